@@ -1,0 +1,1 @@
+"""What a lane is: the model, its files, its settings and its record."""

@@ -1,0 +1,24 @@
+"""Errors that are shown to the operator as one message, without a traceback."""
+
+
+class LoopError(Exception):
+    """Something failed or was refused."""
+
+    exit_code = 1
+
+
+class UsageError(LoopError):
+    """The command line or the settings are wrong."""
+
+    exit_code = 2
+
+
+class FileError(LoopError):
+    """A file cannot be read as what it should be."""
+
+    def __init__(self, path: object, cause: str, line: int | None = None) -> None:
+        super().__init__(f"{path}:{line}: {cause}" if line else f"{path}: {cause}")
+
+
+class SettingsError(FileError):
+    exit_code = 2

@@ -1,0 +1,1 @@
+"""The cycle: supervising lanes, running agents, checking and landing their work."""

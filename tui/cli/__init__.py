@@ -1,0 +1,1 @@
+"""The commands. None but the viewer loads Textual."""
