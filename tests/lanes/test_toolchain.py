@@ -1,0 +1,172 @@
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+from lanes.errors import FileError
+from lanes.toolchain import Toolchain, dependency_files, detect, workspace_environment
+
+PYTEST = "python -m pytest -q"
+VENV = "python3 -m venv .venv"
+PIP = ".venv/bin/python -m pip install -q"
+PROJECT = '[project]\nname = "shop"\n'
+PACKAGE = '[build-system]\nrequires = ["hatchling"]\n' + PROJECT
+EXTRAS = '[project.optional-dependencies]\ntest = ["a"]\ndocs = ["b"]\n'
+TESTS = {"tests/test_shop.py": ""}
+
+
+def write(root: Path, files: dict[str, str | bytes]) -> Path:
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return root
+
+
+def node(**fields: object) -> dict[str, str]:
+    return {"package.json": json.dumps({"scripts": {"test": "node --test"}, "dependencies": {"a": "1"}} | fields)}
+
+
+@pytest.mark.parametrize(
+    ("files", "checks"),
+    [
+        (TESTS, [PYTEST]),
+        ({"shop_test.py": ""}, [PYTEST]),
+        ({"test/unit/test_shop.py": ""}, [PYTEST]),
+        ({"setup.py": "", "shop/tests/test_shop.py": ""}, [PYTEST]),
+        ({"pytest.ini": ""}, [PYTEST]),
+        ({"tox.ini": "[pytest]"}, [PYTEST]),
+        ({"setup.cfg": "[tool:pytest]"}, [PYTEST]),
+        ({"pyproject.toml": "\ufeff[tool.pytest.ini_options]"}, [PYTEST]),
+        ({"pyproject.toml": PACKAGE}, []),
+        ({"setup.py": "", "env/pyvenv.cfg": "", "env/lib/test_a.py": "", "node_modules/test_a.py": ""}, []),
+        (node(), ["npm test"]),
+        ({"package.json": '\ufeff{"scripts": {"test": "jest", "//": ["a comment"]}}'}, ["npm test"]),
+        (node(scripts={"test": 'echo "Error: no test specified" && exit 1'}), []),
+        (node(scripts={"test": " "}), []),
+        (node(scripts={"test": "jest", "typecheck": "tsc"}) | {"yarn.lock": ""}, ["yarn test", "yarn run typecheck"]),
+        (node(packageManager="pnpm@10.0.0") | {"package-lock.json": ""}, ["pnpm test"]),
+        (node(packageManager="other; words@1"), ["npm test"]),
+        ({"Cargo.toml": "[package]"}, ["cargo test"]),
+        ({"Cargo.toml": "[workspace]"}, ["cargo test --workspace"]),
+        ({"Makefile": "check:\n\ttrue\nlint test: build\n"}, ["make test"]),
+        ({"GNUmakefile": b"# caf\xe9\ncheck::\n", "Makefile": "test:\n"}, ["make check"]),
+        ({"Makefile": ".PHONY: test\ntest := 1\ncheck ::= 2\n# test:\nunit-test:\n\techo test: ok\n"}, []),
+        ({"Makefile": "test:\n", "pyproject.toml": PACKAGE}, ["make test"]),
+        (TESTS | node() | {"go.mod": "", "Makefile": "test:\n"}, [PYTEST, "npm test", "go test ./..."]),
+    ],
+)
+def test_checks(tmp_path, files, checks):
+    assert list(detect(write(tmp_path, files)).checks) == checks
+
+
+@pytest.mark.parametrize(
+    ("files", "setup"),
+    [
+        (TESTS | {"pyproject.toml": "[tool.ruff]"}, [VENV, f"{PIP} pytest"]),
+        ({"pyproject.toml": PACKAGE + EXTRAS}, [VENV, f"{PIP} --use-pep517 -e '.[test]' pytest"]),
+        ({"pyproject.toml": PROJECT, "src/shop.py": ""}, [VENV, f"{PIP} --use-pep517 -e . pytest"]),
+        ({"pyproject.toml": PROJECT + 'dependencies = ["a>=1"]'}, [VENV, f"{PIP} 'a>=1' pytest"]),
+        ({"pyproject.toml": PACKAGE + "[tool.uv]\npackage = false"}, [VENV, f"{PIP} pytest"]),
+        ({"setup.py": ""}, [VENV, f"{PIP} --use-pep517 -e '.[test,tests,testing,dev]' pytest"]),
+        (
+            {"requirements.txt": "", "requirements-dev.txt": "", "requirements-gpu.txt": ""},
+            [VENV, f"{PIP} -r requirements-dev.txt", f"{PIP} -r requirements.txt", f"{PIP} pytest"],
+        ),
+        (
+            {"uv.lock": "", "pyproject.toml": PACKAGE + EXTRAS + "[dependency-groups]\ndev = []\n[tool.uv.workspace]"},
+            ["uv sync --frozen --all-packages --extra test --group dev", "uv pip install -q --python .venv pytest"],
+        ),
+        (
+            {"poetry.lock": "", "pyproject.toml": "[tool.poetry.group.test]"},
+            ["env -u CONDA_PREFIX poetry install --no-interaction --with test", f"{PIP} pytest"],
+        ),
+        (node(), ["npm install --no-package-lock"]),
+        (node(dependencies={}), []),
+        (node(dependencies={}, workspaces=["packages/*"]) | {"package-lock.json": ""}, ["npm ci"]),
+        (node() | {"pnpm-lock.yaml": ""}, ["pnpm install --frozen-lockfile"]),
+        (node(dependencies={}) | {"pnpm-workspace.yaml": ""}, ["pnpm install --no-lockfile"]),
+        (node() | {"yarn.lock": "# yarn lockfile v1"}, ["yarn install --frozen-lockfile"]),
+        (node(dependencies={}) | {"yarn.lock": "\n__metadata:"}, ["yarn install --immutable"]),
+        (node(packageManager="yarn@4.1.0"), ["yarn install --no-immutable"]),
+    ],
+)
+def test_setup(tmp_path, files, setup):
+    assert list(detect(write(tmp_path, files)).setup) == setup
+
+
+def test_files_that_only_resemble_a_toolchain_give_none(tmp_path):
+    files = {"pyproject.toml": "[tool.ruff]", "tests/a.test.js": "", "vendor/test_a.py": "", "package.json/a": ""}
+    assert detect(write(tmp_path, files)) == Toolchain()
+    assert detect(tmp_path / "missing") == Toolchain()
+
+
+def test_groups_are_spelled_out_and_stay_text(tmp_path):
+    groups = """[dependency-groups]
+        dev = ["a; os_name == '$HOME'", {include-group = "Type_Checks"}]
+        type-checks = ["mypy", {include-group = "dev"}]
+        docs = ["sphinx"]"""
+    line = detect(write(tmp_path, TESTS | {"pyproject.toml": groups})).setup[-1]
+    assert shlex.split(line.removeprefix(PIP)) == ["a; os_name == '$HOME'", "mypy", "pytest"]
+
+
+def test_leftovers_of_every_toolchain_are_named(tmp_path):
+    found = detect(write(tmp_path, TESTS | node() | {"Cargo.toml": ""}))
+    assert found.caches == (".venv", "node_modules", "target")
+    assert {".venv/", "__pycache__/", "*.egg-info/", "node_modules/", "/target/", "/Cargo.lock"} <= set(found.scratch)
+    assert "/Cargo.lock" not in detect(write(tmp_path, {"Cargo.lock": ""})).scratch
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("package.json", ""),
+        ("package.json", "[]"),
+        ("package.json", '{"scripts": {"test": 1}}'),
+        pytest.param("package.json", '{"a": ' + "[" * 100_000, id="deep"),
+        ("package.json", b"\xff\xfe{}"),
+        ("pyproject.toml", "[project"),
+        ("pyproject.toml", "tool = 1"),
+        ("pyproject.toml", '[dependency-groups]\ndev = "pytest"'),
+        ("pyproject.toml", '[project]\ndependencies = ["--target=elsewhere"]'),
+        ("pyproject.toml", '[project]\ndependencies = ["a\\u0000"]'),
+        ("Cargo.toml", "workspace = 1"),
+    ],
+)
+def test_a_malformed_manifest_is_named(tmp_path, name, content):
+    with pytest.raises(FileError, match=f"^{name}: ."):
+        detect(write(tmp_path, {name: content}))
+
+
+def test_dependency_files(tmp_path):
+    names = ["go.sum", "package.json", "requirements/dev.txt", "requirements.txt", "uv.lock"]
+    write(tmp_path, dict.fromkeys([*names, "README.md", "setup.py/a"], "not parsed"))
+    assert dependency_files(tmp_path) == [tmp_path / name for name in names]
+
+
+@pytest.mark.parametrize("venv", ["checkout/.venv", "elsewhere"])
+def test_the_active_venv_serves_only_until_the_workspace_has_its_own(tmp_path, venv):
+    checkout, workspace, active = tmp_path / "checkout", tmp_path / "workspace", tmp_path / venv
+    inherited = {"PATH": f"{active}/bin/:{checkout}/bin:/bin", "HOME": "/home/a"}
+    inherited |= dict.fromkeys(["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "PIP_PYTHON"], str(active))
+
+    before = workspace_environment(inherited, checkout, workspace)
+    assert before.pop("PATH") == f"{active}/bin/:{workspace}/bin:/bin"
+    assert str(active) not in before.values()
+
+    (workspace / ".venv").mkdir(parents=True)
+    after = workspace_environment(inherited, checkout, workspace)
+    assert after["PATH"] == f"{workspace}/.venv/bin:{workspace}/bin:/bin"
+    assert (after["VIRTUAL_ENV"], after["PWD"], after["HOME"]) == (f"{workspace}/.venv", str(workspace), "/home/a")
+    assert workspace_environment(after, checkout, workspace) == after
+
+
+@pytest.mark.parametrize("name", ["PYTHONPATH", "NODE_PATH", "PATH"])
+def test_only_entries_inside_the_checkout_are_repointed(tmp_path, monkeypatch, name):
+    checkout = write(tmp_path / "shop", {"a": ""})
+    workspace = checkout / "nested"
+    (tmp_path / "link").symlink_to(checkout)
+    monkeypatch.chdir(checkout)
+    kept = f"{checkout}-other:{workspace}/lib:.:src:"
+    environment = workspace_environment({name: f"{checkout}:{tmp_path}/link/src:{kept}"}, checkout, workspace)
+    assert environment[name] == f"{workspace}:{workspace}/src:{kept}"
