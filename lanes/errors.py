@@ -18,6 +18,7 @@ class FileError(LoopError):
 
     def __init__(self, path: object, cause: str, line: int | None = None) -> None:
         super().__init__(f"{path}:{line}: {cause}" if line else f"{path}: {cause}")
+        self.path, self.cause, self.line = path, cause, line
 
 
 class SettingsError(FileError):

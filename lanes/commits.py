@@ -1,0 +1,36 @@
+"""Which lane made which commit, by the `Lane:` trailer."""
+
+import re
+
+from lanes.git import Git
+from lanes.model import Commit
+
+SCANNED = 2000
+KEPT_PER_LANE = 30
+
+_TRAILER = re.compile(r"^Lane:[ \t]*(\S+)[ \t\r]*$", re.MULTILINE | re.IGNORECASE)
+
+
+def lane_of(message: str) -> str | None:
+    lanes = _TRAILER.findall(message)
+    return lanes[-1].lower() if lanes else None
+
+
+def with_trailer(message: str, lane: str) -> str:
+    if lane_of(message) == lane:
+        return message
+    message = _TRAILER.sub("", message).strip() or "Work without a message"
+    body, _, last_paragraph = message.rpartition("\n\n")
+    has_trailers = body and all(re.match(r"[\w-]+: |$", line) for line in last_paragraph.split("\n"))
+    return message + ("\n" if has_trailers else "\n\n") + f"Lane: {lane}\n"
+
+
+def recent_commits(git: Git, branch: str) -> dict[str, tuple[Commit, ...]]:
+    """Each lane's latest commits on the branch, newest first."""
+    log = git.attempt("log", "-z", f"--max-count={SCANNED}", "--format=%H %ct %B", f"refs/heads/{branch}", "--")
+    by_lane: dict[str, list[Commit]] = {}
+    for entry in filter(None, log.output.decode("utf-8", "replace").split("\0")):
+        sha, at, message = entry.split(" ", 2)
+        if lane := lane_of(message):
+            by_lane.setdefault(lane, []).append(Commit(sha, float(at), message.partition("\n")[0]))
+    return {lane: tuple(commits[:KEPT_PER_LANE]) for lane, commits in by_lane.items()}

@@ -1,0 +1,218 @@
+"""The facts that the record holds. They are only ever added; all else about a lane is derived from them.
+
+These shapes are a stored format: a field may be added with a default, never renamed or removed.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from lanes.model import Count, Outcome, State, Tokens, Verdict
+from lanes.process import Process
+
+REPOSITORY = ""  # the lane of a fact that is about all lanes
+
+SignalName = Literal[
+    "cancel", "drain", "pause_after_current", "resume", "run_now", "accept", "reject", "answer", "steer"
+]
+ReceiptState = Literal["requested", "acknowledged", "in_effect", "refused"]
+
+
+class Orders(Struct, frozen=True):
+    """What the operator asked of a supervisor."""
+
+    runs: int | None = None  # 0: only see to signals and leftovers
+    once: bool = False
+    until: float | None = None
+    skip_permissions: bool = False
+    allow_red: bool = False
+
+
+class Checked(Struct, frozen=True):
+    """A commit that passed the checks on top of the base, and needs none again while the base stays."""
+
+    old: str
+    new: str
+    claim: str | None = None  # a digest of the done claim that it carries, which has been verified
+
+
+class Candidate(Struct, frozen=True):
+    """Work that waits on the lane's branch."""
+
+    commit: str
+    reason: str
+    cleared: bool = False  # needs no word from the operator, only a checkout that is out of the way
+    checked: Checked | None = None
+
+
+class _Fact(Struct, frozen=True, tag_field="kind", tag=str.lower):
+    pass
+
+
+class Started(_Fact, frozen=True):
+    """A supervisor took the lane. The id of this fact marks every process that it starts."""
+
+    process: Process
+    orders: Orders
+
+
+class Stopped(_Fact, frozen=True):
+    reason: str
+    runs: int = 0
+    failed: bool = False
+    refused: bool = False  # it could not begin, and no file says why
+
+
+class Phase(_Fact, frozen=True):
+    state: State
+    reason: str
+    until: float | None = None
+    needs_you: bool = False
+
+
+class Stamped(_Fact, frozen=True):
+    """We are about to write this into the lane's session lock."""
+
+    stamp: str
+
+
+class Counted(_Fact, frozen=True):
+    count: Count
+    seen: Count  # what the task file said; when it says something else, someone has edited it
+
+
+class Spawned(_Fact, frozen=True):
+    keeper: Process
+    child: Process
+    run: str = ""  # set when the child is the agent of this run
+
+
+class RunStarted(_Fact, frozen=True):
+    """A run and its lease, recorded before anything is spawned."""
+
+    run: str
+    number: int
+    slot: int
+    workdir: str
+    agent: str
+    dialect: str
+    role: str = "implement"
+    parent: str | None = None
+
+
+class RunEnded(_Fact, frozen=True):
+    """The run's processes are gone: its lease is free, and this is its charge."""
+
+    run: str
+    outcome: Outcome
+    detail: str = ""
+    tokens: Tokens | None = None
+    usd: float | None = None
+    usd_estimated: bool = False
+    subscription: bool = False
+
+
+class Landing(_Fact, frozen=True):
+    """The base is about to move, so that a crash can be told from a landing."""
+
+    run: str
+    source: str  # the commit on the lane's branch that is being landed
+    checked: Checked
+    progress: bool  # it changes more than the loop's own notes
+
+
+class Settled(_Fact, frozen=True):
+    """What became of a run's work. A later one replaces it when the operator decides."""
+
+    run: str
+    verdict: Verdict | None
+    reason: str
+    commits: tuple[str, ...] = ()
+    failure: str = ""  # for the next prompt
+    candidate: Candidate | None = None
+
+
+class Synced(_Fact, frozen=True):
+    """The lane's workspace was brought up to date and looked over."""
+
+    workdir: str
+    onto: str  # the commit of the base that the branch stands on
+    commits: int  # that have not landed
+    files: int  # with uncommitted changes
+    moved: dict[str, str] = {}  # the new commit of each candidate that was rebased, by run
+
+
+class Blocked(_Fact, frozen=True):
+    """We wrote the lane's stop file ourselves, and so may remove it."""
+
+    text: str
+    for_budget: bool = False
+
+
+class Signal(_Fact, frozen=True):
+    name: SignalName
+    run: str = ""
+    text: str = ""
+    question: str = ""  # that an answer replies to
+
+
+class Receipt(_Fact, frozen=True):
+    signal: str
+    state: ReceiptState
+    reason: str = ""
+
+
+class BaseChosen(_Fact, frozen=True):
+    branch: str
+
+
+class BasePassed(_Fact, frozen=True):
+    digest: str  # of the commit, the set-up and the checks
+
+
+class Limited(_Fact, frozen=True):
+    """An agent's account is over its usage limit."""
+
+    agent: str
+    until: float
+    evidence: str
+    guessed: bool = False  # the agent named no time
+
+
+class LimitLifted(_Fact, frozen=True):
+    agent: str
+
+
+class Pushed(_Fact, frozen=True):
+    error: str = ""
+
+
+Fact = (
+    Started
+    | Stopped
+    | Phase
+    | Stamped
+    | Counted
+    | Spawned
+    | RunStarted
+    | RunEnded
+    | Landing
+    | Settled
+    | Synced
+    | Blocked
+    | Signal
+    | Receipt
+    | BaseChosen
+    | BasePassed
+    | Limited
+    | LimitLifted
+    | Pushed
+)
+
+
+class Entry(Struct, frozen=True):
+    id: str
+    host: str
+    at: float
+    lane: str
+    fact: Fact

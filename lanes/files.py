@@ -1,0 +1,120 @@
+"""Reading and writing people's files."""
+
+import codecs
+import os
+import stat
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import TypeVar, cast
+
+from lanes.errors import FileError
+
+MAX_BYTES = 8 * 1024 * 1024
+
+T = TypeVar("T")
+
+
+def _encoding(data: bytes) -> tuple[str, bytes]:
+    marks = {"utf-8": codecs.BOM_UTF8, "utf-16-le": codecs.BOM_UTF16_LE, "utf-16-be": codecs.BOM_UTF16_BE}
+    return next(((name, mark) for name, mark in marks.items() if data.startswith(mark)), ("utf-8", b""))
+
+
+def decode(data: bytes) -> str:
+    encoding, mark = _encoding(data)
+    return data[len(mark) :].decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def edited(data: bytes, edit: Callable[[str], str]) -> bytes:
+    """Apply an edit and keep the encoding. The edit sees the line ends as they are."""
+    encoding, mark = _encoding(data)
+    errors = "surrogateescape" if encoding == "utf-8" else "replace"
+    return mark + edit(data[len(mark) :].decode(encoding, errors)).encode(encoding, errors)
+
+
+def read_text(root: Path, name: str) -> str | None:
+    """The text of a file, or None when there is no such file."""
+    path = root / name
+    try:
+        # A pipe or a device under a loop file's name would block the reader for ever.
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise FileError(name, "is not a regular file")
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise FileError(name, error.strerror or str(error)) from error
+    if len(data) > MAX_BYTES:
+        raise FileError(name, f"is larger than {MAX_BYTES // 2**20} MiB")
+    return decode(data)
+
+
+def read_tail(path: Path, size: int) -> str:
+    try:
+        with path.open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - size))
+            return file.read(size).decode("utf-8", "replace")
+    except OSError:
+        return ""
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace a file in one step, so that no reader sees half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        draft.write_text(text, encoding="utf-8", errors="replace")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def modified(path: Path) -> float | None:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return None
+
+
+def signature(path: Path) -> Hashable:
+    """A value that changes whenever the file does."""
+    try:
+        found = path.stat()
+    except OSError as error:
+        return error.errno
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+def names_in(folder: Path) -> list[str]:
+    try:
+        return sorted(entry.name for entry in folder.iterdir())
+    except OSError:
+        return []
+
+
+class FileCache:
+    """Parses a file again only when it has changed, so that a sweep costs one `stat` a file."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, tuple[Hashable, object]] = {}
+
+    def read(self, root: Path, name: str, parse: Callable[[str, str], T]) -> T | None:
+        """`parse(text, name)`, or None when there is no such file."""
+
+        def load() -> T | None:
+            text = read_text(root, name)
+            return None if text is None else parse(text, name)
+
+        return self.derive((root, name, parse), signature(root / name), load)
+
+    def derive(self, key: Hashable, version: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, or the FileError that it raises, remembered while `version` stays the same."""
+        if key not in self._known or self._known[key][0] != version:
+            try:
+                self._known[key] = version, compute()
+            except FileError as error:
+                self._known[key] = version, error
+        value = self._known[key][1]
+        if isinstance(value, FileError):
+            raise value.with_traceback(None)
+        return cast(T, value)

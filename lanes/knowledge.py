@@ -1,0 +1,90 @@
+"""Reads what the loop has learned: the index and its entries."""
+
+import re
+from pathlib import Path
+
+from msgspec import structs
+
+from lanes.errors import FileError
+from lanes.files import FileCache, names_in
+from lanes.model import Lesson
+from lanes.text import first_line
+from lanes.yaml_tree import Node, parse_yaml
+
+INDEX = ".ai/index.md"
+FOLDER = ".ai/knowledge"
+
+_INDEX_LINE = re.compile(r"^(?:[-*+] +)?[*`]{0,2}(K-\d{1,9})[*`]{0,2} *· *(.*)$", re.MULTILINE | re.IGNORECASE)
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+
+
+def read_lessons(root: Path, cache: FileCache) -> tuple[list[Lesson], list[str]]:
+    """Every lesson in the index or the folder, in order, and the problems met."""
+    problems = []
+    try:
+        lessons = dict(cache.read(root, INDEX, parse_index) or {})
+    except FileError as error:
+        lessons = {}
+        problems.append(str(error))
+    for name in names_in(root / FOLDER):
+        if match := re.fullmatch(r"(K-\d{1,9})(?:-.*)?\.md", name, re.IGNORECASE):
+            key, path = match[1].upper(), f"{FOLDER}/{name}"
+            try:
+                entry = cache.read(root, path, parse_entry)
+            except FileError as error:
+                entry = Lesson(key, path=path, problem=str(error))
+                problems.append(str(error))
+            if entry:
+                line = lessons.get(key, entry)
+                lessons[key] = structs.replace(
+                    entry, id=key, summary=line.summary or entry.summary, trigger=line.trigger or entry.trigger
+                )
+    return sorted(lessons.values(), key=lambda lesson: int(lesson.id[2:])), problems
+
+
+def parse_index(text: str, name: str) -> dict[str, Lesson]:
+    lessons = {}
+    for key, rest in _INDEX_LINE.findall(re.sub(r"<!--.*?-->", "", text, flags=re.DOTALL)):
+        trigger, separator, summary = rest.partition("·")
+        if not separator:
+            trigger, summary = "", trigger
+        lessons[key.upper()] = Lesson(key.upper(), summary.strip(), trigger.strip())
+    return lessons
+
+
+def parse_entry(text: str, name: str) -> Lesson:
+    match = _FRONT_MATTER.match(text)
+    if match is None:
+        raise FileError(name, "has no front matter between two `---` lines", 1)
+    fields = _fields(parse_yaml(match[1], name, first_line=text.count("\n", 0, match.start(1)) + 1))
+    triggers = {kind: _words(node) for kind, node in _fields(fields.get("triggers")).items() if _words(node)}
+
+    def word(key: str) -> str:
+        return "; ".join(_words(fields.get(key)))
+
+    def number(key: str) -> int:
+        return int(word(key)) if re.fullmatch(r"\d{1,9}", word(key)) else 0
+
+    return Lesson(
+        id=word("id"),
+        summary=first_line(match[2]),
+        trigger=next((words[0] for words in triggers.values()), ""),
+        text=match[2].strip(),
+        type=word("type").lower(),
+        status=word("status").lower(),
+        evidence=word("evidence"),
+        created=word("created"),
+        fired=number("fired"),
+        helped=number("helped"),
+        triggers=triggers,
+        path=name,
+    )
+
+
+def _fields(node: Node | None) -> dict[str, Node]:
+    return {key.lower(): child for key, child in node.value.items()} if node and isinstance(node.value, dict) else {}
+
+
+def _words(node: Node | None) -> tuple[str, ...]:
+    nodes = [] if node is None else node.value if isinstance(node.value, list) else [node]
+    return tuple(child.value for child in nodes if isinstance(child.value, str))

@@ -1,0 +1,43 @@
+"""A process is known by its pid and its start time, because a pid alone is reused."""
+
+import sys
+from functools import cache
+from pathlib import Path
+
+from msgspec import Struct
+
+
+class Process(Struct, frozen=True):
+    pid: int
+    started: str
+
+    @classmethod
+    def of(cls, pid: int) -> "Process":
+        return cls(pid, _start_of(pid) or "ended")
+
+    def is_alive(self) -> bool:
+        return _start_of(self.pid) == self.started
+
+
+@cache
+def _boot() -> str:
+    return Path("/proc/sys/kernel/random/boot_id").read_text()[:8]
+
+
+def _start_of(pid: int) -> str | None:
+    """None for a process that has ended, even if nobody has reaped it yet."""
+    if sys.platform == "linux":
+        try:
+            # Ticks since boot, unlike psutil's creation time, stay the same when the clock is set.
+            fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+        except OSError:
+            return None
+        return None if not fields or fields[0] in (b"Z", b"X") else f"{_boot()}/{int(fields[19])}"
+
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        return None if process.status() == psutil.STATUS_ZOMBIE else str(process.create_time())
+    except psutil.Error:
+        return None

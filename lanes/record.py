@@ -1,0 +1,200 @@
+"""The record: facts in SQLite, and beside them a cache of each lane's history."""
+
+import os
+import sqlite3
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+import msgspec
+
+from lanes.errors import FileError
+from lanes.facts import Entry, Fact
+from lanes.history import History, Run, fold_run
+from lanes.repo import Repo
+
+# One script for each format version. A released script never changes.
+MIGRATIONS = (
+    """
+    CREATE TABLE facts (
+        seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, host TEXT NOT NULL, at REAL NOT NULL,
+        lane TEXT NOT NULL, kind TEXT NOT NULL, run TEXT, body TEXT NOT NULL
+    );
+    CREATE INDEX facts_by_lane ON facts (lane, kind, seq);
+    CREATE INDEX facts_by_run ON facts (run) WHERE run IS NOT NULL;
+    CREATE TABLE histories (lane TEXT PRIMARY KEY, shape INTEGER NOT NULL, body TEXT NOT NULL)
+    """,
+)
+HISTORY_SHAPE = 1  # raise it when History or its fold changes; a cached one of another shape is folded anew
+
+_decode_fact = msgspec.json.Decoder(Fact).decode
+_decode_history = msgspec.json.Decoder(History).decode
+
+
+def _encode(value: object) -> str:
+    try:
+        return msgspec.json.encode(value).decode()
+    except UnicodeEncodeError:  # a file name or an argument that was not UTF-8
+        import json
+
+        return json.dumps(msgspec.to_builtins(value), ensure_ascii=False).encode(errors="replace").decode()
+
+
+class Record:
+    """Reading never creates the record. Not for use by two threads at once."""
+
+    def __init__(self, repo: Repo, now: Callable[[], float] = time.time) -> None:
+        self.repo = repo
+        self.path = repo.state_dir / "record.db"
+        self._now = now
+        self._connection: sqlite3.Connection | None = None
+        self._inode = 0
+        self._changed = False
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+
+    def history(self, lane: str) -> History:
+        rows = self._query("SELECT lane, shape, body FROM histories WHERE lane = ?", lane)
+        return self._history(*rows[0]) if rows else History()
+
+    def histories(self) -> dict[str, History]:
+        return {row[0]: self._history(*row) for row in self._query("SELECT lane, shape, body FROM histories")}
+
+    def runs(self, lane: str | None = None) -> list[Run]:
+        """Oldest first."""
+        return self._runs("run IS NOT NULL AND lane = coalesce(?, lane)", lane)
+
+    def run(self, run: str) -> Run | None:
+        return next(iter(self._runs("run = ?", run)), None)
+
+    def neighbour(self, lane: str, run: str | None, *, earlier: bool) -> str | None:
+        """The lane's run before or after this one. With no run, its last or its first."""
+        side, order = ("<", "DESC") if earlier else (">", "ASC")
+        start = "(SELECT min(seq) FROM facts WHERE run = ?2)"
+        rows = self._query(
+            f"SELECT run FROM facts WHERE lane = ?1 AND kind = 'runstarted' AND (?2 IS NULL OR seq {side} {start})"
+            f" ORDER BY seq {order} LIMIT 1",
+            lane,
+            run,
+        )
+        return rows[0][0] if rows else None
+
+    def entries(self, lane: str) -> list[Entry]:
+        return self._entries("lane = ?", lane)
+
+    def add(self, lane: str, fact: Fact) -> Entry:
+        body = _encode(fact)
+        entry = Entry(uuid.uuid4().hex, os.uname().nodename, self._now(), lane, _decode_fact(body))
+        with self.transaction():
+            history = self.history(lane)
+            history.apply(entry)
+            self._query(
+                "INSERT INTO facts (id, host, at, lane, kind, run, body) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                *(entry.id, entry.host, entry.at, lane, fact.__struct_config__.tag),
+                *(getattr(fact, "run", "") or None, body),
+            )
+            self._query("REPLACE INTO histories VALUES (?, ?, ?)", lane, HISTORY_SHAPE, _encode(history))
+            self._changed = True
+        return entry
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """What is read inside stays true until what is added inside is stored."""
+        if self._connection and self._connection.in_transaction:
+            yield
+            return
+        if not self.path.exists():
+            self._create()
+        self._query("BEGIN IMMEDIATE")
+        try:
+            self._migrate()
+            yield
+            self._query("COMMIT")
+        finally:
+            if self._connection and self._connection.in_transaction:
+                self._connection.rollback()
+        if self._changed:
+            # The database's own file events fire before a commit can be read.
+            (self.repo.state_dir / "changed").write_bytes(b"\n")
+            self._changed = False
+
+    def _history(self, lane: str, shape: int, body: str) -> History:
+        if shape == HISTORY_SHAPE:
+            try:
+                return _decode_history(body)
+            except msgspec.DecodeError:
+                pass  # only a cache
+        history = History()
+        for entry in self.entries(lane):
+            history.apply(entry)
+        return history
+
+    def _runs(self, condition: str, *values: object) -> list[Run]:
+        runs: dict[str, Run] = {}
+        for entry in self._entries(condition, *values):
+            fold_run(runs, entry)
+        return list(runs.values())
+
+    def _entries(self, condition: str, *values: object) -> list[Entry]:
+        rows = self._query(f"SELECT id, host, at, lane, body FROM facts WHERE {condition} ORDER BY seq", *values)
+        try:
+            return [Entry(fact_id, host, at, lane, _decode_fact(body)) for fact_id, host, at, lane, body in rows]
+        except msgspec.DecodeError as error:
+            raise FileError(self.path, f"holds a fact that cannot be read: {error}") from error
+
+    def _query(self, sql: str, *values: object) -> list[Any]:
+        try:
+            connection = self._connect()
+            return connection.execute(sql, values).fetchall() if connection else []
+        except sqlite3.Error as error:
+            raise FileError(self.path, f"the record cannot be used: {error}") from error
+
+    def _connect(self) -> sqlite3.Connection | None:
+        if self._connection and self._connection.in_transaction:
+            return self._connection
+        inode = self.path.stat().st_ino if self.path.exists() else 0
+        if inode != self._inode:
+            self.close()
+        if self._connection is None and inode:
+            connection = sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
+            self._check_version(connection)
+            self._connection, self._inode = connection, inode
+        return self._connection
+
+    def _check_version(self, connection: sqlite3.Connection) -> int:
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > len(MIGRATIONS):
+            raise FileError(self.path, f"was written by a newer loop-tui (format {version}); upgrade to read it")
+        return version
+
+    def _migrate(self) -> None:
+        assert self._connection
+        _upgrade(self._connection, self._check_version(self._connection))
+
+    def _create(self) -> None:
+        """Build it aside and link it in, so that racing starts never meet half a database."""
+        self.repo.make_state_dir()
+        draft = self.path.with_name(f"record-{uuid.uuid4().hex}.tmp")
+        try:
+            with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+                _upgrade(connection, 0)
+                connection.execute("PRAGMA journal_mode = WAL")
+            os.link(draft, self.path)
+        except FileExistsError:
+            pass
+        except sqlite3.Error as error:
+            raise FileError(self.path, f"cannot be created: {error}") from error
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _upgrade(connection: sqlite3.Connection, version: int) -> None:
+    for number, script in enumerate(MIGRATIONS[version:], version + 1):
+        for statement in script.split(";"):
+            connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {number}")

@@ -1,0 +1,126 @@
+"""A lane's state, derived in one place for the screen and for `status`."""
+
+from msgspec import Struct, structs
+
+from lanes.facts import Limited
+from lanes.history import HOLDS, Ticket
+from lanes.lane import Lane
+from lanes.model import State
+from lanes.text import counted, first_line
+from lanes.times import clock_time, span
+
+
+class Status(Struct, frozen=True):
+    state: State
+    reason: str
+    since: float | None = None
+    needs_you: bool = False
+    until: float | None = None  # the end of a wait or of a grace
+
+
+def status_of(lane: Lane, now: float) -> Status:
+    if lane.crashed:
+        status = _crashed(lane)
+    elif lane.supervised:
+        status = _supervised(lane, now)
+    else:
+        status = _at_rest(lane, now)
+    if (request := request_of(lane)) and status.state != "stopping":
+        return structs.replace(status, reason=f"{request} · {status.reason}")
+    return status
+
+
+def request_of(lane: Lane) -> str:
+    """A hold that was asked for and is not yet in effect."""
+    tickets = lane.history.pending(*HOLDS)
+    return _describe(tickets[-1], lane.supervised) if tickets else ""
+
+
+def limit_text(limit: Limited, now: float) -> str:
+    when = clock_time(limit.until, now)
+    return f"usage limit with no reset time; next try {when}" if limit.guessed else f"usage limit resets {when}"
+
+
+def unlanded_text(lane: Lane) -> str:
+    work = lane.history.workspace
+    if work is None:
+        return ""
+    amounts = ((work.commits, "unlanded commit"), (work.files, "uncommitted file"))
+    return ", ".join(counted(number, noun) for number, noun in amounts if number)
+
+
+def _describe(ticket: Ticket, supervised: bool) -> str:
+    word = ticket.signal.name.partition("_")[0]
+    if ticket.state == "acknowledged" and supervised:
+        return f"will {word} after this run"
+    return f"{word} requested, not acknowledged"
+
+
+def _crashed(lane: Lane) -> Status:
+    shift = lane.history.shift
+    assert shift
+    reason = f"supervisor (pid {shift.process.pid}) died"
+    if lane.orphan:
+        child = "agent" if shift.job and shift.job.run else "a command"
+        reason = f"{child} (pid {lane.orphan}) still runs; its supervisor died"
+    # Nobody saw it die, so this is its last sign of life.
+    return Status("crashed", reason, max(lane.history.since or 0, lane.output_at or 0), needs_you=True)
+
+
+def _supervised(lane: Lane, now: float) -> Status:
+    history, phase = lane.history, lane.history.phase
+    if phase is None:
+        return Status("waiting", "starting", history.since)
+    if phase.state == "running" and lane.output_at is not None and now - lane.output_at > lane.policy.stall:
+        return Status("stalled", f"no output for {span(now - lane.output_at)}", lane.output_at, needs_you=True)
+    status = Status(phase.state, phase.reason, history.since, phase.needs_you, phase.until)
+    if phase.state == "paused" and history.candidates:
+        return structs.replace(status, reason=_review_reason(lane), needs_you=True)
+    return status
+
+
+def _review_reason(lane: Lane) -> str:
+    return list(lane.history.candidates.values())[-1].reason
+
+
+def _at_rest(lane: Lane, now: float) -> Status:
+    files, history, hold, stop = lane.files, lane.history, lane.history.hold, lane.history.stop
+    unlanded = unlanded_text(lane)
+    if files.problem:
+        return Status("unreadable", files.problem, needs_you=True)
+    if block := lane.block:
+        return Status("blocked", first_line(block.question) or f"{block.path} is empty", block.since, needs_you=True)
+    if hold and hold.state == "cancelled" and not lane.done and not lane.foreign_lock(now):
+        reason = "no process left" + (f" · kept {unlanded}" if unlanded else "")
+        return Status("cancelled", reason, hold.since, needs_you=bool(history.candidates))
+    if history.candidates:
+        return Status("review", _review_reason(lane), history.since, needs_you=True)
+    if files.claim:
+        if lane.done:
+            return Status(
+                "done", f"verified · {counted(history.landings, 'landing')}", files.claim.since or history.since
+            )
+        return Status("claimed", f"{files.claim.path} says done; not verified", files.claim.since)
+    if lock := lane.foreign_lock(now):
+        return Status("running", f"another runner holds {lane.spec.paths.lock}", lock.at)
+    if hold:
+        return Status(hold.state, "held until resumed" + (f" · kept {unlanded}" if unlanded else ""), hold.since)
+    if files.pause:
+        return Status("paused", f"{files.pause.path}: {first_line(files.pause.text)}".rstrip(": "), files.pause.since)
+    if files.task is None:
+        return Status("idle", f"no task in {lane.spec.paths.task}")
+    if files.task.unfilled:
+        return Status("idle", f"{lane.spec.paths.task} is a template: {files.task.unfilled}")
+    if lane.budget_spent:
+        return Status("blocked", "run budget reached", history.since, needs_you=True)
+    if stop and stop.refused:
+        return Status("blocked", stop.reason, history.since, needs_you=True)
+    if lane.limit and lane.limit.until > now and history.runs:
+        return Status("limited", limit_text(lane.limit, now), history.since)
+    if files.lock and not lane.lock_is_ours:
+        return Status("idle", f"another runner left a stale lock, {span(now - files.lock.at)} old", files.lock.at)
+    if unlanded:
+        return Status("idle", f"kept {unlanded}", history.since)
+    if last := history.last_run:
+        return Status("idle", f"last run: {last.reason}", history.since)
+    return Status("idle", "not started")

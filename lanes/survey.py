@@ -1,0 +1,174 @@
+"""Gathers the facts about a repository's lanes. It only reads, and reads again only what has changed."""
+
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from lanes import toolchain
+from lanes.errors import FileError, LoopError, UsageError
+from lanes.facts import REPOSITORY
+from lanes.files import FileCache, modified, signature
+from lanes.history import History
+from lanes.lane import Lane, account_of, claim_digest, reconciled, retro_claim
+from lanes.layouts import LAYOUTS
+from lanes.locks import Lock
+from lanes.model import LaneFiles, LaneSpec
+from lanes.record import Record
+from lanes.repo import Repo
+from lanes.settings import SETTINGS_FILES, Settings
+from lanes.settings_file import load_settings, suggestion
+from lanes.toolchain import Toolchain
+
+
+class Site(Struct, frozen=True, kw_only=True):
+    """What the lanes of a repository have in common."""
+
+    settings: Settings
+    specs: dict[str, LaneSpec]
+    shared: tuple[str, ...]
+    base: str | None
+    on_base: bool  # the operator's checkout shows the base branch
+    toolchain: Toolchain
+    histories: dict[str, History]
+    errors: tuple[LoopError, ...]  # these keep every lane from starting
+    toolchain_problem: str = ""
+
+    @property
+    def history(self) -> History:
+        return self.histories.get(REPOSITORY) or History()
+
+    def require_sound(self) -> None:
+        if self.errors:
+            raise self.errors[0]
+
+    def select(self, names: list[str] | None) -> list[str]:
+        """The named lanes, or all of them."""
+        if not self.specs:
+            raise LoopError("there is no loop in this repository yet; begin one with `loop-tui init --goal TEXT`")
+        for name in names or ():
+            if name not in self.specs:
+                raise UsageError(f"there is no lane `{name}`; {suggestion(name, self.specs)}")
+        return list(dict.fromkeys(names or self.specs))
+
+
+class Survey:
+    def __init__(self, repo: Repo, record: Record) -> None:
+        self.repo, self.record = repo, record
+        self.cache = FileCache()
+        # Lanes that are running go on with these while the operator mends a broken file.
+        self._settings = Settings()
+
+    def site(self) -> Site:
+        root = self.repo.root
+        errors: list[LoopError] = []
+        try:
+            version = tuple(signature(root / name) for name in SETTINGS_FILES)
+            self._settings = self.cache.derive("settings", version, lambda: load_settings(root))
+        except FileError as error:
+            errors.append(error)
+        try:
+            histories = self.record.histories()
+        except FileError as error:
+            histories = {}
+            errors.append(error)
+
+        settings = self._settings
+        specs: dict[str, LaneSpec] = {}
+        shared = settings.shared
+        for layout in LAYOUTS.values():
+            roster = layout.roster(root, self.cache, settings.lanes, histories)
+            shared += roster.shared
+            if roster.problem:
+                errors.append(UsageError(roster.problem))
+            for spec in roster.lanes:
+                owns = settings.lanes[spec.name].owns if spec.name in settings.lanes else None
+                specs[spec.name] = spec if owns is None else structs.replace(spec, owns=owns)
+            # A lane stays in sight while it has a supervisor, whatever became of its files.
+            for name, history in histories.items():
+                if history.shift and name not in specs:
+                    specs[name] = LaneSpec(name, layout.name, layout.paths(name))
+
+        try:
+            detected, toolchain_problem = self._toolchain(), ""
+        except FileError as error:
+            detected, toolchain_problem = Toolchain(), str(error)
+        branch = self.repo.current_branch()
+        base = settings.base or histories.get(REPOSITORY, History()).base or branch
+        return Site(
+            settings=settings,
+            specs=specs,
+            shared=shared,
+            base=base,
+            on_base=branch == base,
+            toolchain=detected,
+            histories=histories,
+            errors=tuple(errors),
+            toolchain_problem=toolchain_problem,
+        )
+
+    def lane(self, site: Site, spec: LaneSpec) -> Lane:
+        history, supervised = self._history(site, spec.name)
+        policy = site.settings.policy_of(spec.name)
+        in_checkout = LAYOUTS[spec.layout].read(self.repo.root, spec.paths, self.cache)
+        files = self._with_workspace(site, spec, history, in_checkout)
+        if site.toolchain_problem and policy.checks is None and not files.problem:
+            files = structs.replace(files, problem=site.toolchain_problem)
+        # Another branch's task file is no edit to the count.
+        task = in_checkout.task if site.on_base or history.counted is None else None
+        job = history.shift.job if history.shift and not supervised else None
+        running = [run for run in history.open_runs.values() if run.ended is None]
+        limit = site.history.limits.get(account_of(policy.agent))
+        return Lane(
+            spec=spec,
+            policy=policy,
+            checks=site.toolchain.checks if policy.checks is None else policy.checks,
+            setup=site.toolchain.setup if policy.setup is None else policy.setup,
+            files=files,
+            history=history,
+            counted=reconciled(history.counted, task.count if task else None),
+            supervised=supervised,
+            orphan=job.child.pid if job and job.child.is_alive() else None,
+            output_at=max((self._output_at(run.id) or run.started for run in running), default=None),
+            limit=limit.fact if limit else None,
+        )
+
+    def named(self, name: str) -> Lane:
+        site = self.site()
+        return self.lane(site, site.specs[site.select([name])[0]])
+
+    def lock(self, lane: str) -> Lock:
+        return Lock(self.repo.lane_file(lane, "supervisor.lock"))
+
+    def _output_at(self, run: str) -> float | None:
+        return max(
+            filter(None, (modified(self.repo.run_dir(run) / name) for name in ("stdout", "stderr"))), default=None
+        )
+
+    def _toolchain(self) -> Toolchain:
+        root = self.repo.root
+        watched = (root, root / "tests", root / "Makefile", *toolchain.dependency_files(root))
+        return self.cache.derive("toolchain", tuple(map(signature, watched)), lambda: toolchain.detect(root))
+
+    def _history(self, site: Site, lane: str) -> tuple[History, bool]:
+        history = site.histories.get(lane) or History()
+        while history.shift and not self.lock(lane).is_held():
+            # The supervisor may have stopped properly since the history was read.
+            shift, history = history.shift, self.record.history(lane)
+            if history.shift and history.shift.id == shift.id:
+                return history, False
+        return history, history.shift is not None
+
+    def _with_workspace(self, site: Site, spec: LaneSpec, history: History, files: LaneFiles) -> LaneFiles:
+        """The task is read where it is newest. Stop files and the lock are always the checkout's."""
+        in_progress = bool(history.open_runs) or history.has_unlanded_work
+        if history.workspace and (in_progress or not site.on_base) and Path(history.workspace.workdir).is_dir():
+            ahead = LAYOUTS[spec.layout].read(Path(history.workspace.workdir), spec.paths, self.cache)
+            if history.candidates or not in_progress:
+                files = structs.replace(files, task=ahead.task, claim=ahead.claim or files.claim)
+            else:
+                files = structs.replace(files, task=ahead.task or files.task)
+        retro = retro_claim(spec.paths)
+        finished = history.candidates or history.verified_claim == claim_digest(retro)
+        if finished and not (files.task or files.claim or files.problem):
+            return structs.replace(files, claim=retro)
+        return files

@@ -1,0 +1,51 @@
+"""Text for people: outside text made harmless, and figures spelled one way."""
+
+import re
+
+_ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: str) -> str:
+    """Text that cannot steer a terminal. All that agents and files say passes through here before it is shown."""
+    text = _ESCAPE_SEQUENCE.sub("", text).replace("\r\n", "\n").expandtabs(4)
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    return clip(" ".join(plain(text[: limit * 4]).split()), limit)
+
+
+def first_line(text: str, limit: int = 300) -> str:
+    return one_line(text.strip().partition("\n")[0], limit)
+
+
+def last_line(text: str, limit: int = 300) -> str:
+    return one_line(text.strip().rpartition("\n")[2], limit)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(names: list[str] | tuple[str, ...], most: int = 3) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def money(usd: float | None, *, partial: bool = False) -> str:
+    """`partial` marks a sum that leaves out runs of unknown cost."""
+    if usd is None:
+        return "?"
+    figure = "<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
+    return figure + "+?" if partial else figure
+
+
+def thousands(number: int) -> str:
+    if number >= 1_000_000:
+        return f"{number / 1_000_000:.1f}M"
+    return f"{number / 1000:.0f}k" if number >= 1000 else str(number)

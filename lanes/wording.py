@@ -1,0 +1,65 @@
+"""How a lane is put into words, the same on the screen and in `status`."""
+
+from collections.abc import Sequence
+
+from lanes.text import counted, first_line, money
+from lanes.times import span
+from lanes.views import LaneView
+
+_MOVING = ("running", "verifying", "stopping", "waiting", "limited")
+_HELD = ("paused", "drained", "cancelled", "claimed", "idle")
+
+
+def in_order(lanes: Sequence[LaneView]) -> list[LaneView]:
+    """Those that need the operator first. Within a group a lane keeps its place, so that rows seldom move."""
+    return sorted(lanes, key=lambda lane: (not lane.needs_you, lane.state not in _MOVING, lane.state not in _HELD))
+
+
+def age(lane: LaneView, now: float) -> str:
+    return "" if lane.since is None else span(now - lane.since)
+
+
+def run_budget(lane: LaneView) -> str:
+    return f"{lane.count.used}/{lane.count.limit}" if lane.count else ""
+
+
+def items(lane: LaneView) -> str:
+    boxes = lane.task.items if lane.task else ()
+    return f"{sum(item.done for item in boxes)}/{len(boxes)}" if boxes else ""
+
+
+def cost(lane: LaneView) -> str:
+    return money(lane.spent.usd, partial=lane.spent.partial) if lane.runs or lane.spent.usd is None else ""
+
+
+def total_cost(lanes: Sequence[LaneView]) -> str:
+    known = [lane.spent.usd for lane in lanes if lane.spent.usd is not None and lane.runs]
+    if not known and any(lane.spent.usd is None for lane in lanes):
+        return "cost unknown"
+    label = " API-equivalent" if any(lane.spent.subscription for lane in lanes) else ""
+    return money(sum(known), partial=any(lane.spent.partial for lane in lanes)) + label
+
+
+def totals(lanes: Sequence[LaneView]) -> list[str]:
+    runs, landings = sum(lane.runs for lane in lanes), sum(lane.landings for lane in lanes)
+    return [counted(runs, "run"), f"{landings} landed", total_cost(lanes)]
+
+
+def now_text(lane: LaneView, now: float) -> tuple[str, str]:
+    """What the lane is doing, and a time that must stay in sight when the line is cut."""
+    if lane.state == "running" and lane.doing and lane.output_at is not None:
+        doing = f"{lane.doing.name} {first_line(lane.doing.text)}".strip()
+        return " · ".join(filter(None, (lane.request, doing))), f"{span(now - lane.output_at)} ago"
+    if lane.until is None:
+        return lane.reason, ""
+    left = span(lane.until - now + 0.999)
+    if lane.state == "stopping":
+        return lane.reason, f"SIGKILL in {left}" if lane.until > now else "SIGKILL sent"
+    return lane.reason, f"next in {left}"
+
+
+def lock_text(lane: LaneView, now: float) -> str:
+    lock = lane.lock
+    if lock is None:
+        return "free"
+    return f"{'stale, ' if lock.stale else ''}{lock.holder}, {span(now - lock.since)}"

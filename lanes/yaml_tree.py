@@ -1,0 +1,66 @@
+"""YAML as a tree of text that remembers its lines.
+
+Scalars stay text, so `checks: [true]` names a program. An alias shares its node, so none is ever expanded.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from lanes.errors import FileError
+
+MAX_DEPTH = 32
+
+
+@dataclass
+class Node:
+    line: int
+    value: str | list[Node] | dict[str, Node] | None
+
+
+def parse_yaml(text: str, name: str, first_line: int = 1) -> Node:
+    import yaml
+
+    documents: list[Node] = []
+    open_nodes: list[tuple[Node, list[Node]]] = [(Node(first_line, None), documents)]
+    anchors: dict[str | None, Node] = {}
+    try:
+        for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+            line = first_line + (event.start_mark.line if event.start_mark else 0)
+            if isinstance(event, yaml.AliasEvent):
+                if event.anchor not in anchors:
+                    raise FileError(name, f"*{event.anchor} names no anchor; quote a value that starts with *", line)
+                open_nodes[-1][1].append(anchors[event.anchor])
+            elif isinstance(event, yaml.ScalarEvent):
+                is_null = not event.style and event.value in ("", "~", "null", "Null", "NULL")
+                anchors[event.anchor] = node = Node(line, None if is_null else event.value)
+                open_nodes[-1][1].append(node)
+            elif isinstance(event, yaml.CollectionStartEvent):
+                if len(open_nodes) > MAX_DEPTH:
+                    raise FileError(name, f"is nested more than {MAX_DEPTH} deep", line)
+                anchors[event.anchor] = node = Node(line, None)
+                open_nodes[-1][1].append(node)
+                open_nodes.append((node, []))
+            elif isinstance(event, yaml.CollectionEndEvent):
+                node, children = open_nodes.pop()
+                node.value = _mapping(children, name) if isinstance(event, yaml.MappingEndEvent) else children
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        raise FileError(name, f"not valid YAML: {error.problem}", mark.line + first_line if mark else None) from error
+    except yaml.YAMLError as error:
+        raise FileError(name, f"not valid YAML: {str(error).splitlines()[0]}") from error
+    if len(documents) > 1:
+        raise FileError(name, "holds more than one YAML document", documents[1].line)
+    return documents[0] if documents else Node(first_line, None)
+
+
+def _mapping(children: list[Node], name: str) -> dict[str, Node]:
+    mapping: dict[str, Node] = {}
+    for key, child in zip(children[::2], children[1::2], strict=True):
+        if not isinstance(key.value, str):
+            raise FileError(name, "a key must be a word", key.line)
+        if key.value in mapping:
+            raise FileError(name, f"`{key.value}` is given twice", key.line)
+        # An operator looks for a setting at its key, which may stand a line above its value.
+        mapping[key.value] = Node(key.line, child.value)
+    return mapping
