@@ -1,0 +1,145 @@
+"""A lane's activity: its runs one after another, each the agent's output followed by the engine's notes.
+
+The engine writes its notes only once the agent has ended, so the two files read as one and share an offset.
+"""
+
+from pathlib import Path
+
+import msgspec
+
+from lanes.events import Cursor, Event, Page
+from lanes.history import Run
+from lanes.record import Record
+from lanes.repo import Repo
+from lanes.text import clip, plain
+from runners.agents import AGENTS
+from runners.logfile import Line, read_lines, size_of
+
+STDOUT, STDERR, NOTES = "stdout", "stderr", "notes.jsonl"
+
+WINDOW = 64 * 1024
+WINDOWS_A_PAGE = 16  # the most that one call reads in search of something to show
+LONGEST_LINE = 2**20
+LONGEST_TEXT = 4000
+
+
+def add_note(repo: Repo, run: str, event: Event) -> None:
+    repo.run_dir(run).mkdir(parents=True, exist_ok=True)
+    with (repo.run_dir(run) / NOTES).open("ab") as file:
+        file.write(msgspec.json.encode(_harmless(event, "")) + b"\n")
+
+
+class Activity:
+    def __init__(self, record: Record, lane: str, *, raw: bool = False) -> None:
+        self.record, self.lane, self.raw = record, lane, raw
+
+    def before(self, cursor: Cursor | None, wanted: int) -> Page:
+        """About `wanted` events that end at the cursor, or the latest ones."""
+        name = cursor.run if cursor else self.record.neighbour(self.lane, None, earlier=True)
+        run = self.record.run(name) if name else None
+        if run is None:
+            return Page()
+        offset = cursor.offset if cursor else self._size(run)
+        events: list[Event] = []
+        end = cursor
+        for _ in range(WINDOWS_A_PAGE):
+            if offset == _BEFORE_HEADING:
+                if (earlier := self._neighbour(run, earlier=True)) is None:
+                    break
+                run, offset = earlier, self._size(earlier)
+            start = offset - WINDOW if offset > WINDOW else _BEFORE_HEADING
+            found, reached = self._read(run, start, offset)
+            events[:0], offset, end = found, start, end or Cursor(run.id, reached)
+            if len(events) >= wanted:
+                break
+        more = offset != _BEFORE_HEADING or self._neighbour(run, earlier=True) is not None
+        return Page(tuple(events), Cursor(run.id, offset), end, more_before=more)
+
+    def after(self, cursor: Cursor | None) -> Page:
+        """What has come since the cursor, or the earliest events. Call again while `more_after`."""
+        if cursor is None:
+            first = self.record.neighbour(self.lane, None, earlier=False)
+            cursor = beginning_of(first) if first else None
+        # Asked first: once a later run exists, this one's output is whole.
+        later = self.record.neighbour(self.lane, cursor.run, earlier=False) if cursor else None
+        run = self.record.run(cursor.run) if cursor else None
+        if cursor is None or run is None:
+            return Page()
+        size = self._size(run)
+        if cursor.offset >= size and later:
+            return self.after(beginning_of(later))
+        start = cursor.offset if cursor.offset <= size else 0  # the file was cut short
+        stop = min(size, max(start, 0) + 4 * WINDOW)
+        events, reached = self._read(run, start, stop)
+        more = (stop < size and reached >= stop) or (later is not None and reached >= size)
+        return Page(tuple(events), Cursor(run.id, start), Cursor(run.id, reached), more_after=more)
+
+    def latest(self, run: Run) -> Event | None:
+        """The last thing that the agent said or began."""
+        size = size_of(self._file(run, STDOUT))
+        for reach in (WINDOW // 8, WINDOW):
+            events, _ = self._read(run, max(0, size - reach), size)
+            if doing := [event for event in events if event.kind != "result"]:
+                return doing[-1]
+        return None
+
+    def _neighbour(self, run: Run, *, earlier: bool) -> Run | None:
+        name = self.record.neighbour(self.lane, run.id, earlier=earlier)
+        return self.record.run(name) if name else None
+
+    def _file(self, run: Run, name: str) -> Path:
+        return self.record.repo.run_dir(run.id) / name
+
+    def _size(self, run: Run) -> int:
+        return size_of(self._file(run, STDOUT)) + (size_of(self._file(run, NOTES)) if run.ended else 0)
+
+    def _read(self, run: Run, start: int, stop: int) -> tuple[list[Event], int]:
+        events = []
+        if start == _BEFORE_HEADING:
+            events.append(Event("run", f"run {run.number} · {run.agent}", run.started, call=run.id))
+        reached = max(0, start)
+        split = size_of(self._file(run, STDOUT))
+        if reached < split:
+            lines, reached = read_lines(
+                self._file(run, STDOUT), reached, min(stop, split), longest=LONGEST_LINE, closed=run.ended is not None
+            )
+            events += [event for line in lines for event in self._parse(run, line)]
+        if run.ended and split <= reached < stop:
+            lines, length = read_lines(
+                self._file(run, NOTES), reached - split, stop - split, longest=LONGEST_LINE, closed=False
+            )
+            events += filter(None, map(_note, lines))
+            reached = split + length
+        return [_harmless(event, run.workdir if event.kind != "raw" else "") for event in events], reached
+
+    def _parse(self, run: Run, line: Line) -> list[Event]:
+        if self.raw:
+            return [Event("raw", line.data[: LONGEST_TEXT * 4].decode("utf-8", "replace"))]
+        if line.cut:
+            beginning = line.data[:120].decode("utf-8", "replace")
+            return [Event("note", f"a line of over {LONGEST_LINE // 2**20} MiB, whole in the log: {beginning}…")]
+        return AGENTS[run.dialect].events(line.data)
+
+
+_BEFORE_HEADING = -1
+
+
+def beginning_of(run: str) -> Cursor:
+    return Cursor(run, _BEFORE_HEADING)
+
+
+def _note(line: Line) -> Event | None:
+    try:
+        return msgspec.json.decode(line.data, type=Event)
+    except msgspec.DecodeError:
+        return None  # cut short by a crash
+
+
+def _harmless(event: Event, workdir: str) -> Event:
+    text = clip(event.text, LONGEST_TEXT)
+    return msgspec.structs.replace(
+        event,
+        text=plain(text.replace(f"{workdir}/", "") if workdir else text),
+        name=plain(event.name),
+        call=plain(event.call[:100]),
+    )

@@ -1,0 +1,7 @@
+"""Agents: one module for each program's command line and output."""
+
+from runners.agents.base import Agent
+from runners.agents.claude import Claude
+from runners.agents.text import Text
+
+AGENTS: dict[str, Agent] = {"claude": Claude(), "text": Text()}

@@ -1,0 +1,31 @@
+"""Claude Code."""
+
+from lanes.events import Event
+from lanes.settings import AgentSettings
+from runners.agents.claude.events import read_events
+from runners.agents.claude.meter import ClaudeMeter
+
+# The sub-agent tool goes by both of the last two names.
+DEFAULT_TOOLS = ("Bash", "Edit", "Write", "Read", "Glob", "Grep", "Agent", "Task")
+
+
+class Claude:
+    def __init__(self) -> None:
+        # A background task would keep the process alive after its result.
+        self.environment = {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
+
+    def command(self, settings: AgentSettings, *, skip_permissions: bool) -> list[str]:
+        tools = DEFAULT_TOOLS if settings.tools is None else settings.tools
+        allowed = [f"--allowedTools={','.join(tools)}"] if tools else []
+        return [
+            *("claude", "-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"),
+            *(["--dangerously-skip-permissions"] if skip_permissions else ["--permission-mode", "dontAsk", *allowed]),
+            *("--max-turns", str(settings.max_turns)),
+            *(["--model", settings.model] if settings.model else []),
+        ]
+
+    def events(self, line: bytes) -> list[Event]:
+        return read_events(line)
+
+    def meter(self) -> ClaudeMeter:
+        return ClaudeMeter()

@@ -1,0 +1,71 @@
+"""Turns a line of Claude Code's stream into events."""
+
+from lanes.events import Event
+from lanes.text import counted, first_line, last_line, one_line
+from lanes.times import exact_span, parse_iso
+from runners.agents.fields import Fields
+from runners.agents.text import text_events
+
+_SUBJECT_KEYS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description", "subject", "skill")
+
+
+def read_events(line: bytes) -> list[Event]:
+    message = Fields.parse(line)
+    kind = message.text("type")
+    if not kind:
+        return text_events(line)
+    if kind == "stream_event":
+        return []
+    at = parse_iso(message.text("timestamp") or message.text("written_at"))
+    if kind in ("assistant", "user"):
+        events = (_block(kind, block, message, at) for block in message["message"].each("content"))
+        return [event for event in events if event]
+    if message.text("subtype") == "api_retry":
+        cause = " ".join(str(part) for part in (message.count("error_status"), message.text("error")) if part)
+        attempt = f"{message.count('attempt')}/{message.count('max_retries')}"
+        return [Event("retry", f"retry {attempt} in {exact_span(message.count('retry_delay_ms') / 1000)}: {cause}", at)]
+    if message.text("subtype") == "compact_boundary":
+        return [Event("note", "context compacted", at)]
+    if (limit := message["rate_limit_info"]).text("status") == "allowed_warning":
+        window = limit.text("rateLimitType").replace("_", "-")
+        return [Event("retry", f"{limit.number('utilization') or 0:.0%} of the {window} usage limit is used", at)]
+    return []
+
+
+def subject_of(tool_input: Fields) -> str:
+    """What a tool call is about, in a line."""
+    named = (tool_input.text(key) for key in (*_SUBJECT_KEYS, *tool_input.raw))
+    return one_line(next(filter(None, named), ""))
+
+
+def _block(role: str, block: Fields, message: Fields, at: float | None) -> Event | None:
+    nested = bool(message.text("parent_tool_use_id"))
+    match role, block.text("type"):
+        case "assistant", "text" if text := block.text("text").strip():
+            return Event("bad" if message.text("error") else "text", text, at, nested=nested)
+        case "assistant", "thinking" if text := block.text("thinking").strip():
+            return Event("thinking", text, at, nested=nested)
+        case "assistant", "tool_use":
+            name = one_line(block.text("name"), 30)
+            return Event("tool", subject_of(block["input"]), at, name, block.text("id"), nested=nested)
+        case "user", "tool_result":
+            summary = _summary(block, message["tool_use_result"])
+            return Event("result", summary, at, "", block.text("tool_use_id"), block.flag("is_error"), nested)
+    return None
+
+
+def _summary(block: Fields, details: Fields) -> str:
+    output = block.text("content") or "\n".join(part.text("text") for part in block.each("content"))
+    if block.flag("is_error"):
+        return last_line(output.replace("<tool_use_error>", "").replace("</tool_use_error>", "")).strip("= ")
+    if sha := details["gitOperation"]["commit"].text("sha"):
+        return f"commit {sha[:7]}"
+    if details.text("type") == "create":
+        return f"+{len(details.text('content').splitlines())}"
+    if changes := [line[:1] for hunk in details.each("structuredPatch") for line in hunk.texts("lines")]:
+        return f"+{changes.count('+')} −{changes.count('-')}"
+    if details["file"]:
+        return counted(details["file"].count("numLines"), "line")
+    if details.text("agentId"):
+        return first_line("\n".join(part.text("text") for part in details.each("content")))
+    return "" if "stdout" in details.raw and not details.text("stdout") else last_line(output).strip("= ")

@@ -1,0 +1,139 @@
+"""Follows Claude Code's stream for the outcome, the tokens and the cost."""
+
+from collections.abc import Iterable
+
+from msgspec import structs
+
+from lanes.model import Outcome, Tokens
+from lanes.text import last_line, one_line
+from runners.agents.base import Report
+from runners.agents.claude.events import subject_of
+from runners.agents.complaints import read_complaint
+from runners.agents.fields import Fields
+from runners.agents.text import TextMeter
+
+_BY_ENDING: dict[str, Outcome] = {
+    "max_turns": "max_turns",
+    "error_max_turns": "max_turns",
+    "budget_exhausted": "max_budget",
+    "error_max_budget_usd": "max_budget",
+}
+_BY_ERROR: dict[str, Outcome] = {
+    "authentication_failed": "auth_error",
+    "billing_error": "billing_error",
+    "rate_limit": "rate_limited",
+    "server_error": "api_error",
+}
+_BY_STATUS: dict[int, Outcome] = {401: "auth_error", 402: "billing_error", 403: "auth_error", 429: "rate_limited"}
+_USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_MODEL_USAGE = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+
+
+class ClaudeMeter:
+    def __init__(self) -> None:
+        self.finished = False
+        self._prose = TextMeter()
+        self._spoke = False
+        self._subscription = False
+        self._calls: dict[str, Tokens] = {}  # by message id: usage repeats on each of a message's events
+        self._context: int | None = None
+        self._error = ""
+        self._limit = Fields(None)
+        self._ending = Fields(None)  # the result that says how it ended
+        self._totals = Fields(None)  # the last result; its figures include the earlier ones
+
+    def feed(self, line: bytes) -> None:
+        message = Fields.parse(line)
+        kind = message.text("type")
+        if not kind:
+            self._prose.feed(line)
+            return
+        self._spoke = True
+        if kind == "assistant":
+            self._on_assistant(message)
+        elif kind == "stream_event" and message["event"].text("type") == "message_delta":
+            if call := self._calls.get(key := message.text("api_message_id")):
+                self._calls[key] = structs.replace(call, output=message["event"]["usage"].count("output_tokens"))
+        elif kind == "rate_limit_event":
+            self._limit = message["rate_limit_info"]
+            self._subscription = True
+        elif message.text("subtype") == "init":
+            self._subscription |= message.text("apiKeySource") == "none"
+        elif kind == "result":
+            # Ending a process that lingers after its result must not undo that result.
+            if not (self.finished and message.text("terminal_reason").startswith("aborted")):
+                self._ending = message
+            self._totals, self.finished = message, True
+
+    def _on_assistant(self, message: Fields) -> None:
+        self.finished, self._error = False, message.text("error")
+        body = message["message"]
+        if body["usage"] and body.text("model") != "<synthetic>":
+            call = self._calls.setdefault(body.text("id"), _sum([body["usage"]], _USAGE))
+            if not message.text("parent_tool_use_id"):
+                self._context = call.total - call.output
+
+    def report(self, status: int | None, stderr: str, now: float) -> Report:
+        models = [Fields(usage) for usage in self._totals["modelUsage"].raw.values()]
+        denials = self._totals.each("permission_denials")
+        return structs.replace(
+            self._by_result(now) if self.finished else self._without_result(status, stderr, now),
+            tokens=self._tokens(models),
+            usd=self._totals.number("total_cost_usd"),
+            # Calls made after the last result are not in its cost.
+            usd_estimated=bool(self._totals and not self.finished)
+            or any(usage.text("costBasis") == "unknown" for usage in models),
+            subscription=self._subscription,
+            context_tokens=self._context,
+            denials=tuple(f"{each.text('tool_name')} {subject_of(each['tool_input'])}" for each in denials),
+        )
+
+    def _tokens(self, models: list[Fields]) -> Tokens | None:
+        if models:  # `usage` leaves out sub-agents and compaction
+            return _sum(models, _MODEL_USAGE)
+        if self._totals["usage"]:
+            return _sum([self._totals["usage"]], _USAGE)
+        calls = [Fields(structs.asdict(call)) for call in self._calls.values()]
+        return _sum(calls, Tokens.__struct_fields__) if calls else None
+
+    def _by_result(self, now: float) -> Report:
+        """Neither the exit status nor `subtype` can be trusted: both say success for some failures."""
+        result = self._ending
+        ending = result.text("terminal_reason") or result.text("subtype")
+        text = result.text("result") or "\n".join(result.texts("errors"))
+        detail = one_line(text)
+        if outcome := _BY_ENDING.get(ending):
+            return Report(outcome, detail)
+        if not result.flag("is_error"):
+            return Report("success", last_line(text))
+        if ending.startswith("aborted"):
+            return Report("failed", "interrupted")
+        complaint = read_complaint(text, now)
+        if complaint and complaint.outcome == "billing_error":
+            return complaint
+        if self._limit.text("status") == "rejected" or result.text("api_error") == "usage_limit_reached":
+            resets_at = self._limit.number("resetsAt") or (complaint.resets_at if complaint else None)
+            return Report("usage_limit", detail, resets_at=resets_at)
+        if complaint and complaint.outcome == "usage_limit":
+            return complaint
+        if outcome := _BY_ERROR.get(self._error) or _BY_STATUS.get(result.count("api_error_status")):
+            return Report(outcome, detail)
+        if result.text("startup_failure_reason"):
+            return Report("launch_error", detail)
+        return complaint or Report("api_error" if ending == "api_error" else "failed", detail or ending)
+
+    def _without_result(self, status: int | None, stderr: str, now: float) -> Report:
+        if self._limit.text("status") == "rejected" and status != 0:
+            return Report("usage_limit", "the usage limit is reached", resets_at=self._limit.number("resetsAt"))
+        report = self._prose.report(status, stderr, now)
+        if report.outcome == "success":
+            return Report("failed", "it exited without a result")
+        silent = not self._spoke and not self._prose.last_lines
+        if report.outcome == "failed" and status == 1 and silent and stderr.strip():
+            return Report("launch_error", last_line(stderr))
+        return structs.replace(report, outcome="failed") if report.outcome == "launch_error" and self._spoke else report
+
+
+def _sum(usages: Iterable[Fields], keys: Iterable[str]) -> Tokens:
+    usages = list(usages)
+    return Tokens(*(sum(usage.count(key) for usage in usages) for key in keys))

@@ -1,0 +1,72 @@
+"""Reads the last words of an agent that failed, for those that give the cause only in prose."""
+
+import re
+import signal
+from datetime import datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo
+
+from lanes.model import Outcome
+from lanes.text import one_line
+from lanes.times import next_time_of_day
+from runners.agents.base import Report
+
+# The first match wins: a disabled allocation speaks of usage too, and no wait will mend it.
+_CAUSES: dict[Outcome, str] = {
+    "billing_error": r"credit balance is too low|(usage|allocation|access|organization).{0,60}disabled"
+    r"|disabled by (an|your) admin",
+    "usage_limit": r"hit your [\w -]{0,30}limit|(usage|weekly|session|hour) limit reached|out of extra usage",
+    "auth_error": r"invalid api key|not logged in|please run /login|oauth token has (expired|been revoked)"
+    r"|api error: 401",
+    "rate_limited": r"rate_limit_error|api error.{0,30}\b429\b",
+    "api_error": r"overloaded|api error",
+}
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_RESET = re.compile(
+    r"(?:resets?|try again) (?:at |on )?"
+    rf"(?:(?P<weekday>{'|'.join(_WEEKDAYS)})\w*,? )?"
+    rf"(?:(?P<month>{'|'.join(_MONTHS)})\w* (?P<day>\d\d?)\w*,? (?:\d{{4}},? )?)?(?:at )?"
+    r"(?P<hour>\d\d?)(?=:\d\d| ?[ap]m)(?::(?P<minute>\d\d))? ?(?P<half>[ap]m)?(?: \((?P<zone>[\w/+-]+)\))?",
+    re.IGNORECASE,
+)
+# A reset that has only just passed is today's, not tomorrow's.
+_SKEW = timedelta(minutes=10)
+
+
+def read_complaint(text: str, now: float) -> Report | None:
+    lines = [one_line(line) for line in text.split("\n") if line.strip()][-3:]
+    for outcome, pattern in _CAUSES.items():
+        for line in reversed(lines):
+            if re.search(pattern, line, re.IGNORECASE):
+                resets_at = reset_time(" ".join(lines), now) if outcome == "usage_limit" else None
+                return Report(outcome, line, resets_at=resets_at)
+    return None
+
+
+def reset_time(text: str, now: float) -> float | None:
+    if epoch := re.search(r"\|(\d{10})\b", text):
+        return float(epoch[1])
+    found = _RESET.search(text)
+    if found is None:
+        return None
+    try:
+        zone: tzinfo | None = ZoneInfo(found["zone"]) if found["zone"] else None
+        hour, minute = int(found["hour"]), int(found["minute"] or 0)
+        if found["half"]:
+            hour = hour % 12 + (12 if found["half"].lower() == "pm" else 0)
+        recently = datetime.fromtimestamp(now, zone) - _SKEW
+        reset = datetime.fromtimestamp(next_time_of_day(hour, minute, recently), zone)
+        if found["month"]:
+            month, day = _MONTHS.index(found["month"].lower()) + 1, int(found["day"])
+            reset = reset.replace(year=recently.year + (month < recently.month - 6), month=month, day=day)
+        elif found["weekday"]:
+            reset += timedelta(days=(_WEEKDAYS.index(found["weekday"].lower()) - reset.weekday()) % 7)
+    except (ValueError, LookupError, OSError):  # no such zone, day or hour
+        return None
+    return reset.timestamp()
+
+
+def exit_text(status: int | None) -> str:
+    if status is None:
+        return "its keeper was killed"
+    return f"exit {status}" if status >= 0 else f"ended by signal {-status} ({signal.strsignal(-status)})"

@@ -1,0 +1,57 @@
+"""Reads a JSON line whose shape nobody promises: a field that is missing or of another type is simply empty."""
+
+import math
+from typing import Any
+
+import msgspec
+
+
+class Fields:
+    __slots__ = ("raw",)
+
+    def __init__(self, value: object) -> None:
+        self.raw: dict[str, Any] = value if isinstance(value, dict) else {}
+
+    @classmethod
+    def parse(cls, line: bytes) -> "Fields":
+        if not line.lstrip().startswith(b"{"):
+            return cls(None)
+        try:
+            return cls(msgspec.json.decode(line))
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            import json  # slower, but it takes bad UTF-8 and lone surrogates
+
+            try:
+                return cls(json.loads(line.decode("utf-8", "replace"), strict=False))
+            except (ValueError, RecursionError):
+                return cls(None)
+
+    def __bool__(self) -> bool:
+        return bool(self.raw)
+
+    def __getitem__(self, key: str) -> "Fields":
+        return Fields(self.raw.get(key))
+
+    def text(self, key: str) -> str:
+        value = self.raw.get(key)
+        return value if isinstance(value, str) else ""
+
+    def number(self, key: str) -> float | None:
+        value = self.raw.get(key)
+        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 1e15:
+            return None
+        return value if math.isfinite(value) else None
+
+    def count(self, key: str) -> int:
+        return int(self.number(key) or 0)
+
+    def flag(self, key: str) -> bool:
+        return self.raw.get(key) is True
+
+    def each(self, key: str) -> list["Fields"]:
+        value = self.raw.get(key)
+        return [Fields(item) for item in value] if isinstance(value, list) else []
+
+    def texts(self, key: str) -> list[str]:
+        value = self.raw.get(key)
+        return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []

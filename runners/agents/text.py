@@ -1,0 +1,52 @@
+"""Any program whose output is plain text. Its exit status is its outcome, and its cost is unknown."""
+
+from collections import deque
+
+from lanes.errors import UsageError
+from lanes.events import Event
+from lanes.settings import AgentSettings
+from lanes.text import last_line
+from runners.agents.base import Report
+from runners.agents.complaints import exit_text, read_complaint
+
+NOT_RUNNABLE = (126, 127)  # what a shell or `env` exits with
+
+
+def text_events(line: bytes) -> list[Event]:
+    # A progress bar redraws its line; only the last drawing is meant to be read.
+    text = line.decode("utf-8", "replace").rstrip().rpartition("\r")[2]
+    return [Event("text", text)] if text else []
+
+
+class TextMeter:
+    finished = False
+
+    def __init__(self) -> None:
+        self.last_lines: deque[bytes] = deque(maxlen=3)
+
+    def feed(self, line: bytes) -> None:
+        if line.strip():
+            self.last_lines.append(line[:2000])
+
+    def report(self, status: int | None, stderr: str, now: float) -> Report:
+        stdout = b"\n".join(self.last_lines).decode("utf-8", "replace")
+        if status == 0:
+            return Report("success", last_line(stdout))
+        if complaint := read_complaint(stderr, now) or read_complaint(stdout, now):
+            return complaint
+        detail = ": ".join(filter(None, (exit_text(status), last_line(stderr) or last_line(stdout))))
+        return Report("launch_error" if status in NOT_RUNNABLE and not stdout else "failed", detail)
+
+
+class Text:
+    def __init__(self) -> None:
+        self.environment: dict[str, str] = {}
+
+    def command(self, settings: AgentSettings, *, skip_permissions: bool) -> list[str]:
+        raise UsageError("an agent whose output is text needs a `command`")
+
+    def events(self, line: bytes) -> list[Event]:
+        return text_events(line)
+
+    def meter(self) -> TextMeter:
+        return TextMeter()

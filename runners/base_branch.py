@@ -1,0 +1,87 @@
+"""The branch on which work lands, and the careful way to move it under the operator's feet."""
+
+from pathlib import Path
+
+from lanes.errors import LoopError
+from lanes.files import names_in, read_text
+from lanes.git import Git
+from lanes.repo import Repo, git_dir_of
+from lanes.text import first_line, listed
+
+_OPERATIONS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+# During these the head is detached, and a file names the branch.
+_DETACHING = {"rebase-merge/head-name": "rebase", "rebase-apply/head-name": "rebase", "BISECT_START": "bisect"}
+
+
+class Obstructed(Exception):
+    """The operator's checkout is in the way, for now."""
+
+
+class BaseBranch:
+    def __init__(self, repo: Repo, name: str | None) -> None:
+        if name is None:
+            raise LoopError("no branch is checked out; check one out, or name it with `base:` in .ai/loop.yaml")
+        self.repo, self.name, self.ref = repo, name, f"refs/heads/{name}"
+
+    def tip(self) -> str:
+        if commit := self.repo.git.resolve(self.ref):
+            return commit
+        if self.repo.current_branch() == self.name:
+            raise LoopError(f"the branch `{self.name}` has no commit yet; make a first one")
+        raise LoopError(f"the base branch `{self.name}` does not exist; name another with `base:` in .ai/loop.yaml")
+
+    def checkout(self) -> Path | None:
+        """The worktree in which the branch is checked out."""
+        for git_dir, folder in self._worktrees():
+            if folder.is_dir() and Repo(folder).git_dir == git_dir and Repo(folder).current_branch() == self.name:
+                return folder
+        return None
+
+    def has_edits(self, path: str) -> bool:
+        checkout = self.checkout()
+        return checkout is not None and bool(Git(checkout).dirty_paths(path))
+
+    def require_clear(self, old: str, new: str) -> None:
+        for git_dir, _ in self._worktrees():
+            for name, operation in _DETACHING.items():
+                if (read_text(git_dir, name) or "").strip() in (self.ref, self.name):
+                    raise Obstructed(f"your {operation} of {self.name} to end")
+        if checkout := self.checkout():
+            for name, operation in _OPERATIONS.items():
+                if (git_dir_of(checkout) / name).exists():
+                    raise Obstructed(f"your {operation} to end")
+            if overlap := sorted(set(Git(checkout).dirty_paths()) & set(self.repo.git.changed_paths(old, new))):
+                raise Obstructed(f"your uncommitted edits to {listed(overlap)}")
+
+    def advance(self, old: str, new: str) -> bool:
+        """False when the branch is no longer at `old`."""
+        checkout = self.checkout()
+        if self.tip() != old:
+            return False
+        if checkout:
+            flags = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--no-squash")
+            done = Git(checkout).attempt("merge", "--quiet", *flags, new, hooks=True)
+        else:
+            done = self.repo.git.attempt("update-ref", "-m", "loop-tui: land", self.ref, new, old)
+        tip = self.tip()
+        if tip == old:
+            raise Obstructed(f"your checkout: {first_line(' '.join(done.errors.split()).removeprefix('error: '), 200)}")
+        return self.repo.git.contains(tip, new)
+
+    def push(self) -> str:
+        """What went wrong, if anything."""
+        git = self.repo.git
+        remote = git.attempt("config", f"branch.{self.name}.remote").text or "origin"
+        target = git.attempt("config", f"branch.{self.name}.merge").text or self.ref
+        done = git.attempt("push", "--quiet", "--", remote, f"{self.ref}:{target}", hooks=True)
+        return f"could not push {self.name} to {remote}: {first_line(done.errors)}" if done.status else ""
+
+    def _worktrees(self) -> list[tuple[Path, Path]]:
+        """Each worktree's git folder and its own. Read from files: git's list fails while one is being made."""
+        common = self.repo.common_dir
+        found = [(self.repo.git_dir, self.repo.root), (common, common.parent)]
+        for name in names_in(common / "worktrees"):
+            git_dir = common / "worktrees" / name
+            if pointer := read_text(git_dir, "gitdir"):
+                found.append((git_dir, (git_dir / pointer.strip()).resolve().parent))
+        return found

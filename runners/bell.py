@@ -1,0 +1,45 @@
+"""Wakes a lane's supervisor, through a named pipe, so that no process need be signalled."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from lanes.repo import Repo
+
+
+def _path(repo: Repo, lane: str) -> Path:
+    return repo.lane_file(lane, "bell")
+
+
+def ring(repo: Repo, lane: str) -> None:
+    # A supervisor that misses the bell still finds its signals, a little later.
+    with suppress(OSError):
+        descriptor = os.open(_path(repo, lane), os.O_WRONLY | os.O_NONBLOCK)
+        try:
+            os.write(descriptor, b".")
+        finally:
+            os.close(descriptor)
+
+
+class Bell:
+    def __init__(self, repo: Repo, lane: str) -> None:
+        try:
+            with suppress(FileExistsError):
+                os.mkfifo(_path(repo, lane), 0o600)
+            self._descriptors = [os.open(_path(repo, lane), os.O_RDWR | os.O_NONBLOCK)]
+        except OSError:  # a file system without named pipes
+            self._descriptors = list(os.pipe())
+            os.set_blocking(self._descriptors[0], False)
+
+    def fileno(self) -> int:
+        return self._descriptors[0]
+
+    def has_rung(self) -> bool:
+        try:
+            return bool(os.read(self.fileno(), 65536))
+        except BlockingIOError:
+            return False
+
+    def close(self) -> None:
+        for descriptor in self._descriptors:
+            os.close(descriptor)

@@ -1,0 +1,89 @@
+"""Starts a supervisor that belongs to no terminal and to no parent, and is that process's entry point."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import msgspec
+
+from lanes.facts import Orders
+from lanes.record import Record
+from lanes.repo import Repo
+from lanes.survey import Survey
+from runners.sweep import MARK
+
+ENTRY = "_supervise"
+HANDOVER = 30.0  # how long a new supervisor waits for one that is only tidying up
+
+
+def own_command(*words: str) -> list[str]:
+    """A command line for this very installation, which nothing in the environment or the folder can shadow."""
+    return [sys.executable, "-E", "-P", str(Path(__file__).parents[1] / "loop_tui.py"), *words]
+
+
+class Spawn:
+    def __init__(self, repo: Repo, lane: str, orders: Orders) -> None:
+        repo.make_state_dir()
+        self.log = repo.lane_file(lane, "supervisor.log")
+        self.log.parent.mkdir(parents=True, exist_ok=True)
+        with self.log.open("ab") as log:
+            self._process = subprocess.Popen(
+                own_command(ENTRY, str(repo.root), lane, msgspec.json.encode(orders).decode()),
+                cwd="/",
+                env={name: value for name, value in os.environ.items() if name != MARK},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                start_new_session=True,
+            )
+
+    def shift(self) -> str | None:
+        """Waits for the id of its shift. None when it did not get the lane."""
+        return self._process.communicate()[0].decode().strip() or None
+
+
+def supervise(root: str, lane: str, orders_json: str) -> int:
+    if os.fork():
+        os._exit(0)
+    os.setsid()
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+    from runners.bell import ring
+    from runners.clock import Clock
+    from runners.supervisor import Supervisor
+
+    repo, orders = Repo(Path(root)), msgspec.json.decode(orders_json, type=Orders)
+    survey = Survey(repo, Record(repo))
+    if not _take_lane(survey, lane):
+        return 0
+    supervisor = Supervisor(survey, survey.named(lane).spec, orders, Clock())
+
+    def terminate(number: int, _: object) -> None:
+        supervisor.duty.terminated = signal.Signals(number).name
+        ring(repo, lane)
+
+    def on_duty(shift: str) -> None:
+        try:
+            os.write(1, f"{shift}\n".encode())
+        except BrokenPipeError:
+            pass  # whoever started us has gone
+        finally:
+            os.dup2(2, 1)
+
+    signal.signal(signal.SIGTERM, terminate)
+    signal.signal(signal.SIGINT, terminate)
+    return int(supervisor.supervise(on_duty).failed)
+
+
+def _take_lane(survey: Survey, lane: str) -> bool:
+    """The lock is freed when this process ends."""
+    lock, deadline = survey.lock(lane), time.monotonic() + HANDOVER
+    while not lock.take():
+        shift = survey.record.history(lane).shift
+        if (shift and shift.orders.runs != 0 and shift.process.is_alive()) or time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True

@@ -1,0 +1,105 @@
+"""Sends an operator's signal: stores it, and sees that someone is there to take it."""
+
+from msgspec import structs
+
+from lanes.facts import Counted, Orders, Receipt, Signal
+from lanes.history import MESSAGES, Ticket
+from lanes.lane import Lane
+from lanes.model import Count
+from lanes.survey import Survey
+from lanes.text import first_line
+from runners.bell import ring
+from runners.decisions import nothing_to_decide
+from runners.detach import Spawn
+from runners.signals import Moment, take_signals
+
+MORE_RUNS = 30  # that an answer adds to a spent run budget
+TIDY_UP = Orders(runs=0)
+
+_RESTARTING = ("resume", "answer", "accept", "reject")
+
+
+def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool = True) -> Ticket:
+    """The ticket's reason also says whether a supervisor was started again."""
+    record = survey.record
+    with record.transaction():
+        lane = survey.named(name)
+        if signal.name == "answer" and lane.block:
+            signal = structs.replace(signal, question=first_line(lane.block.question))
+        entry = record.add(name, signal)
+        refusal = _refusal(survey, lane, signal)
+        if refusal:
+            record.add(name, Receipt(entry.id, "refused", refusal))
+        else:
+            _lift_block(survey, lane, signal)
+            if lane.history.shift is None:
+                take_signals(record, name, Moment.FOREIGN if lane.foreign_lock(now) else Moment.UNSUPERVISED)
+        orders, remark = (None, "") if refusal or not restart or lane.supervised else _orders(lane, signal, now)
+        ticket = record.history(name).ticket(entry.id)
+        assert ticket
+        if remark:
+            reason = "; ".join(filter(None, (ticket.reason, remark)))
+            record.add(name, Receipt(entry.id, ticket.state, reason))
+            ticket = structs.replace(ticket, reason=reason)
+    ring(survey.repo, name)
+    if orders:
+        Spawn(survey.repo, name, orders).shift()
+    return ticket
+
+
+def _refusal(survey: Survey, lane: Lane, signal: Signal) -> str:
+    if signal.run and not ((run := survey.record.run(signal.run)) and run.lane == lane.name):
+        return f"the lane has no run {signal.run}"
+    match signal.name:
+        case "answer" if not lane.block:
+            return "the lane has asked nothing; `steer` sends it a message"
+        case "accept" | "reject" if not lane.history.open_runs:
+            return nothing_to_decide(lane.history, signal.run)
+        case "resume" if lane.block and not (lane.history.hold or lane.crashed or _resume_lifts_block(lane)):
+            return f"the lane is blocked by {lane.block.path}; answer it, or remove that file"
+        case "resume" if lane.files.pause and not (lane.history.hold or lane.crashed):
+            return f"{lane.files.pause.path} pauses the lane, and we did not write it; remove that file"
+        case "run_now" if lane.crashed:
+            return "the lane has crashed; resume it"
+    return ""
+
+
+def _resume_lifts_block(lane: Lane) -> bool:
+    return lane.block_is_ours and not lane.budget_spent
+
+
+def _lift_block(survey: Survey, lane: Lane, signal: Signal) -> None:
+    if lane.block and (signal.name == "answer" or (signal.name == "resume" and _resume_lifts_block(lane))):
+        if lane.counted and lane.budget_spent:
+            used = lane.counted.count.used
+            survey.record.add(lane.name, Counted(Count(used, used + MORE_RUNS), lane.counted.seen))
+        (survey.repo.root / lane.block.path).unlink(missing_ok=True)
+
+
+def _orders(lane: Lane, signal: Signal, now: float) -> tuple[Orders | None, str]:
+    """The supervisor to start for a lane that has none, and what to tell the operator."""
+    if signal.name == "cancel" and lane.crashed:
+        return TIDY_UP, ""
+    if signal.name not in _RESTARTING:
+        return None, "the lane has crashed, so this waits for the next start or cancel" if lane.crashed else ""
+    last, hold = lane.history.orders, lane.history.hold
+    if hold and signal.name != "resume":
+        why_not = f"it is {hold.state}"
+    elif lane.foreign_lock(now):
+        why_not = "another runner has it"
+    elif last is None:
+        why_not = "loop-tui has never started it"
+    elif last.once:
+        why_not = "it was last started with --once"
+    elif last.until is not None and last.until <= now:
+        why_not = "its --until has passed"
+    else:
+        return last, "its supervisor starts again"
+    needs_hands = lane.crashed or signal.name in ("accept", "reject")
+    return TIDY_UP if needs_hands else None, f"the lane does not start by itself, as {why_not}"
+
+
+def describe(lane: str, ticket: Ticket) -> str:
+    state = "stored for the next run" if ticket.pending and ticket.signal.name in MESSAGES else ticket.state
+    text = f"{lane}: {ticket.signal.name} {state.replace('_', ' ')}"
+    return f"{text} ({ticket.reason})" if ticket.reason else text

@@ -1,0 +1,130 @@
+"""A supervisor's hold on its lane: the record, the operator's signals, and the one way to start a process."""
+
+import select
+from collections.abc import Callable
+from typing import NamedTuple
+
+from lanes.events import Event, Kind
+from lanes.facts import Entry, Fact, Orders, Phase, Spawned, Started
+from lanes.history import History
+from lanes.lane import Lane
+from lanes.layouts import LAYOUTS
+from lanes.model import LaneSpec, State
+from lanes.process import Process
+from lanes.survey import Survey
+from runners.activity import add_note
+from runners.bell import Bell
+from runners.clock import Clock
+from runners.job import Command, Job
+from runners.session_lock import SessionLockFile
+from runners.signals import Moment, take_signals
+
+JOB_POLL = 0.5
+SIGNAL_POLL = 5.0  # behind the bell
+
+
+class Interrupted(Exception):
+    """The operator cancelled, or the system told the supervisor to end."""
+
+
+class Ending(NamedTuple):
+    status: int | None
+    launch_error: str
+    stopped_for: str  # why we ended it, if we did
+    seconds: float
+
+
+class Duty:
+    def __init__(self, survey: Survey, spec: LaneSpec, orders: Orders, clock: Clock) -> None:
+        self.survey, self.record, self.repo = survey, survey.record, survey.repo
+        self.spec, self.name, self.layout = spec, spec.name, LAYOUTS[spec.layout]
+        self.orders, self.clock = orders, clock
+        self.bell = Bell(self.repo, self.name)
+        self.session_lock = SessionLockFile(self.record, self.name, spec.paths.lock)
+        self.terminated = ""  # the name of the system's signal
+        self.shift_id = ""
+        self._cancelled = False
+        self._signals_due = 0.0
+        self.look()
+
+    def begin(self, process: Process) -> None:
+        self.shift_id = self.add(Started(process, self.orders)).id
+
+    def look(self) -> Lane:
+        """Read the lane anew. `site` and `lane` then stay fixed, so that a run keeps the settings it began with."""
+        self.site = self.survey.site()
+        self.spec = self.site.specs.get(self.name, self.spec)
+        self.lane = self.survey.lane(self.site, self.spec)
+        return self.lane
+
+    def history(self) -> History:
+        return self.record.history(self.name)
+
+    def add(self, fact: Fact) -> Entry:
+        return self.record.add(self.name, fact)
+
+    def keep_count(self) -> None:
+        """Take an edit to the run count into the record."""
+        with self.record.transaction():
+            lane = self.survey.lane(self.survey.site(), self.spec)
+            if lane.counted and lane.counted != lane.history.counted:
+                self.add(lane.counted)
+
+    def enter(self, phase: Phase) -> None:
+        if self.history().phase != phase:
+            self.add(phase)
+
+    def announce(self, state: State, reason: str) -> None:
+        self.enter(Phase(state, reason))
+
+    def note(self, run: str, kind: Kind, text: str, *, call: str = "", failed: bool = False) -> None:
+        """Add a line to a run's activity. Work that belongs to no run has none."""
+        if run:
+            add_note(self.repo, run, Event(kind, text, self.clock.now(), call=call, failed=failed))
+
+    def attend(self, moment: Moment) -> None:
+        self.bell.has_rung()
+        self._cancelled = bool(take_signals(self.record, self.name, moment).pending("cancel"))
+        self._signals_due = self.clock.monotonic() + SIGNAL_POLL
+        self.session_lock.refresh(self.clock.now())
+
+    def interruption(self) -> str:
+        """Why the work in flight must end now, if it must."""
+        if self.bell.has_rung() or self.clock.monotonic() >= self._signals_due:
+            self.attend(Moment.BUSY)
+        if self._cancelled:
+            return "cancelled by the operator"
+        return f"the supervisor got {self.terminated}" if self.terminated else ""
+
+    def go_on(self) -> None:
+        if cause := self.interruption():
+            raise Interrupted(cause)
+
+    def wait_for(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            self.go_on()
+            select.select([self.bell], [], [], 0.1)
+
+    def run(self, command: Command, overdue: Callable[[float], str], *, agent_of: str = "") -> Ending:
+        """Run a command until its whole tree has ended. `overdue(seconds)` gives a reason to end it early."""
+        grace, began = self.lane.policy.kill_grace, self.clock.monotonic()
+        job = Job(command, self.shift_id, grace)
+        stopped_for, seconds = "", 0.0
+        try:
+            if job.child:
+                self.add(Spawned(job.keeper, job.child, agent_of))
+            while not job.finished:
+                running = job.status is None
+                if job.fileno() in select.select([job.fileno(), self.bell.fileno()], [], [], JOB_POLL)[0]:
+                    job.read_report()
+                cause = self.interruption()
+                if running:
+                    seconds = self.clock.monotonic() - began
+                if job.status is None and not (stopped_for or job.finished):
+                    stopped_for = cause or overdue(seconds)
+                    if stopped_for:
+                        job.stop()
+                        self.enter(Phase("stopping", stopped_for, self.clock.now() + grace))
+        finally:
+            job.close()
+        return Ending(job.status, job.error, stopped_for, seconds)

@@ -1,0 +1,105 @@
+"""Starts lanes, or says why they stand down."""
+
+import time
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from lanes.errors import LoopError
+from lanes.facts import Orders, Signal
+from lanes.files import read_tail
+from lanes.lane import Lane
+from lanes.settings import SETTINGS_FILES
+from lanes.survey import Site, Survey
+from lanes.text import last_line, listed
+from lanes.times import span
+from runners.detach import Spawn
+from runners.dispatch import send
+from runners.rules import Situation, Stop, admit
+
+
+class Launch(Struct, frozen=True):
+    lane: str
+    shift: str | None  # None when no supervisor was started
+    reason: str = ""
+    failed: bool = False
+
+
+def uncommitted_inputs(survey: Survey, site: Site, lanes: Sequence[Lane]) -> list[str]:
+    """The lanes' loop files that the operator has edited. An agent's worktree shows only what is committed."""
+    patterns = {pattern for lane in lanes for pattern in lane.spec.paths.inputs}
+    return survey.repo.git.dirty_paths(*sorted(patterns)) if patterns and site.on_base else []
+
+
+def commit_inputs(survey: Survey, paths: list[str]) -> None:
+    """Commit just these, with the settings if git has yet to see them. What else is staged stays staged."""
+    git = survey.repo.git
+    paths = [*paths, *git.names("ls-files", "-z", "--others", "--exclude-standard", "--", SETTINGS_FILES[0])]
+    literal = {"GIT_LITERAL_PATHSPECS": "1"}
+    if present := [path for path in paths if (survey.repo.root / path).exists()]:
+        git("add", "--", *present, env=literal)
+    git("commit", "--quiet", "-m", "Update the loop's task", "--", *paths, env=literal | git.identity, hooks=True)
+
+
+def would_stop(lane: Lane, orders: Orders, now: float) -> Stop | None:
+    """Why a start would come to nothing, where that is known without a supervisor."""
+    shift = lane.history.shift
+    if shift and lane.supervised and shift.orders.runs != 0:
+        return Stop(f"already supervised by pid {shift.process.pid}, for {span(now - shift.since)}")
+    chores = [ticket for ticket in lane.history.pending() if ticket.signal.name not in ("answer", "steer")]
+    if shift or chores or any(candidate.cleared for candidate in lane.history.candidates.values()):
+        return None
+    ruling = admit(lane, Situation(orders), now)
+    return ruling if isinstance(ruling, Stop) and not (ruling.halt or ruling.refused) else None
+
+
+def launch(survey: Survey, names: Sequence[str], orders: Orders, *, resume: bool, commit_task: bool) -> list[Launch]:
+    survey.site().require_sound()
+    results: dict[str, Launch] = {}
+    starting: list[Lane] = []
+    for name in names:
+        lane = survey.named(name)
+        if resume and (lane.history.hold or lane.history.pending("pause_after_current", "drain") or lane.block_is_ours):
+            send(survey, name, Signal("resume"), time.time(), restart=False)
+            if lane.supervised:
+                results[name] = Launch(name, None, "resumed; its supervisor was still alive")
+                continue
+            lane = survey.named(name)
+        if stop := would_stop(lane, orders, time.time()):
+            results[name] = Launch(name, None, stop.reason, stop.failed)
+        else:
+            starting.append(lane)
+
+    site = survey.site()
+    if commit_task and (edits := uncommitted_inputs(survey, site, starting)):
+        commit_inputs(survey, edits)
+    spawns: dict[str, Spawn] = {}
+    for lane in starting:
+        if edits := uncommitted_inputs(survey, site, [lane]):
+            reason = (
+                f"the agent would not see your uncommitted edits to {listed(edits)}; commit them, or add --commit-task"
+            )
+            results[lane.name] = Launch(lane.name, None, reason, failed=True)
+        else:
+            spawns[lane.name] = Spawn(survey.repo, lane.name, orders)
+    for name, spawn in spawns.items():
+        results[name] = _await_admission(survey, name, orders, spawn)
+    return [results[name] for name in names]
+
+
+def _await_admission(survey: Survey, name: str, orders: Orders, spawn: Spawn) -> Launch:
+    shift = spawn.shift()
+    if shift is None:
+        if survey.lock(name).is_held() or not read_tail(spawn.log, 2000).strip():
+            stop = would_stop(survey.named(name), orders, time.time())
+            return Launch(name, None, stop.reason if stop else "another start came first")
+        raise LoopError(
+            f"the supervisor of {name} could not start: {last_line(read_tail(spawn.log, 2000))} ({spawn.log})"
+        )
+    while (history := survey.record.history(name)).shift and history.shift.id == shift:
+        if history.phase or not history.shift.process.is_alive():
+            return Launch(name, shift)
+        time.sleep(0.02)
+    if history.stop and not history.stop.runs:
+        return Launch(name, None, history.stop.reason, history.stop.failed)
+    return Launch(name, shift)

@@ -1,0 +1,62 @@
+"""Reads the lines of a log by byte offset, in bounded memory, while it is still being written."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+PREVIEW = 2000
+_CHUNK = 64 * 1024
+
+
+class Line(NamedTuple):
+    data: bytes
+    cut: bool = False  # too long to hold; `data` is its beginning
+
+
+def size_of(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
+
+
+def read_lines(path: Path, start: int, stop: int, *, longest: int, closed: bool) -> tuple[list[Line], int]:
+    """The lines that begin in `start:stop`, and the offset to go on from.
+
+    Any offset will do, because a line belongs to the range in which it begins. A last line without its
+    line end is left for later, unless the log is `closed`.
+    """
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except OSError:
+        return [], start
+    try:
+        window = os.pread(descriptor, max(0, stop - start), start)
+        stop = start + len(window)
+        *whole, rest = window.split(b"\n")
+        if start and os.pread(descriptor, 1, start - 1) != b"\n":
+            if not whole:
+                return [], stop
+            del whole[0]
+        lines = [_bounded(data, longest) for data in whole]
+        if not rest:
+            return lines, stop
+
+        parts, length = [rest], len(rest)
+        begins = stop - length
+        while length <= longest:
+            chunk = os.pread(descriptor, _CHUNK, begins + length)
+            if not chunk and not closed:
+                return lines, begins
+            part, line_end, _ = chunk.partition(b"\n")
+            parts.append(part)
+            length += len(part) + len(line_end)
+            if line_end or not chunk:
+                break
+        return [*lines, _bounded(b"".join(parts), longest)], begins + length
+    finally:
+        os.close(descriptor)
+
+
+def _bounded(data: bytes, longest: int) -> Line:
+    return Line(data) if len(data) <= longest else Line(data[:PREVIEW], cut=True)

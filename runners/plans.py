@@ -1,0 +1,78 @@
+"""Describes what starting a lane would do, without doing any of it."""
+
+import shlex
+
+from msgspec import structs
+
+from lanes.facts import Orders
+from lanes.history import History
+from lanes.lane import Lane
+from lanes.settings import Policy
+from lanes.survey import Site, Survey
+from lanes.text import counted
+from lanes.times import exact_span
+from lanes.views import Plan
+from runners.agent_process import command_line, find_program
+from runners.launch import uncommitted_inputs, would_stop
+from runners.rules import MOST_FAILURES, needs_preflight
+
+
+def plan_for(survey: Survey, name: str, now: float) -> Plan:
+    """With no name, the plan for the first lane of a repository that has none yet."""
+    site = survey.site()
+    lane = survey.named(name) if name else None
+    policy = lane.policy if lane else site.settings.policy
+    checks = site.toolchain.checks if policy.checks is None else policy.checks
+    argv = command_line(policy.agent, skip_permissions=False)
+    refusal = str(site.errors[0]) if site.errors else _refusal(lane, now) if lane else ""
+    if not refusal and not find_program(argv[0], survey.repo, survey.repo.root, policy.env.get("PATH")):
+        refusal = f"`{argv[0]}` was not found; install it, or set `agent:` in .ai/loop.yaml"
+    return Plan(
+        lane=name,
+        goal=lane.files.task.goal or lane.files.task.title if lane and lane.files.task else "",
+        command=shlex.join(argv),
+        workspace=f"its own worktree, on loop/{name or 'main'}/0",
+        checks=checks,
+        setup=site.toolchain.setup if policy.setup is None else policy.setup,
+        landing=_landing(site, policy, bool(checks)),
+        stops=_stops(lane, policy),
+        cost=_cost(lane.history if lane else History()),
+        uncommitted=tuple(uncommitted_inputs(survey, site, [lane])) if lane else (),
+        warning=_warning(lane) if lane else "",
+        refusal=refusal,
+    )
+
+
+def _refusal(lane: Lane, now: float) -> str:
+    # Starting from the screen resumes, which lifts a hold and a block of our own.
+    files = structs.replace(lane.files, block=None) if lane.block_is_ours and not lane.budget_spent else lane.files
+    resumed = structs.replace(lane, files=files, history=structs.replace(lane.history, hold=None))
+    stop = would_stop(resumed, Orders(), now)
+    return stop.reason if stop else ""
+
+
+def _warning(lane: Lane) -> str:
+    if not needs_preflight(lane.history):
+        return ""
+    if not lane.checks:
+        return "No checks were found, so every change will wait for you."
+    stop = lane.history.stop
+    return stop.reason.partition("; mend it")[0] if stop and stop.refused else ""
+
+
+def _landing(site: Site, policy: Policy, checked: bool) -> str:
+    if not checked:
+        return f"on {site.base}, only when you accept it"
+    return f"on {site.base}, when the checks pass" + (" and you accept it" if policy.land == "review" else "")
+
+
+def _stops(lane: Lane | None, policy: Policy) -> str:
+    budget = "when the run budget is spent"
+    if lane and lane.count:
+        budget = f"after {counted(max(0, lane.count.limit - lane.count.used), 'more run')}"
+    pace = f"A run may take {exact_span(policy.max_run)}, then waits {exact_span(policy.wait)}."
+    return f"when done or blocked, {budget}, or on {MOST_FAILURES} failures in a row. {pace}"
+
+
+def _cost(history: History) -> str:
+    return "no cap in dollars" + ("; shown as API-equivalent, on your subscription" if history.subscription else "")

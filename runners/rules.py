@@ -1,0 +1,160 @@
+"""Whether a lane may run, and what follows a run. Both are pure functions of the facts and the time."""
+
+from dataclasses import dataclass
+
+from lanes.facts import Orders, Phase
+from lanes.history import History, Run
+from lanes.lane import LOCK_FRESH_FOR, Lane
+from lanes.model import FATAL_OUTCOMES
+from lanes.settings import Policy
+from lanes.state import limit_text
+from lanes.text import counted, first_line
+from lanes.times import clock_time, span
+
+FIRST_BACK_OFF = 60
+MOST_FAILURES = 5
+LIMIT_MARGIN = 5  # seconds after a reset, for clocks that differ
+LIMIT_STAGGER = 3  # seconds between lanes, so that they do not all return at once
+
+
+@dataclass(frozen=True)
+class Halt:
+    """A block that the engine raises itself."""
+
+    question: str
+    guess: str
+    tried: str
+    for_budget: bool = False
+
+
+@dataclass(frozen=True)
+class Stop:
+    reason: str
+    failed: bool = False
+    refused: bool = False
+    halt: Halt | None = None
+
+
+@dataclass(frozen=True)
+class Rest:
+    seconds: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What admission depends on, beside the lane itself."""
+
+    orders: Orders
+    begun: bool = False  # this supervisor was admitted before
+    runs: int = 0  # that count towards its orders
+    tried: bool = False  # it has started the agent, if only to be turned away
+    place: int = 0  # among the lanes
+    slots_free: bool = True
+    rest: Phase | None = None  # the wait after the last run, while it lasts
+
+
+def admit(lane: Lane, situation: Situation, now: float) -> Stop | Phase | None:
+    """A reason to stop, a phase to wait in, or None when a run may start."""
+    files, hold = lane.files, lane.history.hold
+    if files.problem:
+        return Stop(files.problem, failed=True)
+    if block := lane.block:
+        return Stop(f"blocked by {block.path}: {first_line(block.question)}", failed=situation.tried)
+    if hold and (hold.state != "paused" or not situation.begun):
+        since = f"{clock_time(hold.since, now)} ({span(now - hold.since)} ago)"
+        return Stop(f"{hold.state} since {since}; go on with `loop-tui run --lane {lane.name} --resume`")
+    if finished := _orders_carried_out(lane, situation, now):
+        return finished
+    if (files.claim or lane.budget_spent) and (obstructed := _obstructed(lane.history)):
+        return Stop(obstructed.reason, failed=True) if situation.orders.once else obstructed
+    if files.claim:
+        return _claimed(lane, situation)
+    if hold:
+        return Phase("paused", "held until resumed")
+    return _refusal(lane, situation, now) or _wait(lane, situation, now)
+
+
+def _orders_carried_out(lane: Lane, situation: Situation, now: float) -> Stop | None:
+    orders, history, last = situation.orders, lane.history, lane.history.last_run
+    if orders.until is not None and now >= orders.until:
+        return Stop(f"it is past {clock_time(orders.until, now)}", failed=bool(history.candidates))
+    if orders.runs == 0:
+        return Stop("nothing more was asked")
+    if last and situation.runs and situation.runs == orders.runs:
+        prefix = "done: " if lane.done else ""
+        return Stop(prefix + last.reason, failed=bool(history.setbacks or history.candidates))
+    return None
+
+
+def _obstructed(history: History) -> Phase | None:
+    waiting = [candidate for candidate in history.candidates.values() if candidate.cleared]
+    return Phase("waiting", waiting[-1].reason, needs_you=True) if waiting else None
+
+
+def _claimed(lane: Lane, situation: Situation) -> Stop:
+    assert lane.files.claim
+    if lane.history.candidates:
+        return Stop("finished, and its work awaits `accept` or `reject`", failed=situation.tried)
+    if lane.done:
+        return Stop("done, and verified; begin the next task with `loop-tui init --goal TEXT`")
+    return Stop(f"{lane.files.claim.path} says that the task is done")
+
+
+def _refusal(lane: Lane, situation: Situation, now: float) -> Stop | None:
+    files, paths = lane.files, lane.spec.paths
+    if lock := lane.foreign_lock(now):
+        age, stale_at = span(now - lock.at), clock_time(lock.at + LOCK_FRESH_FOR, now)
+        return Stop(f"another runner has held {paths.lock} for {age}; it goes stale at {stale_at}")
+    if files.pause:
+        return Stop(f"paused by {files.pause.path}")
+    if files.task is None:
+        return Stop(f"there is no task in {paths.task}; begin one with `loop-tui init --goal TEXT`")
+    if files.task.unfilled:
+        return Stop(f"{paths.task} is still a template: {files.task.unfilled}", failed=True)
+    if lane.count and lane.budget_spent:
+        figures = f"{lane.count.used} of {lane.count.limit}"
+        halt = Halt(
+            f"The run budget is spent ({figures}). Go on?",
+            f"Answer to allow more runs, or raise the limit in the Run line of {paths.task}.",
+            f"run budget reached: {figures}",
+            for_budget=True,
+        )
+        return Stop(f"run budget reached ({figures})", failed=situation.tried, halt=halt)
+    if not lane.checks and needs_preflight(lane.history) and not situation.orders.allow_red:
+        cure = "set `checks:` in .ai/loop.yaml, or go on with --allow-red and accept each change yourself"
+        return Stop(f"no checks were found, so no work could be verified; {cure}", failed=True, refused=True)
+    return None
+
+
+def _wait(lane: Lane, situation: Situation, now: float) -> Stop | Phase | None:
+    hurry = lane.history.hurry
+    if lane.limit and hurry != "run_now":
+        until = lane.limit.until + LIMIT_MARGIN + LIMIT_STAGGER * situation.place
+        if now < until:
+            reason = limit_text(lane.limit, now)
+            return Stop(reason) if situation.orders.once else Phase("limited", reason, until)
+    if situation.rest and not hurry:
+        return situation.rest
+    return None if situation.slots_free else Phase("waiting", "for a free slot (max_parallel)")
+
+
+def needs_preflight(history: History) -> bool:
+    """Nothing has been spent on the lane yet."""
+    return history.runs == history.turned_away and not history.usd
+
+
+def decide(run: Run, history: History, policy: Policy) -> Halt | Rest:
+    """What follows a run that has been settled."""
+    if run.outcome in FATAL_OUTCOMES:
+        guess = "Mend the cause, then resume the lane. `loop-tui doctor` shows the agent's command line."
+        return Halt(run.reason, guess, f"run {run.number} ({run.id}): {run.reason}")
+    if history.failures >= MOST_FAILURES:
+        question = f"{history.failures} runs in a row failed. The last: {run.reason}"
+        return Halt(question, "Answer with what to do differently, or mend the cause and resume.", history.failure)
+    if run.outcome == "usage_limit":
+        return Rest(0, run.reason)  # the limit itself holds the lane
+    if run.outcome != "success" and history.setbacks:
+        seconds = min(policy.fail_wait, FIRST_BACK_OFF * 2 ** min(history.setbacks - 1, 30))
+        return Rest(seconds, f"back-off after {counted(history.setbacks, 'failure')}: {run.reason}")
+    return Rest(policy.wait, run.reason)

@@ -1,0 +1,78 @@
+"""Answers an operator's signals with receipts. Whoever has the lane calls this: its supervisor, or else the sender."""
+
+from enum import Enum, auto
+
+from lanes.facts import Receipt, ReceiptState
+from lanes.history import HOLDS, MESSAGES, History, Ticket
+from lanes.record import Record
+
+
+class Moment(Enum):
+    BUSY = auto()  # our supervisor has a run, a check or a landing in flight
+    BETWEEN_RUNS = auto()
+    UNSUPERVISED = auto()
+    FOREIGN = auto()  # another runner has the lane
+
+
+Answer = tuple[ReceiptState, str] | None
+
+
+def take_signals(record: Record, lane: str, moment: Moment) -> History:
+    """Returns the history as it then stands."""
+    history = record.history(lane)
+    if _next_receipt(history, moment) is None:
+        return history
+    with record.transaction():
+        while receipt := _next_receipt(history := record.history(lane), moment):
+            record.add(lane, receipt)
+    return history
+
+
+def _next_receipt(history: History, moment: Moment) -> Receipt | None:
+    for ticket in history.pending():
+        answer = _answer(ticket, history, moment)
+        if answer and answer[0] != ticket.state:
+            return Receipt(ticket.id, *answer)
+    return None
+
+
+def _answer(ticket: Ticket, history: History, moment: Moment) -> Answer:
+    name = ticket.signal.name
+    if name in MESSAGES:
+        return None  # in effect when a run has read it
+    if name in HOLDS:
+        return _hold(ticket, history, moment)
+    if name == "resume":
+        if any(other.sent <= ticket.sent for other in history.pending("cancel")):
+            return "acknowledged", "once the cancel is through"
+        return "in_effect", "hold lifted" if history.hold else "the lane is not held"
+    if name == "run_now":
+        return _run_now(history, moment)
+    return ("acknowledged", "as soon as no run is in flight") if moment is Moment.BUSY else None
+
+
+def _hold(ticket: Ticket, history: History, moment: Moment) -> Answer:
+    signal = ticket.signal
+    if signal.name == "cancel":
+        if moment is Moment.FOREIGN:
+            return "refused", "another runner has this lane, and a process that is not ours is never signalled"
+        later = [run for run in history.open_runs.values() if run.id != signal.run]
+        if signal.run and later and ticket.state == "requested":
+            return "refused", f"that run had already ended; run {later[-1].number} is untouched"
+        return ("acknowledged", "ending its processes") if moment is Moment.BUSY else ("in_effect", "no process left")
+    pending = history.pending()
+    if any(other.signal.name == "resume" for other in pending[pending.index(ticket) :]):
+        return "refused", "withdrawn by a later resume"
+    if moment is Moment.FOREIGN:
+        return None
+    if moment is Moment.BUSY:
+        return "acknowledged", "after the run in flight"
+    return "in_effect", f"the lane was {history.hold.state} already" if history.hold else "the lane is held"
+
+
+def _run_now(history: History, moment: Moment) -> Answer:
+    if history.hold:
+        return "refused", f"the lane is {history.hold.state}; resume it"
+    if moment is Moment.BETWEEN_RUNS:
+        return "in_effect", "the wait is skipped"
+    return "refused", "the lane is not started" if moment is Moment.UNSUPERVISED else "a run is in flight"

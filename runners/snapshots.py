@@ -1,0 +1,119 @@
+"""Turns the facts about a repository into what the screen and `status` show."""
+
+from functools import partial
+
+from lanes.commits import recent_commits
+from lanes.errors import LoopError
+from lanes.events import Event
+from lanes.history import Run
+from lanes.knowledge import read_lessons
+from lanes.lane import Lane
+from lanes.model import Commit
+from lanes.state import limit_text, request_of, status_of, unlanded_text
+from lanes.survey import Site, Survey
+from lanes.views import ActiveRun, CandidateView, LaneView, LockView, SignalView, Snapshot, Spend
+from runners.activity import NOTES, STDOUT, Activity
+from runners.logfile import size_of
+
+
+def take_snapshot(survey: Survey, now: float, *, commits: bool = True) -> Snapshot:
+    """Leaving out the `commits` spares the only call to git."""
+    site = survey.site()
+    lessons, problems = read_lessons(survey.repo.root, survey.cache)
+    problems[:0] = map(str, site.errors)
+    by_lane: dict[str, tuple[Commit, ...]] = {}
+    if commits and site.base and site.specs:
+        try:
+            read = partial(recent_commits, survey.repo.git, site.base)
+            by_lane = survey.cache.derive("commits", survey.repo.branch_signature(site.base), read)
+        except LoopError as error:
+            problems.append(str(error))
+    limits = [limit.fact for limit in site.history.limits.values() if limit.fact.until > now]
+    return Snapshot(
+        path=str(survey.repo.root),
+        state_dir=str(survey.repo.state_dir),
+        base=site.base,
+        lanes=tuple(_view(survey, site, survey.lane(site, spec), by_lane, now) for spec in site.specs.values()),
+        lessons=tuple(lessons),
+        problems=(*problems, *filter(None, [site.history.push_error])),
+        notices=tuple(f"{limit_text(limit, now)} · {limit.evidence}" for limit in limits),
+    )
+
+
+def _view(survey: Survey, site: Site, lane: Lane, commits: dict[str, tuple[Commit, ...]], now: float) -> LaneView:
+    history, status = lane.history, status_of(lane, now)
+    open_runs = list(history.open_runs.values())
+    latest = open_runs[-1] if open_runs else history.last_run
+    sizes = [size_of(survey.repo.run_dir(latest.id) / name) for name in (STDOUT, NOTES)] if latest else []
+    unreadable = next((str(error) for error in site.errors if str(survey.record.path) in str(error)), "")
+    return LaneView(
+        name=lane.name,
+        layout=lane.spec.layout,
+        state="unreadable" if unreadable else status.state,
+        reason=unreadable or status.reason,
+        needs_you=status.needs_you or bool(unreadable),
+        since=status.since,
+        until=status.until,
+        request=request_of(lane),
+        count=lane.count,
+        spent=_spent(lane),
+        runs=history.runs,
+        landings=history.landings,
+        task=lane.files.task,
+        task_path=lane.spec.paths.task,
+        question=lane.block.question or lane.block.path if lane.block else "",
+        guess=lane.block.guess if lane.block else "",
+        resumable=bool(history.hold or request_of(lane) or lane.crashed or lane.block_is_ours),
+        owns=lane.spec.owns,
+        checks=lane.checks,
+        lock=_lock(lane, now),
+        workdir=history.workspace.workdir if history.workspace else None,
+        branch=f"loop/{lane.name}/{latest.slot}" if latest else None,
+        unlanded=unlanded_text(lane),
+        candidates=tuple(CandidateView(run, each.commit, each.reason) for run, each in history.candidates.items()),
+        supervisor_pid=history.shift.process.pid if history.shift and lane.supervised else None,
+        active=tuple(_active(survey, run) for run in open_runs),
+        doing=_doing(survey, latest, sizes[0]) if latest and latest.ended is None else None,
+        output_at=lane.output_at,
+        activity_mark=f"{latest.id} {latest.ended} {latest.verdict} {sizes}" if latest else "",
+        signals=tuple(
+            SignalView(each.id, each.signal.name, each.sent, each.state, each.reason, each.signal.text)
+            for each in history.tickets
+        ),
+        commits=commits.get(lane.name, ()),
+    )
+
+
+def _spent(lane: Lane) -> Spend:
+    history = lane.history
+    in_flight = any(run.ended is None for run in history.open_runs.values())
+    by_others = lane.count is not None and lane.count.used > history.runs
+    unknown = bool(history.unpriced_runs or in_flight or by_others)
+    return Spend(
+        usd=None if unknown and not history.priced_runs else history.usd,
+        tokens=None if unknown and not history.tokens else history.tokens,
+        partial=bool(history.unpriced_runs or by_others),
+        subscription=history.subscription,
+    )
+
+
+def _lock(lane: Lane, now: float) -> LockView | None:
+    """Our own lock is judged by its process, and any other by its age."""
+    shift, lock = lane.history.shift, lane.files.lock
+    if shift and (lane.supervised or not lane.foreign_lock(now)):
+        return LockView(f"loop-tui pid {shift.process.pid}", shift.since, ours=True, stale=not lane.supervised)
+    if lock is None:
+        return None
+    holder = "loop-tui" if lane.lock_is_ours else "another runner"
+    return LockView(holder, lock.at, ours=lane.lock_is_ours, stale=lane.foreign_lock(now) is None)
+
+
+def _active(survey: Survey, run: Run) -> ActiveRun:
+    pid = run.process.pid if run.process and run.ended is None and run.process.is_alive() else None
+    return ActiveRun(run.id, run.number, run.started, run.workdir, str(survey.repo.run_dir(run.id) / STDOUT), pid)
+
+
+def _doing(survey: Survey, run: Run, size: int) -> Event | None:
+    return survey.cache.derive(
+        ("doing", run.lane), (run.id, size), lambda: Activity(survey.record, run.lane).latest(run)
+    )

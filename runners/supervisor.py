@@ -1,0 +1,147 @@
+"""The supervisor: one process for each started lane, which runs the cycle until there is a reason to stop."""
+
+import os
+from collections.abc import Callable
+
+from lanes.errors import LoopError
+from lanes.facts import REPOSITORY, BaseChosen, Orders, Phase, Stopped
+from lanes.lane import Lane
+from lanes.model import LaneSpec
+from lanes.process import Process
+from lanes.settings import SETTINGS_FILES
+from lanes.survey import Survey
+from runners.blocks import raise_block
+from runners.clock import Clock
+from runners.cycle import Cycle, slots_free
+from runners.decisions import carry_out_decisions
+from runners.duty import Duty, Interrupted
+from runners.merge_queue import MergeQueue
+from runners.recovery import close_open_runs, end_leftovers
+from runners.rules import Halt, Situation, Stop, admit, decide, needs_preflight
+from runners.signals import Moment
+
+LOOK_EVERY = 5.0  # for stop files, while waiting
+
+
+class Supervisor:
+    """Its caller holds the lane's lock."""
+
+    def __init__(self, survey: Survey, spec: LaneSpec, orders: Orders, clock: Clock) -> None:
+        self.duty = Duty(survey, spec, orders, clock)
+        self._begun = False
+        self._base_checked = False
+        self._rest: tuple[float, Phase] | None = None  # with its end on the monotonic clock
+        self._runs = 0
+
+    def supervise(self, on_duty: Callable[[str], None] = lambda shift: None) -> Stopped:
+        duty = self.duty
+        try:
+            if dead := duty.history().shift:
+                end_leftovers(duty, dead)
+            duty.begin(Process.of(os.getpid()))
+            on_duty(duty.shift_id)
+            close_open_runs(duty, "its supervisor died")
+            while True:
+                if stopped := self._turn():
+                    return stopped
+        finally:
+            duty.bell.close()
+
+    def _turn(self) -> Stopped | None:
+        duty = self.duty
+        duty.attend(Moment.BETWEEN_RUNS)
+        signals = {ticket.id for ticket in duty.history().tickets}
+        try:
+            stop = Stop(f"the supervisor got {duty.terminated}") if duty.terminated else self._step()
+        except Interrupted:
+            return None
+        except (LoopError, OSError) as error:
+            close_open_runs(duty, str(error))
+            stop = Stop(str(error), failed=True, refused=True)
+        if stop is None:
+            return None
+        if stop.halt:
+            raise_block(duty, stop.halt)
+        duty.session_lock.release()
+        with duty.record.transaction():
+            # A signal that came during this turn may be the very thing that lets the lane go on.
+            if any(ticket.id not in signals for ticket in duty.history().tickets):
+                return None
+            stopped = Stopped(stop.reason, self._runs, stop.failed, stop.refused)
+            duty.add(stopped)
+        return stopped
+
+    def _step(self) -> Stop | None:
+        duty = self.duty
+        carry_out_decisions(duty)
+        lane = duty.look()
+        ruling = admit(lane, self._situation(lane), duty.clock.now())
+        if isinstance(ruling, Stop):
+            return ruling
+        if not self._begun:
+            self._settle_in()
+        duty.session_lock.hold(duty.clock.now())
+        if ruling:
+            duty.enter(ruling)
+            self._idle(ruling)
+            return None
+        if needs_preflight(lane.history) and not (self._base_checked or duty.orders.allow_red):
+            return self._check_base()
+        return self._run()
+
+    def _situation(self, lane: Lane) -> Situation:
+        duty, shift = self.duty, lane.history.shift
+        if self._rest and duty.clock.monotonic() >= self._rest[0]:
+            self._rest = None
+        return Situation(
+            orders=duty.orders,
+            begun=self._begun,
+            runs=shift.runs if shift else 0,
+            tried=self._runs > 0,
+            place=list(duty.site.specs).index(duty.name) if duty.name in duty.site.specs else 0,
+            slots_free=slots_free(duty.survey, duty.site, duty.site.histories),
+            rest=self._rest[1] if self._rest else None,
+        )
+
+    def _settle_in(self) -> None:
+        duty = self.duty
+        duty.site.require_sound()
+        base = MergeQueue(duty).base
+        base.tip()
+        if duty.site.history.base is None:
+            duty.record.add(REPOSITORY, BaseChosen(base.name))
+        duty.repo.exclude([*duty.layout.ignored, SETTINGS_FILES[1], *duty.site.toolchain.scratch])
+        self._begun = True
+
+    def _idle(self, phase: Phase) -> None:
+        duty = self.duty
+        ends = [end - duty.clock.now() for end in (duty.orders.until, phase.until) if end is not None]
+        if self._rest and phase is self._rest[1]:
+            ends[-1] = self._rest[0] - duty.clock.monotonic()
+        duty.clock.idle(duty.bell.fileno(), min([LOOK_EVERY, *ends]))
+
+    def _check_base(self) -> Stop | None:
+        queue = MergeQueue(self.duty)
+        with queue.turn():
+            red = queue.check_base()
+        self._base_checked = red is None
+        if red is None:
+            return None
+        reason = f"{queue.base.name} is red before any run: {red.summary}; mend it, or go on with --allow-red"
+        return Stop(f"{reason} (whole output: {red.log})", failed=True, refused=True)
+
+    def _run(self) -> Stop | None:
+        duty = self.duty
+        duty.keep_count()
+        if not Cycle(duty).perform():
+            return None
+        self._runs += 1
+        history = duty.history()
+        assert history.last_run
+        following = decide(history.last_run, history, duty.lane.policy)
+        if isinstance(following, Halt):
+            raise_block(duty, following)
+        else:
+            phase = Phase("waiting", following.reason, duty.clock.now() + following.seconds)
+            self._rest = duty.clock.monotonic() + following.seconds, phase
+        return None

@@ -1,0 +1,98 @@
+"""A git worktree of our own, outside the operator's checkout."""
+
+import hashlib
+import os
+import re
+import shutil
+import time
+from pathlib import Path
+
+import msgspec
+
+from lanes import toolchain
+from lanes.files import write_text
+from lanes.git import Git
+from lanes.locks import Lock
+from lanes.repo import CHECKOUT_POINTER, Repo, git_dir_of
+
+
+class Provision(msgspec.Struct, frozen=True):
+    """What set-up last did here."""
+
+    digest: str = ""
+    products: tuple[str, ...] = ()  # untracked paths that it made or copied: not work, and not litter
+
+
+class Worktree:
+    def __init__(self, repo: Repo, name: str) -> None:
+        self.repo = repo
+        self.path = repo.worktrees_dir / name
+        self.git = Git(self.path)
+
+    @property
+    def git_dir(self) -> Path:
+        return git_dir_of(self.path)
+
+    def exists(self) -> bool:
+        return (self.git_dir / CHECKOUT_POINTER).is_file()
+
+    def create(self, commit: str) -> None:
+        """With a detached head. A folder that is in the way may hold work, so it is moved aside."""
+        if self.path.exists():
+            self.path.rename(self.path.with_name(f"{self.path.name}.aside-{time.time_ns()}"))
+        self.repo.worktrees_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # git fails when it meets another worktree that is half made.
+        lock = Lock(self.repo.state_dir / "worktrees.lock")
+        while not lock.take():
+            time.sleep(0.02)
+        try:
+            # The forces replace git's note of a worktree that was at this very path.
+            self.repo.git("worktree", "add", "--quiet", "--force", "--force", "--detach", str(self.path), commit)
+        finally:
+            lock.release()
+        (self.git_dir / CHECKOUT_POINTER).write_bytes(os.fsencode(self.repo.root))
+
+    def clear_stale_locks(self) -> None:
+        """Call only when no process of ours is in the worktree."""
+        for name in ("index.lock", "HEAD.lock"):
+            (self.git_dir / name).unlink(missing_ok=True)
+
+    def show_only(self, commit: str, caches: tuple[str, ...]) -> None:
+        """Hold exactly this commit, beside what set-up made. Only for a worktree in which nobody works."""
+        if not self.exists():
+            self.create(commit)
+        self.clear_stale_locks()
+        self.git("checkout", "--quiet", "--force", "--detach", commit)
+        products = ("/" + re.sub(r"([*?\[\\ ])", r"\\\1", path) for path in self.provision().products)
+        self.git("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in (*caches, *products)))
+
+    def untracked(self) -> set[str]:
+        """Ignored paths too. Compiled Python is left out: kept, it could stand in for a file that has changed."""
+        paths = self.git.names("ls-files", "-z", "--others", "--directory")
+        return {path.rstrip("/") for path in paths if "__pycache__" not in path}
+
+    def bring(self, paths: tuple[str, ...]) -> None:
+        """Copy untracked files from the operator's checkout."""
+        for path in paths:
+            source, target = self.repo.root / path, self.path / path
+            if source.is_dir():
+                shutil.copytree(source, target, dirs_exist_ok=True, ignore_dangling_symlinks=True)
+            elif source.exists():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(source, target)
+
+    def provision(self) -> Provision:
+        try:
+            return msgspec.json.decode((self.git_dir / "loop-tui-setup").read_bytes(), type=Provision)
+        except (OSError, msgspec.DecodeError):
+            return Provision()
+
+    def remember(self, provision: Provision) -> None:
+        write_text(self.git_dir / "loop-tui-setup", msgspec.json.encode(provision).decode())
+
+    def setup_digest(self, recipe: object) -> str:
+        """Changes when set-up must run again."""
+        digest = hashlib.sha256(repr(recipe).encode())
+        for path in toolchain.dependency_files(self.path):
+            digest.update(os.fsencode(path.name) + path.read_bytes())
+        return digest.hexdigest()
