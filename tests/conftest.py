@@ -1,0 +1,31 @@
+import os
+import time
+
+import pytest
+
+from tests.support.project import Project
+
+# Either would change every snapshot.
+os.environ.pop("NO_COLOR", None)
+os.environ.pop("TEXTUAL_THEME", None)
+os.environ["TZ"] = "UTC"
+time.tzset()
+
+
+@pytest.fixture(autouse=True)
+def _no_real_home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for name in ("XDG_STATE_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "GIT_DIR", "GIT_INDEX_FILE"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """Code that runs inside the test's own process sees the same environment as the commands do."""
+    project = Project(tmp_path)
+    for name, value in project.env.items():
+        monkeypatch.setenv(name, value)
+    yield project
+    project.close()

@@ -1,0 +1,171 @@
+"""A real repository with a loop in it, worked on through the real commands. Only the agent is a script."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import psutil
+
+from lanes.record import Record
+from lanes.repo import Repo
+from lanes.survey import Survey
+from tests.support.programs import kill_all
+from tests.support.waiting import wait_for
+
+LOOP_TUI = str(Path(sys.executable).with_name("loop-tui"))
+OWNER = "LOOP_TUI_TEST_OWNER"  # marks the processes of one test
+
+TASK = """\
+# TASK: {name}
+
+Run: {used} / {limit}
+Status: not started
+
+## Contract
+**Goal:** {goal}
+**Done when:** the checks pass
+
+## Decisions
+
+## Handoff
+"""
+
+# What every agent script may use. $N counts the lane's calls from 1, and $SCRATCH is outside the repository.
+PRELUDE = """\
+#!/bin/sh
+echo "$LOOP_RUN_ID" >> "$SCRATCH/calls-$LOOP_LANE"
+N=$(($(wc -l < "$SCRATCH/calls-$LOOP_LANE")))
+cat > "$SCRATCH/prompt-$LOOP_LANE-$N"
+commit() { mkdir -p "$(dirname "$1")"; echo "${2:-$N}" > "$1"; git add -- "$1"; git commit -qm "Write $1"; }
+mark() { : > "$SCRATCH/$1"; }
+gate() { mark "at-$1"; until [ -e "$SCRATCH/open-$1" ]; do sleep 0.05; done; }
+result() { printf '{"type":"result","subtype":"success","is_error":false,"total_cost_usd":%s}\\n' "$1"; }
+"""
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+        self.root, self.scratch, home = folder / "shop", folder / "scratch", folder / "home"
+        for path in (self.root, self.scratch, home):
+            path.mkdir(parents=True)
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(home),
+            "XDG_STATE_HOME": str(folder / "state"),
+            "LANG": "C.UTF-8",
+            "TZ": "UTC",
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "SCRATCH": str(self.scratch),
+            OWNER: str(folder),
+        }
+        self.settings = {"checks": ["test ! -e broken"], "wait": 0, "min_run": 0, "kill_grace": 2}
+        self.git("init", "--quiet", "--initial-branch=main")
+        self.git("config", "user.name", "Operator")
+        self.git("config", "user.email", "operator@example.com")
+        self.commit({"README.md": "# shop\n"})
+
+    def git(self, *args, cwd=None):
+        done = subprocess.run(["git", *args], cwd=cwd or self.root, env=self.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def write(self, files):
+        for name, content in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def commit(self, files, message="Change by the operator"):
+        self.write(files)
+        self.git("add", "--", *files)
+        self.git("commit", "--quiet", "-m", message, "--", *files)
+
+    def read(self, name):
+        return (self.root / name).read_text()
+
+    def loop(self, *lanes, used=0, limit=30, goal="Make it work"):
+        """Commit a task for each lane, or for the sole lane `main`."""
+        paths = {name: f".ai/lanes/{name}/task.md" for name in lanes} or {"main": ".ai/task.md"}
+        tasks = {path: TASK.format(name=name, used=used, limit=limit, goal=goal) for name, path in paths.items()}
+        self.commit(tasks, "Set up the loop")
+        return self
+
+    def configure(self, **settings):
+        self.settings |= settings
+        draft = self.scratch / "settings"
+        draft.write_text(json.dumps(self.settings, indent=1))
+        (self.root / ".ai").mkdir(exist_ok=True)
+        draft.replace(self.root / ".ai/loop.local.yaml")
+        return self
+
+    def agent(self, script, format="text", **settings):
+        """Make a shell script the agent; see PRELUDE."""
+        draft = self.scratch / "agent.new"
+        draft.write_text(PRELUDE + textwrap.dedent(script) + "\n")
+        draft.chmod(0o755)
+        program = draft.replace(self.scratch / "agent")
+        return self.configure(agent={"command": [str(program)], "format": format}, **settings)
+
+    def calls(self, lane="main"):
+        path = self.scratch / f"calls-{lane}"
+        return len(path.read_text().split()) if path.exists() else 0
+
+    def prompt(self, number, lane="main"):
+        return (self.scratch / f"prompt-{lane}-{number}").read_text()
+
+    def reach(self, gate):
+        """Wait until a script is at `gate NAME`."""
+        wait_for((self.scratch / f"at-{gate}").exists, lambda: f"gate {gate}; status is {self.status()}")
+
+    def open(self, gate):
+        (self.scratch / f"open-{gate}").touch()
+
+    def cli(self, *args, code=0):
+        """Run a command and check its exit code, unless `code` is None."""
+        done = subprocess.run(
+            [LOOP_TUI, *args], cwd=self.root, env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert code in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}{done.stderr}"
+        return done
+
+    def status(self):
+        return json.loads(self.cli("status", "--json", code=None).stdout)["repos"][0]
+
+    def lane(self, name="main"):
+        return next(lane for lane in self.status()["lanes"] if lane["name"] == name)
+
+    def wait_state(self, state, name="main"):
+        return wait_for(
+            lambda: (lane := self.lane(name))["state"] == state and lane, lambda: f"{state}; it is {self.lane(name)}"
+        )
+
+    def runs(self, lane=None):
+        return json.loads(self.cli("runs", "--json", *(["--lane", lane] if lane else [])).stdout)["runs"]
+
+    def survey(self):
+        repo = Repo(self.root)
+        return Survey(repo, Record(repo))
+
+    def owns(self, process):
+        return process.pid != os.getpid() and process.environ().get(OWNER) == str(self.folder)
+
+    def processes(self):
+        """All that this project's commands started and that still lives."""
+        found = []
+        for process in psutil.process_iter():
+            try:
+                if self.owns(process) and process.status() != psutil.STATUS_ZOMBIE:
+                    found.append(process)
+            except psutil.Error:
+                continue
+        return found
+
+    def close(self):
+        kill_all(self.owns)
+        crashes = [log.read_text() for log in self.root.glob(".git/loop-tui/lanes/*/supervisor.log")]
+        assert not any("Traceback" in text for text in crashes), crashes

@@ -1,0 +1,33 @@
+"""What the commands share: finding the repository, and printing."""
+
+import json
+from argparse import Namespace
+from collections.abc import Sequence
+
+from lanes.record import Record
+from lanes.repo import Repo
+from lanes.survey import Survey
+from lanes.text import one_line, plain
+
+JSON_VERSION = 1
+
+
+def survey_of(args: Namespace) -> Survey:
+    repo = Repo.find(args.folder)
+    return Survey(repo, Record(repo))
+
+
+def say(text: str = "") -> None:
+    print(plain(text), flush=True)
+
+
+def say_json(**fields: object) -> None:
+    print(json.dumps({"version": JSON_VERSION, **fields}, indent=2), flush=True)
+
+
+def say_table(rows: Sequence[Sequence[str]], *, right: Sequence[int] = ()) -> None:
+    cells = [[one_line(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = (cell.rjust(widths[i]) if i in right else cell.ljust(widths[i]) for i, cell in enumerate(row))
+        say("  ".join(padded).rstrip())

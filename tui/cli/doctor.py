@@ -1,0 +1,22 @@
+"""`doctor`."""
+
+import time
+from argparse import Namespace
+
+from msgspec import to_builtins
+
+from runners.diagnosis import diagnose
+from tui.cli.common import say, say_json, survey_of
+
+
+def doctor(args: Namespace) -> int:
+    survey = survey_of(args)
+    findings = diagnose(survey, time.time())
+    if args.json:
+        say_json(findings=to_builtins(findings))
+    else:
+        width = max(len(finding.subject) for finding in findings)
+        for finding in findings:
+            say(f"{finding.level:4}  {finding.subject:{width}}  {finding.text}")
+    errors = survey.site().errors
+    return errors[0].exit_code if errors else int(any(finding.level == "fail" for finding in findings))

@@ -1,0 +1,165 @@
+"""Follows supervisors from a terminal. They are detached all the same, so losing the terminal changes nothing."""
+
+import os
+import select
+import shutil
+import signal
+import sys
+import termios
+import time
+import tty
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from lanes.facts import Phase, Signal, SignalName
+from lanes.history import History
+from lanes.survey import Survey
+from lanes.text import clip, one_line, plain
+from lanes.times import clock_time, span
+from runners.dispatch import describe, send
+from runners.launch import Launch
+from tui.cli.transcript import Transcript, time_of_day
+
+POLL = 0.2
+KEYS: dict[str, SignalName] = {"q": "drain", "s": "drain", "h": "drain", "c": "run_now", "n": "run_now"}
+HINT = "q stop after this run · n skip the wait · ctrl+c cancel"
+
+
+class Foreground:
+    def __init__(self, survey: Survey, shifts: dict[str, str], transcripts: list[Transcript], *, quiet: bool) -> None:
+        self.survey, self.shifts, self.quiet = survey, shifts, quiet
+        self.live = {transcript.lane: transcript for transcript in transcripts}
+        self.width = max(map(len, shifts)) if len(shifts) > 1 else 0
+        self.interactive = not quiet and _owns_terminal()
+        self._began = time.monotonic()
+        self._phases: dict[str, Phase | None] = {}
+        self._footer = ""
+        self._caught: list[int] = []
+
+    def follow(self) -> dict[str, Launch]:
+        """Returns how each supervisor ended."""
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda number, _: self._caught.append(number))
+        ended: dict[str, Launch] = {}
+        with self._single_keys():
+            while self.live:
+                for lane in list(self.live):
+                    if result := self._catch_up(lane):
+                        ended[lane] = result
+                        del self.live[lane]
+                if self.live:
+                    self._show_footer()
+                    self._listen()
+        return ended
+
+    def _catch_up(self, lane: str) -> Launch | None:
+        transcript, history = self.live[lane], self.survey.record.history(lane)
+        ours = history.shift if history.shift and history.shift.id == self.shifts[lane] else None
+        died = ours is not None and not ours.process.is_alive()
+        if not self.quiet:
+            self._say(lane, [line for event in transcript.read() for line in transcript.lines(event)])
+            if transcript.behind:
+                return None
+        if ours and not died:
+            self._report_phase(lane, history)
+            return None
+        if died and self.survey.record.history(lane).shift != history.shift:
+            return None  # it stopped properly in between
+        stop = None if died else history.stop
+        reason = (
+            stop.reason if stop else f"its supervisor died; see {self.survey.repo.lane_file(lane, 'supervisor.log')}"
+        )
+        self._say("", [f"{lane}: stopped: {reason}"])
+        return Launch(lane, self.shifts[lane], reason, failed=stop is None or stop.failed)
+
+    def _report_phase(self, lane: str, history: History) -> None:
+        """A run tells its own story; this is for the time between runs."""
+        phase, now = history.phase, time.time()
+        in_a_run = history.open_runs or (phase and phase.state == "verifying" and history.shift and history.shift.runs)
+        if phase and phase != self._phases.get(lane) and not in_a_run:
+            self._phases[lane] = phase
+            text = f"{phase.state}: {phase.reason}"
+            if phase.until and phase.state != "stopping":
+                text += f" · next run at {clock_time(phase.until, now)}"
+            self._say(lane, [f"{time_of_day(now)}  · {one_line(text)}"])
+
+    def _listen(self) -> None:
+        pause = 0 if not self.quiet and any(transcript.behind for transcript in self.live.values()) else POLL
+        if select.select([0] if self.interactive else [], [], [], pause)[0]:
+            try:
+                keys = os.read(0, 64)
+            except OSError:
+                keys = b""
+            self.interactive = bool(keys)
+            # An arrow key's escape sequence ends in a letter.
+            if name := KEYS.get(keys[:1].decode("ascii", "ignore").lower()):
+                self._send(name)
+        while self._caught:
+            if self._caught.pop() == signal.SIGINT:
+                self._send("cancel")
+            else:
+                self._pass_on_termination()
+
+    def _send(self, name: SignalName) -> None:
+        for lane in self.live:
+            self._say("", [describe(lane, send(self.survey, lane, Signal(name), time.time()))])
+
+    def _pass_on_termination(self) -> None:
+        """A scheduler's timeout ends the run, and must not hold the lane against its next start."""
+        for lane in self.live:
+            shift = self.survey.record.history(lane).shift
+            if shift and shift.id == self.shifts[lane] and shift.process.is_alive():
+                os.kill(shift.process.pid, signal.SIGTERM)
+
+    def _say(self, lane: str, lines: list[str]) -> None:
+        if lines and not self.quiet:
+            prefix = f"{lane:{self.width}}  " if lane and self.width else ""
+            self._clear_footer()
+            _write("".join(plain(prefix + line) + "\n" for line in lines))
+
+    def _show_footer(self) -> None:
+        elapsed = int(time.monotonic() - self._began)
+        waits = [phase.until for lane in self.live if (phase := self._phases.get(lane)) and phase.until]
+        ahead = [until - time.time() for until in waits if until > time.time()]
+        countdown = f" · next run in {span(min(ahead))}" if ahead and len(self.live) == 1 else ""
+        footer = f"{elapsed // 3600}:{elapsed // 60 % 60:02}:{elapsed % 60:02}{countdown} · {HINT}"
+        if self.interactive and footer != self._footer:
+            self._footer = footer
+            _write(f"\r\x1b[K{clip(footer, shutil.get_terminal_size().columns - 1)}")
+
+    def _clear_footer(self) -> None:
+        if self._footer:
+            self._footer = ""
+            _write("\r\x1b[K")
+
+    @contextmanager
+    def _single_keys(self) -> Iterator[None]:
+        modes = termios.tcgetattr(0) if self.interactive else None
+        if modes:
+            tty.setcbreak(0)
+        try:
+            yield
+        finally:
+            self._clear_footer()
+            if modes:
+                with suppress(termios.error):
+                    termios.tcsetattr(0, termios.TCSADRAIN, modes)
+
+
+def _owns_terminal() -> bool:
+    """Not so in a shell's background, where touching the terminal would stop this process."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        return False
+    try:
+        return os.tcgetpgrp(0) == os.getpgrp()
+    except OSError:
+        return True  # a terminal, though not our controlling one
+
+
+def _write(text: str) -> None:
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # the terminal or the pipe is gone

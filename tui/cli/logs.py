@@ -1,0 +1,59 @@
+"""`logs`."""
+
+import json
+import time
+from argparse import Namespace
+
+from msgspec import structs
+
+from lanes.errors import UsageError
+from lanes.survey import Survey
+from lanes.times import iso
+from runners.activity import beginning_of
+from tui.cli.common import say, survey_of
+from tui.cli.transcript import Transcript
+
+POLL = 0.2
+
+
+def logs(args: Namespace) -> int:
+    survey = survey_of(args)
+    starts = _starts(survey, args)
+    if not (args.follow or args.json or any(starts.values())):
+        say("No run is recorded yet. Start one with `loop-tui run`.")
+    width = max(map(len, starts)) if len(starts) > 1 else 0
+    transcripts = [
+        Transcript(survey.record, lane, beginning_of(run) if run else None, raw=args.raw)
+        for lane, run in starts.items()
+    ]
+    while transcripts:
+        for transcript in list(transcripts):
+            if not _print_news(transcript, args, width):
+                transcripts.remove(transcript)
+        if transcripts:
+            time.sleep(POLL)
+    return 0
+
+
+def _starts(survey: Survey, args: Namespace) -> dict[str, str | None]:
+    if args.run is None:
+        return {lane: survey.record.neighbour(lane, None, earlier=True) for lane in survey.site().select(args.lanes)}
+    if run := survey.record.run(args.run):
+        return {run.lane: run.id}
+    raise UsageError(f"there is no run {args.run}; `loop-tui runs` lists them")
+
+
+def _print_news(transcript: Transcript, args: Namespace, width: int) -> bool:
+    """Returns whether more is to come."""
+    while True:
+        for event in transcript.read():
+            if event.kind == "run" and args.run and event.call != args.run:
+                return False
+            if args.json:
+                fields = {"lane": transcript.lane, **structs.asdict(event), "at": iso(event.at)}
+                print(json.dumps(fields), flush=True)
+            elif not args.raw or event.kind == "raw":
+                for line in transcript.lines(event):
+                    say(f"{transcript.lane:{width}}  {line}" if width else line)
+        if not transcript.behind:
+            return bool(args.follow)

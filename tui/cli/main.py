@@ -1,0 +1,51 @@
+"""Runs one command, and turns what went wrong into one message and an exit code."""
+
+import io
+import os
+import sys
+from importlib import import_module
+
+from lanes.errors import LoopError, UsageError
+from lanes.git import REDIRECTING_VARIABLES
+from lanes.text import plain
+from tui.cli.parser import parse
+
+
+def main(argv: list[str]) -> int:
+    for name in REDIRECTING_VARIABLES:
+        os.environ.pop(name, None)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        return _dispatch(argv)
+    except LoopError as error:
+        print(f"loop-tui: {plain(str(error))}", file=sys.stderr)
+        return error.exit_code
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python complains again when it exits
+        return 0
+    except OSError as error:
+        print(f"loop-tui: {plain(str(error))}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _dispatch(argv: list[str]) -> int:
+    if argv[:1] == ["_supervise"]:
+        from runners.detach import supervise
+
+        return supervise(*argv[1:])
+    args = parse(argv)
+    if args.version:
+        from importlib.metadata import version
+
+        print(f"loop-tui {version('loop-tui')}")
+        return 0
+    if args.read_only and getattr(args, "command", None):
+        raise UsageError("--read-only is for the screen, and takes no command")
+    module, function = args.handler.split(":")
+    code: int = getattr(import_module(f"tui.cli.{module}"), function)(args)
+    sys.stdout.flush()
+    return code

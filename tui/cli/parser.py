@@ -1,0 +1,159 @@
+"""The command line. Each command names the function that carries it out, which is imported only when chosen."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+SIGNALS = ("cancel", "drain", "pause_after_current", "pause", "resume", "run_now")
+
+_USAGE = "loop-tui [-C PATH] [PATH] [--read-only]\n       loop-tui [-C PATH] COMMAND ..."
+_ABOUT = "The control room for coding agents that work unattended. With no command, it opens the screen."
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = _parser(with_commands=True)
+    words = [word for previous, word in zip(["", *argv], argv, strict=False) if previous != "-C"]
+    first = next((word for word in words if not word.startswith("-")), None)
+    wants_help = first is None and ("-h" in words or "--help" in words)
+    if wants_help or first in COMMANDS:
+        return parser.parse_args(argv)
+    return _parser(with_commands=False).parse_args(argv)
+
+
+def _parser(*, with_commands: bool) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="loop-tui",
+        usage=_USAGE,
+        description=_ABOUT,
+        epilog="examples:\n  loop-tui demo\n  loop-tui ~/shop --read-only",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    _folder_option(parser, Path())
+    parser.add_argument("--read-only", action="store_true", help="watch, and offer no action")
+    parser.add_argument("--version", action="store_true", help="print the version")
+    if not with_commands:
+        parser.add_argument("path", nargs="?", metavar="PATH")
+        parser.set_defaults(handler="room:open_room")
+        return parser
+
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command", prog="loop-tui")
+    for name, (handler, summary, example, add_arguments) in COMMANDS.items():
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=summary[0].upper() + summary[1:] + ".",
+            epilog=f"example:\n  loop-tui {name} {example}".rstrip(),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        _folder_option(command, argparse.SUPPRESS)
+        add_arguments(command)
+        command.set_defaults(handler=handler)
+    return parser
+
+
+def _folder_option(parser: argparse.ArgumentParser, default: object) -> None:
+    parser.add_argument(
+        "-C", dest="folder", type=Path, default=default, metavar="PATH", help="work as if started there"
+    )
+
+
+def _json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _lanes(parser: "argparse._ActionsContainer", about: str) -> None:
+    parser.add_argument("--lane", action="append", dest="lanes", metavar="L", help=f"{about}; may be repeated")
+
+
+def _one_lane(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--lane", metavar="L", help="may be left out when there is only one")
+
+
+def _positive(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and 0 < int(text) < 10**9):
+        raise argparse.ArgumentTypeError("expected a whole number, 1 or more")
+    return int(text)
+
+
+def _nothing(parser: argparse.ArgumentParser) -> None:
+    pass
+
+
+def _init(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--goal", metavar="TEXT", help="what should be true when the task is finished")
+    parser.add_argument("--check", action="append", dest="checks", metavar="CMD", help="must pass for work to land")
+    parser.add_argument("--lanes", metavar="a,b", help="give each of these lanes a task")
+    parser.add_argument("--layout", choices=["compounding"], default="compounding")
+
+
+def _run(parser: argparse.ArgumentParser) -> None:
+    _lanes(parser, "only this lane (default: all)")
+    amount = parser.add_mutually_exclusive_group()
+    amount.add_argument("--once", action="store_true", help="one run; an answer or a resume will not start another")
+    amount.add_argument("--runs", type=_positive, metavar="N", help="at most N runs")
+    parser.add_argument("--until", metavar="HH:MM", help="start no run after this local time")
+    parser.add_argument("--detach", action="store_true", help="return once the lanes have started")
+    parser.add_argument("--resume", action="store_true", help="lift a pause, drain or cancel first")
+    parser.add_argument("--commit-task", action="store_true", help="commit your edits to the lanes' loop files first")
+    parser.add_argument("--allow-red", action="store_true", help="go on though the base is red or has no checks")
+    parser.add_argument("--skip-permissions", action="store_true", help="let Claude Code use any tool unasked")
+    _json(parser)
+
+
+def _signal(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", choices=SIGNALS, metavar="NAME", help=", ".join(SIGNALS))
+    target = parser.add_mutually_exclusive_group(required=True)
+    _lanes(target, "the lane")
+    target.add_argument("--all", action="store_true", help="every lane")
+    parser.add_argument("--run", default="", metavar="ID", help="cancel this run, and spare a later one")
+    parser.add_argument("--reason", default="", metavar="TEXT", help="kept with the signal")
+    parser.add_argument("--wait", action="store_true", help="return when it is in effect")
+    _json(parser)
+
+
+def _status(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--check", action="store_true", help="exit 1 if anything needs you")
+    _json(parser)
+
+
+def _runs(parser: argparse.ArgumentParser) -> None:
+    _lanes(parser, "only this lane")
+    _json(parser)
+
+
+def _logs(parser: argparse.ArgumentParser) -> None:
+    _lanes(parser, "only this lane")
+    parser.add_argument("--run", metavar="ID", help="this run (default: each lane's latest)")
+    parser.add_argument("-f", "--follow", action="store_true", help="keep printing, into later runs")
+    parser.add_argument("--raw", action="store_true", help="the agent's lines as it wrote them")
+    _json(parser)
+
+
+def _message(parser: argparse.ArgumentParser) -> None:
+    _one_lane(parser)
+    parser.add_argument("text", metavar="TEXT")
+    _json(parser)
+
+
+def _decision(parser: argparse.ArgumentParser) -> None:
+    _one_lane(parser)
+    parser.add_argument("--run", default="", metavar="ID", help="pick among several candidates")
+    parser.add_argument("--reason", default="", metavar="TEXT", help="why; the next run reads it after a reject")
+    parser.add_argument("--detach", action="store_true", help="do not wait for the result")
+    _json(parser)
+
+
+COMMANDS = {
+    "demo": ("room:open_demo", "watch a stand-in agent work on a scratch repository", "", _nothing),
+    "init": ("init:init", "set up a loop, or begin a done lane's next task", '--goal "Add CSV export"', _init),
+    "doctor": ("doctor:doctor", "check everything, start nothing", "--json", _json),
+    "run": ("run:run", "supervise lanes", "--lane api --until 07:00 --detach", _run),
+    "signal": ("signal:signal", "cancel, drain, pause or resume lanes", "drain --all --wait", _signal),
+    "status": ("status:status", "say what each lane is doing", "--check", _status),
+    "runs": ("runs:runs", "list the recorded runs", "--lane api --json", _runs),
+    "logs": ("logs:logs", "print what the agents did", "--lane api -f", _logs),
+    "answer": ("signal:message", "answer a blocked lane's question", '--lane auth "Use SQLite"', _message),
+    "steer": ("signal:message", "put a message into a lane's next prompt", '--lane api "Tests first"', _message),
+    "accept": ("signal:decide", "land a lane's held work, if it passes the checks", "--lane api", _decision),
+    "reject": ("signal:decide", "save a lane's held work and reset it", '--lane api --reason "Too broad"', _decision),
+}

@@ -1,0 +1,56 @@
+"""The control room, and the demo of it."""
+
+import sys
+from argparse import Namespace
+
+from lanes.errors import UsageError
+from lanes.record import Record
+from lanes.repo import Repo
+from lanes.settings_file import suggestion
+from lanes.survey import Survey
+from lanes.text import counted, listed
+from runners.control import Control
+from tui.cli.common import say
+from tui.cli.parser import COMMANDS
+
+
+def open_room(args: Namespace) -> int:
+    folder = args.folder / (args.path or "")
+    if args.path and not folder.is_dir():
+        raise UsageError(f"`{args.path}` is neither a folder nor a command; {suggestion(args.path, COMMANDS)}")
+    control = Control(Repo.find(folder), read_only=args.read_only)
+    if not _on_terminal():
+        raise UsageError("the screen needs a terminal; over SSH add -t, and in a script use `loop-tui status`")
+    from tui.terminal import show
+
+    code = show(control)
+    if running := [lane.name for lane in control.snapshot(commits=False).lanes if lane.supervisor_pid]:
+        say(f"{counted(len(running), 'lane goes', 'lanes go')} on without this screen: {listed(running, 8)}.")
+        say("Stop after the present run with `loop-tui signal drain --all`, or at once with `cancel`.")
+    return code
+
+
+def open_demo(args: Namespace) -> int:
+    from runners.demo import LABEL, demo_repository
+
+    with demo_repository() as repo:
+        if _on_terminal():
+            from tui.terminal import show
+
+            return show(Control(repo), label=LABEL)
+        say(LABEL)
+        _print_activity(repo)
+        return 0
+
+
+def _print_activity(repo: Repo) -> None:
+    from tui.cli.foreground import Foreground
+    from tui.cli.transcript import Transcript
+
+    record = Record(repo)
+    shifts = {lane: history.shift.id for lane, history in record.histories().items() if history.shift}
+    Foreground(Survey(repo, record), shifts, [Transcript(record, lane, None) for lane in shifts], quiet=False).follow()
+
+
+def _on_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()

@@ -1,0 +1,82 @@
+"""`run`."""
+
+import re
+import sys
+import time
+from argparse import Namespace
+from datetime import datetime
+
+from lanes.errors import UsageError
+from lanes.facts import Orders
+from lanes.state import status_of
+from lanes.survey import Survey
+from lanes.text import listed, plain
+from lanes.times import next_time_of_day
+from runners.activity import Activity
+from runners.launch import Launch, launch, uncommitted_inputs
+from tui.cli.common import say, say_json, survey_of
+from tui.cli.foreground import Foreground
+from tui.cli.transcript import Transcript
+
+
+def run(args: Namespace) -> int:
+    orders = Orders(1 if args.once else args.runs, args.once, _until(args.until), args.skip_permissions, args.allow_red)
+    survey = survey_of(args)
+    site = survey.site()
+    site.require_sound()
+    names = site.select(args.lanes)
+    commit_task = args.commit_task or (not args.json and _offer_commit(survey, names))
+    runs_before = {name: survey.named(name).history.runs for name in names}
+    cursors = {name: Activity(survey.record, name).before(None, 1).end for name in names}
+
+    launches = launch(survey, names, orders, resume=args.resume, commit_task=commit_task)
+    if not args.json:
+        for each in launches:
+            say(
+                f"{each.lane}: "
+                + ("started" if each.shift else f"{'refused' if each.failed else 'stood down'}: {each.reason}")
+            )
+    shifts = {each.lane: each.shift for each in launches if each.shift}
+    if args.detach:
+        if shifts and not args.json:
+            say("Watch with `loop-tui`; stop with `loop-tui signal drain --all`.")
+    elif shifts:
+        transcripts = [Transcript(survey.record, lane, cursors[lane]) for lane in shifts]
+        ended = Foreground(survey, shifts, transcripts, quiet=args.json).follow()
+        launches = [ended.get(each.lane, each) for each in launches]
+    if args.json:
+        say_json(lanes=[_as_json(survey, each, runs_before[each.lane], detached=args.detach) for each in launches])
+    return int(any(each.failed for each in launches))
+
+
+def _until(text: str | None) -> float | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text)
+    if found is None:
+        raise UsageError(f"--until {text}: expected a time of day, such as 07:00")
+    return next_time_of_day(int(found[1]), int(found[2]), datetime.now())
+
+
+def _offer_commit(survey: Survey, names: list[str]) -> bool:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        return False
+    edits = uncommitted_inputs(survey, survey.site(), [survey.named(name) for name in names])
+    try:
+        question = f"The agent sees only what is committed. Commit your edits to {plain(listed(edits))}? [Y/n] "
+        return bool(edits) and input(question).strip().lower() in ("", "y", "yes")
+    except EOFError:
+        return False
+
+
+def _as_json(survey: Survey, launched: Launch, runs_before: int, *, detached: bool) -> dict[str, object]:
+    lane = survey.named(launched.lane)
+    runs = lane.history.runs - runs_before if launched.shift else 0
+    return {
+        "name": lane.name,
+        "result": "ran" if runs or (detached and launched.shift) else "stood_down",
+        "reason": launched.reason or "started",
+        "failed": launched.failed,
+        "runs": runs,
+        "state": status_of(lane, time.time()).state,
+    }

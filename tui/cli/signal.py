@@ -1,0 +1,88 @@
+"""`signal`, and the commands that are signals by another name: `answer`, `steer`, `accept` and `reject`."""
+
+import time
+from argparse import Namespace
+
+from lanes.errors import UsageError
+from lanes.facts import Signal, SignalName
+from lanes.history import HOLDS, Ticket
+from lanes.lane import Lane
+from lanes.survey import Survey
+from lanes.times import iso
+from runners.dispatch import describe, send
+from tui.cli.common import say, say_json, survey_of
+
+POLL = 0.02
+
+
+def signal(args: Namespace) -> int:
+    survey = survey_of(args)
+    lanes = survey.site().select(args.lanes)
+    if args.run and (args.name != "cancel" or len(lanes) > 1):
+        raise UsageError("--run goes with `cancel` and one lane")
+    name: SignalName = "pause_after_current" if args.name == "pause" else args.name
+    return _deliver(survey, lanes, Signal(name, args.run, args.reason), wait=args.wait, as_json=args.json)
+
+
+def message(args: Namespace) -> int:
+    if not args.text.strip():
+        raise UsageError("the text is empty")
+    survey = survey_of(args)
+    return _deliver(
+        survey, [_one_lane(survey, args)], Signal(args.command, text=args.text), wait=False, as_json=args.json
+    )
+
+
+def decide(args: Namespace) -> int:
+    survey = survey_of(args)
+    lane = _one_lane(survey, args)
+    # Behind a run in flight, the result could be an hour away.
+    known = survey.named(lane)
+    wait = not args.detach and not (known.supervised and known.history.open_runs)
+    return _deliver(survey, [lane], Signal(args.command, args.run, args.reason), wait=wait, as_json=args.json)
+
+
+def _one_lane(survey: Survey, args: Namespace) -> str:
+    lanes = survey.site().select([args.lane] if args.lane else None)
+    if len(lanes) > 1:
+        raise UsageError(f"say which lane with --lane: {', '.join(lanes)}")
+    return lanes[0]
+
+
+def _deliver(survey: Survey, lanes: list[str], signal: Signal, *, wait: bool, as_json: bool) -> int:
+    tickets = {lane: send(survey, lane, signal, time.time()) for lane in lanes}
+    if wait:
+        tickets = {lane: _await(survey, lane, ticket) for lane, ticket in tickets.items()}
+    if as_json:
+        say_json(signals=[_as_json(lane, ticket) for lane, ticket in tickets.items()])
+    else:
+        for lane, ticket in tickets.items():
+            say(describe(lane, ticket))
+    return int(any(ticket.state == "refused" or (wait and ticket.pending) for ticket in tickets.values()))
+
+
+def _await(survey: Survey, name: str, ticket: Ticket) -> Ticket:
+    """Until it is answered and the lane shows it, or nobody is left to answer."""
+    pause = POLL
+    while True:
+        lane = survey.named(name)
+        ticket = lane.history.ticket(ticket.id) or ticket
+        if not lane.supervised or not (ticket.pending or _still_settling(lane, ticket)):
+            return ticket
+        time.sleep(pause)
+        pause = min(pause * 1.1, 0.5)
+
+
+def _still_settling(lane: Lane, ticket: Ticket) -> bool:
+    shift, phase = lane.history.shift, lane.history.phase
+    if shift and shift.orders.runs == 0:
+        return True
+    holds = ticket.state == "in_effect" and ticket.signal.name in HOLDS and lane.history.hold is not None
+    return holds and not (
+        phase and (phase.state == "paused" or phase.needs_you) and ticket.signal.name == "pause_after_current"
+    )
+
+
+def _as_json(lane: str, ticket: Ticket) -> dict[str, object]:
+    fields = {"state": ticket.state, "reason": ticket.reason, "sent": iso(ticket.sent)}
+    return {"id": ticket.id, "lane": lane, "name": ticket.signal.name, **fields}

@@ -1,0 +1,42 @@
+"""A lane's activity as lines of plain text, for `logs` and a foreground `run`."""
+
+import time
+
+from lanes.events import Cursor, Event
+from lanes.record import Record
+from lanes.text import first_line
+from lanes.times import exact_span
+from runners.activity import Activity
+
+_MARKS = {"run": "── ", "thinking": "… ", "retry": "! ", "note": "· ", "good": "✓ ", "bad": "✗ ", "check": "$ "}
+
+
+class Transcript:
+    def __init__(self, record: Record, lane: str, cursor: Cursor | None, *, raw: bool = False) -> None:
+        self.lane, self.cursor = lane, cursor
+        self.behind = True
+        self._activity = Activity(record, lane, raw=raw)
+        self._calls: dict[str, Event] = {}
+
+    def read(self) -> tuple[Event, ...]:
+        """The next events. There may be more at once while `behind` is set."""
+        page = self._activity.after(self.cursor)
+        self.cursor, self.behind = page.end or self.cursor, page.more_after
+        return page.events
+
+    def lines(self, event: Event) -> list[str]:
+        if event.kind == "raw":
+            return [event.text]
+        if event.kind in ("tool", "check"):
+            self._calls[event.call] = event
+        text = f"{_MARKS.get(event.kind, '')}{event.name + '  ' if event.name else ''}{event.text}"
+        if event.kind == "result":
+            call = self._calls.pop(event.call, Event("tool"))
+            took = f" ({exact_span(max(0, event.at - call.at))})" if event.at and call.at else ""
+            text = f"  {'✗' if event.failed else '✓'} {call.name} {first_line(event.text, 160)}".rstrip() + took
+        first, *rest = (("  ↳ " if event.nested else "") + line for line in text.split("\n"))
+        return [f"{time_of_day(event.at)}  {first}", *(f"{time_of_day(None)}  {line}" for line in rest)]
+
+
+def time_of_day(moment: float | None) -> str:
+    return " " * 8 if moment is None else time.strftime("%H:%M:%S", time.localtime(moment))
