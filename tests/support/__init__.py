@@ -1,0 +1,1 @@
+"""Real terminals, a real sshd and real agent CLIs for the end-to-end tests."""

@@ -1,0 +1,85 @@
+"""Finding, starting and ending the outside programs that tests use."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.support.waiting import wait_for
+
+NODE_MODULES = Path(__file__).resolve().parents[2] / ".tools" / "node_modules"
+# Installed without scripts, npm's launchers for claude and opencode are stubs, so these are the platform binaries.
+AGENTS = {
+    "claude": "@anthropic-ai/claude-code-*/claude",
+    "codex": ".bin/codex",
+    "opencode": "opencode-*/bin/opencode",
+}
+
+
+def unavailable(reason):
+    """Skip the test, or fail it where everything should be installed."""
+    __tracebackhide__ = True
+    if os.environ.get("LOOP_TUI_TEST_NO_SKIPS"):
+        pytest.fail(f"{reason} (and LOOP_TUI_TEST_NO_SKIPS is set)")
+    pytest.skip(reason)
+
+
+def require(name):
+    """The absolute path of a program, as a string."""
+    __tracebackhide__ = True
+    if name in AGENTS:
+        # Never from PATH: that one is the developer's own. The shortest name is the plain build, not musl or baseline.
+        found = min(map(str, NODE_MODULES.glob(AGENTS[name])), key=len, default=None)
+        return found or unavailable(f"{name} is not in .tools/; .ci/run installs it")
+    found = shutil.which(name) or shutil.which(name, path="/usr/sbin:/sbin")
+    return found or unavailable(f"{name} is not installed")
+
+
+def require_unshare(*flags):
+    """The argv prefix that runs a command in new namespaces, if this machine allows them."""
+    __tracebackhide__ = True
+    prefix = [require("unshare"), *flags]
+    probe = subprocess.run([*prefix, "true"], capture_output=True, text=True)
+    if probe.returncode:
+        unavailable(f"unshare {' '.join(flags)} is not allowed here: {probe.stderr.strip()}")
+    return prefix
+
+
+def exec_line(argv, env, cwd=None, keep=()):
+    """A line of sh that becomes `argv` in `cwd`, with only `env` and the shell's variables named in `keep`."""
+    kept = " ".join(f'{name}="${name}"' for name in keep)
+    words = shlex.join([*(f"{name}={value}" for name, value in env.items()), *map(str, argv)])
+    return f"cd {shlex.quote(str(Path(cwd or '.').absolute()))} && exec /usr/bin/env -i {kept} {words}\n"
+
+
+def kill_all(is_ours):
+    """Kill every process that `is_ours` accepts, and whatever they fork meanwhile."""
+
+    def kill():
+        found = []
+        for process in map(_process, psutil.pids()):
+            with suppress(psutil.Error, OSError):
+                if process and is_ours(process) and process.status() != psutil.STATUS_ZOMBIE:
+                    process.kill()
+                    found.append(process.pid)
+        return found
+
+    wait_for(lambda: not kill(), lambda: f"processes {kill()} to die")
+
+
+def kill_session(leader, started):
+    """Kill what is left of the session that pid `leader` began by the time `started`."""
+    with suppress(psutil.NoSuchProcess):
+        if psutil.Process(leader).create_time() > started + 2:
+            return  # The pid now belongs to a stranger. Start times are only good to a second or so.
+    kill_all(lambda process: os.getsid(process.pid) == leader)
+
+
+def _process(pid):
+    with suppress(psutil.Error):
+        return psutil.Process(pid)
