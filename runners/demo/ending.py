@@ -1,0 +1,92 @@
+"""Sees that the demo leaves no process, however it is ended."""
+
+import os
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Self
+
+import psutil
+
+from lanes.errors import LoopError
+from lanes.facts import Signal
+from lanes.record import Record
+from lanes.repo import Repo
+from lanes.survey import Survey
+from runners.demo.scratch import DEMO_MARK
+from runners.detach import ENTRY
+from runners.dispatch import send
+from runners.sweep import MARK
+
+PATIENCE = 10.0  # seconds for a cancel to take effect
+
+
+class Exits:
+    """Turns the signals that end a program into an exit, which waits while the demo is built or taken down."""
+
+    def __enter__(self) -> Self:
+        self._caught = 0
+        self._allowed = False
+        self._before = {number: signal.getsignal(number) for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)}
+        self._listen()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._before.items():
+            signal.signal(number, handler)
+
+    @contextmanager
+    def allowed(self) -> Iterator[None]:
+        try:
+            self._allowed = True
+            if self._caught:
+                self._catch(self._caught, None)
+            yield
+        finally:
+            self._allowed = False
+            self._listen()  # the screen may have put in handlers of its own
+
+    def _listen(self) -> None:
+        for number in self._before:
+            signal.signal(number, self._catch)
+
+    def _catch(self, number: int, _: object) -> None:
+        self._caught = number
+        if self._allowed:
+            self._allowed = False
+            raise SystemExit(128 + number)
+
+
+def end_lanes(repo: Repo) -> None:
+    """Returns when no process is left."""
+    deadline = time.monotonic() + PATIENCE
+    try:
+        _cancel(repo)
+    except (LoopError, OSError):
+        deadline = 0  # the user may have broken the scratch repository, which is there to be played with
+    while left := _processes(repo):
+        for process in left if time.monotonic() > deadline else ():
+            with suppress(psutil.Error):
+                process.kill()
+        time.sleep(0.05)
+
+
+def _cancel(repo: Repo) -> None:
+    with closing(Record(repo)) as record:
+        survey = Survey(repo, record)
+        for lane, history in record.histories().items():
+            if history.shift:
+                send(survey, lane, Signal("cancel"), time.time())
+
+
+def _processes(repo: Repo) -> list[psutil.Process]:
+    """The supervisors and what they run. An editor opened from the screen has the demo's mark too, but is neither."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            variables = process.environ()
+            marked = variables.get(DEMO_MARK) == str(repo.root.parent) and process.pid != os.getpid()
+            if marked and (MARK in variables or ENTRY in process.cmdline()):
+                found.append(process)
+    return found

@@ -1,0 +1,80 @@
+"""Builds the demo's repository, in an environment that none of the user's git or Python settings reach."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from lanes.git import Git
+from lanes.repo import Repo
+from lanes.settings import SETTINGS_FILES
+
+HERE = Path(__file__).parent
+DEMO_MARK = "LOOP_TUI_DEMO"
+WAITS = {"cart": 5, "tax": 2, "shipping": 2, "search": 4}  # seconds between runs
+
+_KEPT = ("GIT_EXEC_PATH", "GIT_PYTHON_REFRESH")
+# Git reads the user's ignore and attributes files even when it is told to skip their settings.
+_GIT_SETTINGS = f"""\
+[user]
+name = Stand-in
+email = stand-in@example.invalid
+[core]
+excludesFile = {os.devnull}
+attributesFile = {os.devnull}
+"""
+
+
+def environment(folder: Path) -> dict[str, str]:
+    inherited = {
+        name: value for name, value in os.environ.items() if name in _KEPT or not name.startswith(("GIT_", "PYTHON"))
+    }
+    return inherited | {
+        DEMO_MARK: str(folder),
+        "XDG_STATE_HOME": str(folder / "state"),
+        "PATH": f"{folder / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
+        "GIT_CONFIG_GLOBAL": str(folder / "gitconfig"),
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_ATTR_NOSYSTEM": "1",
+    }
+
+
+def build_shop(folder: Path, pace: float) -> Repo:
+    root, scenes = folder / "shop", folder / "scenes.json"
+    (folder / "gitconfig").write_text(_GIT_SETTINGS, encoding="utf-8")
+    # So that a check reads `python -m unittest`, and still runs on the interpreter that we know to exist.
+    (folder / "bin").mkdir()
+    (folder / "bin/python").symlink_to(sys.executable)
+    scenes.write_text(json.dumps(_load("scenes.yaml")), encoding="utf-8")
+
+    files = _load("shop.yaml") | {SETTINGS_FILES[0]: yaml.safe_dump(_settings(scenes, pace), sort_keys=False)}
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text, encoding="utf-8")
+    git = Git(root)
+    git("init", "--quiet", "--template=", "--initial-branch=main")
+    git("add", "--all")
+    git("commit", "--quiet", "-m", "Open the shop")
+    return Repo(root)
+
+
+def _settings(scenes: Path, pace: float) -> dict[str, object]:
+    command = [sys.executable, "-I", str(HERE / "stand_in.py"), str(scenes), str(pace)]
+    return {
+        "agent": {"command": command, "format": "claude"},
+        "checks": ["python -m unittest"],
+        "setup": [],
+        # Cached bytecode can hide an edit made within the same second.
+        "env": {"PYTHONDONTWRITEBYTECODE": "1", "PYTHON_COLORS": "0"},
+        "min_run": 0,
+        "fail_wait": 5,
+        "kill_grace": 4,
+        "lanes": {lane: {"wait": round(seconds * pace)} for lane, seconds in WAITS.items()},
+    }
+
+
+def _load(name: str) -> Any:
+    return yaml.load((HERE / name).read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))

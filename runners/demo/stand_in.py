@@ -1,0 +1,229 @@
+"""The demo's agent: plays one scene of scenes.yaml in its worktree, and reports as Claude Code would.
+
+    stand_in.py SCENES_JSON PACE
+
+The edits, commands and results are real; the words are scripted and the costs invented.
+It starts for every run, so it is a bare script that imports nothing of ours.
+"""
+
+import difflib
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from collections import Counter
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+MODEL = "stand-in"
+GREETING = "I am a stand-in that follows a script, and I call no model."
+# Each kind of token: its name in a result, and its invented price in dollars a million.
+PRICES = {
+    "input_tokens": ("inputTokens", 5.0),
+    "output_tokens": ("outputTokens", 25.0),
+    "cache_read_input_tokens": ("cacheReadInputTokens", 0.5),
+    "cache_creation_input_tokens": ("cacheCreationInputTokens", 6.25),
+}
+
+
+class Stream:
+    """Writes Claude Code's stream format, and keeps the invented bill."""
+
+    def __init__(self) -> None:
+        self.parent: str | None = None  # the call whose sub-agent is speaking
+        self._turns = 0
+        self._context = 18_000
+        self._used: Counter[str] = Counter()
+
+    def emit(self, kind: str, **fields: object) -> None:
+        line = {"type": kind, "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds"), **fields}
+        os.write(1, json.dumps(line).encode() + b"\n")
+
+    def say(self, text: str) -> None:
+        self._turn({"type": "text", "text": text})
+
+    def call(self, tool: str, **arguments: str) -> str:
+        call = f"call_{self._turns}"
+        self._turn({"type": "tool_use", "id": call, "name": tool, "input": arguments})
+        return call
+
+    def reply(self, call: str, output: str, details: Json, *, failed: bool = False) -> None:
+        block = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}
+        message = {"role": "user", "content": [block]}
+        self.emit("user", message=message, parent_tool_use_id=self.parent, tool_use_result=details)
+
+    def end(self, reason: str, text: str) -> None:
+        failed = reason != "completed"
+        self.emit(
+            "result",
+            subtype="error_during_execution" if failed else "success",
+            is_error=failed,
+            terminal_reason=reason,
+            result=text,
+            num_turns=self._turns,
+            total_cost_usd=round(sum(self._used[kind] * price for kind, (_, price) in PRICES.items()) / 1e6, 4),
+            modelUsage={MODEL: {name: self._used[kind] for kind, (name, _) in PRICES.items()}},
+        )
+
+    def _turn(self, block: Json) -> None:
+        size = len(json.dumps(block))
+        usage = dict(zip(PRICES, (12, 90 + size, self._context, 1500 + 2 * size), strict=True))
+        self._turns += 1
+        self._context += usage["cache_creation_input_tokens"]
+        self._used.update(usage)
+        message = {"id": f"msg_{self._turns}", "role": "assistant", "model": MODEL, "content": [block], "usage": usage}
+        self.emit("assistant", message=message, parent_tool_use_id=self.parent)
+
+
+class Player:
+    """Carries out steps; scenes.yaml lists their kinds."""
+
+    def __init__(self, stream: Stream, pause: float) -> None:
+        self.stream, self.pause = stream, pause
+
+    def play(self, steps: list[Json]) -> None:
+        for step in steps:
+            time.sleep(self.pause)
+            match step:
+                case {"say": text}:
+                    self.stream.say(text)
+                case {"read": name}:
+                    self._read(name)
+                case {"run": command}:
+                    self._run(command)
+                case {"commit": subject}:
+                    self._commit(subject)
+                case {"delegate": description}:
+                    self._delegate(description, step["steps"], step["report"])
+                case {"retry": cause}:
+                    self._retry(cause)
+                case _:
+                    self._change(step)
+
+    def _read(self, name: str) -> None:
+        call, text = self.stream.call("Read", file_path=name), read(name)
+        self.stream.reply(call, text, {"type": "text", "file": {"filePath": name, "numLines": text.count("\n")}})
+
+    def _run(self, command: str) -> None:
+        call, done = self.stream.call("Bash", command=command), shell(command)
+        self.stream.reply(call, done.stdout, {"stdout": done.stdout}, failed=done.returncode != 0)
+
+    def _commit(self, subject: str) -> None:
+        command = f'git add -A && git commit -m "{subject}"'
+        call, done = self.stream.call("Bash", command=command), shell(command)
+        found = re.match(r"\[\S+ (\w+)\]", done.stdout)
+        details = {"gitOperation": {"commit": {"sha": found[1]}}} if found else {}
+        self.stream.reply(call, done.stdout, details, failed=done.returncode != 0)
+
+    def _delegate(self, description: str, steps: list[Json], report: str) -> None:
+        call = self.stream.parent = self.stream.call("Agent", description=description)
+        self.play(steps)
+        self.stream.parent = None
+        self.stream.reply(call, report, {"agentId": call, "content": [{"type": "text", "text": report}]})
+
+    def _retry(self, cause: str) -> None:
+        delay = {"retry_delay_ms": 2000, "attempt": 1, "max_retries": 10}
+        self.stream.emit("system", subtype="api_retry", error_status=529, error=cause, **delay)
+        time.sleep(min(self.pause, 2))
+
+    def _change(self, step: Json) -> None:
+        name = target_of(step)
+        before = read(name)
+        after = changed(before, step)
+        if "write" in step:
+            call = self.stream.call("Write", file_path=name, content=after)
+            details: Json = {"type": "create", "content": after}
+        else:
+            call = self.stream.call("Edit", file_path=name, new_string=step["text"])
+            diff = list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""))
+            details = {"structuredPatch": [{"lines": diff[2:]}]}
+        if after == before:
+            self.stream.reply(call, "The text to replace is not in the file.", {}, failed=True)
+            return
+        # An interrupt must not leave half a file.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        Path(name).write_text(after, encoding="utf-8")
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
+        self.stream.reply(call, f"{name} is written.", details)
+
+
+def shell(command: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", errors="replace"
+    )
+
+
+def read(name: str) -> str:
+    return Path(name).read_text(encoding="utf-8", errors="replace") if Path(name).is_file() else ""
+
+
+def task_file() -> str:
+    return os.path.relpath(os.environ["LOOP_TASK_FILE"])
+
+
+def target_of(step: Json) -> str:
+    return step.get("write") or step.get("edit") or step.get("append") or task_file()
+
+
+def changed(before: str, step: Json) -> str:
+    text: str = step["text"]
+    if "write" in step:
+        return text
+    if "append" in step:
+        return before + text
+    if "edit" in step:
+        return before.replace(step["old"], text, 1)
+    ticked = before.replace("- [ ]", "- [x]", step["tick"])
+    status = f"Status: {'in progress' if '- [ ]' in ticked else 'done'}"
+    head = re.sub(r"(?m)^Status:.*", status, ticked).partition("## Handoff")[0]
+    return f"{head}## Handoff\n{text}\n"
+
+
+def next_scene(scenes: list[Json]) -> Json | None:
+    """The first whose commit is not on the branch, or whose question has no answer."""
+    subjects = shell("git log --format=%s").stdout.splitlines()
+    for scene in scenes:
+        commits = [step["commit"] for step in scene["steps"] if "commit" in step]
+        if not (commits[-1] in subjects if commits else "\nAnswer: " in read(task_file())):
+            return scene
+    return None
+
+
+def steps_left(steps: list[Json]) -> list[Json]:
+    """A run that was cancelled left its edits behind, so this one goes on after the last of them."""
+    made = [place for place, step in enumerate(steps) if "text" in step and step["text"] in read(target_of(step))]
+    if not made:
+        return steps
+    return [{"say": "The last run was cut short, and its edits are still here. Going on."}, *steps[made[-1] + 1 :]]
+
+
+def perform(stream: Stream, scenes: list[Json], pace: float) -> None:
+    stream.emit("system", subtype="init", model=MODEL, cwd=str(Path.cwd()))
+    stream.say(GREETING)
+    if b"\nA message, " in sys.stdin.buffer.read():
+        stream.say("Your message is in my prompt. A real agent would act on it; I can only keep to the script.")
+    if scene := next_scene(scenes):
+        Player(stream, scene["pause"] * pace).play(steps_left(scene["steps"]))
+    else:
+        stream.say("My script has nothing more for this lane.")
+
+
+def main() -> None:
+    stream, ending = Stream(), ("completed", "The scene is played.")
+    try:
+        scenes = json.loads(read(sys.argv[1])).get(os.environ["LOOP_LANE"], [])
+        perform(stream, scenes, float(sys.argv[2]))
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    except KeyboardInterrupt:
+        ending = ("aborted_tools", "Interrupted.")
+    stream.end(*ending)
+
+
+if __name__ == "__main__":
+    main()
