@@ -160,6 +160,7 @@ class Receipt(_Fact, frozen=True):
     signal: str
     state: ReceiptState
     reason: str = ""
+    sequel: str = ""  # whether the lane starts again; later receipts do not replace it
 
 
 class BaseChosen(_Fact, frozen=True):

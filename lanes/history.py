@@ -66,6 +66,7 @@ class Ticket(Struct, kw_only=True):
     sent: float
     state: ReceiptState = "requested"
     reason: str = ""
+    sequel: str = ""
     answered: float | None = None
 
     @property
@@ -254,8 +255,11 @@ class History(Struct):
         ticket = self.ticket(fact.signal)
         if ticket is None:
             return
-        ticket.state, ticket.reason, ticket.answered = fact.state, fact.reason, at
         name = ticket.signal.name
+        ticket.state, ticket.answered, ticket.sequel = fact.state, at, fact.sequel or ticket.sequel
+        ticket.reason = "; ".join(filter(None, (fact.reason, ticket.sequel)))
+        if fact.state == "refused" and self.hurry == name == "answer":
+            self.hurry = None
         if fact.state == "in_effect":
             strength = list(HOLDS.values()).index
             if name in HOLDS and (self.hold is None or strength(HOLDS[name]) > strength(self.hold.state)):

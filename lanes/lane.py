@@ -38,6 +38,11 @@ class Lane(Struct, frozen=True, kw_only=True):
         return self.history.shift is not None and not self.supervised
 
     @property
+    def is_working(self) -> bool:
+        """Its supervisor is there to run the agent, and not only to tidy up."""
+        return self.supervised and self.history.shift is not None and self.history.shift.orders.runs != 0
+
+    @property
     def budget_spent(self) -> bool:
         return self.count is not None and self.count.used >= self.count.limit
 

@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import structs
@@ -9,13 +10,12 @@ from msgspec import structs
 from lanes.errors import LoopError
 from lanes.facts import REPOSITORY, Limited, LimitLifted, Receipt, RunEnded, RunStarted, Settled
 from lanes.files import read_tail, write_text
-from lanes.history import MESSAGES, History, Ticket
+from lanes.history import MESSAGES, Ticket
 from lanes.lane import account_of
 from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES
 from lanes.settings import AgentSettings
-from lanes.survey import Site, Survey
 from lanes.text import listed, money, thousands
-from lanes.times import exact_span
+from lanes.times import exact_span, span
 from runners.activity import STDERR
 from runners.agent_process import PROMPT, run_agent
 from runners.agents.base import Report
@@ -31,32 +31,24 @@ LIMIT_RETRY = 15 * 60  # when the agent names no reset that is still ahead
 LONGEST_LIMIT = 35 * 86400
 
 
-def slots_free(survey: Survey, site: Site, histories: dict[str, History]) -> bool:
-    """A lease is held for as long as its supervisor or its agent lives."""
-    leases = [
-        run
-        for lane, history in histories.items()
-        for run in history.open_runs.values()
-        if run.ended is None and (survey.lock(lane).is_held() or (run.process and run.process.is_alive()))
-    ]
-    return len(leases) < site.settings.max_parallel
-
-
 class Cycle:
-    def __init__(self, duty: Duty) -> None:
-        self.duty = duty
+    def __init__(self, duty: Duty, still_admitted: Callable[[], bool]) -> None:
+        self.duty, self.still_admitted = duty, still_admitted
         self.settlement = Settlement(duty)
         self.workspace = self.settlement.workspace
         self.run = time.strftime("%Y%m%d-%H%M%S-", time.gmtime(duty.clock.now())) + secrets.token_hex(4)
 
     def perform(self) -> bool:
-        """False when no run took place after all, because a signal or another lane came first."""
+        """False when no run took place after all, because a signal, a stop file or another lane came first."""
         duty = self.duty
-        messages = duty.history().pending(*MESSAGES)
+        history = duty.history()
+        messages = history.pending(*MESSAGES)
         trouble = self._prepare(messages)
         before = self.workspace.snapshot()
         if not self._lease(messages, trouble):
             return False
+        if history.phase and history.phase.state == "limited" and history.since:
+            duty.note(self.run, "note", f"waited {span(duty.clock.now() - history.since)} for the usage limit")
         duty.announce("running", "starting the agent")
         report, seconds = run_agent(duty, self.workspace, self.run)
 
@@ -106,18 +98,17 @@ class Cycle:
         return "\n\n".join(filter(None, trouble))
 
     def _lease(self, messages: list[Ticket], trouble: str) -> bool:
-        duty, workspace, agent = self.duty, self.workspace, self.duty.lane.policy.agent
+        duty, workspace = self.duty, self.workspace
         guidance = duty.layout.guidance(duty.repo.root, duty.spec)
         duty.go_on()
         with duty.record.transaction():
             duty.attend(Moment.BETWEEN_RUNS)
-            histories = duty.record.histories()
-            history = histories[duty.name]
-            unchanged = history.pending(*MESSAGES) == messages and not history.pending("accept", "reject")
-            limits = histories.get(REPOSITORY, History()).limits
-            if history.hold or not unchanged or limits != duty.site.history.limits:
+            duty.keep_count()
+            # Set-up may have taken minutes, and only this transaction keeps another lane from the last slot.
+            if not self.still_admitted():
                 return False
-            if not slots_free(duty.survey, duty.site, histories):
+            history, agent = duty.lane.history, duty.lane.policy.agent
+            if history.pending(*MESSAGES) != messages or history.pending("accept", "reject"):
                 return False
             number = history.counted.count.used + 1 if history.counted else 1
             prompt = write_prompt(

@@ -31,6 +31,8 @@ def nothing_to_decide(history: History, run: str) -> str:
 
 
 def _accept(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
+    if (named := settlement.duty.record.run(ticket.signal.run)) and named.verdict == "accepted":
+        return Receipt(ticket.id, "in_effect", named.reason)  # with later work, or just before a crash
     if reason := nothing_to_decide(history, ticket.signal.run):
         return Receipt(ticket.id, "refused", reason)
     if history.candidates:

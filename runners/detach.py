@@ -16,7 +16,7 @@ from lanes.survey import Survey
 from runners.sweep import MARK
 
 ENTRY = "_supervise"
-HANDOVER = 30.0  # how long a new supervisor waits for one that is only tidying up
+HANDOVER = 30.0  # how long a new supervisor waits for one that is starting or has stopped
 
 
 def own_command(*words: str) -> list[str]:
@@ -43,6 +43,12 @@ class Spawn:
     def shift(self) -> str | None:
         """Waits for the id of its shift. None when it did not get the lane."""
         return self._process.communicate()[0].decode().strip() or None
+
+    def leave(self) -> None:
+        """Do not wait for it to get the lane."""
+        assert self._process.stdout
+        self._process.stdout.close()
+        self._process.wait()  # for the parent of the fork, which exits at once
 
 
 def supervise(root: str, lane: str, orders_json: str) -> int:
@@ -83,7 +89,11 @@ def _take_lane(survey: Survey, lane: str) -> bool:
     lock, deadline = survey.lock(lane), time.monotonic() + HANDOVER
     while not lock.take():
         shift = survey.record.history(lane).shift
-        if (shift and shift.orders.runs != 0 and shift.process.is_alive()) or time.monotonic() > deadline:
+        if shift and shift.process.is_alive():
+            if shift.orders.runs != 0:
+                return False
+            deadline = time.monotonic() + HANDOVER  # it is tidying up, which takes as long as the checks do
+        elif time.monotonic() > deadline:
             return False
         time.sleep(0.02)
     return True

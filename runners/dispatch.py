@@ -26,6 +26,9 @@ def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool
         lane = survey.named(name)
         if signal.name == "answer" and lane.block:
             signal = structs.replace(signal, question=first_line(lane.block.question))
+        if signal.name == "accept" and not signal.run and lane.history.candidates:
+            # The operator's word covers what waits now, and not what the run in flight may add.
+            signal = structs.replace(signal, run=list(lane.history.candidates)[-1])
         entry = record.add(name, signal)
         refusal = _refusal(survey, lane, signal)
         if refusal:
@@ -34,16 +37,17 @@ def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool
             _lift_block(survey, lane, signal)
             if lane.history.shift is None:
                 take_signals(record, name, Moment.FOREIGN if lane.foreign_lock(now) else Moment.UNSUPERVISED)
-        orders, remark = (None, "") if refusal or not restart or lane.supervised else _orders(lane, signal, now)
+        orders, sequel = (None, "") if refusal or not restart or lane.is_working else _orders(lane, signal, now)
         ticket = record.history(name).ticket(entry.id)
+        if ticket and sequel:
+            record.add(name, Receipt(entry.id, ticket.state, ticket.reason, sequel))
+            ticket = record.history(name).ticket(entry.id)
         assert ticket
-        if remark:
-            reason = "; ".join(filter(None, (ticket.reason, remark)))
-            record.add(name, Receipt(entry.id, ticket.state, reason))
-            ticket = structs.replace(ticket, reason=reason)
     ring(survey.repo, name)
-    if orders:
+    if orders and not lane.supervised:
         Spawn(survey.repo, name, orders).shift()
+    elif orders and orders != TIDY_UP:
+        Spawn(survey.repo, name, orders).leave()  # it takes over when the tidying up is done
     return ticket
 
 
@@ -77,11 +81,11 @@ def _lift_block(survey: Survey, lane: Lane, signal: Signal) -> None:
 
 
 def _orders(lane: Lane, signal: Signal, now: float) -> tuple[Orders | None, str]:
-    """The supervisor to start for a lane that has none, and what to tell the operator."""
+    """The supervisor to start for a lane that has none at work, and what to tell the operator."""
     if signal.name == "cancel" and lane.crashed:
         return TIDY_UP, ""
     if signal.name not in _RESTARTING:
-        return None, "the lane has crashed, so this waits for the next start or cancel" if lane.crashed else ""
+        return None, "the lane had crashed, so this is left for the next start or cancel" if lane.crashed else ""
     last, hold = lane.history.orders, lane.history.hold
     if hold and signal.name != "resume":
         why_not = f"it is {hold.state}"

@@ -44,7 +44,7 @@ def commit_inputs(survey: Survey, paths: list[str]) -> None:
 def would_stop(lane: Lane, orders: Orders, now: float) -> Stop | None:
     """Why a start would come to nothing, where that is known without a supervisor."""
     shift = lane.history.shift
-    if shift and lane.supervised and shift.orders.runs != 0:
+    if shift and lane.is_working:
         return Stop(f"already supervised by pid {shift.process.pid}, for {span(now - shift.since)}")
     chores = [ticket for ticket in lane.history.pending() if ticket.signal.name not in ("answer", "steer")]
     if shift or chores or any(candidate.cleared for candidate in lane.history.candidates.values()):
@@ -61,7 +61,7 @@ def launch(survey: Survey, names: Sequence[str], orders: Orders, *, resume: bool
         lane = survey.named(name)
         if resume and (lane.history.hold or lane.history.pending("pause_after_current", "drain") or lane.block_is_ours):
             send(survey, name, Signal("resume"), time.time(), restart=False)
-            if lane.supervised:
+            if lane.is_working:
                 results[name] = Launch(name, None, "resumed; its supervisor was still alive")
                 continue
             lane = survey.named(name)

@@ -55,6 +55,7 @@ class MergeQueue:
 
     def rebase(self, onto: str, source: str) -> Replayed:
         duty = self.duty
+        duty.keep_count()
         history = duty.history()
         # Writing the count into a file that the operator is editing would hold up the landing.
         count = history.counted.count if history.counted and not self.base.has_edits(duty.spec.paths.task) else None
@@ -80,12 +81,14 @@ class MergeQueue:
         if not duty.history().progressed and not self.is_progress(old, new):
             summary = "the task has landed no change"
             return FalseClaim(summary, f"It is not done: {summary} beyond the loop's own notes.")
-        contract = duty.layout.commands_in(self.git.file(old, duty.spec.paths.task) or b"")
-        lines = [
-            line for line in dict.fromkeys((*duty.lane.policy.done_when, *contract)) if line not in duty.lane.checks
-        ]
+        required = dict.fromkeys((*duty.lane.policy.done_when, *self.contract_in(old)))
+        lines = [line for line in required if line not in duty.lane.checks]
         red = Shell(duty, self.worktree, run).all_of(lines, "done check")
         return FalseClaim(red.summary, red.report) if red else None
+
+    def contract_in(self, commit: str) -> tuple[str, ...]:
+        """The commands that the task says must pass for it to be done."""
+        return self.duty.layout.commands_in(self.git.file(commit, self.duty.spec.paths.task) or b"")
 
     def is_progress(self, old: str, new: str) -> bool:
         return any(not matches(path, self.duty.spec.paths.notes) for path in self.git.changed_paths(old, new))

@@ -3,7 +3,7 @@
 from msgspec import structs
 
 from lanes.events import Kind
-from lanes.facts import REPOSITORY, Candidate, Checked, Pushed, Settled
+from lanes.facts import REPOSITORY, Candidate, Checked, Counted, Pushed, Settled
 from lanes.git import Git
 from lanes.lane import claim_digest
 from lanes.text import counted, listed
@@ -82,7 +82,7 @@ class Settlement:
 
     def _land_or_hold(self, run: str, source: str, checked: Checked, waived: bool) -> Settled | None:
         """None when the base has moved."""
-        reason = "" if waived else self._why_the_operator_decides()
+        reason = "" if waived else self._why_the_operator_decides(checked)
         cleared = not reason
         if cleared:
             try:
@@ -93,11 +93,15 @@ class Settlement:
         candidate = Candidate(source, reason, cleared, checked)
         return Settled(run, "candidate", reason, self.commits(checked.old, source), candidate=candidate)
 
-    def _why_the_operator_decides(self) -> str:
+    def _why_the_operator_decides(self, checked: Checked) -> str:
         if not self.duty.lane.checks:
             return "there are no checks, so only your word lands this work"
         if self.duty.lane.policy.land == "review":
             return "the checks pass; `land: review` holds the work for you"
+        # Otherwise one run could lower the bar, and the next clear it.
+        dropped = set(self.queue.contract_in(checked.old)) - set(self.queue.contract_in(checked.new))
+        if dropped and not checked.claim:
+            return f"the checks pass, but the work takes `{min(dropped)}` out of the contract"
         if any(not candidate.cleared for candidate in self.duty.history().candidates.values()):
             return "the checks pass, but it builds on work that awaits you"
         return ""
@@ -113,6 +117,8 @@ class Settlement:
         """Record a verdict. It also settles the earlier candidates that the same work includes."""
         duty = self.duty
         with duty.record.transaction():
+            if settled.verdict == "accepted":
+                self._recognise_landed_count()
             earlier = list(duty.history().candidates)
             if settled.run in earlier:
                 del earlier[earlier.index(settled.run) :]
@@ -122,10 +128,17 @@ class Settlement:
                     duty.add(Settled(run, "accepted", "landed with later work", settled.commits, settled.failure))
         kind: Kind = "good" if settled.verdict == "accepted" else "bad" if settled.failure else "note"
         duty.note(settled.run, kind, settled.reason)
-        if settled.verdict == "accepted":
-            duty.keep_count()
-            if duty.site.settings.push:
-                duty.record.add(REPOSITORY, Pushed(self.base.push()))
+        if settled.verdict == "accepted" and duty.site.settings.push:
+            duty.record.add(REPOSITORY, Pushed(self.base.push()))
+
+    def _recognise_landed_count(self) -> None:
+        """The run count that we landed may be behind by now, and must not pass for the operator's edit."""
+        duty, history = self.duty, self.duty.history()
+        if history.landing and history.counted:
+            commits = (history.landing.checked.old, history.landing.checked.new)
+            before, after = (duty.layout.count_in(self.git.file(each, duty.spec.paths.task) or b"") for each in commits)
+            if after and after != before:
+                duty.add(Counted(history.counted.count, seen=after))
 
     def sync(self) -> list[str]:
         """Bring the workspace up to date with the base. Returns the paths that conflict."""

@@ -66,14 +66,14 @@ class Shell:
         if known.digest == digest and len(products) == len(known.products):
             worktree.bring(lane.policy.copy)
             return None
-        before = worktree.untracked()
+        before = worktree.untracked(lane.policy.copy)
         worktree.bring(lane.policy.copy)
         worktree.remember(Provision("", known.products))
         red = None
         try:
             red = self.all_of(lane.setup, "set-up")
         finally:
-            products |= worktree.untracked() - before
+            products |= worktree.untracked(lane.policy.copy) - before
             worktree.remember(Provision("", tuple(sorted(products))))
         if red is None:
             worktree.remember(Provision(digest, tuple(sorted(products))))

@@ -12,7 +12,7 @@ from lanes.settings import SETTINGS_FILES
 from lanes.survey import Survey
 from runners.blocks import raise_block
 from runners.clock import Clock
-from runners.cycle import Cycle, slots_free
+from runners.cycle import Cycle
 from runners.decisions import carry_out_decisions
 from runners.duty import Duty, Interrupted
 from runners.merge_queue import MergeQueue
@@ -49,8 +49,8 @@ class Supervisor:
 
     def _turn(self) -> Stopped | None:
         duty = self.duty
-        duty.attend(Moment.BETWEEN_RUNS)
         signals = {ticket.id for ticket in duty.history().tickets}
+        duty.attend(Moment.BETWEEN_RUNS)
         try:
             stop = Stop(f"the supervisor got {duty.terminated}") if duty.terminated else self._step()
         except Interrupted:
@@ -74,20 +74,24 @@ class Supervisor:
     def _step(self) -> Stop | None:
         duty = self.duty
         carry_out_decisions(duty)
-        lane = duty.look()
-        ruling = admit(lane, self._situation(lane), duty.clock.now())
+        ruling = self._ruling()
         if isinstance(ruling, Stop):
             return ruling
         if not self._begun:
             self._settle_in()
-        duty.session_lock.hold(duty.clock.now())
+        if not duty.lane.foreign_lock(duty.clock.now()):
+            duty.session_lock.hold(duty.clock.now())
         if ruling:
             duty.enter(ruling)
             self._idle(ruling)
             return None
-        if needs_preflight(lane.history) and not (self._base_checked or duty.orders.allow_red):
+        if needs_preflight(duty.lane.history) and not (self._base_checked or duty.orders.allow_red):
             return self._check_base()
         return self._run()
+
+    def _ruling(self) -> Stop | Phase | None:
+        lane = self.duty.look()
+        return admit(lane, self._situation(lane), self.duty.clock.now())
 
     def _situation(self, lane: Lane) -> Situation:
         duty, shift = self.duty, lane.history.shift
@@ -99,9 +103,20 @@ class Supervisor:
             runs=shift.runs if shift else 0,
             tried=self._runs > 0,
             place=list(duty.site.specs).index(duty.name) if duty.name in duty.site.specs else 0,
-            slots_free=slots_free(duty.survey, duty.site, duty.site.histories),
+            slots_free=self._slots_free(),
             rest=self._rest[1] if self._rest else None,
         )
+
+    def _slots_free(self) -> bool:
+        """A lease is held for as long as its supervisor or its agent lives."""
+        survey, site = self.duty.survey, self.duty.site
+        leases = [
+            run
+            for lane, history in site.histories.items()
+            for run in history.open_runs.values()
+            if run.ended is None and (survey.lock(lane).is_held() or (run.process and run.process.is_alive()))
+        ]
+        return len(leases) < site.settings.max_parallel
 
     def _settle_in(self) -> None:
         duty = self.duty
@@ -132,8 +147,7 @@ class Supervisor:
 
     def _run(self) -> Stop | None:
         duty = self.duty
-        duty.keep_count()
-        if not Cycle(duty).perform():
+        if not Cycle(duty, lambda: self._ruling() is None).perform():
             return None
         self._runs += 1
         history = duty.history()

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from lanes import toolchain
-from lanes.files import write_text
+from lanes.files import names_in, write_text
 from lanes.git import Git
 from lanes.locks import Lock
 from lanes.repo import CHECKOUT_POINTER, Repo, git_dir_of
@@ -66,10 +66,15 @@ class Worktree:
         products = ("/" + re.sub(r"([*?\[\\ ])", r"\\\1", path) for path in self.provision().products)
         self.git("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in (*caches, *products)))
 
-    def untracked(self) -> set[str]:
+    def untracked(self, copies: tuple[str, ...]) -> set[str]:
         """Ignored paths too. Compiled Python is left out: kept, it could stand in for a file that has changed."""
-        paths = self.git.names("ls-files", "-z", "--others", "--directory")
-        return {path.rstrip("/") for path in paths if "__pycache__" not in path}
+        paths = [path.rstrip("/") for path in self.git.names("ls-files", "-z", "--others", "--directory")]
+        # A folder that was made only to hold a copy may come to hold work too, so its entries are listed instead.
+        holders = {str(folder) for copy in copies for folder in Path(copy).parents}
+        for path in paths:
+            if path in holders:
+                paths.extend(f"{path}/{name}" for name in names_in(self.path / path))
+        return {path for path in paths if path not in holders and "__pycache__" not in path}
 
     def bring(self, paths: tuple[str, ...]) -> None:
         """Copy untracked files from the operator's checkout."""
