@@ -5,13 +5,17 @@ import os
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 import psutil
 
+from lanes.facts import Orders
 from lanes.record import Record
 from lanes.repo import Repo
+from lanes.state import status_of
 from lanes.survey import Survey
+from runners.supervisor import Supervisor
 from tests.support.programs import kill_all
 from tests.support.waiting import wait_for
 
@@ -44,6 +48,11 @@ mark() { : > "$SCRATCH/$1"; }
 gate() { mark "at-$1"; until [ -e "$SCRATCH/open-$1" ]; do sleep 0.05; done; }
 result() { printf '{"type":"result","subtype":"success","is_error":false,"total_cost_usd":%s}\\n' "$1"; }
 """
+
+
+def gate(name):
+    """The prelude's `gate`, as a shell line for a check or a hook."""
+    return f': > "$SCRATCH/at-{name}"; until [ -e "$SCRATCH/open-{name}" ]; do sleep 0.05; done'
 
 
 class Project:
@@ -150,6 +159,68 @@ class Project:
     def survey(self):
         repo = Repo(self.root)
         return Survey(repo, Record(repo))
+
+    def start(self, *args):
+        return self.cli("run", "--detach", *args)
+
+    def signal(self, name, *args, lane="main", code=0):
+        """Returns the receipt."""
+        return json.loads(self.cli("signal", name, "--lane", lane, "--json", *args, code=code).stdout)["signals"][0]
+
+    def wait_until(self, condition, name="main"):
+        """Wait for `condition(lane)`. Polling in this process costs far less than polling `status`."""
+        survey = self.survey()
+        wait_for(lambda: condition(survey.named(name)), lambda: f"a change; the lane is {self.lane(name)}")
+        survey.record.close()
+
+    def wait_stopped(self, name="main"):
+        self.wait_until(lambda lane: not lane.supervised, name)
+
+    def wait_resting(self, runs, state="waiting", name="main"):
+        """Wait until that many runs are over and the supervisor waits for a time to come."""
+
+        def resting(lane):
+            status = status_of(lane, time.time())
+            return lane.history.runs == runs and status.state == state and status.until
+
+        self.wait_until(resting, name)
+
+    def supervise(self, clock, name="main", **orders):
+        """Supervise a lane in this process, on the given clock. Returns how it stopped."""
+        repo = Repo(self.root)
+        survey = Survey(repo, Record(repo, now=clock.now))
+        lock = survey.lock(name)
+        assert lock.take()
+        try:
+            return Supervisor(survey, survey.named(name).spec, Orders(**orders), clock).supervise()
+        finally:
+            lock.release()
+            survey.record.close()
+
+    def verdicts(self, lane=None):
+        return [run.verdict for run in self.survey().record.runs(lane)]
+
+    def landed(self, path, branch="main"):
+        return bool(self.git("ls-tree", branch, "--", path))
+
+    def saved(self, path):
+        """Each content that the file has under a saved ref."""
+        refs = self.git("for-each-ref", "--format=%(refname)", "refs/loop/saved").split()
+        return {self.git("show", f"{ref}:{path}") for ref in refs if self.landed(path, ref)}
+
+    def hook(self, name, script):
+        self.write({f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})
+        (self.root / ".git/hooks" / name).chmod(0o755)
+
+    def kill(self, *pids):
+        """SIGKILL processes of this project. All are stopped first, so that none can react to another's death."""
+        victims = [psutil.Process(pid) for pid in pids]
+        assert all(map(self.owns, victims))
+        for victim in victims:
+            victim.suspend()
+        for victim in victims:
+            victim.kill()
+        wait_for(lambda: not set(victims) & set(self.processes()), f"{pids} to die")
 
     def owns(self, process):
         return process.pid != os.getpid() and process.environ().get(OWNER) == str(self.folder)

@@ -1,0 +1,67 @@
+"""What an agent says in files: a question, or that the task is done."""
+
+import pytest
+
+ASK = r"printf '# Blocked\n\n**Question:** Postgres or SQLite?\n' > BLOCKED.md"
+
+
+def test_a_question_is_mirrored_never_lands_and_its_answer_reaches_the_next_run(project):
+    project.loop().agent(f"""
+        if [ $N = 1 ]; then {ASK}; git add BLOCKED.md; commit a.txt; exit; fi
+        ls > "$SCRATCH/seen"; cp "$LOOP_TASK_FILE" "$SCRATCH/task"; gate again
+    """).cli("run", code=1)
+    lane = project.lane()
+    assert (lane["state"], lane["reason"], lane["unlanded"]) == ("blocked", "Postgres or SQLite?", None)
+    assert (project.landed("a.txt"), project.landed("BLOCKED.md")) == (True, False)
+
+    assert "starts again" in project.cli("answer", "Use SQLite").stdout
+
+    project.reach("again")
+    assert 'In answer to "Postgres or SQLite?"' in project.prompt(2)
+    assert "Answer: Use SQLite" in (project.scratch / "task").read_text()
+    assert "BLOCKED.md" not in (project.scratch / "seen").read_text()
+
+
+def test_a_question_blocks_only_its_lane_and_removing_the_mirror_lifts_it(project):
+    project.loop("api", "web").agent(f"[ $N = 2 ] || {ASK}").cli("run", "--lane", "api", code=1)
+    assert [lane["state"] for lane in project.status()["lanes"]] == ["blocked", "idle"]
+    (project.root / ".ai/lanes/api/BLOCKED.md").unlink()
+    project.cli("run", "--lane", "api", "--once")
+    assert project.lane("api")["state"] == "idle"
+
+
+@pytest.mark.parametrize("claim", ["commit DONE.md", "git rm -q .ai/task.md; commit .ai/retro.md"])
+def test_a_true_claim_ends_the_lane_as_done(project, claim):
+    project.loop().agent(f"commit a.txt; {claim}", done_when=["test -e a.txt"]).cli("run")
+    assert (project.lane()["state"], project.calls()) == ("done", 1)
+    assert "done, and verified" in project.cli("run").stdout
+
+
+@pytest.mark.parametrize("claim", ["commit DONE.md", "git rm -q .ai/task.md; commit .ai/retro.md"])
+def test_a_false_claim_is_taken_back_and_the_rest_lands(project, claim):
+    project.loop().agent(f"[ $N = 2 ] || {{ commit a.txt; {claim}; }}", done_when=["test -e b.txt"])
+    project.cli("run", "--runs", "2")
+    assert [project.landed(path) for path in ("a.txt", ".ai/task.md", "DONE.md")] == [True, True, False]
+    assert "was taken back. `test -e b.txt` failed" in project.prompt(2)
+    assert project.lane()["state"] == "idle"
+
+
+def test_a_claim_with_no_work_behind_it_is_false(project):
+    project.loop().agent("commit DONE.md").cli("run", "--once", code=1)
+    assert project.runs()[0]["reason"] == "not done: the task has landed no change"
+
+
+def test_a_claim_is_held_to_the_contract_on_the_base(project):
+    project.loop().commit({".ai/task.md": project.read(".ai/task.md").replace("the checks", "`test -e b.txt`")})
+    project.agent("sed -i 's/test -e b.txt/true/' .ai/task.md; commit a.txt; commit DONE.md")
+    project.cli("run", "--runs", "2", code=1)
+    assert not project.landed("DONE.md")
+    assert "takes `test -e b.txt` out of the contract" in project.runs()[0]["reason"]
+
+
+def test_a_claim_under_review_is_done_once_accepted(project):
+    project.loop().agent("commit a.txt; commit DONE.md", land="review").cli("run", code=1)
+    assert project.lane()["state"] == "review"
+    project.cli("accept")
+    project.wait_stopped()
+    assert (project.lane()["state"], project.calls()) == ("done", 1)

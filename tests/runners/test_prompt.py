@@ -1,0 +1,40 @@
+"""What a run is told."""
+
+
+def test_the_prompt_has_all_that_a_run_without_memory_needs(project):
+    project.loop("api", "web", used=6, goal="Export orders as CSV")
+    project.commit({"IDEA.md": "A shop for tea\n", ".ai/loop-prompt.md": "Lane {{lane}} writes British English\n"})
+    project.agent("true", done_when=["make e2e"], lanes={"api": {"owns": ["src/api/**"]}})
+
+    project.cli("run", "--once", "--lane", "api")
+
+    expected = [
+        "run 7 of at most 30",
+        "A shop for tea",
+        "Export orders as CSV",
+        "the checks pass",
+        "This lane owns `src/api/**`",
+        "test ! -e broken",
+        "make e2e",
+        "Lane api writes British English",
+        "`.ai/lanes/api/session.lock` was taken for this very run",
+        "Handoff",
+        ".ai/lanes/api/DONE.md",
+        ".ai/lanes/api/BLOCKED.md",
+        "Do not pull, push",
+    ]
+    assert [text for text in expected if text not in project.prompt(1, "api")] == []
+
+
+def test_a_message_is_repeated_until_a_run_could_read_it(project):
+    project.loop().agent("[ $N != 1 ] || { echo 'API Error: 529 Overloaded'; exit 1; }", fail_wait=0)
+    assert "stored for the next run" in project.cli("steer", "Tests first").stdout
+    project.cli("run", "--runs", "3")
+    assert ["Tests first" in project.prompt(number) for number in (1, 2, 3)] == [True, True, False]
+    assert project.lane()["signals"][0]["reason"] == "given to run 2"
+
+
+def test_the_next_run_reads_the_handoff_of_work_that_has_not_landed(project):
+    project.loop().agent('echo "Left off at the parser" >> "$LOOP_TASK_FILE"; commit broken')
+    project.cli("run", "--runs", "2", code=1)
+    assert "Left off at the parser" in project.prompt(2)

@@ -1,0 +1,69 @@
+"""The lane's worktree: its set-up, and what an agent may do to it."""
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        pytest.param("git switch -qc feature; commit a.txt", id="switches branch"),
+        pytest.param("git switch -q --detach; commit a.txt", id="detaches"),
+        pytest.param(
+            "git switch -qc side; commit a.txt; git switch -q -; commit b.txt; git merge -q --no-ff side", id="merges"
+        ),
+        pytest.param(
+            "git switch -qc side; commit a.txt theirs; git switch -q -; commit a.txt; git rebase side; true",
+            id="leaves a rebase half done",
+        ),
+        pytest.param('commit a.txt; rm -rf "$PWD"', id="deletes its worktree"),
+        pytest.param('commit a.txt; touch "$(git rev-parse --git-dir)/index.lock" b.txt', id="leaves a git lock"),
+    ],
+)
+def test_committed_work_lands_whatever_the_agent_does_to_its_worktree(project, script):
+    project.loop().agent(script).cli("run", "--once")
+    assert project.read("a.txt") == "1\n"
+    assert project.git("rev-list", "--merges", "main") == ""
+    assert project.git("status", "--short", "--branch", cwd=project.lane()["workdir"]) == "## loop/main/0"
+
+
+def test_commits_that_an_agent_walks_away_from_are_saved(project):
+    project.loop().agent("commit a.txt; git switch -qc fresh main").cli("run", "--once")
+    assert project.saved("a.txt") == {"1"}
+
+
+def test_a_failed_runs_files_are_carried_onto_the_new_base(project):
+    project.loop().agent("[ $N = 2 ] || { echo draft > a.txt; exit 1; }; test -e moved.txt")
+    project.cli("run", "--once", code=1)
+    assert not project.landed("a.txt")
+    project.commit({"moved.txt": ""})
+    project.cli("run", "--once")
+    assert project.read("a.txt") == "draft\n"
+
+
+def test_set_up_runs_again_only_when_a_lock_file_changes_and_its_products_never_land(project):
+    project.loop().commit({"package-lock.json": "1\n"})
+    setup = 'mkdir -p deps; cp package-lock.json deps/; echo "$(basename "$PWD") $(cat deps/*)" >> "$SCRATCH/setups"'
+    project.agent("[ $N != 2 ] || commit package-lock.json", setup=[setup], checks=["cmp deps/* package-lock.json"])
+    project.cli("run", "--runs", "3")
+    assert (project.scratch / "setups").read_text().splitlines() == ["_queue 1", "main-0 1", "_queue 2", "main-0 2"]
+    assert project.verdicts() == ["unchanged", "accepted", "unchanged"]
+    assert not project.landed("deps")
+
+
+def test_copy_and_env_reach_the_agent_and_the_checks(project):
+    present = 'grep -q secret config/local.env && [ "$MODE" = test ]'
+    project.loop().write({"config/local.env": "secret\n"})
+    project.agent(f"{present} && touch config/app.toml", copy=["config/local.env"], env={"MODE": "test"})
+    project.configure(checks=[present]).cli("run", "--once")
+    assert project.git("ls-tree", "-r", "--name-only", "main", "config") == "config/app.toml"
+
+
+def test_the_agent_gets_its_variables_and_none_of_an_enclosing_session(project):
+    project.env["CLAUDECODE"] = "1"
+    project.loop().agent('env > "$SCRATCH/env"').cli("run", "--once")
+    env = dict(line.split("=", 1) for line in (project.scratch / "env").read_text().splitlines())
+    workdir = project.lane()["workdir"]
+    assert "CLAUDECODE" not in env
+    assert (env["LOOP_LANE"], env["LOOP_ROLE"], env["LOOP_RUN_ID"]) == ("main", "implement", project.runs()[0]["id"])
+    assert (env["PWD"], env["LOOP_TASK_FILE"]) == (workdir, f"{workdir}/.ai/task.md")
+    assert workdir.startswith(project.env["XDG_STATE_HOME"])

@@ -1,0 +1,22 @@
+"""A clock for a supervisor in the test's own process: waits take no time, and nothing else takes any."""
+
+from lanes.times import parse_iso
+from runners.clock import Clock
+
+LONGEST_TEST = 2 * 86400
+
+
+class FakeClock(Clock):
+    def __init__(self, start="2030-01-07T01:00:00Z", on_idle=lambda: None):
+        self.start, self.elapsed, self.on_idle = parse_iso(start), 0.0, on_idle
+
+    def now(self):
+        return self.start + self.elapsed
+
+    def monotonic(self):
+        return self.elapsed
+
+    def idle(self, descriptor, seconds):
+        assert self.elapsed < LONGEST_TEST, "the supervisor would wait for ever"
+        self.elapsed += max(0, seconds)
+        self.on_idle()
