@@ -95,7 +95,6 @@ class Plan(Struct, frozen=True, kw_only=True):
     lane: str
     goal: str = ""
     command: str = ""
-    workspace: str = ""
     checks: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
     landing: str = ""
@@ -104,6 +103,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     uncommitted: tuple[str, ...] = ()
     warning: str = ""  # starting needs the operator to go on in spite of this
     refusal: str = ""
+    needs_goal: bool = False  # there is no task to start, so the operator is asked for one
 
 
 class Start(Struct, frozen=True, tag=True):
@@ -130,3 +130,4 @@ Request = Start | Send | Begin
 class Reply(Struct, frozen=True):
     text: str
     ok: bool = True
+    signal: str = ""  # the id of the one that was sent

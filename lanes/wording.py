@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lanes.text import counted, first_line, money
 from lanes.times import span
-from lanes.views import LaneView
+from lanes.views import LaneView, SignalView
 
 _MOVING = ("running", "verifying", "stopping", "waiting", "limited")
 _HELD = ("paused", "drained", "cancelled", "claimed", "idle")
@@ -29,7 +29,12 @@ def items(lane: LaneView) -> str:
 
 
 def cost(lane: LaneView) -> str:
-    return money(lane.spent.usd, partial=lane.spent.partial) if lane.runs or lane.spent.usd is None else ""
+    """A trailing + stands for the run in flight, whose cost is known only when it ends."""
+    spent = lane.spent
+    if spent.usd is not None and not lane.runs:
+        return ""
+    in_flight = lane.output_at is not None and spent.usd is not None and not spent.partial
+    return money(spent.usd, partial=spent.partial) + "+" * in_flight
 
 
 def total_cost(lanes: Sequence[LaneView]) -> str:
@@ -49,13 +54,14 @@ def now_text(lane: LaneView, now: float) -> tuple[str, str]:
     """What the lane is doing, and a time that must stay in sight when the line is cut."""
     if lane.state == "running" and lane.doing and lane.output_at is not None:
         doing = f"{lane.doing.name} {first_line(lane.doing.text)}".strip()
-        return " · ".join(filter(None, (lane.request, doing))), f"{span(now - lane.output_at)} ago"
+        silence = now - lane.output_at
+        return " · ".join(filter(None, (lane.request, doing))), f"{span(silence)} ago" if silence >= 4 else ""
     if lane.until is None:
         return lane.reason, ""
     left = span(lane.until - now + 0.999)
     if lane.state == "stopping":
         return lane.reason, f"SIGKILL in {left}" if lane.until > now else "SIGKILL sent"
-    return lane.reason, f"next in {left}"
+    return lane.reason, f"in {left}" if lane.state == "limited" else f"next in {left}"
 
 
 def lock_text(lane: LaneView, now: float) -> str:
@@ -63,3 +69,14 @@ def lock_text(lane: LaneView, now: float) -> str:
     if lock is None:
         return "free"
     return f"{'stale, ' if lock.stale else ''}{lock.holder}, {span(now - lock.since)}"
+
+
+def receipt_state(signal: SignalView) -> str:
+    if signal.state == "requested" and signal.name in ("answer", "steer"):
+        return "stored for the next run"
+    return signal.state.replace("_", " ")
+
+
+def receipt_text(lane: str, signal: SignalView) -> str:
+    text = f"{lane}: {signal.name.removesuffix('_after_current')} {receipt_state(signal)}"
+    return f"{text} ({signal.reason})" if signal.reason else text

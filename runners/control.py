@@ -14,8 +14,9 @@ from lanes.record import Record
 from lanes.repo import Repo
 from lanes.survey import Survey
 from lanes.views import Begin, Plan, Reply, Request, Send, Snapshot, Start
+from lanes.wording import receipt_text
 from runners.activity import Activity
-from runners.snapshots import take_snapshot
+from runners.snapshots import signal_view, take_snapshot
 
 
 class Control:
@@ -79,10 +80,10 @@ class Control:
                 return [Reply(str(error), ok=False)]
 
     def _send(self, survey: Survey, request: Send) -> Reply:
-        from runners.dispatch import describe, send
+        from runners.dispatch import send
 
         ticket = send(survey, request.lane, request.signal, self.now())
-        return Reply(describe(request.lane, ticket), ok=ticket.state != "refused")
+        return Reply(receipt_text(request.lane, signal_view(ticket)), ticket.state != "refused", ticket.id)
 
     def _start(self, survey: Survey, request: Start) -> list[Reply]:
         from runners.launch import launch

@@ -24,23 +24,31 @@ def plan_for(survey: Survey, name: str, now: float) -> Plan:
     policy = lane.policy if lane else site.settings.policy
     checks = site.toolchain.checks if policy.checks is None else policy.checks
     argv = command_line(policy.agent, skip_permissions=False)
-    refusal = str(site.errors[0]) if site.errors else _refusal(lane, now) if lane else ""
+    needs_goal = lane is None or _has_nothing_to_do(lane)
+    refusal = str(site.errors[0]) if site.errors else _refusal(lane, now) if lane and not needs_goal else ""
     if not refusal and not find_program(argv[0], survey.repo, survey.repo.root, policy.env.get("PATH")):
         refusal = f"`{argv[0]}` was not found; install it, or set `agent:` in .ai/loop.yaml"
     return Plan(
         lane=name,
         goal=lane.files.task.goal or lane.files.task.title if lane and lane.files.task else "",
         command=shlex.join(argv),
-        workspace=f"its own worktree, on loop/{name or 'main'}/0",
         checks=checks,
         setup=site.toolchain.setup if policy.setup is None else policy.setup,
         landing=_landing(site, policy, bool(checks)),
-        stops=_stops(lane, policy),
+        stops=_stops(None if needs_goal else lane, policy),
         cost=_cost(lane.history if lane else History()),
         uncommitted=tuple(uncommitted_inputs(survey, site, [lane])) if lane else (),
         warning=_warning(lane) if lane else "",
         refusal=refusal,
+        needs_goal=needs_goal,
     )
+
+
+def _has_nothing_to_do(lane: Lane) -> bool:
+    files = lane.files
+    if files.problem or lane.history.candidates or lane.history.shift:
+        return False
+    return files.claim is not None or files.task is None or bool(files.task.unfilled)
 
 
 def _refusal(lane: Lane, now: float) -> str:
@@ -67,7 +75,7 @@ def _landing(site: Site, policy: Policy, checked: bool) -> str:
 
 
 def _stops(lane: Lane | None, policy: Policy) -> str:
-    budget = "when the run budget is spent"
+    budget = "at its run limit"
     if lane and lane.count:
         budget = f"after {counted(max(0, lane.count.limit - lane.count.used), 'more run')}"
     pace = f"A run may take {exact_span(policy.max_run)}, then waits {exact_span(policy.wait)}."

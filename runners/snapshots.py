@@ -5,7 +5,7 @@ from functools import partial
 from lanes.commits import recent_commits
 from lanes.errors import LoopError
 from lanes.events import Event
-from lanes.history import Run
+from lanes.history import Run, Ticket
 from lanes.knowledge import read_lessons
 from lanes.lane import Lane
 from lanes.model import Commit
@@ -76,12 +76,13 @@ def _view(survey: Survey, site: Site, lane: Lane, commits: dict[str, tuple[Commi
         doing=_doing(survey, latest, sizes[0]) if latest and latest.ended is None else None,
         output_at=lane.output_at,
         activity_mark=f"{latest.id} {latest.ended} {latest.verdict} {sizes}" if latest else "",
-        signals=tuple(
-            SignalView(each.id, each.signal.name, each.sent, each.state, each.reason, each.signal.text)
-            for each in history.tickets
-        ),
+        signals=tuple(map(signal_view, history.tickets)),
         commits=commits.get(lane.name, ()),
     )
+
+
+def signal_view(ticket: Ticket) -> SignalView:
+    return SignalView(ticket.id, ticket.signal.name, ticket.sent, ticket.state, ticket.reason, ticket.signal.text)
 
 
 def _spent(lane: Lane) -> Spend:

@@ -1,0 +1,210 @@
+"""Every action, once. The keys, the footer, the help, the palette and the key reference all come from here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from lanes.views import LaneView
+
+PageName = Literal["lanes", "knowledge"]
+
+
+@dataclass(frozen=True)
+class Context:
+    page: PageName = "lanes"
+    lanes: tuple[LaneView, ...] = ()
+    lane: LaneView | None = None
+    tab: str = ""
+    zoomed: bool = False
+    read_only: bool = False
+
+
+def _always(context: Context) -> str:
+    return ""
+
+
+@dataclass(frozen=True)
+class Action:
+    id: str
+    keys: tuple[str, ...]  # as they are shown; see `key_names`
+    label: str
+    help: str
+    group: str
+    unless: Callable[[Context], str] = _always  # why it cannot be done now
+    acts: bool = False  # changes something, so a read-only screen does not offer it
+    footer: Callable[[Context], bool] | bool = False
+
+    def refusal(self, context: Context) -> str:
+        return "this screen is read-only" if self.acts and context.read_only else self.unless(context)
+
+    def in_footer(self, context: Context) -> bool:
+        wanted = self.footer(context) if callable(self.footer) else self.footer
+        return wanted and not self.refusal(context)
+
+    @property
+    def key_names(self) -> str:
+        return ",".join(_KEY_NAMES.get(key, key) for key in self.keys)
+
+
+_KEY_NAMES = {
+    "Enter": "enter",
+    "Esc": "escape",
+    "↓": "down",
+    "↑": "up",
+    "PgUp": "pageup",
+    "PgDn": "pagedown",
+    "Home": "home",
+    "End": "end",
+    "Tab": "tab",
+    "F1": "f1",
+    "[": "left_square_bracket",
+    "]": "right_square_bracket",
+    "/": "slash",
+    ":": "colon",
+    "?": "question_mark",
+}
+
+
+def is_going(lane: LaneView) -> bool:
+    """It has a runner, ours or another, or something that a dead one left."""
+    return lane.supervisor_pid is not None or lane.state in ("running", "crashed")
+
+
+def can_start(lane: LaneView) -> bool:
+    return lane.supervisor_pid is None and lane.state in (
+        "idle",
+        "paused",
+        "drained",
+        "cancelled",
+        "crashed",
+        "limited",
+    )
+
+
+def _of_lane(reason: Callable[[LaneView], str | bool]) -> Callable[[Context], str]:
+    def unless(context: Context) -> str:
+        if context.page != "lanes" or context.lane is None:
+            return "select a lane on the Lanes screen first"
+        why = reason(context.lane)
+        return f"{context.lane.name} {why}" if why else ""
+
+    return unless
+
+
+def _start(context: Context) -> str:
+    if not context.lanes:
+        return ""
+    return _of_lane(lambda lane: lane.supervisor_pid is not None and "is started already")(context)
+
+
+def _in_state(*states: str) -> Callable[[Context], bool]:
+    return lambda context: context.lane is not None and context.lane.state in states
+
+
+def _if_any(test: Callable[[LaneView], bool], reason: str) -> Callable[[Context], str]:
+    return lambda context: "" if any(map(test, context.lanes)) else reason
+
+
+def _on_activity(context: Context) -> str:
+    return "" if context.page == "lanes" and context.tab == "activity" else "that is for a lane's Activity tab"
+
+
+def _on_lanes(context: Context) -> str:
+    return "" if context.page == "lanes" else "only a lane has tabs"
+
+
+def _going(context: Context) -> bool:
+    return context.lane is not None and is_going(context.lane)
+
+
+def _worth_starting(context: Context) -> bool:
+    lane = context.lane
+    return lane is None or (not lane.question and lane.state not in ("running", "unreadable", "review"))
+
+
+_not_going = _of_lane(lambda lane: not is_going(lane) and f"is not running; it is {lane.state}")
+_no_work = _of_lane(lambda lane: not (lane.candidates or lane.unlanded) and "has no unlanded work")
+_not_waiting = _of_lane(
+    lambda lane: not (lane.supervisor_pid and lane.state in ("waiting", "limited")) and "is not waiting"
+)
+_not_held = _of_lane(lambda lane: not lane.resumable and "is not held")
+_no_question = _of_lane(lambda lane: not lane.question and "has asked nothing; m sends it a message")
+_none_going = _if_any(is_going, "no lane is running")
+
+
+def _lane_action(
+    id: str, key: str, label: str, help: str, unless: Callable[[Context], str], footer: Callable[[Context], bool] | bool
+) -> Action:
+    return Action(id, (key,), label, help, "The selected lane", unless, acts=True, footer=footer)
+
+
+def _has_candidate(context: Context) -> bool:
+    return context.lane is not None and bool(context.lane.candidates)
+
+
+def _can_pause(context: Context) -> bool:
+    return _going(context) and not _in_state("paused", "crashed", "stopping")(context)
+
+
+ACTIONS = (
+    _lane_action("answer", "a", "answer", "Answer its question", _no_question, True),
+    _lane_action("accept", "A", "accept", "Accept its held work", _no_work, _has_candidate),
+    _lane_action("reject", "R", "reject", "Reject its held work", _no_work, _has_candidate),
+    _lane_action("start", "s", "start", "Start it", _start, _worth_starting),
+    _lane_action("resume", "r", "resume", "Resume it", _not_held, True),
+    _lane_action("run_now", "n", "retry now", "Skip the wait", _not_waiting, True),
+    _lane_action("pause", "p", "pause", "Pause after this run", _of_lane(lambda lane: False), _can_pause),
+    _lane_action("drain", "d", "drain", "Land this run, then stop", _of_lane(lambda lane: False), _can_pause),
+    _lane_action("cancel", "x", "cancel", "Cancel now; work is kept", _not_going, True),
+    _lane_action("message", "m", "message", "Message its next run", _of_lane(lambda lane: False), True),
+    Action(
+        "start_all",
+        ("S",),
+        "start all",
+        "Start all that can start",
+        "All lanes",
+        _if_any(can_start, "no lane can start"),
+        True,
+    ),
+    Action("pause_all", ("P",), "pause all", "Pause all that run", "All lanes", _none_going, True),
+    Action("drain_all", ("D",), "drain all", "Drain all that run", "All lanes", _none_going, True),
+    Action("cancel_all", ("X",), "cancel all", "Cancel all that run", "All lanes", _none_going, True),
+    Action("down", ("j", "↓"), "down", "Down", "Moving"),
+    Action("up", ("k", "↑"), "up", "Up", "Moving"),
+    Action("first", ("g", "Home"), "top", "To the top", "Moving"),
+    Action("last", ("G", "End"), "end", "To the end", "Moving"),
+    Action("page_up", ("PgUp",), "scroll back", "Scroll the detail up", "Moving"),
+    Action("page_down", ("PgDn",), "scroll on", "Scroll the detail down", "Moving"),
+    Action("back", ("Esc",), "back", "Back out", "Moving", footer=lambda context: context.zoomed),
+    Action("zoom", ("Enter",), "zoom", "Zoom the detail", "Moving", footer=lambda context: not context.zoomed),
+    Action("next_tab", ("]", "Tab"), "next tab", "Next tab", "The screen", _on_lanes, footer=True),
+    Action("previous_tab", ("[",), "previous tab", "Previous tab", "The screen", _on_lanes),
+    Action(
+        "follow",
+        ("f",),
+        "follow",
+        "Follow the activity",
+        "The screen",
+        _on_activity,
+        footer=lambda context: context.zoomed,
+    ),
+    Action("raw", ("v",), "raw", "Raw or parsed activity", "The screen", _on_activity, footer=True),
+    Action(
+        "filter",
+        ("/",),
+        "filter",
+        "Filter; a leading ! inverts",
+        "The screen",
+        footer=lambda context: not context.zoomed,
+    ),
+    Action("lanes", ("1",), "lanes", "Lanes screen", "The screen"),
+    Action("knowledge", ("4",), "knowledge", "Knowledge screen", "The screen"),
+    Action("palette", (":", "ctrl+p"), "commands", "Find an action", "The screen"),
+    Action("help", ("?", "F1"), "help", "This help", "The screen"),
+    Action("quit", ("q", "ctrl+c"), "quit", "Quit; lanes go on", "The screen"),
+)
+BY_ID = {action.id: action for action in ACTIONS}
+
+
+def offered(context: Context) -> list[Action]:
+    return [action for action in ACTIONS if not (action.acts and context.read_only)]

@@ -1,0 +1,211 @@
+"""Dialogs: a choice, a form, the help and the palette."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby, zip_longest
+from typing import ClassVar, TypeVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.events import Key
+from textual.screen import ModalScreen
+from textual.widget import Widget
+from textual.widgets import Button, Input
+
+from lanes.text import one_line
+from tui.actions import Action, Context, offered
+from widgets.canvas import fit, line, span
+from widgets.document import Document, Paragraph
+from widgets.table import Cell, Column, Table
+
+Result = TypeVar("Result")
+
+
+def text_input(*, value: str = "", placeholder: str = "", id: str | None = None) -> Input:
+    field = Input(value, placeholder, id=id, compact=True, select_on_focus=False)
+    field.cursor_blink = False  # a blink costs kilobytes a second over SSH
+    return field
+
+
+class Dialog(ModalScreen[Result | None]):
+    """Esc closes it with no result."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "close"),
+        Binding("up", "move(-1)"),
+        Binding("down", "move(1)"),
+        Binding("pageup", "move(-10)"),
+        Binding("pagedown", "move(10)"),
+    ]
+
+    def __init__(self, title: str, hint: str, *, classes: str | None = None) -> None:
+        super().__init__(classes=classes)
+        self._heading, self._hint = title, hint
+
+    def body(self) -> Iterable[Widget]:
+        return ()
+
+    def compose(self) -> ComposeResult:
+        box = Vertical(*self.body())
+        box.border_title, box.border_subtitle = Content(one_line(self._heading)), Content(self._hint)
+        yield box
+
+    def finish(self, result: Result | None) -> None:
+        if self.is_current:  # a key may repeat before the dialog has gone
+            self.dismiss(result)
+
+    def action_close(self) -> None:
+        self.finish(None)
+
+    def action_move(self, lines: int) -> None:
+        self.query(Document).first().move(lines)
+
+
+@dataclass(frozen=True)
+class Option:
+    key: str
+    label: str
+
+
+class Choice(Dialog[str]):
+    """Gives the key of the chosen option. The first has the focus, and `n` always declines."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("left", "app.focus_previous"), Binding("right", "app.focus_next")]
+
+    def __init__(
+        self, title: str, text: Sequence[Paragraph], options: Sequence[Option], *, danger: bool = False
+    ) -> None:
+        super().__init__(title, f"Enter {options[0].label.lower()} · Esc close", classes="danger" if danger else None)
+        self._text, self._options = text, options
+
+    def body(self) -> Iterable[Widget]:
+        yield Document(self._text)
+        buttons = (Button(Content(f"{each.label} ({each.key})"), name=each.key, compact=True) for each in self._options)
+        yield Horizontal(*buttons, id="buttons")
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self.finish(None if event.button.name == "n" else event.button.name)
+
+    def on_key(self, event: Key) -> None:
+        if event.key == "n" or event.key in (option.key for option in self._options):
+            event.stop()
+            self.finish(None if event.key == "n" else event.key)
+
+
+@dataclass(frozen=True)
+class Field:
+    label: str = ""
+    placeholder: str = ""
+    required: bool = True
+
+
+class Form(Dialog[list[str]]):
+    """Enter in any field sends them all."""
+
+    def __init__(
+        self, title: str, verb: str, text: Sequence[Paragraph], fields: Sequence[Field], after: Sequence[Paragraph] = ()
+    ) -> None:
+        super().__init__(title, f"Enter {verb} · {'Tab next field · ' * (len(fields) > 1)}Esc close")
+        self._text, self._after = text, after
+        self._fields = [(field, text_input(placeholder=field.placeholder)) for field in fields]
+
+    def body(self) -> Iterable[Widget]:
+        if self._text:
+            yield Document(self._text)
+        for field, widget in self._fields:
+            if field.label:
+                yield Document([Paragraph(field.label, "text.bold")], classes="label")
+            yield widget
+        if self._after:
+            yield Document(self._after, classes="after")
+
+    def action_move(self, lines: int) -> None:
+        self.query(Document).exclude(".label").last().move(lines)
+
+    def on_input_submitted(self) -> None:
+        if missing := [widget for field, widget in self._fields if field.required and not widget.value.strip()]:
+            missing[0].focus()
+        else:
+            self.finish([widget.value.strip() for _, widget in self._fields])
+
+
+class KeyReference(Document):
+    def __init__(self, actions: Sequence[Action]) -> None:
+        super().__init__()
+        self._groups = [
+            [span(group, "text.bold"), *map(self._entry, members), line()]
+            for group, members in groupby(actions, lambda action: action.group)
+        ]
+
+    def lay_out(self, width: int) -> list[Text]:
+        if width < 72:
+            return [line(" ", text) for group in self._groups for text in group]
+        total = sum(map(len, self._groups))
+        splits = range(1, len(self._groups))
+        split = min(splits, key=lambda at: abs(2 * sum(map(len, self._groups[:at])) - total))
+        left, right = (
+            [text for group in half for text in group][:-1] for half in (self._groups[:split], self._groups[split:])
+        )
+        return [line(" ", fit(one, width // 2 - 2), other) for one, other in zip_longest(left, right, fillvalue=line())]
+
+    @staticmethod
+    def _entry(action: Action) -> Text:
+        return line(fit(span(" ".join(action.keys), "accent.bold"), 9), action.help)
+
+
+class Help(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("q,question_mark,f1", "close"),
+        Binding("j", "move(1)"),
+        Binding("k", "move(-1)"),
+    ]
+
+    def __init__(self, context: Context) -> None:
+        super().__init__("Keys", "Esc close")
+        self._actions = offered(context)
+
+    def body(self) -> Iterable[Widget]:
+        yield KeyReference(self._actions)
+
+
+class Palette(Dialog[str]):
+    """Gives the id of the chosen action."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__("Actions", "Enter do it · Esc close")
+        self._situation = context
+        self._table: Table[Action] = Table(self._cells)
+
+    def body(self) -> Iterable[Widget]:
+        yield text_input(placeholder="Type to find an action")
+        yield self._table
+
+    def on_mount(self) -> None:
+        self._narrow("")
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._narrow(event.value)
+
+    def on_input_submitted(self) -> None:
+        if action := self._table.selected:
+            self.finish(action.id)
+
+    def action_move(self, lines: int) -> None:
+        self._table.move(lines)
+
+    def _narrow(self, query: str) -> None:
+        words = query.casefold().split()
+        actions = [action for action in offered(self._situation) if action.id != "palette"]
+        found = [each for each in actions if all(word in f"{each.label} {each.help}".casefold() for word in words)]
+        found.sort(key=lambda action: (action.label != query.strip(), bool(action.refusal(self._situation))))
+        columns = [Column("", 5), Column("", 12), Column("")]
+        self._table.show(columns, {action.id: action for action in found}, empty="No action matches.")
+        self._table.move(-len(found))
+
+    def _cells(self, action: Action) -> list[Cell]:
+        refusal = action.refusal(self._situation)
+        about = span(refusal, "faint") if refusal else span(action.help, "muted")
+        return [span(action.keys[0], "accent.bold"), span(action.label, "faint" if refusal else ""), about]

@@ -1,0 +1,177 @@
+"""The screens of the control room. Each is a table above the detail of its selected row."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+
+from lanes import wording
+from lanes.model import Lesson
+from lanes.times import clock_time
+from lanes.views import LaneView, Snapshot
+from widgets.bar import Rule, tab_title
+from widgets.canvas import line, span
+from widgets.document import Document, Paragraph
+from widgets.lanes import lane_cells, lane_columns, needs
+from widgets.lessons import lesson_cells, lesson_columns, lesson_in_full
+from widgets.log_view import LogView
+from widgets.table import Table
+from widgets.tabs import signals_tab, task_tab
+
+FAR = 10**6
+LEAST_DETAIL = 5  # lines, with its rule
+AIRY_DETAIL = 14  # with this many, one is spared to set the table apart
+TABS = ("activity", "task", "signals")
+
+
+class Page(Vertical):
+    table: Table[Any]
+
+    def __init__(self, now: Callable[[], float], *, id: str) -> None:
+        super().__init__(id=id)
+        self.now = now
+        self.snapshot: Snapshot | None = None
+        self.rule = Rule()
+        self.text = Document(classes="detail")
+        self.zoomed = False
+        self.filter = ""
+        self._table_height = 0
+
+    @property
+    def detail(self) -> Document | LogView:
+        return self.text
+
+    def show(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.redraw()
+
+    def redraw(self) -> None:
+        if self.snapshot:
+            self.fill_table(self.snapshot)
+            self.table.display = not self.zoomed
+            wanted = self.table.lines_wanted
+            self._table_height = min(wanted + (self.size.height - wanted >= AIRY_DETAIL), max(3, self.most_rows()))
+            self.table.styles.height = self._table_height
+            self.fill_detail()
+
+    @abstractmethod
+    def fill_table(self, snapshot: Snapshot) -> None: ...
+
+    @abstractmethod
+    def fill_detail(self) -> None: ...
+
+    def most_rows(self) -> int:
+        return self.size.height - LEAST_DETAIL
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def move(self, steps: int) -> None:
+        if self.zoomed:
+            self.detail.move(steps)
+        else:
+            self.table.move(steps)
+            self.fill_detail()
+
+    def zoom(self, zoomed: bool) -> None:
+        self.zoomed = zoomed and self.table.selected is not None
+        self.redraw()
+
+    def passes(self, *texts: str) -> bool:
+        wanted = self.filter.removeprefix("!").casefold()
+        return not wanted or any(wanted in text.casefold() for text in texts) != self.filter.startswith("!")
+
+
+class LanesPage(Page):
+    def __init__(self, now: Callable[[], float], *, read_only: bool) -> None:
+        super().__init__(now, id="lanes")
+        self.table: Table[LaneView] = Table(lambda lane: lane_cells(lane, now()))
+        self.tab = TABS[0]
+        self.log_view = LogView(classes="detail")
+        self._needs = Document(id="needs")
+        self._shown = ("", "")
+        self._how_to_start = "" if read_only else " Press s to start."
+
+    def compose(self) -> ComposeResult:
+        yield from (self.table, self.rule, self._needs, self.log_view, self.text)
+
+    @property
+    def detail(self) -> Document | LogView:
+        return self.log_view if self.log_view.display else self.text
+
+    def turn_tab(self, step: int) -> None:
+        self.tab = TABS[(TABS.index(self.tab) + step) % len(TABS)]
+        self.fill_detail()
+
+    def fill_table(self, snapshot: Snapshot) -> None:
+        lanes = [lane for lane in wording.in_order(snapshot.lanes) if self.passes(lane.name, lane.state)]
+        empty = "No lane matches the filter." if snapshot.lanes else "There is no loop here yet." + self._how_to_start
+        self.table.show(lane_columns(snapshot.lanes), {lane.name: lane for lane in lanes}, empty=empty)
+
+    def fill_detail(self) -> None:
+        lane, now = self.table.selected, self.now()
+        has_log = lane is not None and self.tab == "activity" and bool(lane.activity_mark)
+        self.rule.display, self.log_view.display = lane is not None, has_log
+        self.text.display = lane is not None and not has_log
+        room = self.size.height - (0 if self.zoomed else self._table_height) - 1
+        note = needs(lane) if lane and room >= 6 else []
+        self._needs.display = bool(note)
+        self._needs.styles.max_height = max(3, room // 2)
+        self._needs.show([*note, Paragraph()] if note else [])
+        if lane is None:
+            return
+
+        names = {tab: tab.capitalize() + " (raw)" * (tab == "activity" and self.log_view.raw) for tab in TABS}
+        tabs = (tab_title(name, current=tab == self.tab) for tab, name in names.items())
+        lock = span(f"lock: {wording.lock_text(lane, now)}", "warn" if lane.lock and lane.lock.stale else "muted")
+        self.rule.show(line(span(lane.name, "text.bold"), span(" ─ ", "faint"), span("  ").join(tabs)), lock)
+
+        if has_log:
+            self.log_view.show(lane.name, lane.activity_mark)
+        else:
+            self.text.show(self._tab_text(lane, now), rewind=self._shown != (lane.name, self.tab))
+        self._shown = lane.name, self.tab
+
+    def _tab_text(self, lane: LaneView, now: float) -> list[Paragraph]:
+        if self.tab == "task":
+            return task_tab(lane, now, root=self.snapshot.path if self.snapshot else "")
+        if self.tab == "signals":
+            return signals_tab(lane, now)
+        commits = [Paragraph(each.subject, label=clock_time(each.at, now), mark=each.sha[:7]) for each in lane.commits]
+        if commits:
+            return [Paragraph("loop-tui has not run this lane. Its commits, newest first:", "muted"), *commits]
+        return [Paragraph("No run yet." + self._how_to_start * (lane.state == "idle"), "muted")]
+
+
+class KnowledgePage(Page):
+    def __init__(self, now: Callable[[], float]) -> None:
+        super().__init__(now, id="knowledge")
+        self.table: Table[Lesson] = Table(lesson_cells)
+        self._shown = ""
+
+    def compose(self) -> ComposeResult:
+        yield from (self.table, self.rule, self.text)
+
+    def most_rows(self) -> int:
+        return self.size.height // 2
+
+    def fill_table(self, snapshot: Snapshot) -> None:
+        lessons = {lesson.id: lesson for lesson in snapshot.lessons if self.passes(*_searched(lesson))}
+        nothing = "Nothing is learned yet. Agents add entries to .ai/knowledge/ as they finish tasks."
+        empty = "No entry matches the filter." if snapshot.lessons else nothing
+        self.table.show(lesson_columns(snapshot.lessons, self.size.width), lessons, empty=empty)
+
+    def fill_detail(self) -> None:
+        lesson = self.table.selected
+        self.rule.display = self.text.display = lesson is not None
+        if lesson:
+            self.rule.show(span(lesson.id, "text.bold"))
+            self.text.show(lesson_in_full(lesson), rewind=self._shown != lesson.id)
+            self._shown = lesson.id
+
+
+def _searched(lesson: Lesson) -> list[str]:
+    triggers = [word for words in lesson.triggers.values() for word in words]
+    return [lesson.id, lesson.status, lesson.summary, lesson.trigger, lesson.text, *triggers]

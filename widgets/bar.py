@@ -1,0 +1,67 @@
+"""One line with a left and a right end."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from widgets.canvas import Canvas, fit, line, span, spread
+
+
+class Bar(Canvas):
+    DEFAULT_CSS = "Bar { height: 1 !important; }"
+
+    def __init__(self, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._left, self._right = line(), line()
+
+    def show(self, left: Text, right: Text | None = None) -> None:
+        self._left, self._right = left, right or line()
+        self.repaint()
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        return [spread(line(" ", self._left), line(" ", self._right, " "), width)]
+
+
+class Rule(Bar):
+    """A bar that divides two panes. Its right end gives way when there is no room."""
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        left = line(span("─ ", "faint"), self._left, " ")
+        room = width - left.cell_len - 4
+        right = (
+            line(" ", fit(self._right, min(room, self._right.cell_len)), " ") if self._right and room > 8 else line()
+        )
+        return [
+            line(left, span("─" * (width - left.cell_len - right.cell_len - 1), "faint"), right, span("─", "faint"))
+        ]
+
+
+class KeyBar(Canvas):
+    """Key hints. Those that do not fit are left out whole, from the end of the first group."""
+
+    def __init__(self, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._hints: Sequence[tuple[str, str]] = ()
+        self._always: Sequence[tuple[str, str]] = ()
+
+    def show(self, hints: Sequence[tuple[str, str]], always: Sequence[tuple[str, str]]) -> None:
+        if (hints, always) != (self._hints, self._always):
+            self._hints, self._always = hints, always
+            self.repaint()
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        right, shown = hints_line(self._always), list(self._hints)
+        while shown and hints_line(shown).cell_len + right.cell_len + 4 > width:
+            shown.pop()
+        return [spread(line(" ", hints_line(shown)), line(right, " "), width)]
+
+
+def tab_title(name: str, *, current: bool) -> Text:
+    title = span(name, "accent.bold" if current else "muted")
+    if current:
+        title.stylize("underline")  # for terminals without colour
+    return title
+
+
+def hints_line(hints: Sequence[tuple[str, str]]) -> Text:
+    return span("  ").join(line(span(key, "accent.bold"), span(f" {label}", "muted")) for key, label in hints)

@@ -1,0 +1,84 @@
+"""The base of all our widgets: lines drawn through the Line API, of which only the changed cells are sent."""
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.text import Text
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from lanes.text import plain
+
+
+def span(text: str, style: str = "") -> Text:
+    """The only way that text gets on the screen: as text, with no markup and no escape sequence."""
+    return Text(plain(text).replace("\n", " "), style, end="")
+
+
+def line(*parts: Text | str) -> Text:
+    return Text.assemble(*(span(part) if isinstance(part, str) else part for part in parts), end="")
+
+
+def fit(text: Text, width: int, *, right: bool = False) -> Text:
+    """Exactly `width` cells."""
+    if width <= 0:
+        return line()
+    text = line(text)
+    text.truncate(width, overflow="ellipsis")
+    padding = " " * (width - text.cell_len)
+    return line(padding, text) if right else line(text, padding)
+
+
+def spread(left: Text, right: Text, width: int) -> Text:
+    """`right` keeps its place at the edge, and `left` gives way."""
+    return line(fit(left, width - right.cell_len), right) if right.cell_len else fit(left, width)
+
+
+class Canvas(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self._painted: list[Strip] = []
+        self._painted_size = (0, 0)
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        return []
+
+    def repaint(self) -> None:
+        width, height = self.size
+        if not (width and height):
+            self._painted_size = (0, 0)
+            return
+        before = self._painted if self._painted_size == (width, height) else None
+        self._paint()
+        if before is None:
+            self.refresh()
+        elif regions := [
+            _changed(old, new, y) for y, (old, new) in enumerate(zip(before, self._painted, strict=True)) if old != new
+        ]:
+            self.refresh(*regions)
+
+    def render_line(self, y: int) -> Strip:
+        if self._painted_size != tuple(self.size):
+            self._paint()
+        return self._painted[y] if y < len(self._painted) else Strip.blank(self.size.width, self.rich_style)
+
+    def _paint(self) -> None:
+        width, height = self.size
+        lines = self.draw(width, height)[:height]
+        console, base = self.app.console, self.rich_style
+        self._painted_size = (width, height)
+        self._painted = [
+            Strip(Segment.apply_style(fit(text, width).render(console), base), width)
+            for text in (*lines, *[line()] * (height - len(lines)))
+        ]
+
+
+def _changed(old: Strip, new: Strip, y: int) -> Region:
+    before, after = list(old), list(new)
+    head = next((i for i, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]), 0)
+    ends = zip(reversed(before[head:]), reversed(after[head:]), strict=False)
+    tail = next((i for i, pair in enumerate(ends) if pair[0] != pair[1]), 0)
+    start = sum(cell_len(segment.text) for segment in after[:head])
+    return Region(start, y, sum(cell_len(segment.text) for segment in after[head : len(after) - tail]), 1)

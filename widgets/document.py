@@ -1,0 +1,101 @@
+"""Wrapped text with labels in a margin, which can be scrolled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rich.cells import cell_len, chop_cells
+from rich.text import Text
+from textual.geometry import Size
+
+from lanes.text import clip, plain
+from widgets.canvas import Canvas, fit, line, span, spread
+
+LONGEST_PARAGRAPH = 20_000
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str = ""
+    style: str = ""
+    label: str | None = None  # in the margin; None starts the text at the edge
+    mark: str = ""  # before the text, which hangs beside it
+    mark_style: str = "muted"
+    label_style: str = "muted"
+
+
+def wrap(text: str, width: int) -> list[str]:
+    """Break at spaces, and inside a word only when it is wider than the line."""
+    width, lines = max(width, 4), []
+    for source in plain(text).split("\n"):
+        current: str | None = None
+        for word in source.split(" "):
+            if current is not None and cell_len(current) + 1 + cell_len(word) <= width:
+                current += f" {word}"
+                continue
+            if current is not None:
+                lines.append(current)
+            *whole, current = chop_cells(word, width) or [""]
+            lines += whole
+        lines.append(current or "")
+    return lines
+
+
+def labelled(label: str, texts: Sequence[str], style: str = "") -> list[Paragraph]:
+    """Paragraphs under one label. Empty ones are left out, and so is a label with none."""
+    return [Paragraph(text, style, "" if index else label) for index, text in enumerate(filter(None, texts))]
+
+
+class Document(Canvas):
+    def __init__(
+        self, paragraphs: Sequence[Paragraph] = (), *, id: str | None = None, classes: str | None = None
+    ) -> None:
+        super().__init__(id=id, classes=classes)
+        self._paragraphs = list(paragraphs)
+        self._laid_out: tuple[int, list[Text]] | None = None
+        self._top = 0
+
+    def show(self, paragraphs: Sequence[Paragraph], *, rewind: bool = False) -> None:
+        if rewind:
+            self._top = 0
+        if list(paragraphs) != self._paragraphs:
+            lines_before = len(self._lines(self.size.width))
+            self._paragraphs, self._laid_out = list(paragraphs), None
+            if len(self._lines(self.size.width)) != lines_before:
+                self.refresh(layout=True)
+            self.repaint()
+        elif rewind:
+            self.repaint()
+
+    def move(self, lines: int) -> None:
+        self._top += lines
+        self.repaint()
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._lines(width))
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        lines = self._lines(width)
+        self._top = max(0, min(self._top, len(lines) - height))
+        shown = lines[self._top : self._top + height]
+        if (below := len(lines) - self._top - height) > 0:
+            shown[-1] = spread(shown[-1], span(f" ↓ {below} more ", "muted"), width)
+        return shown
+
+    def _lines(self, width: int) -> list[Text]:
+        width = width or 80
+        if self._laid_out is None or self._laid_out[0] != width:
+            self._laid_out = width, self.lay_out(width)
+        return self._laid_out[1]
+
+    def lay_out(self, width: int) -> list[Text]:
+        margin = max((cell_len(each.label) + 2 for each in self._paragraphs if each.label), default=0)
+        return [text for each in self._paragraphs for text in _lines_of(each, margin, width)]
+
+
+def _lines_of(paragraph: Paragraph, margin: int, width: int) -> list[Text]:
+    label = fit(span(paragraph.label or "", paragraph.label_style), 0 if paragraph.label is None else margin)
+    lead = line(" ", label, span(paragraph.mark and f"{paragraph.mark} ", paragraph.mark_style))
+    texts = wrap(clip(paragraph.text, LONGEST_PARAGRAPH), width - lead.cell_len - 1)
+    return [
+        line(" " * lead.cell_len if index else lead, span(text, paragraph.style)) for index, text in enumerate(texts)
+    ]

@@ -1,0 +1,85 @@
+"""How a lane looks: its row in the table, the line that sums all up, and the note on what it needs."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from lanes import wording
+from lanes.model import State
+from lanes.views import LaneView
+from widgets.canvas import line, span
+from widgets.document import Paragraph, labelled
+from widgets.table import Cell, Column
+
+# Every state has a word and a sign as well as a colour.
+LOOKS: dict[State, tuple[str, str]] = {
+    "idle": ("○", "muted"),
+    "running": ("●", "accent"),
+    "verifying": ("◐", "info"),
+    "stopping": ("◑", "warn"),
+    "waiting": ("◷", "muted"),
+    "limited": ("◷", "warn"),
+    "paused": ("‖", "info"),
+    "drained": ("■", "muted"),
+    "cancelled": ("×", "muted"),
+    "blocked": ("!", "warn"),
+    "review": ("!", "warn"),
+    "claimed": ("?", "info"),
+    "done": ("✓", "good"),
+    "stalled": ("!", "warn"),
+    "crashed": ("!", "bad"),
+    "unreadable": ("!", "bad"),
+}
+_MOVING = ("running", "verifying")
+
+
+def lane_columns(lanes: Sequence[LaneView]) -> list[Column]:
+    def widest(title: str, texts: Sequence[str]) -> int:
+        return max(map(len, (title, *texts)))
+
+    return [
+        Column("LANE", min(20, widest("LANE", [lane.name for lane in lanes]))),
+        Column("STATE", max(11, 2 + widest("", [lane.state for lane in lanes]))),
+        Column("FOR", 6, right=True),
+        Column("RUN", max(5, widest("", [wording.run_budget(lane) for lane in lanes])), right=True, needs=66),
+        Column("ITEMS", widest("ITEMS", [wording.items(lane) for lane in lanes]), right=True, needs=74),
+        Column("COST", max(5, widest("", [wording.cost(lane) for lane in lanes])), right=True),
+        Column("NOW"),
+    ]
+
+
+def lane_cells(lane: LaneView, now: float) -> list[Cell]:
+    sign, style = LOOKS[lane.state]
+    if lane.needs_you:
+        sign, style = "!", "bad.bold" if style == "bad" else "warn.bold"
+    doing, time = wording.now_text(lane, now)
+    return [
+        span(lane.name, "text.bold" if lane.needs_you else ""),
+        span(f"{sign} {lane.state}", style),
+        span(wording.age(lane, now), "muted"),
+        span(wording.run_budget(lane), "muted"),
+        span(wording.items(lane)),
+        span(wording.cost(lane)),
+        (span(doing, "" if lane.needs_you or lane.state in _MOVING else "muted"), span(time and f" · {time}", "muted")),
+    ]
+
+
+def summary(lanes: Sequence[LaneView]) -> Text:
+    if not lanes:
+        return line()
+    needy, moving = sum(lane.needs_you for lane in lanes), sum(lane.state in _MOVING for lane in lanes)
+    parts = [span(f"{needy} need{'s' * (needy == 1)} you", "warn.bold") if needy else span("nothing needs you", "good")]
+    parts += [span(f"{moving} running", "accent")] if moving else []
+    return line(span(" · ", "faint")).join([*parts, *map(span, wording.totals(lanes))])
+
+
+def needs(lane: LaneView) -> list[Paragraph]:
+    """What the row had no room for, where the operator must act on it."""
+    if lane.state == "blocked" and lane.question:
+        paragraphs = [Paragraph(lane.question, "text.bold", "Question", label_style="warn")]
+        paragraphs += labelled("Best guess", [lane.guess])
+    elif lane.needs_you:
+        paragraphs = [Paragraph(lane.reason, "text.bold", lane.state.capitalize(), label_style=LOOKS[lane.state][1])]
+    else:
+        return []
+    return [*paragraphs, *labelled("Unlanded", [lane.unlanded and f"{lane.unlanded} on {lane.branch}"])]

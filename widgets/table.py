@@ -1,0 +1,85 @@
+"""A table that builds only the rows in sight, and whose selection follows its row."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from rich.text import Text
+
+from widgets.canvas import Canvas, fit, line, span, spread
+
+Row = TypeVar("Row")
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    width: int = 0  # 0 takes what the others leave
+    right: bool = False
+    needs: int = 0  # left out of a table that is narrower than this
+
+
+Cell = Text | tuple[Text, Text]  # of a pair, the second stays whole when the first is cut
+
+
+class Table(Canvas, Generic[Row]):
+    def __init__(self, cells: Callable[[Row], Sequence[Cell]], *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._cells = cells
+        self._columns: Sequence[Column] = ()
+        self._rows: Mapping[str, Row] = {}
+        self._keys: list[str] = []
+        self._index = self._top = 0
+        self._empty = ""
+
+    @property
+    def selected(self) -> Row | None:
+        return self._rows[self._keys[self._index]] if self._keys else None
+
+    @property
+    def lines_wanted(self) -> int:
+        return self._header_lines + max(1, len(self._keys))
+
+    @property
+    def _header_lines(self) -> int:
+        return int(any(column.title for column in self._columns))
+
+    def show(self, columns: Sequence[Column], rows: Mapping[str, Row], *, empty: str = "") -> None:
+        key = self._keys[self._index] if self._keys else None
+        self._columns, self._rows, self._keys, self._empty = columns, rows, list(rows), empty
+        self._index = self._keys.index(key) if key is not None and key in rows else self._index
+        self.move(0)
+
+    def move(self, rows: int) -> None:
+        self._index = max(0, min(self._index + rows, len(self._keys) - 1))
+        self.repaint()
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        lines = [self._line([span(column.title, "muted") for column in self._columns], width)] * self._header_lines
+        if not self._keys:
+            return [*lines, span(f" {self._empty}", "muted")]
+        room = max(1, height - len(lines))
+        self._top = max(0, min(self._top, self._index, len(self._keys) - room), self._index - room + 1)
+        if lines and len(self._keys) > room:
+            lines[0] = spread(lines[0], span(f" {self._index + 1} of {len(self._keys)} ", "muted"), width)
+        for index, key in enumerate(self._keys[self._top : self._top + room], self._top):
+            text = self._line(self._cells(self._rows[key]), width, selected=index == self._index)
+            if index == self._index:
+                text.stylize_before("selection")
+            lines.append(text)
+        return lines
+
+    def _line(self, cells: Sequence[Cell], width: int, *, selected: bool = False) -> Text:
+        shown = [(column, cell) for column, cell in zip(self._columns, cells, strict=True) if width >= column.needs]
+        rest = width - 2 - sum(column.width for column, _ in shown) - 2 * (len(shown) - 1)
+        fitted = (
+            fit(_joined(cell, column.width or rest), column.width or rest, right=column.right) for column, cell in shown
+        )
+        return fit(line(span("▌" if selected else " ", "accent"), span("  ").join(fitted)), width)
+
+
+def _joined(cell: Cell, width: int) -> Text:
+    if isinstance(cell, Text):
+        return cell
+    body, suffix = cell
+    return line(fit(body, min(body.cell_len, width - suffix.cell_len)), suffix)
