@@ -249,6 +249,8 @@ class History(Struct):
                 return  # the agent has yet to read of the earlier failure
         elif self.last_run and self.last_run.id == fact.run:
             self.last_run = structs.replace(self.last_run, verdict=fact.verdict, reason=fact.reason)
+        elif not fact.failure:
+            return  # a decision on earlier work mends nothing in the latest
         self.failure = fact.failure
 
     def _receive(self, fact: facts.Receipt, at: float) -> None:

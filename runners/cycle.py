@@ -163,7 +163,8 @@ class Cycle:
         self.duty.go_on()
         history = self.duty.history()
         ended_well = report.outcome == "success"
-        if not changed and (history.candidates or not ended_well):
+        held = [candidate.commit for candidate in history.candidates.values()]
+        if not changed and (not ended_well or self.workspace.snapshot() in held):
             settled = Settled(run, "unchanged", "changed nothing")
         else:
             self.duty.announce("verifying", "rebasing")

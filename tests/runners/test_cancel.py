@@ -4,7 +4,8 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.project import gate
+from tests.support.project import LOOP_TUI, gate
+from tests.support.terminal import Pty
 from tests.support.waiting import wait_for
 
 FIVE_DESCENDANTS = """
@@ -105,3 +106,31 @@ def test_cancel_during_the_base_check_spends_nothing(project):
 def test_what_an_agent_leaves_running_ends_with_its_run(project):
     project.loop().agent('setsid sleep 600 & echo $! > "$SCRATCH/pid"').cli("run", "--once")
     assert int((project.scratch / "pid").read_text()) not in [each.pid for each in project.processes()]
+
+
+def test_cancel_reaches_a_lane_that_waits_in_the_merge_queue(project):
+    check = f"[ ! -e api.txt ] || {{ {gate('check')}; }}"
+    project.loop("api", "web").agent("gate $LOOP_LANE; commit $LOOP_LANE.txt", checks=[check]).start("--once")
+    project.reach("web")
+    project.open("api")
+    project.reach("check")
+    project.open("web")
+    project.wait_until(lambda lane: "merge queue" in lane.history.phase.reason, "web")
+
+    project.signal("cancel", "--wait", lane="web")
+
+    project.open("check")
+    project.wait_stopped("api")
+    assert (project.verdicts("api"), project.verdicts("web")) == (["accepted"], [None])
+
+
+def test_five_lanes_outlive_their_terminal_and_are_cancelled_together(project):
+    names = "abcde"
+    project.loop(*names).agent("gate $LOOP_LANE")
+    with Pty([LOOP_TUI, "run"], project.env, project.root) as terminal:
+        for name in names:
+            project.reach(name)
+        terminal.hang_up()
+    assert [lane["state"] for lane in project.status()["lanes"]] == ["running"] * 5
+    project.cli("signal", "cancel", "--all", "--wait")
+    assert [lane["state"] for lane in project.status()["lanes"]] == ["cancelled"] * 5

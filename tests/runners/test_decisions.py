@@ -91,3 +91,14 @@ def test_an_accept_that_landed_just_before_a_crash_reads_as_in_effect(project):
     project.open("landed")
     project.cli("run")
     assert (project.verdicts(), project.lane()["signals"][-1]["state"]) == (["accepted"], "in_effect")
+
+
+def test_red_work_above_a_candidate_is_not_forgotten(project):
+    script = "case $N in 1) commit a.txt;; 2) commit broken;; esac"
+    project.loop().agent(script, land="review").cli("run", "--runs", "3", code=1)
+    assert project.verdicts() == ["candidate", "failed_checks", "failed_checks"]
+    project.signal("drain")
+    project.cli("accept")
+    assert (project.landed("a.txt"), project.landed("broken")) == (True, False)
+    project.cli("run", "--once", "--resume", code=1)
+    assert "`test ! -e broken` failed" in project.prompt(4)

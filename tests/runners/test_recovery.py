@@ -131,3 +131,27 @@ def test_a_newer_record_is_refused_untouched(project):
 
     assert project.lane()["state"] == "unreadable"
     assert (path.read_bytes(), project.calls()) == (before, 0)
+
+
+def test_the_supervisor_ends_the_agent_of_a_dead_keeper(project):
+    project.loop().agent("setsid sleep 600 & gate working").start("--once")
+    project.reach("working")
+    project.kill(psutil.Process(project.lane()["active"][0]["agent_pid"]).ppid())
+    wait_for(lambda: not project.processes(), "the run to end")
+    assert project.runs()[0]["reason"] == "failed: its keeper was killed"
+
+
+def test_a_question_asked_just_before_a_crash_still_blocks(project):
+    project.loop().agent("echo 'Which port?' > BLOCKED.md; gate working").start()
+    project.reach("working")
+    project.kill(project.lane()["supervisor_pid"])
+    assert "blocked by BLOCKED.md: Which port?" in project.cli("run").stdout
+
+
+def test_settings_broken_during_a_run_lose_no_work(project):
+    project.loop().agent("gate working; commit file-$N.txt").start("--runs", "2")
+    project.reach("working")
+    project.write({".ai/loop.local.yaml": "checks: [\n"})
+    project.open("working")
+    project.wait_stopped()
+    assert project.verdicts() == ["accepted", "accepted"]
