@@ -14,7 +14,8 @@ from lanes.yaml_tree import Node, parse_yaml
 INDEX = ".ai/index.md"
 FOLDER = ".ai/knowledge"
 
-_INDEX_LINE = re.compile(r"^(?:[-*+] +)?[*`]{0,2}(K-\d{1,9})[*`]{0,2} *· *(.*)$", re.MULTILINE | re.IGNORECASE)
+_INDEX_LINE = re.compile(r"^(?:[-*+] +)?[*`]{0,2}(K-\d{1,9})[*`]{0,2}[^\S\n]*·(.*)$", re.MULTILINE | re.IGNORECASE)
+_COMMENT = re.compile(r"^ *<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)  # a lesson may mention one mid-line
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 
 
@@ -44,7 +45,7 @@ def read_lessons(root: Path, cache: FileCache) -> tuple[list[Lesson], list[str]]
 
 def parse_index(text: str, name: str) -> dict[str, Lesson]:
     lessons = {}
-    for key, rest in _INDEX_LINE.findall(re.sub(r"<!--.*?-->", "", text, flags=re.DOTALL)):
+    for key, rest in _INDEX_LINE.findall(_COMMENT.sub("", text)):
         trigger, separator, summary = rest.partition("·")
         if not separator:
             trigger, summary = "", trigger
@@ -57,7 +58,8 @@ def parse_entry(text: str, name: str) -> Lesson:
     if match is None:
         raise FileError(name, "has no front matter between two `---` lines", 1)
     fields = _fields(parse_yaml(match[1], name, first_line=text.count("\n", 0, match.start(1)) + 1))
-    triggers = {kind: _words(node) for kind, node in _fields(fields.get("triggers")).items() if _words(node)}
+    kinds = _fields(fields.get("triggers")) or {"topics": fields.get("triggers", Node(0, None))}
+    triggers = {kind: _words(node) for kind, node in kinds.items() if _words(node)}
 
     def word(key: str) -> str:
         return "; ".join(_words(fields.get(key)))
@@ -67,7 +69,7 @@ def parse_entry(text: str, name: str) -> Lesson:
 
     return Lesson(
         id=word("id"),
-        summary=first_line(match[2]),
+        summary=re.sub(r"^#+ ", "", first_line(match[2])),
         trigger=next((words[0] for words in triggers.values()), ""),
         text=match[2].strip(),
         type=word("type").lower(),

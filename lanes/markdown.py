@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _BOX = re.compile(r"\[([ xX_-])\]\s+(.*)", re.DOTALL)
-_BULLET = r"(?:[-*+]\s+|\d+[.)]\s+)?"
-_BOLD_LABEL = re.compile(rf"{_BULLET}(\*\*|__)[^*_]{{1,80}}?(?:[:.]\1|\1:)")
+_BULLET = r"(?:[-*+]\s+|\d+[.)]\s+)"
+_BOLD_LABEL = r"(\*\*|__)[^*_]{1,80}?(?:[:.]\1|\1:)"
 
 
 @cache
@@ -68,13 +68,22 @@ class Document:
         heading_lines = {heading.line for heading in self.headings}
         for number, line in self.prose():
             if match := start.match(line):
+                # Bullets under a label are its value, bold or not, unless the label is itself one of them.
+                sibling = re.compile(f"{_BULLET}?{_BOLD_LABEL}" if re.match(_BULLET, line) else _BOLD_LABEL)
                 value = [line[match.end() :]]
                 for later, following in enumerate(self.lines[number + 1 :], number + 1):
-                    if later in heading_lines or _BOLD_LABEL.match(following) or stop.match(following):
+                    is_label = later not in self._code_lines and (sibling.match(following) or stop.match(following))
+                    if is_label or later in heading_lines:
                         break
                     value.append(following)
                 return "\n".join(value).strip()
         return None
+
+    def up_to(self, label: str) -> str:
+        """The text above the first such label."""
+        stop = _label(label)
+        end = next((number for number, line in self.prose() if stop.match(line)), None)
+        return "\n".join(self.lines[:end]).strip()
 
     def items(self) -> tuple[Item, ...]:
         boxes = (_BOX.match(bullet) for bullet in self.bullets)
@@ -82,5 +91,5 @@ class Document:
 
 
 def _label(label: str) -> re.Pattern[str]:
-    bold, bare = rf"(\*\*|__)(?:{label})[^*_:]{{0,60}}(?:[:.]\1|\1:?)", rf"(?:{label}):"
-    return re.compile(rf" {{0,3}}(?:>\s*)?{_BULLET}(?:{bold}|{bare})[ \t]*", re.IGNORECASE)
+    bold, bare = rf"(\*\*|__)(?:{label})[^*_:]{{0,60}}(?:[:.]\1|\1:?)", rf"(?:{label})\s?:"
+    return re.compile(rf" {{0,3}}(?:>\s*|#+ +)?{_BULLET}?(?:{bold}|{bare})[ \t]*", re.IGNORECASE)

@@ -17,7 +17,7 @@ def clip(text: str, limit: int) -> str:
 
 
 def one_line(text: str, limit: int = 300) -> str:
-    return clip(" ".join(plain(text[: limit * 4]).split()), limit)
+    return clip(" ".join(plain(text.strip()[: limit * 4]).split()), limit)
 
 
 def first_line(text: str, limit: int = 300) -> str:
@@ -46,6 +46,6 @@ def money(usd: float | None, *, partial: bool = False) -> str:
 
 
 def thousands(number: int) -> str:
-    if number >= 1_000_000:
+    if number >= 999_500:
         return f"{number / 1_000_000:.1f}M"
     return f"{number / 1000:.0f}k" if number >= 1000 else str(number)

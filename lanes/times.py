@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 _UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_LATEST = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
 _PART = r"(\d{1,9}(?:\.\d+)?)\s*([dhms])\s*"
 
 
@@ -47,12 +48,13 @@ def stamp(moment: float) -> str:
 
 
 def parse_iso(text: str) -> float | None:
-    """A time without a zone is UTC."""
+    """A time without a zone is UTC. One that could not be spelled again in every zone is no time."""
     try:
         moment = datetime.fromisoformat(text.strip().upper())
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     except (ValueError, OverflowError):
         return None
+    return seconds if 0 <= seconds < _LATEST else None
 
 
 def clock_time(moment: float, now: float) -> str:

@@ -27,6 +27,8 @@ def parse_yaml(text: str, name: str, first_line: int = 1) -> Node:
     try:
         for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
             line = first_line + (event.start_mark.line if event.start_mark else 0)
+            if getattr(event, "tag", None):  # dropping it would turn the check `! grep x` into its opposite
+                raise FileError(name, "YAML reads a leading ! as a tag; put the value in quotes", line)
             if isinstance(event, yaml.AliasEvent):
                 if event.anchor not in anchors:
                     raise FileError(name, f"*{event.anchor} names no anchor; quote a value that starts with *", line)

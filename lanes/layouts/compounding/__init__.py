@@ -27,6 +27,7 @@ PAUSE = ".ai/PAUSED"
 
 _QUESTION = r"(?:the |specific |the specific )?Question"
 _GUESS = r"(?:my |the )?Best guess"
+_PARTS = rf"{_QUESTION}|{_GUESS}|(?:What (?:I|was) )?Tried"
 
 T = TypeVar("T")
 
@@ -160,7 +161,7 @@ def _parse_lanes(text: str, name: str) -> _LanesFile:
     names = [lane.name for lane in declared.lanes]
     for lane in names:
         if not re.fullmatch(LANE_NAME, lane):
-            raise FileError(name, f"`{one_line(lane, 60)}`: {LANE_NAME_RULE}")
+            raise FileError(name, f"{lane[:60]!r}: {LANE_NAME_RULE}")
         if names.count(lane) > 1:
             raise FileError(name, f"lane `{lane}` is listed twice")
     return declared
@@ -176,10 +177,10 @@ def _parse_block(text: str, name: str) -> Block:
     def part(label: str) -> str:
         heading = document.heading(label)
         in_heading = heading.title.partition(":")[2].strip(" *_") if heading else ""
-        labelled = document.labelled(label, until=f"{_QUESTION}|{_GUESS}|(?:What (?:I|was) )?Tried")
-        return in_heading or document.section(label) or labelled or ""
+        section = Document(document.section(label)).up_to(_PARTS)
+        return in_heading or section or document.labelled(label, until=_PARTS) or ""
 
-    unlabelled = re.sub(r"\A\s*#.*\n", "", text).strip() or first_line(text.lstrip("# \n"))
+    unlabelled = re.sub(r"(?i)\A\s*#+ +(?:blocked(?:\.md)?(?:\s*[:\u2014\u2013-]\s|[ \t]*\n))?", "", text).strip()
     return Block(name, text, question=part(_QUESTION) or unlabelled, guess=part(_GUESS))
 
 

@@ -1,6 +1,7 @@
 """Reads and edits a task file. An edit changes only the lines concerned."""
 
 import re
+from collections.abc import Iterator
 
 from lanes.errors import FileError
 from lanes.markdown import Document
@@ -8,27 +9,39 @@ from lanes.model import Count, Task
 from lanes.text import first_line, one_line
 from lanes.times import stamp
 
-_RUN_LABEL = r"^(?:[-*+] +)?(?:\*\*|__)?Run(?:\*\*|__)?:(?:\*\*|__)?[ \t]*"
-_RUN_LINE = re.compile(_RUN_LABEL + r"(\d{1,9})([ \t]*/[ \t]*)(\d{1,9})(?!\d)", re.MULTILINE | re.IGNORECASE)
+_GAP = r"[^\S\r\n]*"
+_RUN_LABEL = rf"(?<![^\r\n]) {{0,3}}(?:[-*+>] +)?(?:\*\*|__)?Run(?:\*\*|__)?{_GAP}:(?:\*\*|__)?{_GAP}"
+_RUN_LINE = re.compile(rf"{_RUN_LABEL}(\d{{1,9}})({_GAP}/{_GAP})(\d{{1,9}})(?![.,]?\d)", re.IGNORECASE)
 _CONTRACT_LABELS = "Goal|Done when|Constraints|Out of scope|Owns|Run|Status"
-_PASSES = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1 +(?:passes|pass|succeeds)\b", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"<[^<>\n]*>|\(.*\)|\.\.\.|TODO|TBD|", re.IGNORECASE)
+_CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
+# Not so in "`parse` passes the options on".
+_PASSES = re.compile(
+    r" +(?:passes|succeeds|exits 0|(?P<plural>(?:both |all )?(?:pass|succeed)))\b(?! +(?:(?:the|an?|its|their)\b|`))",
+    re.IGNORECASE,
+)
+_AND = re.compile(r",? +(?:and +)?")
+_PLACEHOLDER = re.compile(r"<[^<>\n]*>|[(\[]?(?:\.\.\.|…|TODO|TBD|fill (?:this )?in)[)\]]?|", re.IGNORECASE)
+# A template may give a sample goal and ask for another. "(replace with date-fns)" is part of a real one.
+_SAMPLE = re.compile(r"\(replace (?:this )?with (?:one|a|your)\b[^()]{0,20}\b(?:sentence|goal)\b", re.IGNORECASE)
 
 
 def is_task_file(text: str, name: str) -> bool:
     """Other tools keep an `.ai/task.md` too."""
-    return bool(re.search(_RUN_LABEL + r"\S*[ \t]*/|^#+ +Contract\b", text, re.MULTILINE | re.IGNORECASE))
+    marks = rf"{_RUN_LABEL}(?:\d+|N){_GAP}/|^#+ +Contract{_GAP}$"
+    return bool(re.search(marks, text, re.MULTILINE | re.IGNORECASE))
 
 
 def parse_task(text: str, name: str) -> Task:
     count = count_in(text)
     if count is None:
-        label = re.search(_RUN_LABEL, text, re.MULTILINE | re.IGNORECASE)
+        label = _mangled_count(text)
         line = text.count("\n", 0, label.start()) + 1 if label else None
         raise FileError(name, "expected the run budget, as in `Run: 0 / 30`", line)
     document = Document(text)
     heading = document.headings[0].title if document.headings else ""
     goal = document.labelled("Goal", until=_CONTRACT_LABELS)
+    if goal is None and document.heading(r"Goals?\b"):
+        goal = document.section(r"Goals?\b")
     done_when = document.labelled("Done when", until=_CONTRACT_LABELS) or document.section("Done when")
     clauses = _clauses(done_when)
     next_step = first_line(document.labelled("Next step") or "")
@@ -37,13 +50,13 @@ def parse_task(text: str, name: str) -> Task:
         title=re.sub(r"^(?:TASK|Lane): *", "", heading, flags=re.IGNORECASE),
         count=count,
         status=first_line(document.labelled("Status") or ""),
-        goal=document.section("Goal") if goal is None else goal,
+        goal=goal or "",
         contract=document.section("Contract"),
         done_when=clauses,
-        commands=tuple(found[2].strip() for clause in clauses for found in _PASSES.finditer(clause)),
+        commands=tuple(command for clause in clauses for command in _commands(clause)),
         items=document.items(),
-        next_step="" if _PLACEHOLDER.fullmatch(next_step) else next_step,
-        handoff="" if _PLACEHOLDER.fullmatch(handoff) else handoff,
+        next_step=_unless_hint(next_step),
+        handoff=_unless_hint(handoff),
         unfilled=_unfilled(document, goal, done_when),
     )
 
@@ -57,8 +70,24 @@ def _clauses(done_when: str) -> tuple[str, ...]:
     return tuple(filter(None, parts))
 
 
+def _commands(clause: str) -> Iterator[str]:
+    """The code spans that are said to pass, as in "`a` passes" and "`a` and `b` pass"."""
+    series: list[re.Match[str]] = []
+    for span in _CODE_SPAN.finditer(clause):
+        if series and not _AND.fullmatch(clause, series[-1].end(), span.start()):
+            series = []
+        series.append(span)
+        if verb := _PASSES.match(clause, span.end()):
+            yield from (each[2].strip() for each in (series if verb["plural"] else [span]))
+
+
+def _unless_hint(text: str) -> str:
+    """A template says in brackets what belongs in a place."""
+    return "" if _PLACEHOLDER.fullmatch(text) or re.fullmatch(r"\([^()]*\)", text) else text
+
+
 def _unfilled(document: Document, goal: str | None, done_when: str) -> str:
-    if goal is not None and (_PLACEHOLDER.fullmatch(goal) or "(replace with" in goal):
+    if goal is not None and (_PLACEHOLDER.fullmatch(goal) or _SAMPLE.search(goal)):
         return "its Goal is not filled in"
     if re.search(r"`<[\w ]+>`\s+passes|^<[^<>]*>$", done_when):
         return "its `Done when` is not filled in"
@@ -76,11 +105,16 @@ def with_count(text: str, count: Count) -> str:
     if found := _RUN_LINE.search(text):
         return f"{text[: found.start(1)]}{count.used}{found[2]}{count.limit}{text[found.end(3) :]}"
     line = f"Run: {count.used} / {count.limit}"
-    if mangled := re.search(_RUN_LABEL + r"[^\r\n]*", text, re.MULTILINE | re.IGNORECASE):
+    if mangled := _mangled_count(text):
         return text[: mangled.start()] + line + text[mangled.end() :]
     title = re.match(r"#.*\n(?:\r?\n)?", text)
     place = title.end() if title else 0
     return text[:place] + line + _line_end(text) + text[place:]
+
+
+def _mangled_count(text: str) -> re.Match[str] | None:
+    """Only above the first section: further down, `Run: make` is a step of the plan."""
+    return re.search(_RUN_LABEL + r"[^\r\n]*", text.partition("\n## ")[0], re.IGNORECASE)
 
 
 def with_answer(text: str, question: str, answer: str, at: float) -> str:
@@ -92,8 +126,10 @@ def with_answer(text: str, question: str, answer: str, at: float) -> str:
         return text
     if not text.endswith("\n"):
         text += end
-    if heading := re.search(r"^## +Decisions.*\n", text, re.MULTILINE | re.IGNORECASE):
-        return text[: heading.end()] + entry + end + text[heading.end() :]
+    sections = (heading for heading in Document(text).headings if heading.level == 2)
+    if heading := next((each for each in sections if re.match(r"(?i)[*_]*Decisions", each.title)), None):
+        place = list(re.finditer(r"\r\n?|\n", text))[heading.body_line - 1].end()
+        return text[:place] + entry + end + text[place:]
     return f"{text}{end}## Decisions{end}{entry}"
 
 

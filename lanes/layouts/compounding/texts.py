@@ -1,9 +1,10 @@
 """What we write: the files of a new loop, a block, and the working method for the prompt."""
 
+import re
 from collections.abc import Collection
 
 from lanes.model import LanePaths
-from lanes.text import one_line
+from lanes.text import one_line, plain
 
 RUN_LIMIT = 30
 
@@ -24,7 +25,7 @@ A line for each finished task: date · task · result · runs · lesson.
 
 def task(goal: str, checks: Collection[str]) -> str:
     goal = one_line(goal, 20_000)
-    clauses = [f"- {_code(check)} passes" for check in checks if "\n" not in check]
+    clauses = [f"- {_code(check)} passes" for check in checks if check.isprintable()]
     done_when = "\n".join([*clauses, "- The goal is met, and a test shows it wherever one can."])
     return f"""\
 # TASK: {one_line(goal, 70) or "<a short name>"}
@@ -55,11 +56,14 @@ Status: not started
 
 
 def _code(command: str) -> str:
-    return f"`` {command} ``" if "`" in command else f"`{command}`"
+    ticks = max(re.findall("`+", command), default="") + "`"
+    return f"{ticks} {command} {ticks}" if "`" in command else f"`{command}`"
 
 
 def block(question: str, tried: str, guess: str) -> str:
-    indented = "\n".join(f"    {line}".rstrip() for line in tried.split("\n"))
+    """It reads back as it was written, which is how the engine knows a block for its own."""
+    question, guess = plain(question), plain(guess)
+    indented = "\n".join(f"    {line}".rstrip() for line in plain(tried).split("\n"))
     return f"# Blocked\n\n## Question\n{question}\n\n## Best guess\n{guess}\n\n## What was tried\n\n{indented}\n"
 
 
