@@ -10,15 +10,18 @@ from lanes.text import one_line
 from lanes.times import next_time_of_day
 from runners.agents.base import Report
 
+# Common words count only where they begin the line: a failing test may well speak of a user who is not logged in.
+_LEAD = r"^\W*(?:error: )?"
 # The first match wins: a disabled allocation speaks of usage too, and no wait will mend it.
 _CAUSES: dict[Outcome, str] = {
-    "billing_error": r"credit balance is too low|(usage|allocation|access|organization).{0,60}disabled"
-    r"|disabled by (an|your) admin",
-    "usage_limit": r"hit your [\w -]{0,30}limit|(usage|weekly|session|hour) limit reached|out of extra usage",
-    "auth_error": r"invalid api key|not logged in|please run /login|oauth token has (expired|been revoked)"
-    r"|api error: 401",
-    "rate_limited": r"rate_limit_error|api error.{0,30}\b429\b",
-    "api_error": r"overloaded|api error",
+    "billing_error": r"credit balance is too low|(usage|allocation)\b.{0,60}\bdisabled by (an|your) (\w+ )?admin"
+    r"|(usage allocation|(your|this) organization) (has been|is|was) disabled",
+    "usage_limit": r"you(\Wve| have) (hit|reached) your (?!context|(max|output) )[\w -]{0,30}limit"
+    rf"|{_LEAD}(\w+ ){{0,2}}(usage|weekly|session|\d+-hour) limit reached|out of extra usage",
+    "auth_error": rf"{_LEAD}(invalid api key|not logged in|api error: 401)|please run /login"
+    r"|oauth token has (expired|been revoked)",
+    "rate_limited": rf'"rate_limit_error"|{_LEAD}api error.{{0,30}}\b429\b',
+    "api_error": rf'"overloaded_error"|{_LEAD}(overloaded\W*$|api error)',
 }
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")

@@ -46,7 +46,8 @@ class ClaudeMeter:
         message = Fields.parse(line)
         kind = message.text("type")
         if not kind:
-            self._prose.feed(line)
+            if not line.startswith(b'{"'):  # an event that was cut short may quote anything
+                self._prose.feed(line)
             return
         self._spoke = True
         if kind == "assistant":
@@ -85,7 +86,7 @@ class ClaudeMeter:
             or any(usage.text("costBasis") == "unknown" for usage in models),
             subscription=self._subscription,
             context_tokens=self._context,
-            denials=tuple(f"{each.text('tool_name')} {subject_of(each['tool_input'])}" for each in denials),
+            denials=tuple(one_line(f"{each.text('tool_name')} {subject_of(each['tool_input'])}") for each in denials),
         )
 
     def _tokens(self, models: list[Fields]) -> Tokens | None:
@@ -104,7 +105,7 @@ class ClaudeMeter:
         detail = one_line(text)
         if outcome := _BY_ENDING.get(ending):
             return Report(outcome, detail)
-        if not result.flag("is_error"):
+        if not (result.flag("is_error") or result.text("subtype").startswith("error")):
             return Report("success", last_line(text))
         if ending.startswith("aborted"):
             return Report("failed", "interrupted")
@@ -112,7 +113,7 @@ class ClaudeMeter:
         if complaint and complaint.outcome == "billing_error":
             return complaint
         if self._limit.text("status") == "rejected" or result.text("api_error") == "usage_limit_reached":
-            resets_at = self._limit.number("resetsAt") or (complaint.resets_at if complaint else None)
+            resets_at = self._resets_at(now) or (complaint.resets_at if complaint else None)
             return Report("usage_limit", detail, resets_at=resets_at)
         if complaint and complaint.outcome == "usage_limit":
             return complaint
@@ -122,9 +123,14 @@ class ClaudeMeter:
             return Report("launch_error", detail)
         return complaint or Report("api_error" if ending == "api_error" else "failed", detail or ending)
 
+    def _resets_at(self, now: float) -> float | None:
+        """A reset that is years away is a mistake, and must not hold the lanes for good."""
+        moment = self._limit.number("resetsAt")
+        return moment if moment and moment < now + 366 * 86400 else None
+
     def _without_result(self, status: int | None, stderr: str, now: float) -> Report:
         if self._limit.text("status") == "rejected" and status != 0:
-            return Report("usage_limit", "the usage limit is reached", resets_at=self._limit.number("resetsAt"))
+            return Report("usage_limit", "the usage limit is reached", resets_at=self._resets_at(now))
         report = self._prose.report(status, stderr, now)
         if report.outcome == "success":
             return Report("failed", "it exited without a result")
