@@ -30,16 +30,16 @@ def add_note(repo: Repo, run: str, event: Event) -> None:
 
 
 class Activity:
-    def __init__(self, record: Record, lane: str, *, raw: bool = False) -> None:
-        self.record, self.lane, self.raw = record, lane, raw
+    def __init__(self, record: Record, lane: str, *, raw: bool = False, longest: int = LONGEST_TEXT) -> None:
+        self.record, self.lane, self.raw, self.longest = record, lane, raw, longest
 
     def before(self, cursor: Cursor | None, wanted: int) -> Page:
-        """About `wanted` events that end at the cursor, or the latest ones."""
+        """About `wanted` events that end at the cursor, or the latest ones. Inside a huge line there are none."""
         name = cursor.run if cursor else self.record.neighbour(self.lane, None, earlier=True)
         run = self.record.run(name) if name else None
         if run is None:
             return Page()
-        offset = cursor.offset if cursor else self._size(run)
+        offset = min(cursor.offset, self._size(run)) if cursor else self._size(run)
         events: list[Event] = []
         end = cursor
         for _ in range(WINDOWS_A_PAGE):
@@ -49,7 +49,10 @@ class Activity:
                 run, offset = earlier, self._size(earlier)
             start = offset - WINDOW if offset > WINDOW else _BEFORE_HEADING
             found, reached = self._read(run, start, offset)
-            events[:0], offset, end = found, start, end or Cursor(run.id, reached)
+            # A half-written last line may begin several windows back, and `after` must start from there.
+            if end is None or (cursor is None and end.run == run.id and reached < offset):
+                end = Cursor(run.id, reached)
+            events[:0], offset = found, start
             if len(events) >= wanted:
                 break
         more = offset != _BEFORE_HEADING or self._neighbour(run, earlier=True) is not None
@@ -71,6 +74,8 @@ class Activity:
         start = cursor.offset if cursor.offset <= size else 0  # the file was cut short
         stop = min(size, max(start, 0) + 4 * WINDOW)
         events, reached = self._read(run, start, stop)
+        if later:
+            reached = max(reached, stop)  # a line that is still half-written will stay so
         more = (stop < size and reached >= stop) or (later is not None and reached >= size)
         return Page(tuple(events), Cursor(run.id, start), Cursor(run.id, reached), more_after=more)
 
@@ -110,11 +115,15 @@ class Activity:
             )
             events += filter(None, map(_note, lines))
             reached = split + length
-        return [_harmless(event, run.workdir if event.kind != "raw" else "") for event in events], reached
+        return [_harmless(event, run.workdir if event.kind != "raw" else "", self.longest) for event in events], reached
 
     def _parse(self, run: Run, line: Line) -> list[Event]:
         if self.raw:
-            return [Event("raw", line.data[: LONGEST_TEXT * 4].decode("utf-8", "replace"))]
+            return [
+                Event(
+                    "raw", line.data[: self.longest * 4].decode("utf-8", "replace").removesuffix("\r") + "…" * line.cut
+                )
+            ]
         if line.cut:
             beginning = line.data[:120].decode("utf-8", "replace")
             return [Event("note", f"a line of over {LONGEST_LINE // 2**20} MiB, whole in the log: {beginning}…")]
@@ -131,12 +140,12 @@ def beginning_of(run: str) -> Cursor:
 def _note(line: Line) -> Event | None:
     try:
         return msgspec.json.decode(line.data, type=Event)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, ValueError):
         return None  # cut short by a crash
 
 
-def _harmless(event: Event, workdir: str) -> Event:
-    text = clip(event.text, LONGEST_TEXT)
+def _harmless(event: Event, workdir: str, longest: int = LONGEST_TEXT) -> Event:
+    text = clip(event.text, longest)
     return msgspec.structs.replace(
         event,
         text=plain(text.replace(f"{workdir}/", "") if workdir else text),
