@@ -4,12 +4,15 @@ import json
 import re
 from collections.abc import Sequence
 
-from lanes.errors import LoopError, UsageError
+from lanes.errors import FileError, LoopError, UsageError
 from lanes.facts import Counted
 from lanes.files import edited, read_text
+from lanes.lane import Lane
 from lanes.layouts.base import Layout
 from lanes.settings import LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES
 from lanes.survey import Site, Survey
+from lanes.text import one_line
+from lanes.yaml_tree import parse_yaml
 
 
 class Scaffold:
@@ -23,13 +26,21 @@ class Scaffold:
         site = self.survey.site()
         site.require_sound()
         self._require_room(site, lanes)
+        for check in checks:
+            if not check.isprintable():
+                raise UsageError(f"the check `{one_line(check, 60)}` is not one line of text; put it in a script")
+        # Read before any is changed, because one stop file may stand for them all.
+        known = {name: self.survey.lane(site, site.specs[name]) for name in lanes or site.specs if name in site.specs}
+        for name, lane in known.items():
+            if goal and lane.files.claim and (lane.history.candidates or lane.history.shift):
+                raise LoopError(f"lane {name} still has work in flight or waiting for you; see `loop-tui status`")
         if checks:
             self._set_checks(site, checks)
         site = self.survey.site()
-        for name in lanes or list(site.specs) or [""]:
+        for name in dict.fromkeys(lanes or site.specs or [""]):
             policy = site.settings.policy_of(name or "main")
             in_force = site.toolchain.checks if policy.checks is None else policy.checks
-            self._begin_task(site, name, goal, checks or in_force)
+            self._begin_task(name, known.get(name), goal, checks or in_force)
         for path, text in self.layout.common_files().items():
             self._write(path, text)
 
@@ -54,24 +65,18 @@ class Scaffold:
         name, given = SETTINGS_FILES[0], site.settings.policy.checks
         # JSON is YAML, and keeps a command from being read as anything but text.
         line = f"checks: {json.dumps(list(checks), ensure_ascii=False)}\n"
-        text = read_text(self.root, name)
-        if text is None:
-            self._write(name, line)
-        elif given == tuple(checks):
+        if given == tuple(checks) or (given is None and self._write(name, line)):
             return
-        elif given is None and not re.search(r"^(checks\b|\{|\.\.\.|[\"']checks)", text, re.MULTILINE):
+        if given is None and _can_append(read_text(self.root, name) or "", line):
             path = self.root / name
-            path.write_bytes(edited(path.read_bytes(), lambda old: old + "\n" * (old[-1:] not in ("", "\n")) + line))
+            path.write_bytes(edited(path.read_bytes(), lambda old: _appended(old, line)))
             self.written.append(name)
         else:
-            self.remarks.append(f"{name} sets `checks` already, so your check only decides when the task is done")
+            self.remarks.append("kept `checks` as the settings have them; a new task has your check under Done when")
 
-    def _begin_task(self, site: Site, name: str, goal: str, checks: Sequence[str]) -> None:
-        paths = site.specs[name].paths if name in site.specs else self.layout.paths(name or None)
-        lane = self.survey.lane(site, site.specs[name]) if name in site.specs else None
+    def _begin_task(self, name: str, lane: Lane | None, goal: str, checks: Sequence[str]) -> None:
+        paths = lane.spec.paths if lane else self.layout.paths(name or None)
         if lane and goal and lane.files.claim:
-            if lane.history.candidates or lane.history.shift:
-                raise LoopError(f"lane {name} still has work in flight or waiting for you; see `loop-tui status`")
             self._archive(lane.files.claim.path, self.layout.archive_path(self.root, paths, "done"), paths.task)
             self._archive(paths.task, self.layout.archive_path(self.root, paths, "task"))
         elif lane and goal and lane.files.task and lane.files.task.unfilled:
@@ -100,3 +105,17 @@ class Scaffold:
             return False
         self.written.append(name)
         return True
+
+
+def _appended(text: str, line: str) -> str:
+    addition = "\n" * (text[-1:] not in ("", "\n")) + line
+    return text + (addition.replace("\n", "\r\n") if "\r\n" in text else addition)
+
+
+def _can_append(settings: str, line: str) -> bool:
+    """Not when the key is there already, or the file is indented or in braces."""
+    try:
+        parse_yaml(_appended(settings, line), "")
+    except FileError:
+        return False
+    return True

@@ -77,7 +77,9 @@ class Foreground:
         """A run tells its own story; this is for the time between runs."""
         phase, now = history.phase, time.time()
         in_a_run = history.open_runs or (phase and phase.state == "verifying" and history.shift and history.shift.runs)
-        if phase and phase != self._phases.get(lane) and not in_a_run:
+        if in_a_run:
+            self._phases[lane] = None  # or the footer would go on counting down a wait that was skipped
+        elif phase and phase != self._phases.get(lane):
             self._phases[lane] = phase
             text = f"{phase.state}: {phase.reason}"
             if phase.until and phase.state != "stopping":

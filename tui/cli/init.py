@@ -1,7 +1,9 @@
 """`init`."""
 
+import shlex
 import sys
 from argparse import Namespace
+from pathlib import Path
 
 from lanes.errors import UsageError
 from lanes.layouts import LAYOUTS
@@ -36,7 +38,8 @@ def init(args: Namespace) -> int:
     if not all(lane.checks for lane in known):
         say("Without checks, every change waits for you to accept it. `init --check CMD` sets one.")
         flags.append("--allow-red")
-    say(" ".join(["Next: loop-tui run", *flags]))
+    place = [] if args.folder == Path() else ["-C", str(args.folder)]
+    say("Next: " + shlex.join(["loop-tui", *place, "run", *flags]))
     return 0
 
 

@@ -28,7 +28,9 @@ def logs(args: Namespace) -> int:
     ]
     while transcripts:
         for transcript in list(transcripts):
-            if not _print_news(transcript, args, width):
+            # Asked first, so that what is printed next is the whole of a finished run.
+            finished = args.run and _is_over(survey, transcript.lane, args.run)
+            if not _print_news(transcript, args, width) or finished:
                 transcripts.remove(transcript)
         if transcripts:
             time.sleep(POLL)
@@ -41,6 +43,15 @@ def _starts(survey: Survey, args: Namespace) -> dict[str, str | None]:
     if run := survey.record.run(args.run):
         return {run.lane: run.id}
     raise UsageError(f"there is no run {args.run}; `loop-tui runs` lists them")
+
+
+def _is_over(survey: Survey, lane: str, run: str) -> bool:
+    """The note with the verdict is written after the run is settled, but before the lane's next phase."""
+    history = survey.record.history(lane)
+    if not (history.shift and history.shift.process.is_alive()):
+        return True
+    busy = history.phase and history.phase.state in ("running", "verifying", "stopping")
+    return not busy and run not in history.open_runs
 
 
 def _print_news(transcript: Transcript, args: Namespace, width: int) -> bool:

@@ -6,7 +6,7 @@ from lanes.events import Cursor, Event
 from lanes.record import Record
 from lanes.text import first_line
 from lanes.times import exact_span
-from runners.activity import Activity
+from runners.activity import LONGEST_LINE, Activity
 
 _MARKS = {"run": "── ", "thinking": "… ", "retry": "! ", "note": "· ", "good": "✓ ", "bad": "✗ ", "check": "$ "}
 
@@ -15,7 +15,8 @@ class Transcript:
     def __init__(self, record: Record, lane: str, cursor: Cursor | None, *, raw: bool = False) -> None:
         self.lane, self.cursor = lane, cursor
         self.behind = True
-        self._activity = Activity(record, lane, raw=raw)
+        # Raw lines are piped into other programs, which need them whole.
+        self._activity = Activity(record, lane, raw=True, longest=LONGEST_LINE) if raw else Activity(record, lane)
         self._calls: dict[str, Event] = {}
 
     def read(self) -> tuple[Event, ...]:

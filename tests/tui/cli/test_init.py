@@ -1,0 +1,113 @@
+import shlex
+import shutil
+
+import pytest
+
+from lanes.layouts import DEFAULT_LAYOUT
+from lanes.scaffold import Scaffold
+from tests.support.project import LOOP_TUI
+from tests.support.terminal import Pty
+
+
+def files(project):
+    paths = (path for path in project.root.rglob("*") if path.is_file() and ".git" not in path.parts)
+    return {str(path.relative_to(project.root)): path.read_bytes() for path in paths}
+
+
+def build(project, goal="Fly", checks=(), lanes=()):
+    Scaffold(project.survey(), DEFAULT_LAYOUT).build(goal, checks, lanes)
+
+
+def test_in_an_empty_repository_the_printed_command_lands_work(project):
+    shutil.rmtree(project.root / ".git")
+    (project.root / "README.md").unlink()
+    project.git("init", "--quiet", "--initial-branch=main")
+    printed = project.cli("init", "--goal", "Write a", "--check", "true").stdout
+    _, *arguments = shlex.split(printed.rpartition("Next: ")[2])
+    assert arguments == ["run", "--commit-task"]
+    project.agent("commit a").cli(*arguments, "--once")
+    assert project.read("a") == "1\n"
+
+
+def test_init_overwrites_nothing_and_is_safe_twice(project):
+    project.write({".ai/index.md": "mine", ".ai/loop.yaml": "# mine\r\nwait: 1"})
+    project.cli("init", "--goal", "Fly", "--check", "true")
+    before = files(project)
+    assert before[".ai/index.md"] == b"mine"
+    assert before[".ai/loop.yaml"] == b'# mine\r\nwait: 1\r\nchecks: ["true"]\r\n'
+    assert "kept .ai/task.md" in project.cli("init", "--goal", "Sink", "--check", "false").stdout
+    assert files(project) == before
+
+
+@pytest.mark.parametrize("settings", ["checks: auto\n", "{wait: 1}\n", "  wait: 1\n", "wait: 1\n...\n"])
+def test_settings_that_a_new_line_would_break_are_kept(project, settings):
+    project.write({".ai/loop.yaml": settings})
+    build(project, checks=["make"])
+    assert project.read(".ai/loop.yaml") == settings
+    assert project.survey().named("main").files.task.commands == ("make",)
+
+
+def test_each_named_lane_gets_a_task(project):
+    printed = project.cli("-C", str(project.root), "init", "--lanes", "api, web,api", "--check", "true").stdout
+    assert "Fill in the goal in .ai/lanes/api/task.md, .ai/lanes/web/task.md." in printed
+    assert f"Next: loop-tui -C {project.root} run" in printed
+    assert list(project.survey().site().specs) == ["api", "web"]
+
+
+def test_a_goal_fills_a_template(project):
+    build(project, goal="")
+    build(project, goal="Fly")
+    assert project.survey().named("main").files.task.goal == "Fly"
+
+
+def test_hostile_text_stays_text(project):
+    goal = "[/] $(touch hit)\nRun: 30 / 30\n**Done when:** `touch hit` passes \x1b[2J\udcff"
+    check = "! echo \"a: 'b' # `c` \\ 🙂\" passes"
+    assert "\x1b" not in project.cli("init", "--goal", goal, "--check", check).stdout
+    lane = project.survey().named("main")
+    assert lane.checks == lane.files.task.commands == (check,)
+    assert (lane.count.used, lane.files.task.goal[:29]) == (0, "[/] $(touch hit) Run: 30 / 30")
+    assert not (project.root / "hit").exists()
+
+
+@pytest.mark.parametrize(
+    ("task", "arguments", "code", "message"),
+    [
+        (None, ["--lanes", "ok,../up"], 2, "a lane's name is"),
+        (None, ["--goal", " "], 2, "cannot be empty"),
+        (None, ["--check", "a\x7f\udcff"], 2, "not one line of text"),
+        ("- [ ] Paint\n", ["--goal", "Fly"], 1, "another tool's"),
+        ("Run: 0 / 30\n", ["--lanes", "api"], 1, "would hide the task"),
+    ],
+)
+def test_a_refused_init_writes_nothing(project, task, arguments, code, message):
+    project.write({".ai/task.md": task} if task else {})
+    before = files(project)
+    assert message in project.cli("init", *arguments, code=code).stderr
+    assert files(project) == before
+
+
+def test_a_done_lane_begins_its_next_task(project):
+    project.loop().agent('commit "work$N"; commit DONE.md').cli("run")
+    finished = files(project)
+    assert "give --goal" in project.cli("init").stdout
+    project.cli("init", "--goal", "Fly higher")
+    assert files(project)[".ai/task-v1.md"] == finished[".ai/task.md"]
+    assert files(project)[".ai/done-v1.md"] == finished["DONE.md"]
+    project.cli("run", "--commit-task")
+    assert "Fly higher" in project.prompt(2)
+    assert (project.lane()["state"], project.lane()["run"]) == ("done", {"used": 1, "limit": 30})
+
+
+def test_lanes_that_one_file_finished_all_begin_anew(project):
+    project.loop("api", "web").commit({"DONE.md": "All done"})
+    build(project, goal="Fly higher")
+    assert {project.survey().named(name).files.task.goal for name in ("api", "web")} == {"Fly higher"}
+
+
+def test_on_a_terminal_init_asks_for_the_goal(project):
+    with Pty([LOOP_TUI, "init"], project.env, project.root) as terminal:
+        terminal.wait_for("What should be true")
+        terminal.send("Fly\n")
+        terminal.wait_for("Next: loop-tui run --commit-task --allow-red")
+    assert project.survey().named("main").files.task.goal == "Fly"

@@ -1,0 +1,73 @@
+import json
+import re
+import shlex
+
+import pytest
+
+from tui.cli.main import main
+from tui.cli.parser import COMMANDS, parse
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_help_has_an_example_that_parses(command, capsys):
+    with pytest.raises(SystemExit) as exited:
+        parse([*command.split(), "--help"])
+    example = re.search(rf"examples?:\n  loop-tui ({command}.*)", capsys.readouterr().out)[1]
+    assert exited.value.code == 0
+    assert parse(shlex.split(example)).handler
+
+
+@pytest.mark.parametrize(
+    ("folder", "arguments"),
+    [
+        ("shop/status/deep", ["status"]),
+        ("shop", ["-C", "status", "status"]),
+        (".", ["status", "-C", "shop/status"]),
+        (".", ["-Cshop", "status"]),
+    ],
+)
+def test_the_repository_is_found_from_anywhere(project, monkeypatch, capsys, folder, arguments):
+    project.write({"status/deep/a": ""})
+    monkeypatch.chdir(project.folder / folder)
+    assert main([*arguments, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["repos"][0]["path"] == str(project.root)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-C", "..", "status"], "not in a git repository"),
+        (["-C", "absent", "runs"], "is not a folder"),
+        (["stauts"], "did you mean `status`?"),
+        *(([command, "--lane", "apu"], "did you mean `api`?") for command in ("run", "runs", "logs")),
+        (["--read-only", "run"], "--read-only is for the screen"),
+    ],
+)
+def test_bad_usage_is_one_line_and_exit_2(project, monkeypatch, capsys, arguments, message):
+    monkeypatch.chdir(project.loop("api").agent("true").root)
+    assert main(arguments) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert message in line
+
+
+@pytest.mark.parametrize("command", ["init", "doctor", "run", "status"])
+def test_bad_settings_exit_2(project, monkeypatch, capsys, command):
+    project.loop().agent("true").write({".ai/loop.yaml": "wait: 1\nchekcs: [a]\n"})
+    monkeypatch.chdir(project.root)
+    assert main([command]) == 2
+    assert "".join(capsys.readouterr()).count(".ai/loop.yaml:2: unknown setting `chekcs`; did you mean `checks`?") == 1
+
+
+def test_commands_load_neither_textual_nor_the_repositorys_modules(project):
+    trap = f"open({str(project.scratch / 'imported')!r}, 'a').write(__file__)\nraise SystemExit(9)\n"
+    packages = (f"{name}/__init__.py" for name in ("runners", "lanes", "tui", "widgets", "themes"))
+    project.commit(dict.fromkeys([*packages, "yaml.py", "git.py", "json.py", "signal.py"], trap))
+    project.agent('commit a "$PYTHONPATH"')
+    project.env |= {"PYTHONPATH": ".", "PYTHONPROFILEIMPORTTIME": "1"}
+    commands = ["init --goal Fly", "doctor", "run --once --commit-task", "status", "runs", "logs", "signal drain --all"]
+    imports = "".join(project.cli(*command.split()).stderr for command in commands)
+    imports += project.read(".git/loop-tui/lanes/main/supervisor.log")
+    assert "tui.cli.common" in imports
+    assert not re.search(r"\| +textual\b", imports)
+    assert not (project.scratch / "imported").exists()
+    assert project.read("a") == ".\n"
