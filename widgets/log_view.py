@@ -75,6 +75,7 @@ class LogView(Canvas):
         self._top: tuple[_Entry, int] | None = None  # None follows the end
         self._asked: LogView.Wanted | None = None
         self._stale = False  # there may be more after the last page
+        self._mark_seen = ""  # when the view last followed
         self._exhausted = False  # there is nothing before the first
 
     @property
@@ -149,8 +150,11 @@ class LogView(Canvas):
             lines += entries[index].lines(width)
             index += 1
         lines = lines[offset : offset + height]
-        if not self.following and len(lines) == height:
-            lines[-1] = spread(lines[-1], span(f" ↓ {'new output · ' * self._stale}f follows ", "warn"), width)
+        if self.following:
+            self._mark_seen = self._mark
+        elif len(lines) == height:
+            news = "new output · " * (self._mark != self._mark_seen)
+            lines[-1] = spread(lines[-1], span(f" ↓ {news}f follows ", "warn"), width)
         return lines
 
     def _restart(self) -> None:

@@ -172,8 +172,11 @@ class Pty:
         )
 
     def send(self, keys):
+        self.send_bytes(keys.encode())
+
+    def send_bytes(self, data):
         assert not self._hung_up.is_set(), "the pty is hung up"
-        os.write(self._master, keys.encode())
+        os.write(self._master, data)
 
     def hang_up(self):
         if not self._hung_up.is_set():

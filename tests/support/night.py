@@ -1,0 +1,225 @@
+"""A made-up night in a real repository and a real record, the same to the second every time."""
+
+import json
+import os
+from contextlib import ExitStack, closing, contextmanager
+from datetime import UTC, datetime
+
+from lanes import facts
+from lanes.events import Event
+from lanes.lane import claim_digest
+from lanes.model import Count, Notice, Tokens
+from lanes.process import Process
+from lanes.record import Record
+from lanes.repo import Repo
+from lanes.survey import Survey
+from lanes.times import stamp
+from runners.activity import add_note
+from runners.control import Control
+
+NOW = datetime(2027, 3, 9, 8, 2, 2, tzinfo=UTC).timestamp()
+MINUTE, HOUR = 60, 3600
+
+TASK = """\
+# Lane: {title}
+
+Run: 0 / 30
+Status: {status}
+
+## Contract
+**Goal:** {goal}
+**Done when:**
+- `pytest -q` passes
+- The README describes the new behaviour.
+
+## Plan
+{plan}
+
+## Handoff
+Reduced rates are in. Next: zero-rated items, starting from tests/test_tax.py.
+"""
+STEPS = ["Read rates from rates.toml", "Standard rate", "Reduced rates", "Zero-rated items", "Round per line", "README"]
+LANES = {  # goal, steps done, steps
+    "auth": ("Customers can log in with an email link.", 2, 6),
+    "search": ("Products can be found by name.", 4, 4),
+    "billing": ("Invoices show tax for each line, to the cent.", 3, 6),
+    "ingest": ("Supplier feeds load every night.", 2, 5),
+    "docs": ("The manual covers checkout.", 4, 4),
+    "export": ("Orders can be exported as CSV.", 0, 3),
+}
+LESSON = """\
+---
+id: {0}
+type: gotcha
+status: {1}
+triggers:
+  errors: ["{2}"]
+  files: [src/tax.py]
+evidence: tests/test_tax.py failed by one cent until each line was rounded
+created: 2027-03-08
+fired: {4}
+helped: {5}
+---
+{3}
+"""
+LESSONS = [
+    ("K-0001", "confirmed", "assert 1999 == 2000", "Round per line, not per invoice.", 4, 3),
+    ("K-0002", "confirmed", "database is locked", "Give each test its own SQLite file.", 2, 2),
+    ("K-0003", "guess", "feed timed out", "The supplier's server seems to restart at 02:00.", 1, 0),
+]
+
+
+class Night:
+    def __init__(self, project, cleanup):
+        self.project, self.cleanup = project, cleanup
+        self.repo = Repo(project.root)
+        self.at = NOW
+        self.record = cleanup.enter_context(closing(Record(self.repo, lambda: self.at)))
+
+    def add(self, lane, ago, *new):
+        self.at = NOW - ago
+        return [self.record.add(lane, fact) for fact in new][-1]
+
+    def start(self, lane, ago, pid, alive=False):
+        budget = Count(0, 30)
+        self.add(lane, ago, facts.Started(Process(pid, "long ago"), facts.Orders()), facts.Counted(budget, budget))
+        if alive:
+            lock = Survey(self.repo, self.record).lock(lane)
+            assert lock.take()
+            self.cleanup.callback(lock.release)
+
+    def begin_run(self, lane, ago, number):
+        run = f"20270309-{lane}-{number}"
+        self.add(lane, ago, facts.RunStarted(run, number, 0, "/srv/loop/shop", "claude", "claude"))
+        return run
+
+    def run(self, lane, ago, number, usd, verdict="accepted", reason="landed 2 commits on main", **landing):
+        run = self.begin_run(lane, ago + 14 * MINUTE, number)
+        self.add(lane, ago, facts.RunEnded(run, "success", "", Tokens(9000, 4000, 200_000), usd))
+        if verdict == "accepted":
+            self.add(lane, ago, facts.Landing(run, "tip", facts.Checked("old", "new", landing.get("claim")), True))
+        self.add(lane, ago, facts.Settled(run, verdict, reason, candidate=landing.get("candidate")))
+        self.note(run, ago + 9, "note", f"agent ended: success · 14m · ${usd:.2f} · 213k tokens")
+        self.note(run, ago + 8, "check", "pytest -q", call="1")
+        self.note(run, ago, "result", "48 passed in 7.61s", call="1")
+        self.note(run, ago, "good" if verdict == "accepted" else "note", reason)
+        return run
+
+    def note(self, run, ago, kind, text, **fields):
+        add_note(self.repo, run, Event(kind, text, NOW - ago, **fields))
+
+    def stream(self, run, lines):
+        path = self.repo.run_dir(run) / "stdout"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+        os.utime(path, (NOW - 4, NOW - 4))
+
+    def file(self, name, text, ago):
+        self.project.write({name: text})
+        os.utime(self.project.root / name, (NOW - ago, NOW - ago))
+
+    def control(self, **options):
+        return Control(self.repo, now=lambda: NOW, **options)
+
+
+def says(ago, block, role="assistant", parent=None, **more):
+    message = {"message": {"content": [block]}, "timestamp": stamp(NOW - ago), "parent_tool_use_id": parent}
+    return {"type": role, **message, **more}
+
+
+def text(ago, words):
+    return [says(ago, {"type": "text", "text": words})]
+
+
+def tool(ago, took, name, subject, result="", parent=None, failed=False, **details):
+    call = says(ago, {"type": "tool_use", "id": str(ago), "name": name, "input": {"command": subject}}, parent=parent)
+    if took is None:
+        return [call]
+    outcome = {"type": "tool_result", "tool_use_id": str(ago), "content": result, "is_error": failed}
+    return [call, says(ago - took, outcome, "user", parent, tool_use_result=details)]
+
+
+def _files(project):
+    files = {".ai/lanes.json": json.dumps({"lanes": [{"name": name, "owns": [f"src/{name}/**"]} for name in LANES]})}
+    for name, (goal, done, total) in LANES.items():
+        plan = "\n".join(f"- [{'x' if index < done else ' '}] {step}" for index, step in enumerate(STEPS[:total]))
+        files[f".ai/lanes/{name}/task.md"] = TASK.format(title=goal.rstrip("."), status=f"{done} steps done", goal=goal, plan=plan)
+    files |= {f".ai/knowledge/{lesson[0]}.md": LESSON.format(*lesson) for lesson in LESSONS}
+    files[".ai/loop.yaml"] = "checks: [pytest -q]\nsetup: [uv sync]\n"
+    project.write(files)
+    dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), stamp(NOW - HOUR))
+    project.env |= dates
+    project.git("add", ".")
+    project.git("commit", "--quiet", "--amend", "--reset-author", "-m", "Add reduced rates\n\nLane: billing")
+    project.git("branch", "loop/search/0")
+
+
+def _billing(night):
+    night.start("billing", 8 * HOUR, 4102, alive=True)
+    for number in range(1, 8):
+        last = night.run("billing", (8 - number) * HOUR - 43 * MINUTE, number, 1.31)
+    night.stream(
+        last,
+        text(30 * MINUTE, "Reduced rates are next. The table in rates.toml has them already.")
+        + tool(24 * MINUTE, 0.2, "Edit", "src/tax.py", structuredPatch=[{"lines": ["+"] * 18 + ["-"] * 3}])
+        + tool(19 * MINUTE, 8, "Bash", "pytest -q", "48 passed in 7.58s")
+        + tool(
+            18 * MINUTE, 0.3, "Bash", 'git commit -am "Add reduced rates"', gitOperation={"commit": {"sha": "5e1f0a2"}}
+        ),
+    )
+    run = night.begin_run("billing", 12 * MINUTE, 8)
+    night.add("billing", 12 * MINUTE, facts.Phase("running", ""))
+    retry = {"subtype": "api_retry", "attempt": 1, "max_retries": 10, "retry_delay_ms": 2000, "error_status": 529}
+    night.stream(
+        run,
+        tool(700, 0.1, "Read", ".ai/lanes/billing/task.md", file={"numLines": 21})
+        + tool(660, 41, "Agent", "Find where totals are rounded", "Only in Invoice.total")
+        + tool(650, 0.4, "Grep", "round\\(", "src/tax.py", parent="660")
+        + [{"type": "system", **retry, "error": "server_error", "written_at": stamp(NOW - 300)}]
+        + tool(53, 2, "Bash", "pytest tests/test_tax.py -q", "1 failed, 11 passed", failed=True)
+        + text(47, "The rounding test fails for zero-rated items; fixing that first.")
+        + tool(20, 0.1, "Edit", "src/tax.py", structuredPatch=[{"lines": ["+"] * 4 + ["-"]}])
+        + tool(4, None, "Bash", "pytest -q"),
+    )
+    sent = night.add("billing", 3 * HOUR, facts.Signal("pause_after_current"))
+    night.add("billing", 3 * HOUR, facts.Receipt(sent.id, "in_effect", "the lane is held"))
+    sent = night.add("billing", 2 * HOUR, facts.Signal("resume"))
+    night.add("billing", 2 * HOUR, facts.Receipt(sent.id, "in_effect", "hold lifted"))
+    sent = night.add("billing", 9 * MINUTE, facts.Signal("run_now"))
+    night.add("billing", 9 * MINUTE, facts.Receipt(sent.id, "refused", "a run is in flight"))
+    night.add("billing", 2 * MINUTE, facts.Signal("steer", text="Keep the public API of tax.py as it is."))
+
+
+def _others(night):
+    for lane, runs, usd in (("auth", 3, 1.52), ("search", 5, 1.64), ("ingest", 6, 1.23), ("docs", 3, 1.22)):
+        night.start(lane, 8 * HOUR, 4100, alive=lane == "ingest")
+        for number in range(1, runs + 1):
+            night.run(lane, 8 * HOUR - number * 19 * MINUTE, number, usd)
+
+    asked = night.run("auth", 350 * MINUTE, 4, 1.54, "unchanged", "asked a question")
+    night.stream(asked, text(351 * MINUTE, "Sessions need a store, and the brief does not say which. I am asking."))
+    night.add("auth", 350 * MINUTE, facts.Stopped("blocked"))
+    question = "## Question\nPostgres or SQLite for logins?\n\n## Best guess\nSQLite: the shop runs on one server.\n"
+    night.file(".ai/lanes/auth/BLOCKED.md", question, 350 * MINUTE)
+
+    reason = "checks pass; held for review"
+    candidate = facts.Candidate("refs/heads/loop/search/0", reason)
+    night.run("search", 182 * MINUTE, 6, 1.6, "candidate", reason, candidate=candidate)
+    night.add("search", 182 * MINUTE, facts.Synced("/srv/loop/shop/search-0", "old", 2, 0), facts.Stopped(reason))
+
+    night.add("ingest", 41 * MINUTE, facts.Phase("limited", "usage limit resets 09:00", NOW + 58 * MINUTE))
+
+    done = Notice(".ai/lanes/docs/DONE.md", "The manual covers checkout.\n")
+    night.run("docs", 400 * MINUTE, 4, 1.24, claim=claim_digest(done))
+    night.add("docs", 400 * MINUTE, facts.Stopped("done"))
+    night.file(done.path, done.text, 400 * MINUTE)
+
+
+@contextmanager
+def a_night(project):
+    _files(project)
+    with ExitStack() as cleanup:
+        night = Night(project, cleanup)
+        _billing(night)
+        _others(night)
+        yield night
