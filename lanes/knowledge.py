@@ -13,8 +13,10 @@ from lanes.yaml_tree import Node, parse_yaml
 
 INDEX = ".ai/index.md"
 FOLDER = ".ai/knowledge"
+LOG = ".ai/log.md"
 
 _INDEX_LINE = re.compile(r"^(?:[-*+] +)?[*`]{0,2}(K-\d{1,9})[*`]{0,2}[^\S\n]*·(.*)$", re.MULTILINE | re.IGNORECASE)
+_ENTRY_NAME = re.compile(r"(K-\d{1,9})(?:-[^/]*)?\.md", re.IGNORECASE)
 _COMMENT = re.compile(r"^ *<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)  # a lesson may mention one mid-line
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 
@@ -28,7 +30,7 @@ def read_lessons(root: Path, cache: FileCache) -> tuple[list[Lesson], list[str]]
         lessons = {}
         problems.append(str(error))
     for name in names_in(root / FOLDER):
-        if match := re.fullmatch(r"(K-\d{1,9})(?:-.*)?\.md", name, re.IGNORECASE):
+        if match := _ENTRY_NAME.fullmatch(name):
             key, path = match[1].upper(), f"{FOLDER}/{name}"
             try:
                 entry = cache.read(root, path, parse_entry)
@@ -41,6 +43,31 @@ def read_lessons(root: Path, cache: FileCache) -> tuple[list[Lesson], list[str]]
                     entry, id=key, summary=line.summary or entry.summary, trigger=line.trigger or entry.trigger
                 )
     return sorted(lessons.values(), key=lambda lesson: int(lesson.id[2:])), problems
+
+
+def entry_id(number: int) -> str:
+    return f"K-{number:04}"
+
+
+def id_number(key: str) -> int | None:
+    return int(key[2:]) if re.fullmatch(r"[Kk]-\d{1,9}", key) else None
+
+
+def entry_number(path: str) -> int | None:
+    """The number of the entry whose file this is."""
+    folder, _, name = path.rpartition("/")
+    match = _ENTRY_NAME.fullmatch(name) if folder == FOLDER else None
+    return id_number(match[1]) if match else None
+
+
+def line_number(line: str) -> int | None:
+    """The number of the entry whose line of the index this is."""
+    match = _INDEX_LINE.match(line)
+    return id_number(match[1]) if match else None
+
+
+def index_lines(text: str) -> list[tuple[int, str]]:
+    return [(int(match[1][2:]), match[0]) for match in _INDEX_LINE.finditer(_COMMENT.sub("", text))]
 
 
 def parse_index(text: str, name: str) -> dict[str, Lesson]:

@@ -12,6 +12,7 @@ from lanes.lane import retro_claim
 from lanes.locks import Lock
 from lanes.model import Notice
 from runners.base_branch import BaseBranch
+from runners.books import Books
 from runners.duty import Duty
 from runners.replay import Replayed, Replayer
 from runners.shell import Red, Shell
@@ -59,7 +60,7 @@ class MergeQueue:
         history = duty.history()
         # Writing the count into a file that the operator is editing would hold up the landing.
         count = history.counted.count if history.counted and not self.base.has_edits(duty.spec.paths.task) else None
-        return Replayer(self.git, duty.spec).replay(onto, source, landed=history.landed_commits, count=count)
+        return Replayer(self.git, duty.spec).replay(onto, source, landed=history.landed_commits, books=Books(count))
 
     def check(self, commit: str, run: str, purpose: str = "check") -> Red | None:
         self.worktree.show_only(commit, self.duty.site.toolchain.caches)

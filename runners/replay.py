@@ -1,10 +1,9 @@
 """Rebases a lane's commits in git's object store, so that no worktree is ever left half way.
 
-On the way each commit gets its lane's trailer and loses the engine's bookkeeping (the run count, the lock and
-the block), which therefore is never a change and never a conflict.
+On the way each commit gets its lane's trailer and loses the engine's bookkeeping (the run count, the lock, the
+block and the lessons' counts), which therefore is never a change and never a conflict.
 """
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,9 +11,13 @@ from functools import cached_property
 from lanes.commits import with_trailer
 from lanes.git import Git, GitError
 from lanes.layouts import LAYOUTS
-from lanes.model import Count, LaneSpec
+from lanes.model import LaneSpec
+from runners.books import Books, with_books
+from runners.knowledge_merge import aligned, counts_restored
+from runners.renumbering import Renumbering, knowledge_in
+from runners.trees import Changes, Trees
 
-Entries = dict[str, tuple[str, str]]  # path: mode and blob
+RUN_COMMITTER = "loop-tui run "  # starts the committer's name on an agent's own commits, which never land as they are
 
 
 class Conflict(Exception):
@@ -28,6 +31,7 @@ class Original:
     parents: tuple[str, ...]
     tree: str
     author: dict[str, str]
+    committer: str
     message: str
 
 
@@ -37,19 +41,74 @@ class Replayed:
     commits: list[str] = field(default_factory=list)
     moved: dict[str, str] = field(default_factory=dict)  # where each original now is
     dropped: bool = False  # some original has no commit of its own
+    renumbered: dict[str, str] = field(default_factory=dict)  # knowledge entries, old id to new
+    carried: str | None = None  # the tree with the uncommitted work, if there is any and the tip has moved
 
 
 class Replayer:
     def __init__(self, git: Git, spec: LaneSpec) -> None:
         self.git, self.spec, self.layout = git, spec, LAYOUTS[spec.layout]
+        self.trees = Trees(git, spec.paths)
 
-    def replay(self, onto: str, tip: str, *, landed: Sequence[str], count: Count | None = None) -> Replayed:
-        """Put what `tip` adds on top of `onto`, leaving out all up to `landed`, and write `count` into the task."""
+    def replay(
+        self, onto: str, tip: str, *, landed: Sequence[str], books: Books | None = None, snapshot: str | None = None
+    ) -> Replayed:
+        """Put what `tip` adds on top of `onto`, leaving out all up to `landed`, and write the books.
+
+        `snapshot` is a child of `tip` that holds uncommitted work.
+        """
         excluded = [onto, *(commit for commit in landed if self.git.contains(tip, commit))]
         originals = self._originals(tip, excluded)
+        uncommitted = self._originals(snapshot, [tip]) if snapshot else []
+        numbers = self._renumbering([*originals, *uncommitted], tip, excluded)
+        result = self._series_or_whole(originals, tip, excluded, numbers, books)
+        if result.tip != tip:
+            result.renumbered = numbers.news if numbers else {}
+            result.carried = self._apply(uncommitted[0], self.tree(result.tip), numbers) if uncommitted else None
+        return result
+
+    def tree(self, commit: str) -> str:
+        return self.trees.of(commit)
+
+    def without_bookkeeping(self, tree: str, reference: str) -> str:
+        """`tree`, with what the engine keeps as it is in `reference`."""
+        changes = self._lane_books(tree, reference) | counts_restored(self.trees, tree, reference)
+        return self.trees.edit(tree, changes)
+
+    def _lane_books(self, tree: str, reference: str) -> Changes:
+        paths, trees = self.spec.paths, self.trees
+        ours, theirs = trees.loop_files(tree), trees.loop_files(reference)
+        kept = {path: theirs.get(path) for path in (paths.lock, *paths.blocked) if ours.get(path) != theirs.get(path)}
+        task = ours.get(paths.task)
+        if task and task != theirs.get(paths.task):
+            count = self.layout.count_in(trees.read(theirs.get(paths.task)))
+            if count and count != self.layout.count_in(trees.read(task)):
+                kept[paths.task] = trees.rewritten(task, self.layout.with_count(trees.read(task), count))
+        return kept
+
+    def _renumbering(self, originals: list[Original], tip: str, excluded: list[str]) -> Renumbering | None:
+        if not originals or not originals[0].parents:
+            return None
+        onto, end = self.tree(excluded[0]), originals[-1].tree
+        knowledge = knowledge_in(self.trees.loop_files(end))
+        # Work that builds on a landed commit may still use the numbers which that landing changed.
+        is_plain = len(excluded) == 1 and all(len(original.parents) == 1 for original in originals)
+        reference = self.tree(originals[0].parents[0]) if is_plain else onto
+        if knowledge == knowledge_in(self.trees.loop_files(reference)):
+            return None
+        origin = self.git.attempt("merge-base", tip, excluded[0]).text
+        start = self.git.attempt("merge-base", tip, *excluded).text if excluded[1:] else origin
+        if not origin:
+            return None
+        return Renumbering(self.trees, origin=self.tree(origin), start=self.tree(start), end=end, onto=onto)
+
+    def _series_or_whole(
+        self, originals: list[Original], tip: str, excluded: list[str], numbers: Renumbering | None, books: Books | None
+    ) -> Replayed:
+        onto = excluded[0]
         if all(len(original.parents) <= 1 for original in originals):
             try:
-                return self._series(onto, originals, count)
+                return self._series(onto, originals, numbers, books)
             except Conflict:
                 if len(originals) == 1:
                     raise
@@ -57,30 +116,15 @@ class Replayer:
         fork = self.git.attempt("merge-base", tip, *excluded).text
         plain = [original.message.strip() for original in originals if len(original.parents) <= 1]
         whole = replace(originals[-1], parents=(fork,) if fork else (), message="\n\n".join(plain))
-        return replace(self._series(onto, [whole], count), dropped=True)
+        return replace(self._series(onto, [whole], numbers, books), dropped=True)
 
-    def carry(self, onto: str, snapshot: str) -> str:
-        """The tree that results when the one change in `snapshot` is made on `onto`."""
-        return self._apply(self._originals(snapshot, [f"{snapshot}^"])[0], self.tree(onto))
-
-    def tree(self, commit: str) -> str:
-        return self.git("rev-parse", f"{commit}^{{tree}}")
-
-    def without_bookkeeping(self, tree: str, reference: str) -> str:
-        """`tree`, with what the engine keeps as it is in `reference`."""
-        paths = self.spec.paths
-        ours, theirs = self._entries(tree), self._entries(reference)
-        kept = {path: theirs.get(path) for path in (paths.lock, *paths.blocked) if ours.get(path) != theirs.get(path)}
-        tree = self._edit(tree, kept)
-        if paths.task in theirs and ours.get(paths.task) != theirs[paths.task]:
-            return self._with_count(tree, self.layout.count_in(self.git.file(reference, paths.task) or b""))
-        return tree
-
-    def _series(self, onto: str, originals: list[Original], count: Count | None) -> Replayed:
+    def _series(
+        self, onto: str, originals: list[Original], numbers: Renumbering | None, books: Books | None
+    ) -> Replayed:
         start = tree = self.tree(onto)
         trees = []
         for original in originals:
-            tree = self._apply(original, tree)
+            tree = self._apply(original, tree, numbers)
             trees.append(tree)
         if tree == start:
             return Replayed(onto, moved={original.sha: onto for original in originals}, dropped=bool(originals))
@@ -89,16 +133,20 @@ class Replayer:
         changes = [index for index, tree in enumerate(trees) if tree != (trees[index - 1] if index else start)]
         for index, (original, tree) in enumerate(zip(originals, trees, strict=True)):
             if tree != previous:
-                final = self._with_count(tree, count) if index == changes[-1] else tree
+                final = tree
+                if books and index == changes[-1]:
+                    final = with_books(self.trees, self.layout, books, start, tree)
                 result.tip, previous = self._commit(original, final, result.tip), tree
                 result.commits.append(result.tip)
             result.moved[original.sha] = result.tip
         result.dropped = len(changes) < len(originals)
         return result
 
-    def _apply(self, original: Original, tree: str) -> str:
+    def _apply(self, original: Original, tree: str, numbers: Renumbering | None) -> str:
         parent = self.tree(original.parents[0]) if original.parents else self.git("mktree")
-        before, after = (self.without_bookkeeping(side, tree) for side in (parent, original.tree))
+        own = (numbers.apply(side) if numbers else side for side in (parent, original.tree))
+        before, after = (self.trees.edit(side, self._lane_books(side, tree)) for side in own)
+        before, after = aligned(self.trees, before, after, tree)
         if before in (after, tree):
             return after if before == tree else tree
         # merge-tree finds the common ancestor by itself, so it is given a history that has the right one.
@@ -112,44 +160,21 @@ class Replayer:
             raise GitError(f"git merge-tree failed (it needs git 2.38 or later): {merged.errors}")
         return result
 
-    def _with_count(self, tree: str, count: Count | None) -> str:
-        path = self.spec.paths.task
-        task = self.git.file(tree, path) if count else None
-        if count is None or task is None or self.layout.count_in(task) == count:
-            return tree
-        blob = self.git("hash-object", "-w", "--stdin", stdin=self.layout.with_count(task, count))
-        return self._edit(tree, {path: (self._entries(tree)[path][0], blob)})
-
-    def _entries(self, tree: str) -> Entries:
-        paths = self.spec.paths
-        rows = (
-            row.split("\t", 1) for row in self.git.names("ls-tree", "-z", tree, paths.task, paths.lock, *paths.blocked)
-        )
-        return {path: (details.split()[0], details.split()[2]) for details, path in rows}
-
-    def _edit(self, tree: str, changes: dict[str, tuple[str, str] | None]) -> str:
-        if not changes:
-            return tree
-        removed = ("0", "0" * len(tree))
-        rows = "".join(f"{' '.join(entry or removed)}\t{path}\0" for path, entry in changes.items())
-        with tempfile.TemporaryDirectory() as folder:
-            index = {"GIT_INDEX_FILE": f"{folder}/index"}
-            self.git("read-tree", tree, env=index)
-            self.git("update-index", "-z", "--index-info", stdin=rows.encode(), env=index)
-            return self.git("write-tree", env=index)
-
     def _originals(self, tip: str, excluded: list[str]) -> list[Original]:
-        fields = "--format=%H%n%P%n%T%n%an%n%ae%n%aI%n%B"
+        fields = "--format=%H%n%P%n%T%n%an%n%ae%n%aI%n%cn%n%B"
         originals = []
         for entry in self.git.names("log", "-z", "--reverse", "--topo-order", fields, tip, "--not", *excluded, "--"):
-            sha, parents, tree, name, email, date, message = (entry + "\n").split("\n", 6)
+            sha, parents, tree, name, email, date, committer, message = (entry + "\n").split("\n", 7)
             author = {"GIT_AUTHOR_NAME": name or "unknown", "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": date}
-            originals.append(Original(sha, tuple(parents.split()), tree, author, message.rstrip("\n") + "\n"))
+            originals.append(
+                Original(sha, tuple(parents.split()), tree, author, committer, message.rstrip("\n") + "\n")
+            )
         return originals
 
     def _commit(self, original: Original, tree: str, parent: str) -> str:
         message = with_trailer(original.message, self.spec.name)
         unchanged = (original.parents, original.tree, original.message) == ((parent,), tree, message)
+        unchanged &= not original.committer.startswith(RUN_COMMITTER)
         if unchanged and self.git.resolve(f"{original.sha}^") == parent and not self.git.resolve(f"{original.sha}^2"):
             return original.sha
         return self.git(

@@ -27,6 +27,7 @@ class Workspace(Worktree):
         self.spec, self.slot = spec, slot
         self.branch = f"loop/{spec.name}/{slot}"
         self.replayer = Replayer(repo.git, spec)
+        self.renumbered: dict[str, str] = {}  # knowledge entries that the last `sync` moved, old id to new
 
     def head(self) -> str:
         return self.git("rev-parse", "HEAD")
@@ -110,6 +111,7 @@ class Workspace(Worktree):
     def sync(self, base: str, history: History) -> tuple[Synced, list[str]]:
         """Rebase on the base, uncommitted files included. If that conflicts, change nothing and name the paths."""
         landed = [commit for commit in history.landed_commits if self.git.contains("HEAD", commit)]
+        self.renumbered = {}
         try:
             onto, moved, conflicts = base, self._rebase(base, landed), []
         except Conflict as conflict:
@@ -122,14 +124,15 @@ class Workspace(Worktree):
     def _rebase(self, base: str, landed: list[str]) -> dict[str, str]:
         """Returns where each commit that moved now is."""
         head, snapshot = self.head(), self.snapshot()
-        replayed = self.replayer.replay(base, head, landed=landed)
+        replayed = self.replayer.replay(base, head, landed=landed, snapshot=snapshot if snapshot != head else None)
         if replayed.tip != head:
-            tree = self.replayer.carry(replayed.tip, snapshot) if snapshot != head else None
+            tree = replayed.carried
             if tree or replayed.dropped:
                 self.pin(snapshot)
             self.stage()
             self.git("read-tree", "--reset", "-u", tree or replayed.tip)
             self.git("reset", "--quiet", "--mixed", replayed.tip)
+            self.renumbered = replayed.renumbered
         return {old: new for old, new in replayed.moved.items() if old != new}
 
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection
 
 from lanes.model import LanePaths
-from lanes.text import one_line, plain
+from lanes.text import counted, one_line, plain
+from lanes.times import stamp
 
 RUN_LIMIT = 30
 
@@ -65,6 +66,11 @@ def block(question: str, tried: str, guess: str) -> str:
     question, guess = plain(question), plain(guess)
     indented = "\n".join(f"    {line}".rstrip() for line in plain(tried).split("\n"))
     return f"# Blocked\n\n## Question\n{question}\n\n## Best guess\n{guess}\n\n## What was tried\n\n{indented}\n"
+
+
+def log_line(at: float, lane: str, title: str, runs: int) -> str:
+    name = ": ".join(dict.fromkeys(filter(None, (lane, one_line(title, 120))))) or "task"
+    return f"{stamp(at)[:10]} · {name} · done · {counted(runs, 'run')} · no lesson noted"
 
 
 def method(paths: LanePaths) -> str:

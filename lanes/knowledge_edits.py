@@ -1,0 +1,115 @@
+"""Edits to the knowledge files that keep every other byte: an entry's counts, and the lines of the index and log."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from difflib import SequenceMatcher
+
+from lanes.files import decode, edited
+from lanes.knowledge import line_number
+
+COUNTS = ("fired", "helped")
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.DOTALL | re.MULTILINE)
+
+
+def tallied(entry: bytes, amounts: tuple[int, int]) -> bytes:
+    """With the amounts added to `fired:` and `helped:`."""
+
+    def add(key: str, line: str | None) -> str | None:
+        amount = amounts[COUNTS.index(key)]
+        if line is None:
+            return f"{key}: {amount}"
+        if not amount:
+            return line
+        found = re.fullmatch(r"""([^:]*:[ \t]+["']?)(\d{1,9})(["']?(?:[ \t]+#.*|[ \t]*))""", line)
+        return f"{found[1]}{int(found[2]) + amount}{found[3]}" if found else f"{key}: {amount}"
+
+    return _with_counts(entry, add) if any(amounts) else entry
+
+
+def without_counts(entry: bytes) -> bytes:
+    return _with_counts(entry, lambda key, line: None)
+
+
+def with_counts_of(entry: bytes, reference: bytes) -> bytes:
+    if without_counts(entry) == without_counts(reference):
+        return reference
+    front = _FRONT_MATTER.match(decode(reference))
+    lines = {key: _count_line(key).search(front[1]) for key in COUNTS} if front else {}
+    return _with_counts(entry, lambda key, line: found[1] if (found := lines.get(key)) else None)
+
+
+def _count_line(key: str) -> re.Pattern[str]:
+    return re.compile(rf"^({key}[ \t]*:[^\r\n]*)(\r?\n)", re.MULTILINE | re.IGNORECASE)
+
+
+def _with_counts(entry: bytes, choose: Callable[[str, str | None], str | None]) -> bytes:
+    """`choose(key, its line or None)` gives the line to have, or None for none."""
+
+    def edit(text: str) -> str:
+        front = _FRONT_MATTER.match(text)
+        # Front matter in braces, or indented, would not survive a line of ours.
+        if front is None or re.match(r"(?:\s*#.*\n|\s*\n)*(?:[ \t]+[^\s#]|[{\[-])", front[1]):
+            return text
+        fields = front[1]
+        for key in COUNTS:
+            found = _count_line(key).search(fields)
+            line = choose(key, found[1] if found else None)
+            written = "" if line is None else line + (found[2] if found else _line_end(text))
+            head, tail = (fields[: found.start()], fields[found.end() :]) if found else (fields, "")
+            fields = head + written + _count_line(key).sub("", tail)
+        return text[: front.start(1)] + fields + text[front.end(1) :]
+
+    return edited(entry, edit)
+
+
+def appended(data: bytes, text: str) -> bytes:
+    """With `text`, which ends in a newline, on lines of its own at the end."""
+    return edited(data, lambda old: old + ("\n" * (old[-1:] not in ("", "\n")) + text).replace("\n", _line_end(old)))
+
+
+def lines_of(data: bytes) -> list[str]:
+    return decode(data).removesuffix("\n").split("\n") if data else []
+
+
+def merged_lines(before: bytes, after: bytes, current: bytes, *, is_index: bool) -> bytes | None:
+    """`current`, with the lines removed and added that lead from `before` to `after`.
+
+    None when both sides reworded one lesson's line, which is a real disagreement.
+    """
+    old, new, now = lines_of(before), lines_of(after), lines_of(current)
+    arrived = Counter(now) - Counter(old)
+    claimed = {line_number(line) for line in arrived} - {None} if is_index else set()
+    kept = list(enumerate(now))  # each line with its place in `current`, or -1
+
+    def find(line: str) -> int | None:
+        return next((at for at in reversed(range(len(kept))) if kept[at][1] == line), None)
+
+    steps = [step for step in SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if step[0] != "equal"]
+    for _, start, end, _, _ in steps:
+        for line in old[start:end]:
+            if (at := find(line)) is not None:
+                del kept[at]
+    for _, _, end, first, last in steps:
+        following = (find(line) for line in old[end:] if line.strip())
+        place = next((at for at in following if at is not None), len(kept))
+        for line in new[first:last]:
+            if arrived[line]:
+                arrived[line] -= 1
+            elif line_number(line) not in claimed:
+                kept.insert(place, (-1, line))
+                place += 1
+            elif line_number(line) in map(line_number, old):
+                return None
+
+    def write(text: str) -> str:
+        ending = _line_end(text)
+        originals = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)", text + ending)
+        return "".join(line + ending if at < 0 else originals[at] for at, line in kept)
+
+    return current if kept == list(enumerate(now)) else edited(current, write)
+
+
+def _line_end(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"

@@ -1,0 +1,45 @@
+"""What the engine writes into the last commit of a landing."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from lanes.knowledge import LOG, entry_number, id_number
+from lanes.knowledge_edits import appended, lines_of, tallied
+from lanes.layouts.base import Layout
+from lanes.model import Count
+from runners.trees import Changes, Files, Trees
+
+
+@dataclass(frozen=True)
+class Books:
+    count: Count | None = None
+    tallies: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # by id, to add to `fired` and `helped`
+    log_line: str = ""  # for a done claim that brings no line of its own
+
+
+def with_books(trees: Trees, layout: Layout, books: Books, start: str, end: str) -> str:
+    """The tree `end` of a landing on `start`, with the books written into it."""
+    files, task = trees.loop_files(end), trees.paths.task
+    changes: Changes = {}
+    if books.count and task in files and layout.count_in(trees.read(files[task])) != books.count:
+        changes[task] = trees.rewritten(files[task], layout.with_count(trees.read(files[task]), books.count))
+    tallies = {id_number(key): amounts for key, amounts in books.tallies.items()}
+    for path, file in files.items():
+        if (number := entry_number(path)) is not None and number in tallies and file.is_regular:
+            changes[path] = trees.rewritten(file, tallied(trees.read(file), tallies[number]))
+    if books.log_line and _lacks_log_line(trees, trees.loop_files(start), files):
+        log = trees.read(files[LOG]) if LOG in files else layout.common_files().get(LOG, "").encode()
+        changes[LOG] = trees.rewritten(files.get(LOG), appended(log, books.log_line.rstrip("\n") + "\n"))
+    return trees.edit(end, changes)
+
+
+def _lacks_log_line(trees: Trees, old: Files, new: Files) -> bool:
+    paths = trees.paths
+    claims = any(path in new and path not in old for path in paths.done) or (
+        paths.task in old and paths.task not in new
+    )
+    if not claims or (LOG in new and not new[LOG].is_regular):
+        return False
+    before, after = (Counter(lines_of(trees.read(side.get(LOG)))) for side in (old, new))
+    return not any(line.strip() for line in after - before)

@@ -1,0 +1,82 @@
+"""Reads and edits a lane's loop files in git's object store. Objects never change, so each is asked for once."""
+
+import re
+import tempfile
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from lanes.git import Git, GitError
+from lanes.knowledge import FOLDER, INDEX, LOG
+from lanes.model import LanePaths
+
+
+class File(NamedTuple):
+    mode: str
+    blob: str
+
+    @property
+    def is_regular(self) -> bool:
+        return self.mode.startswith("100")
+
+
+Files = Mapping[str, File]
+Changes = dict[str, File | None]  # None removes the path
+
+
+class Trees:
+    def __init__(self, git: Git, paths: LanePaths) -> None:
+        self.git, self.paths = git, paths
+        self._trees: dict[str, str] = {}
+        self._listings: dict[str, Files] = {}
+        self._blobs: dict[str, bytes] = {}
+
+    def of(self, commit: str) -> str:
+        tree = self._trees.get(commit) or self.git("rev-parse", f"{commit}^{{tree}}")
+        if re.fullmatch("[0-9a-f]{40,64}", commit):  # a name may move
+            self._trees[commit] = tree
+        return tree
+
+    def loop_files(self, tree: str) -> Files:
+        """The lane's task, lock and stop files, and the knowledge."""
+        if tree not in self._listings:
+            paths = self.paths
+            wanted = (paths.task, paths.lock, *paths.blocked, *paths.done, INDEX, FOLDER, LOG)
+            rows = (row.split("\t", 1) for row in self.git.names("ls-tree", "-r", "-z", tree, *wanted))
+            self._listings[tree] = {path: File(*details.split()[::2]) for details, path in rows}
+        return self._listings[tree]
+
+    def differences(self, old: str, new: str) -> dict[str, tuple[File, File]]:
+        """Each changed path, before and after. A side that lacks it is not `is_regular`."""
+        fields = self.git.names("diff-tree", "-r", "-z", "--no-renames", old, new)
+        rows = zip((details[1:].split() for details in fields[::2]), fields[1::2], strict=True)
+        return {path: (File(row[0], row[2]), File(row[1], row[3])) for row, path in rows}
+
+    def read(self, file: File | None) -> bytes:
+        if file is None or not file.is_regular:
+            return b""
+        if file.blob not in self._blobs:
+            done = self.git.attempt("cat-file", "blob", file.blob)
+            if done.status:
+                raise GitError(f"git cannot read {file.blob}: {done.errors}")
+            self._blobs[file.blob] = done.output
+        return self._blobs[file.blob]
+
+    def rewritten(self, file: File | None, data: bytes) -> File:
+        if file and data == self.read(file):
+            return file
+        blob = self.git("hash-object", "-w", "--stdin", stdin=data)
+        self._blobs[blob] = data
+        return File(file.mode if file else "100644", blob)
+
+    def edit(self, tree: str, changes: Changes) -> str:
+        known = self.loop_files(tree)
+        changes = {path: file for path, file in changes.items() if file is None or file != known.get(path)}
+        if not changes:
+            return tree
+        removed = ("0", "0" * len(tree))
+        rows = "".join(f"{' '.join(file or removed)}\t{path}\0" for path, file in changes.items())
+        with tempfile.TemporaryDirectory() as folder:
+            index = {"GIT_INDEX_FILE": f"{folder}/index"}
+            self.git("read-tree", tree, env=index)
+            self.git("update-index", "-z", "--index-info", stdin=rows.encode(errors="surrogateescape"), env=index)
+            return self.git("write-tree", env=index)
