@@ -1,0 +1,51 @@
+"""Recursive deletes that reach beyond what the agent could make again."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from runners.guard.command import UNKNOWN, UNSET, Command, Finding, arguments, resolve, shown
+from runners.guard.find import read_find
+from runners.guard.scope import Scope, within
+
+_HISTORY = (".git", ".git/objects", ".git/refs")
+
+
+def findings(command: Command, scope: Scope) -> Iterator[Finding]:
+    if command.program == "rm" and (given := arguments(command.args)).has("-r -R --recursive"):
+        name, targets = "rm -r", given.operands
+    elif command.program == "find" and (find := read_find(command.args)).deletes:
+        name, targets = "find", find.results
+    else:
+        return
+    for target in targets:
+        if target in (f"{UNSET}/", f"{UNSET}/*"):
+            yield "recursive_delete", f"`{name}` would delete / if the variable is empty; write it as `${{NAME:?}}`"
+        elif (path := resolve(target, command.cwd)) and (loss := _loss(path, scope)):
+            yield "recursive_delete", f"`{name}` would delete {loss}"
+
+
+def _loss(path: str, scope: Scope) -> str | None:
+    while path.endswith(("/*", "/**")) and (folder := path.rpartition("/")[0] or "/"):
+        path = folder  # all that a folder holds is as good as the folder
+        if path == scope.workspace or not within(path, scope.workspace):
+            break
+        if not within(path, f"{scope.workspace}/.git"):
+            return None
+    if _covers(path, scope.workspace):
+        return "the whole workspace; name the folders to remove"
+    if any(_covers(path, f"{scope.workspace}/{part}") for part in _HISTORY):
+        return "the repository's history; leave .git alone"
+    if within(path, scope.workspace) or scope.is_scratch(path):
+        return None
+    return f"{shown(path.removesuffix('/' + UNKNOWN) or '/')}, which is outside the workspace; leave it to the operator"
+
+
+def _covers(pattern: str, path: str) -> bool:
+    """Whether the glob names the path, or a folder around it."""
+    globs, names = pattern.rstrip("/").split("/"), path.split("/")
+    return len(globs) <= len(names) and all(map(_names, globs, names))
+
+
+def _names(glob: str, name: str) -> bool:
+    hidden = name.startswith(".") and not glob.startswith(".")
+    return glob == name or (not hidden and len(glob) < 256 and fnmatchcase(name, glob))

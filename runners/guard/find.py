@@ -1,0 +1,36 @@
+"""Reads the arguments of `find`."""
+
+from collections.abc import Sequence
+from itertools import dropwhile, takewhile
+from typing import NamedTuple
+
+from runners.guard.command import UNKNOWN
+
+_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
+_SELECTS_NOTHING = ("-delete", "-depth", "-mindepth", "-maxdepth", "-print", "-print0", "-xdev", "-type")
+
+
+class Find(NamedTuple):
+    roots: list[str]
+    selective: bool  # by name, age or the like
+    deletes: bool
+    commands: list[list[str]]
+
+    @property
+    def results(self) -> list[str]:
+        return [f"{root}/{UNKNOWN}" if self.selective else root for root in self.roots]
+
+
+def read_find(args: Sequence[str]) -> Find:
+    args = list(dropwhile(lambda word: word in ("-H", "-L", "-P"), args))
+    roots = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), args))
+    commands, tests = [], []
+    words = iter(args[len(roots) :])
+    for word in words:
+        if word in _RUNS:
+            commands.append(list(takewhile(lambda each: each not in (";", "+"), words)))
+        elif word.startswith("-"):
+            tests.append(word)
+    selective = any(test not in _SELECTS_NOTHING for test in tests)
+    deletes = "-delete" in tests or any(command[:1] == ["rm"] for command in commands)
+    return Find(roots or ["."], selective, deletes, commands)

@@ -1,0 +1,24 @@
+"""Package installs, which a reviewer may not do."""
+
+from runners.guard.command import Command
+from runners.guard.verbs import is_dry_run, verb_of
+
+_VERBS = {
+    **dict.fromkeys(
+        ("npm", "pnpm", "yarn", "bun"), "install, i, ci, add, remove, rm, uninstall, update, upgrade, link"
+    ),
+    **dict.fromkeys(("pip", "pip3", "pipx", "gem", "brew"), "install, uninstall, upgrade"),
+    **dict.fromkeys(("apt", "apt-get", "dnf", "yum", "apk"), "install, add, remove, purge, upgrade"),
+    **dict.fromkeys(("conda", "mamba", "micromamba"), "install, create, remove, update"),
+    **dict.fromkeys(("poetry", "pdm", "pipenv", "cargo", "bundle"), "install, uninstall, add, remove, update, sync"),
+    "uv": "add, remove, sync, lock, pip install, pip uninstall, pip sync, tool install",
+    "go": "get, install, mod tidy",
+    "composer": "install, require, remove, update",
+}
+
+
+def install_by(command: Command) -> str | None:
+    """The name of the command, if it installs or removes packages."""
+    if command.program == "yarn" and command.args in ([], ["--frozen-lockfile"], ["--immutable"]):
+        return "yarn"
+    return None if is_dry_run(command) else verb_of(command, _VERBS)

@@ -1,0 +1,48 @@
+"""Commands that endanger the machine itself."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from runners.guard.command import DOWNLOADED, Command, Finding, arguments, resolve
+from runners.guard.wrappers import interpreted_by
+
+FORK_BOMB = ":(){ :|:& };:"  # the reader gives one as a program of this name
+_DISK = re.compile(r"/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|mapper/|md|dm-|loop|mem$)")
+_POWER = ("shutdown", "reboot", "halt", "poweroff")
+_SYSTEM = ("/", "/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/opt", "/root", "/sbin", "/usr", "/var")
+
+
+def findings(command: Command, scope: object) -> Iterator[Finding]:
+    if command.program == DOWNLOADED or interpreted_by(command).startswith(DOWNLOADED):
+        yield (
+            "download_to_shell",
+            "A download by `curl` or `wget` would run unread; save it to a file and read it first",
+        )
+    if harm := _harm(command):
+        yield "dangerous_command", harm
+
+
+def _harm(command: Command) -> str | None:
+    program, given = command.program, arguments(command.args)
+    if program == FORK_BOMB:
+        return "A function that pipes into itself in the background is a fork bomb"
+    if program in _POWER or (program == "systemctl" and given.operand(0) in _POWER):
+        return f"`{program}` would stop the machine"
+    if program == "kill" and "-1" in command.args[1:]:
+        return "`kill -1` signals every process; name your own by its id"
+    if program in ("chmod", "chown", "chgrp") and given.has("-R --recursive"):
+        paths = {resolve(word.removesuffix("*"), command.cwd) for word in given.operands}
+        if paths & {*_SYSTEM, posixpath.expanduser("~")}:
+            return f"`{program} -R` would change a whole system or home folder; name the files"
+    if re.fullmatch(r"mkfs(\.\w+)?|mke2fs|mkswap", program):
+        is_image = given.operands and not any(word.startswith("/dev/") for word in given.operands)
+        return None if is_image else f"`{program}` would erase a disk"
+    written = list(command.outputs)
+    if program == "dd":
+        written += [word[3:] for word in command.args if word.startswith("of=")]
+    elif program in ("shred", "wipefs", "blkdiscard", "tee"):
+        written += given.operands
+    if any(_DISK.match(resolve(word, command.cwd) or "") for word in written):
+        return f"`{program or '>'}` would overwrite a disk"
+    return None

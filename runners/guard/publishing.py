@@ -1,0 +1,28 @@
+"""Commands that publish a package, an image, a release or a pull request."""
+
+from collections.abc import Iterator
+
+from runners.guard.command import Command, Finding
+from runners.guard.verbs import is_dry_run, verb_of
+
+_IMAGES = "push, image push, compose push, manifest push"
+_VERBS = {
+    **dict.fromkeys(("npm", "pnpm", "bun"), "publish, unpublish"),
+    **dict.fromkeys(("uv", "poetry", "pdm", "hatch", "flit", "lerna", "changeset", "vsce"), "publish"),
+    **dict.fromkeys(("docker", "podman"), _IMAGES),
+    "yarn": "publish, npm publish, workspace * publish",
+    "cargo": "publish, yank",
+    "twine": "upload, publish",
+    "gem": "push, publish, yank",
+    "helm": "push",
+    "dotnet": "nuget push",
+    "gh": "release create, release upload, release edit, release delete, pr create, pr merge, repo create, gist create",
+}
+
+
+def findings(command: Command, scope: object) -> Iterator[Finding]:
+    name = verb_of(command, _VERBS)
+    if command.program == "docker" and "--push" in command.args and verb_of(command, {"docker": "build, buildx"}):
+        name = "docker build --push"
+    if name and not is_dry_run(command) and not (command.program == "cargo" and "-n" in command.args):
+        yield "publish", f"`{name}` publishes; leave that to the operator"

@@ -1,0 +1,213 @@
+"""Reads a line into the simple commands that it would run, following `cd`, variables and what flows through pipes."""
+
+import posixpath
+import re
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from tree_sitter import Node
+
+from runners.guard import wrappers
+from runners.guard.command import DOWNLOADED, PIPE, UNKNOWN, Command, resolve
+from runners.guard.machine import FORK_BOMB
+from runners.guard.output import output_of
+from runners.guard.scope import Scope
+from runners.guard.shell_state import ShellState
+from runners.guard.syntax import Script, parse
+from runners.guard.words import Expander
+
+_SECONDS = 1.0
+_MAX_DEPTH = 80
+_MAX_COMMANDS = 5000
+_MAX_TURNS = 20  # of a loop
+_WRITES = (">", ">>", ">|", "&>", "&>>", ">&")
+
+
+def commands_in(line: str, scope: Scope) -> list[Command]:
+    """In order, each wrapper before what it wraps. Of a line that is too much, those read so far."""
+    reader = _Reader(scope.workspace)
+    with suppress(_TooMuch, RecursionError):
+        reader.read(line, ShellState.at(scope.cwd), "")
+    return reader.commands
+
+
+class _TooMuch(Exception):
+    pass
+
+
+class _Reader:
+    """Its methods return what the part that they read would print."""
+
+    script: Script
+
+    def __init__(self, workspace: str) -> None:
+        self.workspace = workspace
+        self.commands: list[Command] = []
+        self.deadline = time.monotonic() + _SECONDS
+        self.depth = 0
+
+    def read(self, text: str, shell: ShellState, stdin: str) -> str:
+        script = parse(text, self.deadline)
+        return self._visit_in(script, script.root, shell, stdin) if script else UNKNOWN
+
+    def _visit_in(self, script: Script, node: Node, shell: ShellState, stdin: str) -> str:
+        outer, self.script = getattr(self, "script", script), script
+        output = self._visit(node, shell, stdin)
+        self.script = outer
+        return output
+
+    def _visit(self, node: Node, shell: ShellState, stdin: str, redirects: Sequence[Node] = ()) -> str:
+        self._check_budget()
+        if self.depth > _MAX_DEPTH:
+            return UNKNOWN
+        self.depth += 1
+        output = self._statement(node, shell, stdin, redirects)
+        self.depth -= 1
+        return output
+
+    def _check_budget(self) -> None:
+        if len(self.commands) > _MAX_COMMANDS or time.monotonic() > self.deadline:
+            raise _TooMuch
+
+    def _statement(self, node: Node, shell: ShellState, stdin: str, redirects: Sequence[Node]) -> str:
+        # The grammar hangs a redirection on a whole list or pipeline, but it belongs to the last command.
+        match node.type:
+            case "redirected_statement" if body := node.child_by_field_name("body"):
+                return self._visit(body, shell, stdin, [*_redirects(node), *redirects])
+            case "list" | "negated_command" if parts := _flattened(node):
+                output = "".join(self._visit(part, shell, stdin) for part in parts[:-1])
+                return output + self._visit(parts[-1], shell, stdin, redirects)
+            case "pipeline" if parts := _flattened(node):
+                for part in parts[:-1]:
+                    stdin = self._visit(part, shell.copy(), stdin)
+                return self._visit(parts[-1], shell, stdin, redirects)
+        if node.type in ("command", "redirected_statement"):
+            redirects = [*_redirects(node), *redirects]
+        stdin, outputs, late_words = self._redirect(redirects, shell, stdin)
+        if outputs:
+            self.commands.append(Command("", (), shell.cwd, outputs=outputs))
+        if node.type == "command":
+            output = self._simple(node, shell, stdin, late_words)
+        else:
+            output = self._compound(node, shell, stdin)
+        return self._after_heredocs(redirects, shell, output)
+
+    def _redirect(self, redirects: Sequence[Node], shell: ShellState, stdin: str) -> tuple[str, list[str], list[str]]:
+        """The input, the files written, and the arguments that stand after a redirection."""
+        expander = self._expander(shell, stdin)
+        outputs: list[str] = []
+        late_words: list[str] = []
+        for redirect in redirects:
+            if redirect.type == "heredoc_redirect":
+                stdin = expander.heredoc(redirect)
+                late_words += expander.words(redirect.children_by_field_name("argument"))
+            elif redirect.type == "herestring_redirect":
+                stdin = expander.value(redirect.children[-1])
+            elif words := expander.words(redirect.children_by_field_name("destination")):
+                operator = next((child.type for child in redirect.children if not child.is_named), "")
+                late_words += words[1:]
+                if operator == "<":
+                    stdin = words[0][1:] if words[0].startswith(PIPE) else UNKNOWN
+                elif operator in _WRITES and not (operator == ">&" and words[0].isdigit()):
+                    outputs.append(words[0])
+        return stdin, outputs, late_words
+
+    def _after_heredocs(self, redirects: Sequence[Node], shell: ShellState, output: str) -> str:
+        """The grammar puts the rest of a heredoc's first line inside the redirection."""
+        for heredoc in (redirect for redirect in redirects if redirect.type == "heredoc_redirect"):
+            for child in heredoc.named_children:
+                if child.type == "pipeline":
+                    output = self._visit(child, shell, output)
+            if right := heredoc.child_by_field_name("right"):
+                output += self._visit(right, shell, "")
+        return output
+
+    def _compound(self, node: Node, shell: ShellState, stdin: str) -> str:
+        field = node.child_by_field_name
+        match node.type:
+            case "comment" | "redirected_statement" | "heredoc_body":
+                return ""
+            case "variable_assignment":
+                value = self._expander(shell, stdin).value(field("value"))
+                shell.variables[self.script.text(field("name"))] = value
+                return ""
+            case "function_definition" if body := field("body"):
+                name = self.script.text(field("name"))
+                if f"{name}|{name}&" in re.sub(r"\s+|&&", "", self.script.text(body)):
+                    self.commands.append(Command(FORK_BOMB, (), shell.cwd))
+                self._visit(body, shell.copy(), "")  # it may be called in ways that the line does not show
+                shell.functions[name] = (self.script, body)
+                return ""
+            case "for_statement" if body := field("body"):
+                output = ""
+                values = self._expander(shell, stdin).words(node.children_by_field_name("value"))
+                for value in values[:_MAX_TURNS] or [UNKNOWN]:
+                    shell.variables[self.script.text(field("variable"))] = value
+                    output = self._visit(body, shell, stdin)
+                return output
+            case "subshell" | "command_substitution" | "process_substitution":
+                shell = shell.copy()
+        return "".join(self._visit(child, shell, stdin) for child in node.named_children)
+
+    def _simple(self, node: Node, shell: ShellState, stdin: str, late_words: list[str]) -> str:
+        nodes = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
+        words = self._expander(shell, stdin).words(nodes) + late_words
+        for child in node.named_children:
+            if child.type == "variable_assignment":
+                shell = shell.copy()
+            if child.type in ("variable_assignment", "subshell"):  # the latter as in `time (...)`
+                self._visit(child, shell, stdin)
+        return self._run(words, shell, stdin)
+
+    def _run(self, words: Sequence[str], shell: ShellState, stdin: str) -> str:
+        self._check_budget()
+        if not words:
+            return ""
+        program = DOWNLOADED if words[0].startswith(DOWNLOADED) else posixpath.basename(words[0])
+        command = Command(program, words[1:], shell.cwd, stdin, git_dir=shell.variables.get("GIT_DIR"))
+        self.commands.append(command)
+        if function := shell.functions.pop(words[0], None):  # out of reach meanwhile, which ends recursion
+            shell.set_arguments(command.args)
+            output = self._visit_in(*function, shell, stdin)
+            shell.functions[words[0]] = function
+            return output
+        shell.apply(command)
+        outputs = [self._run_wrapped(inner, shell) for inner in wrappers.wrapped_by(command)]
+        return "".join(outputs) if outputs else output_of(command, self.workspace)
+
+    def _run_wrapped(self, inner: wrappers.Wrapped, shell: ShellState) -> str:
+        if not inner.same_shell:
+            shell = shell.copy()
+            shell.variables.update(inner.variables)
+            if inner.folder:
+                shell.move(resolve(inner.folder, shell.cwd))
+        if inner.script is None:
+            return self._run(inner.words, shell, inner.stdin)
+        if not inner.same_shell:
+            shell.set_arguments(inner.words)
+        return self.read(inner.script, shell, inner.stdin)
+
+    def _expander(self, shell: ShellState, stdin: str) -> Expander:
+        return Expander(self.script, shell.variables, lambda node: self._visit(node, shell, stdin))
+
+
+def _redirects(node: Node) -> list[Node]:
+    found: list[Node] = []
+    for child in node.named_children:
+        if child.type.endswith("_redirect"):
+            found += [child, *_redirects(child)]
+    return found
+
+
+def _flattened(node: Node) -> list[Node]:
+    """A long `a && b && ...` nests as deep as it is long."""
+    parts: list[Node] = []
+    pending = [node]
+    while pending:
+        part = pending.pop()
+        if part.type == node.type:
+            pending += reversed(part.named_children)
+        elif part.type != "comment":
+            parts.append(part)
+    return parts

@@ -1,0 +1,33 @@
+"""Where a line runs, and what is allowed there."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from lanes.side_effects import Objection
+
+
+class Scope(NamedTuple):
+    workspace: str  # absolute, resolved
+    cwd: str  # where the line starts
+    branch: str | None = None  # the agent's own; with None the branch rules do not apply
+    branches: Sequence[str] = ()  # the other local branches
+    never: Sequence[str] = ()
+    allow: Sequence[str] = ()
+    read_only: bool = False
+    may_write: Callable[[str], Objection | None] = lambda path: None  # asked with absolute paths
+
+    def is_scratch(self, path: str) -> bool:
+        """Below a temp folder, and neither in the workspace nor around it."""
+        apart = not within(path, self.workspace) and not within(self.workspace, path)
+        return apart and any(path != folder and within(path, folder) for folder in temp_folders())
+
+
+def within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def temp_folders() -> tuple[str, ...]:
+    """The one in use comes first."""
+    chosen = os.environ.get("TMPDIR", "").rstrip("/") or "/tmp"
+    return (chosen, "/tmp", "/var/tmp", "/dev/shm", "/private/tmp")

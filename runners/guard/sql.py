@@ -1,0 +1,31 @@
+"""SQL that empties a table or drops a database."""
+
+import re
+from collections.abc import Iterator
+
+from runners.guard.command import Command, Finding, is_known
+
+_CLIENTS = frozenset(
+    ("psql", "pgcli", "mysql", "mariadb", "mycli", "sqlite3", "sqlite", "duckdb", "sqlcmd", "clickhouse-client", "usql")
+)
+_CARRIERS = ("docker", "docker-compose", "podman", "kubectl")
+_OPTION = re.compile(r"^(--[a-z]+=|-[ceQq])")
+_NOT_CODE = re.compile(r"'[^']*'|--[^\n]*|/\*.*?(?:\*/|\Z)|^\\[^\n]*|^\.[a-z][^\n]*", re.DOTALL | re.MULTILINE)
+_BOUND = re.compile(r"\b(WHERE\b(?! (1 ?= ?1|TRUE|1)$)|LIMIT\b)")
+
+
+def findings(command: Command, scope: object) -> Iterator[Finding]:
+    if command.program == "dropdb":
+        yield "unbounded_delete", "`dropdb` destroys a whole database; leave it to the operator"
+    names = command.args if command.program in _CARRIERS else [command.program]
+    if not (client := next((name for name in names if name in _CLIENTS), None)):
+        return
+    for text in (*(_OPTION.sub("", arg) for arg in command.args), command.stdin):
+        for part in _NOT_CODE.sub(lambda found: "''" if found[0][0] == "'" else " ", text).split(";"):
+            statement = " ".join(part.upper().split())
+            # What is unknown after the table's name may be the WHERE.
+            if statement.startswith("DELETE FROM ") and is_known("".join(statement.split()[3:])):
+                if not _BOUND.search(statement):
+                    yield "unbounded_delete", f"`{client}` would DELETE every row; add a WHERE that names the rows"
+            elif verb := re.match(r"(TRUNCATE|DROP DATABASE) ", statement):
+                yield "unbounded_delete", f"`{client}` would {verb[1]}, which loses every row; use DELETE with a WHERE"

@@ -1,0 +1,125 @@
+"""Turns the parser's nodes into the words that a program would get."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from runners.guard.command import PIPE, UNKNOWN, UNSET
+from runners.guard.syntax import Script
+
+_BREAK = "\ue004"  # where an unquoted expansion splits into words
+_EXPANSIONS = ("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion")
+_VARIABLE = re.compile(r"\$\{?(\w+|[@*])(?:\[[@*]\])?(?:(:?[-=?])[^}]*)?\}?")
+_BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
+_MAX_WORD = 1 << 20  # `a=$a$a` doubles
+
+
+class Expander(NamedTuple):
+    script: Script
+    variables: Mapping[str, str]
+    output_of: Callable[[Node], str]  # reads a substitution's commands
+
+    def words(self, nodes: Iterable[Node]) -> list[str]:
+        words: list[str] = []
+        for group in self._adjacent(nodes):
+            word = self._at_home(group[0], "".join(self._part(node, split=True) for node in group))
+            if _BREAK in word:
+                words += filter(None, word.split(_BREAK))
+            elif group[0].type == "concatenation" and len(word) < 1000 and (braces := _BRACES.search(word)):
+                words += [word[: braces.start()] + each + word[braces.end() :] for each in braces[1].split(",")]
+            else:
+                words.append(word)
+        return words
+
+    def value(self, node: Node | None) -> str:
+        """Of an assignment or a here-string, neither of which is split."""
+        return self._at_home(node, self._part(node, split=False)).replace(_BREAK, " ") if node else ""
+
+    def heredoc(self, redirect: Node) -> str:
+        parts = {child.type: child for child in redirect.children}
+        if not (body := parts.get("heredoc_body")):
+            return ""
+        if re.search(r"""['"\\]""", self.script.text(parts.get("heredoc_start"))):
+            return self.script.text(body)
+        return self._interpolated(body, body.start_byte, body.end_byte)
+
+    def _adjacent(self, nodes: Iterable[Node]) -> list[list[Node]]:
+        """The grammar cuts some words in two, such as `$A/$B/c`."""
+        groups: list[list[Node]] = []
+        for node in nodes:
+            if groups and self.script.source[groups[-1][-1].end_byte : node.start_byte] in (b"", b"\\\n"):
+                groups[-1].append(node)
+            else:
+                groups.append([node])
+        return groups
+
+    def _at_home(self, node: Node, word: str) -> str:
+        if self.script.source.startswith(b"~", node.start_byte):
+            user, slash, rest = word[1:].partition("/")
+            return (f"/home/{user}" if user else self.variables.get("HOME", UNKNOWN)) + slash + rest
+        return word
+
+    def _part(self, node: Node, *, split: bool) -> str:
+        text = self.script.text(node)
+        match node.type:
+            case "command_name" | "concatenation" | "translated_string":
+                return self._rejoined(node, split=split)
+            case "raw_string":
+                return text[1:-1]
+            case "ansi_c_string":
+                return unescaped(text[2:-1])
+            case "string":
+                return self._interpolated(node, node.start_byte + 1, node.end_byte - 1)
+            case "array":
+                return " ".join(self.words(node.named_children))
+            case "process_substitution":
+                return PIPE + self.output_of(node)
+            case kind if kind in _EXPANSIONS:
+                value = self._expansion(node)
+                return re.sub(r"\s+", _BREAK, value) or _BREAK if split else value
+        return re.sub(r"\\(.)|\\\n", r"\1", text)
+
+    def _rejoined(self, node: Node, *, split: bool) -> str:
+        word = ""
+        children = iter(node.children)
+        for child in children:
+            if child.type == "$" and (name := re.match(r"(\w+)(.*)", self.script.text(child.next_sibling))):
+                next(children)  # the grammar left `$` and its name apart
+                word += self.variables.get(name[1], UNSET) + name[2]
+            elif len(word) < _MAX_WORD:
+                word += self._part(child, split=split)
+        return word
+
+    def _interpolated(self, node: Node, start: int, end: int) -> str:
+        word = ""
+        for child in node.named_children:
+            if child.type in _EXPANSIONS and len(word) < _MAX_WORD:
+                # The grammar counts leading blanks into an expansion.
+                blanks = len(text := self.script.text(child)) - len(text.lstrip())
+                word += _unquoted(self.script.between(start, child.start_byte + blanks)) + self._expansion(child)
+                start = child.end_byte
+        return word + _unquoted(self.script.between(start, end))
+
+    def _expansion(self, node: Node) -> str:
+        if node.type == "command_substitution":
+            return self.output_of(node).rstrip("\n")
+        variable = _VARIABLE.fullmatch(text := self.script.text(node).strip())
+        if not variable or "$(" in text or "`" in text:
+            self.output_of(node)
+            return UNKNOWN
+        name, operator = variable.groups()
+        if name in self.variables:
+            value = self.variables[name]
+            return re.sub(r"\s+", _BREAK, value) or _BREAK if "@" in text else value
+        return UNKNOWN if operator else UNSET
+
+
+def unescaped(text: str) -> str:
+    """As `printf` and `$'...'` read it."""
+    return re.sub(r"\\(.)", lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), text)
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(r'\\([$`"\\])|\\\n', r"\1", text)
