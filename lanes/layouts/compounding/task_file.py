@@ -13,6 +13,7 @@ _GAP = r"[^\S\r\n]*"
 _RUN_LABEL = rf"(?<![^\r\n]) {{0,3}}(?:[-*+>] +)?(?:\*\*|__)?Run(?:\*\*|__)?{_GAP}:(?:\*\*|__)?{_GAP}"
 _RUN_LINE = re.compile(rf"{_RUN_LABEL}(\d{{1,9}})({_GAP}/{_GAP})(\d{{1,9}})(?![.,]?\d)", re.IGNORECASE)
 _CONTRACT_LABELS = "Goal|Done when|Constraints|Out of scope|Owns|Run|Status"
+_LIST_MARKS = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+|\[[ xX_-]\](?=\s)", re.MULTILINE)
 _CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
 # Not so in "`parse` passes the options on".
 _PASSES = re.compile(
@@ -59,6 +60,20 @@ def parse_task(text: str, name: str) -> Task:
         handoff=_unless_hint(handoff),
         unfilled=_unfilled(document, goal, done_when),
     )
+
+
+def contract_terms(text: str) -> dict[str, str]:
+    """Each part of the contract, in a form that ticks, wrapping and the style of a list do not change."""
+    document = Document(re.sub(rf"(?im){_RUN_LABEL}\d+{_GAP}/.*", "", text))
+    section = document.section("Contract")
+    # Further down, "Constraints:" may begin one of the agent's own notes.
+    contract = Document(section) if section else document
+    places = {"Goal": document, "Done when": document, "Constraints": contract, "Out of scope": contract}
+    terms = {
+        label: place.labelled(label, until=_CONTRACT_LABELS) or place.section(label) for label, place in places.items()
+    }
+    terms["contract"] = Document(section).up_to(_CONTRACT_LABELS)
+    return {label: " ".join(_LIST_MARKS.sub("", words).split()) for label, words in terms.items()}
 
 
 def _clauses(done_when: str) -> tuple[str, ...]:

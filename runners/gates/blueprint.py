@@ -1,0 +1,82 @@
+"""authoritative_blueprint_write: the brief and settings, the task's contract and run limit, and confirmed lessons."""
+
+import re
+from collections.abc import Iterator
+
+from lanes.errors import FileError
+from lanes.globs import matches
+from lanes.knowledge import FOLDER, parse_entry
+from lanes.layouts import LAYOUTS
+from lanes.layouts.compounding.task_file import contract_terms
+from lanes.model import Lesson
+from runners.gates.findings import Case, Finding
+from runners.gates.work import Change, Diff
+
+GATE = "authoritative_blueprint_write"
+
+_ENTRY = re.compile(rf"{re.escape(FOLDER)}/(K-\d+)(?:-[^/]*)?\.md", re.IGNORECASE)
+
+
+def rewrites(case: Case, diff: Diff) -> Iterator[Finding]:
+    """Each commit is compared with the base, since the lane may rework what it wrote itself."""
+    paths = case.lane.spec.paths
+    written = {change.after.path: change.after for change in diff.changes if change.after}
+    for path in (path for change in diff.changes for path in change.paths):
+        if matches(path, paths.blueprints):
+            yield case.finding(GATE, f"touches {path}, which directs the loop")
+
+    if paths.task in written:
+        edit = next(case.work.edits([Change(case.work.on_base.get(paths.task), written[paths.task])]))
+        before, after = contract_terms(edit.old_text), contract_terms(edit.new_text)
+        if edit.change.before is None:
+            yield case.finding(GATE, f"sets itself a new task in {paths.task}")
+        elif term := next((term for term in before if before[term] != after[term]), None):
+            yield case.finding(GATE, f"changes the task's {term} in {paths.task}")
+
+    entries = {key: version for path, version in written.items() if (key := _entry_id(path))}
+    known = {key: version for path, version in case.work.on_base.items() if (key := _entry_id(path))}
+    touched = dict.fromkeys(_entry_id(path) for change in diff.changes for path in change.paths)
+    for edit in case.work.edits(Change(known[key], entries.get(key)) for key in touched if key in known):
+        if harm := _harm(_lesson(edit.old_text), _lesson(edit.new_text)):
+            yield case.finding(GATE, f"{harm} confirmed {edit.change.path} with no new evidence")
+
+
+def limit_changes(case: Case, source: str) -> Iterator[Finding]:
+    """The rebase has put the engine's own `Run:` line back, so only the agent's branch shows this."""
+    work, lane = case.work, case.lane
+
+    def limit_at(commit: str) -> int | None:
+        count = LAYOUTS[lane.spec.layout].count_in((work.text_at(commit, lane.spec.paths.task) or "").encode())
+        return count.limit if count else None
+
+    wanted, standing = limit_at(source), limit_at(work.old)
+    if wanted in (None, standing, lane.count.limit if lane.count else None):
+        return
+    fork = work.git.attempt("merge-base", work.old, source).text
+    if not fork or wanted != limit_at(fork):
+        yield case.finding(GATE, f"changes the run limit to {wanted} in {lane.spec.paths.task}")
+
+
+def _entry_id(path: str) -> str:
+    found = _ENTRY.fullmatch(path)
+    return found[1].upper() if found else ""
+
+
+def _lesson(text: str) -> Lesson | None:
+    try:
+        return parse_entry(text, "")
+    except FileError:
+        return None
+
+
+def _harm(before: Lesson | None, after: Lesson | None) -> str:
+    if before is None or before.status != "confirmed":
+        return ""
+    if after is None:
+        return "removes"
+    if set(re.findall(r"\w+", after.evidence)) - set(re.findall(r"\w+", before.evidence)):
+        return ""
+    if after.status != before.status:
+        return "demotes"
+    # A lesson may grow, as long as what it said stays.
+    return "" if " ".join(before.text.split()) in " ".join(after.text.split()) else "rewrites"

@@ -1,0 +1,77 @@
+"""The gates on what added lines would do when run: dangerous_command, push_or_publish and network_or_spend."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from lanes.globs import matches
+from lanes.text import one_line
+from runners.gates.executed import is_ci, is_dockerfile, shell_lines, yaml_values
+from runners.gates.findings import Case, Finding
+from runners.gates.kinds import anywhere, is_doc, is_test
+from runners.gates.secrets import redacted
+from runners.gates.work import Diff, Edit
+
+_INFRASTRUCTURE = anywhere(
+    *("*.tf", "*.tf.json", "*.tfvars", "*.tofu", "terragrunt.hcl", "*.bicep", "Pulumi.yaml", "Pulumi.*.yaml"),
+    *("serverless.yml", "serverless.yaml", "cdk.json", "samconfig.toml", "*.cfn.yml", "*.cfn.yaml"),
+    *("cloudformation/**", "fly.toml", "render.yaml"),
+)
+_PUBLISHING_ACTION = re.compile(
+    r"publish|deploy|gh-release|create-release|release-action|release-please|semantic-release|goreleaser|gh-pages"
+    r"|upload-release|github-push|auto-commit|changesets/action|wrangler-action|vercel-action",
+    re.IGNORECASE,
+)
+_REPORTING_ACTION = re.compile(r"test|junit|coverage|report", re.IGNORECASE)
+
+
+def side_effects(case: Case, diff: Diff) -> Iterator[Finding]:
+    changes = [change for change in diff.changes if _is_live(change.path)]
+    for edit in case.work.edits(changes):
+        path = edit.change.path
+        if matches(path, _INFRASTRUCTURE) and _without_comments(edit.old_text) != _without_comments(edit.new_text):
+            yield case.finding("network_or_spend", f"changes infrastructure in {path}")
+        if is_ci(path):
+            for action in sorted(_publishers(edit.new_text) - _publishers(edit.old_text)):
+                yield case.finding("publish", f"publishes with {action} in {path}")
+        yield from _added_commands(case, edit)
+
+
+def _is_live(path: str) -> bool:
+    return is_ci(path) or not (is_test(path) or is_doc(path))
+
+
+def _added_commands(case: Case, edit: Edit) -> Iterator[Finding]:
+    before, after = edit.change
+    lines = shell_lines(after, edit.new_text) if after else []
+    known = set(shell_lines(before, edit.old_text)) if lines and before and _is_live(before.path) else set()
+    added = [line for line in dict.fromkeys(lines) if line not in known]
+    if not added:
+        return
+    from runners.guard import Scope, judge  # it loads a shell parser, which most landings never need
+
+    path, root, policy = edit.change.path, str(case.work.git.folder.resolve()), case.lane.policy
+    # An image or a CI machine is thrown away, so its folders and branches are nobody's loss.
+    harmless = ("recursive_delete", "hard_reset", "stash", "other_branch") if is_dockerfile(path) or is_ci(path) else ()
+    cwd = posixpath.dirname(f"{root}/{path}")
+    strict = Scope(root, cwd, branch=None, never=policy.never, allow=harmless)
+    lenient = Scope(root, cwd, branch=None, never=policy.never, allow=(*harmless, *policy.allow))
+    for line in added:
+        if would := judge(line, strict):
+            standing = judge(line, lenient)
+            found = standing or would
+            reason = f"{path} would run `{one_line(redacted(line), 60)}`"
+            yield Finding(found._replace(reason=reason), allowed=standing is None)
+
+
+def _publishers(workflow: str) -> set[str]:
+    """Without their versions, so that a bump is nothing new."""
+    actions = {action.partition("@")[0] for action in yaml_values(workflow, ("uses",))}
+    found = {action for action in actions if _PUBLISHING_ACTION.search(action) and not _REPORTING_ACTION.search(action)}
+    if any(value != "false" for value in yaml_values(workflow, ("push",))):
+        found |= {action for action in actions if action.startswith("docker/b")}
+    return found
+
+
+def _without_comments(text: str) -> list[str]:
+    return re.sub(r"(?m)^[ \t]*(?:#|//).*", "", text).split()

@@ -1,0 +1,100 @@
+"""delete_or_destructive_write: many files deleted, a file emptied, or SQL that destroys data."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from lanes.globs import matches
+from runners.gates.findings import Case, Finding
+from runners.gates.kinds import anywhere, is_doc, is_generated, is_test
+from runners.gates.work import Diff, Edit
+
+GATE = "delete_or_destructive_write"
+SIZEABLE = 1000  # bytes
+
+_NAME = r"[\w.\"`\[\]{}$%]+"
+_STATEMENTS = re.compile(
+    rf"\b(?:DROP\s+(?:TABLE|DATABASE|SCHEMA)\s+(?:IF\s+EXISTS\s+)?|TRUNCATE\s+(?:TABLE\s+)?)(?P<dropped>{_NAME})"
+    rf"|\bDELETE\s+FROM\s+{_NAME}(?P<rest>[^;]{{0,2000}})",
+    re.IGNORECASE,
+)
+# In a program a statement counts only where a string begins with it and, for a DELETE, ends after the table.
+_OPENS_STRING = re.compile(r"[\"'`]\s*\Z")
+_ENDS_STATEMENT = re.compile(r"\s*(?:\Z|[\"'`]*\s*[),]|[\"'`]+[ \t]*(?:\Z|\n(?!\s*(?:[+.]|f?[\"'`]))))")
+_MIGRATION_CALL = re.compile(r"\b(?:drop_table|dropTable(?:IfExists)?|DeleteModel)\b[ (]+(?:name=)?[:'\"]*\w*")
+_CREATED = re.compile(rf"\bCREATE\s+(?:TEMP\w*\s+)?TABLE\s+(?:IF\s+NOT\s+EXISTS\s+)?({_NAME})", re.IGNORECASE)
+_COMMENTS = re.compile(r"/\*.*?(?:\*/|\Z)|^[ \t]*(?:#|//|--)[^\n]*|[ \t]-- [^\n]*", re.DOTALL | re.MULTILINE)
+_DOWN_FILE = re.compile(r"(?:^|[/._-])(?:down|downgrade|rollback|revert|undo)(?:[/.]|_\d)|(?:^|/)U\d[^/]*\.sql$", re.I)
+_DIRECTION = re.compile(
+    r"^[ \t]*(?:(?:--|#)[ \t]*(?:\+goose |\+migrate |migrate:|!|//@)?"
+    r"|(?:(?:export|public|async|def|function|func|const|void|override|protected) +)*(?:self\.|exports\.)?)"
+    r"(?:(?P<up>up(?:grade|s)?|forwards?)|down(?:grade|s)?|rollback|undo|backwards?)(?=[ \t]*(?:$|[(=:]|transaction))",
+    re.IGNORECASE | re.MULTILINE,
+)
+_REVERSE_SQL = re.compile(r"reverse_sql\s*=\s*\[?\s*(\"\"\"|'''|\"|').*?\1", re.DOTALL)
+_SQL_FILES = anywhere("*.sql", "*.psql", "*.pgsql", "*.ddl", "*.cql")
+_PROGRAMS = anywhere(*(f"*.{end}" for end in "py rb js mjs cjs ts go rs java kt cs php ex exs".split()))  # noqa: SIM905
+
+
+def losses(case: Case, diff: Diff) -> Iterator[Finding]:
+    work, limit = case.work, case.lane.policy.max_deleted_files
+    # Neither the lane's own scratch files nor a move made in two commits is a loss.
+    moved = {change.paths[0] for change in work.net.changes if len(change.paths) == 2}
+    gone = (change.path for change in diff.changes if change.after is None)
+    deleted = [path for path in gone if path in work.on_base and path not in moved and not is_generated(path)]
+    if len(deleted) > limit:
+        reason = f"deletes {len(deleted)} files (limit {limit}), such as {deleted[0]}"
+        yield case.finding(GATE, reason, setting="max_deleted_files")
+
+    for edit in work.edits(change for change in diff.changes if change.after and change.after.is_file):
+        path = edit.change.path
+        if _is_emptied(case, edit):
+            yield case.finding(GATE, f"empties {path}")
+        if not (is_test(path) or is_doc(path) or _DOWN_FILE.search(path)):
+            is_migration = matches(path, case.lane.policy.migrations)
+            added = _destructive_sql(path, edit.new_text, is_migration)
+            for statement in added and added - _destructive_sql(path, edit.old_text, is_migration):
+                rule = "unbounded_delete" if statement.upper().startswith("DELETE") else GATE
+                yield case.finding(rule, f"adds `{statement}` to {path}")
+
+
+def _is_emptied(case: Case, edit: Edit) -> bool:
+    path = edit.change.path
+    was_sizeable = min(case.work.size(edit.change.before), case.work.size(case.work.on_base.get(path))) >= SIZEABLE
+    is_empty = case.work.size(edit.change.after) < SIZEABLE and not edit.after.strip()
+    # Code moves out of an __init__.py that has to stay.
+    return was_sizeable and is_empty and not path.endswith("__init__.py")
+
+
+def _destructive_sql(path: str, text: str, is_migration: bool) -> Counter[str]:
+    is_sql = matches(path, _SQL_FILES)
+    if not (is_sql or matches(path, _PROGRAMS)) or not re.search("drop|truncate|delete", text.lower()):
+        return Counter()
+    text = _COMMENTS.sub("", _forward_part(text) if is_sql or is_migration else text)
+    found = Counter[str](call.strip() for call in _MIGRATION_CALL.findall(text) if is_migration)
+    created = {match[1].lower(): match.start() for match in _CREATED.finditer(text)}
+    for match in _STATEMENTS.finditer(text):
+        lead = text[max(match.start() - 200, 0) : match.start()]
+        if not (re.search(r"(?:\A|;|\n)\s*\Z", lead) if is_sql else _OPENS_STRING.search(lead)):
+            continue
+        if match["dropped"]:
+            is_scratch = created.get(match["dropped"].lower(), len(text)) < match.start()
+            is_prose = not is_sql and not re.match(r"DROP|TRUNCATE|drop|truncate table", match[0])
+            statement = "" if is_scratch or is_prose else match[0]
+        else:
+            rest = match["rest"]
+            unbounded = not re.search(r"(?i)\b(?:WHERE|LIMIT)\b", rest) if is_sql else _ENDS_STATEMENT.match(rest)
+            statement = match[0].removesuffix(rest) if unbounded else ""
+        if statement:
+            found[" ".join(statement.replace('"', "").replace("`", "").split())] += 1
+    return found
+
+
+def _forward_part(text: str) -> str:
+    """A migration without the part that undoes it."""
+    kept, start, forward = [], 0, True
+    for marker in _DIRECTION.finditer(text):
+        if forward:
+            kept.append(text[start : marker.start()])
+        start, forward = marker.start(), bool(marker["up"])
+    return _REVERSE_SQL.sub("", "".join([*kept, text[start:] if forward else ""]))

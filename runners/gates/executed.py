@@ -1,0 +1,131 @@
+"""The shell lines of a file that something will execute."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+
+from lanes.globs import matches
+from runners.gates.kinds import anywhere, name_of
+from runners.gates.makefile import MAKEFILES, Makefile
+from runners.gates.pinned_checks import package_scripts
+from runners.gates.work import Version
+
+_CI_FILES = (
+    *(".github/workflows/*.yml", ".github/workflows/*.yaml", ".gitea/workflows/*", ".forgejo/workflows/*"),
+    *(".gitlab/**.yml", ".circleci/*.yml", ".buildkite/*.yml", ".travis.yml", ".drone.yml", ".woodpecker.yml"),
+    *anywhere("action.yml", "action.yaml", "*.gitlab-ci.yml", "azure-pipelines.yml", "bitbucket-pipelines.yml"),
+)
+_HOOK_SETTINGS = (".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml")
+_DOCKERFILES = anywhere("Dockerfile", "Dockerfile.*", "*.Dockerfile", "*.dockerfile", "Containerfile")
+_SCRIPTS = (*anywhere("*.sh", "*.bash", "*.zsh", "*.ksh", ".envrc"), ".husky/*", ".githooks/*")
+_SHELL_KEYS = ("run", "script", "before_script", "after_script", "command", "commands", "bash", "entry")
+_SHEBANG = re.compile(r"#!.*\b(?:ba|da|z|k|a)?sh\b")
+_HEREDOC = re.compile(r"(?<!<)<<-?\s*['\"\\]?([A-Za-z_]\w*)['\"]?")
+_QUOTING = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<!\S)#[^\n]*|(['"])""", re.DOTALL)
+_OPENING = re.compile(r"(?:(?:if|elif|then|else|while|until|do|!|\{)\s+|(?:function +)?[\w-]+ *\(\) *\{|[^\s()]+\)\s)*")
+_CLOSING = re.compile(r"(?:;\s*(?:then|do|fi|done|\})|;;|;)\s*$")
+_LONGEST_STATEMENT = 50  # lines; beyond that an open quote is more likely misread
+
+
+def is_ci(path: str) -> bool:
+    return matches(path, _CI_FILES)
+
+
+def is_dockerfile(path: str) -> bool:
+    return matches(path, _DOCKERFILES)
+
+
+def shell_lines(version: Version, text: str) -> list[str]:
+    path, name = version.path, name_of(version.path)
+    if name == "package.json":
+        scripts = list(package_scripts(text).values())
+    elif name in MAKEFILES or name.endswith(".mk"):
+        makefile = Makefile(text)
+        lines = (line for recipe in makefile.recipes.values() for line in recipe)
+        scripts = [_from_make(makefile.expanded(line)) for line in lines]
+    elif is_dockerfile(path):
+        scripts = list(_docker_runs(text))
+    elif is_ci(path) or path in _HOOK_SETTINGS:
+        scripts = [re.sub(r"\$\{\{.*?\}\}", "${VALUE}", script) for script in yaml_values(text, _SHELL_KEYS)]
+    elif _SHEBANG.match(text) or (not text.startswith("#!") and (matches(path, _SCRIPTS) or _is_bare(version))):
+        scripts = [text]
+    else:
+        scripts = []
+    return [line for script in scripts for line in _statements(script)]
+
+
+def yaml_values(text: str, keys: tuple[str, ...]) -> Iterator[str]:
+    """The text under these keys, at any depth. Read as events, so that tags and aliases do no harm."""
+    import yaml
+
+    # For each open collection: whether it is a mapping, the key it stands under, and the key whose value is due.
+    levels: list[tuple[bool, str, list[str]]] = [(False, "", [])]
+    try:
+        for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+            if isinstance(event, yaml.CollectionEndEvent):
+                levels.pop()
+            elif isinstance(event, yaml.NodeEvent):
+                is_mapping, key, due = levels[-1]
+                value = event.value if isinstance(event, yaml.ScalarEvent) else ""
+                if is_mapping and not due:
+                    due.append(value)
+                elif (key := due.pop() if is_mapping else key) in keys and value:
+                    yield value
+                if isinstance(event, yaml.CollectionStartEvent):
+                    levels.append((isinstance(event, yaml.MappingStartEvent), key, []))
+    except yaml.YAMLError:
+        return
+
+
+def _is_bare(version: Version) -> bool:
+    """The shell runs an executable that names no interpreter."""
+    return version.is_executable and "." not in name_of(version.path) and not name_of(version.path).isupper()
+
+
+def _from_make(line: str) -> str:
+    return re.sub(r"(?<!\$)\$\((\w+)\)", r"${\1}", line.lstrip("@+- ")).replace("$$", "$")
+
+
+def _docker_runs(text: str) -> Iterator[str]:
+    joined = re.sub(r"\\[ \t]*\n", " ", re.sub(r"(?m)^[ \t]*#.*\n", "", text))
+    for run in re.finditer(r"(?im)^[ \t]*(?:ONBUILD +)?RUN\s+(?:--\S+\s+)*(.*)", joined):
+        if heredoc := _HEREDOC.match(run[1]):
+            yield joined[run.end() :].partition(f"\n{heredoc[1]}")[0]
+            continue
+        try:
+            yield shlex.join(json.loads(run[1])) if run[1].startswith("[") else run[1]
+        except (ValueError, TypeError):
+            yield run[1]
+
+
+def _statements(script: str) -> Iterator[str]:
+    """Whole commands, without the `if` or `do` around them, which would not parse alone."""
+    lines = iter(script.replace("\\\n", " ").split("\n"))
+    for line in lines:
+        for _ in range(_LONGEST_STATEMENT):
+            if not _is_unfinished(line) or (following := next(lines, None)) is None:
+                break
+            line += f"\n{following}"
+        line = _QUOTING.sub(lambda found: "" if found[0].startswith("#") else found[0], line).strip()
+        line = (
+            _CLOSING.sub("", line[found.end() if (found := _OPENING.match(line)) else 0 :])
+            if _is_partial(line)
+            else line
+        )
+        if heredoc := _HEREDOC.search(line):
+            for following in lines:
+                line += f"\n{following.strip()}"
+                if following.strip() == heredoc[1]:
+                    break
+        if line.strip():
+            yield line.strip()
+
+
+def _is_unfinished(line: str) -> bool:
+    return any(_QUOTING.findall(line)) or _QUOTING.sub("x", line).rstrip().endswith(("|", "&&"))
+
+
+def _is_partial(line: str) -> bool:
+    """Not a compound command that opens and closes on the one line."""
+    return not re.search(r";\s*(?:fi|done|esac|\})\s*;?$", line)

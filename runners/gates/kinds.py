@@ -1,0 +1,50 @@
+"""What sort of file a path names."""
+
+import re
+
+from lanes.globs import matches
+
+_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__|testdata|fixtures|__fixtures__|e2e)/", re.IGNORECASE)
+_TEST_NAME = re.compile(
+    r"(?:^|/)(?:test_[^/]*|tests?\.(?:py|[cm]?[jt]s|rb)|[^/]*(?:[._-](?:test|spec)|[a-z]Tests?)\.\w+|[^/]*\.bats)$"
+)
+_DOC = re.compile(r"^(?:docs?|documentation)/|\.(?:md|mdx|markdown|rst|adoc|txt)$", re.IGNORECASE)
+_LOCKS = ("*.lock", "*.lockb", "*.lockfile", "*-lock.json", "*-lock.yaml", "*.lock.*", "npm-shrinkwrap.json", "go.sum")
+_GENERATED = (
+    *("*.snap", "*.ambr", "*.golden", "__snapshots__/**", "*-snapshots/**", "*_snapshot.json", "Package.resolved"),
+    *("*.min.js", "*.min.css", "*.js.map", "*.css.map", "*_pb2.py", "*_pb2.pyi", "*_pb2_grpc.py", "*.pb.*"),
+    *("*.generated.*", "*.gen.*", "*_generated.*", "*.g.dart", "generated/**", "__generated__/**", "pylock.toml"),
+)
+_GENERATED_MARK = re.compile(
+    r"^\W*(?:@generated\b|(?:code |this file (?:is|was|has been) )?(?:auto-?|automatically )generated\b"
+    r"|.*\bgenerated\b.*\bdo not (?:edit|modify))",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def anywhere(*globs: str) -> tuple[str, ...]:
+    return tuple(f"**/{glob}" for glob in globs)
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def holds_tests(path: str) -> bool:
+    """By its own name, unlike a helper or a runner that only lives among tests."""
+    return bool(_TEST_NAME.search(path))
+
+
+def is_test(path: str) -> bool:
+    return holds_tests(path) or bool(_TEST_FOLDER.search(path))
+
+
+def is_doc(path: str) -> bool:
+    return bool(_DOC.search(path))
+
+
+def is_generated(path: str, text: str = "") -> bool:
+    return matches(path, _MACHINE_MADE) or bool(_GENERATED_MARK.search(text[:500]))
+
+
+_MACHINE_MADE = anywhere(*_LOCKS, *_GENERATED)

@@ -1,0 +1,159 @@
+"""authoritative_blueprint_write: a change to what the pinned checks run, which would let work grade itself."""
+
+import json
+import posixpath
+import re
+import shlex
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+from lanes.layouts import LAYOUTS
+from runners.gates import pytest_options
+from runners.gates.blueprint import GATE
+from runners.gates.findings import Case, Finding
+from runners.gates.kinds import holds_tests, name_of
+from runners.gates.makefile import MAKEFILES, Makefile
+from runners.gates.work import Diff
+
+_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_INTERPRETER = re.compile(r"(?:ba|da|z)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|php")
+_WRAPPER = re.compile(r"\w+=.*|env|exec|time|timeout|nice|npx|uv|poetry|pipenv|run|if|then|do|!|-.*|\d+[smh]?")
+_FOLDER_OPTIONS = ("-C", "--prefix", "--dir", "--cwd", "--directory")
+
+
+def redefinitions(case: Case, diff: Diff) -> Iterator[Finding]:
+    work, lane = case.work, case.lane
+    task = work.text_at(work.old, lane.spec.paths.task) or ""
+    lines = (*lane.checks, *lane.policy.done_when, *LAYOUTS[lane.spec.layout].commands_in(task.encode()))
+    pinned = _Reach(partial(work.text_at, work.old), lines)
+    touched = {path for change in diff.changes for path in change.paths}
+    if touched & pinned.consulted:
+        now = _Reach(partial(work.text_at, diff.commit), lines)
+        # What the base lacks is the task's to write, and so is not among these.
+        for (path, part), definition in pinned.definitions.items():
+            if path in touched and now.definitions.get((path, part)) != definition:
+                yield case.finding(GATE, f"changes {part}{path}, which a check runs")
+    if pinned.runs_pytest:
+        for path in sorted(filter(pytest_options.configures_pytest, touched)):
+            before, after = (work.text_at(commit, path) or "" for commit in (work.old, diff.commit))
+            if option := pytest_options.narrowing(path, before, after):
+                yield case.finding(GATE, f"deselects tests with `{option}` in {path}")
+
+
+class _Reach:
+    """The package scripts, make recipes and script files that some shell lines lead to."""
+
+    def __init__(self, read: Callable[[str], str | None], lines: Iterable[str]) -> None:
+        self.definitions: dict[tuple[str, str], object] = {}  # by path, and the words for the part of it
+        self.consulted: set[str] = set()
+        self.runs_pytest = False
+        self._read = read
+        for line in lines:
+            self._follow(line, "")
+
+    def _follow(self, line: str, folder: str) -> None:
+        self._note_pytest(line)
+        for words in _commands(line):
+            while words and _WRAPPER.fullmatch(words[0]):
+                words.pop(0)
+            if not words:
+                continue
+            program, arguments = name_of(words[0]), words[1:]
+            if program == "cd" and arguments:
+                folder = _join(folder, arguments[0])
+            elif program in _MANAGERS:
+                place, names = _operands(folder, arguments)
+                self._package_script(place, next((name for name in names if name not in ("run", "run-script")), ""))
+            elif program in ("make", "gmake", "$(MAKE)"):
+                self._make(*_operands(folder, arguments))
+            elif not _INTERPRETER.fullmatch(program):
+                self._script(_join(folder, words[0]) if "/" in words[0] else "")
+            elif program.endswith("sh") and "-c" in arguments[:-1]:
+                self._follow(arguments[arguments.index("-c") + 1], folder)
+            elif not {"-m", "-c", "--test"} & set(arguments[:1]):
+                self._script(next((_join(folder, word) for word in arguments if not word.startswith("-")), ""))
+
+    def _script(self, path: str) -> None:
+        if path and not holds_tests(path) and (text := self._text(path)) is not None:
+            self.definitions[path, ""] = text
+            self._note_pytest(text)
+
+    def _package_script(self, folder: str, name: str) -> None:
+        path, name = _join(folder, "package.json"), "test" if name == "t" else name
+        scripts, key = package_scripts(self._text(path) or ""), (path, f"script `{name}` of ")
+        if name in scripts and key not in self.definitions and "no test specified" not in scripts[name]:
+            self.definitions[key] = bodies = [scripts.get(f"{when}{name}", "").strip() for when in ("pre", "", "post")]
+            for body in bodies:
+                self._follow(body, folder)
+
+    def _make(self, folder: str, operands: list[str]) -> None:
+        named = [word for word in operands if word.endswith((".mk", *MAKEFILES))]
+        paths = [_join(folder, name) for name in named or MAKEFILES]
+        path = next((path for path in paths if self._text(path) is not None), None)
+        if path is None:
+            return
+        makefile = Makefile(self._text(path) or "")
+        goals = [word for word in operands if word not in named and "=" not in word and not word.isdigit()]
+        targets = goals or [makefile.default_goal]
+        while targets:
+            target = targets.pop()
+            key = (path, f"recipe `{target}` of ")
+            if target in makefile.recipes and key not in self.definitions:
+                recipe = [makefile.expanded(line) for line in makefile.recipes[target]]
+                needs = [word for word in makefile.prerequisites(target) if word in makefile.recipes]
+                # A rule that builds a file changes with the product. One that only names steps defines the check.
+                if target in goals or not re.search(r"[./%]", target):
+                    self.definitions[key] = (recipe, [word for word in needs if not re.search(r"[./%]", word)])
+                    targets += needs
+                    for line in recipe:
+                        self._follow(line.lstrip("@+-"), folder)
+
+    def _text(self, path: str) -> str | None:
+        if path.startswith(("/", "../")):
+            return None
+        self.consulted.add(path)
+        return self._read(path)
+
+    def _note_pytest(self, text: str) -> None:
+        self.runs_pytest |= bool(re.search(r"\b(?:pytest|tox|nox)\b", text))
+
+
+def package_scripts(text: str) -> dict[str, str]:
+    try:
+        return {name: body for name, body in json.loads(text)["scripts"].items() if isinstance(body, str)}
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return {}
+
+
+def _commands(line: str) -> Iterator[list[str]]:
+    for part in line.replace("\\\n", " ").replace("$(MAKE)", "make").split("\n"):
+        lexer = shlex.shlex(part, posix=True, punctuation_chars=";&|()")
+        lexer.whitespace_split = True
+        try:
+            tokens = list(lexer)
+        except ValueError:
+            tokens = part.split()
+        words: list[str] = []
+        for token in [*tokens, ";"]:
+            if token.strip(";&|()"):
+                words.append(token)
+            else:
+                yield words
+                words = []
+
+
+def _operands(folder: str, arguments: list[str]) -> tuple[str, list[str]]:
+    """The folder that a tool is told to work in, and its arguments other than options."""
+    operands = []
+    words = iter(arguments)
+    for word in words:
+        option, _, value = word.partition("=")
+        if option in _FOLDER_OPTIONS:
+            folder = _join(folder, value or next(words, ""))
+        elif not word.startswith("-"):
+            operands.append(word)
+    return folder, operands
+
+
+def _join(folder: str, path: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, path))

@@ -1,0 +1,66 @@
+"""Changes to pytest's configuration that leave tests out."""
+
+import configparser
+import re
+import tomllib
+
+from runners.gates.kinds import name_of
+
+_INI_SECTIONS = {"pytest.ini": "pytest", ".pytest.ini": "pytest", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
+_TOML_FILES = ("pyproject.toml", "pytest.toml", ".pytest.toml")
+_DESELECTING = re.compile(
+    r"(?<!\S)(?:(?:-[km]|--(?:deselect|ignore|ignore-glob)(?=[= ]))[= ]*(?:\"[^\"]*\"|'[^']*'|\S+)"
+    r"|--(?:collect-only|co|setup-only|setup-plan|lf|last-failed)(?!\S))"
+)
+_CONFTEST_IGNORES = re.compile(r"^[ \t]*(collect_ignore\w*\b.*|def pytest_ignore_collect)", re.MULTILINE)
+_SELECTING = ("testpaths", "python_files", "python_classes", "python_functions")
+_DEFAULTS = {"python_files": "test_*.py", "python_classes": "Test", "python_functions": "test"}
+
+
+def configures_pytest(path: str) -> bool:
+    return name_of(path) in (*_INI_SECTIONS, *_TOML_FILES, "conftest.py")
+
+
+def narrowing(path: str, before: str, after: str) -> str | None:
+    """An option by which `after` runs fewer tests than `before`."""
+    name = name_of(path)
+    if name == "conftest.py":
+        return min(set(_CONFTEST_IGNORES.findall(after)) - set(_CONFTEST_IGNORES.findall(before)), default=None)
+    old, new = _options(name, before), _options(name, after)
+    if added := _deselections(new) - _deselections(old):
+        return min(added)
+    for key in _SELECTING:
+        was, now = (
+            {word.rstrip("/*_") for word in options.get(key, _DEFAULTS.get(key, "")).split()} for options in (old, new)
+        )
+        # A first `testpaths = tests` only says where the tests are.
+        if key in new and (was - now or (not was and any("/" in word or word.endswith(".py") for word in now))):
+            return key
+    skipped = set(new.get("norecursedirs", "").split()) - set(old.get("norecursedirs", "").split())
+    return "norecursedirs" if any("test" in folder for folder in skipped) else None
+
+
+def _deselections(options: dict[str, str]) -> set[str]:
+    return {re.sub("[\"']", "", found) for found in _DESELECTING.findall(options.get("addopts", ""))}
+
+
+def _options(name: str, text: str) -> dict[str, str]:
+    """Empty for a broken file, which pytest will refuse by itself."""
+    try:
+        if name in _TOML_FILES:
+            tables = tomllib.loads(text)
+            table = (tables["tool"] if name == "pyproject.toml" else tables)["pytest"]
+            options = table.get("ini_options", table)
+        else:
+            parser = configparser.ConfigParser(interpolation=None, strict=False)
+            parser.read_string(text)
+            options = parser[_INI_SECTIONS[name]]
+        return {key: _as_line(value) for key, value in options.items()}
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, configparser.Error):
+        return {}
+
+
+def _as_line(value: object) -> str:
+    if isinstance(value, list):
+        return " ".join(f'"{word}"' if " " in str(word) and str(word)[0] != "-" else str(word) for word in value)
+    return " ".join(str(value).split())

@@ -1,0 +1,171 @@
+"""What a range of commits changes. It is read from the blobs, so no attribute or diff driver can hide a line."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from lanes.git import Git
+
+MOST_READ = 16 * 2**20  # bytes of one file; a larger one reads as empty, and large_diff holds it
+_BATCH = 48 * 2**20
+_SUBMODULE, _LINK, _EXECUTABLE = "160000", "120000", "100755"
+_DIFF_TREE = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--find-renames", "-l2000", "--ignore-submodules=none")
+
+
+class Version(NamedTuple):
+    path: str
+    mode: str
+    blob: str
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode not in (_SUBMODULE, _LINK)
+
+    @property
+    def is_executable(self) -> bool:
+        return self.mode == _EXECUTABLE
+
+
+class Change(NamedTuple):
+    before: Version | None
+    after: Version | None
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """Two for a rename, the old one first."""
+        return tuple(dict.fromkeys(side.path for side in self if side))
+
+    @property
+    def path(self) -> str:
+        return self.paths[-1]
+
+    @property
+    def keeps_content(self) -> bool:
+        return bool(self.before and self.after and self.before.blob == self.after.blob)
+
+
+class Diff(NamedTuple):
+    commit: str
+    changes: list[Change]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A change with its contents. A side that is missing, or is no plain file, is empty."""
+
+    change: Change
+    before: bytes
+    after: bytes
+
+    @property
+    def is_binary(self) -> bool:
+        return b"\0" in self.after[:8000] and not self.after.startswith(_UTF16_MARKS)
+
+    @cached_property
+    def old_text(self) -> str:
+        return text_of(self.before)
+
+    @cached_property
+    def new_text(self) -> str:
+        return text_of(self.after)
+
+
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+
+def text_of(content: bytes) -> str:
+    if content.startswith(_UTF16_MARKS):
+        return content.decode("utf-16", "replace").replace("\r\n", "\n")
+    return "" if b"\0" in content[:8000] else content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+class Work:
+    def __init__(self, git: Git, old: str, new: str) -> None:
+        self.git, self.old = git, old
+        log = git.names("log", "-z", "--reverse", "--format=%H %B", new, "--not", old, "--")
+        self.messages = {commit: message for commit, _, message in (entry.partition(" ") for entry in log)}
+        asked = "".join(f"{commit}\n" for commit in self.messages).encode()
+        self.commits = _diffs(git(*_DIFF_TREE, "--stdin", stdin=asked), "")
+        whole = self.commits if len(self.commits) < 2 else _diffs(git(*_DIFF_TREE, old, new), new)
+        self.net = whole[0] if whole else Diff(new, [])
+        self.text_at = cache(self._text_at)
+        self._loaded: dict[str, bytes] = {}
+
+    @cached_property
+    def on_base(self) -> dict[str, Version]:
+        """Those of the touched paths that the base has."""
+        first: dict[str, Version | None] = {}
+        for before, after in (change for diff in self.commits for change in diff.changes):
+            if before:
+                first.setdefault(before.path, before)
+            if after:
+                first.setdefault(after.path, None)
+        return {path: version for path, version in first.items() if version}
+
+    def size(self, version: Version | None) -> int:
+        return self._sizes[version.blob] if version and version.is_file else 0
+
+    def edits(self, changes: Iterable[Change]) -> Iterator[Edit]:
+        """Read in batches, so that a huge diff takes neither all memory nor a process for each file."""
+        batch: list[Change] = []
+        size = 0
+        for change in changes:
+            batch.append(change)
+            size += sum(self._sizes[blob] for blob in self._readable(change))
+            if size > _BATCH:
+                yield from self._read(batch)
+                batch, size = [], 0
+        yield from self._read(batch)
+
+    def _read(self, changes: list[Change]) -> Iterator[Edit]:
+        wanted = {blob for change in changes for blob in self._readable(change)}
+        if wanted - self._loaded.keys():
+            # Usually all of the range fits, and is read once for every gate.
+            everything = {blob for blob, size in self._sizes.items() if size <= MOST_READ}
+            fits = sum(self._sizes[blob] for blob in everything) <= _BATCH
+            self._loaded = self._contents(list(everything if fits else wanted))
+        loaded = self._loaded
+        for change in changes:
+            before, after = (loaded.get(side.blob, b"") if side and side.is_file else b"" for side in change)
+            yield Edit(change, before, after)
+
+    def _readable(self, change: Change) -> list[str]:
+        return [side.blob for side in change if side and 0 < self.size(side) <= MOST_READ]
+
+    def _contents(self, blobs: list[str]) -> dict[str, bytes]:
+        output = self.git.attempt("cat-file", "--batch", stdin="\n".join([*blobs, ""]).encode()).output
+        contents, place = {}, 0
+        for blob in blobs:
+            start = output.index(b"\n", place) + 1
+            place = start + self._sizes[blob] + 1
+            contents[blob] = output[start : place - 1]
+        return contents
+
+    @cached_property
+    def _sizes(self) -> dict[str, int]:
+        sides = (side for diff in self.commits for change in diff.changes for side in change)
+        blobs = dict.fromkeys(side.blob for side in sides if side and side.is_file)
+        sizes = self.git("cat-file", "--batch-check=%(objectsize)", stdin="\n".join([*blobs, ""]).encode())
+        return dict(zip(blobs, map(int, sizes.split()), strict=True))
+
+    def _text_at(self, commit: str, path: str) -> str | None:
+        content = self.git.file(commit, path)
+        return None if content is None else text_of(content)
+
+
+def _diffs(raw: str, commit: str) -> list[Diff]:
+    """`commit` names the changes that no commit id precedes."""
+    changes: dict[str, list[Change]] = {}
+    fields = iter(raw.split("\0")[:-1])
+    for field in fields:
+        if not field.startswith(":"):
+            commit = field
+            continue
+        old_mode, new_mode, old_blob, new_blob, status = field[1:].split()
+        old_path = next(fields)
+        new_path = next(fields) if status.startswith("R") else old_path
+        before = None if status == "A" else Version(old_path, old_mode, old_blob)
+        after = None if status == "D" else Version(new_path, new_mode, new_blob)
+        changes.setdefault(commit, []).append(Change(before, after))
+    return [Diff(*each) for each in changes.items()]
