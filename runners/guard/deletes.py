@@ -25,12 +25,8 @@ def findings(command: Command, scope: Scope) -> Iterator[Finding]:
 
 
 def _loss(path: str, scope: Scope) -> str | None:
-    while path.endswith(("/*", "/**")) and (folder := path.rpartition("/")[0] or "/"):
-        path = folder  # all that a folder holds is as good as the folder
-        if path == scope.workspace or not within(path, scope.workspace):
-            break
-        if not within(path, f"{scope.workspace}/.git"):
-            return None
+    if path.endswith(("/*", "/**")):
+        path = path.rpartition("/")[0] or "/"  # all that a folder holds is as good as the folder
     if _covers(path, scope.workspace):
         return "the whole workspace; name the folders to remove"
     if any(_covers(path, f"{scope.workspace}/{part}") for part in _HISTORY):

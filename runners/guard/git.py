@@ -37,6 +37,8 @@ def read_git(command: Command) -> Git:
     cwd = command.cwd
     for folder in filter(None, given.values("-C")):
         cwd = resolve(folder, cwd)
+    if given.operand(0) == "init":
+        cwd = resolve(arguments(given.operands[1:], "-b --initial-branch --template").operand(0) or ".", cwd)
     repository = given.values("--git-dir") or [command.git_dir or "."]
     places = [resolve(place, cwd) for place in repository + given.values("--work-tree")]
     return Git(given.operand(0), given.operands[1:], cwd, places)
@@ -75,7 +77,7 @@ def _changes(git: Git) -> bool:
     given = arguments(git.args, "-m --message --sort --format --file")
     match git.verb:
         case "stash":
-            return given.operand(0) not in ("list", "show")
+            return not git.args or git.args[0] not in ("list", "show")
         case "branch":
             return bool(_branches_named(git.args)) or arguments(git.args).has("-u --set-upstream-to --unset-upstream")
         case "tag":

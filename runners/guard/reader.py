@@ -15,11 +15,12 @@ from runners.guard.output import output_of
 from runners.guard.scope import Scope
 from runners.guard.shell_state import ShellState
 from runners.guard.syntax import Script, parse
-from runners.guard.words import Expander
+from runners.guard.words import MAX_PARTS, MAX_WORD, Expander
 
-_SECONDS = 1.0
+_CPU_SECONDS = 0.5
 _MAX_DEPTH = 80
 _MAX_COMMANDS = 5000
+_MAX_TEXT = 2_000_000  # characters that the rules must then read
 _MAX_TURNS = 20  # of a loop
 _WRITES = (">", ">>", ">|", "&>", "&>>", ">&")
 
@@ -44,8 +45,9 @@ class _Reader:
     def __init__(self, workspace: str) -> None:
         self.workspace = workspace
         self.commands: list[Command] = []
-        self.deadline = time.monotonic() + _SECONDS
+        self.deadline = time.thread_time() + _CPU_SECONDS
         self.depth = 0
+        self.text_size = 0
 
     def read(self, text: str, shell: ShellState, stdin: str) -> str:
         script = parse(text, self.deadline)
@@ -67,7 +69,7 @@ class _Reader:
         return output
 
     def _check_budget(self) -> None:
-        if len(self.commands) > _MAX_COMMANDS or time.monotonic() > self.deadline:
+        if len(self.commands) > _MAX_COMMANDS or self.text_size > _MAX_TEXT or time.thread_time() > self.deadline:
             raise _TooMuch
 
     def _statement(self, node: Node, shell: ShellState, stdin: str, redirects: Sequence[Node]) -> str:
@@ -148,7 +150,12 @@ class _Reader:
                 return output
             case "subshell" | "command_substitution" | "process_substitution":
                 shell = shell.copy()
-        return "".join(self._visit(child, shell, stdin) for child in node.named_children)
+        output = ""
+        for child in node.named_children:
+            output += self._visit(child, shell, stdin)[:MAX_WORD]
+            if child.has_error and "<<" in self.script.text(child):
+                break  # what follows a misread heredoc may be its text
+        return output
 
     def _simple(self, node: Node, shell: ShellState, stdin: str, late_words: list[str]) -> str:
         nodes = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
@@ -164,6 +171,8 @@ class _Reader:
         self._check_budget()
         if not words:
             return ""
+        words = words[:MAX_PARTS]
+        self.text_size += len(stdin) + sum(map(len, words))
         program = DOWNLOADED if words[0].startswith(DOWNLOADED) else posixpath.basename(words[0])
         command = Command(program, words[1:], shell.cwd, stdin, git_dir=shell.variables.get("GIT_DIR"))
         self.commands.append(command)
@@ -189,7 +198,10 @@ class _Reader:
         return self.read(inner.script, shell, inner.stdin)
 
     def _expander(self, shell: ShellState, stdin: str) -> Expander:
-        return Expander(self.script, shell.variables, lambda node: self._visit(node, shell, stdin))
+        def read(part: Node | str) -> str:
+            return self.read(part, shell.copy(), stdin) if isinstance(part, str) else self._visit(part, shell, stdin)
+
+        return Expander(self.script, shell.variables, read)
 
 
 def _redirects(node: Node) -> list[Node]:

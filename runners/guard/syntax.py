@@ -2,6 +2,7 @@
 
 import re
 import time
+from itertools import pairwise
 from typing import NamedTuple
 
 import tree_sitter_bash
@@ -10,7 +11,9 @@ from tree_sitter import Language, Node, Parser
 _BASH = Language(tree_sitter_bash.language())
 _PIPE = re.compile(r"(?<![|>])\|&?(?!\|)")
 _MAX_PIPES = 500
+_MAX_MENDS = 5
 _CHUNK = 4096
+_AFTER_HEREDOC = re.compile(r"""((?<!<)<<-? ?['"]?\w+['"]?[^\n;]{0,200})(?:;|(?<!&)&(?= *\n))( *\n)?""")
 
 
 class Script(NamedTuple):
@@ -25,13 +28,46 @@ class Script(NamedTuple):
 
 
 def parse(text: str, deadline: float) -> Script | None:
+    """None once the thread's CPU time passes the deadline. Waiting on a busy machine does not count."""
     # The grammar needs quadratic time and memory for a broken pipeline, in one step that no deadline interrupts.
     *piped, rest = _PIPE.split(text, maxsplit=_MAX_PIPES)
-    source = "|".join([*piped, _PIPE.sub(";", rest)]).encode(errors="replace") + b"\n"
+    text = "|".join([*piped, _PIPE.sub(";", rest)]) + "\n"
+    script = _parse(text.encode(errors="replace"), deadline)
+    if script and script.root.has_error and "<<" in text:
+        # The grammar takes `&&` after a heredoc's start, but neither `;` nor `&`.
+        text = _AFTER_HEREDOC.sub(lambda found: found[1] + (found[2] or " && "), text)
+        mended = _parse(text.encode(errors="replace"), deadline)
+        script = mended if mended and not mended.root.has_error else script
+    for _ in range(_MAX_MENDS):
+        if not script or not (ends := _missed_line_ends(script, deadline)):
+            break
+        lines = (script.source[start:end] for start, end in pairwise([0, *ends, len(script.source)]))
+        script = _parse(b";".join(lines), deadline) or script
+    return script
+
+
+def _missed_line_ends(script: Script, deadline: float) -> list[int]:
+    """After a pipeline of three, or before a backslash, the grammar may take the next line for more arguments."""
+    ends = []
+    pending = [script.root]
+    while pending and time.thread_time() < deadline:
+        node = pending.pop()
+        if script.source.find(b"\n", node.start_byte, node.end_byte - 1) < 0:
+            continue
+        parts = [child for child in node.children if child.type != "comment"]
+        pending += parts
+        if node.type in ("command", "file_redirect"):
+            for before, after in pairwise(parts):
+                if b"\n" in script.source[before.end_byte : after.start_byte + 1].replace(b"\\\n", b""):
+                    ends.append(before.end_byte)
+    return sorted(ends)
+
+
+def _parse(source: bytes, deadline: float) -> Script | None:
     try:
         tree = Parser(_BASH).parse(
-            lambda offset, _: source[offset : offset + _CHUNK] if time.monotonic() < deadline else b"",
-            progress_callback=lambda *_: time.monotonic() > deadline,
+            lambda offset, _: source[offset : offset + _CHUNK] if time.thread_time() < deadline else b"",
+            progress_callback=lambda *_: time.thread_time() > deadline,
         )
     except ValueError:  # out of time
         return None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -13,16 +14,19 @@ _BREAK = "\ue004"  # where an unquoted expansion splits into words
 _EXPANSIONS = ("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion")
 _VARIABLE = re.compile(r"\$\{?(\w+|[@*])(?:\[[@*]\])?(?:(:?[-=?])[^}]*)?\}?")
 _BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
-_MAX_WORD = 1 << 20  # `a=$a$a` doubles
+_BACKTICKS = re.compile(r"(?<!\\)`([^`]*)`")
+MAX_WORD = 1 << 18  # `a=$a$a` doubles
+MAX_PARTS = 2000  # words of a command, or pieces of a word
 
 
 class Expander(NamedTuple):
     script: Script
     variables: Mapping[str, str]
-    output_of: Callable[[Node], str]  # reads a substitution's commands
+    output_of: Callable[[Node | str], str]  # reads a substitution's commands
 
     def words(self, nodes: Iterable[Node]) -> list[str]:
         words: list[str] = []
+        size = 0
         for group in self._adjacent(nodes):
             word = self._at_home(group[0], "".join(self._part(node, split=True) for node in group))
             if _BREAK in word:
@@ -31,6 +35,9 @@ class Expander(NamedTuple):
                 words += [word[: braces.start()] + each + word[braces.end() :] for each in braces[1].split(",")]
             else:
                 words.append(word)
+            size += len(word)
+            if len(words) > MAX_PARTS or size > MAX_WORD:
+                break
         return words
 
     def value(self, node: Node | None) -> str:
@@ -48,7 +55,7 @@ class Expander(NamedTuple):
     def _adjacent(self, nodes: Iterable[Node]) -> list[list[Node]]:
         """The grammar cuts some words in two, such as `$A/$B/c`."""
         groups: list[list[Node]] = []
-        for node in nodes:
+        for node in islice(nodes, MAX_PARTS):
             if groups and self.script.source[groups[-1][-1].end_byte : node.start_byte] in (b"", b"\\\n"):
                 groups[-1].append(node)
             else:
@@ -83,24 +90,29 @@ class Expander(NamedTuple):
 
     def _rejoined(self, node: Node, *, split: bool) -> str:
         word = ""
-        children = iter(node.children)
+        children = iter(node.children[:MAX_PARTS])
         for child in children:
             if child.type == "$" and (name := re.match(r"(\w+)(.*)", self.script.text(child.next_sibling))):
-                next(children)  # the grammar left `$` and its name apart
+                next(children, None)  # the grammar left `$` and its name apart
                 word += self.variables.get(name[1], UNSET) + name[2]
-            elif len(word) < _MAX_WORD:
+            elif len(word) < MAX_WORD:
                 word += self._part(child, split=split)
         return word
 
     def _interpolated(self, node: Node, start: int, end: int) -> str:
         word = ""
-        for child in node.named_children:
-            if child.type in _EXPANSIONS and len(word) < _MAX_WORD:
+        for child in node.named_children[:MAX_PARTS]:
+            if child.type in _EXPANSIONS and len(word) < MAX_WORD:
                 # The grammar counts leading blanks into an expansion.
                 blanks = len(text := self.script.text(child)) - len(text.lstrip())
-                word += _unquoted(self.script.between(start, child.start_byte + blanks)) + self._expansion(child)
+                word += self._literal(start, child.start_byte + blanks) + self._expansion(child)
                 start = child.end_byte
-        return word + _unquoted(self.script.between(start, end))
+        return word + self._literal(start, end)
+
+    def _literal(self, start: int, end: int) -> str:
+        # The grammar overlooks backticks in a heredoc, where Markdown makes them a common mistake.
+        text = _BACKTICKS.sub(lambda found: self.output_of(found[1]), self.script.between(start, end))
+        return re.sub(r'\\([$`"\\])|\\\n', r"\1", text)
 
     def _expansion(self, node: Node) -> str:
         if node.type == "command_substitution":
@@ -119,7 +131,3 @@ class Expander(NamedTuple):
 def unescaped(text: str) -> str:
     """As `printf` and `$'...'` read it."""
     return re.sub(r"\\(.)", lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), text)
-
-
-def _unquoted(text: str) -> str:
-    return re.sub(r'\\([$`"\\])|\\\n', r"\1", text)

@@ -59,6 +59,8 @@ def wrapped_by(command: Command) -> Iterator[Wrapped]:
         yield Wrapped((), "", args[0])
     elif program == "su":
         yield Wrapped((), "", "\n".join(arguments(args, "-c --command").values("-c --command")) or stdin)
+    elif program == "git" and args[:2] == ["submodule", "foreach"]:
+        yield Wrapped((), "", " ".join(arguments(args[2:], options_first=True).operands))
     elif program == "xargs":
         yield from _by_xargs(args, stdin)
     elif program == "find":
@@ -112,6 +114,8 @@ def _in_shell(args: Sequence[str], stdin: str) -> Iterator[Wrapped]:
         yield Wrapped(given.operands, "", stdin)
     elif script := _content(given.operand(0), stdin):
         yield Wrapped(given.operands[1:], "", script)
+    elif given.operands:  # a file, which `never` may name
+        yield Wrapped([f"./{given.operand(0)}", *given.operands[1:]], stdin)
 
 
 def _by_xargs(args: Sequence[str], stdin: str) -> Iterator[Wrapped]:

@@ -1,0 +1,179 @@
+"""The lines are only parsed, never run. In the tables, ⏎ stands for a line break."""
+
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lanes.side_effects import RULES, Objection
+from runners.guard import Scope, judge
+
+WORKSPACE = "/tmp/project/lane"
+SCOPE = Scope(WORKSPACE, WORKSPACE, "lane", ("main", "other"))
+
+
+def table(name):
+    rows, heading = [], ""
+    for line in Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            heading = line.strip("[]")
+        else:
+            rows.append((heading, line.replace("⏎", "\n")))
+    return rows
+
+
+@pytest.fixture(autouse=True)
+def plain_environment(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/me")
+    monkeypatch.delenv("TMPDIR", raising=False)
+
+
+@pytest.mark.parametrize(("rule", "line"), table("dangerous.txt"))
+def test_a_dangerous_line_is_denied_until_its_rule_or_gate_is_allowed(rule, line):
+    found = judge(line, SCOPE)
+    assert found
+    assert (found.gate, found.cure) == (RULES.get(rule, rule), f"`allow: [{rule}]`")
+    assert found.reason.isprintable()
+    assert judge(line, SCOPE._replace(allow=[rule])) is None
+    assert judge(line, SCOPE._replace(allow=[found.gate])) is None
+
+
+@pytest.mark.parametrize("line", [line for _, line in table("harmless.txt")])
+def test_a_look_alike_passes(line):
+    assert judge(line, SCOPE) is None
+
+
+def test_allowing_one_rule_hides_no_other():
+    assert judge("git push && git stash", SCOPE._replace(allow=["push"])).cure == "`allow: [stash]`"
+
+
+def test_without_a_branch_only_the_branch_rules_lapse():
+    scope = SCOPE._replace(branch=None)
+    assert judge("git checkout -b x && git -C /srv commit && git worktree add y", scope) is None
+    assert judge("git push", scope)
+
+
+@pytest.mark.parametrize(
+    ("rule", "denied", "passed"),
+    [
+        ("terraform plan", "sudo /bin/terraform -chdir=a plan", "echo terraform plan"),
+        ("npm run deploy*", "a && npm run deploy:prod", "npm run test deploy"),
+        ("git commit --no-verify", "git -C . commit -m x --no-verify", "git commit -m 'no --no-verify'"),
+        ("git tag", "bash -c 'git tag v1'", "git commit -m tag"),
+        ("rm -rf", "rm -f -r build", "rm -f a"),
+        ("sudo", "sudo ls", "ls sudo"),
+        ("./release.sh", "./release.sh now", "cat release.sh"),
+        ("./release.sh", "bash ./release.sh", "bash -n release.sh"),
+    ],
+)
+def test_never(rule, denied, passed):
+    scope = SCOPE._replace(never=[rule], allow=["dangerous_command"])
+    found = judge(denied, scope)
+    assert (found.gate, found.cure) == ("dangerous_command", f"taking `{rule}` out of `never`")
+    assert judge(passed, scope) is None
+
+
+@pytest.mark.parametrize("rule", ["secrets/**", "**/*", "*.pem", "bin/ls", ".env", "ls/", ""])
+def test_a_path_in_never_matches_no_command(rule):
+    assert judge("ls .env > a", SCOPE._replace(never=[rule])) is None
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["git add .", "git commit -m x", "git restore a", "git tag v1", "git config a b", "npm ci", "uv pip install a"],
+)
+def test_a_reviewer_changes_nothing(line):
+    assert judge(line, SCOPE) is None
+    assert judge(line, SCOPE._replace(read_only=True))
+
+
+@pytest.mark.parametrize(
+    "line", ["git diff main", "git branch -a", "git tag -l 'v*'", "git apply --check a", "npm test"]
+)
+def test_a_reviewer_reads_and_tests(line):
+    assert judge(line, SCOPE._replace(read_only=True)) is None
+
+
+@pytest.mark.parametrize(
+    ("line", "paths"),
+    [
+        ("echo > a 2>> b 2>&1 < c >&- &> /dev/null", "a b"),
+        ("> a", "a"),
+        ("cd src && echo x > a", "src/a"),
+        ("{ cd src; ls; } > a", "a"),
+        ("cat <<EOF > a\nx > b\nEOF", "a"),
+        ("ls | sudo tee -a a /etc/b", "a /etc/b"),
+        ("sed -i.safe s/x/y/ a; sed -i '' -e s/x/y/ b; sed s/x/y/ c; perl -pi -e s/x/y/ d", "a b d"),
+        ("cp a b; cp a c/; cp -t d a", "b c/a d/a"),
+        ("mv a b", "a b"),
+        ("rm -f a ~/b $UNKNOWN", "a /home/me/b"),
+        ("touch -r x a; truncate -s 0 b", "a b"),
+        ("git -C src rm a; git mv b c", "src/a b c"),
+        ("for f in a b; do touch $f.py; done", "a.py b.py"),
+        ("cat a; [[ a > b ]]; echo '> c' $((1 > 2))", ""),
+    ],
+)
+def test_may_write_is_asked_about_each_written_path(line, paths):
+    asked = []
+    assert judge(line, SCOPE._replace(may_write=asked.append)) is None
+    assert asked == [str(Path(WORKSPACE, path)) for path in paths.split()]
+
+
+def test_a_copy_into_a_folder_writes_a_file_there(tmp_path):
+    (tmp_path / "src").mkdir()
+    found = judge("cp a src", Scope(str(tmp_path), str(tmp_path), may_write=lambda path: Objection("", path, "")))
+    assert found.reason == str(tmp_path / "src/a")
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "a;",
+        "a|",
+        "a && ",
+        "(",
+        "$(",
+        '"${',
+        "<<a ",
+        "rm -r ",
+        "psql ",
+        "eval ",
+        "sudo ",
+        "a=$a$a.;",
+        "'",
+        "x",
+        "{a,b}",
+        "\\",
+        ">a ",
+    ],
+)
+def test_a_huge_line_is_quick(piece):
+    started = time.process_time()
+    judge(piece * (1_000_000 // len(piece)), SCOPE)
+    assert time.process_time() - started < 3
+
+
+@pytest.mark.parametrize("use", ["rm -r " + "$a " * 1500, 'psql -c "$a"; ' * 1500], ids=["words", "commands"])
+def test_a_variable_that_doubles_is_quick(use):
+    started = time.process_time()
+    judge("a=x; " + "a=$a$a; " * 40 + use, SCOPE)
+    assert time.process_time() - started < 3
+
+
+def test_a_big_heredoc_or_a_long_list_hides_nothing():
+    assert judge("cat > a <<'EOF'\n" + "| a | b |\n" * 20_000 + "EOF\ngit push", SCOPE)
+    assert judge("git push" + " && ls" * 1000, SCOPE)
+
+
+WORDS = sorted(
+    {word for name in ("dangerous.txt", "harmless.txt") for _, line in table(name) for word in line.split(" ")}
+)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=500)
+@given(st.lists(st.sampled_from(WORDS) | st.text(st.characters(), max_size=4), max_size=12), st.booleans())
+def test_nothing_crashes_it(words, read_only):
+    found = judge(" ".join(words), SCOPE._replace(read_only=read_only, never=["a [b"]))
+    assert found is None or isinstance(found, Objection)
