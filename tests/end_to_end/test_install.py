@@ -1,0 +1,83 @@
+"""Installed as a user would install it, the demo runs and lands work."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from tests.support.waiting import wait_for
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+PACKAGES = ("loop_tui", "lanes", "runners", "themes", "tui", "widgets")
+# Read before any fixture changes it: pip finds its index and its certificates here, and fetches the build backend.
+PIP_ENVIRONMENT = dict(os.environ, PIP_DISABLE_PIP_VERSION_CHECK="1")
+
+
+def run(*command, **options):
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def pip(python, *args):
+    run(sys.executable, "-m", "pip", "--python", python, *args, env=PIP_ENVIRONMENT, cwd=python.parent)
+
+
+@pytest.fixture
+def source(project):
+    """A repository of the working tree's files, as they are now."""
+    names = run(
+        "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=CHECKOUT, env=PIP_ENVIRONMENT
+    )
+    project.write({name: (CHECKOUT / name).read_bytes() for name in names.split("\0") if (CHECKOUT / name).is_file()})
+    project.git("add", "--all")
+    project.git("commit", "--quiet", "-m", "Copy the working tree")
+    return project.root
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git URL"])
+def test_the_installed_demo_lands_work(project, source, origin):
+    home, temp, log = project.folder / "venv", project.folder / "temp", project.scratch / "output"
+    temp.mkdir()
+    venv.create(home, symlinks=True)
+    python = home / "bin/python"
+    if origin == "wheel":
+        pip(python, "wheel", "--no-deps", "--wheel-dir", project.scratch, source)
+        pip(python, "install", "--no-deps", *project.scratch.glob("*.whl"))
+    else:
+        pip(python, "install", "--no-deps", f"git+{source.as_uri()}")
+    shutil.rmtree(source)
+
+    # Borrow the dependencies. A folder added this way has its own .pth files ignored, the editable install's too.
+    (site_packages,) = home.glob("lib/python*/site-packages")
+    (site_packages / "dependencies.pth").write_text(sysconfig.get_path("purelib") + "\n")
+    options = {"env": project.env | {"PATH": os.defpath + os.pathsep + _git_folder(), "TMPDIR": str(temp)}, "cwd": temp}
+    places = run(python, "-c", f"for name in {PACKAGES}: print(__import__(name).__file__)", **options).splitlines()
+    assert [Path(place).is_relative_to(site_packages) for place in places] == [True] * len(PACKAGES), places
+
+    with (
+        log.open("w") as output,
+        subprocess.Popen(
+            [home / "bin/loop-tui", "demo"], stdin=subprocess.DEVNULL, stdout=output, stderr=output, **options
+        ) as demo,
+    ):
+        try:
+            wait_for(lambda: "landed 1 commit" in log.read_text() or demo.poll() is not None, log.read_text)
+            assert demo.poll() is None, log.read_text()
+            (shop,) = temp.glob("*/shop")
+            assert "Lane: " in project.git("log", "main", cwd=shop)
+        finally:
+            demo.send_signal(signal.SIGINT)
+    assert "Traceback" not in log.read_text()
+    assert project.processes() == []
+    assert list(temp.iterdir()) == []
+
+
+def _git_folder():
+    return str(Path(shutil.which("git")).parent)
