@@ -4,9 +4,11 @@ import json
 import re
 from collections.abc import Sequence
 
+from lanes.card import BEGIN, INSTRUCTION_FILES, instruction_files, with_card
 from lanes.errors import FileError, LoopError, UsageError
 from lanes.facts import Counted
-from lanes.files import edited, read_text
+from lanes.files import read_text
+from lanes.knowledge_edits import appended
 from lanes.lane import Lane
 from lanes.layouts.base import Layout
 from lanes.settings import LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES
@@ -41,8 +43,35 @@ class Scaffold:
             policy = site.settings.policy_of(name or "main")
             in_force = site.toolchain.checks if policy.checks is None else policy.checks
             self._begin_task(name, known.get(name), goal, checks or in_force)
-        for path, text in self.layout.common_files().items():
+        layout = self.layout
+        for path, text in (layout.common_files() | layout.method_files() | layout.agent_commands()).items():
             self._write(path, text)
+        self._add_card()
+
+    def add_setting(self, key: str, values: Sequence[str]) -> bool:
+        """False when the settings have the key already, or could not take one more line."""
+        name, line = SETTINGS_FILES[0], setting_line(key, values) + "\n"
+        if self._write(name, line):
+            return True
+        if not _can_append(read_text(self.root, name) or "", line):
+            return False
+        path = self.root / name
+        path.write_bytes(appended(path.read_bytes(), line))
+        self.written.append(name)
+        return True
+
+    def _add_card(self) -> None:
+        names = instruction_files(self.root)
+        if not names:
+            card = with_card(b"", self.layout.card()).decode()
+            if not any(self._write(name, card) for name in INSTRUCTION_FILES):
+                self.remarks.append("wrote no operating card: CLAUDE.md and AGENTS.md are no files of this repository")
+        elif not any(BEGIN in (read_text(self.root, name) or "") for name in names):
+            path = self.root / names[0]
+            old = path.read_bytes()
+            with path.open("ab") as file:
+                file.write(with_card(old, self.layout.card())[len(old) :])
+            self.remarks.append(f"added the operating card to {names[0]}")
 
     def _require_room(self, site: Site, lanes: Sequence[str]) -> None:
         for name in lanes:
@@ -62,16 +91,8 @@ class Scaffold:
             )
 
     def _set_checks(self, site: Site, checks: Sequence[str]) -> None:
-        name, given = SETTINGS_FILES[0], site.settings.policy.checks
-        # JSON is YAML, and keeps a command from being read as anything but text.
-        line = f"checks: {json.dumps(list(checks), ensure_ascii=False)}\n"
-        if given == tuple(checks) or (given is None and self._write(name, line)):
-            return
-        if given is None and _can_append(read_text(self.root, name) or "", line):
-            path = self.root / name
-            path.write_bytes(edited(path.read_bytes(), lambda old: _appended(old, line)))
-            self.written.append(name)
-        else:
+        given = site.settings.policy.checks
+        if given != tuple(checks) and not (given is None and self.add_setting("checks", checks)):
             self.remarks.append("kept `checks` as the settings have them; a new task has your check under Done when")
 
     def _begin_task(self, name: str, lane: Lane | None, goal: str, checks: Sequence[str]) -> None:
@@ -84,7 +105,7 @@ class Scaffold:
         elif lane and lane.files.claim:
             self.remarks.append(f"lane {name} is finished; give --goal to begin its next task")
             return
-        text = self.layout.task_text(goal, checks)
+        text = self.layout.task_text(goal, checks, self.root)
         if not self._write(paths.task, text):
             self.remarks.append(f"kept {paths.task}" + (": the lane has a task already" if goal else ""))
         elif lane and lane.history.counted and (count := self.layout.count_in(text.encode())):
@@ -107,15 +128,15 @@ class Scaffold:
         return True
 
 
-def _appended(text: str, line: str) -> str:
-    addition = "\n" * (text[-1:] not in ("", "\n")) + line
-    return text + (addition.replace("\n", "\r\n") if "\r\n" in text else addition)
+def setting_line(key: str, values: Sequence[str]) -> str:
+    # JSON is YAML, and keeps a command from being read as anything but text.
+    return f"{key}: {json.dumps(list(values), ensure_ascii=False)}"
 
 
 def _can_append(settings: str, line: str) -> bool:
     """Not when the key is there already, or the file is indented or in braces."""
     try:
-        parse_yaml(_appended(settings, line), "")
+        parse_yaml(appended(settings.encode(), line).decode(), "")
     except FileError:
         return False
     return True

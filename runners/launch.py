@@ -9,12 +9,12 @@ from lanes.errors import LoopError
 from lanes.facts import Orders, Signal
 from lanes.files import read_tail
 from lanes.lane import Lane
-from lanes.settings import SETTINGS_FILES
 from lanes.survey import Site, Survey
 from lanes.text import last_line, listed
 from lanes.times import span
 from runners.detach import Spawn
 from runners.dispatch import send
+from runners.init_files import uncommitted_init_files
 from runners.rules import Situation, Stop, admit
 
 
@@ -32,9 +32,11 @@ def uncommitted_inputs(survey: Survey, site: Site, lanes: Sequence[Lane]) -> lis
 
 
 def commit_inputs(survey: Survey, paths: list[str]) -> None:
-    """Commit just these, with the settings if git has yet to see them. What else is staged stays staged."""
+    """Commit just these, with what `init` wrote. What else is staged stays staged."""
     git = survey.repo.git
-    paths = [*paths, *git.names("ls-files", "-z", "--others", "--exclude-standard", "--", SETTINGS_FILES[0])]
+    paths = [*paths, *uncommitted_init_files(survey.repo)]
+    if not paths:
+        return
     literal = {"GIT_LITERAL_PATHSPECS": "1"}
     if present := [path for path in paths if (survey.repo.root / path).exists()]:
         git("add", "--", *present, env=literal)
@@ -71,8 +73,8 @@ def launch(survey: Survey, names: Sequence[str], orders: Orders, *, resume: bool
             starting.append(lane)
 
     site = survey.site()
-    if commit_task and (edits := uncommitted_inputs(survey, site, starting)):
-        commit_inputs(survey, edits)
+    if commit_task and starting and site.on_base:
+        commit_inputs(survey, uncommitted_inputs(survey, site, starting))
     spawns: dict[str, Spawn] = {}
     for lane in starting:
         if edits := uncommitted_inputs(survey, site, [lane]):

@@ -22,11 +22,14 @@ class Guidance(Struct, frozen=True):
     brief: str
     house_rules: str
     method: str
+    stuck: str
+    reviewer: str
 
 
 class Layout(Protocol):
     name: str
     ignored: tuple[str, ...]  # gitignore patterns for what we write into the checkout
+    common: tuple[str, ...]  # globs of its knowledge and log, which any lane may touch
     watched: tuple[str, ...]  # folders that hold its files, beside the root
 
     def roster(self, root: Path, cache: FileCache, configured: Collection[str], known: Collection[str]) -> Roster:
@@ -45,15 +48,30 @@ class Layout(Protocol):
 
     def with_answer(self, task: bytes, question: str, answer: str, at: float) -> bytes: ...
 
+    def with_guesses(self, task: bytes, guesses: Collection[str]) -> bytes: ...
+
     def block_text(self, question: str, tried: str, guess: str) -> str: ...
+
+    def log_line(self, at: float, lane: str, title: str, runs: int) -> str:
+        """The log's line for a finished task."""
 
     def paths(self, lane: str | None) -> LanePaths:
         """Where a new lane's files go. None is the sole lane of a repository that names none."""
 
-    def task_text(self, goal: str, checks: Collection[str]) -> str: ...
+    def task_text(self, goal: str, checks: Collection[str], root: Path | None = None) -> str:
+        """A new task, from the template of the repository at `root` if it has one that we can fill."""
 
     def common_files(self) -> dict[str, str]:
         """The files of a new loop that belong to no lane, by path."""
+
+    def method_files(self) -> dict[str, str]:
+        """The texts that describe the method, by path. The operator may rewrite them."""
+
+    def agent_commands(self) -> dict[str, str]:
+        """The commands for an interactive agent, by path."""
+
+    def card(self) -> str:
+        """The method in a few lines, for the repository's instructions to its agents."""
 
     def archive_path(self, root: Path, paths: LanePaths, kind: str) -> str:
         """A free name for the `task` or `done` file of a finished round."""

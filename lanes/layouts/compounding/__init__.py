@@ -9,12 +9,12 @@ import msgspec
 
 from lanes.errors import FileError
 from lanes.files import FileCache, decode, edited, modified, names_in, read_text
-from lanes.knowledge import FOLDER, INDEX
+from lanes.knowledge import FOLDER, INDEX, LOG
 from lanes.layouts.base import Guidance, Roster
 from lanes.layouts.compounding import task_file, texts
 from lanes.markdown import Document
 from lanes.model import Block, Count, LaneFiles, LanePaths, LaneSpec, Notice, SessionLock
-from lanes.settings import LANE_NAME, LANE_NAME_RULE
+from lanes.settings import LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES
 from lanes.text import first_line, one_line
 from lanes.times import parse_iso
 
@@ -22,7 +22,6 @@ SOLE_LANE = "main"
 LANES_FILE = ".ai/lanes.json"
 BRIEF = "IDEA.md"
 HOUSE_RULES = ".ai/loop-prompt.md"
-LOG = ".ai/log.md"
 PAUSE = ".ai/PAUSED"
 
 _QUESTION = r"(?:the |specific |the specific )?Question"
@@ -46,6 +45,7 @@ class Compounding:
     name = "compounding"
     ignored: tuple[str, ...] = (".ai/**/session.lock",)
     watched: tuple[str, ...] = (".ai",)
+    common: tuple[str, ...] = (INDEX, f"{FOLDER}/**", LOG)
 
     def roster(self, root: Path, cache: FileCache, configured: Collection[str], known: Collection[str]) -> Roster:
         declared, problem = _LanesFile(), ""
@@ -66,7 +66,7 @@ class Compounding:
             lanes = (LaneSpec(SOLE_LANE, self.name, _paths(None)),)
         else:
             lanes = ()
-        return Roster(lanes, (*declared.shared, INDEX, f"{FOLDER}/**", LOG), problem)
+        return Roster(lanes, declared.shared, problem)
 
     def read(self, root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
         problems = []
@@ -94,7 +94,13 @@ class Compounding:
 
     def guidance(self, root: Path, lane: LaneSpec) -> Guidance:
         house_rules = (read_text(root, HOUSE_RULES) or "").replace("{{lane}}", lane.name).replace("{{name}}", root.name)
-        return Guidance(read_text(root, BRIEF) or "", house_rules, texts.method(lane.paths))
+        return Guidance(
+            brief=read_text(root, BRIEF) or "",
+            house_rules=house_rules,
+            method=texts.method(root, lane.paths),
+            stuck=texts.in_force(root, "stuck"),
+            reviewer=texts.in_force(root, "reviewer"),
+        )
 
     def count_in(self, task: bytes) -> Count | None:
         return task_file.count_in(decode(task))
@@ -108,17 +114,32 @@ class Compounding:
     def with_answer(self, task: bytes, question: str, answer: str, at: float) -> bytes:
         return edited(task, lambda text: task_file.with_answer(text, question, answer, at))
 
+    def with_guesses(self, task: bytes, guesses: Collection[str]) -> bytes:
+        return edited(task, lambda text: task_file.with_guesses(text, guesses))
+
     def block_text(self, question: str, tried: str, guess: str) -> str:
         return texts.block(question, tried, guess)
+
+    def log_line(self, at: float, lane: str, title: str, runs: int) -> str:
+        return texts.log_line(at, "" if lane == SOLE_LANE else lane, title, runs)
 
     def paths(self, lane: str | None) -> LanePaths:
         return _paths(lane)
 
-    def task_text(self, goal: str, checks: Collection[str]) -> str:
-        return texts.task(goal, checks)
+    def task_text(self, goal: str, checks: Collection[str], root: Path | None = None) -> str:
+        return texts.task(goal, checks, root)
 
     def common_files(self) -> dict[str, str]:
         return {INDEX: texts.INDEX, LOG: texts.LOG}
+
+    def method_files(self) -> dict[str, str]:
+        return {path: texts.packaged(name) for name, path in texts.METHOD_FILES.items()}
+
+    def agent_commands(self) -> dict[str, str]:
+        return {f".claude/commands/{name}.md": texts.packaged(f"commands/{name}") for name in texts.COMMANDS}
+
+    def card(self) -> str:
+        return texts.packaged("card")
 
     def archive_path(self, root: Path, paths: LanePaths, kind: str) -> str:
         folder = Path(paths.task).parent
@@ -137,6 +158,8 @@ def _paths(lane: str | None) -> LanePaths:
         done=done,
         inputs=(f"{folder}/task.md", f"{folder}/*-v[0-9]*.md", *done, BRIEF, INDEX, FOLDER, LOG),
         notes=(".ai/**", "DONE.md", "BLOCKED.md"),
+        own=(f"{folder}/**",) if lane else (".ai/task.md", ".ai/*-v*.md", "DONE.md", "BLOCKED.md"),
+        blueprints=(BRIEF, LANES_FILE, PAUSE, *texts.METHOD_FILES.values(), *SETTINGS_FILES),
     )
 
 

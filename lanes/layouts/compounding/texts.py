@@ -1,13 +1,19 @@
-"""What we write: the files of a new loop, a block, and the working method for the prompt."""
+"""What we write: the files of a new loop, a block, and the working method. The longer texts are in `method/`."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from pathlib import Path
 
+from lanes.files import read_text
+from lanes.layouts.compounding.task_file import count_in
 from lanes.model import LanePaths
 from lanes.text import counted, one_line, plain
 from lanes.times import stamp
 
-RUN_LIMIT = 30
+METHOD_FILES = {name: f".ai/{name}.md" for name in ("method", "task-template", "handoff", "retro", "stuck", "reviewer")}
+COMMANDS = ("loop-init", "handoff", "retro", "stuck")  # Claude Code has an `/init` of its own
+
+_GOAL = "<what should be true when this is finished>"
 
 INDEX = """\
 # Knowledge index
@@ -24,36 +30,30 @@ A line for each finished task: date · task · result · runs · lesson.
 """
 
 
-def task(goal: str, checks: Collection[str]) -> str:
+def packaged(name: str) -> str:
+    return (Path(__file__).with_name("method") / f"{name}.md").read_text(encoding="utf-8")
+
+
+def in_force(root: Path, name: str) -> str:
+    """The repository's own version of a text, or else ours."""
+    own = read_text(root, METHOD_FILES[name]) or ""
+    return own if own.strip() else packaged(name)
+
+
+def task(goal: str, checks: Collection[str], root: Path | None = None) -> str:
+    template = in_force(root, "task-template") if root else ""
+    if _GOAL not in template or count_in(template) is None:
+        template = packaged("task-template")
     goal = one_line(goal, 20_000)
-    clauses = [f"- {_code(check)} passes" for check in checks if check.isprintable()]
-    done_when = "\n".join([*clauses, "- The goal is met, and a test shows it wherever one can."])
-    return f"""\
-# TASK: {one_line(goal, 70) or "<a short name>"}
+    blanks = {
+        "- `<command>` passes\n": "".join(f"- {_code(check)} passes\n" for check in checks if check.isprintable())
+    }
+    return _filled(template, blanks | ({"<a short name>": one_line(goal, 70), _GOAL: goal} if goal else {}))
 
-Run: 0 / {RUN_LIMIT}
 
-Status: not started
-
-## Contract
-**Goal:** {goal or "<what should be true when this is finished>"}
-**Done when:**
-{done_when}
-
-**Constraints:** What works today keeps working.
-
-## Plan
-
-## Decisions
-
-## Confirmed
-
-## Guesses
-
-## Tried
-
-## Handoff
-"""
+def _filled(template: str, blanks: Mapping[str, str]) -> str:
+    """In one pass, so that what is filled in is never taken for a blank."""
+    return re.sub("|".join(map(re.escape, blanks)), lambda found: blanks[found[0]], template)
 
 
 def _code(command: str) -> str:
@@ -73,24 +73,9 @@ def log_line(at: float, lane: str, title: str, runs: int) -> str:
     return f"{stamp(at)[:10]} · {name} · done · {counted(runs, 'run')} · no lesson noted"
 
 
-def method(paths: LanePaths) -> str:
-    return f"""\
-Start by reading `{paths.task}` and `.ai/index.md`. You remember nothing of earlier runs: those two files do.
-When an error or a file matches a line of the index, open that entry in `.ai/knowledge/` before you act.
-
-If the task has no plan yet, write one into it as `- [ ]` steps. Then take the next step, run the checks, commit,
-and tick it. A few finished steps are worth more than many begun. In the task file, put what a command proved under
-Confirmed, what you only believe under Guesses, and what failed, with the reason, under Tried.
-
-End the run in one of three ways, and commit before you do:
-
-- **Hand off**, when there is more to do. Rewrite the task file's Status line and its Handoff section so that a
-  stranger could go on: where you stopped, the very next step, and anything half done.
-- **Finish**, when every "Done when" clause holds. Write `{paths.done[0]}`: what was built, how you tested it, and
-  what you are unsure of. Add a line to `.ai/log.md`. A lesson that would save a later task time goes into
-  `.ai/knowledge/K-NNNN.md` (YAML front matter with id, type, status and triggers, then the lesson), with a line
-  `K-NNNN · trigger · lesson` in the index. The claim is tested, and a false one is taken back.
-- **Ask**, when only the operator can decide, or two different approaches have both failed. Write
-  `{paths.blocked[0]}` with the headings "Question", "Best guess" and "What was tried". Make the question one line
-  that can be answered from a phone. The lane stops until it is answered, so settle small matters yourself and note
-  them under Decisions."""
+def method(root: Path, paths: LanePaths) -> str:
+    blanks = {"{{task}}": paths.task, "{{done}}": paths.done[0], "{{blocked}}": paths.blocked[0]}
+    for name in ("handoff", "retro"):
+        # Their headings go below the prompt's own.
+        blanks["{{" + name + "}}"] = re.sub(r"(?m)^(?=#{1,2} )", "##", in_force(root, name).strip())
+    return _filled(packaged("prompt"), blanks).strip()

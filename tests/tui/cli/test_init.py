@@ -1,3 +1,4 @@
+import json
 import shlex
 import shutil
 
@@ -5,6 +6,7 @@ import pytest
 
 from lanes.layouts import DEFAULT_LAYOUT
 from lanes.scaffold import Scaffold
+from runners.hooks.wiring import hook_table
 from tests.support.project import LOOP_TUI
 from tests.support.terminal import Pty
 
@@ -111,3 +113,92 @@ def test_on_a_terminal_init_asks_for_the_goal(project):
         terminal.send("Fly\n")
         terminal.wait_for("Next: loop-tui run --commit-task --allow-red")
     assert project.survey().named("main").files.task.goal == "Fly"
+
+
+def test_the_method_is_written_and_committed_with_the_task(project):
+    project.commit({"AGENTS.md": b"Mine \xff\r\nno line end"})
+    project.cli("init", "--goal", "Fly", "--check", "true", "--hooks")
+    written = files(project)
+    texts = [f".ai/{name}.md" for name in ("method", "task-template", "handoff", "retro", "stuck", "reviewer")]
+    commands = [f".claude/commands/{name}.md" for name in ("loop-init", "handoff", "retro", "stuck")]
+    assert {*texts, *commands} <= set(written)
+    assert "CLAUDE.md" not in written
+    assert written["AGENTS.md"].startswith(b"Mine \xff\r\nno line end\r\n\r\n<!-- loop-tui:begin -->\r\n")
+    project.cli("init", "--hooks")
+    assert files(project) == written
+    project.agent("commit a").cli("run", "--commit-task", "--once")
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_a_loop_that_was_set_up_earlier_gets_the_method_committed_too(project):
+    project.loop().commit({".ai/index.md": "", ".ai/log.md": ""})
+    assert "run --commit-task" in project.agent("commit a").cli("init").stdout
+    project.cli("run", "--commit-task", "--once")
+    assert project.landed("CLAUDE.md")
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_the_operators_own_edits_are_not_committed_and_refuse_no_launch(project):
+    project.commit({"CLAUDE.md": "Mine\n"})
+    edits = {"CLAUDE.md": "Mine, edited\n", ".claude/commands/retro.md": "Mine", ".claude/settings.json": '{"a": 1}'}
+    project.write(edits)
+    project.cli("init", "--goal", "Fly", "--check", "true", "--hooks")
+    project.agent("commit a$N").cli("run", "--commit-task", "--once")
+    project.cli("run", "--once")
+    assert project.verdicts() == ["accepted", "accepted"]
+    assert set(project.git("status", "--porcelain", "-uall").split()[1::2]) == set(edits)
+    assert project.read(".claude/commands/retro.md") == "Mine"
+
+
+def test_the_card_follows_a_link_within_the_repository_only(project):
+    outside = project.scratch / "CLAUDE.md"
+    outside.write_text("For all my projects\n")
+    (project.root / "CLAUDE.md").symlink_to(outside)
+    build(project)
+    assert outside.read_text() == "For all my projects\n"
+    (project.root / "CLAUDE.md").unlink()
+    (project.root / "CLAUDE.md").symlink_to("AGENTS.md")
+    build(project)
+    assert project.read("CLAUDE.md").count("loop-tui:begin") == 1
+
+
+def test_the_repositorys_own_texts_are_the_ones_in_force(project):
+    template = DEFAULT_LAYOUT.method_files()[".ai/task-template.md"].replace("0 / 30", "0 / 5")
+    project.write({".ai/task-template.md": template, ".ai/retro.md": "Thank the cat", ".ai/stuck.md": "Take a walk"})
+    build(project)
+    lane = project.survey().named("main")
+    guidance = DEFAULT_LAYOUT.guidance(project.root, lane.spec)
+    assert (lane.count.limit, guidance.stuck) == (5, "Take a walk")
+    assert guidance.method.endswith("Thank the cat")
+    assert all(word in guidance.reviewer for word in ("`BLOCKER:`", "`NOTE:`", "`PASS`", "changes nothing"))
+
+
+def test_never_rules_are_printed_and_on_a_terminal_offered(project):
+    project.write({"CLAUDE.md": "Never use `pip`; use `uv`.\n", "AGENTS.md": "- Never edit `vendor/`\n"})
+    assert '\nnever: ["pip", "vendor/"]\n' in project.cli("init", "--goal", "Fly", "--check", "true").stdout
+    assert project.survey().site().settings.policy.never == ()
+    with Pty([LOOP_TUI, "init"], project.env, project.root) as terminal:
+        terminal.wait_for("[y/N]")
+        terminal.send("y\n")
+        terminal.wait_for("Next:")
+    assert project.survey().site().settings.policy.never == ("pip", "vendor/")
+    assert "never" not in project.cli("init").stdout
+
+
+def test_hooks_join_the_settings_that_are_there(project):
+    theirs = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./audit"}]}
+    project.write({".claude/settings.json": json.dumps({"model": "é", "hooks": {"Stop": [theirs], "Other": []}})})
+    project.cli("init", "--hooks")
+    ours = hook_table(command="loop-tui hook", stop_timeout=3600)
+    hooks = {**ours, "Stop": [theirs, *ours["Stop"]], "Other": []}
+    assert json.loads(project.read(".claude/settings.json")) == {"model": "é", "hooks": hooks}
+
+
+@pytest.mark.parametrize("settings", [b'{"a": 1,}', b"\xff", b"[]", b'{"hooks": []}', b'{"hooks": {"Stop": 1}}'])
+def test_settings_that_cannot_take_the_hooks_are_refused_by_name(project, settings):
+    project.write({".claude/settings.json": settings})
+    before = files(project)
+    done = project.cli("init", "--hooks", code=None)
+    assert done.returncode
+    assert ".claude/settings.json" in done.stderr
+    assert files(project) == before

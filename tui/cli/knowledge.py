@@ -1,0 +1,95 @@
+"""`knowledge`."""
+
+import os
+import time
+from argparse import Namespace
+from pathlib import Path
+
+from msgspec import structs
+
+from lanes.errors import UsageError
+from lanes.files import read_text
+from lanes.git import Git
+from lanes.knowledge import INDEX, parse_entry
+from lanes.knowledge_lint import lint
+from lanes.knowledge_writing import add_lesson
+from lanes.model import Lesson
+from lanes.survey import Survey
+from lanes.text import counted, one_line
+from lanes.triggers import Cue
+from tui.cli.common import say, say_json, say_table, survey_of
+
+TRIGGERS = ("errors", "files", "commands", "topics")
+
+
+def knowledge(args: Namespace) -> int:
+    needs_text = args.action in ("search", "add")
+    if needs_text and not (args.text or "").strip():
+        raise UsageError(f"`knowledge {args.action}` needs a text")
+    if args.text is not None and not needs_text:
+        raise UsageError(f"`knowledge {args.action}` takes no text")
+    if args.action != "add" and (args.evidence or args.confirmed or any(getattr(args, kind) for kind in TRIGGERS)):
+        raise UsageError("triggers, --evidence and --confirmed are for `knowledge add`")
+    return {"add": _add, "lint": _lint}.get(args.action, _list)(survey_of(args), args)
+
+
+def _list(survey: Survey, args: Namespace) -> int:
+    lessons, problems = survey.lessons()
+    if args.text:
+        lessons = [lesson for lesson in lessons if _answers(lesson, args.text)]
+    if args.json:
+        say_json(lessons=list(map(structs.asdict, lessons)), problems=problems)
+        return 0
+    if lessons:
+        say_table([("ID", "STATUS", "FIRED", "HELPED", "TRIGGER", "LESSON"), *map(_row, lessons)], right=(2, 3))
+    else:
+        say("No lesson matches." if args.text else "No lessons yet. `loop-tui knowledge add` writes one.")
+    for problem in problems:
+        say(f"problem  {problem}")
+    return 0
+
+
+def _row(lesson: Lesson) -> tuple[str, ...]:
+    status = "unreadable" if lesson.problem else lesson.status or "-"
+    return lesson.id, status, str(lesson.fired), str(lesson.helped), one_line(lesson.trigger, 30), lesson.summary
+
+
+def _answers(lesson: Lesson, query: str) -> bool:
+    """It has all the words, or would fire on the query: a whole error message may be pasted."""
+    triggers = [word for words in lesson.triggers.values() for word in words]
+    said = " ".join((lesson.id, lesson.summary, lesson.trigger, lesson.text, lesson.evidence, *triggers)).casefold()
+    cue = Cue(lesson.id, False, "", *(lesson.triggers.get(kind, ()) for kind in TRIGGERS))
+    return all(word in said for word in query.casefold().split()) or cue.error_in(query) or cue.concerns_text(query)
+
+
+def _add(survey: Survey, args: Namespace) -> int:
+    triggers = {kind: getattr(args, kind) or [] for kind in TRIGGERS}
+    evidence = (args.evidence or "").strip()
+    if args.confirmed and not evidence:
+        raise UsageError("--confirmed needs --evidence: what showed it to be true")
+    if not all(word.strip() for words in triggers.values() for word in words):
+        raise UsageError("a trigger cannot be empty")
+    # An agent's lesson belongs in its workspace, and lands with its work.
+    in_a_run = "LOOP_RUN_ID" in os.environ
+    root = Path(Git(args.folder)("rev-parse", "--show-toplevel")) if in_a_run else survey.repo.root
+    path = add_lesson(root, args.text, triggers, evidence=evidence, confirmed=args.confirmed, at=time.time())
+    if args.json:
+        say_json(lesson=structs.asdict(parse_entry(read_text(root, path) or "", path)))
+        return 0
+    say(f"wrote {path} and its line in {INDEX}; commit both")
+    if not any(triggers.values()):
+        say("It has no trigger, so it will not fire. Add one to the entry.")
+    return 0
+
+
+def _lint(survey: Survey, args: Namespace) -> int:
+    lessons, _ = survey.lessons()
+    findings = lint(survey.repo.root, lessons, survey.repo.git.names("ls-files", "-z"))
+    faults = sum(finding.fault for finding in findings)
+    if args.json:
+        say_json(ok=not faults, findings=list(map(structs.asdict, findings)))
+    else:
+        if findings:
+            say_table([("fault" if each.fault else "remark", each.id or "-", each.message) for each in findings])
+        say(f"{counted(len(lessons), 'lesson')}, {counted(faults, 'fault')}")
+    return 1 if faults else 0
