@@ -5,11 +5,9 @@ import re
 from collections.abc import Iterator
 
 from lanes.globs import matches
-from lanes.text import one_line
 from runners.gates.executed import is_ci, is_dockerfile, shell_lines, yaml_values
 from runners.gates.findings import Case, Finding
 from runners.gates.kinds import anywhere, is_doc, is_test
-from runners.gates.secrets import redacted
 from runners.gates.work import Diff, Edit
 
 _INFRASTRUCTURE = anywhere(
@@ -44,8 +42,9 @@ def _is_live(path: str) -> bool:
 def _added_commands(case: Case, edit: Edit) -> Iterator[Finding]:
     before, after = edit.change
     lines = shell_lines(after, edit.new_text) if after else []
-    known = set(shell_lines(before, edit.old_text)) if lines and before and _is_live(before.path) else set()
-    added = [line for line in dict.fromkeys(lines) if line not in known]
+    earlier = shell_lines(before, edit.old_text) if lines and before and _is_live(before.path) else []
+    known = {line.text for line in earlier}
+    added = [line for line in dict.fromkeys(lines) if line.text not in known]
     if not added:
         return
     from runners.guard import Scope, judge  # it loads a shell parser, which most landings never need
@@ -57,10 +56,11 @@ def _added_commands(case: Case, edit: Edit) -> Iterator[Finding]:
     strict = Scope(root, cwd, branch=None, never=policy.never, allow=harmless)
     lenient = Scope(root, cwd, branch=None, never=policy.never, allow=(*harmless, *policy.allow))
     for line in added:
-        if would := judge(line, strict):
-            standing = judge(line, lenient)
+        if would := judge(line.in_context, strict):
+            standing = judge(line.in_context, lenient)
             found = standing or would
-            reason = f"{path} would run `{one_line(redacted(line), 60)}`"
+            # The line itself may hold a password, and what follows the semicolon is advice to an agent.
+            reason = f"in {path}, {found.reason[:1].lower()}{found.reason[1:].partition('; ')[0]}"
             yield Finding(found._replace(reason=reason), allowed=standing is None)
 
 

@@ -12,7 +12,7 @@ from runners.gates.work import Diff, Edit
 GATE = "delete_or_destructive_write"
 SIZEABLE = 1000  # bytes
 
-_NAME = r"[\w.\"`\[\]{}$%]+"
+_NAME = r"[\"`\[{$%]*\w[\w.\"`\[\]{}$%]*"
 _STATEMENTS = re.compile(
     rf"\b(?:DROP\s+(?:TABLE|DATABASE|SCHEMA)\s+(?:IF\s+EXISTS\s+)?|TRUNCATE\s+(?:TABLE\s+)?)(?P<dropped>{_NAME})"
     rf"|\bDELETE\s+FROM\s+{_NAME}(?P<rest>[^;]{{0,2000}})",
@@ -33,7 +33,7 @@ _DIRECTION = re.compile(
 )
 _REVERSE_SQL = re.compile(r"reverse_sql\s*=\s*\[?\s*(\"\"\"|'''|\"|').*?\1", re.DOTALL)
 _SQL_FILES = anywhere("*.sql", "*.psql", "*.pgsql", "*.ddl", "*.cql")
-_PROGRAMS = anywhere(*(f"*.{end}" for end in "py rb js mjs cjs ts go rs java kt cs php ex exs".split()))  # noqa: SIM905
+_PROGRAM = re.compile(r"\.(?:py|rb|[cm]?js|ts|go|rs|java|kt|cs|php|exs?)$")
 
 
 def losses(case: Case, diff: Diff) -> Iterator[Finding]:
@@ -68,7 +68,7 @@ def _is_emptied(case: Case, edit: Edit) -> bool:
 
 def _destructive_sql(path: str, text: str, is_migration: bool) -> Counter[str]:
     is_sql = matches(path, _SQL_FILES)
-    if not (is_sql or matches(path, _PROGRAMS)) or not re.search("drop|truncate|delete", text.lower()):
+    if not (is_sql or _PROGRAM.search(path)) or not re.search("drop|truncate|delete", text.lower()):
         return Counter()
     text = _COMMENTS.sub("", _forward_part(text) if is_sql or is_migration else text)
     found = Counter[str](call.strip() for call in _MIGRATION_CALL.findall(text) if is_migration)

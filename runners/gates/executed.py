@@ -9,6 +9,7 @@ from lanes.globs import matches
 from runners.gates.kinds import anywhere, name_of
 from runners.gates.makefile import MAKEFILES, Makefile
 from runners.gates.pinned_checks import package_scripts
+from runners.gates.statements import HEREDOC, Statement, statements
 from runners.gates.work import Version
 
 _CI_FILES = (
@@ -21,11 +22,6 @@ _DOCKERFILES = anywhere("Dockerfile", "Dockerfile.*", "*.Dockerfile", "*.dockerf
 _SCRIPTS = (*anywhere("*.sh", "*.bash", "*.zsh", "*.ksh", ".envrc"), ".husky/*", ".githooks/*")
 _SHELL_KEYS = ("run", "script", "before_script", "after_script", "command", "commands", "bash", "entry")
 _SHEBANG = re.compile(r"#!.*\b(?:ba|da|z|k|a)?sh\b")
-_HEREDOC = re.compile(r"(?<!<)<<-?\s*['\"\\]?([A-Za-z_]\w*)['\"]?")
-_QUOTING = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<!\S)#[^\n]*|(['"])""", re.DOTALL)
-_OPENING = re.compile(r"(?:(?:if|elif|then|else|while|until|do|!|\{)\s+|(?:function +)?[\w-]+ *\(\) *\{|[^\s()]+\)\s)*")
-_CLOSING = re.compile(r"(?:;\s*(?:then|do|fi|done|\})|;;|;)\s*$")
-_LONGEST_STATEMENT = 50  # lines; beyond that an open quote is more likely misread
 
 
 def is_ci(path: str) -> bool:
@@ -36,7 +32,7 @@ def is_dockerfile(path: str) -> bool:
     return matches(path, _DOCKERFILES)
 
 
-def shell_lines(version: Version, text: str) -> list[str]:
+def shell_lines(version: Version, text: str) -> list[Statement]:
     path, name = version.path, name_of(version.path)
     if name == "package.json":
         scripts = list(package_scripts(text).values())
@@ -52,7 +48,7 @@ def shell_lines(version: Version, text: str) -> list[str]:
         scripts = [text]
     else:
         scripts = []
-    return [line for script in scripts for line in _statements(script)]
+    return [each for script in scripts for each in statements(script)]
 
 
 def yaml_values(text: str, keys: tuple[str, ...]) -> Iterator[str]:
@@ -90,42 +86,10 @@ def _from_make(line: str) -> str:
 def _docker_runs(text: str) -> Iterator[str]:
     joined = re.sub(r"\\[ \t]*\n", " ", re.sub(r"(?m)^[ \t]*#.*\n", "", text))
     for run in re.finditer(r"(?im)^[ \t]*(?:ONBUILD +)?RUN\s+(?:--\S+\s+)*(.*)", joined):
-        if heredoc := _HEREDOC.match(run[1]):
+        if heredoc := HEREDOC.match(run[1]):
             yield joined[run.end() :].partition(f"\n{heredoc[1]}")[0]
             continue
         try:
             yield shlex.join(json.loads(run[1])) if run[1].startswith("[") else run[1]
         except (ValueError, TypeError):
             yield run[1]
-
-
-def _statements(script: str) -> Iterator[str]:
-    """Whole commands, without the `if` or `do` around them, which would not parse alone."""
-    lines = iter(script.replace("\\\n", " ").split("\n"))
-    for line in lines:
-        for _ in range(_LONGEST_STATEMENT):
-            if not _is_unfinished(line) or (following := next(lines, None)) is None:
-                break
-            line += f"\n{following}"
-        line = _QUOTING.sub(lambda found: "" if found[0].startswith("#") else found[0], line).strip()
-        line = (
-            _CLOSING.sub("", line[found.end() if (found := _OPENING.match(line)) else 0 :])
-            if _is_partial(line)
-            else line
-        )
-        if heredoc := _HEREDOC.search(line):
-            for following in lines:
-                line += f"\n{following.strip()}"
-                if following.strip() == heredoc[1]:
-                    break
-        if line.strip():
-            yield line.strip()
-
-
-def _is_unfinished(line: str) -> bool:
-    return any(_QUOTING.findall(line)) or _QUOTING.sub("x", line).rstrip().endswith(("|", "&&"))
-
-
-def _is_partial(line: str) -> bool:
-    """Not a compound command that opens and closes on the one line."""
-    return not re.search(r";\s*(?:fi|done|esac|\})\s*;?$", line)

@@ -64,7 +64,7 @@ def in_message(case: Case, message: str) -> Iterator[Finding]:
 
 
 def redacted(reason: str) -> str:
-    """Any gate may quote a command or a file name that has a secret in it."""
+    """Any gate may quote a host or a file name that has a secret in it."""
     for secret in _secrets(reason):
         reason = reason.replace(secret, "…")
     return reason

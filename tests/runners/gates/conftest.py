@@ -46,6 +46,11 @@ class Bench:
             yield self.held(files)
             self.project.git("reset", "--quiet", "--hard", self.old)
 
+    def tripped(self, cases):
+        """The gates that hold each file of (path, content), when it alone is written. Those that pass are left out."""
+        found = zip(cases, self.each(*({path: content} for path, content in cases)), strict=True)
+        return {case: list(held) for case, held in found if held}
+
 
 @pytest.fixture
 def bench(project):

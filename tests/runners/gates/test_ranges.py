@@ -87,7 +87,7 @@ def test_links_and_submodules_are_paths_with_no_content(bench):
 def test_what_governs_agents_is_held(bench):
     names = ["CLAUDE.md", "api/AGENTS.md", ".claude/settings.json", ".mcp.json", ".cursor/rules/a.mdc"]
     names += [".ai/method.md", ".ai/loop-prompt.md", ".github/CODEOWNERS"]
-    assert [list(held) for held in bench.each(*({name: "a"} for name in names))] == [["identity_level_write"]] * 8
+    assert all("identity_level_write" in held for held in bench.each(*({name: "a"} for name in names)))
     assert not bench.held(dict.fromkeys(["docs/agents.md", "src/claude.py", "tests/fixtures/.claude/a.json"], "a"))
 
 

@@ -1,0 +1,67 @@
+"""Splits a shell script into statements, so that the added ones can be judged apart from those it always had."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+HEREDOC = re.compile(r"(?<!<)<<-?\s*['\"\\]?([A-Za-z_]\w*)['\"]?")
+
+_QUOTING = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<!\S)#[^\n]*|(['"])""", re.DOTALL)
+_OPENING = re.compile(r"\A(?:(?:if|elif|then|else|while|until|do|!|\{|(?:function +)?[\w-]+ *\(\) *\{|[^\s()]+\))\s+)*")
+_CLOSING = re.compile(r";(?:\s*(?:then|do)|;)?$")
+_ENDS_COMPOUND = re.compile(r";\s*(?:fi|done|esac|\})\s*;?$")
+_ASSIGNMENT = re.compile(r"(?:(?:export|local|readonly) +)?([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_MOVE = re.compile(r"(cd|pushd|popd)\b(.*?)(?:\s*(?:\|\||&&|;).*)?", re.DOTALL)
+_RUNS_SOMETHING = re.compile(r"[`(;&|\s]")
+_UNKNOWN = '"$(unknown)"'
+_LONGEST = 50  # lines of a statement; beyond that an open quote is more likely misread
+_REMEMBERED = 200
+
+
+class Statement(NamedTuple):
+    text: str
+    in_context: str  # after the `cd`s and assignments that give it its meaning
+
+
+def statements(script: str) -> Iterator[Statement]:
+    state: list[tuple[str, str]] = []  # a variable, or none for a move, and the line that sets it
+    for text in _split(script):
+        context = [text]
+        for name, line in reversed(state[-_REMEMBERED:]):
+            if not name or any(name in later for later in context):
+                context.append(line)
+        yield Statement(text, "\n".join(reversed(context)))
+        if assignment := _ASSIGNMENT.fullmatch(text):
+            state.append((assignment[1], f"{assignment[1]}={_inert(assignment[2])}"))
+        elif move := _MOVE.fullmatch(text):
+            state.append(("", f"{move[1]} {_inert(move[2].strip())}"))
+
+
+def _inert(value: str) -> str:
+    """An old line must raise no objection of its own."""
+    return _UNKNOWN if _RUNS_SOMETHING.search(value) else value
+
+
+def _split(script: str) -> Iterator[str]:
+    lines = iter(script.replace("\\\n", " ").split("\n"))
+    for line in lines:
+        for _ in range(_LONGEST):
+            if not _is_unfinished(line) or (following := next(lines, None)) is None:
+                break
+            line += f"\n{following}"
+        line = _QUOTING.sub(lambda found: "" if found[0].startswith("#") else found[0], line).strip()
+        if not _ENDS_COMPOUND.search(line):  # half of an `if` or a `case` would not parse
+            line = _CLOSING.sub("", _OPENING.sub("", line)).strip()
+        if heredoc := HEREDOC.search(line):
+            body = []
+            for following in lines:
+                body.append(following.strip())
+                if body[-1] == heredoc[1]:
+                    break
+            line = "\n".join([line, *body])
+        if line:
+            yield line
+
+
+def _is_unfinished(line: str) -> bool:
+    return any(_QUOTING.findall(line)) or _QUOTING.sub("x", line).rstrip().endswith(("|", "&&"))
