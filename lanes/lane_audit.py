@@ -1,0 +1,139 @@
+"""Whether commits kept to the paths of the lane in their trailer, and whether two lanes claim the same path."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import combinations, product
+from typing import Literal
+
+from msgspec import Struct
+
+from lanes.commits import lane_of
+from lanes.errors import UsageError
+from lanes.git import Git
+from lanes.globs import matches
+from lanes.model import LaneSpec
+from lanes.ownership import SHARED, Territory, owner_of
+from lanes.survey import Site
+from lanes.text import first_line
+
+CONTROL = "control"  # the trailer of the operator's own commits, which may touch anything
+DEFAULT_COMMITS = 50
+
+
+class Violation(Struct, frozen=True):
+    kind: Literal["unknown_lane", "other_lane", "unowned"]
+    reason: str
+    path: str | None = None
+    owner: str | None = None
+
+
+class Audited(Struct, frozen=True):
+    sha: str
+    subject: str
+    lane: str | None
+    result: Literal["ok", "failed", "no_trailer", "skipped"]
+    violations: tuple[Violation, ...] = ()
+
+
+class Overlap(Struct, frozen=True):
+    lanes: tuple[str, str]
+    globs: tuple[str, str]
+
+    def __str__(self) -> str:
+        return f"lane {self.lanes[0]}'s `{self.globs[0]}` overlaps lane {self.lanes[1]}'s `{self.globs[1]}`"
+
+
+def audit(git: Git, site: Site, revisions: str | None) -> list[Audited]:
+    """The commits of a range, or else the latest ones, newest first and without merges."""
+    if revisions is None and not git.resolve("HEAD"):
+        return []
+    wanted = (f"--max-count={DEFAULT_COMMITS}", "HEAD") if revisions is None else ("--end-of-options", revisions)
+    log = git.attempt("log", "-z", "--no-merges", "--format=%H %P%n%B", *wanted, "--")
+    if log.status:
+        raise UsageError(f"`{revisions}` is no range of commits here; give one like main~20..main")
+    entries = [entry.partition("\n") for entry in log.text.split("\0") if entry]
+    paths = _paths_by_commit(git, [ids.split()[0] for ids, _, _ in entries])
+    is_shallow = git("rev-parse", "--is-shallow-repository") == "true"
+
+    commits = []
+    for ids, _, message in entries:
+        sha, *parents = ids.split()
+        subject, lane = first_line(message), lane_of(message)
+        if is_shallow and not parents:  # it would seem to add every file
+            commits.append(Audited(sha, subject, lane, "skipped"))
+        elif lane is None:
+            commits.append(Audited(sha, subject, lane, "no_trailer"))
+        else:
+            violations = _violations(site, lane, paths.get(sha, []))
+            commits.append(Audited(sha, subject, lane, "failed" if violations else "ok", violations))
+    return commits
+
+
+def _paths_by_commit(git: Git, commits: list[str]) -> dict[str, list[str]]:
+    asked = "".join(f"{commit}\n" for commit in commits).encode()
+    raw = git("diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--no-renames", stdin=asked)
+    paths: dict[str, list[str]] = {}
+    fields, commit = iter(raw.split("\0")), ""
+    for field in fields:
+        if field.startswith(":"):
+            paths.setdefault(commit, []).append(next(fields))
+        else:
+            commit = field
+    return paths
+
+
+def _violations(site: Site, lane: str, paths: list[str]) -> tuple[Violation, ...]:
+    if lane == CONTROL:
+        return ()
+    if lane not in site.specs:
+        return (Violation("unknown_lane", f"there is no lane `{lane}`"),)
+    return tuple(_trespasses(site.territory(site.specs[lane]), paths))
+
+
+def _trespasses(territory: Territory, paths: list[str]) -> Iterator[Violation]:
+    for path in paths:
+        owner = SHARED if matches(path, territory.common) else owner_of(path, territory.owns, territory.shared)
+        if owner not in (None, SHARED, territory.lane):
+            yield Violation("other_lane", f"{path} belongs to lane {owner}", path, owner)
+        elif owner is None and territory.confined:
+            yield Violation("unowned", f"{path} belongs to no lane", path)
+
+
+def overlaps(specs: Iterable[LaneSpec]) -> list[Overlap]:
+    """Each pair of globs, owned by two lanes, that some path would match."""
+    return [
+        Overlap((one.name, other.name), globs)
+        for one, other in combinations(specs, 2)
+        for globs in product(one.owns, other.owns)
+        if _intersect(*globs)
+    ]
+
+
+def _intersect(one: str, other: str) -> bool:
+    """Walks both globs in step, over every character that both could take."""
+    left, right = _tokens(one), _tokens(other)
+    seen: set[tuple[int, int]] = set()
+    pending = [(0, 0)]
+    while pending:
+        if (places := pending.pop()) in seen:
+            continue
+        seen.add(places)
+        i, j = places
+        pending += [(i + step, j) for step in _SKIPS.get(left[i], ())]
+        pending += [(i, j + step) for step in _SKIPS.get(right[j], ())]
+        if any(_takes(left[i], char) and _takes(right[j], char) for char in (left[i], right[j], "a") if len(char) == 1):
+            pending.append((i + (left[i] not in _SKIPS), j + (right[j] not in _SKIPS)))
+    return (len(left) - 1, len(right) - 1) in seen
+
+
+_END, _FOLDERS = "", "**/"
+_SKIPS = {"*": (1,), "**": (1,), _FOLDERS: (1, 3)}  # how far each may move on without taking a character
+
+
+def _tokens(glob: str) -> list[str]:
+    parts = re.findall(r"\*\*/|\*\*|.", glob.replace("\\", "/").removeprefix("./").lstrip("/"), re.DOTALL)
+    return [*(token for part in parts for token in ((_FOLDERS, "**", "/") if part == _FOLDERS else (part,))), _END]
+
+
+def _takes(token: str, char: str) -> bool:
+    return token in ("**", char) or (token in ("*", "?") and char != "/")
