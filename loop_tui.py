@@ -13,6 +13,11 @@ def main() -> int:
     if home not in sys.path:
         sys.path.append(home)
 
+    if sys.argv[1:2] == ["_hook"]:  # at every tool call of every agent, so it takes the shortest way
+        from runners.hooks.entry import answer_for_run
+
+        return answer_for_run(sys.argv[2])
+
     from tui.cli.main import main as run_command
 
     return run_command(sys.argv[1:])

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Kind = Literal["run", "text", "thinking", "tool", "result", "retry", "note", "check", "good", "bad", "raw"]
+Kind = Literal["run", "text", "thinking", "tool", "result", "retry", "note", "lesson", "check", "good", "bad", "raw"]
 
 
 class Event(Struct, frozen=True, omit_defaults=True):

@@ -13,7 +13,17 @@ from lanes.process import Process
 REPOSITORY = ""  # the lane of a fact that is about all lanes
 
 SignalName = Literal[
-    "cancel", "drain", "pause_after_current", "resume", "run_now", "accept", "reject", "answer", "steer"
+    "cancel",
+    "drain",
+    "pause_after_current",
+    "resume",
+    "run_now",
+    "accept",
+    "reject",
+    "verify",
+    "reopen",
+    "answer",
+    "steer",
 ]
 ReceiptState = Literal["requested", "acknowledged", "in_effect", "refused"]
 
@@ -28,12 +38,31 @@ class Orders(Struct, frozen=True):
     allow_red: bool = False
 
 
+Tallies = dict[str, tuple[int, int]]  # fired and helped, by lesson
+
+
+class CheckResult(Struct, frozen=True):
+    line: str
+    purpose: str
+    state: Literal["passed", "flaky", "failed", "fails_on_base", "not_checked"]
+    summary: str = ""
+    seconds: float | None = None
+    output: str = ""  # the end of it, when it failed
+
+
+class GateDecision(Struct, frozen=True):
+    gate: str
+    decision: Literal["passed", "held", "allowed", "waived", "denied"]  # by a setting, the operator, a hook
+    reason: str
+
+
 class Checked(Struct, frozen=True):
     """A commit that passed the checks on top of the base, and needs none again while the base stays."""
 
     old: str
     new: str
     claim: str | None = None  # a digest of the done claim that it carries, which has been verified
+    tallies: Tallies = {}  # that it writes into the entries
 
 
 class Candidate(Struct, frozen=True):
@@ -43,6 +72,7 @@ class Candidate(Struct, frozen=True):
     reason: str
     cleared: bool = False  # needs no word from the operator, only a checkout that is out of the way
     checked: Checked | None = None
+    unreviewed: bool = False  # held only because the review failed, so a later review may pass it
 
 
 class _Fact(Struct, frozen=True, tag_field="kind", tag=str.lower):
@@ -60,7 +90,7 @@ class Stopped(_Fact, frozen=True):
     reason: str
     runs: int = 0
     failed: bool = False
-    refused: bool = False  # it could not begin, and no file says why
+    refused: bool = False  # it could not begin or go on, and no file says why
 
 
 class Phase(_Fact, frozen=True):
@@ -110,6 +140,39 @@ class RunEnded(_Fact, frozen=True):
     usd: float | None = None
     usd_estimated: bool = False
     subscription: bool = False
+    denials: tuple[str, ...] = ()
+    question: str = ""  # that its last words asked
+
+
+class Warned(_Fact, frozen=True):
+    """Something is wrong with the run's hooks."""
+
+    run: str
+    text: str
+
+
+class Fired(_Fact, frozen=True):
+    run: str
+    lessons: tuple[str, ...]
+    heeded: tuple[str, ...]  # those whose error did not come again; they have helped if the run lands
+
+
+class Examined(_Fact, frozen=True):
+    """The evidence behind a verdict."""
+
+    run: str
+    checks: tuple[CheckResult, ...] = ()
+    gates: tuple[GateDecision, ...] = ()
+    review: tuple[str, ...] = ()
+    signal: str = ""  # the `verify` that asked for it, when no run did
+
+
+class Verified(_Fact, frozen=True):
+    """A done claim that came by no landing of ours was tested."""
+
+    claim: str
+    summary: str = ""  # of why it does not hold
+    failure: str = ""
 
 
 class Landing(_Fact, frozen=True):
@@ -130,6 +193,9 @@ class Settled(_Fact, frozen=True):
     commits: tuple[str, ...] = ()
     failure: str = ""  # for the next prompt
     candidate: Candidate | None = None
+    progress: bool = False  # the run added sound work beyond the loop's own notes
+    fingerprint: str = ""  # the same for the same failure
+    excused: bool = False  # the base fails in the same way
 
 
 class Synced(_Fact, frozen=True):
@@ -171,6 +237,17 @@ class BasePassed(_Fact, frozen=True):
     digest: str  # of the commit, the set-up and the checks
 
 
+class BaseRed(_Fact, frozen=True):
+    commit: str
+    summary: str
+
+
+class Tallied(_Fact, frozen=True):
+    """A change to the counts that have yet to be written into the entries."""
+
+    amounts: Tallies
+
+
 class Limited(_Fact, frozen=True):
     """An agent's account is over its usage limit."""
 
@@ -197,6 +274,10 @@ Fact = (
     | Spawned
     | RunStarted
     | RunEnded
+    | Warned
+    | Fired
+    | Examined
+    | Verified
     | Landing
     | Settled
     | Synced
@@ -205,6 +286,8 @@ Fact = (
     | Receipt
     | BaseChosen
     | BasePassed
+    | BaseRed
+    | Tallied
     | Limited
     | LimitLifted
     | Pushed

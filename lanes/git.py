@@ -28,7 +28,12 @@ _OPTIONS = (
     "maintenance.auto=false",
     "submodule.recurse=false",
 )
-_ENVIRONMENT = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true", "GIT_MERGE_AUTOEDIT": "no"}
+QUIET_ENVIRONMENT = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_EDITOR": "true",
+    "GIT_MERGE_AUTOEDIT": "no",
+}
 # Set when we are started from a git hook; they would aim every command, the agent's too, at that one checkout.
 REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
@@ -73,7 +78,7 @@ class Git:
                 self.command(*args, hooks=hooks),
                 as_process=True,
                 istream=subprocess.PIPE,
-                env={**_ENVIRONMENT, **(env or {})},
+                env={**QUIET_ENVIRONMENT, **(env or {})},
                 start_new_session=True,
             )
         except git.GitCommandNotFound as error:
@@ -116,6 +121,10 @@ class Git:
 
     def contains(self, tip: str, commit: str) -> bool:
         return self.attempt("merge-base", "--is-ancestor", commit, tip).status == 0
+
+    def commits(self, old: str, new: str) -> tuple[str, ...]:
+        """Oldest first."""
+        return tuple(self("rev-list", "--reverse", new, "--not", old).split())
 
     def changed_paths(self, old: str, new: str) -> list[str]:
         return self.names("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)

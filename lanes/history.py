@@ -1,4 +1,4 @@
-"""What the facts add up to, for one run and for one lane."""
+"""What the facts add up to for one lane."""
 
 from typing import Literal
 
@@ -6,56 +6,17 @@ from msgspec import Struct, structs
 
 from lanes import facts
 from lanes.facts import Entry, Orders, ReceiptState, SignalName
-from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, Count, Outcome, Tokens, Verdict
+from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, Count
 from lanes.process import Process
+from lanes.run import IMPLEMENT, Run, fold_run
 
 HoldState = Literal["paused", "drained", "cancelled"]
 
 # Weakest first: a hold gives way only to a stronger one.
 HOLDS: dict[SignalName, HoldState] = {"pause_after_current": "paused", "drain": "drained", "cancel": "cancelled"}
 MESSAGES: tuple[SignalName, ...] = ("answer", "steer")
+DECISIONS: tuple[SignalName, ...] = ("accept", "reject", "verify", "reopen")  # carried out between runs
 KEPT_RECEIPTS = 50
-
-
-class Run(Struct, kw_only=True):
-    id: str
-    lane: str
-    host: str
-    started: float
-    number: int
-    slot: int
-    workdir: str
-    agent: str
-    dialect: str
-    role: str
-    parent: str | None
-    process: Process | None = None
-    ended: float | None = None
-    outcome: Outcome | None = None
-    detail: str = ""
-    tokens: Tokens | None = None
-    usd: float | None = None
-    usd_estimated: bool = False
-    subscription: bool = False
-    verdict: Verdict | None = None
-    reason: str = ""
-    commits: tuple[str, ...] = ()
-
-
-def fold_run(runs: dict[str, Run], entry: Entry) -> None:
-    match fact := entry.fact:
-        case facts.RunStarted():
-            fields = structs.asdict(fact)
-            runs[fact.run] = Run(id=fields.pop("run"), lane=entry.lane, host=entry.host, started=entry.at, **fields)
-        case facts.Spawned() if fact.run in runs:
-            runs[fact.run].process = fact.child
-        case facts.RunEnded() if fact.run in runs:
-            fields = structs.asdict(fact)
-            runs[fact.run] = structs.replace(runs[fields.pop("run")], ended=entry.at, **fields)
-        case facts.Settled() if fact.run in runs:
-            runs[fact.run] = structs.replace(
-                runs[fact.run], verdict=fact.verdict, reason=fact.reason, commits=fact.commits
-            )
 
 
 class Ticket(Struct, kw_only=True):
@@ -95,6 +56,16 @@ class Limit(Struct, frozen=True):
     fact: facts.Limited
 
 
+class Attempt(Struct, frozen=True):
+    """A run that made no progress."""
+
+    number: int
+    reason: str
+    fingerprint: str = ""  # set when its work was red
+    question: str = ""
+    denials: tuple[str, ...] = ()
+
+
 class History(Struct):
     shift: Shift | None = None  # stays set when the supervisor dies
     orders: Orders | None = None  # of the latest shift that was meant to run the agent
@@ -109,14 +80,19 @@ class History(Struct):
     blocked: facts.Blocked | None = None
 
     open_runs: dict[str, Run] = {}  # not yet settled
-    last_run: Run | None = None
+    last_run: Run | None = None  # that was settled, and no review
+    latest_run: str = ""  # of any kind; the lane's activity ends in it
     landing: facts.Landing | None = None  # begun, and not yet settled
+    last_landing: facts.Checked | None = None
     landed_source: str | None = None  # the lane's branch has landed up to here, under other commit ids
     candidates: dict[str, facts.Candidate] = {}  # by run, oldest first
     workspace: facts.Synced | None = None
     failure: str = ""
     setbacks: int = 0  # runs in a row that went badly
-    failures: int = 0  # those of them that were no outage
+    attempts: list[Attempt] = []  # since the last progress, or the operator's last word
+    examined: facts.Examined | None = None
+    warning: str = ""  # about the hooks of the latest run
+    disproved: facts.Verified | None = None
     progressed: bool = False  # the present task has landed more than notes
     verified_claim: str | None = None
 
@@ -132,6 +108,8 @@ class History(Struct):
     # Kept in the repository's history alone.
     base: str | None = None
     base_passed: str | None = None
+    base_red: facts.BaseRed | None = None
+    tallies: facts.Tallies = {}
     limits: dict[str, Limit] = {}
     push_error: str = ""
 
@@ -173,8 +151,19 @@ class History(Struct):
                 self.counted = fact
             case facts.Spawned() if self.shift:
                 self.shift.job = fact
+            case facts.Warned():
+                self.warning = fact.text
+            case facts.Examined():
+                self.examined = fact
+            case facts.Verified() if fact.failure:
+                self.verified_claim, self.disproved, self.failure = None, fact, fact.failure
+            case facts.Verified():
+                self.verified_claim, self.disproved, self.progressed = fact.claim, None, False
+            case facts.RunStarted() if fact.role != IMPLEMENT:
+                self.latest_run = fact.run
             case facts.RunStarted():
-                self.runs, self.hurry, self.verified_claim = self.runs + 1, None, None
+                self.latest_run = fact.run
+                self.runs, self.hurry, self.verified_claim, self.warning = self.runs + 1, None, None, ""
                 self._count(+1)
             case facts.RunEnded():
                 self._charge(fact)
@@ -187,7 +176,7 @@ class History(Struct):
                 for run in fact.moved.keys() & self.candidates.keys():
                     self.candidates[run] = structs.replace(self.candidates[run], commit=fact.moved[run], checked=None)
             case facts.Blocked():
-                self.blocked, self.setbacks, self.failures = fact, 0, 0
+                self.blocked, self.setbacks, self.attempts = fact, 0, []
             case facts.Signal():
                 self.tickets.append(Ticket(id=entry.id, signal=fact, sent=entry.at))
                 if fact.name == "answer":
@@ -197,7 +186,11 @@ class History(Struct):
             case facts.BaseChosen():
                 self.base = fact.branch
             case facts.BasePassed():
-                self.base_passed = fact.digest
+                self.base_passed, self.base_red = fact.digest, None
+            case facts.BaseRed():
+                self.base_passed, self.base_red = None, fact
+            case facts.Tallied():
+                self.tallies = added(self.tallies, fact.amounts)
             case facts.Limited():
                 self.limits[fact.agent] = Limit(entry.at, fact)
             case facts.LimitLifted():
@@ -220,37 +213,50 @@ class History(Struct):
             self.priced_runs += 1
         elif fact.outcome != "launch_error":
             self.unpriced_runs += 1
-        if fact.outcome in UNCOUNTED_OUTCOMES:
+        if fact.outcome in UNCOUNTED_OUTCOMES and self.open_runs[fact.run].role == IMPLEMENT:
             self.turned_away += 1
             self._count(-1)
 
     def _settle(self, fact: facts.Settled) -> None:
+        run = self.open_runs.pop(fact.run, None)
+        if run and run.role != IMPLEMENT:
+            return
         if fact.candidate:
             self.candidates[fact.run] = fact.candidate
         else:
             self.candidates.pop(fact.run, None)
-        if fact.verdict == "accepted" and self.landing and self.landing.run == fact.run:
-            self.landings += 1
-            self.landed_source = self.landing.source
-            self.verified_claim = self.landing.checked.claim
-            self.progressed = (self.progressed or self.landing.progress) and self.verified_claim is None
         if self.landing and self.landing.run == fact.run:
+            if fact.verdict == "accepted":
+                self._land(self.landing)
             self.landing = None
-        if run := self.open_runs.pop(fact.run, None):
+        if run:
             self.last_run = run
-            if run.outcome in (*UNCOUNTED_OUTCOMES, "cancelled", "lost") and not fact.failure:
-                return  # says nothing about how the work is going
-            if fact.verdict in ("accepted", "candidate") or (run.outcome == "success" and not fact.failure):
-                self.setbacks = self.failures = 0
-            else:
-                self.setbacks += 1
-                self.failures += run.outcome not in OUTAGE_OUTCOMES
-            if run.outcome in OUTAGE_OUTCOMES and not fact.failure:
-                return  # the agent has yet to read of the earlier failure
+            self._take_stock(run, fact)
         elif self.last_run and self.last_run.id == fact.run:
             self.last_run = structs.replace(self.last_run, verdict=fact.verdict, reason=fact.reason)
-        elif not fact.failure:
-            return  # a decision on earlier work mends nothing in the latest
+            self.failure = fact.failure
+        elif fact.failure:  # otherwise, a decision on earlier work mends nothing in the latest
+            self.failure = fact.failure
+
+    def _land(self, landing: facts.Landing) -> None:
+        self.landings += 1
+        self.last_landing = landing.checked
+        self.landed_source, self.verified_claim = landing.source, landing.checked.claim
+        self.progressed = (self.progressed or landing.progress) and self.verified_claim is None
+        if landing.progress:
+            self.attempts = []
+
+    def _take_stock(self, run: Run, fact: facts.Settled) -> None:
+        if run.outcome in (*UNCOUNTED_OUTCOMES, "cancelled", "lost") and not fact.failure:
+            return  # says nothing about how the work is going
+        went_well = fact.verdict in ("accepted", "candidate") or (run.outcome == "success" and not fact.failure)
+        self.setbacks = 0 if went_well else self.setbacks + 1
+        if fact.progress:
+            self.attempts = []
+        if run.outcome in OUTAGE_OUTCOMES and not fact.failure:
+            return  # the agent has yet to read of the earlier failure
+        if not (fact.progress or fact.excused):
+            self.attempts.append(Attempt(run.number, fact.reason, fact.fingerprint, run.question, run.denials))
         self.failure = fact.failure
 
     def _receive(self, fact: facts.Receipt, at: float) -> None:
@@ -260,6 +266,8 @@ class History(Struct):
         name = ticket.signal.name
         ticket.state, ticket.answered, ticket.sequel = fact.state, at, fact.sequel or ticket.sequel
         ticket.reason = "; ".join(filter(None, (fact.reason, ticket.sequel)))
+        if fact.state == "in_effect" and name in ("answer", "reject"):
+            self.attempts = []
         if fact.state == "refused" and self.hurry == name == "answer":
             self.hurry = None
         if fact.state == "in_effect":
@@ -270,3 +278,11 @@ class History(Struct):
                 self.hold, self.hurry = None, name
         recent = {ticket.id for ticket in self.tickets[-KEPT_RECEIPTS:]}
         self.tickets = [ticket for ticket in self.tickets if ticket.pending or ticket.id in recent]
+
+
+def added(tallies: facts.Tallies, amounts: facts.Tallies) -> facts.Tallies:
+    sums = dict(tallies)
+    for lesson, (fired, helped) in amounts.items():
+        before = sums.get(lesson, (0, 0))
+        sums[lesson] = before[0] + fired, before[1] + helped
+    return {lesson: amount for lesson, amount in sums.items() if any(amount)}

@@ -82,7 +82,7 @@ def claim_digest(claim: Notice) -> str:
 
 def account_of(agent: AgentSettings) -> str:
     """Lanes that run the same program share its account, and so its usage limit."""
-    return " ".join(agent.command[:2]) if agent.command else agent.use
+    return " ".join([word for word in agent.command if not word.startswith("-")][:2]) if agent.command else agent.use
 
 
 def reconciled(counted: Counted | None, in_file: Count | None) -> Counted | None:

@@ -119,6 +119,9 @@ class LanePaths(Struct, frozen=True):
     done: tuple[str, ...]
     inputs: tuple[str, ...]  # what the operator writes for the agent, and must commit for it to be seen
     notes: tuple[str, ...]  # globs of the loop's own notes, which are no progress by themselves
+    own: tuple[str, ...]  # globs of the loop files that are the lane's, whatever it owns
+    blueprints: tuple[str, ...]  # globs of what tells the loop what to build and how
+    reviewer_writes: tuple[str, ...] = ()
 
 
 class LaneSpec(Struct, frozen=True):

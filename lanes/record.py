@@ -12,8 +12,9 @@ import msgspec
 
 from lanes.errors import FileError
 from lanes.facts import Entry, Fact
-from lanes.history import History, Run, fold_run
+from lanes.history import History
 from lanes.repo import Repo
+from lanes.run import Run, fold_run
 
 # One script for each format version. A released script never changes.
 MIGRATIONS = (

@@ -27,6 +27,8 @@ class Scaffold:
         """With no `checks`, those of the settings or the detected ones. With no `lanes`, those that there are."""
         site = self.survey.site()
         site.require_sound()
+        if not site.on_base:
+            raise LoopError(f"lanes work on {site.base}, so their tasks belong there; check out {site.base} first")
         self._require_room(site, lanes)
         for check in checks:
             if not check.isprintable():

@@ -22,6 +22,7 @@ class Policy(Struct, frozen=True):
     """The settings that may differ from lane to lane."""
 
     agent: AgentSettings = AgentSettings()
+    reviewer: AgentSettings | None = None
     checks: tuple[str, ...] | None = None  # None is `auto`
     done_when: tuple[str, ...] = ()
     setup: tuple[str, ...] | None = None
@@ -38,6 +39,18 @@ class Policy(Struct, frozen=True):
     result_grace: float = 15
     kill_grace: float = 10
     check_timeout: float = 1200
+    forbidden: tuple[str, ...] = ()
+    never: tuple[str, ...] = ()  # each is a command or a path
+    allow: tuple[str, ...] = ()
+    migrations: tuple[str, ...] = ("**/migrations/**", "**/db/migrate/**", "**/alembic/versions/**")
+    max_diff_lines: int = 3000
+    max_deleted_files: int = 20
+    after_edit: dict[str, tuple[str, ...]] | None = None  # shell lines by glob; None is `auto`
+
+    @property
+    def wrap_up_after(self) -> float:
+        """Early enough to be of use, however short `max_run` is."""
+        return self.wrap_up if self.wrap_up < self.max_run else self.max_run * 2 / 3
 
 
 class LaneSettings(Struct, frozen=True):

@@ -8,6 +8,7 @@ from typing import Any
 from lanes.errors import FileError, SettingsError
 from lanes.files import read_text
 from lanes.settings import LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES, AgentSettings, LaneSettings, Policy, Settings
+from lanes.side_effects import GATES, RULES
 from lanes.text import one_line
 from lanes.times import parse_duration
 from lanes.yaml_tree import Node, parse_yaml
@@ -175,6 +176,16 @@ def _agent(node: Node) -> AgentSettings:
     return AgentSettings(use=values.pop("format", "text"), **values)
 
 
+def _allowances(node: Node) -> tuple[str, ...]:
+    return tuple(_choice(*GATES, *RULES)(Node(node.line, name)) for name in _texts(node))
+
+
+def _after_edit(node: Node) -> dict[str, tuple[str, ...]] | None:
+    if node.value in ("auto", None):
+        return None
+    return {glob: _shell_lines(child) for glob, child in _mapping(node).items()}
+
+
 def _lanes(node: Node) -> dict[str, dict[str, Any]]:
     for name, child in _mapping(node).items():
         if not re.fullmatch(LANE_NAME, name):
@@ -193,6 +204,7 @@ _AGENT: dict[str, Reader] = {
 }
 _POLICY: dict[str, Reader] = {
     "agent": _agent,
+    "reviewer": lambda node: None if node.value is None else _agent(node),
     "checks": _shell_lines_or_auto,
     "done_when": _shell_lines,
     "setup": _shell_lines_or_auto,
@@ -200,6 +212,13 @@ _POLICY: dict[str, Reader] = {
     "env": _environment,
     "workspace": _choice("worktree"),
     "land": _choice("auto", "review"),
+    "forbidden": _texts,
+    "never": _shell_lines,
+    "allow": _allowances,
+    "migrations": _texts,
+    "max_diff_lines": _positive,
+    "max_deleted_files": _positive,
+    "after_edit": _after_edit,
     **dict.fromkeys(("wait", "fail_wait", "min_run", "result_grace", "kill_grace"), _duration),
     **dict.fromkeys(("max_run", "wrap_up", "stall", "check_timeout"), _deadline),
 }

@@ -4,7 +4,7 @@ from msgspec import Struct, structs
 
 from lanes.facts import Limited
 from lanes.history import HOLDS, Ticket
-from lanes.lane import Lane
+from lanes.lane import Lane, claim_digest
 from lanes.model import State
 from lanes.text import counted, first_line
 from lanes.times import clock_time, span
@@ -100,6 +100,8 @@ def _at_rest(lane: Lane, now: float) -> Status:
             return Status(
                 "done", f"verified · {counted(history.landings, 'landing')}", files.claim.since or history.since
             )
+        if history.disproved and history.disproved.claim == claim_digest(files.claim):
+            return Status("claimed", history.disproved.summary, files.claim.since, needs_you=True)
         return Status("claimed", f"{files.claim.path} says done; not verified", files.claim.since)
     if lock := lane.foreign_lock(now):
         return Status("running", f"another runner holds {lane.spec.paths.lock}", lock.at)

@@ -9,10 +9,12 @@ from lanes.errors import FileError, LoopError, UsageError
 from lanes.facts import REPOSITORY
 from lanes.files import FileCache, modified, signature
 from lanes.history import History
+from lanes.knowledge import read_lessons
 from lanes.lane import Lane, account_of, claim_digest, reconciled, retro_claim
 from lanes.layouts import LAYOUTS
 from lanes.locks import Lock
-from lanes.model import LaneFiles, LaneSpec
+from lanes.model import LaneFiles, LaneSpec, Lesson
+from lanes.ownership import Territory
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.settings import SETTINGS_FILES, Settings
@@ -36,6 +38,20 @@ class Site(Struct, frozen=True, kw_only=True):
     @property
     def history(self) -> History:
         return self.histories.get(REPOSITORY) or History()
+
+    def territory(self, spec: LaneSpec) -> Territory:
+        policy = self.settings.policy_of(spec.name)
+        return Territory(
+            lane=spec.name,
+            owns={each.name: (*each.owns, *each.paths.own) for each in self.specs.values()},
+            confined=bool(spec.owns),
+            shared=self.shared,
+            common=LAYOUTS[spec.layout].common,
+            forbidden=policy.forbidden,
+            never=policy.never,
+            migrations=policy.migrations,
+            allow=policy.allow,
+        )
 
     def require_sound(self) -> None:
         if self.errors:
@@ -135,6 +151,19 @@ class Survey:
     def named(self, name: str) -> Lane:
         site = self.site()
         return self.lane(site, site.specs[site.select([name])[0]])
+
+    def lessons(self) -> tuple[list[Lesson], list[str]]:
+        """With the counts that no landing has yet written into the entries, and the problems met."""
+        lessons, problems = read_lessons(self.repo.root, self.cache)
+        try:
+            tallies = self.record.history(REPOSITORY).tallies
+        except FileError:
+            tallies = {}  # `site` reports it
+        for index, lesson in enumerate(lessons):
+            if lesson.id in tallies:
+                fired, helped = tallies[lesson.id]
+                lessons[index] = structs.replace(lesson, fired=lesson.fired + fired, helped=lesson.helped + helped)
+        return lessons, problems
 
     def lock(self, lane: str) -> Lock:
         return Lock(self.repo.lane_file(lane, "supervisor.lock"))

@@ -45,7 +45,7 @@ class Toolchain(msgspec.Struct, frozen=True):
 def detect(root: Path) -> Toolchain:
     """Every toolchain of the repository, as one. Raises FileError for a manifest that cannot be read."""
     try:
-        found = [_python(root), _node(root), _cargo(root), _go(root)]
+        found = [_submodules(root), _python(root), _node(root), _cargo(root), _go(root)]
         checks = tuple(line for each in found for line in each.checks) or _make_checks(root)
     except OSError as error:
         raise FileError(os.path.relpath(error.filename or root, root), error.strerror or str(error)) from error
@@ -324,6 +324,10 @@ def _cargo(root: Path) -> Toolchain:
         scratch=("/target/",) if (root / "Cargo.lock").is_file() else ("/target/", "/Cargo.lock"),
         caches=("target",),
     )
+
+
+def _submodules(root: Path) -> Toolchain:
+    return Toolchain(setup=("git submodule update --init --recursive",) * (root / ".gitmodules").is_file())
 
 
 def _go(root: Path) -> Toolchain:

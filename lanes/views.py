@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from lanes.events import Event
-from lanes.facts import Orders, Signal
+from lanes.facts import Examined, Orders, Signal
 from lanes.model import Commit, Count, Lesson, State, Task
 
 
@@ -65,6 +65,9 @@ class LaneView(Struct, frozen=True, kw_only=True):
     resumable: bool = False
     owns: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()
+    done_when: tuple[str, ...] = ()
+    examined: Examined | None = None
+    warning: str = ""  # about its hooks
     lock: LockView | None = None
     workdir: str | None = None
     branch: str | None = None
@@ -75,6 +78,7 @@ class LaneView(Struct, frozen=True, kw_only=True):
     doing: Event | None = None
     output_at: float | None = None
     activity_mark: str = ""  # changes when there is more activity to read
+    diff_mark: str = ""  # changes when its diff may have
     signals: tuple[SignalView, ...] = ()
     commits: tuple[Commit, ...] = ()
 

@@ -56,12 +56,12 @@ def now_text(lane: LaneView, now: float) -> tuple[str, str]:
         doing = f"{lane.doing.name} {first_line(lane.doing.text)}".strip()
         silence = now - lane.output_at
         return " · ".join(filter(None, (lane.request, doing))), f"{span(silence)} ago" if silence >= 4 else ""
-    if lane.until is None:
+    if lane.until is None or lane.state == "limited":
         return lane.reason, ""
     left = span(lane.until - now + 0.999)
     if lane.state == "stopping":
         return lane.reason, f"SIGKILL in {left}" if lane.until > now else "SIGKILL sent"
-    return lane.reason, f"in {left}" if lane.state == "limited" else f"next in {left}"
+    return lane.reason, f"next in {left}"
 
 
 def lock_text(lane: LaneView, now: float) -> str:

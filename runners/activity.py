@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 
 from lanes.events import Cursor, Event, Page
-from lanes.history import Run
 from lanes.record import Record
 from lanes.repo import Repo
+from lanes.run import Run
 from lanes.text import clip, plain
 from runners.agents import AGENTS
 from runners.logfile import Line, read_lines, size_of

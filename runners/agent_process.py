@@ -1,23 +1,31 @@
 """Runs the agent under its deadlines, and reads what it did and what it cost."""
 
 import os
+import re
 import shutil
+import time
 from pathlib import Path
 
 from msgspec import structs
 
+from lanes.facts import Warned
 from lanes.files import read_tail
 from lanes.repo import Repo
+from lanes.run import IMPLEMENT
 from lanes.settings import AgentSettings
 from lanes.times import exact_span
 from runners.activity import STDERR, STDOUT
 from runners.agents import AGENTS
 from runners.agents.base import Report
+from runners.briefing import HOOKS, write_hook_settings
 from runners.duty import Duty
+from runners.hooks.brief import Brief, Ledger
+from runners.hooks.wiring import IN_A_RUN, SETTINGS
 from runners.job import Command
 from runners.logfile import read_lines, size_of
 from runners.shell import environment
-from runners.workspace import Workspace
+from runners.trespass import committer_for
+from runners.worktree import Worktree
 
 PROMPT = "prompt.md"
 LONGEST_LINE = 16 * 2**20
@@ -25,9 +33,11 @@ WINDOW = 2**20
 LINGERING = "it lingered after its result"
 
 
-def command_line(settings: AgentSettings, *, skip_permissions: bool) -> list[str]:
+def command_line(settings: AgentSettings, *, skip_permissions: bool, read_only: bool = False) -> list[str]:
     """With its placeholders still in it."""
-    command = settings.command or AGENTS[settings.use].command(settings, skip_permissions=skip_permissions)
+    command = settings.command or AGENTS[settings.use].command(
+        settings, skip_permissions=skip_permissions, read_only=read_only
+    )
     return [*command, *settings.args]
 
 
@@ -67,37 +77,62 @@ class Metering:
         return self.meter.report(status, read_tail(self.folder / STDERR, 4000), now)
 
 
-def run_agent(duty: Duty, workspace: Workspace, run: str) -> tuple[Report, float]:
+def run_agent(
+    duty: Duty, worktree: Worktree, run: str, agent: AgentSettings, brief: Brief, *, role: str = IMPLEMENT
+) -> tuple[Report, float]:
     """The report, and for how many seconds the agent ran."""
     policy, folder = duty.lane.policy, duty.repo.run_dir(run)
-    env = {**AGENTS[policy.agent.use].environment, **environment(duty, workspace, run), "LOOP_ROLE": "implement"}
-    name, *arguments = (
-        word.replace("{prompt_file}", str(folder / PROMPT)).replace("{workspace}", str(workspace.path))
-        for word in command_line(policy.agent, skip_permissions=duty.orders.skip_permissions)
-    )
-    program = find_program(name, duty.repo, workspace.path, env.get("PATH"))
+    words = command_line(agent, skip_permissions=duty.orders.skip_permissions, read_only=role != IMPLEMENT)
+    env = {**AGENTS[agent.use].environment, **environment(duty, worktree, run), "LOOP_ROLE": role}
+    env |= committer_for(duty.repo.git, run)
+    values = {"{prompt_file}": folder / PROMPT, "{workspace}": worktree.path}
+    hooked = any(SETTINGS in word for word in words)
+    if hooked:
+        brief = brief._replace(wrap_up_at=time.monotonic() + policy.wrap_up_after)
+        values[SETTINGS], env[IN_A_RUN] = write_hook_settings(brief, folder / HOOKS), "1"
+    name, *arguments = (re.sub(r"\{\w+\}", lambda found: str(values.get(found[0], found[0])), word) for word in words)
+    program = find_program(name, duty.repo, worktree.path, env.get("PATH"))
     if program is None:
         return Report("launch_error", f"`{name}` was not found"), 0
 
-    metering = Metering(duty.repo, run, policy.agent.use)
-    finished_at: float | None = None
-    overtime = f"it ran past max_run ({exact_span(policy.max_run)})"
-
-    def overdue(seconds: float) -> str:
-        nonlocal finished_at
-        metering.catch_up()
-        if not metering.meter.finished:
-            finished_at = None
-            return overtime if seconds > policy.max_run else ""
-        finished_at = seconds if finished_at is None else finished_at
-        return LINGERING if seconds - finished_at >= policy.result_grace or seconds > policy.max_run else ""
-
-    command = Command([program, *arguments], workspace.path, env, folder / STDOUT, folder / STDERR, folder / PROMPT)
-    ending = duty.run(command, overdue, agent_of=run)
+    watch = _Watch(duty, run, agent, hooked=hooked)
+    command = Command([program, *arguments], worktree.path, env, folder / STDOUT, folder / STDERR, folder / PROMPT)
+    ending = duty.run(command, watch.overdue, agent_of=run)
     if ending.launch_error:
         return Report("launch_error", f"`{name}` cannot be started: {ending.launch_error}"), 0
-    report = metering.report(ending.status, duty.clock.now())
+    report = watch.metering.report(ending.status, duty.clock.now())
+    watch.look_at_hooks(ended_well=report.outcome == "success")
     if ending.stopped_for not in ("", LINGERING):
-        outcome = "timeout" if ending.stopped_for == overtime else "cancelled"
+        outcome = "timeout" if ending.stopped_for == watch.overtime else "cancelled"
         report = structs.replace(report, outcome=outcome, detail=ending.stopped_for)
+    elif report.broken_hook:
+        duty.add(Warned(run, report.broken_hook))
     return report, ending.seconds
+
+
+class _Watch:
+    def __init__(self, duty: Duty, run: str, agent: AgentSettings, *, hooked: bool) -> None:
+        self.duty, self.run, self.policy = duty, run, duty.lane.policy
+        self.metering = Metering(duty.repo, run, agent.use)
+        self.overtime = f"it ran past max_run ({exact_span(self.policy.max_run)})"
+        self._awaits_hooks = hooked
+        self._finished_at: float | None = None
+
+    def overdue(self, seconds: float) -> str:
+        self.metering.catch_up()
+        self.look_at_hooks()
+        late = seconds > self.policy.max_run
+        if not self.metering.meter.finished:
+            self._finished_at = None
+            return self.overtime if late else ""
+        self._finished_at = seconds if self._finished_at is None else self._finished_at
+        return LINGERING if late or seconds - self._finished_at >= self.policy.result_grace else ""
+
+    def look_at_hooks(self, *, ended_well: bool = False) -> None:
+        """Hooks can be switched off without a word, by a flag or by a setting."""
+        if self._awaits_hooks and (self.metering.meter.working or ended_well):
+            self._awaits_hooks = False
+            if not Ledger(self.duty.repo.run_dir(self.run) / HOOKS).happened("start"):
+                text = "the hooks never fired, so no command was guarded; the gates still apply at landing"
+                self.duty.add(Warned(self.run, text))
+                self.duty.note(self.run, "bad", text)

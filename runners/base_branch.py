@@ -37,9 +37,10 @@ class BaseBranch:
                 return folder
         return None
 
-    def has_edits(self, path: str) -> bool:
+    def edits_in(self, *paths: str) -> list[str]:
+        """The operator's uncommitted ones."""
         checkout = self.checkout()
-        return checkout is not None and bool(Git(checkout).dirty_paths(path))
+        return Git(checkout).dirty_paths(*paths) if checkout else []
 
     def require_clear(self, old: str, new: str) -> None:
         for git_dir, _ in self._worktrees():
@@ -60,21 +61,13 @@ class BaseBranch:
             return False
         if checkout:
             flags = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--no-squash")
-            done = Git(checkout).attempt("merge", "--quiet", *flags, new, hooks=True)
+            done = Git(checkout).attempt("merge", "--quiet", *flags, new)
         else:
             done = self.repo.git.attempt("update-ref", "-m", "loop-tui: land", self.ref, new, old)
         tip = self.tip()
         if tip == old:
             raise Obstructed(f"your checkout: {first_line(' '.join(done.errors.split()).removeprefix('error: '), 200)}")
         return self.repo.git.contains(tip, new)
-
-    def push(self) -> str:
-        """What went wrong, if anything."""
-        git = self.repo.git
-        remote = git.attempt("config", f"branch.{self.name}.remote").text or "origin"
-        target = git.attempt("config", f"branch.{self.name}.merge").text or self.ref
-        done = git.attempt("push", "--quiet", "--", remote, f"{self.ref}:{target}", hooks=True)
-        return f"could not push {self.name} to {remote}: {first_line(done.errors)}" if done.status else ""
 
     def _worktrees(self) -> list[tuple[Path, Path]]:
         """Each worktree's git folder and its own. Read from files: git's list fails while one is being made."""

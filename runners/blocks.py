@@ -7,12 +7,15 @@ from runners.rules import Halt
 from runners.workspace import Workspace
 
 
-def raise_block(duty: Duty, halt: Halt) -> None:
+def raise_block(duty: Duty, halt: Halt, *, even_if_blocked: bool = False) -> None:
     """The agent's own question, or the operator's, is never overwritten."""
-    if duty.look().block is None:
-        text = duty.layout.block_text(halt.question, halt.tried, halt.guess)
+    block, name = duty.look().block, duty.spec.paths.blocked[0]
+    text = duty.layout.block_text(halt.question, halt.tried, halt.guess)
+    if block is None or (even_if_blocked and block.path != name):
         duty.add(Blocked(text, halt.for_budget))
-        write_text(duty.repo.root / duty.spec.paths.blocked[0], text)
+        write_text(duty.repo.root / name, text)
+    elif even_if_blocked:
+        write_text(duty.repo.root / name, f"{block.text}\n{text}")
 
 
 def clear_blocks(duty: Duty, workspace: Workspace) -> None:

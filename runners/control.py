@@ -9,6 +9,7 @@ from threading import Lock
 from lanes.errors import LoopError
 from lanes.events import Cursor, Page
 from lanes.facts import Orders
+from lanes.history import History
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.record import Record
 from lanes.repo import Repo
@@ -16,6 +17,7 @@ from lanes.survey import Survey
 from lanes.views import Begin, Plan, Reply, Request, Send, Snapshot, Start
 from lanes.wording import receipt_text
 from runners.activity import Activity
+from runners.diffs import diff_of
 from runners.snapshots import signal_view, take_snapshot
 
 
@@ -45,15 +47,10 @@ class Control:
         with self._reading:
             return plan_for(self._survey, lane, self.now())
 
-    def diff(self, lane: str, *, run: str = "") -> str:
-        """A summary of the lane's unlanded commits, up to the candidate of `run`."""
+    def diff(self, lane: str, *, run: str = "", patch: bool = True) -> str:
         with self._reading:
             site = self._survey.site()
-        candidate = site.histories[lane].candidates.get(run) if lane in site.histories else None
-        tip = candidate.commit if candidate else f"refs/heads/loop/{lane}/0"
-        return self.repo.git(
-            "diff", "--no-ext-diff", "--no-textconv", "--stat=68,,12", f"refs/heads/{site.base}...{tip}", "--"
-        )
+        return diff_of(self.repo, site.base, lane, site.histories.get(lane) or History(), run=run, patch=patch)
 
     def watched_folders(self, snapshot: Snapshot) -> dict[Path, bool]:
         """Where a change may alter the snapshot, and whether below the folder too."""

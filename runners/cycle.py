@@ -1,34 +1,32 @@
 """One run, from its workspace to its verdict."""
 
-import secrets
-import time
 from collections.abc import Callable
-from pathlib import Path
 
 from msgspec import structs
 
 from lanes.errors import LoopError
-from lanes.facts import REPOSITORY, Limited, LimitLifted, Receipt, RunEnded, RunStarted, Settled
-from lanes.files import read_tail, write_text
-from lanes.history import MESSAGES, Ticket
-from lanes.lane import account_of
+from lanes.facts import Examined, GateDecision, Receipt, RunStarted, Settled
+from lanes.files import write_text
+from lanes.history import DECISIONS, MESSAGES, Ticket
 from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES
-from lanes.settings import AgentSettings
-from lanes.text import listed, money, thousands
+from lanes.text import first_line, listed
 from lanes.times import exact_span, span
-from runners.activity import STDERR
+from lanes.triggers import Cue
 from runners.agent_process import PROMPT, run_agent
 from runners.agents.base import Report
-from runners.bell import ring
-from runners.blocks import clear_blocks, mirror_block
+from runners.blocks import clear_blocks, mirror_block, raise_block
+from runners.briefing import HOOKS, brief_for
 from runners.duty import Duty, Interrupted
-from runners.prompt import write_prompt
+from runners.hooks.brief import Brief, Ledger
+from runners.learning import book_fired, lessons_for_prompt
+from runners.leases import agent_name, charge, new_run_id
+from runners.prompt import Occasion, write_prompt
 from runners.settlement import Settlement
-from runners.shell import Shell
+from runners.shell import Shell, environment
 from runners.signals import Moment
+from runners.trespass import trespass
 
-LIMIT_RETRY = 15 * 60  # when the agent names no reset that is still ahead
-LONGEST_LIMIT = 35 * 86400
+_EARLIER = "\n\nBefore that: "
 
 
 class Cycle:
@@ -36,39 +34,52 @@ class Cycle:
         self.duty, self.still_admitted = duty, still_admitted
         self.settlement = Settlement(duty)
         self.workspace = self.settlement.workspace
-        self.run = time.strftime("%Y%m%d-%H%M%S-", time.gmtime(duty.clock.now())) + secrets.token_hex(4)
+        self.run = new_run_id(duty.clock.now())
+        self.ledger = Ledger(duty.repo.run_dir(self.run) / HOOKS)
 
     def perform(self) -> bool:
         """False when no run took place after all, because a signal, a stop file or another lane came first."""
-        duty = self.duty
+        duty, workspace = self.duty, self.workspace
         history = duty.history()
         messages = history.pending(*MESSAGES)
         trouble = self._prepare(messages)
-        before = self.workspace.snapshot()
-        if not self._lease(messages, trouble):
+        before = workspace.snapshot()
+        if not self._lease(messages):
             return False
+        brief = self._brief(messages, trouble)
         if history.phase and history.phase.state == "limited" and history.since:
             duty.note(self.run, "note", f"waited {span(duty.clock.now() - history.since)} for the usage limit")
-        duty.announce("running", "starting the agent")
-        report, seconds = run_agent(duty, self.workspace, self.run)
+        duty.announce("running", "no output yet")
+        report, seconds = run_agent(duty, workspace, self.run, duty.lane.policy.agent, brief)
 
-        self.workspace.gather(self.settlement.base.tip())
-        asked = mirror_block(duty, self.workspace)
-        changed = self.workspace.differs_from(before)
+        base = self.settlement.base.tip()
+        workspace.gather(base)
+        asked = mirror_block(duty, workspace)
+        changed = workspace.differs_from(before)
         if report.outcome == "success" and not (changed or asked) and seconds < duty.lane.policy.min_run:
             detail = f"it ended after {exact_span(seconds)} (min_run) and changed nothing"
             report = structs.replace(report, outcome="failed", detail=detail)
-        self._charge(report, seconds, messages)
+        self._charge(report, seconds, messages, brief)
+        intrusion = trespass(duty, self.run, base)
+        worked = changed and self.settlement.queue.is_progress(before, workspace.snapshot())
         try:
             settled = self._settle(report, changed)
         except Interrupted as interruption:
-            self.workspace.gather(self.settlement.base.tip())
-            settled = kept(self.settlement, self.run, str(interruption))
+            workspace.gather(self.settlement.base.tip())
+            settled = self.settlement.kept(self.run, str(interruption))
         if asked and settled.verdict == "unchanged":
             settled = structs.replace(settled, reason="asked a question")
-        self.settlement.book(settled)
+        self.settlement.book(structs.replace(settled, progress=self._is_progress(settled, worked)))
         self.settlement.sync()
+        if intrusion:
+            raise_block(duty, intrusion, even_if_blocked=True)
         return True
+
+    def _is_progress(self, settled: Settled, worked: bool) -> bool:
+        if settled.verdict == "accepted":
+            landing = self.duty.history().landing
+            return landing is not None and (landing.progress or landing.checked.claim is not None)
+        return worked and settled.verdict == "candidate"
 
     def _prepare(self, messages: list[Ticket]) -> str:
         """Returns what the agent must mend before all else."""
@@ -78,7 +89,10 @@ class Cycle:
         clear_blocks(duty, workspace)
         task = workspace.path / duty.spec.paths.task
         if not task.is_file() and not duty.history().has_unlanded_work:
-            raise LoopError(f"{duty.spec.paths.task} is not committed on {base}, so the agent would not see it")
+            name = duty.spec.paths.task
+            ignored = duty.repo.git.attempt("check-ignore", "--verbose", "--", name).text.partition("\t")[0]
+            cause = f"; git ignores it ({ignored})" if ignored else ""
+            raise LoopError(f"{name} is not committed on {base}, so the agent would not see it{cause}")
         for ticket in messages:
             if ticket.signal.name == "answer" and task.is_file():
                 signal = ticket.signal
@@ -87,9 +101,14 @@ class Cycle:
 
         trouble = [duty.history().failure]
         if conflicts:
+            git, stood_on = duty.repo.git, duty.history().landed_commits
+            # Left to itself, git would bring back commits that have landed, or that the operator has removed.
+            forks = [each for each in stood_on if git.contains(workspace.head(), each) and not git.contains(base, each)]
+            fork = forks and git("merge-base", "--independent", *forks).split()[0]
+            rebase = f"git rebase --onto {base} {fork[:12]}" if fork else f"git rebase {base}"
             trouble.append(
                 f"Your branch conflicts with {base} in {listed(conflicts, 20)}. Commit what you have, run "
-                f"`git rebase {base}`, and resolve each conflict so that both sides keep their purpose."
+                f"`{rebase}`, and resolve each conflict so that both sides keep their purpose."
             )
         if red := Shell(duty, workspace).set_up():
             if not (duty.history().has_unlanded_work or duty.orders.allow_red):
@@ -97,9 +116,10 @@ class Cycle:
             trouble.append(f"Setting up your workspace failed. {red.report}")
         return "\n\n".join(filter(None, trouble))
 
-    def _lease(self, messages: list[Ticket], trouble: str) -> bool:
+    def _lease(self, messages: list[Ticket]) -> bool:
+        """From here on, the lane's settings, checks and ownership are pinned."""
         duty, workspace = self.duty, self.workspace
-        guidance = duty.layout.guidance(duty.repo.root, duty.spec)
+        self.guidance = duty.layout.guidance(duty.repo.root, duty.spec)
         duty.go_on()
         with duty.record.transaction():
             duty.attend(Moment.BETWEEN_RUNS)
@@ -108,62 +128,45 @@ class Cycle:
             if not self.still_admitted():
                 return False
             history, agent = duty.lane.history, duty.lane.policy.agent
-            if history.pending(*MESSAGES) != messages or history.pending("accept", "reject"):
+            if history.pending(*MESSAGES) != messages or history.pending(*DECISIONS):
                 return False
-            number = history.counted.count.used + 1 if history.counted else 1
-            prompt = write_prompt(
-                duty.lane,
-                duty.site,
-                guidance,
-                branch=workspace.branch,
-                number=number,
-                messages=messages,
-                trouble=trouble,
+            self.number = history.counted.count.used + 1 if history.counted else 1
+            duty.add(
+                RunStarted(self.run, self.number, workspace.slot, str(workspace.path), agent_name(agent), agent.use)
             )
-            write_text(duty.repo.run_dir(self.run) / PROMPT, prompt)
-            duty.add(RunStarted(self.run, number, workspace.slot, str(workspace.path), agent_name(agent), agent.use))
         return True
 
-    def _charge(self, report: Report, seconds: float, messages: list[Ticket]) -> None:
+    def _brief(self, messages: list[Ticket], trouble: str) -> Brief:
+        """Write the prompt, and return what the hooks need to know."""
+        duty, workspace = self.duty, self.workspace
+        path = environment(duty, workspace, self.run).get("PATH")
+        brief = brief_for(duty.survey, duty.site, duty.lane, workspace.path, workspace.branch, path)
+        work = "\n".join([brief.opening, *(ticket.signal.text for ticket in messages)])
+        lessons: list[Cue] = [cue for cue in lessons_for_prompt(brief.cues, trouble, work) if self.ledger.fire(cue)]
+        for cue in lessons:
+            duty.note(self.run, "lesson", f"{cue.title}  {first_line(cue.text)} (in the prompt)")
+        occasion = Occasion(workspace.branch, self.number, messages, trouble, lessons)
+        write_text(duty.repo.run_dir(self.run) / PROMPT, write_prompt(duty.lane, duty.site, self.guidance, occasion))
+        return brief
+
+    def _charge(self, report: Report, seconds: float, messages: list[Ticket], brief: Brief) -> None:
         duty = self.duty
+        charge(duty, self.run, duty.lane.policy.agent, report, seconds)
+        if report.outcome in (*UNCOUNTED_OUTCOMES, *OUTAGE_OUTCOMES):
+            return  # it has read nothing
         with duty.record.transaction():
-            book_ending(duty, self.run, report)
-            self._update_limit(report)
-            if report.outcome not in (*UNCOUNTED_OUTCOMES, *OUTAGE_OUTCOMES):
-                number = duty.history().open_runs[self.run].number
-                for ticket in messages:
-                    duty.add(Receipt(ticket.id, "in_effect", f"given to run {number}"))
-        for lane in duty.site.specs:
-            ring(duty.repo, lane)  # a slot is free, and the limit may have changed
-
-        if report.outcome != "success" and (stderr := read_tail(duty.repo.run_dir(self.run) / STDERR, 1000).strip()):
-            duty.note(self.run, "note", "stderr: " + "\n".join(stderr.split("\n")[-5:]))
-        if report.denials:
-            duty.note(self.run, "retry", f"denied: {listed(report.denials)}")
-        cost = "cost unknown" if report.usd is None else money(report.usd) + " API-equivalent" * report.subscription
-        tokens = f"{thousands(report.tokens.total)} tokens" if report.tokens else ""
-        ending = f"agent ended: {report.outcome.replace('_', ' ')}"
-        duty.note(self.run, "note", " · ".join(filter(None, (ending, exact_span(seconds), cost, tokens))))
-
-    def _update_limit(self, report: Report) -> None:
-        duty, now = self.duty, self.duty.clock.now()
-        account = account_of(duty.lane.policy.agent)
-        known = duty.record.history(REPOSITORY).limits.get(account)
-        if report.outcome == "usage_limit":
-            if report.resets_at and now < report.resets_at < now + LONGEST_LIMIT:
-                duty.record.add(REPOSITORY, Limited(account, report.resets_at, report.detail))
-            elif known is None or known.fact.until <= now:
-                until = now + min(LIMIT_RETRY, duty.lane.policy.fail_wait)
-                duty.record.add(REPOSITORY, Limited(account, until, report.detail, guessed=True))
-        elif known and report.outcome == "success" and known.fact == duty.lane.limit:
-            duty.record.add(REPOSITORY, LimitLifted(account))  # a run begun under the limit got through
+            for ticket in messages:
+                duty.add(Receipt(ticket.id, "in_effect", f"given to run {self.number}"))
+            book_fired(duty, self.run, brief.cues, self.ledger)
+            if denied := dict.fromkeys((row["gate"], row["reason"]) for row in self.ledger.all("denied")):
+                duty.add(Examined(self.run, gates=tuple(GateDecision(gate, "denied", why) for gate, why in denied)))
 
     def _settle(self, report: Report, changed: bool) -> Settled:
         settlement, run = self.settlement, self.run
         self.duty.go_on()
         history = self.duty.history()
         ended_well = report.outcome == "success"
-        held = [candidate.commit for candidate in history.candidates.values()]
+        held = [each.commit for each in history.candidates.values() if not each.unreviewed]
         if not changed and (not ended_well or self.workspace.snapshot() in held):
             settled = Settled(run, "unchanged", "changed nothing")
         else:
@@ -181,34 +184,5 @@ class Cycle:
             failure = f"The last run did not end well ({ending})." + (_EARLIER + earlier if earlier else "")
             settled = structs.replace(settled, failure=failure)
         if changed:
-            return structs.replace(kept(settlement, run, ending), failure=settled.failure)
+            return structs.replace(settlement.kept(run, ending), failure=settled.failure)
         return structs.replace(settled, reason=ending)
-
-
-_EARLIER = "\n\nBefore that: "
-
-
-def agent_name(agent: AgentSettings) -> str:
-    if agent.command:
-        return " ".join(Path(word).name for word in agent.command[:2] if not word.startswith(("-", "{")))
-    return " ".join(filter(None, (agent.use, agent.model)))
-
-
-def book_ending(duty: Duty, run: str, report: Report) -> None:
-    duty.add(
-        RunEnded(
-            run, report.outcome, report.detail, report.tokens, report.usd, report.usd_estimated, report.subscription
-        )
-    )
-
-
-def kept(settlement: Settlement, run: str, reason: str) -> Settled:
-    """The verdict on a run that was cut short: its work stays where it is, unjudged."""
-    workspace, base = settlement.workspace, settlement.base.tip()
-    snapshot = workspace.snapshot()
-    if settlement.git.contains(base, snapshot):
-        return Settled(run, "unchanged", reason)
-    workspace.pin(snapshot)
-    return Settled(
-        run, None, f"{reason}; its work is kept on {workspace.branch}", settlement.commits(base, workspace.head())
-    )

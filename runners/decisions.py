@@ -1,20 +1,27 @@
-"""Carries out the operator's `accept` and `reject`, and retries work that only the checkout held up."""
+"""Carries out the operator's decisions, and retries work that only the checkout held up."""
 
-from lanes.facts import Receipt, Settled
-from lanes.history import History, Ticket
+from msgspec import structs
+
+from lanes.commits import recent_commits
+from lanes.facts import Checked, Receipt, Settled, Verified
+from lanes.history import DECISIONS, History, Ticket
+from lanes.lane import claim_digest
 from runners.base_branch import Obstructed
+from runners.claims import reopen, why_not_reopen
 from runners.duty import Duty
+from runners.examination import NO_CHANGE, Examination, FalseClaim
 from runners.settlement import Settlement
 
 
 def carry_out_decisions(duty: Duty) -> None:
-    for ticket in duty.history().pending("accept", "reject"):
+    for ticket in duty.history().pending(*DECISIONS):
         duty.look()
         duty.add(Receipt(ticket.id, "acknowledged", "being carried out"))
-        settlement = Settlement(duty)
         try:
+            duty.require_settings()
+            settlement = Settlement(duty)
             settlement.sync()
-            decide = _accept if ticket.signal.name == "accept" else _reject
+            decide = {"accept": _accept, "reject": _reject, "verify": _verify, "reopen": _reopen}[ticket.signal.name]
             receipt = decide(settlement, ticket, duty.history())
             settlement.sync()
         except Exception as error:
@@ -59,11 +66,68 @@ def _reject(settlement: Settlement, ticket: Ticket, history: History) -> Receipt
     )
     why = ticket.signal.text or "no reason was given"
     reason = f"rejected ({why}); saved as {saved}"
+    built_on_it = (
+        history.last_run is not None and history.last_run.ended is not None and history.last_run.ended > ticket.sent
+    )
     failure = f"The operator rejected your unlanded work, and your branch was reset. Their reason: {why}"
     for run in runs[first:] or [history.last_run.id if history.last_run else ""]:
         earlier = settlement.duty.record.run(run)
         settlement.book(Settled(run, "rejected", reason, earlier.commits if earlier else (), failure))
-    return Receipt(ticket.id, "in_effect", reason)
+    return Receipt(ticket.id, "in_effect", reason + ", with what the run then in flight built on it" * built_on_it)
+
+
+def _verify(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
+    """Lands nothing."""
+    duty, lane, queue = settlement.duty, settlement.duty.lane, settlement.queue
+    if not (lane.checks or lane.policy.done_when or (lane.files.task and lane.files.task.commands)):
+        return Receipt(ticket.id, "refused", "there are no checks to run")
+    examination = Examination(queue, "")
+    with queue.turn():
+        base = queue.base.tip()
+        if lane.files.claim and not history.candidates:
+            passed, reason = _test_claim(examination, base, claim_digest(lane.files.claim))
+        else:
+            passed, reason = _test_work(examination, base, settlement.workspace.snapshot())
+    duty.add(structs.replace(examination.evidence(), signal=ticket.id))
+    return Receipt(ticket.id, "in_effect" if passed else "refused", reason)
+
+
+def _test_claim(examination: Examination, base: str, claim: str) -> tuple[bool, str]:
+    duty, history = examination.duty, examination.duty.lane.history
+    red = examination.check(examination.queue.shell_at(base, "")) or examination.check_contract(base)
+    # Another runner's work shows as runs that we did not make, or as the lane's commits.
+    by_others = duty.lane.count is not None and duty.lane.count.used > history.runs
+    changed = history.progressed or duty.lane.done or by_others
+    changed = changed or (not history.landings and duty.name in recent_commits(duty.repo.git, examination.base))
+    if false_claim := FalseClaim.of(red) if red else None if changed else NO_CHANGE:
+        failure = f"The task was claimed done, and the operator reopened it. {false_claim.report}"
+        duty.add(Verified(claim, false_claim.summary, failure))
+        return False, false_claim.summary
+    duty.add(Verified(claim))
+    return True, "done, and verified"
+
+
+def _test_work(examination: Examination, base: str, source: str) -> tuple[bool, str]:
+    verified = examination.verify(base, source)
+    if isinstance(verified, Checked):
+        held = examination.held_by_gates(verified, source, waived=False)
+        return True, "the checks pass on its unlanded work" + (f"; a gate holds it: {held[0].reason}" if held else "")
+    if isinstance(verified, FalseClaim):
+        return False, verified.summary
+    if verified.verdict != "unchanged":
+        return False, verified.reason
+    red = examination.check(examination.queue.shell_at(base, ""))
+    return red is None, f"check fails: {red.summary}" if red else f"the checks pass on {examination.base}"
+
+
+def _reopen(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
+    duty = settlement.duty
+    if reason := why_not_reopen(duty.lane):
+        return Receipt(ticket.id, "refused", reason)
+    with settlement.queue.turn():
+        return Receipt(
+            ticket.id, "in_effect", f"the claim is set aside as {reopen(duty.repo, duty.lane, duty.clock.now())}"
+        )
 
 
 def _retry_cleared(duty: Duty) -> None:

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from lanes.errors import LoopError
 from lanes.git import OLDEST_VERSION
-from lanes.knowledge import read_lessons
 from lanes.lane import Lane
+from lanes.lane_audit import overlaps
 from lanes.state import status_of
 from lanes.survey import Site, Survey
 from lanes.text import counted, listed
@@ -64,7 +64,8 @@ def _repository(survey: Survey, site: Site) -> Iterator[Finding]:
         yield Finding("fail", "base", str(error))
     if not site.specs:
         yield Finding("fail", "lanes", "there is no loop here yet; begin one with `loop-tui init --goal TEXT`")
-    lessons, problems = read_lessons(survey.repo.root, survey.cache)
+    yield from (Finding("fail", "lanes", str(overlap)) for overlap in overlaps(site.specs.values()))
+    lessons, problems = survey.lessons()
     yield Finding("ok", "knowledge", counted(len(lessons), "entry", "entries"))
     yield from (Finding("warn", "knowledge", problem) for problem in problems)
 
@@ -75,11 +76,16 @@ def _lane(survey: Survey, site: Site, lane: Lane, now: float) -> Iterator[Findin
     attention = status.needs_you or (task is None and lane.files.claim is None)
     yield Finding("fail" if unusable else "warn" if attention else "ok", name, f"{status.state}: {status.reason}")
 
-    argv = command_line(lane.policy.agent, skip_permissions=False)
-    if find_program(argv[0], survey.repo, survey.repo.root, lane.policy.env.get("PATH")):
-        yield Finding("ok", name, f"agent: {shlex.join(argv)}")
-    else:
-        yield Finding("fail", name, f"agent: `{argv[0]}` was not found; install it, or set `agent:` in .ai/loop.yaml")
+    for role, agent in (("agent", lane.policy.agent), ("reviewer", lane.policy.reviewer)):
+        if agent is None:
+            continue
+        argv = command_line(agent, skip_permissions=False, read_only=role == "reviewer")
+        if find_program(argv[0], survey.repo, survey.repo.root, lane.policy.env.get("PATH")):
+            yield Finding("ok", name, f"{role}: {shlex.join(argv)}")
+        else:
+            yield Finding(
+                "fail", name, f"{role}: `{argv[0]}` was not found; install it, or set `{role}:` in .ai/loop.yaml"
+            )
     if not lane.checks:
         yield Finding("warn", name, "no checks: every change will wait for you; set `checks:` in .ai/loop.yaml")
     yield from (Finding("ok", name, f"check: {line}") for line in lane.checks)

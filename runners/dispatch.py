@@ -3,12 +3,13 @@
 from msgspec import structs
 
 from lanes.facts import Counted, Orders, Receipt, Signal
-from lanes.history import MESSAGES, Ticket
+from lanes.history import DECISIONS, Ticket
 from lanes.lane import Lane
 from lanes.model import Count
 from lanes.survey import Survey
 from lanes.text import first_line
 from runners.bell import ring
+from runners.claims import why_not_reopen
 from runners.decisions import nothing_to_decide
 from runners.detach import Spawn
 from runners.signals import Moment, take_signals
@@ -16,7 +17,7 @@ from runners.signals import Moment, take_signals
 MORE_RUNS = 30  # that an answer adds to a spent run budget
 TIDY_UP = Orders(runs=0)
 
-_RESTARTING = ("resume", "answer", "accept", "reject")
+_RESTARTING = ("resume", "answer", "accept", "reject", "reopen")
 
 
 def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool = True) -> Ticket:
@@ -57,8 +58,12 @@ def _refusal(survey: Survey, lane: Lane, signal: Signal) -> str:
     match signal.name:
         case "answer" if not lane.block:
             return "the lane has asked nothing; `steer` sends it a message"
-        case "accept" | "reject" if not lane.history.open_runs:
+        case "accept" if lane.history.open_runs and not lane.history.candidates:
+            return "no candidate waits, and the work of the run in flight has yet to be seen"
+        case "accept" | "reject" if not (lane.crashed and signal.name == "reject"):
             return nothing_to_decide(lane.history, signal.run)
+        case "reopen":
+            return why_not_reopen(lane)
         case "resume" if lane.block and not (lane.history.hold or lane.crashed or _resume_lifts_block(lane)):
             return f"the lane is blocked by {lane.block.path}; answer it, or remove that file"
         case "resume" if lane.files.pause and not (lane.history.hold or lane.crashed):
@@ -82,7 +87,7 @@ def _lift_block(survey: Survey, lane: Lane, signal: Signal) -> None:
 
 def _orders(lane: Lane, signal: Signal, now: float) -> tuple[Orders | None, str]:
     """The supervisor to start for a lane that has none at work, and what to tell the operator."""
-    if signal.name == "cancel" and lane.crashed:
+    if signal.name == "verify" or (signal.name == "cancel" and lane.crashed):
         return TIDY_UP, ""
     if signal.name not in _RESTARTING:
         return None, "the lane had crashed, so this is left for the next start or cancel" if lane.crashed else ""
@@ -99,11 +104,5 @@ def _orders(lane: Lane, signal: Signal, now: float) -> tuple[Orders | None, str]
         why_not = "its --until has passed"
     else:
         return last, "its supervisor starts again"
-    needs_hands = lane.crashed or signal.name in ("accept", "reject")
+    needs_hands = lane.crashed or signal.name in DECISIONS
     return TIDY_UP if needs_hands else None, f"the lane does not start by itself, as {why_not}"
-
-
-def describe(lane: str, ticket: Ticket) -> str:
-    state = "stored for the next run" if ticket.pending and ticket.signal.name in MESSAGES else ticket.state
-    text = f"{lane}: {ticket.signal.name} {state.replace('_', ' ')}"
-    return f"{text} ({ticket.reason})" if ticket.reason else text

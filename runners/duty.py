@@ -4,6 +4,9 @@ import select
 from collections.abc import Callable
 from typing import NamedTuple
 
+from msgspec import structs
+
+from lanes.errors import LoopError
 from lanes.events import Event, Kind
 from lanes.facts import Entry, Fact, Orders, Phase, Spawned, Started
 from lanes.history import History
@@ -11,6 +14,7 @@ from lanes.lane import Lane
 from lanes.layouts import LAYOUTS
 from lanes.model import LaneSpec, State
 from lanes.process import Process
+from lanes.settings import SETTINGS_FILES
 from lanes.survey import Survey
 from runners.activity import add_note
 from runners.bell import Bell
@@ -45,6 +49,8 @@ class Duty:
         self.shift_id = ""
         self._cancelled = False
         self._signals_due = 0.0
+        self._home = self.repo.current_branch()
+        self.site = survey.site()
         self.look()
 
     def begin(self, process: Process) -> None:
@@ -52,10 +58,24 @@ class Duty:
 
     def look(self) -> Lane:
         """Read the lane anew. `site` and `lane` then stay fixed, so that a run keeps the settings it began with."""
-        self.site = self.survey.site()
+        site = self.survey.site()
+        if not site.on_base and self.repo.current_branch() != self._home:
+            # The operator has gone to another branch, and its files say nothing about how this lane runs.
+            site = structs.replace(self.site, histories=site.histories, on_base=False)
+        self.site = site
         self.spec = self.site.specs.get(self.name, self.spec)
         self.lane = self.survey.lane(self.site, self.spec)
         return self.lane
+
+    def require_settings(self) -> None:
+        """Defaults in place of the lane's own settings could start another agent, or land what should wait."""
+        self.site.require_sound()
+        name, base = SETTINGS_FILES[0], self.site.base
+        missing = (
+            not self.site.on_base and self.repo.current_branch() == self._home and not (self.repo.root / name).exists()
+        )
+        if missing and self.repo.git.file(f"refs/heads/{base}", name) is not None:
+            raise LoopError(f"{name} is on {base} but not in your checkout; check out {base} first")
 
     def history(self) -> History:
         return self.record.history(self.name)
@@ -78,9 +98,11 @@ class Duty:
         self.enter(Phase(state, reason))
 
     def note(self, run: str, kind: Kind, text: str, *, call: str = "", failed: bool = False) -> None:
-        """Add a line to a run's activity. Work that belongs to no run has none."""
+        """Add a line to the lane's activity, at its end. Work that belongs to no run has none."""
         if run:
-            add_note(self.repo, run, Event(kind, text, self.clock.now(), call=call, failed=failed))
+            add_note(
+                self.repo, self.history().latest_run, Event(kind, text, self.clock.now(), call=call, failed=failed)
+            )
 
     def attend(self, moment: Moment) -> None:
         self.bell.has_rung()
@@ -109,7 +131,7 @@ class Duty:
         """Run a command until its whole tree has ended. `overdue(seconds)` gives a reason to end it early."""
         grace, began = self.lane.policy.kill_grace, self.clock.monotonic()
         job = Job(command, self.shift_id, grace)
-        stopped_for, seconds = "", 0.0
+        stopped_for, seconds, ended = "", 0.0, 0.0
         try:
             if job.child:
                 self.add(Spawned(job.keeper, job.child, agent_of))
@@ -117,9 +139,11 @@ class Duty:
                 running = job.status is None
                 if job.fileno() in select.select([job.fileno(), self.bell.fileno()], [], [], JOB_POLL)[0]:
                     job.read_report()
+                elif job.status is not None and not stopped_for:
+                    self.enter(Phase("stopping", "ending what it left running", ended + grace))
                 cause = self.interruption()
                 if running:
-                    seconds = self.clock.monotonic() - began
+                    seconds, ended = self.clock.monotonic() - began, self.clock.now()
                 if job.status is None and not (stopped_for or job.finished):
                     stopped_for = cause or overdue(seconds)
                     if stopped_for:

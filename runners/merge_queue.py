@@ -1,28 +1,21 @@
 """The merge queue: one lane at a time rebases, checks, and lands the very commit that it checked."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
-from lanes.facts import REPOSITORY, BasePassed, Checked, Landing
-from lanes.files import FileCache
+from lanes.facts import REPOSITORY, Checked, Landing, Tallies
 from lanes.globs import matches
-from lanes.lane import retro_claim
+from lanes.history import added
+from lanes.knowledge import FOLDER
 from lanes.locks import Lock
-from lanes.model import Notice
 from runners.base_branch import BaseBranch
 from runners.books import Books
 from runners.duty import Duty
+from runners.learning import helped_in
 from runners.replay import Replayed, Replayer
-from runners.shell import Red, Shell
+from runners.shell import Shell
+from runners.slow_git import run_post_merge_hook
 from runners.worktree import Worktree
-
-
-@dataclass(frozen=True)
-class FalseClaim:
-    summary: str
-    report: str
 
 
 class MergeQueue:
@@ -43,53 +36,27 @@ class MergeQueue:
         finally:
             lock.release()
 
-    def check_base(self) -> Red | None:
-        duty, tip = self.duty, self.base.tip()
-        recipe = (tip, duty.lane.setup, duty.lane.checks, duty.lane.policy.env, duty.lane.policy.copy)
-        digest = hashlib.sha256(repr(recipe).encode()).hexdigest()
-        if duty.record.history(REPOSITORY).base_passed == digest:
-            return None
-        red = self.check(tip, "", "base check")
-        if red is None:
-            duty.record.add(REPOSITORY, BasePassed(digest))
-        return red
-
-    def rebase(self, onto: str, source: str) -> Replayed:
-        duty = self.duty
+    def rebase(self, onto: str, source: str, run: str) -> tuple[Replayed, Tallies]:
+        """Also returns the counts that it wrote into the knowledge entries."""
+        duty, task = self.duty, self.duty.lane.files.task
         duty.keep_count()
         history = duty.history()
-        # Writing the count into a file that the operator is editing would hold up the landing.
-        count = history.counted.count if history.counted and not self.base.has_edits(duty.spec.paths.task) else None
-        return Replayer(self.git, duty.spec).replay(onto, source, landed=history.landed_commits, books=Books(count))
+        count = history.counted.count if history.counted else None
+        tallies = added(duty.record.history(REPOSITORY).tallies, helped_in(duty.record.run(run)))
+        # Writing into a file that the operator is editing would hold up the landing.
+        edits = self.base.edits_in(*duty.spec.paths.inputs)
+        line = duty.layout.log_line(duty.clock.now(), duty.name, task.title if task else "", count.used if count else 0)
+        books = Books(
+            count=None if duty.spec.paths.task in edits else count,
+            tallies={} if any(path.startswith(FOLDER) for path in edits) else tallies,
+            log_line="" if any(matches(path, duty.layout.common) for path in edits) else line,
+        )
+        replayed = Replayer(self.git, duty.spec).replay(onto, source, landed=history.landed_commits, books=books)
+        return replayed, dict(books.tallies)
 
-    def check(self, commit: str, run: str, purpose: str = "check") -> Red | None:
+    def shell_at(self, commit: str, run: str) -> Shell:
         self.worktree.show_only(commit, self.duty.site.toolchain.caches)
-        shell = Shell(self.duty, self.worktree, run)
-        return shell.set_up() or shell.all_of(self.duty.lane.checks, purpose)
-
-    def claim_in(self, old: str, new: str) -> Notice | None:
-        """The done claim that this change makes. The commit must have been checked."""
-        paths = self.duty.spec.paths
-        changed = self.git.changed_paths(old, new)
-        files = self.duty.layout.read(self.worktree.path, paths, FileCache())
-        if files.claim and files.claim.path in changed:
-            return files.claim
-        return retro_claim(paths) if paths.task in changed and self.git.file(new, paths.task) is None else None
-
-    def disprove(self, old: str, new: str, run: str) -> FalseClaim | None:
-        """Test a done claim against the contract on the base, which the run could not have edited."""
-        duty = self.duty
-        if not duty.history().progressed and not self.is_progress(old, new):
-            summary = "the task has landed no change"
-            return FalseClaim(summary, f"It is not done: {summary} beyond the loop's own notes.")
-        required = dict.fromkeys((*duty.lane.policy.done_when, *self.contract_in(old)))
-        lines = [line for line in required if line not in duty.lane.checks]
-        red = Shell(duty, self.worktree, run).all_of(lines, "done check")
-        return FalseClaim(red.summary, red.report) if red else None
-
-    def contract_in(self, commit: str) -> tuple[str, ...]:
-        """The commands that the task says must pass for it to be done."""
-        return self.duty.layout.commands_in(self.git.file(commit, self.duty.spec.paths.task) or b"")
+        return Shell(self.duty, self.worktree, run)
 
     def is_progress(self, old: str, new: str) -> bool:
         return any(not matches(path, self.duty.spec.paths.notes) for path in self.git.changed_paths(old, new))
@@ -102,4 +69,8 @@ class MergeQueue:
         landing = Landing(run, source, checked, self.is_progress(old, new))
         if self.duty.history().landing != landing:
             self.duty.add(landing)
-        return self.base.advance(old, new)
+        self.duty.announce("verifying", "landing")
+        advanced = self.base.advance(old, new)
+        if advanced and (checkout := self.base.checkout()):
+            run_post_merge_hook(self.duty, checkout)
+        return advanced

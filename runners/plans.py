@@ -13,8 +13,9 @@ from lanes.text import counted
 from lanes.times import exact_span
 from lanes.views import Plan
 from runners.agent_process import command_line, find_program
+from runners.hooks.wiring import SETTINGS
 from runners.launch import uncommitted_inputs, would_stop
-from runners.rules import MOST_FAILURES, needs_preflight
+from runners.rules import needs_preflight
 
 
 def plan_for(survey: Survey, name: str, now: float) -> Plan:
@@ -31,7 +32,7 @@ def plan_for(survey: Survey, name: str, now: float) -> Plan:
     return Plan(
         lane=name,
         goal=lane.files.task.goal or lane.files.task.title if lane and lane.files.task else "",
-        command=shlex.join(argv),
+        command=shlex.join(argv).replace(shlex.quote(SETTINGS), "HOOKS"),
         checks=checks,
         setup=site.toolchain.setup if policy.setup is None else policy.setup,
         landing=_landing(site, policy, bool(checks)),
@@ -71,7 +72,8 @@ def _warning(lane: Lane) -> str:
 def _landing(site: Site, policy: Policy, checked: bool) -> str:
     if not checked:
         return f"on {site.base}, only when you accept it"
-    return f"on {site.base}, when the checks pass" + (" and you accept it" if policy.land == "review" else "")
+    bars = "the checks, the gates and the reviewer" if policy.reviewer else "the checks and the gates"
+    return f"on {site.base}, when {bars} pass" + (" and you accept it" if policy.land == "review" else "")
 
 
 def _stops(lane: Lane | None, policy: Policy) -> str:
@@ -79,7 +81,7 @@ def _stops(lane: Lane | None, policy: Policy) -> str:
     if lane and lane.count:
         budget = f"after {counted(max(0, lane.count.limit - lane.count.used), 'more run')}"
     pace = f"A run may take {exact_span(policy.max_run)}, then waits {exact_span(policy.wait)}."
-    return f"when done or blocked, {budget}, or on {MOST_FAILURES} failures in a row. {pace}"
+    return f"when done, blocked or stuck, or {budget}. {pace}"
 
 
 def _cost(history: History) -> str:

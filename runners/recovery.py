@@ -6,11 +6,13 @@ from lanes.errors import LoopError
 from lanes.facts import Phase, Settled
 from lanes.history import Shift
 from runners.agent_process import Metering
-from runners.blocks import mirror_block
-from runners.cycle import book_ending, kept
+from runners.blocks import mirror_block, raise_block
 from runners.duty import Duty
+from runners.leases import book_ending
 from runners.settlement import Settlement
+from runners.submission import landed
 from runners.sweep import sweep
+from runners.trespass import trespass
 
 
 def end_leftovers(duty: Duty, dead: Shift) -> None:
@@ -38,9 +40,12 @@ def close_open_runs(duty: Duty, cause: str) -> None:
         if history.open_runs:
             mirror_block(duty, settlement.workspace)
         if (landing := history.landing) and duty.repo.git.contains(base, landing.checked.new):
-            settlement.book(settlement.landed(landing.run, landing.checked))
-        for name in duty.history().open_runs:
-            settlement.book(kept(settlement, name, f"lost: {cause}"))
+            settlement.book(landed(settlement.queue, landing.run, landing.checked))
+        for name, run in reversed(duty.history().open_runs.items()):
+            if intrusion := trespass(duty, name, base):
+                raise_block(duty, intrusion, even_if_blocked=True)
+            reason = f"lost: {cause}"
+            settlement.book(Settled(name, None, reason) if run.parent else settlement.kept(name, reason))
         settlement.sync()
     except (LoopError, OSError) as error:
         # The workspace is left as it is, and the next run looks it over again.

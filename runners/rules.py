@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 
 from lanes.facts import Orders, Phase
-from lanes.history import History, Run
+from lanes.history import History
 from lanes.lane import LOCK_FRESH_FOR, Lane
 from lanes.model import FATAL_OUTCOMES
+from lanes.run import Run
 from lanes.settings import Policy
 from lanes.state import limit_text
 from lanes.text import counted, first_line
 from lanes.times import clock_time, span
+from runners.stuck import impasse
 
 FIRST_BACK_OFF = 60
-MOST_FAILURES = 5
 LIMIT_MARGIN = 5  # seconds after a reset, for clocks that differ
 LIMIT_STAGGER = 3  # seconds between lanes, so that they do not all return at once
 
@@ -98,7 +99,7 @@ def _claimed(lane: Lane, situation: Situation) -> Stop:
         return Stop("finished, and its work awaits `accept` or `reject`", failed=situation.tried)
     if lane.done:
         return Stop("done, and verified; begin the next task with `loop-tui init --goal TEXT`")
-    return Stop(f"{lane.files.claim.path} says that the task is done")
+    return Stop(f"{lane.files.claim.path} says that the task is done; test that with `loop-tui verify`")
 
 
 def _refusal(lane: Lane, situation: Situation, now: float) -> Stop | None:
@@ -149,9 +150,9 @@ def decide(run: Run, history: History, policy: Policy) -> Halt | Rest:
     if run.outcome in FATAL_OUTCOMES:
         guess = "Mend the cause, then resume the lane. `loop-tui doctor` shows the agent's command line."
         return Halt(run.reason, guess, f"run {run.number} ({run.id}): {run.reason}")
-    if history.failures >= MOST_FAILURES:
-        question = f"{history.failures} runs in a row failed. The last: {run.reason}"
-        return Halt(question, "Answer with what to do differently, or mend the cause and resume.", history.failure)
+    if found := impasse(history.attempts):
+        tried = [f"run {attempt.number}: {attempt.reason}" for attempt in history.attempts]
+        return Halt(found.question, found.guess, "\n".join([*tried, "", history.failure]).strip())
     if run.outcome == "usage_limit":
         return Rest(0, run.reason)  # the limit itself holds the lane
     if run.outcome != "success" and history.setbacks:

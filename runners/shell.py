@@ -5,18 +5,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import structs
+
 from lanes import toolchain
+from lanes.facts import CheckResult
 from lanes.files import read_tail
 from lanes.text import last_line, one_line, plain
 from lanes.times import exact_span
 from runners.agents.complaints import exit_text
 from runners.duty import Duty
+from runners.failures import fingerprint, symptoms
 from runners.job import Command
-from runners.worktree import Provision, Worktree
+from runners.worktree import Worktree
 
-# Set inside an agent's own shell. An agent started from there would take itself for a nested session.
-SESSION_VARIABLES = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_SESSION_ID")
-OUTPUT_KEPT = 4000
+# Set inside an agent's own shell. An agent started from there would take itself for a part of that session.
+SESSION_VARIABLES = (
+    *("CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT"),
+    *("CLAUDE_CODE_SESSION_", "CLAUDE_CODE_CHILD_", "CLAUDE_CODE_MESSAGING_"),
+)
+OUTPUT_READ, OUTPUT_KEPT = 200_000, 4000
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,7 @@ class Red:
     how: str
     output: str
     log: Path
+    symptoms: frozenset[str]
 
     @property
     def summary(self) -> str:
@@ -37,9 +45,13 @@ class Red:
     def report(self) -> str:
         return f"`{self.line}` {self.how}. The end of its output:\n\n{self.output.strip() or '(nothing)'}"
 
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.line, self.how, *self.symptoms)
+
 
 def environment(duty: Duty, worktree: Worktree, run: str) -> dict[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if name not in SESSION_VARIABLES}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(SESSION_VARIABLES)}
     return {
         **toolchain.workspace_environment(inherited, duty.repo.root, worktree.path),
         **duty.repo.git.identity,
@@ -57,52 +69,62 @@ class Shell:
 
     def __init__(self, duty: Duty, worktree: Worktree, run: str = "") -> None:
         self.duty, self.worktree, self.run = duty, worktree, run
+        self.results: list[CheckResult] = []
 
     def set_up(self) -> Red | None:
-        """Runs when the recipe or the lock files have changed, or what it made is gone."""
+        """Runs when the recipe or the lock files have changed, or what it made is gone, as a build is from the queue."""
         lane, worktree = self.duty.lane, self.worktree
         known, digest = worktree.provision(), worktree.setup_digest((lane.setup, lane.policy.copy, lane.policy.env))
         products = {path for path in known.products if os.path.lexists(worktree.path / path)}
         if known.digest == digest and len(products) == len(known.products):
             worktree.bring(lane.policy.copy)
             return None
-        before = worktree.untracked(lane.policy.copy)
+        before, keep = worktree.untracked(lane.policy.copy), (*lane.policy.copy, *self.duty.site.toolchain.caches)
         worktree.bring(lane.policy.copy)
-        worktree.remember(Provision("", known.products))
-        red = None
+        worktree.remember("", products, keep)
+        passed = False
         try:
-            red = self.all_of(lane.setup, "set-up")
+            red = next(filter(None, (self.once(line, "set-up") for line in lane.setup)), None)
+            passed = red is None
         finally:
-            products |= worktree.untracked(lane.policy.copy) - before
-            worktree.remember(Provision("", tuple(sorted(products))))
-        if red is None:
-            worktree.remember(Provision(digest, tuple(sorted(products))))
+            worktree.remember(
+                digest if passed else "", products | (worktree.untracked(lane.policy.copy) - before), keep
+            )
         return red
 
-    def all_of(self, lines: Sequence[str], purpose: str) -> Red | None:
-        """The first line that fails."""
-        return next(filter(None, (self.execute(["/bin/sh", "-c", line], line, purpose) for line in lines)), None)
+    def check(self, lines: Sequence[str], purpose: str) -> Red | None:
+        """The first line that fails twice. One that passes the second time is marked flaky."""
+        for line in lines:
+            if first := self.once(line, purpose):
+                self.results.pop()
+                if red := self.once(line, purpose):
+                    return red
+                flaky = {"state": "flaky", "summary": "passed the second time"}
+                self.results.append(structs.replace(self.results.pop(), output=first.output, **flaky))
+                self.duty.note(self.run, "retry", f"flaky: `{one_line(line, 80)}` passed only the second time")
+        return None
 
-    def execute(self, argv: Sequence[str], line: str, purpose: str) -> Red | None:
+    def once(self, line: str, purpose: str, argv: Sequence[str] = ()) -> Red | None:
+        """`argv`, if given, is run in place of the shell line."""
         duty, timeout = self.duty, self.duty.lane.policy.check_timeout
         duty.go_on()
         log = self._new_log(purpose)
         duty.announce("verifying", f"{purpose}: {one_line(line)}")
-        duty.note(self.run, "check", one_line(line), call=log.name)
-        command = Command(argv, self.worktree.path, environment(duty, self.worktree, self.run), log)
+        duty.note(self.run, "check", one_line(line) + f"  ({purpose})" * (purpose != "check"), call=log.name)
+        env = environment(duty, self.worktree, self.run)
         late = f"timed out after {exact_span(timeout)}"
+        command = Command(argv or ["/bin/sh", "-c", line], self.worktree.path, env, log)
         ending = duty.run(command, lambda seconds: late if seconds > timeout else "")
 
-        output = plain(read_tail(log, OUTPUT_KEPT).replace("\r\n", "\n").replace("\r", "\n"))
+        output = plain(read_tail(log, OUTPUT_READ).replace("\r\n", "\n").replace("\r", "\n"))
         passed = ending.status == 0 and not ending.stopped_for
-        summary = ending.stopped_for or last_line(output).strip("= ")
+        how = ending.stopped_for or f"failed ({ending.launch_error or exit_text(ending.status)})"
+        summary = ending.stopped_for or last_line(output).strip("= ") or ("" if passed else how)
         duty.note(self.run, "result", summary, call=log.name, failed=not passed)
         duty.go_on()
-        if passed:
-            return None
-        return Red(
-            line, ending.stopped_for or f"failed ({ending.launch_error or exit_text(ending.status)})", output, log
-        )
+        kept = "" if passed else output[-OUTPUT_KEPT:]
+        self.results.append(CheckResult(line, purpose, "passed" if passed else "failed", summary, ending.seconds, kept))
+        return None if passed else Red(line, how, kept, log, symptoms(output, str(self.worktree.path)))
 
     def _new_log(self, purpose: str) -> Path:
         name = purpose.replace(" ", "-")

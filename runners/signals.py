@@ -56,8 +56,8 @@ def _hold(ticket: Ticket, history: History, moment: Moment) -> Answer:
     if signal.name == "cancel":
         if moment is Moment.FOREIGN:
             return "refused", "another runner has this lane, and a process that is not ours is never signalled"
-        later = [run for run in history.open_runs.values() if run.id != signal.run]
-        if signal.run and later and ticket.state == "requested":
+        later = list(history.open_runs.values())
+        if signal.run and later and signal.run not in history.open_runs and ticket.state == "requested":
             return "refused", f"that run had already ended; run {later[-1].number} is untouched"
         return ("acknowledged", "ending its processes") if moment is Moment.BUSY else ("in_effect", "no process left")
     pending = history.pending()

@@ -5,12 +5,13 @@ from functools import partial
 from lanes.commits import recent_commits
 from lanes.errors import LoopError
 from lanes.events import Event
-from lanes.history import Run, Ticket
-from lanes.knowledge import read_lessons
+from lanes.history import Ticket
 from lanes.lane import Lane
 from lanes.model import Commit
+from lanes.run import Run
 from lanes.state import limit_text, request_of, status_of, unlanded_text
 from lanes.survey import Site, Survey
+from lanes.text import listed
 from lanes.views import ActiveRun, CandidateView, LaneView, LockView, SignalView, Snapshot, Spend
 from runners.activity import NOTES, STDOUT, Activity
 from runners.logfile import size_of
@@ -19,7 +20,7 @@ from runners.logfile import size_of
 def take_snapshot(survey: Survey, now: float, *, commits: bool = True) -> Snapshot:
     """Leaving out the `commits` spares the only call to git."""
     site = survey.site()
-    lessons, problems = read_lessons(survey.repo.root, survey.cache)
+    lessons, problems = survey.lessons()
     problems[:0] = map(str, site.errors)
     by_lane: dict[str, tuple[Commit, ...]] = {}
     if commits and site.base and site.specs:
@@ -35,16 +36,35 @@ def take_snapshot(survey: Survey, now: float, *, commits: bool = True) -> Snapsh
         base=site.base,
         lanes=tuple(_view(survey, site, survey.lane(site, spec), by_lane, now) for spec in site.specs.values()),
         lessons=tuple(lessons),
-        problems=(*problems, *filter(None, [site.history.push_error])),
+        problems=(*problems, *filter(None, [_red_base(survey, site), site.history.push_error]), *_hook_warnings(site)),
         notices=tuple(f"{limit_text(limit, now)} · {limit.evidence}" for limit in limits),
     )
+
+
+def _red_base(survey: Survey, site: Site) -> str:
+    """One banner for all lanes, for as long as the base stays where it failed."""
+    red, repo = site.history.base_red, survey.repo
+    if red is None or site.base is None:
+        return ""
+    tip = survey.cache.derive(
+        "tip", repo.branch_signature(site.base), lambda: repo.git.resolve(f"refs/heads/{site.base}")
+    )
+    return f"{site.base} is red, whatever the lanes do: {red.summary}" if tip == red.commit else ""
+
+
+def _hook_warnings(site: Site) -> list[str]:
+    lanes: dict[str, list[str]] = {}
+    for name in site.specs:
+        if name in site.histories and (warning := site.histories[name].warning):
+            lanes.setdefault(warning, []).append(name)
+    return [f"{listed(names)}: {warning}" for warning, names in lanes.items()]
 
 
 def _view(survey: Survey, site: Site, lane: Lane, commits: dict[str, tuple[Commit, ...]], now: float) -> LaneView:
     history, status = lane.history, status_of(lane, now)
     open_runs = list(history.open_runs.values())
     latest = open_runs[-1] if open_runs else history.last_run
-    sizes = [size_of(survey.repo.run_dir(latest.id) / name) for name in (STDOUT, NOTES)] if latest else []
+    sizes = [size_of(survey.repo.run_dir(history.latest_run) / name) for name in (STDOUT, NOTES)] if latest else []
     unreadable = next((str(error) for error in site.errors if str(survey.record.path) in str(error)), "")
     return LaneView(
         name=lane.name,
@@ -66,6 +86,9 @@ def _view(survey: Survey, site: Site, lane: Lane, commits: dict[str, tuple[Commi
         resumable=bool(history.hold or request_of(lane) or lane.crashed or lane.block_is_ours),
         owns=lane.spec.owns,
         checks=lane.checks,
+        done_when=lane.policy.done_when,
+        examined=history.examined,
+        warning=history.warning,
         lock=_lock(lane, now),
         workdir=history.workspace.workdir if history.workspace else None,
         branch=f"loop/{lane.name}/{latest.slot}" if latest else None,
@@ -75,7 +98,8 @@ def _view(survey: Survey, site: Site, lane: Lane, commits: dict[str, tuple[Commi
         active=tuple(_active(survey, run) for run in open_runs),
         doing=_doing(survey, latest, sizes[0]) if latest and latest.ended is None else None,
         output_at=lane.output_at,
-        activity_mark=f"{latest.id} {latest.ended} {latest.verdict} {sizes}" if latest else "",
+        activity_mark=f"{history.latest_run} {latest.ended} {latest.verdict} {sizes}" if latest else "",
+        diff_mark=str([survey.repo.branch_signature(name) for name in (site.base or "", f"loop/{lane.name}/0")]),
         signals=tuple(map(signal_view, history.tickets)),
         commits=commits.get(lane.name, ()),
     )

@@ -15,6 +15,8 @@ from runners.clock import Clock
 from runners.cycle import Cycle
 from runners.decisions import carry_out_decisions
 from runners.duty import Duty, Interrupted
+from runners.examination import Examination
+from runners.leases import slots_free
 from runners.merge_queue import MergeQueue
 from runners.recovery import close_open_runs, end_leftovers
 from runners.rules import Halt, Situation, Stop, admit, decide, needs_preflight
@@ -52,7 +54,7 @@ class Supervisor:
         signals = {ticket.id for ticket in duty.history().tickets}
         duty.attend(Moment.BETWEEN_RUNS)
         try:
-            stop = Stop(f"the supervisor got {duty.terminated}") if duty.terminated else self._step()
+            stop = self._terminated() if duty.terminated else self._step()
         except Interrupted:
             return None
         except (LoopError, OSError) as error:
@@ -70,6 +72,10 @@ class Supervisor:
             stopped = Stopped(stop.reason, self._runs, stop.failed, stop.refused)
             duty.add(stopped)
         return stopped
+
+    def _terminated(self) -> Stop:
+        """A scheduler will start the lane again. Otherwise the night has ended early, which the operator must see."""
+        return Stop(f"the supervisor got {self.duty.terminated}", refused=not self.duty.orders.once)
 
     def _step(self) -> Stop | None:
         duty = self.duty
@@ -103,24 +109,13 @@ class Supervisor:
             runs=shift.runs if shift else 0,
             tried=self._runs > 0,
             place=list(duty.site.specs).index(duty.name) if duty.name in duty.site.specs else 0,
-            slots_free=self._slots_free(),
+            slots_free=slots_free(duty),
             rest=self._rest[1] if self._rest else None,
         )
 
-    def _slots_free(self) -> bool:
-        """A lease is held for as long as its supervisor or its agent lives."""
-        survey, site = self.duty.survey, self.duty.site
-        leases = [
-            run
-            for lane, history in site.histories.items()
-            for run in history.open_runs.values()
-            if run.ended is None and (survey.lock(lane).is_held() or (run.process and run.process.is_alive()))
-        ]
-        return len(leases) < site.settings.max_parallel
-
     def _settle_in(self) -> None:
         duty = self.duty
-        duty.site.require_sound()
+        duty.require_settings()
         base = MergeQueue(duty).base
         base.tip()
         if duty.site.history.base is None:
@@ -138,7 +133,7 @@ class Supervisor:
     def _check_base(self) -> Stop | None:
         queue = MergeQueue(self.duty)
         with queue.turn():
-            red = queue.check_base()
+            red = Examination(queue, "").check_base()
         self._base_checked = red is None
         if red is None:
             return None

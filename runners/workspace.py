@@ -10,7 +10,7 @@ from lanes.history import History
 from lanes.model import LaneSpec
 from lanes.repo import Repo
 from runners.replay import Conflict, Replayer
-from runners.worktree import Worktree
+from runners.worktree import Worktree, within
 
 _OPERATIONS = {
     "rebase-merge": "rebase",
@@ -27,6 +27,7 @@ class Workspace(Worktree):
         self.spec, self.slot = spec, slot
         self.branch = f"loop/{spec.name}/{slot}"
         self.replayer = Replayer(repo.git, spec)
+        self.set_aside: list[str] = []  # the refs of work that `gather` had to take out
         self.renumbered: dict[str, str] = {}  # knowledge entries that the last `sync` moved, old id to new
 
     def head(self) -> str:
@@ -41,31 +42,38 @@ class Workspace(Worktree):
         self.clear_stale_locks()
         for marker, operation in _OPERATIONS.items():
             if (self.git_dir / marker).exists():
-                self.save()
+                self.set_aside.append(self.save())
                 if self.git.attempt(operation, "--abort").status:
                     self.git.attempt(operation, "--quit")
         if self.git.attempt("symbolic-ref", "--quiet", "HEAD").text != f"refs/heads/{self.branch}" or not tip:
-            head = self.git.resolve("HEAD") or tip or base
-            if tip and not self.git.contains(head, tip):
-                self.pin(tip)
-            self.git("update-ref", f"refs/heads/{self.branch}", head)
-            self.git("symbolic-ref", "HEAD", f"refs/heads/{self.branch}")
+            self._return_to_branch(tip, base)
+
+    def _return_to_branch(self, tip: str | None, base: str) -> None:
+        head = self.git.resolve("HEAD") or tip or base
+        if tip and (self.git.contains(tip, head) or self.git.contains(base, head)):
+            # It only went to look at something, so its work is on the branch.
+            if self.git.attempt("checkout", "--quiet", "--detach", tip).status:
+                self.set_aside.append(self.reset_to(tip))
+            head = tip
+        elif tip and not self.git.contains(head, tip):
+            self.set_aside.append(self.pin(tip))
+        self.git("update-ref", f"refs/heads/{self.branch}", head)
+        self.git("symbolic-ref", "HEAD", f"refs/heads/{self.branch}")
 
     def uncommitted(self) -> list[str]:
         """Work that is not committed. What set-up made is none."""
-        products, paths = self.provision().products, self.spec.paths
-        bookkeeping = (paths.lock, *paths.blocked)
-        return [path for path in self.git.dirty_paths() if not _within(path, products) and path not in bookkeeping]
+        not_work = {*self.litter(), self.spec.paths.lock, *self.spec.paths.blocked}
+        return [path for path in self.git.dirty_paths() if path not in not_work]
 
     def stage(self, env: Mapping[str, str] | None = None) -> None:
-        dirty = self.git.dirty_paths()
-        # git refuses a pathspec that names an ignored path, even to exclude it.
-        showing = [product for product in self.provision().products if any(_within(path, (product,)) for path in dirty)]
-        excluded = [f":(exclude,literal){product}" for product in showing]
+        durable = self.provision().durable
+        # Each folder of dependencies is named once. git refuses a pathspec for an ignored path, even to exclude it.
+        litter = {next((folder for folder in durable if within(path, (folder,))), path) for path in self.litter()}
+        pathspecs = os.fsencode("\0".join([".", *(f":(exclude,literal){path}" for path in litter)]))
+        add = ("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul")
         # A nested repository without a commit cannot be added, and must not keep the rest from being saved.
-        done = self.git.attempt("add", "--all", "--ignore-errors", "--", ".", *excluded, env=env)
-        if done.status > 1:
-            self.git("add", "--all", "--", ".", *excluded, env=env)
+        if self.git.attempt(*add, "--ignore-errors", stdin=pathspecs, env=env).status > 1:
+            self.git(*add, stdin=pathspecs, env=env)
 
     def snapshot(self) -> str:
         """A commit of everything here, made without touching the branch, the index or a file."""
@@ -134,7 +142,3 @@ class Workspace(Worktree):
             self.git("reset", "--quiet", "--mixed", replayed.tip)
             self.renumbered = replayed.renumbered
         return {old: new for old, new in replayed.moved.items() if old != new}
-
-
-def _within(path: str, folders: tuple[str, ...]) -> bool:
-    return any(path == folder or path.startswith(f"{folder}/") for folder in folders)

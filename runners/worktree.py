@@ -15,12 +15,20 @@ from lanes.git import Git
 from lanes.locks import Lock
 from lanes.repo import CHECKOUT_POINTER, Repo, git_dir_of
 
+_DEPENDENCIES = (".venv", "venv", ".tox", "node_modules", "vendor", ".bundle", "deps", ".deps")
+
 
 class Provision(msgspec.Struct, frozen=True):
     """What set-up last did here."""
 
     digest: str = ""
-    products: tuple[str, ...] = ()  # untracked paths that it made or copied: not work, and not litter
+    durable: tuple[str, ...] = ()  # dependencies and copies, which no commit's code goes into
+    built: tuple[str, ...] = ()  # all else that it made, which may be stale for any other commit
+    loose: tuple[str, ...] = ()  # the files in `built` that git does not ignore; they are no work
+
+    @property
+    def products(self) -> tuple[str, ...]:
+        return *self.durable, *self.built
 
 
 class Worktree:
@@ -58,12 +66,12 @@ class Worktree:
             (self.git_dir / name).unlink(missing_ok=True)
 
     def show_only(self, commit: str, caches: tuple[str, ...]) -> None:
-        """Hold exactly this commit, beside what set-up made. Only for a worktree in which nobody works."""
+        """Hold exactly this commit, beside its dependencies. Only for a worktree in which nobody works."""
         if not self.exists():
             self.create(commit)
         self.clear_stale_locks()
         self.git("checkout", "--quiet", "--force", "--detach", commit)
-        products = ("/" + re.sub(r"([*?\[\\ ])", r"\\\1", path) for path in self.provision().products)
+        products = ("/" + re.sub(r"([*?\[\\ ])", r"\\\1", path) for path in self.provision().durable)
         self.git("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in (*caches, *products)))
 
     def untracked(self, copies: tuple[str, ...]) -> set[str]:
@@ -75,6 +83,17 @@ class Worktree:
             if path in holders:
                 paths.extend(f"{path}/{name}" for name in names_in(self.path / path))
         return {path for path in paths if path not in holders and "__pycache__" not in path}
+
+    def unignored(self) -> list[str]:
+        """The untracked files that git would add."""
+        return self.git.names("ls-files", "-z", "--others", "--exclude-standard")
+
+    def litter(self) -> list[str]:
+        """Those of them that set-up made."""
+        known = self.provision()
+        loose = set(known.loose)
+        found = self.unignored() if known.durable or loose else []
+        return [path for path in found if path in loose or within(path, known.durable)]
 
     def bring(self, paths: tuple[str, ...]) -> None:
         """Copy untracked files from the operator's checkout."""
@@ -92,7 +111,19 @@ class Worktree:
         except (OSError, msgspec.DecodeError):
             return Provision()
 
-    def remember(self, provision: Provision) -> None:
+    def remember(self, digest: str, products: set[str], keep: tuple[str, ...]) -> None:
+        """`keep` names what is durable, beside the usual folders of dependencies."""
+        names = {*_DEPENDENCIES, *keep}
+        durable = {
+            path
+            for path in products
+            if within(path, keep) or path.endswith(".egg-info") or names & set(path.split("/"))
+        }
+        built = tuple(sorted(products - durable))
+        known = self.provision()
+        new = tuple(path for path in built if path not in known.built)
+        loose = [*known.loose, *(path for path in self.unignored() if within(path, new))]
+        provision = Provision(digest, tuple(sorted(durable)), built, tuple(loose))
         write_text(self.git_dir / "loop-tui-setup", msgspec.json.encode(provision).decode())
 
     def setup_digest(self, recipe: object) -> str:
@@ -100,4 +131,12 @@ class Worktree:
         digest = hashlib.sha256(repr(recipe).encode())
         for path in toolchain.dependency_files(self.path):
             digest.update(os.fsencode(path.name) + path.read_bytes())
+        if (self.path / ".gitmodules").exists():
+            digest.update(
+                os.fsencode("".join(row for row in self.git.names("ls-files", "-sz") if row.startswith("16")))
+            )
         return digest.hexdigest()
+
+
+def within(path: str, folders: tuple[str, ...]) -> bool:
+    return any(path == folder or path.startswith(f"{folder}/") for folder in folders)

@@ -129,6 +129,7 @@ _not_waiting = _of_lane(
 )
 _not_held = _of_lane(lambda lane: not lane.resumable and "is not held")
 _no_question = _of_lane(lambda lane: not lane.question and "has asked nothing; m sends it a message")
+_not_finished = _of_lane(lambda lane: lane.state not in ("claimed", "done") and "does not claim to be done")
 _none_going = _if_any(is_going, "no lane is running")
 
 
@@ -150,6 +151,10 @@ ACTIONS = (
     _lane_action("answer", "a", "answer", "Answer its question", _no_question, True),
     _lane_action("accept", "A", "accept", "Accept its held work", _no_work, _has_candidate),
     _lane_action("reject", "R", "reject", "Reject its held work", _no_work, _has_candidate),
+    _lane_action(
+        "verify", "V", "verify", "Verify its claim or work", _of_lane(lambda lane: False), _in_state("claimed")
+    ),
+    _lane_action("reopen", "o", "reopen", "Reopen a finished lane", _not_finished, _in_state("claimed")),
     _lane_action("start", "s", "start", "Start it", _start, _worth_starting),
     _lane_action("resume", "r", "resume", "Resume it", _not_held, True),
     _lane_action("run_now", "n", "retry now", "Skip the wait", _not_waiting, True),

@@ -46,6 +46,15 @@ class Commands:
     async def run_now(self, context: Context) -> None:
         await self._signal([_lane(context)], "run_now")
 
+    async def verify(self, context: Context) -> None:
+        await self._signal([_lane(context)], "verify")
+
+    async def reopen(self, context: Context) -> None:
+        lane = _lane(context)
+        text = [Paragraph(lane.reason, "text.bold"), Paragraph("Its claim is set aside, and the removal is committed.")]
+        if await self._app.push_screen_wait(Choice(f"Reopen {lane.name}?", text, [Option("y", "Reopen"), NO])):
+            await self._signal([lane], "reopen")
+
     async def pause_all(self, context: Context) -> None:
         await self._signal(list(filter(is_going, context.lanes)), "pause_after_current")
 
@@ -74,7 +83,10 @@ class Commands:
     async def accept(self, context: Context) -> None:
         lane = _lane(context)
         run = lane.candidates[-1].run if lane.candidates else ""
-        text = [*await self._work(lane, run), Paragraph("It lands if it passes the checks on the base as it is now.")]
+        text = [
+            *await self._work(lane, run),
+            Paragraph("This waives the gates. It lands if it passes the checks on the base."),
+        ]
         if await self._app.push_screen_wait(
             Choice(f"Accept the work of {lane.name}?", text, [Option("y", "Accept"), NO])
         ):
@@ -87,8 +99,13 @@ class Commands:
         await self._ask(lane, "reject", Form(f"Reject the work of {lane.name}?", "reject", text, [reason]))
 
     async def _work(self, lane: LaneView, run: str) -> list[Paragraph]:
-        summary = await asyncio.to_thread(self._control.diff, lane.name, run=run)
-        return [Paragraph(lane.unlanded, "text.bold"), Paragraph(summary, "muted"), Paragraph()]
+        summary = await asyncio.to_thread(self._control.diff, lane.name, run=run, patch=False)
+        reasons = dict.fromkeys(candidate.reason for candidate in lane.candidates)
+        return [
+            *(Paragraph(text, "text.bold") for text in reasons or [lane.unlanded]),
+            Paragraph(summary, "muted"),
+            Paragraph(),
+        ]
 
     async def _start(self, plans: list[Plan]) -> None:
         ready = [plan for plan in plans if not plan.refusal]
@@ -117,11 +134,14 @@ class Commands:
         problem = labelled("Problem", [plan.refusal], "bad")
         rest = [each for each in _planned([plan]) if each.label in ("Set-up", "Agent", "Stops", "Commits")]
         if values := await self._app.push_screen_wait(Form(title, "start", [], fields, [*problem, *rest])):
-            await self._request([Begin(values[0], values[1], plan.lane)])
+            if plan.refusal:
+                self._tell([Reply(plan.refusal, ok=False)])
+            else:
+                await self._request([Begin(values[0], values[1], plan.lane)])
 
     async def _cancel(self, lanes: list[LaneView]) -> None:
         names = listed([lane.name for lane in lanes], 4)
-        runs = [f"run {lane.active[-1].number} of {lane.name}" for lane in lanes if lane.active]
+        runs = [f"run {lane.active[0].number} of {lane.name}" for lane in lanes if lane.active]
         what = (
             f"This ends {listed(runs, 4)} now, with every process that it started." if runs else "No run is in flight."
         )
@@ -132,7 +152,7 @@ class Commands:
         ):
             # It names the run that was on the screen when the dialog opened, and so spares a later one.
             await self._request(
-                [Send(lane.name, Signal("cancel", lane.active[-1].id if lane.active else "")) for lane in lanes]
+                [Send(lane.name, Signal("cancel", lane.active[0].id if lane.active else "")) for lane in lanes]
             )
 
     async def _ask(self, lane: LaneView, name: SignalName, form: Form) -> None:

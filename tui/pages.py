@@ -13,7 +13,9 @@ from lanes.times import clock_time
 from lanes.views import LaneView, Snapshot
 from widgets.bar import Rule, tab_title
 from widgets.canvas import line, span
+from widgets.diff_view import DiffView
 from widgets.document import Document, Paragraph
+from widgets.evidence import checks_tab
 from widgets.lanes import lane_cells, lane_columns, needs
 from widgets.lessons import lesson_cells, lesson_columns, lesson_in_full
 from widgets.log_view import LogView
@@ -23,7 +25,7 @@ from widgets.tabs import signals_tab, task_tab
 FAR = 10**6
 LEAST_DETAIL = 5  # lines, with its rule
 AIRY_DETAIL = 14  # with this many, one is spared to set the table apart
-TABS = ("activity", "task", "signals")
+TABS = ("activity", "task", "checks", "diff", "signals")
 
 
 class Page(Vertical):
@@ -40,7 +42,7 @@ class Page(Vertical):
         self._table_height = 0
 
     @property
-    def detail(self) -> Document | LogView:
+    def detail(self) -> Document | LogView | DiffView:
         return self.text
 
     def show(self, snapshot: Snapshot) -> None:
@@ -90,16 +92,17 @@ class LanesPage(Page):
         self.table: Table[LaneView] = Table(lambda lane: lane_cells(lane, now()))
         self.tab = TABS[0]
         self.log_view = LogView(classes="detail")
+        self.diff_view = DiffView(classes="detail")
         self._needs = Document(id="needs")
         self._shown = ("", "")
         self._how_to_start = "" if read_only else " Press s to start."
 
     def compose(self) -> ComposeResult:
-        yield from (self.table, self.rule, self._needs, self.log_view, self.text)
+        yield from (self.table, self.rule, self._needs, self.log_view, self.diff_view, self.text)
 
     @property
-    def detail(self) -> Document | LogView:
-        return self.log_view if self.log_view.display else self.text
+    def detail(self) -> Document | LogView | DiffView:
+        return next((view for view in (self.log_view, self.diff_view) if view.display), self.text)
 
     def turn_tab(self, step: int) -> None:
         self.tab = TABS[(TABS.index(self.tab) + step) % len(TABS)]
@@ -114,7 +117,8 @@ class LanesPage(Page):
         lane, now = self.table.selected, self.now()
         has_log = lane is not None and self.tab == "activity" and bool(lane.activity_mark)
         self.rule.display, self.log_view.display = lane is not None, has_log
-        self.text.display = lane is not None and not has_log
+        self.diff_view.display = lane is not None and self.tab == "diff"
+        self.text.display = lane is not None and not (has_log or self.diff_view.display)
         room = self.size.height - (0 if self.zoomed else self._table_height) - 1
         note = needs(lane) if lane and room >= 6 else []
         self._needs.display = bool(note)
@@ -130,6 +134,8 @@ class LanesPage(Page):
 
         if has_log:
             self.log_view.show(lane.name, lane.activity_mark)
+        elif self.tab == "diff":
+            self.diff_view.show(lane.name, lane.diff_mark)
         else:
             self.text.show(self._tab_text(lane, now), rewind=self._shown != (lane.name, self.tab))
         self._shown = lane.name, self.tab
@@ -137,6 +143,8 @@ class LanesPage(Page):
     def _tab_text(self, lane: LaneView, now: float) -> list[Paragraph]:
         if self.tab == "task":
             return task_tab(lane, now, root=self.snapshot.path if self.snapshot else "")
+        if self.tab == "checks":
+            return checks_tab(lane)
         if self.tab == "signals":
             return signals_tab(lane, now)
         commits = [Paragraph(each.subject, label=clock_time(each.at, now), mark=each.sha[:7]) for each in lane.commits]

@@ -26,6 +26,7 @@ from tui.pages import FAR, KnowledgePage, LanesPage, Page
 from tui.receipts import Receipts
 from widgets.bar import Bar, KeyBar, tab_title
 from widgets.canvas import line, span
+from widgets.diff_view import DiffView
 from widgets.document import Document, Paragraph
 from widgets.lanes import summary
 from widgets.log_view import LogView
@@ -116,6 +117,16 @@ class Room(Screen[None]):
             self.tell([Reply(str(error), ok=False)])
         self.lanes.log_view.receive(wanted, page)
 
+    def on_diff_view_wanted(self, wanted: DiffView.Wanted) -> None:
+        self.run_worker(self._read_diff(wanted))
+
+    async def _read_diff(self, wanted: DiffView.Wanted) -> None:
+        try:
+            diff = await asyncio.to_thread(self.control.diff, wanted.lane)
+        except (LoopError, OSError) as error:
+            diff = str(error)
+        self.lanes.diff_view.receive(wanted, diff)
+
     def tell(self, replies: Sequence[Reply]) -> None:
         self._feed.poke()
         self._show_flash(self._receipts.still_news(replies))
@@ -185,6 +196,8 @@ class Room(Screen[None]):
         match name:
             case "last" if page.zoomed and page.detail is self.lanes.log_view:
                 self.lanes.log_view.follow()
+            case "first" if page.zoomed and page.detail is self.lanes.log_view:
+                self.lanes.log_view.rewind()
             case "down" | "up" | "first" | "last":
                 page.move({"down": 1, "up": -1, "first": -FAR, "last": FAR}[name])
             case "page_up" | "page_down":

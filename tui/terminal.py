@@ -39,6 +39,11 @@ class _Driver(LinuxDriver):
         super().__init__(*args, **kwargs)
         self._file = _Output()  # type: ignore[assignment]
 
+    def _sigcont_application(self, *args: object) -> None:
+        # A hang-up sends SIGCONT too, and the threads of a second start would keep the process alive.
+        if self._must_signal_resume:
+            super()._sigcont_application(*args)
+
     def run_input_thread(self) -> None:
         while not self.exit_event.is_set():
             try:

@@ -21,6 +21,7 @@ class Paragraph:
     mark: str = ""  # before the text, which hangs beside it
     mark_style: str = "muted"
     label_style: str = "muted"
+    repeat_mark: bool = False  # on every line
 
 
 def wrap(text: str, width: int) -> list[str]:
@@ -43,6 +44,10 @@ def wrap(text: str, width: int) -> list[str]:
 def labelled(label: str, texts: Sequence[str], style: str = "") -> list[Paragraph]:
     """Paragraphs under one label. Empty ones are left out, and so is a label with none."""
     return [Paragraph(text, style, "" if index else label) for index, text in enumerate(filter(None, texts))]
+
+
+def with_more_below(shown: list[Text], below: int, width: int) -> list[Text]:
+    return [*shown[:-1], spread(shown[-1], span(f" ↓ {below} more ", "muted"), width)] if below > 0 and shown else shown
 
 
 class Document(Canvas):
@@ -76,10 +81,7 @@ class Document(Canvas):
     def draw(self, width: int, height: int) -> list[Text]:
         lines = self._lines(width)
         self._top = max(0, min(self._top, len(lines) - height))
-        shown = lines[self._top : self._top + height]
-        if (below := len(lines) - self._top - height) > 0:
-            shown[-1] = spread(shown[-1], span(f" ↓ {below} more ", "muted"), width)
-        return shown
+        return with_more_below(lines[self._top : self._top + height], len(lines) - self._top - height, width)
 
     def _lines(self, width: int) -> list[Text]:
         width = width or 80
@@ -97,5 +99,6 @@ def _lines_of(paragraph: Paragraph, margin: int, width: int) -> list[Text]:
     lead = line(" ", label, span(paragraph.mark and f"{paragraph.mark} ", paragraph.mark_style))
     texts = wrap(clip(paragraph.text, LONGEST_PARAGRAPH), width - lead.cell_len - 1)
     return [
-        line(" " * lead.cell_len if index else lead, span(text, paragraph.style)) for index, text in enumerate(texts)
+        line(" " * lead.cell_len if index and not paragraph.repeat_mark else lead, span(text, paragraph.style))
+        for index, text in enumerate(texts)
     ]

@@ -15,6 +15,7 @@ _LOOKS: dict[Kind, tuple[str, str]] = {
     "thinking": ("", "faint"),
     "retry": ("↻ ", "warn"),
     "note": ("", "muted"),
+    "lesson": ("◆ ", "info"),
     "good": ("✓ ", "good.bold"),
     "bad": ("✗ ", "bad"),
 }

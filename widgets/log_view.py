@@ -59,7 +59,7 @@ class _Window:
 class LogView(Canvas):
     @dataclass
     class Wanted(Message):
-        """Answer with `receive`. No cursor means the latest events."""
+        """Answer with `receive`. No cursor means the latest events, or the very first."""
 
         lane: str
         raw: bool
@@ -105,6 +105,11 @@ class LogView(Canvas):
             self._top = None
             self.repaint()
 
+    def rewind(self) -> None:
+        """To the beginning of the lane's first run."""
+        self._window, self._top, self._stale, self._exhausted = _Window(), None, False, True
+        self._send(None, earlier=False)
+
     def move(self, lines: int) -> None:
         width, height = self.size
         if not self._window.entries:
@@ -125,7 +130,7 @@ class LogView(Canvas):
         self._asked = None
         if wanted.earlier:
             self._exhausted = not page.more_before
-        elif page.more_after and self.following:
+        elif page.more_after and self.following and wanted.cursor:
             self._restart()  # we have fallen behind, and only the end will be seen
             return
         else:
@@ -137,6 +142,8 @@ class LogView(Canvas):
                 self._stale |= last is not None and self._window.pages[-1][0] is not last
             elif first and self._window.pages[0][0].start != first.start:
                 self._exhausted = False
+            if not (wanted.earlier or wanted.cursor) and self._window.entries:
+                self._top = self._window.entries[0], 0
         self.repaint()
         self._ask()
 

@@ -46,7 +46,6 @@ def task_tab(lane: LaneView, now: float, *, root: str) -> list[Paragraph]:
     return [
         *paragraphs,
         Paragraph(),
-        *labelled("Checks", lane.checks or ["none: every change waits for you"]),
         *labelled("Owns", [", ".join(lane.owns)]),
         *labelled("Lock", [wording.lock_text(lane, now)]),
         *labelled("Unlanded", [lane.unlanded and f"{lane.unlanded} on {lane.branch}"], "warn"),

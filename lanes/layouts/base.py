@@ -44,6 +44,9 @@ class Layout(Protocol):
     def commands_in(self, task: bytes) -> tuple[str, ...]:
         """What the task's own contract says must pass."""
 
+    def contract_terms(self, task: str) -> dict[str, str]:
+        """Each part of the contract by name, in a form that only a change of meaning changes."""
+
     def with_count(self, task: bytes, count: Count) -> bytes: ...
 
     def with_answer(self, task: bytes, question: str, answer: str, at: float) -> bytes: ...

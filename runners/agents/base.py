@@ -21,12 +21,16 @@ class Report(Struct, frozen=True):
     resets_at: float | None = None
     context_tokens: int | None = None
     denials: tuple[str, ...] = ()
+    words: str = ""  # its closing message
+    broken_hook: str = ""
 
 
 class Meter(Protocol):
     """Follows one run's output."""
 
     finished: bool  # the agent has given its result, whether or not it has exited
+
+    working: bool  # the model has answered, so a hook for the start would have fired by now
 
     def feed(self, line: bytes) -> None: ...
 
@@ -36,7 +40,7 @@ class Meter(Protocol):
 class Agent(Protocol):
     environment: dict[str, str]
 
-    def command(self, settings: AgentSettings, *, skip_permissions: bool) -> list[str]:
+    def command(self, settings: AgentSettings, *, skip_permissions: bool, read_only: bool = False) -> list[str]:
         """The command line. The prompt goes to its stdin."""
 
     def events(self, line: bytes) -> list[Event]: ...

@@ -19,10 +19,10 @@ def text_events(line: bytes) -> list[Event]:
 
 
 class TextMeter:
-    finished = False
+    finished = working = False
 
     def __init__(self) -> None:
-        self.last_lines: deque[bytes] = deque(maxlen=3)
+        self.last_lines: deque[bytes] = deque(maxlen=200)
 
     def feed(self, line: bytes) -> None:
         if line.strip():
@@ -31,7 +31,7 @@ class TextMeter:
     def report(self, status: int | None, stderr: str, now: float) -> Report:
         stdout = b"\n".join(self.last_lines).decode("utf-8", "replace")
         if status == 0:
-            return Report("success", last_line(stdout))
+            return Report("success", last_line(stdout), words=stdout)
         if complaint := read_complaint(stderr, now) or read_complaint(stdout, now):
             return complaint
         detail = ": ".join(filter(None, (exit_text(status), last_line(stderr) or last_line(stdout))))
@@ -42,7 +42,7 @@ class Text:
     def __init__(self) -> None:
         self.environment: dict[str, str] = {}
 
-    def command(self, settings: AgentSettings, *, skip_permissions: bool) -> list[str]:
+    def command(self, settings: AgentSettings, *, skip_permissions: bool, read_only: bool = False) -> list[str]:
         raise UsageError("an agent whose output is text needs a `command`")
 
     def events(self, line: bytes) -> list[Event]:

@@ -7,7 +7,6 @@ from lanes.errors import FileError
 from lanes.globs import matches
 from lanes.knowledge import FOLDER, parse_entry
 from lanes.layouts import LAYOUTS
-from lanes.layouts.compounding.task_file import contract_terms
 from lanes.model import Lesson
 from runners.gates.findings import Case, Finding
 from runners.gates.work import Change, Diff
@@ -27,7 +26,7 @@ def rewrites(case: Case, diff: Diff) -> Iterator[Finding]:
 
     if paths.task in written:
         edit = next(case.work.edits([Change(case.work.on_base.get(paths.task), written[paths.task])]))
-        before, after = contract_terms(edit.old_text), contract_terms(edit.new_text)
+        before, after = map(LAYOUTS[case.lane.spec.layout].contract_terms, (edit.old_text, edit.new_text))
         if edit.change.before is None:
             yield case.finding(GATE, f"sets itself a new task in {paths.task}")
         elif term := next((term for term in before if before[term] != after[term]), None):

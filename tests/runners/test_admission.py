@@ -118,7 +118,7 @@ def test_the_operators_edit_resets_the_count_and_lifts_its_block(project):
 
 def test_a_limit_raised_during_a_run_survives_its_landing_and_the_agents_edit_does_not(project):
     project.loop().agent("""
-        sed -i 's|^Run: .*|Run: 0 / 999|' "$LOOP_TASK_FILE"; git commit -qam Count
+        sed -i 's|^Run: .*|Run: 17 / 30|' "$LOOP_TASK_FILE"; git commit -qam Count
         commit a.txt; gate working
     """).start("--once")
     project.reach("working")

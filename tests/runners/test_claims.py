@@ -48,7 +48,7 @@ def test_a_false_claim_is_taken_back_and_the_rest_lands(project, claim):
 
 def test_a_claim_with_no_work_behind_it_is_false(project):
     project.loop().agent("commit DONE.md").cli("run", "--once", code=1)
-    assert project.runs()[0]["reason"] == "not done: the task has landed no change"
+    assert project.runs()[0]["reason"] == "claimed done, but the task has landed no change"
 
 
 def test_a_claim_is_held_to_the_contract_on_the_base(project):
@@ -56,7 +56,7 @@ def test_a_claim_is_held_to_the_contract_on_the_base(project):
     project.agent("sed -i 's/test -e b.txt/true/' .ai/task.md; commit a.txt; commit DONE.md")
     project.cli("run", "--runs", "2", code=1)
     assert not project.landed("DONE.md")
-    assert "takes `test -e b.txt` out of the contract" in project.runs()[0]["reason"]
+    assert "changes the task's Done when" in project.runs()[0]["reason"]
 
 
 def test_a_claim_under_review_is_done_once_accepted(project):

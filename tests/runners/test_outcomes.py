@@ -44,7 +44,7 @@ def test_failures_back_off_up_to_the_ceiling_then_block_with_the_spend_counted(p
     assert [phase.until - clock.start for phase in phases if "back-off" in phase.reason] == [60, 180, 420, 720]
     lane = project.lane()
     assert (stopped.failed, lane["state"], lane["spent"]["usd"]) == (True, "blocked", pytest.approx(2.10))
-    assert lane["reason"].startswith("5 runs in a row failed")
+    assert lane["reason"].startswith("No progress in 5 runs in a row")
 
 
 def test_a_good_run_ends_the_back_off(project):

@@ -119,6 +119,7 @@ def test_sigterm_ends_the_run_keeps_its_work_and_holds_nothing(project):
 
     project.wait_stopped()
     lane = project.lane()
-    assert (lane["state"], lane["reason"], lane["lock"]) == ("idle", "kept 1 unlanded commit", None)
+    assert (lane["state"], lane["reason"], lane["lock"]) == ("blocked", "the supervisor got SIGTERM", None)
+    assert lane["unlanded"] == "1 unlanded commit"
     project.cli("run", "--once")
     assert project.landed("a.txt")

@@ -12,6 +12,7 @@ from lanes.model import Count, Notice, Tokens
 from lanes.process import Process
 from lanes.record import Record
 from lanes.repo import Repo
+from lanes.side_effects import GATES
 from lanes.survey import Survey
 from lanes.times import stamp
 from runners.activity import add_note
@@ -47,6 +48,9 @@ LANES = {  # goal, steps done, steps
     "docs": ("The manual covers checkout.", 4, 4),
     "export": ("Orders can be exported as CSV.", 0, 3),
 }
+MIGRATION = "CREATE TABLE products (id INTEGER PRIMARY KEY, name TEXT);\n"
+INDEX = "CREATE INDEX products_by_name ON products (name);\n"
+QUERY = 'def find(db, text):\n    return db.execute("SELECT id FROM products WHERE name LIKE ?", (f"{text}%",))\n'
 LESSON = """\
 ---
 id: {0}
@@ -143,15 +147,20 @@ def _files(project):
     files = {".ai/lanes.json": json.dumps({"lanes": [{"name": name, "owns": [f"src/{name}/**"]} for name in LANES]})}
     for name, (goal, done, total) in LANES.items():
         plan = "\n".join(f"- [{'x' if index < done else ' '}] {step}" for index, step in enumerate(STEPS[:total]))
-        files[f".ai/lanes/{name}/task.md"] = TASK.format(title=goal.rstrip("."), status=f"{done} steps done", goal=goal, plan=plan)
+        files[f".ai/lanes/{name}/task.md"] = TASK.format(
+            title=goal.rstrip("."), status=f"{done} steps done", goal=goal, plan=plan
+        )
     files |= {f".ai/knowledge/{lesson[0]}.md": LESSON.format(*lesson) for lesson in LESSONS}
+    files["db/migrations/004.sql"] = MIGRATION
     files[".ai/loop.yaml"] = "checks: [pytest -q]\nsetup: [uv sync]\n"
     project.write(files)
     dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), stamp(NOW - HOUR))
     project.env |= dates
     project.git("add", ".")
     project.git("commit", "--quiet", "--amend", "--reset-author", "-m", "Add reduced rates\n\nLane: billing")
-    project.git("branch", "loop/search/0")
+    project.git("switch", "--quiet", "--create", "loop/search/0")
+    project.commit({"db/migrations/004.sql": MIGRATION + INDEX, "src/search/query.py": QUERY}, "Search by name")
+    project.git("switch", "--quiet", "main")
 
 
 def _billing(night):
@@ -169,6 +178,7 @@ def _billing(night):
     )
     run = night.begin_run("billing", 12 * MINUTE, 8)
     night.add("billing", 12 * MINUTE, facts.Phase("running", ""))
+    lesson = "loop-tui: lesson K-0001  Round per line, not per invoice.\n"
     retry = {"subtype": "api_retry", "attempt": 1, "max_retries": 10, "retry_delay_ms": 2000, "error_status": 529}
     night.stream(
         run,
@@ -177,6 +187,7 @@ def _billing(night):
         + tool(650, 0.4, "Grep", "round\\(", "src/tax.py", parent="660")
         + [{"type": "system", **retry, "error": "server_error", "written_at": stamp(NOW - 300)}]
         + tool(53, 2, "Bash", "pytest tests/test_tax.py -q", "1 failed, 11 passed", failed=True)
+        + [{"type": "system", "subtype": "hook_response", "stderr": lesson, "written_at": stamp(NOW - 51)}]
         + text(47, "The rounding test fails for zero-rated items; fixing that first.")
         + tool(20, 0.1, "Edit", "src/tax.py", structuredPatch=[{"lines": ["+"] * 4 + ["-"]}])
         + tool(4, None, "Bash", "pytest -q"),
@@ -202,10 +213,15 @@ def _others(night):
     question = "## Question\nPostgres or SQLite for logins?\n\n## Best guess\nSQLite: the shop runs on one server.\n"
     night.file(".ai/lanes/auth/BLOCKED.md", question, 350 * MINUTE)
 
-    reason = "checks pass; held for review"
+    reason = "touches db/migrations/004.sql, a merged migration; allow it with `allow: [merged_migration]`"
     candidate = facts.Candidate("refs/heads/loop/search/0", reason)
-    night.run("search", 182 * MINUTE, 6, 1.6, "candidate", reason, candidate=candidate)
-    night.add("search", 182 * MINUTE, facts.Synced("/srv/loop/shop/search-0", "old", 2, 0), facts.Stopped(reason))
+    held = night.run("search", 182 * MINUTE, 6, 1.6, "candidate", reason, candidate=candidate)
+    gates = [facts.GateDecision(gate, "passed" if index else "held", reason) for index, gate in enumerate(GATES)]
+    failure = "FAILED tests/test_feed.py::test_load - TimeoutError\n1 failed, 47 passed in 9.02s\n"
+    flaky = facts.CheckResult("pytest -q", "check", "flaky", "passed the second time", 7.6, failure)
+    review = ("NOTE: a search for % matches every product",)
+    night.add("search", 182 * MINUTE, facts.Examined(held, (flaky,), tuple(gates), review))
+    night.add("search", 182 * MINUTE, facts.Synced("/srv/loop/shop/search-0", "old", 1, 0), facts.Stopped(reason))
 
     night.add("ingest", 41 * MINUTE, facts.Phase("limited", "usage limit resets 09:00", NOW + 58 * MINUTE))
 

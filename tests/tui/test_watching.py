@@ -275,9 +275,11 @@ def test_activity_scrolls_back_through_a_long_log_and_follows_again(project):
         await until(pilot, "f follows")
         project.open("more")
         assert "fresh" not in (await until(pilot, "new output"))[200:]
-        while "line 1 of" not in text_of(pilot.app):
-            await pilot.press("g")
-        assert "run 1 · agent" in text_of(pilot.app)
+        while "line 4000 of" not in text_of(pilot.app):
+            pilot.app.room.lanes.log_view.move(-15)
+            await pilot.pause()
+        await pilot.press("g")
+        assert "run 1 · agent" in await until(pilot, "line 1 of")
         await pilot.press("j", "j")
         assert "line 1 of" not in await until(pilot, "line 21 of")
         await pilot.press("f")

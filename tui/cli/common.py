@@ -4,6 +4,9 @@ import json
 from argparse import Namespace
 from collections.abc import Sequence
 
+from msgspec import to_builtins
+
+from lanes.facts import Examined
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.survey import Survey
@@ -31,3 +34,8 @@ def say_table(rows: Sequence[Sequence[str]], *, right: Sequence[int] = ()) -> No
     for row in cells:
         padded = (cell.rjust(widths[i]) if i in right else cell.ljust(widths[i]) for i, cell in enumerate(row))
         say("  ".join(padded).rstrip())
+
+
+def evidence_json(examined: Examined | None) -> dict[str, object]:
+    evidence = examined or Examined("")
+    return {"checks": to_builtins(evidence.checks), "gates": to_builtins(evidence.gates), "review": evidence.review}

@@ -16,8 +16,10 @@ from lanes.history import History
 from lanes.survey import Survey
 from lanes.text import clip, one_line, plain
 from lanes.times import clock_time, span
-from runners.dispatch import describe, send
+from lanes.wording import receipt_text
+from runners.dispatch import send
 from runners.launch import Launch
+from runners.snapshots import signal_view
 from tui.cli.transcript import Transcript, time_of_day
 
 POLL = 0.2
@@ -33,12 +35,14 @@ class Foreground:
         self.interactive = not quiet and _owns_terminal()
         self._began = time.monotonic()
         self._phases: dict[str, Phase | None] = {}
+        self._receipts: dict[str, str] = {}  # what was last said of each signal that we sent
         self._footer = ""
         self._caught: list[int] = []
 
     def follow(self) -> dict[str, Launch]:
         """Returns how each supervisor ended."""
-        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda number, _: self._caught.append(number))
         ended: dict[str, Launch] = {}
@@ -57,6 +61,7 @@ class Foreground:
         transcript, history = self.live[lane], self.survey.record.history(lane)
         ours = history.shift if history.shift and history.shift.id == self.shifts[lane] else None
         died = ours is not None and not ours.process.is_alive()
+        self._report_receipts(lane, history)
         if not self.quiet:
             self._say(lane, [line for event in transcript.read() for line in transcript.lines(event)])
             if transcript.behind:
@@ -105,7 +110,13 @@ class Foreground:
 
     def _send(self, name: SignalName) -> None:
         for lane in self.live:
-            self._say("", [describe(lane, send(self.survey, lane, Signal(name), time.time()))])
+            self._receipts[send(self.survey, lane, Signal(name), time.time()).id] = ""
+
+    def _report_receipts(self, lane: str, history: History) -> None:
+        for ticket in history.tickets:
+            if self._receipts.get(ticket.id, ticket.state) != ticket.state:
+                self._receipts[ticket.id] = ticket.state
+                self._say("", [receipt_text(lane, signal_view(ticket))])
 
     def _pass_on_termination(self) -> None:
         """A scheduler's timeout ends the run, and must not hold the lane against its next start."""

@@ -83,6 +83,7 @@ def _init(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--goal", metavar="TEXT", help="what should be true when the task is finished")
     parser.add_argument("--check", action="append", dest="checks", metavar="CMD", help="must pass for work to land")
     parser.add_argument("--lanes", metavar="a,b", help="give each of these lanes a task")
+    parser.add_argument("--hooks", action="store_true", help="also install the hooks for interactive Claude Code")
     parser.add_argument("--layout", choices=["compounding"], default="compounding")
 
 
@@ -143,6 +144,28 @@ def _decision(parser: argparse.ArgumentParser) -> None:
     _json(parser)
 
 
+def _verify(parser: argparse.ArgumentParser) -> None:
+    _one_lane(parser)
+    _json(parser)
+
+
+def _check_lanes(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--range", metavar="A..B", help="default: the last 50 commits that are no merges")
+    _json(parser)
+
+
+def _knowledge(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", nargs="?", default="list", choices=["list", "search", "add", "lint"])
+    parser.add_argument("text", nargs="?", metavar="TEXT", help="what to search for, or the lesson to add")
+    for kind, about in (("error", "error text"), ("file", "path or glob"), ("command", "command"), ("topic", "topic")):
+        parser.add_argument(
+            f"--{kind}", action="append", dest=f"{kind}s", metavar="T", help=f"add: fire on this {about}"
+        )
+    parser.add_argument("--evidence", default="", metavar="TEXT", help="add: how you know")
+    parser.add_argument("--confirmed", action="store_true", help="add: it is no guess; needs --evidence")
+    _json(parser)
+
+
 COMMANDS = {
     "demo": ("room:open_demo", "watch a stand-in agent work on a scratch repository", "", _nothing),
     "init": ("init:init", "set up a loop, or begin a done lane's next task", '--goal "Add CSV export"', _init),
@@ -156,4 +179,24 @@ COMMANDS = {
     "steer": ("signal:message", "put a message into a lane's next prompt", '--lane api "Tests first"', _message),
     "accept": ("signal:decide", "land a lane's held work, if it passes the checks", "--lane api", _decision),
     "reject": ("signal:decide", "save a lane's held work and reset it", '--lane api --reason "Too broad"', _decision),
+    "verify": (
+        "verify:verify",
+        "test a lane's done claim, or check its work without landing it",
+        "--lane api",
+        _verify,
+    ),
+    "reopen": ("signal:reopen", "set a lane's done claim aside, so that it works on", "--lane api", _verify),
+    "check-lanes": (
+        "check_lanes:check_lanes",
+        "check that commits keep to their lane's paths",
+        "--range main~20..main",
+        _check_lanes,
+    ),
+    "knowledge": (
+        "knowledge:knowledge",
+        "list, search, add or lint the lessons",
+        'search "database is locked"',
+        _knowledge,
+    ),
+    "hook": ("hook:hook", "answer a Claude Code hook; `init --hooks` installs the calls", "< event.json", _nothing),
 }

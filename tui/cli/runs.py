@@ -5,11 +5,11 @@ from argparse import Namespace
 
 from msgspec import to_builtins
 
-from lanes.history import Run
 from lanes.repo import Repo
+from lanes.run import Run
 from lanes.text import money
 from lanes.times import clock_time, exact_span, iso
-from tui.cli.common import say, say_json, say_table, survey_of
+from tui.cli.common import evidence_json, say, say_json, say_table, survey_of
 
 
 def runs(args: Namespace) -> int:
@@ -60,4 +60,7 @@ def _as_json(repo: Repo, run: Run) -> dict[str, object]:
         "host": run.host,
         "commits": run.commits,
         "dir": str(repo.run_dir(run.id)),
+        "denials": run.denials,
+        "lessons": run.fired.lessons if run.fired else [],
+        **evidence_json(run.examined),
     }

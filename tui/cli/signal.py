@@ -9,7 +9,9 @@ from lanes.history import HOLDS, Ticket
 from lanes.lane import Lane
 from lanes.survey import Survey
 from lanes.times import iso
-from runners.dispatch import describe, send
+from lanes.wording import receipt_text
+from runners.dispatch import send
+from runners.snapshots import signal_view
 from tui.cli.common import say, say_json, survey_of
 
 POLL = 0.02
@@ -29,20 +31,25 @@ def message(args: Namespace) -> int:
         raise UsageError("the text is empty")
     survey = survey_of(args)
     return _deliver(
-        survey, [_one_lane(survey, args)], Signal(args.command, text=args.text), wait=False, as_json=args.json
+        survey, [one_lane(survey, args)], Signal(args.command, text=args.text), wait=False, as_json=args.json
     )
 
 
 def decide(args: Namespace) -> int:
     survey = survey_of(args)
-    lane = _one_lane(survey, args)
+    lane = one_lane(survey, args)
     # Behind a run in flight, the result could be an hour away.
     known = survey.named(lane)
     wait = not args.detach and not (known.supervised and known.history.open_runs)
     return _deliver(survey, [lane], Signal(args.command, args.run, args.reason), wait=wait, as_json=args.json)
 
 
-def _one_lane(survey: Survey, args: Namespace) -> str:
+def reopen(args: Namespace) -> int:
+    survey = survey_of(args)
+    return _deliver(survey, [one_lane(survey, args)], Signal("reopen"), wait=True, as_json=args.json)
+
+
+def one_lane(survey: Survey, args: Namespace) -> str:
     lanes = survey.site().select([args.lane] if args.lane else None)
     if len(lanes) > 1:
         raise UsageError(f"say which lane with --lane: {', '.join(lanes)}")
@@ -52,16 +59,16 @@ def _one_lane(survey: Survey, args: Namespace) -> str:
 def _deliver(survey: Survey, lanes: list[str], signal: Signal, *, wait: bool, as_json: bool) -> int:
     tickets = {lane: send(survey, lane, signal, time.time()) for lane in lanes}
     if wait:
-        tickets = {lane: _await(survey, lane, ticket) for lane, ticket in tickets.items()}
+        tickets = {lane: await_receipt(survey, lane, ticket) for lane, ticket in tickets.items()}
     if as_json:
         say_json(signals=[_as_json(lane, ticket) for lane, ticket in tickets.items()])
     else:
         for lane, ticket in tickets.items():
-            say(describe(lane, ticket))
+            say(receipt_text(lane, signal_view(ticket)))
     return int(any(ticket.state == "refused" or (wait and ticket.pending) for ticket in tickets.values()))
 
 
-def _await(survey: Survey, name: str, ticket: Ticket) -> Ticket:
+def await_receipt(survey: Survey, name: str, ticket: Ticket) -> Ticket:
     """Until it is answered and the lane shows it, or nobody is left to answer."""
     pause = POLL
     while True:

@@ -9,7 +9,7 @@ from lanes import wording
 from lanes.times import iso
 from lanes.views import LaneView, Snapshot
 from runners.snapshots import take_snapshot
-from tui.cli.common import say, say_json, say_table, survey_of
+from tui.cli.common import evidence_json, say, say_json, say_table, survey_of
 
 
 def status(args: Namespace) -> int:
@@ -69,6 +69,7 @@ def _lane_json(lane: LaneView) -> dict[str, object]:
         "branch": lane.branch,
         "unlanded": lane.unlanded or None,
         "candidates": to_builtins(lane.candidates),
+        **evidence_json(lane.examined),
         "lock": {**to_builtins(lock), "since": iso(lock.since)} if lock else None,
         "supervisor_pid": lane.supervisor_pid,
         "active": [{**to_builtins(run), "started": iso(run.started)} for run in lane.active],

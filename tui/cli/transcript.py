@@ -8,7 +8,16 @@ from lanes.text import first_line
 from lanes.times import exact_span
 from runners.activity import LONGEST_LINE, Activity
 
-_MARKS = {"run": "── ", "thinking": "… ", "retry": "! ", "note": "· ", "good": "✓ ", "bad": "✗ ", "check": "$ "}
+_MARKS = {
+    "run": "── ",
+    "thinking": "… ",
+    "retry": "! ",
+    "note": "· ",
+    "good": "✓ ",
+    "bad": "✗ ",
+    "check": "$ ",
+    "lesson": "◆ ",
+}
 
 
 class Transcript:

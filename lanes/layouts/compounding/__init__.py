@@ -108,6 +108,9 @@ class Compounding:
     def commands_in(self, task: bytes) -> tuple[str, ...]:
         return () if self.count_in(task) is None else task_file.parse_task(decode(task), "").commands
 
+    def contract_terms(self, task: str) -> dict[str, str]:
+        return task_file.contract_terms(task)
+
     def with_count(self, task: bytes, count: Count) -> bytes:
         return edited(task, lambda text: task_file.with_count(text, count))
 

@@ -1,7 +1,7 @@
 """Reads and edits a task file. An edit changes only the lines concerned."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from lanes.errors import FileError
 from lanes.markdown import Document
@@ -134,18 +134,27 @@ def _mangled_count(text: str) -> re.Match[str] | None:
 
 def with_answer(text: str, question: str, answer: str, at: float) -> str:
     """The answer stays one line, so that nothing in it can become a heading or a run budget."""
-    end = _line_end(text)
     lines = [f"### Owner answer, {stamp(at)[:10]}", f"Question: {first_line(question)}"]
-    entry = end.join([*lines, f"Answer: {one_line(answer, 20_000)}", ""])
+    return _added_under(text, "Decisions", [*lines, f"Answer: {one_line(answer, 20_000)}"])
+
+
+def with_guesses(text: str, guesses: Collection[str]) -> str:
+    lines = [line for guess in guesses if (line := f"- {one_line(guess, 1000)}") not in text]
+    return _added_under(text, "Guesses", lines)
+
+
+def _added_under(text: str, title: str, lines: list[str]) -> str:
+    end = _line_end(text)
+    entry = end.join([*lines, ""])
     if entry in text:
         return text
     if not text.endswith("\n"):
         text += end
     sections = (heading for heading in Document(text).headings if heading.level == 2)
-    if heading := next((each for each in sections if re.match(r"(?i)[*_]*Decisions", each.title)), None):
+    if heading := next((each for each in sections if re.match(rf"(?i)[*_]*{title}", each.title)), None):
         place = list(re.finditer(r"\r\n?|\n", text))[heading.body_line - 1].end()
         return text[:place] + entry + end + text[place:]
-    return f"{text}{end}## Decisions{end}{entry}"
+    return f"{text}{end}## {title}{end}{entry}"
 
 
 def _line_end(text: str) -> str:

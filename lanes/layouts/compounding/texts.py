@@ -10,7 +10,9 @@ from lanes.model import LanePaths
 from lanes.text import counted, one_line, plain
 from lanes.times import stamp
 
-METHOD_FILES = {name: f".ai/{name}.md" for name in ("method", "task-template", "handoff", "retro", "stuck", "reviewer")}
+# In a folder of their own, because an agent may well write its own notes to `.ai/retro.md` or `.ai/handoff.md`.
+_TEXTS = ("task-template", "handoff", "retro", "stuck", "reviewer")
+METHOD_FILES = {"method": ".ai/method.md", **{name: f".ai/method/{name}.md" for name in _TEXTS}}
 COMMANDS = ("loop-init", "handoff", "retro", "stuck")  # Claude Code has an `/init` of its own
 
 _GOAL = "<what should be true when this is finished>"

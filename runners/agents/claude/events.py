@@ -5,6 +5,7 @@ from lanes.text import counted, first_line, last_line, one_line
 from lanes.times import exact_span, parse_iso
 from runners.agents.fields import Fields
 from runners.agents.text import text_events
+from runners.hooks.wiring import LESSON, NOTE
 
 _SUBJECT_KEYS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description", "subject", "skill")
 
@@ -24,12 +25,28 @@ def read_events(line: bytes) -> list[Event]:
         cause = " ".join(str(part) for part in (message.count("error_status"), message.text("error")) if part)
         attempt = f"{message.count('attempt')}/{message.count('max_retries')}"
         return [Event("retry", f"retry {attempt} in {exact_span(message.count('retry_delay_ms') / 1000)}: {cause}", at)]
+    if broken := broken_hook(message):
+        return [Event("bad", broken, at)]
+    if message.text("subtype") == "hook_response":
+        notes = [line.removeprefix(NOTE) for line in message.text("stderr").split("\n") if line.startswith(NOTE)]
+        return [
+            Event("lesson" if text.startswith(LESSON) else "retry", text.removeprefix(LESSON), at) for text in notes
+        ]
     if message.text("subtype") == "compact_boundary":
         return [Event("note", "context compacted", at)]
     if (limit := message["rate_limit_info"]).text("status") == "allowed_warning":
         window = limit.text("rateLimitType").replace("_", "-")
         return [Event("retry", f"{limit.number('utilization') or 0:.0%} of the {window} usage limit is used", at)]
     return []
+
+
+def broken_hook(message: Fields) -> str:
+    """Exit 2 is how a hook says no. Any other failure lets the action through."""
+    outcome, status = message.text("outcome"), message.count("exit_code")
+    if message.text("subtype") != "hook_response" or outcome not in ("error", "cancelled") or status == 2:
+        return ""
+    cause = "timed out" if outcome == "cancelled" else last_line(message.text("stderr")) or f"exit {status}"
+    return f"the {one_line(message.text('hook_event'), 30)} hook broke and let the action through: {cause}"
 
 
 def subject_of(tool_input: Fields) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from lanes.model import Outcome, Tokens
-from lanes.text import last_line, one_line
+from lanes.text import last_line, one_line, plain
 from runners.agents.base import Report
-from runners.agents.claude.events import subject_of
+from runners.agents.claude.events import broken_hook, subject_of
 from runners.agents.complaints import read_complaint
 from runners.agents.fields import Fields
 from runners.agents.text import TextMeter
@@ -31,7 +31,8 @@ _MODEL_USAGE = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCre
 
 class ClaudeMeter:
     def __init__(self) -> None:
-        self.finished = False
+        self.finished = self.working = False
+        self._words = self._broken_hook = ""
         self._prose = TextMeter()
         self._spoke = False
         self._subscription = False
@@ -60,6 +61,8 @@ class ClaudeMeter:
             self._subscription = True
         elif message.text("subtype") == "init":
             self._subscription |= message.text("apiKeySource") == "none"
+        elif broken := broken_hook(message):
+            self._broken_hook = broken
         elif kind == "result":
             # Ending a process that lingers after its result must not undo that result.
             if not (self.finished and message.text("terminal_reason").startswith("aborted")):
@@ -69,6 +72,9 @@ class ClaudeMeter:
     def _on_assistant(self, message: Fields) -> None:
         self.finished, self._error = False, message.text("error")
         body = message["message"]
+        self.working = True
+        if not message.text("parent_tool_use_id"):
+            self._words = "\n".join(filter(None, (block.text("text") for block in body.each("content")))) or self._words
         if body["usage"] and body.text("model") != "<synthetic>":
             call = self._calls.setdefault(body.text("id"), _sum([body["usage"]], _USAGE))
             if not message.text("parent_tool_use_id"):
@@ -85,6 +91,8 @@ class ClaudeMeter:
             usd_estimated=bool(self._totals and not self.finished)
             or any(usage.text("costBasis") == "unknown" for usage in models),
             subscription=self._subscription,
+            words=plain(self._ending.text("result") or self._words),
+            broken_hook=self._broken_hook,
             context_tokens=self._context,
             denials=tuple(one_line(f"{each.text('tool_name')} {subject_of(each['tool_input'])}") for each in denials),
         )

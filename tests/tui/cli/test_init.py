@@ -119,7 +119,10 @@ def test_the_method_is_written_and_committed_with_the_task(project):
     project.commit({"AGENTS.md": b"Mine \xff\r\nno line end"})
     project.cli("init", "--goal", "Fly", "--check", "true", "--hooks")
     written = files(project)
-    texts = [f".ai/{name}.md" for name in ("method", "task-template", "handoff", "retro", "stuck", "reviewer")]
+    texts = [
+        ".ai/method.md",
+        *(f".ai/method/{name}.md" for name in ("task-template", "handoff", "retro", "stuck", "reviewer")),
+    ]
     commands = [f".claude/commands/{name}.md" for name in ("loop-init", "handoff", "retro", "stuck")]
     assert {*texts, *commands} <= set(written)
     assert "CLAUDE.md" not in written
@@ -163,8 +166,14 @@ def test_the_card_follows_a_link_within_the_repository_only(project):
 
 
 def test_the_repositorys_own_texts_are_the_ones_in_force(project):
-    template = DEFAULT_LAYOUT.method_files()[".ai/task-template.md"].replace("0 / 30", "0 / 5")
-    project.write({".ai/task-template.md": template, ".ai/retro.md": "Thank the cat", ".ai/stuck.md": "Take a walk"})
+    template = DEFAULT_LAYOUT.method_files()[".ai/method/task-template.md"].replace("0 / 30", "0 / 5")
+    project.write(
+        {
+            ".ai/method/task-template.md": template,
+            ".ai/method/retro.md": "Thank the cat",
+            ".ai/method/stuck.md": "Take a walk",
+        }
+    )
     build(project)
     lane = project.survey().named("main")
     guidance = DEFAULT_LAYOUT.guidance(project.root, lane.spec)

@@ -1,0 +1,58 @@
+"""Which paths a lane may change. The hooks and the gates both ask here, so it imports little."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from lanes.globs import matches
+from lanes.side_effects import Objection, objection
+
+SHARED = "*"  # the owner of what any lane may touch
+
+
+def owner_of(path: str, owns: Mapping[str, Sequence[str]], shared: Sequence[str]) -> str | None:
+    """The first lane that owns the path, else SHARED, else nobody."""
+    owner = next((lane for lane, globs in owns.items() if matches(path, globs)), None)
+    return owner or (SHARED if matches(path, shared) else None)
+
+
+class Territory(NamedTuple):
+    lane: str
+    owns: Mapping[str, Sequence[str]]  # of every lane, its own folder of loop files included
+    confined: bool  # the lane has `owns`, so it may not touch what nobody owns
+    shared: Sequence[str]
+    common: Sequence[str]  # the layout's knowledge and log, which no lane can own
+    forbidden: Sequence[str] = ()
+    never: Sequence[str] = ()
+    migrations: Sequence[str] = ()
+    allow: Sequence[str] = ()
+
+    def off_limits(self, path: str) -> Objection | None:
+        for setting, globs in (("forbidden", self.forbidden), ("never", self.never)):
+            if glob := next((glob for glob in globs if matches(path, (glob, f"{glob.rstrip('/')}/**"))), None):
+                return Objection("protected_path", f"{path} is off limits", f"taking `{glob}` out of `{setting}`")
+        return None
+
+    def objection(self, path: str, *, on_base: bool) -> Objection | None:
+        """To changing a path, which is relative to the root. `on_base` says that the base branch has it."""
+        if found := self.off_limits(path):
+            return found
+        if on_base and matches(path, self.migrations) and not path.endswith(_NO_MIGRATION):
+            reason = f"{path} is a migration that has been merged; add a new one instead"
+            if found := objection("merged_migration", reason, self.allow):
+                return found
+        owner = owner_of(path, self.owns, self.shared)
+        if matches(path, self.common) or owner in (self.lane, SHARED) or "protected_path" in self.allow:
+            return None
+        if owner:
+            return Objection(
+                "protected_path", f"{path} belongs to lane {owner}", "moving it from that lane's `owns` to `shared`"
+            )
+        if self.confined:
+            return Objection(
+                "protected_path", f"{path} is not lane {self.lane}'s", "adding it to the lane's `owns`, or to `shared`"
+            )
+        return None
+
+
+# Tools rewrite these whenever a migration is added.
+_NO_MIGRATION = ("__init__.py", "README", "README.md", "_journal.json", "migration_lock.toml", "atlas.sum", "env.py")

@@ -1,0 +1,54 @@
+"""When a lesson fires. The hooks ask at every tool call, so it imports little."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lanes.globs import matches
+
+
+class Cue(NamedTuple):
+    """A lesson, with what it takes to hand it over at the right moment."""
+
+    id: str
+    confirmed: bool
+    text: str
+    errors: Sequence[str] = ()
+    files: Sequence[str] = ()
+    commands: Sequence[str] = ()
+    topics: Sequence[str] = ()
+
+    def error_in(self, output: str) -> bool:
+        output = _squeezed(output) if self.errors else ""
+        return any(_squeezed(error) in output for error in self.errors if error.strip())
+
+    def concerns_file(self, path: str) -> bool:
+        """A bare name matches in any folder, and a folder matches all below it."""
+        globs = (form for glob in self.files for form in (glob, f"{glob.rstrip('/')}/**", f"**/{glob}"))
+        return matches(path, globs)
+
+    def concerns_command(self, line: str) -> bool:
+        return _has_phrase(line, self.commands)
+
+    def concerns_text(self, text: str) -> bool:
+        """Prose, such as a task, may name a topic, a command or a file."""
+        paths = (word.rstrip(".") for word in re.findall(r"[\w./-]*[./][\w./-]+", text)) if self.files else ()
+        return _has_phrase(text, (*self.topics, *self.commands)) or any(map(self.concerns_file, paths))
+
+    @property
+    def title(self) -> str:
+        return self.id if self.confirmed else f"{self.id} (a guess)"
+
+    @property
+    def lesson(self) -> str:
+        standing = "confirmed" if self.confirmed else "a GUESS, not confirmed: test it before you rely on it"
+        return f"Lesson {self.id} from earlier runs ({standing}):\n{self.text}"
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _has_phrase(text: str, phrases: Sequence[str]) -> bool:
+    text = _squeezed(text) if phrases else ""
+    return any(re.search(rf"(?<!\w){re.escape(_squeezed(each))}(?!\w)", text) for each in phrases if each.strip())

@@ -1,0 +1,122 @@
+"""Writes the brief that an agent's hooks work from."""
+
+import json
+import shlex
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from lanes.errors import FileError
+from lanes.files import read_text
+from lanes.lane import Lane
+from lanes.model import Lesson
+from lanes.survey import Site, Survey
+from lanes.text import clip
+from lanes.triggers import Cue
+from runners.detach import own_command
+from runners.hooks.brief import Brief
+from runners.hooks.wiring import hook_table
+
+HOOKS = "hooks"  # a run's folder for them
+LONGEST_LESSON = 1500
+LONGEST_PART = 2500  # of the opening: the goal, the plan, the notes
+
+_SCRIPTS = ("*.js", "*.jsx", "*.mjs", "*.cjs", "*.ts", "*.tsx")
+# The files that it is for, the signs that the project uses it, and its lines; formatters come first.
+_TIDIERS: tuple[tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]], ...] = (
+    (("*.py",), ("pyproject.toml:[tool.black",), ('black -q "$FILE"',)),
+    (
+        ("*.py",),
+        ("pyproject.toml:[tool.ruff", "ruff.toml", ".ruff.toml"),
+        ('ruff format -q "$FILE"', 'ruff check -q "$FILE"'),
+    ),
+    (
+        (*_SCRIPTS, "*.css"),
+        ('package.json:"prettier"',),
+        ('node_modules/.bin/prettier --log-level warn --write "$FILE"',),
+    ),
+    (_SCRIPTS, ('package.json:"eslint"',), ('node_modules/.bin/eslint --quiet "$FILE"',)),
+    (("*.go",), ("go.mod",), ('gofmt -w "$FILE"',)),
+)
+
+
+def cues_of(lessons: Iterable[Lesson]) -> list[Cue]:
+    kinds = ("errors", "files", "commands", "topics")
+    return [
+        Cue(
+            each.id,
+            each.status == "confirmed",
+            clip(each.text, LONGEST_LESSON),
+            *(each.triggers.get(kind, ()) for kind in kinds),
+        )
+        for each in lessons
+        if each.triggers and each.text and each.status not in ("stale", "retired", "wrong", "superseded")
+    ]
+
+
+def brief_for(survey: Survey, site: Site, lane: Lane, workspace: Path, branch: str | None, path: str | None) -> Brief:
+    """`path` is the PATH on which the hooks will look for formatters."""
+    task, paths = lane.files.task, lane.spec.paths
+    armed = task is not None and not (task.unfilled or lane.files.claim or lane.block)
+    branches = survey.repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n")
+    return Brief(
+        workspace=str(workspace.resolve()),
+        checkout=str(survey.repo.root),
+        base=site.base,
+        branch=branch,
+        branches=[name for name in branches if name and name != branch],
+        territory=site.territory(lane.spec),
+        cues=cues_of(survey.lessons()[0]),
+        after_edit=_detected_tidiers(workspace, path) if lane.policy.after_edit is None else lane.policy.after_edit,
+        opening=_opening(lane) if armed else "",
+        checks=lane.checks if armed else (),
+        check_timeout=lane.policy.check_timeout,
+        task=paths.task if armed else "",
+        blocked=paths.blocked,
+    )
+
+
+def write_hook_settings(brief: Brief, folder: Path) -> Path:
+    """The settings to pass to the agent. They leave the repository's own untouched, and those still apply."""
+    brief.save(folder)
+    # A hook that times out lets the stop through, so each check must run out first.
+    stop_timeout = brief.check_timeout * len(brief.checks) + 60
+    hooks = hook_table(command=shlex.join(own_command("_hook", str(folder))), stop_timeout=stop_timeout)
+    (folder / "settings.json").write_text(json.dumps({"disableAllHooks": False, "hooks": hooks}))
+    return folder / "settings.json"
+
+
+def _opening(lane: Lane) -> str:
+    task = lane.files.task
+    assert task
+    plan = [f"- [{'x' if item.done else ' '}] {item.text}" for item in sorted(task.items, key=lambda item: item.done)]
+    notes = "\n".join(filter(None, (task.next_step and f"Next step: {task.next_step}", task.handoff)))
+    parts = {
+        "Goal": clip(task.contract or task.goal or task.title, LONGEST_PART),
+        "Plan, open steps first": clip("\n".join(plan), LONGEST_PART),
+        "The latest notes": notes if len(notes) <= LONGEST_PART else "…" + notes[-LONGEST_PART:],
+    }
+    sections = (f"{title}:\n{text}" for title, text in parts.items() if text)
+    return "\n\n".join([f"The loop's task is in {lane.spec.paths.task}.", *sections])
+
+
+def _detected_tidiers(workspace: Path, path: str | None) -> Mapping[str, list[str]]:
+    """Those that the project has set up, and that are installed."""
+
+    def shows(sign: str) -> bool:
+        name, _, words = sign.partition(":")
+        try:
+            text = read_text(workspace, name)
+        except FileError:
+            return False
+        return text is not None and words in text
+
+    found: dict[str, list[str]] = {}
+    for globs, signs, lines in _TIDIERS:
+        program = lines[0].split()[0]
+        if any(map(shows, signs)) and shutil.which(workspace / program if "/" in program else program, path=path):
+            for glob in globs:
+                known = found.setdefault(glob, [])
+                # Two formatters would undo each other.
+                known += [line for line in lines if not (known and " format " in line)]
+    return found

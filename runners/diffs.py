@@ -1,0 +1,34 @@
+"""A lane's work as a diff, for the operator to read."""
+
+from lanes.errors import LoopError
+from lanes.history import History
+from lanes.repo import Repo
+from lanes.text import counted
+
+LONGEST = 1_000_000
+
+
+def diff_of(repo: Repo, base: str | None, lane: str, history: History, *, run: str, patch: bool) -> str:
+    """Its unlanded commits, up to the candidate of `run`; failing those, its last landing.
+
+    Uncommitted files are left out: to compare them, git would run the repository's filters.
+    """
+    git, landing = repo.git, history.last_landing
+    tip = history.candidates[run].commit if run in history.candidates else git.resolve(f"refs/heads/loop/{lane}/0")
+    fork = tip and git.attempt("merge-base", f"refs/heads/{base}", tip).text
+    if tip and fork and (commits := git.commits(fork, tip)):
+        title, old, new = f"Not landed: {counted(len(commits), 'commit')} on loop/{lane}/0", fork, tip
+    elif landing:
+        title, old, new = (
+            f"Nothing waits. The last landing, {landing.old[:7]}..{landing.new[:7]}:",
+            landing.old,
+            landing.new,
+        )
+    else:
+        return "The lane has committed nothing yet."
+    try:
+        text = git("diff", "--no-ext-diff", "--no-textconv", "--stat=72,,20", *["--patch"] * patch, old, new, "--")
+    except LoopError as error:
+        return str(error)
+    cut = f"\n\nThe rest is left out; see `git diff {old[:12]} {new[:12]}`." * (len(text) > LONGEST)
+    return f"{title}\n{text[:LONGEST]}{cut}"

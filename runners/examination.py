@@ -1,0 +1,170 @@
+"""Puts work to the checks, its done claim to the contract and its diff to the gates, and keeps the evidence."""
+
+import os
+from dataclasses import dataclass
+
+from msgspec import structs
+
+from lanes.facts import REPOSITORY, BasePassed, BaseRed, Checked, CheckResult, Examined, GateDecision, Settled
+from lanes.files import FileCache
+from lanes.lane import claim_digest, retro_claim
+from lanes.model import Notice
+from lanes.text import listed
+from runners.failures import fingerprint
+from runners.gates import judge_range
+from runners.merge_queue import MergeQueue
+from runners.replay import Conflict
+from runners.shell import Red, Shell
+
+
+@dataclass(frozen=True)
+class FalseClaim:
+    summary: str
+    report: str
+    fingerprint: str
+
+    @classmethod
+    def of(cls, red: Red) -> "FalseClaim":
+        return cls(f"claimed done, check fails: {red.summary}", red.report, red.fingerprint)
+
+
+NO_CHANGE = FalseClaim(
+    "claimed done, but the task has landed no change",
+    "It is not done: the task has landed no change beyond the loop's own notes.",
+    fingerprint("no change"),
+)
+
+
+class Examination:
+    """All but `evidence` needs the queue's turn."""
+
+    def __init__(self, queue: MergeQueue, run: str) -> None:
+        self.queue, self.run = queue, run
+        self.duty, self.git, self.base = queue.duty, queue.git, queue.base.name
+        self.checks: list[CheckResult] = []
+        self.done_checks: list[CheckResult] = []  # stay in evidence when the work is checked again without its claim
+        self.gates: tuple[GateDecision, ...] = ()
+        self.review: tuple[str, ...] = ()
+        self.renumbered: dict[str, str] = {}
+
+    def evidence(self) -> Examined:
+        """What this examination did not repeat stands as it was."""
+        run = self.duty.record.run(self.run)
+        earlier = run.examined if run and run.examined else Examined(self.run)
+        checks = (*self.checks, *self.done_checks) or earlier.checks
+        denied = [gate for gate in earlier.gates if gate.decision == "denied"]
+        gates = (*self.gates, *denied) if self.gates else earlier.gates
+        return Examined(self.run, checks, gates, self.review or earlier.review)
+
+    def check_base(self) -> Red | None:
+        """Before a lane's first run. Lanes with the same recipe share the result."""
+        duty, tip = self.duty, self.queue.base.tip()
+        lane = duty.lane
+        digest = fingerprint(repr((tip, lane.setup, lane.checks, lane.policy.env, lane.policy.copy)))
+        if duty.record.history(REPOSITORY).base_passed == digest:
+            return None
+        red = self.check(self.queue.shell_at(tip, self.run), "base check")
+        if red is None:
+            duty.record.add(REPOSITORY, BasePassed(digest))
+        return red
+
+    def check(self, shell: Shell, purpose: str = "check") -> Red | None:
+        self.checks = shell.results
+        return shell.set_up() or shell.check(self.duty.lane.checks, purpose)
+
+    def verify(self, old: str, source: str) -> Checked | FalseClaim | Settled:
+        """Rebase on `old` and check. A Settled is the verdict on work that goes no further."""
+        try:
+            rebased, tallies = self.queue.rebase(old, source, self.run)
+        except Conflict as conflict:
+            reason = f"conflicts with {self.base} in {listed(conflict.paths)}"
+            failure, commits = f"Your branch {reason}.", self.git.commits(old, source)
+            return Settled(self.run, "conflict", reason, commits, failure, fingerprint=fingerprint(*conflict.paths))
+        if rebased.tip == old:
+            return Settled(self.run, "unchanged", "changed nothing")
+        self.renumbered = rebased.renumbered
+        if nested := self._nested_repositories(old, rebased.tip):
+            reason = f"{listed(nested)} is a nested repository, so its files would not land"
+            failure = f"{reason}. Remove its .git folder and `git rm --cached` it, then add the files themselves."
+            return Settled(
+                self.run,
+                "failed_checks",
+                reason,
+                self.git.commits(old, source),
+                failure,
+                fingerprint=fingerprint(*nested),
+            )
+        if red := self.check(self.queue.shell_at(rebased.tip, self.run)):
+            return self._red(red, old, source)
+        claim = self._claim_in(old, rebased.tip)
+        if claim and not (self.duty.history().progressed or self.queue.is_progress(old, rebased.tip)):
+            return NO_CHANGE
+        if claim and (red := self.check_contract(old)):
+            return FalseClaim.of(red)
+        return Checked(old, rebased.tip, claim_digest(claim) if claim else None, tallies)
+
+    def check_contract(self, base: str) -> Red | None:
+        """On the commit that was last checked. The contract is the base's, which the run could not have edited."""
+        duty, task = self.duty, self.duty.lane.files.task
+        contract = duty.layout.commands_in(self.git.file(base, duty.spec.paths.task) or b"")
+        lines = [
+            line for line in dict.fromkeys((*duty.lane.policy.done_when, *contract)) if line not in duty.lane.checks
+        ]
+        shell = Shell(duty, self.queue.worktree, self.run)
+        red = shell.check(lines, "done check")
+        prose = [clause for clause in (task.done_when if task else ()) if not any(line in clause for line in contract)]
+        self.done_checks = [*shell.results, *(CheckResult(clause, "done check", "not_checked") for clause in prose)]
+        return red
+
+    def held_by_gates(self, checked: Checked, source: str, *, waived: bool) -> list[GateDecision]:
+        duty = self.duty
+        decisions = judge_range(self.git, duty.site, duty.lane, checked.old, checked.new, source=source)
+        self.gates = tuple(
+            structs.replace(each, decision="waived") if waived and each.decision == "held" else each
+            for each in decisions
+        )
+        return [each for each in self.gates if each.decision == "held"]
+
+    def _red(self, red: Red, old: str, source: str) -> Settled:
+        commits = self.git.commits(old, source)
+        failure = f"Your work is on your branch, but did not land. On top of {self.base}, {red.report}"
+        if not self._base_shares(red, old):
+            return Settled(
+                self.run, "failed_checks", f"check fails: {red.summary}", commits, failure, fingerprint=red.fingerprint
+            )
+        self.checks[-1] = structs.replace(self.checks[-1], state="fails_on_base")
+        failure += f"\n\n{self.base} fails in the same way without your work. Mend it if it is yours to mend."
+        return Settled(
+            self.run, "failed_checks", f"{self.base} is red too: {red.summary}", commits, failure, excused=True
+        )
+
+    def _base_shares(self, red: Red, old: str) -> bool:
+        """Asked afresh each time, because the cause may lie outside the repository."""
+        shell = self.queue.shell_at(old, self.run)
+        on_base = shell.set_up()
+        if on_base is None and red.line in self.duty.lane.checks:
+            on_base = shell.once(red.line, f"on {self.base}")
+        if on_base:
+            self.duty.record.add(REPOSITORY, BaseRed(old, on_base.summary))
+        elif self.duty.record.history(REPOSITORY).base_red:
+            self.duty.record.add(REPOSITORY, BasePassed(""))
+        return (
+            on_base is not None
+            and (on_base.line, on_base.how) == (red.line, red.how)
+            and red.symptoms <= on_base.symptoms
+        )
+
+    def _nested_repositories(self, old: str, new: str) -> list[str]:
+        """git commits one as a bare pointer, which leads nowhere unless it is a submodule."""
+        rows = self.git.names("diff-tree", "-r", "-z", "--no-renames", "--diff-filter=AT", old, new)
+        pointers = [path for details, path in zip(rows[::2], rows[1::2], strict=True) if details.split()[1] == "160000"]
+        modules = (self.git.file(new, ".gitmodules") or b"") if pointers else b""
+        return [path for path in pointers if os.fsencode(path) not in modules]
+
+    def _claim_in(self, old: str, new: str) -> Notice | None:
+        paths = self.duty.spec.paths
+        changed = self.git.changed_paths(old, new)
+        files = self.duty.layout.read(self.queue.worktree.path, paths, FileCache())
+        if files.claim and files.claim.path in changed:
+            return files.claim
+        return retro_claim(paths) if paths.task in changed and self.git.file(new, paths.task) is None else None

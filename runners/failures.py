@@ -1,0 +1,33 @@
+"""Tells whether two failures are the same, whatever their timings, temporary paths and addresses."""
+
+import hashlib
+import re
+
+_NOISE = re.compile(
+    r"""
+      \d{4}-\d\d-\d\d[T\ ]\d\d:\d\d[\d:.,]*(?:Z|[+-]\d\d:?\d\d)?  # dates and times
+    | \b\d{1,2}:\d\d:\d\d(?:[.,]\d+)?\b
+    | \b\d+(?:[.,]\d+)?\ ?(?:[nµum]?s|secs?|seconds?|milliseconds?|m|mins?|minutes?)\b  # timings
+    | duration_ms:?\ [\d.]+
+    | (?:/private)?/(?:var/)?(?:tmp|folders)/[^\s'":)]*  # temporary paths
+    | \b0x[0-9a-f]{4,}\b  # addresses
+    | \b(?:localhost|\d{1,3}(?:\.\d{1,3}){3}|\[::1?\]):\d+
+    | \b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b
+    | \b(?:pid|process|seed)[\ =:]+\d+
+    | \b\d+\ (?:passed|passing|skipped|warnings?|total|tests?)\b  # what passes is no part of a failure
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_TELLING = re.compile(r"fail|error|assert|exception|panic|expected|not ok|^E |[✗✕×]", re.IGNORECASE)
+
+
+def symptoms(output: str, *folders: str) -> frozenset[str]:
+    """The lines that tell of the failure, or all of them if none does. `folders` are where it ran."""
+    for folder in folders:
+        output = output.replace(folder, "")
+    lines = [" ".join(_NOISE.sub("", line).strip("=_- ,").split()) for line in output.split("\n")]
+    return frozenset(filter(_TELLING.search, lines)) or frozenset(filter(None, lines))
+
+
+def fingerprint(*parts: str) -> str:
+    return hashlib.sha256("\n".join(sorted(parts)).encode(errors="replace")).hexdigest()[:16]

@@ -1,0 +1,97 @@
+"""Hands the agent what it needs at this moment: lint errors, lessons, and the two reminders."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from lanes.globs import matches
+from runners.hooks.call import EDITING_TOOLS, Call, Reply, tell_operator
+from runners.hooks.wiring import LESSON
+
+EDIT_TIMEOUT = 30
+HANDOFF_SHARE = 0.55
+USUAL_WINDOW = 200_000
+MOST_LESSONS = 3  # at one moment; the rest keep until they match again
+_TRANSCRIPT_TAIL = 512 * 1024
+_CONTEXT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+def after_tool(call: Call) -> Reply:
+    complaints = list(_tidy(call))
+    return call.context([*complaints, *lessons_for(call, "\n".join([_output(call), *complaints])), *_reminders(call)])
+
+
+def lessons_for(call: Call, output: str) -> list[str]:
+    path = call.brief.inside(call.path) if call.path else None
+    lessons: list[str] = []
+    for cue in call.brief.cues:
+        erred = cue.error_in(output)
+        if erred and call.ledger.happened(cue.id):
+            call.ledger.add("recurred", id=cue.id)
+        wanted = erred or (path and cue.concerns_file(path)) or cue.concerns_command(call.command)
+        if wanted and len(lessons) < MOST_LESSONS and call.ledger.fire(cue):
+            lessons.append(cue.lesson)
+            tell_operator(f"{LESSON}{cue.title}  {cue.text.partition(chr(10))[0][:200]}")
+    return lessons
+
+
+def _output(call: Call) -> str:
+    """Where an error can appear. The loop's own notes quote errors without meeting them."""
+    if ".ai/" in call.command:
+        return ""
+    response = call.fields.get("tool_response")
+    streams = (response.get("stdout"), response.get("stderr")) if isinstance(response, dict) else ()
+    return "\n".join(str(text) for text in (call.fields.get("error"), *streams) if text)
+
+
+def _tidy(call: Call) -> Iterator[str]:
+    """Format and lint the one file that was edited."""
+    path = call.brief.inside(call.path) if call.tool in EDITING_TOOLS and call.path else None
+    if path is None or "error" in call.fields or not Path(call.path).is_file():
+        return
+    lines = [
+        line for glob, lines in call.brief.after_edit.items() if matches(path, (glob, f"**/{glob}")) for line in lines
+    ]
+    before = Path(call.path).read_bytes() if lines else b""
+    for line in lines:
+        if failure := call.run(line, EDIT_TIMEOUT, FILE=f"./{path}"):
+            tell_operator(f"lint errors in {path} were handed back")
+            yield f"After your edit of {path}, {failure}"
+            break
+    if lines and Path(call.path).is_file() and Path(call.path).read_bytes() != before:
+        yield f"{path} was formatted after your edit; read it again before you edit it."
+
+
+def _reminders(call: Call) -> Iterator[str]:
+    brief, ledger = call.brief, call.ledger
+    if call.fields.get("agent_id") or not brief.task:
+        return  # a sub-agent can neither wrap up nor hand off
+    handoff = f"get the checks green, write the handoff in {brief.task}, commit, and end the run."
+    if brief.wrap_up_at is not None and time.monotonic() >= brief.wrap_up_at and ledger.first("wrap-up"):
+        tell_operator("reminded to wrap up")
+        yield f"Time to wrap up: this run will soon be stopped. Begin nothing new; {handoff}"
+    if not ledger.happened("handoff") and (share := _context_share(call)) >= HANDOFF_SHARE and ledger.first("handoff"):
+        tell_operator(f"reminded to hand off, at {share:.0%} of its context")
+        yield f"Time to hand off: {share:.0%} of your context is used. Finish the step in hand, {handoff}"
+
+
+def _context_share(call: Call) -> float:
+    window = (call.fields.get("context_window") or {}).get("context_window_size") or USUAL_WINDOW
+    try:
+        with Path(call.fields.get("transcript_path") or os.devnull).open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _TRANSCRIPT_TAIL))
+            lines = file.read().split(b"\n")
+    except OSError:
+        return 0
+    for line in reversed(lines):
+        if b'"usage"' in line:
+            try:
+                entry = json.loads(line)
+                used = sum(entry["message"]["usage"].get(key) or 0 for key in _CONTEXT)
+            except (ValueError, LookupError, TypeError):
+                continue  # cut at the edge of the tail, or another kind of line
+            if used and not entry.get("isSidechain"):
+                return float(used / window)
+    return 0

@@ -1,0 +1,90 @@
+"""All that the hooks know about a run, pinned when it starts, and the ledger of what they did."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lanes.ownership import Territory
+from lanes.triggers import Cue
+
+BRIEF, LEDGER = "brief.json", "ledger.jsonl"
+
+
+class Brief(NamedTuple):
+    workspace: str
+    checkout: str
+    base: str | None
+    branch: str | None
+    branches: Sequence[str]
+    territory: Territory
+    cues: Sequence[Cue]
+    after_edit: Mapping[str, Sequence[str]]
+    opening: str = ""  # said at the start; empty while no task is armed
+    checks: Sequence[str] = ()  # run at a stop
+    check_timeout: float = 0
+    task: str = ""
+    blocked: Sequence[str] = ()
+    wrap_up_at: float | None = None  # on the monotonic clock
+    writable: Sequence[str] | None = None  # for a reviewer: all that it may change
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / BRIEF).write_text(json.dumps(self._asdict()))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Brief":
+        fields = json.loads((folder / BRIEF).read_text())
+        fields |= {"territory": Territory(*fields["territory"]), "cues": [Cue(*cue) for cue in fields["cues"]]}
+        return cls(**fields)
+
+    def inside(self, path: str) -> str | None:
+        """The path relative to the workspace, if it is in it."""
+        return below(path, self.workspace)
+
+
+def below(path: str, folder: str) -> str | None:
+    real = os.path.realpath(path)
+    return real[len(folder) + 1 :] if real.startswith(folder + os.sep) else None
+
+
+class Ledger:
+    """Hooks run side by side, so it is only appended to, and `first` is settled by the file system."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def first(self, name: str) -> bool:
+        """True only the first time that it is asked."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            (self.folder / f"once-{name}").touch(exist_ok=False)
+        except FileExistsError:
+            return False
+        return True
+
+    def happened(self, name: str) -> bool:
+        return (self.folder / f"once-{name}").exists()
+
+    def add(self, what: str, **fields: str) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with (self.folder / LEDGER).open("a") as file:
+            file.write(json.dumps({"what": what, **fields}) + "\n")
+
+    def all(self, what: str) -> list[dict[str, Any]]:
+        path = self.folder / LEDGER
+        rows = []
+        for line in path.read_text().splitlines() if path.exists() else ():
+            try:
+                rows.append(json.loads(line))
+            except ValueError:
+                continue  # a hook was killed as it wrote
+        return [row for row in rows if row["what"] == what]
+
+    def fire(self, cue: Cue) -> bool:
+        """A lesson is handed over once a run."""
+        fresh = self.first(cue.id)
+        if fresh:
+            self.add("fired", id=cue.id)
+        return fresh

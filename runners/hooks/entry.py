@@ -1,0 +1,64 @@
+"""Answers one hook call. Whatever breaks here lets the action through, and says so."""
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from runners.hooks.after_tool import after_tool, lessons_for
+from runners.hooks.before_tool import before_tool
+from runners.hooks.brief import Brief, Ledger
+from runners.hooks.call import Call, Reply, tell_operator
+
+MOST_SEND_BACKS = 3
+
+
+def answer(brief_for: Callable[[dict[str, Any]], tuple[Brief, Ledger] | None]) -> int:
+    try:
+        fields = json.loads(sys.stdin.buffer.read().decode("utf-8", "replace"))
+        handler = _HANDLERS.get(fields["hook_event_name"])
+        if handler and (known := brief_for(fields)) and (reply := handler(Call(fields, *known))):
+            print(json.dumps(reply))
+    except Exception as error:
+        print(f"{type(error).__name__}: {error}", file=sys.stderr)
+        return 1  # only 2 would block
+    return 0
+
+
+def answer_for_run(folder: str) -> int:
+    return answer(lambda _: (Brief.load(Path(folder)), Ledger(Path(folder))))
+
+
+def _start(call: Call) -> Reply:
+    call.ledger.first("start")
+    return call.context([call.brief.opening] if call.brief.opening else [])
+
+
+def _stop(call: Call) -> Reply:
+    brief, ledger = call.brief, call.ledger
+    if any(Path(brief.workspace, name).exists() for name in brief.blocked):
+        return None  # asking is a proper way to end
+    turn = str(call.fields.get("prompt_id", ""))
+    sent_back = sum(row["turn"] == turn for row in ledger.all("sent back"))
+    if sent_back >= MOST_SEND_BACKS:
+        return None
+    failure = next(filter(None, (call.run(line, brief.check_timeout) for line in brief.checks)), None)
+    if failure is None:
+        return None
+    ledger.add("sent back", turn=turn)
+    tell_operator(f"sent back ({sent_back + 1} of {MOST_SEND_BACKS}): {failure.partition(chr(10))[0].rstrip(':')}")
+    advice = "Mend the cause. If you cannot, write down what you tried and hand off, or ask."
+    return {
+        "decision": "block",
+        "reason": "\n\n".join([f"The checks are red. {failure}", *lessons_for(call, failure), advice]),
+    }
+
+
+_HANDLERS: dict[str, Callable[[Call], Reply]] = {
+    "SessionStart": _start,
+    "PreToolUse": before_tool,
+    "PostToolUse": after_tool,
+    "PostToolUseFailure": after_tool,
+    "Stop": _stop,
+}

@@ -1,0 +1,56 @@
+"""Counts when a lesson fired and when it helped. The counts go into the record first, so they never conflict."""
+
+import mmap
+from collections.abc import Sequence
+from pathlib import Path
+
+from lanes.facts import REPOSITORY, Fired, Tallied, Tallies
+from lanes.history import added
+from lanes.run import Run
+from lanes.triggers import Cue
+from runners.activity import STDERR, STDOUT
+from runners.duty import Duty
+from runners.hooks.brief import Ledger
+from runners.logfile import size_of
+
+MOST_IN_A_PROMPT = 8
+
+
+def lessons_for_prompt(cues: Sequence[Cue], trouble: str, work: str) -> list[Cue]:
+    """Those for the last failure come first."""
+    for_trouble = [cue for cue in cues if cue.error_in(trouble)]
+    for_work = [cue for cue in cues if cue not in for_trouble and (cue.error_in(work) or cue.concerns_text(work))]
+    return [*for_trouble, *for_work][:MOST_IN_A_PROMPT]
+
+
+def book_fired(duty: Duty, run: str, cues: Sequence[Cue], ledger: Ledger) -> None:
+    fired = {row["id"] for row in ledger.all("fired")}
+    if not fired:
+        return
+    recurred = {row["id"] for row in ledger.all("recurred")}
+    if not ledger.happened("start"):  # no hook watched the run, so its output is all that there is to go by
+        logs = [duty.repo.run_dir(run) / name for name in (STDOUT, STDERR)]
+        recurred = {cue.id for cue in cues if cue.id in fired and any(_mentions(log, cue.errors) for log in logs)}
+    heeded = [cue.id for cue in cues if cue.errors and cue.id in fired - recurred]
+    duty.add(Fired(run, tuple(sorted(fired)), tuple(heeded)))
+    duty.record.add(REPOSITORY, Tallied(dict.fromkeys(fired, (1, 0))))
+
+
+def helped_in(run: Run | None) -> Tallies:
+    """What the run adds to the counts if it lands."""
+    return dict.fromkeys(run.fired.heeded, (0, 1)) if run and run.fired else {}
+
+
+def book_tallies(duty: Duty, landed: Sequence[str], *, written: Tallies) -> None:
+    amounts = {lesson: (-fired, -helped) for lesson, (fired, helped) in written.items()}
+    for run in landed:
+        amounts = added(amounts, helped_in(duty.record.run(run)))
+    if amounts:
+        duty.record.add(REPOSITORY, Tallied(amounts))
+
+
+def _mentions(log: Path, texts: Sequence[str]) -> bool:
+    if not size_of(log):
+        return False
+    with log.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return any(data.find(text.encode()) >= 0 for text in texts)

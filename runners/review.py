@@ -1,0 +1,92 @@
+"""The reviewer: a fresh run that sees the brief and the diff, changes nothing, and reports blockers and notes."""
+
+import re
+from dataclasses import dataclass
+
+from lanes.facts import Checked, RunStarted, Settled
+from lanes.files import write_text
+from lanes.run import REVIEW
+from lanes.text import counted, one_line
+from runners.agent_process import PROMPT, run_agent
+from runners.agents.base import Report
+from runners.briefing import brief_for
+from runners.duty import Duty
+from runners.leases import agent_name, charge, new_run_id, slots_free
+from runners.prompt import write_review_prompt
+from runners.shell import Shell
+from runners.worktree import Worktree
+
+MOST_FINDINGS = 20
+
+_FINDING = re.compile(
+    r"[\s>#*_`\[(-]*(?:\d+[.)][\s*_`\[]*)?(BLOCKER|NOTE|(?i:blocker|note)(?=[*_`\])]*:))(?!\w)[\s*_`\]):.\u2013\u2014-]*(.*)"
+)
+_NOTHING = re.compile(r"(?:none|no|n/a|nothing)(?: found)?\W*", re.IGNORECASE)
+_PASS = re.compile(r"\W*(?:PASS|no findings|no blockers(?: found)?)\W*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Review:
+    blockers: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    trouble: str = ""  # why it passes nothing, though it names no blocker
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        found = (*(f"BLOCKER: {text}" for text in self.blockers), *(f"NOTE: {text}" for text in self.notes))
+        return (self.trouble,) if self.trouble else found or ("PASS",)
+
+
+def read_review(report: Report) -> Review:
+    if report.outcome != "success":
+        return Review(trouble=f"the review failed ({report.outcome.replace('_', ' ')}): {report.detail}".rstrip(": "))
+    found: dict[str, list[str]] = {"BLOCKER": [], "NOTE": []}
+    clear = stray = False
+    lines = [line for line in report.words.split("\n") if line.strip()]
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if finding := _FINDING.match(line):
+            text = finding[2] or following  # the label may be a heading
+            if _NOTHING.fullmatch(text):
+                clear |= finding[1].upper() == "BLOCKER"
+            else:
+                found[finding[1].upper()].append(one_line(text, 600) or "(no reason was given)")
+        elif _PASS.fullmatch(line):
+            clear = True
+        else:
+            stray |= bool(re.search(r"(?<![Nn]o )\bBLOCKERS?\b", line))
+    blockers, notes = (tuple(found[kind][:MOST_FINDINGS]) for kind in ("BLOCKER", "NOTE"))
+    if not blockers and (stray or not (clear or notes)):
+        return Review(trouble="the review was unclear: it gave no BLOCKER, NOTE or PASS line that settles it")
+    return Review(blockers, notes)
+
+
+def review(duty: Duty, parent: str, checked: Checked) -> Review:
+    """It works in a worktree that is thrown away, so even an agent without hooks can change nothing."""
+    agent, worktree = duty.lane.policy.reviewer, Worktree(duty.repo, f"{duty.name}-review")
+    assert agent
+    worktree.show_only(checked.new, duty.site.toolchain.caches)
+    Shell(duty, worktree, parent).set_up()  # without it the reviewer can still read
+    run = new_run_id(duty.clock.now())
+    diff = duty.repo.git("diff", "--no-ext-diff", "--no-textconv", "--stat", "--patch", checked.old, checked.new)
+    guidance = duty.layout.guidance(duty.repo.root, duty.spec)
+    write_text(duty.repo.run_dir(run) / PROMPT, write_review_prompt(duty.lane, guidance, diff, checked))
+
+    def lease() -> bool:
+        with duty.record.transaction():
+            if free := slots_free(duty):
+                number = duty.history().open_runs[parent].number
+                duty.add(RunStarted(run, number, 0, str(worktree.path), agent_name(agent), agent.use, REVIEW, parent))
+        return free
+
+    duty.announce("verifying", "review")
+    duty.wait_for(lease)
+    brief = brief_for(duty.survey, duty.site, duty.lane, worktree.path, None, None)._replace(
+        opening="", checks=(), task="", cues=(), after_edit={}, writable=duty.spec.paths.reviewer_writes
+    )
+    report, seconds = run_agent(duty, worktree, run, agent, brief, role=REVIEW)
+    charge(duty, run, agent, report, seconds)
+    found = read_review(report)
+    summary = f"{counted(len(found.blockers), 'blocker')}, {counted(len(found.notes), 'note')}"
+    duty.add(Settled(run, None, found.trouble or f"review: {summary}"))
+    duty.go_on()
+    return found

@@ -1,0 +1,35 @@
+"""The git commands that run the user's hooks or reach the network. They run under a keeper, so a cancel ends them."""
+
+import os
+from pathlib import Path
+
+from lanes.files import read_tail
+from lanes.git import QUIET_ENVIRONMENT, TIMEOUT, Git
+from lanes.text import first_line
+from runners.duty import Duty
+from runners.job import Command
+
+
+def run_post_merge_hook(duty: Duty, checkout: Path) -> None:
+    """The merge itself runs without it: that must not be interrupted, and this may take any time."""
+    hook = Git(checkout)("rev-parse", "--git-path", "hooks/post-merge", hooks=True)
+    if os.access(checkout / hook, os.X_OK):
+        _run(duty, checkout, "your post-merge hook", "hook", "run", "post-merge", "--", "0")
+
+
+def push(duty: Duty, branch: str) -> str:
+    """What went wrong, if anything."""
+    git, ref = duty.repo.git, f"refs/heads/{branch}"
+    remote = git.attempt("config", f"branch.{branch}.remote").text or "origin"
+    target = git.attempt("config", f"branch.{branch}.merge").text or ref
+    error = _run(duty, duty.repo.root, f"pushing to {remote}", "push", "--quiet", "--", remote, f"{ref}:{target}")
+    return error and f"could not push {branch} to {remote}: {error}"
+
+
+def _run(duty: Duty, folder: Path, doing: str, *args: str) -> str:
+    log = duty.repo.lane_file(duty.name, "git.log")
+    log.unlink(missing_ok=True)
+    duty.announce("verifying", doing)
+    command = Command(Git.command(*args, hooks=True), folder, {**os.environ, **QUIET_ENVIRONMENT}, log)
+    ending = duty.run(command, lambda seconds: "it timed out" if seconds > TIMEOUT else "")
+    return "" if ending.status == 0 else ending.stopped_for or first_line(read_tail(log, 2000)) or "git failed"

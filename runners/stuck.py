@@ -1,0 +1,49 @@
+"""Whether a lane is going in circles. It judges only the runs since the last progress."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lanes.history import Attempt
+
+SAME_FAILURES = 3
+SAME_QUESTIONS = 3
+DENIED_RUNS = 2
+MOST_ATTEMPTS = 5
+
+
+@dataclass(frozen=True)
+class Impasse:
+    question: str
+    guess: str
+
+
+def why_stuck(attempts: Sequence[Attempt]) -> str:
+    """The reason to put the stuck protocol into the prompt, if there is one."""
+    if _repeats(attempts) >= 2:
+        return f"The same failure has now come {_repeats(attempts)} times."
+    # A failure that keeps changing is being worked on.
+    idle = [attempt for attempt in attempts if not attempt.fingerprint]
+    return f"{len(idle)} runs have made no progress." if len(idle) >= 2 else ""
+
+
+def impasse(attempts: Sequence[Attempt]) -> Impasse | None:
+    """The reason to stop and ask the operator, if there is one."""
+    if not attempts:
+        return None
+    last = attempts[-1]
+    if len(attempts) >= SAME_QUESTIONS and all(attempt.question for attempt in attempts[-SAME_QUESTIONS:]):
+        return Impasse(last.question, "Let the agent choose, and note its choice under Decisions.")
+    if len(attempts) >= DENIED_RUNS and all(attempt.denials for attempt in attempts[-DENIED_RUNS:]):
+        guess = "Allow it in .ai/loop.yaml and resume, or answer with another way to do it."
+        return Impasse(f"Denied again, with no progress: {last.denials[-1]}. Should it be allowed?", guess)
+    guess = "The approach or the task is wrong. Answer with what to do differently, or mend the cause and resume."
+    if _repeats(attempts) >= SAME_FAILURES:
+        return Impasse(f"No progress, the same failure {_repeats(attempts)} times: {last.reason}. What now?", guess)
+    if len(attempts) >= MOST_ATTEMPTS:
+        return Impasse(f"No progress in {len(attempts)} runs in a row. The last: {last.reason}. What now?", guess)
+    return None
+
+
+def _repeats(attempts: Sequence[Attempt]) -> int:
+    latest = attempts[-1].fingerprint if attempts else ""
+    return sum(attempt.fingerprint == latest for attempt in attempts) if latest else 0

@@ -1,0 +1,143 @@
+"""One piece of work on its way through the merge queue: checks, review, gates, and then a landing or a hold."""
+
+from msgspec import structs
+
+from lanes.facts import Candidate, Checked, Settled
+from lanes.text import counted
+from runners.base_branch import Obstructed
+from runners.claims import take_back_claim
+from runners.examination import Examination, FalseClaim
+from runners.failures import fingerprint
+from runners.merge_queue import MergeQueue
+from runners.review import Review, review
+from runners.workspace import Workspace
+
+
+class Submission:
+    """`waived` is the operator's word: it stands in for the review and the gates, and never for the checks."""
+
+    def __init__(self, queue: MergeQueue, workspace: Workspace, run: str, source: str, *, waived: bool) -> None:
+        self.queue, self.workspace, self.duty = queue, workspace, queue.duty
+        self.run, self.source, self.waived = run, source, waived
+        self.examination = Examination(queue, run)
+        self._false_claim: FalseClaim | None = None
+        self._review: Review | None = None
+
+    def settle(self, checked: Checked | None = None) -> Settled:
+        """`checked` spares the checks while the base has not moved."""
+        try:
+            settled = self._with_false_claim(self._settle(checked))
+        finally:
+            evidence = self.examination.evidence()
+            if (evidence.checks or evidence.gates) and evidence != self.duty.history().examined:
+                self.duty.add(evidence)
+        if settled.verdict in ("failed_checks", "conflict"):
+            take_back_claim(self.workspace, self.queue.base.tip())
+        return settled
+
+    def _settle(self, checked: Checked | None) -> Settled:
+        while True:
+            with self.queue.turn():
+                verified = checked if checked and checked.old == self.queue.base.tip() else self._verify()
+                if isinstance(verified, Settled):
+                    return verified
+                checked = verified
+                if not self._wants_review(checked):
+                    if settled := self._land_or_hold(checked):
+                        return settled
+                    continue
+            # Out of the queue, so that the other lanes need not wait for the reviewer.
+            self._review = review(self.duty, self.run, checked)
+            self.examination.review = self._review.findings
+            if self._review.blockers:
+                return self._sent_back(self._review, checked)
+            if self._write_guesses(self._review.notes):
+                checked = None
+
+    def _verify(self) -> Checked | Settled:
+        old = self.queue.base.tip()
+        verified = self.examination.verify(old, self.source)
+        if not isinstance(verified, FalseClaim):
+            return verified
+        first = self._false_claim is None
+        self._false_claim = verified
+        if not (first and self.source == self.workspace.head()):
+            return Settled(self.run, "unchanged", "")
+        # The rest of the work may be sound, and lands without the claim.
+        self.duty.note(self.run, "bad", verified.summary)
+        self.source = take_back_claim(self.workspace, old)
+        return self._verify()
+
+    def _with_false_claim(self, settled: Settled) -> Settled:
+        claim = self._false_claim
+        if claim is None:
+            return settled
+        only_a_claim = settled.verdict == "unchanged"
+        return structs.replace(
+            settled,
+            verdict="failed_checks" if only_a_claim else settled.verdict,
+            reason=claim.summary if only_a_claim else f"{settled.reason}; {claim.summary}",
+            failure=f"Your claim that the task is done was taken back. {claim.report}\n\n{settled.failure}",
+            fingerprint=settled.fingerprint or claim.fingerprint,
+        )
+
+    def _wants_review(self, checked: Checked) -> bool:
+        wanted = self.duty.lane.policy.reviewer is not None and not self.waived and self._review is None
+        return wanted and (checked.claim is not None or self.queue.is_progress(checked.old, checked.new))
+
+    def _sent_back(self, found: Review, checked: Checked) -> Settled:
+        failure = "\n".join(["Your work passed the checks, but the reviewer sent it back:", *found.findings])
+        commits = self.duty.repo.git.commits(checked.old, self.source)
+        reason = f"the reviewer found a blocker: {found.blockers[0]}"
+        return Settled(self.run, "failed_checks", reason, commits, failure, fingerprint=fingerprint(*found.blockers))
+
+    def _write_guesses(self, notes: tuple[str, ...]) -> bool:
+        """Returns whether the work has changed. A task file that is not as it was committed is left alone."""
+        name, workspace = self.duty.spec.paths.task, self.workspace
+        task = workspace.path / name
+        if not (notes and task.is_file() and self.source == workspace.head()) or workspace.git.dirty_paths(name):
+            return False
+        task.write_bytes(self.duty.layout.with_guesses(task.read_bytes(), [f"(reviewer) {note}" for note in notes]))
+        workspace.commit_path(name, "Record the reviewer's notes")
+        before, self.source = self.source, workspace.head()
+        return self.source != before
+
+    def _land_or_hold(self, checked: Checked) -> Settled | None:
+        """None when the base has moved."""
+        held = self.examination.held_by_gates(checked, self.source, waived=self.waived)
+        reason = held[0].reason if held else "" if self.waived else self._why_the_operator_decides()
+        unreviewed = not reason and self._review is not None and bool(self._review.trouble)
+        if unreviewed and self._review:
+            reason = self._review.trouble
+        cleared = not reason
+        if cleared:
+            try:
+                return self._landed(checked) if self.queue.land(self.run, self.source, checked) else None
+            except Obstructed as obstruction:
+                reason = f"landing waits for {obstruction}"
+        self.workspace.pin(self.source)
+        candidate = Candidate(self.source, reason, cleared, checked, unreviewed)
+        commits = self.duty.repo.git.commits(checked.old, self.source)
+        return Settled(self.run, "candidate", reason, commits, candidate=candidate)
+
+    def _why_the_operator_decides(self) -> str:
+        if not self.duty.lane.checks:
+            return "no checks, so only your word lands it"
+        if self.duty.lane.policy.land == "review":
+            return "checks pass; held for review"
+        reviewed = self._review is not None
+        waiting = self.duty.history().candidates.values()
+        if any(not (each.cleared or (each.unreviewed and reviewed)) for each in waiting):
+            return "checks pass, but it builds on work that awaits you"
+        return ""
+
+    def _landed(self, checked: Checked) -> Settled:
+        settled = landed(self.queue, self.run, checked)
+        remarks = [f"{old} was taken, so it is now {new}" for old, new in self.examination.renumbered.items()]
+        remarks += ["a check was flaky"] * any(each.state == "flaky" for each in self.examination.evidence().checks)
+        return structs.replace(settled, reason="; ".join([settled.reason, *remarks]))
+
+
+def landed(queue: MergeQueue, run: str, checked: Checked) -> Settled:
+    commits = queue.git.commits(checked.old, checked.new)
+    return Settled(run, "accepted", f"landed {counted(len(commits), 'commit')} on {queue.base.name}", commits)

@@ -1,0 +1,43 @@
+"""`hook`: the hooks that `init --hooks` installs for a session with a person in it."""
+
+import hashlib
+import os
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from lanes.lane import Lane
+from lanes.layouts import DEFAULT_LAYOUT
+from lanes.model import LaneSpec
+from lanes.record import Record
+from lanes.repo import Repo
+from lanes.survey import Survey
+from runners.briefing import brief_for
+from runners.hooks.brief import Brief, Ledger
+from runners.hooks.entry import answer
+from runners.hooks.wiring import IN_A_RUN
+
+
+def hook(args: Namespace) -> int:
+    # A run has been passed its own hooks, and these would double them.
+    return 0 if IN_A_RUN in os.environ else answer(_session)
+
+
+def _session(fields: dict[str, Any]) -> tuple[Brief, Ledger]:
+    repo = Repo.find(Path(os.environ.get("CLAUDE_PROJECT_DIR") or fields.get("cwd") or "."))
+    survey = Survey(repo, Record(repo))
+    site = survey.site()
+    site.require_sound()
+    name = os.environ.get("LOOP_LANE") or (next(iter(site.specs)) if len(site.specs) == 1 else "")
+    if name:
+        lane = survey.named(name)
+    else:
+        nobody = LaneSpec("", DEFAULT_LAYOUT.name, DEFAULT_LAYOUT.paths(None))
+        lane = Lane(spec=nobody, policy=site.settings.policy, history=site.history)
+    # A person may move between branches, and outside a lane may touch any lane's paths.
+    brief = brief_for(survey, site, lane, repo.root, None, None)
+    if not name:
+        brief = brief._replace(territory=brief.territory._replace(owns={}))
+    repo.make_state_dir()
+    session = hashlib.sha256(str(fields.get("session_id")).encode()).hexdigest()[:16]
+    return brief, Ledger(repo.state_dir / "sessions" / session)

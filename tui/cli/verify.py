@@ -1,0 +1,28 @@
+"""`verify`."""
+
+import time
+from argparse import Namespace
+
+from lanes.facts import Examined, Signal
+from runners.dispatch import send
+from tui.cli.common import evidence_json, say, say_json, say_table, survey_of
+from tui.cli.signal import await_receipt, one_lane
+
+
+def verify(args: Namespace) -> int:
+    survey = survey_of(args)
+    name = one_lane(survey, args)
+    survey.site().require_sound()
+    before = survey.named(name)
+    if before.supervised and before.history.open_runs and not args.json:
+        say(f"{name}: waiting for the run in flight to end")
+    ticket = await_receipt(survey, name, send(survey, name, Signal("verify"), time.time()))
+    examined = survey.named(name).history.examined
+    evidence = examined if examined and examined.signal == ticket.id else Examined("")
+    passed = ticket.state == "in_effect"
+    if args.json:
+        say_json(lane=name, passed=passed, reason=ticket.reason, **evidence_json(evidence))
+    else:
+        say_table([[each.state.replace("_", " "), each.line, each.summary] for each in evidence.checks])
+        say(f"{name}: {ticket.reason}")
+    return int(not passed)

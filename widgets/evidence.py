@@ -1,0 +1,84 @@
+"""What the Checks tab says about a lane's work."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lanes.facts import CheckResult, GateDecision
+from lanes.text import counted
+from lanes.times import exact_span
+from lanes.views import LaneView
+from widgets.document import Paragraph, labelled
+
+OUTPUT_LINES = 12
+
+_CHECKS = {
+    "passed": ("✓", "good", ""),
+    "flaky": ("~", "warn", "flaky"),
+    "failed": ("✗", "bad", ""),
+    "fails_on_base": ("✗", "warn", "fails on the base too"),
+    "not_checked": ("○", "muted", "not checked"),
+}
+_GATES = {"held": ("!", "warn"), "denied": ("✗", "bad"), "allowed": ("~", "info"), "waived": ("~", "info")}
+_HEADINGS = {"set-up": "Set-up", "leftovers": "Commit", "done check": "Done when"}
+
+
+def checks_tab(lane: LaneView) -> list[Paragraph]:
+    evidence = lane.examined
+    results = list(evidence.checks if evidence else ())
+    seen = {result.line for result in results}
+    paragraphs: list[Paragraph] = []
+    for heading in ("Set-up", "Commit", "Checks", "Done when"):
+        rows = [
+            row for result in results if _HEADINGS.get(result.purpose, "Checks") == heading for row in _check(result)
+        ]
+        rows += [Paragraph(text, "muted", "", "○") for text in _not_run(lane, heading, seen)]
+        paragraphs += _under(heading, rows)
+    if not lane.checks:
+        paragraphs[:0] = labelled("Checks", ["There are none, so every change waits for you."], "warn")
+    if evidence:
+        paragraphs += _under("Review", [_finding(text) for text in evidence.review])
+        paragraphs += _under("Gates", _gates(evidence.gates))
+    return paragraphs + labelled("Hooks", [lane.warning], "bad")
+
+
+def _not_run(lane: LaneView, heading: str, seen: set[str]) -> list[str]:
+    if heading == "Checks":
+        return [f"{line} · not run yet" for line in lane.checks if line not in seen]
+    if heading != "Done when":
+        return []
+    commands, clauses = (lane.task.commands, lane.task.done_when) if lane.task else ((), ())
+    waiting = [line for line in dict.fromkeys((*lane.done_when, *commands)) if line not in (*seen, *lane.checks)]
+    prose = [clause for clause in clauses if clause not in seen and not any(line in clause for line in commands)]
+    return [
+        *(f"{line} · runs when it claims to be done" for line in waiting),
+        *(f"{text} · not checked" for text in prose),
+    ]
+
+
+def _check(result: CheckResult) -> list[Paragraph]:
+    mark, style, remark = _CHECKS[result.state]
+    took = "" if result.seconds is None else exact_span(result.seconds)
+    text = " · ".join(filter(None, (result.line, remark, result.summary, took)))
+    output = "\n".join(result.output.strip("\n").split("\n")[-OUTPUT_LINES:])
+    row = Paragraph(text, "muted" if result.state == "not_checked" else "", "", mark, style)
+    return [row, *([Paragraph(output, "muted", "", "│", "faint", repeat_mark=True)] if output.strip() else [])]
+
+
+def _finding(text: str) -> Paragraph:
+    if text == "PASS" or text.startswith("NOTE"):
+        return Paragraph(text, "", "", *(("✓", "good") if text == "PASS" else ("~", "info")))
+    return Paragraph(text, "", "", "✗", "bad")
+
+
+def _gates(decisions: Sequence[GateDecision]) -> list[Paragraph]:
+    tripped = [each for each in decisions if each.decision != "passed"]
+    rows = [
+        Paragraph(f"{each.gate} {each.decision}: {each.reason}", "", "", *_GATES[each.decision]) for each in tripped
+    ]
+    if passed := len(decisions) - len(tripped):
+        rows.append(Paragraph(f"{counted(passed, 'other' if tripped else 'gate')} passed", "", "", "✓", "good"))
+    return rows
+
+
+def _under(heading: str, rows: list[Paragraph]) -> list[Paragraph]:
+    return [replace(rows[0], label=heading), *rows[1:]] if rows else []
