@@ -64,11 +64,12 @@ def now_text(lane: LaneView, now: float) -> tuple[str, str]:
     return lane.reason, f"next in {left}"
 
 
-def lock_text(lane: LaneView, now: float) -> str:
+def lock_text(lane: LaneView, now: float, *, brief: bool = False) -> str:
     lock = lane.lock
     if lock is None:
         return "free"
-    return f"{'stale, ' if lock.stale else ''}{lock.holder}, {span(now - lock.since)}"
+    holder = "ours" if brief and lock.ours else lock.holder
+    return f"{'stale ' if lock.stale else ''}{span(now - lock.since)}, {holder}"
 
 
 def receipt_state(signal: SignalView) -> str:

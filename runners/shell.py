@@ -72,7 +72,7 @@ class Shell:
         self.results: list[CheckResult] = []
 
     def set_up(self) -> Red | None:
-        """Runs when the recipe or the lock files have changed, or what it made is gone, as a build is from the queue."""
+        """Runs when the recipe or the lock files have changed, or anything that it made is gone."""
         lane, worktree = self.duty.lane, self.worktree
         known, digest = worktree.provision(), worktree.setup_digest((lane.setup, lane.policy.copy, lane.policy.env))
         products = {path for path in known.products if os.path.lexists(worktree.path / path)}

@@ -120,7 +120,7 @@ class LanesPage(Page):
         self.diff_view.display = lane is not None and self.tab == "diff"
         self.text.display = lane is not None and not (has_log or self.diff_view.display)
         room = self.size.height - (0 if self.zoomed else self._table_height) - 1
-        note = needs(lane) if lane and room >= 6 else []
+        note = needs(lane) if lane and room >= 6 and self.tab not in ("checks", "diff") else []
         self._needs.display = bool(note)
         self._needs.styles.max_height = max(3, room // 2)
         self._needs.show([*note, Paragraph()] if note else [])
@@ -129,7 +129,10 @@ class LanesPage(Page):
 
         names = {tab: tab.capitalize() + " (raw)" * (tab == "activity" and self.log_view.raw) for tab in TABS}
         tabs = (tab_title(name, current=tab == self.tab) for tab, name in names.items())
-        lock = span(f"lock: {wording.lock_text(lane, now)}", "warn" if lane.lock and lane.lock.stale else "muted")
+        lock = span(
+            f"lock: {wording.lock_text(lane, now, brief=self.size.width < 100)}",
+            "warn" if lane.lock and lane.lock.stale else "muted",
+        )
         self.rule.show(line(span(lane.name, "text.bold"), span(" ─ ", "faint"), span("  ").join(tabs)), lock)
 
         if has_log:

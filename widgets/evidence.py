@@ -36,7 +36,7 @@ def checks_tab(lane: LaneView) -> list[Paragraph]:
     if not lane.checks:
         paragraphs[:0] = labelled("Checks", ["There are none, so every change waits for you."], "warn")
     if evidence:
-        paragraphs += _under("Review", [_finding(text) for text in evidence.review])
+        paragraphs += _under("Reviewer", [_finding(text) for text in evidence.review])
         paragraphs += _under("Gates", _gates(evidence.gates))
     return paragraphs + labelled("Hooks", [lane.warning], "bad")
 

@@ -224,15 +224,15 @@ def test_our_locks_are_judged_by_their_process_and_others_by_their_age(project):
 
         async def script(pilot):
             for lane, lock in {
-                "export": "stale, loop-tui pid 1, 2m",
-                "billing": "loop-tui pid 4102, 8h",
-                "docs": "stale, another runner, 2h",
-                "auth": "another runner, 12m",
+                "export": "stale 2m, loop-tui pid 1",
+                "billing": "8h, loop-tui pid 4102",
+                "docs": "stale 2h, another runner",
+                "auth": "12m, another runner",
             }.items():
                 await pilot.press("escape", "/", *lane, "enter")
                 assert f"─ {lane} ─" in await until(pilot, f"lock: {lock} ")
 
-        drive(night.control(), script)
+        drive(night.control(), script, (100, 30))
 
 
 def test_one_banner_tells_of_a_usage_limit(project):

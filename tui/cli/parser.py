@@ -198,5 +198,5 @@ COMMANDS = {
         'search "database is locked"',
         _knowledge,
     ),
-    "hook": ("hook:hook", "answer a Claude Code hook; `init --hooks` installs the calls", "< event.json", _nothing),
+    "hook": ("hook:hook", "answer a Claude Code hook; `init --hooks` installs the calls", "", _nothing),
 }
