@@ -26,9 +26,43 @@ def test_committed_work_lands_whatever_the_agent_does_to_its_worktree(project, s
     assert project.git("status", "--short", "--branch", cwd=project.lane()["workdir"]) == "## loop/main/0"
 
 
-def test_commits_that_an_agent_walks_away_from_are_saved(project):
-    project.loop().agent("commit a.txt; git switch -qc fresh main").cli("run", "--once")
+def test_commits_that_an_agent_walks_away_from_are_saved_and_named(project):
+    ran = project.loop().agent("commit a.txt; git switch -qc fresh main; commit b.txt").cli("run", "--once")
     assert project.saved("a.txt") == {"1"}
+    assert "is saved as refs/loop/saved/main/" in ran.stdout
+
+
+def test_an_agent_that_only_went_to_look_at_the_base_keeps_its_work(project):
+    project.loop().agent("commit a.txt; git checkout -q --detach main").cli("run", "--once")
+    assert project.landed("a.txt")
+
+
+def test_what_set_up_builds_from_the_code_is_built_anew_for_each_check(project):
+    project.commit({".gitignore": "dist/\n", "src/price": "5\n"})
+    project.loop().agent("commit src/price broken", setup=["rm -rf dist; cp -r src dist"], checks=["grep 5 dist/price"])
+    project.cli("run", "--once", code=1)
+    assert project.verdicts() == ["failed_checks"]
+
+
+def test_work_in_a_folder_that_set_up_made_lands_and_set_ups_own_file_does_not(project):
+    project.loop().agent("echo real > data/schema.sql", setup=["mkdir -p data; echo x > data/cache"])
+    project.cli("run", "--once")
+    assert project.git("ls-tree", "--name-only", "main:data") == "schema.sql"
+
+
+def test_a_nested_repository_is_red_and_not_an_empty_folder_on_the_base(project):
+    project.loop().agent("git init -q lib; cd lib; git config user.name a; git config user.email a@b; commit code.py")
+    assert "lib is a nested repository" in project.cli("run", "--once", code=1).stdout
+    assert not project.landed("lib")
+
+
+def test_a_submodule_is_checked_out_for_the_checks(project):
+    project.git("config", "--global", "protocol.file.allow", "always")
+    project.git("clone", "--quiet", ".", str(project.scratch / "lib"))
+    project.git("submodule", "--quiet", "add", str(project.scratch / "lib"), "lib")
+    project.git("commit", "--quiet", "-m", "Add lib")
+    project.loop().agent("commit a.txt", checks=["test -e lib/README.md"]).cli("run", "--once")
+    assert project.landed("a.txt")
 
 
 def test_a_failed_runs_files_are_carried_onto_the_new_base(project):

@@ -1,0 +1,67 @@
+"""What the operator does in their own checkout while lanes run."""
+
+import json
+
+from tests.support.project import gate
+
+
+def tracked_settings(project, **settings):
+    """On the base alone: the branch `old` has neither the loop nor its settings."""
+    project.git("branch", "old")
+    project.loop().agent('commit "file$N"; gate "$N"', **settings)
+    (project.root / ".ai/loop.local.yaml").unlink()
+    project.commit({".ai/loop.yaml": json.dumps(project.settings)})
+
+
+def test_a_running_lane_keeps_its_settings_when_another_branch_is_checked_out(project):
+    tracked_settings(project, land="review")
+    project.start("--runs", "2")
+    project.reach("1")
+    project.git("switch", "--quiet", "old")
+    project.open("1")
+    project.open("2")
+    project.wait_stopped()
+    assert (project.calls(), project.verdicts()) == (2, ["candidate", "candidate"])
+
+
+def test_nothing_is_decided_or_begun_without_the_settings_of_the_base(project):
+    tracked_settings(project, land="review")
+    project.open("1")
+    project.cli("run", "--once", code=1)
+    project.git("switch", "--quiet", "old")
+    assert "check out main first" in project.cli("accept", code=1).stdout
+    assert "check out main first" in project.cli("init", "--goal", "Next", code=1).stderr
+    assert not project.landed("file1")
+
+
+def test_accept_does_not_cover_a_run_that_is_still_in_flight(project):
+    project.loop().agent("commit a.txt; gate work", land="review").start("--once")
+    project.reach("work")
+    assert "has yet to be seen" in project.cli("accept", code=1).stdout
+    project.open("work")
+    project.wait_stopped()
+    assert project.verdicts() == ["candidate"]
+
+
+def test_resolving_a_conflict_as_told_does_not_bring_back_a_commit_that_the_operator_removed(project):
+    project.loop().commit({"mistake": "oops\n"})
+    project.agent(r"""
+        [ $N = 1 ] && { commit README.md ours; gate work; exit; }
+        $(sed -n 's/.*run `\(git rebase[^`]*\)`.*/\1/p' "$SCRATCH/prompt-main-2") -X theirs
+    """).start("--runs", "2")
+    project.reach("work")
+    project.git("reset", "--quiet", "--hard", "HEAD~1")
+    project.commit({"README.md": "the operator's\n"})
+    project.open("work")
+    project.wait_stopped()
+    assert project.verdicts() == ["conflict", "accepted"]
+    assert not project.landed("mistake")
+
+
+def test_cancel_ends_a_post_merge_hook_and_the_landing_stands(project):
+    project.loop().agent("commit a.txt").hook("post-merge", gate("hook"))
+    project.start()
+    project.reach("hook")
+    assert project.lane()["reason"] == "your post-merge hook"
+    project.signal("cancel", "--wait")
+    assert (project.lane()["state"], project.verdicts()) == ("cancelled", ["accepted"])
