@@ -39,6 +39,7 @@ class Policy(Struct, frozen=True):
     result_grace: float = 15
     kill_grace: float = 10
     check_timeout: float = 1200
+    no_reward: int = 5  # runs without progress, after which the lane stops
     forbidden: tuple[str, ...] = ()
     never: tuple[str, ...] = ()  # each is a command or a path
     allow: tuple[str, ...] = ()

@@ -46,7 +46,7 @@ def load_settings(root: Path) -> Settings:
     return Settings(
         policy=policy({}),
         lanes={name: LaneSettings(policy(values), values.get("owns")) for name, values in lanes.items()},
-        **{key: value for key, value in top.items() if key not in _POLICY},
+        **{key: value for key, value in top.items() if key in Settings.__struct_fields__},
     )
 
 
@@ -186,6 +186,17 @@ def _after_edit(node: Node) -> dict[str, tuple[str, ...]] | None:
     return {glob: _shell_lines(child) for glob, child in _mapping(node).items()}
 
 
+def _no_reward(node: Node) -> int:
+    attempts: int = _fields(node, {"attempts": _positive}).get("attempts", Policy().no_reward)
+    return attempts
+
+
+def _unset(node: Node) -> None:
+    """A cap that was silently ignored would be worse than none."""
+    if node.value is not None:
+        raise _Refusal(node, "this version of loop-tui does not support it; remove it")
+
+
 def _lanes(node: Node) -> dict[str, dict[str, Any]]:
     for name, child in _mapping(node).items():
         if not re.fullmatch(LANE_NAME, name):
@@ -219,10 +230,22 @@ _POLICY: dict[str, Reader] = {
     "max_diff_lines": _positive,
     "max_deleted_files": _positive,
     "after_edit": _after_edit,
+    "no_reward": _no_reward,
     **dict.fromkeys(("wait", "fail_wait", "min_run", "result_grace", "kill_grace"), _duration),
     **dict.fromkeys(("max_run", "wrap_up", "stall", "check_timeout"), _deadline),
 }
-_LANE: dict[str, Reader] = {**_POLICY, "owns": _texts}
+_LANE: dict[str, Reader] = {
+    **_POLICY,
+    "owns": _texts,
+    **dict.fromkeys(
+        (
+            "budget",
+            "lease",
+        ),
+        _unset,
+    ),
+    "cron": _optional_text,
+}
 _REPOSITORY: dict[str, Reader] = {
     **_POLICY,
     "base": _optional_text,
@@ -230,4 +253,5 @@ _REPOSITORY: dict[str, Reader] = {
     "shared": _texts,
     "push": _switch,
     "lanes": _lanes,
+    **dict.fromkeys(("budget", "lease", "remote", "notify"), _unset),
 }
