@@ -26,9 +26,13 @@ def diff_of(repo: Repo, base: str | None, lane: str, history: History, *, run: s
         )
     else:
         return "The lane has committed nothing yet."
+    options = ("--no-ext-diff", "--no-textconv", "--stat=72,,20", *["--patch"] * patch)
     try:
-        text = git("diff", "--no-ext-diff", "--no-textconv", "--stat=72,,20", *["--patch"] * patch, old, new, "--")
+        # Commit by commit, as the gates look at it: what a later commit removes would land in the history too.
+        text = git("log", "--reverse", "--format=%ncommit %h  %s", *options, f"{old}..{new}", "--").replace(
+            "\n---\n", "\n"
+        )
     except LoopError as error:
         return str(error)
-    cut = f"\n\nThe rest is left out; see `git diff {old[:12]} {new[:12]}`." * (len(text) > LONGEST)
+    cut = f"\n\nThe rest is left out; see `git log -p {old[:12]}..{new[:12]}`." * (len(text) > LONGEST)
     return f"{title}\n{text[:LONGEST]}{cut}"

@@ -8,7 +8,7 @@ from textual.message import Message
 from widgets.canvas import Canvas, span
 from widgets.document import with_more_below
 
-_STYLES = {"diff --git": "text.bold", "@@": "info", "+": "good", "-": "bad", " ": "muted"}
+_STYLES = {"commit ": "accent.bold", "diff --git": "text.bold", "@@": "info", "+": "good", "-": "bad", " ": "muted"}
 _NOISE = ("index ", "--- a/", "+++ b/", "--- /dev/null", "+++ /dev/null", "new file mode 100644")
 
 

@@ -77,5 +77,7 @@ def _harm(before: Lesson | None, after: Lesson | None) -> str:
         return ""
     if after.status != before.status:
         return "demotes"
+    if any(set(words) - set(after.triggers.get(kind, ())) for kind, words in before.triggers.items()):
+        return "takes a trigger from"
     # A lesson may grow, as long as what it said stays.
     return "" if " ".join(before.text.split()) in " ".join(after.text.split()) else "rewrites"

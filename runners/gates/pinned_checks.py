@@ -18,6 +18,10 @@ from runners.gates.work import Diff
 _MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _INTERPRETER = re.compile(r"(?:ba|da|z)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|php")
 _WRAPPER = re.compile(r"\w+=.*|env|exec|time|timeout|nice|npx|uv|poetry|pipenv|run|if|then|do|!|-.*|\d+[smh]?")
+# A check may also run the product itself, as `python cli.py --help` does, and that is the lane's to change.
+_HARNESS = re.compile(
+    r"(?:^|/)(?:\.?ci|scripts?|tools?|hack)/|(?:check|lint|verif|valid|accept|smoke|test|gate|\bci\b)[^/]*$"
+)
 _FOLDER_OPTIONS = ("-C", "--prefix", "--dir", "--cwd", "--directory")
 
 
@@ -74,9 +78,12 @@ class _Reach:
                 self._script(next((_join(folder, word) for word in arguments if not word.startswith("-")), ""))
 
     def _script(self, path: str) -> None:
-        if path and not holds_tests(path) and (text := self._text(path)) is not None:
+        wanted = _HARNESS.search(path) and not holds_tests(path) and (path, "") not in self.definitions
+        if wanted and (text := self._text(path)) is not None:
             self.definitions[path, ""] = text
             self._note_pytest(text)
+            if path.endswith("sh") or re.match(r"#!.*sh\b", text):
+                self._follow(text, "")
 
     def _package_script(self, folder: str, name: str) -> None:
         path, name = _join(folder, "package.json"), "test" if name == "t" else name

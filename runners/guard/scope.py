@@ -16,10 +16,12 @@ class Scope(NamedTuple):
     allow: Sequence[str] = ()
     read_only: bool = False
     may_write: Callable[[str], Objection | None] = lambda path: None  # asked with absolute paths
+    checkout: str = ""  # the operator's
 
     def is_scratch(self, path: str) -> bool:
-        """Below a temp folder, and neither in the workspace nor around it."""
-        apart = not within(path, self.workspace) and not within(self.workspace, path)
+        """Below a temp folder, and neither in nor around the workspace or the checkout."""
+        ours = filter(None, (self.workspace, self.checkout))
+        apart = not any(within(path, folder) or within(folder, path) for folder in ours)
         return apart and any(path != folder and within(path, folder) for folder in temp_folders())
 
 

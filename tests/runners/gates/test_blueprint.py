@@ -69,6 +69,16 @@ def test_what_the_checks_run(bench):
     )
 
 
+def test_a_check_script_is_followed_but_the_product_that_it_runs_may_change(bench):
+    files = {
+        "scripts/ci.sh": "set -e\nsh scripts/inner.sh\npython cli.py --help\n",
+        "scripts/inner.sh": "a",
+        "cli.py": "a",
+    }
+    bench.base(files, checks=["sh scripts/ci.sh"], done_when=["python cli.py --version"])
+    assert_sorted(bench, held=[("scripts/inner.sh", "echo ok")], passed=[("cli.py", "b")])
+
+
 def test_pytest_options_that_leave_tests_out(bench):
     options = '[tool.pytest.ini_options]\ntestpaths = ["tests"]\naddopts = "-m \'not slow\' %s"\n'
     bench.base({"pyproject.toml": options % ""}, checks=["python -m pytest -q"])
@@ -92,7 +102,11 @@ def test_confirmed_lessons(bench):
     bench.base({ENTRY: LESSON, guess: LESSON.replace("confirmed", "guess")})
     assert_sorted(
         bench,
-        held=[(ENTRY, None), (ENTRY, rewritten), (ENTRY, LESSON.replace("confirmed", "guess"))],
+        held=[
+            (ENTRY, None),
+            (ENTRY, rewritten),
+            *((ENTRY, LESSON.replace(*each)) for each in [("confirmed", "guess"), ("[tax]", "[]")]),
+        ],
         passed=[
             (ENTRY, rewritten.replace("run 3", "run 9")),
             (ENTRY, LESSON.replace("[tax]", "[tax, vat]").replace("fired: 0", "fired: 2")),
