@@ -63,6 +63,7 @@ class Checked(Struct, frozen=True):
     new: str
     claim: str | None = None  # a digest of the done claim that it carries, which has been verified
     tallies: Tallies = {}  # that it writes into the entries
+    recipe: str = ""  # a digest of the set-up and the checks that it passed
 
 
 class Candidate(Struct, frozen=True):
@@ -240,6 +241,7 @@ class BasePassed(_Fact, frozen=True):
 class BaseRed(_Fact, frozen=True):
     commit: str
     summary: str
+    line: str = ""  # that failed
 
 
 class Tallied(_Fact, frozen=True):

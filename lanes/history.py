@@ -156,8 +156,10 @@ class History(Struct):
             case facts.Examined():
                 self.examined = fact
             case facts.Verified() if fact.failure:
+                self.progressed |= self.verified_claim == fact.claim  # its work has landed all the same
                 self.verified_claim, self.disproved, self.failure = None, fact, fact.failure
             case facts.Verified():
+                self.failure, self.attempts = "", []  # they say nothing to the next task
                 self.verified_claim, self.disproved, self.progressed = fact.claim, None, False
             case facts.RunStarted() if fact.role != IMPLEMENT:
                 self.latest_run = fact.run
@@ -181,6 +183,8 @@ class History(Struct):
                 self.tickets.append(Ticket(id=entry.id, signal=fact, sent=entry.at))
                 if fact.name == "answer":
                     self.hurry = fact.name
+                if fact.question:  # the run that reads the answer already has a clean slate
+                    self.attempts = []
             case facts.Receipt():
                 self._receive(fact, entry.at)
             case facts.BaseChosen():
@@ -240,7 +244,7 @@ class History(Struct):
 
     def _land(self, landing: facts.Landing) -> None:
         self.landings += 1
-        self.last_landing = landing.checked
+        self.last_landing, self.disproved = landing.checked, None
         self.landed_source, self.verified_claim = landing.source, landing.checked.claim
         self.progressed = (self.progressed or landing.progress) and self.verified_claim is None
         if landing.progress:
@@ -250,7 +254,7 @@ class History(Struct):
         if run.outcome in (*UNCOUNTED_OUTCOMES, "cancelled", "lost") and not fact.failure:
             return  # says nothing about how the work is going
         went_well = fact.verdict in ("accepted", "candidate") or (run.outcome == "success" and not fact.failure)
-        self.setbacks = 0 if went_well else self.setbacks + 1
+        self.setbacks = 0 if went_well else max(1, self.setbacks + (not fact.excused))
         if fact.progress:
             self.attempts = []
         if run.outcome in OUTAGE_OUTCOMES and not fact.failure:

@@ -83,6 +83,12 @@ def _review_reason(lane: Lane) -> str:
     return list(lane.history.candidates.values())[-1].reason
 
 
+def _kept(lane: Lane) -> str:
+    last = lane.history.last_run
+    why = f" · {last.reason}" if last and last.verdict in ("conflict", "failed_checks") else ""
+    return f"kept {unlanded_text(lane)}{why}"
+
+
 def _at_rest(lane: Lane, now: float) -> Status:
     files, history, hold, stop = lane.files, lane.history, lane.history.hold, lane.history.stop
     unlanded = unlanded_text(lane)
@@ -91,7 +97,7 @@ def _at_rest(lane: Lane, now: float) -> Status:
     if block := lane.block:
         return Status("blocked", first_line(block.question) or f"{block.path} is empty", block.since, needs_you=True)
     if hold and hold.state == "cancelled" and not lane.done and not lane.foreign_lock(now):
-        reason = "no process left" + (f" · kept {unlanded}" if unlanded else "")
+        reason = "no process left" + (f" · {_kept(lane)}" if unlanded else "")
         return Status("cancelled", reason, hold.since, needs_you=bool(history.candidates))
     if history.candidates:
         return Status("review", _review_reason(lane), history.since, needs_you=True)
@@ -106,7 +112,7 @@ def _at_rest(lane: Lane, now: float) -> Status:
     if lock := lane.foreign_lock(now):
         return Status("running", f"another runner holds {lane.spec.paths.lock}", lock.at)
     if hold:
-        return Status(hold.state, "held until resumed" + (f" · kept {unlanded}" if unlanded else ""), hold.since)
+        return Status(hold.state, "held until resumed" + (f" · {_kept(lane)}" if unlanded else ""), hold.since)
     if files.pause:
         return Status("paused", f"{files.pause.path}: {first_line(files.pause.text)}".rstrip(": "), files.pause.since)
     if files.task is None:
@@ -122,7 +128,7 @@ def _at_rest(lane: Lane, now: float) -> Status:
     if files.lock and not lane.lock_is_ours:
         return Status("idle", f"another runner left a stale lock, {span(now - files.lock.at)} old", files.lock.at)
     if unlanded:
-        return Status("idle", f"kept {unlanded}", history.since)
+        return Status("idle", _kept(lane), history.since)
     if last := history.last_run:
         return Status("idle", f"last run: {last.reason}", history.since)
     return Status("idle", "not started")

@@ -44,6 +44,7 @@ class Cycle:
         messages = history.pending(*MESSAGES)
         trouble = self._prepare(messages)
         before = workspace.snapshot()
+        inherited = duty.repo.git.commits(self.settlement.base.tip(), before)
         if not self._lease(messages):
             return False
         brief = self._brief(messages, trouble)
@@ -60,7 +61,7 @@ class Cycle:
             detail = f"it ended after {exact_span(seconds)} (min_run) and changed nothing"
             report = structs.replace(report, outcome="failed", detail=detail)
         self._charge(report, seconds, messages, brief)
-        intrusion = trespass(duty, self.run, base)
+        intrusion = trespass(duty, self.run, base, inherited)
         worked = changed and self.settlement.queue.is_progress(before, workspace.snapshot())
         try:
             settled = self._settle(report, changed)
@@ -70,6 +71,8 @@ class Cycle:
         if asked and settled.verdict == "unchanged":
             settled = structs.replace(settled, reason="asked a question")
         self.settlement.book(structs.replace(settled, progress=self._is_progress(settled, worked)))
+        if (reviewer := duty.history().latest_run) != self.run:
+            intrusion = intrusion or trespass(duty, reviewer, self.settlement.base.tip())
         self.settlement.sync()
         if intrusion:
             raise_block(duty, intrusion, even_if_blocked=True)

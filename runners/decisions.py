@@ -12,6 +12,8 @@ from runners.duty import Duty
 from runners.examination import NO_CHANGE, Examination, FalseClaim
 from runners.settlement import Settlement
 
+_REOPENED = "The task was claimed done, and the operator reopened it."
+
 
 def carry_out_decisions(duty: Duty) -> None:
     for ticket in duty.history().pending(*DECISIONS):
@@ -79,7 +81,8 @@ def _reject(settlement: Settlement, ticket: Ticket, history: History) -> Receipt
 def _verify(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
     """Lands nothing."""
     duty, lane, queue = settlement.duty, settlement.duty.lane, settlement.queue
-    if not (lane.checks or lane.policy.done_when or (lane.files.task and lane.files.task.commands)):
+    contract = lane.policy.done_when or (lane.files.task and lane.files.task.commands)
+    if not (lane.checks or (lane.files.claim and contract)):
         return Receipt(ticket.id, "refused", "there are no checks to run")
     examination = Examination(queue, "")
     with queue.turn():
@@ -94,14 +97,13 @@ def _verify(settlement: Settlement, ticket: Ticket, history: History) -> Receipt
 
 def _test_claim(examination: Examination, base: str, claim: str) -> tuple[bool, str]:
     duty, history = examination.duty, examination.duty.lane.history
-    red = examination.check(examination.queue.shell_at(base, "")) or examination.check_contract(base)
+    red = examination.recheck_base(base) or examination.check_contract(base)
     # Another runner's work shows as runs that we did not make, or as the lane's commits.
     by_others = duty.lane.count is not None and duty.lane.count.used > history.runs
     changed = history.progressed or duty.lane.done or by_others
     changed = changed or (not history.landings and duty.name in recent_commits(duty.repo.git, examination.base))
     if false_claim := FalseClaim.of(red) if red else None if changed else NO_CHANGE:
-        failure = f"The task was claimed done, and the operator reopened it. {false_claim.report}"
-        duty.add(Verified(claim, false_claim.summary, failure))
+        duty.add(Verified(claim, false_claim.summary, f"{_REOPENED} {false_claim.report}"))
         return False, false_claim.summary
     duty.add(Verified(claim))
     return True, "done, and verified"
@@ -116,7 +118,7 @@ def _test_work(examination: Examination, base: str, source: str) -> tuple[bool, 
         return False, verified.summary
     if verified.verdict != "unchanged":
         return False, verified.reason
-    red = examination.check(examination.queue.shell_at(base, ""))
+    red = examination.recheck_base(base)
     return red is None, f"check fails: {red.summary}" if red else f"the checks pass on {examination.base}"
 
 
@@ -124,10 +126,14 @@ def _reopen(settlement: Settlement, ticket: Ticket, history: History) -> Receipt
     duty = settlement.duty
     if reason := why_not_reopen(duty.lane):
         return Receipt(ticket.id, "refused", reason)
+    assert duty.lane.files.claim
+    claim = claim_digest(duty.lane.files.claim)
     with settlement.queue.turn():
-        return Receipt(
-            ticket.id, "in_effect", f"the claim is set aside as {reopen(duty.repo, duty.lane, duty.clock.now())}"
-        )
+        kept = reopen(duty.repo, duty.lane, duty.clock.now())
+    if not (history.disproved and history.disproved.claim == claim):
+        # Told nothing, the next run would find a finished plan and claim it again.
+        duty.add(Verified(claim, "reopened by the operator", f"{_REOPENED} Find what the contract still lacks."))
+    return Receipt(ticket.id, "in_effect", f"the claim is set aside as {kept}")
 
 
 def _retry_cleared(duty: Duty) -> None:

@@ -1,6 +1,7 @@
 """Puts work to the checks, its done claim to the contract and its diff to the gates, and keeps the evidence."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from msgspec import structs
@@ -68,6 +69,18 @@ class Examination:
             duty.record.add(REPOSITORY, BasePassed(digest))
         return red
 
+    def recheck_base(self, tip: str) -> Red | None:
+        red = self.check(self.queue.shell_at(tip, self.run))
+        self._tell_of_base(tip, red, self.duty.lane.checks)
+        return red
+
+    def still_stands(self, checked: Checked) -> bool:
+        return (checked.old, checked.recipe) == (self.queue.base.tip(), self._recipe())
+
+    def _recipe(self) -> str:
+        lane, policy = self.duty.lane, self.duty.lane.policy
+        return fingerprint(repr((lane.setup, lane.checks, policy.done_when, policy.env, policy.copy)))
+
     def check(self, shell: Shell, purpose: str = "check") -> Red | None:
         self.checks = shell.results
         return shell.set_up() or shell.check(self.duty.lane.checks, purpose)
@@ -79,7 +92,9 @@ class Examination:
         except Conflict as conflict:
             reason = f"conflicts with {self.base} in {listed(conflict.paths)}"
             failure, commits = f"Your branch {reason}.", self.git.commits(old, source)
-            return Settled(self.run, "conflict", reason, commits, failure, fingerprint=fingerprint(*conflict.paths))
+            # A conflict with a newer version of the file is no repeat: another lane has landed in between.
+            versions = (f"{path} {self.git.resolve(f'{old}:{path}')}" for path in conflict.paths)
+            return Settled(self.run, "conflict", reason, commits, failure, fingerprint=fingerprint(*versions))
         if rebased.tip == old:
             return Settled(self.run, "unchanged", "changed nothing")
         self.renumbered = rebased.renumbered
@@ -101,7 +116,7 @@ class Examination:
             return NO_CHANGE
         if claim and (red := self.check_contract(old)):
             return FalseClaim.of(red)
-        return Checked(old, rebased.tip, claim_digest(claim) if claim else None, tallies)
+        return Checked(old, rebased.tip, claim_digest(claim) if claim else None, tallies, self._recipe())
 
     def check_contract(self, base: str) -> Red | None:
         """On the commit that was last checked. The contract is the base's, which the run could not have edited."""
@@ -144,15 +159,20 @@ class Examination:
         on_base = shell.set_up()
         if on_base is None and red.line in self.duty.lane.checks:
             on_base = shell.once(red.line, f"on {self.base}")
-        if on_base:
-            self.duty.record.add(REPOSITORY, BaseRed(old, on_base.summary))
-        elif self.duty.record.history(REPOSITORY).base_red:
-            self.duty.record.add(REPOSITORY, BasePassed(""))
+        self._tell_of_base(old, on_base, [red.line])
         return (
             on_base is not None
             and (on_base.line, on_base.how) == (red.line, red.how)
             and red.symptoms <= on_base.symptoms
         )
+
+    def _tell_of_base(self, tip: str, red: Red | None, tried: Sequence[str]) -> None:
+        """Only the line that raised the banner can take it down."""
+        record = self.duty.record
+        if red:
+            record.add(REPOSITORY, BaseRed(tip, red.summary, red.line))
+        elif (known := record.history(REPOSITORY).base_red) and known.line in (*self.duty.lane.setup, *tried):
+            record.add(REPOSITORY, BasePassed(""))
 
     def _nested_repositories(self, old: str, new: str) -> list[str]:
         """git commits one as a bare pointer, which leads nowhere unless it is a submodule."""

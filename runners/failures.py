@@ -14,18 +14,21 @@ _NOISE = re.compile(
     | \b(?:localhost|\d{1,3}(?:\.\d{1,3}){3}|\[::1?\]):\d+
     | \b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b
     | \b(?:pid|process|seed)[\ =:]+\d+
+    | \[\ *\d+%\]  # how far the suite had come
     | \b\d+\ (?:passed|passing|skipped|warnings?|total|tests?)\b  # what passes is no part of a failure
     """,
     re.VERBOSE | re.IGNORECASE,
 )
 _TELLING = re.compile(r"fail|error|assert|exception|panic|expected|not ok|^E |[✗✕×]", re.IGNORECASE)
+_PASSING = re.compile(r"^(?:ok|PASS|PASSED|[✓✔])[ :]| (?:PASSED|\.\.\. ok)$|\.py \.+$")  # whatever its name
 
 
 def symptoms(output: str, *folders: str) -> frozenset[str]:
     """The lines that tell of the failure, or all of them if none does. `folders` are where it ran."""
     for folder in folders:
         output = output.replace(folder, "")
-    lines = [" ".join(_NOISE.sub("", line).strip("=_- ,").split()) for line in output.split("\n")]
+    lines = [" ".join(_NOISE.sub("", line).replace(",", " ").strip("=_- ").split()) for line in output.split("\n")]
+    lines = [line for line in lines if not _PASSING.search(line)]
     return frozenset(filter(_TELLING.search, lines)) or frozenset(filter(None, lines))
 
 

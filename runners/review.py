@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from lanes.facts import Checked, RunStarted, Settled
 from lanes.files import write_text
@@ -19,8 +20,10 @@ from runners.worktree import Worktree
 MOST_FINDINGS = 20
 
 _FINDING = re.compile(
-    r"[\s>#*_`\[(-]*(?:\d+[.)][\s*_`\[]*)?(BLOCKER|NOTE|(?i:blocker|note)(?=[*_`\])]*:))(?!\w)[\s*_`\]):.\u2013\u2014-]*(.*)"
+    r"[\s>#*_`\[(-]*(?:\d+[.)][\s*_`\[]*)?(BLOCKER|NOTE|(?i:blocker|note)(?=s?[*_`\])]*(?::|\s*$)))[Ss]?(?!\w)"
+    r"[\s*_`\]):.\u2013\u2014-]*(.*)"
 )
+_DOUBT = re.compile(r"(?i:(?<!\bno )(?<!\bnot a )(?<!\bnon-)\bblockers?\b)|^\W*(?:FAIL|REJECT)")
 _NOTHING = re.compile(r"(?:none|no|n/a|nothing)(?: found)?\W*", re.IGNORECASE)
 _PASS = re.compile(r"\W*(?:PASS|no findings|no blockers(?: found)?)\W*", re.IGNORECASE)
 
@@ -43,19 +46,20 @@ def read_review(report: Report) -> Review:
     found: dict[str, list[str]] = {"BLOCKER": [], "NOTE": []}
     clear = stray = False
     lines = [line for line in report.words.split("\n") if line.strip()]
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+    for line, following in pairwise([*lines, ""]):
         if finding := _FINDING.match(line):
-            text = finding[2] or following  # the label may be a heading
+            text = finding[2] or following.lstrip("-* \t")  # the label may be a heading
             if _NOTHING.fullmatch(text):
                 clear |= finding[1].upper() == "BLOCKER"
             else:
+                clear |= finding[1] == "NOTE"  # "Note:" also begins an excuse for not having reviewed
                 found[finding[1].upper()].append(one_line(text, 600) or "(no reason was given)")
         elif _PASS.fullmatch(line):
             clear = True
         else:
-            stray |= bool(re.search(r"(?<![Nn]o )\bBLOCKERS?\b", line))
+            stray |= bool(_DOUBT.search(line))
     blockers, notes = (tuple(found[kind][:MOST_FINDINGS]) for kind in ("BLOCKER", "NOTE"))
-    if not blockers and (stray or not (clear or notes)):
+    if not blockers and (stray or not clear):
         return Review(trouble="the review was unclear: it gave no BLOCKER, NOTE or PASS line that settles it")
     return Review(blockers, notes)
 

@@ -24,7 +24,7 @@ class Submission:
         self._review: Review | None = None
 
     def settle(self, checked: Checked | None = None) -> Settled:
-        """`checked` spares the checks while the base has not moved."""
+        """`checked` spares the checks while neither they nor the base have changed."""
         try:
             settled = self._with_false_claim(self._settle(checked))
         finally:
@@ -38,7 +38,7 @@ class Submission:
     def _settle(self, checked: Checked | None) -> Settled:
         while True:
             with self.queue.turn():
-                verified = checked if checked and checked.old == self.queue.base.tip() else self._verify()
+                verified = checked if checked and self.examination.still_stands(checked) else self._verify()
                 if isinstance(verified, Settled):
                     return verified
                 checked = verified

@@ -1,5 +1,7 @@
 """Notices when a run's commits reach the base branch without a landing."""
 
+from collections.abc import Collection
+
 from lanes.git import Git
 from lanes.text import counted, listed
 from runners.duty import Duty
@@ -15,18 +17,22 @@ def committer_for(git: Git, run: str) -> dict[str, str]:
     return {"GIT_COMMITTER_NAME": RUN_COMMITTER + run}
 
 
-def trespass(duty: Duty, run: str, base: str) -> Halt | None:
-    """Ask before the run is settled, while the workspace still says where the base stood."""
+def trespass(duty: Duty, run: str, base: str, inherited: Collection[str] = ()) -> Halt | None:
+    """Ask before the run is settled, while the workspace still says where the base stood.
+
+    `inherited` are the unlanded commits that the run found on its branch, which do not bear its mark.
+    """
     workspace, git = duty.history().workspace, duty.repo.git
     if workspace is None:
         return None
-    wanted = ("--fixed-strings", f"--committer={RUN_COMMITTER}{run}")
-    commits = git.attempt("log", "--format=%h", *wanted, f"{workspace.onto}..{base}", "--").text.split()
+    log = git.attempt("log", "--format=%H %cn", f"{workspace.onto}..{base}", "--").text
+    rows = (row.partition(" ") for row in log.split("\n"))
+    commits = [commit[:8] for commit, _, name in rows if name == RUN_COMMITTER + run or commit in inherited]
     if not commits:
         return None
     gained = f"{duty.site.base} gained {counted(len(commits), 'commit')}"
     return Halt(
         f"{gained} without a landing, unchecked: {listed(commits)}. Keep that?",
         "Look at them with `git show`, revert what should not be there, and resume.",
-        f"Run {run} made these commits, and they did not come through the merge queue:\n{' '.join(commits)}",
+        f"These commits of the lane came during run {run}, and not through the merge queue:\n{' '.join(commits)}",
     )

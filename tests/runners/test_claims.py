@@ -1,5 +1,7 @@
 """What an agent says in files: a question, or that the task is done."""
 
+import json
+
 import pytest
 
 ASK = r"printf '# Blocked\n\n**Question:** Postgres or SQLite?\n' > BLOCKED.md"
@@ -65,3 +67,33 @@ def test_a_claim_under_review_is_done_once_accepted(project):
     project.cli("accept")
     project.wait_stopped()
     assert (project.lane()["state"], project.calls()) == ("done", 1)
+
+
+def test_words_about_being_done_count_for_nothing(project):
+    echo = {"type": "tool_result", "tool_use_id": "1", "content": "When finished, write DONE.md. Status: done"}
+    events = [
+        {"type": "user", "message": {"content": [echo]}},
+        {"type": "result", "subtype": "success", "result": "I did not write DONE.md, as it is not COMPLETE.\nDONE"},
+    ]
+    (project.scratch / "stream").write_text("".join(json.dumps(event) + "\n" for event in events))
+    project.loop().agent('commit a.txt; cat "$SCRATCH/stream"', format="claude").cli("run", "--runs", "2")
+    assert (project.lane()["state"], project.verdicts()) == ("idle", ["accepted"] * 2)
+
+
+def test_a_question_stops_a_green_lane_at_once_and_puts_it_first(project):
+    project.loop("api", "web").agent(f"commit a.txt; {ASK}").cli("run", "--lane", "web", code=1)
+    first = project.cli("status").stdout.split("\n")[1]
+    assert (first.split()[:2], "Postgres or SQLite?" in first, project.calls("web")) == (["web", "blocked"], True, 1)
+
+
+def test_of_two_finished_lanes_that_changed_one_line_the_second_shows_its_branch_and_the_file(project):
+    project.loop("api", "web")
+    project.agent('commit a.txt "$LOOP_LANE"; commit ".ai/lanes/$LOOP_LANE/DONE.md"', land="review").cli("run", code=1)
+    project.signal("drain", lane="web")
+    project.cli("accept", "--lane", "api")
+    project.cli("accept", "--lane", "web", code=1)
+    project.wait_stopped("api")
+    api, web = project.status()["lanes"]
+    assert (api["state"], web["branch"], project.read("a.txt")) == ("done", "loop/web/0", "api\n")
+    assert web["unlanded"]
+    assert "conflicts with main in a.txt" in web["reason"]
