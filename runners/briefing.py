@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lanes.errors import FileError
 from lanes.files import read_text
+from lanes.knowledge import read_lessons
 from lanes.lane import Lane
 from lanes.model import Lesson
 from lanes.survey import Site, Survey
@@ -28,7 +29,7 @@ _TIDIERS: tuple[tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]], ...] =
     (
         ("*.py",),
         ("pyproject.toml:[tool.ruff", "ruff.toml", ".ruff.toml"),
-        ('ruff format -q "$FILE"', 'ruff check -q "$FILE"'),
+        ('ruff format -q --force-exclude "$FILE"', 'ruff check -q --force-exclude --no-fix "$FILE"'),
     ),
     (
         (*_SCRIPTS, "*.css"),
@@ -59,6 +60,8 @@ def brief_for(survey: Survey, site: Site, lane: Lane, workspace: Path, branch: s
     task, paths = lane.files.task, lane.spec.paths
     armed = task is not None and not (task.unfilled or lane.files.claim or lane.block)
     branches = survey.repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n")
+    # A checkout that shows another branch lacks what has landed since.
+    lessons, _ = read_lessons(survey.repo.root if site.on_base else workspace, survey.cache)
     return Brief(
         workspace=str(workspace.resolve()),
         checkout=str(survey.repo.root),
@@ -66,7 +69,7 @@ def brief_for(survey: Survey, site: Site, lane: Lane, workspace: Path, branch: s
         branch=branch,
         branches=[name for name in branches if name and name != branch],
         territory=site.territory(lane.spec),
-        cues=cues_of(survey.lessons()[0]),
+        cues=cues_of(lessons),
         after_edit=_detected_tidiers(workspace, path) if lane.policy.after_edit is None else lane.policy.after_edit,
         opening=_opening(lane) if armed else "",
         checks=lane.checks if armed else (),
@@ -81,7 +84,9 @@ def write_hook_settings(brief: Brief, folder: Path) -> Path:
     brief.save(folder)
     # A hook that times out lets the stop through, so each check must run out first.
     stop_timeout = brief.check_timeout * len(brief.checks) + 60
-    hooks = hook_table(command=shlex.join(own_command("_hook", str(folder))), stop_timeout=stop_timeout)
+    # Python exits 2 when its script is gone, as during an upgrade, and 2 would deny every tool.
+    command = shlex.join(own_command("_hook", str(folder))) + " || exit 1"
+    hooks = hook_table(command=command, stop_timeout=stop_timeout)
     (folder / "settings.json").write_text(json.dumps({"disableAllHooks": False, "hooks": hooks}))
     return folder / "settings.json"
 
@@ -90,7 +95,7 @@ def _opening(lane: Lane) -> str:
     task = lane.files.task
     assert task
     plan = [f"- [{'x' if item.done else ' '}] {item.text}" for item in sorted(task.items, key=lambda item: item.done)]
-    notes = "\n".join(filter(None, (task.next_step and f"Next step: {task.next_step}", task.handoff)))
+    notes = "\n".join(filter(None, (task.handoff, task.next_step and f"Next step: {task.next_step}")))
     parts = {
         "Goal": clip(task.contract or task.goal or task.title, LONGEST_PART),
         "Plan, open steps first": clip("\n".join(plan), LONGEST_PART),

@@ -39,7 +39,7 @@ def lessons_for(call: Call, output: str) -> list[str]:
 
 def _output(call: Call) -> str:
     """Where an error can appear. The loop's own notes quote errors without meeting them."""
-    if ".ai/" in call.command:
+    if ".ai/" in call.command and "error" not in call.fields:
         return ""
     response = call.fields.get("tool_response")
     streams = (response.get("stdout"), response.get("stderr")) if isinstance(response, dict) else ()
@@ -90,7 +90,7 @@ def _context_share(call: Call) -> float:
             try:
                 entry = json.loads(line)
                 used = sum(entry["message"]["usage"].get(key) or 0 for key in _CONTEXT)
-            except (ValueError, LookupError, TypeError):
+            except (ValueError, LookupError, TypeError, AttributeError):
                 continue  # cut at the edge of the tail, or another kind of line
             if used and not entry.get("isSidechain"):
                 return float(used / window)

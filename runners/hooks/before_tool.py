@@ -4,11 +4,11 @@ from functools import partial
 from pathlib import Path
 
 from lanes.globs import matches
-from lanes.side_effects import Objection
+from lanes.side_effects import Objection, objection
 from runners.hooks.brief import Brief, below
 from runners.hooks.call import EDITING_TOOLS, Call, Reply, tell_operator
 
-_REVIEWER = "leaving `reviewer` unset"
+_REVIEWER = Objection("protected_path", "a reviewer changes nothing", "leaving `reviewer` unset")
 
 
 def before_tool(call: Call) -> Reply:
@@ -16,7 +16,7 @@ def before_tool(call: Call) -> Reply:
     if call.tool in EDITING_TOOLS and call.path:
         found = _may_write(brief, call.path)
         if brief.writable is not None and brief.inside(call.path) is None:
-            found = Objection("protected_path", "a reviewer changes nothing", _REVIEWER)
+            found = _REVIEWER
     elif call.command:
         from runners.guard import Scope, judge
 
@@ -30,7 +30,8 @@ def before_tool(call: Call) -> Reply:
     if found is None:
         return None
 
-    reason = f"{found.reason.rstrip('.')}. The operator could allow it in .ai/loop.yaml with {found.cure}."
+    how = f"{'with' if found.cure.startswith('`') else 'by'} {found.cure}"
+    reason = f"{found.reason.rstrip('.')}. The operator could allow it in .ai/loop.yaml {how}."
     call.ledger.add("denied", gate=found.gate, reason=reason)
     tell_operator(f"denied: {reason}")
     advice = "Do not look for a way round it: do the task without it, or ask."
@@ -39,25 +40,25 @@ def before_tool(call: Call) -> Reply:
 
 
 def _may_write(brief: Brief, absolute: str) -> Objection | None:
-    path = brief.inside(absolute)
-    if path is None:
-        if below(absolute, brief.checkout) is None or "protected_path" in brief.territory.allow:
-            return None
-        reason = f"{absolute} is in the operator's checkout; your own copy is under {brief.workspace}"
-        return Objection("protected_path", reason, "`allow: [protected_path]`")
+    path, territory = brief.inside(absolute), brief.territory
+    if path is None and below(absolute, brief.checkout) is None:
+        return None
     if brief.writable is not None:
-        return (
-            None
-            if matches(path, brief.writable)
-            else Objection("protected_path", "a reviewer changes nothing", _REVIEWER)
-        )
-    if brief.territory.objection(path, on_base=True) is None:
+        return None if path and matches(path, brief.writable) else _REVIEWER
+    if path is None:
+        reason = f"{absolute} is in the operator's checkout; your own copy is under {brief.workspace}"
+        return objection("protected_path", reason, territory.allow)
+    if Path(absolute).is_dir():
+        path += "/"  # so that `web/**` covers removing or moving `web` itself
+    if territory.objection(path, on_base=True) is None:
         return None  # the usual case, settled without starting git
     on_base = _git_says(brief, "cat-file", "-e", f"refs/heads/{brief.base}:{path}")
-    found = brief.territory.objection(path, on_base=on_base)
-    if found and not on_base and not brief.territory.off_limits(path):
+    found = territory.objection(path, on_base=on_base)
+    if found and not on_base and not territory.off_limits(path):
         # Ignored files never land, and a stray file of the lane's own making must be removable.
-        return None if Path(absolute).exists() or _git_says(brief, "check-ignore", "--quiet", "--", path) else found
+        # Without the slash, git cannot tell that a missing `build` is the ignored `build/`.
+        harmless = Path(absolute).exists() or _git_says(brief, "check-ignore", "--", path, f"{path}/")
+        return None if harmless else found
     return found
 
 

@@ -24,7 +24,10 @@ def hook(args: Namespace) -> int:
 
 
 def _session(fields: dict[str, Any]) -> tuple[Brief, Ledger]:
-    repo = Repo.find(Path(os.environ.get("CLAUDE_PROJECT_DIR") or fields.get("cwd") or "."))
+    start = Path(os.environ.get("CLAUDE_PROJECT_DIR") or fields.get("cwd") or ".").resolve()
+    repo = Repo.find(start)
+    # In one of the loop's worktrees, `repo` is the operator's checkout and not where the session works.
+    workspace = next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), repo.root)
     survey = Survey(repo, Record(repo))
     site = survey.site()
     site.require_sound()
@@ -35,7 +38,7 @@ def _session(fields: dict[str, Any]) -> tuple[Brief, Ledger]:
         nobody = LaneSpec("", DEFAULT_LAYOUT.name, DEFAULT_LAYOUT.paths(None))
         lane = Lane(spec=nobody, policy=site.settings.policy, history=site.history)
     # A person may move between branches, and outside a lane may touch any lane's paths.
-    brief = brief_for(survey, site, lane, repo.root, None, None)
+    brief = brief_for(survey, site, lane, workspace, None, None)
     if not name:
         brief = brief._replace(territory=brief.territory._replace(owns={}))
     repo.make_state_dir()

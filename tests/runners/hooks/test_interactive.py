@@ -1,0 +1,58 @@
+"""`loop-tui hook`, in a session with a person in it."""
+
+import json
+import subprocess
+
+from runners.hooks.wiring import IN_A_RUN
+from tests.support.project import LOOP_TUI
+
+PUSH = {"tool_name": "Bash", "tool_input": {"command": "git push --force"}}
+
+
+def hook(project, event, env=None, **fields):
+    data = json.dumps({"hook_event_name": event, "session_id": "one", "cwd": str(project.root), **fields})
+    env = project.env | (env or {})
+    done = subprocess.run([LOOP_TUI, "hook"], input=data, cwd=project.root, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def write(path):
+    return {"tool_name": "Write", "tool_input": {"file_path": path}}
+
+
+def test_with_no_loop_only_the_guard_speaks(project):
+    assert (hook(project, "SessionStart"), hook(project, "Stop")) == ("", "")
+    assert '"deny"' in hook(project, "PreToolUse", **PUSH)
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_start_and_stop_speak_only_while_a_task_is_armed_and_never_inside_a_run(project):
+    project.loop(goal="Greet the world").configure(checks=["false"])
+    assert "Greet the world" in hook(project, "SessionStart")
+    assert '"block"' in hook(project, "Stop")
+    assert hook(project, "PreToolUse", {IN_A_RUN: "1"}, **PUSH) == ""
+    project.write({"DONE.md": "Done.\n"})
+    assert (hook(project, "SessionStart"), hook(project, "Stop")) == ("", "")
+
+
+def test_among_several_lanes_a_session_is_in_none_unless_it_names_one(project):
+    lanes = {"api": {"owns": ["api/**"]}, "web": {"owns": ["web/**"]}}
+    project.loop("api", "web").configure(lanes=lanes, forbidden=[".env"], checks=["false"])
+    assert (hook(project, "Stop"), hook(project, "PreToolUse", **write("web/app.js"))) == ("", "")
+    assert "off limits" in hook(project, "PreToolUse", **write(".env"))
+    assert "belongs to lane web" in hook(project, "PreToolUse", {"LOOP_LANE": "api"}, **write("web/app.js"))
+
+
+def test_a_session_in_one_of_the_loops_worktrees_is_checked_there(project):
+    project.loop().agent("commit broken").cli("run", "--once", code=None)
+    assert '"block"' in hook(project, "Stop", cwd=project.survey().named("main").history.workspace.workdir)
+
+
+def test_garbage_and_broken_settings_let_the_action_through(project):
+    project.loop().write({".ai/loop.yaml": "checks: ["})
+    for data in ("nonsense", json.dumps({"hook_event_name": "PreToolUse", **PUSH})):
+        command = [LOOP_TUI, "hook"]
+        done = subprocess.run(command, input=data, cwd=project.root, env=project.env, capture_output=True, text=True)
+        assert (done.returncode, done.stdout) == (1, "")
+    assert ".ai/loop.yaml" in done.stderr
