@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from lanes.globs import matches
 
+_PATH = re.compile(r"[\w./-]*[./][\w./-]+|\b[A-Z]\w*file\b")  # the latter is Makefile and its like
+
 
 class Cue(NamedTuple):
     """A lesson, with what it takes to hand it over at the right moment."""
@@ -32,7 +34,7 @@ class Cue(NamedTuple):
 
     def concerns_text(self, text: str) -> bool:
         """Prose, such as a task, may name a topic, a command or a file."""
-        paths = (word.rstrip(".") for word in re.findall(r"[\w./-]*[./][\w./-]+", text)) if self.files else ()
+        paths = (word.rstrip(".") for word in _PATH.findall(text)) if self.files else ()
         return _has_phrase(text, (*self.topics, *self.commands)) or any(map(self.concerns_file, paths))
 
     @property

@@ -1,6 +1,7 @@
 """Counts when a lesson fired and when it helped. The counts go into the record first, so they never conflict."""
 
 import mmap
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -50,7 +51,10 @@ def book_tallies(duty: Duty, landed: Sequence[str], *, written: Tallies) -> None
 
 
 def _mentions(log: Path, texts: Sequence[str]) -> bool:
-    if not size_of(log):
+    """As `Cue.error_in` would say, but of a file that may be huge, and may be JSON."""
+    spelled = (r"(?:\s|\\[nt])+".join(map(re.escape, text.split())).replace('"', r'\\?"') for text in texts)
+    pattern = "|".join(filter(None, spelled)).encode()
+    if not (pattern and size_of(log)):
         return False
     with log.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        return any(data.find(text.encode()) >= 0 for text in texts)
+        return re.search(pattern, data, re.IGNORECASE) is not None
