@@ -64,6 +64,7 @@ class Checked(Struct, frozen=True):
     claim: str | None = None  # a digest of the done claim that it carries, which has been verified
     tallies: Tallies = {}  # that it writes into the entries
     recipe: str = ""  # a digest of the set-up and the checks that it passed
+    dropped: tuple[str, ...] = ()  # checks that would no longer be detected once it has landed
 
 
 class Candidate(Struct, frozen=True):

@@ -32,6 +32,10 @@ class Objection(NamedTuple):
     reason: str
     cure: str  # the setting that would let it through
 
+    @property
+    def way(self) -> str:
+        return f"{'by' if self.cure.split()[0].endswith('ing') else 'with'} {self.cure}"
+
 
 def objection(name: str, reason: str, allow: Collection[str]) -> Objection | None:
     """Under the rule or the gate of that name, unless the settings allow it."""

@@ -101,7 +101,11 @@ class Activity:
     def _read(self, run: Run, start: int, stop: int) -> tuple[list[Event], int]:
         events = []
         if start == _BEFORE_HEADING:
-            events.append(Event("run", f"run {run.number} · {run.agent}", run.started, call=run.id))
+            events.append(
+                Event(
+                    "run", f"{'review of ' * bool(run.parent)}run {run.number} · {run.agent}", run.started, call=run.id
+                )
+            )
         reached = max(0, start)
         split = size_of(self._file(run, STDOUT))
         if reached < split:

@@ -105,8 +105,6 @@ def run_agent(
     if ending.stopped_for not in ("", LINGERING):
         outcome = "timeout" if ending.stopped_for == watch.overtime else "cancelled"
         report = structs.replace(report, outcome=outcome, detail=ending.stopped_for)
-    elif report.broken_hook:
-        duty.add(Warned(run, report.broken_hook))
     return report, ending.seconds
 
 
@@ -115,7 +113,7 @@ class _Watch:
         self.duty, self.run, self.policy = duty, run, duty.lane.policy
         self.metering = Metering(duty.repo, run, agent.use)
         self.overtime = f"it ran past max_run ({exact_span(self.policy.max_run)})"
-        self._awaits_hooks = hooked
+        self._awaits_hooks, self._told_of_break = hooked, False
         self._finished_at: float | None = None
 
     def overdue(self, seconds: float) -> str:
@@ -130,6 +128,9 @@ class _Watch:
 
     def look_at_hooks(self, *, ended_well: bool = False) -> None:
         """Hooks can be switched off without a word, by a flag or by a setting."""
+        if (broken := self.metering.meter.broken_hook) and not self._told_of_break:
+            self._told_of_break = True
+            self.duty.add(Warned(self.run, broken))
         if self._awaits_hooks and (self.metering.meter.working or ended_well):
             self._awaits_hooks = False
             if not Ledger(self.duty.repo.run_dir(self.run) / HOOKS).happened("start"):

@@ -25,6 +25,20 @@ def take_back_claim(workspace: Workspace, base: str) -> str:
     return workspace.head()
 
 
+def confine_claim(workspace: Workspace, base: str) -> None:
+    """A named lane's claim at the root would stop every lane, so it is moved into the lane's own folder."""
+    own, *others = workspace.spec.paths.done
+    for name in others:
+        if (workspace.path / name).is_file() and workspace.repo.git.file(base, name) is None:
+            text = (workspace.path / name).read_bytes()
+            (workspace.path / own).parent.mkdir(parents=True, exist_ok=True)
+            with (workspace.path / own).open("ab") as file:
+                file.write(text)
+            (workspace.path / name).unlink()
+            for path in (own, name):
+                workspace.commit_path(path, "Move the done claim into the lane's own folder")
+
+
 def why_not_reopen(lane: Lane) -> str:
     if lane.files.claim is None:
         return "the lane does not claim to be done"

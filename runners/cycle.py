@@ -6,7 +6,7 @@ from msgspec import structs
 
 from lanes.errors import LoopError
 from lanes.facts import Examined, GateDecision, Receipt, RunStarted, Settled
-from lanes.files import write_text
+from lanes.files import FileCache, write_text
 from lanes.history import DECISIONS, MESSAGES, Ticket
 from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES
 from lanes.text import first_line, listed
@@ -16,11 +16,13 @@ from runners.agent_process import PROMPT, run_agent
 from runners.agents.base import Report
 from runners.blocks import clear_blocks, mirror_block, raise_block
 from runners.briefing import HOOKS, brief_for
+from runners.claims import confine_claim
 from runners.duty import Duty, Interrupted
 from runners.hooks.brief import Brief, Ledger
 from runners.learning import book_fired, lessons_for_prompt
 from runners.leases import agent_name, charge, new_run_id
 from runners.prompt import Occasion, write_prompt
+from runners.review import was_sent_back
 from runners.settlement import Settlement
 from runners.shell import Shell, environment
 from runners.signals import Moment
@@ -56,13 +58,14 @@ class Cycle:
         base = self.settlement.base.tip()
         workspace.gather(base)
         asked = mirror_block(duty, workspace)
+        confine_claim(workspace, base)
         changed = workspace.differs_from(before)
         if report.outcome == "success" and not (changed or asked) and seconds < duty.lane.policy.min_run:
             detail = f"it ended after {exact_span(seconds)} (min_run) and changed nothing"
             report = structs.replace(report, outcome="failed", detail=detail)
         self._charge(report, seconds, messages, brief)
         intrusion = trespass(duty, self.run, base, inherited)
-        worked = changed and self.settlement.queue.is_progress(before, workspace.snapshot())
+        worked = changed and (self.settlement.queue.is_progress(before, workspace.snapshot()) or self._ticked_an_item())
         try:
             settled = self._settle(report, changed)
         except Interrupted as interruption:
@@ -78,11 +81,18 @@ class Cycle:
             raise_block(duty, intrusion, even_if_blocked=True)
         return True
 
+    def _ticked_an_item(self) -> bool:
+        """An investigation may finish its steps in the task file alone."""
+        duty = self.duty
+        tasks = (duty.lane.files.task, duty.layout.read(self.workspace.path, duty.spec.paths, FileCache()).task)
+        before, after = (sum(item.done for item in task.items) if task else 0 for task in tasks)
+        return after > before
+
     def _is_progress(self, settled: Settled, worked: bool) -> bool:
-        if settled.verdict == "accepted":
-            landing = self.duty.history().landing
-            return landing is not None and (landing.progress or landing.checked.claim is not None)
-        return worked and settled.verdict == "candidate"
+        landing = self.duty.history().landing
+        if settled.verdict == "accepted" and landing and (landing.progress or landing.checked.claim):
+            return True
+        return worked and settled.verdict in ("accepted", "candidate")
 
     def _prepare(self, messages: list[Ticket]) -> str:
         """Returns what the agent must mend before all else."""
@@ -144,7 +154,11 @@ class Cycle:
         duty, workspace = self.duty, self.workspace
         path = environment(duty, workspace, self.run).get("PATH")
         brief = brief_for(duty.survey, duty.site, duty.lane, workspace.path, workspace.branch, path)
-        work = "\n".join([brief.opening, *(ticket.signal.text for ticket in messages)])
+        task = duty.lane.files.task
+        assert task
+        steps = (item.text for item in task.items if not item.done)
+        said = (ticket.signal.text for ticket in messages)
+        work = "\n".join([task.title, task.goal, *task.done_when, *steps, task.next_step, task.handoff, *said])
         lessons: list[Cue] = [cue for cue in lessons_for_prompt(brief.cues, trouble, work) if self.ledger.fire(cue)]
         for cue in lessons:
             duty.note(self.run, "lesson", f"{cue.title}  {first_line(cue.text)} (in the prompt)")
@@ -172,6 +186,10 @@ class Cycle:
         held = [each.commit for each in history.candidates.values() if not each.unreviewed]
         if not changed and (not ended_well or self.workspace.snapshot() in held):
             settled = Settled(run, "unchanged", "changed nothing")
+        elif not changed and history.attempts and history.has_unlanded_work and was_sent_back(history.examined):
+            # Asking again and again would find a reviewer that misses the blocker.
+            last = history.attempts[-1]
+            settled = Settled(run, "failed_checks", last.reason, failure=history.failure, fingerprint=last.fingerprint)
         else:
             self.duty.announce("verifying", "rebasing")
             red = settlement.commit_leftovers(run) if ended_well else None

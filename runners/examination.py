@@ -109,14 +109,17 @@ class Examination:
                 failure,
                 fingerprint=fingerprint(*nested),
             )
-        if red := self.check(self.queue.shell_at(rebased.tip, self.run)):
+        shell, lane = self.queue.shell_at(rebased.tip, self.run), self.duty.lane
+        afterwards = shell.detected().checks if lane.policy.checks is None else lane.checks
+        dropped = tuple(line for line in lane.checks if line not in afterwards)
+        if red := self.check(shell):
             return self._red(red, old, source)
         claim = self._claim_in(old, rebased.tip)
         if claim and not (self.duty.history().progressed or self.queue.is_progress(old, rebased.tip)):
             return NO_CHANGE
         if claim and (red := self.check_contract(old)):
             return FalseClaim.of(red)
-        return Checked(old, rebased.tip, claim_digest(claim) if claim else None, tallies, self._recipe())
+        return Checked(old, rebased.tip, claim_digest(claim) if claim else None, tallies, self._recipe(), dropped)
 
     def check_contract(self, base: str) -> Red | None:
         """On the commit that was last checked. The contract is the base's, which the run could not have edited."""
@@ -133,7 +136,9 @@ class Examination:
 
     def held_by_gates(self, checked: Checked, source: str, *, waived: bool) -> list[GateDecision]:
         duty = self.duty
-        decisions = judge_range(self.git, duty.site, duty.lane, checked.old, checked.new, source=source)
+        decisions = judge_range(
+            self.git, duty.site, duty.lane, checked.old, checked.new, source=source, dropped=checked.dropped
+        )
         self.gates = tuple(
             structs.replace(each, decision="waived") if waived and each.decision == "held" else each
             for each in decisions

@@ -3,6 +3,8 @@
 import hashlib
 import re
 
+from lanes.text import one_line
+
 _NOISE = re.compile(
     r"""
       \d{4}-\d\d-\d\d[T\ ]\d\d:\d\d[\d:.,]*(?:Z|[+-]\d\d:?\d\d)?  # dates and times
@@ -30,6 +32,12 @@ def symptoms(output: str, *folders: str) -> frozenset[str]:
     lines = [" ".join(_NOISE.sub("", line).replace(",", " ").strip("=_- ").split()) for line in output.split("\n")]
     lines = [line for line in lines if not _PASSING.search(line)]
     return frozenset(filter(_TELLING.search, lines)) or frozenset(filter(None, lines))
+
+
+def gist(output: str) -> str:
+    """The last line that tells of the failure. Some tools end on a timing or on their own version."""
+    lines = [line.strip("=# \t") for line in output.strip().split("\n")[-60:]]
+    return one_line(next((line for line in reversed(lines) if _TELLING.search(line)), lines[-1]), 160)
 
 
 def fingerprint(*parts: str) -> str:

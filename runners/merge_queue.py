@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from lanes.facts import REPOSITORY, Checked, Landing, Tallies
 from lanes.globs import matches
-from lanes.history import added
-from lanes.knowledge import FOLDER
+from lanes.history import History, added
+from lanes.knowledge import FOLDER, entry_number, id_number
 from lanes.locks import Lock
 from runners.base_branch import BaseBranch
 from runners.books import Books
@@ -42,7 +42,7 @@ class MergeQueue:
         duty.keep_count()
         history = duty.history()
         count = history.counted.count if history.counted else None
-        tallies = added(duty.record.history(REPOSITORY).tallies, helped_in(duty.record.run(run)))
+        tallies = self._unwritten_tallies(onto, run)
         # Writing into a file that the operator is editing would hold up the landing.
         edits = self.base.edits_in(*duty.spec.paths.inputs)
         line = duty.layout.log_line(duty.clock.now(), duty.name, task.title if task else "", count.used if count else 0)
@@ -53,6 +53,19 @@ class MergeQueue:
         )
         replayed = Replayer(self.git, duty.spec).replay(onto, source, landed=history.landed_commits, books=books)
         return replayed, dict(books.tallies)
+
+    def _unwritten_tallies(self, onto: str, run: str) -> Tallies:
+        histories = self.duty.record.histories()
+        # Another lane's landing may have written them, and not yet been booked.
+        if any(history.landing for lane, history in histories.items() if lane != self.duty.name):
+            return {}
+        tallies = added(histories.get(REPOSITORY, History()).tallies, helped_in(self.duty.record.run(run)))
+        entries = (
+            {entry_number(path) for path in self.git.names("ls-tree", "-rz", "--name-only", onto, FOLDER)}
+            if tallies
+            else ()
+        )
+        return {lesson: amounts for lesson, amounts in tallies.items() if id_number(lesson) in entries}
 
     def shell_at(self, commit: str, run: str) -> Shell:
         self.worktree.show_only(commit, self.duty.site.toolchain.caches)

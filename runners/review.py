@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from lanes.facts import Checked, RunStarted, Settled
+from lanes.facts import Checked, Examined, RunStarted, Settled
 from lanes.files import write_text
 from lanes.run import REVIEW
 from lanes.text import counted, one_line
@@ -40,9 +40,13 @@ class Review:
         return (self.trouble,) if self.trouble else found or ("PASS",)
 
 
+def was_sent_back(examined: Examined | None) -> bool:
+    return examined is not None and any(finding.startswith("BLOCKER") for finding in examined.review)
+
+
 def read_review(report: Report) -> Review:
     if report.outcome != "success":
-        return Review(trouble=f"the review failed ({report.outcome.replace('_', ' ')}): {report.detail}".rstrip(": "))
+        return Review(trouble=f"the review failed: {report.detail or report.outcome.replace('_', ' ')}")
     found: dict[str, list[str]] = {"BLOCKER": [], "NOTE": []}
     clear = stray = False
     lines = [line for line in report.words.split("\n") if line.strip()]

@@ -150,7 +150,7 @@ def decide(run: Run, history: History, policy: Policy) -> Halt | Rest:
     if run.outcome in FATAL_OUTCOMES:
         guess = "Mend the cause, then resume the lane. `loop-tui doctor` shows the agent's command line."
         return Halt(run.reason, guess, f"run {run.number} ({run.id}): {run.reason}")
-    if found := impasse(history.attempts):
+    if found := impasse(history.attempts, policy.no_reward):
         tried = [f"run {attempt.number}: {attempt.reason}" for attempt in history.attempts]
         return Halt(found.question, found.guess, "\n".join([*tried, "", history.failure]).strip())
     if run.outcome == "usage_limit":

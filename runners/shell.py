@@ -8,13 +8,15 @@ from pathlib import Path
 from msgspec import structs
 
 from lanes import toolchain
+from lanes.errors import FileError
 from lanes.facts import CheckResult
 from lanes.files import read_tail
 from lanes.text import last_line, one_line, plain
 from lanes.times import exact_span
+from lanes.toolchain import Toolchain
 from runners.agents.complaints import exit_text
 from runners.duty import Duty
-from runners.failures import fingerprint, symptoms
+from runners.failures import fingerprint, gist, symptoms
 from runners.job import Command
 from runners.worktree import Worktree
 
@@ -38,7 +40,7 @@ class Red:
 
     @property
     def summary(self) -> str:
-        last = last_line(self.output, 160).strip("= ")
+        last = gist(self.output)
         return f"`{one_line(self.line, 80)}` {self.how}" + (f": {last}" if last else "")
 
     @property
@@ -74,23 +76,33 @@ class Shell:
     def set_up(self) -> Red | None:
         """Runs when the recipe or the lock files have changed, or anything that it made is gone."""
         lane, worktree = self.duty.lane, self.worktree
-        known, digest = worktree.provision(), worktree.setup_digest((lane.setup, lane.policy.copy, lane.policy.env))
+        detected = self.detected()
+        lines = detected.setup if lane.policy.setup is None else lane.policy.setup
+        known, digest = worktree.provision(), worktree.setup_digest((lines, lane.policy.copy, lane.policy.env))
         products = {path for path in known.products if os.path.lexists(worktree.path / path)}
         if known.digest == digest and len(products) == len(known.products):
             worktree.bring(lane.policy.copy)
             return None
-        before, keep = worktree.untracked(lane.policy.copy), (*lane.policy.copy, *self.duty.site.toolchain.caches)
+        before, keep = worktree.untracked(lane.policy.copy), (*lane.policy.copy, *detected.caches)
+        self.duty.repo.exclude(detected.scratch)
         worktree.bring(lane.policy.copy)
         worktree.remember("", products, keep)
         passed = False
         try:
-            red = next(filter(None, (self.once(line, "set-up") for line in lane.setup)), None)
+            red = next(filter(None, (self.once(line, "set-up") for line in lines)), None)
             passed = red is None
         finally:
             worktree.remember(
                 digest if passed else "", products | (worktree.untracked(lane.policy.copy) - before), keep
             )
         return red
+
+    def detected(self) -> Toolchain:
+        """From the worktree's own files, because the work may have added a dependency."""
+        try:
+            return toolchain.detect(self.worktree.path)
+        except FileError:
+            return self.duty.site.toolchain  # whose set-up or checks will say what is wrong with the file
 
     def check(self, lines: Sequence[str], purpose: str) -> Red | None:
         """The first line that fails twice. One that passes the second time is marked flaky."""
@@ -119,7 +131,7 @@ class Shell:
         output = plain(read_tail(log, OUTPUT_READ).replace("\r\n", "\n").replace("\r", "\n"))
         passed = ending.status == 0 and not ending.stopped_for
         how = ending.stopped_for or f"failed ({ending.launch_error or exit_text(ending.status)})"
-        summary = ending.stopped_for or last_line(output).strip("= ") or ("" if passed else how)
+        summary = ending.stopped_for or (last_line(output).strip("= ") if passed else gist(output) or how)
         duty.note(self.run, "result", summary, call=log.name, failed=not passed)
         duty.go_on()
         kept = "" if passed else output[-OUTPUT_KEPT:]

@@ -8,7 +8,7 @@ from lanes.history import Attempt
 SAME_FAILURES = 3
 SAME_QUESTIONS = 3
 DENIED_RUNS = 2
-MOST_ATTEMPTS = 5
+RED_RUNS = 5
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ def why_stuck(attempts: Sequence[Attempt]) -> str:
     return f"{len(idle)} runs have made no progress." if len(idle) >= 2 else ""
 
 
-def impasse(attempts: Sequence[Attempt]) -> Impasse | None:
+def impasse(attempts: Sequence[Attempt], most: int) -> Impasse | None:
     """The reason to stop and ask the operator, if there is one."""
     if not attempts:
         return None
@@ -39,7 +39,9 @@ def impasse(attempts: Sequence[Attempt]) -> Impasse | None:
     guess = "The approach or the task is wrong. Answer with what to do differently, or mend the cause and resume."
     if _repeats(attempts) >= SAME_FAILURES:
         return Impasse(f"No progress, the same failure {_repeats(attempts)} times: {last.reason}. What now?", guess)
-    if len(attempts) >= MOST_ATTEMPTS:
+    if len(attempts) >= RED_RUNS and all(attempt.fingerprint for attempt in attempts[-RED_RUNS:]):
+        return Impasse(f"{RED_RUNS} red runs in a row. The last: {last.reason}. What now?", guess)
+    if len(attempts) >= most:
         return Impasse(f"No progress in {len(attempts)} runs in a row. The last: {last.reason}. What now?", guess)
     return None
 

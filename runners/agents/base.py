@@ -22,7 +22,6 @@ class Report(Struct, frozen=True):
     context_tokens: int | None = None
     denials: tuple[str, ...] = ()
     words: str = ""  # its closing message
-    broken_hook: str = ""
 
 
 class Meter(Protocol):
@@ -31,6 +30,7 @@ class Meter(Protocol):
     finished: bool  # the agent has given its result, whether or not it has exited
 
     working: bool  # the model has answered, so a hook for the start would have fired by now
+    broken_hook: str  # what is known of the last hook that broke
 
     def feed(self, line: bytes) -> None: ...
 

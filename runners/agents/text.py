@@ -20,6 +20,7 @@ def text_events(line: bytes) -> list[Event]:
 
 class TextMeter:
     finished = working = False
+    broken_hook = ""
 
     def __init__(self) -> None:
         self.last_lines: deque[bytes] = deque(maxlen=200)

@@ -1,6 +1,6 @@
 """Runs every gate over a range, and gives each one decision."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from lanes.facts import GateDecision
 from lanes.git import Git
@@ -36,13 +36,18 @@ _PASSED = {
 
 
 def judge_range(
-    git: Git, site: Site, lane: Lane, old: str, new: str, *, source: str | None = None
+    git: Git, site: Site, lane: Lane, old: str, new: str, *, source: str | None = None, dropped: Sequence[str] = ()
 ) -> tuple[GateDecision, ...]:
-    """One decision for each gate on `old..new`, which is linear. `source` is the branch as the agent left it."""
+    """One decision for each gate on `old..new`, which is linear.
+
+    `source` is the branch as the agent left it, and `dropped` the checks that would no longer be detected.
+    """
     case = Case(Work(git, old, new), lane, site.territory(lane.spec))
     found: dict[Finding, str] = {}
     for finding, commit in _findings(case, source):
         found.setdefault(finding, commit)
+    for line in dropped:
+        found[case.finding(blueprint.GATE, f"`{line}` would no longer be detected as a check")] = ""
     return tuple(_decision(gate, found, lane) for gate in GATES)
 
 
@@ -70,6 +75,7 @@ def _decision(gate: str, found: dict[Finding, str], lane: Lane) -> GateDecision:
     if more := sum(found[other] == commit for other in others):
         reason += f" (and {more} more)"
     if held:
-        return GateDecision(gate, "held", f"{reason}; allow it with {one_line(first.objection.cure)}")
+        advice = "if it is real, reject the work and revoke it; if not, " * (gate == "secret_exposure")
+        return GateDecision(gate, "held", f"{reason}; {advice}allow it {first.objection.way}")
     names = [name for name in lane.policy.allow if RULES.get(name, name) == gate]
     return GateDecision(gate, "allowed", f"{reason}; allowed by `allow: [{', '.join(names)}]`")

@@ -25,13 +25,13 @@ def before_tool(call: Call) -> Reply:
             *(brief.workspace, call.cwd, brief.branch, brief.branches, rules.never, rules.allow),
             read_only=brief.writable is not None,
             may_write=partial(_may_write, brief),
+            checkout=brief.checkout,
         )
         found = judge(call.command, scope)
     if found is None:
         return None
 
-    how = f"{'with' if found.cure.startswith('`') else 'by'} {found.cure}"
-    reason = f"{found.reason.rstrip('.')}. The operator could allow it in .ai/loop.yaml {how}."
+    reason = f"{found.reason.rstrip('.')}. The operator could allow it in .ai/loop.yaml {found.way}."
     call.ledger.add("denied", gate=found.gate, reason=reason)
     tell_operator(f"denied: {reason}")
     advice = "Do not look for a way round it: do the task without it, or ask."

@@ -97,3 +97,9 @@ def test_of_two_finished_lanes_that_changed_one_line_the_second_shows_its_branch
     assert (api["state"], web["branch"], project.read("a.txt")) == ("done", "loop/web/0", "api\n")
     assert web["unlanded"]
     assert "conflicts with main in a.txt" in web["reason"]
+
+
+def test_one_lanes_claim_at_the_root_does_not_stop_the_others(project):
+    project.loop("api", "web").agent("commit a.txt; commit DONE.md").cli("run", "--lane", "api")
+    assert [project.lane(name)["state"] for name in ("api", "web")] == ["done", "idle"]
+    assert not project.landed("DONE.md")

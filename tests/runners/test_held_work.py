@@ -122,3 +122,11 @@ def test_the_operators_commit_and_the_agents_rebase_on_it_block_nothing(project)
     project.open("work")
     project.wait_stopped()
     assert (project.verdicts(), project.lane()["state"]) == (["accepted"], "idle")
+
+
+def test_work_that_would_replace_a_detected_check_waits(project):
+    project.commit({"Makefile": "test:\n\ttest ! -e bad\n"})
+    project.loop().agent("""commit package.json '{"scripts": {"test": "true"}}'""", checks="auto")
+    project.cli("run", "--once", code=1)
+    assert project.verdicts() == ["candidate"]
+    assert "`make test`" in project.lane()["reason"]

@@ -90,7 +90,7 @@ def test_parallel_lanes_fire_the_same_entry_without_a_conflict(project):
 
     assert project.verdicts() == ["accepted"] * 4
     assert shown(project) == [(4, 4)]
-    assert min(on_base(project)) >= 4  # it may be ahead until the next landing, if two landings follow closely
+    assert all(1 <= count <= 4 for count in on_base(project))  # behind, if two landings follow closely
 
 
 def test_a_lesson_on_the_base_fires_while_the_checkout_shows_another_branch(project):

@@ -74,7 +74,7 @@ def test_a_blocker_sends_the_work_back_and_a_note_lands_under_guesses(project):
     assert project.verdicts() == ["failed_checks", None, "accepted", None]
     assert "BLOCKER: it leaks" in project.prompt(3)
     assert "## Guesses\n- (reviewer) it drips" in project.read(".ai/task.md")
-    log = "".join(project.cli("logs", "--run", run["id"]).stdout for run in project.runs())
+    log = project.cli("logs", "--run", project.runs()[0]["id"]).stdout + project.cli("logs").stdout
     places = [log.index(part) for part in ("writing 1", "BLOCKER:", "found a blocker", "writing 3", "NOTE:", "landed")]
     assert places == sorted(places)
 
@@ -135,3 +135,10 @@ def test_two_reviewed_lanes_share_one_slot(project):
     runs = sorted(project.survey().record.runs(), key=lambda run: run.started)
     assert (len(runs), project.landed("api.txt"), project.landed("web.txt")) == (4, True, True)
     assert all(earlier.ended <= later.started for earlier, later in pairwise(runs))
+
+
+def test_work_that_was_sent_back_is_not_reviewed_again_until_it_changes(project):
+    reviewer = {"command": ["sh", "-c", 'echo . >> "$SCRATCH/reviews"; echo "BLOCKER: it leaks"']}
+    project.loop().agent("[ $N != 1 ] || commit a.txt", reviewer=reviewer).cli("run", code=1)
+    assert (project.calls(), (project.scratch / "reviews").read_text()) == (3, ".\n")
+    assert "the same failure 3 times: the reviewer found a blocker: it leaks" in project.lane()["reason"]

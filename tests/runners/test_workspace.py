@@ -1,6 +1,10 @@
 """The lane's worktree: its set-up, and what an agent may do to it."""
 
+import json
+
 import pytest
+
+from tests.support.programs import require
 
 
 @pytest.mark.parametrize(
@@ -101,3 +105,13 @@ def test_the_agent_gets_its_variables_and_none_of_an_enclosing_session(project):
     assert (env["LOOP_LANE"], env["LOOP_ROLE"], env["LOOP_RUN_ID"]) == ("main", "implement", project.runs()[0]["id"])
     assert (env["PWD"], env["LOOP_TASK_FILE"]) == (workdir, f"{workdir}/.ai/task.md")
     assert workdir.startswith(project.env["XDG_STATE_HOME"])
+
+
+def test_set_up_is_detected_from_the_work_so_that_it_can_add_a_dependency(project):
+    require("npm")
+    package = {"name": "shop", "scripts": {"test": "node -e \"require('pad')\""}}
+    project.commit({"package.json": json.dumps(package), "pad/package.json": '{"name": "pad"}', "pad/index.js": ""})
+    (project.scratch / "package.json").write_text(json.dumps({**package, "dependencies": {"pad": "file:pad"}}))
+    project.loop().agent('cp "$SCRATCH/package.json" .', checks="auto", env={"npm_config_offline": "true"})
+    project.cli("run", "--once", "--allow-red")
+    assert "file:pad" in project.read("package.json")

@@ -30,7 +30,7 @@ def logs(args: Namespace) -> int:
         for transcript in list(transcripts):
             # Asked first, so that what is printed next is the whole of a finished run.
             finished = args.run and _is_over(survey, transcript.lane, args.run)
-            if not _print_news(transcript, args, width) or finished:
+            if not _print_news(survey, transcript, args, width) or finished:
                 transcripts.remove(transcript)
         if transcripts:
             time.sleep(POLL)
@@ -39,10 +39,17 @@ def logs(args: Namespace) -> int:
 
 def _starts(survey: Survey, args: Namespace) -> dict[str, str | None]:
     if args.run is None:
-        return {lane: survey.record.neighbour(lane, None, earlier=True) for lane in survey.site().select(args.lanes)}
+        latest = {lane: survey.record.neighbour(lane, None, earlier=True) for lane in survey.site().select(args.lanes)}
+        return {lane: run and (_parent_of(survey, run) or run) for lane, run in latest.items()}
     if run := survey.record.run(args.run):
         return {run.lane: run.id}
     raise UsageError(f"there is no run {args.run}; `loop-tui runs` lists them")
+
+
+def _parent_of(survey: Survey, name: str) -> str | None:
+    """A review is a part of the run that it reviews, whose verdict follows it."""
+    run = survey.record.run(name)
+    return run.parent if run else None
 
 
 def _is_over(survey: Survey, lane: str, run: str) -> bool:
@@ -54,11 +61,11 @@ def _is_over(survey: Survey, lane: str, run: str) -> bool:
     return not busy and run not in history.open_runs
 
 
-def _print_news(transcript: Transcript, args: Namespace, width: int) -> bool:
+def _print_news(survey: Survey, transcript: Transcript, args: Namespace, width: int) -> bool:
     """Returns whether more is to come."""
     while True:
         for event in transcript.read():
-            if event.kind == "run" and args.run and event.call != args.run:
+            if event.kind == "run" and args.run and args.run not in (event.call, _parent_of(survey, event.call)):
                 return False
             if args.json:
                 fields = {"lane": transcript.lane, **structs.asdict(event), "at": iso(event.at)}

@@ -32,7 +32,7 @@ _MODEL_USAGE = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCre
 class ClaudeMeter:
     def __init__(self) -> None:
         self.finished = self.working = False
-        self._words = self._broken_hook = ""
+        self._words = self.broken_hook = ""
         self._prose = TextMeter()
         self._spoke = False
         self._subscription = False
@@ -62,7 +62,7 @@ class ClaudeMeter:
         elif message.text("subtype") == "init":
             self._subscription |= message.text("apiKeySource") == "none"
         elif broken := broken_hook(message):
-            self._broken_hook = broken
+            self.broken_hook = broken
         elif kind == "result":
             # Ending a process that lingers after its result must not undo that result.
             if not (self.finished and message.text("terminal_reason").startswith("aborted")):
@@ -92,7 +92,6 @@ class ClaudeMeter:
             or any(usage.text("costBasis") == "unknown" for usage in models),
             subscription=self._subscription,
             words=plain(self._ending.text("result") or self._words),
-            broken_hook=self._broken_hook,
             context_tokens=self._context,
             denials=tuple(one_line(f"{each.text('tool_name')} {subject_of(each['tool_input'])}") for each in denials),
         )
