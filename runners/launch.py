@@ -55,7 +55,10 @@ def would_stop(lane: Lane, orders: Orders, now: float) -> Stop | None:
     return ruling if isinstance(ruling, Stop) and not (ruling.halt or ruling.refused) else None
 
 
-def launch(survey: Survey, names: Sequence[str], orders: Orders, *, resume: bool, commit_task: bool) -> list[Launch]:
+def launch(
+    survey: Survey, names: Sequence[str], orders: Orders, *, resume: bool, commit_task: bool, patience: float = 0
+) -> list[Launch]:
+    """`patience` is for how many seconds to wait for the check of the base."""
     survey.site().require_sound()
     results: dict[str, Launch] = {}
     starting: list[Lane] = []
@@ -84,12 +87,13 @@ def launch(survey: Survey, names: Sequence[str], orders: Orders, *, resume: bool
             results[lane.name] = Launch(lane.name, None, reason, failed=True)
         else:
             spawns[lane.name] = Spawn(survey.repo, lane.name, orders)
+    deadline = time.monotonic() + patience if patience else None
     for name, spawn in spawns.items():
-        results[name] = _await_admission(survey, name, orders, spawn)
+        results[name] = _await_admission(survey, name, orders, spawn, deadline)
     return [results[name] for name in names]
 
 
-def _await_admission(survey: Survey, name: str, orders: Orders, spawn: Spawn) -> Launch:
+def _await_admission(survey: Survey, name: str, orders: Orders, spawn: Spawn, deadline: float | None) -> Launch:
     shift = spawn.shift()
     if shift is None:
         if survey.lock(name).is_held() or not read_tail(spawn.log, 2000).strip():
@@ -99,8 +103,11 @@ def _await_admission(survey: Survey, name: str, orders: Orders, spawn: Spawn) ->
             f"the supervisor of {name} could not start: {last_line(read_tail(spawn.log, 2000))} ({spawn.log})"
         )
     while (history := survey.record.history(name)).shift and history.shift.id == shift:
-        if history.phase or not history.shift.process.is_alive():
+        checking = deadline and history.phase and history.phase.state == "verifying" and not history.shift.runs
+        if not history.shift.process.is_alive() or (history.phase and not checking):
             return Launch(name, shift)
+        if checking and deadline and time.monotonic() > deadline:
+            return Launch(name, shift, "still checking the base; look at `loop-tui status` before you leave")
         time.sleep(0.02)
     if history.stop and not history.stop.runs:
         return Launch(name, None, history.stop.reason, history.stop.failed)

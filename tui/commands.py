@@ -132,7 +132,8 @@ class Commands:
         ]
         title = f"A new task for {plan.lane}" if plan.lane else "Begin a loop"
         problem = labelled("Problem", [plan.refusal], "bad")
-        rest = [each for each in _planned([plan]) if each.label in ("Set-up", "Agent", "Stops", "Commits")]
+        rest = [each for each in _planned([plan]) if each.label in ("Set-up", "Agent", "Stops")]
+        rest += labelled("Commits", ["the task and the method in .ai/ and .claude/, a card in CLAUDE.md"])
         if values := await self._app.push_screen_wait(Form(title, "start", [], fields, [*problem, *rest])):
             if plan.refusal:
                 self._tell([Reply(plan.refusal, ok=False)])

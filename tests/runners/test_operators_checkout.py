@@ -2,6 +2,8 @@
 
 import json
 
+from lanes.facts import Orders
+from runners.launch import launch
 from tests.support.project import gate
 
 
@@ -65,3 +67,18 @@ def test_cancel_ends_a_post_merge_hook_and_the_landing_stands(project):
     assert project.lane()["reason"] == "your post-merge hook"
     project.signal("cancel", "--wait")
     assert (project.lane()["state"], project.verdicts()) == ("cancelled", ["accepted"])
+
+
+def test_a_start_that_waits_for_the_check_of_the_base_reports_it_red_or_unfinished(project):
+    def start(patience):
+        return launch(project.survey(), ["main"], Orders(), resume=False, commit_task=False, patience=patience)[0]
+
+    project.loop().agent("true").commit({"broken": ""})
+    red = start(600)
+    assert (red.shift, red.failed) == (None, True)
+    assert "main is red before any run" in red.reason
+
+    project.wait_stopped()
+    project.configure(checks=[gate("base")])
+    assert "still checking the base" in start(0.01).reason
+    assert project.calls() == 0

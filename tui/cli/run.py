@@ -18,6 +18,8 @@ from tui.cli.common import say, say_json, survey_of
 from tui.cli.foreground import Foreground
 from tui.cli.transcript import Transcript
 
+DETACH_PATIENCE = 5  # seconds: a base that is red at once should not be found in the morning
+
 
 def run(args: Namespace) -> int:
     orders = Orders(1 if args.once else args.runs, args.once, _until(args.until), args.skip_permissions, args.allow_red)
@@ -29,13 +31,12 @@ def run(args: Namespace) -> int:
     runs_before = {name: survey.named(name).history.runs for name in names}
     cursors = {name: Activity(survey.record, name).before(None, 1).end for name in names}
 
-    launches = launch(survey, names, orders, resume=args.resume, commit_task=commit_task)
+    patience = DETACH_PATIENCE if args.detach else 0
+    launches = launch(survey, names, orders, resume=args.resume, commit_task=commit_task, patience=patience)
     if not args.json:
         for each in launches:
-            say(
-                f"{each.lane}: "
-                + ("started" if each.shift else f"{'refused' if each.failed else 'stood down'}: {each.reason}")
-            )
+            verb = "started" if each.shift else "refused" if each.failed else "stood down"
+            say(": ".join(filter(None, (each.lane, verb, each.reason))))
     shifts = {each.lane: each.shift for each in launches if each.shift}
     if args.detach:
         if shifts and not args.json:
