@@ -4,10 +4,11 @@ import hashlib
 
 from msgspec import Struct
 
+from lanes.agent_settings import AgentSettings
 from lanes.facts import Counted, Limited
 from lanes.history import History
 from lanes.model import Block, Count, LaneFiles, LanePaths, LaneSpec, Notice, SessionLock
-from lanes.settings import AgentSettings, Policy
+from lanes.settings import Policy
 
 LOCK_FRESH_FOR = 90 * 60
 

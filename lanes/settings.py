@@ -4,18 +4,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lanes.agent_settings import AgentSettings
+
 SETTINGS_FILES = (".ai/loop.yaml", ".ai/loop.local.yaml")
 LANE_NAME = r"(?!control$)[a-z][a-z0-9-]{0,30}"
 LANE_NAME_RULE = "a lane's name is a-z, then up to 30 of a-z, 0-9 and -, and is not `control`"
-
-
-class AgentSettings(Struct, frozen=True):
-    use: str = "claude"  # the program's dialect: how it is called, and how its output reads
-    command: tuple[str, ...] = ()  # replaces the command line that the dialect would build
-    model: str | None = None
-    tools: tuple[str, ...] | None = None
-    args: tuple[str, ...] = ()
-    max_turns: int = 200
 
 
 class Policy(Struct, frozen=True):

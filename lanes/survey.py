@@ -17,8 +17,9 @@ from lanes.model import LaneFiles, LaneSpec, Lesson
 from lanes.ownership import Territory
 from lanes.record import Record
 from lanes.repo import Repo
+from lanes.setting_values import suggestion
 from lanes.settings import SETTINGS_FILES, Settings
-from lanes.settings_file import load_settings, suggestion
+from lanes.settings_file import load_settings
 from lanes.toolchain import Toolchain
 
 

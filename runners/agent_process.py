@@ -8,11 +8,11 @@ from pathlib import Path
 
 from msgspec import structs
 
+from lanes.agent_settings import AgentSettings
 from lanes.facts import Warned
 from lanes.files import read_tail
 from lanes.repo import Repo
 from lanes.run import IMPLEMENT
-from lanes.settings import AgentSettings
 from lanes.times import exact_span
 from runners.activity import STDERR, STDOUT
 from runners.agents import AGENTS

@@ -4,10 +4,10 @@ import secrets
 import time
 from pathlib import Path
 
+from lanes.agent_settings import AgentSettings
 from lanes.facts import REPOSITORY, Limited, LimitLifted, RunEnded
 from lanes.files import read_tail
 from lanes.lane import account_of
-from lanes.settings import AgentSettings
 from lanes.text import listed, money, one_line, thousands
 from lanes.times import exact_span
 from runners.activity import STDERR

@@ -4,9 +4,9 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from lanes.agent_settings import AgentSettings
 from lanes.events import Event
 from lanes.model import Outcome, Tokens
-from lanes.settings import AgentSettings
 
 
 class Report(Struct, frozen=True):

@@ -2,9 +2,9 @@
 
 from collections import deque
 
+from lanes.agent_settings import AgentSettings
 from lanes.errors import UsageError
 from lanes.events import Event
-from lanes.settings import AgentSettings
 from lanes.text import last_line
 from runners.agents.base import Report
 from runners.agents.complaints import exit_text, read_complaint

@@ -1,7 +1,8 @@
 import pytest
 
+from lanes.agent_settings import AgentSettings
 from lanes.errors import SettingsError
-from lanes.settings import AgentSettings, Settings
+from lanes.settings import Settings
 from lanes.settings_file import load_settings
 
 

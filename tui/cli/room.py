@@ -6,7 +6,7 @@ from argparse import Namespace
 from lanes.errors import UsageError
 from lanes.record import Record
 from lanes.repo import Repo
-from lanes.settings_file import suggestion
+from lanes.setting_values import suggestion
 from lanes.survey import Survey
 from lanes.text import counted, listed
 from runners.control import Control

@@ -1,7 +1,7 @@
 """Claude Code."""
 
+from lanes.agent_settings import AgentSettings
 from lanes.events import Event
-from lanes.settings import AgentSettings
 from runners.agents.claude.events import read_events
 from runners.agents.claude.meter import ClaudeMeter
 from runners.hooks.wiring import SETTINGS

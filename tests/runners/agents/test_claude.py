@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from lanes.settings import AgentSettings
+from lanes.agent_settings import AgentSettings
 from lanes.text import plain
 from lanes.times import clock_time, iso
 from runners.agents import AGENTS

@@ -1,0 +1,126 @@
+"""Reads one setting's value, or refuses it with its line."""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from pathlib import PurePosixPath
+from typing import Any
+
+from lanes.text import one_line
+from lanes.times import parse_duration
+from lanes.yaml_tree import Node
+
+Reader = Callable[[Node], Any]
+
+
+class Refusal(Exception):
+    def __init__(self, node: Node, cause: str) -> None:
+        self.line, self.cause, self.key = node.line, cause, ""
+
+
+def suggestion(word: str, known: Collection[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(word.lower(), known, n=1)
+    return f"did you mean `{close[0]}`?" if close else f"use one of: {', '.join(known)}"
+
+
+def mapping(node: Node) -> dict[str, Node]:
+    if not isinstance(node.value, dict | None):
+        raise Refusal(node, "expected `key: value` lines")
+    return node.value or {}
+
+
+def fields(node: Node, readers: Mapping[str, Reader]) -> dict[str, Any]:
+    values = {}
+    for key, child in mapping(node).items():
+        if key not in readers:
+            raise Refusal(child, f"unknown setting `{one_line(key, 60)}`; {suggestion(key, readers)}")
+        try:
+            values[key] = readers[key](child)
+        except Refusal as refusal:
+            refusal.key = refusal.key or key
+            raise
+    return values
+
+
+def text(node: Node) -> str:
+    if not isinstance(node.value, str) or "\0" in node.value:
+        raise Refusal(node, "expected text; put it in quotes if it holds `: `, `[` or `{`")
+    return node.value
+
+
+def optional_text(node: Node) -> str | None:
+    return None if node.value is None else text(node)
+
+
+def texts(node: Node) -> tuple[str, ...]:
+    if node.value is None:
+        return ()
+    return tuple(map(text, node.value)) if isinstance(node.value, list) else (text(node),)
+
+
+def shell_lines(node: Node) -> tuple[str, ...]:
+    lines = texts(node)
+    if not all(line.strip() for line in lines):
+        raise Refusal(node, "an empty command would always pass; remove it")
+    return lines
+
+
+def shell_lines_or_auto(node: Node) -> tuple[str, ...] | None:
+    return None if node.value in ("auto", None) else shell_lines(node)
+
+
+def arguments(node: Node) -> tuple[str, ...]:
+    if not isinstance(node.value, list):
+        raise Refusal(node, "expected a list of arguments, such as [./agent, --fast]; no shell splits it")
+    return texts(node)
+
+
+def inner_paths(node: Node) -> tuple[str, ...]:
+    paths = texts(node)
+    for path in map(PurePosixPath, paths):
+        if path.is_absolute() or ".." in path.parts or path.parts[:1] in ((), (".git",)):
+            raise Refusal(node, f"`{path}` must be a path inside the repository, such as .env")
+    return paths
+
+
+def environment(node: Node) -> dict[str, str]:
+    for name, child in mapping(node).items():
+        if not re.fullmatch(r"[A-Za-z_]\w*", name):
+            raise Refusal(child, f"`{one_line(name, 60)}` cannot name a variable")
+    return {name: optional_text(child) or "" for name, child in mapping(node).items()}
+
+
+def choice(*choices: str) -> Reader:
+    def read(node: Node) -> str:
+        if (word := text(node)) not in choices:
+            raise Refusal(node, f"`{one_line(word, 60)}` is not known; {suggestion(word, choices)}")
+        return word
+
+    return read
+
+
+def switch(node: Node) -> bool:
+    word = text(node).lower()
+    if word not in ("true", "yes", "on", "false", "no", "off"):
+        raise Refusal(node, "expected true or false")
+    return word in ("true", "yes", "on")
+
+
+def duration(node: Node) -> float:
+    seconds = parse_duration(node.value) if isinstance(node.value, str) else None
+    if seconds is None or seconds > 366 * 86400:
+        raise Refusal(node, "expected a duration of up to a year, such as 90, 90s, 5m or 1h30m")
+    return seconds
+
+
+def deadline(node: Node) -> float:
+    if (seconds := duration(node)) == 0:
+        raise Refusal(node, "expected a duration above zero, such as 20m")
+    return seconds
+
+
+def positive(node: Node) -> int:
+    if not (isinstance(node.value, str) and re.fullmatch(r"0*[1-9][0-9]{0,8}", node.value)):
+        raise Refusal(node, "expected a whole number, 1 or more")
+    return int(node.value)
