@@ -3,13 +3,15 @@ import time
 
 import pytest
 
-from tests.support.project import Project
+from tests.support.project import Project, guarded
 
 # Either would change every snapshot.
 os.environ.pop("NO_COLOR", None)
 os.environ.pop("TEXTUAL_THEME", None)
 os.environ["TZ"] = "UTC"
 time.tzset()
+# Here and not in a fixture, so that it holds for fixtures of every scope.
+os.environ["PATH"] = guarded(os.environ["PATH"])
 
 
 @pytest.fixture(autouse=True)

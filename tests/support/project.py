@@ -21,6 +21,7 @@ from tests.support.waiting import wait_for
 
 LOOP_TUI = str(Path(sys.executable).with_name("loop-tui"))
 OWNER = "LOOP_TUI_TEST_OWNER"  # marks the processes of one test
+STAND_INS = str(Path(__file__).with_name("stand_ins"))  # for programs that no test may really run
 
 TASK = """\
 # TASK: {name}
@@ -50,6 +51,11 @@ result() { printf '{"type":"result","subtype":"success","is_error":false,"total_
 """
 
 
+def guarded(path):
+    """A PATH that finds the stand-ins first."""
+    return os.pathsep.join(dict.fromkeys([STAND_INS, *path.split(os.pathsep)]))
+
+
 def gate(name):
     """The prelude's `gate`, as a shell line for a check or a hook."""
     return f': > "$SCRATCH/at-{name}"; until [ -e "$SCRATCH/open-{name}" ]; do sleep 0.05; done'
@@ -62,7 +68,7 @@ class Project:
         for path in (self.root, self.scratch, home):
             path.mkdir(parents=True)
         self.env = {
-            "PATH": os.environ["PATH"],
+            "PATH": guarded(os.environ["PATH"]),
             "HOME": str(home),
             "XDG_STATE_HOME": str(folder / "state"),
             "LANG": "C.UTF-8",
