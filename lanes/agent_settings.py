@@ -1,12 +1,32 @@
-"""Which agent to run and how, as `agent:` and `reviewer:` spell it."""
+"""Which agent to run and how, as `agent:`, `reviewer:` and B3EHIVE_AGENT_RUNNER spell it."""
+
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Literal
 
 from msgspec import Struct
 
 from lanes import setting_values as read
 from lanes.yaml_tree import Node
 
-PROGRAMS = ("claude",)
-FORMATS = (*PROGRAMS, "text")
+RUNNER_VARIABLE = "B3EHIVE_AGENT_RUNNER"
+
+# Each program, with the keys that it can honour beside `use` and `args`.
+PROGRAMS = {
+    "claude": ("model", "permissions", "tools", "max_turns"),
+    "codex": ("model", "permissions"),
+    "opencode": ("model", "permissions"),
+    "cursor": ("model", "permissions"),
+    "gemini": ("model", "permissions"),
+    "grok": ("model", "permissions"),
+    "hermes": ("model", "permissions"),
+    "openclaw": ("model",),
+}
+# Unattended, these can change nothing unless all is approved beforehand.
+_SKIP_UNLESS_TOLD = ("cursor", "gemini", "grok", "hermes")
+# The programs whose stream is read, with the argument that asks for it.
+_STREAMS = {"claude": "stream-json", "codex": "--json", "opencode": "json"}
+FORMATS = (*_STREAMS, "text")
 
 
 class AgentSettings(Struct, frozen=True):
@@ -16,21 +36,41 @@ class AgentSettings(Struct, frozen=True):
     tools: tuple[str, ...] | None = None
     args: tuple[str, ...] = ()
     max_turns: int = 200
+    permissions: Literal["default", "skip"] = "default"
 
 
 def read_agent(node: Node) -> AgentSettings:
-    if not isinstance(node.value, dict):
-        return AgentSettings(use=read.choice(*PROGRAMS)(node))
-    values = read.fields(node, _AGENT)
-    if "command" not in values:
-        if "format" in values:
-            raise read.Refusal(node, "`format` describes the output of a `command`; add one, or say `use: claude`")
-        return AgentSettings(**values)
-    if not values["command"]:
-        raise read.Refusal(node, "`command` is empty; name the program, such as [./agent]")
-    if unused := sorted(values.keys() - {"command", "format", "args"}):
-        raise read.Refusal(node, f"`{unused[0]}` does nothing beside `command`; put it among the command's arguments")
-    return AgentSettings(use=values.pop("format", "text"), **values)
+    values = read.fields(node, _AGENT) if isinstance(node.value, dict) else {"use": _AGENT["use"](node)}
+    if "command" in values:
+        if not values["command"]:
+            raise read.Refusal(node, "`command` is empty; name the program, such as [./agent]")
+        if unused := sorted(values.keys() - {"command", "format", "args"}):
+            cause = f"`{unused[0]}` does nothing beside `command`; put it among the command's arguments"
+            raise read.Refusal(node, cause)
+        return AgentSettings(use=values.pop("format", "text"), **values)
+    if "format" in values:
+        raise read.Refusal(node, "`format` describes the output of a `command`; add one, or say `use: claude`")
+    use = values.get("use", "claude")
+    if unused := sorted(values.keys() - {"use", "args", *PROGRAMS[use]}):
+        cause = f"{use} cannot honour `{unused[0]}`; remove it, or pass an option of its own in `args`"
+        raise read.Refusal(read.mapping(node)[unused[0]], cause)
+    if "tools" in values and values.get("permissions") == "skip":
+        raise read.Refusal(read.mapping(node)["tools"], "`permissions: skip` allows every tool; remove it or `tools`")
+    if use in _SKIP_UNLESS_TOLD:
+        values.setdefault("permissions", "skip")
+    return AgentSettings(**values)
+
+
+def agent_from_variables(variables: Mapping[str, str]) -> AgentSettings | None:
+    """The agent that B3EHIVE_AGENT_RUNNER describes, if it is set. A bad template is a UsageError."""
+    if not (template := variables.get(RUNNER_VARIABLE, "").strip()):
+        return None
+    from lanes.runner_template import split_template
+
+    command = split_template(template, RUNNER_VARIABLE)
+    program = PurePath(command[0]).name
+    streams = any(_STREAMS.get(program) in (word, word.partition("=")[2]) for word in command)
+    return AgentSettings(use=program if streams else "text", command=command)
 
 
 _AGENT: dict[str, read.Reader] = {
@@ -41,4 +81,5 @@ _AGENT: dict[str, read.Reader] = {
     "tools": read.texts,
     "args": read.arguments,
     "max_turns": read.positive,
+    "permissions": read.choice("default", "skip"),
 }

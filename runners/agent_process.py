@@ -2,8 +2,10 @@
 
 import os
 import re
+import shlex
 import shutil
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import structs
@@ -36,9 +38,15 @@ LINGERING = "it lingered after its result"
 def command_line(settings: AgentSettings, *, skip_permissions: bool, read_only: bool = False) -> list[str]:
     """With its placeholders still in it."""
     command = settings.command or AGENTS[settings.use].command(
-        settings, skip_permissions=skip_permissions, read_only=read_only
+        settings, skip_permissions=skip_permissions or settings.permissions == "skip", read_only=read_only
     )
     return [*command, *settings.args]
+
+
+def shown_command(agent: AgentSettings, repo: Repo, workdir: Path, *, skip_permissions: bool, read_only: bool) -> str:
+    """The command line of a run in `workdir`, as a shell would spell it."""
+    words = command_line(agent, skip_permissions=skip_permissions, read_only=read_only)
+    return shlex.join(word.replace("{workspace}", str(workdir)) for word in words)
 
 
 def find_program(name: str, repo: Repo, workdir: Path, path: str | None = None) -> str | None:
@@ -78,12 +86,19 @@ class Metering:
 
 
 def run_agent(
-    duty: Duty, worktree: Worktree, run: str, agent: AgentSettings, brief: Brief, *, role: str = IMPLEMENT
+    duty: Duty,
+    worktree: Worktree,
+    run: str,
+    agent: AgentSettings,
+    brief: Brief,
+    *,
+    role: str = IMPLEMENT,
+    variables: Mapping[str, str] = {},
 ) -> tuple[Report, float]:
-    """The report, and for how many seconds the agent ran."""
+    """The report, and for how many seconds the agent ran. `variables` are added to its environment."""
     policy, folder = duty.lane.policy, duty.repo.run_dir(run)
     words = command_line(agent, skip_permissions=duty.orders.skip_permissions, read_only=role != IMPLEMENT)
-    env = {**AGENTS[agent.use].environment, **environment(duty, worktree, run), "LOOP_ROLE": role}
+    env = {**AGENTS[agent.use].environment, **environment(duty, worktree, run), **variables, "LOOP_ROLE": role}
     env |= committer_for(duty.repo.git, run)
     values = {"{prompt_file}": folder / PROMPT, "{workspace}": worktree.path}
     hooked = any(SETTINGS in word for word in words)
