@@ -26,6 +26,7 @@ SignalName = Literal[
     "steer",
 ]
 ReceiptState = Literal["requested", "acknowledged", "in_effect", "refused"]
+HoldCause = Literal["checkpoint", "last_commit", "stop_on"]
 
 
 class Orders(Struct, frozen=True):
@@ -36,6 +37,7 @@ class Orders(Struct, frozen=True):
     until: float | None = None
     skip_permissions: bool = False
     allow_red: bool = False
+    variables: dict[str, str] = {}  # those of the environment that tune the lane
 
 
 Tallies = dict[str, tuple[int, int]]  # fired and helped, by lesson
@@ -86,6 +88,7 @@ class Started(_Fact, frozen=True):
 
     process: Process
     orders: Orders
+    layout: str = "compounding"
 
 
 class Stopped(_Fact, frozen=True):
@@ -130,6 +133,7 @@ class RunStarted(_Fact, frozen=True):
     dialect: str
     role: str = "implement"
     parent: str | None = None
+    persona: str = ""
 
 
 class RunEnded(_Fact, frozen=True):
@@ -208,6 +212,18 @@ class Synced(_Fact, frozen=True):
     commits: int  # that have not landed
     files: int  # with uncommitted changes
     moved: dict[str, str] = {}  # the new commit of each candidate that was rebased, by run
+    # In place, where the operator's commits and files lie among the lane's.
+    in_place: bool = False
+    pending: tuple[str, ...] = ()  # the lane's commits that have not been accepted, oldest first
+    loose: tuple[str, ...] = ()  # the files that it left uncommitted
+
+
+class Entered(_Fact, frozen=True):
+    """The run is about to work in the operator's checkout."""
+
+    run: str
+    snapshot: str  # of all that was there, uncommitted files too
+    head: str
 
 
 class Blocked(_Fact, frozen=True):
@@ -215,6 +231,21 @@ class Blocked(_Fact, frozen=True):
 
     text: str
     for_budget: bool = False
+    asks_leave: bool = False
+
+
+class Held(_Fact, frozen=True):
+    """The engine pauses the lane until the operator resumes it."""
+
+    cause: HoldCause
+    reason: str
+
+
+class StopFileWritten(_Fact, frozen=True):
+    """We are about to write the stop file of another harness, and so may remove it."""
+
+    path: str
+    text: str
 
 
 class Signal(_Fact, frozen=True):
@@ -222,6 +253,7 @@ class Signal(_Fact, frozen=True):
     run: str = ""
     text: str = ""
     question: str = ""  # that an answer replies to
+    values: dict[str, str] = {}
 
 
 class Receipt(_Fact, frozen=True):
@@ -284,7 +316,10 @@ Fact = (
     | Landing
     | Settled
     | Synced
+    | Entered
     | Blocked
+    | Held
+    | StopFileWritten
     | Signal
     | Receipt
     | BaseChosen

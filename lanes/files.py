@@ -27,12 +27,23 @@ def decode(data: bytes) -> str:
 def edited(data: bytes, edit: Callable[[str], str]) -> bytes:
     """Apply an edit and keep the encoding. The edit sees the line ends as they are."""
     encoding, mark = _encoding(data)
-    errors = "surrogateescape" if encoding == "utf-8" else "replace"
-    return mark + edit(data[len(mark) :].decode(encoding, errors)).encode(encoding, errors)
+    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
+    end = len(data) - len(data) % 2 * (encoding != "utf-8")  # half a character, in a file that was cut short
+    return mark + edit(data[len(mark) : end].decode(encoding, errors)).encode(encoding, errors) + data[end:]
+
+
+def line_end(text: str) -> str:
+    """The one that a line added to this text should have."""
+    return "\r\n" if "\r\n" in text else "\r" if "\r" in text and "\n" not in text else "\n"
 
 
 def read_text(root: Path, name: str) -> str | None:
     """The text of a file, or None when there is no such file."""
+    data = read_bytes(root, name)
+    return None if data is None else decode(data)
+
+
+def read_bytes(root: Path, name: str) -> bytes | None:
     path = root / name
     try:
         # A pipe or a device under a loop file's name would block the reader for ever.
@@ -46,7 +57,7 @@ def read_text(root: Path, name: str) -> str | None:
         raise FileError(name, error.strerror or str(error)) from error
     if len(data) > MAX_BYTES:
         raise FileError(name, f"is larger than {MAX_BYTES // 2**20} MiB")
-    return decode(data)
+    return data
 
 
 def read_tail(path: Path, size: int) -> str:
@@ -59,11 +70,17 @@ def read_tail(path: Path, size: int) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Replace a file in one step, so that no reader sees half of it."""
+    write_bytes(path, text.encode(errors="replace"))
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Replace a file in one step, so that no reader sees half of it. Its mode stays."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        draft.write_text(text, encoding="utf-8", errors="replace")
+        draft.write_bytes(data)
+        if path.is_file():
+            draft.chmod(stat.S_IMODE(path.stat().st_mode))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -68,6 +68,7 @@ class Attempt(Struct, frozen=True):
 
 class History(Struct):
     shift: Shift | None = None  # stays set when the supervisor dies
+    layout: str = ""  # under which it was last started
     orders: Orders | None = None  # of the latest shift that was meant to run the agent
     phase: facts.Phase | None = None
     stop: facts.Stopped | None = None
@@ -133,7 +134,7 @@ class History(Struct):
         match fact := entry.fact:
             case facts.Started():
                 self.shift = Shift(entry.id, entry.at, fact.process, fact.orders)
-                self.phase, self.since = None, entry.at
+                self.phase, self.since, self.layout = None, entry.at, fact.layout
                 if fact.orders.runs != 0:
                     self.orders, self.stop = fact.orders, None
             case facts.Stopped():

@@ -1,6 +1,6 @@
 """A lane as its files describe it. Every layout reads into this one model."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -67,11 +67,12 @@ class Count(Struct, frozen=True):
 class Item(Struct, frozen=True):
     text: str
     done: bool
+    candidate: bool = False  # its worker says that it is done
 
 
 class Task(Struct, frozen=True):
     title: str
-    count: Count
+    count: Count | None = None  # for a task file that holds its run budget
     status: str = ""
     goal: str = ""
     contract: str = ""
@@ -81,6 +82,18 @@ class Task(Struct, frozen=True):
     next_step: str = ""
     handoff: str = ""
     unfilled: str = ""  # why this is still a template
+    exhausted: str = ""  # why it leaves nothing to do, though it is not done
+    iteration: int | None = None  # the number of the next run, where the layout counts them itself
+    failure: str = ""  # what its own log says that the latest verify run found wrong
+    details: tuple[tuple[str, str], ...] = ()  # what else there is to show, each under a label of up to 10 letters
+
+
+class Persona(Struct, frozen=True):
+    id: str
+    name: str
+    description: str = ""
+    instructions: str = ""
+    history: int = 0  # how many of the lane's latest runs it is told of
 
 
 class Notice(Struct, frozen=True):
@@ -96,6 +109,23 @@ class Block(Notice, frozen=True):
     guess: str = ""
 
 
+class Halt(Struct, frozen=True):
+    """A block that the engine raises itself."""
+
+    question: str
+    guess: str
+    tried: str
+    for_budget: bool = False
+    stuck: bool = False  # the lane goes in circles
+    asks_leave: bool = False  # for the next run
+
+
+class Term(Notice, frozen=True, kw_only=True):
+    """A notice that lapses."""
+
+    until: float
+
+
 class SessionLock(Struct, frozen=True):
     stamp: str
     at: float
@@ -107,21 +137,25 @@ class LaneFiles(Struct, frozen=True):
     claim: Notice | None = None  # says that the task is done
     pause: Notice | None = None
     lock: SessionLock | None = None
+    taken: Term | None = None  # someone else's mark on the lane; its text says whose
+    not_before: Term | None = None
     problem: str = ""
 
 
-class LanePaths(Struct, frozen=True):
+class LanePaths(Struct, frozen=True, kw_only=True):
     """Where a lane's files are, relative to the root of a checkout."""
 
     task: str
-    lock: str
+    lock: str = ""
+    stop: str = ""  # the file that stops the system's own harness
     blocked: tuple[str, ...]  # the lane's own first, then any that stops all lanes
-    done: tuple[str, ...]
+    done: tuple[str, ...] = ()
     inputs: tuple[str, ...]  # what the operator writes for the agent, and must commit for it to be seen
     notes: tuple[str, ...]  # globs of the loop's own notes, which are no progress by themselves
     own: tuple[str, ...]  # globs of the loop files that are the lane's, whatever it owns
     blueprints: tuple[str, ...]  # globs of what tells the loop what to build and how
-    reviewer_writes: tuple[str, ...] = ()
+    reviewer_writes: tuple[str, ...] = ()  # the files that a verify run may change
+    logs: str = ""  # where the system keeps its own account of its runs
 
 
 class LaneSpec(Struct, frozen=True):
@@ -129,12 +163,29 @@ class LaneSpec(Struct, frozen=True):
     layout: str
     paths: LanePaths
     owns: tuple[str, ...] = ()
+    oversees: bool = False  # it has no task but to look across the other lanes
+    defaults: dict[str, Any] = {}  # fields of Policy, over those of its layout
 
 
 class Commit(Struct, frozen=True):
     sha: str
     at: float
     subject: str
+
+
+class PastRun(Struct, frozen=True, kw_only=True):
+    """A run as a loop's own files tell of it. Nobody has verified it."""
+
+    source: str  # the file that tells of it
+    started: float
+    ended: float | None = None
+    number: int | None = None
+    summary: str = ""
+    persona: str = ""
+    commits: tuple[str, ...] = ()  # perhaps abbreviated
+    log: str = ""  # a file that holds its output alone, relative to the root
+    dialect: str = "text"  # of the log
+    output: str = ""  # what it printed, where one log holds many runs
 
 
 class Lesson(Struct, frozen=True):

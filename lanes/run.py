@@ -22,6 +22,7 @@ class Run(Struct, kw_only=True):
     dialect: str
     role: str
     parent: str | None
+    persona: str = ""
     process: Process | None = None
     ended: float | None = None
     outcome: Outcome | None = None

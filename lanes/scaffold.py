@@ -3,14 +3,16 @@
 import json
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from lanes.card import BEGIN, INSTRUCTION_FILES, instruction_files, with_card
 from lanes.errors import FileError, LoopError, UsageError
 from lanes.facts import Counted
-from lanes.files import read_text
+from lanes.files import names_in, read_text
 from lanes.knowledge_edits import appended
 from lanes.lane import Lane
-from lanes.layouts.base import Layout
+from lanes.layouts.base import SOLE, Layout
+from lanes.model import LanePaths
 from lanes.settings import LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES
 from lanes.survey import Site, Survey
 from lanes.text import one_line
@@ -79,7 +81,7 @@ class Scaffold:
         for name in lanes:
             if not re.fullmatch(LANE_NAME, name):
                 raise UsageError(f"`{name}`: {LANE_NAME_RULE}")
-        sole = self.layout.paths(None).task
+        sole = self._paths(SOLE).task
         has_sole_lane = any(spec.paths.task == sole for spec in site.specs.values())
         if not (self.root / sole).exists():
             return
@@ -88,9 +90,7 @@ class Scaffold:
                 f"{sole} is another tool's (it has no `Run: N / 30` line); move it, or name lanes with --lanes"
             )
         if has_sole_lane and set(lanes) - set(site.specs):
-            raise LoopError(
-                f"named lanes would hide the task in {sole}; move it to {self.layout.paths('NAME').task} first"
-            )
+            raise LoopError(f"named lanes would hide the task in {sole}; move it to {self._paths('NAME').task} first")
 
     def _set_checks(self, site: Site, checks: Sequence[str]) -> None:
         given = site.settings.policy.checks
@@ -98,20 +98,23 @@ class Scaffold:
             self.remarks.append("kept `checks` as the settings have them; a new task has your check under Done when")
 
     def _begin_task(self, name: str, lane: Lane | None, goal: str, checks: Sequence[str]) -> None:
-        paths = lane.spec.paths if lane else self.layout.paths(name or None)
+        paths = lane.spec.paths if lane else self._paths(name)
         if lane and goal and lane.files.claim:
-            self._archive(lane.files.claim.path, self.layout.archive_path(self.root, paths, "done"), paths.task)
-            self._archive(paths.task, self.layout.archive_path(self.root, paths, "task"))
+            self._archive(lane.files.claim.path, archive_path(self.root, paths, "done"), paths.task)
+            self._archive(paths.task, archive_path(self.root, paths, "task"))
         elif lane and goal and lane.files.task and lane.files.task.unfilled:
-            self._archive(paths.task, self.layout.archive_path(self.root, paths, "task"))
+            self._archive(paths.task, archive_path(self.root, paths, "task"))
         elif lane and lane.files.claim:
             self.remarks.append(f"lane {name} is finished; give --goal to begin its next task")
             return
-        text = self.layout.task_text(goal, checks, self.root)
+        text = self.layout.task_files(self.root, paths, goal, checks)[paths.task]
         if not self._write(paths.task, text):
             self.remarks.append(f"kept {paths.task}" + (": the lane has a task already" if goal else ""))
         elif lane and lane.history.counted and (count := self.layout.count_in(text.encode())):
             self.survey.record.add(name, Counted(count, count))
+
+    def _paths(self, lane: str) -> LanePaths:
+        return self.layout.paths(self.survey.place(self.survey.site(), self.layout.name), lane)
 
     def _archive(self, path: str, archive: str, unless: str = "") -> None:
         if path != unless and (self.root / path).exists():
@@ -128,6 +131,12 @@ class Scaffold:
             return False
         self.written.append(name)
         return True
+
+
+def archive_path(root: Path, paths: LanePaths, kind: str) -> str:
+    folder = Path(paths.task).parent
+    rounds = (re.fullmatch(rf"{kind}-v(\d+)\.md", name) for name in names_in(root / folder))
+    return f"{folder}/{kind}-v{max((int(found[1]) for found in rounds if found), default=0) + 1}.md"
 
 
 def setting_line(key: str, values: Sequence[str]) -> str:

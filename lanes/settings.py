@@ -1,14 +1,25 @@
 """What can be set in `.ai/loop.yaml`, with the defaults. Durations are seconds."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from lanes.agent_settings import AgentSettings
+from lanes.side_effects import RULES
 
 SETTINGS_FILES = (".ai/loop.yaml", ".ai/loop.local.yaml")
 LANE_NAME = r"(?!control$)[a-z][a-z0-9-]{0,30}"
 LANE_NAME_RULE = "a lane's name is a-z, then up to 30 of a-z, 0-9 and -, and is not `control`"
+CONTROL = "control"  # the lane that looks across the others
+ASK_FIRST, PUBLISH = 0, 4  # the lowest level of autonomy, and the highest
+
+
+class Checkpoint(Struct, frozen=True):
+    """At how many commits in a day the lane waits for the operator."""
+
+    pause: int | None = None
+    stop: int | None = None
 
 
 class Policy(Struct, frozen=True):
@@ -21,10 +32,17 @@ class Policy(Struct, frozen=True):
     setup: tuple[str, ...] | None = None
     copy: tuple[str, ...] = ()
     env: dict[str, str] = {}
-    workspace: Literal["worktree"] = "worktree"
+    workspace: Literal["worktree", "in-place"] = "worktree"
     land: Literal["auto", "review"] = "auto"
     wait: float = 300
     fail_wait: float = 3600
+    back_off: Literal["doubling", "flat"] = "doubling"
+    max_runs: int | None = None  # for a task file that holds no run budget
+    verify_run: bool = False
+    personas: str | None = None  # the path of their list, or `default`
+    checkpoint: Checkpoint | None = None
+    autonomy: int | None = None
+    stop_on: tuple[str, ...] = ()
     min_run: float = 10
     max_run: float = 5400
     wrap_up: float = 3600
@@ -42,23 +60,46 @@ class Policy(Struct, frozen=True):
     after_edit: dict[str, tuple[str, ...]] | None = None  # shell lines by glob; None is `auto`
 
     @property
+    def in_place(self) -> bool:
+        return self.workspace == "in-place"
+
+    @property
+    def may_push(self) -> bool:
+        return self.autonomy in (None, PUBLISH)
+
+    @property
     def wrap_up_after(self) -> float:
         """Early enough to be of use, however short `max_run` is."""
         return self.wrap_up if self.wrap_up < self.max_run else self.max_run * 2 / 3
 
 
+Given = Mapping[str, Any]  # some fields of Policy
+
+
 class LaneSettings(Struct, frozen=True):
-    policy: Policy
+    given: Given
     owns: tuple[str, ...] | None = None
 
 
 class Settings(Struct, frozen=True):
-    policy: Policy = Policy()
+    given: Given = {}
     base: str | None = None
     max_parallel: int = 5
     shared: tuple[str, ...] = ()
     push: bool = False
     lanes: dict[str, LaneSettings] = {}
 
-    def policy_of(self, lane: str) -> Policy:
-        return self.lanes[lane].policy if lane in self.lanes else self.policy
+    @property
+    def policy(self) -> Policy:
+        return Policy(**self.given)
+
+    def policy_of(self, lane: str, defaults: Given | None = None, overrides: Given | None = None) -> Policy:
+        own = self.lanes[lane].given if lane in self.lanes else {}
+        policy = Policy(**{**(defaults or {}), **self.given, **own, **(overrides or {})})
+        if policy.may_push:
+            return policy
+        return structs.replace(policy, allow=tuple(name for name in policy.allow if not allows_push(name)))
+
+
+def allows_push(allowance: str) -> bool:
+    return RULES.get(allowance, allowance) == "push_or_publish"

@@ -9,7 +9,17 @@ from lanes import setting_values as read
 from lanes.agent_settings import read_agent
 from lanes.errors import FileError, SettingsError
 from lanes.files import read_text
-from lanes.settings import LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES, LaneSettings, Policy, Settings
+from lanes.settings import (
+    CONTROL,
+    LANE_NAME,
+    LANE_NAME_RULE,
+    SETTINGS_FILES,
+    Checkpoint,
+    Given,
+    LaneSettings,
+    Policy,
+    Settings,
+)
 from lanes.side_effects import GATES, RULES
 from lanes.text import one_line
 from lanes.yaml_tree import Node, parse_yaml
@@ -31,11 +41,11 @@ def load_settings(root: Path) -> Settings:
             lanes.setdefault(lane, {}).update(values)
         top.update(found)
 
-    def policy(values: Mapping[str, Any]) -> Policy:
-        return Policy(**{key: value for key, value in {**top, **values}.items() if key in _POLICY})
+    def policy(values: Mapping[str, Any]) -> Given:
+        return {key: value for key, value in values.items() if key in _POLICY}
 
     return Settings(
-        policy=policy({}),
+        given=policy(top),
         lanes={name: LaneSettings(policy(values), values.get("owns")) for name, values in lanes.items()},
         **{key: value for key, value in top.items() if key in Settings.__struct_fields__},
     )
@@ -56,6 +66,25 @@ def _no_reward(node: Node) -> int:
     return attempts
 
 
+def _checkpoint(node: Node) -> Checkpoint | None:
+    checkpoint = Checkpoint(**read.fields(node, {"pause": read.positive, "stop": read.positive}))
+    if checkpoint.pause and checkpoint.stop and checkpoint.pause >= checkpoint.stop:
+        raise read.Refusal(node, "`pause` must come at fewer commits than `stop`")
+    return checkpoint if checkpoint.pause or checkpoint.stop else None
+
+
+def _autonomy(node: Node) -> int | None:
+    if node.value is None:
+        return None
+    if level := re.fullmatch(r"[Ll]?([0-4])", read.text(node)):
+        return int(level[1])
+    raise read.Refusal(node, "expected a level from L0 to L4")
+
+
+def _stop_on(node: Node) -> tuple[str, ...]:
+    return tuple(read.choice("message", "red", "held")(Node(node.line, name)) for name in read.texts(node))
+
+
 def _unset(node: Node) -> None:
     """A cap that was silently ignored would be worse than none."""
     if node.value is not None:
@@ -64,7 +93,7 @@ def _unset(node: Node) -> None:
 
 def _lanes(node: Node) -> dict[str, dict[str, Any]]:
     for name, child in read.mapping(node).items():
-        if not re.fullmatch(LANE_NAME, name):
+        if name != CONTROL and not re.fullmatch(LANE_NAME, name):
             raise read.Refusal(child, f"`{one_line(name, 60)}`: {LANE_NAME_RULE}")
         for key, value in read.mapping(child).items():
             if key in _REPOSITORY and key not in _LANE:
@@ -80,7 +109,14 @@ _POLICY: dict[str, read.Reader] = {
     "setup": read.shell_lines_or_auto,
     "copy": read.inner_paths,
     "env": read.environment,
-    "workspace": read.choice("worktree"),
+    "workspace": read.choice("worktree", "in-place"),
+    "back_off": read.choice("doubling", "flat"),
+    "max_runs": lambda node: None if node.value is None else read.positive(node),
+    "verify_run": read.switch,
+    "personas": lambda node: None if node.value is None else read.inner_paths(Node(node.line, read.text(node)))[0],
+    "checkpoint": _checkpoint,
+    "autonomy": _autonomy,
+    "stop_on": _stop_on,
     "land": read.choice("auto", "review"),
     "forbidden": read.texts,
     "never": read.shell_lines,
@@ -96,13 +132,7 @@ _POLICY: dict[str, read.Reader] = {
 _LANE: dict[str, read.Reader] = {
     **_POLICY,
     "owns": read.texts,
-    **dict.fromkeys(
-        (
-            "budget",
-            "lease",
-        ),
-        _unset,
-    ),
+    **dict.fromkeys(("budget", "lease"), _unset),
     "cron": read.optional_text,
 }
 _REPOSITORY: dict[str, read.Reader] = {

@@ -1,10 +1,12 @@
 """Gathers the facts about a repository's lanes. It only reads, and reads again only what has changed."""
 
+import time
 from pathlib import Path
 
 from msgspec import Struct, structs
 
 from lanes import toolchain
+from lanes.census import take_census
 from lanes.errors import FileError, LoopError, UsageError
 from lanes.facts import REPOSITORY
 from lanes.files import FileCache, modified, signature
@@ -12,13 +14,15 @@ from lanes.history import History
 from lanes.knowledge import read_lessons
 from lanes.lane import Lane, account_of, claim_digest, reconciled, retro_claim
 from lanes.layouts import LAYOUTS
+from lanes.layouts.base import Place
 from lanes.locks import Lock
 from lanes.model import LaneFiles, LaneSpec, Lesson
+from lanes.neighbours import Neighbour, neighbours_of
 from lanes.ownership import Territory
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.setting_values import suggestion
-from lanes.settings import SETTINGS_FILES, Settings
+from lanes.settings import SETTINGS_FILES, Policy, Settings
 from lanes.settings_file import load_settings
 from lanes.toolchain import Toolchain
 
@@ -28,6 +32,10 @@ class Site(Struct, frozen=True, kw_only=True):
 
     settings: Settings
     specs: dict[str, LaneSpec]
+    on_demand: dict[str, LaneSpec]  # lanes only once they are named
+    policies: dict[str, Policy]
+    variables: dict[str, dict[str, str]]  # by layout
+    harnesses: dict[str, Neighbour]  # the processes of other harnesses, by lane
     shared: tuple[str, ...]
     base: str | None
     on_base: bool  # the operator's checkout shows the base branch
@@ -40,11 +48,14 @@ class Site(Struct, frozen=True, kw_only=True):
     def history(self) -> History:
         return self.histories.get(REPOSITORY) or History()
 
+    def policy_of(self, lane: str) -> Policy:
+        return self.policies.get(lane) or self.settings.policy_of(lane)
+
     def territory(self, spec: LaneSpec) -> Territory:
-        policy = self.settings.policy_of(spec.name)
+        policy = self.policy_of(spec.name)
         return Territory(
             lane=spec.name,
-            owns={each.name: (*each.owns, *each.paths.own) for each in self.specs.values()},
+            owns={each.name: (*each.owns, *each.paths.own) for each in self.specs.values() if not spec.oversees},
             confined=bool(spec.owns),
             shared=self.shared,
             common=LAYOUTS[spec.layout].common,
@@ -63,7 +74,7 @@ class Site(Struct, frozen=True, kw_only=True):
         if not self.specs:
             raise LoopError("there is no loop in this repository yet; begin one with `loop-tui init --goal TEXT`")
         for name in names or ():
-            if name not in self.specs:
+            if name not in self.specs and name not in self.on_demand:
                 raise UsageError(f"there is no lane `{name}`; {suggestion(name, self.specs)}")
         return list(dict.fromkeys(names or self.specs))
 
@@ -90,21 +101,8 @@ class Survey:
             errors.append(error)
 
         settings = self._settings
-        specs: dict[str, LaneSpec] = {}
-        shared = settings.shared
-        for layout in LAYOUTS.values():
-            roster = layout.roster(root, self.cache, settings.lanes, histories)
-            shared += roster.shared
-            if roster.problem:
-                errors.append(UsageError(roster.problem))
-            for spec in roster.lanes:
-                owns = settings.lanes[spec.name].owns if spec.name in settings.lanes else None
-                specs[spec.name] = spec if owns is None else structs.replace(spec, owns=owns)
-            # A lane stays in sight while it has a supervisor, whatever became of its files.
-            for name, history in histories.items():
-                if history.shift and name not in specs:
-                    specs[name] = LaneSpec(name, layout.name, layout.paths(name))
-
+        census = take_census(root, self.cache, settings, histories, self._neighbours())
+        errors += census.errors
         try:
             detected, toolchain_problem = self._toolchain(), ""
         except FileError as error:
@@ -113,8 +111,12 @@ class Survey:
         base = settings.base or histories.get(REPOSITORY, History()).base or branch
         return Site(
             settings=settings,
-            specs=specs,
-            shared=shared,
+            specs=census.specs,
+            on_demand=census.on_demand,
+            policies=census.policies,
+            variables=census.variables,
+            harnesses=census.harnesses,
+            shared=settings.shared + census.shared,
             base=base,
             on_base=branch == base,
             toolchain=detected,
@@ -125,7 +127,7 @@ class Survey:
 
     def lane(self, site: Site, spec: LaneSpec) -> Lane:
         history, supervised = self._history(site, spec.name)
-        policy = site.settings.policy_of(spec.name)
+        policy = site.policy_of(spec.name)
         in_checkout = LAYOUTS[spec.layout].read(self.repo.root, spec.paths, self.cache)
         files = self._with_workspace(site, spec, history, in_checkout)
         if site.toolchain_problem and policy.checks is None and not files.problem:
@@ -151,7 +153,10 @@ class Survey:
 
     def named(self, name: str) -> Lane:
         site = self.site()
-        return self.lane(site, site.specs[site.select([name])[0]])
+        return self.lane(site, (site.specs | site.on_demand)[site.select([name])[0]])
+
+    def place(self, site: Site, layout: str) -> Place:
+        return Place(self.repo.root, self.cache, site.variables[layout])
 
     def lessons(self) -> tuple[list[Lesson], list[str]]:
         """With the counts that no landing has yet written into the entries, and the problems met."""
@@ -168,6 +173,9 @@ class Survey:
 
     def lock(self, lane: str) -> Lock:
         return Lock(self.repo.lane_file(lane, "supervisor.lock"))
+
+    def _neighbours(self) -> list[Neighbour]:
+        return self.cache.derive("neighbours", int(time.monotonic()), lambda: neighbours_of(self.repo.root))
 
     def _output_at(self, run: str) -> float | None:
         return max(

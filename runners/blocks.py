@@ -2,15 +2,16 @@
 
 from lanes.facts import Blocked
 from lanes.files import decode, write_text
+from lanes.layouts import block_file
+from lanes.model import Halt
 from runners.duty import Duty
-from runners.rules import Halt
 from runners.workspace import Workspace
 
 
 def raise_block(duty: Duty, halt: Halt, *, even_if_blocked: bool = False) -> None:
     """The agent's own question, or the operator's, is never overwritten."""
     block, name = duty.look().block, duty.spec.paths.blocked[0]
-    text = duty.layout.block_text(halt.question, halt.tried, halt.guess)
+    text = block_file.text_of(halt)
     if block is None or (even_if_blocked and block.path != name):
         duty.add(Blocked(text, halt.for_budget))
         write_text(duty.repo.root / name, text)

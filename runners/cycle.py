@@ -8,6 +8,7 @@ from lanes.errors import LoopError
 from lanes.facts import Examined, GateDecision, Receipt, RunStarted, Settled
 from lanes.files import FileCache, write_text
 from lanes.history import DECISIONS, MESSAGES, Ticket
+from lanes.layouts.desk import Desk
 from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES
 from lanes.text import first_line, listed
 from lanes.times import exact_span, span
@@ -109,7 +110,9 @@ class Cycle:
         for ticket in messages:
             if ticket.signal.name == "answer" and task.is_file():
                 signal = ticket.signal
-                task.write_bytes(duty.layout.with_answer(task.read_bytes(), signal.question, signal.text, ticket.sent))
+                duty.layout.note_answer(
+                    Desk(workspace.path, duty.spec.paths), signal.question, signal.text, ticket.sent
+                )
                 workspace.commit_path(duty.spec.paths.task, "Record the operator's answer")
 
         trouble = [duty.history().failure]
@@ -132,7 +135,7 @@ class Cycle:
     def _lease(self, messages: list[Ticket]) -> bool:
         """From here on, the lane's settings, checks and ownership are pinned."""
         duty, workspace = self.duty, self.workspace
-        self.guidance = duty.layout.guidance(duty.repo.root, duty.spec)
+        self.guidance = duty.guidance()
         duty.go_on()
         with duty.record.transaction():
             duty.attend(Moment.BETWEEN_RUNS)

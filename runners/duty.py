@@ -12,6 +12,7 @@ from lanes.facts import Entry, Fact, Orders, Phase, Spawned, Started
 from lanes.history import History
 from lanes.lane import Lane
 from lanes.layouts import LAYOUTS
+from lanes.layouts.base import Guidance
 from lanes.model import LaneSpec, State
 from lanes.process import Process
 from lanes.settings import SETTINGS_FILES
@@ -54,7 +55,7 @@ class Duty:
         self.look()
 
     def begin(self, process: Process) -> None:
-        self.shift_id = self.add(Started(process, self.orders)).id
+        self.shift_id = self.add(Started(process, self.orders, self.layout.name)).id
 
     def look(self) -> Lane:
         """Read the lane anew. `site` and `lane` then stay fixed, so that a run keeps the settings it began with."""
@@ -76,6 +77,9 @@ class Duty:
         )
         if missing and self.repo.git.file(f"refs/heads/{base}", name) is not None:
             raise LoopError(f"{name} is on {base} but not in your checkout; check out {base} first")
+
+    def guidance(self) -> Guidance:
+        return self.layout.guidance(self.survey.place(self.site, self.layout.name), self.spec, self.lane.policy)
 
     def history(self) -> History:
         return self.record.history(self.name)

@@ -76,7 +76,7 @@ def review(duty: Duty, parent: str, checked: Checked) -> Review:
     Shell(duty, worktree, parent).set_up()  # without it the reviewer can still read
     run = new_run_id(duty.clock.now())
     diff = duty.repo.git("diff", "--no-ext-diff", "--no-textconv", "--stat", "--patch", checked.old, checked.new)
-    guidance = duty.layout.guidance(duty.repo.root, duty.spec)
+    guidance = duty.guidance()
     write_text(duty.repo.run_dir(run) / PROMPT, write_review_prompt(duty.lane, guidance, diff, checked))
 
     def lease() -> bool:

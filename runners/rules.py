@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from lanes.facts import Orders, Phase
 from lanes.history import History
 from lanes.lane import LOCK_FRESH_FOR, Lane
-from lanes.model import FATAL_OUTCOMES
+from lanes.model import FATAL_OUTCOMES, Halt
 from lanes.run import Run
 from lanes.settings import Policy
 from lanes.state import limit_text
@@ -16,16 +16,6 @@ from runners.stuck import impasse
 FIRST_BACK_OFF = 60
 LIMIT_MARGIN = 5  # seconds after a reset, for clocks that differ
 LIMIT_STAGGER = 3  # seconds between lanes, so that they do not all return at once
-
-
-@dataclass(frozen=True)
-class Halt:
-    """A block that the engine raises itself."""
-
-    question: str
-    guess: str
-    tried: str
-    for_budget: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from msgspec import structs
 
 from lanes.facts import Candidate, Checked, Settled
+from lanes.layouts.desk import Desk
 from lanes.text import counted
 from runners.base_branch import Obstructed
 from runners.claims import take_back_claim
@@ -97,7 +98,9 @@ class Submission:
         task = workspace.path / name
         if not (notes and task.is_file() and self.source == workspace.head()) or workspace.git.dirty_paths(name):
             return False
-        task.write_bytes(self.duty.layout.with_guesses(task.read_bytes(), [f"(reviewer) {note}" for note in notes]))
+        self.duty.layout.note_guesses(
+            Desk(workspace.path, workspace.spec.paths), [f"(reviewer) {note}" for note in notes]
+        )
         workspace.commit_path(name, "Record the reviewer's notes")
         before, self.source = self.source, workspace.head()
         return self.source != before

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from lanes.errors import LoopError
 from lanes.facts import REPOSITORY, BaseChosen, Orders, Phase, Stopped
 from lanes.lane import Lane
-from lanes.model import LaneSpec
+from lanes.model import Halt, LaneSpec
 from lanes.process import Process
 from lanes.settings import SETTINGS_FILES
 from lanes.survey import Survey
@@ -19,7 +19,7 @@ from runners.examination import Examination
 from runners.leases import slots_free
 from runners.merge_queue import MergeQueue
 from runners.recovery import close_open_runs, end_leftovers
-from runners.rules import Halt, Situation, Stop, admit, decide, needs_preflight
+from runners.rules import Situation, Stop, admit, decide, needs_preflight
 from runners.signals import Moment
 
 LOOK_EVERY = 5.0  # for stop files, while waiting

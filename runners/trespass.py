@@ -3,10 +3,10 @@
 from collections.abc import Collection
 
 from lanes.git import Git
+from lanes.model import Halt
 from lanes.text import counted, listed
 from runners.duty import Duty
 from runners.replay import RUN_COMMITTER
-from runners.rules import Halt
 
 
 def committer_for(git: Git, run: str) -> dict[str, str]:

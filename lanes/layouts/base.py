@@ -1,80 +1,191 @@
-"""What the engine needs to know about a loop system's files."""
+"""What the engine needs to know about a loop system's files. A layout overrides what its system has."""
 
-from collections.abc import Collection
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, ClassVar
 
 from msgspec import Struct
 
 from lanes.files import FileCache
-from lanes.model import Count, LaneFiles, LanePaths, LaneSpec
+from lanes.layouts import block_file
+from lanes.layouts.desk import Desk, Recap, Turn
+from lanes.model import Block, Count, Halt, LaneFiles, LanePaths, LaneSpec, PastRun
+from lanes.neighbours import Neighbour
+from lanes.settings import Policy
+
+SOLE = ""  # in a roster, the name of a lane that the repository does not name
+
+
+@dataclass(frozen=True)
+class Place:
+    root: Path
+    cache: FileCache
+    variables: Mapping[str, str]  # those of the layout's that are set
 
 
 class Roster(Struct, frozen=True):
     lanes: tuple[LaneSpec, ...] = ()
     shared: tuple[str, ...] = ()
     problem: str = ""
+    on_demand: tuple[LaneSpec, ...] = ()  # these are lanes only once they are named
 
 
-class Guidance(Struct, frozen=True):
+class Guidance(Struct, frozen=True, kw_only=True):
     """What the repository and its layout have to tell the agent."""
 
-    brief: str
-    house_rules: str
     method: str
-    stuck: str
-    reviewer: str
+    brief: str = ""
+    house_rules: str = ""
+    mail: str = ""  # messages that wait for the lane in its files
+    stuck: str = ""  # empty for the usual protocol
+    reviewer: str = ""  # empty for the usual instructions
+    variables: Mapping[str, str] = {}
+    review_variables: Mapping[str, str] = {}
+    assigns_persona: bool = False  # the repository's own scripts hand it out
+    reminds: bool = False  # the repository has a wrap-up hook of its own
 
 
-class Layout(Protocol):
-    name: str
-    ignored: tuple[str, ...]  # gitignore patterns for what we write into the checkout
-    common: tuple[str, ...]  # globs of its knowledge and log, which any lane may touch
-    watched: tuple[str, ...]  # folders that hold its files, beside the root
+class Habits(Struct, frozen=True, kw_only=True):
+    """How the repository's own harness runs its agent. None is not known."""
 
-    def roster(self, root: Path, cache: FileCache, configured: Collection[str], known: Collection[str]) -> Roster:
-        """The lanes here, including those `configured` in the settings. `known` are those with a history."""
+    agent: str | None = None
+    model: str | None = None
+    skips_permissions: bool | None = None
+    pushes: bool | None = None
+    wait: float | None = None
 
+
+class Layout(ABC):
+    name: ClassVar[str]
+    defaults: ClassVar[Mapping[str, Any]] = {}  # fields of Policy, which the settings override
+    variables: ClassVar[tuple[str, ...]] = ()  # of the environment
+    ignored: ClassVar[tuple[str, ...]] = ()  # gitignore patterns for what we write into the checkout
+    common: ClassVar[tuple[str, ...]] = ()  # globs of its knowledge and log, which any lane may touch
+    watched: ClassVar[tuple[str, ...]] = ()  # folders that hold its files, beside the root
+    launch_line: ClassVar[str] = ""  # a pattern for a line of a crontab or a workflow that starts its own harness
+
+    # Reading. None of it writes, or runs anything.
+
+    @abstractmethod
+    def roster(self, place: Place, configured: Collection[str], known: Collection[str]) -> Roster:
+        """The lanes here, including those `configured` in the settings. `known` are its lanes with a history."""
+
+    @abstractmethod
+    def paths(self, place: Place, lane: str) -> LanePaths:
+        """Where a lane's files are, or would go."""
+
+    @abstractmethod
     def read(self, root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles: ...
 
-    def guidance(self, root: Path, lane: LaneSpec) -> Guidance: ...
+    @abstractmethod
+    def guidance(self, place: Place, lane: LaneSpec, policy: Policy) -> Guidance: ...
 
-    def count_in(self, task: bytes) -> Count | None: ...
+    def overrides(self, variables: Mapping[str, str]) -> dict[str, Any]:
+        """The fields of Policy that its variables set, over the settings. A bad value is a UsageError."""
+        return {}
+
+    def faults(self, place: Place, lane: LaneSpec) -> Iterator[str]:
+        """What `doctor` should warn of."""
+        yield from ()
+
+    # Its own harness.
+
+    def is_harness(self, place: Place, lane: LaneSpec, process: Neighbour) -> bool:
+        return False
+
+    def habits(self, place: Place, lane: LaneSpec) -> Habits | None:
+        """None when nothing shows that the repository has a harness of its own."""
+        return None
+
+    def past_runs(self, place: Place, lane: LaneSpec) -> list[PastRun]:
+        """The runs that its files tell of, ours among them. What cannot be read is left out."""
+        return []
+
+    def lane_of_commit(self, subject: str) -> str | None:
+        """For a commit without a `Lane:` trailer, the lane that its subject points to."""
+        return None
+
+    # The task file.
+
+    def count_in(self, task: bytes) -> Count | None:
+        return None
+
+    def with_count(self, task: bytes, count: Count) -> bytes:
+        return task
 
     def commands_in(self, task: bytes) -> tuple[str, ...]:
         """What the task's own contract says must pass."""
+        return ()
 
     def contract_terms(self, task: str) -> dict[str, str]:
         """Each part of the contract by name, in a form that only a change of meaning changes."""
+        return {}
 
-    def with_count(self, task: bytes, count: Count) -> bytes: ...
+    def without_claim(self, task: bytes, earlier: bytes | None) -> bytes:
+        """For a task file that itself says "done". `earlier` is that file before the claim, if it is known."""
+        return task
 
-    def with_answer(self, task: bytes, question: str, answer: str, at: float) -> bytes: ...
+    # Writing back.
 
-    def with_guesses(self, task: bytes, guesses: Collection[str]) -> bytes: ...
+    def at_start(self, desk: Desk, turn: Turn) -> None:
+        """The agent is about to start."""
+        return
 
-    def block_text(self, question: str, tried: str, guess: str) -> str: ...
+    def at_end(self, desk: Desk, turn: Turn) -> None:
+        """The agent has ended, or the verify run has. The work is not yet judged."""
+        return
+
+    def at_verdict(self, desk: Desk, turn: Turn) -> None:
+        return
+
+    def tidy(self, desk: Desk) -> None:
+        """Remove the marks of a run in flight. It follows every run, a lost one too."""
+        return
+
+    def at_checkpoint(self, desk: Desk, recap: Recap) -> None:
+        return
+
+    def at_handoff(self, desk: Desk, recap: Recap) -> None:
+        """The supervisor stops for any reason but a checkpoint."""
+        return
+
+    def note_answer(self, desk: Desk, question: str, answer: str, at: float) -> None:
+        return
+
+    def note_guesses(self, desk: Desk, guesses: Collection[str]) -> None:
+        """A reviewer's notes."""
+        return
+
+    def raise_block(self, desk: Desk, halt: Halt, at: float) -> None:
+        desk.write(desk.paths.blocked[0], block_file.text_of(halt))
+
+    def lift_block(self, desk: Desk, block: Block) -> None:
+        desk.remove(block.path)
 
     def log_line(self, at: float, lane: str, title: str, runs: int) -> str:
-        """The log's line for a finished task."""
+        """The line for a finished task, in a layout that has the knowledge log."""
+        return ""
 
-    def paths(self, lane: str | None) -> LanePaths:
-        """Where a new lane's files go. None is the sole lane of a repository that names none."""
+    # Setting up.
 
-    def task_text(self, goal: str, checks: Collection[str], root: Path | None = None) -> str:
-        """A new task, from the template of the repository at `root` if it has one that we can fill."""
+    @abstractmethod
+    def task_files(self, root: Path, paths: LanePaths, goal: str, checks: Collection[str]) -> dict[str, str]:
+        """The files of a new task, by path. With no goal, a template."""
 
     def common_files(self) -> dict[str, str]:
-        """The files of a new loop that belong to no lane, by path."""
+        """The files of a new loop that outlast a task, by path."""
+        return {}
 
     def method_files(self) -> dict[str, str]:
         """The texts that describe the method, by path. The operator may rewrite them."""
+        return {}
 
     def agent_commands(self) -> dict[str, str]:
         """The commands for an interactive agent, by path."""
+        return {}
 
     def card(self) -> str:
         """The method in a few lines, for the repository's instructions to its agents."""
-
-    def archive_path(self, root: Path, paths: LanePaths, kind: str) -> str:
-        """A free name for the `task` or `done` file of a finished round."""
+        return ""

@@ -8,6 +8,7 @@ from typing import Any
 
 from lanes.lane import Lane
 from lanes.layouts import DEFAULT_LAYOUT
+from lanes.layouts.base import SOLE
 from lanes.model import LaneSpec
 from lanes.record import Record
 from lanes.repo import Repo
@@ -35,7 +36,7 @@ def _session(fields: dict[str, Any]) -> tuple[Brief, Ledger]:
     if name:
         lane = survey.named(name)
     else:
-        nobody = LaneSpec("", DEFAULT_LAYOUT.name, DEFAULT_LAYOUT.paths(None))
+        nobody = LaneSpec("", DEFAULT_LAYOUT.name, DEFAULT_LAYOUT.paths(survey.place(site, DEFAULT_LAYOUT.name), SOLE))
         lane = Lane(spec=nobody, policy=site.settings.policy, history=site.history)
     # A person may move between branches, and outside a lane may touch any lane's paths.
     brief = brief_for(survey, site, lane, workspace, None, None)

@@ -7,7 +7,7 @@ from pathlib import Path
 from lanes.files import read_text
 from lanes.layouts.compounding.task_file import count_in
 from lanes.model import LanePaths
-from lanes.text import counted, one_line, plain
+from lanes.text import counted, one_line
 from lanes.times import stamp
 
 # In a folder of their own, because an agent may well write its own notes to `.ai/retro.md` or `.ai/handoff.md`.
@@ -61,13 +61,6 @@ def _filled(template: str, blanks: Mapping[str, str]) -> str:
 def _code(command: str) -> str:
     ticks = max(re.findall("`+", command), default="") + "`"
     return f"{ticks} {command} {ticks}" if "`" in command else f"`{command}`"
-
-
-def block(question: str, tried: str, guess: str) -> str:
-    """It reads back as it was written, which is how the engine knows a block for its own."""
-    question, guess = plain(question), plain(guess)
-    indented = "\n".join(f"    {line}".rstrip() for line in plain(tried).split("\n"))
-    return f"# Blocked\n\n## Question\n{question}\n\n## Best guess\n{guess}\n\n## What was tried\n\n{indented}\n"
 
 
 def log_line(at: float, lane: str, title: str, runs: int) -> str:

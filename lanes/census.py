@@ -1,0 +1,129 @@
+"""Which lanes a repository has, in all layouts together: their names, their policies and who else runs them."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec import structs
+
+from lanes.agent_settings import agent_from_variables
+from lanes.errors import LoopError, UsageError
+from lanes.facts import REPOSITORY
+from lanes.files import FileCache
+from lanes.history import History
+from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
+from lanes.layouts.base import SOLE, Layout, Place, Roster
+from lanes.model import LaneSpec
+from lanes.neighbours import MARK, Neighbour
+from lanes.settings import Given, Policy, Settings
+
+MAIN = "main"
+AGENT_RUNNER = "B3EHIVE_AGENT_RUNNER"
+
+
+@dataclass
+class Census:
+    specs: dict[str, LaneSpec] = field(default_factory=dict)
+    on_demand: dict[str, LaneSpec] = field(default_factory=dict)
+    policies: dict[str, Policy] = field(default_factory=dict)
+    variables: dict[str, dict[str, str]] = field(default_factory=dict)
+    harnesses: dict[str, Neighbour] = field(default_factory=dict)
+    shared: tuple[str, ...] = ()
+    errors: list[LoopError] = field(default_factory=list)
+
+
+def tuning(layout: Layout, environment: Mapping[str, str]) -> dict[str, str]:
+    """The variables that tune a lane of this layout."""
+    return {name: environment[name] for name in (*layout.variables, AGENT_RUNNER) if environment.get(name)}
+
+
+def take_census(
+    root: Path, cache: FileCache, settings: Settings, histories: Mapping[str, History], neighbours: Sequence[Neighbour]
+) -> Census:
+    census = Census()
+    layouts = {name: history.layout for name, history in histories.items() if name != REPOSITORY}
+    found: list[tuple[LaneSpec, Neighbour | None]] = []
+    # The default layout comes last: it takes for its own every lane in the settings that no other layout has.
+    for layout in sorted(LAYOUTS.values(), key=lambda layout: layout is DEFAULT_LAYOUT):
+        # A lane that was only ever signalled does not say whose it is.
+        known = [
+            name
+            for name, of in layouts.items()
+            if of == layout.name or not (of or found or layout is not DEFAULT_LAYOUT)
+        ]
+        others = {spec.name or spec.layout for spec, _ in found}
+        configured = [name for name in settings.lanes if name not in others]
+        place = Place(root, cache, _variables(layout, settings, [histories[name] for name in known]))
+        roster = layout.roster(place, configured, known)
+        harnesses = {spec.name: _harness(layout, place, spec, neighbours) for spec in roster.lanes}
+        if theirs := next((each.variables(layout.variables) for each in harnesses.values() if each), None):
+            # They say where that harness keeps its logs, and which file stops it.
+            place = Place(root, cache, {**place.variables, **theirs})
+            roster = layout.roster(place, configured, known)
+        census.variables[layout.name] = dict(place.variables)
+        found[0 if layout is DEFAULT_LAYOUT else len(found) : 0] = [
+            (spec, harnesses.get(spec.name)) for spec in roster.lanes
+        ]
+        _add_roster(census, roster)
+
+    for spec, harness in found:
+        name = spec.name or _name_of_sole(spec, [each for each, _ in found], layouts, settings)
+        if name in census.specs:
+            census.errors.append(UsageError(f"two lanes are named `{name}`; rename the {spec.layout} one"))
+            continue
+        owns = settings.lanes[name].owns if name in settings.lanes else None
+        census.specs[name] = structs.replace(spec, name=name, owns=spec.owns if owns is None else owns)
+        if harness:
+            census.harnesses[name] = harness
+    # A lane stays in sight while it has a supervisor, whatever became of its files.
+    for name, history in histories.items():
+        if history.shift and name not in census.specs and (its := LAYOUTS.get(history.layout)):
+            place = Place(root, cache, census.variables[its.name])
+            census.specs[name] = LaneSpec(name, its.name, its.paths(place, SOLE if name in (MAIN, its.name) else name))
+    for name, spec in (census.specs | census.on_demand).items():
+        census.policies[name] = _policy(census, spec, settings)
+    return census
+
+
+def _add_roster(census: Census, roster: Roster) -> None:
+    census.shared += roster.shared
+    census.on_demand |= {spec.name: spec for spec in roster.on_demand}
+    if roster.problem:
+        census.errors.append(UsageError(roster.problem))
+
+
+def _variables(layout: Layout, settings: Settings, histories: Sequence[History]) -> dict[str, str]:
+    """A lane that is at work keeps those with which it was started, whichever shell looks at it."""
+    started_with = next((history.shift.orders.variables for history in histories if history.shift), {})
+    return tuning(layout, {**os.environ, **settings.policy.env, **started_with})
+
+
+def _harness(layout: Layout, place: Place, spec: LaneSpec, neighbours: Sequence[Neighbour]) -> Neighbour | None:
+    return next(
+        (each for each in neighbours if layout.is_harness(place, spec, each) and not each.variables([MARK])), None
+    )
+
+
+def _name_of_sole(spec: LaneSpec, specs: Sequence[LaneSpec], layouts: Mapping[str, str], settings: Settings) -> str:
+    """A lane keeps the name under which it has a history."""
+    if spec.layout in layouts or any(other.name == MAIN for other in specs):
+        return spec.layout
+    if layouts.get(MAIN):
+        return MAIN if layouts[MAIN] == spec.layout else spec.layout
+    is_meant = spec is specs[0] and (MAIN in layouts or MAIN in settings.lanes)
+    return MAIN if is_meant or (len(specs) == 1 and spec.layout not in settings.lanes) else spec.layout
+
+
+def _policy(census: Census, spec: LaneSpec, settings: Settings) -> Policy:
+    layout, variables = LAYOUTS[spec.layout], census.variables[spec.layout]
+    defaults: dict[str, object] = {**layout.defaults, **spec.defaults}
+    overrides: Given = {}
+    try:
+        overrides = layout.overrides(variables)
+        if agent := agent_from_variables(variables):
+            defaults["agent"] = agent
+    except UsageError as error:
+        if str(error) not in map(str, census.errors):
+            census.errors.append(error)
+    return settings.policy_of(spec.name, defaults, overrides)

@@ -1,0 +1,23 @@
+"""JSON that people keep, read into a typed shape."""
+
+from typing import TypeVar
+
+import msgspec
+
+from lanes.errors import FileError
+from lanes.text import one_line
+
+T = TypeVar("T")
+
+
+def parse_json(text: str, name: str, shape: type[T], first_line: int = 1) -> T:
+    import json  # unlike msgspec, it names the line
+
+    try:
+        return msgspec.convert(json.loads(text), shape, strict=False)
+    except json.JSONDecodeError as error:
+        raise FileError(name, f"not valid JSON: {error.msg}", first_line + error.lineno - 1) from error
+    except RecursionError as error:
+        raise FileError(name, "is nested too deep") from error
+    except ValueError as error:
+        raise FileError(name, one_line(str(error))) from error

@@ -1,0 +1,36 @@
+"""A block as a file of its own: a question, a best guess and what was tried."""
+
+import re
+
+from lanes.markdown import Document
+from lanes.model import Block, Halt
+from lanes.text import plain
+
+FOLDER = ".ai/blocked"  # for the layouts that have no such file
+
+_QUESTION = r"(?:the |specific |the specific )?Question"
+_GUESS = r"(?:my |the )?Best guess"
+_PARTS = rf"{_QUESTION}|{_GUESS}|(?:What (?:I|was) )?Tried"
+
+
+def path_for(layout: str) -> str:
+    return f"{FOLDER}/{layout}.md"
+
+
+def text_of(halt: Halt) -> str:
+    question, guess = plain(halt.question), plain(halt.guess)
+    indented = "\n".join(f"    {line}".rstrip() for line in plain(halt.tried).split("\n"))
+    return f"# Blocked\n\n## Question\n{question}\n\n## Best guess\n{guess}\n\n## What was tried\n\n{indented}\n"
+
+
+def parse(text: str, name: str) -> Block:
+    document = Document(text)
+
+    def part(label: str) -> str:
+        heading = document.heading(label)
+        in_heading = heading.title.partition(":")[2].strip(" *_") if heading else ""
+        section = Document(document.section(label)).up_to(_PARTS)
+        return in_heading or section or document.labelled(label, until=_PARTS) or ""
+
+    unlabelled = re.sub(r"(?i)\A\s*#+ +(?:blocked(?:\.md)?(?:\s*[:\u2014\u2013-]\s|[ \t]*\n))?", "", text).strip()
+    return Block(name, text, question=part(_QUESTION) or unlabelled, guess=part(_GUESS))
