@@ -1,11 +1,23 @@
 """Reading and spelling durations and moments. A moment is Unix seconds."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, timezone
 
 _UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _LATEST = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
 _PART = r"(\d{1,9}(?:\.\d+)?)\s*([dhms])\s*"
+
+_MONTHS = "january february march april may june july august september october november december"
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
+_CLOCK = (
+    r"(?:(?<=\d)t|(?<![\d:+]))(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?|(?= ?[ap]\.?m))"
+    r"(?: ?(?P<half>[ap])\.?m\.?)?"
+    r"(?: ?\(?(?P<zone>z|utc|(?!oct|sept|at)[a-z]{1,3}t)\b\)?)?"
+    r"(?: ?(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?(?!\d))?"
+)
+# Hours east of UTC. A name that several zones share, such as IST, BST or CST, is left out.
+_ZONES = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9}
+_ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "aest": 10, "aedt": 11}
 
 
 def parse_duration(text: str) -> float | None:
@@ -55,6 +67,62 @@ def parse_iso(text: str) -> float | None:
     except (ValueError, OverflowError):
         return None
     return seconds if 0 <= seconds < _LATEST else None
+
+
+def parse_moment(text: str, *, day: date | None = None, local: bool = False) -> float | None:
+    """A date, a time or both, as people spell them. None for all else, and for what may mean two, as 01/02/2026 may.
+
+    A time alone is on `day`. One without a zone is UTC, or by this machine's clock if `local`.
+    """
+    text = " ".join(text[:100].lower().replace("\u2212", "-").split()).strip(" *_`\"'.[]")
+    try:
+        moment = _spelled(text, day) or datetime.fromisoformat(text.upper())
+        seconds = (moment if moment.tzinfo or local else moment.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError, KeyError):
+        return None
+    return seconds if 0 <= seconds < _LATEST else None
+
+
+def _spelled(text: str, day: date | None) -> datetime | None:
+    clock = re.search(_CLOCK, text)
+    rest = f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text
+    words = re.findall(r"\d+|[^\W\d_]+", re.sub(rf"^{_WEEKDAY}|(?<=\d)(?:st|nd|rd|th)\b|\b(?:at|of)\b", " ", rest))
+    day = _date_of(words) if words or not clock else day
+    if day is None:
+        return None
+    midnight = datetime(day.year, day.month, day.day)
+    if clock is None:
+        return midnight
+    hour = int(clock["hour"])
+    if clock["half"]:
+        if not 1 <= hour <= 12:
+            return None
+        hour = hour % 12 + 12 * (clock["half"] == "p")
+    second = float((clock["second"] or "0").replace(",", "."))
+    moment = midnight.replace(hour=hour, minute=int(clock["minute"] or 0), second=int(second))
+    east = timedelta(hours=_ZONES[clock["zone"] or "utc"])
+    if clock["sign"]:
+        east = int(f"{clock['sign']}1") * timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
+    zone = timezone(east) if clock["zone"] or clock["sign"] else None
+    return moment.replace(tzinfo=zone) + timedelta(seconds=second % 1)
+
+
+def _date_of(words: list[str]) -> date | None:
+    years = [word for word in words if len(word) == 4 and word.isdecimal()]
+    if len(words) != 3 or len(years) != 1:
+        return None
+    first, second = (word for word in words if word != years[0])
+    if second.isalpha():
+        first, second = second, first
+    if first.isalpha():
+        named = [number for number, name in enumerate(_MONTHS.split(), 1) if name.startswith(first)]
+        return date(int(years[0]), named[0], int(second)) if named and len(first) >= 3 else None
+    month, day = int(first), int(second)
+    if words[0] != years[0]:
+        month, day = sorted((month, day))
+        if month < day <= 12:
+            return None
+    return date(int(years[0]), month, day)
 
 
 def clock_time(moment: float, now: float) -> str:

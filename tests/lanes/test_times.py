@@ -1,7 +1,14 @@
-from datetime import datetime
+import time
+from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
-from lanes.times import exact_span, next_time_of_day, parse_duration, span
+import pytest
+from hypothesis import given, seed
+from hypothesis import strategies as st
+
+from lanes.times import exact_span, next_time_of_day, parse_duration, parse_moment, span
+
+MORNING = datetime(2026, 3, 21, 9, 17, tzinfo=UTC).timestamp()
 
 
 def test_durations():
@@ -17,3 +24,73 @@ def test_spans():
 def test_the_next_morning_is_by_the_clock_when_summer_time_begins():
     evening = datetime(2026, 3, 28, 23, tzinfo=ZoneInfo("Europe/Berlin"))
     assert next_time_of_day(7, 0, evening) - evening.timestamp() == 7 * 3600
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-03-21T09:17:00.000Z",
+        "2026-03-21t09:17z",
+        "20260321T091700Z",
+        "2026-03-21 09:17 UTC",
+        "**2026-03-21  9:17 (utc)**",
+        "2026/3/21 09:17",
+        "2026.03.21, 09:17:00",
+        "2026-03-21T10:17:00+01:00",
+        "2026-03-21 14:47 +0530",
+        "2026-03-21 04:17 UTC-5",
+        "2026-03-21 10:17 CET",
+        "21 March 2026 09:17",
+        "21-Mar-2026 09:17",
+        "March 21st, 2026 at 9:17\u202fAM",
+        "Sat, 21 Mar 2026 09:17:00 GMT",
+        "Sat Mar 21 02:17:00 PDT 2026",
+        "09:17 UTC, 21 Mar. 2026",
+        "21/03/2026 09:17",
+        "3/21/2026 9:17 a.m.",
+    ],
+)
+def test_a_moment_in_its_spellings(text):
+    assert parse_moment(text) == MORNING
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "01/02/2026",
+        "1.2.2026 09:17",
+        "21/03/26",
+        "2026-03-21 09:17 IST",
+        "2026-02-30",
+        "2026-03-21 25:00",
+        "2026-03-21 13:00 pm",
+        "ma 21 2026",
+        "09:17",
+        "March 2026",
+        "2026-03-21 soon",
+        "9999-01-01",
+        "",
+    ],
+)
+def test_what_is_no_moment_or_may_be_two(text):
+    assert parse_moment(text) is None
+
+
+def test_parts_that_are_left_out(monkeypatch):
+    day = date(2026, 3, 21)
+    assert parse_moment("2026-03-21") == parse_moment("12 am", day=day) == MORNING - 9 * 3600 - 17 * 60
+    assert parse_moment("9:17 pm", day=day) == MORNING + 12 * 3600
+    assert parse_moment("02/02/2026") == parse_moment("Feb 2 2026")
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "XXX-2")
+        time.tzset()
+        read = parse_moment("11:17", day=day, local=True), parse_moment("09:17 UTC", day=day, local=True)
+    time.tzset()
+    assert read == (MORNING, MORNING)
+
+
+@seed(4)
+@given(st.lists(st.sampled_from([*"0129-/:+ .,TZ²٣", "2026", "0001", "Mar", "pm", "UTC", "12"])), st.booleans())
+def test_no_text_breaks_the_reader_of_moments(parts, local):
+    moment = parse_moment("".join(parts), day=date(2026, 3, 21), local=local)
+    assert moment is None or moment >= 0

@@ -1,0 +1,92 @@
+"""The personas that a lane's runs take in turn: a JSON list, and a Markdown file of instructions for each."""
+
+import posixpath
+import re
+from pathlib import Path
+
+import msgspec
+
+from lanes.errors import FileError
+from lanes.files import FileCache
+from lanes.json_file import parse_json
+from lanes.model import Persona
+from lanes.text import one_line
+
+DEFAULT = "default"
+
+_PACKAGED = Path(__file__).with_name("default_personas")
+_LIST = "personas.json"
+
+
+class Entry(msgspec.Struct, frozen=True):
+    id: str
+    name: str | None = None
+    description: str | None = None
+    instructions: tuple[str, ...] | str | None = None
+    history: int | None = msgspec.field(default=None, name="showGlobalHistory")
+
+
+def read_personas(root: Path, cache: FileCache, setting: str) -> tuple[Persona, ...]:
+    """`setting` is the path of their list, or `default`."""
+    if setting == DEFAULT:
+        root, setting = _PACKAGED, _LIST
+    entries = cache.read(root, setting, parse_list)
+    if entries is None:
+        raise FileError(setting, f"there is no such file; write it, or set `personas: {DEFAULT}`")
+    return tuple(
+        Persona(
+            entry.id,
+            one_line(entry.name or "", 80) or entry.id,
+            (entry.description or "").strip(),
+            _instructions(root, cache, setting, entry),
+            entry.history or 0,
+        )
+        for entry in entries
+    )
+
+
+def default_files(folder: str) -> dict[str, str]:
+    """The default personas as files in `folder`, by path."""
+    files = [_PACKAGED / _LIST, *sorted(_PACKAGED.glob("personas/*.md"))]
+    return {f"{folder}/{file.relative_to(_PACKAGED)}": file.read_text(encoding="utf-8") for file in files}
+
+
+def parse_list(text: str, name: str) -> tuple[Entry, ...]:
+    entries = parse_json(text, name, tuple[Entry, ...])
+    if not entries:
+        raise FileError(name, "lists no persona")
+    seen: set[str] = set()
+    for entry in entries:
+        if fault := _fault(entry, seen):
+            raise FileError(name, f"persona {entry.id[:60]!r} {fault}", _line_of(text, entry.id))
+        seen.add(entry.id)
+    return entries
+
+
+def _fault(entry: Entry, seen: set[str]) -> str:
+    if not re.fullmatch(r"\w(?:[\w. -]{0,78}\w)?", entry.id):
+        return "needs an id of letters, digits, `-` and `_`, because the id names its file"
+    if entry.id in seen:
+        return "is listed twice"
+    return "has a showGlobalHistory below 0" if (entry.history or 0) < 0 else ""
+
+
+def _line_of(text: str, persona: str) -> int | None:
+    places = [found.start() for found in re.finditer(rf'"id"\s*:\s*"{re.escape(persona)}"', text)]
+    return text.count("\n", 0, places[-1]) + 1 if places else None
+
+
+def _instructions(root: Path, cache: FileCache, listing: str, entry: Entry) -> str:
+    """The file wins over instructions in the list, which are the older form."""
+    name = posixpath.join(posixpath.dirname(listing), "personas", f"PERSONA-{entry.id}.md")
+    if (text := cache.read(root, name, _stripped)) is not None:
+        return text
+    if entry.instructions is None:
+        raise FileError(name, f"there is no such file, but {listing} lists the persona `{entry.id}`")
+    if isinstance(entry.instructions, str):
+        return entry.instructions.strip()
+    return "\n".join(f"- {line.strip()}" for line in entry.instructions)
+
+
+def _stripped(text: str, name: str) -> str:
+    return text.strip()
