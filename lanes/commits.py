@@ -25,12 +25,17 @@ def with_trailer(message: str, lane: str) -> str:
     return message + ("\n" if has_trailers else "\n\n") + f"Lane: {lane}\n"
 
 
+def read_log(git: Git, branch: str) -> list[tuple[Commit, str | None]]:
+    """The branch's latest commits, newest first, each with the lane of its trailer."""
+    log = git.attempt("log", "-z", f"--max-count={SCANNED}", "--format=%H %ct %B", f"refs/heads/{branch}", "--")
+    entries = (entry.split(" ", 2) for entry in log.output.decode("utf-8", "replace").split("\0") if entry)
+    return [(Commit(sha, float(at), message.partition("\n")[0]), lane_of(message)) for sha, at, message in entries]
+
+
 def recent_commits(git: Git, branch: str) -> dict[str, tuple[Commit, ...]]:
     """Each lane's latest commits on the branch, newest first."""
-    log = git.attempt("log", "-z", f"--max-count={SCANNED}", "--format=%H %ct %B", f"refs/heads/{branch}", "--")
     by_lane: dict[str, list[Commit]] = {}
-    for entry in filter(None, log.output.decode("utf-8", "replace").split("\0")):
-        sha, at, message = entry.split(" ", 2)
-        if lane := lane_of(message):
-            by_lane.setdefault(lane, []).append(Commit(sha, float(at), message.partition("\n")[0]))
+    for commit, lane in read_log(git, branch):
+        if lane:
+            by_lane.setdefault(lane, []).append(commit)
     return {lane: tuple(commits[:KEPT_PER_LANE]) for lane, commits in by_lane.items()}

@@ -4,7 +4,7 @@ from msgspec import Struct, structs
 
 from lanes import facts
 from lanes.facts import Entry
-from lanes.model import Outcome, Tokens, Verdict
+from lanes.model import Outcome, PastRun, Tokens, Verdict
 from lanes.process import Process
 
 IMPLEMENT, REVIEW = "implement", "review"
@@ -38,6 +38,12 @@ class Run(Struct, kw_only=True):
     verdict: Verdict | None = None
     reason: str = ""
     commits: tuple[str, ...] = ()
+
+
+class UnverifiedRun(Run, kw_only=True):
+    """Someone else's run, which is in no record. Its `reason` is its summary, and its `number` is 0 if it has none."""
+
+    told: PastRun
 
 
 def fold_run(runs: dict[str, Run], entry: Entry) -> None:

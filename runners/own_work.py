@@ -1,0 +1,86 @@
+"""When loop-tui itself worked on a lane, so that what it wrote is not taken for another harness's."""
+
+import math
+from bisect import bisect_right
+from dataclasses import dataclass, field
+
+from lanes import facts
+from lanes.files import modified
+from lanes.model import Commit, PastRun
+from lanes.record import Record
+
+_BUSY = ("running", "verifying", "stopping")
+
+
+@dataclass
+class _Stretch:
+    start: float
+    end: float = math.inf
+    runs: list[facts.RunStarted] = field(default_factory=list)
+    first_run: float = math.inf
+
+
+class OwnWork:
+    def __init__(self, record: Record, lane: str, *, supervised: bool) -> None:
+        self.starts: dict[str, float] = {}  # by run, in the record's order
+        self._repo = record.repo
+        self._commits: set[str] = set()
+        self._stretches: list[_Stretch] = []
+        latest = 0.0
+        for entry in record.entries(lane):
+            self._add(entry, latest)
+            latest = latest if isinstance(entry.fact, facts.Signal) else entry.at
+        if not supervised:
+            self._close_after_crash(latest)
+
+    def made(self, commit: Commit) -> bool:
+        return commit.sha in self._commits or bool(self._between(commit.at, commit.at))
+
+    def wrote(self, told: PastRun) -> bool:
+        """Files spell a time to the second or to the minute. Another's run may share a minute, but not a number."""
+        coarse = told.started % 60 == 0
+        until = told.started + (60 if coarse else 1)
+        return any(
+            stretch.first_run < until
+            and (not coarse or told.number is None or any(run.number == told.number for run in stretch.runs))
+            for stretch in self._between(told.started, until)
+        )
+
+    def _between(self, start: float, end: float) -> list[_Stretch]:
+        first = bisect_right(self._stretches, start, key=lambda stretch: stretch.end)
+        return self._stretches[first : bisect_right(self._stretches, end, key=lambda stretch: stretch.start)]
+
+    def _add(self, entry: facts.Entry, latest: float) -> None:
+        match fact := entry.fact:
+            case facts.Started():
+                self._close_after_crash(latest)
+                if fact.orders.runs == 0:
+                    self._open(entry.at)
+            case facts.RunStarted():
+                self.starts[fact.run] = entry.at
+                stretch = self._open(entry.at)
+                stretch.runs.append(fact)
+                stretch.first_run = min(stretch.first_run, entry.at)
+            case facts.Phase() if fact.state in _BUSY:
+                self._open(entry.at)
+            case facts.Phase() | facts.Stopped() if self._current:
+                self._current.end = entry.at
+            case facts.Settled():
+                self._commits.update(fact.commits)
+            case facts.Landing():
+                self._commits.add(fact.checked.new)
+
+    @property
+    def _current(self) -> _Stretch | None:
+        return self._stretches[-1] if self._stretches and self._stretches[-1].end == math.inf else None
+
+    def _open(self, at: float) -> _Stretch:
+        if self._current is None:
+            self._stretches.append(_Stretch(at))
+        return self._stretches[-1]
+
+    def _close_after_crash(self, latest: float) -> None:
+        """Nobody saw the supervisor die, so its work ends with its last sign of life."""
+        if stretch := self._current:
+            outputs = (modified(self._repo.run_dir(run.run) / "stdout") or 0 for run in stretch.runs[-1:])
+            stretch.end = max([latest, *outputs])

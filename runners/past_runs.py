@@ -1,0 +1,281 @@
+"""The runs that others made of a lane, as its files and its commits tell of them. Nothing here is ever stored."""
+
+import hashlib
+import time
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import structs
+
+from lanes.commits import read_log
+from lanes.files import modified, signature
+from lanes.history import History
+from lanes.layouts import LAYOUTS
+from lanes.layouts.base import SOLE
+from lanes.model import Commit, LaneSpec, PastRun
+from lanes.run import IMPLEMENT, Run, UnverifiedRun
+from lanes.survey import Site, Survey
+from lanes.text import counted, last_line, one_line
+from runners.agents import AGENTS
+from runners.agents.base import Report
+from runners.logfile import read_lines, size_of
+from runners.own_work import OwnWork
+
+GIT = "git"  # the source of a run that only commits tell of
+
+# All in seconds.
+RECHECK = 30  # finds a change to a file that has told of no run so far
+QUIET = 10  # with no harness in sight, a log that has been still for this long is whole
+ROUNDING = 120  # how far from a run its commit may lie, since files round their times
+NEAR = 30 * 60  # the same, for a run of which only one moment is known
+ONE_SITTING = 10 * 60  # commits that are closer than this are one run
+
+_TAILS = (4 * 1024, 256 * 1024)
+
+
+@dataclass
+class Past:
+    """Others' runs of one lane, and their place among ours."""
+
+    runs: dict[str, UnverifiedRun] = field(default_factory=dict)  # oldest first
+    order: list[str] = field(default_factory=list)  # ours too
+    subjects: dict[str, str] = field(default_factory=dict)  # by commit
+    seen: dict[str, float] = field(default_factory=dict)  # when each run began, those that have since gone too
+    harnessed: bool = False
+
+    @cached_property
+    def in_files(self) -> int:
+        return sum(run.told.source != GIT for run in self.runs.values())
+
+    @cached_property
+    def speaking(self) -> UnverifiedRun | None:
+        """The latest run that has an output, which may yet grow."""
+        return next((run for run in reversed(self.runs.values()) if run.told.log or run.told.output), None)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {run: index for index, run in enumerate(self.order)}
+
+    def neighbour(self, run: str | None, *, earlier: bool) -> str | None:
+        """The run before or after this one. With no run, the last or the first."""
+        if run is None:
+            return self.order[-1 if earlier else 0]
+        index = self._places.get(run, len(self.order)) + (-1 if earlier else 1)
+        return self.order[index] if 0 <= index < len(self.order) else None
+
+    def successor(self, gone: str) -> str | None:
+        """Where to go on after a run whose log was removed, or whose commits turned out to be another run's."""
+        since = self.seen.get(gone)
+        later = (name for name in self.order if since is not None and self._end(name) >= since - ROUNDING)
+        return next(later, None)
+
+    def is_whole(self, run: UnverifiedRun) -> bool:
+        if run is not self.speaking:
+            return True
+        return not self.harnessed and time.time() - (modified(output_file(run)) or 0) > QUIET
+
+    def _end(self, name: str) -> float:
+        return (self.runs[name].ended if name in self.runs else None) or self.seen[name]
+
+
+def all_runs(survey: Survey, site: Site, lane: str) -> list[Run]:
+    """Ours and others', oldest first."""
+    past = past_of(survey, site, lane)
+    ours = {run.id: run for run in survey.record.runs(lane)}
+    runs = [ours.pop(name, None) or _metered(survey, past, past.runs[name]) for name in past.order]
+    return [*runs, *ours.values()]
+
+
+def past_of(survey: Survey, site: Site, lane: str, *, commits: bool = True) -> Past:
+    """Leaving out the `commits` spares the only call to git."""
+    spec = site.specs.get(lane) or site.on_demand.get(lane)
+    if spec is None:
+        return Past()
+    history = site.histories.get(lane) or History()
+    supervised = history.shift is not None and survey.lock(lane).is_held()
+    of_files, of_base = _files_version(survey, spec), site.base and survey.repo.branch_signature(site.base)
+    of_record = history.latest_run, history.since, history.landings, len(history.open_runs), supervised
+
+    def gather() -> Past:
+        told = survey.cache.derive(("told", lane), of_files, lambda: _told(survey, site, spec))
+        made = commits_of(survey, site, spec) if commits else []
+        if not (told or made):
+            return Past()
+        own = survey.cache.derive(
+            ("own work", lane), of_record, lambda: OwnWork(survey.record, lane, supervised=supervised)
+        )
+        theirs = [each for each in told if not own.wrote(each)]
+        return _past(survey, lane, own, theirs, [commit for commit in reversed(made) if not own.made(commit)])
+
+    past = survey.cache.derive(("past", lane, commits), (of_files, of_record, commits and of_base), gather)
+    past.harnessed = lane in site.harnesses
+    return past
+
+
+def commits_of(survey: Survey, site: Site, spec: LaneSpec) -> list[Commit]:
+    """The lane's commits on the base, by their trailer or else by their subject. Newest first."""
+    base, layout = site.base, LAYOUTS[spec.layout]
+    if base is None:
+        return []
+    is_sole = sum(each.layout == spec.layout for each in site.specs.values()) == 1
+    names = (spec.name, SOLE) if is_sole else (spec.name,)
+    tip = survey.repo.branch_signature(base)
+
+    def pick() -> list[Commit]:
+        log = survey.cache.derive("commits", tip, lambda: read_log(survey.repo.git, base))
+        return [commit for commit, lane in log if (lane or layout.lane_of_commit(commit.subject)) in names]
+
+    return survey.cache.derive(("commits", spec.name), (tip, names), pick)
+
+
+def output_file(run: UnverifiedRun) -> Path:
+    return Path(run.workdir, run.told.log or run.told.source)
+
+
+def ending_of(survey: Survey, run: UnverifiedRun) -> Report | None:
+    """What the end of its log says, if the agent has given its result."""
+    path = output_file(run)
+
+    def read() -> Report | None:
+        size = size_of(path)
+        for reach in _TAILS:
+            meter = AGENTS[run.dialect].meter()
+            for line in read_lines(path, max(0, size - reach), size, longest=reach, closed=True)[0]:
+                meter.feed(line.data)
+            if meter.finished:
+                return meter.report(0, "", time.time())
+        return None
+
+    has_result = run.told.log and run.dialect != "text" and size_of(path)
+    return survey.cache.derive(("ending", path), signature(path), read) if has_result else None
+
+
+def _metered(survey: Survey, past: Past, run: UnverifiedRun) -> UnverifiedRun:
+    if not run.told.log:
+        return run
+    report = ending_of(survey, run)
+    ended = (run.ended or modified(output_file(run))) if report or past.is_whole(run) else None
+    if report is None:
+        return structs.replace(run, ended=ended)
+    figures = ("outcome", "detail", "tokens", "usd", "usd_estimated", "subscription", "denials")
+    return structs.replace(
+        run, ended=ended, reason=run.reason or report.detail, **{name: getattr(report, name) for name in figures}
+    )
+
+
+def _files_version(survey: Survey, spec: LaneSpec) -> Hashable:
+    """A few calls to `stat`, however many logs there are: a new one changes their folder."""
+    paths = spec.paths
+    names = {paths.logs, *(name for name in paths.notes if "*" not in name), *_sources(survey, spec.name)} - {""}
+    return int(time.monotonic() / RECHECK), frozenset((name, signature(survey.repo.root / name)) for name in names)
+
+
+def _sources(survey: Survey, lane: str) -> set[str]:
+    return survey.cache.derive(("sources", lane), None, set)
+
+
+def _told(survey: Survey, site: Site, spec: LaneSpec) -> list[PastRun]:
+    told = LAYOUTS[spec.layout].past_runs(survey.place(site, spec.layout), spec)
+    _sources(survey, spec.name).update(each.source for each in told if each.source != each.log)
+    return sorted(told, key=lambda each: each.started)
+
+
+def _past(survey: Survey, lane: str, own: OwnWork, told: list[PastRun], commits: list[Commit]) -> Past:
+    root = survey.repo.root
+    told, loose = _with_commits(root, told, commits)
+    told += _sittings(loose, sorted([*own.starts.values(), *(each.started for each in told)]))
+    runs, repeats = {}, Counter[str]()
+    for each in sorted(told, key=lambda each: each.started):
+        # A log keeps its run's id when a changelog comes to tell of it too.
+        key = each.log or (each.commits[0] if each.source == GIT else f"{each.source} {each.started} {each.number}")
+        repeats[key] += 1
+        name = "past-" + hashlib.sha256(f"{lane} {key} {repeats[key]}".encode(errors="replace")).hexdigest()[:10]
+        runs[name] = _as_run(name, lane, str(root), each)
+    seen: dict[str, float] = survey.cache.derive(("seen", lane), None, dict)
+    seen |= own.starts | {name: run.started for name, run in runs.items()}
+    return Past(runs, _in_order(own, runs) if runs else [], {each.sha: each.subject for each in commits}, seen)
+
+
+def _as_run(name: str, lane: str, root: str, told: PastRun) -> UnverifiedRun:
+    return UnverifiedRun(
+        id=name,
+        lane=lane,
+        host="",
+        started=told.started,
+        ended=told.ended,
+        number=told.number or 0,
+        slot=0,
+        workdir=root,
+        agent="",
+        dialect=told.dialect,
+        role=IMPLEMENT,
+        parent=None,
+        persona=told.persona,
+        reason=told.summary or (told.output and last_line(told.output)),
+        commits=told.commits,
+        told=told,
+    )
+
+
+def _in_order(own: OwnWork, runs: dict[str, UnverifiedRun]) -> list[str]:
+    """Ours keep the record's order. A date in the future, as from another time zone, must not hide them."""
+    ours, starts, soon = list(own.starts), list(own.starts.values()), time.time() + ROUNDING
+    before: dict[int, list[str]] = {}
+    for name, run in runs.items():
+        before.setdefault(bisect_right(starts, run.started) if run.started < soon else 0, []).append(name)
+    return [name for index in range(len(ours) + 1) for name in (*before.get(index, ()), *ours[index : index + 1])]
+
+
+def _with_commits(root: Path, told: list[PastRun], commits: list[Commit]) -> tuple[list[PastRun], list[Commit]]:
+    """Gives each commit to the run that names it, or else to the nearest. Also returns those that are near none."""
+    if not commits:
+        return told, []
+    named = {sha[:7].lower() for each in told for sha in each.commits}
+    told, loose, starts = list(told), [], [each.started for each in told]
+    for commit in (commit for commit in commits if commit.sha[:7] not in named):
+        after = bisect_right(starts, commit.at)
+        near = [
+            (distance, index)
+            for index in (after - 1, after)
+            if 0 <= index < len(told) and (distance := _distance(root, told[index], commit.at)) is not None
+        ]
+        if near:
+            index = min(near)[1]
+            told[index] = structs.replace(told[index], commits=(*told[index].commits, commit.sha))
+        else:
+            loose.append(commit)
+    return told, loose
+
+
+def _distance(root: Path, told: PastRun, at: float) -> float | None:
+    end = max(told.started, told.ended or 0, (told.log and modified(root / told.log)) or 0)
+    distance = max(told.started - at, at - end, 0)
+    return distance if distance <= (ROUNDING if end > told.started else NEAR) else None
+
+
+def _sittings(commits: list[Commit], starts: Sequence[float]) -> list[PastRun]:
+    """Commits that follow each other closely, with no other run begun between them, are taken for one run."""
+    groups: list[list[Commit]] = []
+    for commit in sorted(commits, key=lambda commit: commit.at):
+        last = groups[-1][-1].at if groups else None
+        if (
+            last is None
+            or commit.at - last > ONE_SITTING
+            or bisect_right(starts, last) != bisect_right(starts, commit.at)
+        ):
+            groups.append([])
+        groups[-1].append(commit)
+    return [
+        PastRun(
+            source=GIT,
+            started=group[0].at,
+            ended=group[-1].at,
+            summary=one_line(group[-1].subject) + f" (and {counted(len(group) - 1, 'more commit')})" * (len(group) > 1),
+            commits=tuple(commit.sha for commit in group),
+        )
+        for group in groups
+    ]
