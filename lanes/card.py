@@ -3,10 +3,13 @@
 import re
 from pathlib import Path
 
+from lanes.files import decode, edited, line_end
 from lanes.knowledge_edits import appended
 
 INSTRUCTION_FILES = ("CLAUDE.md", "AGENTS.md")
 BEGIN, END = "<!-- loop-tui:begin -->", "<!-- loop-tui:end -->"
+
+_CARD = re.compile(f"{BEGIN}.*?{END}", re.DOTALL)
 
 
 def instruction_files(root: Path) -> list[str]:
@@ -17,8 +20,12 @@ def instruction_files(root: Path) -> list[str]:
 
 
 def with_card(instructions: bytes, card: str) -> bytes:
-    return appended(instructions, "\n" * bool(instructions) + f"{BEGIN}\n{card}{END}\n")
+    """In place of the one that is there, or else at the end."""
+    block = f"{BEGIN}\n{card}{END}"
+    if _CARD.search(decode(instructions)):
+        return edited(instructions, lambda old: _CARD.sub(lambda _: block.replace("\n", line_end(old)), old, count=1))
+    return appended(instructions, "\n" * bool(instructions) + block + "\n")
 
 
 def without_card(text: str) -> str:
-    return re.sub(f"{BEGIN}.*?{END}", "", text, flags=re.DOTALL)
+    return _CARD.sub("", text)

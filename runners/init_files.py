@@ -15,16 +15,17 @@ Writer = Callable[[bytes | None], bytes]  # what `init` makes of a file, or of i
 
 
 def uncommitted_init_files(repo: Repo) -> list[str]:
-    writers: dict[str, Writer] = {CLAUDE_SETTINGS: with_hooks}
-    loop_files = [SETTINGS_FILES[0]]
+    writers: list[tuple[str, Writer]] = [(CLAUDE_SETTINGS, with_hooks)]
     for layout in LAYOUTS.values():
-        loop_files += layout.method_files()
-        writers |= {path: partial(_created, text) for path, text in layout.agent_commands().items()}
-        writers |= dict.fromkeys(instruction_files(repo.root), partial(_with_card, layout.card()))
-    # The loop's own files are taken as they stand, as long as git has yet to see them.
+        texts = layout.method_files() | layout.agent_commands()
+        writers += [(path, partial(_written, text)) for path, text in texts.items()]
+        if card := layout.card():
+            writers += [(path, partial(_with_card, card)) for path in instruction_files(repo.root)]
+    # Those in the loop's own folder are taken as they stand, as long as git has yet to see them.
+    loop_files = [SETTINGS_FILES[0], *(path for path, _ in writers if path.startswith(".ai/"))]
     paths = repo.git.names("ls-files", "-z", "--others", "--exclude-standard", "--", *loop_files)
-    dirty = repo.git.dirty_paths(*writers)
-    return paths + [path for path in dirty if path in writers and _is_all_ours(repo, path, writers[path])]
+    dirty = set(repo.git.dirty_paths(*(path for path, _ in writers))) - set(paths)
+    return paths + sorted({path for path, write in writers if path in dirty and _is_all_ours(repo, path, write)})
 
 
 def _is_all_ours(repo: Repo, path: str, write: Writer) -> bool:
@@ -36,8 +37,8 @@ def _is_all_ours(repo: Repo, path: str, write: Writer) -> bool:
     return found == expected and (staged == committed or decode(staged or b"") == expected)
 
 
-def _created(text: str, old: bytes | None) -> bytes:
-    return text.encode() if old is None else old
+def _written(text: str, old: bytes | None) -> bytes:
+    return text.encode()
 
 
 def _with_card(card: str, old: bytes | None) -> bytes:

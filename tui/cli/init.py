@@ -3,14 +3,21 @@
 import shlex
 import sys
 from argparse import Namespace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from lanes.errors import UsageError
+from lanes.agent_settings import agent_from_variables
+from lanes.errors import LoopError, UsageError
+from lanes.git import OLDEST_VERSION
+from lanes.lane import Lane
 from lanes.layouts import LAYOUTS
+from lanes.layouts.base import Layout
 from lanes.never_rules import never_rules
-from lanes.scaffold import Scaffold, setting_line
+from lanes.scaffold import Scaffold, layout_for, name_of_new_lane, setting_line, specs_of
+from lanes.setting_values import suggestion
 from lanes.settings import SETTINGS_FILES
-from lanes.survey import Site
+from lanes.survey import Site, Survey
+from runners.agent_process import command_line, find_program
 from runners.hook_settings import CLAUDE_SETTINGS, with_hooks
 from runners.init_files import uncommitted_init_files
 from runners.launch import uncommitted_inputs
@@ -18,40 +25,83 @@ from tui.cli.common import say, survey_of
 
 
 def init(args: Namespace) -> int:
+    if args.layout is not None and args.layout not in LAYOUTS:
+        raise UsageError(f"there is no layout `{args.layout}`; {suggestion(args.layout, LAYOUTS)}")
     survey = survey_of(args)
-    site = survey.site()
-    site.require_sound()
+    before = survey.site()
+    before.require_sound()
+    layout = LAYOUTS[args.layout] if args.layout else layout_for(before)
     lanes = [name.strip() for name in (args.lanes or "").split(",") if name.strip()]
     checks = args.checks or []
     if not all(text.strip() for text in (*checks, *([] if args.goal is None else [args.goal]))):
         raise UsageError("--goal and --check cannot be empty")
+    missing = list(dict.fromkeys(_missing(survey, before, layout, lanes, has_checks=bool(checks))))
+    if missing and args.strict:
+        raise LoopError(f"nothing was written: {'; '.join(missing)}")
     # Read first, so that settings which are refused leave nothing half set up.
     hooked = _hooked_settings(survey.repo.root / CLAUDE_SETTINGS) if args.hooks else None
-    goal = args.goal or (_ask("What should be true when the work is finished?\n> ") if not site.specs else "")
+    is_new = not (specs_of(before, layout) or args.next)
+    goal = args.goal or (_ask("What should be true when the work is finished?\n> ") if is_new else "")
 
-    scaffold = Scaffold(survey, LAYOUTS[args.layout])
+    scaffold = Scaffold(survey, layout, force=args.force, next_round=args.next)
     scaffold.build(goal, checks, lanes)
     if hooked:
         (survey.repo.root / CLAUDE_SETTINGS).write_bytes(hooked)
         scaffold.remarks.append(f"added the hooks to {CLAUDE_SETTINGS}")
     for line in (*scaffold.remarks, *(f"wrote {path}" for path in scaffold.written)):
         say(line)
-    _offer_never_rules(scaffold, site.settings.policy.never)
+    _offer_never_rules(scaffold, before.settings.policy.never)
     site = survey.site()
     _describe(site)
+    for text in missing:
+        say(f"warning: {text}")
 
-    known = [survey.named(name) for name in site.select(lanes)]
+    specs = specs_of(site, layout)
+    if not specs:
+        raise LoopError(f"the files that were kept make no {layout.name} loop; move them, or add --force")
     say()
-    if blank := [lane.spec.paths.task for lane in known if lane.files.task and lane.files.task.unfilled]:
+    if site.specs.keys() - specs.keys() and site.specs.keys() != before.specs.keys():
+        say(f"The lanes are now {', '.join(site.specs)}.")
+    _say_next(survey, site, [survey.lane(site, specs[name]) for name in dict.fromkeys(lanes or specs)], args.folder)
+    return 0
+
+
+def _missing(survey: Survey, site: Site, layout: Layout, lanes: Sequence[str], *, has_checks: bool) -> Iterator[str]:
+    """The prerequisites that are not met."""
+    repo = survey.repo
+    if repo.git.version() < OLDEST_VERSION:
+        yield f"git {'.'.join(map(str, OLDEST_VERSION))} or later is needed"
+    if not repo.git.resolve("HEAD"):
+        yield "the repository has no commit"
+    runner = agent_from_variables(site.variables[layout.name])
+    defaults = {**layout.defaults, **({"agent": runner} if runner else {})}
+    for name in lanes or specs_of(site, layout) or [name_of_new_lane(site, layout)]:
+        policy = site.policies.get(name) or site.settings.policy_of(name, defaults)
+        for agent in filter(None, (policy.agent, policy.reviewer)):
+            program = command_line(agent, skip_permissions=False)[0]
+            if not find_program(program, repo, repo.root, policy.env.get("PATH")):
+                yield f"the agent's program `{program}` was not found"
+        if not (has_checks or (site.toolchain.checks if policy.checks is None else policy.checks)):
+            yield "no check was detected or given"
+
+
+def _say_next(survey: Survey, site: Site, lanes: Sequence[Lane], folder: Path) -> None:
+    if blank := [lane.spec.paths.task for lane in lanes if lane.files.task and lane.files.task.unfilled]:
         say(f"Fill in the goal in {', '.join(blank)}.")
-    uncommitted = uncommitted_inputs(survey, site, known) or (site.on_base and uncommitted_init_files(survey.repo))
-    flags = ["--commit-task"] if uncommitted else []
-    if not all(lane.checks for lane in known):
+    flags = []
+    if any(spec.layout != lanes[0].spec.layout for spec in site.specs.values()):
+        flags += [word for lane in lanes for word in ("--lane", lane.name)]
+    # In place the agent sees the files as they are.
+    apart = [lane for lane in lanes if not lane.policy.in_place]
+    if apart and (uncommitted_inputs(survey, site, apart) or uncommitted_init_files(survey.repo)):
+        flags.append("--commit-task")
+    elif not survey.repo.git.resolve("HEAD"):
+        say("Make a first commit before you start.")
+    if not all(lane.checks for lane in lanes):
         say("Without checks, every change waits for you to accept it. `init --check CMD` sets one.")
         flags.append("--allow-red")
-    place = [] if args.folder == Path() else ["-C", str(args.folder)]
+    place = [] if folder == Path() else ["-C", str(folder)]
     say("Next: " + shlex.join(["loop-tui", *place, "run", *flags]))
-    return 0
 
 
 def _hooked_settings(path: Path) -> bytes | None:

@@ -175,8 +175,9 @@ def test_the_repositorys_own_texts_are_the_ones_in_force(project):
         }
     )
     build(project)
-    lane = project.survey().named("main")
-    guidance = DEFAULT_LAYOUT.guidance(project.root, lane.spec)
+    survey = project.survey()
+    lane = survey.named("main")
+    guidance = DEFAULT_LAYOUT.guidance(survey.place(survey.site(), "compounding"), lane.spec, lane.policy)
     assert (lane.count.limit, guidance.stuck) == (5, "Take a walk")
     assert guidance.method.endswith("Thank the cat")
     assert all(word in guidance.reviewer for word in ("`BLOCKER:`", "`NOTE:`", "`PASS`", "changes nothing"))
