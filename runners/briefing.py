@@ -76,6 +76,7 @@ def brief_for(survey: Survey, site: Site, lane: Lane, workspace: Path, branch: s
         check_timeout=lane.policy.check_timeout,
         task=paths.task if armed else "",
         blocked=paths.blocked,
+        own=[glob for glob in paths.own if glob.startswith(".claude/")],
     )
 
 

@@ -25,7 +25,9 @@ def new_run_id(now: float) -> str:
 
 def agent_name(agent: AgentSettings) -> str:
     if agent.command:
-        return " ".join([Path(word).name for word in agent.command if not word.startswith(("-", "{"))][:2])[:40]
+        # A variable that is set on the command line may hold a key.
+        words = [word for word in agent.command if not word.startswith(("-", "{")) and "=" not in word]
+        return " ".join(Path(word).name for word in words[:2])[:40]
     return " ".join(filter(None, (agent.use, agent.model)))
 
 

@@ -1,12 +1,18 @@
 """What the engine needs to know about an agent program."""
 
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 
 from lanes.agent_settings import AgentSettings
 from lanes.events import Event
 from lanes.model import Outcome, Tokens
+
+# What a run may change: the work, only the files that its brief names, or nothing.
+Access = Literal["work", "notes", "read"]
 
 
 class Report(Struct, frozen=True):
@@ -24,25 +30,46 @@ class Report(Struct, frozen=True):
     words: str = ""  # its closing message
 
 
-class Meter(Protocol):
+class Meter(ABC):
     """Follows one run's output."""
 
-    finished: bool  # the agent has given its result, whether or not it has exited
+    finished = False  # the agent has given its result, whether or not it has exited
+    working = False  # the model has answered, so a hook for the start would have fired by now
+    broken_hook = ""  # what is known of the last hook that broke
 
-    working: bool  # the model has answered, so a hook for the start would have fired by now
-    broken_hook: str  # what is known of the last hook that broke
-
+    @abstractmethod
     def feed(self, line: bytes) -> None: ...
 
+    @abstractmethod
     def report(self, status: int | None, stderr: str, now: float) -> Report: ...
 
+    def outage(self, stderr: str, now: float) -> Report | None:
+        """What the agent is sitting out, for those that would wait without end."""
+        return None
 
-class Agent(Protocol):
-    environment: dict[str, str]
+    def substitution(self, argv: Sequence[str]) -> str:
+        """How the agent says that it runs, where that is not what `argv` asked for."""
+        return ""
 
-    def command(self, settings: AgentSettings, *, skip_permissions: bool, read_only: bool = False) -> list[str]:
-        """The command line. The prompt goes to its stdin."""
 
+class Agent(ABC):
+    streams_hooks = False  # its output tells what the hooks said
+    hooked_by_environment = False  # its own command line has hooks without naming them
+
+    @abstractmethod
+    def command(self, settings: AgentSettings, *, skip_permissions: bool, access: Access = "work") -> list[str]:
+        """The command line, with placeholders. Unless one is `{prompt}`, the prompt goes to its stdin."""
+
+    @abstractmethod
     def events(self, line: bytes) -> list[Event]: ...
 
+    @abstractmethod
     def meter(self) -> Meter: ...
+
+    def environment(self, given: Mapping[str, str], *, skip_permissions: bool, access: Access) -> dict[str, str]:
+        """The run's whole environment."""
+        return dict(given)
+
+    def hook_argument(self, settings_file: Path) -> str:
+        """What `{hook_settings}` stands for."""
+        return str(settings_file)

@@ -23,6 +23,16 @@ _CAUSES: dict[Outcome, str] = {
     "rate_limited": rf'"rate_limit_error"|{_LEAD}api error.{{0,30}}\b429\b',
     "api_error": rf'"overloaded_error"|{_LEAD}(overloaded\W*$|api error)',
 }
+BY_STATUS: dict[int, Outcome] = {401: "auth_error", 402: "billing_error", 403: "auth_error", 429: "rate_limited"}
+# For text that is known to be a provider's error, so that common words count anywhere in it.
+_API_CAUSES: dict[Outcome, str] = {
+    "billing_error": r"insufficient.(quota|balance|credits)|check your plan and billing|out of credits",
+    "usage_limit": r"usage.limit",
+    "auth_error": r"missing environment variable|api.key\b.{0,20}(missing|not valid)|(log|sign) in again",
+    "rate_limited": r"rate.limit|too many requests|resource.exhausted",
+    "api_error": r"overloaded|at capacity|high demand|stream disconnected|connection (failed|refused|reset)"
+    r"|(cannot|unable to) connect|timed out",
+}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _RESET = re.compile(
@@ -46,9 +56,24 @@ def read_complaint(text: str, now: float) -> Report | None:
     return None
 
 
+def read_api_error(text: str, status: int, now: float) -> Report:
+    """The error with which an agent gave up, and its HTTP status if it had one."""
+    detail = one_line(text)
+    complaint = read_complaint(text, now)
+    named = next((outcome for outcome, words in _API_CAUSES.items() if re.search(words, detail, re.IGNORECASE)), None)
+    for outcome in (complaint.outcome if complaint else None, named):
+        if outcome in ("billing_error", "usage_limit"):  # both come with the status of a mere rate limit
+            return Report(outcome, detail, resets_at=reset_time(text, now) if outcome == "usage_limit" else None)
+    outcome = BY_STATUS.get(status) or (complaint.outcome if complaint else named)
+    return Report(outcome or ("api_error" if status >= 500 else "failed"), detail or "it gave no cause")
+
+
 def reset_time(text: str, now: float) -> float | None:
     if epoch := re.search(r"\|(\d{10})\b", text):
         return float(epoch[1])
+    if wait := re.search(r"(?:resets?|try again) in ((?:\d{1,3} ?[dhm][a-z]*,? ?(?:and )?)+)", text, re.IGNORECASE):
+        units = {"d": 86400, "h": 3600, "m": 60}
+        return now + sum(int(count) * units[unit] for count, unit in re.findall(r"(\d+) ?([dhm])", wait[1].lower()))
     found = _RESET.search(text)
     if found is None:
         return None

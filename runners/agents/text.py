@@ -6,7 +6,7 @@ from lanes.agent_settings import AgentSettings
 from lanes.errors import UsageError
 from lanes.events import Event
 from lanes.text import last_line
-from runners.agents.base import Report
+from runners.agents.base import Access, Agent, Meter, Report
 from runners.agents.complaints import exit_text, read_complaint
 
 NOT_RUNNABLE = (126, 127)  # what a shell or `env` exits with
@@ -18,10 +18,7 @@ def text_events(line: bytes) -> list[Event]:
     return [Event("text", text)] if text else []
 
 
-class TextMeter:
-    finished = working = False
-    broken_hook = ""
-
+class TextMeter(Meter):
     def __init__(self) -> None:
         self.last_lines: deque[bytes] = deque(maxlen=200)
 
@@ -39,11 +36,8 @@ class TextMeter:
         return Report("launch_error" if status in NOT_RUNNABLE and not stdout else "failed", detail)
 
 
-class Text:
-    def __init__(self) -> None:
-        self.environment: dict[str, str] = {}
-
-    def command(self, settings: AgentSettings, *, skip_permissions: bool, read_only: bool = False) -> list[str]:
+class Text(Agent):
+    def command(self, settings: AgentSettings, *, skip_permissions: bool, access: Access = "work") -> list[str]:
         raise UsageError("an agent whose output is text needs a `command`")
 
     def events(self, line: bytes) -> list[Event]:

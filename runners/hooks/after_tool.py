@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from lanes.globs import matches
-from runners.hooks.call import EDITING_TOOLS, Call, Reply, tell_operator
+from runners.hooks.call import Call, Reply
 from runners.hooks.wiring import LESSON
 
 EDIT_TIMEOUT = 30
@@ -16,24 +17,27 @@ USUAL_WINDOW = 200_000
 MOST_LESSONS = 3  # at one moment; the rest keep until they match again
 _TRANSCRIPT_TAIL = 512 * 1024
 _CONTEXT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_SANDBOXED = re.compile(r"[:\]] (?:Read-only file system|Operation not permitted)\b", re.IGNORECASE)
 
 
 def after_tool(call: Call) -> Reply:
-    complaints = list(_tidy(call))
+    if "turn_id" in call.fields and _SANDBOXED.search(_output(call)[-300:]):
+        call.ledger.add("sandboxed", command=call.command[:1000])  # Codex leaves such a command out of its stream
+    complaints = [text for path in call.edited for text in _tidy(call, path)]
     return call.context([*complaints, *lessons_for(call, "\n".join([_output(call), *complaints])), *_reminders(call)])
 
 
 def lessons_for(call: Call, output: str) -> list[str]:
-    path = call.brief.inside(call.path) if call.path else None
+    paths = list(filter(None, map(call.brief.inside, call.paths)))
     lessons: list[str] = []
     for cue in call.brief.cues:
         erred = cue.error_in(output)
         if erred and call.ledger.happened(cue.id):
             call.ledger.add("recurred", id=cue.id)
-        wanted = erred or (path and cue.concerns_file(path)) or cue.concerns_command(call.command)
+        wanted = erred or any(map(cue.concerns_file, paths)) or cue.concerns_command(call.command)
         if wanted and len(lessons) < MOST_LESSONS and call.ledger.fire(cue):
             lessons.append(cue.lesson)
-            tell_operator(f"{LESSON}{cue.title}  {cue.text.partition(chr(10))[0][:200]}")
+            call.tell_operator(f"{LESSON}{cue.title}  {cue.text.partition(chr(10))[0][:200]}")
     return lessons
 
 
@@ -42,25 +46,27 @@ def _output(call: Call) -> str:
     if ".ai/" in call.command and "error" not in call.fields:
         return ""
     response = call.fields.get("tool_response")
+    if isinstance(response, str) and call.tool == "Bash":
+        return response
     streams = (response.get("stdout"), response.get("stderr")) if isinstance(response, dict) else ()
     return "\n".join(str(text) for text in (call.fields.get("error"), *streams) if text)
 
 
-def _tidy(call: Call) -> Iterator[str]:
-    """Format and lint the one file that was edited."""
-    path = call.brief.inside(call.path) if call.tool in EDITING_TOOLS and call.path else None
-    if path is None or "error" in call.fields or not Path(call.path).is_file():
+def _tidy(call: Call, absolute: str) -> Iterator[str]:
+    """Format and lint a file that was edited."""
+    path, file = call.brief.inside(absolute), Path(absolute)
+    if path is None or "error" in call.fields or not file.is_file():
         return
     lines = [
         line for glob, lines in call.brief.after_edit.items() if matches(path, (glob, f"**/{glob}")) for line in lines
     ]
-    before = Path(call.path).read_bytes() if lines else b""
+    before = file.read_bytes() if lines else b""
     for line in lines:
         if failure := call.run(line, EDIT_TIMEOUT, FILE=f"./{path}"):
-            tell_operator(f"lint errors in {path} were handed back")
+            call.tell_operator(f"lint errors in {path} were handed back")
             yield f"After your edit of {path}, {failure}"
             break
-    if lines and Path(call.path).is_file() and Path(call.path).read_bytes() != before:
+    if lines and file.is_file() and file.read_bytes() != before:
         yield f"{path} was formatted after your edit; read it again before you edit it."
 
 
@@ -70,10 +76,10 @@ def _reminders(call: Call) -> Iterator[str]:
         return  # a sub-agent can neither wrap up nor hand off
     handoff = f"get the checks green, write the handoff in {brief.task}, commit, and end the run."
     if brief.wrap_up_at is not None and time.monotonic() >= brief.wrap_up_at and ledger.first("wrap-up"):
-        tell_operator("reminded to wrap up")
+        call.tell_operator("reminded to wrap up")
         yield f"Time to wrap up: this run will soon be stopped. Begin nothing new; {handoff}"
     if not ledger.happened("handoff") and (share := _context_share(call)) >= HANDOFF_SHARE and ledger.first("handoff"):
-        tell_operator(f"reminded to hand off, at {share:.0%} of its context")
+        call.tell_operator(f"reminded to hand off, at {share:.0%} of its context")
         yield f"Time to hand off: {share:.0%} of your context is used. Finish the step in hand, {handoff}"
 
 
@@ -86,6 +92,12 @@ def _context_share(call: Call) -> float:
     except OSError:
         return 0
     for line in reversed(lines):
+        if b'"last_token_usage"' in line:  # Codex's transcript
+            try:
+                info = json.loads(line)["payload"]["info"]
+                return float(info["last_token_usage"]["input_tokens"] / (info["model_context_window"] or window))
+            except (ValueError, LookupError, TypeError):
+                continue
         if b'"usage"' in line:
             try:
                 entry = json.loads(line)

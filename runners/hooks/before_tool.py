@@ -1,42 +1,56 @@
 """Denies a destructive command, or a write where the lane has no business."""
 
-from functools import partial
 from pathlib import Path
 
 from lanes.globs import matches
 from lanes.side_effects import Objection, objection
 from runners.hooks.brief import Brief, below
-from runners.hooks.call import EDITING_TOOLS, Call, Reply, tell_operator
-
-_REVIEWER = Objection("protected_path", "a reviewer changes nothing", "leaving `reviewer` unset")
+from runners.hooks.call import Call, Reply
+from runners.hooks.own_files import advice, is_own
 
 
 def before_tool(call: Call) -> Reply:
-    brief, found = call.brief, None
-    if call.tool in EDITING_TOOLS and call.path:
-        found = _may_write(brief, call.path)
-        if brief.writable is not None and brief.inside(call.path) is None:
-            found = _REVIEWER
-    elif call.command:
+    brief, written = call.brief, list(call.edited)
+    found = next(filter(None, (_may_edit(brief, path) for path in written)), None)
+    if found is None and call.command:
         from runners.guard import Scope, judge
+
+        def may_write(path: str) -> Objection | None:
+            written.append(path)
+            return _may_write(brief, path)
 
         rules = brief.territory
         scope = Scope(
             *(brief.workspace, call.cwd, brief.branch, brief.branches, rules.never, rules.allow),
             read_only=brief.writable is not None,
-            may_write=partial(_may_write, brief),
+            may_write=may_write,
             checkout=brief.checkout,
         )
         found = judge(call.command, scope)
     if found is None:
-        return None
+        # Claude Code is about to refuse this itself, without saying what would work.
+        way = advice(call) if any(is_own(brief, path) for path in written) else ""
+        return _denial(way) if way else None
 
     reason = f"{found.reason.rstrip('.')}. The operator could allow it in .ai/loop.yaml {found.way}."
     call.ledger.add("denied", gate=found.gate, reason=reason)
-    tell_operator(f"denied: {reason}")
-    advice = "Do not look for a way round it: do the task without it, or ask."
-    decision = {"permissionDecision": "deny", "permissionDecisionReason": f"Denied by loop-tui: {reason} {advice}"}
+    call.tell_operator(f"denied: {reason}")
+    return _denial(f"Denied by loop-tui: {reason} Do not look for a way round it: do the task without it, or ask.")
+
+
+def _denial(reason: str) -> Reply:
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+
+def _only_reviews(brief: Brief) -> Objection:
+    but = f" but {', '.join(brief.writable)}" if brief.writable else ""
+    return Objection("protected_path", f"a reviewer changes nothing{but}", "leaving `reviewer` unset")
+
+
+def _may_edit(brief: Brief, absolute: str) -> Objection | None:
+    outside = brief.writable is not None and brief.inside(absolute) is None
+    return _only_reviews(brief) if outside else _may_write(brief, absolute)
 
 
 def _may_write(brief: Brief, absolute: str) -> Objection | None:
@@ -44,7 +58,7 @@ def _may_write(brief: Brief, absolute: str) -> Objection | None:
     if path is None and below(absolute, brief.checkout) is None:
         return None
     if brief.writable is not None:
-        return None if path and matches(path, brief.writable) else _REVIEWER
+        return None if path and matches(path, brief.writable) else _only_reviews(brief)
     if path is None:
         reason = f"{absolute} is in the operator's checkout; your own copy is under {brief.workspace}"
         return objection("protected_path", reason, territory.allow)

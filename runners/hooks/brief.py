@@ -28,6 +28,7 @@ class Brief(NamedTuple):
     blocked: Sequence[str] = ()
     wrap_up_at: float | None = None  # on the monotonic clock
     writable: Sequence[str] | None = None  # for a reviewer: all that it may change
+    own: Sequence[str] = ()  # globs of the lane's loop files under `.claude/`
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

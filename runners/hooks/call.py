@@ -1,6 +1,7 @@
 """One call of a hook: what it was told, and how it answers."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,8 +9,10 @@ from typing import Any, NamedTuple
 from runners.hooks.brief import Brief, Ledger
 from runners.hooks.wiring import NOTE
 
-EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch")
 OUTPUT_KEPT = 3000
+
+_PATCHED = re.compile(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)", re.MULTILINE)
 
 Reply = dict[str, Any] | None
 
@@ -29,13 +32,25 @@ class Call(NamedTuple):
 
     @property
     def command(self) -> str:
-        return str(self._input.get("command") or "")
+        return "" if self.tool == "apply_patch" else str(self._input.get("command") or "")
 
     @property
-    def path(self) -> str:
-        """The absolute path that the tool reads or writes, if it names one."""
+    def paths(self) -> list[str]:
+        """The absolute paths that the tool reads or writes, where it names them."""
         path = self._input.get("file_path") or self._input.get("notebook_path")
-        return os.path.join(self.cwd, os.path.expanduser(path)) if path else ""  # noqa: PTH111, PTH118
+        names = [path] if path else [name.strip() for name in _PATCHED.findall(self._patch)]
+        return [os.path.join(self.cwd, os.path.expanduser(name)) for name in names]  # noqa: PTH111, PTH118
+
+    @property
+    def edited(self) -> list[str]:
+        return self.paths if self.tool in EDITING_TOOLS or self._patch else []
+
+    @property
+    def _patch(self) -> str:
+        """Codex also takes one as a shell line."""
+        text = str(self._input.get("command") or "")
+        is_patch = self.tool == "apply_patch" or re.search(r"(?:^|[;&|])\s*apply_?patch\s", text, re.MULTILINE)
+        return text if is_patch else ""
 
     @property
     def _input(self) -> dict[str, Any]:
@@ -45,6 +60,12 @@ class Call(NamedTuple):
         """Words for the model."""
         output = {"hookEventName": self.fields["hook_event_name"], "additionalContext": "\n\n".join(texts)}
         return {"hookSpecificOutput": output} if texts else None
+
+    def tell_operator(self, text: str) -> None:
+        """Claude Code passes stderr on; for other agents the ledger is read."""
+        line = " ".join(text.split())
+        print(NOTE + line, file=sys.stderr)
+        self.ledger.add("note", text=line)
 
     def run(self, line: str, timeout: float, **env: str) -> str | None:
         """Run a shell line in the workspace. Returns how it failed, if it did."""
@@ -72,7 +93,3 @@ class Call(NamedTuple):
                 how = f"timed out after {timeout:g}s"
             output.seek(max(0, output.seek(0, os.SEEK_END) - OUTPUT_KEPT))
             return f"`{line}` {how}:\n{output.read().decode('utf-8', 'replace').strip()}"
-
-
-def tell_operator(text: str) -> None:
-    print(NOTE + " ".join(text.split()), file=sys.stderr)

@@ -9,30 +9,33 @@ from typing import Any
 from runners.hooks.after_tool import after_tool, lessons_for
 from runners.hooks.before_tool import before_tool
 from runners.hooks.brief import Brief, Ledger
-from runners.hooks.call import Call, Reply, tell_operator
+from runners.hooks.call import Call, Reply
+from runners.hooks.own_files import advice
 
 MOST_SEND_BACKS = 3
 
 
-def answer(brief_for: Callable[[dict[str, Any]], tuple[Brief, Ledger] | None]) -> int:
+def answer(brief_for: Callable[[dict[str, Any]], tuple[Brief, Ledger] | None], mishaps: Ledger | None = None) -> int:
     try:
         fields = json.loads(sys.stdin.buffer.read().decode("utf-8", "replace"))
         handler = _HANDLERS.get(fields["hook_event_name"])
         if handler and (known := brief_for(fields)) and (reply := handler(Call(fields, *known))):
             print(json.dumps(reply))
     except Exception as error:
-        print(f"{type(error).__name__}: {error}", file=sys.stderr)
+        print(cause := f"{type(error).__name__}: {error}", file=sys.stderr)
+        if mishaps:
+            mishaps.add("broke", cause=cause)
         return 1  # only 2 would block
     return 0
 
 
 def answer_for_run(folder: str) -> int:
-    return answer(lambda _: (Brief.load(Path(folder)), Ledger(Path(folder))))
+    return answer(lambda _: (Brief.load(Path(folder)), Ledger(Path(folder))), Ledger(Path(folder)))
 
 
 def _start(call: Call) -> Reply:
     call.ledger.first("start")
-    return call.context([call.brief.opening] if call.brief.opening else [])
+    return call.context([text for text in (call.brief.opening, advice(call)) if text])
 
 
 def _stop(call: Call) -> Reply:
@@ -47,11 +50,12 @@ def _stop(call: Call) -> Reply:
     if failure is None:
         return None
     ledger.add("sent back", turn=turn)
-    tell_operator(f"sent back ({sent_back + 1} of {MOST_SEND_BACKS}): {failure.partition(chr(10))[0].rstrip(':')}")
-    advice = "Mend the cause. If you cannot, write down what you tried and hand off, or ask."
+    cause = failure.partition("\n")[0].rstrip(":")
+    call.tell_operator(f"sent back ({sent_back + 1} of {MOST_SEND_BACKS}): {cause}")
+    way_on = "Mend the cause. If you cannot, write down what you tried and hand off, or ask."
     return {
         "decision": "block",
-        "reason": "\n\n".join([f"The checks are red. {failure}", *lessons_for(call, failure), advice]),
+        "reason": "\n\n".join([f"The checks are red. {failure}", *lessons_for(call, failure), way_on]),
     }
 
 

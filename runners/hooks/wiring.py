@@ -3,7 +3,7 @@
 NOTE = "loop-tui: "  # begins a line of a hook's stderr that is meant for the operator's screen
 LESSON = "lesson "  # begins such a note when it tells of one
 SETTINGS = "{hook_settings}"  # in a command line, the file that passes the hooks
-IN_A_RUN = "LOOP_TUI_HOOKED"  # set for an agent that has been passed its own hooks
+IN_A_RUN = "LOOP_TUI_HOOKED"  # set, to their settings file, for an agent that has been passed its own hooks
 TOOL_TIMEOUT = 120
 
 

@@ -16,10 +16,10 @@ from tests.support.programs import kill_all, require, require_unshare
 LAUNCHER = """\
 #!/bin/sh
 if [ "$({readlink} /proc/self/ns/net)" != {namespace} ]; then
-    echo "this claude only runs through ScriptedClaude.inside()" >&2
+    echo "this agent only runs through ScriptedClaude.inside()" >&2
     exit 1
 fi
-exec {claude} "$@"
+exec {program} "$@"
 """
 
 
@@ -29,6 +29,8 @@ class ScriptedClaude:
     `env` is a whole environment, with a throw-away HOME and `bin` first on PATH. Never add os.environ to it.
     """
 
+    PROGRAMS = ("claude",)
+
     def __init__(self, tmp_path, turns):
         self._folder = Path(tempfile.mkdtemp(prefix="claude-", dir=tmp_path))
         self._turns = turns
@@ -36,7 +38,7 @@ class ScriptedClaude:
         self.bin = self._folder / "bin"
 
     def __enter__(self):
-        claude, nsenter, ip, readlink = map(require, ["claude", "nsenter", "ip", "readlink"])
+        nsenter, ip, readlink, *programs = map(require, ["nsenter", "ip", "readlink", *self.PROGRAMS])
         root = os.geteuid() == 0
         unshare = require_unshare("-n" if root else "-rn")
         for name in ("bin", "home", "tmp"):
@@ -58,10 +60,11 @@ class ScriptedClaude:
             # Held open, so that no other namespace can get its number while we kill by it.
             cleanup.enter_context(Path(f"/proc/{server.pid}/ns/net").open("rb"))
             cleanup.callback(kill_all, lambda process: _namespace(process.pid) == namespace)
-            words = {"claude": claude, "readlink": readlink, "namespace": namespace}
-            launcher = self.bin / "claude"
-            launcher.write_text(LAUNCHER.format_map({name: shlex.quote(word) for name, word in words.items()}))
-            launcher.chmod(0o755)
+            for name, program in zip(self.PROGRAMS, programs, strict=True):
+                words = {"program": program, "readlink": readlink, "namespace": namespace}
+                launcher = self.bin / name
+                launcher.write_text(LAUNCHER.format_map({key: shlex.quote(word) for key, word in words.items()}))
+                launcher.chmod(0o755)
             self._cleanup = cleanup.pop_all()
         as_user = [] if root else ["--user", "--preserve-credentials"]
         self._enter = [nsenter, "--target", str(server.pid), "--net", *as_user, "--"]

@@ -1,11 +1,12 @@
-"""A scripted model on 127.0.0.1 that speaks Anthropic's Messages API. It prints its port when it is ready.
+"""A scripted model on 127.0.0.1 that speaks Anthropic's Messages API and OpenAI's Responses API. It prints its port.
 
 The script is a list of turns, one for each request that offers tools. The last turn repeats for ever.
   reply:  {"text": "hi", "thinking": "hm", "tools": [{"name": "Bash", "input": {"command": "ls"}}]}
   error:  {"status": 429, "error": {"type": "rate_limit_error", "message": "slow down"}}
   extras: "usage": {"in": 100, "out": 20, "cache_read": 0, "cache_write": 0}, "headers": {...},
           "delay": seconds, "stop_reason": "max_tokens", "cut": true (drop the stream half-way)
-For sub-agents the script is {"main": [...], "MARK": [...]}: MARK in the first user message picks that list.
+`in` is uncached input. A tool whose input is a string is a free-form tool of the Responses API.
+For sub-agents the script is {"main": [...], "MARK": [...]}: MARK in the prompt picks that list.
 A request that offers no tools (a title, a summary) gets a canned reply and uses up no turn.
 """
 
@@ -32,13 +33,18 @@ class Script:
 
     def take(self, body):
         """The request's number and the turn that answers it."""
-        first = json.dumps(next((message for message in body["messages"] if message["role"] == "user"), ""))
+        said = [message for message in conversation(body) if message.get("role") == "user"]
+        first = json.dumps(said[:1] if "messages" in body else said)  # Codex puts words of its own before the prompt
         mark = next((mark for mark in self._turns if mark != "main" and mark in first), "main")
         with self._lock:
             if self._log:
                 with self._log.open("a") as log:
                     log.write(json.dumps(body) + "\n")
             return next(self._numbers), next(self._turns[mark]) if body.get("tools") else SIDE_TURN
+
+
+def conversation(body):
+    return body.get("messages") or body["input"]
 
 
 def reply(number, turn, model):
@@ -90,6 +96,39 @@ def stream(message):
     yield {"type": "message_stop"}
 
 
+def response_stream(number, turn, model):
+    """The events of a reply in the Responses API, where `input_tokens` includes the cached ones."""
+    usage = USAGE | turn.get("usage", {})
+    items = []
+    if "thinking" in turn:
+        summary = [{"type": "summary_text", "text": turn["thinking"]}]
+        items.append({"type": "reasoning", "id": f"rs_{number}", "summary": summary})
+    if "text" in turn:
+        content = [{"type": "output_text", "text": turn["text"], "annotations": []}]
+        items.append({"type": "message", "id": f"msg_{number}", "role": "assistant", "content": content})
+    for index, tool in enumerate(turn.get("tools", [])):
+        call = {"id": f"fc_{number}_{index}", "call_id": f"call_{number}_{index}", "name": tool["name"]}
+        if isinstance(tool["input"], str):
+            items.append({"type": "custom_tool_call", **call, "input": tool["input"]})
+        else:
+            items.append({"type": "function_call", **call, "arguments": json.dumps(tool["input"])})
+    counts = {
+        "input_tokens": usage["in"] + usage["cache_read"],
+        "input_tokens_details": {"cached_tokens": usage["cache_read"]},
+        "output_tokens": usage["out"],
+        "total_tokens": usage["in"] + usage["cache_read"] + usage["out"],
+    }
+    response = {"id": f"resp_{number}", "object": "response", "model": model}
+    yield {"type": "response.created", "response": response | {"status": "in_progress"}}
+    for index, item in enumerate(items):
+        yield {"type": "response.output_item.added", "output_index": index, "item": item}
+        yield {"type": "response.output_item.done", "output_index": index, "item": item}
+    yield {
+        "type": "response.completed",
+        "response": response | {"status": "completed", "output": items, "usage": counts},
+    }
+
+
 class Handler(BaseHTTPRequestHandler):
     def log_message(self, *args):
         pass
@@ -104,7 +143,7 @@ class Handler(BaseHTTPRequestHandler):
         path = self.path.partition("?")[0]
         if path.endswith("/count_tokens"):
             self.send(200, '{"input_tokens": 100}')
-        elif path.endswith("/messages"):
+        elif path.endswith(("/messages", "/responses")):
             self.answer(json.loads(raw))
         else:
             self.send(404, "{}")
@@ -118,7 +157,8 @@ class Handler(BaseHTTPRequestHandler):
             error = turn.get("error", {"type": "api_error", "message": "a scripted error"})
             self.send(turn["status"], json.dumps({"type": "error", "error": error}), headers)
         elif body.get("stream"):
-            events = itertools.islice(stream(message), 3 if turn.get("cut") else None)
+            whole = stream(message) if "messages" in body else response_stream(number, turn, body.get("model"))
+            events = itertools.islice(whole, 3 if turn.get("cut") else None)
             text = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
             self.send(200, text, headers, "text/event-stream")
         else:

@@ -1,23 +1,27 @@
 """Claude Code."""
 
+from collections.abc import Mapping
+
 from lanes.agent_settings import AgentSettings
 from lanes.events import Event
+from runners.agents.base import Access, Agent
 from runners.agents.claude.events import read_events
 from runners.agents.claude.meter import ClaudeMeter
 from runners.hooks.wiring import SETTINGS
 
-# The sub-agent tool goes by both of the last two names.
-DEFAULT_TOOLS = ("Bash", "Edit", "Write", "Read", "Glob", "Grep", "Agent", "Task")
-REVIEWER_TOOLS = ("Bash", "Read", "Glob", "Grep")
+# The sub-agent tool goes by two names, Agent and Task.
+_TOOLS: dict[Access, tuple[str, ...]] = {
+    "work": ("Bash", "Edit", "Write", "Read", "Glob", "Grep", "Agent", "Task"),
+    "notes": ("Bash", "Edit", "Write", "Read", "Glob", "Grep"),
+    "read": ("Bash", "Read", "Glob", "Grep"),
+}
 
 
-class Claude:
-    def __init__(self) -> None:
-        # A background task would keep the process alive after its result.
-        self.environment = {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
+class Claude(Agent):
+    streams_hooks = True
 
-    def command(self, settings: AgentSettings, *, skip_permissions: bool, read_only: bool = False) -> list[str]:
-        tools = (REVIEWER_TOOLS if read_only else DEFAULT_TOOLS) if settings.tools is None else settings.tools
+    def command(self, settings: AgentSettings, *, skip_permissions: bool, access: Access = "work") -> list[str]:
+        tools = _TOOLS[access] if settings.tools is None else settings.tools
         allowed = [f"--allowedTools={','.join(tools)}"] if tools else []
         return [
             *("claude", "-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"),
@@ -26,6 +30,10 @@ class Claude:
             *("--settings", SETTINGS, "--include-hook-events"),
             *(["--model", settings.model] if settings.model else []),
         ]
+
+    def environment(self, given: Mapping[str, str], *, skip_permissions: bool, access: Access) -> dict[str, str]:
+        # A background task would keep the process alive after its result.
+        return {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1", **given}
 
     def events(self, line: bytes) -> list[Event]:
         return read_events(line)

@@ -1,6 +1,6 @@
 """Follows Claude Code's stream for the outcome, the tokens and the cost."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import structs
 
@@ -8,9 +8,10 @@ from lanes.model import Outcome, Tokens
 from lanes.text import last_line, one_line, plain
 from runners.agents.base import Report
 from runners.agents.claude.events import broken_hook, subject_of
-from runners.agents.complaints import read_complaint
+from runners.agents.claude.substitution import substitution
+from runners.agents.complaints import BY_STATUS, read_complaint
 from runners.agents.fields import Fields
-from runners.agents.text import TextMeter
+from runners.agents.stream import StreamMeter
 
 _BY_ENDING: dict[str, Outcome] = {
     "max_turns": "max_turns",
@@ -24,17 +25,15 @@ _BY_ERROR: dict[str, Outcome] = {
     "rate_limit": "rate_limited",
     "server_error": "api_error",
 }
-_BY_STATUS: dict[int, Outcome] = {401: "auth_error", 402: "billing_error", 403: "auth_error", 429: "rate_limited"}
 _USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _MODEL_USAGE = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
-class ClaudeMeter:
+class ClaudeMeter(StreamMeter):
     def __init__(self) -> None:
-        self.finished = self.working = False
-        self._words = self.broken_hook = ""
-        self._prose = TextMeter()
-        self._spoke = False
+        super().__init__()
+        self._words = ""
+        self._init = Fields(None)
         self._subscription = False
         self._calls: dict[str, Tokens] = {}  # by message id: usage repeats on each of a message's events
         self._context: int | None = None
@@ -43,14 +42,7 @@ class ClaudeMeter:
         self._ending = Fields(None)  # the result that says how it ended
         self._totals = Fields(None)  # the last result; its figures include the earlier ones
 
-    def feed(self, line: bytes) -> None:
-        message = Fields.parse(line)
-        kind = message.text("type")
-        if not kind:
-            if not line.startswith(b'{"'):  # an event that was cut short may quote anything
-                self._prose.feed(line)
-            return
-        self._spoke = True
+    def take(self, kind: str, message: Fields) -> None:
         if kind == "assistant":
             self._on_assistant(message)
         elif kind == "stream_event" and message["event"].text("type") == "message_delta":
@@ -60,6 +52,7 @@ class ClaudeMeter:
             self._limit = message["rate_limit_info"]
             self._subscription = True
         elif message.text("subtype") == "init":
+            self._init = message
             self._subscription |= message.text("apiKeySource") == "none"
         elif broken := broken_hook(message):
             self.broken_hook = broken
@@ -68,6 +61,9 @@ class ClaudeMeter:
             if not (self.finished and message.text("terminal_reason").startswith("aborted")):
                 self._ending = message
             self._totals, self.finished = message, True
+
+    def substitution(self, argv: Sequence[str]) -> str:
+        return substitution(argv, self._init.text("model"), self._init.text("permissionMode"))
 
     def _on_assistant(self, message: Fields) -> None:
         self.finished, self._error = False, message.text("error")
@@ -84,7 +80,7 @@ class ClaudeMeter:
         models = [Fields(usage) for usage in self._totals["modelUsage"].raw.values()]
         denials = self._totals.each("permission_denials")
         return structs.replace(
-            self._by_result(now) if self.finished else self._without_result(status, stderr, now),
+            self._by_result(now) if self.finished else self._cut_short(status, stderr, now),
             tokens=self._tokens(models),
             usd=self._totals.number("total_cost_usd"),
             # Calls made after the last result are not in its cost.
@@ -124,7 +120,7 @@ class ClaudeMeter:
             return Report("usage_limit", detail, resets_at=resets_at)
         if complaint and complaint.outcome == "usage_limit":
             return complaint
-        if outcome := _BY_ERROR.get(self._error) or _BY_STATUS.get(result.count("api_error_status")):
+        if outcome := _BY_ERROR.get(self._error) or BY_STATUS.get(result.count("api_error_status")):
             return Report(outcome, detail)
         if result.text("startup_failure_reason"):
             return Report("launch_error", detail)
@@ -135,16 +131,10 @@ class ClaudeMeter:
         moment = self._limit.number("resetsAt")
         return moment if moment and moment < now + 366 * 86400 else None
 
-    def _without_result(self, status: int | None, stderr: str, now: float) -> Report:
+    def _cut_short(self, status: int | None, stderr: str, now: float) -> Report:
         if self._limit.text("status") == "rejected" and status != 0:
             return Report("usage_limit", "the usage limit is reached", resets_at=self._resets_at(now))
-        report = self._prose.report(status, stderr, now)
-        if report.outcome == "success":
-            return Report("failed", "it exited without a result")
-        silent = not self._spoke and not self._prose.last_lines
-        if report.outcome == "failed" and status == 1 and silent and stderr.strip():
-            return Report("launch_error", last_line(stderr))
-        return structs.replace(report, outcome="failed") if report.outcome == "launch_error" and self._spoke else report
+        return self.without_result(status, stderr, now)
 
 
 def _sum(usages: Iterable[Fields], keys: Iterable[str]) -> Tokens:

@@ -1,56 +1,25 @@
-import json
 import shlex
-from pathlib import Path
 
 import msgspec
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from lanes.agent_settings import AgentSettings
-from lanes.text import plain
-from lanes.times import clock_time, iso
 from runners.agents import AGENTS
+from tests.support.recordings import EXPECTED, NOW, OUTCOMES, RECORDINGS, events_in, lines_of, meter_of
 
-RECORDINGS = Path(__file__).with_name("recordings")
-EXPECTED = json.loads((RECORDINGS / "expected.json").read_text())
-# Only the engine knows whether it sent the signal.
-OUTCOMES = {"interrupted": "failed", "killed": "failed", "success_with_denials": "success"}
-NOW = 1_798_198_000
 CLAUDE = AGENTS["claude"]
 
 
 def recorded(name):
-    return (RECORDINGS / f"claude-{name}.jsonl").read_bytes().splitlines()
+    return lines_of(f"claude-{name}")
 
 
-def report_of(lines, status=0, stderr="", agent=CLAUDE):
-    meter = agent.meter()
-    for line in lines:
-        meter.feed(line if isinstance(line, bytes) else json.dumps(line).encode())
-    return meter.report(status, stderr, NOW)
+def report_of(lines, status=0):
+    return meter_of("claude", lines).report(status, "", NOW)
 
 
 def events_of(name):
-    return [event for line in recorded(name) for event in CLAUDE.events(line)]
-
-
-def test_every_recording_has_an_expected_result():
-    assert {path.name for path in RECORDINGS.glob("*.jsonl")} == set(EXPECTED)
-
-
-@pytest.mark.parametrize("name", EXPECTED)
-def test_a_recording_gives_its_outcome_and_figures(name):
-    expected = EXPECTED[name]
-    report = report_of((RECORDINGS / name).read_bytes().splitlines(), expected["exit_code"], expected.get("stderr", ""))
-    assert report.outcome == OUTCOMES.get(expected["outcome"], expected["outcome"])
-    assert bool(report.denials) == (expected["outcome"] == "success_with_denials")
-    assert msgspec.to_builtins(report.tokens) == expected["tokens"]
-    assert report.usd == pytest.approx(expected["cost_usd"])
-    assert not report.usd_estimated
-    assert report.context_tokens == expected["context_tokens"]
-    assert report.resets_at == expected.get("resets_at")
-    assert report.subscription == (expected["outcome"] == "usage_limit")
+    return events_in("claude", recorded(name))
 
 
 @pytest.mark.parametrize("name", ["tool-commit", "max-budget", "sigint", "root-refused"])
@@ -161,43 +130,27 @@ def test_permissions_are_skipped_only_when_asked():
     assert "--dangerously-skip-permissions" in CLAUDE.command(AgentSettings(), skip_permissions=True)
 
 
-def assert_survives(lines):
-    for agent in AGENTS.values():
-        for event in (event for line in lines for event in agent.events(line)):
-            assert isinstance(event.text, str)
-            assert event.at is None or (iso(event.at) and clock_time(event.at, NOW))
-        report = report_of(lines, 1, agent=agent)
-        assert report.detail == plain(report.detail)
-        assert report.resets_at is None or clock_time(report.resets_at, NOW)
-        assert msgspec.json.decode(msgspec.json.encode(report), type=type(report)) == report
-
-
-def with_one_value_replaced(value, odd):
-    yield odd
-    if isinstance(value, dict):
-        for key, child in value.items():
-            yield from ({**value, key: other} for other in with_one_value_replaced(child, odd))
-    elif isinstance(value, list) and value:
-        yield from ([other, *value[1:]] for other in with_one_value_replaced(value[0], odd))
-
-
-@pytest.mark.parametrize("odd", [None, True, -1, 9e14, float("nan"), "\ud800\x1b[2J", "9999-12-31T23:59-23:00", [[]]])
-def test_no_field_of_a_real_stream_can_crash_a_parser(odd):
-    for name in ("usage-limit", "permission-denied"):
-        *lines, result = recorded(name)
-        for line in (*lines, result):
-            for mutant in with_one_value_replaced(json.loads(line), odd):
-                assert_survives([json.dumps(mutant).encode(), *([] if line is result else [result])])
-
-
-@settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
-@given(st.lists(st.binary() | st.binary().map(lambda data: b'{"type":"result","result":"' + data + b'"}'), max_size=4))
-def test_no_bytes_can_crash_a_parser(lines):
-    assert_survives(lines)
-
-
 @pytest.mark.parametrize(
-    "line", [b'{"a":' * 100_000, b'{"type":"result","total_cost_usd":' + b"9" * 5000 + b"}"], ids=["deep", "long"]
+    ("asked", "model", "mode", "told"),
+    [
+        ("--model sonnet --permission-mode dontAsk", "claude-sonnet-5-6", "dontAsk", ""),
+        ("--model claude-sonnet-4-6[1m]", "us.anthropic.claude-sonnet-4-6-20260101-v1:0", "default", ""),
+        ("--model opusplan", "claude-sonnet-4-6", "default", ""),
+        ("--model opus", "a-gateway-model", "default", ""),
+        ("--model sonnet --model=opus", "claude-sonnet-4-6", "default", "the model claude-sonnet-4-6, not opus"),
+        ("--model claude-opus-4-1", "claude-opus-5-6", "default", "not claude-opus-4-1"),
+        ("--dangerously-skip-permissions", "", "default", "in permission mode default, not bypassPermissions"),
+    ],
 )
-def test_extreme_json_cannot_crash_a_parser(line):
-    assert_survives([line])
+def test_only_a_plainly_different_model_or_mode_is_a_substitution(asked, model, mode, told):
+    init = {"type": "system", "subtype": "init", "model": model, "permissionMode": mode}
+    said = meter_of("claude", [init]).substitution(asked.split())
+    assert (told in said, bool(said)) == (True, bool(told))
+
+
+def test_a_substitution_and_a_skip_that_cannot_be_passed_on_are_told(project):
+    project.loop().agent(f"cat {shlex.quote(str(RECORDINGS / 'claude-success.jsonl'))}", format="claude")
+    project.configure(agent=project.settings["agent"] | {"args": ["--model", "haiku"]})
+    project.cli("run", "--once", "--skip-permissions")
+    assert "not haiku as was asked" in "".join(project.status()["problems"])
+    assert "--skip-permissions does nothing for this agent" in project.cli("logs", "--lane", "main").stdout

@@ -1,0 +1,68 @@
+"""Turns a line of Codex's stream into events."""
+
+import re
+import shlex
+
+from lanes.events import Event
+from lanes.text import last_line, one_line
+from runners.agents.fields import Fields
+from runners.agents.text import text_events
+
+RECONNECTING = "Reconnecting"
+
+
+def read_events(line: bytes) -> list[Event]:
+    message = Fields.parse(line)
+    match message.text("type"):
+        case "":
+            return text_events(line)
+        case "error" if message.text("message").startswith(RECONNECTING):
+            return [Event("retry", one_line(message.text("message")))]
+        case "turn.failed":  # an `error` event has said the same just before
+            return [Event("bad", one_line(message["error"].text("message")))]
+        case "item.started" if call := _call(message["item"]):
+            return [call]
+        case "item.completed":
+            return _completed(message["item"])
+    return []
+
+
+def _call(item: Fields) -> Event | None:
+    match item.text("type"):
+        case "command_execution":
+            name, subject = "Bash", _unwrapped(item.text("command"))
+        case "file_change":
+            name, subject = "Edit", ", ".join(change.text("path") for change in item.each("changes"))
+        case "mcp_tool_call":
+            name, subject = item.text("tool"), item.text("server")
+        case "collab_tool_call":
+            name, subject = item.text("tool"), item.text("prompt")
+        case "web_search":
+            name, subject = "WebSearch", item.text("query")
+        case _:
+            return None
+    return Event("tool", one_line(subject), None, one_line(name, 30), item.text("id"))
+
+
+def _completed(item: Fields) -> list[Event]:
+    match item.text("type"):
+        case "agent_message" | "reasoning" as kind if text := item.text("text").strip():
+            return [Event("thinking" if kind == "reasoning" else "text", text)]
+        case "error":  # only ever a warning
+            return [Event("note", one_line(item.text("message")))]
+    if _call(item) is None:
+        return []
+    failed = item.text("status") in ("failed", "declined") or item.raw.get("exit_code") not in (0, None)
+    summary = last_line(item.text("aggregated_output") or item["error"].text("message")).strip("= ")
+    if failed and not summary:
+        summary = f"exit {item.count('exit_code')}" if item.count("exit_code") else "failed"
+    return [Event("result", summary, None, "", item.text("id"), failed)]
+
+
+def _unwrapped(command: str) -> str:
+    """The line that the model wrote, without the shell that Codex puts round it."""
+    found = re.match(r"\S*sh -l?c (.*)", command[:20_000], re.DOTALL)
+    try:
+        return " ".join(shlex.split(found[1])) if found else command
+    except ValueError:
+        return command

@@ -1,0 +1,60 @@
+"""Follows Codex's stream for the outcome and the tokens. It names no cost."""
+
+import re
+
+from msgspec import structs
+
+from lanes.model import Tokens
+from lanes.text import last_line, one_line, plain
+from runners.agents.base import Report
+from runners.agents.codex.events import RECONNECTING
+from runners.agents.complaints import read_api_error
+from runners.agents.fields import Fields
+from runners.agents.stream import StreamMeter
+
+_STATUS = re.compile(r"\bstatus:? (\d{3})\b")
+# What it refuses is missing from the stream, and only logged.
+_REFUSAL = re.compile(r"tools::router: error=(.*(?:blocked|rejected).*)")
+
+
+class CodexMeter(StreamMeter):
+    def __init__(self) -> None:
+        super().__init__()
+        self._words = self._reconnecting = ""
+        self._failure: str | None = None
+        self._usage = Fields(None)
+
+    def take(self, kind: str, message: Fields) -> None:
+        notice = message.text("message") if kind == "error" else ""
+        # Its other retries are counted, and end by themselves.
+        self._reconnecting = notice if notice.startswith(RECONNECTING) and "waiting for network" in notice else ""
+        item = message["item"]
+        self.working |= item.text("type") not in ("", "error")
+        if item.text("type") == "agent_message":
+            self._words = item.text("text") or self._words
+        elif kind == "turn.started":
+            self.finished = False
+        elif kind == "turn.completed":
+            self.finished, self._failure, self._usage = True, None, message["usage"]
+        elif kind == "turn.failed":
+            self.finished, self._failure = True, message["error"].text("message")
+
+    def outage(self, stderr: str, now: float) -> Report | None:
+        return Report("api_error", one_line(self._reconnecting)) if self._reconnecting else None
+
+    def report(self, status: int | None, stderr: str, now: float) -> Report:
+        if not self.finished:
+            ending = self.without_result(status, stderr, now)
+        elif self._failure is None:
+            ending = Report("success", last_line(self._words))
+        else:
+            found = _STATUS.search(self._failure)
+            ending = read_api_error(self._failure, int(found[1]) if found else 0, now)
+        denials = tuple(dict.fromkeys(map(one_line, _REFUSAL.findall(stderr))))
+        return structs.replace(ending, tokens=self._tokens(), denials=denials, words=plain(self._words))
+
+    def _tokens(self) -> Tokens | None:
+        if not (usage := self._usage):
+            return None
+        read, written = usage.count("cached_input_tokens"), usage.count("cache_write_input_tokens")
+        return Tokens(max(0, usage.count("input_tokens") - read - written), usage.count("output_tokens"), read, written)

@@ -1,0 +1,66 @@
+"""Turns a line of opencode's stream into events. It tells of a tool call only once that has ended."""
+
+from lanes.events import Event
+from lanes.text import counted, last_line, one_line
+from lanes.times import exact_span
+from runners.agents.fields import Fields
+from runners.agents.text import text_events
+
+_SUBJECT_KEYS = ("command", "filePath", "pattern", "url", "query", "description", "name")
+_LATEST = 4e9  # no clock shows a moment that is ages away
+
+
+def read_events(line: bytes) -> list[Event]:
+    message = Fields.parse(line)
+    part, at = message["part"], moment(message, "timestamp")
+    match message.text("type"):
+        case "":
+            return text_events(line)
+        case "text" | "reasoning" as kind if text := part.text("text").strip():
+            return [Event("text" if kind == "text" else "thinking", text, at)]
+        case "tool_use":
+            state, call = part["state"], part.text("callID")
+            failed = state.text("status") == "error" or state["metadata"].raw.get("exit") not in (0, None)
+            return [
+                Event("tool", subject_of(state), moment(state["time"], "start") or at, tool_name(part), call),
+                Event("result", _summary(state), at, "", call, failed),
+            ]
+        case "retry":  # from our plugin
+            wait = exact_span(max(0, (moment(message, "next") or 0) - at) if at else 0)
+            return [
+                Event("retry", f"retry {message.count('attempt')} in {wait}: {one_line(message.text('message'))}", at)
+            ]
+        case "error":
+            return [Event("bad", one_line(error_text(message["error"])), at)]
+    return []
+
+
+def moment(fields: Fields, key: str) -> float | None:
+    seconds = (fields.number(key) or 0) / 1000
+    return seconds if 0 < seconds < _LATEST else None
+
+
+def error_text(error: Fields) -> str:
+    return error["data"].text("message") or error.text("name")
+
+
+def tool_name(part: Fields) -> str:
+    return one_line(part.text("tool"), 30).capitalize()
+
+
+def subject_of(state: Fields) -> str:
+    return one_line(next(filter(None, map(state["input"].text, _SUBJECT_KEYS)), "") or state.text("title"))
+
+
+def _summary(state: Fields) -> str:
+    details = state["metadata"]
+    if error := state.text("error"):
+        return one_line(error)
+    if change := details["filediff"]:
+        return f"+{change.count('additions')} −{change.count('deletions')}"
+    if content := state["input"].text("content"):
+        return f"+{len(content.splitlines())}"
+    if lines := details["display"].count("totalLines"):
+        return counted(lines, "line")
+    # `output` also holds what the hooks added for the model.
+    return last_line(details.text("output") or state.text("output")).strip("= ")

@@ -1,0 +1,30 @@
+"""The output of Cursor and Grok Build, which follows Claude Code's."""
+
+from msgspec import structs
+
+from lanes.events import Event
+from lanes.text import one_line
+from runners.agents.base import Report
+from runners.agents.claude import events as claude
+from runners.agents.claude.meter import ClaudeMeter
+from runners.agents.fields import Fields
+
+
+def read_events(line: bytes) -> list[Event]:
+    message = Fields.parse(line)
+    if message.text("type") != "tool_call":
+        return claude.read_events(line)
+    # Cursor's own: {"shellToolCall": {"args": …, "result": …}}
+    name = next(iter(message["tool_call"].raw), "")
+    call, key = message["tool_call"][name], message.text("call_id")
+    if message.text("subtype") == "started":
+        return [Event("tool", claude.subject_of(call["args"]), None, one_line(name.removesuffix("ToolCall"), 30), key)]
+    return [Event("result", "", None, "", key, bool(call["result"]) and "success" not in call["result"].raw)]
+
+
+class LookalikeMeter(ClaudeMeter):
+    def report(self, status: int | None, stderr: str, now: float) -> Report:
+        """Their zeros may mean that they do not know."""
+        report = super().report(status, stderr, now)
+        tokens = report.tokens if report.tokens and report.tokens.total else None
+        return structs.replace(report, usd=report.usd or None, tokens=tokens)
