@@ -50,6 +50,7 @@ def fold_run(runs: dict[str, Run], entry: Entry) -> None:
     match fact := entry.fact:
         case facts.RunStarted():
             fields = structs.asdict(fact)
+            del fields["head_start"]
             runs[fact.run] = Run(id=fields.pop("run"), lane=entry.lane, host=entry.host, started=entry.at, **fields)
         case facts.Spawned() if fact.run in runs:
             runs[fact.run].process = fact.child

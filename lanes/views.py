@@ -57,6 +57,8 @@ class LaneView(Struct, frozen=True, kw_only=True):
     count: Count | None = None
     spent: Spend = Spend(0, 0)
     runs: int = 0
+    unverified_runs: int = 0  # that its files tell of
+    used: int | None = None  # its count of runs, whether or not it has a limit
     landings: int = 0
     task: Task | None = None
     task_path: str = ""
@@ -71,6 +73,10 @@ class LaneView(Struct, frozen=True, kw_only=True):
     lock: LockView | None = None
     workdir: str | None = None
     branch: str | None = None
+    in_place: bool = False
+    persona: str = ""  # of the run in flight, ours or another's
+    log: str = ""  # that another runner is writing
+    logs: str = ""  # the folder in which others' output grows
     unlanded: str = ""
     candidates: tuple[CandidateView, ...] = ()
     supervisor_pid: int | None = None
@@ -105,6 +111,11 @@ class Plan(Struct, frozen=True, kw_only=True):
     stops: str = ""
     cost: str = ""
     uncommitted: tuple[str, ...] = ()
+    review: str = ""
+    pauses: str = ""
+    schedulers: tuple[str, ...] = ()  # warnings of what else starts the lane
+    differences: tuple[str, ...] = ()  # from the repository's own harness, at the first start
+    settings_file: str = ""  # in which to restore them
     warning: str = ""  # starting needs the operator to go on in spite of this
     refusal: str = ""
     needs_goal: bool = False  # there is no task to start, so the operator is asked for one

@@ -20,7 +20,7 @@ def age(lane: LaneView, now: float) -> str:
 
 
 def run_budget(lane: LaneView) -> str:
-    return f"{lane.count.used}/{lane.count.limit}" if lane.count else ""
+    return f"{lane.count.used}/{lane.count.limit}" if lane.count else "" if lane.used is None else str(lane.used)
 
 
 def items(lane: LaneView) -> str:
@@ -47,7 +47,13 @@ def total_cost(lanes: Sequence[LaneView]) -> str:
 
 def totals(lanes: Sequence[LaneView]) -> list[str]:
     runs, landings = sum(lane.runs for lane in lanes), sum(lane.landings for lane in lanes)
-    return [counted(runs, "run"), f"{landings} landed", total_cost(lanes)]
+    others = sum(lane.unverified_runs for lane in lanes)
+    ours = [counted(runs, "run"), f"{landings} landed"] if runs or not others else []
+    return [
+        *ours,
+        *[f"{others} unverified" if ours else counted(others, "unverified run")] * bool(others),
+        total_cost(lanes),
+    ]
 
 
 def now_text(lane: LaneView, now: float) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """A lane's activity: its runs one after another, each the agent's output followed by the engine's notes.
 
 The engine writes its notes only once the agent has ended, so the two files read as one and share an offset.
+Among them are the runs that others made, each with its log or else with what is told of it.
 """
 
 from pathlib import Path
@@ -10,10 +11,11 @@ import msgspec
 from lanes.events import Cursor, Event, Page
 from lanes.record import Record
 from lanes.repo import Repo
-from lanes.run import Run
-from lanes.text import clip, plain
+from lanes.run import Run, UnverifiedRun
+from lanes.text import clip, one_line, plain
 from runners.agents import AGENTS
-from runners.logfile import Line, read_lines, size_of
+from runners.logfile import Line, lines_in, read_lines, size_of
+from runners.past_runs import GIT, Past, output_file
 
 STDOUT, STDERR, NOTES = "stdout", "stderr", "notes.jsonl"
 
@@ -30,13 +32,16 @@ def add_note(repo: Repo, run: str, event: Event) -> None:
 
 
 class Activity:
-    def __init__(self, record: Record, lane: str, *, raw: bool = False, longest: int = LONGEST_TEXT) -> None:
+    def __init__(
+        self, record: Record, lane: str, past: Past | None = None, *, raw: bool = False, longest: int = LONGEST_TEXT
+    ) -> None:
+        """Without a `past` it has our own runs only."""
         self.record, self.lane, self.raw, self.longest = record, lane, raw, longest
+        self.past = past or Past()
 
     def before(self, cursor: Cursor | None, wanted: int) -> Page:
         """About `wanted` events that end at the cursor, or the latest ones. Inside a huge line there are none."""
-        name = cursor.run if cursor else self.record.neighbour(self.lane, None, earlier=True)
-        run = self.record.run(name) if name else None
+        run = self._run(cursor.run if cursor else self.neighbour(None, earlier=True))
         if run is None:
             return Page()
         offset = min(cursor.offset, self._size(run)) if cursor else self._size(run)
@@ -44,7 +49,7 @@ class Activity:
         end = cursor
         for _ in range(WINDOWS_A_PAGE):
             if offset == _BEFORE_HEADING:
-                if (earlier := self._neighbour(run, earlier=True)) is None:
+                if (earlier := self._run(self.neighbour(run.id, earlier=True))) is None:
                     break
                 run, offset = earlier, self._size(earlier)
             start = offset - WINDOW if offset > WINDOW else _BEFORE_HEADING
@@ -55,19 +60,20 @@ class Activity:
             events[:0], offset = found, start
             if len(events) >= wanted:
                 break
-        more = offset != _BEFORE_HEADING or self._neighbour(run, earlier=True) is not None
+        more = offset != _BEFORE_HEADING or self.neighbour(run.id, earlier=True) is not None
         return Page(tuple(events), Cursor(run.id, offset), end, more_before=more)
 
     def after(self, cursor: Cursor | None) -> Page:
         """What has come since the cursor, or the earliest events. Call again while `more_after`."""
         if cursor is None:
-            first = self.record.neighbour(self.lane, None, earlier=False)
+            first = self.neighbour(None, earlier=False)
             cursor = beginning_of(first) if first else None
         # Asked first: once a later run exists, this one's output is whole.
-        later = self.record.neighbour(self.lane, cursor.run, earlier=False) if cursor else None
-        run = self.record.run(cursor.run) if cursor else None
+        later = self.neighbour(cursor.run, earlier=False) if cursor else None
+        run = self._run(cursor.run) if cursor else None
         if cursor is None or run is None:
-            return Page()
+            successor = cursor and self.past.successor(cursor.run)
+            return self.after(beginning_of(successor)) if successor else Page()
         size = self._size(run)
         if cursor.offset >= size and later:
             return self.after(beginning_of(later))
@@ -81,47 +87,74 @@ class Activity:
 
     def latest(self, run: Run) -> Event | None:
         """The last thing that the agent said or began."""
-        size = size_of(self._file(run, STDOUT))
+        size = self._size(run) if isinstance(run, UnverifiedRun) else size_of(self._file(run, STDOUT))
         for reach in (WINDOW // 8, WINDOW):
             events, _ = self._read(run, max(0, size - reach), size)
             if doing := [event for event in events if event.kind != "result"]:
                 return doing[-1]
         return None
 
-    def _neighbour(self, run: Run, *, earlier: bool) -> Run | None:
-        name = self.record.neighbour(self.lane, run.id, earlier=earlier)
-        return self.record.run(name) if name else None
+    def neighbour(self, run: str | None, *, earlier: bool) -> str | None:
+        """The run before or after this one. With no run, the last or the first."""
+        if self.past.runs:
+            return self.past.neighbour(run, earlier=earlier)
+        return self.record.neighbour(self.lane, run, earlier=earlier)
+
+    def _run(self, name: str | None) -> Run | None:
+        return self.past.runs.get(name) or self.record.run(name) if name else None
 
     def _file(self, run: Run, name: str) -> Path:
         return self.record.repo.run_dir(run.id) / name
 
     def _size(self, run: Run) -> int:
+        if isinstance(run, UnverifiedRun):
+            return size_of(output_file(run)) if run.told.log else len(self._account(run))
         return size_of(self._file(run, STDOUT)) + (size_of(self._file(run, NOTES)) if run.ended else 0)
 
+    def _account(self, run: UnverifiedRun) -> bytes:
+        """Stands for the log of a run that has none."""
+        told = run.told
+        commits = [f"{sha[:7]} {self.past.subjects.get(sha, '')}" for sha in told.commits]
+        lines = [told.output] if told.output else commits if told.source == GIT else [told.summary, *commits]
+        return "".join(f"{line.rstrip()}\n" for line in lines if line).encode(errors="replace")
+
     def _read(self, run: Run, start: int, stop: int) -> tuple[list[Event], int]:
+        heading = [Event("run", _heading(run), run.started, call=run.id)] if start == _BEFORE_HEADING else []
+        if isinstance(run, UnverifiedRun):
+            events, reached = self._read_theirs(run, max(0, start), max(0, stop))
+        else:
+            events, reached = self._read_ours(run, max(0, start), stop)
+        return [_harmless(each, run.workdir * (each.kind != "raw"), self.longest) for each in heading + events], reached
+
+    def _read_ours(self, run: Run, reached: int, stop: int) -> tuple[list[Event], int]:
         events = []
-        if start == _BEFORE_HEADING:
-            events.append(
-                Event(
-                    "run", f"{'review of ' * bool(run.parent)}run {run.number} · {run.agent}", run.started, call=run.id
-                )
-            )
-        reached = max(0, start)
         split = size_of(self._file(run, STDOUT))
         if reached < split:
             lines, reached = read_lines(
                 self._file(run, STDOUT), reached, min(stop, split), longest=LONGEST_LINE, closed=run.ended is not None
             )
-            events += [event for line in lines for event in self._parse(run, line)]
+            events += [event for line in lines for event in self._parse(run.dialect, line)]
         if run.ended and split <= reached < stop:
             lines, length = read_lines(
                 self._file(run, NOTES), reached - split, stop - split, longest=LONGEST_LINE, closed=False
             )
             events += filter(None, map(_note, lines))
             reached = split + length
-        return [_harmless(event, run.workdir if event.kind != "raw" else "", self.longest) for event in events], reached
+        return events, reached
 
-    def _parse(self, run: Run, line: Line) -> list[Event]:
+    def _read_theirs(self, run: UnverifiedRun, start: int, stop: int) -> tuple[list[Event], int]:
+        if start >= stop:
+            return [], start  # which also keeps a pipe under a log's name from being opened
+        if run.told.log:
+            closed = self.past.is_whole(run)
+            lines, reached = read_lines(output_file(run), start, stop, longest=LONGEST_LINE, closed=closed)
+        else:
+            lines, reached = lines_in(self._account(run), start, stop, longest=LONGEST_LINE)
+        return [
+            event for line in lines for event in self._parse(run.dialect if run.told.log else "text", line)
+        ], reached
+
+    def _parse(self, dialect: str, line: Line) -> list[Event]:
         if self.raw:
             return [
                 Event(
@@ -131,7 +164,7 @@ class Activity:
         if line.cut:
             beginning = line.data[:120].decode("utf-8", "replace")
             return [Event("note", f"a line of over {LONGEST_LINE // 2**20} MiB, whole in the log: {beginning}…")]
-        return AGENTS[run.dialect].events(line.data)
+        return AGENTS[dialect].events(line.data)
 
 
 _BEFORE_HEADING = -1
@@ -139,6 +172,16 @@ _BEFORE_HEADING = -1
 
 def beginning_of(run: str) -> Cursor:
     return Cursor(run, _BEFORE_HEADING)
+
+
+def _heading(run: Run) -> str:
+    persona = one_line(run.persona, 24)
+    if isinstance(run, UnverifiedRun):
+        title = "run" if run.told.number is None else f"run {run.number}"
+        parts = [f"unverified {title}", persona, one_line(Path(run.told.log or run.told.source).name, 40)]
+    else:
+        parts = [f"{'review of ' * bool(run.parent)}run {run.number}", persona, run.agent]
+    return " · ".join(filter(None, parts))
 
 
 def _note(line: Line) -> Event | None:

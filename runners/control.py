@@ -18,6 +18,7 @@ from lanes.views import Begin, Plan, Reply, Request, Send, Snapshot, Start
 from lanes.wording import receipt_text
 from runners.activity import Activity
 from runners.diffs import diff_of
+from runners.past_runs import past_of
 from runners.snapshots import signal_view, take_snapshot
 
 
@@ -35,11 +36,11 @@ class Control:
 
     def read_before(self, lane: str, cursor: Cursor | None, wanted: int, *, raw: bool = False) -> Page:
         with self._reading:
-            return Activity(self._survey.record, lane, raw=raw).before(cursor, wanted)
+            return self._activity(lane, raw).before(cursor, wanted)
 
     def read_after(self, lane: str, cursor: Cursor | None, *, raw: bool = False) -> Page:
         with self._reading:
-            return Activity(self._survey.record, lane, raw=raw).after(cursor)
+            return self._activity(lane, raw).after(cursor)
 
     def plan(self, lane: str) -> Plan:
         from runners.plans import plan_for
@@ -57,7 +58,8 @@ class Control:
         repo = self.repo
         folders = {repo.root: False, repo.git_dir: False, repo.common_dir / "refs/heads": True, repo.state_dir: False}
         folders |= {repo.root / folder: True for layout in LAYOUTS.values() for folder in layout.watched}
-        return folders | {repo.run_dir(run.id): False for lane in snapshot.lanes for run in lane.active}
+        logs = {repo.root / lane.logs: False for lane in snapshot.lanes if lane.logs}
+        return logs | folders | {repo.run_dir(run.id): False for lane in snapshot.lanes for run in lane.active}
 
     def act(self, request: Request) -> list[Reply]:
         if self.read_only:
@@ -75,6 +77,10 @@ class Control:
                         return self._begin(survey, request)
             except (LoopError, OSError) as error:
                 return [Reply(str(error), ok=False)]
+
+    def _activity(self, lane: str, raw: bool) -> Activity:
+        survey = self._survey
+        return Activity(survey.record, lane, past_of(survey, survey.site(), lane), raw=raw)
 
     def _send(self, survey: Survey, request: Send) -> Reply:
         from runners.dispatch import send

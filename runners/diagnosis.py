@@ -1,23 +1,26 @@
 """Checks all that a night's work depends on. It starts no agent and runs nothing from the repository."""
 
 import os
-import shlex
 import sys
 from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
 
-from lanes.errors import LoopError
+from lanes.errors import FileError, LoopError
 from lanes.git import OLDEST_VERSION
 from lanes.lane import Lane
 from lanes.lane_audit import overlaps
+from lanes.layouts import LAYOUTS
+from lanes.personas import read_personas
 from lanes.state import status_of
 from lanes.survey import Site, Survey
-from lanes.text import counted, listed
-from runners.agent_process import command_line, find_program
+from lanes.text import counted, listed, one_line
+from runners.agent_process import command_line, find_program, shown_command
 from runners.base_branch import BaseBranch
 from runners.launch import uncommitted_inputs
+from runners.plans import workdir_of
+from runners.takeover import first_differences, schedulers
 
 
 class Finding(Struct, frozen=True):
@@ -33,7 +36,8 @@ def diagnose(survey: Survey, now: float) -> list[Finding]:
         findings += _machine(survey)
         findings += _repository(survey, site)
         for spec in site.specs.values():
-            findings += _lane(survey, site, survey.lane(site, spec), now)
+            lane = survey.lane(site, spec)
+            findings += [*_lane(survey, site, lane, now), *_personas(survey, lane), *_harness(survey, site, lane)]
     except LoopError as error:
         findings.append(Finding("fail", "git", str(error)))
     return findings
@@ -73,16 +77,19 @@ def _repository(survey: Survey, site: Site) -> Iterator[Finding]:
 def _lane(survey: Survey, site: Site, lane: Lane, now: float) -> Iterator[Finding]:
     name, task, status = lane.name, lane.files.task, status_of(lane, now)
     unusable = status.state == "unreadable" or bool(task and task.unfilled)
-    attention = status.needs_you or (task is None and lane.files.claim is None)
+    attention = status.needs_you or (task is None and lane.files.claim is None and not lane.spec.oversees)
     yield Finding("fail" if unusable else "warn" if attention else "ok", name, f"{status.state}: {status.reason}")
 
-    for role, agent in (("agent", lane.policy.agent), ("reviewer", lane.policy.reviewer)):
+    policy, workdir = lane.policy, workdir_of(survey, name, lane.policy)
+    reviewer = policy.reviewer or (policy.agent if policy.verify_run else None)
+    for role, agent in (("agent", policy.agent), ("reviewer", reviewer)):
         if agent is None:
             continue
         argv = command_line(agent, skip_permissions=False, read_only=role == "reviewer")
         if find_program(argv[0], survey.repo, survey.repo.root, lane.policy.env.get("PATH")):
-            yield Finding("ok", name, f"{role}: {shlex.join(argv)}")
-        else:
+            shown = shown_command(agent, survey.repo, workdir, skip_permissions=False, read_only=role == "reviewer")
+            yield Finding("ok", name, f"{role}: {shown}")
+        elif role == "agent" or policy.reviewer:
             yield Finding(
                 "fail", name, f"{role}: `{argv[0]}` was not found; install it, or set `{role}:` in .ai/loop.yaml"
             )
@@ -90,10 +97,29 @@ def _lane(survey: Survey, site: Site, lane: Lane, now: float) -> Iterator[Findin
         yield Finding("warn", name, "no checks: every change will wait for you; set `checks:` in .ai/loop.yaml")
     yield from (Finding("ok", name, f"check: {line}") for line in lane.checks)
     yield from (Finding("ok", name, f"set-up: {line}") for line in lane.setup)
-    if os.environ.get("VIRTUAL_ENV") and site.toolchain.setup and not lane.setup:
+    if os.environ.get("VIRTUAL_ENV") and site.toolchain.setup and not (lane.setup or policy.in_place):
         text = "`setup` is empty and a venv is active: with an editable install, the checks test your checkout's code"
         yield Finding("warn", name, text)
     if missing := [path for path in lane.policy.copy if not (survey.repo.root / path).exists()]:
         yield Finding("warn", name, f"`copy` names {listed(missing)}, which is not there")
     if edits := uncommitted_inputs(survey, site, [lane]):
         yield Finding("warn", name, f"uncommitted edits to {listed(edits)}; `run --commit-task` commits them")
+
+
+def _personas(survey: Survey, lane: Lane) -> Iterator[Finding]:
+    if lane.policy.personas:
+        try:
+            personas = read_personas(survey.repo.root, survey.cache, lane.policy.personas)
+        except FileError as error:
+            yield Finding("fail", lane.name, f"personas: {error}")
+        else:
+            yield Finding("ok", lane.name, f"personas: {listed([persona.name for persona in personas], 6)}")
+
+
+def _harness(survey: Survey, site: Site, lane: Lane) -> Iterator[Finding]:
+    name, layout = lane.name, lane.spec.layout
+    warnings = list(LAYOUTS[layout].faults(survey.place(site, layout), lane.spec))
+    if harness := site.harnesses.get(name):
+        warnings.append(f"its own harness is running (pid {harness.pid}: {harness.command}); stop it to run the lane")
+    warnings += [*schedulers(survey, site, name), *first_differences(survey, site, name)]
+    yield from (Finding("warn", name, one_line(text, 2000)) for text in warnings)

@@ -58,5 +58,11 @@ def read_lines(path: Path, start: int, stop: int, *, longest: int, closed: bool)
         os.close(descriptor)
 
 
+def lines_in(data: bytes, start: int, stop: int, *, longest: int) -> tuple[list[Line], int]:
+    """As `read_lines`, for whole lines that are in memory."""
+    begins, ends = (offset and (data.find(b"\n", offset - 1) + 1 or len(data)) for offset in (start, stop))
+    return [_bounded(line, longest) for line in data[begins:ends].split(b"\n")[:-1]], ends
+
+
 def _bounded(data: bytes, longest: int) -> Line:
     return Line(data) if len(data) <= longest else Line(data[:PREVIEW], cut=True)

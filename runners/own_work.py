@@ -1,8 +1,10 @@
 """When loop-tui itself worked on a lane, so that what it wrote is not taken for another harness's."""
 
 import math
+import os
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from lanes import facts
 from lanes.files import modified
@@ -29,7 +31,7 @@ class OwnWork:
         latest = 0.0
         for entry in record.entries(lane):
             self._add(entry, latest)
-            latest = latest if isinstance(entry.fact, facts.Signal) else entry.at
+            latest = latest if isinstance(entry.fact, facts.Signal | facts.Receipt) else entry.at
         if not supervised:
             self._close_after_crash(latest)
 
@@ -38,6 +40,8 @@ class OwnWork:
 
     def wrote(self, told: PastRun) -> bool:
         """Files spell a time to the second or to the minute. Another's run may share a minute, but not a number."""
+        if told.log and self._between(told.started - 60, told.started + 60) and self._is_our_log(told.log):
+            return True
         coarse = told.started % 60 == 0
         until = told.started + (60 if coarse else 1)
         return any(
@@ -45,6 +49,10 @@ class OwnWork:
             and (not coarse or told.number is None or any(run.number == told.number for run in stretch.runs))
             for stretch in self._between(told.started, until)
         )
+
+    def _is_our_log(self, name: str) -> bool:
+        """A layout may link it into its own folder of logs."""
+        return Path(os.path.realpath(self._repo.root / name)).is_relative_to(self._repo.state_dir)
 
     def _between(self, start: float, end: float) -> list[_Stretch]:
         first = bisect_right(self._stretches, start, key=lambda stretch: stretch.end)

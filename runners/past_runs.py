@@ -31,9 +31,10 @@ GIT = "git"  # the source of a run that only commits tell of
 RECHECK = 30  # finds a change to a file that has told of no run so far
 QUIET = 10  # with no harness in sight, a log that has been still for this long is whole
 ROUNDING = 120  # how far from a run its commit may lie, since files round their times
-NEAR = 30 * 60  # the same, for a run of which only one moment is known
+NEAR = 30 * 60  # the same, for a run whose length is not known
 ONE_SITTING = 10 * 60  # commits that are closer than this are one run
 
+_SEAM = 2000  # characters
 _TAILS = (4 * 1024, 256 * 1024)
 
 
@@ -86,7 +87,7 @@ def all_runs(survey: Survey, site: Site, lane: str) -> list[Run]:
     """Ours and others', oldest first."""
     past = past_of(survey, site, lane)
     ours = {run.id: run for run in survey.record.runs(lane)}
-    runs = [ours.pop(name, None) or _metered(survey, past, past.runs[name]) for name in past.order]
+    runs = [_metered(survey, past, past.runs[name]) if name in past.runs else ours.pop(name) for name in past.order]
     return [*runs, *ours.values()]
 
 
@@ -189,15 +190,35 @@ def _past(survey: Survey, lane: str, own: OwnWork, told: list[PastRun], commits:
     told, loose = _with_commits(root, told, commits)
     told += _sittings(loose, sorted([*own.starts.values(), *(each.started for each in told)]))
     runs, repeats = {}, Counter[str]()
+    outputs: dict[str, str] = survey.cache.derive(("outputs", lane), None, dict)
     for each in sorted(told, key=lambda each: each.started):
-        # A log keeps its run's id when a changelog comes to tell of it too.
-        key = each.log or (each.commits[0] if each.source == GIT else f"{each.source} {each.started} {each.number}")
+        key = _identity(root, each)
         repeats[key] += 1
         name = "past-" + hashlib.sha256(f"{lane} {key} {repeats[key]}".encode(errors="replace")).hexdigest()[:10]
+        if each.output:
+            outputs[name] = _continued(outputs.get(name, ""), each.output)
+            each = structs.replace(each, output=outputs[name])
         runs[name] = _as_run(name, lane, str(root), each)
     seen: dict[str, float] = survey.cache.derive(("seen", lane), None, dict)
     seen |= own.starts | {name: run.started for name, run in runs.items()}
     return Past(runs, _in_order(own, runs) if runs else [], {each.sha: each.subject for each in commits}, seen)
+
+
+def _identity(root: Path, told: PastRun) -> str:
+    """What stays the same while a run goes on. A log keeps its id when a changelog comes to tell of it too."""
+    if told.log or told.source == GIT:
+        return told.log or told.commits[0]
+    # An output that has no date of its own has that of its file, which moves.
+    undated = told.output and abs(told.started - (modified(root / told.source) or 0)) < 1 and told.started % 1
+    return told.source if undated else f"{told.source} {told.started} {told.number}"
+
+
+def _continued(earlier: str, output: str) -> str:
+    """A layout keeps only the end of a long output, but a reader's offset into it must stay true."""
+    if output.startswith(earlier):
+        return output
+    seam = output.rfind(earlier[-_SEAM:])
+    return output if seam < 0 else earlier[:-_SEAM] + output[seam:]
 
 
 def _as_run(name: str, lane: str, root: str, told: PastRun) -> UnverifiedRun:
@@ -241,7 +262,8 @@ def _with_commits(root: Path, told: list[PastRun], commits: list[Commit]) -> tup
         near = [
             (distance, index)
             for index in (after - 1, after)
-            if 0 <= index < len(told) and (distance := _distance(root, told[index], commit.at)) is not None
+            if 0 <= index < len(told)
+            and (distance := _distance(root, told[index], commit.at, latest=index == len(told) - 1)) is not None
         ]
         if near:
             index = min(near)[1]
@@ -251,10 +273,12 @@ def _with_commits(root: Path, told: list[PastRun], commits: list[Commit]) -> tup
     return told, loose
 
 
-def _distance(root: Path, told: PastRun, at: float) -> float | None:
+def _distance(root: Path, told: PastRun, at: float, *, latest: bool) -> float | None:
+    """The latest log may be one whose agent is still at work, in silence."""
     end = max(told.started, told.ended or 0, (told.log and modified(root / told.log)) or 0)
     distance = max(told.started - at, at - end, 0)
-    return distance if distance <= (ROUNDING if end > told.started else NEAR) else None
+    unsure = end == told.started or (latest and told.log and at > end)
+    return distance if distance <= (NEAR if unsure else ROUNDING) else None
 
 
 def _sittings(commits: list[Commit], starts: Sequence[float]) -> list[PastRun]:

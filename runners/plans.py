@@ -1,21 +1,24 @@
 """Describes what starting a lane would do, without doing any of it."""
 
-import shlex
+from pathlib import Path
 
 from msgspec import structs
 
+from lanes.census import MAIN
 from lanes.facts import Orders
 from lanes.history import History
 from lanes.lane import Lane
-from lanes.settings import Policy
+from lanes.settings import ASK_FIRST, Policy
 from lanes.survey import Site, Survey
 from lanes.text import counted
 from lanes.times import exact_span
 from lanes.views import Plan
-from runners.agent_process import command_line, find_program
-from runners.hooks.wiring import SETTINGS
+from runners.agent_process import command_line, find_program, shown_command
 from runners.launch import uncommitted_inputs, would_stop
 from runners.rules import needs_preflight
+from runners.takeover import first_differences, schedulers, settings_file
+
+_STOP_ON = {"message": "on a message", "red": "on red work", "held": "on held work"}
 
 
 def plan_for(survey: Survey, name: str, now: float) -> Plan:
@@ -32,22 +35,41 @@ def plan_for(survey: Survey, name: str, now: float) -> Plan:
     return Plan(
         lane=name,
         goal=lane.files.task.goal or lane.files.task.title if lane and lane.files.task else "",
-        command=shlex.join(argv).replace(shlex.quote(SETTINGS), "HOOKS"),
+        command=shown_command(
+            policy.agent, survey.repo, workdir_of(survey, name, policy), skip_permissions=False, read_only=False
+        ),
         checks=checks,
-        setup=site.toolchain.setup if policy.setup is None else policy.setup,
+        setup=_setup(site, policy),
         landing=_landing(site, policy, bool(checks)),
         stops=_stops(None if needs_goal else lane, policy),
         cost=_cost(lane.history if lane else History()),
         uncommitted=tuple(uncommitted_inputs(survey, site, [lane])) if lane else (),
+        review=_review(policy),
+        pauses=_pauses(policy),
+        schedulers=tuple(schedulers(survey, site, name)) if lane else (),
+        differences=tuple(first_differences(survey, site, name)) if lane else (),
+        settings_file=settings_file(survey.repo.root),
         warning=_warning(lane) if lane else "",
         refusal=refusal,
         needs_goal=needs_goal,
     )
 
 
+def workdir_of(survey: Survey, lane: str, policy: Policy) -> Path:
+    return survey.repo.root if policy.in_place else survey.repo.worktrees_dir / f"{lane or MAIN}-0"
+
+
+def _setup(site: Site, policy: Policy) -> tuple[str, ...]:
+    """The operator's checkout is set up already."""
+    detected = () if policy.in_place else site.toolchain.setup
+    return detected if policy.setup is None else policy.setup
+
+
 def _has_nothing_to_do(lane: Lane) -> bool:
     files = lane.files
     if files.problem or lane.history.candidates or lane.history.shift:
+        return False
+    if lane.spec.oversees:
         return False
     return files.claim is not None or files.task is None or bool(files.task.unfilled)
 
@@ -70,18 +92,36 @@ def _warning(lane: Lane) -> str:
 
 
 def _landing(site: Site, policy: Policy, checked: bool) -> str:
+    if policy.in_place:
+        judge = "the checks and the gates judge it" if checked else "you accept or reject it"
+        judge += ", then you do" * (checked and policy.land == "review")
+        return f"at once: it works in your checkout and commits on {site.base}; {judge} afterwards"
     if not checked:
         return f"on {site.base}, only when you accept it"
     bars = "the checks, the gates and the reviewer" if policy.reviewer else "the checks and the gates"
     return f"on {site.base}, when {bars} pass" + (" and you accept it" if policy.land == "review" else "")
 
 
+def _review(policy: Policy) -> str:
+    return "a second run verifies each run's work, at its own cost" if policy.verify_run else ""
+
+
+def _pauses(policy: Policy) -> str:
+    checkpoint = policy.checkpoint
+    pauses = ["before each run"] * (policy.autonomy == ASK_FIRST)
+    if checkpoint and checkpoint.pause:
+        pauses.append(f"at {counted(checkpoint.pause, 'commit')} a day")
+    pauses += [_STOP_ON[cause] for cause in policy.stop_on]
+    last = f"stops for the day at {counted(checkpoint.stop, 'commit')}" if checkpoint and checkpoint.stop else ""
+    return "; ".join(filter(None, (", ".join(pauses), last)))
+
+
 def _stops(lane: Lane | None, policy: Policy) -> str:
-    budget = "at its run limit"
+    budget = ", or at its run limit" if lane is None else "; it has no run limit"
     if lane and lane.count:
-        budget = f"after {counted(max(0, lane.count.limit - lane.count.used), 'more run')}"
+        budget = f", or after {counted(max(0, lane.count.limit - lane.count.used), 'more run')}"
     pace = f"A run may take {exact_span(policy.max_run)}, then waits {exact_span(policy.wait)}."
-    return f"when done, blocked or stuck, or {budget}. {pace}"
+    return f"when done, blocked or stuck{budget}. {pace}"
 
 
 def _cost(history: History) -> str:

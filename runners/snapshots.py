@@ -1,20 +1,21 @@
 """Turns the facts about a repository into what the screen and `status` show."""
 
-from functools import partial
+from pathlib import PurePath
 
-from lanes.commits import recent_commits
-from lanes.errors import LoopError
+from lanes.commits import KEPT_PER_LANE
 from lanes.events import Event
+from lanes.files import modified, signature
+from lanes.git import GitError
 from lanes.history import Ticket
 from lanes.lane import Lane
-from lanes.model import Commit
-from lanes.run import Run
+from lanes.run import Run, UnverifiedRun
 from lanes.state import limit_text, request_of, status_of, unlanded_text
 from lanes.survey import Site, Survey
-from lanes.text import listed
+from lanes.text import listed, one_line
 from lanes.views import ActiveRun, CandidateView, LaneView, LockView, SignalView, Snapshot, Spend
 from runners.activity import NOTES, STDOUT, Activity
 from runners.logfile import size_of
+from runners.past_runs import Past, commits_of, ending_of, output_file, past_of
 
 
 def take_snapshot(survey: Survey, now: float, *, commits: bool = True) -> Snapshot:
@@ -22,19 +23,17 @@ def take_snapshot(survey: Survey, now: float, *, commits: bool = True) -> Snapsh
     site = survey.site()
     lessons, problems = survey.lessons()
     problems[:0] = map(str, site.errors)
-    by_lane: dict[str, tuple[Commit, ...]] = {}
-    if commits and site.base and site.specs:
-        try:
-            read = partial(recent_commits, survey.repo.git, site.base)
-            by_lane = survey.cache.derive("commits", survey.repo.branch_signature(site.base), read)
-        except LoopError as error:
-            problems.append(str(error))
+    try:
+        lanes = [_view(survey, site, survey.lane(site, spec), now, commits=commits) for spec in site.specs.values()]
+    except GitError as error:
+        problems.append(str(error))
+        lanes = [_view(survey, site, survey.lane(site, spec), now, commits=False) for spec in site.specs.values()]
     limits = [limit.fact for limit in site.history.limits.values() if limit.fact.until > now]
     return Snapshot(
         path=str(survey.repo.root),
         state_dir=str(survey.repo.state_dir),
         base=site.base,
-        lanes=tuple(_view(survey, site, survey.lane(site, spec), by_lane, now) for spec in site.specs.values()),
+        lanes=tuple(lanes),
         lessons=tuple(lessons),
         problems=(*problems, *filter(None, [_red_base(survey, site), site.history.push_error]), *_hook_warnings(site)),
         notices=tuple(f"{limit_text(limit, now)} · {limit.evidence}" for limit in limits),
@@ -60,12 +59,16 @@ def _hook_warnings(site: Site) -> list[str]:
     return [f"{listed(names)}: {warning}" for warning, names in lanes.items()]
 
 
-def _view(survey: Survey, site: Site, lane: Lane, commits: dict[str, tuple[Commit, ...]], now: float) -> LaneView:
+def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) -> LaneView:
     history, status = lane.history, status_of(lane, now)
     open_runs = list(history.open_runs.values())
     latest = open_runs[-1] if open_runs else history.last_run
     sizes = [size_of(survey.repo.run_dir(history.latest_run) / name) for name in (STDOUT, NOTES)] if latest else []
     unreadable = next((str(error) for error in site.errors if str(survey.record.path) in str(error)), "")
+    past = Past() if unreadable else past_of(survey, site, lane.name, commits=commits)
+    theirs = _in_flight(survey, lane, past, now)
+    ours = latest if latest and latest.ended is None else None
+    own_mark = f"{history.latest_run} {latest.ended} {latest.verdict} {sizes}" if latest else ""
     return LaneView(
         name=lane.name,
         layout=lane.spec.layout,
@@ -76,8 +79,10 @@ def _view(survey: Survey, site: Site, lane: Lane, commits: dict[str, tuple[Commi
         until=status.until,
         request=request_of(lane),
         count=lane.count,
-        spent=_spent(lane),
+        spent=_spent(lane, by_others=bool(past.runs or lane.rival(now))),
         runs=history.runs,
+        unverified_runs=past.in_files,
+        used=_used(lane, past),
         landings=history.landings,
         task=lane.files.task,
         task_path=lane.spec.paths.task,
@@ -91,17 +96,21 @@ def _view(survey: Survey, site: Site, lane: Lane, commits: dict[str, tuple[Commi
         warning=history.warning,
         lock=_lock(lane, now),
         workdir=history.workspace.workdir if history.workspace else None,
-        branch=f"loop/{lane.name}/{latest.slot}" if latest else None,
+        branch=site.base if lane.policy.in_place else f"loop/{lane.name}/{latest.slot}" if latest else None,
+        in_place=lane.policy.in_place,
+        persona=next((run.persona for run in (*open_runs, theirs) if run and run.persona), ""),
+        log=theirs.told.log or theirs.told.source if theirs else "",
+        logs=_logs_folder(lane, past),
         unlanded=unlanded_text(lane),
         candidates=tuple(CandidateView(run, each.commit, each.reason) for run, each in history.candidates.items()),
         supervisor_pid=history.shift.process.pid if history.shift and lane.supervised else None,
         active=tuple(_active(survey, run) for run in open_runs),
-        doing=_doing(survey, latest, sizes[0]) if latest and latest.ended is None else None,
-        output_at=lane.output_at,
-        activity_mark=f"{history.latest_run} {latest.ended} {latest.verdict} {sizes}" if latest else "",
+        doing=_doing(survey, past, run) if (run := ours or theirs) else None,
+        output_at=modified(output_file(theirs)) if theirs else lane.output_at,
+        activity_mark=own_mark + _mark_of(past),
         diff_mark=str([survey.repo.branch_signature(name) for name in (site.base or "", f"loop/{lane.name}/0")]),
         signals=tuple(map(signal_view, history.tickets)),
-        commits=commits.get(lane.name, ()),
+        commits=tuple(commits_of(survey, site, lane.spec)[:KEPT_PER_LANE]) if commits else (),
     )
 
 
@@ -109,10 +118,43 @@ def signal_view(ticket: Ticket) -> SignalView:
     return SignalView(ticket.id, ticket.signal.name, ticket.sent, ticket.state, ticket.reason, ticket.signal.text)
 
 
-def _spent(lane: Lane) -> Spend:
+def _in_flight(survey: Survey, lane: Lane, past: Past, now: float) -> UnverifiedRun | None:
+    """The run that someone else is making. A harness that sleeps, or has yet to open a log, makes none."""
+    rival, run = lane.rival(now), past.speaking
+    if rival is None or run is None or lane.history.open_runs or ending_of(survey, run):
+        return None
+    is_over = not run.told.log and run.ended is not None and past.is_whole(run)
+    return None if is_over or (modified(output_file(run)) or 0) < (rival.since or 0) - 1 else run
+
+
+def _mark_of(past: Past) -> str:
+    if not past.runs:
+        return ""
+    last, speaking = next(reversed(past.runs.values())), past.speaking
+    growth = speaking and (signature(output_file(speaking)), past.is_whole(speaking))
+    return f" {len(past.runs)} {last.id} {len(last.commits)} {growth}"
+
+
+def _logs_folder(lane: Lane, past: Past) -> str:
+    if past.speaking:
+        return str(output_file(past.speaking).parent)
+    logs = PurePath(lane.spec.paths.logs)
+    return str(logs.parent) if logs.suffix else lane.spec.paths.logs
+
+
+def _used(lane: Lane, past: Past) -> int | None:
+    task, history = lane.files.task, lane.history
+    if lane.count:
+        return lane.count.used
+    if task and task.iteration is not None:
+        return task.iteration
+    return history.runs - history.turned_away + past.in_files or None
+
+
+def _spent(lane: Lane, *, by_others: bool) -> Spend:
     history = lane.history
     in_flight = any(run.ended is None for run in history.open_runs.values())
-    by_others = lane.count is not None and lane.count.used > history.runs
+    by_others |= (_used(lane, Past()) or 0) > history.runs
     unknown = bool(history.unpriced_runs or in_flight or by_others)
     return Spend(
         usd=None if unknown and not history.priced_runs else history.usd,
@@ -124,13 +166,16 @@ def _spent(lane: Lane) -> Spend:
 
 def _lock(lane: Lane, now: float) -> LockView | None:
     """Our own lock is judged by its process, and any other by its age."""
-    shift, lock = lane.history.shift, lane.files.lock
-    if shift and (lane.supervised or not lane.foreign_lock(now)):
+    shift, lock, rival = lane.history.shift, lane.files.lock, lane.rival(now)
+    if shift and (lane.supervised or not rival):
         return LockView(f"loop-tui pid {shift.process.pid}", shift.since, ours=True, stale=not lane.supervised)
+    if rival:
+        holder = f"{one_line(lane.harness.program, 24)} pid {lane.harness.pid}" if lane.harness else "another runner"
+        return LockView(holder, rival.since or now, ours=False, stale=False)
     if lock is None:
         return None
     holder = "loop-tui" if lane.lock_is_ours else "another runner"
-    return LockView(holder, lock.at, ours=lane.lock_is_ours, stale=lane.foreign_lock(now) is None)
+    return LockView(holder, lock.at, ours=lane.lock_is_ours, stale=True)
 
 
 def _active(survey: Survey, run: Run) -> ActiveRun:
@@ -138,7 +183,7 @@ def _active(survey: Survey, run: Run) -> ActiveRun:
     return ActiveRun(run.id, run.number, run.started, run.workdir, str(survey.repo.run_dir(run.id) / STDOUT), pid)
 
 
-def _doing(survey: Survey, run: Run, size: int) -> Event | None:
-    return survey.cache.derive(
-        ("doing", run.lane), (run.id, size), lambda: Activity(survey.record, run.lane).latest(run)
-    )
+def _doing(survey: Survey, past: Past, run: Run) -> Event | None:
+    output = output_file(run) if isinstance(run, UnverifiedRun) else survey.repo.run_dir(run.id) / STDOUT
+    activity = Activity(survey.record, run.lane, past)
+    return survey.cache.derive(("doing", run.lane), (run.id, size_of(output)), lambda: activity.latest(run))

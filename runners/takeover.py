@@ -1,20 +1,31 @@
 """What an operator should know before loop-tui runs a loop that has a harness of its own."""
 
+import json
 import re
 import shlex
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from msgspec import structs
+
+from lanes.agent_settings import PROGRAMS, AgentSettings, read_agent
 from lanes.errors import FileError
 from lanes.files import decode, names_in, read_text
 from lanes.layouts import LAYOUTS
+from lanes.layouts.base import Habits
+from lanes.settings import SETTINGS_FILES, Policy
 from lanes.survey import Site, Survey
 from lanes.text import one_line
+from lanes.times import exact_span, parse_duration
+from lanes.yaml_tree import Node
 
 WORKFLOWS = ".github/workflows"
 CRONTAB_TIMEOUT = 5
 
+_Setting = Callable[[str, str], str]
+_PERMISSIONS = {True: "skipped", False: "enforced"}
+_BARE = re.compile(r"(?!(?:null|true|false)$)[a-z][\w./-]*")
 _CALLS_US = re.compile(r"(?<![\w.-])loop-tui\s(?:[^;&|]*\s)?(?:run|tick)\b")
 _ASSIGNMENT = re.compile(r"\s*(\w+)\s*=\s*(.*?)\s*")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
@@ -28,6 +39,111 @@ def schedulers(survey: Survey, site: Site, lane: str) -> list[str]:
     root, launches = survey.repo.root, re.compile(pattern)
     found = [*_in_crontab(root, launches), *_in_workflows(root, launches)]
     return [f"{place} also starts this loop: {one_line(line, 200)}" for place, line in found]
+
+
+def differences(survey: Survey, site: Site, lane: str, *, skip_permissions: bool) -> list[str]:
+    """How our runs will differ from those of the repository's own harness, each with the setting that restores it."""
+    spec = (site.specs | site.on_demand)[lane]
+    habits = LAYOUTS[spec.layout].habits(survey.place(site, spec.layout), spec)
+    if habits is None:
+        return []
+    policy = site.policy_of(lane)
+    own = site.settings.lanes[lane].given if lane in site.settings.lanes else {}
+    mixed = any(other.layout != spec.layout for other in site.specs.values())
+
+    def setting(key: str, value: str) -> str:
+        return f"`lanes: {{{lane}: {{{key}: {value}}}}}`" if mixed or key in own else f"`{key}: {value}`"
+
+    found = [
+        *_of_agent(habits, policy.agent, setting, skip_permissions=skip_permissions),
+        *_of_work(habits, policy, setting, pushes=site.settings.push and policy.may_push),
+    ]
+    return [one_line(text, 2000) for text in found]
+
+
+def first_differences(survey: Survey, site: Site, lane: str, *, skip_permissions: bool = False) -> list[str]:
+    """None once we have run the lane."""
+    history = site.histories.get(lane)
+    return [] if history and history.runs else differences(survey, site, lane, skip_permissions=skip_permissions)
+
+
+def settings_file(root: Path) -> str:
+    """The one that has the last word."""
+    return SETTINGS_FILES[(root / SETTINGS_FILES[1]).exists()]
+
+
+def _of_agent(habits: Habits, agent: AgentSettings, setting: _Setting, *, skip_permissions: bool) -> Iterator[str]:
+    """A file can hold `agent:` only once, so each setting repeats those before it."""
+    ours = Path(agent.command[0]).name if agent.command else agent.use
+    first = wanted = agent if not agent.command and habits.agent in (None, agent.use) else None
+
+    def restore(**fields: object) -> str:
+        nonlocal wanted
+        if wanted is None or not fields.keys() <= {*PROGRAMS[wanted.use]}:
+            return "set it in the agent's own arguments"
+        again, wanted = wanted != first, structs.replace(wanted, **fields)
+        return f"restore {'this and the above ' * again}with {setting('agent', _spelled(wanted))}"
+
+    if habits.agent is None:
+        yield f"agent: not known for its harness; now {ours}"
+    elif habits.agent != ours and habits.agent in PROGRAMS:
+        wanted = AgentSettings(use=habits.agent)
+        yield f"agent: was {habits.agent}, now {ours}; restore with {setting('agent', _spelled(wanted))}"
+    elif habits.agent != ours:
+        yield f"agent: was {habits.agent}, now {ours}; give its command line as the `command` of `agent`"
+
+    model = "as your command says" if agent.command else agent.model or "the agent's default"
+    if habits.model is None:
+        yield f"model: not known for its harness; now {model}"
+    elif habits.model != (wanted.model if wanted else None) and habits.model not in agent.command:
+        yield f"model: was {habits.model}, now {model}; {restore(model=habits.model)}"
+
+    skips = skip_permissions or agent.permissions == "skip"
+    now = "as your command says" if agent.command else _PERMISSIONS[skips]
+    if habits.skips_permissions is None:
+        yield f"permissions: not known for its harness; now {now}"
+    elif skip_permissions and not (habits.skips_permissions or agent.command):
+        yield f"permissions: were {_PERMISSIONS[False]}, now {now}; leave out --skip-permissions"
+    elif agent.command or habits.skips_permissions != (
+        skips if wanted and wanted.use == agent.use else skip_permissions
+    ):
+        remedy = restore(permissions="skip" if habits.skips_permissions else "default")
+        yield f"permissions: were {_PERMISSIONS[habits.skips_permissions]}, now {now}; {remedy}"
+
+
+def _of_work(habits: Habits, policy: Policy, setting: _Setting, *, pushes: bool) -> Iterator[str]:
+    now = "pushed" if pushes else "not pushed"
+    if habits.pushes is None:
+        yield f"pushing: not known for its harness; now work is {now}"
+    elif habits.pushes != pushes:
+        leave = "" if pushes or policy.may_push else f" and {setting('autonomy', 'L4')}"
+        was = "pushed" if habits.pushes else "not pushed"
+        yield f"pushing: work was {was}, now is {now}; restore with `push: {json.dumps(habits.pushes)}`{leave}"
+    now = f"{_duration(policy.wait)} between runs"
+    if habits.wait is None:
+        yield f"cadence: not known for its harness; now {now}"
+    elif habits.wait != policy.wait:
+        yield f"cadence: was {_duration(habits.wait)}, now {now}; restore with {setting('wait', _duration(habits.wait))}"
+    if not policy.in_place:
+        yield f"workspace: was your checkout, now a worktree; restore with {setting('workspace', 'in-place')}"
+
+
+def _duration(seconds: float) -> str:
+    """As a setting spells it, with nothing rounded away."""
+    return exact_span(seconds) if parse_duration(exact_span(seconds)) == seconds else f"{seconds:.15g}s"
+
+
+def _spelled(agent: AgentSettings) -> str:
+    """As YAML on one line."""
+    usual = structs.asdict(AgentSettings(permissions=read_agent(Node(0, agent.use)).permissions))
+    fields = {key: value for key, value in structs.asdict(agent).items() if value != usual[key]}
+    if agent.permissions == "skip":
+        fields.pop("tools", None)  # all are allowed, and the two may not stand together
+    pairs = (
+        f"{key}: {value if isinstance(value, str) and _BARE.fullmatch(value) else json.dumps(value)}"
+        for key, value in (fields or {"use": agent.use}).items()
+    )
+    return f"{{{', '.join(pairs)}}}"
 
 
 def _in_crontab(root: Path, launches: re.Pattern[str]) -> Iterator[tuple[str, str]]:

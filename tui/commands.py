@@ -112,6 +112,9 @@ class Commands:
         if not ready:
             self._tell([Reply(f"{plan.lane}: {plan.refusal}", ok=False) for plan in plans])
             return
+        for plan in ready:
+            if plan.differences and not await self._take_over(plan):
+                return
         options = [Option("y", "Start"), NO]
         if any(plan.warning for plan in ready):
             anyway = Option("o", "Start anyway")
@@ -122,6 +125,17 @@ class Commands:
             Choice(f"Start {listed(lanes, 4)}?", _planned(ready) + skipped, options)
         ):
             await self._request([Start(lanes, Orders(allow_red=key == "o"))])
+
+    async def _take_over(self, plan: Plan) -> bool:
+        """A page of its own, since with the plan it would not fit a small screen."""
+        subjects = (text.partition(": ") for text in plan.differences)
+        text = [
+            Paragraph(f"This differs from its own harness. Settings go in {plan.settings_file}.", "muted"),
+            Paragraph(),
+            *(Paragraph(_setting_apart(change), label=subject.capitalize()) for subject, _, change in subjects),
+        ]
+        options = [Option("y", "Go on"), NO]
+        return bool(await self._app.push_screen_wait(Choice(f"Take over {plan.lane}?", text, options)))
 
     async def _begin(self, plan: Plan) -> None:
         detected = " && ".join(plan.checks)
@@ -173,18 +187,26 @@ def _lane(context: Context) -> LaneView:
     return context.lane
 
 
+def _setting_apart(change: str) -> str:
+    """On a line of its own, a setting can be copied whole."""
+    text, found, settings = change.partition(" with `")
+    return f"{text} with\n  " + settings.removesuffix("`").replace("` and `", "\n  ") if found else change
+
+
 def _planned(plans: list[Plan]) -> list[Paragraph]:
     def row(label: str, texts: Callable[[Plan], Sequence[str]], style: str = "") -> list[Paragraph]:
         return labelled(label, list(dict.fromkeys(text for plan in plans for text in texts(plan))), style)
 
     edits = sorted({path for plan in plans for path in plan.uncommitted})
     return [
-        *row("Warning", lambda plan: [plan.warning], "warn"),
+        *row("Warning", lambda plan: [plan.warning, *plan.schedulers], "warn"),
         *row("Goal", lambda plan: [plan.goal] if len(plans) == 1 else [], "text.bold"),
         *row("Agent", lambda plan: [plan.command]),
         *row("Set-up", lambda plan: [" && ".join(plan.setup)]),
         *row("Checks", lambda plan: [" && ".join(plan.checks)]),
+        *row("Review", lambda plan: [plan.review]),
         *row("Lands", lambda plan: [plan.landing]),
+        *row("Pauses", lambda plan: [plan.pauses]),
         *row("Stops", lambda plan: [plan.stops]),
         *row("Cost", lambda plan: [plan.cost]),
         *labelled("Commits", [f"your edits to {listed(edits)}, first" if edits else ""], "warn"),

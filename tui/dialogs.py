@@ -23,6 +23,8 @@ from widgets.table import Cell, Column, Table
 
 Result = TypeVar("Result")
 
+AROUND_A_CHOICE = 6  # lines of border, padding and buttons
+
 
 def text_input(*, value: str = "", placeholder: str = "", id: str | None = None) -> Input:
     field = Input(value, placeholder, id=id, compact=True, select_on_focus=False)
@@ -85,6 +87,9 @@ class Choice(Dialog[str]):
         yield Document(self._text)
         buttons = (Button(Content(f"{each.label} ({each.key})"), name=each.key, compact=True) for each in self._options)
         yield Horizontal(*buttons, id="buttons")
+
+    def on_resize(self) -> None:
+        self.query_one(Document).styles.max_height = max(1, self.size.height - AROUND_A_CHOICE)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self.finish(None if event.button.name == "n" else event.button.name)

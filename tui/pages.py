@@ -9,7 +9,6 @@ from textual.containers import Vertical
 
 from lanes import wording
 from lanes.model import Lesson
-from lanes.times import clock_time
 from lanes.views import LaneView, Snapshot
 from widgets.bar import Rule, tab_title
 from widgets.canvas import line, span
@@ -150,9 +149,6 @@ class LanesPage(Page):
             return checks_tab(lane)
         if self.tab == "signals":
             return signals_tab(lane, now)
-        commits = [Paragraph(each.subject, label=clock_time(each.at, now), mark=each.sha[:7]) for each in lane.commits]
-        if commits:
-            return [Paragraph("loop-tui has not run this lane. Its commits, newest first:", "muted"), *commits]
         return [Paragraph("No run yet." + self._how_to_start * (lane.state == "idle"), "muted")]
 
 

@@ -1,13 +1,14 @@
 """What the Task and Signals tabs say about a lane."""
 
 from lanes import wording
-from lanes.text import counted
+from lanes.text import counted, one_line
 from lanes.times import clock_time
 from lanes.views import LaneView, SignalView
 from widgets.document import Paragraph, labelled
 
 MOST_ITEMS = 300
 MOST_COMMITS = 10
+LONGEST_LABEL = 10
 
 _RECEIPTS = {
     "requested": ("…", "warn"),
@@ -27,7 +28,7 @@ def task_tab(lane: LaneView, now: float, *, root: str) -> list[Paragraph]:
                 item.text,
                 "muted" if item.done else "",
                 "" if index else "Plan",
-                *(("✓", "good") if item.done else ("○", "muted")),
+                *(("✓", "good") if item.done else ("?", "info") if item.candidate else ("○", "muted")),
             )
             for index, item in enumerate(task.items[:MOST_ITEMS])
         ]
@@ -37,6 +38,9 @@ def task_tab(lane: LaneView, now: float, *, root: str) -> list[Paragraph]:
             *labelled("Goal", [task.goal if task.goal.rstrip(".") != task.title.rstrip(".") else ""]),
             *labelled("Done when", task.done_when),
             *labelled("Status", [task.status]),
+            *labelled("Idle", [task.exhausted], "warn"),
+            *labelled("Persona", [lane.persona]),
+            *(each for label, text in task.details for each in labelled(one_line(label, LONGEST_LABEL), [text])),
             *boxes,
             *labelled("", [f"and {counted(left_out, 'more item')}" if left_out else ""], "muted"),
             *labelled("Next step", [task.next_step]),
@@ -50,9 +54,10 @@ def task_tab(lane: LaneView, now: float, *, root: str) -> list[Paragraph]:
         *labelled("Lock", [wording.lock_text(lane, now)]),
         *labelled("Unlanded", [lane.unlanded and f"{lane.unlanded} on {lane.branch}"], "warn"),
         *labelled("Commits", commits[:MOST_COMMITS]),
+        *labelled("Layout", [lane.layout], "muted"),
         *labelled("File", [lane.task_path], "muted"),
-        *labelled("Worktree", [lane.workdir or ""], "muted"),
-        *labelled("Log", [run.log.removeprefix(f"{root}/") for run in lane.active], "muted"),
+        *labelled("Worktree", ["none: it works in your checkout" if lane.in_place else lane.workdir or ""], "muted"),
+        *labelled("Log", [*(run.log.removeprefix(f"{root}/") for run in lane.active), lane.log], "muted"),
     ]
 
 

@@ -16,7 +16,8 @@ def load(root, text, local=None):
 
 @pytest.mark.parametrize("text", ["", "# nothing yet\n", "---\n", "checks: auto\nsetup:\nbase: null\nlanes:\n"])
 def test_no_settings_are_the_defaults(tmp_path, text):
-    assert load(tmp_path, text) == Settings()
+    settings = load(tmp_path, text)
+    assert (settings.policy, settings.base, settings.lanes) == (Settings().policy, None, {})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

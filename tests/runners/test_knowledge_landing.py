@@ -146,7 +146,7 @@ def test_an_agents_counts_are_no_change_and_no_conflict(fork, project, counts):
     project.commit({FIRST: entry("K-0001", "old", "fired: 3\nhelped: 1\n")})
     before = fork.workspace.snapshot()
     (fork.lane / FIRST).write_text(entry("K-0001", "old", counts))
-    assert not fork.workspace.differs_from(before)
+    assert not fork.workspace.changed_since(before)
     fork.commit(fork.lane)
     assert fork.land().commits == []
     (fork.lane / FIRST).write_text(entry("K-0001", "better", counts).replace("guess", "confirmed"))

@@ -3,13 +3,15 @@
 import json
 import time
 from argparse import Namespace
+from functools import partial
 
 from msgspec import structs
 
 from lanes.errors import UsageError
 from lanes.survey import Survey
 from lanes.times import iso
-from runners.activity import beginning_of
+from runners.activity import Activity, beginning_of
+from runners.past_runs import Past, ending_of, past_of
 from tui.cli.common import say, survey_of
 from tui.cli.transcript import Transcript
 
@@ -23,7 +25,9 @@ def logs(args: Namespace) -> int:
         say("No run is recorded yet. Start one with `loop-tui run`.")
     width = max(map(len, starts)) if len(starts) > 1 else 0
     transcripts = [
-        Transcript(survey.record, lane, beginning_of(run) if run else None, raw=args.raw)
+        Transcript(
+            survey.record, lane, beginning_of(run) if run else None, raw=args.raw, past=partial(_past, survey, lane)
+        )
         for lane, run in starts.items()
     ]
     while transcripts:
@@ -39,11 +43,21 @@ def logs(args: Namespace) -> int:
 
 def _starts(survey: Survey, args: Namespace) -> dict[str, str | None]:
     if args.run is None:
-        latest = {lane: survey.record.neighbour(lane, None, earlier=True) for lane in survey.site().select(args.lanes)}
+        lanes = survey.site().select(args.lanes)
+        latest = {
+            lane: Activity(survey.record, lane, _past(survey, lane)).neighbour(None, earlier=True) for lane in lanes
+        }
         return {lane: run and (_parent_of(survey, run) or run) for lane, run in latest.items()}
     if run := survey.record.run(args.run):
         return {run.lane: run.id}
+    for lane in survey.site().specs:
+        if args.run in _past(survey, lane).runs:
+            return {lane: args.run}
     raise UsageError(f"there is no run {args.run}; `loop-tui runs` lists them")
+
+
+def _past(survey: Survey, lane: str) -> Past:
+    return past_of(survey, survey.site(), lane)
 
 
 def _parent_of(survey: Survey, name: str) -> str | None:
@@ -54,6 +68,9 @@ def _parent_of(survey: Survey, name: str) -> str | None:
 
 def _is_over(survey: Survey, lane: str, run: str) -> bool:
     """The note with the verdict is written after the run is settled, but before the lane's next phase."""
+    past = _past(survey, lane)
+    if theirs := past.runs.get(run):
+        return past.is_whole(theirs) or ending_of(survey, theirs) is not None
     history = survey.record.history(lane)
     if not (history.shift and history.shift.process.is_alive()):
         return True

@@ -14,6 +14,7 @@ from lanes.text import listed, plain
 from lanes.times import next_time_of_day
 from runners.activity import Activity
 from runners.launch import Launch, launch, uncommitted_inputs
+from runners.takeover import first_differences, schedulers, settings_file
 from tui.cli.common import say, say_json, survey_of
 from tui.cli.foreground import Foreground
 from tui.cli.transcript import Transcript
@@ -30,6 +31,12 @@ def run(args: Namespace) -> int:
     commit_task = args.commit_task or (not args.json and _offer_commit(survey, names))
     runs_before = {name: survey.named(name).history.runs for name in names}
     cursors = {name: Activity(survey.record, name).before(None, 1).end for name in names}
+    warnings = {name: schedulers(survey, site, name) for name in names}
+    differences = {
+        name: first_differences(survey, site, name, skip_permissions=args.skip_permissions) for name in names
+    }
+    if not args.json:
+        _forewarn(survey, warnings, differences)
 
     patience = DETACH_PATIENCE if args.detach else 0
     launches = launch(survey, names, orders, resume=args.resume, commit_task=commit_task, patience=patience)
@@ -46,8 +53,26 @@ def run(args: Namespace) -> int:
         ended = Foreground(survey, shifts, transcripts, quiet=args.json).follow()
         launches = [ended.get(each.lane, each) for each in launches]
     if args.json:
-        say_json(lanes=[_as_json(survey, each, runs_before[each.lane], detached=args.detach) for each in launches])
+        say_json(
+            lanes=[
+                _as_json(survey, each, runs_before[each.lane], detached=args.detach)
+                | {"warnings": warnings[each.lane], "differences": differences[each.lane]}
+                for each in launches
+            ]
+        )
     return int(any(each.failed for each in launches))
+
+
+def _forewarn(survey: Survey, warnings: dict[str, list[str]], differences: dict[str, list[str]]) -> None:
+    for warning in dict.fromkeys(text for texts in warnings.values() for text in texts):
+        say(f"warning: {warning}")
+    lanes: dict[tuple[str, ...], list[str]] = {}
+    for name, texts in differences.items():
+        if texts:
+            lanes.setdefault(tuple(texts), []).append(name)
+    for shared, names in lanes.items():
+        say(f"{listed(names)}: this differs from its own harness (settings go in {settings_file(survey.repo.root)}):")
+        say("\n".join(f"  {text}" for text in shared))
 
 
 def _until(text: str | None) -> float | None:

@@ -54,6 +54,7 @@ def _repo_json(snapshot: Snapshot) -> dict[str, object]:
 
 def _lane_json(lane: LaneView) -> dict[str, object]:
     items, lock = lane.task.items if lane.task else (), lane.lock
+    done, candidate = sum(item.done for item in items), sum(item.candidate and not item.done for item in items)
     return {
         "name": lane.name,
         "layout": lane.layout,
@@ -62,8 +63,8 @@ def _lane_json(lane: LaneView) -> dict[str, object]:
         "needs_you": lane.needs_you,
         "since": iso(lane.since),
         "until": iso(lane.until),
-        "run": to_builtins(lane.count) if lane.count else {"used": None, "limit": None},
-        "items": {"done": sum(item.done for item in items), "candidate": 0, "total": len(items)} if items else None,
+        "run": to_builtins(lane.count) if lane.count else {"used": lane.used, "limit": None},
+        "items": {"done": done, "candidate": candidate, "total": len(items)} if items else None,
         "spent": to_builtins(lane.spent),
         "workdir": lane.workdir,
         "branch": lane.branch,

@@ -1,12 +1,14 @@
 """A lane's activity as lines of plain text, for `logs` and a foreground `run`."""
 
 import time
+from collections.abc import Callable
 
 from lanes.events import Cursor, Event
 from lanes.record import Record
 from lanes.text import first_line
 from lanes.times import exact_span
-from runners.activity import LONGEST_LINE, Activity
+from runners.activity import LONGEST_LINE, LONGEST_TEXT, Activity
+from runners.past_runs import Past
 
 _MARKS = {
     "run": "── ",
@@ -21,15 +23,19 @@ _MARKS = {
 
 
 class Transcript:
-    def __init__(self, record: Record, lane: str, cursor: Cursor | None, *, raw: bool = False) -> None:
+    def __init__(
+        self, record: Record, lane: str, cursor: Cursor | None, *, raw: bool = False, past: Callable[[], Past] = Past
+    ) -> None:
         self.lane, self.cursor = lane, cursor
         self.behind = True
         # Raw lines are piped into other programs, which need them whole.
-        self._activity = Activity(record, lane, raw=True, longest=LONGEST_LINE) if raw else Activity(record, lane)
+        self._activity = Activity(record, lane, raw=raw, longest=LONGEST_LINE if raw else LONGEST_TEXT)
+        self._past = past
         self._calls: dict[str, Event] = {}
 
     def read(self) -> tuple[Event, ...]:
         """The next events. There may be more at once while `behind` is set."""
+        self._activity.past = self._past()
         page = self._activity.after(self.cursor)
         self.cursor, self.behind = page.end or self.cursor, page.more_after
         return page.events

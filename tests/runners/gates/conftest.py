@@ -1,7 +1,7 @@
 import pytest
 
 from lanes.git import Git
-from runners.gates import judge_range
+from runners.gates import judge_ranges
 
 
 class Bench:
@@ -34,7 +34,7 @@ class Bench:
             self.base()
         for files in commits:
             self.commit(files)
-        return judge_range(Git(self.project.root), self.site, self.lane, self.old, "HEAD", **options)
+        return judge_ranges(Git(self.project.root), self.site, self.lane, [(self.old, "HEAD")], **options)
 
     def held(self, *commits, **options):
         """The reason of each gate that holds the work."""
