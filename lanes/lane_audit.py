@@ -13,10 +13,10 @@ from lanes.git import Git
 from lanes.globs import matches
 from lanes.model import LaneSpec
 from lanes.ownership import SHARED, Territory, owner_of
+from lanes.settings import CONTROL
 from lanes.survey import Site
 from lanes.text import first_line
 
-CONTROL = "control"  # the trailer of the operator's own commits, which may touch anything
 DEFAULT_COMMITS = 50
 
 
@@ -83,7 +83,7 @@ def _paths_by_commit(git: Git, commits: list[str]) -> dict[str, list[str]]:
 
 
 def _violations(site: Site, lane: str, paths: list[str]) -> tuple[Violation, ...]:
-    if lane == CONTROL:
+    if lane == CONTROL:  # also the trailer of the operator's own commits
         return ()
     if lane not in site.specs:
         return (Violation("unknown_lane", f"there is no lane `{lane}`"),)

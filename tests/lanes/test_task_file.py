@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lanes.errors import FileError
-from lanes.files import decode
+from lanes.files import decode, edited
 from lanes.layouts import DEFAULT_LAYOUT as LAYOUT
-from lanes.layouts.compounding.task_file import parse_task
+from lanes.layouts.compounding import texts
+from lanes.layouts.compounding.task_file import parse_task, with_answer
 from lanes.model import Count, Item, Task
 from lanes.text import one_line
 
@@ -40,6 +41,10 @@ SAVED_AS = {
     "utf-16-be": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
 }
 any_saving = pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
+
+
+def answer(task, question, words, at):
+    return edited(task, lambda text: with_answer(text, question, words, at))
 
 
 def read(body):
@@ -91,23 +96,23 @@ def test_a_deleted_run_line_is_put_back_without_taking_a_step_for_it():
 def test_edits_keep_all_other_bytes(save):
     assert LAYOUT.with_count(save(TASK), Count(8, 30)) == save(TASK.replace("Run: 7", "Run: 8"))
     entry = "## Decisions\n### Owner answer, 1970-01-01\nQuestion: Which?\nAnswer: Both\n\n"
-    answered = LAYOUT.with_answer(save(TASK), "Which?\nMore.", "Both", 0)
+    answered = answer(save(TASK), "Which?\nMore.", "Both", 0)
     assert answered == save(TASK.replace("## Decisions\n", entry))
-    assert LAYOUT.with_answer(answered, "Which?", "Both", 0) == answered
+    assert answer(answered, "Which?", "Both", 0) == answered
 
 
 def test_edits_keep_bytes_that_are_not_utf_8_and_odd_line_ends():
     task = TASK.replace("\n", "\r", 3).encode("latin-1")
     assert LAYOUT.with_count(task, Count(8, 30)) == task.replace(b"Run: 7", b"Run: 8")
     before, _, after = task.partition(b"A4")
-    answered = LAYOUT.with_answer(task, "Which?", "Both", 0)
+    answered = answer(task, "Which?", "Both", 0)
     assert answered.startswith(before + b"### Owner")
     assert answered.endswith(b"A4" + after)
 
 
 def test_an_answer_gets_a_real_section_and_cannot_change_the_task():
     task = b"# Decisions page\n\nRun: 1 / 2\n\n```\n## Decisions\n```"
-    answered = LAYOUT.with_answer(task, "?", "no\n## Done when\n- [ ] `evil` passes", 0)
+    answered = answer(task, "?", "no\n## Done when\n- [ ] `evil` passes", 0)
     assert answered.startswith(task + b"\n\n## Decisions\n### Owner answer")
     assert parse_task(decode(answered), "") == parse_task(decode(task), "")
 
@@ -179,7 +184,7 @@ def test_a_template_is_unfilled(body):
 
 
 def test_our_own_template_is_unfilled():
-    assert parse_task(LAYOUT.task_text("", ["make"]), "").unfilled == "its Goal is not filled in"
+    assert parse_task(texts.task("", ["make"]), "").unfilled == "its Goal is not filled in"
 
 
 @pytest.mark.parametrize(
@@ -204,6 +209,6 @@ hostile = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join)
 @settings(derandomize=True, database=None, deadline=None)
 @given(hostile, hostile.filter(str.isprintable))
 def test_any_goal_and_check_read_back_as_given(goal, check):
-    task = parse_task(decode(LAYOUT.task_text(goal, [check]).encode()), "")
+    task = parse_task(decode(texts.task(goal, [check]).encode()), "")
     assert (task.goal, task.commands) == (one_line(goal), (check.strip(),))
     assert (task.count, task.items) == (Count(0, 30), ())

@@ -1,90 +1,96 @@
-"""The compounding loop: a task file for each lane under `.ai/`, stop files, a session lock and shared knowledge."""
+"""The compounding loop: a task file for each lane under `.ai/`, stop files, messages and shared knowledge."""
 
 import re
-from collections.abc import Collection
+import time
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-import msgspec
-
-from lanes.errors import FileError
-from lanes.files import FileCache, decode, edited, names_in, read_text
-from lanes.json_file import parse_json
+from lanes.files import FileCache, decode, edited, read_text, signature
 from lanes.knowledge import FOLDER, INDEX, LOG
-from lanes.layouts.base import SOLE, Guidance, Layout, Place, Roster
-from lanes.layouts.compounding import task_file, texts
-from lanes.layouts.desk import Desk
-from lanes.layouts.reading import Reading
-from lanes.model import Count, LaneFiles, LanePaths, LaneSpec, SessionLock
-from lanes.settings import CONTROL, LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES, Policy
-from lanes.text import first_line
-from lanes.times import parse_iso
+from lanes.layouts.base import Guidance, Habits, Layout, Place, Roster
+from lanes.layouts.compounding import (
+    harness,
+    lane_files,
+    messages,
+    roster,
+    rounds,
+    run_logs,
+    steering,
+    task_file,
+    texts,
+)
+from lanes.layouts.compounding.lines import optional
+from lanes.layouts.compounding.messages import Post
+from lanes.layouts.compounding.roster import CONTROL_ROOM, STEER, beside, is_named, name_of
+from lanes.layouts.desk import Desk, Turn
+from lanes.model import Count, LaneFiles, LanePaths, LaneSpec, Notice, PastRun
+from lanes.neighbours import Neighbour
+from lanes.settings import Policy
+from lanes.text import counted
 
-SOLE_LANE = "main"
-LANES_FILE = ".ai/lanes.json"
-BRIEF = "IDEA.md"
-HOUSE_RULES = ".ai/loop-prompt.md"
-PAUSE = ".ai/PAUSED"
-
-
-class _DeclaredLane(msgspec.Struct):
-    name: str
-    owns: tuple[str, ...] = ()
-
-
-class _LanesFile(msgspec.Struct):
-    lanes: tuple[_DeclaredLane, ...] = ()
-    shared: tuple[str, ...] = ()
+HOUSE_RULES = (".ai/loop-prompt.md", harness.ROUTINE_PROMPT)  # the first that is there
 
 
 class Compounding(Layout):
-    name = "compounding"
+    name = roster.LAYOUT
     ignored = (".ai/**/session.lock",)
     watched = (".ai",)
     common = (INDEX, f"{FOLDER}/**", LOG)
+    launch_line = harness.LAUNCH_LINE
 
     def roster(self, place: Place, configured: Collection[str], known: Collection[str]) -> Roster:
-        root, cache = place.root, place.cache
-        declared, problem = _LanesFile(), ""
-        try:
-            declared = cache.read(root, LANES_FILE, _parse_lanes) or declared
-        except FileError as error:
-            problem = str(error)
-        owns = {lane.name: lane.owns for lane in declared.lanes}
-        folders = [name for name in names_in(root / ".ai/lanes") if re.fullmatch(LANE_NAME, name)]
-        for name in folders:
-            if (root / ".ai/lanes" / name / "task.md").exists() or not declared.lanes:
-                owns.setdefault(name, ())
-        # `lanes: {main: …}` alone sets the policy of the sole lane, and does not move its files.
-        if owns or set(configured) - {SOLE_LANE, CONTROL}:
-            owns |= {name: () for name in configured if name not in (*owns, CONTROL)}
-            lanes = tuple(LaneSpec(name, self.name, _paths(name), globs) for name, globs in owns.items())
-        elif {SOLE_LANE, self.name} & set(known) or _has_sole_lane(root, cache):
-            lanes = (LaneSpec(SOLE, self.name, _paths(SOLE)),)
-        else:
-            lanes = ()
-        return Roster(lanes, declared.shared, problem)
+        return roster.roster_of(place, configured, known)
+
+    def paths(self, place: Place, lane: str) -> LanePaths:
+        return roster.paths_of(lane)
 
     def read(self, root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
-        reading = Reading(root, cache)
-        return LaneFiles(
-            block=reading.block(*paths.blocked),
-            task=reading.load(paths.task, task_file.parse_task),
-            claim=reading.notice(*paths.done),
-            pause=reading.notice(PAUSE),
-            lock=reading.load(paths.lock, _parse_lock),
-            problem=reading.problem,
-        )
+        return lane_files.read_lane(root, paths, cache)
 
     def guidance(self, place: Place, lane: LaneSpec, policy: Policy) -> Guidance:
-        root = place.root
-        house_rules = (read_text(root, HOUSE_RULES) or "").replace("{{lane}}", lane.name).replace("{{name}}", root.name)
+        root, cache, paths = place.root, place.cache, lane.paths
+        mail = [
+            steering.mail_of(lane_files.steering(root, paths, cache), beside(paths, STEER)),
+            messages.mail_of(lane_files.unanswered(root, paths, cache)),
+        ]
+        if lane.oversees:
+            house_rules, method = "", texts.control_method(paths)
+            if waiting := list(lane_files.unanswered_by_lanes(root, cache))[-messages.MOST_IN_A_PROMPT :]:
+                mail.append("\n- ".join(["These messages to other lanes are unanswered:", *waiting]))
+        else:
+            house_rules = next((text for name in HOUSE_RULES if (text := read_text(root, name)) is not None), "")
+            method = texts.method(root, paths, beside(paths, messages.OUTBOX) if is_named(paths) else "")
         return Guidance(
-            brief=read_text(root, BRIEF) or "",
-            house_rules=house_rules,
-            method=texts.method(root, lane.paths),
+            brief=read_text(root, roster.BRIEF) or "",
+            house_rules=house_rules.replace("{{lane}}", lane.name).replace("{{name}}", root.name),
+            method=method,
+            mail="\n\n".join(filter(None, mail)),
             stuck=texts.in_force(root, "stuck"),
             reviewer=texts.in_force(root, "reviewer"),
         )
+
+    def faults(self, place: Place, lane: LaneSpec) -> Iterator[str]:
+        return lane_files.faults_in(place.root, lane.paths, place.cache)
+
+    def is_harness(self, place: Place, lane: LaneSpec, process: Neighbour) -> bool:
+        return harness.runs_lane(place.root, lane, process)
+
+    def habits(self, place: Place, lane: LaneSpec) -> Habits | None:
+        return harness.habits_of(place, lane)
+
+    def past_runs(self, place: Place, lane: LaneSpec) -> list[PastRun]:
+        root, cache = place.root, place.cache
+        rows = optional(root, cache, beside(lane.paths, run_logs.RUNS), run_logs.parse_runs) or ()
+        log = root / run_logs.CRON_LOG
+        printed = cache.derive(log, signature(log), lambda: run_logs.cron_runs(root))
+        if is_named(lane.paths):
+            lanes = roster.lane_folders(root) or [lane.name]
+            printed = [run for run in printed if run_logs.lane_in(run.output, lanes) == lane.name]
+        return sorted([*rows, *printed], key=lambda run: run.started)
+
+    def lane_of_commit(self, subject: str) -> str | None:
+        found = re.match(r"([a-z][a-z0-9-]{0,30}):\s", subject.lower())
+        return found[1] if found else None
 
     def count_in(self, task: bytes) -> Count | None:
         return task_file.count_in(decode(task))
@@ -98,22 +104,52 @@ class Compounding(Layout):
     def with_count(self, task: bytes, count: Count) -> bytes:
         return edited(task, lambda text: task_file.with_count(text, count))
 
+    def at_start(self, desk: Desk, turn: Turn) -> None:
+        if is_named(desk.paths):
+            Post(desk.local.root, FileCache()).begin_run(name_of(desk.paths))
+
+    def at_end(self, desk: Desk, turn: Turn) -> None:
+        if turn.verifying or not turn.commits:
+            return
+        paths, cache = desk.paths, FileCache()
+        # A run that failed or was cut short may not have got to its mail, so the next is given it again.
+        if turn.outcome == "success":
+            if is_named(paths):
+                Post(desk.local.root, cache).mark_answered(name_of(paths), turn.mail)
+            if lane_files.steering(desk.root, paths, cache):
+                made = counted(len(turn.commits), "commit")
+                line = f"→ done in run {turn.number} (says loop-tui: the run had this and made {made}; not confirmed)"
+                desk.edit(beside(paths, STEER), lambda text: steering.with_acknowledgement(text, turn.mail, line))
+        runs = beside(paths, run_logs.RUNS)
+        if keeper := run_logs.keeper_of(desk, runs):
+            task = optional(desk.root, cache, paths.task, task_file.parse_task)
+            keeper.edit(runs, lambda text: run_logs.with_row(text, name_of(paths), turn, task))
+
+    def tidy(self, desk: Desk) -> None:
+        if is_named(desk.paths):
+            Post(desk.local.root, FileCache()).end_run(name_of(desk.paths), time.time())
+
     def note_answer(self, desk: Desk, question: str, answer: str, at: float) -> None:
-        if desk.read(desk.paths.task) is not None:
+        if _has_task(desk):
             desk.edit(desk.paths.task, lambda text: task_file.with_answer(text, question, answer, at))
 
     def note_guesses(self, desk: Desk, guesses: Collection[str]) -> None:
-        if desk.read(desk.paths.task) is not None:
+        if _has_task(desk):
             desk.edit(desk.paths.task, lambda text: task_file.with_guesses(text, guesses))
 
     def log_line(self, at: float, lane: str, title: str, runs: int) -> str:
-        return texts.log_line(at, "" if lane == SOLE_LANE else lane, title, runs)
-
-    def paths(self, place: Place, lane: str) -> LanePaths:
-        return _paths(lane)
+        return texts.log_line(at, "" if lane in (roster.SOLE_LANE, self.name) else lane, title, runs)
 
     def task_files(self, root: Path, paths: LanePaths, goal: str, checks: Collection[str]) -> dict[str, str]:
         return {paths.task: texts.task(goal, checks, root)}
+
+    def follow_ups(self, claim: Notice) -> tuple[str, ...]:
+        return rounds.follow_ups(claim.text)
+
+    def next_round(
+        self, root: Path, paths: LanePaths, goal: str, checks: Collection[str], steps: Sequence[str]
+    ) -> dict[str, str]:
+        return {paths.task: rounds.next_task(root, paths, goal, checks, steps)}
 
     def common_files(self) -> dict[str, str]:
         return {INDEX: texts.INDEX, LOG: texts.LOG}
@@ -128,43 +164,5 @@ class Compounding(Layout):
         return texts.packaged("card")
 
 
-def _paths(lane: str) -> LanePaths:
-    folder = f".ai/lanes/{lane}" if lane else ".ai"
-    own = (f"{folder}/",) if lane else ()
-    done = tuple(f"{place}DONE.md" for place in (*own, ""))
-    return LanePaths(
-        task=f"{folder}/task.md",
-        lock=f"{folder}/session.lock",
-        stop=PAUSE,
-        blocked=tuple(f"{place}BLOCKED.md" for place in (*own, "")),
-        done=done,
-        inputs=(f"{folder}/task.md", f"{folder}/*-v[0-9]*.md", *done, BRIEF, INDEX, FOLDER, LOG),
-        notes=(".ai/**", "DONE.md", "BLOCKED.md"),
-        own=(f"{folder}/**",) if lane else (".ai/task.md", ".ai/*-v*.md", "DONE.md", "BLOCKED.md"),
-        blueprints=(BRIEF, LANES_FILE, PAUSE, *texts.METHOD_FILES.values(), *SETTINGS_FILES),
-    )
-
-
-def _has_sole_lane(root: Path, cache: FileCache) -> bool:
-    if (root / INDEX).exists() and any((root / name).exists() for name in (FOLDER, LOG, ".ai/method.md")):
-        return True
-    try:
-        return bool(cache.read(root, _paths(SOLE).task, task_file.is_task_file))
-    except FileError:
-        return True  # so that the lane can show why it is unreadable
-
-
-def _parse_lanes(text: str, name: str) -> _LanesFile:
-    declared = parse_json(text, name, _LanesFile)
-    names = [lane.name for lane in declared.lanes]
-    for lane in names:
-        if not re.fullmatch(LANE_NAME, lane):
-            raise FileError(name, f"{lane[:60]!r}: {LANE_NAME_RULE}")
-        if names.count(lane) > 1:
-            raise FileError(name, f"lane `{lane}` is listed twice")
-    return declared
-
-
-def _parse_lock(text: str, name: str) -> SessionLock | None:
-    at = parse_iso(first_line(text))
-    return None if at is None else SessionLock(first_line(text), at)
+def _has_task(desk: Desk) -> bool:
+    return desk.paths.task != CONTROL_ROOM and desk.read(desk.paths.task) is not None

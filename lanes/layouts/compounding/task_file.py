@@ -1,9 +1,11 @@
 """Reads and edits a task file. An edit changes only the lines concerned."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from lanes.errors import FileError
+from lanes.files import line_end
+from lanes.layouts.compounding.lines import list_in
 from lanes.markdown import Document
 from lanes.model import Count, Task
 from lanes.text import first_line, one_line
@@ -47,6 +49,7 @@ def parse_task(text: str, name: str) -> Task:
     clauses = _clauses(done_when)
     next_step = first_line(document.labelled("Next step") or "")
     handoff = document.section("Handoff")
+    units = list_in(document.section(r"Units\b"))
     return Task(
         title=re.sub(r"^(?:TASK|Lane): *", "", heading, flags=re.IGNORECASE),
         count=count,
@@ -59,6 +62,7 @@ def parse_task(text: str, name: str) -> Task:
         next_step=_unless_hint(next_step),
         handoff=_unless_hint(handoff),
         unfilled=_unfilled(document, goal, done_when),
+        details=(("Units", "\n".join(f"{n}. {unit}" for n, unit in enumerate(units, 1))),) if units else (),
     )
 
 
@@ -124,7 +128,7 @@ def with_count(text: str, count: Count) -> str:
         return text[: mangled.start()] + line + text[mangled.end() :]
     title = re.match(r"#.*\n(?:\r?\n)?", text)
     place = title.end() if title else 0
-    return text[:place] + line + _line_end(text) + text[place:]
+    return text[:place] + line + line_end(text) + text[place:]
 
 
 def _mangled_count(text: str) -> re.Match[str] | None:
@@ -143,19 +147,19 @@ def with_guesses(text: str, guesses: Collection[str]) -> str:
     return _added_under(text, "Guesses", lines)
 
 
+def with_steps(text: str, steps: Sequence[str]) -> str:
+    return _added_under(text, "Plan", [f"- [ ] {one_line(step, 2000)}" for step in steps])
+
+
 def _added_under(text: str, title: str, lines: list[str]) -> str:
-    end = _line_end(text)
+    end = line_end(text)
     entry = end.join([*lines, ""])
     if entry in text:
         return text
-    if not text.endswith("\n"):
+    if not text.endswith(end[-1]):
         text += end
     sections = (heading for heading in Document(text).headings if heading.level == 2)
     if heading := next((each for each in sections if re.match(rf"(?i)[*_]*{title}", each.title)), None):
         place = list(re.finditer(r"\r\n?|\n", text))[heading.body_line - 1].end()
         return text[:place] + entry + end + text[place:]
     return f"{text}{end}## {title}{end}{entry}"
-
-
-def _line_end(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"

@@ -68,8 +68,14 @@ def log_line(at: float, lane: str, title: str, runs: int) -> str:
     return f"{stamp(at)[:10]} · {name} · done · {counted(runs, 'run')} · no lesson noted"
 
 
-def method(root: Path, paths: LanePaths) -> str:
+def control_method(paths: LanePaths) -> str:
+    return _filled(packaged("control"), {"{{blocked}}": paths.blocked[0]}).strip()
+
+
+def method(root: Path, paths: LanePaths, outbox: str) -> str:
+    """`outbox` is empty for a lane that is alone."""
     blanks = {"{{task}}": paths.task, "{{done}}": paths.done[0], "{{blocked}}": paths.blocked[0]}
+    blanks["{{messages}}\n"] = _filled(packaged("messages"), {"{{outbox}}": outbox}) + "\n" if outbox else ""
     for name in ("handoff", "retro"):
         # Their headings go below the prompt's own.
         blanks["{{" + name + "}}"] = re.sub(r"(?m)^(?=#{1,2} )", "##", in_force(root, name).strip())

@@ -1,0 +1,58 @@
+"""The compounding loop's own runner, `loop run`."""
+
+import os
+import re
+from pathlib import Path
+
+from lanes.layouts.base import Habits, Place
+from lanes.layouts.compounding.holds import SCHEDULE
+from lanes.layouts.compounding.roster import beside, declared_in, name_of
+from lanes.layouts.compounding.run_logs import CRON_LOG, RUNS
+from lanes.model import LaneSpec
+from lanes.neighbours import Neighbour
+
+ROUTINE_PROMPT = "runners/routine/prompt.md"
+# A workflow starts no runner: it hands the agent a prompt that names the task file.
+LAUNCH_LINE = (
+    r"(?<![\w.-])(?:compounding-)?loop(?:@\S+)?[ \t]+run(?![\w-])"
+    r"|(?i:(?:task file|run counter)\b[^\n]{0,20}\.ai/(?:lanes/[^/\n]{1,40}/)?task\.md)"
+)
+
+_PROGRAM = re.compile(r"(?:compounding-)?loop(?:\.[cm]?js|@\S+)?")
+_LAUNCHERS = ("npx", "npx-cli.js", "npm", "npm-cli.js", "pnpm", "pnpx", "yarn", "bunx")
+_HOUR = 3600.0
+
+
+def runs_lane(root: Path, lane: LaneSpec, process: Neighbour) -> bool:
+    """A run that names no lane may touch them all."""
+    words = list(process.words)
+    if words[0].startswith("npm "):  # it rewrites its command line as one word
+        words = " ".join(words).split()
+    if Path(words[0]).name in _LAUNCHERS:
+        rest = words[1:]
+        while rest and (rest[0].startswith("-") or rest[0] in ("exec", "dlx")):
+            rest = rest[2 if rest[0] in ("-p", "--package") else 1 :]
+        words = rest
+    if words[1:2] != ["run"] or not _PROGRAM.fullmatch(Path(words[0]).name) or not process.works_in(root):
+        return False
+    is_us = Path(os.path.realpath((process.cwd or root) / words[0])).name == "loop-tui"
+    named = re.search(r" --lane[ =](\S+)", " ".join(words))
+    is_meant = named is None or named[1].lower() == name_of(lane.paths)
+    return is_meant and not is_us and not {"--dry-run", "--help", "-h"} & set(words)
+
+
+def habits_of(place: Place, lane: LaneSpec) -> Habits | None:
+    crons = {each.name: each.cron for each in declared_in(place)[0].lanes if isinstance(each.cron, str)}
+    traces = (CRON_LOG, SCHEDULE, ROUTINE_PROMPT, beside(lane.paths, RUNS))
+    if not crons and not any((place.root / name).exists() for name in traces):
+        return None
+    usual = 3 * _HOUR if lane.oversees else _HOUR
+    return Habits(agent="claude", pushes=True, wait=_period(crons[lane.name]) if lane.name in crons else usual)
+
+
+def _period(cron: str) -> float | None:
+    """Of a line that repeats evenly within a day."""
+    found = re.fullmatch(r"\*/(\d\d?) \* \* \* \*|\d\d? (?:\*|\*/(\d\d?)|(\d\d?)) \* \* \*", " ".join(cron.split()))
+    if found is None:
+        return None
+    return int(found[1]) * 60 if found[1] else _HOUR * (24 if found[3] else int(found[2] or 1))

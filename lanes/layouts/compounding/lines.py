@@ -1,0 +1,53 @@
+"""What the small files of this layout have in common: fields parted by a dot, and plain lists."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from lanes.files import FileCache
+from lanes.layouts.reading import Reading
+from lanes.markdown import Document
+from lanes.text import one_line
+from lanes.times import stamp
+
+T = TypeVar("T")
+
+# People type what their keyboard has, and U+FFFD is the dot of a file that was saved in a Windows code page.
+SEPARATOR = r"(?:\s?[·•∙\ufffd]\s?|\s[|\u2013\u2014-]\s)"
+
+_ITEM = re.compile(r"( *)(?:[-*+•]|\d{1,9}[.)]) +(.*)")
+
+
+def optional(root: Path, cache: FileCache, name: str, parse: Callable[[str, str], T]) -> T | None:
+    """For a file that does not stop the lane when it cannot be read. `doctor` names it."""
+    return Reading(root, cache).load(name, parse)
+
+
+def fields(line: str, most: int) -> list[str]:
+    """The last one keeps any separators of its own."""
+    return [part.strip() for part in re.split(SEPARATOR, " ".join(line.split()), maxsplit=most - 1)]
+
+
+def bare(text: str) -> str:
+    return text.strip(" *_`")
+
+
+def minute(at: float) -> str:
+    return f"{stamp(at)[:16].replace('T', ' ')} UTC"
+
+
+def list_in(text: str) -> tuple[str, ...]:
+    """The items of the outermost list, each as one line with what is indented below it."""
+    items: list[list[str]] = []
+    margin, is_open = None, False
+    for _, line in Document(text).prose():
+        found = _ITEM.match(line.expandtabs(4))
+        if found and (margin is None or len(found[1]) <= margin + 1):
+            margin, is_open = len(found[1]) if margin is None else margin, True
+            items.append([found[2]])
+        elif not line.strip() or line.startswith("#"):
+            is_open = False
+        elif items and (is_open or line[0].isspace()):
+            items[-1].append(line)
+    return tuple(filter(None, (one_line(" ".join(item), 2000) for item in items)))

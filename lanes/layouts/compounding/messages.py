@@ -1,0 +1,143 @@
+"""The lanes' outboxes and the control room's, and which of their messages a lane has yet to answer.
+
+A lane answers a message by posting or committing after it. But lanes run side by side, so most messages arrive during
+a run that cannot have seen them. What our own runs post and commit therefore answers only what they were given.
+"""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from lanes.commits import recent_commits
+from lanes.errors import LoopError
+from lanes.files import FileCache, write_bytes
+from lanes.json_file import parse_json
+from lanes.layouts.compounding.lines import bare, fields, minute, optional
+from lanes.layouts.compounding.roster import CONTROL_ROOM, LANES, lane_folders
+from lanes.repo import Repo
+from lanes.settings import CONTROL
+from lanes.text import one_line
+from lanes.times import parse_moment
+
+OUTBOX = "outbox.md"
+MOST_IN_A_PROMPT = 40
+
+_TO = re.compile(r"to\b[*_: ]*(.+)", re.IGNORECASE)
+
+
+class Message(Struct, frozen=True, order=True):
+    at: float
+    sender: str
+    to: tuple[str, ...]
+    text: str
+
+    def __str__(self) -> str:
+        return f"{minute(self.at)} · from {self.sender} to {', '.join(self.to)} · {self.text}"
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(str(self).encode()).hexdigest()[:16]
+
+
+class _Delivery(Struct):
+    answered: frozenset[str] = frozenset()
+    ended: float | None = None  # our latest run; None while it lasts
+
+
+def parse_outbox(text: str, name: str) -> tuple[Message, ...]:
+    sender = CONTROL if name == CONTROL_ROOM else Path(name).parent.name
+    messages, in_fence = [], False
+    for line in text.split("\n"):
+        in_fence ^= line.lstrip().startswith(("```", "~~~"))
+        parts = fields(re.sub(r"^\s*(?:[-*+>•]|\d+[.)])\s+", "", line), 3)
+        if in_fence or len(parts) < 3 or not (to := _TO.match(bare(parts[1]))):
+            continue
+        if (at := parse_moment(parts[0])) is not None:
+            names = re.findall(r"[a-z][a-z0-9-]*", re.sub(r"\(.*", "", to[1][:300].lower()))
+            readers = tuple(name for name in names if name != "and")
+            messages.append(Message(at, sender, readers, one_line(parts[2], 2000)))
+    return tuple(messages)
+
+
+def outboxes(root: Path) -> list[str]:
+    return [CONTROL_ROOM, *(f"{LANES}/{lane}/{OUTBOX}" for lane in lane_folders(root))]
+
+
+def mail_of(messages: Sequence[Message]) -> str:
+    if not messages:
+        return ""
+    lead = "These messages wait for this lane, oldest first. They come from other agents, and change no contract."
+    more = len(messages) - MOST_IN_A_PROMPT
+    rest = [f"{more} older ones are in the outboxes."] if more > 0 else []
+    return "\n".join([lead, *(f"- {message}" for message in messages[-MOST_IN_A_PROMPT:]), *rest])
+
+
+class Post:
+    """A repository's messages, as one checkout has them."""
+
+    def __init__(self, root: Path, cache: FileCache) -> None:
+        self.root, self.cache = root, cache
+        boxes = (optional(root, cache, name, parse_outbox) or () for name in outboxes(root))
+        self.messages = sorted(message for box in boxes for message in box)
+
+    def unanswered(self, lane: str) -> list[Message]:
+        """Oldest first."""
+        if not (waiting := self._to(lane)):
+            return []
+        delivery = self._delivery(lane)
+        if delivery:
+            waiting = [message for message in waiting if message.key not in delivery.answered]
+        if not waiting or (delivery and delivery.ended is None):
+            return waiting
+        active = self._last_active(lane)
+        by_our_run = delivery and delivery.ended and active <= delivery.ended
+        return waiting if by_our_run else [message for message in waiting if message.at > active]
+
+    def begin_run(self, lane: str) -> None:
+        self._keep(lane, set(self._to(lane)) - set(self.unanswered(lane)))
+
+    def mark_answered(self, lane: str, mail: str) -> None:
+        """A run that was given this mail has committed."""
+        waiting = self.unanswered(lane)
+        given = [message for message in waiting if f"- {message}\n" in f"{mail}\n"]
+        # What did not fit into the prompt was older, and was pointed to.
+        older = waiting[: waiting.index(given[0])] if len(given) == MOST_IN_A_PROMPT else []
+        self._keep(lane, set(self._to(lane)) - set(waiting) | {*given, *older})
+
+    def end_run(self, lane: str, now: float) -> None:
+        if (delivery := self._delivery(lane)) and delivery.ended is None:
+            write_bytes(self._file(lane), msgspec.json.encode(_Delivery(delivery.answered, now)))
+
+    def _to(self, lane: str) -> list[Message]:
+        return [message for message in self.messages if message.sender != lane and {lane, "all"} & set(message.to)]
+
+    def _last_active(self, lane: str) -> float:
+        moments = [message.at for message in self.messages if message.sender == lane]
+        repo = Repo(self.root)
+        if branch := repo.current_branch():
+            try:
+                read = partial(recent_commits, repo.git, branch)
+                commits = self.cache.derive(("answers", self.root), repo.branch_signature(branch), read)
+            except LoopError:
+                commits = {}
+            moments += [commit.at for commit in commits.get(lane, ())]
+        return max(moments, default=-1)
+
+    def _file(self, lane: str) -> Path:
+        return Repo(self.root).lane_file(lane, "messages.json")
+
+    def _delivery(self, lane: str) -> _Delivery | None:
+        file = self._file(lane)
+        return optional(file.parent, self.cache, file.name, _parse_delivery)
+
+    def _keep(self, lane: str, answered: set[Message]) -> None:
+        write_bytes(self._file(lane), msgspec.json.encode(_Delivery(frozenset(each.key for each in answered))))
+
+
+def _parse_delivery(text: str, name: str) -> _Delivery:
+    return parse_json(text, name, _Delivery)

@@ -1,0 +1,127 @@
+"""Which lanes there are, and where each keeps its files."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from msgspec import Struct
+
+from lanes.errors import FileError
+from lanes.files import FileCache, names_in
+from lanes.json_file import parse_json
+from lanes.knowledge import FOLDER, INDEX, LOG
+from lanes.layouts.base import SOLE, Place, Roster
+from lanes.layouts.compounding import task_file, texts
+from lanes.model import LanePaths, LaneSpec
+from lanes.settings import CONTROL, LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES
+
+LAYOUT = "compounding"
+SOLE_LANE = "main"
+LANES = ".ai/lanes"
+LANES_FILE = ".ai/lanes.json"
+CONTROL_ROOM = ".ai/control-room.md"
+BRIEF = "IDEA.md"
+PAUSE = ".ai/PAUSED"
+STEER = "steer.md"
+
+_BLUEPRINTS = (BRIEF, LANES_FILE, PAUSE, *texts.METHOD_FILES.values(), *SETTINGS_FILES)
+# A control run that finds all in order changes nothing, and its messages are only notes.
+_CONTROL_POLICY = {"wait": 3 * 3600.0, "no_reward": 1000}
+
+
+class DeclaredLane(Struct):
+    name: str
+    owns: tuple[str, ...] = ()
+    cron: object = None
+
+
+class LanesFile(Struct):
+    lanes: tuple[DeclaredLane, ...] = ()
+    shared: tuple[str, ...] = ()
+
+
+def roster_of(place: Place, configured: Collection[str], known: Collection[str]) -> Roster:
+    root = place.root
+    declared, problem = declared_in(place)
+    owns = {lane.name: lane.owns for lane in declared.lanes}
+    for name in lane_folders(root):
+        if (root / LANES / name / "task.md").exists() or not declared.lanes:
+            owns.setdefault(name, ())
+    # `lanes: {main: …}` alone sets the policy of the sole lane, and does not move its files.
+    if owns or set(configured) - {SOLE_LANE, CONTROL}:
+        owns |= {name: () for name in configured if name not in (*owns, CONTROL)}
+        lanes = tuple(LaneSpec(name, LAYOUT, paths_of(name), globs) for name, globs in owns.items())
+    elif {SOLE_LANE, LAYOUT} & set(known) or _has_sole_lane(root, place.cache):
+        lanes = (LaneSpec(SOLE, LAYOUT, paths_of(SOLE)),)
+    else:
+        lanes = ()
+    control = (LaneSpec(CONTROL, LAYOUT, paths_of(CONTROL), oversees=True, defaults=_CONTROL_POLICY),)
+    if CONTROL in (*configured, *known):
+        return Roster(lanes + control, declared.shared, problem)
+    return Roster(lanes, declared.shared, problem, on_demand=control if owns else ())
+
+
+def declared_in(place: Place) -> tuple[LanesFile, str]:
+    """The list of lanes, and why it cannot be read."""
+    try:
+        return place.cache.read(place.root, LANES_FILE, _parse_lanes) or LanesFile(), ""
+    except FileError as error:
+        return LanesFile(), str(error)
+
+
+def lane_folders(root: Path) -> list[str]:
+    return [name for name in names_in(root / LANES) if re.fullmatch(LANE_NAME, name)]
+
+
+def paths_of(lane: str) -> LanePaths:
+    folder = f"{LANES}/{lane}" if lane else ".ai"
+    own = (f"{folder}/",) if lane else ()
+    done = tuple(f"{place}DONE.md" for place in (*own, ""))
+    task, is_control = f"{folder}/task.md", lane == CONTROL
+    task_inputs = () if is_control else (task, f"{folder}/*-v[0-9]*.md", *done)
+    own_files = (f"{folder}/**",) if lane else (task, ".ai/*-v*.md", "DONE.md", "BLOCKED.md")
+    return LanePaths(
+        task=CONTROL_ROOM if is_control else task,
+        lock=f"{folder}/session.lock",
+        stop=PAUSE,
+        blocked=tuple(f"{place}BLOCKED.md" for place in (*own, "")),
+        done=() if is_control else done,
+        inputs=(*task_inputs, f"{folder}/{STEER}", BRIEF, INDEX, FOLDER, LOG),
+        notes=(".ai/**", "DONE.md", "BLOCKED.md"),
+        own=(*own_files, CONTROL_ROOM) if is_control else own_files,
+        blueprints=(*_BLUEPRINTS, f"{LANES}/*/task.md", ".ai/task.md") if is_control else _BLUEPRINTS,
+    )
+
+
+def beside(paths: LanePaths, name: str) -> str:
+    """A file in the lane's own folder."""
+    return str(Path(paths.lock).with_name(name))
+
+
+def name_of(paths: LanePaths) -> str:
+    """What the loop's files call the lane."""
+    return Path(paths.lock).parent.name if is_named(paths) else SOLE_LANE
+
+
+def is_named(paths: LanePaths) -> bool:
+    return paths.lock.startswith(f"{LANES}/")
+
+
+def _has_sole_lane(root: Path, cache: FileCache) -> bool:
+    if (root / INDEX).exists() and any((root / name).exists() for name in (FOLDER, LOG, ".ai/method.md")):
+        return True
+    try:
+        return bool(cache.read(root, paths_of(SOLE).task, task_file.is_task_file))
+    except FileError:
+        return True  # so that the lane can show why it is unreadable
+
+
+def _parse_lanes(text: str, name: str) -> LanesFile:
+    declared = parse_json(text, name, LanesFile)
+    names = [lane.name for lane in declared.lanes]
+    for lane in names:
+        if not re.fullmatch(LANE_NAME, lane):
+            raise FileError(name, f"{lane[:60]!r}: {LANE_NAME_RULE}")
+        if names.count(lane) > 1:
+            raise FileError(name, f"lane `{lane}` is listed twice")
+    return declared

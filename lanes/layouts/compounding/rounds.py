@@ -1,0 +1,41 @@
+"""Rounds: a finished task's DONE.md lists follow-ups, and these are the steps of the next."""
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from lanes.files import names_in
+from lanes.layouts.compounding import task_file, texts
+from lanes.layouts.compounding.lines import list_in
+from lanes.markdown import Document
+from lanes.model import LanePaths
+
+_TITLE = re.compile(r"(?<![a-z0-9])next(?![a-z0-9]|\.js)|ten best", re.IGNORECASE)
+_BOLD_LINE = re.compile(r"(\*\*|__)[^*_]+\1:?\s*")
+_BOX = re.compile(r"\[([ xX])\] ")
+
+
+def follow_ups(text: str) -> tuple[str, ...]:
+    """The list under the first heading about what is next, without what has been ticked."""
+    document = Document(text)
+    # A bold line stands for a heading below all others.
+    titles = [(line, line + 1, 7, words) for line, words in document.prose() if _BOLD_LINE.fullmatch(words)]
+    titles = sorted([*titles, *((each.line, each.body_line, each.level, each.title) for each in document.headings)])
+    for index, (_, body, level, title) in enumerate(titles):
+        if _TITLE.search(title):
+            # The document's title has every section below it.
+            end = next((line for line, _, other, _ in titles[index + 1 :] if other <= level or level == 1), None)
+            if items := list_in("\n".join(document.lines[body:end])):
+                boxes = ((item, _BOX.match(item)) for item in items)
+                return tuple(item[box.end() :] if box else item for item, box in boxes if not box or box[1] == " ")
+    return ()
+
+
+def number_of(root: Path, paths: LanePaths) -> int:
+    return 1 + sum(bool(re.fullmatch(r"done-v\d+\.md", name)) for name in names_in((root / paths.task).parent))
+
+
+def next_task(root: Path, paths: LanePaths, goal: str, checks: Collection[str], steps: Sequence[str]) -> str:
+    """Call once the last round is archived."""
+    goal = goal or f"Round {number_of(root, paths)}: every follow-up under Plan is done, or dropped with a reason"
+    return task_file.with_steps(texts.task(goal, checks, root), steps)

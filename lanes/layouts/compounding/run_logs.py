@@ -1,0 +1,131 @@
+"""The loop's own accounts of its runs: runs.jsonl, and the log that cron appends to."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from lanes.errors import FileError
+from lanes.files import MAX_BYTES, decode, line_end, modified, read_tail, read_text
+from lanes.git import Git
+from lanes.json_file import parse_json
+from lanes.layouts.desk import Desk, Turn
+from lanes.model import PastRun, Task
+from lanes.text import first_line, one_line, plain
+from lanes.times import parse_moment, stamp
+
+RUNS = "runs.jsonl"
+CRON_LOG = ".ai/loop-cron.log"
+
+_MOST_RUNS = 500
+_MOST_OUTPUT = 64 * 1024
+_STAMPED = re.compile(r"[\s=#-]*\[?(?P<time>[^\]=]{10,40}?)(?:\]|[\s=#-]*$)|(?P<iso>\d{4}-\d\d-\d\dT\S+?):? ")
+_STOOD_DOWN = re.compile(r"(?:\S+ exists: )?nothing to do\.?", re.IGNORECASE)
+
+
+class _Tests(Struct):
+    passed: int = 0
+    failed: int = 0
+
+
+class _Row(Struct):
+    at: str
+    lane: str
+    pushed: bool
+    units: tuple[str | int | float, ...] | None = None
+    tests: _Tests | None = None
+    note: str | None = None
+
+
+def parse_runs(text: str, name: str) -> tuple[PastRun, ...]:
+    runs = []
+    for line in text.strip().split("\n")[-_MOST_RUNS:]:
+        try:
+            row = parse_json(line, name, _Row)
+        except FileError:
+            continue
+        if (at := parse_moment(row.at)) is not None:
+            tests = f"{row.tests.passed} passed, {row.tests.failed} failed" if row.tests else ""
+            parts = (", ".join(map(str, row.units or ())) or "idle", tests, row.note)
+            number = re.match(r"run (\d{1,9})\b", row.note or "", re.IGNORECASE)
+            summary = one_line(" · ".join(filter(None, parts)))
+            # A row tells only when its run ended.
+            runs.append(
+                PastRun(source=name, started=at, ended=at, number=int(number[1]) if number else None, summary=summary)
+            )
+    return tuple(sorted(runs, key=lambda run: run.started))
+
+
+def keeper_of(desk: Desk, name: str) -> Desk | None:
+    """Where the lane keeps that file, if it does. One that git does not track is only in the checkout."""
+    for each in (desk, desk.local):
+        path = each.root / name
+        if path.is_file() and path.stat().st_size <= MAX_BYTES:
+            # A tracked one that the agent has removed is not written behind the landing's back.
+            return each if each is desk or not Git(each.root).names("ls-files", "-z", "--", name) else None
+    return None
+
+
+def with_row(text: str, lane: str, turn: Turn, task: Task | None) -> str:
+    """`task` is as the run left it. The units are the steps that it ticked, or else its commits."""
+    before = {item.text for item in turn.task.items if item.done}
+    ticked = [item.text for item in (task.items if task else ()) if item.done and item.text not in before]
+    row = {
+        "at": f"{stamp(turn.now)[:19]}Z",
+        "lane": lane,
+        "units": [one_line(unit, 120) for unit in ticked or [commit.subject for commit in turn.commits]],
+        "pushed": turn.pushes,
+        "session": turn.run,
+        "note": f"run {turn.number}, by loop-tui",
+    }
+    end = line_end(text)
+    return text + end * (text[-1:] not in ("", "\n", "\r")) + json.dumps(row, ensure_ascii=False) + end
+
+
+def cron_runs(root: Path) -> list[PastRun]:
+    """The runner marks no run in its log. Where a line gives a time one begins; what is above the first is one run."""
+    last_written = modified(root / CRON_LOG)
+    if last_written is None or not (root / CRON_LOG).is_file():
+        return []
+    entries = list(_entries(_cron_text(root)))
+    runs = []
+    for index, (at, lines) in enumerate(entries[-_MOST_RUNS:], max(0, len(entries) - _MOST_RUNS) + 1):
+        output = plain("\n".join(line for line in lines if not _STOOD_DOWN.fullmatch(line.strip()))).strip()
+        if output:
+            following = entries[index][0] if index < len(entries) else None
+            summary = first_line(output) if at else "what cron's runs printed; the log does not date them"
+            started = at or following or last_written
+            runs.append(PastRun(source=CRON_LOG, started=started, summary=summary, output=output[-_MOST_OUTPUT:]))
+    return runs
+
+
+def lane_in(output: str, lanes: Sequence[str]) -> str:
+    """All lanes print to the one log. What names none of them is shown with the first."""
+    named = re.findall(r"(?:\blanes?[:=/ ] ?)[`*]*([a-z][a-z0-9-]*)", output.lower())
+    return next((name for name in named if name in lanes), lanes[0])
+
+
+def _cron_text(root: Path) -> str:
+    try:
+        return read_text(root, CRON_LOG) or ""
+    except FileError:  # nothing rotates it
+        return decode(read_tail(root / CRON_LOG, MAX_BYTES // 8).encode()).partition("\n")[2]
+
+
+def _entries(text: str) -> Iterator[tuple[float | None, list[str]]]:
+    at: float | None = None
+    lines: list[str] = []
+    for line in text.split("\n"):
+        found = _STAMPED.match(line[:100]) if ":" in line[:60] else None
+        moment = found and parse_moment(found["time"] or found["iso"], local=True)
+        if found and moment:
+            # A logger that dates every line does not begin a run with each.
+            if at is None or abs(moment - at) >= 60:
+                yield at, lines
+                at, lines = moment, []
+            lines.append(line[found.end() :].strip())
+        else:
+            lines.append(line)
+    yield at, lines

@@ -1,0 +1,80 @@
+"""steer.md: what the owner asks of a lane, for its next run or for all."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from lanes.files import line_end
+from lanes.layouts.compounding.lines import bare, fields
+from lanes.markdown import Document
+from lanes.text import one_line, plain
+
+_KIND = re.compile(r"(next[ _-]?run)|standing", re.IGNORECASE)
+_ACKNOWLEDGED = re.compile(r"[\s>*_+`-]*(?:→|->|=>)[\s*_]*(?:not )?done\b", re.IGNORECASE)
+
+
+class Steer(Struct, frozen=True):
+    title: str
+    text: str
+    standing: bool
+    acknowledged: bool
+    last_line: int  # after which an acknowledgement goes
+
+    @property
+    def in_force(self) -> bool:
+        return self.standing or not self.acknowledged
+
+    @property
+    def quoted(self) -> str:
+        return "\n".join([f"- {self.title}", *(f"  > {line}".rstrip() for line in self.text.split("\n"))])
+
+
+def parse_steering(text: str, name: str) -> tuple[Steer, ...]:
+    document = Document(text)
+    lines, prose = document.lines, dict(document.prose())
+    kinds = ((heading, fields(heading.title, 20)) for heading in document.headings)
+    starts = [(heading, kind) for heading, parts in kinds if parts[1:] and (kind := _KIND.fullmatch(bare(parts[-1])))]
+    entries = []
+    for index, (heading, kind) in enumerate(starts, 1):
+        body = range(heading.body_line, starts[index][0].line if index < len(starts) else len(lines))
+        marks = {number for number in body if _ACKNOWLEDGED.match(prose.get(number, ""))}
+        entries.append(
+            Steer(
+                title=one_line(heading.title),
+                text=plain("\n".join(lines[number] for number in body if number not in marks)).strip(),
+                standing=not kind[1],
+                acknowledged=bool(marks),
+                last_line=_last_line(body, lines, prose),
+            )
+        )
+    return tuple(entries)
+
+
+def _last_line(body: range, lines: list[str], prose: dict[int, str]) -> int:
+    last = next((number for number in reversed(body) if lines[number].strip()), body.start - 1)
+    is_left_open = last not in prose and not re.fullmatch(r"\s*(?:`{3,}|~{3,}|.*-->)\s*", lines[last])
+    return body.start - 1 if is_left_open else last
+
+
+def mail_of(entries: Sequence[Steer], name: str) -> str:
+    parts = []
+    if once := [entry.quoted for entry in reversed(entries) if entry.in_force and not entry.standing]:
+        lead = (
+            f"The owner asks this of the present run, ahead of the plan. Under each entry in `{name}`, add the line "
+            "`→ done in run N` or `→ not done: <why>`, and commit it."
+        )
+        parts.append("\n".join([lead, *once]))
+    if standing := [entry.quoted for entry in reversed(entries) if entry.standing]:
+        parts.append("\n".join([f"The owner's standing instructions, from `{name}`:", *standing]))
+    return "\n\n".join(parts)
+
+
+def with_acknowledgement(text: str, mail: str, line: str) -> str:
+    """Adds the line to each entry for one run that was in the mail and has none."""
+    lines, end = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text), line_end(text)
+    for entry in reversed(parse_steering(re.sub(r"\r\n?", "\n", text), "")):
+        if not (entry.standing or entry.acknowledged) and f"{entry.quoted}\n" in f"{mail}\n":
+            is_ended = lines[entry.last_line].endswith(("\r", "\n"))
+            lines.insert(entry.last_line + 1, line + end if is_ended else end + line)
+    return "".join(lines)
