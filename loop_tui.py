@@ -1,5 +1,6 @@
 """The entry point. Our packages have generic names, so it first makes sure that they are the ones imported."""
 
+import gc
 import os
 import sys
 
@@ -13,6 +14,15 @@ def main() -> int:
     if home not in sys.path:
         sys.path.append(home)
 
+    try:
+        return _run()
+    finally:
+        # Close what is still open, and spare Python from taking every module apart, a sixth of a short command's time.
+        gc.collect()
+        gc.freeze()
+
+
+def _run() -> int:
     if sys.argv[1:2] == ["_hook"]:  # at every tool call of every agent, so it takes the shortest way
         from runners.hooks.entry import answer_for_run
 

@@ -1,15 +1,16 @@
 """The one way that we call git: no prompts, a timeout, and none of the user's settings that move things unasked."""
 
 import os
+import re
 import signal
-import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from lanes.errors import LoopError
+from lanes.errors import FileError, LoopError
+from lanes.files import read_text
 from lanes.text import one_line
 
 OLDEST_VERSION = (2, 38)  # the first with `merge-tree --write-tree`
@@ -34,8 +35,13 @@ QUIET_ENVIRONMENT = {
     "GIT_EDITOR": "true",
     "GIT_MERGE_AUTOEDIT": "no",
 }
+_UNTRANSLATED = {"LANGUAGE": "C", "LC_ALL": "C"}
 # Set when we are started from a git hook; they would aim every command, the agent's too, at that one checkout.
 REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+_FULL_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
+_PLAIN_BRANCH = re.compile(r"refs/heads(/[\w-]+)+")
+_ANSWERS_KEPT, _LONGEST_KEPT = 128, 32 * 1024
 
 
 class GitError(LoopError):
@@ -55,36 +61,53 @@ class Completed(NamedTuple):
 class Git:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._answers: dict[tuple[str, ...], Completed] = {}
 
     def __call__(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, hooks: bool = False
     ) -> str:
         """The output of a command that must succeed."""
-        done = self.attempt(*args, stdin=stdin, env=env, hooks=hooks)
+        return self._output(args[0], self.attempt(*args, stdin=stdin, env=env, hooks=hooks))
+
+    def about(self, objects: Sequence[str], *args: str) -> str:
+        """The same, for a command whose output depends on these objects alone."""
+        return self._output(args[0], self._attempt_about(objects, *args))
+
+    def _output(self, command: str, done: Completed) -> str:
         if done.status:
-            raise GitError(f"git {args[0]} failed in {self.folder}: {one_line(done.errors or done.text)}")
+            raise GitError(f"git {command} failed in {self.folder}: {one_line(done.errors or done.text)}")
         return done.text
+
+    def _attempt_about(self, objects: Sequence[str], *args: str) -> Completed:
+        """Objects never change, so a success is remembered where all are given by full id. A name may move."""
+        if known := self._answers.get(args):
+            return known
+        done = self.attempt(*args)
+        if not done.status and len(done.output) <= _LONGEST_KEPT and all(map(_FULL_ID.fullmatch, objects)):
+            if len(self._answers) >= _ANSWERS_KEPT:
+                self._answers = {}
+            self._answers[args] = done
+        return done
 
     def attempt(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, hooks: bool = False
     ) -> Completed:
-        os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
-        import git  # slow, and many commands never need it
+        import subprocess  # slow, and many commands never need it
 
         if not self.folder.is_dir():
             raise GitError(f"{self.folder} is gone")
         try:
-            running = git.Git(self.folder).execute(
+            process = subprocess.Popen(
                 self.command(*args, hooks=hooks),
-                as_process=True,
-                istream=subprocess.PIPE,
-                env={**QUIET_ENVIRONMENT, **(env or {})},
+                cwd=self.folder,
+                env={**os.environ, **_UNTRANSLATED, **QUIET_ENVIRONMENT, **(env or {})},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
                 start_new_session=True,
             )
-        except git.GitCommandNotFound as error:
+        except (FileNotFoundError, PermissionError) as error:
             raise GitError("git is not installed, or not on PATH") from error
-        process = running.proc
-        assert process
         try:
             output, errors = process.communicate(stdin, timeout=TIMEOUT)
         except subprocess.TimeoutExpired:
@@ -114,20 +137,34 @@ class Git:
 
     def names(self, *args: str) -> list[str]:
         """The paths that a command prints when given `-z`."""
-        return [name for name in self(*args).split("\0") if name]
+        return split_names(self(*args))
 
     def resolve(self, revision: str) -> str | None:
-        return self.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", revision).text or None
+        found = self._read_ref(revision)
+        return found or self.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", revision).text or None
+
+    def _read_ref(self, name: str) -> str | None:
+        """HEAD or a branch, from its own file. None where only git can tell, as for a packed ref or a reftable."""
+        with suppress(FileError):
+            git_dir = git_dir_of(self.folder)
+            if name == "HEAD":
+                name = _line(git_dir, "HEAD").removeprefix("ref: ")
+                if _FULL_ID.fullmatch(name):
+                    return name
+            if _PLAIN_BRANCH.fullmatch(name):
+                commit = _line(git_dir / _line(git_dir, "commondir"), name)
+                return commit if _FULL_ID.fullmatch(commit) else None
+        return None
 
     def contains(self, tip: str, commit: str) -> bool:
-        return self.attempt("merge-base", "--is-ancestor", commit, tip).status == 0
+        return self._attempt_about((tip, commit), "merge-base", "--is-ancestor", commit, tip).status == 0
 
     def commits(self, old: str, new: str) -> tuple[str, ...]:
         """Oldest first."""
-        return tuple(self("rev-list", "--reverse", new, "--not", old).split())
+        return tuple(self.about((old, new), "rev-list", "--reverse", new, "--not", old).split())
 
     def changed_paths(self, old: str, new: str) -> list[str]:
-        return self.names("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
+        return split_names(self.about((old, new), "diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new))
 
     def dirty_paths(self, *within: str) -> list[str]:
         """Paths with uncommitted changes, untracked ones included."""
@@ -135,5 +172,20 @@ class Git:
         return [entry[3:] for entry in entries]
 
     def file(self, revision: str, path: str) -> bytes | None:
-        done = self.attempt("cat-file", "blob", f"{revision}:{path}")
+        done = self._attempt_about((revision,), "cat-file", "blob", f"{revision}:{path}")
         return None if done.status else done.output
+
+
+def split_names(output: str) -> list[str]:
+    return [name for name in output.split("\0") if name]
+
+
+def git_dir_of(checkout: Path) -> Path:
+    entry = checkout / ".git"
+    if entry.is_file():
+        return (checkout / _line(checkout, ".git").removeprefix("gitdir:").strip()).resolve()
+    return entry
+
+
+def _line(folder: Path, name: str) -> str:
+    return (read_text(folder, name) or "").strip()

@@ -138,7 +138,7 @@ def test_the_users_git_settings_play_no_part(project, temp, monkeypatch):
 
 def test_an_exception_ends_the_demo_and_restores_the_process(temp):
     def state():
-        variables = {name: value for name, value in os.environ.items() if name != "GIT_PYTHON_REFRESH"}
+        variables = dict(os.environ)
         return variables, [signal.getsignal(number) for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)]
 
     before = state()
