@@ -236,6 +236,7 @@ def a_night(project):
     _files(project)
     with ExitStack() as cleanup:
         night = Night(project, cleanup)
-        _billing(night)
-        _others(night)
+        with night.record.transaction():
+            _billing(night)
+            _others(night)
         yield night

@@ -1,14 +1,17 @@
 """A real repository with a loop in it, worked on through the real commands. Only the agent is a script."""
 
+import io
 import json
 import os
 import subprocess
 import sys
 import textwrap
 import time
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import psutil
+import pytest
 
 from lanes.facts import Orders
 from lanes.record import Record
@@ -18,6 +21,7 @@ from lanes.survey import Survey
 from runners.supervisor import Supervisor
 from tests.support.programs import kill_all
 from tests.support.waiting import wait_for
+from tui.cli.main import main
 
 LOOP_TUI = str(Path(sys.executable).with_name("loop-tui"))
 OWNER = "LOOP_TUI_TEST_OWNER"  # marks the processes of one test
@@ -36,6 +40,15 @@ Status: not started
 ## Decisions
 
 ## Handoff
+"""
+
+# Each commit would start a second git, to find that a repository this small needs no maintenance.
+GIT_CONFIG = """\
+[user]
+\tname = Operator
+\temail = operator@example.com
+[maintenance]
+\tauto = false
 """
 
 # What every agent script may use. $N counts the lane's calls from 1, and $SCRATCH is outside the repository.
@@ -79,8 +92,7 @@ class Project:
         }
         self.settings = {"checks": ["test ! -e broken"], "wait": 0, "min_run": 0, "kill_grace": 2}
         self.git("init", "--quiet", "--initial-branch=main")
-        self.git("config", "user.name", "Operator")
-        self.git("config", "user.email", "operator@example.com")
+        self.write({".git/config": self.read(".git/config") + GIT_CONFIG})
         self.commit({"README.md": "# shop\n"})
 
     def git(self, *args, cwd=None):
@@ -148,8 +160,17 @@ class Project:
         assert code in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}{done.stderr}"
         return done
 
+    def report(self, *args, code=0):
+        """The JSON of a command that only reads. It runs in this process, at a twentieth of the cost of `cli`."""
+        with pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as output:
+            for name, value in self.env.items():
+                patch.setenv(name, str(value))
+            status = main(["-C", str(self.root), *args, "--json"])
+        assert code in (None, status), f"exit {status}\n{output.getvalue()}"
+        return json.loads(output.getvalue())
+
     def status(self):
-        return json.loads(self.cli("status", "--json", code=None).stdout)["repos"][0]
+        return self.report("status", code=None)["repos"][0]
 
     def lane(self, name="main"):
         return next(lane for lane in self.status()["lanes"] if lane["name"] == name)
@@ -160,7 +181,7 @@ class Project:
         )
 
     def runs(self, lane=None):
-        return json.loads(self.cli("runs", "--json", *(["--lane", lane] if lane else [])).stdout)["runs"]
+        return self.report("runs", *(["--lane", lane] if lane else []))["runs"]
 
     def survey(self):
         repo = Repo(self.root)
