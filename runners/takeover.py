@@ -123,7 +123,8 @@ def _of_work(habits: Habits, policy: Policy, setting: _Setting, *, pushes: bool)
     if habits.wait is None:
         yield f"cadence: not known for its harness; now {now}"
     elif habits.wait != policy.wait:
-        yield f"cadence: was {_duration(habits.wait)}, now {now}; restore with {setting('wait', _duration(habits.wait))}"
+        was = _duration(habits.wait)
+        yield f"cadence: was {was}, now {now}; restore with {setting('wait', was)}"
     if not policy.in_place:
         yield f"workspace: was your checkout, now a worktree; restore with {setting('workspace', 'in-place')}"
 
