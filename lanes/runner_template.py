@@ -5,7 +5,15 @@ import shlex
 
 from lanes.errors import UsageError
 
-PLACEHOLDERS = ("{workspace}", "{prompt_file}", "{output_file}", "{prompt}", "{hook_settings}")
+PLACEHOLDERS = (
+    "{workspace}",
+    "{prompt_file}",
+    "{output_file}",
+    "{prompt}",
+    "{git_dir}",
+    "{git_common_dir}",
+    "{hook_settings}",
+)
 
 _PIECE = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|2>&1|&&|\|\||&?>>?|<<?<?|\$\(|\$\{?\w+\}?|.""", re.DOTALL)
 _OPERATOR = re.compile(r"[|&;<>()`\n]|\$.|2>&1")
@@ -52,7 +60,8 @@ def _without_idioms(template: str, source: str) -> str:
                 raise _needs_shell(source, piece)
             if piece.startswith('"') and (expansion := next(filter(None, _EXPANSION.findall(piece)), None)):
                 raise _needs_shell(source, expansion)
-            kept += piece
+            # Between double quotes, shlex would keep the backslash that a shell drops.
+            kept += re.sub(r"\\([$`])|(\\.)", r"\1\2", piece) if piece.startswith('"') else piece
     return kept
 
 

@@ -29,8 +29,8 @@ from runners.hooks.wiring import IN_A_RUN, LESSON, SETTINGS
 from runners.job import Command
 from runners.logfile import read_lines, size_of
 from runners.shell import environment
-from runners.trespass import committer_for
-from runners.worktree import Worktree
+from runners.trespass import marks_for
+from runners.worktree import Folder
 
 PROMPT, ANSWER = "prompt.md", "answer.txt"
 LONGEST_LINE = 16 * 2**20
@@ -118,7 +118,7 @@ class Metering:
 
 def run_agent(
     duty: Duty,
-    worktree: Worktree,
+    worktree: Folder,
     run: str,
     agent: AgentSettings,
     brief: Brief,
@@ -131,16 +131,17 @@ def run_agent(
     skip = duty.orders.skip_permissions or agent.permissions == "skip"
     words = command_line(agent, skip_permissions=skip, read_only=read_only, writable=brief.writable or ())
     env = {**environment(duty, worktree, run), **variables, "LOOP_ROLE": role, "PWD": str(worktree.path)}
-    env = dialect.environment(env, skip_permissions=skip, access=_access(read_only, brief.writable))
-    env |= committer_for(duty.repo.git, run)
+    access = _access(read_only, brief.writable)
+    env = dialect.environment(env, skip_permissions=skip, access=access)
+    env |= marks_for(duty, run)
     values = _places(duty.repo, worktree.path, worktree.git_dir, run)
 
     hooked = any(SETTINGS in word for word in words) or (dialect.hooked_by_environment and not agent.command)
     if hooked or dialect.hooked_by_environment:
-        brief = brief._replace(wrap_up_at=time.monotonic() + duty.lane.policy.wrap_up_after)
+        brief = brief._replace(wrap_up_at=brief.wrap_up_at or time.monotonic() + duty.lane.policy.wrap_up_after)
         settings_file = write_hook_settings(brief, folder / HOOKS)
         values[SETTINGS], env[IN_A_RUN] = dialect.hook_argument(settings_file), str(settings_file)
-        if brief.own and any(word.endswith("dontAsk") for word in words):
+        if brief.own and access != "read" and any(word.endswith("dontAsk") for word in words):
             install_writer(folder / HOOKS)
     stdin = folder / PROMPT
     if any("{prompt}" in word for word in words):

@@ -44,8 +44,10 @@ def _denial(reason: str) -> Reply:
 
 
 def _only_reviews(brief: Brief) -> Objection:
-    but = f" but {', '.join(brief.writable)}" if brief.writable else ""
-    return Objection("protected_path", f"a reviewer changes nothing{but}", "leaving `reviewer` unset")
+    if brief.writable:
+        reason = f"a reviewer changes nothing but {', '.join(brief.writable)}"
+        return Objection("protected_path", reason, "making the change in the lane's own run")
+    return Objection("protected_path", "a reviewer changes nothing", "leaving `reviewer` unset")
 
 
 def _may_edit(brief: Brief, absolute: str) -> Objection | None:

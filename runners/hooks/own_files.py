@@ -28,11 +28,11 @@ def advice(call: Call) -> str:
     writer = call.ledger.folder / WRITER
     if not writer.exists():
         return ""
-    run = f"sh {shlex.quote(str(writer))}"
+    run, files = f"sh {shlex.quote(str(writer))}", ", ".join(call.brief.writable or call.brief.own)
     return (
-        f"Claude Code does not let Edit, Write or a shell redirect change {', '.join(call.brief.own)}. "
+        f"Claude Code does not let Edit, Write or a shell redirect change {files}. "
         f"They are the loop's own files, and loop-tui writes them for you. With Bash, pipe the whole new text into "
-        f"`{run} PATH`, from a heredoc or as in `sed 's/old/new/' PATH | {run} PATH`, "
+        f"`{run} PATH`, from a heredoc or as in `cat PATH | sed 's/old/new/' | {run} PATH`, "
         f"or pipe lines to add into `{run} PATH --append`."
     )
 

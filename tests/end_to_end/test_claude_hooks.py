@@ -4,6 +4,11 @@ import json
 import subprocess
 from pathlib import Path
 
+from lanes.agent_settings import AgentSettings
+from runners.agent_process import command_line
+from runners.agents.placeholders import fill
+from runners.briefing import brief_for, write_hook_settings
+from runners.hooks.own_files import WRITER, install_writer
 from tests.support.claude import ScriptedClaude
 from tests.support.project import LOOP_TUI, OWNER
 
@@ -129,3 +134,34 @@ def test_a_reviewer_cannot_write_and_its_pass_lands_the_work(project):
     assert review["denials"] == ["Bash echo mine > greeting.txt"]
     assert (author["verdict"], project.read("greeting.txt")) == ("accepted", "hello\n")
     assert "The loop's task is in" not in requests[-1] + (Path(review["dir"]) / "prompt.md").read_text()
+
+
+def test_a_run_that_may_write_only_its_notes_under_dot_claude_is_told_how_and_writes_no_others(project):
+    plan, memory, hooks = ".claude/PLAN.md", ".claude/MEMORY.md", project.root / ".git/the hooks"
+    project.loop().configure().commit({plan: "STATUS: in_progress\n", memory: "First\n"})
+    survey = project.survey()
+    brief = brief_for(survey, survey.site(), survey.named("main"), project.root, None, None)
+    settings = write_hook_settings(brief._replace(own=[plan, memory], writable=[plan, memory, "notes.md"]), hooks)
+    install_writer(hooks)
+    writer = f"sh '{hooks / WRITER}'"
+    turns = [
+        {"tools": [{"name": "Write", "input": {"file_path": ".claude/MEMORY.md", "content": "Lost"}}]},
+        bash(f"echo Lost >> {memory}"),
+        bash(f"cat {plan} | sed 's/in_progress/done/' | {writer} {plan}"),
+        bash(f"{writer} {memory} --append <<'EOF'\ngit push is not for us\nEOF"),
+        bash(f"false | {writer} {plan}"),
+        bash(f"echo lost | {writer} .claude/settings.json; echo lost | {writer} .claude/../README.md"),
+        {"tools": [{"name": "Write", "input": {"file_path": "code.py", "content": "Lost"}}]},
+        {"tools": [{"name": "Write", "input": {"file_path": "notes.md", "content": "Kept"}}]},
+        END,
+    ]
+    words = command_line(AgentSettings(), skip_permissions=False, read_only=True, writable=[plan])
+    with ScriptedClaude(project.folder, turns) as claude:
+        command = claude.inside(fill(words, {"{hook_settings}": str(settings)}))
+        subprocess.run(command, cwd=project.root, env=claude.env, input=b"Verify", capture_output=True, check=True)
+        heard = [json.dumps(request["messages"]) for request in claude.requests() if request.get("tools")]
+
+    assert times(f"{writer} PATH --append", heard[:3]) == [1, 2, 3]
+    assert (project.read(plan), project.read(memory)) == ("STATUS: done\n", "First\ngit push is not for us\n")
+    changed = project.git("status", "--porcelain", "--", ".", ":!.ai").split()[1::2]
+    assert changed == [memory, plan, "notes.md"]

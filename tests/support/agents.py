@@ -52,7 +52,9 @@ class ScriptedAgents(ScriptedClaude):
         env = self.env | {name: project.env[name] for name in ("XDG_STATE_HOME", "GIT_CONFIG_NOSYSTEM", OWNER)}
         command = self.inside([LOOP_TUI, *args])
         env["PWD"] = str(project.root)  # as a shell would leave it
-        return subprocess.run(command, cwd=project.root, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        return subprocess.run(
+            command, cwd=project.root, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True
+        )
 
     def conversations(self):
         """As text, at each request that the model got."""

@@ -8,7 +8,12 @@ from runners.agents import AGENTS
 RECORDINGS = Path(__file__).parents[1] / "runners/agents/recordings"
 EXPECTED = json.loads((RECORDINGS / "expected.json").read_text())
 # Only the engine knows whether it sent the signal.
-OUTCOMES = {"interrupted": "failed", "killed": "failed", "success_with_denials": "success", "permission_denied": "failed"}
+OUTCOMES = {
+    "interrupted": "failed",
+    "killed": "failed",
+    "success_with_denials": "success",
+    "permission_denied": "failed",
+}
 NOW = 1_798_198_000
 
 

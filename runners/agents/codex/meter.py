@@ -14,7 +14,9 @@ from runners.agents.stream import StreamMeter
 
 _STATUS = re.compile(r"\bstatus:? (\d{3})\b")
 # What it refuses is missing from the stream, and only logged.
-_REFUSAL = re.compile(r"tools::router: error=(.*(?:blocked|rejected).*)")
+_REFUSAL = re.compile(
+    r"tools::router: error=(?=.*(?:blocked|rejected))(?:.*?Denied by loop-tui: )?(.+?)(?:\. |$)", re.MULTILINE
+)
 
 
 class CodexMeter(StreamMeter):

@@ -63,4 +63,5 @@ def _summary(state: Fields) -> str:
     if lines := details["display"].count("totalLines"):
         return counted(lines, "line")
     # `output` also holds what the hooks added for the model.
-    return last_line(details.text("output") or state.text("output")).strip("= ")
+    output = details.text("output") or state.text("output").partition("</task_result>")[0]
+    return last_line(output).strip("= ")

@@ -66,7 +66,9 @@ def test_no_field_of_a_real_stream_can_crash_a_parser(odd):
         *lines, result = lines_of(name)
         for line in (*lines, result):
             for mutant in with_one_value_replaced(json.loads(line), odd):
-                assert_survives([json.dumps(mutant).encode(), *([] if line is result else [result])], [name.split("-")[0]])
+                assert_survives(
+                    [json.dumps(mutant).encode(), *([] if line is result else [result])], [name.split("-")[0]]
+                )
 
 
 @settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
@@ -102,6 +104,8 @@ VALUES = st.recursive(
 
 
 @settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
-@given(st.lists(st.tuples(st.sampled_from(KINDS), st.dictionaries(st.sampled_from(WORDS), VALUES, max_size=6)), max_size=3))
+@given(
+    st.lists(st.tuples(st.sampled_from(KINDS), st.dictionaries(st.sampled_from(WORDS), VALUES, max_size=6)), max_size=3)
+)
 def test_no_event_made_of_known_words_can_crash_a_parser(events):
     assert_survives([json.dumps({**fields, "type": kind}).encode() for kind, fields in events])

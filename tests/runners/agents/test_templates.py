@@ -1,0 +1,123 @@
+"""From `agent:` or a template to the arguments that a program gets."""
+
+import shlex
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lanes.agent_settings import AgentSettings, agent_from_variables
+from lanes.errors import UsageError
+from runners.agents.placeholders import fill
+
+AWKWARD = """/a b/it's "so" $(touch ran) `touch ran`; touch ran * \\ {prompt_file}\n"""
+
+
+def agent_of(template):
+    return agent_from_variables({"B3EHIVE_AGENT_RUNNER": template})
+
+
+@pytest.mark.parametrize(
+    ("template", "use", "words"),
+    [
+        (
+            "bot --cwd={workspace} '{prompt_file}' -o {output_file}",
+            "text",
+            "bot --cwd={workspace} {prompt_file} -o {output_file}",
+        ),
+        (
+            'codex exec --json -C "{workspace}" < "{prompt_file}" > {output_file} 2>&1',
+            "codex",
+            "codex exec --json -C {workspace}",
+        ),
+        (
+            "cd {workspace} && cat {prompt_file} | claude -p --output-format=stream-json",
+            "claude",
+            "claude -p --output-format=stream-json",
+        ),
+        ('hermes -q "$(cat {prompt_file})" \\\n >{output_file}', "text", "hermes -q {prompt}"),
+        ("MODE=1 bot 'a | b' \\; \"\\$5\"", "text", "env MODE=1 bot 'a | b' ';' '$5'"),
+        ("sh -c 'bot < {prompt_file} | tee {output_file}'", "text", "sh -c 'bot < {prompt_file} | tee {output_file}'"),
+    ],
+)
+def test_a_template_is_split_once(template, use, words):
+    assert agent_of(template) == AgentSettings(use, tuple(shlex.split(words)))
+
+
+@pytest.mark.parametrize(
+    ("template", "named"),
+    [
+        ("bot | tee log", "`|`"),
+        ("bot&&other", "`&&`"),
+        ("bot > log", "`>`"),
+        ("bot 2> {output_file}", "`2>`"),
+        ('bot --model "${MODEL:-x}"', "`${MODEL`"),
+        ("bot $(date)", "`$(`"),
+        ("bot\nother", "a line break"),
+        ("bot 'open", "no closing quotation"),
+        ("bot {workdir}", "unknown placeholder {workdir}"),
+        ("< {prompt_file}", "names no program"),
+    ],
+)
+def test_what_needs_a_shell_is_refused_by_name(template, named):
+    with pytest.raises(UsageError, match="B3EHIVE_AGENT_RUNNER") as refusal:
+        agent_of(template)
+    assert named in str(refusal.value)
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.lists(st.sampled_from([*" '\"\\$(){}<>|&=\na2", "{prompt_file}", "{output_file}", "sh -c "])).map("".join))
+def test_any_template_is_read_or_refused(template):
+    try:
+        agent = agent_of(template)
+    except UsageError:
+        return
+    assert agent.command[0] if template.strip() else agent is None
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["printf", "[%s]", "{workspace}"],
+        ["sh", "-c", "printf [%s] {workspace}"],
+        ["sh", "-ec", 'printf [%s] "{workspace}"'],
+        ["env", "A=1", "/bin/bash", "-o", "pipefail", "-c", "--", "printf '[%s]' '{workspace}'"],
+        ["sh", "-c", """: \\' "it's"; printf %s "$(printf [%s] {workspace})" """],
+        ["sh", "-c", 'printf [%s] "$1"', "sh", "{workspace}"],
+    ],
+)
+def test_a_value_stays_one_argument_and_is_never_run(words, tmp_path):
+    argv = fill(words, {"{workspace}": AWKWARD, "{prompt_file}": "another"})
+    assert subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True).stdout == f"[{AWKWARD}]"
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_awkward_value_is_not_handed_to_a_second_shell():
+    words = ["sh", "-c", 'eval "ls {workspace}"']
+    assert fill(words, {"{workspace}": "/plain"})[-1] == 'eval "ls /plain"'
+    with pytest.raises(UsageError, match="another shell"):
+        fill(words, {"{workspace}": AWKWARD})
+
+
+@pytest.mark.parametrize(
+    ("agent", "cause"),
+    [
+        ({"use": "codex", "tools": ["Bash"]}, "codex cannot honour `tools`"),
+        ({"use": "opencode", "max_turns": 5}, "opencode cannot honour `max_turns`"),
+        ({"use": "openclaw", "permissions": "skip"}, "openclaw cannot honour `permissions`"),
+        ({"tools": ["Read"], "permissions": "skip"}, "allows every tool"),
+        ({"command": ["bot"], "permissions": "skip"}, "`permissions` does nothing beside `command`"),
+    ],
+)
+def test_a_key_that_would_be_dropped_is_refused(project, agent, cause):
+    (error,) = project.loop().configure(agent=agent).survey().site().errors
+    assert cause in str(error)
+
+
+def test_an_answer_in_the_output_file_is_the_agents_output_or_its_closing_words(project):
+    author = ["sh", "-c", "{ echo hi > a.txt; echo Wrote a greeting; } > {output_file}"]
+    reviewer = ["sh", "-c", "echo BLOCKER: only thinking aloud; echo PASS > {output_file}"]
+    project.loop().configure(agent={"command": author}, reviewer={"command": reviewer}).cli("run", "--once")
+    assert project.landed("a.txt")
+    assert "Wrote a greeting" in project.cli("logs", "--lane", "main").stdout
