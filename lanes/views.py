@@ -118,6 +118,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     settings_file: str = ""  # in which to restore them
     warning: str = ""  # starting needs the operator to go on in spite of this
     refusal: str = ""
+    begins_with: str = ""  # what a new task commits
     needs_goal: bool = False  # there is no task to start, so the operator is asked for one
 
 

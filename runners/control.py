@@ -10,7 +10,7 @@ from lanes.errors import LoopError
 from lanes.events import Cursor, Page
 from lanes.facts import Orders
 from lanes.history import History
-from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
+from lanes.layouts import LAYOUTS
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.survey import Survey
@@ -95,8 +95,9 @@ class Control:
         return [Reply(f"{each.lane}: {each.reason or 'started'}", ok=each.shift is not None) for each in launches]
 
     def _begin(self, survey: Survey, request: Begin) -> list[Reply]:
-        from lanes.scaffold import Scaffold
+        from lanes.scaffold import Scaffold, layout_for
 
         lanes = [request.lane] if request.lane else []
-        Scaffold(survey, DEFAULT_LAYOUT).build(request.goal, [request.check] if request.check else [], lanes)
+        layout = layout_for(survey.site(), lanes)
+        Scaffold(survey, layout).build(request.goal, [request.check] if request.check else [], lanes)
         return self._start(survey, Start(tuple(survey.site().select(lanes)), Orders()))

@@ -1,6 +1,7 @@
 """Checks all that a night's work depends on. It starts no agent and runs nothing from the repository."""
 
 import os
+import shlex
 import sys
 from collections.abc import Iterator
 from typing import Literal
@@ -80,19 +81,8 @@ def _lane(survey: Survey, site: Site, lane: Lane, now: float) -> Iterator[Findin
     attention = status.needs_you or (task is None and lane.files.claim is None and not lane.spec.oversees)
     yield Finding("fail" if unusable else "warn" if attention else "ok", name, f"{status.state}: {status.reason}")
 
-    policy, workdir = lane.policy, workdir_of(survey, name, lane.policy)
-    reviewer = policy.reviewer or (policy.agent if policy.verify_run else None)
-    for role, agent in (("agent", policy.agent), ("reviewer", reviewer)):
-        if agent is None:
-            continue
-        argv = command_line(agent, skip_permissions=False, read_only=role == "reviewer")
-        if find_program(argv[0], survey.repo, survey.repo.root, lane.policy.env.get("PATH")):
-            shown = shown_command(agent, survey.repo, workdir, skip_permissions=False, read_only=role == "reviewer")
-            yield Finding("ok", name, f"{role}: {shown}")
-        elif role == "agent" or policy.reviewer:
-            yield Finding(
-                "fail", name, f"{role}: `{argv[0]}` was not found; install it, or set `{role}:` in .ai/loop.yaml"
-            )
+    policy = lane.policy
+    yield from _agents(survey, lane)
     if not lane.checks:
         yield Finding("warn", name, "no checks: every change will wait for you; set `checks:` in .ai/loop.yaml")
     yield from (Finding("ok", name, f"check: {line}") for line in lane.checks)
@@ -104,6 +94,27 @@ def _lane(survey: Survey, site: Site, lane: Lane, now: float) -> Iterator[Findin
         yield Finding("warn", name, f"`copy` names {listed(missing)}, which is not there")
     if edits := uncommitted_inputs(survey, site, [lane]):
         yield Finding("warn", name, f"uncommitted edits to {listed(edits)}; `run --commit-task` commits them")
+
+
+def _agents(survey: Survey, lane: Lane) -> Iterator[Finding]:
+    name, policy, repo = lane.name, lane.policy, survey.repo
+    reviewer = policy.reviewer or (policy.agent if policy.verify_run else None)
+    writable = lane.spec.paths.reviewer_writes if policy.verify_run else ()
+    for role, agent in (("agent", policy.agent), ("reviewer", reviewer)):
+        if agent is None:
+            continue
+        reviews = role == "reviewer"
+        argv = command_line(agent, skip_permissions=False, read_only=reviews, writable=writable)
+        workdir = repo.worktrees_dir / f"{name}-review" if reviews else workdir_of(survey, name, policy)
+        if not find_program(argv[0], repo, repo.root, policy.env.get("PATH")):
+            if not reviews or policy.reviewer:
+                advice = f"install it, or set `{role}:` in .ai/loop.yaml"
+                yield Finding("fail", name, f"{role}: `{argv[0]}` was not found; {advice}")
+        elif reviews and writable:
+            yield Finding("ok", name, f"{role}: {shlex.join(argv)}")
+        else:
+            shown = shown_command(agent, repo, workdir, skip_permissions=False, read_only=reviews)
+            yield Finding("ok", name, f"{role}: {shown}")
 
 
 def _personas(survey: Survey, lane: Lane) -> Iterator[Finding]:

@@ -3,15 +3,25 @@
 import math
 import os
 from bisect import bisect_right
+from collections import Counter
 from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, time
 from pathlib import Path
 
 from lanes import facts
 from lanes.files import modified
-from lanes.model import Commit, PastRun
+from lanes.model import UNCOUNTED_OUTCOMES, Commit, PastRun
 from lanes.record import Record
 
 _BUSY = ("running", "verifying", "stopping")
+
+
+def day_of(told: PastRun) -> date | None:
+    """For a run whose entry has no time of day, and so reads as midnight."""
+    if told.started % 900 or told.log or told.ended not in (None, told.started):
+        return None
+    moments = (datetime.fromtimestamp(told.started, zone) for zone in (None, UTC))
+    return next((moment.date() for moment in moments if moment.time() == time.min), None)
 
 
 @dataclass
@@ -26,6 +36,7 @@ class OwnWork:
     def __init__(self, record: Record, lane: str, *, supervised: bool) -> None:
         self.starts: dict[str, float] = {}  # by run, in the record's order
         self._repo = record.repo
+        self._worked: set[str] = set()  # the runs in which an agent may have left an entry
         self._commits: set[str] = set()
         self._stretches: list[_Stretch] = []
         latest = 0.0
@@ -38,7 +49,23 @@ class OwnWork:
     def made(self, commit: Commit) -> bool:
         return commit.sha in self._commits or bool(self._between(commit.at, commit.at))
 
-    def wrote(self, told: PastRun) -> bool:
+    def left_out_of(self, told: list[PastRun]) -> list[PastRun]:
+        """Of the entries that give only their day, we take the last for ours: one for each run that has no other."""
+        unmatched, theirs = Counter(date.fromtimestamp(self.starts[run]) for run in self._worked), []
+        for each in told:
+            if day_of(each) is None and self._wrote(each):
+                unmatched[date.fromtimestamp(each.started)] -= 1
+            else:
+                theirs.append(each)
+        kept = []
+        for each in reversed(theirs):
+            if (day := day_of(each)) and unmatched[day] > 0:
+                unmatched[day] -= 1
+            else:
+                kept.append(each)
+        return kept[::-1]
+
+    def _wrote(self, told: PastRun) -> bool:
         """Files spell a time to the second or to the minute. Another's run may share a minute, but not a number."""
         if told.log and self._between(told.started - 60, told.started + 60) and self._is_our_log(told.log):
             return True
@@ -66,9 +93,13 @@ class OwnWork:
                     self._open(entry.at)
             case facts.RunStarted():
                 self.starts[fact.run] = entry.at
+                if fact.parent is None:
+                    self._worked.add(fact.run)
                 stretch = self._open(entry.at)
                 stretch.runs.append(fact)
                 stretch.first_run = min(stretch.first_run, entry.at)
+            case facts.RunEnded() if fact.outcome in UNCOUNTED_OUTCOMES:
+                self._worked.discard(fact.run)
             case facts.Phase() if fact.state in _BUSY:
                 self._open(entry.at)
             case facts.Phase() | facts.Stopped() if self._current:

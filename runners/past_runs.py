@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from lanes.text import counted, last_line, one_line
 from runners.agents import AGENTS
 from runners.agents.base import Report
 from runners.logfile import read_lines, size_of
-from runners.own_work import OwnWork
+from runners.own_work import OwnWork, day_of
 
 GIT = "git"  # the source of a run that only commits tell of
 
@@ -109,7 +110,7 @@ def past_of(survey: Survey, site: Site, lane: str, *, commits: bool = True) -> P
         own = survey.cache.derive(
             ("own work", lane), of_record, lambda: OwnWork(survey.record, lane, supervised=supervised)
         )
-        theirs = [each for each in told if not own.wrote(each)]
+        theirs = own.left_out_of(told)
         return _past(survey, lane, own, theirs, [commit for commit in reversed(made) if not own.made(commit)])
 
     past = survey.cache.derive(("past", lane, commits), (of_files, of_record, commits and of_base), gather)
@@ -252,11 +253,17 @@ def _in_order(own: OwnWork, runs: dict[str, UnverifiedRun]) -> list[str]:
 
 
 def _with_commits(root: Path, told: list[PastRun], commits: list[Commit]) -> tuple[list[PastRun], list[Commit]]:
-    """Gives each commit to the run that names it, or else to the nearest. Also returns those that are near none."""
+    """Gives each commit to the run that names it, or else to the nearest. Also returns those that are near none.
+
+    A commit of a day that has several entries without a time is accounted for, but is given to none of them.
+    """
     if not commits:
         return told, []
     named = {sha[:7].lower() for each in told for sha in each.commits}
     told, loose, starts = list(told), [], [each.started for each in told]
+    days: dict[date | None, list[int]] = {}
+    for index, each in enumerate(told):
+        days.setdefault(day_of(each), []).append(index)
     for commit in (commit for commit in commits if commit.sha[:7] not in named):
         after = bisect_right(starts, commit.at)
         near = [
@@ -265,10 +272,10 @@ def _with_commits(root: Path, told: list[PastRun], commits: list[Commit]) -> tup
             if 0 <= index < len(told)
             and (distance := _distance(root, told[index], commit.at, latest=index == len(told) - 1)) is not None
         ]
-        if near:
-            index = min(near)[1]
-            told[index] = structs.replace(told[index], commits=(*told[index].commits, commit.sha))
-        else:
+        owners = [min(near)[1]] if near else days.get(date.fromtimestamp(commit.at), [])
+        if len(owners) == 1:
+            told[owners[0]] = structs.replace(told[owners[0]], commits=(*told[owners[0]].commits, commit.sha))
+        elif not owners:
             loose.append(commit)
     return told, loose
 

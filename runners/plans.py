@@ -8,6 +8,7 @@ from lanes.census import MAIN
 from lanes.facts import Orders
 from lanes.history import History
 from lanes.lane import Lane
+from lanes.layouts import DEFAULT_LAYOUT
 from lanes.settings import ASK_FIRST, Policy
 from lanes.survey import Site, Survey
 from lanes.text import counted
@@ -51,6 +52,7 @@ def plan_for(survey: Survey, name: str, now: float) -> Plan:
         settings_file=settings_file(survey.repo.root),
         warning=_warning(lane) if lane else "",
         refusal=refusal,
+        begins_with=_begins_with(lane),
         needs_goal=needs_goal,
     )
 
@@ -72,6 +74,12 @@ def _has_nothing_to_do(lane: Lane) -> bool:
     if lane.spec.oversees:
         return False
     return files.claim is not None or files.task is None or bool(files.task.unfilled)
+
+
+def _begins_with(lane: Lane | None) -> str:
+    if lane and lane.spec.layout != DEFAULT_LAYOUT.name:
+        return f"the task in {lane.spec.paths.task}, and the other {lane.spec.layout} files"
+    return "the task and the method in .ai/ and .claude/, a card in CLAUDE.md"
 
 
 def _refusal(lane: Lane, now: float) -> str:

@@ -83,9 +83,10 @@ class Commands:
     async def accept(self, context: Context) -> None:
         lane = _lane(context)
         run = lane.candidates[-1].run if lane.candidates else ""
+        result = "is accepted" if lane.in_place else "lands"
         text = [
             *await self._work(lane, run),
-            Paragraph("This waives the gates. It lands if it passes the checks on the base."),
+            Paragraph(f"This waives the gates. It {result} if it passes the checks on the base."),
         ]
         if await self._app.push_screen_wait(
             Choice(f"Accept the work of {lane.name}?", text, [Option("y", "Accept"), NO])
@@ -94,7 +95,8 @@ class Commands:
 
     async def reject(self, context: Context) -> None:
         lane = _lane(context)
-        text = [*await self._work(lane, ""), Paragraph("It is saved under refs/loop/saved/, and the lane is reset.")]
+        undoing = f"its commits are reverted on {lane.branch}" if lane.in_place else "the lane is reset"
+        text = [*await self._work(lane, ""), Paragraph(f"It is saved under refs/loop/saved/, and {undoing}.")]
         reason = Field(placeholder="Why? The next run reads this")
         await self._ask(lane, "reject", Form(f"Reject the work of {lane.name}?", "reject", text, [reason]))
 
@@ -147,7 +149,7 @@ class Commands:
         title = f"A new task for {plan.lane}" if plan.lane else "Begin a loop"
         problem = labelled("Problem", [plan.refusal], "bad")
         rest = [each for each in _planned([plan]) if each.label in ("Set-up", "Agent", "Stops")]
-        rest += labelled("Commits", ["the task and the method in .ai/ and .claude/, a card in CLAUDE.md"])
+        rest += labelled("Commits", [plan.begins_with])
         if values := await self._app.push_screen_wait(Form(title, "start", [], fields, [*problem, *rest])):
             if plan.refusal:
                 self._tell([Reply(plan.refusal, ok=False)])
@@ -155,6 +157,11 @@ class Commands:
                 await self._request([Begin(values[0], values[1], plan.lane)])
 
     async def _cancel(self, lanes: list[LaneView]) -> None:
+        if theirs := [lane for lane in lanes if lane.state == "running" and lane.supervisor_pid is None]:
+            why = "another runner has it, and loop-tui ends only its own processes; p asks it to stop"
+            self._tell([Reply(f"{lane.name}: {why}", ok=False) for lane in theirs])
+            if not (lanes := [lane for lane in lanes if lane not in theirs]):
+                return
         names = listed([lane.name for lane in lanes], 4)
         runs = [f"run {lane.active[0].number} of {lane.name}" for lane in lanes if lane.active]
         what = (

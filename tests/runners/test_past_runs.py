@@ -10,6 +10,7 @@ import pytest
 from lanes import facts
 from lanes.git import Git
 from lanes.layouts import LAYOUTS
+from lanes.model import PastRun
 from lanes.process import Process
 from lanes.record import Record
 from lanes.repo import Repo
@@ -122,6 +123,20 @@ def test_what_we_wrote_ourselves_is_not_listed_twice(project):
     record(project, *our_run("ours", 1, DAY + 30, DAY + 200, (landed,)))
     append(project, SUCCINCT, table_row(0, "Tester", DAY, "Theirs") + table_row(1, "Writer", DAY, "Ours"))
     assert [run.reason for run in runs_of(project)] == ["Theirs", "landed"]
+
+
+def test_entries_that_give_only_their_day(project, monkeypatch):
+    days = ((-1, "Yesterday"), (0, "Theirs"), (0, "Ours"))
+    told = [PastRun(source="notes", started=DAY - 8 * HOUR + day * 24 * HOUR, summary=text) for day, text in days]
+    monkeypatch.setattr(type(LAYOUTS["improvement"]), "past_runs", lambda *args: told)
+    improvement_loop(project)
+    sha = commit_at(project, DAY - 20 * HOUR, "Work\n\nLane: main")
+    record(project, *our_run("ours", 1, DAY, DAY + 100))
+    assert [(run.reason, run.commits) for run in runs_of(project)] == [
+        ("Yesterday", (sha,)),
+        ("Theirs", ()),
+        ("landed", ()),
+    ]
 
 
 def test_a_crash_of_ours_hides_no_later_run(project):

@@ -31,6 +31,8 @@ def test_its_agent_is_watched_live(project):
         await until(
             pilot, lambda screen: "Reading the cart" in row(screen, "main") and screen.count("Reading the") == 2
         )
+        await pilot.press("x")
+        await until(pilot, "another runner has it")
         await pilot.press("]")
         screen = await until(pilot, log)
         assert "Layout    improvement" in screen
