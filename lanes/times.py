@@ -136,3 +136,8 @@ def next_time_of_day(hour: int, minute: int, now: datetime) -> float:
     """When the clock of `now`'s zone next shows this time."""
     today = now.replace(hour=hour, minute=minute, second=0, microsecond=0)
     return (today if today > now else today + timedelta(days=1)).timestamp()
+
+
+def start_of_day(moment: float) -> float:
+    """Local midnight."""
+    return datetime.fromtimestamp(moment).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()

@@ -111,6 +111,7 @@ def _signal(parser: argparse.ArgumentParser) -> None:
     target.add_argument("--all", action="store_true", help="every lane")
     parser.add_argument("--run", default="", metavar="ID", help="cancel this run, and spare a later one")
     parser.add_argument("--reason", default="", metavar="TEXT", help="kept with the signal")
+    parser.add_argument("--reset", action="store_true", help="with resume: count commits for checkpoints anew")
     parser.add_argument("--wait", action="store_true", help="return when it is in effect")
     _json(parser)
 
