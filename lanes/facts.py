@@ -26,7 +26,7 @@ SignalName = Literal[
     "steer",
 ]
 ReceiptState = Literal["requested", "acknowledged", "in_effect", "refused"]
-HoldCause = Literal["checkpoint", "last_commit", "stop_on"]
+HoldCause = Literal["checkpoint", "last_commit", "stop_on", "settings"]
 
 
 class Orders(Struct, frozen=True):
@@ -134,6 +134,7 @@ class RunStarted(_Fact, frozen=True):
     role: str = "implement"
     parent: str | None = None
     persona: str = ""
+    head_start: bool = False  # others had done a part of the task before the lane's first run
 
 
 class RunEnded(_Fact, frozen=True):
@@ -216,6 +217,7 @@ class Synced(_Fact, frozen=True):
     in_place: bool = False
     pending: tuple[str, ...] = ()  # the lane's commits that have not been accepted, oldest first
     loose: tuple[str, ...] = ()  # the files that it left uncommitted
+    found: str = ""  # a snapshot of the checkout as it was before those
 
 
 class Entered(_Fact, frozen=True):

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from lanes import facts
-from lanes.facts import Entry, Orders, ReceiptState, SignalName
+from lanes.facts import Entry, HoldCause, Orders, ReceiptState, SignalName
 from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, Count
 from lanes.process import Process
 from lanes.run import IMPLEMENT, Run, fold_run
@@ -17,6 +17,7 @@ HOLDS: dict[SignalName, HoldState] = {"pause_after_current": "paused", "drain": 
 MESSAGES: tuple[SignalName, ...] = ("answer", "steer")
 DECISIONS: tuple[SignalName, ...] = ("accept", "reject", "verify", "reopen")  # carried out between runs
 KEPT_RECEIPTS = 50
+RESET = "reset"  # among the values of a `resume`
 
 
 class Ticket(Struct, kw_only=True):
@@ -42,6 +43,7 @@ class Shift(Struct):
     since: float
     process: Process
     orders: Orders
+    inherited: list[str] = []  # the signals that waited when it began
     runs: int = 0
     job: facts.Spawned | None = None  # the latest
 
@@ -49,6 +51,8 @@ class Shift(Struct):
 class Hold(Struct, frozen=True):
     state: HoldState
     since: float
+    cause: HoldCause | None = None  # None for the operator's
+    reason: str = ""
 
 
 class Limit(Struct, frozen=True):
@@ -79,6 +83,9 @@ class History(Struct):
     stamps: list[str] = []
     counted: facts.Counted | None = None
     blocked: facts.Blocked | None = None
+    asked_leave: bool = False  # for the next run
+    count_reset: float = 0  # when the operator last reset the count of commits
+    checkpointed: float = 0
 
     open_runs: dict[str, Run] = {}  # not yet settled
     last_run: Run | None = None  # that was settled, and no review
@@ -88,6 +95,7 @@ class History(Struct):
     landed_source: str | None = None  # the lane's branch has landed up to here, under other commit ids
     candidates: dict[str, facts.Candidate] = {}  # by run, oldest first
     workspace: facts.Synced | None = None
+    entered: facts.Entered | None = None  # until that run is settled
     failure: str = ""
     setbacks: int = 0  # runs in a row that went badly
     attempts: list[Attempt] = []  # since the last progress, or the operator's last word
@@ -113,6 +121,7 @@ class History(Struct):
     tallies: facts.Tallies = {}
     limits: dict[str, Limit] = {}
     push_error: str = ""
+    stop_files: dict[str, str] = {}  # what we last wrote into each
 
     @property
     def has_unlanded_work(self) -> bool:
@@ -133,7 +142,9 @@ class History(Struct):
         fold_run(self.open_runs, entry)
         match fact := entry.fact:
             case facts.Started():
-                self.shift = Shift(entry.id, entry.at, fact.process, fact.orders)
+                self.shift = Shift(
+                    entry.id, entry.at, fact.process, fact.orders, [ticket.id for ticket in self.pending()]
+                )
                 self.phase, self.since, self.layout = None, entry.at, fact.layout
                 if fact.orders.runs != 0:
                     self.orders, self.stop = fact.orders, None
@@ -167,7 +178,10 @@ class History(Struct):
             case facts.RunStarted():
                 self.latest_run = fact.run
                 self.runs, self.hurry, self.verified_claim, self.warning = self.runs + 1, None, None, ""
+                self.asked_leave, self.progressed = False, self.progressed or fact.head_start
                 self._count(+1)
+            case facts.Entered():
+                self.entered = fact
             case facts.RunEnded():
                 self._charge(fact)
             case facts.Landing():
@@ -178,13 +192,20 @@ class History(Struct):
                 self.workspace = fact
                 for run in fact.moved.keys() & self.candidates.keys():
                     self.candidates[run] = structs.replace(self.candidates[run], commit=fact.moved[run], checked=None)
+            case facts.Blocked() if fact.asks_leave:
+                self.blocked, self.asked_leave = fact, True
             case facts.Blocked():
                 self.blocked, self.setbacks, self.attempts = fact, 0, []
+            case facts.Held():
+                self.hold = Hold("paused", entry.at, fact.cause, fact.reason)
+                self.checkpointed = entry.at if fact.cause == "checkpoint" else self.checkpointed
+            case facts.StopFileWritten():
+                self.stop_files[fact.path] = fact.text
             case facts.Signal():
                 self.tickets.append(Ticket(id=entry.id, signal=fact, sent=entry.at))
                 if fact.name == "answer":
                     self.hurry = fact.name
-                if fact.question:  # the run that reads the answer already has a clean slate
+                if fact.question and not self.asked_leave:  # the run that reads the answer already has a clean slate
                     self.attempts = []
             case facts.Receipt():
                 self._receive(fact, entry.at)
@@ -226,6 +247,8 @@ class History(Struct):
         run = self.open_runs.pop(fact.run, None)
         if run and run.role != IMPLEMENT:
             return
+        if run:
+            self.entered = None
         if fact.candidate:
             self.candidates[fact.run] = fact.candidate
         else:
@@ -244,8 +267,9 @@ class History(Struct):
             self.failure = fact.failure
 
     def _land(self, landing: facts.Landing) -> None:
-        self.landings += 1
-        self.last_landing, self.disproved = landing.checked, None
+        if landing.checked.old != landing.checked.new:  # in place, a done claim may come without a commit
+            self.landings, self.last_landing = self.landings + 1, landing.checked
+        self.disproved = None
         self.landed_source, self.verified_claim = landing.source, landing.checked.claim
         self.progressed = (self.progressed or landing.progress) and self.verified_claim is None
         if landing.progress:
@@ -271,8 +295,11 @@ class History(Struct):
         name = ticket.signal.name
         ticket.state, ticket.answered, ticket.sequel = fact.state, at, fact.sequel or ticket.sequel
         ticket.reason = "; ".join(filter(None, (fact.reason, ticket.sequel)))
-        if fact.state == "in_effect" and name in ("answer", "reject"):
+        asked_leave = self.blocked is not None and self.blocked.asks_leave
+        if fact.state == "in_effect" and (name == "reject" or (name == "answer" and not asked_leave)):
             self.attempts = []
+        if fact.state == "in_effect" and name == "resume" and RESET in ticket.signal.values:
+            self.count_reset, self.checkpointed = at, 0
         if fact.state == "refused" and self.hurry == name == "answer":
             self.hurry = None
         if fact.state == "in_effect":

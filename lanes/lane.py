@@ -7,10 +7,19 @@ from msgspec import Struct
 from lanes.agent_settings import AgentSettings
 from lanes.facts import Counted, Limited
 from lanes.history import History
-from lanes.model import Block, Count, LaneFiles, LanePaths, LaneSpec, Notice, SessionLock
+from lanes.model import Block, Count, LaneFiles, LanePaths, LaneSpec, Notice, SessionLock, Task, Term
+from lanes.neighbours import Neighbour
 from lanes.settings import Policy
 
 LOCK_FRESH_FOR = 90 * 60
+
+
+class Rival(Struct, frozen=True):
+    """Someone else has the lane."""
+
+    reason: str
+    since: float | None
+    until: float | None = None  # when its mark lapses
 
 
 class Lane(Struct, frozen=True, kw_only=True):
@@ -25,6 +34,9 @@ class Lane(Struct, frozen=True, kw_only=True):
     orphan: int | None = None  # the pid of a child that outlived the supervisor
     output_at: float | None = None  # when the agent last wrote
     limit: Limited | None = None
+    harness: Neighbour | None = None  # the repository's own, at work on this lane
+    harness_beside: Neighbour | None = None  # one of another layout, at work in the same checkout
+    pause_is_ours: bool = False
 
     @property
     def name(self) -> str:
@@ -66,6 +78,24 @@ class Lane(Struct, frozen=True, kw_only=True):
     def done(self) -> bool:
         return self.files.claim is not None and self.history.verified_claim == claim_digest(self.files.claim)
 
+    def rival(self, now: float) -> Rival | None:
+        taken = self._taken(now)
+        if self.harness:
+            reason = f"its own harness runs it (pid {self.harness.pid}: {self.harness.command})"
+            return Rival(f"{taken.text} · {reason}" if taken else reason, self.harness.started())
+        if lock := self.foreign_lock(now):
+            return Rival(f"another runner holds {self.spec.paths.lock}", lock.at, lock.at + LOCK_FRESH_FOR)
+        return Rival(f"{taken.text} ({taken.path})", taken.since, taken.until) if taken else None
+
+    def _taken(self, now: float) -> Term | None:
+        """A mark from the time of our latest run is that run's own. Marks may give only the minute."""
+        taken, history = self.files.taken, self.history
+        if taken is None or taken.until <= now:
+            return None
+        run = next(iter(history.open_runs.values()), history.last_run)
+        is_ours = run and taken.since is not None and run.started - 60 <= taken.since <= (run.ended or now)
+        return None if is_ours else taken
+
     def foreign_lock(self, now: float) -> SessionLock | None:
         """Another runner's lock, while it is fresh. A stamp from the far future would otherwise never age."""
         lock = self.files.lock
@@ -83,7 +113,18 @@ def claim_digest(claim: Notice) -> str:
 
 def account_of(agent: AgentSettings) -> str:
     """Lanes that run the same program share its account, and so its usage limit."""
-    return " ".join([word for word in agent.command if not word.startswith("-")][:2]) if agent.command else agent.use
+    words = [word for word in agent.command if not word.startswith("-") and "=" not in word]  # a key may be set there
+    return " ".join(words[:2]) if agent.command else agent.use
+
+
+def counted_runs(history: History, task: Task | None, policy: Policy, *, claimed: bool) -> Counted | None:
+    """The run budget is the task file's, or else the setting's, which begins anew with each task."""
+    if task is None or task.count:
+        return reconciled(history.counted, task.count if task else None)
+    if policy.max_runs is None:
+        return None
+    is_new_task = history.verified_claim is not None and not claimed
+    return reconciled(None if is_new_task else history.counted, Count(0, policy.max_runs))
 
 
 def reconciled(counted: Counted | None, in_file: Count | None) -> Counted | None:

@@ -49,7 +49,7 @@ class Record:
     def __init__(self, repo: Repo, now: Callable[[], float] = time.time) -> None:
         self.repo = repo
         self.path = repo.state_dir / "record.db"
-        self._now = now
+        self.now = now
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
         self._changed = False
@@ -69,6 +69,11 @@ class Record:
     def runs(self, lane: str | None = None) -> list[Run]:
         """Oldest first."""
         return self._runs("run IS NOT NULL AND lane = coalesce(?, lane)", lane)
+
+    def runs_since(self, lane: str, moment: float) -> list[Run]:
+        return self._runs(
+            "run IN (SELECT run FROM facts WHERE lane = ? AND kind = 'runstarted' AND at >= ?)", lane, moment
+        )
 
     def run(self, run: str) -> Run | None:
         return next(iter(self._runs("run = ?", run)), None)
@@ -90,7 +95,7 @@ class Record:
 
     def add(self, lane: str, fact: Fact) -> Entry:
         body = _encode(fact)
-        entry = Entry(uuid.uuid4().hex, os.uname().nodename, self._now(), lane, _decode_fact(body))
+        entry = Entry(uuid.uuid4().hex, os.uname().nodename, self.now(), lane, _decode_fact(body))
         with self.transaction():
             history = self.history(lane)
             history.apply(entry)

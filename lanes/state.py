@@ -5,7 +5,7 @@ from msgspec import Struct, structs
 from lanes.facts import Limited
 from lanes.history import HOLDS, Ticket
 from lanes.lane import Lane, claim_digest
-from lanes.model import State
+from lanes.model import State, Term
 from lanes.text import counted, first_line
 from lanes.times import clock_time, span
 
@@ -41,11 +41,18 @@ def limit_text(limit: Limited, now: float) -> str:
     return f"usage limit with no reset time; next try {when}" if limit.guessed else f"usage limit resets {when}"
 
 
+def not_before_text(term: Term, now: float) -> str:
+    return f"not due before {clock_time(term.until, now)}, by {term.path}: {first_line(term.text)}".rstrip(": ")
+
+
 def unlanded_text(lane: Lane) -> str:
     work = lane.history.workspace
     if work is None:
         return ""
-    amounts = ((work.commits, "unlanded commit"), (work.files, "uncommitted file"))
+    amounts = (
+        (work.commits, "unaccepted commit" if work.in_place else "unlanded commit"),
+        (work.files, "uncommitted file"),
+    )
     return ", ".join(counted(number, noun) for number, noun in amounts if number)
 
 
@@ -53,7 +60,7 @@ def _describe(ticket: Ticket, supervised: bool) -> str:
     word = ticket.signal.name.partition("_")[0]
     if ticket.state == "acknowledged" and supervised:
         return f"will {word} after this run"
-    return f"{word} requested, not acknowledged"
+    return f"{word} requested, " + ("not yet seen to stop" if ticket.sequel and not supervised else "not acknowledged")
 
 
 def _crashed(lane: Lane) -> Status:
@@ -91,17 +98,17 @@ def _kept(lane: Lane) -> str:
 
 def _at_rest(lane: Lane, now: float) -> Status:
     files, history, hold, stop = lane.files, lane.history, lane.history.hold, lane.history.stop
-    unlanded = unlanded_text(lane)
+    unlanded, rival = unlanded_text(lane), lane.rival(now)
     if files.problem:
         return Status("unreadable", files.problem, needs_you=True)
     if block := lane.block:
         return Status("blocked", first_line(block.question) or f"{block.path} is empty", block.since, needs_you=True)
-    if hold and hold.state == "cancelled" and not lane.done and not lane.foreign_lock(now):
+    if hold and hold.state == "cancelled" and not lane.done and not rival:
         reason = "no process left" + (f" · {_kept(lane)}" if unlanded else "")
         return Status("cancelled", reason, hold.since, needs_you=bool(history.candidates))
     if history.candidates:
         return Status("review", _review_reason(lane), history.since, needs_you=True)
-    if files.claim:
+    if files.claim and not lane.harness:
         if lane.done:
             return Status(
                 "done", f"verified · {counted(history.landings, 'landing')}", files.claim.since or history.since
@@ -109,8 +116,10 @@ def _at_rest(lane: Lane, now: float) -> Status:
         if history.disproved and history.disproved.claim == claim_digest(files.claim):
             return Status("claimed", history.disproved.summary, files.claim.since, needs_you=True)
         return Status("claimed", f"{files.claim.path} says done; not verified", files.claim.since)
-    if lock := lane.foreign_lock(now):
-        return Status("running", f"another runner holds {lane.spec.paths.lock}", lock.at)
+    if rival:
+        return Status("running", rival.reason, rival.since)
+    if hold and hold.cause:
+        return Status(hold.state, hold.reason, hold.since, needs_you=True)
     if hold:
         return Status(hold.state, "held until resumed" + (f" · {_kept(lane)}" if unlanded else ""), hold.since)
     if files.pause:
@@ -119,12 +128,16 @@ def _at_rest(lane: Lane, now: float) -> Status:
         return Status("idle", f"no task in {lane.spec.paths.task}")
     if files.task.unfilled:
         return Status("idle", f"{lane.spec.paths.task} is a template: {files.task.unfilled}")
+    if files.task.exhausted:
+        return Status("idle", files.task.exhausted, history.since)
     if lane.budget_spent:
         return Status("blocked", "run budget reached", history.since, needs_you=True)
     if stop and stop.refused:
         return Status("blocked", stop.reason, history.since, needs_you=True)
     if lane.limit and lane.limit.until > now and history.runs:
         return Status("limited", limit_text(lane.limit, now), history.since)
+    if files.not_before and files.not_before.until > now:
+        return Status("idle", not_before_text(files.not_before, now), history.since)
     if files.lock and not lane.lock_is_ours:
         return Status("idle", f"another runner left a stale lock, {span(now - files.lock.at)} old", files.lock.at)
     if unlanded:

@@ -8,11 +8,11 @@ from msgspec import Struct, structs
 from lanes import toolchain
 from lanes.census import take_census
 from lanes.errors import FileError, LoopError, UsageError
-from lanes.facts import REPOSITORY
+from lanes.facts import REPOSITORY, Entry, Receipt
 from lanes.files import FileCache, modified, signature
-from lanes.history import History
+from lanes.history import HOLDS, History
 from lanes.knowledge import read_lessons
-from lanes.lane import Lane, account_of, claim_digest, reconciled, retro_claim
+from lanes.lane import Lane, account_of, claim_digest, counted_runs, retro_claim
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Place
 from lanes.locks import Lock
@@ -127,9 +127,9 @@ class Survey:
 
     def lane(self, site: Site, spec: LaneSpec) -> Lane:
         history, supervised = self._history(site, spec.name)
-        policy = site.policy_of(spec.name)
+        policy = _in_force(site.policy_of(spec.name), history)
         in_checkout = LAYOUTS[spec.layout].read(self.repo.root, spec.paths, self.cache)
-        files = self._with_workspace(site, spec, history, in_checkout)
+        files = self._with_retro(spec, history, self._with_workspace(site, spec, history, in_checkout))
         if site.toolchain_problem and policy.checks is None and not files.problem:
             files = structs.replace(files, problem=site.toolchain_problem)
         # Another branch's task file is no edit to the count.
@@ -137,19 +137,26 @@ class Survey:
         job = history.shift.job if history.shift and not supervised else None
         running = [run for run in history.open_runs.values() if run.ended is None]
         limit = site.history.limits.get(account_of(policy.agent))
-        return Lane(
+        others = (each for name, each in site.harnesses.items() if site.specs[name].layout != spec.layout)
+        pause = files.pause
+        lane = Lane(
             spec=spec,
             policy=policy,
             checks=site.toolchain.checks if policy.checks is None else policy.checks,
             setup=site.toolchain.setup if policy.setup is None else policy.setup,
             files=files,
             history=history,
-            counted=reconciled(history.counted, task.count if task else None),
+            counted=counted_runs(history, task, policy, claimed=files.claim is not None),
             supervised=supervised,
             orphan=job.child.pid if job and job.child.is_alive() else None,
             output_at=max((self._output_at(run.id) or run.started for run in running), default=None),
             limit=limit.fact if limit else None,
+            harness=site.harnesses.get(spec.name),
+            harness_beside=next(others, None),
+            pause_is_ours=pause is not None and site.history.stop_files.get(pause.path) == pause.text,
         )
+        self._see_holds_through(lane)
+        return lane
 
     def named(self, name: str) -> Lane:
         site = self.site()
@@ -173,6 +180,14 @@ class Survey:
 
     def lock(self, lane: str) -> Lock:
         return Lock(self.repo.lane_file(lane, "supervisor.lock"))
+
+    def _see_holds_through(self, lane: Lane) -> None:
+        """A hold on another runner is in effect once that is gone. Whoever next acts on the lane records it."""
+        history, now = lane.history, self.record.now()
+        if history.shift is None and (holds := history.pending(*HOLDS)) and not lane.rival(now):
+            for ticket in holds:
+                receipt = Receipt(ticket.id, "in_effect", "the other runner has stopped")
+                history.apply(Entry("", "", ticket.sent, lane.name, receipt))
 
     def _neighbours(self) -> list[Neighbour]:
         return self.cache.derive("neighbours", int(time.monotonic()), lambda: neighbours_of(self.repo.root))
@@ -199,14 +214,26 @@ class Survey:
     def _with_workspace(self, site: Site, spec: LaneSpec, history: History, files: LaneFiles) -> LaneFiles:
         """The task is read where it is newest. Stop files and the lock are always the checkout's."""
         in_progress = bool(history.open_runs) or history.has_unlanded_work
-        if history.workspace and (in_progress or not site.on_base) and Path(history.workspace.workdir).is_dir():
-            ahead = LAYOUTS[spec.layout].read(Path(history.workspace.workdir), spec.paths, self.cache)
+        work = history.workspace
+        if work and not work.in_place and (in_progress or not site.on_base) and Path(work.workdir).is_dir():
+            ahead = LAYOUTS[spec.layout].read(Path(work.workdir), spec.paths, self.cache)
             if history.candidates or not in_progress:
                 files = structs.replace(files, task=ahead.task, claim=ahead.claim or files.claim)
             else:
                 files = structs.replace(files, task=ahead.task or files.task)
+        return files
+
+    def _with_retro(self, spec: LaneSpec, history: History, files: LaneFiles) -> LaneFiles:
         retro = retro_claim(spec.paths)
         finished = history.candidates or history.verified_claim == claim_digest(retro)
-        if finished and not (files.task or files.claim or files.problem):
+        if spec.paths.done and finished and not (files.task or files.claim or files.problem):
             return structs.replace(files, claim=retro)
         return files
+
+
+def _in_force(policy: Policy, history: History) -> Policy:
+    """A change of `workspace` waits until the lane's work has left the old one."""
+    work = history.workspace
+    if work and work.in_place != policy.in_place and (history.has_unlanded_work or history.open_runs):
+        return structs.replace(policy, workspace="in-place" if work.in_place else "worktree")
+    return policy

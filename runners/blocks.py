@@ -1,40 +1,52 @@
 """The lane's block lives in the operator's checkout alone. It never lands, so removing it there lifts it."""
 
 from lanes.facts import Blocked
-from lanes.files import decode, write_text
-from lanes.layouts import block_file
+from lanes.files import FileCache, decode, write_text
+from lanes.lane import Lane
+from lanes.layouts import LAYOUTS, block_file
+from lanes.layouts.desk import Desk
 from lanes.model import Halt
+from lanes.repo import Repo
 from runners.duty import Duty
 from runners.workspace import Workspace
 
 
 def raise_block(duty: Duty, halt: Halt, *, even_if_blocked: bool = False) -> None:
     """The agent's own question, or the operator's, is never overwritten."""
-    block, name = duty.look().block, duty.spec.paths.blocked[0]
-    text = block_file.text_of(halt)
-    if block is None or (even_if_blocked and block.path != name):
-        duty.add(Blocked(text, halt.for_budget))
-        write_text(duty.repo.root / name, text)
-    elif even_if_blocked:
-        write_text(duty.repo.root / name, f"{block.text}\n{text}")
+    block, paths = duty.look().block, duty.spec.paths
+    desk, name = Desk(duty.repo.root, paths), paths.blocked[0]
+    if block and even_if_blocked and block.path == name:
+        desk.write(name, f"{block.text}\n{block_file.text_of(halt)}")
+    elif block is None or even_if_blocked:
+        # With the record held, nobody can answer the block before it is known to be ours.
+        with duty.record.transaction():
+            if duty.lane.policy.in_place:
+                duty.layout.raise_block(desk, halt, duty.clock.now())
+            else:
+                desk.write(name, block_file.text_of(halt))
+            written = duty.layout.read(duty.repo.root, paths, FileCache()).block
+            duty.add(Blocked(written.text if written else "", halt.for_budget, halt.asks_leave))
 
 
-def clear_blocks(duty: Duty, workspace: Workspace) -> None:
-    """Before a run: any block that is still about has been lifted or has lapsed."""
-    if duty.lane.files.block and duty.lane.block_is_ours:
-        (duty.repo.root / duty.lane.files.block.path).unlink(missing_ok=True)
-    for name in duty.spec.paths.blocked:
-        (workspace.path / name).unlink(missing_ok=True)
+def lift_block(repo: Repo, lane: Lane) -> None:
+    assert lane.files.block
+    LAYOUTS[lane.spec.layout].lift_block(Desk(repo.root, lane.spec.paths), lane.files.block)
 
 
 def mirror_block(duty: Duty, workspace: Workspace) -> bool:
     """After a run: move the agent's question to the checkout. Returns whether it asked one."""
-    written = [path for name in duty.spec.paths.blocked if (path := workspace.path / name).is_file()]
-    if written:
+    paths = duty.spec.paths
+    written = [path for name in paths.blocked if (path := workspace.path / name).is_file()]
+    texts = [decode(path.read_bytes()) for path in written]
+    for path in written:
+        path.unlink()
+    if block := duty.layout.read(workspace.path, paths, FileCache()).block:  # it stands in the task file
+        texts.append(block_file.text_of(Halt(block.question, block.guess, block.text)))
+        with workspace.desk("Move the block to the checkout") as desk:
+            duty.layout.lift_block(desk, block)
+    if texts:
         # Always as the lane's own, so that the other lanes carry on.
-        target = duty.repo.root / duty.spec.paths.blocked[0]
-        texts = [path.read_bytes() for path in (target, *written) if path.is_file()]
-        write_text(target, "\n".join(dict.fromkeys(map(decode, texts))))
-        for path in written:
-            path.unlink()
-    return bool(written)
+        target = duty.repo.root / paths.blocked[0]
+        earlier = [decode(target.read_bytes())] if target.is_file() else []
+        write_text(target, "\n".join(dict.fromkeys([*earlier, *texts])))
+    return bool(texts)

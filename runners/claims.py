@@ -1,42 +1,44 @@
 """Setting a done claim aside: in the workspace when it proves false, or in the checkout on the operator's word."""
 
 from lanes.errors import LoopError
+from lanes.files import FileCache, read_bytes, write_bytes
 from lanes.lane import Lane
+from lanes.layouts import LAYOUTS
 from lanes.repo import Repo
+from runners.workplace import Workplace
 from runners.workspace import Workspace
 
 
-def take_back_claim(workspace: Workspace, base: str) -> str:
-    """Put the done files and the task file back as the base has them. Returns the branch's new tip."""
-    git, paths = workspace.repo.git, workspace.spec.paths
-    message = "Take back a done claim that did not hold"
-    for path in paths.done:
-        if (workspace.path / path).is_file() and git.file(base, path) is None:
-            workspace.save()
-            (workspace.path / path).unlink()
-            workspace.commit_path(path, message)
-    if not (workspace.path / paths.task).exists():
-        deletion = workspace.git("rev-list", "-1", "HEAD", "--", paths.task)
-        tasks = (git.file(revision, paths.task) for revision in (workspace.head(), f"{deletion}^", base))
-        if task := next(filter(None, tasks), None):
-            (workspace.path / paths.task).parent.mkdir(parents=True, exist_ok=True)
-            (workspace.path / paths.task).write_bytes(task)
-            workspace.commit_path(paths.task, message)
+def take_back_claim(workspace: Workplace, base: str) -> str:
+    """Put the done files and the task file back as they were before the work. Returns the branch's new tip."""
+    git, paths, layout = workspace.repo.git, workspace.spec.paths, LAYOUTS[workspace.spec.layout]
+    origin = workspace.origin(base)
+    with workspace.desk("Take back a done claim that did not hold") as desk:
+        for path in paths.done:
+            if (workspace.path / path).is_file() and git.file(origin, path) is None:
+                workspace.save()
+                desk.remove(path)
+        task = read_bytes(workspace.path, paths.task)
+        if task is None:
+            deletion = workspace.git("rev-list", "-1", "HEAD", "--", paths.task)
+            tasks = (git.file(revision, paths.task) for revision in (workspace.head(), f"{deletion}^", origin))
+            desk.put(paths.task, next(filter(None, tasks), b""))
+        elif (claim := layout.read(workspace.path, paths, FileCache()).claim) and claim.path == paths.task:
+            desk.put(paths.task, layout.without_claim(task, git.file(origin, paths.task)))
     return workspace.head()
 
 
 def confine_claim(workspace: Workspace, base: str) -> None:
     """A named lane's claim at the root would stop every lane, so it is moved into the lane's own folder."""
-    own, *others = workspace.spec.paths.done
-    for name in others:
+    for name in workspace.spec.paths.done[1:]:
+        own = workspace.spec.paths.done[0]
         if (workspace.path / name).is_file() and workspace.repo.git.file(base, name) is None:
             text = (workspace.path / name).read_bytes()
             (workspace.path / own).parent.mkdir(parents=True, exist_ok=True)
             with (workspace.path / own).open("ab") as file:
                 file.write(text)
             (workspace.path / name).unlink()
-            for path in (own, name):
-                workspace.commit_path(path, "Move the done claim into the lane's own folder")
+            workspace.keep((own, name), "Move the done claim into the lane's own folder")
 
 
 def why_not_reopen(lane: Lane) -> str:
@@ -54,14 +56,18 @@ def reopen(repo: Repo, lane: Lane, now: float) -> str:
     if not (repo.root / name).is_file():
         raise LoopError(f"{name} is not in your checkout; check out the base branch first")
     kept = repo.lane_file(lane.name, f"claim-{now:.0f}.md")
-    kept.write_bytes((repo.root / name).read_bytes())
-    (repo.root / name).unlink()
-    if repo.git.file("HEAD", name) is not None:
+    claim = (repo.root / name).read_bytes()
+    kept.write_bytes(claim)
+    if name == lane.spec.paths.task:
+        write_bytes(repo.root / name, LAYOUTS[lane.spec.layout].without_claim(claim, None))
+    else:
+        (repo.root / name).unlink()
+    if not lane.policy.in_place and repo.git.file("HEAD", name) is not None:
         try:
             repo.git(
                 "commit", "--quiet", "-m", f"Reopen lane {lane.name}", "--", name, env=repo.git.identity, hooks=True
             )
         except LoopError:
-            (repo.root / name).write_bytes(kept.read_bytes())
+            (repo.root / name).write_bytes(claim)
             raise
     return str(kept)

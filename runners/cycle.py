@@ -1,33 +1,37 @@
 """One run, from its workspace to its verdict."""
 
+import math
 from collections.abc import Callable
 
 from msgspec import structs
 
-from lanes.errors import LoopError
 from lanes.facts import Examined, GateDecision, Receipt, RunStarted, Settled
 from lanes.files import FileCache, write_text
+from lanes.globs import matches
 from lanes.history import DECISIONS, MESSAGES, Ticket
-from lanes.layouts.desk import Desk
-from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES
-from lanes.text import first_line, listed
+from lanes.layouts.desk import Turn
+from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, Halt, Task
+from lanes.state import status_of
+from lanes.text import first_line
 from lanes.times import exact_span, span
 from lanes.triggers import Cue
+from runners.activity import STDOUT
 from runners.agent_process import PROMPT, run_agent
 from runners.agents.base import Report
-from runners.blocks import clear_blocks, mirror_block, raise_block
+from runners.blocks import lift_block, raise_block
 from runners.briefing import HOOKS, brief_for
-from runners.claims import confine_claim
+from runners.chronicle import Chronicle, tidy
 from runners.duty import Duty, Interrupted
 from runners.hooks.brief import Brief, Ledger
 from runners.learning import book_fired, lessons_for_prompt
 from runners.leases import agent_name, charge, new_run_id
+from runners.personas import next_persona, recent_runs
 from runners.prompt import Occasion, write_prompt
 from runners.review import was_sent_back
-from runners.settlement import Settlement
-from runners.shell import Shell, environment
+from runners.settlements import settlement_of
+from runners.shell import environment
 from runners.signals import Moment
-from runners.trespass import trespass
+from runners.verify_run import verify_run
 
 _EARLIER = "\n\nBefore that: "
 
@@ -35,52 +39,70 @@ _EARLIER = "\n\nBefore that: "
 class Cycle:
     def __init__(self, duty: Duty, still_admitted: Callable[[], bool]) -> None:
         self.duty, self.still_admitted = duty, still_admitted
-        self.settlement = Settlement(duty)
+        self.settlement = settlement_of(duty)
         self.workspace = self.settlement.workspace
         self.run = new_run_id(duty.clock.now())
         self.ledger = Ledger(duty.repo.run_dir(self.run) / HOOKS)
+        self._asked = False
 
     def perform(self) -> bool:
         """False when no run took place after all, because a signal, a stop file or another lane came first."""
-        duty, workspace = self.duty, self.workspace
-        history = duty.history()
-        messages = history.pending(*MESSAGES)
+        messages = self.duty.history().pending(*MESSAGES)
+        phase, since = self.duty.history().phase, self.duty.history().since
         trouble = self._prepare(messages)
-        before = workspace.snapshot()
-        inherited = duty.repo.git.commits(self.settlement.base.tip(), before)
         if not self._lease(messages):
             return False
-        brief = self._brief(messages, trouble)
-        if history.phase and history.phase.state == "limited" and history.since:
-            duty.note(self.run, "note", f"waited {span(duty.clock.now() - history.since)} for the usage limit")
-        duty.announce("running", "no output yet")
-        report, seconds = run_agent(duty, workspace, self.run, duty.lane.policy.agent, brief)
+        if phase and phase.state == "limited" and since:
+            self.duty.note(self.run, "note", f"waited {span(self.duty.clock.now() - since)} for the usage limit")
+        try:
+            intrusion = self._work(messages, trouble)
+        finally:
+            tidy(self.settlement)
+        self.settlement.sync()
+        if intrusion:
+            raise_block(self.duty, intrusion, even_if_blocked=True)
+        return True
 
-        base = self.settlement.base.tip()
-        workspace.gather(base)
-        asked = mirror_block(duty, workspace)
-        confine_claim(workspace, base)
-        changed = workspace.differs_from(before)
-        if report.outcome == "success" and not (changed or asked) and seconds < duty.lane.policy.min_run:
+    def _work(self, messages: list[Ticket], trouble: str) -> Halt | None:
+        """Returns what the run did to the base that it must not."""
+        duty, settlement, workspace, chronicle = self.duty, self.settlement, self.workspace, self.chronicle
+        chronicle.start()
+        head, before = workspace.head(), settlement.enter(self.run)
+        inherited = settlement.queue.commits(settlement.queue.start(), before)
+        brief = self._brief(messages, trouble)
+        duty.announce("running", "no output yet")
+        agent = duty.lane.policy.agent
+        report, seconds = run_agent(duty, workspace, self.run, agent, brief, variables=self.guidance.variables)
+
+        self._asked = settlement.leave()
+        files = workspace.changed_since(before)
+        ticked = self._ticked_an_item()
+        changed = bool(files) or ticked
+        if report.outcome == "success" and not (changed or self._asked) and seconds < duty.lane.policy.min_run:
             detail = f"it ended after {exact_span(seconds)} (min_run) and changed nothing"
             report = structs.replace(report, outcome="failed", detail=detail)
         self._charge(report, seconds, messages, brief)
-        intrusion = trespass(duty, self.run, base, inherited)
-        worked = changed and (self.settlement.queue.is_progress(before, workspace.snapshot()) or self._ticked_an_item())
+        intrusion = settlement.intrusion(self.run, inherited)
+        took_place = changed or report.outcome not in UNCOUNTED_OUTCOMES
+        if took_place:
+            chronicle.end(report, files, settlement.commits_of_run(head))
         try:
-            settled = self._settle(report, changed)
+            settled = (
+                settlement.kept(self.run, "the checkout needs you")
+                if intrusion and duty.lane.policy.in_place
+                else self._settle(report, changed)
+            )
         except Interrupted as interruption:
-            workspace.gather(self.settlement.base.tip())
-            settled = self.settlement.kept(self.run, str(interruption))
-        if asked and settled.verdict == "unchanged":
+            settled = settlement.kept(self.run, str(interruption))
+        if self._asked and settled.verdict == "unchanged":
             settled = structs.replace(settled, reason="asked a question")
-        self.settlement.book(structs.replace(settled, progress=self._is_progress(settled, worked)))
+        worked = ticked or any(not matches(path, duty.spec.paths.notes) for path in files)
+        settlement.book(structs.replace(settled, progress=self._is_progress(settled, worked)))
         if (reviewer := duty.history().latest_run) != self.run:
-            intrusion = intrusion or trespass(duty, reviewer, self.settlement.base.tip())
-        self.settlement.sync()
-        if intrusion:
-            raise_block(duty, intrusion, even_if_blocked=True)
-        return True
+            intrusion = intrusion or settlement.intrusion(reviewer)
+        if took_place:
+            chronicle.verdict(settled)
+        return intrusion
 
     def _ticked_an_item(self) -> bool:
         """An investigation may finish its steps in the task file alone."""
@@ -97,40 +119,16 @@ class Cycle:
 
     def _prepare(self, messages: list[Ticket]) -> str:
         """Returns what the agent must mend before all else."""
-        duty, workspace, base = self.duty, self.workspace, self.settlement.base.name
+        duty = self.duty
         duty.announce("waiting", "preparing the workspace")
-        conflicts = self.settlement.sync()
-        clear_blocks(duty, workspace)
-        task = workspace.path / duty.spec.paths.task
-        if not task.is_file() and not duty.history().has_unlanded_work:
-            name = duty.spec.paths.task
-            ignored = duty.repo.git.attempt("check-ignore", "--verbose", "--", name).text.partition("\t")[0]
-            cause = f"; git ignores it ({ignored})" if ignored else ""
-            raise LoopError(f"{name} is not committed on {base}, so the agent would not see it{cause}")
-        for ticket in messages:
-            if ticket.signal.name == "answer" and task.is_file():
-                signal = ticket.signal
-                duty.layout.note_answer(
-                    Desk(workspace.path, duty.spec.paths), signal.question, signal.text, ticket.sent
-                )
-                workspace.commit_path(duty.spec.paths.task, "Record the operator's answer")
-
-        trouble = [duty.history().failure]
-        if conflicts:
-            git, stood_on = duty.repo.git, duty.history().landed_commits
-            # Left to itself, git would bring back commits that have landed, or that the operator has removed.
-            forks = [each for each in stood_on if git.contains(workspace.head(), each) and not git.contains(base, each)]
-            fork = forks and git("merge-base", "--independent", *forks).split()[0]
-            rebase = f"git rebase --onto {base} {fork[:12]}" if fork else f"git rebase {base}"
-            trouble.append(
-                f"Your branch conflicts with {base} in {listed(conflicts, 20)}. Commit what you have, run "
-                f"`{rebase}`, and resolve each conflict so that both sides keep their purpose."
-            )
-        if red := Shell(duty, workspace).set_up():
-            if not (duty.history().has_unlanded_work or duty.orders.allow_red):
-                raise LoopError(f"set-up {red.summary} (whole output: {red.log})")
-            trouble.append(f"Setting up your workspace failed. {red.report}")
-        return "\n\n".join(filter(None, trouble))
+        if duty.lane.block_is_ours:  # it has lapsed
+            lift_block(duty.repo, duty.lane)
+        trouble = self.settlement.prepare()
+        with self.workspace.desk("Record the operator's answer") as desk:
+            for ticket in messages:
+                if ticket.signal.name == "answer":
+                    duty.layout.note_answer(desk, ticket.signal.question, ticket.signal.text, ticket.sent)
+        return "\n\n".join(filter(None, (duty.history().failure, trouble)))
 
     def _lease(self, messages: list[Ticket]) -> bool:
         """From here on, the lane's settings, checks and ownership are pinned."""
@@ -146,11 +144,35 @@ class Cycle:
             history, agent = duty.lane.history, duty.lane.policy.agent
             if history.pending(*MESSAGES) != messages or history.pending(*DECISIONS):
                 return False
-            self.number = history.counted.count.used + 1 if history.counted else 1
-            duty.add(
-                RunStarted(self.run, self.number, workspace.slot, str(workspace.path), agent_name(agent), agent.use)
+            task, persona = duty.lane.files.task, next_persona(duty)
+            assert task
+            self.number = self._number(task)
+            head_start = not history.runs and task.count is None and any(item.done for item in task.items)
+            started = RunStarted(
+                self.run, self.number, workspace.slot, str(workspace.path), agent_name(agent), agent.use
             )
+            entry = duty.add(structs.replace(started, persona=persona.id if persona else "", head_start=head_start))
+        turn = Turn(
+            run=self.run,
+            lane=duty.name,
+            number=self.number,
+            policy=duty.lane.policy,
+            task=task,
+            started=entry.at,
+            now=entry.at,
+            log=duty.repo.run_dir(self.run) / STDOUT,
+            persona=persona,
+            mail=self.guidance.mail,
+            pushes=duty.pushes,
+        )
+        self.chronicle = Chronicle(self.settlement, turn)
         return True
+
+    def _number(self, task: Task) -> int:
+        lane = self.duty.lane
+        if task.iteration is not None:
+            return task.iteration
+        return (lane.count.used if lane.count else lane.history.runs - lane.history.turned_away) + 1
 
     def _brief(self, messages: list[Ticket], trouble: str) -> Brief:
         """Write the prompt, and return what the hooks need to know."""
@@ -165,9 +187,25 @@ class Cycle:
         lessons: list[Cue] = [cue for cue in lessons_for_prompt(brief.cues, trouble, work) if self.ledger.fire(cue)]
         for cue in lessons:
             duty.note(self.run, "lesson", f"{cue.title}  {first_line(cue.text)} (in the prompt)")
-        occasion = Occasion(workspace.branch, self.number, messages, trouble, lessons)
+        persona = None if self.guidance.assigns_persona else self.chronicle.turn.persona
+        occasion = Occasion(
+            workspace.branch,
+            self.number,
+            messages,
+            trouble,
+            lessons,
+            persona,
+            recent_runs(duty, persona),
+            self._lanes(),
+        )
         write_text(duty.repo.run_dir(self.run) / PROMPT, write_prompt(duty.lane, duty.site, self.guidance, occasion))
-        return brief
+        return brief._replace(wrap_up_at=math.inf) if self.guidance.reminds else brief
+
+    def _lanes(self) -> list[str]:
+        duty, now = self.duty, self.duty.clock.now()
+        specs = [spec for spec in duty.site.specs.values() if duty.spec.oversees and spec.name != duty.name]
+        states = [(spec, status_of(duty.survey.lane(duty.site, spec), now)) for spec in specs]
+        return [f"{spec.name} ({spec.paths.task}): {each.state}, {each.reason}" for spec, each in states]
 
     def _charge(self, report: Report, seconds: float, messages: list[Ticket], brief: Brief) -> None:
         duty = self.duty
@@ -187,14 +225,16 @@ class Cycle:
         history = self.duty.history()
         ended_well = report.outcome == "success"
         held = [each.commit for each in history.candidates.values() if not each.unreviewed]
-        if not changed and (not ended_well or self.workspace.snapshot() in held):
+        if ended_well and self.duty.lane.policy.verify_run and not self._asked:
+            settled = self._settle_with_verify_run()
+        elif not changed and (not ended_well or self.workspace.offer() in held):
             settled = Settled(run, "unchanged", "changed nothing")
         elif not changed and history.attempts and history.has_unlanded_work and was_sent_back(history.examined):
             # Asking again and again would find a reviewer that misses the blocker.
             last = history.attempts[-1]
             settled = Settled(run, "failed_checks", last.reason, failure=history.failure, fingerprint=last.fingerprint)
         else:
-            self.duty.announce("verifying", "rebasing")
+            self.duty.announce("verifying", "looking at the work")
             red = settlement.commit_leftovers(run) if ended_well else None
             settled = red or settlement.submit(run, self.workspace.head())
         if ended_well:
@@ -210,3 +250,16 @@ class Cycle:
         if changed:
             return structs.replace(settlement.kept(run, ending), failure=settled.failure)
         return structs.replace(settled, reason=ending)
+
+    def _settle_with_verify_run(self) -> Settled:
+        settlement, run = self.settlement, self.run
+        if red := settlement.commit_leftovers(run):
+            return red
+        found = verify_run(settlement, self.chronicle)
+        self._asked = settlement.leave()
+        settled = settlement.submit(run, self.workspace.head(), review=found)
+        if settled.verdict != "unchanged" or not found.blockers:
+            return settled
+        failure = "\n".join(["The verify run found the work wanting:", *found.findings])
+        reason = f"the verify run found: {found.blockers[0]}"
+        return Settled(run, "failed_checks", reason, failure=failure, fingerprint=found.fingerprint)

@@ -10,7 +10,9 @@ from runners.base_branch import Obstructed
 from runners.claims import reopen, why_not_reopen
 from runners.duty import Duty
 from runners.examination import NO_CHANGE, Examination, FalseClaim
+from runners.in_place.revert import NotReverted
 from runners.settlement import Settlement
+from runners.settlements import settlement_of
 
 _REOPENED = "The task was claimed done, and the operator reopened it."
 
@@ -21,7 +23,7 @@ def carry_out_decisions(duty: Duty) -> None:
         duty.add(Receipt(ticket.id, "acknowledged", "being carried out"))
         try:
             duty.require_settings()
-            settlement = Settlement(duty)
+            settlement = settlement_of(duty)
             settlement.sync()
             decide = {"accept": _accept, "reject": _reject, "verify": _verify, "reopen": _reopen}[ticket.signal.name]
             receipt = decide(settlement, ticket, duty.history())
@@ -44,6 +46,7 @@ def _accept(settlement: Settlement, ticket: Ticket, history: History) -> Receipt
         return Receipt(ticket.id, "in_effect", named.reason)  # with later work, or just before a crash
     if reason := nothing_to_decide(history, ticket.signal.run):
         return Receipt(ticket.id, "refused", reason)
+    settlement.disown_leftovers()
     if history.candidates:
         run = ticket.signal.run or list(history.candidates)[-1]
         candidate = history.candidates[run]
@@ -63,15 +66,16 @@ def _reject(settlement: Settlement, ticket: Ticket, history: History) -> Receipt
         return Receipt(ticket.id, "refused", reason)
     runs = list(history.candidates)
     first = runs.index(ticket.signal.run) if ticket.signal.run else 0
-    saved = settlement.workspace.reset_to(
-        history.candidates[runs[first - 1]].commit if first else settlement.base.tip()
-    )
     why = ticket.signal.text or "no reason was given"
-    reason = f"rejected ({why}); saved as {saved}"
+    try:
+        fate = settlement.discard(history.candidates[runs[first - 1]].commit if first else None, why)
+    except NotReverted as refusal:
+        return Receipt(ticket.id, "refused", str(refusal))
+    reason = f"rejected ({why}); {fate}"
     built_on_it = (
         history.last_run is not None and history.last_run.ended is not None and history.last_run.ended > ticket.sent
     )
-    failure = f"The operator rejected your unlanded work, and your branch was reset. Their reason: {why}"
+    failure = f"The operator rejected your unlanded work, and it was undone. Their reason: {why}"
     for run in runs[first:] or [history.last_run.id if history.last_run else ""]:
         earlier = settlement.duty.record.run(run)
         settlement.book(Settled(run, "rejected", reason, earlier.commits if earlier else (), failure))
@@ -90,7 +94,7 @@ def _verify(settlement: Settlement, ticket: Ticket, history: History) -> Receipt
         if lane.files.claim and not history.candidates:
             passed, reason = _test_claim(examination, base, claim_digest(lane.files.claim))
         else:
-            passed, reason = _test_work(examination, base, settlement.workspace.snapshot())
+            passed, reason = _test_work(examination, queue.start(), settlement.workspace.offer())
     duty.add(structs.replace(examination.evidence(), signal=ticket.id))
     return Receipt(ticket.id, "in_effect" if passed else "refused", reason)
 
@@ -99,7 +103,8 @@ def _test_claim(examination: Examination, base: str, claim: str) -> tuple[bool, 
     duty, history = examination.duty, examination.duty.lane.history
     red = examination.recheck_base(base) or examination.check_contract(base)
     # Another runner's work shows as runs that we did not make, or as the lane's commits.
-    by_others = duty.lane.count is not None and duty.lane.count.used > history.runs
+    task, count = duty.lane.files.task, duty.lane.count
+    by_others = not history.runs if task and not task.count else count is not None and count.used > history.runs
     changed = history.progressed or duty.lane.done or by_others
     changed = changed or (not history.landings and duty.name in recent_commits(duty.repo.git, examination.base))
     if false_claim := FalseClaim.of(red) if red else None if changed else NO_CHANGE:
@@ -118,7 +123,7 @@ def _test_work(examination: Examination, base: str, source: str) -> tuple[bool, 
         return False, verified.summary
     if verified.verdict != "unchanged":
         return False, verified.reason
-    red = examination.recheck_base(base)
+    red = examination.recheck_base(examination.queue.base.tip())
     return red is None, f"check fails: {red.summary}" if red else f"the checks pass on {examination.base}"
 
 
@@ -141,11 +146,11 @@ def _retry_cleared(duty: Duty) -> None:
     cleared = [run for run, candidate in history.candidates.items() if candidate.cleared]
     if not cleared or (history.hold and history.hold.state == "cancelled"):
         return
-    run, settlement = cleared[-1], Settlement(duty)
+    run, settlement = cleared[-1], settlement_of(duty)
     candidate = history.candidates[run]
     try:
         fork = duty.repo.git("merge-base", settlement.base.tip(), candidate.commit)
-        settlement.base.require_clear(fork, candidate.commit)
+        settlement.queue.require_clear(fork, candidate.commit)
     except Obstructed:
         return
     settled = settlement.submit(run, candidate.commit, waived=True, checked=candidate.checked)

@@ -16,7 +16,12 @@ def diff_of(repo: Repo, base: str | None, lane: str, history: History, *, run: s
     git, landing = repo.git, history.last_landing
     tip = history.candidates[run].commit if run in history.candidates else git.resolve(f"refs/heads/loop/{lane}/0")
     fork = tip and git.attempt("merge-base", f"refs/heads/{base}", tip).text
-    if tip and fork and (commits := git.commits(fork, tip)):
+    if (work := history.workspace) and work.in_place:
+        tip = None
+    if work and work.pending:
+        tip = history.candidates[run].commit if run in history.candidates else work.pending[-1]
+        title, old, new = f"On {base}, and not accepted: {counted(len(work.pending), 'commit')}", work.onto, tip
+    elif tip and fork and (commits := git.commits(fork, tip)):
         title, old, new = f"Not landed: {counted(len(commits), 'commit')} on loop/{lane}/0", fork, tip
     elif landing:
         title, old, new = (

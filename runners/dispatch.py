@@ -3,21 +3,26 @@
 from msgspec import structs
 
 from lanes.facts import Counted, Orders, Receipt, Signal
-from lanes.history import DECISIONS, Ticket
+from lanes.history import DECISIONS, RESET, Ticket
 from lanes.lane import Lane
 from lanes.model import Count
+from lanes.state import request_of
 from lanes.survey import Survey
 from lanes.text import first_line
+from lanes.times import start_of_day
 from runners.bell import ring
+from runners.blocks import lift_block
 from runners.claims import why_not_reopen
 from runners.decisions import nothing_to_decide
 from runners.detach import Spawn
 from runners.signals import Moment, take_signals
+from runners.stop_files import remove_stop_file, why_unstoppable, write_stop_file
 
 MORE_RUNS = 30  # that an answer adds to a spent run budget
 TIDY_UP = Orders(runs=0)
 
 _RESTARTING = ("resume", "answer", "accept", "reject", "reopen")
+_STOPPING = ("pause_after_current", "drain")
 
 
 def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool = True) -> Ticket:
@@ -25,20 +30,28 @@ def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool
     record = survey.record
     with record.transaction():
         lane = survey.named(name)
+        moment = Moment.FOREIGN if lane.rival(now) else Moment.UNSUPERVISED
+        if lane.history.shift is None:
+            take_signals(record, name, moment)
         if signal.name == "answer" and lane.block:
             signal = structs.replace(signal, question=first_line(lane.block.question))
         if signal.name == "accept" and not signal.run and lane.history.candidates:
             # The operator's word covers what waits now, and not what the run in flight may add.
             signal = structs.replace(signal, run=list(lane.history.candidates)[-1])
         entry = record.add(name, signal)
-        refusal = _refusal(survey, lane, signal)
+        refusal, remark = _refusal(survey, lane, signal, now), ""
         if refusal:
             record.add(name, Receipt(entry.id, "refused", refusal))
         else:
             _lift_block(survey, lane, signal)
+            if signal.name in _STOPPING:
+                remark = write_stop_file(survey, lane, now)
+            elif signal.name == "resume":
+                remove_stop_file(survey, lane)
             if lane.history.shift is None:
-                take_signals(record, name, Moment.FOREIGN if lane.foreign_lock(now) else Moment.UNSUPERVISED)
+                take_signals(record, name, moment)
         orders, sequel = (None, "") if refusal or not restart or lane.is_working else _orders(lane, signal, now)
+        sequel = sequel or remark
         ticket = record.history(name).ticket(entry.id)
         if ticket and sequel:
             record.add(name, Receipt(entry.id, ticket.state, ticket.reason, sequel))
@@ -52,7 +65,8 @@ def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool
     return ticket
 
 
-def _refusal(survey: Survey, lane: Lane, signal: Signal) -> str:
+def _refusal(survey: Survey, lane: Lane, signal: Signal, now: float) -> str:
+    hold = lane.history.hold
     if signal.run and not ((run := survey.record.run(signal.run)) and run.lane == lane.name):
         return f"the lane has no run {signal.run}"
     match signal.name:
@@ -66,7 +80,11 @@ def _refusal(survey: Survey, lane: Lane, signal: Signal) -> str:
             return why_not_reopen(lane)
         case "resume" if lane.block and not (lane.history.hold or lane.crashed or _resume_lifts_block(lane)):
             return f"the lane is blocked by {lane.block.path}; answer it, or remove that file"
-        case "resume" if lane.files.pause and not (lane.history.hold or lane.crashed):
+        case "resume" if hold and hold.cause == "last_commit" and hold.since >= start_of_day(now):
+            return "" if RESET in signal.values else hold.reason
+        case "pause_after_current" | "drain":
+            return why_unstoppable(lane, now)
+        case "resume" if lane.files.pause and not (lane.pause_is_ours or hold or lane.crashed or request_of(lane)):
             return f"{lane.files.pause.path} pauses the lane, and we did not write it; remove that file"
         case "run_now" if lane.crashed:
             return "the lane has crashed; resume it"
@@ -81,8 +99,10 @@ def _lift_block(survey: Survey, lane: Lane, signal: Signal) -> None:
     if lane.block and (signal.name == "answer" or (signal.name == "resume" and _resume_lifts_block(lane))):
         if lane.counted and lane.budget_spent:
             used = lane.counted.count.used
-            survey.record.add(lane.name, Counted(Count(used, used + MORE_RUNS), lane.counted.seen))
-        (survey.repo.root / lane.block.path).unlink(missing_ok=True)
+            survey.record.add(
+                lane.name, Counted(Count(used, used + (lane.policy.max_runs or MORE_RUNS)), lane.counted.seen)
+            )
+        lift_block(survey.repo, lane)
 
 
 def _orders(lane: Lane, signal: Signal, now: float) -> tuple[Orders | None, str]:
@@ -94,7 +114,7 @@ def _orders(lane: Lane, signal: Signal, now: float) -> tuple[Orders | None, str]
     last, hold = lane.history.orders, lane.history.hold
     if hold and signal.name != "resume":
         why_not = f"it is {hold.state}"
-    elif lane.foreign_lock(now):
+    elif lane.rival(now):
         why_not = "another runner has it"
     elif last is None:
         why_not = "loop-tui has never started it"

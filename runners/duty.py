@@ -64,7 +64,7 @@ class Duty:
             # The operator has gone to another branch, and its files say nothing about how this lane runs.
             site = structs.replace(self.site, histories=site.histories, on_base=False)
         self.site = site
-        self.spec = self.site.specs.get(self.name, self.spec)
+        self.spec = (self.site.on_demand | self.site.specs).get(self.name, self.spec)
         self.lane = self.survey.lane(self.site, self.spec)
         return self.lane
 
@@ -77,6 +77,19 @@ class Duty:
         )
         if missing and self.repo.git.file(f"refs/heads/{base}", name) is not None:
             raise LoopError(f"{name} is on {base} but not in your checkout; check out {base} first")
+
+    @property
+    def pushes(self) -> bool:
+        return self.site.settings.push and self.lane.policy.may_push
+
+    def checkout_taken_by(self) -> str:
+        """The other lane that has a run in the operator's checkout, if one has."""
+        for lane, history in self.record.histories().items():
+            for run in history.open_runs.values() if lane != self.name else ():
+                is_alive = self.survey.lock(lane).is_held() or (run.process and run.process.is_alive())
+                if run.workdir == str(self.repo.root) and is_alive:
+                    return lane
+        return ""
 
     def guidance(self) -> Guidance:
         return self.layout.guidance(self.survey.place(self.site, self.layout.name), self.spec, self.lane.policy)

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from msgspec import structs
 
 from lanes.facts import REPOSITORY, BasePassed, BaseRed, Checked, CheckResult, Examined, GateDecision, Settled
-from lanes.files import FileCache
-from lanes.lane import claim_digest, retro_claim
-from lanes.model import Notice
+from lanes.lane import claim_digest
 from lanes.text import listed
 from runners.failures import fingerprint
-from runners.gates import judge_range
+from runners.gates import judge_ranges
 from runners.merge_queue import MergeQueue
 from runners.replay import Conflict
 from runners.shell import Red, Shell
@@ -75,7 +73,7 @@ class Examination:
         return red
 
     def still_stands(self, checked: Checked) -> bool:
-        return (checked.old, checked.recipe) == (self.queue.base.tip(), self._recipe())
+        return (checked.old, checked.recipe) == (self.queue.start(), self._recipe())
 
     def _recipe(self) -> str:
         lane, policy = self.duty.lane, self.duty.lane.policy
@@ -91,21 +89,23 @@ class Examination:
             rebased, tallies = self.queue.rebase(old, source, self.run)
         except Conflict as conflict:
             reason = f"conflicts with {self.base} in {listed(conflict.paths)}"
-            failure, commits = f"Your branch {reason}.", self.git.commits(old, source)
+            failure, commits = f"Your branch {reason}.", self.queue.commits(old, source)
             # A conflict with a newer version of the file is no repeat: another lane has landed in between.
             versions = (f"{path} {self.git.resolve(f'{old}:{path}')}" for path in conflict.paths)
             return Settled(self.run, "conflict", reason, commits, failure, fingerprint=fingerprint(*versions))
-        if rebased.tip == old:
+        if self.queue.is_empty(old, rebased.tip):
             return Settled(self.run, "unchanged", "changed nothing")
         self.renumbered = rebased.renumbered
-        if nested := self._nested_repositories(old, rebased.tip):
+        if nested := [
+            path for each in self.queue.stretches(old, rebased.tip) for path in self._nested_repositories(*each)
+        ]:
             reason = f"{listed(nested)} is a nested repository, so its files would not land"
             failure = f"{reason}. Remove its .git folder and `git rm --cached` it, then add the files themselves."
             return Settled(
                 self.run,
                 "failed_checks",
                 reason,
-                self.git.commits(old, source),
+                self.queue.commits(old, source),
                 failure,
                 fingerprint=fingerprint(*nested),
             )
@@ -114,7 +114,10 @@ class Examination:
         dropped = tuple(line for line in lane.checks if line not in afterwards)
         if red := self.check(shell):
             return self._red(red, old, source)
-        claim = self._claim_in(old, rebased.tip)
+        claim = self.queue.claim_in(old, rebased.tip)
+        if claim and (loose := self.queue.loose()):
+            report = f"It is not done while these are uncommitted: {listed(loose, 20)}"
+            return FalseClaim(f"claimed done, with {listed(loose)} uncommitted", report, fingerprint(*loose))
         if claim and not (self.duty.history().progressed or self.queue.is_progress(old, rebased.tip)):
             return NO_CHANGE
         if claim and (red := self.check_contract(old)):
@@ -124,7 +127,7 @@ class Examination:
     def check_contract(self, base: str) -> Red | None:
         """On the commit that was last checked. The contract is the base's, which the run could not have edited."""
         duty, task = self.duty, self.duty.lane.files.task
-        contract = duty.layout.commands_in(self.git.file(base, duty.spec.paths.task) or b"")
+        contract = duty.layout.commands_in(self.git.file(self.queue.found() or base, duty.spec.paths.task) or b"")
         lines = [
             line for line in dict.fromkeys((*duty.lane.policy.done_when, *contract)) if line not in duty.lane.checks
         ]
@@ -136,8 +139,9 @@ class Examination:
 
     def held_by_gates(self, checked: Checked, source: str, *, waived: bool) -> list[GateDecision]:
         duty = self.duty
-        decisions = judge_range(
-            self.git, duty.site, duty.lane, checked.old, checked.new, source=source, dropped=checked.dropped
+        stretches = self.queue.stretches(checked.old, checked.new)
+        decisions = judge_ranges(
+            self.git, duty.site, duty.lane, stretches, source=source, dropped=checked.dropped, found=self.queue.found()
         )
         self.gates = tuple(
             structs.replace(each, decision="waived") if waived and each.decision == "held" else each
@@ -146,9 +150,11 @@ class Examination:
         return [each for each in self.gates if each.decision == "held"]
 
     def _red(self, red: Red, old: str, source: str) -> Settled:
-        commits = self.git.commits(old, source)
+        commits = self.queue.commits(old, source)
         failure = f"Your work is on your branch, but did not land. On top of {self.base}, {red.report}"
-        if not self._base_shares(red, old):
+        if self.duty.lane.policy.in_place:
+            failure = f"Your commits are not accepted. In a clean copy of them, {red.report}"
+        if not self.base_shares(red, old):
             return Settled(
                 self.run, "failed_checks", f"check fails: {red.summary}", commits, failure, fingerprint=red.fingerprint
             )
@@ -158,7 +164,7 @@ class Examination:
             self.run, "failed_checks", f"{self.base} is red too: {red.summary}", commits, failure, excused=True
         )
 
-    def _base_shares(self, red: Red, old: str) -> bool:
+    def base_shares(self, red: Red, old: str) -> bool:
         """Asked afresh each time, because the cause may lie outside the repository."""
         shell = self.queue.shell_at(old, self.run)
         on_base = shell.set_up()
@@ -185,11 +191,3 @@ class Examination:
         pointers = [path for details, path in zip(rows[::2], rows[1::2], strict=True) if details.split()[1] == "160000"]
         modules = (self.git.file(new, ".gitmodules") or b"") if pointers else b""
         return [path for path in pointers if os.fsencode(path) not in modules]
-
-    def _claim_in(self, old: str, new: str) -> Notice | None:
-        paths = self.duty.spec.paths
-        changed = self.git.changed_paths(old, new)
-        files = self.duty.layout.read(self.queue.worktree.path, paths, FileCache())
-        if files.claim and files.claim.path in changed:
-            return files.claim
-        return retro_claim(paths) if paths.task in changed and self.git.file(new, paths.task) is None else None

@@ -3,11 +3,12 @@
 import time
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from lanes.errors import LoopError
 from lanes.facts import Orders, Signal
 from lanes.files import read_tail
+from lanes.history import MESSAGES
 from lanes.lane import Lane
 from lanes.survey import Site, Survey
 from lanes.text import last_line, listed
@@ -27,7 +28,7 @@ class Launch(Struct, frozen=True):
 
 def uncommitted_inputs(survey: Survey, site: Site, lanes: Sequence[Lane]) -> list[str]:
     """The lanes' loop files that the operator has edited. An agent's worktree shows only what is committed."""
-    patterns = {pattern for lane in lanes for pattern in lane.spec.paths.inputs}
+    patterns = {pattern for lane in lanes if not lane.policy.in_place for pattern in lane.spec.paths.inputs}
     return survey.repo.git.dirty_paths(*sorted(patterns)) if patterns and site.on_base else []
 
 
@@ -48,8 +49,12 @@ def would_stop(lane: Lane, orders: Orders, now: float) -> Stop | None:
     shift = lane.history.shift
     if shift and lane.is_working:
         return Stop(f"already supervised by pid {shift.process.pid}, for {span(now - shift.since)}")
-    chores = [ticket for ticket in lane.history.pending() if ticket.signal.name not in ("answer", "steer")]
-    if shift or chores or any(candidate.cleared for candidate in lane.history.candidates.values()):
+    chores = [ticket for ticket in lane.history.pending() if ticket.signal.name not in MESSAGES]
+    if (
+        shift
+        or (chores and not lane.harness)
+        or any(candidate.cleared for candidate in lane.history.candidates.values())
+    ):
         return None
     ruling = admit(lane, Situation(orders), now)
     return ruling if isinstance(ruling, Stop) and not (ruling.halt or ruling.refused) else None
@@ -64,7 +69,8 @@ def launch(
     starting: list[Lane] = []
     for name in names:
         lane = survey.named(name)
-        if resume and (lane.history.hold or lane.history.pending("pause_after_current", "drain") or lane.block_is_ours):
+        held = lane.history.hold or lane.history.pending("pause_after_current", "drain") or lane.pause_is_ours
+        if resume and (held or lane.block_is_ours) and not lane.harness:
             send(survey, name, Signal("resume"), time.time(), restart=False)
             if lane.is_working:
                 results[name] = Launch(name, None, "resumed; its supervisor was still alive")
@@ -76,7 +82,7 @@ def launch(
             starting.append(lane)
 
     site = survey.site()
-    if commit_task and starting and site.on_base:
+    if commit_task and site.on_base and not all(lane.policy.in_place for lane in starting):
         commit_inputs(survey, uncommitted_inputs(survey, site, starting))
     spawns: dict[str, Spawn] = {}
     for lane in starting:
@@ -86,7 +92,8 @@ def launch(
             )
             results[lane.name] = Launch(lane.name, None, reason, failed=True)
         else:
-            spawns[lane.name] = Spawn(survey.repo, lane.name, orders)
+            variables = site.variables[lane.spec.layout]
+            spawns[lane.name] = Spawn(survey.repo, lane.name, structs.replace(orders, variables=variables))
     deadline = time.monotonic() + patience if patience else None
     for name, spawn in spawns.items():
         results[name] = _await_admission(survey, name, orders, spawn, deadline)

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from lanes.facts import REPOSITORY, Checked, Landing, Tallies
+from lanes.files import FileCache
 from lanes.globs import matches
 from lanes.history import History, added
 from lanes.knowledge import FOLDER, entry_number, id_number
+from lanes.lane import retro_claim
 from lanes.locks import Lock
-from runners.base_branch import BaseBranch
+from lanes.model import Notice
+from runners.base_branch import BaseBranch, Obstructed
 from runners.books import Books
 from runners.duty import Duty
 from runners.learning import helped_in
@@ -35,6 +38,39 @@ class MergeQueue:
             yield
         finally:
             lock.release()
+
+    def start(self) -> str:
+        """The commit on which the lane's work is judged."""
+        return self.base.tip()
+
+    def found(self) -> str:
+        """A commit of the operator's uncommitted files, where the lane began its work among them."""
+        return ""
+
+    def loose(self) -> tuple[str, ...]:
+        """The lane's files that are no part of what it submits."""
+        return ()
+
+    def commits(self, old: str, new: str) -> tuple[str, ...]:
+        """The lane's own, oldest first."""
+        return self.git.commits(old, new)
+
+    def stretches(self, old: str, new: str) -> list[tuple[str, str]]:
+        """The same, as ranges."""
+        return [(old, new)]
+
+    def is_empty(self, old: str, new: str) -> bool:
+        return old == new
+
+    def claim_in(self, old: str, new: str) -> Notice | None:
+        """The done claim that the work brings. The queue's worktree must show it."""
+        paths = self.duty.spec.paths
+        changed = self.git.changed_paths(old, new)
+        files = self.duty.layout.read(self.worktree.path, paths, FileCache())
+        if files.claim and files.claim.path in changed:
+            return files.claim
+        is_retro = paths.done and paths.task in changed and self.git.file(new, paths.task) is None
+        return retro_claim(paths) if is_retro else None
 
     def rebase(self, onto: str, source: str, run: str) -> tuple[Replayed, Tallies]:
         """Also returns the counts that it wrote into the knowledge entries."""
@@ -72,12 +108,18 @@ class MergeQueue:
         return Shell(self.duty, self.worktree, run)
 
     def is_progress(self, old: str, new: str) -> bool:
-        return any(not matches(path, self.duty.spec.paths.notes) for path in self.git.changed_paths(old, new))
+        changed = (path for stretch in self.stretches(old, new) for path in self.git.changed_paths(*stretch))
+        return any(not matches(path, self.duty.spec.paths.notes) for path in changed)
+
+    def require_clear(self, old: str, new: str) -> None:
+        if lane := self.duty.checkout_taken_by():
+            raise Obstructed(f"the run of lane {lane} in your checkout to end")
+        self.base.require_clear(old, new)
 
     def land(self, run: str, source: str, checked: Checked) -> bool:
         """False when the base has moved, and the work must be checked again."""
         old, new = checked.old, checked.new
-        self.base.require_clear(old, new)
+        self.require_clear(old, new)
         self.duty.go_on()
         landing = Landing(run, source, checked, self.is_progress(old, new))
         if self.duty.history().landing != landing:

@@ -8,6 +8,7 @@ from lanes.facts import Checked
 from lanes.history import Ticket
 from lanes.lane import Lane
 from lanes.layouts.base import Guidance
+from lanes.model import Persona
 from lanes.survey import Site
 from lanes.text import clip
 from lanes.times import exact_span, stamp
@@ -15,6 +16,21 @@ from lanes.triggers import Cue
 from runners.stuck import why_stuck
 
 LONGEST_QUOTE, LONGEST_DIFF = 30_000, 200_000
+
+_STUCK = """\
+Do not try a variant of what failed. Write down the exact error and what you have assumed, test the weakest assumption
+in the cheapest way, and then take an approach of another kind. If that fails too, ask."""
+_REVIEWER = """\
+Find the likeliest ways in which the change is wrong for a real user, and check each by reading the code or by running
+it. Look for what the task asks and no test proves, for tests that pass without exercising anything, and for secrets."""
+_AUTONOMY = (
+    "Do only the step that the operator has agreed to, or what their answer says instead.",
+    "Take a bounded task, check it and commit it. Leave drafts, placeholders and half-done work alone.",
+    "Take a bounded task, or finish half-done work. Write no new proposal, and promote none.",
+    "Take a bounded task, finish half-done work, or turn a placeholder proposal into a draft.",
+    "Take a bounded task, finish half-done work, or turn a placeholder proposal into a draft. Where the operator has"
+    " given leave, the runner pushes what passes.",
+)
 
 
 @dataclass(frozen=True)
@@ -26,21 +42,30 @@ class Occasion:
     messages: Sequence[Ticket] = ()
     trouble: str = ""
     lessons: Sequence[Cue] = ()
+    persona: Persona | None = None
+    recent_runs: Sequence[str] = ()  # for the persona
+    lanes: Sequence[str] = ()  # how each stands, for the lane that looks across them
 
 
 def write_prompt(lane: Lane, site: Site, guidance: Guidance, occasion: Occasion) -> str:
     stuck = why_stuck(lane.history.attempts)
     task, paths = lane.files.task, lane.spec.paths
     assert task
-    assert lane.count
     sections = {
         "From the operator": "\n\n".join(map(_message, occasion.messages)),
+        "Messages for this lane": _quoted(guidance.mail),
         "Mend this first": _quoted(occasion.trouble),
-        "You are stuck": stuck and f"{stuck} Follow this protocol before anything else.\n{_quoted(guidance.stuck)}",
+        "You are stuck": stuck
+        and f"{stuck} Follow this protocol before anything else.\n{_quoted(guidance.stuck or _STUCK)}",
         "Lessons that apply": "\n".join(_quoted(cue.lesson) for cue in occasion.lessons),
         "Work that waits for the operator": _held(lane),
         "The brief": _quoted(guidance.brief),
         f"Your task: {task.title}": _quoted(task.contract or task.goal) or f"It is in `{paths.task}`.",
+        "The next step": _quoted(task.next_step),
+        "Your persona": _persona(occasion.persona) if occasion.persona else "",
+        f"Last {len(occasion.recent_runs)} Iterations (All Personas)": _quoted("\n".join(occasion.recent_runs)),
+        "Your autonomy": "" if lane.policy.autonomy is None else _autonomy(lane.policy.autonomy),
+        "How the lanes stand": _quoted("\n".join(occasion.lanes)),
         "Where the last run stopped": _quoted(task.handoff),
         "The checks": _checks(lane, site),
         "What is yours to change": _ownership(lane, site),
@@ -48,8 +73,9 @@ def write_prompt(lane: Lane, site: Site, guidance: Guidance, occasion: Occasion)
         "This repository's own instructions": _quoted(guidance.house_rules),
         "What the runner does for you": _runner(lane, site, occasion.branch),
     }
+    limit = f" of at most {lane.count.limit}" if lane.count else ""
     opening = (
-        f"You are run {occasion.number} of at most {lane.count.limit} in lane `{lane.name}` of an unattended loop. "
+        f"You are run {occasion.number}{limit} in lane `{lane.name}` of an unattended loop. "
         "Nobody is watching, and nobody can reply during the run. "
         "Your work counts when it is committed and the checks pass; nothing that you say can stand in for that."
     )
@@ -65,7 +91,7 @@ def write_review_prompt(lane: Lane, guidance: Guidance, diff: str, checked: Chec
     )
     whole = f"The whole of it: `git diff {checked.old[:12]} {checked.new[:12]}`."
     sections = {
-        "How to review": guidance.reviewer,
+        "How to review": guidance.reviewer or _REVIEWER,
         "The brief": _quoted(guidance.brief),
         "The task": _quoted(task.contract or task.goal) if task else "",
         "The change": f"{'It claims to finish the task.' if checked.claim else 'It is one step of the task.'} {whole}\n"
@@ -73,6 +99,38 @@ def write_review_prompt(lane: Lane, guidance: Guidance, diff: str, checked: Chec
         "Your report": "End with a line for each finding, starting `BLOCKER:` or `NOTE:`, or the one line `PASS`.",
     }
     return _document(opening, sections)
+
+
+def write_verify_prompt(lane: Lane, guidance: Guidance, diff: str) -> str:
+    task, writable = lane.files.task, lane.spec.paths.reviewer_writes
+    opening = (
+        f"You are the verify run of lane `{lane.name}` in an unattended loop. You report, and never mend. Your folder "
+        "is a copy with the change made. "
+        + (f"Change only {_globs(writable)}, and commit nothing." if writable else "Change nothing.")
+    )
+    sections = {
+        "How to verify": guidance.reviewer or _REVIEWER,
+        "The brief": _quoted(guidance.brief),
+        "The task": _quoted(task.contract or task.goal) if task else "",
+        "The checks": _quoted("\n".join((*lane.checks, *lane.policy.done_when))),
+        "The change": _quoted(diff, LONGEST_DIFF) or "The run committed nothing.",
+        "Your report": "End with a line for each finding, starting `BLOCKER:` or `NOTE:`, or the one line `PASS`.",
+    }
+    return _document(opening, sections)
+
+
+def _persona(persona: Persona) -> str:
+    return _quoted(
+        "\n\n".join(filter(None, (f"{persona.name} ({persona.id})", persona.description, persona.instructions)))
+    )
+
+
+def _autonomy(level: int) -> str:
+    return f"Level L{level}. {_AUTONOMY[level]} What goes beyond that is a blocker: ask."
+
+
+def _globs(patterns: Sequence[str]) -> str:
+    return ", ".join(f"`{pattern}`" for pattern in patterns)
 
 
 def _document(opening: str, sections: dict[str, str]) -> str:
@@ -106,8 +164,11 @@ def _checks(lane: Lane, site: Site) -> str:
     if not lane.checks:
         return "There are none, so the operator reviews every change by hand. Keep it small, and test it yourself."
     commands = _quoted("\n".join(lane.checks))
+    fate = f"rebased on `{site.base}` in a clean checkout, and land"
+    if lane.policy.in_place:
+        fate = "checked in a clean copy, and count"
     text = (
-        f"After the run, your commits are rebased on `{site.base}` in a clean checkout, and land only if these pass:\n"
+        f"After the run, your commits are {fate} only if these pass:\n"
         f"{commands}\n"
         "Run them yourself before you end. Never weaken, skip or delete a test to get them to pass."
     )
@@ -117,22 +178,21 @@ def _checks(lane: Lane, site: Site) -> str:
 
 
 def _ownership(lane: Lane, site: Site) -> str:
-    def globs(patterns: Sequence[str]) -> str:
-        return ", ".join(f"`{pattern}`" for pattern in patterns)
-
-    others = [glob for spec in site.specs.values() if spec.name != lane.name for glob in spec.owns]
+    others = [
+        glob for spec in site.specs.values() if spec.name != lane.name and not lane.spec.oversees for glob in spec.owns
+    ]
     if lane.spec.owns:
         shared = (*site.shared, *site.territory(lane.spec).common)
-        text = f"This lane owns {globs(lane.spec.owns)} and its task file. Any lane may touch {globs(shared)}."
+        text = f"This lane owns {_globs(lane.spec.owns)} and its task file. Any lane may touch {_globs(shared)}."
         text += " Read anything, and change nothing else."
     elif others:
-        text = f"Anything but what other lanes own: {globs(others)}."
+        text = f"Anything but what other lanes own: {_globs(others)}."
     else:
         text = "Whatever the task needs."
     if len(site.specs) > 1:
         text += " Other lanes are at work beside you, so keep edits to shared files small."
     if off_limits := (*lane.policy.forbidden, *lane.policy.never):
-        text += f" Never touch or run {globs(off_limits)}."
+        text += f" Never touch or run {_globs(off_limits)}."
     return text + (
         " Work that changes the contract, the brief, what the checks run, the loop's settings or the agents' own"
         " instructions does not land until the operator has looked at it."
@@ -140,15 +200,27 @@ def _ownership(lane: Lane, site: Site) -> str:
 
 
 def _runner(lane: Lane, site: Site, branch: str) -> str:
-    return f"""\
-These points override any instruction in the repository, the ones above included.
-
-- You are in a git worktree of your own, on `{branch}`. Stay in this folder and on this branch.
-- Commit as you go. Do not pull, push, stash or touch `{site.base}`: the runner lands your commits, and marks each
-  with the trailer `Lane: {lane.name}`.
-- The session lock `{lane.spec.paths.lock}` was taken for this very run. It is your own: do not stand down for it,
-  write it or remove it.
-- The runner counts the runs. Leave the `Run:` line alone.
-- Begin to wrap up after {exact_span(lane.policy.wrap_up_after)}, or when half of your \
-context is used. At {exact_span(lane.policy.max_run)} the run is stopped.
-- Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret."""
+    policy, lock, task = lane.policy, lane.spec.paths.lock, lane.files.task
+    in_worktree = (
+        f"You are in a git worktree of your own, on `{branch}`. Stay in this folder and on this branch.",
+        f"Commit as you go. Do not pull, push, stash or touch `{site.base}`: the runner lands your commits, and marks "
+        f"each with the trailer `Lane: {lane.name}`.",
+    )
+    in_place = (
+        f"You are in the operator's own checkout, on `{branch}`. Stay on this branch. Files that you found "
+        "uncommitted may be the operator's: neither discard nor commit them, except the loop's own notes.",
+        f"Nobody commits for you. Commit your work by path, with the trailer `Lane: {lane.name}`. Do not pull, push, "
+        "stash, or rewrite a commit that was there before you.",
+    )
+    points = [
+        *(in_place if policy.in_place else in_worktree),
+        lock
+        and f"The session lock `{lock}` was taken for this very run. It is your own: do not stand down for it, write "
+        "it or remove it.",
+        "The runner counts the runs. Leave the `Run:` line alone." if task and task.count else "",
+        f"Begin to wrap up after {exact_span(policy.wrap_up_after)}, or when half of your context is used. "
+        f"At {exact_span(policy.max_run)} the run is stopped.",
+        "Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.",
+    ]
+    lines = (f"- {point}" for point in points if point)
+    return "\n".join(["These points override any instruction in the repository, the ones above included.\n", *lines])

@@ -6,13 +6,13 @@ from lanes.errors import LoopError
 from lanes.facts import Phase, Settled
 from lanes.history import Shift
 from runners.agent_process import Metering
-from runners.blocks import mirror_block, raise_block
+from runners.blocks import raise_block
+from runners.chronicle import tidy
 from runners.duty import Duty
 from runners.leases import book_ending
-from runners.settlement import Settlement
+from runners.settlements import settlement_of
 from runners.submission import landed
 from runners.sweep import sweep
-from runners.trespass import trespass
 
 
 def end_leftovers(duty: Duty, dead: Shift) -> None:
@@ -34,15 +34,16 @@ def close_open_runs(duty: Duty, cause: str) -> None:
     if not (history.open_runs or history.landing):
         return
     try:
-        settlement = Settlement(duty)
+        settlement = settlement_of(duty)
         base = settlement.base.tip()
         settlement.workspace.gather(base)
         if history.open_runs:
-            mirror_block(duty, settlement.workspace)
+            settlement.leave()
+            tidy(settlement)
         if (landing := history.landing) and duty.repo.git.contains(base, landing.checked.new):
             settlement.book(landed(settlement.queue, landing.run, landing.checked))
         for name, run in reversed(duty.history().open_runs.items()):
-            if intrusion := trespass(duty, name, base):
+            if intrusion := settlement.intrusion(name, history.workspace.pending if history.workspace else ()):
                 raise_block(duty, intrusion, even_if_blocked=True)
             reason = f"lost: {cause}"
             settlement.book(Settled(name, None, reason) if run.parent else settlement.kept(name, reason))

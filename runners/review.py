@@ -6,12 +6,14 @@ from itertools import pairwise
 
 from lanes.facts import Checked, Examined, RunStarted, Settled
 from lanes.files import write_text
+from lanes.layouts.base import Guidance
 from lanes.run import REVIEW
 from lanes.text import counted, one_line
 from runners.agent_process import PROMPT, run_agent
 from runners.agents.base import Report
 from runners.briefing import brief_for
 from runners.duty import Duty
+from runners.failures import fingerprint, symptoms
 from runners.leases import agent_name, charge, new_run_id, slots_free
 from runners.prompt import write_review_prompt
 from runners.shell import Shell
@@ -33,6 +35,10 @@ class Review:
     blockers: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     trouble: str = ""  # why it passes nothing, though it names no blocker
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(*(symptom for blocker in self.blockers for symptom in symptoms(blocker)))
 
     @property
     def findings(self) -> tuple[str, ...]:
@@ -69,32 +75,52 @@ def read_review(report: Report) -> Review:
 
 
 def review(duty: Duty, parent: str, checked: Checked) -> Review:
-    """It works in a worktree that is thrown away, so even an agent without hooks can change nothing."""
-    agent, worktree = duty.lane.policy.reviewer, Worktree(duty.repo, f"{duty.name}-review")
-    assert agent
-    worktree.show_only(checked.new, duty.site.toolchain.caches)
-    Shell(duty, worktree, parent).set_up()  # without it the reviewer can still read
-    run = new_run_id(duty.clock.now())
-    diff = duty.repo.git("diff", "--no-ext-diff", "--no-textconv", "--stat", "--patch", checked.old, checked.new)
-    guidance = duty.guidance()
-    write_text(duty.repo.run_dir(run) / PROMPT, write_review_prompt(duty.lane, guidance, diff, checked))
+    reviewing, guidance = ReviewRun(duty, parent, checked), duty.guidance()
+    report = reviewing.perform(write_review_prompt(duty.lane, guidance, reviewing.diff(), checked), guidance)
+    return reviewing.close(read_review(report))
 
-    def lease() -> bool:
+
+class ReviewRun:
+    """It works in a worktree that is thrown away, so even an agent without hooks can change nothing."""
+
+    def __init__(self, duty: Duty, parent: str, work: Checked) -> None:
+        self.duty, self.parent, self.work = duty, parent, work
+        self.agent = duty.lane.policy.reviewer or duty.lane.policy.agent
+        self.worktree = Worktree(duty.repo, f"{duty.name}-review")
+        self.worktree.show_only(work.new, duty.site.toolchain.caches)
+        Shell(duty, self.worktree, parent).set_up()  # without it the reviewer can still read
+        self.run = new_run_id(duty.clock.now())
+
+    def diff(self) -> str:
+        return self.duty.repo.git(
+            "diff", "--no-ext-diff", "--no-textconv", "--stat", "--patch", self.work.old, self.work.new
+        )
+
+    def perform(self, prompt: str, guidance: Guidance) -> Report:
+        duty, worktree = self.duty, self.worktree
+        write_text(duty.repo.run_dir(self.run) / PROMPT, prompt)
+        duty.announce("verifying", "verify run" if duty.lane.policy.verify_run else "review")
+        duty.wait_for(self._lease)
+        writable = duty.spec.paths.reviewer_writes if duty.lane.policy.verify_run else ()
+        brief = brief_for(duty.survey, duty.site, duty.lane, worktree.path, None, None)._replace(
+            opening="", checks=(), task="", cues=(), after_edit={}, writable=writable
+        )
+        report, seconds = run_agent(
+            duty, worktree, self.run, self.agent, brief, role=REVIEW, variables=guidance.review_variables
+        )
+        charge(duty, self.run, self.agent, report, seconds)
+        return report
+
+    def close(self, found: Review) -> Review:
+        summary = f"{counted(len(found.blockers), 'blocker')}, {counted(len(found.notes), 'note')}"
+        self.duty.add(Settled(self.run, None, found.trouble or f"review: {summary}"))
+        self.duty.go_on()
+        return found
+
+    def _lease(self) -> bool:
+        duty, agent = self.duty, self.agent
         with duty.record.transaction():
             if free := slots_free(duty):
-                number = duty.history().open_runs[parent].number
-                duty.add(RunStarted(run, number, 0, str(worktree.path), agent_name(agent), agent.use, REVIEW, parent))
+                number, folder = duty.history().open_runs[self.parent].number, str(self.worktree.path)
+                duty.add(RunStarted(self.run, number, 0, folder, agent_name(agent), agent.use, REVIEW, self.parent))
         return free
-
-    duty.announce("verifying", "review")
-    duty.wait_for(lease)
-    brief = brief_for(duty.survey, duty.site, duty.lane, worktree.path, None, None)._replace(
-        opening="", checks=(), task="", cues=(), after_edit={}, writable=duty.spec.paths.reviewer_writes
-    )
-    report, seconds = run_agent(duty, worktree, run, agent, brief, role=REVIEW)
-    charge(duty, run, agent, report, seconds)
-    found = read_review(report)
-    summary = f"{counted(len(found.blockers), 'blocker')}, {counted(len(found.notes), 'note')}"
-    duty.add(Settled(run, None, found.trouble or f"review: {summary}"))
-    duty.go_on()
-    return found

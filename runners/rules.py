@@ -7,8 +7,8 @@ from lanes.history import History
 from lanes.lane import LOCK_FRESH_FOR, Lane
 from lanes.model import FATAL_OUTCOMES, Halt
 from lanes.run import Run
-from lanes.settings import Policy
-from lanes.state import limit_text
+from lanes.settings import ASK_FIRST, Policy
+from lanes.state import limit_text, not_before_text
 from lanes.text import counted, first_line
 from lanes.times import clock_time, span
 from runners.stuck import impasse
@@ -43,6 +43,9 @@ class Situation:
     place: int = 0  # among the lanes
     slots_free: bool = True
     rest: Phase | None = None  # the wait after the last run, while it lasts
+    checkout_taken: str = ""  # by this other lane
+    others_have_work: bool = True
+    others_at_work: bool = True
 
 
 def admit(lane: Lane, situation: Situation, now: float) -> Stop | Phase | None:
@@ -52,6 +55,8 @@ def admit(lane: Lane, situation: Situation, now: float) -> Stop | Phase | None:
         return Stop(files.problem, failed=True)
     if block := lane.block:
         return Stop(f"blocked by {block.path}: {first_line(block.question)}", failed=situation.tried)
+    if hold and hold.cause:
+        return Stop(hold.reason, failed=situation.tried)
     if hold and (hold.state != "paused" or not situation.begun):
         since = f"{clock_time(hold.since, now)} ({span(now - hold.since)} ago)"
         return Stop(f"{hold.state} since {since}; go on with `loop-tui run --lane {lane.name} --resume`")
@@ -97,17 +102,26 @@ def _refusal(lane: Lane, situation: Situation, now: float) -> Stop | None:
     if lock := lane.foreign_lock(now):
         age, stale_at = span(now - lock.at), clock_time(lock.at + LOCK_FRESH_FOR, now)
         return Stop(f"another runner has held {paths.lock} for {age}; it goes stale at {stale_at}")
+    if rival := lane.rival(now):
+        return Stop(rival.reason + (f", until {clock_time(rival.until, now)}" if rival.until else "; stop it first"))
+    if other := lane.harness_beside:
+        return Stop(f"another harness works in this checkout (pid {other.pid}: {other.command}); stop it first")
     if files.pause:
-        return Stop(f"paused by {files.pause.path}")
+        return Stop(f"paused by {files.pause.path}: {first_line(files.pause.text)}".rstrip(": "))
     if files.task is None:
         return Stop(f"there is no task in {paths.task}; begin one with `loop-tui init --goal TEXT`")
     if files.task.unfilled:
         return Stop(f"{paths.task} is still a template: {files.task.unfilled}", failed=True)
+    if files.task.exhausted:
+        return Stop(files.task.exhausted)
+    if lane.spec.oversees and not (situation.others_have_work and (situation.others_at_work or not situation.tried)):
+        return Stop("no other lane is at work, so there is nothing to look across")
     if lane.count and lane.budget_spent:
+        place = f"the limit in the Run line of {paths.task}" if files.task.count else "`max_runs` in .ai/loop.yaml"
         figures = f"{lane.count.used} of {lane.count.limit}"
         halt = Halt(
             f"The run budget is spent ({figures}). Go on?",
-            f"Answer to allow more runs, or raise the limit in the Run line of {paths.task}.",
+            f"Answer to allow more runs, or raise {place}.",
             f"run budget reached: {figures}",
             for_budget=True,
         )
@@ -115,6 +129,10 @@ def _refusal(lane: Lane, situation: Situation, now: float) -> Stop | None:
     if not lane.checks and needs_preflight(lane.history) and not situation.orders.allow_red:
         cure = "set `checks:` in .ai/loop.yaml, or go on with --allow-red and accept each change yourself"
         return Stop(f"no checks were found, so no work could be verified; {cure}", failed=True, refused=True)
+    if lane.policy.autonomy == ASK_FIRST and not lane.history.asked_leave:
+        question = f"May the next run take this: {first_line(files.task.next_step or files.task.title, 200)}?"
+        halt = Halt(question, "Yes.", "Nothing yet: at autonomy L0 the lane asks before each task.", asks_leave=True)
+        return Stop(f"it asks first: {question}", failed=True, halt=halt)
     return None
 
 
@@ -125,8 +143,13 @@ def _wait(lane: Lane, situation: Situation, now: float) -> Stop | Phase | None:
         if now < until:
             reason = limit_text(lane.limit, now)
             return Stop(reason) if situation.orders.once else Phase("limited", reason, until)
+    if (term := lane.files.not_before) and term.until > now and hurry != "run_now":
+        reason = not_before_text(term, now)
+        return Stop(reason) if situation.orders.once else Phase("waiting", reason, term.until)
     if situation.rest and not hurry:
         return situation.rest
+    if situation.checkout_taken and lane.policy.in_place:
+        return Phase("waiting", f"for the checkout, where lane {situation.checkout_taken} is at work")
     return None if situation.slots_free else Phase("waiting", "for a free slot (max_parallel)")
 
 
@@ -142,10 +165,11 @@ def decide(run: Run, history: History, policy: Policy) -> Halt | Rest:
         return Halt(run.reason, guess, f"run {run.number} ({run.id}): {run.reason}")
     if found := impasse(history.attempts, policy.no_reward):
         tried = [f"run {attempt.number}: {attempt.reason}" for attempt in history.attempts]
-        return Halt(found.question, found.guess, "\n".join([*tried, "", history.failure]).strip())
+        return Halt(found.question, found.guess, "\n".join([*tried, "", history.failure]).strip(), stuck=True)
     if run.outcome == "usage_limit":
         return Rest(0, run.reason)  # the limit itself holds the lane
     if run.outcome != "success" and history.setbacks:
-        seconds = min(policy.fail_wait, FIRST_BACK_OFF * 2 ** min(history.setbacks - 1, 30))
+        doubled = FIRST_BACK_OFF * 2 ** min(history.setbacks - 1, 30)
+        seconds = policy.fail_wait if policy.back_off == "flat" else min(policy.fail_wait, doubled)
         return Rest(seconds, f"back-off after {counted(history.setbacks, 'failure')}: {run.reason}")
     return Rest(policy.wait, run.reason)

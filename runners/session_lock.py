@@ -36,7 +36,7 @@ class SessionLockFile:
                 self.path.unlink()
 
     def _write(self, now: float) -> None:
-        if self.path.parent.is_dir():
+        if self.name and self.path.parent.is_dir():
             # The file has room only for a time, so the record is what tells our lock from another's.
             self.record.add(self.lane, Stamped(stamp(now)))
             write_text(self.path, stamp(now) + "\n")
@@ -44,7 +44,7 @@ class SessionLockFile:
 
     def _is_ours(self) -> bool:
         try:
-            text = read_text(self.record.repo.root, self.name) or ""
+            text = (read_text(self.record.repo.root, self.name) or "") if self.name else ""
         except FileError:
             return False
         return text.strip() in self.record.history(self.lane).stamps

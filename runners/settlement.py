@@ -1,56 +1,75 @@
-"""Books what becomes of a lane's work, and keeps its workspace in step."""
+"""Books what becomes of a lane's work. How that work is kept depends on where the lane works."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
 
 from lanes.events import Kind
-from lanes.facts import REPOSITORY, Checked, Counted, Examined, Landing, Pushed, Settled
-from lanes.git import Git
-from runners.claims import take_back_claim
-from runners.duty import Duty
+from lanes.facts import REPOSITORY, Checked, Counted, Landing, Pushed, Settled
+from lanes.model import Halt
 from runners.learning import book_tallies
 from runners.merge_queue import MergeQueue
-from runners.shell import Shell
+from runners.review import Review
 from runners.slow_git import push
 from runners.submission import Submission
-from runners.workspace import Workspace
+from runners.workplace import Workplace
 
 
-class Settlement:
-    def __init__(self, duty: Duty) -> None:
-        self.duty, self.git = duty, duty.repo.git
-        self.queue = MergeQueue(duty)
-        self.base = self.queue.base
-        self.workspace = Workspace(duty.repo, duty.spec)
+class Settlement(ABC):
+    def __init__(self, queue: MergeQueue, workspace: Workplace) -> None:
+        self.queue, self.workspace = queue, workspace
+        self.duty, self.git, self.base = queue.duty, queue.git, queue.base
 
-    def submit(self, run: str, source: str, *, waived: bool = False, checked: Checked | None = None) -> Settled:
-        """Verify the work up to `source`, and land it unless it needs the operator's word and is not `waived`."""
-        return Submission(self.queue, self.workspace, run, source, waived=waived).settle(checked)
+    @abstractmethod
+    def prepare(self) -> str:
+        """Make the workspace ready for a run. Returns what the agent must mend before all else."""
 
+    @abstractmethod
+    def enter(self, run: str) -> str:
+        """The agent is about to start. Returns a snapshot of the workspace."""
+
+    @abstractmethod
+    def leave(self) -> bool:
+        """The agent has ended. Returns whether it asked a question."""
+
+    @abstractmethod
+    def commits_of_run(self, before: str) -> tuple[str, ...]:
+        """`before` is the head on which the run began."""
+
+    @abstractmethod
+    def intrusion(self, run: str, inherited: Collection[str] = ()) -> Halt | None:
+        """What the run did to the base that it must not. `inherited` are the unlanded commits that it found."""
+
+    @abstractmethod
     def commit_leftovers(self, run: str) -> Settled | None:
-        """Commit what the agent left uncommitted. A hook that refuses is a red check."""
-        workspace = self.workspace
-        if not workspace.uncommitted():
-            return None
-        workspace.stage()
-        if not workspace.git.attempt("diff", "--cached", "--quiet").status:
-            return None
-        message = f"Commit the work that lane {self.duty.name} left uncommitted"
-        shell = Shell(self.duty, workspace, run)
-        red = shell.once("git commit", "leftovers", Git.command("commit", "--quiet", "-m", message, hooks=True))
-        if red is None:
-            return None
-        self.duty.add(Examined(run, tuple(shell.results)))
-        take_back_claim(workspace, self.base.tip())
-        failure = f"Your work is still uncommitted. {red.report}"
-        return Settled(run, "failed_checks", red.summary, failure=failure, fingerprint=red.fingerprint)
+        """See to what the agent left uncommitted. A Settled is the verdict on work that goes no further."""
 
+    @abstractmethod
     def kept(self, run: str, reason: str) -> Settled:
         """The verdict on a run that was cut short: its work stays where it is, unjudged."""
-        workspace, base = self.workspace, self.base.tip()
-        snapshot = workspace.snapshot()
-        if self.git.contains(base, snapshot):
-            return Settled(run, "unchanged", reason)
-        workspace.pin(snapshot)
-        reason = f"{reason}; its work is kept on {workspace.branch}"
-        return Settled(run, None, reason, self.git.commits(base, workspace.head()))
+
+    @abstractmethod
+    def discard(self, above: str | None, why: str) -> str:
+        """Save and undo the unlanded work, or that above a commit. Returns what became of it."""
+
+    @abstractmethod
+    def sync(self) -> list[str]:
+        """Bring what is known of the workspace up to date with the base. Returns the paths that conflict."""
+
+    def disown_leftovers(self) -> None:
+        """The operator has looked, and takes the uncommitted files as they are."""
+        return
+
+    def submit(
+        self,
+        run: str,
+        source: str,
+        *,
+        waived: bool = False,
+        checked: Checked | None = None,
+        review: Review | None = None,
+    ) -> Settled:
+        """Verify the work up to `source`, and land it unless it needs the operator's word and is not `waived`."""
+        return Submission(self.queue, self.workspace, run, source, waived=waived, review=review).settle(checked)
 
     def book(self, settled: Settled) -> None:
         """Record a verdict. It also settles the earlier candidates that the same work includes."""
@@ -68,27 +87,28 @@ class Settlement:
                 duty.add(Settled(run, "accepted", "landed with later work", settled.commits, settled.failure))
         kind: Kind = "good" if accepted else "bad" if settled.failure else "note"
         duty.note(settled.run, kind, settled.reason)
-        if accepted and duty.site.settings.push:
-            duty.record.add(REPOSITORY, Pushed(push(duty, self.base.name)))
+        if accepted and duty.pushes:
+            self._push()
+
+    def _push(self) -> None:
+        duty = self.duty
+        if duty.lane.policy.in_place:
+            self.sync()
+        for lane, history in duty.record.histories().items():
+            unaccepted = history.workspace is not None and history.workspace.pending
+            if unaccepted or (history.entered and lane != duty.name):
+                error = f"{self.base.name} is not pushed while it holds work of lane {lane} that is not accepted"
+                break
+        else:
+            error = push(duty, self.base.name)
+        duty.record.add(REPOSITORY, Pushed(error))
 
     def _recognise_landed_count(self, landing: Landing) -> None:
         """The run count that we landed may be behind by now, and must not pass for the operator's edit."""
         duty, counted = self.duty, self.duty.history().counted
+        if counted is None or duty.lane.policy.in_place:
+            return
         commits = (landing.checked.old, landing.checked.new)
         before, after = (duty.layout.count_in(self.git.file(each, duty.spec.paths.task) or b"") for each in commits)
-        if counted and after and after != before:
+        if after and after != before:
             duty.add(Counted(counted.count, seen=after))
-
-    def sync(self) -> list[str]:
-        """Bring the workspace up to date with the base. Returns the paths that conflict."""
-        base, history = self.base.tip(), self.duty.history()
-        self.workspace.gather(base)
-        synced, conflicts = self.workspace.sync(base, history)
-        if synced != history.workspace:
-            self.duty.add(synced)
-        while self.workspace.set_aside:
-            saved = self.workspace.set_aside.pop()
-            self.duty.note(history.latest_run, "retry", f"work that was off the lane's branch is saved as {saved}")
-        for old, new in self.workspace.renumbered.items():
-            self.duty.note(history.latest_run, "note", f"{old} was taken, so this lane's entry is now {new}")
-        return conflicts

@@ -18,7 +18,7 @@ from runners.agents.complaints import exit_text
 from runners.duty import Duty
 from runners.failures import fingerprint, gist, symptoms
 from runners.job import Command
-from runners.worktree import Worktree
+from runners.worktree import Folder, Worktree
 
 # Set inside an agent's own shell. An agent started from there would take itself for a part of that session.
 SESSION_VARIABLES = (
@@ -52,10 +52,14 @@ class Red:
         return fingerprint(self.line, self.how, *self.symptoms)
 
 
-def environment(duty: Duty, worktree: Worktree, run: str) -> dict[str, str]:
+def environment(duty: Duty, worktree: Folder, run: str) -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(SESSION_VARIABLES)}
+    if worktree.path != duty.repo.root:
+        inherited = toolchain.workspace_environment(inherited, duty.repo.root, worktree.path)
     return {
-        **toolchain.workspace_environment(inherited, duty.repo.root, worktree.path),
+        **inherited,
+        **duty.orders.variables,
+        "PWD": str(worktree.path),
         **duty.repo.git.identity,
         "GIT_TERMINAL_PROMPT": "0",
         "GIT_EDITOR": "true",

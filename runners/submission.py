@@ -3,26 +3,35 @@
 from msgspec import structs
 
 from lanes.facts import Candidate, Checked, Settled
-from lanes.layouts.desk import Desk
 from lanes.text import counted
 from runners.base_branch import Obstructed
 from runners.claims import take_back_claim
 from runners.examination import Examination, FalseClaim
-from runners.failures import fingerprint
 from runners.merge_queue import MergeQueue
 from runners.review import Review, review
-from runners.workspace import Workspace
+from runners.workplace import Workplace
 
 
 class Submission:
     """`waived` is the operator's word: it stands in for the review and the gates, and never for the checks."""
 
-    def __init__(self, queue: MergeQueue, workspace: Workspace, run: str, source: str, *, waived: bool) -> None:
+    def __init__(
+        self,
+        queue: MergeQueue,
+        workspace: Workplace,
+        run: str,
+        source: str,
+        *,
+        waived: bool,
+        review: Review | None = None,
+    ) -> None:
+        """`review` is the verify run's, which has come already."""
         self.queue, self.workspace, self.duty = queue, workspace, queue.duty
         self.run, self.source, self.waived = run, source, waived
         self.examination = Examination(queue, run)
         self._false_claim: FalseClaim | None = None
-        self._review: Review | None = None
+        self._review = review
+        self.examination.review = review.findings if review else ()
 
     def settle(self, checked: Checked | None = None) -> Settled:
         """`checked` spares the checks while neither they nor the base have changed."""
@@ -43,6 +52,8 @@ class Submission:
                 if isinstance(verified, Settled):
                     return verified
                 checked = verified
+                if self._review and self._review.blockers:
+                    return self._sent_back(self._review, checked)
                 if not self._wants_review(checked):
                     if settled := self._land_or_hold(checked):
                         return settled
@@ -56,7 +67,7 @@ class Submission:
                 checked = None
 
     def _verify(self) -> Checked | Settled:
-        old = self.queue.base.tip()
+        old = self.queue.start()
         verified = self.examination.verify(old, self.source)
         if not isinstance(verified, FalseClaim):
             return verified
@@ -88,20 +99,17 @@ class Submission:
 
     def _sent_back(self, found: Review, checked: Checked) -> Settled:
         failure = "\n".join(["Your work passed the checks, but the reviewer sent it back:", *found.findings])
-        commits = self.duty.repo.git.commits(checked.old, self.source)
+        commits = self.queue.commits(checked.old, self.source)
         reason = f"the reviewer found a blocker: {found.blockers[0]}"
-        return Settled(self.run, "failed_checks", reason, commits, failure, fingerprint=fingerprint(*found.blockers))
+        return Settled(self.run, "failed_checks", reason, commits, failure, fingerprint=found.fingerprint)
 
     def _write_guesses(self, notes: tuple[str, ...]) -> bool:
         """Returns whether the work has changed. A task file that is not as it was committed is left alone."""
-        name, workspace = self.duty.spec.paths.task, self.workspace
-        task = workspace.path / name
-        if not (notes and task.is_file() and self.source == workspace.head()) or workspace.git.dirty_paths(name):
+        workspace = self.workspace
+        if not (notes and self.source == workspace.head()) or workspace.git.dirty_paths(workspace.spec.paths.task):
             return False
-        self.duty.layout.note_guesses(
-            Desk(workspace.path, workspace.spec.paths), [f"(reviewer) {note}" for note in notes]
-        )
-        workspace.commit_path(name, "Record the reviewer's notes")
+        with workspace.desk("Record the reviewer's notes") as desk:
+            self.duty.layout.note_guesses(desk, [f"(reviewer) {note}" for note in notes])
         before, self.source = self.source, workspace.head()
         return self.source != before
 
@@ -120,7 +128,7 @@ class Submission:
                 reason = f"landing waits for {obstruction}"
         self.workspace.pin(self.source)
         candidate = Candidate(self.source, reason, cleared, checked, unreviewed)
-        commits = self.duty.repo.git.commits(checked.old, self.source)
+        commits = self.queue.commits(checked.old, self.source)
         return Settled(self.run, "candidate", reason, commits, candidate=candidate)
 
     def _why_the_operator_decides(self) -> str:
@@ -142,5 +150,6 @@ class Submission:
 
 
 def landed(queue: MergeQueue, run: str, checked: Checked) -> Settled:
-    commits = queue.git.commits(checked.old, checked.new)
-    return Settled(run, "accepted", f"landed {counted(len(commits), 'commit')} on {queue.base.name}", commits)
+    commits = queue.commits(checked.old, checked.new)
+    reason = f"landed {counted(len(commits), 'commit')} on {queue.base.name}" if commits else "its done claim holds"
+    return Settled(run, "accepted", reason, commits)

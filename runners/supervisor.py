@@ -2,15 +2,19 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 
 from lanes.errors import LoopError
-from lanes.facts import REPOSITORY, BaseChosen, Orders, Phase, Stopped
+from lanes.facts import REPOSITORY, BaseChosen, Held, Orders, Phase, Stopped
 from lanes.lane import Lane
+from lanes.layouts import block_file
 from lanes.model import Halt, LaneSpec
 from lanes.process import Process
 from lanes.settings import SETTINGS_FILES
 from lanes.survey import Survey
 from runners.blocks import raise_block
+from runners.checkpoints import count_began, due_hold
+from runners.chronicle import write_recap
 from runners.clock import Clock
 from runners.cycle import Cycle
 from runners.decisions import carry_out_decisions
@@ -20,6 +24,7 @@ from runners.leases import slots_free
 from runners.merge_queue import MergeQueue
 from runners.recovery import close_open_runs, end_leftovers
 from runners.rules import Situation, Stop, admit, decide, needs_preflight
+from runners.settlements import settlement_of
 from runners.signals import Moment
 
 LOOK_EVERY = 5.0  # for stop files, while waiting
@@ -34,6 +39,7 @@ class Supervisor:
         self._base_checked = False
         self._rest: tuple[float, Phase] | None = None  # with its end on the monotonic clock
         self._runs = 0
+        self._recapped = 0  # so many of them
 
     def supervise(self, on_duty: Callable[[str], None] = lambda shift: None) -> Stopped:
         duty = self.duty
@@ -64,6 +70,9 @@ class Supervisor:
             return None
         if stop.halt:
             raise_block(duty, stop.halt)
+        if self._runs > self._recapped:
+            with suppress(LoopError, OSError):  # whatever stops the lane may well keep it from writing
+                self._recap(stop.reason)
         duty.session_lock.release()
         with duty.record.transaction():
             # A signal that came during this turn may be the very thing that lets the lane go on.
@@ -80,12 +89,13 @@ class Supervisor:
     def _step(self) -> Stop | None:
         duty = self.duty
         carry_out_decisions(duty)
+        self._hold_if_due()
         ruling = self._ruling()
         if isinstance(ruling, Stop):
             return ruling
         if not self._begun:
             self._settle_in()
-        if not duty.lane.foreign_lock(duty.clock.now()):
+        if not duty.lane.rival(duty.clock.now()):
             duty.session_lock.hold(duty.clock.now())
         if ruling:
             duty.enter(ruling)
@@ -95,6 +105,19 @@ class Supervisor:
             return self._check_base()
         return self._run()
 
+    def _hold_if_due(self) -> None:
+        duty, policy = self.duty, self.duty.lane.policy
+        if not (policy.checkpoint or policy.stop_on):
+            return
+        lane, now = duty.look(), duty.clock.now()
+        if held := due_hold(lane, duty.record.runs_since(duty.name, count_began(lane.history, now)), now):
+            self._recap(held.reason.partition("; ")[0] if held.cause != "stop_on" else held.reason, held)
+            duty.add(held)
+
+    def _recap(self, reason: str, held: Held | None = None) -> None:
+        self._recapped = self._runs
+        write_recap(settlement_of(self.duty), reason, held)
+
     def _ruling(self) -> Stop | Phase | None:
         lane = self.duty.look()
         return admit(lane, self._situation(lane), self.duty.clock.now())
@@ -103,6 +126,8 @@ class Supervisor:
         duty, shift = self.duty, lane.history.shift
         if self._rest and duty.clock.monotonic() >= self._rest[0]:
             self._rest = None
+        specs = duty.site.specs.values() if lane.spec.oversees else ()
+        others = [duty.survey.lane(duty.site, spec) for spec in specs if spec.name != duty.name]
         return Situation(
             orders=duty.orders,
             begun=self._begun,
@@ -111,6 +136,9 @@ class Supervisor:
             place=list(duty.site.specs).index(duty.name) if duty.name in duty.site.specs else 0,
             slots_free=slots_free(duty),
             rest=self._rest[1] if self._rest else None,
+            checkout_taken=duty.checkout_taken_by(),
+            others_have_work=any(not other.files.claim for other in others),
+            others_at_work=any(other.is_working or other.rival(duty.clock.now()) for other in others),
         )
 
     def _settle_in(self) -> None:
@@ -120,7 +148,9 @@ class Supervisor:
         base.tip()
         if duty.site.history.base is None:
             duty.record.add(REPOSITORY, BaseChosen(base.name))
-        duty.repo.exclude([*duty.layout.ignored, SETTINGS_FILES[1], *duty.site.toolchain.scratch])
+        duty.repo.exclude(
+            [*duty.layout.ignored, f"/{block_file.FOLDER}/", SETTINGS_FILES[1], *duty.site.toolchain.scratch]
+        )
         self._begun = True
 
     def _idle(self, phase: Phase) -> None:
@@ -138,6 +168,8 @@ class Supervisor:
         if red is None:
             return None
         reason = f"{queue.base.name} is red before any run: {red.summary}; mend it, or go on with --allow-red"
+        if self.duty.lane.policy.in_place:
+            reason += ". The checks run in a clean copy, to which `copy:` and `setup:` bring what git ignores"
         return Stop(f"{reason} (whole output: {red.log})", failed=True, refused=True)
 
     def _run(self) -> Stop | None:

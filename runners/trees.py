@@ -41,7 +41,7 @@ class Trees:
         if tree not in self._listings:
             paths = self.paths
             wanted = (paths.task, paths.lock, *paths.blocked, *paths.done, INDEX, FOLDER, LOG)
-            rows = (row.split("\t", 1) for row in self.git.names("ls-tree", "-r", "-z", tree, *wanted))
+            rows = (row.split("\t", 1) for row in self.git.names("ls-tree", "-r", "-z", tree, *filter(None, wanted)))
             self._listings[tree] = {path: File(*details.split()[::2]) for details, path in rows}
         return self._listings[tree]
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Collection
 
-from lanes.git import Git
 from lanes.model import Halt
 from lanes.text import counted, listed
 from runners.duty import Duty
 from runners.replay import RUN_COMMITTER
 
 
-def committer_for(git: Git, run: str) -> dict[str, str]:
+def marks_for(duty: Duty, run: str) -> dict[str, str]:
     """Marks every commit that the agent makes, wherever it makes it. A landing writes the committer anew."""
+    if duty.lane.policy.in_place:  # nothing would, so the mark goes into the reflog
+        return {"GIT_REFLOG_ACTION": RUN_COMMITTER + run}
+    git = duty.repo.git
     signs_by_name = git.attempt("config", "--type=bool", "commit.gpgSign").text == "true"
     if signs_by_name and not git.attempt("config", "user.signingKey").text:
         return {}

@@ -1,15 +1,14 @@
 """A lane's worktree and its branch, where the agent works and unlanded work waits."""
 
 import os
-import shutil
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from lanes.facts import Synced
 from lanes.history import History
 from lanes.model import LaneSpec
 from lanes.repo import Repo
 from runners.replay import Conflict, Replayer
+from runners.workplace import Workplace
 from runners.worktree import Worktree, within
 
 _OPERATIONS = {
@@ -21,7 +20,7 @@ _OPERATIONS = {
 }
 
 
-class Workspace(Worktree):
+class Workspace(Worktree, Workplace):
     def __init__(self, repo: Repo, spec: LaneSpec, slot: int = 0) -> None:
         super().__init__(repo, f"{spec.name}-{slot}")
         self.spec, self.slot = spec, slot
@@ -30,11 +29,7 @@ class Workspace(Worktree):
         self.set_aside: list[str] = []  # the refs of work that `gather` had to take out
         self.renumbered: dict[str, str] = {}  # knowledge entries that the last `sync` moved, old id to new
 
-    def head(self) -> str:
-        return self.git("rev-parse", "HEAD")
-
     def gather(self, base: str) -> None:
-        """Make it a sound worktree on its own branch, whatever was done to it. No agent may be in it."""
         (self.repo.common_dir / f"refs/heads/{self.branch}.lock").unlink(missing_ok=True)
         tip = self.repo.git.resolve(f"refs/heads/{self.branch}")
         if not self.exists():
@@ -60,54 +55,27 @@ class Workspace(Worktree):
         self.git("update-ref", f"refs/heads/{self.branch}", head)
         self.git("symbolic-ref", "HEAD", f"refs/heads/{self.branch}")
 
-    def uncommitted(self) -> list[str]:
-        """Work that is not committed. What set-up made is none."""
-        not_work = {*self.litter(), self.spec.paths.lock, *self.spec.paths.blocked}
-        return [path for path in self.git.dirty_paths() if path not in not_work]
+    def no_work(self) -> set[str]:
+        return {*self.litter(), *super().no_work()}
 
-    def stage(self, env: Mapping[str, str] | None = None) -> None:
+    def left_unstaged(self) -> set[str]:
         durable = self.provision().durable
         # Each folder of dependencies is named once. git refuses a pathspec for an ignored path, even to exclude it.
-        litter = {next((folder for folder in durable if within(path, (folder,))), path) for path in self.litter()}
-        pathspecs = os.fsencode("\0".join([".", *(f":(exclude,literal){path}" for path in litter)]))
-        add = ("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul")
-        # A nested repository without a commit cannot be added, and must not keep the rest from being saved.
-        if self.git.attempt(*add, "--ignore-errors", stdin=pathspecs, env=env).status > 1:
-            self.git(*add, stdin=pathspecs, env=env)
+        return {next((folder for folder in durable if within(path, (folder,))), path) for path in self.litter()}
 
-    def snapshot(self) -> str:
-        """A commit of everything here, made without touching the branch, the index or a file."""
-        head = self.head()
-        if not self.uncommitted():
-            return head
-        with tempfile.TemporaryDirectory() as folder:
-            index = {"GIT_INDEX_FILE": f"{folder}/index"}
-            if (self.git_dir / "index").exists():
-                shutil.copy2(self.git_dir / "index", index["GIT_INDEX_FILE"])
-            self.stage(index)
-            tree = self.git("write-tree", env=index)
-        message = f"Uncommitted work of lane {self.spec.name}"
-        return self.git("commit-tree", "-m", message, "-p", head, tree, env=self.repo.git.identity)
+    def keep(self, paths: Sequence[str], message: str) -> None:
+        """It is committed."""
+        inside = [path for path in paths if not path.startswith(("/", "../"))]
+        if dirty := self.git.dirty_paths(*inside) if inside else []:
+            self.git.attempt("add", "--all", "--", *dirty)
+            if staged := self.git.names("diff", "--cached", "-z", "--name-only", "--no-renames", "--", *dirty):
+                self.git("commit", "--quiet", "--no-gpg-sign", "-m", message, "--", *staged, env=self.repo.git.identity)
 
-    def pin(self, commit: str) -> str:
-        ref = f"refs/loop/saved/{self.spec.name}/{commit[:12]}"
-        self.repo.git("update-ref", ref, commit)
-        return ref
+    def origin(self, base: str) -> str:
+        return base
 
-    def save(self) -> str:
-        return self.pin(self.snapshot())
-
-    def differs_from(self, snapshot: str) -> bool:
-        """Whether more than bookkeeping has changed since."""
-        then = self.replayer.tree(snapshot)
-        return self.replayer.without_bookkeeping(self.replayer.tree(self.snapshot()), then) != then
-
-    def commit_path(self, path: str, message: str) -> None:
-        """Commit an edit of the engine's own."""
-        if self.git.dirty_paths(path):
-            self.git.attempt("add", "--all", "--", path)
-            if self.git.attempt("diff", "--cached", "--quiet", "--", path).status:
-                self.git("commit", "--quiet", "--no-gpg-sign", "-m", message, "--", path, env=self.repo.git.identity)
+    def offer(self) -> str:
+        return self.snapshot()
 
     def reset_to(self, commit: str) -> str:
         """Discard all work above the commit, and return where it is saved."""

@@ -31,15 +31,20 @@ class Provision(msgspec.Struct, frozen=True):
         return *self.durable, *self.built
 
 
-class Worktree:
-    def __init__(self, repo: Repo, name: str) -> None:
-        self.repo = repo
-        self.path = repo.worktrees_dir / name
-        self.git = Git(self.path)
+class Folder:
+    """A working tree of the repository."""
+
+    def __init__(self, repo: Repo, path: Path) -> None:
+        self.repo, self.path, self.git = repo, path, Git(path)
 
     @property
     def git_dir(self) -> Path:
         return git_dir_of(self.path)
+
+
+class Worktree(Folder):
+    def __init__(self, repo: Repo, name: str) -> None:
+        super().__init__(repo, repo.worktrees_dir / name)
 
     def exists(self) -> bool:
         return (self.git_dir / CHECKOUT_POINTER).is_file()

@@ -21,15 +21,16 @@ def rewrites(case: Case, diff: Diff) -> Iterator[Finding]:
     paths = case.lane.spec.paths
     written = {change.after.path: change.after for change in diff.changes if change.after}
     for path in (path for change in diff.changes for path in change.paths):
-        if matches(path, paths.blueprints):
+        if matches(path, paths.blueprints) and not case.work.is_operators(diff, path):
             yield case.finding(GATE, f"touches {path}, which directs the loop")
 
-    if paths.task in written:
-        edit = next(case.work.edits([Change(case.work.on_base.get(paths.task), written[paths.task])]))
-        before, after = map(LAYOUTS[case.lane.spec.layout].contract_terms, (edit.old_text, edit.new_text))
-        if edit.change.before is None:
+    if paths.task in written and not case.lane.spec.oversees:
+        work = case.work
+        old, new = (work.text_at(commit, paths.task) for commit in (work.found or work.old, diff.commit))
+        before, after = map(LAYOUTS[case.lane.spec.layout].contract_terms, (old or "", new or ""))
+        if old is None:
             yield case.finding(GATE, f"sets itself a new task in {paths.task}")
-        elif term := next((term for term in before if before[term] != after[term]), None):
+        elif term := next((term for term in before if before[term] != after.get(term)), None):
             yield case.finding(GATE, f"changes the task's {term} in {paths.task}")
 
     entries = {key: version for path, version in written.items() if (key := _entry_id(path))}

@@ -30,7 +30,7 @@ def redefinitions(case: Case, diff: Diff) -> Iterator[Finding]:
     task = work.text_at(work.old, lane.spec.paths.task) or ""
     lines = (*lane.checks, *lane.policy.done_when, *LAYOUTS[lane.spec.layout].commands_in(task.encode()))
     pinned = _Reach(partial(work.text_at, work.old), lines)
-    touched = {path for change in diff.changes for path in change.paths}
+    touched = {path for change in diff.changes for path in change.paths if not work.is_operators(diff, path)}
     if touched & pinned.consulted:
         now = _Reach(partial(work.text_at, diff.commit), lines)
         # What the base lacks is the task's to write, and so is not among these.

@@ -22,6 +22,8 @@ _IDENTITY = (
 def trespasses(case: Case, diff: Diff) -> Iterator[Finding]:
     strict = case.territory._replace(allow=())
     for path in (path for change in diff.changes for path in change.paths):
+        if case.work.is_operators(diff, path):
+            continue
         on_base = path in case.work.on_base
         if would := strict.objection(path, on_base=on_base):
             standing = case.territory.objection(path, on_base=on_base)
@@ -33,7 +35,7 @@ def trespasses(case: Case, diff: Diff) -> Iterator[Finding]:
 
 def identity_writes(case: Case, diff: Diff) -> Iterator[Finding]:
     for path in (path for change in diff.changes for path in change.paths):
-        if _is_identity(path):
+        if _is_identity(path) and not (matches(path, case.lane.spec.paths.own) or case.work.is_operators(diff, path)):
             yield case.finding("identity_level_write", f"touches {path}, which governs agents")
 
 

@@ -35,20 +35,29 @@ _PASSED = {
 }
 
 
-def judge_range(
-    git: Git, site: Site, lane: Lane, old: str, new: str, *, source: str | None = None, dropped: Sequence[str] = ()
+def judge_ranges(
+    git: Git,
+    site: Site,
+    lane: Lane,
+    ranges: Sequence[tuple[str, str]],
+    *,
+    source: str | None = None,
+    dropped: Sequence[str] = (),
+    found: str = "",
 ) -> tuple[GateDecision, ...]:
-    """One decision for each gate on `old..new`, which is linear.
+    """One decision for each gate on the ranges, each of which is linear.
 
-    `source` is the branch as the agent left it, and `dropped` the checks that would no longer be detected.
+    `source` is the branch as the agent left it, `dropped` the checks that would no longer be detected, and `found` a
+    commit of the operator's uncommitted files.
     """
-    case = Case(Work(git, old, new), lane, site.territory(lane.spec))
-    found: dict[Finding, str] = {}
-    for finding, commit in _findings(case, source):
-        found.setdefault(finding, commit)
-    for line in dropped:
-        found[case.finding(blueprint.GATE, f"`{line}` would no longer be detected as a check")] = ""
-    return tuple(_decision(gate, found, lane) for gate in GATES)
+    findings: dict[Finding, str] = {}
+    for old, new in ranges:
+        case = Case(Work(git, old, new, found), lane, site.territory(lane.spec))
+        for finding, commit in _findings(case, source):
+            findings.setdefault(finding, commit)
+        for line in dropped:
+            findings[case.finding(blueprint.GATE, f"`{line}` would no longer be detected as a check")] = ""
+    return tuple(_decision(gate, findings, lane) for gate in GATES)
 
 
 def _findings(case: Case, source: str | None) -> Iterator[tuple[Finding, str]]:

@@ -81,8 +81,9 @@ def text_of(content: bytes) -> str:
 
 
 class Work:
-    def __init__(self, git: Git, old: str, new: str) -> None:
-        self.git, self.old = git, old
+    def __init__(self, git: Git, old: str, new: str, found: str = "") -> None:
+        """`found` is a commit of what the agent found, where that is more than `old` holds."""
+        self.git, self.old, self.found = git, old, found
         log = git.names("log", "-z", "--reverse", "--format=%H %B", new, "--not", old, "--")
         self.messages = {commit: message for commit, _, message in (entry.partition(" ") for entry in log)}
         asked = "".join(f"{commit}\n" for commit in self.messages).encode()
@@ -102,6 +103,10 @@ class Work:
             if after:
                 first.setdefault(after.path, None)
         return {path: version for path, version in first.items() if version}
+
+    def is_operators(self, diff: Diff, path: str) -> bool:
+        """The agent only committed what the operator had written."""
+        return bool(self.found) and self.text_at(self.found, path) == self.text_at(diff.commit, path)
 
     def size(self, version: Version | None) -> int:
         return self._sizes[version.blob] if version and version.is_file else 0

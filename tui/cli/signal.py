@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from lanes.errors import UsageError
 from lanes.facts import Signal, SignalName
-from lanes.history import HOLDS, Ticket
+from lanes.history import HOLDS, RESET, Ticket
 from lanes.lane import Lane
 from lanes.survey import Survey
 from lanes.times import iso
@@ -23,7 +23,12 @@ def signal(args: Namespace) -> int:
     if args.run and (args.name != "cancel" or len(lanes) > 1):
         raise UsageError("--run goes with `cancel` and one lane")
     name: SignalName = "pause_after_current" if args.name == "pause" else args.name
-    return _deliver(survey, lanes, Signal(name, args.run, args.reason), wait=args.wait, as_json=args.json)
+    if args.reset and name != "resume":
+        raise UsageError("--reset goes with `resume`")
+    values = {RESET: "true"} if args.reset else {}
+    return _deliver(
+        survey, lanes, Signal(name, args.run, args.reason, values=values), wait=args.wait, as_json=args.json
+    )
 
 
 def message(args: Namespace) -> int:
@@ -74,7 +79,8 @@ def await_receipt(survey: Survey, name: str, ticket: Ticket) -> Ticket:
     while True:
         lane = survey.named(name)
         ticket = lane.history.ticket(ticket.id) or ticket
-        if not lane.supervised or not (ticket.pending or _still_settling(lane, ticket)):
+        is_told_to_stop = ticket.pending and ticket.signal.name in HOLDS and lane.harness and lane.files.pause
+        if not (is_told_to_stop or (lane.supervised and (ticket.pending or _still_settling(lane, ticket)))):
             return ticket
         time.sleep(pause)
         pause = min(pause * 1.1, 0.5)

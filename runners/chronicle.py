@@ -1,0 +1,90 @@
+"""Has the layout write a run, or a stop, back into the loop's own files."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from lanes.facts import Held, Settled
+from lanes.files import read_bytes
+from lanes.git import Git
+from lanes.layouts.desk import Desk, Recap, Turn
+from lanes.model import Commit, LanePaths
+from runners.agents.base import Report
+from runners.checkpoints import count_began, shipped
+from runners.settlement import Settlement
+
+
+class Chronicle:
+    def __init__(self, settlement: Settlement, turn: Turn) -> None:
+        self.duty, self.workspace, self.turn = settlement.duty, settlement.workspace, turn
+
+    def start(self) -> None:
+        self._write(self.duty.layout.at_start, "Note the start of run")
+        self.look_again()
+
+    def look_again(self) -> None:
+        """An agent is about to start, and the layout may want to know afterwards what it changed."""
+        self.turn = replace(self.turn, earlier=guarded_files(self.workspace.path, self.duty.spec.paths))
+
+    def end(self, report: Report, files: Sequence[str], commits: Sequence[str]) -> None:
+        described = describe(self.duty.repo.git, commits)
+        self.turn = replace(
+            self.turn, outcome=report.outcome, words=report.words, files=tuple(files), commits=described
+        )
+        self._write(self.duty.layout.at_end, "Note the end of run")
+
+    def end_of_verify_run(self) -> None:
+        self.turn = replace(self.turn, verifying=True)
+        self._write(self.duty.layout.at_end, "Note the verify run of run")
+        self.turn = replace(self.turn, verifying=False)
+
+    def verdict(self, settled: Settled) -> None:
+        examined = self.duty.history().examined
+        checks = examined.checks if examined and examined.run == settled.run else ()
+        self.turn = replace(self.turn, verdict=settled.verdict, reason=settled.reason, checks=checks)
+        if settled.verdict == "accepted":  # under the ids that they have on the base
+            self.turn = replace(self.turn, commits=describe(self.duty.repo.git, settled.commits))
+        self._write(self.duty.layout.at_verdict, "Note the verdict on run")
+
+    def _write(self, write: Callable[[Desk, Turn], None], message: str) -> None:
+        with self.workspace.desk(f"{message} {self.turn.number}") as desk:
+            write(desk, replace(self.turn, now=self.duty.clock.now()))
+
+
+def tidy(settlement: Settlement) -> None:
+    with settlement.workspace.desk("Clear the marks of a run") as desk:
+        settlement.duty.layout.tidy(desk)
+
+
+def write_recap(settlement: Settlement, reason: str, held: Held | None) -> None:
+    duty, now = settlement.duty, settlement.duty.clock.now()
+    lane = duty.look()
+    runs = [run for run in duty.record.runs_since(duty.name, count_began(lane.history, now)) if not run.parent]
+    recap = Recap(
+        now=now,
+        reason=reason,
+        policy=lane.policy,
+        task=lane.files.task,
+        commits=describe(duty.repo.git, shipped(runs)),
+        runs=len(runs),
+        question=lane.block.question if lane.block else "",
+    )
+    if not settlement.workspace.path.is_dir():
+        return
+    with settlement.workspace.desk("Hand off") as desk:
+        (duty.layout.at_checkpoint if held and held.cause == "checkpoint" else duty.layout.at_handoff)(desk, recap)
+    if desk.touched:
+        settlement.sync()
+
+
+def guarded_files(root: Path, paths: LanePaths) -> dict[str, bytes]:
+    found = {name: read_bytes(root, name) for name in (paths.task, *paths.reviewer_writes)}
+    return {name: data for name, data in found.items() if data is not None}
+
+
+def describe(git: Git, commits: Sequence[str]) -> tuple[Commit, ...]:
+    if not commits:
+        return ()
+    log = ("log", "--no-walk=unsorted", "--ignore-missing", "--stdin", "--format=%H %ct %s")
+    rows = (row.split(" ", 2) for row in git(*log, stdin="\n".join([*commits, ""]).encode()).split("\n") if row)
+    return tuple(Commit(sha, float(at), subject) for sha, at, subject in rows)

@@ -1,0 +1,56 @@
+"""The merge queue for commits that are on the base already: they are checked in a clean copy, and nothing moves."""
+
+from lanes.facts import Checked, Landing, Synced, Tallies
+from lanes.files import FileCache
+from lanes.lane import retro_claim
+from lanes.model import Notice
+from runners.merge_queue import MergeQueue
+from runners.replay import Replayed
+
+
+class InPlaceQueue(MergeQueue):
+    @property
+    def _work(self) -> Synced:
+        work = self.duty.history().workspace
+        return work if work and work.in_place else Synced("", self.base.tip(), 0, 0)
+
+    def start(self) -> str:
+        work = self._work
+        return work.onto if work.pending else self.base.tip()
+
+    def found(self) -> str:
+        return self._work.found
+
+    def loose(self) -> tuple[str, ...]:
+        return self._work.loose
+
+    def commits(self, old: str, new: str) -> tuple[str, ...]:
+        pending = self._work.pending
+        return tuple(commit for commit in self.git.commits(old, new) if commit in pending)
+
+    def stretches(self, old: str, new: str) -> list[tuple[str, str]]:
+        stretches: list[tuple[str, str]] = []
+        for commit in self.commits(old, new):
+            parent = self.git.resolve(f"{commit}^") or old
+            start = stretches.pop()[0] if stretches and stretches[-1][1] == parent else parent
+            stretches.append((start, commit))
+        return stretches
+
+    def rebase(self, onto: str, source: str, run: str) -> tuple[Replayed, Tallies]:
+        return Replayed(source), {}
+
+    def is_empty(self, old: str, new: str) -> bool:
+        return not (self.commits(old, new) or self.claim_in(old, new))
+
+    def claim_in(self, old: str, new: str) -> Notice | None:
+        """The checkout's, committed or not. One that later work has made is not this work's."""
+        duty, paths = self.duty, self.duty.spec.paths
+        if new != self.base.tip() and self.commits(new, self.base.tip()):
+            return None
+        files = duty.layout.read(duty.repo.root, paths, FileCache())
+        return files.claim or (retro_claim(paths) if paths.done and not (files.task or files.problem) else None)
+
+    def land(self, run: str, source: str, checked: Checked) -> bool:
+        self.duty.go_on()
+        self.duty.add(Landing(run, source, checked, self.is_progress(checked.old, checked.new)))
+        return True

@@ -1,0 +1,62 @@
+"""`reject` in place: a revert of the lane's commits, which lands only if it passes the checks."""
+
+from collections.abc import Sequence
+
+from lanes.commits import with_trailer
+from lanes.errors import LoopError
+from lanes.git import Git
+from lanes.text import counted, first_line
+from runners.base_branch import Obstructed
+from runners.examination import Examination
+from runners.merge_queue import MergeQueue
+
+
+class NotReverted(LoopError):
+    pass
+
+
+def revert(queue: MergeQueue, commits: Sequence[str], why: str) -> str:
+    """Returns the commit that reverts them. The lane's logs keep what they say of the work."""
+    duty = queue.duty
+    while True:
+        with queue.turn():
+            tip = queue.base.tip()
+            queue.worktree.show_only(tip, duty.site.toolchain.caches)
+            git, paths = queue.worktree.git, duty.spec.paths
+            # With its ticks undone, the work is open again. That is no reason to refuse, or to touch an edit.
+            task = () if queue.base.edits_in(paths.task) else (f":(literal){paths.task}",)
+            for commit in reversed(commits):
+                if error := _undo(git, commit, ".", *(f":(exclude,glob){glob}" for glob in paths.notes)):
+                    raise NotReverted(f"{commit[:8]} cannot be reverted, as later commits build on it: {error}")
+                if task and _undo(git, commit, *task):
+                    task = ()
+            if not git.attempt("diff", "--cached", "--quiet").status:
+                return tip
+            lines = (f"This reverts commit {commit}." for commit in commits)
+            message = f"Revert {counted(len(commits), 'rejected commit')}\n\n{first_line(why)}\n\n" + "\n".join(lines)
+            git("commit", "--quiet", "-F", "-", stdin=with_trailer(message, duty.name).encode(), env=queue.git.identity)
+            new = git("rev-parse", "HEAD")
+            examination = Examination(queue, "")
+            red = examination.check(queue.shell_at(new, ""))
+            if red and not examination.base_shares(red, f"{commits[0]}^"):
+                raise NotReverted(f"the revert fails a check, so nothing is changed: {red.summary}")
+            try:
+                queue.require_clear(tip, new)
+                if queue.base.advance(tip, new):
+                    return new
+            except Obstructed as obstruction:
+                raise NotReverted(
+                    f"the revert passes the checks, but waits for {obstruction}; reject again then"
+                ) from None
+
+
+def _undo(git: Git, commit: str, *pathspecs: str) -> str:
+    """What went wrong, if anything. Then nothing is changed."""
+    patch = git.attempt("diff-tree", "-p", "--binary", commit, f"{commit}^", "--", *pathspecs).output
+    if not patch:
+        return ""
+    tree = git("write-tree")
+    done = git.attempt("apply", "--3way", "--whitespace=nowarn", stdin=patch)
+    if done.status:
+        git("read-tree", "--reset", "-u", tree)
+    return first_line(done.errors) or "git apply failed" if done.status else ""

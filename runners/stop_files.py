@@ -1,0 +1,44 @@
+"""Stops another harness the one way that is ours to use: through its own stop file."""
+
+from lanes.facts import REPOSITORY, StopFileWritten
+from lanes.files import write_text
+from lanes.history import HOLDS
+from lanes.lane import Lane
+from lanes.survey import Survey
+from lanes.text import listed
+from lanes.times import stamp
+from runners.takeover import schedulers
+
+
+def why_unstoppable(lane: Lane, now: float) -> str:
+    rival = lane.rival(now)
+    if rival is None or lane.spec.paths.stop or lane.history.shift:
+        return ""
+    return f"{rival.reason}, and has no stop file; stop it where it was started"
+
+
+def write_stop_file(survey: Survey, lane: Lane, now: float) -> str:
+    """For a lane that another harness runs, now or by a schedule. Returns what to tell the operator."""
+    site, name = survey.site(), lane.spec.paths.stop
+    if not name or lane.history.shift or not (lane.rival(now) or schedulers(survey, site, lane.name)):
+        return ""
+    if (survey.repo.root / name).exists():
+        return f"{name} is there already"
+    sharing = (spec.name for spec in site.specs.values() if spec.paths.stop == name and spec.name != lane.name)
+    histories = {other: survey.record.history(other) for other in sharing}
+    if going_on := [other for other, each in histories.items() if not (each.hold or each.pending(*HOLDS))]:
+        return f"its harness reads only {name}, which would stop {listed(going_on)} too; hold those, and it is written"
+    text = f"loop-tui · paused {stamp(now)}\n"
+    survey.record.add(REPOSITORY, StopFileWritten(name, text))
+    write_text(survey.repo.root / name, text)
+    return (
+        f"wrote {name}, which a harness on another machine sees only once you push it"
+        if not lane.harness
+        else f"wrote {name}"
+    )
+
+
+def remove_stop_file(survey: Survey, lane: Lane) -> None:
+    """Only one that we wrote."""
+    if lane.files.pause and lane.pause_is_ours:
+        (survey.repo.root / lane.files.pause.path).unlink(missing_ok=True)

@@ -1,0 +1,94 @@
+"""Where a lane's agent works: a worktree of the lane's own, or the operator's checkout."""
+
+import os
+import shutil
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from lanes.layouts.desk import Desk
+from lanes.model import LaneSpec
+from runners.replay import Replayer
+from runners.worktree import Folder
+
+
+class Workplace(Folder, ABC):
+    spec: LaneSpec
+    branch: str
+    slot: int
+    replayer: Replayer
+
+    @abstractmethod
+    def gather(self, base: str) -> None:
+        """Make it sound again, whatever was done to it. No agent may be in it."""
+
+    @abstractmethod
+    def keep(self, paths: Sequence[str], message: str) -> None:
+        """Make an edit of the engine's own last."""
+
+    @abstractmethod
+    def origin(self, base: str) -> str:
+        """A commit that shows the lane's files as they were before the work in hand."""
+
+    @abstractmethod
+    def offer(self) -> str:
+        """A commit of all the work that could land."""
+
+    def head(self) -> str:
+        return self.git("rev-parse", "HEAD")
+
+    def no_work(self) -> set[str]:
+        """The paths that are never a part of the work."""
+        return {self.spec.paths.lock, *self.spec.paths.blocked}
+
+    def uncommitted(self) -> list[str]:
+        no_work = self.no_work()
+        return [path for path in self.git.dirty_paths() if path not in no_work]
+
+    def left_unstaged(self) -> set[str]:
+        return set()
+
+    def stage(self, env: Mapping[str, str] | None = None) -> None:
+        pathspecs = os.fsencode("\0".join([".", *(f":(exclude,literal){path}" for path in self.left_unstaged())]))
+        add = ("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul")
+        # A nested repository without a commit cannot be added, and must not keep the rest from being saved.
+        if self.git.attempt(*add, "--ignore-errors", stdin=pathspecs, env=env).status > 1:
+            self.git(*add, stdin=pathspecs, env=env)
+
+    def snapshot(self) -> str:
+        """A commit of everything here, made without touching the branch, the index or a file."""
+        head = self.head()
+        if not self.uncommitted():
+            return head
+        with tempfile.TemporaryDirectory() as folder:
+            index = {"GIT_INDEX_FILE": f"{folder}/index"}
+            if (self.git_dir / "index").exists():
+                shutil.copy2(self.git_dir / "index", index["GIT_INDEX_FILE"])
+            self.stage(index)
+            tree = self.git("write-tree", env=index)
+        message = f"Uncommitted work of lane {self.spec.name}"
+        return self.git("commit-tree", "-m", message, "-p", head, tree, env=self.repo.git.identity)
+
+    def pin(self, commit: str) -> str:
+        ref = f"refs/loop/saved/{self.spec.name}/{commit[:12]}"
+        self.repo.git("update-ref", ref, commit)
+        return ref
+
+    def save(self) -> str:
+        return self.pin(self.snapshot())
+
+    def changed_since(self, snapshot: str) -> list[str]:
+        """The paths in which more than bookkeeping has changed."""
+        then = self.replayer.tree(snapshot)
+        now = self.replayer.without_bookkeeping(self.replayer.tree(self.snapshot()), then)
+        return [] if now == then else self.git.changed_paths(then, now)
+
+    @contextmanager
+    def desk(self, message: str) -> Iterator[Desk]:
+        """For the engine's own edits to the lane's files."""
+        desk = Desk(self.path, self.spec.paths, self.repo.root)
+        try:
+            yield desk
+        finally:
+            self.keep(list(dict.fromkeys(desk.touched)), message)
