@@ -1,50 +1,43 @@
 """The structure of a Markdown file: sections, labelled values, list items and checkboxes."""
 
 import re
-from dataclasses import dataclass
-from functools import cache
-from typing import TYPE_CHECKING
+from functools import cached_property
 
+from lanes.markdown_blocks import BOX, Blocks, Heading
 from lanes.model import Item
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
+__all__ = ["Document", "Heading", "is_placeholder"]
 
-_BOX = re.compile(r"\[([ xX_-])\]\s+(.*)", re.DOTALL)
 _BULLET = r"(?:[-*+]\s+|\d+[.)]\s+)"
 _BOLD_LABEL = r"(\*\*|__)[^*_]{1,80}?(?:[:.]\1|\1:)"
+_PLACEHOLDER = re.compile(r"<[^<>\n]*>|[(\[]?(?:\.\.\.|…|TODO|TBD|fill (?:this )?in)[)\]]?|", re.IGNORECASE)
+_TICKS = ("x", "X", "✓", "✔")
 
 
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("commonmark").disable("inline")
-
-
-@dataclass(frozen=True)
-class Heading:
-    line: int
-    body_line: int
-    level: int
-    title: str
+def is_placeholder(text: str) -> bool:
+    """Whether this is what a template has in the place of real text."""
+    return bool(_PLACEHOLDER.fullmatch(text.strip(" *_`")))
 
 
 class Document:
-    def __init__(self, text: str) -> None:
+    """Lines are numbered from 0. Past the limits on size and nesting, it raises a FileError with the given name."""
+
+    def __init__(self, text: str, name: str = "Markdown") -> None:
+        self._blocks = Blocks(text, name)
+        self._code_lines = self._blocks.code_lines
         self.lines = text.split("\n")
-        self.headings: list[Heading] = []
-        self.bullets: list[str] = []
-        self._code_lines: set[int] = set()
-        tokens = _parser().parse(text)
-        for index, token in enumerate(tokens):
-            start, end = token.map or (0, 0)
-            if token.type == "fence" or (token.type == "html_block" and token.content.lstrip().startswith("<!--")):
-                self._code_lines.update(range(start, end))
-            elif token.type == "heading_open":
-                self.headings.append(Heading(start, end, int(token.tag[1]), tokens[index + 1].content))
-            elif token.type == "list_item_open" and tokens[index + 1].type == "paragraph_open":
-                self.bullets.append(tokens[index + 2].content)
+        self.headings = self._blocks.headings
+        self.closer = self._blocks.closer  # of a fence or comment that is still open at the end
+
+    @cached_property
+    def bullets(self) -> list[str]:
+        return ["\n".join(lines) for _, lines in self._blocks.bullets]
+
+    @cached_property
+    def rows(self) -> dict[int, Item]:
+        """The checklist, by line. Only a tick is done: `[-]` and the like are open, and `[_]` is a candidate."""
+        boxes = ((number, BOX.match(lines[0])) for number, lines in self._blocks.bullets)
+        return {number: Item(box.string[box.end() :], box[1] in _TICKS, box[1] == "_") for number, box in boxes if box}
 
     def prose(self) -> list[tuple[int, str]]:
         """The numbered lines that are outside code fences and comments."""
@@ -86,8 +79,7 @@ class Document:
         return "\n".join(self.lines[:end]).strip()
 
     def items(self) -> tuple[Item, ...]:
-        boxes = (_BOX.match(bullet) for bullet in self.bullets)
-        return tuple(Item(box[2].partition("\n")[0], done=box[1] in "xX") for box in boxes if box)
+        return tuple(self.rows.values())
 
 
 def _label(label: str) -> re.Pattern[str]:

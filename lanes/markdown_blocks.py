@@ -1,0 +1,141 @@
+"""Finds a Markdown file's headings, list items and code in one pass over its lines.
+
+It follows CommonMark, but takes a checkbox for a row wherever its writer plainly meant one. markdown-it, which the
+tests hold it against, needs 4 to 15 seconds for a checklist of 3 MB.
+"""
+
+import re
+from dataclasses import dataclass
+
+from lanes.errors import FileError
+
+MAX_DEPTH = 32  # of lists and quotes within each other
+MAX_LINES = 500_000
+
+_BOX = r"\[ ?{} ?\]\s++(?=\S)"
+_MARK = "[ \xa0xX✓✔_~/>!?-]?"
+BOX = re.compile(_BOX.format(f"({_MARK})"))
+
+_QUOTED = 0  # among the open containers; a list item is there as the width of its indent
+_QUOTE = re.compile(r" {0,3}> ?")
+_OPENING = re.compile(
+    r" {0,3}+(?:(?P<quote>> ?)"
+    r"|(?P<rule>(?:(?:- *+){3,}+|(?:\* *+){3,}+|(?:_ *+){3,}+)$)"
+    r"|(?P<item>[-*+]|\d{1,9}[.)])(?: {1,4}(?=[^ ])| |$)"
+    r"|(?P<heading>#{1,6})(?: |$)"
+    r"|(?P<fence>`{3,}+(?!.*`)|~{3,})"
+    r"|(?P<comment><!--))"
+)
+_LOOSE_ROW = re.compile(rf" *+(?P<item>[-*+•◦▪‣·\u2013\u2014]|\d{{1,9}}[.)]) *+(?={_BOX.format(_MARK)})")
+_UNDERLINE = re.compile(r" {0,3}(?:=++|-++)$")
+
+
+@dataclass(frozen=True)
+class Heading:
+    line: int
+    body_line: int
+    level: int
+    title: str
+
+
+class Blocks:
+    """Lines are numbered from 0."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self.headings: list[Heading] = []
+        self.bullets: list[tuple[int, list[str]]] = []  # where each item's first paragraph starts, and its lines
+        self.code_lines: set[int] = set()  # in fences and comments
+        self.closer = ""  # what would end the fence or comment that is open
+        self._name = name
+        self._open: list[int] = []
+        self._paragraph: list[str] = []
+        self._item_is_empty = False
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if text.count("\n") > MAX_LINES:
+            raise FileError(name, f"has more than {MAX_LINES:,} lines")
+        for number, line in enumerate(text.expandtabs(4).split("\n")):
+            self._take(number, line.rstrip(" "))
+        if self._open:
+            self.closer = ""  # it ends with its container
+
+    def _take(self, number: int, line: str) -> None:
+        depth, at = self._continued(line)
+        if self.closer:
+            if depth == len(self._open):
+                self._take_code(number, line[at:])
+                return
+            self.closer = ""
+        if self._paragraph and depth == len(self._open) and _UNDERLINE.match(line, at):
+            self._underline(number, 1 if line.endswith("=") else 2)
+            return
+        while found := self._opening(line, at, depth):
+            del self._open[depth:]
+            self._paragraph, self._item_is_empty = [], found.lastgroup == "item"
+            if found.lastgroup not in ("item", "quote"):
+                self._take_leaf(number, found)
+                return
+            self._open.append(max(found.end(), found.end("item") + 1) - at if self._item_is_empty else _QUOTED)
+            depth, at = depth + 1, found.end()
+            if depth > MAX_DEPTH:
+                raise FileError(self._name, f"lists and quotes are nested more than {MAX_DEPTH} deep", number + 1)
+        words = line[at:].lstrip(" ")
+        if words and self._paragraph:
+            self._paragraph.append(words)
+            return
+        del self._open[depth:]
+        self._paragraph = [words] if words and not line.startswith("    ", at) else []
+        if self._paragraph and self._item_is_empty and depth == len(self._open) > 0:
+            self.bullets.append((number, self._paragraph))
+        self._item_is_empty &= not words
+
+    def _continued(self, line: str) -> tuple[int, int]:
+        """How many of the open containers this line stays in, and where its own text begins."""
+        at = 0
+        for depth, width in enumerate(self._open):
+            if width != _QUOTED and (line.startswith(" " * width, at) if at < len(line) else not self._is_bare(depth)):
+                at += width
+            elif width == _QUOTED and (quote := _QUOTE.match(line, at)):
+                at = quote.end()
+            else:
+                self._item_is_empty = False
+                return depth, at
+        return len(self._open), at
+
+    def _is_bare(self, depth: int) -> bool:
+        """A blank line ends an item that has nothing in it."""
+        return self._item_is_empty and depth == len(self._open) - 1
+
+    def _opening(self, line: str, at: int, depth: int) -> re.Match[str] | None:
+        found = _OPENING.match(line, at)
+        if found and found.lastgroup == "item" and self._paragraph and depth == len(self._open):
+            # A wrapped sentence may bring "1984." to the start of a line.
+            is_list = found.end() < len(line) and found["item"].rstrip(".)") in ("-", "*", "+", "1")
+            found = found if is_list else None
+        if found is None and (self._paragraph or not line.startswith("    ", at)):
+            return _LOOSE_ROW.match(line, at)
+        return found
+
+    def _take_leaf(self, number: int, found: re.Match[str]) -> None:
+        rest = found.string[found.end() :]
+        if found["heading"]:
+            unclosed = rest.rstrip("#")
+            title = unclosed if unclosed[-1:] in ("", " ") else rest
+            self.headings.append(Heading(number, number + 1, len(found["heading"]), title.strip()))
+        elif not found["rule"]:
+            self.code_lines.add(number)
+            self.closer = found["fence"] or ("" if "-->" in rest else "-->")
+
+    def _take_code(self, number: int, line: str) -> None:
+        self.code_lines.add(number)
+        if self.closer in line:
+            is_fence = not line.startswith("    ") and not line.lstrip(" ").strip(self.closer[0])
+            if is_fence or self.closer == "-->":
+                self.closer = ""
+
+    def _underline(self, number: int, level: int) -> None:
+        title, self._paragraph = self._paragraph, []
+        if self.bullets and self.bullets[-1][1] is title:
+            if BOX.match(title[0]):
+                return
+            self.bullets.pop()
+        self.headings.append(Heading(number - len(title), number + 1, level, "\n".join(title)))
