@@ -156,9 +156,8 @@ class Scaffold:
             replaced = name in known and (self.force or (known[name].files.claim and (goal or self.next_round)))
             if not (replaced or self.force):
                 continue
-            lane, now = self.survey.lane(site, spec), time.time()
-            taken = lane.files.taken and lane.files.taken.until > now
-            if lane.supervised or lane.orphan or name in site.harnesses or lane.foreign_lock(now) or taken:
+            lane = self.survey.lane(site, spec)
+            if lane.supervised or lane.orphan or lane.rival(time.time()):
                 raise LoopError(f"lane {name} is running; stop it first, and see `loop-tui status`")
             if replaced and (lane.history.candidates or lane.history.shift):
                 raise LoopError(f"lane {name} still has work in flight or waiting for you; see `loop-tui status`")
@@ -189,7 +188,7 @@ class Scaffold:
     def _begin_task(self, name: str, lane: Lane | None, goal: str, checks: Sequence[str]) -> None:
         paths = lane.spec.paths if lane else self._paths(name)
         done, task = (lane.files.claim, lane.files.task) if lane else (None, None)
-        if lane and done and not (goal or self.force or self.next_round):
+        if lane and done and not (goal or self.next_round):
             steps = self._follow_ups(lane)
             more = f", or --next to take up its {counted(len(steps), 'follow-up')}" if steps else ""
             self.remarks.append(f"lane {name} is finished; give --goal to begin its next task{more}")
@@ -205,8 +204,13 @@ class Scaffold:
         if goes_on and lane and lane.count and self.layout.count_in(files.get(paths.task, "").encode()):
             files[paths.task] = self.layout.with_count(files[paths.task].encode(), lane.count).decode()
         for path, text in files.items():
-            if not self._write(path, text, replace=self.force and not self._outlasts(path, paths)):
-                self.remarks.append(f"kept {path}" + (": the lane has a task already" if goal and lane else ""))
+            # What else belongs to a task is an account of the work on it.
+            gives_orders = path == paths.task or matches(path, paths.blueprints)
+            if not self._write(path, text, replace=self.force and gives_orders):
+                is_unused = goal and gives_orders and not self.force
+                self.remarks.append(
+                    f"kept {path}" + ", so your goal is not in it; --force replaces it" * bool(is_unused)
+                )
         if lane and lane.history.counted and paths.task in self.written and not goes_on:
             count = self.layout.count_in(files[paths.task].encode()) or Count(0, lane.history.counted.count.limit)
             self.survey.record.add(name, Counted(count, count))
@@ -217,10 +221,6 @@ class Scaffold:
     def _task_names(self, paths: LanePaths) -> list[str]:
         return list(self.layout.task_files(self.root, paths, "", ()))
 
-    def _outlasts(self, path: str, paths: LanePaths) -> bool:
-        """A log or a memory, which is never begun anew."""
-        return path == paths.logs or path in self.layout.common_files() or matches(path, self.layout.common)
-
     def _archive(self, paths: LanePaths, claim: Notice | None) -> None:
         """A task with a file for its claim is numbered where it lies. Any other goes into a folder of its own."""
         if paths.done:
@@ -229,8 +229,7 @@ class Scaffold:
                 moves[claim.path] = _next_version(self.root, f"{Path(paths.task).parent}/done", ".md")
         else:
             folder = _next_version(self.root, f"{ARCHIVE}/{self.layout.name}")
-            names = (path for path in self._task_names(paths) if not self._outlasts(path, paths))
-            moves = {path: f"{folder}/{Path(path).name}" for path in names}
+            moves = {path: f"{folder}/{Path(path).name}" for path in self._task_names(paths)}
         for path, archive in moves.items():
             if (self.root / path).exists():
                 (self.root / archive).parent.mkdir(parents=True, exist_ok=True)

@@ -144,7 +144,7 @@ class Compounding(Layout):
         return {paths.task: texts.task(goal, checks, root)}
 
     def follow_ups(self, claim: Notice) -> tuple[str, ...]:
-        return rounds.follow_ups(claim.text)
+        return rounds.follow_ups(claim.text, claim.path)
 
     def next_round(
         self, root: Path, paths: LanePaths, goal: str, checks: Collection[str], steps: Sequence[str]

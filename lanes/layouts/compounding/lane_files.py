@@ -37,7 +37,7 @@ def read_lane(root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
     taken = holds.claim_on(root, cache, beside(paths, holds.CLAIM), now)
     if task:
         number = 1 if task is CONTROL_TASK else rounds.number_of(root, paths)
-        steps = claim and optional(root, cache, claim.path, _parse_follow_ups)
+        steps = claim and optional(root, cache, claim.path, rounds.follow_ups)
         waits = not_before and not_before.until > now and f"{minute(not_before.until)} {not_before.text}".strip()
         details = {
             "Round": number > 1 and str(number),
@@ -87,20 +87,16 @@ def faults_in(root: Path, paths: LanePaths, cache: FileCache) -> Iterator[str]:
     for name in (claim, steer, outbox, beside(paths, RUNS)):
         try:
             text = read_text(root, name) or ""
+            titles = {entry.title for entry in parse_steering(text, name)} if name == steer else set()
         except FileError as error:
             yield f"{error}; it is passed over"
             continue
         if name == claim and text.strip() and holds.parse_claim(text, name) is None:
             yield f"{name}:1: expected `<name> · expires <time>`; it is no claim"
         if name == steer:
-            titles = {entry.title for entry in parse_steering(text, name)}
             for number, line in enumerate(text.split("\n"), 1):
                 if line.startswith("## ") and line[3:4].isdigit() and one_line(line.strip("# ")) not in titles:
                     yield f"{name}:{number}: expected `## <time> · <author> · next-run`, or `standing`"
-
-
-def _parse_follow_ups(text: str, name: str) -> tuple[str, ...]:
-    return rounds.follow_ups(text)
 
 
 def _rows(texts: Iterable[str]) -> str:

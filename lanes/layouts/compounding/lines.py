@@ -37,11 +37,16 @@ def minute(at: float) -> str:
     return f"{stamp(at)[:16].replace('T', ' ')} UTC"
 
 
-def list_in(text: str) -> tuple[str, ...]:
+def document_of(text: str, name: str) -> Document:
+    """Text that was pasted from a page may have no-break spaces after its marks."""
+    return Document(text.replace("\xa0", " "), name)
+
+
+def list_in(text: str, name: str) -> tuple[str, ...]:
     """The items of the outermost list, each as one line with what is indented below it."""
     items: list[list[str]] = []
     margin, is_open = None, False
-    for _, line in Document(text).prose():
+    for _, line in document_of(text, name).prose():
         found = _ITEM.match(line.expandtabs(4))
         if found and (margin is None or len(found[1]) <= margin + 1):
             margin, is_open = len(found[1]) if margin is None else margin, True

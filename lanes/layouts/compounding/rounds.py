@@ -6,8 +6,7 @@ from pathlib import Path
 
 from lanes.files import names_in
 from lanes.layouts.compounding import task_file, texts
-from lanes.layouts.compounding.lines import list_in
-from lanes.markdown import Document
+from lanes.layouts.compounding.lines import document_of, list_in
 from lanes.model import LanePaths
 
 _TITLE = re.compile(r"(?<![a-z0-9])next(?![a-z0-9]|\.js)|ten best", re.IGNORECASE)
@@ -15,9 +14,9 @@ _BOLD_LINE = re.compile(r"(\*\*|__)[^*_]+\1:?\s*")
 _BOX = re.compile(r"\[([ xX])\] ")
 
 
-def follow_ups(text: str) -> tuple[str, ...]:
+def follow_ups(text: str, name: str) -> tuple[str, ...]:
     """The list under the first heading about what is next, without what has been ticked."""
-    document = Document(text)
+    document = document_of(text, name)
     # A bold line stands for a heading below all others.
     titles = [(line, line + 1, 7, words) for line, words in document.prose() if _BOLD_LINE.fullmatch(words)]
     titles = sorted([*titles, *((each.line, each.body_line, each.level, each.title) for each in document.headings)])
@@ -25,7 +24,7 @@ def follow_ups(text: str) -> tuple[str, ...]:
         if _TITLE.search(title):
             # The document's title has every section below it.
             end = next((line for line, _, other, _ in titles[index + 1 :] if other <= level or level == 1), None)
-            if items := list_in("\n".join(document.lines[body:end])):
+            if items := list_in("\n".join(document.lines[body:end]), name):
                 boxes = ((item, _BOX.match(item)) for item in items)
                 return tuple(item[box.end() :] if box else item for item, box in boxes if not box or box[1] == " ")
     return ()

@@ -25,17 +25,12 @@ _STAMPED = re.compile(r"[\s=#-]*\[?(?P<time>[^\]=]{10,40}?)(?:\]|[\s=#-]*$)|(?P<
 _STOOD_DOWN = re.compile(r"(?:\S+ exists: )?nothing to do\.?", re.IGNORECASE)
 
 
-class _Tests(Struct):
-    passed: int = 0
-    failed: int = 0
-
-
 class _Row(Struct):
     at: str
     lane: str
     pushed: bool
     units: tuple[str | int | float, ...] | None = None
-    tests: _Tests | None = None
+    tests: object = None
     note: str | None = None
 
 
@@ -47,7 +42,8 @@ def parse_runs(text: str, name: str) -> tuple[PastRun, ...]:
         except FileError:
             continue
         if (at := parse_moment(row.at)) is not None:
-            tests = f"{row.tests.passed} passed, {row.tests.failed} failed" if row.tests else ""
+            counts = row.tests if isinstance(row.tests, dict) else {}
+            tests = ", ".join(f"{counts[key]} {key}" for key in ("passed", "failed") if type(counts.get(key)) is int)
             parts = (", ".join(map(str, row.units or ())) or "idle", tests, row.note)
             number = re.match(r"run (\d{1,9})\b", row.note or "", re.IGNORECASE)
             summary = one_line(" · ".join(filter(None, parts)))

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from lanes.files import line_end
-from lanes.layouts.compounding.lines import bare, fields
-from lanes.markdown import Document
+from lanes.layouts.compounding.lines import bare, document_of, fields
 from lanes.text import one_line, plain
 
-_KIND = re.compile(r"(next[ _-]?run)|standing", re.IGNORECASE)
+_KIND = re.compile(r"(?:(next[ _-]?run)|standing)\b", re.IGNORECASE)
 _ACKNOWLEDGED = re.compile(r"[\s>*_+`-]*(?:→|->|=>)[\s*_]*(?:not )?done\b", re.IGNORECASE)
 
 
@@ -31,10 +30,10 @@ class Steer(Struct, frozen=True):
 
 
 def parse_steering(text: str, name: str) -> tuple[Steer, ...]:
-    document = Document(text)
+    document = document_of(text, name)
     lines, prose = document.lines, dict(document.prose())
     kinds = ((heading, fields(heading.title, 20)) for heading in document.headings)
-    starts = [(heading, kind) for heading, parts in kinds if parts[1:] and (kind := _KIND.fullmatch(bare(parts[-1])))]
+    starts = [(heading, kind) for heading, parts in kinds if parts[1:] and (kind := _KIND.match(bare(parts[-1])))]
     entries = []
     for index, (heading, kind) in enumerate(starts, 1):
         body = range(heading.body_line, starts[index][0].line if index < len(starts) else len(lines))

@@ -40,7 +40,7 @@ def parse_task(text: str, name: str) -> Task:
         label = _mangled_count(text)
         line = text.count("\n", 0, label.start()) + 1 if label else None
         raise FileError(name, "expected the run budget, as in `Run: 0 / 30`", line)
-    document = Document(text)
+    document = Document(text, name)
     heading = document.headings[0].title if document.headings else ""
     goal = document.labelled("Goal", until=_CONTRACT_LABELS)
     if goal is None and document.heading(r"Goals?\b"):
@@ -49,7 +49,7 @@ def parse_task(text: str, name: str) -> Task:
     clauses = _clauses(done_when)
     next_step = first_line(document.labelled("Next step") or "")
     handoff = document.section("Handoff")
-    units = list_in(document.section(r"Units\b"))
+    units = list_in(document.section(r"Units\b"), name)
     return Task(
         title=re.sub(r"^(?:TASK|Lane): *", "", heading, flags=re.IGNORECASE),
         count=count,

@@ -172,7 +172,7 @@ def test_steering_that_may_not_have_been_followed_is_not_acknowledged(lane, fiel
 def test_forms_of_an_acknowledgement(lane, mark):
     lane.write({".ai/lanes/api/steer.md": f"### 1 Mar 2026 - ana - **Next run**\nDrop it.\n{mark}\n"})
     assert lane.guidance.mail == ""
-    lane.write({".ai/lanes/api/steer.md": f"### 1 Mar 2026 - ana - **Next run**\nDrop it.\n```\n{mark}\n```"})
+    lane.write({".ai/lanes/api/steer.md": f"###\xa01 Mar 2026 - ana - Next run (urgent)\nDrop it.\n```\n{mark}\n```"})
     assert "Drop it." in lane.guidance.mail
 
 
@@ -275,7 +275,7 @@ def test_the_cron_log_is_split_where_it_gives_a_time(lane):
     "text",
     [
         "# Done\n- Built\n## 10 best next steps\n1. Paint\n   it\n2. Sand\n## Next again\n- No",
-        "# Next.js shop\n- Built\n## Ten best\n* [ ] Paint it\n* [x] Glue\n```\n- No\n```\n* Sand\n\nThanks.",
+        "# Next.js shop\n- Built\n##\xa0Ten best\n*\xa0[ ] Paint it\n* [x] Glue\n```\n- No\n```\n* Sand\n\nThanks.",
         "# What is next\n## Built\n- No\n\n**Next steps:**\n\n+ Paint it\n+ Sand\n\n**Unsure**\n- No",
     ],
 )
@@ -373,7 +373,7 @@ def test_no_reader_crashes(text):
     with suppress(FileError):
         holds.parse_schedule(text, "schedule")
     assert holds.dated_pause(Notice("PAUSED", text))[0].text == text
-    assert not any("\n" in step for step in rounds.follow_ups(text))
+    assert not any("\n" in step for step in rounds.follow_ups(text, "DONE.md"))
 
 
 @settings(derandomize=True, deadline=None, database=None)
