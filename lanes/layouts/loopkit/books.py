@@ -1,0 +1,131 @@
+"""Keeps the plan's status, its Verify log and the memory true, whatever the agents wrote."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from lanes.errors import FileError
+from lanes.facts import CheckResult
+from lanes.files import decode
+from lanes.layouts.desk import Desk, Turn
+from lanes.layouts.loopkit.texts import MEMORY, NEW_MEMORY, PLAN, ungreppable
+from lanes.layouts.plans import lines
+from lanes.layouts.plans.journal import Entry, account_of, dated
+from lanes.layouts.plans.plan import parse_plan
+from lanes.layouts.plans.status import State, status_lines, with_exact_status, with_status_of
+from lanes.layouts.plans.verify_log import latest_verdict, passed, read_log, with_entry
+from lanes.markdown import Document
+from lanes.model import Halt
+
+SILENT = "NOTE - the verify run logged no verdict"
+
+
+def after_implementing(desk: Desk, turn: Turn) -> None:
+    if not _keep_memory(desk, turn):
+        add_note(desk, f"{dated(turn.now)}, run {turn.number}", account_of(turn))
+    if earlier := _keep_plan(desk, turn):
+        desk.edit(PLAN, lambda text: with_status_of(text, PLAN, earlier))
+
+
+def after_verifying(desk: Desk, turn: Turn) -> None:
+    """Whatever the verify run meant is spelled as the runner greps for it."""
+    _keep_memory(desk, turn)
+    if not _keep_plan(desk, turn):
+        return
+    state: State = "in_progress"
+    with suppress(FileError):  # status lines that disagree settle nothing
+        plan = parse_plan(desk.read(PLAN) or "", PLAN)
+        verdict = _new_verdict(desk, turn)
+        if plan.failure and verdict is None:  # an older failure must not be taken for this run's
+            _log(desk, [f"- {dated(turn.now)}, run {turn.number}: {SILENT}"])
+        if plan.state == "blocked":
+            state = "blocked"
+        elif plan.state == "done" and not plan.open_steps and (verdict is None or passed(verdict)):
+            state = "done"
+    set_status(desk, state)
+
+
+def log_verdict(desk: Desk, turn: Turn) -> None:
+    """Nothing is added when the verify run has said the same as the checks."""
+    if desk.read(PLAN) is None:
+        return
+    theirs = _new_verdict(desk, turn)
+    word, why = _verdict(turn)
+    if theirs is None or word != ("PASS" if passed(theirs) else "FAIL"):
+        if theirs and not passed(theirs) and word != "FAIL":
+            word = "NOTE"  # the failure that the verify run found stays the latest verdict
+        _log(desk, [f"- {dated(turn.now)}, run {turn.number}: {word} - {ungreppable(why)}"])
+
+
+def _new_verdict(desk: Desk, turn: Turn) -> Entry | None:
+    known = read_log(Document(decode(turn.earlier.get(PLAN, b"")), PLAN)).entries
+    return latest_verdict(read_log(Document(desk.read(PLAN) or "", PLAN)).entries[len(known) :])
+
+
+def _verdict(turn: Turn) -> tuple[str, str]:
+    def named(checks: Sequence[CheckResult]) -> str:
+        return ", ".join("`{}`".format(check.line.replace("`", "'")) for check in checks)
+
+    red = [check for check in turn.checks if check.state in ("failed", "fails_on_base")]
+    green = [check for check in turn.checks if check.state in ("passed", "flaky")]
+    if red:
+        return "FAIL", f"checks failed: {named(red)}. {red[0].summary}"
+    if turn.verdict in ("failed_checks", "conflict", "rejected"):
+        return "FAIL", turn.reason + (f" (checks passed: {named(green)})" if green else "")
+    if green:
+        return "PASS", f"checks passed: {named(green)}"
+    return "NOTE", f"no checks ran: {turn.reason or turn.verdict}"
+
+
+def block(desk: Desk, halt: Halt, at: float) -> None:
+    parts = {"Best guess": halt.guess, "Tried": halt.tried}
+    details = [f"  - {label}: {ungreppable(words, 2000)}" for label, words in parts.items() if words]
+    _log(desk, [f"- {dated(at)}: BLOCKED - {ungreppable(halt.question)}", *details])
+    set_status(desk, "blocked")
+
+
+def set_status(desk: Desk, state: State) -> None:
+    desk.edit(PLAN, lambda text: with_exact_status(text, PLAN, state))
+
+
+def withdraw_done(desk: Desk) -> None:
+    """For a run that is about to start: a `done` that is still there has open steps."""
+    if any(status.state == "done" for status in status_lines(Document(desk.read(PLAN) or "", PLAN))):
+        set_status(desk, "in_progress")
+
+
+def add_note(desk: Desk, title: str, note: Sequence[str]) -> None:
+    desk.edit(MEMORY, lambda text: lines.appended(text or NEW_MEMORY, [f"## {title}", "", *note]))
+
+
+def _log(desk: Desk, entry: Sequence[str]) -> None:
+    desk.edit(PLAN, lambda text: with_entry(text, PLAN, entry))
+
+
+def _keep_plan(desk: Desk, turn: Turn) -> str:
+    """Returns the plan as the agent found it, and puts it back if it is gone."""
+    earlier = turn.earlier.get(PLAN, b"")
+    if not (desk.read(PLAN) or "").strip():
+        desk.put(PLAN, earlier)
+    return decode(earlier)
+
+
+def _keep_memory(desk: Desk, turn: Turn) -> bool:
+    """Returns whether the agent added to it. If it rewrote the past, its new lines go below the old ones."""
+    earlier = turn.earlier.get(MEMORY, b"")
+    old, new = decode(earlier).rstrip(), desk.read(MEMORY) or ""
+    if new.startswith(old) and not new[len(old) :].partition("\n")[0].strip():
+        return bool(new[len(old) :].strip())
+    if not old:
+        return True
+    unseen = Counter(old.split("\n"))
+    added: list[str] = []
+    for line in new.rstrip().split("\n"):
+        if line.strip() and unseen[line]:
+            unseen[line] -= 1
+        elif line.strip() or (added and added[-1]):
+            added.append(line if line.strip() else "")
+    desk.put(MEMORY, earlier)
+    if added:
+        desk.edit(MEMORY, lambda text: lines.appended(text, "\n".join(added).rstrip().split("\n")))
+    return bool(added)

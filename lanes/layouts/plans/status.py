@@ -1,0 +1,147 @@
+"""Reads and sets the status of a whole plan. A phase's or a step's own status is not that."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from lanes.errors import FileError
+from lanes.layouts.plans import lines
+from lanes.markdown import Document, Heading, is_placeholder
+from lanes.text import one_line
+
+State = Literal["not_started", "in_progress", "blocked", "done"]
+
+BARE = re.compile(r"^STATUS:[ \t]*(?:not_started|in_progress|blocked|done)\b(?![ \t]*[|/])", re.MULTILINE)
+
+_WORD = r"(?:(?:overall|current|plan|project) )?status"
+_LABEL = re.compile(
+    rf" {{0,3}}(?:> *)?(?:#+ +|[-*+] +)?(?:[^\x00-\x7f\w]{{1,3}} *)?[*_`]{{0,3}}{_WORD}[*_`]{{0,3}} ?[:\uff1a]"
+    r"(?:[*_`]{1,3}(?=\s))?\s*",
+    re.IGNORECASE,
+)
+_HEADING = re.compile(rf"\W*{_WORD}\W*", re.IGNORECASE)
+_PART = re.compile(r"\W*(?:\d|(?:phase|step|stage|milestone|part|sprint|story|task)\W+(?:\w?\W?\d|[a-z]\b))", re.I)
+# "Complete rewrite pending" and "Done with part A" are not done.
+_WORDS: dict[State, str] = {
+    "not_started": r"not[ _-]?(?:yet )?started",
+    "in_progress": r"in[ _-]?progress",
+    "blocked": "blocked",
+    "done": r"(?:all )?(?:done|completed?|finished)(?=\W*$|\W* (?:on |at )?\d{4}|[*_`]*(?:\s*[^\w\s*`?-]|\s+-))(?!\?)",
+}
+_ANY_WORD = r"not[ _-]?started|in[ _-]?progress|blocked|done|completed?|finished|pending|open|todo"
+_LONGEST = 500  # of a value
+
+
+@dataclass(frozen=True)
+class Status:
+    line: int
+    start: int  # of the value, within its line
+    raw: str
+    state: State | None  # None for free text
+
+    @property
+    def shown(self) -> str:
+        return self.state.replace("_", " ") if self.state else one_line(self.raw)
+
+
+def read_status(document: Document, name: str) -> Status | None:
+    first, *others = status_lines(document) or [None]
+    for other in others:
+        if first and other and other.state != first.state:
+            here, there = one_line(other.raw, 40), one_line(first.raw, 40)
+            cause = f"the status is `{here}` here and `{there}` on line {first.line + 1}; keep one of them"
+            raise FileError(name, cause, other.line + 1)
+    return first
+
+
+def status_lines(document: Document) -> list[Status]:
+    found = []
+    for number, start in _places(document):
+        raw = document.lines[number][start : start + _LONGEST].partition("<!--")[0].partition(" # ")[0].rstrip()
+        if not (is_placeholder(raw) or _lists_options(raw)):
+            found.append(Status(number, start, raw, _state_of(raw)))
+    return found
+
+
+def _places(document: Document) -> Iterator[tuple[int, int]]:
+    headings = {heading.line: heading for heading in document.headings if heading.body_line == heading.line + 1}
+    under: Heading | None = None  # None above the first section
+    awaits_value = False
+    for number, line in document.prose():
+        heading, label = headings.get(number), _LABEL.match(line)
+        if heading and not label:
+            is_title = heading.line == next(iter(headings)) and not _PART.match(heading.title)
+            awaits_value = bool(_HEADING.fullmatch(heading.title)) and (heading.level <= 2 or under is None)
+            under = None if awaits_value or (is_title and heading.level == 1) else heading
+        elif label:
+            if under is None or (heading.level <= 2 if heading else _stands_alone(line, under)):
+                yield number, label.end()
+            awaits_value = False
+        elif awaits_value and line.strip():
+            awaits_value = False
+            if not line.lstrip().startswith(("- ", "* ", "+ ", "|")) and _state_of(line[:_LONGEST]):
+                yield number, 0
+
+
+def _stands_alone(line: str, under: Heading) -> bool:
+    """A runner greps for `STATUS:`, wherever in the file it is."""
+    return line.startswith("STATUS:") and not _PART.match(under.title) and bool(under.level <= 2 or BARE.match(line))
+
+
+def _lists_options(raw: str) -> bool:
+    options = re.split(r"[|/]", raw)
+    in_brackets = raw[0] in "[<({" and raw[-1] in "]>)}"
+    return len(options) > 1 and (in_brackets or all(re.fullmatch(_ANY_WORD, o.strip(" *`\\"), re.I) for o in options))
+
+
+def _state_of(raw: str) -> State | None:
+    """Only the leading words count."""
+    if re.search(rf"\b(?:{_ANY_WORD})\b", raw.partition("|")[2], re.IGNORECASE):
+        return None  # one for each phase
+    words = re.sub(r"^(?:[^\w~]|_)+", "", raw).rstrip("_")
+    return next((state for state, said in _WORDS.items() if re.match(rf"{said}(?![^\W_])", words, re.I)), None)
+
+
+def exactly(state: State) -> str:
+    return f"STATUS: {state}"
+
+
+def with_exact_status(text: str, name: str, state: State) -> str:
+    """Each status line becomes the bare one that a runner greps for."""
+    rows, found = lines.split(text), status_lines(lines.document_of(text, name))
+    for status in found:
+        row = rows[status.line]
+        bare = BARE.match(row) if status.state else None
+        comment = row[status.start + len(status.raw) :] if bare else lines.replaced(row, "")
+        rows[status.line] = exactly(state) + comment
+    return "".join(rows) if found else _with_line(text, exactly(state))
+
+
+def with_value(text: str, name: str, value: str) -> str:
+    """The label keeps its style."""
+    rows = lines.split(text)
+    for status in status_lines(lines.document_of(text, name)):
+        row = rows[status.line]
+        is_closed_late = row.count("*", 0, status.start) >= 2 and row[: status.start].rstrip().count("**") == 1
+        rows[status.line] = row[: status.start] + value + "**" * is_closed_late + row[status.start + len(status.raw) :]
+    return "".join(rows)
+
+
+def with_status_of(text: str, name: str, earlier: str) -> str:
+    """With the status lines that an earlier version of the plan had, and no others."""
+    before = lines.document_of(earlier, name)
+    wanted = [before.lines[status.line] for status in status_lines(before)]
+    rows, found = lines.split(text), status_lines(lines.document_of(text, name))
+    for index, status in enumerate(found):
+        rows[status.line] = lines.replaced(rows[status.line], wanted[index]) if index < len(wanted) else ""
+    if wanted and not found:
+        return _with_line(text, wanted[0] if _LABEL.match(wanted[0]) else f"STATUS: {wanted[0]}")
+    return "".join(rows)
+
+
+def _with_line(text: str, line: str) -> str:
+    title = re.match(r"# [^\r\n]*", text)
+    if title and not _PART.match(title[0]):
+        return lines.inserted(text, 1, ["", line])
+    return lines.inserted(text, 0, [line, ""])

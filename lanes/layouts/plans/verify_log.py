@@ -1,0 +1,72 @@
+"""The section of a plan in which each verification leaves its verdict."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lanes.layouts.plans import lines
+from lanes.layouts.plans.journal import Entry, entries
+from lanes.layouts.plans.status import BARE
+from lanes.markdown import Document
+
+TITLE = "Verify log"
+
+_TITLE = re.compile(r"[\W_]*(?:\d+\.? )?verif(?:y|ication)[ _-]logs?\b", re.IGNORECASE)
+_LABEL = re.compile(r"[*_]{0,2}verif(?:y|ication)[ _-]log(?:[*_]{0,2}:[*_]{0,2}|[*_]{2})\s*", re.IGNORECASE)
+_PASS = r"(?:\b(?:pass(?:ed|es|ing)?|green|ok)\b|[✅✓✔])"
+_FAIL = r"(?:\b(?:fail(?:ed|s|ing|ures?)?|red|blocker)\b|[❌✗✘])"
+_NO_VERDICT = re.compile(r"`[^`\n]*`|\b(?:0|no|zero|nothing|none) (?:\w+ )?fail\w*|\bfail\w*[:=] ?0\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Log:
+    title: str = ""  # empty when the plan has none
+    text: str = ""
+    entries: tuple[Entry, ...] = ()
+    end: int = 0  # the line at which the next entry goes
+
+
+def read_log(document: Document) -> Log:
+    # A rule under an entry makes it a heading by the book, but not for its writer.
+    headings = [each for each in document.headings if document.lines[each.line].lstrip().startswith("#")]
+    if found := next((each for each in reversed(document.headings) if _TITLE.match(each.title)), None):
+        title, start, level = found.title, found.body_line, found.level
+    elif label := next((number + 1 for number, line in document.prose() if _LABEL.fullmatch(line)), None):
+        title, start, level = document.lines[label - 1].strip("*_: "), label, 2
+    else:
+        return Log()
+    later = (each for each in headings if each.line >= start and each.level <= level)
+    end = next((each.line for each in later if Entry(0, each.title).at is None), len(document.lines))
+    while end > start and (not (last := document.lines[end - 1]).strip(" -") or BARE.match(last)):
+        end -= 1
+    return Log(title, "\n".join(document.lines[start:end]).strip(), tuple(entries(document, start, end)), end)
+
+
+def passed(entry: Entry) -> bool | None:
+    """None for an entry that gives no verdict."""
+    words = _NO_VERDICT.sub("", entry.words[:4000])
+    if re.match("BLOCKED|NOTE", words):
+        return None
+    said = re.search(rf"(?:^|verdict|result|overall)\W{{0,6}}?(?:({_PASS})|{_FAIL})", words, re.IGNORECASE)
+    if re.search(r"\bFAIL(?:ED)?\b", words) or (said and not said[1]):
+        return False
+    if said or re.search(rf"\b(?:then|now) {_PASS}", words, re.IGNORECASE):
+        return True
+    return False if re.search(_FAIL, words, re.IGNORECASE) else bool(re.search(_PASS, words, re.IGNORECASE)) or None
+
+
+def latest_verdict(found: Sequence[Entry]) -> Entry | None:
+    return next((entry for entry in reversed(found) if passed(entry) is not None), None)
+
+
+def with_entry(text: str, name: str, entry: Sequence[str]) -> str:
+    document = lines.document_of(text, name)
+    log = read_log(document)
+    # Inside a fence that was never closed, nobody would read it.
+    closer = [document.closer] if document.closer else []
+    if not log.title:
+        return lines.appended(lines.inserted(text, len(document.lines), closer), [f"## {TITLE}", "", *entry])
+    if any(line.strip() for line in document.lines[log.end :]):
+        closer = []
+    is_in_list = log.entries and log.entries[-1].text.startswith("- ") and not closer
+    return lines.inserted(text, log.end, entry if is_in_list else [*closer, "", *entry])

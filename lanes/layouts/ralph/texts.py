@@ -1,0 +1,73 @@
+"""What a Ralph lane's agent is told, and the files of a new loop."""
+
+from collections.abc import Collection
+
+from lanes.layouts.ralph.places import QUESTION
+from lanes.layouts.ralph.prd import Story
+from lanes.text import one_line
+
+NEW_PROGRESS = "# Ralph Progress Log\n\n---\n"
+
+_ALWAYS = f"""\
+Stay on the branch that is checked out, whatever the repository's files say of branches, and start no loop script. No
+closing phrase ends the loop: the marks in the file do, and the checks test them. If only the operator can settle
+something, write {QUESTION} with the headings "Question", "Best guess" and "What was tried", and end the run."""
+
+
+def stuck(notes: str) -> str:
+    return f"""\
+What has been tried is not working. Read what earlier runs left in {notes}, reproduce the failure with the smallest
+command that you can, and find its cause before you edit any more code. Write down what you rule out. Weakening a check
+mends nothing."""
+
+
+def for_stories(task: str, progress: str, story: Story | None) -> str:
+    method = f"""\
+{task} lists the user stories. Finish one in this run: the first by priority whose `passes` is false.
+
+1. Read {progress}, beginning with its Codebase Patterns if it has any. It is all that earlier runs left you.
+2. Build the story, until each of its acceptance criteria holds and the checks pass.
+3. Set its `passes` to true. Change nothing else in {task} but the story's `notes`.
+4. Add to the end of {progress}: a line `## YYYY-MM-DD HH:MM:SS UTC - STORY-ID` with the time from `date -u`, bullets on
+   what you did and learned, and a line `---`. Do so for a story that you could not finish, too. Then commit.
+
+{_ALWAYS}"""
+    if story is None:
+        return method
+    parts = [story.description, *story.criteria, story.notes and f"Notes: {story.notes}"]
+    return "\n".join(
+        [method, "", f"This run's story is {story.label}", *(f"- {one_line(p, 4000)}" for p in parts if p)]
+    )
+
+
+def for_plan(task: str) -> str:
+    return f"""\
+{task} is the plan, and all that one run leaves to the next. Finish one item in this run: the most important open one.
+
+1. Read the plan, and search the code before you take something to be missing.
+2. Build the item, and run the checks.
+3. When they pass, tick the item, add any work that you have found as new items, and commit.
+
+The loop ends when every item is ticked, or when the plan's own status line says done.
+
+{_ALWAYS}"""
+
+
+def new_prd(project: str, goal: str, checks: Collection[str]) -> str:
+    import json
+
+    story = {
+        "id": "US-001",
+        "title": one_line(goal) or "...",
+        "description": goal,
+        "acceptanceCriteria": [f"`{check}` passes" for check in checks],
+        "priority": 1,
+        "passes": False,
+        "notes": "",
+    }
+    prd = {"project": project, "description": goal, "userStories": [story]}
+    return json.dumps(prd, indent=2, ensure_ascii=False) + "\n"
+
+
+def new_plan(goal: str) -> str:
+    return f"# Plan\n\n- [ ] {one_line(goal, 20_000) or '...'}\n"

@@ -1,0 +1,150 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from lanes.errors import UsageError
+from lanes.facts import CheckResult
+from lanes.files import FileCache, write_bytes
+from lanes.layouts import LAYOUTS
+from lanes.layouts.base import Place
+from lanes.layouts.desk import Desk, Turn
+from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
+from lanes.model import Halt
+from lanes.settings import Policy
+
+LAYOUT = LAYOUTS["loopkit"]
+TEXT = "# Plan\n\nSTATUS: in_progress\n\n- [x] Sand\n- [ ] ...\n- [ ] Paint\n\n## Verify log\n"
+NOTES = "## 2026-01-05\nSanded.\n\n## 2026-01-06\nDusted.\n"
+SAVED = {
+    "plain": str.encode,
+    "crlf-bom": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+}
+
+
+class Kit:
+    def __init__(self, root, save=str.encode):
+        self.root, self.save, self.place = root, save, Place(root, FileCache(), {})
+        self.desk = Desk(root, LAYOUT.paths(self.place, ""))
+
+    def write(self, files):
+        for name, text in files.items():
+            write_bytes(self.root / name, self.save(text))
+        return self
+
+    def holds(self, name, text):
+        return (self.root / name).read_bytes() == self.save(text)
+
+    def read(self):
+        return LAYOUT.read(self.root, self.desk.paths, FileCache())
+
+    def lanes(self):
+        return LAYOUT.roster(self.place, (), ()).lanes
+
+    def run(self, files, **facts):
+        earlier = {name: (self.root / name).read_bytes() for name in (PLAN, MEMORY)}
+        known = {"run": "r", "lane": "main", "number": 2, "started": 0, "now": 86400, "log": self.root}
+        turn = Turn(policy=Policy(), task=self.read().task, earlier=earlier, outcome="success", **known, **facts)
+        self.write(files)
+        LAYOUT.at_end(self.desk, turn)
+        return replace(turn, verifying=False)
+
+
+@pytest.fixture(params=SAVED)
+def kit(request, tmp_path):
+    return Kit(tmp_path, SAVED[request.param]).write({PROMPT: "Paint it\n", PLAN: TEXT, MEMORY: NOTES})
+
+
+@pytest.mark.parametrize(
+    ("files", "layouts"),
+    [
+        ({PROMPT: "You are a poet."}, []),
+        ({PLAN: "# Plan\n**Status:** In Progress\n- [ ] a"}, []),
+        ({PLAN: "# Plan\n- [ ] a", PROMPT: "You are a poet."}, []),
+        ({PLAN: TEXT}, ["loopkit"]),
+        ({PLAN: "**Status:** In Progress", PROMPT: "Paint"}, ["loopkit"]),
+        ({PLAN: TEXT, PROMPT: "Paint", "fix_plan.md": "- [ ] a"}, ["loopkit", "ralph"]),
+    ],
+)
+def test_whose_files_they_are(tmp_path, files, layouts):
+    place = Kit(tmp_path).write(files).place
+    assert [name for name, layout in LAYOUTS.items() if layout.roster(place, (), ()).lanes] == layouts
+
+
+def test_the_prompt_arms_it(kit):
+    task = kit.read().task
+    assert (task.goal, task.next_step, task.status, task.exhausted) == ("Paint it", "Paint", "in progress", "")
+    assert "> Dusted." in LAYOUT.guidance(kit.place, kit.lanes()[0], Policy()).method
+    assert [run.summary for run in LAYOUT.past_runs(kit.place, kit.lanes()[0])] == ["Sanded.", "Dusted."]
+    (kit.root / PROMPT).unlink()
+    assert "disarmed" in kit.read().task.exhausted
+
+
+@pytest.mark.parametrize("status", ["STATUS: done", "**Status:** blocked", "STATUS: in_progress\nSTATUS: done"])
+def test_the_implementing_run_sets_no_status_and_rewrites_no_note(kit, status):
+    ticked = TEXT.replace("[ ] Paint", "[x] Paint")
+    kit.run({PLAN: ticked.replace("STATUS: in_progress", status), MEMORY: "## 2026-01-06\nDusted.\n\nPainted.\n"})
+    assert kit.holds(PLAN, ticked)
+    assert kit.holds(MEMORY, NOTES + "\nPainted.\n")
+
+
+def test_emptied_files_come_back_and_a_silent_run_gets_a_note(kit):
+    kit.run({PLAN: "", MEMORY: ""}, words="ok\n## forged")
+    assert kit.holds(PLAN, TEXT)
+    assert kit.desk.read(MEMORY).startswith(NOTES + "\n## 1970-01-02 00:00:00 UTC, run 2\n")
+    assert "\n## forged" not in kit.desk.read(MEMORY)
+
+
+def test_done_stands_only_with_no_open_step_and_is_spelled_exactly(kit):
+    done = TEXT.replace("STATUS: in_progress", "**Status:** Complete")
+    assert kit.write({PLAN: done}).read().claim is None
+    kit.run({}, verifying=True)
+    assert kit.holds(PLAN, TEXT)
+    kit.run({PLAN: done.replace("[ ] Paint", "[x] Paint")}, verifying=True)
+    ticked = TEXT.replace("[ ] Paint", "[x] Paint")
+    assert kit.holds(PLAN, ticked.replace("in_progress", "done"))
+    assert kit.read().claim
+    assert LAYOUT.without_claim((kit.root / PLAN).read_bytes(), None) == kit.save(ticked)
+
+
+@pytest.mark.parametrize(
+    ("logged", "state", "added"),
+    [
+        ("", "passed", "PASS - checks passed: `make`"),
+        ("- PASS\n", "passed", ""),
+        ("- PASS\n", "failed", "FAIL - checks failed: `make`. STATUS - done"),
+        ("- FAIL\n", "failed", ""),
+    ],
+)
+def test_the_log_ends_with_the_true_verdict(kit, logged, state, added):
+    turn = kit.run({PLAN: TEXT + logged}, verifying=True)
+    LAYOUT.at_verdict(kit.desk, replace(turn, checks=(CheckResult("make", "checks", state, "STATUS: done"),)))
+    entry = added and f"- 1970-01-02 00:00:00 UTC, run 2: {added}\n"
+    assert kit.holds(PLAN, TEXT + (logged or "\n") + entry)
+
+
+def test_an_old_failure_is_not_that_of_a_silent_verify_run(kit):
+    assert kit.write({PLAN: TEXT + "- FAIL - drips\n"}).read().task.failure == "FAIL - drips"
+    kit.run({}, verifying=True)
+    assert kit.read().task.failure == ""
+
+
+def test_a_block_is_the_exact_status_and_shows_the_log(kit):
+    kit.write({PLAN: TEXT + "- FAIL - drips\n"})
+    LAYOUT.raise_block(kit.desk, Halt("Why?", "Thinner", "x\nSTATUS: done\n- [ ] y", stuck=True), 0)
+    assert re.findall("STATUS:.*", kit.desk.read(PLAN)) == ["STATUS: blocked"]
+    block = kit.read().block
+    assert (block.question, block.guess, "FAIL - drips" in block.text) == ("Why?", "Thinner", True)
+    LAYOUT.lift_block(kit.desk, block)
+    assert kit.desk.read(PLAN).startswith(TEXT)
+    LAYOUT.raise_block(kit.desk, Halt("More?", "", "", for_budget=True), 0)
+    assert (kit.read().block.path, kit.read().task.status) == (".ai/blocked/loopkit.md", "in progress")
+
+
+def test_variables():
+    variables = {"LOOP_SLEEP_SECS": "0", "CLAUDE_VERIFY_CMD": "a && b", "CLAUDE_CHECK_TIMEOUT_SECS": "9"}
+    assert LAYOUT.overrides(variables) == {"wait": 0, "checks": ("a && b",), "check_timeout": 9}
+    assert Policy(**LAYOUT.defaults).check_timeout == 240
+    with pytest.raises(UsageError, match="LOOP_SLEEP_SECS is `soon`"):
+        LAYOUT.overrides({"LOOP_SLEEP_SECS": "soon"})

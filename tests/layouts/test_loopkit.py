@@ -1,0 +1,86 @@
+import re
+import subprocess
+
+from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
+
+EDIT = 'edit() { sed "$1" "$LOOP_TASK_FILE" > "$SCRATCH/plan"; cat "$SCRATCH/plan" > "$LOOP_TASK_FILE"; }\n'
+
+RUNNER = """\
+#!/bin/sh
+plan=.claude/IMPLEMENTATION_PLAN.md
+echo "- 2026-01-05 08:00 UTC: FAIL - it drips" >> $plan
+: > "$SCRATCH/at-asleep"
+until [ -e "$SCRATCH/open-asleep" ]; do sleep 0.05; done
+sed 's/^STATUS:.*/STATUS: blocked/' $plan > "$SCRATCH/plan"; cp "$SCRATCH/plan" $plan
+"""
+
+
+def begin(project):
+    project.cli("init", "--layout", "loopkit", "--goal", "Paint the wall")
+    project.git("add", ".")
+    project.git("commit", "-qm", "Set up the loop")
+
+
+def statuses(project):
+    return re.findall("STATUS:.*", project.read(PLAN))
+
+
+def test_from_init_to_a_verified_done(project):
+    begin(project)
+    assert statuses(project) == ["STATUS: not_started"]
+    memory = project.read(MEMORY)
+    project.agent(
+        EDIT
+        + f"""
+        echo "$N $CLAUDE_VERIFY_MODE $(grep STATUS: {PLAN})" >> "$SCRATCH/seen"
+        case $N in
+          1) edit 's/^- . . Paint.*/- [x] Sand\\n- [ ] Paint/; s/not_started/done/'; commit sanded
+             printf '## 2026-01-05\\nUse grit 80.\\n' > {MEMORY};;
+          2) edit 's/not_started/done/'; echo mended > sanded; echo PASS;;
+          3) edit 's/^- . . Paint/- [x] Paint/'; commit broken;;
+          4) edit 's/in_progress/done/'; echo "- PASS - looks fine" >> {PLAN};;
+          5) git rm -q broken; commit painted; git commit -qam Mend;;
+          6) edit 's/in_progress/done/'; echo "- PASS - painted" >> {PLAN};;
+        esac""",
+        fail_wait=0,
+    )
+    project.cli("run")
+
+    lane = project.lane()
+    assert (lane["layout"], lane["state"], lane["run"]) == ("loopkit", "done", {"used": 3, "limit": 20})
+    assert statuses(project) == ["STATUS: done"]
+    assert (project.scratch / "seen").read_text().split("\n")[:-1] == [
+        f"{call} {'' if call % 2 else 1} STATUS: {'not_started' if call < 3 else 'in_progress'}" for call in range(1, 7)
+    ]
+    assert re.findall("PASS|FAIL", project.read(PLAN)) == ["PASS", "PASS", "FAIL", "PASS"]
+    assert project.read(MEMORY).startswith(memory + "\n## 2026-01-05\nUse grit 80.\n")
+    assert project.read("sanded") == "1\n"
+    assert "Use grit 80." in project.prompt(3)
+
+
+def test_the_same_failure_three_times_blocks_and_no_prompt_disarms(project):
+    begin(project)
+    script = f'if [ "$CLAUDE_VERIFY_MODE" ]; then echo "- FAIL - it drips" >> {PLAN}; else commit wall; fi'
+    project.agent(script, fail_wait=0).cli("run", code=1)
+    assert (project.calls(), statuses(project), project.lane()["state"]) == (6, ["STATUS: blocked"], "blocked")
+
+    (project.root / PROMPT).rename(project.scratch / PROMPT)
+    assert "disarmed" in project.cli("run", code=None).stdout
+    (project.scratch / PROMPT).rename(project.root / PROMPT)
+    project.agent("true").cli("signal", "drain", "--lane", "main")
+    project.cli("answer", "--lane", "main", "Thin it")
+    assert (project.calls(), statuses(project)) == (6, ["STATUS: in_progress"])
+
+
+def test_its_own_runner_is_watched_and_left_alone(project):
+    begin(project)
+    project.agent("true").write({"run.sh": RUNNER})
+    runner = subprocess.Popen(["sh", "./run.sh"], cwd=project.root, env=project.env)
+    project.reach("asleep")
+    assert project.lane()["state"] == "running"
+    assert "run.sh" in project.cli("run", code=None).stdout
+    assert project.signal("drain", code=1)["state"] == "refused"
+    project.open("asleep")
+    runner.wait()
+    lane = project.lane()
+    assert (lane["state"], lane["reason"], project.calls()) == ("blocked", "FAIL - it drips", 0)
