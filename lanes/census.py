@@ -15,7 +15,7 @@ from lanes.history import History
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.layouts.base import SOLE, Layout, Place, Roster
 from lanes.model import LaneSpec
-from lanes.neighbours import MARK, Neighbour
+from lanes.neighbours import Neighbour
 from lanes.settings import Given, Policy, Settings
 
 MAIN = "main"
@@ -100,9 +100,7 @@ def _variables(layout: Layout, settings: Settings, histories: Sequence[History])
 
 
 def _harness(layout: Layout, place: Place, spec: LaneSpec, neighbours: Sequence[Neighbour]) -> Neighbour | None:
-    return next(
-        (each for each in neighbours if layout.is_harness(place, spec, each) and not each.variables([MARK])), None
-    )
+    return next((each for each in neighbours if layout.is_harness(place, spec, each)), None)
 
 
 def _name_of_sole(spec: LaneSpec, specs: Sequence[LaneSpec], layouts: Mapping[str, str], settings: Settings) -> str:

@@ -7,6 +7,7 @@ from lanes.model import Commit
 
 SCANNED = 2000
 KEPT_PER_LANE = 30
+BOOKKEEPING = "Written-by: loop-tui"  # the trailer of the engine's own commits
 
 _TRAILER = re.compile(r"^Lane:[ \t]*(\S+)[ \t\r]*$", re.MULTILINE | re.IGNORECASE)
 
@@ -27,7 +28,7 @@ def with_trailer(message: str, lane: str) -> str:
 
 def read_log(git: Git, branch: str) -> list[tuple[Commit, str | None]]:
     """The branch's latest commits, newest first, each with the lane of its trailer."""
-    log = git.attempt("log", "-z", f"--max-count={SCANNED}", "--format=%H %ct %B", f"refs/heads/{branch}", "--")
+    log = git.log("-z", f"--max-count={SCANNED}", "--format=%H %ct %B", f"refs/heads/{branch}", "--")
     entries = (entry.split(" ", 2) for entry in log.output.decode("utf-8", "replace").split("\0") if entry)
     return [(Commit(sha, float(at), message.partition("\n")[0]), lane_of(message)) for sha, at, message in entries]
 

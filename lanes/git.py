@@ -39,6 +39,7 @@ _UNTRANSLATED = {"LANGUAGE": "C", "LC_ALL": "C"}
 # Set when we are started from a git hook; they would aim every command, the agent's too, at that one checkout.
 REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
+_NOT_INSTALLED = "git is not installed, or not on PATH"
 _FULL_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 _PLAIN_BRANCH = re.compile(r"refs/heads(/[\w-]+)+")
 _ANSWERS_KEPT, _LONGEST_KEPT = 128, 32 * 1024
@@ -107,7 +108,7 @@ class Git:
                 start_new_session=True,
             )
         except (FileNotFoundError, PermissionError) as error:
-            raise GitError("git is not installed, or not on PATH") from error
+            raise GitError(_NOT_INSTALLED) from error
         try:
             output, errors = process.communicate(stdin, timeout=TIMEOUT)
         except subprocess.TimeoutExpired:
@@ -116,6 +117,29 @@ class Git:
             process.wait()
             raise GitError(f"git {args[0]} did not finish within {TIMEOUT:.0f}s in {self.folder}") from None
         return Completed(process.returncode, output, errors.decode("utf-8", "replace").strip())
+
+    def log(self, *args: str) -> Completed:
+        """History as the operator reads it. GitPython takes 0.1 s to load, so the cycle's many calls do without it."""
+        os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
+        import git
+
+        if not self.folder.is_dir():
+            raise GitError(f"{self.folder} is gone")
+        try:
+            status, output, errors = git.Git(self.folder).execute(
+                self.command("log", *args),
+                with_extended_output=True,
+                with_exceptions=False,
+                stdout_as_string=False,
+                kill_after_timeout=TIMEOUT,
+                env=QUIET_ENVIRONMENT,
+                start_new_session=True,
+            )
+        except git.GitCommandNotFound as error:
+            raise GitError(_NOT_INSTALLED) from error
+        if status == -signal.SIGKILL:
+            raise GitError(f"git log did not finish within {TIMEOUT:.0f}s in {self.folder}")
+        return Completed(status, output, errors.strip())
 
     @staticmethod
     def command(*args: str, hooks: bool = False) -> list[str]:

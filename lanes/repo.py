@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lanes.errors import UsageError
 from lanes.files import read_text, signature
-from lanes.git import Git
+from lanes.git import Git, git_dir_of
 
 
 class Repo:
@@ -69,10 +69,3 @@ class Repo:
 
 
 CHECKOUT_POINTER = "loop-tui-checkout"  # in the git folder of each of our worktrees
-
-
-def git_dir_of(checkout: Path) -> Path:
-    entry = checkout / ".git"
-    if entry.is_file():
-        return (checkout / (read_text(checkout, ".git") or "").removeprefix("gitdir:").strip()).resolve()
-    return entry

@@ -13,7 +13,8 @@ from lanes.agent_settings import PROGRAMS, AgentSettings
 from lanes.errors import UsageError
 from lanes.facts import Warned
 from lanes.files import read_tail
-from lanes.repo import Repo, git_dir_of
+from lanes.git import git_dir_of
+from lanes.repo import Repo
 from lanes.run import IMPLEMENT
 from lanes.text import one_line, plain
 from lanes.times import exact_span
@@ -51,9 +52,17 @@ def command_line(
     return [*command, *settings.args]
 
 
-def shown_command(agent: AgentSettings, repo: Repo, workdir: Path, *, skip_permissions: bool, read_only: bool) -> str:
+def shown_command(
+    agent: AgentSettings,
+    repo: Repo,
+    workdir: Path,
+    *,
+    skip_permissions: bool,
+    read_only: bool,
+    writable: Sequence[str] = (),
+) -> str:
     """The command line of a run in `workdir`, as a shell would spell it. Capitals stand for what each run makes."""
-    words = command_line(agent, skip_permissions=skip_permissions, read_only=read_only)
+    words = command_line(agent, skip_permissions=skip_permissions, read_only=read_only, writable=writable)
     git_dir = git_dir_of(workdir) if (workdir / ".git").exists() else repo.common_dir / "worktrees" / workdir.name
     values = _places(repo, workdir, git_dir, "ID") | {SETTINGS: "HOOKS", "{prompt}": "PROMPT"}
     try:

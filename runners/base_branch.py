@@ -4,8 +4,8 @@ from pathlib import Path
 
 from lanes.errors import LoopError
 from lanes.files import names_in, read_text
-from lanes.git import Git
-from lanes.repo import Repo, git_dir_of
+from lanes.git import Git, git_dir_of
+from lanes.repo import Repo
 from lanes.text import first_line, listed
 
 _OPERATIONS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}

@@ -1,5 +1,9 @@
 """The lane's block lives in the operator's checkout alone. It never lands, so removing it there lifts it."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from lanes.facts import Blocked
 from lanes.files import FileCache, decode, write_text
 from lanes.lane import Lane
@@ -7,8 +11,10 @@ from lanes.layouts import LAYOUTS, block_file
 from lanes.layouts.desk import Desk
 from lanes.model import Halt
 from lanes.repo import Repo
-from runners.duty import Duty
-from runners.workspace import Workspace
+
+if TYPE_CHECKING:  # every signal loads this module, and must not load the cycle
+    from runners.duty import Duty
+    from runners.workspace import Workspace
 
 
 def raise_block(duty: Duty, halt: Halt, *, even_if_blocked: bool = False) -> None:

@@ -21,12 +21,11 @@ def shipped(runs: Sequence[Run]) -> list[str]:
     return list(dict.fromkeys([*landed, *(waiting[-1] if waiting else ())]))
 
 
-def due_hold(lane: Lane, runs: Sequence[Run], now: float) -> Held | None:
-    """`runs` are those since the count began."""
+def due_hold(lane: Lane, commits: int, now: float) -> Held | None:
+    """`commits` is how many count."""
     history, checkpoint = lane.history, lane.policy.checkpoint
     if history.hold or lane.block or lane.done or not lane.is_working:
         return None
-    commits = len(shipped(runs))
     resume = f"loop-tui signal resume --lane {lane.name}"
     if checkpoint and checkpoint.stop and commits >= checkpoint.stop:
         return Held("last_commit", f"{checkpoint.stop}-commit hard stop; go on tomorrow, or with `{resume} --reset`")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from lanes.commits import BOOKKEEPING
 from lanes.facts import Held, Settled
 from lanes.files import read_bytes
 from lanes.git import Git
@@ -83,8 +84,17 @@ def guarded_files(root: Path, paths: LanePaths) -> dict[str, bytes]:
 
 
 def describe(git: Git, commits: Sequence[str]) -> tuple[Commit, ...]:
+    """Without the engine's own."""
     if not commits:
         return ()
-    log = ("log", "--no-walk=unsorted", "--ignore-missing", "--stdin", "--format=%H %ct %s")
+    log = (
+        "log",
+        "--no-walk=unsorted",
+        "--ignore-missing",
+        "--stdin",
+        "--format=%H %ct %s",
+        "--invert-grep",
+        f"--grep=^{BOOKKEEPING}$",
+    )
     rows = (row.split(" ", 2) for row in git(*log, stdin="\n".join([*commits, ""]).encode()).split("\n") if row)
     return tuple(Commit(sha, float(at), subject) for sha, at, subject in rows)

@@ -41,14 +41,6 @@ def confine_claim(workspace: Workspace, base: str) -> None:
             workspace.keep((own, name), "Move the done claim into the lane's own folder")
 
 
-def why_not_reopen(lane: Lane) -> str:
-    if lane.files.claim is None:
-        return "the lane does not claim to be done"
-    if lane.history.candidates:
-        return "its claim is part of work that awaits you; reject that"
-    return "" if lane.files.task else "its task file is gone; begin a task with `loop-tui init --goal TEXT`"
-
-
 def reopen(repo: Repo, lane: Lane, now: float) -> str:
     """Returns where the claim is kept. Its removal is committed, or the lane's worktree would still hold it."""
     assert lane.files.claim

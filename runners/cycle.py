@@ -74,11 +74,11 @@ class Cycle:
         agent = duty.lane.policy.agent
         report, seconds = run_agent(duty, workspace, self.run, agent, brief, variables=self.guidance.variables)
 
-        self._asked = settlement.leave()
-        files = workspace.changed_since(before)
-        ticked = self._ticked_an_item()
+        settlement.leave()
+        files, left = workspace.changed_since(before), duty.layout.read(workspace.path, duty.spec.paths, FileCache())
+        ticked = _done_items(left.task) > _done_items(duty.lane.files.task)  # an investigation may do no more
         changed = bool(files) or ticked
-        if report.outcome == "success" and not (changed or self._asked) and seconds < duty.lane.policy.min_run:
+        if report.outcome == "success" and not (changed or left.block) and seconds < duty.lane.policy.min_run:
             detail = f"it ended after {exact_span(seconds)} (min_run) and changed nothing"
             report = structs.replace(report, outcome="failed", detail=detail)
         self._charge(report, seconds, messages, brief)
@@ -86,6 +86,7 @@ class Cycle:
         took_place = changed or report.outcome not in UNCOUNTED_OUTCOMES
         if took_place:
             chronicle.end(report, files, settlement.commits_of_run(head))
+        self._asked = settlement.take_question()
         try:
             settled = (
                 settlement.kept(self.run, "the checkout needs you")
@@ -103,13 +104,6 @@ class Cycle:
         if took_place:
             chronicle.verdict(settled)
         return intrusion
-
-    def _ticked_an_item(self) -> bool:
-        """An investigation may finish its steps in the task file alone."""
-        duty = self.duty
-        tasks = (duty.lane.files.task, duty.layout.read(self.workspace.path, duty.spec.paths, FileCache()).task)
-        before, after = (sum(item.done for item in task.items) if task else 0 for task in tasks)
-        return after > before
 
     def _is_progress(self, settled: Settled, worked: bool) -> bool:
         landing = self.duty.history().landing
@@ -256,10 +250,14 @@ class Cycle:
         if red := settlement.commit_leftovers(run):
             return red
         found = verify_run(settlement, self.chronicle)
-        self._asked = settlement.leave()
+        self._asked = settlement.take_question()
         settled = settlement.submit(run, self.workspace.head(), review=found)
         if settled.verdict != "unchanged" or not found.blockers:
             return settled
         failure = "\n".join(["The verify run found the work wanting:", *found.findings])
         reason = f"the verify run found: {found.blockers[0]}"
         return Settled(run, "failed_checks", reason, failure=failure, fingerprint=found.fingerprint)
+
+
+def _done_items(task: Task | None) -> int:
+    return sum(item.done for item in task.items) if task else 0

@@ -7,10 +7,11 @@ from lanes.facts import Checked, Receipt, Settled, Verified
 from lanes.history import DECISIONS, History, Ticket
 from lanes.lane import claim_digest
 from runners.base_branch import Obstructed
-from runners.claims import reopen, why_not_reopen
+from runners.claims import reopen
 from runners.duty import Duty
 from runners.examination import NO_CHANGE, Examination, FalseClaim
 from runners.in_place.revert import NotReverted
+from runners.refusals import nothing_to_decide, why_not_reopen
 from runners.settlement import Settlement
 from runners.settlements import settlement_of
 
@@ -33,12 +34,6 @@ def carry_out_decisions(duty: Duty) -> None:
             raise
         duty.add(receipt)
     _retry_cleared(duty)
-
-
-def nothing_to_decide(history: History, run: str) -> str:
-    if run and run not in history.candidates:
-        return f"run {run} left no candidate that still waits"
-    return "" if history.candidates or history.has_unlanded_work else "the lane has no unlanded work"
 
 
 def _accept(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:

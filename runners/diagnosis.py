@@ -1,7 +1,6 @@
 """Checks all that a night's work depends on. It starts no agent and runs nothing from the repository."""
 
 import os
-import shlex
 import sys
 from collections.abc import Iterator
 from typing import Literal
@@ -106,15 +105,12 @@ def _agents(survey: Survey, lane: Lane) -> Iterator[Finding]:
         reviews = role == "reviewer"
         argv = command_line(agent, skip_permissions=False, read_only=reviews, writable=writable)
         workdir = repo.worktrees_dir / f"{name}-review" if reviews else workdir_of(survey, name, policy)
-        if not find_program(argv[0], repo, repo.root, policy.env.get("PATH")):
-            if not reviews or policy.reviewer:
-                advice = f"install it, or set `{role}:` in .ai/loop.yaml"
-                yield Finding("fail", name, f"{role}: `{argv[0]}` was not found; {advice}")
-        elif reviews and writable:
-            yield Finding("ok", name, f"{role}: {shlex.join(argv)}")
-        else:
-            shown = shown_command(agent, repo, workdir, skip_permissions=False, read_only=reviews)
+        shown = shown_command(agent, repo, workdir, skip_permissions=False, read_only=reviews, writable=writable)
+        if find_program(argv[0], repo, repo.root, policy.env.get("PATH")):
             yield Finding("ok", name, f"{role}: {shown}")
+        else:
+            advice = f"install it, or set `{role}:` in .ai/loop.yaml"
+            yield Finding("fail", name, f"{role}: `{argv[0]}` was not found; {advice}. It would run as: {shown}")
 
 
 def _personas(survey: Survey, lane: Lane) -> Iterator[Finding]:

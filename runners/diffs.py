@@ -3,7 +3,7 @@
 from lanes.errors import LoopError
 from lanes.history import History
 from lanes.repo import Repo
-from lanes.text import counted
+from lanes.text import counted, one_line
 
 LONGEST = 1_000_000
 
@@ -34,10 +34,11 @@ def diff_of(repo: Repo, base: str | None, lane: str, history: History, *, run: s
     options = ("--no-ext-diff", "--no-textconv", "--stat=72,,20", *["--patch"] * patch)
     try:
         # Commit by commit, as the gates look at it: what a later commit removes would land in the history too.
-        text = git("log", "--reverse", "--format=%ncommit %h  %s", *options, f"{old}..{new}", "--").replace(
-            "\n---\n", "\n"
-        )
+        log = git.log("--reverse", "--format=%ncommit %h  %s", *options, f"{old}..{new}", "--")
     except LoopError as error:
         return str(error)
+    if log.status:
+        return f"git log failed in {repo.root}: {one_line(log.errors)}"
+    text = log.text.replace("\n---\n", "\n")
     cut = f"\n\nThe rest is left out; see `git log -p {old[:12]}..{new[:12]}`." * (len(text) > LONGEST)
     return f"{title}\n{text[:LONGEST]}{cut}"

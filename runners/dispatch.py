@@ -3,20 +3,17 @@
 from msgspec import structs
 
 from lanes.facts import Counted, Orders, Receipt, Signal
-from lanes.history import DECISIONS, RESET, Ticket
+from lanes.history import DECISIONS, Ticket
 from lanes.lane import Lane
 from lanes.model import Count
-from lanes.state import request_of
 from lanes.survey import Survey
 from lanes.text import first_line
-from lanes.times import start_of_day
 from runners.bell import ring
 from runners.blocks import lift_block
-from runners.claims import why_not_reopen
-from runners.decisions import nothing_to_decide
 from runners.detach import Spawn
+from runners.refusals import refusal_of, resume_lifts_block
 from runners.signals import Moment, take_signals
-from runners.stop_files import remove_stop_file, why_unstoppable, write_stop_file
+from runners.stop_files import remove_stop_file, write_stop_file
 
 MORE_RUNS = 30  # that an answer adds to a spent run budget
 TIDY_UP = Orders(runs=0)
@@ -39,7 +36,7 @@ def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool
             # The operator's word covers what waits now, and not what the run in flight may add.
             signal = structs.replace(signal, run=list(lane.history.candidates)[-1])
         entry = record.add(name, signal)
-        refusal, remark = _refusal(survey, lane, signal, now), ""
+        refusal, remark = refusal_of(survey, lane, signal, now), ""
         if refusal:
             record.add(name, Receipt(entry.id, "refused", refusal))
         else:
@@ -65,38 +62,8 @@ def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool
     return ticket
 
 
-def _refusal(survey: Survey, lane: Lane, signal: Signal, now: float) -> str:
-    hold = lane.history.hold
-    if signal.run and not ((run := survey.record.run(signal.run)) and run.lane == lane.name):
-        return f"the lane has no run {signal.run}"
-    match signal.name:
-        case "answer" if not lane.block:
-            return "the lane has asked nothing; `steer` sends it a message"
-        case "accept" if lane.history.open_runs and not lane.history.candidates:
-            return "no candidate waits, and the work of the run in flight has yet to be seen"
-        case "accept" | "reject" if not (lane.crashed and signal.name == "reject"):
-            return nothing_to_decide(lane.history, signal.run)
-        case "reopen":
-            return why_not_reopen(lane)
-        case "resume" if lane.block and not (lane.history.hold or lane.crashed or _resume_lifts_block(lane)):
-            return f"the lane is blocked by {lane.block.path}; answer it, or remove that file"
-        case "resume" if hold and hold.cause == "last_commit" and hold.since >= start_of_day(now):
-            return "" if RESET in signal.values else hold.reason
-        case "pause_after_current" | "drain":
-            return why_unstoppable(lane, now)
-        case "resume" if lane.files.pause and not (lane.pause_is_ours or hold or lane.crashed or request_of(lane)):
-            return f"{lane.files.pause.path} pauses the lane, and we did not write it; remove that file"
-        case "run_now" if lane.crashed:
-            return "the lane has crashed; resume it"
-    return ""
-
-
-def _resume_lifts_block(lane: Lane) -> bool:
-    return lane.block_is_ours and not lane.budget_spent
-
-
 def _lift_block(survey: Survey, lane: Lane, signal: Signal) -> None:
-    if lane.block and (signal.name == "answer" or (signal.name == "resume" and _resume_lifts_block(lane))):
+    if lane.block and (signal.name == "answer" or (signal.name == "resume" and resume_lifts_block(lane))):
         if lane.counted and lane.budget_spent:
             used = lane.counted.count.used
             survey.record.add(

@@ -39,6 +39,7 @@ def close_open_runs(duty: Duty, cause: str) -> None:
         settlement.workspace.gather(base)
         if history.open_runs:
             settlement.leave()
+            settlement.take_question()
             tidy(settlement)
         if (landing := history.landing) and duty.repo.git.contains(base, landing.checked.new):
             settlement.book(landed(settlement.queue, landing.run, landing.checked))

@@ -161,6 +161,8 @@ class Replayer:
         return result
 
     def _originals(self, tip: str, excluded: list[str]) -> list[Original]:
+        if tip in excluded:
+            return []
         fields = "--format=%H%n%P%n%T%n%an%n%ae%n%aI%n%cn%n%B"
         originals = []
         for entry in self.git.names("log", "-z", "--reverse", "--topo-order", fields, tip, "--not", *excluded, "--"):

@@ -28,8 +28,12 @@ class Settlement(ABC):
         """The agent is about to start. Returns a snapshot of the workspace."""
 
     @abstractmethod
-    def leave(self) -> bool:
-        """The agent has ended. Returns whether it asked a question."""
+    def leave(self) -> None:
+        """The agent has ended."""
+
+    @abstractmethod
+    def take_question(self) -> bool:
+        """Returns whether the agent has asked one, which then blocks the lane."""
 
     @abstractmethod
     def commits_of_run(self, before: str) -> tuple[str, ...]:

@@ -20,22 +20,20 @@ def why_unstoppable(lane: Lane, now: float) -> str:
 def write_stop_file(survey: Survey, lane: Lane, now: float) -> str:
     """For a lane that another harness runs, now or by a schedule. Returns what to tell the operator."""
     site, name = survey.site(), lane.spec.paths.stop
-    if not name or lane.history.shift or not (lane.rival(now) or schedulers(survey, site, lane.name)):
+    if not name or lane.history.shift:
+        return ""
+    sharing = [survey.lane(site, spec) for spec in site.specs.values() if spec.paths.stop == name]
+    if not any(each.rival(now) or schedulers(survey, site, each.name) for each in sharing):
         return ""
     if (survey.repo.root / name).exists():
         return f"{name} is there already"
-    sharing = (spec.name for spec in site.specs.values() if spec.paths.stop == name and spec.name != lane.name)
-    histories = {other: survey.record.history(other) for other in sharing}
-    if going_on := [other for other, each in histories.items() if not (each.hold or each.pending(*HOLDS))]:
+    if going_on := [each.name for each in sharing if not (each.history.hold or each.history.pending(*HOLDS))]:
         return f"its harness reads only {name}, which would stop {listed(going_on)} too; hold those, and it is written"
     text = f"loop-tui · paused {stamp(now)}\n"
     survey.record.add(REPOSITORY, StopFileWritten(name, text))
     write_text(survey.repo.root / name, text)
-    return (
-        f"wrote {name}, which a harness on another machine sees only once you push it"
-        if not lane.harness
-        else f"wrote {name}"
-    )
+    is_here = any(each.harness for each in sharing)
+    return f"wrote {name}" + ("" if is_here else ", which a harness on another machine sees only once you push it")
 
 
 def remove_stop_file(survey: Survey, lane: Lane) -> None:

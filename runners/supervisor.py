@@ -13,8 +13,8 @@ from lanes.process import Process
 from lanes.settings import SETTINGS_FILES
 from lanes.survey import Survey
 from runners.blocks import raise_block
-from runners.checkpoints import count_began, due_hold
-from runners.chronicle import write_recap
+from runners.checkpoints import count_began, due_hold, shipped
+from runners.chronicle import describe, write_recap
 from runners.clock import Clock
 from runners.cycle import Cycle
 from runners.decisions import carry_out_decisions
@@ -110,7 +110,8 @@ class Supervisor:
         if not (policy.checkpoint or policy.stop_on):
             return
         lane, now = duty.look(), duty.clock.now()
-        if held := due_hold(lane, duty.record.runs_since(duty.name, count_began(lane.history, now)), now):
+        runs = duty.record.runs_since(duty.name, count_began(lane.history, now))
+        if held := due_hold(lane, len(describe(duty.repo.git, shipped(runs))), now):
             self._recap(held.reason.partition("; ")[0] if held.cause != "stop_on" else held.reason, held)
             duty.add(held)
 

@@ -1,11 +1,10 @@
 """Reads and edits a lane's loop files in git's object store. Objects never change, so each is asked for once."""
 
-import re
 import tempfile
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from lanes.git import Git, GitError
+from lanes.git import Git, GitError, split_names
 from lanes.knowledge import FOLDER, INDEX, LOG
 from lanes.model import LanePaths
 
@@ -26,22 +25,19 @@ Changes = dict[str, File | None]  # None removes the path
 class Trees:
     def __init__(self, git: Git, paths: LanePaths) -> None:
         self.git, self.paths = git, paths
-        self._trees: dict[str, str] = {}
         self._listings: dict[str, Files] = {}
         self._blobs: dict[str, bytes] = {}
 
     def of(self, commit: str) -> str:
-        tree = self._trees.get(commit) or self.git("rev-parse", f"{commit}^{{tree}}")
-        if re.fullmatch("[0-9a-f]{40,64}", commit):  # a name may move
-            self._trees[commit] = tree
-        return tree
+        return self.git.about([commit], "rev-parse", f"{commit}^{{tree}}")
 
     def loop_files(self, tree: str) -> Files:
         """The lane's task, lock and stop files, and the knowledge."""
         if tree not in self._listings:
             paths = self.paths
             wanted = (paths.task, paths.lock, *paths.blocked, *paths.done, INDEX, FOLDER, LOG)
-            rows = (row.split("\t", 1) for row in self.git.names("ls-tree", "-r", "-z", tree, *filter(None, wanted)))
+            listing = self.git.about([tree], "ls-tree", "-r", "-z", tree, *filter(None, wanted))
+            rows = (row.split("\t", 1) for row in split_names(listing))
             self._listings[tree] = {path: File(*details.split()[::2]) for details, path in rows}
         return self._listings[tree]
 

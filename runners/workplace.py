@@ -36,7 +36,7 @@ class Workplace(Folder, ABC):
         """A commit of all the work that could land."""
 
     def head(self) -> str:
-        return self.git("rev-parse", "HEAD")
+        return self.git.resolve("HEAD") or self.git("rev-parse", "HEAD")  # the second says what is wrong
 
     def no_work(self) -> set[str]:
         """The paths that are never a part of the work."""

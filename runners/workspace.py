@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 
+from lanes.commits import BOOKKEEPING
 from lanes.facts import Synced
 from lanes.history import History
 from lanes.model import LaneSpec
@@ -40,7 +41,7 @@ class Workspace(Worktree, Workplace):
                 self.set_aside.append(self.save())
                 if self.git.attempt(operation, "--abort").status:
                     self.git.attempt(operation, "--quit")
-        if self.git.attempt("symbolic-ref", "--quiet", "HEAD").text != f"refs/heads/{self.branch}" or not tip:
+        if Repo(self.path).current_branch() != self.branch or not tip:
             self._return_to_branch(tip, base)
 
     def _return_to_branch(self, tip: str | None, base: str) -> None:
@@ -69,7 +70,18 @@ class Workspace(Worktree, Workplace):
         if dirty := self.git.dirty_paths(*inside) if inside else []:
             self.git.attempt("add", "--all", "--", *dirty)
             if staged := self.git.names("diff", "--cached", "-z", "--name-only", "--no-renames", "--", *dirty):
-                self.git("commit", "--quiet", "--no-gpg-sign", "-m", message, "--", *staged, env=self.repo.git.identity)
+                self.git(
+                    "commit",
+                    "--quiet",
+                    "--no-gpg-sign",
+                    "-m",
+                    message,
+                    "-m",
+                    BOOKKEEPING,
+                    "--",
+                    *staged,
+                    env=self.repo.git.identity,
+                )
 
     def origin(self, base: str) -> str:
         return base
@@ -86,7 +98,8 @@ class Workspace(Worktree, Workplace):
 
     def sync(self, base: str, history: History) -> tuple[Synced, list[str]]:
         """Rebase on the base, uncommitted files included. If that conflicts, change nothing and name the paths."""
-        landed = [commit for commit in history.landed_commits if self.git.contains("HEAD", commit)]
+        head = self.head()
+        landed = [commit for commit in history.landed_commits if self.repo.git.contains(head, commit)]
         self.renumbered = {}
         try:
             onto, moved, conflicts = base, self._rebase(base, landed), []

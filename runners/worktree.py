@@ -11,9 +11,9 @@ import msgspec
 
 from lanes import toolchain
 from lanes.files import names_in, write_text
-from lanes.git import Git
+from lanes.git import Git, git_dir_of
 from lanes.locks import Lock
-from lanes.repo import CHECKOUT_POINTER, Repo, git_dir_of
+from lanes.repo import CHECKOUT_POINTER, Repo
 
 _DEPENDENCIES = (".venv", "venv", ".tox", "node_modules", "vendor", ".bundle", "deps", ".deps")
 
@@ -127,7 +127,7 @@ class Worktree(Folder):
         built = tuple(sorted(products - durable))
         known = self.provision()
         new = tuple(path for path in built if path not in known.built)
-        loose = [*known.loose, *(path for path in self.unignored() if within(path, new))]
+        loose = [*known.loose, *(path for path in (self.unignored() if new else ()) if within(path, new))]
         provision = Provision(digest, tuple(sorted(durable)), built, tuple(loose))
         write_text(self.git_dir / "loop-tui-setup", msgspec.json.encode(provision).decode())
 

@@ -54,10 +54,12 @@ class WorktreeSettlement(Settlement):
     def enter(self, run: str) -> str:
         return self.workspace.snapshot()
 
-    def leave(self) -> bool:
+    def leave(self) -> None:
         base = self.base.tip()
         self.workspace.gather(base)
         confine_claim(self.workspace, base)
+
+    def take_question(self) -> bool:
         return mirror_block(self.duty, self.workspace)
 
     def commits_of_run(self, before: str) -> tuple[str, ...]:

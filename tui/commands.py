@@ -157,16 +157,14 @@ class Commands:
                 await self._request([Begin(values[0], values[1], plan.lane)])
 
     async def _cancel(self, lanes: list[LaneView]) -> None:
-        if theirs := [lane for lane in lanes if lane.state == "running" and lane.supervisor_pid is None]:
-            why = "another runner has it, and loop-tui ends only its own processes; p asks it to stop"
-            self._tell([Reply(f"{lane.name}: {why}", ok=False) for lane in theirs])
-            if not (lanes := [lane for lane in lanes if lane not in theirs]):
-                return
         names = listed([lane.name for lane in lanes], 4)
         runs = [f"run {lane.active[0].number} of {lane.name}" for lane in lanes if lane.active]
         what = (
             f"This ends {listed(runs, 4)} now, with every process that it started." if runs else "No run is in flight."
         )
+        if theirs := [lane.name for lane in lanes if lane.state == "running" and lane.supervisor_pid is None]:
+            refusal = f"Another runner has {listed(theirs, 4)}, and loop-tui ends only its own processes; try a pause."
+            what = f"{what} {refusal}" if runs else refusal
         holds = "All work is kept, and nothing more runs until you resume."
         options = [NO, Option("y", "Yes, cancel")]
         if await self._app.push_screen_wait(

@@ -53,13 +53,16 @@ class InPlaceSettlement(Settlement):
         self.duty.add(Entered(run, snapshot, head))
         return snapshot
 
-    def leave(self) -> bool:
+    def leave(self) -> None:
         duty = self.duty
         self.sync()
         self._write_count()
         if self._settings not in (None, self._read_settings()):
             # They are read from here, so an agent could have loosened its own checks.
             duty.add(Held("settings", "the settings changed during a run in your checkout; resume if that was you"))
+
+    def take_question(self) -> bool:
+        duty = self.duty
         return duty.layout.read(duty.repo.root, duty.spec.paths, FileCache()).block is not None
 
     def commits_of_run(self, before: str) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tests.support import model
 from tests.support.programs import kill_all, require, require_unshare
+from tests.support.project import guarded
 
 # A test that forgets inside() must not give the real CLI a network.
 LAUNCHER = """\
@@ -69,7 +70,7 @@ class ScriptedClaude:
         as_user = [] if root else ["--user", "--preserve-credentials"]
         self._enter = [nsenter, "--target", str(server.pid), "--net", *as_user, "--"]
         self.env = {
-            "PATH": f"{self.bin}:/usr/local/bin:/usr/bin:/bin",
+            "PATH": guarded(f"{self.bin}:/usr/local/bin:/usr/bin:/bin"),
             "HOME": str(self._folder / "home"),
             "CLAUDE_CODE_TMPDIR": str(self._folder / "tmp"),
             "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{port}",

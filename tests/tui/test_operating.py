@@ -152,7 +152,7 @@ def test_a_pause_to_another_runners_lane_is_never_shown_as_paused(project):
     project.loop().write({".ai/session.lock": stamp(time.time())})
     with room(project) as terminal:
         terminal.press("p")
-        line = row(shows(terminal, "main", "pause requested, not acknowledged"), "main")
+        line = row(shows(terminal, "main", "pause requested, not yet seen to stop"), "main")
         assert "running" in line
         cancel(terminal)
         terminal.wait_for("cancel refused (another runner has this lane")

@@ -32,7 +32,8 @@ def test_its_agent_is_watched_live(project):
             pilot, lambda screen: "Reading the cart" in row(screen, "main") and screen.count("Reading the") == 2
         )
         await pilot.press("x")
-        await until(pilot, "another runner has it")
+        await until(pilot, "Another runner has main")
+        await pilot.press("n")
         await pilot.press("]")
         screen = await until(pilot, log)
         assert "Layout    improvement" in screen

@@ -87,7 +87,7 @@ def _missing(survey: Survey, site: Site, layout: Layout, lanes: Sequence[str], *
 
 def _say_next(survey: Survey, site: Site, lanes: Sequence[Lane], folder: Path) -> None:
     if blank := [lane.spec.paths.task for lane in lanes if lane.files.task and lane.files.task.unfilled]:
-        say(f"Fill in the goal in {', '.join(blank)}.")
+        say(f"Fill in the goal in {', '.join(blank)}. Or give it to `init --goal TEXT`.")
     flags = []
     if any(spec.layout != lanes[0].spec.layout for spec in site.specs.values()):
         flags += [word for lane in lanes for word in ("--lane", lane.name)]

@@ -1,0 +1,54 @@
+"""Why a signal cannot be carried out, where that is known as it is sent."""
+
+from lanes.facts import Signal
+from lanes.history import RESET, History
+from lanes.lane import Lane
+from lanes.state import request_of
+from lanes.survey import Survey
+from lanes.times import start_of_day
+from runners.stop_files import why_unstoppable
+
+
+def refusal_of(survey: Survey, lane: Lane, signal: Signal, now: float) -> str:
+    hold = lane.history.hold
+    if signal.run and not ((run := survey.record.run(signal.run)) and run.lane == lane.name):
+        return f"the lane has no run {signal.run}"
+    match signal.name:
+        case "answer" if not lane.block:
+            return "the lane has asked nothing; `steer` sends it a message"
+        case "accept" if lane.history.open_runs and not lane.history.candidates:
+            return "no candidate waits, and the work of the run in flight has yet to be seen"
+        case "accept" | "reject" if not (lane.crashed and signal.name == "reject"):
+            return nothing_to_decide(lane.history, signal.run)
+        case "reopen":
+            return why_not_reopen(lane)
+        case "resume" if lane.block and not (lane.history.hold or lane.crashed or resume_lifts_block(lane)):
+            return f"the lane is blocked by {lane.block.path}; answer it, or remove that file"
+        case "resume" if hold and hold.cause == "last_commit" and hold.since >= start_of_day(now):
+            return "" if RESET in signal.values else hold.reason
+        case "pause_after_current" | "drain":
+            return why_unstoppable(lane, now)
+        case "resume" if lane.files.pause and not (lane.pause_is_ours or hold or lane.crashed or request_of(lane)):
+            cure = "edit" if lane.files.pause.path.endswith(".json") else "remove"
+            return f"{lane.files.pause.path} pauses the lane, and we did not write it; {cure} that file"
+        case "run_now" if lane.crashed:
+            return "the lane has crashed; resume it"
+    return ""
+
+
+def resume_lifts_block(lane: Lane) -> bool:
+    return lane.block_is_ours and not lane.budget_spent
+
+
+def nothing_to_decide(history: History, run: str) -> str:
+    if run and run not in history.candidates:
+        return f"run {run} left no candidate that still waits"
+    return "" if history.candidates or history.has_unlanded_work else "the lane has no unlanded work"
+
+
+def why_not_reopen(lane: Lane) -> str:
+    if lane.files.claim is None:
+        return "the lane does not claim to be done"
+    if lane.history.candidates:
+        return "its claim is part of work that awaits you; reject that"
+    return "" if lane.files.task else "its task file is gone; begin a task with `loop-tui init --goal TEXT`"

@@ -1,0 +1,28 @@
+"""The wrapper's short cuts give the answers that git gives."""
+
+from lanes.git import Git
+
+
+def test_refs_are_resolved_as_git_does_whether_loose_packed_symbolic_or_detached(project):
+    linked = project.scratch / "linked"
+    project.git("worktree", "add", "--quiet", "-b", "loop/api/0", linked)
+    project.commit({"a": "1"})
+    project.git("symbolic-ref", "refs/heads/alias", "refs/heads/main")
+    names = ("HEAD", "refs/heads/main", "refs/heads/loop/api/0", "refs/heads/alias")
+    changes = (["status"], ["pack-refs", "--all"], ["commit", "--allow-empty", "-m", "On"], ["switch", "--detach"])
+    gits = [Git(project.root), Git(linked)]
+    for change in changes:
+        project.git(*change, cwd=linked)
+        for git in gits:
+            assert list(map(git.resolve, names)) == project.git("rev-parse", *names, cwd=git.folder).split()
+            assert git.resolve("refs/heads/loop") is git.resolve("refs/heads/none") is None
+
+
+def test_only_answers_about_full_ids_are_remembered(project, monkeypatch):
+    git, first = Git(project.root), project.git("rev-parse", "HEAD")
+    assert git.file("main", "README.md") == git.file(first, "README.md") == b"# shop\n"
+    project.commit({"README.md": "later\n"})
+    assert git.file("main", "README.md") == b"later\n"
+
+    monkeypatch.setenv("PATH", "")
+    assert git.file(first, "README.md") == b"# shop\n"
