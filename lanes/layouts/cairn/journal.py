@@ -1,0 +1,207 @@
+"""Reads a session's journal: task entries, checkpoints, handoffs and the questions for the operator."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cache
+from pathlib import PurePath
+from typing import Literal
+
+from lanes.layouts.inert import unescaped
+from lanes.markdown import Document, Heading
+from lanes.text import one_line
+from lanes.times import parse_moment
+
+Kind = Literal["entry", "checkpoint", "handoff", "questions", "other"]
+
+# The labels of an entry, in their order. The last is ours.
+LABELS = {
+    "Task picked": r"Task picked",
+    "What shipped": r"What shipped",
+    "Design calls I made without you": r"Design calls",
+    "Gates": r"Gates",
+    "Skipped / not done this turn": r"Skipped",
+    "Commit(s)": r"Commit(?:s|\(s\))?",
+    "Verdict": r"Verdict",
+}
+JUDGED = "<!-- loop-tui -->"  # ends our verdict
+EVENTS: tuple[Kind, ...] = ("entry", "checkpoint", "handoff")
+
+_MARK = re.compile(r"<!-- loop-tui run (\S+) at (\S+) -->")
+_RECAP_LABELS = {
+    "Shipped": r"Shipped",
+    "Because": r"(?:Stopped|Pausing) because",
+    "Review": r"For your review",
+    "Rest": r"Autonomy level|Next candidates|Queued|Total autonomous",
+}
+_KINDS: dict[Kind, str] = {
+    "checkpoint": r"Checkpoint\b",
+    "handoff": r"(?:Final )?Hand-?off\b",
+    "questions": r"Things I.?d like your review",
+}
+_DASH = r"\s*[\u2014\u2013]\s*|\s+--?\s+"
+_ITEM = re.compile(r"( *)(?:[-*+]|\d+[.)]) +(.*)")
+_SHA = r"`([0-9a-f]{7,40})`"
+_AUTONOMY = r"Autonomy(?: level)?(?: used)?[*_]*[:.][^\n]*?(?<![^\W_])L([0-4])(?![^\W_])"
+
+
+@dataclass(frozen=True)
+class Part:
+    line: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Section:
+    kind: Kind
+    title: str
+    line: int
+    end: int
+    text: str
+    parts: dict[str, Part]  # by label
+    at: float | None
+    run: str  # of ours, if we began it
+
+    @property
+    def is_ours(self) -> bool:
+        """We began it, or an agent of ours did and we closed it."""
+        return bool(self.run) or JUDGED in self.text
+
+    def said(self, label: str) -> str:
+        return self.parts[label].text if label in self.parts else ""
+
+    @property
+    def topic(self) -> str:
+        return unescaped(one_line(re.split(_DASH, self.title, maxsplit=1)[-1] or self.said("Task picked")))
+
+    @property
+    def commits(self) -> tuple[str, ...]:
+        return shas_in(self.said("Commit(s)" if self.kind == "entry" else "Shipped"))
+
+    @property
+    def questions(self) -> list[str]:
+        return listed_in(self.text.partition("\n")[2] if self.kind == "questions" else self.said("Review"))
+
+
+@dataclass(frozen=True)
+class Journal:
+    name: str
+    day: date | None
+    sections: tuple[Section, ...]
+    autonomy: int | None  # the latest that it names
+
+    def of(self, *kinds: Kind) -> list[Section]:
+        return [section for section in self.sections if section.kind in kinds]
+
+    @property
+    def questions(self) -> list[str]:
+        """Its own list, or else that of its last checkpoint or handoff."""
+        listed = [question for section in self.of("questions") for question in section.questions]
+        return listed or [each for section in self.of("checkpoint", "handoff")[-1:] for each in section.questions]
+
+    @property
+    def has_open_pick(self) -> bool:
+        """Someone else took a task, and no checkpoint or handoff has followed."""
+        return any(last.kind == "entry" and not last.is_ours for last in self.of(*EVENTS)[-1:])
+
+
+def day_of(name: str) -> date | None:
+    found = re.fullmatch(r"(?i)(\d{4}-\d\d-\d\d)(?:\D.*)?\.md", PurePath(name).name)
+    return date.fromisoformat(found[1]) if found and parse_moment(found[1]) else None
+
+
+def parse(text: str, name: str) -> Journal:
+    document, day = Document(text, name), day_of(name)
+    prose = dict(document.prose())
+    starts = _starts(document)
+    ends = [*(heading.line for heading in starts[1:]), len(document.lines)]
+    sections = [_section(document, prose, heading, end, day) for heading, end in zip(starts, ends, strict=False)]
+    whole = "\n".join(prose.values())
+    levels = re.findall(rf"(?im)^[\s>*_-]*{_AUTONOMY}", whole) or re.findall(f"(?i){_AUTONOMY}", whole)
+    return Journal(name, day, tuple(sections), int(levels[-1]) if levels else None)
+
+
+def _kind(title: str) -> Kind | None:
+    bare = re.sub("[*_]", "", title)
+    return next((kind for kind, words in _KINDS.items() if re.match(rf"(?i)\W*{words}", bare)), None)
+
+
+def _starts(document: Document) -> list[Heading]:
+    """The headings that begin a section. One that is a label goes on with the entry above it."""
+    starts: list[Heading] = []
+    picked = False
+    for heading in document.headings:
+        label = label_of(f"## {heading.title}", LABELS)
+        in_entry = bool(starts) and not _kind(starts[-1].title) and starts[-1].level > 1
+        if label and in_entry and not (picked and label[0] == "Task picked"):
+            picked = picked or label[0] == "Task picked"
+        elif label or heading.level <= 2 or _kind(heading.title):
+            starts.append(heading)
+            picked = bool(label)
+    return starts
+
+
+def label_of(line: str, labels: dict[str, str]) -> tuple[str, str] | None:
+    """The label with which a line begins, in bold, as a heading or with a colon, and the rest of the line."""
+    found = _labelled(tuple(labels.values())).match(line)
+    if found is None:
+        return None
+    words = found["bold"] or found["heading"] or found["bare"]
+    return next(label for label in labels if re.fullmatch(f"(?i){labels[label]}", words)), line[found.end() :]
+
+
+@cache
+def _labelled(labels: tuple[str, ...]) -> re.Pattern[str]:
+    words = "|".join(labels)
+    bold = rf"(?:[-*+] +)?(\*\*|__)(?P<bold>{words})(?![^\W_])[^*_]{{0,60}}\1[:.]?"
+    heading = rf"#+ +[*_]*(?P<heading>{words})(?: I made without you| / not done.*| \(.*\))?[*_.]*(?::|\s*$)"
+    return re.compile(rf"(?i) ?(?:{bold}|{heading}|(?P<bare>{words})(?![^\W_])[^:.]{{0,30}}:)")
+
+
+def _section(document: Document, prose: dict[int, str], heading: Heading, end: int, day: date | None) -> Section:
+    kind, lines = _kind(heading.title), document.lines
+    labels = _RECAP_LABELS if kind else LABELS
+    found = [(n, *named) for n in range(heading.line, end) if (named := label_of(prose.get(n, ""), labels))]
+    parts: dict[str, Part] = {}
+    for (line, label, first), stop in zip(found, [*(each[0] for each in found[1:]), end], strict=False):
+        text = "\n".join([first, *(prose.get(n, "") for n in range(line + 1, stop))]).strip().removesuffix("---")
+        earlier = parts.get(label, Part(line, ""))
+        parts[label] = Part(earlier.line, f"{earlier.text}\n{text}".strip())
+
+    mark = next(filter(None, map(_MARK.fullmatch, lines[heading.line : min(end, heading.line + 3)])), None)
+    pieces = [mark[2]] if mark else re.split(_DASH, re.sub(r"(?i)^\W*(?:checkpoint|handoff)[:,(]?", "", heading.title))
+    at = next(filter(None, (parse_moment(piece, day=day, local=True) for piece in pieces[:2])), None)
+    is_entry = heading.level > 1 and len(pieces) > 1 and at is not None
+    kind = kind or ("entry" if is_entry or parts.keys() - {"Verdict"} else "other")
+    text = "\n".join(lines[heading.line : end]).strip().removesuffix("---").strip()
+    return Section(kind, heading.title, heading.line, end, text, parts, at, mark[1] if mark else "")
+
+
+def shas_in(text: str) -> tuple[str, ...]:
+    """A line that begins with a commit goes on with its subject, which may name others."""
+    shas: list[str] = []
+    for line in text.lower().split("\n"):
+        line = item[2] if (item := _ITEM.match(line)) else line.strip()
+        if leading := re.match(rf"(?:{_SHA}[, ]*(?:and )?)+", line):
+            shas += re.findall(_SHA, leading[0])
+        else:
+            shas += re.findall(rf"^((?=[a-f]*\d)[0-9a-f]{{7,40}})(?:{_DASH}|$)", line) or re.findall(_SHA, line)
+    return tuple(dict.fromkeys(shas))
+
+
+def listed_in(text: str) -> list[str]:
+    """The outermost items of a list, whatever their numbers. A question that stands alone is a list of one."""
+    items: list[str] = []
+    depth, wrapped = None, False
+    for _, line in Document(text).prose():
+        item = _ITEM.match(line)
+        if item and (depth is None or len(item[1]) <= depth + 1):
+            items.append(item[2])
+            depth, wrapped = len(item[1]), True
+        elif wrapped := wrapped and bool(line.strip()) and not item:
+            items[-1] += f" {line}"
+    return [unescaped(one_line(item, 1000)) for item in items or ([text] if text.strip().endswith("?") else [])]
+
+
+def midnight(day: date) -> float:
+    return datetime(day.year, day.month, day.day).timestamp()

@@ -1,0 +1,65 @@
+"""The punch list: checkboxes under the headings P0 to P3."""
+
+import re
+from bisect import bisect_right
+from itertools import islice, takewhile
+
+from msgspec import Struct
+
+from lanes.markdown import Document, is_placeholder
+from lanes.model import Item
+from lanes.text import one_line
+
+PICKED_FROM = ("P0", "P1")
+
+_TIER = re.compile(r"[\W_]*(P[0-9])(?![^\W_])", re.IGNORECASE)
+_SHIPPED = r"\W*Shipped this cycle"
+_GOES_ON = re.compile(r"\s+(?![-*+] |\d+[.)] |```|~~~|<!--)\S")
+_SET_ASIDE = re.compile(r"^~~.*~~|^[*_]*blocked[*_]*:|[(\[][*_]*blocked\b", re.IGNORECASE)
+_MOST_PICKS = 4
+
+
+class PunchList(Struct, frozen=True):
+    items: tuple[Item, ...]
+    open: dict[str, int]  # real rows by tier, for each tier that has a heading
+    picks: tuple[str, ...]  # the first few, each with its tier
+    is_template: bool
+    has_shipped: bool  # the section for it
+
+
+def parse(text: str, name: str) -> PunchList:
+    document = Document(text, name)
+    tiers = _tiers(document)
+    starts = list(tiers)
+    rows: dict[str, list[int]] = {tier: [] for tier in sorted(set(tiers.values()) - {""})}
+    for line, item in document.rows.items():
+        tier = tiers[starts[bisect_right(starts, line) - 1]]
+        if tier and not item.done and not is_placeholder(item.text):
+            rows[tier].append(line)
+    wanted = ((tier, _whole(document, line)) for tier in PICKED_FROM for line in rows.get(tier, ()))
+    picks = (f"{tier}: {row}" for tier, row in wanted if not _SET_ASIDE.search(row))
+    items = document.items()
+    return PunchList(
+        items=items,
+        open={tier: len(lines) for tier, lines in rows.items()},
+        picks=tuple(islice(picks, _MOST_PICKS)),
+        is_template=bool(items) and all(is_placeholder(item.text) for item in items),
+        has_shipped=document.heading(_SHIPPED) is not None,
+    )
+
+
+def _tiers(document: Document) -> dict[int, str]:
+    """The lines at which a tier begins, or with an empty name ends. Deeper headings stay in their tier."""
+    tiers, level = {-1: ""}, 0
+    for heading in document.headings:
+        if named := _TIER.match(heading.title):
+            tiers[heading.line], level = named[1].upper(), heading.level
+        elif heading.level <= level or re.match(f"(?i){_SHIPPED}", heading.title):
+            tiers[heading.line] = ""
+    return tiers
+
+
+def _whole(document: Document, line: int) -> str:
+    """An item is the first line of its row, which may be wrapped."""
+    wrapped = takewhile(_GOES_ON.match, document.lines[line + 1 : line + 20])
+    return one_line(" ".join([document.rows[line].text, *wrapped]), 600)

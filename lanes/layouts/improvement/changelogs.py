@@ -1,0 +1,133 @@
+"""The two changelogs: a table with the newest row last, and entries with the newest first."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from lanes.layouts.improvement.names import SUCCINCT, VERBOSE
+from lanes.layouts.inert import inert, unescaped
+from lanes.layouts.plans.lines import document_of, split
+from lanes.layouts.splice import spliced
+from lanes.markdown import Document
+from lanes.text import first_line
+from lanes.times import parse_duration, parse_moment, stamp
+
+_TABLE_HEAD = "| Iter | Persona | Started | Duration | Summary |\n|------|---------|---------|----------|---------|\n"
+_ANCHOR = "<!-- New entries go here, most recent first -->"
+
+NEW_SUCCINCT = f"# Succinct Changelog\n\nA row for each iteration, the newest last.\n\n{_TABLE_HEAD}"
+NEW_VERBOSE = f"# Verbose Changelog\n\nWhat each iteration did, and what became of it.\n\n{_ANCHOR}\n"
+
+_ROW = re.compile(r" {0,3}\|[\s*_]*(\d{1,9})[\s*_]*\|((?:[^|\\]|\\.)*)\|([^|]*)\|([^|]*)\|(.*)")
+_HEADING = re.compile(r"[*_]*Iteration\s+(\d{1,9})[\s*_]*(?:[\u2014\u2013:-]|$)", re.IGNORECASE)
+_MOST_FILES = 200
+
+
+class Iteration(Struct, frozen=True, kw_only=True):
+    number: int
+    persona: str  # its name
+    started: float | None
+    ended: float | None = None
+    summary: str = ""
+    line: int = 0
+
+
+def minute(moment: float) -> str:
+    return f"{stamp(moment)[:16].replace('T', ' ')} UTC"
+
+
+def duration(seconds: float) -> str:
+    hours, minutes = divmod(max(1, int(seconds / 60 + 0.5)), 60)
+    return f"{hours}h{minutes:02}m" if hours else f"{minutes}m"
+
+
+def parse_succinct(text: str, name: str) -> tuple[Iteration, ...]:
+    rows = []
+    for number, line in Document(text, name).prose():
+        if found := _ROW.match(line):
+            started, length = parse_moment(found[3]), parse_duration(found[4])
+            rows.append(
+                Iteration(
+                    number=int(found[1]),
+                    persona=unescaped(found[2].strip()),
+                    started=started,
+                    ended=None if started is None else started + (length or 0),
+                    summary=unescaped(found[5].strip().removesuffix("|").strip()),
+                    line=number + 1,
+                )
+            )
+    return tuple(rows)
+
+
+def parse_verbose(text: str, name: str) -> tuple[Iteration, ...]:
+    """Oldest first."""
+    document = Document(text, name)
+    starts = [(each.line, found) for each in document.headings if (found := _HEADING.match(each.title))]
+    ends = [*(line for line, _ in starts[1:]), len(document.lines)]
+    entries = [
+        _entry(int(found[1]), "\n".join(document.lines[line:end]), line + 1)
+        for (line, found), end in zip(starts, ends, strict=False)
+    ]
+    return tuple(reversed(entries))
+
+
+def numbers_in_verbose(text: str, name: str) -> frozenset[int]:
+    """For a lane's status, which cannot wait for thousands of entries to be parsed. It may name too many."""
+    return frozenset(map(int, re.findall(rf"(?im)^ {{0,3}}#+ +{_HEADING.pattern}", text)))
+
+
+READERS = {SUCCINCT: parse_succinct, VERBOSE: parse_verbose}
+
+
+def _entry(number: int, text: str, line: int) -> Iteration:
+    def value(label: str) -> str:
+        found = re.search(rf"(?im)^ {{0,3}}(?:[-*+] +)?[*_]*{label}[*_]*:[*_]*(.*)", text)
+        return found[1].strip() if found else ""
+
+    summary = re.search(r"(?im)^#+ +[*_]*Summary.*\n\s*([^#\s].*)", text)
+    return Iteration(
+        number=number,
+        persona=unescaped(value("Persona")),
+        started=parse_moment(value("Started")),
+        ended=parse_moment(value("Finished")),
+        summary=unescaped(first_line(summary[1])) if summary else "",
+        line=line,
+    )
+
+
+def with_row(text: str, iteration: Iteration) -> str:
+    """Below the last row, so that whatever follows the table stays below it."""
+    started, _, length = _times(iteration)
+    cells = f"{iteration.number:<3}", f"{inert(iteration.persona):<20}", f"{started:<16}", f"{length:<8}"
+    row = f"| {' | '.join(cells)} | {inert(iteration.summary)} |\n"
+    text = text or NEW_SUCCINCT
+    prose = document_of(text, SUCCINCT).prose()
+    table = [number for number, line in prose if _ROW.match(line) or re.match(r" {0,3}\|[ :]*-[-:| ]+$", line)]
+    if table:
+        return spliced(text, SUCCINCT, table[-1] + 1, row)
+    return spliced(text, SUCCINCT, None, f"\n{_TABLE_HEAD}{row}")
+
+
+def with_entry(text: str, iteration: Iteration, persona_id: str, files: Sequence[str], details: str) -> str:
+    started, finished, length = _times(iteration)
+    named = [inert(file) for file in sorted(set(files))]
+    more = f" and {len(named) - _MOST_FILES} more" if len(named) > _MOST_FILES else ""
+    entry = (
+        f"\n## Iteration {iteration.number} — {persona_id}\n\n"
+        f"- **Persona:** {inert(iteration.persona)}\n"
+        f"- **Started:** {started}\n"
+        f"- **Finished:** {finished}\n"
+        f"- **Duration:** {length}\n"
+        f"- **Files touched:** {', '.join(named[:_MOST_FILES]) or 'none'}{more}\n\n"
+        f"### Summary\n{inert(iteration.summary)}\n\n" + (f"### Details\n{details}\n\n" if details else "") + "---\n"
+    )
+    text = text or NEW_VERBOSE
+    anchors = (number + 1 for number, line in enumerate(split(text)) if line.strip().lower() == _ANCHOR.lower())
+    return spliced(text, VERBOSE, next(anchors, None), entry)
+
+
+def _times(iteration: Iteration) -> tuple[str, str, str]:
+    assert iteration.started is not None
+    assert iteration.ended is not None
+    return minute(iteration.started), minute(iteration.ended), duration(iteration.ended - iteration.started)

@@ -1,0 +1,63 @@
+"""The iterations' logs, and the changelogs' account of the same runs."""
+
+import os
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from msgspec import structs
+
+from lanes.model import PastRun
+
+PATTERN = "loop-????????-??????.log"
+
+_NAME = "loop-%Y%m%d-%H%M%S.log"  # local time
+_NAMED = re.compile(r"loop-(\d{4})(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)\.log")
+_LONGEST_LEAD = 900  # from the agent's launch to its call of start.sh
+
+
+def link(folder: Path, log: Path, started: float) -> None:
+    """Show our log among the harness's. A folder that cannot take it costs the run nothing; `doctor` tells of it."""
+    paths = (folder / datetime.fromtimestamp(started + late).strftime(_NAME) for late in count())
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        next(path for path in paths if not os.path.lexists(path)).symlink_to(log)
+
+
+def logged_runs(root: Path, folder: str) -> list[PastRun]:
+    """Oldest first. There may be thousands, so each costs one `stat`."""
+    runs = []
+    with suppress(OSError), os.scandir(root / folder) as files:
+        for file in files:
+            with suppress(ValueError, OverflowError, OSError):
+                if (found := _NAMED.fullmatch(file.name)) and file.is_file():
+                    year, month, day, hour, minute, second = map(int, found.groups())
+                    started = datetime(year, month, day, hour, minute, second).timestamp()
+                    ended, path = max(started, file.stat().st_mtime), f"{folder}/{file.name}"
+                    runs.append(PastRun(source=path, started=started, ended=ended, log=path, dialect="claude"))
+    return sorted(runs, key=_start)
+
+
+def merged(logged: Sequence[PastRun], told: Sequence[PastRun]) -> list[PastRun]:
+    """One run for a log and the iteration that began in it. The time of an iteration is to the minute."""
+    free, runs = sorted(logged, key=_start), []
+    for run in sorted(told, key=_start):
+        index = bisect_left(free, run.started, key=_start)
+        if index < len(free) and free[index].started < run.started + 60:
+            log = free.pop(index)
+        elif index and free[index - 1].started >= run.started - _LONGEST_LEAD:
+            log = free.pop(index - 1)
+        else:
+            runs.append(run)
+            continue
+        ended = run.ended and max(run.ended, log.started)
+        runs.append(structs.replace(run, started=log.started, ended=ended, log=log.log, dialect=log.dialect))
+    return sorted([*runs, *free], key=_start)
+
+
+def _start(run: PastRun) -> float:
+    return run.started

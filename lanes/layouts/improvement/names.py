@@ -1,0 +1,26 @@
+"""Where the improvement loop keeps its files."""
+
+FOLDER = "improvement"
+
+TASK = f"{FOLDER}/LOOP.md"
+PERSONAS = f"{FOLDER}/personas.json"
+PERSONA_FOLDER = f"{FOLDER}/personas"
+AXIOMS = f"{FOLDER}/AXIOMS.md"
+SUCCINCT = f"{FOLDER}/SUCCINCT-CHANGELOG.md"
+VERBOSE = f"{FOLDER}/VERBOSE-CHANGELOG.md"
+
+COUNTER = f"{FOLDER}/counter.txt"
+STATE = f"{FOLDER}/.state.json"
+IN_PROGRESS = f"{FOLDER}/IN-PROGRESS.md"
+MARKER = f"{FOLDER}/.iteration-start"
+WRAP_UP_FIRED = f"{FOLDER}/.wrap-up-fired"
+LOGS = f"{FOLDER}/logs"
+UNTRACKED = (COUNTER, STATE, IN_PROGRESS, MARKER, WRAP_UP_FIRED, f"{LOGS}/")
+
+STOP = "stop.txt"
+QUIT = ".quit-requested"  # among the logs
+
+HARNESS = f"{FOLDER}/loop.sh"
+HARNESSES = (HARNESS, "task-loop.sh", f"{FOLDER}/task-loop.sh")  # they share the marker, so only one may run
+BOOKKEEPERS = (f"{FOLDER}/start.sh", f"{FOLDER}/finish.sh")
+WRAP_UP_HOOK = f"{FOLDER}/wrap-up-hook.sh"

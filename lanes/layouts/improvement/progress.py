@@ -1,0 +1,99 @@
+"""The files that say which iteration is next and which is in flight. Git ignores them all."""
+
+import json
+import re
+from pathlib import Path
+
+import msgspec
+
+from lanes.errors import FileError
+from lanes.files import modified
+from lanes.json_file import parse_json
+from lanes.layouts.improvement import names
+from lanes.layouts.improvement.changelogs import minute
+from lanes.model import Persona, Term
+from lanes.text import one_line
+from lanes.times import parse_moment
+
+STALE_AFTER = 3600
+AT_REST = "# In Progress\n\nNo active iteration.\n"
+
+
+class State(msgspec.Struct, frozen=True, kw_only=True):
+    iteration: int
+    persona_id: str = ""
+    persona_name: str = ""
+    started_at: str
+    status: str = "Starting"
+    files_touched: tuple[str, ...] = ()
+
+    @classmethod
+    def begun(cls, iteration: int, persona: Persona, at: float) -> "State":
+        return cls(iteration=iteration, persona_id=persona.id, persona_name=persona.name, started_at=minute(at))
+
+    @property
+    def started(self) -> float:
+        return parse_moment(self.started_at) or 0
+
+    @property
+    def title(self) -> str:
+        persona = one_line(self.persona_name or self.persona_id, 40)
+        return f"iteration {self.iteration}" + (f" ({persona})" if persona else "")
+
+    def as_json(self) -> str:
+        return json.dumps(msgspec.to_builtins(self), indent=2, ensure_ascii=False)
+
+    def as_markdown(self) -> str:
+        return (
+            f"# In Progress\n\n## Iteration {self.iteration} — {self.persona_name}\nStarted: {self.started_at}\n"
+            f"Status: {self.status}\nFiles touched: {', '.join(self.files_touched) or '(none yet)'}\n"
+        )
+
+
+def parse_counter(text: str, name: str) -> int:
+    if not re.fullmatch(r"[0-9]{0,9}", text.strip()):
+        raise FileError(name, f"{one_line(text, 30)!r} is not the number of the next iteration", 1)
+    return int(text.strip() or 0)
+
+
+def parse_state(text: str, name: str) -> State | None:
+    if not text.strip():
+        return None  # its script is writing it
+    state = parse_json(text, name, State)
+    if parse_moment(state.started_at) is None:
+        cause = f"{one_line(state.started_at, 40)!r} is no date, or may mean two; write it as 2026-03-01 09:17 UTC"
+        raise FileError(name, cause, text.partition('"started_at"')[0].count("\n") + 1)
+    return state
+
+
+def parse_marker(text: str, name: str) -> float:
+    """0 when it does not say."""
+    return float(text) if re.fullmatch(r"[0-9]{1,11}(\.[0-9]+)?", text.strip()) else 0
+
+
+def taken(root: Path, state: State | None, marker: float | None) -> Term | None:
+    """The iteration that seems to be in flight, by the later of its two signs."""
+    terms = []
+    if marker is not None and (written := modified(root / names.MARKER)):
+        terms.append(_term(names.MARKER, "an iteration is in progress", marker or written, written, 1))
+    if state and (written := modified(root / names.STATE)):
+        status = f": {one_line(state.status, 80)}" if state.status.strip() else ""
+        terms.append(_term(names.STATE, f"{state.title} is in progress{status}", state.started, written, 60))
+    if not terms:
+        return None
+    latest = max(terms, key=lambda term: term.until)
+    # The marker comes first, and the state, to the minute, just after it.
+    return terms[-1] if terms[-1].until > latest.until - 60 else latest
+
+
+def _term(name: str, text: str, started: float, written: float, precision: int) -> Term:
+    # The file's own time sharpens the one in it, and bounds one that lies in the future.
+    return Term(name, text, since=min(written, started + precision), until=min(written, started) + STALE_AFTER)
+
+
+def left_open(state: State) -> str:
+    files = ", ".join(state.files_touched) or "none noted"
+    return (
+        f"{state.title[0].upper()}{state.title[1:]}, begun at {state.started_at}, has not been closed.\n"
+        f"Its last status: {state.status}\nIts files: {files}"
+    )

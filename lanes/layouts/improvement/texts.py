@@ -1,0 +1,54 @@
+"""What we tell the agent, and the files of a new loop."""
+
+from lanes.layouts.improvement import names
+from lanes.layouts.inert import inert
+
+GOAL = "Leave the project a little better with every iteration."
+
+IGNORE = "# These belong to one checkout.\n" + "".join(
+    f"{name.removeprefix(f'{names.FOLDER}/')}\n" for name in names.UNTRACKED
+)
+
+_OUR_BOOKS = f"""\
+1. If the last iteration was left open, look at what it left, and finish it or revert it before anything else.
+2. Read `{names.SUCCINCT}`, so that you repeat nothing. A row marked NOT LANDED did not count.
+3. As your persona, choose one improvement that fits into this run, make it, and test it.
+4. Commit it as `<type>(<persona id>): <summary>`, where the type is `feat`, `fix`, `refactor`, `test` or `docs`.
+   If the two changelogs have uncommitted entries, add them to that commit as they are.
+5. End with a few sentences on what you changed and why. They go into the changelog.
+
+The runner keeps both changelogs, `counter.txt`, `.state.json` and `IN-PROGRESS.md`. Edit none of them, and call no
+script to start or to finish the iteration."""
+
+_THEIR_BOOKS = f"""\
+This repository's scripts hand out the persona and keep the changelogs: begin with `{names.BOOKKEEPERS[0]}`, and
+call `{names.BOOKKEEPERS[1]}` before you commit. Do one iteration, and end.
+
+No other iteration is running. If `start.sh` says that one is, that one was cut short: finish or revert its work,
+and close it with `finish.sh`."""
+
+
+def method(*, by_scripts: bool, has_task: bool, blocked: str) -> str:
+    pointer = f"Read `{names.TASK}` and follow it. " if by_scripts and has_task else ""
+    return (
+        f"{pointer}{_THEIR_BOOKS if by_scripts else _OUR_BOOKS}\n\n"
+        f"When you learn something that later iterations need, add it to `{names.AXIOMS}` in a line or two.\n"
+        f"If nothing can be done without the operator, write `{blocked}` with the headings Question, Best guess and "
+        "What was tried, and end."
+    )
+
+
+def task(goal: str) -> str:
+    return f"""\
+# Improvement loop
+
+## Goal
+
+{inert(goal, 20_000) or GOAL}
+
+## Rules
+
+- An iteration makes one improvement, as the persona whose turn it is. `personas.json` gives the order.
+- Whatever works today keeps working, and no test is weakened.
+- A small change that is finished is worth more than a large one that is not.
+"""
