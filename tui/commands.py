@@ -165,7 +165,7 @@ class Commands:
         if theirs := [lane.name for lane in lanes if lane.state == "running" and lane.supervisor_pid is None]:
             refusal = f"Another runner has {listed(theirs, 4)}, and loop-tui ends only its own processes; try a pause."
             what = f"{what} {refusal}" if runs else refusal
-        holds = "All work is kept, and nothing more runs until you resume."
+        holds = "All work is kept, and nothing more runs until you resume." * (len(theirs) < len(lanes))
         options = [NO, Option("y", "Yes, cancel")]
         if await self._app.push_screen_wait(
             Choice(f"Cancel {names}?", [Paragraph(what), Paragraph(holds, "muted")], options, danger=True)
