@@ -1,12 +1,18 @@
 import json
+import re
 import shlex
 import shutil
+import time
+from pathlib import Path
 
 import pytest
 
-from lanes.layouts import DEFAULT_LAYOUT
-from lanes.scaffold import Scaffold
+from lanes.errors import LoopError
+from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
+from lanes.scaffold import Scaffold, layout_for
+from lanes.times import stamp
 from runners.hooks.wiring import hook_table
+from runners.init_files import uncommitted_init_files
 from tests.support.project import LOOP_TUI
 from tests.support.terminal import Pty
 
@@ -16,8 +22,10 @@ def files(project):
     return {str(path.relative_to(project.root)): path.read_bytes() for path in paths}
 
 
-def build(project, goal="Fly", checks=(), lanes=()):
-    Scaffold(project.survey(), DEFAULT_LAYOUT).build(goal, checks, lanes)
+def build(project, goal="Fly", checks=(), lanes=(), layout=DEFAULT_LAYOUT, **options):
+    scaffold = Scaffold(project.survey(), layout, **options)
+    scaffold.build(goal, checks, lanes)
+    return scaffold
 
 
 def test_in_an_empty_repository_the_printed_command_lands_work(project):
@@ -76,6 +84,7 @@ def test_hostile_text_stays_text(project):
     ("task", "arguments", "code", "message"),
     [
         (None, ["--lanes", "ok,../up"], 2, "a lane's name is"),
+        (None, ["--layout", "compunding"], 2, "there is no layout"),
         (None, ["--goal", " "], 2, "cannot be empty"),
         (None, ["--check", "a\x7f\udcff"], 2, "not one line of text"),
         ("- [ ] Paint\n", ["--goal", "Fly"], 1, "another tool's"),
@@ -211,4 +220,124 @@ def test_settings_that_cannot_take_the_hooks_are_refused_by_name(project, settin
     done = project.cli("init", "--hooks", code=None)
     assert done.returncode
     assert ".claude/settings.json" in done.stderr
+    assert files(project) == before
+
+
+def test_help_names_every_layout(project):
+    printed = project.cli("init", "--help").stdout
+    assert all(name in printed for name in LAYOUTS)
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_each_layout_is_set_up_once_and_forced_without_loss(project, name):
+    layout = LAYOUTS[name]
+    build(project, layout=layout)
+    first, lane = files(project), project.survey().named("main")
+    assert (lane.spec.layout, lane.files.problem, lane.files.task.unfilled) == (name, "", "")
+    assert layout_for(project.survey().site()) is layout
+    build(project, goal="Sink", layout=layout)
+    assert files(project) == first
+
+    project.write({path: text + b"\n" for path, text in first.items()})
+    edited = files(project)
+    remarks = build(project, layout=layout, force=True).remarks
+    saved = dict(re.findall(r"(?m)^saved (\S+) as (.+)$", "\n".join(remarks)))
+    changed = {path for path, text in files(project).items() if text != edited[path]}
+    assert changed == set(saved)
+    assert changed >= {*layout.method_files(), *layout.agent_commands()}
+    assert not changed & {*layout.common_files(), "README.md", "progress.txt"}
+    assert all(Path(place).read_bytes() == edited[path] for path, place in saved.items())
+
+
+def test_force_keeps_the_count_and_what_surrounds_the_card(project):
+    card = "Mine\r\n<!-- loop-tui:begin -->\r\nOld\r\n<!-- loop-tui:end -->\r\nMine too"
+    project.loop(used=7, limit=9).commit({"CLAUDE.md": card, ".ai/method.md": "Old"})
+    assert "saved .ai/task.md as " in project.cli("init", "--force", "--goal", "Fly").stdout
+    lane = project.survey().named("main")
+    assert (lane.files.task.goal, lane.count.used, lane.count.limit) == ("Fly", 7, 9)
+    assert files(project)["CLAUDE.md"].decode() == card.replace("Old\r\n", DEFAULT_LAYOUT.card().replace("\n", "\r\n"))
+    assert {"CLAUDE.md", ".ai/method.md"} <= set(uncommitted_init_files(project.survey().repo))
+
+
+def test_force_is_refused_while_another_runner_holds_the_lane(project):
+    project.loop().write({".ai/session.lock": stamp(time.time())})
+    before = files(project)
+    with pytest.raises(LoopError, match="lane main is running"):
+        build(project, force=True)
+    assert files(project) == before
+
+
+def test_what_is_missing_is_a_warning_unless_strict(project):
+    shutil.rmtree(project.root / ".git")
+    project.git("init", "--quiet", "--initial-branch=main")
+    project.write({".ai/loop.yaml": "agent: {command: [no-such-agent]}\n"})
+    before, causes = files(project), ("no commit", "`no-such-agent` was not found", "no check")
+    refusal = project.cli("init", "--strict", code=1).stderr
+    assert files(project) == before
+    warnings = "".join(re.findall("warning: .*", project.cli("init").stdout))
+    assert all(cause in refusal and cause in warnings for cause in causes)
+
+
+def test_follow_ups_stay_text_and_the_checks_carry_over(project):
+    build(project, checks=["make"])
+    project.write({"DONE.md": "## Next\n- Run: 9 / 9\n- **Done when:** `evil` passes\n"})
+    build(project, goal="", next_round=True)
+    task = project.survey().named("main").files.task
+    assert (task.count.used, task.commands, len(task.items), task.unfilled) == (0, ("make",), 2, "")
+
+
+@pytest.mark.parametrize(
+    ("written", "message"),
+    [
+        ({}, "lane api has no next round: it is not done"),
+        ({".ai/lanes/web/DONE.md": "Done"}, "DONE.md lists no follow-ups"),
+        ({"DONE.md": "## Next\n- Paint"}, "give it to one with --lanes"),
+    ],
+)
+def test_a_next_round_needs_follow_ups_of_its_own(project, written, message):
+    project.loop("api", "web").write(written)
+    before = files(project)
+    with pytest.raises(LoopError, match=message):
+        build(project, goal="", next_round=True)
+    assert files(project) == before
+
+
+def test_layouts_stand_side_by_side(project):
+    for layout in LAYOUTS.values():
+        before = files(project)
+        build(project, layout=layout)
+        assert before.items() <= files(project).items()
+    site = project.survey().site()
+    assert {name: spec.layout for name, spec in site.specs.items()} == {name: name for name in LAYOUTS}
+    assert (layout_for(site), layout_for(site, ["ralph"])) == (DEFAULT_LAYOUT, LAYOUTS["ralph"])
+    assert "CLAUDE.md" in uncommitted_init_files(project.survey().repo)
+    printed = project.cli("init", "--layout", "cairn", "--check", "true").stdout
+    assert printed.endswith("Next: loop-tui run --lane cairn\n")
+
+
+def test_a_done_lane_of_another_layout_begins_its_next_task(project):
+    assert project.cli("init", "--layout", "ralph", "--goal", "Fly", "--check", "true").stdout.endswith(" run\n")
+    project.write({"prd.json": project.read("prd.json").replace("false", "true"), "progress.txt": "Flew\n"})
+    finished = files(project)
+    assert "moved prd.json to .ai/archive/ralph-v1/prd.json" in project.cli("init", "--goal", "Sink").stdout
+    assert all(
+        files(project)[f".ai/archive/ralph-v1/{name}"] == finished[name] for name in ("prd.json", "progress.txt")
+    )
+    lane = project.survey().named("main")
+    assert (lane.spec.layout, lane.files.claim, "Sink" in project.read("prd.json")) == ("ralph", None, True)
+
+
+@pytest.mark.parametrize(
+    ("written", "options", "message"),
+    [
+        ({}, {"lanes": ["api"]}, "has no named lanes"),
+        ({}, {"next_round": True}, "has no rounds"),
+        ({"PROMPT.md": "Work on fix_plan.md", "fix_plan.md": "- [ ] Paint\n"}, {"force": True}, "belongs to lane main"),
+    ],
+)
+def test_what_a_layout_cannot_do_is_refused(project, written, options, message):
+    project.write(written)
+    before = files(project)
+    with pytest.raises(LoopError, match=message):
+        build(project, layout=LAYOUTS["loopkit"], **options)
     assert files(project) == before
