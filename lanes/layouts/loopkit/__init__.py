@@ -165,7 +165,7 @@ class Loopkit(Layout):
 
 def _task(plan: Plan, prompt: Prompt | None) -> Task:
     task = task_of(plan, prompt or Prompt(), PROMPT)
-    if plan.failure and plan.log.entries[-1].words != books.SILENT:
+    if plan.failure and plan.log.entries[-1].words != books.NO_FAILURE:
         task = structs.replace(task, failure=plan.failure)
     if plan.state == "done" and plan.open_steps:
         task = structs.replace(task, status=f"says done, with {counted(len(plan.open_steps), 'open step')}")

@@ -17,7 +17,7 @@ from lanes.layouts.plans.verify_log import latest_verdict, passed, read_log, wit
 from lanes.markdown import Document
 from lanes.model import Halt
 
-SILENT = "NOTE - the verify run logged no verdict"
+NO_FAILURE = "NOTE - the verify run logged no failure"
 
 
 def after_implementing(desk: Desk, turn: Turn) -> None:
@@ -36,11 +36,12 @@ def after_verifying(desk: Desk, turn: Turn) -> None:
     with suppress(FileError):  # status lines that disagree settle nothing
         plan = parse_plan(desk.read(PLAN) or "", PLAN)
         verdict = _new_verdict(desk, turn)
-        if plan.failure and verdict is None:  # an older failure must not be taken for this run's
-            _log(desk, [f"- {dated(turn.now)}, run {turn.number}: {SILENT}"])
+        is_sound = verdict is None or passed(verdict)
+        if plan.failure and is_sound:  # an older failure must not be taken for this run's
+            _log(desk, [f"- {dated(turn.now)}, run {turn.number}: {NO_FAILURE}"])
         if plan.state == "blocked":
             state = "blocked"
-        elif plan.state == "done" and not plan.open_steps and (verdict is None or passed(verdict)):
+        elif plan.state == "done" and not plan.open_steps and is_sound:
             state = "done"
     set_status(desk, state)
 
@@ -58,8 +59,14 @@ def log_verdict(desk: Desk, turn: Turn) -> None:
 
 
 def _new_verdict(desk: Desk, turn: Turn) -> Entry | None:
-    known = read_log(Document(decode(turn.earlier.get(PLAN, b"")), PLAN)).entries
-    return latest_verdict(read_log(Document(desk.read(PLAN) or "", PLAN)).entries[len(known) :])
+    """It may have been logged above the older ones."""
+    known = Counter(entry.text for entry in read_log(Document(decode(turn.earlier.get(PLAN, b"")), PLAN)).entries)
+    new = []
+    for entry in read_log(Document(desk.read(PLAN) or "", PLAN)).entries:
+        known[entry.text] -= 1
+        if known[entry.text] < 0:
+            new.append(entry)
+    return latest_verdict(new)
 
 
 def _verdict(turn: Turn) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from lanes.layouts.plans.verify_log import Log, latest_verdict, passed, read_log
 from lanes.layouts.reading import Reading
 from lanes.markdown import Document, is_placeholder
 from lanes.model import Block, Item, Notice, Task
-from lanes.text import first_line, one_line
+from lanes.text import counted, first_line, one_line
 
 _GOAL = r"(?:the )?(?:goal|task|(?:current )?objective|mission)s?\b"
 _DONE = r"definition of done|done when|acceptance criteria"
@@ -81,6 +81,7 @@ def parse_prompt(text: str, name: str) -> Prompt:
 def task_of(plan: Plan, prompt: Prompt, prompt_name: str) -> Task:
     unfilled = "its steps are not filled in" if plan.items and not plan.steps else ""
     verdict = latest_verdict(plan.log.entries)
+    logged = counted(len(plan.log.entries), "entry", "entries")
     is_generic = re.fullmatch(r"(?i)(?:implementation|fix)?[ _]?plan(?:\.md)?|", plan.title)
     return Task(
         title=(first_line(prompt.goal) if is_generic and not prompt.unfilled else "") or plan.title,
@@ -90,7 +91,7 @@ def task_of(plan: Plan, prompt: Prompt, prompt_name: str) -> Task:
         items=plan.items,
         next_step=plan.open_steps[0].text if plan.open_steps else "",
         unfilled=f"the goal in {prompt_name} is not filled in" if prompt.unfilled else unfilled,
-        details=(("Verified", one_line(verdict.text.lstrip("#-* "))),) if verdict else (),
+        details=(("Verified", f"{one_line(verdict.text.lstrip('#-* '))} ({logged} in the log)"),) if verdict else (),
     )
 
 

@@ -124,9 +124,10 @@ def test_the_log_ends_with_the_true_verdict(kit, logged, state, added):
     assert kit.holds(PLAN, TEXT + (logged or "\n") + entry)
 
 
-def test_an_old_failure_is_not_that_of_a_silent_verify_run(kit):
+@pytest.mark.parametrize("above", ["", "- PASS\n"])
+def test_an_old_failure_is_not_that_of_a_new_verify_run(kit, above):
     assert kit.write({PLAN: TEXT + "- FAIL - drips\n"}).read().task.failure == "FAIL - drips"
-    kit.run({}, verifying=True)
+    kit.run({PLAN: TEXT + above + "- FAIL - drips\n"}, verifying=True)
     assert kit.read().task.failure == ""
 
 

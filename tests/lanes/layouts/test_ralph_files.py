@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -130,6 +131,12 @@ def test_harnesses(tmp_path, argv, expected):
     no_pid = 2**22 + 1
     assert LAYOUT.is_harness(place, lane, Neighbour(no_pid, tuple(argv), tmp_path)) is expected
     assert not LAYOUT.is_harness(place, lane, Neighbour(no_pid, tuple(argv), Path("/elsewhere")))
+
+
+def test_lines_that_start_a_harness():
+    starts = ["0 * * * * cd shop && ./scripts/ralph/ralph.sh 5", "run: ralph --calls 50", "@daily ralph-tui run"]
+    assert all(re.search(LAYOUT.launch_line, line) for line in starts)
+    assert not re.search(LAYOUT.launch_line, "0 * * * * cd /home/ralph && ./event-loop.sh")
 
 
 def test_habits_and_faults(tmp_path):
