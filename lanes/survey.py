@@ -126,9 +126,9 @@ class Survey:
         )
 
     def lane(self, site: Site, spec: LaneSpec) -> Lane:
-        history, supervised = self._history(site, spec.name)
-        policy = _in_force(site.policy_of(spec.name), history)
         in_checkout = LAYOUTS[spec.layout].read(self.repo.root, spec.paths, self.cache)
+        history, supervised = self._history(site, spec.name, in_checkout)
+        policy = _in_force(site.policy_of(spec.name), history)
         files = self._with_retro(spec, history, self._with_workspace(site, spec, history, in_checkout))
         if site.toolchain_problem and policy.checks is None and not files.problem:
             files = structs.replace(files, problem=site.toolchain_problem)
@@ -202,8 +202,11 @@ class Survey:
         watched = (root, root / "tests", root / "Makefile", *toolchain.dependency_files(root))
         return self.cache.derive("toolchain", tuple(map(signature, watched)), lambda: toolchain.detect(root))
 
-    def _history(self, site: Site, lane: str) -> tuple[History, bool]:
+    def _history(self, site: Site, lane: str, files: LaneFiles) -> tuple[History, bool]:
         history = site.histories.get(lane) or History()
+        is_marked = files.taken or (files.lock and files.lock.stamp not in history.stamps)
+        if is_marked and not site.errors:  # perhaps by a supervisor of ours, since the site was read
+            history = self.record.history(lane)
         while history.shift and not self.lock(lane).is_held():
             # The supervisor may have stopped properly since the history was read.
             shift, history = history.shift, self.record.history(lane)

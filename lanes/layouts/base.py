@@ -66,7 +66,7 @@ class Layout(ABC):
     watched: ClassVar[tuple[str, ...]] = ()  # folders that hold its files, beside the root
     launch_line: ClassVar[str] = ""  # a pattern for a line of a crontab or a workflow that starts its own harness
 
-    # Reading. None of it writes, or runs anything.
+    # Reading. None of it writes, or runs anything of the repository's.
 
     @abstractmethod
     def roster(self, place: Place, configured: Collection[str], known: Collection[str]) -> Roster:

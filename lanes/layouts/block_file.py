@@ -24,7 +24,7 @@ def text_of(halt: Halt) -> str:
 
 
 def parse(text: str, name: str) -> Block:
-    document = Document(text)
+    document = Document(text, name)
 
     def part(label: str) -> str:
         heading = document.heading(label)

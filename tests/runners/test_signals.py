@@ -108,7 +108,7 @@ def test_a_signal_to_another_runners_lane_is_never_shown_as_in_effect(project):
 
     lane = project.lane()
     assert lane["state"] == "running"
-    assert lane["reason"].startswith("pause requested, not acknowledged")
+    assert lane["reason"].startswith("pause requested, not yet seen to stop")
 
 
 def test_sigterm_ends_the_run_keeps_its_work_and_holds_nothing(project):

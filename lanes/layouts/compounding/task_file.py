@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from lanes.errors import FileError
 from lanes.files import line_end
 from lanes.layouts.compounding.lines import list_in
-from lanes.markdown import Document
+from lanes.markdown import Document, is_placeholder
 from lanes.model import Count, Task
 from lanes.text import first_line, one_line
 from lanes.times import stamp
@@ -23,7 +23,6 @@ _PASSES = re.compile(
     re.IGNORECASE,
 )
 _AND = re.compile(r",? +(?:and +)?")
-_PLACEHOLDER = re.compile(r"<[^<>\n]*>|[(\[]?(?:\.\.\.|…|TODO|TBD|fill (?:this )?in)[)\]]?|", re.IGNORECASE)
 # A template may give a sample goal and ask for another. "(replace with date-fns)" is part of a real one.
 _SAMPLE = re.compile(r"\(replace (?:this )?with (?:one|a|your)\b[^()]{0,20}\b(?:sentence|goal)\b", re.IGNORECASE)
 
@@ -102,11 +101,11 @@ def _commands(clause: str) -> Iterator[str]:
 
 def _unless_hint(text: str) -> str:
     """A template says in brackets what belongs in a place."""
-    return "" if _PLACEHOLDER.fullmatch(text) or re.fullmatch(r"\([^()]*\)", text) else text
+    return "" if is_placeholder(text) or re.fullmatch(r"\([^()]*\)", text) else text
 
 
 def _unfilled(document: Document, goal: str | None, done_when: str) -> str:
-    if goal is not None and (_PLACEHOLDER.fullmatch(goal) or _SAMPLE.search(goal)):
+    if goal is not None and (is_placeholder(goal) or _SAMPLE.search(goal)):
         return "its Goal is not filled in"
     if re.search(r"`<[\w ]+>`\s+passes|^<[^<>]*>$", done_when):
         return "its `Done when` is not filled in"

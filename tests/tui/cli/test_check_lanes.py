@@ -3,7 +3,7 @@ import json
 import pytest
 
 from lanes.lane_audit import overlaps
-from lanes.layouts import DEFAULT_LAYOUT
+from lanes.layouts.compounding.roster import paths_of
 from lanes.model import LaneSpec
 
 
@@ -86,5 +86,5 @@ def test_overlapping_lanes_fail(shop):
     ],
 )
 def test_globs_overlap_when_a_path_could_match_both(one, other, expected):
-    specs = [LaneSpec(name, "", DEFAULT_LAYOUT.paths(name), (glob,)) for name, glob in (("a", one), ("b", other))]
+    specs = [LaneSpec(name, "", paths_of(name), (glob,)) for name, glob in (("a", one), ("b", other))]
     assert bool(overlaps(specs)) == bool(overlaps(reversed(specs))) == expected
