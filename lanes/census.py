@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import structs
 
 from lanes.agent_settings import agent_from_variables
+from lanes.crew import lane_of, slot_of, worker_name
 from lanes.errors import LoopError, UsageError
 from lanes.facts import REPOSITORY
 from lanes.files import FileCache
@@ -19,6 +20,7 @@ from lanes.neighbours import Neighbour
 from lanes.settings import Given, Policy, Settings
 
 MAIN = "main"
+MOST_WORKERS = 64
 AGENT_RUNNER = "B3EHIVE_AGENT_RUNNER"
 
 
@@ -26,6 +28,7 @@ AGENT_RUNNER = "B3EHIVE_AGENT_RUNNER"
 class Census:
     specs: dict[str, LaneSpec] = field(default_factory=dict)
     on_demand: dict[str, LaneSpec] = field(default_factory=dict)
+    workers: dict[str, LaneSpec] = field(default_factory=dict)
     policies: dict[str, Policy] = field(default_factory=dict)
     variables: dict[str, dict[str, str]] = field(default_factory=dict)
     harnesses: dict[str, Neighbour] = field(default_factory=dict)
@@ -50,7 +53,7 @@ def take_census(
         known = [
             name
             for name, of in layouts.items()
-            if of == layout.name or not (of or found or layout is not DEFAULT_LAYOUT)
+            if not slot_of(name) and (of == layout.name or not (of or found or layout is not DEFAULT_LAYOUT))
         ]
         others = {spec.name or spec.layout for spec, _ in found}
         configured = [name for name in settings.lanes if name not in others]
@@ -76,14 +79,33 @@ def take_census(
         census.specs[name] = structs.replace(spec, name=name, owns=spec.owns if owns is None else owns)
         if harness:
             census.harnesses[name] = harness
-    # A lane stays in sight while it has a supervisor, whatever became of its files.
-    for name, history in histories.items():
-        if history.shift and name not in census.specs and (its := LAYOUTS.get(history.layout)):
+    # A lane stays in sight while it has a supervisor or is retired, whatever became of its files.
+    for worker, history in histories.items():
+        name, is_retired = lane_of(worker), history.hold is not None and history.hold.state == "retired"
+        if (history.shift or is_retired) and name not in census.specs and (its := LAYOUTS.get(history.layout)):
             place = Place(root, cache, census.variables[its.name])
             census.specs[name] = LaneSpec(name, its.name, its.paths(place, SOLE if name in (MAIN, its.name) else name))
+        if is_retired and name in census.specs:  # its paths are free for other lanes
+            census.specs[name] = structs.replace(census.specs[name], owns=())
     for name, spec in (census.specs | census.on_demand).items():
-        census.policies[name] = _policy(census, spec, settings)
+        census.policies[name] = _policy(census, spec, settings, histories)
+    _add_workers(census, histories)
     return census
+
+
+def _add_workers(census: Census, histories: Mapping[str, History]) -> None:
+    """Those that the policies ask for, and those that still have a supervisor or unlanded work."""
+    busy = [name for name, each in histories.items() if slot_of(name) and (each.shift or each.has_unlanded_work)]
+    wanted = []
+    for name, policy in census.policies.items():
+        if policy.workers and policy.in_place:
+            census.errors.append(UsageError(f"lane {name}: `workers` each need a worktree; set `workspace: worktree`"))
+        elif policy.workers and name in census.specs:
+            census.specs[name] = structs.replace(census.specs[name], shares_checklist=True)
+            wanted += [worker_name(name, slot) for slot in range(1, min(policy.workers, MOST_WORKERS))]
+    for name in dict.fromkeys([*wanted, *busy]):
+        if spec := census.specs.get(lane_of(name)):
+            census.workers[name] = structs.replace(spec, name=name)
 
 
 def _add_roster(census: Census, roster: Roster) -> None:
@@ -113,7 +135,7 @@ def _name_of_sole(spec: LaneSpec, specs: Sequence[LaneSpec], layouts: Mapping[st
     return MAIN if is_meant or (len(specs) == 1 and spec.layout not in settings.lanes) else spec.layout
 
 
-def _policy(census: Census, spec: LaneSpec, settings: Settings) -> Policy:
+def _policy(census: Census, spec: LaneSpec, settings: Settings, histories: Mapping[str, History]) -> Policy:
     layout, variables = LAYOUTS[spec.layout], census.variables[spec.layout]
     defaults: dict[str, object] = {**layout.defaults, **spec.defaults}
     overrides: Given = {}
@@ -124,4 +146,7 @@ def _policy(census: Census, spec: LaneSpec, settings: Settings) -> Policy:
     except UsageError as error:
         if str(error) not in map(str, census.errors):
             census.errors.append(error)
-    return settings.policy_of(spec.name, defaults, overrides)
+    in_files = dict(spec.given)
+    if spec.name in histories and (parent := settings.lanes.get(histories[spec.name].account.parent)):
+        in_files |= {key: value for key, value in parent.given.items() if key != "budget"}
+    return settings.policy_of(spec.name, defaults, in_files, overrides)

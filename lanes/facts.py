@@ -7,8 +7,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lanes.budget import Amounts, Budget, Lease
 from lanes.model import Count, Outcome, State, Tokens, Verdict
 from lanes.process import Process
+from lanes.reward import Evidence, Reward
 
 REPOSITORY = ""  # the lane of a fact that is about all lanes
 
@@ -24,9 +26,19 @@ SignalName = Literal[
     "reopen",
     "answer",
     "steer",
+    "replan",
+    "force_sync",
+    "freeze_scope",
+    "unfreeze_scope",
+    "escalate_to_master",
+    "retire_loop",
+    "split_loop",
+    "change_resource_envelope",
+    "change_bridge_target",
 ]
+Basis = Literal["reported", "estimated", "lease"]  # of a cost
 ReceiptState = Literal["requested", "acknowledged", "in_effect", "refused"]
-HoldCause = Literal["checkpoint", "last_commit", "stop_on", "settings"]
+HoldCause = Literal["checkpoint", "last_commit", "stop_on", "settings", "no_reward"]
 
 
 class Orders(Struct, frozen=True):
@@ -38,6 +50,9 @@ class Orders(Struct, frozen=True):
     skip_permissions: bool = False
     allow_red: bool = False
     variables: dict[str, str] = {}  # those of the environment that tune the lane
+    cap: float | None = None  # dollars that the lane may spend under these orders
+    spent_before: float = 0  # what it had spent when they were given
+    followed: bool = False  # a command waits for it to stop, so it waits for no budget and no trigger
 
 
 Tallies = dict[str, tuple[int, int]]  # fired and helped, by lesson
@@ -96,6 +111,7 @@ class Stopped(_Fact, frozen=True):
     runs: int = 0
     failed: bool = False
     refused: bool = False  # it could not begin or go on, and no file says why
+    idle: bool = False  # it had nothing to do, and no file says so
 
 
 class Phase(_Fact, frozen=True):
@@ -135,6 +151,9 @@ class RunStarted(_Fact, frozen=True):
     parent: str | None = None
     persona: str = ""
     head_start: bool = False  # others had done a part of the task before the lane's first run
+    lease: Lease | None = None
+    item: str = ""  # that it has claimed
+    plan_only: bool = False
 
 
 class RunEnded(_Fact, frozen=True):
@@ -149,6 +168,109 @@ class RunEnded(_Fact, frozen=True):
     subscription: bool = False
     denials: tuple[str, ...] = ()
     question: str = ""  # that its last words asked
+    basis: Basis = "reported"
+    charged: Amounts | None = None  # to the budgets. None in a run from before they were kept
+
+
+class NestedStarted(_Fact, frozen=True):
+    """A run has started another, on its own lease."""
+
+    run: str
+    parent: str  # the run or nested run that called it
+    root: str  # the run whose lease it is
+    depth: int
+    agent: str
+    dialect: str
+    lease: Amounts  # what it may use of that
+    purpose: str = ""
+
+
+class NestedEnded(_Fact, frozen=True):
+    run: str
+    root: str
+    outcome: Outcome
+    detail: str = ""
+    tokens: Tokens | None = None
+    usd: float | None = None
+    basis: Basis = "reported"
+    charged: Amounts = {}
+
+
+class Charged(_Fact, frozen=True):
+    """A cost that no process reported, such as the operator's time."""
+
+    amounts: Amounts
+    run: str = ""
+
+
+class Noted(_Fact, frozen=True, kw_only=True):
+    """A looper log: what an agent has seen of its work or of its tools. It is evidence, and changes nothing."""
+
+    run: str
+    grain: str
+    text: str
+
+
+class Offered(_Fact, frozen=True):
+    """The worker has marked its item as finished."""
+
+    run: str
+    item: str
+
+
+class Measured(_Fact, frozen=True):
+    commit: str
+    values: dict[str, float]
+
+
+class Rewarded(_Fact, frozen=True, kw_only=True):
+    """What a run was worth. A later one replaces it when the operator decides on its work."""
+
+    run: str
+    reward: Reward | None  # None while its work waits for the operator
+    counts: bool  # towards the lane's pause and its ROI
+    cost: Amounts  # with its reviews and nested runs
+    evidence: Evidence
+    escalated: bool = False  # its work is the one that `escalate_to_master` holds
+
+
+class Appraised(_Fact, frozen=True):
+    """The lane's return in this UTC week."""
+
+    run: str
+    roi: float
+    decision: str
+    spent: Amounts
+    rewards: dict[str, float]
+
+
+class Bid(Struct, frozen=True, kw_only=True):
+    """A lane's claim to the next free slot, or to the checkout."""
+
+    wants: Literal["slot", "checkout"]
+    ticket: int  # how many runs all lanes had begun when it started to wait
+    has_items: bool = False
+    priority: float = 0
+    roi: float = 0
+    rewarded_at: float = 0
+    urgency: float = 0
+
+
+class Queued(_Fact, frozen=True):
+    bid: Bid | None
+
+
+class Enveloped(_Fact, frozen=True):
+    """A signal has given the lane a new budget."""
+
+    budget: Budget
+    seen: Budget | None  # what the settings said; when they say something else, they count again
+
+
+class Inherited(_Fact, frozen=True):
+    """The lane was split off another, and takes its settings."""
+
+    parent: str
 
 
 class Warned(_Fact, frozen=True):
@@ -203,6 +325,7 @@ class Settled(_Fact, frozen=True):
     progress: bool = False  # the run added sound work beyond the loop's own notes
     fingerprint: str = ""  # the same for the same failure
     excused: bool = False  # the base fails in the same way
+    false_claim: bool = False
 
 
 class Synced(_Fact, frozen=True):
@@ -241,6 +364,9 @@ class Held(_Fact, frozen=True):
 
     cause: HoldCause
     reason: str
+    report: str = ""
+    checks: tuple[str, ...] = ()  # as they were, and the base's tip, to tell later what has changed since
+    base: str = ""
 
 
 class StopFileWritten(_Fact, frozen=True):
@@ -256,6 +382,9 @@ class Signal(_Fact, frozen=True):
     text: str = ""
     question: str = ""  # that an answer replies to
     values: dict[str, str] = {}
+    refund: Amounts = {}
+    strategy: str = ""
+    filed: str = ""  # its key in the layout's file of signals, if it came from there
 
 
 class Receipt(_Fact, frozen=True):
@@ -311,6 +440,17 @@ Fact = (
     | Spawned
     | RunStarted
     | RunEnded
+    | NestedStarted
+    | NestedEnded
+    | Charged
+    | Noted
+    | Offered
+    | Measured
+    | Rewarded
+    | Appraised
+    | Queued
+    | Enveloped
+    | Inherited
     | Warned
     | Fired
     | Examined

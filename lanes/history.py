@@ -2,20 +2,27 @@
 
 from typing import Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct, field, structs
 
 from lanes import facts
+from lanes.account import Account
+from lanes.budget import ATTEMPTS, MINUTES, TOKENS, USD, Amounts, Tab
 from lanes.facts import Entry, HoldCause, Orders, ReceiptState, SignalName
 from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, Count
 from lanes.process import Process
 from lanes.run import IMPLEMENT, Run, fold_run
 
-HoldState = Literal["paused", "drained", "cancelled"]
+HoldState = Literal["paused", "drained", "cancelled", "retired"]
 
 # Weakest first: a hold gives way only to a stronger one.
-HOLDS: dict[SignalName, HoldState] = {"pause_after_current": "paused", "drain": "drained", "cancel": "cancelled"}
-MESSAGES: tuple[SignalName, ...] = ("answer", "steer")
-DECISIONS: tuple[SignalName, ...] = ("accept", "reject", "verify", "reopen")  # carried out between runs
+HOLDS: dict[SignalName, HoldState] = {
+    "pause_after_current": "paused",
+    "drain": "drained",
+    "cancel": "cancelled",
+    "retire_loop": "retired",
+}
+MESSAGES: tuple[SignalName, ...] = ("answer", "steer", "replan")
+DECISIONS: tuple[SignalName, ...] = ("accept", "reject", "verify", "reopen", "force_sync", "split_loop")  # between runs
 KEPT_RECEIPTS = 50
 RESET = "reset"  # among the values of a `resume`
 
@@ -51,8 +58,15 @@ class Shift(Struct):
 class Hold(Struct, frozen=True):
     state: HoldState
     since: float
-    cause: HoldCause | None = None  # None for the operator's
-    reason: str = ""
+    held: facts.Held | None = None  # None for the operator's
+
+    @property
+    def cause(self) -> HoldCause | None:
+        return self.held.cause if self.held else None
+
+    @property
+    def reason(self) -> str:
+        return self.held.reason if self.held else ""
 
 
 class Limit(Struct, frozen=True):
@@ -113,6 +127,15 @@ class History(Struct):
     priced_runs: int = 0
     unpriced_runs: int = 0
     subscription: bool = False
+    estimated: bool = False  # some of the cost is
+    spend: Tab = field(default_factory=Tab)
+    nested: dict[str, facts.NestedStarted] = {}  # in flight
+    bid: facts.Bid | None = None
+    item: str = ""  # of its latest run
+    item_offered: bool = False
+
+    # Kept for a whole lane, in the history of its first worker.
+    account: Account = field(default_factory=Account)
 
     # Kept in the repository's history alone.
     base: str | None = None
@@ -128,6 +151,15 @@ class History(Struct):
         return bool(self.workspace and (self.workspace.commits or self.workspace.files))
 
     @property
+    def leases(self) -> list[Run]:
+        """The runs that hold one."""
+        return [run for run in self.open_runs.values() if run.ended is None]
+
+    @property
+    def item_in_hand(self) -> str:
+        return self.item if self.open_runs or self.has_unlanded_work else ""
+
+    @property
     def landed_commits(self) -> list[str]:
         """Nothing up to these is the lane's to land, even if the operator has since taken it off the base."""
         return [commit for commit in (self.workspace and self.workspace.onto, self.landed_source) if commit]
@@ -140,16 +172,17 @@ class History(Struct):
 
     def apply(self, entry: Entry) -> None:
         fold_run(self.open_runs, entry)
+        self.account.apply(entry)
         match fact := entry.fact:
             case facts.Started():
                 self.shift = Shift(
                     entry.id, entry.at, fact.process, fact.orders, [ticket.id for ticket in self.pending()]
                 )
-                self.phase, self.since, self.layout = None, entry.at, fact.layout
+                self.phase, self.since, self.layout, self.bid = None, entry.at, fact.layout, None
                 if fact.orders.runs != 0:
                     self.orders, self.stop = fact.orders, None
             case facts.Stopped():
-                self.shift, self.phase, self.hurry = None, None, None
+                self.shift, self.phase, self.hurry, self.bid = None, None, None, None
                 self.stop, self.since = fact, entry.at
             case facts.Phase():
                 if self.phase is None or self.phase.state != fact.state:
@@ -179,11 +212,26 @@ class History(Struct):
                 self.latest_run = fact.run
                 self.runs, self.hurry, self.verified_claim, self.warning = self.runs + 1, None, None, ""
                 self.asked_leave, self.progressed = False, self.progressed or fact.head_start
+                is_still_offered = self.item_offered and fact.item == self.item and self.has_unlanded_work
+                self.bid, self.item, self.item_offered = None, fact.item, is_still_offered
                 self._count(+1)
             case facts.Entered():
                 self.entered = fact
             case facts.RunEnded():
-                self._charge(fact)
+                self._charge(fact, entry.at)
+            case facts.NestedStarted():
+                self.nested[fact.run] = fact
+            case facts.NestedEnded() if self.nested.pop(fact.run, None):
+                self.usd += fact.usd or 0
+                self.tokens += fact.tokens.total if fact.tokens else 0
+                self.estimated |= fact.basis != "reported"
+                self.spend.add(entry.at, fact.charged)
+            case facts.Charged():
+                self.spend.add(entry.at, fact.amounts)
+            case facts.Offered():
+                self.item_offered = True
+            case facts.Queued():
+                self.bid = fact.bid
             case facts.Landing():
                 self.landing = fact
             case facts.Settled():
@@ -197,7 +245,7 @@ class History(Struct):
             case facts.Blocked():
                 self.blocked, self.setbacks, self.attempts = fact, 0, []
             case facts.Held():
-                self.hold = Hold("paused", entry.at, fact.cause, fact.reason)
+                self.hold = Hold("paused", entry.at, fact)
                 self.checkpointed = entry.at if fact.cause == "checkpoint" else self.checkpointed
             case facts.StopFileWritten():
                 self.stop_files[fact.path] = fact.text
@@ -231,7 +279,9 @@ class History(Struct):
             count = self.counted.count
             self.counted = structs.replace(self.counted, count=Count(max(0, count.used + step), count.limit))
 
-    def _charge(self, fact: facts.RunEnded) -> None:
+    def _charge(self, fact: facts.RunEnded, at: float) -> None:
+        self.spend.add(at, _implied_charge(self.open_runs[fact.run]) if fact.charged is None else fact.charged)
+        self.estimated |= fact.usd_estimated
         self.usd += fact.usd or 0
         self.tokens += fact.tokens.total if fact.tokens else 0
         self.subscription |= fact.subscription
@@ -249,6 +299,8 @@ class History(Struct):
             return
         if run:
             self.entered = None
+        if fact.verdict in ("accepted", "rejected"):
+            self.item_offered = False
         if fact.candidate:
             self.candidates[fact.run] = fact.candidate
         else:
@@ -303,13 +355,28 @@ class History(Struct):
         if fact.state == "refused" and self.hurry == name == "answer":
             self.hurry = None
         if fact.state == "in_effect":
+            self.account.obey(ticket.signal, at)
+            if self.hold and self.hold.cause == "no_reward" and ticket.signal.strategy and ticket.signal.refund:
+                self.hold, self.hurry, self.attempts, self.setbacks = None, "resume", [], 0
+            if name == "split_loop":
+                self.hold = Hold("retired", at)
             strength = list(HOLDS.values()).index
             if name in HOLDS and (self.hold is None or strength(HOLDS[name]) > strength(self.hold.state)):
                 self.hold = Hold(HOLDS[name], at)
-            elif name == "run_now" or (name == "resume" and self.hold):
+            elif name == "run_now" or (name == "resume" and self.hold and self.hold.state != "retired"):
                 self.hold, self.hurry = None, name
         recent = {ticket.id for ticket in self.tickets[-KEPT_RECEIPTS:]}
         self.tickets = [ticket for ticket in self.tickets if ticket.pending or ticket.id in recent]
+
+
+def _implied_charge(run: Run) -> Amounts:
+    """For a run from before budgets were kept."""
+    return {
+        USD: run.usd or 0,
+        TOKENS: run.tokens.total if run.tokens else 0,
+        ATTEMPTS: run.role == IMPLEMENT and run.outcome not in UNCOUNTED_OUTCOMES,
+        MINUTES: 0 if run.outcome == "lost" else max(0, (run.ended or 0) - run.started) / 60,
+    }
 
 
 def added(tallies: facts.Tallies, amounts: facts.Tallies) -> facts.Tallies:

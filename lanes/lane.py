@@ -2,12 +2,16 @@
 
 import hashlib
 
-from msgspec import Struct
+from msgspec import Struct, field, structs
 
+from lanes.account import Account
 from lanes.agent_settings import AgentSettings
+from lanes.bridge import Metric, Surface
+from lanes.budget import Envelope
+from lanes.checklist import ready
 from lanes.facts import Counted, Limited
 from lanes.history import History
-from lanes.model import Block, Count, LaneFiles, LanePaths, LaneSpec, Notice, SessionLock, Task, Term
+from lanes.model import Block, Count, Item, LaneFiles, LanePaths, LaneSpec, Notice, SessionLock, Task, Term
 from lanes.neighbours import Neighbour
 from lanes.settings import Policy
 
@@ -37,6 +41,11 @@ class Lane(Struct, frozen=True, kw_only=True):
     harness: Neighbour | None = None  # the repository's own, at work on this lane
     harness_beside: Neighbour | None = None  # one of another layout, at work in the same checkout
     pause_is_ours: bool = False
+    account: Account = field(default_factory=Account)
+    crew: tuple[History, ...] = ()  # of all the lane's workers
+    envelopes: tuple[Envelope, ...] = ()
+    checklist: tuple[Item, ...] = ()  # all of it, where workers share one
+    items_taken: frozenset[str] = frozenset()  # by other workers
 
     @property
     def name(self) -> str:
@@ -61,8 +70,8 @@ class Lane(Struct, frozen=True, kw_only=True):
 
     @property
     def block_is_ours(self) -> bool:
-        block, written = self.files.block, self.history.blocked
-        return bool(block and written and block.text == written.text)
+        block = self.files.block
+        return block is not None and any(each.blocked and each.blocked.text == block.text for each in self.crew)
 
     @property
     def block(self) -> Block | None:
@@ -72,11 +81,41 @@ class Lane(Struct, frozen=True, kw_only=True):
 
     @property
     def lock_is_ours(self) -> bool:
-        return self.files.lock is not None and self.files.lock.stamp in self.history.stamps
+        lock = self.files.lock
+        return lock is not None and any(lock.stamp in each.stamps for each in self.crew)
 
     @property
     def done(self) -> bool:
-        return self.files.claim is not None and self.history.verified_claim == claim_digest(self.files.claim)
+        claim = self.files.claim
+        return claim is not None and any(each.verified_claim == claim_digest(claim) for each in self.crew)
+
+    @property
+    def next_item(self) -> Item | None:
+        """The one in hand, or else the first that is ready. One that waits for the operator is not worked on."""
+        history, scope = self.history, self.spec.paths.scope
+        if history.candidates and history.item_offered:
+            return None
+        if held := next((item for item in self.checklist if item.id == history.item_in_hand and not item.done), None):
+            return held
+        free = (item for item in ready(self.checklist) if item.id not in self.items_taken)
+        return next((item for item in free if scope is None or item.id in scope), None)
+
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        """With the targets that signals have set."""
+        targets = self.account.targets
+        return {
+            name: structs.replace(metric, target=float(targets[name])) if name in targets else metric
+            for name, metric in self.policy.metrics.items()
+        }
+
+    @property
+    def surfaces(self) -> dict[str, Surface]:
+        targets = self.account.targets
+        return {
+            name: structs.replace(each, goal=targets.get(name, each.goal))
+            for name, each in self.policy.surfaces.items()
+        }
 
     def rival(self, now: float) -> Rival | None:
         taken = self._taken(now)

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from lanes.crew import branch_of, lane_of, slot_of
+
 State = Literal[
     "idle",
     "running",
@@ -20,6 +22,7 @@ State = Literal[
     "done",
     "stalled",
     "crashed",
+    "retired",
     "unreadable",
 ]
 Outcome = Literal[
@@ -68,6 +71,10 @@ class Item(Struct, frozen=True):
     text: str
     done: bool
     candidate: bool = False  # its worker says that it is done
+    # In a checklist that workers share.
+    id: str = ""
+    needs: tuple[str, ...] = ()
+    detail: str = ""  # the lines below its row
 
 
 class Task(Struct, frozen=True):
@@ -155,6 +162,7 @@ class LanePaths(Struct, frozen=True, kw_only=True):
     own: tuple[str, ...]  # globs of the loop files that are the lane's, whatever it owns
     blueprints: tuple[str, ...]  # globs of what tells the loop what to build and how
     reviewer_writes: tuple[str, ...] = ()  # the files that a verify run may change
+    scope: tuple[str, ...] | None = None  # the ids of the lane's items, in a checklist that lanes share
     logs: str = ""  # where the system keeps its own account of its runs
 
 
@@ -165,6 +173,22 @@ class LaneSpec(Struct, frozen=True):
     owns: tuple[str, ...] = ()
     oversees: bool = False  # it has no task but to look across the other lanes
     defaults: dict[str, Any] = {}  # fields of Policy, over those of its layout
+    given: dict[str, Any] = {}  # the same, as the lane's own files set them; only its own settings override these
+    goal: str = ""  # where the task file does not say
+    shares_checklist: bool = False  # its workers claim items, and only a landing ticks one
+
+    @property
+    def lane(self) -> str:
+        """`name` may be that of one of the lane's workers."""
+        return lane_of(self.name)
+
+    @property
+    def slot(self) -> int:
+        return slot_of(self.name)
+
+    @property
+    def branch(self) -> str:
+        return branch_of(self.name)
 
 
 class Commit(Struct, frozen=True):

@@ -25,8 +25,11 @@ class Territory(NamedTuple):
     never: Sequence[str] = ()
     migrations: Sequence[str] = ()
     allow: Sequence[str] = ()
+    only: Sequence[str] = ()  # all that a run may change which is to replan
 
     def off_limits(self, path: str) -> Objection | None:
+        if self.only and not matches(path, self.only):
+            return Objection("protected_path", f"this run may change only the plan, and not {path}", "a later run")
         for setting, globs in (("forbidden", self.forbidden), ("never", self.never)):
             if glob := next((glob for glob in globs if matches(path, (glob, f"{glob.rstrip('/')}/**"))), None):
                 return Objection("protected_path", f"{path} is off limits", f"taking `{glob}` out of `{setting}`")
@@ -41,7 +44,11 @@ class Territory(NamedTuple):
             if found := objection("merged_migration", reason, self.allow):
                 return found
         owner = owner_of(path, self.owns, self.shared)
-        if matches(path, self.common) or owner in (self.lane, SHARED) or "protected_path" in self.allow:
+        if (
+            matches(path, (*self.common, *self.owns.get(self.lane, ())))
+            or owner in (self.lane, SHARED)
+            or "protected_path" in self.allow
+        ):
             return None
         if owner:
             return Objection(

@@ -14,7 +14,7 @@ from lanes.errors import FileError
 from lanes.facts import Entry, Fact
 from lanes.history import History
 from lanes.repo import Repo
-from lanes.run import Run, fold_run
+from lanes.run import Run, fold_nested, fold_run
 
 # One script for each format version. A released script never changes.
 MIGRATIONS = (
@@ -28,7 +28,7 @@ MIGRATIONS = (
     CREATE TABLE histories (lane TEXT PRIMARY KEY, shape INTEGER NOT NULL, body TEXT NOT NULL)
     """,
 )
-HISTORY_SHAPE = 2  # raise it when History or its fold changes; a cached one of another shape is folded anew
+HISTORY_SHAPE = 3  # raise it when History or its fold changes; a cached one of another shape is folded anew
 
 _decode_fact = msgspec.json.Decoder(Fact).decode
 _decode_history = msgspec.json.Decoder(History).decode
@@ -93,6 +93,14 @@ class Record:
     def entries(self, lane: str) -> list[Entry]:
         return self._entries("lane = ?", lane)
 
+    def entries_of(self, *kinds: type[Fact], after: str = "") -> list[Entry]:
+        """The facts of these kinds in all lanes, oldest first. `after` is the id of the last that is not wanted."""
+        tags = [kind.__struct_config__.tag for kind in kinds]
+        condition = (
+            f"kind IN ({', '.join('?' * len(tags))}) AND seq > coalesce((SELECT seq FROM facts WHERE id = ?), 0)"
+        )
+        return self._entries(condition, *tags, after)
+
     def add(self, lane: str, fact: Fact) -> Entry:
         body = _encode(fact)
         entry = Entry(uuid.uuid4().hex, os.uname().nodename, self.now(), lane, _decode_fact(body))
@@ -144,6 +152,7 @@ class Record:
         runs: dict[str, Run] = {}
         for entry in self._entries(condition, *values):
             fold_run(runs, entry)
+            fold_nested(runs, entry)
         return list(runs.values())
 
     def _entries(self, condition: str, *values: object) -> list[Entry]:

@@ -3,11 +3,12 @@
 from msgspec import Struct, structs
 
 from lanes import facts
+from lanes.budget import Amounts, Lease, summed
 from lanes.facts import Entry
 from lanes.model import Outcome, PastRun, Tokens, Verdict
 from lanes.process import Process
 
-IMPLEMENT, REVIEW = "implement", "review"
+IMPLEMENT, REVIEW, NESTED = "implement", "review", "nested"
 
 
 class Run(Struct, kw_only=True):
@@ -23,6 +24,9 @@ class Run(Struct, kw_only=True):
     role: str
     parent: str | None
     persona: str = ""
+    lease: Lease | None = None
+    item: str = ""
+    plan_only: bool = False
     process: Process | None = None
     ended: float | None = None
     outcome: Outcome | None = None
@@ -33,6 +37,10 @@ class Run(Struct, kw_only=True):
     subscription: bool = False
     denials: tuple[str, ...] = ()
     question: str = ""
+    basis: facts.Basis = "reported"
+    charged: Amounts | None = None
+    nested: Amounts = {}  # what its nested runs were charged
+    rewarded: facts.Rewarded | None = None
     fired: facts.Fired | None = None
     examined: facts.Examined | None = None
     verdict: Verdict | None = None
@@ -57,6 +65,10 @@ def fold_run(runs: dict[str, Run], entry: Entry) -> None:
         case facts.RunEnded() if fact.run in runs:
             fields = structs.asdict(fact)
             runs[fact.run] = structs.replace(runs[fields.pop("run")], ended=entry.at, **fields)
+        case facts.NestedEnded() if fact.root in runs:
+            runs[fact.root].nested = summed([runs[fact.root].nested, fact.charged])
+        case facts.Rewarded() if fact.run in runs:
+            runs[fact.run].rewarded = fact
         case facts.Fired() if fact.run in runs:
             runs[fact.run].fired = fact
         case facts.Examined() if fact.run in runs:
@@ -64,4 +76,30 @@ def fold_run(runs: dict[str, Run], entry: Entry) -> None:
         case facts.Settled() if fact.run in runs:
             runs[fact.run] = structs.replace(
                 runs[fact.run], verdict=fact.verdict, reason=fact.reason, commits=fact.commits
+            )
+
+
+def fold_nested(runs: dict[str, Run], entry: Entry) -> None:
+    """Nested runs are listed among the others, though the engine never settles one."""
+    match fact := entry.fact:
+        case facts.NestedStarted() if root := runs.get(fact.root):
+            runs[fact.run] = Run(
+                id=fact.run,
+                lane=entry.lane,
+                host=entry.host,
+                started=entry.at,
+                number=root.number,
+                slot=root.slot,
+                workdir=root.workdir,
+                agent=fact.agent,
+                dialect=fact.dialect,
+                role=NESTED,
+                parent=fact.parent,
+                lease=Lease(fact.lease),
+                reason=fact.purpose,
+            )
+        case facts.NestedEnded() if fact.run in runs:
+            fields = {name: value for name, value in structs.asdict(fact).items() if name not in ("run", "root")}
+            runs[fact.run] = structs.replace(
+                runs[fact.run], ended=entry.at, usd_estimated=fact.basis != "reported", **fields
             )

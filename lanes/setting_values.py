@@ -124,3 +124,31 @@ def positive(node: Node) -> int:
     if not (isinstance(node.value, str) and re.fullmatch(r"0*[1-9][0-9]{0,8}", node.value)):
         raise Refusal(node, "expected a whole number, 1 or more")
     return int(node.value)
+
+
+def number(node: Node) -> float:
+    """`$5`, `3_000_000` and `3,000,000` are numbers too. A comma before one or two digits is not guessed at."""
+    word = node.value.strip().removeprefix("$") if isinstance(node.value, str) else ""
+    if not re.fullmatch(r"-?(?:\d{1,3}(?:[,_]\d{3}){1,4}|\d{1,15})(?:\.\d+)?(?:e\+?\d)?|\.\d+", word, re.ASCII):
+        raise Refusal(node, "expected a number, such as 30 or 0.5")
+    return float(word.replace(",", ""))
+
+
+def amount(node: Node) -> float:
+    if (value := number(node)) < 0:
+        raise Refusal(node, "expected a number, 0 or more")
+    return value
+
+
+def above_zero(node: Node) -> float:
+    if (value := number(node)) <= 0:
+        raise Refusal(node, "expected a number above zero")
+    return value
+
+
+def optional(reader: Reader) -> Reader:
+    return lambda node: None if node.value is None else reader(node)
+
+
+def choices(*known: str) -> Reader:
+    return lambda node: tuple(choice(*known)(Node(node.line, word)) for word in texts(node))

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct, field, structs
 
 from lanes.agent_settings import AgentSettings
+from lanes.bridge import Metric, Surface, Trigger
+from lanes.budget import ATTEMPTS, Amounts, Budget
+from lanes.reward import Reward
 from lanes.side_effects import RULES
 
 SETTINGS_FILES = (".ai/loop.yaml", ".ai/loop.local.yaml")
@@ -50,7 +53,19 @@ class Policy(Struct, frozen=True):
     result_grace: float = 15
     kill_grace: float = 10
     check_timeout: float = 1200
-    no_reward: int = 5  # runs without progress, after which the lane stops
+    budget: Budget | None = None  # the lane's own
+    lease: Amounts = {}  # caps for one run, by dimension
+    no_reward: Amounts = field(default_factory=lambda: {ATTEMPTS: 5})
+    rewards: dict[str, Reward] = {}  # where an event is not worth the usual
+    roi: dict[str, float] = {}  # where a weight is not the usual
+    priority: float = 0
+    metrics: dict[str, Metric] = {}
+    surfaces: dict[str, Surface] = {}
+    triggers: tuple[Trigger, ...] = ()  # with any, the lane runs only while one fires or an item is ready
+    requires: tuple[str, ...] = ()
+    resume_when: tuple[str, ...] = ()  # with any, one must have happened for a no-reward pause to be lifted
+    instruments: tuple[str, ...] = ()  # globs of the tools with which the lane works
+    workers: int | None = None  # with any number, they claim the items of the task's checklist
     forbidden: tuple[str, ...] = ()
     never: tuple[str, ...] = ()  # each is a command or a path
     allow: tuple[str, ...] = ()
@@ -85,6 +100,7 @@ class Settings(Struct, frozen=True):
     given: Given = {}
     base: str | None = None
     max_parallel: int = 5
+    budget: Budget | None = None  # of all lanes together
     shared: tuple[str, ...] = ()
     push: bool = False
     lanes: dict[str, LaneSettings] = {}
@@ -93,9 +109,11 @@ class Settings(Struct, frozen=True):
     def policy(self) -> Policy:
         return Policy(**self.given)
 
-    def policy_of(self, lane: str, defaults: Given | None = None, overrides: Given | None = None) -> Policy:
+    def policy_of(
+        self, lane: str, defaults: Given | None = None, in_files: Given | None = None, overrides: Given | None = None
+    ) -> Policy:
         own = self.lanes[lane].given if lane in self.lanes else {}
-        policy = Policy(**{**(defaults or {}), **self.given, **own, **(overrides or {})})
+        policy = Policy(**{**(defaults or {}), **self.given, **(in_files or {}), **own, **(overrides or {})})
         if policy.may_push:
             return policy
         return structs.replace(policy, allow=tuple(name for name in policy.allow if not allows_push(name)))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from lanes import economy_settings
 from lanes import setting_values as read
 from lanes.agent_settings import read_agent
 from lanes.errors import FileError, SettingsError
@@ -17,7 +18,6 @@ from lanes.settings import (
     Checkpoint,
     Given,
     LaneSettings,
-    Policy,
     Settings,
 )
 from lanes.side_effects import GATES, RULES
@@ -41,29 +41,20 @@ def load_settings(root: Path) -> Settings:
             lanes.setdefault(lane, {}).update(values)
         top.update(found)
 
-    def policy(values: Mapping[str, Any]) -> Given:
-        return {key: value for key, value in values.items() if key in _POLICY}
+    def policy(values: Mapping[str, Any], *more: str) -> Given:
+        return {key: value for key, value in values.items() if key in _POLICY or key in more}
 
     return Settings(
         given=policy(top),
-        lanes={name: LaneSettings(policy(values), values.get("owns")) for name, values in lanes.items()},
+        lanes={name: LaneSettings(policy(values, "budget"), values.get("owns")) for name, values in lanes.items()},
         **{key: value for key, value in top.items() if key in Settings.__struct_fields__},
     )
-
-
-def _allowances(node: Node) -> tuple[str, ...]:
-    return tuple(read.choice(*GATES, *RULES)(Node(node.line, name)) for name in read.texts(node))
 
 
 def _after_edit(node: Node) -> dict[str, tuple[str, ...]] | None:
     if node.value in ("auto", None):
         return None
     return {glob: read.shell_lines(child) for glob, child in read.mapping(node).items()}
-
-
-def _no_reward(node: Node) -> int:
-    attempts: int = read.fields(node, {"attempts": read.positive}).get("attempts", Policy().no_reward)
-    return attempts
 
 
 def _checkpoint(node: Node) -> Checkpoint | None:
@@ -79,10 +70,6 @@ def _autonomy(node: Node) -> int | None:
     if level := re.fullmatch(r"[Ll]?([0-4])", read.text(node)):
         return int(level[1])
     raise read.Refusal(node, "expected a level from L0 to L4")
-
-
-def _stop_on(node: Node) -> tuple[str, ...]:
-    return tuple(read.choice("message", "red", "held")(Node(node.line, name)) for name in read.texts(node))
 
 
 def _unset(node: Node) -> None:
@@ -103,7 +90,7 @@ def _lanes(node: Node) -> dict[str, dict[str, Any]]:
 
 _POLICY: dict[str, read.Reader] = {
     "agent": read_agent,
-    "reviewer": lambda node: None if node.value is None else read_agent(node),
+    "reviewer": read.optional(read_agent),
     "checks": read.shell_lines_or_auto,
     "done_when": read.shell_lines,
     "setup": read.shell_lines_or_auto,
@@ -111,28 +98,28 @@ _POLICY: dict[str, read.Reader] = {
     "env": read.environment,
     "workspace": read.choice("worktree", "in-place"),
     "back_off": read.choice("doubling", "flat"),
-    "max_runs": lambda node: None if node.value is None else read.positive(node),
+    "max_runs": read.optional(read.positive),
     "verify_run": read.switch,
     "personas": lambda node: None if node.value is None else read.inner_paths(Node(node.line, read.text(node)))[0],
     "checkpoint": _checkpoint,
     "autonomy": _autonomy,
-    "stop_on": _stop_on,
+    "stop_on": read.choices("message", "red", "held"),
     "land": read.choice("auto", "review"),
     "forbidden": read.texts,
     "never": read.shell_lines,
-    "allow": _allowances,
+    "allow": read.choices(*GATES, *RULES),
     "migrations": read.texts,
     "max_diff_lines": read.positive,
     "max_deleted_files": read.positive,
     "after_edit": _after_edit,
-    "no_reward": _no_reward,
+    **economy_settings.POLICY,
     **dict.fromkeys(("wait", "fail_wait", "min_run", "result_grace", "kill_grace"), read.duration),
     **dict.fromkeys(("max_run", "wrap_up", "stall", "check_timeout"), read.deadline),
 }
 _LANE: dict[str, read.Reader] = {
     **_POLICY,
     "owns": read.texts,
-    **dict.fromkeys(("budget", "lease"), _unset),
+    "budget": economy_settings.read_budget,
     "cron": read.optional_text,
 }
 _REPOSITORY: dict[str, read.Reader] = {
@@ -142,5 +129,6 @@ _REPOSITORY: dict[str, read.Reader] = {
     "shared": read.texts,
     "push": read.switch,
     "lanes": _lanes,
-    **dict.fromkeys(("budget", "lease", "remote", "notify"), _unset),
+    "budget": economy_settings.read_budget,
+    **dict.fromkeys(("remote", "notify"), _unset),
 }

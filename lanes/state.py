@@ -1,7 +1,10 @@
 """A lane's state, derived in one place for the screen and for `status`."""
 
+import math
+
 from msgspec import Struct, structs
 
+from lanes.budget import Envelope, amount_text
 from lanes.facts import Limited
 from lanes.history import HOLDS, Ticket
 from lanes.lane import Lane, claim_digest
@@ -39,6 +42,21 @@ def request_of(lane: Lane) -> str:
 def limit_text(limit: Limited, now: float) -> str:
     when = clock_time(limit.until, now)
     return f"usage limit with no reset time; next try {when}" if limit.guessed else f"usage limit resets {when}"
+
+
+def empty_envelope(lane: Lane) -> Envelope | None:
+    """Of several, the one that refills last."""
+    return max(
+        (each for each in lane.envelopes if each.used_up()), key=lambda each: each.refills or math.inf, default=None
+    )
+
+
+def spent_text(envelope: Envelope, now: float) -> str:
+    name = envelope.used_up()
+    whose = {"lane": "its budget", "repository": "the repository's budget", "cap": "its cap"}[envelope.scope]
+    figures = f"{amount_text(name, envelope.spent.get(name, 0))} of {amount_text(name, envelope.budget[name])}"
+    refill = f"refills {clock_time(envelope.refills, now)}" if envelope.refills else "it does not refill"
+    return f"{whose} is spent ({figures}); {refill}"
 
 
 def not_before_text(term: Term, now: float) -> str:
@@ -99,6 +117,9 @@ def _kept(lane: Lane) -> str:
 def _at_rest(lane: Lane, now: float) -> Status:
     files, history, hold, stop = lane.files, lane.history, lane.history.hold, lane.history.stop
     unlanded, rival = unlanded_text(lane), lane.rival(now)
+    if hold and hold.state == "retired":
+        reason = "retired" + (f" · {_kept(lane)}" if unlanded else "")
+        return Status("retired", reason, hold.since, needs_you=bool(history.candidates))
     if files.problem:
         return Status("unreadable", files.problem, needs_you=True)
     if block := lane.block:
@@ -132,6 +153,8 @@ def _at_rest(lane: Lane, now: float) -> Status:
         return Status("idle", files.task.exhausted, history.since)
     if lane.budget_spent:
         return Status("blocked", "run budget reached", history.since, needs_you=True)
+    if empty := empty_envelope(lane):
+        return Status("paused", spent_text(empty, now), history.since, needs_you=True)
     if stop and stop.refused:
         return Status("blocked", stop.reason, history.since, needs_you=True)
     if lane.limit and lane.limit.until > now and history.runs:
@@ -140,6 +163,8 @@ def _at_rest(lane: Lane, now: float) -> Status:
         return Status("idle", not_before_text(files.not_before, now), history.since)
     if files.lock and not lane.lock_is_ours:
         return Status("idle", f"another runner left a stale lock, {span(now - files.lock.at)} old", files.lock.at)
+    if stop and stop.idle:
+        return Status("idle", stop.reason, history.since)
     if unlanded:
         return Status("idle", _kept(lane), history.since)
     if last := history.last_run:

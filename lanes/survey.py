@@ -6,17 +6,22 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from lanes import toolchain
+from lanes.account import Account
+from lanes.budget import Envelope
 from lanes.census import take_census
+from lanes.checklist import parse_checklist
+from lanes.crew import lane_of
+from lanes.envelopes import crew_of, lane_envelopes, repository_envelope
 from lanes.errors import FileError, LoopError, UsageError
 from lanes.facts import REPOSITORY, Entry, Receipt
-from lanes.files import FileCache, modified, signature
+from lanes.files import FileCache, decode, modified, signature
 from lanes.history import HOLDS, History
 from lanes.knowledge import read_lessons
 from lanes.lane import Lane, account_of, claim_digest, counted_runs, retro_claim
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Place
 from lanes.locks import Lock
-from lanes.model import LaneFiles, LaneSpec, Lesson
+from lanes.model import Item, LaneFiles, LaneSpec, Lesson
 from lanes.neighbours import Neighbour, neighbours_of
 from lanes.ownership import Territory
 from lanes.record import Record
@@ -33,6 +38,8 @@ class Site(Struct, frozen=True, kw_only=True):
     settings: Settings
     specs: dict[str, LaneSpec]
     on_demand: dict[str, LaneSpec]  # lanes only once they are named
+    workers: dict[str, LaneSpec]  # beyond each lane's first
+    envelope: Envelope | None
     policies: dict[str, Policy]
     variables: dict[str, dict[str, str]]  # by layout
     harnesses: dict[str, Neighbour]  # the processes of other harnesses, by lane
@@ -49,12 +56,19 @@ class Site(Struct, frozen=True, kw_only=True):
         return self.histories.get(REPOSITORY) or History()
 
     def policy_of(self, lane: str) -> Policy:
-        return self.policies.get(lane) or self.settings.policy_of(lane)
+        return self.policies.get(lane_of(lane)) or self.settings.policy_of(lane)
+
+    def spec_of(self, worker: str) -> LaneSpec | None:
+        return self.specs.get(worker) or self.workers.get(worker) or self.on_demand.get(worker)
+
+    def crew(self, lane: str) -> list[str]:
+        """The names of the lane's workers. The first is its own."""
+        return [lane_of(lane), *(name for name in self.workers if lane_of(name) == lane_of(lane))]
 
     def territory(self, spec: LaneSpec) -> Territory:
         policy = self.policy_of(spec.name)
         return Territory(
-            lane=spec.name,
+            lane=spec.lane,
             owns={each.name: (*each.owns, *each.paths.own) for each in self.specs.values() if not spec.oversees},
             confined=bool(spec.owns),
             shared=self.shared,
@@ -74,7 +88,7 @@ class Site(Struct, frozen=True, kw_only=True):
         if not self.specs:
             raise LoopError("there is no loop in this repository yet; begin one with `loop-tui init --goal TEXT`")
         for name in names or ():
-            if name not in self.specs and name not in self.on_demand:
+            if self.spec_of(name) is None:
                 raise UsageError(f"there is no lane `{name}`; {suggestion(name, self.specs)}")
         return list(dict.fromkeys(names or self.specs))
 
@@ -109,7 +123,12 @@ class Survey:
             detected, toolchain_problem = Toolchain(), str(error)
         branch = self.repo.current_branch()
         base = settings.base or histories.get(REPOSITORY, History()).base or branch
+        budget, everyone = settings.budget, [*census.specs, *census.workers]
         return Site(
+            workers=census.workers,
+            envelope=repository_envelope(budget, histories, everyone, settings.max_parallel, self.record.now())
+            if budget
+            else None,
             settings=settings,
             specs=census.specs,
             on_demand=census.on_demand,
@@ -132,6 +151,9 @@ class Survey:
         files = self._with_retro(spec, history, self._with_workspace(site, spec, history, in_checkout))
         if site.toolchain_problem and policy.checks is None and not files.problem:
             files = structs.replace(files, problem=site.toolchain_problem)
+        crew = [self.record.history(name) for name in site.crew(spec.name) if name != spec.name and not site.errors]
+        crew.append(history)
+        files, checklist = self._with_checklist(site, spec, files)
         # Another branch's task file is no edit to the count.
         task = in_checkout.task if site.on_base or history.counted is None else None
         job = history.shift.job if history.shift and not supervised else None
@@ -139,6 +161,7 @@ class Survey:
         limit = site.history.limits.get(account_of(policy.agent))
         others = (each for name, each in site.harnesses.items() if site.specs[name].layout != spec.layout)
         pause = files.pause
+        account = history.account if not spec.slot else (site.histories.get(spec.lane) or History()).account
         lane = Lane(
             spec=spec,
             policy=policy,
@@ -151,7 +174,12 @@ class Survey:
             orphan=job.child.pid if job and job.child.is_alive() else None,
             output_at=max((self._output_at(run.id) or run.started for run in running), default=None),
             limit=limit.fact if limit else None,
-            harness=site.harnesses.get(spec.name),
+            harness=site.harnesses.get(spec.lane),
+            account=account,
+            crew=tuple(crew),
+            envelopes=self._envelopes(site, spec, account, history),
+            checklist=checklist,
+            items_taken=_items_taken(site, spec) if checklist else frozenset(),
             harness_beside=next(others, None),
             pause_is_ours=pause is not None and site.history.stop_files.get(pause.path) == pause.text,
         )
@@ -160,7 +188,9 @@ class Survey:
 
     def named(self, name: str) -> Lane:
         site = self.site()
-        return self.lane(site, (site.specs | site.on_demand)[site.select([name])[0]])
+        spec = site.spec_of(site.select([name])[0])
+        assert spec
+        return self.lane(site, spec)
 
     def place(self, site: Site, layout: str) -> Place:
         return Place(self.repo.root, self.cache, site.variables[layout])
@@ -180,6 +210,41 @@ class Survey:
 
     def lock(self, lane: str) -> Lock:
         return Lock(self.repo.lane_file(lane, "supervisor.lock"))
+
+    def _envelopes(self, site: Site, spec: LaneSpec, account: Account, history: History) -> tuple[Envelope, ...]:
+        policy, orders = site.policy_of(spec.name), history.shift.orders if history.shift else None
+        if history.hold and history.hold.state == "retired":
+            return ()
+        own = []
+        if policy.budget or account.envelope or (orders and orders.cap is not None):
+            crew = crew_of(spec.lane, site.histories)
+            own = lane_envelopes(account, crew, policy.budget, orders, policy.workers or 1, self.record.now())
+        return (*own, *([site.envelope] if site.envelope else []))
+
+    def _with_checklist(self, site: Site, spec: LaneSpec, files: LaneFiles) -> tuple[LaneFiles, tuple[Item, ...]]:
+        """A checklist that workers share is read from the checkout, and only the record says what they have offered."""
+        if files.task and spec.goal:
+            files = structs.replace(files, task=structs.replace(files.task, goal=spec.goal))
+        if not (spec.shares_checklist and files.task):
+            return files, ()
+        root = self.repo.root
+        try:
+            if site.on_base:
+                checklist = self.cache.read(root, spec.paths.task, parse_checklist) or ()
+            else:
+                checklist = parse_checklist(
+                    decode(self.repo.git.file(f"refs/heads/{site.base}", spec.paths.task) or b""), spec.paths.task
+                )
+        except FileError as error:
+            return structs.replace(files, problem=files.problem or str(error)), ()
+        offered = {each.item_in_hand for each in site.histories.values() if each.item_offered}
+        scope = spec.paths.scope
+        items = tuple(
+            structs.replace(item, candidate=True) if item.id in offered and not item.done else item
+            for item in checklist
+            if scope is None or item.id in scope
+        )
+        return structs.replace(files, task=structs.replace(files.task, items=items)), checklist
 
     def _see_holds_through(self, lane: Lane) -> None:
         """A hold on another runner is in effect once that is gone. Whoever next acts on the lane records it."""
@@ -240,3 +305,9 @@ def _in_force(policy: Policy, history: History) -> Policy:
     if work and work.in_place != policy.in_place and (history.has_unlanded_work or history.open_runs):
         return structs.replace(policy, workspace="in-place" if work.in_place else "worktree")
     return policy
+
+
+def _items_taken(site: Site, spec: LaneSpec) -> frozenset[str]:
+    others = (each for each in (site.specs | site.workers).values() if each.name != spec.name)
+    sharing = (each.name for each in others if each.paths.task == spec.paths.task)
+    return frozenset(site.histories[name].item_in_hand for name in sharing if name in site.histories)

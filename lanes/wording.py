@@ -79,7 +79,7 @@ def lock_text(lane: LaneView, now: float, *, brief: bool = False) -> str:
 
 
 def receipt_state(signal: SignalView) -> str:
-    if signal.state == "requested" and signal.name in ("answer", "steer"):
+    if signal.state == "requested" and signal.name in ("answer", "steer", "replan"):
         return "stored for the next run"
     return signal.state.replace("_", " ")
 

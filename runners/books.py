@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from lanes.checklist import DONE, with_marks
 from lanes.knowledge import LOG, entry_number, id_number
 from lanes.knowledge_edits import appended, lines_of, tallied
 from lanes.layouts.base import Layout
@@ -16,6 +17,7 @@ class Books:
     count: Count | None = None
     tallies: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # by id, to add to `fired` and `helped`
     log_line: str = ""  # for a done claim that brings no line of its own
+    tick: str = ""  # the item that this landing accepts
 
 
 def with_books(trees: Trees, layout: Layout, books: Books, start: str, end: str) -> str:
@@ -24,6 +26,8 @@ def with_books(trees: Trees, layout: Layout, books: Books, start: str, end: str)
     changes: Changes = {}
     if books.count and task in files and layout.count_in(trees.read(files[task])) != books.count:
         changes[task] = trees.rewritten(files[task], layout.with_count(trees.read(files[task]), books.count))
+    if books.tick and task in files:
+        changes[task] = trees.rewritten(files[task], with_marks(trees.read(files[task]), {books.tick: DONE}))
     tallies = {id_number(key): amounts for key, amounts in books.tallies.items()}
     for path, file in files.items():
         if (number := entry_number(path)) is not None and number in tallies and file.is_regular:

@@ -26,7 +26,7 @@ def due_hold(lane: Lane, commits: int, now: float) -> Held | None:
     history, checkpoint = lane.history, lane.policy.checkpoint
     if history.hold or lane.block or lane.done or not lane.is_working:
         return None
-    resume = f"loop-tui signal resume --lane {lane.name}"
+    resume = f"loop-tui signal resume --lane {lane.spec.lane}"
     if checkpoint and checkpoint.stop and commits >= checkpoint.stop:
         return Held("last_commit", f"{checkpoint.stop}-commit hard stop; go on tomorrow, or with `{resume} --reset`")
     if (

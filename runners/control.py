@@ -83,9 +83,9 @@ class Control:
         return Activity(survey.record, lane, past_of(survey, survey.site(), lane), raw=raw)
 
     def _send(self, survey: Survey, request: Send) -> Reply:
-        from runners.dispatch import send
+        from runners.dispatch import send_to_lane
 
-        ticket = send(survey, request.lane, request.signal, self.now())
+        ticket = next(iter(send_to_lane(survey, request.lane, request.signal, self.now()).values()))
         return Reply(receipt_text(request.lane, signal_view(ticket)), ticket.state != "refused", ticket.id)
 
     def _start(self, survey: Survey, request: Start) -> list[Reply]:

@@ -20,9 +20,12 @@ from runners.agent_process import PROMPT, run_agent
 from runners.agents.base import Report
 from runners.blocks import lift_block, raise_block
 from runners.briefing import HOOKS, brief_for
+from runners.broker import lease_for
 from runners.chronicle import Chronicle, tidy
 from runners.duty import Duty, Interrupted
+from runners.evidence import Conduct
 from runners.hooks.brief import Brief, Ledger
+from runners.items import take_offer
 from runners.learning import book_fired, lessons_for_prompt
 from runners.leases import agent_name, charge, new_run_id
 from runners.personas import next_persona, recent_runs
@@ -37,8 +40,9 @@ _EARLIER = "\n\nBefore that: "
 
 
 class Cycle:
-    def __init__(self, duty: Duty, still_admitted: Callable[[], bool]) -> None:
-        self.duty, self.still_admitted = duty, still_admitted
+    def __init__(self, duty: Duty, still_admitted: Callable[[], bool], due: str) -> None:
+        """`due` is what has triggered the run."""
+        self.duty, self.still_admitted, self.due = duty, still_admitted, due
         self.settlement = settlement_of(duty)
         self.workspace = self.settlement.workspace
         self.run = new_run_id(duty.clock.now())
@@ -77,6 +81,8 @@ class Cycle:
         settlement.leave()
         files, left = workspace.changed_since(before), duty.layout.read(workspace.path, duty.spec.paths, FileCache())
         ticked = _done_items(left.task) > _done_items(duty.lane.files.task)  # an investigation may do no more
+        ticked &= not duty.spec.shares_checklist
+        take_offer(duty, workspace, self.run)
         changed = bool(files) or ticked
         if report.outcome == "success" and not (changed or left.block) and seconds < duty.lane.policy.min_run:
             detail = f"it ended after {exact_span(seconds)} (min_run) and changed nothing"
@@ -98,7 +104,8 @@ class Cycle:
         if self._asked and settled.verdict == "unchanged":
             settled = structs.replace(settled, reason="asked a question")
         worked = ticked or any(not matches(path, duty.spec.paths.notes) for path in files)
-        settlement.book(structs.replace(settled, progress=self._is_progress(settled, worked)))
+        conduct = Conduct(tuple(files), worked, trespassed=intrusion is not None)
+        settlement.book(structs.replace(settled, progress=self._is_progress(settled, worked)), conduct)
         if (reviewer := duty.history().latest_run) != self.run:
             intrusion = intrusion or settlement.intrusion(reviewer)
         if took_place:
@@ -142,10 +149,18 @@ class Cycle:
             assert task
             self.number = self._number(task)
             head_start = not history.runs and task.count is None and any(item.done for item in task.items)
+            lease, self.item = lease_for(duty.lane, is_attempt=True), duty.lane.next_item
+            assert lease
             started = RunStarted(
-                self.run, self.number, workspace.slot, str(workspace.path), agent_name(agent), agent.use
+                *(self.run, self.number, workspace.slot, str(workspace.path), agent_name(agent), agent.use),
+                persona=persona.id if persona else "",
+                head_start=head_start,
+                lease=lease,
+                item=self.item.id if self.item else "",
+                plan_only=any(ticket.signal.name == "replan" for ticket in messages),
             )
-            entry = duty.add(structs.replace(started, persona=persona.id if persona else "", head_start=head_start))
+            entry = duty.add(started)
+            self.started = started
         turn = Turn(
             run=self.run,
             lane=duty.name,
@@ -175,7 +190,7 @@ class Cycle:
         brief = brief_for(duty.survey, duty.site, duty.lane, workspace.path, workspace.branch, path)
         task = duty.lane.files.task
         assert task
-        steps = (item.text for item in task.items if not item.done)
+        steps = [self.item.text] if self.item else [item.text for item in task.items if not item.done]
         said = (ticket.signal.text for ticket in messages)
         work = "\n".join([task.title, task.goal, *task.done_when, *steps, task.next_step, task.handoff, *said])
         lessons: list[Cue] = [cue for cue in lessons_for_prompt(brief.cues, trouble, work) if self.ledger.fire(cue)]
@@ -183,15 +198,19 @@ class Cycle:
             duty.note(self.run, "lesson", f"{cue.title}  {first_line(cue.text)} (in the prompt)")
         persona = None if self.guidance.assigns_persona else self.chronicle.turn.persona
         occasion = Occasion(
-            workspace.branch,
-            self.number,
-            messages,
-            trouble,
-            lessons,
-            persona,
-            recent_runs(duty, persona),
-            self._lanes(),
+            branch=workspace.branch,
+            started=self.started,
+            messages=messages,
+            trouble=trouble,
+            lessons=lessons,
+            persona=persona,
+            recent_runs=recent_runs(duty, persona),
+            lanes=self._lanes(),
+            item=self.item,
+            due=self.due,
         )
+        if self.started.plan_only:
+            brief = brief._replace(territory=brief.territory._replace(only=duty.spec.paths.notes), checks=())
         write_text(duty.repo.run_dir(self.run) / PROMPT, write_prompt(duty.lane, duty.site, self.guidance, occasion))
         return brief._replace(wrap_up_at=math.inf) if self.guidance.reminds else brief
 

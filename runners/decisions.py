@@ -6,6 +6,7 @@ from lanes.commits import recent_commits
 from lanes.facts import Checked, Receipt, Settled, Verified
 from lanes.history import DECISIONS, History, Ticket
 from lanes.lane import claim_digest
+from lanes.text import listed
 from runners.base_branch import Obstructed
 from runners.claims import reopen
 from runners.duty import Duty
@@ -14,6 +15,7 @@ from runners.in_place.revert import NotReverted
 from runners.refusals import nothing_to_decide, why_not_reopen
 from runners.settlement import Settlement
 from runners.settlements import settlement_of
+from runners.slow_git import fetch
 
 _REOPENED = "The task was claimed done, and the operator reopened it."
 
@@ -26,8 +28,7 @@ def carry_out_decisions(duty: Duty) -> None:
             duty.require_settings()
             settlement = settlement_of(duty)
             settlement.sync()
-            decide = {"accept": _accept, "reject": _reject, "verify": _verify, "reopen": _reopen}[ticket.signal.name]
-            receipt = decide(settlement, ticket, duty.history())
+            receipt = _DECIDERS[ticket.signal.name](settlement, ticket, duty.history())
             settlement.sync()
         except Exception as error:
             duty.add(Receipt(ticket.id, "refused", str(error)))
@@ -134,6 +135,35 @@ def _reopen(settlement: Settlement, ticket: Ticket, history: History) -> Receipt
         # Told nothing, the next run would find a finished plan and claim it again.
         duty.add(Verified(claim, "reopened by the operator", f"{_REOPENED} Find what the contract still lacks."))
     return Receipt(ticket.id, "in_effect", f"the claim is set aside as {kept}")
+
+
+def _force_sync(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
+    duty, base = settlement.duty, settlement.base
+    upstream, trouble = fetch(duty, base.name)
+    if upstream:
+        with settlement.queue.turn():
+            tip = base.tip()
+            try:
+                if not settlement.git.contains(upstream, tip):
+                    trouble = (
+                        "" if settlement.git.contains(tip, upstream) else f"{base.name} and its upstream have diverged"
+                    )
+                elif upstream != tip:
+                    settlement.queue.require_clear(tip, upstream)
+                    base.advance(tip, upstream)
+            except Obstructed as obstruction:
+                trouble = f"{base.name} is behind its upstream, and moving it waits for {obstruction}"
+    if conflicts := settlement.sync():
+        return Receipt(
+            ticket.id, "refused", f"it conflicts with {base.name} in {listed(conflicts)}; that is its next job"
+        )
+    on_base = f"the lane stands on {base.name} at {base.tip()[:7]}"
+    return (
+        Receipt(ticket.id, "refused", f"{trouble}; {on_base}") if trouble else Receipt(ticket.id, "in_effect", on_base)
+    )
+
+
+_DECIDERS = {"accept": _accept, "reject": _reject, "verify": _verify, "reopen": _reopen, "force_sync": _force_sync}
 
 
 def _retry_cleared(duty: Duty) -> None:

@@ -1,5 +1,6 @@
 """A lane's work as a diff, for the operator to read."""
 
+from lanes.crew import branch_of
 from lanes.errors import LoopError
 from lanes.history import History
 from lanes.repo import Repo
@@ -14,7 +15,7 @@ def diff_of(repo: Repo, base: str | None, lane: str, history: History, *, run: s
     Uncommitted files are left out: to compare them, git would run the repository's filters.
     """
     git, landing = repo.git, history.last_landing
-    tip = history.candidates[run].commit if run in history.candidates else git.resolve(f"refs/heads/loop/{lane}/0")
+    tip = history.candidates[run].commit if run in history.candidates else git.resolve(f"refs/heads/{branch_of(lane)}")
     fork = tip and git.attempt("merge-base", f"refs/heads/{base}", tip).text
     if (work := history.workspace) and work.in_place:
         tip = None
@@ -22,7 +23,7 @@ def diff_of(repo: Repo, base: str | None, lane: str, history: History, *, run: s
         tip = history.candidates[run].commit if run in history.candidates else work.pending[-1]
         title, old, new = f"On {base}, and not accepted: {counted(len(work.pending), 'commit')}", work.onto, tip
     elif tip and fork and (commits := git.commits(fork, tip)):
-        title, old, new = f"Not landed: {counted(len(commits), 'commit')} on loop/{lane}/0", fork, tip
+        title, old, new = f"Not landed: {counted(len(commits), 'commit')} on {branch_of(lane)}", fork, tip
     elif landing:
         title, old, new = (
             f"Nothing waits. The last landing, {landing.old[:7]}..{landing.new[:7]}:",

@@ -2,10 +2,12 @@
 
 from msgspec import structs
 
-from lanes.facts import Counted, Orders, Receipt, Signal
-from lanes.history import DECISIONS, Ticket
+from lanes.envelopes import budget_in_force
+from lanes.facts import Counted, Enveloped, Orders, Receipt, Signal
+from lanes.history import DECISIONS, HOLDS, Ticket
 from lanes.lane import Lane
 from lanes.model import Count
+from lanes.signal_values import changed_budget
 from lanes.survey import Survey
 from lanes.text import first_line
 from runners.bell import ring
@@ -19,7 +21,52 @@ MORE_RUNS = 30  # that an answer adds to a spent run budget
 TIDY_UP = Orders(runs=0)
 
 _RESTARTING = ("resume", "answer", "accept", "reject", "reopen")
-_STOPPING = ("pause_after_current", "drain")
+_STOPPING = ("pause_after_current", "drain", "retire_loop")
+_FOR_EVERY_WORKER = (*HOLDS, "resume", "run_now", "force_sync")
+
+
+def send_to_lane(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool = True) -> dict[str, Ticket]:
+    """To the workers that it concerns. The first ticket is the one that tells how it went."""
+    crew = survey.site().crew(name)
+    if len(crew) == 1:
+        return {name: send(survey, name, signal, now, restart=restart)}
+    first = _addressee(survey, name, crew, signal)
+    tickets = {first: send(survey, first, signal, now, restart=restart)}
+    others = [worker for worker in crew if worker != first and tickets[first].state != "refused"]
+    if signal.name == "run_now":  # one worker's run in flight is no reason for another to wait
+        others = [worker for worker in crew if worker != first]
+    for worker in others:
+        if signal.name in _FOR_EVERY_WORKER or _lifts_pause(signal):
+            tickets[worker] = send(survey, worker, structs.replace(signal, run=""), now, restart=restart)
+        elif signal.name == "split_loop":
+            tickets[worker] = send(survey, worker, Signal("retire_loop"), now)
+        elif restart and signal.name in _RESTARTING:
+            _rejoin(survey, survey.named(worker), now)
+    return tickets
+
+
+def _rejoin(survey: Survey, worker: Lane, now: float) -> None:
+    """A worker that stopped for want of an item goes on with the others."""
+    orders = None if worker.history.shift else _orders(worker, Signal("answer"), now)[0]
+    if orders:
+        Spawn(survey.repo, worker.name, orders).leave()
+
+
+def _addressee(survey: Survey, name: str, crew: list[str], signal: Signal) -> str:
+    if signal.run and (run := survey.record.run(signal.run)) and run.lane in crew:
+        return run.lane
+    if signal.name in ("steer", "replan", "answer", "verify") or (
+        signal.name in ("accept", "reject") and name != crew[0]
+    ):
+        return name
+    if signal.name in ("accept", "reject"):
+        histories = {worker: survey.record.history(worker) for worker in crew}
+        return min(crew, key=lambda each: (not histories[each].candidates, not histories[each].has_unlanded_work))
+    return crew[0]
+
+
+def _lifts_pause(signal: Signal) -> bool:
+    return bool(signal.refund and signal.strategy)
 
 
 def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool = True) -> Ticket:
@@ -45,6 +92,9 @@ def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool
                 remark = write_stop_file(survey, lane, now)
             elif signal.name == "resume":
                 remove_stop_file(survey, lane)
+            elif signal.name == "change_resource_envelope":
+                given = lane.policy.budget
+                record.add(name, Enveloped(changed_budget(budget_in_force(lane.account, given), signal.values), given))
             if lane.history.shift is None:
                 take_signals(record, name, moment)
         orders, sequel = (None, "") if refusal or not restart or lane.is_working else _orders(lane, signal, now)
@@ -74,12 +124,12 @@ def _lift_block(survey: Survey, lane: Lane, signal: Signal) -> None:
 
 def _orders(lane: Lane, signal: Signal, now: float) -> tuple[Orders | None, str]:
     """The supervisor to start for a lane that has none at work, and what to tell the operator."""
-    if signal.name == "verify" or (signal.name == "cancel" and lane.crashed):
+    if signal.name in ("verify", "force_sync", "split_loop") or (signal.name == "cancel" and lane.crashed):
         return TIDY_UP, ""
-    if signal.name not in _RESTARTING:
+    if signal.name not in _RESTARTING and not _lifts_pause(signal):
         return None, "the lane had crashed, so this is left for the next start or cancel" if lane.crashed else ""
     last, hold = lane.history.orders, lane.history.hold
-    if hold and signal.name != "resume":
+    if hold and signal.name != "resume" and not (hold.cause == "no_reward" and _lifts_pause(signal)):
         why_not = f"it is {hold.state}"
     elif lane.rival(now):
         why_not = "another runner has it"
@@ -90,6 +140,6 @@ def _orders(lane: Lane, signal: Signal, now: float) -> tuple[Orders | None, str]
     elif last.until is not None and last.until <= now:
         why_not = "its --until has passed"
     else:
-        return last, "its supervisor starts again"
+        return structs.replace(last, followed=False), "its supervisor starts again"
     needs_hands = lane.crashed or signal.name in DECISIONS
     return TIDY_UP if needs_hands else None, f"the lane does not start by itself, as {why_not}"

@@ -1,14 +1,17 @@
 """A supervisor's hold on its lane: the record, the operator's signals, and the one way to start a process."""
 
 import select
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
 from msgspec import structs
 
+from lanes.account import Account
 from lanes.errors import LoopError
 from lanes.events import Event, Kind
 from lanes.facts import Entry, Fact, Orders, Phase, Spawned, Started
+from lanes.files import write_text
 from lanes.history import History
 from lanes.lane import Lane
 from lanes.layouts import LAYOUTS
@@ -18,13 +21,14 @@ from lanes.process import Process
 from lanes.settings import SETTINGS_FILES
 from lanes.survey import Survey
 from runners.activity import add_note
-from runners.bell import Bell
+from runners.bell import Bell, ring
 from runners.clock import Clock
 from runners.job import Command, Job
 from runners.session_lock import SessionLockFile
 from runners.signals import Moment, take_signals
 
 JOB_POLL = 0.5
+HEARTBEAT = "heartbeat"  # in a run's folder: the monotonic clock, when its supervisor last attended to it
 SIGNAL_POLL = 5.0  # behind the bell
 
 
@@ -45,7 +49,8 @@ class Duty:
         self.spec, self.name, self.layout = spec, spec.name, LAYOUTS[spec.layout]
         self.orders, self.clock = orders, clock
         self.bell = Bell(self.repo, self.name)
-        self.session_lock = SessionLockFile(self.record, self.name, spec.paths.lock)
+        # The session lock is the lane's, so only its first worker holds it.
+        self.session_lock = SessionLockFile(self.record, self.name, "" if spec.slot else spec.paths.lock)
         self.terminated = ""  # the name of the system's signal
         self.shift_id = ""
         self._cancelled = False
@@ -64,7 +69,7 @@ class Duty:
             # The operator has gone to another branch, and its files say nothing about how this lane runs.
             site = structs.replace(self.site, histories=site.histories, on_base=False)
         self.site = site
-        self.spec = (self.site.on_demand | self.site.specs).get(self.name, self.spec)
+        self.spec = self.site.spec_of(self.name) or self.spec
         self.lane = self.survey.lane(self.site, self.spec)
         return self.lane
 
@@ -97,6 +102,15 @@ class Duty:
     def history(self) -> History:
         return self.record.history(self.name)
 
+    def account(self) -> Account:
+        """As it is now, unlike that of `lane`."""
+        return self.record.history(self.spec.lane).account
+
+    def ring_others(self) -> None:
+        for worker in (*self.site.specs, *self.site.workers):
+            if worker != self.name:
+                ring(self.repo, worker)
+
     def add(self, fact: Fact) -> Entry:
         return self.record.add(self.name, fact)
 
@@ -123,7 +137,10 @@ class Duty:
 
     def attend(self, moment: Moment) -> None:
         self.bell.has_rung()
-        self._cancelled = bool(take_signals(self.record, self.name, moment).pending("cancel"))
+        history = take_signals(self.record, self.name, moment)
+        self._cancelled = bool(history.pending("cancel"))
+        for run in history.leases:
+            write_text(self.repo.run_dir(run.id) / HEARTBEAT, str(int(time.monotonic())))
         self._signals_due = self.clock.monotonic() + SIGNAL_POLL
         self.session_lock.refresh(self.clock.now())
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
+from lanes.budget import USD
 from lanes.errors import LoopError
 from lanes.facts import Orders, Signal
 from lanes.files import read_tail
@@ -63,15 +64,20 @@ def would_stop(lane: Lane, orders: Orders, now: float) -> Stop | None:
 def launch(
     survey: Survey, names: Sequence[str], orders: Orders, *, resume: bool, commit_task: bool, patience: float = 0
 ) -> list[Launch]:
-    """`patience` is for how many seconds to wait for the check of the base."""
-    survey.site().require_sound()
+    """There is a Launch for each worker. `patience` is for how many seconds to wait for the check of the base."""
+    site = survey.site()
+    site.require_sound()
+    names = list(dict.fromkeys(worker for name in names for worker in site.crew(name)))
     results: dict[str, Launch] = {}
     starting: list[Lane] = []
     for name in names:
         lane = survey.named(name)
         held = lane.history.hold or lane.history.pending("pause_after_current", "drain") or lane.pause_is_ours
         if resume and (held or lane.block_is_ours) and not lane.harness:
-            send(survey, name, Signal("resume"), time.time(), restart=False)
+            ticket = send(survey, name, Signal("resume"), time.time(), restart=False)
+            if ticket.state == "refused" and lane.history.hold and lane.history.hold.cause:
+                results[name] = Launch(name, None, ticket.reason, failed=True)
+                continue
             if lane.is_working:
                 results[name] = Launch(name, None, "resumed; its supervisor was still alive")
                 continue
@@ -92,8 +98,9 @@ def launch(
             )
             results[lane.name] = Launch(lane.name, None, reason, failed=True)
         else:
-            variables = site.variables[lane.spec.layout]
-            spawns[lane.name] = Spawn(survey.repo, lane.name, structs.replace(orders, variables=variables))
+            spent = sum(history.spend.total.get(USD, 0) for history in lane.crew)
+            own = structs.replace(orders, variables=site.variables[lane.spec.layout], spent_before=spent)
+            spawns[lane.name] = Spawn(survey.repo, lane.name, own)
     deadline = time.monotonic() + patience if patience else None
     for name, spawn in spawns.items():
         results[name] = _await_admission(survey, name, orders, spawn, deadline)

@@ -1,18 +1,22 @@
-"""A run's lease: whether one is free, and its end, when the run is charged."""
+"""The end of a run's lease, when the run is charged."""
 
 import secrets
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from lanes.agent_settings import AgentSettings
-from lanes.facts import REPOSITORY, Limited, LimitLifted, RunEnded
+from lanes.budget import ATTEMPTS, DISK, MINUTES, TOKENS, USD, Amounts, less, summed
+from lanes.facts import REPOSITORY, Basis, Limited, LimitLifted, RunEnded
 from lanes.files import read_tail
 from lanes.lane import account_of
+from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES
+from lanes.record import Record
+from lanes.run import IMPLEMENT
 from lanes.text import listed, money, one_line, thousands
 from lanes.times import exact_span
 from runners.activity import STDERR
 from runners.agents.base import Report
-from runners.bell import ring
 from runners.duty import Duty
 
 LIMIT_RETRY = 15 * 60  # when the agent names no reset that is still ahead
@@ -31,34 +35,50 @@ def agent_name(agent: AgentSettings) -> str:
     return " ".join(filter(None, (agent.use, agent.model)))
 
 
-def slots_free(duty: Duty) -> bool:
-    """A lease is held for as long as its supervisor or its agent lives."""
-    leases = [
-        run
-        for lane, history in duty.record.histories().items()
-        for run in history.open_runs.values()
-        if run.ended is None and (duty.survey.lock(lane).is_held() or (run.process and run.process.is_alive()))
-    ]
-    return len(leases) < duty.site.settings.max_parallel
+def book_ending(record: Record, lane: str, name: str, report: Report, seconds: float) -> RunEnded | None:
+    """None when the run has been charged already, by a lane that reclaimed its lease."""
+    with record.transaction():
+        run = record.history(lane).open_runs.get(name)
+        if run is None or run.ended is not None:
+            return None
+        cost = cost_of(report, less(run.lease.amounts, run.nested) if run.lease else {})
+        attempts = run.role == IMPLEMENT and report.outcome not in UNCOUNTED_OUTCOMES
+        charged = summed([cost.charged, {ATTEMPTS: attempts, MINUTES: seconds / 60, DISK: report.disk_gb}])
+        usage = (report.tokens, cost.usd, cost.basis != "reported", report.subscription, report.denials)
+        ended = RunEnded(name, report.outcome, report.detail, *usage, _question_in(report.words), cost.basis, charged)
+        record.add(lane, ended)
+        return ended
 
 
-def book_ending(duty: Duty, run: str, report: Report) -> None:
-    usage = (report.tokens, report.usd, report.usd_estimated, report.subscription)
-    duty.add(RunEnded(run, report.outcome, report.detail, *usage, report.denials, _question_in(report.words)))
+class Cost(NamedTuple):
+    usd: float | None
+    basis: Basis
+    charged: Amounts
+
+
+def cost_of(report: Report, leased: Amounts) -> Cost:
+    """What is not known is taken to be all of the lease, unless the model never answered."""
+    if report.tokens is None and report.outcome in (*UNCOUNTED_OUTCOMES, *OUTAGE_OUTCOMES):
+        leased = {}
+    usd = leased.get(USD) if report.usd is None else report.usd
+    basis: Basis = "lease" if usd != report.usd else "estimated" if report.usd_estimated else "reported"
+    return Cost(usd, basis, {USD: usd or 0, TOKENS: report.tokens.total if report.tokens else leased.get(TOKENS, 0)})
 
 
 def charge(duty: Duty, run: str, agent: AgentSettings, report: Report, seconds: float) -> None:
     with duty.record.transaction():
-        book_ending(duty, run, report)
+        ended = book_ending(duty.record, duty.name, run, report, seconds)
         _update_limit(duty, run, account_of(agent), report)
-    for lane in duty.site.specs:
-        ring(duty.repo, lane)  # a slot is free, and the limit may have changed
+    duty.ring_others()  # a slot is free, and the limit may have changed
 
     if report.outcome != "success" and (stderr := read_tail(duty.repo.run_dir(run) / STDERR, 1000).strip()):
         duty.note(run, "note", "stderr: " + "\n".join(stderr.split("\n")[-5:]))
     if report.denials:
         duty.note(run, "retry", f"denied: {listed(report.denials)}")
-    cost = "cost unknown" if report.usd is None else money(report.usd) + " API-equivalent" * report.subscription
+    cost = "cost unknown"
+    if ended and ended.usd is not None:
+        basis = {"reported": "", "estimated": " estimated", "lease": " charged at its lease"}[ended.basis]
+        cost = money(ended.usd) + " API-equivalent" * report.subscription + basis
     tokens = f"{thousands(report.tokens.total)} tokens" if report.tokens else ""
     ending = f"agent ended: {report.outcome.replace('_', ' ')}"
     duty.note(run, "note", " · ".join(filter(None, (ending, exact_span(seconds), cost, tokens))))

@@ -14,6 +14,7 @@ from lanes.model import Notice
 from runners.base_branch import BaseBranch, Obstructed
 from runners.books import Books
 from runners.duty import Duty
+from runners.items import item_to_tick
 from runners.learning import helped_in
 from runners.replay import Replayed, Replayer
 from runners.shell import Shell
@@ -81,9 +82,13 @@ class MergeQueue:
         tallies = self._unwritten_tallies(onto, run)
         # Writing into a file that the operator is editing would hold up the landing.
         edits = self.base.edits_in(*duty.spec.paths.inputs)
-        line = duty.layout.log_line(duty.clock.now(), duty.name, task.title if task else "", count.used if count else 0)
+        line = duty.layout.log_line(
+            duty.clock.now(), duty.spec.lane, task.title if task else "", count.used if count else 0
+        )
         books = Books(
-            count=None if duty.spec.paths.task in edits else count,
+            # Each of several workers has a count of its own.
+            count=None if duty.spec.paths.task in edits or duty.spec.shares_checklist else count,
+            tick=item_to_tick(duty, onto, source),
             tallies={} if any(path.startswith(FOLDER) for path in edits) else tallies,
             log_line="" if any(matches(path, duty.layout.common) for path in edits) else line,
         )

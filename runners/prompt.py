@@ -1,14 +1,15 @@
 """The prompt: all that a run with no memory needs, with the most urgent first."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from lanes.facts import Checked
+from lanes.budget import METERED, amounts_text
+from lanes.facts import Checked, RunStarted
 from lanes.history import Ticket
 from lanes.lane import Lane
 from lanes.layouts.base import Guidance
-from lanes.model import Persona
+from lanes.model import Item, Persona
 from lanes.survey import Site
 from lanes.text import clip
 from lanes.times import exact_span, stamp
@@ -33,18 +34,20 @@ _AUTONOMY = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Occasion:
     """What is particular to this run."""
 
     branch: str
-    number: int
+    started: RunStarted
     messages: Sequence[Ticket] = ()
     trouble: str = ""
     lessons: Sequence[Cue] = ()
     persona: Persona | None = None
     recent_runs: Sequence[str] = ()  # for the persona
     lanes: Sequence[str] = ()  # how each stands, for the lane that looks across them
+    item: Item | None = None
+    due: str = ""  # what has triggered it
 
 
 def write_prompt(lane: Lane, site: Site, guidance: Guidance, occasion: Occasion) -> str:
@@ -53,6 +56,8 @@ def write_prompt(lane: Lane, site: Site, guidance: Guidance, occasion: Occasion)
     assert task
     sections = {
         "From the operator": "\n\n".join(map(_message, occasion.messages)),
+        "Why to replan": _failures(lane) if occasion.started.plan_only else "",
+        "The strategy": _strategy(lane),
         "Messages for this lane": _quoted(guidance.mail),
         "Mend this first": _quoted(occasion.trouble),
         "You are stuck": stuck
@@ -61,7 +66,10 @@ def write_prompt(lane: Lane, site: Site, guidance: Guidance, occasion: Occasion)
         "Work that waits for the operator": _held(lane),
         "The brief": _quoted(guidance.brief),
         f"Your task: {task.title}": _quoted(task.contract or task.goal) or f"It is in `{paths.task}`.",
-        "The next step": _quoted(task.next_step),
+        "Your item": _item(lane, occasion.item) if occasion.item else "",
+        "The next step": "" if occasion.item else _quoted(task.next_step),
+        "Why this run was started": _quoted(occasion.due),
+        "What to move": _quoted("\n".join(_bridges(lane))),
         "Your persona": _persona(occasion.persona) if occasion.persona else "",
         f"Last {len(occasion.recent_runs)} Iterations (All Personas)": _quoted("\n".join(occasion.recent_runs)),
         "Your autonomy": "" if lane.policy.autonomy is None else _autonomy(lane.policy.autonomy),
@@ -71,11 +79,11 @@ def write_prompt(lane: Lane, site: Site, guidance: Guidance, occasion: Occasion)
         "What is yours to change": _ownership(lane, site),
         "How to work": guidance.method,
         "This repository's own instructions": _quoted(guidance.house_rules),
-        "What the runner does for you": _runner(lane, site, occasion.branch),
+        "What the runner does for you": _runner(lane, site, occasion),
     }
     limit = f" of at most {lane.count.limit}" if lane.count else ""
     opening = (
-        f"You are run {occasion.number}{limit} in lane `{lane.name}` of an unattended loop. "
+        f"You are run {occasion.started.number}{limit} in lane `{lane.spec.lane}` of an unattended loop. "
         "Nobody is watching, and nobody can reply during the run. "
         "Your work counts when it is committed and the checks pass; nothing that you say can stand in for that."
     )
@@ -86,8 +94,8 @@ def write_review_prompt(lane: Lane, guidance: Guidance, diff: str, checked: Chec
     """It holds none of the author's reasoning."""
     task = lane.files.task
     opening = (
-        f"You are the reviewer of lane `{lane.name}` in an unattended loop. The change below has passed the checks, "
-        "and your report decides whether it lands. Your folder holds the code with the change made."
+        f"You are the reviewer of lane `{lane.spec.lane}` in an unattended loop. The change below has passed the "
+        "checks, and your report decides whether it lands. Your folder holds the code with the change made."
     )
     whole = f"The whole of it: `git diff {checked.old[:12]} {checked.new[:12]}`."
     sections = {
@@ -104,8 +112,8 @@ def write_review_prompt(lane: Lane, guidance: Guidance, diff: str, checked: Chec
 def write_verify_prompt(lane: Lane, guidance: Guidance, diff: str) -> str:
     task, writable = lane.files.task, lane.spec.paths.reviewer_writes
     opening = (
-        f"You are the verify run of lane `{lane.name}` in an unattended loop. You report, and never mend. Your folder "
-        "is a copy with the change made. "
+        f"You are the verify run of lane `{lane.spec.lane}` in an unattended loop. You report, and never mend. "
+        "Your folder is a copy with the change made. "
         + (f"Change only {_globs(writable)}, and commit nothing." if writable else "Change nothing.")
     )
     sections = {
@@ -117,6 +125,33 @@ def write_verify_prompt(lane: Lane, guidance: Guidance, diff: str) -> str:
         "Your report": "End with a line for each finding, starting `BLOCKER:` or `NOTE:`, or the one line `PASS`.",
     }
     return _document(opening, sections)
+
+
+def _failures(lane: Lane) -> str:
+    return _quoted("\n".join(f"run {each.number}: {each.reason}" for each in lane.history.attempts[-10:]))
+
+
+def _strategy(lane: Lane) -> str:
+    *earlier, present = lane.account.strategies[-4:] or [""]
+    tried = "\nThese were tried before, and earned nothing:\n" + _quoted("\n".join(earlier)) if earlier else ""
+    return present and f"The operator has funded the lane on this condition. Follow it.\n{_quoted(present)}{tried}"
+
+
+def _item(lane: Lane, item: Item) -> str:
+    return (
+        f"Work on this item alone; other workers have the rest.\n{_quoted(item.text + chr(10) + item.detail)}\n"
+        f"When it is finished and tested, change its box in `{lane.spec.paths.task}` to `[_]`. Never write `[x]`: the "
+        "runner does that when the work has landed."
+    )
+
+
+def _bridges(lane: Lane) -> Iterator[str]:
+    values = lane.account.measured.values if lane.account.measured else {}
+    for name, metric in lane.metrics.items():
+        now = f"{values[name]:g}" if name in values else "not measured"
+        yield f"{name}: now {now}, target {metric.target:g} or {metric.better}, measured by: {metric.command}"
+    for name, surface in lane.surfaces.items():
+        yield f"{name} ({surface.level}, in {', '.join(surface.paths)}): {surface.goal}".rstrip(": ")
 
 
 def _persona(persona: Persona) -> str:
@@ -156,6 +191,9 @@ def _quoted(text: str, longest: int = LONGEST_QUOTE) -> str:
 
 def _message(ticket: Ticket) -> str:
     signal = ticket.signal
+    if signal.name == "replan":
+        rule = "Replan. In this run change only the plan and the loop's notes, and no other file."
+        return f"{rule} The reason:\n{_quoted(signal.text)}" if signal.text else rule
     lead = f'In answer to "{signal.question}"' if signal.name == "answer" else "A message, which outranks the plan"
     return f"{lead} ({stamp(ticket.sent)[:16]}Z):\n{_quoted(signal.text)}"
 
@@ -179,7 +217,10 @@ def _checks(lane: Lane, site: Site) -> str:
 
 def _ownership(lane: Lane, site: Site) -> str:
     others = [
-        glob for spec in site.specs.values() if spec.name != lane.name and not lane.spec.oversees for glob in spec.owns
+        glob
+        for spec in site.specs.values()
+        if spec.name != lane.spec.lane and not lane.spec.oversees
+        for glob in spec.owns
     ]
     if lane.spec.owns:
         shared = (*site.shared, *site.territory(lane.spec).common)
@@ -199,18 +240,20 @@ def _ownership(lane: Lane, site: Site) -> str:
     )
 
 
-def _runner(lane: Lane, site: Site, branch: str) -> str:
+def _runner(lane: Lane, site: Site, occasion: Occasion) -> str:
+    branch, lease = occasion.branch, occasion.started.lease
+    leased = amounts_text({name: most for name, most in lease.amounts.items() if name in METERED}) if lease else ""
     policy, lock, task = lane.policy, lane.spec.paths.lock, lane.files.task
     in_worktree = (
         f"You are in a git worktree of your own, on `{branch}`. Stay in this folder and on this branch.",
         f"Commit as you go. Do not pull, push, stash or touch `{site.base}`: the runner lands your commits, and marks "
-        f"each with the trailer `Lane: {lane.name}`.",
+        f"each with the trailer `Lane: {lane.spec.lane}`.",
     )
     in_place = (
         f"You are in the operator's own checkout, on `{branch}`. Stay on this branch. Files that you found "
         "uncommitted may be the operator's: neither discard nor commit them, except the loop's own notes.",
-        f"Nobody commits for you. Commit your work by path, with the trailer `Lane: {lane.name}`. Do not pull, push, "
-        "stash, or rewrite a commit that was there before you.",
+        f"Nobody commits for you. Commit your work by path, with the trailer `Lane: {lane.spec.lane}`. Do not pull, "
+        "push, stash, or rewrite a commit that was there before you.",
     )
     points = [
         *(in_place if policy.in_place else in_worktree),
@@ -220,6 +263,8 @@ def _runner(lane: Lane, site: Site, branch: str) -> str:
         "The runner counts the runs. Leave the `Run:` line alone." if task and task.count else "",
         f"Begin to wrap up after {exact_span(policy.wrap_up_after)}, or when half of your context is used. "
         f"At {exact_span(policy.max_run)} the run is stopped.",
+        leased and f"Your lease is {leased}. The run is stopped there, so commit early.",
+        "The scope is frozen: add no item to the plan, and leave the contract as it is." * lane.account.frozen,
         "Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.",
     ]
     lines = (f"- {point}" for point in points if point)

@@ -1,15 +1,12 @@
 """Clears up after a supervisor that died, or after an error in our own."""
 
-from msgspec import structs
-
 from lanes.errors import LoopError
 from lanes.facts import Phase, Settled
 from lanes.history import Shift
-from runners.agent_process import Metering
 from runners.blocks import raise_block
+from runners.broker import book_lost
 from runners.chronicle import tidy
 from runners.duty import Duty
-from runners.leases import book_ending
 from runners.settlements import settlement_of
 from runners.submission import landed
 from runners.sweep import sweep
@@ -27,10 +24,8 @@ def end_leftovers(duty: Duty, dead: Shift) -> None:
 def close_open_runs(duty: Duty, cause: str) -> None:
     """Book the runs that were in flight and keep their work. Their processes must be gone."""
     history = duty.history()
-    for run in history.open_runs.values():
-        if run.ended is None:
-            report = Metering(duty.repo, run.id, run.dialect).report(None, duty.clock.now())
-            book_ending(duty, run.id, structs.replace(report, outcome="lost", detail=cause))
+    for run in history.leases:
+        book_lost(duty.survey, run, cause, duty.clock.now())
     if not (history.open_runs or history.landing):
         return
     try:

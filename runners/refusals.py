@@ -3,17 +3,33 @@
 from lanes.facts import Signal
 from lanes.history import RESET, History
 from lanes.lane import Lane
+from lanes.setting_values import suggestion
 from lanes.state import request_of
 from lanes.survey import Survey
 from lanes.times import start_of_day
+from runners.no_reward import why_not_resume
 from runners.stop_files import why_unstoppable
+
+_AFTER_RETIREMENT = ("cancel", "accept", "reject", "verify", "retire_loop")
 
 
 def refusal_of(survey: Survey, lane: Lane, signal: Signal, now: float) -> str:
     hold = lane.history.hold
     if signal.run and not ((run := survey.record.run(signal.run)) and run.lane == lane.name):
         return f"the lane has no run {signal.run}"
+    if hold and hold.state == "retired" and signal.name not in _AFTER_RETIREMENT:
+        return "the lane is retired"
+    # A further worker gets these only after the first has taken them.
+    if signal.name in ("resume", "change_bridge_target") and not (lane.spec.slot and signal.strategy):
+        base = survey.repo.git.resolve(f"refs/heads/{survey.site().base}") if lane.policy.resume_when else None
+        if reason := why_not_resume(lane, signal, base):
+            return reason
     match signal.name:
+        case "change_bridge_target":
+            kind = "metric" if "metric" in signal.values else "surface"
+            known = list(lane.metrics if kind == "metric" else lane.surfaces)
+            advice = f"; {suggestion(signal.values[kind], known)}" if known else ""
+            return "" if signal.values[kind] in known else f"the lane has no {kind} `{signal.values[kind]}`{advice}"
         case "answer" if not lane.block:
             return "the lane has asked nothing; `steer` sends it a message"
         case "accept" if lane.history.open_runs and not lane.history.candidates:
@@ -26,7 +42,7 @@ def refusal_of(survey: Survey, lane: Lane, signal: Signal, now: float) -> str:
             return f"the lane is blocked by {lane.block.path}; answer it, or remove that file"
         case "resume" if hold and hold.cause == "last_commit" and hold.since >= start_of_day(now):
             return "" if RESET in signal.values else hold.reason
-        case "pause_after_current" | "drain":
+        case "pause_after_current" | "drain" | "retire_loop":
             return why_unstoppable(lane, now)
         case "resume" if lane.files.pause and not (lane.pause_is_ours or hold or lane.crashed or request_of(lane)):
             cure = "edit" if lane.files.pause.path.endswith(".json") else "remove"

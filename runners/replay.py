@@ -1,13 +1,14 @@
 """Rebases a lane's commits in git's object store, so that no worktree is ever left half way.
 
 On the way each commit gets its lane's trailer and loses the engine's bookkeeping (the run count, the lock, the
-block and the lessons' counts), which therefore is never a change and never a conflict.
+block, a shared checklist's marks and the lessons' counts), which therefore is never a change and never a conflict.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from lanes.checklist import OPEN, marks_in, with_marks
 from lanes.commits import with_trailer
 from lanes.git import Git, GitError
 from lanes.layouts import LAYOUTS
@@ -81,9 +82,12 @@ class Replayer:
         kept = {path: theirs.get(path) for path in (paths.lock, *paths.blocked) if ours.get(path) != theirs.get(path)}
         task = ours.get(paths.task)
         if task and task != theirs.get(paths.task):
-            count = self.layout.count_in(trees.read(theirs.get(paths.task)))
-            if count and count != self.layout.count_in(trees.read(task)):
-                kept[paths.task] = trees.rewritten(task, self.layout.with_count(trees.read(task), count))
+            data, theirs_data = trees.read(task), trees.read(theirs.get(paths.task))
+            if (count := self.layout.count_in(theirs_data)) and count != self.layout.count_in(data):
+                data = self.layout.with_count(data, count)
+            if self.spec.shares_checklist:
+                data = with_marks(data, marks_in(theirs_data), others=OPEN)
+            kept[paths.task] = trees.rewritten(task, data)
         return kept
 
     def _renumbering(self, originals: list[Original], tip: str, excluded: list[str]) -> Renumbering | None:
@@ -174,7 +178,7 @@ class Replayer:
         return originals
 
     def _commit(self, original: Original, tree: str, parent: str) -> str:
-        message = with_trailer(original.message, self.spec.name)
+        message = with_trailer(original.message, self.spec.lane)
         unchanged = (original.parents, original.tree, original.message) == ((parent,), tree, message)
         unchanged &= not original.committer.startswith(RUN_COMMITTER)
         if unchanged and self.git.resolve(f"{original.sha}^") == parent and not self.git.resolve(f"{original.sha}^2"):

@@ -4,17 +4,22 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
+from msgspec import structs
+
+from lanes.budget import METERED
 from lanes.facts import Checked, Examined, RunStarted, Settled
 from lanes.files import write_text
 from lanes.layouts.base import Guidance
 from lanes.run import REVIEW
+from lanes.state import spent_text
 from lanes.text import counted, one_line
 from runners.agent_process import PROMPT, run_agent
 from runners.agents.base import Report
 from runners.briefing import brief_for
+from runners.broker import free_slots, lease_for, reclaim
 from runners.duty import Duty
 from runners.failures import fingerprint, symptoms
-from runners.leases import agent_name, charge, new_run_id, slots_free
+from runners.leases import agent_name, charge, new_run_id
 from runners.prompt import write_review_prompt
 from runners.shell import Shell
 from runners.worktree import Worktree
@@ -90,6 +95,7 @@ class ReviewRun:
         self.worktree.show_only(work.new, duty.site.toolchain.caches)
         Shell(duty, self.worktree, parent).set_up()  # without it the reviewer can still read
         self.run = new_run_id(duty.clock.now())
+        self._refusal = ""  # of a lease
 
     def diff(self) -> str:
         return self.duty.repo.git(
@@ -101,6 +107,8 @@ class ReviewRun:
         write_text(duty.repo.run_dir(self.run) / PROMPT, prompt)
         duty.announce("verifying", "verify run" if duty.lane.policy.verify_run else "review")
         duty.wait_for(self._lease)
+        if self._refusal:
+            return Report("max_budget", self._refusal)
         writable = duty.spec.paths.reviewer_writes if duty.lane.policy.verify_run else ()
         brief = brief_for(duty.survey, duty.site, duty.lane, worktree.path, None, None)._replace(
             opening="", checks=(), task="", cues=(), after_edit={}, writable=writable
@@ -113,14 +121,23 @@ class ReviewRun:
 
     def close(self, found: Review) -> Review:
         summary = f"{counted(len(found.blockers), 'blocker')}, {counted(len(found.notes), 'note')}"
-        self.duty.add(Settled(self.run, None, found.trouble or f"review: {summary}"))
+        if not self._refusal:
+            self.duty.add(Settled(self.run, None, found.trouble or f"review: {summary}"))
         self.duty.go_on()
         return found
 
     def _lease(self) -> bool:
+        """It finishes work, so it goes ahead of the lanes that wait to begin some."""
         duty, agent = self.duty, self.agent
+        reclaim(duty.survey, duty.clock.now(), sparing=duty.name)
         with duty.record.transaction():
-            if free := slots_free(duty):
+            lane = structs.replace(duty.survey.lane(duty.survey.site(), duty.spec), policy=duty.lane.policy)
+            if empty := next((each for each in lane.envelopes if each.used_up(METERED)), None):
+                self._refusal = spent_text(empty, duty.clock.now())
+                return True
+            lease = lease_for(lane, is_attempt=False) if free_slots(duty) > 0 else None
+            if lease:
                 number, folder = duty.history().open_runs[self.parent].number, str(self.worktree.path)
-                duty.add(RunStarted(self.run, number, 0, folder, agent_name(agent), agent.use, REVIEW, self.parent))
-        return free
+                named = (agent_name(agent), agent.use, REVIEW, self.parent)
+                duty.add(RunStarted(self.run, number, duty.spec.slot, folder, *named, lease=lease))
+        return lease is not None

@@ -1,21 +1,25 @@
 """Whether a lane may run, and what follows a run. Both are pure functions of the facts and the time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lanes.facts import Orders, Phase
 from lanes.history import History
 from lanes.lane import LOCK_FRESH_FOR, Lane
 from lanes.model import FATAL_OUTCOMES, Halt
 from lanes.run import Run
-from lanes.settings import ASK_FIRST, Policy
-from lanes.state import limit_text, not_before_text
-from lanes.text import counted, first_line
+from lanes.settings import ASK_FIRST
+from lanes.state import empty_envelope, limit_text, not_before_text, spent_text
+from lanes.text import counted, first_line, listed
 from lanes.times import clock_time, span
+from runners import no_reward
+from runners.others import Others
 from runners.stuck import impasse
 
 FIRST_BACK_OFF = 60
 LIMIT_MARGIN = 5  # seconds after a reset, for clocks that differ
 LIMIT_STAGGER = 3  # seconds between lanes, so that they do not all return at once
+QUEUED_FOR_SLOT = Phase("waiting", "for a free slot (max_parallel)")
+QUEUED_FOR_CHECKOUT = Phase("waiting", "for the checkout, where another lane is at work")
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Stop:
     failed: bool = False
     refused: bool = False
     halt: Halt | None = None
+    idle: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,14 +48,15 @@ class Situation:
     place: int = 0  # among the lanes
     slots_free: bool = True
     rest: Phase | None = None  # the wait after the last run, while it lasts
-    checkout_taken: str = ""  # by this other lane
-    others_have_work: bool = True
-    others_at_work: bool = True
+    checkout_taken: bool = False
+    others: Others = field(default_factory=Others)
 
 
 def admit(lane: Lane, situation: Situation, now: float) -> Stop | Phase | None:
     """A reason to stop, a phase to wait in, or None when a run may start."""
     files, hold = lane.files, lane.history.hold
+    if hold and hold.state == "retired":
+        return Stop(f"retired since {clock_time(hold.since, now)}")
     if files.problem:
         return Stop(files.problem, failed=True)
     if block := lane.block:
@@ -59,7 +65,7 @@ def admit(lane: Lane, situation: Situation, now: float) -> Stop | Phase | None:
         return Stop(hold.reason, failed=situation.tried)
     if hold and (hold.state != "paused" or not situation.begun):
         since = f"{clock_time(hold.since, now)} ({span(now - hold.since)} ago)"
-        return Stop(f"{hold.state} since {since}; go on with `loop-tui run --lane {lane.name} --resume`")
+        return Stop(f"{hold.state} since {since}; go on with `loop-tui run --lane {lane.spec.lane} --resume`")
     if finished := _orders_carried_out(lane, situation, now):
         return finished
     if (files.claim or lane.budget_spent) and (obstructed := _obstructed(lane.history)):
@@ -68,7 +74,12 @@ def admit(lane: Lane, situation: Situation, now: float) -> Stop | Phase | None:
         return _claimed(lane, situation)
     if hold:
         return Phase("paused", "held until resumed")
-    return _refusal(lane, situation, now) or _wait(lane, situation, now)
+    return (
+        _refusal(lane, situation, now)
+        or _no_item(lane, situation)
+        or _no_budget(lane, situation, now)
+        or _wait(lane, situation, now)
+    )
 
 
 def _orders_carried_out(lane: Lane, situation: Situation, now: float) -> Stop | None:
@@ -114,7 +125,7 @@ def _refusal(lane: Lane, situation: Situation, now: float) -> Stop | None:
         return Stop(f"{paths.task} is still a template: {files.task.unfilled}", failed=True)
     if files.task.exhausted:
         return Stop(files.task.exhausted)
-    if lane.spec.oversees and not (situation.others_have_work and (situation.others_at_work or not situation.tried)):
+    if lane.spec.oversees and not (situation.others.have_work and (situation.others.at_work or not situation.tried)):
         return Stop("no other lane is at work, so there is nothing to look across")
     if lane.count and lane.budget_spent:
         place = f"the limit in the Run line of {paths.task}" if files.task.count else "`max_runs` in .ai/loop.yaml"
@@ -129,10 +140,44 @@ def _refusal(lane: Lane, situation: Situation, now: float) -> Stop | None:
     if not lane.checks and needs_preflight(lane.history) and not situation.orders.allow_red:
         cure = "set `checks:` in .ai/loop.yaml, or go on with --allow-red and accept each change yourself"
         return Stop(f"no checks were found, so no work could be verified; {cure}", failed=True, refused=True)
+    met = {
+        "validator_exists": lane.checks,
+        "resource_envelope_available": lane.envelopes,
+        "owned_paths_declared": lane.spec.owns,
+    }
+    if unmet := next((name for name in lane.policy.requires if not met.get(name, True)), None):
+        return Stop(f"its precondition {unmet} is not met", failed=True, refused=True)
     if lane.policy.autonomy == ASK_FIRST and not lane.history.asked_leave:
         question = f"May the next run take this: {first_line(files.task.next_step or files.task.title, 200)}?"
         halt = Halt(question, "Yes.", "Nothing yet: at autonomy L0 the lane asks before each task.", asks_leave=True)
         return Stop(f"it asks first: {question}", failed=True, halt=halt)
+    return None
+
+
+def _no_item(lane: Lane, situation: Situation) -> Stop | Phase | None:
+    task = lane.files.task
+    if not lane.spec.shares_checklist or task is None or lane.next_item:
+        return None
+    if lane.history.candidates and lane.history.item_offered:
+        return Stop(f"{lane.history.item} awaits `accept` or `reject`", failed=situation.tried)
+    left = [item for item in task.items if not item.done]
+    if lane.spec.slot == 0 and (lane.policy.triggers or not left):
+        return None  # there is more to this lane than its items
+    if left and situation.others.move_items:
+        return Stop("no item is ready yet", idle=True) if situation.orders.once else Phase("waiting", "for an item")
+    done = {item.id for item in lane.checklist if item.done}
+    awaited = sorted({each for item in left for each in item.needs} - done) or [item.id for item in left]
+    return Stop(f"no item is ready: it waits for {listed(awaited)}" if left else "no item is left", idle=True)
+
+
+def _no_budget(lane: Lane, situation: Situation, now: float) -> Stop | Phase | None:
+    orders = situation.orders
+    if empty := empty_envelope(lane):
+        if empty.refills is None or orders.once or orders.followed:
+            return Stop(spent_text(empty, now), failed=situation.tried, idle=empty.scope == "cap")
+        return Phase("paused", spent_text(empty, now), empty.refills)
+    if any(envelope.all_leased() for envelope in lane.envelopes):
+        return Phase("waiting", "for budget, which the runs in flight have leased")
     return None
 
 
@@ -148,9 +193,9 @@ def _wait(lane: Lane, situation: Situation, now: float) -> Stop | Phase | None:
         return Stop(reason) if situation.orders.once else Phase("waiting", reason, term.until)
     if situation.rest and not hurry:
         return situation.rest
-    if situation.checkout_taken and lane.policy.in_place:
-        return Phase("waiting", f"for the checkout, where lane {situation.checkout_taken} is at work")
-    return None if situation.slots_free else Phase("waiting", "for a free slot (max_parallel)")
+    if situation.others.on_same_paths:
+        return Phase("waiting", f"for lane {situation.others.on_same_paths}, which has a run on the same paths")
+    return QUEUED_FOR_CHECKOUT if situation.checkout_taken else None if situation.slots_free else QUEUED_FOR_SLOT
 
 
 def needs_preflight(history: History) -> bool:
@@ -158,12 +203,13 @@ def needs_preflight(history: History) -> bool:
     return history.runs == history.turned_away and not history.usd
 
 
-def decide(run: Run, history: History, policy: Policy) -> Halt | Rest:
+def decide(run: Run, lane: Lane) -> Halt | Rest:
     """What follows a run that has been settled."""
+    history, policy = lane.history, lane.policy
     if run.outcome in FATAL_OUTCOMES:
         guess = "Mend the cause, then resume the lane. `loop-tui doctor` shows the agent's command line."
         return Halt(run.reason, guess, f"run {run.number} ({run.id}): {run.reason}")
-    if found := impasse(history.attempts, policy.no_reward):
+    if (found := impasse(history.attempts)) and not no_reward.is_due(lane):  # that pause says more
         tried = [f"run {attempt.number}: {attempt.reason}" for attempt in history.attempts]
         return Halt(found.question, found.guess, "\n".join([*tried, "", history.failure]).strip(), stuck=True)
     if run.outcome == "usage_limit":

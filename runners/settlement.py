@@ -6,9 +6,11 @@ from collections.abc import Collection
 from lanes.events import Kind
 from lanes.facts import REPOSITORY, Checked, Counted, Landing, Pushed, Settled
 from lanes.model import Halt
+from runners.evidence import Conduct
 from runners.learning import book_tallies
 from runners.merge_queue import MergeQueue
 from runners.review import Review
+from runners.rewards import book_reward
 from runners.slow_git import push
 from runners.submission import Submission
 from runners.workplace import Workplace
@@ -75,14 +77,15 @@ class Settlement(ABC):
         """Verify the work up to `source`, and land it unless it needs the operator's word and is not `waived`."""
         return Submission(self.queue, self.workspace, run, source, waived=waived, review=review).settle(checked)
 
-    def book(self, settled: Settled) -> None:
-        """Record a verdict. It also settles the earlier candidates that the same work includes."""
+    def book(self, settled: Settled, conduct: Conduct | None = None) -> None:
+        """Record a verdict and its reward. It also settles the earlier candidates that the same work includes."""
         duty, accepted = self.duty, settled.verdict == "accepted"
         with duty.record.transaction():
             history = duty.history()
             earlier = list(history.candidates) if accepted else []
             if settled.run in earlier:
                 del earlier[earlier.index(settled.run) :]
+            landed = history.landing.checked if accepted and history.landing else None
             if accepted and history.landing:
                 self._recognise_landed_count(history.landing)
                 book_tallies(duty, [*earlier, settled.run], written=history.landing.checked.tallies)
@@ -91,6 +94,8 @@ class Settlement(ABC):
                 duty.add(Settled(run, "accepted", "landed with later work", settled.commits, settled.failure))
         kind: Kind = "good" if accepted else "bad" if settled.failure else "note"
         duty.note(settled.run, kind, settled.reason)
+        book_reward(self.queue, settled, landed, earlier, conduct or Conduct())
+        duty.ring_others()  # an item may be ready now, and the checkout free
         if accepted and duty.pushes:
             self._push()
 

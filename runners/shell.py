@@ -64,7 +64,8 @@ def environment(duty: Duty, worktree: Folder, run: str) -> dict[str, str]:
         "GIT_TERMINAL_PROMPT": "0",
         "GIT_EDITOR": "true",
         **duty.lane.policy.env,
-        "LOOP_LANE": duty.name,
+        "LOOP_LANE": duty.spec.lane,
+        **({"LOOP_ITEM": duty.history().item} if duty.spec.shares_checklist else {}),
         "LOOP_RUN_ID": run,
         "LOOP_TASK_FILE": str(worktree.path / duty.spec.paths.task),
     }

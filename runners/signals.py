@@ -2,6 +2,7 @@
 
 from enum import Enum, auto
 
+from lanes.budget import amounts_text
 from lanes.facts import Receipt, ReceiptState
 from lanes.history import HOLDS, MESSAGES, History, Ticket
 from lanes.record import Record
@@ -13,6 +14,14 @@ class Moment(Enum):
     UNSUPERVISED = auto()
     FOREIGN = auto()  # another runner has the lane
 
+
+_AT_ONCE = {
+    "freeze_scope": "work that adds items or changes the contract will wait for you",
+    "unfreeze_scope": "the plan may grow again",
+    "escalate_to_master": "its next work will wait for you",
+    "change_resource_envelope": "from the next lease on",
+    "change_bridge_target": "from the next run on",
+}
 
 Answer = tuple[ReceiptState, str] | None
 
@@ -45,7 +54,12 @@ def _answer(ticket: Ticket, history: History, moment: Moment) -> Answer:
     if name == "resume":
         if any(other.sent <= ticket.sent for other in history.pending("cancel")):
             return "acknowledged", "once the cancel is through"
-        return "in_effect", "hold lifted" if history.hold else "the lane is not held"
+        refund = f"refunded {amounts_text(ticket.signal.refund)}" if ticket.signal.refund else ""
+        return "in_effect", "; ".join(
+            filter(None, ("hold lifted" * bool(history.hold), refund))
+        ) or "the lane is not held"
+    if name in _AT_ONCE:
+        return "in_effect", _AT_ONCE[name]
     if name == "run_now":
         return _run_now(history, moment)
     return ("acknowledged", "as soon as no run is in flight") if moment is Moment.BUSY else None

@@ -19,11 +19,25 @@ def run_post_merge_hook(duty: Duty, checkout: Path) -> None:
 
 def push(duty: Duty, branch: str) -> str:
     """What went wrong, if anything."""
-    git, ref = duty.repo.git, f"refs/heads/{branch}"
-    remote = git.attempt("config", f"branch.{branch}.remote").text or "origin"
-    target = git.attempt("config", f"branch.{branch}.merge").text or ref
+    ref, (remote, target) = f"refs/heads/{branch}", _upstream(duty.repo.git, branch)
     error = _run(duty, duty.repo.root, f"pushing to {remote}", "push", "--quiet", "--", remote, f"{ref}:{target}")
     return error and f"could not push {branch} to {remote}: {error}"
+
+
+def fetch(duty: Duty, branch: str) -> tuple[str | None, str]:
+    """The commit that the branch has upstream, and what went wrong. With no remote there is neither."""
+    git = duty.repo.git
+    remote, target = _upstream(git, branch)
+    if remote not in git("remote").split("\n"):
+        return None, ""
+    if error := _run(duty, duty.repo.root, f"fetching from {remote}", "fetch", "--quiet", "--", remote):
+        return None, f"could not fetch from {remote}: {error}"
+    return git.resolve(f"refs/remotes/{remote}/{target.removeprefix('refs/heads/')}"), ""
+
+
+def _upstream(git: Git, branch: str) -> tuple[str, str]:
+    remote = git.attempt("config", f"branch.{branch}.remote").text or "origin"
+    return remote, git.attempt("config", f"branch.{branch}.merge").text or f"refs/heads/{branch}"
 
 
 def _run(duty: Duty, folder: Path, doing: str, *args: str) -> str:

@@ -23,11 +23,12 @@ def take_snapshot(survey: Survey, now: float, *, commits: bool = True) -> Snapsh
     site = survey.site()
     lessons, problems = survey.lessons()
     problems[:0] = map(str, site.errors)
+    specs = [spec for name in site.specs for worker in site.crew(name) if (spec := site.spec_of(worker))]
     try:
-        lanes = [_view(survey, site, survey.lane(site, spec), now, commits=commits) for spec in site.specs.values()]
+        lanes = [_view(survey, site, survey.lane(site, spec), now, commits=commits) for spec in specs]
     except GitError as error:
         problems.append(str(error))
-        lanes = [_view(survey, site, survey.lane(site, spec), now, commits=False) for spec in site.specs.values()]
+        lanes = [_view(survey, site, survey.lane(site, spec), now, commits=False) for spec in specs]
     limits = [limit.fact for limit in site.history.limits.values() if limit.fact.until > now]
     return Snapshot(
         path=str(survey.repo.root),
@@ -65,7 +66,7 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
     latest = open_runs[-1] if open_runs else history.last_run
     sizes = [size_of(survey.repo.run_dir(history.latest_run) / name) for name in (STDOUT, NOTES)] if latest else []
     unreadable = next((str(error) for error in site.errors if str(survey.record.path) in str(error)), "")
-    past = Past() if unreadable else past_of(survey, site, lane.name, commits=commits)
+    past = Past() if unreadable or lane.spec.slot else past_of(survey, site, lane.name, commits=commits)
     theirs = _in_flight(survey, lane, past, now)
     ours = latest if latest and latest.ended is None else None
     own_mark = f"{history.latest_run} {latest.ended} {latest.verdict} {sizes}" if latest else ""
@@ -96,7 +97,7 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
         warning=history.warning,
         lock=_lock(lane, now),
         workdir=history.workspace.workdir if history.workspace else None,
-        branch=site.base if lane.policy.in_place else f"loop/{lane.name}/{latest.slot}" if latest else None,
+        branch=site.base if lane.policy.in_place else lane.spec.branch if latest else None,
         in_place=lane.policy.in_place,
         persona=next((run.persona for run in (*open_runs, theirs) if run and run.persona), ""),
         log=theirs.told.log or theirs.told.source if theirs else "",
@@ -108,7 +109,7 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
         doing=_doing(survey, past, run) if (run := ours or theirs) else None,
         output_at=modified(output_file(theirs)) if theirs else lane.output_at,
         activity_mark=own_mark + _mark_of(past),
-        diff_mark=str([survey.repo.branch_signature(name) for name in (site.base or "", f"loop/{lane.name}/0")]),
+        diff_mark=str([survey.repo.branch_signature(name) for name in (site.base or "", lane.spec.branch)]),
         signals=tuple(map(signal_view, history.tickets)),
         commits=tuple(commits_of(survey, site, lane.spec)[:KEPT_PER_LANE]) if commits else (),
     )

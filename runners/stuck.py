@@ -26,7 +26,7 @@ def why_stuck(attempts: Sequence[Attempt]) -> str:
     return f"{len(idle)} runs have made no progress." if len(idle) >= 2 else ""
 
 
-def impasse(attempts: Sequence[Attempt], most: int) -> Impasse | None:
+def impasse(attempts: Sequence[Attempt]) -> Impasse | None:
     """The reason to stop and ask the operator, if there is one."""
     if not attempts:
         return None
@@ -41,8 +41,6 @@ def impasse(attempts: Sequence[Attempt], most: int) -> Impasse | None:
         return Impasse(f"No progress, the same failure {_repeats(attempts)} times: {last.reason}. What now?", guess)
     if len(attempts) >= RED_RUNS and all(attempt.fingerprint for attempt in attempts[-RED_RUNS:]):
         return Impasse(f"{RED_RUNS} red runs in a row. The last: {last.reason}. What now?", guess)
-    if len(attempts) >= most:
-        return Impasse(f"No progress in {len(attempts)} runs in a row. The last: {last.reason}. What now?", guess)
     return None
 
 

@@ -2,11 +2,13 @@
 
 from msgspec import structs
 
+from lanes.checklist import DONE, marks_in
 from lanes.facts import Candidate, Checked, Settled
 from lanes.text import counted
 from runners.base_branch import Obstructed
 from runners.claims import take_back_claim
 from runners.examination import Examination, FalseClaim
+from runners.holds import reasons_to_hold
 from runners.merge_queue import MergeQueue
 from runners.review import Review, review
 from runners.workplace import Workplace
@@ -91,6 +93,7 @@ class Submission:
             reason=claim.summary if only_a_claim else f"{settled.reason}; {claim.summary}",
             failure=f"Your claim that the task is done was taken back. {claim.report}\n\n{settled.failure}",
             fingerprint=settled.fingerprint or claim.fingerprint,
+            false_claim=True,
         )
 
     def _wants_review(self, checked: Checked) -> bool:
@@ -116,7 +119,7 @@ class Submission:
     def _land_or_hold(self, checked: Checked) -> Settled | None:
         """None when the base has moved."""
         held = self.examination.held_by_gates(checked, self.source, waived=self.waived)
-        reason = held[0].reason if held else "" if self.waived else self._why_the_operator_decides()
+        reason = held[0].reason if held else "" if self.waived else self._why_the_operator_decides(checked)
         unreviewed = not reason and self._review is not None and bool(self._review.trouble)
         if unreviewed and self._review:
             reason = self._review.trouble
@@ -131,7 +134,9 @@ class Submission:
         commits = self.queue.commits(checked.old, self.source)
         return Settled(self.run, "candidate", reason, commits, candidate=candidate)
 
-    def _why_the_operator_decides(self) -> str:
+    def _why_the_operator_decides(self, checked: Checked) -> str:
+        if reason := next(reasons_to_hold(self.queue, self.run, checked), ""):
+            return reason
         if not self.duty.lane.checks:
             return "no checks, so only your word lands it"
         if self.duty.lane.policy.land == "review":
@@ -145,6 +150,13 @@ class Submission:
     def _landed(self, checked: Checked) -> Settled:
         settled = landed(self.queue, self.run, checked)
         remarks = [f"{old} was taken, so it is now {new}" for old, new in self.examination.renumbered.items()]
+        if (history := self.duty.history()).item_offered:
+            is_ticked = (
+                marks_in(self.queue.git.file(checked.new, self.duty.spec.paths.task) or b"").get(history.item) == DONE
+            )
+            remarks.append(
+                f"accepted {history.item}" if is_ticked else f"{history.item} stays open for lack of evidence"
+            )
         remarks += ["a check was flaky"] * any(each.state == "flaky" for each in self.examination.evidence().checks)
         return structs.replace(settled, reason="; ".join([settled.reason, *remarks]))
 

@@ -4,15 +4,21 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
+from msgspec import structs
+
 from lanes.errors import LoopError
-from lanes.facts import REPOSITORY, BaseChosen, Held, Orders, Phase, Stopped
+from lanes.facts import REPOSITORY, BaseChosen, Bid, Held, Orders, Phase, Queued, Stopped
+from lanes.history import MESSAGES
 from lanes.lane import Lane
 from lanes.layouts import block_file
 from lanes.model import Halt, LaneSpec
 from lanes.process import Process
+from lanes.reward import threshold_reached
 from lanes.settings import SETTINGS_FILES
 from lanes.survey import Survey
+from runners import no_reward
 from runners.blocks import raise_block
+from runners.broker import reclaim, standing_of
 from runners.checkpoints import count_began, due_hold, shipped
 from runners.chronicle import describe, write_recap
 from runners.clock import Clock
@@ -20,14 +26,16 @@ from runners.cycle import Cycle
 from runners.decisions import carry_out_decisions
 from runners.duty import Duty, Interrupted
 from runners.examination import Examination
-from runners.leases import slots_free
 from runners.merge_queue import MergeQueue
+from runners.others import others_of
 from runners.recovery import close_open_runs, end_leftovers
-from runners.rules import Situation, Stop, admit, decide, needs_preflight
+from runners.rules import QUEUED_FOR_CHECKOUT, QUEUED_FOR_SLOT, Situation, Stop, admit, decide, needs_preflight
+from runners.sensing import why_due
 from runners.settlements import settlement_of
 from runners.signals import Moment
 
 LOOK_EVERY = 5.0  # for stop files, while waiting
+SENSE_EVERY = 60.0  # at the most, while no trigger fires
 
 
 class Supervisor:
@@ -39,6 +47,8 @@ class Supervisor:
         self._base_checked = False
         self._rest: tuple[float, Phase] | None = None  # with its end on the monotonic clock
         self._runs = 0
+        self._queued_as: Bid | None = None
+        self._due = ""  # what has triggered the next run
         self._recapped = 0  # so many of them
 
     def supervise(self, on_duty: Callable[[str], None] = lambda shift: None) -> Stopped:
@@ -78,7 +88,7 @@ class Supervisor:
             # A signal that came during this turn may be the very thing that lets the lane go on.
             if any(ticket.id not in signals for ticket in duty.history().tickets):
                 return None
-            stopped = Stopped(stop.reason, self._runs, stop.failed, stop.refused)
+            stopped = Stopped(stop.reason, self._runs, stop.failed, stop.refused, stop.idle)
             duty.add(stopped)
         return stopped
 
@@ -89,8 +99,11 @@ class Supervisor:
     def _step(self) -> Stop | None:
         duty = self.duty
         carry_out_decisions(duty)
+        reclaim(duty.survey, duty.clock.now(), sparing=duty.name)
+        self._pause_if_barren()
         self._hold_if_due()
         ruling = self._ruling()
+        self._queue(ruling)
         if isinstance(ruling, Stop):
             return ruling
         if not self._begun:
@@ -101,9 +114,45 @@ class Supervisor:
             duty.enter(ruling)
             self._idle(ruling)
             return None
-        if needs_preflight(duty.lane.history) and not (self._base_checked or duty.orders.allow_red):
+        policy = duty.lane.policy
+        mends_base = any(trigger.kind == "gate_failed" for trigger in policy.triggers)
+        if needs_preflight(duty.lane.history) and not (self._base_checked or duty.orders.allow_red or mends_base):
             return self._check_base()
+        if (policy.metrics or policy.triggers) and not self._is_due():
+            return self._lie_dormant()
         return self._run()
+
+    def _queue(self, ruling: Stop | Phase | None) -> None:
+        """A lane keeps its place while it prepares the run that it has waited for."""
+        bid = self._queued_as if ruling in (QUEUED_FOR_SLOT, QUEUED_FOR_CHECKOUT) else None
+        if ruling is not None and bid != self.duty.lane.history.bid:
+            self.duty.add(Queued(bid))
+            self.duty.ring_others()
+
+    def _is_due(self) -> bool:
+        lane, history = self.duty.lane, self.duty.lane.history
+        self._due = why_due(MergeQueue(self.duty))
+        is_wanted = (
+            history.hurry or history.pending(*MESSAGES) or (history.has_unlanded_work and not history.candidates)
+        )
+        return bool(self._due or is_wanted or lane.next_item or not lane.policy.triggers)
+
+    def _lie_dormant(self) -> Stop | None:
+        orders, reason = self.duty.orders, "none of its triggers fires"
+        if orders.once or orders.followed:
+            return Stop(reason, idle=True)
+        self._rest_for(max(self.duty.lane.policy.wait, SENSE_EVERY), reason)
+        return None
+
+    def _pause_if_barren(self) -> None:
+        duty = self.duty
+        if not threshold_reached(duty.account().drought, duty.lane.policy.no_reward):
+            return
+        with duty.record.transaction():  # a refund may come at any moment
+            lane = duty.look()
+            if no_reward.is_due(lane) and lane.is_working and not (lane.history.hold or lane.files.claim):
+                barren = list(filter(None, map(duty.record.run, lane.account.barren)))
+                duty.add(no_reward.pause_of(lane, barren, MergeQueue(duty).base.tip()))
 
     def _hold_if_due(self) -> None:
         duty, policy = self.duty, self.duty.lane.policy
@@ -127,19 +176,18 @@ class Supervisor:
         duty, shift = self.duty, lane.history.shift
         if self._rest and duty.clock.monotonic() >= self._rest[0]:
             self._rest = None
-        specs = duty.site.specs.values() if lane.spec.oversees else ()
-        others = [duty.survey.lane(duty.site, spec) for spec in specs if spec.name != duty.name]
+        standing = standing_of(duty, lane)
+        self._queued_as = standing.bid
         return Situation(
             orders=duty.orders,
             begun=self._begun,
             runs=shift.runs if shift else 0,
             tried=self._runs > 0,
-            place=list(duty.site.specs).index(duty.name) if duty.name in duty.site.specs else 0,
-            slots_free=slots_free(duty),
+            place=list(duty.site.specs).index(duty.spec.lane) if duty.spec.lane in duty.site.specs else 0,
+            slots_free=standing.slot_is_free,
             rest=self._rest[1] if self._rest else None,
-            checkout_taken=duty.checkout_taken_by(),
-            others_have_work=any(not other.files.claim for other in others),
-            others_at_work=any(other.is_working or other.rival(duty.clock.now()) for other in others),
+            checkout_taken=bool(standing.checkout_taken),
+            others=others_of(duty.survey, duty.site, lane, duty.clock.now()),
         )
 
     def _settle_in(self) -> None:
@@ -175,15 +223,18 @@ class Supervisor:
 
     def _run(self) -> Stop | None:
         duty = self.duty
-        if not Cycle(duty, lambda: self._ruling() is None).perform():
+        if not Cycle(duty, lambda: self._ruling() is None, self._due).perform():
             return None
         self._runs += 1
-        history = duty.history()
-        assert history.last_run
-        following = decide(history.last_run, history, duty.lane.policy)
+        lane = structs.replace(duty.lane, history=duty.history(), account=duty.account())
+        assert lane.history.last_run
+        following = decide(lane.history.last_run, lane)
         if isinstance(following, Halt):
             raise_block(duty, following)
         else:
-            phase = Phase("waiting", following.reason, duty.clock.now() + following.seconds)
-            self._rest = duty.clock.monotonic() + following.seconds, phase
+            self._rest_for(following.seconds, following.reason)
         return None
+
+    def _rest_for(self, seconds: float, reason: str) -> None:
+        clock = self.duty.clock
+        self._rest = clock.monotonic() + seconds, Phase("waiting", reason, clock.now() + seconds)

@@ -67,11 +67,11 @@ class Workplace(Folder, ABC):
                 shutil.copy2(self.git_dir / "index", index["GIT_INDEX_FILE"])
             self.stage(index)
             tree = self.git("write-tree", env=index)
-        message = f"Uncommitted work of lane {self.spec.name}"
+        message = f"Uncommitted work of lane {self.spec.lane}"
         return self.git("commit-tree", "-m", message, "-p", head, tree, env=self.repo.git.identity)
 
     def pin(self, commit: str) -> str:
-        ref = f"refs/loop/saved/{self.spec.name}/{commit[:12]}"
+        ref = f"refs/loop/saved/{self.spec.lane}/{commit[:12]}"
         self.repo.git("update-ref", ref, commit)
         return ref
 

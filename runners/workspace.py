@@ -22,10 +22,10 @@ _OPERATIONS = {
 
 
 class Workspace(Worktree, Workplace):
-    def __init__(self, repo: Repo, spec: LaneSpec, slot: int = 0) -> None:
-        super().__init__(repo, f"{spec.name}-{slot}")
-        self.spec, self.slot = spec, slot
-        self.branch = f"loop/{spec.name}/{slot}"
+    def __init__(self, repo: Repo, spec: LaneSpec) -> None:
+        super().__init__(repo, f"{spec.lane}-{spec.slot}")
+        self.spec, self.slot = spec, spec.slot
+        self.branch = spec.branch
         self.replayer = Replayer(repo.git, spec)
         self.set_aside: list[str] = []  # the refs of work that `gather` had to take out
         self.renumbered: dict[str, str] = {}  # knowledge entries that the last `sync` moved, old id to new

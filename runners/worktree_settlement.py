@@ -28,7 +28,11 @@ class WorktreeSettlement(Settlement):
         conflicts = self.sync()
         for name in paths.blocked:
             (workspace.path / name).unlink(missing_ok=True)
-        if not ((workspace.path / paths.task).is_file() or duty.spec.oversees or duty.history().has_unlanded_work):
+        if not (
+            (workspace.path / paths.task).is_file()
+            or paths.task not in paths.inputs
+            or duty.history().has_unlanded_work
+        ):
             ignored = self.git.attempt("check-ignore", "--verbose", "--", paths.task).text.partition("\t")[0]
             cause = f"; git ignores it ({ignored})" if ignored else ""
             raise LoopError(f"{paths.task} is not committed on {self.base.name}, so the agent would not see it{cause}")

@@ -24,6 +24,7 @@ class Report(Struct, frozen=True):
     usd: float | None = None
     usd_estimated: bool = False
     subscription: bool = False
+    disk_gb: float = 0  # by which its workspace and its logs have grown
     resets_at: float | None = None
     context_tokens: int | None = None
     denials: tuple[str, ...] = ()

@@ -1,10 +1,27 @@
 """The command line. Each command names the function that carries it out, which is imported only when chosen."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
-SIGNALS = ("cancel", "drain", "pause_after_current", "pause", "resume", "run_now")
+SIGNALS = (
+    "cancel",
+    "drain",
+    "pause_after_current",
+    "pause",
+    "resume",
+    "run_now",
+    "replan",
+    "force_sync",
+    "freeze_scope",
+    "unfreeze_scope",
+    "escalate_to_master",
+    "retire_loop",
+    "split_loop",
+    "change_resource_envelope",
+    "change_bridge_target",
+)
 
 _USAGE = "loop-tui [-C PATH] [PATH] [--read-only]\n       loop-tui [-C PATH] COMMAND ..."
 _ABOUT = "The control room for coding agents that work unattended. With no command, it opens the screen."
@@ -75,6 +92,12 @@ def _positive(text: str) -> int:
     return int(text)
 
 
+def _dollars(text: str) -> float:
+    if not (re.fullmatch(r"\$?[0-9]{0,9}\.?[0-9]{1,4}", text) and float(text.removeprefix("$")) > 0):
+        raise argparse.ArgumentTypeError("expected dollars above zero, such as 20 or 2.50")
+    return float(text.removeprefix("$"))
+
+
 def _nothing(parser: argparse.ArgumentParser) -> None:
     pass
 
@@ -96,6 +119,7 @@ def _run(parser: argparse.ArgumentParser) -> None:
     amount.add_argument("--once", action="store_true", help="one run; an answer or a resume will not start another")
     amount.add_argument("--runs", type=_positive, metavar="N", help="at most N runs")
     parser.add_argument("--until", metavar="HH:MM", help="start no run after this local time")
+    parser.add_argument("--cap", type=_dollars, metavar="USD", help="the most that each lane may spend from now on")
     parser.add_argument("--detach", action="store_true", help="return once the lanes have started")
     parser.add_argument("--resume", action="store_true", help="lift a pause, drain or cancel first")
     parser.add_argument("--commit-task", action="store_true", help="commit your edits to the lanes' loop files first")
@@ -111,6 +135,15 @@ def _signal(parser: argparse.ArgumentParser) -> None:
     target.add_argument("--all", action="store_true", help="every lane")
     parser.add_argument("--run", default="", metavar="ID", help="cancel this run, and spare a later one")
     parser.add_argument("--reason", default="", metavar="TEXT", help="kept with the signal")
+    parser.add_argument(
+        "--refund", action="append", default=[], metavar="usd=5", help="with resume: add to the lane's budget"
+    )
+    parser.add_argument(
+        "--strategy", default="", metavar="TEXT", help="with resume: what the lane is to do differently"
+    )
+    parser.add_argument(
+        "--set", action="append", default=[], dest="values", metavar="KEY=VALUE", help="a value that the signal needs"
+    )
     parser.add_argument("--reset", action="store_true", help="with resume: count commits for checkpoints anew")
     parser.add_argument("--wait", action="store_true", help="return when it is in effect")
     _json(parser)
@@ -175,7 +208,7 @@ COMMANDS = {
     "init": ("init:init", "set up a loop, or begin a done lane's next task", '--goal "Add CSV export"', _init),
     "doctor": ("doctor:doctor", "check everything, start nothing", "--json", _json),
     "run": ("run:run", "supervise lanes", "--lane api --until 07:00 --detach", _run),
-    "signal": ("signal:signal", "cancel, drain, pause or resume lanes", "drain --all --wait", _signal),
+    "signal": ("signal:signal", "cancel, drain, pause, resume or redirect lanes", "drain --all --wait", _signal),
     "status": ("status:status", "say what each lane is doing", "--check", _status),
     "runs": ("runs:runs", "list the recorded runs", "--lane api --json", _runs),
     "logs": ("logs:logs", "print what the agents did", "--lane api -f", _logs),

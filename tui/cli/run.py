@@ -6,6 +6,8 @@ import time
 from argparse import Namespace
 from datetime import datetime
 
+from msgspec import structs
+
 from lanes.errors import UsageError
 from lanes.facts import Orders
 from lanes.state import status_of
@@ -24,13 +26,15 @@ DETACH_PATIENCE = 5  # seconds: a base that is red at once should not be found i
 
 def run(args: Namespace) -> int:
     orders = Orders(1 if args.once else args.runs, args.once, _until(args.until), args.skip_permissions, args.allow_red)
+    orders = structs.replace(orders, cap=args.cap, followed=not args.detach)
     survey = survey_of(args)
     site = survey.site()
     site.require_sound()
     names = site.select(args.lanes)
     commit_task = args.commit_task or (not args.json and _offer_commit(survey, names))
-    runs_before = {name: survey.named(name).history.runs for name in names}
-    cursors = {name: Activity(survey.record, name).before(None, 1).end for name in names}
+    workers = [worker for name in names for worker in site.crew(name)]
+    runs_before = {name: survey.named(name).history.runs for name in workers}
+    cursors = {name: Activity(survey.record, name).before(None, 1).end for name in workers}
     warnings = {name: schedulers(survey, site, name) for name in names}
     differences = {
         name: first_differences(survey, site, name, skip_permissions=args.skip_permissions) for name in names
@@ -56,7 +60,7 @@ def run(args: Namespace) -> int:
         say_json(
             lanes=[
                 _as_json(survey, each, runs_before[each.lane], detached=args.detach)
-                | {"warnings": warnings[each.lane], "differences": differences[each.lane]}
+                | {"warnings": warnings.get(each.lane, []), "differences": differences.get(each.lane, [])}
                 for each in launches
             ]
         )

@@ -58,7 +58,7 @@ def _as_json(repo: Repo, run: Run) -> dict[str, object]:
         "detail": run.detail,
         "verdict": run.verdict,
         "reason": run.reason,
-        "reward": None,
+        "reward": run.rewarded.reward if run.rewarded else None,
         "usd": run.usd,
         "usd_estimated": run.usd_estimated,
         "subscription": run.subscription,

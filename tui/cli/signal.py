@@ -1,16 +1,18 @@
 """`signal`, and the commands that are signals by another name: `answer`, `steer`, `accept` and `reject`."""
 
+import re
 import time
 from argparse import Namespace
 
 from lanes.errors import UsageError
-from lanes.facts import Signal, SignalName
+from lanes.facts import Signal
 from lanes.history import HOLDS, RESET, Ticket
 from lanes.lane import Lane
+from lanes.signal_values import make_signal, pairs
 from lanes.survey import Survey
 from lanes.times import iso
 from lanes.wording import receipt_text
-from runners.dispatch import send
+from runners.dispatch import send_to_lane
 from runners.snapshots import signal_view
 from tui.cli.common import say, say_json, survey_of
 
@@ -22,13 +24,14 @@ def signal(args: Namespace) -> int:
     lanes = survey.site().select(args.lanes)
     if args.run and (args.name != "cancel" or len(lanes) > 1):
         raise UsageError("--run goes with `cancel` and one lane")
-    name: SignalName = "pause_after_current" if args.name == "pause" else args.name
-    if args.reset and name != "resume":
+    if args.reset and args.name != "resume":
         raise UsageError("--reset goes with `resume`")
-    values = {RESET: "true"} if args.reset else {}
-    return _deliver(
-        survey, lanes, Signal(name, args.run, args.reason, values=values), wait=args.wait, as_json=args.json
+    values = pairs([*args.values, *[f"{RESET}=true"] * args.reset])
+    refund = pairs(pair for given in args.refund for pair in re.split(r",(?=\s*[a-z])", given))
+    made = make_signal(
+        args.name, run=args.run, reason=args.reason, values=values, refund=refund, strategy=args.strategy
     )
+    return _deliver(survey, lanes, made, wait=args.wait, as_json=args.json)
 
 
 def message(args: Namespace) -> int:
@@ -62,7 +65,9 @@ def one_lane(survey: Survey, args: Namespace) -> str:
 
 
 def _deliver(survey: Survey, lanes: list[str], signal: Signal, *, wait: bool, as_json: bool) -> int:
-    tickets = {lane: send(survey, lane, signal, time.time()) for lane in lanes}
+    tickets = {
+        name: ticket for lane in lanes for name, ticket in send_to_lane(survey, lane, signal, time.time()).items()
+    }
     if wait:
         tickets = {lane: await_receipt(survey, lane, ticket) for lane, ticket in tickets.items()}
     if as_json:

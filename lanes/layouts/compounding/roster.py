@@ -26,7 +26,7 @@ STEER = "steer.md"
 
 _BLUEPRINTS = (BRIEF, LANES_FILE, PAUSE, *texts.METHOD_FILES.values(), *SETTINGS_FILES)
 # A control run that finds all in order changes nothing, and its messages are only notes.
-_CONTROL_POLICY = {"wait": 3 * 3600.0, "no_reward": 1000}
+_CONTROL_POLICY = {"wait": 3 * 3600.0, "no_reward": {"attempts": 1000}}
 
 
 class DeclaredLane(Struct):

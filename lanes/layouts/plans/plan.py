@@ -32,7 +32,7 @@ class Plan:
 
     @property
     def state(self) -> str | None:
-        return self.status and self.status.state
+        return self.status.state if self.status else None
 
 
 @dataclass(frozen=True)

@@ -46,9 +46,11 @@ class Status:
 
 
 def read_status(document: Document, name: str) -> Status | None:
-    first, *others = status_lines(document) or [None]
+    if not (found := status_lines(document)):
+        return None
+    first, *others = found
     for other in others:
-        if first and other and other.state != first.state:
+        if other.state != first.state:
             here, there = one_line(other.raw, 40), one_line(first.raw, 40)
             cause = f"the status is `{here}` here and `{there}` on line {first.line + 1}; keep one of them"
             raise FileError(name, cause, other.line + 1)

@@ -1,0 +1,88 @@
+"""What the facts add up to for a lane as a whole, whichever of its workers they concern."""
+
+from msgspec import Struct, field
+
+from lanes import facts
+from lanes.budget import Amounts, Tab
+from lanes.facts import Entry
+from lanes.reward import UNSUPPORTED, drought_after
+
+REMEMBERED = 10  # landings, to tell when the lane undoes one; and failures, to tell a new one
+
+
+class Account(Struct):
+    envelope: facts.Enveloped | None = None
+    refunds: Tab = field(default_factory=Tab)
+    rewards: Tab = field(default_factory=Tab)  # runs by class
+    drought: Amounts = {}  # the no-reward accumulator
+    barren: list[str] = []  # the latest runs that added to it
+    rewarded_at: float | None = None
+    evidence_at: float | None = None  # when a run last counted
+    appraisal: facts.Appraised | None = None
+    failures: list[str] = []  # fingerprints, since the last primary reward
+    replaced: list[dict[str, str]] = []
+    strategies: list[str] = []
+    frozen: bool = False
+    escalated: bool = False
+    targets: dict[str, str] = {}  # by metric or surface, as signals have set them
+    retargeted_at: float = 0
+    measured: facts.Measured | None = None
+    parent: str = ""
+
+    def apply(self, entry: Entry) -> None:
+        match fact := entry.fact:
+            case facts.Rewarded():
+                self._reward(fact, entry.at)
+            case facts.Appraised():
+                self.appraisal = fact
+            case facts.Enveloped():
+                self.envelope = fact
+            case facts.Measured():
+                self.measured = fact
+            case facts.Landing() if fact.checked.claim:  # the next task begins with a clean slate
+                self.drought, self.barren = {}, []
+            case facts.Inherited():
+                self.parent = fact.parent
+
+    def obey(self, signal: facts.Signal, at: float) -> None:
+        """A signal has come into effect."""
+        if signal.refund:
+            self.refunds.add(at, signal.refund)
+        if signal.strategy:
+            self.strategies.append(signal.strategy)
+        if signal.refund and signal.strategy:
+            self.drought, self.barren = {}, []
+        match signal.name:
+            case "freeze_scope" | "unfreeze_scope":
+                self.frozen = signal.name == "freeze_scope"
+            case "escalate_to_master":
+                self.escalated = True
+            case "change_bridge_target":
+                self.targets[signal.values.get("metric") or signal.values["surface"]] = signal.values["target"]
+                self.retargeted_at = at
+
+    def has_tried(self, strategy: str) -> bool:
+        return _gist(strategy) in map(_gist, self.strategies)
+
+    def _reward(self, fact: facts.Rewarded, at: float) -> None:
+        evidence = fact.evidence
+        if evidence.replaced:
+            self.replaced = [*self.replaced, evidence.replaced][-REMEMBERED:]
+        if fact.escalated:
+            self.escalated = False
+        if fact.reward is None or not fact.counts:
+            return
+        self.rewards.add(at, {UNSUPPORTED if "false_done_claim" in evidence.events else fact.reward: 1})
+        self.drought, self.evidence_at = drought_after(self.drought, fact.reward, fact.cost), at
+        if fact.reward in ("primary", "secondary"):
+            self.rewarded_at = at
+        if fact.reward == "primary":
+            self.barren, self.failures = [], []
+        elif fact.reward != "secondary":
+            self.barren = [*self.barren, fact.run][-REMEMBERED:]
+        if evidence.fingerprint:
+            self.failures = [*self.failures, evidence.fingerprint][-REMEMBERED:]
+
+
+def _gist(strategy: str) -> str:
+    return "".join(filter(str.isalnum, strategy.casefold()))

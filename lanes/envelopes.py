@@ -1,0 +1,61 @@
+"""The envelopes that bind a lane, added up from the histories."""
+
+from collections.abc import Iterable, Mapping
+
+from lanes.account import Account
+from lanes.budget import USD, Amounts, Budget, Envelope, Scope, bounds, less, summed
+from lanes.crew import lane_of
+from lanes.facts import REPOSITORY, Orders
+from lanes.history import History
+
+
+def crew_of(lane: str, histories: Mapping[str, History]) -> list[History]:
+    return [history for name, history in histories.items() if name != REPOSITORY and lane_of(name) == lane]
+
+
+def reserved_by(histories: Iterable[History]) -> Amounts:
+    """What a nested run has spent is booked already, and has left its parent's lease."""
+    return summed(less(run.lease.amounts, run.nested) for history in histories for run in history.leases if run.lease)
+
+
+def budget_in_force(account: Account, given: Budget | None) -> Budget | None:
+    """That of a signal, until the settings change."""
+    changed = account.envelope
+    return changed.budget if changed and changed.seen == given else given
+
+
+def lane_envelopes(
+    account: Account, crew: list[History], given: Budget | None, orders: Orders | None, workers: int, now: float
+) -> list[Envelope]:
+    envelopes, takers = [], workers - sum(len(history.leases) for history in crew)
+    if (budget := budget_in_force(account, given)) and budget.limits:
+        refunds = account.refunds.within(budget.period, now)
+        limits = {name: limit + refunds.get(name, 0) for name, limit in budget.limits.items()}
+        envelopes.append(_envelope("lane", Budget(limits, budget.period), crew, takers, now))
+    if orders and orders.cap is not None:
+        spent = less(summed(history.spend.total for history in crew), {USD: orders.spent_before})
+        envelopes.append(
+            Envelope(scope="cap", budget={USD: orders.cap}, spent=spent, reserved=reserved_by(crew), takers=takers)
+        )
+    return envelopes
+
+
+def repository_envelope(
+    budget: Budget, histories: Mapping[str, History], workers: Iterable[str], slots: int, now: float
+) -> Envelope:
+    every = [history for name, history in histories.items() if name != REPOSITORY]
+    idle = [histories.get(name) or History() for name in workers]
+    wanting = sum(not (history.leases or history.hold or history.verified_claim) for history in idle)
+    return _envelope("repository", budget, every, min(wanting, slots - sum(len(each.leases) for each in every)), now)
+
+
+def _envelope(scope: Scope, budget: Budget, histories: list[History], takers: int, now: float) -> Envelope:
+    return Envelope(
+        scope=scope,
+        budget=budget.limits,
+        spent=summed(history.spend.within(budget.period, now) for history in histories),
+        reserved=reserved_by(histories),
+        period=budget.period,
+        refills=bounds(budget.period, now)[1] if budget.period else None,
+        takers=takers,
+    )

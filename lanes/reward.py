@@ -1,0 +1,101 @@
+"""What a run was worth, by its evidence and never by its words, and what a lane returns for its cost."""
+
+from collections.abc import Collection, Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+from lanes.budget import ATTEMPTS, DISK, MINUTES, REVIEW_MINUTES, TOKENS, USD, Amounts, summed
+
+Reward = Literal["primary", "secondary", "weak", "none", "negative"]
+REWARDS: tuple[Reward, ...] = ("negative", "primary", "secondary", "weak", "none")  # the first that applies counts
+
+# What the evidence can show, and what each is worth unless a lane says otherwise.
+USUAL_WORTH: dict[str, Reward] = {
+    "accepted_patch": "primary",
+    "metric_target_progress": "primary",
+    "validator_added": "secondary",
+    "failure_cause_classified": "secondary",  # a confirmed lesson
+    "new_failure": "weak",
+    "non_reproducible_output": "none",  # a flaky check
+    "cost_without_new_evidence": "none",
+    "false_done_claim": "negative",
+    "violated_gate": "negative",
+}
+UNSUPPORTED = "unsupported_claim"
+WEIGHTS: dict[str, float] = {
+    "primary": 10,
+    "secondary": 3,
+    "weak": 1,
+    "negative": 5,
+    UNSUPPORTED: 8,
+    USD: 1,
+    TOKENS: 0.000002,
+    MINUTES: 0.05,
+    REVIEW_MINUTES: 0.5,
+    DISK: 0.2,
+}
+WEAK_SHARE = 0.8
+
+
+class Delta(Struct, frozen=True):
+    """A file of a bridge surface, before and after."""
+
+    surface: str
+    level: str
+    before_ref: str  # path@blob
+    after_ref: str
+
+
+class Evidence(Struct, frozen=True, kw_only=True):
+    """Enough to judge a run without its transcript."""
+
+    events: tuple[str, ...] = ()  # keys of USUAL_WORTH
+    contract: str = ""  # the task file, and the item
+    owned: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()  # the first of those that it changed
+    replaced: dict[str, str] = {}  # the blob that each of them had before it landed
+    commands: tuple[str, ...] = ()
+    validation: Literal["passed", "failed", "not_run"] = "not_run"
+    fingerprint: str = ""
+    deltas: tuple[Delta, ...] = ()
+    metrics: dict[str, tuple[float, float]] = {}  # before and after
+
+
+def reward_for(events: Collection[str], worth: Mapping[str, Reward]) -> Reward:
+    found = {worth.get(event, USUAL_WORTH[event]) for event in events}
+    return next((reward for reward in REWARDS if reward in found), "none")
+
+
+def drought_after(drought: Amounts, reward: Reward, cost: Mapping[str, float]) -> Amounts:
+    """The no-reward accumulator: what has been spent since the lane last earned anything."""
+    if reward == "primary":
+        return {}
+    if reward == "secondary":
+        return {name: amount / 2 for name, amount in drought.items()}
+    share = WEAK_SHARE if reward == "weak" else 1
+    return summed([drought, {name: cost.get(name, 0) * share for name in (ATTEMPTS, USD, TOKENS, MINUTES)}])
+
+
+def threshold_reached(drought: Mapping[str, float], thresholds: Mapping[str, float]) -> str:
+    return next((name for name, most in thresholds.items() if drought.get(name, 0) >= most), "")
+
+
+def roi_of(rewards: Mapping[str, float], spent: Mapping[str, float], given: Mapping[str, float]) -> float:
+    """`rewards` counts the runs of each class. A gigabyte that a run adds is taken to be kept for an hour."""
+    weights = {**WEIGHTS, **given}
+    gained = sum(weights[name] * rewards.get(name, 0) for name in ("primary", "secondary", "weak"))
+    lost = sum(weights[name] * rewards.get(name, 0) for name in ("negative", UNSUPPORTED))
+    cost = sum(weights[name] * spent.get(name, 0) for name in (USD, TOKENS, MINUTES, REVIEW_MINUTES, DISK))
+    return (gained - lost) / max(cost, 1)
+
+
+def decision_for(roi: float, *, at_threshold: bool) -> str:
+    if roi <= 0 and at_threshold:
+        return "paused_no_reward"
+    steps = (
+        (2, "continue_or_increase_budget"),
+        (1, "continue_with_same_budget"),
+        (0.3, "continue_only_if_bridge_priority_high"),
+    )
+    return next((decision for least, decision in steps if roi >= least), "cooldown_or_pause")

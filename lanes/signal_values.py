@@ -1,0 +1,110 @@
+"""Makes a signal from what the operator gave, whether typed, chosen on the screen or appended to a file."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import cast, get_args
+
+from lanes import setting_values as read
+from lanes.budget import DIMENSIONS, PERIODS, Amounts, Budget, Period
+from lanes.errors import UsageError
+from lanes.facts import Signal, SignalName
+from lanes.history import RESET
+from lanes.settings import LANE_NAME, LANE_NAME_RULE
+from lanes.text import one_line
+from lanes.yaml_tree import Node
+
+CHILDREN = "children"
+_NO_VALUE = ("none", "null", "")
+_TAKES_REFUND = ("resume", "change_bridge_target")
+_KEYS: dict[str, tuple[str, ...]] = {
+    "resume": (RESET,),
+    "change_resource_envelope": (*DIMENSIONS, "period"),
+    "change_bridge_target": ("metric", "surface", "target"),
+}
+
+
+def pairs(words: Iterable[str]) -> dict[str, str]:
+    """Each word is KEY=VALUE."""
+    found: dict[str, str] = {}
+    for word in words:
+        key, equals, value = (part.strip() for part in word.partition("="))
+        if not (key and equals):
+            raise UsageError(f"`{one_line(word, 60)}`: expected KEY=VALUE, such as usd=5")
+        if found.setdefault(key, value) != value:
+            raise UsageError(f"`{one_line(key, 60)}` is given twice")
+    return found
+
+
+def make_signal(
+    name: str,
+    *,
+    run: str = "",
+    reason: str = "",
+    values: Mapping[str, str] = {},
+    refund: Mapping[str, str] = {},
+    strategy: str = "",
+) -> Signal:
+    name = "pause_after_current" if name == "pause" else name
+    if name not in get_args(SignalName):
+        raise UsageError(f"there is no signal `{one_line(name, 60)}`; {read.suggestion(name, get_args(SignalName))}")
+    if (refund or strategy) and name not in _TAKES_REFUND:
+        raise UsageError(f"a refund and a strategy go with {' or '.join(_TAKES_REFUND)}")
+    if strategy and not any(map(str.isalnum, strategy)):
+        raise UsageError("the strategy is empty")
+    if name == "split_loop":
+        children_in(values)
+    else:
+        _require_known(values, _KEYS.get(name, ()), name)
+    if name == "change_resource_envelope":
+        if not values:
+            raise UsageError("change_resource_envelope needs a value, such as --set usd=30")
+        changed_budget(None, values)
+    if name == "change_bridge_target" and not (values.get("target") and ("metric" in values) != ("surface" in values)):
+        raise UsageError("change_bridge_target needs --set metric=ID or --set surface=ID, and --set target=VALUE")
+    if values.get("metric"):
+        values = {**values, "target": str(_number("target", values["target"], read.number))}
+    _require_known(refund, DIMENSIONS, "a refund")
+    amounts = {key: _number(key, value, read.above_zero) for key, value in refund.items()}
+    kept = {key: value for key, value in values.items() if key != RESET or value.lower() not in ("false", "no", "0")}
+    return Signal(cast(SignalName, name), run, reason, values=kept, refund=amounts, strategy=strategy.strip())
+
+
+def changed_budget(budget: Budget | None, values: Mapping[str, str]) -> Budget:
+    """What is not named stays as it is, and `none` takes a limit or the period away."""
+    limits: Amounts = dict(budget.limits) if budget else {}
+    period = budget.period if budget else None
+    for key, value in values.items():
+        if key == "period":
+            if value.lower() not in (*PERIODS, *_NO_VALUE):
+                raise UsageError(f"period: {read.suggestion(value, (*PERIODS, 'none'))}")
+            period = cast(Period, value.lower()) if value.lower() in PERIODS else None
+        elif value.lower() in _NO_VALUE:
+            limits.pop(key, None)
+        else:
+            limits[key] = _number(key, value, read.amount)
+    return Budget(limits, period)
+
+
+def children_in(values: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
+    """The lanes of a split, each with the paths that it is to own, if those are given."""
+    named = dict.fromkeys(filter(None, re.split(r"[\s,]+", values.get(CHILDREN, ""))), "")
+    children = named | {key: value for key, value in values.items() if key != CHILDREN}
+    if len(children) < 2:
+        raise UsageError("split_loop needs two lanes or more: --set children=a,b, or --set a=GLOB,GLOB for each")
+    if bad := next((name for name in children if not re.fullmatch(LANE_NAME, name)), None):
+        raise UsageError(f"`{one_line(bad, 60)}`: {LANE_NAME_RULE}")
+    return {name: tuple(filter(None, map(str.strip, globs.split(",")))) for name, globs in children.items()}
+
+
+def _require_known(values: Mapping[str, str], known: tuple[str, ...], what: str) -> None:
+    for key in values:
+        if key not in known:
+            advice = f"; {read.suggestion(key, known)}" if known else ""
+            raise UsageError(f"{what} takes no `{one_line(key, 60)}`{advice}")
+
+
+def _number(key: str, value: str, reader: read.Reader) -> float:
+    try:
+        return float(reader(Node(0, value)))
+    except read.Refusal as refusal:
+        raise UsageError(f"{key}={one_line(value, 40)}: {refusal.cause}") from None

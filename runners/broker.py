@@ -1,0 +1,90 @@
+"""Grants leases, and takes back those whose owner is gone. Every grant is made inside the record's transaction."""
+
+import time
+from dataclasses import dataclass
+
+from msgspec import structs
+
+from lanes.budget import Lease, grant
+from lanes.economy_settings import MAX_DIFF
+from lanes.facts import Bid
+from lanes.files import read_tail
+from lanes.history import History
+from lanes.lane import Lane
+from lanes.run import Run
+from lanes.survey import Survey
+from runners.agent_process import Metering
+from runners.duty import HEARTBEAT, Duty
+from runners.leases import book_ending
+from runners.ranking import ahead_of, bid_of
+from runners.sweep import sweep
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where a lane stands among those that want to run."""
+
+    bid: Bid
+    slot_is_free: bool
+    checkout_taken: str  # by this lane, or by one that comes first
+
+
+def standing_of(duty: Duty, lane: Lane) -> Standing:
+    histories = duty.record.histories()
+    begun = sum(history.runs for history in histories.values())
+    bid = bid_of(lane, begun)
+    bids = [
+        (name, history.bid)
+        for name, history in histories.items()
+        if history.bid and name != duty.name and duty.survey.lock(name).is_held()
+    ]
+    for_slots, for_checkout = ([each for each in bids if each[1].wants == wants] for wants in ("slot", "checkout"))
+    taken = ""
+    if lane.policy.in_place:
+        taken = duty.checkout_taken_by() or next(iter(ahead_of(duty.name, bid, for_checkout, begun)), "")
+    is_free = free_slots(duty) > len(ahead_of(duty.name, bid, for_slots, begun))
+    return Standing(structs.replace(bid, wants="checkout") if taken else bid, is_free, taken)
+
+
+def free_slots(duty: Duty) -> int:
+    return duty.site.settings.max_parallel - sum(len(history.leases) for history in duty.record.histories().values())
+
+
+def lease_for(lane: Lane, *, is_attempt: bool) -> Lease | None:
+    """`lane` must have been read in the transaction that records the run."""
+    amounts = grant(lane.envelopes, lane.policy.lease, is_attempt=is_attempt)
+    return None if amounts is None else Lease(amounts, lane.policy.lease.get(MAX_DIFF))
+
+
+def reclaim(survey: Survey, now: float, *, sparing: str = "") -> list[str]:
+    """Ends what is left of each run whose owner is dead or has stopped beating, and charges it. Returns those runs.
+
+    The work stays where it is, for its lane's next start.
+    """
+    reclaimed = []
+    for name, history in survey.record.histories().items():
+        for run in history.leases if name != sparing else ():
+            if cause := _why_forfeit(survey, name, history, run):
+                job, grace = history.shift and history.shift.job, survey.site().policy_of(name).kill_grace
+                if history.shift and job:
+                    sweep(history.shift.id, [job.keeper, job.child], grace, job.child)
+                book_lost(survey, run, cause, now)
+                reclaimed.append(run.id)
+    return reclaimed
+
+
+def book_lost(survey: Survey, run: Run, cause: str, now: float) -> None:
+    """Its processes must be gone."""
+    folder = survey.repo.run_dir(run.id)
+    report = Metering(survey.repo, run.id, run.dialect).report(None, now)
+    last_sign = max((path.stat().st_mtime for path in folder.glob("*")), default=run.started)
+    seconds = max(0, min(last_sign, now) - run.started)
+    book_ending(survey.record, run.lane, run.id, structs.replace(report, outcome="lost", detail=cause), seconds)
+
+
+def _why_forfeit(survey: Survey, name: str, history: History, run: Run) -> str:
+    if not (history.shift and history.shift.process.is_alive()):
+        return "its supervisor died"
+    beat = read_tail(survey.repo.run_dir(run.id) / HEARTBEAT, 40)
+    is_silent = run.lease and beat.removeprefix("-").isdigit() and time.monotonic() - int(beat) > run.lease.ttl
+    return "its lease expired without a heartbeat" if is_silent else ""

@@ -1,0 +1,79 @@
+"""Books what a run was worth, and the lane's return since."""
+
+from contextlib import suppress
+
+from msgspec import structs
+
+from lanes.budget import summed
+from lanes.envelopes import crew_of
+from lanes.facts import Appraised, Checked, Rewarded, Settled
+from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES
+from lanes.reward import Evidence, decision_for, reward_for, roi_of, threshold_reached
+from lanes.run import IMPLEMENT, Run
+from runners.duty import Duty, Interrupted
+from runners.evidence import Conduct, gather
+from runners.merge_queue import MergeQueue
+from runners.sensing import movement
+
+_EXCUSED = (*UNCOUNTED_OUTCOMES, *OUTAGE_OUTCOMES, "cancelled", "lost")
+
+
+def book_reward(
+    queue: MergeQueue, settled: Settled, landed: Checked | None, earlier: list[str], conduct: Conduct
+) -> None:
+    """`earlier` are the runs whose held work has landed with this one's."""
+    duty, run = queue.duty, queue.duty.record.run(settled.run)
+    if run is None or run.role != IMPLEMENT or (run.rewarded and run.rewarded.counts and not landed):
+        return
+    waits = settled.verdict == "candidate"
+    evidence = gather(
+        queue, run, settled, landed or (settled.candidate.checked if settled.candidate else None), conduct
+    )
+    is_excused = not landed and (run.outcome in _EXCUSED or (settled.verdict is None and run.outcome == "success"))
+    if not (waits or is_excused):
+        evidence = _with_metrics(queue, run, landed, evidence)
+    events = evidence.events or (() if waits or is_excused else ("cost_without_new_evidence",))
+    reward = reward_for(events, duty.lane.policy.rewards)
+    is_excused |= run.plan_only and reward == "none"  # that is all that it was asked for
+    fact = Rewarded(
+        run=run.id,
+        reward=None if waits and reward != "negative" else reward,
+        counts=not (waits or is_excused),
+        cost=_cost(duty, run),
+        evidence=structs.replace(evidence, events=events),
+        escalated=settled.candidate is not None and not settled.candidate.cleared,
+    )
+    if fact == run.rewarded:
+        return
+    with duty.record.transaction():
+        for other in filter(None, map(duty.record.run, earlier)):
+            own = other.rewarded.evidence if other.rewarded else Evidence()
+            along = structs.replace(own, events=events, validation=evidence.validation)
+            duty.record.add(
+                duty.spec.lane, structs.replace(fact, run=other.id, cost=_cost(duty, other), evidence=along)
+            )
+        duty.record.add(duty.spec.lane, fact)
+        if fact.counts:
+            _appraise(duty, run.id)
+
+
+def _with_metrics(queue: MergeQueue, run: Run, landed: Checked | None, evidence: Evidence) -> Evidence:
+    metrics, moved = queue.duty.lane.metrics, {}
+    with suppress(Interrupted):
+        moved = movement(queue, run.id, landed) if metrics else {}
+    gained = any(metrics[name].gap(after) < metrics[name].gap(before) for name, (before, after) in moved.items())
+    return structs.replace(evidence, metrics=moved, events=evidence.events + ("metric_target_progress",) * gained)
+
+
+def _cost(duty: Duty, run: Run) -> dict[str, float]:
+    family = [each for each in duty.record.runs_since(duty.name, run.started) if run.id in (each.id, each.parent)]
+    return summed(amounts for each in family for amounts in (each.charged or {}, each.nested))
+
+
+def _appraise(duty: Duty, run: str) -> None:
+    account, policy, now = duty.account(), duty.lane.policy, duty.clock.now()
+    spent = summed(history.spend.within("week", now) for history in crew_of(duty.spec.lane, duty.record.histories()))
+    rewards = account.rewards.within("week", now)
+    roi = roi_of(rewards, spent, policy.roi)
+    decision = decision_for(roi, at_threshold=bool(threshold_reached(account.drought, policy.no_reward)))
+    duty.record.add(duty.spec.lane, Appraised(run, round(roi, 3), decision, spent, rewards))
