@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import cast, get_args
 
 from lanes import setting_values as read
-from lanes.budget import DIMENSIONS, PERIODS, Amounts, Budget, Period
+from lanes.budget import DIMENSIONS, PERIODS, REVIEW_MINUTES, Amounts, Budget, Period
 from lanes.errors import UsageError
 from lanes.facts import Signal, SignalName
 from lanes.history import RESET
@@ -18,6 +18,8 @@ _NO_VALUE = ("none", "null", "")
 _TAKES_REFUND = ("resume", "change_bridge_target")
 _KEYS: dict[str, tuple[str, ...]] = {
     "resume": (RESET,),
+    "accept": (REVIEW_MINUTES,),
+    "reject": (REVIEW_MINUTES,),
     "change_resource_envelope": (*DIMENSIONS, "period"),
     "change_bridge_target": ("metric", "surface", "target"),
 }
@@ -61,6 +63,8 @@ def make_signal(
         changed_budget(None, values)
     if name == "change_bridge_target" and not (values.get("target") and ("metric" in values) != ("surface" in values)):
         raise UsageError("change_bridge_target needs --set metric=ID or --set surface=ID, and --set target=VALUE")
+    if name in ("accept", "reject") and values:
+        values = {REVIEW_MINUTES: str(_number("minutes", values[REVIEW_MINUTES], read.amount))}
     if values.get("metric"):
         values = {**values, "target": str(_number("target", values["target"], read.number))}
     _require_known(refund, DIMENSIONS, "a refund")

@@ -2,8 +2,9 @@
 
 from msgspec import structs
 
+from lanes.budget import REVIEW_MINUTES
 from lanes.envelopes import budget_in_force
-from lanes.facts import Counted, Enveloped, Orders, Receipt, Signal
+from lanes.facts import Charged, Counted, Enveloped, Orders, Receipt, Signal
 from lanes.history import DECISIONS, HOLDS, Ticket
 from lanes.lane import Lane
 from lanes.model import Count
@@ -92,6 +93,8 @@ def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool
                 remark = write_stop_file(survey, lane, now)
             elif signal.name == "resume":
                 remove_stop_file(survey, lane)
+            elif signal.name in ("accept", "reject") and signal.values:
+                record.add(name, Charged({REVIEW_MINUTES: float(signal.values[REVIEW_MINUTES])}, signal.run))
             elif signal.name == "change_resource_envelope":
                 given = lane.policy.budget
                 record.add(name, Enveloped(changed_budget(budget_in_force(lane.account, given), signal.values), given))

@@ -84,7 +84,7 @@ def test_aliases_are_never_expanded(tmp_path):
 
 def test_a_setting_that_this_version_lacks_may_be_null_and_is_otherwise_refused(tmp_path):
     nulls = "budget: null\nlease: null\nremote: null\nnotify: null\nno_reward: {attempts: 9}\n"
-    assert load(tmp_path, nulls).policy.no_reward == 9
+    assert load(tmp_path, nulls).policy.no_reward == {"attempts": 9}
     (tmp_path / "other").mkdir()
-    with pytest.raises(SettingsError, match=r"loop\.yaml:1: budget: this version of loop-tui does not support it"):
-        load(tmp_path / "other", "budget: {usd: 30}")
+    with pytest.raises(SettingsError, match=r"loop\.yaml:1: remote: this version of loop-tui does not support it"):
+        load(tmp_path / "other", "remote: origin")

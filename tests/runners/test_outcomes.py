@@ -35,7 +35,7 @@ def test_a_short_run_fails_only_if_it_changed_nothing(project):
     assert "min_run" in first["reason"]
 
 
-def test_failures_back_off_up_to_the_ceiling_then_block_with_the_spend_counted(project):
+def test_failures_back_off_up_to_the_ceiling_then_pause_with_the_spend_counted(project):
     clock = FakeClock()
     stopped = project.loop().agent(FAILED_RESULT, format="claude", fail_wait="5m").supervise(clock)
 
@@ -43,8 +43,8 @@ def test_failures_back_off_up_to_the_ceiling_then_block_with_the_spend_counted(p
     phases = [entry.fact for entry in project.survey().record.entries("main") if isinstance(entry.fact, Phase)]
     assert [phase.until - clock.start for phase in phases if "back-off" in phase.reason] == [60, 180, 420, 720]
     lane = project.lane()
-    assert (stopped.failed, lane["state"], lane["spent"]["usd"]) == (True, "blocked", pytest.approx(2.10))
-    assert lane["reason"].startswith("No progress in 5 runs in a row")
+    assert (stopped.failed, lane["state"], lane["spent"]["usd"]) == (True, "paused", pytest.approx(2.10))
+    assert lane["reason"].startswith("no reward for 5 runs")
 
 
 def test_a_good_run_ends_the_back_off(project):

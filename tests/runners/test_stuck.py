@@ -34,13 +34,13 @@ def red(names):
         (red("aaa"), "same failure", "the same failure 3 times: a fails"),
         (red("abaca"), "same failure", "the same failure 3 times: a fails"),
         (red("abcde"), "", "5 red runs in a row. The last: e fails"),
-        ([IDLE] * 5, "no progress", "5 runs in a row"),
+        ([IDLE] * 5, "no progress", ""),
         ([ASKS] * 3, "no progress", "Which port?"),
         ([DENIED] * 2, "no progress", "Bash make deploy"),
     ],
 )
 def test_when_the_protocol_comes_and_when_the_lane_blocks(attempts, protocol, question):
-    why, found = why_stuck(attempts), impasse(attempts, 5)
+    why, found = why_stuck(attempts), impasse(attempts)
     assert (protocol in why, bool(why), bool(found)) == (True, bool(protocol), bool(question))
     assert not found or (question in found.question and found.guess)
 
@@ -124,13 +124,7 @@ def test_losing_the_race_for_a_file_again_is_not_the_same_failure(project):
 
 
 def test_runs_that_only_tick_the_steps_of_their_plan_are_not_stuck(project):
-    project.loop().agent('echo "- [x] Look at part $N" >> "$LOOP_TASK_FILE"', no_reward={"attempts": 2})
+    project.loop().agent('echo "- [x] Look at part $N" >> "$LOOP_TASK_FILE"')
     project.cli("run", "--runs", "3")
     assert project.verdicts() == ["accepted"] * 3
     assert "You are stuck" not in project.prompt(3)
-
-
-def test_the_setting_says_after_how_many_idle_runs_the_lane_blocks(project):
-    project.loop().agent("true", no_reward={"attempts": 2}).cli("run", code=1)
-    assert project.calls() == 2
-    assert project.lane()["reason"].startswith("No progress in 2 runs")

@@ -177,6 +177,7 @@ def _decision(parser: argparse.ArgumentParser) -> None:
     _one_lane(parser)
     parser.add_argument("--run", default="", metavar="ID", help="pick among several candidates")
     parser.add_argument("--reason", default="", metavar="TEXT", help="why; the next run reads it after a reject")
+    parser.add_argument("--minutes", metavar="N", help="how long your review took; it is charged to the lane")
     parser.add_argument("--detach", action="store_true", help="do not wait for the result")
     _json(parser)
 
@@ -200,6 +201,53 @@ def _knowledge(parser: argparse.ArgumentParser) -> None:
         )
     parser.add_argument("--evidence", default="", metavar="TEXT", help="add: how you know")
     parser.add_argument("--confirmed", action="store_true", help="add: it is no guess; needs --evidence")
+    _json(parser)
+
+
+def _ledger(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", metavar="NAME", help="a ledger or a report; with none, list them")
+    _lanes(parser, "only this lane")
+    _json(parser)
+
+
+def _note(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("text", metavar="TEXT", help="what was seen")
+    parser.add_argument(
+        "--grain", default="task", metavar="G", help="micro, skill, composition, scaffold, tool or task"
+    )
+    parser.add_argument(
+        "--target", default="", metavar="REF", help="the work that it is about (default: the run's item)"
+    )
+    parser.add_argument("--instrument", default="", metavar="REF", help="the path or name of the tool that it is about")
+    parser.add_argument("--kind", default="", metavar="K", help="of the instrument, such as skill, validator or script")
+    parser.add_argument(
+        "--effect", default="", metavar="E", help="of the instrument, such as helped, blocked or wasted"
+    )
+    for name, about in (
+        ("evidence", "a file, run or command that shows it"),
+        ("suggest", "a change to consider later"),
+        ("improves", "an objective that this change would better"),
+        ("worsens", "one that it would weaken"),
+        ("measured-by", "how to tell"),
+    ):
+        parser.add_argument(f"--{name}", action="append", default=[], metavar="T", help=f"{about}; may be repeated")
+    _json(parser)
+
+
+def _nested(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", default="", metavar="F", help="of its output: claude, codex, opencode or text")
+    parser.add_argument("--purpose", default="", metavar="TEXT", help="kept in the ledger")
+    parser.add_argument("--max", action="append", default=[], metavar="usd=1", help="less than the rest of the lease")
+    parser.add_argument("argv", nargs=argparse.REMAINDER, metavar="-- COMMAND")
+
+
+def _tick(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--detach", action="store_true", help="return once the runs have started")
+    _json(parser)
+
+
+def _clean(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dry-run", action="store_true", help="say what would be removed")
     _json(parser)
 
 
@@ -234,6 +282,26 @@ COMMANDS = {
         "list, search, add or lint the lessons",
         'search "database is locked"',
         _knowledge,
+    ),
+    "ledger": ("ledger:ledger", "print a ledger, or the ROI or bridge report", "evidence --lane api", _ledger),
+    "note": (
+        "note:note",
+        "inside a run, record a looper log",
+        '--grain tool --effect blocked "The linter hangs"',
+        _note,
+    ),
+    "nested": (
+        "nested:nested",
+        "inside a run, run a command on its lease",
+        "-- claude -p --output-format stream-json --verbose Review",
+        _nested,
+    ),
+    "tick": ("tick:tick", "do one pass of the scheduler", "--json", _tick),
+    "clean": (
+        "clean:clean",
+        "remove worktrees, logs and ledger files, once nothing is left to do",
+        "--dry-run",
+        _clean,
     ),
     "hook": ("hook:hook", "answer a Claude Code hook; `init --hooks` installs the calls", "", _nothing),
 }

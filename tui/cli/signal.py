@@ -1,10 +1,12 @@
 """`signal`, and the commands that are signals by another name: `answer`, `steer`, `accept` and `reject`."""
 
+import os
 import re
 import time
 from argparse import Namespace
 
-from lanes.errors import UsageError
+from lanes.budget import REVIEW_MINUTES
+from lanes.errors import LoopError, UsageError
 from lanes.facts import Signal
 from lanes.history import HOLDS, RESET, Ticket
 from lanes.lane import Lane
@@ -49,7 +51,9 @@ def decide(args: Namespace) -> int:
     # Behind a run in flight, the result could be an hour away.
     known = survey.named(lane)
     wait = not args.detach and not (known.supervised and known.history.open_runs)
-    return _deliver(survey, [lane], Signal(args.command, args.run, args.reason), wait=wait, as_json=args.json)
+    values = {} if args.minutes is None else {REVIEW_MINUTES: args.minutes}
+    decision = make_signal(args.command, run=args.run, reason=args.reason, values=values)
+    return _deliver(survey, [lane], decision, wait=wait, as_json=args.json)
 
 
 def reopen(args: Namespace) -> int:
@@ -65,6 +69,8 @@ def one_lane(survey: Survey, args: Namespace) -> str:
 
 
 def _deliver(survey: Survey, lanes: list[str], signal: Signal, *, wait: bool, as_json: bool) -> int:
+    if (run := survey.record.run(os.environ.get("LOOP_RUN_ID", ""))) and run.verdict is None:
+        raise LoopError("signals and decisions are the operator's, and this is called from inside a run")
     tickets = {
         name: ticket for lane in lanes for name, ticket in send_to_lane(survey, lane, signal, time.time()).items()
     }
