@@ -209,6 +209,15 @@ class Noted(_Fact, frozen=True, kw_only=True):
     run: str
     grain: str
     text: str
+    target: str = ""
+    instrument: str = ""
+    instrument_kind: str = ""
+    effect: str = ""
+    evidence: tuple[str, ...] = ()
+    suggestions: tuple[str, ...] = ()
+    improves: tuple[str, ...] = ()
+    worsens: tuple[str, ...] = ()
+    measured_by: tuple[str, ...] = ()
 
 
 class Offered(_Fact, frozen=True):

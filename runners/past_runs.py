@@ -129,7 +129,11 @@ def commits_of(survey: Survey, site: Site, spec: LaneSpec) -> list[Commit]:
 
     def pick() -> list[Commit]:
         log = survey.cache.derive("commits", tip, lambda: read_log(survey.repo.git, base))
-        return [commit for commit, lane in log if (lane or layout.lane_of_commit(commit.subject)) in names]
+        return [
+            commit
+            for commit, lane in log
+            if (lane or layout.lane_of_commit(survey.place(site, spec.layout), commit.subject)) in names
+        ]
 
     return survey.cache.derive(("commits", spec.name), (tip, names), pick)
 

@@ -65,6 +65,7 @@ class Layout(ABC):
     common: ClassVar[tuple[str, ...]] = ()  # globs of its knowledge and log, which any lane may touch
     watched: ClassVar[tuple[str, ...]] = ()  # folders that hold its files, beside the root
     launch_line: ClassVar[str] = ""  # a pattern for a line of a crontab or a workflow that starts its own harness
+    ledgers: ClassVar[str] = ""  # the folder in which its system keeps ledgers, and a file of signals
 
     # Reading. None of it writes, or runs anything of the repository's.
 
@@ -103,7 +104,7 @@ class Layout(ABC):
         """The runs that its files tell of, ours among them. What cannot be read is left out."""
         return []
 
-    def lane_of_commit(self, subject: str) -> str | None:
+    def lane_of_commit(self, place: Place, subject: str) -> str | None:
         """For a commit without a `Lane:` trailer, the lane that its subject points to."""
         return None
 
@@ -125,6 +126,10 @@ class Layout(ABC):
 
     def without_claim(self, task: bytes, earlier: bytes | None) -> bytes:
         """For a task file that itself says "done". `earlier` is that file before the claim, if it is known."""
+        return task
+
+    def without_ticks(self, task: bytes, earlier: bytes) -> bytes:
+        """With the items that were open in `earlier` open again. For a layout that picks its work by them."""
         return task
 
     # Writing back.

@@ -88,7 +88,7 @@ class Compounding(Layout):
             printed = [run for run in printed if run_logs.lane_in(run.output, lanes) == lane.name]
         return sorted([*rows, *printed], key=lambda run: run.started)
 
-    def lane_of_commit(self, subject: str) -> str | None:
+    def lane_of_commit(self, place: Place, subject: str) -> str | None:
         found = re.match(r"([a-z][a-z0-9-]{0,30}):\s", subject.lower())
         return found[1] if found else None
 

@@ -146,7 +146,7 @@ class Improvement(Layout):
             logged[-1] = structs.replace(logged[-1], ended=None)
         return logs.merged(logged, list(told.values()))
 
-    def lane_of_commit(self, subject: str) -> str | None:
+    def lane_of_commit(self, place: Place, subject: str) -> str | None:
         return SOLE if re.match(rf"\w+\((?:{_STOCK_PERSONAS})\)!?: ", subject) else None
 
     def at_start(self, desk: Desk, turn: Turn) -> None:
