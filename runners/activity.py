@@ -18,6 +18,7 @@ from runners.logfile import Line, lines_in, read_lines, size_of
 from runners.past_runs import GIT, Past, output_file
 
 STDOUT, STDERR, NOTES = "stdout", "stderr", "notes.jsonl"
+TRIMMED = "trimmed"  # in the folder of a run whose logs have lost their beginning
 
 WINDOW = 64 * 1024
 WINDOWS_A_PAGE = 16  # the most that one call reads in search of something to show
@@ -119,12 +120,22 @@ class Activity:
         return "".join(f"{line.rstrip()}\n" for line in lines if line).encode(errors="replace")
 
     def _read(self, run: Run, start: int, stop: int) -> tuple[list[Event], int]:
-        heading = [Event("run", _heading(run), run.started, call=run.id)] if start == _BEFORE_HEADING else []
+        heading = []
+        if start == _BEFORE_HEADING:
+            heading = [Event("run", _heading(run), run.started, call=run.id), *self._losses(run)]
         if isinstance(run, UnverifiedRun):
             events, reached = self._read_theirs(run, max(0, start), max(0, stop))
         else:
             events, reached = self._read_ours(run, max(0, start), stop)
         return [_harmless(each, run.workdir * (each.kind != "raw"), self.longest) for each in heading + events], reached
+
+    def _losses(self, run: Run) -> list[Event]:
+        if run.ended is None or isinstance(run, UnverifiedRun):
+            return []
+        if run.process and not self._file(run, STDOUT).exists():
+            return [Event("note", f"its logs have been removed; {run.reason or run.outcome}", run.ended)]
+        is_cut = self._file(run, TRIMMED).exists()
+        return [Event("note", "only the end of its longest logs is kept (MAX_LOG_MB)", run.started)] if is_cut else []
 
     def _read_ours(self, run: Run, reached: int, stop: int) -> tuple[list[Event], int]:
         events = []

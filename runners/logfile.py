@@ -1,4 +1,4 @@
-"""Reads the lines of a log by byte offset, in bounded memory, while it is still being written."""
+"""Reads the lines of a log by byte offset, in bounded memory, while it is still being written; and cuts one."""
 
 import os
 from pathlib import Path
@@ -18,6 +18,18 @@ def size_of(path: Path) -> int:
         return path.stat().st_size
     except OSError:
         return 0
+
+
+def keep_tail(path: Path, size: int) -> None:
+    """Cut a log down to the whole lines in its last `size` bytes. In place, which needs no room on the disk."""
+    if size_of(path) <= size:
+        return
+    with open(os.open(path, os.O_RDWR | os.O_NOFOLLOW), "r+b") as file:
+        file.seek(-size - 1, os.SEEK_END)
+        tail = file.read()
+        file.seek(0)
+        file.write(tail.partition(b"\n")[2] or tail[1:])
+        file.truncate()
 
 
 def read_lines(path: Path, start: int, stop: int, *, longest: int, closed: bool) -> tuple[list[Line], int]:

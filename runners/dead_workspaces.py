@@ -1,0 +1,46 @@
+"""Tells whether a worker's worktrees and branch hold any work, and removes those that hold none."""
+
+import time
+
+from lanes.crew import branch_of, lane_of, slot_of
+from lanes.history import History
+from lanes.locks import Lock
+from lanes.repo import Repo
+from lanes.text import counted, listed
+from runners.worktree import Worktree
+
+
+def workspace_of(repo: Repo, worker: str) -> Worktree:
+    return Worktree(repo, f"{lane_of(worker)}-{slot_of(worker)}")
+
+
+def worktrees_of(repo: Repo, worker: str) -> list[Worktree]:
+    return [each for each in (workspace_of(repo, worker), Worktree(repo, f"{worker}-review")) if each.exists()]
+
+
+def unlanded_work(repo: Repo, base: str | None, worker: str, history: History, no_work: tuple[str, ...] = ()) -> str:
+    """What would be lost with them. git is asked too, as someone may have worked there since the record last looked."""
+    if history.has_unlanded_work:
+        return "it has work that has not landed"
+    workspace, branch = workspace_of(repo, worker), branch_of(worker)
+    tips = [repo.git.resolve(f"refs/heads/{branch}")]
+    if workspace.exists():
+        if dirty := sorted(set(workspace.git.dirty_paths()) - {*workspace.litter(), *no_work}):
+            return f"{workspace.path} has uncommitted changes to {listed(dirty)}"
+        tips.append(workspace.git.resolve("HEAD"))
+    if not (heads := list(filter(None, tips))):
+        return ""
+    landed = (f"refs/heads/{base}", *history.landed_commits)
+    ahead = int(repo.git("rev-list", "--count", "--ignore-missing", *heads, "--not", *landed))
+    return f"{branch} or its worktree has {counted(ahead, 'commit')} that {base} lacks" if ahead else ""
+
+
+def remove_worktree(worktree: Worktree) -> None:
+    """git refuses one that the operator has locked."""
+    lock = Lock(worktree.repo.state_dir / "worktrees.lock")
+    while not lock.take():
+        time.sleep(0.02)
+    try:
+        worktree.repo.git("worktree", "remove", "--force", str(worktree.path))
+    finally:
+        lock.release()
