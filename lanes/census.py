@@ -141,7 +141,8 @@ def _policy(census: Census, spec: LaneSpec, settings: Settings, histories: Mappi
     overrides: Given = {}
     try:
         overrides = layout.overrides(variables)
-        if agent := agent_from_variables(variables):
+        own = settings.lanes[spec.name].given if spec.name in settings.lanes else {}
+        if "agent" not in {**settings.given, **own} and (agent := agent_from_variables(variables)):
             defaults["agent"] = agent
     except UsageError as error:
         if str(error) not in map(str, census.errors):

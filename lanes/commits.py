@@ -27,10 +27,14 @@ def with_trailer(message: str, lane: str) -> str:
 
 
 def read_log(git: Git, branch: str) -> list[tuple[Commit, str | None]]:
-    """The branch's latest commits, newest first, each with the lane of its trailer."""
+    """The branch's latest commits, newest first, each with the lane of its trailer. The engine's own are left out."""
     log = git.log("-z", f"--max-count={SCANNED}", "--format=%H %ct %B", f"refs/heads/{branch}", "--")
     entries = (entry.split(" ", 2) for entry in log.output.decode("utf-8", "replace").split("\0") if entry)
-    return [(Commit(sha, float(at), message.partition("\n")[0]), lane_of(message)) for sha, at, message in entries]
+    return [
+        (Commit(sha, float(at), message.partition("\n")[0]), lane_of(message))
+        for sha, at, message in entries
+        if f"\n{BOOKKEEPING}\n" not in message
+    ]
 
 
 def recent_commits(git: Git, branch: str) -> dict[str, tuple[Commit, ...]]:

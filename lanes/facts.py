@@ -350,6 +350,12 @@ class Synced(_Fact, frozen=True):
     pending: tuple[str, ...] = ()  # the lane's commits that have not been accepted, oldest first
     loose: tuple[str, ...] = ()  # the files that it left uncommitted
     found: str = ""  # a snapshot of the checkout as it was before those
+    first_run: str = ""  # that found it so
+    unproven: tuple[str, ...] = ()  # those of the commits that could be the operator's
+    borrowed: dict[
+        str, str
+    ] = {}  # the operator's uncommitted files that they took in, each with a snapshot that has it
+    marks_commits: bool = False  # the lane's agent has been seen to leave its mark in the reflog
 
 
 class Entered(_Fact, frozen=True):
@@ -358,6 +364,8 @@ class Entered(_Fact, frozen=True):
     run: str
     snapshot: str  # of all that was there, uncommitted files too
     head: str
+    settings: str = ""  # a digest
+    loose: tuple[str, ...] = ()  # what earlier runs had left
 
 
 class Blocked(_Fact, frozen=True):
@@ -383,6 +391,7 @@ class StopFileWritten(_Fact, frozen=True):
 
     path: str
     text: str
+    layout: str = ""
 
 
 class Signal(_Fact, frozen=True):

@@ -144,7 +144,7 @@ class History(Struct):
     tallies: facts.Tallies = {}
     limits: dict[str, Limit] = {}
     push_error: str = ""
-    stop_files: dict[str, str] = {}  # what we last wrote into each
+    stop_files: dict[str, facts.StopFileWritten] = {}
 
     @property
     def has_unlanded_work(self) -> bool:
@@ -245,10 +245,10 @@ class History(Struct):
             case facts.Blocked():
                 self.blocked, self.setbacks, self.attempts = fact, 0, []
             case facts.Held():
-                self.hold = Hold("paused", entry.at, fact)
+                self.hold, self.asked_leave = Hold("paused", entry.at, fact), False
                 self.checkpointed = entry.at if fact.cause == "checkpoint" else self.checkpointed
             case facts.StopFileWritten():
-                self.stop_files[fact.path] = fact.text
+                self.stop_files[fact.path] = fact
             case facts.Signal():
                 self.tickets.append(Ticket(id=entry.id, signal=fact, sent=entry.at))
                 if fact.name == "answer":
@@ -319,6 +319,9 @@ class History(Struct):
             self.failure = fact.failure
 
     def _land(self, landing: facts.Landing) -> None:
+        if not (landing.run or landing.progress):  # only the engine's books
+            self.landed_source = landing.source
+            return
         if landing.checked.old != landing.checked.new:  # in place, a done claim may come without a commit
             self.landings, self.last_landing = self.landings + 1, landing.checked
         self.disproved = None

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from lanes import toolchain
 from lanes.account import Account
 from lanes.budget import Envelope
-from lanes.census import take_census
+from lanes.census import MAIN, take_census
 from lanes.checklist import parse_checklist
 from lanes.crew import lane_of
 from lanes.envelopes import crew_of, lane_envelopes, repository_envelope
@@ -18,7 +18,7 @@ from lanes.files import FileCache, decode, modified, signature
 from lanes.history import HOLDS, History
 from lanes.knowledge import read_lessons
 from lanes.lane import Lane, account_of, claim_digest, counted_runs, retro_claim
-from lanes.layouts import LAYOUTS
+from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.layouts.base import Place
 from lanes.locks import Lock
 from lanes.model import Item, LaneFiles, LaneSpec, Lesson
@@ -87,6 +87,8 @@ class Site(Struct, frozen=True, kw_only=True):
         """The named lanes, or all of them."""
         if not self.specs:
             raise LoopError("there is no loop in this repository yet; begin one with `loop-tui init --goal TEXT`")
+        if MAIN not in self.specs and DEFAULT_LAYOUT.name in self.specs:  # as it was named before another layout came
+            names = [DEFAULT_LAYOUT.name if name == MAIN else name for name in names or ()]
         for name in names or ():
             if self.spec_of(name) is None:
                 raise UsageError(f"there is no lane `{name}`; {suggestion(name, self.specs)}")
@@ -161,6 +163,7 @@ class Survey:
         limit = site.history.limits.get(account_of(policy.agent))
         others = (each for name, each in site.harnesses.items() if site.specs[name].layout != spec.layout)
         pause = files.pause
+        written = site.history.stop_files.get(pause.path) if pause else None
         account = history.account if not spec.slot else (site.histories.get(spec.lane) or History()).account
         lane = Lane(
             spec=spec,
@@ -181,7 +184,7 @@ class Survey:
             checklist=checklist,
             items_taken=_items_taken(site, spec) if checklist else frozenset(),
             harness_beside=next(others, None),
-            pause_is_ours=pause is not None and site.history.stop_files.get(pause.path) == pause.text,
+            pause_is_ours=pause is not None and written is not None and written.text == pause.text,
         )
         self._see_holds_through(lane)
         return lane

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from lanes.facts import Held
 from lanes.history import History
 from lanes.lane import Lane
+from lanes.model import UNCOUNTED_OUTCOMES
 from lanes.run import Run
 from lanes.text import counted, first_line
 from lanes.times import start_of_day
@@ -50,6 +51,7 @@ def _cause_to_stop(lane: Lane) -> str:
         return f"a message from the operator: {first_line(messages[-1].signal.text, 120)}"
     if run is None or not shift.runs:
         return ""
-    if "red" in stop_on and run.verdict in ("failed_checks", "conflict"):
+    failed_to_commit = run.verdict is None and run.outcome not in ("success", "cancelled", "lost", *UNCOUNTED_OUTCOMES)
+    if "red" in stop_on and (run.verdict in ("failed_checks", "conflict") or failed_to_commit):
         return f"gate failure: {run.reason}"
     return f"blocker: {run.reason}" if "held" in stop_on and run.verdict == "candidate" else ""

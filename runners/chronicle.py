@@ -4,24 +4,65 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
 from lanes.commits import BOOKKEEPING
 from lanes.facts import Held, Settled
-from lanes.files import read_bytes
+from lanes.files import read_bytes, write_bytes
 from lanes.git import Git
 from lanes.layouts.desk import Desk, Recap, Turn
-from lanes.model import Commit, LanePaths
+from lanes.model import Commit, LanePaths, Persona, Task
+from lanes.run import Run
+from runners.activity import STDOUT
 from runners.agents.base import Report
 from runners.checkpoints import count_began, shipped
+from runners.duty import Duty
 from runners.settlement import Settlement
+
+_FOUND, _EARLIER, _REPLACED = "found.json", "earlier", "replaced"  # in a run's folder
+
+
+class _Found(msgspec.Struct):
+    task: Task
+    persona: Persona | None
+    mail: str
 
 
 class Chronicle:
     def __init__(self, settlement: Settlement, turn: Turn) -> None:
         self.duty, self.workspace, self.turn = settlement.duty, settlement.workspace, turn
 
+    @classmethod
+    def of_lost(cls, settlement: Settlement, run: Run) -> "Chronicle | None":
+        """None for a run that had not come to its start."""
+        duty, folder = settlement.duty, settlement.duty.repo.run_dir(run.id)
+        try:
+            found = msgspec.json.decode((folder / _FOUND).read_bytes(), type=_Found)
+        except (OSError, msgspec.DecodeError):
+            return None
+        turn = Turn(
+            run=run.id,
+            lane=duty.spec.lane,
+            number=run.number,
+            policy=duty.lane.policy,
+            task=found.task,
+            started=run.started,
+            now=duty.clock.now(),
+            log=folder / STDOUT,
+            persona=found.persona,
+            mail=found.mail,
+            earlier=earlier_files(duty, run.id),
+        )
+        return cls(settlement, turn)
+
     def start(self) -> None:
         self._write(self.duty.layout.at_start, "Note the start of run")
         self.look_again()
+        turn, folder = self.turn, self.duty.repo.run_dir(self.turn.run)
+        if turn.policy.in_place:  # there, nothing else can put the files right after a crash or a reject
+            for name, data in turn.earlier.items():
+                write_bytes(folder / _EARLIER / name, data)
+            write_bytes(folder / _FOUND, msgspec.json.encode(_Found(turn.task, turn.persona, turn.mail)))
 
     def look_again(self) -> None:
         """An agent is about to start, and the layout may want to know afterwards what it changed."""
@@ -32,7 +73,15 @@ class Chronicle:
         self.turn = replace(
             self.turn, outcome=report.outcome, words=report.words, files=tuple(files), commits=described
         )
-        self._write(self.duty.layout.at_end, "Note the end of run")
+        duty, left = self.duty, guarded_files(self.workspace.path, self.duty.spec.paths)
+        self._write(duty.layout.at_end, "Note the end of run")
+        for name, data in left.items() if self.turn.policy.in_place else ():
+            # What is put back may have been the operator's edit.
+            if data != self.turn.earlier.get(name) and not (read_bytes(self.workspace.path, name) or b"").startswith(
+                data
+            ):
+                write_bytes(copy := duty.repo.run_dir(self.turn.run) / _REPLACED / name, data)
+                duty.note(self.turn.run, "retry", f"an edit to {name} was put back; it is saved as {copy}")
 
     def end_of_verify_run(self) -> None:
         self.turn = replace(self.turn, verifying=True)
@@ -50,6 +99,11 @@ class Chronicle:
     def _write(self, write: Callable[[Desk, Turn], None], message: str) -> None:
         with self.workspace.desk(f"{message} {self.turn.number}") as desk:
             write(desk, replace(self.turn, now=self.duty.clock.now()))
+
+
+def earlier_files(duty: Duty, run: str) -> dict[str, bytes]:
+    """The plan and the notes as a run in place found them."""
+    return guarded_files(duty.repo.run_dir(run) / _EARLIER, duty.spec.paths) if run else {}
 
 
 def tidy(settlement: Settlement) -> None:
@@ -74,8 +128,25 @@ def write_recap(settlement: Settlement, reason: str, held: Held | None) -> None:
         return
     with settlement.workspace.desk("Hand off") as desk:
         (duty.layout.at_checkpoint if held and held.cause == "checkpoint" else duty.layout.at_handoff)(desk, recap)
-    if desk.touched:
+    if desk.touched or lane.history.has_unlanded_work:
         settlement.sync()
+        _land_books(settlement)
+
+
+def _land_books(settlement: Settlement) -> None:
+    """What was written after the last verdict has no later work to land with."""
+    duty, history = settlement.duty, settlement.duty.history()
+    work = history.workspace
+    if not work or work.in_place or work.files or not work.commits or history.candidates or not duty.lane.checks:
+        return
+    head = settlement.workspace.head()
+    if duty.interruption() or (history.hold and history.hold.state == "cancelled"):
+        return
+    if not describe(duty.repo.git, duty.repo.git.commits(work.onto, head)):
+        settled = settlement.submit("", head, waived=True)
+        if settled.verdict == "accepted":
+            settlement.book(settled)
+            settlement.sync()
 
 
 def guarded_files(root: Path, paths: LanePaths) -> dict[str, bytes]:

@@ -163,7 +163,7 @@ class Cycle:
             self.started = started
         turn = Turn(
             run=self.run,
-            lane=duty.name,
+            lane=duty.spec.lane,
             number=self.number,
             policy=duty.lane.policy,
             task=task,

@@ -87,7 +87,8 @@ def _verify(settlement: Settlement, ticket: Ticket, history: History) -> Receipt
     examination = Examination(queue, "")
     with queue.turn():
         base = queue.base.tip()
-        if lane.files.claim and not history.candidates:
+        is_on_base = not (history.candidates or (lane.policy.in_place and history.has_unlanded_work))
+        if lane.files.claim and is_on_base:
             passed, reason = _test_claim(examination, base, claim_digest(lane.files.claim))
         else:
             passed, reason = _test_work(examination, queue.start(), settlement.workspace.offer())

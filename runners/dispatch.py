@@ -1,10 +1,12 @@
 """Sends an operator's signal: stores it, and sees that someone is there to take it."""
 
+import re
+
 from msgspec import structs
 
 from lanes.budget import REVIEW_MINUTES
 from lanes.envelopes import budget_in_force
-from lanes.facts import Charged, Counted, Enveloped, Orders, Receipt, Signal
+from lanes.facts import Charged, Counted, Enveloped, Held, Orders, Receipt, Signal
 from lanes.history import DECISIONS, HOLDS, Ticket
 from lanes.lane import Lane
 from lanes.model import Count
@@ -22,6 +24,7 @@ MORE_RUNS = 30  # that an answer adds to a spent run budget
 TIDY_UP = Orders(runs=0)
 
 _RESTARTING = ("resume", "answer", "accept", "reject", "reopen")
+_NO = re.compile(r"\W*(?:no|n|nope|not|never|stop|don\W?t|do not)\b(?! (?:problem|objection))", re.IGNORECASE)
 _STOPPING = ("pause_after_current", "drain", "retire_loop")
 _FOR_EVERY_WORKER = (*HOLDS, "resume", "run_now", "force_sync")
 
@@ -89,6 +92,9 @@ def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool
             record.add(name, Receipt(entry.id, "refused", refusal))
         else:
             _lift_block(survey, lane, signal)
+            if signal.name == "answer" and lane.block_is_ours and lane.history.asked_leave and _NO.match(signal.text):
+                record.add(name, Held("stop_on", "you declined the next step; on a resume it asks again"))
+                lane = survey.named(name)
             if signal.name in _STOPPING:
                 remark = write_stop_file(survey, lane, now)
             elif signal.name == "resume":
@@ -108,9 +114,11 @@ def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool
             ticket = record.history(name).ticket(entry.id)
         assert ticket
     ring(survey.repo, name)
+    if orders == TIDY_UP and lane.history.orders:  # they may say what the checks are
+        orders = structs.replace(TIDY_UP, variables=lane.history.orders.variables)
     if orders and not lane.supervised:
         Spawn(survey.repo, name, orders).shift()
-    elif orders and orders != TIDY_UP:
+    elif orders and orders.runs != 0:
         Spawn(survey.repo, name, orders).leave()  # it takes over when the tidying up is done
     return ticket
 

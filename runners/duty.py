@@ -12,7 +12,7 @@ from lanes.errors import LoopError
 from lanes.events import Event, Kind
 from lanes.facts import Entry, Fact, Orders, Phase, Spawned, Started
 from lanes.files import write_text
-from lanes.history import History
+from lanes.history import HOLDS, History
 from lanes.lane import Lane
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Guidance
@@ -137,6 +137,11 @@ class Duty:
 
     def attend(self, moment: Moment) -> None:
         self.bell.has_rung()
+        holds = (
+            {ticket.signal.name for ticket in self.history().pending(*HOLDS)} if moment is Moment.BETWEEN_RUNS else ()
+        )
+        if holds and "cancel" not in holds and self.spec.lane in self.survey.site().harnesses:
+            moment = Moment.FOREIGN  # it has started meanwhile, so our stopping does not hold the lane
         history = take_signals(self.record, self.name, moment)
         self._cancelled = bool(history.pending("cancel"))
         for run in history.leases:

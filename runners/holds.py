@@ -18,6 +18,7 @@ from runners.merge_queue import MergeQueue
 
 def reasons_to_hold(queue: MergeQueue, run: str, work: Checked) -> Iterator[str]:
     duty, account, known = queue.duty, queue.duty.account(), queue.duty.record.run(run)
+    yield from queue.reasons_to_hold(work)
     if account.escalated:
         yield "checks pass; you asked to see the next candidate"
     changed = changes_in(queue, work) if known and known.plan_only else {}

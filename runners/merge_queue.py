@@ -52,6 +52,10 @@ class MergeQueue:
         """The lane's files that are no part of what it submits."""
         return ()
 
+    def reasons_to_hold(self, work: Checked) -> Iterator[str]:
+        """Those that come from where the work was done."""
+        yield from ()
+
     def commits(self, old: str, new: str) -> tuple[str, ...]:
         """The lane's own, oldest first."""
         return self.git.commits(old, new)

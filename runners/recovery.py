@@ -3,10 +3,13 @@
 from lanes.errors import LoopError
 from lanes.facts import Phase, Settled
 from lanes.history import Shift
+from lanes.run import Run
+from runners.agents.base import Report
 from runners.blocks import raise_block
 from runners.broker import book_lost
-from runners.chronicle import tidy
+from runners.chronicle import Chronicle, tidy
 from runners.duty import Duty
+from runners.settlement import Settlement
 from runners.settlements import settlement_of
 from runners.submission import landed
 from runners.sweep import sweep
@@ -34,17 +37,29 @@ def close_open_runs(duty: Duty, cause: str) -> None:
         settlement.workspace.gather(base)
         if history.open_runs:
             settlement.leave()
-            settlement.take_question()
-            tidy(settlement)
         if (landing := history.landing) and duty.repo.git.contains(base, landing.checked.new):
             settlement.book(landed(settlement.queue, landing.run, landing.checked))
-        for name, run in reversed(duty.history().open_runs.items()):
-            if intrusion := settlement.intrusion(name, history.workspace.pending if history.workspace else ()):
-                raise_block(duty, intrusion, even_if_blocked=True)
-            reason = f"lost: {cause}"
-            settlement.book(Settled(name, None, reason) if run.parent else settlement.kept(name, reason))
+        for run in reversed(duty.history().open_runs.values()):
+            _close(settlement, run, f"lost: {cause}")
+        if history.open_runs:
+            tidy(settlement)
         settlement.sync()
     except (LoopError, OSError) as error:
         # The workspace is left as it is, and the next run looks it over again.
         for name in duty.history().open_runs:
             duty.add(Settled(name, None, f"lost: {cause}; {error}"))
+
+
+def _close(settlement: Settlement, run: Run, reason: str) -> None:
+    duty, history = settlement.duty, settlement.duty.history()
+    chronicle = Chronicle.of_lost(settlement, run)
+    if chronicle and history.entered:
+        files = settlement.workspace.changed_since(history.entered.snapshot)
+        chronicle.end(Report("lost"), files, settlement.commits_of_run(history.entered.head))
+    settlement.take_question()
+    if intrusion := settlement.intrusion(run.id, history.workspace.pending if history.workspace else ()):
+        raise_block(duty, intrusion, even_if_blocked=True)
+    settled = Settled(run.id, None, reason) if run.parent else settlement.kept(run.id, reason)
+    settlement.book(settled)
+    if chronicle:
+        chronicle.verdict(settled)

@@ -34,6 +34,8 @@ def refusal_of(survey: Survey, lane: Lane, signal: Signal, now: float) -> str:
             return "the lane has asked nothing; `steer` sends it a message"
         case "accept" if lane.history.open_runs and not lane.history.candidates:
             return "no candidate waits, and the work of the run in flight has yet to be seen"
+        case "reject" if lane.policy.in_place and (other := lane.harness or lane.harness_beside):
+            return f"a revert would change the checkout under {other.command} (pid {other.pid}); stop that first"
         case "accept" | "reject" if not (lane.crashed and signal.name == "reject"):
             return nothing_to_decide(lane.history, signal.run)
         case "reopen":

@@ -1,7 +1,10 @@
 """Stops another harness the one way that is ours to use: through its own stop file."""
 
+from contextlib import suppress
+
+from lanes.errors import FileError
 from lanes.facts import REPOSITORY, StopFileWritten
-from lanes.files import write_text
+from lanes.files import read_text, write_text
 from lanes.history import HOLDS
 from lanes.lane import Lane
 from lanes.survey import Survey
@@ -20,7 +23,7 @@ def why_unstoppable(lane: Lane, now: float) -> str:
 def write_stop_file(survey: Survey, lane: Lane, now: float) -> str:
     """For a lane that another harness runs, now or by a schedule. Returns what to tell the operator."""
     site, name = survey.site(), lane.spec.paths.stop
-    if not name or lane.history.shift:
+    if not name or (lane.history.shift and not lane.harness):
         return ""
     sharing = [survey.lane(site, spec) for spec in site.specs.values() if spec.paths.stop == name]
     if not any(each.rival(now) or schedulers(survey, site, each.name) for each in sharing):
@@ -30,13 +33,16 @@ def write_stop_file(survey: Survey, lane: Lane, now: float) -> str:
     if going_on := [each.name for each in sharing if not (each.history.hold or each.history.pending(*HOLDS))]:
         return f"its harness reads only {name}, which would stop {listed(going_on)} too; hold those, and it is written"
     text = f"loop-tui · paused {stamp(now)}\n"
-    survey.record.add(REPOSITORY, StopFileWritten(name, text))
+    survey.record.add(REPOSITORY, StopFileWritten(name, text, lane.spec.layout))
     write_text(survey.repo.root / name, text)
     is_here = any(each.harness for each in sharing)
     return f"wrote {name}" + ("" if is_here else ", which a harness on another machine sees only once you push it")
 
 
 def remove_stop_file(survey: Survey, lane: Lane) -> None:
-    """Only one that we wrote."""
-    if lane.files.pause and lane.pause_is_ours:
-        (survey.repo.root / lane.files.pause.path).unlink(missing_ok=True)
+    """Only one that we wrote. The harness that said where it goes may be gone by now."""
+    root = survey.repo.root
+    for written in survey.record.history(REPOSITORY).stop_files.values():
+        with suppress(FileError):
+            if written.layout == lane.spec.layout and read_text(root, written.path) == written.text:
+                (root / written.path).unlink(missing_ok=True)

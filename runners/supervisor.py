@@ -81,7 +81,7 @@ class Supervisor:
         if stop.halt:
             raise_block(duty, stop.halt)
         if self._runs > self._recapped:
-            with suppress(LoopError, OSError):  # whatever stops the lane may well keep it from writing
+            with suppress(LoopError, OSError, Interrupted):  # whatever stops the lane may well keep it from writing
                 self._recap(stop.reason)
         duty.session_lock.release()
         with duty.record.transaction():

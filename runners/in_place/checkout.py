@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from itertools import pairwise
 
+from msgspec import structs
+
 from lanes.facts import Entered, Synced
 from lanes.globs import matches
 from lanes.history import History
@@ -36,40 +38,63 @@ class Checkout(Workplace):
 
     def look_over(self, history: History, tip: str) -> Synced:
         """Which of the commits up to `tip`, and of the uncommitted files, are the lane's and not yet accepted."""
-        known = history.workspace if history.workspace and history.workspace.in_place else None
-        pending, loose = list(known.pending if known else ()), set(known.loose if known else ())
-        found = known.found if known and (pending or loose) else ""
-        if entered := history.entered:
-            pending += self.commits_of(entered, tip)
-            operators = self.git.changed_paths(entered.head, entered.snapshot)
-            touched = {*self.changed_since(entered.snapshot), *set(self.uncommitted()).difference(operators)}
-            loose |= {path for path in touched if not matches(path, self.spec.paths.notes)}
-            found = found or entered.snapshot
+        work = history.workspace
+        if not (work and work.in_place):
+            work = Synced(os.fspath(self.path), tip, 0, 0, in_place=True)
+        if not (work.pending or work.loose):
+            work = structs.replace(work, found="", first_run="", borrowed={})
+        if history.entered:
+            work = self._with_run(work, history.entered, tip)
         landed = history.landed_source
-        pending = [
+        pending = tuple(
             commit
-            for commit in dict.fromkeys(pending)
+            for commit in dict.fromkeys(work.pending)
             if self.git.contains(tip, commit) and not (landed and self.git.contains(landed, commit))
-        ]
-        still_loose = tuple(sorted(loose.intersection(self.uncommitted()))) if loose else ()
-        return self.synced(tip, tuple(pending), still_loose, found)
+        )
+        loose = tuple(sorted(set(work.loose).intersection(self.uncommitted()))) if work.loose else ()
+        return self.narrowed(work, tip, pending, loose)
 
-    def synced(self, tip: str, pending: tuple[str, ...], loose: tuple[str, ...], found: str) -> Synced:
+    def narrowed(self, work: Synced, tip: str, pending: tuple[str, ...], loose: tuple[str, ...]) -> Synced:
         onto = self.git.resolve(f"{pending[0]}^") or tip if pending else tip
-        return Synced(os.fspath(self.path), onto, len(pending), len(loose), {}, True, pending, loose, found)
+        unproven = tuple(commit for commit in pending if commit in work.unproven)
+        return structs.replace(
+            work, onto=onto, commits=len(pending), files=len(loose), pending=pending, loose=loose, unproven=unproven
+        )
 
-    def commits_of(self, entered: Entered, tip: str) -> list[str]:
-        """The commits since the run began, less those that the reflog shows someone else to have brought in."""
+    def operators_files(self, entered: Entered) -> set[str]:
+        """Those that were uncommitted when the run began, and not of the lane's making."""
+        found = self.git.changed_paths(entered.head, entered.snapshot) if entered.head != entered.snapshot else []
+        return {path for path in found if path not in entered.loose and not matches(path, self.spec.paths.notes)}
+
+    def _with_run(self, work: Synced, entered: Entered, tip: str) -> Synced:
+        commits, marked = self._commits_since(entered, tip)
+        # An agent in a container leaves no mark, and no commit may go unjudged for that.
+        unproven = [] if marked or work.marks_commits else commits
+        operators = self.operators_files(entered)
+        committed = (
+            {path for commit in marked for path in self.git.changed_paths(f"{commit}^", commit)} if operators else set()
+        )
+        touched = {*self.changed_since(entered.snapshot), *self.uncommitted()} - operators
+        return structs.replace(
+            work,
+            pending=(*work.pending, *marked, *unproven),
+            unproven=(*work.unproven, *unproven),
+            loose=(*work.loose, *(path for path in touched if not matches(path, self.spec.paths.notes))),
+            found=work.found or entered.snapshot,
+            first_run=work.first_run or entered.run,
+            borrowed=dict.fromkeys(sorted(operators & committed), entered.snapshot) | work.borrowed,
+            marks_commits=work.marks_commits or bool(marked),
+        )
+
+    def _commits_since(self, entered: Entered, tip: str) -> tuple[list[str], list[str]]:
+        """All since the run began, and those of them that the reflog shows to be its own."""
         commits = self.git("rev-list", "--reverse", "--first-parent", tip, "--not", entered.head).split()
         if not commits:
-            return []
+            return [], []
         log = self.git.attempt("log", "-g", f"-{_REFLOG_READ}", "--format=%H %gs", f"refs/heads/{self.branch}", "--")
         entries = [line.partition(" ")[::2] for line in log.text.split("\n")]
         ours: set[str] = set()
         for (commit, action), (previous, _) in pairwise(entries):
-            if commit == entered.head and not action.startswith(RUN_COMMITTER):
-                break
             if action.startswith(RUN_COMMITTER + entered.run):
                 ours.update(self.git.commits(previous, commit))
-        # An agent in a container leaves no mark, and no commit may go unjudged for that.
-        return [commit for commit in commits if commit in ours] or commits
+        return commits, [commit for commit in commits if commit in ours]

@@ -1,9 +1,13 @@
 """The merge queue for commits that are on the base already: they are checked in a clean copy, and nothing moves."""
 
+from collections.abc import Iterator
+
 from lanes.facts import Checked, Landing, Synced, Tallies
 from lanes.files import FileCache
+from lanes.globs import matches
 from lanes.lane import retro_claim
 from lanes.model import Notice
+from lanes.text import listed
 from runners.merge_queue import MergeQueue
 from runners.replay import Replayed
 
@@ -22,7 +26,16 @@ class InPlaceQueue(MergeQueue):
         return self._work.found
 
     def loose(self) -> tuple[str, ...]:
-        return self._work.loose
+        """What the run in flight has left. Those of earlier runs were pointed out to it, and it let them be."""
+        entered = self.duty.history().entered
+        return tuple(path for path in self._work.loose if entered and path not in entered.loose)
+
+    def reasons_to_hold(self, work: Checked) -> Iterator[str]:
+        known, paths = self._work, self.duty.spec.paths
+        if work.claim and known.loose:
+            yield f"it claims to be done, with {listed(known.loose)} uncommitted; accept if that is no part of the task"
+        if self.duty.pushes and (borrowed := [path for path in known.borrowed if not matches(path, paths.blueprints)]):
+            yield f"it has committed your uncommitted {listed(borrowed)}, which would be pushed"
 
     def commits(self, old: str, new: str) -> tuple[str, ...]:
         pending = self._work.pending

@@ -1,8 +1,8 @@
 """`reject` in place: a revert of the lane's commits, which lands only if it passes the checks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from lanes.commits import with_trailer
+from lanes.commits import BOOKKEEPING, with_trailer
 from lanes.errors import LoopError
 from lanes.git import Git
 from lanes.text import counted, first_line
@@ -15,25 +15,27 @@ class NotReverted(LoopError):
     pass
 
 
-def revert(queue: MergeQueue, commits: Sequence[str], why: str) -> str:
-    """Returns the commit that reverts them. The lane's logs keep what they say of the work."""
+def revert(queue: MergeQueue, commits: Sequence[str], borrowed: Mapping[str, str], why: str) -> str:
+    """Returns the commit that reverts them. The loop's notes stay, and so does what the operator had written."""
     duty = queue.duty
     while True:
         with queue.turn():
             tip = queue.base.tip()
             queue.worktree.show_only(tip, duty.site.toolchain.caches)
             git, paths = queue.worktree.git, duty.spec.paths
-            # With its ticks undone, the work is open again. That is no reason to refuse, or to touch an edit.
-            task = () if queue.base.edits_in(paths.task) else (f":(literal){paths.task}",)
             for commit in reversed(commits):
                 if error := _undo(git, commit, ".", *(f":(exclude,glob){glob}" for glob in paths.notes)):
                     raise NotReverted(f"{commit[:8]} cannot be reverted, as later commits build on it: {error}")
-                if task and _undo(git, commit, *task):
-                    task = ()
+            for path, snapshot in borrowed.items():
+                git.attempt(
+                    "--literal-pathspecs", "restore", "--staged", "--worktree", f"--source={snapshot}", "--", path
+                )
             if not git.attempt("diff", "--cached", "--quiet").status:
                 return tip
             lines = (f"This reverts commit {commit}." for commit in commits)
-            message = f"Revert {counted(len(commits), 'rejected commit')}\n\n{first_line(why)}\n\n" + "\n".join(lines)
+            message = f"Revert {counted(len(commits), 'rejected commit')}\n\n{first_line(why)}\n\n" + "\n".join(
+                [*lines, "", BOOKKEEPING]
+            )
             git("commit", "--quiet", "-F", "-", stdin=with_trailer(message, duty.name).encode(), env=queue.git.identity)
             new = git("rev-parse", "HEAD")
             examination = Examination(queue, "")

@@ -5,14 +5,17 @@ from collections.abc import Collection
 from msgspec import structs
 
 from lanes.errors import LoopError
-from lanes.facts import Counted, Entered, Held, Settled
+from lanes.facts import Counted, Entered, Held, Settled, Warned
 from lanes.files import FileCache, read_bytes
+from lanes.globs import matches
 from lanes.model import Halt
 from lanes.settings import SETTINGS_FILES
 from lanes.text import counted, listed
 from runners.base_branch import Obstructed
+from runners.chronicle import earlier_files
 from runners.claims import take_back_claim
 from runners.duty import Duty
+from runners.evidence import Conduct
 from runners.failures import fingerprint
 from runners.in_place.checkout import Checkout
 from runners.in_place.queue import InPlaceQueue
@@ -26,7 +29,6 @@ class InPlaceSettlement(Settlement):
     def __init__(self, duty: Duty) -> None:
         queue = InPlaceQueue(duty)
         super().__init__(queue, Checkout(duty.record, duty.spec, queue.base.name))
-        self._settings: list[bytes | None] | None = None
 
     def prepare(self) -> str:
         duty, tip = self.duty, self.base.tip()
@@ -38,36 +40,56 @@ class InPlaceSettlement(Settlement):
         except Obstructed as obstruction:
             raise LoopError(f"the lane works in your checkout, so it needs {obstruction} first") from None
         self.sync()
-        loose = self.queue.loose()
-        return f"These were left uncommitted. Commit or remove those that are the lane's: {listed(loose, 20)}" * bool(
-            loose
+        work = duty.history().workspace
+        advice = "Commit or remove what the lane made. The operator may have edited some, so leave all others alone."
+        return (
+            f"These changed during an earlier run, and are not committed: {listed(work.loose, 20)}. {advice}"
+            if work and work.loose
+            else ""
         )
 
     def enter(self, run: str) -> str:
+        duty, work = self.duty, self.duty.history().workspace
         head, snapshot = self.workspace.head(), self.workspace.snapshot()
-        if snapshot != head:
-            self.duty.note(
-                run, "note", f"the uncommitted files in your checkout are saved as {self.workspace.pin(snapshot)}"
-            )
-        self._settings = self._read_settings()
-        self.duty.add(Entered(run, snapshot, head))
+        entered = Entered(run, snapshot, head, self._settings_digest(), work.loose if work else ())
+        saved = self.workspace.pin(snapshot) if snapshot != head else ""
+        if self.workspace.operators_files(entered):
+            duty.note(run, "note", f"your uncommitted files are saved as {saved}")
+        duty.add(entered)
         return snapshot
 
     def leave(self) -> None:
-        duty = self.duty
+        duty, entered = self.duty, self.duty.history().entered
         self.sync()
         self._write_count()
-        if self._settings not in (None, self._read_settings()):
+        if entered is None:
+            return
+        if entered.settings != self._settings_digest():
             # They are read from here, so an agent could have loosened its own checks.
             duty.add(Held("settings", "the settings changed during a run in your checkout; resume if that was you"))
+        if warning := self._warning(entered):
+            duty.add(Warned(entered.run, warning))
+            duty.note(entered.run, "bad", warning)
+
+    def _warning(self, entered: Entered) -> str:
+        """Of what may be the operator's own doing, and so stops nothing."""
+        work, paths = self.duty.history().workspace, self.duty.spec.paths
+        assert work
+        if operators := self.workspace.operators_files(entered):
+            still_there = {*self.workspace.uncommitted(), *self.git.changed_paths(entered.head, self.base.tip())}
+            if gone := sorted(operators - still_there):
+                saved = self.workspace.pin(entered.snapshot)
+                return f"your uncommitted edits to {listed(gone)} went during a run; they are saved as {saved}"
+        if orders := [path for path in self.queue.loose() if matches(path, paths.blueprints) and path != paths.stop]:
+            return f"{listed(orders)} changed during a run, and directs the next; if that was not you, undo it"
+        return ""
 
     def take_question(self) -> bool:
         duty = self.duty
         return duty.layout.read(duty.repo.root, duty.spec.paths, FileCache()).block is not None
 
     def commits_of_run(self, before: str) -> tuple[str, ...]:
-        entered = self.duty.history().entered
-        return tuple(self.workspace.commits_of(entered, self.base.tip())) if entered else ()
+        return self.queue.commits(before, self.base.tip())
 
     def intrusion(self, run: str, inherited: Collection[str] = ()) -> Halt | None:
         duty, history = self.duty, self.duty.history()
@@ -102,11 +124,30 @@ class InPlaceSettlement(Settlement):
 
     def kept(self, run: str, reason: str) -> Settled:
         self.sync()
+        take_back_claim(self.workspace, self.base.tip())  # nothing has tested it
         commits = self.queue.commits(self.queue.start(), self.base.tip())
-        if not (commits or self.queue.loose()):
+        if not self.duty.history().has_unlanded_work:
             return Settled(run, "unchanged", reason)
         self.workspace.save()
         return Settled(run, None, f"{reason}; its work is in your checkout, unchecked", commits)
+
+    def book(self, settled: Settled, conduct: Conduct | None = None) -> None:
+        work = self.duty.history().workspace
+        # A red commit keeps its tick, since the next run must mend it. Uncommitted work may simply vanish.
+        if settled.verdict == "rejected" or (settled.verdict in (None, "failed_checks") and self.queue.loose()):
+            self._reopen_items(settled.run)
+        if settled.verdict == "accepted" and work and work.borrowed:
+            settled = structs.replace(
+                settled, reason=f"{settled.reason}, with your uncommitted {listed(list(work.borrowed))}"
+            )
+        super().book(settled, conduct)
+
+    def _reopen_items(self, run: str) -> None:
+        """Those ticked since this run began. Otherwise later runs would pass them over."""
+        task = self.duty.spec.paths.task
+        if earlier := earlier_files(self.duty, run).get(task):
+            with self.workspace.desk("Reopen the items of work that is not accepted") as desk:
+                desk.put(task, self.duty.layout.without_ticks(read_bytes(desk.root, task) or earlier, earlier))
 
     def disown_leftovers(self) -> None:
         if work := self.duty.history().workspace:
@@ -118,12 +159,17 @@ class InPlaceSettlement(Settlement):
         kept = tuple(commit for commit in work.pending if above and self.git.contains(above, commit))
         saved = self.workspace.save()
         remarks = [f"saved as {saved}"]
-        if commits := work.pending[len(kept) :]:
-            remarks.append(f"reverted by {revert(self.queue, commits, why)[:8]}")
+        rejected = work.pending[len(kept) :]
+        if commits := [commit for commit in rejected if commit not in work.unproven]:
+            remarks.append(f"reverted by {revert(self.queue, commits, work.borrowed, why)[:8]}")
+        if unproven := [commit[:8] for commit in rejected if commit in work.unproven]:
+            remarks.append(f"not reverted, as you may have made it: {listed(unproven, 10)}")
         if work.loose:
             remarks.append(f"{listed(work.loose)} is left in your checkout, uncommitted")
+        if above is None:
+            self._reopen_items(work.first_run)
         take_back_claim(self.workspace, self.base.tip())
-        self.duty.add(self.workspace.synced(self.base.tip(), kept, (), work.found))
+        self.duty.add(self.workspace.narrowed(work, self.base.tip(), kept, ()))
         return "; ".join(remarks)
 
     def sync(self) -> list[str]:
@@ -145,5 +191,5 @@ class InPlaceSettlement(Settlement):
                 desk.put(task, duty.layout.with_count(data, counted.count))
             duty.add(Counted(counted.count, counted.count))
 
-    def _read_settings(self) -> list[bytes | None]:
-        return [read_bytes(self.duty.repo.root, name) for name in SETTINGS_FILES]
+    def _settings_digest(self) -> str:
+        return fingerprint(repr([read_bytes(self.duty.repo.root, name) for name in SETTINGS_FILES]))

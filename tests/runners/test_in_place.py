@@ -82,6 +82,41 @@ def test_reject_reverts_the_lanes_commits_alone_and_only_if_the_revert_passes(pr
     assert (project.lane()["state"], project.lane()["unlanded"]) == ("idle", None)
 
 
+def test_reject_keeps_what_the_operator_had_written_or_may_have_committed(project):
+    project.write({"README.md": "# my edit\n", "draft.txt": "mine\n"})
+    operator = 'env -u GIT_REFLOG_ACTION sh -c "echo 1 > theirs.txt; git add theirs.txt; git commit -qm Theirs"'
+    everything = "echo more >> README.md; echo 1 > a.txt; git add -A; git commit -qm All"
+    project.agent(f"if [ $N = 1 ]; then {operator}; else {everything}; fi", land="review")
+    run(project, 2)
+    assert "not reverted, as you may have made it" in project.cli("reject").stdout
+    assert [project.read(name) for name in ("README.md", "draft.txt", "theirs.txt")] == ["# my edit\n", "mine\n", "1\n"]
+    assert not project.landed("a.txt")
+    assert all(each["verified"] for each in project.runs())
+
+
+def test_a_file_that_the_operator_edits_during_a_run_holds_the_done_claim_and_spends_no_more(project):
+    project.agent("commit a.txt; echo x > theirs.txt; echo done > DONE.md")
+    project.supervise(FakeClock())
+    assert (project.calls(), project.lane()["state"]) == (2, "review")
+    project.cli("accept")
+    assert (project.lane()["state"], project.read("theirs.txt")) == ("done", "x\n")
+
+
+def test_edits_that_vanish_during_a_run_are_warned_of(project):
+    project.write({"README.md": "# my edit\n"})
+    project.agent("git checkout -q README.md; commit a.txt")
+    run(project)
+    assert "your uncommitted edits to README.md went during a run" in project.status()["problems"][0]
+
+
+def test_a_crash_leaves_no_claim_standing_and_no_loosened_check_in_force(project):
+    project.agent("""commit broken; commit DONE.md; echo 'checks: ["true"]' >> .ai/loop.yaml; gate held""").start()
+    project.reach("held")
+    project.kill(project.lane()["supervisor_pid"])
+    assert "the settings changed during a run" in project.cli("run", code=None).stdout
+    assert (project.calls(), project.lane()["state"], (project.root / "DONE.md").exists()) == (1, "paused", False)
+
+
 def test_accept_waives_the_gate_and_only_then_is_the_branch_pushed(project):
     remote = project.folder / "remote.git"
     project.git("init", "--quiet", "--bare", str(remote))

@@ -56,6 +56,10 @@ def test_at_l0_the_lane_asks_before_each_run(project):
     assert project.verdicts() == ["accepted"]
     assert "Yes, go" in project.prompt(1)
 
+    send(project.survey(), "main", Signal("answer", text="No, not that."), 0, restart=False)
+    assert "you declined" in project.supervise(FakeClock()).reason
+    assert project.calls() == 1
+
 
 def test_only_l4_pushes(project):
     remote = project.folder / "remote.git"

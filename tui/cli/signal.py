@@ -90,7 +90,7 @@ def await_receipt(survey: Survey, name: str, ticket: Ticket) -> Ticket:
     while True:
         lane = survey.named(name)
         ticket = lane.history.ticket(ticket.id) or ticket
-        is_told_to_stop = ticket.pending and ticket.signal.name in HOLDS and lane.harness and lane.files.pause
+        is_told_to_stop = ticket.pending and ticket.signal.name in HOLDS and lane.harness and ticket.sequel
         if not (is_told_to_stop or (lane.supervised and (ticket.pending or _still_settling(lane, ticket)))):
             return ticket
         time.sleep(pause)
