@@ -45,6 +45,10 @@ def read_personas(root: Path, cache: FileCache, setting: str) -> tuple[Persona, 
     )
 
 
+def default_list(cache: FileCache) -> tuple[Entry, ...]:
+    return cache.read(_PACKAGED, _LIST, parse_list) or ()
+
+
 def default_files(folder: str) -> dict[str, str]:
     """The default personas as files in `folder`, by path."""
     files = [_PACKAGED / _LIST, *sorted(_PACKAGED.glob("personas/*.md"))]

@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from typing import Any, ClassVar
 
 from lanes.errors import FileError
-from lanes.files import FileCache, modified, names_in
+from lanes.files import FileCache, decode, edited, modified, names_in
 from lanes.layouts import block_file
 from lanes.layouts.base import SOLE, Guidance, Habits, Layout, Place, Roster
 from lanes.layouts.cairn import entries, journal, punch_list, texts
@@ -17,6 +17,7 @@ from lanes.layouts.cairn.journal import Journal
 from lanes.layouts.cairn.punch_list import PICKED_FROM, PunchList
 from lanes.layouts.desk import Desk, Recap, Turn
 from lanes.layouts.folders import in_repository, located
+from lanes.layouts.plans import ticks
 from lanes.layouts.reading import Reading
 from lanes.model import LaneFiles, LanePaths, LaneSpec, PastRun, Task
 from lanes.neighbours import Neighbour
@@ -109,6 +110,11 @@ class Cairn(Layout):
 
     def past_runs(self, place: Place, lane: LaneSpec) -> list[PastRun]:
         return [run for each in _journals(place, lane.paths) for run in _runs_in(each)]
+
+    def without_ticks(self, task: bytes, earlier: bytes) -> bytes:
+        with suppress(FileError):
+            return edited(task, lambda text: ticks.unticked(text, ticks.ticked_since(text, TASK, decode(earlier))))
+        return task
 
     def at_start(self, desk: Desk, turn: Turn) -> None:
         _write(desk, turn.started, lambda text: entries.with_pick(text, turn))

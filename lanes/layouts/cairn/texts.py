@@ -97,7 +97,8 @@ mend first or the operator says otherwise. Begin no second one.
 3. Review your own diff: first for quality, then in a security pass, which is never skipped. Use the project's scanner
    if it has one, and look for the OWASP Top 10, above all:
 {"".join(f"   {line}" for line in _SECURITY.splitlines(keepends=True))}
-4. Tick the row. Add whatever else you noticed to the punch list as new rows, and do not do it now.
+4. Tick the row where it stands. The tick of work that fails, is left uncommitted or is rejected is taken back, so mend
+   that work and tick the row again. Add whatever else you noticed to the punch list as new rows, and do not do it now.
 5. The pick is already announced in the last entry of `{journal}`. Add to that entry, where you have
    something to say: `**What shipped:**`, `**Design calls I made without you:**` and
    `**Skipped / not done this turn:**`. Yes-or-no questions go into the numbered list that closes the file.

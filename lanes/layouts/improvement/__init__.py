@@ -36,8 +36,6 @@ _DURATIONS = {
     "LOOP_RESULT_GRACE": "result_grace",
     "LOOP_WRAPUP_THRESHOLD": "wrap_up",
 }
-# A commit's scope is its persona. These are the ones that its own installer and ours begin with.
-_STOCK_PERSONAS = "test-strengthener|code-improver|checkin|wildcard|tester|simplifier|steward|explorer"
 
 
 class Improvement(Layout):
@@ -147,7 +145,10 @@ class Improvement(Layout):
         return logs.merged(logged, list(told.values()))
 
     def lane_of_commit(self, place: Place, subject: str) -> str | None:
-        return SOLE if re.match(rf"\w+\((?:{_STOCK_PERSONAS})\)!?: ", subject) else None
+        """A commit's scope is its persona."""
+        scope = re.match(r"\w+\(([^()]+)\)!?: ", subject)
+        crew = scope and (_quietly(place, names.PERSONAS, personas.parse_list) or personas.default_list(place.cache))
+        return SOLE if scope and any(each.id == scope[1] for each in crew or ()) else None
 
     def at_start(self, desk: Desk, turn: Turn) -> None:
         books.begin(desk, turn)

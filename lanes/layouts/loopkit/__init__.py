@@ -10,13 +10,13 @@ from typing import Any
 from msgspec import structs
 
 from lanes.errors import FileError, UsageError
-from lanes.files import FileCache, edited, read_text
+from lanes.files import FileCache, decode, edited, read_text
 from lanes.layouts import block_file
 from lanes.layouts.base import SOLE, Guidance, Habits, Layout, Place, Roster
 from lanes.layouts.desk import Desk, Turn
 from lanes.layouts.loopkit import books, texts
 from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
-from lanes.layouts.plans import journal, script
+from lanes.layouts.plans import journal, script, ticks
 from lanes.layouts.plans.plan import Plan, Prompt, block_of, claim_of, parse_plan, parse_prompt, task_of
 from lanes.layouts.plans.status import BARE, exactly, status_lines, with_exact_status
 from lanes.layouts.plans.verify_log import read_log
@@ -124,7 +124,12 @@ class Loopkit(Layout):
         return reading.load(PLAN, _verified_runs) or reading.load(MEMORY, journal.runs_in) or []
 
     def without_claim(self, task: bytes, earlier: bytes | None) -> bytes:
-        return edited(task, lambda text: with_exact_status(text, PLAN, "in_progress"))
+        return edited(task, _under_way)
+
+    def without_ticks(self, task: bytes, earlier: bytes) -> bytes:
+        with suppress(FileError):
+            return edited(task, lambda text: ticks.without_progress(text, PLAN, decode(earlier), _under_way))
+        return task
 
     # A plan past the limits cannot be edited. The lane then reads as unreadable, which says why.
 
@@ -172,6 +177,10 @@ def _task(plan: Plan, prompt: Prompt | None) -> Task:
     if prompt is None:
         return structs.replace(task, unfilled="", exhausted=f"{PROMPT} is gone, so the loop is disarmed")
     return task
+
+
+def _under_way(plan: str) -> str:
+    return with_exact_status(plan, PLAN, "in_progress")
 
 
 def _is_here(place: Place) -> bool:

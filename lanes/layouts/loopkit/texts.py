@@ -46,7 +46,8 @@ def method(question_file: str) -> str:
 1. Read the plan. If the last entry of its {TITLE} is a failure, mend that first.
 2. Take the first unchecked step. If it is too large for one run, split it in the plan and take the first part. If no
    step is open, compare the work with the Definition of done, and add a step for whatever is missing.
-3. Run the checks. When they pass, tick the step and commit.
+3. Run the checks. When they pass, tick the step and commit. The tick of work that fails, is left uncommitted or is
+   rejected is taken back, so mend that work and tick the step again.
 4. Add a dated note to the end of {MEMORY}: what you did, decided and learned. The next run knows nothing else.
    Never change an earlier note; it would be put back.
 

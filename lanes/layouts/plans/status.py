@@ -66,6 +66,11 @@ def status_lines(document: Document) -> list[Status]:
     return found
 
 
+def states_in(text: str, name: str) -> set[State | None]:
+    """Also where its status lines disagree."""
+    return {status.state for status in status_lines(lines.document_of(text, name))}
+
+
 def _places(document: Document) -> Iterator[tuple[int, int]]:
     headings = {heading.line: heading for heading in document.headings if heading.body_line == heading.line + 1}
     under: Heading | None = None  # None above the first section

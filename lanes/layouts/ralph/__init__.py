@@ -19,6 +19,8 @@ from lanes.neighbours import Neighbour
 from lanes.settings import Policy
 from lanes.text import one_line
 
+_TASK = "the task file"  # for errors, where only its bytes are known
+
 
 class Ralph(Layout):
     name = "ralph"
@@ -101,10 +103,16 @@ class Ralph(Layout):
             return {"user stories": ""}
 
     def without_claim(self, task: bytes, earlier: bytes | None) -> bytes:
-        reopen = _reopened_stories if _holds_stories(task) else _reopened_plan
+        reopen = prd.without_claim if _holds_stories(task) else checklist.without_claim
         with suppress(FileError):
-            return edited(task, lambda text: reopen(text, None if earlier is None else decode(earlier)))
+            return edited(task, lambda text: reopen(text, _TASK, None if earlier is None else decode(earlier)))
         return task if earlier is None else self.without_claim(task, None)
+
+    def without_ticks(self, task: bytes, earlier: bytes) -> bytes:
+        reopen = prd.without_ticks if _holds_stories(task) else checklist.without_ticks
+        with suppress(FileError):
+            return edited(task, lambda text: reopen(text, _TASK, decode(earlier)))
+        return task
 
     def at_end(self, desk: Desk, turn: Turn) -> None:
         task = desk.paths.task
@@ -143,14 +151,6 @@ def _holds_stories(task: bytes) -> bool:
     except FileError:
         return False
     return True
-
-
-def _reopened_stories(text: str, earlier: str | None) -> str:
-    return prd.reopened(text, places.PRD, None if earlier is None else prd.parse_prd(earlier, places.PRD))
-
-
-def _reopened_plan(text: str, earlier: str | None) -> str:
-    return checklist.reopened(text, "the plan", earlier)
 
 
 def _add_entry(desk: Desk, name: str, title: str, bullets: list[str]) -> None:

@@ -1,8 +1,6 @@
 """A Ralph loop whose work is a plan in Markdown."""
 
-import re
-
-from lanes.layouts.plans import lines
+from lanes.layouts.plans import lines, ticks
 from lanes.layouts.plans.plan import Plan, parse_plan
 from lanes.layouts.plans.status import with_status_of, with_value
 from lanes.markdown import is_placeholder
@@ -16,24 +14,25 @@ def why_done(plan: Plan) -> str:
     return "Every item is ticked" if plan.steps and not plan.open_steps and plan.state != "blocked" else ""
 
 
-def reopened(text: str, name: str, earlier: str | None) -> str:
+def without_claim(text: str, name: str, earlier: str | None) -> str:
     """Without a done status, and with an open item: those ticked since `earlier`, or failing that the last one."""
-    before = parse_plan(earlier, name) if earlier is not None else None
     if _parse(text, name).state == "done":
-        if earlier is not None and before and before.state not in ("done", "blocked"):
-            text = with_status_of(text, name, earlier)
-        else:
-            text = with_value(text, name, UNDER_WAY)
+        text = _without_done(text, name, earlier)
     if not why_done(_parse(text, name)):
         return text
-    ticked = {
-        line: item.text for line, item in lines.document_of(text, name).rows.items() if not is_placeholder(item.text)
-    }
-    known = {step.text for step in before.steps if step.done} if before else set(ticked.values())
-    rows = lines.split(text)
-    for line in [line for line, words in ticked.items() if words not in known] or [max(ticked)]:
-        rows[line] = re.sub(r"\[\s*[xX✓✔]\s*\]", "[ ]", rows[line], count=1)
-    return "".join(rows)
+    new = [] if earlier is None else ticks.ticked_since(text, name, earlier)
+    steps = [line for line, item in lines.document_of(text, name).rows.items() if not is_placeholder(item.text)]
+    return ticks.unticked(text, set(new).intersection(steps) or steps[-1:])
+
+
+def without_ticks(text: str, name: str, earlier: str) -> str:
+    return ticks.without_progress(text, name, earlier, lambda text: _without_done(text, name, earlier))
+
+
+def _without_done(text: str, name: str, earlier: str | None) -> str:
+    if earlier is None or _parse(earlier, name).state in ("done", "blocked"):
+        return with_value(text, name, UNDER_WAY)
+    return with_status_of(text, name, earlier)
 
 
 def _parse(text: str, name: str) -> Plan:

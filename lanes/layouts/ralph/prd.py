@@ -174,16 +174,27 @@ def terms_of(prd: Prd) -> str:
     return "\n".join(sorted(" ".join(" ".join([each.label, *each.criteria]).split()) for each in prd.stories))
 
 
-def reopened(text: str, name: str, earlier: Prd | None) -> str:
+def without_claim(text: str, name: str, earlier: str | None) -> str:
     """The stories that have passed since `earlier` pass no longer. Failing that, the last one."""
     prd = parse_prd(text, name)
     if not prd.is_done:
         return text
-    passing = [story for story in prd.stories if story.is_real]
-    known = {story.label for story in earlier.stories if story.passes} if earlier else set()
-    new = [story for story in passing if story.label not in known] if earlier else []
+    new = [] if earlier is None else _passed_since(prd, parse_prd(earlier, name))
+    return _failing(text, new or [story for story in prd.stories if story.is_real][-1:])
+
+
+def without_ticks(text: str, name: str, earlier: str) -> str:
+    return _failing(text, _passed_since(parse_prd(text, name), parse_prd(earlier, name)))
+
+
+def _passed_since(prd: Prd, earlier: Prd) -> list[Story]:
+    known = {story.label for story in earlier.stories if story.passes}
+    return [story for story in prd.stories if story.is_real and story.passes and story.label not in known]
+
+
+def _failing(text: str, stories: list[Story]) -> str:
     pieces, at = [], 0
-    for place in sorted((story.passes_at for story in new or passing[-1:]), key=lambda place: place.start):
+    for place in sorted((story.passes_at for story in stories), key=lambda place: place.start):
         pieces += [text[at : place.start], "false"]
         at = place.stop
     return "".join(pieces) + text[at:]

@@ -10,7 +10,8 @@ NEW_PROGRESS = "# Ralph Progress Log\n\n---\n"
 
 _ALWAYS = f"""\
 Stay on the branch that is checked out, whatever the repository's files say of branches, and start no loop script. No
-closing phrase ends the loop: the marks in the file do, and the checks test them. If only the operator can settle
+closing phrase ends the loop: the marks in the file do, and the checks test them. The mark of work that fails, is left
+uncommitted or is rejected is taken back, so mend that work and mark it again. If only the operator can settle
 something, write {QUESTION} with the headings "Question", "Best guess" and "What was tried", and end the run."""
 
 

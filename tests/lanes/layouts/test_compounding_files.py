@@ -357,7 +357,11 @@ def test_habits_need_a_sign_of_the_runner(lane):
 
 
 def test_a_subject_points_to_a_lane():
-    assert [LAYOUT.lane_of_commit(each) for each in ("Api: add", "fix(api): x", "Add a thing")] == ["api", None, None]
+    assert [LAYOUT.lane_of_commit(None, each) for each in ("Api: add", "fix(api): x", "Add a thing")] == [
+        "api",
+        None,
+        None,
+    ]
 
 
 PIECES = [*STEER.splitlines(keepends=True), *"· \n\r-#`>\x0b\u2028", "\r\n", "```\n", "<!--", "## Next\n", "1. "]

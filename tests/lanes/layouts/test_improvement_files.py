@@ -300,3 +300,10 @@ def test_no_reader_crashes(text):
             parse(decode(text.encode()), "file")
         except FileError as error:
             assert str(error).startswith("file")  # noqa: PT017
+
+
+def test_a_commit_is_the_loops_when_its_scope_is_a_listed_persona(tmp_path):
+    place, subjects = Loop(tmp_path).place, ("fix(ann)!: Paint", "fix(tester): Paint", "ann: Paint")
+    assert [LAYOUT.lane_of_commit(place, each) for each in subjects] == [SOLE, None, None]
+    (tmp_path / names.PERSONAS).unlink()
+    assert [LAYOUT.lane_of_commit(place, each) for each in subjects] == [None, SOLE, None]
