@@ -1,0 +1,178 @@
+"""`split_loop`: retires a lane into children that divide its paths, its open items and what is left of its budget."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from typing import Any
+
+from msgspec import to_builtins
+
+from lanes.budget import Budget, amounts_text
+from lanes.checklist import parse_checklist
+from lanes.division import Indivisible, Owns, Share, divide_budget, divide_items, divide_paths
+from lanes.errors import FileError
+from lanes.facts import Enveloped, Inherited, Receipt, Signal
+from lanes.files import read_text
+from lanes.globs import matches
+from lanes.history import History, Ticket
+from lanes.lane import Lane
+from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
+from lanes.layouts.base import SOLE, Place
+from lanes.markdown import Document, is_placeholder
+from lanes.model import Item, Task
+from lanes.signal_values import children_in
+from lanes.text import counted, listed, one_line
+from runners.base_branch import Obstructed
+from runners.blocks import lift_block
+from runners.duty import Duty
+from runners.merge_queue import MergeQueue
+from runners.settlement import Settlement
+from runners.trees import Trees
+
+_TRAILER = "Split-signal"
+
+
+def split(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
+    duty, queue, children = settlement.duty, settlement.queue, children_in(ticket.signal.values)
+    try:
+        # With the record held, no worker takes another lease, and no child runs before it has its budget.
+        with queue.turn(), duty.record.transaction():
+            lane = duty.look()
+            remarks = [listed(list(children), 10)] if _is_committed(queue, ticket) else _found(queue, ticket, children)
+            budget = _endow(duty, children)
+    except (Indivisible, FileError) as refusal:
+        return Receipt(ticket.id, "refused", str(refusal))
+    except Obstructed as obstruction:
+        return Receipt(ticket.id, "refused", f"the split must wait for {obstruction}; send it again then")
+    duty.ring_others()
+    if budget:
+        remarks.append(f"each has {amounts_text(budget.limits)}" + f" a {budget.period}" * bool(budget.period))
+    if lane.block_is_ours:
+        lift_block(duty.repo, lane)
+    elif lane.block and lane.block.path in DEFAULT_LAYOUT.paths(_place(duty), next(iter(children))).blocked:
+        remarks.append(f"{lane.block.path} blocks them until it is answered")
+    start = " ".join(f"--lane {name}" for name in children)
+    return Receipt(ticket.id, "in_effect", f"split into {'; '.join(remarks)}; start them with `loop-tui run {start}`")
+
+
+def _place(duty: Duty) -> Place:
+    return duty.survey.place(duty.site, DEFAULT_LAYOUT.name)
+
+
+def _is_committed(queue: MergeQueue, ticket: Ticket) -> bool:
+    """By a supervisor that died before it could write the receipt."""
+    names = children_in(ticket.signal.values)
+    mark = f"--grep={_TRAILER}: {ticket.id}"
+    return bool(names.keys() & queue.duty.site.specs.keys() and queue.git("rev-list", "-1", mark, queue.base.tip()))
+
+
+def _found(queue: MergeQueue, ticket: Ticket, children: Owns) -> list[str]:
+    """Commits the children's files. Returns what the operator should know of them."""
+    duty, lane, tip = queue.duty, queue.duty.lane, queue.base.tip()
+    files = queue.git.names("ls-tree", "-rz", "--name-only", tip)
+    if reason := _why_not_now(duty) or _why_not_named(duty, children, files):
+        raise Indivisible(reason)
+    task = lane.files.task
+    assert task
+    others = {name: spec.owns for name, spec in duty.site.specs.items() if name != duty.name}
+    owns = divide_paths(lane.spec.owns, children, others, files)
+    items = divide_items(_open_items(duty, task), owns)
+    runs = max(0, lane.count.limit - lane.count.used) // len(owns) if lane.count else None
+    shares = [Share(name=name, owns=owns[name], items=items[name], runs=runs) for name in owns]
+    written = DEFAULT_LAYOUT.child_files(lane.spec, task, shares, lambda path: queue.git.file(tip, path))
+
+    trees = Trees(queue.git, lane.spec.paths)
+    tree = trees.edit(trees.of(tip), {path: trees.rewritten(None, data) for path, data in written.items()})
+    words = (f"Split lane {duty.name} into {', '.join(owns)}", one_line(ticket.signal.text), f"{_TRAILER}: {ticket.id}")
+    message = "\n\n".join(filter(None, words)) + "\n"
+    signs = queue.git.attempt("config", "--type=bool", "commit.gpgSign").text == "true"
+    commit = queue.git("commit-tree", *["-S"] * signs, "-p", tip, tree, stdin=message.encode(), env=queue.git.identity)
+    queue.require_clear(tip, commit)
+    if not queue.base.advance(tip, commit):
+        raise Obstructed(f"{queue.base.name} to stand still")
+    return [
+        ", ".join(f"{each.name} ({counted(len(each.items), 'item')})" for each in shares),
+        *_orphans(lane, owns, files),
+    ]
+
+
+def _why_not_now(duty: Duty) -> str:
+    lane, site = duty.lane, duty.site
+    if lane.history.hold and lane.history.hold.state == "retired":
+        return "the lane is retired"
+    if lane.spec.oversees or lane.files.problem or not lane.files.task or lane.files.task.unfilled:
+        return lane.files.problem or "the lane has no task to divide"
+    if lane.files.claim:
+        return "the lane says that it is done"
+    if rival := lane.rival(duty.clock.now()):
+        return f"{rival.reason}; stop it first"
+    if not site.on_base:
+        return f"lanes are read from your checkout; check out {site.base} first"
+    for worker in site.crew(duty.name):
+        history, who = duty.record.history(worker), "the lane" if worker == duty.name else f"worker {worker}"
+        if history.open_runs:
+            return f"{who} is still at work; drain the lane first"
+        if history.has_unlanded_work or history.candidates:
+            return f"{who} has unlanded work; accept or reject it first"
+    sole = DEFAULT_LAYOUT.paths(_place(duty), SOLE)
+    for name, spec in site.specs.items():
+        hold = duty.record.history(name).hold
+        if name != duty.name and spec.paths == sole and not (hold and hold.state == "retired"):
+            return f"named lanes would take the place of lane {name}; retire that first, or give it a name"
+    return ""
+
+
+def _why_not_named(duty: Duty, names: Collection[str], files: Collection[str]) -> str:
+    for name in names:
+        history, paths = duty.record.history(name), DEFAULT_LAYOUT.paths(_place(duty), name)
+        # A layout's sole lane goes by the layout's name once there are others.
+        if duty.site.spec_of(name) or name in LAYOUTS or history.layout or history.tickets or history.account.parent:
+            return f"the name `{name}` is taken"
+        if taken := next((path for path in files if matches(path, paths.own)), None):
+            return f"the name `{name}` is taken: {taken} exists"
+    return ""
+
+
+def _open_items(duty: Duty, task: Task) -> list[Item]:
+    """Without the boxes of the contract, which every child has."""
+    lane, items = duty.lane, task.items
+    if not lane.checklist:
+        with suppress(FileError):  # only a shared checklist must have sound dependencies
+            rows = parse_checklist(read_text(duty.repo.root, lane.spec.paths.task) or "", lane.spec.paths.task)
+            items = (
+                rows if [(row.text, row.done) for row in rows] == [(each.text, each.done) for each in items] else items
+            )
+    own, unfinished = {item.id for item in items}, {item.id: item for item in lane.checklist if not item.done}
+    for item in unfinished.values():
+        if needed := next(
+            (name for name in item.needs if name in unfinished and (name in own) != (item.id in own)), ""
+        ):
+            raise Indivisible(f"{item.id} depends on {needed}, and only one of them is this lane's")
+    terms = {item.text for item in Document(task.contract).items()} if task.done_when else set()
+    return [item for item in items if not (item.done or item.text in terms or is_placeholder(item.text))]
+
+
+def _orphans(lane: Lane, owns: Owns, files: Sequence[str]) -> list[str]:
+    heirs = [glob for globs in owns.values() for glob in globs]
+    left = [path for path in files if matches(path, lane.spec.owns) and not matches(path, heirs)]
+    return [f"none of them owns {listed(left)}"] if left else []
+
+
+def _endow(duty: Duty, children: Collection[str]) -> Budget | None:
+    """Returns the budget of each."""
+    record, lane = duty.record, duty.lane
+    envelope = next((each for each in lane.envelopes if each.scope == "lane"), None)
+    budget = divide_budget(envelope, len(children)) if envelope else None
+    for name in children:
+        record.add(name, Inherited(duty.name, _heritage(lane)))
+        if budget:
+            record.add(name, Enveloped(budget, None))
+    for worker in duty.site.crew(duty.name)[1:]:
+        retirement = record.add(worker, Signal("retire_loop"))
+        record.add(worker, Receipt(retirement.id, "in_effect", "its lane was split"))
+    return budget
+
+
+def _heritage(lane: Lane) -> dict[str, Any]:
+    """What its own files set, such as its checks. The children must keep that when those files are gone."""
+    given: dict[str, Any] = to_builtins({**lane.account.inherited, **lane.spec.given})
+    return {name: value for name, value in given.items() if name != "budget"}

@@ -1,0 +1,54 @@
+"""`note`: a run's agent, or the operator, records a looper log."""
+
+import os
+from argparse import Namespace
+
+from lanes.errors import LoopError, UsageError
+from lanes.facts import NestedStarted, Noted
+from lanes.record import Record
+from lanes.run import Run
+from lanes.text import one_line
+from runners.looper_log import add_log, log_id, log_row
+from tui.cli.common import say, say_json, survey_of
+
+
+def note(args: Namespace) -> int:
+    survey = survey_of(args)
+    run = _caller(survey.record)
+    if run and args.lane:
+        raise UsageError("--lane is the operator's; inside a run, a note goes to the run's own lane")
+    if not (run or args.lane):
+        raise UsageError("this is not inside a run (LOOP_RUN_ID is not set); for a note of your own, give --lane")
+    given = Noted(
+        run=run.id if run else "",
+        grain=args.grain,
+        text=args.text,
+        target=args.target or (one_line(run.item) if run else ""),
+        instrument=args.instrument,
+        instrument_kind=args.kind,
+        effect=args.effect,
+        evidence=tuple(args.evidence),
+        suggestions=tuple(args.suggest),
+        improves=tuple(args.improves),
+        worsens=tuple(args.worsens),
+        measured_by=tuple(args.measured_by),
+    )
+    entry = add_log(survey.record, run.lane if run else survey.site().select([args.lane])[0], given)
+    if args.json:
+        say_json(log=log_row(entry, run))
+    else:
+        say(f"recorded {log_id(entry)}")
+    return 0
+
+
+def _caller(record: Record) -> Run | None:
+    """A nested run's notes are those of the run whose lease it has."""
+    if not (name := os.environ.get("LOOP_RUN_ID")):
+        return None
+    nested = (entry.fact for entry in record.entries_of(NestedStarted))
+    run = record.run(next((each.root for each in nested if isinstance(each, NestedStarted) and each.run == name), name))
+    if run is None:
+        raise LoopError(f"LOOP_RUN_ID is `{one_line(name, 60)}`, and this repository has no such run")
+    if run.id not in record.history(run.lane).open_runs:
+        raise LoopError(f"run {run.id} is over, and takes no more notes")
+    return run
