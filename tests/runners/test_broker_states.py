@@ -1,0 +1,140 @@
+"""Grants, settles, crashes, signals and refunds in any order, against a real record and a ledger kept by hand."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+
+from lanes.facts import Orders, RunEnded, RunStarted, Settled, Signal, Started
+from lanes.process import Process
+from lanes.record import Record
+from lanes.repo import Repo
+from lanes.survey import Survey
+from lanes.times import parse_iso
+from runners.agents.base import Report
+from runners.broker import lease_for, reclaim
+from runners.dispatch import send
+from runners.leases import book_ending
+from runners.signals import Moment, take_signals
+
+LANES = ("api", "web", "docs")
+LANE_BUDGET, SHARED_BUDGET = 4, 9  # dollars a day
+lanes = st.sampled_from(LANES)
+dollars = st.integers(1, 12).map(lambda quarters: quarters / 4)
+
+
+def machine_for(project):
+    class Broker(RuleBasedStateMachine):
+        def __init__(self):
+            super().__init__()
+            repo = Repo(project.root)
+            for path in repo.state_dir.glob("record.db*"):
+                path.unlink()
+            self.now = parse_iso("2030-01-07T01:00:00Z")
+            self.record = Record(repo, now=lambda: self.now)
+            self.survey = Survey(repo, self.record)
+            self.budget = dict.fromkeys(LANES, LANE_BUDGET)
+            self.spent, self.refunded = dict.fromkeys(LANES, 0), dict.fromkeys(LANES, 0)
+            self.leased, self.ended, self.orphans = {}, [], set()
+
+        def teardown(self):
+            self.record.close()
+
+        def free(self, lane):
+            held = {name: usd for name, (_, usd) in self.leased.items()}
+            own = self.budget[lane] + self.refunded[lane] - self.spent[lane] - held.get(lane, 0)
+            return own, SHARED_BUDGET - sum(self.spent.values()) - sum(held.values())
+
+        def end(self, lane, usd):
+            run, leased = self.leased.pop(lane)
+            self.spent[lane] += leased if usd is None else usd
+            self.ended.append((lane, run))
+            self.orphans.discard(lane)
+
+        def signal(self, lane, signal):
+            send(self.survey, lane, signal, self.now, restart=False)
+            take_signals(self.record, lane, Moment.BETWEEN_RUNS)
+
+        @rule(lane=lanes)
+        def grant(self, lane):
+            if lane in self.leased:
+                return
+            with self.record.transaction():
+                lease, run = lease_for(self.survey.named(lane), is_attempt=True), f"run-{lane}-{len(self.ended)}"
+                assert (lease is None) == (min(self.free(lane)) <= 0.005)
+                if lease:
+                    assert 0 < lease.amounts["usd"] <= min(self.free(lane)) + 1e-6
+                    self.record.add(lane, Started(Process.of(os.getpid()), Orders()))
+                    self.record.add(lane, RunStarted(run, 1, 0, "", "agent", "text", lease=lease))
+                    self.leased[lane] = run, lease.amounts["usd"]
+
+        @precondition(lambda self: self.leased)
+        @rule(data=st.data(), usd=st.none() | dollars)
+        def settle(self, data, usd):
+            lane = data.draw(st.sampled_from(sorted(self.leased)))
+            book_ending(self.record, lane, self.leased[lane][0], Report("success", usd=usd), 1)
+            self.record.add(lane, Settled(self.leased[lane][0], "unchanged", ""))
+            self.end(lane, usd)
+
+        @precondition(lambda self: self.leased)
+        @rule(data=st.data())
+        def crash(self, data):
+            lane = data.draw(st.sampled_from(sorted(self.leased)))
+            self.record.add(lane, Started(Process(os.getpid(), "another boot"), Orders()))
+            self.orphans.add(lane)
+
+        @rule()
+        def reclaim_leases(self):
+            assert sorted(reclaim(self.survey, self.now)) == sorted(self.leased[lane][0] for lane in self.orphans)
+            for lane in list(self.orphans):
+                self.end(lane, None)
+
+        @precondition(lambda self: self.ended)
+        @rule(data=st.data())
+        def report_again(self, data):
+            lane, run = data.draw(st.sampled_from(self.ended))
+            assert book_ending(self.record, lane, run, Report("success", usd=1), 1) is None
+
+        @rule(lane=lanes, usd=dollars)
+        def refund(self, lane, usd):
+            self.signal(lane, Signal("resume", refund={"usd": usd}))
+            self.refunded[lane] += usd
+
+        @rule(lane=lanes, usd=dollars)
+        def change_envelope(self, lane, usd):
+            self.signal(lane, Signal("change_resource_envelope", values={"usd": str(usd)}))
+            self.budget[lane] = usd
+
+        @rule(lane=lanes, name=st.sampled_from(["pause_after_current", "drain", "resume", "freeze_scope"]))
+        def other_signal(self, lane, name):
+            self.signal(lane, Signal(name))
+
+        @rule()
+        def next_day(self):
+            self.now += 86400
+            self.spent, self.refunded = dict.fromkeys(LANES, 0), dict.fromkeys(LANES, 0)
+
+        @invariant()
+        def the_books_agree(self):
+            site = self.survey.site()
+            for lane in LANES:
+                own, shared = self.survey.lane(site, site.specs[lane]).envelopes
+                assert (own.free["usd"], shared.free["usd"]) == pytest.approx(self.free(lane), abs=1e-6)
+                parts = own.spent.get("usd", 0), own.reserved.get("usd", 0), own.free["usd"]
+                assert parts[:2] == pytest.approx((self.spent[lane], self.leased.get(lane, ("", 0))[1]), abs=1e-6)
+                assert sum(parts) == pytest.approx(self.budget[lane] + self.refunded[lane], abs=1e-6)
+            charged = [(entry.lane, entry.fact.run) for entry in self.record.entries_of(RunEnded)]
+            assert sorted(charged) == sorted(self.ended)
+
+    return Broker
+
+
+def test_spent_and_reserved_and_free_make_the_budget_and_each_run_is_charged_once(project):
+    own = {"budget": {"usd": LANE_BUDGET, "period": "day"}}
+    project.loop(*LANES).configure(budget={"usd": SHARED_BUDGET, "period": "day"}, lanes=dict.fromkeys(LANES, own))
+    limits = settings(
+        max_examples=25, stateful_step_count=40, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    )
+    run_state_machine_as_test(seed(5)(machine_for(project)), settings=limits)
