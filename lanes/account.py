@@ -1,5 +1,7 @@
 """What the facts add up to for a lane as a whole, whichever of its workers they concern."""
 
+from typing import Any
+
 from msgspec import Struct, field
 
 from lanes import facts
@@ -28,6 +30,7 @@ class Account(Struct):
     retargeted_at: float = 0
     measured: facts.Measured | None = None
     parent: str = ""
+    inherited: dict[str, Any] = {}
 
     def apply(self, entry: Entry) -> None:
         match fact := entry.fact:
@@ -42,7 +45,7 @@ class Account(Struct):
             case facts.Landing() if fact.checked.claim:  # the next task begins with a clean slate
                 self.drought, self.barren = {}, []
             case facts.Inherited():
-                self.parent = fact.parent
+                self.parent, self.inherited = fact.parent, fact.given
 
     def obey(self, signal: facts.Signal, at: float) -> None:
         """A signal has come into effect."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import convert, structs
 
 from lanes.agent_settings import agent_from_variables
 from lanes.crew import lane_of, slot_of, worker_name
@@ -46,6 +46,7 @@ def take_census(
 ) -> Census:
     census = Census()
     layouts = {name: history.layout for name, history in histories.items() if name != REPOSITORY}
+    retired = {name for name, history in histories.items() if history.hold and history.hold.state == "retired"}
     found: list[tuple[LaneSpec, Neighbour | None]] = []
     # The default layout comes last: it takes for its own every lane in the settings that no other layout has.
     for layout in sorted(LAYOUTS.values(), key=lambda layout: layout is DEFAULT_LAYOUT):
@@ -56,7 +57,7 @@ def take_census(
             if not slot_of(name) and (of == layout.name or not (of or found or layout is not DEFAULT_LAYOUT))
         ]
         others = {spec.name or spec.layout for spec, _ in found}
-        configured = [name for name in settings.lanes if name not in others]
+        configured = [name for name in settings.lanes if name not in others | retired]
         place = Place(root, cache, _variables(layout, settings, [histories[name] for name in known]))
         roster = layout.roster(place, configured, known)
         harnesses = {spec.name: _harness(layout, place, spec, neighbours) for spec in roster.lanes}
@@ -81,7 +82,7 @@ def take_census(
             census.harnesses[name] = harness
     # A lane stays in sight while it has a supervisor or is retired, whatever became of its files.
     for worker, history in histories.items():
-        name, is_retired = lane_of(worker), history.hold is not None and history.hold.state == "retired"
+        name, is_retired = lane_of(worker), worker in retired
         if (history.shift or is_retired) and name not in census.specs and (its := LAYOUTS.get(history.layout)):
             place = Place(root, cache, census.variables[its.name])
             census.specs[name] = LaneSpec(name, its.name, its.paths(place, SOLE if name in (MAIN, its.name) else name))
@@ -147,7 +148,16 @@ def _policy(census: Census, spec: LaneSpec, settings: Settings, histories: Mappi
     except UsageError as error:
         if str(error) not in map(str, census.errors):
             census.errors.append(error)
-    in_files = dict(spec.given)
-    if spec.name in histories and (parent := settings.lanes.get(histories[spec.name].account.parent)):
-        in_files |= {key: value for key, value in parent.given.items() if key != "budget"}
+    in_files = {**spec.given, **_inherited(spec.name, settings, histories)}
     return settings.policy_of(spec.name, defaults, in_files, overrides)
+
+
+def _inherited(lane: str, settings: Settings, histories: Mapping[str, History]) -> Given:
+    """What was set for the lanes that this one was split off. Their budget is divided, and so not among it."""
+    if lane not in histories or not (account := histories[lane].account).parent:
+        return {}
+    in_files = structs.asdict(convert(account.inherited, Policy))
+    given = {key: value for key, value in in_files.items() if key in account.inherited}
+    given |= _inherited(account.parent, settings, histories)
+    given |= settings.lanes[account.parent].given if account.parent in settings.lanes else {}
+    return {key: value for key, value in given.items() if key != "budget"}

@@ -3,7 +3,7 @@
 These shapes are a stored format: a field may be added with a default, never renamed or removed.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -220,6 +220,15 @@ class Noted(_Fact, frozen=True, kw_only=True):
     measured_by: tuple[str, ...] = ()
 
 
+class Retooled(_Fact, frozen=True):
+    """The operator has cleared a change to instruments. It is accepted once the run's work is."""
+
+    run: str
+    paths: tuple[str, ...]
+    logs: tuple[str, ...]  # the ids of the looper logs that are its evidence
+    rollback: str  # a ref of the base before it
+
+
 class Offered(_Fact, frozen=True):
     """The worker has marked its item as finished."""
 
@@ -280,6 +289,7 @@ class Inherited(_Fact, frozen=True):
     """The lane was split off another, and takes its settings."""
 
     parent: str
+    given: dict[str, Any] = {}  # fields of Policy that the parent's own files set
 
 
 class Warned(_Fact, frozen=True):
@@ -462,6 +472,7 @@ Fact = (
     | NestedEnded
     | Charged
     | Noted
+    | Retooled
     | Offered
     | Measured
     | Rewarded

@@ -162,7 +162,7 @@ class LanePaths(Struct, frozen=True, kw_only=True):
     own: tuple[str, ...]  # globs of the loop files that are the lane's, whatever it owns
     blueprints: tuple[str, ...]  # globs of what tells the loop what to build and how
     reviewer_writes: tuple[str, ...] = ()  # the files that a verify run may change
-    scope: tuple[str, ...] | None = None  # the ids of the lane's items, in a checklist that lanes share
+    scope: frozenset[str] | None = None  # the ids of the lane's items, in a checklist that lanes share
     logs: str = ""  # where the system keeps its own account of its runs
 
 

@@ -37,7 +37,7 @@ class Site(Struct, frozen=True, kw_only=True):
 
     settings: Settings
     specs: dict[str, LaneSpec]
-    on_demand: dict[str, LaneSpec]  # lanes only once they are named
+    on_demand: dict[str, LaneSpec]  # these start only by name
     workers: dict[str, LaneSpec]  # beyond each lane's first
     envelope: Envelope | None
     policies: dict[str, Policy]

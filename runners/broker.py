@@ -13,9 +13,9 @@ from lanes.history import History
 from lanes.lane import Lane
 from lanes.run import Run
 from lanes.survey import Survey
-from runners.agent_process import Metering
 from runners.duty import HEARTBEAT, Duty
 from runners.leases import book_ending
+from runners.metering import Metering
 from runners.ranking import ahead_of, bid_of
 from runners.sweep import sweep
 

@@ -24,6 +24,7 @@ from runners.broker import lease_for
 from runners.chronicle import Chronicle, tidy
 from runners.duty import Duty, Interrupted
 from runners.evidence import Conduct
+from runners.filed_signals import take_filed_signals
 from runners.hooks.brief import Brief, Ledger
 from runners.items import take_offer
 from runners.learning import book_fired, lessons_for_prompt
@@ -135,6 +136,8 @@ class Cycle:
         """From here on, the lane's settings, checks and ownership are pinned."""
         duty, workspace = self.duty, self.workspace
         self.guidance = duty.guidance()
+        if take_filed_signals(duty.survey, duty.clock.now()).bar:
+            return False
         duty.go_on()
         with duty.record.transaction():
             duty.attend(Moment.BETWEEN_RUNS)

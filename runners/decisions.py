@@ -12,10 +12,12 @@ from runners.claims import reopen
 from runners.duty import Duty
 from runners.examination import NO_CHANGE, Examination, FalseClaim
 from runners.in_place.revert import NotReverted
+from runners.instruments import Unproven, clear_instruments
 from runners.refusals import nothing_to_decide, why_not_reopen
 from runners.settlement import Settlement
 from runners.settlements import settlement_of
 from runners.slow_git import fetch
+from runners.split import split
 
 _REOPENED = "The task was claimed done, and the operator reopened it."
 
@@ -45,16 +47,20 @@ def _accept(settlement: Settlement, ticket: Ticket, history: History) -> Receipt
     settlement.disown_leftovers()
     if history.candidates:
         run = ticket.signal.run or list(history.candidates)[-1]
-        candidate = history.candidates[run]
-        settled = settlement.submit(run, candidate.commit, waived=True, checked=candidate.checked)
+        red, source, checked = None, history.candidates[run].commit, history.candidates[run].checked
     else:
         run = history.last_run.id if history.last_run else ""
         red = settlement.commit_leftovers(run)
-        settled = red or settlement.submit(run, settlement.workspace.head(), waived=True)
+        source, checked = settlement.workspace.head(), None
+    try:
+        retooling = "" if red else clear_instruments(settlement.queue, run, source)
+    except Unproven as lack:
+        return Receipt(ticket.id, "refused", str(lack))
+    settled = red or settlement.submit(run, source, waived=True, checked=checked)
     settlement.book(settled)
-    return Receipt(
-        ticket.id, "refused" if settled.verdict in ("failed_checks", "conflict") else "in_effect", settled.reason
-    )
+    if settled.verdict in ("failed_checks", "conflict"):
+        return Receipt(ticket.id, "refused", settled.reason)
+    return Receipt(ticket.id, "in_effect", "; ".join(filter(None, (settled.reason, retooling))))
 
 
 def _reject(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
@@ -164,7 +170,14 @@ def _force_sync(settlement: Settlement, ticket: Ticket, history: History) -> Rec
     )
 
 
-_DECIDERS = {"accept": _accept, "reject": _reject, "verify": _verify, "reopen": _reopen, "force_sync": _force_sync}
+_DECIDERS = {
+    "accept": _accept,
+    "reject": _reject,
+    "verify": _verify,
+    "reopen": _reopen,
+    "force_sync": _force_sync,
+    "split_loop": split,
+}
 
 
 def _retry_cleared(duty: Duty) -> None:

@@ -42,8 +42,6 @@ def send_to_lane(survey: Survey, name: str, signal: Signal, now: float, *, resta
     for worker in others:
         if signal.name in _FOR_EVERY_WORKER or _lifts_pause(signal):
             tickets[worker] = send(survey, worker, structs.replace(signal, run=""), now, restart=restart)
-        elif signal.name == "split_loop":
-            tickets[worker] = send(survey, worker, Signal("retire_loop"), now)
         elif restart and signal.name in _RESTARTING:
             _rejoin(survey, survey.named(worker), now)
     return tickets

@@ -51,6 +51,7 @@ class Duty:
         self.bell = Bell(self.repo, self.name)
         # The session lock is the lane's, so only its first worker holds it.
         self.session_lock = SessionLockFile(self.record, self.name, "" if spec.slot else spec.paths.lock)
+        self.errand: Callable[[], object] = lambda: None  # done now and then while busy, outside any transaction
         self.terminated = ""  # the name of the system's signal
         self.shift_id = ""
         self._cancelled = False
@@ -152,6 +153,7 @@ class Duty:
     def interruption(self) -> str:
         """Why the work in flight must end now, if it must."""
         if self.bell.has_rung() or self.clock.monotonic() >= self._signals_due:
+            self.errand()
             self.attend(Moment.BUSY)
         if self._cancelled:
             return "cancelled by the operator"
@@ -174,6 +176,8 @@ class Duty:
         try:
             if job.child:
                 self.add(Spawned(job.keeper, job.child, agent_of))
+            if agent_of:
+                self.errand()
             while not job.finished:
                 running = job.status is None
                 if job.fileno() in select.select([job.fileno(), self.bell.fileno()], [], [], JOB_POLL)[0]:

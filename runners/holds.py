@@ -13,12 +13,15 @@ from lanes.model import Item
 from lanes.text import counted, listed, one_line
 from runners.duty import Duty
 from runners.evidence import changes_in, deltas_in
+from runners.instruments import why_instruments_hold
 from runners.merge_queue import MergeQueue
 
 
 def reasons_to_hold(queue: MergeQueue, run: str, work: Checked) -> Iterator[str]:
     duty, account, known = queue.duty, queue.duty.account(), queue.duty.record.run(run)
     yield from queue.reasons_to_hold(work)
+    if reason := why_instruments_hold(queue, work):
+        yield reason
     if account.escalated:
         yield "checks pass; you asked to see the next candidate"
     changed = changes_in(queue, work) if known and known.plan_only else {}

@@ -62,12 +62,19 @@ def would_stop(lane: Lane, orders: Orders, now: float) -> Stop | None:
 
 
 def launch(
-    survey: Survey, names: Sequence[str], orders: Orders, *, resume: bool, commit_task: bool, patience: float = 0
+    survey: Survey,
+    names: Sequence[str],
+    orders: Orders,
+    *,
+    resume: bool,
+    commit_task: bool,
+    patience: float = 0,
+    crews: bool = True,
 ) -> list[Launch]:
-    """There is a Launch for each worker. `patience` is for how many seconds to wait for the check of the base."""
+    """There is a Launch for each worker of the `crews`. `patience` is for how many seconds to wait for the check of the base."""
     site = survey.site()
     site.require_sound()
-    names = list(dict.fromkeys(worker for name in names for worker in site.crew(name)))
+    names = list(dict.fromkeys(worker for name in names for worker in (site.crew(name) if crews else [name])))
     results: dict[str, Launch] = {}
     starting: list[Lane] = []
     for name in names:

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from lanes.crew import lane_of
 from lanes.errors import LoopError, UsageError
-from lanes.facts import Entry, Noted
+from lanes.facts import Entry, Noted, Retooled
 from lanes.record import Record
 from lanes.run import Run
 from lanes.setting_values import suggestion
@@ -58,8 +58,15 @@ def logs_in(record: Record) -> list[tuple[Entry, Noted]]:
     return [(entry, entry.fact) for entry in record.entries_of(Noted) if isinstance(entry.fact, Noted)]
 
 
+def accepted_logs(record: Record) -> set[str]:
+    """The ids of the entries on whose strength a change to an instrument has landed."""
+    changes = (entry.fact for entry in record.entries_of(Retooled) if isinstance(entry.fact, Retooled))
+    landed = (change for change in changes if (run := record.run(change.run)) and run.verdict == "accepted")
+    return {log for change in landed for log in change.logs}
+
+
 def log_row(entry: Entry, run: Run | None = None, *, accepted: bool = False) -> dict[str, object]:
-    """`run` is the one that wrote it. `accepted` says that a change to its instrument has landed on its strength."""
+    """`run` is the one that wrote it. `accepted` says that it is among the `accepted_logs`."""
     note = entry.fact
     assert isinstance(note, Noted)
     is_item = run is not None and run.item == note.target

@@ -54,7 +54,7 @@ def book_reward(
             )
         duty.record.add(duty.spec.lane, fact)
         if fact.counts:
-            _appraise(duty, run.id)
+            appraise(duty, run.id)
 
 
 def _with_metrics(queue: MergeQueue, run: Run, landed: Checked | None, evidence: Evidence) -> Evidence:
@@ -70,7 +70,7 @@ def _cost(duty: Duty, run: Run) -> dict[str, float]:
     return summed(amounts for each in family for amounts in (each.charged or {}, each.nested))
 
 
-def _appraise(duty: Duty, run: str) -> None:
+def appraise(duty: Duty, run: str) -> None:
     account, policy, now = duty.account(), duty.lane.policy, duty.clock.now()
     spent = summed(history.spend.within("week", now) for history in crew_of(duty.spec.lane, duty.record.histories()))
     rewards = account.rewards.within("week", now)

@@ -26,6 +26,8 @@ from runners.cycle import Cycle
 from runners.decisions import carry_out_decisions
 from runners.duty import Duty, Interrupted
 from runners.examination import Examination
+from runners.filed_signals import take_filed_signals
+from runners.ledgers.writing import write_ledgers
 from runners.merge_queue import MergeQueue
 from runners.others import others_of
 from runners.recovery import close_open_runs, end_leftovers
@@ -33,6 +35,7 @@ from runners.rules import QUEUED_FOR_CHECKOUT, QUEUED_FOR_SLOT, Situation, Stop,
 from runners.sensing import why_due
 from runners.settlements import settlement_of
 from runners.signals import Moment
+from runners.space import BLOCKED, guard_space
 
 LOOK_EVERY = 5.0  # for stop files, while waiting
 SENSE_EVERY = 60.0  # at the most, while no trigger fires
@@ -43,6 +46,7 @@ class Supervisor:
 
     def __init__(self, survey: Survey, spec: LaneSpec, orders: Orders, clock: Clock) -> None:
         self.duty = Duty(survey, spec, orders, clock)
+        self.duty.errand = self._run_errands
         self._begun = False
         self._base_checked = False
         self._rest: tuple[float, Phase] | None = None  # with its end on the monotonic clock
@@ -67,6 +71,7 @@ class Supervisor:
 
     def _turn(self) -> Stopped | None:
         duty = self.duty
+        take_filed_signals(duty.survey, duty.clock.now())
         signals = {ticket.id for ticket in duty.history().tickets}
         duty.attend(Moment.BETWEEN_RUNS)
         try:
@@ -90,7 +95,15 @@ class Supervisor:
                 return None
             stopped = Stopped(stop.reason, self._runs, stop.failed, stop.refused, stop.idle)
             duty.add(stopped)
+        write_ledgers(duty.survey)
         return stopped
+
+    def _run_errands(self) -> None:
+        """The ledgers are written only while an agent is at work or the lane waits, so they delay no run."""
+        duty = self.duty
+        take_filed_signals(duty.survey, duty.clock.now())
+        if any(run.process for run in duty.history().leases):
+            write_ledgers(duty.survey)
 
     def _terminated(self) -> Stop:
         """A scheduler will start the lane again. Otherwise the night has ended early, which the operator must see."""
@@ -103,6 +116,7 @@ class Supervisor:
         self._pause_if_barren()
         self._hold_if_due()
         ruling = self._ruling()
+        ruling = ruling or self._obstacle()
         self._queue(ruling)
         if isinstance(ruling, Stop):
             return ruling
@@ -112,6 +126,7 @@ class Supervisor:
             duty.session_lock.hold(duty.clock.now())
         if ruling:
             duty.enter(ruling)
+            write_ledgers(duty.survey)
             self._idle(ruling)
             return None
         policy = duty.lane.policy
@@ -121,6 +136,14 @@ class Supervisor:
         if (policy.metrics or policy.triggers) and not self._is_due():
             return self._lie_dormant()
         return self._run()
+
+    def _obstacle(self) -> Stop | Phase | None:
+        """What keeps every lane from running: a stop signal that cannot be read, or a full disk."""
+        duty, now = self.duty, self.duty.clock.now()
+        reason = take_filed_signals(duty.survey, now).bar or guard_space(duty.survey, now)
+        if reason and (duty.orders.once or duty.orders.followed or reason.startswith(BLOCKED)):
+            return Stop(reason, failed=True, refused=True)
+        return Phase("waiting", reason, needs_you=True) if reason else None
 
     def _queue(self, ruling: Stop | Phase | None) -> None:
         """A lane keeps its place while it prepares the run that it has waited for."""

@@ -1,17 +1,18 @@
 """What the engine needs to know about a loop system's files. A layout overrides what its system has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
 from msgspec import Struct
 
+from lanes.division import Indivisible, Share
 from lanes.files import FileCache
 from lanes.layouts import block_file
 from lanes.layouts.desk import Desk, Recap, Turn
-from lanes.model import Block, Count, Halt, LaneFiles, LanePaths, LaneSpec, PastRun
+from lanes.model import Block, Count, Halt, LaneFiles, LanePaths, LaneSpec, PastRun, Task
 from lanes.neighbours import Neighbour
 from lanes.settings import Policy
 
@@ -29,7 +30,7 @@ class Roster(Struct, frozen=True):
     lanes: tuple[LaneSpec, ...] = ()
     shared: tuple[str, ...] = ()
     problem: str = ""
-    on_demand: tuple[LaneSpec, ...] = ()  # these are lanes only once they are named
+    on_demand: tuple[LaneSpec, ...] = ()  # these start only by name; one that has run is among `lanes` too
 
 
 class Guidance(Struct, frozen=True, kw_only=True):
@@ -86,6 +87,10 @@ class Layout(ABC):
     def overrides(self, variables: Mapping[str, str]) -> dict[str, Any]:
         """The fields of Policy that its variables set, over the settings. A bad value is a UsageError."""
         return {}
+
+    def loop_id(self, place: Place, lane: LaneSpec) -> str:
+        """What the system's own ledgers and signals call the lane."""
+        return lane.lane
 
     def faults(self, place: Place, lane: LaneSpec) -> Iterator[str]:
         """What `doctor` should warn of."""
@@ -178,6 +183,12 @@ class Layout(ABC):
     @abstractmethod
     def task_files(self, root: Path, paths: LanePaths, goal: str, checks: Collection[str]) -> dict[str, str]:
         """The files of a new task, by path. With no goal, a template."""
+
+    def child_files(
+        self, parent: LaneSpec, task: Task, shares: Sequence[Share], read: Callable[[str], bytes | None]
+    ) -> dict[str, bytes]:
+        """The files that make each share of a split lane a lane of this layout. `read` gives a file of the base."""
+        raise Indivisible(f"the {self.name} layout has no named lanes")
 
     def common_files(self) -> dict[str, str]:
         """The files of a new loop that outlast a task, by path."""

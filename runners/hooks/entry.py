@@ -11,6 +11,7 @@ from runners.hooks.before_tool import before_tool
 from runners.hooks.brief import Brief, Ledger
 from runners.hooks.call import Call, Reply
 from runners.hooks.own_files import advice
+from runners.turnstile import pass_turnstile
 
 MOST_SEND_BACKS = 3
 
@@ -19,8 +20,11 @@ def answer(brief_for: Callable[[dict[str, Any]], tuple[Brief, Ledger] | None], m
     try:
         fields = json.loads(sys.stdin.buffer.read().decode("utf-8", "replace"))
         handler = _HANDLERS.get(fields["hook_event_name"])
-        if handler and (known := brief_for(fields)) and (reply := handler(Call(fields, *known))):
-            print(json.dumps(reply))
+        if handler and (known := brief_for(fields)):
+            if reply := handler(Call(fields, *known)):
+                print(json.dumps(reply))
+            if "tool_name" in fields:
+                pass_turnstile(known[1].folder)
     except Exception as error:
         print(cause := f"{type(error).__name__}: {error}", file=sys.stderr)
         if mishaps:

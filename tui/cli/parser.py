@@ -212,6 +212,7 @@ def _ledger(parser: argparse.ArgumentParser) -> None:
 
 def _note(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", metavar="TEXT", help="what was seen")
+    parser.add_argument("--lane", metavar="L", help="outside a run: the lane of a note of your own")
     parser.add_argument(
         "--grain", default="task", metavar="G", help="micro, skill, composition, scaffold, tool or task"
     )
