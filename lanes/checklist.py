@@ -1,14 +1,14 @@
 """A checklist whose items have ids and dependencies: `- [ ] W-2: Paint`, with `Depends: W-1` in or below the row."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
 from lanes.errors import FileError
 from lanes.files import decode, edited
 from lanes.markdown import Document, is_placeholder
-from lanes.markdown_blocks import BOX
 from lanes.model import Item
 from lanes.text import one_line
 
@@ -16,15 +16,21 @@ OPEN, OFFERED, DONE = " ", "_", "x"
 
 _NAME = r"[A-Za-z0-9][\w.-]*+"
 _ID = re.compile(
-    rf"(?:`({_NAME})`|\*\*\[?({_NAME})\]?:?\*\*|\[({_NAME})\]|([A-Za-z][A-Za-z_.-]*+\d[\w.-]*+))(?=[\s:|]|$)"
+    rf"(?:~~)?(?:(?:\*\*|`|\[){{1,3}}(?P<name>{_NAME})(?::?(?:\*\*|`|\])){{1,3}}"
+    r"|(?:\*\*)?(?P<bare>[A-Za-z][A-Za-z_.-]*+\d[\w.-]*+|\d++(?:\.\d\w*+)++))(?=[\s:|]|$)(?P<label> *+[:|])?"
 )
-_DEPENDS = re.compile(r"\b(?:depends(?:[ _]on)?|deps)[*_]*\s*[:=][*_]*([^|;{}()\n]*)", re.IGNORECASE)
-_NONE = ("none", "nothing", "and")
+# In the middle of a sentence, as in "Update deps: rich", it is no label.
+_DEPENDS = re.compile(
+    r"(?:(?:^|[|;({\[,.*_`\u2013\u2014-] *+)(?i:depends(?:[ _-]on)?|deps|dependencies)|\bDepends(?: [Oo]n)?)"
+    r"[*_]*+ *+[:=][*_ ]*+(?:((?:\n[-*+] .*)+)|\n?((?:[^|;{}\n]|(?<=,)\n)*))",
+    re.MULTILINE,
+)
+_NONE = ("none", "nothing", "no")
 
 
 def parse_checklist(text: str, name: str) -> tuple[Item, ...]:
     """Refuses a repeated id, an unknown dependency and a cycle. An item without an id goes by its text."""
-    rows = _rows(text, name)
+    rows = rows_in(text, name)
     lines: dict[str, int] = {}
     for number, item in rows.items():
         if lines.setdefault(item.id, number) != number:
@@ -49,7 +55,7 @@ def ready(items: Sequence[Item]) -> list[Item]:
 def marks_in(data: bytes) -> Mapping[str, str]:
     """Of a file that may be half-written."""
     try:
-        return {item.id: _mark(item) for item in _rows(decode(data), "").values()}
+        return {item.id: _mark(item) for item in rows_in(decode(data), "").values()}
     except FileError:
         return {}
 
@@ -59,10 +65,10 @@ def with_marks(data: bytes, marks: Mapping[str, str], *, others: str | None = No
 
     def edit(text: str) -> str:
         lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
-        for number, item in _rows(text, "").items():
+        for number, item in rows_in(text, "").items():
             mark = marks.get(item.id, others)
-            if mark not in (None, _mark(item)) and (box := BOX.search(lines[number])):
-                lines[number] = f"{box.string[: box.start(1)]}{mark}{box.string[box.end(1) :]}"
+            if mark not in (None, _mark(item)):
+                lines[number] = re.sub(r"\[[^\[\]]{0,8}\]", f"[{mark}]", lines[number], count=1)
         return "".join(lines)
 
     return edited(data, edit)
@@ -72,27 +78,56 @@ def _mark(item: Item) -> str:
     return DONE if item.done else OFFERED if item.candidate else OPEN
 
 
-def _rows(text: str, name: str) -> dict[int, Item]:
-    document = Document(text.replace("\r\n", "\n").replace("\r", "\n"), name)
-    numbers, rows = list(document.rows), {}
-    for number, end in zip(numbers, [*numbers[1:], len(document.lines)], strict=False):
-        item = document.rows[number]
-        if is_placeholder(item.text):
-            continue
-        below = []
-        for line in document.lines[number + 1 : end]:
-            if line.strip() and not line[0].isspace():
-                break
-            below.append(line.strip())
-        found = _ID.match(item.text)
-        key = next(filter(None, found.groups())).rstrip(".") if found else " ".join(item.text.split())
-        listed = " ".join(_DEPENDS.findall("\n".join([item.text, *below])))
-        needs = [
-            word.rstrip(".")
-            for word in re.findall(_NAME, listed.replace("n/a", ""))
-            if word.rstrip(".").lower() not in _NONE
-        ]
-        rows[number] = Item(
-            item.text, item.done, item.candidate, key, tuple(dict.fromkeys(needs)), "\n".join(filter(None, below))
-        )
+def rows_in(text: str, name: str) -> Mapping[int, Item]:
+    """By line, from 0, and whatever is wrong with their ids and dependencies."""
+    try:
+        return _rows(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except FileError as error:
+        raise FileError(name, error.cause, error.line) from None
+
+
+@lru_cache(maxsize=2)  # a file of some megabytes is asked for several times over
+def _rows(text: str) -> Mapping[int, Item]:
+    document = Document(text)
+    numbers = list(document.rows)
+    ends = dict(zip(numbers, [*numbers[1:], len(document.lines)], strict=False))
+    real = {number: item for number, item in document.rows.items() if not is_placeholder(item.text)}
+    ids = dict(zip(real, _ids([item.text for item in real.values()]), strict=True))
+    known, prose, rows = set(ids.values()), dict(document.prose()), {}
+    for number, item in real.items():
+        below = range(number + item.text.count("\n") + 1, ends[number])
+        end = next((at for at in below if document.lines[at][:1].strip()), ends[number])
+        lines = {at: line for at in range(below.start, end) if (line := document.lines[at].strip())}
+        said = "\n".join([item.text, *(line for at, line in lines.items() if at in prose)])
+        needs = tuple(dict.fromkeys(_needs(said, known)))
+        rows[number] = Item(item.text, item.done, item.candidate, ids[number], needs, "\n".join(lines.values()))
     return rows
+
+
+def _ids(texts: Sequence[str]) -> Iterator[str]:
+    """What opens several rows, such as `S3` or `[P]`, is a word or a tag, unless it is plainly written as an id."""
+    matches = [_ID.match(text) for text in texts]
+    names = [(found["name"] or found["bare"]).rstrip(".") if found else "" for found in matches]
+    uses, repeats = Counter(names), Counter[str]()
+    for text, found, name in zip(texts, matches, names, strict=True):
+        if found and (uses[name] == 1 or (_is_numbered(name) and (found["label"] or "-" in name))):
+            yield name
+        else:
+            words = " ".join(text.partition("\n")[0].split())
+            repeats[words] += 1
+            yield words if repeats[words] == 1 else f"{words} ({repeats[words]})"
+
+
+def _needs(text: str, known: Collection[str]) -> Iterator[str]:
+    for bullets, line in _DEPENDS.findall(text) if re.search(r"(?i)dep", text) else ():
+        sentence = re.split(r"\.\s|\)", re.sub(r"(?i)\([^()]*\)|\bn/a\b", "", line))[0]
+        for part in re.split(r",|\n|\band\b", bullets or sentence):
+            words = [word.rstrip(".") for word in re.findall(_NAME, part)]
+            if words and words[0].lower() in _NONE:
+                break
+            named = [word for word in words if word in known or (_is_numbered(word) and not word.isdigit())]
+            yield from named or words[:1]  # a name that is not known must be refused, and not skipped
+
+
+def _is_numbered(name: str) -> bool:
+    return any(map(str.isdigit, name))

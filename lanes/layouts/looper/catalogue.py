@@ -1,0 +1,46 @@
+"""All the records that define a repository's loops. Of two with one id, the more local one holds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lanes.files import FileCache, names_in
+from lanes.layouts.looper import names
+from lanes.layouts.looper.records import Record, parse_records
+
+_STEMS = ("loops", "bridge_surfaces", "bridge_signals", "bridge_metrics", "resource_envelopes")
+_ENDINGS = tuple(f"{local}.{suffix}" for local in ("", ".local") for suffix in ("yaml", "yml", "json"))
+
+
+@dataclass
+class Catalogue:
+    records: dict[tuple[str, str], Record] = field(default_factory=dict)
+    replaced: list[Record] = field(default_factory=list)
+
+    def all(self, kind: str) -> list[Record]:
+        return [record for record in self.records.values() if record.kind == kind]
+
+    def find(self, kind: str, name: str) -> Record | None:
+        return self.records.get((kind, name.casefold()))
+
+
+def sources_in(root: Path) -> Iterator[str]:
+    """From the most public to the most local."""
+    docs = names.docs_in(root)
+    for name in names_in(root / docs):
+        is_bridge = name.upper().startswith("BRIDGE_") and name.endswith(".md") and name not in names.REPORTS
+        if is_bridge or name.upper() == names.SPEC.upper():
+            yield f"{docs}/{name}"
+    present = {f"{folder}/{name}" for folder in (names.RUNTIME, names.CRON) for name in names_in(root / folder)}
+    for folder in (names.RUNTIME, names.CRON) if present else ():
+        yield from (name for ending in _ENDINGS for stem in _STEMS if (name := f"{folder}/{stem}{ending}") in present)
+
+
+def read_catalogue(root: Path, cache: FileCache) -> Catalogue:
+    catalogue = Catalogue()
+    for name in sources_in(root):
+        for record in cache.read(root, name, parse_records) or ():
+            if earlier := catalogue.find(record.kind, record.id):
+                catalogue.replaced.append(earlier)
+            catalogue.records[record.kind, record.id.casefold()] = record
+    return catalogue

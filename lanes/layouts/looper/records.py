@@ -1,0 +1,167 @@
+"""Finds Looper's records in YAML, JSON and Markdown, whatever shape holds them."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from lanes import setting_values as read
+from lanes.errors import FileError
+from lanes.json_file import parse_json
+from lanes.markdown import Document
+from lanes.text import one_line
+from lanes.yaml_tree import Node, parse_yaml
+
+LOOP, SURFACE, SIGNAL, METRIC, ENVELOPE = "loop", "surface", "signal", "metric", "envelope"
+CHECKLIST_KEYS = ("checklist", "blueprint")
+
+# Beside its id, the fields by which each kind is known. A kind may name those after it, so the order matters.
+_TELLTALES = {
+    ENVELOPE: {"budget", "spent"},
+    SIGNAL: {"signal_type", "required_evidence"},
+    METRIC: {"target", "current_value", "command"},
+    SURFACE: {"bridge_level", "target_refs", "movement_goal"},
+    LOOP: {"attach_to", "purpose", "trigger", "validators", "owned_paths", "max_parallel_attempts"},
+}
+# A document may show examples of these.
+_OTHER_RECORDS = {"lease_id", "log_id", "evidence_id", "delta_id", "gate_id", "resume_id", "action", "roi_score"}
+_WRAPPER = re.compile(r"(?:bridge_?|resource_?)?(loop|surface|signal|metric|envelope)(?:_?spec)?s?")
+_FENCE = re.compile(r"[ \t]*(?:[-*+] +)?(`{3,}|~{3,})[ \t]*(\w*)")
+_NAMES_AN_ID = re.compile(rf"""(?m)^[ \t{{"-]*(?:{"|".join(_TELLTALES)})_id"?:""")
+
+
+@dataclass(frozen=True)
+class Record:
+    kind: str
+    id: str
+    file: str
+    line: int
+    fields: dict[str, Node]
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}"
+
+    def get(self, *keys: str) -> Node:
+        """The first of these fields that it has, or else an empty one."""
+        return next((self.fields[key] for key in keys if key in self.fields), Node(self.line, None))
+
+    def remark(self, node: Node, text: str) -> str:
+        return f"{self.file}:{node.line}: {text}"
+
+
+@contextmanager
+def refusals_in(name: str) -> Iterator[None]:
+    try:
+        yield
+    except read.Refusal as refusal:
+        raise FileError(name, f"{refusal.key}: " * bool(refusal.key) + refusal.cause, refusal.line) from None
+
+
+def fields_of(node: Node) -> dict[str, Node]:
+    """With the keys in one spelling, and with what a `<<` merges in."""
+    own = dict(read.mapping(node))
+    merged = [read.mapping(each) for each in entries_of(own.pop("<<"))] if "<<" in own else []
+    return {spelling(key): child for part in (*reversed(merged), own) for key, child in part.items()}
+
+
+def entries_of(node: Node) -> list[Node]:
+    return node.value if isinstance(node.value, list) else [] if node.value is None else [node]
+
+
+def spelling(word: str) -> str:
+    return re.sub(r"[ -]", "_", word.strip().lower())
+
+
+def parse_records(text: str, name: str) -> tuple[Record, ...]:
+    """The file's name tells what a record is that does not say."""
+    path = PurePosixPath(name)
+    kind = next((kind for kind in _TELLTALES if kind in path.name.lower()), LOOP)
+    if path.suffix == ".json" and text.strip():
+        parse_json(text, name, Any)  # YAML would let more pass
+    is_prose = path.suffix == ".md"
+    finder, records = _Finder(name, is_strict=not is_prose), []
+    for first_line, block in _fences(text, name) if is_prose else [(1, text)]:
+        for line, document in _documents(block, first_line):
+            is_json = document.lstrip().startswith(("{", "["))
+            tree = parse_yaml(document.replace("\t", " ") if is_json else document, name, line)
+            with refusals_in(name):
+                records += finder.within(tree, kind, "", {})
+    return tuple(records)
+
+
+class _Finder:
+    def __init__(self, name: str, *, is_strict: bool) -> None:
+        self.name, self.is_strict = name, is_strict
+        self.seen: dict[int, object] = {}  # an alias may lead back to its own anchor
+
+    def within(self, node: Node, kind: str, key: str, common: dict[str, Node]) -> Iterator[Record]:
+        """`key` is the one under which the node stands, and `common` what is said above it for all loops."""
+        if isinstance(node.value, str) and self.is_strict:
+            raise read.Refusal(node, f"expected a {kind}, with a `{kind}_id`")
+        if not isinstance(node.value, list | dict) or id(node.value) in self.seen:
+            return
+        self.seen[id(node.value)] = node.value
+        if isinstance(node.value, list):
+            for child in node.value:
+                yield from self.within(child, kind, "", common)
+            return
+        fields = fields_of(node)
+        if found := _kind_of(fields, kind):
+            if given := fields.get(f"{found}_id") or fields.get("id") or (Node(node.line, key) if key else None):
+                yield Record(found, one_line(read.text(given), 200), self.name, node.line, common | fields)
+            elif self.is_strict:
+                raise read.Refusal(node, f"a {found} needs a `{found}_id`")
+        elif not fields.keys() & _OTHER_RECORDS:
+            yield from self._below(
+                node, kind, common | {each: fields[each] for each in CHECKLIST_KEYS if each in fields}
+            )
+
+    def _below(self, node: Node, kind: str, common: dict[str, Node]) -> Iterator[Record]:
+        children = read.mapping(node)
+        has_wrapper = any(_WRAPPER.fullmatch(spelling(key)) for key in children)
+        for key, child in children.items():
+            if wrapper := _WRAPPER.fullmatch(spelling(key)):
+                yield from self.within(child, wrapper[1], "", common)
+            elif has_wrapper:  # what stands beside it, such as a version or some anchors, is no record
+                continue
+            elif isinstance(child.value, dict) or any(isinstance(each.value, dict) for each in entries_of(child)):
+                yield from self.within(child, kind, key, common)
+
+
+def _kind_of(fields: dict[str, Node], expected: str) -> str:
+    fits = bool(fields.keys() & _TELLTALES[expected])
+    if fits and f"{expected}_id" in fields and "delta_id" not in fields:
+        return expected
+    if fields.keys() & _OTHER_RECORDS:
+        return ""
+    return next((kind for kind in _TELLTALES if f"{kind}_id" in fields or (fits and kind == expected)), "")
+
+
+def _documents(text: str, first_line: int) -> Iterator[tuple[int, str]]:
+    for part in re.split(r"(?m)^(?=---(?:\s|$))", text):
+        if not part.startswith("%"):  # a directive
+            yield first_line, part
+        first_line += part.count("\n")
+
+
+def _fences(text: str, name: str) -> Iterator[tuple[int, str]]:
+    """Each fenced block of YAML or JSON, with the number of its first line."""
+    document = Document(text, name)
+    prose, lines, number = dict(document.prose()), document.lines, 0
+    while number < len(lines):
+        opening = None if number in prose else _FENCE.match(lines[number])
+        if opening:
+            closes = re.compile(rf"\s*{opening[1]}+\s*").fullmatch
+            later = range(number + 1, len(lines))
+            end = next((at for at in later if at in prose or closes(lines[at])), len(lines))
+            block, language = textwrap.dedent("\n".join(lines[number + 1 : end])), opening[2].lower()
+            if language in ("yaml", "yml", "json") or (language in ("", "text") and _NAMES_AN_ID.search(block)):
+                yield number + 2, block
+            number = end
+        elif number not in prose and "<!--" in lines[number]:
+            number = next((at for at in range(number, len(lines)) if "-->" in lines[at]), len(lines))
+        number += 1

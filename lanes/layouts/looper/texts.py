@@ -1,0 +1,107 @@
+"""What a Looper lane's agent is told, and the files of a new loop."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from lanes.text import one_line
+
+_ITEMS = """\
+{task} is the checklist: `[ ]` is open, `[_]` is offered, and `[x]` is accepted. Build your item, run the checks, change
+its box to `[_]` and commit. Leave every other box, and the wording and dependencies of every item, as they are. Work
+that you find on the way may become a new item, with an id of its own. If your item is `[_]` already, someone has
+offered it before you: test that work, mend what is missing, and set the box to `[ ]` if you cannot finish it."""
+
+_NO_ITEMS = """\
+This loop has no checklist. Make the one change that does most for its purpose, run the checks, and commit."""
+
+_ALWAYS = """\
+A run is judged by what it commits and by what the checks and metrics then show. A summary earns nothing.
+
+- Your instruments are the validators, skills, scripts and loop specs that you work with. When one helps, blocks or
+  wastes effort, record it: `loop-tui note --grain tool --instrument PATH --effect blocked "what you saw"`. Never
+  change an instrument in the run that complains of it; that takes a later run, and the operator.
+- Start another agent only as `loop-tui nested -- COMMAND`. It spends from your lease, and can accept nothing.
+- Keep absolute paths, private names and secrets out of all that you commit. Write no ledger, and start no cron script.
+- If only the operator can settle something, write {question} with the headings "Question", "Best guess" and
+  "What was tried", and end the run."""
+
+_SPEC = """\
+# Loop spec
+
+Each loop below is a lane. Keep private names and local paths out of this file: a loop with the same `loop_id` in
+`.b3ehive/looper/loops.yaml`, which git ignores, replaces the one here.
+
+```yaml
+loop_id: LOOP-MAIN
+purpose: Finish the open items of the checklist, each with work that the validators accept.
+checklist: {checklist}
+attach_to:
+  bridge_surface_ids: [checklist_to_accepted_work]
+max_parallel_attempts: 1
+forbidden_paths: [".cron/**", ".ops/**"]
+validators:
+  cheap:{validators}
+  expensive: []
+pause_resume:
+  pause_when: [no_reward_attempt_limit_reached]
+  resume_when: [explicit_resource_refund]
+```
+
+## Master integration gate
+
+A worker offers an item by marking it `[_]`. Only a landing writes `[x]`: once the items that it depends on are
+accepted, and its work has passed the validators and the side-effect gates on the tip of the base branch.
+"""
+
+_SURFACES = """\
+# Bridge surfaces
+
+```yaml
+surface_id: checklist_to_accepted_work
+bridge_level: blueprint
+owner_loop: LOOP-MAIN
+target_refs: [{checklist}]
+movement_goal: Every item goes from open to accepted.
+evidence_policy:
+  required: [changed_files, validation_result]
+privacy_class: generic_committable
+```
+"""
+
+
+def method(checklist: str, question: str, told: Sequence[str]) -> str:
+    parts = [_ITEMS.format(task=checklist) if checklist else _NO_ITEMS, _ALWAYS.format(question=question)]
+    if told:
+        lines = (f"- {one_line(each, 1000)}" for each in told)
+        parts.append("\n".join(["The loop's spec also names these, which no program checks. Heed them:", *lines]))
+    return "\n\n".join(parts)
+
+
+def new_spec(checklist: str, checks: Collection[str]) -> str:
+    validators = "".join(f"\n    - command: {_quoted(check)}" for check in checks)
+    return _SPEC.format(checklist=_quoted(checklist), validators=validators or " []")
+
+
+def new_surfaces(checklist: str) -> str:
+    return _SURFACES.format(checklist=_quoted(checklist))
+
+
+def new_checklist(goal: str, checks: Collection[str]) -> str:
+    # In a row, `Depends:` would be read as naming other items.
+    row = re.sub(r"(?i)\b(depends(?:[ _-]on)?|deps|dependencies)[*_]*\s*[:=]", r"\1", one_line(goal, 20_000))
+    clauses = "".join(f"- {_code(check)} passes\n" for check in checks)
+    items = f"- [ ] ITEM-001: {row}" if row else "- [ ] ..."
+    return f"# {one_line(goal, 100) or 'Blueprint'}\n\n## Items\n\n{items}\n" + (
+        clauses and f"\n## Done when\n\n{clauses}"
+    )
+
+
+def _code(text: str) -> str:
+    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+
+
+def _quoted(text: str) -> str:
+    import json
+
+    return json.dumps(text, ensure_ascii=False)
