@@ -93,7 +93,7 @@ class Record:
     def entries(self, lane: str) -> list[Entry]:
         return self._entries("lane = ?", lane)
 
-    def entries_of(self, *kinds: type[Fact], after: str = "") -> list[Entry]:
+    def entries_of(self, *kinds: type[msgspec.Struct], after: str = "") -> list[Entry]:
         """The facts of these kinds in all lanes, oldest first. `after` is the id of the last that is not wanted."""
         tags = [kind.__struct_config__.tag for kind in kinds]
         condition = (

@@ -71,7 +71,7 @@ def launch(
     patience: float = 0,
     crews: bool = True,
 ) -> list[Launch]:
-    """There is a Launch for each worker of the `crews`. `patience` is for how many seconds to wait for the check of the base."""
+    """There is a Launch for each worker. `patience` is for how many seconds to wait for the check of the base."""
     site = survey.site()
     site.require_sound()
     names = list(dict.fromkeys(worker for name in names for worker in (site.crew(name) if crews else [name])))

@@ -38,6 +38,7 @@ def test_each_class_is_derived_from_what_landed_and_never_from_what_was_said(pro
         "commit tests/test_app.py 'assert 1'",
         f"mkdir -p .ai/knowledge; printf -- '{LESSON}' > .ai/knowledge/K-0001.md",
         no_reward={"attempts": 9},
+        setup=[],
     )
     assert rewards(runs) == ["primary", "none", "none", "none", "none", "secondary", "secondary"]
     assert drought(project) == 1
