@@ -188,6 +188,8 @@ class History(Struct):
                 if self.phase is None or self.phase.state != fact.state:
                     self.since = entry.at
                 self.phase = fact
+                if fact.state == "waiting" and fact.until and self.hurry == "resume":  # it found nothing to do
+                    self.hurry = None
             case facts.Stamped():
                 self.stamps = [*self.stamps[-1:], fact.stamp]
             case facts.Counted():

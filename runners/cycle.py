@@ -152,7 +152,8 @@ class Cycle:
             assert task
             self.number = self._number(task)
             head_start = not history.runs and task.count is None and any(item.done for item in task.items)
-            lease, self.item = lease_for(duty.lane, is_attempt=True), duty.lane.next_item
+            plan_only = any(ticket.signal.name == "replan" for ticket in messages)
+            lease, self.item = lease_for(duty.lane, is_attempt=True), None if plan_only else duty.lane.next_item
             assert lease
             started = RunStarted(
                 *(self.run, self.number, workspace.slot, str(workspace.path), agent_name(agent), agent.use),
@@ -160,7 +161,7 @@ class Cycle:
                 head_start=head_start,
                 lease=lease,
                 item=self.item.id if self.item else "",
-                plan_only=any(ticket.signal.name == "replan" for ticket in messages),
+                plan_only=plan_only,
             )
             entry = duty.add(started)
             self.started = started

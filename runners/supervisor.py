@@ -115,8 +115,7 @@ class Supervisor:
         reclaim(duty.survey, duty.clock.now(), sparing=duty.name)
         self._pause_if_barren()
         self._hold_if_due()
-        ruling = self._ruling()
-        ruling = ruling or self._obstacle()
+        ruling = self._ruling() or self._obstacle()
         self._queue(ruling)
         if isinstance(ruling, Stop):
             return ruling
@@ -155,16 +154,15 @@ class Supervisor:
     def _is_due(self) -> bool:
         lane, history = self.duty.lane, self.duty.lane.history
         self._due = why_due(MergeQueue(self.duty))
-        is_wanted = (
-            history.hurry or history.pending(*MESSAGES) or (history.has_unlanded_work and not history.candidates)
-        )
+        is_asked_for = history.hurry == "run_now" or history.pending(*MESSAGES)
+        is_wanted = is_asked_for or (history.has_unlanded_work and not history.candidates)
         return bool(self._due or is_wanted or lane.next_item or not lane.policy.triggers)
 
     def _lie_dormant(self) -> Stop | None:
         orders, reason = self.duty.orders, "none of its triggers fires"
         if orders.once or orders.followed:
             return Stop(reason, idle=True)
-        self._rest_for(max(self.duty.lane.policy.wait, SENSE_EVERY), reason)
+        self.duty.add(self._rest_for(max(self.duty.lane.policy.wait, SENSE_EVERY), reason))
         return None
 
     def _pause_if_barren(self) -> None:
@@ -258,6 +256,7 @@ class Supervisor:
             self._rest_for(following.seconds, following.reason)
         return None
 
-    def _rest_for(self, seconds: float, reason: str) -> None:
+    def _rest_for(self, seconds: float, reason: str) -> Phase:
         clock = self.duty.clock
         self._rest = clock.monotonic() + seconds, Phase("waiting", reason, clock.now() + seconds)
+        return self._rest[1]
