@@ -26,7 +26,7 @@ _OPENING = re.compile(
     r"|(?P<fence>`{3,}+(?!.*`)|~{3,})"
     r"|(?P<comment><!--))"
 )
-_LOOSE_ROW = re.compile(rf" *+(?P<item>[-*+•◦▪‣·\u2013\u2014]|\d{{1,9}}[.)]) *+(?={_BOX.format(_MARK)})")
+_LOOSE_ROW = re.compile(rf"[ \xa0]*+(?P<item>[-*+•◦▪‣·\u2013\u2014]|\d{{1,9}}[.)])[ \xa0]*+(?={_BOX.format(_MARK)})")
 _UNDERLINE = re.compile(r" {0,3}(?:=++|-++)$")
 
 

@@ -49,10 +49,14 @@ class Neighbour:
     def program(self) -> str:
         return Path(self.words[0]).name
 
+    @property
+    def is_shell_script(self) -> bool:
+        return self._is_shell and self.words != self.argv
+
     @cached_property
     def script(self) -> Path | None:
         """The file that it runs, with links followed."""
-        if self._is_shell and self.words != self.argv:
+        if self.is_shell_script:
             # A shell may have changed its folder since the script was named, but it keeps the script open.
             for path in self._open_files():
                 if path.name == self.program:

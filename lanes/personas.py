@@ -80,9 +80,13 @@ def _line_of(text: str, persona: str) -> int | None:
     return text.count("\n", 0, places[-1]) + 1 if places else None
 
 
+def file_of(listing: str, entry: Entry) -> str:
+    return posixpath.join(posixpath.dirname(listing), "personas", f"PERSONA-{entry.id}.md")
+
+
 def _instructions(root: Path, cache: FileCache, listing: str, entry: Entry) -> str:
     """The file wins over instructions in the list, which are the older form."""
-    name = posixpath.join(posixpath.dirname(listing), "personas", f"PERSONA-{entry.id}.md")
+    name = file_of(listing, entry)
     if (text := cache.read(root, name, _stripped)) is not None:
         return text
     if entry.instructions is None:

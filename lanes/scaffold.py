@@ -1,31 +1,26 @@
 """Sets up a loop, or begins a finished lane's next task. What it replaces is first archived or saved."""
 
-import json
 import re
-import shutil
-import tempfile
 import time
 from collections.abc import Collection, Sequence
-from functools import cached_property
-from os.path import lexists
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from lanes.card import BEGIN, INSTRUCTION_FILES, instruction_files, with_card
 from lanes.census import MAIN
-from lanes.errors import FileError, LoopError, UsageError
+from lanes.errors import LoopError, UsageError
 from lanes.facts import Counted
-from lanes.files import names_in, read_text, write_bytes
 from lanes.globs import matches
-from lanes.knowledge_edits import appended
 from lanes.lane import Lane
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
-from lanes.layouts.base import SOLE, Layout
+from lanes.layouts.base import SOLE, Layout, Place
+from lanes.layouts.versions import next_version
 from lanes.model import Count, LanePaths, LaneSpec, Notice
-from lanes.settings import LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES
+from lanes.new_card import add_card
+from lanes.new_files import NewFiles
+from lanes.new_settings import add_setting
+from lanes.settings import LANE_NAME, LANE_NAME_RULE
 from lanes.survey import Site, Survey
 from lanes.text import counted, listed, one_line
-from lanes.yaml_tree import parse_yaml
 
 ARCHIVE = ".ai/archive"
 
@@ -36,9 +31,24 @@ class Rounds(Protocol):
 
     def follow_ups(self, claim: Notice) -> tuple[str, ...]: ...
 
+    def archive_of(self, root: Path, paths: LanePaths, claim: Notice | None) -> dict[str, str]: ...
+
     def next_round(
         self, root: Path, paths: LanePaths, goal: str, checks: Collection[str], steps: Sequence[str]
     ) -> dict[str, str]: ...
+
+
+@runtime_checkable
+class PartMethod(Protocol):
+    """A layout whose method files depend on each other, so that those already there decide which others are wanted."""
+
+    def method_files_beside(self, place: Place) -> dict[str, str]: ...
+
+
+def goal_files(layout: Layout, root: Path, paths: LanePaths) -> list[str]:
+    """The files of a template that a goal would fill, the task file last."""
+    blank, filled = (layout.task_files(root, paths, goal, ()) for goal in ("", "A goal"))
+    return [*(path for path in blank if path != paths.task and blank[path] != filled.get(path)), paths.task]
 
 
 def layout_for(site: Site, lanes: Sequence[str] = ()) -> Layout:
@@ -60,8 +70,8 @@ class Scaffold:
     def __init__(self, survey: Survey, layout: Layout, *, force: bool = False, next_round: bool = False) -> None:
         self.survey, self.layout, self.root = survey, layout, survey.repo.root
         self.force, self.next_round = force, next_round
-        self.written: list[str] = []
-        self.remarks: list[str] = []
+        self.files = NewFiles(survey.repo)
+        self.written, self.remarks = self.files.written, self.files.remarks
 
     def build(self, goal: str, checks: Sequence[str], lanes: Sequence[str]) -> None:
         """With no `checks`, those of the settings or the detected ones. With no `lanes`, those that there are."""
@@ -89,43 +99,17 @@ class Scaffold:
             in_force = site.toolchain.checks if policy.checks is None else policy.checks
             self._begin_task(name, known.get(name), goal, checks or in_force)
         for path, text in layout.common_files().items():
-            self._write(path, text)
-        for path, text in (layout.method_files() | layout.agent_commands()).items():
-            self._write(path, text, replace=self.force)
+            self.files.write(path, text)
+        for path, text in (self._method_files(site) | layout.agent_commands()).items():
+            self.files.write(path, text, replace=self.force)
         if card := layout.card():
-            self._add_card(card)
+            add_card(self.files, card, renew=self.force)
         self.survey.repo.exclude(layout.ignored)
 
-    def add_setting(self, key: str, values: Sequence[str]) -> bool:
-        """False when the settings have the key already, or could not take one more line."""
-        name, line = SETTINGS_FILES[0], setting_line(key, values) + "\n"
-        if self._write(name, line):
-            return True
-        if not _can_append(read_text(self.root, name) or "", line):
-            return False
-        path = self.root / name
-        path.write_bytes(appended(path.read_bytes(), line))
-        self.written.append(name)
-        return True
-
-    def _add_card(self, card: str) -> None:
-        names = instruction_files(self.root)
-        if not names:
-            if not any(self._write(name, with_card(b"", card).decode()) for name in INSTRUCTION_FILES):
-                self.remarks.append("wrote no operating card: CLAUDE.md and AGENTS.md are no files of this repository")
-            return
-        holder = next((name for name in names if BEGIN in (read_text(self.root, name) or "")), None)
-        path = self.root / (holder or names[0])
-        old = path.read_bytes()
-        new = with_card(old, card)
-        if holder is None:
-            with path.open("ab") as file:
-                file.write(new[len(old) :])
-            self.remarks.append(f"added the operating card to {names[0]}")
-        elif self.force and new != old:
-            shutil.copy2(path, self._place_to_save(holder))
-            write_bytes(path, new)
-            self.remarks.append(f"renewed the operating card in {holder}")
+    def _method_files(self, site: Site) -> dict[str, str]:
+        if isinstance(self.layout, PartMethod) and not self.force:
+            return self.layout.method_files_beside(self.survey.place(site, self.layout.name))
+        return self.layout.method_files()
 
     def _require_names(self, site: Site, lanes: Sequence[str]) -> None:
         for name in lanes:
@@ -182,7 +166,7 @@ class Scaffold:
 
     def _set_checks(self, site: Site, checks: Sequence[str]) -> None:
         given = site.settings.policy.checks
-        if given != tuple(checks) and not (given is None and self.add_setting("checks", checks)):
+        if given != tuple(checks) and not (given is None and add_setting(self.files, "checks", checks)):
             self.remarks.append("kept `checks` as the settings have them; a new task has your check under Done when")
 
     def _begin_task(self, name: str, lane: Lane | None, goal: str, checks: Sequence[str]) -> None:
@@ -206,7 +190,7 @@ class Scaffold:
         for path, text in files.items():
             # What else belongs to a task is an account of the work on it.
             gives_orders = path == paths.task or matches(path, paths.blueprints)
-            if not self._write(path, text, replace=self.force and gives_orders):
+            if not self.files.write(path, text, replace=self.force and gives_orders):
                 is_unused = goal and gives_orders and not self.force
                 self.remarks.append(
                     f"kept {path}" + ", so your goal is not in it; --force replaces it" * bool(is_unused)
@@ -222,62 +206,11 @@ class Scaffold:
         return list(self.layout.task_files(self.root, paths, "", ()))
 
     def _archive(self, paths: LanePaths, claim: Notice | None) -> None:
-        """A task with a file for its claim is numbered where it lies. Any other goes into a folder of its own."""
-        if paths.done:
-            moves = {paths.task: _next_version(self.root, f"{Path(paths.task).parent}/task", ".md")}
-            if claim and claim.path != paths.task:
-                moves[claim.path] = _next_version(self.root, f"{Path(paths.task).parent}/done", ".md")
+        if isinstance(self.layout, Rounds):
+            moves = self.layout.archive_of(self.root, paths, claim)
         else:
-            folder = _next_version(self.root, f"{ARCHIVE}/{self.layout.name}")
-            moves = {path: f"{folder}/{Path(path).name}" for path in self._task_names(paths)}
+            folder = next_version(self.root, f"{ARCHIVE}/{self.layout.name}")
+            names = (*self._task_names(paths), *([claim.path] if claim else []))
+            moves = {path: f"{folder}/{Path(path).name}" for path in names}
         for path, archive in moves.items():
-            if (self.root / path).exists():
-                (self.root / archive).parent.mkdir(parents=True, exist_ok=True)
-                (self.root / path).rename(self.root / archive)
-                self.remarks.append(f"moved {path} to {archive}")
-
-    @cached_property
-    def _saved(self) -> Path:
-        self.survey.repo.make_state_dir()
-        folder = self.survey.repo.state_dir / "saved"
-        folder.mkdir(exist_ok=True)
-        return Path(tempfile.mkdtemp(prefix=time.strftime("init-%Y%m%d-%H%M%S-", time.gmtime()), dir=folder))
-
-    def _place_to_save(self, name: str) -> Path:
-        place = self._saved / name
-        place.parent.mkdir(parents=True, exist_ok=True)
-        self.remarks.append(f"saved {name} as {place}")
-        return place
-
-    def _write(self, name: str, text: str, *, replace: bool = False) -> bool:
-        path, data = self.root / name, text.encode(errors="replace")
-        if replace and lexists(path) and not (path.is_file() and path.read_bytes() == data):
-            shutil.move(path, self._place_to_save(name))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with path.open("xb") as file:
-                file.write(data)
-        except FileExistsError:
-            return False
-        self.written.append(name)
-        return True
-
-
-def _next_version(root: Path, stem: str, suffix: str = "") -> str:
-    pattern = rf"{re.escape(Path(stem).name)}-v(\d+){re.escape(suffix)}"
-    versions = (re.fullmatch(pattern, name) for name in names_in((root / stem).parent))
-    return f"{stem}-v{max((int(found[1]) for found in versions if found), default=0) + 1}{suffix}"
-
-
-def setting_line(key: str, values: Sequence[str]) -> str:
-    # JSON is YAML, and keeps a command from being read as anything but text.
-    return f"{key}: {json.dumps(list(values), ensure_ascii=False)}"
-
-
-def _can_append(settings: str, line: str) -> bool:
-    """Not when the key is there already, or the file is indented or in braces."""
-    try:
-        parse_yaml(appended(settings.encode(), line).decode(), "")
-    except FileError:
-        return False
-    return True
+            self.files.move(path, archive)

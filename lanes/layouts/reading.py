@@ -39,5 +39,10 @@ class Reading:
         return found and structs.replace(found, since=modified(self.root / found.path))
 
 
+def optional(root: Path, cache: FileCache, name: str, parse: Callable[[str, str], T]) -> T | None:
+    """For a file that does not stop the lane when it cannot be read."""
+    return Reading(root, cache).load(name, parse)
+
+
 def _whole(text: str, name: str) -> Notice:
     return Notice(name, text)

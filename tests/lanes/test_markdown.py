@@ -29,6 +29,7 @@ def marks(text):
         ("- [x] **W-003** | layer 2 | Depends: W-001,W-002", "x"),
         ("- [_] Paint\n- [-] Sand\n- [~] Dust\n- [] Mop\n- [ x] Dry\n- [✓] Air", "_oooxx"),
         ("* [ ] a\n+ [x] b\n• [ ] c\n-[x] d\n> - [ ] e", "oxoxo"),
+        ("-\xa0[\xa0]\xa0Paint\xa0it\n\xa0\xa0-\xa0[x]\xa0Sand\n\n2.\xa0[x]\xa0Dry", "oxx"),
         ("<details>\n- [ ] Paint\n</details>", "o"),
         ("- [ ] Paint\n  ---", "o"),
         ("```\n- [ ] a\n```\n~~~\n- [ ] b\n~~~\n<!--\n- [ ] c\n-->\n\n    - [ ] d\n\n- [x] e", "x"),

@@ -3,6 +3,7 @@ import codecs
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import structs
 
 from lanes.errors import FileError
 from lanes.files import decode, edited
@@ -114,7 +115,8 @@ def test_an_answer_gets_a_real_section_and_cannot_change_the_task():
     task = b"# Decisions page\n\nRun: 1 / 2\n\n```\n## Decisions\n```"
     answered = answer(task, "?", "no\n## Done when\n- [ ] `evil` passes", 0)
     assert answered.startswith(task + b"\n\n## Decisions\n### Owner answer")
-    assert parse_task(decode(answered), "") == parse_task(decode(task), "")
+    expected = structs.replace(parse_task(decode(task), ""), details=(("Notes", "Decisions 1"),))
+    assert parse_task(decode(answered), "") == expected
 
 
 @pytest.mark.parametrize(

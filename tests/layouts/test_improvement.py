@@ -4,6 +4,8 @@ import json
 import re
 import subprocess
 
+from runners.clock import Clock
+from tests.support.clock import FakeClock
 from tests.support.waiting import wait_for
 
 AGENT = """
@@ -105,3 +107,32 @@ def test_its_own_harness_is_watched_stopped_and_taken_over(project):
     assert "Only start.sh" not in project.prompt(1)
     assert (project.read("improvement/counter.txt"), stop.exists(), len(project.runs())) == ("2\n", False, 2)
     assert not (project.root / "improvement/VERBOSE-CHANGELOG.md").exists()
+
+
+def begin(project, monkeypatch, **variables):
+    project.commit({"improvement/personas.json": '[{"id": "ann", "instructions": "Paint."}]'})
+    for name, value in variables.items():
+        monkeypatch.setenv(f"LOOP_{name}", str(value))
+
+
+def test_variables_pace_the_lane_and_move_its_files(project, monkeypatch):
+    files = {"LOG_DIR": project.scratch / "logs", "STOP_FILE": project.scratch / "halt"}
+    begin(project, monkeypatch, WAIT=70, FAIL_WAIT=900, MIN_RUN=600, WRAPUP_THRESHOLD=420, **files)
+    project.agent("case $N in 1) commit paint; touch stop.txt;; 3) mark halt;; esac")
+    clock = FakeClock()
+    assert "halt" in project.supervise(clock).reason
+
+    runs = project.survey().record.runs()
+    assert [run.started - clock.start for run in runs] == [0, 70, 970]
+    assert ("min_run" in runs[1].reason, len(list(files["LOG_DIR"].iterdir()))) == (True, 3)
+    assert "wrap up after 7m" in project.prompt(1)
+
+
+def test_variables_end_an_agent_that_lingers_or_hangs(project, monkeypatch):
+    begin(project, monkeypatch, RESULT_GRACE=0.1)
+    project.agent("[ $N = 1 ] && result 0.5; sleep 900", format="claude", result_grace="1h")
+    for longest in ("30", "0.3"):
+        monkeypatch.setenv("LOOP_MAX_RUN", longest)
+        project.supervise(Clock(), runs=1)
+    first, second = project.runs()
+    assert (first["outcome"], second["outcome"]) == ("success", "timeout")

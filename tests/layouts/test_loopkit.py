@@ -1,7 +1,10 @@
 import re
 import subprocess
 
+from lanes.facts import Counted
 from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
+from lanes.model import Count
+from tests.support.clock import FakeClock
 
 EDIT = 'edit() { sed "$1" "$LOOP_TASK_FILE" > "$SCRATCH/plan"; cat "$SCRATCH/plan" > "$LOOP_TASK_FILE"; }\n'
 
@@ -70,6 +73,28 @@ def test_the_same_failure_three_times_blocks_and_no_prompt_disarms(project):
     project.agent("true").cli("signal", "drain", "--lane", "main")
     project.cli("answer", "--lane", "main", "Thin it")
     assert (project.calls(), statuses(project)) == (6, ["STATUS: in_progress"])
+
+
+def test_an_implementing_run_that_says_blocked_stops_the_lane(project):
+    begin(project)
+    project.agent(EDIT + "commit wall; edit 's/not_started/blocked/'; echo 'Which colour?'").supervise(FakeClock())
+    lane = project.lane()
+    assert (project.calls(), statuses(project), lane["state"]) == (1, ["STATUS: blocked"], "blocked")
+    assert lane["reason"].endswith("Which colour?")
+
+
+def test_the_twentieth_run_is_the_last_and_the_variables_hold(project, monkeypatch):
+    project.commit({PROMPT: "Paint\n", PLAN: "STATUS: in_progress\n- [ ] Paint\n"})
+    project.survey().record.add("main", Counted(Count(18, 20), Count(0, 20)))
+    monkeypatch.setenv("LOOP_SLEEP_SECS", "77")
+    monkeypatch.setenv("CLAUDE_VERIFY_CMD", "test -e README.md")
+    project.agent('[ "$CLAUDE_VERIFY_MODE" ] && echo PASS || commit wall').supervise(FakeClock())
+
+    lane = project.lane()
+    assert (project.calls(), lane["state"], lane["run"]) == (4, "blocked", {"used": 20, "limit": 20})
+    assert (statuses(project), bool(project.read(".ai/blocked/loopkit.md"))) == (["STATUS: in_progress"], True)
+    first, second = (run.started for run in project.survey().record.runs() if not run.parent)
+    assert (second - first, project.read(PLAN).count("checks passed: `test -e README.md`")) == (77, 2)
 
 
 def test_its_own_runner_is_watched_and_left_alone(project):

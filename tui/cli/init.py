@@ -13,7 +13,8 @@ from lanes.lane import Lane
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Layout
 from lanes.never_rules import never_rules
-from lanes.scaffold import Scaffold, layout_for, name_of_new_lane, setting_line, specs_of
+from lanes.new_settings import add_setting, setting_line
+from lanes.scaffold import Scaffold, goal_files, layout_for, name_of_new_lane, specs_of
 from lanes.setting_values import suggestion
 from lanes.settings import SETTINGS_FILES
 from lanes.survey import Site, Survey
@@ -86,7 +87,8 @@ def _missing(survey: Survey, site: Site, layout: Layout, lanes: Sequence[str], *
 
 
 def _say_next(survey: Survey, site: Site, lanes: Sequence[Lane], folder: Path) -> None:
-    if blank := [lane.spec.paths.task for lane in lanes if lane.files.task and lane.files.task.unfilled]:
+    unfilled = (lane.spec for lane in lanes if lane.files.task and lane.files.task.unfilled)
+    if blank := [path for spec in unfilled for path in goal_files(LAYOUTS[spec.layout], survey.repo.root, spec.paths)]:
         say(f"Fill in the goal in {', '.join(blank)}. Or give it to `init --goal TEXT`.")
     flags = []
     if any(spec.layout != lanes[0].spec.layout for spec in site.specs.values()):
@@ -119,7 +121,7 @@ def _offer_never_rules(scaffold: Scaffold, in_force: tuple[str, ...]) -> None:
     say()
     say(f"Your instructions to agents forbid {', '.join(f'`{rule}`' for rule in rules)}.")
     agreed = not in_force and _ask("Have loop-tui enforce that? [y/N] ").lower() in ("y", "yes")
-    if agreed and scaffold.add_setting("never", rules):
+    if agreed and add_setting(scaffold.files, "never", rules):
         say(f"added `never` to {name}")
     else:
         say(f"To enforce that, {'change `never` to' if in_force else f'add to {name}'}:")

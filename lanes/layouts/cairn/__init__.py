@@ -4,7 +4,8 @@ import re
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
-from datetime import date
+from dataclasses import replace
+from datetime import date, timedelta
 from pathlib import Path, PurePath
 from typing import Any, ClassVar
 
@@ -12,17 +13,17 @@ from lanes.errors import FileError
 from lanes.files import FileCache, decode, edited, modified, names_in
 from lanes.layouts import block_file
 from lanes.layouts.base import SOLE, Guidance, Habits, Layout, Place, Roster
-from lanes.layouts.cairn import entries, journal, punch_list, texts
+from lanes.layouts.cairn import checkout, entries, journal, punch_list, texts
 from lanes.layouts.cairn.journal import Journal
 from lanes.layouts.cairn.punch_list import PICKED_FROM, PunchList
 from lanes.layouts.desk import Desk, Recap, Turn
 from lanes.layouts.folders import in_repository, located
 from lanes.layouts.plans import ticks
-from lanes.layouts.reading import Reading
+from lanes.layouts.reading import Reading, optional
 from lanes.model import LaneFiles, LanePaths, LaneSpec, PastRun, Task
 from lanes.neighbours import Neighbour
 from lanes.settings import PUBLISH, SETTINGS_FILES, Checkpoint, Policy
-from lanes.text import one_line
+from lanes.text import listed, one_line
 
 TASK = "docs/todo.md"
 SESSIONS = "docs/sessions"
@@ -93,13 +94,20 @@ class Cairn(Layout):
                 place.cache.read(place.root, name, journal.parse)
             except FileError as error:
                 yield f"{error}, so its runs are not listed"
+        if dirty := checkout.uncommitted(place.root, lane.paths):
+            yield f"cairn wants a clean tree, but these are uncommitted: {listed(dirty)}; loop-tui starts all the same"
 
     def is_harness(self, place: Place, lane: LaneSpec, process: Neighbour) -> bool:
-        """cairn is a skill, so it shows only as an agent here while the day's journal has a task in hand."""
+        """cairn is a skill, so it shows only as an agent here while a journal has a task in hand."""
         is_agent = _AGENT.fullmatch(process.program) or "/claude-code/" in process.words[0]
         if not (is_agent and process.works_in(place.root)):
             return False
-        return any(each.has_open_pick for each in _journals(place, lane.paths, date.today()))
+        # A loop that began yesterday may be asleep, or may have gone on in today's journal of the same topic.
+        days = (date.today() - timedelta(days=1), date.today())
+        latest = {
+            each.topic: each for day in days for each in _journals(place, lane.paths, day) if each.of(*journal.EVENTS)
+        }
+        return any(each.has_open_pick for each in latest.values())
 
     def habits(self, place: Place, lane: LaneSpec) -> Habits | None:
         theirs = [each for each in _journals(place, lane.paths) if any(not entry.is_ours for entry in each.of("entry"))]
@@ -120,7 +128,8 @@ class Cairn(Layout):
         _write(desk, turn.started, lambda text: entries.with_pick(text, turn))
 
     def at_verdict(self, desk: Desk, turn: Turn) -> None:
-        _write(desk, turn.started, lambda text: entries.with_verdict(text, turn))
+        told = replace(turn, files=checkout.shipped_files(desk.root, turn))
+        _write(desk, turn.started, lambda text: entries.with_verdict(text, told))
 
     def tidy(self, desk: Desk) -> None:
         desk = _journal_desk(desk)
@@ -163,9 +172,7 @@ def _is_here(place: Place, paths: LanePaths) -> bool:
 
 
 def _punch_list(place: Place) -> PunchList | None:
-    with suppress(FileError):
-        return place.cache.read(place.root, TASK, punch_list.parse)
-    return None
+    return optional(place.root, place.cache, TASK, punch_list.parse)
 
 
 def _journal_names(root: Path, paths: LanePaths) -> list[str]:
@@ -174,9 +181,8 @@ def _journal_names(root: Path, paths: LanePaths) -> list[str]:
 
 def _journals(place: Place, paths: LanePaths, day: date | None = None) -> Iterator[Journal]:
     for name in _journal_names(place.root, paths):
-        with suppress(FileError):
-            if day in (None, journal.day_of(name)) and (read := place.cache.read(place.root, name, journal.parse)):
-                yield read
+        if day in (None, journal.day_of(name)) and (read := optional(place.root, place.cache, name, journal.parse)):
+            yield read
 
 
 def _task(todo: PunchList, diary: Journal | None) -> Task:

@@ -94,6 +94,10 @@ class Journal:
         return [section for section in self.sections if section.kind in kinds]
 
     @property
+    def topic(self) -> str:
+        return PurePath(self.name).name[len("YYYY-MM-DD") :]
+
+    @property
     def questions(self) -> list[str]:
         """Its own list, or else that of its last checkpoint or handoff."""
         listed = [question for section in self.of("questions") for question in section.questions]

@@ -2,13 +2,15 @@
 
 import re
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
+from lanes.division import Share
 from lanes.files import FileCache, decode, edited, read_text, signature
 from lanes.knowledge import FOLDER, INDEX, LOG
 from lanes.layouts.base import Guidance, Habits, Layout, Place, Roster
 from lanes.layouts.compounding import (
+    children,
     harness,
     lane_files,
     messages,
@@ -19,11 +21,11 @@ from lanes.layouts.compounding import (
     task_file,
     texts,
 )
-from lanes.layouts.compounding.lines import optional
 from lanes.layouts.compounding.messages import Post
 from lanes.layouts.compounding.roster import CONTROL_ROOM, STEER, beside, is_named, name_of
 from lanes.layouts.desk import Desk, Turn
-from lanes.model import Count, LaneFiles, LanePaths, LaneSpec, Notice, PastRun
+from lanes.layouts.reading import optional
+from lanes.model import Count, LaneFiles, LanePaths, LaneSpec, Notice, PastRun, Task
 from lanes.neighbours import Neighbour
 from lanes.settings import Policy
 from lanes.text import counted
@@ -146,10 +148,18 @@ class Compounding(Layout):
     def follow_ups(self, claim: Notice) -> tuple[str, ...]:
         return rounds.follow_ups(claim.text, claim.path)
 
+    def archive_of(self, root: Path, paths: LanePaths, claim: Notice | None) -> dict[str, str]:
+        return rounds.archive_of(root, paths, claim)
+
     def next_round(
         self, root: Path, paths: LanePaths, goal: str, checks: Collection[str], steps: Sequence[str]
     ) -> dict[str, str]:
         return {paths.task: rounds.next_task(root, paths, goal, checks, steps)}
+
+    def child_files(
+        self, parent: LaneSpec, task: Task, shares: Sequence[Share], read: Callable[[str], bytes | None]
+    ) -> dict[str, bytes]:
+        return children.files_of(parent, task, shares, read)
 
     def common_files(self) -> dict[str, str]:
         return {INDEX: texts.INDEX, LOG: texts.LOG}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lanes.layouts.base import Habits, Place
 from lanes.layouts.compounding.holds import SCHEDULE
-from lanes.layouts.compounding.roster import beside, declared_in, name_of
+from lanes.layouts.compounding.roster import beside, crons_in, name_of
 from lanes.layouts.compounding.run_logs import CRON_LOG, RUNS
 from lanes.model import LaneSpec
 from lanes.neighbours import Neighbour
@@ -42,7 +42,7 @@ def runs_lane(root: Path, lane: LaneSpec, process: Neighbour) -> bool:
 
 
 def habits_of(place: Place, lane: LaneSpec) -> Habits | None:
-    crons = {each.name: each.cron for each in declared_in(place)[0].lanes if isinstance(each.cron, str)}
+    crons = crons_in(place.root, place.cache)
     traces = (CRON_LOG, SCHEDULE, ROUTINE_PROMPT, beside(lane.paths, RUNS))
     if not crons and not any((place.root / name).exists() for name in traces):
         return None

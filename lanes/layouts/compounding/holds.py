@@ -8,7 +8,9 @@ from msgspec import Struct, structs
 from lanes.errors import FileError
 from lanes.files import FileCache, modified
 from lanes.json_file import parse_json
-from lanes.layouts.compounding.lines import SEPARATOR, bare, minute, optional
+from lanes.layouts.compounding.lines import SEPARATOR, bare
+from lanes.layouts.minutes import minute
+from lanes.layouts.reading import optional
 from lanes.model import Notice, SessionLock, Term
 from lanes.text import first_line, one_line
 from lanes.times import parse_moment

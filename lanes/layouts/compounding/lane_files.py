@@ -9,12 +9,21 @@ from msgspec import structs
 from lanes.errors import FileError
 from lanes.files import FileCache, read_text
 from lanes.layouts.compounding import holds, rounds, task_file
-from lanes.layouts.compounding.lines import minute, optional
 from lanes.layouts.compounding.messages import OUTBOX, Message, Post
-from lanes.layouts.compounding.roster import CONTROL_ROOM, PAUSE, STEER, beside, is_named, lane_folders, name_of
+from lanes.layouts.compounding.roster import (
+    CONTROL_ROOM,
+    PAUSE,
+    STEER,
+    beside,
+    crons_in,
+    is_named,
+    lane_folders,
+    name_of,
+)
 from lanes.layouts.compounding.run_logs import RUNS
 from lanes.layouts.compounding.steering import Steer, parse_steering
-from lanes.layouts.reading import Reading
+from lanes.layouts.minutes import minute
+from lanes.layouts.reading import Reading, optional
 from lanes.model import LaneFiles, LanePaths, Task
 from lanes.text import one_line
 
@@ -39,11 +48,13 @@ def read_lane(root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
         number = 1 if task is CONTROL_TASK else rounds.number_of(root, paths)
         steps = claim and optional(root, cache, claim.path, rounds.follow_ups)
         waits = not_before and not_before.until > now and f"{minute(not_before.until)} {not_before.text}".strip()
+        cron = one_line(crons_in(root, cache).get(name_of(paths), ""), 60)
         details = {
             "Round": number > 1 and str(number),
             "Paused": paused,
             "Claim": taken and taken.text,
             "Not before": waits,
+            "Cron": cron and f"{cron} (for its own runner)",
             "Steering": _rows(f"{each.title}: {each.text}" for each in steering(root, paths, cache) if each.in_force),
             "Messages": _rows(map(str, reversed(unanswered(root, paths, cache)))),
             "Unanswered": task is CONTROL_TASK and _rows(unanswered_by_lanes(root, cache)),

@@ -1,27 +1,14 @@
 """What the small files of this layout have in common: fields parted by a dot, and plain lists."""
 
 import re
-from collections.abc import Callable
-from pathlib import Path
-from typing import TypeVar
 
-from lanes.files import FileCache
-from lanes.layouts.reading import Reading
 from lanes.markdown import Document
 from lanes.text import one_line
-from lanes.times import stamp
-
-T = TypeVar("T")
 
 # People type what their keyboard has, and U+FFFD is the dot of a file that was saved in a Windows code page.
 SEPARATOR = r"(?:\s?[·•∙\ufffd]\s?|\s[|\u2013\u2014-]\s)"
 
 _ITEM = re.compile(r"( *)(?:[-*+•]|\d{1,9}[.)]) +(.*)")
-
-
-def optional(root: Path, cache: FileCache, name: str, parse: Callable[[str, str], T]) -> T | None:
-    """For a file that does not stop the lane when it cannot be read. `doctor` names it."""
-    return Reading(root, cache).load(name, parse)
 
 
 def fields(line: str, most: int) -> list[str]:
@@ -31,10 +18,6 @@ def fields(line: str, most: int) -> list[str]:
 
 def bare(text: str) -> str:
     return text.strip(" *_`")
-
-
-def minute(at: float) -> str:
-    return f"{stamp(at)[:16].replace('T', ' ')} UTC"
 
 
 def document_of(text: str, name: str) -> Document:

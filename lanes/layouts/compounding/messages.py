@@ -17,8 +17,10 @@ from lanes.commits import recent_commits
 from lanes.errors import LoopError
 from lanes.files import FileCache, write_bytes
 from lanes.json_file import parse_json
-from lanes.layouts.compounding.lines import bare, fields, minute, optional
+from lanes.layouts.compounding.lines import bare, fields
 from lanes.layouts.compounding.roster import CONTROL_ROOM, LANES, lane_folders
+from lanes.layouts.minutes import minute
+from lanes.layouts.reading import optional
 from lanes.repo import Repo
 from lanes.settings import CONTROL
 from lanes.text import one_line

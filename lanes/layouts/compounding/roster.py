@@ -12,6 +12,7 @@ from lanes.json_file import parse_json
 from lanes.knowledge import FOLDER, INDEX, LOG
 from lanes.layouts.base import SOLE, Place, Roster
 from lanes.layouts.compounding import task_file, texts
+from lanes.layouts.reading import optional
 from lanes.model import LanePaths, LaneSpec
 from lanes.settings import CONTROL, LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES
 
@@ -56,8 +57,10 @@ def roster_of(place: Place, configured: Collection[str], known: Collection[str])
     else:
         lanes = ()
     control = (LaneSpec(CONTROL, LAYOUT, paths_of(CONTROL), oversees=True, defaults=_CONTROL_POLICY),)
-    if CONTROL in (*configured, *known):
+    if CONTROL in configured:
         return Roster(lanes + control, declared.shared, problem)
+    if CONTROL in known:  # it stays in sight, and still starts only by name
+        return Roster(lanes + control, declared.shared, problem, on_demand=control)
     return Roster(lanes, declared.shared, problem, on_demand=control if owns else ())
 
 
@@ -67,6 +70,12 @@ def declared_in(place: Place) -> tuple[LanesFile, str]:
         return place.cache.read(place.root, LANES_FILE, _parse_lanes) or LanesFile(), ""
     except FileError as error:
         return LanesFile(), str(error)
+
+
+def crons_in(root: Path, cache: FileCache) -> dict[str, str]:
+    """When the loop's own runner is to start each lane."""
+    declared = optional(root, cache, LANES_FILE, _parse_lanes) or LanesFile()
+    return {lane.name: lane.cron for lane in declared.lanes if isinstance(lane.cron, str)}
 
 
 def lane_folders(root: Path) -> list[str]:

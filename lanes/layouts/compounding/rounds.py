@@ -7,7 +7,8 @@ from pathlib import Path
 from lanes.files import names_in
 from lanes.layouts.compounding import task_file, texts
 from lanes.layouts.compounding.lines import document_of, list_in
-from lanes.model import LanePaths
+from lanes.layouts.versions import next_version
+from lanes.model import LanePaths, Notice
 
 _TITLE = re.compile(r"(?<![a-z0-9])next(?![a-z0-9]|\.js)|ten best", re.IGNORECASE)
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_]+\1:?\s*")
@@ -32,6 +33,12 @@ def follow_ups(text: str, name: str) -> tuple[str, ...]:
 
 def number_of(root: Path, paths: LanePaths) -> int:
     return 1 + sum(bool(re.fullmatch(r"done-v\d+\.md", name)) for name in names_in((root / paths.task).parent))
+
+
+def archive_of(root: Path, paths: LanePaths, claim: Notice | None) -> dict[str, str]:
+    """The task and its DONE.md are numbered where the task lies."""
+    stems = {paths.task: "task", **({claim.path: "done"} if claim else {})}
+    return {path: next_version(root, f"{Path(paths.task).parent}/{stem}", ".md") for path, stem in stems.items()}
 
 
 def next_task(root: Path, paths: LanePaths, goal: str, checks: Collection[str], steps: Sequence[str]) -> str:

@@ -44,7 +44,8 @@ def parse_runs(text: str, name: str) -> tuple[PastRun, ...]:
         if (at := parse_moment(row.at)) is not None:
             counts = row.tests if isinstance(row.tests, dict) else {}
             tests = ", ".join(f"{counts[key]} {key}" for key in ("passed", "failed") if type(counts.get(key)) is int)
-            parts = (", ".join(map(str, row.units or ())) or "idle", tests, row.note)
+            pushed = "pushed" if row.pushed else "not pushed" if row.units else ""
+            parts = (", ".join(map(str, row.units or ())) or "idle", tests, pushed, row.note)
             number = re.match(r"run (\d{1,9})\b", row.note or "", re.IGNORECASE)
             summary = one_line(" · ".join(filter(None, parts)))
             # A row tells only when its run ended.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 
 from lanes.errors import FileError
 from lanes.files import line_end
@@ -15,6 +16,8 @@ _GAP = r"[^\S\r\n]*"
 _RUN_LABEL = rf"(?<![^\r\n]) {{0,3}}(?:[-*+>] +)?(?:\*\*|__)?Run(?:\*\*|__)?{_GAP}:(?:\*\*|__)?{_GAP}"
 _RUN_LINE = re.compile(rf"{_RUN_LABEL}(\d{{1,9}})({_GAP}/{_GAP})(\d{{1,9}})(?![.,]?\d)", re.IGNORECASE)
 _CONTRACT_LABELS = "Goal|Done when|Constraints|Out of scope|Owns|Run|Status"
+_NOTES = {label: rf"{label}\b".replace("'", ".?") for label in ("Decisions", "Confirmed", "Guesses", "Tried", "Don't")}
+_ANSWER = "### Owner answer"
 _LIST_MARKS = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+|\[[ xX_-]\](?=\s)", re.MULTILINE)
 _CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
 # Not so in "`parse` passes the options on".
@@ -49,6 +52,11 @@ def parse_task(text: str, name: str) -> Task:
     next_step = first_line(document.labelled("Next step") or "")
     handoff = document.section("Handoff")
     units = list_in(document.section(r"Units\b"), name)
+    notes = {label: _count_notes(document.section(title), name) for label, title in _NOTES.items()}
+    details = {
+        "Units": "\n".join(f"{n}. {unit}" for n, unit in enumerate(units, 1)),
+        "Notes": ", ".join(f"{label} {number}" for label, number in notes.items() if number),
+    }
     return Task(
         title=re.sub(r"^(?:TASK|Lane): *", "", heading, flags=re.IGNORECASE),
         count=count,
@@ -61,8 +69,17 @@ def parse_task(text: str, name: str) -> Task:
         next_step=_unless_hint(next_step),
         handoff=_unless_hint(handoff),
         unfilled=_unfilled(document, goal, done_when),
-        details=(("Units", "\n".join(f"{n}. {unit}" for n, unit in enumerate(units, 1))),) if units else (),
+        details=tuple((label, words) for label, words in details.items() if words),
     )
+
+
+def _count_notes(section: str, name: str) -> int:
+    """A note is an item of the list, or a heading with all below it. Our answers go above the list that was there."""
+    notes = Document(section, name)
+    starts = [0, *(heading.line for heading in notes.headings)]
+    parts = ("\n".join(notes.lines[start:end]) for start, end in pairwise([*starts, None]))
+    listing = (part for index, part in enumerate(parts) if not index or part.startswith(_ANSWER))
+    return len(notes.headings) + sum(bool(_unless_hint(item)) for part in listing for item in list_in(part, name))
 
 
 def contract_terms(text: str) -> dict[str, str]:
@@ -137,7 +154,7 @@ def _mangled_count(text: str) -> re.Match[str] | None:
 
 def with_answer(text: str, question: str, answer: str, at: float) -> str:
     """The answer stays one line, so that nothing in it can become a heading or a run budget."""
-    lines = [f"### Owner answer, {stamp(at)[:10]}", f"Question: {first_line(question)}"]
+    lines = [f"{_ANSWER}, {stamp(at)[:10]}", f"Question: {first_line(question)}"]
     return _added_under(text, "Decisions", [*lines, f"Answer: {one_line(answer, 20_000)}"])
 
 

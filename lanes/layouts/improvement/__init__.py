@@ -2,15 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from msgspec import structs
 
 from lanes import personas
-from lanes.errors import FileError, UsageError
+from lanes.errors import UsageError
 from lanes.files import FileCache, names_in, read_text
 from lanes.layouts import block_file
 from lanes.layouts.base import SOLE, Guidance, Habits, Layout, Place, Roster
@@ -18,15 +17,13 @@ from lanes.layouts.desk import Desk, Recap, Turn
 from lanes.layouts.folders import in_repository, located
 from lanes.layouts.improvement import books, changelogs, harness, logs, names, progress, texts
 from lanes.layouts.improvement.changelogs import READERS, Iteration
-from lanes.layouts.reading import Reading
+from lanes.layouts.reading import Reading, optional
 from lanes.markdown import Document
 from lanes.model import LaneFiles, LanePaths, LaneSpec, PastRun, Task
 from lanes.neighbours import Neighbour
 from lanes.settings import SETTINGS_FILES, Policy
 from lanes.text import one_line
 from lanes.times import parse_duration
-
-T = TypeVar("T")
 
 _DURATIONS = {
     "LOOP_WAIT": "wait",
@@ -95,7 +92,7 @@ class Improvement(Layout):
             # The installed hook reads them, as whole seconds.
             variables={name: str(round(seconds)) for name, seconds in deadlines.items()},
             assigns_persona=by_scripts,
-            reminds=policy.agent.use == "claude" and harness.has_wrap_up_hook(root),
+            reminds=harness.has_wrap_up_hook(root, policy.agent.use),
         )
 
     def overrides(self, variables: Mapping[str, str]) -> dict[str, Any]:
@@ -114,7 +111,9 @@ class Improvement(Layout):
         if len(missing) == 1:
             yield f"{missing[0]} is missing, so loop-tui keeps the counter and the changelogs itself"
         for name, parse in READERS.items():
-            if undated := [each for each in _quietly(place, name, parse) or () if each.started is None]:
+            if undated := [
+                each for each in optional(place.root, place.cache, name, parse) or () if each.started is None
+            ]:
                 yield f"{name}:{undated[0].line}: the start is no date, or may mean two, so that run is not listed"
         folder = root / lane.paths.logs
         nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
@@ -132,14 +131,14 @@ class Improvement(Layout):
         told = {
             (each.number, each.started): _past_run(name, each, each.started)
             for name, parse in reversed(READERS.items())
-            for each in _quietly(place, name, parse) or ()
+            for each in optional(place.root, place.cache, name, parse) or ()
             if each.started is not None
         }
-        if state := _quietly(place, names.STATE, progress.parse_state):
+        if state := optional(place.root, place.cache, names.STATE, progress.parse_state):
             open_one = Iteration(number=state.iteration, persona=state.persona_name, started=None, summary=state.status)
             told.setdefault((state.iteration, state.started), _past_run(names.STATE, open_one, state.started))
         logged = logs.logged_runs(place.root, lane.paths.logs)
-        marker = _quietly(place, names.MARKER, progress.parse_marker)
+        marker = optional(place.root, place.cache, names.MARKER, progress.parse_marker)
         if logged and marker and abs(logged[-1].started - marker) < 60:
             logged[-1] = structs.replace(logged[-1], ended=None)
         return logs.merged(logged, list(told.values()))
@@ -147,7 +146,9 @@ class Improvement(Layout):
     def lane_of_commit(self, place: Place, subject: str) -> str | None:
         """A commit's scope is its persona."""
         scope = re.match(r"\w+\(([^()]+)\)!?: ", subject)
-        crew = scope and (_quietly(place, names.PERSONAS, personas.parse_list) or personas.default_list(place.cache))
+        crew = scope and (
+            optional(place.root, place.cache, names.PERSONAS, personas.parse_list) or personas.default_list(place.cache)
+        )
         return SOLE if scope and any(each.id == scope[1] for each in crew or ()) else None
 
     def at_start(self, desk: Desk, turn: Turn) -> None:
@@ -174,6 +175,15 @@ class Improvement(Layout):
     def method_files(self) -> dict[str, str]:
         return personas.default_files(names.FOLDER)
 
+    def method_files_beside(self, place: Place) -> dict[str, str]:
+        """A list of the repository's own gets only the instructions that it lacks."""
+        files = self.method_files()
+        if not os.path.lexists(place.root / names.PERSONAS):
+            return files
+        crew = optional(place.root, place.cache, names.PERSONAS, personas.parse_list) or ()
+        wanted = {personas.file_of(names.PERSONAS, each) for each in crew if each.instructions is None}
+        return {path: text for path, text in files.items() if path in wanted}
+
 
 def _is_here(place: Place) -> bool:
     """One of its names alone may be anything."""
@@ -182,13 +192,9 @@ def _is_here(place: Place) -> bool:
         return False
     signs = len(present & {names.TASK, names.PERSONAS, names.HARNESS, names.COUNTER, names.STATE, *READERS})
     signs += any(name.startswith("PERSONA-") for name in names_in(place.root / names.PERSONA_FOLDER))
-    return signs > 1 or any(each.instructions for each in _quietly(place, names.PERSONAS, personas.parse_list) or ())
-
-
-def _quietly(place: Place, name: str, parse: Callable[[str, str], T]) -> T | None:
-    with suppress(FileError):
-        return place.cache.read(place.root, name, parse)
-    return None
+    return signs > 1 or any(
+        each.instructions for each in optional(place.root, place.cache, names.PERSONAS, personas.parse_list) or ()
+    )
 
 
 def _task(reading: Reading, state: progress.State | None) -> Task:

@@ -9,6 +9,7 @@ from lanes.layouts.improvement import changelogs, logs, names, progress
 from lanes.layouts.improvement.changelogs import Iteration
 from lanes.layouts.improvement.progress import State
 from lanes.layouts.inert import inert
+from lanes.layouts.minutes import minute
 from lanes.layouts.verdict_words import verdict_words
 from lanes.model import Persona
 from lanes.text import clip, first_line
@@ -38,11 +39,14 @@ def begin(desk: Desk, turn: Turn) -> None:
 
 
 def close(desk: Desk, turn: Turn) -> None:
-    if kept_by_scripts(desk.root):
+    is_lost = turn.outcome == "lost"
+    if kept_by_scripts(desk.root) or (is_lost and not turn.commits):
         return
-    persona = turn.persona or _NOBODY
+    persona = turn.persona or _persona_in_flight(desk.local, turn.number)
+    # A crash may be found days later.
+    ended = max(turn.started, turn.commits[-1].at) if is_lost else turn.now
     iteration = Iteration(
-        number=turn.number, persona=persona.name, started=turn.started, ended=turn.now, summary=_summary(turn)
+        number=turn.number, persona=persona.name, started=turn.started, ended=ended, summary=_summary(turn)
     )
     if not _lists(desk, names.SUCCINCT, turn.number):
         desk.edit(names.SUCCINCT, lambda text: changelogs.with_row(text, iteration))
@@ -56,8 +60,8 @@ def tidy(desk: Desk) -> None:
     local = desk.local
     with suppress(FileError):
         state, marker = _state(local), progress.parse_marker(local.read(names.MARKER) or "", names.MARKER)
-        # Our own state outlasts only a run that was turned away or lost. Its number and persona come round again.
-        if state and state.started_at == changelogs.minute(marker) and not kept_by_scripts(desk.root):
+        # Our own state outlasts only a run that was turned away, or lost with no commit. It comes round again.
+        if state and state.started_at == minute(marker) and not kept_by_scripts(desk.root):
             _set_counter(local, state.iteration)
             _clear_state(local)
     local.remove(names.MARKER)
@@ -70,6 +74,13 @@ def _lists(desk: Desk, changelog: str, number: int) -> bool:
 
 def _state(desk: Desk) -> State | None:
     return progress.parse_state(desk.read(names.STATE) or "", names.STATE)
+
+
+def _persona_in_flight(desk: Desk, number: int) -> Persona:
+    state = _state(desk)
+    if state is None or state.iteration != number:
+        return _NOBODY
+    return Persona(inert(state.persona_id), state.persona_name)
 
 
 def _clear_state(desk: Desk) -> None:

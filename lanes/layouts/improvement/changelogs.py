@@ -7,11 +7,12 @@ from msgspec import Struct
 
 from lanes.layouts.improvement.names import SUCCINCT, VERBOSE
 from lanes.layouts.inert import inert, unescaped
+from lanes.layouts.minutes import minute
 from lanes.layouts.plans.lines import document_of, split
 from lanes.layouts.splice import spliced
 from lanes.markdown import Document
 from lanes.text import first_line
-from lanes.times import parse_duration, parse_moment, stamp
+from lanes.times import parse_duration, parse_moment
 
 _TABLE_HEAD = "| Iter | Persona | Started | Duration | Summary |\n|------|---------|---------|----------|---------|\n"
 _ANCHOR = "<!-- New entries go here, most recent first -->"
@@ -31,10 +32,6 @@ class Iteration(Struct, frozen=True, kw_only=True):
     ended: float | None = None
     summary: str = ""
     line: int = 0
-
-
-def minute(moment: float) -> str:
-    return f"{stamp(moment)[:16].replace('T', ' ')} UTC"
 
 
 def duration(seconds: float) -> str:

@@ -12,7 +12,7 @@ from lanes.layouts.base import Habits
 from lanes.layouts.improvement import names
 from lanes.layouts.plans import script
 
-_CLAUDE_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
+_HOOK_SETTINGS = {"claude": (".claude/settings.json", ".claude/settings.local.json")}  # where its installer wires it
 
 
 def habits_of(root: Path) -> Habits | None:
@@ -25,10 +25,10 @@ def habits_of(root: Path) -> Habits | None:
     return structs.replace(habits, model=model[0] if model else habits.model, wait=float(wait[1]) if wait else None)
 
 
-def has_wrap_up_hook(root: Path) -> bool:
+def has_wrap_up_hook(root: Path, agent: str) -> bool:
     """Its installer names it by an absolute path, which leads elsewhere in a clone."""
     hook = root / names.WRAP_UP_HOOK
-    for name in _CLAUDE_SETTINGS if hook.is_file() else ():
+    for name in _HOOK_SETTINGS.get(agent, ()) if hook.is_file() else ():
         try:
             settings = read_text(root, name) or ""
         except FileError:

@@ -10,7 +10,7 @@ from lanes.errors import FileError
 from lanes.files import modified
 from lanes.json_file import parse_json
 from lanes.layouts.improvement import names
-from lanes.layouts.improvement.changelogs import minute
+from lanes.layouts.minutes import minute
 from lanes.model import Persona, Term
 from lanes.text import one_line
 from lanes.times import parse_moment

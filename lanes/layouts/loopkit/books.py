@@ -12,7 +12,7 @@ from lanes.layouts.loopkit.texts import MEMORY, NEW_MEMORY, PLAN, ungreppable
 from lanes.layouts.plans import lines
 from lanes.layouts.plans.journal import Entry, account_of, dated
 from lanes.layouts.plans.plan import parse_plan
-from lanes.layouts.plans.status import State, status_lines, with_exact_status, with_status_of
+from lanes.layouts.plans.status import State, states_in, with_exact_status, with_status_of
 from lanes.layouts.plans.verify_log import latest_verdict, passed, read_log, with_entry
 from lanes.markdown import Document
 from lanes.model import Halt
@@ -23,7 +23,10 @@ NO_FAILURE = "NOTE - the verify run logged no failure"
 def after_implementing(desk: Desk, turn: Turn) -> None:
     if not _keep_memory(desk, turn):
         add_note(desk, f"{dated(turn.now)}, run {turn.number}", account_of(turn))
-    if earlier := _keep_plan(desk, turn):
+    earlier = _keep_plan(desk, turn)
+    if _says(desk, "blocked"):  # it may be the operator's, and a stop does no harm
+        set_status(desk, "blocked")
+    elif earlier:
         desk.edit(PLAN, lambda text: with_status_of(text, PLAN, earlier))
 
 
@@ -32,16 +35,14 @@ def after_verifying(desk: Desk, turn: Turn) -> None:
     _keep_memory(desk, turn)
     if not _keep_plan(desk, turn):
         return
-    state: State = "in_progress"
-    with suppress(FileError):  # status lines that disagree settle nothing
+    state: State = "blocked" if _says(desk, "blocked") else "in_progress"
+    with suppress(FileError):  # status lines that disagree make nothing done
         plan = parse_plan(desk.read(PLAN) or "", PLAN)
         verdict = _new_verdict(desk, turn)
         is_sound = verdict is None or passed(verdict)
         if plan.failure and is_sound:  # an older failure must not be taken for this run's
             _log(desk, [f"- {dated(turn.now)}, run {turn.number}: {NO_FAILURE}"])
-        if plan.state == "blocked":
-            state = "blocked"
-        elif plan.state == "done" and not plan.open_steps and is_sound:
+        if plan.state == "done" and not plan.open_steps and is_sound:
             state = "done"
     set_status(desk, state)
 
@@ -56,6 +57,14 @@ def log_verdict(desk: Desk, turn: Turn) -> None:
         if theirs and not passed(theirs) and word != "FAIL":
             word = "NOTE"  # the failure that the verify run found stays the latest verdict
         _log(desk, [f"- {dated(turn.now)}, run {turn.number}: {word} - {ungreppable(why)}"])
+    if _says(desk, "blocked") and (theirs is None or passed(theirs)):  # the last entry is shown as the question
+        said = f". The agent's last words: {turn.words}" if turn.words.strip() else ""
+        why = f"the plan was marked blocked during run {turn.number}{said}"
+        _log(desk, [f"- {dated(turn.now)}: BLOCKED - {ungreppable(why)}"])
+
+
+def _says(desk: Desk, state: State) -> bool:
+    return state in states_in(desk.read(PLAN) or "", PLAN)
 
 
 def _new_verdict(desk: Desk, turn: Turn) -> Entry | None:
@@ -79,6 +88,8 @@ def _verdict(turn: Turn) -> tuple[str, str]:
         return "FAIL", f"checks failed: {named(red)}. {red[0].summary}"
     if turn.verdict in ("failed_checks", "conflict", "rejected"):
         return "FAIL", turn.reason + (f" (checks passed: {named(green)})" if green else "")
+    if green and (turn.verdict == "candidate" or (turn.outcome == "lost" and turn.verdict is None)):
+        return "NOTE", f"not landed: {turn.reason} (checks passed: {named(green)})"
     if green:
         return "PASS", f"checks passed: {named(green)}"
     return "NOTE", f"no checks ran: {turn.reason or turn.verdict}"
@@ -97,7 +108,7 @@ def set_status(desk: Desk, state: State) -> None:
 
 def withdraw_done(desk: Desk) -> None:
     """For a run that is about to start: a `done` that is still there has open steps."""
-    if any(status.state == "done" for status in status_lines(Document(desk.read(PLAN) or "", PLAN))):
+    if _says(desk, "done"):
         set_status(desk, "in_progress")
 
 

@@ -12,7 +12,7 @@ from lanes.layouts.desk import Desk, Turn
 from lanes.layouts.plans import journal, lines, script
 from lanes.layouts.plans.plan import Prompt, block_of, claim_of, parse_plan, parse_prompt, task_of
 from lanes.layouts.plans.status import with_value
-from lanes.layouts.ralph import checklist, places, prd, texts
+from lanes.layouts.ralph import checklist, harness, places, prd, texts
 from lanes.layouts.reading import Reading
 from lanes.model import Block, LaneFiles, LanePaths, LaneSpec, PastRun
 from lanes.neighbours import Neighbour
@@ -23,13 +23,10 @@ _TASK = "the task file"  # for errors, where only its bytes are known
 
 
 class Ralph(Layout):
-    name = "ralph"
+    name = places.LAYOUT
     defaults = MappingProxyType({"workspace": "in-place", "wait": 5, "max_runs": 30})
     watched = tuple(filter(None, places.FOLDERS))
-    launch_line = (
-        r"(?<![\w.-])(?:(?:afk-)?ralph(?:[_-]loop)?\.sh\b|loop\.sh\b|ralph-tui +(?:run|resume)\b)"
-        r"|(?:[;&|:] *|/bin/|\* +)ralph(?: |$)|\bwhile\b.*\bPROMPT\.md"
-    )
+    launch_line = harness.LAUNCH_LINE
 
     def roster(self, place: Place, configured: Collection[str], known: Collection[str]) -> Roster:
         task = next(places.task_names(place), None) or (places.leftover_name(place.root) if known else None)
@@ -81,10 +78,10 @@ class Ralph(Layout):
             yield f"{task} has neither a checklist nor a status line, so nothing in it can say that the work is done"
 
     def is_harness(self, place: Place, lane: LaneSpec, process: Neighbour) -> bool:
-        return places.runs_a_loop(place.root, process)
+        return harness.runs_a_loop(place.root, process)
 
     def habits(self, place: Place, lane: LaneSpec) -> Habits | None:
-        code = places.script_code(place.root)
+        code = next(harness.scripts_in(place.root, places.FOLDERS), "")
         return script.habits_in(code) if code else None
 
     def past_runs(self, place: Place, lane: LaneSpec) -> list[PastRun]:

@@ -1,6 +1,6 @@
 import re
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 from hypothesis import HealthCheck, given, seed, settings
@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lanes.facts import CheckResult
 from lanes.files import FileCache, decode, write_bytes
 from lanes.layouts.base import SOLE, Habits, Place
-from lanes.layouts.cairn import PROTOCOL, TASK, Cairn, journal, punch_list
+from lanes.layouts.cairn import PROTOCOL, TASK, Cairn, entries, journal, punch_list
 from lanes.layouts.desk import Desk, Recap, Turn
 from lanes.model import Commit, LaneSpec
 from lanes.neighbours import Neighbour
@@ -195,7 +195,7 @@ def test_other_forms_in_a_journal():
 def test_our_journal_in_its_shape(tmp_path):
     loop = Loop(tmp_path)
     loop.start()
-    loop.finish(words="It stands.", files=("post.py",))
+    loop.finish(words="It stands.")
     LAYOUT.note_answer(loop.desk, "Oak?", "Pine.", NINE + 90)
     loop.desk.edit(OURS, lambda text: text + "\n1. Two coats?\n")
     LAYOUT.at_checkpoint(loop.desk, loop.recap("a checkpoint"))
@@ -207,7 +207,7 @@ def test_our_journal_in_its_shape(tmp_path):
         "## 09:00 — P0: Mend the post\n<!-- loop-tui run r1 at 2026-03-21T09:00:05.000Z -->",
         "**Task picked:** P0: Mend the post",
         "Autonomy level: L2",
-        "**What shipped:** It stands.\n- post.py",
+        "**What shipped:** It stands.",
         "**Gates:**\n- make — passed",
         "**Commit(s):**\n- `abc1234` — Paint",
         "**Verdict:** Landed. <!-- loop-tui -->",
@@ -306,6 +306,42 @@ def test_an_agent_is_the_harness_only_while_it_has_a_task_in_hand(tmp_path):
     assert not is_harness("claude")
 
 
+def test_a_pick_holds_across_midnight_until_its_journal_goes_on(tmp_path):
+    loop, agent = Loop(tmp_path), Neighbour(1, ("claude",), tmp_path)
+    loop.desk.write(f"docs/sessions/{date.today() - timedelta(days=1)}-fence.md", "## 23:50 — the post\n")
+    for topic, is_harness in (("gate", True), ("fence", False)):
+        loop.desk.write(f"docs/sessions/{date.today()}-{topic}.md", "## Handoff — 00:30\n")
+        assert LAYOUT.is_harness(loop.place, loop.spec, agent) is is_harness
+
+
+def test_a_lost_run_keeps_its_pick_and_its_commits(tmp_path):
+    loop = Loop(tmp_path)
+    loop.start()
+    loop.desk.edit(TASK, lambda text: text.replace("[ ] Mend", "[x] Mend"))
+    loop.finish(None, outcome="lost", checks=(), reason="lost: the supervisor died")
+    (entry,) = loop.journal.of("entry")
+    assert (entry.commits, entry.said("What shipped"), loop.task.next_step) == (
+        ("abc1234",),
+        "Nothing.",
+        "P0: Mend the post",
+    )
+    assert entry.said("Verdict").startswith("NOT LANDED: never checked; the agent's run ended as lost")
+
+
+def test_what_is_uncommitted_is_not_shipped_and_is_warned_of(project):
+    loop = Loop(project.root)
+    loop.start()
+    assert list(LAYOUT.faults(loop.place, loop.spec)) == []
+    for name in ("post é.py", "rail.py"):
+        project.commit({name: ""})
+    project.write({"wip.py": ""})
+    commits = tuple(Commit(sha, NINE, "Mend") for sha in project.git("rev-list", "-2", "HEAD").split())
+    loop.finish(words="It stands.", commits=commits, files=("post é.py", "rail.py", "wip.py"))
+    assert loop.journal.of("entry")[0].said("What shipped") == "It stands.\n- post é.py\n- rail.py"
+    (fault,) = LAYOUT.faults(loop.place, loop.spec)
+    assert "uncommitted: wip.py;" in fault
+
+
 PIECES = [
     *(
         "\n",
@@ -340,7 +376,8 @@ def test_words_forge_nothing(tmp_path_factory, words):
     loop = Loop(tmp_path_factory.mktemp("loop"))
     commits = (Commit(PAINT.sha, NINE, words),)
     loop.start(task=type(loop.task)("", next_step=words))
-    loop.finish(words=words, reason=words, commits=commits, files=(words,))
+    turn = replace(loop.turn, verdict="accepted", words=words, reason=words, commits=commits, files=(words,))
+    loop.desk.edit(OURS, lambda text: entries.with_verdict(text, turn))
     LAYOUT.note_answer(loop.desk, words, words, NINE)
     LAYOUT.at_checkpoint(loop.desk, loop.recap(words, commits, words))
     read = loop.journal

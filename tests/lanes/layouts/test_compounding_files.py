@@ -244,8 +244,8 @@ def test_runs_are_read_and_ours_is_added(lane, saved):
     assert (lane.root / ".ai/lanes/api/runs.jsonl").read_bytes() == saved(f"{rows}\n{row}\n")
     assert [(NOON - run.ended, run.number, run.summary) for run in lane.past_runs] == [
         (10800, None, "idle"),
-        (7200, 3, "a, 2 · 9 passed, 0 failed · run 3"),
-        (0, 4, "Add wings · run 4, by loop-tui"),
+        (7200, 3, "a, 2 · 9 passed, 0 failed · pushed · run 3"),
+        (0, 4, "Add wings · not pushed · run 4, by loop-tui"),
     ]
 
 
@@ -286,7 +286,7 @@ def test_follow_ups_and_the_round_are_shown(lane, text):
 
 def test_units_are_shown_and_are_no_checklist(lane):
     lane.write({".ai/lanes/api/task.md": TASK + "## Units, in order\n3. Paint\n   - twice\n4. Sand\n## Tried\n- x"})
-    assert (lane.details, lane.files.task.items) == ({"Units": "1. Paint - twice\n2. Sand"}, ())
+    assert (lane.details, lane.files.task.items) == ({"Units": "1. Paint - twice\n2. Sand", "Notes": "Tried 1"}, ())
 
 
 def test_the_first_prompt_that_is_there_counts(lane):
@@ -302,7 +302,9 @@ def test_control_is_a_lane_once_it_is_named(lane, tmp_path):
     assert Policy(**control.defaults).wait == 3 * 3600
     assert control.paths.task not in control.paths.inputs
     assert LAYOUT.roster(lane.place, ["control"], ()).lanes[1:] == (control,)
-    assert LAYOUT.roster(lane.place, (), ["control"]).lanes[1:] == (control,)
+    assert LAYOUT.roster(lane.place, ["control"], ["control"]).on_demand == ()
+    has_run = LAYOUT.roster(lane.place, (), ["control"])
+    assert has_run.lanes[1:] == has_run.on_demand == (control,)
     alone = Lane(tmp_path / "alone", SOLE).write({".ai/task.md": TASK})
     assert LAYOUT.roster(alone.place, (), ()).on_demand == ()
 
@@ -392,3 +394,16 @@ def test_an_acknowledgement_keeps_all_other_bytes_and_is_read_back(tail, encodin
     end = re.escape("\r\n" if "\r\n" in text else "\n")
     assert re.sub(f"{line}{end}|{end}{line}$(?!\n)", "", new) == text
     assert all(entry.standing or entry.acknowledged for entry in entries(new))
+
+
+def test_notes_are_counted_and_the_cron_line_is_shown(lane):
+    notes = "## Decisions\n- Oak\n  - red\n## Confirmed\n(what you have checked)\n"
+    notes += "## Guesses\n### G1\n- a\n- b\n## Don't\n1. Run\n"
+    lane.write(
+        {
+            ".ai/lanes/api/task.md": f"Run: 0 / 9\n{notes}",
+            ".ai/lanes.json": '{"lanes": [{"name": "api", "cron": "7 * * * *"}]}',
+        }
+    )
+    LAYOUT.note_answer(lane.desk, "Tea?", "Yes", NOON)
+    assert lane.details == {"Notes": "Decisions 2, Guesses 1, Don't 1", "Cron": "7 * * * * (for its own runner)"}

@@ -307,3 +307,13 @@ def test_a_commit_is_the_loops_when_its_scope_is_a_listed_persona(tmp_path):
     assert [LAYOUT.lane_of_commit(place, each) for each in subjects] == [SOLE, None, None]
     (tmp_path / names.PERSONAS).unlink()
     assert [LAYOUT.lane_of_commit(place, each) for each in subjects] == [None, SOLE, None]
+
+
+def test_a_lost_run_gets_its_row_only_if_it_committed(tmp_path):
+    loop = Loop(tmp_path)
+    loop.run("unchanged", outcome="lost", commits=())
+    assert (loop.desk.read(names.SUCCINCT), loop.files.task.iteration, loop.files.taken) == (None, 0, None)
+    loop.run(None, outcome="lost", persona=None, commits=(Commit("abc1234" * 5, NINE + 86400 + 300, "Paint"),))
+    (row,) = changelogs.parse_succinct(loop.desk.read(names.SUCCINCT), "")
+    assert (row.number, row.persona, row.ended - row.started, loop.files.task.iteration) == (0, "Cy", 300, 1)
+    assert row.summary == "NOT LANDED: never checked; the agent's run ended as lost — Paint"

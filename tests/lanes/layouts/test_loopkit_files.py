@@ -16,6 +16,8 @@ from lanes.settings import Policy
 LAYOUT = LAYOUTS["loopkit"]
 TEXT = "# Plan\n\nSTATUS: in_progress\n\n- [x] Sand\n- [ ] ...\n- [ ] Paint\n\n## Verify log\n"
 NOTES = "## 2026-01-05\nSanded.\n\n## 2026-01-06\nDusted.\n"
+GREEN = CheckResult("make", "checks", "passed")
+RUN_2 = "- 1970-01-02 00:00:00 UTC, run 2: "
 SAVED = {
     "plain": str.encode,
     "crlf-bom": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
@@ -45,7 +47,7 @@ class Kit:
     def run(self, files, **facts):
         earlier = {name: (self.root / name).read_bytes() for name in (PLAN, MEMORY)}
         known = {"run": "r", "lane": "main", "number": 2, "started": 0, "now": 86400, "log": self.root}
-        turn = Turn(policy=Policy(), task=self.read().task, earlier=earlier, outcome="success", **known, **facts)
+        turn = Turn(policy=Policy(), task=self.read().task, earlier=earlier, **known, **{"outcome": "success"} | facts)
         self.write(files)
         LAYOUT.at_end(self.desk, turn)
         return replace(turn, verifying=False)
@@ -81,12 +83,34 @@ def test_the_prompt_arms_it(kit):
     assert "disarmed" in kit.read().task.exhausted
 
 
-@pytest.mark.parametrize("status", ["STATUS: done", "**Status:** blocked", "STATUS: in_progress\nSTATUS: done"])
+@pytest.mark.parametrize("status", ["STATUS: done", "**Status:** Complete", "STATUS: in_progress\nSTATUS: done"])
 def test_the_implementing_run_sets_no_status_and_rewrites_no_note(kit, status):
     ticked = TEXT.replace("[ ] Paint", "[x] Paint")
     kit.run({PLAN: ticked.replace("STATUS: in_progress", status), MEMORY: "## 2026-01-06\nDusted.\n\nPainted.\n"})
     assert kit.holds(PLAN, ticked)
     assert kit.holds(MEMORY, NOTES + "\nPainted.\n")
+
+
+@pytest.mark.parametrize("verifying", [False, True])
+@pytest.mark.parametrize("status", ["**Status:** blocked", "STATUS: in_progress\nSTATUS: blocked"])
+def test_a_block_that_is_set_during_a_run_stands(kit, status, verifying):
+    turn = kit.run({PLAN: TEXT.replace("STATUS: in_progress", status)}, verifying=verifying, words="Which paint?")
+    LAYOUT.at_verdict(kit.desk, replace(turn, verdict="accepted", checks=(GREEN,)))
+    assert set(re.findall("STATUS:.*", kit.desk.read(PLAN))) == {"STATUS: blocked"}
+    assert kit.read().block.question.endswith("blocked during run 2. The agent's last words: Which paint?")
+
+
+def test_a_lost_run_is_put_right_and_passes_nothing(kit):
+    turn = kit.run({PLAN: TEXT.replace("in_progress", "done"), MEMORY: "rewritten\n"}, outcome="lost")
+    LAYOUT.at_verdict(kit.desk, replace(turn, reason="lost: a crash", checks=(GREEN,)))
+    assert kit.holds(MEMORY, NOTES + "\nrewritten\n")
+    assert kit.holds(PLAN, f"{TEXT}\n{RUN_2}NOTE - not landed: lost: a crash (checks passed: `make`)\n")
+
+
+def test_work_that_a_failed_verify_run_left_held_is_no_pass(kit):
+    turn = replace(kit.run({}, verifying=True), verdict="candidate", reason="the review failed", checks=(GREEN,))
+    LAYOUT.at_verdict(kit.desk, turn)
+    assert kit.holds(PLAN, f"{TEXT}\n{RUN_2}NOTE - not landed: the review failed (checks passed: `make`)\n")
 
 
 def test_emptied_files_come_back_and_a_silent_run_gets_a_note(kit):

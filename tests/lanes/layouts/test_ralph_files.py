@@ -20,6 +20,7 @@ PRD = """{ "branchName": "ralph/paint", "userStories": [
   {"id": "A", "title": "Sand é", "priority": 1, "acceptanceCriteria": ["Smooth"], "passes": %s}
 ]}"""
 OPEN = PRD % ("false", "false")
+LOOPKIT = {"PROMPT.md": "Other", ".claude/IMPLEMENTATION_PLAN.md": "STATUS: done"}
 SAVED = [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"), lambda text: text.encode("utf-16")]
 
 
@@ -43,7 +44,14 @@ def read(root, files):
         ({"prd.json": OPEN, "CLAUDE.md": "The project's"}, "prd.json", ""),
         ({"prd.json": OPEN, "CLAUDE.md": "Go", "ralph.sh": "claude -p < CLAUDE.md"}, "prd.json", "Go"),
         ({"scripts/ralph/prd.json": OPEN, "scripts/ralph/prompt.md": "Go"}, "scripts/ralph/prd.json", "Go"),
-        ({"prd.json": OPEN, "PROMPT.md": "Other", ".claude/IMPLEMENTATION_PLAN.md": "STATUS: done"}, "prd.json", ""),
+        ({"prd.json": OPEN, "progress.txt": "", **LOOPKIT}, "prd.json", ""),
+        ({"prd.json": OPEN, **LOOPKIT}, None, ""),
+        ({"prd.json": OPEN, ".ai/task.md": "Run: 0 / 30"}, None, ""),
+        ({"ralph/prd.json": OPEN, ".ai/task.md": "Run: 0 / 30"}, "ralph/prd.json", ""),
+        ({"tasks/prd.json": OPEN}, None, ""),
+        ({"scripts/prd.json": OPEN, "scripts/loop.sh": "make"}, None, ""),
+        ({"tasks/prd.json": OPEN, "tasks/progress.txt": ""}, "tasks/prd.json", ""),
+        ({"plans/prd.json": OPEN, "ralph.sh": "claude -p @plans/prd.json"}, "plans/prd.json", ""),
         ({"@fix_plan.md": "", "PROMPT.md": "Go"}, "@fix_plan.md", "Go"),
         ({"IMPLEMENTATION_PLAN.md": "", "PROMPT_build.md": "Go"}, "IMPLEMENTATION_PLAN.md", "Go"),
         ({".ralph/fix_plan.md": "", ".ralph/PROMPT.md": "Go"}, ".ralph/fix_plan.md", "Go"),
@@ -123,10 +131,21 @@ def test_plans_that_are_not_done(tmp_path, plan):
         (["sh", "-c", "while test -e PROMPT.md; do loop-tui run --once; done"], False),
         (["sh", "-c", "cat PROMPT.md"], False),
         (["vim", "loop.sh"], False),
+        (["bash", "./run-loop.sh"], True),
+        (["sh", "bin/once"], True),
+        (["python3", "run-loop.sh"], False),
+        (["sh", "lint.sh"], False),
+        (["sh", "run.sh"], False),
     ],
 )
 def test_harnesses(tmp_path, argv, expected):
     scripts = {"scripts/ralph/ralph.sh": "amp", "loop.sh": "cat PROMPT.md", "other/loop.sh": "make"}
+    scripts |= {
+        "run-loop.sh": 'while :\ndo "$AGENT" < PROMPT.md; done',
+        "bin/once": "claude -p @prd.json",
+        "lint.sh": "# for the docs\nmarkdownlint PROMPT.md .claude/*.md",
+        "run.sh": "until grep done .claude/IMPLEMENTATION_PLAN.md; do claude < PROMPT.md; done",
+    }
     place, lane = found(tmp_path, {"prd.json": OPEN, **scripts})
     no_pid = 2**22 + 1
     assert LAYOUT.is_harness(place, lane, Neighbour(no_pid, tuple(argv), tmp_path)) is expected

@@ -341,3 +341,15 @@ def test_what_a_layout_cannot_do_is_refused(project, written, options, message):
     with pytest.raises(LoopError, match=message):
         build(project, layout=LAYOUTS["loopkit"], **options)
     assert files(project) == before
+
+
+def test_the_goal_is_asked_for_where_the_layout_keeps_it(project):
+    printed = project.cli("init", "--layout", "loopkit").stdout
+    assert "Fill in the goal in PROMPT.md, .claude/IMPLEMENTATION_PLAN.md." in printed
+
+
+def test_a_list_of_personas_gets_only_the_files_that_it_lacks(project):
+    crew = [{"id": "tester"}, {"id": "steward", "instructions": "Sweep."}, {"id": "ann", "instructions": "Paint."}]
+    project.write({"improvement/personas.json": json.dumps(crew)})
+    written = build(project, layout=LAYOUTS["improvement"]).written
+    assert [path for path in written if "persona" in path] == ["improvement/personas/PERSONA-tester.md"]

@@ -1,0 +1,49 @@
+"""The scripts and programs that run a Ralph loop."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePosixPath
+
+from lanes.layouts.plans.script import code_of
+from lanes.neighbours import Neighbour
+
+_LOOP_FILES = r"(?i:\bprompt\w*\.md|prd\.json|fix_plan\.md|implementation_plan\.md)"
+# The usual names, each with what the script must hold if the name alone says too little.
+_SCRIPTS = {"ralph.sh": "", "ralph_loop.sh": "", "ralph-loop.sh": "", "afk-ralph.sh": "", "loop.sh": _LOOP_FILES}
+# Under any other name: it names the loop's files, and loops or starts an agent. loopkit's runner does both too.
+_TELLTALE = (
+    rf"(?s)\A(?!.*\.claude/IMPLEMENTATION_PLAN)(?=.*{_LOOP_FILES})"
+    r".*(?:\b(?:while|until|for)\b[^\n]{0,500}\s*\bdo\b|(?<![\w.-])(?:claude|codex|opencode|gemini|amp)(?![\w./-]))"
+)
+_ONLY_LOOKS = {"status", "dashboard", "logs", "help", "init", "--status", "--help", "-h", "--version"}
+
+LAUNCH_LINE = (
+    rf"(?<![\w.-])(?:{'|'.join(map(re.escape, _SCRIPTS))}|ralph-tui +(?:run|resume))\b"
+    r"|(?:[;&|:] *|/bin/|\* +)ralph(?: |$)|\bwhile\b.*\bPROMPT\.md"
+)
+
+
+def scripts_in(root: Path, folders: Iterable[str]) -> Iterator[str]:
+    """The code of each loop script that has a usual name."""
+    codes = ((code_of(root, f"{folder}/{name}".lstrip("/")), name) for folder in folders for name in _SCRIPTS)
+    return (code for code, name in codes if code.strip() and re.search(_SCRIPTS[name], code))
+
+
+def runs_a_loop(root: Path, process: Neighbour) -> bool:
+    program, (first, *arguments) = process.program, process.words
+    if _ONLY_LOOKS.intersection(arguments[:1]):
+        return False
+    if (program in _SCRIPTS or process.is_shell_script) and process.script and process.script.is_relative_to(root):
+        if process.runs_script(root, str(process.script.relative_to(root)), _SCRIPTS.get(program, _TELLTALE)):
+            return True
+        if program in _SCRIPTS:
+            return False
+    if program.endswith("sh") and any(re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*", word) for word in arguments):
+        line = " ".join(arguments)
+        is_loop = re.search(r"\b(?:while|until|for)\b", line) and re.search(r"\bdone\b", line)
+        is_foreign = re.search(_LOOP_FILES, line) and not re.search(r"\bloop-tui +(?:-C +\S+ +)?run\b", line)
+        return bool(is_loop and is_foreign) and process.works_in(root)
+    if "ralph-tui" in PurePosixPath(first).parts and arguments[:1] in (["run"], ["resume"]):
+        return process.works_in(root)
+    # One that is installed for all projects.
+    return (program == "ralph" or _SCRIPTS.get(program) == "") and process.works_in(root)
