@@ -11,6 +11,7 @@ from lanes.commits import lane_of
 from lanes.errors import UsageError
 from lanes.git import Git
 from lanes.globs import matches
+from lanes.layouts import LAYOUTS
 from lanes.model import LaneSpec
 from lanes.ownership import SHARED, Territory, owner_of
 from lanes.settings import CONTROL
@@ -92,11 +93,21 @@ def _violations(site: Site, lane: str, paths: list[str]) -> tuple[Violation, ...
 
 def _trespasses(territory: Territory, paths: list[str]) -> Iterator[Violation]:
     for path in paths:
-        owner = SHARED if matches(path, territory.common) else owner_of(path, territory.owns, territory.shared)
+        is_free = matches(path, (*territory.common, *territory.owns.get(territory.lane, ())))
+        owner = SHARED if is_free else owner_of(path, territory.owns, territory.shared)
         if owner not in (None, SHARED, territory.lane):
             yield Violation("other_lane", f"{path} belongs to lane {owner}", path, owner)
         elif owner is None and territory.confined:
             yield Violation("unowned", f"{path} belongs to no lane", path)
+
+
+def clashes_of(specs: Iterable[LaneSpec]) -> list[Overlap]:
+    """The overlaps that are errors."""
+    pairs = combinations(specs, 2)
+    rivals = (
+        (one, other) for one, other in pairs if not (one.layout == other.layout and LAYOUTS[one.layout].may_overlap)
+    )
+    return [overlap for pair in rivals for overlap in overlaps(pair)]
 
 
 def overlaps(specs: Iterable[LaneSpec]) -> list[Overlap]:

@@ -1,15 +1,22 @@
 """`doctor`."""
 
+import os
 import time
 from argparse import Namespace
 
 from msgspec import to_builtins
 
-from runners.diagnosis import diagnose
 from tui.cli.common import say, say_json, survey_of
 
 
+def validates_only() -> bool:
+    """Whether a command that would start runs is to do what `doctor` does instead."""
+    return os.environ.get("VALIDATE_ONLY", "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
 def doctor(args: Namespace) -> int:
+    from runners.diagnosis import diagnose
+
     survey = survey_of(args)
     findings = diagnose(survey, time.time())
     if args.json:

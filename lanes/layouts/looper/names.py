@@ -5,13 +5,14 @@ from pathlib import Path
 from lanes.layouts import block_file
 
 NAME = "looper"
+AUTHOR = "loop-tui"  # under `written_by`, in each row that the engine puts into a ledger
 HIVE = ".b3ehive"
 RUNTIME = f"{HIVE}/looper"
 CRON = ".cron/looper"
 DOCS = "Docs/looper"
 SPEC, SURFACES = "LOOP_SPEC.md", "BRIDGE_SURFACES.md"
 REPORTS = ("BRIDGE_REPORT.md", "ROI_REPORT.md")
-ENVELOPES = f"{RUNTIME}/resource_envelopes.json"
+LEASES = f"{RUNTIME}/leases.json"
 EVIDENCE = f"{RUNTIME}/evidence_ledger.jsonl"
 NEW_CHECKLIST = "Docs/Blueprint.md"
 SCRIPT_FOLDERS = (".cron", ".cron/scripts", CRON, f"{CRON}/scripts", ".ops", RUNTIME)

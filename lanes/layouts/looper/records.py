@@ -11,6 +11,7 @@ from typing import Any
 from lanes import setting_values as read
 from lanes.errors import FileError
 from lanes.json_file import parse_json
+from lanes.layouts.looper.names import AUTHOR
 from lanes.markdown import Document
 from lanes.text import one_line
 from lanes.yaml_tree import Node, parse_yaml
@@ -110,6 +111,8 @@ class _Finder:
                 yield from self.within(child, kind, "", common)
             return
         fields = fields_of(node)
+        if "written_by" in fields and fields["written_by"].value == AUTHOR:  # it only reports on a budget
+            return
         if found := _kind_of(fields, kind):
             if given := fields.get(f"{found}_id") or fields.get("id") or (Node(node.line, key) if key else None):
                 yield Record(found, one_line(read.text(given), 200), self.name, node.line, common | fields)
