@@ -24,7 +24,7 @@ def keep_tail(path: Path, size: int) -> None:
     """Cut a log down to the whole lines in its last `size` bytes. In place, which needs no room on the disk."""
     if size_of(path) <= size:
         return
-    with open(os.open(path, os.O_RDWR | os.O_NOFOLLOW), "r+b") as file:
+    with os.fdopen(os.open(path, os.O_RDWR | os.O_NOFOLLOW), "r+b") as file:
         file.seek(-size - 1, os.SEEK_END)
         tail = file.read()
         file.seek(0)

@@ -1,0 +1,111 @@
+"""Obeys the signals that the operator appends to a layout's file, each once."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from msgspec import structs
+
+from lanes.errors import FileError, LoopError, UsageError
+from lanes.facts import NestedStarted, Signal
+from lanes.files import read_text, signature
+from lanes.layouts import LAYOUTS
+from lanes.locks import Lock
+from lanes.setting_values import suggestion
+from lanes.survey import Survey
+from lanes.text import one_line
+from runners.dispatch import send_to_lane
+from runners.ledgers.names import SIGNALS_FILE, loop_ids
+from runners.signal_rows import Fault, Order, binds, rows_in
+
+RETRY = 5.0  # a row may be bad for a cause outside its file, such as broken settings
+
+
+@dataclass
+class Filed:
+    taken: list[str] = field(default_factory=list)  # a line for each signal
+    problems: list[str] = field(default_factory=list)
+    bar: str = ""  # why no run may start
+
+    def add(self, fault: Fault) -> None:
+        self.problems.append(str(fault.error))
+        if fault.binds and not self.bar:
+            self.bar = f"{fault.error}; it may be a cancel, a drain or a pause, so no run starts until it is mended"
+
+
+def take_filed_signals(survey: Survey, now: float, *, restart: bool = True) -> Filed:
+    """Not for use inside a transaction of the record, as a signal may start a supervisor."""
+    version = tuple(signature(survey.repo.root / name) for name in _files())
+    known: list[tuple[float, Filed]] = survey.cache.derive("filed signals", version, list)
+    if known and (not known[0][1].problems or 0 <= now - known[0][0] < RETRY):
+        return Filed([], known[0][1].problems, known[0][1].bar)
+    filed = Filed()
+    if any(_open_rows(survey)):
+        survey.repo.make_state_dir()
+        lock = Lock(survey.repo.state_dir / "signals.lock")
+        while not lock.take():  # no lease may come before what its holder is about to send
+            time.sleep(0.02)
+        try:
+            filed = _go_through(survey, now, restart)
+        finally:
+            lock.release()
+    known[:] = [(now, filed)]
+    return filed
+
+
+def unobeyed(survey: Survey) -> Filed:
+    """The same, but it changes nothing: `taken` has the signals that wait."""
+    return _go_through(survey, None, False)
+
+
+def _files() -> list[str]:
+    return [f"{layout.ledgers.rstrip('/')}/{SIGNALS_FILE}" for layout in LAYOUTS.values() if layout.ledgers]
+
+
+def _open_rows(survey: Survey) -> Iterator[tuple[str, Order | Fault]]:
+    for name in _files():
+        try:
+            rows = list(rows_in(read_text(survey.repo.root, name) or "", name))
+        except FileError as error:
+            rows = [Fault(error, binds=True)]
+        entries = survey.record.entries_of(Signal) if rows else []
+        seen = {entry.fact.filed for entry in entries if isinstance(entry.fact, Signal)}
+        for row in rows:
+            if isinstance(row, Fault):
+                yield name, row
+            elif row.signal.filed not in seen:
+                seen.add(row.signal.filed)
+                yield name, row
+
+
+def _go_through(survey: Survey, now: float | None, restart: bool) -> Filed:
+    filed = Filed()
+    for name, row in _open_rows(survey):
+        if isinstance(row, Fault):
+            filed.add(row)
+            continue
+        try:
+            lane, run = _addressee(survey, row.target)
+            told = f"{name}:{row.line}: {row.signal.name} for {lane}"
+            if now is not None:
+                signal = structs.replace(row.signal, run=run)
+                ticket = next(iter(send_to_lane(survey, lane, signal, now, restart=restart).values()))
+                told = ": ".join(filter(None, (told, ticket.state.replace("_", " "), ticket.reason)))
+            filed.taken.append(told)
+        except (LoopError, OSError) as error:
+            filed.add(Fault(FileError(name, str(error), row.line), binds(row.signal.name)))
+    return filed
+
+
+def _addressee(survey: Survey, target: str) -> tuple[str, str]:
+    """The lane, and the run if one is meant. A nested run stands for the run on whose lease it is."""
+    site = survey.site()
+    names = {name: name for name in site.specs} | {loop: name for name, loop in loop_ids(survey, site).items()}
+    if target in names:
+        return names[target], ""
+    nested = (entry.fact for entry in survey.record.entries_of(NestedStarted))
+    root = next((each.root for each in nested if isinstance(each, NestedStarted) and each.run == target), target)
+    if run := survey.record.run(root):
+        return run.lane, run.id
+    advice = f"; {suggestion(target, names)}" if names else ""
+    raise UsageError(f"there is no loop, lane or attempt `{one_line(target, 60)}`{advice}")

@@ -1,0 +1,58 @@
+"""The rows that tell of the operator's signals, and of how each was handled."""
+
+from collections.abc import Iterator
+
+from lanes.crew import slot_of
+from lanes.facts import Entry, Receipt, Signal
+from lanes.times import iso
+from runners.ledgers.sources import Row, Sources
+
+_STATUS = {"requested": "pending", "acknowledged": "acknowledged", "in_effect": "applied", "refused": "refused"}
+_AFTER_THE_RUN = ("drain", "pause_after_current", "retire_loop", "split_loop", "force_sync", "replan")
+
+
+def signal_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
+    fact = entry.fact
+    if not isinstance(fact, Signal | Receipt):
+        return
+    receipt = fact if isinstance(fact, Receipt) else None
+    sent, signal = sources.signals[receipt.signal if receipt else entry.id]
+    yield {
+        "ticket": sent.id,
+        "signal_id": signal.filed.rpartition("@")[0] or f"OP-{sent.id[:12]}",
+        "created_at": iso(sent.at),
+        "target_type": "attempt" if signal.run else "loop",
+        "target_id": signal.run or sources.loop_id(sent.lane),
+        "slot": slot_of(sent.lane),
+        "action": signal.name,
+        "reason": signal.text,
+        "payload": signal.values,
+        "refund": signal.refund,
+        "strategy": signal.strategy,
+        "effective_after": "current_attempts_finish" if signal.name in _AFTER_THE_RUN else "immediately",
+        "requires_master_ack": False,
+        "status": _STATUS[receipt.state if receipt else "requested"],
+        "handled_at": iso(entry.at) if receipt else None,
+        "outcome": receipt.reason if receipt else "",
+        "filed": signal.filed or None,
+    }
+
+
+def outcome_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
+    """For the file, where another controller would obey a pending row a second time."""
+    if isinstance(entry.fact, Receipt) and entry.fact.state in ("in_effect", "refused"):
+        yield from signal_rows(sources, entry)
+
+
+def handling_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
+    """For the evidence ledger. A signal that was typed has its receipt elsewhere."""
+    for row in outcome_rows(sources, entry):
+        if row["filed"]:
+            yield {
+                "evidence_id": f"EV-{row['ticket']}",
+                "created_at": row["handled_at"],
+                "loop_id": sources.loop_id(entry.lane),
+                "attempt_id": None,
+                "operator_signal_ref": row["signal_id"],
+                **{name: row[name] for name in ("action", "status", "outcome")},
+            }

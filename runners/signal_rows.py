@@ -1,0 +1,121 @@
+"""Reads a file of signals, one JSON object to a line."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple, get_args
+
+import msgspec
+
+from lanes.budget import REVIEW_MINUTES, USD
+from lanes.errors import FileError, UsageError
+from lanes.facts import Signal, SignalName
+from lanes.json_file import parse_json
+from lanes.setting_values import suggestion
+from lanes.signal_values import make_signal
+from lanes.text import one_line
+from runners.ledgers.names import is_ours
+
+PENDING = "pending"
+# A file cannot show who wrote a row, so it decides on nobody's work and answers no question.
+_TYPED_ONLY = ("accept", "reject", "verify", "reopen", "answer", "steer")
+_ACTIONS = (*(name for name in get_args(SignalName) if name not in _TYPED_ONLY), "pause")
+_BINDING = re.compile("cancel|drain|pause", re.IGNORECASE)
+_REFUNDS = {"max_total_usd": USD, "max_human_review_minutes": REVIEW_MINUTES}
+
+Value = str | int | float | bool | list[str] | None
+
+
+class _Row(msgspec.Struct):
+    signal_id: str | int
+    action: str
+    target_id: str
+    status: str
+    target_type: Literal["loop", "lane", "attempt", "nested_run"] | None = None
+    created_at: Value = None
+    reason: str | None = None
+    effective_after: Literal["", "immediately", "immediate", "now", "current_attempts_finish"] | None = None
+    payload: dict[str, Value] | None = None
+    refund: dict[str, Value] | None = None
+    strategy: str | None = None
+    new_resource_envelope: dict[str, Value] | None = None
+    required_strategy_change: list[str] | None = None
+
+
+class Order(NamedTuple):
+    """A pending row."""
+
+    line: int
+    target: str
+    signal: Signal
+
+
+class Fault(NamedTuple):
+    error: FileError
+    binds: bool  # it may be a cancel, a drain or a pause
+
+
+def binds(action: str) -> bool:
+    return bool(_BINDING.search(action))
+
+
+def rows_in(text: str, name: str) -> Iterator[Order | Fault]:
+    """Those that are pending, or may be, and to which no later row gives an outcome."""
+    lines = [(number, line, _loosely(line)) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    closed = [(number, row) for number, _, row in lines if _is_closed(row)]
+    # Ours name the very row, as an id may have been used twice.
+    handled = {str(row.get("filed")) for _, row in closed if is_ours(row)}
+    resolved = {str(row["signal_id"]): number for number, row in closed if "signal_id" in row and not is_ours(row)}
+    for number, line, row in lines:
+        if _is_closed(row) or ("signal_id" in row and resolved.get(str(row["signal_id"]), 0) > number):
+            continue
+        try:
+            order = _order(parse_json(line, name, _Row), number)
+        except (FileError, UsageError) as error:
+            cause = error.cause if isinstance(error, FileError) else str(error)
+            action = row.get("action")
+            yield Fault(FileError(name, cause, number), binds(action if action in _ACTIONS else line))
+        else:
+            if order.signal.filed not in handled:
+                yield order
+
+
+def _loosely(line: str) -> dict[str, Any]:
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        return {}
+    return row if isinstance(row, dict) else {}
+
+
+def _is_closed(row: dict[str, Any]) -> bool:
+    status = row.get("status")
+    return isinstance(status, str) and status.strip().lower() not in (PENDING, "")
+
+
+def _order(row: _Row, line: int) -> Order:
+    action, name = row.action.strip().lower(), one_line(str(row.signal_id), 200)
+    if not (name and row.status.strip()):
+        raise UsageError("a signal needs a `signal_id`, and the `status` pending")
+    if action not in _ACTIONS:
+        raise UsageError(f"`{one_line(row.action, 60)}` is no action for this file; {suggestion(action, _ACTIONS)}")
+    if action == "cancel" and row.effective_after == "current_attempts_finish":
+        action = "drain"
+    refund = {_REFUNDS.get(key, key): value for key, value in (row.new_resource_envelope or {}).items()}
+    signal = make_signal(
+        action,
+        reason=row.reason or "",
+        values=_spelled(row.payload or {}),
+        refund=_spelled({key: value for key, value in (refund | (row.refund or {})).items() if value is not None}),
+        strategy=row.strategy or "; ".join(row.required_strategy_change or ()),
+    )
+    # A row that was copied and changed is a new signal, though it has kept its id. Another reason is no change.
+    gist = [signal.name, row.target_id, row.created_at, signal.values, signal.refund, signal.strategy]
+    key = f"{name}@{hashlib.sha256(json.dumps(gist, sort_keys=True).encode()).hexdigest()[:12]}"
+    return Order(line, row.target_id.strip(), msgspec.structs.replace(signal, filed=key))
+
+
+def _spelled(values: dict[str, Value]) -> dict[str, str]:
+    """As they would be typed."""
+    return {key: ",".join(value) if isinstance(value, list) else str(value) for key, value in values.items()}

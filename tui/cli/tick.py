@@ -1,0 +1,42 @@
+"""`tick`."""
+
+from argparse import Namespace
+
+from msgspec import to_builtins
+
+from lanes.facts import Orders
+from runners.activity import Activity
+from runners.ledgers.writing import write_ledgers
+from runners.tick import Tick
+from tui.cli.common import say, say_json, survey_of
+from tui.cli.doctor import doctor, validates_only
+from tui.cli.foreground import Foreground
+from tui.cli.transcript import Transcript
+
+
+def tick(args: Namespace) -> int:
+    if validates_only():
+        return doctor(args)
+    survey = survey_of(args)
+    site = survey.site()
+    site.require_sound()
+    cursors = {name: Activity(survey.record, name).before(None, 1).end for name in site.specs | site.workers}
+    one_pass, steps = Tick(survey, Orders(1, once=True, followed=not args.detach)), []
+    for step in one_pass.steps():
+        steps.append(step)
+        for index, text in enumerate([] if args.json else step.did or ["nothing to do"]):
+            say(f"{'' if index else step.name:9}  {' '.join(text.splitlines())}")
+
+    launches = one_pass.launches
+    shifts = {name: each.shift for name, each in launches.items() if each.shift}
+    if shifts and not args.detach:
+        transcripts = [Transcript(survey.record, name, cursors.get(name)) for name in shifts]
+        launches = launches | Foreground(survey, shifts, transcripts, quiet=args.json).follow()
+        write_ledgers(survey, refresh=True)
+    if args.json:
+        lanes = [
+            {"name": each.lane, "started": each.shift is not None, "reason": each.reason, "failed": each.failed}
+            for each in launches.values()
+        ]
+        say_json(steps=to_builtins(steps), lanes=lanes)
+    return int(one_pass.failed or any(each.failed for each in launches.values()))
