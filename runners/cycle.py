@@ -1,39 +1,30 @@
 """One run, from its workspace to its verdict."""
 
-import math
 from collections.abc import Callable
 
 from msgspec import structs
 
-from lanes.facts import Examined, GateDecision, Receipt, RunStarted, Settled
-from lanes.files import FileCache, write_text
+from lanes.facts import Examined, GateDecision, Receipt, Settled
+from lanes.files import FileCache
 from lanes.globs import matches
 from lanes.history import DECISIONS, MESSAGES, Ticket
-from lanes.layouts.desk import Turn
 from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, Halt, Task
-from lanes.state import status_of
-from lanes.text import first_line
 from lanes.times import exact_span, span
-from lanes.triggers import Cue
-from runners.activity import STDOUT
-from runners.agent_process import PROMPT, run_agent
+from runners.agent_process import run_agent
 from runners.agents.base import Report
+from runners.assignment import assign, instruct
 from runners.blocks import lift_block, raise_block
-from runners.briefing import HOOKS, brief_for
-from runners.broker import lease_for
+from runners.briefing import HOOKS
 from runners.chronicle import Chronicle, tidy
 from runners.duty import Duty, Interrupted
 from runners.evidence import Conduct
 from runners.filed_signals import take_filed_signals
 from runners.hooks.brief import Brief, Ledger
 from runners.items import take_offer
-from runners.learning import book_fired, lessons_for_prompt
-from runners.leases import agent_name, charge, new_run_id
-from runners.personas import next_persona, recent_runs
-from runners.prompt import Occasion, write_prompt
+from runners.learning import book_fired
+from runners.leases import charge, new_run_id
 from runners.review import was_sent_back
 from runners.settlements import settlement_of
-from runners.shell import environment
 from runners.signals import Moment
 from runners.verify_run import verify_run
 
@@ -74,10 +65,12 @@ class Cycle:
         chronicle.start()
         head, before = workspace.head(), settlement.enter(self.run)
         inherited = settlement.queue.commits(settlement.queue.start(), before)
-        brief = self._brief(messages, trouble)
+        brief = instruct(duty, workspace, self.assignment, self.ledger, trouble=trouble, due=self.due)
         duty.announce("running", "no output yet")
         agent = duty.lane.policy.agent
-        report, seconds = run_agent(duty, workspace, self.run, agent, brief, variables=self.guidance.variables)
+        report, seconds = run_agent(
+            duty, workspace, self.run, agent, brief, variables=self.assignment.guidance.variables
+        )
 
         settlement.leave()
         files, left = workspace.changed_since(before), duty.layout.read(workspace.path, duty.spec.paths, FileCache())
@@ -134,8 +127,8 @@ class Cycle:
 
     def _lease(self, messages: list[Ticket]) -> bool:
         """From here on, the lane's settings, checks and ownership are pinned."""
-        duty, workspace = self.duty, self.workspace
-        self.guidance = duty.guidance()
+        duty = self.duty
+        guidance = duty.guidance()
         if take_filed_signals(duty.survey, duty.clock.now()).bar:
             return False
         duty.go_on()
@@ -145,84 +138,12 @@ class Cycle:
             # Set-up may have taken minutes, and only this transaction keeps another lane from the last slot.
             if not self.still_admitted():
                 return False
-            history, agent = duty.lane.history, duty.lane.policy.agent
+            history = duty.lane.history
             if history.pending(*MESSAGES) != messages or history.pending(*DECISIONS):
                 return False
-            task, persona = duty.lane.files.task, next_persona(duty)
-            assert task
-            self.number = self._number(task)
-            head_start = not history.runs and task.count is None and any(item.done for item in task.items)
-            plan_only = any(ticket.signal.name == "replan" for ticket in messages)
-            lease, self.item = lease_for(duty.lane, is_attempt=True), None if plan_only else duty.lane.next_item
-            assert lease
-            started = RunStarted(
-                *(self.run, self.number, workspace.slot, str(workspace.path), agent_name(agent), agent.use),
-                persona=persona.id if persona else "",
-                head_start=head_start,
-                lease=lease,
-                item=self.item.id if self.item else "",
-                plan_only=plan_only,
-            )
-            entry = duty.add(started)
-            self.started = started
-        turn = Turn(
-            run=self.run,
-            lane=duty.spec.lane,
-            number=self.number,
-            policy=duty.lane.policy,
-            task=task,
-            started=entry.at,
-            now=entry.at,
-            log=duty.repo.run_dir(self.run) / STDOUT,
-            persona=persona,
-            mail=self.guidance.mail,
-            pushes=duty.pushes,
-        )
-        self.chronicle = Chronicle(self.settlement, turn)
+            self.assignment = assign(duty, self.workspace, self.run, guidance, messages)
+        self.chronicle = Chronicle(self.settlement, self.assignment.turn)
         return True
-
-    def _number(self, task: Task) -> int:
-        lane = self.duty.lane
-        if task.iteration is not None:
-            return task.iteration
-        return (lane.count.used if lane.count else lane.history.runs - lane.history.turned_away) + 1
-
-    def _brief(self, messages: list[Ticket], trouble: str) -> Brief:
-        """Write the prompt, and return what the hooks need to know."""
-        duty, workspace = self.duty, self.workspace
-        path = environment(duty, workspace, self.run).get("PATH")
-        brief = brief_for(duty.survey, duty.site, duty.lane, workspace.path, workspace.branch, path)
-        task = duty.lane.files.task
-        assert task
-        steps = [self.item.text] if self.item else [item.text for item in task.items if not item.done]
-        said = (ticket.signal.text for ticket in messages)
-        work = "\n".join([task.title, task.goal, *task.done_when, *steps, task.next_step, task.handoff, *said])
-        lessons: list[Cue] = [cue for cue in lessons_for_prompt(brief.cues, trouble, work) if self.ledger.fire(cue)]
-        for cue in lessons:
-            duty.note(self.run, "lesson", f"{cue.title}  {first_line(cue.text)} (in the prompt)")
-        persona = None if self.guidance.assigns_persona else self.chronicle.turn.persona
-        occasion = Occasion(
-            branch=workspace.branch,
-            started=self.started,
-            messages=messages,
-            trouble=trouble,
-            lessons=lessons,
-            persona=persona,
-            recent_runs=recent_runs(duty, persona),
-            lanes=self._lanes(),
-            item=self.item,
-            due=self.due,
-        )
-        if self.started.plan_only:
-            brief = brief._replace(territory=brief.territory._replace(only=duty.spec.paths.notes), checks=())
-        write_text(duty.repo.run_dir(self.run) / PROMPT, write_prompt(duty.lane, duty.site, self.guidance, occasion))
-        return brief._replace(wrap_up_at=math.inf) if self.guidance.reminds else brief
-
-    def _lanes(self) -> list[str]:
-        duty, now = self.duty, self.duty.clock.now()
-        specs = [spec for spec in duty.site.specs.values() if duty.spec.oversees and spec.name != duty.name]
-        states = [(spec, status_of(duty.survey.lane(duty.site, spec), now)) for spec in specs]
-        return [f"{spec.name} ({spec.paths.task}): {each.state}, {each.reason}" for spec, each in states]
 
     def _charge(self, report: Report, seconds: float, messages: list[Ticket], brief: Brief) -> None:
         duty = self.duty
@@ -231,7 +152,7 @@ class Cycle:
             return  # it has read nothing
         with duty.record.transaction():
             for ticket in messages:
-                duty.add(Receipt(ticket.id, "in_effect", f"given to run {self.number}"))
+                duty.add(Receipt(ticket.id, "in_effect", f"given to run {self.assignment.started.number}"))
             book_fired(duty, self.run, brief.cues, self.ledger)
             if denied := dict.fromkeys((row["gate"], row["reason"]) for row in self.ledger.all("denied")):
                 duty.add(Examined(self.run, gates=tuple(GateDecision(gate, "denied", why) for gate, why in denied)))

@@ -1,29 +1,23 @@
 """The prompt: all that a run with no memory needs, with the most urgent first."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from lanes.budget import METERED, amounts_text
-from lanes.facts import Checked, RunStarted
+from lanes.facts import RunStarted
 from lanes.history import Ticket
 from lanes.lane import Lane
 from lanes.layouts.base import Guidance
 from lanes.model import Item, Persona
 from lanes.survey import Site
-from lanes.text import clip
 from lanes.times import exact_span, stamp
 from lanes.triggers import Cue
+from runners.prompt_text import document, globs, quoted
 from runners.stuck import why_stuck
-
-LONGEST_QUOTE, LONGEST_DIFF = 30_000, 200_000
 
 _STUCK = """\
 Do not try a variant of what failed. Write down the exact error and what you have assumed, test the weakest assumption
 in the cheapest way, and then take an approach of another kind. If that fails too, ask."""
-_REVIEWER = """\
-Find the likeliest ways in which the change is wrong for a real user, and check each by reading the code or by running
-it. Look for what the task asks and no test proves, for tests that pass without exercising anything, and for secrets."""
 _AUTONOMY = (
     "Do only the step that the operator has agreed to, or what their answer says instead.",
     "Take a bounded task, check it and commit it. Leave drafts, placeholders and half-done work alone.",
@@ -58,27 +52,27 @@ def write_prompt(lane: Lane, site: Site, guidance: Guidance, occasion: Occasion)
         "From the operator": "\n\n".join(map(_message, occasion.messages)),
         "Why to replan": _failures(lane) if occasion.started.plan_only else "",
         "The strategy": _strategy(lane),
-        "Messages for this lane": _quoted(guidance.mail),
-        "Mend this first": _quoted(occasion.trouble),
+        "Messages for this lane": quoted(guidance.mail),
+        "Mend this first": quoted(occasion.trouble),
         "You are stuck": stuck
-        and f"{stuck} Follow this protocol before anything else.\n{_quoted(guidance.stuck or _STUCK)}",
-        "Lessons that apply": "\n".join(_quoted(cue.lesson) for cue in occasion.lessons),
+        and f"{stuck} Follow this protocol before anything else.\n{quoted(guidance.stuck or _STUCK)}",
+        "Lessons that apply": "\n".join(quoted(cue.lesson) for cue in occasion.lessons),
         "Work that waits for the operator": _held(lane),
-        "The brief": _quoted(guidance.brief),
-        f"Your task: {task.title}": _quoted(task.contract or task.goal) or f"It is in `{paths.task}`.",
+        "The brief": quoted(guidance.brief),
+        f"Your task: {task.title}": quoted(task.contract or task.goal) or f"It is in `{paths.task}`.",
         "Your item": _item(lane, occasion.item) if occasion.item else "",
-        "The next step": "" if occasion.item else _quoted(task.next_step),
-        "Why this run was started": _quoted(occasion.due),
-        "What to move": _quoted("\n".join(_bridges(lane))),
+        "The next step": "" if occasion.item else quoted(task.next_step),
+        "Why this run was started": quoted(occasion.due),
+        "What to move": quoted("\n".join(_bridges(lane))),
         "Your persona": _persona(occasion.persona) if occasion.persona else "",
-        f"Last {len(occasion.recent_runs)} Iterations (All Personas)": _quoted("\n".join(occasion.recent_runs)),
+        f"Last {len(occasion.recent_runs)} Iterations (All Personas)": quoted("\n".join(occasion.recent_runs)),
         "Your autonomy": "" if lane.policy.autonomy is None else _autonomy(lane.policy.autonomy),
-        "How the lanes stand": _quoted("\n".join(occasion.lanes)),
-        "Where the last run stopped": _quoted(task.handoff),
+        "How the lanes stand": quoted("\n".join(occasion.lanes)),
+        "Where the last run stopped": quoted(task.handoff),
         "The checks": _checks(lane, site),
         "What is yours to change": _ownership(lane, site),
         "How to work": guidance.method,
-        "This repository's own instructions": _quoted(guidance.house_rules),
+        "This repository's own instructions": quoted(guidance.house_rules),
         "What the runner does for you": _runner(lane, site, occasion),
     }
     limit = f" of at most {lane.count.limit}" if lane.count else ""
@@ -87,59 +81,22 @@ def write_prompt(lane: Lane, site: Site, guidance: Guidance, occasion: Occasion)
         "Nobody is watching, and nobody can reply during the run. "
         "Your work counts when it is committed and the checks pass; nothing that you say can stand in for that."
     )
-    return _document(opening, sections)
-
-
-def write_review_prompt(lane: Lane, guidance: Guidance, diff: str, checked: Checked) -> str:
-    """It holds none of the author's reasoning."""
-    task = lane.files.task
-    opening = (
-        f"You are the reviewer of lane `{lane.spec.lane}` in an unattended loop. The change below has passed the "
-        "checks, and your report decides whether it lands. Your folder holds the code with the change made."
-    )
-    whole = f"The whole of it: `git diff {checked.old[:12]} {checked.new[:12]}`."
-    sections = {
-        "How to review": guidance.reviewer or _REVIEWER,
-        "The brief": _quoted(guidance.brief),
-        "The task": _quoted(task.contract or task.goal) if task else "",
-        "The change": f"{'It claims to finish the task.' if checked.claim else 'It is one step of the task.'} {whole}\n"
-        + _quoted(diff, LONGEST_DIFF),
-        "Your report": "End with a line for each finding, starting `BLOCKER:` or `NOTE:`, or the one line `PASS`.",
-    }
-    return _document(opening, sections)
-
-
-def write_verify_prompt(lane: Lane, guidance: Guidance, diff: str) -> str:
-    task, writable = lane.files.task, lane.spec.paths.reviewer_writes
-    opening = (
-        f"You are the verify run of lane `{lane.spec.lane}` in an unattended loop. You report, and never mend. "
-        "Your folder is a copy with the change made. "
-        + (f"Change only {_globs(writable)}, and commit nothing." if writable else "Change nothing.")
-    )
-    sections = {
-        "How to verify": guidance.reviewer or _REVIEWER,
-        "The brief": _quoted(guidance.brief),
-        "The task": _quoted(task.contract or task.goal) if task else "",
-        "The checks": _quoted("\n".join((*lane.checks, *lane.policy.done_when))),
-        "The change": _quoted(diff, LONGEST_DIFF) or "The run committed nothing.",
-        "Your report": "End with a line for each finding, starting `BLOCKER:` or `NOTE:`, or the one line `PASS`.",
-    }
-    return _document(opening, sections)
+    return document(opening, sections)
 
 
 def _failures(lane: Lane) -> str:
-    return _quoted("\n".join(f"run {each.number}: {each.reason}" for each in lane.history.attempts[-10:]))
+    return quoted("\n".join(f"run {each.number}: {each.reason}" for each in lane.history.attempts[-10:]))
 
 
 def _strategy(lane: Lane) -> str:
     *earlier, present = lane.account.strategies[-4:] or [""]
-    tried = "\nThese were tried before, and earned nothing:\n" + _quoted("\n".join(earlier)) if earlier else ""
-    return present and f"The operator has funded the lane on this condition. Follow it.\n{_quoted(present)}{tried}"
+    tried = "\nThese were tried before, and earned nothing:\n" + quoted("\n".join(earlier)) if earlier else ""
+    return present and f"The operator has funded the lane on this condition. Follow it.\n{quoted(present)}{tried}"
 
 
 def _item(lane: Lane, item: Item) -> str:
     return (
-        f"Work on this item alone; other workers have the rest.\n{_quoted(item.text + chr(10) + item.detail)}\n"
+        f"Work on this item alone; other workers have the rest.\n{quoted(item.text + chr(10) + item.detail)}\n"
         f"When it is finished and tested, change its box in `{lane.spec.paths.task}` to `[_]`. Never write `[x]`: the "
         "runner does that when the work has landed."
     )
@@ -155,7 +112,7 @@ def _bridges(lane: Lane) -> Iterator[str]:
 
 
 def _persona(persona: Persona) -> str:
-    return _quoted(
+    return quoted(
         "\n\n".join(filter(None, (f"{persona.name} ({persona.id})", persona.description, persona.instructions)))
     )
 
@@ -164,44 +121,28 @@ def _autonomy(level: int) -> str:
     return f"Level L{level}. {_AUTONOMY[level]} What goes beyond that is a blocker: ask."
 
 
-def _globs(patterns: Sequence[str]) -> str:
-    return ", ".join(f"`{pattern}`" for pattern in patterns)
-
-
-def _document(opening: str, sections: dict[str, str]) -> str:
-    return "\n\n".join([opening, *(f"## {title}\n\n{body}" for title, body in sections.items() if body)]) + "\n"
-
-
 def _held(lane: Lane) -> str:
     reasons = dict.fromkeys(each.reason for each in lane.history.candidates.values())
     return (
-        "Earlier commits on your branch have not landed yet. Keep them, and work on.\n" + _quoted("\n".join(reasons))
+        "Earlier commits on your branch have not landed yet. Keep them, and work on.\n" + quoted("\n".join(reasons))
         if reasons
         else ""
     )
-
-
-def _quoted(text: str, longest: int = LONGEST_QUOTE) -> str:
-    """Fenced, so that the text's own headings and fences cannot pass for ours."""
-    if not text.strip():
-        return ""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{clip(text.strip(), longest)}\n{fence}"
 
 
 def _message(ticket: Ticket) -> str:
     signal = ticket.signal
     if signal.name == "replan":
         rule = "Replan. In this run change only the plan and the loop's notes, and no other file."
-        return f"{rule} The reason:\n{_quoted(signal.text)}" if signal.text else rule
+        return f"{rule} The reason:\n{quoted(signal.text)}" if signal.text else rule
     lead = f'In answer to "{signal.question}"' if signal.name == "answer" else "A message, which outranks the plan"
-    return f"{lead} ({stamp(ticket.sent)[:16]}Z):\n{_quoted(signal.text)}"
+    return f"{lead} ({stamp(ticket.sent)[:16]}Z):\n{quoted(signal.text)}"
 
 
 def _checks(lane: Lane, site: Site) -> str:
     if not lane.checks:
         return "There are none, so the operator reviews every change by hand. Keep it small, and test it yourself."
-    commands = _quoted("\n".join(lane.checks))
+    commands = quoted("\n".join(lane.checks))
     fate = f"rebased on `{site.base}` in a clean checkout, and land"
     if lane.policy.in_place:
         fate = "checked in a clean copy, and count"
@@ -211,7 +152,7 @@ def _checks(lane: Lane, site: Site) -> str:
         "Run them yourself before you end. Never weaken, skip or delete a test to get them to pass."
     )
     if lane.policy.done_when:
-        text += "\n\nFor the task to be done, these must pass too:\n" + _quoted("\n".join(lane.policy.done_when))
+        text += "\n\nFor the task to be done, these must pass too:\n" + quoted("\n".join(lane.policy.done_when))
     return text
 
 
@@ -224,16 +165,16 @@ def _ownership(lane: Lane, site: Site) -> str:
     ]
     if lane.spec.owns:
         shared = (*site.shared, *site.territory(lane.spec).common)
-        text = f"This lane owns {_globs(lane.spec.owns)} and its task file. Any lane may touch {_globs(shared)}."
+        text = f"This lane owns {globs(lane.spec.owns)} and its task file. Any lane may touch {globs(shared)}."
         text += " Read anything, and change nothing else."
     elif others:
-        text = f"Anything but what other lanes own: {_globs(others)}."
+        text = f"Anything but what other lanes own: {globs(others)}."
     else:
         text = "Whatever the task needs."
     if len(site.specs) > 1:
         text += " Other lanes are at work beside you, so keep edits to shared files small."
     if off_limits := (*lane.policy.forbidden, *lane.policy.never):
-        text += f" Never touch or run {_globs(off_limits)}."
+        text += f" Never touch or run {globs(off_limits)}."
     return text + (
         " Work that changes the contract, the brief, what the checks run, the loop's settings or the agents' own"
         " instructions does not land until the operator has looked at it."

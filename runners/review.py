@@ -20,7 +20,7 @@ from runners.broker import free_slots, lease_for, reclaim
 from runners.duty import Duty
 from runners.failures import fingerprint, symptoms
 from runners.leases import agent_name, charge, new_run_id
-from runners.prompt import write_review_prompt
+from runners.review_prompt import write_review_prompt
 from runners.shell import Shell
 from runners.worktree import Worktree
 

@@ -7,20 +7,17 @@ from contextlib import suppress
 from msgspec import structs
 
 from lanes.errors import LoopError
-from lanes.facts import REPOSITORY, BaseChosen, Bid, Held, Orders, Phase, Queued, Stopped
+from lanes.facts import REPOSITORY, BaseChosen, Bid, Orders, Phase, Queued, Stopped
 from lanes.history import MESSAGES
 from lanes.lane import Lane
 from lanes.layouts import block_file
 from lanes.model import Halt, LaneSpec
 from lanes.process import Process
-from lanes.reward import threshold_reached
 from lanes.settings import SETTINGS_FILES
 from lanes.survey import Survey
-from runners import no_reward
 from runners.blocks import raise_block
 from runners.broker import reclaim, standing_of
-from runners.checkpoints import count_began, due_hold, shipped
-from runners.chronicle import describe, write_recap
+from runners.chronicle import write_recap
 from runners.clock import Clock
 from runners.cycle import Cycle
 from runners.decisions import carry_out_decisions
@@ -30,6 +27,7 @@ from runners.filed_signals import take_filed_signals
 from runners.ledgers.writing import write_ledgers
 from runners.merge_queue import MergeQueue
 from runners.others import others_of
+from runners.pauses import pause_if_barren, pause_if_due
 from runners.recovery import close_open_runs, end_leftovers
 from runners.rules import QUEUED_FOR_CHECKOUT, QUEUED_FOR_SLOT, Situation, Stop, admit, decide, needs_preflight
 from runners.sensing import why_due
@@ -51,9 +49,9 @@ class Supervisor:
         self._base_checked = False
         self._rest: tuple[float, Phase] | None = None  # with its end on the monotonic clock
         self._runs = 0
+        self._recapped = 0  # so many of them
         self._queued_as: Bid | None = None
         self._due = ""  # what has triggered the next run
-        self._recapped = 0  # so many of them
 
     def supervise(self, on_duty: Callable[[str], None] = lambda shift: None) -> Stopped:
         duty = self.duty
@@ -87,7 +85,8 @@ class Supervisor:
             raise_block(duty, stop.halt)
         if self._runs > self._recapped:
             with suppress(LoopError, OSError, Interrupted):  # whatever stops the lane may well keep it from writing
-                self._recap(stop.reason)
+                self._recapped = self._runs
+                write_recap(settlement_of(duty), stop.reason, None)
         duty.session_lock.release()
         with duty.record.transaction():
             # A signal that came during this turn may be the very thing that lets the lane go on.
@@ -113,8 +112,9 @@ class Supervisor:
         duty = self.duty
         carry_out_decisions(duty)
         reclaim(duty.survey, duty.clock.now(), sparing=duty.name)
-        self._pause_if_barren()
-        self._hold_if_due()
+        pause_if_barren(duty)
+        if pause_if_due(duty):
+            self._recapped = self._runs
         ruling = self._ruling() or self._obstacle()
         self._queue(ruling)
         if isinstance(ruling, Stop):
@@ -164,30 +164,6 @@ class Supervisor:
             return Stop(reason, idle=True)
         self.duty.add(self._rest_for(max(self.duty.lane.policy.wait, SENSE_EVERY), reason))
         return None
-
-    def _pause_if_barren(self) -> None:
-        duty = self.duty
-        if not threshold_reached(duty.account().drought, duty.lane.policy.no_reward):
-            return
-        with duty.record.transaction():  # a refund may come at any moment
-            lane = duty.look()
-            if no_reward.is_due(lane) and lane.is_working and not (lane.history.hold or lane.files.claim):
-                barren = list(filter(None, map(duty.record.run, lane.account.barren)))
-                duty.add(no_reward.pause_of(lane, barren, MergeQueue(duty).base.tip()))
-
-    def _hold_if_due(self) -> None:
-        duty, policy = self.duty, self.duty.lane.policy
-        if not (policy.checkpoint or policy.stop_on):
-            return
-        lane, now = duty.look(), duty.clock.now()
-        runs = duty.record.runs_since(duty.name, count_began(lane.history, now))
-        if held := due_hold(lane, len(describe(duty.repo.git, shipped(runs))), now):
-            self._recap(held.reason.partition("; ")[0] if held.cause != "stop_on" else held.reason, held)
-            duty.add(held)
-
-    def _recap(self, reason: str, held: Held | None = None) -> None:
-        self._recapped = self._runs
-        write_recap(settlement_of(self.duty), reason, held)
 
     def _ruling(self) -> Stop | Phase | None:
         lane = self.duty.look()

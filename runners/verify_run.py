@@ -7,8 +7,8 @@ from lanes.facts import Checked
 from lanes.files import FileCache, read_bytes, write_bytes
 from lanes.git import Git
 from runners.chronicle import Chronicle
-from runners.prompt import write_verify_prompt
 from runners.review import Review, ReviewRun, read_review
+from runners.review_prompt import write_verify_prompt
 from runners.settlement import Settlement
 
 

@@ -1,0 +1,116 @@
+"""What a run is given: its lease, its number, its item and its persona, and then its prompt."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lanes.facts import RunStarted
+from lanes.files import write_text
+from lanes.history import Ticket
+from lanes.layouts.base import Guidance
+from lanes.layouts.desk import Turn
+from lanes.model import Item, Task
+from lanes.state import status_of
+from lanes.text import first_line
+from lanes.triggers import Cue
+from runners.activity import STDOUT
+from runners.agent_process import PROMPT
+from runners.briefing import brief_for
+from runners.broker import lease_for
+from runners.duty import Duty
+from runners.hooks.brief import Brief, Ledger
+from runners.learning import lessons_for_prompt
+from runners.leases import agent_name
+from runners.personas import next_persona, recent_runs
+from runners.prompt import Occasion, write_prompt
+from runners.shell import environment
+from runners.workplace import Workplace
+
+
+@dataclass(frozen=True)
+class Assignment:
+    started: RunStarted
+    turn: Turn
+    guidance: Guidance
+    messages: Sequence[Ticket]
+    item: Item | None
+
+
+def assign(duty: Duty, workspace: Workplace, run: str, guidance: Guidance, messages: Sequence[Ticket]) -> Assignment:
+    """Record the run. Call it in the transaction in which the lane was admitted."""
+    lane, agent, task = duty.lane, duty.lane.policy.agent, duty.lane.files.task
+    lease = lease_for(lane, is_attempt=True)
+    assert task
+    assert lease
+    plan_only = any(ticket.signal.name == "replan" for ticket in messages)
+    persona, item = next_persona(duty), None if plan_only else lane.next_item
+    started = RunStarted(
+        *(run, _number(duty, task), workspace.slot, str(workspace.path), agent_name(agent), agent.use),
+        persona=persona.id if persona else "",
+        head_start=not lane.history.runs and task.count is None and any(each.done for each in task.items),
+        lease=lease,
+        item=item.id if item else "",
+        plan_only=plan_only,
+    )
+    at = duty.add(started).at
+    turn = Turn(
+        run=run,
+        lane=duty.spec.lane,
+        number=started.number,
+        policy=lane.policy,
+        task=task,
+        started=at,
+        now=at,
+        log=duty.repo.run_dir(run) / STDOUT,
+        persona=persona,
+        mail=guidance.mail,
+        pushes=duty.pushes,
+    )
+    return Assignment(started, turn, guidance, messages, item)
+
+
+def instruct(duty: Duty, workspace: Workplace, given: Assignment, ledger: Ledger, *, trouble: str, due: str) -> Brief:
+    """Write the prompt, and return what the hooks need to know."""
+    run, guidance = given.started.run, given.guidance
+    path = environment(duty, workspace, run).get("PATH")
+    brief = brief_for(duty.survey, duty.site, duty.lane, workspace.path, workspace.branch, path)
+    lessons: list[Cue] = [cue for cue in lessons_for_prompt(brief.cues, trouble, _work_in(given)) if ledger.fire(cue)]
+    for cue in lessons:
+        duty.note(run, "lesson", f"{cue.title}  {first_line(cue.text)} (in the prompt)")
+    persona = None if guidance.assigns_persona else given.turn.persona
+    occasion = Occasion(
+        branch=workspace.branch,
+        started=given.started,
+        messages=given.messages,
+        trouble=trouble,
+        lessons=lessons,
+        persona=persona,
+        recent_runs=recent_runs(duty, persona),
+        lanes=_other_lanes(duty) if duty.spec.oversees else (),
+        item=given.item,
+        due=due,
+    )
+    write_text(duty.repo.run_dir(run) / PROMPT, write_prompt(duty.lane, duty.site, guidance, occasion))
+    if given.started.plan_only:
+        brief = brief._replace(territory=brief.territory._replace(only=duty.spec.paths.notes), checks=())
+    return brief._replace(wrap_up_at=math.inf) if guidance.reminds else brief
+
+
+def _number(duty: Duty, task: Task) -> int:
+    lane = duty.lane
+    if task.iteration is not None:
+        return task.iteration
+    return (lane.count.used if lane.count else lane.history.runs - lane.history.turned_away) + 1
+
+
+def _work_in(given: Assignment) -> str:
+    task = given.turn.task
+    steps = [given.item.text] if given.item else [item.text for item in task.items if not item.done]
+    said = (ticket.signal.text for ticket in given.messages)
+    return "\n".join([task.title, task.goal, *task.done_when, *steps, task.next_step, task.handoff, *said])
+
+
+def _other_lanes(duty: Duty) -> list[str]:
+    specs = (spec for spec in duty.site.specs.values() if spec.name != duty.name)
+    states = ((spec, status_of(duty.survey.lane(duty.site, spec), duty.clock.now())) for spec in specs)
+    return [f"{spec.name} ({spec.paths.task}): {each.state}, {each.reason}" for spec, each in states]
