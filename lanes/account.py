@@ -60,6 +60,8 @@ class Account(Struct):
                 self.frozen = signal.name == "freeze_scope"
             case "escalate_to_master":
                 self.escalated = True
+            case "change_resource_envelope":  # a new limit is the whole of it
+                self.refunds.forget(signal.values)
             case "change_bridge_target":
                 self.targets[signal.values.get("metric") or signal.values["surface"]] = signal.values["target"]
                 self.retargeted_at = at

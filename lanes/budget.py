@@ -48,6 +48,11 @@ class Tab(Struct):
         self.days = {day: known for day, known in self.days.items() if day > today - 32}
         self.days[today] = summed([self.days.get(today, {}), amounts])
 
+    def forget(self, names: Iterable[str]) -> None:
+        for amounts in (self.total, *self.days.values()):
+            for name in names:
+                amounts.pop(name, None)
+
     def within(self, period: Period | None, now: float) -> Amounts:
         """What a clock that was ahead has booked for later days counts too, so that no budget refills by accident."""
         if period is None:

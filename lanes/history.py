@@ -366,7 +366,9 @@ class History(Struct):
             if name == "split_loop":
                 self.hold = Hold("retired", at)
             strength = list(HOLDS.values()).index
-            if name in HOLDS and (self.hold is None or strength(HOLDS[name]) > strength(self.hold.state)):
+            # A no-reward pause gives way to retirement alone, or its conditions for a resume would be lost.
+            stays = self.hold is not None and self.hold.cause == "no_reward" and name != "retire_loop"
+            if name in HOLDS and not stays and (not self.hold or strength(HOLDS[name]) > strength(self.hold.state)):
                 self.hold = Hold(HOLDS[name], at)
             elif name == "run_now" or (name == "resume" and self.hold and self.hold.state != "retired"):
                 self.hold, self.hurry = None, name

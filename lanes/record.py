@@ -110,7 +110,7 @@ class Record:
             self._query(
                 "INSERT INTO facts (id, host, at, lane, kind, run, body) VALUES (?, ?, ?, ?, ?, ?, ?)",
                 *(entry.id, entry.host, entry.at, lane, fact.__struct_config__.tag),
-                *(getattr(fact, "run", "") or None, body),
+                *(getattr(fact, "root", "") or getattr(fact, "run", "") or None, body),  # nested runs go with theirs
             )
             self._query("REPLACE INTO histories VALUES (?, ?, ?)", lane, HISTORY_SHAPE, _encode(history))
             self._changed = True

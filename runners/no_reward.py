@@ -46,7 +46,8 @@ def why_not_resume(lane: Lane, signal: Signal, base: str | None) -> str:
     if signal.strategy and lane.account.has_tried(signal.strategy):
         return "that strategy has been used already; say what will be different"
     holds = [each.hold for each in lane.crew if each.hold and each.hold.cause == "no_reward"]
-    if signal.name != "resume" or not (holds or (is_due(lane) and lane.history.hold)):
+    resumes = signal.name == "resume" or signal.refund or signal.strategy
+    if not resumes or not (holds or (is_due(lane) and lane.history.hold)):
         return ""
     if not (signal.refund and signal.strategy):
         return f"the lane has earned no reward, so it needs a refund and a new strategy: {_cure(lane)}"
@@ -55,7 +56,7 @@ def why_not_resume(lane: Lane, signal: Signal, base: str | None) -> str:
             "new_validator_added": bool(set(lane.checks) - set(held.checks)),
             "new_evidence_arrived": base != held.base,
             "dependency_unblocked": base != held.base,
-            "bridge_target_changed": lane.account.retargeted_at >= holds[0].since,
+            "bridge_target_changed": signal.name != "resume" or lane.account.retargeted_at >= holds[0].since,
         }
         if not any(happened.get(event, True) for event in lane.policy.resume_when):
             return f"the lane resumes only on {listed(lane.policy.resume_when, 6)}, and that has not happened"

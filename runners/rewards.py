@@ -9,7 +9,7 @@ from lanes.envelopes import crew_of
 from lanes.facts import Appraised, Checked, Rewarded, Settled
 from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES
 from lanes.reward import Evidence, decision_for, reward_for, roi_of, threshold_reached
-from lanes.run import IMPLEMENT, Run
+from lanes.run import IMPLEMENT, NESTED, Run
 from runners.duty import Duty, Interrupted
 from runners.evidence import Conduct, gather
 from runners.merge_queue import MergeQueue
@@ -66,7 +66,11 @@ def _with_metrics(queue: MergeQueue, run: Run, landed: Checked | None, evidence:
 
 
 def _cost(duty: Duty, run: Run) -> dict[str, float]:
-    family = [each for each in duty.record.runs_since(duty.name, run.started) if run.id in (each.id, each.parent)]
+    family = [
+        each
+        for each in duty.record.runs_since(duty.name, run.started)
+        if run.id in (each.id, each.parent) and each.role != NESTED
+    ]
     return summed(amounts for each in family for amounts in (each.charged or {}, each.nested))
 
 

@@ -10,6 +10,8 @@ from msgspec import Struct
 
 from lanes.division import Indivisible, Share
 from lanes.files import FileCache
+from lanes.findings import Finding
+from lanes.lane import Lane
 from lanes.layouts import block_file
 from lanes.layouts.desk import Desk, Recap, Turn
 from lanes.model import Block, Count, Halt, LaneFiles, LanePaths, LaneSpec, PastRun, Task
@@ -66,6 +68,8 @@ class Layout(ABC):
     common: ClassVar[tuple[str, ...]] = ()  # globs of its knowledge and log, which any lane may touch
     watched: ClassVar[tuple[str, ...]] = ()  # folders that hold its files, beside the root
     launch_line: ClassVar[str] = ""  # a pattern for a line of a crontab or a workflow that starts its own harness
+    may_overlap: ClassVar[bool] = False  # two of its lanes may own the same path
+    public: ClassVar[tuple[str, ...]] = ()  # folders in which nothing private may be committed
     ledgers: ClassVar[str] = ""  # the folder in which its system keeps ledgers, and a file of signals
 
     # Reading. None of it writes, or runs anything of the repository's.
@@ -94,6 +98,10 @@ class Layout(ABC):
 
     def faults(self, place: Place, lane: LaneSpec) -> Iterator[str]:
         """What `doctor` should warn of."""
+        yield from ()
+
+    def validate(self, place: Place, lanes: Sequence[Lane]) -> Iterator[Finding]:
+        """For `doctor`: each rule that its system has for its files, and whether it holds."""
         yield from ()
 
     # Its own harness.

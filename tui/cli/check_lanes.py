@@ -6,7 +6,7 @@ from collections import Counter
 from msgspec import to_builtins
 
 from lanes.git import Git
-from lanes.lane_audit import Audited, audit, overlaps
+from lanes.lane_audit import Audited, audit, clashes_of
 from lanes.text import counted, one_line
 from tui.cli.common import say, say_json, survey_of
 
@@ -20,7 +20,7 @@ def check_lanes(args: Namespace) -> int:
     site.require_sound()
     site.select(None)  # refuses a repository with no loop
     commits = audit(Git(survey.repo.root), site, args.range)
-    clashes = overlaps(site.specs.values())
+    clashes = clashes_of(site.specs.values())
     results = Counter[str](commit.result for commit in commits)
     ok = not (clashes or results["failed"])
     if args.json:
