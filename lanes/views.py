@@ -1,10 +1,15 @@
 """What the viewer sees of the world and may ask of it. All of it can be sent as JSON."""
 
+from typing import Literal
+
 from msgspec import Struct
 
+from lanes.budget import Amounts, Budget, Envelope, Lease
+from lanes.crew import lane_of, slot_of
 from lanes.events import Event
-from lanes.facts import Examined, Orders, Signal
+from lanes.facts import Appraised, Examined, Orders, Signal
 from lanes.model import Commit, Count, Lesson, State, Task
+from lanes.reward import Evidence, Reward
 
 
 class Spend(Struct, frozen=True):
@@ -12,6 +17,62 @@ class Spend(Struct, frozen=True):
     tokens: int | None
     partial: bool = False  # some runs' cost is unknown, and is not in the sum
     subscription: bool = False  # the figure is what the API would have charged
+    estimated: bool = False  # some of it is
+
+
+class Boxes(Struct, frozen=True):
+    done: int
+    candidate: int
+    total: int
+
+
+class MetricView(Struct, frozen=True):
+    name: str
+    value: float | None
+    target: float
+    better: str
+    met: bool
+
+
+class Purchase(Struct, frozen=True, kw_only=True):
+    """What a run cost, with its reviews and nested runs, and what came of it."""
+
+    worker: str
+    number: int
+    item: str
+    usd: float | None
+    estimated: bool
+    reward: Reward | None
+    counts: bool
+    waits: bool  # for the operator
+    reason: str
+    evidence: Evidence | None
+
+
+class Economy(Struct, frozen=True, kw_only=True):
+    """It is the whole lane's, whichever worker shows it."""
+
+    budget: Budget | None = None  # its own, before refunds
+    envelopes: tuple[Envelope, ...] = ()
+    drought: Amounts = {}  # the no-reward accumulator
+    thresholds: Amounts = {}
+    appraisal: Appraised | None = None  # of this week
+    strategies: tuple[str, ...] = ()  # the last is in force
+    frozen: bool = False
+    escalated: bool = False
+    metrics: tuple[MetricView, ...] = ()
+    surfaces: dict[str, str] = {}  # the goal of each
+    purchases: tuple[Purchase, ...] = ()  # newest first
+
+    def envelope(self, scope: str) -> Envelope | None:
+        return next((each for each in self.envelopes if each.scope == scope), None)
+
+
+class Obstacle(Struct, frozen=True):
+    """Why a plain resume would not get the lane going."""
+
+    cause: Literal["no_reward", "last_commit", "budget"]
+    report: str
 
 
 class LockView(Struct, frozen=True):
@@ -28,6 +89,10 @@ class ActiveRun(Struct, frozen=True):
     workdir: str
     log: str
     agent_pid: int | None
+    slot: int = 0
+    role: str = ""
+    item: str = ""
+    lease: Lease | None = None  # until the agent has ended
 
 
 class SignalView(Struct, frozen=True):
@@ -37,6 +102,7 @@ class SignalView(Struct, frozen=True):
     state: str
     reason: str
     text: str = ""
+    given: str = ""  # its values, refund and strategy
 
 
 class CandidateView(Struct, frozen=True):
@@ -46,8 +112,10 @@ class CandidateView(Struct, frozen=True):
 
 
 class LaneView(Struct, frozen=True, kw_only=True):
+    """One worker, or with `workers` a lane as a whole."""
+
     name: str
-    layout: str = "compounding"
+    layout: str
     state: State
     reason: str
     needs_you: bool = False
@@ -60,11 +128,14 @@ class LaneView(Struct, frozen=True, kw_only=True):
     unverified_runs: int = 0  # that its files tell of
     used: int | None = None  # its count of runs, whether or not it has a limit
     landings: int = 0
-    task: Task | None = None
+    task: Task | None = None  # with only some of the items of a long checklist
+    boxes: Boxes | None = None
     task_path: str = ""
     question: str = ""
     guess: str = ""
     resumable: bool = False
+    obstacle: Obstacle | None = None
+    economy: Economy = Economy()
     owns: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()
     done_when: tuple[str, ...] = ()
@@ -87,13 +158,23 @@ class LaneView(Struct, frozen=True, kw_only=True):
     diff_mark: str = ""  # changes when its diff may have
     signals: tuple[SignalView, ...] = ()
     commits: tuple[Commit, ...] = ()
+    workers: tuple["LaneView", ...] = ()
+
+    @property
+    def lane(self) -> str:
+        return lane_of(self.name)
+
+    @property
+    def slot(self) -> int:
+        return slot_of(self.name)
 
 
 class Snapshot(Struct, frozen=True, kw_only=True):
     path: str
     state_dir: str
     base: str | None = None
-    lanes: tuple[LaneView, ...] = ()
+    lanes: tuple[LaneView, ...] = ()  # one for each worker
+    envelope: Envelope | None = None  # of all lanes together
     lessons: tuple[Lesson, ...] = ()
     problems: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()  # hold for several lanes, and need nothing of the operator
@@ -109,7 +190,10 @@ class Plan(Struct, frozen=True, kw_only=True):
     setup: tuple[str, ...] = ()
     landing: str = ""
     stops: str = ""
-    cost: str = ""
+    budgets: tuple[str, ...] = ()  # those in force
+    limits_dollars: bool = False  # one of them does
+    cap: float | None = None  # of its last start
+    subscription: bool = False
     uncommitted: tuple[str, ...] = ()
     review: str = ""
     pauses: str = ""
@@ -138,6 +222,7 @@ class Begin(Struct, frozen=True, tag=True):
     goal: str
     check: str = ""
     lane: str = ""
+    cap: float | None = None
 
 
 Request = Start | Send | Begin

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from lanes.budget import DIMENSIONS, USD, Envelope, amount_text
 from lanes.text import counted, first_line, money
-from lanes.times import span
-from lanes.views import LaneView, SignalView
+from lanes.times import clock_time, span
+from lanes.views import LaneView, MetricView, SignalView
 
 _MOVING = ("running", "verifying", "stopping", "waiting", "limited")
 _HELD = ("paused", "drained", "cancelled", "claimed", "idle")
@@ -12,7 +13,15 @@ _HELD = ("paused", "drained", "cancelled", "claimed", "idle")
 
 def in_order(lanes: Sequence[LaneView]) -> list[LaneView]:
     """Those that need the operator first. Within a group a lane keeps its place, so that rows seldom move."""
-    return sorted(lanes, key=lambda lane: (not lane.needs_you, lane.state not in _MOVING, lane.state not in _HELD))
+    return sorted(
+        lanes,
+        key=lambda lane: (
+            not lane.needs_you,
+            lane.state not in _MOVING,
+            lane.state not in _HELD,
+            lane.state == "retired",
+        ),
+    )
 
 
 def age(lane: LaneView, now: float) -> str:
@@ -24,8 +33,7 @@ def run_budget(lane: LaneView) -> str:
 
 
 def items(lane: LaneView) -> str:
-    boxes = lane.task.items if lane.task else ()
-    return f"{sum(item.done for item in boxes)}/{len(boxes)}" if boxes else ""
+    return f"{lane.boxes.done}/{lane.boxes.total}" if lane.boxes and not lane.slot else ""
 
 
 def cost(lane: LaneView) -> str:
@@ -34,25 +42,68 @@ def cost(lane: LaneView) -> str:
     if spent.usd is not None and not lane.runs:
         return ""
     in_flight = lane.output_at is not None and spent.usd is not None and not spent.partial
-    return money(spent.usd, partial=spent.partial) + "+" * in_flight
+    return "~" * spent.estimated + money(spent.usd, partial=spent.partial) + "+" * in_flight
 
 
-def total_cost(lanes: Sequence[LaneView]) -> str:
+def total_cost(lanes: Sequence[LaneView], envelope: Envelope | None) -> str:
+    """Against the repository's budget, it is what that has been charged in its period."""
     known = [lane.spent.usd for lane in lanes if lane.spent.usd is not None and lane.runs]
+    mark, partial = "~" * any(lane.spent.estimated for lane in lanes), any(lane.spent.partial for lane in lanes)
+    label = " API-equivalent" if any(lane.spent.subscription for lane in lanes) else ""
+    if envelope and USD in envelope.budget:
+        spent = money(envelope.spent.get(USD, 0), partial=partial)
+        return f"{mark}{spent} of {limit_text(USD, envelope.budget[USD])}{_per(envelope)}{label}"
     if not known and any(lane.spent.usd is None for lane in lanes):
         return "cost unknown"
-    label = " API-equivalent" if any(lane.spent.subscription for lane in lanes) else ""
-    return money(sum(known), partial=any(lane.spent.partial for lane in lanes)) + label
+    return mark + money(sum(known), partial=partial) + label
 
 
-def totals(lanes: Sequence[LaneView]) -> list[str]:
+def limit_text(name: str, amount: float) -> str:
+    return amount_text(name, amount).removesuffix(".00")
+
+
+def share_text(name: str, used: float, limit: float) -> str:
+    """Such as `$4.10 of $30` or `2 of 5 runs`."""
+    return f"{amount_text(name, used).partition(' ')[0]} of {limit_text(name, limit)}"
+
+
+def gauged(envelope: Envelope) -> str:
+    """The dimension that stands for the whole budget: one that is spent, else dollars, else the fullest."""
+    fullest = min(envelope.budget, key=lambda name: envelope.left(name) / (envelope.budget[name] or 1))
+    return envelope.used_up() or (USD if USD in envelope.budget else fullest)
+
+
+def envelope_text(envelope: Envelope, now: float) -> str:
+    names = (name for name in DIMENSIONS if name in envelope.budget)
+    shares = ", ".join(share_text(name, envelope.spent.get(name, 0), envelope.budget[name]) for name in names)
+    return f"{shares} spent; {refill_text(envelope, now)}"
+
+
+def refill_text(envelope: Envelope, now: float) -> str:
+    return f"refills {clock_time(envelope.refills, now)}" if envelope.refills else "no refill"
+
+
+def metric_text(metric: MetricView) -> str:
+    value = "not measured yet" if metric.value is None else f"{metric.value:g}"
+    return f"{metric.name}: {value} · target {'≥' if metric.better == 'higher' else '≤'} {metric.target:g}"
+
+
+def _per(envelope: Envelope) -> str:
+    return f"/{envelope.period}" if envelope.period else ""
+
+
+def totals(lanes: Sequence[LaneView], envelope: Envelope | None) -> list[str]:
+    other = []
+    if envelope and (name := gauged(envelope)) != USD:
+        other = [share_text(name, envelope.spent.get(name, 0), envelope.budget[name]) + _per(envelope)]
     runs, landings = sum(lane.runs for lane in lanes), sum(lane.landings for lane in lanes)
     others = sum(lane.unverified_runs for lane in lanes)
     ours = [counted(runs, "run"), f"{landings} landed"] if runs or not others else []
     return [
         *ours,
         *[f"{others} unverified" if ours else counted(others, "unverified run")] * bool(others),
-        total_cost(lanes),
+        total_cost(lanes, envelope),
+        *other,
     ]
 
 

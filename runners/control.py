@@ -27,7 +27,7 @@ class Control:
 
     def __init__(self, repo: Repo, *, read_only: bool = False, now: Callable[[], float] = time.time) -> None:
         self.repo, self.read_only, self.now = repo, read_only, now
-        self._survey = Survey(repo, Record(repo))
+        self._survey = Survey(repo, Record(repo, now))
         self._reading = Lock()
 
     def snapshot(self, *, commits: bool = True) -> Snapshot:
@@ -83,15 +83,17 @@ class Control:
         return Activity(survey.record, lane, past_of(survey, survey.site(), lane), raw=raw)
 
     def _send(self, survey: Survey, request: Send) -> Reply:
+        from runners.crew_results import telling_ticket
         from runners.dispatch import send_to_lane
 
-        ticket = next(iter(send_to_lane(survey, request.lane, request.signal, self.now()).values()))
+        ticket = telling_ticket(list(send_to_lane(survey, request.lane, request.signal, self.now()).values()))
         return Reply(receipt_text(request.lane, signal_view(ticket)), ticket.state != "refused", ticket.id)
 
     def _start(self, survey: Survey, request: Start) -> list[Reply]:
+        from runners.crew_results import launches_by_lane
         from runners.launch import launch
 
-        launches = launch(survey, request.lanes, request.orders, resume=True, commit_task=True)
+        launches = launches_by_lane(launch(survey, request.lanes, request.orders, resume=True, commit_task=True))
         return [Reply(f"{each.lane}: {each.reason or 'started'}", ok=each.shift is not None) for each in launches]
 
     def _begin(self, survey: Survey, request: Begin) -> list[Reply]:
@@ -100,4 +102,4 @@ class Control:
         lanes = [request.lane] if request.lane else []
         layout = layout_for(survey.site(), lanes)
         Scaffold(survey, layout).build(request.goal, [request.check] if request.check else [], lanes)
-        return self._start(survey, Start(tuple(survey.site().select(lanes)), Orders()))
+        return self._start(survey, Start(tuple(survey.site().select(lanes)), Orders(cap=request.cap)))

@@ -13,6 +13,7 @@ from pathlib import Path
 from msgspec import structs
 
 from lanes.commits import read_log
+from lanes.crew import slot_of
 from lanes.files import modified, signature
 from lanes.history import History
 from lanes.layouts import LAYOUTS
@@ -88,6 +89,9 @@ def all_runs(survey: Survey, site: Site, lane: str) -> list[Run]:
     """Ours and others', oldest first."""
     past = past_of(survey, site, lane)
     ours = {run.id: run for run in survey.record.runs(lane)}
+    if slot_of(lane):  # a worker's rewards are booked to its lane
+        for run in survey.record.runs_since(lane, 0):
+            ours.setdefault(run.id, run).rewarded = run.rewarded
     runs = [_metered(survey, past, past.runs[name]) if name in past.runs else ours.pop(name) for name in past.order]
     return [*runs, *ours.values()]
 

@@ -1,19 +1,21 @@
 """Describes what starting a lane would do, without doing any of it."""
 
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from msgspec import structs
 
+from lanes.budget import USD, Envelope
 from lanes.census import MAIN
 from lanes.facts import Orders
-from lanes.history import History
 from lanes.lane import Lane
-from lanes.layouts import DEFAULT_LAYOUT
+from lanes.layouts import LAYOUTS
+from lanes.scaffold import layout_for
 from lanes.settings import ASK_FIRST, Policy
 from lanes.survey import Site, Survey
-from lanes.text import counted
+from lanes.text import counted, listed
 from lanes.times import exact_span
 from lanes.views import Plan
+from lanes.wording import envelope_text
 from runners.agent_process import command_line, find_program, shown_command
 from runners.launch import uncommitted_inputs, would_stop
 from runners.rules import needs_preflight
@@ -33,6 +35,7 @@ def plan_for(survey: Survey, name: str, now: float) -> Plan:
     refusal = str(site.errors[0]) if site.errors else _refusal(lane, now) if lane and not needs_goal else ""
     if not refusal and not find_program(argv[0], survey.repo, survey.repo.root, policy.env.get("PATH")):
         refusal = f"`{argv[0]}` was not found; install it, or set `agent:` in .ai/loop.yaml"
+    envelopes = [each for each in (lane.envelopes if lane else [site.envelope]) if each and each.scope != "cap"]
     return Plan(
         lane=name,
         goal=lane.files.task.goal or lane.files.task.title if lane and lane.files.task else "",
@@ -43,7 +46,10 @@ def plan_for(survey: Survey, name: str, now: float) -> Plan:
         setup=_setup(site, policy),
         landing=_landing(site, policy, bool(checks)),
         stops=_stops(None if needs_goal else lane, policy),
-        cost=_cost(lane.history if lane else History()),
+        budgets=tuple(_budget(name, each, now) for each in envelopes),
+        limits_dollars=any(USD in each.budget for each in envelopes),
+        cap=lane.history.orders.cap if lane and lane.history.orders else None,
+        subscription=lane is not None and lane.history.subscription,
         uncommitted=tuple(uncommitted_inputs(survey, site, [lane])) if lane else (),
         review=_review(policy),
         pauses=_pauses(policy),
@@ -52,7 +58,7 @@ def plan_for(survey: Survey, name: str, now: float) -> Plan:
         settings_file=settings_file(survey.repo.root),
         warning=_warning(lane) if lane else "",
         refusal=refusal,
-        begins_with=_begins_with(lane),
+        begins_with=_begins_with(site, lane) if needs_goal else "",
         needs_goal=needs_goal,
     )
 
@@ -76,13 +82,18 @@ def _has_nothing_to_do(lane: Lane) -> bool:
     return files.claim is not None or files.task is None or bool(files.task.unfilled)
 
 
-def _begins_with(lane: Lane | None) -> str:
-    if lane and lane.spec.layout != DEFAULT_LAYOUT.name:
-        return f"the task in {lane.spec.paths.task}, and the other {lane.spec.layout} files"
-    return "the task and the method in .ai/ and .claude/, a card in CLAUDE.md"
+def _begins_with(site: Site, lane: Lane | None) -> str:
+    layout = LAYOUTS[lane.spec.layout] if lane else layout_for(site, [])
+    files = [*layout.common_files(), *layout.method_files(), *layout.agent_commands()]
+    places = sorted({parts[0] + "/" * (len(parts) > 1) for parts in (PurePath(name).parts for name in files)})
+    task = f"the task in {lane.spec.paths.task}" if lane else "the task"
+    others = f", loop files in {listed(places)}" if places else ""
+    return task + others + ", a card for agents" * bool(layout.card())
 
 
 def _refusal(lane: Lane, now: float) -> str:
+    if (hold := lane.history.hold) and (hold.cause == "no_reward" or hold.state == "retired"):
+        return hold.reason or "it is retired"
     # Starting from the screen resumes, which lifts a hold and a block of our own.
     files = structs.replace(lane.files, block=None) if lane.block_is_ours and not lane.budget_spent else lane.files
     resumed = structs.replace(lane, files=files, history=structs.replace(lane.history, hold=None))
@@ -132,5 +143,5 @@ def _stops(lane: Lane | None, policy: Policy) -> str:
     return f"when done, blocked or stuck{budget}. {pace}"
 
 
-def _cost(history: History) -> str:
-    return "no cap in dollars" + ("; shown as API-equivalent, on your subscription" if history.subscription else "")
+def _budget(lane: str, envelope: Envelope, now: float) -> str:
+    return f"{lane if envelope.scope == 'lane' else 'all lanes'}: {envelope_text(envelope, now)}"

@@ -1,25 +1,33 @@
 """Turns the facts about a repository into what the screen and `status` show."""
 
+from itertools import islice
 from pathlib import PurePath
 
+from msgspec import structs
+
+from lanes.budget import amounts_text
 from lanes.commits import KEPT_PER_LANE
 from lanes.events import Event
 from lanes.files import modified, signature
 from lanes.git import GitError
 from lanes.history import Ticket
 from lanes.lane import Lane
+from lanes.model import Task
 from lanes.run import Run, UnverifiedRun
 from lanes.state import limit_text, request_of, status_of, unlanded_text
 from lanes.survey import Site, Survey
 from lanes.text import listed, one_line
-from lanes.views import ActiveRun, CandidateView, LaneView, LockView, SignalView, Snapshot, Spend
+from lanes.views import ActiveRun, Boxes, CandidateView, LaneView, LockView, SignalView, Snapshot, Spend
 from runners.activity import NOTES, STDOUT, Activity
+from runners.economy_views import economy_of, obstacle_of
 from runners.logfile import size_of
 from runners.past_runs import Past, commits_of, ending_of, output_file, past_of
 
+MOST_ITEMS = 300
+
 
 def take_snapshot(survey: Survey, now: float, *, commits: bool = True) -> Snapshot:
-    """Leaving out the `commits` spares the only call to git."""
+    """Leaving out the `commits` spares the only call to git, and leaves out the latest runs too."""
     site = survey.site()
     lessons, problems = survey.lessons()
     problems[:0] = map(str, site.errors)
@@ -35,6 +43,7 @@ def take_snapshot(survey: Survey, now: float, *, commits: bool = True) -> Snapsh
         state_dir=str(survey.repo.state_dir),
         base=site.base,
         lanes=tuple(lanes),
+        envelope=site.envelope,
         lessons=tuple(lessons),
         problems=(*problems, *filter(None, [_red_base(survey, site), site.history.push_error]), *_hook_warnings(site)),
         notices=tuple(f"{limit_text(limit, now)} · {limit.evidence}" for limit in limits),
@@ -54,7 +63,7 @@ def _red_base(survey: Survey, site: Site) -> str:
 
 def _hook_warnings(site: Site) -> list[str]:
     lanes: dict[str, list[str]] = {}
-    for name in site.specs:
+    for name in (*site.specs, *site.workers):
         if name in site.histories and (warning := site.histories[name].warning):
             lanes.setdefault(warning, []).append(name)
     return [f"{listed(names)}: {warning}" for warning, names in lanes.items()]
@@ -70,6 +79,7 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
     theirs = _in_flight(survey, lane, past, now)
     ours = latest if latest and latest.ended is None else None
     own_mark = f"{history.latest_run} {latest.ended} {latest.verdict} {sizes}" if latest else ""
+    obstacle = obstacle_of(lane, now)
     return LaneView(
         name=lane.name,
         layout=lane.spec.layout,
@@ -85,11 +95,14 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
         unverified_runs=past.in_files,
         used=_used(lane, past),
         landings=history.landings,
-        task=lane.files.task,
+        task=_abridged(lane.files.task),
+        boxes=_boxes(lane.files.task),
         task_path=lane.spec.paths.task,
         question=lane.block.question or lane.block.path if lane.block else "",
         guess=lane.block.guess if lane.block else "",
-        resumable=bool(history.hold or request_of(lane) or lane.crashed or lane.block_is_ours),
+        resumable=bool(history.hold or request_of(lane) or lane.crashed or lane.block_is_ours or obstacle),
+        obstacle=obstacle,
+        economy=economy_of(survey, site, lane, now, purchases=commits and not unreadable),
         owns=lane.spec.owns,
         checks=lane.checks,
         done_when=lane.policy.done_when,
@@ -116,7 +129,27 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
 
 
 def signal_view(ticket: Ticket) -> SignalView:
-    return SignalView(ticket.id, ticket.signal.name, ticket.sent, ticket.state, ticket.reason, ticket.signal.text)
+    signal = ticket.signal
+    given = [
+        *(f"{key}={value}" for key, value in signal.values.items()),
+        *[f"refund {amounts_text(signal.refund)}"] * bool(signal.refund),
+        *[f"strategy: {signal.strategy}"] * bool(signal.strategy),
+    ]
+    return SignalView(ticket.id, signal.name, ticket.sent, ticket.state, ticket.reason, signal.text, " · ".join(given))
+
+
+def _abridged(task: Task | None) -> Task | None:
+    """Of a long checklist, the first items that are still open."""
+    if task is None or len(task.items) <= MOST_ITEMS:
+        return task
+    return structs.replace(task, items=tuple(islice((item for item in task.items if not item.done), MOST_ITEMS)))
+
+
+def _boxes(task: Task | None) -> Boxes | None:
+    if not (task and task.items):
+        return None
+    unticked = [item for item in task.items if not item.done]
+    return Boxes(len(task.items) - len(unticked), sum(item.candidate for item in unticked), len(task.items))
 
 
 def _in_flight(survey: Survey, lane: Lane, past: Past, now: float) -> UnverifiedRun | None:
@@ -147,7 +180,7 @@ def _used(lane: Lane, past: Past) -> int | None:
     task, history = lane.files.task, lane.history
     if lane.count:
         return lane.count.used
-    if task and task.iteration is not None:
+    if task and task.iteration is not None and not lane.spec.slot:
         return task.iteration
     return history.runs - history.turned_away + past.in_files or None
 
@@ -155,13 +188,15 @@ def _used(lane: Lane, past: Past) -> int | None:
 def _spent(lane: Lane, *, by_others: bool) -> Spend:
     history = lane.history
     in_flight = any(run.ended is None for run in history.open_runs.values())
-    by_others |= (_used(lane, Past()) or 0) > history.runs
+    by_others |= (_used(lane, Past()) or 0) > sum(each.runs for each in lane.crew)
+    by_others &= not lane.spec.slot  # the lane's first worker tells of those
     unknown = bool(history.unpriced_runs or in_flight or by_others)
     return Spend(
         usd=None if unknown and not history.priced_runs else history.usd,
         tokens=None if unknown and not history.tokens else history.tokens,
         partial=bool(history.unpriced_runs or by_others),
         subscription=history.subscription,
+        estimated=history.estimated,
     )
 
 
@@ -181,7 +216,8 @@ def _lock(lane: Lane, now: float) -> LockView | None:
 
 def _active(survey: Survey, run: Run) -> ActiveRun:
     pid = run.process.pid if run.process and run.ended is None and run.process.is_alive() else None
-    return ActiveRun(run.id, run.number, run.started, run.workdir, str(survey.repo.run_dir(run.id) / STDOUT), pid)
+    log, lease = str(survey.repo.run_dir(run.id) / STDOUT), run.lease if run.ended is None else None
+    return ActiveRun(run.id, run.number, run.started, run.workdir, log, pid, run.slot, run.role, run.item, lease)
 
 
 def _doing(survey: Survey, past: Past, run: Run) -> Event | None:

@@ -12,11 +12,15 @@ PageName = Literal["lanes", "knowledge"]
 @dataclass(frozen=True)
 class Context:
     page: PageName = "lanes"
-    lanes: tuple[LaneView, ...] = ()
-    lane: LaneView | None = None
+    lanes: tuple[LaneView, ...] = ()  # each as a whole
+    row: LaneView | None = None  # the selected worker
     tab: str = ""
     zoomed: bool = False
     read_only: bool = False
+
+    @property
+    def lane(self) -> LaneView | None:
+        return next((lane for lane in self.lanes if self.row and lane.name == self.row.lane), None)
 
 
 def _always(context: Context) -> str:
@@ -26,7 +30,7 @@ def _always(context: Context) -> str:
 @dataclass(frozen=True)
 class Action:
     id: str
-    keys: tuple[str, ...]  # as they are shown; see `key_names`
+    keys: tuple[str, ...]  # as they are shown; see `key_names`. With none, it is in the palette alone
     label: str
     help: str
     group: str
@@ -40,6 +44,10 @@ class Action:
     def in_footer(self, context: Context) -> bool:
         wanted = self.footer(context) if callable(self.footer) else self.footer
         return wanted and not self.refusal(context)
+
+    @property
+    def searched(self) -> str:
+        return f"{self.label} {self.help} {self.id}".casefold()
 
     @property
     def key_names(self) -> str:
@@ -81,11 +89,22 @@ def can_start(lane: LaneView) -> bool:
     )
 
 
-def _of_lane(reason: Callable[[LaneView], str | bool]) -> Callable[[Context], str]:
+def _is_waiting(worker: LaneView) -> bool:
+    return worker.supervisor_pid is not None and worker.state in ("waiting", "limited")
+
+
+def _why_not_resume(lane: LaneView) -> str:
+    if lane.resumable:
+        return ""
+    shared = lane.economy.envelope("repository")
+    return "needs more of the repository's `budget:`, a setting" if shared and shared.used_up() else "is not held"
+
+
+def _of_lane(reason: Callable[[LaneView], str | bool], *, if_retired: bool = False) -> Callable[[Context], str]:
     def unless(context: Context) -> str:
         if context.page != "lanes" or context.lane is None:
             return "select a lane on the Lanes screen first"
-        why = reason(context.lane)
+        why = "is retired" if context.lane.state == "retired" and not if_retired else reason(context.lane)
         return f"{context.lane.name} {why}" if why else ""
 
     return unless
@@ -94,7 +113,9 @@ def _of_lane(reason: Callable[[LaneView], str | bool]) -> Callable[[Context], st
 def _start(context: Context) -> str:
     if not context.lanes:
         return ""
-    return _of_lane(lambda lane: lane.supervisor_pid is not None and "is started already")(context)
+    return _of_lane(lambda lane: lane.supervisor_pid is not None and not lane.obstacle and "is started already")(
+        context
+    )
 
 
 def _in_state(*states: str) -> Callable[[Context], bool]:
@@ -119,17 +140,24 @@ def _going(context: Context) -> bool:
 
 def _worth_starting(context: Context) -> bool:
     lane = context.lane
-    return lane is None or (not lane.question and lane.state not in ("running", "unreadable", "review"))
+    return lane is None or (
+        not (lane.question or lane.obstacle) and lane.state not in ("running", "unreadable", "review")
+    )
 
 
-_not_going = _of_lane(lambda lane: not is_going(lane) and f"is not running; it is {lane.state}")
-_no_work = _of_lane(lambda lane: not (lane.candidates or lane.unlanded) and "has no unlanded work")
-_not_waiting = _of_lane(
-    lambda lane: not (lane.supervisor_pid and lane.state in ("waiting", "limited")) and "is not waiting"
-)
-_not_held = _of_lane(lambda lane: not lane.resumable and "is not held")
+_not_going = _of_lane(lambda lane: not is_going(lane) and f"is not running; it is {lane.state}", if_retired=True)
+_no_work = _of_lane(lambda lane: not (lane.candidates or lane.unlanded) and "has no unlanded work", if_retired=True)
+_not_waiting = _of_lane(lambda lane: not any(map(_is_waiting, lane.workers)) and "is not waiting")
+_not_held = _of_lane(_why_not_resume)
 _no_question = _of_lane(lambda lane: not lane.question and "has asked nothing; m sends it a message")
 _not_finished = _of_lane(lambda lane: lane.state not in ("claimed", "done") and "does not claim to be done")
+_any_lane = _of_lane(lambda lane: False)
+_never = _of_lane(lambda lane: False, if_retired=True)
+_no_task = _of_lane(lambda lane: lane.task is None and "has no task")
+_frozen = _of_lane(lambda lane: lane.economy.frozen and "is frozen already")
+_not_frozen = _of_lane(lambda lane: not lane.economy.frozen and "is not frozen")
+_escalated = _of_lane(lambda lane: lane.economy.escalated and "is escalated already")
+_no_target = _of_lane(lambda lane: not (lane.economy.metrics or lane.economy.surfaces) and "has no metric or surface")
 _none_going = _if_any(is_going, "no lane is running")
 
 
@@ -137,6 +165,10 @@ def _lane_action(
     id: str, key: str, label: str, help: str, unless: Callable[[Context], str], footer: Callable[[Context], bool] | bool
 ) -> Action:
     return Action(id, (key,), label, help, "The selected lane", unless, acts=True, footer=footer)
+
+
+def _palette_action(id: str, label: str, help: str, unless: Callable[[Context], str]) -> Action:
+    return Action(id, (), label, help, "The selected lane", unless, acts=True)
 
 
 def _has_candidate(context: Context) -> bool:
@@ -151,17 +183,24 @@ ACTIONS = (
     _lane_action("answer", "a", "answer", "Answer its question", _no_question, True),
     _lane_action("accept", "A", "accept", "Accept its held work", _no_work, _has_candidate),
     _lane_action("reject", "R", "reject", "Reject its held work", _no_work, _has_candidate),
-    _lane_action(
-        "verify", "V", "verify", "Verify its claim or work", _of_lane(lambda lane: False), _in_state("claimed")
-    ),
+    _lane_action("verify", "V", "verify", "Verify its claim or work", _never, _in_state("claimed")),
     _lane_action("reopen", "o", "reopen", "Reopen a finished lane", _not_finished, _in_state("claimed")),
     _lane_action("start", "s", "start", "Start it", _start, _worth_starting),
     _lane_action("resume", "r", "resume", "Resume it", _not_held, True),
     _lane_action("run_now", "n", "retry now", "Skip the wait", _not_waiting, True),
-    _lane_action("pause", "p", "pause", "Pause after this run", _of_lane(lambda lane: False), _can_pause),
-    _lane_action("drain", "d", "drain", "Land this run, then stop", _of_lane(lambda lane: False), _can_pause),
+    _lane_action("pause", "p", "pause", "Pause after this run", _any_lane, _can_pause),
+    _lane_action("drain", "d", "drain", "Land this run, then stop", _any_lane, _can_pause),
     _lane_action("cancel", "x", "cancel", "Cancel now; work is kept", _not_going, True),
-    _lane_action("message", "m", "message", "Message its next run", _of_lane(lambda lane: False), True),
+    _lane_action("message", "m", "message", "Message its next run", _any_lane, True),
+    _palette_action("replan", "replan", "Let its next run change only the plan", _no_task),
+    _palette_action("force_sync", "sync", "Fetch, and rebase it on the base branch", _any_lane),
+    _palette_action("freeze_scope", "freeze scope", "Hold work that adds items or changes the contract", _frozen),
+    _palette_action("unfreeze_scope", "unfreeze scope", "Let its plan grow again", _not_frozen),
+    _palette_action("escalate_to_master", "escalate", "Hold its next candidate for you", _escalated),
+    _palette_action("change_resource_envelope", "set budget", "Give it a new budget", _any_lane),
+    _palette_action("change_bridge_target", "set target", "Give a metric or a surface a new target", _no_target),
+    _palette_action("split_loop", "split", "Divide it into new lanes", _no_task),
+    _palette_action("retire_loop", "retire", "Drain it, and start it no more", _any_lane),
     Action(
         "start_all",
         ("S",),
@@ -204,7 +243,7 @@ ACTIONS = (
     ),
     Action("lanes", ("1",), "lanes", "Lanes screen", "The screen"),
     Action("knowledge", ("4",), "knowledge", "Knowledge screen", "The screen"),
-    Action("palette", (":", "ctrl+p"), "commands", "Find an action", "The screen"),
+    Action("palette", (":", "ctrl+p"), "commands", "Find any action or signal", "The screen"),
     Action("help", ("?", "F1"), "help", "This help", "The screen"),
     Action("quit", ("q", "ctrl+c"), "quit", "Quit; lanes go on", "The screen"),
 )

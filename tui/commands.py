@@ -5,15 +5,22 @@ from collections.abc import Callable, Sequence
 
 from textual.app import App
 
+from lanes.budget import USD
 from lanes.facts import Orders, Signal, SignalName
+from lanes.history import RESET
+from lanes.signal_values import make_signal
 from lanes.text import listed
 from lanes.views import Begin, LaneView, Plan, Reply, Request, Send, Start
+from lanes.wording import limit_text
 from runners.control import Control
+from tui import signal_forms as forms
 from tui.actions import Context, can_start, is_going
 from tui.dialogs import Choice, Field, Form, Option
 from widgets.document import Paragraph, labelled
 
 NO = Option("n", "No")
+SET_CAP = Option("c", "Set cap")
+MOST_BUDGETS = 3  # in the dialog that starts several lanes
 
 
 class Commands:
@@ -23,8 +30,12 @@ class Commands:
         self._app, self._control, self._tell = app, control, tell
 
     async def start(self, context: Context) -> None:
-        lane = context.lane.name if context.lane else ""
-        plan = await asyncio.to_thread(self._control.plan, lane)
+        lane = context.lane
+        if lane and lane.obstacle and not await self._overcome(lane):
+            return
+        plan = await asyncio.to_thread(self._control.plan, lane.name if lane else "")
+        if lane and lane.obstacle and plan.refusal:
+            return  # the resume has started it, or its receipt says why not
         if plan.needs_goal:
             await self._begin(plan)
         else:
@@ -41,7 +52,11 @@ class Commands:
         await self._signal([_lane(context)], "drain")
 
     async def resume(self, context: Context) -> None:
-        await self._signal([_lane(context)], "resume")
+        lane = _lane(context)
+        if lane.obstacle:
+            await self._overcome(lane)
+        else:
+            await self._signal([lane], "resume")
 
     async def run_now(self, context: Context) -> None:
         await self._signal([_lane(context)], "run_now")
@@ -54,6 +69,46 @@ class Commands:
         text = [Paragraph(lane.reason, "text.bold"), Paragraph("Its claim is set aside, and the removal is committed.")]
         if await self._app.push_screen_wait(Choice(f"Reopen {lane.name}?", text, [Option("y", "Reopen"), NO])):
             await self._signal([lane], "reopen")
+
+    async def replan(self, context: Context) -> None:
+        lane = _lane(context)
+        text = [Paragraph("Its next run may change only the plan, and is told of its recent failures.", "muted")]
+        reason = Field(placeholder="What is wrong with the plan?")
+        await self._ask(lane, forms.reason_form("replan", f"Replan {lane.name}", text, reason, "send"))
+
+    async def force_sync(self, context: Context) -> None:
+        await self._signal([_lane(context)], "force_sync")
+
+    async def freeze_scope(self, context: Context) -> None:
+        await self._signal([_lane(context)], "freeze_scope")
+
+    async def unfreeze_scope(self, context: Context) -> None:
+        await self._signal([_lane(context)], "unfreeze_scope")
+
+    async def escalate_to_master(self, context: Context) -> None:
+        lane = _lane(context)
+        text = [Paragraph("Its next candidate waits for you, whatever the checks say.", "muted")]
+        reason = Field(placeholder="Why, for the record (optional)", required=False)
+        await self._ask(lane, forms.reason_form("escalate_to_master", f"Escalate {lane.name}", text, reason, "send"))
+
+    async def change_resource_envelope(self, context: Context) -> None:
+        await self._ask(_lane(context), forms.budget_form(_lane(context), self._control.now()))
+
+    async def change_bridge_target(self, context: Context) -> None:
+        await self._ask(_lane(context), forms.target_form(_lane(context)))
+
+    async def split_loop(self, context: Context) -> None:
+        await self._ask(_lane(context), forms.split_form(_lane(context)))
+
+    async def retire_loop(self, context: Context) -> None:
+        lane = _lane(context)
+        text = [
+            Paragraph("It finishes what is in flight, releases its budget and never starts again."),
+            Paragraph("Its work and its history are kept. To stop it only for now, drain it.", "muted"),
+        ]
+        options = [NO, Option("y", "Yes, retire")]
+        if await self._app.push_screen_wait(Choice(f"Retire {lane.name}?", text, options, danger=True)):
+            await self._signal([lane], "retire_loop")
 
     async def pause_all(self, context: Context) -> None:
         await self._signal(list(filter(is_going, context.lanes)), "pause_after_current")
@@ -73,15 +128,17 @@ class Commands:
             Paragraph(lane.question, "text.bold", "Question", label_style="warn"),
             *labelled("Best guess", [lane.guess]),
         ]
-        await self._ask(lane, "answer", Form(f"Answer {lane.name}", "send", text, [Field(placeholder="Your answer")]))
+        answer = Field(placeholder="Your answer")
+        await self._ask(lane, forms.reason_form("answer", f"Answer {lane.name}", text, answer, "send"))
 
     async def message(self, context: Context) -> None:
         lane = _lane(context)
         text = [Paragraph("It goes at the top of the lane's next prompt.", "muted")]
-        await self._ask(lane, "steer", Form(f"Message {lane.name}", "send", text, [Field(placeholder="Your message")]))
+        message = Field(placeholder="Your message")
+        await self._ask(lane, forms.reason_form("steer", f"Message {lane.name}", text, message, "send"))
 
     async def accept(self, context: Context) -> None:
-        lane = _lane(context)
+        lane = _with_work(context)
         run = lane.candidates[-1].run if lane.candidates else ""
         result = "is accepted" if lane.in_place else "lands"
         text = [
@@ -94,11 +151,11 @@ class Commands:
             await self._request([Send(lane.name, Signal("accept", run))])
 
     async def reject(self, context: Context) -> None:
-        lane = _lane(context)
+        lane = _with_work(context)
         undoing = f"its commits are reverted on {lane.branch}" if lane.in_place else "the lane is reset"
         text = [*await self._work(lane, ""), Paragraph(f"It is saved under refs/loop/saved/, and {undoing}.")]
         reason = Field(placeholder="Why? The next run reads this")
-        await self._ask(lane, "reject", Form(f"Reject the work of {lane.name}?", "reject", text, [reason]))
+        await self._ask(lane, forms.reason_form("reject", f"Reject the work of {lane.name}?", text, reason, "reject"))
 
     async def _work(self, lane: LaneView, run: str) -> list[Paragraph]:
         summary = await asyncio.to_thread(self._control.diff, lane.name, run=run, patch=False)
@@ -109,6 +166,21 @@ class Commands:
             Paragraph(),
         ]
 
+    async def _overcome(self, lane: LaneView) -> bool:
+        """Asks for what a resume of this lane takes, and sends it. Returns whether that went through."""
+        assert lane.obstacle
+        report = lane.obstacle.report
+        match lane.obstacle.cause:
+            case "no_reward":
+                return await self._ask(lane, forms.revival_form(lane, report))
+            case "budget":
+                return await self._ask(lane, forms.refund_form(lane, report))
+            case "last_commit":
+                text = [Paragraph(report, "text.bold"), Paragraph("A reset counts today's commits from zero again.")]
+                choice = Choice(f"Reset the count of {lane.name}?", text, [Option("y", "Reset and resume"), NO])
+                reset = Send(lane.name, make_signal("resume", values={RESET: "true"}))
+                return bool(await self._app.push_screen_wait(choice)) and await self._request([reset])
+
     async def _start(self, plans: list[Plan]) -> None:
         ready = [plan for plan in plans if not plan.refusal]
         if not ready:
@@ -117,16 +189,21 @@ class Commands:
         for plan in ready:
             if plan.differences and not await self._take_over(plan):
                 return
-        options = [Option("y", "Start"), NO]
+        options = [Option("y", "Start")]
         if any(plan.warning for plan in ready):
             anyway = Option("o", "Start anyway")
-            options = [Option("y", "Check again"), anyway, NO] if all(plan.checks for plan in ready) else [anyway, NO]
+            options = [Option("y", "Check again"), anyway] if all(plan.checks for plan in ready) else [anyway]
         lanes = tuple(plan.lane for plan in ready)
         skipped = labelled("Not now", [f"{plan.lane}: {plan.refusal}" for plan in plans if plan.refusal], "muted")
-        if key := await self._app.push_screen_wait(
-            Choice(f"Start {listed(lanes, 4)}?", _planned(ready) + skipped, options)
+        cap = min((plan.cap for plan in ready if plan.cap), default=None)
+        while key := await self._app.push_screen_wait(
+            Choice(f"Start {listed(lanes, 4)}?", _planned(ready, cap) + skipped, [*options, SET_CAP, NO])
         ):
-            await self._request([Start(lanes, Orders(allow_red=key == "o"))])
+            if key != SET_CAP.key:
+                await self._request([Start(lanes, Orders(allow_red=key == "o", cap=cap))])
+                return
+            answer = await self._app.push_screen_wait(forms.cap_form(cap))
+            cap = answer[0] if answer else cap
 
     async def _take_over(self, plan: Plan) -> bool:
         """A page of its own, since with the plan it would not fit a small screen."""
@@ -145,20 +222,26 @@ class Commands:
         fields = [
             Field("What should be true when the work is finished?", "The goal, in a sentence or two"),
             Field("Which check must pass for work to land?", hint, required=not detected),
+            Field("How many dollars may it spend tonight?", "No cap; type a figure to set one", required=False),
         ]
         title = f"A new task for {plan.lane}" if plan.lane else "Begin a loop"
         problem = labelled("Problem", [plan.refusal], "bad")
-        rest = [each for each in _planned([plan]) if each.label in ("Set-up", "Agent", "Stops")]
+        rest = [each for each in _planned([plan], None) if each.label in ("Set-up", "Agent", "Stops")]
+        rest += labelled("Budget", plan.budgets)
         rest += labelled("Commits", [plan.begins_with])
-        if values := await self._app.push_screen_wait(Form(title, "start", [], fields, [*problem, *rest])):
+
+        def read(values: list[str]) -> Begin:
+            return Begin(values[0], values[1], plan.lane, forms.cap_in(values[2]))
+
+        if begin := await self._app.push_screen_wait(Form(title, "start", [], fields, [*problem, *rest], read=read)):
             if plan.refusal:
                 self._tell([Reply(plan.refusal, ok=False)])
             else:
-                await self._request([Begin(values[0], values[1], plan.lane)])
+                await self._request([begin])
 
     async def _cancel(self, lanes: list[LaneView]) -> None:
         names = listed([lane.name for lane in lanes], 4)
-        runs = [f"run {lane.active[0].number} of {lane.name}" for lane in lanes if lane.active]
+        runs = [f"run {each.active[0].number} of {each.name}" for lane in lanes for each in lane.workers if each.active]
         what = (
             f"This ends {listed(runs, 4)} now, with every process that it started." if runs else "No run is in flight."
         )
@@ -175,21 +258,31 @@ class Commands:
                 [Send(lane.name, Signal("cancel", lane.active[0].id if lane.active else "")) for lane in lanes]
             )
 
-    async def _ask(self, lane: LaneView, name: SignalName, form: Form) -> None:
-        if values := await self._app.push_screen_wait(form):
-            await self._request([Send(lane.name, Signal(name, text=values[0]))])
+    async def _ask(self, lane: LaneView, form: Form[Signal]) -> bool:
+        signal = await self._app.push_screen_wait(form)
+        return signal is not None and await self._request([Send(lane.name, signal)])
 
     async def _signal(self, lanes: list[LaneView], name: SignalName) -> None:
         await self._request([Send(lane.name, Signal(name)) for lane in lanes])
 
-    async def _request(self, requests: list[Request]) -> None:
+    async def _request(self, requests: list[Request]) -> bool:
         # One thread for them all: once confirmed, they are all sent even if the screen is closed.
-        self._tell(await asyncio.to_thread(lambda: [reply for each in requests for reply in self._control.act(each)]))
+        replies = await asyncio.to_thread(lambda: [reply for each in requests for reply in self._control.act(each)])
+        self._tell(replies)
+        return all(reply.ok for reply in replies)
 
 
 def _lane(context: Context) -> LaneView:
     assert context.lane
     return context.lane
+
+
+def _with_work(context: Context) -> LaneView:
+    """The worker whose work a decision is about: a further one that is selected, or the one that the lane offers."""
+    row = context.row
+    if row and row.slot and (row.candidates or row.unlanded):
+        return row
+    return min(_lane(context).workers, key=lambda each: (not each.candidates, not each.unlanded))
 
 
 def _setting_apart(change: str) -> str:
@@ -198,7 +291,24 @@ def _setting_apart(change: str) -> str:
     return f"{text} with\n  " + settings.removesuffix("`").replace("` and `", "\n  ") if found else change
 
 
-def _planned(plans: list[Plan]) -> list[Paragraph]:
+def _money(plans: list[Plan], cap: float | None) -> list[Paragraph]:
+    basis = "; shown as API-equivalent, on your subscription" * any(plan.subscription for plan in plans)
+    is_limited = cap or all(plan.limits_dollars for plan in plans)
+    text = "no cap in dollars"
+    if cap:
+        text = f"{limit_text(USD, cap)}{' for each lane' * (len(plans) > 1)}, from this start on"
+    elif is_limited:
+        text = "no cap but the budget"
+    # The repository's budget is each plan's last, and must not be among those left out.
+    budgets = list(dict.fromkeys(text for plan in plans for text in reversed(plan.budgets)))
+    more = f"and {len(budgets) - MOST_BUDGETS} more" * (len(budgets) > MOST_BUDGETS)
+    return [
+        *labelled("Tonight", [text + basis], "" if is_limited else "warn"),
+        *labelled("Budget", [*budgets[:MOST_BUDGETS], more]),
+    ]
+
+
+def _planned(plans: list[Plan], cap: float | None) -> list[Paragraph]:
     def row(label: str, texts: Callable[[Plan], Sequence[str]], style: str = "") -> list[Paragraph]:
         return labelled(label, list(dict.fromkeys(text for plan in plans for text in texts(plan))), style)
 
@@ -206,6 +316,7 @@ def _planned(plans: list[Plan]) -> list[Paragraph]:
     return [
         *row("Warning", lambda plan: [plan.warning, *plan.schedulers], "warn"),
         *row("Goal", lambda plan: [plan.goal] if len(plans) == 1 else [], "text.bold"),
+        *_money(plans, cap),
         *row("Agent", lambda plan: [plan.command]),
         *row("Set-up", lambda plan: [" && ".join(plan.setup)]),
         *row("Checks", lambda plan: [" && ".join(plan.checks)]),
@@ -213,6 +324,5 @@ def _planned(plans: list[Plan]) -> list[Paragraph]:
         *row("Lands", lambda plan: [plan.landing]),
         *row("Pauses", lambda plan: [plan.pauses]),
         *row("Stops", lambda plan: [plan.stops]),
-        *row("Cost", lambda plan: [plan.cost]),
         *labelled("Commits", [f"your edits to {listed(edits)}, first" if edits else ""], "warn"),
     ]

@@ -1,6 +1,6 @@
 """Dialogs: a choice, a form, the help and the palette."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, zip_longest
 from typing import ClassVar, TypeVar
@@ -15,6 +15,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Button, Input
 
+from lanes.errors import UsageError
 from lanes.text import one_line
 from tui.actions import Action, Context, offered
 from widgets.canvas import fit, line, span
@@ -24,6 +25,8 @@ from widgets.table import Cell, Column, Table
 Result = TypeVar("Result")
 
 AROUND_A_CHOICE = 6  # lines of border, padding and buttons
+AROUND_A_FORM = 4
+ERROR_LINES = 3  # with its margin
 
 
 def text_input(*, value: str = "", placeholder: str = "", id: str | None = None) -> Input:
@@ -105,36 +108,80 @@ class Field:
     label: str = ""
     placeholder: str = ""
     required: bool = True
+    value: str = ""
 
 
-class Form(Dialog[list[str]]):
-    """Enter in any field sends them all."""
+class Form(Dialog[Result]):
+    """Enter in any field gives them all to `read`. If that raises a UsageError, the form stays and shows it."""
 
     def __init__(
-        self, title: str, verb: str, text: Sequence[Paragraph], fields: Sequence[Field], after: Sequence[Paragraph] = ()
+        self,
+        title: str,
+        verb: str,
+        text: Sequence[Paragraph],
+        fields: Sequence[Field],
+        after: Sequence[Paragraph] = (),
+        *,
+        read: Callable[[list[str]], Result],
+        beside: bool = False,  # each label is beside its field, not above it
+        danger: bool = False,
     ) -> None:
-        super().__init__(title, f"Enter {verb} · {'Tab next field · ' * (len(fields) > 1)}Esc close")
-        self._text, self._after = text, after
-        self._fields = [(field, text_input(placeholder=field.placeholder)) for field in fields]
+        hint = f"Enter {verb} · {'Tab next field · ' * (len(fields) > 1)}Esc close"
+        super().__init__(title, hint, classes="danger" if danger else None)
+        self._read, self._beside = read, beside
+        self._fields = [(field, text_input(value=field.value, placeholder=field.placeholder)) for field in fields]
+        self._text, self._after, self._error = Document(text), Document(after), Document(id="error")
+        self._text.display, self._after.display, self._error.display = bool(text), bool(after), False
 
     def body(self) -> Iterable[Widget]:
-        if self._text:
-            yield Document(self._text)
-        for field, widget in self._fields:
-            if field.label:
-                yield Document([Paragraph(field.label, "text.bold")], classes="label")
-            yield widget
-        if self._after:
-            yield Document(self._after, classes="after")
+        yield self._text
+        if self._beside:
+            yield Vertical(*self._rows(), id="fields")
+        else:
+            for field, widget in self._fields:
+                if field.label:
+                    yield Document([Paragraph(field.label, "text.bold")], classes="label")
+                yield widget
+        yield from (self._error, self._after)
+
+    def on_mount(self) -> None:
+        if missing := self._missing:
+            self.set_focus(missing[0])
+
+    def on_resize(self) -> None:
+        """The text gives way, so that every field and an error stay in sight."""
+        count = len(self._fields)
+        fields = count + 1 if self._beside else 2 * count + sum(bool(field.label) for field, _ in self._fields)
+        room = self.size.height - AROUND_A_FORM - fields - ERROR_LINES * self._error.display
+        self._scrolled.styles.max_height = max(1, room)
 
     def action_move(self, lines: int) -> None:
-        self.query(Document).exclude(".label").last().move(lines)
+        self._scrolled.move(lines)
 
     def on_input_submitted(self) -> None:
-        if missing := [widget for field, widget in self._fields if field.required and not widget.value.strip()]:
+        if missing := self._missing:
             missing[0].focus()
-        else:
-            self.finish([widget.value.strip() for _, widget in self._fields])
+            return
+        try:
+            self.finish(self._read([widget.value.strip() for _, widget in self._fields]))
+        except UsageError as error:
+            self._error.display = True
+            self._error.show([Paragraph(str(error), "bad", mark="!", mark_style="bad.bold")])
+            self.on_resize()
+
+    @property
+    def _missing(self) -> list[Input]:
+        return [widget for field, widget in self._fields if field.required and not widget.value.strip()]
+
+    @property
+    def _scrolled(self) -> Document:
+        return self._after if self._after.display else self._text
+
+    def _rows(self) -> Iterable[Widget]:
+        for field, widget in self._fields:
+            label = Document([Paragraph(field.label, "text.bold")], classes="label")
+            label.styles.width = 2 + max(len(each.label) for each, _ in self._fields)
+            yield Horizontal(label, widget)
 
 
 class KeyReference(Document):
@@ -170,7 +217,7 @@ class Help(Dialog[None]):
 
     def __init__(self, context: Context) -> None:
         super().__init__("Keys", "Esc close")
-        self._actions = offered(context)
+        self._actions = [action for action in offered(context) if action.keys]
 
     def body(self) -> Iterable[Widget]:
         yield KeyReference(self._actions)
@@ -204,13 +251,13 @@ class Palette(Dialog[str]):
     def _narrow(self, query: str) -> None:
         words = query.casefold().split()
         actions = [action for action in offered(self._situation) if action.id != "palette"]
-        found = [each for each in actions if all(word in f"{each.label} {each.help}".casefold() for word in words)]
+        found = [each for each in actions if all(word in each.searched for word in words)]
         found.sort(key=lambda action: (action.label != query.strip(), bool(action.refusal(self._situation))))
-        columns = [Column("", 5), Column("", 12), Column("")]
+        columns = [Column("", 5), Column("", 14), Column("")]
         self._table.show(columns, {action.id: action for action in found}, empty="No action matches.")
         self._table.move(-len(found))
 
     def _cells(self, action: Action) -> list[Cell]:
         refusal = action.refusal(self._situation)
         about = span(refusal, "faint") if refusal else span(action.help, "muted")
-        return [span(action.keys[0], "accent.bold"), span(action.label, "faint" if refusal else ""), about]
+        return [span("".join(action.keys[:1]), "accent.bold"), span(action.label, "faint" if refusal else ""), about]

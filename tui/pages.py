@@ -8,9 +8,11 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from lanes import wording
+from lanes.crew_views import rows_of, whole_lanes
 from lanes.model import Lesson
 from lanes.views import LaneView, Snapshot
 from widgets.bar import Rule, tab_title
+from widgets.budget import budget_tab
 from widgets.canvas import line, span
 from widgets.diff_view import DiffView
 from widgets.document import Document, Paragraph
@@ -24,7 +26,7 @@ from widgets.tabs import signals_tab, task_tab
 FAR = 10**6
 LEAST_DETAIL = 5  # lines, with its rule
 AIRY_DETAIL = 14  # with this many, one is spared to set the table apart
-TABS = ("activity", "task", "checks", "diff", "signals")
+TABS = ("activity", "task", "checks", "budget", "diff", "signals")
 
 
 class Page(Vertical):
@@ -94,6 +96,7 @@ class LanesPage(Page):
         self.diff_view = DiffView(classes="detail")
         self._needs = Document(id="needs")
         self._shown = ("", "")
+        self._whole: dict[str, LaneView] = {}
         self._how_to_start = "" if read_only else " Press s to start."
 
     def compose(self) -> ComposeResult:
@@ -108,9 +111,12 @@ class LanesPage(Page):
         self.fill_detail()
 
     def fill_table(self, snapshot: Snapshot) -> None:
-        lanes = [lane for lane in wording.in_order(snapshot.lanes) if self.passes(lane.name, lane.state)]
+        self._whole = {lane.name: lane for lane in wording.in_order(whole_lanes(snapshot.lanes))}
+        crews = [rows_of(lane) for lane in self._whole.values()]
+        passing = (crew for crew in crews if self.passes(*(text for row in crew for text in (row.name, row.state))))
         empty = "No lane matches the filter." if snapshot.lanes else "There is no loop here yet." + self._how_to_start
-        self.table.show(lane_columns(snapshot.lanes), {lane.name: lane for lane in lanes}, empty=empty)
+        columns = lane_columns([row for crew in crews for row in crew])
+        self.table.show(columns, {row.name: row for crew in passing for row in crew}, empty=empty)
 
     def fill_detail(self) -> None:
         lane, now = self.table.selected, self.now()
@@ -119,7 +125,7 @@ class LanesPage(Page):
         self.diff_view.display = lane is not None and self.tab == "diff"
         self.text.display = lane is not None and not (has_log or self.diff_view.display)
         room = self.size.height - (0 if self.zoomed else self._table_height) - 1
-        note = needs(lane) if lane and room >= 6 and self.tab not in ("checks", "diff") else []
+        note = needs(lane) if lane and room >= 6 and self.tab not in ("checks", "budget", "diff") else []
         self._needs.display = bool(note)
         self._needs.styles.max_height = max(3, room // 2)
         self._needs.show([*note, Paragraph()] if note else [])
@@ -147,6 +153,9 @@ class LanesPage(Page):
             return task_tab(lane, now, root=self.snapshot.path if self.snapshot else "")
         if self.tab == "checks":
             return checks_tab(lane)
+        if self.tab == "budget":
+            estimated = any(each.spent.estimated for each in self._whole.values())
+            return budget_tab(self._whole[lane.lane], now, any_estimated=estimated)
         if self.tab == "signals":
             return signals_tab(lane, now)
         return [Paragraph("No run yet." + self._how_to_start * (lane.state == "idle"), "muted")]

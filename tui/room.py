@@ -12,6 +12,7 @@ from textual.screen import Screen
 from textual.timer import Timer
 from textual.widgets import ContentSwitcher, Input
 
+from lanes.crew_views import whole_lanes
 from lanes.errors import LoopError
 from lanes.events import Page as LogPage
 from lanes.text import counted
@@ -43,7 +44,9 @@ class Fed(Message):
 
 class Room(Screen[None]):
     AUTO_FOCUS = ""
-    BINDINGS: ClassVar[list[BindingType]] = [Binding(action.key_names, f"do('{action.id}')") for action in ACTIONS]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(action.key_names, f"do('{action.id}')") for action in ACTIONS if action.keys
+    ]
 
     def __init__(self, control: Control, first: Snapshot, label: str) -> None:
         super().__init__()
@@ -73,6 +76,9 @@ class Room(Screen[None]):
         if not (self.snapshot.lanes or self.snapshot.problems or self.control.read_only):
             self.action_do("start")
 
+    def on_resize(self) -> None:
+        self._redraw()
+
     def on_unmount(self) -> None:
         self._feed.stop()
 
@@ -85,7 +91,7 @@ class Room(Screen[None]):
         lanes = self.lanes
         return Context(
             self._current,
-            self.snapshot.lanes,
+            tuple(whole_lanes(self.snapshot.lanes)),
             lanes.table.selected,
             lanes.tab,
             self.page.zoomed,
@@ -156,7 +162,8 @@ class Room(Screen[None]):
         ]
         clock = line(span(self._label and f"{self._label}  ", "info"), span(clock_time(now, now), "muted"))
         self._top.show(line(place, "   ", span("  ").join(names)), clock)
-        self._summary.show(summary(snapshot.lanes), span(page.filter and f"/{page.filter}", "accent"))
+        totals = summary(whole_lanes(snapshot.lanes), snapshot.envelope, self.app.size.width - 3)
+        self._summary.show(totals, span(page.filter and f"/{page.filter}", "accent"))
 
         problems = [*filter(None, [self._outage]), *snapshot.problems]
         banners = [Paragraph(text, "bad", mark="!", mark_style="bad.bold") for text in problems[:MOST_BANNERS]]

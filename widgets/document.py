@@ -1,7 +1,7 @@
 """Wrapped text with labels in a margin, which can be scrolled."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rich.cells import cell_len, chop_cells
 from rich.text import Text
@@ -44,6 +44,10 @@ def wrap(text: str, width: int) -> list[str]:
 def labelled(label: str, texts: Sequence[str], style: str = "") -> list[Paragraph]:
     """Paragraphs under one label. Empty ones are left out, and so is a label with none."""
     return [Paragraph(text, style, "" if index else label) for index, text in enumerate(filter(None, texts))]
+
+
+def under(label: str, rows: list[Paragraph]) -> list[Paragraph]:
+    return [replace(rows[0], label=label), *rows[1:]] if rows else []
 
 
 def with_more_below(shown: list[Text], below: int, width: int) -> list[Text]:

@@ -1,13 +1,12 @@
 """What the Checks tab says about a lane's work."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from lanes.facts import CheckResult, GateDecision
 from lanes.text import counted
 from lanes.times import exact_span
 from lanes.views import LaneView
-from widgets.document import Paragraph, labelled
+from widgets.document import Paragraph, labelled, under
 
 OUTPUT_LINES = 12
 
@@ -32,12 +31,12 @@ def checks_tab(lane: LaneView) -> list[Paragraph]:
             row for result in results if _HEADINGS.get(result.purpose, "Checks") == heading for row in _check(result)
         ]
         rows += [Paragraph(text, "muted", "", "○") for text in _not_run(lane, heading, seen)]
-        paragraphs += _under(heading, rows)
+        paragraphs += under(heading, rows)
     if not lane.checks:
         paragraphs[:0] = labelled("Checks", ["There are none, so every change waits for you."], "warn")
     if evidence:
-        paragraphs += _under("Reviewer", [_finding(text) for text in evidence.review])
-        paragraphs += _under("Gates", _gates(evidence.gates))
+        paragraphs += under("Reviewer", [_finding(text) for text in evidence.review])
+        paragraphs += under("Gates", _gates(evidence.gates))
     return paragraphs + labelled("Hooks", [lane.warning], "bad")
 
 
@@ -78,7 +77,3 @@ def _gates(decisions: Sequence[GateDecision]) -> list[Paragraph]:
     if passed := len(decisions) - len(tripped):
         rows.append(Paragraph(f"{counted(passed, 'other' if tripped else 'gate')} passed", "", "", "✓", "good"))
     return rows
-
-
-def _under(heading: str, rows: list[Paragraph]) -> list[Paragraph]:
-    return [replace(rows[0], label=heading), *rows[1:]] if rows else []

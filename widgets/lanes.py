@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from lanes import wording
+from lanes.budget import Envelope
 from lanes.model import State
 from lanes.views import LaneView
+from widgets.budget import fullness, gauge
 from widgets.canvas import line, span
 from widgets.document import Paragraph, labelled
 from widgets.table import Cell, Column
@@ -28,9 +30,14 @@ LOOKS: dict[State, tuple[str, str]] = {
     "done": ("✓", "good"),
     "stalled": ("!", "warn"),
     "crashed": ("!", "bad"),
+    "retired": ("□", "faint"),
     "unreadable": ("!", "bad"),
 }
 _MOVING = ("running", "verifying")
+
+
+def _title(lane: LaneView) -> str:
+    return f"└ {lane.name}" if lane.slot else lane.name
 
 
 def lane_columns(lanes: Sequence[LaneView]) -> list[Column]:
@@ -38,7 +45,7 @@ def lane_columns(lanes: Sequence[LaneView]) -> list[Column]:
         return max(map(len, (title, *texts)))
 
     return [
-        Column("LANE", min(20, widest("LANE", [lane.name for lane in lanes]))),
+        Column("LANE", min(20, widest("LANE", list(map(_title, lanes))))),
         Column("STATE", max(11, 2 + widest("", [lane.state for lane in lanes]))),
         Column("FOR", 6, right=True),
         Column("RUN", max(5, widest("", [wording.run_budget(lane) for lane in lanes])), right=True, needs=66),
@@ -54,7 +61,7 @@ def lane_cells(lane: LaneView, now: float) -> list[Cell]:
         sign, style = "!", "bad.bold" if style == "bad" else "warn.bold"
     doing, time = wording.now_text(lane, now)
     return [
-        span(lane.name, "text.bold" if lane.needs_you else ""),
+        span(_title(lane), "text.bold" if lane.needs_you else "muted" if lane.slot or lane.state == "retired" else ""),
         span(f"{sign} {lane.state}", style),
         span(wording.age(lane, now), "muted"),
         span(wording.run_budget(lane), "muted"),
@@ -64,13 +71,21 @@ def lane_cells(lane: LaneView, now: float) -> list[Cell]:
     ]
 
 
-def summary(lanes: Sequence[LaneView]) -> Text:
+def summary(lanes: Sequence[LaneView], envelope: Envelope | None, width: int) -> Text:
+    """Of whole lanes. Where there is no room, the counts give way to the money."""
     if not lanes:
         return line()
     needy, moving = sum(lane.needs_you for lane in lanes), sum(lane.state in _MOVING for lane in lanes)
     parts = [span(f"{needy} need{'s' * (needy == 1)} you", "warn.bold") if needy else span("nothing needs you", "good")]
     parts += [span(f"{moving} running", "accent")] if moving else []
-    return line(span(" · ", "faint")).join([*parts, *map(span, wording.totals(lanes))])
+    totals, bar = list(map(span, wording.totals(lanes, envelope))), line()
+    if envelope:
+        share, style = fullness(envelope, wording.gauged(envelope))
+        bar = line(" ", span(gauge(share), style))
+    dot = line(span(" · ", "faint"))
+    while (text := line(dot.join([*parts, *totals]), bar)).cell_len > width and len(totals) > 1:
+        del totals[0]
+    return text
 
 
 def needs(lane: LaneView) -> list[Paragraph]:

@@ -6,7 +6,6 @@ from lanes.times import clock_time
 from lanes.views import LaneView, SignalView
 from widgets.document import Paragraph, labelled
 
-MOST_ITEMS = 300
 MOST_COMMITS = 10
 LONGEST_LABEL = 10
 
@@ -30,9 +29,9 @@ def task_tab(lane: LaneView, now: float, *, root: str) -> list[Paragraph]:
                 "" if index else "Plan",
                 *(("✓", "good") if item.done else ("?", "info") if item.candidate else ("○", "muted")),
             )
-            for index, item in enumerate(task.items[:MOST_ITEMS])
+            for index, item in enumerate(task.items)
         ]
-        left_out = len(task.items) - len(boxes)
+        left_out = lane.boxes.total - len(boxes) if lane.boxes else 0
         paragraphs = [
             *labelled("Task", [task.title], "text.bold"),
             *labelled("Goal", [task.goal if task.goal.rstrip(".") != task.title.rstrip(".") else ""]),
@@ -42,7 +41,7 @@ def task_tab(lane: LaneView, now: float, *, root: str) -> list[Paragraph]:
             *labelled("Persona", [lane.persona]),
             *(each for label, text in task.details for each in labelled(one_line(label, LONGEST_LABEL), [text])),
             *boxes,
-            *labelled("", [f"and {counted(left_out, 'more item')}" if left_out else ""], "muted"),
+            *labelled("" if boxes else "Plan", [_left_out(left_out, bool(boxes))], "muted"),
             *labelled("Next step", [task.next_step]),
             *labelled("Handoff", [task.handoff]),
         ]
@@ -61,6 +60,12 @@ def task_tab(lane: LaneView, now: float, *, root: str) -> list[Paragraph]:
     ]
 
 
+def _left_out(number: int, some_shown: bool) -> str:
+    if not number:
+        return ""
+    return f"and {counted(number, 'more item')}" if some_shown else f"{counted(number, 'item')}, all ticked"
+
+
 def signals_tab(lane: LaneView, now: float) -> list[Paragraph]:
     if not lane.signals:
         return [Paragraph("No signal has been sent to this lane. Each one shows here with its receipt.", "muted")]
@@ -72,4 +77,5 @@ def _signal(signal: SignalView, now: float) -> list[Paragraph]:
     state = wording.receipt_state(signal).replace("requested", "requested, not acknowledged")
     label = f"{clock_time(signal.sent, now)}  {signal.name.removesuffix('_after_current')}"
     receipt = Paragraph(": ".join(filter(None, (state, signal.reason))), "", label, mark, style)
-    return [receipt, *([Paragraph(f"“{signal.text}”", "muted", "", " ")] if signal.text else [])]
+    remarks = filter(None, (signal.text and f"“{signal.text}”", signal.given))
+    return [receipt, *(Paragraph(text, "muted", "", " ") for text in remarks)]

@@ -15,6 +15,7 @@ from lanes.settings import SETTINGS_FILES
 HERE = Path(__file__).parent
 DEMO_MARK = "LOOP_TUI_DEMO"
 WAITS = {"cart": 5, "tax": 2, "shipping": 2, "search": 4}  # seconds between runs
+BUDGET, LEASE = 12, 2  # dollars for all lanes, and for one run
 
 _KEPT = ("GIT_EXEC_PATH", "GIT_PYTHON_REFRESH")
 # Git reads the user's ignore and attributes files even when it is told to skip their settings.
@@ -69,6 +70,8 @@ def _settings(scenes: Path, pace: float) -> dict[str, object]:
         "setup": [],
         # Cached bytecode can hide an edit made within the same second.
         "env": {"PYTHONDONTWRITEBYTECODE": "1", "PYTHON_COLORS": "0"},
+        "budget": {"usd": BUDGET},
+        "lease": {"max_usd": LEASE},
         "min_run": 0,
         "fail_wait": 5,
         "kill_grace": 4,

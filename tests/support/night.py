@@ -6,17 +6,21 @@ from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 
 from lanes import facts
+from lanes.budget import Lease
+from lanes.crew import lane_of, slot_of
 from lanes.events import Event
 from lanes.lane import claim_digest
 from lanes.model import Count, Notice, Tokens
 from lanes.process import Process
 from lanes.record import Record
 from lanes.repo import Repo
+from lanes.reward import Evidence
 from lanes.side_effects import GATES
 from lanes.survey import Survey
 from lanes.times import stamp
 from runners.activity import add_note
 from runners.control import Control
+from runners.no_reward import pause_of
 
 NOW = datetime(2027, 3, 9, 8, 2, 2, tzinfo=UTC).timestamp()
 MINUTE, HOUR = 60, 3600
@@ -51,6 +55,15 @@ LANES = {  # goal, steps done, steps
 MIGRATION = "CREATE TABLE products (id INTEGER PRIMARY KEY, name TEXT);\n"
 INDEX = "CREATE INDEX products_by_name ON products (name);\n"
 QUERY = 'def find(db, text):\n    return db.execute("SELECT id FROM products WHERE name LIKE ?", (f"{text}%",))\n'
+SETTINGS = """\
+checks: [pytest -q]
+setup: [uv sync]
+budget: {usd: 60, period: week}
+lanes:
+  billing:
+    budget: {usd: 20, attempts: 12, period: day}
+    metrics: {coverage: {command: ./coverage, target: 90}}
+"""
 LESSON = """\
 ---
 id: {0}
@@ -92,14 +105,16 @@ class Night:
             assert lock.take()
             self.cleanup.callback(lock.release)
 
-    def begin_run(self, lane, ago, number):
-        run = f"20270309-{lane}-{number}"
-        self.add(lane, ago, facts.RunStarted(run, number, 0, "/srv/loop/shop", "claude", "claude"))
+    def begin_run(self, lane, ago, number, item=""):
+        run, lease = f"20270309-{lane}-{number}", Lease({"usd": 3, "attempts": 1})
+        place = slot_of(lane), "/srv/loop/shop"
+        self.add(lane, ago, facts.RunStarted(run, number, *place, "claude", "claude", lease=lease, item=item))
         return run
 
     def run(self, lane, ago, number, usd, verdict="accepted", reason="landed 2 commits on main", **landing):
-        run = self.begin_run(lane, ago + 14 * MINUTE, number)
-        self.add(lane, ago, facts.RunEnded(run, "success", "", Tokens(9000, 4000, 200_000), usd))
+        run = self.begin_run(lane, ago + 14 * MINUTE, number, landing.get("item", ""))
+        estimated = landing.get("estimated", False)
+        self.add(lane, ago, facts.RunEnded(run, "success", "", Tokens(9000, 4000, 200_000), usd, estimated))
         if verdict == "accepted":
             self.add(lane, ago, facts.Landing(run, "tip", facts.Checked("old", "new", landing.get("claim")), True))
         self.add(lane, ago, facts.Settled(run, verdict, reason, candidate=landing.get("candidate")))
@@ -108,6 +123,13 @@ class Night:
         self.note(run, ago, "result", "48 passed in 7.61s", call="1")
         self.note(run, ago, "good" if verdict == "accepted" else "note", reason)
         return run
+
+    def reward(self, run, ago, reward, *events, **evidence):
+        known = self.record.run(run)
+        cost, proof = {"usd": known.usd, "attempts": 1}, Evidence(events=events, **evidence)
+        self.add(
+            lane_of(known.lane), ago, facts.Rewarded(run=run, reward=reward, counts=True, cost=cost, evidence=proof)
+        )
 
     def note(self, run, ago, kind, text, **fields):
         add_note(self.repo, run, Event(kind, text, NOW - ago, **fields))
@@ -152,7 +174,7 @@ def _files(project):
         )
     files |= {f".ai/knowledge/{lesson[0]}.md": LESSON.format(*lesson) for lesson in LESSONS}
     files["db/migrations/004.sql"] = MIGRATION
-    files[".ai/loop.yaml"] = "checks: [pytest -q]\nsetup: [uv sync]\n"
+    files[".ai/loop.yaml"] = SETTINGS
     project.write(files)
     dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), stamp(NOW - HOUR))
     project.env |= dates
@@ -166,7 +188,16 @@ def _files(project):
 def _billing(night):
     night.start("billing", 8 * HOUR, 4102, alive=True)
     for number in range(1, 8):
-        last = night.run("billing", (8 - number) * HOUR - 43 * MINUTE, number, 1.31)
+        ago = (8 - number) * HOUR - 43 * MINUTE
+        if number == 4:
+            last = night.run("billing", ago, number, 1.31, "failed_checks", "pytest -q failed", estimated=True)
+            night.reward(last, ago, "weak", "new_failure", files=("src/tax.py",))
+        else:
+            last = night.run("billing", ago, number, 1.31)
+            moved = {"coverage": (78.0, 84.5)} if number == 6 else {}
+            night.reward(last, ago, "primary", "accepted_patch", files=("src/tax.py",), metrics=moved)
+    appraisal = facts.Appraised(last, 4.34, "continue_or_increase_budget", {"usd": 9.17}, {"primary": 6, "weak": 1})
+    night.add("billing", 17 * MINUTE, appraisal, facts.Measured("new", {"coverage": 84.5}))
     night.stream(
         last,
         text(30 * MINUTE, "Reduced rates are next. The table in rates.toml has them already.")
@@ -229,6 +260,53 @@ def _others(night):
     night.run("docs", 400 * MINUTE, 4, 1.24, claim=claim_digest(done))
     night.add("docs", 400 * MINUTE, facts.Stopped("done"))
     night.file(done.path, done.text, 400 * MINUTE)
+
+
+def _barren(night):
+    night.start("feeds", 3 * HOUR, 4103)
+    for number in range(1, 6):
+        ago = 3 * HOUR - number * 20 * MINUTE
+        run = night.run("feeds", ago, number, 0.8, "unchanged", "changed only its notes")
+        night.reward(run, ago, "none", "cost_without_new_evidence")
+    held = pause_of(Survey(night.repo, night.record).named("feeds"), night.record.runs("feeds"), "")
+    night.add("feeds", 80 * MINUTE, held, facts.Stopped(held.reason))
+
+
+def _crew(night):
+    """Of three workers the first rests, the second works, and the third has had nothing to do."""
+    night.start("api", 2 * HOUR, 4104, alive=True)
+    night.start("api.2", 2 * HOUR, 4105, alive=True)
+    for worker, usd, item in (("api", 1.5, "W-1"), ("api.2", 2.25, "W-2")):
+        run = night.run(worker, HOUR + 60 * usd, 1, usd, item=item)
+        night.reward(run, HOUR, "primary", "accepted_patch", files=("src/api/orders.py",))
+    night.add("api", HOUR, facts.Phase("waiting", "for an item to be ready"))
+    run = night.begin_run("api.2", 5 * MINUTE, 2, "W-3")
+    night.add("api.2", 5 * MINUTE, facts.Phase("running", ""))
+    night.stream(run, tool(4, None, "Bash", "pytest -q"))
+
+
+@contextmanager
+def a_costly_night(project):
+    """`feeds` has earned nothing, `mail` has spent its budget, `api` has three workers, and `old` is retired."""
+    project.loop("old", "feeds", "mail", "api")
+    plan = "- [x] W-1: Orders\n- [x] W-2: Carts\n- [ ] W-3: Refunds\n- [ ] W-4: Docs (Depends: W-3)\n"
+    lanes = {
+        "api": {"workers": 3, "budget": {"usd": 15}},
+        "mail": {"budget": {"usd": 2, "period": "week"}},
+        "feeds": {"metrics": {"errors": {"command": "./errors", "target": 0, "better": "lower"}}},
+    }
+    settings = {"checks": ["pytest -q"], "budget": {"usd": 40, "period": "week"}, "lanes": lanes}
+    task = TASK.format(title="The API", status="under way", goal="Orders have an API.", plan=plan)
+    project.commit({".ai/lanes/api/task.md": task, ".ai/loop.yaml": json.dumps(settings)})
+    with ExitStack() as cleanup:
+        night = Night(project, cleanup)
+        _barren(night)
+        _crew(night)
+        night.run("mail", HOUR, 1, 2.1, estimated=True)
+        sent = night.add("old", 7 * HOUR, facts.Signal("retire_loop"))
+        night.add("old", 7 * HOUR, facts.Receipt(sent.id, "in_effect", "the lane is held"))
+        night.at = NOW
+        yield night
 
 
 @contextmanager

@@ -10,8 +10,12 @@ from tui.commands import Commands
 PAGE = Path(__file__).parents[2] / "docs/screen.md"
 
 
+def keys_of(action):
+    return " ".join(f"`{key}`" for key in action.keys) or f"`:` {action.label}"
+
+
 def test_the_manual_lists_every_key(request):
-    rows = [f"| {action.group} | {' '.join(f'`{key}`' for key in action.keys)} | {action.help} |" for action in ACTIONS]
+    rows = [f"| {action.group} | {keys_of(action)} | {action.help} |" for action in ACTIONS]
     table = "\n".join(["<!-- keys -->", "| For | Keys | Action |", "|---|---|---|", *rows, "<!-- /keys -->"])
     if request.config.getoption("--snapshot-update"):
         PAGE.write_text(re.sub(r"<!-- keys -->.*<!-- /keys -->", lambda _: table, PAGE.read_text(), flags=re.DOTALL))

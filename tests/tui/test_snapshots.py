@@ -4,7 +4,7 @@ import pytest
 
 from lanes.repo import Repo
 from runners.control import Control
-from tests.support.night import NOW, a_night
+from tests.support.night import NOW, a_costly_night, a_night
 from tests.support.screen import until
 from tui.app import LoopApp
 
@@ -18,6 +18,7 @@ VIEWS = {
     "zoomed": (["j", "j", "enter"], "fixing that first"),
     "task": (["j", "j", "]", "enter"], "Add reduced rates"),
     "checks": (["j", "]", "]"], "other"),
+    "budget": (["j", "j", "]", "]", "]", "enter"], "Bought"),
     "diff": (["j", "[", "["], "Not landed"),
     "accept": (["j", "A"], "Accept the work"),
     "signals": (["j", "j", "["], "hold lifted"),
@@ -27,6 +28,11 @@ VIEWS = {
     "answer": (["a"], "Answer auth"),
     "help": (["?"], "Keys"),
     "palette": ([":", "a", "l", "l"], "Drain all"),
+}
+COSTLY_VIEWS = {
+    "workers": (["G", "k", "]", "]", "]"], "Bought"),
+    "no_reward": (["r"], "has earned no reward"),
+    "set_budget": (["j", ":", *"budget", "enter", "x", "enter"], "usd=2x"),
 }
 
 
@@ -53,6 +59,12 @@ def settle(keys, sign):
 def test_screen(project, snap_compare, view, size):
     with a_night(project) as night:
         assert snap_compare(LoopApp(night.control()), terminal_size=size, run_before=settle(*VIEWS[view]))
+
+
+@pytest.mark.parametrize("view", COSTLY_VIEWS)
+def test_costly_night(project, snap_compare, view):
+    with a_costly_night(project) as night:
+        assert snap_compare(LoopApp(night.control()), terminal_size=(80, 24), run_before=settle(*COSTLY_VIEWS[view]))
 
 
 @SIZES

@@ -7,6 +7,7 @@ from functools import partial
 
 from msgspec import structs
 
+from lanes.crew import lane_of, slot_of
 from lanes.errors import UsageError
 from lanes.survey import Survey
 from lanes.times import iso
@@ -43,7 +44,9 @@ def logs(args: Namespace) -> int:
 
 def _starts(survey: Survey, args: Namespace) -> dict[str, str | None]:
     if args.run is None:
-        lanes = survey.site().select(args.lanes)
+        site = survey.site()
+        named = site.select(args.lanes)
+        lanes = [worker for name in named for worker in ([name] if slot_of(name) else site.crew(name))]
         latest = {
             lane: Activity(survey.record, lane, _past(survey, lane)).neighbour(None, earlier=True) for lane in lanes
         }
@@ -85,7 +88,8 @@ def _print_news(survey: Survey, transcript: Transcript, args: Namespace, width: 
             if event.kind == "run" and args.run and args.run not in (event.call, _parent_of(survey, event.call)):
                 return False
             if args.json:
-                fields = {"lane": transcript.lane, **structs.asdict(event), "at": iso(event.at)}
+                where = {"lane": lane_of(transcript.lane), "slot": slot_of(transcript.lane)}
+                fields = {**where, **structs.asdict(event), "at": iso(event.at)}
                 print(json.dumps(fields), flush=True)
             elif not args.raw or event.kind == "raw":
                 for line in transcript.lines(event):

@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 
+from lanes.crew_views import whole_lanes
 from lanes.errors import UsageError
 from lanes.record import Record
 from lanes.repo import Repo
@@ -24,7 +25,8 @@ def open_room(args: Namespace) -> int:
     from tui.terminal import show
 
     code = show(control)
-    if running := [lane.name for lane in control.snapshot(commits=False).lanes if lane.supervisor_pid]:
+    lanes = whole_lanes(control.snapshot(commits=False).lanes)
+    if running := [lane.name for lane in lanes if lane.supervisor_pid]:
         say(f"{counted(len(running), 'lane goes', 'lanes go')} on without this screen: {listed(running, 8)}.")
         say("Stop after the present run with `loop-tui signal drain --all`, or at once with `cancel`.")
     return code

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from msgspec import structs
 
+from lanes.crew_views import urgency
 from lanes.errors import UsageError
 from lanes.facts import Orders
 from lanes.state import status_of
@@ -15,9 +16,13 @@ from lanes.survey import Survey
 from lanes.text import listed, plain
 from lanes.times import next_time_of_day
 from runners.activity import Activity
+from runners.crew_results import launches_by_lane
+from runners.filed_signals import take_filed_signals
 from runners.launch import Launch, launch, uncommitted_inputs
+from runners.ledgers.writing import write_ledgers
 from runners.takeover import first_differences, schedulers, settings_file
 from tui.cli.common import say, say_json, survey_of
+from tui.cli.doctor import doctor, validates_only
 from tui.cli.foreground import Foreground
 from tui.cli.transcript import Transcript
 
@@ -25,12 +30,19 @@ DETACH_PATIENCE = 5  # seconds: a base that is red at once should not be found i
 
 
 def run(args: Namespace) -> int:
+    if validates_only():
+        return doctor(args)
     orders = Orders(1 if args.once else args.runs, args.once, _until(args.until), args.skip_permissions, args.allow_red)
     orders = structs.replace(orders, cap=args.cap, followed=not args.detach)
     survey = survey_of(args)
     site = survey.site()
     site.require_sound()
-    names = site.select(args.lanes)
+    names = [name for name in site.select(args.lanes) if args.lanes or name not in site.on_demand]
+    filed = take_filed_signals(survey, time.time(), restart=False)
+    for line in () if args.json else (*filed.taken, *(f"warning: {problem}" for problem in filed.problems)):
+        say(line)
+    if filed.taken:
+        write_ledgers(survey)
     commit_task = args.commit_task or (not args.json and _offer_commit(survey, names))
     workers = [worker for name in names for worker in site.crew(name)]
     runs_before = {name: survey.named(name).history.runs for name in workers}
@@ -45,7 +57,7 @@ def run(args: Namespace) -> int:
     patience = DETACH_PATIENCE if args.detach else 0
     launches = launch(survey, names, orders, resume=args.resume, commit_task=commit_task, patience=patience)
     if not args.json:
-        for each in launches:
+        for each in launches_by_lane(launches):
             verb = "started" if each.shift else "refused" if each.failed else "stood down"
             say(": ".join(filter(None, (each.lane, verb, each.reason))))
     shifts = {each.lane: each.shift for each in launches if each.shift}
@@ -59,9 +71,9 @@ def run(args: Namespace) -> int:
     if args.json:
         say_json(
             lanes=[
-                _as_json(survey, each, runs_before[each.lane], detached=args.detach)
+                _as_json(survey, each, runs_before, detached=args.detach)
                 | {"warnings": warnings.get(each.lane, []), "differences": differences.get(each.lane, [])}
-                for each in launches
+                for each in launches_by_lane(launches)
             ]
         )
     return int(any(each.failed for each in launches))
@@ -99,14 +111,14 @@ def _offer_commit(survey: Survey, names: list[str]) -> bool:
         return False
 
 
-def _as_json(survey: Survey, launched: Launch, runs_before: int, *, detached: bool) -> dict[str, object]:
-    lane = survey.named(launched.lane)
-    runs = lane.history.runs - runs_before if launched.shift else 0
+def _as_json(survey: Survey, launched: Launch, runs_before: dict[str, int], *, detached: bool) -> dict[str, object]:
+    crew = [survey.named(name) for name in survey.site().crew(launched.lane)]
+    runs = sum(each.history.runs - runs_before.get(each.name, 0) for each in crew) if launched.shift else 0
     return {
-        "name": lane.name,
+        "name": launched.lane,
         "result": "ran" if runs or (detached and launched.shift) else "stood_down",
         "reason": launched.reason or "started",
         "failed": launched.failed,
         "runs": runs,
-        "state": status_of(lane, time.time()).state,
+        "state": min((status_of(each, time.time()) for each in crew), key=urgency).state,
     }

@@ -5,9 +5,10 @@ from argparse import Namespace
 
 from msgspec import to_builtins
 
+from lanes.crew import lane_of
 from lanes.repo import Repo
-from lanes.run import Run, UnverifiedRun
-from lanes.text import money
+from lanes.run import NESTED, Run, UnverifiedRun
+from lanes.text import money, one_line
 from lanes.times import clock_time, exact_span, iso
 from runners.past_runs import all_runs
 from tui.cli.common import evidence_json, say, say_json, say_table, survey_of
@@ -18,15 +19,17 @@ def runs(args: Namespace) -> int:
     site = survey.site()
     # A lane's runs can be listed after the lane itself is gone.
     recorded = [name for name, history in survey.record.histories().items() if history.latest_run]
-    if unseen := [name for name in args.lanes or () if name not in recorded]:
+    if unseen := [name for name in args.lanes or () if name not in (*recorded, *map(lane_of, recorded))]:
         site.select(unseen)
-    lanes = dict.fromkeys(args.lanes or [*recorded, *site.specs])
+    workers = [name for name in recorded if lane_of(name) in (args.lanes or ())]
+    lanes = dict.fromkeys([*args.lanes, *workers] if args.lanes else [*recorded, *site.specs])
     found = sorted((run for lane in lanes for run in all_runs(survey, site, lane)), key=lambda run: run.started)
     if args.json:
         say_json(runs=[_as_json(survey.repo, run) for run in found])
     elif found:
-        header = ["ID", "LANE", "STARTED", "TOOK", "OUTCOME", "VERDICT", "COST", "WHAT CAME OF IT"]
-        say_table([header, *map(_as_row, found)], right=(3, 6))
+        _print(found)
+        if any(run.usd_estimated for run in found):
+            say("~ estimated from its tokens, or else charged at its lease")
         if any(run.subscription for run in found):
             say("* API-equivalent: the run was on a subscription")
     else:
@@ -34,20 +37,33 @@ def runs(args: Namespace) -> int:
     return 0
 
 
+def _print(found: list[Run]) -> None:
+    header = ["ID", "LANE", "SLOT", "ITEM", "STARTED", "TOOK", "OUTCOME", "VERDICT", "REWARD", "COST"]
+    rows = [[*header, "WHAT CAME OF IT"], *map(_as_row, found)]
+    if not any(run.slot or run.item for run in found):
+        rows = [[*row[:2], *row[4:]] for row in rows]
+    say_table(rows, right=[rows[0].index(name) for name in ("TOOK", "COST")])
+
+
 def _as_row(run: Run) -> list[str]:
     took = "" if run.ended is None else exact_span(run.ended - run.started)
     cost = "~" * run.usd_estimated + money(run.usd) + "*" * run.subscription
     started = clock_time(run.started, time.time())
     verdict = "unverified" if isinstance(run, UnverifiedRun) else run.verdict or ""
-    what = ": ".join(filter(None, (run.persona, run.reason)))
-    return [run.id, run.lane, started, took, run.outcome or "", verdict, cost, what]
+    reward = run.rewarded.reward or "" if run.rewarded else ""
+    what = ": ".join(filter(None, (f"nested in {run.parent}" if run.role == NESTED else run.persona, run.reason)))
+    where = [lane_of(run.lane), str(run.slot), one_line(run.item, 24)]
+    return [run.id, *where, started, took, run.outcome or "", verdict, reward, cost, what]
 
 
 def _as_json(repo: Repo, run: Run) -> dict[str, object]:
     told = run.told if isinstance(run, UnverifiedRun) else None
+    basis = "estimated" if run.usd_estimated and run.basis == "reported" else run.basis  # others' runs, and old ones
     return {
         "id": run.id,
-        "lane": run.lane,
+        "lane": lane_of(run.lane),
+        "slot": run.slot,
+        "item": run.item or None,
         "number": told.number if told else run.number,
         "verified": told is None,
         "source": told.source if told else "record",
@@ -59,6 +75,12 @@ def _as_json(repo: Repo, run: Run) -> dict[str, object]:
         "verdict": run.verdict,
         "reason": run.reason,
         "reward": run.rewarded.reward if run.rewarded else None,
+        "reward_counts": run.rewarded.counts if run.rewarded else None,
+        "evidence": to_builtins(run.rewarded.evidence) if run.rewarded else None,
+        "lease": to_builtins(run.lease),
+        "charged": run.charged,
+        "nested_charged": run.nested,
+        "cost_basis": None if run.usd is None else basis,
         "usd": run.usd,
         "usd_estimated": run.usd_estimated,
         "subscription": run.subscription,

@@ -6,6 +6,7 @@ import time
 from argparse import Namespace
 
 from lanes.budget import REVIEW_MINUTES
+from lanes.crew import lane_of
 from lanes.errors import LoopError, UsageError
 from lanes.facts import Signal
 from lanes.history import HOLDS, RESET, Ticket
@@ -14,6 +15,7 @@ from lanes.signal_values import make_signal, pairs
 from lanes.survey import Survey
 from lanes.times import iso
 from lanes.wording import receipt_text
+from runners.crew_results import telling_ticket
 from runners.dispatch import send_to_lane
 from runners.snapshots import signal_view
 from tui.cli.common import say, say_json, survey_of
@@ -71,13 +73,12 @@ def one_lane(survey: Survey, args: Namespace) -> str:
 def _deliver(survey: Survey, lanes: list[str], signal: Signal, *, wait: bool, as_json: bool) -> int:
     if (run := survey.record.run(os.environ.get("LOOP_RUN_ID", ""))) and run.verdict is None:
         raise LoopError("signals and decisions are the operator's, and this is called from inside a run")
-    tickets = {
-        name: ticket for lane in lanes for name, ticket in send_to_lane(survey, lane, signal, time.time()).items()
-    }
-    if wait:
-        tickets = {lane: await_receipt(survey, lane, ticket) for lane, ticket in tickets.items()}
+    crews = {lane: send_to_lane(survey, lane, signal, time.time()) for lane in lanes}
+    for crew in crews.values() if wait else ():
+        crew |= {worker: await_receipt(survey, worker, ticket) for worker, ticket in crew.items()}
+    tickets = {lane: telling_ticket(list(crew.values())) for lane, crew in crews.items()}
     if as_json:
-        say_json(signals=[_as_json(lane, ticket) for lane, ticket in tickets.items()])
+        say_json(signals=[_as_json(lane, ticket, crews[lane]) for lane, ticket in tickets.items()])
     else:
         for lane, ticket in tickets.items():
             say(receipt_text(lane, signal_view(ticket)))
@@ -107,6 +108,7 @@ def _still_settling(lane: Lane, ticket: Ticket) -> bool:
     )
 
 
-def _as_json(lane: str, ticket: Ticket) -> dict[str, object]:
-    fields = {"state": ticket.state, "reason": ticket.reason, "sent": iso(ticket.sent)}
-    return {"id": ticket.id, "lane": lane, "name": ticket.signal.name, **fields}
+def _as_json(lane: str, ticket: Ticket, crew: dict[str, Ticket]) -> dict[str, object]:
+    workers = [{"name": name, "id": each.id, "state": each.state, "reason": each.reason} for name, each in crew.items()]
+    fields = {"state": ticket.state, "reason": ticket.reason, "sent": iso(ticket.sent), "workers": workers}
+    return {"id": ticket.id, "lane": lane_of(lane), "name": ticket.signal.name, **fields}

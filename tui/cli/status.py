@@ -6,6 +6,8 @@ from argparse import Namespace
 from msgspec import to_builtins
 
 from lanes import wording
+from lanes.budget import Envelope
+from lanes.crew_views import whole_lanes
 from lanes.times import iso
 from lanes.views import LaneView, Snapshot
 from runners.snapshots import take_snapshot
@@ -31,12 +33,12 @@ def _print(snapshot: Snapshot, now: float) -> None:
         say("There is no loop here yet. Begin one with `loop-tui init --goal TEXT`.")
         return
     rows = [["LANE", "STATE", "FOR", "RUN", "ITEMS", "COST", "NOW"]]
-    for lane in wording.in_order(snapshot.lanes):
+    for lane in wording.in_order(whole_lanes(snapshot.lanes)):
         figures = (wording.age(lane, now), wording.run_budget(lane), wording.items(lane), wording.cost(lane))
         doing = " · ".join(filter(None, wording.now_text(lane, now)))
         rows.append([lane.name, lane.state + " !" * lane.needs_you, *figures, doing])
     say_table(rows, right=(2, 3, 4, 5))
-    say(" · ".join(wording.totals(snapshot.lanes)))
+    say(" · ".join(wording.totals(snapshot.lanes, snapshot.envelope)))
 
 
 def _repo_json(snapshot: Snapshot) -> dict[str, object]:
@@ -48,31 +50,56 @@ def _repo_json(snapshot: Snapshot) -> dict[str, object]:
         "problems": list(dict.fromkeys([*snapshot.problems, *unreadable])),
         "notices": snapshot.notices,
         "knowledge": {"entries": len(snapshot.lessons)},
-        "lanes": [_lane_json(lane) for lane in snapshot.lanes],
+        "budget": _envelope_json(snapshot.envelope),
+        "lanes": [_lane_json(lane) for lane in whole_lanes(snapshot.lanes)],
     }
 
 
 def _lane_json(lane: LaneView) -> dict[str, object]:
-    items, lock = lane.task.items if lane.task else (), lane.lock
-    done, candidate = sum(item.done for item in items), sum(item.candidate and not item.done for item in items)
+    economy, appraisal, lock = lane.economy, lane.economy.appraisal, lane.lock
+    report = lane.obstacle.report if lane.obstacle and lane.obstacle.cause == "no_reward" else None
     return {
         "name": lane.name,
         "layout": lane.layout,
+        **_work_json(lane),
+        "items": to_builtins(lane.boxes),
+        **evidence_json(lane.examined),
+        "lock": {**to_builtins(lock), "since": iso(lock.since)} if lock else None,
+        "budget": _envelope_json(economy.envelope("lane")),
+        "cap": _envelope_json(economy.envelope("cap")),
+        "no_reward": {"spent": economy.drought, "thresholds": economy.thresholds, "report": report},
+        "roi": appraisal and {"value": appraisal.roi, "decision": appraisal.decision, "rewards": appraisal.rewards},
+        "metrics": to_builtins(economy.metrics),
+        "strategy": economy.strategies[-1] if economy.strategies else None,
+        "frozen": economy.frozen,
+        "escalated": economy.escalated,
+        "workers": [{"name": each.name, "slot": each.slot, **_work_json(each)} for each in lane.workers],
+    }
+
+
+def _work_json(lane: LaneView) -> dict[str, object]:
+    """What a lane and each of its workers have alike."""
+    return {
         "state": lane.state,
         "reason": lane.reason,
         "needs_you": lane.needs_you,
         "since": iso(lane.since),
         "until": iso(lane.until),
         "run": to_builtins(lane.count) if lane.count else {"used": lane.used, "limit": None},
-        "items": {"done": done, "candidate": candidate, "total": len(items)} if items else None,
         "spent": to_builtins(lane.spent),
         "workdir": lane.workdir,
         "branch": lane.branch,
         "unlanded": lane.unlanded or None,
         "candidates": to_builtins(lane.candidates),
-        **evidence_json(lane.examined),
-        "lock": {**to_builtins(lock), "since": iso(lock.since)} if lock else None,
         "supervisor_pid": lane.supervisor_pid,
-        "active": [{**to_builtins(run), "started": iso(run.started)} for run in lane.active],
+        "active": [{**to_builtins(run), "started": iso(run.started), "item": run.item or None} for run in lane.active],
         "signals": [{**to_builtins(signal), "sent": iso(signal.sent)} for signal in lane.signals],
     }
+
+
+def _envelope_json(envelope: Envelope | None) -> dict[str, object] | None:
+    if envelope is None:
+        return None
+    parts = {"limits": envelope.budget, "spent": envelope.spent, "reserved": envelope.reserved, "free": envelope.free}
+    figures = {key: {name: round(part.get(name, 0), 9) for name in envelope.budget} for key, part in parts.items()}
+    return {"period": envelope.period, "refills": iso(envelope.refills), **figures}
