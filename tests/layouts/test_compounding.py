@@ -48,6 +48,8 @@ def test_from_init_through_the_control_run_to_the_next_round(project):
     assert "Run:" not in project.read(".ai/control-room.md")
     project.cli("check-lanes")
     project.cli("doctor")
+    assert "control" not in project.cli("run", "--once", code=None).stdout
+    assert (project.calls("web"), project.calls("control")) == (2, 1)
 
     assert "--next to take up its 2 follow-ups" in project.cli("init").stdout
     project.cli("init", "--next")

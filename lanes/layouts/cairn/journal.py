@@ -1,11 +1,12 @@
 """Reads a session's journal: task entries, checkpoints, handoffs and the questions for the operator."""
 
 import re
-from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache
 from pathlib import PurePath
 from typing import Literal
+
+from msgspec import Struct
 
 from lanes.layouts.inert import unescaped
 from lanes.markdown import Document, Heading
@@ -45,14 +46,12 @@ _SHA = r"`([0-9a-f]{7,40})`"
 _AUTONOMY = r"Autonomy(?: level)?(?: used)?[*_]*[:.][^\n]*?(?<![^\W_])L([0-4])(?![^\W_])"
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Struct, frozen=True):
     line: int
     text: str
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(Struct, frozen=True):
     kind: Kind
     title: str
     line: int
@@ -83,8 +82,7 @@ class Section:
         return listed_in(self.text.partition("\n")[2] if self.kind == "questions" else self.said("Review"))
 
 
-@dataclass(frozen=True)
-class Journal:
+class Journal(Struct, frozen=True):
     name: str
     day: date | None
     sections: tuple[Section, ...]

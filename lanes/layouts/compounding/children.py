@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from lanes.division import Share
-from lanes.files import decode, edited, line_end
+from lanes.files import edited, line_end
 from lanes.json_file import parse_json
 from lanes.layouts.compounding import task_file, texts
 from lanes.layouts.compounding.roster import LANES_FILE, LanesFile, paths_of
@@ -25,15 +25,17 @@ def files_of(
     contract = _contract(task)
     tasks = {paths_of(share.name).task: _task(parent, task, contract, share, shares) for share in shares}
     files = {path: text.encode(errors="replace") for path, text in tasks.items()}
-    return files | {LANES_FILE: _with_children(read(LANES_FILE) or b"{}", parent.name, shares)}
+    lanes = edited(read(LANES_FILE) or b"{}", lambda text: _with_children(text, parent.name, shares))
+    return files | {LANES_FILE: lanes}
 
 
 def _task(parent: LaneSpec, task: Task, contract: str, share: Share, shares: Sequence[Share]) -> str:
     head, _, rest = texts.task(f"{share.name}: {task.title}", ()).partition(_CONTRACT)
     siblings = ", ".join(f"`{other.name}`" for other in shares if other is not share)
     note = (
-        f"**Share:** Lane `{parent.name}` was split into this one and {siblings}. Yours are the items under Plan, and "
-        f"what the goal needs within your paths. What it had decided and tried is in `{one_line(parent.paths.task)}`."
+        f"**Share:** Lane `{parent.name}` was split into this one and {siblings}. Do only the items under Plan in your "
+        f"own task file, and what the goal needs within your paths. `{one_line(parent.paths.task)}` is no longer the "
+        "plan: read there what was decided and tried, and leave it as it is."
     )
     rows = "".join(f"{row}\n" for row in _rows(share))
     text = f"{head}{_CONTRACT}{contract}\n\n{note}\n{_PLAN}{rows}{rest.partition(_PLAN)[2]}"
@@ -64,9 +66,8 @@ def _rows(share: Share) -> Iterator[str]:
             yield f"  {one_line(line, _LONGEST) if _PLAIN_LINE.match(line) else inert(line, _LONGEST)}"
 
 
-def _with_children(data: bytes, parent: str, shares: Sequence[Share]) -> bytes:
+def _with_children(text: str, parent: str, shares: Sequence[Share]) -> str:
     """They take the parent's place, and its other fields, such as its schedule."""
-    text = decode(data)
     parse_json(text, LANES_FILE, LanesFile)
     declared = json.loads(text)
     lanes = declared.setdefault("lanes", [])
@@ -75,4 +76,4 @@ def _with_children(data: bytes, parent: str, shares: Sequence[Share]) -> bytes:
     lanes[place : place + 1] = [{**inherited, "name": share.name, "owns": share.owns} for share in shares]
     indent = re.search(r"(?m)^[ \t]+(?=\S)", text)
     written = json.dumps(declared, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-    return edited(data, lambda old: written.replace("\n", line_end(old)))
+    return written.replace("\n", line_end(text))

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime
+
+from msgspec import Struct
 
 from lanes.layouts.desk import Turn
 from lanes.markdown import Document, is_placeholder
@@ -31,8 +32,7 @@ _SEPARATORS = " *_[]():|·,\u2013\u2014-"
 _HEAD = 120  # how far into its first line an entry may have its date and number
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True):
     line: int
     text: str  # as written
 

@@ -3,7 +3,8 @@
 import hashlib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from lanes.files import modified
 from lanes.layouts.plans.status import Status, read_status
@@ -18,8 +19,7 @@ _DONE = r"definition of done|done when|acceptance criteria"
 _LABELS = f"{_GOAL}|{_DONE}|constraints"
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     name: str
     title: str
     status: Status | None
@@ -35,8 +35,7 @@ class Plan:
         return self.status.state if self.status else None
 
 
-@dataclass(frozen=True)
-class Prompt:
+class Prompt(Struct, frozen=True):
     goal: str = ""
     done_when: tuple[str, ...] = ()
     unfilled: bool = False

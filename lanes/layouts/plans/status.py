@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from lanes.errors import FileError
 from lanes.layouts.plans import lines
@@ -33,8 +34,7 @@ _ANY_WORD = r"not[ _-]?started|in[ _-]?progress|blocked|done|completed?|finished
 _LONGEST = 500  # of a value
 
 
-@dataclass(frozen=True)
-class Status:
+class Status(Struct, frozen=True):
     line: int
     start: int  # of the value, within its line
     raw: str

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from lanes.layouts.plans import lines
 from lanes.layouts.plans.journal import Entry, entries
@@ -18,8 +19,7 @@ _FAIL = r"(?:\b(?:fail(?:ed|s|ing|ures?)?|red|blocker)\b|[❌✗✘])"
 _NO_VERDICT = re.compile(r"`[^`\n]*`|\b(?:0|no|zero|nothing|none) (?:\w+ )?fail\w*|\bfail\w*[:=] ?0\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Log:
+class Log(Struct, frozen=True):
     title: str = ""  # empty when the plan has none
     text: str = ""
     entries: tuple[Entry, ...] = ()

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from lanes.errors import FileError
 from lanes.json_file import parse_json
@@ -18,8 +19,7 @@ _RANKS = {"critical": 0, "highest": 0, "high": 1, "medium": 2, "low": 3, "lowest
 _GAP = re.compile(r"[\s,:]*")
 
 
-@dataclass(frozen=True)
-class Story:
+class Story(Struct, frozen=True):
     id: str
     title: str
     description: str
@@ -39,8 +39,7 @@ class Story:
         return not is_placeholder(self.title or self.description or self.id)
 
 
-@dataclass(frozen=True)
-class Prd:
+class Prd(Struct, frozen=True):
     project: str
     description: str
     branch: str
@@ -63,8 +62,7 @@ class Prd:
         return digest_of([self.description, *(story.label for story in self.stories)])
 
 
-@dataclass(frozen=True)
-class _Member:
+class _Member(Struct, frozen=True):
     value: Any
     at: slice
 
