@@ -3,30 +3,30 @@
 import os
 import sys
 from collections.abc import Iterator
-from typing import Literal
 
-from msgspec import Struct
-
+from lanes.agent_settings import agent_from_variables
+from lanes.census import AGENT_RUNNER
 from lanes.errors import FileError, LoopError
+from lanes.files import read_text
+from lanes.findings import Finding, judged
 from lanes.git import OLDEST_VERSION
 from lanes.lane import Lane
-from lanes.lane_audit import overlaps
+from lanes.lane_audit import clashes_of
 from lanes.layouts import LAYOUTS
+from lanes.layouts.base import Layout
 from lanes.personas import read_personas
+from lanes.privacy import leaks
 from lanes.state import status_of
 from lanes.survey import Site, Survey
 from lanes.text import counted, listed, one_line
 from runners.agent_process import command_line, find_program, shown_command
 from runners.base_branch import BaseBranch
+from runners.filed_signals import unobeyed
 from runners.launch import uncommitted_inputs
 from runners.plans import workdir_of
+from runners.record_audit import audit_record
+from runners.space import space_report
 from runners.takeover import first_differences, schedulers
-
-
-class Finding(Struct, frozen=True):
-    level: Literal["ok", "warn", "fail"]
-    subject: str
-    text: str
 
 
 def diagnose(survey: Survey, now: float) -> list[Finding]:
@@ -35,9 +35,12 @@ def diagnose(survey: Survey, now: float) -> list[Finding]:
     try:
         findings += _machine(survey)
         findings += _repository(survey, site)
-        for spec in site.specs.values():
-            lane = survey.lane(site, spec)
+        lanes = [survey.lane(site, spec) for spec in site.specs.values()]
+        for lane in lanes:
             findings += [*_lane(survey, site, lane, now), *_personas(survey, lane), *_harness(survey, site, lane)]
+        for layout in LAYOUTS.values():
+            if own := [lane for lane in lanes if lane.spec.layout == layout.name]:
+                findings += _system(survey, site, layout, own)
     except LoopError as error:
         findings.append(Finding("fail", "git", str(error)))
     return findings
@@ -59,6 +62,7 @@ def _machine(survey: Survey) -> Iterator[Finding]:
         yield (
             Finding("ok", subject, str(folder)) if writable else Finding("fail", subject, f"cannot write in {nearest}")
         )
+    yield from (Finding(level, "space", text) for level, text in space_report(survey))
 
 
 def _repository(survey: Survey, site: Site) -> Iterator[Finding]:
@@ -68,7 +72,7 @@ def _repository(survey: Survey, site: Site) -> Iterator[Finding]:
         yield Finding("fail", "base", str(error))
     if not site.specs:
         yield Finding("fail", "lanes", "there is no loop here yet; begin one with `loop-tui init --goal TEXT`")
-    yield from (Finding("fail", "lanes", str(overlap)) for overlap in overlaps(site.specs.values()))
+    yield from (Finding("fail", "lanes", str(overlap)) for overlap in clashes_of(site.specs.values()))
     lessons, problems = survey.lessons()
     yield Finding("ok", "knowledge", counted(len(lessons), "entry", "entries"))
     yield from (Finding("warn", "knowledge", problem) for problem in problems)
@@ -82,6 +86,9 @@ def _lane(survey: Survey, site: Site, lane: Lane, now: float) -> Iterator[Findin
 
     policy = lane.policy
     yield from _agents(survey, lane)
+    variables = site.variables[lane.spec.layout]
+    if AGENT_RUNNER in variables and not site.errors and agent_from_variables(variables) != policy.agent:
+        yield Finding("warn", name, f"{AGENT_RUNNER} is set, but `agent:` in the settings goes before it")
     if not lane.checks:
         yield Finding("warn", name, "no checks: every change will wait for you; set `checks:` in .ai/loop.yaml")
     yield from (Finding("ok", name, f"check: {line}") for line in lane.checks)
@@ -130,3 +137,37 @@ def _harness(survey: Survey, site: Site, lane: Lane) -> Iterator[Finding]:
         warnings.append(f"its own harness is running (pid {harness.pid}: {harness.command}); stop it to run the lane")
     warnings += [*schedulers(survey, site, name), *first_differences(survey, site, name)]
     yield from (Finding("warn", name, one_line(text, 2000)) for text in warnings)
+
+
+def _system(survey: Survey, site: Site, layout: Layout, lanes: list[Lane]) -> Iterator[Finding]:
+    """The rules of the loop system itself."""
+    findings = [*layout.validate(survey.place(site, layout.name), lanes)]
+    if layout.ledgers:
+        findings += [*audit_record(survey, lanes), *_filed_signals(survey)]
+    if layout.public:
+        findings += _privacy(survey, layout, lanes)
+    yield from (Finding(each.level, each.subject, one_line(each.text, 2000)) for each in findings)
+
+
+def _filed_signals(survey: Survey) -> Iterator[Finding]:
+    filed = unobeyed(survey)
+    yield from judged(
+        "signals", f"{len(filed.taken)} pending in the file, to be taken before any lease", filed.problems
+    )
+
+
+def _privacy(survey: Survey, layout: Layout, lanes: list[Lane]) -> Iterator[Finding]:
+    """In the files that git has, or would take."""
+    root, places = survey.repo.root, {*layout.public, *(path for lane in lanes for path in lane.spec.paths.inputs)}
+    options = ("-z", "--cached", "--others", "--exclude-standard", *(f"--exclude={each}" for each in layout.ignored))
+    names = sorted(set(survey.repo.git.names("ls-files", *options, "--", *sorted(places))))
+
+    def found(name: str) -> list[str]:
+        try:
+            places = (f"{name}:{leak.line}: {leak.kind}" for leak in leaks(read_text(root, name) or "", root))
+            return list(dict.fromkeys(places))
+        except FileError as error:
+            return [str(error)]
+
+    faults = dict.fromkeys(fault for name in names for fault in found(name))
+    yield from judged("privacy", f"no local path, private name or secret in {counted(len(names), 'file')}", faults)

@@ -1,7 +1,7 @@
 """b3ehive's Looper: LoopSpecs beside a checklist, with bridge surfaces, metrics and resource envelopes."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
@@ -11,15 +11,19 @@ from msgspec import structs
 from lanes.checklist import DONE, OPEN, marks_in, parse_checklist, ready, rows_in, with_marks
 from lanes.errors import FileError, LoopError
 from lanes.files import FileCache, decode
-from lanes.layouts.base import SOLE, Guidance, Layout, Place, Roster
-from lanes.layouts.looper import names, texts
+from lanes.findings import Finding
+from lanes.lane import Lane
+from lanes.layouts.base import SOLE, Guidance, Habits, Layout, Place, Roster
+from lanes.layouts.looper import harness, names, texts
 from lanes.layouts.looper.blueprint import Outline, find_checklist, parse_outline
 from lanes.layouts.looper.catalogue import read_catalogue
 from lanes.layouts.looper.lanes import Fleet, LoopPaths, paths_for, read_fleet
+from lanes.layouts.looper.ledgers import foreign_lease, foreign_runs
 from lanes.layouts.looper.records import LOOP, SURFACE
 from lanes.layouts.plans.plan import claim_of, digest_of
 from lanes.layouts.reading import Reading
-from lanes.model import Item, LaneFiles, LanePaths, LaneSpec, Task
+from lanes.model import Item, LaneFiles, LanePaths, LaneSpec, PastRun, Task
+from lanes.neighbours import Neighbour
 from lanes.settings import Policy
 from lanes.text import first_line, one_line
 
@@ -29,11 +33,19 @@ class Looper(Layout):
     defaults = MappingProxyType({"wait": 5})
     ignored = names.IGNORED
     watched = (names.RUNTIME, names.CRON, names.DOCS, "Docs")
+    launch_line = harness.LAUNCH_LINE
+    may_overlap = True
+    public = (names.DOCS, names.DOCS.lower(), names.RUNTIME, ".cron", ".ops")
     ledgers = names.RUNTIME
 
     def roster(self, place: Place, configured: Collection[str], known: Collection[str]) -> Roster:
-        fleet, problem = _fleet(place, known)
-        return Roster(tuple(fleet.lanes), problem=problem)
+        """Lanes at work go on as they were, while the operator mends a broken file."""
+        latest, problem = _latest(place), ""
+        try:
+            latest[0] = read_fleet(place.root, place.cache, known)
+        except FileError as error:
+            problem = str(error)
+        return Roster(tuple(latest[0].lanes), problem=problem)
 
     def paths(self, place: Place, lane: str) -> LanePaths:
         paths = paths_for(place.root, SOLE, find_checklist(place.root, place.cache, ()) or names.NEW_CHECKLIST)
@@ -51,18 +63,23 @@ class Looper(Layout):
         if task.items and all(item.done for item in task.items) and not paths.is_standing:
             digest = digest_of([task.title, *(first_line(item.text) for item in task.items)])
             claim = claim_of(reading, paths.task, "Every item is accepted", digest)
-        return LaneFiles(task=task, claim=claim, block=block, problem=reading.problem or paths.problem)
+        taken = foreign_lease(root, paths.loop_id, cache)
+        return LaneFiles(task=task, claim=claim, block=block, taken=taken, problem=reading.problem or paths.problem)
 
     def guidance(self, place: Place, lane: LaneSpec, policy: Policy) -> Guidance:
         paths = lane.paths
         assert isinstance(paths, LoopPaths)
-        loop = _fleet(place)[0].loops.get(paths.loop_id)
+        loop = _latest(place)[0].loops.get(paths.loop_id)
         checklist = paths.task if paths.has_checklist else ""
         return Guidance(method=texts.method(checklist, paths.blocked[0], loop.told if loop else ()))
 
+    def loop_id(self, place: Place, lane: LaneSpec) -> str:
+        assert isinstance(lane.paths, LoopPaths)
+        return lane.paths.loop_id or lane.lane
+
     def faults(self, place: Place, lane: LaneSpec) -> Iterator[str]:
         assert isinstance(lane.paths, LoopPaths)
-        fleet = _fleet(place)[0]
+        fleet = _latest(place)[0]
         if loop := fleet.loops.get(lane.paths.loop_id):
             yield from dict.fromkeys(loop.faults)
             record = loop.record
@@ -70,6 +87,22 @@ class Looper(Layout):
                 lost = sorted(earlier.fields.keys() - record.fields.keys() - {"loop_id"})
                 if lost and fleet.catalogue.find(earlier.kind, earlier.id) is record:
                     yield f"{record.place} replaces {earlier.place} as a whole, and leaves out {', '.join(lost)}"
+
+    def validate(self, place: Place, lanes: Sequence[Lane]) -> Iterator[Finding]:
+        from lanes.layouts.looper.validation import validate
+
+        return validate(place, _latest(place)[0], lanes)
+
+    def is_harness(self, place: Place, lane: LaneSpec, process: Neighbour) -> bool:
+        return harness.runs_controller(place.root, process)
+
+    def habits(self, place: Place, lane: LaneSpec) -> Habits | None:
+        return harness.habits_of(place.root)
+
+    def past_runs(self, place: Place, lane: LaneSpec) -> list[PastRun]:
+        """Evidence that names no loop goes to the first lane."""
+        is_first = any(first.paths == lane.paths for first in _latest(place)[0].lanes[:1])
+        return foreign_runs(place.root, self.loop_id(place, lane), place.cache, with_nameless=is_first)
 
     def commands_in(self, task: bytes) -> tuple[str, ...]:
         with suppress(FileError):
@@ -111,14 +144,9 @@ class Looper(Layout):
         return files
 
 
-def _fleet(place: Place, known: Collection[str] = ()) -> tuple[Fleet, str]:
-    """With the problem that was met. Lanes at work go on as last read, while the operator mends a broken file."""
-    latest = place.cache.derive((names.NAME, place.root), None, lambda: [Fleet()])
-    try:
-        latest[0] = read_fleet(place.root, place.cache, known)
-    except FileError as error:
-        return latest[0], str(error)
-    return latest[0], ""
+def _latest(place: Place) -> list[Fleet]:
+    """A place for the loops as the roster last read them."""
+    return place.cache.derive((names.NAME, place.root), None, lambda: [Fleet()])
 
 
 def _task_of(paths: LoopPaths, outline: Outline, every: tuple[Item, ...]) -> Task:

@@ -27,7 +27,9 @@ from lanes.text import first_line, listed
 REST = "checklist"  # the lane for the items that no loop takes
 _TOOLS = (".claude/skills/**", ".codex/skills/**", ".agents/skills/**", ".opencode/skills/**", ".cron/**", ".ops/**")
 _SCRIPT = re.compile(r"(?<![\w./$-])(?:\./)?((?:[\w.-]+/)*[\w.-]+)")
-_RUNS_A_FILE = re.compile(r"(?:^|[;&|(] *|\b(?:(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|source) +(?:-\S+ +)*)$")
+_RUNS_A_FILE = re.compile(
+    r"(?:^|[;&|(] *|(?<![\w.-])(?:(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|source) +(?:-\S+ +)*)$"
+)
 
 
 class LoopPaths(LanePaths, frozen=True, kw_only=True):

@@ -44,7 +44,7 @@ _PAUSES = (
     *("budget_exhausted", "resource_envelope_exhausted"),
 )
 _BLANK = re.compile(r"(?<![\w<])<[A-Za-z][\w -]*[A-Za-z]>(?![\w>]| +[\w/.])")  # `sort <in >out` has none
-_QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|\s#.*""")  # or in a comment
 
 
 @dataclass

@@ -84,7 +84,7 @@ def parse_records(text: str, name: str) -> tuple[Record, ...]:
     if path.suffix == ".json" and text.strip():
         parse_json(text, name, Any)  # YAML would let more pass
     is_prose = path.suffix == ".md"
-    finder, records = _Finder(name, is_strict=not is_prose), []
+    finder, records = _Finder(name, is_strict=not is_prose), list[Record]()
     for first_line, block in _fences(text, name) if is_prose else [(1, text)]:
         for line, document in _documents(block, first_line):
             is_json = document.lstrip().startswith(("{", "["))

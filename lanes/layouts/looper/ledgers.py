@@ -1,0 +1,106 @@
+"""What another controller has left in the ledgers: its past attempts, and the leases that it holds."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lanes.errors import FileError
+from lanes.files import FileCache, modified
+from lanes.json_file import parse_json
+from lanes.layouts.looper import names
+from lanes.model import PastRun, Term
+from lanes.text import listed, one_line
+from lanes.times import parse_moment
+
+USUAL_TTL = 60  # minutes, for a lease that names none
+
+Fields = dict[str, Any]
+
+
+class Row(NamedTuple):
+    line: int
+    fields: Fields
+
+
+class Ledger(NamedTuple):
+    rows: list[Row]
+    faults: list[str]
+
+
+def parse_ledger(text: str, name: str) -> Ledger:
+    ledger = Ledger([], [])
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            if line.strip():
+                fields = parse_json(line, name, Fields, number)
+                inner = fields.get("looper_log")
+                ledger.rows.append(Row(number, inner if isinstance(inner, dict) else fields))
+        except FileError as error:
+            ledger.faults.append(str(FileError(name, error.cause, number)))
+    return ledger
+
+
+def parse_leases(text: str, name: str) -> list[Fields]:
+    return list(_leases_in(parse_json(text, name, object), "", depth=4)) if text.strip() else []
+
+
+def _leases_in(value: object, key: str, depth: int) -> Iterator[Fields]:
+    if isinstance(value, dict) and value.keys() & {"lease_id", "loop_id", "attempt_id"}:
+        yield {"lease_id": key, **value}
+    elif depth and isinstance(value, dict | list):
+        for name, child in value.items() if isinstance(value, dict) else (("", each) for each in value):
+            yield from _leases_in(child, name, depth - 1)
+
+
+def foreign_lease(root: Path, loop_id: str, cache: FileCache) -> Term | None:
+    """A lease that does not say when it began is as old as its file."""
+    terms = []
+    with suppress(FileError):  # `doctor` reports it
+        for lease in cache.read(root, names.LEASES, parse_leases) or ():
+            if _is_theirs(lease, loop_id) and str(lease.get("status")).lower() == "leased":
+                since = _moment(lease, "heartbeat_at", "leased_at", "created_at") or modified(root / names.LEASES) or 0
+                ttl = lease.get("ttl_minutes")
+                minutes = ttl if isinstance(ttl, int | float) and 0 <= ttl < 1e6 else USUAL_TTL
+                text = f"another controller holds the lease {one_line(str(lease['lease_id']), 60)}"
+                terms.append(
+                    Term(names.LEASES, text, since, until=_moment(lease, "expires_at") or since + minutes * 60)
+                )
+    return max(terms, key=lambda term: term.until, default=None)
+
+
+def foreign_runs(root: Path, loop_id: str, cache: FileCache, *, with_nameless: bool) -> list[PastRun]:
+    """One for each attempt, from its last row. One that has no date is as old as the file."""
+    runs: dict[str, PastRun] = {}
+    with suppress(FileError):
+        ledger = cache.read(root, names.EVIDENCE, parse_ledger) or Ledger([], [])
+        for line, row in ledger.rows:
+            attempt = row.get("attempt_id") or row.get("attempt_ref")
+            is_nameless = not row.get("loop_id") and row.get("written_by") != names.AUTHOR
+            if attempt and (_is_theirs(row, loop_id) or (with_nameless and is_nameless)):
+                began = _moment(row, "started_at", "created_at", "recorded_at", "timestamp")
+                runs[str(attempt)] = PastRun(
+                    source=names.EVIDENCE,
+                    started=began or (modified(root / names.EVIDENCE) or 0) - (ledger.rows[-1].line - line) / 1000,
+                    ended=_moment(row, "finished_at", "ended_at"),
+                    summary=_summary(str(attempt), row),
+                )
+    return list(runs.values())
+
+
+def _is_theirs(row: Fields, loop_id: str) -> bool:
+    return row.get("written_by") != names.AUTHOR and str(row.get("loop_id")).casefold() == loop_id.casefold()
+
+
+def _moment(row: Fields, *keys: str) -> float | None:
+    return next(filter(None, (parse_moment(row[key]) for key in keys if isinstance(row.get(key), str))), None)
+
+
+def _summary(attempt: str, row: Fields) -> str:
+    files = row.get("changed_files")
+    parts = {
+        "validation": row.get("validation_result"),
+        "master": row.get("master_decision") or row.get("master_state"),
+        "changed": listed(list(map(str, files))) if isinstance(files, list) else "",
+    }
+    return one_line("; ".join([attempt, *(f"{label} {value}" for label, value in parts.items() if value)]))
