@@ -47,7 +47,9 @@ def assign(duty: Duty, workspace: Workplace, run: str, guidance: Guidance, messa
     started = RunStarted(
         *(run, _number(duty, task), workspace.slot, str(workspace.path), agent_name(agent), agent.use),
         persona=persona.id if persona else "",
-        head_start=not lane.history.runs and task.count is None and any(each.done for each in task.items),
+        head_start=not lane.history.runs
+        and task.count is None
+        and any(each.done or each.candidate for each in task.items),
         lease=lease,
         item=item.id if item else "",
         plan_only=plan_only,

@@ -1,5 +1,6 @@
 """Setting a done claim aside: in the workspace when it proves false, or in the checkout on the operator's word."""
 
+from lanes.checklist import OPEN, with_marks
 from lanes.errors import LoopError
 from lanes.files import FileCache, read_bytes, write_bytes
 from lanes.lane import Lane
@@ -50,7 +51,9 @@ def reopen(repo: Repo, lane: Lane, now: float) -> str:
     kept = repo.lane_file(lane.name, f"claim-{now:.0f}.md")
     claim = (repo.root / name).read_bytes()
     kept.write_bytes(claim)
-    if name == lane.spec.paths.task:
+    if name == lane.spec.paths.task and lane.spec.paths.scope and lane.files.task:  # the other items are not its own
+        write_bytes(repo.root / name, with_marks(claim, {item.id: OPEN for item in lane.files.task.items[-1:]}))
+    elif name == lane.spec.paths.task:
         write_bytes(repo.root / name, LAYOUTS[lane.spec.layout].without_claim(claim, None))
     else:
         (repo.root / name).unlink()

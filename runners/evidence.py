@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from lanes.account import Account
 from lanes.bridge import Surface
+from lanes.checklist import DONE, OFFERED, marks_in
 from lanes.errors import FileError
 from lanes.facts import Checked, Examined, Settled
 from lanes.files import decode
@@ -37,6 +38,9 @@ def gather(queue: MergeQueue, run: Run, settled: Settled, work: Checked | None, 
     changes = changes_in(queue, work) if work else {}
     is_accepted = settled.verdict == "accepted"
     events = list(_earned(trees, changes, duty.account())) if is_accepted else []
+    if is_accepted and run.item and paths.task in changes and "accepted_patch" not in events:
+        marks = [marks_in(trees.read(side)).get(run.item) for side in changes[paths.task]]
+        events += ["accepted_patch"] * (marks == [OFFERED, DONE])  # it has seen another controller's offer through
     if settled.verdict in ("failed_checks", "conflict") and conduct.worked and not settled.excused:
         events += ["new_failure"] * (settled.fingerprint not in duty.account().failures)
     events += ["non_reproducible_output"] * any(check.state == "flaky" for check in examined.checks)

@@ -29,4 +29,5 @@ def item_to_tick(duty: Duty, onto: str, source: str) -> str:
     marks = marks_in(git.file(onto, paths.task) or b"")
     changed = git.changed_paths(git("merge-base", onto, source), source)
     has_work = any(path != paths.task and not matches(path, paths.notes) for path in changed)
+    has_work |= marks.get(item.id) == OFFERED  # another controller's offer, whose work is on the base already
     return item.id if has_work and all(marks.get(needed) == DONE for needed in item.needs) else ""

@@ -175,6 +175,11 @@ def _ownership(lane: Lane, site: Site) -> str:
         text += " Other lanes are at work beside you, so keep edits to shared files small."
     if off_limits := (*lane.policy.forbidden, *lane.policy.never):
         text += f" Never touch or run {globs(off_limits)}."
+    if instruments := lane.policy.instruments:
+        text += (
+            f" {globs(instruments)} are your instruments. Where one fails you, record that with `loop-tui note` (see"
+            " its --help), with evidence, and leave the change to a later run; it then waits for the operator."
+        )
     return text + (
         " Work that changes the contract, the brief, what the checks run, the loop's settings or the agents' own"
         " instructions does not land until the operator has looked at it."

@@ -13,6 +13,7 @@ from lanes.commits import with_trailer
 from lanes.git import Git, GitError
 from lanes.layouts import LAYOUTS
 from lanes.model import LaneSpec
+from lanes.text import one_line
 from runners.books import Books, with_books
 from runners.knowledge_merge import aligned, counts_restored
 from runners.renumbering import Renumbering, knowledge_in
@@ -63,6 +64,11 @@ class Replayer:
         uncommitted = self._originals(snapshot, [tip]) if snapshot else []
         numbers = self._renumbering([*originals, *uncommitted], tip, excluded)
         result = self._series_or_whole(originals, tip, excluded, numbers, books)
+        if books and books.tick and result.tip == onto:  # the item's work was there already
+            tree = self.tree(onto)
+            accepting = Original("", (), "", {}, "", f"Accept {one_line(books.tick, 60)}\n")
+            result.tip = self._commit(accepting, with_books(self.trees, self.layout, books, tree, tree), onto)
+            result.commits.append(result.tip)
         if result.tip != tip:
             result.renumbered = numbers.news if numbers else {}
             result.carried = self._apply(uncommitted[0], self.tree(result.tip), numbers) if uncommitted else None
