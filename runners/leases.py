@@ -5,12 +5,14 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import structs
+
 from lanes.agent_settings import AgentSettings
 from lanes.budget import ATTEMPTS, DISK, MINUTES, TOKENS, USD, Amounts, less, summed
-from lanes.facts import REPOSITORY, Basis, Limited, LimitLifted, RunEnded
+from lanes.facts import REPOSITORY, Basis, Limited, LimitLifted, NestedEnded, RunEnded
 from lanes.files import read_tail
 from lanes.lane import account_of
-from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES
+from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, Outcome
 from lanes.record import Record
 from lanes.run import IMPLEMENT
 from lanes.text import listed, money, one_line, thousands
@@ -18,6 +20,8 @@ from lanes.times import exact_span
 from runners.activity import STDERR
 from runners.agents.base import Report
 from runners.duty import Duty
+from runners.gauge import Family
+from runners.metering import Metering
 
 LIMIT_RETRY = 15 * 60  # when the agent names no reset that is still ahead
 LONGEST_LIMIT = 35 * 86400
@@ -41,6 +45,9 @@ def book_ending(record: Record, lane: str, name: str, report: Report, seconds: f
         run = record.history(lane).open_runs.get(name)
         if run is None or run.ended is not None:
             return None
+        if record.history(lane).nested:
+            _close_nested(record, lane, Family(record, name), name, report)
+            run = record.history(lane).open_runs[name]
         cost = cost_of(report, less(run.lease.amounts, run.nested) if run.lease else {})
         attempts = run.role == IMPLEMENT and report.outcome not in UNCOUNTED_OUTCOMES
         charged = summed([cost.charged, {ATTEMPTS: attempts, MINUTES: seconds / 60, DISK: report.disk_gb}])
@@ -48,6 +55,29 @@ def book_ending(record: Record, lane: str, name: str, report: Report, seconds: f
         ended = RunEnded(name, report.outcome, report.detail, *usage, _question_in(report.words), cost.basis, charged)
         record.add(lane, ended)
         return ended
+
+
+def book_nested(record: Record, lane: str, name: str, report: Report) -> NestedEnded | None:
+    """None when it has been charged already. Its minutes are its caller's, and are charged there."""
+    with record.transaction():
+        started = record.history(lane).nested.get(name)
+        if started is None:
+            return None
+        _close_nested(record, lane, Family(record, started.root), name, report)
+        cost = cost_of(report, less(started.lease, Family(record, started.root).charged(name)))
+        charged = summed([cost.charged, {DISK: report.disk_gb}])
+        ending = (report.outcome, report.detail, report.tokens, cost.usd, cost.basis, charged)
+        ended = NestedEnded(name, started.root, *ending)
+        record.add(lane, ended)
+        return ended
+
+
+def _close_nested(record: Record, lane: str, family: Family, caller: str, ending: Report) -> None:
+    """Those that did not live to book their own end. Their processes ended with the caller's."""
+    outcome: Outcome = "cancelled" if ending.outcome == "cancelled" else "lost"
+    for each in family.in_flight(caller):
+        report = Metering(record.repo, each.run, each.dialect).report(None, record.now())
+        book_nested(record, lane, each.run, structs.replace(report, outcome=outcome, detail="its caller ended first"))
 
 
 class Cost(NamedTuple):

@@ -44,6 +44,14 @@ class Meter(ABC):
     @abstractmethod
     def report(self, status: int | None, stderr: str, now: float) -> Report: ...
 
+    def consult(self, sessions: Path) -> None:
+        """Read on in the program's own files about the run, where its output leaves out what it uses."""
+        return
+
+    def overshot(self, cap: float) -> bool:
+        """Whether the program has plainly gone on past a cap in dollars that it was given."""
+        return False
+
     def outage(self, stderr: str, now: float) -> Report | None:
         """What the agent is sitting out, for those that would wait without end."""
         return None
@@ -70,6 +78,14 @@ class Agent(ABC):
     def environment(self, given: Mapping[str, str], *, skip_permissions: bool, access: Access) -> dict[str, str]:
         """The run's whole environment."""
         return dict(given)
+
+    def with_cap(self, argv: Sequence[str], usd: float) -> list[str] | None:
+        """The command line by which the program itself stops at that cost, if it can."""
+        return None
+
+    def sessions_folder(self, env: Mapping[str, str]) -> Path | None:
+        """What its meter is to consult."""
+        return None
 
     def hook_argument(self, settings_file: Path) -> str:
         """What `{hook_settings}` stands for."""

@@ -61,6 +61,8 @@ def wrapped_by(command: Command) -> Iterator[Wrapped]:
         yield Wrapped((), "", "\n".join(arguments(args, "-c --command").values("-c --command")) or stdin)
     elif program == "git" and args[:2] == ["submodule", "foreach"]:
         yield Wrapped((), "", " ".join(arguments(args[2:], options_first=True).operands))
+    elif program == "loop-tui":
+        yield from _nested(args, stdin)
     elif program == "xargs":
         yield from _by_xargs(args, stdin)
     elif program == "find":
@@ -116,6 +118,14 @@ def _in_shell(args: Sequence[str], stdin: str) -> Iterator[Wrapped]:
         yield Wrapped(given.operands[1:], "", script)
     elif given.operands:  # a file, which `never` may name
         yield Wrapped([f"./{given.operand(0)}", *given.operands[1:]], stdin)
+
+
+def _nested(args: Sequence[str], stdin: str) -> Iterator[Wrapped]:
+    """Every option around `nested` takes a value, and may be shortened."""
+    valued = " ".join(["-C", *(name[:end] for name in ("--format", "--purpose", "--max") for end in range(3, 10))])
+    words = arguments(args, valued, options_first=True).operands
+    if words[:1] == ["nested"]:
+        yield Wrapped(arguments(words[1:], valued, options_first=True).operands, stdin)
 
 
 def _by_xargs(args: Sequence[str], stdin: str) -> Iterator[Wrapped]:

@@ -82,7 +82,7 @@ def test_codex_commits_under_our_hooks_and_no_others_and_claude_reviews_it(proje
     assert not (project.scratch / "ran").exists()
     assert "sent back (1 of 3)" in activity
     assert author["tokens"] == {"input": 308_000, "output": 500, "cache_read": 32_000, "cache_write": 0}
-    assert (author["usd"], len(author["denials"])) == (None, 2)
+    assert (author["usd"], len(author["denials"])) == (pytest.approx(1.571), 2)
 
 
 def test_opencode_commits_under_our_hooks_and_codex_reviews_it_without_writing(project):

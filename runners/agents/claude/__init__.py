@@ -1,10 +1,11 @@
 """Claude Code."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from lanes.agent_settings import AgentSettings
 from lanes.events import Event
 from runners.agents.base import Access, Agent
+from runners.agents.claude.cap import with_cap
 from runners.agents.claude.events import read_events
 from runners.agents.claude.meter import ClaudeMeter
 from runners.hooks.wiring import SETTINGS
@@ -34,6 +35,9 @@ class Claude(Agent):
     def environment(self, given: Mapping[str, str], *, skip_permissions: bool, access: Access) -> dict[str, str]:
         # A background task would keep the process alive after its result.
         return {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1", **given}
+
+    def with_cap(self, argv: Sequence[str], usd: float) -> list[str] | None:
+        return with_cap(argv, usd)
 
     def events(self, line: bytes) -> list[Event]:
         return read_events(line)

@@ -11,6 +11,7 @@ from runners.agents.claude.events import broken_hook, subject_of
 from runners.agents.claude.substitution import substitution
 from runners.agents.complaints import BY_STATUS, read_complaint
 from runners.agents.fields import Fields
+from runners.agents.prices import CAUTIOUS, Price, price_of
 from runners.agents.stream import StreamMeter
 
 _BY_ENDING: dict[str, Outcome] = {
@@ -27,6 +28,7 @@ _BY_ERROR: dict[str, Outcome] = {
 }
 _USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _MODEL_USAGE = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+_LEEWAY = 1.25  # for our prices, which may be out of date
 
 
 class ClaudeMeter(StreamMeter):
@@ -36,6 +38,8 @@ class ClaudeMeter(StreamMeter):
         self._init = Fields(None)
         self._subscription = False
         self._calls: dict[str, Tokens] = {}  # by message id: usage repeats on each of a message's events
+        self._prices: dict[str, Price] = {}  # of each call
+        self._reported = 0  # how many of the calls came before the last result
         self._context: int | None = None
         self._error = ""
         self._limit = Fields(None)
@@ -60,7 +64,12 @@ class ClaudeMeter(StreamMeter):
             # Ending a process that lingers after its result must not undo that result.
             if not (self.finished and message.text("terminal_reason").startswith("aborted")):
                 self._ending = message
-            self._totals, self.finished = message, True
+            self._totals, self._reported, self.finished = message, len(self._calls), True
+
+    def overshot(self, cap: float) -> bool:
+        """It stops after the call that breaks the cap, so the latest does not count. Nor does a guess at a price."""
+        earlier = list(self._calls)[:-1]
+        return self._estimate(key for key in earlier if self._prices[key] is not CAUTIOUS) >= cap * _LEEWAY
 
     def substitution(self, argv: Sequence[str]) -> str:
         return substitution(argv, self._init.text("model"), self._init.text("permissionMode"))
@@ -73,32 +82,37 @@ class ClaudeMeter(StreamMeter):
             self._words = "\n".join(filter(None, (block.text("text") for block in body.each("content")))) or self._words
         if body["usage"] and body.text("model") != "<synthetic>":
             call = self._calls.setdefault(body.text("id"), _sum([body["usage"]], _USAGE))
+            self._prices[body.text("id")] = price_of(body.text("model"))
             if not message.text("parent_tool_use_id"):
                 self._context = call.total - call.output
 
     def report(self, status: int | None, stderr: str, now: float) -> Report:
         models = [Fields(usage) for usage in self._totals["modelUsage"].raw.values()]
         denials = self._totals.each("permission_denials")
+        usd, later = self._totals.number("total_cost_usd"), list(self._calls)[self._reported :]
         return structs.replace(
             self._by_result(now) if self.finished else self._cut_short(status, stderr, now),
-            tokens=self._tokens(models),
-            usd=self._totals.number("total_cost_usd"),
-            # Calls made after the last result are not in its cost.
-            usd_estimated=bool(self._totals and not self.finished)
-            or any(usage.text("costBasis") == "unknown" for usage in models),
+            tokens=self._tokens(models, later),
+            usd=(usd or 0) + self._estimate(later) if later else usd,
+            usd_estimated=bool(later) or any(usage.text("costBasis") == "unknown" for usage in models),
             subscription=self._subscription,
             words=plain(self._ending.text("result") or self._words),
             context_tokens=self._context,
             denials=tuple(one_line(f"{each.text('tool_name')} {subject_of(each['tool_input'])}") for each in denials),
         )
 
-    def _tokens(self, models: list[Fields]) -> Tokens | None:
+    def _estimate(self, calls: Iterable[str]) -> float:
+        return sum(self._prices[key].of(self._calls[key]) for key in calls)
+
+    def _tokens(self, models: list[Fields], later: list[str]) -> Tokens | None:
+        """The calls that came `later` than the last result are not in its figures."""
         if models:  # `usage` leaves out sub-agents and compaction
-            return _sum(models, _MODEL_USAGE)
-        if self._totals["usage"]:
-            return _sum([self._totals["usage"]], _USAGE)
-        calls = [Fields(structs.asdict(call)) for call in self._calls.values()]
-        return _sum(calls, Tokens.__struct_fields__) if calls else None
+            parts = [_sum(models, _MODEL_USAGE), *(self._calls[key] for key in later)]
+        elif self._totals["usage"]:
+            parts = [_sum([self._totals["usage"]], _USAGE), *(self._calls[key] for key in later)]
+        else:
+            parts = list(self._calls.values())
+        return Tokens(*map(sum, zip(*map(structs.astuple, parts), strict=True))) if parts else None
 
     def _by_result(self, now: float) -> Report:
         """Neither the exit status nor `subtype` can be trusted: both say success for some failures."""

@@ -1,5 +1,6 @@
 """Codex."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from lanes.agent_settings import AgentSettings
@@ -27,9 +28,13 @@ class Codex(Agent):
             *("codex", "exec", "--json"),
             *([_SKIP] if skip_permissions else [*sandbox, "-c", "approval_policy=never"]),
             *("-c", SETTINGS),
+            *("-c", "allow_login_shell=false"),  # /etc/profile may replace the PATH that the run is given
             *(["--model", settings.model] if settings.model else []),
             "-",
         ]
+
+    def sessions_folder(self, env: Mapping[str, str]) -> Path:
+        return Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"), "sessions")
 
     def hook_argument(self, settings_file: Path) -> str:
         from runners.agents.codex.hooks import hooks_override

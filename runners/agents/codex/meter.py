@@ -1,13 +1,14 @@
-"""Follows Codex's stream for the outcome and the tokens. It names no cost."""
+"""Follows Codex's stream for the outcome and the tokens. It names no cost, so that is estimated."""
 
 import re
+from pathlib import Path
 
 from msgspec import structs
 
-from lanes.model import Tokens
 from lanes.text import last_line, one_line, plain
 from runners.agents.base import Report
 from runners.agents.codex.events import RECONNECTING
+from runners.agents.codex.rollout import Rollout, tokens_in
 from runners.agents.complaints import read_api_error
 from runners.agents.fields import Fields
 from runners.agents.stream import StreamMeter
@@ -22,9 +23,10 @@ _REFUSAL = re.compile(
 class CodexMeter(StreamMeter):
     def __init__(self) -> None:
         super().__init__()
-        self._words = self._reconnecting = ""
+        self._words = self._reconnecting = self._thread = ""
         self._failure: str | None = None
         self._usage = Fields(None)
+        self._rollout = Rollout()
 
     def take(self, kind: str, message: Fields) -> None:
         notice = message.text("message") if kind == "error" else ""
@@ -34,12 +36,17 @@ class CodexMeter(StreamMeter):
         self.working |= item.text("type") not in ("", "error")
         if item.text("type") == "agent_message":
             self._words = item.text("text") or self._words
+        elif kind == "thread.started":
+            self._thread = message.text("thread_id")
         elif kind == "turn.started":
             self.finished = False
         elif kind == "turn.completed":
             self.finished, self._failure, self._usage = True, None, message["usage"]
         elif kind == "turn.failed":
             self.finished, self._failure = True, message["error"].text("message")
+
+    def consult(self, sessions: Path) -> None:
+        self._rollout.catch_up(sessions, self._thread)
 
     def outage(self, stderr: str, now: float) -> Report | None:
         return Report("api_error", one_line(self._reconnecting)) if self._reconnecting else None
@@ -53,10 +60,8 @@ class CodexMeter(StreamMeter):
             found = _STATUS.search(self._failure)
             ending = read_api_error(self._failure, int(found[1]) if found else 0, now)
         denials = tuple(dict.fromkeys(map(one_line, _REFUSAL.findall(stderr))))
-        return structs.replace(ending, tokens=self._tokens(), denials=denials, words=plain(self._words))
-
-    def _tokens(self) -> Tokens | None:
-        if not (usage := self._usage):
-            return None
-        read, written = usage.count("cached_input_tokens"), usage.count("cache_write_input_tokens")
-        return Tokens(max(0, usage.count("input_tokens") - read - written), usage.count("output_tokens"), read, written)
+        ending, used = structs.replace(ending, denials=denials, words=plain(self._words)), self._rollout
+        used.reach(tokens_in(self._usage))
+        if not (self._usage or used.tokens.total):
+            return ending
+        return structs.replace(ending, tokens=used.tokens, usd=used.usd, usd_estimated=True)

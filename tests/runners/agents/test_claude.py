@@ -95,7 +95,7 @@ def test_retries_warnings_and_failed_tools_are_events():
 
 def test_a_killed_run_has_the_real_output_count_of_its_partial_messages():
     report = report_of(recorded("tool-commit-partial")[:-1], -9)
-    assert (report.outcome, report.usd) == ("failed", None)
+    assert (report.outcome, report.usd_estimated) == ("failed", True)
     assert msgspec.to_builtins(report.tokens) == EXPECTED["claude-tool-commit-partial.jsonl"]["tokens"]
 
 

@@ -1,0 +1,51 @@
+"""Codex's own file of a thread. Unlike its stream, it names the model, and has the tokens after every call."""
+
+import re
+from pathlib import Path
+
+from msgspec import structs
+
+from lanes.model import Tokens
+from runners.agents.fields import Fields
+from runners.agents.prices import price_of
+from runners.logfile import read_lines, size_of
+
+_WINDOW = 2**20
+
+
+def tokens_in(usage: Fields) -> Tokens:
+    """Its input includes what was cached."""
+    read, written = usage.count("cached_input_tokens"), usage.count("cache_write_input_tokens")
+    return Tokens(max(0, usage.count("input_tokens") - read - written), usage.count("output_tokens"), read, written)
+
+
+class Rollout:
+    def __init__(self) -> None:
+        self.tokens, self.usd = Tokens(), 0.0
+        self._model = ""
+        self._path: Path | None = None
+        self._offset = 0
+
+    def catch_up(self, sessions: Path, thread: str) -> None:
+        if self._path is None and re.fullmatch(r"[\w-]{1,80}", thread):
+            self._path = next(sessions.glob(f"*/*/*/rollout-*-{thread}.jsonl"), None)
+        while self._path and (start := self._offset) < size_of(self._path):
+            lines, self._offset = read_lines(self._path, start, start + _WINDOW, longest=_WINDOW, closed=False)
+            for line in lines:
+                self._take(Fields.parse(line.data))
+            if self._offset == start:
+                break
+
+    def reach(self, total: Tokens) -> None:
+        """Totals repeat. What is new in one is priced by the model now in use."""
+        if total.total > self.tokens.total:
+            pairs = zip(structs.astuple(total), structs.astuple(self.tokens), strict=True)
+            self.usd += price_of(self._model).of(Tokens(*(max(0, now - before) for now, before in pairs)))
+            self.tokens = total
+
+    def _take(self, record: Fields) -> None:
+        kind, payload = record.text("type"), record["payload"]
+        if kind in ("turn_context", "token_usage_record"):
+            self._model = payload.text("model") or self._model
+        # The first comes with the model's answer, and the second only once its tools have ended.
+        self.reach(tokens_in(payload["thread_token_usage"] or payload["info"]["total_token_usage"]))

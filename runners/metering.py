@@ -1,0 +1,101 @@
+"""Reads what a run has used so far from its logs, so that any process can, during the run or after it."""
+
+import os
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import structs
+
+from lanes.budget import DISK, TOKENS, USD, Amounts
+from lanes.files import read_tail, write_text
+from lanes.repo import Repo
+from runners.activity import STDERR, STDOUT
+from runners.agents import AGENTS
+from runners.agents.base import Report
+from runners.logfile import read_lines, size_of
+
+LONGEST_LINE = 16 * 2**20
+WINDOW = 2**20
+GB = 1e9
+SESSIONS = "sessions-folder"  # in a run's folder: where its agent keeps files of its own about the run
+
+
+def remember_sessions(folder: Path, dialect: str, env: Mapping[str, str], workdir: Path) -> None:
+    """Whoever meters the run may have another environment than its agent."""
+    if sessions := AGENTS[dialect].sessions_folder(env):
+        write_text(folder / SESSIONS, str(workdir / sessions))
+
+
+class Metering:
+    """Feeds a run's output to its agent's meter, as far as it has been written."""
+
+    def __init__(self, repo: Repo, run: str, dialect: str) -> None:
+        self.folder = repo.run_dir(run)
+        self.meter = AGENTS[dialect].meter()
+        self._sessions = read_tail(self.folder / SESSIONS, 4096)
+        self._offset = 0
+
+    def catch_up(self, *, closed: bool = False, windows: int = 4) -> bool:
+        """Whether all is read. It reads a bounded amount, so that a flood cannot delay a cancel."""
+        path = self.folder / STDOUT
+        for _ in range(windows):
+            start = self._offset
+            if start >= size_of(path):
+                return True
+            lines, self._offset = read_lines(path, start, start + WINDOW, longest=LONGEST_LINE, closed=closed)
+            for line in lines:
+                self.meter.feed(line.data)
+            if self._offset == start:
+                return True
+        return False
+
+    def used(self) -> Amounts:
+        """As far as it has caught up. What is not known counts as nothing until the run ends."""
+        report = self._report(None, "", time.time())
+        return {USD: report.usd or 0, TOKENS: report.tokens.total if report.tokens else 0, DISK: report.disk_gb}
+
+    def report(self, status: int | None, now: float) -> Report:
+        while not self.catch_up(closed=True):
+            pass
+        return self._report(status, self.stderr(), now)
+
+    def stderr(self) -> str:
+        return read_tail(self.folder / STDERR, 2**16)
+
+    def _report(self, status: int | None, stderr: str, now: float) -> Report:
+        if self._sessions:
+            self.meter.consult(Path(self._sessions))
+        logs = size_of(self.folder / STDOUT) + size_of(self.folder / STDERR)
+        return structs.replace(self.meter.report(status, stderr, now), disk_gb=logs / GB)
+
+
+class Growth:
+    """By how much a workspace has grown. Walking a large one is slow, so it is walked the less often."""
+
+    SHORTEST_REST = 1.0
+    REST_FOR_WORK = 20  # seconds, for each that a walk took
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._before = self._size = self._walk()
+
+    def gb(self, *, fresh: bool = False) -> float:
+        if fresh or time.monotonic() >= self._due:
+            self._size = self._walk()
+        return max(0, self._size - self._before) / GB
+
+    def _walk(self) -> int:
+        began, size, folders = time.monotonic(), 0, [str(self.folder)]
+        while folders:
+            with suppress(OSError), os.scandir(folders.pop()) as entries:
+                for entry in entries:
+                    with suppress(OSError):  # the agent may have just removed it
+                        if not entry.is_dir(follow_symlinks=False):
+                            size += entry.stat(follow_symlinks=False).st_size
+                        elif entry.name != ".git":  # in place, it holds the logs of every lane
+                            folders.append(entry.path)
+        now = time.monotonic()
+        self._due = now + max(self.SHORTEST_REST, (now - began) * self.REST_FOR_WORK)
+        return size

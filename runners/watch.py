@@ -1,0 +1,127 @@
+"""Watches an agent at work, for a reason to end it and for what the operator should know."""
+
+import shutil
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from lanes.agent_settings import AgentSettings
+from lanes.budget import MINUTES, TOKENS, USD, overrun
+from lanes.facts import Warned
+from lanes.files import read_tail
+from lanes.text import one_line, plain
+from lanes.times import exact_span
+from runners.activity import STDOUT
+from runners.agents import AGENTS
+from runners.agents.base import Report
+from runners.briefing import HOOKS
+from runners.duty import Duty
+from runners.gauge import Gauge
+from runners.hooks.brief import Ledger
+from runners.hooks.wiring import LESSON
+from runners.logfile import size_of
+from runners.turnstile import Turnstile
+
+ANSWER = "answer.txt"
+LONGEST_ANSWER = 2**20
+PATIENCE = 120  # seconds for which an agent may sit out an outage, before the lane's own back-off takes over
+LINGERING = "it lingered after its result"
+WAITING = "it waited for its provider"
+
+
+class Watch:
+    def __init__(self, duty: Duty, gauge: Gauge, agent: AgentSettings, argv: Sequence[str], *, hooked: bool) -> None:
+        self.duty, self.run, self.policy, self.argv = duty, gauge.run, duty.lane.policy, argv
+        self.gauge, self.metering = gauge, gauge.metering
+        self.ledger = Ledger(self.metering.folder / HOOKS)
+        self.turnstile = Turnstile(self.ledger.folder)
+        if hooked and gauge.lease.keys() & {USD, TOKENS}:
+            self.turnstile.set_up(duty.repo.lane_file(duty.name, "bell"))
+        self._spent = ""  # how it has reached its lease
+        self._streams_hooks, self._awaits_hooks = AGENTS[agent.use].streams_hooks, hooked
+        self._overtime = f"it ran past max_run ({exact_span(self.policy.max_run)})"
+        self._warned: set[str] = set()
+        self._finished_at: float | None = None
+        self._outage: Report | None = None
+        self._well_at = 0.0  # when it was last seen not to be waiting
+
+    def overdue(self, seconds: float) -> str:
+        waiting = self.turnstile.waiting()
+        self.metering.catch_up()
+        if not (cause := self._reason_to_end(seconds)):
+            self.turnstile.admit(waiting)
+        return cause
+
+    def _reason_to_end(self, seconds: float) -> str:
+        self._look_for_trouble()
+        late = seconds > self.policy.max_run
+        if not self.metering.meter.finished:
+            self._finished_at, self._spent = None, self.gauge.overrun(seconds)
+            if self._waited_enough(seconds, late=late or bool(self._spent)):
+                return WAITING
+            return self._spent or (self._overtime if late else "")
+        late |= bool(overrun(self.gauge.lease, {MINUTES: seconds / 60}))
+        self._finished_at = seconds if self._finished_at is None else self._finished_at
+        return LINGERING if late or seconds - self._finished_at >= self.policy.result_grace else ""
+
+    def close(self, status: int | None, stopped_for: str) -> Report:
+        folder = self.metering.folder
+        answer = read_tail(folder / ANSWER, LONGEST_ANSWER)
+        if answer and not size_of(folder / STDOUT):  # all its output was sent there
+            shutil.copyfile(folder / ANSWER, folder / STDOUT)
+            answer = ""
+        report = self.metering.report(status, self.duty.clock.now())
+        if growth := self.gauge.growth:
+            report = structs.replace(report, disk_gb=report.disk_gb + growth.gb(fresh=True))
+        if answer.strip():
+            report = structs.replace(report, words=plain(answer))
+        self._look_for_trouble(ended_well=report.outcome == "success")
+        if not self._streams_hooks:
+            report = self._with_ledger(report)
+        if stopped_for == WAITING and (outage := self._outage):
+            return structs.replace(report, outcome=outage.outcome, detail=outage.detail, resets_at=outage.resets_at)
+        if stopped_for in ("", LINGERING):
+            return report
+        if stopped_for == self._spent:
+            return structs.replace(report, outcome="max_budget", detail=stopped_for)
+        outcome = "timeout" if stopped_for == self._overtime else "cancelled"
+        return structs.replace(report, outcome=outcome, detail=stopped_for)
+
+    def _waited_enough(self, seconds: float, *, late: bool) -> bool:
+        self._outage = self.metering.meter.outage(self.metering.stderr(), self.duty.clock.now())
+        if self._outage is None:
+            self._well_at = seconds
+            return False
+        return late or bool(self._outage.resets_at) or seconds - self._well_at > min(PATIENCE, self.policy.stall)
+
+    def _look_for_trouble(self, *, ended_well: bool = False) -> None:
+        """Hooks can be switched off without a word, by a flag or by a setting."""
+        meter = self.metering.meter
+        self.warn("broken hook", meter.broken_hook, noted=False)
+        self.warn("substitution", meter.substitution(self.argv))
+        if self._awaits_hooks and (meter.working or ended_well):
+            self._awaits_hooks = False
+            if not self.ledger.happened("start"):
+                text = "the hooks never fired, so no command was guarded; the gates still apply at landing"
+                self.warn("no hooks", text)
+
+    def _with_ledger(self, report: Report) -> Report:
+        """Tell what the hooks did, where the agent's own output does not."""
+        for row in self.ledger.all("note"):
+            self.duty.note(
+                self.run, "lesson" if row["text"].startswith(LESSON) else "retry", row["text"].removeprefix(LESSON)
+            )
+        for row in self.ledger.all("broke"):
+            self.warn("broken hook", f"a hook broke and let the action through: {one_line(row['cause'])}")
+        stopped = (
+            one_line(f"Bash {row['command']}", 200) + " (by the sandbox)" for row in self.ledger.all("sandboxed")
+        )
+        return structs.replace(report, denials=(*report.denials, *dict.fromkeys(stopped)))
+
+    def warn(self, subject: str, text: str, *, noted: bool = True) -> None:
+        """Once a run for each subject."""
+        if text and subject not in self._warned:
+            self._warned.add(subject)
+            self.duty.add(Warned(self.run, text))
+            if noted:
+                self.duty.note(self.run, "bad", text)
