@@ -67,9 +67,14 @@ class Site(Struct, frozen=True, kw_only=True):
 
     def territory(self, spec: LaneSpec) -> Territory:
         policy = self.policy_of(spec.name)
+
+        def barred(other: LaneSpec) -> tuple[str, ...]:
+            is_peer = other.name != spec.lane and other.layout == spec.layout and LAYOUTS[spec.layout].may_overlap
+            return other.paths.own if is_peer else (*other.owns, *other.paths.own)
+
         return Territory(
             lane=spec.lane,
-            owns={each.name: (*each.owns, *each.paths.own) for each in self.specs.values() if not spec.oversees},
+            owns={each.name: barred(each) for each in self.specs.values() if not spec.oversees},
             confined=bool(spec.owns),
             shared=self.shared,
             common=LAYOUTS[spec.layout].common,

@@ -107,7 +107,7 @@ def _init(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--check", action="append", dest="checks", metavar="CMD", help="must pass for work to land")
     parser.add_argument("--lanes", metavar="a,b", help="give each of these lanes a task")
     parser.add_argument("--hooks", action="store_true", help="also install the hooks for interactive Claude Code")
-    parser.add_argument("--layout", metavar="L", help="compounding, loopkit, ralph, improvement or cairn")
+    parser.add_argument("--layout", metavar="L", help="compounding, loopkit, ralph, improvement, cairn or looper")
     parser.add_argument("--next", action="store_true", help="begin a done lane's next round from its follow-ups")
     parser.add_argument("--force", action="store_true", help="overwrite the task and the method, after saving them")
     parser.add_argument("--strict", action="store_true", help="write nothing if a prerequisite is missing")
