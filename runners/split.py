@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
-from msgspec import to_builtins
+from msgspec import structs, to_builtins
 
 from lanes.budget import Budget, amounts_text
 from lanes.checklist import parse_checklist
@@ -78,6 +78,8 @@ def _found(queue: MergeQueue, ticket: Ticket, children: Owns) -> list[str]:
     items = divide_items(_open_items(duty, task), owns)
     runs = max(0, lane.count.limit - lane.count.used) // len(owns) if lane.count else None
     shares = [Share(name=name, owns=owns[name], items=items[name], runs=runs) for name in owns]
+    if duty.layout is not DEFAULT_LAYOUT:  # the children's prompts would lack its brief
+        task = structs.replace(task, contract=f"{task.contract}\n\n{duty.guidance().brief}".strip())
     written = DEFAULT_LAYOUT.child_files(lane.spec, task, shares, lambda path: queue.git.file(tip, path))
 
     trees = Trees(queue.git, lane.spec.paths)
@@ -138,15 +140,13 @@ def _open_items(duty: Duty, task: Task) -> list[Item]:
     if not lane.checklist:
         with suppress(FileError):  # only a shared checklist must have sound dependencies
             rows = parse_checklist(read_text(duty.repo.root, lane.spec.paths.task) or "", lane.spec.paths.task)
-            items = (
-                rows if [(row.text, row.done) for row in rows] == [(each.text, each.done) for each in items] else items
-            )
+            if [(row.text, row.done) for row in rows] == [(item.text, item.done) for item in items]:
+                items = rows
     own, unfinished = {item.id for item in items}, {item.id: item for item in lane.checklist if not item.done}
     for item in unfinished.values():
-        if needed := next(
-            (name for name in item.needs if name in unfinished and (name in own) != (item.id in own)), ""
-        ):
-            raise Indivisible(f"{item.id} depends on {needed}, and only one of them is this lane's")
+        for needed in item.needs:
+            if needed in unfinished and (needed in own) != (item.id in own):
+                raise Indivisible(f"{item.id} depends on {needed}, and only one of them is this lane's")
     terms = {item.text for item in Document(task.contract).items()} if task.done_when else set()
     return [item for item in items if not (item.done or item.text in terms or is_placeholder(item.text))]
 

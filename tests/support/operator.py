@@ -1,0 +1,31 @@
+"""An operator whose signals and supervisors all run in the test's own process, on one clock."""
+
+from lanes.record import Record
+from lanes.repo import Repo
+from lanes.signal_values import make_signal
+from lanes.survey import Survey
+from runners.dispatch import send_to_lane
+from tests.support.clock import FakeClock
+
+
+class Operator:
+    def __init__(self, project):
+        self.project, self.clock = project, FakeClock()
+
+    def send(self, name, lane="main", **given):
+        """Returns the ticket. No supervisor is started for it."""
+        repo = Repo(self.project.root)
+        self.clock.elapsed += 1
+        survey = Survey(repo, Record(repo, now=self.clock.now))
+        tickets = send_to_lane(survey, lane, make_signal(name, **given), self.clock.now(), restart=False)
+        survey.record.close()
+        return next(iter(tickets.values()))
+
+    def run(self, runs=1, lane="main"):
+        return self.project.supervise(self.clock, lane, runs=runs)
+
+    def decide(self, name, lane="main", **given):
+        """Returns the ticket, once a supervisor has answered it."""
+        ticket = self.send(name, lane, **given)
+        self.run(0, lane)
+        return self.project.survey().record.history(lane).ticket(ticket.id)
