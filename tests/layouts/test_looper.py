@@ -175,3 +175,13 @@ def test_doctor_finds_a_broken_promise_in_the_record(project):
         "run r1 was leased while a signal to stop main waited",
         "run r1 began while main was paused for want of reward",
     } <= set(findings(project, "fail"))
+
+
+def test_owned_paths_confine_their_own_loop_and_no_other(project):
+    loops(project, {"loop_id": "API", "owned_paths": ["src/**"]}, {"loop_id": "ANY"})
+    site = project.survey().site()
+
+    def may_write(lane, path):
+        return not site.territory(site.specs[lane]).objection(path, on_base=True)
+
+    assert (may_write("api", "src/a"), may_write("api", "README.md"), may_write("any", "src/a")) == (True, False, True)

@@ -115,7 +115,7 @@ class Looper(Layout):
             items, clauses = rows_in(task, "").values(), parse_outline(task, "").done_when
         except FileError:
             return {}
-        terms = {f"item {one_line(item.id, 60)}": f"{_gist(item)} {sorted(item.needs)}" for item in items}
+        terms = {f"item {one_line(item.id)}": f"{_gist(item)} {sorted(item.needs)}" for item in items}
         return {"Done when": "\n".join(clauses), **terms}
 
     def without_claim(self, task: bytes, earlier: bytes | None) -> bytes:

@@ -18,7 +18,6 @@ from lanes.text import one_line
 MOST_FILES = 400  # that are searched for an item
 DEEPEST = 3
 
-_USUAL = re.compile(r"blueprint|checklist", re.IGNORECASE)
 _NOT_OURS = re.compile(r"\..*|node_modules|vendor|venv|target|build|dist|archived?", re.IGNORECASE)
 _DONE_WHEN = re.compile(r"(?im)^#+ +Done when[ \t]*\n((?:[^#\n].*\n?|\n)*)")
 _PASSES = re.compile(r"(`+) ?(.+?) ?\1 passes\.?")
@@ -54,10 +53,9 @@ def items_in(root: Path, name: str, cache: FileCache) -> tuple[Item, ...]:
 
 
 def find_checklist(root: Path, cache: FileCache, nodes: Collection[str]) -> str:
-    """In a usual place, or else wherever these items are. Empty when there is none."""
+    """Wherever these items are, or else the nearest blueprint under Docs. Empty when there is none."""
     docs = [name for name in names_in(root) if name.lower() == "docs"]
-    usual = [name for folder in docs for name in _markdown(root, folder) if _USUAL.search(Path(name).name)]
-    usual.sort(key=lambda name: ("blueprint" not in name.lower(), name.count("/")))
+    usual = [name for folder in docs for name in _markdown(root, folder) if "blueprint" in Path(name).name.lower()]
     lists = [name for name in usual if _ids(root, name, cache) is not None]
     if not nodes:
         return next(iter(lists), "")

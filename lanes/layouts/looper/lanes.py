@@ -92,10 +92,18 @@ def read_fleet(root: Path, cache: FileCache, known: Collection[str]) -> Fleet:
     named = next((loop.checklist for loop in loops if loop.checklist), "")
     usual = named or find_checklist(root, cache, {node for loop in loops for node in loop.nodes})
     lanes = _named(loops, known)
-    for task in dict.fromkeys(loop.checklist or usual for loop in loops):
+    tasks = list(dict.fromkeys(loop.checklist or usual for loop in loops))
+    for task in tasks:
         sharing = {name: loop for name, loop in lanes.items() if (loop.checklist or usual) == task}
         fleet.lanes += _share(root, cache, task, sharing, [*lanes, *(each.name for each in fleet.lanes)], known)
+    fleet.lanes = [_kept_from(lane, tasks) for lane in fleet.lanes]
     return fleet
+
+
+def _kept_from(lane: LaneSpec, checklists: Sequence[str]) -> LaneSpec:
+    """A landing takes back the worker's marks only in the lane's own checklist, so a gate holds the others."""
+    others = (name for name in checklists if name and name not in lane.paths.own)
+    return structs.replace(lane, paths=structs.replace(lane.paths, blueprints=(*lane.paths.blueprints, *others)))
 
 
 def _named(loops: Sequence[Loop], known: Collection[str]) -> dict[str, Loop]:

@@ -224,11 +224,12 @@ def test_what_another_controller_spent_counts_for_its_period(shop, more, days_ol
 
 def test_items_go_to_their_loops_and_the_rest_to_one_without_triggers(shop):
     watcher = "- {loop_id: A, attach_to: {dag_node_ids: [W-1]}, trigger: [gate_failed]}\n"
-    assert shop.write({PLAN: ITEMS}).lanes() == {}
+    assert shop.write({PLAN: ITEMS, "Docs/Release_Checklist.md": "- [ ] Tag\n"}).lanes() == {}
     assert shop.write({".b3ehive/config": ""}).items() == {"": ["W-1", "W-2", "W-3"]}
     assert shop.write({LOOPS: watcher}).items() == {"a": ["W-1"], "checklist": ["W-2", "W-3"]}
     shop.write({LOOPS: watcher + "- {loop_id: B}\n- {loop_id: C, attach_to: {dag_node_ids: [W-3]}}\n- {loop_id: D}"})
     assert shop.items() == {"a": ["W-1"], "b": ["W-2"], "c": ["W-3"], "d": []}
+    assert [name for name, lane in shop.lanes().items() if PLAN in lane.paths.blueprints] == ["d"]
     shop.write({PLAN: ITEMS.replace("[ ] W-2", "[x] W-2").replace("[ ] W-3", "[_] W-3")})
     assert [name for name in shop.lanes() if shop.files(name).claim] == ["b"]
     with pytest.raises(LoopError, match=f"add an item to {PLAN}"):
