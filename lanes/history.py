@@ -349,7 +349,7 @@ class History(Struct):
         ticket = self.ticket(fact.signal)
         if ticket is None:
             return
-        name = ticket.signal.name
+        name, was_in_effect = ticket.signal.name, ticket.state == "in_effect"  # a sequel repeats the state
         ticket.state, ticket.answered, ticket.sequel = fact.state, at, fact.sequel or ticket.sequel
         ticket.reason = "; ".join(filter(None, (fact.reason, ticket.sequel)))
         asked_leave = self.blocked is not None and self.blocked.asks_leave
@@ -359,7 +359,7 @@ class History(Struct):
             self.count_reset, self.checkpointed = at, 0
         if fact.state == "refused" and self.hurry == name == "answer":
             self.hurry = None
-        if fact.state == "in_effect":
+        if fact.state == "in_effect" and not was_in_effect:
             self.account.obey(ticket.signal, at)
             if self.hold and self.hold.cause == "no_reward" and ticket.signal.strategy and ticket.signal.refund:
                 self.hold, self.hurry, self.attempts, self.setbacks = None, "resume", [], 0

@@ -2,9 +2,7 @@
 
 import json
 
-from lanes.facts import Signal
 from lanes.times import parse_iso
-from runners.dispatch import send
 from tests.support.clock import FakeClock
 
 WORK = 'commit "file-$N.txt"; result 0.4'
@@ -32,8 +30,8 @@ def test_a_total_stops_the_lane_and_a_refund_adds_to_it(project):
     assert "its budget is spent (1 run of 1 run); it does not refill" in project.cli("run", code=1).stdout
     assert (project.lane()["state"], project.lane()["needs_you"]) == ("paused", True)
 
-    send(project.survey(), "main", Signal("resume", refund={"attempts": 2}), 0, restart=False)
-    project.supervise(FakeClock())
+    project.signal("resume", "--refund", "attempts=2")
+    project.wait_stopped()
     assert project.calls() == 3
 
 
