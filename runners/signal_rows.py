@@ -18,6 +18,7 @@ from lanes.text import one_line
 from runners.ledgers.names import is_ours
 
 PENDING = "pending"
+_NEARLY_PENDING = re.compile("pe?n|ped")
 # A file cannot show who wrote a row, so it decides on nobody's work and answers no question.
 _TYPED_ONLY = ("accept", "reject", "verify", "reopen", "answer", "steer")
 _ACTIONS = (*(name for name in get_args(SignalName) if name not in _TYPED_ONLY), "pause")
@@ -74,11 +75,18 @@ def rows_in(text: str, name: str) -> Iterator[Order | Fault]:
             order = _order(parse_json(line, name, _Row), number)
         except (FileError, UsageError) as error:
             cause = error.cause if isinstance(error, FileError) else str(error)
-            action = row.get("action")
-            yield Fault(FileError(name, cause, number), binds(action if action in _ACTIONS else line))
+            yield Fault(FileError(name, cause, number), _may_bind(row, line))
         else:
             if order.signal.filed not in handled:
                 yield order
+
+
+def _may_bind(row: dict[str, Any], line: str) -> bool:
+    """An action that we do not know may be a misspelt one."""
+    action = row.get("action")
+    if not isinstance(action, str):
+        return binds(line)
+    return binds(action) or action.strip().lower() not in (*_ACTIONS, *_TYPED_ONLY)
 
 
 def _loosely(line: str) -> dict[str, Any]:
@@ -90,13 +98,14 @@ def _loosely(line: str) -> dict[str, Any]:
 
 
 def _is_closed(row: dict[str, Any]) -> bool:
-    status = row.get("status")
-    return isinstance(status, str) and status.strip().lower() not in (PENDING, "")
+    """A status that is nearly `pending` closes nothing."""
+    status = row["status"].strip().lower() if isinstance(row.get("status"), str) else ""
+    return bool(status) and not _NEARLY_PENDING.match(status)
 
 
 def _order(row: _Row, line: int) -> Order:
     action, name = row.action.strip().lower(), one_line(str(row.signal_id), 200)
-    if not (name and row.status.strip()):
+    if not (name and row.status.strip().lower() == PENDING):
         raise UsageError("a signal needs a `signal_id`, and the `status` pending")
     if action not in _ACTIONS:
         raise UsageError(f"`{one_line(row.action, 60)}` is no action for this file; {suggestion(action, _ACTIONS)}")

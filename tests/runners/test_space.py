@@ -1,0 +1,103 @@
+"""The space guard."""
+
+import subprocess
+
+import pytest
+
+from lanes.errors import UsageError
+from runners.dead_workspaces import workspace_of
+from runners.logfile import keep_tail
+from runners.space import BLOCKED, guard_space, space_report
+from tests.support.clock import FakeClock
+from tui.cli.main import main
+
+DAY = 86400
+
+
+def logs(project, capsys, run):
+    assert main(["-C", str(project.root), "logs", "--run", run]) == 0
+    return capsys.readouterr().out
+
+
+def test_it_trims_only_what_nobody_needs(project, monkeypatch, capsys):
+    project.loop("api", "web").agent("seq 2000; commit $LOOP_LANE.txt", lanes={"web": {"land": "review"}})
+    clock = FakeClock()
+    for lane in ("api", "web"):
+        project.supervise(clock, lane, runs=1)
+    survey = project.survey()
+    repo, (landed, waiting) = survey.repo, (run.id for run in survey.record.runs())
+    api, web = (workspace_of(repo, lane) for lane in ("api", "web"))
+    whole = (repo.run_dir(waiting) / "stdout").read_text()
+
+    monkeypatch.setenv("MAX_LOG_MB", "0.001")
+    assert guard_space(survey, clock.now()) == ""
+    assert (repo.run_dir(landed) / "stdout").read_text().split() == [str(number) for number in range(1801, 2001)]
+    assert "only the end" in logs(project, capsys, landed)
+    assert api.exists()
+
+    (api.path / "draft.txt").write_text("by hand")
+    guard_space(survey, clock.now() + 15 * DAY)
+    assert not repo.run_dir(landed).exists()
+    assert "its logs have been removed; landed" in logs(project, capsys, landed)
+    assert (api.path / "draft.txt").exists()
+
+    project.git("add", "draft.txt", cwd=api.path)
+    project.git("commit", "-m", "By hand", cwd=api.path)
+    guard_space(survey, clock.now() + 16 * DAY)
+    assert api.exists()
+
+    project.git("merge", "--no-edit", "loop/api/0")
+    lock = survey.lock("api")
+    assert lock.take()
+    guard_space(survey, clock.now() + 17 * DAY)
+    assert api.exists()
+
+    lock.release()
+    guard_space(survey, clock.now() + 18 * DAY)
+    assert (api.exists(), web.exists()) == (False, True)
+    assert (repo.run_dir(waiting) / "stdout").read_text() == whole
+
+    monkeypatch.delenv("MAX_LOG_MB")
+    guard_space(survey, clock.now() + 18 * DAY)
+    with monkeypatch.context() as patch:
+        patch.setattr(subprocess, "Popen", None)
+        patch.setattr(survey, "record", None)
+        assert guard_space(survey, clock.now() + 18 * DAY + 1) == ""  # with neither git nor the record
+
+    project.supervise(clock, "api", runs=1)
+    assert project.verdicts("api") == ["accepted", "accepted"]
+
+
+@pytest.mark.parametrize(
+    ("variables", "said"),
+    [
+        ({"MIN_FREE_GB": "1e9", "DANGER_FREE_GB": "0"}, "the disk is short of space"),
+        ({"MIN_FREE_GB": "1e9"}, BLOCKED),
+        ({"MIN_FREE_GB": "0", "MAX_CRON_ROOT_GB": "0"}, "the record, the logs"),
+    ],
+)
+def test_no_run_starts_without_room(project, monkeypatch, variables, said):
+    project.loop().agent("commit a.txt")
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    stopped = project.supervise(FakeClock(), runs=1, once=True)
+    assert stopped.reason.startswith(said)
+    assert (stopped.failed, project.calls()) == (True, 0)
+    assert space_report(project.survey()) == [("fail", stopped.reason)]
+
+
+def test_the_report_changes_nothing_and_a_bad_limit_is_refused(project, monkeypatch):
+    monkeypatch.setenv("MIN_FREE_GB", "0")
+    assert space_report(project.survey())[0][0] == "ok"
+    assert not project.survey().repo.state_dir.exists()
+    monkeypatch.setenv("LOG_RETENTION_DAYS", "-1")
+    assert space_report(project.survey()) == [("fail", "LOG_RETENTION_DAYS=-1: expected a number, 0 or more")]
+    with pytest.raises(UsageError):
+        guard_space(project.survey(), 0)
+
+
+@pytest.mark.parametrize(("size", "kept"), [(99, "ab\ncd\nef"), (5, "cd\nef"), (4, "ef"), (1, "f"), (0, "")])
+def test_a_cut_log_begins_with_a_whole_line_where_it_can(tmp_path, size, kept):
+    (tmp_path / "log").write_text("ab\ncd\nef")
+    keep_tail(tmp_path / "log", size)
+    assert (tmp_path / "log").read_text() == kept
