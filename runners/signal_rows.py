@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -100,7 +101,7 @@ def _loosely(line: str) -> dict[str, Any]:
 def _is_closed(row: dict[str, Any]) -> bool:
     """A status that is nearly `pending` closes nothing."""
     status = row["status"].strip().lower() if isinstance(row.get("status"), str) else ""
-    return bool(status) and not _NEARLY_PENDING.match(status)
+    return bool(status) and not _NEARLY_PENDING.match(unicodedata.normalize("NFKC", status))
 
 
 def _order(row: _Row, line: int) -> Order:
