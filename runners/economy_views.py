@@ -1,9 +1,13 @@
 """What a lane may spend and what its money has bought, for the snapshot."""
 
+from msgspec import structs
+
 from lanes.budget import USD, bounds
 from lanes.envelopes import budget_in_force
+from lanes.globs import matches
 from lanes.history import History
 from lanes.lane import Lane
+from lanes.reward import Evidence
 from lanes.run import IMPLEMENT, Run
 from lanes.state import spent_text
 from lanes.survey import Site, Survey
@@ -58,7 +62,7 @@ def _purchases(survey: Survey, site: Site, lane: Lane) -> tuple[Purchase, ...]:
     def read() -> tuple[Purchase, ...]:
         runs = [run for name in crew for run in _latest_runs(survey, name)]
         attempts = sorted((run for run in runs if run.role == IMPLEMENT and run.ended), key=lambda run: -run.started)
-        return tuple(_purchase(run, runs) for run in attempts[:LATEST_RUNS])
+        return tuple(_purchase(run, runs, lane.spec.paths.notes) for run in attempts[:LATEST_RUNS])
 
     return survey.cache.derive(("purchases", lane.spec.lane), tuple(map(_version, crew.values())), read)
 
@@ -80,7 +84,7 @@ def _latest_runs(survey: Survey, worker: str) -> list[Run]:
     return record.runs_since(worker, first.started) if first else []
 
 
-def _purchase(run: Run, others: list[Run]) -> Purchase:
+def _purchase(run: Run, others: list[Run], notes: tuple[str, ...]) -> Purchase:
     family, rewarded = [run, *(each for each in others if each.parent == run.id)], run.rewarded
     own = sum(each.usd or 0 for each in family)
     return Purchase(
@@ -93,5 +97,10 @@ def _purchase(run: Run, others: list[Run]) -> Purchase:
         counts=rewarded is not None and rewarded.counts,
         waits=run.verdict == "candidate",
         reason=run.reason,
-        evidence=rewarded.evidence if rewarded else None,
+        evidence=_work_first(rewarded.evidence, notes) if rewarded else None,
     )
+
+
+def _work_first(evidence: Evidence, notes: tuple[str, ...]) -> Evidence:
+    """Only the first few files are shown, and the loop's own notes say little."""
+    return structs.replace(evidence, files=tuple(sorted(evidence.files, key=lambda path: matches(path, notes))))

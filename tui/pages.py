@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any
 
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
@@ -11,7 +12,7 @@ from lanes import wording
 from lanes.crew_views import rows_of, whole_lanes
 from lanes.model import Lesson
 from lanes.views import LaneView, Snapshot
-from widgets.bar import Rule, tab_title
+from widgets.bar import AROUND_A_RULE, Rule, tab_title
 from widgets.budget import budget_tab
 from widgets.canvas import line, span
 from widgets.diff_view import DiffView
@@ -134,11 +135,8 @@ class LanesPage(Page):
 
         names = {tab: tab.capitalize() + " (raw)" * (tab == "activity" and self.log_view.raw) for tab in TABS}
         tabs = (tab_title(name, current=tab == self.tab) for tab, name in names.items())
-        lock = span(
-            f"lock: {wording.lock_text(lane, now, brief=self.size.width < 100)}",
-            "warn" if lane.lock and lane.lock.stale else "muted",
-        )
-        self.rule.show(line(span(lane.name, "text.bold"), span(" ─ ", "faint"), span("  ").join(tabs)), lock)
+        title = line(span(lane.name, "text.bold"), span(" ─ ", "faint"), span("  ").join(tabs))
+        self.rule.show(title, self._lock(lane, now, self.size.width - title.cell_len - AROUND_A_RULE))
 
         if has_log:
             self.log_view.show(lane.name, lane.activity_mark)
@@ -147,6 +145,13 @@ class LanesPage(Page):
         else:
             self.text.show(self._tab_text(lane, now), rewind=self._shown != (lane.name, self.tab))
         self._shown = lane.name, self.tab
+
+    def _lock(self, lane: LaneView, now: float, room: int) -> Text:
+        """As much as fits. The holder is the last to go."""
+        text, stale = wording.lock_text(lane, now, brief=self.size.width < 100), lane.lock and lane.lock.stale
+        holder = ("stale, " if stale else "") + (text.partition(", ")[2] or text)
+        fitting = next((each for each in (f"lock: {text}", text) if len(each) <= room), holder)
+        return span(fitting, "warn" if stale else "muted")
 
     def _tab_text(self, lane: LaneView, now: float) -> list[Paragraph]:
         if self.tab == "task":

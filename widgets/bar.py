@@ -6,6 +6,8 @@ from rich.text import Text
 
 from widgets.canvas import Canvas, fit, line, span, spread
 
+AROUND_A_RULE = 7  # cells of line and padding beside its two ends
+
 
 class Bar(Canvas):
     DEFAULT_CSS = "Bar { height: 1 !important; }"
@@ -27,7 +29,7 @@ class Rule(Bar):
 
     def draw(self, width: int, height: int) -> list[Text]:
         left = line(span("─ ", "faint"), self._left, " ")
-        room = width - left.cell_len - 4
+        room = width - self._left.cell_len - AROUND_A_RULE
         right = (
             line(" ", fit(self._right, min(room, self._right.cell_len)), " ") if self._right and room > 8 else line()
         )

@@ -106,7 +106,7 @@ def _drought(economy: Economy) -> list[Paragraph]:
 
 def _roi(economy: Economy) -> str:
     appraisal = economy.appraisal
-    return f"{appraisal.roi:.2f} this week: {appraisal.decision.replace('_', ' ')}" if appraisal else ""
+    return f"{appraisal.roi:.2f} this week · last decision: {appraisal.decision.replace('_', ' ')}" if appraisal else ""
 
 
 def _metric(metric: MetricView) -> Paragraph:

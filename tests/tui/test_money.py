@@ -230,6 +230,12 @@ def test_runs_logs_and_signals_of_a_lane_cover_its_workers(project, night, capsy
     assert [each["state"] for each in receipt["workers"]] == ["requested", "requested", "in_effect"]
 
 
+def test_validate_only_makes_run_a_doctor(project):
+    project.loop().agent("true").env["VALIDATE_ONLY"] = "1"
+    assert project.report("run") == project.report("doctor")
+    assert project.runs() == []
+
+
 def test_run_reports_a_lane_of_several_workers_once(project):
     project.loop().commit({".ai/task.md": project.read(".ai/task.md") + "\n## Plan\n- [ ] W-1: One\n- [ ] W-2: Two\n"})
     done = project.agent('commit "$LOOP_ITEM.txt"', workers=2).cli("run", "--once", "--json")

@@ -252,7 +252,7 @@ def test_a_read_only_screen_offers_no_action(project, size):
         before = night.record.histories()
 
         async def script(pilot):
-            await pilot.press("j", "j", *(action.keys[0] for action in ACTIONS if action.acts))
+            await pilot.press("j", "j", *(action.keys[0] for action in ACTIONS if action.acts and action.keys))
             assert len(pilot.app.screen_stack) == 1
             if size == (80, 24):
                 screen = await until(pilot, "this screen is read-only")

@@ -32,7 +32,7 @@ def test_status_and_runs_have_their_json_shapes(project):
     assert (run["id"], run["outcome"], run["verdict"], run["usd"]) == (active["id"], "success", "accepted", 0.42)
     assert {"started", "ended", "reward", "usd_estimated", "tokens", "role", "parent", "host"} <= set(run)
     assert (run["commits"][-1], run["dir"] + "/stdout") == (project.git("rev-parse", "main"), active["log"])
-    assert re.search(rf"{run['id']} +api .* success +accepted +\$0\.42 +landed", project.cli("runs").stdout)
+    assert re.search(rf"{run['id']} +api .* success +accepted +primary +\$0\.42 +landed", project.cli("runs").stdout)
 
 
 def test_an_unreadable_task_is_one_message_and_other_lanes_carry_on(project):
