@@ -50,7 +50,7 @@ class Account(Struct):
     def obey(self, signal: facts.Signal, at: float) -> None:
         """A signal has come into effect."""
         if signal.refund:
-            self.refunds.add(at, signal.refund)
+            self.refunds.add(at, {name: signal.refund[name] for name in signal.funded})
         if signal.strategy:
             self.strategies.append(signal.strategy)
         if signal.refund and signal.strategy:

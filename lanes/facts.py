@@ -411,6 +411,7 @@ class Signal(_Fact, frozen=True):
     question: str = ""  # that an answer replies to
     values: dict[str, str] = {}
     refund: Amounts = {}
+    funded: tuple[str, ...] = ()  # the dimensions of it in which the lane has a budget
     strategy: str = ""
     filed: str = ""  # its key in the layout's file of signals, if it came from there
 

@@ -15,7 +15,7 @@ from lanes.layouts import LAYOUTS
 from lanes.model import LaneSpec
 from lanes.ownership import SHARED, Territory, owner_of
 from lanes.settings import CONTROL
-from lanes.survey import Site
+from lanes.site import Site
 from lanes.text import first_line
 
 DEFAULT_COMMITS = 50

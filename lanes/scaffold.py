@@ -19,7 +19,8 @@ from lanes.new_card import add_card
 from lanes.new_files import NewFiles
 from lanes.new_settings import add_setting
 from lanes.settings import LANE_NAME, LANE_NAME_RULE
-from lanes.survey import Site, Survey
+from lanes.site import Site
+from lanes.survey import Survey
 from lanes.text import counted, listed, one_line
 
 ARCHIVE = ".ai/archive"

@@ -11,7 +11,8 @@ from lanes.files import read_text
 from lanes.knowledge import read_lessons
 from lanes.lane import Lane
 from lanes.model import Lesson
-from lanes.survey import Site, Survey
+from lanes.site import Site
+from lanes.survey import Survey
 from lanes.text import clip
 from lanes.triggers import Cue
 from runners.detach import own_command

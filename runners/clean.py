@@ -13,7 +13,8 @@ from lanes.facts import REPOSITORY
 from lanes.files import names_in
 from lanes.history import History
 from lanes.lane import Lane
-from lanes.survey import Site, Survey
+from lanes.site import Site
+from lanes.survey import Survey
 from lanes.text import counted, first_line, listed
 from runners.dead_workspaces import remove_worktree, unlanded_work, worktrees_of
 from runners.filed_signals import unobeyed

@@ -16,8 +16,9 @@ from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Layout
 from lanes.personas import read_personas
 from lanes.privacy import leaks
+from lanes.site import Site
 from lanes.state import status_of
-from lanes.survey import Site, Survey
+from lanes.survey import Survey
 from lanes.text import counted, listed, one_line
 from runners.agent_process import command_line, find_program, shown_command
 from runners.base_branch import BaseBranch

@@ -7,7 +7,7 @@ from msgspec import structs
 from lanes.budget import REVIEW_MINUTES
 from lanes.envelopes import budget_in_force
 from lanes.facts import Charged, Counted, Enveloped, Held, Orders, Receipt, Signal
-from lanes.history import DECISIONS, HOLDS, Ticket
+from lanes.history import DECISIONS, HOLDS, MESSAGES, Ticket
 from lanes.lane import Lane
 from lanes.model import Count
 from lanes.signal_values import changed_budget
@@ -57,14 +57,16 @@ def _rejoin(survey: Survey, worker: Lane, now: float) -> None:
 def _addressee(survey: Survey, name: str, crew: list[str], signal: Signal) -> str:
     if signal.run and (run := survey.record.run(signal.run)) and run.lane in crew:
         return run.lane
-    if signal.name in ("steer", "replan", "answer", "verify") or (
-        signal.name in ("accept", "reject") and name != crew[0]
-    ):
+    if signal.name not in (*MESSAGES, "accept", "reject", "verify"):
+        return crew[0]
+    if name != crew[0]:
         return name
-    if signal.name in ("accept", "reject"):
-        histories = {worker: survey.record.history(worker) for worker in crew}
-        return min(crew, key=lambda each: (not histories[each].candidates, not histories[each].has_unlanded_work))
-    return crew[0]
+    workers = [survey.named(worker) for worker in crew]
+    if signal.name == "answer":  # the one that ended last has asked
+        return max(workers, key=lambda each: (each.history.last_run.ended or 0) if each.history.last_run else 0).name
+    if signal.name in MESSAGES:  # one that will run again
+        return min(workers, key=lambda each: (not each.is_working, each.next_item is None)).name
+    return min(workers, key=lambda each: (not each.history.candidates, not each.history.has_unlanded_work)).name
 
 
 def _lifts_pause(signal: Signal) -> bool:
@@ -84,6 +86,11 @@ def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool
         if signal.name == "accept" and not signal.run and lane.history.candidates:
             # The operator's word covers what waits now, and not what the run in flight may add.
             signal = structs.replace(signal, run=list(lane.history.candidates)[-1])
+        if signal.refund:
+            budget = budget_in_force(lane.account, lane.policy.budget)
+            signal = structs.replace(
+                signal, funded=tuple(each for each in signal.refund if budget and each in budget.limits)
+            )
         entry = record.add(name, signal)
         refusal, remark = refusal_of(survey, lane, signal, now), ""
         if refusal:

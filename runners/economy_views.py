@@ -9,8 +9,9 @@ from lanes.history import History
 from lanes.lane import Lane
 from lanes.reward import Evidence
 from lanes.run import IMPLEMENT, Run
+from lanes.site import Site
 from lanes.state import spent_text
-from lanes.survey import Site, Survey
+from lanes.survey import Survey
 from lanes.times import start_of_day
 from lanes.views import Economy, MetricView, Obstacle, Purchase
 from runners import no_reward

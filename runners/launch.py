@@ -11,7 +11,8 @@ from lanes.facts import Orders, Signal
 from lanes.files import read_tail
 from lanes.history import MESSAGES
 from lanes.lane import Lane
-from lanes.survey import Site, Survey
+from lanes.site import Site
+from lanes.survey import Survey
 from lanes.text import last_line, listed
 from lanes.times import span
 from runners.detach import Spawn

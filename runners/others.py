@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from lanes.lane import Lane
 from lanes.lane_audit import overlaps
 from lanes.model import LaneSpec
-from lanes.survey import Site, Survey
+from lanes.site import Site
+from lanes.survey import Survey
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,8 @@ from lanes.layouts import LAYOUTS
 from lanes.layouts.base import SOLE
 from lanes.model import Commit, LaneSpec, PastRun
 from lanes.run import IMPLEMENT, Run, UnverifiedRun
-from lanes.survey import Site, Survey
+from lanes.site import Site
+from lanes.survey import Survey
 from lanes.text import counted, last_line, one_line
 from runners.agents import AGENTS
 from runners.agents.base import Report

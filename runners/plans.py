@@ -11,7 +11,8 @@ from lanes.lane import Lane
 from lanes.layouts import LAYOUTS
 from lanes.scaffold import layout_for
 from lanes.settings import ASK_FIRST, Policy
-from lanes.survey import Site, Survey
+from lanes.site import Site
+from lanes.survey import Survey
 from lanes.text import counted, listed
 from lanes.times import exact_span
 from lanes.views import Plan

@@ -9,7 +9,7 @@ from lanes.history import Ticket
 from lanes.lane import Lane
 from lanes.layouts.base import Guidance
 from lanes.model import Item, Persona
-from lanes.survey import Site
+from lanes.site import Site
 from lanes.times import exact_span, stamp
 from lanes.triggers import Cue
 from runners.prompt_text import document, globs, quoted

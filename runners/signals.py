@@ -54,7 +54,8 @@ def _answer(ticket: Ticket, history: History, moment: Moment) -> Answer:
     if name == "resume":
         if any(other.sent <= ticket.sent for other in history.pending("cancel")):
             return "acknowledged", "once the cancel is through"
-        refund = f"refunded {amounts_text(ticket.signal.refund)}" if ticket.signal.refund else ""
+        funds = amounts_text({each: ticket.signal.refund[each] for each in ticket.signal.funded})
+        refund = f"refunded {funds}" if funds else "the lane has no such budget to refund" * bool(ticket.signal.refund)
         return "in_effect", "; ".join(
             filter(None, ("hold lifted" * bool(history.hold), refund))
         ) or "the lane is not held"

@@ -14,8 +14,9 @@ from lanes.history import Ticket
 from lanes.lane import Lane
 from lanes.model import Task
 from lanes.run import Run, UnverifiedRun
+from lanes.site import Site
 from lanes.state import limit_text, request_of, status_of, unlanded_text
-from lanes.survey import Site, Survey
+from lanes.survey import Survey
 from lanes.text import listed, one_line
 from lanes.views import ActiveRun, Boxes, CandidateView, LaneView, LockView, SignalView, Snapshot, Spend
 from runners.activity import NOTES, STDOUT, Activity

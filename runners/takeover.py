@@ -15,7 +15,8 @@ from lanes.files import decode, names_in, read_text
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Habits
 from lanes.settings import SETTINGS_FILES, Policy
-from lanes.survey import Site, Survey
+from lanes.site import Site
+from lanes.survey import Survey
 from lanes.text import one_line
 from lanes.times import exact_span, parse_duration
 from lanes.yaml_tree import Node

@@ -6,7 +6,7 @@ from lanes.facts import GateDecision
 from lanes.git import Git
 from lanes.lane import Lane
 from lanes.side_effects import GATES, RULES
-from lanes.survey import Site
+from lanes.site import Site
 from lanes.text import one_line
 from runners.gates import blueprint, commands, destruction, pinned_checks, places, secrets, size
 from runners.gates.findings import Case, Finding

@@ -1,7 +1,8 @@
 """What the ledgers' files and the lanes in them are called."""
 
 from lanes.layouts import LAYOUTS
-from lanes.survey import Site, Survey
+from lanes.site import Site
+from lanes.survey import Survey
 
 SIGNALS_FILE = "operator_signals.jsonl"
 AUTHOR = {"written_by": "loop-tui"}  # in each row that we put into a file

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from lanes.crew import lane_of
 from lanes.facts import Entry, Fact, NestedStarted, Noted, Retooled, Rewarded, Signal
-from lanes.survey import Site, Survey
+from lanes.site import Site
+from lanes.survey import Survey
 from runners.ledgers.names import loop_ids
 from runners.looper_log import accepted_logs
 

@@ -17,7 +17,8 @@ from lanes.new_settings import add_setting, setting_line
 from lanes.scaffold import Scaffold, goal_files, layout_for, name_of_new_lane, specs_of
 from lanes.setting_values import suggestion
 from lanes.settings import SETTINGS_FILES
-from lanes.survey import Site, Survey
+from lanes.site import Site
+from lanes.survey import Survey
 from runners.agent_process import command_line, find_program
 from runners.hook_settings import CLAUDE_SETTINGS, with_hooks
 from runners.init_files import uncommitted_init_files

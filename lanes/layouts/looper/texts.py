@@ -18,7 +18,7 @@ _ALWAYS = """\
 A run is judged by what it commits and by what the checks and metrics then show. A summary earns nothing.
 
 - Your instruments are the validators, skills, scripts and loop specs that you work with. When one helps, blocks or
-  wastes effort, record it: `loop-tui note --grain tool --instrument PATH --effect blocked --evidence REF "what you saw"`.
+  wastes effort, record it: `loop-tui note --grain tool --instrument PATH --effect blocked --evidence REF TEXT`.
   Never
   change an instrument in the run that complains of it; that takes a later run, and the operator.
 - Start another agent only as `loop-tui nested -- COMMAND`. It spends from your lease, and can accept nothing.
