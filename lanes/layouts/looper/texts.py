@@ -19,8 +19,7 @@ A run is judged by what it commits and by what the checks and metrics then show.
 
 - Your instruments are the validators, skills, scripts and loop specs that you work with. When one helps, blocks or
   wastes effort, record it: `loop-tui note --grain tool --instrument PATH --effect blocked --evidence REF TEXT`.
-  Never
-  change an instrument in the run that complains of it; that takes a later run, and the operator.
+  Never change an instrument in the run that complains of it; that takes a later run, and the operator.
 - Start another agent only as `loop-tui nested -- COMMAND`. It spends from your lease, and can accept nothing.
 - Keep absolute paths, private names and secrets out of all that you commit. Write no ledger, and start no cron script.
 - If only the operator can settle something, write {question} with the headings "Question", "Best guess" and
