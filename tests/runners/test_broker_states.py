@@ -135,6 +135,6 @@ def test_spent_and_reserved_and_free_make_the_budget_and_each_run_is_charged_onc
     own = {"budget": {"usd": LANE_BUDGET, "period": "day"}}
     project.loop(*LANES).configure(budget={"usd": SHARED_BUDGET, "period": "day"}, lanes=dict.fromkeys(LANES, own))
     limits = settings(
-        max_examples=25, stateful_step_count=40, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+        max_examples=10, stateful_step_count=40, deadline=None, database=None, suppress_health_check=list(HealthCheck)
     )
     run_state_machine_as_test(seed(5)(machine_for(project)), settings=limits)

@@ -10,19 +10,18 @@ import pytest
 from lanes import facts
 from lanes.git import Git
 from lanes.layouts import LAYOUTS
-from lanes.model import Item, PastRun, Task
+from lanes.model import PastRun
 from lanes.process import Process
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.times import stamp
-from lanes.views import LaneView
 from runners.activity import Activity
 from runners.past_runs import all_runs, past_of
 from runners.snapshots import take_snapshot
+from tests.support.hive import hive
 from tests.support.other_harness import DAY, RESULT, improvement_loop, log_name, said, table_row
 from tests.support.project import LOOP_TUI
 from tests.support.waiting import wait_for
-from tui.cli.status import _lane_json
 
 HOUR = 3600
 SUCCINCT = "improvement/SUCCINCT-CHANGELOG.md"
@@ -208,10 +207,9 @@ def test_others_runs_are_counted_and_their_cost_is_unknown(project):
     assert "3 unverified runs · cost unknown" in project.cli("status").stdout
 
 
-def test_status_counts_the_items_that_only_their_worker_calls_done():
-    items = (Item("Sand", done=True), Item("Paint", done=False, candidate=True), Item("Dry", done=False))
-    lane = LaneView(name="main", state="idle", reason="", task=Task("Door", items=items))
-    assert _lane_json(lane)["items"] == {"done": 1, "candidate": 1, "total": 3}
+def test_status_counts_the_items_that_only_their_worker_calls_done(project):
+    hive(project).commit({"Docs/Blueprint.md": "- [x] W-1: Sand\n- [_] W-2: Paint\n- [ ] W-3: Dry\n"})
+    assert project.lane("api")["items"] == {"done": 1, "candidate": 1, "total": 3}
 
 
 def test_a_snapshot_does_not_go_through_the_history_again_nor_start_git(project, monkeypatch):

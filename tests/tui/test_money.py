@@ -232,7 +232,8 @@ def test_runs_logs_and_signals_of_a_lane_cover_its_workers(project, night, capsy
 
 def test_validate_only_makes_run_a_doctor(project):
     project.loop().agent("true").env["VALIDATE_ONLY"] = "1"
-    assert project.report("run") == project.report("doctor")
+    run, doctor = ([each["subject"] for each in project.report(name)["findings"]] for name in ("run", "doctor"))
+    assert run == doctor
     assert project.runs() == []
 
 

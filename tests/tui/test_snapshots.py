@@ -45,6 +45,8 @@ def _agent_on_path(project, monkeypatch):
 
 def settle(keys, sign):
     async def script(pilot):
+        if keys:  # behind a dialog that opens sooner, the screen is not laid out
+            await until(pilot, "q quit")
         for key in keys:
             await pilot.press(key)
             await until(pilot, lambda _: all(worker.name == "_command" for worker in pilot.app.workers))
