@@ -118,6 +118,8 @@ class Neighbour:
     def _named(self) -> Path | None:
         """A bare name is looked up on PATH, unless an interpreter is given it."""
         word = self.words[0]
+        if word.startswith(("/dev/fd/", "/dev/std", "/proc/")):  # from here, these would lead to files of our own
+            return None
         if word.startswith("/"):
             return Path(word)
         return self.cwd / word if self.cwd and ("/" in word or self.words != self.argv) else None

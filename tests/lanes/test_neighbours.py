@@ -1,6 +1,7 @@
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -80,6 +81,15 @@ def test_what_only_reads_the_script_is_no_harness(project, start):
     ]
     assert set(readers) <= {each.pid for each in neighbours_of(project.root)}
     assert harnesses(project.root) == []
+
+
+def test_a_script_named_by_a_descriptor_is_not_looked_up_among_ours(project, start):
+    with Path(install(project.root)).open() as ours:
+        script = project.scratch / "piped"
+        script.write_text(': > "$SCRATCH/up"; sleep 600; :\n')
+        number = ours.fileno()
+        start("bash", "-c", f"exec bash /dev/fd/{number} {number}< {script}", cwd=project.scratch)
+        assert harnesses(project.root) == []
 
 
 def test_the_same_script_in_another_repository_is_not_ours(project, start):
