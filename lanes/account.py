@@ -9,7 +9,7 @@ from lanes.budget import Amounts, Tab
 from lanes.facts import Entry
 from lanes.reward import UNSUPPORTED, drought_after
 
-REMEMBERED = 10  # landings, to tell when the lane undoes one; and failures, to tell a new one
+REMEMBERED = 10  # landings, to tell when the lane undoes one; failures and readings, to tell a new one
 
 
 class Account(Struct):
@@ -29,6 +29,7 @@ class Account(Struct):
     targets: dict[str, str] = {}  # by metric or surface, as signals have set them
     retargeted_at: float = 0
     measured: facts.Measured | None = None
+    readings: dict[str, list[float]] = {}  # of each metric, around the latest runs
     parent: str = ""
     inherited: dict[str, Any] = {}
 
@@ -40,6 +41,7 @@ class Account(Struct):
                 self.appraisal = fact
             case facts.Enveloped():
                 self.envelope = fact
+                self.refunds.add(entry.at, fact.at_first)
             case facts.Measured():
                 self.measured = fact
             case facts.Landing() if fact.checked.claim:  # the next task begins with a clean slate
@@ -73,6 +75,8 @@ class Account(Struct):
         evidence = fact.evidence
         if evidence.replaced:
             self.replaced = [*self.replaced, evidence.replaced][-REMEMBERED:]
+        for name, pair in evidence.metrics.items():
+            self.readings[name] = [*self.readings.get(name, ()), *pair][-2 * REMEMBERED :]
         if fact.escalated:
             self.escalated = False
         if fact.reward is None or not fact.counts:

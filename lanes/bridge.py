@@ -1,5 +1,6 @@
 """What a lane is meant to move, beside its checklist, and what makes it run."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -25,6 +26,11 @@ class Metric(Struct, frozen=True):
     def gap(self, value: float) -> float:
         """How far the value still is from the target."""
         return max(0, self.target - value if self.better == "higher" else value - self.target)
+
+    def has_gained(self, before: float, after: float, earlier: Iterable[float]) -> bool:
+        """Short of the target it must also beat the `earlier` readings, or noise would pass for progress."""
+        gap = self.gap(after)
+        return gap < self.gap(before) and (gap == 0 or all(gap < self.gap(each) for each in earlier))
 
 
 class Surface(Struct, frozen=True):

@@ -26,6 +26,13 @@ _DUST = {USD: 0.005, TOKENS: 0.999, ATTEMPTS: 0.999, MINUTES: 1e-3, REVIEW_MINUT
 class Budget(Struct, frozen=True):
     limits: Amounts
     period: Period | None = None  # None for a total
+    name: str = ""  # the lanes whose budgets have one name share it
+    written: Amounts | None = None  # the limits in its file, before what that says was spent already
+
+    @property
+    def terms(self) -> tuple[Amounts, Period | None]:
+        """They change only when someone edits the budget."""
+        return self.limits if self.written is None else self.written, self.period
 
 
 class Lease(Struct, frozen=True):

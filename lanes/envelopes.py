@@ -1,6 +1,6 @@
 """The envelopes that bind a lane, added up from the histories."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from lanes.account import Account
 from lanes.budget import USD, Amounts, Budget, Envelope, Scope, bounds, less, summed
@@ -21,17 +21,25 @@ def reserved_by(histories: Iterable[History]) -> Amounts:
 def budget_in_force(account: Account, given: Budget | None) -> Budget | None:
     """That of a signal, until the settings change."""
     changed = account.envelope
-    return changed.budget if changed and changed.seen == given else given
+    is_in_force = changed and (changed.seen and changed.seen.terms) == (given and given.terms)
+    return changed.budget if changed and is_in_force else given
 
 
 def lane_envelopes(
-    account: Account, crew: list[History], given: Budget | None, orders: Orders | None, workers: int, now: float
+    account: Account,
+    crew: list[History],
+    given: Budget | None,
+    orders: Orders | None,
+    workers: int,
+    now: float,
+    sharers: Sequence[History] = (),
 ) -> list[Envelope]:
+    """`sharers` are the workers of the other lanes that are given the same budget."""
     envelopes, takers = [], workers - sum(len(history.leases) for history in crew)
     if (budget := budget_in_force(account, given)) and budget.limits:
         refunds = account.refunds.within(budget.period, now)
         limits = {name: limit + refunds.get(name, 0) for name, limit in budget.limits.items()}
-        envelopes.append(_envelope("lane", Budget(limits, budget.period), crew, takers, now))
+        envelopes.append(_envelope("lane", Budget(limits, budget.period), [*crew, *sharers], takers, now))
     if orders and orders.cap is not None:
         spent = less(summed(history.spend.total for history in crew), {USD: orders.spent_before})
         envelopes.append(

@@ -283,6 +283,7 @@ class Enveloped(_Fact, frozen=True):
 
     budget: Budget
     seen: Budget | None  # what the settings said; when they say something else, they count again
+    at_first: Amounts = {}  # added to the limits of the present period alone
 
 
 class Inherited(_Fact, frozen=True):

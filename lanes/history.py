@@ -133,6 +133,7 @@ class History(Struct):
     bid: facts.Bid | None = None
     item: str = ""  # of its latest run
     item_offered: bool = False
+    unsynced: bool = False  # its latest run may have left work that `workspace` does not tell of yet
 
     # Kept for a whole lane, in the history of its first worker.
     account: Account = field(default_factory=Account)
@@ -157,7 +158,7 @@ class History(Struct):
 
     @property
     def item_in_hand(self) -> str:
-        return self.item if self.open_runs or self.has_unlanded_work else ""
+        return self.item if self.open_runs or self.unsynced or self.has_unlanded_work else ""
 
     @property
     def landed_commits(self) -> list[str]:
@@ -239,7 +240,7 @@ class History(Struct):
             case facts.Settled():
                 self._settle(fact)
             case facts.Synced():
-                self.workspace = fact
+                self.workspace, self.unsynced = fact, False
                 for run in fact.moved.keys() & self.candidates.keys():
                     self.candidates[run] = structs.replace(self.candidates[run], commit=fact.moved[run], checked=None)
             case facts.Blocked() if fact.asks_leave:
@@ -300,7 +301,7 @@ class History(Struct):
         if run and run.role != IMPLEMENT:
             return
         if run:
-            self.entered = None
+            self.entered, self.unsynced = None, bool(self.item) and fact.verdict not in ("accepted", "unchanged")
         if fact.verdict in ("accepted", "rejected"):
             self.item_offered = False
         if fact.candidate:

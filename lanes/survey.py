@@ -156,7 +156,9 @@ class Survey:
         own = []
         if policy.budget or account.envelope or (orders and orders.cap is not None):
             crew = crew_of(spec.lane, site.histories)
-            own = lane_envelopes(account, crew, policy.budget, orders, policy.workers or 1, self.record.now())
+            own = lane_envelopes(
+                account, crew, policy.budget, orders, policy.workers or 1, self.record.now(), _sharers(site, spec)
+            )
         return (*own, *([site.envelope] if site.envelope else []))
 
     def _with_checklist(self, site: Site, spec: LaneSpec, files: LaneFiles) -> tuple[LaneFiles, tuple[Item, ...]]:
@@ -249,3 +251,13 @@ def _items_taken(site: Site, spec: LaneSpec) -> frozenset[str]:
     others = (each for each in (site.specs | site.workers).values() if each.name != spec.name)
     sharing = (each.name for each in others if each.paths.task == spec.paths.task)
     return frozenset(site.histories[name].item_in_hand for name in sharing if name in site.histories)
+
+
+def _sharers(site: Site, spec: LaneSpec) -> list[History]:
+    def budget_name(lane: str) -> str:
+        return budget.name if (budget := site.policy_of(lane).budget) else ""
+
+    if not (name := budget_name(spec.name)):
+        return []
+    others = (lane for lane in site.specs if lane != spec.lane and budget_name(lane) == name)
+    return [history for lane in others for history in crew_of(lane, site.histories)]

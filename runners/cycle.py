@@ -55,6 +55,8 @@ class Cycle:
         finally:
             tidy(self.settlement)
         self.settlement.sync()
+        if self.duty.history().item:
+            self.duty.ring_others()  # the item may be free again
         if intrusion:
             raise_block(self.duty, intrusion, even_if_blocked=True)
         return True

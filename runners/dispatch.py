@@ -4,7 +4,7 @@ import re
 
 from msgspec import structs
 
-from lanes.budget import REVIEW_MINUTES
+from lanes.budget import REVIEW_MINUTES, USD
 from lanes.envelopes import budget_in_force
 from lanes.facts import Charged, Counted, Enveloped, Held, Orders, Receipt, Signal
 from lanes.history import DECISIONS, HOLDS, MESSAGES, Ticket
@@ -27,6 +27,10 @@ _RESTARTING = ("resume", "answer", "accept", "reject", "reopen")
 _NO = re.compile(r"\W*(?:no|n|nope|not|never|stop|don\W?t|do not)\b(?! (?:problem|objection))", re.IGNORECASE)
 _STOPPING = ("pause_after_current", "drain", "retire_loop")
 _FOR_EVERY_WORKER = (*HOLDS, "resume", "run_now", "force_sync")
+_FOR_THE_ACCOUNT = (  # which the first worker keeps
+    *("resume", "freeze_scope", "unfreeze_scope", "escalate_to_master", "split_loop"),
+    *("change_resource_envelope", "change_bridge_target"),
+)
 
 
 def send_to_lane(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool = True) -> dict[str, Ticket]:
@@ -34,6 +38,8 @@ def send_to_lane(survey: Survey, name: str, signal: Signal, now: float, *, resta
     crew = survey.site().crew(name)
     if len(crew) == 1:
         return {name: send(survey, name, signal, now, restart=restart)}
+    if signal.name in _FOR_THE_ACCOUNT or signal.refund:
+        signal = structs.replace(signal, run="")
     first = _addressee(survey, name, crew, signal)
     tickets = {first: send(survey, first, signal, now, restart=restart)}
     others = [worker for worker in crew if worker != first and tickets[first].state != "refused"]
@@ -62,11 +68,18 @@ def _addressee(survey: Survey, name: str, crew: list[str], signal: Signal) -> st
     if name != crew[0]:
         return name
     workers = [survey.named(worker) for worker in crew]
-    if signal.name == "answer":  # the one that ended last has asked
-        return max(workers, key=lambda each: (each.history.last_run.ended or 0) if each.history.last_run else 0).name
+    if signal.name == "answer":
+        return max(workers, key=_likelihood_of_asking).name
     if signal.name in MESSAGES:  # one that will run again
         return min(workers, key=lambda each: (not each.is_working, each.next_item is None)).name
     return min(workers, key=lambda each: (not each.history.candidates, not each.history.has_unlanded_work)).name
+
+
+def _likelihood_of_asking(worker: Lane) -> tuple[bool, bool, float]:
+    """Another worker's run may have ended after the question."""
+    last, ours, block = worker.history.last_run, worker.history.blocked, worker.block
+    has_blocked = bool(ours and block and ours.text == block.text)
+    return has_blocked, bool(last and last.question), (last and last.ended) or 0
 
 
 def _lifts_pause(signal: Signal) -> bool:
@@ -155,6 +168,10 @@ def _orders(lane: Lane, signal: Signal, now: float) -> tuple[Orders | None, str]
         why_not = "it was last started with --once"
     elif last.until is not None and last.until <= now:
         why_not = "its --until has passed"
+    elif (
+        last.cap is not None and sum(each.spend.total.get(USD, 0) for each in lane.crew) >= last.spent_before + last.cap
+    ):
+        why_not = "its --cap is spent"
     else:
         return structs.replace(last, followed=False), "its supervisor starts again"
     needs_hands = lane.crashed or signal.name in DECISIONS

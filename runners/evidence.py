@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 
 from lanes.account import Account
 from lanes.bridge import Surface
@@ -41,7 +42,8 @@ def gather(queue: MergeQueue, run: Run, settled: Settled, work: Checked | None, 
     if is_accepted and run.item and paths.task in changes and "accepted_patch" not in events:
         marks = [marks_in(trees.read(side)).get(run.item) for side in changes[paths.task]]
         events += ["accepted_patch"] * (marks == [OFFERED, DONE])  # it has seen another controller's offer through
-    if settled.verdict in ("failed_checks", "conflict") and conduct.worked and not settled.excused:
+    has_new_work = conduct.worked and (run.commits or not duty.lane.policy.in_place)  # elsewhere we commit what is left
+    if settled.verdict in ("failed_checks", "conflict") and has_new_work and not settled.excused:
         events += ["new_failure"] * (settled.fingerprint not in duty.account().failures)
     events += ["non_reproducible_output"] * any(check.state == "flaky" for check in examined.checks)
     events += ["false_done_claim"] * settled.false_claim
@@ -62,6 +64,16 @@ def gather(queue: MergeQueue, run: Run, settled: Settled, work: Checked | None, 
         fingerprint=settled.fingerprint,
         deltas=deltas_in(changes, duty.lane.surfaces),
     )
+
+
+def adds_nothing(queue: MergeQueue, settled: Settled) -> bool:
+    """Whether a candidate is an earlier one again, with changes that would earn nothing."""
+    held = takewhile(lambda each: each[0] != settled.run, queue.duty.history().candidates.items())
+    below = [candidate.commit for _, candidate in held]
+    if not (below and settled.candidate):
+        return False
+    own = changes_in(queue, Checked(below[-1], settled.candidate.commit))
+    return not any(_earned(Trees(queue.git, queue.duty.spec.paths), own, queue.duty.account()))
 
 
 def changes_in(queue: MergeQueue, work: Checked) -> Changes:

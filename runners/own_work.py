@@ -4,6 +4,7 @@ import math
 import os
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
 from pathlib import Path
@@ -33,7 +34,9 @@ class _Stretch:
 
 
 class OwnWork:
-    def __init__(self, record: Record, lane: str, *, supervised: bool) -> None:
+    def __init__(self, record: Record, lane: str, *, supervised: bool, crew: Sequence["OwnWork"] = ()) -> None:
+        """`crew` is the work of the lane's further workers, whose commits bear the same trailer."""
+        self._crew = crew
         self.starts: dict[str, float] = {}  # by run, in the record's order
         self._repo = record.repo
         self._worked: set[str] = set()  # the runs in which an agent may have left an entry
@@ -47,7 +50,7 @@ class OwnWork:
             self._close_after_crash(latest)
 
     def made(self, commit: Commit) -> bool:
-        return commit.sha in self._commits or bool(self._between(commit.at, commit.at))
+        return any(commit.sha in each._commits or each._between(commit.at, commit.at) for each in (self, *self._crew))
 
     def left_out_of(self, told: list[PastRun]) -> list[PastRun]:
         """Of the entries that give only their day, we take the last for ours: one for each run that has no other."""

@@ -13,7 +13,7 @@ from pathlib import Path
 from msgspec import structs
 
 from lanes.commits import read_log
-from lanes.crew import slot_of
+from lanes.crew import lane_of, slot_of
 from lanes.files import modified, signature
 from lanes.history import History
 from lanes.layouts import LAYOUTS
@@ -102,19 +102,26 @@ def past_of(survey: Survey, site: Site, lane: str, *, commits: bool = True) -> P
     spec = site.specs.get(lane) or site.on_demand.get(lane)
     if spec is None:
         return Past()
-    history = site.histories.get(lane) or History()
-    supervised = history.shift is not None and survey.lock(lane).is_held()
+    crew = {name: each for name, each in site.histories.items() if lane_of(name) == lane} | {
+        lane: site.histories.get(lane) or History()
+    }
+    supervised = {name: each.shift is not None and survey.lock(name).is_held() for name, each in crew.items()}
     of_files, of_base = _files_version(survey, spec), site.base and survey.repo.branch_signature(site.base)
-    of_record = history.latest_run, history.since, history.landings, len(history.open_runs), supervised
+    of_record = tuple(
+        (each.latest_run, each.since, each.landings, len(each.open_runs), supervised[name])
+        for name, each in crew.items()
+    )
+
+    def own_work() -> OwnWork:
+        further = [OwnWork(survey.record, name, supervised=supervised[name]) for name in crew if name != lane]
+        return OwnWork(survey.record, lane, supervised=supervised[lane], crew=further)
 
     def gather() -> Past:
         told = survey.cache.derive(("told", lane), of_files, lambda: _told(survey, site, spec))
         made = commits_of(survey, site, spec) if commits else []
         if not (told or made):
             return Past()
-        own = survey.cache.derive(
-            ("own work", lane), of_record, lambda: OwnWork(survey.record, lane, supervised=supervised)
-        )
+        own = survey.cache.derive(("own work", lane), of_record, own_work)
         theirs = own.left_out_of(told)
         return _past(survey, lane, own, theirs, [commit for commit in reversed(made) if not own.made(commit)])
 

@@ -11,7 +11,7 @@ from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES
 from lanes.reward import Evidence, decision_for, reward_for, roi_of, threshold_reached
 from lanes.run import IMPLEMENT, NESTED, Run
 from runners.duty import Duty, Interrupted
-from runners.evidence import Conduct, gather
+from runners.evidence import Conduct, adds_nothing, gather
 from runners.merge_queue import MergeQueue
 from runners.sensing import movement
 
@@ -25,10 +25,15 @@ def book_reward(
     duty, run = queue.duty, queue.duty.record.run(settled.run)
     if run is None or run.role != IMPLEMENT or (run.rewarded and run.rewarded.counts and not landed):
         return
-    waits = settled.verdict == "candidate"
     evidence = gather(
         queue, run, settled, landed or (settled.candidate.checked if settled.candidate else None), conduct
     )
+    waits = settled.verdict == "candidate"
+    if waits and not conduct.trespassed and adds_nothing(queue, settled):  # what holds the work is not its doing
+        waits, evidence = False, structs.replace(evidence, events=(), deltas=())
+    waiting = [each for each in map(duty.record.run, earlier) if each and not (each.rewarded and each.rewarded.counts)]
+    if waiting and run.rewarded and run.rewarded.counts:
+        run = waiting.pop()
     is_excused = not landed and (run.outcome in _EXCUSED or (settled.verdict is None and run.outcome == "success"))
     if not (waits or is_excused):
         evidence = _with_metrics(queue, run, landed, evidence)
@@ -46,7 +51,7 @@ def book_reward(
     if fact == run.rewarded:
         return
     with duty.record.transaction():
-        for other in filter(None, map(duty.record.run, earlier)):
+        for other in waiting:
             own = other.rewarded.evidence if other.rewarded else Evidence()
             along = structs.replace(own, events=events, validation=evidence.validation)
             duty.record.add(
@@ -61,7 +66,8 @@ def _with_metrics(queue: MergeQueue, run: Run, landed: Checked | None, evidence:
     metrics, moved = queue.duty.lane.metrics, {}
     with suppress(Interrupted):
         moved = movement(queue, run.id, landed) if metrics else {}
-    gained = any(metrics[name].gap(after) < metrics[name].gap(before) for name, (before, after) in moved.items())
+    readings = queue.duty.account().readings
+    gained = any(metrics[name].has_gained(*pair, readings.get(name, ())) for name, pair in moved.items())
     return structs.replace(evidence, metrics=moved, events=evidence.events + ("metric_target_progress",) * gained)
 
 

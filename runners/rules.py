@@ -161,7 +161,7 @@ def _no_item(lane: Lane, situation: Situation) -> Stop | Phase | None:
     if lane.history.candidates and lane.history.item_offered:
         return Stop(f"{lane.history.item} awaits `accept` or `reject`", failed=situation.tried)
     left = [item for item in task.items if not item.done]
-    if lane.spec.slot == 0 and (lane.policy.triggers or not left):
+    if lane.spec.slot == 0 and (not left or (lane.policy.triggers and not situation.others.move_items)):
         return None  # there is more to this lane than its items
     if left and situation.others.move_items:
         return Stop("no item is ready yet", idle=True) if situation.orders.once else Phase("waiting", "for an item")

@@ -6,9 +6,10 @@ from typing import Any
 
 from msgspec import structs, to_builtins
 
-from lanes.budget import Budget, amounts_text
+from lanes.budget import Budget, amounts_text, summed
 from lanes.checklist import parse_checklist
 from lanes.division import Indivisible, Owns, Share, divide_budget, divide_items, divide_paths
+from lanes.envelopes import budget_in_force
 from lanes.errors import FileError
 from lanes.facts import Enveloped, Inherited, Receipt, Signal
 from lanes.files import read_text
@@ -46,6 +47,8 @@ def split(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
     duty.ring_others()
     if budget:
         remarks.append(f"each has {amounts_text(budget.limits)}" + f" a {budget.period}" * bool(budget.period))
+    if history.hold and history.hold.cause == "no_reward":
+        remarks.append("they do not inherit its no-reward pause")
     if lane.block_is_ours:
         lift_block(duty.repo, lane)
     elif lane.block and lane.block.path in DEFAULT_LAYOUT.paths(_place(duty), next(iter(children))).blocked:
@@ -161,11 +164,14 @@ def _endow(duty: Duty, children: Collection[str]) -> Budget | None:
     """Returns the budget of each."""
     record, lane = duty.record, duty.lane
     envelope = next((each for each in lane.envelopes if each.scope == "lane"), None)
-    budget = divide_budget(envelope, len(children)) if envelope else None
+    budget = now = divide_budget(envelope, len(children)) if envelope else None
+    if envelope and envelope.period and (whole := budget_in_force(lane.account, lane.policy.budget)):
+        budget = divide_budget(structs.replace(envelope, budget=whole.terms[0], spent={}, reserved={}), len(children))
     for name in children:
         record.add(name, Inherited(duty.name, _heritage(lane)))
-        if budget:
-            record.add(name, Enveloped(budget, None))
+        if budget and now:
+            at_first = summed([now.limits, {name: -limit for name, limit in budget.limits.items()}])
+            record.add(name, Enveloped(budget, None, at_first))
     for worker in duty.site.crew(duty.name)[1:]:
         retirement = record.add(worker, Signal("retire_loop"))
         record.add(worker, Receipt(retirement.id, "in_effect", "its lane was split"))

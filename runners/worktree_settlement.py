@@ -107,7 +107,7 @@ class WorktreeSettlement(Settlement):
         base, history = self.base.tip(), self.duty.history()
         self.workspace.gather(base)
         synced, conflicts = self.workspace.sync(base, history)
-        if synced != history.workspace:
+        if synced != history.workspace or history.unsynced:
             self.duty.add(synced)
         while self.workspace.set_aside:
             saved = self.workspace.set_aside.pop()

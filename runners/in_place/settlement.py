@@ -175,7 +175,7 @@ class InPlaceSettlement(Settlement):
     def sync(self) -> list[str]:
         duty, tip = self.duty, self.base.tip()
         history = duty.history()
-        if (synced := self.workspace.look_over(history, tip)) != history.workspace:
+        if (synced := self.workspace.look_over(history, tip)) != history.workspace or history.unsynced:
             duty.add(synced)
         for run, candidate in history.candidates.items():
             if not self.git.contains(tip, candidate.commit):

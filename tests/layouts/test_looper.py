@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 
@@ -68,6 +69,19 @@ def test_three_workers_finish_a_blueprint_in_order_beside_an_overlapping_loop(pr
         f"{LOOPS}:1: LOOP-MEND is attached to no bridge surface, bridge metric or item"
     ]
     assert "no worker's own `[x]` has landed (6)" in findings(project, "ok")
+
+
+def test_loops_that_name_one_envelope_share_it_and_a_signal_outlasts_the_period(project):
+    common = {"resource_envelope_ref": "ENV-WEEKLY", "validators": {"cheap": [{"command": "true"}]}}
+    loops(project, *({"loop_id": f"LOOP-{name}", "purpose": "Build it"} | common for name in "AB"))
+    envelope = {"envelope_id": "ENV-WEEKLY", "budget": {"usd": 30}, "spent": {"usd": 4}}
+    project.write({f"{HIVE}/resource_envelopes.json": json.dumps([envelope])})
+    project.agent("commit a; result 2", format="claude").cli("run", "--lane", "a", "--once")
+    assert project.lane("b")["budget"]["free"] == {"usd": 24}
+
+    project.signal("change_resource_envelope", "--set", "usd=3", lane="a")
+    os.utime(project.root / HIVE / "resource_envelopes.json", (1, 1))
+    assert [project.lane(name)["budget"]["limits"] for name in "ab"] == [{"usd": 3}, {"usd": 30}]
 
 
 def test_a_metric_loop_runs_to_its_target_and_an_identity_change_waits(project):

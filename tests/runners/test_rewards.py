@@ -6,6 +6,7 @@ from lanes.budget import bounds
 from lanes.reward import decision_for, drought_after, roi_of
 from lanes.times import parse_iso
 from tests.support.clock import FakeClock
+from tests.support.operator import Operator
 
 LESSON = "---\\nid: K-0001\\nstatus: confirmed\\nevidence: seen\\ntriggers: {topics: [tax]}\\n---\\nRound per line."
 USAGE_LIMIT = 'echo "You\'ve hit your limit"; exit 1'
@@ -85,6 +86,23 @@ def test_held_work_and_its_delta_earn_nothing_until_the_operator_decides(project
     project.cli("reject")
     assert (rewards(project.survey().record.runs()), drought(project)) == (["primary", "negative"], 1)
     assert project.survey().record.history("main").spend.total["human_review_minutes"] == 6
+
+
+def test_runs_that_add_nothing_to_held_work_count_and_do_not_share_its_reward(project):
+    scripts = ("commit app.py 'x = 1'", "commit .ai/notes.md", "commit app.py ' x  =  1'")
+    assert rewards(play(project.loop(), *scripts, land="review")) == [None, "none", "none"]
+    assert drought(project) == 2
+
+    assert Operator(project).decide("accept").state == "in_effect"
+    assert (rewards(project.survey().record.runs()), drought(project)) == (["primary", "none", "none"], 0)
+
+
+def test_a_noisy_metric_does_not_keep_an_idle_lane_going(project):
+    reading = "echo $((50 + $(git rev-list --count HEAD -- .ai/notes.md) % 2))"
+    scripts = [f"commit .ai/notes.md {number}" for number in range(4)]
+    runs = play(project.loop(), *scripts, metrics={"speed": {"command": reading, "target": 90}})
+    assert any(before < after for run in runs[1:] for before, after in run.rewarded.evidence.metrics.values())
+    assert rewards(runs[1:]) == ["none"] * 3
 
 
 def test_a_metric_that_moves_toward_its_target_is_primary_even_where_a_patch_is_not(project):

@@ -8,6 +8,9 @@ from lanes.budget import Budget
 from lanes.checklist import parse_checklist
 from lanes.facts import RunStarted, Settled
 from lanes.layouts import LAYOUTS
+from lanes.record import Record
+from lanes.repo import Repo
+from lanes.survey import Survey
 from runners import split
 from tests.support.hive import hive
 from tests.support.operator import Operator
@@ -71,6 +74,16 @@ def test_children_divide_paths_items_and_budget_in_one_commit(project, operator)
     operator.decide("split_loop", "web", values={"js": "src/web/*.js", "css": "src/web/*.css"})
     js = project.survey().named("js")
     assert (js.checks, js.envelopes[0].budget, js.next_item.id) == (("true",), {"usd": 1.25, "attempts": 1}, "W-2")
+
+
+def test_children_share_what_is_left_of_today_and_then_the_whole_daily_budget(project, operator):
+    project.configure(lanes={"shop": {"budget": {"attempts": 6, "period": "day"}, "checks": ["true"]}})
+    operator.run(2, lane="shop")
+    operator.decide("split_loop", "shop", values=HALVES)
+    repo = Repo(project.root)
+    for later, share in ((0, 2), (86400, 3)):
+        survey = Survey(repo, Record(repo, now=lambda later=later: operator.clock.now() + later))
+        assert survey.named("api").envelopes[0].budget == {"attempts": share}
 
 
 def test_a_refused_split_changes_nothing(project, operator):

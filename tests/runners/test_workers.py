@@ -1,7 +1,11 @@
 """Several workers on one checklist."""
 
 from lanes.checklist import marks_in
+from lanes.facts import Signal
+from lanes.history import History
+from runners.dispatch import send_to_lane
 from tests.support.clock import FakeClock
+from tests.support.operator import Operator
 
 TASK = ".ai/task.md"
 NEEDS = {1: [], 2: [], 3: [], 4: [1], 5: [1, 2], 6: [3], 7: [4, 5], 8: [6], 9: [6], 10: [7, 8], 11: [9], 12: [10, 11]}
@@ -58,6 +62,29 @@ def test_an_item_is_ticked_only_once_it_is_offered_with_work_that_passes(project
         project.supervise(FakeClock(), runs=1)
         assert (project.verdicts()[-1], ticked(project)) == (verdict, items)
     assert "W-1: Build it" in project.prompt(4)
+
+
+def test_an_item_is_never_free_between_a_red_verdict_and_the_next_run(project):
+    checklist(project, {1: []})
+    project.agent("commit broken", workers=1).supervise(FakeClock(), runs=1)
+    history, in_hand = History(), []
+    for entry in project.survey().record.entries("main"):
+        history.apply(entry)
+        in_hand += [history.item_in_hand] * history.runs
+    assert project.verdicts() == ["failed_checks"]
+    assert set(in_hand) == {"W-1"}
+
+
+def test_signals_reach_the_worker_that_they_concern_and_its_work_is_the_lanes_own(project):
+    checklist(project, {1: [], 2: []})
+    script = "case $N in 1) commit a; echo 'Which port?' > BLOCKED.md;; esac"
+    project.agent(script, workers=2).supervise(FakeClock(), "main.2", runs=1)
+    [run] = project.runs()
+    operator = Operator(project)
+    operator.send("freeze_scope", run=run["id"])
+    assert project.lane()["frozen"]
+    tickets = send_to_lane(project.survey(), "main", Signal("answer", text="8080"), operator.clock.now(), restart=False)
+    assert list(tickets) == ["main.2"]
 
 
 def test_a_cycle_is_refused_by_name(project):

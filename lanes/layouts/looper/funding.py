@@ -52,9 +52,10 @@ def budget_of(envelope: Record, root: Path, now: float) -> Budget:
     with refusals_in(envelope.file):
         period, spent = _period(envelope), _amounts(envelope.get("spent"))
         written = parse_moment(read.optional_text(envelope.get("updated_at")) or "") or modified(root / envelope.file)
-    if period is None or (written or now) >= bounds(period, now)[0]:
-        limits = less(limits, spent)
-    return Budget(limits, period) if is_active(envelope) else Budget(limits | {ATTEMPTS: 0})
+    if not is_active(envelope):
+        return Budget(limits | {ATTEMPTS: 0})
+    is_current = period is None or (written or now) >= bounds(period, now)[0]
+    return Budget(less(limits, spent) if is_current else limits, period, envelope.id, limits)
 
 
 def lease_of(node: Node, warn: Warn) -> Amounts:
