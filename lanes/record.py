@@ -4,7 +4,8 @@ import os
 import sqlite3
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -100,6 +101,30 @@ class Record:
             f"kind IN ({', '.join('?' * len(tags))}) AND seq > coalesce((SELECT seq FROM facts WHERE id = ?), 0)"
         )
         return self._entries(condition, *tags, after)
+
+    def latest(self) -> int:
+        """A number that grows with every fact."""
+        return next((row[0] or 0 for row in self._query("SELECT max(seq) FROM facts")), 0)
+
+    def entries_since(self, moment: float) -> list[Entry]:
+        return self._entries("seq >= ? AND at >= ?", self._first_at(moment), moment)
+
+    def last_before(self, lane: str, moment: float, *kinds: type[msgspec.Struct]) -> Entry | None:
+        last = "SELECT max(seq) FROM facts WHERE lane = ? AND kind = ? AND seq < ?"
+        bound = self._first_at(moment)
+        found = [row[0] or 0 for kind in kinds for row in self._query(last, lane, kind.__struct_config__.tag, bound)]
+        return next(iter(self._entries("seq = ?", max(found, default=0))), None)
+
+    def runs_named(self, names: Collection[str]) -> list[Run]:
+        return self._runs("run IN (SELECT value FROM json_each(?))", _encode(list(names)))
+
+    def _first_at(self, moment: float) -> int:
+        """Facts are stored in the order of time, so no index is needed to find where a moment lies."""
+
+        def time_of(seq: int) -> float:
+            return next((row[0] for row in self._query("SELECT at FROM facts WHERE seq >= ? LIMIT 1", seq)), moment)
+
+        return bisect_left(range(self.latest() + 1), moment, key=time_of)
 
     def add(self, lane: str, fact: Fact) -> Entry:
         body = _encode(fact)

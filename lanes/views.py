@@ -7,8 +7,9 @@ from msgspec import Struct
 from lanes.budget import Amounts, Budget, Envelope, Lease
 from lanes.crew import lane_of, slot_of
 from lanes.events import Event
-from lanes.facts import Appraised, Examined, Orders, Signal
+from lanes.facts import Appraised, Examined
 from lanes.model import Commit, Count, Lesson, State, Task
+from lanes.night import Night
 from lanes.reward import Evidence, Reward
 
 
@@ -145,6 +146,7 @@ class LaneView(Struct, frozen=True, kw_only=True):
     workdir: str | None = None
     branch: str | None = None
     in_place: bool = False
+    on_demand: bool = False  # it starts only by name
     persona: str = ""  # of the run in flight, ours or another's
     log: str = ""  # that another runner is writing
     logs: str = ""  # the folder in which others' output grows
@@ -178,6 +180,16 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     lessons: tuple[Lesson, ...] = ()
     problems: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()  # hold for several lanes, and need nothing of the operator
+    night: Night | None = None
+    prefix: str = ""  # of its lanes' names, beside other repositories
+    parts: tuple["Snapshot", ...] = ()  # of a snapshot of several repositories
+
+    @property
+    def repositories(self) -> tuple["Snapshot", ...]:
+        return self.parts or (self,)
+
+    def repository_of(self, lane: str) -> "Snapshot":
+        return next((part for part in self.parts if lane.startswith(part.prefix)), self)
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -204,28 +216,6 @@ class Plan(Struct, frozen=True, kw_only=True):
     refusal: str = ""
     begins_with: str = ""  # what a new task commits
     needs_goal: bool = False  # there is no task to start, so the operator is asked for one
-
-
-class Start(Struct, frozen=True, tag=True):
-    lanes: tuple[str, ...]
-    orders: Orders = Orders()
-
-
-class Send(Struct, frozen=True, tag=True):
-    lane: str
-    signal: Signal
-
-
-class Begin(Struct, frozen=True, tag=True):
-    """Write a task, commit it and start. With no lane, the repository's first."""
-
-    goal: str
-    check: str = ""
-    lane: str = ""
-    cap: float | None = None
-
-
-Request = Start | Send | Begin
 
 
 class Reply(Struct, frozen=True):

@@ -22,12 +22,13 @@ from lanes.views import ActiveRun, Boxes, CandidateView, LaneView, LockView, Sig
 from runners.activity import NOTES, STDOUT, Activity
 from runners.economy_views import economy_of, obstacle_of
 from runners.logfile import size_of
+from runners.night import night_of
 from runners.past_runs import Past, commits_of, ending_of, output_file, past_of
 
 MOST_ITEMS = 300
 
 
-def take_snapshot(survey: Survey, now: float, *, commits: bool = True) -> Snapshot:
+def take_snapshot(survey: Survey, now: float, *, commits: bool = True, since: float | None = None) -> Snapshot:
     """Leaving out the `commits` spares the only call to git, and leaves out the latest runs too."""
     site = survey.site()
     lessons, problems = survey.lessons()
@@ -46,6 +47,7 @@ def take_snapshot(survey: Survey, now: float, *, commits: bool = True) -> Snapsh
         lanes=tuple(lanes),
         envelope=site.envelope,
         lessons=tuple(lessons),
+        night=None if since is None else night_of(survey, site, since),
         problems=(*problems, *filter(None, [_red_base(survey, site), site.history.push_error]), *_hook_warnings(site)),
         notices=tuple(f"{limit_text(limit, now)} · {limit.evidence}" for limit in limits),
     )
@@ -113,6 +115,7 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
         workdir=history.workspace.workdir if history.workspace else None,
         branch=site.base if lane.policy.in_place else lane.spec.branch if latest else None,
         in_place=lane.policy.in_place,
+        on_demand=lane.name in site.on_demand,
         persona=next((run.persona for run in (*open_runs, theirs) if run and run.persona), ""),
         log=theirs.told.log or theirs.told.source if theirs else "",
         logs=_logs_folder(lane, past),

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 
+from msgspec import structs
 from textual.app import App
 
 from lanes.budget import USD
@@ -10,11 +11,14 @@ from lanes.facts import Orders, Signal, SignalName
 from lanes.history import RESET
 from lanes.signal_values import make_signal
 from lanes.text import listed
-from lanes.views import Begin, LaneView, Plan, Reply, Request, Send, Start
+from lanes.views import LaneView, Plan, Reply
 from lanes.wording import limit_text
-from runners.control import Control
+from runners.fleet import Fleet, local, prefix_of
+from runners.lane_requests import Begin, DiffOf, PlanOf, Send, Start
+from runners.requests import Request
 from tui import signal_forms as forms
-from tui.actions import Context, can_start, is_going
+from tui.actions.base import Context
+from tui.actions.lanes import can_start, is_going
 from tui.dialogs import Choice, Field, Form, Option
 from widgets.document import Paragraph, labelled
 
@@ -24,16 +28,19 @@ MOST_BUDGETS = 3  # in the dialog that starts several lanes
 
 
 class Commands:
-    """Each public method is named after an action, and runs as a worker."""
+    """But for `request`, each public method is named after an action, and runs as a worker."""
 
-    def __init__(self, app: App[None], control: Control, tell: Callable[[Sequence[Reply]], None]) -> None:
-        self._app, self._control, self._tell = app, control, tell
+    def __init__(self, app: App[None], fleet: Fleet, tell: Callable[[Sequence[Reply]], None]) -> None:
+        self._app, self._fleet, self._tell = app, fleet, tell
 
     async def start(self, context: Context) -> None:
+        if context.marked:
+            await self._start([await self._plan(lane.name) for lane in _chosen(context)])
+            return
         lane = context.lane
         if lane and lane.obstacle and not await self._overcome(lane):
             return
-        plan = await asyncio.to_thread(self._control.plan, lane.name if lane else "")
+        plan = await self._plan(lane.name if lane else "")
         if lane and lane.obstacle and plan.refusal:
             return  # the resume has started it, or its receipt says why not
         if plan.needs_goal:
@@ -42,24 +49,23 @@ class Commands:
             await self._start([plan])
 
     async def start_all(self, context: Context) -> None:
-        names = [lane.name for lane in context.lanes if can_start(lane)]
-        await self._start([await asyncio.to_thread(self._control.plan, name) for name in names])
+        names = [lane.name for lane in context.lanes if can_start(lane) and not lane.on_demand]
+        await self._start([await self._plan(name) for name in names])
 
     async def pause(self, context: Context) -> None:
-        await self._signal([_lane(context)], "pause_after_current")
+        await self._signal(_chosen(context), "pause_after_current")
 
     async def drain(self, context: Context) -> None:
-        await self._signal([_lane(context)], "drain")
+        await self._signal(_chosen(context), "drain")
 
     async def resume(self, context: Context) -> None:
-        lane = _lane(context)
-        if lane.obstacle:
-            await self._overcome(lane)
-        else:
-            await self._signal([lane], "resume")
+        for lane in _chosen(context):
+            if lane.obstacle:
+                await self._overcome(lane)
+        await self._signal([lane for lane in _chosen(context) if not lane.obstacle], "resume")
 
     async def run_now(self, context: Context) -> None:
-        await self._signal([_lane(context)], "run_now")
+        await self._signal(_chosen(context), "run_now")
 
     async def verify(self, context: Context) -> None:
         await self._signal([_lane(context)], "verify")
@@ -77,13 +83,13 @@ class Commands:
         await self._ask(lane, forms.reason_form("replan", f"Replan {lane.name}", text, reason, "send"))
 
     async def force_sync(self, context: Context) -> None:
-        await self._signal([_lane(context)], "force_sync")
+        await self._signal(_chosen(context), "force_sync")
 
     async def freeze_scope(self, context: Context) -> None:
-        await self._signal([_lane(context)], "freeze_scope")
+        await self._signal(_chosen(context), "freeze_scope")
 
     async def unfreeze_scope(self, context: Context) -> None:
-        await self._signal([_lane(context)], "unfreeze_scope")
+        await self._signal(_chosen(context), "unfreeze_scope")
 
     async def escalate_to_master(self, context: Context) -> None:
         lane = _lane(context)
@@ -92,7 +98,7 @@ class Commands:
         await self._ask(lane, forms.reason_form("escalate_to_master", f"Escalate {lane.name}", text, reason, "send"))
 
     async def change_resource_envelope(self, context: Context) -> None:
-        await self._ask(_lane(context), forms.budget_form(_lane(context), self._control.now()))
+        await self._ask(_lane(context), forms.budget_form(_lane(context), self._fleet.now()))
 
     async def change_bridge_target(self, context: Context) -> None:
         await self._ask(_lane(context), forms.target_form(_lane(context)))
@@ -117,7 +123,7 @@ class Commands:
         await self._signal(list(filter(is_going, context.lanes)), "drain")
 
     async def cancel(self, context: Context) -> None:
-        await self._cancel([_lane(context)])
+        await self._cancel(_chosen(context))
 
     async def cancel_all(self, context: Context) -> None:
         await self._cancel(list(filter(is_going, context.lanes)))
@@ -132,10 +138,13 @@ class Commands:
         await self._ask(lane, forms.reason_form("answer", f"Answer {lane.name}", text, answer, "send"))
 
     async def message(self, context: Context) -> None:
-        lane = _lane(context)
+        names = [lane.name for lane in _chosen(context)]
         text = [Paragraph("It goes at the top of the lane's next prompt.", "muted")]
-        message = Field(placeholder="Your message")
-        await self._ask(lane, forms.reason_form("steer", f"Message {lane.name}", text, message, "send"))
+        form = forms.reason_form(
+            "steer", f"Message {listed(names, 4)}", text, Field(placeholder="Your message"), "send"
+        )
+        if signal := await self._app.push_screen_wait(form):
+            await self.request([Send(name, signal) for name in names])
 
     async def accept(self, context: Context) -> None:
         lane = _with_work(context)
@@ -148,7 +157,7 @@ class Commands:
         if await self._app.push_screen_wait(
             Choice(f"Accept the work of {lane.name}?", text, [Option("y", "Accept"), NO])
         ):
-            await self._request([Send(lane.name, Signal("accept", run))])
+            await self.request([Send(lane.name, Signal("accept", run))])
 
     async def reject(self, context: Context) -> None:
         lane = _with_work(context)
@@ -157,8 +166,11 @@ class Commands:
         reason = Field(placeholder="Why? The next run reads this")
         await self._ask(lane, forms.reason_form("reject", f"Reject the work of {lane.name}?", text, reason, "reject"))
 
+    async def _plan(self, lane: str) -> Plan:
+        return structs.replace(await asyncio.to_thread(self._fleet.ask, PlanOf(lane)), lane=lane)
+
     async def _work(self, lane: LaneView, run: str) -> list[Paragraph]:
-        summary = await asyncio.to_thread(self._control.diff, lane.name, run=run, patch=False)
+        summary = await asyncio.to_thread(self._fleet.ask, DiffOf(lane.name, run, patch=False))
         reasons = dict.fromkeys(candidate.reason for candidate in lane.candidates)
         return [
             *(Paragraph(text, "text.bold") for text in reasons or [lane.unlanded]),
@@ -179,7 +191,7 @@ class Commands:
                 text = [Paragraph(report, "text.bold"), Paragraph("A reset counts today's commits from zero again.")]
                 choice = Choice(f"Reset the count of {lane.name}?", text, [Option("y", "Reset and resume"), NO])
                 reset = Send(lane.name, make_signal("resume", values={RESET: "true"}))
-                return bool(await self._app.push_screen_wait(choice)) and await self._request([reset])
+                return bool(await self._app.push_screen_wait(choice)) and await self.request([reset])
 
     async def _start(self, plans: list[Plan]) -> None:
         ready = [plan for plan in plans if not plan.refusal]
@@ -200,7 +212,9 @@ class Commands:
             Choice(f"Start {listed(lanes, 4)}?", _planned(ready, cap) + skipped, [*options, SET_CAP, NO])
         ):
             if key != SET_CAP.key:
-                await self._request([Start(lanes, Orders(allow_red=key == "o", cap=cap))])
+                orders, places = Orders(allow_red=key == "o", cap=cap), dict.fromkeys(map(prefix_of, lanes))
+                groups = {place: tuple(local(lane) for lane in lanes if prefix_of(lane) == place) for place in places}
+                await self.request([Start(place, group, orders) for place, group in groups.items()])
                 return
             answer = await self._app.push_screen_wait(forms.cap_form(cap))
             cap = answer[0] if answer else cap
@@ -231,13 +245,13 @@ class Commands:
         rest += labelled("Commits", [plan.begins_with])
 
         def read(values: list[str]) -> Begin:
-            return Begin(values[0], values[1], plan.lane, forms.cap_in(values[2]))
+            return Begin(plan.lane, values[0], values[1], forms.cap_in(values[2]))
 
         if begin := await self._app.push_screen_wait(Form(title, "start", [], fields, [*problem, *rest], read=read)):
             if plan.refusal:
                 self._tell([Reply(plan.refusal, ok=False)])
             else:
-                await self._request([begin])
+                await self.request([begin])
 
     async def _cancel(self, lanes: list[LaneView]) -> None:
         names = listed([lane.name for lane in lanes], 4)
@@ -254,20 +268,20 @@ class Commands:
             Choice(f"Cancel {names}?", [Paragraph(what), Paragraph(holds, "muted")], options, danger=True)
         ):
             # It names the run that was on the screen when the dialog opened, and so spares a later one.
-            await self._request(
+            await self.request(
                 [Send(lane.name, Signal("cancel", lane.active[0].id if lane.active else "")) for lane in lanes]
             )
 
     async def _ask(self, lane: LaneView, form: Form[Signal]) -> bool:
         signal = await self._app.push_screen_wait(form)
-        return signal is not None and await self._request([Send(lane.name, signal)])
+        return signal is not None and await self.request([Send(lane.name, signal)])
 
     async def _signal(self, lanes: list[LaneView], name: SignalName) -> None:
-        await self._request([Send(lane.name, Signal(name)) for lane in lanes])
+        await self.request([Send(lane.name, Signal(name)) for lane in lanes])
 
-    async def _request(self, requests: list[Request]) -> bool:
+    async def request(self, requests: list[Request]) -> bool:
         # One thread for them all: once confirmed, they are all sent even if the screen is closed.
-        replies = await asyncio.to_thread(lambda: [reply for each in requests for reply in self._control.act(each)])
+        replies = await asyncio.to_thread(lambda: [reply for each in requests for reply in self._fleet.act(each)])
         self._tell(replies)
         return all(reply.ok for reply in replies)
 
@@ -275,6 +289,10 @@ class Commands:
 def _lane(context: Context) -> LaneView:
     assert context.lane
     return context.lane
+
+
+def _chosen(context: Context) -> list[LaneView]:
+    return [lane for lane in context.lanes if lane.name in context.marked] or [_lane(context)]
 
 
 def _with_work(context: Context) -> LaneView:

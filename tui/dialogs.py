@@ -17,7 +17,9 @@ from textual.widgets import Button, Input
 
 from lanes.errors import UsageError
 from lanes.text import one_line
-from tui.actions import Action, Context, offered
+from tui.actions import offered
+from tui.actions.base import Action, Context
+from tui.keymap import keys_of
 from widgets.canvas import fit, line, span
 from widgets.document import Document, Paragraph
 from widgets.table import Cell, Column, Table
@@ -205,7 +207,7 @@ class KeyReference(Document):
 
     @staticmethod
     def _entry(action: Action) -> Text:
-        return line(fit(span(" ".join(action.keys), "accent.bold"), 9), action.help)
+        return line(fit(span(" ".join(keys_of(action)), "accent.bold"), 9), action.help)
 
 
 class Help(Dialog[None]):
@@ -217,7 +219,7 @@ class Help(Dialog[None]):
 
     def __init__(self, context: Context) -> None:
         super().__init__("Keys", "Esc close")
-        self._actions = [action for action in offered(context) if action.keys]
+        self._actions = [action for action in offered(context) if keys_of(action)]
 
     def body(self) -> Iterable[Widget]:
         yield KeyReference(self._actions)
@@ -260,4 +262,8 @@ class Palette(Dialog[str]):
     def _cells(self, action: Action) -> list[Cell]:
         refusal = action.refusal(self._situation)
         about = span(refusal, "faint") if refusal else span(action.help, "muted")
-        return [span("".join(action.keys[:1]), "accent.bold"), span(action.label, "faint" if refusal else ""), about]
+        return [
+            span("".join(keys_of(action)[:1]), "accent.bold"),
+            span(action.label, "faint" if refusal else ""),
+            about,
+        ]

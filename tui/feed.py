@@ -13,6 +13,7 @@ from watchdog.observers.api import ObservedWatch
 from lanes.errors import LoopError
 from lanes.views import Snapshot
 from runners.control import Control
+from runners.fleet import Fleet
 
 SWEEP = 2.0  # finds what events miss: dead processes, lost events, file systems that send none
 PACE = 0.25  # between two readings, so that a flood costs frames and not lines
@@ -63,8 +64,11 @@ class Watches(events.FileSystemEventHandler):
 class Feed:
     """`deliver` is called from the feed's own thread, with each new snapshot or with why there is none."""
 
-    def __init__(self, control: Control, deliver: Callable[[Snapshot | str], object], *, sweep: float = SWEEP) -> None:
+    def __init__(
+        self, control: Control | Fleet, deliver: Callable[[Snapshot | str], object], *, sweep: float = SWEEP
+    ) -> None:
         self._control, self._deliver, self._sweep = control, deliver, sweep
+        self.since: float | None = None  # of the night that a snapshot brings
         self._changed = threading.Event()
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -99,7 +103,7 @@ class Feed:
 
     def _read(self) -> Snapshot | str:
         try:
-            return self._control.snapshot()
+            return self._control.snapshot(since=self.since)
         except (LoopError, OSError) as error:
             return str(error)
         except Exception as error:  # a dead feed would leave a frozen screen that looks alive

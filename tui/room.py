@@ -1,12 +1,11 @@
 """The control room's frame: its bars, its pages, and the keys that move between them."""
 
-import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
+from inspect import isawaitable
 from pathlib import PurePath
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.events import Key
 from textual.message import Message
 from textual.screen import Screen
 from textual.timer import Timer
@@ -14,23 +13,24 @@ from textual.widgets import ContentSwitcher, Input
 
 from lanes.crew_views import whole_lanes
 from lanes.errors import LoopError
-from lanes.events import Page as LogPage
 from lanes.text import counted
 from lanes.times import clock_time
 from lanes.views import Reply, Snapshot
-from runners.control import Control
-from tui.actions import ACTIONS, BY_ID, Context, PageName
+from runners.fleet import Fleet
+from tui.actions import ACTIONS, BY_ID
+from tui.actions.base import Context, PageName
 from tui.commands import Commands
 from tui.dialogs import Help, Palette, text_input
 from tui.feed import Feed
-from tui.pages import FAR, KnowledgePage, LanesPage, Page
+from tui.keymap import action_for, keys_of, shown
+from tui.pages import PAGES
+from tui.pages.base import Page
 from tui.receipts import Receipts
+from tui.window import Window
 from widgets.bar import Bar, KeyBar, tab_title
 from widgets.canvas import line, span
-from widgets.diff_view import DiffView
 from widgets.document import Document, Paragraph
 from widgets.lanes import summary
-from widgets.log_view import LogView
 
 FLASH_SECONDS, ERROR_SECONDS = 5, 15
 MOST_BANNERS = 2
@@ -44,23 +44,23 @@ class Fed(Message):
 
 class Room(Screen[None]):
     AUTO_FOCUS = ""
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(action.key_names, f"do('{action.id}')") for action in ACTIONS if action.keys
-    ]
 
-    def __init__(self, control: Control, first: Snapshot, label: str) -> None:
+    def __init__(self, fleet: Fleet, label: str) -> None:
         super().__init__()
-        self.control, self.snapshot = control, first
-        self._label = "read-only" if control.read_only else label
+        self.fleet = fleet
+        self.window = Window(fleet)
+        # Commits come with the first feed, so that git does not hold up the first frame.
+        self.snapshot = fleet.snapshot(commits=False, since=self.window.since)
+        self._label = "read-only" if fleet.read_only else label
         self._outage = ""
-        self._feed = Feed(control, lambda news: self.post_message(Fed(news)))
-        self._receipts = Receipts(first)
+        self._feed = Feed(fleet, lambda news: self.post_message(Fed(news)))
+        self._feed.since = self.window.since
+        self._receipts = Receipts(self.snapshot)
         self._flash_timer: Timer | None = None
 
-        self.lanes = LanesPage(control.now, read_only=control.read_only)
-        self._pages: dict[PageName, Page] = {"lanes": self.lanes, "knowledge": KnowledgePage(control.now)}
+        self.pages = {name: page(self) for name, page in PAGES.items()}
         self._current: PageName = "lanes"
-        self._switcher = ContentSwitcher(*self._pages.values(), initial=self._current)
+        self._switcher = ContentSwitcher(*self.pages.values(), initial=self._current)
         self._top, self._summary, self._footer = Bar(id="top"), Bar(), KeyBar(id="footer")
         self._banner, self._flash = Document(id="banner"), Document(id="flash")
         self._filter = text_input(placeholder="Filter; a leading ! inverts", id="filter")
@@ -69,34 +69,36 @@ class Room(Screen[None]):
         yield from (self._top, self._summary, self._banner, self._switcher, self._flash, self._filter, self._footer)
 
     def on_mount(self) -> None:
-        self._commands = Commands(self.app, self.control, self.tell)
-        self._redraw()
+        self.commands = Commands(self.app, self.fleet, self.tell)
+        self.redraw()
         self._feed.start()
-        self.set_interval(1, self._redraw)
-        if not (self.snapshot.lanes or self.snapshot.problems or self.control.read_only):
-            self.action_do("start")
+        self.set_interval(1, self.redraw)
+        if not (self.snapshot.lanes or self.snapshot.problems or self.fleet.read_only):
+            self.perform("start")
 
     def on_resize(self) -> None:
-        self._redraw()
+        self.redraw()
 
     def on_unmount(self) -> None:
         self._feed.stop()
+        self.page.leave()
 
     @property
     def page(self) -> Page:
-        return self._pages[self._current]
+        return self.pages[self._current]
 
     @property
     def context(self) -> Context:
-        lanes = self.lanes
-        return Context(
-            self._current,
-            tuple(whole_lanes(self.snapshot.lanes)),
-            lanes.table.selected,
-            lanes.tab,
-            self.page.zoomed,
-            self.control.read_only,
-        )
+        lanes = tuple(whole_lanes(self.snapshot.lanes))
+        return self.page.situate(Context(self._current, lanes, zoomed=self.page.zoomed, read_only=self.fleet.read_only))
+
+    def go_to(self, page: PageName) -> Page:
+        if page != self._current:
+            self.page.leave()
+            self._switcher.current = self._current = page
+            self.page.show(self.snapshot)
+            self.page.enter()
+        return self.page
 
     def on_fed(self, message: Fed) -> None:
         if isinstance(message.news, str):
@@ -105,33 +107,7 @@ class Room(Screen[None]):
             self._outage, self.snapshot = "", message.news
             if receipts := self._receipts.news(self.snapshot):
                 self._show_flash(receipts)
-        self._redraw()
-
-    def on_log_view_wanted(self, wanted: LogView.Wanted) -> None:
-        self.run_worker(self._read_log(wanted))
-
-    async def _read_log(self, wanted: LogView.Wanted) -> None:
-        def read() -> LogPage:
-            if wanted.earlier:
-                return self.control.read_before(wanted.lane, wanted.cursor, wanted.count, raw=wanted.raw)
-            return self.control.read_after(wanted.lane, wanted.cursor, raw=wanted.raw)
-
-        try:
-            page = await asyncio.to_thread(read)
-        except (LoopError, OSError) as error:
-            page = LogPage()
-            self.tell([Reply(str(error), ok=False)])
-        self.lanes.log_view.receive(wanted, page)
-
-    def on_diff_view_wanted(self, wanted: DiffView.Wanted) -> None:
-        self.run_worker(self._read_diff(wanted))
-
-    async def _read_diff(self, wanted: DiffView.Wanted) -> None:
-        try:
-            diff = await asyncio.to_thread(self.control.diff, wanted.lane)
-        except (LoopError, OSError) as error:
-            diff = str(error)
-        self.lanes.diff_view.receive(wanted, diff)
+        self.redraw()
 
     def tell(self, replies: Sequence[Reply]) -> None:
         self._feed.poke()
@@ -141,24 +117,29 @@ class Room(Screen[None]):
         if not replies:
             return
         worst_first = sorted(replies, key=lambda reply: reply.ok)
-        shown = [
+        lines = [
             Paragraph(each.text, "" if each.ok else "warn", mark="›", mark_style="accent") for each in worst_first[:3]
         ]
         more = [Paragraph(f"and {len(replies) - 3} more; see each lane's Signals tab", "muted", mark=" ")]
-        self._flash.show(shown + more * (len(replies) > 3))
+        self._flash.show(lines + more * (len(replies) > 3))
         if self._flash_timer:
             self._flash_timer.stop()
         seconds = FLASH_SECONDS if worst_first[0].ok or quiet else ERROR_SECONDS
         self._flash_timer = self.set_timer(seconds, lambda: self._flash.show([]))
 
-    def _redraw(self) -> None:
-        snapshot, now, page = self.snapshot, self.control.now(), self.page
-        place = line(
-            span(PurePath(snapshot.path).name, "text.bold"), span(f" · {snapshot.base or 'no branch'}", "muted")
-        )
+    def redraw(self) -> None:
+        snapshot, now, page = self.snapshot, self.fleet.now(), self.page
+        place = span(counted(len(snapshot.parts), "repository", "repositories"), "text.bold")
+        if not snapshot.parts:
+            name = span(PurePath(snapshot.path).name, "text.bold")
+            place = line(name, span(f" · {snapshot.base or 'no branch'}", "muted"))
         names = [
-            line(span(f"{BY_ID[name].keys[0]} ", "faint"), tab_title(name.capitalize(), current=each is page))
-            for name, each in self._pages.items()
+            line(
+                span(f"{keys_of(BY_ID[name])[0]} ", "faint"),
+                tab_title(name.capitalize(), current=each is page),
+                span(f" {badge}" if (badge := each.badge(snapshot)) else "", "warn.bold"),
+            )
+            for name, each in self.pages.items()
         ]
         clock = line(span(self._label and f"{self._label}  ", "info"), span(clock_time(now, now), "muted"))
         self._top.show(line(place, "   ", span("  ").join(names)), clock)
@@ -177,73 +158,61 @@ class Room(Screen[None]):
 
         page.show(snapshot)
         context = self.context
-        hints = [(action.keys[0], action.label) for action in ACTIONS if action.in_footer(context)]
-        self._footer.show(hints, [(BY_ID[name].keys[0], name) for name in ("help", "quit")])
+        hints = [
+            (keys[0], action.label) for action in ACTIONS if action.in_footer(context) and (keys := keys_of(action))
+        ]
+        self._footer.show(hints, [(keys_of(BY_ID[name])[0], name) for name in ("help", "quit")])
 
-    def action_do(self, name: str) -> None:
-        action, context, page = BY_ID[name], self.context, self.page
-        if self._filter.has_focus and name != "back":
-            return
+    def on_key(self, event: Key) -> None:
+        self.window.looked()
+        key = shown(event.key, event.character)
+        if (key == "Esc" or not isinstance(self.focused, Input)) and (action := action_for(key, self.context)):
+            event.stop()
+            event.prevent_default()
+            self.perform(action.id)
+
+    def perform(self, name: str) -> None:
+        action, context = BY_ID[name], self.context
         if refusal := action.refusal(context):
             self._show_flash([Reply(f"Cannot {action.label}: {refusal}", ok=False)], quiet=True)
-        elif action.acts:
-            self.run_worker(self._command(name, context))
+        elif name in self.pages:
+            self.go_to(name)
         else:
-            self._navigate(name, page)
-        self._redraw()
+            handler = getattr(self.page, f"do_{name}", None) or getattr(self, f"do_{name}", None)
+            if isawaitable(work := handler() if handler else getattr(self.commands, name)(context)):
+                self.run_worker(self._finish(work))
+        self.redraw()
 
-    async def _command(self, name: str, context: Context) -> None:
+    async def _finish(self, work: Awaitable[None]) -> None:
         try:
-            await getattr(self._commands, name)(context)
+            await work
         except (LoopError, OSError) as error:
             self.tell([Reply(str(error), ok=False)])
 
-    def _navigate(self, name: str, page: Page) -> None:
-        screenful = max(1, page.detail.size.height - 1)
-        match name:
-            case "last" if page.zoomed and page.detail is self.lanes.log_view:
-                self.lanes.log_view.follow()
-            case "first" if page.zoomed and page.detail is self.lanes.log_view:
-                self.lanes.log_view.rewind()
-            case "down" | "up" | "first" | "last":
-                page.move({"down": 1, "up": -1, "first": -FAR, "last": FAR}[name])
-            case "page_up" | "page_down":
-                page.detail.move(screenful if name == "page_down" else -screenful)
-            case "zoom":
-                page.zoom(not page.zoomed)
-            case "back":
-                self._back(page)
-            case "next_tab" | "previous_tab":
-                self.lanes.turn_tab(1 if name == "next_tab" else -1)
-            case "follow":
-                self.lanes.log_view.follow()
-            case "raw":
-                self.lanes.log_view.toggle_raw()
-            case "filter":
-                page.zoom(False)
-                self._filter.value, self._filter.display = page.filter, True
-                self.set_focus(self._filter)
-            case "lanes" | "knowledge":
-                self._switcher.current = self._current = name
-            case "palette":
-                self.app.push_screen(Palette(self.context), lambda chosen: self.action_do(chosen) if chosen else None)
-            case "help":
-                self.app.push_screen(Help(self.context))
-            case "quit":
-                self.app.exit()
-
-    def _back(self, page: Page) -> None:
-        if page.zoomed:
-            page.zoom(False)
-        else:
-            page.filter = ""
+    def do_back(self) -> None:
+        if self._filter.has_focus or not self.page.back():
+            self.page.filter = ""
             self.on_input_submitted()
         self._flash.show([])
+
+    def do_filter(self) -> None:
+        self.page.zoom(False)
+        self._filter.value, self._filter.display = self.page.filter, True
+        self.set_focus(self._filter)
+
+    def do_palette(self) -> None:
+        self.app.push_screen(Palette(self.context), lambda chosen: self.perform(chosen) if chosen else None)
+
+    def do_help(self) -> None:
+        self.app.push_screen(Help(self.context))
+
+    def do_quit(self) -> None:
+        self.app.exit()
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if self._filter.has_focus:
             self.page.filter = event.value
-            self._redraw()
+            self.redraw()
 
     def on_input_submitted(self) -> None:
         self.set_focus(None)

@@ -54,8 +54,8 @@ class _Driver(LinuxDriver):
                 return  # the terminal is gone, which `_await_hang_up` sees too
 
 
-def show(control: Control, *, label: str = "") -> int:
-    app = LoopApp(control, label=label, driver=_Driver)
+def show(*controls: Control, label: str = "") -> int:
+    app = LoopApp(*controls, label=label, driver=_Driver)
     endings = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
     handlers = [signal.getsignal(number) for number in endings]
 

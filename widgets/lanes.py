@@ -55,13 +55,14 @@ def lane_columns(lanes: Sequence[LaneView]) -> list[Column]:
     ]
 
 
-def lane_cells(lane: LaneView, now: float) -> list[Cell]:
+def lane_cells(lane: LaneView, now: float, *, marked: bool = False) -> list[Cell]:
     sign, style = LOOKS[lane.state]
     if lane.needs_you:
         sign, style = "!", "bad.bold" if style == "bad" else "warn.bold"
     doing, time = wording.now_text(lane, now)
+    name_style = "text.bold" if lane.needs_you else "muted" if lane.slot or lane.state == "retired" else ""
     return [
-        span(_title(lane), "text.bold" if lane.needs_you else "muted" if lane.slot or lane.state == "retired" else ""),
+        span(f"* {_title(lane)}", "accent.bold") if marked else span(_title(lane), name_style),
         span(f"{sign} {lane.state}", style),
         span(wording.age(lane, now), "muted"),
         span(wording.run_budget(lane), "muted"),

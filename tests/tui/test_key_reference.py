@@ -6,6 +6,8 @@ from pathlib import Path
 
 from tui.actions import ACTIONS
 from tui.commands import Commands
+from tui.pages import PAGES
+from tui.room import Room
 
 PAGE = Path(__file__).parents[2] / "docs/screen.md"
 
@@ -22,6 +24,8 @@ def test_the_manual_lists_every_key(request):
     assert table in PAGE.read_text()
 
 
-def test_no_key_has_two_actions_and_every_action_that_acts_has_a_command():
-    assert max(Counter(key for action in ACTIONS for key in action.keys).values()) == 1
-    assert {action.id for action in ACTIONS if action.acts} == {name for name in vars(Commands) if name[0] != "_"}
+def test_no_key_has_two_usual_actions_and_something_carries_out_every_action():
+    assert max(Counter(key for action in ACTIONS if not action.claims_key for key in action.keys).values()) == 1
+    for action in ACTIONS:
+        has_handler = any(hasattr(each, f"do_{action.id}") for each in (Room, *PAGES.values()))
+        assert has_handler or hasattr(Commands, action.id) or action.id in PAGES, action.id

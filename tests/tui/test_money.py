@@ -7,8 +7,9 @@ import pytest
 
 from lanes import facts
 from lanes.repo import Repo
-from lanes.views import Reply, Send, Snapshot, Start
+from lanes.views import Reply, Snapshot
 from runners.control import Control
+from runners.lane_requests import Send, Start
 from tests.support.night import MINUTE, a_costly_night
 from tests.support.screen import drive, row, text_of, until
 from tui.cli.main import main
@@ -162,7 +163,7 @@ def test_the_start_dialog_says_that_there_is_no_cap_and_sets_one(project):
         await until(pilot, "request 1 taken")
 
     drive(control, script)
-    assert requests == [Start(("main",), facts.Orders(cap=12.5))]
+    assert requests == [Start("", ("main",), facts.Orders(cap=12.5))]
 
 
 def test_a_long_checklist_reaches_the_screen_as_its_counts_and_first_open_items(project):

@@ -276,7 +276,7 @@ def test_activity_scrolls_back_through_a_long_log_and_follows_again(project):
         project.open("more")
         assert "fresh" not in (await until(pilot, "new output"))[200:]
         while "line 4000 of" not in text_of(pilot.app):
-            pilot.app.room.lanes.log_view.move(-15)
+            pilot.app.room.pages["lanes"].log_view.move(-15)
             await pilot.pause()
         await pilot.press("g")
         assert "run 1 · agent" in await until(pilot, "line 1 of")

@@ -23,7 +23,7 @@ SIGNALS = (
     "change_bridge_target",
 )
 
-_USAGE = "loop-tui [-C PATH] [PATH] [--read-only]\n       loop-tui [-C PATH] COMMAND ..."
+_USAGE = "loop-tui [-C PATH] [PATH ...] [--read-only]\n       loop-tui [-C PATH] COMMAND ..."
 _ABOUT = "The control room for coding agents that work unattended. With no command, it opens the screen."
 
 
@@ -49,7 +49,7 @@ def _parser(*, with_commands: bool) -> argparse.ArgumentParser:
     parser.add_argument("--read-only", action="store_true", help="watch, and offer no action")
     parser.add_argument("--version", action="store_true", help="print the version")
     if not with_commands:
-        parser.add_argument("path", nargs="?", metavar="PATH")
+        parser.add_argument("paths", nargs="*", metavar="PATH")
         parser.set_defaults(handler="room:open_room")
         return parser
 

@@ -11,21 +11,23 @@ from lanes.setting_values import suggestion
 from lanes.survey import Survey
 from lanes.text import counted, listed
 from runners.control import Control
+from runners.fleet import Fleet
 from tui.cli.common import say
 from tui.cli.parser import COMMANDS
 
 
 def open_room(args: Namespace) -> int:
-    folder = args.folder / (args.path or "")
-    if args.path and not folder.is_dir():
-        raise UsageError(f"`{args.path}` is neither a folder nor a command; {suggestion(args.path, COMMANDS)}")
-    control = Control(Repo.find(folder), read_only=args.read_only)
+    for path in args.paths:
+        if not (args.folder / path).is_dir():
+            raise UsageError(f"`{path}` is neither a folder nor a command; {suggestion(path, COMMANDS)}")
+    repos = {repo.root: repo for repo in (Repo.find(args.folder / path) for path in args.paths or [""])}
+    controls = [Control(repo, read_only=args.read_only) for repo in repos.values()]
     if not _on_terminal():
         raise UsageError("the screen needs a terminal; over SSH add -t, and in a script use `loop-tui status`")
     from tui.terminal import show
 
-    code = show(control)
-    lanes = whole_lanes(control.snapshot(commits=False).lanes)
+    code = show(*controls)
+    lanes = whole_lanes(Fleet(controls).snapshot(commits=False).lanes)
     if running := [lane.name for lane in lanes if lane.supervisor_pid]:
         say(f"{counted(len(running), 'lane goes', 'lanes go')} on without this screen: {listed(running, 8)}.")
         say("Stop after the present run with `loop-tui signal drain --all`, or at once with `cancel`.")

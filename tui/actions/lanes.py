@@ -1,76 +1,22 @@
-"""Every action, once. The keys, the footer, the help, the palette and the key reference all come from here."""
+"""What can be done to the selected lane, to the marked ones and to all."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
 
 from lanes.views import LaneView
+from tui.actions.base import Action, Context, only_on
 
-PageName = Literal["lanes", "knowledge"]
-
-
-@dataclass(frozen=True)
-class Context:
-    page: PageName = "lanes"
-    lanes: tuple[LaneView, ...] = ()  # each as a whole
-    row: LaneView | None = None  # the selected worker
-    tab: str = ""
-    zoomed: bool = False
-    read_only: bool = False
-
-    @property
-    def lane(self) -> LaneView | None:
-        return next((lane for lane in self.lanes if self.row and lane.name == self.row.lane), None)
-
-
-def _always(context: Context) -> str:
-    return ""
-
-
-@dataclass(frozen=True)
-class Action:
-    id: str
-    keys: tuple[str, ...]  # as they are shown; see `key_names`. With none, it is in the palette alone
-    label: str
-    help: str
-    group: str
-    unless: Callable[[Context], str] = _always  # why it cannot be done now
-    acts: bool = False  # changes something, so a read-only screen does not offer it
-    footer: Callable[[Context], bool] | bool = False
-
-    def refusal(self, context: Context) -> str:
-        return "this screen is read-only" if self.acts and context.read_only else self.unless(context)
-
-    def in_footer(self, context: Context) -> bool:
-        wanted = self.footer(context) if callable(self.footer) else self.footer
-        return wanted and not self.refusal(context)
-
-    @property
-    def searched(self) -> str:
-        return f"{self.label} {self.help} {self.id}".casefold()
-
-    @property
-    def key_names(self) -> str:
-        return ",".join(_KEY_NAMES.get(key, key) for key in self.keys)
-
-
-_KEY_NAMES = {
-    "Enter": "enter",
-    "Esc": "escape",
-    "↓": "down",
-    "↑": "up",
-    "PgUp": "pageup",
-    "PgDn": "pagedown",
-    "Home": "home",
-    "End": "end",
-    "Tab": "tab",
-    "F1": "f1",
-    "[": "left_square_bracket",
-    "]": "right_square_bracket",
-    "/": "slash",
-    ":": "colon",
-    "?": "question_mark",
-}
+FOR_MARKED = (
+    "start",
+    "resume",
+    "run_now",
+    "pause",
+    "drain",
+    "cancel",
+    "message",
+    "force_sync",
+    "freeze_scope",
+    "unfreeze_scope",
+)
 
 
 def is_going(lane: LaneView) -> bool:
@@ -102,8 +48,8 @@ def _why_not_resume(lane: LaneView) -> str:
 
 def _of_lane(reason: Callable[[LaneView], str | bool], *, if_retired: bool = False) -> Callable[[Context], str]:
     def unless(context: Context) -> str:
-        if context.page != "lanes" or context.lane is None:
-            return "select a lane on the Lanes screen first"
+        if context.lane is None:
+            return "select a lane first"
         why = "is retired" if context.lane.state == "retired" and not if_retired else reason(context.lane)
         return f"{context.lane.name} {why}" if why else ""
 
@@ -124,14 +70,6 @@ def _in_state(*states: str) -> Callable[[Context], bool]:
 
 def _if_any(test: Callable[[LaneView], bool], reason: str) -> Callable[[Context], str]:
     return lambda context: "" if any(map(test, context.lanes)) else reason
-
-
-def _on_activity(context: Context) -> str:
-    return "" if context.page == "lanes" and context.tab == "activity" else "that is for a lane's Activity tab"
-
-
-def _on_lanes(context: Context) -> str:
-    return "" if context.page == "lanes" else "only a lane has tabs"
 
 
 def _going(context: Context) -> bool:
@@ -164,11 +102,18 @@ _none_going = _if_any(is_going, "no lane is running")
 def _lane_action(
     id: str, key: str, label: str, help: str, unless: Callable[[Context], str], footer: Callable[[Context], bool] | bool
 ) -> Action:
-    return Action(id, (key,), label, help, "The selected lane", unless, acts=True, footer=footer)
+    def hinted(context: Context) -> bool:
+        return context.page == "lanes" and (footer(context) if callable(footer) else footer)
+
+    return Action(id, (key,), label, help, "The selected lane", _unless_marked(id, unless), acts=True, footer=hinted)
+
+
+def _unless_marked(id: str, unless: Callable[[Context], str]) -> Callable[[Context], str]:
+    return lambda context: "" if context.marked and id in FOR_MARKED else unless(context)
 
 
 def _palette_action(id: str, label: str, help: str, unless: Callable[[Context], str]) -> Action:
-    return Action(id, (), label, help, "The selected lane", unless, acts=True)
+    return Action(id, (), label, help, "The selected lane", _unless_marked(id, unless), acts=True)
 
 
 def _has_candidate(context: Context) -> bool:
@@ -202,6 +147,15 @@ ACTIONS = (
     _palette_action("split_loop", "split", "Divide it into new lanes", _no_task),
     _palette_action("retire_loop", "retire", "Drain it, and start it no more", _any_lane),
     Action(
+        "mark",
+        ("Space",),
+        "mark",
+        "Mark it; a signal goes to all marked",
+        "All lanes",
+        only_on("lanes"),
+        footer=lambda context: bool(context.marked),
+    ),
+    Action(
         "start_all",
         ("S",),
         "start all",
@@ -213,42 +167,4 @@ ACTIONS = (
     Action("pause_all", ("P",), "pause all", "Pause all that run", "All lanes", _none_going, True),
     Action("drain_all", ("D",), "drain all", "Drain all that run", "All lanes", _none_going, True),
     Action("cancel_all", ("X",), "cancel all", "Cancel all that run", "All lanes", _none_going, True),
-    Action("down", ("j", "↓"), "down", "Down", "Moving"),
-    Action("up", ("k", "↑"), "up", "Up", "Moving"),
-    Action("first", ("g", "Home"), "top", "To the top", "Moving"),
-    Action("last", ("G", "End"), "end", "To the end", "Moving"),
-    Action("page_up", ("PgUp",), "scroll back", "Scroll the detail up", "Moving"),
-    Action("page_down", ("PgDn",), "scroll on", "Scroll the detail down", "Moving"),
-    Action("back", ("Esc",), "back", "Back out", "Moving", footer=lambda context: context.zoomed),
-    Action("zoom", ("Enter",), "zoom", "Zoom the detail", "Moving", footer=lambda context: not context.zoomed),
-    Action("next_tab", ("]", "Tab"), "next tab", "Next tab", "The screen", _on_lanes, footer=True),
-    Action("previous_tab", ("[",), "previous tab", "Previous tab", "The screen", _on_lanes),
-    Action(
-        "follow",
-        ("f",),
-        "follow",
-        "Follow the activity",
-        "The screen",
-        _on_activity,
-        footer=lambda context: context.zoomed,
-    ),
-    Action("raw", ("v",), "raw", "Raw or parsed activity", "The screen", _on_activity, footer=True),
-    Action(
-        "filter",
-        ("/",),
-        "filter",
-        "Filter; a leading ! inverts",
-        "The screen",
-        footer=lambda context: not context.zoomed,
-    ),
-    Action("lanes", ("1",), "lanes", "Lanes screen", "The screen"),
-    Action("knowledge", ("4",), "knowledge", "Knowledge screen", "The screen"),
-    Action("palette", (":", "ctrl+p"), "commands", "Find any action or signal", "The screen"),
-    Action("help", ("?", "F1"), "help", "This help", "The screen"),
-    Action("quit", ("q", "ctrl+c"), "quit", "Quit; lanes go on", "The screen"),
 )
-BY_ID = {action.id: action for action in ACTIONS}
-
-
-def offered(context: Context) -> list[Action]:
-    return [action for action in ACTIONS if not (action.acts and context.read_only)]

@@ -1,104 +1,45 @@
-"""The screens of the control room. Each is a table above the detail of its selected row."""
+"""The Lanes screen."""
 
-from abc import abstractmethod
-from collections.abc import Callable
-from typing import Any
+import asyncio
+from dataclasses import replace
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.containers import Vertical
 
 from lanes import wording
 from lanes.crew_views import rows_of, whole_lanes
-from lanes.model import Lesson
-from lanes.views import LaneView, Snapshot
-from widgets.bar import AROUND_A_RULE, Rule, tab_title
+from lanes.errors import LoopError
+from lanes.events import Page as LogPage
+from lanes.views import LaneView, Reply, Snapshot
+from runners.lane_requests import DiffOf
+from tui.actions.base import Context
+from tui.pages.base import FAR, Host, Page
+from widgets.bar import AROUND_A_RULE, tab_title
 from widgets.budget import budget_tab
 from widgets.canvas import line, span
 from widgets.diff_view import DiffView
 from widgets.document import Document, Paragraph
 from widgets.evidence import checks_tab
 from widgets.lanes import lane_cells, lane_columns, needs
-from widgets.lessons import lesson_cells, lesson_columns, lesson_in_full
 from widgets.log_view import LogView
 from widgets.table import Table
 from widgets.tabs import signals_tab, task_tab
 
-FAR = 10**6
-LEAST_DETAIL = 5  # lines, with its rule
-AIRY_DETAIL = 14  # with this many, one is spared to set the table apart
 TABS = ("activity", "task", "checks", "budget", "diff", "signals")
 
 
-class Page(Vertical):
-    table: Table[Any]
-
-    def __init__(self, now: Callable[[], float], *, id: str) -> None:
-        super().__init__(id=id)
-        self.now = now
-        self.snapshot: Snapshot | None = None
-        self.rule = Rule()
-        self.text = Document(classes="detail")
-        self.zoomed = False
-        self.filter = ""
-        self._table_height = 0
-
-    @property
-    def detail(self) -> Document | LogView | DiffView:
-        return self.text
-
-    def show(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
-        self.redraw()
-
-    def redraw(self) -> None:
-        if self.snapshot:
-            self.fill_table(self.snapshot)
-            self.table.display = not self.zoomed
-            wanted = self.table.lines_wanted
-            self._table_height = min(wanted + (self.size.height - wanted >= AIRY_DETAIL), max(3, self.most_rows()))
-            self.table.styles.height = self._table_height
-            self.fill_detail()
-
-    @abstractmethod
-    def fill_table(self, snapshot: Snapshot) -> None: ...
-
-    @abstractmethod
-    def fill_detail(self) -> None: ...
-
-    def most_rows(self) -> int:
-        return self.size.height - LEAST_DETAIL
-
-    def on_resize(self) -> None:
-        self.redraw()
-
-    def move(self, steps: int) -> None:
-        if self.zoomed:
-            self.detail.move(steps)
-        else:
-            self.table.move(steps)
-            self.fill_detail()
-
-    def zoom(self, zoomed: bool) -> None:
-        self.zoomed = zoomed and self.table.selected is not None
-        self.redraw()
-
-    def passes(self, *texts: str) -> bool:
-        wanted = self.filter.removeprefix("!").casefold()
-        return not wanted or any(wanted in text.casefold() for text in texts) != self.filter.startswith("!")
-
-
 class LanesPage(Page):
-    def __init__(self, now: Callable[[], float], *, read_only: bool) -> None:
-        super().__init__(now, id="lanes")
-        self.table: Table[LaneView] = Table(lambda lane: lane_cells(lane, now()))
+    def __init__(self, host: Host) -> None:
+        super().__init__(host, id="lanes")
+        self.table: Table[LaneView] = Table(lambda lane: lane_cells(lane, self.now(), marked=lane.lane in self.marked))
         self.tab = TABS[0]
+        self.marked: set[str] = set()
         self.log_view = LogView(classes="detail")
         self.diff_view = DiffView(classes="detail")
         self._needs = Document(id="needs")
         self._shown = ("", "")
         self._whole: dict[str, LaneView] = {}
-        self._how_to_start = "" if read_only else " Press s to start."
+        self._how_to_start = "" if host.fleet.read_only else " Press s to start."
 
     def compose(self) -> ComposeResult:
         yield from (self.table, self.rule, self._needs, self.log_view, self.diff_view, self.text)
@@ -106,6 +47,66 @@ class LanesPage(Page):
     @property
     def detail(self) -> Document | LogView | DiffView:
         return next((view for view in (self.log_view, self.diff_view) if view.display), self.text)
+
+    def situate(self, context: Context) -> Context:
+        return replace(
+            context, row=self.table.selected, tab=self.tab, marked=frozenset(self.marked & self._whole.keys())
+        )
+
+    def do_mark(self) -> None:
+        if row := self.table.selected:
+            self.marked ^= {row.lane}
+            self.move(1)
+
+    def do_first(self) -> None:
+        if self.zoomed and self.detail is self.log_view:
+            self.log_view.rewind()
+        else:
+            self.move(-FAR)
+
+    def do_last(self) -> None:
+        if self.zoomed and self.detail is self.log_view:
+            self.log_view.follow()
+        else:
+            self.move(FAR)
+
+    def do_follow(self) -> None:
+        self.log_view.follow()
+
+    def do_raw(self) -> None:
+        self.log_view.toggle_raw()
+
+    def back(self) -> bool:
+        if self.marked and not self.zoomed:
+            self.marked.clear()
+            return True
+        return super().back()
+
+    def on_log_view_wanted(self, wanted: LogView.Wanted) -> None:
+        self.run_worker(self._read_log(wanted))
+
+    async def _read_log(self, wanted: LogView.Wanted) -> None:
+        def read() -> LogPage:
+            if wanted.earlier:
+                return self.host.fleet.read_before(wanted.lane, wanted.cursor, wanted.count, raw=wanted.raw)
+            return self.host.fleet.read_after(wanted.lane, wanted.cursor, raw=wanted.raw)
+
+        try:
+            page = await asyncio.to_thread(read)
+        except (LoopError, OSError) as error:
+            page = LogPage()
+            self.host.tell([Reply(str(error), ok=False)])
+        self.log_view.receive(wanted, page)
+
+    def on_diff_view_wanted(self, wanted: DiffView.Wanted) -> None:
+        self.run_worker(self._read_diff(wanted))
+
+    async def _read_diff(self, wanted: DiffView.Wanted) -> None:
+        try:
+            diff = await asyncio.to_thread(self.host.fleet.ask, DiffOf(wanted.lane))
+        except (LoopError, OSError) as error:
+            diff = str(error)
+        self.diff_view.receive(wanted, diff)
 
     def turn_tab(self, step: int) -> None:
         self.tab = TABS[(TABS.index(self.tab) + step) % len(TABS)]
@@ -155,7 +156,7 @@ class LanesPage(Page):
 
     def _tab_text(self, lane: LaneView, now: float) -> list[Paragraph]:
         if self.tab == "task":
-            return task_tab(lane, now, root=self.snapshot.path if self.snapshot else "")
+            return task_tab(lane, now, root=self.snapshot.repository_of(lane.name).path if self.snapshot else "")
         if self.tab == "checks":
             return checks_tab(lane)
         if self.tab == "budget":
@@ -164,35 +165,3 @@ class LanesPage(Page):
         if self.tab == "signals":
             return signals_tab(lane, now)
         return [Paragraph("No run yet." + self._how_to_start * (lane.state == "idle"), "muted")]
-
-
-class KnowledgePage(Page):
-    def __init__(self, now: Callable[[], float]) -> None:
-        super().__init__(now, id="knowledge")
-        self.table: Table[Lesson] = Table(lesson_cells)
-        self._shown = ""
-
-    def compose(self) -> ComposeResult:
-        yield from (self.table, self.rule, self.text)
-
-    def most_rows(self) -> int:
-        return self.size.height // 2
-
-    def fill_table(self, snapshot: Snapshot) -> None:
-        lessons = {lesson.id: lesson for lesson in snapshot.lessons if self.passes(*_searched(lesson))}
-        nothing = "Nothing is learned yet. Agents add entries to .ai/knowledge/ as they finish tasks."
-        empty = "No entry matches the filter." if snapshot.lessons else nothing
-        self.table.show(lesson_columns(snapshot.lessons, self.size.width), lessons, empty=empty)
-
-    def fill_detail(self) -> None:
-        lesson = self.table.selected
-        self.rule.display = self.text.display = lesson is not None
-        if lesson:
-            self.rule.show(span(lesson.id, "text.bold"))
-            self.text.show(lesson_in_full(lesson), rewind=self._shown != lesson.id)
-            self._shown = lesson.id
-
-
-def _searched(lesson: Lesson) -> list[str]:
-    triggers = [word for words in lesson.triggers.values() for word in words]
-    return [lesson.id, lesson.status, lesson.summary, lesson.trigger, lesson.text, *triggers]

@@ -1,0 +1,67 @@
+"""The requests that start and signal lanes, and the queries that go before them."""
+
+from lanes.facts import Orders, Signal
+from lanes.history import History
+from lanes.survey import Survey
+from lanes.views import Plan, Reply
+from lanes.wording import receipt_text
+from runners.diffs import diff_of
+from runners.requests import Query, Request
+from runners.snapshots import signal_view
+
+
+class PlanOf(Query[Plan], frozen=True):
+    def answer(self, survey: Survey, now: float) -> Plan:
+        from runners.plans import plan_for
+
+        return plan_for(survey, self.lane, now)
+
+
+class DiffOf(Query[str], frozen=True):
+    run: str = ""
+    patch: bool = True
+
+    def answer(self, survey: Survey, now: float) -> str:
+        site = survey.site()
+        history = site.histories.get(self.lane) or History()
+        return diff_of(survey.repo, site.base, self.lane, history, run=self.run, patch=self.patch)
+
+
+class Send(Request, frozen=True):
+    signal: Signal
+
+    def carry_out(self, survey: Survey, now: float) -> list[Reply]:
+        from runners.crew_results import telling_ticket
+        from runners.dispatch import send_to_lane
+
+        ticket = telling_ticket(list(send_to_lane(survey, self.lane, self.signal, now).values()))
+        return [Reply(receipt_text(self.lane, signal_view(ticket)), ticket.state != "refused", ticket.id)]
+
+
+class Start(Request, frozen=True):
+    """`lane` says only which repository."""
+
+    lanes: tuple[str, ...]
+    orders: Orders = Orders()
+
+    def carry_out(self, survey: Survey, now: float) -> list[Reply]:
+        from runners.crew_results import launches_by_lane
+        from runners.launch import launch
+
+        launches = launches_by_lane(launch(survey, self.lanes, self.orders, resume=True, commit_task=True))
+        return [Reply(f"{each.lane}: {each.reason or 'started'}", ok=each.shift is not None) for each in launches]
+
+
+class Begin(Request, frozen=True):
+    """Write a task, commit it and start. With no lane, the repository's first."""
+
+    goal: str
+    check: str = ""
+    cap: float | None = None
+
+    def carry_out(self, survey: Survey, now: float) -> list[Reply]:
+        from lanes.scaffold import Scaffold, layout_for
+
+        lanes = [self.lane] if self.lane else []
+        Scaffold(survey, layout_for(survey.site(), lanes)).build(self.goal, [self.check] if self.check else [], lanes)
+        return Start("", tuple(survey.site().select(lanes)), Orders(cap=self.cap)).carry_out(survey, now)

@@ -1,0 +1,13 @@
+"""The screens of the control room."""
+
+from collections.abc import Callable
+
+from tui.actions.base import PageName
+from tui.pages.base import Host, Page
+from tui.pages.knowledge import KnowledgePage
+from tui.pages.lanes import LanesPage
+
+PAGES: dict[PageName, Callable[[Host], Page]] = {
+    "lanes": LanesPage,
+    "knowledge": KnowledgePage,
+}
