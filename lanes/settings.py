@@ -103,6 +103,7 @@ class Settings(Struct, frozen=True):
     budget: Budget | None = None  # of all lanes together
     shared: tuple[str, ...] = ()
     push: bool = False
+    notify: tuple[str, ...] = ()  # a command's arguments
     lanes: dict[str, LaneSettings] = {}
 
     @property

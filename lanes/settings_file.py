@@ -72,6 +72,13 @@ def _autonomy(node: Node) -> int | None:
     raise read.Refusal(node, "expected a level from L0 to L4")
 
 
+def _notify(node: Node) -> tuple[str, ...]:
+    words = read.texts(node)
+    if words and not words[0].strip():
+        raise read.Refusal(node, "expected a shell line or a list of arguments; to send nothing, use null")
+    return ("/bin/sh", "-c", *words) if isinstance(node.value, str) else words
+
+
 def _unset(node: Node) -> None:
     """A cap that was silently ignored would be worse than none."""
     if node.value is not None:
@@ -130,5 +137,6 @@ _REPOSITORY: dict[str, read.Reader] = {
     "push": read.switch,
     "lanes": _lanes,
     "budget": economy_settings.read_budget,
-    **dict.fromkeys(("remote", "notify"), _unset),
+    "notify": _notify,
+    "remote": _unset,
 }
