@@ -153,6 +153,7 @@ class LaneView(Struct, frozen=True, kw_only=True):
     unlanded: str = ""
     candidates: tuple[CandidateView, ...] = ()
     supervisor_pid: int | None = None
+    orphan: int | None = None  # the pid of a process that outlived it
     active: tuple[ActiveRun, ...] = ()
     doing: Event | None = None
     output_at: float | None = None

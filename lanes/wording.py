@@ -7,7 +7,7 @@ from lanes.text import counted, first_line, money
 from lanes.times import clock_time, span
 from lanes.views import LaneView, MetricView, SignalView
 
-_MOVING = ("running", "verifying", "stopping", "waiting", "limited")
+MOVING = ("running", "verifying", "stopping", "waiting", "limited")
 _HELD = ("paused", "drained", "cancelled", "claimed", "idle")
 
 
@@ -17,7 +17,7 @@ def in_order(lanes: Sequence[LaneView]) -> list[LaneView]:
         lanes,
         key=lambda lane: (
             not lane.needs_you,
-            lane.state not in _MOVING,
+            lane.state not in MOVING,
             lane.state not in _HELD,
             lane.state == "retired",
         ),

@@ -115,6 +115,7 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
         workdir=history.workspace.workdir if history.workspace else None,
         branch=site.base if lane.policy.in_place else lane.spec.branch if latest else None,
         in_place=lane.policy.in_place,
+        orphan=lane.orphan,
         on_demand=lane.name in site.on_demand,
         persona=next((run.persona for run in (*open_runs, theirs) if run and run.persona), ""),
         log=theirs.told.log or theirs.told.source if theirs else "",

@@ -13,12 +13,14 @@ from textual.widgets import ContentSwitcher, Input
 
 from lanes.crew_views import whole_lanes
 from lanes.errors import LoopError
+from lanes.morning import morning_of
 from lanes.text import counted
 from lanes.times import clock_time
 from lanes.views import Reply, Snapshot
 from runners.fleet import Fleet
 from tui.actions import ACTIONS, BY_ID
 from tui.actions.base import Context, PageName
+from tui.attention import Attention
 from tui.commands import Commands
 from tui.dialogs import Help, Palette, text_input
 from tui.feed import Feed
@@ -30,7 +32,7 @@ from tui.window import Window
 from widgets.bar import Bar, KeyBar, tab_title
 from widgets.canvas import line, span
 from widgets.document import Document, Paragraph
-from widgets.lanes import summary
+from widgets.morning import NightLines, headline
 
 FLASH_SECONDS, ERROR_SECONDS = 5, 15
 MOST_BANNERS = 2
@@ -62,14 +64,25 @@ class Room(Screen[None]):
         self._current: PageName = "lanes"
         self._switcher = ContentSwitcher(*self.pages.values(), initial=self._current)
         self._top, self._summary, self._footer = Bar(id="top"), Bar(), KeyBar(id="footer")
+        self._night = NightLines()
         self._banner, self._flash = Document(id="banner"), Document(id="flash")
         self._filter = text_input(placeholder="Filter; a leading ! inverts", id="filter")
 
     def compose(self) -> ComposeResult:
-        yield from (self._top, self._summary, self._banner, self._switcher, self._flash, self._filter, self._footer)
+        yield from (
+            self._top,
+            self._summary,
+            self._night,
+            self._banner,
+            self._switcher,
+            self._flash,
+            self._filter,
+            self._footer,
+        )
 
     def on_mount(self) -> None:
         self.commands = Commands(self.app, self.fleet, self.tell)
+        self._attention = Attention(self.app)
         self.redraw()
         self._feed.start()
         self.set_interval(1, self.redraw)
@@ -82,6 +95,8 @@ class Room(Screen[None]):
     def on_unmount(self) -> None:
         self._feed.stop()
         self.page.leave()
+        self.window.save()
+        self._attention.close()
 
     @property
     def page(self) -> Page:
@@ -143,7 +158,14 @@ class Room(Screen[None]):
         ]
         clock = line(span(self._label and f"{self._label}  ", "info"), span(clock_time(now, now), "muted"))
         self._top.show(line(place, "   ", span("  ").join(names)), clock)
-        totals = summary(whole_lanes(snapshot.lanes), snapshot.envelope, self.app.size.width - 3)
+        if self._feed.since != self.window.since:
+            self._feed.since = self.window.since
+            self._feed.poke()
+        morning = morning_of(snapshot, now)
+        self._attention.show(morning, place.plain)
+        is_told = self._current == "lanes" and snapshot.lanes and not page.zoomed
+        self._night.show(morning if is_told else None, now)
+        totals = headline(morning, whole_lanes(snapshot.lanes), self.app.size.width - 3)
         self._summary.show(totals, span(page.filter and f"/{page.filter}", "accent"))
 
         problems = [*filter(None, [self._outage]), *snapshot.problems]
@@ -202,6 +224,9 @@ class Room(Screen[None]):
 
     def do_palette(self) -> None:
         self.app.push_screen(Palette(self.context), lambda chosen: self.perform(chosen) if chosen else None)
+
+    def do_widen(self) -> None:
+        self.window.widen()
 
     def do_help(self) -> None:
         self.app.push_screen(Help(self.context))

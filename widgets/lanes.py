@@ -2,14 +2,10 @@
 
 from collections.abc import Sequence
 
-from rich.text import Text
-
 from lanes import wording
-from lanes.budget import Envelope
 from lanes.model import State
 from lanes.views import LaneView
-from widgets.budget import fullness, gauge
-from widgets.canvas import line, span
+from widgets.canvas import span
 from widgets.document import Paragraph, labelled
 from widgets.table import Cell, Column
 
@@ -70,23 +66,6 @@ def lane_cells(lane: LaneView, now: float, *, marked: bool = False) -> list[Cell
         span(wording.cost(lane)),
         (span(doing, "" if lane.needs_you or lane.state in _MOVING else "muted"), span(time and f" · {time}", "muted")),
     ]
-
-
-def summary(lanes: Sequence[LaneView], envelope: Envelope | None, width: int) -> Text:
-    """Of whole lanes. Where there is no room, the counts give way to the money."""
-    if not lanes:
-        return line()
-    needy, moving = sum(lane.needs_you for lane in lanes), sum(lane.state in _MOVING for lane in lanes)
-    parts = [span(f"{needy} need{'s' * (needy == 1)} you", "warn.bold") if needy else span("nothing needs you", "good")]
-    parts += [span(f"{moving} running", "accent")] if moving else []
-    totals, bar = list(map(span, wording.totals(lanes, envelope))), line()
-    if envelope:
-        share, style = fullness(envelope, wording.gauged(envelope))
-        bar = line(" ", span(gauge(share), style))
-    dot = line(span(" · ", "faint"))
-    while (text := line(dot.join([*parts, *totals]), bar)).cell_len > width and len(totals) > 1:
-        del totals[0]
-    return text
 
 
 def needs(lane: LaneView) -> list[Paragraph]:

@@ -1,6 +1,6 @@
 """Moving about, and the screen itself."""
 
-from tui.actions.base import Action, Context
+from tui.actions.base import Action, Context, on_page
 
 
 def _has_tabs(context: Context) -> str:
@@ -26,6 +26,7 @@ ACTIONS = (
         "The screen",
         footer=lambda context: not context.zoomed,
     ),
+    Action("widen", ("w",), "widen", "Look further back", "The screen", footer=on_page("runs", "spend")),
     Action("lanes", ("1",), "lanes", "Lanes screen", "The screen"),
     Action("inbox", ("2",), "inbox", "Inbox screen", "The screen"),
     Action("runs", ("3",), "runs", "Runs screen", "The screen"),

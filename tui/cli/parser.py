@@ -74,7 +74,7 @@ def _folder_option(parser: argparse.ArgumentParser, default: object) -> None:
     )
 
 
-def _json(parser: argparse.ArgumentParser) -> None:
+def _json(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -151,7 +151,16 @@ def _signal(parser: argparse.ArgumentParser) -> None:
 
 def _status(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--check", action="store_true", help="exit 1 if anything needs you")
-    _json(parser)
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--short", action="store_true", help="one short line, for a status bar")
+    _json(form)
+
+
+def _brief(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--since", metavar="WHEN", help="8h, 23:00 or a date (default: when you last looked)")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--markdown", action="store_true", help="print Markdown")
+    _json(form)
 
 
 def _runs(parser: argparse.ArgumentParser) -> None:
@@ -259,6 +268,7 @@ COMMANDS = {
     "run": ("run:run", "supervise lanes", "--lane api --until 07:00 --detach", _run),
     "signal": ("signal:signal", "cancel, drain, pause, resume or redirect lanes", "drain --all --wait", _signal),
     "status": ("status:status", "say what each lane is doing", "--check", _status),
+    "brief": ("brief:brief", "sum up what has happened, and what needs you", "--since 8h --markdown", _brief),
     "runs": ("runs:runs", "list the recorded runs", "--lane api --json", _runs),
     "logs": ("logs:logs", "print what the agents did", "--lane api -f", _logs),
     "answer": ("signal:message", "answer a blocked lane's question", '--lane auth "Use SQLite"', _message),

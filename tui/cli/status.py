@@ -19,11 +19,28 @@ def status(args: Namespace) -> int:
     snapshot = take_snapshot(survey, now, commits=False)
     if args.json:
         say_json(repos=[_repo_json(snapshot)])
+    elif args.short:
+        say(_in_short(snapshot))
     else:
         _print(snapshot, now)
     if errors := survey.site().errors:
         return errors[0].exit_code
     return int(args.check and (bool(snapshot.problems) or any(lane.needs_you for lane in snapshot.lanes)))
+
+
+def _in_short(snapshot: Snapshot) -> str:
+    """It holds no text of an agent's or a file's, as tmux would read a # in that as markup."""
+    lanes = whole_lanes(snapshot.lanes)
+    needy, states = sum(lane.needs_you for lane in lanes), [lane.state for lane in lanes if not lane.needs_you]
+    going = sum(state in wording.MOVING for state in states)
+    parts = [
+        f"{needy} need{'s' * (needy == 1)} you" * bool(needy),
+        "problem" * bool(snapshot.problems),
+        f"{going} running" * bool(going),
+    ]
+    idle = "no loop" if not lanes else "done" if set(states) == {"done"} else "idle"
+    spent = wording.totals(lanes, snapshot.envelope)[-1].removesuffix(" API-equivalent") if lanes else ""
+    return " | ".join(filter(None, [*(parts if any(parts) else [idle]), spent]))
 
 
 def _print(snapshot: Snapshot, now: float) -> None:

@@ -1,0 +1,90 @@
+"""`brief`: the first frame's summary, away from the screen."""
+
+import re
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from pathlib import PurePath
+
+from msgspec import to_builtins
+
+from lanes import wording
+from lanes.crew_views import whole_lanes
+from lanes.errors import UsageError
+from lanes.layouts.inert import inert
+from lanes.looking import last_sitting
+from lanes.morning import Morning, Standing, limited_text, morning_of, results, spent_text
+from lanes.text import counted, one_line
+from lanes.times import clock_time, iso, next_time_of_day, parse_duration, parse_moment, span
+from lanes.views import Snapshot
+from runners.snapshots import take_snapshot
+from tui.cli.common import say, say_json, survey_of
+
+
+def brief(args: Namespace) -> int:
+    survey, now = survey_of(args), time.time()
+    since = last_sitting(survey.repo, now).window(now) if args.since is None else _moment(args.since, now)
+    snapshot = take_snapshot(survey, now, commits=False, since=since)
+    morning = morning_of(snapshot, now)
+    if args.json:
+        say_json(path=snapshot.path, problems=snapshot.problems, **_as_json(morning))
+    else:
+        for line in _lines(snapshot, morning, now, markdown=args.markdown):
+            say(line)
+    errors = survey.site().errors
+    return errors[0].exit_code if errors else 0
+
+
+def _moment(text: str, now: float) -> float:
+    if found := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text):
+        return next_time_of_day(int(found[1]), int(found[2]), datetime.fromtimestamp(now - 86400))
+    if not text.isdigit() and (length := parse_duration(text)) is not None:
+        return max(0, now - length)
+    if (moment := parse_moment(text)) is None:
+        raise UsageError(f"--since {one_line(text, 40)}: expected a length such as 8h, a time such as 23:00, or a date")
+    return moment
+
+
+def _lines(snapshot: Snapshot, morning: Morning, now: float, *, markdown: bool) -> Iterator[str]:
+    words: Callable[[str], str] = inert if markdown else one_line
+    name = words(PurePath(snapshot.path).name)
+    yield f"{'# ' * markdown}{name}, since {clock_time(morning.since, now)}"
+    figures = [
+        counted(morning.runs, "run"),
+        *(text for text, _ in results(morning)),
+        spent_text(morning),
+        limited_text(morning),
+    ]
+    yield from ("", " · ".join(filter(None, figures)))
+    if morning.envelope:
+        yield from ("", f"Budget: {wording.totals(whole_lanes(snapshot.lanes), morning.envelope)[-1]}")[not markdown :]
+
+    def told(each: Standing) -> str:
+        return f"{each.lane}, {each.state}{f' {span(now - each.since)}' if each.since else ''}: {each.text}"
+
+    sections = {
+        "Problems": list(snapshot.problems),
+        "Needs you": [*map(told, morning.needs_you)] or ["nothing"],
+        "Done, and verified": [*map(told, morning.done)],
+        "Claimed done, not verified": [*map(told, morning.claimed)],
+        "Landed": [f"{run.lane}, run {run.number}: {run.reason}" for run in morning.landed],
+        "Moving": [*map(told, morning.moving)] or ["nothing"],
+        "Left over": [f"{each.lane}, {each.kind}: {each.text}" for each in morning.leftovers],
+    }
+    for title, rows in sections.items():
+        if rows:
+            yield from ("", f"## {title}", "") if markdown else ("", title)
+            yield from (f"{'-' if markdown else ' '} {words(row)}" for row in rows)
+
+
+def _as_json(morning: Morning) -> dict[str, object]:
+    def dated(value: object) -> object:
+        if isinstance(value, dict):
+            times = ("since", "started", "ended", "settled", "refills")
+            return {key: iso(each) if key in times else dated(each) for key, each in value.items()}
+        return list(map(dated, value)) if isinstance(value, list | tuple) else value
+
+    fields = dated(to_builtins(morning))
+    assert isinstance(fields, dict)
+    return fields

@@ -1,0 +1,78 @@
+"""The lines at the top of the screen that sum up the night."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from lanes import wording
+from lanes.morning import Morning, leftovers_text, limited_text, results, spent_text
+from lanes.text import counted
+from lanes.times import clock_time
+from lanes.views import LaneView
+from widgets.budget import fullness, gauge
+from widgets.canvas import Canvas, fit, line, span
+
+MARGIN = 13
+
+
+def headline(morning: Morning, lanes: Sequence[LaneView], width: int) -> Text:
+    """How things stand now. `lanes` are whole ones."""
+    if not lanes:
+        return line()
+    needy = len(morning.needs_you)
+    parts = [span(f"{needy} need{'s' * (needy == 1)} you", "warn.bold") if needy else span("nothing needs you", "good")]
+    parts.append(span(f"{len(morning.moving)} running", "accent") if morning.moving else span("none running", "muted"))
+    totals, bar = [span(text) for text in wording.totals(lanes, morning.envelope)[2:]], line()
+    if morning.envelope:
+        share, style = fullness(morning.envelope, wording.gauged(morning.envelope))
+        bar = line(" ", span(gauge(share), style))
+    else:
+        totals.append(span("no budget", "muted"))
+    text = _dotted([*parts, *totals])
+    return line(text, bar) if text.cell_len + bar.cell_len <= width else text
+
+
+class NightLines(Canvas):
+    """What has happened in the window, and what is left lying about."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows: list[tuple[str, list[Text]]] = []
+
+    def show(self, morning: Morning | None, now: float) -> None:
+        self._rows = []
+        if morning:
+            runs = [
+                span(counted(morning.runs, "run"))
+                if morning.runs
+                else span("no run of ours" if morning.unverified else "no run", "muted")
+            ]
+            runs += [span(text, role) for text, role in results(morning)]
+            runs += [span(spent_text(morning))] * bool(morning.runs)
+            runs += [span(text, "warn") for text in filter(None, [limited_text(morning)])]
+            self._rows.append((f"since {clock_time(morning.since, now)}", runs))
+            if left := leftovers_text(morning):
+                self._rows.append(("left over", [span(text, "warn") for text in left]))
+        self.styles.height = len(self.draw(self.app.size.width, 0))
+        self.repaint()
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        margin = max([MARGIN, *(len(label) + 2 for label, _ in self._rows)])
+        return [
+            line(" ", fit(span("" if index else label, "muted"), margin), text)
+            for label, parts in self._rows
+            for index, text in enumerate(_wrapped(parts, width - margin - 2)[:2])
+        ]
+
+
+def _dotted(parts: Sequence[Text]) -> Text:
+    return line(span(" · ", "faint")).join(parts)
+
+
+def _wrapped(parts: Sequence[Text], width: int) -> list[Text]:
+    rows: list[list[Text]] = [[]]
+    for part in parts:
+        if rows[-1] and _dotted([*rows[-1], part]).cell_len > width:
+            rows.append([])
+        rows[-1].append(part)
+    return list(map(_dotted, rows))
