@@ -1,0 +1,84 @@
+"""Finds all that a worker waits on the operator for. Its state tells only of the most pressing."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from lanes.history import History, Ticket
+from lanes.lane import Lane
+from lanes.matters import Kind, Matter
+from lanes.record import Record
+from lanes.state import Status, empty_envelope, spent_text
+from lanes.text import first_line
+from lanes.views import Obstacle
+
+_DECIDED_BY: dict[Kind, tuple[str, ...]] = {
+    "question": (),  # an answer takes it away at once
+    "candidate": ("accept", "reject"),
+    "claim": ("verify", "reopen"),
+    "crash": ("resume", "cancel"),
+    "halt": ("resume", "cancel"),
+    "checkpoint": ("resume",),
+    "no_reward": ("resume",),
+    "budget": ("resume",),
+}
+
+
+def matters_of(record: Record, lane: Lane, status: Status, obstacle: Obstacle | None, now: float) -> tuple[Matter, ...]:
+    found = list(_candidates(record, lane.history))
+    if status.state == "crashed":
+        found.append(Matter("crash", status.reason, status.since))
+    if not (lane.history.hold and lane.history.hold.state == "retired"):
+        found += _stops(lane, status, obstacle, now)
+    if status.state in ("stalled", "unreadable") or (status.needs_you and not found):
+        found.append(Matter("halt", status.reason, status.since))
+    return tuple(_with_signals(matter, lane.history) for matter in found)
+
+
+def _candidates(record: Record, history: History) -> Iterator[Matter]:
+    for name, candidate in history.candidates.items():
+        matter = Matter("candidate", candidate.reason, history.since, run=name, commit=candidate.commit)
+        if run := record.run(name):
+            matter = structs.replace(matter, since=run.ended, number=run.number, examined=run.examined)
+        yield matter
+
+
+def _stops(lane: Lane, status: Status, obstacle: Obstacle | None, now: float) -> Iterator[Matter]:
+    history, hold = lane.history, lane.history.hold
+    if block := lane.block:
+        yield Matter("question", first_line(block.question) or f"{block.path} is empty", block.since, block.text)
+    if status.state == "claimed":
+        report = history.disproved.failure if history.disproved and status.needs_you else ""
+        yield Matter("claim", status.reason, status.since, report, examined=history.examined if report else None)
+    if lane.done:
+        return
+    if hold and obstacle and obstacle.cause == "no_reward":
+        yield Matter("no_reward", hold.reason or first_line(obstacle.report), hold.since, obstacle.report)
+    elif hold and hold.cause in ("checkpoint", "last_commit"):
+        yield Matter("checkpoint", hold.reason.partition(";")[0], hold.since)
+    elif (empty := empty_envelope(lane)) and not (hold or history.open_runs or lane.files.claim or block):
+        if status.needs_you or history.shift:
+            yield Matter("budget", spent_text(empty, now), history.since, scope=empty.scope)
+
+
+def _with_signals(matter: Matter, history: History) -> Matter:
+    tickets = [each for each in history.tickets if _is_about(each, matter, history)]
+    if pending := [each for each in tickets if each.pending]:
+        # With no supervisor, nobody carries it out, and the operator must be able to try again.
+        return matter if matter.kind == "crash" else structs.replace(matter, underway=pending[-1].signal.name)
+    if tickets and tickets[-1].state == "refused" and tickets[-1].sent >= (matter.since or 0):
+        return structs.replace(matter, refused=f"{tickets[-1].signal.name}: {tickets[-1].reason}")
+    return matter
+
+
+def _is_about(ticket: Ticket, matter: Matter, history: History) -> bool:
+    """Candidates are stacked: an accept takes the earlier ones along, and a reject the later ones."""
+    signal, runs = ticket.signal, list(history.candidates)
+    if signal.name not in _DECIDED_BY[matter.kind]:
+        return False
+    if matter.kind != "candidate" or not signal.run:
+        return True
+    if signal.run not in runs:
+        return False
+    named, own = runs.index(signal.run), runs.index(matter.run)
+    return own <= named if signal.name == "accept" else own >= named
