@@ -303,6 +303,7 @@ class Fired(_Fact, frozen=True):
     run: str
     lessons: tuple[str, ...]
     heeded: tuple[str, ...]  # those whose error did not come again; they have helped if the run lands
+    causes: dict[str, tuple[float, str]] = {}  # when each fired, and on what
 
 
 class Examined(_Fact, frozen=True):
@@ -460,6 +461,24 @@ class Pushed(_Fact, frozen=True):
     error: str = ""
 
 
+class Noticed(_Fact, frozen=True):
+    """An event for the `notify` command. No two have the same key."""
+
+    key: str
+    event: dict[str, Any]
+
+
+class Notifying(_Fact, frozen=True):
+    """The command is about to get the event, and so never gets it again."""
+
+    key: str
+
+
+class Notified(_Fact, frozen=True):
+    key: str
+    error: str = ""
+
+
 Fact = (
     Started
     | Stopped
@@ -501,6 +520,9 @@ Fact = (
     | Limited
     | LimitLifted
     | Pushed
+    | Noticed
+    | Notifying
+    | Notified
 )
 
 

@@ -144,6 +144,7 @@ class History(Struct):
     tallies: facts.Tallies = {}
     limits: dict[str, Limit] = {}
     push_error: str = ""
+    notify_error: str = ""
     stop_files: dict[str, facts.StopFileWritten] = {}
 
     @property
@@ -273,6 +274,8 @@ class History(Struct):
                 self.limits.pop(fact.agent, None)
             case facts.Pushed():
                 self.push_error = fact.error
+            case facts.Notified():
+                self.notify_error = fact.error
 
     def _count(self, step: int) -> None:
         if self.shift:

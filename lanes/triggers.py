@@ -37,6 +37,15 @@ class Cue(NamedTuple):
         paths = (word.rstrip(".") for word in _PATH.findall(text)) if self.files else ()
         return _has_phrase(text, (*self.topics, *self.commands)) or any(map(self.concerns_file, paths))
 
+    def cause_in(self, output: str, paths: Sequence[str], command: str) -> str:
+        """What of a tool call sets it off. Errors and commands are told in its own words, which hold no secret."""
+        error = next((each for each in self.errors if each.strip() and _squeezed(each) in _squeezed(output)), "")
+        if error:
+            return f"the error “{error}”"
+        if path := next(filter(self.concerns_file, paths), ""):
+            return f"the file {path}"
+        return next((f"the command {each}" for each in self.commands if _has_phrase(command, [each])), "")
+
     @property
     def title(self) -> str:
         return self.id if self.confirmed else f"{self.id} (a guess)"

@@ -131,6 +131,7 @@ class LaneView(Struct, frozen=True, kw_only=True):
     landings: int = 0
     task: Task | None = None  # with only some of the items of a long checklist
     boxes: Boxes | None = None
+    item: str = ""  # that it has in hand, in a run or in work that has not landed
     task_path: str = ""
     question: str = ""
     guess: str = ""

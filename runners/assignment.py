@@ -76,7 +76,11 @@ def instruct(duty: Duty, workspace: Workplace, given: Assignment, ledger: Ledger
     run, guidance = given.started.run, given.guidance
     path = environment(duty, workspace, run).get("PATH")
     brief = brief_for(duty.survey, duty.site, duty.lane, workspace.path, workspace.branch, path)
-    lessons: list[Cue] = [cue for cue in lessons_for_prompt(brief.cues, trouble, _work_in(given)) if ledger.fire(cue)]
+    lessons: list[Cue] = [
+        cue
+        for cue in lessons_for_prompt(brief.cues, trouble, _work_in(given))
+        if ledger.fire(cue, f"the {'last failure' if cue.error_in(trouble) else 'task'}, in the prompt")
+    ]
     for cue in lessons:
         duty.note(run, "lesson", f"{cue.title}  {first_line(cue.text)} (in the prompt)")
     persona = None if guidance.assigns_persona else given.turn.persona

@@ -33,7 +33,7 @@ def book_fired(duty: Duty, run: str, cues: Sequence[Cue], ledger: Ledger) -> Non
         logs = [duty.repo.run_dir(run) / name for name in (STDOUT, STDERR)]
         recurred = {cue.id for cue in cues if cue.id in fired and any(_mentions(log, cue.errors) for log in logs)}
     heeded = [cue.id for cue in cues if cue.errors and cue.id in fired - recurred]
-    duty.add(Fired(run, tuple(sorted(fired)), tuple(heeded)))
+    duty.add(Fired(run, tuple(sorted(fired)), tuple(heeded), ledger.causes()))
     duty.record.add(REPOSITORY, Tallied(dict.fromkeys(fired, (1, 0))))
 
 

@@ -33,6 +33,8 @@ def take_snapshot(survey: Survey, now: float, *, commits: bool = True, since: fl
     site = survey.site()
     lessons, problems = survey.lessons()
     problems[:0] = map(str, site.errors)
+    if site.settings.notify and site.history.notify_error:
+        problems.append(site.history.notify_error)
     specs = [spec for name in site.specs for worker in site.crew(name) if (spec := site.spec_of(worker))]
     try:
         lanes = [_view(survey, site, survey.lane(site, spec), now, commits=commits) for spec in specs]
@@ -100,6 +102,7 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
         landings=history.landings,
         task=_abridged(lane.files.task),
         boxes=_boxes(lane.files.task),
+        item=history.item_in_hand,
         task_path=lane.spec.paths.task,
         question=lane.block.question or lane.block.path if lane.block else "",
         guess=lane.block.guess if lane.block else "",
@@ -144,10 +147,13 @@ def signal_view(ticket: Ticket) -> SignalView:
 
 
 def _abridged(task: Task | None) -> Task | None:
-    """Of a long checklist, the first items that are still open."""
+    """Of a long checklist, the first items that are still open, each with only what it still waits on."""
     if task is None or len(task.items) <= MOST_ITEMS:
         return task
-    return structs.replace(task, items=tuple(islice((item for item in task.items if not item.done), MOST_ITEMS)))
+    done = {item.id for item in task.items if item.done}
+    first = islice((item for item in task.items if not item.done), MOST_ITEMS)
+    items = (structs.replace(item, needs=tuple(each for each in item.needs if each not in done)) for item in first)
+    return structs.replace(task, items=tuple(items))
 
 
 def _boxes(task: Task | None) -> Boxes | None:

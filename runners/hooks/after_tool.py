@@ -34,8 +34,8 @@ def lessons_for(call: Call, output: str) -> list[str]:
         erred = cue.error_in(output)
         if erred and call.ledger.happened(cue.id):
             call.ledger.add("recurred", id=cue.id)
-        wanted = erred or any(map(cue.concerns_file, paths)) or cue.concerns_command(call.command)
-        if wanted and len(lessons) < MOST_LESSONS and call.ledger.fire(cue):
+        cause = cue.cause_in(output if erred else "", paths, call.command)
+        if cause and len(lessons) < MOST_LESSONS and call.ledger.fire(cue, cause):
             lessons.append(cue.lesson)
             call.tell_operator(f"{LESSON}{cue.title}  {cue.text.partition(chr(10))[0][:200]}")
     return lessons

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -83,9 +84,13 @@ class Ledger:
                 continue  # a hook was killed as it wrote
         return [row for row in rows if row["what"] == what]
 
-    def fire(self, cue: Cue) -> bool:
+    def fire(self, cue: Cue, cause: str) -> bool:
         """A lesson is handed over once a run."""
         fresh = self.first(cue.id)
         if fresh:
-            self.add("fired", id=cue.id)
+            self.add("fired", id=cue.id, at=str(time.time()), cause=cause[:200])
         return fresh
+
+    def causes(self) -> dict[str, tuple[float, str]]:
+        """When each lesson fired, and on what."""
+        return {row["id"]: (float(row["at"]), row["cause"]) for row in self.all("fired") if "cause" in row}

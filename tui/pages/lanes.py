@@ -156,7 +156,8 @@ class LanesPage(Page):
 
     def _tab_text(self, lane: LaneView, now: float) -> list[Paragraph]:
         if self.tab == "task":
-            return task_tab(lane, now, root=self.snapshot.repository_of(lane.name).path if self.snapshot else "")
+            root = self.snapshot.repository_of(lane.name).path if self.snapshot else ""
+            return task_tab(lane, now, root=root, crew=self._whole[lane.lane].workers)
         if self.tab == "checks":
             return checks_tab(lane)
         if self.tab == "budget":
