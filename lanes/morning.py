@@ -78,7 +78,7 @@ def morning_of(snapshot: Snapshot, now: float) -> Morning:
 def results(morning: Morning) -> list[tuple[str, str]]:
     """What came of the runs, each with its role of colour."""
     parts = [
-        (f"{len(morning.landed)} landed", "good" if morning.landed else "muted", morning.runs),
+        (f"{len(morning.landed)} landed", "good" if morning.landed else "muted", morning.runs or morning.landed),
         (f"{len(morning.done)} done", "good", morning.done),
         (f"{len(morning.claimed)} only claimed done", "warn", morning.claimed),
         (counted(morning.false_claims, "false claim"), "bad", morning.false_claims),
@@ -86,7 +86,7 @@ def results(morning: Morning) -> list[tuple[str, str]]:
         (f"{morning.red} red", "bad", morning.red),
         (f"{morning.unverified} unverified", "muted", morning.unverified),
     ]
-    return [(text, role) for text, role, shown in parts if shown or (text.endswith("landed") and morning.landed)]
+    return [(text, role) for text, role, shown in parts if shown]
 
 
 def spent_text(morning: Morning) -> str:

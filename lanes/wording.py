@@ -92,18 +92,22 @@ def _per(envelope: Envelope) -> str:
     return f"/{envelope.period}" if envelope.period else ""
 
 
-def totals(lanes: Sequence[LaneView], envelope: Envelope | None) -> list[str]:
+def spending(lanes: Sequence[LaneView], envelope: Envelope | None) -> list[str]:
+    """The money, and the fullest part of the budget if that is another."""
     other = []
     if envelope and (name := gauged(envelope)) != USD:
         other = [share_text(name, envelope.spent.get(name, 0), envelope.budget[name]) + _per(envelope)]
+    return [total_cost(lanes, envelope), *other]
+
+
+def totals(lanes: Sequence[LaneView], envelope: Envelope | None) -> list[str]:
     runs, landings = sum(lane.runs for lane in lanes), sum(lane.landings for lane in lanes)
     others = sum(lane.unverified_runs for lane in lanes)
     ours = [counted(runs, "run"), f"{landings} landed"] if runs or not others else []
     return [
         *ours,
         *[f"{others} unverified" if ours else counted(others, "unverified run")] * bool(others),
-        total_cost(lanes, envelope),
-        *other,
+        *spending(lanes, envelope),
     ]
 
 

@@ -22,7 +22,7 @@ def headline(morning: Morning, lanes: Sequence[LaneView], width: int) -> Text:
     needy = len(morning.needs_you)
     parts = [span(f"{needy} need{'s' * (needy == 1)} you", "warn.bold") if needy else span("nothing needs you", "good")]
     parts.append(span(f"{len(morning.moving)} running", "accent") if morning.moving else span("none running", "muted"))
-    totals, bar = [span(text) for text in wording.totals(lanes, morning.envelope)[2:]], line()
+    totals, bar = [span(text) for text in wording.spending(lanes, morning.envelope)], line()
     if morning.envelope:
         share, style = fullness(morning.envelope, wording.gauged(morning.envelope))
         bar = line(" ", span(gauge(share), style))

@@ -58,7 +58,8 @@ def _lines(snapshot: Snapshot, morning: Morning, now: float, *, markdown: bool) 
     ]
     yield from ("", " · ".join(filter(None, figures)))
     if morning.envelope:
-        yield from ("", f"Budget: {wording.totals(whole_lanes(snapshot.lanes), morning.envelope)[-1]}")[not markdown :]
+        yield from [""] * markdown
+        yield f"Budget: {' · '.join(wording.spending(whole_lanes(snapshot.lanes), morning.envelope))}"
 
     def told(each: Standing) -> str:
         return f"{each.lane}, {each.state}{f' {span(now - each.since)}' if each.since else ''}: {each.text}"

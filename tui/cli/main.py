@@ -37,6 +37,10 @@ def _dispatch(argv: list[str]) -> int:
         from runners.detach import supervise
 
         return supervise(*argv[1:])
+    if argv[:1] == ["_notify"]:
+        from runners.notifier import serve
+
+        return serve(*argv[1:])
     args = parse(argv)
     if args.version:
         from importlib.metadata import version

@@ -74,6 +74,11 @@ def _folder_option(parser: argparse.ArgumentParser, default: object) -> None:
     )
 
 
+def _doctor(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--notify", action="store_true", help="also send a test event to the `notify` command")
+    _json(parser)
+
+
 def _json(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
@@ -264,7 +269,7 @@ def _clean(parser: argparse.ArgumentParser) -> None:
 COMMANDS = {
     "demo": ("room:open_demo", "watch a stand-in agent work on a scratch repository", "", _nothing),
     "init": ("init:init", "set up a loop, or begin a done lane's next task", '--goal "Add CSV export"', _init),
-    "doctor": ("doctor:doctor", "check everything, start nothing", "--json", _json),
+    "doctor": ("doctor:doctor", "check everything, start nothing", "--json", _doctor),
     "run": ("run:run", "supervise lanes", "--lane api --until 07:00 --detach", _run),
     "signal": ("signal:signal", "cancel, drain, pause, resume or redirect lanes", "drain --all --wait", _signal),
     "status": ("status:status", "say what each lane is doing", "--check", _status),

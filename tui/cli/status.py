@@ -39,7 +39,7 @@ def _in_short(snapshot: Snapshot) -> str:
         f"{going} running" * bool(going),
     ]
     idle = "no loop" if not lanes else "done" if set(states) == {"done"} else "idle"
-    spent = wording.totals(lanes, snapshot.envelope)[-1].removesuffix(" API-equivalent") if lanes else ""
+    spent = wording.spending(lanes, snapshot.envelope)[-1].removesuffix(" API-equivalent") if lanes else ""
     return " | ".join(filter(None, [*(parts if any(parts) else [idle]), spent]))
 
 
