@@ -27,6 +27,7 @@ SignalName = Literal[
     "answer",
     "steer",
     "replan",
+    "edit_task",
     "force_sync",
     "freeze_scope",
     "unfreeze_scope",
@@ -415,6 +416,7 @@ class Signal(_Fact, frozen=True):
     funded: tuple[str, ...] = ()  # the dimensions of it in which the lane has a budget
     strategy: str = ""
     filed: str = ""  # its key in the layout's file of signals, if it came from there
+    edit: str = ""  # the name under which the two texts of an `edit_task` are kept
 
 
 class Receipt(_Fact, frozen=True):

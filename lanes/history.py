@@ -22,7 +22,8 @@ HOLDS: dict[SignalName, HoldState] = {
     "retire_loop": "retired",
 }
 MESSAGES: tuple[SignalName, ...] = ("answer", "steer", "replan")
-DECISIONS: tuple[SignalName, ...] = ("accept", "reject", "verify", "reopen", "force_sync", "split_loop")  # between runs
+# These are carried out between runs.
+DECISIONS: tuple[SignalName, ...] = ("accept", "reject", "verify", "reopen", "force_sync", "split_loop", "edit_task")
 KEPT_RECEIPTS = 50
 RESET = "reset"  # among the values of a `resume`
 

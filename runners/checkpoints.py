@@ -46,7 +46,12 @@ def _cause_to_stop(lane: Lane) -> str:
     history, stop_on = lane.history, lane.policy.stop_on
     assert history.shift
     shift, run = history.shift, history.last_run
-    messages = [ticket for ticket in history.pending("steer") if ticket.id not in shift.inherited]
+    messages = [
+        ticket
+        for ticket in history.tickets
+        if ticket.signal.name == "steer" and ticket.id not in shift.inherited
+        if ticket.pending or (ticket.state == "in_effect" and (ticket.answered or 0) > shift.since)  # through a hook
+    ]
     if "message" in stop_on and messages:
         return f"a message from the operator: {first_line(messages[-1].signal.text, 120)}"
     if run is None or not shift.runs:

@@ -11,13 +11,15 @@ from runners.base_branch import Obstructed
 from runners.claims import reopen
 from runners.duty import Duty
 from runners.examination import NO_CHANGE, Examination, FalseClaim
-from runners.in_place.revert import NotReverted
 from runners.instruments import Unproven, clear_instruments
 from runners.refusals import nothing_to_decide, why_not_reopen
+from runners.revert import NotReverted
 from runners.settlement import Settlement
 from runners.settlements import settlement_of
 from runners.slow_git import fetch
 from runners.split import split
+from runners.task_edits import apply_edit
+from runners.undo import undo
 
 _REOPENED = "The task was claimed done, and the operator reopened it."
 
@@ -173,10 +175,12 @@ def _force_sync(settlement: Settlement, ticket: Ticket, history: History) -> Rec
 _DECIDERS = {
     "accept": _accept,
     "reject": _reject,
+    "undo": undo,
     "verify": _verify,
     "reopen": _reopen,
     "force_sync": _force_sync,
     "split_loop": split,
+    "edit_task": apply_edit,
 }
 
 

@@ -140,7 +140,7 @@ def _lift_block(survey: Survey, lane: Lane, signal: Signal) -> None:
 
 def _orders(lane: Lane, signal: Signal, now: float) -> tuple[Orders | None, str]:
     """The supervisor to start for a lane that has none at work, and what to tell the operator."""
-    if signal.name in ("verify", "force_sync", "split_loop") or (signal.name == "cancel" and lane.crashed):
+    if signal.name in ("verify", "force_sync", "split_loop", "edit_task") or (signal.name == "cancel" and lane.crashed):
         return TIDY_UP, ""
     if signal.name not in _RESTARTING and not _lifts_pause(signal):
         return None, "the lane had crashed, so this is left for the next start or cancel" if lane.crashed else ""

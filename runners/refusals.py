@@ -3,6 +3,7 @@
 from lanes.facts import Signal
 from lanes.history import RESET, History
 from lanes.lane import Lane
+from lanes.run import Run
 from lanes.setting_values import suggestion
 from lanes.state import request_of
 from lanes.survey import Survey
@@ -10,7 +11,7 @@ from lanes.times import start_of_day
 from runners.no_reward import why_not_resume
 from runners.stop_files import why_unstoppable
 
-_AFTER_RETIREMENT = ("cancel", "accept", "reject", "verify", "retire_loop")
+_AFTER_RETIREMENT = ("cancel", "accept", "reject", "undo", "verify", "retire_loop")
 
 
 def refusal_of(survey: Survey, lane: Lane, signal: Signal, now: float) -> str:
@@ -34,10 +35,14 @@ def refusal_of(survey: Survey, lane: Lane, signal: Signal, now: float) -> str:
             return "the lane has asked nothing; `steer` sends it a message"
         case "accept" if lane.history.open_runs and not lane.history.candidates:
             return "no candidate waits, and the work of the run in flight has yet to be seen"
-        case "reject" if lane.policy.in_place and (other := lane.harness or lane.harness_beside):
+        case "reject" | "undo" if lane.policy.in_place and (other := lane.harness or lane.harness_beside):
             return f"a revert would change the checkout under {other.command} (pid {other.pid}); stop that first"
         case "accept" | "reject" if not (lane.crashed and signal.name == "reject"):
             return nothing_to_decide(lane.history, signal.run)
+        case "undo":
+            return why_not_undo(survey.record.run(signal.run))
+        case "edit_task" if not signal.edit:
+            return "it carries no edit; press e on the screen"
         case "reopen":
             return why_not_reopen(lane)
         case "resume" if lane.block and not (lane.history.hold or lane.crashed or resume_lifts_block(lane)):
@@ -62,6 +67,16 @@ def nothing_to_decide(history: History, run: str) -> str:
     if run and run not in history.candidates:
         return f"run {run} left no candidate that still waits"
     return "" if history.candidates or history.has_unlanded_work else "the lane has no unlanded work"
+
+
+def why_not_undo(run: Run | None) -> str:
+    if run is None:
+        return "name the run to undo"
+    if run.verdict == "undone":
+        return f"run {run.number} is undone already"
+    if run.verdict != "accepted":
+        return f"run {run.number} has not landed" + "; reject its work instead" * (run.verdict == "candidate")
+    return "" if run.commits else f"run {run.number} landed no commit; `reopen` sets a done claim aside"
 
 
 def why_not_reopen(lane: Lane) -> str:

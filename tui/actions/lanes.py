@@ -136,7 +136,7 @@ ACTIONS = (
     _lane_action("pause", "p", "pause", "Pause after this run", _any_lane, _can_pause),
     _lane_action("drain", "d", "drain", "Land this run, then stop", _any_lane, _can_pause),
     _lane_action("cancel", "x", "cancel", "Cancel now; work is kept", _not_going, True),
-    _lane_action("message", "m", "message", "Message its next run", _any_lane, True),
+    _lane_action("message", "m", "message", "Message its agent", _any_lane, True),
     _palette_action("replan", "replan", "Let its next run change only the plan", _no_task),
     _palette_action("force_sync", "sync", "Fetch, and rebase it on the base branch", _any_lane),
     _palette_action("freeze_scope", "freeze scope", "Hold work that adds items or changes the contract", _frozen),

@@ -277,7 +277,7 @@ COMMANDS = {
     "runs": ("runs:runs", "list the recorded runs", "--lane api --json", _runs),
     "logs": ("logs:logs", "print what the agents did", "--lane api -f", _logs),
     "answer": ("signal:message", "answer a blocked lane's question", '--lane auth "Use SQLite"', _message),
-    "steer": ("signal:message", "put a message into a lane's next prompt", '--lane api "Tests first"', _message),
+    "steer": ("signal:message", "send a message to a lane's agent", '--lane api "Tests first"', _message),
     "accept": ("signal:decide", "land a lane's held work, if it passes the checks", "--lane api", _decision),
     "reject": ("signal:decide", "save a lane's held work and reset it", '--lane api --reason "Too broad"', _decision),
     "verify": (
