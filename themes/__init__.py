@@ -3,13 +3,18 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
 from rich.theme import Theme as RichTheme
 from textual.theme import Theme
 
-STYLESHEET = Path(__file__).with_name("room.tcss")
+FOLDER = Path(__file__).parent
+STYLESHEET = FOLDER / "room.tcss"
+BUILT_IN = ("dark", "light", "high-contrast", "16-colour", "no-colour")
 
-_BACKGROUNDS = ("background", "bar", "selection")
+BACKGROUNDS = ("background", "bar", "selection")
+FOREGROUNDS = ("text", "muted", "faint", "accent", "good", "warn", "bad", "info")
+REVERSE = "reverse"  # in place of the selection's colour
+_HUES = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
+TERMINAL_COLOURS = ("default", *_HUES, *(f"bright_{hue}" for hue in _HUES))
 
 
 @dataclass(frozen=True)
@@ -18,22 +23,39 @@ class Palette:
     dark: bool
     colours: dict[str, str]
 
-    @classmethod
-    def load(cls, name: str = "dark") -> "Palette":
-        fields = yaml.safe_load(Path(__file__).with_name(f"{name}.yaml").read_text(encoding="utf-8"))
-        return cls(f"loop-{name}", fields["dark"], fields["colours"])
+    @property
+    def colourless(self) -> bool:
+        return set(self.colours.values()) <= {"default", REVERSE}
+
+    @property
+    def _reverses(self) -> bool:
+        return self.colours["selection"] == REVERSE
 
     def text_styles(self) -> RichTheme:
         """A style for each role, such as `good`, and a bold one, such as `good.bold`."""
-        styles = {role: f"on {colour}" if role in _BACKGROUNDS else colour for role, colour in self.colours.items()}
+        styles = {role: f"on {colour}" if role in BACKGROUNDS else colour for role, colour in self.colours.items()}
+        if self._reverses:
+            styles["selection"] = REVERSE
+        if self.colourless:
+            styles |= {"warn": "bold", "bad": "bold"}
+        # Laid over a selected row, whose colours would each turn into a patch of background when reversed.
+        styles["selection.text"] = self.colours["text"] if self._reverses else ""
         return RichTheme(styles | {f"{role}.bold": f"bold {style}" for role, style in styles.items()})
 
     def widget_theme(self) -> Theme:
-        colours = self.colours
+        given = self.colours | ({"selection": self.colours["bar"]} if self._reverses else {})
+        colours = {role: f"ansi_{colour}" if colour in TERMINAL_COLOURS else colour for role, colour in given.items()}
+        ansi = colours != given
         # Textual keeps `$text` for a colour of its own choosing.
         variables = {"text-colour" if role == "text" else role: colour for role, colour in colours.items()}
+        variables |= {
+            "veil": "transparent" if ansi else f"{colours['background']} 60%",  # a terminal's colours cannot be mixed
+            "field-style": "underline" if self._reverses else "none",
+            "ansi-background": colours["background"],
+            "ansi-foreground": colours["text"],
+        }
         return Theme(
-            self.name,
+            f"loop-{self.name}",
             primary=colours["accent"],
             accent=colours["accent"],
             foreground=colours["text"],
@@ -41,4 +63,5 @@ class Palette:
             surface=colours["bar"],
             dark=self.dark,
             variables=variables,
+            ansi=ansi,
         )

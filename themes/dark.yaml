@@ -6,7 +6,7 @@ colours:
   selection: "#283242"
   text: "#d5dae2"
   muted: "#98a2b3"
-  faint: "#667183"
+  faint: "#737f92"
   accent: "#7aa9f7"
   good: "#86c98b"
   warn: "#e8bd6a"

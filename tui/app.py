@@ -2,30 +2,41 @@
 
 from typing import ClassVar
 
-from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.driver import Driver
 
 from runners.control import Control
 from runners.fleet import Fleet
-from themes import STYLESHEET, Palette
+from tui.keymap import use_keys
+from tui.preferences import Preferences
 from tui.room import Room
+from tui.theming import ThemedApp
+from widgets.too_small import LEAST_HEIGHT, LEAST_WIDTH
 
 
-class LoopApp(App[None]):
+class LoopApp(ThemedApp):
     TITLE = "loop-tui"
-    CSS_PATH = STYLESHEET
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
+    # Each screen has the classes that fit its size, for the stylesheet.
+    HORIZONTAL_BREAKPOINTS = [(0, "-too-narrow"), (LEAST_WIDTH, "-narrow"), (120, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-too-short"), (LEAST_HEIGHT, "-short"), (20, "-middling"), (30, "-tall")]  # noqa: RUF012
 
-    def __init__(self, *controls: Control, label: str = "", driver: type[Driver] | None = None) -> None:
-        super().__init__(driver_class=driver)
-        palette = Palette.load()
-        self.register_theme(palette.widget_theme())
-        self.theme = palette.name
-        self.console.push_theme(palette.text_styles())
+    def __init__(
+        self,
+        *controls: Control,
+        label: str = "",
+        driver: type[Driver] | None = None,
+        preferences: Preferences | None = None,
+    ) -> None:
+        preferences = preferences or Preferences()
+        super().__init__(preferences, driver)
+        use_keys(preferences.keys, ascii_only=preferences.ascii_only)
         self.animation_level = "none"
         self.room = Room(Fleet(controls), label)
 
     def get_default_screen(self) -> Room:
         return self.room
+
+    def on_table_picked(self) -> None:
+        self.room.redraw()

@@ -3,11 +3,14 @@
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.text import Text
+from textual.events import MouseScrollDown, MouseScrollUp
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
 from lanes.text import plain
+
+WHEEL_LINES = 3
 
 
 def span(text: str, style: str = "") -> Text:
@@ -44,6 +47,23 @@ class Canvas(Widget):
 
     def draw(self, width: int, height: int) -> list[Text]:
         return []
+
+    def move(self, lines: int, /) -> None:
+        """Scrolls, in a canvas that can."""
+
+    def wheel(self, notches: int) -> None:
+        self.move(notches * WHEEL_LINES)
+
+    def on_mouse_scroll_down(self, event: MouseScrollDown) -> None:
+        self.wheel(1)
+
+    def on_mouse_scroll_up(self, event: MouseScrollUp) -> None:
+        self.wheel(-1)
+
+    def restyle(self) -> None:
+        """The roles have other colours now."""
+        self._painted_size = (0, 0)
+        self.refresh()
 
     def repaint(self) -> None:
         width, height = self.size

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from rich.text import Text
+from textual.events import Click
+from textual.message import Message
 
 from widgets.canvas import Canvas, fit, line, span, spread
 
@@ -23,6 +25,9 @@ Cell = Text | tuple[Text, Text]  # of a pair, the second stays whole when the fi
 
 
 class Table(Canvas, Generic[Row]):
+    class Picked(Message):
+        """The mouse has moved the selection."""
+
     def __init__(self, cells: Callable[[Row], Sequence[Cell]], *, id: str | None = None) -> None:
         super().__init__(id=id)
         self._cells = cells
@@ -54,6 +59,15 @@ class Table(Canvas, Generic[Row]):
         self._index = max(0, min(self._index + rows, len(self._keys) - 1))
         self.repaint()
 
+    def wheel(self, notches: int) -> None:
+        self.move(notches)
+        self.post_message(self.Picked())
+
+    def on_click(self, event: Click) -> None:
+        at = event.get_content_offset(self)
+        if at is not None and self._header_lines <= at.y < self._header_lines + len(self._keys) - self._top:
+            self.wheel(self._top + at.y - self._header_lines - self._index)
+
     def draw(self, width: int, height: int) -> list[Text]:
         lines = [self._line([span(column.title, "muted") for column in self._columns], width)] * self._header_lines
         if not self._keys:
@@ -66,6 +80,7 @@ class Table(Canvas, Generic[Row]):
             text = self._line(self._cells(self._rows[key]), width, selected=index == self._index)
             if index == self._index:
                 text.stylize_before("selection")
+                text.stylize("selection.text")
             lines.append(text)
         return lines
 

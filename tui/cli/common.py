@@ -29,10 +29,13 @@ def say_json(**fields: object) -> None:
 
 
 def say_table(rows: Sequence[Sequence[str]], *, right: Sequence[int] = ()) -> None:
+    from rich.cells import cell_len
+
     cells = [[one_line(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        padded = (cell.rjust(widths[i]) if i in right else cell.ljust(widths[i]) for i, cell in enumerate(row))
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        padded = (gap + row[i] if i in right else row[i] + gap for i, gap in enumerate(gaps))
         say("  ".join(padded).rstrip())
 
 

@@ -1,5 +1,6 @@
 """Runs one command, and turns what went wrong into one message and an exit code."""
 
+import codecs
 import io
 import os
 import sys
@@ -9,6 +10,9 @@ from lanes.errors import LoopError, UsageError
 from lanes.git import REDIRECTING_VARIABLES
 from lanes.text import plain
 from tui.cli.parser import parse
+from tui.glyphs import locale_lacks_unicode, to_ascii
+
+_FOR_PROGRAMS = ("hook", "nested", "completion")  # no terminal shows what these print
 
 
 def main(argv: list[str]) -> int:
@@ -41,7 +45,14 @@ def _dispatch(argv: list[str]) -> int:
         from runners.notifier import serve
 
         return serve(*argv[1:])
+    if argv[:1] == ["_complete"]:
+        from tui.cli.completion import candidates
+
+        return candidates(*argv[1:])
     args = parse(argv)
+    args.ascii = getattr(args, "ascii", False) or locale_lacks_unicode()
+    if args.ascii and getattr(args, "command", None) not in _FOR_PROGRAMS:
+        _print_only_ascii()
     if args.version:
         from importlib.metadata import version
 
@@ -53,3 +64,14 @@ def _dispatch(argv: list[str]) -> int:
     code: int = getattr(import_module(f"tui.cli.{module}"), function)(args)
     sys.stdout.flush()
     return code
+
+
+def _print_only_ascii() -> None:
+    def stand_in(error: UnicodeError) -> tuple[str, int]:
+        assert isinstance(error, UnicodeEncodeError)
+        return to_ascii(error.object[error.start : error.end]), error.end
+
+    codecs.register_error("stand-in", stand_in)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="ascii", errors="stand-in")

@@ -1,0 +1,67 @@
+"""The help: every key, in as many columns as there is room for."""
+
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+
+from rich.cells import cell_len
+from rich.text import Text
+from textual.events import Key
+from textual.widget import Widget
+
+from tui.actions import BY_ID, offered
+from tui.actions.base import Action, Context
+from tui.dialogs import Dialog
+from tui.keymap import keys_of, shown
+from widgets.canvas import fit, line, span
+from widgets.document import Document, wrap
+
+LEAST_COLUMN = 37
+BORDER_LINES = 2
+_STEPS = {"down": 1, "up": -1, "first": -1000, "last": 1000}
+
+
+class KeyReference(Document):
+    def __init__(self, actions: Sequence[Action]) -> None:
+        super().__init__()
+        self._groups: dict[str, list[Action]] = {}
+        for action in actions:
+            self._groups.setdefault(action.group, []).append(action)
+
+    def lay_out(self, width: int) -> list[Text]:
+        columns: list[list[Text]] = [[] for _ in range(max(1, min(3, width // LEAST_COLUMN)))]
+        room = width // len(columns) - 1
+        for group, actions in self._groups.items():
+            min(columns, key=len).extend([span(group, "text.bold"), *_entries(actions, room), line()])
+        rows = zip_longest(*(column[:-1] for column in columns), fillvalue=line())
+        return [line(*(line(" ", fit(text, room)) for text in row)) for row in rows]
+
+
+def _entries(actions: Sequence[Action], width: int) -> Iterable[Text]:
+    keys = [" ".join(keys_of(action)) for action in actions]
+    margin = min(max(map(cell_len, keys)), width // 2) + 2
+    for key, action in zip(keys, actions, strict=True):
+        for left, right in zip_longest(wrap(key, margin - 2), wrap(action.help, width - margin), fillvalue=""):
+            yield line(fit(span(left, "accent.bold"), margin), right)
+
+
+class Help(Dialog[None]):
+    def __init__(self, context: Context) -> None:
+        super().__init__("Keys", f"{keys_of(BY_ID['down'])[0]} {keys_of(BY_ID['up'])[0]} scroll · Esc close")
+        self._reference = KeyReference([action for action in offered(context) if keys_of(action)])
+
+    def body(self) -> Iterable[Widget]:
+        yield self._reference
+
+    def on_resize(self) -> None:
+        self._reference.styles.max_height = max(1, self.size.height - BORDER_LINES)
+
+    def on_key(self, event: Key) -> None:
+        key = shown(event.key, event.character)
+        for name in ("help", "quit", *_STEPS):
+            if key in keys_of(BY_ID[name]):
+                event.stop()
+                event.prevent_default()
+                if name in _STEPS:
+                    self.action_move(_STEPS[name])
+                else:
+                    self.action_close()

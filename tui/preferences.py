@@ -1,0 +1,155 @@
+"""How the operator likes the screen: config.yaml and the themes beside it, the environment, and the flags."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from os import environ
+from pathlib import Path
+from typing import Any
+
+import yaml
+from platformdirs.unix import Unix
+from rich.console import Console
+
+import themes
+from lanes import setting_values as read
+from lanes.errors import FileError, SettingsError, UsageError
+from lanes.files import decode, edited, line_end, names_in, read_bytes, read_text, write_bytes
+from lanes.text import one_line
+from lanes.yaml_tree import Node, parse_yaml
+from themes import Palette
+from tui.keymap import Keys, read_keys
+
+
+@dataclass(frozen=True)
+class Preferences:
+    theme: str = "dark"
+    keys: Keys = field(default_factory=dict)
+    mouse: bool = False  # so that the terminal's own selection works
+    ascii_only: bool = False
+
+
+def config_path() -> Path:
+    return Unix("loop-tui").user_config_path / "config.yaml"
+
+
+def load_preferences(*, theme: str | None = None, mouse: bool | None = None, ascii_only: bool = False) -> Preferences:
+    """The arguments are the flags, which come before all else."""
+    config = _fields(config_path(), {"theme": _theme_name, "keys": read_keys, "mouse": read.switch})
+    if theme and theme not in theme_names():
+        raise UsageError(_unknown_theme(theme))
+    theme = theme or ("no-colour" if environ.get("NO_COLOR") else config.get("theme")) or _theme_for_terminal()
+    load_palette(theme)  # to refuse a bad one before anything is started
+    return Preferences(
+        theme, config.get("keys", {}), config.get("mouse", False) if mouse is None else mouse, ascii_only
+    )
+
+
+def theme_names() -> list[str]:
+    return list(dict.fromkeys([*themes.BUILT_IN, *_own_themes()]))
+
+
+def load_palette(name: str) -> Palette:
+    own = _own_themes().get(name)
+    if own is None:
+        return _built_in(name)
+    given = _fields(own, _THEME)
+    base = _built_in(given.get("base") or ("dark" if given.get("dark", True) else "light"))
+    return Palette(name, given.get("dark", base.dark), base.colours | given.get("colours", {}))
+
+
+def remember_theme(name: str) -> None:
+    """Changes that one value in config.yaml, and no other byte."""
+    path = config_path().resolve()  # it is often a link into a repository of dotfiles
+    before = read_bytes(path.parent, str(path)) or b""
+    with _refusing(path):
+        expected = read.mapping(parse_yaml(decode(before), str(path))).keys() | {"theme"}
+    try:
+        after = edited(before, lambda text: _with_theme(text, name))
+        found = read.mapping(parse_yaml(decode(after), str(path)))
+        if found.keys() == expected and found["theme"].value == name:
+            return write_bytes(path, after)
+    except (FileError, read.Refusal, yaml.YAMLError):
+        pass
+    raise FileError(path, f"cannot be edited safely as it is written; set `theme: {name}` there yourself")
+
+
+def _with_theme(text: str, name: str) -> str:
+    value = yaml.safe_dump([name], default_flow_style=True, allow_unicode=True, width=1000).strip()[1:-1]
+    top = yaml.compose(text, yaml.SafeLoader)
+    pairs = top.value if isinstance(top, yaml.MappingNode) else []
+    for key, old in pairs:
+        if key.value == "theme":
+            start, end = old.start_mark.index, old.end_mark.index
+            return text[:start] + " " * (start == end) + value + text[end:]
+    if pairs and top.flow_style:
+        start = pairs[0][0].start_mark.index
+        return f"{text[:start]}theme: {value}, {text[start:]}"
+    indent, newline = " " * (pairs[0][0].start_mark.column if pairs else 0), line_end(text)
+    ended = text if text[-1:] in "\r\n" else text + newline
+    return f"{ended}{indent}theme: {value}{newline}"
+
+
+def _theme_for_terminal() -> str:
+    return "16-colour" if Console(force_terminal=True).color_system == "standard" else "dark"
+
+
+def _own_themes() -> dict[str, Path]:
+    folder = config_path().with_name("themes")
+    paths = (folder / name for name in names_in(folder) if not name.startswith("."))
+    return {path.stem: path for path in paths if path.suffix in (".yaml", ".yml")}
+
+
+def _built_in(name: str) -> Palette:
+    return Palette(name, **_fields(themes.FOLDER / f"{name}.yaml", _THEME))
+
+
+def _unknown_theme(name: str) -> str:
+    return f"unknown theme `{one_line(name, 60)}`; {read.suggestion(name, theme_names())}"
+
+
+def _theme_name(node: Node) -> str | None:
+    name = read.optional_text(node)
+    if name is not None and name not in theme_names():
+        raise read.Refusal(node, _unknown_theme(name))
+    return name
+
+
+def _colour(node: Node, *also: str) -> str:
+    if node.value is None:
+        raise read.Refusal(node, 'expected a colour; put it in quotes, as in "#7aa9f7", or YAML takes it for a comment')
+    colour, names = read.text(node).lower(), (*themes.TERMINAL_COLOURS, *also)
+    if re.fullmatch(r"#[0-9a-f]{3}", colour):
+        return "#" + "".join(digit * 2 for digit in colour[1:])
+    if colour in names or re.fullmatch(r"#[0-9a-f]{6}", colour):
+        return colour
+    raise read.Refusal(
+        node, f'`{one_line(colour, 60)}` is neither "#rrggbb" nor a name; {read.suggestion(colour, names)}'
+    )
+
+
+_COLOURS: dict[str, read.Reader] = {
+    **dict.fromkeys((*themes.BACKGROUNDS, *themes.FOREGROUNDS), _colour),
+    "selection": lambda node: _colour(node, themes.REVERSE),
+}
+_THEME: dict[str, read.Reader] = {
+    "base": read.choice(*themes.BUILT_IN),
+    "dark": read.switch,
+    "colours": lambda node: read.fields(node, _COLOURS),
+}
+
+
+def _fields(path: Path, readers: Mapping[str, read.Reader]) -> dict[str, Any]:
+    with _refusing(path):
+        return read.fields(parse_yaml(read_text(path.parent, str(path)) or "", str(path)), readers)
+
+
+@contextmanager
+def _refusing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except read.Refusal as refusal:
+        raise SettingsError(path, (refusal.key and f"{refusal.key}: ") + refusal.cause, refusal.line) from None
+    except FileError as error:
+        raise SettingsError(error.path, error.cause, error.line) from None
