@@ -11,7 +11,7 @@ GAUGE_CELLS = 10
 NEARLY_FULL = 0.8
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
-_SCOPES = {"lane": "Budget", "cap": "Cap", "repository": "All lanes"}
+SCOPES = {"lane": "Budget", "cap": "Cap", "repository": "All lanes"}
 _REWARDS: dict[Reward | None, str] = {
     "primary": "good",
     "secondary": "good",
@@ -59,13 +59,13 @@ def budget_tab(lane: LaneView, now: float, *, any_estimated: bool) -> list[Parag
     return [
         *(envelopes or labelled("Budget", [none], "muted")),
         *labelled("Lease", [_lease(run, several) for run in lane.active if run.lease]),
-        *under("No reward", _drought(economy)),
-        *labelled("ROI", [_roi(economy)]),
+        *under("No reward", drought_gauges(economy)),
+        *labelled("ROI", [roi_text(economy)]),
         *labelled("Strategy", economy.strategies[-1:]),
         *labelled("For you", holds, "warn"),
-        *under("Metrics", list(map(_metric, economy.metrics))),
+        *under("Metrics", list(map(metric_row, economy.metrics))),
         *labelled("Surfaces", [f"{name}: {goal}" for name, goal in economy.surfaces.items() if goal]),
-        *under("Bought", _purchases(economy.purchases, several)),
+        *under("Bought", purchase_rows(economy.purchases, several)),
     ]
 
 
@@ -82,7 +82,7 @@ def _envelope(envelope: Envelope, now: float, estimated: bool) -> list[Paragraph
         parts += [f"{amount_text(name, reserved)} reserved"] if reserved else []
         parts += [] if rows else [wording.refill_text(envelope, now)]
         rows.append(Paragraph(" · ".join(parts), "", "", gauge(share), style))
-    return under(_SCOPES[envelope.scope], rows)
+    return under(SCOPES[envelope.scope], rows)
 
 
 def _lease(run: ActiveRun, several: bool) -> str:
@@ -94,7 +94,7 @@ def _lease(run: ActiveRun, several: bool) -> str:
     return f"{who}{run.item and f' on {run.item}'}: " + (f"up to {limits}" if limits else "no limit but its time")
 
 
-def _drought(economy: Economy) -> list[Paragraph]:
+def drought_gauges(economy: Economy) -> list[Paragraph]:
     rows = []
     for name, most in economy.thresholds.items():
         used = economy.drought.get(name, 0)
@@ -104,16 +104,16 @@ def _drought(economy: Economy) -> list[Paragraph]:
     return rows
 
 
-def _roi(economy: Economy) -> str:
+def roi_text(economy: Economy) -> str:
     appraisal = economy.appraisal
     return f"{appraisal.roi:.2f} this week · last decision: {appraisal.decision.replace('_', ' ')}" if appraisal else ""
 
 
-def _metric(metric: MetricView) -> Paragraph:
+def metric_row(metric: MetricView) -> Paragraph:
     return Paragraph(wording.metric_text(metric), "", "", *(("✓", "good") if metric.met else ("○", "muted")))
 
 
-def _purchases(purchases: tuple[Purchase, ...], several: bool) -> list[Paragraph]:
+def purchase_rows(purchases: tuple[Purchase, ...], several: bool) -> list[Paragraph]:
     heads = [
         (f"{each.worker} " * several + f"run {each.number}", "~" * each.estimated + money(each.usd), _worth(each))
         for each in purchases

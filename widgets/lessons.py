@@ -1,25 +1,46 @@
 """How a lesson looks: its row in the table, and in full."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
+from lanes.learning import Firing, News
 from lanes.model import Lesson
+from lanes.times import clock_time
 from widgets.canvas import span
-from widgets.document import Paragraph, labelled
+from widgets.document import Paragraph, labelled, under
 from widgets.table import Cell, Column
 
+_RESULTS = {
+    "helped": ("✓", "good", "helped"),
+    "recurred": ("✗", "bad", "the error came again"),
+    "not_landed": ("○", "muted", "the run has not landed"),
+    "in_flight": ("●", "accent", "in flight"),
+    "untold": ("○", "muted", ""),
+}
 
-def lesson_columns(lessons: Sequence[Lesson], width: int) -> list[Column]:
+
+@dataclass(frozen=True)
+class LessonRow:
+    lesson: Lesson
+    news: News | None = None
+    firings: tuple[Firing, ...] = ()
+
+
+def lesson_columns(rows: Sequence[LessonRow], width: int) -> list[Column]:
     return [
-        Column("ID", max([6, *(len(lesson.id) for lesson in lessons)])),
+        Column("ID", max([6, *(span(row.lesson.id).cell_len for row in rows)])),
+        Column("NEW", 5, needs=0 if any(row.news for row in rows) else width + 1),
         Column("STATUS", 12),
-        Column("FIRED", 5, right=True, needs=100),
-        Column("HELPED", 6, right=True, needs=100),
-        Column("TRIGGER", max(16, width // 5), needs=70),
+        Column("FIRED", 5, right=True, needs=70),
+        Column("HELPED", 6, right=True, needs=70),
+        Column("LAST FIRED", 22, needs=140),
+        Column("TRIGGER", max(16, width // 5), needs=100),
         Column("LESSON"),
     ]
 
 
-def lesson_cells(lesson: Lesson) -> list[Cell]:
+def lesson_cells(row: LessonRow, now: float) -> list[Cell]:
+    lesson = row.lesson
     if lesson.problem:
         status = span("! unreadable", "bad")
     elif not lesson.path:
@@ -32,10 +53,20 @@ def lesson_cells(lesson: Lesson) -> list[Cell]:
         span(str(count) if lesson.path and not lesson.problem else "", "muted")
         for count in (lesson.fired, lesson.helped)
     ]
-    return [span(lesson.id), status, *counts, span(lesson.trigger, "muted"), span(lesson.summary)]
+    last = "".join(f"{clock_time(each.at, now)} {each.worker}" for each in row.firings[:1])
+    return [
+        span(lesson.id, "text.bold" if row.news else ""),
+        span(("◆ new" if row.news.what == "learned" else "? → ✓") if row.news else "", "info"),
+        status,
+        *counts,
+        span(last, "muted"),
+        span(lesson.trigger, "muted"),
+        span(lesson.summary),
+    ]
 
 
-def lesson_in_full(lesson: Lesson) -> list[Paragraph]:
+def lesson_in_full(row: LessonRow, now: float) -> list[Paragraph]:
+    lesson = row.lesson
     if lesson.problem:
         return [Paragraph(lesson.problem, "bad")]
     if not lesson.path:
@@ -46,10 +77,29 @@ def lesson_in_full(lesson: Lesson) -> list[Paragraph]:
     return [
         Paragraph(lesson.text),
         Paragraph(),
+        *labelled("New", [_news(row.news, now) if row.news else ""], "info"),
+        *labelled("Used", [f"fired {lesson.fired}, helped {lesson.helped}"]),
+        *under("Fired in", _firings(row.firings, now)),
         *triggers,
         *labelled("Evidence", [lesson.evidence]),
-        *labelled("Learned", [lesson.created]),
+        *labelled("Created", [lesson.created]),
         *labelled("Type", [lesson.type]),
-        *labelled("Used", [f"fired {lesson.fired}, helped {lesson.helped}"]),
         *labelled("File", [lesson.path], "muted"),
     ]
+
+
+def _news(news: News, now: float) -> str:
+    when = f" at {clock_time(news.at, now)}" if news.at else ""
+    return f"{news.what}{when}" + f" by {news.lane}" * bool(news.lane)
+
+
+def _firings(firings: Sequence[Firing], now: float) -> list[Paragraph]:
+    heads = [(clock_time(each.at, now), each.worker, f"run {each.number}") for each in firings]
+    widths = [max(map(len, column)) for column in zip(*heads, strict=True)]
+    rows = []
+    for firing, head in zip(firings, heads, strict=True):
+        mark, style, result = _RESULTS[firing.result]
+        place = "  ".join(word.ljust(width) for word, width in zip(head, widths, strict=True))
+        told = " · ".join(filter(None, (firing.cause and f"on {firing.cause}", result)))
+        rows.append(Paragraph(told, "", "", f"{mark} {place} ", style))
+    return rows

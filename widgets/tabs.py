@@ -1,14 +1,21 @@
 """What the Task and Signals tabs say about a lane."""
 
+import re
+
 from lanes import wording
+from lanes.model import Task
 from lanes.text import counted, one_line
 from lanes.times import clock_time
 from lanes.views import LaneView, SignalView
+from widgets.checklist import checklist_rows, progress
 from widgets.document import Paragraph, labelled
 
 MOST_COMMITS = 10
+MOST_TERMS = 12
 LONGEST_LABEL = 10
 
+_TOLD = re.compile(r"[-#*_ ]*(?:goal|done when)\b[*_ ]*(?::|$)", re.IGNORECASE)
+_BULLET = re.compile(r"^ *(?:\d+[.)]|[-*+])(?: \[.\])? ")
 _RECEIPTS = {
     "requested": ("…", "warn"),
     "acknowledged": ("…", "info"),
@@ -17,33 +24,24 @@ _RECEIPTS = {
 }
 
 
-def task_tab(lane: LaneView, now: float, *, root: str) -> list[Paragraph]:
+def task_tab(lane: LaneView, now: float, *, root: str, crew: tuple[LaneView, ...] = ()) -> list[Paragraph]:
     task = lane.task
     if task is None:
         paragraphs = [Paragraph(f"There is no readable task in {lane.task_path}.", "muted")]
     else:
-        boxes = [
-            Paragraph(
-                item.text,
-                "muted" if item.done else "",
-                "" if index else "Plan",
-                *(("✓", "good") if item.done else ("?", "info") if item.candidate else ("○", "muted")),
-            )
-            for index, item in enumerate(task.items)
-        ]
-        left_out = lane.boxes.total - len(boxes) if lane.boxes else 0
         paragraphs = [
             *labelled("Task", [task.title], "text.bold"),
             *labelled("Goal", [task.goal if task.goal.rstrip(".") != task.title.rstrip(".") else ""]),
             *labelled("Done when", task.done_when),
+            *labelled("Contract", [_other_terms(task)]),
+            *progress(lane, crew),
             *labelled("Status", [task.status]),
             *labelled("Idle", [task.exhausted], "warn"),
             *labelled("Persona", [lane.persona]),
             *(each for label, text in task.details for each in labelled(one_line(label, LONGEST_LABEL), [text])),
-            *boxes,
-            *labelled("" if boxes else "Plan", [_left_out(left_out, bool(boxes))], "muted"),
             *labelled("Next step", [task.next_step]),
             *labelled("Handoff", [task.handoff]),
+            *checklist_rows(lane, crew),
         ]
     commits = [f"{commit.sha[:7]}  {clock_time(commit.at, now)}  {commit.subject}" for commit in lane.commits]
     return [
@@ -60,10 +58,20 @@ def task_tab(lane: LaneView, now: float, *, root: str) -> list[Paragraph]:
     ]
 
 
-def _left_out(number: int, some_shown: bool) -> str:
-    if not number:
-        return ""
-    return f"and {counted(number, 'more item')}" if some_shown else f"{counted(number, 'item')}, all ticked"
+def _other_terms(task: Task) -> str:
+    """What the contract says besides its goal and when it is done, which have places of their own."""
+    told, kept, is_told = _gist(" ".join([task.goal, *task.done_when])), [], False
+    for text in task.contract.split("\n"):
+        label = _TOLD.match(text)
+        is_told = bool(label or is_told) and _gist(text[label.end() :] if label else _BULLET.sub("", text)) in told
+        if text.strip() and not is_told:
+            kept.append(re.sub(r"\*\*([^*]+)\*\*", r"\1", text))
+    more = [f"and {counted(len(kept) - MOST_TERMS, 'more line')} in the file"] * (len(kept) > MOST_TERMS)
+    return "\n".join([*kept[:MOST_TERMS], *more])
+
+
+def _gist(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
 
 
 def signals_tab(lane: LaneView, now: float) -> list[Paragraph]:

@@ -6,8 +6,10 @@ from tui.actions.base import PageName
 from tui.pages.base import Host, Page
 from tui.pages.knowledge import KnowledgePage
 from tui.pages.lanes import LanesPage
+from tui.pages.spend import SpendPage
 
 PAGES: dict[PageName, Callable[[Host], Page]] = {
     "lanes": LanesPage,
     "knowledge": KnowledgePage,
+    "spend": SpendPage,
 }

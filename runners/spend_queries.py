@@ -1,0 +1,76 @@
+"""What the Spend screen asks of a repository."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from lanes import facts
+from lanes.budget import ATTEMPTS, USD
+from lanes.crew import lane_of
+from lanes.site import Site
+from lanes.spending import RATE_WINDOW, Charge, Cost, Drought, Spending
+from lanes.survey import Survey
+from runners.past_runs import past_of
+from runners.requests import Query
+
+
+class SpendingSince(Query[Spending], frozen=True):
+    since: float
+
+    def answer(self, survey: Survey, now: float) -> Spending:
+        site, first = survey.site(), min(self.since, now - RATE_WINDOW)
+        kinds = facts.RunStarted, facts.RunEnded, facts.NestedEnded, facts.Charged
+        charges = [*_charges(survey.record.entries_of(*kinds)), *_charges_of_others(survey, site)]
+        return Spending(
+            self.since,
+            tuple(each for each in charges if each.at >= first),
+            dict(Counter(_landings(survey.record.entries_of(facts.Landing, facts.Settled), self.since))),
+            _droughts(site, charges),
+        )
+
+
+def _charges(entries: Iterable[facts.Entry]) -> Iterator[Charge]:
+    starts: dict[str, float] = {}
+    for entry in entries:
+        match fact := entry.fact:
+            case facts.RunStarted():
+                starts[fact.run] = entry.at
+            case facts.RunEnded() if fact.usd is not None or fact.outcome != "launch_error":
+                amounts = fact.charged
+                if amounts is None:  # a run from before budgets were kept
+                    amounts = {USD: fact.usd or 0, ATTEMPTS: 1}
+                cost = Cost.of(fact.usd, estimated=fact.usd_estimated)
+                yield Charge(entry.lane, starts.pop(fact.run, entry.at), entry.at, cost, amounts)
+            case facts.NestedEnded():
+                cost = Cost.of(fact.usd, estimated=fact.basis != "reported")
+                yield Charge(entry.lane, starts.get(fact.root, entry.at), entry.at, cost, fact.charged)
+            case facts.Charged():
+                yield Charge(entry.lane, entry.at, entry.at, Cost(), fact.amounts)
+
+
+def _charges_of_others(survey: Survey, site: Site) -> Iterator[Charge]:
+    for lane in site.specs:
+        for run in past_of(survey, site, lane, commits=False).runs.values():
+            yield Charge(lane, run.started, run.ended or run.started, Cost.of(run.usd, estimated=run.usd_estimated))
+
+
+def _landings(entries: Iterable[facts.Entry], since: float) -> Iterator[str]:
+    """The lane of each. A landing that moves only the engine's books, or nothing, is no change."""
+    begun: dict[str, facts.Landing] = {}
+    for entry in entries:
+        match fact := entry.fact:
+            case facts.Landing():
+                begun[entry.lane] = fact
+            case facts.Settled() if entry.lane in begun and begun[entry.lane].run == fact.run:
+                landing = begun.pop(entry.lane)
+                is_change = (landing.run or landing.progress) and landing.checked.old != landing.checked.new
+                if fact.verdict == "accepted" and is_change and entry.at >= since:
+                    yield lane_of(entry.lane)
+
+
+def _droughts(site: Site, charges: Iterable[Charge]) -> dict[str, Drought]:
+    rewarded = {lane: history.account.rewarded_at for lane, history in site.histories.items()}
+    costs = defaultdict[str, Cost](Cost)
+    for charge in charges:
+        if charge.at > (rewarded.get(lane := lane_of(charge.worker)) or 0):
+            costs[lane] += charge.cost
+    return {lane: Drought(rewarded.get(lane), costs[lane]) for lane in site.specs}

@@ -1,0 +1,94 @@
+"""The Spend screen."""
+
+import msgspec
+import pytest
+
+from lanes import facts
+from lanes.budget import Envelope
+from lanes.spending import Charge, Cost, Forecast, Rate, forecast, rate_of
+from lanes.views import LaneView
+from runners.fleet import Fleet
+from runners.spend_queries import SpendingSince
+from tests.support.night import HOUR, MINUTE, NOW, a_costly_night, a_night
+from tests.support.screen import drive, row, until
+from widgets.plot import Series, plot
+from widgets.spend import spend_rows
+
+
+def unpriced_run(night, lane, ago, number):
+    run = night.begin_run(lane, ago + 10 * MINUTE, number)
+    night.add(lane, ago, facts.RunEnded(run, "success"), facts.Settled(run, "unchanged", "changed nothing"))
+
+
+def test_the_screen_shows_what_each_lane_cost_and_bought_and_when_its_budget_ends(project):
+    async def script(pilot):
+        await pilot.press("5")
+        screen = await until(pilot, "Cost per")
+        assert row(screen, "billing").split()[1] == "~$9.17+"
+        assert row(screen, "billing").split()[3:6] == ["6", "~$1.53", "4.34"]
+        assert row(screen, "export").split()[1:] == ["?", "?"]
+        assert "~ estimated" in screen
+        assert "? runs of unknown cost" in screen
+        assert row(screen, "billing").count("▆") > row(screen, "docs").count("▆") > 0
+
+        await pilot.press("j", "j")
+        screen = await until(pilot, "─ billing ─")
+        # Three runs of $1.31 from 05:31 to 07:50, and $10.83 left.
+        assert "runs out ~14:25, in 6h23m" in screen
+        assert "nothing spent since the last reward, at 07:45" in screen
+        assert "coverage: 84.5 · target ≥ 90" in screen
+        await pilot.press("]", "]")
+        await until(pilot, "Cost per 3h")
+
+    with a_night(project) as night:
+        unpriced_run(night, "export", HOUR, 1)
+        drive(night.control(), script, size=(160, 48))
+
+
+def test_workers_add_up_to_their_lane_and_repositories_keep_their_budgets(project):
+    with a_costly_night(project) as night:
+        fleet = Fleet([night.control(), night.control()])
+        answers = {prefix: fleet.ask(SpendingSince(prefix, NOW - 90 * MINUTE)) for prefix in fleet.controls}
+        together, *lanes = spend_rows(fleet.snapshot(), answers, NOW)
+    prefix = next(iter(answers))
+    api, feeds, mail = (next(each for each in lanes if each.name == prefix + name) for name in ("api", "feeds", "mail"))
+    assert (api.cost.text(), api.landings, api.rate.workers) == ("$3.75", 2, 2)
+    assert (feeds.cost.text(), feeds.drought.cost.text(), feeds.drought.rewarded_at) == ("$0.80", "$4.00", None)
+    assert mail.gauges[0].forecast == Forecast("spent")
+    assert (together.cost.text(), together.landings, len(together.gauges)) == ("~$13.30", 6, 2)
+    assert msgspec.json.decode(msgspec.json.encode(answers[prefix]), type=type(answers[prefix])) == answers[prefix]
+
+
+@pytest.mark.parametrize(
+    ("spent", "rate", "expected"),
+    [
+        (4, Rate({"usd": 2}, 1), Forecast("runs_out", NOW + 3 * HOUR)),
+        (4, Rate({"usd": 1}, 1), Forecast("refills", NOW + 5 * HOUR)),
+        (4, Rate({"usd": 1}, 1, unpriced=True), Forecast("unknown")),
+        (4, Rate(workers=1, unmeasured=1), Forecast("unknown")),
+        (4, Rate(), Forecast("still")),
+        (10, Rate(), Forecast("spent")),
+    ],
+)
+def test_a_forecast_promises_only_what_is_known(spent, rate, expected):
+    envelope = Envelope(scope="lane", budget={"usd": 10}, spent={"usd": spent}, reserved={}, refills=NOW + 5 * HOUR)
+    assert forecast(envelope, "usd", rate, NOW) == expected
+
+
+def test_the_rate_is_that_of_the_recent_runs_of_a_worker_that_goes_on():
+    charges = [Charge("api", NOW - (ago + 1) * HOUR, NOW - ago * HOUR, Cost.of(3), {"usd": 3}) for ago in (9, 1)]
+    rates = [
+        rate_of(LaneView(name="api", layout="", state=state, reason=""), charges, NOW) for state in ("waiting", "done")
+    ]
+    assert rates == [Rate({"usd": 1.5}, 1), Rate()]
+
+
+@pytest.mark.parametrize("width", [60, 80, 250])
+@pytest.mark.parametrize("length", [0, 600, 12 * HOUR, 720 * HOUR, 90_000 * HOUR])
+def test_a_plot_fits_and_shows_the_smallest_cost_and_the_unknown(width, length):
+    costs = [(NOW - length, Cost.of(0.001)), (NOW, Cost.of(900)), (NOW, Cost.of(None))]
+    series = Series(tuple(Charge("api", at, at, cost) for at, cost in costs), NOW - length, NOW)
+    lines = [each.plain for each in plot(series, width, 4)]
+    assert max(map(len, lines[1:])) <= width
+    assert "?" in lines[-2]
+    assert "▁" in lines[-3] or not length

@@ -1,0 +1,92 @@
+"""Cost as bars of block elements: over time, and side by side."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rich.text import Text
+
+from lanes.spending import Charge, Cost
+from lanes.text import money
+from lanes.times import span as span_of_time
+from widgets.canvas import fit, line, span
+
+HOUR, DAY = 3600, 86400
+AROUND_A_PLOT = 3  # lines: its title, its axis and the times
+
+_RISING = " ▁▂▃▄▅▆▇█"
+_STEPS = (60, 300, 600, 900, 1800, HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY)
+_SCALE = 9  # cells, for the figures beside the axis
+_WIDEST_BAR = 8
+
+
+@dataclass(frozen=True)
+class Series:
+    charges: tuple[Charge, ...]
+    since: float
+    until: float
+
+
+def bar(cost: Cost, most: float, width: int) -> Text:
+    cells = max(1, round(cost.usd / most * width)) if cost.usd > 0 else 0
+    return span("▆" * cells, "accent")
+
+
+def plot(series: Series, width: int, height: int) -> list[Text]:
+    """Each run counts where it ended. `height` is that of the bars."""
+    room = max(1, width - _SCALE - 3)
+    start, step, costs = _buckets(series, max(2, room // 2))
+    pitch = max(1, min(room // len(costs), _WIDEST_BAR))
+    top = _round_up(max(cost.usd for cost in costs))
+    eighths = [max(1, round(cost.usd / top * height * 8)) if cost.usd > 0 else 0 for cost in costs]
+    figures = {height - 1: top} | ({height // 2 - 1: top * (height // 2) / height} if height >= 6 else {})
+    lines = [line(" ", span(f"Cost per {span_of_time(step)}", "muted"), *_legend(costs))]
+    for level in reversed(range(height if any(eighths) else 0)):
+        bars = ((_RISING[max(0, min(each - level * 8, 8))] * max(1, pitch - 1)).ljust(pitch) for each in eighths)
+        figure = fit(span(money(figures[level]) if level in figures else "", "muted"), _SCALE, right=True)
+        lines.append(line(figure, span(" ┤" if level in figures else " │", "faint"), span("".join(bars), "accent")))
+    axis = line(" " * _SCALE, span(" └", "faint"), *(_foot(cost, pitch) for cost in costs))
+    return [*lines, axis, span(" " * (_SCALE + 2) + _times(start, step, len(costs), pitch, room), "muted")]
+
+
+def _buckets(series: Series, most: int) -> tuple[float, int, list[Cost]]:
+    """They begin at round times of the local clock."""
+    length = max(series.until - series.since, 1)
+    step = next((each for each in _STEPS if length / each <= most - 1), math.ceil(length / (most - 1) / DAY) * DAY)
+    start = series.since - (series.since + time.localtime(series.since).tm_gmtoff) % step
+    costs = [Cost()] * (int(max(0, series.until - start) // step) + 1)
+    for charge in series.charges:
+        costs[max(0, min(int((charge.at - start) // step), len(costs) - 1))] += charge.cost
+    return start, step, costs
+
+
+def _round_up(usd: float) -> float:
+    unit: float = 10 ** math.floor(math.log10(max(usd, 0.01)))
+    return next(each * unit for each in (1, 2, 3, 4, 5, 6, 8, 10, 20) if each * unit >= usd)
+
+
+def _foot(cost: Cost, pitch: int) -> Text:
+    mark = "?" if cost.unpriced else "~" * cost.estimated
+    return line(span(mark, "warn"), span("─" * (pitch - len(mark)), "faint"))
+
+
+def _legend(costs: Sequence[Cost]) -> list[Text]:
+    marks = [
+        *[("~", "estimated")] * any(cost.estimated for cost in costs),
+        *[("?", "runs of unknown cost, not in the bar")] * any(cost.unpriced for cost in costs),
+    ]
+    return [line("   ", span(mark, "warn"), span(f" {meaning}", "muted")) for mark, meaning in marks]
+
+
+def _times(start: float, step: int, count: int, pitch: int, room: int) -> str:
+    every = next((each for each in _STEPS if each % step == 0 and each // step * pitch >= 9), step * 5)
+    offset, text = time.localtime(start).tm_gmtoff, ""
+    for index in range(count):
+        moment = start + index * step
+        if (moment + offset) % every < 1:
+            is_date = every >= DAY or (count * step > 1.5 * DAY and (moment + offset) % DAY < 1)
+            label = time.strftime("%b %d" if is_date else "%H:%M", time.localtime(moment))
+            if index * pitch + len(label) <= room:
+                text = text.ljust(index * pitch) + label
+    return text
