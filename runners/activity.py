@@ -8,13 +8,14 @@ from pathlib import Path
 
 import msgspec
 
-from lanes.events import Cursor, Event, Page
+from lanes.events import Cursor, Event, Page, Placed, Spot
+from lanes.files import modified
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.run import Run, UnverifiedRun
 from lanes.text import clip, one_line, plain
 from runners.agents import AGENTS
-from runners.logfile import Line, lines_in, read_lines, size_of
+from runners.logfile import Line, lines_in, read_bytes, read_lines, size_of
 from runners.past_runs import GIT, Past, output_file
 
 STDOUT, STDERR, NOTES = "stdout", "stderr", "notes.jsonl"
@@ -24,6 +25,9 @@ WINDOW = 64 * 1024
 WINDOWS_A_PAGE = 16  # the most that one call reads in search of something to show
 LONGEST_LINE = 2**20
 LONGEST_TEXT = 4000
+BEFORE_HEADING = -1  # as an offset
+
+_Parsed = list[tuple[Line, list[Event]]]
 
 
 def add_note(repo: Repo, run: str, event: Event) -> None:
@@ -34,35 +38,42 @@ def add_note(repo: Repo, run: str, event: Event) -> None:
 
 class Activity:
     def __init__(
-        self, record: Record, lane: str, past: Past | None = None, *, raw: bool = False, longest: int = LONGEST_TEXT
+        self,
+        record: Record,
+        lane: str,
+        past: Past | None = None,
+        *,
+        raw: bool = False,
+        longest: int = LONGEST_TEXT,
+        outputs: bool = False,
     ) -> None:
         """Without a `past` it has our own runs only."""
         self.record, self.lane, self.raw, self.longest = record, lane, raw, longest
-        self.past = past or Past()
+        self.past, self.outputs = past or Past(), outputs
 
     def before(self, cursor: Cursor | None, wanted: int) -> Page:
         """About `wanted` events that end at the cursor, or the latest ones. Inside a huge line there are none."""
-        run = self._run(cursor.run if cursor else self.neighbour(None, earlier=True))
+        run = self.run(cursor.run if cursor else self.neighbour(None, earlier=True))
         if run is None:
             return Page()
-        offset = min(cursor.offset, self._size(run)) if cursor else self._size(run)
-        events: list[Event] = []
+        offset = min(cursor.offset, self.size(run)) if cursor else self.size(run)
+        events: list[Placed] = []
         end = cursor
         for _ in range(WINDOWS_A_PAGE):
-            if offset == _BEFORE_HEADING:
-                if (earlier := self._run(self.neighbour(run.id, earlier=True))) is None:
+            if offset == BEFORE_HEADING:
+                if (earlier := self.run(self.neighbour(run.id, earlier=True))) is None:
                     break
-                run, offset = earlier, self._size(earlier)
-            start = offset - WINDOW if offset > WINDOW else _BEFORE_HEADING
-            found, reached = self._read(run, start, offset)
+                run, offset = earlier, self.size(earlier)
+            start = offset - WINDOW if offset > WINDOW else BEFORE_HEADING
+            found, reached = self.read(run, start, offset)
             # A half-written last line may begin several windows back, and `after` must start from there.
             if end is None or (cursor is None and end.run == run.id and reached < offset):
                 end = Cursor(run.id, reached)
             events[:0], offset = found, start
             if len(events) >= wanted:
                 break
-        more = offset != _BEFORE_HEADING or self.neighbour(run.id, earlier=True) is not None
-        return Page(tuple(events), Cursor(run.id, offset), end, more_before=more)
+        more = offset != BEFORE_HEADING or self.neighbour(run.id, earlier=True) is not None
+        return Page((), Cursor(run.id, offset), end, more_before=more).holding(events)
 
     def after(self, cursor: Cursor | None) -> Page:
         """What has come since the cursor, or the earliest events. Call again while `more_after`."""
@@ -71,27 +82,27 @@ class Activity:
             cursor = beginning_of(first) if first else None
         # Asked first: once a later run exists, this one's output is whole.
         later = self.neighbour(cursor.run, earlier=False) if cursor else None
-        run = self._run(cursor.run) if cursor else None
+        run = self.run(cursor.run) if cursor else None
         if cursor is None or run is None:
             successor = cursor and self.past.successor(cursor.run)
             return self.after(beginning_of(successor)) if successor else Page()
-        size = self._size(run)
+        size = self.size(run)
         if cursor.offset >= size and later:
             return self.after(beginning_of(later))
         start = cursor.offset if cursor.offset <= size else 0  # the file was cut short
         stop = min(size, max(start, 0) + 4 * WINDOW)
-        events, reached = self._read(run, start, stop)
+        events, reached = self.read(run, start, stop)
         if later:
             reached = max(reached, stop)  # a line that is still half-written will stay so
         more = (stop < size and reached >= stop) or (later is not None and reached >= size)
-        return Page(tuple(events), Cursor(run.id, start), Cursor(run.id, reached), more_after=more)
+        return Page((), Cursor(run.id, start), Cursor(run.id, reached), more_after=more).holding(events)
 
     def latest(self, run: Run) -> Event | None:
         """The last thing that the agent said or began."""
-        size = self._size(run) if isinstance(run, UnverifiedRun) else size_of(self._file(run, STDOUT))
+        size = self.size(run) if isinstance(run, UnverifiedRun) else size_of(self._file(run, STDOUT))
         for reach in (WINDOW // 8, WINDOW):
-            events, _ = self._read(run, max(0, size - reach), size)
-            if doing := [event for event in events if event.kind != "result"]:
+            events, _ = self.read(run, max(0, size - reach), size)
+            if doing := [event for event, _ in events if event.kind != "result"]:
                 return doing[-1]
         return None
 
@@ -101,13 +112,23 @@ class Activity:
             return self.past.neighbour(run, earlier=earlier)
         return self.record.neighbour(self.lane, run, earlier=earlier)
 
-    def _run(self, name: str | None) -> Run | None:
+    def run(self, name: str | None) -> Run | None:
         return self.past.runs.get(name) or self.record.run(name) if name else None
+
+    def log_of(self, run: Run) -> Path:
+        return output_file(run) if isinstance(run, UnverifiedRun) else self._file(run, STDOUT)
+
+    def file_with(self, run: Run, event: Event, spot: Spot) -> Path:
+        """The engine's notes have a file of their own, and so has each check's output."""
+        if isinstance(run, UnverifiedRun) or spot.offset < size_of(self.log_of(run)):
+            return self.log_of(run)
+        check = self._file(run, Path(event.call).name)
+        return check if check.is_file() else self._file(run, NOTES)
 
     def _file(self, run: Run, name: str) -> Path:
         return self.record.repo.run_dir(run.id) / name
 
-    def _size(self, run: Run) -> int:
+    def size(self, run: Run) -> int:
         if isinstance(run, UnverifiedRun):
             return size_of(output_file(run)) if run.told.log else len(self._account(run))
         return size_of(self._file(run, STDOUT)) + (size_of(self._file(run, NOTES)) if run.ended else 0)
@@ -119,15 +140,41 @@ class Activity:
         lines = [told.output] if told.output else commits if told.source == GIT else [told.summary, *commits]
         return "".join(f"{line.rstrip()}\n" for line in lines if line).encode(errors="replace")
 
-    def _read(self, run: Run, start: int, stop: int) -> tuple[list[Event], int]:
+    def read(self, run: Run, start: int, stop: int) -> tuple[list[Placed], int]:
+        """The events of the lines that begin in `start:stop`, and the offset to go on from."""
         heading = []
-        if start == _BEFORE_HEADING:
+        if start == BEFORE_HEADING:
             heading = [Event("run", _heading(run), run.started, call=run.id), *self._losses(run)]
         if isinstance(run, UnverifiedRun):
             events, reached = self._read_theirs(run, max(0, start), max(0, stop))
         else:
             events, reached = self._read_ours(run, max(0, start), stop)
-        return [_harmless(each, run.workdir * (each.kind != "raw"), self.longest) for each in heading + events], reached
+        placed = [(event, Spot(run.id, BEFORE_HEADING, index, run.started)) for index, event in enumerate(heading)]
+        return [
+            (_harmless(event, run.workdir * (event.kind != "raw"), self.longest, outputs=self.outputs), spot)
+            for event, spot in placed + self._placed(run, events)
+        ], reached
+
+    def _placed(self, run: Run, lines: _Parsed) -> list[Placed]:
+        """An event with no time takes that of the one before, or else its share of the run by its place in the log."""
+        log = self.log_of(run)
+        pace = max(0, (run.ended or modified(log) or 0) - run.started) / max(1, size_of(log))
+        first = next((event.at for _, events in lines for event in events if event.at), float("inf"))
+        placed, last = [], None
+        for line, events in lines:
+            for index, event in enumerate(events):
+                last = event.at or last
+                at = last or min(first, run.started + pace * line.offset)
+                placed.append((event, Spot(run.id, line.offset, index, at, line.cut)))
+        return placed
+
+    def _with_output(self, run: Run, note: Event) -> Event:
+        if not (self.outputs and note.kind == "result"):
+            return note
+        log = self._file(run, Path(note.call).name)
+        start = max(0, size_of(log) - LONGEST_LINE)
+        output = read_bytes(log, start, LONGEST_LINE).decode("utf-8", "replace")
+        return msgspec.structs.replace(note, output=f"… its beginning is in {log}\n" * bool(start) + output)
 
     def _losses(self, run: Run) -> list[Event]:
         if run.ended is None or isinstance(run, UnverifiedRun):
@@ -137,23 +184,27 @@ class Activity:
         is_cut = self._file(run, TRIMMED).exists()
         return [Event("note", "only the end of its longest logs is kept (MAX_LOG_MB)", run.started)] if is_cut else []
 
-    def _read_ours(self, run: Run, reached: int, stop: int) -> tuple[list[Event], int]:
-        events = []
+    def _read_ours(self, run: Run, reached: int, stop: int) -> tuple[_Parsed, int]:
+        events: _Parsed = []
         split = size_of(self._file(run, STDOUT))
         if reached < split:
             lines, reached = read_lines(
                 self._file(run, STDOUT), reached, min(stop, split), longest=LONGEST_LINE, closed=run.ended is not None
             )
-            events += [event for line in lines for event in self._parse(run.dialect, line)]
+            events += [(line, self._parse(run.dialect, line)) for line in lines]
         if run.ended and split <= reached < stop:
             lines, length = read_lines(
                 self._file(run, NOTES), reached - split, stop - split, longest=LONGEST_LINE, closed=False
             )
-            events += filter(None, map(_note, lines))
+            events += [
+                (line._replace(offset=split + line.offset), [self._with_output(run, note)])
+                for line in lines
+                if (note := _note(line))
+            ]
             reached = split + length
         return events, reached
 
-    def _read_theirs(self, run: UnverifiedRun, start: int, stop: int) -> tuple[list[Event], int]:
+    def _read_theirs(self, run: UnverifiedRun, start: int, stop: int) -> tuple[_Parsed, int]:
         if start >= stop:
             return [], start  # which also keeps a pipe under a log's name from being opened
         if run.told.log:
@@ -161,9 +212,7 @@ class Activity:
             lines, reached = read_lines(output_file(run), start, stop, longest=LONGEST_LINE, closed=closed)
         else:
             lines, reached = lines_in(self._account(run), start, stop, longest=LONGEST_LINE)
-        return [
-            event for line in lines for event in self._parse(run.dialect if run.told.log else "text", line)
-        ], reached
+        return [(line, self._parse(run.dialect if run.told.log else "text", line)) for line in lines], reached
 
     def _parse(self, dialect: str, line: Line) -> list[Event]:
         if self.raw:
@@ -178,11 +227,8 @@ class Activity:
         return AGENTS[dialect].events(line.data)
 
 
-_BEFORE_HEADING = -1
-
-
 def beginning_of(run: str) -> Cursor:
-    return Cursor(run, _BEFORE_HEADING)
+    return Cursor(run, BEFORE_HEADING)
 
 
 def _heading(run: Run) -> str:
@@ -202,11 +248,12 @@ def _note(line: Line) -> Event | None:
         return None  # cut short by a crash
 
 
-def _harmless(event: Event, workdir: str, longest: int = LONGEST_TEXT) -> Event:
+def _harmless(event: Event, workdir: str, longest: int = LONGEST_TEXT, *, outputs: bool = False) -> Event:
     text = clip(event.text, longest)
     return msgspec.structs.replace(
         event,
         text=plain(text.replace(f"{workdir}/", "") if workdir else text),
         name=plain(event.name),
         call=plain(event.call[:100]),
+        output=plain(event.output) if outputs else "",
     )

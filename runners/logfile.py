@@ -1,6 +1,7 @@
 """Reads the lines of a log by byte offset, in bounded memory, while it is still being written; and cuts one."""
 
 import os
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ _CHUNK = 64 * 1024
 class Line(NamedTuple):
     data: bytes
     cut: bool = False  # too long to hold; `data` is its beginning
+    offset: int = 0
 
 
 def size_of(path: Path) -> int:
@@ -49,8 +51,8 @@ def read_lines(path: Path, start: int, stop: int, *, longest: int, closed: bool)
         if start and os.pread(descriptor, 1, start - 1) != b"\n":
             if not whole:
                 return [], stop
-            del whole[0]
-        lines = [_bounded(data, longest) for data in whole]
+            start += len(whole.pop(0)) + 1
+        lines = _placed(whole, start, longest)
         if not rest:
             return lines, stop
 
@@ -65,7 +67,7 @@ def read_lines(path: Path, start: int, stop: int, *, longest: int, closed: bool)
             length += len(part) + len(line_end)
             if line_end or not chunk:
                 break
-        return [*lines, _bounded(b"".join(parts), longest)], begins + length
+        return [*lines, _bounded(b"".join(parts), begins, longest)], begins + length
     finally:
         os.close(descriptor)
 
@@ -73,8 +75,40 @@ def read_lines(path: Path, start: int, stop: int, *, longest: int, closed: bool)
 def lines_in(data: bytes, start: int, stop: int, *, longest: int) -> tuple[list[Line], int]:
     """As `read_lines`, for whole lines that are in memory."""
     begins, ends = (offset and (data.find(b"\n", offset - 1) + 1 or len(data)) for offset in (start, stop))
-    return [_bounded(line, longest) for line in data[begins:ends].split(b"\n")[:-1]], ends
+    return _placed(data[begins:ends].split(b"\n")[:-1], begins, longest), ends
 
 
-def _bounded(data: bytes, longest: int) -> Line:
-    return Line(data) if len(data) <= longest else Line(data[:PREVIEW], cut=True)
+def read_bytes(path: Path, start: int, length: int) -> bytes:
+    """Nothing, if there is no such file. A pipe under its name is not waited for."""
+    try:
+        with os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            return os.pread(file.fileno(), length, start)
+    except OSError:
+        return b""
+
+
+def may_mention(path: Path, start: int, stop: int, word: bytes) -> bool:
+    """False only if no line that begins in `start:stop` has the word, in any case. Colour codes could hide it."""
+    data = read_bytes(path, start, stop - start + PREVIEW)
+    return b"\n" not in data[stop - start :] or b"\x1b" in data or word in data.lower()
+
+
+def find_in_line(path: Path, offset: int, word: bytes) -> int | None:
+    """Where the word is, in any case, in a line of any length."""
+    while chunk := read_bytes(path, offset, 16 * _CHUNK + len(word)):
+        part, line_end, _ = chunk.partition(b"\n")
+        if (index := part.lower().find(word)) >= 0:
+            return offset + index
+        if line_end:
+            break
+        offset += 16 * _CHUNK
+    return None
+
+
+def _placed(lines: list[bytes], offset: int, longest: int) -> list[Line]:
+    offsets = accumulate((len(data) + 1 for data in lines), initial=offset)
+    return [_bounded(data, begins, longest) for data, begins in zip(lines, offsets, strict=False)]
+
+
+def _bounded(data: bytes, offset: int, longest: int) -> Line:
+    return Line(data, False, offset) if len(data) <= longest else Line(data[:PREVIEW], True, offset)

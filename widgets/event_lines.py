@@ -1,10 +1,14 @@
 """How an event looks."""
 
+import re
 import time
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from rich.cells import chop_cells
 from rich.text import Text
 
-from lanes.events import Event, Kind
+from lanes.events import CALLS, Event, Kind
 from lanes.text import first_line
 from lanes.times import exact_span
 from widgets.canvas import fit, line, span, spread
@@ -20,25 +24,112 @@ _LOOKS: dict[Kind, tuple[str, str]] = {
     "bad": ("✗ ", "bad"),
 }
 _MOST_LINES: dict[Kind, int] = {"thinking": 2}
+_MOST_BY_WORDS = 20_000  # characters; breaking more at spaces would hold up the keys
 
 
-def event_lines(event: Event, result: Event | None, width: int) -> list[Text]:
+class Row(NamedTuple):
+    """A line on the screen. An output may have thousands, so it becomes a Text only when it is in sight."""
+
+    lead: Text
+    text: str
+    style: str
+    source: str  # the whole line of the log that it is part of
+
+    def drawn(self) -> Text:
+        return line(self.lead, span(self.text, self.style))
+
+
+class Look(NamedTuple):
+    width: int
+    wrapped: bool = True
+    lane_width: int = 0  # in a merged feed
+
+
+def event_rows(
+    event: Event, result: Event | None, look: Look, *, lane: str = "", whole: str | None = None
+) -> list[Row]:
+    """`whole` is all of its text or output, once it has been expanded."""
+    label = line(" ", fit(span(lane, "accent"), look.lane_width), " ") if look.lane_width else line()
     if event.kind == "raw":
-        return [span(f" {text}", "muted" if index else "") for index, text in enumerate(wrap(event.text, width - 2))]
+        return _text_rows(line(label, " "), "", whole or event.text, "", look)
     clock = time.strftime("%H:%M:%S", time.localtime(event.at)) if event.at else ""
-    lead = line(span(f" {clock:8}  ", "faint"), span("  ↳ " if event.nested else "", "faint"))
-    room = width - lead.cell_len - 1
+    lead = line(span(f" {clock:8} ", "faint"), label or " ", span("  ↳ " if event.nested else "", "faint"))
+    room = look.width - lead.cell_len - 1
     if event.kind == "run":
         title = span(f"{event.text} ", "accent.bold")
-        return [line(lead, title, span("┄" * (room - title.cell_len), "faint"))]
-    if event.kind in ("tool", "check"):
-        return [line(lead, _call(event, result, room))]
+        return [Row(line(lead, title, span("┄" * (room - title.cell_len), "faint")), "", "", event.text)]
+    if event.kind == "result":  # whose call is too far back to have been read
+        event, result = Event("tool", name="Tool"), event
+    if event.kind in CALLS:
+        head = _call(event, result, room)
+        rows = [Row(line(lead, head), "", "", ": ".join(filter(None, (event.text, result.text if result else ""))))]
+        if whole is not None:
+            subject = "" if event.text in head.plain else f"{event.text}\n"
+            output = (whole or "(no output)") if result else "(no output yet)"
+            rows += _output_rows(line(" " * lead.cell_len, span("│ ", "faint")), subject + output, look)
+        return rows
     mark, style = _LOOKS[event.kind]
-    texts = wrap(event.text, room - len(mark))
-    if len(texts) > (most := _MOST_LINES.get(event.kind, 40)):
-        texts = [*texts[: most - 1], fit(span(f"{texts[most - 1]} …"), room).plain]
-    first = line(lead, span(mark + texts[0], style))
-    return [first, *(line(" " * (lead.cell_len + len(mark)), span(text, style)) for text in texts[1:])]
+    rows = _text_rows(lead, mark, whole or event.text, style, look)
+    if whole is None and len(rows) > (most := _MOST_LINES.get(event.kind, 40)):
+        rows = [*rows[: most - 1], rows[most - 1]._replace(text=f"{rows[most - 1].text} …")]
+    return rows
+
+
+def pattern_for(text: str) -> re.Pattern[str]:
+    """Finds it also where it runs over from one row to the next."""
+    parts = (r"\s[\s│]*" if character == " " else re.escape(character) for character in " ".join(text.split()))
+    return re.compile(r"(?:\n[ │]*)?".join(parts), re.IGNORECASE)
+
+
+def matching_rows(rows: Sequence[Row], pattern: re.Pattern[str]) -> list[int]:
+    text = "\n".join(row.text or row.lead.plain for row in rows)
+    found: dict[int, None] = {}
+    row = counted = 0
+    for match in pattern.finditer(text):
+        row, counted = row + text.count("\n", counted, match.start()), match.start()
+        found[row] = None
+    return list(found)
+
+
+def highlight(lines: Sequence[Text], pattern: re.Pattern[str]) -> None:
+    """In reverse, which a terminal without colour shows too."""
+    spans = [match.span() for match in pattern.finditer("\n".join(each.plain for each in lines))]
+    offset = 0
+    for each in lines:
+        margin = len(each) - len(each.plain.lstrip(" │"))
+        for start, stop in spans:
+            if start < offset + len(each) and stop > offset:
+                for style in ("warn.bold", "reverse"):
+                    each.stylize(style, max(margin, start - offset), stop - offset)
+        offset += len(each) + 1
+
+
+def _text_rows(lead: Text, mark: str, text: str, style: str, look: Look) -> list[Row]:
+    indent = line(" " * (lead.cell_len + len(mark)))
+    if len(text) > _MOST_BY_WORDS:
+        rows = _output_rows(indent, text, look)
+    else:
+        room = look.width - indent.cell_len - 1
+        rows = [
+            Row(indent, part, style, source)
+            for source in text.split("\n")
+            for part in (wrap(source, room) if look.wrapped else [source])
+        ]
+    return [rows[0]._replace(lead=line(lead, span(mark, style))), *rows[1:]]
+
+
+def _output_rows(lead: Text, text: str, look: Look) -> list[Row]:
+    """Broken at the edge and not at spaces, which is quick and keeps indentation."""
+    room = max(4, look.width - lead.cell_len - 1)
+
+    def parts(source: str) -> list[str]:
+        if not (look.wrapped and source):
+            return [source[: 2 * look.width]]
+        if source.isascii():
+            return [source[start : start + room] for start in range(0, len(source), room)]
+        return chop_cells(source, room)
+
+    return [Row(lead, part, "", source) for source in text.split("\n") for part in parts(source)]
 
 
 def _call(event: Event, result: Event | None, room: int) -> Text:

@@ -1,59 +1,19 @@
 """A window on a lane's activity. It holds a few pages, asks for more by offset, and lays out only what is in sight."""
 
-from collections import deque
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass
 
 from rich.text import Text
 from textual.message import Message
 
-from lanes.events import Cursor, Event, Page
-from widgets.canvas import Canvas, span, spread
-from widgets.event_lines import event_lines
+from lanes.events import Cursor, Page, Spot
+from widgets.canvas import Canvas, fit, line, span, spread
+from widgets.event_lines import Look, Row, highlight, matching_rows, pattern_for
+from widgets.log_window import Entry, Window
 
-MOST_EVENTS = 2000
 FIRST_PAGE = 100
 
-
-@dataclass(eq=False)
-class _Entry:
-    event: Event
-    result: Event | None = None
-    laid_out: tuple[int, Event | None, list[Text]] | None = None
-
-    def lines(self, width: int) -> list[Text]:
-        if self.laid_out is None or self.laid_out[:2] != (width, self.result):
-            self.laid_out = width, self.result, event_lines(self.event, self.result, width)
-        return self.laid_out[2]
-
-
-@dataclass
-class _Window:
-    """Pages that adjoin."""
-
-    pages: deque[tuple[Page, list[_Entry]]] = field(default_factory=deque)
-    entries: list[_Entry] = field(default_factory=list)  # without results, which join their calls
-
-    def add(self, page: Page, *, front: bool, keep: _Entry | None) -> None:
-        item = page, [_Entry(event) for event in page.events]
-        if not front and self.pages and not page.events:
-            last, entries = self.pages.pop()
-            item = Page(last.events, last.start, page.end, last.more_before), entries
-        self.pages.appendleft(item) if front else self.pages.append(item)
-        while len(self.pages) > 2 and sum(len(entries) for _, entries in self.pages) > MOST_EVENTS:
-            if keep in self.pages[-1 if front else 0][1]:
-                break
-            self.pages.pop() if front else self.pages.popleft()
-        self._pair()
-
-    def _pair(self) -> None:
-        calls: dict[str, _Entry] = {}
-        self.entries = []
-        for entry in (entry for _, entries in self.pages for entry in entries):
-            if entry.event.kind != "result":
-                self.entries.append(entry)
-                calls[entry.event.call] = entry
-            elif entry.event.call and (call := calls.pop(entry.event.call, None)):
-                call.result = entry.event
+_Position = tuple[int, int]  # an entry's index, and a row of that entry
 
 
 class LogView(Canvas):
@@ -69,18 +29,31 @@ class LogView(Canvas):
 
     def __init__(self, *, classes: str | None = None) -> None:
         super().__init__(classes=classes)
-        self.raw = False
+        self.raw = self.errors_only = self.has_cursor = False
+        self.wrapped = True
+        self.lane_width = 0  # of the column that a merged feed has
+        self.follow_key, self.way_out_of_errors = "f", ""
+        self._pattern: re.Pattern[str] | None = None
+        self._cursor: tuple[Entry, int] | None = None
         self._lane = self._mark = ""
-        self._window = _Window()
-        self._top: tuple[_Entry, int] | None = None  # None follows the end
+        self._window = Window()
+        self._top: tuple[Entry, int] | None = None  # None follows the end
         self._asked: LogView.Wanted | None = None
         self._stale = False  # there may be more after the last page
         self._mark_seen = ""  # when the view last followed
         self._exhausted = False  # there is nothing before the first
+        self._rewinding = False  # the first entry is still to come
 
     @property
     def following(self) -> bool:
         return self._top is None
+
+    @property
+    def at_cursor(self) -> tuple[Entry, Row] | None:
+        if not self._window.entries:
+            return None
+        index, row = self._cursor_position()
+        return self._window.entries[index], self._rows(index)[row]
 
     def show(self, lane: str, mark: str) -> None:
         """`mark` changes when the lane has more to show."""
@@ -98,26 +71,83 @@ class LogView(Canvas):
         self.raw = not self.raw
         self._restart()
 
+    def toggle_errors(self) -> None:
+        self.errors_only = not self.errors_only
+        self._restart()
+        self.repaint()
+
+    def toggle_wrap(self) -> None:
+        self.wrapped = not self.wrapped
+        self.repaint()
+
+    def highlight(self, text: str) -> None:
+        self._pattern = pattern_for(text) if text else None
+        self.repaint()
+
+    def unfold(self, entry: Entry, whole: str | None) -> None:
+        """With None it folds again."""
+        if entry in self._window.entries:
+            index = self._window.entries.index(entry)
+            self._put_cursor((index, 0))
+            entry.whole = whole
+            # As much of it comes into sight as can, with its first row.
+            self._put_cursor((index, max(0, min(len(self._rows(index)), self.size.height - 1) - 1)))
+            self._put_cursor((index, 0))
+
+    def holds(self, spot: Spot) -> bool:
+        return any(entry.is_at(spot) for entry in self._window.entries)
+
+    def go_to(self, spot: Spot, pages: tuple[Page, Page] | None) -> Entry | None:
+        """`pages` are the one before the spot and the one from it on, unless the view `holds` it."""
+        if pages:
+            self._clear()
+            self._asked, self._stale, self._exhausted = None, True, not pages[0].more_before
+            for page in filter(lambda page: page.end, pages):
+                self._window.add(page, front=False, keep=None)
+        entry = self._window.mark_found(spot)
+        self._settle()
+        if entry:
+            self._put_cursor((self._window.entries.index(entry), 0), above=self.size.height // 3)
+        return entry
+
+    def shows_match(self, entry: Entry) -> bool:
+        return bool(self._matches(self._window.entries.index(entry)))
+
+    def to_match(self, *, earlier: bool, afresh: bool = False) -> bool:
+        """To the next in the cursor's entry, if it has one. `afresh` begins at the entry's edge."""
+        if not self._window.entries:
+            return False
+        index, row = self._cursor_position()
+        rows = [each for each in self._matches(index) if afresh or (each < row if earlier else each > row)]
+        if rows:
+            self._put_cursor((index, rows[-1 if earlier else 0]), above=self.size.height // 3)
+        return bool(rows)
+
+    def move_cursor(self, lines: int) -> None:
+        if self._window.entries:
+            position = self._step(self._cursor_position(), lines)
+            self.follow() if lines > 0 and position == self._end() and not self._stale else self._put_cursor(position)
+
     def follow(self) -> None:
         if self._stale:
             self._restart()
         else:
-            self._top = None
+            self._top = self._cursor = None
             self.repaint()
 
     def rewind(self) -> None:
         """To the beginning of the lane's first run."""
-        self._window, self._top, self._stale, self._exhausted = _Window(), None, False, True
+        self._clear()
+        self._exhausted = self._rewinding = True
         self._send(None, earlier=False)
 
     def move(self, lines: int) -> None:
-        width, height = self.size
         if not self._window.entries:
             return
-        end = self._last_top(width, height)
-        top = self._step(self._position() or end, lines, width)
+        end = self._last_top()
+        top = self._step(self._first_in_sight(), lines)
         if top >= end and lines > 0 and not self._stale:
-            self._top = None
+            self._top = self._cursor = None
         else:
             index, offset = min(top, end)
             self._top = self._window.entries[index], offset
@@ -130,7 +160,7 @@ class LogView(Canvas):
         self._asked = None
         if wanted.earlier:
             self._exhausted = not page.more_before
-        elif page.more_after and self.following and wanted.cursor:
+        elif page.more_after and self.following and wanted.cursor and not self._rewinding:
             self._restart()  # we have fallen behind, and only the end will be seen
             return
         else:
@@ -138,35 +168,44 @@ class LogView(Canvas):
         if page.end:
             first, last = (self._window.pages[end][0] if self._window.pages else None for end in (0, -1))
             self._window.add(page, front=wanted.earlier, keep=self._top[0] if self._top else None)
+            self._settle()
             if wanted.earlier:
-                self._stale |= last is not None and self._window.pages[-1][0] is not last
+                self._stale |= last is not None and self._window.pages[-1][0].end != last.end
             elif first and self._window.pages[0][0].start != first.start:
                 self._exhausted = False
-            if not (wanted.earlier or wanted.cursor) and self._window.entries:
-                self._top = self._window.entries[0], 0
+            if self._rewinding and self._window.entries:
+                self._top = self._cursor = self._window.entries[0], 0
+                self._rewinding = False
         self.repaint()
         self._ask()
 
     def draw(self, width: int, height: int) -> list[Text]:
         entries = self._window.entries
         if not entries:
-            return []
-        index, offset = self._position() or self._last_top(width, height)
+            nothing = "No errors in this log." if self._exhausted else "Looking for errors…"
+            return [span(f" {nothing} {self.way_out_of_errors}", "muted")] if self.errors_only else []
+        index, offset = self._first_in_sight()
+        cursor = self._cursor_position() if self.has_cursor else None
         lines: list[Text] = []
-        while index < len(entries) and len(lines) < offset + height:
-            lines += entries[index].lines(width)
-            index += 1
-        lines = lines[offset : offset + height]
+        while index < len(entries) and len(lines) < height:
+            drawn = [row.drawn() for row in self._rows(index)[offset : offset + height - len(lines)]]
+            if self._pattern:
+                highlight(drawn, self._pattern)
+            if cursor and cursor[0] == index and 0 <= (at := cursor[1] - offset) < len(drawn):
+                drawn[at] = line(span("▌", "accent"), fit(drawn[at][1:], width - 1))
+                drawn[at].stylize_before("selection")
+            lines += drawn
+            index, offset = index + 1, 0
         if self.following:
             self._mark_seen = self._mark
         elif len(lines) == height:
             news = "new output · " * (self._mark != self._mark_seen)
-            lines[-1] = spread(lines[-1], span(f" ↓ {news}f follows ", "warn"), width)
+            lines[-1] = spread(lines[-1], span(f" ↓ {news}{self.follow_key} follows ", "warn"), width)
         return lines
 
     def _restart(self) -> None:
         """What is on the screen stays there until the new page has come."""
-        self._window, self._top, self._stale, self._exhausted = _Window(), None, False, False
+        self._clear()
         self._send(None, earlier=True)
 
     def _ask(self) -> None:
@@ -177,30 +216,74 @@ class LogView(Canvas):
             if self._stale:
                 self._restart()
             return
-        index = (self._position() or (len(window.entries), 0))[0]
+        index = window.entries.index(self._top[0]) if self._top else len(window.entries)
         if self._stale and (self.following or len(window.entries) - index < 2 * height):
             self._stale = False
             self._send(window.pages[-1][0].end, earlier=False)
-        elif not self._exhausted and not self.following and index < 2 * height:
+        elif not self._exhausted and index < (height if self.following else 2 * height):
             self._send(window.pages[0][0].start, earlier=True)
 
     def _send(self, cursor: Cursor | None, *, earlier: bool) -> None:
         self._asked = self.Wanted(self._lane, self.raw, cursor, earlier)
         self.post_message(self._asked)
 
-    def _position(self) -> tuple[int, int] | None:
-        return (self._window.entries.index(self._top[0]), self._top[1]) if self._top else None
+    def _clear(self) -> None:
+        self._window, self._top, self._cursor = Window(self.errors_only), None, None
+        self._stale = self._exhausted = self._rewinding = False
 
-    def _last_top(self, width: int, height: int) -> tuple[int, int]:
+    def _settle(self) -> None:
+        """After a change in which entries are shown."""
+        self._top, self._cursor = (
+            (entry, held[1] * (entry is held[0])) if held and (entry := self._window.stand_in(held[0])) else None
+            for held in (self._top, self._cursor)
+        )
+
+    def _put_cursor(self, position: _Position, *, above: int = 0) -> None:
+        """Scrolls if it must, and then leaves some rows `above` it. The last row is for the hint on following."""
+        top, room = self._first_in_sight(), max(0, self.size.height - 2)
+        if not top <= position <= self._step(top, room):
+            top = self._step(position, -above if above or position < top else -room)
+        top, entries = min(top, self._last_top()), self._window.entries
+        self._top, self._cursor = (entries[top[0]], top[1]), (entries[position[0]], position[1])
+        self._ask()
+        self.repaint()
+
+    def _cursor_position(self) -> _Position:
+        """It is carried along when the view scrolls."""
+        if self.following:
+            return self._end()
+        top = self._first_in_sight()
+        bottom = self._end() if top == self._last_top() else self._step(top, max(0, self.size.height - 2))
+        return max(top, min(self._position(self._cursor) or bottom, bottom))
+
+    def _matches(self, index: int) -> list[int]:
+        return matching_rows(self._rows(index), self._pattern) if self._pattern else []
+
+    def _rows(self, index: int) -> list[Row]:
+        return self._window.entries[index].rows(Look(self.size.width, self.wrapped, self.lane_width))
+
+    def _position(self, held: tuple[Entry, int] | None) -> _Position | None:
+        if held is None:
+            return None
+        index = self._window.entries.index(held[0])
+        return index, min(held[1], len(self._rows(index)) - 1)
+
+    def _first_in_sight(self) -> _Position:
+        top = self._position(self._top)
+        return min(top, self._last_top()) if top else self._last_top()
+
+    def _end(self) -> _Position:
+        return len(self._window.entries) - 1, len(self._rows(-1)) - 1
+
+    def _last_top(self) -> _Position:
         """The position at which the last line is at the bottom."""
-        last = len(self._window.entries) - 1
-        return self._step((last, len(self._window.entries[last].lines(width)) - 1), 1 - height, width)
+        return self._step(self._end(), 1 - self.size.height)
 
-    def _step(self, position: tuple[int, int], lines: int, width: int) -> tuple[int, int]:
-        entries, index, offset = self._window.entries, position[0], position[1] + lines
+    def _step(self, position: _Position, lines: int) -> _Position:
+        index, offset = position[0], position[1] + lines
         while offset < 0 and index > 0:
             index -= 1
-            offset += len(entries[index].lines(width))
-        while index < len(entries) - 1 and offset >= (length := len(entries[index].lines(width))):
+            offset += len(self._rows(index))
+        while index < len(self._window.entries) - 1 and offset >= (length := len(self._rows(index))):
             index, offset = index + 1, offset - length
-        return index, max(0, offset)
+        return index, max(0, min(offset, len(self._rows(index)) - 1))

@@ -48,7 +48,7 @@ def test_a_half_written_line_waits_until_the_log_is_closed(tmp_path):
     path = tmp_path / "log"
     path.write_bytes(b"one\ntw")
     assert read_lines(path, 0, 99, longest=99, closed=False) == ([Line(b"one")], 4)
-    assert read_lines(path, 4, 99, longest=99, closed=True) == ([Line(b"tw")], 6)
+    assert read_lines(path, 4, 99, longest=99, closed=True) == ([Line(b"tw", offset=4)], 6)
 
 
 def test_a_missing_log_has_no_lines(tmp_path):

@@ -9,11 +9,11 @@ from textual.app import ComposeResult
 from lanes import wording
 from lanes.crew_views import rows_of, whole_lanes
 from lanes.errors import LoopError
-from lanes.events import Page as LogPage
-from lanes.views import LaneView, Reply, Snapshot
+from lanes.views import LaneView, Snapshot
 from runners.lane_requests import DiffOf
 from tui.actions.base import Context
-from tui.pages.base import FAR, Host, Page
+from tui.pages.activity import ActivityPage
+from tui.pages.base import Host
 from widgets.bar import AROUND_A_RULE, tab_title
 from widgets.budget import budget_tab
 from widgets.canvas import line, span
@@ -28,21 +28,21 @@ from widgets.tabs import signals_tab, task_tab
 TABS = ("activity", "task", "checks", "budget", "diff", "signals")
 
 
-class LanesPage(Page):
+class LanesPage(ActivityPage):
     def __init__(self, host: Host) -> None:
         super().__init__(host, id="lanes")
         self.table: Table[LaneView] = Table(lambda lane: lane_cells(lane, self.now(), marked=lane.lane in self.marked))
         self.tab = TABS[0]
         self.marked: set[str] = set()
-        self.log_view = LogView(classes="detail")
         self.diff_view = DiffView(classes="detail")
         self._needs = Document(id="needs")
         self._shown = ("", "")
+        self._rows: list[LaneView] = []  # those that pass the filter
         self._whole: dict[str, LaneView] = {}
         self._how_to_start = "" if host.fleet.read_only else " Press s to start."
 
     def compose(self) -> ComposeResult:
-        yield from (self.table, self.rule, self._needs, self.log_view, self.diff_view, self.text)
+        yield from (self.table, self.rule, self._needs, self.log_view, self.diff_view, self.text, self.search_field)
 
     @property
     def detail(self) -> Document | LogView | DiffView:
@@ -50,7 +50,11 @@ class LanesPage(Page):
 
     def situate(self, context: Context) -> Context:
         return replace(
-            context, row=self.table.selected, tab=self.tab, marked=frozenset(self.marked & self._whole.keys())
+            context,
+            modes=self.log_modes,
+            row=self.table.selected,
+            tab=self.tab,
+            marked=frozenset(self.marked & self._whole.keys()),
         )
 
     def do_mark(self) -> None:
@@ -58,45 +62,11 @@ class LanesPage(Page):
             self.marked ^= {row.lane}
             self.move(1)
 
-    def do_first(self) -> None:
-        if self.zoomed and self.detail is self.log_view:
-            self.log_view.rewind()
-        else:
-            self.move(-FAR)
-
-    def do_last(self) -> None:
-        if self.zoomed and self.detail is self.log_view:
-            self.log_view.follow()
-        else:
-            self.move(FAR)
-
-    def do_follow(self) -> None:
-        self.log_view.follow()
-
-    def do_raw(self) -> None:
-        self.log_view.toggle_raw()
-
     def back(self) -> bool:
         if self.marked and not self.zoomed:
             self.marked.clear()
             return True
         return super().back()
-
-    def on_log_view_wanted(self, wanted: LogView.Wanted) -> None:
-        self.run_worker(self._read_log(wanted))
-
-    async def _read_log(self, wanted: LogView.Wanted) -> None:
-        def read() -> LogPage:
-            if wanted.earlier:
-                return self.host.fleet.read_before(wanted.lane, wanted.cursor, wanted.count, raw=wanted.raw)
-            return self.host.fleet.read_after(wanted.lane, wanted.cursor, raw=wanted.raw)
-
-        try:
-            page = await asyncio.to_thread(read)
-        except (LoopError, OSError) as error:
-            page = LogPage()
-            self.host.tell([Reply(str(error), ok=False)])
-        self.log_view.receive(wanted, page)
 
     def on_diff_view_wanted(self, wanted: DiffView.Wanted) -> None:
         self.run_worker(self._read_diff(wanted))
@@ -109,6 +79,7 @@ class LanesPage(Page):
         self.diff_view.receive(wanted, diff)
 
     def turn_tab(self, step: int) -> None:
+        self.leave()
         self.tab = TABS[(TABS.index(self.tab) + step) % len(TABS)]
         self.fill_detail()
 
@@ -118,16 +89,19 @@ class LanesPage(Page):
         passing = (crew for crew in crews if self.passes(*(text for row in crew for text in (row.name, row.state))))
         empty = "No lane matches the filter." if snapshot.lanes else "There is no loop here yet." + self._how_to_start
         columns = lane_columns([row for crew in crews for row in crew])
-        self.table.show(columns, {row.name: row for crew in passing for row in crew}, empty=empty)
+        self._rows = [row for crew in passing for row in crew]
+        self.table.show(columns, {row.name: row for row in self._rows}, empty=empty)
 
     def fill_detail(self) -> None:
         lane, now = self.table.selected, self.now()
-        has_log = lane is not None and self.tab == "activity" and bool(lane.activity_mark)
+        merged = self.merged and self.tab == "activity"
+        logs = [each for each in (self._rows if merged else [lane]) if each and each.activity_mark]
+        has_log = lane is not None and self.tab == "activity" and bool(logs)
         self.rule.display, self.log_view.display = lane is not None, has_log
         self.diff_view.display = lane is not None and self.tab == "diff"
         self.text.display = lane is not None and not (has_log or self.diff_view.display)
         room = self.size.height - (0 if self.zoomed else self._table_height) - 1
-        note = needs(lane) if lane and room >= 6 and self.tab not in ("checks", "budget", "diff") else []
+        note = needs(lane) if lane and room >= 6 and self.tab not in ("checks", "budget", "diff") and not merged else []
         self._needs.display = bool(note)
         self._needs.styles.max_height = max(3, room // 2)
         self._needs.show([*note, Paragraph()] if note else [])
@@ -136,11 +110,16 @@ class LanesPage(Page):
 
         names = {tab: tab.capitalize() + " (raw)" * (tab == "activity" and self.log_view.raw) for tab in TABS}
         tabs = (tab_title(name, current=tab == self.tab) for tab, name in names.items())
-        title = line(span(lane.name, "text.bold"), span(" ─ ", "faint"), span("  ").join(tabs))
-        self.rule.show(title, self._lock(lane, now, self.size.width - title.cell_len - AROUND_A_RULE))
+        every = "matching lanes" if self.filter else "all lanes"
+        whose = line(span(every if merged else lane.name, "text.bold"), span(" ─ ", "faint"))
+        title, modes = line(whose, span("  ").join(tabs)), self.modes_in_force() if has_log else line()
+        if modes and title.cell_len + max(9, modes.cell_len) + AROUND_A_RULE > self.size.width:
+            title = line(whose, tab_title(names[self.tab], current=True))
+        beside = self.size.width - title.cell_len - AROUND_A_RULE
+        self.rule.show(title, modes if modes or merged else self._lock(lane, now, beside))
 
         if has_log:
-            self.log_view.show(lane.name, lane.activity_mark)
+            self.show_log(logs)
         elif self.tab == "diff":
             self.diff_view.show(lane.name, lane.diff_mark)
         else:

@@ -66,20 +66,27 @@ def _block(role: str, block: Fields, message: Fields, at: float | None) -> Event
             name = one_line(block.text("name"), 30)
             return Event("tool", subject_of(block["input"]), at, name, block.text("id"), nested=nested)
         case "user", "tool_result":
-            summary = _summary(block, message["tool_use_result"])
-            return Event("result", summary, at, "", block.text("tool_use_id"), block.flag("is_error"), nested)
+            output = block.text("content") or "\n".join(part.text("text") for part in block.each("content"))
+            details, call = message["tool_use_result"], block.text("tool_use_id")
+            summary, patch = _summary(block, details, output), "\n".join(_changed_lines(details))
+            return Event(
+                "result", summary, at, "", call, block.flag("is_error"), nested, f"{output}\n{patch}".strip("\n")
+            )
     return None
 
 
-def _summary(block: Fields, details: Fields) -> str:
-    output = block.text("content") or "\n".join(part.text("text") for part in block.each("content"))
+def _changed_lines(details: Fields) -> list[str]:
+    return [line for hunk in details.each("structuredPatch") for line in hunk.texts("lines")]
+
+
+def _summary(block: Fields, details: Fields, output: str) -> str:
     if block.flag("is_error"):
         return last_line(output.replace("<tool_use_error>", "").replace("</tool_use_error>", "")).strip("= ")
     if sha := details["gitOperation"]["commit"].text("sha"):
         return f"commit {sha[:7]}"
     if details.text("type") == "create":
         return f"+{len(details.text('content').splitlines())}"
-    if changes := [line[:1] for hunk in details.each("structuredPatch") for line in hunk.texts("lines")]:
+    if changes := [line[:1] for line in _changed_lines(details)]:
         return f"+{changes.count('+')} −{changes.count('-')}"
     if details["file"]:
         return counted(details["file"].count("numLines"), "line")

@@ -53,10 +53,12 @@ def _completed(item: Fields) -> list[Event]:
     if _call(item) is None:
         return []
     failed = item.text("status") in ("failed", "declined") or item.raw.get("exit_code") not in (0, None)
-    summary = last_line(item.text("aggregated_output") or item["error"].text("message")).strip("= ")
+    output = item.text("aggregated_output") or item["error"].text("message")
+    summary = last_line(output).strip("= ")
+    output = output or "\n".join(part.text("text") for part in item["result"].each("content"))
     if failed and not summary:
         summary = f"exit {item.count('exit_code')}" if item.count("exit_code") else "failed"
-    return [Event("result", summary, None, "", item.text("id"), failed)]
+    return [Event("result", summary, None, "", item.text("id"), failed, output=output)]
 
 
 def _unwrapped(command: str) -> str:

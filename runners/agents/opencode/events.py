@@ -23,7 +23,9 @@ def read_events(line: bytes) -> list[Event]:
             failed = state.text("status") == "error" or state["metadata"].raw.get("exit") not in (0, None)
             return [
                 Event("tool", subject_of(state), moment(state["time"], "start") or at, tool_name(part), call),
-                Event("result", _summary(state), at, "", call, failed),
+                Event(
+                    "result", _summary(state), at, "", call, failed, output=state.text("error") or state.text("output")
+                ),
             ]
         case "retry":  # from our plugin
             wait = exact_span(max(0, (moment(message, "next") or 0) - at) if at else 0)

@@ -28,8 +28,10 @@ def read_events(line: bytes) -> list[Event]:
                 Event("tool", subject_of(message["parameters"]), None, one_line(message.text("tool_name"), 30), call)
             ]
         case "tool_result":
-            summary = last_line(message["error"].text("message") or message.text("output"))
-            return [Event("result", summary, None, "", call, message.text("status") == "error")]
+            output = message["error"].text("message") or message.text("output")
+            return [
+                Event("result", last_line(output), None, "", call, message.text("status") == "error", output=output)
+            ]
         case "error":
             return [Event("bad", one_line(message.text("message")))]
     return []

@@ -19,7 +19,10 @@ def read_events(line: bytes) -> list[Event]:
     call, key = message["tool_call"][name], message.text("call_id")
     if message.text("subtype") == "started":
         return [Event("tool", claude.subject_of(call["args"]), None, one_line(name.removesuffix("ToolCall"), 30), key)]
-    return [Event("result", "", None, "", key, bool(call["result"]) and "success" not in call["result"].raw)]
+    result = call["result"]
+    outcome = result[next(iter(result.raw), "")]
+    output = "\n".join(filter(None, map(outcome.text, outcome.raw)))
+    return [Event("result", "", None, "", key, bool(result) and "success" not in result.raw, output=output)]
 
 
 class LookalikeMeter(ClaudeMeter):
