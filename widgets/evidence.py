@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lanes.facts import CheckResult, GateDecision
+from lanes.facts import CheckResult, Examined, GateDecision
 from lanes.text import counted
 from lanes.times import exact_span
 from lanes.views import LaneView
@@ -38,6 +38,15 @@ def checks_tab(lane: LaneView) -> list[Paragraph]:
         paragraphs += under("Reviewer", [_finding(text) for text in evidence.review])
         paragraphs += under("Gates", _gates(evidence.gates))
     return paragraphs + labelled("Hooks", [lane.warning], "bad")
+
+
+def examined_paragraphs(evidence: Examined) -> list[Paragraph]:
+    """The same for one run, of which only what was done is known."""
+    rows: dict[str, list[Paragraph]] = {}
+    for result in evidence.checks:
+        rows.setdefault(_HEADINGS.get(result.purpose, "Checks"), []).extend(_check(result))
+    rows |= {"Reviewer": [_finding(text) for text in evidence.review], "Gates": _gates(evidence.gates)}
+    return [paragraph for heading, each in rows.items() for paragraph in under(heading, each)]
 
 
 def _not_run(lane: LaneView, heading: str, seen: set[str]) -> list[str]:
