@@ -100,7 +100,7 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
         unverified_runs=past.in_files,
         used=_used(lane, past),
         landings=history.landings,
-        task=_abridged(lane.files.task),
+        task=_abridged(lane),
         boxes=_boxes(lane.files.task),
         item=history.item_in_hand,
         task_path=lane.spec.paths.task,
@@ -146,13 +146,15 @@ def signal_view(ticket: Ticket) -> SignalView:
     return SignalView(ticket.id, signal.name, ticket.sent, ticket.state, ticket.reason, signal.text, " · ".join(given))
 
 
-def _abridged(task: Task | None) -> Task | None:
-    """Of a long checklist, the first items that are still open, each with only what it still waits on."""
-    if task is None or len(task.items) <= MOST_ITEMS:
+def _abridged(lane: Lane) -> Task | None:
+    """Of a long checklist, the first items that are still open. A dependency that is done and not shown is dropped."""
+    task = lane.files.task
+    if task is None or (len(task.items) <= MOST_ITEMS and len(task.items) >= len(lane.checklist)):
         return task
-    done = {item.id for item in task.items if item.done}
-    first = islice((item for item in task.items if not item.done), MOST_ITEMS)
-    items = (structs.replace(item, needs=tuple(each for each in item.needs if each not in done)) for item in first)
+    is_long = len(task.items) > MOST_ITEMS
+    shown = list(islice((item for item in task.items if not (is_long and item.done)), MOST_ITEMS))
+    gone = {item.id for item in lane.checklist if item.done} - {item.id for item in shown}
+    items = (structs.replace(item, needs=tuple(each for each in item.needs if each not in gone)) for item in shown)
     return structs.replace(task, items=tuple(items))
 
 

@@ -13,10 +13,10 @@ from lanes.git import Git
 from lanes.knowledge import INDEX, parse_entry
 from lanes.knowledge_lint import lint
 from lanes.knowledge_writing import add_lesson
+from lanes.learning import answers
 from lanes.model import Lesson
 from lanes.survey import Survey
 from lanes.text import counted, one_line
-from lanes.triggers import Cue
 from tui.cli.common import say, say_json, say_table, survey_of
 
 TRIGGERS = ("errors", "files", "commands", "topics")
@@ -36,7 +36,7 @@ def knowledge(args: Namespace) -> int:
 def _list(survey: Survey, args: Namespace) -> int:
     lessons, problems = survey.lessons()
     if args.text:
-        lessons = [lesson for lesson in lessons if _answers(lesson, args.text)]
+        lessons = [lesson for lesson in lessons if answers(lesson, args.text)]
     if args.json:
         say_json(lessons=list(map(structs.asdict, lessons)), problems=problems)
         return 0
@@ -52,14 +52,6 @@ def _list(survey: Survey, args: Namespace) -> int:
 def _row(lesson: Lesson) -> tuple[str, ...]:
     status = "unreadable" if lesson.problem else lesson.status or "-"
     return lesson.id, status, str(lesson.fired), str(lesson.helped), one_line(lesson.trigger, 30), lesson.summary
-
-
-def _answers(lesson: Lesson, query: str) -> bool:
-    """It has all the words, or would fire on the query: a whole error message may be pasted."""
-    triggers = [word for words in lesson.triggers.values() for word in words]
-    said = " ".join((lesson.id, lesson.summary, lesson.trigger, lesson.text, lesson.evidence, *triggers)).casefold()
-    cue = Cue(lesson.id, False, "", *(lesson.triggers.get(kind, ()) for kind in TRIGGERS))
-    return all(word in said for word in query.casefold().split()) or cue.error_in(query) or cue.concerns_text(query)
 
 
 def _add(survey: Survey, args: Namespace) -> int:
