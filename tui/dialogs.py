@@ -1,11 +1,9 @@
-"""Dialogs: a choice, a form, the help and the palette."""
+"""Dialogs: a choice, a form and the palette."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby, zip_longest
 from typing import ClassVar, TypeVar
 
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -20,9 +18,10 @@ from lanes.text import one_line
 from tui.actions import offered
 from tui.actions.base import Action, Context
 from tui.keymap import keys_of
-from widgets.canvas import fit, line, span
+from widgets.canvas import span
 from widgets.document import Document, Paragraph
 from widgets.table import Cell, Column, Table
+from widgets.too_small import TooSmall
 
 Result = TypeVar("Result")
 
@@ -58,7 +57,7 @@ class Dialog(ModalScreen[Result | None]):
     def compose(self) -> ComposeResult:
         box = Vertical(*self.body())
         box.border_title, box.border_subtitle = Content(one_line(self._heading)), Content(self._hint)
-        yield box
+        yield from (box, TooSmall())
 
     def finish(self, result: Result | None) -> None:
         if self.is_current:  # a key may repeat before the dialog has gone
@@ -186,45 +185,6 @@ class Form(Dialog[Result]):
             yield Horizontal(label, widget)
 
 
-class KeyReference(Document):
-    def __init__(self, actions: Sequence[Action]) -> None:
-        super().__init__()
-        self._groups = [
-            [span(group, "text.bold"), *map(self._entry, members), line()]
-            for group, members in groupby(actions, lambda action: action.group)
-        ]
-
-    def lay_out(self, width: int) -> list[Text]:
-        if width < 72:
-            return [line(" ", text) for group in self._groups for text in group]
-        total = sum(map(len, self._groups))
-        splits = range(1, len(self._groups))
-        split = min(splits, key=lambda at: abs(2 * sum(map(len, self._groups[:at])) - total))
-        left, right = (
-            [text for group in half for text in group][:-1] for half in (self._groups[:split], self._groups[split:])
-        )
-        return [line(" ", fit(one, width // 2 - 2), other) for one, other in zip_longest(left, right, fillvalue=line())]
-
-    @staticmethod
-    def _entry(action: Action) -> Text:
-        return line(fit(span(" ".join(keys_of(action)), "accent.bold"), 9), action.help)
-
-
-class Help(Dialog[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("q,question_mark,f1", "close"),
-        Binding("j", "move(1)"),
-        Binding("k", "move(-1)"),
-    ]
-
-    def __init__(self, context: Context) -> None:
-        super().__init__("Keys", "Esc close")
-        self._actions = [action for action in offered(context) if keys_of(action)]
-
-    def body(self) -> Iterable[Widget]:
-        yield KeyReference(self._actions)
-
-
 class Palette(Dialog[str]):
     """Gives the id of the chosen action."""
 
@@ -255,7 +215,11 @@ class Palette(Dialog[str]):
         actions = [action for action in offered(self._situation) if action.id != "palette"]
         found = [each for each in actions if all(word in each.searched for word in words)]
         found.sort(key=lambda action: (action.label != query.strip(), bool(action.refusal(self._situation))))
-        columns = [Column("", 5), Column("", 14), Column("")]
+        columns = [
+            Column("", max(len(key) for each in actions for key in keys_of(each)[:1])),
+            Column("", 14),
+            Column(""),
+        ]
         self._table.show(columns, {action.id: action for action in found}, empty="No action matches.")
         self._table.move(-len(found))
 

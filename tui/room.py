@@ -22,17 +22,20 @@ from tui.actions import ACTIONS, BY_ID
 from tui.actions.base import Context, PageName
 from tui.attention import Attention
 from tui.commands import Commands
-from tui.dialogs import Help, Palette, text_input
+from tui.dialogs import Palette, text_input
 from tui.feed import Feed
+from tui.help import Help
 from tui.keymap import action_for, keys_of, shown
 from tui.pages import PAGES
 from tui.pages.base import Page
 from tui.receipts import Receipts
+from tui.theming import choose_theme
 from tui.window import Window
 from widgets.bar import Bar, KeyBar, tab_title
 from widgets.canvas import line, span
 from widgets.document import Document, Paragraph
 from widgets.morning import NightLines, headline
+from widgets.too_small import TooSmall
 
 FLASH_SECONDS, ERROR_SECONDS = 5, 15
 MOST_BANNERS = 2
@@ -79,6 +82,7 @@ class Room(Screen[None]):
             self._filter,
             self._footer,
         )
+        yield TooSmall()
 
     def on_mount(self) -> None:
         self.commands = Commands(self.app, self.fleet, self.tell)
@@ -188,7 +192,8 @@ class Room(Screen[None]):
     def on_key(self, event: Key) -> None:
         self.window.looked()
         key = shown(event.key, event.character)
-        if (key == "Esc" or not isinstance(self.focused, Input)) and (action := action_for(key, self.context)):
+        typing = isinstance(self.focused, Input)  # Esc leaves a field, however the keys are mapped
+        if action := (BY_ID["back"] if key == "Esc" else None) if typing else action_for(key, self.context):
             event.stop()
             event.prevent_default()
             self.perform(action.id)
@@ -230,6 +235,9 @@ class Room(Screen[None]):
 
     def do_help(self) -> None:
         self.app.push_screen(Help(self.context))
+
+    async def do_theme(self) -> None:
+        await choose_theme(self.app)
 
     def do_quit(self) -> None:
         self.app.exit()

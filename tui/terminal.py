@@ -13,6 +13,7 @@ from textual.drivers.linux_driver import LinuxDriver
 
 from runners.control import Control
 from tui.app import LoopApp
+from tui.preferences import Preferences
 
 
 class _Output:
@@ -54,8 +55,8 @@ class _Driver(LinuxDriver):
                 return  # the terminal is gone, which `_await_hang_up` sees too
 
 
-def show(*controls: Control, label: str = "") -> int:
-    app = LoopApp(*controls, label=label, driver=_Driver)
+def show(*controls: Control, preferences: Preferences, label: str = "") -> int:
+    app = LoopApp(*controls, label=label, driver=_Driver, preferences=preferences)
     endings = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
     handlers = [signal.getsignal(number) for number in endings]
 
@@ -64,7 +65,7 @@ def show(*controls: Control, label: str = "") -> int:
         for number in endings:
             loop.add_signal_handler(number, app.exit)
         threading.Thread(target=_await_hang_up, args=(loop, app), daemon=True).start()
-        await app.run_async(mouse=False)  # so that the terminal's own selection works
+        await app.run_async(mouse=preferences.mouse)
 
     try:
         asyncio.run(run())

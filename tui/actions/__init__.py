@@ -1,12 +1,13 @@
 """Every action, once. The keys, the footer, the help, the palette and the key reference all come from here."""
 
-from tui.actions import lanes, logs, screen
+from tui.actions import comfort, lanes, logs, screen
 from tui.actions.base import Action, Context
 
 ACTIONS: tuple[Action, ...] = (
     *lanes.ACTIONS,
     *logs.ACTIONS,
     *screen.ACTIONS,
+    *comfort.ACTIONS,
 )
 BY_ID = {action.id: action for action in ACTIONS}
 

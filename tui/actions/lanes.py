@@ -87,7 +87,7 @@ _not_going = _of_lane(lambda lane: not is_going(lane) and f"is not running; it i
 _no_work = _of_lane(lambda lane: not (lane.candidates or lane.unlanded) and "has no unlanded work", if_retired=True)
 _not_waiting = _of_lane(lambda lane: not any(map(_is_waiting, lane.workers)) and "is not waiting")
 _not_held = _of_lane(_why_not_resume)
-_no_question = _of_lane(lambda lane: not lane.question and "has asked nothing; m sends it a message")
+_no_question = _of_lane(lambda lane: not lane.question and "has asked nothing; send it a message instead")
 _not_finished = _of_lane(lambda lane: lane.state not in ("claimed", "done") and "does not claim to be done")
 _any_lane = _of_lane(lambda lane: False)
 _never = _of_lane(lambda lane: False, if_retired=True)

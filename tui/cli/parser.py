@@ -28,13 +28,17 @@ _ABOUT = "The control room for coding agents that work unattended. With no comma
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = _parser(with_commands=True)
-    words = [word for previous, word in zip(["", *argv], argv, strict=False) if previous != "-C"]
+    parser = whole_parser()
+    words = [word for previous, word in zip(["", *argv], argv, strict=False) if previous not in ("-C", "--theme")]
     first = next((word for word in words if not word.startswith("-")), None)
     wants_help = first is None and ("-h" in words or "--help" in words)
     if wants_help or first in COMMANDS:
         return parser.parse_args(argv)
     return _parser(with_commands=False).parse_args(argv)
+
+
+def whole_parser() -> argparse.ArgumentParser:
+    return _parser(with_commands=True)
 
 
 def _parser(*, with_commands: bool) -> argparse.ArgumentParser:
@@ -47,6 +51,8 @@ def _parser(*, with_commands: bool) -> argparse.ArgumentParser:
     )
     _folder_option(parser, Path())
     parser.add_argument("--read-only", action="store_true", help="watch, and offer no action")
+    _ascii_option(parser, False)
+    _screen_options(parser, None)
     parser.add_argument("--version", action="store_true", help="print the version")
     if not with_commands:
         parser.add_argument("paths", nargs="*", metavar="PATH")
@@ -63,6 +69,9 @@ def _parser(*, with_commands: bool) -> argparse.ArgumentParser:
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         _folder_option(command, argparse.SUPPRESS)
+        _ascii_option(command, argparse.SUPPRESS)
+        if name == "demo":
+            _screen_options(command, argparse.SUPPRESS)
         add_arguments(command)
         command.set_defaults(handler=handler)
     return parser
@@ -77,6 +86,22 @@ def _folder_option(parser: argparse.ArgumentParser, default: object) -> None:
 def _doctor(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--notify", action="store_true", help="also send a test event to the `notify` command")
     _json(parser)
+
+
+def _ascii_option(parser: argparse.ArgumentParser, default: object) -> None:
+    parser.add_argument("--ascii", action="store_true", default=default, help="show ASCII characters only")
+
+
+def _screen_options(parser: argparse.ArgumentParser, default: object) -> None:
+    parser.add_argument("--theme", default=default, metavar="THEME", help="such as light, high-contrast or 16-colour")
+    parser.add_argument("--mouse", action="store_true", default=default, help="click to select, and use the wheel")
+    parser.add_argument(
+        "--no-mouse", action="store_false", dest="mouse", default=default, help="leave the mouse to the terminal"
+    )
+
+
+def _completion(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("shell", choices=["bash", "zsh", "fish"])
 
 
 def _json(parser: "argparse._ActionsContainer") -> None:
@@ -319,5 +344,6 @@ COMMANDS = {
         "--dry-run",
         _clean,
     ),
+    "completion": ("completion:completion", "print a completion script for a shell", "bash", _completion),
     "hook": ("hook:hook", "answer a Claude Code hook; `init --hooks` installs the calls", "", _nothing),
 }
