@@ -24,6 +24,7 @@ SignalName = Literal[
     "reject",
     "verify",
     "reopen",
+    "undo",
     "answer",
     "steer",
     "replan",

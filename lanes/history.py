@@ -23,7 +23,16 @@ HOLDS: dict[SignalName, HoldState] = {
 }
 MESSAGES: tuple[SignalName, ...] = ("answer", "steer", "replan")
 # These are carried out between runs.
-DECISIONS: tuple[SignalName, ...] = ("accept", "reject", "verify", "reopen", "force_sync", "split_loop", "edit_task")
+DECISIONS: tuple[SignalName, ...] = (
+    "accept",
+    "reject",
+    "undo",
+    "verify",
+    "reopen",
+    "force_sync",
+    "split_loop",
+    "edit_task",
+)
 KEPT_RECEIPTS = 50
 RESET = "reset"  # among the values of a `resume`
 
@@ -307,6 +316,8 @@ class History(Struct):
             self.entered = None
         if fact.verdict in ("accepted", "rejected"):
             self.item_offered = False
+        if fact.verdict == "undone":  # its `progress` is that of the work which still stands
+            self.verified_claim, self.progressed, self.attempts = None, fact.progress, []
         if fact.candidate:
             self.candidates[fact.run] = fact.candidate
         else:

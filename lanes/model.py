@@ -40,7 +40,7 @@ Outcome = Literal[
     "max_budget",
     "launch_error",
 ]
-Verdict = Literal["accepted", "candidate", "failed_checks", "conflict", "rejected", "unchanged"]
+Verdict = Literal["accepted", "candidate", "failed_checks", "conflict", "rejected", "unchanged", "undone"]
 
 # Only the operator can mend these, so a retry would be wasted.
 FATAL_OUTCOMES: tuple[Outcome, ...] = ("auth_error", "billing_error", "launch_error")

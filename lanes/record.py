@@ -115,6 +115,11 @@ class Record:
         found = [row[0] or 0 for kind in kinds for row in self._query(last, lane, kind.__struct_config__.tag, bound)]
         return next(iter(self._entries("seq = ?", max(found, default=0))), None)
 
+    def runs_before(self, moment: float, most: int) -> list[Run]:
+        """The latest of all lanes that began before then, oldest first."""
+        latest = "SELECT run FROM facts WHERE seq < ? AND kind = 'runstarted' ORDER BY seq DESC LIMIT ?"
+        return self._runs(f"run IN ({latest})", self._first_at(moment), most)
+
     def runs_named(self, names: Collection[str]) -> list[Run]:
         return self._runs("run IN (SELECT value FROM json_each(?))", _encode(list(names)))
 

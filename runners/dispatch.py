@@ -23,7 +23,7 @@ from runners.stop_files import remove_stop_file, write_stop_file
 MORE_RUNS = 30  # that an answer adds to a spent run budget
 TIDY_UP = Orders(runs=0)
 
-_RESTARTING = ("resume", "answer", "accept", "reject", "reopen")
+_RESTARTING = ("resume", "answer", "accept", "reject", "reopen", "undo")
 _NO = re.compile(r"\W*(?:no|n|nope|not|never|stop|don\W?t|do not)\b(?! (?:problem|objection))", re.IGNORECASE)
 _STOPPING = ("pause_after_current", "drain", "retire_loop")
 _FOR_EVERY_WORKER = (*HOLDS, "resume", "run_now", "force_sync")

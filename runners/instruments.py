@@ -44,7 +44,7 @@ def clear_instruments(queue: MergeQueue, run: str, source: str) -> str:
         return ""
     runs, spent = record.runs(), accepted_logs(record)
     unspent = [(entry, note) for entry, note in logs_in(record) if entry.id not in spent]
-    rejected = {each.id for each in runs if each.verdict == "rejected"}
+    rejected = {each.id for each in runs if each.verdict in ("rejected", "undone")}
     missing: dict[str, list[str]] = {}
     grounds: dict[str, Entry] = {}
     for path in changed:
@@ -100,7 +100,7 @@ def _before_the_change(runs: Sequence[Run], worker: str, last: str, path: str) -
     end = next((index for index, run in enumerate(runs) if run.id == last), len(runs))
     for index in reversed(range(end)):
         run = runs[index]
-        if run.lane != worker or run.role != IMPLEMENT or run.verdict in ("rejected", "unchanged"):
+        if run.lane != worker or run.role != IMPLEMENT or run.verdict in ("rejected", "unchanged", "undone"):
             continue
         if run.verdict == "accepted":
             break

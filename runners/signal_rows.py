@@ -21,7 +21,7 @@ from runners.ledgers.names import is_ours
 PENDING = "pending"
 _NEARLY_PENDING = re.compile("pe?n|ped")
 # A file cannot show who wrote a row, so it decides on nobody's work and answers no question.
-_TYPED_ONLY = ("accept", "reject", "verify", "reopen", "answer", "steer", "edit_task")
+_TYPED_ONLY = ("accept", "reject", "undo", "verify", "reopen", "answer", "steer", "edit_task")
 _ACTIONS = (*(name for name in get_args(SignalName) if name not in _TYPED_ONLY), "pause")
 _BINDING = re.compile("cancel|drain|pause", re.IGNORECASE)
 _REFUNDS = {"max_total_usd": USD, "max_human_review_minutes": REVIEW_MINUTES}

@@ -10,6 +10,7 @@ _WORDS: dict[Verdict | None, str] = {
     "failed_checks": "NOT LANDED: failed its checks",
     "conflict": "NOT LANDED: in conflict",
     "rejected": "NOT LANDED: rejected",
+    "undone": "NOT LANDED: undone",
     "unchanged": "No change",
     None: "NOT LANDED: never checked",
 }

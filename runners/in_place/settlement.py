@@ -19,7 +19,7 @@ from runners.evidence import Conduct
 from runners.failures import fingerprint
 from runners.in_place.checkout import Checkout
 from runners.in_place.queue import InPlaceQueue
-from runners.in_place.revert import revert
+from runners.revert import revert
 from runners.settlement import Settlement
 
 

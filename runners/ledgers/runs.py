@@ -16,6 +16,7 @@ _MASTER = {
     "rejected": "rejected",
     "failed_checks": "rejected",
     "conflict": "rejected",
+    "undone": "rejected",
 }
 _DECISIONS = {"held": "require_master_ack", "waived": "allowed_with_master_ack"}
 

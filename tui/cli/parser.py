@@ -221,6 +221,15 @@ def _decision(parser: argparse.ArgumentParser) -> None:
     _json(parser)
 
 
+def _undo(parser: argparse.ArgumentParser) -> None:
+    _one_lane(parser)
+    parser.add_argument("--run", required=True, metavar="ID", help="a run that has landed; `runs` lists them")
+    parser.add_argument("--reason", default="", metavar="TEXT", help="why; the next run reads it")
+    parser.add_argument("--detach", action="store_true", help="do not wait for the result")
+    parser.set_defaults(minutes=None)
+    _json(parser)
+
+
 def _verify(parser: argparse.ArgumentParser) -> None:
     _one_lane(parser)
     _json(parser)
@@ -305,6 +314,7 @@ COMMANDS = {
     "steer": ("signal:message", "send a message to a lane's agent", '--lane api "Tests first"', _message),
     "accept": ("signal:decide", "land a lane's held work, if it passes the checks", "--lane api", _decision),
     "reject": ("signal:decide", "save a lane's held work and reset it", '--lane api --reason "Too broad"', _decision),
+    "undo": ("signal:decide", "revert a landed run, if the checks pass without it", "--lane api --run ID", _undo),
     "verify": (
         "verify:verify",
         "test a lane's done claim, or check its work without landing it",

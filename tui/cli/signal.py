@@ -1,4 +1,4 @@
-"""`signal`, and the commands that are signals by another name: `answer`, `steer`, `accept` and `reject`."""
+"""`signal`, and the commands that are signals by another name: `answer`, `steer`, `accept`, `reject` and `undo`."""
 
 import os
 import re
