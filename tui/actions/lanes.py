@@ -103,7 +103,11 @@ def _lane_action(
     id: str, key: str, label: str, help: str, unless: Callable[[Context], str], footer: Callable[[Context], bool] | bool
 ) -> Action:
     def hinted(context: Context) -> bool:
-        return context.page == "lanes" and (footer(context) if callable(footer) else footer)
+        return (
+            context.page == "lanes"
+            and "cursor" not in context.modes
+            and (footer(context) if callable(footer) else footer)
+        )
 
     return Action(id, (key,), label, help, "The selected lane", _unless_marked(id, unless), acts=True, footer=hinted)
 
