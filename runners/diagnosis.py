@@ -24,6 +24,7 @@ from runners.agent_process import command_line, find_program, shown_command
 from runners.base_branch import BaseBranch
 from runners.filed_signals import unobeyed
 from runners.launch import uncommitted_inputs
+from runners.notifier import send_test
 from runners.plans import workdir_of
 from runners.record_audit import audit_record
 from runners.space import space_report
@@ -36,6 +37,7 @@ def diagnose(survey: Survey, now: float) -> list[Finding]:
     try:
         findings += _machine(survey)
         findings += _repository(survey, site)
+        findings += _notify(survey, site)
         lanes = [survey.lane(site, spec) for spec in site.specs.values()]
         for lane in lanes:
             findings += [*_lane(survey, site, lane, now), *_personas(survey, lane), *_harness(survey, site, lane)]
@@ -77,6 +79,26 @@ def _repository(survey: Survey, site: Site) -> Iterator[Finding]:
     lessons, problems = survey.lessons()
     yield Finding("ok", "knowledge", counted(len(lessons), "entry", "entries"))
     yield from (Finding("warn", "knowledge", problem) for problem in problems)
+
+
+def _notify(survey: Survey, site: Site) -> Iterator[Finding]:
+    """The command itself is not shown, as it often holds a secret address."""
+    if not (command := site.settings.notify):
+        return
+    if not find_program(command[0], survey.repo, survey.repo.root):
+        yield Finding("fail", "notify", f"`{one_line(command[0], 60)}` was not found")
+    elif site.history.notify_error:
+        yield Finding("warn", "notify", site.history.notify_error)
+    else:
+        yield Finding("ok", "notify", "set; `loop-tui doctor --notify` sends a test")
+
+
+def try_notify(survey: Survey) -> Finding:
+    """Unlike `diagnose`, it runs a command from the settings."""
+    if not (command := survey.site().settings.notify):
+        return Finding("fail", "notify", "there is no command to test; set `notify:` in .ai/loop.local.yaml")
+    failure = send_test(survey, command)
+    return Finding("fail", "notify", failure) if failure else Finding("ok", "notify", "the command took a test event")
 
 
 def _lane(survey: Survey, site: Site, lane: Lane, now: float) -> Iterator[Finding]:

@@ -26,6 +26,8 @@ from runners.examination import Examination
 from runners.filed_signals import take_filed_signals
 from runners.ledgers.writing import write_ledgers
 from runners.merge_queue import MergeQueue
+from runners.notices import Notices
+from runners.notifier import Summons
 from runners.others import others_of
 from runners.pauses import pause_if_barren, pause_if_due
 from runners.recovery import close_open_runs, end_leftovers
@@ -45,6 +47,7 @@ class Supervisor:
     def __init__(self, survey: Survey, spec: LaneSpec, orders: Orders, clock: Clock) -> None:
         self.duty = Duty(survey, spec, orders, clock)
         self.duty.errand = self._run_errands
+        self._notices, self._summons = Notices(survey.record), Summons(survey.repo)
         self._begun = False
         self._base_checked = False
         self._rest: tuple[float, Phase] | None = None  # with its end on the monotonic clock
@@ -57,8 +60,10 @@ class Supervisor:
         duty = self.duty
         try:
             if dead := duty.history().shift:
+                self._notice(supervised=False)  # in case no notifier saw it die
                 end_leftovers(duty, dead)
             duty.begin(Process.of(os.getpid()))
+            self._keep_notifier()
             on_duty(duty.shift_id)
             close_open_runs(duty, "its supervisor died")
             while True:
@@ -79,8 +84,10 @@ class Supervisor:
         except (LoopError, OSError) as error:
             close_open_runs(duty, str(error))
             stop = Stop(str(error), failed=True, refused=True)
+        self._keep_notifier()
         if stop is None:
             return None
+        self._notice(supervised=True)  # a cap that is spent goes with the shift
         if stop.halt:
             raise_block(duty, stop.halt)
         if self._runs > self._recapped:
@@ -101,8 +108,19 @@ class Supervisor:
         """The ledgers are written only while an agent is at work or the lane waits, so they delay no run."""
         duty = self.duty
         take_filed_signals(duty.survey, duty.clock.now())
+        self._keep_notifier()
         if any(run.process for run in duty.history().leases):
             write_ledgers(duty.survey)
+
+    def _keep_notifier(self) -> None:
+        if command := self.duty.site.settings.notify:
+            self._summons.send(command)
+
+    def _notice(self, *, supervised: bool) -> None:
+        """For what will no longer show by the time that the notifier looks."""
+        if self.duty.site.settings.notify:
+            with suppress(LoopError, OSError):
+                self._notices.take([structs.replace(self.duty.look(), supervised=supervised)])
 
     def _terminated(self) -> Stop:
         """A scheduler will start the lane again. Otherwise the night has ended early, which the operator must see."""

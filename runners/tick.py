@@ -20,6 +20,7 @@ from runners.dispatch import TIDY_UP
 from runners.filed_signals import take_filed_signals
 from runners.launch import Launch, launch
 from runners.ledgers.writing import write_ledgers
+from runners.notifier import Summons
 from runners.others import others_of
 from runners.ranking import bid_of, rank
 from runners.rules import QUEUED_FOR_CHECKOUT, QUEUED_FOR_SLOT, Rest, Situation, Stop, admit, decide
@@ -71,6 +72,8 @@ class Tick:
             lock.release()
         yield Step("ledgers", write_ledgers(self.survey, refresh=True))
         yield Step("integrate", self._integrate())
+        if site.settings.notify:  # for what happened while no notifier was there
+            Summons(self.survey.repo).send(site.settings.notify)
 
     def _workers(self) -> list[Lane]:
         site = self.survey.site()

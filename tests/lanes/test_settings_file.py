@@ -82,6 +82,20 @@ def test_aliases_are_never_expanded(tmp_path):
         load(tmp_path, "\n".join(["checks:", "  - &a0 x", *levels]))
 
 
+@pytest.mark.parametrize(
+    ("value", "command"),
+    [("cat >> log", ("/bin/sh", "-c", "cat >> log")), ("[./tell, a b, '']", ("./tell", "a b", "")), ("[]", ())],
+)
+def test_notify_is_a_shell_line_or_a_list_of_arguments(tmp_path, value, command):
+    assert load(tmp_path, f"notify: {value}").notify == command
+
+
+@pytest.mark.parametrize("text", ["notify: ' '", "notify: {to: me}", "notify: [[a]]", "lanes: {api: {notify: cat}}"])
+def test_a_notify_that_cannot_be_run_is_refused(tmp_path, text):
+    with pytest.raises(SettingsError, match=r"loop\.yaml:1: .*notify"):
+        load(tmp_path, text)
+
+
 def test_a_setting_that_this_version_lacks_may_be_null_and_is_otherwise_refused(tmp_path):
     nulls = "budget: null\nlease: null\nremote: null\nnotify: null\nno_reward: {attempts: 9}\n"
     assert load(tmp_path, nulls).policy.no_reward == {"attempts": 9}

@@ -15,10 +15,11 @@ def validates_only() -> bool:
 
 
 def doctor(args: Namespace) -> int:
-    from runners.diagnosis import diagnose
+    from runners.diagnosis import diagnose, try_notify
 
     survey = survey_of(args)
-    findings = diagnose(survey, time.time())
+    tried = [try_notify(survey)] if getattr(args, "notify", False) else []  # `run` and `tick` come here too
+    findings = [*diagnose(survey, time.time()), *tried]
     if args.json:
         say_json(findings=to_builtins(findings))
     else:

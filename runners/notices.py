@@ -1,0 +1,118 @@
+"""Finds what the operator would want to hear of, and enters each such event in the record once."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from lanes.facts import REPOSITORY, Noticed
+from lanes.lane import Lane, claim_digest
+from lanes.record import Record
+from lanes.state import Status, request_of, spent_text, status_of
+from lanes.text import one_line, plain
+
+LONGEST_TEXT = 4000
+
+
+class Occasion(NamedTuple):
+    event: Literal["needs_you", "done", "budget", "test"]
+    cause: str
+    lane: str  # empty for the repository
+    text: str
+    identity: object = None  # tells it from others of its cause. The same for every worker, and after a restart
+    run: str = ""
+    guess: str = ""
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(ascii((self.lane, self.cause, self.identity)).encode()).hexdigest()[:24]
+
+    def as_json(self, root: Path, now: float) -> dict[str, Any]:
+        happening = {"needs_you": "needs you", "done": "is done", "budget": "is out of budget", "test": "says hello"}
+        return {
+            "id": self.key,
+            "event": self.event,
+            "cause": self.cause,
+            "title": one_line(f"{'/'.join(filter(None, (root.name, self.lane)))} {happening[self.event]}"),
+            "text": plain(self.text)[:LONGEST_TEXT],
+            "guess": plain(self.guess)[:LONGEST_TEXT] or None,
+            "repository": str(root),
+            "lane": self.lane or None,
+            "run": self.run or None,
+            "host": os.uname().nodename,
+            "at": datetime.fromtimestamp(now, UTC).isoformat(timespec="seconds"),
+        }
+
+
+class Notices:
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self._known: set[str] = set()
+        self._read_to = ""
+
+    def take(self, lanes: Iterable[Lane]) -> None:
+        record, now = self.record, self.record.now()
+        found = {each.key: each for lane in lanes for each in occasions_of(lane, now)}
+        if found.keys() <= self._known:
+            return
+        with record.transaction():
+            for entry in record.entries_of(Noticed, after=self._read_to):
+                assert isinstance(entry.fact, Noticed)
+                self._known.add(entry.fact.key)
+                self._read_to = entry.id
+            for key, occasion in found.items():
+                if key not in self._known:
+                    record.add(REPOSITORY, Noticed(key, occasion.as_json(record.repo.root, now)))
+
+
+def occasions_of(lane: Lane, now: float) -> Iterator[Occasion]:
+    """All that hold now, however long they have."""
+    shift = lane.history.shift
+    for run, candidate in lane.history.candidates.items():
+        if not candidate.cleared:
+            yield Occasion("needs_you", "candidate", lane.spec.lane, candidate.reason, run, run)
+    for envelope in lane.envelopes:
+        if name := envelope.used_up():
+            whose = "" if envelope.scope == "repository" else lane.spec.lane
+            orders = shift.orders.spent_before if shift and envelope.scope == "cap" else None
+            identity = envelope.scope, name, envelope.budget[name], envelope.refills, orders
+            yield Occasion("budget", envelope.scope, whose, spent_text(envelope, now), identity)
+    status = status_of(lane, now)
+    if (status.needs_you or status.state == "done") and (occasion := _of_state(lane, status)):
+        yield occasion
+
+
+def _of_state(lane: Lane, status: Status) -> Occasion | None:
+    """None where a candidate or a budget has said it already."""
+    name, history, hold = lane.spec.lane, lane.history, lane.history.hold
+    text = status.reason.removeprefix(f"{request_of(lane)} · ")
+    runs = sum(each.runs for each in lane.crew)  # stands still for as long as the whole lane does
+    run = next(iter(history.open_runs), "")
+    match status.state:
+        case "crashed" if history.shift:
+            return Occasion("needs_you", "crashed", name, text, history.shift.id, run)
+        case "stalled":
+            return Occasion("needs_you", "stalled", name, text, (run, status.since), run)
+        case "done" if lane.files.claim:
+            return Occasion("done", "verified", name, text, (claim_digest(lane.files.claim), runs))
+        case "blocked" if lane.budget_spent and (
+            lane.block is None or (history.blocked and history.blocked.for_budget)
+        ):
+            return Occasion("budget", "runs", name, "its run budget is spent", runs)
+        case "blocked" if block := lane.block:
+            return Occasion(
+                "needs_you", "question", name, block.question or text, (block.text, runs), guess=block.guess
+            )
+        case "unreadable":
+            return Occasion("needs_you", "unreadable", name, text, (text, runs))
+    if hold and (cause := hold.cause):
+        first = min(each.hold.since for each in lane.crew if each.hold and each.hold.cause == cause)
+        return Occasion("needs_you", cause, name, hold.reason, first)
+    is_spent = status.state == "paused" and any(each.used_up() for each in lane.envelopes)
+    if is_spent or (history.candidates and status.state != "waiting"):
+        return None
+    # Figures such as the free space change while the trouble stays the same.
+    return Occasion("needs_you", status.state, name, text, (re.sub(r"[\d.]+", "", text), history.runs))

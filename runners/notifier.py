@@ -1,0 +1,171 @@
+"""The notifier: one process for a repository, which gives each event to the `notify` command.
+
+It stands apart from the supervisors, so that a slow command holds none of them up and it sees any of them die.
+It lives only while one of them does.
+"""
+
+import json
+import os
+import select
+import subprocess
+import tempfile
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lanes.errors import LoopError
+from lanes.facts import REPOSITORY, Noticed, Notified, Notifying
+from lanes.files import read_tail
+from lanes.locks import Lock
+from lanes.record import Record
+from lanes.repo import Repo
+from lanes.survey import Survey
+from lanes.text import last_line, one_line, plain
+from lanes.times import exact_span
+from runners.agents.complaints import exit_text
+from runners.detach import own_command
+from runners.job import Command, Job
+from runners.notices import Notices, Occasion
+from runners.sweep import MARK
+
+NOTIFIER_ENTRY = "_notify"
+COMMAND = "LOOP_TUI_NOTIFY"  # hands the notifier its command, which may hold a secret that `ps` must not show all night
+TIMEOUT, GRACE = 30.0, 2.0
+GLANCE_EVERY = 0.5  # at the record and the supervisors' locks
+LOOK_EVERY = 5.0  # at the lanes' files and output
+RETRY_AFTER = 60.0  # when a notifier has failed
+
+
+class Summons:
+    """Sees that a notifier is there, and never waits for it."""
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self._process: subprocess.Popen[bytes] | None = None
+        self._sent = 0.0
+
+    def send(self, command: Sequence[str]) -> None:
+        status = self._process.poll() if self._process else 0
+        if status is None or (status > 0 and time.monotonic() < self._sent + RETRY_AFTER):
+            return
+        with suppress(OSError):  # the next call tries again
+            if _lock(self.repo).is_held():
+                return
+            inherited = {name: value for name, value in os.environ.items() if name != MARK}
+            with (self.repo.state_dir / "notifier.log").open("ab") as log:
+                self._process = subprocess.Popen(
+                    own_command(NOTIFIER_ENTRY, str(self.repo.root)),
+                    cwd="/",
+                    env=inherited | {COMMAND: json.dumps(command)},
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                )
+            self._sent = time.monotonic()
+
+
+class Notifier:
+    def __init__(self, survey: Survey, command: Sequence[str]) -> None:
+        self.survey, self.record, self.command = survey, survey.record, command
+        self._notices = Notices(self.record)
+        self._workers: list[str] = []
+        self._read_to = ""
+
+    def serve(self) -> None:
+        lock, seen = _lock(self.survey.repo), None
+        # A supervisor that began during the last look found the lock held, and so summoned nobody.
+        while self.command and seen != self._glance() and lock.take():
+            try:
+                seen = self._watch()
+            finally:
+                lock.release()
+
+    def _watch(self) -> tuple[int, list[str]]:
+        while True:
+            seen, due = self._glance(), time.monotonic() + LOOK_EVERY
+            self._look()
+            if not (seen[1] and self.command):
+                return seen
+            time.sleep(GLANCE_EVERY)
+            while self._glance() == seen and time.monotonic() < due:
+                time.sleep(GLANCE_EVERY)
+
+    def _glance(self) -> tuple[int, list[str]]:
+        """How far the record has come, and who is supervised."""
+        return self.record.latest(), [name for name in self._workers if self.survey.lock(name).is_held()]
+
+    def _look(self) -> None:
+        site = self.survey.site()
+        if site.on_base and not site.errors:  # neither another branch's settings nor broken ones call it off
+            self.command = site.settings.notify
+        self._workers = [name for name in site.histories if name != REPOSITORY]
+        if self.command:
+            names = dict.fromkeys([*site.specs, *self._workers])
+            self._notices.take(self.survey.lane(site, spec) for name in names if (spec := site.spec_of(name)))
+            self._send_all()
+
+    def _send_all(self) -> None:
+        """Only the holder of the lock sends."""
+        record = self.record
+        entries = record.entries_of(Noticed, Notifying, after=self._read_to)
+        self._read_to = entries[-1].id if entries else self._read_to
+        facts = [entry.fact for entry in entries]
+        taken = {fact.key for fact in facts if isinstance(fact, Notifying)}
+        for fact in facts:
+            if isinstance(fact, Noticed) and fact.key not in taken:
+                record.add(REPOSITORY, Notifying(fact.key))
+                failure = deliver(self.command, fact.event, record.repo.root)
+                record.add(
+                    REPOSITORY, Notified(fact.key, failure and f"`{fact.event['title']}` was not sent: {failure}")
+                )
+
+
+def serve(root: str) -> int:
+    repo = Repo(Path(root))
+    Notifier(Survey(repo, Record(repo)), json.loads(os.environ.pop(COMMAND))).serve()
+    return 0
+
+
+def send_test(survey: Survey, command: Sequence[str]) -> str:
+    """Returns why it failed. Success clears the problem that an earlier failure left."""
+    test = Occasion("test", "doctor", "", "This is a test from `loop-tui doctor --notify`.", uuid.uuid4())
+    failure = deliver(command, test.as_json(survey.repo.root, time.time()), survey.repo.root)
+    with suppress(LoopError):  # `doctor` tells of a broken record
+        if not failure and survey.record.history(REPOSITORY).notify_error:
+            survey.record.add(REPOSITORY, Notified(test.key))
+    return failure
+
+
+def deliver(command: Sequence[str], event: Mapping[str, Any], root: Path) -> str:
+    """Returns why the command failed, once its whole tree has ended. The event reaches it on stdin alone."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="loop-tui-notify-") as folder:
+            stdin, output = Path(folder, "event.json"), Path(folder, "output")
+            stdin.write_text(json.dumps(event) + "\n", encoding="ascii")
+            how = _run(Command(command, root, os.environ | {"PWD": str(root)}, output, stdin=stdin))
+            said = one_line(last_line(plain(read_tail(output, 2000))), 200)
+    except (OSError, LoopError) as error:
+        how, said = "cannot be started", str(error)
+    return how and f"the notify command {how}" + (f": {said}" if said else "")
+
+
+def _run(command: Command) -> str:
+    job, deadline = Job(command, uuid.uuid4().hex, GRACE), time.monotonic() + TIMEOUT
+    try:
+        while job.status is None and not job.finished:
+            if not select.select([job], [], [], max(0, deadline - time.monotonic()))[0]:
+                return f"timed out after {exact_span(TIMEOUT)}"
+            job.read_report()
+    finally:
+        job.close()
+    if job.error:
+        return f"cannot be started: {job.error}"
+    return "" if job.status == 0 else f"failed ({exit_text(job.status)})"
+
+
+def _lock(repo: Repo) -> Lock:
+    return Lock(repo.state_dir / "notifier.lock")
