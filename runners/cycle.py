@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import structs
 
-from lanes.facts import Examined, GateDecision, Receipt, Settled
+from lanes.facts import Examined, GateDecision, Settled
 from lanes.files import FileCache
 from lanes.globs import matches
 from lanes.history import DECISIONS, MESSAGES, Ticket
@@ -16,6 +16,7 @@ from runners.assignment import assign, instruct
 from runners.blocks import lift_block, raise_block
 from runners.briefing import HOOKS
 from runners.chronicle import Chronicle, tidy
+from runners.courier import Courier
 from runners.duty import Duty, Interrupted
 from runners.evidence import Conduct
 from runners.filed_signals import take_filed_signals
@@ -43,6 +44,8 @@ class Cycle:
 
     def perform(self) -> bool:
         """False when no run took place after all, because a signal, a stop file or another lane came first."""
+        if last := self.duty.history().last_run:  # its supervisor may have died with messages on their way
+            Courier(self.duty, last.id, last.number).close(ended_well=last.outcome == "success")
         messages = self.duty.history().pending(*MESSAGES)
         phase, since = self.duty.history().phase, self.duty.history().since
         trouble = self._prepare(messages)
@@ -66,12 +69,14 @@ class Cycle:
         head, before = workspace.head(), settlement.enter(self.run)
         inherited = settlement.queue.commits(settlement.queue.start(), before)
         brief = instruct(duty, workspace, self.assignment, self.ledger, trouble=trouble, due=self.due)
+        self.courier.put_in_prompt(messages)
         duty.announce("running", "no output yet")
         agent = duty.lane.policy.agent
         report, seconds = run_agent(
             duty, workspace, self.run, agent, brief, variables=self.assignment.guidance.variables
         )
 
+        ended_well = report.outcome == "success"
         settlement.leave()
         files, left = workspace.changed_since(before), duty.layout.read(workspace.path, duty.spec.paths, FileCache())
         ticked = _done_items(left.task) > _done_items(duty.lane.files.task)  # an investigation may do no more
@@ -82,6 +87,7 @@ class Cycle:
             detail = f"it ended after {exact_span(seconds)} (min_run) and changed nothing"
             report = structs.replace(report, outcome="failed", detail=detail)
         self._charge(report, seconds, messages, brief)
+        self.courier.close(ended_well=ended_well)
         intrusion = settlement.intrusion(self.run, inherited)
         took_place = changed or report.outcome not in UNCOUNTED_OUTCOMES
         if took_place:
@@ -143,6 +149,7 @@ class Cycle:
                 return False
             self.assignment = assign(duty, self.workspace, self.run, guidance, messages)
         self.chronicle = Chronicle(self.settlement, self.assignment.turn)
+        self.courier = Courier(duty, self.run, self.assignment.started.number)
         return True
 
     def _charge(self, report: Report, seconds: float, messages: list[Ticket], brief: Brief) -> None:
@@ -151,8 +158,7 @@ class Cycle:
         if report.outcome in (*UNCOUNTED_OUTCOMES, *OUTAGE_OUTCOMES):
             return  # it has read nothing
         with duty.record.transaction():
-            for ticket in messages:
-                duty.add(Receipt(ticket.id, "in_effect", f"given to run {self.assignment.started.number}"))
+            self.courier.book_prompt(messages, self.assignment.turn.started)
             book_fired(duty, self.run, brief.cues, self.ledger)
             if denied := dict.fromkeys((row["gate"], row["reason"]) for row in self.ledger.all("denied")):
                 duty.add(Examined(self.run, gates=tuple(GateDecision(gate, "denied", why) for gate, why in denied)))

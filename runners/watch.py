@@ -9,12 +9,14 @@ from lanes.agent_settings import AgentSettings
 from lanes.budget import MINUTES, TOKENS, USD, overrun
 from lanes.facts import Warned
 from lanes.files import read_tail
+from lanes.run import IMPLEMENT
 from lanes.text import one_line, plain
 from lanes.times import exact_span
 from runners.activity import STDOUT
 from runners.agents import AGENTS
 from runners.agents.base import Report
 from runners.briefing import HOOKS
+from runners.courier import Courier
 from runners.duty import Duty
 from runners.gauge import Gauge
 from runners.hooks.brief import Ledger
@@ -37,6 +39,8 @@ class Watch:
         self.turnstile = Turnstile(self.ledger.folder)
         if hooked and gauge.lease.keys() & {USD, TOKENS}:
             self.turnstile.set_up(duty.repo.lane_file(duty.name, "bell"))
+        run = duty.history().open_runs[self.run]
+        self._courier = Courier(duty, run.id, run.number) if hooked and run.role == IMPLEMENT else None
         self._spent = ""  # how it has reached its lease
         self._streams_hooks, self._awaits_hooks = AGENTS[agent.use].streams_hooks, hooked
         self._overtime = f"it ran past max_run ({exact_span(self.policy.max_run)})"
@@ -49,6 +53,8 @@ class Watch:
         waiting = self.turnstile.waiting()
         self.metering.catch_up()
         if not (cause := self._reason_to_end(seconds)):
+            if self._courier:
+                self._courier.make_round()
             self.turnstile.admit(waiting)
         return cause
 

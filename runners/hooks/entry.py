@@ -10,6 +10,7 @@ from runners.hooks.after_tool import after_tool, lessons_for
 from runners.hooks.before_tool import before_tool
 from runners.hooks.brief import Brief, Ledger
 from runners.hooks.call import Call, Reply
+from runners.hooks.mailbox import Mailbox
 from runners.hooks.own_files import advice
 from runners.turnstile import pass_turnstile
 
@@ -21,7 +22,8 @@ def answer(brief_for: Callable[[dict[str, Any]], tuple[Brief, Ledger] | None], m
         fields = json.loads(sys.stdin.buffer.read().decode("utf-8", "replace"))
         handler = _HANDLERS.get(fields["hook_event_name"])
         if handler and (known := brief_for(fields)):
-            if reply := handler(Call(fields, *known)):
+            call = Call(fields, *known)
+            if reply := _with_mail(call, handler(call)):
                 print(json.dumps(reply))
             if "tool_name" in fields:
                 pass_turnstile(known[1].folder)
@@ -35,6 +37,20 @@ def answer(brief_for: Callable[[dict[str, Any]], tuple[Brief, Ledger] | None], m
 
 def answer_for_run(folder: str) -> int:
     return answer(lambda _: (Brief.load(Path(folder)), Ledger(Path(folder))), Ledger(Path(folder)))
+
+
+def _with_mail(call: Call, reply: Reply) -> Reply:
+    """Adds the operator's messages. They are taken last, so that a hook which breaks has taken none."""
+    event, mailbox = call.fields["hook_event_name"], Mailbox(call.ledger.folder)
+    if call.fields.get("agent_id") or event == "SessionStart":
+        return reply
+    if event in ("PreToolUse", "Stop"):
+        mailbox.confirm()
+    if event == "PreToolUse" or not (mail := mailbox.take(at_stop=event == "Stop")):
+        return reply
+    if event == "Stop":
+        return {"decision": "block", "reason": "\n\n".join([*mail, *([reply["reason"]] if reply else [])])}
+    return call.context([*mail, *([reply["hookSpecificOutput"]["additionalContext"]] if reply else [])])
 
 
 def _start(call: Call) -> Reply:

@@ -1,0 +1,77 @@
+"""Takes the operator's messages to a run, in its prompt or through its hooks, and writes their receipts."""
+
+from collections.abc import Sequence
+
+from lanes.facts import Receipt
+from lanes.history import Ticket
+from lanes.text import one_line
+from lanes.times import clock_time
+from runners.briefing import HOOKS
+from runners.duty import Duty
+from runners.hooks.brief import Ledger
+from runners.hooks.mailbox import LONGEST, Mailbox
+from runners.prompt_text import quoted
+
+_LEAD = "The operator has just sent you a message, which outranks the plan. Act on it in this run:"
+
+
+class Courier:
+    """All that it knows is in the run's folder, so another can finish its round after a crash."""
+
+    def __init__(self, duty: Duty, run: str, number: int) -> None:
+        self.duty, self.run, self.number = duty, run, number
+        self.ledger = Ledger(duty.repo.run_dir(run) / HOOKS)
+        self.mailbox = Mailbox(self.ledger.folder)
+        self._seen = 0  # how far the record had come at the last round
+
+    def put_in_prompt(self, messages: Sequence[Ticket]) -> None:
+        for ticket in messages:
+            if ticket.signal.name == "steer" and self._take_on(ticket):
+                self.duty.add(Receipt(ticket.id, "acknowledged", f"in the prompt of run {self.number}"))
+                self._note(ticket, "in the prompt")
+
+    def book_prompt(self, messages: Sequence[Ticket], at: float) -> None:
+        for ticket in messages:
+            how = f" in its prompt, at {clock_time(at, at)}" * (ticket.signal.name == "steer")
+            self.duty.add(Receipt(ticket.id, "in_effect", f"given to run {self.number}{how}"))
+
+    def make_round(self) -> None:
+        """While an agent that has our hooks is at work."""
+        if (latest := self.duty.record.latest()) != self._seen:
+            self._seen = latest
+            for ticket in self.duty.history().pending("steer"):
+                if len(ticket.signal.text) <= LONGEST and self._take_on(ticket):
+                    self.mailbox.post(ticket.id, f"{_LEAD}\n{quoted(ticket.signal.text)}")
+                    self.duty.add(Receipt(ticket.id, "acknowledged", f"for the next tool call of run {self.number}"))
+        self._book_deliveries()
+
+    def close(self, *, ended_well: bool) -> None:
+        """The agent is gone. What it cannot be known to have read is left for the next prompt."""
+        if not self.ledger.happened("mail") or self.ledger.happened("mail-closed"):
+            return
+        self._book_deliveries()
+        unread = {each.signal for each in self.mailbox.deliveries() if not (each.read or ended_well)}
+        with self.duty.record.transaction():
+            for ticket in self.duty.history().tickets:
+                if ticket.id in unread or (ticket.state == "acknowledged" and self.ledger.happened(ticket.id)):
+                    self.duty.add(Receipt(ticket.id, "requested", f"run {self.number} ended before it could read it"))
+        self.ledger.first("mail-closed")
+
+    def _take_on(self, ticket: Ticket) -> bool:
+        """False when the message is on its way to this run already."""
+        self.ledger.first("mail")
+        return self.ledger.first(ticket.id)
+
+    def _book_deliveries(self) -> None:
+        for each in self.mailbox.deliveries():
+            if self.ledger.happened(booked := f"booked-{each.signal}"):
+                continue
+            if ticket := self.duty.history().ticket(each.signal):
+                how = "as it was about to stop" if each.at_stop else "at a tool call"
+                text = f"delivered to run {self.number} {how}, at {clock_time(each.at, each.at)}"
+                self.duty.add(Receipt(ticket.id, "in_effect", text))
+                self._note(ticket, how)
+            self.ledger.first(booked)
+
+    def _note(self, ticket: Ticket, how: str) -> None:
+        self.duty.note(self.run, "note", f"your message was delivered {how}: {one_line(ticket.signal.text, 200)}")

@@ -1,0 +1,52 @@
+"""The operator's messages to a run in flight. Each is a file that is renamed on its way, so only one hook gets it."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+LONGEST = 6000  # for one reply of a hook. Claude Code shows the model only the start of a much longer one
+_WAITING, _HANDED, _READ = ".waiting", ".handed", ".read"
+
+
+class Delivery(NamedTuple):
+    signal: str
+    at: float
+    at_stop: bool
+    read: bool  # the agent has acted since
+
+
+class Mailbox:
+    def __init__(self, hooks: Path) -> None:
+        self.folder = hooks / "mail"
+
+    def post(self, signal: str, text: str) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        draft = self.folder / f"{time.monotonic_ns():020}-{signal}"
+        draft.write_text(text, encoding="utf-8", errors="replace")
+        draft.rename(draft.with_suffix(_WAITING))
+
+    def take(self, *, at_stop: bool) -> list[str]:
+        """Oldest first, and as many as one reply holds."""
+        texts: list[str] = []
+        for path in sorted(self.folder.glob(f"*{_WAITING}")):
+            with suppress(FileNotFoundError):  # a hook beside this one was quicker
+                text = path.read_text(encoding="utf-8")
+                if texts and sum(map(len, texts)) + len(text) > LONGEST:
+                    break
+                path.rename(path.with_name(f"{path.stem}-{time.time_ns()}-{int(at_stop)}{_HANDED}"))
+                texts.append(text)
+        return texts
+
+    def confirm(self) -> None:
+        for path in self.folder.glob(f"*{_HANDED}"):
+            with suppress(FileNotFoundError):
+                path.rename(path.with_suffix(_READ))
+
+    def deliveries(self) -> list[Delivery]:
+        found = []
+        for path in sorted(self.folder.glob("*")):
+            if path.suffix in (_HANDED, _READ):
+                _, signal, at, at_stop = path.stem.split("-")
+                found.append(Delivery(signal, int(at) / 1e9, at_stop == "1", path.suffix == _READ))
+        return found

@@ -1,0 +1,50 @@
+"""A three-way merge by lines. Unlike git's, it takes changes to neighbouring lines, as those of a checklist are."""
+
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+
+class Merged(NamedTuple):
+    data: bytes
+    clashes: list[int]  # the lines of the origin at which a change was left out
+
+
+class _Hunk(NamedTuple):
+    start: int
+    end: int
+    lines: list[bytes]
+
+    def overlaps(self, other: "_Hunk") -> bool:
+        return self.start < other.end and other.start < self.end
+
+
+def merge(origin: bytes, changed: bytes, target: bytes, *, adds_anywhere: bool = False) -> Merged:
+    """`target`, with what `changed` did to `origin`. With `adds_anywhere`, lines that are only added never clash."""
+    lines = origin.splitlines(keepends=True)
+    theirs = _hunks(lines, target)
+    hunks, clashes = list(theirs), []
+    for hunk in _hunks(lines, changed):
+        if hunk in theirs:
+            continue
+        if any(map(hunk.overlaps, theirs)) and not (adds_anywhere and hunk.start == hunk.end):
+            clashes.append(hunk.start + 1)
+        else:
+            hunks.append(hunk)
+    result: list[bytes] = []
+    reached = 0
+    for hunk in sorted(hunks, key=lambda hunk: hunk[:2]):
+        result += [*lines[reached : hunk.start], *hunk.lines]
+        reached = max(reached, hunk.end)
+    result += lines[reached:]
+    ended = (line if line.endswith((b"\n", b"\r")) else line + b"\n" for line in result[:-1])
+    return Merged(b"".join([*ended, *result[-1:]]), clashes)
+
+
+def _hunks(origin: list[bytes], data: bytes) -> list[_Hunk]:
+    lines, hunks = data.splitlines(keepends=True), []
+    for tag, start, end, first, last in SequenceMatcher(None, origin, lines, autojunk=False).get_opcodes():
+        if tag == "replace" and end - start == last - first:  # each line was reworded, and stands for itself
+            hunks += [_Hunk(at, at + 1, [line]) for at, line in enumerate(lines[first:last], start)]
+        elif tag != "equal":
+            hunks.append(_Hunk(start, end, lines[first:last]))
+    return hunks

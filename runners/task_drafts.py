@@ -1,0 +1,64 @@
+"""The operator's edits of a task file, each kept as the text before and the text after."""
+
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from lanes.files import read_bytes, write_bytes
+from lanes.lane import Lane
+from lanes.layouts import LAYOUTS
+from lanes.repo import Repo
+from lanes.site import Site
+from runners.line_merge import Merged, merge
+
+_EDITS, _BEFORE, _AFTER = "edits", "before", "after"
+
+
+class Edit(NamedTuple):
+    before: bytes
+    after: bytes
+
+    def save(self, repo: Repo) -> str:
+        """Returns its name."""
+        repo.make_state_dir()
+        (repo.state_dir / _EDITS).mkdir(exist_ok=True)
+        folder = Path(tempfile.mkdtemp(prefix="", dir=repo.state_dir / _EDITS))
+        write_bytes(folder / _BEFORE, self.before)
+        write_bytes(folder / _AFTER, self.after)
+        return folder.name
+
+    @classmethod
+    def load(cls, repo: Repo, name: str) -> "Edit":
+        return cls(copy_of(repo, name).with_name(_BEFORE).read_bytes(), copy_of(repo, name).read_bytes())
+
+    def onto(self, target: bytes, lane: Lane, *, adds_anywhere: bool = False) -> Merged:
+        """The run count is the engine's, so it never clashes, and stays unless the operator has changed it."""
+        layout = LAYOUTS[lane.spec.layout]
+        was, wanted, now = map(layout.count_in, (self.before, self.after, target))
+        if not (was and wanted and now):
+            return merge(self.before, self.after, target, adds_anywhere=adds_anywhere)
+        before, after = (layout.with_count(text, now) for text in self)
+        merged = merge(before, after, target, adds_anywhere=adds_anywhere)
+        if was == wanted:
+            return merged
+        used = wanted.used if wanted.used != was.used else (lane.count or now).used
+        return merged._replace(data=layout.with_count(merged.data, type(now)(used, wanted.limit)))
+
+
+def copy_of(repo: Repo, edit: str) -> Path:
+    """Where the text is kept as the operator saved it."""
+    return repo.state_dir / _EDITS / edit / _AFTER
+
+
+def newest_task(repo: Repo, site: Site, lane: Lane) -> bytes | None:
+    """As the next run would find it, with the edits that still wait."""
+    history, path, work = lane.history, lane.spec.paths.task, lane.history.workspace
+    text = None
+    if work and not work.in_place and (history.open_runs or history.has_unlanded_work):
+        text = read_bytes(Path(work.workdir), path)
+    if text is None:
+        in_checkout = site.on_base or lane.policy.in_place
+        text = read_bytes(repo.root, path) if in_checkout else repo.git.file(f"refs/heads/{site.base}", path)
+    for ticket in history.pending("edit_task"):
+        text = Edit.load(repo, ticket.signal.edit).onto(text or b"", lane, adds_anywhere=True).data
+    return text

@@ -1,0 +1,78 @@
+"""A message reaches the run in flight through its hooks, or else the next prompt: once, and never both."""
+
+from lanes.facts import Signal
+from runners.activity import NOTES
+from runners.dispatch import send
+from tests.support.project import LOOP_TUI
+
+# `hook EVENT [FIELDS]` keeps the reply. `steer TEXT` waits for the operator to send that.
+HOOKED = f"""
+folder=$(dirname "$1")
+hook() {{ echo "{{\\"hook_event_name\\": \\"$1\\"$2}}" | {LOOP_TUI} _hook "$folder" >> "$SCRATCH/told-$N"; }}
+steer() {{ gate "$1"; }}
+"""
+
+
+def hooked(project, script, **settings):
+    project.loop().agent(HOOKED + script, **settings)
+    project.settings["agent"]["command"].append("{hook_settings}")
+    project.configure()
+
+
+def steer(project, *words):
+    for word in words:
+        project.reach(word)
+        send(project.survey(), "main", Signal("steer", text=word), 0)
+        project.wait_until(lambda lane: lane.history.tickets[-1].state == "acknowledged")
+        project.open(word)
+    project.wait_stopped()
+
+
+def told(project, number):
+    return (project.scratch / f"told-{number}").read_text().splitlines()
+
+
+def test_each_message_comes_once_by_a_hook_or_else_in_the_next_prompt(project):
+    hooked(
+        project,
+        """
+        if [ $N = 1 ]; then
+            steer Apples; hook PostToolUse ', "agent_id": "sub"'; test -s "$SCRATCH/told-1" && exit 9
+            hook PostToolUse; hook PostToolUse
+            steer Pears; hook Stop
+            steer Plums
+        elif [ $N = 2 ]; then
+            steer Figs; hook PostToolUse; exit 1
+        fi
+        commit a.txt
+        """,
+        fail_wait=0,
+    )
+    survey = project.survey()
+    send(survey, "main", Signal("steer", text="Dates"), 0)
+    project.start("--runs", "3")
+    steer(project, "Apples", "Pears", "Plums", "Figs")
+
+    words = ("Dates", "Apples", "Pears", "Plums", "Figs")
+    assert [[word for word in words if word in reply] for reply in told(project, 1)] == [["Apples"], ["Pears"]]
+    assert '"decision": "block"' in told(project, 1)[1]
+    prompts = [[word for word in words if word in project.prompt(number)] for number in (1, 2, 3)]
+    assert prompts == [["Dates"], ["Plums"], ["Figs"]]  # the run that was handed Figs failed before it acted again
+    assert [ticket.reason.rpartition(", at ")[0] for ticket in survey.record.history("main").tickets] == [
+        "given to run 1 in its prompt",
+        "delivered to run 1 at a tool call",
+        "delivered to run 1 as it was about to stop",
+        "given to run 2 in its prompt",
+        "given to run 3 in its prompt",
+    ]
+    notes = (survey.repo.run_dir(survey.record.runs()[0].id) / NOTES).read_text()
+    assert "your message was delivered at a tool call: Apples" in notes
+
+
+def test_a_lane_that_stops_on_a_message_stops_though_its_agent_has_had_it(project):
+    hooked(project, "steer Apples; hook PostToolUse; commit a.txt", stop_on=["message"])
+    project.start("--runs", "2")
+    steer(project, "Apples")
+    assert "Apples" in told(project, 1)[0]
+    assert project.calls() == 1
+    assert project.survey().named("main").history.hold.reason == "a message from the operator: Apples"
