@@ -14,7 +14,7 @@ from runners.agents import AGENTS
 from runners.control import Control
 from runners.fleet import Fleet
 from runners.log_source import LogSource
-from tests.support.night import HOUR, a_night, text, tool
+from tests.support.night import a_night, text, tool
 from tests.support.project import LOOP_TUI, Project
 from tests.support.screen import drive, text_of, until
 from tests.support.sshd import Sshd
@@ -30,10 +30,10 @@ def night(project):
     with a_night(project) as night:
         night.stream(
             "20270309-billing-2",
-            text(7 * HOUR - 2000, "A Quokka at the start.")
-            + tool(7 * HOUR - 2010, 2, "Bash", "pytest -x", FAILURE, failed=True)
-            + [line for number in range(900) for line in text(7 * HOUR - 2020 - number / 2, f"step {number}")]
-            + text(7 * HOUR - 2500, "A quokka at the end."),
+            text(19_800, "A Quokka at the start.")
+            + tool(19_790, 2, "Bash", "pytest -x", FAILURE, failed=True)
+            + [line for number in range(900) for line in text(19_780 - number / 2, f"step {number}")]
+            + text(19_300, "A quokka at the end."),
         )
         yield night
 
@@ -232,7 +232,9 @@ def test_copy_an_error_line_over_ssh_with_no_xclip(failed):
         pty.wait_for("bye")
         pty.send("\rE")
         pty.wait_for("errors only")
-        pty.send("/table\r")
+        pty.send("/")
+        pty.wait_for("earch the whole log")
+        pty.send("table\r")
         pty.wait_for("/table")
         wait_for(lambda: pty.send("y") or copied(pty.output()), "the copy")
         pty.wait_for("Copied 1 line: error: no such table: café")
