@@ -79,7 +79,7 @@ def results(morning: Morning) -> list[tuple[str, str]]:
     """What came of the runs, each with its role of colour."""
     parts = [
         (f"{len(morning.landed)} landed", "good" if morning.landed else "muted", morning.runs or morning.landed),
-        (f"{len(morning.done)} done", "good", morning.done),
+        (f"{counted(len(morning.done), 'lane')} done", "good", morning.done),
         (f"{len(morning.claimed)} only claimed done", "warn", morning.claimed),
         (counted(morning.false_claims, "false claim"), "bad", morning.false_claims),
         (f"{morning.held} held", "warn", morning.held),
@@ -90,9 +90,9 @@ def results(morning: Morning) -> list[tuple[str, str]]:
 
 
 def spent_text(morning: Morning) -> str:
-    return (
-        "cost unknown" if morning.usd is None else "~" * morning.estimated + money(morning.usd, partial=morning.partial)
-    )
+    if morning.usd is None:
+        return "cost unknown"
+    return f"{'~' * morning.estimated}{money(morning.usd, partial=morning.partial)} spent"
 
 
 def limited_text(morning: Morning) -> str:

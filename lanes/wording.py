@@ -7,7 +7,8 @@ from lanes.text import counted, first_line, money
 from lanes.times import clock_time, span
 from lanes.views import LaneView, MetricView, SignalView
 
-MOVING = ("running", "verifying", "stopping", "waiting", "limited")
+_RESTING = ("waiting", "limited")
+MOVING = ("running", "verifying", "stopping", *_RESTING)
 _HELD = ("paused", "drained", "cancelled", "claimed", "idle")
 
 
@@ -22,6 +23,17 @@ def in_order(lanes: Sequence[LaneView]) -> list[LaneView]:
             lane.state == "retired",
         ),
     )
+
+
+def needing(count: int) -> str:
+    return f"{count} need{'s' * (count == 1)} you"
+
+
+def going(states: Sequence[str]) -> list[str]:
+    """How many lanes go on by themselves. One that waits out a limit is not said to run."""
+    resting = sum(state in _RESTING for state in states)
+    counts = {"running": sum(state in MOVING for state in states) - resting, "waiting": resting}
+    return [f"{count} {word}" for word, count in counts.items() if count]
 
 
 def age(lane: LaneView, now: float) -> str:

@@ -2,6 +2,7 @@
 
 from textual.app import App
 
+from lanes import wording
 from lanes.morning import Morning
 from lanes.text import one_line
 
@@ -20,8 +21,8 @@ class Attention:
         if has_finished or (self._known is not None and needs - self._known):
             self._app.bell()
         self._known, self._moving = needs, {each.lane for each in morning.moving}
-        needy = len(morning.needs_you)
-        state = f"{needy} need{'s' * (needy == 1)} you" if needy else f"{len(morning.moving)} running"
+        going = ", ".join(wording.going([each.state for each in morning.moving])) or "idle"
+        state = wording.needing(len(morning.needs_you)) if morning.needs_you else going
         title = one_line(f"{state} - {place} - loop-tui", 120)
         if title != self._title:
             self._write(f"{'' if self._title else _SAVE_TITLE}\x1b]2;{title}\x07")

@@ -13,6 +13,7 @@ from widgets.budget import fullness, gauge
 from widgets.canvas import Canvas, fit, line, span
 
 MARGIN = 13
+SHORT = 20  # on a screen with fewer lines, nothing is wrapped
 
 
 def headline(morning: Morning, lanes: Sequence[LaneView], width: int) -> Text:
@@ -20,8 +21,9 @@ def headline(morning: Morning, lanes: Sequence[LaneView], width: int) -> Text:
     if not lanes:
         return line()
     needy = len(morning.needs_you)
-    parts = [span(f"{needy} need{'s' * (needy == 1)} you", "warn.bold") if needy else span("nothing needs you", "good")]
-    parts.append(span(f"{len(morning.moving)} running", "accent") if morning.moving else span("none running", "muted"))
+    parts = [span(wording.needing(needy), "warn.bold") if needy else span("nothing needs you", "good")]
+    going = wording.going([each.state for each in morning.moving])
+    parts += [span(text, "accent") for text in going] or [span("none running", "muted")]
     totals, bar = [span(text) for text in wording.spending(lanes, morning.envelope)], line()
     if morning.envelope:
         share, style = fullness(morning.envelope, wording.gauged(morning.envelope))
@@ -58,10 +60,11 @@ class NightLines(Canvas):
 
     def draw(self, width: int, height: int) -> list[Text]:
         margin = max([MARGIN, *(len(label) + 2 for label, _ in self._rows)])
+        room, most = width - margin - 2, 1 if self.app.size.height < SHORT else 2
         return [
-            line(" ", fit(span("" if index else label, "muted"), margin), text)
+            line(" ", fit(span("" if index else label, "muted"), margin), fit(text, room))
             for label, parts in self._rows
-            for index, text in enumerate(_wrapped(parts, width - margin - 2)[:2])
+            for index, text in enumerate(_wrapped(parts, room, most))
         ]
 
 
@@ -69,10 +72,10 @@ def _dotted(parts: Sequence[Text]) -> Text:
     return line(span(" · ", "faint")).join(parts)
 
 
-def _wrapped(parts: Sequence[Text], width: int) -> list[Text]:
+def _wrapped(parts: Sequence[Text], width: int, most: int) -> list[Text]:
     rows: list[list[Text]] = [[]]
     for part in parts:
-        if rows[-1] and _dotted([*rows[-1], part]).cell_len > width:
+        if rows[-1] and len(rows) < most and _dotted([*rows[-1], part]).cell_len > width:
             rows.append([])
         rows[-1].append(part)
     return list(map(_dotted, rows))

@@ -1,6 +1,5 @@
 """The ROI report and the bridge report, as Markdown that is safe to commit."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from lanes.budget import ATTEMPTS, MINUTES, REVIEW_MINUTES, TOKENS, USD
 from lanes.lane import Lane
+from lanes.literal import literal
 from lanes.privacy import sanitised
 from lanes.text import clip, money, plain
 from runners.ledgers.catalogue import JOURNALS
@@ -16,7 +16,6 @@ from runners.ledgers.sources import Sources
 LONGEST_CELL = 200
 LATEST_DELTAS = 200
 # An underscore inside a word is no emphasis, and ids are full of them.
-_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
 class Figure(str):
@@ -55,7 +54,7 @@ class Report:
 def _harmless(text: str, root: Path) -> str:
     """Masked before it is cut or escaped, as either could hide a secret from the mask; and again as one line."""
     line = sanitised(" ".join(sanitised(plain(text), root).split()), root)
-    return _MARKUP.sub(lambda found: f"\\{found[0]}", clip(line, LONGEST_CELL))
+    return literal(clip(line, LONGEST_CELL))
 
 
 def _rows(sources: Sources, name: str) -> list[dict[str, Any]]:

@@ -3,7 +3,7 @@
 import re
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import PurePath
 
@@ -12,7 +12,7 @@ from msgspec import to_builtins
 from lanes import wording
 from lanes.crew_views import whole_lanes
 from lanes.errors import UsageError
-from lanes.layouts.inert import inert
+from lanes.literal import literal
 from lanes.looking import last_sitting
 from lanes.morning import Morning, Standing, limited_text, morning_of, results, spent_text
 from lanes.text import counted, one_line
@@ -20,6 +20,8 @@ from lanes.times import clock_time, iso, next_time_of_day, parse_duration, parse
 from lanes.views import Snapshot
 from runners.snapshots import take_snapshot
 from tui.cli.common import say, say_json, survey_of
+
+LONGEST_LINE = 1000
 
 
 def brief(args: Namespace) -> int:
@@ -47,7 +49,9 @@ def _moment(text: str, now: float) -> float:
 
 
 def _lines(snapshot: Snapshot, morning: Morning, now: float, *, markdown: bool) -> Iterator[str]:
-    words: Callable[[str], str] = inert if markdown else one_line
+    def words(text: str) -> str:
+        return literal(one_line(text, LONGEST_LINE)) if markdown else one_line(text, LONGEST_LINE)
+
     name = words(PurePath(snapshot.path).name)
     yield f"{'# ' * markdown}{name}, since {clock_time(morning.since, now)}"
     figures = [

@@ -32,11 +32,10 @@ def _in_short(snapshot: Snapshot) -> str:
     """It holds no text of an agent's or a file's, as tmux would read a # in that as markup."""
     lanes = whole_lanes(snapshot.lanes)
     needy, states = sum(lane.needs_you for lane in lanes), [lane.state for lane in lanes if not lane.needs_you]
-    going = sum(state in wording.MOVING for state in states)
     parts = [
-        f"{needy} need{'s' * (needy == 1)} you" * bool(needy),
+        wording.needing(needy) * bool(needy),
         "problem" * bool(snapshot.problems),
-        f"{going} running" * bool(going),
+        *wording.going(states),
     ]
     idle = "no loop" if not lanes else "done" if set(states) == {"done"} else "idle"
     spent = wording.spending(lanes, snapshot.envelope)[-1].removesuffix(" API-equivalent") if lanes else ""

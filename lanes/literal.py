@@ -1,0 +1,9 @@
+"""Words within a line of Markdown that people read. They become no link, image, HTML, emphasis or cell."""
+
+import re
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+
+
+def literal(text: str) -> str:
+    return _MARKUP.sub(lambda found: f"\\{found[0]}", text)
