@@ -8,6 +8,7 @@ from lanes.budget import Amounts, Budget, Envelope, Lease
 from lanes.crew import lane_of, slot_of
 from lanes.events import Event
 from lanes.facts import Appraised, Examined
+from lanes.matters import Matter
 from lanes.model import Commit, Count, Lesson, State, Task
 from lanes.night import Night
 from lanes.reward import Evidence, Reward
@@ -153,6 +154,7 @@ class LaneView(Struct, frozen=True, kw_only=True):
     logs: str = ""  # the folder in which others' output grows
     unlanded: str = ""
     candidates: tuple[CandidateView, ...] = ()
+    matters: tuple[Matter, ...] = ()  # for the inbox
     supervisor_pid: int | None = None
     orphan: int | None = None  # the pid of a process that outlived it
     active: tuple[ActiveRun, ...] = ()

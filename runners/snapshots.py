@@ -22,6 +22,7 @@ from lanes.views import ActiveRun, Boxes, CandidateView, LaneView, LockView, Sig
 from runners.activity import NOTES, STDOUT, Activity
 from runners.economy_views import economy_of, obstacle_of
 from runners.logfile import size_of
+from runners.matters import matters_of
 from runners.night import night_of
 from runners.past_runs import Past, commits_of, ending_of, output_file, past_of
 
@@ -125,6 +126,7 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
         logs=_logs_folder(lane, past),
         unlanded=unlanded_text(lane),
         candidates=tuple(CandidateView(run, each.commit, each.reason) for run, each in history.candidates.items()),
+        matters=() if unreadable else matters_of(survey.record, lane, status, obstacle, now),
         supervisor_pid=history.shift.process.pid if history.shift and lane.supervised else None,
         active=tuple(_active(survey, run) for run in open_runs),
         doing=_doing(survey, past, run) if (run := ours or theirs) else None,

@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 from textual.driver import Driver
+from textual.events import Event, Key
 
 from runners.control import Control
 from runners.fleet import Fleet
@@ -34,6 +35,11 @@ class LoopApp(ThemedApp):
         use_keys(preferences.keys, ascii_only=preferences.ascii_only)
         self.animation_level = "none"
         self.room = Room(Fleet(controls), label)
+
+    async def on_event(self, event: Event) -> None:
+        if isinstance(event, Key) and not event.is_forwarded:
+            self.room.page.touched()
+        await super().on_event(event)
 
     def get_default_screen(self) -> Room:
         return self.room

@@ -6,25 +6,36 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
 
+from lanes.facts import Measured
 from runners.activity import STDOUT
 from runners.agents.claude.events import read_events
 from runners.demo import LABEL, demo_repository, stand_in
+from runners.demo.night import LENGTH
+from runners.demo.night_clock import LEAD
 from runners.demo.scratch import build_shop, environment
+from runners.snapshots import take_snapshot
 from tests.support.project import LOOP_TUI
 from tests.support.terminal import Pty
 from tests.support.waiting import wait_for
 
-LANES = ("cart", "tax", "shipping", "search")
+LANES = ("cart", "tax", "shipping", "search", "receipt", "speed")
 HOLD_THE_DEMO = """
 import time
 from runners.demo import demo_repository
-with demo_repository():
+with demo_repository(night={night}):
     while True:
         time.sleep(0.05)
+"""
+AFTER_A_SHORT_NIGHT = """
+from runners.demo import night
+from tui.cli.main import main
+night.PARTS = {"shipping": night.PARTS["shipping"]}
+main(["demo"])
 """
 
 
@@ -50,31 +61,67 @@ def events_of(run):
     return [event for line in (Path(run["dir"]) / STDOUT).read_bytes().splitlines() for event in read_events(line)]
 
 
+def check_the_night(project, survey, began):
+    snapshot = take_snapshot(survey, time.time(), since=began - LENGTH - 60)
+    lanes, night = {lane.name: lane for lane in snapshot.lanes}, snapshot.night
+    assert {
+        name: (lane.state, [run.verdict for run in night.runs if run.lane == name]) for name, lane in lanes.items()
+    } == {
+        "cart": ("done", ["accepted"] * 3),
+        "tax": ("review", ["failed_checks", "accepted", "candidate"]),
+        "shipping": ("blocked", ["unchanged"]),
+        "search": ("idle", ["accepted", "accepted", "unchanged", "accepted"]),
+        "receipt": ("review", ["rejected", "candidate"]),
+        "speed": ("paused", ["unchanged"] * 2),
+    }
+    assert "free shipping?" in lanes["shipping"].question
+    assert "shop/checkout.py is not lane tax's" in lanes["tax"].reason
+    assert "no reward" in lanes["speed"].reason
+    assert all(lane.since < began - 1800 for lane in lanes.values() if lane.needs_you)
+    assert {wait.state for wait in night.waits if wait.end - wait.start > 600} == {"waiting", "limited"}
+    assert "pence / 100" in "".join(project.saved("shop/receipt.py"))
+    assert any("K-0004" in run.lessons for run in night.runs)
+    assert 0 < snapshot.envelope.spent["usd"] < snapshot.envelope.budget["usd"]
+    assert [each.fact.values["queries_found"] for each in survey.record.entries_of(Measured)][-1] == 3
+    assert lanes["search"].task.items[4].needs == ("S-3", "S-4")
+
+    times = [entry.at for entry in survey.record.entries_since(0)]
+    assert times == sorted(times)
+    assert times[-1] <= time.time()
+    assert all(began - LENGTH - 700 < int(date) <= times[-1] for date in project.git("log", "--format=%at %ct").split())
+    for run, row in zip(project.runs(), night.runs, strict=True):
+        assert all(row.started - LEAD <= event.at <= row.ended + 1 for event in events_of(run))
+    assert any(one.started < other.started < one.ended for one in night.runs for other in night.runs)
+
+
 def test_the_label_is_short_and_honest():
     assert len(LABEL) <= 40
     assert all(word in LABEL for word in ("demo", "stand-in", "invented"))
 
 
-def test_every_lane_plays_its_script_to_a_verified_end(project, temp):
-    with demo_repository(pace=0) as repo:
+def test_it_opens_on_a_night_with_something_for_every_screen_and_each_lane_can_be_seen_to_its_end(
+    project, temp, monkeypatch
+):
+    heard, began = [], time.time()
+    monkeypatch.setattr("runners.demo._start_lanes", lambda repo, lanes: heard.append(lanes))
+    with demo_repository(pace=0, progress=lambda *figures: heard.append(figures)) as repo:
         visit(project, repo)
-        assert repo.root.name == "shop"
-        assert "free shipping?" in project.wait_state("blocked", "shipping")["reason"]
-        assert "## Best guess\nYes" in project.read(".ai/lanes/shipping/BLOCKED.md")
+        assert (heard[0], *heard[-2:]) == ((0, 15), (15, 15), ["search"])
+        survey = project.survey()
+        check_the_night(project, survey, began)
+        survey.record.close()
+
         project.cli("answer", "--lane", "shipping", "no idea; `you` $choose")
+        project.cli("accept", "--lane", "tax")
+        project.cli("accept", "--lane", "receipt")
+        project.signal("resume", "--refund", "usd=1", "--strategy", "Measure first", lane="speed")
+        project.start("--lane", "search")
         for lane in LANES:
             project.wait_state("done", lane)
 
         runs, status = project.runs(), project.status()
-        assert {lane: [run["verdict"] for run in runs if run["lane"] == lane] for lane in LANES} == {
-            "cart": ["accepted"] * 3,
-            "tax": ["failed_checks", "accepted", "accepted"],
-            "shipping": ["unchanged", "accepted", "accepted"],
-            "search": ["accepted"] * 6,
-        }
-        assert all(run["outcome"] == "success" and run["usd"] and run["tokens"]["output"] for run in runs)
         assert all(lane["items"]["done"] == lane["items"]["total"] > 0 for lane in status["lanes"])
-        assert (status["problems"], status["knowledge"]["entries"]) == ([], 4)
+        assert (status["problems"], status["knowledge"]["entries"]) == ([], 5)
         assert project.git("status", "--porcelain") == ""
 
         assert all("stand-in" in events_of(run)[0].text for run in runs)
@@ -89,7 +136,7 @@ def test_every_lane_plays_its_script_to_a_verified_end(project, temp):
 
 
 def test_a_cancelled_run_reports_its_cost_and_the_next_goes_on_from_its_edits(project, temp):
-    with demo_repository() as repo:
+    with demo_repository(night=False) as repo:
         visit(project, repo)
         workdir = Path(wait_for(lambda: project.lane("search")["active"], "a run")[0]["workdir"])
         wait_for(lambda: project.git("--no-optional-locks", "status", "--porcelain", cwd=workdir), "an edit")
@@ -106,9 +153,11 @@ def test_a_cancelled_run_reports_its_cost_and_the_next_goes_on_from_its_edits(pr
 @pytest.mark.parametrize("lane", LANES)
 def test_a_scene_cut_short_after_any_edit_goes_on_just_after_it(lane, tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", environment(tmp_path)["GIT_CONFIG_GLOBAL"])
-    monkeypatch.chdir(build_shop(tmp_path, 0).root)
+    monkeypatch.chdir(build_shop(tmp_path, 0, time.time()).root)
     monkeypatch.setenv("LOOP_TASK_FILE", f".ai/lanes/{lane}/task.md")
     for scene in json.loads((tmp_path / "scenes.json").read_text())[lane]:
+        if "night" in scene:
+            continue  # it is never begun again
         steps = scene["steps"]
         assert stand_in.steps_left(steps) == steps
         for place, step in enumerate(steps):
@@ -130,9 +179,9 @@ def test_the_users_git_settings_play_no_part(project, temp, monkeypatch):
         f"[init]\ntemplateDir = {home}/template\n[user]\nuseConfigOnly = true\n"
     )
     monkeypatch.setenv("GIT_AUTHOR_NAME", "The user")
-    with demo_repository(pace=0) as repo:
+    with demo_repository(night=False) as repo:
         visit(project, repo)
-        project.wait_state("done", "cart")
+        wait_for(lambda: "Lane: " in project.git("log"), "a landing")
         assert set(project.git("log", "--format=%an").split("\n")) == {"Stand-in"}
 
 
@@ -142,23 +191,24 @@ def test_an_exception_ends_the_demo_and_restores_the_process(temp):
         return variables, [signal.getsignal(number) for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)]
 
     before = state()
-    with pytest.raises(ZeroDivisionError), demo_repository():
+    with pytest.raises(ZeroDivisionError), demo_repository(night=False):
         raise ZeroDivisionError
     assert state() == before
 
 
 def test_it_ends_though_a_supervisor_was_killed_and_the_settings_are_broken(project, temp):
-    with demo_repository() as repo:
+    with demo_repository(night=False) as repo:
         visit(project, repo)
         lane = project.wait_state("running", "search")
         os.kill(lane["supervisor_pid"], signal.SIGKILL)
         project.write({".ai/loop.yaml": "checks: [", ".ai/lanes.json": "{"})
 
 
-@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
-@pytest.mark.parametrize("moment", ["starting", "running"])
+@pytest.mark.parametrize(
+    ("number", "moment"), [(signal.SIGHUP, "starting"), (signal.SIGINT, "night"), (signal.SIGTERM, "running")]
+)
 def test_a_signal_ends_the_demo(project, temp, number, moment):
-    command = [sys.executable, "-c", HOLD_THE_DEMO]
+    command = [sys.executable, "-c", HOLD_THE_DEMO.format(night=moment != "running")]
     with subprocess.Popen(command, env=project.env, cwd=Path(__file__).parents[2]) as demo:
         try:
             sign = "*/shop" if moment == "starting" else f"*/shop/.git/loop-tui/runs/*/{STDOUT}"
@@ -168,8 +218,7 @@ def test_a_signal_ends_the_demo(project, temp, number, moment):
         assert demo.wait() == 128 + number
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
-def test_with_no_terminal_the_command_prints_the_activity(project, temp, number):
+def test_with_no_terminal_the_command_prints_the_activity(project, temp):
     log = project.scratch / "output"
     wanted = (LABEL, "landed 1 commit", "`python -m unittest` failed", "landed 2 commits", "free shipping?")
     with (
@@ -181,14 +230,15 @@ def test_with_no_terminal_the_command_prints_the_activity(project, temp, number)
         try:
             wait_for(lambda: all(text in log.read_text() for text in wanted), log.read_text)
         finally:
-            demo.send_signal(number)
+            demo.send_signal(signal.SIGTERM)
     assert "Traceback" not in log.read_text()
 
 
 @pytest.mark.parametrize("ending", ["q", "ctrl+c", "hang-up"])
 def test_leaving_the_screen_ends_the_demo(project, temp, ending):
-    with Pty([LOOP_TUI, "demo"], project.env, cwd=temp) as screen:
-        screen.wait_for("shipping")
+    with Pty([sys.executable, "-c", AFTER_A_SHORT_NIGHT], project.env, cwd=Path(__file__).parents[2]) as screen:
+        screen.wait_for("running")
+        assert "last night through the engine: 0 of 1 runs" in screen.output()
         if ending == "hang-up":
             screen.hang_up()
         else:

@@ -1,10 +1,13 @@
 """Every action, once. The keys, the footer, the help, the palette and the key reference all come from here."""
 
-from tui.actions import comfort, lanes, logs, screen
+from tui.actions import comfort, inbox, lanes, logs, runs, screen, steer
 from tui.actions.base import Action, Context
 
 ACTIONS: tuple[Action, ...] = (
     *lanes.ACTIONS,
+    *inbox.ACTIONS,
+    *steer.ACTIONS,
+    *runs.ACTIONS,
     *logs.ACTIONS,
     *screen.ACTIONS,
     *comfort.ACTIONS,

@@ -69,6 +69,9 @@ class Page(Vertical):
     def leave(self) -> None:
         """Another page is shown instead, or the screen is closed."""
 
+    def touched(self) -> None:
+        """A key was pressed, here or in a dialog above it."""
+
     def turn_tab(self, step: int) -> None:
         """For a page that puts a `tab` into the context."""
 
