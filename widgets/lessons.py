@@ -56,7 +56,7 @@ def lesson_cells(row: LessonRow, now: float) -> list[Cell]:
     last = "".join(f"{clock_time(each.at, now)} {each.worker}" for each in row.firings[:1])
     return [
         span(lesson.id, "text.bold" if row.news else ""),
-        span(("◆ new" if row.news.what == "learned" else "? → ✓") if row.news else "", "info"),
+        span(("◆ new" if row.news.what == "learned" else "◆ now") if row.news else "", "info"),
         status,
         *counts,
         span(last, "muted"),
@@ -80,6 +80,7 @@ def lesson_in_full(row: LessonRow, now: float) -> list[Paragraph]:
         *labelled("New", [_news(row.news, now) if row.news else ""], "info"),
         *labelled("Used", [f"fired {lesson.fired}, helped {lesson.helped}"]),
         *under("Fired in", _firings(row.firings, now)),
+        *labelled("Fired in", ["no run in this clone's record"] * bool(lesson.fired and not row.firings), "muted"),
         *triggers,
         *labelled("Evidence", [lesson.evidence]),
         *labelled("Created", [lesson.created]),

@@ -36,7 +36,7 @@ def bar(cost: Cost, most: float, width: int) -> Text:
 def plot(series: Series, width: int, height: int) -> list[Text]:
     """Each run counts where it ended. `height` is that of the bars."""
     room = max(1, width - _SCALE - 3)
-    start, step, costs = _buckets(series, max(2, room // 2))
+    start, step, costs = _buckets(series, room)
     pitch = max(1, min(room // len(costs), _WIDEST_BAR))
     top = _round_up(max(cost.usd for cost in costs))
     eighths = [max(1, round(cost.usd / top * height * 8)) if cost.usd > 0 else 0 for cost in costs]
@@ -50,10 +50,13 @@ def plot(series: Series, width: int, height: int) -> list[Text]:
     return [*lines, axis, span(" " * (_SCALE + 2) + _times(start, step, len(costs), pitch, room), "muted")]
 
 
-def _buckets(series: Series, most: int) -> tuple[float, int, list[Cost]]:
+def _buckets(series: Series, room: int) -> tuple[float, int, list[Cost]]:
     """They begin at round times of the local clock."""
-    length = max(series.until - series.since, 1)
-    step = next((each for each in _STEPS if length / each <= most - 1), math.ceil(length / (most - 1) / DAY) * DAY)
+    length, most = max(series.until - series.since, 1), max(1, room // 2 - 2)
+    fitting = [each for each in _STEPS if length / each <= most][:2] or [math.ceil(length / most / DAY) * DAY]
+    # Bars are whole cells wide, so the coarser step may fill the line much better.
+    spare = [room % (math.ceil(length / each) + 1) for each in fitting]
+    step = fitting[-1] if spare[0] > max(room // 5, spare[-1]) else fitting[0]
     start = series.since - (series.since + time.localtime(series.since).tm_gmtoff) % step
     costs = [Cost()] * (int(max(0, series.until - start) // step) + 1)
     for charge in series.charges:
@@ -62,8 +65,8 @@ def _buckets(series: Series, most: int) -> tuple[float, int, list[Cost]]:
 
 
 def _round_up(usd: float) -> float:
-    unit: float = 10 ** math.floor(math.log10(max(usd, 0.01)))
-    return next(each * unit for each in (1, 2, 3, 4, 5, 6, 8, 10, 20) if each * unit >= usd)
+    unit: float = 10 ** math.floor(math.log10(max(usd, 0.1)))
+    return next(each * unit for each in (1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8, 10, 20) if each * unit >= usd)
 
 
 def _foot(cost: Cost, pitch: int) -> Text:

@@ -9,7 +9,6 @@ from rich.text import Text
 from lanes import wording
 from lanes.budget import DIMENSIONS, USD, Envelope, amount_text
 from lanes.crew import lane_of
-from lanes.crew_views import whole_lanes
 from lanes.spending import Charge, Cost, Drought, Forecast, Rate, Spending, forecast, rate_of, total
 from lanes.text import counted
 from lanes.times import clock_time
@@ -23,7 +22,8 @@ from widgets.table import Cell, Column
 
 ALL = "all lanes"
 SOON, FAR_OFF = 8 * 3600, 365 * 86400
-LOWEST_PLOT, TALLEST_PLOT = 4, 16
+LOWEST_PLOT, TALLEST_PLOT = 4, 24
+WIDE = 76
 
 _URGENCY = ("spent", "runs_out", "unknown", "refills", "still")
 
@@ -60,7 +60,9 @@ class SpendRow:
         return sum(run.lease is not None for lane in self.lanes for run in lane.active)
 
 
-def spend_rows(snapshot: Snapshot, answers: Mapping[str, Spending], now: float) -> list[SpendRow]:
+def spend_rows(
+    snapshot: Snapshot, whole: Sequence[LaneView], answers: Mapping[str, Spending], now: float
+) -> list[SpendRow]:
     """All lanes together, and then each, the dearest first."""
     rows: list[SpendRow] = []
     common: list[Gauge] = []
@@ -73,7 +75,7 @@ def spend_rows(snapshot: Snapshot, answers: Mapping[str, Spending], now: float) 
         for each in spending.charges:
             charge = structs.replace(each, worker=part.prefix + each.worker)
             by_lane.setdefault(lane_of(charge.worker), []).append(charge)
-        lanes = whole_lanes(part.lanes)
+        lanes = [lane for lane in whole if lane.name.startswith(part.prefix)]
         own = [_row(lane, part.prefix, by_lane.pop(lane.name, []), spending, now) for lane in lanes]
         rate = sum((row.rate for row in own), Rate())
         shared = _gauges(part.prefix.rstrip("/") or "All lanes", [part.envelope], lanes, rate, now)
@@ -132,33 +134,36 @@ def _soonest(gauges: Sequence[Gauge]) -> Gauge:
     return min(gauges, key=lambda each: (_URGENCY.index(each.forecast.end), each.forecast.at or 0))
 
 
-def spend_columns(rows: Sequence[SpendRow], width: int) -> list[Column]:
+def spend_columns(rows: Sequence[SpendRow], width: int, now: float) -> list[Column]:
     columns = [
         Column("LANE", min(max([len(ALL), *(span(row.name).cell_len for row in rows)]), width // 4)),
         Column("COST", max([6, *(len(_cost(row)) for row in rows)]), right=True),
-        Column("LANDED", 6, right=True, needs=76),
-        Column("EACH", max([5, *(len(_each(row)) for row in rows)]), right=True),
+        Column("LANDED", 6, right=True, needs=WIDE),
+        Column(
+            "EACH" if width >= WIDE else "A CHANGE",
+            max([4 if width >= WIDE else 8, *(len(_each(row)) for row in rows)]),
+            right=True,
+        ),
         Column("NO REWARD", max([9, *(len(_unrewarded(row)) for row in rows)]), right=True, needs=70),
-        Column("ROI", 5, right=True, needs=76),
+        Column("ROI", max([3, *(len(_roi(row)) for row in rows)]), right=True, needs=WIDE),
         Column("AN HOUR", 9, right=True, needs=100),
-        Column("RUNS OUT", 13),
+        Column("RUNS OUT", max([8, *(len(_runs_out(row, now)) for row in rows)])),
     ]
     taken = sum(column.width + 2 for column in columns if width >= column.needs)
-    return [*columns[:2], Column("", max(1, width - taken - 2), needs=taken + 5), *columns[2:]]
+    return [*columns, Column("SHARE", max(1, width - taken - 2), needs=taken + 7)]
 
 
 def spend_cells(row: SpendRow, most: float, bar_width: int, now: float) -> list[Cell]:
-    appraisal = row.lane and row.lane.economy.appraisal
     return [
         span(row.name, "" if row.lane else "text.bold"),
         span(_cost(row), "" if row.lane else "text.bold"),
-        bar(row.cost, most, bar_width) if row.lane else span(""),
         span(str(row.landings or ""), "muted"),
         span(_each(row)),
         span(_unrewarded(row), "muted"),
-        span(f"{appraisal.roi:.2f}", "bad" if appraisal.roi < 0 else "") if appraisal else span(""),
+        _roi(row),
         span(_hourly(row.rate, USD), "muted"),
-        _runs_out(_soonest(row.gauges).forecast, now) if row.gauges else span(""),
+        _runs_out(row, now),
+        bar(row.cost, most, bar_width) if row.lane else span(""),
     ]
 
 
@@ -182,7 +187,15 @@ def _hourly(rate: Rate, name: str) -> str:
     return "~" + amount_text(name, rate.hourly[name]) + "+?" * (name == USD and rate.is_partial(name))
 
 
-def _runs_out(end: Forecast, now: float) -> Text:
+def _roi(row: SpendRow) -> Text:
+    appraisal = row.lane.economy.appraisal if row.lane else None
+    return span(f"{appraisal.roi:.2f}", "bad" if appraisal.roi < 0 else "") if appraisal else span("")
+
+
+def _runs_out(row: SpendRow, now: float) -> Text:
+    if not row.gauges:
+        return span("")
+    end = _soonest(row.gauges).forecast
     if end.end == "runs_out" and end.at:
         when = f"~{clock_time(end.at, now)}" if end.at - now < 6 * 86400 else f"in ~{_ahead(end.at - now)}"
         return span(when, "warn" if end.at - now < SOON else "")
@@ -194,7 +207,7 @@ def _ahead(seconds: float) -> str:
     return span_of_time(seconds) if seconds < FAR_OFF else "years"
 
 
-def spend_in_full(row: SpendRow, now: float) -> list[Paragraph]:
+def spend_in_full(row: SpendRow, now: float, width: int) -> list[Paragraph]:
     lane = row.lane
     gauges = [*row.gauges, *row.shared]
     labels = [SCOPES[each.envelope.scope] if lane else each.owner for each in gauges]
@@ -202,7 +215,7 @@ def spend_in_full(row: SpendRow, now: float) -> list[Paragraph]:
     widest = max(map(len, shares), default=0)
     budgets = [
         Paragraph(
-            f"{share:{widest}}  {_outlook(each, now)}",
+            f"{share:{widest}}  {_outlook(each, now, brief=width < WIDE)}",
             label="" if index and labels[index - 1] == labels[index] else labels[index],
             mark=gauge(fullness(each.envelope, each.name)[0]),
             mark_style=fullness(each.envelope, each.name)[1],
@@ -217,6 +230,7 @@ def spend_in_full(row: SpendRow, now: float) -> list[Paragraph]:
     return [
         *(budgets or labelled("Budget", ["none; `budget:` in the settings sets one"], "muted")),
         *labelled("Spent", [_spent(row)]),
+        *labelled("Rate", [_rate(row.rate)]),
         *labelled("Landed", [f"{counted(row.landings, 'change')}, {_each(row)} each" if _each(row) else ""]),
         *labelled("No reward", [_since_reward(row, now)]),
         *(under("", [each for each in drought_gauges(lane.economy) if not each.style]) if lane else ()),
@@ -234,26 +248,32 @@ def _share(shown: Gauge) -> str:
     return "~" * (shown.estimated and name == USD) + f"{used} {limit}" + f"/{envelope.period}" * bool(envelope.period)
 
 
-def _outlook(shown: Gauge, now: float) -> str:
+def _outlook(shown: Gauge, now: float, *, brief: bool) -> str:
     end, at, refill = shown.forecast.end, shown.forecast.at or now, wording.refill_text(shown.envelope, now)
     if end == "runs_out":
-        when = f"~{clock_time(at, now)}, in {_ahead(at - now)}" if at - now < 6 * 86400 else f"in ~{_ahead(at - now)}"
-        return f"runs out {when}" + " or sooner" * shown.rate.is_partial(shown.name)
+        is_latest = shown.rate.is_partial(shown.name)
+        if at - now >= 6 * 86400:
+            return f"runs out {'within' if is_latest else 'in'} ~{_ahead(at - now)}"
+        return f"runs out {'by ' * is_latest}~{clock_time(at, now)}" + f", in {_ahead(at - now)}" * (not brief)
     if end == "refills":
-        return f"refills first, {clock_time(at, now)}"
-    return {"spent": "spent", "unknown": "rate unknown", "still": "not spending"}[end] + f" · {refill}"
+        return "refills first" + f", {clock_time(at, now)}" * (not brief)
+    return {"spent": "spent", "unknown": "rate unknown", "still": "not spending"}[end] + f" · {refill}" * (not brief)
 
 
 def _spent(row: SpendRow) -> str:
-    cost, hourly = row.cost, _hourly(row.rate, USD)
+    cost = row.cost
     runs, label = cost.priced + cost.unpriced, " API-equivalent" * any(each.spent.subscription for each in row.lanes)
     parts = [
         f"{cost.text()}{label} in {counted(runs, 'run')}" if runs else "no run has ended",
         f"{cost.unpriced} of unknown cost" * bool(cost.unpriced),
         f"{row.in_flight} in flight" * bool(row.in_flight),
-        f"now {hourly} an hour" * (len(hourly) > 1),
     ]
     return " · ".join(filter(None, parts))
+
+
+def _rate(rate: Rate) -> str:
+    known = f"{_hourly(rate, USD)} an hour" if rate.hourly.get(USD) else "unknown" * rate.is_partial(USD)
+    return known + f" · no recent run of {counted(rate.unmeasured, 'worker')} to go by" * bool(rate.unmeasured)
 
 
 def _since_reward(row: SpendRow, now: float) -> str:
@@ -272,18 +292,20 @@ class SpendDetail(Document):
     def __init__(self) -> None:
         super().__init__(classes="detail")
         self._series: Series | None = None
+        self._height = 0
 
     def show_series(self, series: Series | None) -> None:
         if series != self._series:
-            self._series = series
-            self.on_resize()
+            self._series, self._laid_out = series, None
+            self.repaint()
 
-    def on_resize(self) -> None:
-        self._laid_out = None
-        self.repaint()
+    def draw(self, width: int, height: int) -> list[Text]:
+        if height != self._height:
+            self._height, self._laid_out = height, None
+        return super().draw(width, height)
 
     def lay_out(self, width: int) -> list[Text]:
-        text, height = super().lay_out(width), self.size.height
+        text, height = super().lay_out(width), self._height
         if self._series is None:
             return text
         gap = [span("")] * (height >= 16)

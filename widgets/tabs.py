@@ -24,7 +24,7 @@ _RECEIPTS = {
 }
 
 
-def task_tab(lane: LaneView, now: float, *, root: str, crew: tuple[LaneView, ...] = ()) -> list[Paragraph]:
+def task_tab(lane: LaneView, now: float, *, root: str, crew: tuple[LaneView, ...]) -> list[Paragraph]:
     task = lane.task
     if task is None:
         paragraphs = [Paragraph(f"There is no readable task in {lane.task_path}.", "muted")]

@@ -5,6 +5,7 @@ import pytest
 
 from lanes import facts
 from lanes.budget import Envelope
+from lanes.crew_views import whole_lanes
 from lanes.spending import Charge, Cost, Forecast, Rate, forecast, rate_of
 from lanes.views import LaneView
 from runners.fleet import Fleet
@@ -25,7 +26,7 @@ def test_the_screen_shows_what_each_lane_cost_and_bought_and_when_its_budget_end
         await pilot.press("5")
         screen = await until(pilot, "Cost per")
         assert row(screen, "billing").split()[1] == "~$9.17+"
-        assert row(screen, "billing").split()[3:6] == ["6", "~$1.53", "4.34"]
+        assert row(screen, "billing").split()[2:5] == ["6", "~$1.53", "4.34"]
         assert row(screen, "export").split()[1:] == ["?", "?"]
         assert "~ estimated" in screen
         assert "? runs of unknown cost" in screen
@@ -38,7 +39,7 @@ def test_the_screen_shows_what_each_lane_cost_and_bought_and_when_its_budget_end
         assert "nothing spent since the last reward, at 07:45" in screen
         assert "coverage: 84.5 · target ≥ 90" in screen
         await pilot.press("]", "]")
-        await until(pilot, "Cost per 3h")
+        await until(pilot, "Mar 05")
 
     with a_night(project) as night:
         unpriced_run(night, "export", HOUR, 1)
@@ -49,7 +50,8 @@ def test_workers_add_up_to_their_lane_and_repositories_keep_their_budgets(projec
     with a_costly_night(project) as night:
         fleet = Fleet([night.control(), night.control()])
         answers = {prefix: fleet.ask(SpendingSince(prefix, NOW - 90 * MINUTE)) for prefix in fleet.controls}
-        together, *lanes = spend_rows(fleet.snapshot(), answers, NOW)
+        snapshot = fleet.snapshot()
+    together, *lanes = spend_rows(snapshot, whole_lanes(snapshot.lanes), answers, NOW)
     prefix = next(iter(answers))
     api, feeds, mail = (next(each for each in lanes if each.name == prefix + name) for name in ("api", "feeds", "mail"))
     assert (api.cost.text(), api.landings, api.rate.workers) == ("$3.75", 2, 2)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from textual.app import ComposeResult
 
+from lanes.crew_views import whole_lanes
 from lanes.spending import Spending
 from lanes.times import clock_time
 from lanes.views import Snapshot
@@ -58,10 +59,10 @@ class SpendPage(Page):
         now = self.now()
         if (basis := (snapshot, self._spending.answers, now // 60)) != self._basis:
             self._basis, self._minute = basis, now
-            self._rows = spend_rows(snapshot, self._spending.answers, now)
-        columns = spend_columns(self._rows, self.size.width)
+            self._rows = spend_rows(snapshot, whole_lanes(snapshot.lanes), self._spending.answers, now)
+        columns = spend_columns(self._rows, self.size.width, self._minute)
         self._most = max((row.cost.usd for row in self._rows if row.lane), default=0)
-        self._bar_width = columns[2].width
+        self._bar_width = columns[-1].width
         rows = {row.name: row for row in self._rows if self.passes(row.name)}
         self.table.show(columns, rows, empty=self._why_empty(snapshot))
 
@@ -75,11 +76,13 @@ class SpendPage(Page):
         self.rule.show(line(span(row.name, "text.bold"), span(" ─ ", "faint"), tabs))
         has_runs = bool(row.cost.priced or row.cost.unpriced)
         since = min((each.since for each in self._spending.answers.values()), default=now)
+        if self.tab == NIGHT:  # the evening before the first run would only squeeze the bars
+            since = max(since, min([now - HOUR, *(each.started for each in self._rows[0].charges)]))
         further = f" Press {keys_of(BY_ID['next_tab'])[0]} to look further back." * (self.tab != TABS[-1])
         notes = [Paragraph(f"Left out: {text}", "bad") for text in self._spending.problems]
         notes += [] if has_runs else [Paragraph(f"No run has ended in this time.{further}", "muted"), Paragraph()]
         self.text.show_series(Series(row.charges, since, now) if has_runs else None)
-        self.text.show([*notes, *spend_in_full(row, now)], rewind=self._shown != row.name)
+        self.text.show([*notes, *spend_in_full(row, now, self.size.width)], rewind=self._shown != row.name)
         self._shown = row.name
 
     def _ask(self, snapshot: Snapshot) -> None:
