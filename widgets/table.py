@@ -75,6 +75,7 @@ class Table(Canvas, Generic[Row]):
         room = max(1, height - len(lines))
         self._top = max(0, min(self._top, self._index, len(self._keys) - room), self._index - room + 1)
         if lines and len(self._keys) > room:
+            lines[0].rstrip()
             lines[0] = spread(lines[0], span(f" {self._index + 1} of {len(self._keys)} ", "muted"), width)
         for index, key in enumerate(self._keys[self._top : self._top + room], self._top):
             text = self._line(self._cells(self._rows[key]), width, selected=index == self._index)

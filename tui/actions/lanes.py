@@ -103,6 +103,8 @@ def _lane_action(
     id: str, key: str, label: str, help: str, unless: Callable[[Context], str], footer: Callable[[Context], bool] | bool
 ) -> Action:
     def hinted(context: Context) -> bool:
+        if context.page == "inbox":  # its modes are the decisions that the selected entry takes
+            return id in context.modes
         return (
             context.page == "lanes"
             and "cursor" not in context.modes

@@ -90,7 +90,8 @@ class Page(Vertical):
             self.fill_table(self.snapshot)
             self.table.display = not self.zoomed
             wanted = self.table.lines_wanted
-            self._table_height = min(wanted + (self.size.height - wanted >= AIRY_DETAIL), max(3, self.most_rows()))
+            most = max(3, self.most_rows()) if self.size.height else wanted  # the first frame comes before any size
+            self._table_height = min(wanted + (self.size.height - wanted >= AIRY_DETAIL), most)
             self.table.styles.height = self._table_height
             self.fill_detail()
 
