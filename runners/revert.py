@@ -1,11 +1,13 @@
-"""`reject` in place: a revert of the lane's commits, which lands only if it passes the checks."""
+"""A revert of a lane's commits on the base, which lands only if it passes the checks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Literal
 
 from lanes.commits import BOOKKEEPING, with_trailer
 from lanes.errors import LoopError
 from lanes.git import Git
-from lanes.text import counted, first_line
+from lanes.text import counted, first_line, listed
 from runners.base_branch import Obstructed
 from runners.examination import Examination
 from runners.merge_queue import MergeQueue
@@ -15,9 +17,21 @@ class NotReverted(LoopError):
     pass
 
 
-def revert(queue: MergeQueue, commits: Sequence[str], borrowed: Mapping[str, str], why: str) -> str:
-    """Returns the commit that reverts them. The loop's notes stay, and so does what the operator had written."""
+def revert(
+    queue: MergeQueue,
+    commits: Sequence[str],
+    borrowed: Mapping[str, str],
+    why: str,
+    *,
+    decision: Literal["reject", "undo"] = "reject",
+    amend: Callable[[Path], Sequence[str]] | None = None,
+) -> str:
+    """Returns the commit that reverts them. The loop's notes stay, and so does what the operator had written.
+
+    `amend` edits the reverted files in a folder before they are committed, and names those that it has changed.
+    """
     duty = queue.duty
+    subject = f"Revert {counted(len(commits), 'rejected commit' if decision == 'reject' else 'landed commit')}"
     while True:
         with queue.turn():
             tip = queue.base.tip()
@@ -30,17 +44,18 @@ def revert(queue: MergeQueue, commits: Sequence[str], borrowed: Mapping[str, str
                 git.attempt(
                     "--literal-pathspecs", "restore", "--staged", "--worktree", f"--source={snapshot}", "--", path
                 )
+            if amend and (amended := amend(queue.worktree.path)):
+                git("--literal-pathspecs", "add", "--all", "--force", "--", *amended)
             if not git.attempt("diff", "--cached", "--quiet").status:
                 return tip
             lines = (f"This reverts commit {commit}." for commit in commits)
-            message = f"Revert {counted(len(commits), 'rejected commit')}\n\n{first_line(why)}\n\n" + "\n".join(
-                [*lines, "", BOOKKEEPING]
-            )
+            message = f"{subject}\n\n{first_line(why)}\n\n" + "\n".join([*lines, "", BOOKKEEPING])
             git("commit", "--quiet", "-F", "-", stdin=with_trailer(message, duty.name).encode(), env=queue.git.identity)
             new = git("rev-parse", "HEAD")
             examination = Examination(queue, "")
             red = examination.check(queue.shell_at(new, ""))
-            if red and not examination.base_shares(red, f"{commits[0]}^"):
+            # Rejected work never counted, so the base may be as red as it was before. Landed work may have mended it.
+            if red and not (decision == "reject" and examination.base_shares(red, f"{commits[0]}^")):
                 raise NotReverted(f"the revert fails a check, so nothing is changed: {red.summary}")
             try:
                 queue.require_clear(tip, new)
@@ -48,7 +63,7 @@ def revert(queue: MergeQueue, commits: Sequence[str], borrowed: Mapping[str, str
                     return new
             except Obstructed as obstruction:
                 raise NotReverted(
-                    f"the revert passes the checks, but waits for {obstruction}; reject again then"
+                    f"the revert passes the checks, but waits for {obstruction}; {decision} again then"
                 ) from None
 
 
@@ -59,6 +74,8 @@ def _undo(git: Git, commit: str, *pathspecs: str) -> str:
         return ""
     tree = git("write-tree")
     done = git.attempt("apply", "--3way", "--whitespace=nowarn", stdin=patch)
-    if done.status:
-        git("read-tree", "--reset", "-u", tree)
-    return first_line(done.errors) or "git apply failed" if done.status else ""
+    if not done.status:
+        return ""
+    conflicts = git.names("diff", "-z", "--name-only", "--diff-filter=U")
+    git("read-tree", "--reset", "-u", tree)
+    return f"it conflicts in {listed(conflicts)}" if conflicts else first_line(done.errors) or "git apply failed"

@@ -1,0 +1,76 @@
+"""`undo` takes a landed run back with a checked revert."""
+
+import json
+
+from lanes.layouts import LAYOUTS
+from runners.undo import _unticked
+
+TASK = ".ai/task.md"
+TICKS = f"""
+    sed -i "s/- \\[ \\] Step $N/- [x] Step $N/" {TASK}; git add {TASK}
+    [ $N != 2 ] || {{ echo Done > DONE.md; git add DONE.md; }}
+    commit file-$N.txt
+"""
+
+
+def two_steps_done(project, **settings):
+    project.loop()
+    project.commit({TASK: project.read(TASK) + "\n## Plan\n- [ ] Step 1\n- [ ] Step 2\n"})
+    project.agent(TICKS, **settings).cli("run", "--runs", "2")
+    assert project.lane()["state"] == "done"
+    project.signal("drain")  # so that a decision starts no further run
+    return [run["id"] for run in project.runs()]
+
+
+def undoes_the_first(project, first):
+    assert "reverted by" in project.cli("undo", "--lane", "main", "--run", first, "--reason", "Wrong idea").stdout
+    assert project.verdicts() == ["undone", "accepted"]
+    assert [project.landed(f"file-{n}.txt") for n in (1, 2)] == [False, True]
+    assert "- [ ] Step 1\n- [x] Step 2" in project.read(TASK)
+    assert not (project.root / "DONE.md").exists()
+    assert "undone already" in project.cli("undo", "--run", first, code=1).stdout
+    project.cli("run", "--once", "--resume")
+    assert "undid the work of run 1" in project.prompt(3)
+    assert "Wrong idea" in project.prompt(3)
+    assert (project.landed("file-1.txt"), project.landed("file-3.txt")) == (False, True)
+
+
+def test_undo_reverts_the_run_its_tick_and_the_claim_and_tells_the_next_run(project):
+    first, _ = two_steps_done(project)
+    undoes_the_first(project, first)
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_undo_in_place_is_refused_for_a_conflict_or_a_red_check_and_then_changes_nothing(project):
+    first, second = two_steps_done(project, workspace="in-place", checks=["[ -e file-1.txt ] || [ ! -e user.txt ]"])
+    project.commit({"file-2.txt": "edited\n", "user.txt": ""})
+    tip = project.git("rev-parse", "main")
+    assert "later commits build on it" in project.cli("undo", "--run", second, code=1).stdout
+    assert "fails a check" in project.cli("undo", "--run", first, code=1).stdout
+    assert "has no run" in project.cli("undo", "--run", "other", code=1).stdout
+    assert (project.git("rev-parse", "main"), project.verdicts()) == (tip, ["accepted"] * 2)
+    assert "- [x] Step 1" in project.read(TASK)
+    assert project.read("DONE.md")
+    project.git("rm", "-q", "user.txt")
+    project.git("commit", "-qm", "Do without it")
+    undoes_the_first(project, first)
+
+
+def test_runs_that_landed_together_are_undone_together(project):
+    project.loop().agent("commit file-$N.txt", land="review").cli("run", "--runs", "2", code=1)
+    project.signal("drain")
+    first = project.runs()[0]["id"]
+    assert "reject its work instead" in project.cli("undo", "--run", first, code=1).stdout
+    project.cli("accept")
+    assert "landed together" in project.cli("undo", "--run", first).stdout
+    assert (project.verdicts(), project.landed("file-2.txt")) == (["undone"] * 2, False)
+    assert not project.survey().record.history("main").progressed
+
+
+def test_only_the_story_that_the_run_passed_is_opened_again():
+    def stories(*passes):
+        rows = [{"id": f"US-{n}", "title": f"Story {n}", "passes": each} for n, each in enumerate(passes)]
+        return json.dumps({"userStories": rows}, indent=2).encode()
+
+    before, after, now = stories(True, False, False), stories(True, True, False), stories(True, True, True)
+    assert _unticked(LAYOUTS["ralph"], now, before, after) == stories(True, False, True)
