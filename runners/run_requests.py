@@ -1,0 +1,112 @@
+"""The queries behind the Runs screen: the history page by page, and one run in full."""
+
+from msgspec import structs
+
+from lanes.errors import LoopError
+from lanes.events import Cursor, Page
+from lanes.git import Git
+from lanes.run import NESTED, Run, UnverifiedRun
+from lanes.run_views import RunDetail, RunPage
+from lanes.survey import Survey
+from lanes.text import counted, one_line
+from runners.activity import TRIMMED, Activity
+from runners.diffs import LONGEST
+from runners.night import row_of
+from runners.past_runs import Past, all_runs, past_of
+from runners.requests import Query
+
+PAGE = 300
+LONGEST_PROMPT = 200_000
+MOST_COMMITS = 200
+
+
+class RunsBefore(Query[RunPage], frozen=True):
+    """Of a whole repository. The `first` page also has later runs of others, as the night lacks those in git alone."""
+
+    moment: float
+    first: bool = False
+
+    def answer(self, survey: Survey, now: float) -> RunPage:
+        site = survey.site()
+        ours = [run for run in survey.record.runs_before(self.moment, PAGE) if run.role != NESTED]
+        theirs = [run for lane in site.specs for run in past_of(survey, site, lane).runs.values()]
+        earlier = sorted(run.started for run in (*ours, *theirs) if run.started < self.moment)
+        floor = earlier[-PAGE] if len(earlier) >= PAGE else None
+        wanted = (run for run in (*ours, *theirs) if run.started >= (floor or 0))
+        return RunPage(tuple(row_of(run) for run in wanted if self.first or run.started < self.moment), floor)
+
+
+class DetailOf(Query[RunDetail], frozen=True):
+    run: str
+
+    def answer(self, survey: Survey, now: float) -> RunDetail:
+        from runners.agent_process import PROMPT
+
+        run = _find(survey, self.lane, self.run)
+        commits = tuple(_show(survey.repo.git, run.commits, "--no-patch", "--format=%h %s").splitlines())
+        if isinstance(run, UnverifiedRun):
+            fields = {name: value for name, value in structs.asdict(run).items() if name != "told"}
+            return RunDetail(Run(**fields), source=run.told.source, commits=commits)
+        folder, prompt, loss = survey.repo.run_dir(run.id), "", ""
+        if (folder / PROMPT).is_file():
+            with (folder / PROMPT).open(encoding="utf-8", errors="replace") as file:
+                prompt = file.read(LONGEST_PROMPT)
+                prompt += f"\n\nThe rest is left out; see {folder / PROMPT}" * bool(file.read(1))
+        elif run.ended and run.process:
+            loss = "Trimmed: its prompt and its logs have been removed."
+        if (folder / TRIMMED).exists():
+            loss = "Trimmed: only the end of its longest logs is kept."
+        return RunDetail(run, prompt=prompt, loss=loss, commits=commits)
+
+
+class ActivityOf(Query[Page], frozen=True):
+    run: str
+    cursor: Cursor | None
+    earlier: bool
+    count: int
+    raw: bool = False
+
+    def answer(self, survey: Survey, now: float) -> Page:
+        past = None if survey.record.run(self.run) else past_of(survey, survey.site(), self.lane)
+        activity = _OneRun(survey, self, past)
+        return activity.before(self.cursor, self.count) if self.earlier else activity.after(self.cursor)
+
+
+class _OneRun(Activity):
+    def __init__(self, survey: Survey, query: ActivityOf, past: Past | None) -> None:
+        super().__init__(survey.record, query.lane, past, raw=query.raw)
+        self._only = query.run
+
+    def neighbour(self, run: str | None, *, earlier: bool) -> str | None:
+        return None if run else self._only
+
+
+class ChangesOf(Query[str], frozen=True):
+    run: str
+
+    def answer(self, survey: Survey, now: float) -> str:
+        run = _find(survey, self.lane, self.run)
+        if not run.commits:
+            return "It made no commit." if run.ended else "Its commits are shown once it has ended."
+        return patches(survey.repo.git, run.commits) or "Its commits are no longer in the repository."
+
+
+def patches(git: Git, commits: tuple[str, ...]) -> str:
+    text = _show(git, commits, "--format=%ncommit %h  %s", "--stat=72,,20", "--patch").replace("\n---\n", "\n").strip()
+    left_out = f"\n\n{counted(len(commits) - MOST_COMMITS, 'later commit')} left out." * (len(commits) > MOST_COMMITS)
+    return text[:LONGEST] + "\n\nThe rest is left out." * (len(text) > LONGEST) + left_out
+
+
+def _show(git: Git, commits: tuple[str, ...], *options: str) -> str:
+    """Others' files name some commits, so only what looks like an id goes to git."""
+    ids = [each for each in commits[:MOST_COMMITS] if each.isalnum()]
+    flags = ("--no-walk=unsorted", "--ignore-missing", "--no-ext-diff", "--no-textconv")
+    return git.log(*flags, *options, *ids, "--").text if ids else ""
+
+
+def _find(survey: Survey, lane: str, name: str) -> Run:
+    if run := survey.record.run(name):
+        return run
+    if run := next((each for each in all_runs(survey, survey.site(), lane) if each.id == name), None):
+        return run
+    raise LoopError(f"nothing tells of run {one_line(name, 60)} any longer")

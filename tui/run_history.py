@@ -1,0 +1,50 @@
+"""The runs that the screen knows of: the night's, and the pages before it that the operator has reached."""
+
+from collections.abc import Iterable
+
+from msgspec import structs
+
+from lanes.night import Night, RunRow
+from lanes.run import NESTED
+from lanes.run_views import RunPage
+from runners.run_requests import RunsBefore
+
+
+class RunHistory:
+    def __init__(self, since: float, prefixes: Iterable[str]) -> None:
+        self.since = since
+        self._floors = dict.fromkeys(prefixes, since)  # of the repositories that may have more
+        self._earlier: dict[str, RunRow] = {}
+        self._merged: tuple[Night, dict[str, RunRow]] | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        return not self._floors
+
+    def next_pages(self) -> list[RunsBefore]:
+        """At first of every repository, and then of the one that reaches back least."""
+        floor = max(self._floors.values(), default=None)
+        return [RunsBefore(prefix, at, at == self.since) for prefix, at in self._floors.items() if at == floor]
+
+    def add(self, query: RunsBefore, page: RunPage) -> None:
+        rows = (structs.replace(run, lane=query.lane + run.lane) for run in page.runs)
+        self._earlier |= {key_of(run): run for run in rows}
+        self._merged = None
+        if page.floor is None:
+            del self._floors[query.lane]
+        else:
+            self._floors[query.lane] = page.floor
+
+    def runs(self, night: Night) -> dict[str, RunRow]:
+        """Newest first. It is the same object for as long as nothing has changed."""
+        if self._merged is None or (self._merged[0] is not night and self._merged[0] != night):
+            # Below the floor of one repository, the runs of another would hide a gap.
+            floor = max(self._floors.values(), default=0)
+            rows = {key: run for key, run in self._earlier.items() if run.started >= floor}
+            rows |= {key_of(run): run for run in night.runs if run.role != NESTED}
+            self._merged = night, dict(sorted(rows.items(), key=lambda item: -item[1].started))
+        return self._merged[1]
+
+
+def key_of(run: RunRow) -> str:
+    return f"{run.lane} {run.id}"

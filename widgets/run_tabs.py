@@ -1,0 +1,87 @@
+"""What the tabs of an opened run say."""
+
+from lanes.budget import amounts_text
+from lanes.night import RunRow
+from lanes.run_views import RunDetail
+from lanes.text import money, thousands
+from lanes.times import exact_span
+from widgets.document import Paragraph, labelled
+from widgets.evidence import examined_paragraphs
+from widgets.runs import Look
+
+_BASES = {"reported": "as the agent reported", "estimated": "estimated from its tokens", "lease": "its whole lease"}
+
+
+def heading(row: RunRow, look: Look, detail: RunDetail | None) -> list[Paragraph]:
+    said = row.reason if row.reason.startswith(look.word) else ": ".join(filter(None, (look.word, row.reason)))
+    result = Paragraph(said, "", None, look.sign, look.style)
+    caveat = detail and (detail.loss or (detail.source and f"Another runner made it; {detail.source} tells of it."))
+    return [result, *([Paragraph(caveat, "warn", None, " ")] if caveat else [])]
+
+
+def tab_text(tab: str, detail: RunDetail) -> list[Paragraph]:
+    paragraphs = {"prompt": _prompt, "checks": _checks, "evidence": _evidence, "cost": _cost}[tab](detail)
+    if paragraphs:
+        return paragraphs
+    if detail.source:
+        return [Paragraph(f"An unverified run has no {tab} on record. See its activity and its diff.", "muted")]
+    if tab == "prompt":
+        return [Paragraph("Its prompt is not kept. Its checks, evidence and cost are.", "muted")]
+    return [Paragraph("No check was run on it." if detail.run.ended else "This comes once it has ended.", "muted")]
+
+
+def _prompt(detail: RunDetail) -> list[Paragraph]:
+    return [Paragraph(text, "text.bold" * text.startswith("#")) for text in detail.prompt.splitlines()]
+
+
+def _checks(detail: RunDetail) -> list[Paragraph]:
+    return examined_paragraphs(detail.run.examined) if detail.run.examined else []
+
+
+def _evidence(detail: RunDetail) -> list[Paragraph]:
+    run, rewarded = detail.run, detail.run.rewarded
+    paragraphs = [
+        *labelled("Run", [" · ".join(filter(None, (run.id, run.agent, run.persona, run.host)))]),
+        *labelled("Ended", [": ".join(filter(None, (run.outcome, run.detail)))]),
+        *labelled("Asked", [run.question]),
+    ]
+    if rewarded:
+        evidence = rewarded.evidence
+        reward = (rewarded.reward or "none until you decide") + " (not counted)" * (not rewarded.counts)
+        events = ", ".join(event.replace("_", " ") for event in evidence.events)
+        paragraphs += [
+            *labelled("Reward", [": ".join(filter(None, (reward, events)))]),
+            *labelled("Contract", [evidence.contract]),
+            *labelled("Checks", [": ".join([evidence.validation.replace("_", " "), *evidence.commands[:1]])]),
+            *labelled("", evidence.commands[1:]),
+            *labelled("Metrics", [f"{name}: {old:g} to {new:g}" for name, (old, new) in evidence.metrics.items()]),
+            *labelled("Surfaces", [f"{each.surface}: {each.after_ref}" for each in evidence.deltas]),
+            *labelled("Files", [", ".join(evidence.files)]),
+        ]
+    return [
+        *paragraphs,
+        *labelled("Commits", detail.commits),
+        *labelled("Lessons", [", ".join(run.fired.lessons if run.fired else ())]),
+        *labelled("Denied", run.denials, "warn"),
+    ]
+
+
+def _cost(detail: RunDetail) -> list[Paragraph]:
+    run, tokens = detail.run, detail.run.tokens
+    basis = _BASES["estimated" if run.usd_estimated and run.basis == "reported" else run.basis]
+    price = f"{money(run.usd)}, {basis}" + "; API-equivalent, on a subscription" * run.subscription
+    unknown = "not known" if run.ended or detail.source else "known once it has ended"
+    kinds = (
+        {"in": tokens.input, "out": tokens.output, "cache read": tokens.cache_read, "cache write": tokens.cache_write}
+        if tokens
+        else {}
+    )
+    return [
+        *labelled("Cost", [unknown if run.usd is None else price]),
+        *labelled("Tokens", [" · ".join(f"{thousands(number)} {kind}" for kind, number in kinds.items() if number)]),
+        *labelled("Took", [exact_span(run.ended - run.started) if run.ended else ""]),
+        *labelled("Lease", [amounts_text(run.lease.amounts) if run.lease else ""]),
+        *labelled("Charged", [amounts_text(run.charged or {})]),
+        *labelled("Nested", [amounts_text(run.nested)]),
+        *labelled("In all", [amounts_text(run.rewarded.cost) if run.rewarded else ""]),
+    ]
