@@ -12,6 +12,8 @@ from lanes.state import Status, empty_envelope, spent_text
 from lanes.text import first_line
 from lanes.views import Obstacle
 
+RECOVERY = 30  # seconds. If no supervisor has come by then, the operator must be able to try again
+
 _DECIDED_BY: dict[Kind, tuple[str, ...]] = {
     "question": (),  # an answer takes it away at once
     "candidate": ("accept", "reject"),
@@ -32,7 +34,7 @@ def matters_of(record: Record, lane: Lane, status: Status, obstacle: Obstacle | 
         found += _stops(lane, status, obstacle, now)
     if status.state in ("stalled", "unreadable") or (status.needs_you and not found):
         found.append(Matter("halt", status.reason, status.since))
-    return tuple(_with_signals(matter, lane.history) for matter in found)
+    return tuple(_with_signals(matter, lane.history, now) for matter in found)
 
 
 def _candidates(record: Record, history: History) -> Iterator[Matter]:
@@ -56,16 +58,17 @@ def _stops(lane: Lane, status: Status, obstacle: Obstacle | None, now: float) ->
         yield Matter("no_reward", hold.reason or first_line(obstacle.report), hold.since, obstacle.report)
     elif hold and hold.cause in ("checkpoint", "last_commit"):
         yield Matter("checkpoint", hold.reason.partition(";")[0], hold.since)
-    elif (empty := empty_envelope(lane)) and not (hold or history.open_runs or lane.files.claim or block):
-        if status.needs_you or history.shift:
-            yield Matter("budget", spent_text(empty, now), history.since, scope=empty.scope)
+    elif hold or history.open_runs or lane.files.claim or block:
+        return
+    elif (empty := empty_envelope(lane)) and (status.needs_you or history.shift):
+        since = history.since or (history.last_run.ended if history.last_run else None)
+        yield Matter("budget", spent_text(empty, now), since, scope=empty.scope)
 
 
-def _with_signals(matter: Matter, history: History) -> Matter:
+def _with_signals(matter: Matter, history: History, now: float) -> Matter:
     tickets = [each for each in history.tickets if _is_about(each, matter, history)]
-    if pending := [each for each in tickets if each.pending]:
-        # With no supervisor, nobody carries it out, and the operator must be able to try again.
-        return matter if matter.kind == "crash" else structs.replace(matter, underway=pending[-1].signal.name)
+    if pending := [each for each in tickets if each.pending and (matter.kind != "crash" or now - each.sent < RECOVERY)]:
+        return structs.replace(matter, underway=pending[-1].signal.name)
     if tickets and tickets[-1].state == "refused" and tickets[-1].sent >= (matter.since or 0):
         return structs.replace(matter, refused=f"{tickets[-1].signal.name}: {tickets[-1].reason}")
     return matter

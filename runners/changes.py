@@ -1,0 +1,83 @@
+"""A candidate's work file by file. A patch is read only when it is looked at, and only if it is of a size to read."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from lanes.git import Git
+from lanes.history import History
+from lanes.inbox import Changes, FileChange
+
+MOST_FILES, MOST_COMMITS = 1000, 50
+MOST_LINES, MOST_BYTES = 5000, 1_000_000
+
+_PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color")
+_LISTING = (*_PLAIN, "-z", "--raw", "--numstat", "--no-abbrev")
+
+
+def changes_of(git: Git, base: str | None, history: History, run: str) -> Changes:
+    """With the earlier candidates, since those land with it."""
+    if run not in history.candidates:
+        return Changes(problem="It no longer waits.")
+    new, work = history.candidates[run].commit, history.workspace
+    old = work.onto if work and work.in_place else git("merge-base", f"refs/heads/{base}", new)
+    new = git("rev-parse", "--verify", f"{new}^{{commit}}")
+    listed = list(_parsed(git("diff-tree", "-r", "-M", *_LISTING, old, new)))
+    # What a later commit takes out again would land in the history too.
+    seen = {path for file, _ in listed for path in (file.path, file.old_path)}
+    passing: dict[str, tuple[FileChange, list[str]]] = {}
+    for file, blobs in _parsed(git("log", "--format=", "--no-renames", *_LISTING, f"{old}..{new}", "--")):
+        if file.path not in seen:
+            before, known = passing.get(file.path, (FileChange(file.path, "passing"), []))
+            sums = {"added": before.added + file.added, "removed": before.removed + file.removed}
+            passing[file.path] = structs.replace(before, binary=before.binary or file.binary, **sums), known + blobs
+    listed += passing.values()
+    kept = listed[:MOST_FILES]
+    sizes = _sizes(git, {blob for _, blobs in kept for blob in blobs})
+    files = [structs.replace(file, size=max(sizes.get(blob, 0) for blob in blobs)) for file, blobs in kept]
+    commits = git("log", f"-{MOST_COMMITS}", "--reverse", "--format=%h  %s", f"{old}..{new}", "--")
+    return Changes(old, new, tuple(filter(None, commits.split("\n"))), tuple(files), len(listed) - len(kept))
+
+
+def patch_of(git: Git, old: str, new: str, file: FileChange) -> str:
+    """Its hunks, or a sentence on why there are none."""
+    if file.binary:
+        return f"A binary file of {file.size:,} bytes."
+    if file.size > MOST_BYTES or file.added + file.removed > MOST_LINES:
+        how = f"log -p {old[:12]}..{new[:12]}" if file.change == "passing" else f"diff {old[:12]} {new[:12]}"
+        return f"Too large to show: {file.added + file.removed:,} changed lines, {file.size:,} bytes.\nSee `git {how}`."
+    paths = [f":(literal){path}" for path in (file.old_path, file.path) if path]
+    if file.change == "passing":
+        options = ("--reverse", "--format=commit %h  %s", "--no-renames", "-p", *_PLAIN)
+        return git("log", *options, f"{old}..{new}", "--", *paths)[:MOST_BYTES]
+    return git("diff-tree", "-r", "-M", "-p", *_PLAIN, old, new, "--", *paths)
+
+
+def _parsed(listing: str) -> Iterator[tuple[FileChange, list[str]]]:
+    """Each file with its blobs. Git lists all the raw records of a commit, and then all the counts."""
+    fields = iter(listing.split("\0"))
+    records: dict[str, tuple[FileChange, list[str]]] = {}
+    for field in fields:
+        if (field := field.lstrip("\n")).startswith(":"):
+            _, _, *blobs, status = field.split()
+            if status.startswith("R"):
+                old_path = next(fields)
+                file = FileChange(next(fields), "renamed", old_path=old_path)
+            else:
+                file = FileChange(
+                    next(fields), "added" if status == "A" else "deleted" if status == "D" else "modified"
+                )
+            records[file.path] = file, blobs
+        elif field:
+            added, removed, path = field.split("\t", 2)
+            file, blobs = records[path or (next(fields), next(fields))[1]]
+            if added == "-":
+                yield structs.replace(file, binary=True), blobs
+            else:
+                yield structs.replace(file, added=int(added), removed=int(removed)), blobs
+
+
+def _sizes(git: Git, blobs: set[str]) -> dict[str, int]:
+    answer = git("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin="\n".join(blobs).encode())
+    pairs = (text.partition(" ") for text in answer.split("\n"))
+    return {name: int(size) for name, _, size in pairs if size.isdigit()}

@@ -1,0 +1,38 @@
+"""What the inbox asks for, and the booking of the operator's time."""
+
+from contextlib import closing
+
+from lanes.budget import REVIEW_MINUTES
+from lanes.facts import Charged
+from lanes.inbox import Changes, FileChange
+from lanes.record import Record
+from lanes.survey import Survey
+from lanes.views import Reply
+from runners.changes import changes_of, patch_of
+from runners.requests import Query, Request
+
+
+class ChangesOf(Query[Changes], frozen=True):
+    run: str
+
+    def answer(self, survey: Survey, now: float) -> Changes:
+        return changes_of(survey.repo.git, survey.site().base, survey.record.history(self.lane), self.run)
+
+
+class PatchOf(Query[str], frozen=True):
+    old: str
+    new: str
+    file: FileChange
+
+    def answer(self, survey: Survey, now: float) -> str:
+        return patch_of(survey.repo.git, self.old, self.new, self.file)
+
+
+class BookReview(Request, frozen=True):
+    minutes: float
+    run: str = ""
+
+    def carry_out(self, survey: Survey, now: float) -> list[Reply]:
+        with closing(Record(survey.repo, lambda: now)) as record:
+            record.add(self.lane, Charged({REVIEW_MINUTES: self.minutes}, self.run))
+        return []

@@ -1,0 +1,321 @@
+"""The Inbox screen: all that waits for the operator, each with its evidence and its decision."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import TypeVar
+
+from msgspec import structs
+from textual.app import ComposeResult
+
+from lanes.errors import LoopError
+from lanes.facts import Signal
+from lanes.inbox import Account, Changes, Entry, Stopwatch, inbox_of
+from lanes.signal_values import make_signal
+from lanes.views import Reply, Snapshot
+from runners.inbox_requests import BookReview, ChangesOf, PatchOf
+from runners.lane_requests import Send
+from runners.requests import Request
+from tui.actions import BY_ID
+from tui.actions.base import Context
+from tui.actions.inbox import decisions
+from tui.commands import NO, Commands
+from tui.dialogs import Choice, Dialog, Field, Option
+from tui.keymap import keys_of
+from tui.pages.base import FAR, Host, Page
+from tui.signal_forms import reason_form
+from widgets import inbox as looks
+from widgets.bar import tab_title
+from widgets.canvas import line, span
+from widgets.changes import ChangesView, totals
+from widgets.diff_view import DiffView
+from widgets.document import Document, Paragraph
+from widgets.table import Table
+
+Result = TypeVar("Result")
+
+TABS = ("diff", "evidence")
+
+
+class _Relay(Commands):
+    """The usual dialogs, but what comes of them is sent by the inbox, which moves on at once."""
+
+    def __init__(self, page: "InboxPage", send: Callable[[list[Request]], Awaitable[bool]]) -> None:
+        super().__init__(page.app, page.host.fleet, page.host.tell)
+        self._send = send
+
+    async def request(self, requests: list[Request]) -> bool:
+        return bool(requests) and await self._send(requests)
+
+
+class InboxPage(Page):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host, id="inbox")
+        self.table: Table[Entry] = Table(lambda entry: looks.entry_cells(entry, self.now()))
+        self.tab = TABS[0]
+        self.changes = ChangesView()
+        self._brief = Document()
+        self._entries: list[Entry] = []
+        self._sent: dict[str, tuple[str, str]] = {}  # by entry, until a snapshot has it: a signal's name and its id
+        self._stopwatch, self._is_shown = Stopwatch(), False
+        self._shown, self._read = "", ("", "")  # the entry; and that of the diff, with its commit
+
+    def compose(self) -> ComposeResult:
+        yield from (self.table, self.rule, self._brief, self.changes, self.text)
+
+    @property
+    def detail(self) -> Document | DiffView:
+        return self.changes.patch if self.changes.display else self.text
+
+    def situate(self, context: Context) -> Context:
+        if (entry := self.table.selected) is None:
+            return context
+        is_candidate = entry.matter.kind == "candidate"
+        modes = {*decisions(entry), *["files"] * (is_candidate and len(self.changes.changes.files) > 1)}
+        return replace(context, row=entry.worker, subject=entry, tab=self.tab * is_candidate, modes=frozenset(modes))
+
+    def badge(self, snapshot: Snapshot) -> str:
+        return str(sum(not entry.matter.underway for entry in self._inbox(snapshot)) or "")
+
+    def most_rows(self) -> int:
+        return self.size.height // 3
+
+    def turn_tab(self, step: int) -> None:
+        self.tab = TABS[(TABS.index(self.tab) + step) % len(TABS)]
+        self.fill_detail()
+
+    def _inbox(self, snapshot: Snapshot) -> list[Entry]:
+        known = {signal.id for lane in snapshot.lanes for signal in lane.signals}
+        self._sent = {key: sent for key, sent in self._sent.items() if sent[1] not in known}
+        return [
+            structs.replace(entry, matter=structs.replace(entry.matter, underway=sent[0], refused=""))
+            if (sent := self._sent.get(entry.key))
+            else entry
+            for entry in inbox_of(snapshot)
+        ]
+
+    def fill_table(self, snapshot: Snapshot) -> None:
+        every = self._inbox(snapshot)
+        self._entries = [each for each in every if self.passes(each.owner, looks.kind_of(each)[1], each.matter.summary)]
+        runs = keys_of(BY_ID["runs"])[0]
+        clear = f"Nothing needs you. Press {runs} to see what the night's runs did."
+        columns = looks.entry_columns(every) if every else []
+        empty = "No entry matches the filter." if every else clear
+        self.table.show(columns, {entry.key: entry for entry in self._entries}, empty=empty)
+
+    def fill_detail(self) -> None:
+        entry = self.table.selected
+        self._time(entry)
+        is_candidate = entry is not None and entry.matter.kind == "candidate"
+        self.rule.display = entry is not None
+        self.changes.display = self._brief.display = is_candidate and self.tab == "diff"
+        self.text.display = entry is not None and not self.changes.display
+        if entry is None:
+            self.zoomed, self.table.display = False, True
+            return
+
+        title = line(span(entry.owner, "text.bold"), span(" ─ ", "faint"))
+        if is_candidate:
+            self._want_changes(entry)
+            tabs = span("  ").join(tab_title(tab.capitalize(), current=tab == self.tab) for tab in TABS)
+            self.rule.show(line(title, tabs), totals(self.changes.changes) if self.changes.changes.files else None)
+        else:
+            self.rule.show(line(title, span(*looks.kind_of(entry)[1:])))
+        if self.changes.display:
+            room = self.size.height - (0 if self.zoomed else self._table_height) - 1
+            self._brief.styles.max_height = max(1, room * 2 // 5)
+            self._brief.show([*looks.brief(entry), *[Paragraph()] * (room >= 20)])
+        else:
+            offered = () if self.host.fleet.read_only else decisions(entry)
+            keys = {name: (keys_of(BY_ID[name]) or keys_of(BY_ID["palette"]))[0] for name in offered}
+            root = self.snapshot.repository_of(entry.worker.name).path if self.snapshot else ""
+            text = looks.evidence(entry, self.changes.changes, keys, self.now(), root=root)
+            self.text.show(text, rewind=self._shown != entry.key)
+        self._shown = entry.key
+
+    # The diff
+
+    def _want_changes(self, entry: Entry) -> None:
+        if self._read != (wanted := (entry.key, entry.matter.commit + entry.worker.diff_mark)):
+            if self._read[0] != entry.key:
+                self.changes.show(Changes(problem="Reading the diff…"))
+            self._read = wanted
+            self.run_worker(self._read_changes(entry), group="changes", exclusive=True)
+
+    async def _read_changes(self, entry: Entry) -> None:
+        try:
+            changes = await asyncio.to_thread(self.host.fleet.ask, ChangesOf(entry.worker.name, entry.matter.run))
+        except (LoopError, OSError) as error:
+            changes = Changes(problem=str(error))
+        if changes != self.changes.changes:  # otherwise the reader keeps their place
+            self.changes.show(changes)
+            self._turn_file(entry, 0)
+            self.host.redraw()
+
+    def do_next_file(self) -> None:
+        self._turn_file(self._entry, 1)
+
+    def do_previous_file(self) -> None:
+        self._turn_file(self._entry, -1)
+
+    def _turn_file(self, entry: Entry, step: int) -> None:
+        changes, before = self.changes.changes, self.changes.files.selected
+        self.changes.files.move(step)
+        self.tab = TABS[0] if step else self.tab
+        if (file := self.changes.files.selected) and (file != before or not step):
+            query = PatchOf(entry.worker.name, changes.old, changes.new, file)
+            self.changes.show_patch(file, "")
+            self.run_worker(self._read_patch(query, changes))
+
+    async def _read_patch(self, query: PatchOf, changes: Changes) -> None:
+        try:
+            patch = await asyncio.to_thread(self.host.fleet.ask, query)
+        except (LoopError, OSError) as error:
+            patch = str(error)
+        if self.changes.changes is changes and self.changes.files.selected == query.file:
+            self.changes.show_patch(query.file, patch)
+
+    # Decisions. Each takes its entry as the key is pressed, since the list may change under a dialog.
+
+    @property
+    def _entry(self) -> Entry:
+        assert self.table.selected
+        return self.table.selected
+
+    def do_best_guess(self) -> Awaitable[object]:
+        worker = self._entry.worker
+        return self._send(self._entry, [Send(worker.lane, make_signal("answer", reason=worker.guess))])
+
+    def do_accept(self) -> Awaitable[None] | None:
+        return self._on_work("accept", self._accept)
+
+    def do_reject(self) -> Awaitable[None] | None:
+        return self._on_work("reject", self._reject)
+
+    def do_answer(self) -> Awaitable[None] | None:
+        return self._as_usual("answer")
+
+    def do_verify(self) -> Awaitable[None] | None:
+        return self._as_usual("verify")
+
+    def do_reopen(self) -> Awaitable[None] | None:
+        return self._as_usual("reopen")
+
+    def do_cancel(self) -> Awaitable[None] | None:
+        return self._as_usual("cancel")
+
+    def do_resume(self) -> Awaitable[None] | None:
+        return self._as_usual("resume")
+
+    def do_refund(self) -> Awaitable[None] | None:
+        return self._as_usual("resume")
+
+    def do_approve(self) -> Awaitable[None] | None:
+        return self._as_usual("resume")
+
+    def do_recover(self) -> Awaitable[object]:
+        return self._send(self._entry, [Send(self._entry.worker.name, Signal("resume"))])
+
+    def _as_usual(self, name: str) -> Awaitable[None] | None:
+        entry, context = self._entry, self.host.context
+        if entry.matter.underway and name != "cancel":
+            return self._refuse(name, f"{entry.owner} is {looks.underway_text(entry.matter)} already")
+        settles = {name, *(("approve", "refund") if name == "resume" else ())} & context.modes
+        commands = _Relay(self, lambda requests: self._send(entry, requests)) if settles else self.host.commands
+        command: Callable[[Context], Awaitable[None]] = getattr(commands, name)
+        return command(context)
+
+    def _on_work(self, name: str, decide: Callable[[Entry], Awaitable[None]]) -> Awaitable[None] | None:
+        entry, lane = self._entry, self.host.context.lane
+        if name in decisions(entry):
+            return decide(entry)
+        if entry.matter.kind != "candidate" and lane and lane.candidates:
+            return self._refuse(name, "select the candidate, to see what it changes")
+        return self._as_usual(name)
+
+    def _refuse(self, name: str, reason: str) -> Awaitable[None] | None:
+        self.host.tell([Reply(f"Cannot {name}: {reason}", ok=False)])
+        return None
+
+    async def _accept(self, entry: Entry) -> None:
+        matter, worker = entry.matter, entry.worker
+        gates = f"This waives {', '.join(matter.gates)}. " * bool(matter.gates)
+        result = f"It {'is accepted' if worker.in_place else 'lands'} if it passes the checks on the base."
+        text = [Paragraph(f"{gates}{result} {looks.earlier_text(entry)}".strip())]
+        choice = Choice(f"Accept run {matter.number} of {worker.name}?", text, [Option("y", "Accept"), NO])
+        if await self._above_the_diff(choice):
+            await self._send(entry, [Send(worker.name, Signal("accept", matter.run))])
+
+    async def _reject(self, entry: Entry) -> None:
+        matter, worker, later = entry.matter, entry.worker, entry.stack[1]
+        undoing = f"its commits are reverted on {worker.branch}" if worker.in_place else "taken off the lane"
+        text = [Paragraph(f"It is saved under refs/loop/saved/, and {undoing}.")]
+        text += [Paragraph(f"The work of {looks.runs_text(later)} is built on it, and goes too.", "warn")] * bool(later)
+        reason = Field(placeholder="Why? The next run reads this")
+        form = reason_form("reject", f"Reject run {matter.number} of {worker.name}?", text, reason, "reject")
+        if signal := await self._above_the_diff(form):
+            await self._send(entry, [Send(worker.name, structs.replace(signal, run=matter.run))])
+
+    async def _above_the_diff(self, dialog: Dialog[Result]) -> Result | None:
+        dialog.styles.align_vertical, dialog.styles.background = "top", "transparent"
+        return await self.app.push_screen_wait(dialog)
+
+    def _send(self, entry: Entry, requests: list[Request]) -> Awaitable[bool]:
+        """Moves on before anything is awaited, so that the very next key is for the next entry."""
+        name = next(request.signal.name for request in requests if isinstance(request, Send))
+        along = entry.stack[name == "reject"] if entry.matter.kind == "candidate" else []
+        keys = [entry.key, *(each.key for each in self._entries if each.matter in along)]
+        self._sent |= dict.fromkeys(keys, (name, ""))
+        self._move_on(entry)
+        return self._deliver(requests, name, keys)
+
+    async def _deliver(self, requests: list[Request], name: str, keys: list[str]) -> bool:
+        replies: list[Reply] = []
+        try:
+            replies = await asyncio.to_thread(
+                lambda: [reply for each in requests for reply in self.host.fleet.act(each)]
+            )
+        finally:
+            self._sent = {key: sent for key, sent in self._sent.items() if key not in keys}
+        if replies and replies[0].ok:
+            self._sent |= dict.fromkeys(keys, (name, replies[0].signal))
+        self.host.tell(replies)
+        self.host.redraw()
+        return all(reply.ok for reply in replies)
+
+    def _move_on(self, decided: Entry) -> None:
+        """To the next entry that waits, or round to the first."""
+        self.redraw()
+        keys = [entry.key for entry in self._entries]
+        waiting = [index for index, entry in enumerate(self._entries) if not entry.matter.underway]
+        if waiting and decided.key in keys:
+            self.table.move(-FAR)
+            self.table.move(next((index for index in waiting if index > keys.index(decided.key)), waiting[0]))
+        self.tab = TABS[0]
+        self.host.redraw()
+
+    # Review minutes
+
+    def enter(self) -> None:
+        self._is_shown = True
+        self.touched()
+        self._time(self.table.selected)
+
+    def leave(self) -> None:
+        self._is_shown = False
+        self._book(self._stopwatch.turn_to(None, self.now()))  # not in a thread: the program may be about to end
+
+    def touched(self) -> None:
+        self._stopwatch.touch(self.now())
+
+    def _time(self, entry: Entry | None) -> None:
+        account = None
+        if entry and self._is_shown and not (self.host.fleet.read_only or entry.is_shared or entry.matter.underway):
+            account = entry.worker.name, entry.matter.run
+        if due := self._stopwatch.turn_to(account, self.now()):
+            asyncio.get_running_loop().run_in_executor(None, self._book, due)
+
+    def _book(self, due: dict[Account, float]) -> None:
+        for (worker, run), minutes in due.items():
+            if failures := self.host.fleet.act(BookReview(worker, minutes, run)):
+                self.call_later(self.host.tell, [Reply(f"Review time was not booked: {failures[0].text}", ok=False)])
