@@ -1,14 +1,19 @@
-"""Adds a line to the settings file, and changes none."""
+"""Adds to the settings file, and changes nothing that is in it."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
-from lanes.errors import FileError
-from lanes.files import read_text
+from lanes.errors import FileError, UsageError
+from lanes.files import decode, edited, line_end, read_bytes, read_text
 from lanes.knowledge_edits import appended
 from lanes.new_files import NewFiles
-from lanes.settings import SETTINGS_FILES
-from lanes.yaml_tree import parse_yaml
+from lanes.settings import LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES
+from lanes.text import one_line
+from lanes.yaml_tree import Node, parse_yaml
 
 
 def add_setting(files: NewFiles, key: str, values: Sequence[str]) -> bool:
@@ -27,6 +32,52 @@ def add_setting(files: NewFiles, key: str, values: Sequence[str]) -> bool:
 def setting_line(key: str, values: Sequence[str]) -> str:
     # JSON is YAML, and keeps a command from being read as anything but text.
     return f"{key}: {json.dumps(list(values), ensure_ascii=False)}"
+
+
+def require_new_lane(name: str, check: str, taken: Collection[str]) -> None:
+    if not re.fullmatch(LANE_NAME, name):
+        raise UsageError(f"`{one_line(name, 60)}`: {LANE_NAME_RULE}")
+    if name in taken:
+        raise UsageError(f"there is a lane `{name}` already")
+    if not check.isprintable():
+        raise UsageError("the check is not one line of text; put it in a script")
+
+
+def with_lane_checks(root: Path, lane: str, checks: Sequence[str]) -> bytes:
+    """The settings, with these checks for a lane that they do not name yet."""
+    name = SETTINGS_FILES[0]
+    data = read_bytes(root, name) or b""
+    wanted = _plain(parse_yaml(decode(data), name)) or {}
+    wanted["lanes"] = {**(wanted.get("lanes") or {}), lane: {"checks": list(checks)}}
+    for attempt in _placings(data, lane, setting_line("checks", checks)):
+        with suppress(FileError):
+            if _plain(parse_yaml(decode(attempt), name)) == wanted:
+                return attempt
+    raise FileError(name, "has no place where a lane's check can be added; leave the check out, and set it there")
+
+
+def _placings(data: bytes, lane: str, setting: str) -> Iterator[bytes]:
+    """Each way in which the file may be written calls for another."""
+
+    def after(pattern: str, addition: str) -> bytes:
+        def edit(text: str) -> str:
+            ended = addition.replace("\n", line_end(text))
+            return re.sub(pattern, lambda found: found[0] + ended, text, count=1, flags=re.MULTILINE)
+
+        return edited(data, edit)
+
+    yield appended(data, f"lanes:\n  {lane}:\n    {setting}\n")
+    for indent in ("  ", "    ", " ", "   "):
+        yield after(r"^lanes:[^\r\n]*", f"\n{indent}{lane}:\n{indent * 2}{setting}")
+    entry = f'"{lane}": {{{setting.replace("checks", json.dumps("checks"), 1)}}}'
+    yield after(r"""\blanes["']?:\s*\{""", f"{entry}, ")
+    yield after(r"^\s*\{", f'"lanes": {{{entry}}}, ')
+
+
+def _plain(node: Node) -> Any:
+    if isinstance(node.value, dict):
+        return {key: _plain(child) for key, child in node.value.items()}
+    return list(map(_plain, node.value)) if isinstance(node.value, list) else node.value
 
 
 def _can_append(settings: str, line: str) -> bool:

@@ -2,8 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
+from msgspec import structs
+
+from lanes.budget import Lease
 from lanes.facts import RunStarted
 from lanes.files import write_text
 from lanes.history import Ticket
@@ -38,14 +42,24 @@ class Assignment:
 
 def assign(duty: Duty, workspace: Workplace, run: str, guidance: Guidance, messages: Sequence[Ticket]) -> Assignment:
     """Record the run. Call it in the transaction in which the lane was admitted."""
-    lane, agent, task = duty.lane, duty.lane.policy.agent, duty.lane.files.task
-    lease = lease_for(lane, is_attempt=True)
-    assert task
+    lease = lease_for(duty.lane, is_attempt=True)
     assert lease
+    given = draw_up(duty, workspace.path, run, lease, guidance, messages)
+    started = structs.replace(given.started, slot=workspace.slot)
+    at = duty.add(started).at
+    return replace(given, started=started, turn=replace(given.turn, started=at, now=at))
+
+
+def draw_up(
+    duty: Duty, folder: Path, run: str, lease: Lease | None, guidance: Guidance, messages: Sequence[Ticket]
+) -> Assignment:
+    """It only reads."""
+    lane, agent, task, now = duty.lane, duty.lane.policy.agent, duty.lane.files.task, duty.clock.now()
+    assert task
     plan_only = any(ticket.signal.name == "replan" for ticket in messages)
     persona, item = next_persona(duty), None if plan_only else lane.next_item
     started = RunStarted(
-        *(run, _number(duty, task), workspace.slot, str(workspace.path), agent_name(agent), agent.use),
+        *(run, _number(duty, task), duty.spec.slot, str(folder), agent_name(agent), agent.use),
         persona=persona.id if persona else "",
         head_start=not lane.history.runs
         and task.count is None
@@ -54,15 +68,14 @@ def assign(duty: Duty, workspace: Workplace, run: str, guidance: Guidance, messa
         item=item.id if item else "",
         plan_only=plan_only,
     )
-    at = duty.add(started).at
     turn = Turn(
         run=run,
         lane=duty.spec.lane,
         number=started.number,
         policy=lane.policy,
         task=task,
-        started=at,
-        now=at,
+        started=now,
+        now=now,
         log=duty.repo.run_dir(run) / STDOUT,
         persona=persona,
         mail=guidance.mail,
@@ -73,19 +86,27 @@ def assign(duty: Duty, workspace: Workplace, run: str, guidance: Guidance, messa
 
 def instruct(duty: Duty, workspace: Workplace, given: Assignment, ledger: Ledger, *, trouble: str, due: str) -> Brief:
     """Write the prompt, and return what the hooks need to know."""
-    run, guidance = given.started.run, given.guidance
+    run = given.started.run
     path = environment(duty, workspace, run).get("PATH")
     brief = brief_for(duty.survey, duty.site, duty.lane, workspace.path, workspace.branch, path)
-    lessons: list[Cue] = [
-        cue
-        for cue in lessons_for_prompt(brief.cues, trouble, _work_in(given))
-        if ledger.fire(cue, f"the {'last failure' if cue.error_in(trouble) else 'task'}, in the prompt")
-    ]
+    lessons = [cue for cue in lessons_for(given, brief.cues, trouble) if ledger.fire(cue)]
     for cue in lessons:
         duty.note(run, "lesson", f"{cue.title}  {first_line(cue.text)} (in the prompt)")
-    persona = None if guidance.assigns_persona else given.turn.persona
+    prompt = prompt_for(duty, given, workspace.branch, lessons, trouble=trouble, due=due)
+    write_text(duty.repo.run_dir(run) / PROMPT, prompt)
+    if given.started.plan_only:
+        brief = brief._replace(territory=brief.territory._replace(only=duty.spec.paths.notes), checks=())
+    return brief._replace(wrap_up_at=math.inf) if given.guidance.reminds else brief
+
+
+def lessons_for(given: Assignment, cues: Sequence[Cue], trouble: str) -> list[Cue]:
+    return lessons_for_prompt(cues, trouble, _work_in(given))
+
+
+def prompt_for(duty: Duty, given: Assignment, branch: str, lessons: Sequence[Cue], *, trouble: str, due: str) -> str:
+    persona = None if given.guidance.assigns_persona else given.turn.persona
     occasion = Occasion(
-        branch=workspace.branch,
+        branch=branch,
         started=given.started,
         messages=given.messages,
         trouble=trouble,
@@ -96,10 +117,7 @@ def instruct(duty: Duty, workspace: Workplace, given: Assignment, ledger: Ledger
         item=given.item,
         due=due,
     )
-    write_text(duty.repo.run_dir(run) / PROMPT, write_prompt(duty.lane, duty.site, guidance, occasion))
-    if given.started.plan_only:
-        brief = brief._replace(territory=brief.territory._replace(only=duty.spec.paths.notes), checks=())
-    return brief._replace(wrap_up_at=math.inf) if guidance.reminds else brief
+    return write_prompt(duty.lane, duty.site, given.guidance, occasion)
 
 
 def _number(duty: Duty, task: Task) -> int:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from lanes.files import read_bytes, write_bytes
 from lanes.lane import Lane
 from lanes.layouts import LAYOUTS
+from lanes.model import Count
 from lanes.repo import Repo
 from lanes.site import Site
 from runners.line_merge import Merged, merge
@@ -42,7 +43,7 @@ class Edit(NamedTuple):
         if was == wanted:
             return merged
         used = wanted.used if wanted.used != was.used else (lane.count or now).used
-        return merged._replace(data=layout.with_count(merged.data, type(now)(used, wanted.limit)))
+        return merged._replace(data=layout.with_count(merged.data, Count(used, wanted.limit)))
 
 
 def copy_of(repo: Repo, edit: str) -> Path:

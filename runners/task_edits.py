@@ -52,7 +52,7 @@ def _whole(settlement: Settlement, edit: Edit, folder: Path) -> bytes:
 def _in_place(settlement: Settlement, edit: Edit) -> str:
     duty, path = settlement.duty, settlement.duty.spec.paths.task
     text = _whole(settlement, edit, duty.repo.root)
-    # Work that waits is judged against the checkout as it was before, so the edit needs a commit that is not the lane's.
+    # Work that waits is judged against the checkout as it was before, so the edit needs a commit of its own.
     committed = duty.repo.git.file("HEAD", path) if duty.history().has_unlanded_work else None
     if committed is not None:
         _commit(settlement, edit.onto(committed, duty.lane).data)

@@ -1,12 +1,16 @@
 """What the operator's keys do to lanes: the dialog that each opens, and the request that comes of it."""
 
 import asyncio
+import shutil
+import tempfile
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from msgspec import structs
 from textual.app import App
 
 from lanes.budget import USD
+from lanes.errors import LoopError
 from lanes.facts import Orders, Signal, SignalName
 from lanes.history import RESET
 from lanes.signal_values import make_signal
@@ -16,14 +20,17 @@ from lanes.wording import limit_text
 from runners.fleet import Fleet, local, prefix_of
 from runners.lane_requests import Begin, DiffOf, PlanOf, Send, Start
 from runners.requests import Request
+from runners.steer_requests import AddLane, EditTask, PromptOf, ProspectOf, TaskOf, WorkspaceOf
 from tui import signal_forms as forms
 from tui.actions.base import Context
 from tui.actions.lanes import can_start, is_going
-from tui.dialogs import Choice, Field, Form, Option
+from tui.dialogs import Choice, Field, Form, Option, Reader
+from tui.handover import run_editor, run_shell
 from widgets.document import Paragraph, labelled
 
 NO = Option("n", "No")
 SET_CAP = Option("c", "Set cap")
+PREVIEW = Option("p", "Prompt")
 MOST_BUDGETS = 3  # in the dialog that starts several lanes
 
 
@@ -139,12 +146,55 @@ class Commands:
 
     async def message(self, context: Context) -> None:
         names = [lane.name for lane in _chosen(context)]
-        text = [Paragraph("It goes at the top of the lane's next prompt.", "muted")]
+        text = [
+            Paragraph(
+                "A running agent with hooks gets it at its next tool call. Otherwise it tops the next prompt.", "muted"
+            )
+        ]
         form = forms.reason_form(
             "steer", f"Message {listed(names, 4)}", text, Field(placeholder="Your message"), "send"
         )
         if signal := await self._app.push_screen_wait(form):
             await self.request([Send(name, signal) for name in names])
+
+    async def edit_task(self, context: Context) -> None:
+        name = _lane(context).name
+        task = await asyncio.to_thread(self._fleet.ask, TaskOf(name))
+        copy = Path(tempfile.mkdtemp(prefix="loop-tui-"), Path(task.path).name)
+        copy.write_bytes(task.data)
+        failure = run_editor(self._app, copy)
+        text = copy.read_bytes() if copy.exists() else b""
+        if text == task.data or not text.strip():
+            remark = "the task is unchanged" if text.strip() else "an empty task is not taken"
+            self._tell([Reply(f"{name}: {failure or remark}", ok=not failure)])
+        elif failure or not await self.request([EditTask(name, task.data, text)]):
+            raise LoopError(f"{name}: {failure or 'the edit was refused'}; your text is kept in {copy}")
+        shutil.rmtree(copy.parent, ignore_errors=True)
+
+    async def shell(self, context: Context) -> None:
+        name = (context.row or _lane(context)).name
+        place = await asyncio.to_thread(self._fleet.ask, WorkspaceOf(name))
+        if place.busy:
+            text = [
+                Paragraph(f"{place.busy} is at work there.", "warn.bold"),
+                Paragraph("What you change may be overwritten, or be taken for its work."),
+                Paragraph(place.folder, "muted"),
+            ]
+            choice = Choice(f"Open a shell in the workspace of {name}?", text, [Option("y", "Open"), NO])
+            if not await self._app.push_screen_wait(choice):
+                return
+        run_shell(self._app, place.folder, f"The workspace of {name}, {place.folder}. `exit` returns to loop-tui.")
+
+    async def add_lane(self, context: Context) -> None:
+        """To the repository of the selected lane."""
+        place = prefix_of(context.lane.name) if context.lane else next(iter(self._fleet.controls))
+        prospect = await asyncio.to_thread(self._fleet.ask, ProspectOf(place))
+        if prospect.refusal:
+            raise LoopError(f"Cannot add a lane: {prospect.refusal}")
+        if values := await self._app.push_screen_wait(forms.lane_form(prospect, place)):
+            name, goal, check = values
+            if await self.request([AddLane(place + name, goal, check)]):
+                await self._start([await self._plan(place + name)])
 
     async def accept(self, context: Context) -> None:
         lane = _with_work(context)
@@ -209,8 +259,11 @@ class Commands:
         skipped = labelled("Not now", [f"{plan.lane}: {plan.refusal}" for plan in plans if plan.refusal], "muted")
         cap = min((plan.cap for plan in ready if plan.cap), default=None)
         while key := await self._app.push_screen_wait(
-            Choice(f"Start {listed(lanes, 4)}?", _planned(ready, cap) + skipped, [*options, SET_CAP, NO])
+            Choice(f"Start {listed(lanes, 4)}?", _planned(ready, cap) + skipped, [*options, PREVIEW, SET_CAP, NO])
         ):
+            if key == PREVIEW.key:
+                await self._preview(lanes)
+                continue
             if key != SET_CAP.key:
                 orders, places = Orders(allow_red=key == "o", cap=cap), dict.fromkeys(map(prefix_of, lanes))
                 groups = {place: tuple(local(lane) for lane in lanes if prefix_of(lane) == place) for place in places}
@@ -218,6 +271,17 @@ class Commands:
                 return
             answer = await self._app.push_screen_wait(forms.cap_form(cap))
             cap = answer[0] if answer else cap
+
+    async def _preview(self, lanes: Sequence[str]) -> None:
+        text: list[Paragraph] = []
+        for lane in lanes:
+            try:
+                prompt = await asyncio.to_thread(self._fleet.ask, PromptOf(lane))
+            except (LoopError, OSError) as error:
+                prompt = str(error)
+            text += [Paragraph(f"── {lane}", "accent.bold")] * (len(lanes) > 1)
+            text += [Paragraph(each, _prompt_style(each)) for each in prompt.split("\n")]
+        await self._app.push_screen_wait(Reader(f"The next prompt of {listed(lanes, 4)}", text))
 
     async def _take_over(self, plan: Plan) -> bool:
         """A page of its own, since with the plan it would not fit a small screen."""
@@ -301,6 +365,10 @@ def _with_work(context: Context) -> LaneView:
     if row and row.slot and (row.candidates or row.unlanded):
         return row
     return min(_lane(context).workers, key=lambda each: (not each.candidates, not each.unlanded))
+
+
+def _prompt_style(text: str) -> str:
+    return "text.bold" if text.startswith("#") else "faint" if text.startswith("```") else ""
 
 
 def _setting_apart(change: str) -> str:

@@ -185,6 +185,31 @@ class Form(Dialog[Result]):
             yield Horizontal(label, widget)
 
 
+class Reader(Dialog[None]):
+    """A long text, in all the room that there is."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("q,enter", "close"),
+        Binding("j", "move(1)"),
+        Binding("k", "move(-1)"),
+        Binding("space", "move(10)"),
+        Binding("g,home", "move(-1000000)"),
+        Binding("G,end", "move(1000000)"),
+    ]
+
+    def __init__(self, title: str, text: Sequence[Paragraph]) -> None:
+        super().__init__(title, "↑↓ PgUp PgDn scroll · Esc back")
+        self._text = text
+
+    def body(self) -> Iterable[Widget]:
+        yield Document(self._text)
+
+    def on_mount(self) -> None:
+        # The theme's sheet sizes every dialog, and outranks a widget's own.
+        self.query_one(Vertical).set_styles("width: 128; height: 100%; padding: 0;")
+        self.query_one(Document).set_styles("height: 1fr; max-height: 100%; margin: 0;")
+
+
 class Palette(Dialog[str]):
     """Gives the id of the chosen action."""
 

@@ -8,7 +8,9 @@ from lanes.account import Account
 from lanes.budget import ATTEMPTS, DIMENSIONS, DISK, MINUTES, REVIEW_MINUTES, TOKENS, USD
 from lanes.errors import UsageError
 from lanes.facts import Signal, SignalName
+from lanes.new_settings import require_new_lane
 from lanes.signal_values import CHILDREN, changed_budget, make_signal, pairs
+from lanes.steering import Prospect
 from lanes.text import listed, one_line
 from lanes.views import LaneView
 from tui.dialogs import Field, Form
@@ -132,6 +134,29 @@ def split_form(lane: LaneView) -> Form[Signal]:
 
     fields = [Field("New lanes", f"such as {lane.name}-a {lane.name}-b")]
     return Form(f"Split {lane.name}?", "split", text, fields, read=read, beside=True, danger=True)
+
+
+def lane_form(prospect: Prospect, place: str) -> Form[list[str]]:
+    """Gives the name, the goal and the check."""
+    usual = " && ".join(prospect.checks)
+    fields = [
+        Field("Name", "such as search or api-docs"),
+        Field("Goal", "What should be true when the work is finished?"),
+        Field(
+            "Check", f"{usual}  (type to replace it)" if usual else "What must pass for its work to land?", not usual
+        ),
+    ]
+    after = [
+        *labelled("Commits", ["its task, its check and any loop files that are missing"], "muted"),
+        *labelled("Moves", [prospect.moves], "warn"),
+    ]
+
+    def read(values: list[str]) -> list[str]:
+        require_new_lane(values[0], values[2], prospect.taken)
+        return values
+
+    title = f"Add a lane to {place.rstrip('/')}" if place else "Add a lane"
+    return Form(title, "add", [], fields, after, read=read, beside=True)
 
 
 def cap_in(text: str) -> float | None:

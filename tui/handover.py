@@ -1,0 +1,51 @@
+"""Hands the terminal to another program, and takes it back."""
+
+import os
+import shlex
+import signal
+import subprocess
+from contextlib import nullcontext
+from pathlib import Path
+
+from textual.app import App
+
+from lanes.errors import LoopError
+from lanes.git import REDIRECTING_VARIABLES
+from lanes.text import one_line
+
+_KEYBOARD_SIGNALS = (signal.SIGINT, signal.SIGQUIT)
+
+
+def run_editor(app: App[None], file: Path) -> str:
+    """Returns how it failed, if it did. As for git, the variable may hold a shell line."""
+    editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
+    status = _hand_over(app, ["/bin/sh", "-c", f"{editor} {shlex.quote(str(file))}"])
+    how = "was not found; set $EDITOR" if status == 127 else f"failed (exit {status})"
+    return f"`{one_line(editor, 60)}` {how}" if status else ""
+
+
+def run_shell(app: App[None], folder: str, greeting: str) -> None:
+    _hand_over(app, [os.environ.get("SHELL") or "/bin/sh"], folder, greeting)
+
+
+def _hand_over(app: App[None], argv: list[str], folder: str | None = None, greeting: str = "") -> int:
+    env = {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES}
+    # An exception that left this block would leave the screen suspended.
+    with nullcontext() if app.is_headless else app.suspend():
+        try:
+            if greeting:
+                print(one_line(greeting, 400), flush=True)
+            return _await(subprocess.Popen(argv, cwd=folder, env=env))
+        except OSError as error:
+            cause = error.strerror
+    raise LoopError(f"`{argv[0]}` cannot be started: {cause}")
+
+
+def _await(process: "subprocess.Popen[bytes]") -> int:
+    """Ctrl+C is meant for it, and must not close the screen."""
+    handlers = [signal.signal(number, signal.SIG_IGN) for number in _KEYBOARD_SIGNALS]
+    try:
+        return process.wait()
+    finally:
+        for number, handler in zip(_KEYBOARD_SIGNALS, handlers, strict=True):
+            signal.signal(number, handler)
