@@ -2,6 +2,7 @@
 
 import re
 
+# An underscore inside a word is no emphasis, and ids are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 

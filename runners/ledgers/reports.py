@@ -15,7 +15,6 @@ from runners.ledgers.sources import Sources
 
 LONGEST_CELL = 200
 LATEST_DELTAS = 200
-# An underscore inside a word is no emphasis, and ids are full of them.
 
 
 class Figure(str):
