@@ -76,14 +76,14 @@ def remember_theme(name: str) -> None:
 
 
 def _with_theme(text: str, name: str) -> str:
-    value = yaml.safe_dump([name], default_flow_style=True, allow_unicode=True, width=1000).strip()[1:-1]
+    value: str = yaml.safe_dump([name], default_flow_style=True, allow_unicode=True, width=1000).strip()[1:-1]
     top = yaml.compose(text, yaml.SafeLoader)
-    pairs = top.value if isinstance(top, yaml.MappingNode) else []
+    pairs, in_braces = (top.value, top.flow_style) if isinstance(top, yaml.MappingNode) else ([], False)
     for key, old in pairs:
         if key.value == "theme":
-            start, end = old.start_mark.index, old.end_mark.index
+            start, end = int(old.start_mark.index), int(old.end_mark.index)
             return text[:start] + " " * (start == end) + value + text[end:]
-    if pairs and top.flow_style:
+    if pairs and in_braces:
         start = pairs[0][0].start_mark.index
         return f"{text[:start]}theme: {value}, {text[start:]}"
     indent, newline = " " * (pairs[0][0].start_mark.column if pairs else 0), line_end(text)

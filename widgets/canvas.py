@@ -27,7 +27,7 @@ def fit(text: Text, width: int, *, right: bool = False) -> Text:
     if width <= 0:
         return line()
     text = line(text)
-    text.truncate(width, overflow="ellipsis")
+    text.truncate(width, overflow="ellipsis" if cell_len(text.plain.rstrip()) > width else "crop")
     padding = " " * (width - text.cell_len)
     return line(padding, text) if right else line(text, padding)
 

@@ -1,0 +1,113 @@
+"""The real program in plain terminals and in a shell."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.programs import require
+from tests.support.project import LOOP_TUI
+from tests.support.screen import row
+from tests.support.terminal import Pty, Terminal
+from tui.cli.common import say_table
+from tui.cli.main import main
+from tui.glyphs import locale_lacks_unicode
+
+MOUSE_MODES = {"9", "1000", "1002", "1003", "1006", "1015", "1016"}
+
+
+def modes_left_on(output):
+    last = dict(re.findall(r"\x1b\[\?(\d+)([hl])", output))
+    return {mode for mode, state in last.items() if state == "h"}
+
+
+@pytest.mark.parametrize(
+    ("config", "flags", "tracked"), [("", [], False), ("mouse: true", [], True), ("mouse: true", ["--no-mouse"], False)]
+)
+def test_a_killed_screen_leaves_the_mouse_alone_unless_it_was_asked_for(project, config, flags, tracked):
+    path = Path(project.env["HOME"], ".config/loop-tui/config.yaml")
+    path.parent.mkdir(parents=True)
+    path.write_text(config)
+    with Pty([LOOP_TUI, *flags], project.loop().env, project.root) as pty:
+        pty.wait_for("quit")
+        pty.process.kill()
+        assert pty.process.wait() == -9
+        modes = modes_left_on(pty.output())
+    assert "1049" in modes  # it had no chance to tidy up
+    assert bool(modes & MOUSE_MODES) == tracked
+
+
+def test_an_xterm_with_no_colour_and_no_unicode_shows_every_state_as_a_word(project):
+    project.loop("auth", "docs")
+    project.write({".ai/lanes/auth/BLOCKED.md": "Which “café”, 日本 or not?"})
+    env = project.env | {"TERM": "xterm", "NO_COLOR": "1", "LANG": "C"}
+    with Terminal([LOOP_TUI], env, project.root) as terminal:
+        screen = terminal.wait_for(lambda screen: 'Which "cafe", ???? or not?' in screen and "q quit" in screen)
+        assert screen.isascii()
+        blocked, idle = (re.search(rf"^(.){lane} .*", screen, re.MULTILINE) for lane in ("auth", "docs"))
+        assert (blocked[1], idle[1]) == (">", " ")
+        assert blocked[0].index("blocked") == row(screen, "docs").index("idle")
+        styles = {
+            code
+            for each in re.findall(r"\x1b\[([\d;]*)m", terminal._tmux("capture-pane", "-pe"))
+            for code in each.split(";")
+        }
+        assert "7" in styles  # the selection
+        assert not styles & set(map(str, [*range(30, 39), *range(40, 49), *range(90, 108)]))
+        terminal.press("?")
+        assert terminal.wait_for(lambda screen: "+- Keys -" in screen and "Esc close -+" in screen).isascii()
+
+
+@pytest.mark.parametrize(
+    ("variables", "expected"),
+    [
+        ({}, False),
+        ({"LANG": "POSIX"}, True),
+        ({"LANG": "de_DE.ISO-8859-1"}, True),
+        ({"LANG": "C", "LC_ALL": "en_GB.utf8"}, False),
+        ({"LANG": "en_GB.UTF-8", "LC_ALL": "C"}, True),
+    ],
+)
+def test_the_locale_decides_on_ascii(monkeypatch, variables, expected):
+    for name in ("LANG", "LC_CTYPE", "LC_ALL"):
+        monkeypatch.setenv(name, variables.get(name, ""))
+    assert locale_lacks_unicode() == expected
+
+
+def test_a_command_prints_ascii_when_asked(project):
+    project.loop().write({"BLOCKED.md": "This → that…"})
+    output = project.cli("status", "--ascii", code=None).stdout
+    assert "This > that~" in output
+    assert output.isascii()
+
+
+def test_a_commands_table_aligns_wide_characters(capsys):
+    say_table([["日本語", "円", "a"], ["abc", "100", "b"]], right=[1])
+    assert capsys.readouterr().out == "日本語   円  a\nabc     100  b\n"
+
+
+def test_bash_completes_commands_options_and_lanes(project, capsys):
+    project.loop("billing", "docs")
+    assert main(["completion", "bash"]) == 0
+    script = project.scratch / "completion"
+    script.write_text(f"PS1='$ '\n{capsys.readouterr().out}")
+    env = project.env | {"PATH": f"{Path(LOOP_TUI).parent}{os.pathsep}{project.env['PATH']}"}
+    with Terminal([require("bash"), "--rcfile", script], env, project.root) as terminal:
+        terminal.wait_for("$")
+        terminal.type("loop-tui sig\tdra\t--la\tbi\t")
+        terminal.wait_for("loop-tui signal drain --lane billing")
+
+
+@pytest.mark.parametrize("shell", ["zsh", "fish"])
+def test_other_shells_get_the_commands_and_ask_for_lanes(shell, capsys):
+    assert main(["completion", shell]) == 0
+    script = capsys.readouterr().out
+    assert "check-lanes" in script
+    assert "loop-tui _complete lanes" in script
+
+
+def test_completing_outside_a_repository_is_silent(project):
+    done = subprocess.run([LOOP_TUI, "_complete", "lanes"], cwd=project.scratch, env=project.env, capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
