@@ -28,6 +28,8 @@ def rewrites(case: Case, diff: Diff) -> Iterator[Finding]:
         work = case.work
         old, new = (work.text_at(commit, paths.task) for commit in (work.found or work.old, diff.commit))
         before, after = map(LAYOUTS[case.lane.spec.layout].contract_terms, (old or "", new or ""))
+        edited = _edited_since_found(case, diff).items()
+        before = {term: after[term] if (term, after.get(term)) in edited else text for term, text in before.items()}
         if old is None:
             yield case.finding(GATE, f"sets itself a new task in {paths.task}")
         elif term := next((term for term in before if before[term] != after.get(term)), None):
@@ -39,6 +41,16 @@ def rewrites(case: Case, diff: Diff) -> Iterator[Finding]:
     for edit in case.work.edits(Change(known[key], entries.get(key)) for key in touched if key in known):
         if harm := _harm(_lesson(edit.old_text), _lesson(edit.new_text)):
             yield case.finding(GATE, f"{harm} confirmed {edit.change.path} with no new evidence")
+
+
+def _edited_since_found(case: Case, diff: Diff) -> dict[str, str]:
+    """In place, the terms that earlier commits have changed. If those were the lane's, they are held themselves."""
+    work, spec = case.work, case.lane.spec
+    if not work.found:
+        return {}
+    commits = (work.git.attempt("merge-base", work.found, diff.commit).text or work.found, f"{diff.commit}^")
+    then, now = (LAYOUTS[spec.layout].contract_terms(work.text_at(each, spec.paths.task) or "") for each in commits)
+    return {term: text for term, text in now.items() if text != then.get(term)}
 
 
 def limit_changes(case: Case, source: str) -> Iterator[Finding]:

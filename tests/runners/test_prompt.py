@@ -31,7 +31,7 @@ def test_a_message_is_repeated_until_a_run_could_read_it(project):
     assert "stored for the next run" in project.cli("steer", "Tests first").stdout
     project.cli("run", "--runs", "3")
     assert ["Tests first" in project.prompt(number) for number in (1, 2, 3)] == [True, True, False]
-    assert project.lane()["signals"][0]["reason"] == "given to run 2"
+    assert project.lane()["signals"][0]["reason"].startswith("given to run 2 in its prompt, at ")
 
 
 def test_the_next_run_reads_the_handoff_of_work_that_has_not_landed(project):
