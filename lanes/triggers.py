@@ -29,9 +29,6 @@ class Cue(NamedTuple):
         globs = (form for glob in self.files for form in (glob, f"{glob.rstrip('/')}/**", f"**/{glob}"))
         return matches(path, globs)
 
-    def concerns_command(self, line: str) -> bool:
-        return _has_phrase(line, self.commands)
-
     def concerns_text(self, text: str) -> bool:
         """Prose, such as a task, may name a topic, a command or a file."""
         paths = (word.rstrip(".") for word in _PATH.findall(text)) if self.files else ()
