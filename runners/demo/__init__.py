@@ -2,7 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
@@ -12,33 +13,47 @@ from lanes.record import Record
 from lanes.repo import Repo
 from lanes.survey import Survey
 from runners.demo.ending import Exits, end_lanes
-from runners.demo.scratch import build_shop, environment
+from runners.demo.night import LENGTH, LIVE, Night
+from runners.demo.scratch import build_shop, environment, night_settings
 from runners.launch import launch
 
 LABEL = "demo: stand-in agent, invented costs"
+BY_DAY = ["cart", "tax", "shipping", "search"]  # the lanes that are started when there was no night
 
 
 @contextmanager
-def demo_repository(pace: float = 1.0) -> Iterator[Repo]:
-    """All lanes are started, and nothing is left afterwards. `pace` scales every pause, so 0 is flat out.
+def demo_repository(
+    pace: float = 1.0, *, night: bool = True, progress: Callable[[int, int], None] = lambda over, runs: None
+) -> Iterator[Repo]:
+    """A night is played, the lanes that go on are started, and nothing is left afterwards.
 
+    `pace` scales every pause of the morning, so 0 is flat out. `progress` hears how many of the night's runs are over.
     It changes this process's environment meanwhile, as a lane that is started again inherits it.
     """
     with Exits() as exits, ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="loop-tui-demo-"))).resolve()
         cleanup.callback(_set_environment, dict(os.environ))
         _set_environment(environment(folder))
-        repo = build_shop(folder, pace)
+        dusk = time.time() - LENGTH
+        repo = build_shop(folder, pace, dusk - 600)
         cleanup.callback(end_lanes, repo)
-        _start_lanes(repo)
+
+        def go_on(over: int, runs: int) -> None:
+            exits.exit_if_asked()
+            progress(over, runs)
+
+        if night:
+            with night_settings(repo):
+                Night(repo, dusk).play(go_on)
+        _start_lanes(repo, list(LIVE) if night else BY_DAY)
         with exits.allowed():
             yield repo
 
 
-def _start_lanes(repo: Repo) -> None:
+def _start_lanes(repo: Repo, lanes: list[str]) -> None:
     with closing(Record(repo)) as record:
         survey = Survey(repo, record)
-        for each in launch(survey, list(survey.site().specs), Orders(), resume=False, commit_task=False):
+        for each in launch(survey, lanes, Orders(), resume=False, commit_task=False):
             if each.shift is None:
                 raise LoopError(f"the demo's lane {each.lane} did not start: {each.reason}")
 

@@ -36,12 +36,15 @@ class Exits:
         for number, handler in self._before.items():
             signal.signal(number, handler)
 
+    def exit_if_asked(self) -> None:
+        if self._caught:
+            raise SystemExit(128 + self._caught)
+
     @contextmanager
     def allowed(self) -> Iterator[None]:
         try:
             self._allowed = True
-            if self._caught:
-                self._catch(self._caught, None)
+            self.exit_if_asked()
             yield
         finally:
             self._allowed = False

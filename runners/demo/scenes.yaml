@@ -3,9 +3,11 @@
 #   say, read, run, commit, retry     one line, file, command, subject or cause
 #   write, append, edit (with `old`)  a file, and its `text`
 #   tick                              ticks that many steps of the plan, and makes `text` the handoff
+#   limit                             the usage limit ends the run, and lasts that many minutes
 #   delegate                          a sub-agent, with its `steps` and its `report`
 #
-# A scene is over once its commit is on the branch; one with no commit, once the operator has answered.
+# A scene is over once its commit is on the branch; one with no commit, once the operator has answered;
+# and one with a name in `night` is played once, and only at night. night.py says how far each lane gets by morning.
 # A step's `text` must not be in its file beforehand: that is how a resumed run knows where to go on.
 
 cart:
@@ -112,7 +114,24 @@ tax:
         old: round(product.price * quantity * product.vat_percent / 100)
         text: (product.price * quantity * product.vat_percent + 50) // 100
       - run: python -m unittest
-      - {tick: 1, text: "Each line is rounded half up, in whole pence. Next is the sum by rate."}
+      - write: .ai/knowledge/K-0004.md
+        text: |
+          ---
+          id: K-0004
+          type: pitfall
+          status: confirmed
+          evidence: test_half_a_penny_of_vat_rounds_up fails with round()
+          triggers:
+            files: [shop/tax.py]
+            errors: ["657 != 658"]
+          ---
+          round() takes a half to the even number, so it loses pennies.
+
+          Add 50 and divide with `//`. The checkout's tests catch this and the tax tests do not, so run them all.
+      - append: .ai/index.md
+        text: |
+          K-0004 · rounding · round() takes a half to the even number, so it loses pennies
+      - {tick: 1, text: "Each line is rounded half up, in whole pence. Next is the sum by rate, in shop/tax.py."}
       - commit: Round half a penny up
   - pause: 3
     steps:
@@ -135,6 +154,15 @@ tax:
                   rate = product.vat_percent
                   sums[rate] = sums.get(rate, 0) + line_vat(product, quantity)
               return sums
+      - say: The checkout should charge the very figures that the receipt shows. That file is not this lane's.
+      - edit: shop/checkout.py
+        old: "from shop.tax import vat\n\n\ndef total(cart):\n    return cart.subtotal() + vat(cart.lines())"
+        text: |-
+          from shop.tax import by_rate
+
+
+          def total(cart):
+              return cart.subtotal() + sum(by_rate(cart.lines()).values())
       - say: All the tests, this time.
       - run: python -m unittest
       - {tick: 1, text: Nothing is left to do.}
@@ -248,7 +276,7 @@ search:
       - run: python -m unittest
       - {tick: 1, text: Queries and names both go through fold(). Next is word order.}
       - commit: Ignore case in search
-  - pause: 2.4
+  - pause: 5
     steps:
       - read: shop/search.py
       - say: The query is matched as one phrase. Each of its words should begin some word of the name.
@@ -279,7 +307,8 @@ search:
       - run: python -m unittest
       - {tick: 1, text: Every term is scored against the words of a name. Next are accents.}
       - commit: Match words in any order
-  - pause: 2.2
+  - {night: limit, pause: 1, steps: [{limit: 95}]}
+  - pause: 5
     steps:
       - say: Few people type the accent in "Café".
       - append: tests/test_search.py
@@ -308,25 +337,25 @@ search:
               return "".join(letter for letter in letters if not unicodedata.combining(letter))
       - run: python -m unittest
       - say: Whoever next compares names will meet this too, so it goes into the knowledge.
-      - write: .ai/knowledge/K-0004.md
+      - write: .ai/knowledge/K-0005.md
         text: |
           ---
-          id: K-0004
+          id: K-0005
           type: pitfall
           status: confirmed
           evidence: test_accents_are_ignored fails with casefold() alone
           triggers:
-            paths: [shop/search.py, shop/catalogue.py]
+            files: [shop/search.py, shop/catalogue.py]
           ---
           casefold() keeps accents, so compare names through fold().
 
           `shop.search.fold` normalises to NFKD and drops the combining marks. Use it on both sides.
       - append: .ai/index.md
         text: |
-          K-0004 · comparing names · casefold() keeps accents, so compare names through fold()
-      - {tick: 1, text: "fold() drops accents; see K-0004. Next is ranking."}
+          K-0005 · comparing names · casefold() keeps accents, so compare names through fold()
+      - {tick: 1, text: "fold() drops accents; see K-0005. Next is ranking."}
       - commit: Ignore accents in search
-  - pause: 2.4
+  - pause: 5
     steps:
       - read: shop/search.py
       - say: A search for tea finds the teapot before the tea. A whole word should count for more than the start of one.
@@ -350,7 +379,7 @@ search:
       - run: python -m unittest
       - {tick: 1, text: Results are sorted by score. A score of 1 is free for near misses.}
       - commit: Put whole-word matches first
-  - pause: 2.4
+  - pause: 5
     steps:
       - say: Now typos. The standard library's difflib may be enough.
       - run: python -c "import difflib; print(difflib.get_close_matches('grnider', ['grinder', 'kindling']))"
@@ -369,7 +398,7 @@ search:
       - run: python -m unittest
       - {tick: 1, text: A near miss scores 1. Only the empty query is left.}
       - commit: Forgive a typo in search
-  - pause: 2.2
+  - pause: 5
     steps:
       - run: python -c "from shop.search import search; print(len(search(' ')), 'results')"
       - say: An empty query has no term that could fail, so it finds everything.
@@ -390,3 +419,99 @@ search:
           Search ignores case, accents and word order, forgives a typo, and ranks whole words first. Each has a test.
           Unsure: the cut-off of 0.8 for typos was tried on this small catalogue only.
       - commit: Find nothing for an empty query
+
+receipt:
+  - night: floats
+    pause: 1
+    steps:
+      - read: .ai/lanes/receipt/task.md
+      - write: shop/receipt.py
+        text: |
+          """The receipt, as text."""
+
+
+          def pounds(pence):
+              return "£%.2f" % (pence / 100)
+      - commit: Print pence as pounds
+  - pause: 1.2
+    steps:
+      - say: The first try was rejected for its float. divmod() keeps it in whole pence.
+      - read: shop/checkout.py
+      - write: shop/receipt.py
+        text: |
+          """The receipt, as text."""
+
+          from shop.checkout import total
+
+
+          def pounds(pence):
+              return "£{}.{:02}".format(*divmod(pence, 100))
+
+
+          def receipt(cart):
+              rows = [(f"{quantity} x {product.name}", product.price * quantity) for product, quantity in cart.lines()]
+              rows.append(("To pay", total(cart)))
+              return [f"{label:<28}{pounds(pence):>8}" for label, pence in rows]
+      - write: tests/test_receipt.py
+        text: |
+          import unittest
+
+          from shop.receipt import receipt
+          from tests import cart_of
+
+
+          class ReceiptTest(unittest.TestCase):
+              def test_each_line_and_the_total(self):
+                  rows = [" ".join(row.split()) for row in receipt(cart_of(tea=2))]
+                  self.assertEqual(rows, ["2 x Breakfast tea £8.00", "To pay £11.95"])
+      - run: python -m unittest
+      - {tick: 1, text: Nothing is left to do.}
+      - write: .ai/lanes/receipt/DONE.md
+        text: |
+          # Done
+
+          A receipt lists each line and what is to pay, in whole pence throughout. It has a test.
+          Unsure: a name of more than 24 letters pushes its price out of line.
+      - commit: Print a receipt
+
+speed:
+  - night: first-look
+    pause: 1
+    steps:
+      - read: .ai/lanes/speed/task.md
+      - read: shop/catalogue.py
+      - say: The catalogue is a dict of seven products. I see nothing slow here, and will look further next time.
+  - night: second-look
+    pause: 1
+    steps:
+      - read: shop/catalogue.py
+      - read: shop/checkout.py
+      - read: shop/cart.py
+      - say: Still nothing that is plainly slow. Without a measurement I would only be guessing.
+  - pause: 1.5
+    steps:
+      - say: A real agent would follow your new strategy. My script measures first.
+      - write: tests/test_speed.py
+        text: |
+          import sys
+          import unittest
+
+          from shop.checkout import total
+          from tests import cart_of
+
+
+          class SpeedTest(unittest.TestCase):
+              def test_a_checkout_makes_few_calls(self):
+                  cart, events = cart_of(mug=2, tea=1), []
+                  sys.setprofile(lambda frame, event, argument: events.append(event))
+                  total(cart)
+                  sys.setprofile(None)
+                  self.assertLess(events.count("call"), 100)
+      - run: python -m unittest
+      - {tick: 1, text: Nothing is left to do.}
+      - write: .ai/lanes/speed/DONE.md
+        text: |
+          # Done
+
+          A checkout makes fewer than 100 calls, and a test keeps it so. Nothing needed to be made faster.
+      - commit: Count the calls of a checkout

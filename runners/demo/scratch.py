@@ -3,6 +3,9 @@
 import json
 import os
 import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +17,19 @@ from lanes.settings import SETTINGS_FILES
 
 HERE = Path(__file__).parent
 DEMO_MARK = "LOOP_TUI_DEMO"
-WAITS = {"cart": 5, "tax": 2, "shipping": 2, "search": 4}  # seconds between runs
-BUDGET, LEASE = 12, 2  # dollars for all lanes, and for one run
+WAIT, NIGHT_WAIT = 6, 20 * 60  # seconds between runs
+BUDGET, LEASE = 12, 1  # dollars for all lanes, and for one run
+DATES = ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE")  # set only at night, which is how the stand-in knows the time
+
+_LANES = {
+    "search": {
+        "workers": 1,
+        "budget": {"usd": 3},
+        "metrics": {"queries_found": {"command": "python -m tests.queries", "target": 6}},
+    },
+    "receipt": {"land": "review"},
+    "speed": {"budget": {"usd": 1}, "no_reward": {"attempts": 2}},
+}
 
 _KEPT = ("GIT_EXEC_PATH", "GIT_PYTHON_REFRESH")
 # Git reads the user's ignore and attributes files even when it is told to skip their settings.
@@ -26,6 +40,9 @@ email = stand-in@example.invalid
 [core]
 excludesFile = {os.devnull}
 attributesFile = {os.devnull}
+fsync = none
+[maintenance]
+auto = false
 """
 
 
@@ -43,7 +60,11 @@ def environment(folder: Path) -> dict[str, str]:
     }
 
 
-def build_shop(folder: Path, pace: float) -> Repo:
+def git_dates(moment: float) -> dict[str, str]:
+    return dict.fromkeys(DATES, f"{int(moment)} {time.strftime('%z')}")
+
+
+def build_shop(folder: Path, pace: float, opened: float) -> Repo:
     root, scenes = folder / "shop", folder / "scenes.json"
     (folder / "gitconfig").write_text(_GIT_SETTINGS, encoding="utf-8")
     # So that a check reads `python -m unittest`, and still runs on the interpreter that we know to exist.
@@ -58,12 +79,21 @@ def build_shop(folder: Path, pace: float) -> Repo:
     git = Git(root)
     git("init", "--quiet", "--template=", "--initial-branch=main")
     git("add", "--all")
-    git("commit", "--quiet", "-m", "Open the shop")
+    git("commit", "--quiet", "-m", "Open the shop", env=git_dates(opened))
     return Repo(root)
 
 
+@contextmanager
+def night_settings(repo: Repo) -> Iterator[None]:
+    local = repo.root / SETTINGS_FILES[1]
+    repo.exclude([SETTINGS_FILES[1]])
+    local.write_text(f"wait: {NIGHT_WAIT}\n", encoding="utf-8")
+    yield
+    local.unlink()
+
+
 def _settings(scenes: Path, pace: float) -> dict[str, object]:
-    command = [sys.executable, "-I", str(HERE / "stand_in.py"), str(scenes), str(pace)]
+    command = [sys.executable, "-I", "-S", str(HERE / "stand_in.py"), str(scenes), str(pace)]
     return {
         "agent": {"command": command, "format": "claude"},
         "checks": ["python -m unittest"],
@@ -75,7 +105,9 @@ def _settings(scenes: Path, pace: float) -> dict[str, object]:
         "min_run": 0,
         "fail_wait": 5,
         "kill_grace": 4,
-        "lanes": {lane: {"wait": round(seconds * pace)} for lane, seconds in WAITS.items()},
+        "wait": round(WAIT * pace),
+        "max_parallel": 6,
+        "lanes": _LANES,
     }
 
 

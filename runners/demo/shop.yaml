@@ -144,6 +144,22 @@ tests/test_search.py: |
       def test_a_word_of_the_name(self):
           self.assertEqual(search("mug"), ["mug"])
 
+tests/queries.py: |
+  """Prints how many of these hurried queries get the right answer first."""
+
+  from shop.search import search
+
+  WANTED = {
+      "MUG": ["mug"],
+      "grind coffee": ["grinder"],
+      "cafe": ["beans"],
+      "tea": ["tea"],
+      "grnider": ["grinder"],
+      " ": [],
+  }
+
+  print(sum(search(query)[:1] == first for query, first in WANTED.items()))
+
 tests/test_checkout.py: |
   import unittest
 
@@ -164,7 +180,9 @@ tests/test_checkout.py: |
       {"name": "cart", "owns": ["shop/cart.py", "tests/test_cart.py"]},
       {"name": "tax", "owns": ["shop/tax.py", "tests/test_tax.py"]},
       {"name": "shipping", "owns": ["shop/shipping.py", "tests/test_shipping.py"]},
-      {"name": "search", "owns": ["shop/search.py", "tests/test_search.py"]}
+      {"name": "search", "owns": ["shop/search.py", "tests/test_search.py"]},
+      {"name": "receipt", "owns": ["shop/receipt.py", "tests/test_receipt.py"]},
+      {"name": "speed", "owns": ["shop/catalogue.py", "tests/test_speed.py"]}
     ]
   }
 
@@ -254,12 +272,59 @@ tests/test_checkout.py: |
   **Constraints:** No index and no new dependency: the catalogue is small.
 
   ## Plan
-  - [ ] Ignore case
-  - [ ] Match words in any order
-  - [ ] Ignore accents
-  - [ ] Put whole-word matches first
-  - [ ] Forgive a typo
-  - [ ] Find nothing for an empty query
+  - [ ] S-1: Ignore case
+  - [ ] S-2: Match words in any order
+    Depends: S-1
+  - [ ] S-3: Ignore accents
+    Depends: S-1
+  - [ ] S-4: Put whole-word matches first in shop/search.py
+    Depends: S-2
+  - [ ] S-5: Forgive a typo
+    Depends: S-3, S-4
+  - [ ] S-6: Find nothing for an empty query
+    Depends: S-2
+
+  ## Decisions
+
+  ## Handoff
+
+.ai/lanes/receipt/task.md: |
+  # TASK: A receipt to print
+
+  Run: 0 / 10
+
+  Status: not started
+
+  ## Contract
+  **Goal:** A customer gets a receipt with each line and what is to pay.
+  **Done when:**
+  - `python -m unittest tests.test_receipt` passes
+
+  **Constraints:** Customers read it, so the owner reviews every change.
+
+  ## Plan
+  - [ ] Print each line and the total
+
+  ## Decisions
+
+  ## Handoff
+
+.ai/lanes/speed/task.md: |
+  # TASK: A quicker checkout
+
+  Run: 0 / 10
+
+  Status: not started
+
+  ## Contract
+  **Goal:** Checking out feels instant.
+  **Done when:**
+  - A test keeps the checkout quick.
+
+  **Constraints:** No cache that could show a stale price.
+
+  ## Plan
+  - [ ] Find what is slow, and mend it
 
   ## Decisions
 
@@ -284,7 +349,7 @@ tests/test_checkout.py: |
   status: confirmed
   evidence: python -c "print(0.1 + 0.2)" prints 0.30000000000000004
   triggers:
-    paths: [shop/cart.py, shop/tax.py, shop/shipping.py]
+    files: [shop/cart.py, shop/tax.py, shop/shipping.py]
   ---
   Keep money in whole pence, never in a float.
 
@@ -309,7 +374,7 @@ tests/test_checkout.py: |
   type: fact
   status: guess
   triggers:
-    paths: [shop/search.py]
+    files: [shop/search.py]
   ---
   Most queries are probably one or two words.
 

@@ -22,6 +22,7 @@ from typing import Any
 Json = dict[str, Any]
 
 MODEL = "stand-in"
+NIGHT_STEP = 100  # seconds, at the least
 GREETING = "I am a stand-in that follows a script, and I call no model."
 # Each kind of token: its name in a result, and its invented price in dollars a million.
 PRICES = {
@@ -32,17 +33,36 @@ PRICES = {
 }
 
 
+class Limited(Exception):
+    """The invented usage limit is reached."""
+
+
 class Stream:
     """Writes Claude Code's stream format, and keeps the invented bill."""
 
     def __init__(self) -> None:
         self.parent: str | None = None  # the call whose sub-agent is speaking
         self._turns = 0
+        # At night the engine's clock is in the past, and git is told of it.
+        self.night = float(os.environ.get("GIT_COMMITTER_DATE", "0").split()[0])
         self._context = 18_000
         self._used: Counter[str] = Counter()
 
+    def now(self) -> float:
+        return self.night or time.time()
+
+    def pause(self, seconds: float) -> None:
+        """At night a step takes minutes, which only the dates show."""
+        if not self.night:
+            time.sleep(seconds)
+            return
+        self.night += NIGHT_STEP + self._context % NIGHT_STEP
+        for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
+            os.environ[name] = f"{self.night:.0f} {time.strftime('%z')}"
+
     def emit(self, kind: str, **fields: object) -> None:
-        line = {"type": kind, "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds"), **fields}
+        moment = datetime.fromtimestamp(self.now(), UTC)
+        line = {"type": kind, "timestamp": moment.isoformat(timespec="milliseconds"), **fields}
         os.write(1, json.dumps(line).encode() + b"\n")
 
     def say(self, text: str) -> None:
@@ -89,7 +109,7 @@ class Player:
 
     def play(self, steps: list[Json]) -> None:
         for step in steps:
-            time.sleep(self.pause)
+            self.stream.pause(self.pause)
             match step:
                 case {"say": text}:
                     self.stream.say(text)
@@ -103,6 +123,10 @@ class Player:
                     self._delegate(description, step["steps"], step["report"])
                 case {"retry": cause}:
                     self._retry(cause)
+                case {"limit": minutes}:
+                    resets = {"status": "rejected", "resetsAt": int(self.stream.now()) + 60 * minutes}
+                    self.stream.emit("rate_limit_event", rate_limit_info=resets)
+                    raise Limited
                 case _:
                     self._change(step)
 
@@ -130,7 +154,7 @@ class Player:
     def _retry(self, cause: str) -> None:
         delay = {"retry_delay_ms": 2000, "attempt": 1, "max_retries": 10}
         self.stream.emit("system", subtype="api_retry", error_status=529, error=cause, **delay)
-        time.sleep(min(self.pause, 2))
+        self.stream.pause(min(self.pause, 2))
 
     def _change(self, step: Json) -> None:
         name = target_of(step)
@@ -179,16 +203,22 @@ def changed(before: str, step: Json) -> str:
         return before + text
     if "edit" in step:
         return before.replace(step["old"], text, 1)
-    ticked = before.replace("- [ ]", "- [x]", step["tick"])
+    ticked = before.replace("- [ ]", "- [_]" if os.environ.get("LOOP_ITEM") else "- [x]", step["tick"])
     status = f"Status: {'in progress' if '- [ ]' in ticked else 'done'}"
     head = re.sub(r"(?m)^Status:.*", status, ticked).partition("## Handoff")[0]
     return f"{head}## Handoff\n{text}\n"
 
 
-def next_scene(scenes: list[Json]) -> Json | None:
-    """The first whose commit is not on the branch, or whose question has no answer."""
+def next_scene(scenes: list[Json], is_night: bool) -> Json | None:
+    """The first that is not over, as scenes.yaml defines it."""
     subjects = shell("git log --format=%s").stdout.splitlines()
     for scene in scenes:
+        if "night" in scene:
+            played = Path(sys.argv[1]).with_name(f"played-{scene['night']}")
+            if played.exists() or not is_night:
+                continue
+            played.touch()
+            return scene
         commits = [step["commit"] for step in scene["steps"] if "commit" in step]
         if not (commits[-1] in subjects if commits else "\nAnswer: " in read(task_file())):
             return scene
@@ -208,7 +238,7 @@ def perform(stream: Stream, scenes: list[Json], pace: float) -> None:
     stream.say(GREETING)
     if b"\nA message, " in sys.stdin.buffer.read():
         stream.say("Your message is in my prompt. A real agent would act on it; I can only keep to the script.")
-    if scene := next_scene(scenes):
+    if scene := next_scene(scenes, bool(stream.night)):
         Player(stream, scene["pause"] * pace).play(steps_left(scene["steps"]))
     else:
         stream.say("My script has nothing more for this lane.")
@@ -222,6 +252,8 @@ def main() -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     except KeyboardInterrupt:
         ending = ("aborted_tools", "Interrupted.")
+    except Limited:
+        ending = ("api_error", "The stand-in's usage limit is reached.")
     stream.end(*ending)
 
 

@@ -43,7 +43,8 @@ def open_demo(args: Namespace) -> int:
     from runners.demo import LABEL, demo_repository
 
     preferences = _preferences(args) if _on_terminal() else None  # a bad config is refused before any work
-    with demo_repository(progress=_show_progress) as repo:
+    # Without a screen, nothing would show the night.
+    with demo_repository(night=_on_terminal(), progress=_show_progress) as repo:
         if preferences:
             from tui.terminal import show
 
