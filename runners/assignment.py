@@ -89,7 +89,11 @@ def instruct(duty: Duty, workspace: Workplace, given: Assignment, ledger: Ledger
     run = given.started.run
     path = environment(duty, workspace, run).get("PATH")
     brief = brief_for(duty.survey, duty.site, duty.lane, workspace.path, workspace.branch, path)
-    lessons = [cue for cue in lessons_for(given, brief.cues, trouble) if ledger.fire(cue)]
+    lessons = [
+        cue
+        for cue in lessons_for(given, brief.cues, trouble)
+        if ledger.fire(cue, f"the {'last failure' if cue.error_in(trouble) else 'task'}, in the prompt")
+    ]
     for cue in lessons:
         duty.note(run, "lesson", f"{cue.title}  {first_line(cue.text)} (in the prompt)")
     prompt = prompt_for(duty, given, workspace.branch, lessons, trouble=trouble, due=due)

@@ -272,7 +272,7 @@ class Commands:
             answer = await self._app.push_screen_wait(forms.cap_form(cap))
             cap = answer[0] if answer else cap
 
-    async def _preview(self, lanes: Sequence[str]) -> None:
+    async def _preview(self, lanes: tuple[str, ...]) -> None:
         text: list[Paragraph] = []
         for lane in lanes:
             try:
