@@ -32,7 +32,7 @@ from tui.receipts import Receipts
 from tui.theming import choose_theme
 from tui.window import Window
 from widgets.bar import Bar, KeyBar, tab_title
-from widgets.canvas import line, span
+from widgets.canvas import fit, line, span
 from widgets.document import Document, Paragraph
 from widgets.morning import NightLines, headline
 from widgets.too_small import TooSmall
@@ -161,7 +161,9 @@ class Room(Screen[None]):
             for name, each in self.pages.items()
         ]
         clock = line(span(self._label and f"{self._label}  ", "info"), span(clock_time(now, now), "muted"))
-        self._top.show(line(place, "   ", span("  ").join(names)), clock)
+        pages = span("  ").join(names)
+        room = self.app.size.width - pages.cell_len - clock.cell_len - 6  # the repository's name gives way first
+        self._top.show(line(fit(place, min(room, place.cell_len)), "   ", pages) if room >= 4 else pages, clock)
         if self._feed.since != self.window.since:
             self._feed.since = self.window.since
             self._feed.poke()

@@ -194,6 +194,7 @@ class LogView(Canvas):
             if cursor and cursor[0] == index and 0 <= (at := cursor[1] - offset) < len(drawn):
                 drawn[at] = line(span("▌", "accent"), fit(drawn[at][1:], width - 1))
                 drawn[at].stylize_before("selection")
+                drawn[at].stylize("selection.text")
             lines += drawn
             index, offset = index + 1, 0
         if self.following:
