@@ -29,7 +29,7 @@ MIGRATIONS = (
     CREATE TABLE histories (lane TEXT PRIMARY KEY, shape INTEGER NOT NULL, body TEXT NOT NULL)
     """,
 )
-HISTORY_SHAPE = 2  # raise it when History or its fold changes; a cached one of another shape is folded anew
+HISTORY_SHAPE = 3  # raise it when History or its fold changes; a cached one of another shape is folded anew
 
 _decode_fact = msgspec.json.Decoder(Fact).decode
 _decode_history = msgspec.json.Decoder(History).decode

@@ -17,8 +17,8 @@ def keys_of(action):
 
 
 def test_the_manual_lists_every_key(request):
-    rows = [f"| {action.group} | {keys_of(action)} | {action.help} |" for action in ACTIONS]
-    table = "\n".join(["<!-- keys -->", "| For | Keys | Action |", "|---|---|---|", *rows, "<!-- /keys -->"])
+    rows = [f"| {action.group} | {keys_of(action)} | {action.help} | `{action.id}` |" for action in ACTIONS]
+    table = "\n".join(["<!-- keys -->", "| For | Keys | Action | Id |", "|---|---|---|---|", *rows, "<!-- /keys -->"])
     if request.config.getoption("--snapshot-update"):
         PAGE.write_text(re.sub(r"<!-- keys -->.*<!-- /keys -->", lambda _: table, PAGE.read_text(), flags=re.DOTALL))
     assert table in PAGE.read_text()
