@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from lanes.git import Git
+from lanes.globs import matches
 from lanes.history import History
 from lanes.inbox import Changes, FileChange
 
@@ -15,8 +16,8 @@ _PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color")
 _LISTING = (*_PLAIN, "-z", "--raw", "--numstat", "--no-abbrev")
 
 
-def changes_of(git: Git, base: str | None, history: History, run: str) -> Changes:
-    """With the earlier candidates, since those land with it."""
+def changes_of(git: Git, base: str | None, history: History, run: str, notes: tuple[str, ...]) -> Changes:
+    """With the earlier candidates, since those land with it. What holds it comes first, and the loop's notes last."""
     if run not in history.candidates:
         return Changes(problem="It no longer waits.")
     new, work = history.candidates[run].commit, history.workspace
@@ -32,6 +33,8 @@ def changes_of(git: Git, base: str | None, history: History, run: str) -> Change
             sums = {"added": before.added + file.added, "removed": before.removed + file.removed}
             passing[file.path] = structs.replace(before, binary=before.binary or file.binary, **sums), known + blobs
     listed += passing.values()
+    reason = history.candidates[run].reason
+    listed.sort(key=lambda each: (each[0].path not in reason, matches(each[0].path, notes)))
     kept = listed[:MOST_FILES]
     sizes = _sizes(git, {blob for _, blobs in kept for blob in blobs})
     files = [structs.replace(file, size=max(sizes.get(blob, 0) for blob in blobs)) for file, blobs in kept]

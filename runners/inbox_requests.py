@@ -16,7 +16,8 @@ class ChangesOf(Query[Changes], frozen=True):
     run: str
 
     def answer(self, survey: Survey, now: float) -> Changes:
-        return changes_of(survey.repo.git, survey.site().base, survey.record.history(self.lane), self.run)
+        lane = survey.named(self.lane)
+        return changes_of(survey.repo.git, survey.site().base, lane.history, self.run, lane.spec.paths.notes)
 
 
 class PatchOf(Query[str], frozen=True):

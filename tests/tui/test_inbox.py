@@ -184,6 +184,7 @@ def test_what_all_workers_wait_for_is_one_entry(project):
 
 def test_huge_binary_renamed_and_passing_files(night):
     first = {"logo.png": b"\0\1" * 50, "big.txt": b"x\n" * 6000, "key*.env": b"TOKEN=1\n", "a\tb.txt": b"\x1b[2Jhi\n"}
+    first[".ai/lanes/search/task.md"] = b"# Lane: Search\n"
     moved = (night.project.root / "db/migrations/004.sql").read_bytes()
     run = offer(night, HOUR, 7, first, {"key*.env": None, "db/migrations/004.sql": None, "moved.sql": moved})
     fleet = Fleet([night.control()])
@@ -193,6 +194,7 @@ def test_huge_binary_renamed_and_passing_files(night):
     def patch(path):
         return fleet.ask(PatchOf("search", changes.old, changes.new, files[path]))
 
+    assert changes.files[-1].path == ".ai/lanes/search/task.md"
     assert patch("logo.png") == "A binary file of 100 bytes."
     assert patch("big.txt").startswith("Too large to show: 6,000 changed lines, 12,000 bytes.")
     assert files["key*.env"].change == "passing"

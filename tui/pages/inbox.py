@@ -59,6 +59,7 @@ class InboxPage(Page):
         self._sent: dict[str, tuple[str, str]] = {}  # by entry, until a snapshot has it: a signal's name and its id
         self._stopwatch, self._is_shown = Stopwatch(), False
         self._shown, self._read = "", ("", "")  # the entry; and that of the diff, with its commit
+        self._patch: PatchOf | None = None  # that is shown, or on its way
 
     def compose(self) -> ComposeResult:
         yield from (self.table, self.rule, self._brief, self.changes, self.text)
@@ -98,7 +99,7 @@ class InboxPage(Page):
         every = self._inbox(snapshot)
         self._entries = [each for each in every if self.passes(each.owner, looks.kind_of(each)[1], each.matter.summary)]
         runs = keys_of(BY_ID["runs"])[0]
-        clear = f"Nothing needs you. Press {runs} to see what the night's runs did."
+        clear = f"Nothing needs you. Press {runs} to see the night's runs."
         columns = looks.entry_columns(every) if every else []
         empty = "No entry matches the filter." if every else clear
         self.table.show(columns, {entry.key: entry for entry in self._entries}, empty=empty)
@@ -117,6 +118,7 @@ class InboxPage(Page):
         title = line(span(entry.owner, "text.bold"), span(" ─ ", "faint"))
         if is_candidate:
             self._want_changes(entry)
+            self._want_patch(entry)
             tabs = span("  ").join(tab_title(tab.capitalize(), current=tab == self.tab) for tab in TABS)
             self.rule.show(line(title, tabs), totals(self.changes.changes) if self.changes.changes.files else None)
         else:
@@ -149,30 +151,33 @@ class InboxPage(Page):
             changes = Changes(problem=str(error))
         if changes != self.changes.changes:  # otherwise the reader keeps their place
             self.changes.show(changes)
-            self._turn_file(entry, 0)
+            self._patch = None
             self.host.redraw()
 
     def do_next_file(self) -> None:
-        self._turn_file(self._entry, 1)
+        self._turn_file(1)
 
     def do_previous_file(self) -> None:
-        self._turn_file(self._entry, -1)
+        self._turn_file(-1)
 
-    def _turn_file(self, entry: Entry, step: int) -> None:
-        changes, before = self.changes.changes, self.changes.files.selected
+    def _turn_file(self, step: int) -> None:
         self.changes.files.move(step)
-        self.tab = TABS[0] if step else self.tab
-        if (file := self.changes.files.selected) and (file != before or not step):
-            query = PatchOf(entry.worker.name, changes.old, changes.new, file)
-            self.changes.show_patch(file, "")
-            self.run_worker(self._read_patch(query, changes))
+        self.tab = TABS[0]
 
-    async def _read_patch(self, query: PatchOf, changes: Changes) -> None:
+    def _want_patch(self, entry: Entry) -> None:
+        changes, file = self.changes.changes, self.changes.files.selected
+        query = PatchOf(entry.worker.name, changes.old, changes.new, file) if file else None
+        if query and query != self._patch:
+            self.changes.show_patch(query.file, "")
+            self.run_worker(self._read_patch(query), group="patch", exclusive=True)
+        self._patch = query
+
+    async def _read_patch(self, query: PatchOf) -> None:
         try:
             patch = await asyncio.to_thread(self.host.fleet.ask, query)
         except (LoopError, OSError) as error:
             patch = str(error)
-        if self.changes.changes is changes and self.changes.files.selected == query.file:
+        if query == self._patch:
             self.changes.show_patch(query.file, patch)
 
     # Decisions. Each takes its entry as the key is pressed, since the list may change under a dialog.
