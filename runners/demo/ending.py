@@ -17,6 +17,7 @@ from lanes.survey import Survey
 from runners.demo.scratch import DEMO_MARK
 from runners.detach import ENTRY
 from runners.dispatch import send
+from runners.notifier import NOTIFIER_ENTRY
 from runners.sweep import MARK
 
 PATIENCE = 10.0  # seconds for a cancel to take effect
@@ -90,6 +91,6 @@ def _processes(repo: Repo) -> list[psutil.Process]:
         with suppress(psutil.Error, OSError):
             variables = process.environ()
             marked = variables.get(DEMO_MARK) == str(repo.root.parent) and process.pid != os.getpid()
-            if marked and (MARK in variables or ENTRY in process.cmdline()):
+            if marked and (MARK in variables or {ENTRY, NOTIFIER_ENTRY} & set(process.cmdline())):
                 found.append(process)
     return found

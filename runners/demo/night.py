@@ -39,7 +39,7 @@ PARTS = {
     "tax": Part(30, 3),
     "speed": Part(130, 2),
     "shipping": Part(60, 1),
-    "search": Part(105, 4),
+    "search": Part(85, 4),
 }
 LIVE = {"search": 3}  # the lanes that go on in the morning, and after how many runs that count
 
