@@ -16,6 +16,7 @@ from runners.past_runs import past_of
 from runners.requests import Query
 
 STEP_SECONDS = 0.25
+MOST_PARSED = 8 * 2**20  # bytes of one run's log
 _BEFORE_ITS_LINE = -1  # as an index
 
 
@@ -52,8 +53,9 @@ class Find(Query[Step], frozen=True):
 
     def _first_hit(self, activity: Activity, run: Run, start: int, stop: int) -> Spot | None:
         text, log = self.text.lower(), activity.log_of(run)
-        # Where lines are shown as they were written, most need not be parsed.
-        if (self.raw or run.dialect == "text") and start >= 0 and stop < size_of(log):
+        size = size_of(log)
+        # Parsing is slow. To spare it, a long stream gives up the words that only its reader adds, as in `21 lines`.
+        if (self.raw or run.dialect == "text" or size > MOST_PARSED) and start >= 0 and stop < size:
             word = max(re.findall(r"[a-z0-9_]+", text), key=len, default="")
             if not may_mention(log, start, stop, word.encode()):
                 return None

@@ -89,8 +89,11 @@ def read_bytes(path: Path, start: int, length: int) -> bytes:
 
 def may_mention(path: Path, start: int, stop: int, word: bytes) -> bool:
     """False only if no line that begins in `start:stop` has the word, in any case. Colour codes could hide it."""
-    data = read_bytes(path, start, stop - start + PREVIEW)
-    return b"\n" not in data[stop - start :] or b"\x1b" in data or word in data.lower()
+    data = read_bytes(path, start, stop - start + _CHUNK)
+    if (end := data.find(b"\n", stop - start)) < 0:
+        return True
+    data = data[:end].lower()
+    return word in data or b"\x1b" in data or b"\\u001b" in data
 
 
 def find_in_line(path: Path, offset: int, word: bytes) -> int | None:

@@ -49,11 +49,12 @@ def event_rows(
     event: Event, result: Event | None, look: Look, *, lane: str = "", whole: str | None = None
 ) -> list[Row]:
     """`whole` is all of its text or output, once it has been expanded."""
-    label = line(" ", fit(span(lane, "accent"), look.lane_width), " ") if look.lane_width else line()
+    label = line(" ", fit(span(lane, "muted"), look.lane_width), " ") if look.lane_width else line()
     if event.kind == "raw":
-        return _text_rows(line(label, " "), "", whole or event.text, "", look)
+        first, *rest = _text_rows(line(label, " "), "", whole or event.text, "muted", look)
+        return [first._replace(style=""), *rest]
     clock = time.strftime("%H:%M:%S", time.localtime(event.at)) if event.at else ""
-    lead = line(span(f" {clock:8} ", "faint"), label or " ", span("  ↳ " if event.nested else "", "faint"))
+    lead = line(span(f" {clock:8} ", "faint"), label, " ", span("  ↳ " if event.nested else "", "faint"))
     room = look.width - lead.cell_len - 1
     if event.kind == "run":
         title = span(f"{event.text} ", "accent.bold")

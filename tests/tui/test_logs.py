@@ -72,7 +72,9 @@ def highlighted(app):
     return [segment.text for strip in strips for segment in strip if segment.style and segment.style.reverse]
 
 
-def test_a_search_reaches_earlier_runs_and_outputs_and_goes_round(night):
+def test_a_search_reaches_earlier_runs_and_outputs_and_goes_round(night, monkeypatch):
+    monkeypatch.setattr(log_requests, "MOST_PARSED", 0)
+
     async def script(pilot):
         await zoom_billing(pilot)
         await search(pilot, "quokka")
