@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from lanes.checklist import DONE, OPEN, marks_in, with_marks
-from lanes.facts import Entry, Landing, Receipt, RunStarted, Settled, Synced
+from lanes.facts import Entry, Landing, Receipt, RunStarted, Settled, Synced, Verified
 from lanes.files import FileCache, read_bytes, write_bytes
 from lanes.history import History, Ticket
 from lanes.layouts.base import Layout
@@ -52,6 +52,9 @@ def undo(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
     progress = _progress_stands(entries, run, gone)
     for each in together:
         settlement.book(Settled(each.id, "undone", reason, each.commits, failure, progress=progress))
+    for worker in duty.site.crew(duty.spec.lane):
+        if claim := duty.record.history(worker).verified_claim:  # another worker made it, and may make it again
+            duty.record.add(worker, Verified(claim, "work on which it rested was undone", told))
     return Receipt(ticket.id, "in_effect", reason)
 
 

@@ -236,7 +236,7 @@ class RunsPage(Page):
         self._saved.show(saved_columns({each.lane for each in kept}), rows, empty=empty)
         self._title.show(
             line(span("Saved work", "text.bold"), span(f" · {len(kept)} in refs/loop/saved/", "muted")),
-            span(f"{_key('back')} back to the runs", "muted"),
+            span(f"{_key('back')} goes back", "muted"),
         )
         listed, reach = list(rows.values()), self.size.height
         at = listed.index(self._saved.selected) if self._saved.selected else 0
