@@ -14,6 +14,7 @@ from lanes.git import Git
 from lanes.history import History, Ticket
 from lanes.text import listed
 from runners.base_branch import Obstructed
+from runners.duty import Interrupted
 from runners.line_merge import merge
 from runners.renumbering import Renumbering
 from runners.replay import Conflict, Original, Replayer
@@ -24,12 +25,12 @@ from runners.trees import Trees
 
 def apply_edit(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
     duty = settlement.duty
-    duty.wait_for(lambda: not duty.checkout_taken_by())
     try:
+        duty.wait_for(lambda: not duty.checkout_taken_by())
         edit = Edit.load(duty.repo, ticket.signal.edit)
         with settlement.queue.turn():
             fate = (_in_place if duty.lane.policy.in_place else _through_base)(settlement, edit)
-    except (LoopError, OSError, Obstructed) as error:
+    except (LoopError, OSError, Obstructed, Interrupted) as error:
         why = f"it had to wait for {error}" if isinstance(error, Obstructed) else str(error)
         return Receipt(ticket.id, "refused", f"{why}; your text is kept in {copy_of(duty.repo, ticket.signal.edit)}")
     duty.note(history.latest_run, "note", f"your edit of {duty.spec.paths.task} is {fate}")

@@ -30,7 +30,7 @@ from widgets.document import Paragraph, labelled
 
 NO = Option("n", "No")
 SET_CAP = Option("c", "Set cap")
-PREVIEW = Option("p", "Prompt")
+PREVIEW = Option("p", "preview the prompt")
 MOST_BUDGETS = 3  # in the dialog that starts several lanes
 
 
@@ -259,7 +259,9 @@ class Commands:
         skipped = labelled("Not now", [f"{plan.lane}: {plan.refusal}" for plan in plans if plan.refusal], "muted")
         cap = min((plan.cap for plan in ready if plan.cap), default=None)
         while key := await self._app.push_screen_wait(
-            Choice(f"Start {listed(lanes, 4)}?", _planned(ready, cap) + skipped, [*options, PREVIEW, SET_CAP, NO])
+            Choice(
+                f"Start {listed(lanes, 4)}?", _planned(ready, cap) + skipped, [*options, SET_CAP, NO], asides=[PREVIEW]
+            )
         ):
             if key == PREVIEW.key:
                 await self._preview(lanes)

@@ -82,10 +82,17 @@ class Choice(Dialog[str]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("left", "app.focus_previous"), Binding("right", "app.focus_next")]
 
     def __init__(
-        self, title: str, text: Sequence[Paragraph], options: Sequence[Option], *, danger: bool = False
+        self,
+        title: str,
+        text: Sequence[Paragraph],
+        options: Sequence[Option],
+        *,
+        asides: Sequence[Option] = (),  # these have a key and a hint, and no button
+        danger: bool = False,
     ) -> None:
-        super().__init__(title, f"Enter {options[0].label.lower()} · Esc close", classes="danger" if danger else None)
-        self._text, self._options = text, options
+        hints = [f"Enter {options[0].label.lower()}", *(f"{each.key} {each.label}" for each in asides), "Esc close"]
+        super().__init__(title, " · ".join(hints), classes="danger" if danger else None)
+        self._text, self._options, self._asides = text, options, asides
 
     def body(self) -> Iterable[Widget]:
         yield Document(self._text)
@@ -99,7 +106,7 @@ class Choice(Dialog[str]):
         self.finish(None if event.button.name == "n" else event.button.name)
 
     def on_key(self, event: Key) -> None:
-        if event.key == "n" or event.key in (option.key for option in self._options):
+        if event.key == "n" or event.key in (option.key for option in (*self._options, *self._asides)):
             event.stop()
             self.finish(None if event.key == "n" else event.key)
 
@@ -114,6 +121,12 @@ class Field:
 
 class Form(Dialog[Result]):
     """Enter in any field gives them all to `read`. If that raises a UsageError, the form stays and shows it."""
+
+    # With priority, the focus has moved before keys that arrive in the same packet are handed on.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "app.focus_next", priority=True),
+        Binding("shift+tab", "app.focus_previous", priority=True),
+    ]
 
     def __init__(
         self,
