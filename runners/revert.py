@@ -50,7 +50,14 @@ def revert(
                 return tip
             lines = (f"This reverts commit {commit}." for commit in commits)
             message = f"{subject}\n\n{first_line(why)}\n\n" + "\n".join([*lines, "", BOOKKEEPING])
-            git("commit", "--quiet", "-F", "-", stdin=with_trailer(message, duty.name).encode(), env=queue.git.identity)
+            git(
+                "commit",
+                "--quiet",
+                "-F",
+                "-",
+                stdin=with_trailer(message, duty.spec.lane).encode(),
+                env=queue.git.identity,
+            )
             new = git("rev-parse", "HEAD")
             examination = Examination(queue, "")
             red = examination.check(queue.shell_at(new, ""))

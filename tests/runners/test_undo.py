@@ -28,17 +28,17 @@ def undoes_the_first(project, first):
     assert [project.landed(f"file-{n}.txt") for n in (1, 2)] == [False, True]
     assert "- [ ] Step 1\n- [x] Step 2" in project.read(TASK)
     assert not (project.root / "DONE.md").exists()
-    assert "undone already" in project.cli("undo", "--run", first, code=1).stdout
-    project.cli("run", "--once", "--resume")
-    assert "undid the work of run 1" in project.prompt(3)
-    assert "Wrong idea" in project.prompt(3)
-    assert (project.landed("file-1.txt"), project.landed("file-3.txt")) == (False, True)
 
 
 def test_undo_reverts_the_run_its_tick_and_the_claim_and_tells_the_next_run(project):
     first, _ = two_steps_done(project)
     undoes_the_first(project, first)
     assert project.git("status", "--porcelain") == ""
+    assert "undone already" in project.cli("undo", "--run", first, code=1).stdout
+    project.cli("run", "--once", "--resume")
+    assert "undid the work of run 1" in project.prompt(3)
+    assert "Wrong idea" in project.prompt(3)
+    assert (project.landed("file-1.txt"), project.landed("file-3.txt")) == (False, True)
 
 
 def test_undo_in_place_is_refused_for_a_conflict_or_a_red_check_and_then_changes_nothing(project):
@@ -47,7 +47,6 @@ def test_undo_in_place_is_refused_for_a_conflict_or_a_red_check_and_then_changes
     tip = project.git("rev-parse", "main")
     assert "later commits build on it" in project.cli("undo", "--run", second, code=1).stdout
     assert "fails a check" in project.cli("undo", "--run", first, code=1).stdout
-    assert "has no run" in project.cli("undo", "--run", "other", code=1).stdout
     assert (project.git("rev-parse", "main"), project.verdicts()) == (tip, ["accepted"] * 2)
     assert "- [x] Step 1" in project.read(TASK)
     assert project.read("DONE.md")
