@@ -280,8 +280,8 @@ def test_activity_scrolls_back_through_a_long_log_and_follows_again(project):
             await pilot.pause()
         await pilot.press("g")
         assert "run 1 · agent" in await until(pilot, "line 1 of")
-        await pilot.press("j", "j")
-        assert "line 1 of" not in await until(pilot, "line 21 of")
+        await pilot.press("pagedown")
+        assert "line 1 of" not in await until(pilot, "line 25 of")
         await pilot.press("f")
         assert "line 6000 " in await until(pilot, lambda screen: "fresh" in screen and "f follows" not in screen)
 
