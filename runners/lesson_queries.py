@@ -111,7 +111,8 @@ class Firings(Query[dict[str, tuple[Firing, ...]]], frozen=True):
 def _firing(run: Run, lesson: str, names_an_error: bool) -> Firing:
     """Only of a lesson that names an error can it be told whether it helped."""
     assert run.fired
-    place = run.lane, run.number, *run.fired.causes.get(lesson, (run.ended or run.started, ""))
+    at, cause = run.fired.causes.get(lesson, (run.ended or run.started, ""))
+    place = run.lane, run.number, min(at, run.ended or at), cause  # the hooks' clock need not be the record's
     if lesson in run.fired.heeded:
         return Firing(*place, "helped" if run.verdict == "accepted" else "not_landed")
     return Firing(*place, "recurred" if names_an_error else "untold")
