@@ -13,7 +13,7 @@ from textual.widgets import ContentSwitcher, Input
 
 from lanes.crew_views import whole_lanes
 from lanes.errors import LoopError
-from lanes.morning import morning_of
+from lanes.summing_up import morning_of
 from lanes.text import counted
 from lanes.times import clock_time
 from lanes.views import Reply, Snapshot

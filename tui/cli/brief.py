@@ -14,7 +14,8 @@ from lanes.crew_views import whole_lanes
 from lanes.errors import UsageError
 from lanes.literal import literal
 from lanes.looking import last_sitting
-from lanes.morning import Morning, Standing, limited_text, morning_of, results, spent_text
+from lanes.morning import Morning, Standing, limited_text, results, spent_text
+from lanes.summing_up import morning_of
 from lanes.text import counted, one_line
 from lanes.times import clock_time, iso, next_time_of_day, parse_duration, parse_moment, span
 from lanes.views import Snapshot
