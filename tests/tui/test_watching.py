@@ -117,10 +117,10 @@ def test_fifteen_lanes_get_a_row_each_with_problems_first(project):
 
     async def script(pilot):
         lines = (await until(pilot, "lane-m")).split("\n")
-        assert [line[1:7] for line in lines[3:18]] == ["lane-n", "lane-o", *names[:13]]
-        assert "! blocked" in lines[3]
-        assert "! unreadable" in lines[4]
-        assert ".ai/lanes/lane-o/" in lines[4]
+        assert [line[1:7] for line in lines[4:19]] == ["lane-n", "lane-o", *names[:13]]
+        assert "! blocked" in lines[4]
+        assert "! unreadable" in lines[5]
+        assert ".ai/lanes/lane-o/" in lines[5]
 
     drive(control(project), script)
 
