@@ -22,6 +22,9 @@ VIEWS = {
     "diff": (["j", "[", "["], "Not landed"),
     "accept": (["j", "A"], "Accept the work"),
     "signals": (["j", "j", "["], "hold lifted"),
+    "inbox": (["2", "j"], "CREATE INDEX"),
+    "runs": (["3"], "landed"),
+    "spend": (["5"], "SHARE"),
     "knowledge": (["4"], "Evidence"),
     "start": (["j", "j", "j", "j", "s"], "Start export?"),
     "cancel": (["j", "j", "x"], "Cancel billing?"),
@@ -47,9 +50,9 @@ def settle(keys, sign):
     async def script(pilot):
         for key in keys:
             await pilot.press(key)
-            await until(pilot, lambda _: all(worker.name == "_command" for worker in pilot.app.workers))
+            await until(pilot, lambda _: all(worker.name == "_finish" for worker in pilot.app.workers))
         await until(pilot, sign)
-        await until(pilot, lambda _: all(worker.name == "_command" for worker in pilot.app.workers))
+        await until(pilot, lambda _: all(worker.name == "_finish" for worker in pilot.app.workers))
 
     return script
 
