@@ -23,7 +23,8 @@ from runners.stop_files import remove_stop_file, write_stop_file
 MORE_RUNS = 30  # that an answer adds to a spent run budget
 TIDY_UP = Orders(runs=0)
 
-_RESTARTING = ("resume", "answer", "accept", "reject", "reopen", "undo")
+_RESTARTING = ("resume", "answer", "accept", "reject", "reopen")
+_TIDYING = ("verify", "force_sync", "split_loop", "edit_task", "undo")
 _NO = re.compile(r"\W*(?:no|n|nope|not|never|stop|don\W?t|do not)\b(?! (?:problem|objection))", re.IGNORECASE)
 _STOPPING = ("pause_after_current", "drain", "retire_loop")
 _FOR_EVERY_WORKER = (*HOLDS, "resume", "run_now", "force_sync")
@@ -81,7 +82,7 @@ def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool
         moment = Moment.FOREIGN if lane.rival(now) else Moment.UNSUPERVISED
         if lane.history.shift is None:
             take_signals(record, name, moment)
-        if signal.name == "answer" and lane.block:
+        if signal.name == "answer" and lane.block and signal.question in ("", lane.block.path):
             signal = structs.replace(signal, question=first_line(lane.block.question))
         if signal.name == "accept" and not signal.run and lane.history.candidates:
             # The operator's word covers what waits now, and not what the run in flight may add.
@@ -140,7 +141,7 @@ def _lift_block(survey: Survey, lane: Lane, signal: Signal) -> None:
 
 def _orders(lane: Lane, signal: Signal, now: float) -> tuple[Orders | None, str]:
     """The supervisor to start for a lane that has none at work, and what to tell the operator."""
-    if signal.name in ("verify", "force_sync", "split_loop", "edit_task") or (signal.name == "cancel" and lane.crashed):
+    if signal.name in _TIDYING or (signal.name == "cancel" and lane.crashed):
         return TIDY_UP, ""
     if signal.name not in _RESTARTING and not _lifts_pause(signal):
         return None, "the lane had crashed, so this is left for the next start or cancel" if lane.crashed else ""

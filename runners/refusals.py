@@ -7,6 +7,7 @@ from lanes.run import Run
 from lanes.setting_values import suggestion
 from lanes.state import request_of
 from lanes.survey import Survey
+from lanes.text import first_line
 from lanes.times import start_of_day
 from runners.no_reward import why_not_resume
 from runners.stop_files import why_unstoppable
@@ -33,12 +34,16 @@ def refusal_of(survey: Survey, lane: Lane, signal: Signal, now: float) -> str:
             return "" if signal.values[kind] in known else f"the lane has no {kind} `{signal.values[kind]}`{advice}"
         case "answer" if not lane.block:
             return "the lane has asked nothing; `steer` sends it a message"
+        case "answer" if lane.block and signal.question != first_line(lane.block.question):
+            return f"it asks something else by now: {first_line(lane.block.question)}"
         case "accept" if lane.history.open_runs and not lane.history.candidates:
             return "no candidate waits, and the work of the run in flight has yet to be seen"
         case "reject" | "undo" if lane.policy.in_place and (other := lane.harness or lane.harness_beside):
             return f"a revert would change the checkout under {other.command} (pid {other.pid}); stop that first"
         case "accept" | "reject" if not (lane.crashed and signal.name == "reject"):
             return nothing_to_decide(lane.history, signal.run)
+        case "undo" if lane.policy.in_place and not (site := survey.site()).on_base:
+            return f"the lane's notes are in your checkout; check out {site.base} first"
         case "undo":
             return why_not_undo(survey.record.run(signal.run))
         case "edit_task" if not signal.edit:

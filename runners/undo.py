@@ -9,7 +9,8 @@ from lanes.checklist import DONE, OPEN, marks_in, with_marks
 from lanes.facts import Entry, Landing, Receipt, RunStarted, Settled, Synced, Verified
 from lanes.files import FileCache, read_bytes, write_bytes
 from lanes.history import History, Ticket
-from lanes.layouts.base import Layout
+from lanes.layouts.base import SOLE, Layout
+from lanes.layouts.compounding.roster import paths_of
 from lanes.run import IMPLEMENT, Run
 from lanes.text import listed
 from runners.chronicle import earlier_files
@@ -89,7 +90,8 @@ def _progress_stands(entries: Sequence[Entry], run: Run, gone: set[str]) -> bool
 def _task_around(duty: Duty, together: Sequence[Run], runs: Sequence[Run]) -> tuple[bytes, bytes]:
     """The task file before the work, and after it."""
     git, task, commits = duty.repo.git, duty.spec.paths.task, together[0].commits
-    before, after = git.file(f"{commits[0]}^", task) or b"", git.file(commits[-1], task) or b""
+    then = task if git.file(f"{commits[0]}^", task) else paths_of(SOLE).task  # a second lane moves the first one's
+    before, after = git.file(f"{commits[0]}^", then) or b"", git.file(commits[-1], then) or b""
     if not duty.lane.policy.in_place:
         return before, after
     following = next((each for each in runs if each.role == IMPLEMENT and each.started > together[-1].started), None)

@@ -14,7 +14,7 @@ from lanes.errors import LoopError
 from lanes.facts import Orders, Signal, SignalName
 from lanes.history import RESET
 from lanes.signal_values import make_signal
-from lanes.text import listed
+from lanes.text import first_line, listed
 from lanes.views import LaneView, Plan, Reply
 from lanes.wording import limit_text
 from runners.fleet import Fleet, local, prefix_of
@@ -142,7 +142,9 @@ class Commands:
             *labelled("Best guess", [lane.guess]),
         ]
         answer = Field(placeholder="Your answer")
-        await self._ask(lane, forms.reason_form("answer", f"Answer {lane.name}", text, answer, "send"))
+        form = forms.reason_form("answer", f"Answer {lane.name}", text, answer, "send")
+        if signal := await self._app.push_screen_wait(form):
+            await self.request([Send(lane.name, structs.replace(signal, question=first_line(lane.question)))])
 
     async def message(self, context: Context) -> None:
         names = [lane.name for lane in _chosen(context)]

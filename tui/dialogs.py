@@ -252,6 +252,7 @@ class Palette(Dialog[str]):
         words = query.casefold().split()
         actions = [action for action in offered(self._situation) if action.id != "palette"]
         found = [each for each in actions if all(word in each.searched for word in words)]
+        found.sort(key=lambda action: not all(word in action.label for word in words))
         found.sort(key=lambda action: (action.label != query.strip(), bool(action.refusal(self._situation))))
         columns = [
             Column("", max(len(key) for each in actions for key in keys_of(each)[:1])),

@@ -273,7 +273,7 @@ def _spent(row: SpendRow) -> str:
 
 def _rate(rate: Rate) -> str:
     known = f"{_hourly(rate, USD)} an hour" if rate.hourly.get(USD) else "unknown" * rate.is_partial(USD)
-    return known + f" · no recent run of {counted(rate.unmeasured, 'worker')} to go by" * bool(rate.unmeasured)
+    return known + f" · without {counted(rate.unmeasured, 'worker')} that ended no run lately" * bool(rate.unmeasured)
 
 
 def _since_reward(row: SpendRow, now: float) -> str:

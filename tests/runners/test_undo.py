@@ -18,7 +18,6 @@ def two_steps_done(project, **settings):
     project.commit({TASK: project.read(TASK) + "\n## Plan\n- [ ] Step 1\n- [ ] Step 2\n"})
     project.agent(TICKS, **settings).cli("run", "--runs", "2")
     assert project.lane()["state"] == "done"
-    project.signal("drain")  # so that a decision starts no further run
     return [run["id"] for run in project.runs()]
 
 
@@ -33,7 +32,7 @@ def undoes_the_first(project, first):
 def test_undo_reverts_the_run_its_tick_and_the_claim_and_tells_the_next_run(project):
     first, _ = two_steps_done(project)
     undoes_the_first(project, first)
-    assert project.git("status", "--porcelain") == ""
+    assert (project.git("status", "--porcelain"), project.calls()) == ("", 2)
     assert "undone already" in project.cli("undo", "--run", first, code=1).stdout
     project.cli("run", "--once", "--resume")
     assert "undid the work of run 1" in project.prompt(3)
@@ -45,6 +44,9 @@ def test_undo_in_place_is_refused_for_a_conflict_or_a_red_check_and_then_changes
     first, second = two_steps_done(project, workspace="in-place", checks=["[ -e file-1.txt ] || [ ! -e user.txt ]"])
     project.commit({"file-2.txt": "edited\n", "user.txt": ""})
     tip = project.git("rev-parse", "main")
+    project.git("switch", "--quiet", "--create", "other")
+    assert "check out main first" in project.cli("undo", "--run", first, code=1).stdout
+    project.git("switch", "--quiet", "main")
     assert "later commits build on it" in project.cli("undo", "--run", second, code=1).stdout
     assert "fails a check" in project.cli("undo", "--run", first, code=1).stdout
     assert (project.git("rev-parse", "main"), project.verdicts()) == (tip, ["accepted"] * 2)
@@ -53,6 +55,16 @@ def test_undo_in_place_is_refused_for_a_conflict_or_a_red_check_and_then_changes
     project.git("rm", "-q", "user.txt")
     project.git("commit", "-qm", "Do without it")
     undoes_the_first(project, first)
+
+
+def test_a_tick_is_opened_in_a_task_file_that_has_moved_since(project):
+    first, _ = two_steps_done(project)
+    moved = ".ai/lanes/main/task.md"
+    (project.root / moved).parent.mkdir(parents=True)
+    project.git("mv", TASK, moved)
+    project.git("commit", "-qm", "Name the lane")
+    project.cli("undo", "--run", first)
+    assert "- [ ] Step 1\n- [x] Step 2" in project.read(moved)
 
 
 def test_runs_that_landed_together_are_undone_together(project):

@@ -236,3 +236,28 @@ def test_an_empty_inbox_says_what_to_do(project):
         await until(pilot, "Nothing needs you. Press 3")
 
     drive(Control(Repo(project.root)), script)
+
+
+def test_a_decision_never_goes_to_a_question_that_the_operator_has_not_seen(night):
+    async def script(pilot):
+        await pilot.press("2")
+        await on(pilot, "Postgres or SQLite")
+        await pilot.press("a")
+        await until(pilot, "Your answer")
+        night.file(".ai/lanes/auth/BLOCKED.md", "## Question\nDrop the table?\n\n## Best guess\nYes\n", 6 * HOUR)
+        await pilot.press("y", "enter")
+        await until(pilot, "asks something else")
+
+        await until(pilot, "6h  Drop the table?")
+        await pilot.press("g")
+        await on(pilot, "Drop the table?")
+        (night.project.root / ".ai/lanes/auth/BLOCKED.md").unlink()
+        await on(pilot, "Which columns?")
+        await pilot.press("b")
+        await until(pilot, "press again if you mean export")
+        assert "export" not in dict(recorded(night, facts.Signal))
+        await pilot.press("b")
+        await until(pilot, lambda _: "export" in dict(recorded(night, facts.Signal)))
+
+    night.file(".ai/lanes/export/BLOCKED.md", "## Question\nWhich columns?\n\n## Best guess\nAll\n", 5 * HOUR)
+    drive(night.control(), script)

@@ -12,6 +12,7 @@ from lanes.errors import LoopError
 from lanes.facts import Signal
 from lanes.inbox import Account, Changes, Entry, Stopwatch, inbox_of
 from lanes.signal_values import make_signal
+from lanes.text import first_line
 from lanes.views import Reply, Snapshot
 from runners.inbox_requests import BookReview, ChangesOf, PatchOf
 from runners.lane_requests import Send
@@ -57,6 +58,7 @@ class InboxPage(Page):
         self._brief = Document()
         self._entries: list[Entry] = []
         self._sent: dict[str, tuple[str, str]] = {}  # by entry, until a snapshot has it: a signal's name and its id
+        self._slid_in = ""  # the entry that took the place of a selected one that went away
         self._stopwatch, self._is_shown = Stopwatch(), False
         self._shown, self._read = "", ("", "")  # the entry; and that of the diff, with its commit
         self._patch: PatchOf | None = None  # that is shown, or on its way
@@ -102,7 +104,10 @@ class InboxPage(Page):
         clear = f"Nothing needs you. Press {runs} to see the night's runs."
         columns = looks.entry_columns(every) if every else []
         empty = "No entry matches the filter." if every else clear
+        before = self.table.selected
         self.table.show(columns, {entry.key: entry for entry in self._entries}, empty=empty)
+        if before and (after := self.table.selected) and all(each.key != before.key for each in every):
+            self._slid_in = after.key
 
     def fill_detail(self) -> None:
         entry = self.table.selected
@@ -187,9 +192,10 @@ class InboxPage(Page):
         assert self.table.selected
         return self.table.selected
 
-    def do_best_guess(self) -> Awaitable[object]:
+    def do_best_guess(self) -> Awaitable[object] | None:
         worker = self._entry.worker
-        return self._send(self._entry, [Send(worker.lane, make_signal("answer", reason=worker.guess))])
+        guess = structs.replace(make_signal("answer", reason=worker.guess), question=first_line(worker.question))
+        return self._at_once("answer", Send(worker.lane, guess))
 
     def do_accept(self) -> Awaitable[None] | None:
         return self._on_work("accept", self._accept)
@@ -218,8 +224,15 @@ class InboxPage(Page):
     def do_approve(self) -> Awaitable[None] | None:
         return self._as_usual("resume")
 
-    def do_recover(self) -> Awaitable[object]:
-        return self._send(self._entry, [Send(self._entry.worker.name, Signal("resume"))])
+    def do_recover(self) -> Awaitable[object] | None:
+        return self._at_once("recover", Send(self._entry.worker.name, Signal("resume")))
+
+    def _at_once(self, name: str, request: Send) -> Awaitable[object] | None:
+        """No dialog shows whom it is for, so it must not hit an entry that slid under the cursor."""
+        slid_in, self._slid_in = self._slid_in, ""
+        if slid_in == self._entry.key:
+            return self._refuse(name, f"the list has changed; press again if you mean {self._entry.owner}")
+        return self._send(self._entry, [request])
 
     def _as_usual(self, name: str) -> Awaitable[None] | None:
         entry, context = self._entry, self.host.context
