@@ -19,7 +19,7 @@ def morning_of(snapshot: Snapshot, now: float) -> Morning:
     done = [lane for lane in lanes if lane.state == "done" and (lane.since or 0) >= night.since]
     return Morning(
         since=night.since,
-        needs_you=_standings([lane for lane in lanes if lane.needs_you], now),
+        needs_you=tuple(filter(None, (_need(lane, now) for lane in lanes))),
         moving=_standings([lane for lane in lanes if lane.state in wording.MOVING and not lane.needs_you], now),
         done=_standings(done, now),
         claimed=_standings([lane for lane in lanes if lane.state == "claimed"], now),
@@ -36,6 +36,15 @@ def morning_of(snapshot: Snapshot, now: float) -> Morning:
         limited_seconds=_covered([wait for wait in night.waits if wait.state == "limited"], now),
         leftovers=tuple(each for lane in snapshot.lanes for each in _leftovers(lane)),
     )
+
+
+def _need(lane: LaneView, now: float) -> Standing | None:
+    """A lane that works on above a candidate needs the operator all the same."""
+    if lane.needs_you:
+        return _standings([lane], now)[0]
+    matters = (matter for worker in lane.workers or (lane,) for matter in worker.matters)
+    held = next((each for each in matters if each.kind == "candidate" and not each.underway), None)
+    return Standing(lane.name, "review", held.summary, held.since) if held else None
 
 
 def _standings(lanes: Sequence[LaneView], now: float) -> tuple[Standing, ...]:

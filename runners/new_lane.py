@@ -15,6 +15,7 @@ from lanes.settings import SETTINGS_FILES
 from lanes.site import Site
 from lanes.steering import Prospect
 from lanes.survey import Survey
+from lanes.text import listed
 from runners.launch import commit_inputs
 
 
@@ -55,8 +56,12 @@ def add_lane(survey: Survey, name: str, goal: str, check: str, now: float) -> st
     try:
         commit_inputs(survey, sorted(ours))
     except LoopError as error:
-        raise LoopError(f"lane {name} is written, but not committed: {error}") from None
-    return f"added, with its task in {paths_of(name).task}"
+        cure = f"no lane starts until you commit {listed(sorted(ours), 10)}"
+        raise LoopError(f"lane {name} is written, but not committed ({error}); {cure}") from None
+    left = f"; its check is in {SETTINGS_FILES[0]}, which stays uncommitted as you had edited it"
+    return f"added, with its task in {paths_of(name).task}" + left * (
+        settings is not None and SETTINGS_FILES[0] in theirs
+    )
 
 
 def _sole(site: Site) -> LaneSpec | None:

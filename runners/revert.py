@@ -85,4 +85,5 @@ def _undo(git: Git, commit: str, *pathspecs: str) -> str:
         return ""
     conflicts = git.names("diff", "-z", "--name-only", "--diff-filter=U")
     git("read-tree", "--reset", "-u", tree)
-    return f"it conflicts in {listed(conflicts)}" if conflicts else first_line(done.errors) or "git apply failed"
+    errors = (each.removeprefix("error: ") for each in done.errors.splitlines() if each.startswith("error: "))
+    return f"it conflicts in {listed(conflicts)}" if conflicts else first_line(next(errors, "git apply failed"))

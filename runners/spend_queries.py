@@ -56,15 +56,19 @@ def _charges_of_others(survey: Survey, site: Site) -> Iterator[Charge]:
 def _landings(entries: Iterable[facts.Entry], since: float) -> Iterator[str]:
     """The lane of each. A landing that moves only the engine's books, or nothing, is no change."""
     begun: dict[str, facts.Landing] = {}
+    landed: dict[str, str] = {}  # by run
     for entry in entries:
         match fact := entry.fact:
+            case facts.Settled(verdict="undone"):
+                landed.pop(fact.run, None)
             case facts.Landing():
                 begun[entry.lane] = fact
             case facts.Settled() if entry.lane in begun and begun[entry.lane].run == fact.run:
                 landing = begun.pop(entry.lane)
                 is_change = (landing.run or landing.progress) and landing.checked.old != landing.checked.new
                 if fact.verdict == "accepted" and is_change and entry.at >= since:
-                    yield lane_of(entry.lane)
+                    landed[fact.run or entry.id] = lane_of(entry.lane)
+    yield from landed.values()
 
 
 def _droughts(site: Site, charges: Iterable[Charge]) -> dict[str, Drought]:

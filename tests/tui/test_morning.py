@@ -154,3 +154,11 @@ def test_two_repositories_share_a_screen_and_marked_lanes_take_one_signal(projec
         terminal.wait_for(lambda screen: screen.count("‖ paused") >= 2)
     assert [each.lane("web")["state"] for each in (project, other)] == ["paused", "paused"]
     assert project.lane("api")["state"] == "idle"
+
+
+def test_a_lane_that_works_on_above_a_candidate_needs_you(project):
+    with a_night(project) as night:
+        night.add(
+            "billing", MINUTE, facts.Settled("held", "candidate", "a gate", candidate=facts.Candidate("main", "a gate"))
+        )
+        assert "3 need you · 1 running" in first_frame(night.control())
