@@ -106,6 +106,7 @@ def test_a_morning_is_cleared_in_a_few_keys(night, spawn):
         await typed(pilot, "Accept run 6 of search?", "y")
         text = await until(pilot, lambda text: "accepting" in text and len(recorded(night, facts.Signal)) == 6)
         assert "rejecting" in text
+        await until(pilot, lambda _: not pilot.app.workers)  # a late reply would take the refusal's place
         await pilot.press("g", "A")
         await until(pilot, "Cannot accept: search is accepting already")
 
