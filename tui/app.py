@@ -38,6 +38,7 @@ class LoopApp(ThemedApp):
 
     async def on_event(self, event: Event) -> None:
         if isinstance(event, Key) and not event.is_forwarded:
+            self.room.window.looked()
             self.room.page.touched()
         await super().on_event(event)
 

@@ -160,8 +160,10 @@ class Room(Screen[None]):
             )
             for name, each in self.pages.items()
         ]
-        clock = line(span(self._label and f"{self._label}  ", "info"), span(clock_time(now, now), "muted"))
-        pages = span("  ").join(names)
+        pages, clock = span("  ").join(names), span(clock_time(now, now), "muted")
+        label_fits = pages.cell_len + len(self._label) + clock.cell_len + 5 <= self.app.size.width
+        if self._label and label_fits:
+            clock = line(span(f"{self._label}  ", "info"), clock)
         room = self.app.size.width - pages.cell_len - clock.cell_len - 6  # the repository's name gives way first
         self._top.show(line(fit(place, min(room, place.cell_len)), "   ", pages) if room >= 4 else pages, clock)
         if self._feed.since != self.window.since:
@@ -180,6 +182,8 @@ class Room(Screen[None]):
             banners.append(
                 Paragraph(f"and {counted(hidden, 'more problem')}; see `loop-tui doctor`", "muted", mark=" ")
             )
+        if self._label and not label_fits:
+            banners.append(Paragraph(self._label, "info"))
         self._banner.show(
             [*banners, *(Paragraph(text, "warn", mark="◷", mark_style="warn") for text in snapshot.notices)]
         )
@@ -192,7 +196,6 @@ class Room(Screen[None]):
         self._footer.show(hints, [(keys_of(BY_ID[name])[0], name) for name in ("help", "quit")])
 
     def on_key(self, event: Key) -> None:
-        self.window.looked()
         if isinstance(self.focused, Input) and event.is_printable and event.character:
             # It came in one burst with the key that opened the field, and so was sent here.
             self.focused.insert_text_at_cursor(event.character)

@@ -143,8 +143,8 @@ class RunsPage(Page):
             *labelled("Reverts", [*commits[:MOST_COMMITS_ASKED], *more]),
             Paragraph(),
             Paragraph(
-                "The revert lands only if the checks pass. What the run ticked is opened again, a done claim is "
-                "taken back, and the lane goes on.",
+                "The revert lands only if the checks pass. What the run ticked is opened again, and a done claim is "
+                "taken back.",
                 "muted",
             ),
         ]
