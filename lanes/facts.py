@@ -24,9 +24,11 @@ SignalName = Literal[
     "reject",
     "verify",
     "reopen",
+    "undo",
     "answer",
     "steer",
     "replan",
+    "edit_task",
     "force_sync",
     "freeze_scope",
     "unfreeze_scope",
@@ -304,6 +306,7 @@ class Fired(_Fact, frozen=True):
     run: str
     lessons: tuple[str, ...]
     heeded: tuple[str, ...]  # those whose error did not come again; they have helped if the run lands
+    causes: dict[str, tuple[float, str]] = {}  # when each fired, and on what
 
 
 class Examined(_Fact, frozen=True):
@@ -415,6 +418,7 @@ class Signal(_Fact, frozen=True):
     funded: tuple[str, ...] = ()  # the dimensions of it in which the lane has a budget
     strategy: str = ""
     filed: str = ""  # its key in the layout's file of signals, if it came from there
+    edit: str = ""  # the name under which the two texts of an `edit_task` are kept
 
 
 class Receipt(_Fact, frozen=True):
@@ -461,6 +465,24 @@ class Pushed(_Fact, frozen=True):
     error: str = ""
 
 
+class Noticed(_Fact, frozen=True):
+    """An event for the `notify` command. No two have the same key."""
+
+    key: str
+    event: dict[str, Any]
+
+
+class Notifying(_Fact, frozen=True):
+    """The command is about to get the event, and so never gets it again."""
+
+    key: str
+
+
+class Notified(_Fact, frozen=True):
+    key: str
+    error: str = ""
+
+
 Fact = (
     Started
     | Stopped
@@ -502,6 +524,9 @@ Fact = (
     | Limited
     | LimitLifted
     | Pushed
+    | Noticed
+    | Notifying
+    | Notified
 )
 
 

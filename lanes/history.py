@@ -22,7 +22,17 @@ HOLDS: dict[SignalName, HoldState] = {
     "retire_loop": "retired",
 }
 MESSAGES: tuple[SignalName, ...] = ("answer", "steer", "replan")
-DECISIONS: tuple[SignalName, ...] = ("accept", "reject", "verify", "reopen", "force_sync", "split_loop")  # between runs
+# These are carried out between runs.
+DECISIONS: tuple[SignalName, ...] = (
+    "accept",
+    "reject",
+    "undo",
+    "verify",
+    "reopen",
+    "force_sync",
+    "split_loop",
+    "edit_task",
+)
 KEPT_RECEIPTS = 50
 RESET = "reset"  # among the values of a `resume`
 
@@ -145,6 +155,7 @@ class History(Struct):
     tallies: facts.Tallies = {}
     limits: dict[str, Limit] = {}
     push_error: str = ""
+    notify_error: str = ""
     stop_files: dict[str, facts.StopFileWritten] = {}
 
     @property
@@ -274,6 +285,8 @@ class History(Struct):
                 self.limits.pop(fact.agent, None)
             case facts.Pushed():
                 self.push_error = fact.error
+            case facts.Notified():
+                self.notify_error = fact.error
 
     def _count(self, step: int) -> None:
         if self.shift:
@@ -304,6 +317,8 @@ class History(Struct):
             self.entered, self.unsynced = None, bool(self.item) and fact.verdict not in ("accepted", "unchanged")
         if fact.verdict in ("accepted", "rejected"):
             self.item_offered = False
+        if fact.verdict == "undone":  # its `progress` is that of the work which still stands
+            self.verified_claim, self.progressed, self.attempts = None, fact.progress, []
         if fact.candidate:
             self.candidates[fact.run] = fact.candidate
         else:

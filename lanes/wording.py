@@ -7,7 +7,8 @@ from lanes.text import counted, first_line, money
 from lanes.times import clock_time, span
 from lanes.views import LaneView, MetricView, SignalView
 
-_MOVING = ("running", "verifying", "stopping", "waiting", "limited")
+_RESTING = ("waiting", "limited")
+MOVING = ("running", "verifying", "stopping", *_RESTING)
 _HELD = ("paused", "drained", "cancelled", "claimed", "idle")
 
 
@@ -17,11 +18,22 @@ def in_order(lanes: Sequence[LaneView]) -> list[LaneView]:
         lanes,
         key=lambda lane: (
             not lane.needs_you,
-            lane.state not in _MOVING,
+            lane.state not in MOVING,
             lane.state not in _HELD,
             lane.state == "retired",
         ),
     )
+
+
+def needing(count: int) -> str:
+    return f"{count} need{'s' * (count == 1)} you"
+
+
+def going(states: Sequence[str]) -> list[str]:
+    """How many lanes go on by themselves. One that waits out a limit is not said to run."""
+    resting = sum(state in _RESTING for state in states)
+    counts = {"running": sum(state in MOVING for state in states) - resting, "waiting": resting}
+    return [f"{count} {word}" for word, count in counts.items() if count]
 
 
 def age(lane: LaneView, now: float) -> str:
@@ -92,18 +104,22 @@ def _per(envelope: Envelope) -> str:
     return f"/{envelope.period}" if envelope.period else ""
 
 
-def totals(lanes: Sequence[LaneView], envelope: Envelope | None) -> list[str]:
+def spending(lanes: Sequence[LaneView], envelope: Envelope | None) -> list[str]:
+    """The money, and the fullest part of the budget if that is another."""
     other = []
     if envelope and (name := gauged(envelope)) != USD:
         other = [share_text(name, envelope.spent.get(name, 0), envelope.budget[name]) + _per(envelope)]
+    return [total_cost(lanes, envelope), *other]
+
+
+def totals(lanes: Sequence[LaneView], envelope: Envelope | None) -> list[str]:
     runs, landings = sum(lane.runs for lane in lanes), sum(lane.landings for lane in lanes)
     others = sum(lane.unverified_runs for lane in lanes)
     ours = [counted(runs, "run"), f"{landings} landed"] if runs or not others else []
     return [
         *ours,
         *[f"{others} unverified" if ours else counted(others, "unverified run")] * bool(others),
-        total_cost(lanes, envelope),
-        *other,
+        *spending(lanes, envelope),
     ]
 
 

@@ -22,16 +22,20 @@ from lanes.views import ActiveRun, Boxes, CandidateView, LaneView, LockView, Sig
 from runners.activity import NOTES, STDOUT, Activity
 from runners.economy_views import economy_of, obstacle_of
 from runners.logfile import size_of
+from runners.matters import matters_of
+from runners.night import night_of
 from runners.past_runs import Past, commits_of, ending_of, output_file, past_of
 
 MOST_ITEMS = 300
 
 
-def take_snapshot(survey: Survey, now: float, *, commits: bool = True) -> Snapshot:
+def take_snapshot(survey: Survey, now: float, *, commits: bool = True, since: float | None = None) -> Snapshot:
     """Leaving out the `commits` spares the only call to git, and leaves out the latest runs too."""
     site = survey.site()
     lessons, problems = survey.lessons()
     problems[:0] = map(str, site.errors)
+    if site.settings.notify and site.history.notify_error:
+        problems.append(site.history.notify_error)
     specs = [spec for name in site.specs for worker in site.crew(name) if (spec := site.spec_of(worker))]
     try:
         lanes = [_view(survey, site, survey.lane(site, spec), now, commits=commits) for spec in specs]
@@ -46,6 +50,7 @@ def take_snapshot(survey: Survey, now: float, *, commits: bool = True) -> Snapsh
         lanes=tuple(lanes),
         envelope=site.envelope,
         lessons=tuple(lessons),
+        night=None if since is None else night_of(survey, site, since),
         problems=(*problems, *filter(None, [_red_base(survey, site), site.history.push_error]), *_hook_warnings(site)),
         notices=tuple(f"{limit_text(limit, now)} · {limit.evidence}" for limit in limits),
     )
@@ -96,8 +101,9 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
         unverified_runs=past.in_files,
         used=_used(lane, past),
         landings=history.landings,
-        task=_abridged(lane.files.task),
+        task=_abridged(lane),
         boxes=_boxes(lane.files.task),
+        item=history.item_in_hand,
         task_path=lane.spec.paths.task,
         question=lane.block.question or lane.block.path if lane.block else "",
         guess=lane.block.guess if lane.block else "",
@@ -113,11 +119,14 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
         workdir=history.workspace.workdir if history.workspace else None,
         branch=site.base if lane.policy.in_place else lane.spec.branch if latest else None,
         in_place=lane.policy.in_place,
+        orphan=lane.orphan,
+        on_demand=lane.name in site.on_demand,
         persona=next((run.persona for run in (*open_runs, theirs) if run and run.persona), ""),
         log=theirs.told.log or theirs.told.source if theirs else "",
         logs=_logs_folder(lane, past),
         unlanded=unlanded_text(lane),
         candidates=tuple(CandidateView(run, each.commit, each.reason) for run, each in history.candidates.items()),
+        matters=() if unreadable else matters_of(survey.record, lane, status, obstacle, now),
         supervisor_pid=history.shift.process.pid if history.shift and lane.supervised else None,
         active=tuple(_active(survey, run) for run in open_runs),
         doing=_doing(survey, past, run) if (run := ours or theirs) else None,
@@ -139,11 +148,16 @@ def signal_view(ticket: Ticket) -> SignalView:
     return SignalView(ticket.id, signal.name, ticket.sent, ticket.state, ticket.reason, signal.text, " · ".join(given))
 
 
-def _abridged(task: Task | None) -> Task | None:
-    """Of a long checklist, the first items that are still open."""
-    if task is None or len(task.items) <= MOST_ITEMS:
+def _abridged(lane: Lane) -> Task | None:
+    """Of a long checklist, the first items that are still open. A dependency that is done and not shown is dropped."""
+    task = lane.files.task
+    if task is None or (len(task.items) <= MOST_ITEMS and len(task.items) >= len(lane.checklist)):
         return task
-    return structs.replace(task, items=tuple(islice((item for item in task.items if not item.done), MOST_ITEMS)))
+    is_long = len(task.items) > MOST_ITEMS
+    shown = list(islice((item for item in task.items if not (is_long and item.done)), MOST_ITEMS))
+    gone = {item.id for item in lane.checklist if item.done} - {item.id for item in shown}
+    items = (structs.replace(item, needs=tuple(each for each in item.needs if each not in gone)) for item in shown)
+    return structs.replace(task, items=tuple(items))
 
 
 def _boxes(task: Task | None) -> Boxes | None:

@@ -1,11 +1,9 @@
-"""Dialogs: a choice, a form, the help and the palette."""
+"""Dialogs: a choice, a form and the palette."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby, zip_longest
 from typing import ClassVar, TypeVar
 
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -17,10 +15,13 @@ from textual.widgets import Button, Input
 
 from lanes.errors import UsageError
 from lanes.text import one_line
-from tui.actions import Action, Context, offered
-from widgets.canvas import fit, line, span
+from tui.actions import offered
+from tui.actions.base import Action, Context
+from tui.keymap import keys_of
+from widgets.canvas import span
 from widgets.document import Document, Paragraph
 from widgets.table import Cell, Column, Table
+from widgets.too_small import TooSmall
 
 Result = TypeVar("Result")
 
@@ -56,7 +57,7 @@ class Dialog(ModalScreen[Result | None]):
     def compose(self) -> ComposeResult:
         box = Vertical(*self.body())
         box.border_title, box.border_subtitle = Content(one_line(self._heading)), Content(self._hint)
-        yield box
+        yield from (box, TooSmall())
 
     def finish(self, result: Result | None) -> None:
         if self.is_current:  # a key may repeat before the dialog has gone
@@ -81,10 +82,17 @@ class Choice(Dialog[str]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("left", "app.focus_previous"), Binding("right", "app.focus_next")]
 
     def __init__(
-        self, title: str, text: Sequence[Paragraph], options: Sequence[Option], *, danger: bool = False
+        self,
+        title: str,
+        text: Sequence[Paragraph],
+        options: Sequence[Option],
+        *,
+        asides: Sequence[Option] = (),  # these have a key and a hint, and no button
+        danger: bool = False,
     ) -> None:
-        super().__init__(title, f"Enter {options[0].label.lower()} · Esc close", classes="danger" if danger else None)
-        self._text, self._options = text, options
+        hints = [f"Enter {options[0].label.lower()}", *(f"{each.key} {each.label}" for each in asides), "Esc close"]
+        super().__init__(title, " · ".join(hints), classes="danger" if danger else None)
+        self._text, self._options, self._asides = text, options, asides
 
     def body(self) -> Iterable[Widget]:
         yield Document(self._text)
@@ -98,7 +106,7 @@ class Choice(Dialog[str]):
         self.finish(None if event.button.name == "n" else event.button.name)
 
     def on_key(self, event: Key) -> None:
-        if event.key == "n" or event.key in (option.key for option in self._options):
+        if event.key == "n" or event.key in (option.key for option in (*self._options, *self._asides)):
             event.stop()
             self.finish(None if event.key == "n" else event.key)
 
@@ -113,6 +121,12 @@ class Field:
 
 class Form(Dialog[Result]):
     """Enter in any field gives them all to `read`. If that raises a UsageError, the form stays and shows it."""
+
+    # With priority, the focus has moved before keys that arrive in the same packet are handed on.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "app.focus_next", priority=True),
+        Binding("shift+tab", "app.focus_previous", priority=True),
+    ]
 
     def __init__(
         self,
@@ -184,43 +198,29 @@ class Form(Dialog[Result]):
             yield Horizontal(label, widget)
 
 
-class KeyReference(Document):
-    def __init__(self, actions: Sequence[Action]) -> None:
-        super().__init__()
-        self._groups = [
-            [span(group, "text.bold"), *map(self._entry, members), line()]
-            for group, members in groupby(actions, lambda action: action.group)
-        ]
+class Reader(Dialog[None]):
+    """A long text, in all the room that there is."""
 
-    def lay_out(self, width: int) -> list[Text]:
-        if width < 72:
-            return [line(" ", text) for group in self._groups for text in group]
-        total = sum(map(len, self._groups))
-        splits = range(1, len(self._groups))
-        split = min(splits, key=lambda at: abs(2 * sum(map(len, self._groups[:at])) - total))
-        left, right = (
-            [text for group in half for text in group][:-1] for half in (self._groups[:split], self._groups[split:])
-        )
-        return [line(" ", fit(one, width // 2 - 2), other) for one, other in zip_longest(left, right, fillvalue=line())]
-
-    @staticmethod
-    def _entry(action: Action) -> Text:
-        return line(fit(span(" ".join(action.keys), "accent.bold"), 9), action.help)
-
-
-class Help(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("q,question_mark,f1", "close"),
+        Binding("q,enter", "close"),
         Binding("j", "move(1)"),
         Binding("k", "move(-1)"),
+        Binding("space", "move(10)"),
+        Binding("g,home", "move(-1000000)"),
+        Binding("G,end", "move(1000000)"),
     ]
 
-    def __init__(self, context: Context) -> None:
-        super().__init__("Keys", "Esc close")
-        self._actions = [action for action in offered(context) if action.keys]
+    def __init__(self, title: str, text: Sequence[Paragraph]) -> None:
+        super().__init__(title, "↑↓ PgUp PgDn scroll · Esc back")
+        self._text = text
 
     def body(self) -> Iterable[Widget]:
-        yield KeyReference(self._actions)
+        yield Document(self._text)
+
+    def on_mount(self) -> None:
+        # The theme's sheet sizes every dialog, and outranks a widget's own.
+        self.query_one(Vertical).set_styles("width: 128; height: 100%; padding: 0;")
+        self.query_one(Document).set_styles("height: 1fr; max-height: 100%; margin: 0;")
 
 
 class Palette(Dialog[str]):
@@ -252,12 +252,21 @@ class Palette(Dialog[str]):
         words = query.casefold().split()
         actions = [action for action in offered(self._situation) if action.id != "palette"]
         found = [each for each in actions if all(word in each.searched for word in words)]
+        found.sort(key=lambda action: not all(word in action.label for word in words))
         found.sort(key=lambda action: (action.label != query.strip(), bool(action.refusal(self._situation))))
-        columns = [Column("", 5), Column("", 14), Column("")]
+        columns = [
+            Column("", max(len(key) for each in actions for key in keys_of(each)[:1])),
+            Column("", 14),
+            Column(""),
+        ]
         self._table.show(columns, {action.id: action for action in found}, empty="No action matches.")
         self._table.move(-len(found))
 
     def _cells(self, action: Action) -> list[Cell]:
         refusal = action.refusal(self._situation)
         about = span(refusal, "faint") if refusal else span(action.help, "muted")
-        return [span("".join(action.keys[:1]), "accent.bold"), span(action.label, "faint" if refusal else ""), about]
+        return [
+            span("".join(keys_of(action)[:1]), "accent.bold"),
+            span(action.label, "faint" if refusal else ""),
+            about,
+        ]

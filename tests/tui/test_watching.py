@@ -117,10 +117,10 @@ def test_fifteen_lanes_get_a_row_each_with_problems_first(project):
 
     async def script(pilot):
         lines = (await until(pilot, "lane-m")).split("\n")
-        assert [line[1:7] for line in lines[3:18]] == ["lane-n", "lane-o", *names[:13]]
-        assert "! blocked" in lines[3]
-        assert "! unreadable" in lines[4]
-        assert ".ai/lanes/lane-o/" in lines[4]
+        assert [line[1:7] for line in lines[4:19]] == ["lane-n", "lane-o", *names[:13]]
+        assert "! blocked" in lines[4]
+        assert "! unreadable" in lines[5]
+        assert ".ai/lanes/lane-o/" in lines[5]
 
     drive(control(project), script)
 
@@ -276,12 +276,12 @@ def test_activity_scrolls_back_through_a_long_log_and_follows_again(project):
         project.open("more")
         assert "fresh" not in (await until(pilot, "new output"))[200:]
         while "line 4000 of" not in text_of(pilot.app):
-            pilot.app.room.lanes.log_view.move(-15)
+            pilot.app.room.pages["lanes"].log_view.move(-15)
             await pilot.pause()
         await pilot.press("g")
         assert "run 1 · agent" in await until(pilot, "line 1 of")
-        await pilot.press("j", "j")
-        assert "line 1 of" not in await until(pilot, "line 21 of")
+        await pilot.press("pagedown")
+        assert "line 1 of" not in await until(pilot, "line 25 of")
         await pilot.press("f")
         assert "line 6000 " in await until(pilot, lambda screen: "fresh" in screen and "f follows" not in screen)
 

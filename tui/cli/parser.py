@@ -23,18 +23,22 @@ SIGNALS = (
     "change_bridge_target",
 )
 
-_USAGE = "loop-tui [-C PATH] [PATH] [--read-only]\n       loop-tui [-C PATH] COMMAND ..."
+_USAGE = "loop-tui [-C PATH] [PATH ...] [--read-only]\n       loop-tui [-C PATH] COMMAND ..."
 _ABOUT = "The control room for coding agents that work unattended. With no command, it opens the screen."
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = _parser(with_commands=True)
-    words = [word for previous, word in zip(["", *argv], argv, strict=False) if previous != "-C"]
+    parser = whole_parser()
+    words = [word for previous, word in zip(["", *argv], argv, strict=False) if previous not in ("-C", "--theme")]
     first = next((word for word in words if not word.startswith("-")), None)
     wants_help = first is None and ("-h" in words or "--help" in words)
     if wants_help or first in COMMANDS:
         return parser.parse_args(argv)
     return _parser(with_commands=False).parse_args(argv)
+
+
+def whole_parser() -> argparse.ArgumentParser:
+    return _parser(with_commands=True)
 
 
 def _parser(*, with_commands: bool) -> argparse.ArgumentParser:
@@ -47,9 +51,11 @@ def _parser(*, with_commands: bool) -> argparse.ArgumentParser:
     )
     _folder_option(parser, Path())
     parser.add_argument("--read-only", action="store_true", help="watch, and offer no action")
+    _ascii_option(parser, False)
+    _screen_options(parser, None)
     parser.add_argument("--version", action="store_true", help="print the version")
     if not with_commands:
-        parser.add_argument("path", nargs="?", metavar="PATH")
+        parser.add_argument("paths", nargs="*", metavar="PATH")
         parser.set_defaults(handler="room:open_room")
         return parser
 
@@ -63,6 +69,9 @@ def _parser(*, with_commands: bool) -> argparse.ArgumentParser:
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         _folder_option(command, argparse.SUPPRESS)
+        _ascii_option(command, argparse.SUPPRESS)
+        if name == "demo":
+            _screen_options(command, argparse.SUPPRESS)
         add_arguments(command)
         command.set_defaults(handler=handler)
     return parser
@@ -74,7 +83,28 @@ def _folder_option(parser: argparse.ArgumentParser, default: object) -> None:
     )
 
 
-def _json(parser: argparse.ArgumentParser) -> None:
+def _doctor(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--notify", action="store_true", help="also send a test event to the `notify` command")
+    _json(parser)
+
+
+def _ascii_option(parser: argparse.ArgumentParser, default: object) -> None:
+    parser.add_argument("--ascii", action="store_true", default=default, help="show ASCII characters only")
+
+
+def _screen_options(parser: argparse.ArgumentParser, default: object) -> None:
+    parser.add_argument("--theme", default=default, metavar="THEME", help="such as light, high-contrast or 16-colour")
+    parser.add_argument("--mouse", action="store_true", default=default, help="click to select, and use the wheel")
+    parser.add_argument(
+        "--no-mouse", action="store_false", dest="mouse", default=default, help="leave the mouse to the terminal"
+    )
+
+
+def _completion(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("shell", choices=["bash", "zsh", "fish"])
+
+
+def _json(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -151,7 +181,16 @@ def _signal(parser: argparse.ArgumentParser) -> None:
 
 def _status(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--check", action="store_true", help="exit 1 if anything needs you")
-    _json(parser)
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--short", action="store_true", help="one short line, for a status bar")
+    _json(form)
+
+
+def _brief(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--since", metavar="WHEN", help="8h, 23:00 or a date (default: when you last looked)")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--markdown", action="store_true", help="print Markdown")
+    _json(form)
 
 
 def _runs(parser: argparse.ArgumentParser) -> None:
@@ -179,6 +218,15 @@ def _decision(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--reason", default="", metavar="TEXT", help="why; the next run reads it after a reject")
     parser.add_argument("--minutes", metavar="N", help="how long your review took; it is charged to the lane")
     parser.add_argument("--detach", action="store_true", help="do not wait for the result")
+    _json(parser)
+
+
+def _undo(parser: argparse.ArgumentParser) -> None:
+    _one_lane(parser)
+    parser.add_argument("--run", required=True, metavar="ID", help="a run that has landed; `runs` lists them")
+    parser.add_argument("--reason", default="", metavar="TEXT", help="why; the next run reads it")
+    parser.add_argument("--detach", action="store_true", help="do not wait for the result")
+    parser.set_defaults(minutes=None)
     _json(parser)
 
 
@@ -255,16 +303,18 @@ def _clean(parser: argparse.ArgumentParser) -> None:
 COMMANDS = {
     "demo": ("room:open_demo", "watch a stand-in agent work on a scratch repository", "", _nothing),
     "init": ("init:init", "set up a loop, or begin a done lane's next task", '--goal "Add CSV export"', _init),
-    "doctor": ("doctor:doctor", "check everything, start nothing", "--json", _json),
+    "doctor": ("doctor:doctor", "check everything, start nothing", "--json", _doctor),
     "run": ("run:run", "supervise lanes", "--lane api --until 07:00 --detach", _run),
     "signal": ("signal:signal", "cancel, drain, pause, resume or redirect lanes", "drain --all --wait", _signal),
     "status": ("status:status", "say what each lane is doing", "--check", _status),
+    "brief": ("brief:brief", "sum up what has happened, and what needs you", "--since 8h --markdown", _brief),
     "runs": ("runs:runs", "list the recorded runs", "--lane api --json", _runs),
     "logs": ("logs:logs", "print what the agents did", "--lane api -f", _logs),
     "answer": ("signal:message", "answer a blocked lane's question", '--lane auth "Use SQLite"', _message),
-    "steer": ("signal:message", "put a message into a lane's next prompt", '--lane api "Tests first"', _message),
+    "steer": ("signal:message", "send a message to a lane's agent", '--lane api "Tests first"', _message),
     "accept": ("signal:decide", "land a lane's held work, if it passes the checks", "--lane api", _decision),
     "reject": ("signal:decide", "save a lane's held work and reset it", '--lane api --reason "Too broad"', _decision),
+    "undo": ("signal:decide", "revert a landed run, if the checks pass without it", "--lane api --run ID", _undo),
     "verify": (
         "verify:verify",
         "test a lane's done claim, or check its work without landing it",
@@ -304,5 +354,6 @@ COMMANDS = {
         "--dry-run",
         _clean,
     ),
+    "completion": ("completion:completion", "print a completion script for a shell", "bash", _completion),
     "hook": ("hook:hook", "answer a Claude Code hook; `init --hooks` installs the calls", "", _nothing),
 }

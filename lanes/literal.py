@@ -1,0 +1,10 @@
+"""Words within a line of Markdown that people read. They become no link, image, HTML, emphasis or cell."""
+
+import re
+
+# An underscore inside a word is no emphasis, and ids are full of them.
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+
+
+def literal(text: str) -> str:
+    return _MARKUP.sub(lambda found: f"\\{found[0]}", text)

@@ -1,0 +1,149 @@
+"""The Lanes screen."""
+
+import asyncio
+from dataclasses import replace
+
+from rich.text import Text
+from textual.app import ComposeResult
+
+from lanes import wording
+from lanes.crew_views import rows_of, whole_lanes
+from lanes.errors import LoopError
+from lanes.views import LaneView, Snapshot
+from runners.lane_requests import DiffOf
+from tui.actions import BY_ID
+from tui.actions.base import Context
+from tui.keymap import keys_of
+from tui.pages.activity import ActivityPage
+from tui.pages.base import Host
+from widgets.bar import AROUND_A_RULE, tab_title
+from widgets.budget import budget_tab
+from widgets.canvas import line, span
+from widgets.diff_view import DiffView
+from widgets.document import Document, Paragraph
+from widgets.evidence import checks_tab
+from widgets.lanes import lane_cells, lane_columns, needs
+from widgets.log_view import LogView
+from widgets.table import Table
+from widgets.tabs import signals_tab, task_tab
+
+TABS = ("activity", "task", "checks", "budget", "diff", "signals")
+
+
+class LanesPage(ActivityPage):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host, id="lanes")
+        self.table: Table[LaneView] = Table(lambda lane: lane_cells(lane, self.now(), marked=lane.lane in self.marked))
+        self.tab = TABS[0]
+        self.marked: set[str] = set()
+        self.diff_view = DiffView(classes="detail")
+        self._needs = Document(id="needs")
+        self._shown = ("", "")
+        self._rows: list[LaneView] = []  # those that pass the filter
+        self._whole: dict[str, LaneView] = {}
+        self._how_to_start = "" if host.fleet.read_only else f" Press {keys_of(BY_ID['start'])[0]} to start."
+
+    def compose(self) -> ComposeResult:
+        yield from (self.table, self.rule, self._needs, self.log_view, self.diff_view, self.text, self.search_field)
+
+    @property
+    def detail(self) -> Document | LogView | DiffView:
+        return next((view for view in (self.log_view, self.diff_view) if view.display), self.text)
+
+    def situate(self, context: Context) -> Context:
+        return replace(
+            context,
+            modes=self.log_modes,
+            row=self.table.selected,
+            tab=self.tab,
+            marked=frozenset(self.marked & self._whole.keys()),
+        )
+
+    def do_mark(self) -> None:
+        if row := self.table.selected:
+            self.marked ^= {row.lane}
+            self.move(1)
+
+    def back(self) -> bool:
+        if self.marked and not self.zoomed:
+            self.marked.clear()
+            return True
+        return super().back()
+
+    def on_diff_view_wanted(self, wanted: DiffView.Wanted) -> None:
+        self.run_worker(self._read_diff(wanted))
+
+    async def _read_diff(self, wanted: DiffView.Wanted) -> None:
+        try:
+            diff = await asyncio.to_thread(self.host.fleet.ask, DiffOf(wanted.lane))
+        except (LoopError, OSError) as error:
+            diff = str(error)
+        self.diff_view.receive(wanted, diff)
+
+    def turn_tab(self, step: int) -> None:
+        self.leave()
+        self.tab = TABS[(TABS.index(self.tab) + step) % len(TABS)]
+        self.fill_detail()
+
+    def fill_table(self, snapshot: Snapshot) -> None:
+        self._whole = {lane.name: lane for lane in wording.in_order(whole_lanes(snapshot.lanes))}
+        crews = [rows_of(lane) for lane in self._whole.values()]
+        passing = (crew for crew in crews if self.passes(*(text for row in crew for text in (row.name, row.state))))
+        empty = "No lane matches the filter." if snapshot.lanes else "There is no loop here yet." + self._how_to_start
+        columns = lane_columns([row for crew in crews for row in crew])
+        self._rows = [row for crew in passing for row in crew]
+        self.table.show(columns, {row.name: row for row in self._rows}, empty=empty)
+
+    def fill_detail(self) -> None:
+        lane, now = self.table.selected, self.now()
+        merged = self.merged and self.tab == "activity"
+        logs = [each for each in (self._rows if merged else [lane]) if each and each.activity_mark]
+        has_log = lane is not None and self.tab == "activity" and bool(logs)
+        self.rule.display, self.log_view.display = lane is not None, has_log
+        self.diff_view.display = lane is not None and self.tab == "diff"
+        self.text.display = lane is not None and not (has_log or self.diff_view.display)
+        room = self.size.height - (0 if self.zoomed else self._table_height) - 1
+        note = needs(lane) if lane and room >= 6 and self.tab not in ("checks", "budget", "diff") and not merged else []
+        self._needs.display = bool(note)
+        self._needs.styles.max_height = max(3, room // 2)
+        self._needs.show([*note, Paragraph()] if note else [])
+        if lane is None:
+            return
+
+        names = {tab: tab.capitalize() + " (raw)" * (tab == "activity" and self.log_view.raw) for tab in TABS}
+        tabs = (tab_title(name, current=tab == self.tab) for tab, name in names.items())
+        every = "matching lanes" if self.filter else "all lanes"
+        whose = line(span(every if merged else lane.name, "text.bold"), span(" ─ ", "faint"))
+        title, modes = line(whose, span("  ").join(tabs)), self.modes_in_force() if has_log else line()
+        if modes and title.cell_len + max(9, modes.cell_len) + AROUND_A_RULE > self.size.width:
+            title = line(whose, tab_title(names[self.tab], current=True))
+        beside = self.size.width - title.cell_len - AROUND_A_RULE
+        self.rule.show(title, modes if modes or merged else self._lock(lane, now, beside))
+
+        if has_log:
+            self.show_log(logs)
+        elif self.tab == "diff":
+            self.diff_view.show(lane.name, lane.diff_mark)
+        else:
+            self.text.show(self._tab_text(lane, now), rewind=self._shown != (lane.name, self.tab))
+        self._shown = lane.name, self.tab
+
+    def _lock(self, lane: LaneView, now: float, room: int) -> Text:
+        """As much as fits. The holder is the last to go."""
+        text, stale = wording.lock_text(lane, now, brief=self.size.width < 100), lane.lock and lane.lock.stale
+        holder = ("stale, " if stale else "") + (text.partition(", ")[2] or text)
+        fitting = next((each for each in (f"lock: {text}", text) if len(each) <= room), holder)
+        return span(fitting, "warn" if stale else "muted")
+
+    def _tab_text(self, lane: LaneView, now: float) -> list[Paragraph]:
+        if self.tab == "task":
+            root = self.snapshot.repository_of(lane.name).path if self.snapshot else ""
+            return task_tab(lane, now, root=root, crew=self._whole[lane.lane].workers)
+        if self.tab == "checks":
+            return checks_tab(lane)
+        if self.tab == "budget":
+            estimated = any(each.spent.estimated for each in self._whole.values())
+            return budget_tab(self._whole[lane.lane], now, any_estimated=estimated)
+        if self.tab == "signals":
+            return signals_tab(lane, now)
+        return [Paragraph("No run yet." + self._how_to_start * (lane.state == "idle"), "muted")]
