@@ -53,7 +53,7 @@ def test_a_good_run_ends_the_back_off(project):
     assert starts(project, clock) == [0, 60, 67, 127]
 
 
-@pytest.mark.parametrize(("reset", "start"), [("4am", "01:00"), ("1pm (Asia/Seoul)", "03:50")])
+@pytest.mark.parametrize(("reset", "start"), [("4am", "03:45"), ("1pm (Asia/Seoul)", "03:50")])
 def test_a_usage_limit_is_waited_out_once_and_spends_no_run(project, reset, start):
     clock = FakeClock(f"2030-01-07T{start}:00Z")
     project.loop().agent(f"[ $N = 2 ] || {{ {LIMIT.format(reset)}; }}").supervise(clock, runs=1)
@@ -62,7 +62,7 @@ def test_a_usage_limit_is_waited_out_once_and_spends_no_run(project, reset, star
     assert (limited["outcome"], resumed["outcome"]) == ("usage_limit", "success")
     assert parse_iso(resumed["started"]) == parse_iso("2030-01-07T04:00:00Z") + LIMIT_MARGIN
     assert project.lane()["run"]["used"] == 1
-    assert f"waited {'3h' if start == '01:00' else '10m'} for the usage limit" in project.cli("logs").stdout
+    assert f"waited {'15m' if start == '03:45' else '10m'} for the usage limit" in project.cli("logs").stdout
 
 
 def test_one_lanes_limit_holds_all_of_that_agent_and_they_return_staggered(project):

@@ -84,7 +84,7 @@ def test_stop_on_red_pauses_at_the_first_failure_and_a_resume_goes_past_it(proje
 
 
 def test_a_flat_back_off_waits_all_of_fail_wait_at_once(project):
-    project.loop().agent("exit 1", back_off="flat", fail_wait="50m")
+    project.loop().agent("exit 1", back_off="flat", fail_wait="10m")
     project.supervise(FakeClock(), runs=2)
     first, second = project.survey().record.runs()
-    assert 3000 <= second.started - first.ended < 3100
+    assert 600 <= second.started - first.ended < 700

@@ -55,6 +55,9 @@ def settle(keys, sign):
             await until(pilot, lambda _: all(worker.name == "_finish" for worker in pilot.app.workers))
         await until(pilot, sign)
         await until(pilot, lambda _: all(worker.name == "_finish" for worker in pilot.app.workers))
+        for _ in range(2):  # a pane's height follows from the layout before, and the clock would redraw at any time
+            pilot.app.room.redraw()
+            await pilot.pause()
 
     return script
 

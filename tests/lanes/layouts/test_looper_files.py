@@ -117,7 +117,7 @@ def test_a_whole_loop_spec_becomes_policies(shop):
         checks=("sh tools/lint.sh src/wall.py", "make all"),
         forbidden=(".ops/**",),
         workers=3,
-        budget=Budget({"usd": 18}, "week"),
+        budget=Budget({"usd": 18}, "week", "ENV-WALL-WEEKLY", {"usd": 30}),
         lease={"usd": 3, "max_diff_kib": 256},
         no_reward={"attempts": 4, "usd": 7.5},
         rewards={"metric_target_progress": "primary", "accepted_patch": "weak", "non_reproducible_output": "negative"},
@@ -208,10 +208,10 @@ def test_a_placeholder_is_unfilled(shop, command, is_blank):
 @pytest.mark.parametrize(
     ("more", "days_old", "budget"),
     [
-        ({}, 8, Budget({"usd": 30}, "week")),
-        ({"period": "total"}, 80, Budget({"usd": 18})),
-        ({"period": "Daily", "spent": {"usd": 31}}, -1, Budget({"usd": 0}, "day")),
-        ({"status": "exhausted"}, -1, Budget({"usd": 18, "attempts": 0})),
+        ({}, 8, ({"usd": 30}, "week")),
+        ({"period": "total"}, 80, ({"usd": 18}, None)),
+        ({"period": "Daily", "spent": {"usd": 31}}, -1, ({"usd": 0}, "day")),
+        ({"status": "exhausted"}, -1, ({"usd": 30, "attempts": 0}, None)),
         ({"written_by": "loop-tui"}, 0, None),
     ],
 )
@@ -219,7 +219,8 @@ def test_what_another_controller_spent_counts_for_its_period(shop, more, days_ol
     shop.write({LOOPS: "loop_id: A\nresource_envelope_ref: ENV-WALL-WEEKLY\n", ENVELOPES: envelope(**more)})
     os.utime(shop.root / ENVELOPES, (time.time() - days_old * 86400,) * 2)
     policy = Policy(**shop.lanes()["a"].given)
-    assert (policy.budget, policy.requires) == (budget, () if budget else ("resource_envelope_available",))
+    found = policy.budget and (policy.budget.limits, policy.budget.period)
+    assert (found, policy.requires) == (budget, () if budget else ("resource_envelope_available",))
 
 
 def test_items_go_to_their_loops_and_the_rest_to_one_without_triggers(shop):
