@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 from textual.driver import Driver
-from textual.events import Event, Key
+from textual.events import Event, Key, Paste
 
 from runners.control import Control
 from runners.fleet import Fleet
@@ -12,6 +12,7 @@ from tui.keymap import use_keys
 from tui.preferences import Preferences
 from tui.room import Room
 from tui.theming import ThemedApp
+from tui.typeahead import Typeahead
 from widgets.too_small import LEAST_HEIGHT, LEAST_WIDTH
 
 
@@ -35,12 +36,15 @@ class LoopApp(ThemedApp):
         use_keys(preferences.keys, ascii_only=preferences.ascii_only)
         self.animation_level = "none"
         self.room = Room(Fleet(controls), label)
+        self._typeahead = Typeahead(self, super().on_event)
 
     async def on_event(self, event: Event) -> None:
-        if isinstance(event, Key) and not event.is_forwarded:
+        if isinstance(event, Key | Paste) and not event.is_forwarded:
             self.room.window.looked()
             self.room.page.touched()
-        await super().on_event(event)
+            self._typeahead.add(event)
+        else:
+            await super().on_event(event)
 
     def get_default_screen(self) -> Room:
         return self.room

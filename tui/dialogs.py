@@ -122,12 +122,6 @@ class Field:
 class Form(Dialog[Result]):
     """Enter in any field gives them all to `read`. If that raises a UsageError, the form stays and shows it."""
 
-    # With priority, the focus has moved before keys that arrive in the same packet are handed on.
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("tab", "app.focus_next", priority=True),
-        Binding("shift+tab", "app.focus_previous", priority=True),
-    ]
-
     def __init__(
         self,
         title: str,

@@ -196,11 +196,6 @@ class Room(Screen[None]):
         self._footer.show(hints, [(keys_of(BY_ID[name])[0], name) for name in ("help", "quit")])
 
     def on_key(self, event: Key) -> None:
-        if isinstance(self.focused, Input) and event.is_printable and event.character:
-            # It came in one burst with the key that opened the field, and so was sent here.
-            self.focused.insert_text_at_cursor(event.character)
-            event.stop()
-            return
         key = shown(event.key, event.character)
         typing = isinstance(self.focused, Input)  # Esc leaves a field, however the keys are mapped
         if action := (BY_ID["back"] if key == "Esc" else None) if typing else action_for(key, self.context):

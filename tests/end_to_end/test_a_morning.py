@@ -73,12 +73,7 @@ def test_a_morning(project):
         fill("feeds has earned no reward", "3", "Read the supplier's schema first")
         terminal.wait_for("Nothing needs you")
 
-        terminal.type("1/billing")  # in one burst, as over a slow link
-        terminal.wait_for("/billing")
-        terminal.press("Enter")
-        select("billing")
-        terminal.press("m")
-        fill("Message billing", "Round per line")
+        terminal.type("1/billinx\x7fg\rmRound per line\r")  # in one burst, as over a slow link
         terminal.wait_for("for the next tool call of run 2")
         project.open("working")
         project.reach("told")

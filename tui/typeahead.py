@@ -1,0 +1,45 @@
+"""Keys that arrive in one burst, as over a slow link, each act on what the key before left behind.
+
+Textual sends every key to whatever has the focus when it arrives, though an earlier key may be about to move it.
+"""
+
+from asyncio import Event as Passed
+from asyncio import timeout
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from textual.app import App
+from textual.events import Event
+
+# A key bubbles up to its binding, whose message bubbles up in turn, and that may open a dialog.
+ROUNDS = 3
+MOST_SECONDS = 1  # a widget that is being removed may never answer
+
+
+class Typeahead:
+    def __init__(self, app: App[None], dispatch: Callable[[Event], Awaitable[None]]) -> None:
+        self._app, self._dispatch = app, dispatch
+        self._waiting: deque[Event] = deque()  # the first is being acted on
+
+    def add(self, event: Event) -> None:
+        self._waiting.append(event)
+        if len(self._waiting) == 1:
+            self._app.run_worker(self._serve())
+
+    async def _serve(self) -> None:
+        while self._waiting:
+            await self._dispatch(self._waiting[0])
+            with suppress(TimeoutError):
+                async with timeout(MOST_SECONDS):
+                    for _ in range(ROUNDS):
+                        await self._follow_the_key()
+            self._waiting.popleft()
+
+    async def _follow_the_key(self) -> None:
+        if not self._app.screen_stack:
+            return
+        for node in (self._app.focused or self._app.screen).ancestors_with_self:
+            passed = Passed()
+            if node.call_later(passed.set):
+                await passed.wait()
