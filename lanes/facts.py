@@ -473,7 +473,7 @@ class Noticed(_Fact, frozen=True):
 
 
 class Notifying(_Fact, frozen=True):
-    """The command is about to get the event, and so never gets it again."""
+    """The command is about to get the event, and gets it again only if it is seen to fail."""
 
     key: str
 
@@ -481,6 +481,7 @@ class Notifying(_Fact, frozen=True):
 class Notified(_Fact, frozen=True):
     key: str
     error: str = ""
+    retry_at: float | None = None
 
 
 Fact = (

@@ -1,7 +1,7 @@
 """The notifier: one process for a repository, which gives each event to the `notify` command.
 
 It stands apart from the supervisors, so that a slow command holds none of them up and it sees any of them die.
-It lives only while one of them does.
+It lives only while one of them does, or an event is to be tried again.
 """
 
 import json
@@ -13,6 +13,7 @@ import time
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,7 @@ TIMEOUT, GRACE = 30.0, 2.0
 GLANCE_EVERY = 0.5  # at the record and the supervisors' locks
 LOOK_EVERY = 5.0  # at the lanes' files and output
 RETRY_AFTER = 60.0  # when a notifier has failed
+BACK_OFF = (5.0, 30.0, 120.0)  # before each further try of an event whose command has failed
 
 
 class Summons:
@@ -68,12 +70,20 @@ class Summons:
             self._sent = time.monotonic()
 
 
+@dataclass
+class _Parcel:
+    event: Mapping[str, Any]
+    tries: int = 0
+    due: float | None = 0  # None while the command has it, and for good if its notifier died meanwhile
+
+
 class Notifier:
     def __init__(self, survey: Survey, command: Sequence[str]) -> None:
         self.survey, self.record, self.command = survey, survey.record, command
         self._notices = Notices(self.record)
         self._workers: list[str] = []
         self._read_to = ""
+        self._unsent: dict[str, _Parcel] = {}
 
     def serve(self) -> None:
         lock, seen = _lock(self.survey.repo), None
@@ -88,8 +98,10 @@ class Notifier:
         while True:
             seen, due = self._glance(), time.monotonic() + LOOK_EVERY
             self._look()
-            if not (seen[1] and self.command):
+            retries = [each.due for each in self._unsent.values() if each.due is not None]
+            if not ((seen[1] or retries) and self.command):
                 return seen
+            due = min([due, *(time.monotonic() + moment - self.record.now() for moment in retries)])
             time.sleep(GLANCE_EVERY)
             while self._glance() == seen and time.monotonic() < due:
                 time.sleep(GLANCE_EVERY)
@@ -111,17 +123,35 @@ class Notifier:
     def _send_all(self) -> None:
         """Only the holder of the lock sends."""
         record = self.record
-        entries = record.entries_of(Noticed, Notifying, after=self._read_to)
-        self._read_to = entries[-1].id if entries else self._read_to
-        facts = [entry.fact for entry in entries]
-        taken = {fact.key for fact in facts if isinstance(fact, Notifying)}
-        for fact in facts:
-            if isinstance(fact, Noticed) and fact.key not in taken:
-                record.add(REPOSITORY, Notifying(fact.key))
-                failure = deliver(self.command, fact.event, record.repo.root)
-                record.add(
-                    REPOSITORY, Notified(fact.key, failure and f"`{fact.event['title']}` was not sent: {failure}")
-                )
+        self._catch_up()
+        for key, parcel in self._unsent.items():
+            if parcel.due is not None and parcel.due <= record.now():
+                record.add(REPOSITORY, Notifying(key))
+                failure = deliver(self.command, parcel.event, record.repo.root)
+                record.add(REPOSITORY, self._outcome(key, parcel, failure))
+        self._catch_up()
+
+    def _outcome(self, key: str, parcel: _Parcel, failure: str) -> Notified:
+        if not failure:
+            return Notified(key)
+        error = f"`{parcel.event['title']}` was not sent: {failure}"
+        if parcel.tries >= len(BACK_OFF):
+            return Notified(key, f"{error}; given up after {parcel.tries + 1} tries")
+        return Notified(key, f"{error}; it will be tried again", self.record.now() + BACK_OFF[parcel.tries])
+
+    def _catch_up(self) -> None:
+        """The tries are in the record, so that the next notifier goes on with them."""
+        for entry in self.record.entries_of(Noticed, Notifying, Notified, after=self._read_to):
+            self._read_to = entry.id
+            match fact := entry.fact:
+                case Noticed():
+                    self._unsent[fact.key] = _Parcel(fact.event)
+                case Notifying() if parcel := self._unsent.get(fact.key):
+                    parcel.tries, parcel.due = parcel.tries + 1, None
+                case Notified(retry_at=None):
+                    self._unsent.pop(fact.key, None)
+                case Notified() if parcel := self._unsent.get(fact.key):
+                    parcel.due = fact.retry_at
 
 
 def serve(root: str) -> int:

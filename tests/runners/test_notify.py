@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from lanes.budget import USD
-from lanes.facts import Charged, Held, Noticed, Notifying, Orders, Started
+from lanes.facts import Charged, Held, Noticed, Notified, Notifying, Orders, Started
 from lanes.process import Process
 from runners import notifier
 from runners.notices import Notices, Occasion
@@ -143,6 +143,20 @@ def test_a_notifier_takes_up_what_a_dead_one_left_but_not_what_it_had_begun(here
     assert events(here) == [{"title": "left"}]
 
 
+def test_a_failed_event_is_tried_again_until_it_gets_through_or_is_given_up(here, monkeypatch):
+    monkeypatch.setattr(notifier, "BACK_OFF", (0.01, 0.02))
+    monkeypatch.setattr(notifier, "GLANCE_EVERY", 0.01)
+    here.loop().configure(notify=f'{KEEP}; tail -n 1 "$SCRATCH/events" | grep -q left')
+    record = here.survey().record
+    left = Noticed("a", {"title": "left"}), Notifying("a"), Notified("a", "no route", retry_at=1)
+    for fact in (Noticed("b", {"title": "doomed"}), *left):
+        record.add("", fact)
+    serve(here)
+    serve(here)
+    assert [event["title"] for event in events(here)] == ["doomed", "left", "doomed", "doomed"]
+    assert record.history("").notify_error.endswith("given up after 3 tries")
+
+
 @pytest.mark.parametrize(
     ("command", "problem"),
     [
@@ -152,6 +166,7 @@ def test_a_notifier_takes_up_what_a_dead_one_left_but_not_what_it_had_begun(here
     ],
 )
 def test_a_command_that_fails_is_a_problem_until_a_test_gets_through(here, monkeypatch, command, problem):
+    monkeypatch.setattr(notifier, "BACK_OFF", ())
     if problem == "timed out":
         monkeypatch.setattr(notifier, "TIMEOUT", 0.3)
         monkeypatch.setattr(notifier, "GRACE", 0.1)
