@@ -165,6 +165,9 @@ class LaneView(Struct, frozen=True, kw_only=True):
     signals: tuple[SignalView, ...] = ()
     commits: tuple[Commit, ...] = ()
     workers: tuple["LaneView", ...] = ()
+    host: str = ""  # the other machine that has it, or had it last
+    known_at: float | None = None  # when we last heard of it, where that takes a network
+    cut_off: bool = False  # the latest try to hear of it failed
 
     @property
     def lane(self) -> str:
