@@ -1,9 +1,10 @@
 """How a lane looks: its row in the table, the line that sums all up, and the note on what it needs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from lanes import wording
 from lanes.model import State
+from lanes.text import clip
 from lanes.views import LaneView
 from widgets.canvas import span
 from widgets.document import Paragraph, labelled
@@ -29,19 +30,27 @@ LOOKS: dict[State, tuple[str, str]] = {
     "retired": ("□", "faint"),
     "unreadable": ("!", "bad"),
 }
+WIDEST_TITLE = 24
 _MOVING = ("running", "verifying")
 
 
-def _title(lane: LaneView) -> str:
-    return f"└ {lane.name}" if lane.slot else lane.name
+def _title(lane: LaneView, in_crew: bool) -> str:
+    """A worker's row has that worker's figures alone, so none may pass for the whole lane's."""
+    if not in_crew:
+        return lane.name
+    worker = f" worker {lane.slot + 1}"
+    name = clip(lane.lane, WIDEST_TITLE - len(worker))
+    return ("└".rjust(len(name)) if lane.slot else name) + worker
 
 
-def lane_columns(lanes: Sequence[LaneView]) -> list[Column]:
+def lane_columns(lanes: Sequence[LaneView], crews: Collection[str]) -> list[Column]:
+    """`crews` are the lanes that have several workers."""
+
     def widest(title: str, texts: Sequence[str]) -> int:
         return max(map(len, (title, *texts)))
 
     return [
-        Column("LANE", min(20, widest("LANE", list(map(_title, lanes))))),
+        Column("LANE", min(WIDEST_TITLE, widest("LANE", [_title(lane, lane.lane in crews) for lane in lanes]))),
         Column("STATE", max(11, 2 + widest("", [lane.state for lane in lanes]))),
         Column("FOR", 6, right=True),
         Column("RUN", max(5, widest("", [wording.run_budget(lane) for lane in lanes])), right=True, needs=66),
@@ -51,14 +60,15 @@ def lane_columns(lanes: Sequence[LaneView]) -> list[Column]:
     ]
 
 
-def lane_cells(lane: LaneView, now: float, *, marked: bool = False) -> list[Cell]:
+def lane_cells(lane: LaneView, now: float, *, marked: bool, in_crew: bool) -> list[Cell]:
     sign, style = LOOKS[lane.state]
     if lane.needs_you:
         sign, style = "!", "bad.bold" if style == "bad" else "warn.bold"
     doing, time = wording.now_text(lane, now)
-    name_style = "text.bold" if lane.needs_you else "muted" if lane.slot or lane.state == "retired" else ""
+    title = _title(lane, in_crew)
+    name_style = "text.bold" if lane.needs_you else "muted" if lane.state == "retired" else ""
     return [
-        span(f"* {_title(lane)}", "accent.bold") if marked else span(_title(lane), name_style),
+        span(f"* {title}", "accent.bold") if marked else span(title, name_style),
         span(f"{sign} {lane.state}", style),
         span(wording.age(lane, now), "muted"),
         span(wording.run_budget(lane), "muted"),

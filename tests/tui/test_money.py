@@ -100,7 +100,7 @@ def test_the_palette_sends_each_signal_from_a_workers_row_to_its_lane(night):
 
     async def script(pilot):
         await pilot.press("G", "k")
-        await until(pilot, "▌└ api.2")
+        assert " api worker 1 " in await until(pilot, "▌  └ worker 2")
         for number, (label, title, values) in enumerate(steps, 1):
             await choose(pilot, label)
             if title:

@@ -33,7 +33,9 @@ TABS = ("activity", "task", "checks", "budget", "diff", "signals")
 class LanesPage(ActivityPage):
     def __init__(self, host: Host) -> None:
         super().__init__(host, id="lanes")
-        self.table: Table[LaneView] = Table(lambda lane: lane_cells(lane, self.now(), marked=lane.lane in self.marked))
+        self.table: Table[LaneView] = Table(
+            lambda lane: lane_cells(lane, self.now(), marked=lane.lane in self.marked, in_crew=lane.lane in self._crews)
+        )
         self.tab = TABS[0]
         self.marked: set[str] = set()
         self.diff_view = DiffView(classes="detail")
@@ -41,6 +43,7 @@ class LanesPage(ActivityPage):
         self._shown = ("", "")
         self._rows: list[LaneView] = []  # those that pass the filter
         self._whole: dict[str, LaneView] = {}
+        self._crews: set[str] = set()  # the lanes with several workers
         self._how_to_start = "" if host.fleet.read_only else f" Press {keys_of(BY_ID['start'])[0]} to start."
 
     def compose(self) -> ComposeResult:
@@ -87,10 +90,11 @@ class LanesPage(ActivityPage):
 
     def fill_table(self, snapshot: Snapshot) -> None:
         self._whole = {lane.name: lane for lane in wording.in_order(whole_lanes(snapshot.lanes))}
+        self._crews = {name for name, lane in self._whole.items() if len(lane.workers) > 1}
         crews = [rows_of(lane) for lane in self._whole.values()]
         passing = (crew for crew in crews if self.passes(*(text for row in crew for text in (row.name, row.state))))
         empty = "No lane matches the filter." if snapshot.lanes else "There is no loop here yet." + self._how_to_start
-        columns = lane_columns([row for crew in crews for row in crew])
+        columns = lane_columns([row for crew in crews for row in crew], self._crews)
         self._rows = [row for crew in passing for row in crew]
         self.table.show(columns, {row.name: row for row in self._rows}, empty=empty)
 
