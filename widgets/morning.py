@@ -1,6 +1,7 @@
 """The lines at the top of the screen that sum up the night."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rich.text import Text
 
@@ -14,6 +15,14 @@ from widgets.canvas import Canvas, fit, line, span
 
 MARGIN = 13
 SHORT = 20  # on a screen with fewer lines, nothing is wrapped
+
+
+class _Part(NamedTuple):
+    text: Text
+    rank: int  # where room is short, the lowest stay
+
+
+_LANDED, _BAD, _WARNING, _SPENT, _LIMITS, _REST = range(6)
 
 
 def headline(morning: Morning, lanes: Sequence[LaneView], width: int) -> Text:
@@ -39,22 +48,14 @@ class NightLines(Canvas):
 
     def __init__(self) -> None:
         super().__init__()
-        self._rows: list[tuple[str, list[Text]]] = []
+        self._rows: list[tuple[str, list[_Part]]] = []
 
     def show(self, morning: Morning | None, now: float) -> None:
         self._rows = []
         if morning:
-            runs = [
-                span(counted(morning.runs, "run"))
-                if morning.runs
-                else span("no run of ours" if morning.unverified else "no run", "muted")
-            ]
-            runs += [span(text, role) for text, role in results(morning)]
-            runs += [span(spent_text(morning))] * bool(morning.runs)
-            runs += [span(text, "warn") for text in filter(None, [limited_text(morning)])]
-            self._rows.append((f"since {clock_time(morning.since, now)}", runs))
+            self._rows.append((f"since {clock_time(morning.since, now)}", _night_parts(morning)))
             if left := leftovers_text(morning):
-                self._rows.append(("left over", [span(text, "warn") for text in left]))
+                self._rows.append(("left over", [_Part(span(text, "warn"), _WARNING) for text in left]))
         self.styles.height = len(self.draw(self.app.size.width, 0))
         self.repaint()
 
@@ -64,8 +65,31 @@ class NightLines(Canvas):
         return [
             line(" ", fit(span("" if index else label, "muted"), margin), fit(text, room))
             for label, parts in self._rows
-            for index, text in enumerate(_wrapped(parts, room, most))
+            for index, text in enumerate(_shortened(parts, room, most))
         ]
+
+
+def _night_parts(morning: Morning) -> list[_Part]:
+    if morning.runs:
+        parts = [_Part(span(counted(morning.runs, "run")), _REST)]
+    else:
+        parts = [_Part(span("no run of ours" if morning.unverified else "no run", "muted"), _LANDED)]
+    for text, role in results(morning):
+        rank = _LANDED if text.endswith("landed") else {"bad": _BAD, "warn": _WARNING}.get(role, _REST)
+        parts.append(_Part(span(text, role), rank))
+    parts += [_Part(span(spent_text(morning)), _SPENT)] * bool(morning.runs)
+    return parts + [_Part(span(text, "warn"), _LIMITS) for text in filter(None, [limited_text(morning)])]
+
+
+def _shortened(parts: Sequence[_Part], width: int, most: int) -> list[Text]:
+    """Whole parts are left out, and counted, until the rest fits in `most` lines."""
+    by_rank = sorted(range(len(parts)), key=lambda index: parts[index].rank)
+    for count in range(len(parts), 0, -1):
+        more = [span(f"+{len(parts) - count} more", "muted")] * (count < len(parts))
+        rows = _wrapped([*(parts[index].text for index in sorted(by_rank[:count])), *more], width, most)
+        if rows[-1].cell_len <= width:
+            break
+    return rows
 
 
 def _dotted(parts: Sequence[Text]) -> Text:

@@ -20,14 +20,14 @@ from tests.support.waiting import wait_for
 QUESTION = "Use *[this](x)* ![or](y) <b>that</b> port?"
 
 
-def first_frame(control, *keys):
+def first_frame(control, *keys, size=(80, 24)):
     frames = []
 
     async def script(pilot):
         frames.append(text_of(pilot.app))
         await pilot.press(*keys)
 
-    drive(control, script)
+    drive(control, script, size)
     return frames[0]
 
 
@@ -38,7 +38,8 @@ def looked_at(project, moment):
 def test_the_first_frame_tells_a_night_of_eight_hours(project):
     with a_night(project) as night:
         looked_at(project, NOW - 9 * HOUR)
-        frame = first_frame(night.control())
+        frame, small = first_frame(night.control()), first_frame(night.control(), size=(60, 15))
+    assert small.split("\n")[2].split(maxsplit=2)[2].strip() == "24 landed · 1 held · 1 red · +4 more"
     runs = {"billing": 8, "auth": 4, "search": 6, "ingest": 6, "docs": 4}  # one each is red, going, asking and held
     usd = 7 * 1.31 + (3 * 1.52 + 1.54) + (5 * 1.64 + 1.6) + 6 * 1.23 + (3 * 1.22 + 1.24)
     assert f"2 need you · 1 running · 1 waiting · ~${usd:.2f} of $60/week" in frame
