@@ -1,21 +1,27 @@
 """Adds a lane beside those that there are, and commits it."""
 
+import os
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import PurePath
 
+from lanes.card import instruction_files
 from lanes.errors import LoopError, UsageError
 from lanes.files import names_in
+from lanes.git import GitError
 from lanes.layouts import DEFAULT_LAYOUT
 from lanes.layouts.base import SOLE
 from lanes.layouts.compounding.roster import STEER, beside, paths_of
 from lanes.layouts.compounding.run_logs import RUNS
 from lanes.model import LaneSpec
 from lanes.new_settings import require_new_lane, with_lane_checks
+from lanes.repo import Repo
 from lanes.scaffold import Scaffold
 from lanes.settings import SETTINGS_FILES
 from lanes.site import Site
 from lanes.steering import Prospect
 from lanes.survey import Survey
-from lanes.text import listed
+from runners.init_files import uncommitted_init_files
 from runners.launch import commit_inputs
 
 
@@ -31,7 +37,7 @@ def prospect(survey: Survey, now: float) -> Prospect:
 
 
 def add_lane(survey: Survey, name: str, goal: str, check: str, now: float) -> str:
-    """Returns what came of it. All that could be refused is, before anything is written."""
+    """Returns what came of it. If it cannot be written or committed, all is put back as it was."""
     site, root, git = survey.site(), survey.repo.root, survey.repo.git
     require_new_lane(name, check, (*site.specs, *site.on_demand))
     if not goal.strip():
@@ -44,24 +50,58 @@ def add_lane(survey: Survey, name: str, goal: str, check: str, now: float) -> st
     tracked = git.names("ls-files", "-z", "--", *moves) if moves else []
 
     scaffold = Scaffold(survey, DEFAULT_LAYOUT)
-    for old, new in moves.items():
-        scaffold.files.move(old, new)
-    if settings is not None:
-        (root / SETTINGS_FILES[0]).parent.mkdir(exist_ok=True)
-        (root / SETTINGS_FILES[0]).write_bytes(settings)
-        scaffold.written.append(SETTINGS_FILES[0])
-    scaffold.build(goal, (), [name])
-    moved = [new for old, new in moves.items() if old in tracked or (sole and old == sole.paths.task)]
-    ours = {*scaffold.written, *tracked, *moved} & {*git.dirty_paths()} - theirs
+    before = _Before(survey.repo, [*moves, *moves.values(), SETTINGS_FILES[0], *instruction_files(root)])
     try:
+        for old, new in moves.items():
+            scaffold.files.move(old, new)
+        if settings is not None:
+            (root / SETTINGS_FILES[0]).parent.mkdir(exist_ok=True)
+            (root / SETTINGS_FILES[0]).write_bytes(settings)
+            scaffold.written.append(SETTINGS_FILES[0])
+        scaffold.build(goal, (), [name])
+        moved = [new for old, new in moves.items() if old in tracked or (sole and old == sole.paths.task)]
+        ours = {*scaffold.written, *tracked, *moved} & {*git.dirty_paths()} - theirs
+        before.note_index([*ours, *uncommitted_init_files(survey.repo)])
         commit_inputs(survey, sorted(ours))
-    except LoopError as error:
-        cure = f"no lane starts until you commit {listed(sorted(ours), 10)}"
-        raise LoopError(f"lane {name} is written, but not committed ({error}); {cure}") from None
+    except (LoopError, OSError) as error:
+        if git.file("HEAD", paths_of(name).task) is None:  # a hook may also hang once the commit is made
+            before.put_back(moves, scaffold.written)
+            why = str(error).replace(f" in {root}:", ":", 1) if isinstance(error, GitError) else error
+            raise LoopError(f"{name} was not added, and nothing has changed. {why}") from None
     left = f"; its check is in {SETTINGS_FILES[0]}, which stays uncommitted as you had edited it"
     return f"added, with its task in {paths_of(name).task}" + left * (
         settings is not None and SETTINGS_FILES[0] in theirs
     )
+
+
+class _Before:
+    """What adding a lane may change in the operator's checkout, as it was."""
+
+    def __init__(self, repo: Repo, names: Iterable[str]) -> None:
+        self._root, self._git = repo.root, repo.git
+        self._files = {name: path.read_bytes() for name in names if (path := repo.root / name).is_file()}
+        self._index: list[str] = []
+
+    def note_index(self, names: list[str]) -> None:
+        """As lines for `update-index`: the first for each path removes it, and the second puts back what was there."""
+        nothing = "0" * len(self._git("rev-parse", "HEAD"))
+        entries = [each for each in self._git.names("ls-files", "-z", "--stage") if each.partition("\t")[2] in names]
+        self._index = [*(f"0 {nothing}\t{name}" for name in names), *entries]
+
+    def put_back(self, moves: dict[str, str], written: list[str]) -> None:
+        root = self._root
+        for old, new in moves.items():
+            if not (root / old).exists():
+                (root / new).rename(root / old)
+        for name in {*written, *moves.values()} - self._files.keys():
+            (root / name).unlink(missing_ok=True)
+            with suppress(OSError):  # at the first folder that holds something else
+                for folder in PurePath(name).parents[:-1]:
+                    (root / folder).rmdir()
+        for name, data in self._files.items():  # a hook may have reformatted one, too
+            if not (root / name).exists() or (root / name).read_bytes() != data:
+                (root / name).write_bytes(data)
+        self._git("update-index", "-z", "--index-info", stdin=os.fsencode("".join(f"{each}\0" for each in self._index)))
 
 
 def _sole(site: Site) -> LaneSpec | None:

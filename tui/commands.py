@@ -193,10 +193,15 @@ class Commands:
         prospect = await asyncio.to_thread(self._fleet.ask, ProspectOf(place))
         if prospect.refusal:
             raise LoopError(f"Cannot add a lane: {prospect.refusal}")
-        if values := await self._app.push_screen_wait(forms.lane_form(prospect, place)):
-            name, goal, check = values
-            if await self.request([AddLane(place + name, goal, check)]):
+        typed, problem = ["", "", ""], ""
+        while values := await self._app.push_screen_wait(forms.lane_form(prospect, place, typed, problem)):
+            name, goal, check = typed = values
+            (reply,) = await asyncio.to_thread(self._fleet.act, AddLane(place + name, goal, check))
+            if reply.ok:
+                self._tell([reply])
                 await self._start([await self._plan(place + name)])
+                return
+            problem = reply.text
 
     async def accept(self, context: Context) -> None:
         lane = _with_work(context)

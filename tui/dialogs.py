@@ -1,7 +1,7 @@
 """Dialogs: a choice, a form and the palette."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
@@ -138,6 +138,10 @@ class Form(Dialog[Result]):
         super().__init__(title, hint, classes="danger" if danger else None)
         self._read, self._beside = read, beside
         self._fields = [(field, text_input(value=field.value, placeholder=field.placeholder)) for field in fields]
+        # What is typed, and the text below it, begin in the same column.
+        self._margin = max([0, *(len(each.label) + 1 for each in fields), *(len(each.label or "") for each in after)])
+        if beside:
+            after = [replace(each, label=each.label.ljust(self._margin)) if each.label else each for each in after]
         self._text, self._after, self._error = Document(text), Document(after), Document(id="error")
         self._text.display, self._after.display, self._error.display = bool(text), bool(after), False
 
@@ -188,7 +192,7 @@ class Form(Dialog[Result]):
     def _rows(self) -> Iterable[Widget]:
         for field, widget in self._fields:
             label = Document([Paragraph(field.label, "text.bold")], classes="label")
-            label.styles.width = 2 + max(len(each.label) for each, _ in self._fields)
+            label.styles.width = self._margin + 1
             yield Horizontal(label, widget)
 
 

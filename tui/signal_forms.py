@@ -136,17 +136,17 @@ def split_form(lane: LaneView) -> Form[Signal]:
     return Form(f"Split {lane.name}?", "split", text, fields, read=read, beside=True, danger=True)
 
 
-def lane_form(prospect: Prospect, place: str) -> Form[list[str]]:
-    """Gives the name, the goal and the check."""
-    usual = " && ".join(prospect.checks)
+def lane_form(prospect: Prospect, place: str, typed: Sequence[str], problem: str) -> Form[list[str]]:
+    """Gives the name, the goal and the check. After a `problem` it comes back with what was `typed`."""
+    usual, (name, goal, check) = " && ".join(prospect.checks), typed
+    hint = f"{usual}  (type to replace it)" if usual else "What must pass for its work to land?"
     fields = [
-        Field("Name", "such as search or api-docs"),
-        Field("Goal", "What should be true when the work is finished?"),
-        Field(
-            "Check", f"{usual}  (type to replace it)" if usual else "What must pass for its work to land?", not usual
-        ),
+        Field("Name", "such as search or api-docs", value=name),
+        Field("Goal", "What should be true when the work is finished?", value=goal),
+        Field("Check", hint, not usual, check),
     ]
     after = [
+        *labelled("Problem", [problem], "bad"),
         *labelled("Commits", ["its task, its check and any loop files that are missing"], "muted"),
         *labelled("Moves", [prospect.moves], "warn"),
     ]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from lanes.errors import LoopError
 from lanes.facts import Signal
 from lanes.model import Count
 from runners.clock import Clock
@@ -101,6 +102,21 @@ def test_a_lane_is_added_beside_the_sole_one_with_a_check_of_its_own(project, se
     assert (main.files.task.goal, main.checks, bool(main.files.claim)) == ("Make it work", ("test ! -e broken",), True)
     assert (api.files.task.goal, api.checks, api.files.claim) == ("Serve pears", ('test "a: #b"',), None)
     assert project.git("status", "--porcelain", "--", ":!.ai/loop.local.yaml") == "M README.md"
+
+
+def test_a_hook_that_refuses_the_new_lane_leaves_all_as_it_was(project):
+    def state():
+        paths = [path for path in project.root.rglob("*") if ".git" not in path.parts]
+        return {path: path.is_file() and path.read_bytes() for path in paths}, project.git("ls-files", "--stage")
+
+    project.loop().agent("true").commit({"CLAUDE.md": "Be brief.\n"})
+    project.write({"README.md": "staged", "DONE.md": "not committed", ".ai/loop.yaml": "wait: 5\n"})
+    project.git("add", "README.md")
+    project.hook("pre-commit", "echo >> .ai/lanes/main/task.md; echo no commits on Friday; exit 1")
+    before = state()
+    with pytest.raises(LoopError, match=r"nothing has changed\. git commit failed: no commits on Friday"):
+        add_lane(project.survey(), "api", "Serve pears", "true", 0)
+    assert state() == before
 
 
 def test_neighbouring_lines_merge_and_the_same_line_clashes():

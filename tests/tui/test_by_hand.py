@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+from lanes.repo import Repo
+from runners.control import Control
 from tests.support.project import LOOP_TUI
+from tests.support.screen import drive, until
 from tests.support.terminal import Terminal
 
 EDITOR = """\
@@ -51,3 +54,17 @@ def test_the_task_is_edited_a_shell_is_opened_and_a_lane_is_added_without_leavin
         terminal.wait_for("Start api?")
     assert project.survey().named("api").checks == ("test -e a.txt",)
     assert project.landed(".ai/lanes/api/task.md")
+
+
+def test_the_form_of_a_refused_lane_comes_back_with_what_was_typed_and_what_the_hook_said(project):
+    project.loop().agent("true").hook("pre-commit", "echo Friday; exit 1")
+
+    async def script(pilot):
+        await pilot.press("+")
+        await until(pilot, "Add a lane")
+        await pilot.press("x", "tab", *"Figs", "enter")
+        lines = (await until(pilot, "Friday")).split("\n")
+        assert len({line.index(word) for line in lines for word in ("Figs", "its task, its") if word in line}) == 1
+        assert any("Figs" in line for line in lines)
+
+    drive(Control(Repo(project.root)), script)
