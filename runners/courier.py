@@ -10,8 +10,9 @@ from runners.briefing import HOOKS
 from runners.duty import Duty
 from runners.hooks.brief import Ledger
 from runners.hooks.mailbox import LONGEST, Mailbox
-from runners.prompt_text import quoted
+from runners.prompt_text import AGAIN, quoted
 
+SOON = 300  # seconds. A run that ends badly within them may not have acted on its prompt
 _LEAD = "The operator has just sent you a message, which outranks the plan. Act on it in this run:"
 
 
@@ -30,8 +31,10 @@ class Courier:
                 self.duty.add(Receipt(ticket.id, "acknowledged", f"in the prompt of run {self.number}"))
                 self._note(ticket, "in the prompt")
 
-    def book_prompt(self, messages: Sequence[Ticket], at: float) -> None:
+    def book_prompt(self, messages: Sequence[Ticket], at: float, *, cut_short: bool) -> None:
         for ticket in messages:
+            if cut_short and ticket.signal.name == "steer":
+                continue  # `close` leaves it for the next prompt
             how = f" in its prompt, at {clock_time(at, at)}" * (ticket.signal.name == "steer")
             self.duty.add(Receipt(ticket.id, "in_effect", f"given to run {self.number}{how}"))
 
@@ -46,15 +49,19 @@ class Courier:
         self._book_deliveries()
 
     def close(self, *, ended_well: bool) -> None:
-        """The agent is gone. What it cannot be known to have read is left for the next prompt."""
+        """The agent is gone. What it cannot be known to have read is left for the next prompt.
+
+        A later hook call proves nothing: it may be for a tool that the model asked for before the message came.
+        """
         if not self.ledger.happened("mail") or self.ledger.happened("mail-closed"):
             return
         self._book_deliveries()
-        unread = {each.signal for each in self.mailbox.deliveries() if not (each.read or ended_well)}
+        unread = {each.signal for each in self.mailbox.deliveries() if not ended_well}
+        why = f"{AGAIN}: run {self.number} may not have acted on it"
         with self.duty.record.transaction():
             for ticket in self.duty.history().tickets:
                 if ticket.id in unread or (ticket.state == "acknowledged" and self.ledger.happened(ticket.id)):
-                    self.duty.add(Receipt(ticket.id, "requested", f"run {self.number} ended before it could read it"))
+                    self.duty.add(Receipt(ticket.id, "requested", why))
         self.ledger.first("mail-closed")
 
     def _take_on(self, ticket: Ticket) -> bool:

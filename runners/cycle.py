@@ -16,7 +16,7 @@ from runners.assignment import assign, instruct
 from runners.blocks import lift_block, raise_block
 from runners.briefing import HOOKS
 from runners.chronicle import Chronicle, tidy
-from runners.courier import Courier
+from runners.courier import SOON, Courier
 from runners.duty import Duty, Interrupted
 from runners.evidence import Conduct
 from runners.filed_signals import take_filed_signals
@@ -160,7 +160,8 @@ class Cycle:
         if report.outcome in (*UNCOUNTED_OUTCOMES, *OUTAGE_OUTCOMES):
             return  # it has read nothing
         with duty.record.transaction():
-            self.courier.book_prompt(messages, self.assignment.turn.started)
+            cut_short = report.outcome != "success" and seconds < SOON
+            self.courier.book_prompt(messages, self.assignment.turn.started, cut_short=cut_short)
             book_fired(duty, self.run, brief.cues, self.ledger)
             if denied := dict.fromkeys((row["gate"], row["reason"]) for row in self.ledger.all("denied")):
                 duty.add(Examined(self.run, gates=tuple(GateDecision(gate, "denied", why) for gate, why in denied)))

@@ -12,7 +12,7 @@ from lanes.model import Item, Persona
 from lanes.site import Site
 from lanes.times import exact_span, stamp
 from lanes.triggers import Cue
-from runners.prompt_text import document, globs, quoted
+from runners.prompt_text import AGAIN, document, globs, quoted
 from runners.stuck import why_stuck
 
 _STUCK = """\
@@ -136,7 +136,9 @@ def _message(ticket: Ticket) -> str:
         rule = "Replan. In this run change only the plan and the loop's notes, and no other file."
         return f"{rule} The reason:\n{quoted(signal.text)}" if signal.text else rule
     lead = f'In answer to "{signal.question}"' if signal.name == "answer" else "A message, which outranks the plan"
-    return f"{lead} ({stamp(ticket.sent)[:16]}Z):\n{quoted(signal.text)}"
+    was_on_its_way = signal.name == "steer" and ticket.reason.startswith(AGAIN)
+    caveat = ". An earlier run may have acted on it, so look before you repeat anything" * was_on_its_way
+    return f"{lead} ({stamp(ticket.sent)[:16]}Z){caveat}:\n{quoted(signal.text)}"
 
 
 def _checks(lane: Lane, site: Site) -> str:

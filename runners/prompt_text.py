@@ -7,6 +7,8 @@ from lanes.text import clip
 
 LONGEST_QUOTE = 30_000
 
+AGAIN = "for the next prompt"  # begins the receipt of a message that was on its way to an earlier run
+
 
 def globs(patterns: Sequence[str]) -> str:
     return ", ".join(f"`{pattern}`" for pattern in patterns)

@@ -42,11 +42,9 @@ def answer_for_run(folder: str) -> int:
 def _with_mail(call: Call, reply: Reply) -> Reply:
     """Adds the operator's messages. They are taken last, so that a hook which breaks has taken none."""
     event, mailbox = call.fields["hook_event_name"], Mailbox(call.ledger.folder)
-    if call.fields.get("agent_id") or event == "SessionStart":
+    if call.fields.get("agent_id") or event in ("SessionStart", "PreToolUse"):
         return reply
-    if event in ("PreToolUse", "Stop"):
-        mailbox.confirm()
-    if event == "PreToolUse" or not (mail := mailbox.take(at_stop=event == "Stop")):
+    if not (mail := mailbox.take(at_stop=event == "Stop")):
         return reply
     if event == "Stop":
         return {"decision": "block", "reason": "\n\n".join([*mail, *([reply["reason"]] if reply else [])])}

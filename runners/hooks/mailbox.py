@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 LONGEST = 6000  # for one reply of a hook. Claude Code shows the model only the start of a much longer one
-_WAITING, _HANDED, _READ = ".waiting", ".handed", ".read"
+_WAITING, _HANDED = ".waiting", ".handed"
 
 
 class Delivery(NamedTuple):
     signal: str
     at: float
     at_stop: bool
-    read: bool  # the agent has acted since
 
 
 class Mailbox:
@@ -38,15 +37,6 @@ class Mailbox:
                 texts.append(text)
         return texts
 
-    def confirm(self) -> None:
-        for path in self.folder.glob(f"*{_HANDED}"):
-            with suppress(FileNotFoundError):
-                path.rename(path.with_suffix(_READ))
-
     def deliveries(self) -> list[Delivery]:
-        found = []
-        for path in sorted(self.folder.glob("*")):
-            if path.suffix in (_HANDED, _READ):
-                _, signal, at, at_stop = path.stem.split("-")
-                found.append(Delivery(signal, int(at) / 1e9, at_stop == "1", path.suffix == _READ))
-        return found
+        names = (path.stem.split("-") for path in sorted(self.folder.glob(f"*{_HANDED}")))
+        return [Delivery(signal, int(at) / 1e9, at_stop == "1") for _, signal, at, at_stop in names]

@@ -1,4 +1,4 @@
-"""A message reaches the run in flight through its hooks, or else the next prompt: once, and never both."""
+"""A message reaches the run in flight through its hooks, or else the next prompt, and again if that run ends badly."""
 
 from lanes.facts import Signal
 from runners.activity import NOTES
@@ -32,7 +32,7 @@ def told(project, number):
     return (project.scratch / f"told-{number}").read_text().splitlines()
 
 
-def test_each_message_comes_once_by_a_hook_or_else_in_the_next_prompt(project):
+def test_a_message_comes_by_a_hook_or_in_the_next_prompt_and_again_after_a_failure(project):
     hooked(
         project,
         """
@@ -42,7 +42,7 @@ def test_each_message_comes_once_by_a_hook_or_else_in_the_next_prompt(project):
             steer Pears; hook Stop
             steer Plums
         elif [ $N = 2 ]; then
-            steer Figs; hook PostToolUse; exit 1
+            steer Figs; hook PostToolUse; hook PreToolUse ', "tool_name": "Read", "tool_input": {}'; exit 1
         fi
         commit a.txt
         """,
@@ -57,12 +57,13 @@ def test_each_message_comes_once_by_a_hook_or_else_in_the_next_prompt(project):
     assert [[word for word in words if word in reply] for reply in told(project, 1)] == [["Apples"], ["Pears"]]
     assert '"decision": "block"' in told(project, 1)[1]
     prompts = [[word for word in words if word in project.prompt(number)] for number in (1, 2, 3)]
-    assert prompts == [["Dates"], ["Plums"], ["Figs"]]  # the run that was handed Figs failed before it acted again
+    assert prompts == [["Dates"], ["Plums"], ["Plums", "Figs"]]  # run 2 failed
+    assert ["may have acted on it" in project.prompt(number) for number in (1, 3)] == [False, True]
     assert [ticket.reason.rpartition(", at ")[0] for ticket in survey.record.history("main").tickets] == [
         "given to run 1 in its prompt",
         "delivered to run 1 at a tool call",
         "delivered to run 1 as it was about to stop",
-        "given to run 2 in its prompt",
+        "given to run 3 in its prompt",
         "given to run 3 in its prompt",
     ]
     notes = (survey.repo.run_dir(survey.record.runs()[0].id) / NOTES).read_text()
