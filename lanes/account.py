@@ -35,6 +35,9 @@ class Account(Struct):
 
     def apply(self, entry: Entry) -> None:
         match fact := entry.fact:
+            case facts.Rewarded() if withdrawn := fact.withdrawn:
+                self.rewards.add(withdrawn.earned, {withdrawn.reward: -1})
+                self.rewarded_at, self.evidence_at = withdrawn.standing, entry.at
             case facts.Rewarded():
                 self._reward(fact, entry.at)
             case facts.Appraised():

@@ -96,6 +96,14 @@ class Candidate(Struct, frozen=True):
     unreviewed: bool = False  # held only because the review failed, so a later review may pass it
 
 
+class Withdrawal(Struct, frozen=True):
+    """Of the reward of a run that was undone."""
+
+    reward: Reward
+    earned: float
+    standing: float | None  # when the lane earned its latest primary or secondary reward that still stands
+
+
 class _Fact(Struct, frozen=True, tag_field="kind", tag=str.lower):
     pass
 
@@ -252,6 +260,7 @@ class Rewarded(_Fact, frozen=True, kw_only=True):
     cost: Amounts  # with its reviews and nested runs
     evidence: Evidence
     escalated: bool = False  # its work is the one that `escalate_to_master` holds
+    withdrawn: Withdrawal | None = None
 
 
 class Appraised(_Fact, frozen=True):

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from lanes.budget import summed
 from lanes.envelopes import crew_of
-from lanes.facts import Appraised, Checked, Rewarded, Settled
+from lanes.facts import Appraised, Checked, Rewarded, Settled, Withdrawal
 from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES
 from lanes.reward import Evidence, decision_for, reward_for, roi_of, threshold_reached
 from lanes.run import IMPLEMENT, NESTED, Run
@@ -23,6 +23,9 @@ def book_reward(
 ) -> None:
     """`earlier` are the runs whose held work has landed with this one's."""
     duty, run = queue.duty, queue.duty.record.run(settled.run)
+    if run and settled.verdict == "undone":
+        _withdraw(duty, run)
+        return
     if run is None or run.role != IMPLEMENT or (run.rewarded and run.rewarded.counts and not landed):
         return
     evidence = gather(
@@ -60,6 +63,23 @@ def book_reward(
         duty.record.add(duty.spec.lane, fact)
         if fact.counts:
             appraise(duty, run.id)
+
+
+def _withdraw(duty: Duty, run: Run) -> None:
+    """A penalty stays. So does the no-reward accumulator, since an undo must not pause the lane."""
+    earned = run.rewarded
+    if not (earned and earned.counts and earned.reward in ("primary", "secondary", "weak")):
+        return
+    lane = duty.spec.lane
+    with duty.record.transaction():
+        entries = (entry for entry in duty.record.entries_of(Rewarded) if entry.lane == lane)
+        latest = {entry.fact.run: (entry.at, entry.fact) for entry in entries if isinstance(entry.fact, Rewarded)}
+        when = latest.pop(run.id)[0]
+        standing = (at for at, each in latest.values() if each.counts and each.reward in ("primary", "secondary"))
+        withdrawal = Withdrawal(earned.reward, when, max(standing, default=None))
+        evidence = structs.replace(earned.evidence, events=())
+        duty.record.add(lane, structs.replace(earned, reward="none", evidence=evidence, withdrawn=withdrawal))
+        appraise(duty, run.id)
 
 
 def _with_metrics(queue: MergeQueue, run: Run, landed: Checked | None, evidence: Evidence) -> Evidence:

@@ -48,6 +48,7 @@ def _evidence(detail: RunDetail) -> list[Paragraph]:
     if rewarded:
         evidence = rewarded.evidence
         reward = (rewarded.reward or "none until you decide") + " (not counted)" * (not rewarded.counts)
+        reward += f"; {rewarded.withdrawn.reward} until it was undone" if rewarded.withdrawn else ""
         events = ", ".join(event.replace("_", " ") for event in evidence.events)
         paragraphs += [
             *labelled("Reward", [": ".join(filter(None, (reward, events)))]),

@@ -45,8 +45,9 @@ def roi_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
     if not isinstance(fact := entry.fact, Appraised):
         return
     began, site = bounds("week", entry.at)[0], sources.site
-    in_week = (each for at, each in sources.rewards if at.lane == entry.lane and began <= at.at <= entry.at)
-    counted = [each for each in in_week if each.counts]
+    in_week = [each for at, each in sources.rewards if at.lane == entry.lane and began <= at.at <= entry.at]
+    undone = {each.run for each in in_week if each.withdrawn}
+    counted = [each for each in in_week if each.counts and each.run not in undone]
     metrics = sources.survey.lane(site, site.specs[entry.lane]).metrics if entry.lane in site.specs else {}
     moved: dict[str, Row] = {}
     for each in counted:

@@ -25,6 +25,9 @@ def undoes_the_first(project, first):
     assert "reverted by" in project.cli("undo", "--lane", "main", "--run", first, "--reason", "Wrong idea").stdout
     assert project.verdicts() == ["undone", "accepted"]
     assert [project.landed(f"file-{n}.txt") for n in (1, 2)] == [False, True]
+    rewards = [(run["reward"], run["reward_withdrawn"]) for run in project.runs()]
+    assert rewards == [("none", "primary"), ("primary", None)]
+    assert project.lane()["roi"]["rewards"]["primary"] == 1
     assert "- [ ] Step 1\n- [x] Step 2" in project.read(TASK)
     assert not (project.root / "DONE.md").exists()
 
@@ -76,6 +79,7 @@ def test_runs_that_landed_together_are_undone_together(project):
     assert "landed together" in project.cli("undo", "--run", first).stdout
     assert (project.verdicts(), project.landed("file-2.txt")) == (["undone"] * 2, False)
     assert not project.survey().record.history("main").progressed
+    assert project.survey().record.history("main").account.rewarded_at is None
 
 
 def test_only_the_story_that_the_run_passed_is_opened_again():

@@ -76,6 +76,7 @@ def _as_json(repo: Repo, run: Run) -> dict[str, object]:
         "reason": run.reason,
         "reward": run.rewarded.reward if run.rewarded else None,
         "reward_counts": run.rewarded.counts if run.rewarded else None,
+        "reward_withdrawn": run.rewarded.withdrawn.reward if run.rewarded and run.rewarded.withdrawn else None,
         "evidence": to_builtins(run.rewarded.evidence) if run.rewarded else None,
         "lease": to_builtins(run.lease),
         "charged": run.charged,
