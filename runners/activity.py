@@ -46,10 +46,11 @@ class Activity:
         raw: bool = False,
         longest: int = LONGEST_TEXT,
         outputs: bool = False,
+        only: str = "",
     ) -> None:
-        """Without a `past` it has our own runs only."""
+        """Without a `past` it has our own runs only. With `only` it has that one run."""
         self.record, self.lane, self.raw, self.longest = record, lane, raw, longest
-        self.past, self.outputs = past or Past(), outputs
+        self.past, self.outputs, self.only = past or Past(), outputs, only
 
     def before(self, cursor: Cursor | None, wanted: int) -> Page:
         """About `wanted` events that end at the cursor, or the latest ones. Inside a huge line there are none."""
@@ -108,6 +109,8 @@ class Activity:
 
     def neighbour(self, run: str | None, *, earlier: bool) -> str | None:
         """The run before or after this one. With no run, the last or the first."""
+        if self.only:
+            return None if run else self.only
         if self.past.runs:
             return self.past.neighbour(run, earlier=earlier)
         return self.record.neighbour(self.lane, run, earlier=earlier)

@@ -28,9 +28,10 @@ class Find(Query[Step], frozen=True):
     earlier: bool
     raw: bool = False
     errors_only: bool = False
+    only: str = ""  # the one run to search
 
     def answer(self, survey: Survey, now: float) -> Step:
-        activity, scanned = _activity(survey, self.lane, self.raw), 0
+        activity, scanned = _activity(survey, self.lane, self.raw, self.only), 0
         deadline = time.monotonic() + STEP_SECONDS
         for run, start, stop in self._windows(activity):
             if scanned and time.monotonic() > deadline:
@@ -77,8 +78,10 @@ class Find(Query[Step], frozen=True):
 
 
 class SizeOfLog(Query[int], frozen=True):
+    only: str = ""  # the one run to measure
+
     def answer(self, survey: Survey, now: float) -> int:
-        activity = _activity(survey, self.lane, raw=False)
+        activity = _activity(survey, self.lane, raw=False, only=self.only)
         return sum(map(activity.size, _runs(activity, None, earlier=False)))
 
 
@@ -132,9 +135,9 @@ class WholeOf(Query[Whole], frozen=True):
         return Whole(f"{plain(part.decode('utf-8', 'replace'))}\n… the whole line is in {path}", str(path))
 
 
-def _activity(survey: Survey, lane: str, raw: bool) -> Activity:
+def _activity(survey: Survey, lane: str, raw: bool, only: str = "") -> Activity:
     past = past_of(survey, survey.site(), lane)
-    return Activity(survey.record, lane, past, raw=raw, longest=LONGEST_LINE, outputs=True)
+    return Activity(survey.record, lane, past, raw=raw, longest=LONGEST_LINE, outputs=True, only=only)
 
 
 def _runs(activity: Activity, first: str | None, *, earlier: bool) -> Iterator[Run]:

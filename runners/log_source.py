@@ -1,4 +1,4 @@
-"""The activity of one lane, or of several in the order of time, as the screen reads it. Call it from a thread."""
+"""The activity of a run, a lane, or several lanes in the order of time, for the screen. Call it from a thread."""
 
 import math
 import time
@@ -11,6 +11,7 @@ from msgspec import structs
 from lanes.events import Cursor, Page, Placed, Spot, Step, Whole, errors_among
 from runners.fleet import Fleet
 from runners.log_requests import STEP_SECONDS, Find, SizeOfLog, SpotAt, WholeOf
+from runners.run_requests import ActivityOf
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class LogSource:
     merged: bool = False
     raw: bool = False
     errors_only: bool = False
+    run: str = ""  # of the one lane
 
     def read(self, cursor: Cursor | None, wanted: int, *, earlier: bool) -> Page:
         deadline = time.monotonic() + STEP_SECONDS
@@ -40,7 +42,7 @@ class LogSource:
         return self.fleet.ask(WholeOf(spot.lane or self.lanes[0], spot, self.raw, near))
 
     def size(self) -> int:
-        return sum(self.fleet.ask(SizeOfLog(lane)) for lane in self.lanes)
+        return sum(self.fleet.ask(SizeOfLog(lane, self.run)) for lane in self.lanes)
 
     def search(self, text: str, origin: Spot | None, *, earlier: bool) -> Iterator[Step]:
         """Short steps. The last has the nearest match, if there is one; while `resume` is set there is more to do."""
@@ -48,7 +50,7 @@ class LogSource:
         for lane in self.lanes:
             step = Step(0, resume=self._beside(origin, lane) if origin else None)
             while True:
-                step = self.fleet.ask(Find(lane, text, step.resume, earlier, self.raw, self.errors_only))
+                step = self.fleet.ask(Find(lane, text, step.resume, earlier, self.raw, self.errors_only, self.run))
                 if step.resume is None:
                     break
                 yield step
@@ -73,6 +75,8 @@ class LogSource:
         return page.holding(errors_among(page.placed)) if self.errors_only else page
 
     def _page(self, lane: str, cursor: Cursor | None, wanted: int, earlier: bool) -> Page:
+        if self.run:
+            return self.fleet.ask(ActivityOf(lane, self.run, cursor, earlier, wanted, self.raw))
         if earlier:
             page = self.fleet.read_before(lane, cursor, wanted, raw=self.raw)
         else:

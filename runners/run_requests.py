@@ -12,7 +12,7 @@ from lanes.text import counted, one_line
 from runners.activity import TRIMMED, Activity
 from runners.diffs import LONGEST
 from runners.night import row_of
-from runners.past_runs import Past, all_runs, past_of
+from runners.past_runs import all_runs, past_of
 from runners.requests import Query
 
 PAGE = 300
@@ -68,17 +68,8 @@ class ActivityOf(Query[Page], frozen=True):
 
     def answer(self, survey: Survey, now: float) -> Page:
         past = None if survey.record.run(self.run) else past_of(survey, survey.site(), self.lane)
-        activity = _OneRun(survey, self, past)
+        activity = Activity(survey.record, self.lane, past, raw=self.raw, only=self.run)
         return activity.before(self.cursor, self.count) if self.earlier else activity.after(self.cursor)
-
-
-class _OneRun(Activity):
-    def __init__(self, survey: Survey, query: ActivityOf, past: Past | None) -> None:
-        super().__init__(survey.record, query.lane, past, raw=query.raw)
-        self._only = query.run
-
-    def neighbour(self, run: str | None, *, earlier: bool) -> str | None:
-        return None if run else self._only
 
 
 class ChangesOf(Query[str], frozen=True):

@@ -52,6 +52,14 @@ def test_the_timeline_shows_results_and_a_limit_and_a_run_opens_and_is_undone(pr
             await pilot.press("j", "enter")
             screen = await until(pilot, lambda text: "a note of number 2" in text and "Trimmed" in text)
             assert "number 1" not in screen
+            await pilot.press("/", *"r 1", "enter")
+            await until(pilot, "No match for r 1 in this log")
+            await pilot.press("/", *"r 2", "enter")
+            await until(pilot, lambda text: "/r 2" in text and "searching" not in text)
+            await pilot.press("y")
+            await until(pilot, "Copied 1 line: a note of number 2")
+            await pilot.press("E")
+            await until(pilot, lambda text: "errors only" in text and "number 2" not in text.partition("Copied")[0])
             for sign in ("48 passed", "+the change", "Write file 2", "$1.25, as the agent reported", "# Prompt [/2]"):
                 await pilot.press("]")
                 await until(pilot, sign)

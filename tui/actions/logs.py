@@ -8,11 +8,11 @@ GROUP = "The activity"
 
 
 def _on_activity(context: Context) -> str:
-    return "" if context.page == "lanes" and context.tab == "activity" else "that is for a lane's Activity tab"
-
-
-def _on_any_activity(context: Context) -> str:
     return "" if context.tab == "activity" else "that is for an Activity tab"
+
+
+def _on_lanes_activity(context: Context) -> str:
+    return "" if context.page == "lanes" and context.tab == "activity" else "that is for a lane's Activity tab"
 
 
 def _at_cursor(context: Context) -> str:
@@ -45,7 +45,7 @@ ACTIONS = (
     _action("copy_entry", "Y", "copy all", "Copy it with its output", _at_cursor, hint=False),
     _action("errors", "E", "errors", "Errors only, or all", _on_activity),
     _action("wrap", "W", "wrap", "Wrap long lines, or not", _on_activity),
-    _action("merged", "M", "all lanes", "All lanes in one feed", _on_activity),
-    Action("follow", ("f",), "follow", "Follow the activity", GROUP, _on_any_activity, footer=_zoomed),
-    Action("raw", ("v",), "raw", "Raw or parsed activity", GROUP, _on_any_activity, footer=True),
+    _action("merged", "M", "all lanes", "All lanes in one feed", _on_lanes_activity),
+    Action("follow", ("f",), "follow", "Follow the activity", GROUP, _on_activity, footer=_zoomed),
+    Action("raw", ("v",), "raw", "Raw or parsed activity", GROUP, _on_activity, footer=True),
 )

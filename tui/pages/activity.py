@@ -1,7 +1,7 @@
-"""The Activity pane of the Lanes screen: reading, searching, expanding and copying."""
+"""The Activity pane of a lane or a run: reading, searching, expanding and copying."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -12,7 +12,7 @@ from lanes.errors import LoopError
 from lanes.events import Page as LogPage
 from lanes.events import Spot
 from lanes.text import clip, counted, one_line
-from lanes.views import LaneView, Reply
+from lanes.views import Reply
 from runners import clipboard
 from runners.log_source import LogSource
 from tui.actions import BY_ID
@@ -34,10 +34,11 @@ class ActivityPage(Page):
     def __init__(self, host: Host, *, id: str) -> None:
         super().__init__(host, id=id)
         self.log_view = LogView(classes="detail")
-        self.search_field = text_input(placeholder="Search the whole log, earlier runs and outputs too")
+        self.search_field = text_input(placeholder="Search the whole log, outputs too")
         self.search_field.display = False
         self.merged = False
         self._lanes: tuple[str, ...] = ()
+        self._run = ""
         self._sought = self._progress = ""
         self._search: Worker[None] | None = None
         self._scanned = 0  # bytes
@@ -54,19 +55,21 @@ class ActivityPage(Page):
 
     @property
     def _source(self) -> LogSource:
-        return LogSource(self.host.fleet, self._lanes, self.merged, self.log_view.raw, self.log_view.errors_only)
+        view = self.log_view
+        return LogSource(self.host.fleet, self._lanes, self.merged, view.raw, view.errors_only, self._run)
 
-    def show_log(self, lanes: Sequence[LaneView]) -> None:
-        view, names = self.log_view, tuple(sorted(lane.name for lane in lanes))
-        if names != self._lanes:
+    def show_log(self, marks: Mapping[str, str], run: str = "") -> None:
+        """Of these lanes, or of one `run`. A lane's mark changes when it has more to show."""
+        view, names = self.log_view, tuple(sorted(marks))
+        if (names, run) != (self._lanes, self._run):
             self._stop_search()
-        self._lanes = names
+        self._lanes, self._run = names, run
         view.lane_width = min(WIDEST_LANE, max(map(cell_len, names))) * self.merged
         view.follow_key, view.way_out_of_errors = _key("follow"), f"{_key('errors')} shows everything."
         if view.has_cursor != self.zoomed:
             view.has_cursor = self.zoomed
             view.repaint()
-        view.show(f"{self.merged} {names}", " ".join(sorted(lane.activity_mark for lane in lanes)))
+        view.show(f"{self.merged} {names} {run}", " ".join(sorted(marks.values())))
 
     def modes_in_force(self) -> Text:
         view = self.log_view

@@ -125,7 +125,7 @@ class LanesPage(ActivityPage):
         self.rule.show(title, modes if modes or merged else self._lock(lane, now, beside))
 
         if has_log:
-            self.show_log(logs)
+            self.show_log({each.name: each.activity_mark for each in logs})
         elif self.tab == "diff":
             self.diff_view.show(lane.name, lane.diff_mark)
         else:

@@ -10,7 +10,6 @@ from msgspec import structs
 from textual.app import ComposeResult
 
 from lanes.errors import LoopError
-from lanes.events import Page as LogPage
 from lanes.night import Night, RunRow
 from lanes.run_views import RunDetail, RunPage, Saved, Size
 from lanes.signal_values import make_signal
@@ -20,15 +19,16 @@ from lanes.views import Reply, Snapshot
 from runners.fleet import local, prefix_of
 from runners.lane_requests import Send
 from runners.requests import Query
-from runners.run_requests import ActivityOf, ChangesOf, DetailOf
+from runners.run_requests import ChangesOf, DetailOf
 from runners.saved_work import Restore, SavedChanges, SavedWork, SizesOf
 from tui.actions import BY_ID
 from tui.actions.base import Context
 from tui.dialogs import Field, Form
 from tui.keymap import keys_of
-from tui.pages.base import FAR, Host, Page
+from tui.pages.activity import ActivityPage
+from tui.pages.base import Host
 from tui.run_history import RunHistory, key_of
-from widgets.bar import Rule, tab_title
+from widgets.bar import AROUND_A_RULE, Rule, tab_title
 from widgets.canvas import line, span
 from widgets.diff_view import DiffView
 from widgets.document import Document, Paragraph, labelled
@@ -46,14 +46,14 @@ NEAR_THE_END = 30  # rows from it, at which the next page is read
 MOST_COMMITS_ASKED = 6
 
 
-class RunsPage(Page):
+class RunsPage(ActivityPage):
     def __init__(self, host: Host) -> None:
         super().__init__(host, id="runs")
         self._runs: Table[RunRow] = Table(lambda run: run_cells(run, self.now(), self._crashed))
         self._saved: Table[Saved] = Table(lambda each: saved_cells(each, self._sizes.get(each.commit), self.now()))
         self.table = self._runs
         self.tab = "activity"
-        self.log_view, self.diff_view = LogView(classes="detail"), DiffView(classes="detail")
+        self.diff_view = DiffView(classes="detail")
         self._timeline, self._title, self._heading = Timeline(), Rule(), Document()
         self._history: RunHistory | None = None
         self._rows: dict[str, RunRow] = {}  # that pass the filter
@@ -64,13 +64,13 @@ class RunsPage(Page):
         self._sizes: dict[str, Size | None] = {}  # None once it is asked for
         self._is_paging = False
         self._asked: RunRow | None = None
-        self._opened: RunDetail | None = None
+        self._in_full: RunDetail | None = None
         self._shown: Hashable = None
-        self._in_views: dict[str, RunRow | Saved] = {}  # by the key that the log or the diff was given
+        self._in_views: dict[str, RunRow | Saved] = {}  # by the key that the diff was given
 
     def compose(self) -> ComposeResult:
         yield from (self._timeline, self._title, self._runs, self._saved, self.rule, self._heading)
-        yield from (self.log_view, self.diff_view, self.text)
+        yield from (self.log_view, self.diff_view, self.text, self.search_field)
 
     @property
     def detail(self) -> Document | LogView | DiffView:
@@ -88,7 +88,7 @@ class RunsPage(Page):
             subject=self.table.selected,
             row=next((lane for lane in lanes if run and lane.name == run.lane), None),
             tab=self.tab if run and self._has_detail else "",
-            modes=frozenset({"history" if self.table is self._runs else "saved"}),
+            modes=self.log_modes | {"history" if self.table is self._runs else "saved"},
         )
 
     def enter(self) -> None:
@@ -102,6 +102,7 @@ class RunsPage(Page):
         return super().back()
 
     def turn_tab(self, step: int) -> None:
+        self.leave()
         self.tab = TABS[(TABS.index(self.tab) + step) % len(TABS)]
         self.fill_detail()
 
@@ -111,23 +112,11 @@ class RunsPage(Page):
         if steps > 0 and self.table is self._runs and not self.zoomed and (run is None or key_of(run) in keys):
             self._read_earlier()
 
-    def do_first(self) -> None:
-        self.log_view.rewind() if self.zoomed and self.detail is self.log_view else self.move(-FAR)
-
-    def do_last(self) -> None:
-        self.log_view.follow() if self.zoomed and self.detail is self.log_view else self.move(FAR)
-
     def do_page_down(self) -> None:
         super().do_page_down() if self._has_detail else self.move(self.table.size.height - 1)
 
     def do_page_up(self) -> None:
         super().do_page_up() if self._has_detail else self.move(1 - self.table.size.height)
-
-    def do_follow(self) -> None:
-        self.log_view.follow()
-
-    def do_raw(self) -> None:
-        self.log_view.toggle_raw()
 
     def do_saved_work(self) -> None:
         self.table = self._saved if self.table is self._runs else self._runs
@@ -302,17 +291,21 @@ class RunsPage(Page):
         if run != self._asked:
             self._asked = run
             self.run_worker(self._open(run))
-        key, detail = key_of(run), self._opened if self._opened and self._opened.run.id == run.id else None
+        key, detail = key_of(run), self._in_full if self._in_full and self._in_full.run.id == run.id else None
         tabs = span("  ").join(tab_title(tab.capitalize(), current=tab == self.tab) for tab in TABS)
         name = span(f"{run.lane} {run.number or ''}".strip(), "text.bold")
-        self.rule.show(line(name, span(" ─ ", "faint"), tabs), span(clock_time(run.started, self.now()), "muted"))
+        modes = self.modes_in_force() if self.tab == "activity" else line()
+        if modes and name.cell_len + 3 + tabs.cell_len + max(9, modes.cell_len) + AROUND_A_RULE > self.size.width:
+            tabs = tab_title("Activity", current=True)
+        beside = modes or span(clock_time(run.started, self.now()), "muted")
+        self.rule.show(line(name, span(" ─ ", "faint"), tabs), beside)
         self._heading.styles.max_height = max(2, self.size.height // 5)
         self._heading.show(heading(run, look_of(run, self._crashed), detail))
         self._in_views = {key: run}
         if self.tab == "activity":
             lanes = self.snapshot.lanes if self.snapshot and run.verdict is None else ()
-            self.log_view.follow_key = _key("follow")
-            self.log_view.show(key, next((lane.activity_mark for lane in lanes if lane.name == run.lane), run.reason))
+            mark = next((lane.activity_mark for lane in lanes if lane.name == run.lane), run.reason)
+            self.show_log({run.lane: mark}, run.id)
         elif self.tab == "diff":
             self.diff_view.show(key, f"{run.ended} {run.verdict} {run.commits}")
         else:
@@ -322,16 +315,8 @@ class RunsPage(Page):
     async def _open(self, run: RunRow) -> None:
         detail = await self._ask(DetailOf(run.lane, run.id))
         if run == self._asked:
-            self._opened = detail
+            self._in_full = detail
             self._redraw_if_shown()
-
-    def on_log_view_wanted(self, wanted: LogView.Wanted) -> None:
-        self.run_worker(self._read_log(wanted))
-
-    async def _read_log(self, wanted: LogView.Wanted) -> None:
-        lane, _, run = wanted.lane.rpartition(" ")
-        page = await self._ask(ActivityOf(lane, run, wanted.cursor, wanted.earlier, wanted.count, wanted.raw))
-        self.log_view.receive(wanted, page or LogPage())
 
     def on_diff_view_wanted(self, wanted: DiffView.Wanted) -> None:
         self.run_worker(self._read_diff(wanted))
