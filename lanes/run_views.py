@@ -27,6 +27,7 @@ class Saved(Struct, frozen=True):
     commit: str
     made: float
     subject: str
+    why: str = ""  # where the record can tell
 
 
 class Size(Struct, frozen=True):

@@ -1,29 +1,107 @@
 """The work that is kept under refs/loop/saved/: what there is, and a way back to a branch."""
 
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec import structs
+
+from lanes.crew import lane_of
 from lanes.errors import LoopError
+from lanes.facts import Entered, Landing, RunStarted, Settled
+from lanes.record import Record
 from lanes.run_views import Saved, Size
 from lanes.survey import Survey
 from lanes.text import first_line, one_line
 from lanes.views import Reply
 from runners.requests import Query, Request
 from runners.run_requests import patches
+from runners.saved_changes import changes_of
 
 PREFIX = "refs/loop/saved/"
+_SAVED_AS = re.compile(rf"; saved as ({PREFIX}[^\s;]+)")
 
 
 class SavedWork(Query[tuple[Saved, ...]], frozen=True):
-    """Of a whole repository."""
+    """Of a whole repository: what is neither on the base nor a part of other saved work. Newest first."""
 
     def answer(self, survey: Survey, now: float) -> tuple[Saved, ...]:
-        listing = survey.repo.git(
-            "for-each-ref", "--format=%(refname) %(objectname) %(committerdate:unix) %(subject)", PREFIX
-        )
+        git, site = survey.repo.git, survey.site()
+        fields = "--format=%(refname) %(objectname) %(committerdate:unix) %(subject)"
+        listing = git("for-each-ref", "--sort=-committerdate", fields, PREFIX)
         rows = (line.split(" ", 3) for line in listing.split("\n") if line.count(" ") >= 2)
-        return tuple(
+        refs = [
             Saved(ref, ref.removeprefix(PREFIX).partition("/")[0], commit, float(made), "".join(subject))
             for ref, commit, made, *subject in rows
             if made.isdigit()  # only commits have a date
-        )
+        ]
+        if not refs:
+            return ()
+        origins = _Origins(survey.record)
+        changes, on_base = changes_of(git, [each.commit for each in refs], git.resolve(f"refs/heads/{site.base}"))
+        notes = [*{glob for spec in site.specs.values() for glob in spec.paths.notes}]
+        work = {commit: each.work(notes) for commit, each in changes.items()}
+
+        def includes(whole: Saved, part: Saved) -> bool:
+            return part.ref not in origins.reverted and changes[whole.commit].include(work[part.commit])
+
+        kept: list[Saved] = []
+        for saved in sorted((structs.replace(each, why=origins.why(each)) for each in refs), key=origins.vagueness):
+            has_landed = saved.commit in origins.landed or on_base.include(work[saved.commit])
+            if saved.ref in origins.reverted or not (has_landed or any(includes(each, saved) for each in kept)):
+                kept = [*(each for each in kept if not includes(saved, each)), saved]
+        return tuple(sorted(kept, key=lambda each: -each.made))
+
+
+class _Origins:
+    """What the record tells of saved commits."""
+
+    def __init__(self, record: Record) -> None:
+        self.landed: set[str] = set()
+        self.reverted: set[str] = set()  # refs of work in place: the base has its commits, and has undone them
+        self._named: dict[str, str] = {}  # why, by ref or by commit
+        self._setbacks: list[_Setback] = []
+        starts: dict[str, tuple[float, str]] = {}
+        sources: dict[str, str] = {}
+        for entry in record.entries_of(RunStarted, Entered, Landing, Settled):
+            match fact := entry.fact:
+                case RunStarted():
+                    starts[fact.run] = entry.at, f"run {fact.number}"
+                case Entered() if fact.run in starts and fact.snapshot != fact.head:
+                    self._named[fact.snapshot] = f"uncommitted in your checkout before {starts[fact.run][1]}"
+                case Landing():
+                    sources[fact.run] = fact.source
+                case Settled(verdict="accepted") if fact.run in sources:
+                    self.landed.add(sources.pop(fact.run))
+                case Settled(verdict="rejected") if found := _SAVED_AS.search(fact.reason):
+                    self._named[found[1]] = fact.reason[: found.start()]
+                    self.reverted.update([found[1]] * ("; reverted by" in fact.reason[found.end() :]))
+                case Settled(verdict=None | "failed_checks" | "conflict") if fact.run in starts:
+                    began, run = starts[fact.run]
+                    why = f"{run}: {fact.reason.partition('; its work is')[0]}"
+                    self._setbacks.append(_Setback(lane_of(entry.lane), began, entry.at, fact.commits, why))
+
+    def why(self, saved: Saved) -> str:
+        if named := self._named.get(saved.ref) or self._named.get(saved.commit):
+            return named
+        own = [each for each in self._setbacks if each.lane == saved.lane]
+        # Uncommitted work is in no fact, so it goes by its time, which git keeps in whole seconds.
+        found = [each for each in own if saved.commit in each.commits] or [
+            each for each in own if int(each.began) <= saved.made <= each.ended
+        ]
+        return found[0].why if found else ""
+
+    def vagueness(self, saved: Saved) -> tuple[bool, bool]:
+        """Of two with the same work, the one with the surer reason is listed."""
+        return saved.ref not in self._named, not saved.why
+
+
+class _Setback(NamedTuple):
+    lane: str
+    began: float
+    ended: float
+    commits: Sequence[str]
+    why: str
 
 
 class SizesOf(Query[dict[str, Size]], frozen=True):

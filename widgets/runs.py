@@ -103,10 +103,10 @@ def saved_columns(lanes: Collection[str]) -> list[Column]:
     return [
         Column("LANE", lane_width(lanes)),
         Column("AGE", 6, right=True),
-        Column("SIZE", 22),
-        Column("COMMITS", 7, right=True, needs=76),
-        Column("ID", 12, needs=100),
-        Column("LAST COMMIT"),
+        Column("SIZE", 19),
+        Column("COMMITS", 7, right=True, needs=100),
+        Column("ID", 12, needs=120),
+        Column("WHY, AND ITS LAST COMMIT"),
     ]
 
 
@@ -118,7 +118,7 @@ def saved_cells(saved: Saved, size: Size | None, now: float) -> list[Cell]:
         span(saved.lane),
         span(time_span(now - saved.made), "muted"),
         measure,
-        span(str(size.commits or "on base") if size else "", "muted"),
+        span(str(size.commits or "undone") if size else "", "muted"),
         span(saved.commit[:12], "muted"),
-        span(saved.subject),
+        line(span(saved.why and f"{saved.why} · "), span(saved.subject, "muted" if saved.why else "")),
     ]

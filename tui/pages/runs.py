@@ -151,7 +151,8 @@ class RunsPage(ActivityPage):
     async def do_restore(self) -> None:
         saved = self._saved.selected
         assert saved
-        text = [Paragraph(saved.subject, "text.bold"), Paragraph("A new branch is made, and not checked out.", "muted")]
+        text = [Paragraph(each, "text.bold") for each in (saved.why, saved.subject) if each]
+        text.append(Paragraph("A new branch is made, and not checked out.", "muted"))
         field = Field("Branch", value=f"saved/{local(saved.lane)}-{saved.commit[:7]}")
         form = Form(f"Restore work of {saved.lane}", "restore", text, [field], read=lambda values: values[0].strip())
         if branch := await self.app.push_screen_wait(form):
@@ -219,12 +220,16 @@ class RunsPage(ActivityPage):
 
     def _fill_saved(self) -> None:
         kept = self._kept or []
-        rows = {f"{each.lane} {each.ref}": each for each in kept if self.passes(each.lane, each.subject, each.ref)}
-        nothing = f"Nothing is saved. Rejected or cancelled work is kept here; {_key('back')} goes back."
+        rows = {
+            f"{each.lane} {each.ref}": each for each in kept if self.passes(each.why, each.subject, each.lane, each.ref)
+        }
+        nothing = (
+            f"No saved work is missing from the base. Rejected or cancelled work shows here; {_key('back')} goes back."
+        )
         empty = "Reading…" if self._kept is None else "Nothing matches the filter." if kept else nothing
         self._saved.show(saved_columns({each.lane for each in kept}), rows, empty=empty)
         self._title.show(
-            line(span("Saved work", "text.bold"), span(f" · {len(kept)} in refs/loop/saved/", "muted")),
+            line(span("Saved work", "text.bold"), span(f" · {len(kept)} that the base lacks", "muted")),
             span(f"{_key('back')} goes back", "muted"),
         )
         listed, reach = list(rows.values()), self.size.height

@@ -1,0 +1,85 @@
+"""What saved commits change, to tell whether the base or other saved work has the same.
+
+Landing and syncing rewrite commits, so their ids say nothing. A file's content does, and where a rebase has merged
+that with other changes, so do the author's time, the subject and the size of the change.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from lanes.commits import BOOKKEEPING, SCANNED
+from lanes.git import Git
+from lanes.globs import matches
+
+_Likeness = tuple[int, str, str]  # the author's time, the subject, and the path with its counts of lines
+
+
+class Change(NamedTuple):
+    path: str
+    old: str  # blobs
+    new: str
+    likeness: _Likeness
+
+
+class Logged(NamedTuple):
+    parents: list[str]
+    authored: int
+    changes: list[Change]
+
+
+class Changes:
+    def __init__(self, commits: Iterable[Logged]) -> None:
+        """Newest first."""
+        self._by_path: dict[str, list[Change]] = {}
+        self._contents: set[tuple[str, str]] = set()
+        self._applied_to: dict[_Likeness, set[str]] = {}
+        for change in (change for commit in commits for change in commit.changes):
+            self._by_path.setdefault(change.path, []).append(change)
+            self._contents.add((change.path, change.new))
+            self._applied_to.setdefault(change.likeness, set()).add(change.old)
+
+    def work(self, notes: Sequence[str]) -> list[list[Change]]:
+        """File by file. Every run rewrites the loop's `notes`, so they count only where there is nothing else."""
+        files = [each for each in self._by_path.values() if each[0].new != each[-1].old]
+        return [each for each in files if not matches(each[0].path, notes)] or files
+
+    def include(self, work: Iterable[Sequence[Change]]) -> bool:
+        return all(all(map(self._has, file)) or (file[0].path, file[0].new) in self._contents for file in work)
+
+    def _has(self, change: Change) -> bool:
+        was_rebased = self._applied_to.get(change.likeness, set()) - {change.old}
+        return bool(was_rebased) or (change.path, change.new) in self._contents
+
+
+def changes_of(git: Git, tips: Sequence[str], base: str | None) -> tuple[dict[str, Changes], Changes]:
+    """Those of each tip beyond the base, and those that the base has taken in since the oldest of them."""
+    log = _log(git, [*tips, *[f"^{base}"] * bool(base)])
+    oldest = min((each.authored for each in log.values()), default=None)
+    recent = _log(git, [base], f"--max-age={oldest}", f"--max-count={SCANNED}") if base and oldest else {}
+    return {tip: Changes(_ancestry(log, tip)) for tip in tips}, Changes(recent.values())
+
+
+def _ancestry(log: dict[str, Logged], tip: str) -> Iterator[Logged]:
+    wanted = {tip}
+    for name, commit in log.items():
+        if name in wanted:
+            wanted.update(commit.parents)
+            yield commit
+
+
+def _log(git: Git, revisions: Sequence[str], *options: str) -> dict[str, Logged]:
+    """Children come before their parents. The engine's own commits change nothing."""
+    fields = ("-z", "--format=/%H %at %P%n%B", "--raw", "--numstat", "--no-abbrev", "--no-renames", "--no-textconv")
+    order = ("--topo-order", "--diff-merges=first-parent", "--root")
+    output = git("log", *fields, *order, *options, "--stdin", stdin="".join(f"{each}\n" for each in revisions).encode())
+    log = {}
+    for entry in filter(None, f"\0{output}".split("\0/")):  # no path begins with a slash
+        header, *words = entry.rstrip("\0").split("\0")
+        first, _, message = header.partition("\n")
+        name, authored, *parents = first.split()
+        count = 0 if BOOKKEEPING in message.split("\n") else len(words) // 3  # modes and blobs, a path, its counts
+        files = zip(words[: 2 * count : 2], words[1 : 2 * count : 2], words[2 * count :], strict=False)
+        stamp = int(authored), message.partition("\n")[0]
+        changes = [Change(path, raw.split()[2], raw.split()[3], (*stamp, counts)) for raw, path, counts in files]
+        log[name] = Logged(parents, int(authored), changes)
+    return log

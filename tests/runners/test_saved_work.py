@@ -1,0 +1,43 @@
+"""Which saved work is listed, and why it was saved."""
+
+from lanes import facts
+from runners.saved_work import SavedWork
+
+LINES = "".join(f"{number}\n" for number in range(20))
+
+
+def test_only_work_that_is_nowhere_else_is_listed_with_why_it_was_saved(project):
+    def save(files, subject, on="main"):
+        project.git("switch", "--quiet", "--detach", on)
+        project.commit(files, subject)
+        commit = project.git("rev-parse", "HEAD")
+        project.git("update-ref", f"refs/loop/saved/main/{commit[:12]}", commit)
+        project.git("switch", "--quiet", "main")
+        return commit
+
+    def reject(commit, more=""):
+        record.add(
+            "main", facts.Settled("", "rejected", f"rejected (No); saved as refs/loop/saved/main/{commit[:12]}{more}")
+        )
+
+    project.loop().commit({"long.txt": LINES})
+    record = project.survey().record
+    half = save({"a b.txt": "half\n"}, "Half")
+    reject(save({"a b.txt": "whole\n"}, "Whole", on=half))
+    save({"a b.txt": "whole\n", ".ai/task.md": "other notes"}, "The same again")
+    cancelled = save({"c.txt": "c\n"}, "Cut off")
+    record.add("main", facts.RunStarted("r", 7, 0, "", "claude", "claude"))
+    record.add("main", facts.Settled("r", None, "cancelled; its work is kept on loop/main/0", (cancelled,)))
+    rebased = save({"long.txt": LINES + "end\n"}, "Lands after a rebase")
+    project.commit({"long.txt": "start\n" + LINES})
+    project.git("cherry-pick", rebased)
+    in_place = save({"d.txt": "d\n"}, "In place")
+    project.git("merge", "--ff-only", in_place)
+    project.git("revert", "--no-edit", in_place)
+    reject(in_place, "; reverted by 1234")
+
+    assert {each.subject: each.why for each in SavedWork("").answer(project.survey(), 0)} == {
+        "Whole": "rejected (No)",
+        "Cut off": "run 7: cancelled",
+        "In place": "rejected (No)",
+    }
