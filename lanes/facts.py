@@ -104,7 +104,8 @@ class Withdrawal(Struct, frozen=True):
     standing: float | None  # when the lane earned its latest primary or secondary reward that still stands
 
 
-class _Fact(Struct, frozen=True, tag_field="kind", tag=str.lower):
+# No fact is part of a cycle, and with many in memory the collector took a third of the time to read them.
+class _Fact(Struct, frozen=True, gc=False, tag_field="kind", tag=str.lower):
     pass
 
 
@@ -540,7 +541,7 @@ Fact = (
 )
 
 
-class Entry(Struct, frozen=True):
+class Entry(Struct, frozen=True, gc=False):
     id: str
     host: str
     at: float

@@ -94,13 +94,13 @@ class Record:
     def entries(self, lane: str) -> list[Entry]:
         return self._entries("lane = ?", lane)
 
-    def entries_of(self, *kinds: type[msgspec.Struct], after: str = "") -> list[Entry]:
+    def entries_of(self, *kinds: type[msgspec.Struct], after: str = "", since: float = 0) -> list[Entry]:
         """The facts of these kinds in all lanes, oldest first. `after` is the id of the last that is not wanted."""
         tags = [kind.__struct_config__.tag for kind in kinds]
         condition = (
             f"kind IN ({', '.join('?' * len(tags))}) AND seq > coalesce((SELECT seq FROM facts WHERE id = ?), 0)"
         )
-        return self._entries(condition, *tags, after)
+        return self._entries(f"{condition} AND seq >= ?", *tags, after, self._first_at(since) if since else 0)
 
     def latest(self) -> int:
         """A number that grows with every fact."""

@@ -15,7 +15,7 @@ SHORTEST_SAMPLE = 60
 _SPENDING = ("running", "verifying", "waiting", "limited")
 
 
-class Cost(Struct, frozen=True):
+class Cost(Struct, frozen=True, gc=False):
     usd: float = 0
     priced: int = 0  # runs
     unpriced: int = 0  # runs of unknown cost, which are not in the sum
@@ -35,7 +35,7 @@ class Cost(Struct, frozen=True):
         return "~" * self.estimated + money(self.usd / shared_by, partial=bool(self.unpriced))
 
 
-class Charge(Struct, frozen=True):
+class Charge(Struct, frozen=True, gc=False):
     """A run's, or with no cost one that only the budgets feel, such as the operator's time."""
 
     worker: str

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from lanes import facts
 from lanes.budget import ATTEMPTS, USD
 from lanes.crew import lane_of
+from lanes.record import Record
 from lanes.site import Site
 from lanes.spending import RATE_WINDOW, Charge, Cost, Drought, Spending
 from lanes.survey import Survey
@@ -18,18 +19,35 @@ class SpendingSince(Query[Spending], frozen=True):
 
     def answer(self, survey: Survey, now: float) -> Spending:
         site, first = survey.site(), min(self.since, now - RATE_WINDOW)
+        record = survey.record
+        # A drought reaches back to its lane's last reward, and nothing reaches further.
+        lanes = {lane_of(name) for name, history in site.histories.items() if history.runs} & site.specs.keys()
+        reach = min([first, *(_rewarded_at(site, lane) or 0 for lane in lanes)])
         kinds = facts.RunStarted, facts.RunEnded, facts.NestedEnded, facts.Charged
-        charges = [*_charges(survey.record.entries_of(*kinds)), *_charges_of_others(survey, site)]
+        charges = [*_charges(record, record.entries_of(*kinds, since=reach)), *_charges_of_others(survey, site)]
+        begun = filter(None, (record.last_before(name, self.since, facts.Landing) for name in site.histories))
+        verdicts = [*begun, *record.entries_of(facts.Landing, facts.Settled, since=self.since)]
         return Spending(
             self.since,
             tuple(each for each in charges if each.at >= first),
-            dict(Counter(_landings(survey.record.entries_of(facts.Landing, facts.Settled), self.since))),
+            dict(Counter(_landings(verdicts, self.since))),
             _droughts(site, charges),
         )
 
 
-def _charges(entries: Iterable[facts.Entry]) -> Iterator[Charge]:
+def _rewarded_at(site: Site, lane: str) -> float | None:
+    return site.histories[lane].account.rewarded_at if lane in site.histories else None
+
+
+def _charges(record: Record, entries: Iterable[facts.Entry]) -> Iterator[Charge]:
     starts: dict[str, float] = {}
+
+    def start_of(run: str, otherwise: float) -> float:
+        if run in starts:
+            return starts[run]
+        earlier = record.run(run)
+        return earlier.started if earlier else otherwise
+
     for entry in entries:
         match fact := entry.fact:
             case facts.RunStarted():
@@ -39,10 +57,10 @@ def _charges(entries: Iterable[facts.Entry]) -> Iterator[Charge]:
                 if amounts is None:  # a run from before budgets were kept
                     amounts = {USD: fact.usd or 0, ATTEMPTS: 1}
                 cost = Cost.of(fact.usd, estimated=fact.usd_estimated)
-                yield Charge(entry.lane, starts.pop(fact.run, entry.at), entry.at, cost, amounts)
+                yield Charge(entry.lane, start_of(fact.run, entry.at), entry.at, cost, amounts)
             case facts.NestedEnded():
                 cost = Cost.of(fact.usd, estimated=fact.basis != "reported")
-                yield Charge(entry.lane, starts.get(fact.root, entry.at), entry.at, cost, fact.charged)
+                yield Charge(entry.lane, start_of(fact.root, entry.at), entry.at, cost, fact.charged)
             case facts.Charged():
                 yield Charge(entry.lane, entry.at, entry.at, Cost(), fact.amounts)
 
@@ -72,7 +90,7 @@ def _landings(entries: Iterable[facts.Entry], since: float) -> Iterator[str]:
 
 
 def _droughts(site: Site, charges: Iterable[Charge]) -> dict[str, Drought]:
-    rewarded = {lane: history.account.rewarded_at for lane, history in site.histories.items()}
+    rewarded = {lane: _rewarded_at(site, lane) for lane in site.specs}
     costs = defaultdict[str, Cost](Cost)
     for charge in charges:
         if charge.at > (rewarded.get(lane := lane_of(charge.worker)) or 0):

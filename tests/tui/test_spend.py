@@ -6,6 +6,7 @@ import pytest
 from lanes import facts
 from lanes.budget import Envelope
 from lanes.crew_views import whole_lanes
+from lanes.record import Record
 from lanes.spending import Charge, Cost, Forecast, Rate, forecast, rate_of
 from lanes.views import LaneView
 from runners.fleet import Fleet
@@ -94,3 +95,17 @@ def test_a_plot_fits_and_shows_the_smallest_cost_and_the_unknown(width, length):
     assert max(map(len, lines[1:])) <= width
     assert "?" in lines[-2]
     assert "▁" in lines[-3] or not length
+
+
+def test_only_the_stretch_is_read_and_a_run_that_began_before_it_keeps_its_start(project, monkeypatch):
+    with a_night(project) as night:
+        lanes = [name for name, history in night.record.histories().items() if history.runs]
+        long = night.begin_run("docs", -HOUR, 9)
+        for lane in lanes:
+            night.reward(night.record.runs(lane)[0].id, -5 * HOUR, "primary")
+        night.add("docs", -6 * HOUR, facts.RunEnded(long, "success", usd=1))
+        read, entries_of = [], Record.entries_of
+        monkeypatch.setattr(Record, "entries_of", lambda *a, **k: read.extend(found := entries_of(*a, **k)) or found)
+        (charge,) = SpendingSince("", NOW + 5 * HOUR).answer(project.survey(), NOW + 7 * HOUR).charges
+    assert (charge.started, charge.cost.usd) == (NOW + HOUR, 1)
+    assert min(entry.at for entry in read) >= NOW + 4 * HOUR
