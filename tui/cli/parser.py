@@ -28,20 +28,19 @@ _ABOUT = "The control room for coding agents that work unattended. With no comma
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = whole_parser()
     words = [word for previous, word in zip(["", *argv], argv, strict=False) if previous not in ("-C", "--theme")]
     first = next((word for word in words if not word.startswith("-")), None)
-    wants_help = first is None and ("-h" in words or "--help" in words)
-    if wants_help or first in COMMANDS:
-        return parser.parse_args(argv)
-    return _parser(with_commands=False).parse_args(argv)
+    if (first is None or first in COMMANDS) and ("-h" in words or "--help" in words):
+        return whole_parser().parse_args(argv)
+    # To build every command's parser takes as long as a short command's work.
+    return _parser([name for name in COMMANDS if name in argv and first in COMMANDS]).parse_args(argv)
 
 
 def whole_parser() -> argparse.ArgumentParser:
-    return _parser(with_commands=True)
+    return _parser(list(COMMANDS))
 
 
-def _parser(*, with_commands: bool) -> argparse.ArgumentParser:
+def _parser(names: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="loop-tui",
         usage=_USAGE,
@@ -54,13 +53,14 @@ def _parser(*, with_commands: bool) -> argparse.ArgumentParser:
     _ascii_option(parser, False)
     _screen_options(parser, None)
     parser.add_argument("--version", action="store_true", help="print the version")
-    if not with_commands:
+    if not names:
         parser.add_argument("paths", nargs="*", metavar="PATH")
         parser.set_defaults(handler="room:open_room")
         return parser
 
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command", prog="loop-tui")
-    for name, (handler, summary, example, add_arguments) in COMMANDS.items():
+    for name in names:
+        handler, summary, example, add_arguments = COMMANDS[name]
         command = commands.add_parser(
             name,
             help=summary,
