@@ -14,6 +14,7 @@ def main() -> int:
     if home not in sys.path:
         sys.path.append(home)
 
+    gc.set_threshold(10_000)  # imports make many objects and no garbage
     try:
         return _run()
     finally:

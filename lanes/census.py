@@ -119,7 +119,7 @@ def _add_roster(census: Census, roster: Roster) -> None:
 def _variables(layout: Layout, settings: Settings, histories: Sequence[History]) -> dict[str, str]:
     """A lane that is at work keeps those with which it was started, whichever shell looks at it."""
     started_with = next((history.shift.orders.variables for history in histories if history.shift), {})
-    return tuning(layout, {**os.environ, **settings.policy.env, **started_with})
+    return tuning(layout, {**tuning(layout, os.environ), **settings.policy.env, **started_with})
 
 
 def _harness(layout: Layout, place: Place, spec: LaneSpec, neighbours: Sequence[Neighbour]) -> Neighbour | None:

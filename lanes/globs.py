@@ -7,12 +7,21 @@ from functools import lru_cache
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
+def _parts(glob: str) -> list[str]:
+    """Literal text and wildcards by turns."""
+    return re.split(r"(\*\*/|\*\*|\*|\?)", glob.replace("\\", "/").removeprefix("./").lstrip("/"))
+
+
+@lru_cache(maxsize=4096)
+def _needed(glob: str) -> str:
+    """Text that every match holds. Looking for it spares most patterns from being compiled."""
+    return max(_parts(glob)[::2], key=len)
+
+
 @lru_cache(maxsize=4096)
 def _pattern(glob: str) -> re.Pattern[str]:
-    glob = glob.replace("\\", "/").removeprefix("./").lstrip("/")
-    parts = re.split(r"(\*\*/|\*\*|\*|\?)", glob)
-    return re.compile("".join(_WILDCARDS.get(part) or re.escape(part) for part in parts), re.DOTALL)
+    return re.compile("".join(_WILDCARDS.get(part) or re.escape(part) for part in _parts(glob)), re.DOTALL)
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:
-    return any(_pattern(glob).fullmatch(path) for glob in globs)
+    return any(_needed(glob) in path and _pattern(glob).fullmatch(path) for glob in globs)

@@ -12,9 +12,14 @@ One runs beside every agent, so it is a bare script that imports little.
 import ctypes
 import os
 import select
-import signal
 import sys
 import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+else:
+    import _signal as signal  # the same without the enums, which take a quarter of this script's time
 
 PR_SET_CHILD_SUBREAPER = 36
 LONGEST_INTERRUPT = 5.0
