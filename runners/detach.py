@@ -2,10 +2,10 @@
 
 import os
 import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 
 import msgspec
 
@@ -30,12 +30,12 @@ class Spawn:
         self.log = repo.lane_file(lane, "supervisor.log")
         self.log.parent.mkdir(parents=True, exist_ok=True)
         with self.log.open("ab") as log:
-            self._process = subprocess.Popen(
+            self._process = Popen(
                 own_command(ENTRY, str(repo.root), lane, msgspec.json.encode(orders).decode()),
                 cwd="/",
                 env={name: value for name, value in os.environ.items() if name != MARK},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
+                stdin=DEVNULL,
+                stdout=PIPE,
                 stderr=log,
                 start_new_session=True,
             )

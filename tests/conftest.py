@@ -1,8 +1,10 @@
+import gc
 import os
 import time
 
 import pytest
 
+from tests.support import forks
 from tests.support.project import Project, guarded
 
 # Either would change every snapshot.
@@ -12,6 +14,12 @@ os.environ["TZ"] = "UTC"
 time.tzset()
 # Here and not in a fixture, so that it holds for fixtures of every scope.
 os.environ["PATH"] = guarded(os.environ["PATH"])
+
+
+def pytest_collection_finish():
+    """Spare the collector from searching the modules and the tests for garbage, time after time."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(autouse=True)
@@ -29,5 +37,6 @@ def project(tmp_path, monkeypatch):
     project = Project(tmp_path)
     for name, value in project.env.items():
         monkeypatch.setenv(name, value)
+    monkeypatch.setattr("runners.detach.Popen", forks.start)
     yield project
     project.close()

@@ -67,6 +67,7 @@ def test_a_python_repository_with_an_editable_install_and_its_venv_active(projec
     project.env |= {
         name: value for name, value in os.environ.items() if name.upper().startswith(("PIP_", "SSL_", "HTTP"))
     }
+    project.env |= {"PIP_COMPILE": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
     venv = project.root / ".venv"
     subprocess.run([sys.executable, "-m", "venv", venv], check=True)
     subprocess.run([venv / "bin/pip", "install", "-q", "-e", "."], cwd=project.root, env=project.env, check=True)

@@ -19,6 +19,7 @@ from lanes.repo import Repo
 from lanes.state import status_of
 from lanes.survey import Survey
 from runners.supervisor import Supervisor
+from tests.support import forks
 from tests.support.programs import kill_all
 from tests.support.waiting import wait_for
 from tui.cli.main import main
@@ -153,15 +154,16 @@ class Project:
 
     def cli(self, *args, code=0):
         """Run a command and check its exit code, unless `code` is None."""
-        done = subprocess.run(
-            [LOOP_TUI, *args], cwd=self.root, env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True
-        )
+        argv, pipe = [LOOP_TUI, *args], subprocess.PIPE
+        process = forks.start(argv, cwd=self.root, env=self.env, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe)
+        stdout, stderr = (output.decode() for output in process.communicate())
+        done = subprocess.CompletedProcess(argv, process.returncode, stdout, stderr)
         assert "Traceback" not in done.stderr, done.stderr
         assert code in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}{done.stderr}"
         return done
 
     def report(self, *args, code=0):
-        """The JSON of a command that only reads. It runs in this process, at a twentieth of the cost of `cli`."""
+        """The JSON of a command that only reads. It runs in this process, which costs less than `cli`."""
         with pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as output:
             for name, value in self.env.items():
                 patch.setenv(name, str(value))

@@ -1,6 +1,8 @@
 import json
 import re
 import shlex
+import subprocess
+import sys
 
 import pytest
 
@@ -56,6 +58,12 @@ def test_bad_settings_exit_2(project, monkeypatch, capsys, command):
     monkeypatch.chdir(project.root)
     assert main([command]) == 2
     assert "".join(capsys.readouterr()).count(".ai/loop.yaml:2: unknown setting `chekcs`; did you mean `checks`?") == 1
+
+
+@pytest.mark.parametrize("module", sorted({handler.partition(":")[0] for handler, *_ in COMMANDS.values()}))
+def test_a_command_can_be_the_first_to_be_imported(module):
+    """`Project.cli` has them all imported, which would hide a cycle."""
+    subprocess.run([sys.executable, "-c", f"import tui.cli.main, tui.cli.{module}"], check=True)
 
 
 def test_commands_load_neither_textual_nor_the_repositorys_modules(project):
