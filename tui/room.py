@@ -14,7 +14,7 @@ from textual.widgets import ContentSwitcher, Input
 from lanes.crew_views import whole_lanes
 from lanes.errors import LoopError
 from lanes.summing_up import morning_of
-from lanes.text import counted
+from lanes.text import counted, listed
 from lanes.times import clock_time
 from lanes.views import Reply, Snapshot
 from runners.fleet import Fleet
@@ -173,8 +173,6 @@ class Room(Screen[None]):
         self._attention.show(morning, place.plain)
         is_told = self._current == "lanes" and snapshot.lanes and not page.zoomed
         self._night.show(morning if is_told else None, now)
-        totals = headline(morning, whole_lanes(snapshot.lanes), self.app.size.width - 3)
-        self._summary.show(totals, span(page.filter and f"/{page.filter}", "accent"))
 
         problems = [*filter(None, [self._outage]), *snapshot.problems]
         banners = [Paragraph(text, "bad", mark="!", mark_style="bad.bold") for text in problems[:MOST_BANNERS]]
@@ -190,6 +188,10 @@ class Room(Screen[None]):
 
         page.show(snapshot)
         context = self.context
+        marked = sorted(context.marked)
+        modes = [f"{len(marked)} marked: {listed(marked, 2)}" * bool(marked), page.filter and f"/{page.filter}"]
+        totals = headline(morning, context.lanes, self.app.size.width - 3)
+        self._summary.show(totals, span("  ".join(filter(None, modes)), "accent"))
         hints = [
             (keys[0], action.label) for action in ACTIONS if action.in_footer(context) and (keys := keys_of(action))
         ]

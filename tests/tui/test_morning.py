@@ -163,3 +163,15 @@ def test_a_lane_that_works_on_above_a_candidate_needs_you(project):
             "billing", MINUTE, facts.Settled("held", "candidate", "a gate", candidate=facts.Candidate("main", "a gate"))
         )
         assert "3 need you · 1 running" in first_frame(night.control())
+
+
+def test_marks_are_named_and_those_that_the_filter_hides_take_no_signal(project):
+    async def script(pilot):
+        await pilot.press("space", "space")
+        await until(pilot, "2 marked: api, web")
+        await pilot.press("/", "z", "enter")
+        await until(pilot, lambda text: "marked" not in text)
+        await pilot.press("m")
+        await until(pilot, "Message zed")
+
+    drive(Control(Repo(project.loop("api", "web", "zed").root)), script)

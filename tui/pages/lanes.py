@@ -59,7 +59,7 @@ class LanesPage(ActivityPage):
             modes=self.log_modes,
             row=self.table.selected,
             tab=self.tab,
-            marked=frozenset(self.marked & self._whole.keys()),
+            marked=frozenset(self.marked & {row.lane for row in self._rows}),
         )
 
     def do_mark(self) -> None:
