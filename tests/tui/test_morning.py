@@ -1,8 +1,10 @@
 """What the operator is told of the night: on the first frame, by `brief`, and from afar."""
 
+import re
 import time
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from unittest.mock import Mock
 
 import pytest
 from markdown_it import MarkdownIt
@@ -16,6 +18,7 @@ from tests.support.project import LOOP_TUI, Project
 from tests.support.screen import drive, row, text_of, until
 from tests.support.terminal import Pty, Terminal
 from tests.support.waiting import wait_for
+from tui.cli.main import main
 
 QUESTION = "Use *[this](x)* ![or](y) <b>that</b> port?"
 
@@ -29,6 +32,11 @@ def first_frame(control, *keys, size=(80, 24)):
 
     drive(control, script, size)
     return frames[0]
+
+
+def said(project, capsys, *args):
+    main(["-C", str(project.root), *args])
+    return capsys.readouterr().out
 
 
 def looked_at(project, moment):
@@ -157,12 +165,15 @@ def test_two_repositories_share_a_screen_and_marked_lanes_take_one_signal(projec
     assert project.lane("api")["state"] == "idle"
 
 
-def test_a_lane_that_works_on_above_a_candidate_needs_you(project):
+def test_a_lane_that_works_on_above_a_candidate_needs_you(project, capsys, monkeypatch):
+    monkeypatch.setattr("tui.cli.status.time", Mock(time=lambda: NOW))
     with a_night(project) as night:
         night.add(
             "billing", MINUTE, facts.Settled("held", "candidate", "a gate", candidate=facts.Candidate("main", "a gate"))
         )
         assert "3 need you · 1 running" in first_frame(night.control())
+        assert said(project, capsys, "status", "--short").startswith("3 need you | 1 running")
+        assert re.search(r"billing +running ! .* a gate · ", said(project, capsys, "status"))
 
 
 def test_marks_are_named_and_those_that_the_filter_hides_take_no_signal(project):

@@ -8,6 +8,7 @@ from msgspec import to_builtins
 from lanes import wording
 from lanes.budget import Envelope
 from lanes.crew_views import whole_lanes
+from lanes.summing_up import morning_of
 from lanes.times import iso
 from lanes.views import LaneView, Snapshot
 from runners.snapshots import take_snapshot
@@ -17,21 +18,22 @@ from tui.cli.common import evidence_json, say, say_json, say_table, survey_of
 def status(args: Namespace) -> int:
     survey, now = survey_of(args), time.time()
     snapshot = take_snapshot(survey, now, commits=False)
+    needs = {each.lane: each.text for each in morning_of(snapshot, now).needs_you}
     if args.json:
         say_json(repos=[_repo_json(snapshot)])
     elif args.short:
-        say(_in_short(snapshot))
+        say(_in_short(snapshot, len(needs)))
     else:
-        _print(snapshot, now)
+        _print(snapshot, needs, now)
     if errors := survey.site().errors:
         return errors[0].exit_code
-    return int(args.check and (bool(snapshot.problems) or any(lane.needs_you for lane in snapshot.lanes)))
+    return int(args.check and bool(snapshot.problems or needs))
 
 
-def _in_short(snapshot: Snapshot) -> str:
+def _in_short(snapshot: Snapshot, needy: int) -> str:
     """It holds no text of an agent's or a file's, as tmux would read a # in that as markup."""
     lanes = whole_lanes(snapshot.lanes)
-    needy, states = sum(lane.needs_you for lane in lanes), [lane.state for lane in lanes if not lane.needs_you]
+    states = [lane.state for lane in lanes if not lane.needs_you]
     parts = [
         wording.needing(needy) * bool(needy),
         "problem" * bool(snapshot.problems),
@@ -42,7 +44,7 @@ def _in_short(snapshot: Snapshot) -> str:
     return " | ".join(filter(None, [*(parts if any(parts) else [idle]), spent]))
 
 
-def _print(snapshot: Snapshot, now: float) -> None:
+def _print(snapshot: Snapshot, needs: dict[str, str], now: float) -> None:
     for line in (*(f"problem: {problem}" for problem in snapshot.problems), *snapshot.notices):
         say(line)
     if not snapshot.lanes:
@@ -52,7 +54,9 @@ def _print(snapshot: Snapshot, now: float) -> None:
     for lane in wording.in_order(whole_lanes(snapshot.lanes)):
         figures = (wording.age(lane, now), wording.run_budget(lane), wording.items(lane), wording.cost(lane))
         doing = " · ".join(filter(None, wording.now_text(lane, now)))
-        rows.append([lane.name, lane.state + " !" * lane.needs_you, *figures, doing])
+        if lane.name in needs and not lane.needs_you and needs[lane.name] != doing:
+            doing = f"{needs[lane.name]} · {doing}"
+        rows.append([lane.name, lane.state + " !" * (lane.name in needs), *figures, doing])
     say_table(rows, right=(2, 3, 4, 5))
     say(" · ".join(wording.totals(snapshot.lanes, snapshot.envelope)))
 
