@@ -39,12 +39,15 @@ def morning_of(snapshot: Snapshot, now: float) -> Morning:
 
 
 def _need(lane: LaneView, now: float) -> Standing | None:
-    """A lane that works on above a candidate needs the operator all the same."""
+    """A lane that works on above a candidate, or is idle for its cap, needs the operator all the same."""
     if lane.needs_you:
         return _standings([lane], now)[0]
-    matters = (matter for worker in lane.workers or (lane,) for matter in worker.matters)
+    matters = [matter for worker in lane.workers or (lane,) for matter in worker.matters]
     held = next((each for each in matters if each.kind == "candidate" and not each.underway), None)
-    return Standing(lane.name, "review", held.summary, held.since) if held else None
+    if held:
+        return Standing(lane.name, "review", held.summary, held.since)
+    capped = next((each for each in matters if each.scope == "cap"), None)
+    return Standing(lane.name, lane.state, capped.summary, capped.since) if capped else None
 
 
 def _standings(lanes: Sequence[LaneView], now: float) -> tuple[Standing, ...]:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
+from lanes.budget import Envelope
+from lanes.envelopes import lane_envelopes
 from lanes.history import History, Ticket
 from lanes.lane import Lane
 from lanes.matters import Kind, Matter
@@ -63,6 +65,17 @@ def _stops(lane: Lane, status: Status, obstacle: Obstacle | None, now: float) ->
     elif (empty := empty_envelope(lane)) and (status.needs_you or history.shift):
         since = history.since or (history.last_run.ended if history.last_run else None)
         yield Matter("budget", spent_text(empty, now), since, scope=empty.scope)
+    elif status.state == "idle" and (cap := _spent_cap(lane, now)):
+        yield Matter("budget", spent_text(cap, now), history.since, scope=cap.scope)
+
+
+def _spent_cap(lane: Lane, now: float) -> Envelope | None:
+    """That of its last start, with work left. It binds no later start, so the lane itself is only idle."""
+    task = lane.files.task
+    if task is None or task.exhausted:
+        return None
+    caps = lane_envelopes(lane.account, list(lane.crew), None, lane.history.orders, 1, now)
+    return next((each for each in caps if each.scope == "cap" and each.used_up()), None)
 
 
 def _with_signals(matter: Matter, history: History, now: float) -> Matter:

@@ -51,6 +51,11 @@ def test_a_cap_holds_for_one_start(project):
     for calls in (2, 4):
         [lane] = json.loads(project.cli("run", "--cap", "0.8", "--json", code=1).stdout)["lanes"]
         assert (project.calls(), lane["reason"][:16]) == (calls, "its cap is spent")
+    [need] = project.report("brief")["needs_you"]
+    assert (need["state"], need["text"][:16]) == ("idle", "its cap is spent")
+    project.report("status", "--check", code=1)
+    project.report("signal", "drain", "--lane", "main")
+    project.report("status", "--check")
 
 
 def test_twenty_lanes_racing_for_one_envelope_never_hold_more_than_it_has_left(project):
