@@ -15,6 +15,7 @@ from lanes.model import Block, Count, Item, LaneFiles, LanePaths, LaneSpec, Noti
 from lanes.neighbours import Neighbour
 from lanes.settings import Policy
 
+MORE_RUNS = 30
 LOCK_FRESH_FOR = 90 * 60
 
 
@@ -67,6 +68,11 @@ class Lane(Struct, frozen=True, kw_only=True):
     @property
     def budget_spent(self) -> bool:
         return self.count is not None and self.count.used >= self.count.limit
+
+    @property
+    def more_runs(self) -> int:
+        """How many an answer adds to a spent run budget."""
+        return self.policy.max_runs or MORE_RUNS
 
     @property
     def block_is_ours(self) -> bool:

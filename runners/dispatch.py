@@ -20,7 +20,6 @@ from runners.refusals import refusal_of, resume_lifts_block
 from runners.signals import Moment, take_signals
 from runners.stop_files import remove_stop_file, write_stop_file
 
-MORE_RUNS = 30  # that an answer adds to a spent run budget
 TIDY_UP = Orders(runs=0)
 
 _RESTARTING = ("resume", "answer", "accept", "reject", "reopen")
@@ -146,9 +145,7 @@ def _lift_block(survey: Survey, lane: Lane, signal: Signal) -> None:
     if lane.block and (signal.name == "answer" or (signal.name == "resume" and resume_lifts_block(lane))):
         if lane.counted and lane.budget_spent:
             used = lane.counted.count.used
-            survey.record.add(
-                lane.name, Counted(Count(used, used + (lane.policy.max_runs or MORE_RUNS)), lane.counted.seen)
-            )
+            survey.record.add(lane.name, Counted(Count(used, used + lane.more_runs), lane.counted.seen))
         lift_block(survey.repo, lane)
 
 

@@ -130,9 +130,10 @@ def _refusal(lane: Lane, situation: Situation, now: float) -> Stop | None:
     if lane.count and lane.budget_spent:
         place = f"the limit in the Run line of {paths.task}" if files.task.count else "`max_runs` in .ai/loop.yaml"
         figures = f"{lane.count.used} of {lane.count.limit}"
+        more = counted(lane.more_runs, "more run")
         halt = Halt(
-            f"The run budget is spent ({figures}). Go on?",
-            f"Answer to allow more runs, or raise {place}.",
+            f"The run budget is spent ({figures}). Go on?\nAn answer allows {more}. Or else raise {place}.",
+            f"Yes, go on for {more}.",
             f"run budget reached: {figures}",
             for_budget=True,
         )

@@ -111,6 +111,7 @@ def test_notes_alone_are_no_progress_and_the_run_cap_is_never_done(project):
     lane = project.lane()
     assert (lane["state"], lane["run"]) == ("blocked", {"used": 3, "limit": 3})
     assert "run budget is spent" in lane["reason"]
+    assert project.survey().named("main").block.guess == "Yes, go on for 30 more runs."
 
 
 def test_losing_the_race_for_a_file_again_is_not_the_same_failure(project):
