@@ -30,12 +30,13 @@ def after_tool(call: Call) -> Reply:
 def lessons_for(call: Call, output: str) -> list[str]:
     paths = list(filter(None, map(call.brief.inside, call.paths)))
     lessons: list[str] = []
+    agent = str(call.fields.get("agent_id") or "")
     for cue in call.brief.cues:
         erred = cue.error_in(output)
-        if erred and call.ledger.happened(cue.id):
+        if erred and call.ledger.has_handed(cue, agent):
             call.ledger.add("recurred", id=cue.id)
         cause = cue.cause_in(output if erred else "", paths, call.command)
-        if cause and len(lessons) < MOST_LESSONS and call.ledger.fire(cue, cause):
+        if cause and len(lessons) < MOST_LESSONS and call.ledger.fire(cue, cause, agent):
             lessons.append(cue.lesson)
             call.tell_operator(f"{LESSON}{cue.title}  {cue.text.partition(chr(10))[0][:200]}")
     return lessons

@@ -84,13 +84,20 @@ class Ledger:
                 continue  # a hook was killed as it wrote
         return [row for row in rows if row["what"] == what]
 
-    def fire(self, cue: Cue, cause: str) -> bool:
-        """A lesson is handed over once a run."""
-        fresh = self.first(cue.id)
-        if fresh:
+    def fire(self, cue: Cue, cause: str, agent: str = "") -> bool:
+        """A lesson is handed once to the run's agent and to each sub-agent, and counts as fired once a run."""
+        fresh = self.first(_handing(cue, agent))
+        if fresh and self.first(f"fired-{cue.id}"):
             self.add("fired", id=cue.id, at=str(time.time()), cause=cause[:200])
         return fresh
+
+    def has_handed(self, cue: Cue, agent: str) -> bool:
+        return self.happened(_handing(cue, agent))
 
     def causes(self) -> dict[str, tuple[float, str]]:
         """When each lesson fired, and on what."""
         return {row["id"]: (float(row["at"]), row["cause"]) for row in self.all("fired") if "cause" in row}
+
+
+def _handing(cue: Cue, agent: str) -> str:
+    return f"{cue.id}-to-{''.join(filter(str.isalnum, agent))[:64]}" if agent else cue.id

@@ -61,6 +61,7 @@ def test_a_lesson_comes_once_by_error_file_or_command_and_only_a_real_error_recu
     def after(command, event="PostToolUse", **fields):
         return hooked.told(event, tool_name="Bash", tool_input={"command": command}, **fields)
 
+    assert after("serve", "PostToolUseFailure", error="port is taken", agent_id="sub/1").endswith("By error")
     assert after("sh .ai/serve.sh", "PostToolUseFailure", error="Exit code 1\nport  is taken").endswith("By error")
     assert "GUESS" in hooked.told("PostToolUse", tool_name="Read", tool_input={"file_path": "db/schema.sql"})
     assert after("make dbx") == ""
@@ -69,6 +70,7 @@ def test_a_lesson_comes_once_by_error_file_or_command_and_only_a_real_error_recu
     assert Ledger(hooked.folder).all("recurred") == []
     assert after("make db | tail", tool_response={"stdout": "Port is taken"}) == ""
     assert [row["id"] for row in Ledger(hooked.folder).all("recurred")] == ["K-0001"]
+    assert [row["id"] for row in Ledger(hooked.folder).all("fired")] == ["K-0001", "K-0002", "K-0003"]
 
 
 def test_the_reminders_are_for_the_main_agent_and_follow_its_own_window(project, hooks):
