@@ -146,7 +146,9 @@ def lock_text(lane: LaneView, now: float, *, brief: bool = False) -> str:
 
 
 def receipt_state(signal: SignalView) -> str:
-    if signal.state == "requested" and signal.name in ("answer", "steer", "replan"):
+    if signal.state == "requested" and signal.name == "steer":
+        return "stored" if signal.reason else "stored for the next tool call or prompt"
+    if signal.state == "requested" and signal.name in ("answer", "replan"):
         return "stored for the next run"
     return signal.state.replace("_", " ")
 

@@ -28,7 +28,7 @@ def test_the_prompt_has_all_that_a_run_without_memory_needs(project):
 
 def test_a_message_is_repeated_until_a_run_could_read_it(project):
     project.loop().agent("[ $N != 1 ] || { echo 'API Error: 529 Overloaded'; exit 1; }", fail_wait=0)
-    assert "stored for the next run" in project.cli("steer", "Tests first").stdout
+    assert "stored for the next tool call or prompt" in project.cli("steer", "Tests first").stdout
     project.cli("run", "--runs", "3")
     assert ["Tests first" in project.prompt(number) for number in (1, 2, 3)] == [True, True, False]
     assert project.lane()["signals"][0]["reason"].startswith("given to run 2 in its prompt, at ")
