@@ -74,8 +74,10 @@ def occasions_of(lane: Lane, now: float) -> Iterator[Occasion]:
     for run, candidate in lane.history.candidates.items():
         if not candidate.cleared:
             yield Occasion("needs_you", "candidate", lane.spec.lane, candidate.reason, run, run)
+    # A run is charged before its work is checked, and that work may finish the task.
+    may_lack_nothing = lane.done or any(each.open_runs for each in lane.crew)
     for envelope in lane.envelopes:
-        if name := envelope.used_up():
+        if (name := envelope.used_up()) and (envelope.scope == "repository" or not may_lack_nothing):
             whose = "" if envelope.scope == "repository" else lane.spec.lane
             orders = shift.orders.spent_before if shift and envelope.scope == "cap" else None
             identity = envelope.scope, name, envelope.budget[name], envelope.refills, orders

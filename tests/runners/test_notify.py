@@ -117,6 +117,13 @@ def test_a_spent_cap_is_told_though_it_goes_with_its_supervisor(project):
     assert told(project) == [("budget", "cap", "main")]
 
 
+def test_a_lane_that_finishes_on_its_last_dollar_is_only_done(project):
+    project.loop().agent("commit work; commit DONE.md; result 2", format="claude", notify=KEEP)
+    project.cli("run", "--cap", "1")
+    wait_until_quiet(project)
+    assert told(project) == [("done", "verified", "main")]
+
+
 def test_workers_and_lanes_that_share_a_trouble_tell_of_it_once(here):
     here.loop("api", "web").configure(notify=KEEP, budget={"usd": 1}, lanes={"api": {"workers": 3}})
     record = here.survey().record
