@@ -23,12 +23,17 @@ class Event(Struct, frozen=True, omit_defaults=True):
     failed: bool = False
     nested: bool = False  # a sub-agent's
     output: str = ""  # all that a `result` sums up. Pages go without it
+    command: str = ""  # of a `tool`, as it ran, where its `text` is shorter or on one line
 
     @property
     def is_error(self) -> bool:
         """Plain text has only its words to go by."""
         worded = self.kind in ("text", "raw") and _ALARM.search(self.text)
         return self.failed or self.kind in ("bad", "retry") or bool(worded)
+
+
+def with_command(call: Event, command: str) -> Event:
+    return structs.replace(call, command=command) if command.strip() not in ("", call.text) else call
 
 
 class Cursor(Struct, frozen=True):

@@ -6,10 +6,10 @@ _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def plain(text: str) -> str:
+def plain(text: str, *, tabs: bool = False) -> str:
     """Text that cannot steer a terminal. All that agents and files say passes through here before it is shown."""
-    text = _ESCAPE_SEQUENCE.sub("", text).replace("\r\n", "\n").expandtabs(4)
-    return _UNPRINTABLE.sub("\ufffd", text)
+    text = _ESCAPE_SEQUENCE.sub("", text).replace("\r\n", "\n")
+    return _UNPRINTABLE.sub("\ufffd", text if tabs else text.expandtabs(4))
 
 
 def clip(text: str, limit: int) -> str:

@@ -255,8 +255,9 @@ def _harmless(event: Event, workdir: str, longest: int = LONGEST_TEXT, *, output
     text = clip(event.text, longest)
     return msgspec.structs.replace(
         event,
-        text=plain(text.replace(f"{workdir}/", "") if workdir else text),
+        text=plain(text.replace(f"{workdir}/", "") if workdir else text, tabs=outputs),
+        command=plain(clip(event.command, longest), tabs=True),
         name=plain(event.name),
         call=plain(event.call[:100]),
-        output=plain(event.output) if outputs else "",
+        output=plain(event.output, tabs=True) if outputs else "",
     )

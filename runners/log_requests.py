@@ -128,11 +128,11 @@ class WholeOf(Query[Whole], frozen=True):
         event = placed[spot.index][0]
         path = activity.file_with(run, event, spot)
         if not spot.cut:
-            return Whole((event.output or event.text).rstrip(), str(path))
+            return Whole((event.output or event.command or event.text).rstrip(), str(path))
         found = self.near and find_in_line(path, spot.offset, self.near.lower().encode(errors="replace"))
         start = max(spot.offset, (found or 0) - PREVIEW)
         part = read_bytes(path, start, 2 * PREVIEW if found else LONGEST_LINE).partition(b"\n")[0]
-        return Whole(f"{plain(part.decode('utf-8', 'replace'))}\n… the whole line is in {path}", str(path))
+        return Whole(f"{plain(part.decode('utf-8', 'replace'), tabs=True)}\n… the whole line is in {path}", str(path))
 
 
 def _activity(survey: Survey, lane: str, raw: bool, only: str = "") -> Activity:

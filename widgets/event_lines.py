@@ -65,7 +65,7 @@ def event_rows(
         head = _call(event, result, room)
         rows = [Row(line(lead, head), "", "", ": ".join(filter(None, (event.text, result.text if result else ""))))]
         if whole is not None:
-            subject = "" if event.text in head.plain else f"{event.text}\n"
+            subject = f"{event.command or event.text}\n" * bool(event.command or event.text not in head.plain)
             output = (whole or "(no output)") if result else "(no output yet)"
             rows += _output_rows(line(" " * lead.cell_len, span("│ ", "faint")), subject + output, look)
         return rows
@@ -130,7 +130,7 @@ def _output_rows(lead: Text, text: str, look: Look) -> list[Row]:
             return [source[start : start + room] for start in range(0, len(source), room)]
         return chop_cells(source, room)
 
-    return [Row(lead, part, "", source) for source in text.split("\n") for part in parts(source)]
+    return [Row(lead, part, "", source) for source in text.split("\n") for part in parts(source.expandtabs(4))]
 
 
 def _call(event: Event, result: Event | None, room: int) -> Text:

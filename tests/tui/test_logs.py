@@ -266,5 +266,15 @@ def test_the_entry_is_copied_whole_and_a_long_one_says_that_it_was_cut(night, mo
         await pilot.press("k", "Y")
         await until(pilot, "Copied 4 lines")
         assert sent[-1] == f"make\n{FAILURE}"
+        append(night, "20270309-billing-8", tool(1, 1, "Bash", "cat <<X\n\tcc\nX", "all:\n\tcc -o it"))
+        await pilot.press("G")
+        await cursor_on(pilot, "cat <<X cc X")
+        await pilot.press("Y")
+        await until(pilot, "Copied 5 lines")
+        assert sent[-1] == "cat <<X\n\tcc\nX\nall:\n\tcc -o it"
+        await pilot.press("O")
+        await until(pilot, "│     cc -o it")
+        await pilot.press("G", "y")
+        await until(pilot, lambda _: sent[-1] == "\tcc -o it")
 
     drive(night.control(), script)

@@ -147,15 +147,21 @@ class ActivityPage(Page):
         if at := self.log_view.at_cursor:
             entry, text = at[0], at[1].source
             whole, path = await self._whole_of(entry)
+            lines = whole.split("\n")
             if text.endswith("…"):  # the view holds only the beginning of a long line
-                text = next((each for each in whole.split("\n") if each.startswith(text[:-1])), text)
+                text = next((each for each in lines if each.expandtabs(4).startswith(text[:-1])), text)
+            elif text not in lines:  # or has its tabs as spaces
+                text = next((each for each in lines if each.expandtabs(4) == text), text)
             await self._copy(text, path)
 
     async def do_copy_entry(self) -> None:
         if at := self.log_view.at_cursor:
             entry = at[0]
             whole, path = await self._whole_of(entry)
-            await self._copy(f"{entry.event.text}\n{whole}".strip() if entry.result else whole, path)
+            if entry.result and entry.spot:
+                call = (await asyncio.to_thread(self._source.whole, entry.spot)).text
+                whole = f"{call}\n{whole}".strip()
+            await self._copy(whole, path)
 
     async def _whole_of(self, entry: Entry, near: str = "") -> tuple[str, str]:
         spot = (entry.result or entry).spot

@@ -1,6 +1,6 @@
 """Turns a line of Claude Code's stream into events."""
 
-from lanes.events import Event
+from lanes.events import Event, with_command
 from lanes.text import counted, first_line, last_line, one_line
 from lanes.times import exact_span, parse_iso
 from runners.agents.fields import Fields
@@ -64,7 +64,8 @@ def _block(role: str, block: Fields, message: Fields, at: float | None) -> Event
             return Event("thinking", text, at, nested=nested)
         case "assistant", "tool_use":
             name = one_line(block.text("name"), 30)
-            return Event("tool", subject_of(block["input"]), at, name, block.text("id"), nested=nested)
+            event = Event("tool", subject_of(block["input"]), at, name, block.text("id"), nested=nested)
+            return with_command(event, block["input"].text("command"))
         case "user", "tool_result":
             output = block.text("content") or "\n".join(part.text("text") for part in block.each("content"))
             details, call = message["tool_use_result"], block.text("tool_use_id")

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from lanes.events import Event
+from lanes.events import Event, with_command
 from lanes.text import last_line, one_line
 from runners.agents.fields import Fields
 from runners.agents.text import text_events
@@ -41,7 +41,8 @@ def _call(item: Fields) -> Event | None:
             name, subject = "WebSearch", item.text("query")
         case _:
             return None
-    return Event("tool", one_line(subject), None, one_line(name, 30), item.text("id"))
+    event = Event("tool", one_line(subject), None, one_line(name, 30), item.text("id"))
+    return with_command(event, subject) if name == "Bash" else event
 
 
 def _completed(item: Fields) -> list[Event]:

@@ -1,6 +1,6 @@
 """Turns a line of opencode's stream into events. It tells of a tool call only once that has ended."""
 
-from lanes.events import Event
+from lanes.events import Event, with_command
 from lanes.text import counted, last_line, one_line
 from lanes.times import exact_span
 from runners.agents.fields import Fields
@@ -21,8 +21,9 @@ def read_events(line: bytes) -> list[Event]:
         case "tool_use":
             state, call = part["state"], part.text("callID")
             failed = state.text("status") == "error" or state["metadata"].raw.get("exit") not in (0, None)
+            event = Event("tool", subject_of(state), moment(state["time"], "start") or at, tool_name(part), call)
             return [
-                Event("tool", subject_of(state), moment(state["time"], "start") or at, tool_name(part), call),
+                with_command(event, state["input"].text("command")),
                 Event(
                     "result", _summary(state), at, "", call, failed, output=state.text("error") or state.text("output")
                 ),
