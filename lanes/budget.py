@@ -143,6 +143,8 @@ def amount_text(name: str, amount: float) -> str:
         return f"{thousands(round(amount))} tokens"
     if name == ATTEMPTS and amount == round(amount):
         return counted(round(amount), "run")
+    if name in (MINUTES, REVIEW_MINUTES) and 0 < amount < 1:
+        return f"{amount * 60:.2g}s" + " review" * (name == REVIEW_MINUTES)
     unit = {ATTEMPTS: "runs", MINUTES: "min", REVIEW_MINUTES: "review min", DISK: "GB"}[name]
     return f"{amount:.3g} {unit}" if amount < 100 else f"{amount:,.0f} {unit}"
 

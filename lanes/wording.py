@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lanes.budget import DIMENSIONS, USD, Envelope, amount_text
+from lanes.budget import DIMENSIONS, MINUTES, REVIEW_MINUTES, USD, Envelope, amount_text
 from lanes.text import counted, first_line, money
 from lanes.times import clock_time, span
 from lanes.views import LaneView, MetricView, SignalView
@@ -76,7 +76,9 @@ def limit_text(name: str, amount: float) -> str:
 
 def share_text(name: str, used: float, limit: float) -> str:
     """Such as `$4.10 of $30` or `2 of 5 runs`."""
-    return f"{amount_text(name, used).partition(' ')[0]} of {limit_text(name, limit)}"
+    part, whole = amount_text(name, used), limit_text(name, limit)
+    is_in_seconds = name in (MINUTES, REVIEW_MINUTES) and limit < 1 <= used  # the limit alone
+    return f"{part if is_in_seconds else part.partition(' ')[0]} of {whole}"
 
 
 def gauged(envelope: Envelope) -> str:

@@ -132,6 +132,9 @@ class Room(Screen[None]):
         self._feed.poke()
         self._show_flash(self._receipts.still_news(replies))
 
+    def hush(self) -> None:
+        self._flash.show([])
+
     def _show_flash(self, replies: Sequence[Reply], *, quiet: bool = False) -> None:
         if not replies:
             return
@@ -144,7 +147,7 @@ class Room(Screen[None]):
         if self._flash_timer:
             self._flash_timer.stop()
         seconds = FLASH_SECONDS if worst_first[0].ok or quiet else ERROR_SECONDS
-        self._flash_timer = self.set_timer(seconds, lambda: self._flash.show([]))
+        self._flash_timer = self.set_timer(seconds, self.hush)
 
     def redraw(self) -> None:
         snapshot, now, page = self.snapshot, self.fleet.now(), self.page
@@ -227,7 +230,7 @@ class Room(Screen[None]):
         if self._filter.has_focus or not self.page.back():
             self.page.filter = ""
             self.on_input_submitted()
-        self._flash.show([])
+        self.hush()
 
     def do_filter(self) -> None:
         self.page.zoom(False)

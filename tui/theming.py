@@ -20,6 +20,7 @@ from widgets.canvas import Canvas, span
 from widgets.document import Document, Paragraph
 from widgets.table import Cell, Column, Table
 
+AROUND_THE_THEMES = 8  # lines of border, padding and note
 _ABOUT = {
     "dark": "Calm, on near black",
     "light": "For a bright room",
@@ -75,6 +76,8 @@ class ThemePicker(Dialog[str]):
         Binding("enter", "choose"),
         Binding("j", "move(1)"),
         Binding("k", "move(-1)"),
+        Binding("g,home", "move(-1000000)"),
+        Binding("G,end", "move(1000000)"),
     ]
 
     def __init__(self, app: ThemedApp) -> None:
@@ -89,8 +92,10 @@ class ThemePicker(Dialog[str]):
         yield from (self._table, self._note)
 
     def on_mount(self) -> None:
-        self._table.styles.height = min(len(self._names), 6)
-        self._table.show([Column("", 16), Column("")], {name: name for name in self._names})
+        room = max(3, self.app.size.height - AROUND_THE_THEMES)
+        self._table.styles.height = min(len(self._names), room)
+        title = "THEME" * (len(self._names) > room)  # a table with a heading says how many rows it has
+        self._table.show([Column(title, 16), Column("")], {name: name for name in self._names})
         self.action_move(self._names.index(self._before) if self._before in self._names else 0)
 
     def on_table_picked(self) -> None:

@@ -223,7 +223,9 @@ def _choices(entry: Entry, keys: Mapping[str, str]) -> list[Paragraph]:
         "answer": "answer in your own words",
         "accept": "accept: waive the gates, and keep it if the checks pass",
         "reject": "reject with a reason; the work is saved",
-        "approve": "approve, and let it go on",
+        "approve": "reset the count of commits, and let it go on"
+        if entry.worker.obstacle
+        else "approve, and let it go on",
         "refund": "refund it" + ", with a new strategy" * (entry.matter.kind == "no_reward"),
         "recover": "recover: end what is left, keep the work, and go on",
         "verify": "test the claim" + " again" * bool(entry.matter.report),

@@ -111,4 +111,4 @@ def test_a_run_is_stopped_at_its_disk_and_keeps_its_work_and_its_reviewer_at_its
 def test_a_run_is_stopped_at_its_minutes(project):
     project.loop().agent("gate never", lease={"max_wall_clock_minutes": 0.001}).cli("run", "--once", code=None)
     [run] = project.survey().record.runs()
-    assert (run.outcome, run.detail) == ("max_budget", "it reached its lease of 0.001 min")
+    assert (run.outcome, run.detail) == ("max_budget", "it reached its lease of 0.06s")

@@ -67,7 +67,7 @@ def test_it_passes_all_through_within_its_limits_and_decides_nothing(project, re
     assert "`no-such-program` cannot be started" in said(project, "missing")
     assert "decisions are the operator's" in said(project, "accept")
     assert "at most 3 deep" in said(project, "deep")
-    assert "it reached its lease of 0.001 min" in said(project, "late")
+    assert "it reached its lease of 0.06s" in said(project, "late")
     assert said(project, "yes") == "y\n"
     run, *nested = project.survey().record.runs()
     outcomes = ["failed", "launch_error", *["failed"] * 4, "max_budget", "cancelled"]

@@ -188,7 +188,7 @@ def test_a_command_that_fails_is_a_problem_until_a_test_gets_through(here, monke
     here.configure(notify=KEEP)
     assert shown in [finding["text"] for finding in here.report("doctor")["findings"]]
     assert events(here) == []
-    here.report("doctor", "--notify")
+    assert [each["subject"] for each in here.report("doctor", "--notify")["findings"]].count("notify") == 1
     serve(here)
     assert (told(here), here.status()["problems"]) == ([("test", "doctor", "")], [])
 

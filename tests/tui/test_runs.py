@@ -8,7 +8,7 @@ from runners.control import Control
 from runners.run_requests import PAGE, ChangesOf, DetailOf, RunsBefore
 from runners.saved_work import Restore
 from tests.support.night import HOUR, MINUTE, Night
-from tests.support.screen import drive, until
+from tests.support.screen import drive, text_of, until
 
 
 def line_with(screen, *words):
@@ -56,6 +56,7 @@ def test_the_timeline_shows_results_and_a_limit_and_a_run_opens_and_is_undone(pr
             await until(pilot, "No match for r 1 in this log")
             await pilot.press("/", *"r 2", "enter")
             await until(pilot, lambda text: "/r 2" in text and "searching" not in text)
+            assert "No match" not in text_of(pilot.app)
             await pilot.press("y")
             await until(pilot, "Copied 1 line: a note of number 2")
             await pilot.press("E")

@@ -19,7 +19,10 @@ def doctor(args: Namespace) -> int:
 
     survey = survey_of(args)
     tried = [try_notify(survey)] if getattr(args, "notify", False) else []  # `run` and `tick` come here too
-    findings = [*diagnose(survey, time.time()), *tried]
+    findings = [
+        each for each in diagnose(survey, time.time()) if not (tried and (each.subject, each.level) == ("notify", "ok"))
+    ]
+    findings += tried
     if args.json:
         say_json(findings=to_builtins(findings))
     else:

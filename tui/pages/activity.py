@@ -218,6 +218,7 @@ class ActivityPage(Page):
 
     def _start_search(self, *, earlier: bool, afresh: bool = False) -> None:
         self._stop_search()
+        self.host.hush()  # of what the last search came to
         from_end = afresh and self.log_view.following
         if from_end or not self.log_view.to_match(earlier=earlier):
             at = None if from_end else self.log_view.at_cursor
