@@ -112,7 +112,7 @@ def test_brief_prints_the_same_as_text_markdown_and_json(asked):
     text = asked.cli("brief").stdout
     assert "2 runs · 1 landed · $0.50 spent\nBudget: $0.50 of $10" in text
     assert QUESTION in text.partition("Needs you\n  main, blocked")[2]
-    assert "Landed\n  main, run 1: landed 1 commit on main" in text
+    assert "Landed\n  main, run 1: landed 1 commit on main (Write a)" in text
 
     markdown = asked.cli("brief", "--markdown").stdout
     assert markdown.startswith("# shop, since ")
@@ -127,7 +127,8 @@ def test_brief_prints_the_same_as_text_markdown_and_json(asked):
     assert datetime.fromisoformat(asked.report("brief")["since"]).timestamp() == pytest.approx(
         time.time() - 3 * HOUR, abs=10 * MINUTE
     )
-    later = asked.report("brief", "--since", "2999-01-01")
+    asked.cli("brief", "--since", "2999-01-01", code=2)
+    later = asked.report("brief", "--since", datetime.now(UTC).isoformat())
     assert (later["runs"], later["landed"], len(later["needs_you"])) == (0, [], 1)
     assert asked.report("brief", "--since", "8h")["runs"] == 2
     assert "expected a length such as 8h" in asked.cli("brief", "--since", "soon", code=2).stderr

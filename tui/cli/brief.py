@@ -10,13 +10,16 @@ from pathlib import PurePath
 from msgspec import to_builtins
 
 from lanes import wording
+from lanes.commits import BOOKKEEPING
 from lanes.crew_views import whole_lanes
 from lanes.errors import UsageError
+from lanes.git import split_names
 from lanes.literal import literal
 from lanes.looking import last_sitting
 from lanes.morning import Morning, Standing, limited_text, results, spent_text
 from lanes.summing_up import morning_of
-from lanes.text import counted, one_line
+from lanes.survey import Survey
+from lanes.text import counted, first_line, listed, one_line
 from lanes.times import clock_time, iso, next_time_of_day, parse_duration, parse_moment, span
 from lanes.views import Snapshot
 from runners.snapshots import take_snapshot
@@ -28,12 +31,14 @@ LONGEST_LINE = 1000
 def brief(args: Namespace) -> int:
     survey, now = survey_of(args), time.time()
     since = last_sitting(survey.repo, now).window(now) if args.since is None else _moment(args.since, now)
+    if args.since and since > now:
+        raise UsageError(f"--since {one_line(args.since, 40)}: that time is still to come")
     snapshot = take_snapshot(survey, now, commits=False, since=since)
     morning = morning_of(snapshot, now)
     if args.json:
         say_json(path=snapshot.path, problems=snapshot.problems, **_as_json(morning))
     else:
-        for line in _lines(snapshot, morning, now, markdown=args.markdown):
+        for line in _lines(snapshot, morning, _subjects(survey, morning), now, markdown=args.markdown):
             say(line)
     errors = survey.site().errors
     return errors[0].exit_code if errors else 0
@@ -49,7 +54,22 @@ def _moment(text: str, now: float) -> float:
     return moment
 
 
-def _lines(snapshot: Snapshot, morning: Morning, now: float, *, markdown: bool) -> Iterator[str]:
+def _subjects(survey: Survey, morning: Morning) -> dict[str, str]:
+    """What each run landed, to follow its reason."""
+    runs = survey.record.runs_named([run.id for run in morning.landed])
+    commits = "".join(f"{commit}\n" for run in runs for commit in run.commits)
+    if not commits:
+        return {}
+    log = ("log", "-z", "--no-walk", "--ignore-missing", "--format=%H %B", "--stdin")
+    entries = (each.partition(" ") for each in split_names(survey.repo.git.attempt(*log, stdin=commits.encode()).text))
+    known = {commit: first_line(message) for commit, _, message in entries if BOOKKEEPING not in message}
+    subjects = {run.id: [known[each] for each in run.commits if each in known] for run in runs}
+    return {run: f" ({listed(texts)})" for run, texts in subjects.items() if texts}
+
+
+def _lines(
+    snapshot: Snapshot, morning: Morning, subjects: dict[str, str], now: float, *, markdown: bool
+) -> Iterator[str]:
     def words(text: str) -> str:
         return literal(one_line(text, LONGEST_LINE)) if markdown else one_line(text, LONGEST_LINE)
 
@@ -74,7 +94,7 @@ def _lines(snapshot: Snapshot, morning: Morning, now: float, *, markdown: bool) 
         "Needs you": [*map(told, morning.needs_you)] or ["nothing"],
         "Done, and verified": [*map(told, morning.done)],
         "Claimed done, not verified": [*map(told, morning.claimed)],
-        "Landed": [f"{run.lane}, run {run.number}: {run.reason}" for run in morning.landed],
+        "Landed": [f"{run.lane}, run {run.number}: {run.reason}{subjects.get(run.id, '')}" for run in morning.landed],
         "Moving": [*map(told, morning.moving)] or ["nothing"],
         "Left over": [f"{each.lane}, {each.kind}: {each.text}" for each in morning.leftovers],
     }
