@@ -20,7 +20,8 @@ from runners.requests import Request
 from tui.actions import BY_ID
 from tui.actions.base import Context
 from tui.actions.inbox import decisions
-from tui.commands import NO, Commands
+from tui.commands import Commands
+from tui.commands.base import NO
 from tui.dialogs import Choice, Dialog, Field, Option
 from tui.keymap import keys_of
 from tui.pages.base import FAR, Host, Page

@@ -1,0 +1,43 @@
+"""What all commands share: the lanes that a key is aimed at, and the way that a request is sent."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from textual.app import App
+
+from lanes.facts import Signal, SignalName
+from lanes.views import LaneView, Reply
+from runners.fleet import Fleet
+from runners.lane_requests import Send
+from runners.requests import Request
+from tui.actions.base import Context
+from tui.dialogs import Form, Option
+
+NO = Option("n", "No")
+
+
+class Sender:
+    def __init__(self, app: App[None], fleet: Fleet, tell: Callable[[Sequence[Reply]], None]) -> None:
+        self._app, self._fleet, self._tell = app, fleet, tell
+
+    async def request(self, requests: list[Request]) -> bool:
+        # One thread for them all: once confirmed, they are all sent even if the screen is closed.
+        replies = await asyncio.to_thread(lambda: [reply for each in requests for reply in self._fleet.act(each)])
+        self._tell(replies)
+        return all(reply.ok for reply in replies)
+
+    async def _ask(self, lane: LaneView, form: Form[Signal]) -> bool:
+        signal = await self._app.push_screen_wait(form)
+        return signal is not None and await self.request([Send(lane.name, signal)])
+
+    async def _signal(self, lanes: list[LaneView], name: SignalName) -> None:
+        await self.request([Send(lane.name, Signal(name)) for lane in lanes])
+
+
+def selected_lane(context: Context) -> LaneView:
+    assert context.lane
+    return context.lane
+
+
+def chosen_lanes(context: Context) -> list[LaneView]:
+    return [lane for lane in context.lanes if lane.name in context.marked] or [selected_lane(context)]

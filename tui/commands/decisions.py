@@ -1,0 +1,74 @@
+"""The operator's word on a lane's question, its work and its claim."""
+
+import asyncio
+
+from msgspec import structs
+
+from lanes.facts import Signal
+from lanes.text import first_line
+from lanes.views import LaneView
+from runners.lane_requests import DiffOf, Send
+from tui import signal_forms as forms
+from tui.actions.base import Context
+from tui.commands.base import NO, Sender, selected_lane
+from tui.dialogs import Choice, Field, Option
+from widgets.document import Paragraph, labelled
+
+
+class Decisions(Sender):
+    async def answer(self, context: Context) -> None:
+        lane = selected_lane(context)
+        text = [
+            Paragraph(lane.question, "text.bold", "Question", label_style="warn"),
+            *labelled("Best guess", [lane.guess]),
+        ]
+        answer = Field(placeholder="Your answer")
+        form = forms.reason_form("answer", f"Answer {lane.name}", text, answer, "send")
+        if signal := await self._app.push_screen_wait(form):
+            await self.request([Send(lane.name, structs.replace(signal, question=first_line(lane.question)))])
+
+    async def accept(self, context: Context) -> None:
+        lane = _with_work(context)
+        run = lane.candidates[-1].run if lane.candidates else ""
+        result = "is accepted" if lane.in_place else "lands"
+        text = [
+            *await self._work(lane, run),
+            Paragraph(f"This waives the gates. It {result} if it passes the checks on the base."),
+        ]
+        if await self._app.push_screen_wait(
+            Choice(f"Accept the work of {lane.name}?", text, [Option("y", "Accept"), NO])
+        ):
+            await self.request([Send(lane.name, Signal("accept", run))])
+
+    async def reject(self, context: Context) -> None:
+        lane = _with_work(context)
+        undoing = f"its commits are reverted on {lane.branch}" if lane.in_place else "the lane is reset"
+        text = [*await self._work(lane, ""), Paragraph(f"It is saved under refs/loop/saved/, and {undoing}.")]
+        reason = Field(placeholder="Why? The next run reads this")
+        await self._ask(lane, forms.reason_form("reject", f"Reject the work of {lane.name}?", text, reason, "reject"))
+
+    async def verify(self, context: Context) -> None:
+        await self._signal([selected_lane(context)], "verify")
+
+    async def reopen(self, context: Context) -> None:
+        lane = selected_lane(context)
+        text = [Paragraph(lane.reason, "text.bold"), Paragraph("Its claim is set aside, and the removal is committed.")]
+        if await self._app.push_screen_wait(Choice(f"Reopen {lane.name}?", text, [Option("y", "Reopen"), NO])):
+            await self._signal([lane], "reopen")
+
+    async def _work(self, lane: LaneView, run: str) -> list[Paragraph]:
+        summary = await asyncio.to_thread(self._fleet.ask, DiffOf(lane.name, run, patch=False))
+        reasons = dict.fromkeys(candidate.reason for candidate in lane.candidates)
+        return [
+            *(Paragraph(text, "text.bold") for text in reasons or [lane.unlanded]),
+            Paragraph(summary, "muted"),
+            Paragraph(),
+        ]
+
+
+def _with_work(context: Context) -> LaneView:
+    """The worker whose work a decision is about: a further one that is selected, or the one that the lane offers."""
+    row = context.row
+    if row and row.slot and (row.candidates or row.unlanded):
+        return row
+    return min(selected_lane(context).workers, key=lambda each: (not each.candidates, not each.unlanded))
