@@ -29,7 +29,7 @@ def test_the_task_is_edited_a_shell_is_opened_and_a_lane_is_added_without_leavin
         assert "Make it work" in project.read(".ai/task.md")
 
         terminal.press("!")
-        terminal.wait_for("returns")
+        terminal.wait_for("The workspace of main")
         terminal.press("C-c")
         terminal.type("pwd > $SCRATCH/where; exit\n")
         terminal.wait_for("? help")
