@@ -170,7 +170,7 @@ class Git:
     def _read_ref(self, name: str) -> str | None:
         """HEAD or a branch, from its own file. None where only git can tell, as for a packed ref or a reftable."""
         with suppress(FileError):
-            git_dir = git_dir_of(self.folder)
+            git_dir = _way_to_git_dir(self.folder)
             if name == "HEAD":
                 name = _line(git_dir, "HEAD").removeprefix("ref: ")
                 if _FULL_ID.fullmatch(name):
@@ -181,10 +181,14 @@ class Git:
         return None
 
     def contains(self, tip: str, commit: str) -> bool:
+        if _are_one(tip, commit):
+            return True
         return self._attempt_about((tip, commit), "merge-base", "--is-ancestor", commit, tip).status == 0
 
     def commits(self, old: str, new: str) -> tuple[str, ...]:
         """Oldest first."""
+        if _are_one(old, new):
+            return ()
         return tuple(self.about((old, new), "rev-list", "--reverse", new, "--not", old).split())
 
     def changed_paths(self, old: str, new: str) -> list[str]:
@@ -200,15 +204,22 @@ class Git:
         return None if done.status else done.output
 
 
+def _are_one(one: str, other: str) -> bool:
+    return one == other and bool(_FULL_ID.fullmatch(one))
+
+
 def split_names(output: str) -> list[str]:
     return [name for name in output.split("\0") if name]
 
 
 def git_dir_of(checkout: Path) -> Path:
+    way = _way_to_git_dir(checkout)
+    return way if way == checkout / ".git" else way.resolve()
+
+
+def _way_to_git_dir(checkout: Path) -> Path:
     entry = checkout / ".git"
-    if entry.is_file():
-        return (checkout / _line(checkout, ".git").removeprefix("gitdir:").strip()).resolve()
-    return entry
+    return checkout / _line(checkout, ".git").removeprefix("gitdir:").strip() if entry.is_file() else entry
 
 
 def _line(folder: Path, name: str) -> str:

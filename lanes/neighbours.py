@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from lanes.errors import FileError
@@ -150,7 +150,7 @@ def neighbours_of(root: Path) -> list[Neighbour]:
         near = f"{cwd}/".startswith(inside) or any(inside in word for word in argv[:4])
         if argv and pid != os.getpid() and (near or _INTERPRETER.fullmatch(argv[0].rpartition("/")[2])):
             process = Neighbour(pid, tuple(argv), Path(cwd) if cwd else None)
-            if near or process.has_script_in(root):
+            if near or _has_script_in(process, root):
                 found[pid] = process
     parents = {pid: found.get(process.parent() or 0) for pid, process in found.items()}
     ours = {pid for pid, process in found.items() if process.variables([MARK])}
@@ -159,6 +159,10 @@ def neighbours_of(root: Path) -> list[Neighbour]:
         ours |= children
     copies = {pid for pid, parent in parents.items() if parent and parent.argv == found[pid].argv}
     return [process for pid, process in found.items() if pid not in ours and pid not in copies]
+
+
+# A process keeps its script, and every sweep would follow the links of each interpreter on the machine.
+_has_script_in = lru_cache(1024)(Neighbour.has_script_in)
 
 
 def _is_foreign(root: Path, name: str, telltale: str) -> bool:
@@ -184,7 +188,7 @@ def _processes() -> list[tuple[int, list[str], str]]:
 def _from_proc(pid: int) -> tuple[int, list[str], str]:
     argv = [word for word in _proc_file(pid, "cmdline").split("\0") if word]
     try:
-        return pid, argv, os.readlink(f"/proc/{pid}/cwd")  # noqa: PTH115
+        return pid, argv, os.readlink(f"/proc/{pid}/cwd") if argv else ""  # noqa: PTH115
     except OSError:
         return pid, argv, ""
 

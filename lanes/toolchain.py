@@ -70,28 +70,29 @@ def workspace_environment(inherited: Mapping[str, str], checkout: Path, workspac
     environment = {name: value for name, value in inherited.items() if name not in _REDIRECTIONS}
     environment |= {"POETRY_VIRTUALENVS_CREATE": "true", "POETRY_VIRTUALENVS_IN_PROJECT": "true", "PWD": str(workspace)}
 
+    real_folders = _real(checkout), _real(workspace)
+
+    def repoint(entry: str) -> str:
+        real = _real(entry)
+        in_checkout, in_workspace = map(real.is_relative_to, real_folders)
+        moves = in_checkout and not in_workspace and Path(entry).is_absolute()
+        return str(workspace / real.relative_to(real_folders[0])) if moves else entry
+
     for name in ("PYTHONPATH", "NODE_PATH", "GOWORK"):
         if name in environment:
             entries = environment[name].split(os.pathsep)
-            environment[name] = os.pathsep.join(_repoint(entry, checkout, workspace) for entry in entries)
+            environment[name] = os.pathsep.join(map(repoint, entries))
 
     path = [str(venv / "bin")] if has_venv else []
     for entry in inherited.get("PATH", os.defpath).split(os.pathsep):
-        if _real(entry) != active_bin:
-            path.append(_repoint(entry, checkout, workspace))
+        if not active_bin or _real(entry) != active_bin:
+            path.append(repoint(entry))
         elif not has_venv:
             path.append(entry)  # so that the workspace's venv is made with the operator's Python
     environment["PATH"] = os.pathsep.join(dict.fromkeys(path))
     if has_venv:
         environment["VIRTUAL_ENV"] = str(venv)
     return environment
-
-
-def _repoint(entry: str, checkout: Path, workspace: Path) -> str:
-    real = _real(entry)
-    if not Path(entry).is_absolute() or real.is_relative_to(_real(workspace)):
-        return entry
-    return str(workspace / real.relative_to(_real(checkout))) if real.is_relative_to(_real(checkout)) else entry
 
 
 def _real(path: str | Path) -> Path:
@@ -342,7 +343,8 @@ def _make_checks(root: Path) -> tuple[str, ...]:
 
 
 def _files(root: Path, patterns: Iterable[str]) -> list[Path]:
-    return sorted({path for pattern in patterns for path in root.glob(pattern) if path.is_file()})
+    found = (path for pattern in patterns for path in (root.glob(pattern) if "*" in pattern else [root / pattern]))
+    return sorted({path for path in found if os.path.isfile(path)})  # noqa: PTH113 (Path's raises if it may not look)
 
 
 def _text(path: Path) -> str:
