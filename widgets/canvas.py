@@ -1,5 +1,7 @@
 """The base of all our widgets: lines drawn through the Line API, of which only the changed cells are sent."""
 
+from collections.abc import Hashable
+
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.text import Text
@@ -44,6 +46,7 @@ class Canvas(Widget):
         super().__init__(id=id, classes=classes)
         self._painted: list[Strip] = []
         self._painted_size = (0, 0)
+        self._strips: dict[Hashable, Strip] = {}  # of the last painting, as most lines stay the same
 
     def draw(self, width: int, height: int) -> list[Text]:
         return []
@@ -88,11 +91,14 @@ class Canvas(Widget):
         width, height = self.size
         lines = self.draw(width, height)[:height]
         console, base = self.app.console, self.rich_style
-        self._painted_size = (width, height)
-        self._painted = [
-            Strip(Segment.apply_style(fit(text, width).render(console), base), width)
-            for text in (*lines, *[line()] * (height - len(lines)))
-        ]
+        known = self._strips if self._painted_size == (width, height) else {}
+        self._painted_size, self._painted, self._strips = (width, height), [], {}
+        for text in (*lines, *[line()] * (height - len(lines))):
+            key = (text.plain, text.style, *text.spans, base)
+            if key not in known:
+                known[key] = Strip(Segment.apply_style(fit(text, width).render(console), base), width)
+            self._strips[key] = known[key]
+            self._painted.append(known[key])
 
 
 def _changed(old: Strip, new: Strip, y: int) -> Region:
