@@ -76,7 +76,7 @@ class _Origins:
                 case Settled(verdict="rejected") if found := _SAVED_AS.search(fact.reason):
                     self._named[found[1]] = fact.reason[: found.start()]
                     self.reverted.update([found[1]] * ("; reverted by" in fact.reason[found.end() :]))
-                case Settled(verdict=None | "failed_checks" | "conflict") if fact.run in starts:
+                case Settled(verdict=None | "failed_checks" | "conflict" | "candidate") if fact.run in starts:
                     began, run = starts[fact.run]
                     why = f"{run}: {fact.reason.partition('; its work is')[0]}"
                     self._setbacks.append(_Setback(lane_of(entry.lane), began, entry.at, fact.commits, why))
