@@ -30,7 +30,7 @@ def test_a_morning(project):
     project.loop(*NIGHT, "billing")
     project.agent(AGENT, "claude", budget={"usd": 50}, lanes={"feeds": {"no_reward": {"usd": 0.5}}})
     project.settings["agent"]["command"].append("{hook_settings}")
-    project.configure()
+    project.configure(lease={"max_usd": 5})  # or the lanes that start first may lease all that `feeds` could have
     for lane in NIGHT:
         project.cli("run", "--lane", lane, "--runs", "1", code=None)
     project.start("--lane", "billing")
