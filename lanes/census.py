@@ -1,7 +1,7 @@
 """Which lanes a repository has, in all layouts together: their names, their policies and who else runs them."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -91,7 +91,17 @@ def take_census(
     for name, spec in (census.specs | census.on_demand).items():
         census.policies[name] = _policy(census, spec, settings, histories)
     _add_workers(census, histories)
+    if settings.remote:
+        census.errors += _unfit_for_remote(census.policies)
     return census
+
+
+def _unfit_for_remote(policies: Mapping[str, Policy]) -> Iterator[UsageError]:
+    for name, policy in policies.items():
+        if policy.in_place:
+            yield UsageError(f"lane {name}: with `remote:` work is rebased before it lands; set `workspace: worktree`")
+        if not policy.may_push:
+            yield UsageError(f"lane {name}: with `remote:` a landing is a push, which takes `autonomy: L4`")
 
 
 def _add_workers(census: Census, histories: Mapping[str, History]) -> None:
@@ -139,6 +149,8 @@ def _name_of_sole(spec: LaneSpec, specs: Sequence[LaneSpec], layouts: Mapping[st
 def _policy(census: Census, spec: LaneSpec, settings: Settings, histories: Mapping[str, History]) -> Policy:
     layout, variables = LAYOUTS[spec.layout], census.variables[spec.layout]
     defaults: dict[str, object] = {**layout.defaults, **spec.defaults}
+    if settings.remote:
+        defaults["workspace"] = "worktree"
     overrides: Given = {}
     try:
         overrides = layout.overrides(variables)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from lanes.budget import Amounts, Budget, Lease
-from lanes.model import Count, Outcome, State, Tokens, Verdict
+from lanes.model import Block, Count, Outcome, State, Tokens, Verdict
 from lanes.process import Process
 from lanes.reward import Evidence, Reward
 
@@ -380,6 +380,13 @@ class Synced(_Fact, frozen=True):
         str, str
     ] = {}  # the operator's uncommitted files that they took in, each with a snapshot that has it
     marks_commits: bool = False  # the lane's agent has been seen to leave its mark in the reflog
+    # With a remote.
+    shared: str = ""  # a commit of all its files on top of its branch, for other machines
+    withheld: str = ""  # the secret for which that is not the latest
+
+    @property
+    def is_elsewhere(self) -> bool:
+        return not self.workdir
 
 
 class Entered(_Fact, frozen=True):
@@ -398,6 +405,17 @@ class Blocked(_Fact, frozen=True):
     text: str
     for_budget: bool = False
     asks_leave: bool = False
+
+
+class Asking(_Fact, frozen=True):
+    """The lane's block, for the machines that lack its file. None lifts it."""
+
+    block: Block | None
+    elsewhere: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.block.text if self.block else ""
 
 
 class Held(_Fact, frozen=True):
@@ -524,6 +542,7 @@ Fact = (
     | Synced
     | Entered
     | Blocked
+    | Asking
     | Held
     | StopFileWritten
     | Signal
@@ -539,6 +558,8 @@ Fact = (
     | Notifying
     | Notified
 )
+# These say how a shift stands, and are void once another machine has taken the lane.
+OF_A_SHIFT = (Started, Stopped, Phase, Spawned, Synced, Landing, Counted, Queued)
 
 
 class Entry(Struct, frozen=True, gc=False):

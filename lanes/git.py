@@ -91,7 +91,12 @@ class Git:
         return done
 
     def attempt(
-        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, hooks: bool = False
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        hooks: bool = False,
+        timeout: float | None = None,
     ) -> Completed:
         import subprocess  # slow, and many commands never need it
 
@@ -109,13 +114,14 @@ class Git:
             )
         except (FileNotFoundError, PermissionError) as error:
             raise GitError(_NOT_INSTALLED) from error
+        timeout = timeout or TIMEOUT
         try:
-            output, errors = process.communicate(stdin, timeout=TIMEOUT)
+            output, errors = process.communicate(stdin, timeout=timeout)
         except subprocess.TimeoutExpired:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-            raise GitError(f"git {args[0]} did not finish within {TIMEOUT:.0f}s in {self.folder}") from None
+            raise GitError(f"git {args[0]} did not finish within {timeout:.0f}s in {self.folder}") from None
         return Completed(process.returncode, output, errors.decode("utf-8", "replace").strip())
 
     def log(self, *args: str) -> Completed:
@@ -179,6 +185,9 @@ class Git:
                 commit = _line(git_dir / _line(git_dir, "commondir"), name)
                 return commit if _FULL_ID.fullmatch(commit) else None
         return None
+
+    def has(self, commit: str) -> bool:
+        return self._attempt_about((commit,), "cat-file", "-e", f"{commit}^{{commit}}").status == 0
 
     def contains(self, tip: str, commit: str) -> bool:
         if _are_one(tip, commit):

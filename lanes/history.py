@@ -9,7 +9,7 @@ from lanes.account import Account
 from lanes.budget import ATTEMPTS, MINUTES, TOKENS, USD, Amounts, Tab
 from lanes.facts import Entry, HoldCause, Orders, ReceiptState, SignalName
 from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, Count
-from lanes.process import Process
+from lanes.process import ELSEWHERE, Process
 from lanes.run import IMPLEMENT, Run, fold_run
 
 HoldState = Literal["paused", "drained", "cancelled", "retired"]
@@ -34,6 +34,7 @@ DECISIONS: tuple[SignalName, ...] = (
     "edit_task",
 )
 KEPT_RECEIPTS = 50
+KEPT_LOSSES = 5
 RESET = "reset"  # among the values of a `resume`
 
 
@@ -63,6 +64,7 @@ class Shift(Struct):
     inherited: list[str] = []  # the signals that waited when it began
     runs: int = 0
     job: facts.Spawned | None = None  # the latest
+    host: str = ""  # if it is on another machine
 
 
 class Hold(Struct, frozen=True):
@@ -145,8 +147,16 @@ class History(Struct):
     item_offered: bool = False
     unsynced: bool = False  # its latest run may have left work that `workspace` does not tell of yet
 
+    # With a remote. A host is named only if it is another machine.
+    host: str = ""  # of the latest shift
+    orders_host: str = ""
+    displaced: Shift | None = None  # ours, which another machine's has followed before it stopped
+    written_off: dict[str, tuple[float, facts.RunEnded]] = {}  # lost runs, whose machine may yet tell their cost
+
     # Kept for a whole lane, in the history of its first worker.
     account: Account = field(default_factory=Account)
+    asking: facts.Asking | None = None
+    answered: str = ""  # the text of our block, which another machine has lifted
 
     # Kept in the repository's history alone.
     base: str | None = None
@@ -157,6 +167,11 @@ class History(Struct):
     push_error: str = ""
     notify_error: str = ""
     stop_files: dict[str, facts.StopFileWritten] = {}
+
+    @property
+    def own_shift(self) -> Shift | None:
+        """The latest on this machine, unless it has stopped."""
+        return self.shift if self.shift and not self.shift.host else self.displaced
 
     @property
     def has_unlanded_work(self) -> bool:
@@ -183,16 +198,14 @@ class History(Struct):
         return next((ticket for ticket in self.tickets if ticket.id == signal), None)
 
     def apply(self, entry: Entry) -> None:
+        if isinstance(entry.fact, facts.RunEnded) and all(run.id != entry.fact.run for run in self.leases):
+            self._correct_charge(entry.fact)
+            return
         fold_run(self.open_runs, entry)
         self.account.apply(entry)
         match fact := entry.fact:
             case facts.Started():
-                self.shift = Shift(
-                    entry.id, entry.at, fact.process, fact.orders, [ticket.id for ticket in self.pending()]
-                )
-                self.phase, self.since, self.layout, self.bid = None, entry.at, fact.layout, None
-                if fact.orders.runs != 0:
-                    self.orders, self.stop = fact.orders, None
+                self._begin_shift(entry, fact)
             case facts.Stopped():
                 self.shift, self.phase, self.hurry, self.bid = None, None, None, None
                 self.stop, self.since = fact, entry.at
@@ -258,6 +271,9 @@ class History(Struct):
                 self.blocked, self.asked_leave = fact, True
             case facts.Blocked():
                 self.blocked, self.setbacks, self.attempts = fact, 0, []
+            case facts.Asking():
+                ours = self.asking.text if self.asking and not self.asking.elsewhere else self.answered
+                self.asking, self.answered = fact if fact.block else None, ours if fact.elsewhere else ""
             case facts.Held():
                 self.hold, self.asked_leave = Hold("paused", entry.at, fact), False
                 self.checkpointed = entry.at if fact.cause == "checkpoint" else self.checkpointed
@@ -288,6 +304,15 @@ class History(Struct):
             case facts.Notified():
                 self.notify_error = fact.error
 
+    def _begin_shift(self, entry: Entry, fact: facts.Started) -> None:
+        host = entry.host if fact.process == ELSEWHERE else ""
+        self.displaced, self.host = self.own_shift if host else None, host
+        waiting = [ticket.id for ticket in self.pending()]
+        self.shift = Shift(entry.id, entry.at, fact.process, fact.orders, waiting, host=host)
+        self.phase, self.since, self.layout, self.bid = None, entry.at, fact.layout, None
+        if fact.orders.runs != 0:
+            self.orders, self.orders_host, self.stop = fact.orders, host, None
+
     def _count(self, step: int) -> None:
         if self.shift:
             self.shift.runs += step
@@ -297,17 +322,31 @@ class History(Struct):
 
     def _charge(self, fact: facts.RunEnded, at: float) -> None:
         self.spend.add(at, _implied_charge(self.open_runs[fact.run]) if fact.charged is None else fact.charged)
-        self.estimated |= fact.usd_estimated
-        self.usd += fact.usd or 0
-        self.tokens += fact.tokens.total if fact.tokens else 0
-        self.subscription |= fact.subscription
-        if fact.usd is not None:
-            self.priced_runs += 1
-        elif fact.outcome != "launch_error":
-            self.unpriced_runs += 1
+        self._add_cost(fact, +1)
+        if fact.outcome == "lost":
+            self.written_off = dict([*self.written_off.items(), (fact.run, (at, fact))][-KEPT_LOSSES:])
         if fact.outcome in UNCOUNTED_OUTCOMES and self.open_runs[fact.run].role == IMPLEMENT:
             self.turned_away += 1
             self._count(-1)
+
+    def _correct_charge(self, fact: facts.RunEnded) -> None:
+        """Two machines have booked the run. The one that made it knows what it cost."""
+        if fact.outcome != "lost" and (earlier := self.written_off.pop(fact.run, None)):
+            at, guess = earlier
+            self.spend.add(at, {name: -amount for name, amount in (guess.charged or {}).items()})
+            self.spend.add(at, fact.charged or {})
+            self._add_cost(guess, -1)
+            self._add_cost(fact, +1)
+
+    def _add_cost(self, fact: facts.RunEnded, times: int) -> None:
+        self.estimated |= fact.usd_estimated
+        self.usd += times * (fact.usd or 0)
+        self.tokens += times * (fact.tokens.total if fact.tokens else 0)
+        self.subscription |= fact.subscription
+        if fact.usd is not None:
+            self.priced_runs += times
+        elif fact.outcome != "launch_error":
+            self.unpriced_runs += times
 
     def _settle(self, fact: facts.Settled) -> None:
         run = self.open_runs.pop(fact.run, None)

@@ -19,6 +19,9 @@ class Process(Struct, frozen=True):
         return _start_of(self.pid) == self.started
 
 
+ELSEWHERE = Process(0, "elsewhere")  # on another machine, so never alive here
+
+
 @cache
 def _boot() -> str:
     return Path("/proc/sys/kernel/random/boot_id").read_text()[:8]

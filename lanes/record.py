@@ -4,15 +4,14 @@ import os
 import sqlite3
 import time
 import uuid
-from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
 import msgspec
 
 from lanes.errors import FileError
-from lanes.facts import Entry, Fact
+from lanes.facts import OF_A_SHIFT, Entry, Fact, Started
 from lanes.history import History
 from lanes.repo import Repo
 from lanes.run import Run, fold_nested, fold_run
@@ -28,8 +27,19 @@ MIGRATIONS = (
     CREATE INDEX facts_by_run ON facts (run) WHERE run IS NOT NULL;
     CREATE TABLE histories (lane TEXT PRIMARY KEY, shape INTEGER NOT NULL, body TEXT NOT NULL)
     """,
+    # Reading never migrates, so only what writes may rely on these tables.
+    """
+    CREATE INDEX facts_by_time ON facts (at);
+    CREATE TABLE shared (id TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE TABLE sharing (ledger TEXT NOT NULL, sent INTEGER NOT NULL);
+    INSERT INTO sharing VALUES ('', 0)
+    """,
 )
-HISTORY_SHAPE = 4  # raise it when History or its fold changes; a cached one of another shape is folded anew
+HISTORY_SHAPE = 5  # raise it when History or its fold changes; a cached one of another shape is folded anew
+
+_OF_KINDS = "kind IN (SELECT value FROM json_each(?))"
+_SINCE = "seq IN (SELECT seq FROM facts WHERE at >= ?)"  # other machines' facts come late, and clocks are set
+_UNSHARED = "seq > (SELECT sent FROM sharing) AND id NOT IN shared"
 
 _decode_fact = msgspec.json.Decoder(Fact).decode
 _decode_history = msgspec.json.Decoder(History).decode
@@ -42,6 +52,10 @@ def _encode(value: object) -> str:
         import json
 
         return json.dumps(msgspec.to_builtins(value), ensure_ascii=False).encode(errors="replace").decode()
+
+
+def _tags(kinds: Iterable[type[msgspec.Struct]]) -> str:
+    return _encode([kind.__struct_config__.tag for kind in kinds])
 
 
 class Record:
@@ -96,55 +110,91 @@ class Record:
 
     def entries_of(self, *kinds: type[msgspec.Struct], after: str = "", since: float = 0) -> list[Entry]:
         """The facts of these kinds in all lanes, oldest first. `after` is the id of the last that is not wanted."""
-        tags = [kind.__struct_config__.tag for kind in kinds]
-        condition = (
-            f"kind IN ({', '.join('?' * len(tags))}) AND seq > coalesce((SELECT seq FROM facts WHERE id = ?), 0)"
-        )
-        return self._entries(f"{condition} AND seq >= ?", *tags, after, self._first_at(since) if since else 0)
+        condition = f"{_OF_KINDS} AND seq > coalesce((SELECT seq FROM facts WHERE id = ?), 0)"
+        return self._entries(condition + f" AND {_SINCE}" * bool(since), _tags(kinds), after, *[since] * bool(since))
 
     def latest(self) -> int:
         """A number that grows with every fact."""
         return next((row[0] or 0 for row in self._query("SELECT max(seq) FROM facts")), 0)
 
     def entries_since(self, moment: float) -> list[Entry]:
-        return self._entries("seq >= ? AND at >= ?", self._first_at(moment), moment)
+        return self._entries(_SINCE, moment)
 
     def last_before(self, lane: str, moment: float, *kinds: type[msgspec.Struct]) -> Entry | None:
-        last = "SELECT max(seq) FROM facts WHERE lane = ? AND kind = ? AND seq < ?"
-        bound = self._first_at(moment)
-        found = [row[0] or 0 for kind in kinds for row in self._query(last, lane, kind.__struct_config__.tag, bound)]
+        last = "SELECT seq FROM facts WHERE lane = ? AND kind = ? AND +at < ? ORDER BY seq DESC LIMIT 1"
+        found = [row[0] for kind in kinds for row in self._query(last, lane, kind.__struct_config__.tag, moment)]
         return next(iter(self._entries("seq = ?", max(found, default=0))), None)
 
     def runs_before(self, moment: float, most: int) -> list[Run]:
         """The latest of all lanes that began before then, oldest first."""
-        latest = "SELECT run FROM facts WHERE seq < ? AND kind = 'runstarted' ORDER BY seq DESC LIMIT ?"
-        return self._runs(f"run IN ({latest})", self._first_at(moment), most)
+        latest = "SELECT run FROM facts WHERE at < ? AND kind = 'runstarted' ORDER BY at DESC, seq DESC LIMIT ?"
+        return self._runs(f"run IN ({latest})", moment, most)
 
     def runs_named(self, names: Collection[str]) -> list[Run]:
         return self._runs("run IN (SELECT value FROM json_each(?))", _encode(list(names)))
 
-    def _first_at(self, moment: float) -> int:
-        """Facts are stored in the order of time, so no index is needed to find where a moment lies."""
-
-        def time_of(seq: int) -> float:
-            return next((row[0] for row in self._query("SELECT at FROM facts WHERE seq >= ? LIMIT 1", seq)), moment)
-
-        return bisect_left(range(self.latest() + 1), moment, key=time_of)
-
     def add(self, lane: str, fact: Fact) -> Entry:
-        body = _encode(fact)
-        entry = Entry(uuid.uuid4().hex, os.uname().nodename, self.now(), lane, _decode_fact(body))
-        with self.transaction():
-            history = self.history(lane)
-            history.apply(entry)
-            self._query(
-                "INSERT INTO facts (id, host, at, lane, kind, run, body) VALUES (?, ?, ?, ?, ?, ?, ?)",
-                *(entry.id, entry.host, entry.at, lane, fact.__struct_config__.tag),
-                *(getattr(fact, "root", "") or getattr(fact, "run", "") or None, body),  # nested runs go with theirs
-            )
-            self._query("REPLACE INTO histories VALUES (?, ?, ?)", lane, HISTORY_SHAPE, _encode(history))
-            self._changed = True
+        entry = self.draft(lane, fact)
+        self.store(entry)
         return entry
+
+    def draft(self, lane: str, fact: Fact) -> Entry:
+        return Entry(uuid.uuid4().hex, os.uname().nodename, self.now(), lane, _decode_fact(_encode(fact)))
+
+    def store(self, *entries: Entry) -> list[Entry]:
+        """Returns those that were not there yet."""
+        histories: dict[str, History] = {}
+        new = []
+        with self.transaction():
+            for entry in entries:
+                fact, lane = entry.fact, entry.lane
+                history = histories[lane] = histories.get(lane) or self.history(lane)
+                if not self._query("SELECT 1 FROM facts WHERE id = ?", entry.id):
+                    history.apply(entry)
+                    new.append(entry)
+                    self._query(
+                        "INSERT INTO facts (id, host, at, lane, kind, run, body) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                        *(entry.id, entry.host, entry.at, lane, fact.__struct_config__.tag),
+                        getattr(fact, "root", "") or getattr(fact, "run", "") or None,  # nested runs go with theirs
+                        _encode(fact),
+                    )
+            for lane, history in histories.items():
+                self._query("REPLACE INTO histories VALUES (?, ?, ?)", lane, HISTORY_SHAPE, _encode(history))
+            self._changed |= bool(new)
+        return new
+
+    def shared_ledger(self) -> str:
+        """The commit of the remote's ledger up to which its facts are here."""
+        with self.transaction():
+            return str(self._query("SELECT ledger FROM sharing")[0][0])
+
+    def unshared(self, *kinds: type[msgspec.Struct]) -> list[Entry]:
+        with self.transaction():
+            return self._entries(f"{_OF_KINDS} AND {_UNSHARED}", _tags(kinds))
+
+    def mark_shared(self, ledger: str, entries: Iterable[Entry], upto: int) -> None:
+        """The ledger has these, and all that it should of the facts up to that number."""
+        with self.transaction():
+            self._mark(ledger, entries)
+            self._query("UPDATE sharing SET sent = ?", upto)
+
+    def take_in(self, ledger: str, entries: list[Entry], *, anew: bool) -> set[str]:
+        """Returns the lanes that have news. `anew` is for a ledger that does not continue the one that we knew."""
+        with self.transaction():
+            if anew:
+                self._query("DELETE FROM shared")
+                self._query("UPDATE sharing SET sent = 0")
+            self._mark(ledger, entries)
+            new = self.store(*entries)
+            for lane in {entry.lane for entry in new if isinstance(entry.fact, Started)}:
+                void = f"SELECT id FROM facts WHERE lane = ? AND {_OF_KINDS} AND {_UNSHARED}"
+                self._query(f"INSERT INTO shared {void}", lane, _tags(OF_A_SHIFT))
+        return {entry.lane for entry in new}
+
+    def _mark(self, ledger: str, entries: Iterable[Entry]) -> None:
+        ids = _encode([entry.id for entry in entries])
+        self._query("INSERT OR IGNORE INTO shared SELECT value FROM json_each(?)", ids)
+        self._query("UPDATE sharing SET ledger = ?", ledger)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -62,7 +62,7 @@ def fold_run(runs: dict[str, Run], entry: Entry) -> None:
             runs[fact.run] = Run(id=fields.pop("run"), lane=entry.lane, host=entry.host, started=entry.at, **fields)
         case facts.Spawned() if fact.run in runs:
             runs[fact.run].process = fact.child
-        case facts.RunEnded() if fact.run in runs:
+        case facts.RunEnded() if fact.run in runs and not (runs[fact.run].ended and fact.outcome == "lost"):
             fields = structs.asdict(fact)
             runs[fact.run] = structs.replace(runs[fields.pop("run")], ended=entry.at, **fields)
         case facts.NestedEnded() if fact.root in runs:

@@ -103,6 +103,9 @@ class Settings(Struct, frozen=True):
     budget: Budget | None = None  # of all lanes together
     shared: tuple[str, ...] = ()
     push: bool = False
+    remote: str | None = None
+    sync_every: float = 15
+    lock_expiry: float = 600
     notify: tuple[str, ...] = ()  # a command's arguments
     lanes: dict[str, LaneSettings] = {}
 

@@ -79,10 +79,11 @@ def _notify(node: Node) -> tuple[str, ...]:
     return ("/bin/sh", "-c", *words) if isinstance(node.value, str) else words
 
 
-def _unset(node: Node) -> None:
-    """A cap that was silently ignored would be worse than none."""
-    if node.value is not None:
-        raise read.Refusal(node, "this version of loop-tui does not support it; remove it")
+def _remote(node: Node) -> str | None:
+    name = read.optional_text(node)
+    if name is not None and not re.fullmatch(r"\w[\w.-]*", name):
+        raise read.Refusal(node, "expected the name of a git remote, such as origin; `git remote add` names a URL")
+    return name
 
 
 def _lanes(node: Node) -> dict[str, dict[str, Any]]:
@@ -138,5 +139,7 @@ _REPOSITORY: dict[str, read.Reader] = {
     "lanes": _lanes,
     "budget": economy_settings.read_budget,
     "notify": _notify,
-    "remote": _unset,
+    "remote": _remote,
+    "sync_every": read.deadline,
+    "lock_expiry": read.deadline,
 }

@@ -7,6 +7,7 @@ from lanes.census import MAIN
 from lanes.crew import lane_of
 from lanes.errors import LoopError, UsageError
 from lanes.facts import REPOSITORY
+from lanes.heard import Heard
 from lanes.history import History
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.model import LaneSpec
@@ -33,10 +34,18 @@ class Site(Struct, frozen=True, kw_only=True):
     histories: dict[str, History]
     errors: tuple[LoopError, ...]  # these keep every lane from starting
     toolchain_problem: str = ""
+    heard: Heard | None = None  # with a remote
 
     @property
     def history(self) -> History:
         return self.histories.get(REPOSITORY) or History()
+
+    def lives_elsewhere(self, worker: str, history: History) -> bool:
+        """Another machine supervises it, as far as we have heard."""
+        shift = history.shift
+        return bool(
+            shift and shift.host and self.heard and self.heard.is_alive(worker, shift, self.settings.lock_expiry)
+        )
 
     def policy_of(self, lane: str) -> Policy:
         return self.policies.get(lane_of(lane)) or self.settings.policy_of(lane)

@@ -84,7 +84,11 @@ def _describe(ticket: Ticket, supervised: bool) -> str:
 def _crashed(lane: Lane) -> Status:
     shift = lane.history.shift
     assert shift
-    reason = f"supervisor (pid {shift.process.pid}) died"
+    reason = (
+        f"{shift.host} fell silent, and its lock has expired"
+        if shift.host
+        else f"supervisor (pid {shift.process.pid}) died"
+    )
     if lane.orphan:
         child = "agent" if shift.job and shift.job.run else "a command"
         reason = f"{child} (pid {lane.orphan}) still runs; its supervisor died"

@@ -1,6 +1,7 @@
 """Gathers the facts about a repository's lanes. It only reads, and reads again only what has changed."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import structs
@@ -14,6 +15,7 @@ from lanes.envelopes import crew_of, lane_envelopes, repository_envelope
 from lanes.errors import FileError, LoopError
 from lanes.facts import REPOSITORY, Entry, Receipt
 from lanes.files import FileCache, decode, modified, signature
+from lanes.heard import copies_of, last_heard
 from lanes.history import HOLDS, History
 from lanes.knowledge import read_lessons
 from lanes.lane import Lane, account_of, claim_digest, counted_runs, retro_claim
@@ -37,12 +39,22 @@ class Survey:
         # Lanes that are running go on with these while the operator mends a broken file.
         self._settings = Settings()
 
+    def settings(self) -> Settings:
+        """The latest that were sound."""
+        with suppress(FileError):
+            self._read_settings()
+        return self._settings
+
+    def _read_settings(self) -> None:
+        root = self.repo.root
+        version = tuple(signature(root / name) for name in SETTINGS_FILES)
+        self._settings = self.cache.derive("settings", version, lambda: load_settings(root))
+
     def site(self) -> Site:
         root = self.repo.root
         errors: list[LoopError] = []
         try:
-            version = tuple(signature(root / name) for name in SETTINGS_FILES)
-            self._settings = self.cache.derive("settings", version, lambda: load_settings(root))
+            self._read_settings()
         except FileError as error:
             errors.append(error)
         try:
@@ -79,11 +91,14 @@ class Survey:
             histories=histories,
             errors=tuple(errors),
             toolchain_problem=toolchain_problem,
+            heard=last_heard(self.repo, self.cache) if settings.remote else None,
         )
 
     def lane(self, site: Site, spec: LaneSpec) -> Lane:
         in_checkout = LAYOUTS[spec.layout].read(self.repo.root, spec.paths, self.cache)
         history, supervised = self._history(site, spec.name, in_checkout)
+        if site.heard:
+            in_checkout = self._with_remote(site, spec, history, in_checkout)
         policy = _in_force(site.policy_of(spec.name), history)
         files = self._with_retro(spec, history, self._with_workspace(site, spec, history, in_checkout))
         if site.toolchain_problem and policy.checks is None and not files.problem:
@@ -212,19 +227,39 @@ class Survey:
         is_marked = files.taken or (files.lock and files.lock.stamp not in history.stamps)
         if is_marked and not site.errors:  # perhaps by a supervisor of ours, since the site was read
             history = self.record.history(lane)
-        while history.shift and not self.lock(lane).is_held():
+        while history.shift and (history.shift.host or not self.lock(lane).is_held()):
+            if history.shift.host:
+                return history, site.lives_elsewhere(lane, history)
             # The supervisor may have stopped properly since the history was read.
             shift, history = history.shift, self.record.history(lane)
             if history.shift and history.shift.id == shift.id:
                 return history, False
         return history, history.shift is not None
 
+    def _with_remote(self, site: Site, spec: LaneSpec, history: History, files: LaneFiles) -> LaneFiles:
+        """What other machines have landed or asked, and this checkout does not show."""
+        assert site.heard
+        folder = copies_of(self.repo, site.heard.base)
+        if site.heard.behind and site.heard.behind == self.base_tip(site) and folder.is_dir():
+            theirs = LAYOUTS[spec.layout].read(folder, spec.paths, self.cache)
+            files = files if theirs.problem else structs.replace(files, task=theirs.task, claim=theirs.claim)
+        first = (site.histories.get(spec.lane) or History()) if spec.slot else history
+        block = files.block if files.block and files.block.text != first.answered else None
+        if block is None and first.asking and first.asking.elsewhere and first.asking.block:
+            block = structs.replace(first.asking.block, path=spec.paths.blocked[0])
+        return structs.replace(files, block=block)
+
+    def base_tip(self, site: Site) -> str | None:
+        repo, base = self.repo, site.base or ""
+        return self.cache.derive("tip", repo.branch_signature(base), lambda: repo.git.resolve(f"refs/heads/{base}"))
+
     def _with_workspace(self, site: Site, spec: LaneSpec, history: History, files: LaneFiles) -> LaneFiles:
         """The task is read where it is newest. Stop files and the lock are always the checkout's."""
         in_progress = bool(history.open_runs) or history.has_unlanded_work
         work = history.workspace
-        if work and not work.in_place and (in_progress or not site.on_base) and Path(work.workdir).is_dir():
-            ahead = LAYOUTS[spec.layout].read(Path(work.workdir), spec.paths, self.cache)
+        folder = work and (copies_of(self.repo, work.shared or "none") if work.is_elsewhere else Path(work.workdir))
+        if work and folder and not work.in_place and (in_progress or not site.on_base) and folder.is_dir():
+            ahead = LAYOUTS[spec.layout].read(folder, spec.paths, self.cache)
             if history.candidates or not in_progress:
                 files = structs.replace(files, task=ahead.task, claim=ahead.claim or files.claim)
             else:

@@ -182,6 +182,8 @@ class Activity:
     def _losses(self, run: Run) -> list[Event]:
         if run.ended is None or isinstance(run, UnverifiedRun):
             return []
+        if not run.workdir:
+            return [Event("note", f"{run.reason or run.outcome}; its transcript stays on {run.host}", run.ended)]
         if run.process and not self._file(run, STDOUT).exists():
             return [Event("note", f"its logs have been removed; {run.reason or run.outcome}", run.ended)]
         is_cut = self._file(run, TRIMMED).exists()
@@ -240,7 +242,12 @@ def _heading(run: Run) -> str:
         title = "run" if run.told.number is None else f"run {run.number}"
         parts = [f"unverified {title}", persona, one_line(Path(run.told.log or run.told.source).name, 40)]
     else:
-        parts = [f"{'review of ' * bool(run.parent)}run {run.number}", persona, run.agent]
+        parts = [
+            f"{'review of ' * bool(run.parent)}run {run.number}",
+            persona,
+            run.agent,
+            "" if run.workdir else f"on {run.host}",
+        ]
     return " · ".join(filter(None, parts))
 
 

@@ -39,15 +39,16 @@ class Assignment:
     messages: Sequence[Ticket]
     item: Item | None
 
+    def begun_at(self, moment: float) -> "Assignment":
+        return replace(self, turn=replace(self.turn, started=moment, now=moment))
+
 
 def assign(duty: Duty, workspace: Workplace, run: str, guidance: Guidance, messages: Sequence[Ticket]) -> Assignment:
-    """Record the run. Call it in the transaction in which the lane was admitted."""
+    """Call it in the transaction in which the lane was admitted."""
     lease = lease_for(duty.lane, is_attempt=True)
     assert lease
     given = draw_up(duty, workspace.path, run, lease, guidance, messages)
-    started = structs.replace(given.started, slot=workspace.slot)
-    at = duty.add(started).at
-    return replace(given, started=started, turn=replace(given.turn, started=at, now=at))
+    return replace(given, started=structs.replace(given.started, slot=workspace.slot))
 
 
 def draw_up(

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from lanes.facts import Blocked
+from lanes.facts import Asking, Blocked
 from lanes.files import FileCache, decode, write_text
 from lanes.lane import Lane
 from lanes.layouts import LAYOUTS, block_file
 from lanes.layouts.desk import Desk
 from lanes.model import Halt
-from lanes.repo import Repo
+from lanes.record import Record
 
 if TYPE_CHECKING:  # every signal loads this module, and must not load the cycle
     from runners.duty import Duty
@@ -34,9 +34,11 @@ def raise_block(duty: Duty, halt: Halt, *, even_if_blocked: bool = False) -> Non
             duty.add(Blocked(written.text if written else "", halt.for_budget, halt.asks_leave))
 
 
-def lift_block(repo: Repo, lane: Lane) -> None:
+def lift_block(record: Record, lane: Lane) -> None:
     assert lane.files.block
-    LAYOUTS[lane.spec.layout].lift_block(Desk(repo.root, lane.spec.paths), lane.files.block)
+    LAYOUTS[lane.spec.layout].lift_block(Desk(record.repo.root, lane.spec.paths), lane.files.block)
+    if record.history(lane.spec.lane).asking:
+        record.add(lane.spec.lane, Asking(None))
 
 
 def mirror_block(duty: Duty, workspace: Workspace) -> bool:

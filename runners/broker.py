@@ -83,6 +83,9 @@ def book_lost(survey: Survey, run: Run, cause: str, now: float) -> None:
 
 
 def _why_forfeit(survey: Survey, name: str, history: History, run: Run) -> str:
+    if history.shift and history.shift.host:
+        is_alive = survey.site().lives_elsewhere(name, history)
+        return "" if is_alive else f"{history.shift.host} fell silent, and its lock expired"
     if not (history.shift and history.shift.process.is_alive()):
         return "its supervisor died"
     beat = read_tail(survey.repo.run_dir(run.id) / HEARTBEAT, 40)

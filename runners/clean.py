@@ -79,7 +79,9 @@ def _causes(survey: Survey, site: Site, now: float) -> Iterator[str]:
 
 
 def _in_record(history: History) -> Iterator[str]:
-    if shift := history.shift:
+    if (shift := history.shift) and shift.host:
+        yield f"it has a supervisor on {shift.host}"
+    elif shift:
         is_alive = shift.process.is_alive()
         yield f"its supervisor is alive (pid {shift.process.pid})" if is_alive else "it has crashed; cancel or run it"
     for run in history.open_runs.values():

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import structs
 
-from lanes.facts import Examined, GateDecision, Settled
+from lanes.facts import Examined, GateDecision, RunStarted, Settled
 from lanes.files import FileCache
 from lanes.globs import matches
 from lanes.history import DECISIONS, MESSAGES, Ticket
@@ -12,7 +12,7 @@ from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, Halt, Task
 from lanes.times import exact_span, span
 from runners.agent_process import run_agent
 from runners.agents.base import Report
-from runners.assignment import assign, instruct
+from runners.assignment import Assignment, assign, instruct
 from runners.blocks import lift_block, raise_block
 from runners.briefing import HOOKS
 from runners.chronicle import Chronicle, tidy
@@ -41,6 +41,7 @@ class Cycle:
         self.run = new_run_id(duty.clock.now())
         self.ledger = Ledger(duty.repo.run_dir(self.run) / HOOKS)
         self._asked = False
+        self.assignment: Assignment
 
     def perform(self) -> bool:
         """False when no run took place after all, because a signal, a stop file or another lane came first."""
@@ -125,7 +126,7 @@ class Cycle:
         duty = self.duty
         duty.announce("waiting", "preparing the workspace")
         if duty.lane.block_is_ours:  # it has lapsed
-            lift_block(duty.repo, duty.lane)
+            lift_block(duty.record, duty.lane)
         trouble = self.settlement.prepare()
         with self.workspace.desk("Record the operator's answer") as desk:
             for ticket in messages:
@@ -140,16 +141,22 @@ class Cycle:
         if take_filed_signals(duty.survey, duty.clock.now()).bar:
             return False
         duty.go_on()
-        with duty.record.transaction():
+
+        def decide() -> RunStarted | None:
             duty.attend(Moment.BETWEEN_RUNS)
             duty.keep_count()
-            # Set-up may have taken minutes, and only this transaction keeps another lane from the last slot.
+            # Set-up may have taken minutes, and only the grant keeps another lane from the last slot.
             if not self.still_admitted():
-                return False
+                return None
             history = duty.lane.history
             if history.pending(*MESSAGES) != messages or history.pending(*DECISIONS):
-                return False
+                return None
             self.assignment = assign(duty, self.workspace, self.run, guidance, messages)
+            return self.assignment.started
+
+        if (granted := duty.tenure.grant(decide)) is None:
+            return False
+        self.assignment = self.assignment.begun_at(granted.at)
         self.chronicle = Chronicle(self.settlement, self.assignment.turn)
         self.courier = Courier(duty, self.run, self.assignment.started.number)
         return True

@@ -34,6 +34,7 @@ def carry_out_decisions(duty: Duty) -> None:
             settlement.sync()
             receipt = _DECIDERS[ticket.signal.name](settlement, ticket, duty.history())
             settlement.sync()
+            duty.tenure.share_base(settlement.base)
         except Exception as error:
             duty.add(Receipt(ticket.id, "refused", str(error)))
             raise

@@ -60,6 +60,7 @@ def supervise(root: str, lane: str, orders_json: str) -> int:
     from runners.bell import ring
     from runners.clock import Clock
     from runners.supervisor import Supervisor
+    from runners.tenure import NotOurs
 
     repo, orders = Repo(Path(root)), msgspec.json.decode(orders_json, type=Orders)
     survey = Survey(repo, Record(repo))
@@ -81,7 +82,10 @@ def supervise(root: str, lane: str, orders_json: str) -> int:
 
     signal.signal(signal.SIGTERM, terminate)
     signal.signal(signal.SIGINT, terminate)
-    return int(supervisor.supervise(on_duty).failed)
+    try:
+        return int(supervisor.supervise(on_duty).failed)
+    except NotOurs:
+        return 0  # whoever started us reads why in the record
 
 
 def _take_lane(survey: Survey, lane: str) -> bool:

@@ -22,6 +22,7 @@ from lanes.survey import Survey
 from lanes.text import counted, listed, one_line
 from runners.agent_process import command_line, find_program, shown_command
 from runners.base_branch import BaseBranch
+from runners.contact import hear
 from runners.filed_signals import unobeyed
 from runners.launch import uncommitted_inputs
 from runners.notifier import send_test
@@ -37,7 +38,7 @@ def diagnose(survey: Survey, now: float) -> list[Finding]:
     try:
         findings += _machine(survey)
         findings += _repository(survey, site)
-        findings += _notify(survey, site)
+        findings += [*_notify(survey, site), *_remote(survey, site)]
         lanes = [survey.lane(site, spec) for spec in site.specs.values()]
         for lane in lanes:
             findings += [*_lane(survey, site, lane, now), *_personas(survey, lane), *_harness(survey, site, lane)]
@@ -79,6 +80,14 @@ def _repository(survey: Survey, site: Site) -> Iterator[Finding]:
     lessons, problems = survey.lessons()
     yield Finding("ok", "knowledge", counted(len(lessons), "entry", "entries"))
     yield from (Finding("warn", "knowledge", problem) for problem in problems)
+
+
+def _remote(survey: Survey, site: Site) -> Iterator[Finding]:
+    if remote := site.settings.remote:
+        trouble = hear(survey)
+        yield Finding("fail" if trouble else "ok", "remote", trouble or f"{remote} answers")
+        if (survey.repo.common_dir / "shallow").exists():
+            yield Finding("fail", "remote", "this clone is shallow; run `git fetch --unshallow`")
 
 
 def _notify(survey: Survey, site: Site) -> Iterator[Finding]:

@@ -19,6 +19,10 @@ def diff_of(repo: Repo, base: str | None, lane: str, history: History, *, run: s
     fork = tip and git.attempt("merge-base", f"refs/heads/{base}", tip).text
     if (work := history.workspace) and work.in_place:
         tip = None
+    elif work and work.is_elsewhere:
+        if work.withheld:
+            return f"Its latest work stays on {history.host}: {work.withheld}"
+        tip, fork = tip if run in history.candidates else work.shared and f"{work.shared}^", work.onto
     if work and work.pending:
         tip = history.candidates[run].commit if run in history.candidates else work.pending[-1]
         title, old, new = f"On {base}, and not accepted: {counted(len(work.pending), 'commit')}", work.onto, tip

@@ -1,6 +1,7 @@
 """Sends an operator's signal: stores it, and sees that someone is there to take it."""
 
 import re
+from collections.abc import Sequence
 
 from msgspec import structs
 
@@ -15,6 +16,7 @@ from lanes.survey import Survey
 from lanes.text import first_line
 from runners.bell import ring
 from runners.blocks import lift_block
+from runners.contact import hear, tell
 from runners.detach import Spawn
 from runners.refusals import refusal_of, resume_lifts_block
 from runners.signals import Moment, take_signals
@@ -31,6 +33,21 @@ _FOR_THE_ACCOUNT = (  # which the first worker keeps
     *("resume", "freeze_scope", "unfreeze_scope", "escalate_to_master", "split_loop"),
     *("change_resource_envelope", "change_bridge_target"),
 )
+
+
+def send_to_lanes(
+    survey: Survey, names: Sequence[str], signal: Signal, now: float
+) -> tuple[dict[str, dict[str, Ticket]], str]:
+    """Also returns what has kept the signal from the other machines. A lane at work here waits for no network."""
+    here = [name for name in names if survey.lock(name).is_held()]
+    crews = {name: send_to_lane(survey, name, signal, now) for name in here}
+    if len(here) == len(names):
+        return crews, ""
+    unheard = hear(survey)
+    crews |= {name: send_to_lane(survey, name, signal, now) for name in names if name not in here}
+    trouble = unheard or tell(survey)
+    remark = f"other machines do not know of it yet, as {trouble}; it is sent at the next contact"
+    return {name: crews[name] for name in names}, remark * bool(trouble)
 
 
 def send_to_lane(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool = True) -> dict[str, Ticket]:
@@ -146,7 +163,7 @@ def _lift_block(survey: Survey, lane: Lane, signal: Signal) -> None:
         if lane.counted and lane.budget_spent:
             used = lane.counted.count.used
             survey.record.add(lane.name, Counted(Count(used, used + lane.more_runs), lane.counted.seen))
-        lift_block(survey.repo, lane)
+        lift_block(survey.record, lane)
 
 
 def _orders(lane: Lane, signal: Signal, now: float) -> tuple[Orders | None, str]:
@@ -162,6 +179,8 @@ def _orders(lane: Lane, signal: Signal, now: float) -> tuple[Orders | None, str]
         why_not = "another runner has it"
     elif last is None:
         why_not = "loop-tui has never started it"
+    elif lane.history.orders_host:
+        why_not = f"it was last started on {lane.history.orders_host}"
     elif last.once:
         why_not = "it was last started with --once"
     elif last.until is not None and last.until <= now:

@@ -10,9 +10,9 @@ from msgspec import structs
 from lanes.account import Account
 from lanes.errors import LoopError
 from lanes.events import Event, Kind
-from lanes.facts import Entry, Fact, Orders, Phase, Spawned, Started
+from lanes.facts import OF_A_SHIFT, Fact, Orders, Phase, Spawned, Started
 from lanes.files import write_text
-from lanes.history import HOLDS, History
+from lanes.history import HOLDS, History, Ticket
 from lanes.lane import Lane
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Guidance
@@ -26,6 +26,7 @@ from runners.clock import Clock
 from runners.job import Command, Job
 from runners.session_lock import SessionLockFile
 from runners.signals import Moment, take_signals
+from runners.tenure import tenure_of
 
 JOB_POLL = 0.5
 HEARTBEAT = "heartbeat"  # in a run's folder: the monotonic clock, when its supervisor last attended to it
@@ -33,7 +34,7 @@ SIGNAL_POLL = 5.0  # behind the bell
 
 
 class Interrupted(Exception):
-    """The operator cancelled, or the system told the supervisor to end."""
+    """The operator cancelled, the system told the supervisor to end, or the lane's lock is lost."""
 
 
 class Ending(NamedTuple):
@@ -55,13 +56,15 @@ class Duty:
         self.terminated = ""  # the name of the system's signal
         self.shift_id = ""
         self._cancelled = False
+        self._tickets: list[Ticket] = []
         self._signals_due = 0.0
         self._home = self.repo.current_branch()
         self.site = survey.site()
         self.look()
+        self.tenure = tenure_of(self)
 
     def begin(self, process: Process) -> None:
-        self.shift_id = self.add(Started(process, self.orders, self.layout.name)).id
+        self.shift_id = self.tenure.begin(Started(process, self.orders, self.layout.name)).id
 
     def look(self) -> Lane:
         """Read the lane anew. `site` and `lane` then stay fixed, so that a run keeps the settings it began with."""
@@ -86,7 +89,7 @@ class Duty:
 
     @property
     def pushes(self) -> bool:
-        return self.site.settings.push and self.lane.policy.may_push
+        return (self.site.settings.push or bool(self.tenure.remote)) and self.lane.policy.may_push
 
     def checkout_taken_by(self) -> str:
         """The other lane that has a run in the operator's checkout, if one has."""
@@ -112,8 +115,16 @@ class Duty:
             if worker != self.name:
                 ring(self.repo, worker)
 
-    def add(self, fact: Fact) -> Entry:
-        return self.record.add(self.name, fact)
+    def add(self, fact: Fact) -> None:
+        with self.record.transaction():
+            if not (isinstance(fact, OF_A_SHIFT) and self.is_displaced):
+                self.record.add(self.name, fact)
+        self.tenure.tell()
+
+    @property
+    def is_displaced(self) -> bool:
+        """Another machine has taken the lane."""
+        return bool(self.tenure.remote and self.history().host)
 
     def keep_count(self) -> None:
         """Take an edit to the run count into the record."""
@@ -138,16 +149,23 @@ class Duty:
 
     def attend(self, moment: Moment) -> None:
         self.bell.has_rung()
+        self._signals_due = self.clock.monotonic() + SIGNAL_POLL
+        if self.is_displaced:
+            return
         holds = (
             {ticket.signal.name for ticket in self.history().pending(*HOLDS)} if moment is Moment.BETWEEN_RUNS else ()
         )
         if holds and "cancel" not in holds and self.spec.lane in self.survey.site().harnesses:
             moment = Moment.FOREIGN  # it has started meanwhile, so our stopping does not hold the lane
         history = take_signals(self.record, self.name, moment)
-        self._cancelled = bool(history.pending("cancel"))
+        # Another machine may have answered a cancel before it heard of this run.
+        is_held = history.leases and history.hold and history.hold.state == "cancelled"
+        self._cancelled = bool(history.pending("cancel") or is_held)
         for run in history.leases:
             write_text(self.repo.run_dir(run.id) / HEARTBEAT, str(int(time.monotonic())))
-        self._signals_due = self.clock.monotonic() + SIGNAL_POLL
+        if history.tickets != self._tickets:
+            self._tickets = history.tickets
+            self.tenure.tell()
         self.session_lock.refresh(self.clock.now())
 
     def interruption(self) -> str:
@@ -157,7 +175,7 @@ class Duty:
             self.attend(Moment.BUSY)
         if self._cancelled:
             return "cancelled by the operator"
-        return f"the supervisor got {self.terminated}" if self.terminated else ""
+        return f"the supervisor got {self.terminated}" if self.terminated else self.tenure.lost()
 
     def go_on(self) -> None:
         if cause := self.interruption():

@@ -5,6 +5,7 @@ from lanes.history import History
 from lanes.survey import Survey
 from lanes.views import Plan, Reply
 from lanes.wording import receipt_text
+from runners.contact import catch_up
 from runners.diffs import diff_of
 from runners.requests import Query, Request
 from runners.snapshots import signal_view
@@ -32,9 +33,12 @@ class Send(Request, frozen=True):
 
     def carry_out(self, survey: Survey, now: float) -> list[Reply]:
         from runners.crew_results import telling_ticket
-        from runners.dispatch import send_to_lane
+        from runners.dispatch import send_to_lanes
 
-        ticket = telling_ticket(list(send_to_lane(survey, self.lane, self.signal, now).values()))
+        crews, unsent = send_to_lanes(survey, [self.lane], self.signal, now)
+        ticket = telling_ticket(list(crews[self.lane].values()))
+        if unsent and ticket.state != "refused":
+            return [Reply(f"{self.lane}: the signal is stored, but {unsent}", ok=False)]
         return [Reply(receipt_text(self.lane, signal_view(ticket)), ticket.state != "refused", ticket.id)]
 
 
@@ -48,6 +52,7 @@ class Start(Request, frozen=True):
         from runners.crew_results import launches_by_lane
         from runners.launch import launch
 
+        catch_up(survey)
         launches = launches_by_lane(launch(survey, self.lanes, self.orders, resume=True, commit_task=True))
         return [Reply(f"{each.lane}: {each.reason or 'started'}", ok=each.shift is not None) for each in launches]
 

@@ -15,6 +15,7 @@ from lanes.site import Site
 from lanes.survey import Survey
 from lanes.text import last_line, listed
 from lanes.times import span
+from runners.contact import tell
 from runners.detach import Spawn
 from runners.dispatch import send
 from runners.init_files import uncommitted_init_files
@@ -50,7 +51,8 @@ def would_stop(lane: Lane, orders: Orders, now: float) -> Stop | None:
     """Why a start would come to nothing, where that is known without a supervisor."""
     shift = lane.history.shift
     if shift and lane.is_working:
-        return Stop(f"already supervised by pid {shift.process.pid}, for {span(now - shift.since)}")
+        where = f"on {shift.host}" if shift.host else f"by pid {shift.process.pid}"
+        return Stop(f"already supervised {where}, for {span(now - shift.since)}")
     chores = [ticket for ticket in lane.history.pending() if ticket.signal.name not in MESSAGES]
     if (
         shift
@@ -72,10 +74,15 @@ def launch(
     patience: float = 0,
     crews: bool = True,
 ) -> list[Launch]:
-    """There is a Launch for each worker. `patience` is for how many seconds to wait for the check of the base."""
+    """There is a Launch for each worker. Call `catch_up` first.
+
+    `patience` is for how many seconds to wait for the check of the base.
+    """
     site = survey.site()
     site.require_sound()
     names = list(dict.fromkeys(worker for name in names for worker in (site.crew(name) if crews else [name])))
+    if site.heard and site.heard.error:
+        return [Launch(name, None, site.heard.error, failed=True) for name in names]
     results: dict[str, Launch] = {}
     starting: list[Lane] = []
     for name in names:
@@ -95,6 +102,8 @@ def launch(
         else:
             starting.append(lane)
 
+    if resume:
+        tell(survey)
     site = survey.site()
     if commit_task and site.on_base and not all(lane.policy.in_place for lane in starting):
         commit_inputs(survey, uncommitted_inputs(survey, site, starting))
@@ -118,7 +127,10 @@ def launch(
 def _await_admission(survey: Survey, name: str, orders: Orders, spawn: Spawn, deadline: float | None) -> Launch:
     shift = spawn.shift()
     if shift is None:
-        if survey.lock(name).is_held() or not read_tail(spawn.log, 2000).strip():
+        heard = survey.site().heard
+        if heard and heard.error:
+            return Launch(name, None, heard.error, failed=True)
+        if survey.lock(name).is_held() or survey.record.history(name).host or not read_tail(spawn.log, 2000).strip():
             stop = would_stop(survey.named(name), orders, time.time())
             return Launch(name, None, stop.reason if stop else "another start came first")
         raise LoopError(

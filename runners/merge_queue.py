@@ -125,6 +125,10 @@ class MergeQueue:
             raise Obstructed(f"the run of lane {lane} in your checkout to end")
         self.base.require_clear(old, new)
 
+    def advance(self, old: str, new: str) -> bool:
+        """False when the base is no longer at `old`."""
+        return self.duty.tenure.advance(self, old, new)
+
     def land(self, run: str, source: str, checked: Checked) -> bool:
         """False when the base has moved, and the work must be checked again."""
         old, new = checked.old, checked.new
@@ -134,7 +138,7 @@ class MergeQueue:
         if self.duty.history().landing != landing:
             self.duty.add(landing)
         self.duty.announce("verifying", "landing")
-        advanced = self.base.advance(old, new)
+        advanced = self.advance(old, new)
         if advanced and (checkout := self.base.checkout()):
             run_post_merge_hook(self.duty, checkout)
         return advanced

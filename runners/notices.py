@@ -71,6 +71,8 @@ class Notices:
 def occasions_of(lane: Lane, now: float) -> Iterator[Occasion]:
     """All that hold now, however long they have."""
     shift = lane.history.shift
+    if lane.history.host and not lane.crashed:
+        return  # the machine that had it tells of it
     for run, candidate in lane.history.candidates.items():
         if not candidate.cleared:
             yield Occasion("needs_you", "candidate", lane.spec.lane, candidate.reason, run, run)

@@ -54,7 +54,7 @@ class Summons:
         if status is None or (status > 0 and time.monotonic() < self._sent + RETRY_AFTER):
             return
         with suppress(OSError):  # the next call tries again
-            if _lock(self.repo).is_held():
+            if notifier_lock(self.repo).is_held():
                 return
             inherited = {name: value for name, value in os.environ.items() if name != MARK}
             with (self.repo.state_dir / "notifier.log").open("ab") as log:
@@ -86,7 +86,7 @@ class Notifier:
         self._unsent: dict[str, _Parcel] = {}
 
     def serve(self) -> None:
-        lock, seen = _lock(self.survey.repo), None
+        lock, seen = notifier_lock(self.survey.repo), None
         # A supervisor that began during the last look found the lock held, and so summoned nobody.
         while self.command and seen != self._glance() and lock.take():
             try:
@@ -144,7 +144,7 @@ class Notifier:
         for entry in self.record.entries_of(Noticed, Notifying, Notified, after=self._read_to):
             self._read_to = entry.id
             match fact := entry.fact:
-                case Noticed():
+                case Noticed() if fact.event:  # another machine sends its own
                     self._unsent[fact.key] = _Parcel(fact.event)
                 case Notifying() if parcel := self._unsent.get(fact.key):
                     parcel.tries, parcel.due = parcel.tries + 1, None
@@ -197,5 +197,5 @@ def _run(command: Command) -> str:
     return "" if job.status == 0 else f"failed ({exit_text(job.status)})"
 
 
-def _lock(repo: Repo) -> Lock:
+def notifier_lock(repo: Repo) -> Lock:
     return Lock(repo.state_dir / "notifier.lock")

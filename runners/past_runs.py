@@ -105,7 +105,10 @@ def past_of(survey: Survey, site: Site, lane: str, *, commits: bool = True) -> P
     crew = {name: each for name, each in site.histories.items() if lane_of(name) == lane} | {
         lane: site.histories.get(lane) or History()
     }
-    supervised = {name: each.shift is not None and survey.lock(name).is_held() for name, each in crew.items()}
+    supervised = {
+        name: site.lives_elsewhere(name, each) or (each.shift is not None and survey.lock(name).is_held())
+        for name, each in crew.items()
+    }
     of_files, of_base = _files_version(survey, spec), site.base and survey.repo.branch_signature(site.base)
     of_record = tuple(
         (each.latest_run, each.since, each.landings, len(each.open_runs), supervised[name])

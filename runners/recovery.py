@@ -26,6 +26,8 @@ def end_leftovers(duty: Duty, dead: Shift) -> None:
 
 def close_open_runs(duty: Duty, cause: str) -> None:
     """Book the runs that were in flight and keep their work. Their processes must be gone."""
+    if duty.is_displaced:  # they are the other machine's
+        return
     history = duty.history()
     for run in history.leases:
         book_lost(duty.survey, run, cause, duty.clock.now())

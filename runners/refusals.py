@@ -36,6 +36,10 @@ def refusal_of(survey: Survey, lane: Lane, signal: Signal, now: float) -> str:
             return "the lane has asked nothing; `steer` sends it a message"
         case "answer" if lane.block and signal.question != first_line(lane.block.question):
             return f"it asks something else by now: {first_line(lane.block.question)}"
+        case "accept" | "verify" if (work := lane.history.workspace) and work.is_elsewhere and work.withheld:
+            return f"its latest work holds a secret, and so is on {lane.history.host} alone; decide there"
+        case "edit_task" if lane.supervised and lane.history.host:
+            return f"it runs on {lane.history.host}; commit and push your edit, or drain it first"
         case "accept" if lane.history.open_runs and not lane.history.candidates:
             return "no candidate waits, and the work of the run in flight has yet to be seen"
         case "reject" | "undo" if lane.policy.in_place and (other := lane.harness or lane.harness_beside):

@@ -66,7 +66,7 @@ def revert(
                 raise NotReverted(f"the revert fails a check, so nothing is changed: {red.summary}")
             try:
                 queue.require_clear(tip, new)
-                if queue.base.advance(tip, new):
+                if queue.advance(tip, new):
                     return new
             except Obstructed as obstruction:
                 raise NotReverted(

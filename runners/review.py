@@ -128,16 +128,18 @@ class ReviewRun:
 
     def _lease(self) -> bool:
         """It finishes work, so it goes ahead of the lanes that wait to begin some."""
+        reclaim(self.duty.survey, self.duty.clock.now(), sparing=self.duty.name)
+        return self.duty.tenure.grant(self._admit) is not None or bool(self._refusal)
+
+    def _admit(self) -> RunStarted | None:
         duty, agent = self.duty, self.agent
-        reclaim(duty.survey, duty.clock.now(), sparing=duty.name)
-        with duty.record.transaction():
-            lane = structs.replace(duty.survey.lane(duty.survey.site(), duty.spec), policy=duty.lane.policy)
-            if empty := next((each for each in lane.envelopes if each.used_up(METERED)), None):
-                self._refusal = spent_text(empty, duty.clock.now())
-                return True
-            lease = lease_for(lane, is_attempt=False) if free_slots(duty) > 0 else None
-            if lease:
-                number, folder = duty.history().open_runs[self.parent].number, str(self.worktree.path)
-                named = (agent_name(agent), agent.use, REVIEW, self.parent)
-                duty.add(RunStarted(self.run, number, duty.spec.slot, folder, *named, lease=lease))
-        return lease is not None
+        lane = structs.replace(duty.survey.lane(duty.survey.site(), duty.spec), policy=duty.lane.policy)
+        if empty := next((each for each in lane.envelopes if each.used_up(METERED)), None):
+            self._refusal = spent_text(empty, duty.clock.now())
+            return None
+        lease = lease_for(lane, is_attempt=False) if free_slots(duty) > 0 else None
+        if lease is None:
+            return None
+        number, folder = duty.history().open_runs[self.parent].number, str(self.worktree.path)
+        named = (agent_name(agent), agent.use, REVIEW, self.parent)
+        return RunStarted(self.run, number, duty.spec.slot, folder, *named, lease=lease)

@@ -96,7 +96,7 @@ class Settlement(ABC):
         duty.note(settled.run, kind, settled.reason)
         book_reward(self.queue, settled, landed, earlier, conduct or Conduct())
         duty.ring_others()  # an item may be ready now, and the checkout free
-        if settled.verdict in ("accepted", "undone") and duty.pushes:
+        if settled.verdict in ("accepted", "undone") and duty.pushes and not duty.tenure.remote:
             self._push()
 
     def _push(self) -> None:

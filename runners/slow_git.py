@@ -14,13 +14,13 @@ def run_post_merge_hook(duty: Duty, checkout: Path) -> None:
     """The merge itself runs without it: that must not be interrupted, and this may take any time."""
     hook = Git(checkout)("rev-parse", "--git-path", "hooks/post-merge", hooks=True)
     if os.access(checkout / hook, os.X_OK):
-        _run(duty, checkout, "your post-merge hook", "hook", "run", "post-merge", "--", "0")
+        run_slowly(duty, checkout, "your post-merge hook", "hook", "run", "post-merge", "--", "0")
 
 
 def push(duty: Duty, branch: str) -> str:
     """What went wrong, if anything."""
     ref, (remote, target) = f"refs/heads/{branch}", _upstream(duty.repo.git, branch)
-    error = _run(duty, duty.repo.root, f"pushing to {remote}", "push", "--quiet", "--", remote, f"{ref}:{target}")
+    error = run_slowly(duty, duty.repo.root, f"pushing to {remote}", "push", "--quiet", "--", remote, f"{ref}:{target}")
     return error and f"could not push {branch} to {remote}: {error}"
 
 
@@ -30,7 +30,7 @@ def fetch(duty: Duty, branch: str) -> tuple[str | None, str]:
     remote, target = _upstream(git, branch)
     if remote not in git("remote").split("\n"):
         return None, ""
-    if error := _run(duty, duty.repo.root, f"fetching from {remote}", "fetch", "--quiet", "--", remote):
+    if error := run_slowly(duty, duty.repo.root, f"fetching from {remote}", "fetch", "--quiet", "--", remote):
         return None, f"could not fetch from {remote}: {error}"
     return git.resolve(f"refs/remotes/{remote}/{target.removeprefix('refs/heads/')}"), ""
 
@@ -40,7 +40,8 @@ def _upstream(git: Git, branch: str) -> tuple[str, str]:
     return remote, git.attempt("config", f"branch.{branch}.merge").text or f"refs/heads/{branch}"
 
 
-def _run(duty: Duty, folder: Path, doing: str, *args: str) -> str:
+def run_slowly(duty: Duty, folder: Path, doing: str, *args: str) -> str:
+    """What went wrong, if anything."""
     log = duty.repo.lane_file(duty.name, "git.log")
     log.unlink(missing_ok=True)
     duty.announce("verifying", doing)

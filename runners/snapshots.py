@@ -1,5 +1,6 @@
 """Turns the facts about a repository into what the screen and `status` show."""
 
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import PurePath
 
@@ -36,6 +37,7 @@ def take_snapshot(survey: Survey, now: float, *, commits: bool = True, since: fl
     problems[:0] = map(str, site.errors)
     if site.settings.notify and site.history.notify_error:
         problems.append(site.history.notify_error)
+    problems += _remote_problems(site)
     specs = [spec for name in site.specs for worker in site.crew(name) if (spec := site.spec_of(worker))]
     try:
         lanes = [_view(survey, site, survey.lane(site, spec), now, commits=commits) for spec in specs]
@@ -58,13 +60,18 @@ def take_snapshot(survey: Survey, now: float, *, commits: bool = True, since: fl
 
 def _red_base(survey: Survey, site: Site) -> str:
     """One banner for all lanes, for as long as the base stays where it failed."""
-    red, repo = site.history.base_red, survey.repo
-    if red is None or site.base is None:
-        return ""
-    tip = survey.cache.derive(
-        "tip", repo.branch_signature(site.base), lambda: repo.git.resolve(f"refs/heads/{site.base}")
-    )
-    return f"{site.base} is red, whatever the lanes do: {red.summary}" if tip == red.commit else ""
+    red = site.history.base_red
+    is_red = red is not None and site.base is not None and survey.base_tip(site) == red.commit
+    return f"{site.base} is red, whatever the lanes do: {red.summary}" if red and is_red else ""
+
+
+def _remote_problems(site: Site) -> Iterator[str]:
+    if site.heard and site.heard.error:
+        yield f"{site.heard.error}; no run starts, and signals wait here"
+    for name, history in site.histories.items() if site.heard else ():
+        if history.workspace and history.workspace.withheld:
+            where = history.host or "this machine"
+            yield f"{name}: its latest work stays on {where}: {history.workspace.withheld}"
 
 
 def _hook_warnings(site: Site) -> list[str]:
@@ -86,6 +93,7 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
     ours = latest if latest and latest.ended is None else None
     own_mark = f"{history.latest_run} {latest.ended} {latest.verdict} {sizes}" if latest else ""
     obstacle = obstacle_of(lane, now)
+    host = history.shift.host if history.shift else history.orders_host
     return LaneView(
         name=lane.name,
         layout=lane.spec.layout,
@@ -116,7 +124,7 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
         examined=history.examined,
         warning=history.warning,
         lock=_lock(lane, now),
-        workdir=history.workspace.workdir if history.workspace else None,
+        workdir=history.workspace.workdir or None if history.workspace else None,
         branch=site.base if lane.policy.in_place else lane.spec.branch if latest else None,
         in_place=lane.policy.in_place,
         orphan=lane.orphan,
@@ -127,14 +135,18 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
         unlanded=unlanded_text(lane),
         candidates=tuple(CandidateView(run, each.commit, each.reason) for run, each in history.candidates.items()),
         matters=() if unreadable else matters_of(survey.record, lane, status, obstacle, now),
-        supervisor_pid=history.shift.process.pid if history.shift and lane.supervised else None,
+        supervisor_pid=history.shift.process.pid if history.shift and lane.supervised and not host else None,
         active=tuple(_active(survey, run) for run in open_runs),
         doing=_doing(survey, past, run) if (run := ours or theirs) else None,
         output_at=modified(output_file(theirs)) if theirs else lane.output_at,
         activity_mark=own_mark + _mark_of(past),
-        diff_mark=str([survey.repo.branch_signature(name) for name in (site.base or "", lane.spec.branch)]),
+        diff_mark=str([survey.repo.branch_signature(name) for name in (site.base or "", lane.spec.branch)])
+        + (history.workspace.shared if history.workspace else ""),
         signals=tuple(map(signal_view, history.tickets)),
         commits=tuple(commits_of(survey, site, lane.spec)[:KEPT_PER_LANE]) if commits else (),
+        host=host,
+        known_at=site.heard.at if host and site.heard else None,
+        cut_off=bool(host and site.heard and site.heard.fetch_error),
     )
 
 
@@ -219,7 +231,8 @@ def _lock(lane: Lane, now: float) -> LockView | None:
     """Our own lock is judged by its process, and any other by its age."""
     shift, lock, rival = lane.history.shift, lane.files.lock, lane.rival(now)
     if shift and (lane.supervised or not rival):
-        return LockView(f"loop-tui pid {shift.process.pid}", shift.since, ours=True, stale=not lane.supervised)
+        holder = f"loop-tui on {shift.host}" if shift.host else f"loop-tui pid {shift.process.pid}"
+        return LockView(holder, shift.since, ours=not shift.host, stale=not lane.supervised)
     if rival:
         holder = f"{one_line(lane.harness.program, 24)} pid {lane.harness.pid}" if lane.harness else "another runner"
         return LockView(holder, rival.since or now, ours=False, stale=False)

@@ -50,7 +50,7 @@ def split(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
     if history.hold and history.hold.cause == "no_reward":
         remarks.append("they do not inherit its no-reward pause")
     if lane.block_is_ours:
-        lift_block(duty.repo, lane)
+        lift_block(duty.record, lane)
     elif lane.block and lane.block.path in DEFAULT_LAYOUT.paths(_place(duty), next(iter(children))).blocked:
         remarks.append(f"{lane.block.path} blocks them until it is answered")
     start = " ".join(f"--lane {name}" for name in children)
@@ -92,7 +92,7 @@ def _found(queue: MergeQueue, ticket: Ticket, children: Owns) -> list[str]:
     signs = queue.git.attempt("config", "--type=bool", "commit.gpgSign").text == "true"
     commit = queue.git("commit-tree", *["-S"] * signs, "-p", tip, tree, stdin=message.encode(), env=queue.git.identity)
     queue.require_clear(tip, commit)
-    if not queue.base.advance(tip, commit):
+    if not queue.advance(tip, commit):
         raise Obstructed(f"{queue.base.name} to stand still")
     return [
         ", ".join(f"{each.name} ({counted(len(each.items), 'item')})" for each in shares),

@@ -1,5 +1,7 @@
 """One piece of work on its way through the merge queue: checks, review, gates, and then a landing or a hold."""
 
+from contextlib import suppress
+
 from msgspec import structs
 
 from lanes.checklist import DONE, marks_in
@@ -50,6 +52,8 @@ class Submission:
     def _settle(self, checked: Checked | None) -> Settled:
         while True:
             with self.queue.turn():
+                with suppress(Obstructed):  # the landing then says so
+                    self.duty.tenure.follow_base(self.queue)
                 verified = checked if checked and self.examination.still_stands(checked) else self._verify()
                 if isinstance(verified, Settled):
                     return verified

@@ -59,17 +59,20 @@ class Supervisor:
     def supervise(self, on_duty: Callable[[str], None] = lambda shift: None) -> Stopped:
         duty = self.duty
         try:
-            if dead := duty.history().shift:
+            if dead := duty.history().own_shift:
                 self._notice(supervised=False)  # in case no notifier saw it die
                 end_leftovers(duty, dead)
             duty.begin(Process.of(os.getpid()))
             self._keep_notifier()
             on_duty(duty.shift_id)
+            with suppress(LoopError, OSError, Interrupted):  # the base tells whether a last landing took place
+                duty.tenure.catch_up()
             close_open_runs(duty, "its supervisor died")
             while True:
                 if stopped := self._turn():
                     return stopped
         finally:
+            duty.tenure.end()
             duty.bell.close()
 
     def _turn(self) -> Stopped | None:
@@ -128,12 +131,18 @@ class Supervisor:
 
     def _step(self) -> Stop | None:
         duty = self.duty
-        carry_out_decisions(duty)
+        if trouble := duty.tenure.catch_up():
+            if duty.orders.runs == 0:
+                return Stop(trouble, failed=True, refused=True)
+        else:
+            carry_out_decisions(duty)
+        if duty.tenure.remote and duty.history().open_runs:
+            close_open_runs(duty, "the remote granted its lease, but the reply did not come")
         reclaim(duty.survey, duty.clock.now(), sparing=duty.name)
         pause_if_barren(duty)
         if pause_if_due(duty):
             self._recapped = self._runs
-        ruling = self._ruling() or self._obstacle()
+        ruling = self._ruling() or self._obstacle(trouble)
         self._queue(ruling)
         if isinstance(ruling, Stop):
             return ruling
@@ -154,10 +163,12 @@ class Supervisor:
             return self._lie_dormant()
         return self._run()
 
-    def _obstacle(self) -> Stop | Phase | None:
-        """What keeps every lane from running: a stop signal that cannot be read, or a full disk."""
+    def _obstacle(self, trouble: str) -> Stop | Phase | None:
+        """What keeps every lane from running: the remote, a stop signal that cannot be read, or a full disk."""
         duty, now = self.duty, self.duty.clock.now()
-        reason = take_filed_signals(duty.survey, now).bar or guard_space(duty.survey, now)
+        if duty.site.settings.remote != duty.tenure.remote:
+            return Stop("`remote:` has changed; start the lane again", refused=True)
+        reason = trouble or take_filed_signals(duty.survey, now).bar or guard_space(duty.survey, now)
         if reason and (duty.orders.once or duty.orders.followed or reason.startswith(BLOCKED)):
             return Stop(reason, failed=True, refused=True)
         return Phase("waiting", reason, needs_you=True) if reason else None
@@ -238,9 +249,12 @@ class Supervisor:
 
     def _run(self) -> Stop | None:
         duty = self.duty
+        duty.tenure.share_base(MergeQueue(duty).base)
         if not Cycle(duty, lambda: self._ruling() is None, self._due).perform():
             return None
         self._runs += 1
+        if duty.is_displaced:
+            return None
         lane = structs.replace(duty.lane, history=duty.history(), account=duty.account())
         assert lane.history.last_run
         following = decide(lane.history.last_run, lane)

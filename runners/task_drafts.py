@@ -56,7 +56,7 @@ def newest_task(repo: Repo, site: Site, lane: Lane) -> bytes | None:
     history, path, work = lane.history, lane.spec.paths.task, lane.history.workspace
     text = None
     if work and not work.in_place and (history.open_runs or history.has_unlanded_work):
-        text = read_bytes(Path(work.workdir), path)
+        text = repo.git.file(work.shared or "HEAD", path) if work.is_elsewhere else read_bytes(Path(work.workdir), path)
     if text is None:
         in_checkout = site.on_base or lane.policy.in_place
         text = read_bytes(repo.root, path) if in_checkout else repo.git.file(f"refs/heads/{site.base}", path)

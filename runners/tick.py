@@ -15,6 +15,7 @@ from lanes.survey import Survey
 from lanes.text import counted
 from lanes.times import clock_time
 from runners.broker import reclaim
+from runners.contact import tell
 from runners.detach import Spawn
 from runners.dispatch import TIDY_UP
 from runners.filed_signals import take_filed_signals
@@ -72,6 +73,7 @@ class Tick:
             lock.release()
         yield Step("ledgers", write_ledgers(self.survey, refresh=True))
         yield Step("integrate", self._integrate())
+        tell(self.survey)
         if site.settings.notify:  # for what happened while no notifier was there
             Summons(self.survey.repo).send(site.settings.notify)
 

@@ -106,7 +106,9 @@ class WorktreeSettlement(Settlement):
     def sync(self) -> list[str]:
         base, history = self.base.tip(), self.duty.history()
         self.workspace.gather(base)
+        self.duty.tenure.take_over(self.workspace, base)
         synced, conflicts = self.workspace.sync(base, history)
+        synced = self.duty.tenure.hand_on(self.workspace, synced)
         if synced != history.workspace or history.unsynced:
             self.duty.add(synced)
         while self.workspace.set_aside:

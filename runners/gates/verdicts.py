@@ -1,6 +1,7 @@
 """Runs every gate over a range, and gives each one decision."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from lanes.facts import GateDecision
 from lanes.git import Git
@@ -58,6 +59,15 @@ def judge_ranges(
         for line in dropped:
             findings[case.finding(blueprint.GATE, f"`{line}` would no longer be detected as a check")] = ""
     return tuple(_decision(gate, findings, lane) for gate in GATES)
+
+
+def secret_in(git: Git, site: Site, lane: Lane, old: str, new: str) -> str:
+    """The secret gate alone, for work that leaves the machine before it lands."""
+    case = Case(Work(git, old, new), lane, site.territory(lane.spec))
+    in_files = (each for diff in (case.work.net, *case.work.commits) for each in secrets.in_files(case, diff))
+    in_messages = (each for message in case.work.messages.values() for each in secrets.in_message(case, message))
+    found = (each.objection.reason for each in chain(in_files, in_messages) if not each.allowed)
+    return one_line(secrets.redacted(next(found, "")), 240)
 
 
 def _findings(case: Case, source: str | None) -> Iterator[tuple[Finding, str]]:

@@ -23,13 +23,13 @@ from lanes.text import counted, first_line, listed, one_line
 from lanes.times import clock_time, iso, next_time_of_day, parse_duration, parse_moment, span
 from lanes.views import Snapshot
 from runners.snapshots import take_snapshot
-from tui.cli.common import say, say_json, survey_of
+from tui.cli.common import fresh_survey_of, say, say_json
 
 LONGEST_LINE = 1000
 
 
 def brief(args: Namespace) -> int:
-    survey, now = survey_of(args), time.time()
+    survey, now = fresh_survey_of(args), time.time()
     since = last_sitting(survey.repo, now).window(now) if args.since is None else _moment(args.since, now)
     if args.since and since > now:
         raise UsageError(f"--since {one_line(args.since, 40)}: that time is still to come")

@@ -1,6 +1,7 @@
 """What the commands share: finding the repository, and printing."""
 
 import json
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
@@ -11,6 +12,7 @@ from lanes.record import Record
 from lanes.repo import Repo
 from lanes.survey import Survey
 from lanes.text import one_line, plain
+from runners.contact import hear
 
 JSON_VERSION = 1
 
@@ -18,6 +20,14 @@ JSON_VERSION = 1
 def survey_of(args: Namespace) -> Survey:
     repo = Repo.find(args.folder)
     return Survey(repo, Record(repo))
+
+
+def fresh_survey_of(args: Namespace) -> Survey:
+    """With what other machines have done, if a remote tells of that."""
+    survey = survey_of(args)
+    if trouble := hear(survey, briefly=True):
+        print(plain(f"loop-tui: warning: {trouble}; this may be out of date"), file=sys.stderr)
+    return survey
 
 
 def say(text: str = "") -> None:

@@ -11,12 +11,15 @@ import tty
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from lanes.facts import Phase, Signal, SignalName
+from msgspec import structs
+
+from lanes.facts import Phase, Signal, SignalName, Stopped
 from lanes.history import History
 from lanes.survey import Survey
 from lanes.text import clip, one_line, plain
 from lanes.times import clock_time, span
 from lanes.wording import receipt_text
+from runners.contact import sign_off
 from runners.dispatch import send
 from runners.launch import Launch
 from runners.snapshots import signal_view
@@ -55,6 +58,9 @@ class Foreground:
                 if self.live:
                     self._show_footer()
                     self._listen()
+        if trouble := sign_off(self.survey):
+            self._say("", [f"warning: {trouble}; all is kept here, and sent at the next contact"])
+            return {lane: structs.replace(each, failed=True) for lane, each in ended.items()}
         return ended
 
     def _catch_up(self, lane: str) -> Launch | None:
@@ -71,12 +77,21 @@ class Foreground:
             return None
         if died and self.survey.record.history(lane).shift != history.shift:
             return None  # it stopped properly in between
+        if not died and self._is_signing_off(lane, history):
+            return None
         stop = None if died else history.stop
+        if history.displaced and history.displaced.id == self.shifts[lane]:
+            stop = Stopped(f"{history.host} has taken the lane; its work here is kept", failed=True)
         reason = (
             stop.reason if stop else f"its supervisor died; see {self.survey.repo.lane_file(lane, 'supervisor.log')}"
         )
         self._say("", [f"{lane}: stopped: {reason}"])
         return Launch(lane, self.shifts[lane], reason, failed=stop is None or stop.failed)
+
+    def _is_signing_off(self, lane: str, history: History) -> bool:
+        """Its last facts and its lock have yet to reach the remote."""
+        has_successor = history.shift is not None and not history.shift.host
+        return bool(self.survey.settings().remote) and not has_successor and self.survey.lock(lane).is_held()
 
     def _report_phase(self, lane: str, history: History) -> None:
         """A run tells its own story; this is for the time between runs."""

@@ -14,7 +14,7 @@ from runners.ledgers.catalogue import LEDGERS, Balance, Journal
 from runners.ledgers.names import SIGNALS_FILE
 from runners.ledgers.reports import REPORTS, Report
 from runners.ledgers.sources import Sources
-from tui.cli.common import say, say_json, say_table, survey_of
+from tui.cli.common import fresh_survey_of, say, say_json, say_table
 
 _ALL: tuple[Journal | Balance | Report, ...] = (*LEDGERS, *REPORTS)
 
@@ -26,7 +26,7 @@ def ledger(args: Namespace) -> int:
         else:
             say_table([("NAME", "OR", "HOLDS"), *((each.name, each.file, each.about) for each in _ALL)])
         return 0
-    wanted, survey = _named(args.name), survey_of(args)
+    wanted, survey = _named(args.name), fresh_survey_of(args)
     site = survey.site()
     site.require_sound()
     # A lane whose files are gone still has its history.

@@ -16,6 +16,7 @@ from lanes.survey import Survey
 from lanes.text import listed, plain
 from lanes.times import next_time_of_day
 from runners.activity import Activity
+from runners.contact import catch_up
 from runners.crew_results import launches_by_lane
 from runners.filed_signals import take_filed_signals
 from runners.launch import Launch, launch, uncommitted_inputs
@@ -35,6 +36,7 @@ def run(args: Namespace) -> int:
     orders = Orders(1 if args.once else args.runs, args.once, _until(args.until), args.skip_permissions, args.allow_red)
     orders = structs.replace(orders, cap=args.cap, followed=not args.detach)
     survey = survey_of(args)
+    catch_up(survey)
     site = survey.site()
     site.require_sound()
     names = [name for name in site.select(args.lanes) if args.lanes or name not in site.on_demand]

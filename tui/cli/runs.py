@@ -11,11 +11,11 @@ from lanes.run import NESTED, Run, UnverifiedRun
 from lanes.text import money, one_line
 from lanes.times import clock_time, exact_span, iso
 from runners.past_runs import all_runs
-from tui.cli.common import evidence_json, say, say_json, say_table, survey_of
+from tui.cli.common import evidence_json, fresh_survey_of, say, say_json, say_table
 
 
 def runs(args: Namespace) -> int:
-    survey = survey_of(args)
+    survey = fresh_survey_of(args)
     site = survey.site()
     # A lane's runs can be listed after the lane itself is gone.
     recorded = [name for name, history in survey.record.histories().items() if history.latest_run]

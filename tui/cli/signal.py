@@ -5,6 +5,8 @@ import re
 import time
 from argparse import Namespace
 
+from msgspec import structs
+
 from lanes.budget import REVIEW_MINUTES
 from lanes.crew import lane_of
 from lanes.errors import LoopError, UsageError
@@ -15,12 +17,14 @@ from lanes.signal_values import make_signal, pairs
 from lanes.survey import Survey
 from lanes.times import iso
 from lanes.wording import receipt_text
+from runners.contact import hear
 from runners.crew_results import telling_ticket
-from runners.dispatch import send_to_lane
+from runners.dispatch import send_to_lanes
 from runners.snapshots import signal_view
 from tui.cli.common import say, say_json, survey_of
 
 POLL = 0.02
+FETCH_EVERY = 2.0  # while waiting for another machine
 
 
 def signal(args: Namespace) -> int:
@@ -73,8 +77,8 @@ def one_lane(survey: Survey, args: Namespace) -> str:
 def _deliver(survey: Survey, lanes: list[str], signal: Signal, *, wait: bool, as_json: bool) -> int:
     if (run := survey.record.run(os.environ.get("LOOP_RUN_ID", ""))) and run.verdict is None:
         raise LoopError("signals and decisions are the operator's, and this is called from inside a run")
-    crews = {lane: send_to_lane(survey, lane, signal, time.time()) for lane in lanes}
-    for crew in crews.values() if wait else ():
+    crews, unsent = send_to_lanes(survey, lanes, signal, time.time())
+    for crew in crews.values() if wait and not unsent else ():
         crew |= {worker: await_receipt(survey, worker, ticket) for worker, ticket in crew.items()}
     tickets = {lane: telling_ticket(list(crew.values())) for lane, crew in crews.items()}
     if as_json:
@@ -82,6 +86,8 @@ def _deliver(survey: Survey, lanes: list[str], signal: Signal, *, wait: bool, as
     else:
         for lane, ticket in tickets.items():
             say(receipt_text(lane, signal_view(ticket)))
+    if unsent:
+        raise LoopError(f"the signal is stored, but {unsent}")
     return int(any(ticket.state == "refused" or (wait and ticket.pending) for ticket in tickets.values()))
 
 
@@ -89,11 +95,15 @@ def await_receipt(survey: Survey, name: str, ticket: Ticket) -> Ticket:
     """Until it is answered and the lane shows it, or nobody is left to answer."""
     pause = POLL
     while True:
+        if survey.record.history(name).host and (trouble := hear(survey, unless_within=FETCH_EVERY)):
+            raise LoopError(f"the signal is sent, but its receipt has not come: {trouble}")
         lane = survey.named(name)
         ticket = lane.history.ticket(ticket.id) or ticket
         is_told_to_stop = ticket.pending and ticket.signal.name in HOLDS and lane.harness and ticket.sequel
         if not (is_told_to_stop or (lane.supervised and (ticket.pending or _still_settling(lane, ticket)))):
-            return ticket
+            stop = lane.history.stop
+            is_held_up = ticket.pending and stop and stop.refused and (lane.history.since or 0) >= ticket.sent
+            return structs.replace(ticket, reason=stop.reason) if stop and is_held_up else ticket
         time.sleep(pause)
         pause = min(pause * 1.1, 0.5)
 

@@ -12,11 +12,11 @@ from lanes.summing_up import morning_of
 from lanes.times import iso
 from lanes.views import LaneView, Snapshot
 from runners.snapshots import take_snapshot
-from tui.cli.common import evidence_json, say, say_json, say_table, survey_of
+from tui.cli.common import evidence_json, fresh_survey_of, say, say_json, say_table, survey_of
 
 
 def status(args: Namespace) -> int:
-    survey, now = survey_of(args), time.time()
+    survey, now = (survey_of if args.short else fresh_survey_of)(args), time.time()
     snapshot = take_snapshot(survey, now, commits=False)
     needs = {each.lane: each.text for each in morning_of(snapshot, now).needs_you}
     if args.json:

@@ -4,8 +4,10 @@ from argparse import Namespace
 
 from msgspec import to_builtins
 
+from lanes.errors import LoopError
 from lanes.facts import Orders
 from runners.activity import Activity
+from runners.contact import catch_up
 from runners.ledgers.writing import write_ledgers
 from runners.tick import Tick
 from tui.cli.common import say, say_json, survey_of
@@ -18,6 +20,8 @@ def tick(args: Namespace) -> int:
     if validates_only():
         return doctor(args)
     survey = survey_of(args)
+    if trouble := catch_up(survey):
+        raise LoopError(trouble)
     site = survey.site()
     site.require_sound()
     cursors = {name: Activity(survey.record, name).before(None, 1).end for name in site.specs | site.workers}

@@ -3,7 +3,9 @@
 import time
 from argparse import Namespace
 
+from lanes.errors import LoopError
 from lanes.facts import Examined, Signal
+from runners.contact import hear, tell
 from runners.dispatch import send
 from tui.cli.common import evidence_json, say, say_json, say_table, survey_of
 from tui.cli.signal import await_receipt, one_lane
@@ -16,7 +18,11 @@ def verify(args: Namespace) -> int:
     before = survey.named(name)
     if before.supervised and before.history.open_runs and not args.json:
         say(f"{name}: waiting for the run in flight to end")
-    ticket = await_receipt(survey, name, send(survey, name, Signal("verify"), time.time()))
+    hear(survey)
+    ticket = send(survey, name, Signal("verify"), time.time())
+    if trouble := tell(survey):
+        raise LoopError(trouble)
+    ticket = await_receipt(survey, name, ticket)
     examined = survey.named(name).history.examined
     evidence = examined if examined and examined.signal == ticket.id else Examined("")
     passed = ticket.state == "in_effect"

@@ -1,0 +1,67 @@
+"""What this clone last heard from the remote through which machines share their lanes."""
+
+import shutil
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from lanes.files import FileCache, names_in, write_bytes
+from lanes.history import Shift
+from lanes.repo import Repo
+
+_NAME = "remote.json"
+
+
+class LockRef(Struct, frozen=True):
+    """A lane's lock on the remote."""
+
+    nonce: str  # the id of the shift that holds it
+    host: str
+    beat: float
+    expires: float
+    commit: str = ""  # empty once the ref is gone
+
+
+class Heard(Struct, frozen=True):
+    at: float | None = None  # when the latest fetch that succeeded began
+    fetch_error: str = ""
+    push_error: str = ""
+    ledger: str = ""
+    base: str = ""
+    behind: str = ""  # the tip of our own base, if that lacked commits of the remote's
+    locks: dict[str, LockRef] = {}
+    work: dict[str, str] = {}
+
+    @property
+    def error(self) -> str:
+        return self.fetch_error or self.push_error
+
+    def is_alive(self, worker: str, shift: Shift, expiry: float) -> bool:
+        """Judged as of the fetch: old news never makes another machine look dead."""
+        lock = self.locks.get(worker)
+        return (self.at or 0) <= (lock.expires if lock and lock.nonce == shift.id else shift.since + expiry)
+
+
+def last_heard(repo: Repo, cache: FileCache) -> Heard:
+    def parse(text: str, _: str) -> Heard:
+        try:
+            return msgspec.json.decode(text, type=Heard)
+        except msgspec.DecodeError:
+            return Heard()  # the next fetch writes it anew
+
+    return cache.read(repo.state_dir, _NAME, parse) or Heard()
+
+
+def keep_heard(repo: Repo, heard: Heard) -> None:
+    write_bytes(repo.state_dir / _NAME, msgspec.json.encode(heard))
+
+
+def copies_of(repo: Repo, commit: str) -> Path:
+    """The lanes' task files as they are in a commit that no checkout here shows."""
+    return repo.state_dir / "remote" / commit
+
+
+def drop_copies(repo: Repo, keep: set[str]) -> None:
+    for commit in set(names_in(copies_of(repo, ""))) - keep:
+        shutil.rmtree(copies_of(repo, commit), ignore_errors=True)

@@ -1,0 +1,80 @@
+"""What a command or the screen does about the remote. Without `remote:` all of this is nothing."""
+
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from lanes.errors import LoopError
+from lanes.locks import Lock
+from lanes.survey import Survey
+
+if TYPE_CHECKING:
+    from runners.remote.exchange import Exchange
+
+REPORT_TIMEOUT = 10.0
+NOTIFIER_PATIENCE = 60.0
+
+
+def hear(survey: Survey, *, briefly: bool = False, unless_within: float = 0) -> str:
+    """Fetch, and leave the working tree alone. Returns what went wrong, if anything."""
+    if exchange := _exchange(survey):
+        exchange.timeout = REPORT_TIMEOUT if briefly else exchange.timeout
+        try:
+            exchange.pull(unless_within=unless_within)
+        except LoopError as error:
+            return str(error)
+    return ""
+
+
+def tell(survey: Survey) -> str:
+    """Send what the other machines lack. Returns what went wrong, if anything."""
+    try:
+        if exchange := _exchange(survey):
+            exchange.push()
+    except LoopError as error:
+        return str(error)
+    return ""
+
+
+def catch_up(survey: Survey) -> str:
+    """Before lanes start: trade facts, and fast-forward the base if nothing is in the way."""
+    if (exchange := _exchange(survey)) is None:
+        return ""
+    from runners.base_branch import BaseBranch, Obstructed
+    from runners.remote.base import follow
+    from runners.remote.questions import share_block
+
+    if error := hear(survey):
+        return error
+    base, lock = BaseBranch(survey.repo, survey.site().base), Lock(survey.repo.state_dir / "landing.lock")
+    if lock.take():
+        try:
+            with suppress(Obstructed):  # the supervisor says so
+                follow(base, exchange.remote, exchange.heard.base, base.require_clear)
+        finally:
+            lock.release()
+    for spec in survey.site().specs.values():
+        share_block(survey, spec)
+    return tell(survey)
+
+
+def sign_off(survey: Survey) -> str:
+    """A throw-away runner ends with the command, so what is on its way must have gone by then."""
+    if _exchange(survey) is None:
+        return ""
+    from runners.notifier import notifier_lock
+
+    deadline, workers = time.monotonic() + NOTIFIER_PATIENCE, survey.record.histories()
+    while notifier_lock(survey.repo).is_held() and time.monotonic() < deadline:
+        if any(survey.lock(worker).is_held() for worker in workers if worker):
+            break  # it stays for another lane, and so does this machine
+        time.sleep(0.1)
+    return tell(survey)
+
+
+def _exchange(survey: Survey) -> "Exchange | None":
+    if remote := survey.settings().remote:
+        from runners.remote.exchange import Exchange
+
+        return Exchange(survey, remote)
+    return None

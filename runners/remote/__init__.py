@@ -1,0 +1,1 @@
+"""Lanes on several machines, which share locks, facts and unlanded work through a git remote."""

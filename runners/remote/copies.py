@@ -1,0 +1,27 @@
+"""Copies the lanes' task files out of commits that only the remote has, so that watching need not move the checkout."""
+
+import shutil
+
+from lanes.files import write_bytes
+from lanes.heard import Heard, copies_of, drop_copies
+from lanes.survey import Survey
+
+
+def refresh_copies(survey: Survey, heard: Heard) -> None:
+    repo, site = survey.repo, survey.site()
+    wanted = {heard.base: list(site.specs.values())} if heard.behind else {}
+    for worker, history in site.histories.items():
+        work, spec = history.workspace, site.spec_of(worker)
+        if spec and work and work.is_elsewhere and work.shared and work.shared == heard.work.get(worker):
+            wanted.setdefault(work.shared, []).append(spec)
+    drop_copies(repo, set(wanted))
+    for commit, specs in wanted.items():
+        if not copies_of(repo, commit).exists():
+            draft = copies_of(repo, "draft")
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir(parents=True)
+            names = sorted({name for spec in specs for name in (spec.paths.task, *spec.paths.done)})
+            for name in repo.git.names("ls-tree", "-z", "--name-only", commit, "--", *names) if names else ():
+                if name in names:
+                    write_bytes(draft / name, repo.git.file(commit, name) or b"")
+            draft.rename(copies_of(repo, commit))

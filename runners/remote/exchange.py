@@ -1,0 +1,157 @@
+"""Takes other machines' facts into the record, and sends ours. Sending is a compare-and-swap on the ledger."""
+
+import random
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+import msgspec
+from msgspec import structs
+
+from lanes.errors import LoopError
+from lanes.facts import Entry, Synced
+from lanes.heard import Heard, LockRef, keep_heard, last_heard
+from lanes.locks import Lock
+from lanes.survey import Survey
+from runners.bell import ring
+from runners.remote import ledger, refs
+from runners.remote.copies import refresh_copies
+from runners.remote.outward import SHARED_KINDS, outward
+from runners.remote.refs import LEDGER, LOCKS, MIRROR, SHARED, WORK, Move, Unreachable
+
+REFUSALS = 3  # of a push while nothing has moved; one in flight elsewhere locks the refs for a moment
+
+
+class Proposal(NamedTuple):
+    """It becomes true, here too, only if the remote takes it on top of all that we know."""
+
+    entry: Entry | None = None
+    moves: Sequence[Move] = ()
+
+
+class Exchange:
+    def __init__(self, survey: Survey, remote: str, timeout: float = refs.TIMEOUT) -> None:
+        self.survey, self.record, self.repo, self.git = survey, survey.record, survey.repo, survey.repo.git
+        self.remote, self.timeout = remote, timeout
+
+    @property
+    def heard(self) -> Heard:
+        return last_heard(self.repo, self.survey.cache)
+
+    def pull(self, *, unless_within: float = 0) -> None:
+        """`unless_within` spares the remote when another process of this clone has just asked."""
+        with self._turn():
+            heard = self.heard
+            if heard.fetch_error or not 0 <= self.record.now() - (heard.at or 0) < unless_within:
+                self._fetch()
+                self._take_in()
+
+    def push(self, propose: Callable[[], Proposal | None] = Proposal) -> Proposal | None:
+        """Send our new facts, with what is proposed. After a lost race, `propose` is asked again.
+
+        It runs in the record's transaction, and None from it sends nothing.
+        """
+        refusals = 0
+        while True:
+            with self._turn():
+                self._take_in()
+                with self.record.transaction():
+                    proposal, heard = propose(), self.heard
+                    unshared, upto = self.record.unshared(*SHARED_KINDS), self.record.latest()
+                if proposal is None:
+                    return None
+                error = self._send([*unshared, *filter(None, [proposal.entry])], proposal, upto)
+                if not error:
+                    return proposal
+                refusals += (heard.ledger, heard.locks) == (self.heard.ledger, self.heard.locks)
+                if refusals == REFUSALS:
+                    self._note(push_error=f"{self.remote} does not take our refs: {error}")
+                    raise Unreachable(self.heard.push_error)
+            time.sleep(random.uniform(0.05, 0.3))  # so that the losers of a race do not meet again
+
+    def landed(self, base: str) -> None:
+        with suppress(Unreachable), self._turn():  # the next fetch says the same
+            if not self.git.contains(self.heard.base, base):
+                self._note(base=base, behind="")
+
+    def _send(self, entries: list[Entry], proposal: Proposal, upto: int) -> str:
+        heard = self.heard
+        tip = ledger.append(self.git, heard.ledger, [each for entry in entries if (each := outward(entry, self.repo))])
+        work = {entry.lane: entry.fact.shared for entry in entries if isinstance(entry.fact, Synced)}
+        moves = [*proposal.moves, *[Move(f"{SHARED}/{LEDGER}", tip, heard.ledger)] * (tip != heard.ledger)]
+        for worker, commit in work.items():
+            # After a ledger was lost, we also send facts about work that we never had.
+            if commit != heard.work.get(worker, "") and (not commit or self.git.has(commit)):
+                moves.append(Move(f"{SHARED}/{WORK}/{worker}", commit, heard.work.get(worker, "")))
+                heard = structs.replace(heard, work=heard.work | {worker: commit})
+        if error := refs.push(self.git, self.remote, moves, self.timeout) if moves else "":
+            self._fetch()
+            if tip == heard.ledger or not self.git.contains(self.heard.ledger, tip):  # else only the reply was lost
+                return error
+        elif moves:
+            if tip:
+                self.git("update-ref", f"{MIRROR}/shared/{LEDGER}", tip)
+            self._note(ledger=tip, work=heard.work)
+        with self.record.transaction():
+            if proposal.entry:
+                self.record.store(proposal.entry)
+            self.record.mark_shared(tip, entries, upto)
+        self._note(push_error="")
+        return ""
+
+    def _fetch(self) -> None:
+        began, base = self.record.now(), self.survey.site().base
+        is_named = self.git.attempt("config", f"remote.{self.remote}.url").text
+        error = refs.fetch(self.git, self.remote, base, self.timeout) if is_named else "see `git remote -v`"
+        if error:
+            self._note(fetch_error=f"the remote {self.remote} cannot be reached: {error}")
+            raise Unreachable(self.heard.fetch_error)
+        rows = self.git("for-each-ref", "--format=%(refname:lstrip=3) %(objectname) %(subject)", MIRROR).split("\n")
+        mirror = {name: (commit, subject) for name, commit, subject in (row.split(" ", 2) for row in rows if row)}
+        # A lock that has gone is remembered: its holder's last facts may come only with the next fetch.
+        locks = {worker: structs.replace(lock, commit="") for worker, lock in self.heard.locks.items()}
+        work = {}
+        for name, (commit, subject) in mirror.items():
+            kind, _, worker = name.removeprefix("shared/").partition("/")
+            if kind == WORK:
+                work[worker] = commit
+            elif kind == LOCKS:
+                locks[worker] = LockRef("", "", 0, 0, commit)  # if it cannot be read, it binds nobody
+                with suppress(msgspec.DecodeError):
+                    locks[worker] = structs.replace(msgspec.json.decode(subject, type=LockRef), commit=commit)
+        tip, theirs = (mirror.get(name, ("", ""))[0] for name in (f"shared/{LEDGER}", f"heads/{base}"))
+        ours = self.git.resolve(f"refs/heads/{base}") or ""
+        behind = ours if theirs and theirs != ours and not self.git.contains(ours, theirs) else ""
+        self._note(at=began, fetch_error="", ledger=tip, base=theirs, behind=behind, locks=locks, work=work)
+
+    def _take_in(self) -> None:
+        tip, known = self.heard.ledger, self.record.shared_ledger()
+        if tip != known:
+            is_sequel = not known or self.git.contains(tip, known)
+            try:
+                entries = list(ledger.read(self.git, tip, known if is_sequel else "")) if tip else []
+            except LoopError as error:
+                self._note(fetch_error=str(error))
+                raise Unreachable(str(error)) from None
+            for lane in self.record.take_in(tip, entries, anew=not is_sequel):
+                ring(self.repo, lane)
+        refresh_copies(self.survey, self.heard)
+
+    def _note(self, **news: object) -> None:
+        if (heard := structs.replace(self.heard, **news)) != self.heard:
+            keep_heard(self.repo, heard)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """One process of this clone at a time."""
+        self.repo.make_state_dir()
+        lock, deadline = Lock(self.repo.state_dir / "remote.lock"), time.monotonic() + 2 * self.timeout
+        while not lock.take():
+            if time.monotonic() > deadline:
+                raise Unreachable(f"the remote {self.remote} is slow to answer another loop-tui here")
+            time.sleep(0.02)
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,79 @@
+"""A lane's lock on the remote: a ref that is taken, renewed and freed by compare-and-swap."""
+
+import math
+import os
+import secrets
+import threading
+from collections.abc import Callable
+
+import msgspec
+
+from lanes.git import Git
+from lanes.heard import Heard, LockRef
+from runners.clock import Clock
+from runners.remote.refs import LOCKS, SHARED, Move, seal
+
+BEATS = 5  # within the expiry
+
+
+class LaneLock:
+    """The supervisor and its heartbeat share it."""
+
+    def __init__(self, git: Git, worker: str, clock: Clock, expiry: float) -> None:
+        self._git, self._worker, self._clock, self._expiry = git, worker, clock, expiry
+        self._ref = f"{SHARED}/{LOCKS}/{worker}"
+        self._moving = threading.Lock()
+        self._nonce = self._commit = ""
+        self._renewed = self._proposed = (-math.inf, -math.inf)  # on both clocks: one can be set, and one sleeps
+
+    @property
+    def has_lapsed(self) -> bool:
+        return self._age > self._expiry
+
+    @property
+    def is_due(self) -> bool:
+        return self._age >= self._expiry / BEATS
+
+    @property
+    def _age(self) -> float:
+        return max(self._clock.now() - self._renewed[0], self._clock.monotonic() - self._renewed[1])
+
+    def claim(self, nonce: str, heard: Heard) -> Move:
+        """From whoever had it last. Call `won` when the remote has taken the move."""
+        known = heard.locks.get(self._worker)
+        self._nonce, self._commit = nonce, known.commit if known else ""
+        return self._next()
+
+    def won(self, move: Move) -> None:
+        self._commit, self._renewed = move.commit, self._proposed
+
+    def advance(self, push: Callable[[Move], str]) -> str:
+        """Returns what went wrong, if anything."""
+        with self._moving:
+            move = self._next()
+            if not (error := push(move)):
+                self.won(move)
+            return error
+
+    def recognise(self, heard: Heard) -> bool:
+        """After a push whose fate is unknown. Returns whether the ref is not where we thought."""
+        known = heard.locks.get(self._worker)
+        with self._moving:
+            found = known.commit if known else ""
+            is_news = found != self._commit and (not found or (known is not None and known.nonce == self._nonce))
+            self._commit = found if is_news else self._commit
+        return is_news
+
+    def release(self, heard: Heard) -> list[Move]:
+        """None once it is another's. `heard` is asked, as a refused push is followed by a fetch."""
+        known = heard.locks.get(self._worker)
+        if known and known.beat > self._renewed[0]:
+            self._commit = known.commit if known.nonce == self._nonce else ""
+        return [Move(self._ref, "", self._commit)] if self._commit else []
+
+    def _next(self) -> Move:
+        now = self._clock.now()
+        self._proposed = now, self._clock.monotonic()
+        lock = msgspec.json.encode(LockRef(self._nonce, os.uname().nodename, now, now + self._expiry)).decode()
+        # The second paragraph makes each commit new, even where the clock stands still.
+        return Move(self._ref, seal(self._git, f"{lock}\n\n{secrets.token_hex(8)}\n"), self._commit)

@@ -1,0 +1,66 @@
+"""The shared ledger: a chain of commits whose messages hold facts, one JSON object on each line."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from lanes import facts
+from lanes.errors import LoopError
+from lanes.facts import Entry
+from lanes.git import Git
+from runners.remote.outward import SHARED_KINDS, without_machine
+from runners.remote.refs import LEDGER, SHARED, seal
+
+HEADING = "loop-tui ledger 1"
+FACTS_A_COMMIT = 200
+
+_decode = msgspec.json.Decoder(Entry).decode
+_NAME, _COMMIT = re.compile(r"(?:[A-Za-z0-9][\w.-]*)?"), re.compile("[0-9a-f]*")
+
+
+def append(git: Git, tip: str, entries: Sequence[Entry]) -> str:
+    """Returns the new tip, which only a push makes true."""
+    for start in range(0, len(entries), FACTS_A_COMMIT):
+        lines = (msgspec.json.encode(entry).decode() for entry in entries[start : start + FACTS_A_COMMIT])
+        tip = seal(git, "\n".join([HEADING, "", *lines, ""]), *filter(None, [tip]))
+    return tip
+
+
+def read(git: Git, tip: str, after: str) -> Iterator[Entry]:
+    for text in git.names("log", "-z", "--reverse", "--format=%h %B", tip, "--not", *filter(None, [after]), "--"):
+        commit, _, message = text.partition(" ")
+        heading, *lines = message.split("\n")
+        try:
+            if heading != HEADING:
+                raise ValueError("it is in another format")
+            yield from (_checked(_decode(line)) for line in lines if line)
+        except ValueError as error:
+            cure = "a newer loop-tui may have written it, so upgrade this one"
+            raise LoopError(f"commit {commit} of {SHARED}/{LEDGER} cannot be read ({error}); {cure}") from None
+
+
+def _checked(entry: Entry) -> Entry:
+    """Names become paths here, and commits become git's arguments."""
+    fact = entry.fact
+    names = [entry.lane, *(getattr(fact, field, None) or "" for field in ("run", "root", "parent"))]
+    if not (isinstance(fact, SHARED_KINDS) and all(map(_NAME.fullmatch, names))):
+        raise ValueError(f"fact {entry.id[:12]!r} does not belong there")
+    if not all(map(_COMMIT.fullmatch, _commits_in(fact))):
+        raise ValueError(f"fact {entry.id[:12]!r} names no commit")
+    return msgspec.structs.replace(entry, fact=without_machine(fact))
+
+
+def _commits_in(fact: facts.Fact) -> tuple[str, ...]:
+    match fact:
+        case facts.Settled():
+            return *fact.commits, fact.candidate.commit if fact.candidate else ""
+        case facts.Landing():
+            return fact.source, fact.checked.old, fact.checked.new
+        case facts.Synced():
+            return fact.onto, fact.shared, *fact.moved.values()
+        case facts.Measured():
+            return (fact.commit,)
+        case facts.Held():
+            return (fact.base,)
+    return ()

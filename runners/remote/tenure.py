@@ -1,0 +1,175 @@
+"""A supervisor's right to its lane, where other machines may want it too."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from lanes.errors import LoopError
+from lanes.facts import Entry, RunStarted, Started, Synced
+from runners.base_branch import BaseBranch, Obstructed
+from runners.duty import Duty, Interrupted
+from runners.merge_queue import MergeQueue
+from runners.remote import refs, work
+from runners.remote.base import follow, is_behind
+from runners.remote.exchange import Exchange, Proposal
+from runners.remote.heartbeat import Heartbeat
+from runners.remote.lane_lock import BEATS, LaneLock
+from runners.remote.questions import share_block
+from runners.remote.refs import Move, Unreachable
+from runners.slow_git import run_slowly
+from runners.tenure import NotOurs, Tenure
+from runners.workspace import Workspace
+
+RETRY_AFTER = 60.0  # when the remote has refused the base
+LAST_TRIES = 3  # a throw-away runner has no later chance
+
+
+class RemoteTenure(Tenure):
+    remote: str
+
+    def __init__(self, duty: Duty, remote: str) -> None:
+        super().__init__(duty)
+        settings = duty.site.settings
+        self.remote, self.exchange = remote, Exchange(duty.survey, remote)
+        self.lock = LaneLock(duty.repo.git, duty.name, duty.clock, settings.lock_expiry)
+        every = min(settings.sync_every, settings.lock_expiry / BEATS)
+        self._heartbeat = Heartbeat(duty.repo, remote, self.lock, duty.clock, every)
+        self._refusal: tuple[float, str] | None = None
+
+    def begin(self, started: Started) -> Entry:
+        duty, exchange = self.duty, self.exchange
+        entry = duty.record.draft(duty.name, started)
+
+        def claim() -> Proposal | None:
+            shift, heard = duty.history().shift, exchange.heard
+            if shift and shift.host and heard.is_alive(duty.name, shift, duty.site.settings.lock_expiry):
+                return None
+            return Proposal(entry, [self.lock.claim(entry.id, heard)])
+
+        try:
+            exchange.pull()
+            won = exchange.push(claim)
+        except Unreachable as error:
+            raise NotOurs from error
+        if won is None:
+            raise NotOurs
+        self.lock.won(won.moves[0])
+        self._heartbeat.start()
+        if (known := duty.history().workspace) and known.shared != exchange.heard.work.get(duty.name, ""):
+            with suppress(Unreachable):  # a fetch during a push may see only some of its refs
+                exchange.pull()
+        return entry
+
+    def end(self) -> None:
+        if not self._heartbeat.is_alive():
+            return
+        self._heartbeat.stop()
+        with suppress(LoopError, OSError):
+            share_block(self.duty.survey, self.duty.spec)
+        for attempt in range(LAST_TRIES):
+            time.sleep(attempt / 2)
+            with suppress(LoopError, OSError):
+                self.exchange.push(lambda: Proposal(None, self.lock.release(self.exchange.heard)))
+                return
+
+    def tell(self) -> None:
+        self._heartbeat.poke()
+
+    def lost(self) -> str:
+        if host := self.duty.history().host:
+            return f"{host} has taken the lane"
+        return f"its lock expired while {self.remote} could not be reached" if self.lock.has_lapsed else ""
+
+    def catch_up(self) -> str:
+        duty, exchange = self.duty, self.exchange
+        if self.lock.has_lapsed and not (duty.history().host or exchange.heard.error):
+            with suppress(Unreachable):
+                self._push_with_lock(lambda move: refs.push(duty.repo.git, self.remote, [move]))
+        if duty.history().host:
+            raise NotOurs(self.lost())
+        if duty.lane.policy.in_place:
+            raise LoopError("it has work in your checkout; accept or reject that before you set `remote:`")
+        share_block(duty.survey, duty.spec)
+        work.forget_absent_candidates(duty)
+        queue = MergeQueue(duty)
+        try:
+            if is_behind(queue.base, exchange.heard.base):
+                with queue.turn():
+                    self.follow_base(queue)
+        except Obstructed as obstruction:
+            return f"{queue.base.name} is behind {self.remote}, and moving it waits for {obstruction}"
+        if self._refusal and duty.clock.monotonic() < self._refusal[0]:
+            return self._refusal[1]
+        return exchange.heard.error or self.lost()
+
+    def grant(self, decide: Callable[[], RunStarted | None]) -> Entry | None:
+        def propose() -> Proposal | None:
+            started = None if self.lost() else decide()
+            return Proposal(self.duty.record.draft(self.duty.name, started)) if started else None
+
+        try:
+            won = None if self.exchange.heard.error else self.exchange.push(propose)
+        except Unreachable:
+            return None
+        return won.entry if won else None
+
+    def follow_base(self, queue: MergeQueue) -> None:
+        follow(queue.base, self.remote, self.exchange.heard.base, queue.require_clear)
+
+    def advance(self, queue: MergeQueue, old: str, new: str) -> bool:
+        base = queue.base
+        if base.tip() != old:
+            return False
+        if not self._push_base(base, new):
+            self.follow_base(queue)
+            return False
+        with suppress(Obstructed):  # it has landed, and the next `catch_up` says what keeps this clone behind
+            base.advance(old, new)
+        return True
+
+    def share_base(self, base: BaseBranch) -> None:
+        tip, theirs = base.tip(), self.exchange.heard.base
+        if tip != theirs and (not theirs or base.repo.git.contains(tip, theirs)):
+            with suppress(Obstructed):  # `catch_up` tells of it
+                self._push_base(base, tip)
+
+    def take_over(self, workspace: Workspace, base: str) -> None:
+        if (known := self.duty.history().workspace) and known.is_elsewhere:
+            work.adopt(self.duty, workspace, known, base)
+
+    def hand_on(self, workspace: Workspace, synced: Synced) -> Synced:
+        return work.pack(self.duty, workspace, synced)
+
+    def _push_base(self, base: BaseBranch, new: str) -> bool:
+        """One atomic push moves the base and the lock. False when the remote's base has moved."""
+        duty, git = self.duty, base.repo.git
+
+        def push(lock: Move) -> str:
+            duty.go_on()
+            arguments = refs.push_arguments(self.remote, [Move(base.ref, new), lock])
+            return run_slowly(duty, duty.repo.root, f"pushing to {self.remote}", *arguments)
+
+        try:
+            error = self._push_with_lock(push)
+        except Unreachable:
+            raise Obstructed(f"the remote {self.remote}, which cannot be reached") from None
+        theirs = self.exchange.heard.base
+        if not error:
+            self.exchange.landed(new)
+        if not error or git.contains(theirs, new):  # the reply alone may have been lost
+            return True
+        if cause := self.lost():
+            raise Interrupted(cause)
+        duty.go_on()
+        if theirs and not git.contains(new, theirs):
+            return False
+        self._refusal = duty.clock.monotonic() + RETRY_AFTER, f"{self.remote} refuses {base.name}: {error}"
+        raise Obstructed(f"{self.remote} to take it: {error}")
+
+    def _push_with_lock(self, push: Callable[[Move], str]) -> str:
+        """After a failure, all that the remote has to say is taken in."""
+        while error := self.lock.advance(push):
+            self.exchange.pull()
+            if not self.lock.recognise(self.exchange.heard) or self.duty.history().host:
+                break
+        return error

@@ -1,0 +1,53 @@
+"""A lane's unlanded work as one commit that can travel: all its files, on top of its branch."""
+
+from msgspec import structs
+
+from lanes.errors import LoopError
+from lanes.facts import Settled, Synced
+from runners.duty import Duty
+from runners.gates import secret_in
+from runners.remote.refs import seal
+from runners.workspace import Workspace
+
+OUTGOING = "refs/loop/outgoing"  # keeps the commit from git's pruning until it is sent
+
+
+def pack(duty: Duty, workspace: Workspace, synced: Synced) -> Synced:
+    """Work that holds a secret stays on this machine, and the others keep what they had."""
+    git, ref = duty.repo.git, f"{OUTGOING}/{duty.name}"
+    if not (synced.commits or synced.files):
+        return synced
+    tree = workspace.replayer.tree(workspace.snapshot())
+    commit = seal(git, f"Unlanded work of lane {duty.name}\n", workspace.head(), tree=tree)
+    if git.resolve(ref) != commit:
+        if secret := secret_in(git, duty.site, duty.lane, synced.onto, commit):
+            earlier = duty.history().workspace
+            return structs.replace(synced, shared=earlier.shared if earlier else "", withheld=secret)
+        git("update-ref", ref, commit)
+    return structs.replace(synced, shared=commit)
+
+
+def adopt(duty: Duty, workspace: Workspace, theirs: Synced, base: str) -> None:
+    """Go on where another machine left off. What this one had left in the workspace is saved."""
+    git, packed = duty.repo.git, theirs.shared
+    if packed and not git.has(packed):
+        raise LoopError(f"the lane's unlanded work, {packed[:12]}, is not on the remote; start it where it last ran")
+    left = workspace.snapshot()
+    if not any(git.contains(tip, left) for tip in (base, packed, *duty.history().landed_commits) if tip):
+        workspace.pin(left)
+    workspace.stage()
+    workspace.git("reset", "--quiet", "--hard", packed or base)
+    if packed:
+        workspace.git("reset", "--quiet", "--mixed", f"{packed}^")
+
+
+def forget_absent_candidates(duty: Duty) -> None:
+    """Those of a machine that could not send its work."""
+    for run, candidate in duty.history().candidates.items():
+        if not duty.repo.git.has(candidate.commit):
+            known = duty.record.run(run)
+            where = known.host if known else "another machine"
+            told = (
+                f"Earlier work did not reach this machine, and is not on your branch. It was held: {candidate.reason}"
+            )
+            duty.add(Settled(run, None, f"its work stayed on {where}, under refs/loop/saved", failure=told))
