@@ -5,6 +5,7 @@ import time
 import pytest
 
 from tests.support import forks
+from tests.support.machines import Machines
 from tests.support.project import Project, guarded
 
 # Either would change every snapshot.
@@ -40,3 +41,10 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setattr("runners.detach.Popen", forks.start)
     yield project
     project.close()
+
+
+@pytest.fixture
+def machines(project):
+    machines = Machines(project)
+    yield machines
+    machines.close()

@@ -96,9 +96,9 @@ def test_a_notify_that_cannot_be_run_is_refused(tmp_path, text):
         load(tmp_path, text)
 
 
-def test_a_setting_that_this_version_lacks_may_be_null_and_is_otherwise_refused(tmp_path):
+def test_a_setting_may_be_null_and_a_remote_is_only_ever_a_name(tmp_path):
     nulls = "budget: null\nlease: null\nremote: null\nnotify: null\nno_reward: {attempts: 9}\n"
     assert load(tmp_path, nulls).policy.no_reward == {"attempts": 9}
     (tmp_path / "other").mkdir()
-    with pytest.raises(SettingsError, match=r"loop\.yaml:1: remote: this version of loop-tui does not support it"):
-        load(tmp_path / "other", "remote: origin")
+    with pytest.raises(SettingsError, match=r"loop\.yaml:1: remote: expected the name of a git remote"):
+        load(tmp_path / "other", "remote: --upload-pack=x")

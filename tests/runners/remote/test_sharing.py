@@ -1,0 +1,181 @@
+"""What travels through the remote, and what must not."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from lanes.repo import Repo
+from runners.control import Control
+from runners.lane_requests import DiffOf
+from tests.runners.remote.test_locks import once
+from tests.support.screen import drive, row, until
+from tests.support.waiting import wait_for
+
+LEDGER = "refs/loop/shared/ledger"
+TOKEN = "ghp_" + "k3Jq9ZrT7wLm2XcV5bNy8HdF4gPs6AeU1oRi"
+
+
+def test_fresh_clones_mend_a_red_branch_obey_a_pause_and_share_a_budget(machines):
+    agent = """
+        echo 'a transcript line'
+        if [ $N = 1 ]; then commit half; commit broken; else test -e half && git rm -q broken; commit f$N; fi
+        result 2
+    """
+    check = 'test ! -e broken || { echo "broken in $PWD/broken and $HOME/x"; exit 1; }'
+    first = machines.set_up(agent, format="claude", checks=[check], budget={"usd": 4})
+    once(machines.clone(), code=1)
+    assert "refs/loop/shared/work/main" in machines.refs()
+
+    assert first.signal("pause")["state"] == "in_effect"
+    assert once(machines.clone())["reason"].startswith("paused since")
+    assert "last started on" in first.signal("resume")["reason"]
+    assert not first.processes()
+
+    assert once(machines.clone())["runs"] == 1
+    assert "broken in broken and [path]" in first.prompt(2)
+    assert {"half", "f2"} == set(machines.files()) & {"half", "broken", "f2"}
+    assert machines.refs() == [LEDGER]
+
+    assert "the repository's budget is spent ($4.00 of $4.00)" in once(machines.clone())["reason"]
+    assert first.calls() == 2
+    assert [run["verdict"] for run in first.runs()] == ["failed_checks", "accepted"]
+    assert first.lane()["run"] == {"used": 2, "limit": 30}
+    assert not first.landed("f2")  # watching moves nothing
+
+    ledger = machines.git("log", "--format=%B", LEDGER)
+    assert "a transcript line" not in machines.everything()
+    assert str(first.folder) not in ledger
+    assert "its transcript stays on" in first.cli("logs", "--lane", "main").stdout
+
+
+def test_leases_of_racing_machines_never_add_up_to_more_than_the_budget(machines):
+    lanes = ("a", "b", "c")
+    settings = {"budget": {"usd": 4}, "lease": {"max_usd": 2}}
+    first = machines.set_up("gate $LOOP_LANE; commit $LOOP_LANE; result 2", *lanes, format="claude", **settings)
+    clones = [machines.clone() for _ in lanes]
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda clone, lane: clone.start("--once", "--lane", lane), clones, lanes))
+
+    def reasons():
+        return [lane["reason"] for lane in first.status()["lanes"]]
+
+    wait_for(lambda: any("which the runs in flight have leased" in reason for reason in reasons()), reasons)
+    for lane in lanes:
+        first.open(lane)
+    wait_for(lambda: not any(clone.processes() for clone in clones), reasons)
+    assert sum(map(first.calls, lanes)) == len(set(lanes) & set(machines.files())) == 2
+    assert sum(run["usd"] for run in first.runs()) == 4
+
+
+def test_a_question_and_its_answer_travel(machines):
+    agent = """
+        if [ $N = 1 ]; then printf '## Question\\nWhich store?\\n' > BLOCKED.md; else commit f$N; fi
+    """
+    first = machines.set_up(agent)
+    server = machines.clone()
+    once(server, code=1)
+    assert "Which store?" in once(machines.clone())["reason"]
+    assert (first.lane()["state"], first.lane()["reason"]) == ("blocked", "Which store?")
+    assert first.git("status", "--porcelain", "--ignored") == ""
+
+    first.cli("answer", "--lane", "main", "SQLite")
+    assert once(server)["runs"] == 1
+    assert "SQLite" in first.prompt(2)
+    assert not (server.root / "BLOCKED.md").exists()
+    assert first.lane()["state"] == "idle"
+
+
+def test_a_candidate_is_read_and_accepted_on_another_machine_and_undone_on_a_third(machines):
+    first = machines.set_up("commit f 'the change'; echo '- [x] One' >> .ai/task.md", land="review")
+    once(machines.clone(), code=1)
+    assert (first.lane()["state"], first.lane()["items"]["total"]) == ("review", 1)
+    assert "+the change" in Control(Repo(first.root)).ask(DiffOf("main"))
+    first.cli("accept", "--lane", "main")
+    assert "f" in machines.files()
+
+    third = machines.clone()
+    third.cli("undo", "--lane", "main", "--run", third.runs()[0]["id"])
+    assert "f" not in machines.files()
+
+
+def test_uncommitted_work_travels_and_a_secret_does_not(machines):
+    agent = f"""
+        if [ $N = 1 ]; then echo draft > notes; gate working; fi
+        if [ $N = 2 ]; then cp notes "$SCRATCH/found"; commit config 'token = {TOKEN}'; fi
+        if [ $N = 3 ]; then ls > "$SCRATCH/found"; fi
+    """
+    first = machines.set_up(agent, kill_grace=0)
+    server = machines.clone()
+    server.start()
+    server.reach("working")
+    assert first.signal("cancel", "--wait")["state"] == "in_effect"
+    wait_for(lambda: not server.processes(), "the server's supervisor to exit")
+
+    runner = machines.clone()
+    once(runner, "--resume", code=1)
+    assert (first.scratch / "found").read_text() == "draft\n"
+    assert "config holds a GitHub token" in first.status()["problems"][0]
+    assert "decide there" in first.cli("accept", "--lane", "main", code=1).stdout
+
+    once(server, code=None)
+    assert (first.scratch / "found").read_text().split() == ["README.md", "notes"]
+    assert TOKEN[4:] not in machines.everything()
+    assert runner.saved("config") == {f"token = {TOKEN}"}
+
+
+def test_a_signal_that_could_not_be_sent_says_so_and_goes_later(machines):
+    first = machines.set_up("commit f")
+    machines.cut_off(first)
+    assert "other machines do not know of it yet" in first.cli("signal", "pause", "--all", code=1).stderr
+    machines.plug_in(first)
+    once(first)
+    assert once(machines.clone())["reason"].startswith("paused since")
+
+
+def test_a_lost_ledger_is_written_anew_and_an_unreadable_one_starts_nothing(machines):
+    first = machines.set_up("commit f$N; result 1", format="claude", budget={"usd": 1})
+    once(first)
+    tip = machines.git("rev-parse", LEDGER)
+    for message in ("loop-tui ledger 2", f"loop-tui ledger 1\n\n{forged(run='../../x')}"):
+        machines.git("update-ref", LEDGER, machines.git("commit-tree", "-m", message, "-p", tip, f"{tip}^{{tree}}"))
+        assert "cannot be read" in once(machines.clone(), code=1)["reason"]
+
+    machines.git("update-ref", "-d", LEDGER)
+    once(first)
+    assert "budget is spent" in once(machines.clone())["reason"]
+    assert first.calls() == 1
+
+
+def forged(**fields):
+    return json.dumps(
+        {"id": "1", "host": "h", "at": 1, "lane": "main", "fact": {"kind": "offered", "item": "", **fields}}
+    )
+
+
+@pytest.mark.parametrize(("setting", "cure"), [({"workspace": "in-place"}, "worktree"), ({"autonomy": "L2"}, "L4")])
+def test_what_cannot_push_is_refused(machines, setting, cure):
+    first = machines.set_up("commit f", **setting)
+    assert cure in first.cli("run", "--once", code=2).stderr
+
+
+def test_the_screen_fetches_by_itself_and_signals_a_lane_on_another_machine(machines):
+    first = machines.set_up("gate working; commit f$N")
+    server = machines.clone()
+
+    async def script(pilot):
+        await until(pilot, "not started")
+        server.start()
+        await until(pilot, lambda screen: "running" in row(screen, "main"))
+        await pilot.press("d")
+        await until(pilot, "will drain after this run")
+        server.open("working")
+        await until(pilot, lambda screen: "drained" in row(screen, "main"))
+        machines.cut_off(first)
+        await until(pilot, "the remote origin cannot be reached")
+
+    control = Control(Repo(first.root))
+    drive(control, script, size=(140, 30))
+    (lane,) = control.snapshot().lanes
+    assert (lane.host, lane.cut_off) == (first.runs()[0]["host"], True)
+    assert (first.calls(), first.git("status", "--porcelain", "--ignored")) == (1, "")

@@ -1,0 +1,65 @@
+"""Clones of one bare remote, each with a home and a state folder of its own, as on machines apart."""
+
+import json
+import shutil
+
+from tests.support.project import GIT_CONFIG, Project
+
+
+class Machines:
+    """`first` is the operator's. All share its scratch folder, and so its agent and its gates."""
+
+    def __init__(self, first):
+        self.first, self.clones = first, []
+        self.remote = first.folder / "remote.git"
+        first.git("init", "--quiet", "--bare", "--initial-branch=main", str(self.remote))
+        with (self.remote / "config").open("a") as config:
+            config.write(f"{GIT_CONFIG}[receive]\n\tautogc = false\n")
+        self._connect(first)
+
+    def set_up(self, script, *lanes, format="text", **settings):
+        """Commit and push a loop and its settings."""
+        first = self.first.loop(*lanes).agent(script, format, remote="origin", **{"sync_every": 0.3, **settings})
+        (first.root / ".ai/loop.local.yaml").unlink()
+        first.commit({".ai/loop.yaml": json.dumps(first.settings)}, "Add the settings")
+        first.git("push", "--quiet", "--set-upstream", "origin", "main")
+        return first
+
+    def clone(self):
+        clone = Project(self.first.folder / f"machine-{len(self.clones)}")
+        shutil.rmtree(clone.root)
+        clone.git("clone", "--quiet", "--no-local", str(self.remote), str(clone.root), cwd=clone.folder)
+        clone.write({".git/config": clone.read(".git/config") + GIT_CONFIG})
+        clone.git("remote", "remove", "origin")
+        clone.scratch, clone.env["SCRATCH"] = self.first.scratch, self.first.env["SCRATCH"]
+        self._connect(clone)
+        self.clones.append(clone)
+        return clone
+
+    def _connect(self, project):
+        self.plug_in(project)
+        project.git("remote", "add", "origin", str(project.folder / "cable"))
+
+    def plug_in(self, project):
+        (project.folder / "cable").symlink_to(self.remote)
+
+    def cut_off(self, project):
+        (project.folder / "cable").unlink()
+
+    def git(self, *args):
+        return self.first.git(*args, cwd=self.remote)
+
+    def refs(self, prefix="refs/loop"):
+        return self.git("for-each-ref", "--format=%(refname)", prefix).split()
+
+    def files(self):
+        return self.git("ls-tree", "-r", "--name-only", "main").split()
+
+    def everything(self):
+        """The content of every object on the remote, reachable or not. Trees are binary, and left out."""
+        listed = (row.split() for row in self.git("cat-file", "--batch-all-objects", "--batch-check").split("\n"))
+        return "\n".join(self.git("cat-file", kind, name) for name, kind, _ in listed if kind != "tree")
+
+    def close(self):
+        for clone in self.clones:
+            clone.close()
