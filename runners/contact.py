@@ -1,11 +1,17 @@
 """What a command or the screen does about the remote. Without `remote:` all of this is nothing."""
 
+import math
 import time
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
+from threading import Thread
 from typing import TYPE_CHECKING
 
 from lanes.errors import LoopError
 from lanes.locks import Lock
+from lanes.record import Record
+from lanes.repo import Repo
+from lanes.settings import Settings
 from lanes.survey import Survey
 
 if TYPE_CHECKING:
@@ -13,6 +19,28 @@ if TYPE_CHECKING:
 
 REPORT_TIMEOUT = 10.0
 NOTIFIER_PATIENCE = 60.0
+
+
+class Listener:
+    """Keeps a screen in touch, from a thread, so that no frame waits for the network."""
+
+    def __init__(self, repo: Repo, now: Callable[[], float], *, sends: bool) -> None:
+        self._repo, self._now, self._sends = repo, now, sends
+        self._due = 0.0  # on the monotonic clock
+
+    def keep_up(self, settings: Settings) -> None:
+        if settings.remote and time.monotonic() >= self._due:
+            self._due = math.inf
+            Thread(target=self._trade, args=(settings.sync_every,), daemon=True).start()
+
+    def _trade(self, every: float) -> None:
+        try:
+            with suppress(OSError), closing(Record(Repo(self._repo.root), self._now)) as record:
+                survey = Survey(record.repo, record)
+                if not hear(survey, unless_within=every / 2) and self._sends:
+                    tell(survey)  # signals that had to wait
+        finally:
+            self._due = time.monotonic() + every
 
 
 def hear(survey: Survey, *, briefly: bool = False, unless_within: float = 0) -> str:

@@ -14,6 +14,7 @@ from lanes.repo import Repo
 from lanes.survey import Survey
 from lanes.views import Reply, Snapshot
 from runners.activity import Activity
+from runners.contact import Listener
 from runners.past_runs import past_of
 from runners.requests import Answer, Query, Request
 from runners.snapshots import take_snapshot
@@ -26,9 +27,12 @@ class Control:
         self.repo, self.read_only, self.now = repo, read_only, now
         self._survey = Survey(repo, Record(repo, now))
         self._reading = Lock()
+        self._listener = Listener(repo, now, sends=not read_only)
 
     def snapshot(self, *, commits: bool = True, since: float | None = None) -> Snapshot:
         with self._reading:
+            if commits:  # which the first frame does without
+                self._listener.keep_up(self._survey.settings())
             return take_snapshot(self._survey, self.now(), commits=commits, since=since)
 
     def read_before(self, lane: str, cursor: Cursor | None, wanted: int, *, raw: bool = False) -> Page:
