@@ -47,7 +47,8 @@ def test_a_morning(project):
             terminal.wait_for(values[-1])
             terminal.press("Enter")
 
-        screen = terminal.wait_for("4 need you · 1 running · $2.50")
+        screen = terminal.wait_for("q quit")  # the last line, so the frame is whole
+        assert "4 need you · 1 running · $2.50" in screen
         assert "6 runs · 1 landed · 2 held" in screen
         assert "Postgres or SQLite?" in row(screen, "auth")
 
