@@ -48,6 +48,7 @@ def _whole(crew: list[LaneView]) -> LaneView:
         first,
         workers=tuple(crew),
         **{name: getattr(urgent, name) for name in ("state", "reason", "needs_you", "since", "until", "doing")},
+        **{name: getattr(urgent, name) for name in ("host", "known_at", "cut_off")},
         output_at=urgent.output_at,
         request=urgent.request,
         question=asking.question,

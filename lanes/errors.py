@@ -13,6 +13,10 @@ class UsageError(LoopError):
     exit_code = 2
 
 
+class Unreachable(LoopError):
+    """The link to a repository's machine is down."""
+
+
 class FileError(LoopError):
     """A file cannot be read as what it should be."""
 

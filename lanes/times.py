@@ -19,6 +19,8 @@ _CLOCK = (
 _ZONES = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9}
 _ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "aest": 10, "aedt": 11}
 
+_lead: float | None = None
+
 
 def parse_duration(text: str) -> float | None:
     """Seconds for `90`, `90s`, `5m` or `1h30m`."""
@@ -125,11 +127,18 @@ def _date_of(words: list[str]) -> date | None:
     return date(int(years[0]), month, day)
 
 
+def tell_time_with(lead: float) -> None:
+    """For a process that serves a screen on another machine: the wall clock there is that far ahead of our UTC."""
+    global _lead
+    _lead = lead
+
+
 def clock_time(moment: float, now: float) -> str:
     """Local time, with as much of the date as is needed to place it."""
     distance = abs(moment - now)
     pattern = "%H:%M" if distance < 20 * 3600 else "%a %H:%M" if distance < 6 * 86400 else "%Y-%m-%d %H:%M"
-    return datetime.fromtimestamp(moment).strftime(pattern)
+    told = datetime.fromtimestamp(moment) if _lead is None else datetime.fromtimestamp(moment + _lead, UTC)
+    return told.strftime(pattern)
 
 
 def next_time_of_day(hour: int, minute: int, now: datetime) -> float:

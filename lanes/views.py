@@ -188,12 +188,19 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     problems: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()  # hold for several lanes, and need nothing of the operator
     night: Night | None = None
+    host: str = ""  # of a repository that is seen over SSH
+    outage: str = ""  # why nothing can be asked of it now
     prefix: str = ""  # of its lanes' names, beside other repositories
     parts: tuple["Snapshot", ...] = ()  # of a snapshot of several repositories
 
     @property
     def repositories(self) -> tuple["Snapshot", ...]:
         return self.parts or (self,)
+
+    @property
+    def reachable(self) -> list[str]:
+        """The prefixes of the repositories that can be asked."""
+        return [part.prefix for part in self.repositories if not part.outage]
 
     def repository_of(self, lane: str) -> "Snapshot":
         return next((part for part in self.parts if lane.startswith(part.prefix)), self)

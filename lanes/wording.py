@@ -37,7 +37,18 @@ def going(states: Sequence[str]) -> list[str]:
 
 
 def age(lane: LaneView, now: float) -> str:
-    return "" if lane.since is None else span(now - lane.since)
+    """Of a lane that is cut off, nobody knows that it still is in that state."""
+    return "" if lane.since is None else span(((lane.cut_off and lane.known_at) or now) - lane.since)
+
+
+def seen_text(lane: LaneView, now: float) -> str:
+    return "" if lane.known_at is None else f"seen {span(now - lane.known_at)} ago"
+
+
+def host_text(lane: LaneView, now: float) -> str:
+    """Where it is, and how old our knowledge of it is."""
+    known = "" if lane.known_at is None else f"as of {clock_time(lane.known_at, now)}, {span(now - lane.known_at)} ago"
+    return " · ".join(filter(None, [lane.host, "cut off" * lane.cut_off, known]))
 
 
 def run_budget(lane: LaneView) -> str:
@@ -127,6 +138,8 @@ def totals(lanes: Sequence[LaneView], envelope: Envelope | None) -> list[str]:
 
 def now_text(lane: LaneView, now: float) -> tuple[str, str]:
     """What the lane is doing, and a time that must stay in sight when the line is cut."""
+    if lane.cut_off:
+        return "cut off", seen_text(lane, now)
     if lane.state == "running" and lane.doing and lane.output_at is not None:
         doing = f"{lane.doing.name} {first_line(lane.doing.text)}".strip()
         silence = now - lane.output_at

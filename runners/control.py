@@ -25,6 +25,7 @@ class Control:
 
     def __init__(self, repo: Repo, *, read_only: bool = False, now: Callable[[], float] = time.time) -> None:
         self.repo, self.read_only, self.now = repo, read_only, now
+        self.name, self.identity = repo.root.name, str(repo.common_dir)
         self._survey = Survey(repo, Record(repo, now))
         self._reading = Lock()
         self._listener = Listener(repo, now, sends=not read_only)

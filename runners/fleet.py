@@ -14,8 +14,10 @@ from lanes.night import Night
 from lanes.views import Reply, Snapshot
 from runners.control import Control
 from runners.requests import Query, Request
+from runners.ssh.control import FarControl
 
 Answer = TypeVar("Answer")
+AnyControl = Control | FarControl
 
 
 def prefix_of(lane: str) -> str:
@@ -28,9 +30,10 @@ def local(lane: str) -> str:
 
 
 class Fleet:
-    def __init__(self, controls: Sequence[Control]) -> None:
-        self.controls = dict(zip(_prefixes([each.repo.root for each in controls]), controls, strict=True))
+    def __init__(self, controls: Sequence[AnyControl]) -> None:
+        self.controls = dict(zip(_prefixes([each.name for each in controls]), controls, strict=True))
         self.read_only, self.now = controls[0].read_only, controls[0].now
+        self.far = [each for each in controls if isinstance(each, FarControl)]
 
     def snapshot(self, *, commits: bool = True, since: float | None = None) -> Snapshot:
         if "" in self.controls:
@@ -40,7 +43,7 @@ class Fleet:
             try:
                 part = control.snapshot(commits=commits, since=since)
             except (LoopError, OSError) as error:  # one repository must not hide the others
-                part = Snapshot(path=str(control.repo.root), state_dir="", problems=(str(error),))
+                part = Snapshot(path=control.name, state_dir="", problems=(str(error),))
             parts.append(_prefixed(prefix, part))
         return _joined(parts, since)
 
@@ -55,6 +58,22 @@ class Fleet:
         )
         return [structs.replace(reply, text=_told(prefix, reply.text)) for reply in replies]
 
+    def act_all(self, requests: Sequence[Request]) -> list[Reply]:
+        """Each repository takes its own in order, and none waits for another."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        def act_in(prefix: str) -> list[Reply]:
+            return [reply for each in requests if prefix_of(each.lane) == prefix for reply in self.act(each)]
+
+        prefixes = dict.fromkeys(prefix_of(each.lane) for each in requests)
+        with ThreadPoolExecutor(len(self.controls)) as pool:
+            return [reply for replies in pool.map(act_in, prefixes) for reply in replies]
+
+    def shell_command(self, lane: str, folder: str) -> list[str] | None:
+        """For a shell in that folder, if it is on another machine."""
+        control = self.of(lane)
+        return control.address.shell_command(folder) if isinstance(control, FarControl) else None
+
     def read_before(self, lane: str, cursor: Cursor | None, wanted: int, *, raw: bool = False) -> Page:
         return self.of(lane).read_before(local(lane), cursor, wanted, raw=raw)
 
@@ -63,17 +82,18 @@ class Fleet:
 
     def watched_folders(self, snapshot: Snapshot) -> dict[Path, bool]:
         parts = zip(self.controls.values(), snapshot.repositories, strict=True)
-        return {path: below for control, part in parts for path, below in control.watched_folders(part).items()}
+        here = (control.watched_folders(part) for control, part in parts if isinstance(control, Control))
+        return {path: below for folders in here for path, below in folders.items()}
 
-    def of(self, lane: str) -> Control:
+    def of(self, lane: str) -> AnyControl:
         return self.controls.get(prefix_of(lane)) or next(iter(self.controls.values()))
 
 
-def _prefixes(roots: Sequence[Path]) -> list[str]:
+def _prefixes(titles: Sequence[str]) -> list[str]:
     """A dot would read as a worker's."""
-    if len(roots) == 1:
+    if len(titles) == 1:
         return [""]
-    names, seen = [root.name.replace(".", "-") for root in roots], Counter[str]()
+    names, seen = [title.replace(".", "-") for title in titles], Counter[str]()
     prefixes = []
     for name in names:
         seen[name] += 1
@@ -96,8 +116,8 @@ def _prefixed(prefix: str, part: Snapshot) -> Snapshot:
         prefix=prefix,
         lanes=tuple(structs.replace(lane, name=prefix + lane.name) for lane in part.lanes),
         lessons=tuple(structs.replace(lesson, id=prefix + lesson.id) for lesson in part.lessons),
-        problems=tuple(_told(prefix, text) for text in part.problems),
-        notices=tuple(_told(prefix, text) for text in part.notices),
+        problems=tuple(text if text == part.outage else _told(prefix, text) for text in part.problems),
+        notices=tuple(text if text == part.outage else _told(prefix, text) for text in part.notices),
         night=night,
     )
 
@@ -111,8 +131,8 @@ def _joined(parts: Sequence[Snapshot], since: float | None) -> Snapshot:
         lanes=tuple(lane for part in parts for lane in part.lanes),
         envelope=_together([part.envelope for part in parts]),
         lessons=tuple(lesson for part in parts for lesson in part.lessons),
-        problems=tuple(text for part in parts for text in part.problems),
-        notices=tuple(text for part in parts for text in part.notices),
+        problems=tuple(dict.fromkeys(text for part in parts for text in part.problems)),
+        notices=tuple(dict.fromkeys(text for part in parts for text in part.notices)),
         night=None
         if since is None
         else Night(since, tuple(runs), tuple(wait for each in nights for wait in each.waits)),

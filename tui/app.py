@@ -6,8 +6,7 @@ from textual.binding import Binding, BindingType
 from textual.driver import Driver
 from textual.events import Event, Key, Paste
 
-from runners.control import Control
-from runners.fleet import Fleet
+from runners.fleet import AnyControl, Fleet
 from tui.keymap import use_keys
 from tui.preferences import Preferences
 from tui.room import Room
@@ -26,7 +25,7 @@ class LoopApp(ThemedApp):
 
     def __init__(
         self,
-        *controls: Control,
+        *controls: AnyControl,
         label: str = "",
         driver: type[Driver] | None = None,
         preferences: Preferences | None = None,

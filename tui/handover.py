@@ -12,6 +12,7 @@ from textual.app import App
 from lanes.errors import LoopError
 from lanes.git import REDIRECTING_VARIABLES
 from lanes.text import one_line
+from runners.ssh.link import SSH_FAILED
 
 _KEYBOARD_SIGNALS = (signal.SIGINT, signal.SIGQUIT)
 
@@ -26,6 +27,11 @@ def run_editor(app: App[None], file: Path) -> str:
 
 def run_shell(app: App[None], folder: str, greeting: str) -> None:
     _hand_over(app, [os.environ.get("SHELL") or "/bin/sh"], folder, greeting)
+
+
+def run_ssh(app: App[None], argv: list[str], greeting: str) -> None:
+    if _hand_over(app, argv, greeting=greeting) == SSH_FAILED:
+        raise LoopError("The shell's connection failed or was lost")
 
 
 def _hand_over(app: App[None], argv: list[str], folder: str | None = None, greeting: str = "") -> int:

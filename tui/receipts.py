@@ -9,14 +9,17 @@ from lanes.wording import receipt_text
 class Receipts:
     def __init__(self, first: Snapshot) -> None:
         self._states = self._read(first)
+        self._lanes = {lane.name for lane in first.lanes}
 
     def news(self, snapshot: Snapshot) -> list[Reply]:
         before, self._states = self._states, self._read(snapshot)
+        # The lanes of another machine come after the first frame, with signals that are no news.
+        known, self._lanes = self._lanes, self._lanes | {lane.name for lane in snapshot.lanes}
         return [
             Reply(receipt_text(lane.name, signal), signal.state != "refused", signal.id)
             for lane in snapshot.lanes
             for signal in lane.signals
-            if before.get(signal.id) != signal.state
+            if lane.name in known and before.get(signal.id) != signal.state
         ]
 
     def still_news(self, replies: Sequence[Reply]) -> list[Reply]:

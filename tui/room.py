@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Sequence
 from inspect import isawaitable
-from pathlib import PurePath
 
 from textual.app import ComposeResult
 from textual.events import Key
@@ -17,13 +16,13 @@ from lanes.summing_up import morning_of
 from lanes.text import counted, listed
 from lanes.times import clock_time
 from lanes.views import Reply, Snapshot
+from runners.feed import Feed
 from runners.fleet import Fleet
 from tui.actions import ACTIONS, BY_ID
 from tui.actions.base import Context, PageName
 from tui.attention import Attention
 from tui.commands import Commands
 from tui.dialogs import Palette, text_input
-from tui.feed import Feed
 from tui.help import Help
 from tui.keymap import action_for, keys_of, shown
 from tui.pages import PAGES
@@ -88,9 +87,11 @@ class Room(Screen[None]):
         self.commands = Commands(self.app, self.fleet, self.tell)
         self._attention = Attention(self.app)
         self.redraw()
+        for control in self.fleet.far:
+            control.on_change = self._feed.poke
         self._feed.start()
         self.set_interval(1, self.redraw)
-        if not (self.snapshot.lanes or self.snapshot.problems or self.fleet.read_only):
+        if not (self.snapshot.lanes or self.snapshot.problems or self.fleet.far or self.fleet.read_only):
             self.perform("start")
 
     def on_resize(self) -> None:
@@ -98,6 +99,8 @@ class Room(Screen[None]):
 
     def on_unmount(self) -> None:
         self._feed.stop()
+        for control in self.fleet.far:
+            control.drop_queries()
         self.page.leave()
         self.window.save()
         self._attention.close()
@@ -109,7 +112,11 @@ class Room(Screen[None]):
     @property
     def context(self) -> Context:
         lanes = tuple(whole_lanes(self.snapshot.lanes))
-        return self.page.situate(Context(self._current, lanes, zoomed=self.page.zoomed, read_only=self.fleet.read_only))
+        outages = {part.prefix: part.outage for part in self.snapshot.repositories if part.outage}
+        context = Context(
+            self._current, lanes, zoomed=self.page.zoomed, read_only=self.fleet.read_only, outages=outages
+        )
+        return self.page.situate(context)
 
     def go_to(self, page: PageName) -> Page:
         if page != self._current:
@@ -153,8 +160,9 @@ class Room(Screen[None]):
         snapshot, now, page = self.snapshot, self.fleet.now(), self.page
         place = span(counted(len(snapshot.parts), "repository", "repositories"), "text.bold")
         if not snapshot.parts:
-            name = span(PurePath(snapshot.path).name, "text.bold")
-            place = line(name, span(f" · {snapshot.base or 'no branch'}", "muted"))
+            name = span(self.fleet.of("").name, "text.bold")
+            branch = snapshot.base or "no branch" * (not snapshot.outage)
+            place = line(name, span(branch and f" · {branch}", "muted"))
         names = [
             line(
                 span(f"{keys_of(BY_ID[name])[0]} ", "faint"),

@@ -1,7 +1,5 @@
 """The runs that the screen knows of: the night's, and the pages before it that the operator has reached."""
 
-from collections.abc import Iterable
-
 from msgspec import structs
 
 from lanes.night import Night, RunRow
@@ -11,8 +9,8 @@ from runners.run_requests import RunsBefore
 
 
 class RunHistory:
-    def __init__(self, since: float, prefixes: Iterable[str]) -> None:
-        self.since = since
+    def __init__(self, since: float, prefixes: list[str]) -> None:
+        self.since, self.prefixes = since, prefixes
         self._floors = dict.fromkeys(prefixes, since)  # of the repositories that may have more
         self._earlier: dict[str, RunRow] = {}
         self._merged: tuple[Night, dict[str, RunRow]] | None = None

@@ -6,14 +6,17 @@ import select
 import signal
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
 from textual.drivers.linux_driver import LinuxDriver
 
-from runners.control import Control
+from runners.fleet import AnyControl
 from tui.app import LoopApp
 from tui.preferences import Preferences
+
+MOST_THREADS = 64  # so that calls which wait for a slow link leave some for the other repositories
 
 
 class _Output:
@@ -55,13 +58,14 @@ class _Driver(LinuxDriver):
                 return  # the terminal is gone, which `_await_hang_up` sees too
 
 
-def show(*controls: Control, preferences: Preferences, label: str = "") -> int:
+def show(*controls: AnyControl, preferences: Preferences, label: str = "") -> int:
     app = LoopApp(*controls, label=label, driver=_Driver, preferences=preferences)
     endings = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
     handlers = [signal.getsignal(number) for number in endings]
 
     async def run() -> None:
         loop = asyncio.get_running_loop()
+        loop.set_default_executor(ThreadPoolExecutor(MOST_THREADS))
         for number in endings:
             loop.add_signal_handler(number, app.exit)
         threading.Thread(target=_await_hang_up, args=(loop, app), daemon=True).start()

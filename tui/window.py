@@ -9,7 +9,7 @@ SAVE_EVERY = 20
 
 class Window:
     def __init__(self, fleet: Fleet) -> None:
-        self._repos, self._now = [control.repo for control in fleet.controls.values()], fleet.now
+        self._repos, self._now = [control.identity for control in fleet.controls.values()], fleet.now
         now = self._now()
         sittings = (last_sitting(repo, now) for repo in self._repos)
         self._sitting: Sitting = min(sittings, key=lambda each: each.window(now))

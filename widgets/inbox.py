@@ -64,6 +64,9 @@ def entry_columns(entries: Sequence[Entry]) -> list[Column]:
 def entry_cells(entry: Entry, now: float) -> list[Cell]:
     matter, (sign, word, style) = entry.matter, kind_of(entry)
     what = f"run {matter.number} · {matter.summary}" if matter.number else matter.summary
+    if entry.worker.cut_off:
+        texts = entry.owner, f"{sign} {word}", "" if matter.since is None else time_span(now - matter.since)
+        return [*(span(text, "faint") for text in texts), (span(what, "faint"), span(" · cut off", "warn"))]
     return [
         span(entry.owner, "muted" if matter.underway else "text.bold"),
         span(f"◐ {underway_text(matter)}", "accent") if matter.underway else span(f"{sign} {word}", style),

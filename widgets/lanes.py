@@ -1,10 +1,14 @@
 """How a lane looks: its row in the table, the line that sums all up, and the note on what it needs."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from rich.text import Text
 
 from lanes import wording
 from lanes.model import State
 from lanes.text import clip
+from lanes.times import span as time_span
 from lanes.views import LaneView
 from widgets.canvas import span
 from widgets.document import Paragraph, labelled
@@ -30,7 +34,7 @@ LOOKS: dict[State, tuple[str, str]] = {
     "retired": ("□", "faint"),
     "unreadable": ("!", "bad"),
 }
-WIDEST_TITLE = 24
+WIDEST_TITLE, WIDEST_HOST = 24, 12
 _MOVING = ("running", "verifying")
 
 
@@ -43,39 +47,58 @@ def _title(lane: LaneView, in_crew: bool) -> str:
     return ("└".rjust(len(name)) if lane.slot else name) + worker
 
 
-def lane_columns(lanes: Sequence[LaneView], crews: Collection[str]) -> list[Column]:
-    """`crews` are the lanes that have several workers."""
+def lane_columns(lanes: Sequence[LaneView], crews: Collection[str], *, hosts: bool) -> list[Column]:
+    """`crews` are the lanes that have several workers. `hosts` adds a column, for where a name does not tell."""
 
     def widest(title: str, texts: Sequence[str]) -> int:
         return max(map(len, (title, *texts)))
 
-    return [
-        Column("LANE", min(WIDEST_TITLE, widest("LANE", [_title(lane, lane.lane in crews) for lane in lanes]))),
-        Column("STATE", max(11, 2 + widest("", [lane.state for lane in lanes]))),
-        Column("FOR", 6, right=True),
-        Column("RUN", max(5, widest("", [wording.run_budget(lane) for lane in lanes])), right=True, needs=66),
-        Column("ITEMS", widest("ITEMS", [wording.items(lane) for lane in lanes]), right=True, needs=74),
-        Column("COST", max(5, widest("", [wording.cost(lane) for lane in lanes])), right=True),
-        Column("NOW"),
-    ]
+    name = Column("LANE", min(WIDEST_TITLE, widest("LANE", [_title(lane, lane.lane in crews) for lane in lanes])))
+    host = [Column("HOST", min(WIDEST_HOST, widest("", [lane.host for lane in lanes])) + len(" 59s"))] * hosts
+    state = Column("STATE", max(11, 2 + widest("", [lane.state for lane in lanes])))
+    age = Column("FOR", 6, right=True)
+    run = Column("RUN", max(5, widest("", [wording.run_budget(lane) for lane in lanes])), right=True, needs=66)
+    items = Column("ITEMS", widest("ITEMS", [wording.items(lane) for lane in lanes]), right=True, needs=74)
+    cost = Column("COST", max(5, widest("", [wording.cost(lane) for lane in lanes])), right=True)
+    if any(lane.host or lane.cut_off for lane in lanes):
+        # These give way, the last first, so that a row can always say that it is cut off.
+        least = 2 + sum(column.width + 2 for column in (name, *host, state, cost)) + len("cut off · seen 5h50m ago")
+        age = replace(age, needs=least + age.width + 2)
+        run = replace(run, needs=age.needs + run.width + 2)
+        items = replace(items, needs=run.needs + items.width + 2)
+    return [name, *host, state, age, run, items, cost, Column("NOW")]
 
 
-def lane_cells(lane: LaneView, now: float, *, marked: bool, in_crew: bool) -> list[Cell]:
+def lane_cells(lane: LaneView, now: float, *, marked: bool, in_crew: bool, hosts: bool) -> list[Cell]:
+    def part(text: str, style: str = "") -> Text:
+        return span(text, "faint" if lane.cut_off else style)
+
     sign, style = LOOKS[lane.state]
     if lane.needs_you:
         sign, style = "!", "bad.bold" if style == "bad" else "warn.bold"
     doing, time = wording.now_text(lane, now)
     title = _title(lane, in_crew)
     name_style = "text.bold" if lane.needs_you else "muted" if lane.state == "retired" else ""
+    doing_style = "warn" if lane.cut_off else "" if lane.needs_you or lane.state in _MOVING else "muted"
+    is_aged = lane.host and lane.known_at is not None and not lane.cut_off
+    host_age = f" {time_span(now - (lane.known_at or now))}" if is_aged else ""
     return [
-        span(f"* {title}", "accent.bold") if marked else span(title, name_style),
-        span(f"{sign} {lane.state}", style),
-        span(wording.age(lane, now), "muted"),
-        span(wording.run_budget(lane), "muted"),
-        span(wording.items(lane)),
-        span(wording.cost(lane)),
-        (span(doing, "" if lane.needs_you or lane.state in _MOVING else "muted"), span(time and f" · {time}", "muted")),
+        span(f"* {title}", "accent.bold") if marked else part(title, name_style),
+        *[(part(lane.host), part(host_age, "muted"))] * hosts,
+        part(f"{sign} {lane.state}", style),
+        part(wording.age(lane, now), "muted"),
+        part(wording.run_budget(lane), "muted"),
+        part(wording.items(lane)),
+        part(wording.cost(lane)),
+        (span(doing, doing_style), span(time and f" · {time}", "muted")),
     ]
+
+
+def whereabouts(lane: LaneView, now: float) -> list[Paragraph]:
+    """Above the detail of a lane of which we have no live view."""
+    if not (lane.cut_off or (lane.host and lane.known_at is not None)):
+        return []
+    return [Paragraph(wording.host_text(lane, now), "warn" if lane.cut_off else "muted", "Host")]
 
 
 def needs(lane: LaneView) -> list[Paragraph]:

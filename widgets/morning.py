@@ -31,8 +31,10 @@ def headline(morning: Morning, lanes: Sequence[LaneView], width: int) -> Text:
         return line()
     needy = len(morning.needs_you)
     parts = [span(wording.needing(needy), "warn.bold") if needy else span("nothing needs you", "good")]
-    going = wording.going([each.state for each in morning.moving])
-    parts += [span(text, "accent") for text in going] or [span("none running", "muted")]
+    cut_off = {lane.name for lane in lanes if lane.cut_off}
+    going = wording.going([each.state for each in morning.moving if each.lane not in cut_off])
+    parts += [span(text, "accent") for text in going] or [span("none running", "muted")] * (not cut_off)
+    parts += [span(f"{len(cut_off)} cut off", "warn")] * bool(cut_off)
     totals, bar = [span(text) for text in wording.spending(lanes, morning.envelope)], line()
     if morning.envelope:
         share, style = fullness(morning.envelope, wording.gauged(morning.envelope))

@@ -47,6 +47,7 @@ def task_tab(lane: LaneView, now: float, *, root: str, crew: tuple[LaneView, ...
     return [
         *paragraphs,
         Paragraph(),
+        *labelled("Host", [wording.host_text(lane, now)]),
         *labelled("Owns", [", ".join(lane.owns)]),
         *labelled("Lock", [wording.lock_text(lane, now)]),
         *labelled("Unlanded", [lane.unlanded and f"{lane.unlanded} on {lane.branch}"], "warn"),

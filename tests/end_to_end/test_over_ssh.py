@@ -1,6 +1,11 @@
+import shlex
+from contextlib import closing
+
 import psutil
 
-from tests.support.project import LOOP_TUI
+from tests.support.far import install, script, servers, use_ssh
+from tests.support.programs import require
+from tests.support.project import LOOP_TUI, OWNER, Project
 from tests.support.screen import row
 from tests.support.sshd import Sshd
 from tests.support.terminal import Terminal
@@ -66,3 +71,65 @@ def test_lanes_outlive_a_dropped_connection_and_obey_the_next_login(project):
     assert sorted(path.name for path in project.root.glob("*.txt")) == ["api.txt", "docs.txt"]
     assert project.git("show", "loop/web/0:web.txt") == "1"
     assert [lane["name"] for lane in project.status()["lanes"] if lane["supervisor_pid"]] == ["api"]
+
+
+def test_one_screen_shows_two_servers_and_outlasts_the_death_of_one(project):
+    with closing(Project(project.folder / "other")) as other, Sshd() as one, Sshd() as two:
+        for each, sshd in ((project, one), (other, two)):
+            each.loop("api").agent('echo "at work in $PLACE"; gate api; echo "$PLACE goes on"; gate end')
+            (sshd.home / "my shop").symlink_to(each.root)
+            # Only a login has the agent's environment.
+            env = each.env | {"PLACE": each.folder.name, "HOME": str(sshd.home)}
+            exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())
+            for profile in (".profile", ".zprofile"):
+                (sshd.home / profile).write_text(f"echo Welcome\n{exports}")
+            install(sshd.home, SHELL="/bin/sh", **{OWNER: env[OWNER]})
+        config = project.scratch / "ssh_config"
+        config.write_text(one.host_entry("one") + two.host_entry("two") + "RequestTTY force\nRemoteCommand tmux\n")
+        env = project.env | {
+            "PATH": use_ssh(project, f'exec {require("ssh")} -F {shlex.quote(str(config))} "$@"'),
+            "EDITOR": str(script(project.scratch / "editor", 'echo "Use small steps." >> "$1"')),
+        }
+        first, second = "one:my shop/api", "two:shop/api"
+        with Terminal([LOOP_TUI, "one:~/my shop", f"two:{other.root}"], env, project.scratch, (100, 30)) as screen:
+            screen.wait_for(lambda text: "idle" in row(text, first) and "idle" in row(text, second))
+            screen.press("S")
+            screen.wait_for(f"Start {first}, {second}?")
+            screen.press("Enter")
+            screen.wait_for(lambda text: all("● running" in row(text, lane) for lane in (first, second)))
+            screen.press("G")
+            screen.wait_for("at work in other")
+
+            two.kill()
+            screen.wait_for(lambda text: "cut off · seen" in row(text, second))
+            wait_for(lambda: not servers(other), "the far end to exit")
+            screen.press("p")
+            screen.wait_for("Cannot pause: two is cut off")
+            other.open("api")
+
+            screen.press("k", "x")
+            screen.wait_for(f"Cancel {first}?")
+            screen.press("y")
+            screen.wait_for(lambda text: "× cancelled" in row(text, first))
+
+            screen.press("e")
+            screen.wait_for("edit_task")
+            screen.press("!")
+            screen.wait_for("`exit` returns to loop-tui")
+            screen.type('echo "$SSH_TTY $PWD" > "$SCRATCH/shell"; exit\n')
+            screen.wait_for("2 repositories")
+            tty, folder = (project.scratch / "shell").read_text().split()
+            assert (tty[:5], folder) == ("/dev/", project.lane("api")["workdir"])
+
+            two.restart()
+            screen.wait_gone("cut off")
+            screen.press("g")
+            screen.wait_for("other goes on")
+            screen.press("q")
+            assert screen.exit_code() == 0
+            assert f"1 lane goes on without this screen, on two: {second}." in screen.screen()
+
+        wait_for(lambda: not (servers(project) or servers(other)), "the far ends to exit")
+        assert [run["outcome"] for run in project.runs()] == ["cancelled"]
+        assert "edit_task" in [signal["name"] for signal in project.lane("api")["signals"]]
+        assert (other.lane("api")["state"], other.lane("api")["signals"]) == ("running", [])

@@ -23,9 +23,9 @@ async def until(pilot, wanted, timeout=60):
     return text
 
 
-def drive(control, script, size=(80, 24)):
+def drive(control, script, size=(80, 24), beside=()):
     async def run():
-        async with LoopApp(control).run_test(size=size) as pilot:
+        async with LoopApp(control, *beside).run_test(size=size) as pilot:
             await script(pilot)
 
     asyncio.run(run())

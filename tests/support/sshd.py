@@ -76,8 +76,9 @@ class Sshd:
             (folder / "known_hosts").write_text("test-host " + (folder / "host_key.pub").read_text())
             for name, text in {"sshd_config": SERVER_CONFIG, "config": CLIENT_CONFIG, "passwd": ROOT_ACCOUNTS}.items():
                 (folder / name).write_text(text.format(folder=folder, user=user))
+            self._launch = [*prefix, sshd]
             # Another test may take the free port before sshd binds it.
-            started = any(self._start([*prefix, sshd], cleanup) for _ in range(3))
+            started = any(self._start(cleanup, _free_port()) for _ in range(3))
             assert started, f"sshd did not start:\n{self.log()}"
             self._cleanup = cleanup.pop_all()
         return self
@@ -96,6 +97,16 @@ class Sshd:
         config = str(self._folder / "config")
         return [self._ssh, "-tt", "-F", config, "-p", str(self.port), "127.0.0.1", f"exec /bin/sh {script.name}"]
 
+    def host_entry(self, name):
+        """For an ssh_config, in which `name` is this server."""
+        return f"Host {name}\nHostName 127.0.0.1\nPort {self.port}\n{(self._folder / 'config').read_text()}"
+
+    def kill(self):
+        self._stop(self._server)
+
+    def restart(self):
+        assert self._start(self._cleanup, self.port), f"sshd did not start again:\n{self.log()}"
+
     def pids(self):
         """The pid of each login's program, oldest first, running or not."""
         return [pid for _, pid in self._logins()]
@@ -106,12 +117,18 @@ class Sshd:
     def _logins(self):
         return sorted((path.stat().st_mtime, int(path.name)) for path in (self._folder / "logins").iterdir())
 
-    def _start(self, sshd, cleanup):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+    def _start(self, cleanup, port):
+        self.port = port
         with (self._folder / "log").open("w") as log:
-            server = subprocess.Popen(
-                [*sshd, "-De", "-f", self._folder / "sshd_config", "-o", f"ListenAddress=127.0.0.1:{self.port}"],
+            server = self._server = subprocess.Popen(
+                [
+                    *self._launch,
+                    "-De",
+                    "-f",
+                    self._folder / "sshd_config",
+                    "-o",
+                    f"ListenAddress=127.0.0.1:{self.port}",
+                ],
                 env={"PATH": "/usr/bin:/bin"},
                 cwd=self._folder,
                 stdin=subprocess.DEVNULL,
@@ -135,6 +152,11 @@ class Sshd:
         kill_all(lambda process: process in connections)
         for started, pid in self._logins():
             kill_session(pid, started)
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def _may_own_a_pty():

@@ -40,7 +40,7 @@ def said(project, capsys, *args):
 
 
 def looked_at(project, moment):
-    remember(Repo(project.root), Sitting(moment - HOUR, moment))
+    remember(Repo(project.root).common_dir, Sitting(moment - HOUR, moment))
 
 
 def test_the_first_frame_tells_a_night_of_eight_hours(project):

@@ -11,11 +11,11 @@ from lanes import facts
 from lanes.process import Process
 from lanes.repo import Repo
 from lanes.times import stamp
+from runners import feed
 from runners.control import Control
 from tests.support.night import HOUR, MINUTE, NOW, a_night
 from tests.support.project import TASK
 from tests.support.screen import drive, row, text_of, until
-from tui import feed
 from tui.actions import ACTIONS
 
 NEVER = 10**6

@@ -1,12 +1,13 @@
 """What an action is. `do_ID` of the page carries it out, or else that of the room, or else `Commands.ID`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from lanes.views import LaneView
 
 PageName = Literal["lanes", "inbox", "runs", "knowledge", "spend"]
+ALL_LANES = "All lanes"
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,13 @@ class Context:
     marked: frozenset[str] = frozenset()  # lanes
     subject: object = None  # what is selected on the page
     modes: frozenset[str] = frozenset()  # what else the page is doing, such as `searching`
+    outages: Mapping[str, str] = field(default_factory=dict)  # why a repository is out of reach, by its prefix
+
+    @property
+    def outage(self) -> str:
+        """Of the selected lane's repository."""
+        name = self.row.name if self.row else ""
+        return next((why for prefix, why in self.outages.items() if name.startswith(prefix)), "")
 
     @property
     def lane(self) -> LaneView | None:
@@ -45,7 +53,10 @@ class Action:
     )
 
     def refusal(self, context: Context) -> str:
-        return "this screen is read-only" if self.acts and context.read_only else self.unless(context)
+        if self.acts and context.read_only:
+            return "this screen is read-only"
+        is_for_several = self.group == ALL_LANES or context.marked  # each repository then answers for its own
+        return context.outage if self.acts and context.outage and not is_for_several else self.unless(context)
 
     def in_footer(self, context: Context) -> bool:
         wanted = self.footer(context) if callable(self.footer) else self.footer

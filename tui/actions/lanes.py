@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from lanes.views import LaneView
-from tui.actions.base import Action, Context, only_on
+from tui.actions.base import ALL_LANES, Action, Context, only_on
 
 FOR_MARKED = (
     "start",
@@ -157,7 +157,7 @@ ACTIONS = (
         ("Space",),
         "mark",
         "Mark it; a signal goes to all marked",
-        "All lanes",
+        ALL_LANES,
         only_on("lanes"),
         footer=lambda context: bool(context.marked),
     ),
@@ -166,11 +166,11 @@ ACTIONS = (
         ("S",),
         "start all",
         "Start all that can start",
-        "All lanes",
+        ALL_LANES,
         _if_any(can_start, "no lane can start"),
         True,
     ),
-    Action("pause_all", ("P",), "pause all", "Pause all that run", "All lanes", _none_going, True),
-    Action("drain_all", ("D",), "drain all", "Drain all that run", "All lanes", _none_going, True),
-    Action("cancel_all", ("X",), "cancel all", "Cancel all that run", "All lanes", _none_going, True),
+    Action("pause_all", ("P",), "pause all", "Pause all that run", ALL_LANES, _none_going, True),
+    Action("drain_all", ("D",), "drain all", "Drain all that run", ALL_LANES, _none_going, True),
+    Action("cancel_all", ("X",), "cancel all", "Cancel all that run", ALL_LANES, _none_going, True),
 )

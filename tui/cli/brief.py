@@ -30,7 +30,7 @@ LONGEST_LINE = 1000
 
 def brief(args: Namespace) -> int:
     survey, now = fresh_survey_of(args), time.time()
-    since = last_sitting(survey.repo, now).window(now) if args.since is None else _moment(args.since, now)
+    since = last_sitting(survey.repo.common_dir, now).window(now) if args.since is None else _moment(args.since, now)
     if args.since and since > now:
         raise UsageError(f"--since {one_line(args.since, 40)}: that time is still to come")
     snapshot = take_snapshot(survey, now, commits=False, since=since)

@@ -49,6 +49,10 @@ def _dispatch(argv: list[str]) -> int:
         from tui.cli.completion import candidates
 
         return candidates(*argv[1:])
+    if argv[:1] in (["_serve"], ["_shell"]):
+        from runners.ssh import server
+
+        return server.serve() if argv[0] == "_serve" else server.open_shell(*argv[1:])
     args = parse(argv)
     args.ascii = getattr(args, "ascii", False) or locale_lacks_unicode()
     if args.ascii and getattr(args, "command", None) not in _FOR_PROGRAMS:

@@ -23,17 +23,20 @@ SIGNALS = (
     "change_bridge_target",
 )
 
-_USAGE = "loop-tui [-C PATH] [PATH ...] [--read-only]\n       loop-tui [-C PATH] COMMAND ..."
+_USAGE = "loop-tui [-C PATH] [[HOST:]PATH ...] [--read-only]\n       loop-tui [-C PATH] COMMAND ..."
+_TAKE_A_VALUE = ("-C", "--theme", "--far-program")
 _ABOUT = "The control room for coding agents that work unattended. With no command, it opens the screen."
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
-    words = [word for previous, word in zip(["", *argv], argv, strict=False) if previous not in ("-C", "--theme")]
+    words = [word for previous, word in zip(["", *argv], argv, strict=False) if previous not in _TAKE_A_VALUE]
     first = next((word for word in words if not word.startswith("-")), None)
     if (first is None or first in COMMANDS) and ("-h" in words or "--help" in words):
         return whole_parser().parse_args(argv)
     # To build every command's parser takes as long as a short command's work.
-    return _parser([name for name in COMMANDS if name in argv and first in COMMANDS]).parse_args(argv)
+    if first in COMMANDS:
+        return _parser([name for name in COMMANDS if name in argv]).parse_args(argv)
+    return _parser([]).parse_intermixed_args(argv)
 
 
 def whole_parser() -> argparse.ArgumentParser:
@@ -45,11 +48,18 @@ def _parser(names: Sequence[str]) -> argparse.ArgumentParser:
         prog="loop-tui",
         usage=_USAGE,
         description=_ABOUT,
-        epilog="examples:\n  loop-tui demo\n  loop-tui ~/shop --read-only",
+        epilog="examples:\n  loop-tui demo\n  loop-tui ~/shop --read-only\n  loop-tui . box:shop me@gpu:/srv/blog",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     _folder_option(parser, Path())
     parser.add_argument("--read-only", action="store_true", help="watch, and offer no action")
+    parser.add_argument(
+        "--far-program",
+        action="append",
+        default=[],
+        metavar="[HOST=]PATH",
+        help="where loop-tui is on that host, or on all; may be repeated",
+    )
     _ascii_option(parser, False)
     _screen_options(parser, None)
     parser.add_argument("--version", action="store_true", help="print the version")

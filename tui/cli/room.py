@@ -1,5 +1,8 @@
 """The control room, and the demo of it."""
 
+import os
+import re
+import shlex
 import sys
 from argparse import Namespace
 from contextlib import suppress
@@ -12,8 +15,12 @@ from lanes.repo import Repo
 from lanes.setting_values import suggestion
 from lanes.survey import Survey
 from lanes.text import counted, listed
+from lanes.times import span
+from lanes.wording import MOVING
 from runners.control import Control
-from runners.fleet import Fleet
+from runners.fleet import AnyControl, Fleet
+from runners.ssh.address import Address
+from runners.ssh.control import FarControl, connected
 from tui.cli.common import say
 from tui.cli.parser import COMMANDS
 
@@ -22,21 +29,47 @@ if TYPE_CHECKING:
 
 
 def open_room(args: Namespace) -> int:
-    for path in args.paths:
-        if not (args.folder / path).is_dir():
-            raise UsageError(f"`{path}` is neither a folder nor a command; {suggestion(path, COMMANDS)}")
-    repos = {repo.root: repo for repo in (Repo.find(args.folder / path) for path in args.paths or [""])}
-    controls = [Control(repo, read_only=args.read_only) for repo in repos.values()]
+    controls = list({each.identity: each for each in (_control(args, path) for path in args.paths or [""])}.values())
     if not _on_terminal():
         raise UsageError("the screen needs a terminal; over SSH add -t, and in a script use `loop-tui status`")
-    from tui.terminal import show
+    fleet = Fleet(controls)
+    with connected(fleet.far):  # while Textual loads
+        from tui.terminal import show
 
-    code = show(*controls, preferences=_preferences(args))
-    lanes = whole_lanes(Fleet(controls).snapshot(commits=False).lanes)
-    if running := [lane.name for lane in lanes if lane.supervisor_pid]:
-        say(f"{counted(len(running), 'lane goes', 'lanes go')} on without this screen: {listed(running, 8)}.")
-        say("Stop after the present run with `loop-tui signal drain --all`, or at once with `cancel`.")
+        code = show(*controls, preferences=_preferences(args))
+    _say_what_goes_on(fleet)
     return code
+
+
+def _control(args: Namespace, path: str) -> AnyControl:
+    if os.path.isdir(args.folder / path):  # noqa: PTH112, as Path's raises for a name that is too long
+        return Control(Repo.find(args.folder / path), read_only=args.read_only)
+    pairs = (re.fullmatch(r"(?:([^=/]+)=)?(.*)", each, re.DOTALL) for each in args.far_program)
+    if address := Address.parse(path, {pair[1] or "": pair[2] for pair in pairs if pair}):
+        return FarControl(address, read_only=args.read_only)
+    raise UsageError(f"`{path}` is neither a folder nor a command; {suggestion(path, COMMANDS)}")
+
+
+def _say_what_goes_on(fleet: Fleet) -> None:
+    for part in fleet.snapshot(commits=False).repositories:
+        running = [lane for lane in whole_lanes(part.lanes) if lane.supervisor_pid]
+        names = listed([lane.name for lane in running], 8)
+        if part.outage:
+            say(part.outage)
+        shared = (lane for lane in whole_lanes(part.lanes) if lane.host != part.host and lane.state in MOVING)
+        if others := [f"{lane.name} on {lane.host}" for lane in shared]:
+            say(f"Going on other machines, when last heard of: {listed(others, 8)}.")
+        if not running:
+            continue
+        if part.outage:
+            age = span(fleet.now() - (running[0].known_at or fleet.now()))
+            say(f"{age} ago, {counted(len(running), 'lane was', 'lanes were')} going there: {names}.")
+        else:
+            where = f", on {part.host}" * bool(part.host)
+            say(f"{counted(len(running), 'lane goes', 'lanes go')} on without this screen{where}: {names}.")
+        folder = f" -C {shlex.quote(part.path)}" * bool(part.host or part.prefix)
+        how = f"with `loop-tui{folder} signal drain --all`{' there' * bool(part.host)}"
+        say(f"Stop after the present run {how}, or at once with `cancel`.")
 
 
 def open_demo(args: Namespace) -> int:

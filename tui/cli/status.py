@@ -34,10 +34,12 @@ def _in_short(snapshot: Snapshot, needy: int) -> str:
     """It holds no text of an agent's or a file's, as tmux would read a # in that as markup."""
     lanes = whole_lanes(snapshot.lanes)
     states = [lane.state for lane in lanes if not lane.needs_you]
+    cut_off = sum(lane.cut_off for lane in lanes)
     parts = [
         wording.needing(needy) * bool(needy),
         "problem" * bool(snapshot.problems),
-        *wording.going(states),
+        *wording.going([lane.state for lane in lanes if not (lane.needs_you or lane.cut_off)]),
+        f"{cut_off} cut off" * bool(cut_off),
     ]
     idle = "no loop" if not lanes else "done" if set(states) == {"done"} else "idle"
     spent = wording.spending(lanes, snapshot.envelope)[-1].removesuffix(" API-equivalent") if lanes else ""
@@ -50,13 +52,16 @@ def _print(snapshot: Snapshot, needs: dict[str, str], now: float) -> None:
     if not snapshot.lanes:
         say("There is no loop here yet. Begin one with `loop-tui init --goal TEXT`.")
         return
-    rows = [["LANE", "STATE", "FOR", "RUN", "ITEMS", "COST", "NOW"]]
+    has_hosts = any(lane.host for lane in snapshot.lanes)
+    rows = [["LANE", "STATE", "FOR", "RUN", "ITEMS", "COST", *["HOST"] * has_hosts, "NOW"]]
     for lane in wording.in_order(whole_lanes(snapshot.lanes)):
         figures = (wording.age(lane, now), wording.run_budget(lane), wording.items(lane), wording.cost(lane))
         doing = " · ".join(filter(None, wording.now_text(lane, now)))
         if lane.name in needs and not lane.needs_you and needs[lane.name] != doing:
             doing = f"{needs[lane.name]} · {doing}"
-        rows.append([lane.name, lane.state + " !" * (lane.name in needs), *figures, doing])
+        seen = wording.seen_text(lane, now) if lane.host and not lane.cut_off else ""
+        host = [", ".join(filter(None, (lane.host, seen)))] * has_hosts
+        rows.append([lane.name, lane.state + " !" * (lane.name in needs), *figures, *host, doing])
     say_table(rows, right=(2, 3, 4, 5))
     say(" · ".join(wording.totals(snapshot.lanes, snapshot.envelope)))
 
@@ -107,6 +112,9 @@ def _work_json(lane: LaneView) -> dict[str, object]:
         "until": iso(lane.until),
         "run": to_builtins(lane.count) if lane.count else {"used": lane.used, "limit": None},
         "spent": to_builtins(lane.spent),
+        "host": lane.host or None,
+        "known_at": iso(lane.known_at),
+        "cut_off": lane.cut_off,
         "workdir": lane.workdir,
         "branch": lane.branch,
         "unlanded": lane.unlanded or None,

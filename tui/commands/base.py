@@ -22,7 +22,7 @@ class Sender:
 
     async def request(self, requests: list[Request]) -> bool:
         # One thread for them all: once confirmed, they are all sent even if the screen is closed.
-        replies = await asyncio.to_thread(lambda: [reply for each in requests for reply in self._fleet.act(each)])
+        replies = await asyncio.to_thread(self._fleet.act_all, requests)
         self._tell(replies)
         return all(reply.ok for reply in replies)
 

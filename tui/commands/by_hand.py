@@ -11,7 +11,7 @@ from runners.steer_requests import EditTask, TaskOf, WorkspaceOf
 from tui.actions.base import Context
 from tui.commands.base import NO, Sender, selected_lane
 from tui.dialogs import Choice, Option
-from tui.handover import run_editor, run_shell
+from tui.handover import run_editor, run_shell, run_ssh
 from widgets.document import Paragraph
 
 
@@ -42,4 +42,8 @@ class ByHand(Sender):
             choice = Choice(f"Open a shell in the workspace of {name}?", text, [Option("y", "Open"), NO])
             if not await self._app.push_screen_wait(choice):
                 return
-        run_shell(self._app, place.folder, f"The workspace of {name}, {place.folder}. `exit` returns to loop-tui.")
+        greeting = f"The workspace of {name}, {place.folder}. `exit` returns to loop-tui."
+        if ssh := self._fleet.shell_command(name, place.folder):
+            run_ssh(self._app, ssh, greeting)
+        else:
+            run_shell(self._app, place.folder, greeting)

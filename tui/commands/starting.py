@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from msgspec import structs
 
 from lanes.budget import USD
-from lanes.errors import LoopError
+from lanes.errors import LoopError, Unreachable
 from lanes.facts import Orders
 from lanes.text import listed
 from lanes.views import Plan, Reply
@@ -64,7 +64,10 @@ class Starting(Signals):
             problem = reply.text
 
     async def _plan(self, lane: str) -> Plan:
-        return structs.replace(await asyncio.to_thread(self._fleet.ask, PlanOf(lane)), lane=lane)
+        try:
+            return structs.replace(await asyncio.to_thread(self._fleet.ask, PlanOf(lane)), lane=lane)
+        except Unreachable as error:  # the lanes of other machines can still start
+            return Plan(lane=lane, refusal=str(error))
 
     async def _start(self, plans: list[Plan]) -> None:
         ready = [plan for plan in plans if not plan.refusal]

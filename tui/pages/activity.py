@@ -8,7 +8,7 @@ from rich.text import Text
 from textual.widgets import Input
 from textual.worker import Worker
 
-from lanes.errors import LoopError
+from lanes.errors import LoopError, Unreachable
 from lanes.events import Page as LogPage
 from lanes.events import Spot
 from lanes.text import clip, counted, one_line
@@ -133,6 +133,8 @@ class ActivityPage(Page):
     async def _read_log(self, wanted: LogView.Wanted, source: LogSource) -> None:
         try:
             page = await asyncio.to_thread(source.read, wanted.cursor, wanted.count, earlier=wanted.earlier)
+        except Unreachable:  # the banner says so, and the lane's mark changes when the link is back
+            page = LogPage()
         except (LoopError, OSError) as error:
             page = LogPage()
             self.host.tell([Reply(str(error), ok=False)])

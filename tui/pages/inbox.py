@@ -291,9 +291,7 @@ class InboxPage(Page):
     async def _deliver(self, requests: list[Request], name: str, keys: list[str]) -> bool:
         replies: list[Reply] = []
         try:
-            replies = await asyncio.to_thread(
-                lambda: [reply for each in requests for reply in self.host.fleet.act(each)]
-            )
+            replies = await asyncio.to_thread(self.host.fleet.act_all, requests)
         finally:
             self._sent = {key: sent for key, sent in self._sent.items() if key not in keys}
         if replies and replies[0].ok:
@@ -322,17 +320,18 @@ class InboxPage(Page):
 
     def leave(self) -> None:
         self._is_shown = False
-        self._book(self._stopwatch.turn_to(None, self.now()))  # not in a thread: the program may be about to end
+        self._time(None)
 
     def touched(self) -> None:
         self._stopwatch.touch(self.now())
 
     def _time(self, entry: Entry | None) -> None:
         account = None
-        if entry and self._is_shown and not (self.host.fleet.read_only or entry.is_shared or entry.matter.underway):
+        is_idle = not entry or entry.is_shared or entry.matter.underway or entry.worker.cut_off
+        if entry and self._is_shown and not (self.host.fleet.read_only or is_idle):
             account = entry.worker.name, entry.matter.run
         if due := self._stopwatch.turn_to(account, self.now()):
-            asyncio.get_running_loop().run_in_executor(None, self._book, due)
+            asyncio.get_running_loop().run_in_executor(None, self._book, due)  # a closing screen waits for it
 
     def _book(self, due: dict[Account, float]) -> None:
         for (worker, run), minutes in due.items():

@@ -70,7 +70,7 @@ class KnowledgePage(Page):
             since, tips = snapshot.night.since, [lane.diff_mark for lane in snapshot.lanes]
             self._news.want((since, lessons, tips), prefixes, lambda prefix: ask(NewsSince(prefix, since)))
         marks = [(lane.active, lane.landings, (lane.output_at or 0) // FIRINGS_EVERY) for lane in snapshot.lanes]
-        self._firings.want((lessons, marks), prefixes, lambda prefix: ask(Firings(prefix)))
+        self._firings.want((lessons, marks, snapshot.reachable), prefixes, lambda prefix: ask(Firings(prefix)))
 
     def _in_order(self, snapshot: Snapshot) -> list[LessonRow]:
         """The news first, and the latest of them on top."""

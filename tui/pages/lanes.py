@@ -22,9 +22,9 @@ from widgets.canvas import line, span
 from widgets.diff_view import DiffView
 from widgets.document import Document, Paragraph
 from widgets.evidence import checks_tab
-from widgets.lanes import lane_cells, lane_columns, needs
+from widgets.lanes import lane_cells, lane_columns, needs, whereabouts
 from widgets.log_view import LogView
-from widgets.table import Table
+from widgets.table import Cell, Table
 from widgets.tabs import signals_tab, task_tab
 
 TABS = ("activity", "task", "checks", "budget", "diff", "signals")
@@ -33,9 +33,7 @@ TABS = ("activity", "task", "checks", "budget", "diff", "signals")
 class LanesPage(ActivityPage):
     def __init__(self, host: Host) -> None:
         super().__init__(host, id="lanes")
-        self.table: Table[LaneView] = Table(
-            lambda lane: lane_cells(lane, self.now(), marked=lane.lane in self.marked, in_crew=lane.lane in self._crews)
-        )
+        self.table: Table[LaneView] = Table(self._cells)
         self.tab = TABS[0]
         self.marked: set[str] = set()
         self.diff_view = DiffView(classes="detail")
@@ -44,6 +42,7 @@ class LanesPage(ActivityPage):
         self._rows: list[LaneView] = []  # those that pass the filter
         self._whole: dict[str, LaneView] = {}
         self._crews: set[str] = set()  # the lanes with several workers
+        self._has_hosts = False  # that neither the lanes' names nor the top bar tell
         self._how_to_start = "" if host.fleet.read_only else f" Press {keys_of(BY_ID['start'])[0]} to start."
 
     def compose(self) -> ComposeResult:
@@ -92,22 +91,33 @@ class LanesPage(ActivityPage):
         self._whole = {lane.name: lane for lane in wording.in_order(whole_lanes(snapshot.lanes))}
         self._crews = {name for name, lane in self._whole.items() if len(lane.workers) > 1}
         crews = [rows_of(lane) for lane in self._whole.values()]
-        passing = (crew for crew in crews if self.passes(*(text for row in crew for text in (row.name, row.state))))
+        passing = (
+            crew for crew in crews if self.passes(*(text for row in crew for text in (row.name, row.state, row.host)))
+        )
         empty = "No lane matches the filter." if snapshot.lanes else "There is no loop here yet." + self._how_to_start
-        columns = lane_columns([row for crew in crews for row in crew], self._crews)
+        if not (snapshot.lanes or len(snapshot.reachable) == len(snapshot.repositories)):
+            empty = "No lane is known yet."
+        self._has_hosts = any(lane.host != snapshot.repository_of(lane.name).host for lane in snapshot.lanes)
+        columns = lane_columns([row for crew in crews for row in crew], self._crews, hosts=self._has_hosts)
         self._rows = [row for crew in passing for row in crew]
         self.table.show(columns, {row.name: row for row in self._rows}, empty=empty)
+
+    def _cells(self, lane: LaneView) -> list[Cell]:
+        marked, in_crew = lane.lane in self.marked, lane.lane in self._crews
+        return lane_cells(lane, self.now(), marked=marked, in_crew=in_crew, hosts=self._has_hosts)
 
     def fill_detail(self) -> None:
         lane, now = self.table.selected, self.now()
         merged = self.merged and self.tab == "activity"
-        logs = [each for each in (self._rows if merged else [lane]) if each and each.activity_mark]
+        readable = (row for row in self._rows if self.snapshot and not self.snapshot.repository_of(row.name).outage)
+        logs = [each for each in (readable if merged else [lane]) if each and each.activity_mark]
         has_log = lane is not None and self.tab == "activity" and bool(logs)
         self.rule.display, self.log_view.display = lane is not None, has_log
         self.diff_view.display = lane is not None and self.tab == "diff"
         self.text.display = lane is not None and not (has_log or self.diff_view.display)
         room = self.size.height - (0 if self.zoomed else self._table_height) - 1
         note = needs(lane) if lane and room >= 6 and self.tab not in ("checks", "budget", "diff") and not merged else []
+        note = [*whereabouts(lane, now), *note] if lane and room >= 6 and not merged else note
         self._needs.display = bool(note)
         self._needs.styles.max_height = max(3, room // 2)
         self._needs.show([*note, Paragraph()] if note else [])

@@ -9,7 +9,7 @@ from typing import TypeVar
 from msgspec import structs
 from textual.app import ComposeResult
 
-from lanes.errors import LoopError
+from lanes.errors import LoopError, Unreachable
 from lanes.night import Night, RunRow
 from lanes.run_views import RunDetail, RunPage, Saved, Size
 from lanes.signal_values import make_signal
@@ -177,9 +177,9 @@ class RunsPage(ActivityPage):
 
     def _fill_history(self, snapshot: Snapshot, night: Night) -> None:
         now = self.now()
-        if self._history is None or self._history.since != night.since:
-            self._history = RunHistory(night.since, [each.prefix for each in snapshot.repositories])
-            self._is_paging = False
+        if self._history is None or (self._history.since, self._history.prefixes) != (night.since, snapshot.reachable):
+            self._history = RunHistory(night.since, snapshot.reachable)
+            self._is_paging, self._asked = False, None
             self._read_earlier()
         self._crashed = frozenset(lane.name for lane in snapshot.lanes if lane.state == "crashed")
         runs, is_whole = self._history.runs(night), self._history.is_whole
@@ -192,6 +192,7 @@ class RunsPage(ActivityPage):
             self._rows = {key: run for key, run in runs.items() if not self.filter or self.passes(*self._words(run))}
             start = "" if self.host.fleet.read_only else f" Start a lane on the Lanes screen ({_key('lanes')})."
             nothing = f"No run yet.{start}" if is_whole else "Reading…"
+            nothing = nothing if snapshot.reachable else "No run is known yet."
             no_match = f"No run matches. {_key('back')} clears the filter" + f"; {further}" * (not is_whole) + "."
             self._runs.show(run_columns(self._rows.values(), now), self._rows, empty=no_match if runs else nothing)
         else:
@@ -307,12 +308,13 @@ class RunsPage(ActivityPage):
         self._heading.styles.max_height = max(2, self.size.height // 5)
         self._heading.show(heading(run, look_of(run, self._crashed), detail))
         self._in_views = {key: run}
+        outage = self.snapshot.repository_of(run.lane).outage if self.snapshot else ""  # read again when it is over
         if self.tab == "activity":
             lanes = self.snapshot.lanes if self.snapshot and run.verdict is None else ()
             mark = next((lane.activity_mark for lane in lanes if lane.name == run.lane), run.reason)
-            self.show_log({run.lane: mark}, run.id)
+            self.show_log({run.lane: mark + outage}, run.id)
         elif self.tab == "diff":
-            self.diff_view.show(key, f"{run.ended} {run.verdict} {run.commits}")
+            self.diff_view.show(key, f"{run.ended} {run.verdict} {run.commits} {outage}")
         else:
             self.text.show(tab_text(self.tab, detail) if detail else [], rewind=self._shown != (key, self.tab))
         self._shown = key, self.tab
@@ -334,6 +336,8 @@ class RunsPage(ActivityPage):
     async def _ask(self, query: Query[Answer]) -> Answer | None:
         try:
             return await asyncio.to_thread(self.host.fleet.ask, query)
+        except Unreachable:  # the banner says so
+            return None
         except (LoopError, OSError) as error:
             self.host.tell([Reply(str(error), ok=False)])
             return None

@@ -90,7 +90,7 @@ class Feed:
             while not self._stopped.is_set():
                 self._changed.clear()
                 began = time.monotonic()
-                latest = self._read()
+                latest = self.read()
                 if latest != last:
                     self._deliver(last := latest)
                 # What changed before a watch was armed raised no event.
@@ -101,7 +101,7 @@ class Feed:
         finally:
             watches.close()
 
-    def _read(self) -> Snapshot | str:
+    def read(self) -> Snapshot | str:
         try:
             return self._control.snapshot(since=self.since)
         except (LoopError, OSError) as error:

@@ -1,0 +1,27 @@
+"""The difference between two values of JSON, so that a snapshot costs only what has changed.
+
+A patch is `[value]`, which replaces; or for a mapping with the same keys, or a list, the patches of its changed parts.
+"""
+
+from typing import Any
+
+_LENGTH = "n"
+
+
+def patch_between(old: Any, new: Any) -> Any:
+    if isinstance(old, dict) and isinstance(new, dict) and list(old) == list(new):
+        return {key: patch_between(old[key], value) for key, value in new.items() if old[key] != value}
+    if isinstance(old, list | tuple) and isinstance(new, list | tuple) and old and new:
+        pairs = enumerate(zip(old, new, strict=False))
+        changed = {str(index): patch_between(before, after) for index, (before, after) in pairs if before != after}
+        return changed | {str(index): [new[index]] for index in range(len(old), len(new))} | {_LENGTH: len(new)}
+    return [new]
+
+
+def patched(old: Any, patch: Any) -> Any:
+    if isinstance(patch, list):
+        return patch[0]
+    if isinstance(old, dict):
+        return {key: patched(value, patch[key]) if key in patch else value for key, value in old.items()}
+    padded = enumerate([*old, *[None] * patch[_LENGTH]][: patch[_LENGTH]])
+    return [patched(value, patch[str(index)]) if str(index) in patch else value for index, value in padded]

@@ -1,0 +1,284 @@
+"""The link to a far repository, through a local pipe in place of ssh."""
+
+import io
+import json
+import os
+import time
+from importlib import import_module
+from pathlib import Path
+from typing import get_type_hints
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec import inspect, structs
+
+import runners
+from lanes import facts, times
+from lanes.errors import LoopError, Unreachable, UsageError
+from lanes.facts import Signal
+from lanes.repo import Repo
+from lanes.views import Snapshot
+from runners import inbox_requests, run_requests
+from runners.control import Control
+from runners.lane_requests import DiffOf, PlanOf, Send
+from runners.lesson_queries import Firings, NewsSince
+from runners.log_requests import Find, SizeOfLog, SpotAt
+from runners.requests import Query, Request
+from runners.saved_work import SavedWork
+from runners.spend_queries import SpendingSince
+from runners.ssh import control as far_control
+from runners.ssh import link, messages, wire
+from runners.ssh.address import Address
+from runners.ssh.patches import patch_between, patched
+from runners.ssh.skew import MOMENTS, skew_after
+from runners.steer_requests import PromptOf, TaskOf, WorkspaceOf
+from tests.support.far import far, script, seen, servers, through_a_pipe
+from tests.support.night import HOUR, NOW, a_night
+from tests.support.project import Project
+from tests.support.waiting import wait_for
+from tui.cli.parser import parse
+from tui.cli.room import _control
+
+
+@pytest.fixture(autouse=True)
+def _pipe(request, monkeypatch):
+    if "project" in request.fixturenames:
+        through_a_pipe(request.getfixturevalue("project"), monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("word", "host", "path", "short"),
+    [
+        ("box:shop", "box", "shop", "box:shop"),
+        ("me@box.example.com:~/work/shop/", "me@box.example.com", "work/shop", "box:shop"),
+        ("10.0.0.7:/srv/a:b", "10.0.0.7", "/srv/a:b", "10.0.0.7:a:b"),
+        ("me@[::1]:~you/shop", "me@[::1]", "~you/shop", "::1:shop"),
+        ("box:", "box", "", "box:~"),
+        ("box:-rf $(x)", "box", "-rf $(x)", "box:-rf $(x)"),
+    ],
+)
+def test_an_address_is_read_as_scp_reads_it(word, host, path, short):
+    address = Address.parse(word, {})
+    assert (address.host, address.path, address.short) == (host, path, short)
+    *_, dashes, destination, line = address.serve_command()
+    assert (dashes, destination) == ("--", host.replace("[::1]", "::1"))
+    assert line == Address("other", "place").serve_command()[-1]
+
+
+def test_what_is_no_address_or_a_bad_one():
+    assert [Address.parse(word, {}) for word in ("shop", "./a:b", "/a:b", ":b")] == [None] * 4
+    for word in ("-oProxyCommand=x:shop", "me@-x:shop", "a b:shop", "$(x):shop", "box\n:shop", "ssh://box:22/shop"):
+        with pytest.raises(UsageError):
+            Address.parse(word, {})
+    with pytest.raises(UsageError, match="--far-program"):
+        Address.parse("box:shop", {"": "it's"})
+    programs = {"box": "one", "": "other"}
+    assert [Address.parse(word, programs).program for word in ("me@box:a", "gpu:a")] == ["one", "other"]
+
+
+def test_the_command_line_tells_folders_from_hosts(project):
+    Project(project.root / "a:b").root.rename(project.root / "box:shop")
+    args = parse(["-C", str(project.root), "box:shop", "--far-program", "gpu=~/a=b/loop-tui", "gpu:shop"])
+    here, there = (_control(args, path) for path in args.paths)
+    assert here.repo.root == project.root / "box:shop"
+    assert there.address == Address("gpu", "shop", "~/a=b/loop-tui")
+
+
+JSON = st.recursive(
+    st.none() | st.integers(0, 3) | st.sampled_from(["", "n"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["n", "0", "a"]), inner),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=80, deadline=None, database=None)
+@given(JSON, JSON, JSON)
+def test_a_patch_gives_the_new_value(old, new, same):
+    before, after = {"x": [same, old], "y": old}, {"x": [same, new, old], "y": new}
+    assert patched(before, json.loads(json.dumps(patch_between(before, after)))) == after
+    assert patched(after, patch_between(after, before)) == before
+
+
+def frames(*sent):
+    class Kept(io.BytesIO):
+        def close(self):
+            pass
+
+    stream = Kept()
+    sender = wire.Sender(stream)
+    for message in sent:
+        sender.send(message)
+    sender.close(60)
+    return stream.getvalue()
+
+
+def test_frames_are_found_among_chatter_and_a_garbled_one_is_refused():
+    sent = [messages.Greeting("1"), messages.Trouble("caf\udce9 ☕")]
+    first, both = frames(sent[0]), frames(*sent)
+    receiver, stream = wire.Receiver(messages.FromFar), b"hi\0\xff" + first + b"a job is done\n" + both[len(first) :]
+    assert [message for byte in stream for message in receiver.read(bytes([byte]))] == sent
+    assert receiver.chatter == b"hi\0\xffa job is done\n"
+    with pytest.raises(ValueError, match="garbled"):
+        list(wire.Receiver(messages.FromFar).read(first[:14] + b"oops" + first[14:]))
+
+
+@pytest.mark.parametrize("kind", ["os:system", "runners.control:Control", "runners.nothing:Send", "runners.fleet:No"])
+def test_only_our_errands_are_taken(kind):
+    with pytest.raises(ValueError, match="does not know"):
+        messages.errand_of(messages.Call(0, kind, {}))
+
+
+def test_every_figure_that_crosses_is_known_to_be_a_moment_or_not():
+    """A new one belongs in MOMENTS if it is a time of day, and otherwise here."""
+    amounts = {"cap", "max_diff_kib", "minutes", "roi", "seconds", "spent_before", "target", "ttl", "usd", "value"}
+    for path in Path(runners.__file__).parent.glob("*.py"):
+        if "runners.requests" in path.read_text():
+            import_module(f"runners.{path.stem}")
+    queries = Query.__subclasses__()
+    roots = [Snapshot, *Request.__subclasses__(), *queries, *(get_type_hints(q.answer)["return"] for q in queries)]
+    pending, visited, figures = [("", each) for each in inspect.multi_type_info(roots)], set(), set()
+    while pending:
+        name, kind = pending.pop()
+        assert not isinstance(kind, inspect.CustomType | inspect.AnyType), f"{name} cannot be sent"
+        if isinstance(kind, inspect.StructType) and kind.cls not in visited:
+            visited.add(kind.cls)
+            pending += [(field.name, field.type) for field in kind.fields]
+        figures |= {name} if isinstance(kind, inspect.FloatType) else set()
+        pending += [(name, each) for each in getattr(kind, "types", ())]
+        inner = [getattr(kind, "item_type", None), getattr(kind, "value_type", None), *getattr(kind, "item_types", ())]
+        pending += [("", each) for each in inner if each]
+    assert figures - amounts - {""} == MOMENTS
+
+
+def test_clocks_are_set_apart_only_when_they_surely_differ(monkeypatch):
+    assert skew_after(0, sent=100, far=101.5, received=100.2) == 0
+    assert skew_after(0, sent=100, far=109, received=110) == 0  # a slow answer proves nothing
+    assert skew_after(0, sent=100, far=400.3, received=100.2) == 300
+    monkeypatch.setattr(times, "_lead", None)
+    times.tell_time_with(-8 * HOUR)
+    assert times.clock_time(NOW, NOW) == "00:02"
+
+
+def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):
+    sizes, read = [], wire.Receiver.read
+    monkeypatch.setattr(wire.Receiver, "read", lambda self, data: sizes.append(len(data)) or read(self, data))
+    monkeypatch.setattr(link, "PING_EVERY", 5)
+    monkeypatch.setattr(link, "QUIET", 60)
+    since, odd = NOW - 12 * HOUR, project.folder / "home" / os.fsdecode(b"-it's $(a) b\xe9")
+    with a_night(project) as night:
+        odd.symlink_to(project.root)
+        with far(f"box:~/{odd.name}/.ai") as there:
+            here = Control(night.repo)
+            ours, theirs = here.snapshot(since=since), seen(there, lambda each: each.night.runs, since)
+            assert {(lane.host, lane.known_at, lane.cut_off) for lane in theirs.lanes} == {("box", None, False)}
+            blank = {"host": "", "activity_mark": "", "diff_mark": ""}
+            assert [structs.replace(each, **blank) for each in theirs.lanes] == [
+                structs.replace(each, **blank) for each in ours.lanes
+            ]
+            assert structs.replace(theirs, lanes=(), host="") == structs.replace(ours, lanes=())
+
+            run = "20270309-search-6"
+            for query in (
+                *(PlanOf("export"), DiffOf("search"), TaskOf("auth"), PromptOf("export"), SavedWork("")),
+                *(inbox_requests.ChangesOf("search", run), run_requests.ChangesOf("search", run)),
+                *(run_requests.DetailOf("search", run), run_requests.RunsBefore("", NOW, True), SizeOfLog("billing")),
+                *(Find("billing", "rounding", None, True), SpotAt("billing", NOW - 60), SpendingSince("", since)),
+                *(NewsSince("", since), Firings("")),
+            ):
+                assert there.ask(query) == here.ask(query)
+            page = there.read_before("billing", None, 5)
+            assert page.events
+            assert page == here.read_before("billing", None, 5)
+            assert there.read_after("billing", page.start, raw=True) == here.read_after("billing", page.start, raw=True)
+            with pytest.raises(LoopError, match="export has no workspace yet"):
+                there.ask(WorkspaceOf("export"))
+
+            sizes.clear()
+            (reply,) = there.act(Send("export", Signal("steer", text="Mind the commas")))
+            assert reply.ok
+            seen(there, lambda each: any(one.id == reply.signal for lane in each.lanes for one in lane.signals), since)
+            assert sum(sizes) < 600
+    wait_for(lambda: not servers(project), "the far end to exit")
+
+
+def test_a_read_only_far_end_refuses_and_its_moments_are_on_our_clock(project):
+    project.loop()
+    record = project.survey().record
+    record.add("main", facts.Signal("steer", text="Hello"))
+    record.close()
+    sent = Control(Repo(project.root)).snapshot().lanes[0].signals[0].sent
+    since = time.time() - 2 * HOUR
+    with far(f"box:{project.root}", read_only=True, now=lambda: time.time() - HOUR) as there:
+        snapshot = seen(there, since=since)
+        assert snapshot.lanes[0].signals[0].sent == pytest.approx(sent - HOUR, abs=30)
+        assert snapshot.night.since == there.ask(SpendingSince("", since)).since == since
+        assert [reply.text for reply in there.act(Send("main", Signal("drain")))] == ["this screen is read-only"]
+    assert len(project.lane()["signals"]) == 1
+
+
+def test_a_silent_link_is_greyed_given_up_and_made_anew(project, monkeypatch):
+    project.loop()
+    with far(f"box:{project.root}") as there:
+        before = seen(there)
+        (server,) = servers(project)
+        server.suspend()
+        monkeypatch.setattr(link, "QUIET", 1)
+        (reply,) = there.act(Send("main", Signal("steer", text="Lost on the way")))
+        assert (reply.ok, reply.text) == (False, "box is cut off: no answer; this may have been done")
+        quiet = seen(there, lambda each: each.outage)
+        assert quiet.problems == ("box is cut off: no answer",)
+        assert quiet.lanes[0].cut_off
+        assert quiet.lanes[0].known_at <= time.time() - 1
+        with pytest.raises(Unreachable):
+            there.ask(DiffOf("main"))
+
+        with monkeypatch.context() as patch:
+            patch.setattr(link, "DEAD", 1)
+            wait_for(lambda: server not in servers(project), "the link to be given up")
+            monkeypatch.setattr(link, "QUIET", 60)
+        after = seen(there)
+        assert (after.problems, after.lanes[0].cut_off, after.lanes[0].signals) == ((), False, ())
+        assert after.lanes[0].diff_mark != before.lanes[0].diff_mark
+
+
+OLD = "echo 'loop-tui: `_serve` is neither a folder nor a command' >&2; exit 2"
+DENIED = "echo 'me@box: Permission denied (publickey).' >&2; exit 255"
+
+
+@pytest.mark.parametrize(
+    ("program", "text", "reason"),
+    [
+        ("~/no such/loop-tui", None, "`~/no such/loop-tui` is not found there; install it, or name it with"),
+        ("~/a $b/old", OLD, "its loop-tui is too old for this"),
+        ("~/new", "cat greeting; cat", "it has loop-tui 9.9, and this is "),
+        ("~/odd", "cat strange; cat", "its loop-tui is not understood"),
+        ("~/other", "echo This account is not available.; exit 1", "did not answer (exit 1): "),
+        ("~/denied", DENIED, "Permission denied; `ssh box` must work with no prompt"),
+        ("loop-tui", None, "nowhere is not a folder"),
+    ],
+    ids=["missing", "old", "other-version", "other-build", "no-shell", "denied", "bad-path"],
+)
+def test_what_is_wrong_over_there_is_named(project, program, text, reason):
+    home = project.folder / "home"
+    (home / "greeting").write_bytes(frames(messages.Greeting("9.9")))
+    (home / "strange").write_bytes(frames(messages.Greeting(messages.own_version()), messages.Change([{"path": 1}])))
+    if text:
+        script(home / program[2:], text)
+    with far("box:nowhere", {"box": program}) as there:
+        (problem,) = seen(there, lambda each: each.problems).problems
+        assert problem.startswith("cannot open box:nowhere: ")
+        assert reason in problem
+        assert [(reply.ok, reply.text) for reply in there.act(Send("main", Signal("drain")))] == [(False, problem)]
+
+
+@pytest.mark.parametrize(
+    ("failure", "expected"), [("exit 255", [1, 2, 4, 8, 16, 30, 30]), (DENIED, [300] * 7)], ids=["down", "denied"]
+)
+def test_tries_come_further_and_further_apart(project, failure, expected):
+    (project.scratch / "rc").write_text(failure)
+    control, waits = far_control.FarControl(Address("box", "shop")), []
+    control._closed.wait = lambda seconds: waits.append(seconds) or (len(waits) == 7 and control.hang_up())
+    control._stay_connected()
+    assert waits == expected
+    assert len((project.scratch / "ssh-calls").read_text().splitlines()) == 7
