@@ -9,6 +9,7 @@ from runners.briefing import cues_of
 from runners.broker import lease_for
 from runners.clock import Clock
 from runners.duty import Duty
+from runners.tenure import tenure_of
 from runners.workspace import Workspace
 
 
@@ -19,6 +20,7 @@ class _Onlooker(Duty):
         self.survey, self.record, self.repo, self.clock = survey, survey.record, survey.repo, Clock()
         self.site, self.lane = survey.site(), survey.named(name)
         self.spec, self.name, self.layout = self.lane.spec, self.lane.name, LAYOUTS[self.lane.spec.layout]
+        self.tenure = tenure_of(self)
 
 
 def next_prompt(survey: Survey, name: str) -> str:
