@@ -1,6 +1,7 @@
 """One connection: an `ssh` process, what has come through it, and the calls that wait for it."""
 
 import os
+import re
 import select
 import signal
 import subprocess
@@ -213,7 +214,7 @@ class Link:
             self.was_refused = bool(refusal) and not self._sender
             if self.was_refused:
                 return f"{refusal}; `ssh {self._address.host}` must work with no prompt"
-            return words or "the connection was closed"
+            return re.sub(r"^ssh: (connect to host \S+ port \d+: )?", "", words) or "the connection was closed"
         if self._sender:
             return words if code in (1, 2) and words else "its loop-tui has ended"
         if code in (_NOT_FOUND, _NOT_RUNNABLE):

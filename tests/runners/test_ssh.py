@@ -203,16 +203,17 @@ def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):
 
 
 def test_a_read_only_far_end_refuses_and_its_moments_are_on_our_clock(project):
-    project.loop()
+    project.loop().agent("true", budget={"usd": 5, "period": "day"})
     record = project.survey().record
     record.add("main", facts.Signal("steer", text="Hello"))
     record.close()
     sent = Control(Repo(project.root)).snapshot().lanes[0].signals[0].sent
-    since = time.time() - 2 * HOUR
-    with far(f"box:{project.root}", read_only=True, now=lambda: time.time() - HOUR) as there:
+    since, behind = time.time() - 2 * HOUR, HOUR - 30
+    with far(f"box:{project.root}", read_only=True, now=lambda: time.time() - behind) as there:
         snapshot = seen(there, since=since)
-        assert snapshot.lanes[0].signals[0].sent == pytest.approx(sent - HOUR, abs=30)
+        assert snapshot.lanes[0].signals[0].sent == pytest.approx(sent - behind, abs=30)
         assert snapshot.night.since == there.ask(SpendingSince("", since)).since == since
+        assert there.ask(PlanOf("main")).budgets[0].endswith("23:00")  # it refills at the far midnight
         assert [reply.text for reply in there.act(Send("main", Signal("drain")))] == ["this screen is read-only"]
     assert len(project.lane()["signals"]) == 1
 
@@ -255,9 +256,10 @@ DENIED = "echo 'me@box: Permission denied (publickey).' >&2; exit 255"
         ("~/odd", "cat strange; cat", "its loop-tui is not understood"),
         ("~/other", "echo This account is not available.; exit 1", "did not answer (exit 1): "),
         ("~/denied", DENIED, "Permission denied; `ssh box` must work with no prompt"),
+        ("~/down", "echo 'ssh: connect to host box port 22: No route' >&2; exit 255", "nowhere: No route"),
         ("loop-tui", None, "nowhere is not a folder"),
     ],
-    ids=["missing", "old", "other-version", "other-build", "no-shell", "denied", "bad-path"],
+    ids=["missing", "old", "other-version", "other-build", "no-shell", "denied", "down", "bad-path"],
 )
 def test_what_is_wrong_over_there_is_named(project, program, text, reason):
     home = project.folder / "home"

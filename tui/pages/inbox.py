@@ -134,7 +134,7 @@ class InboxPage(Page):
             self._brief.styles.max_height = max(1, room * 2 // 5)
             self._brief.show([*looks.brief(entry), *[Paragraph()] * (room >= 20)])
         else:
-            offered = () if self.host.fleet.read_only else decisions(entry)
+            offered = () if self.host.fleet.read_only or self.host.context.outage else decisions(entry)
             keys = {name: (keys_of(BY_ID[name]) or keys_of(BY_ID["palette"]))[0] for name in offered}
             root = self.snapshot.repository_of(entry.worker.name).path if self.snapshot else ""
             text = looks.evidence(entry, self.changes.changes, keys, self.now(), root=root)
