@@ -135,7 +135,8 @@ def test_it_opens_on_a_night_with_something_for_every_screen_and_each_lane_can_b
         assert all(event.text.startswith("FAILED") for event in events if event.failed)
 
 
-def test_a_cancelled_run_reports_its_cost_and_the_next_goes_on_from_its_edits(project, temp):
+def test_a_cancelled_run_reports_its_cost_and_the_next_goes_on_from_its_edits(project, temp, monkeypatch):
+    monkeypatch.setattr("runners.demo.BY_DAY", ["search"])
     with demo_repository(night=False) as repo:
         visit(project, repo)
         workdir = Path(wait_for(lambda: project.lane("search")["active"], "a run")[0]["workdir"])
