@@ -55,6 +55,7 @@ class Orders(Struct, frozen=True):
     cap: float | None = None  # dollars that the lane may spend under these orders
     spent_before: float = 0  # what it had spent when they were given
     followed: bool = False  # a command waits for it to stop, so it waits for no budget and no trigger
+    limit: tuple[float, float] | None = None  # when a scheduler's job began, and when it will be ended
 
 
 Tallies = dict[str, tuple[int, int]]  # fired and helped, by lesson
@@ -476,6 +477,16 @@ class Tallied(_Fact, frozen=True):
     amounts: Tallies
 
 
+class Scheduled(_Fact, frozen=True):
+    """A scheduler was given these lanes, or has just started them. With no `cron`, it starts them no more."""
+
+    scheduler: str
+    lanes: tuple[str, ...]
+    cron: str = ""
+    due: float = 0  # the next start
+    utc_offset: int = 0  # of the scheduler's clock, in seconds
+
+
 class Limited(_Fact, frozen=True):
     """An agent's account is over its usage limit."""
 
@@ -551,6 +562,7 @@ Fact = (
     | BasePassed
     | BaseRed
     | Tallied
+    | Scheduled
     | Limited
     | LimitLifted
     | Pushed

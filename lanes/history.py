@@ -164,6 +164,7 @@ class History(Struct):
     base_red: facts.BaseRed | None = None
     tallies: facts.Tallies = {}
     limits: dict[str, Limit] = {}
+    timetable: dict[str, dict[str, facts.Scheduled]] = {}  # by lane, then by scheduler
     push_error: str = ""
     notify_error: str = ""
     stop_files: dict[str, facts.StopFileWritten] = {}
@@ -215,6 +216,11 @@ class History(Struct):
                 self.phase = fact
                 if fact.state == "waiting" and fact.until and self.hurry == "resume":  # it found nothing to do
                     self.hurry = None
+            case facts.Scheduled():
+                for lane in fact.lanes:
+                    self.timetable.setdefault(lane, {})[fact.scheduler] = structs.replace(fact, lanes=())
+                    if not fact.cron:
+                        del self.timetable[lane][fact.scheduler]
             case facts.Stamped():
                 self.stamps = [*self.stamps[-1:], fact.stamp]
             case facts.Counted():

@@ -31,12 +31,16 @@ class Repo:
                 return cls(Path(checkout) if checkout else folder)
         raise UsageError(f"{start} is not in a git repository; run `git init` there, or try `loop-tui demo`")
 
+    @property
+    def digest(self) -> str:
+        """Tells it from every other repository on the machine."""
+        return hashlib.sha256(os.fsencode(self.common_dir)).hexdigest()[:8]
+
     @cached_property
     def worktrees_dir(self) -> Path:
         from platformdirs.unix import Unix
 
-        digest = hashlib.sha256(os.fsencode(self.common_dir)).hexdigest()[:8]
-        return Unix("loop-tui").user_state_path.resolve() / "worktrees" / f"{self.root.name}-{digest}"
+        return Unix("loop-tui").user_state_path.resolve() / "worktrees" / f"{self.root.name}-{self.digest}"
 
     def run_dir(self, run: str) -> Path:
         return self.state_dir / "runs" / run

@@ -8,6 +8,7 @@ from msgspec import Struct, field, structs
 from lanes.agent_settings import AgentSettings
 from lanes.bridge import Metric, Surface, Trigger
 from lanes.budget import ATTEMPTS, Amounts, Budget
+from lanes.cron import Cron
 from lanes.reward import Reward
 from lanes.side_effects import RULES
 
@@ -94,6 +95,7 @@ Given = Mapping[str, Any]  # some fields of Policy
 class LaneSettings(Struct, frozen=True):
     given: Given
     owns: tuple[str, ...] | None = None
+    cron: Cron | None = None
 
 
 class Settings(Struct, frozen=True):

@@ -1,13 +1,14 @@
 """Reads the settings files, refusing anything unknown with its file, its line and a suggestion."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from lanes import economy_settings
 from lanes import setting_values as read
 from lanes.agent_settings import read_agent
+from lanes.cron import Cron, parse_cron
 from lanes.errors import FileError, SettingsError
 from lanes.files import read_text
 from lanes.settings import (
@@ -26,11 +27,15 @@ from lanes.yaml_tree import Node, parse_yaml
 
 
 def load_settings(root: Path) -> Settings:
+    return parse_settings(lambda name: read_text(root, name))
+
+
+def parse_settings(text_of: Callable[[str], str | None]) -> Settings:
     top: dict[str, Any] = {}
     lanes: dict[str, dict[str, Any]] = {}
     for name in SETTINGS_FILES:
         try:
-            text = read_text(root, name)
+            text = text_of(name)
             found = read.fields(parse_yaml(text, name), _REPOSITORY) if text else {}
         except read.Refusal as refusal:
             where = f"{refusal.key}: " if refusal.key else ""
@@ -46,7 +51,10 @@ def load_settings(root: Path) -> Settings:
 
     return Settings(
         given=policy(top),
-        lanes={name: LaneSettings(policy(values, "budget"), values.get("owns")) for name, values in lanes.items()},
+        lanes={
+            name: LaneSettings(policy(values, "budget"), values.get("owns"), values.get("cron"))
+            for name, values in lanes.items()
+        },
         **{key: value for key, value in top.items() if key in Settings.__struct_fields__},
     )
 
@@ -70,6 +78,13 @@ def _autonomy(node: Node) -> int | None:
     if level := re.fullmatch(r"[Ll]?([0-4])", read.text(node)):
         return int(level[1])
     raise read.Refusal(node, "expected a level from L0 to L4")
+
+
+def _cron(node: Node) -> Cron:
+    try:
+        return parse_cron(read.text(node))
+    except ValueError as error:
+        raise read.Refusal(node, str(error)) from None
 
 
 def _notify(node: Node) -> tuple[str, ...]:
@@ -128,7 +143,7 @@ _LANE: dict[str, read.Reader] = {
     **_POLICY,
     "owns": read.texts,
     "budget": economy_settings.read_budget,
-    "cron": read.optional_text,
+    "cron": read.optional(_cron),
 }
 _REPOSITORY: dict[str, read.Reader] = {
     **_POLICY,

@@ -113,6 +113,15 @@ class CandidateView(Struct, frozen=True):
     reason: str
 
 
+class Appointment(Struct, frozen=True):
+    """With a scheduler."""
+
+    scheduler: str
+    cron: str
+    next: float
+    missed: float | None = None  # the first start that did not come
+
+
 class LaneView(Struct, frozen=True, kw_only=True):
     """One worker, or with `workers` a lane as a whole."""
 
@@ -123,6 +132,7 @@ class LaneView(Struct, frozen=True, kw_only=True):
     needs_you: bool = False
     since: float | None = None
     until: float | None = None
+    schedule: Appointment | None = None
     request: str = ""  # a hold that is not yet in effect
     count: Count | None = None
     spent: Spend = Spend(0, 0)
@@ -223,7 +233,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     uncommitted: tuple[str, ...] = ()
     review: str = ""
     pauses: str = ""
-    schedulers: tuple[str, ...] = ()  # warnings of what else starts the lane
+    schedulers: tuple[str, ...] = ()  # warnings of what else starts the lane, or will end it
     differences: tuple[str, ...] = ()  # from the repository's own harness, at the first start
     settings_file: str = ""  # in which to restore them
     warning: str = ""  # starting needs the operator to go on in spite of this

@@ -145,11 +145,25 @@ def now_text(lane: LaneView, now: float) -> tuple[str, str]:
         silence = now - lane.output_at
         return " · ".join(filter(None, (lane.request, doing))), f"{span(silence)} ago" if silence >= 4 else ""
     if lane.until is None or lane.state == "limited":
-        return lane.reason, ""
+        return lane.reason, _next_start(lane, now)
     left = span(lane.until - now + 0.999)
     if lane.state == "stopping":
         return lane.reason, f"SIGKILL in {left}" if lane.until > now else "SIGKILL sent"
     return lane.reason, f"next in {left}"
+
+
+def _next_start(lane: LaneView, now: float) -> str:
+    """Only where the lane will not just stand down."""
+    if lane.schedule and lane.schedule.missed is not None:
+        return f"missed {clock_time(lane.schedule.missed, now)}"
+    return f"starts {clock_time(lane.schedule.next, now)}" if lane.schedule and lane.state == "idle" else ""
+
+
+def schedule_text(lane: LaneView, now: float) -> str:
+    if (schedule := lane.schedule) is None:
+        return ""
+    missed = "" if schedule.missed is None else f" · missed {clock_time(schedule.missed, now)}"
+    return f"{schedule.scheduler}, {schedule.cron} · next start {clock_time(schedule.next, now)}{missed}"
 
 
 def lock_text(lane: LaneView, now: float, *, brief: bool = False) -> str:

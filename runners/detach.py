@@ -13,6 +13,7 @@ from lanes.facts import Orders
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.survey import Survey
+from runners.login_scope import outside_login
 from runners.sweep import MARK
 
 ENTRY = "_supervise"
@@ -29,9 +30,10 @@ class Spawn:
         repo.make_state_dir()
         self.log = repo.lane_file(lane, "supervisor.log")
         self.log.parent.mkdir(parents=True, exist_ok=True)
+        spelled = msgspec.json.encode(orders).decode().replace("$", r"\u0024")  # systemd-run expands variables
         with self.log.open("ab") as log:
             self._process = Popen(
-                own_command(ENTRY, str(repo.root), lane, msgspec.json.encode(orders).decode()),
+                [*outside_login(), *own_command(ENTRY, str(repo.root), lane, spelled)],
                 cwd="/",
                 env={name: value for name, value in os.environ.items() if name != MARK},
                 stdin=DEVNULL,

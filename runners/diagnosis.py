@@ -25,9 +25,13 @@ from runners.base_branch import BaseBranch
 from runners.contact import hear
 from runners.filed_signals import unobeyed
 from runners.launch import uncommitted_inputs
+from runners.login_scope import logout_warning, outside_login
 from runners.notifier import send_test
 from runners.plans import workdir_of
 from runners.record_audit import audit_record
+from runners.schedulers.jobs import own_cron
+from runners.schedulers.timetable import bookings, missed_starts
+from runners.snapshots import take_snapshot
 from runners.space import space_report
 from runners.takeover import first_differences, schedulers
 
@@ -42,6 +46,7 @@ def diagnose(survey: Survey, now: float) -> list[Finding]:
         lanes = [survey.lane(site, spec) for spec in site.specs.values()]
         for lane in lanes:
             findings += [*_lane(survey, site, lane, now), *_personas(survey, lane), *_harness(survey, site, lane)]
+        findings += _schedules(survey, site, now)
         for layout in LAYOUTS.values():
             if own := [lane for lane in lanes if lane.spec.layout == layout.name]:
                 findings += _system(survey, site, layout, own)
@@ -60,6 +65,10 @@ def _machine(survey: Survey) -> Iterator[Finding]:
     )
     if sys.platform != "linux":
         yield Finding("warn", "system", "outside Linux, cancel can miss a process that has cleared its environment")
+    if warning := logout_warning():
+        yield Finding("warn", "logout", warning)
+    elif outside_login():
+        yield Finding("ok", "logout", "supervisors start in a systemd scope of their own, which outlives the login")
     for subject, folder in (("record", survey.repo.state_dir), ("worktrees", survey.repo.worktrees_dir)):
         nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
         writable = nearest.is_dir() and os.access(nearest, os.W_OK)
@@ -169,6 +178,23 @@ def _harness(survey: Survey, site: Site, lane: Lane) -> Iterator[Finding]:
         warnings.append(f"its own harness is running (pid {harness.pid}: {harness.command}); stop it to run the lane")
     warnings += [*schedulers(survey, site, name), *first_differences(survey, site, name)]
     yield from (Finding("warn", name, one_line(text, 2000)) for text in warnings)
+
+
+def _schedules(survey: Survey, site: Site, now: float) -> Iterator[Finding]:
+    booked = bookings(survey, site)
+    for name in site.specs:
+        try:
+            own = own_cron(survey, site, name)
+        except FileError as error:
+            own = None
+            yield Finding("warn", name, str(error))
+        for each in booked.get(name, ()):
+            is_stale = own is not None and own.text != each.cron
+            cure = f"; its `cron` has changed since, so run `loop-tui schedule {each.scheduler} --install`" * is_stale
+            yield Finding("warn" if is_stale else "ok", name, f"{each.scheduler} starts it at {each.cron}{cure}")
+    if any(booked.values()):
+        missed = missed_starts(take_snapshot(survey, now, commits=False).lanes, now)
+        yield from (Finding("warn", "schedule", text) for text in missed)
 
 
 def _system(survey: Survey, site: Site, layout: Layout, lanes: list[Lane]) -> Iterator[Finding]:

@@ -24,6 +24,7 @@ from runners.activity import add_note
 from runners.bell import Bell, ring
 from runners.clock import Clock
 from runners.job import Command, Job
+from runners.job_time import fitted
 from runners.session_lock import SessionLockFile
 from runners.signals import Moment, take_signals
 from runners.tenure import tenure_of
@@ -74,7 +75,8 @@ class Duty:
             site = structs.replace(self.site, histories=site.histories, on_base=False)
         self.site = site
         self.spec = self.site.spec_of(self.name) or self.spec
-        self.lane = self.survey.lane(self.site, self.spec)
+        lane = self.survey.lane(self.site, self.spec)
+        self.lane = structs.replace(lane, policy=fitted(lane.policy, self.orders, self.clock.now()))
         return self.lane
 
     def require_settings(self) -> None:

@@ -29,6 +29,7 @@ from lanes.times import exact_span
 from runners.agents.complaints import exit_text
 from runners.detach import own_command
 from runners.job import Command, Job
+from runners.login_scope import outside_login
 from runners.notices import Notices, Occasion
 from runners.sweep import MARK
 
@@ -59,7 +60,7 @@ class Summons:
             inherited = {name: value for name, value in os.environ.items() if name != MARK}
             with (self.repo.state_dir / "notifier.log").open("ab") as log:
                 self._process = subprocess.Popen(
-                    own_command(NOTIFIER_ENTRY, str(self.repo.root)),
+                    [*outside_login(), *own_command(NOTIFIER_ENTRY, str(self.repo.root))],
                     cwd="/",
                     env=inherited | {COMMAND: json.dumps(command)},
                     stdin=subprocess.DEVNULL,

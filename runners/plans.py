@@ -19,6 +19,7 @@ from lanes.views import Plan
 from lanes.wording import envelope_text
 from runners.agent_process import command_line, find_program, shown_command
 from runners.launch import uncommitted_inputs, would_stop
+from runners.login_scope import logout_warning
 from runners.rules import needs_preflight
 from runners.takeover import first_differences, schedulers, settings_file
 
@@ -54,7 +55,7 @@ def plan_for(survey: Survey, name: str, now: float) -> Plan:
         uncommitted=tuple(uncommitted_inputs(survey, site, [lane])) if lane else (),
         review=_review(policy),
         pauses=_pauses(policy),
-        schedulers=tuple(schedulers(survey, site, name)) if lane else (),
+        schedulers=(*(schedulers(survey, site, name) if lane else ()), *filter(None, [logout_warning()])),
         differences=tuple(first_differences(survey, site, name)) if lane else (),
         settings_file=settings_file(survey.repo.root),
         warning=_warning(lane) if lane else "",

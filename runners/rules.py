@@ -12,6 +12,7 @@ from lanes.state import empty_envelope, limit_text, not_before_text, spent_text
 from lanes.text import counted, first_line, listed
 from lanes.times import clock_time, span
 from runners import no_reward
+from runners.job_time import is_too_late
 from runners.others import Others
 from runners.stuck import impasse
 
@@ -91,6 +92,8 @@ def _orders_carried_out(lane: Lane, situation: Situation, now: float) -> Stop | 
     if last and situation.runs and situation.runs == orders.runs:
         prefix = "done: " if lane.done else ""
         return Stop(prefix + last.reason, failed=bool(history.setbacks or history.candidates))
+    if is_too_late(orders, now):
+        return Stop("half of the job's time went by before a run could begin", failed=True, idle=True)
     return None
 
 

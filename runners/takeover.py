@@ -20,6 +20,7 @@ from lanes.survey import Survey
 from lanes.text import one_line
 from lanes.times import exact_span, parse_duration
 from lanes.yaml_tree import Node
+from runners.schedulers.workflow_file import is_ours
 
 WORKFLOWS = ".github/workflows"
 CRONTAB_TIMEOUT = 5
@@ -28,6 +29,7 @@ _Setting = Callable[[str, str], str]
 _PERMISSIONS = {True: "skipped", False: "enforced"}
 _BARE = re.compile(r"(?!(?:null|true|false)$)[a-z][\w./-]*")
 _CALLS_US = re.compile(r"(?<![\w.-])loop-tui\s(?:[^;&|]*\s)?(?:run|tick)\b")
+_OUR_JOB = re.compile(r" --json --scheduled \w+ '")  # whatever its paths are named
 _ASSIGNMENT = re.compile(r"\s*(\w+)\s*=\s*(.*?)\s*")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 
@@ -194,6 +196,8 @@ def _in_workflows(root: Path, launches: re.Pattern[str]) -> Iterator[tuple[str, 
             lines = (read_text(root, name) or "").split("\n")
         except FileError:
             continue  # nor could it be run
+        if is_ours(lines[0]):
+            continue
         for number, line in enumerate(lines, 1):
             if _starts(line, launches) and not re.match(r"[\s-]*(?:name|description|paths(?:-ignore)?):", line):
                 yield f"{name}:{number}", line.strip().removeprefix("- ")
@@ -202,4 +206,4 @@ def _in_workflows(root: Path, launches: re.Pattern[str]) -> Iterator[tuple[str, 
 
 def _starts(line: str, launches: re.Pattern[str]) -> bool:
     code = _COMMENT.sub("", line)
-    return bool(launches.search(code)) and not _CALLS_US.search(code)
+    return bool(launches.search(code)) and not (_CALLS_US.search(code) or _OUR_JOB.search(line))

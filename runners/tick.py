@@ -1,8 +1,9 @@
 """One pass of the scheduler, in Looper's order, for lanes of any layout."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from msgspec import Struct, structs
 
@@ -41,10 +42,16 @@ def tick_lock(repo: Repo) -> Lock:
     return Lock(repo.state_dir / "tick.lock")
 
 
+def ticked_by_hand(repo: Repo) -> Path:
+    """It exists once a tick of the operator's has gone well."""
+    return repo.state_dir / "ticked"
+
+
 @dataclass
 class Tick:
     survey: Survey
     orders: Orders
+    only: Collection[str] = ()  # the lanes that it may start; with none, all
     launches: dict[str, Launch] = field(default_factory=dict)  # of the workers that it tried to start
     failed: bool = False
     _queue: list[Lane] = field(default_factory=list)
@@ -106,6 +113,7 @@ class Tick:
         workers, passed_over = self._workers(), []
         begun = self._begun()
         claimed = {lane.next_item.id for lane in workers if lane.next_item and _is_starting(lane)}
+        workers = [lane for lane in workers if not self.only or lane.spec.lane in self.only]
         for lane in sorted(workers, key=lambda lane: rank(bid_of(lane, begun), begun)):
             lane = structs.replace(lane, items_taken=lane.items_taken | claimed)
             if reason := self._why_not(lane, time.time()):

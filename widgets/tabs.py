@@ -49,6 +49,7 @@ def task_tab(lane: LaneView, now: float, *, root: str, crew: tuple[LaneView, ...
         Paragraph(),
         *labelled("Host", [wording.host_text(lane, now)]),
         *labelled("Owns", [", ".join(lane.owns)]),
+        *labelled("Schedule", [wording.schedule_text(lane, now)]),
         *labelled("Lock", [wording.lock_text(lane, now)]),
         *labelled("Unlanded", [lane.unlanded and f"{lane.unlanded} on {lane.branch}"], "warn"),
         *labelled("Commits", commits[:MOST_COMMITS]),

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from msgspec import Struct
 
+from lanes.cron import Cron
 from lanes.division import Indivisible, Share
 from lanes.files import FileCache
 from lanes.findings import Finding
@@ -68,6 +69,7 @@ class Layout(ABC):
     common: ClassVar[tuple[str, ...]] = ()  # globs of its knowledge and log, which any lane may touch
     watched: ClassVar[tuple[str, ...]] = ()  # folders that hold its files, beside the root
     launch_line: ClassVar[str] = ""  # a pattern for a line of a crontab or a workflow that starts its own harness
+    is_ticked: ClassVar[bool] = False  # a scheduler starts `tick` for its lanes, and not `run`
     may_overlap: ClassVar[bool] = False  # two of its lanes may own the same path
     public: ClassVar[tuple[str, ...]] = ()  # folders in which nothing private may be committed
     ledgers: ClassVar[str] = ""  # the folder in which its system keeps ledgers, and a file of signals
@@ -95,6 +97,10 @@ class Layout(ABC):
     def loop_id(self, place: Place, lane: LaneSpec) -> str:
         """What the system's own ledgers and signals call the lane."""
         return lane.lane
+
+    def cron_of(self, place: Place, lane: LaneSpec) -> Cron | None:
+        """When its files say that the lane is to start. One that cannot be followed is a SettingsError."""
+        return None
 
     def faults(self, place: Place, lane: LaneSpec) -> Iterator[str]:
         """What `doctor` should warn of."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from lanes import facts
+from lanes.cron import parse_cron
 from lanes.errors import LoopError
 from lanes.facts import Entry
 from lanes.git import Git
@@ -48,6 +49,8 @@ def _checked(entry: Entry) -> Entry:
         raise ValueError(f"fact {entry.id[:12]!r} does not belong there")
     if not all(map(_COMMIT.fullmatch, _commits_in(fact))):
         raise ValueError(f"fact {entry.id[:12]!r} names no commit")
+    if isinstance(fact, facts.Scheduled) and fact.cron:
+        parse_cron(fact.cron)
     return msgspec.structs.replace(entry, fact=without_machine(fact))
 
 

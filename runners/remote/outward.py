@@ -19,7 +19,7 @@ SHARED_KINDS = (
     *(facts.RunStarted, facts.RunEnded, facts.NestedStarted, facts.NestedEnded, facts.Charged, facts.Noted),
     *(facts.Examined, facts.Verified, facts.Landing, facts.Settled, facts.Offered, facts.Retooled, facts.Fired),
     *(facts.Measured, facts.Rewarded, facts.Appraised, facts.Enveloped, facts.Inherited),
-    *(facts.Signal, facts.Receipt, facts.BaseChosen, facts.Tallied, facts.Noticed),
+    *(facts.Signal, facts.Receipt, facts.BaseChosen, facts.Tallied, facts.Noticed, facts.Scheduled),
 )
 
 
@@ -28,6 +28,8 @@ def outward(entry: Entry, repo: Repo) -> Entry | None:
     fact = without_machine(entry.fact)
     if isinstance(fact, facts.Signal) and fact.edit:
         return None
+    if isinstance(fact, facts.Scheduled):  # the / of a cron begins no path
+        return entry
     ours = re.compile(rf"(?:{re.escape(str(repo.worktrees_dir))}/[^/\s]+|{re.escape(str(repo.root))})/")
 
     def clean(text: str) -> str:

@@ -12,7 +12,8 @@ import pytest
 
 from tests.support.waiting import wait_for
 
-NODE_MODULES = Path(__file__).resolve().parents[2] / ".tools" / "node_modules"
+TOOLS = Path(__file__).resolve().parents[2] / ".tools"
+NODE_MODULES = TOOLS / "node_modules"
 # Installed without scripts, npm's launchers for claude and opencode are stubs, so these are the platform binaries.
 AGENTS = {
     "claude": "@anthropic-ai/claude-code-*/claude",
@@ -36,7 +37,7 @@ def require(name):
         # Never from PATH: that one is the developer's own. The shortest name is the plain build, not musl or baseline.
         found = min(map(str, NODE_MODULES.glob(AGENTS[name])), key=len, default=None)
         return found or unavailable(f"{name} is not in .tools/; .ci/run installs it")
-    found = shutil.which(name) or shutil.which(name, path="/usr/sbin:/sbin")
+    found = shutil.which(name) or shutil.which(name, path=f"/usr/sbin:/sbin:{TOOLS}/actionlint/bin")
     return found or unavailable(f"{name} is not installed")
 
 

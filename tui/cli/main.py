@@ -12,7 +12,7 @@ from lanes.text import plain
 from tui.cli.parser import parse
 from tui.glyphs import locale_lacks_unicode, to_ascii
 
-_FOR_PROGRAMS = ("hook", "nested", "completion")  # no terminal shows what these print
+_FOR_PROGRAMS = ("hook", "nested", "completion", "schedule")  # what these print is for a program to read
 
 
 def main(argv: list[str]) -> int:

@@ -22,6 +22,7 @@ SIGNALS = (
     "change_resource_envelope",
     "change_bridge_target",
 )
+SCHEDULERS = ("cron", "systemd", "launchd", "windows", "github", "routine")
 
 _USAGE = "loop-tui [-C PATH] [[HOST:]PATH ...] [--read-only]\n       loop-tui [-C PATH] COMMAND ..."
 _TAKE_A_VALUE = ("-C", "--theme", "--far-program")
@@ -138,6 +139,21 @@ def _dollars(text: str) -> float:
     return float(text.removeprefix("$"))
 
 
+def _duration(text: str) -> float:
+    from lanes.times import parse_duration
+
+    if not (seconds := parse_duration(text)) or seconds > 366 * 86400:
+        raise argparse.ArgumentTypeError("expected a duration, such as 90m or 2h")
+    return seconds
+
+
+def _job(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--timeout", type=_duration, metavar="TIME", help="shorten max_run so that all is over by then")
+    parser.add_argument(
+        "--scheduled", nargs=2, metavar=("KIND", "CRON"), help="for the jobs of `schedule`: who starts this, and when"
+    )
+
+
 def _nothing(parser: argparse.ArgumentParser) -> None:
     pass
 
@@ -165,6 +181,7 @@ def _run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--commit-task", action="store_true", help="commit your edits to the lanes' loop files first")
     parser.add_argument("--allow-red", action="store_true", help="go on though the base is red or has no checks")
     parser.add_argument("--skip-permissions", action="store_true", help="let Claude Code use any tool unasked")
+    _job(parser)
     _json(parser)
 
 
@@ -302,6 +319,22 @@ def _nested(parser: argparse.ArgumentParser) -> None:
 
 def _tick(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--detach", action="store_true", help="return once the runs have started")
+    _lanes(parser, "start only this lane")
+    _job(parser)
+    _json(parser)
+
+
+def _schedule(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("kind", choices=SCHEDULERS, metavar="KIND", help=", ".join(SCHEDULERS))
+    _lanes(parser, "only this lane (default: all)")
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("--install", action="store_true", help="put it in place, if `doctor` passes")
+    action.add_argument("--remove", action="store_true", help="take this repository's entries out again")
+    parser.add_argument("--timeout", type=_duration, metavar="TIME", help="of a job (default: enough for max_run)")
+    parser.add_argument("--source", default="", metavar="URL", help="github: where pip is to get loop-tui")
+    parser.add_argument(
+        "--secret", action="append", default=[], dest="secrets", metavar="NAME", help="github: pass on this secret too"
+    )
     _json(parser)
 
 
@@ -358,6 +391,12 @@ COMMANDS = {
         _nested,
     ),
     "tick": ("tick:tick", "do one pass of the scheduler", "--json", _tick),
+    "schedule": (
+        "schedule:schedule",
+        "print, install or remove what a scheduler needs to start the lanes",
+        "cron --lane api --install",
+        _schedule,
+    ),
     "clean": (
         "clean:clean",
         "remove worktrees, logs and ledger files, once nothing is left to do",

@@ -21,10 +21,12 @@ from runners.crew_results import launches_by_lane
 from runners.filed_signals import take_filed_signals
 from runners.launch import Launch, launch, uncommitted_inputs
 from runners.ledgers.writing import write_ledgers
+from runners.login_scope import logout_warning
 from runners.takeover import first_differences, schedulers, settings_file
 from tui.cli.common import say, say_json, survey_of
 from tui.cli.doctor import doctor, validates_only
 from tui.cli.foreground import Foreground
+from tui.cli.scheduled import job_limit, report_in
 from tui.cli.transcript import Transcript
 
 DETACH_PATIENCE = 5  # seconds: a base that is red at once should not be found in the morning
@@ -34,8 +36,11 @@ def run(args: Namespace) -> int:
     if validates_only():
         return doctor(args)
     orders = Orders(1 if args.once else args.runs, args.once, _until(args.until), args.skip_permissions, args.allow_red)
-    orders = structs.replace(orders, cap=args.cap, followed=not args.detach)
+    orders = structs.replace(orders, cap=args.cap, followed=not args.detach, limit=job_limit(args))
+    if (args.scheduled or args.timeout) and not args.once:
+        raise UsageError("--scheduled and --timeout are for a scheduler's job; add --once")
     survey = survey_of(args)
+    report_in(survey, args)
     catch_up(survey)
     site = survey.site()
     site.require_sound()
@@ -49,7 +54,7 @@ def run(args: Namespace) -> int:
     workers = [worker for name in names for worker in site.crew(name)]
     runs_before = {name: survey.named(name).history.runs for name in workers}
     cursors = {name: Activity(survey.record, name).before(None, 1).end for name in workers}
-    warnings = {name: schedulers(survey, site, name) for name in names}
+    warnings = {name: [*schedulers(survey, site, name), *filter(None, [logout_warning()])] for name in names}
     differences = {
         name: first_differences(survey, site, name, skip_permissions=args.skip_permissions) for name in names
     }

@@ -10,7 +10,7 @@ from lanes.budget import Envelope
 from lanes.crew_views import whole_lanes
 from lanes.summing_up import morning_of
 from lanes.times import iso
-from lanes.views import LaneView, Snapshot
+from lanes.views import Appointment, LaneView, Snapshot
 from runners.snapshots import take_snapshot
 from tui.cli.common import evidence_json, fresh_survey_of, say, say_json, say_table, survey_of
 
@@ -88,6 +88,7 @@ def _lane_json(lane: LaneView) -> dict[str, object]:
         "layout": lane.layout,
         **_work_json(lane),
         "items": to_builtins(lane.boxes),
+        "schedule": _schedule_json(lane.schedule),
         **evidence_json(lane.examined),
         "lock": {**to_builtins(lock), "since": iso(lock.since)} if lock else None,
         "budget": _envelope_json(economy.envelope("lane")),
@@ -123,6 +124,12 @@ def _work_json(lane: LaneView) -> dict[str, object]:
         "active": [{**to_builtins(run), "started": iso(run.started), "item": run.item or None} for run in lane.active],
         "signals": [{**to_builtins(signal), "sent": iso(signal.sent)} for signal in lane.signals],
     }
+
+
+def _schedule_json(schedule: Appointment | None) -> dict[str, object] | None:
+    if schedule is None:
+        return None
+    return {**to_builtins(schedule), "next": iso(schedule.next), "missed": iso(schedule.missed)}
 
 
 def _envelope_json(envelope: Envelope | None) -> dict[str, object] | None:

@@ -9,10 +9,12 @@ from lanes.facts import Orders
 from runners.activity import Activity
 from runners.contact import catch_up
 from runners.ledgers.writing import write_ledgers
-from runners.tick import Tick
+from runners.login_scope import logout_warning
+from runners.tick import Tick, ticked_by_hand
 from tui.cli.common import say, say_json, survey_of
 from tui.cli.doctor import doctor, validates_only
 from tui.cli.foreground import Foreground
+from tui.cli.scheduled import job_limit, report_in
 from tui.cli.transcript import Transcript
 
 
@@ -20,12 +22,16 @@ def tick(args: Namespace) -> int:
     if validates_only():
         return doctor(args)
     survey = survey_of(args)
+    report_in(survey, args)
     if trouble := catch_up(survey):
         raise LoopError(trouble)
     site = survey.site()
     site.require_sound()
+    only = site.select(args.lanes) if args.lanes else ()
+    if not args.json and (warning := logout_warning()):
+        say(f"warning: {warning}")
     cursors = {name: Activity(survey.record, name).before(None, 1).end for name in site.specs | site.workers}
-    one_pass, steps = Tick(survey, Orders(1, once=True, followed=not args.detach)), []
+    one_pass, steps = Tick(survey, Orders(1, once=True, followed=not args.detach, limit=job_limit(args)), only), []
     for step in one_pass.steps():
         steps.append(step)
         for index, text in enumerate([] if args.json else step.did or ["nothing to do"]):
@@ -43,4 +49,7 @@ def tick(args: Namespace) -> int:
             for each in launches.values()
         ]
         say_json(steps=to_builtins(steps), lanes=lanes)
-    return int(one_pass.failed or any(each.failed for each in launches.values()))
+    failed = one_pass.failed or any(each.failed for each in launches.values())
+    if not (failed or args.scheduled):
+        ticked_by_hand(survey.repo).touch()
+    return int(failed)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
+from lanes.cron import Cron
 from lanes.division import Share
 from lanes.files import FileCache, decode, edited, read_text, signature
 from lanes.knowledge import FOLDER, INDEX, LOG
@@ -70,6 +71,9 @@ class Compounding(Layout):
             stuck=texts.in_force(root, "stuck"),
             reviewer=texts.in_force(root, "reviewer"),
         )
+
+    def cron_of(self, place: Place, lane: LaneSpec) -> Cron | None:
+        return roster.cron_of(place, roster.name_of(lane.paths))
 
     def faults(self, place: Place, lane: LaneSpec) -> Iterator[str]:
         return lane_files.faults_in(place.root, lane.paths, place.cache)

@@ -54,7 +54,7 @@ def read_lane(root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
             "Paused": paused,
             "Claim": taken and taken.text,
             "Not before": waits,
-            "Cron": cron and f"{cron} (for its own runner)",
+            "Cron": cron,
             "Steering": _rows(f"{each.title}: {each.text}" for each in steering(root, paths, cache) if each.in_force),
             "Messages": _rows(map(str, reversed(unanswered(root, paths, cache)))),
             "Unanswered": task is CONTROL_TASK and _rows(unanswered_by_lanes(root, cache)),

@@ -1,13 +1,15 @@
 """Which lanes there are, and where each keeps its files."""
 
+import json
 import re
 from collections.abc import Collection
 from pathlib import Path
 
 from msgspec import Struct
 
-from lanes.errors import FileError
-from lanes.files import FileCache, names_in
+from lanes.cron import Cron, parse_cron
+from lanes.errors import FileError, SettingsError
+from lanes.files import FileCache, names_in, read_text
 from lanes.json_file import parse_json
 from lanes.knowledge import FOLDER, INDEX, LOG
 from lanes.layouts.base import SOLE, Place, Roster
@@ -76,6 +78,18 @@ def crons_in(root: Path, cache: FileCache) -> dict[str, str]:
     """When the loop's own runner is to start each lane."""
     declared = optional(root, cache, LANES_FILE, _parse_lanes) or LanesFile()
     return {lane.name: lane.cron for lane in declared.lanes if isinstance(lane.cron, str)}
+
+
+def cron_of(place: Place, name: str) -> Cron | None:
+    """Only a schedule needs it, so a bad one keeps no lane from running."""
+    given = next((lane.cron for lane in declared_in(place)[0].lanes if lane.name == name), None)
+    try:
+        return None if given in (None, "") else parse_cron(str(given))
+    except ValueError as error:
+        text = read_text(place.root, LANES_FILE) or ""
+        found = re.search(rf'"cron"\s*:\s*{re.escape(json.dumps(given, ensure_ascii=False))}', text)
+        line = text.count("\n", 0, found.start()) + 1 if found else None
+        raise SettingsError(LANES_FILE, f"the cron of lane `{name}`: {error}", line) from None
 
 
 def lane_folders(root: Path) -> list[str]:

@@ -34,6 +34,7 @@ class Looper(Layout):
     ignored = names.IGNORED
     watched = (names.RUNTIME, names.CRON, names.DOCS, "Docs")
     launch_line = harness.LAUNCH_LINE
+    is_ticked = True
     may_overlap = True
     public = (names.DOCS, names.DOCS.lower(), names.RUNTIME, ".cron", ".ops")
     ledgers = names.RUNTIME

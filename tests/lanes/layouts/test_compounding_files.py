@@ -406,4 +406,4 @@ def test_notes_are_counted_and_the_cron_line_is_shown(lane):
         }
     )
     LAYOUT.note_answer(lane.desk, "Tea?", "Yes", NOON)
-    assert lane.details == {"Notes": "Decisions 2, Guesses 1, Don't 1", "Cron": "7 * * * * (for its own runner)"}
+    assert lane.details == {"Notes": "Decisions 2, Guesses 1, Don't 1", "Cron": "7 * * * *"}

@@ -1,0 +1,74 @@
+"""Cron expressions, as far as every scheduler reads them alike."""
+
+import re
+from datetime import datetime, timedelta, timezone
+from functools import lru_cache
+from typing import NamedTuple, cast
+
+from lanes.text import one_line
+
+MINUTES, HOURS, DAYS, MONTHS, WEEKDAYS = _RANGES = range(60), range(24), range(1, 32), range(1, 13), range(7)
+
+_NICKNAMES = {"@hourly": "0 * * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
+_NICKNAMES |= dict.fromkeys(("@daily", "@midnight"), "0 0 * * *") | dict.fromkeys(("@yearly", "@annually"), "0 0 1 1 *")
+_VALUE = r"(?:\d{1,2}|[a-z]{3})"
+_TERM = rf"{_VALUE}(?:-{_VALUE})?(?:/\d{{1,2}})?"
+_FIELD = re.compile(rf"\*(?:/\d{{1,2}})?|{_TERM}(?:,{_TERM})*", re.ASCII)
+_PORTABLE = re.compile(r"\*(?:/\d+)?|(?:(?:\d+-\d+(?:/\d+)?|\d+)(?:,|$))+")
+
+
+class Days(NamedTuple):
+    """At most one of the two leaves any out."""
+
+    of_month: tuple[int, ...] = tuple(DAYS)
+    of_week: tuple[int, ...] = tuple(WEEKDAYS)  # Sunday is 0
+
+
+class Cron(NamedTuple):
+    text: str  # in numbers, as every cron reads it
+    minutes: tuple[int, ...]
+    hours: tuple[int, ...]
+    months: tuple[int, ...]
+    days: tuple[Days, ...]  # a day counts if any of these has it
+
+
+@lru_cache
+def parse_cron(text: str) -> Cron:
+    """A ValueError says what is wrong with it."""
+    from cronsim import CronSim, CronSimError
+
+    def refusal(cause: str) -> ValueError:
+        return ValueError(f"`{one_line(text, 60)}` {cause}")
+
+    fields = _NICKNAMES.get(text.strip().lower(), text).lower().split()
+    if len(fields) != len(_RANGES):
+        raise refusal("must have five fields: minute, hour, day, month and weekday, such as `7 * * * *`")
+    if odd := next((field for field in fields if not _FIELD.fullmatch(field)), None):
+        raise refusal(f"has `{one_line(odd, 20)}`, which not every scheduler reads; use numbers, names and * , - /")
+    try:
+        read = CronSim(" ".join(fields), datetime.now())
+    except CronSimError as error:
+        raise refusal(f"has a {str(error).lower()}") from None
+    if "*" not in (fields[2], fields[4]) and read.day_and:
+        raise refusal("has both days and weekdays, one with */, on which schedulers disagree; list them instead")
+    weekdays = {day % 7 for day in cast(set[int], read.weekdays)}
+    sets = read.minutes, read.hours, read.days, read.months, weekdays
+    minutes, hours, days, months, of_week = values = [tuple(sorted(each)) for each in sets]
+    is_kept = [bool(_PORTABLE.fullmatch(field)) for field in fields]
+    is_kept[4] &= "7" not in fields[4]  # not every cron takes it for Sunday
+    spelled = (field if kept else numbers(each) for field, kept, each in zip(fields, is_kept, values, strict=True))
+    rules = (Days(days, of_week),) if read.day_and else (Days(of_month=days), Days(of_week=of_week))
+    return Cron(" ".join(spelled), minutes, hours, months, (Days(),) if Days() in rules else rules)
+
+
+def numbers(values: tuple[int, ...]) -> str:
+    return ",".join(map(str, values))
+
+
+def next_start(cron: str, after: float, utc_offset: int | None) -> float:
+    """`cron` has been parsed before. With no offset, it goes by this machine's clock."""
+    from cronsim import CronSim
+
+    zone = None if utc_offset is None else timezone(timedelta(seconds=utc_offset))
+    starts = (each.timestamp() for each in CronSim(cron, datetime.fromtimestamp(after, zone)))
+    return next(start for start in starts if start > after)  # in the hour that a clock repeats, some lie behind

@@ -1,0 +1,1 @@
+"""What existing schedulers need to start lanes, with a module for each. `kinds.py` lists them."""

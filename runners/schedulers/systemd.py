@@ -1,0 +1,94 @@
+"""A timer and a service for each job, in the user's own systemd."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from platformdirs.unix import Unix
+
+from lanes.cron import DAYS, HOURS, MINUTES, MONTHS, WEEKDAYS, Cron, numbers
+from runners.login_scope import LINGER, lingers
+from runners.schedulers.jobs import Job
+from runners.schedulers.local import FileScheduler, call
+
+_WEEKDAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat")
+
+_SERVICE = """\
+[Unit]
+Description={purpose}
+
+[Service]
+Type=oneshot
+Environment={environment}
+# Through env, as systemd takes no program whose path has a quote.
+ExecStart=/usr/bin/env {command}
+TimeoutStartSec={timeout:.0f}
+# loop-tui ends the run and keeps its work when it is told to stop, and may have a notification left to send.
+KillMode=process
+"""
+_TIMER = """\
+[Unit]
+Description={purpose}
+
+[Timer]
+{calendar}
+AccuracySec=1s
+Persistent=true
+
+[Install]
+WantedBy=timers.target
+"""
+
+
+class Systemd(FileScheduler):
+    name = "systemd"
+    suffixes = (".service", ".timer")
+    detaches_ticks = True
+
+    def folder(self) -> Path:
+        return Unix("systemd").user_config_path / "user"
+
+    def timeout(self, job: Job) -> float:
+        return self.wishes.timeout or self.time_needed(job)
+
+    def texts(self, job: Job) -> tuple[str, str]:
+        purpose = self.purpose(job).replace("%", "%%")
+        service = _SERVICE.format(
+            purpose=purpose,
+            environment=" ".join(_quoted(f"{name}={value}") for name, value in self.environment.items()),
+            command=" ".join(_quoted(word).replace("$", "$$") for word in self.command(job)),
+            timeout=self.timeout(job),
+        )
+        calendar = "\n".join(f"OnCalendar={event}" for event in calendar_events(job.cron))
+        return service, _TIMER.format(purpose=purpose, calendar=calendar)
+
+    def activate(self, label: str, *, changed: bool) -> None:
+        if changed:
+            self.reload()
+        call("systemctl", "--user", "enable", "--now", f"{label}.timer")
+
+    def deactivate(self, label: str) -> None:
+        if (self.folder() / f"{label}.timer").exists():
+            call("systemctl", "--user", "disable", "--now", f"{label}.timer")
+
+    def reload(self) -> None:
+        call("systemctl", "--user", "daemon-reload")
+
+    def notes(self) -> Iterator[str]:
+        yield from super().notes()
+        if not lingers():
+            yield f"the timers run only while you are logged in; run `{LINGER}` once"
+
+
+def calendar_events(cron: Cron) -> Iterator[str]:
+    def field(values: tuple[int, ...], whole: range) -> str:
+        return "*" if len(values) == len(whole) else numbers(values)
+
+    time = f"{field(cron.hours, HOURS)}:{field(cron.minutes, MINUTES)}:00"
+    for days in cron.days:
+        weekdays = ",".join(_WEEKDAYS[day] for day in days.of_week) if len(days.of_week) < len(WEEKDAYS) else ""
+        yield f"{weekdays} *-{field(cron.months, MONTHS)}-{field(days.of_month, DAYS)} {time}".lstrip()
+
+
+def _quoted(word: str) -> str:
+    escaped = word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%")
+    return f'"{escaped}"' if any(each in word for each in " '\"\\;") else escaped

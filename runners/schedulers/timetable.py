@@ -1,0 +1,93 @@
+"""When each lane is next to be started, and whether a start was missed. No scheduler is ever asked.
+
+An installation and every start put the next start into the record. If it passes with no newer word, it was missed.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from msgspec import structs
+
+from lanes.cron import next_start
+from lanes.errors import FileError
+from lanes.facts import REPOSITORY, Scheduled
+from lanes.files import modified
+from lanes.record import Record
+from lanes.site import Site
+from lanes.survey import Survey
+from lanes.text import listed
+from lanes.times import clock_time
+from lanes.views import Appointment, LaneView
+from runners.schedulers.workflow_file import GITHUB, WORKFLOW, parse_crons
+
+GRACE = 5 * 60
+GITHUB_GRACE = 45 * 60  # it starts jobs late when it is busy, and then they install
+
+
+def expect(record: Record, scheduler: str, cron: str, lanes: Sequence[str]) -> None:
+    """With no `cron`, the lanes are expected no more."""
+    if not cron:
+        record.add(REPOSITORY, Scheduled(scheduler, tuple(lanes)))
+        return
+    is_utc = scheduler == GITHUB
+    due = next_start(cron, record.now(), 0 if is_utc else None)
+    record.add(
+        REPOSITORY, Scheduled(scheduler, tuple(lanes), cron, due, 0 if is_utc else time.localtime(due).tm_gmtoff)
+    )
+
+
+def bookings(survey: Survey, site: Site) -> dict[str, list[Scheduled]]:
+    """By lane. For GitHub the workflow has the last word, as a commit may change or remove it."""
+    booked = {
+        lane: [each for scheduler, each in by_scheduler.items() if scheduler != GITHUB]
+        for lane, by_scheduler in site.history.timetable.items()
+    }
+    try:
+        crons = survey.cache.read(survey.repo.root, WORKFLOW, parse_crons) or {}
+    except FileError:
+        crons = {}  # nor would GitHub run it
+    for lane, cron in crons.items():
+        known = site.history.timetable.get(lane, {}).get(GITHUB)
+        if known is None or known.cron != cron:
+            since = min(modified(survey.repo.root / WORKFLOW) or 0, survey.record.now())
+            known = Scheduled(GITHUB, (), cron, next_start(cron, since, 0))
+        booked.setdefault(lane, []).append(known)
+    return booked
+
+
+def with_appointments(survey: Survey, site: Site, workers: list[LaneView], now: float) -> list[LaneView]:
+    appointments = {}
+    for lane, booked in bookings(survey, site).items():
+        if booked and (crew := [each for each in workers if each.lane == lane]):
+            found = [_appointment(site, each, crew, now) for each in booked]
+            first = min(found, key=lambda each: (each.missed is None, each.next))
+            appointments[lane] = structs.replace(first, next=min(each.next for each in found))
+    return [
+        structs.replace(each, schedule=appointments[each.lane]) if each.lane in appointments else each
+        for each in workers
+    ]
+
+
+def missed_starts(workers: Sequence[LaneView], now: float) -> Iterator[str]:
+    missed: dict[str, dict[str, float]] = {}
+    for each in workers:
+        if each.schedule and each.schedule.missed is not None:
+            missed.setdefault(each.schedule.scheduler, {})[each.lane] = each.schedule.missed
+    for scheduler, lanes in missed.items():
+        cure = f"`loop-tui schedule {scheduler}` takes --install or --remove"
+        yield f"{scheduler} did not start {listed(list(lanes))} at {clock_time(min(lanes.values()), now)}; {cure}"
+
+
+def _appointment(site: Site, booked: Scheduled, crew: list[LaneView], now: float) -> Appointment:
+    def first_after(moment: float) -> float:
+        return booked.due if moment < booked.due else next_start(booked.cron, moment, booked.utc_offset)
+
+    # Most schedulers skip or put off a start while the last job lasts.
+    histories = [site.histories[each.name] for each in crew if each.name in site.histories]
+    is_busy = any(each.shift for each in histories) and all(each.state != "crashed" for each in crew)
+    is_over = all(each.state in ("done", "retired") for each in crew)
+    due = first_after(max((each.since or 0 for each in histories), default=0))
+    heard = (site.heard.at or 0) if site.heard else now  # a start elsewhere shows only with the next fetch
+    is_late = heard > due + (GITHUB_GRACE if booked.scheduler == GITHUB else GRACE)
+    missed = due if is_late and not (is_busy or is_over) else None
+    return Appointment(booked.scheduler, booked.cron, first_after(now), missed)

@@ -1,0 +1,51 @@
+"""Our workflow, as far as watching needs it. Every clone has the file, and so knows when its lanes start."""
+
+import re
+
+from lanes.cron import parse_cron
+from lanes.yaml_tree import Node, parse_yaml
+
+GITHUB = "github"
+WORKFLOW = ".github/workflows/loop-tui.yml"
+JOB_PREFIX = "lane-"
+HEADER = "# Written by `loop-tui schedule github`, which replaces any edit. Times are UTC.\n"
+
+
+def is_ours(text: str) -> bool:
+    return "`loop-tui schedule github`" in text.lstrip().partition("\n")[0]
+
+
+def condition(cron: str) -> str:
+    """Every schedule starts the whole workflow, so a job must know its own."""
+    return f"github.event_name == 'workflow_dispatch' || github.event.schedule == '{cron}'"
+
+
+def cron_in(condition: str) -> str:
+    found = re.search(r"github\.event\.schedule\s*==\s*'([^']*)'", condition)
+    return found[1] if found else ""
+
+
+def parse_crons(text: str, name: str) -> dict[str, str]:
+    """By lane. A job that no schedule starts is left out."""
+    if not is_ours(text):
+        return {}
+    top = _entries(parse_yaml(text, name))
+    schedule = _entries(top.get("on")).get("schedule")
+    listed = schedule.value if schedule and isinstance(schedule.value, list) else []
+    starts = {_text(_entries(each).get("cron")) for each in listed}
+    crons = {}
+    for job, node in _entries(top.get("jobs")).items():
+        if job.startswith(JOB_PREFIX) and (cron := cron_in(_text(_entries(node).get("if")))) in starts:
+            try:
+                crons[job.removeprefix(JOB_PREFIX)] = parse_cron(cron).text
+            except ValueError:
+                continue  # nor would GitHub start it
+    return crons
+
+
+def _entries(node: Node | None) -> dict[str, Node]:
+    return node.value if node and isinstance(node.value, dict) else {}
+
+
+def _text(node: Node | None) -> str:
+    return node.value if node and isinstance(node.value, str) else ""

@@ -1,0 +1,69 @@
+"""The next start, and one that was missed."""
+
+import time
+
+from lanes.record import Record
+from lanes.repo import Repo
+from lanes.survey import Survey
+from lanes.times import parse_iso
+from lanes.wording import now_text, schedule_text
+from runners.schedulers.timetable import expect
+from runners.snapshots import take_snapshot
+from tests.support.clock import FakeClock
+from tests.support.schedules import calls, stand_in
+
+HOURLY = "7 * * * *"
+
+
+def at(project, clock):
+    repo, now = Repo(project.root), parse_iso(f"2030-01-07T{clock}Z")
+    return Survey(repo, Record(repo, lambda: now))
+
+
+def seen(project, clock):
+    survey = at(project, clock)
+    snapshot = take_snapshot(survey, survey.record.now(), commits=False)
+    return [now_text(lane, survey.record.now())[1] for lane in snapshot.lanes], snapshot.problems
+
+
+def test_a_start_is_missed_once_it_is_well_past_with_no_word(project):
+    project.loop("api", "web").agent("commit a.txt")
+    expect(at(project, "01:00").record, "cron", HOURLY, ["api"])
+    assert seen(project, "01:01") == (["starts 01:07", ""], ())
+    assert seen(project, "01:11") == (["starts 02:07", ""], ())
+    cure = "`loop-tui schedule cron` takes --install or --remove"
+    assert seen(project, "03:00") == (["missed 01:07", ""], (f"cron did not start api at 01:07; {cure}",))
+    survey = at(project, "03:00")
+    lane = take_snapshot(survey, survey.record.now()).lanes[0]
+    assert schedule_text(lane, survey.record.now()) == f"cron, {HOURLY} · next start 03:07 · missed 01:07"
+
+    expect(at(project, "03:07:02").record, "cron", HOURLY, ["api"])
+    assert seen(project, "04:00") == (["starts 04:07", ""], ())
+    project.supervise(FakeClock("2030-01-07T04:30Z"), "api", runs=1, once=True)  # a job that lasted past 04:07
+    assert seen(project, "05:00") == (["starts 05:07", ""], ())
+
+
+def test_no_start_is_missed_while_the_last_job_lasts(project):
+    project.loop().agent("gate work")
+    project.start("--once")
+    project.reach("work")
+    expect(at(project, "01:00").record, "systemd", HOURLY, ["main"])
+    assert seen(project, "03:00")[1] == ()
+
+
+def test_a_start_that_stands_down_or_is_refused_is_not_missed_and_watching_asks_no_scheduler(project):
+    project.loop().agent("true").write({".ai/PAUSED": "me"})
+    stand_in(project, systemctl="true", launchctl="true")
+    repo = Repo(project.root)
+    for settings, code in (("", 0), ("broken: [", 2)):
+        project.write({".ai/loop.yaml": ""})
+        expect(Record(repo, lambda: time.time() - 7200), "systemd", HOURLY, ["main"])
+        (status,) = project.report("status", "--check", code=1)["repos"]
+        assert "systemd did not start main" in status["problems"][0]
+        assert status["lanes"][0]["schedule"]["missed"].endswith(":07:00.000Z")
+        assert "systemd did not start main" in project.report("doctor")["findings"][-1]["text"]
+        project.write({".ai/loop.yaml": settings})
+        project.cli("run", "--once", "--lane", "main", "--scheduled", "systemd", HOURLY, code=code)
+        assert project.lane()["schedule"]["missed"] is None
+    assert "stood down: paused by .ai/PAUSED" in project.read(".git/loop-tui/schedule.log")
+    assert (project.calls(), calls(project)) == (0, [])

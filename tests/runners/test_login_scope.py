@@ -1,0 +1,77 @@
+"""A launch from a login that systemd will clear. The cgroup is a file of the test's, and logind a stand-in."""
+
+import json
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+
+from runners import login_scope
+from runners.plans import plan_for
+from tests.support.schedules import calls, stand_in
+
+SSH = "0::/user.slice/user-1000.slice/session-4.scope"
+USERS_OWN = "0::/user.slice/user-1000.slice/user@1000.service/app.slice"
+IN_SCOPE = 'while [ "$1" != -- ]; do shift; done; shift; exec "$@"'
+
+
+@pytest.fixture
+def login(project, monkeypatch):
+    def log_in(cgroup, *, kills=True, only=(), spared=(), lingers=False, systemd_run=IN_SCOPE):
+        (project.scratch / "cgroup").write_text(cgroup + "\n")
+        answers = "\n".join(json.dumps({"data": each}) for each in (kills, only, spared))
+        linger = f"echo Linger={'yes' if lingers else 'no'}"
+        stand_in(project, busctl=f"echo '{answers}'", loginctl=linger, systemd_run=systemd_run)
+        forget()
+
+    def forget():
+        for known in (login_scope.lingers, login_scope._ends_at_logout, login_scope._can_leave):
+            known.cache_clear()
+
+    monkeypatch.setattr(login_scope, "CGROUP", project.scratch / "cgroup")
+    monkeypatch.setattr(login_scope, "pwd", SimpleNamespace(getpwuid=lambda _: SimpleNamespace(pw_name="ana")))
+    yield log_in
+    forget()
+
+
+@pytest.mark.parametrize(
+    ("cgroup", "logind", "ends"),
+    [
+        (SSH, {}, True),
+        ("3:cpu:/\n1:name=systemd:/user.slice/user-1000.slice/session-c2.scope", {}, True),
+        (SSH, {"kills": False}, False),
+        (SSH, {"spared": ["ana"]}, False),
+        (SSH, {"kills": False, "only": ["ana"]}, True),
+        (SSH, {"only": ["bo"]}, False),
+        (f"{USERS_OWN}/vte-spawn-1.scope", {"kills": False}, True),
+        (f"{USERS_OWN}/loop-tui-0badcafe-api.service", {}, False),
+        (f"{USERS_OWN}/loop-tui-0badcafe.scope", {}, False),
+        ("0::/system.slice/docker-1.scope", {}, False),
+        ("0::/", {}, False),
+    ],
+)
+def test_it_warns_only_where_logout_would_end_the_lanes(login, cgroup, logind, ends):
+    login(cgroup, **logind)
+    assert ("loginctl enable-linger" in login_scope.logout_warning(), login_scope.outside_login()) == (ends, [])
+
+
+def test_the_launch_the_dialog_and_doctor_warn_with_the_cure(project, login):
+    project.loop().agent("true").write({".ai/PAUSED": "me"})
+    login(SSH)
+    warning = "systemd will end the lanes when you log out; run `loginctl enable-linger` once, before you start them"
+    assert project.report("run", "--detach")["lanes"][0]["warnings"] == [warning]
+    assert plan_for(project.survey(), "main", 0).schedulers == (warning,)
+    assert {"level": "warn", "subject": "logout", "text": warning} in project.report("doctor")["findings"]
+    login(SSH, lingers=True, systemd_run="false")
+    assert "`systemd-run --user --scope` fails here" in login_scope.logout_warning()
+
+
+def test_a_supervisor_starts_in_a_scope_of_its_own_where_it_can(project, login, monkeypatch):
+    monkeypatch.setattr("runners.detach.Popen", subprocess.Popen)
+    project.loop().agent("commit a.txt")
+    login(SSH, lingers=True)
+    assert project.report("run", "--once", "--detach")["lanes"][0]["warnings"] == []
+    project.wait_stopped()
+    assert project.landed("a.txt")
+    (started,) = [call for call in calls(project) if "_supervise" in call]
+    assert started.startswith("systemd-run --user --scope --quiet --collect --unit=loop-tui-")

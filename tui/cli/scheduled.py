@@ -1,0 +1,53 @@
+"""What `run` and `tick` do first when a scheduler has started them."""
+
+import os
+import time
+from argparse import Namespace
+from contextlib import suppress
+
+from lanes.cron import parse_cron
+from lanes.errors import UsageError
+from lanes.repo import Repo
+from lanes.survey import Survey
+from lanes.times import stamp
+from runners.schedulers.timetable import expect
+from runners.schedulers.workflow_file import GITHUB
+from tui.cli.common import say
+from tui.cli.parser import SCHEDULERS
+
+LOG, LONGEST_LOG = "schedule.log", 2**20
+
+
+def job_limit(args: Namespace) -> tuple[float, float] | None:
+    now = time.time()
+    return (now, now + args.timeout) if args.timeout else None
+
+
+def report_in(survey: Survey, args: Namespace) -> None:
+    """Before anything can refuse the start: one that came to nothing was not missed."""
+    if not args.scheduled:
+        return
+    scheduler, text = args.scheduled
+    if scheduler not in SCHEDULERS:
+        raise UsageError(f"--scheduled: the scheduler is one of {', '.join(SCHEDULERS)}")
+    try:
+        cron = parse_cron(text)
+    except ValueError as error:
+        raise UsageError(f"--scheduled: {error}") from None
+    lanes = args.lanes or list(survey.site().specs)
+    if scheduler != GITHUB:
+        _print_to_log(survey.repo)
+        say(f"{stamp(time.time())} {scheduler}: {args.command} {' '.join(lanes)}")
+    expect(survey.record, scheduler, cron.text, lanes)
+
+
+def _print_to_log(repo: Repo) -> None:
+    """Cron would mail all that is printed, and launchd and Windows would drop it."""
+    repo.make_state_dir()
+    log = repo.state_dir / LOG
+    with suppress(FileNotFoundError):
+        if log.stat().st_size > LONGEST_LOG:
+            log.replace(log.with_suffix(".old.log"))
+    with log.open("ab") as file:
+        for stream in (1, 2):
+            os.dup2(file.fileno(), stream)
