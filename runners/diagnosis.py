@@ -31,6 +31,7 @@ from runners.plans import workdir_of
 from runners.record_audit import audit_record
 from runners.schedulers.jobs import own_cron
 from runners.schedulers.timetable import bookings, missed_starts
+from runners.schedulers.workflow_file import WORKFLOW, parse_crons
 from runners.snapshots import take_snapshot
 from runners.space import space_report
 from runners.takeover import first_differences, schedulers
@@ -182,6 +183,10 @@ def _harness(survey: Survey, site: Site, lane: Lane) -> Iterator[Finding]:
 
 def _schedules(survey: Survey, site: Site, now: float) -> Iterator[Finding]:
     booked = bookings(survey, site)
+    try:
+        survey.cache.read(survey.repo.root, WORKFLOW, parse_crons)
+    except FileError as error:
+        yield Finding("warn", "schedule", f"{error}; GitHub starts no lane")
     for name in site.specs:
         try:
             own = own_cron(survey, site, name)

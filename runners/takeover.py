@@ -193,12 +193,12 @@ def _words(line: str) -> Iterator[str]:
 def _in_workflows(root: Path, launches: re.Pattern[str]) -> Iterator[tuple[str, str]]:
     for name in (f"{WORKFLOWS}/{name}" for name in names_in(root / WORKFLOWS) if name.endswith((".yml", ".yaml"))):
         try:
-            lines = (read_text(root, name) or "").split("\n")
+            text = read_text(root, name) or ""
         except FileError:
             continue  # nor could it be run
-        if is_ours(lines[0]):
+        if is_ours(text):
             continue
-        for number, line in enumerate(lines, 1):
+        for number, line in enumerate(text.split("\n"), 1):
             if _starts(line, launches) and not re.match(r"[\s-]*(?:name|description|paths(?:-ignore)?):", line):
                 yield f"{name}:{number}", line.strip().removeprefix("- ")
                 break

@@ -45,7 +45,7 @@ def bookings(survey: Survey, site: Site) -> dict[str, list[Scheduled]]:
     try:
         crons = survey.cache.read(survey.repo.root, WORKFLOW, parse_crons) or {}
     except FileError:
-        crons = {}  # nor would GitHub run it
+        crons = {}  # nor would GitHub run it, as `doctor` says
     for lane, cron in crons.items():
         known = site.history.timetable.get(lane, {}).get(GITHUB)
         if known is None or known.cron != cron:

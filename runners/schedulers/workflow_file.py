@@ -12,7 +12,7 @@ HEADER = "# Written by `loop-tui schedule github`, which replaces any edit. Time
 
 
 def is_ours(text: str) -> bool:
-    return "`loop-tui schedule github`" in text.lstrip().partition("\n")[0]
+    return bool(re.search(r"(?m)^# Written by `loop-tui schedule github`", text))
 
 
 def condition(cron: str) -> str:

@@ -111,6 +111,10 @@ def test_lanes_come_and_go_in_our_file_and_another_of_its_name_is_left(machines,
     assert (scheduled(), "31 * * * *" in first.read(WORKFLOW)) == (["api", "docs"], False)
     assert change("--install", *SOURCE, "--lane", "web")
     assert first.read(WORKFLOW) == whole
+    first.write({WORKFLOW: f"---\n{whole}"})
+    assert scheduled() == list(LANES)
+    first.write({WORKFLOW: f"{whole}broken: ["})
+    assert "GitHub starts no lane" in json.dumps(first.report("doctor"))
     assert (change("--remove"), change("--remove"), scheduled()) == (True, False, [])
     first.write({WORKFLOW: "name: mine\n"})
     assert "is left alone" in refusal(first, capsys, "schedule", "github", "--remove", code=1)
