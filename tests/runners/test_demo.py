@@ -147,7 +147,8 @@ def test_a_cancelled_run_reports_its_cost_and_the_next_goes_on_from_its_edits(pr
         assert not cancelled["usd_estimated"]
 
         project.cli("signal", "resume", "--lane", "search")
-        wait_for(lambda: "test_case_is_ignored" in project.read("tests/test_search.py"), "the work to land")
+        # Not the file itself, which is gone for a moment while git replaces it.
+        wait_for(lambda: "test_case_is_ignored" in project.git("show", "main:tests/test_search.py"), "the work to land")
         assert project.read("tests/test_search.py").count("test_case_is_ignored") == 1
 
 
