@@ -199,7 +199,8 @@ def _schedules(survey: Survey, site: Site, now: float) -> Iterator[Finding]:
             yield Finding("warn" if is_stale else "ok", name, f"{each.scheduler} starts it at {each.cron}{cure}")
     if any(booked.values()):
         missed = missed_starts(take_snapshot(survey, now, commits=False).lanes, now)
-        yield from (Finding("warn", "schedule", text) for text in missed)
+        cure = "see that it runs and has the entry; `loop-tui schedule` takes --install and --remove"
+        yield from (Finding("warn", "schedule", f"{text}; {cure}") for text in missed)
 
 
 def _system(survey: Survey, site: Site, layout: Layout, lanes: list[Lane]) -> Iterator[Finding]:

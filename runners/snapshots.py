@@ -46,7 +46,7 @@ def take_snapshot(survey: Survey, now: float, *, commits: bool = True, since: fl
         problems.append(str(error))
         lanes = [_view(survey, site, survey.lane(site, spec), now, commits=False) for spec in specs]
     lanes = with_appointments(survey, site, lanes, now)
-    problems += missed_starts(lanes, now)
+    problems += (f"{text}; see `loop-tui doctor`" for text in missed_starts(lanes, now))
     limits = [limit.fact for limit in site.history.limits.values() if limit.fact.until > now]
     return Snapshot(
         path=str(survey.repo.root),

@@ -74,8 +74,7 @@ def missed_starts(workers: Sequence[LaneView], now: float) -> Iterator[str]:
         if each.schedule and each.schedule.missed is not None:
             missed.setdefault(each.schedule.scheduler, {})[each.lane] = each.schedule.missed
     for scheduler, lanes in missed.items():
-        cure = f"`loop-tui schedule {scheduler}` takes --install or --remove"
-        yield f"{scheduler} did not start {listed(list(lanes))} at {clock_time(min(lanes.values()), now)}; {cure}"
+        yield f"{scheduler} did not start {listed(list(lanes))} at {clock_time(min(lanes.values()), now)}"
 
 
 def _appointment(site: Site, booked: Scheduled, crew: list[LaneView], now: float) -> Appointment:

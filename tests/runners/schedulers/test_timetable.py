@@ -31,8 +31,7 @@ def test_a_start_is_missed_once_it_is_well_past_with_no_word(project):
     expect(at(project, "01:00").record, "cron", HOURLY, ["api"])
     assert seen(project, "01:01") == (["starts 01:07", ""], ())
     assert seen(project, "01:11") == (["starts 02:07", ""], ())
-    cure = "`loop-tui schedule cron` takes --install or --remove"
-    assert seen(project, "03:00") == (["missed 01:07", ""], (f"cron did not start api at 01:07; {cure}",))
+    assert seen(project, "03:00") == (["missed 01:07", ""], ("cron did not start api at 01:07; see `loop-tui doctor`",))
     survey = at(project, "03:00")
     lane = take_snapshot(survey, survey.record.now()).lanes[0]
     assert schedule_text(lane, survey.record.now()) == f"cron, {HOURLY} · next start 03:07 · missed 01:07"
