@@ -166,6 +166,7 @@ class RunStarted(_Fact, frozen=True):
     lease: Lease | None = None
     item: str = ""  # that it has claimed
     plan_only: bool = False
+    late: bool = False  # it was sent after another machine had taken the lane, so only its cost counts
 
 
 class RunEnded(_Fact, frozen=True):
@@ -383,7 +384,7 @@ class Synced(_Fact, frozen=True):
     marks_commits: bool = False  # the lane's agent has been seen to leave its mark in the reflog
     # With a remote.
     shared: str = ""  # a commit of all its files on top of its branch, for other machines
-    withheld: str = ""  # the secret for which that is not the latest
+    withheld: str = ""  # why that is not the latest
 
     @property
     def is_elsewhere(self) -> bool:
@@ -447,6 +448,7 @@ class Signal(_Fact, frozen=True):
     funded: tuple[str, ...] = ()  # the dimensions of it in which the lane has a budget
     strategy: str = ""
     filed: str = ""  # its key in the layout's file of signals, if it came from there
+    lifts: tuple[str, ...] | None = None  # with a remote, the holds of which the sender of a `resume` knew
     edit: str = ""  # the name under which the two texts of an `edit_task` are kept
 
 

@@ -30,6 +30,7 @@ class Heard(Struct, frozen=True):
     ledger: str = ""
     base: str = ""
     behind: str = ""  # the tip of our own base, if that lacked commits of the remote's
+    removed: tuple[str, ...] = ()  # former tips of the remote's base, which someone has since rewound
     locks: dict[str, LockRef] = {}
     work: dict[str, str] = {}
 

@@ -104,6 +104,7 @@ class History(Struct):
     stop: facts.Stopped | None = None
     since: float | None = None  # when the state of the phase began, or the stop
     hold: Hold | None = None
+    holds: list[str] = []  # the ids of the signals and facts behind it
     hurry: SignalName | None = None  # the signal that cuts the present wait short
     tickets: list[Ticket] = []
     stamps: list[str] = []
@@ -195,6 +196,10 @@ class History(Struct):
     def pending(self, *names: SignalName) -> list[Ticket]:
         return [ticket for ticket in self.tickets if ticket.pending and (not names or ticket.signal.name in names)]
 
+    def outdates(self, resume: facts.Signal) -> bool:
+        """A hold has come of which its sender, on another machine, did not know."""
+        return bool(self.hold and resume.lifts is not None and set(self.holds) - set(resume.lifts))
+
     def ticket(self, signal: str) -> Ticket | None:
         return next((ticket for ticket in self.tickets if ticket.id == signal), None)
 
@@ -239,6 +244,8 @@ class History(Struct):
             case facts.Verified():
                 self.failure, self.attempts = "", []  # they say nothing to the next task
                 self.verified_claim, self.disproved, self.progressed = fact.claim, None, False
+            case facts.RunStarted() if fact.late:
+                self.runs += fact.role == IMPLEMENT
             case facts.RunStarted() if fact.role != IMPLEMENT:
                 self.latest_run = fact.run
             case facts.RunStarted():
@@ -282,6 +289,7 @@ class History(Struct):
                 self.asking, self.answered = fact if fact.block else None, ours if fact.elsewhere else ""
             case facts.Held():
                 self.hold, self.asked_leave = Hold("paused", entry.at, fact), False
+                self.holds.append(entry.id)
                 self.checkpointed = entry.at if fact.cause == "checkpoint" else self.checkpointed
             case facts.StopFileWritten():
                 self.stop_files[fact.path] = fact
@@ -331,9 +339,9 @@ class History(Struct):
         self._add_cost(fact, +1)
         if fact.outcome == "lost":
             self.written_off = dict([*self.written_off.items(), (fact.run, (at, fact))][-KEPT_LOSSES:])
-        if fact.outcome in UNCOUNTED_OUTCOMES and self.open_runs[fact.run].role == IMPLEMENT:
+        if fact.outcome in UNCOUNTED_OUTCOMES and (run := self.open_runs[fact.run]).role == IMPLEMENT:
             self.turned_away += 1
-            self._count(-1)
+            self._count(0 if run.late else -1)
 
     def _correct_charge(self, fact: facts.RunEnded) -> None:
         """Two machines have booked the run. The one that made it knows what it cost."""
@@ -356,7 +364,7 @@ class History(Struct):
 
     def _settle(self, fact: facts.Settled) -> None:
         run = self.open_runs.pop(fact.run, None)
-        if run and run.role != IMPLEMENT:
+        if run and (run.role != IMPLEMENT or run.late):
             return
         if run:
             self.entered, self.unsynced = None, bool(self.item) and fact.verdict not in ("accepted", "unchanged")
@@ -406,6 +414,9 @@ class History(Struct):
             self.attempts.append(Attempt(run.number, fact.reason, fact.fingerprint, run.question, run.denials))
         self.failure = fact.failure
 
+    def _is_lifted_by(self, resume: facts.Signal) -> bool:
+        return self.hold is not None and self.hold.state != "retired" and not self.outdates(resume)
+
     def _receive(self, fact: facts.Receipt, at: float) -> None:
         ticket = self.ticket(fact.signal)
         if ticket is None:
@@ -426,13 +437,15 @@ class History(Struct):
                 self.hold, self.hurry, self.attempts, self.setbacks = None, "resume", [], 0
             if name == "split_loop":
                 self.hold = Hold("retired", at)
+            self.holds += [ticket.id] * (name in HOLDS)
             strength = list(HOLDS.values()).index
             # A no-reward pause gives way to retirement alone, or its conditions for a resume would be lost.
             stays = self.hold is not None and self.hold.cause == "no_reward" and name != "retire_loop"
             if name in HOLDS and not stays and (not self.hold or strength(HOLDS[name]) > strength(self.hold.state)):
                 self.hold = Hold(HOLDS[name], at)
-            elif name == "run_now" or (name == "resume" and self.hold and self.hold.state != "retired"):
+            elif name == "run_now" or (name == "resume" and self._is_lifted_by(ticket.signal)):
                 self.hold, self.hurry = None, name
+            self.holds = self.holds if self.hold else []
         recent = {ticket.id for ticket in self.tickets[-KEPT_RECEIPTS:]}
         self.tickets = [ticket for ticket in self.tickets if ticket.pending or ticket.id in recent]
 

@@ -27,6 +27,7 @@ class Run(Struct, kw_only=True):
     lease: Lease | None = None
     item: str = ""
     plan_only: bool = False
+    late: bool = False
     process: Process | None = None
     ended: float | None = None
     outcome: Outcome | None = None

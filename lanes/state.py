@@ -102,7 +102,8 @@ def _supervised(lane: Lane, now: float) -> Status:
         return Status("waiting", "starting", history.since)
     if phase.state == "running" and lane.output_at is not None and now - lane.output_at > lane.policy.stall:
         return Status("stalled", f"no output for {span(now - lane.output_at)}", lane.output_at, needs_you=True)
-    status = Status(phase.state, phase.reason, history.since, phase.needs_you, phase.until)
+    reason = f"its output stays on {history.host}" if history.host and phase.state == "running" else phase.reason
+    status = Status(phase.state, reason, history.since, phase.needs_you, phase.until)
     if phase.state == "paused" and history.candidates:
         return structs.replace(status, reason=_review_reason(lane), needs_you=True)
     return status

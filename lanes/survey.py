@@ -109,7 +109,7 @@ class Survey:
         # Another branch's task file is no edit to the count.
         task = in_checkout.task if site.on_base or history.counted is None else None
         job = history.shift.job if history.shift and not supervised else None
-        running = [run for run in history.open_runs.values() if run.ended is None]
+        running = [run for run in history.open_runs.values() if run.ended is None and run.workdir]
         limit = site.history.limits.get(account_of(policy.agent))
         others = (each for name, each in site.harnesses.items() if site.specs[name].layout != spec.layout)
         pause = files.pause
@@ -182,10 +182,10 @@ class Survey:
             files = structs.replace(files, task=structs.replace(files.task, goal=spec.goal))
         if not (spec.shares_checklist and files.task):
             return files, ()
-        root = self.repo.root
+        ahead = self._ahead_of_checkout(site)
         try:
-            if site.on_base:
-                checklist = self.cache.read(root, spec.paths.task, parse_checklist) or ()
+            if ahead or site.on_base:
+                checklist = self.cache.read(ahead or self.repo.root, spec.paths.task, parse_checklist) or ()
             else:
                 checklist = parse_checklist(
                     decode(self.repo.git.file(f"refs/heads/{site.base}", spec.paths.task) or b""), spec.paths.task
@@ -238,9 +238,7 @@ class Survey:
 
     def _with_remote(self, site: Site, spec: LaneSpec, history: History, files: LaneFiles) -> LaneFiles:
         """What other machines have landed or asked, and this checkout does not show."""
-        assert site.heard
-        folder = copies_of(self.repo, site.heard.base)
-        if site.heard.behind and site.heard.behind == self.base_tip(site) and folder.is_dir():
+        if folder := self._ahead_of_checkout(site):
             theirs = LAYOUTS[spec.layout].read(folder, spec.paths, self.cache)
             files = files if theirs.problem else structs.replace(files, task=theirs.task, claim=theirs.claim)
         first = (site.histories.get(spec.lane) or History()) if spec.slot else history
@@ -248,6 +246,13 @@ class Survey:
         if block is None and first.asking and first.asking.elsewhere and first.asking.block:
             block = structs.replace(first.asking.block, path=spec.paths.blocked[0])
         return structs.replace(files, block=block)
+
+    def _ahead_of_checkout(self, site: Site) -> Path | None:
+        """The copies of the remote's task files, while our base lacks some of its commits."""
+        if not (site.heard and site.heard.behind and site.heard.behind == self.base_tip(site)):
+            return None
+        folder = copies_of(self.repo, site.heard.base)
+        return folder if folder.is_dir() else None
 
     def base_tip(self, site: Site) -> str | None:
         repo, base = self.repo, site.base or ""

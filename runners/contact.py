@@ -17,7 +17,6 @@ from lanes.survey import Survey
 if TYPE_CHECKING:
     from runners.remote.exchange import Exchange
 
-REPORT_TIMEOUT = 10.0
 NOTIFIER_PATIENCE = 60.0
 
 
@@ -46,7 +45,8 @@ class Listener:
 def hear(survey: Survey, *, briefly: bool = False, unless_within: float = 0) -> str:
     """Fetch, and leave the working tree alone. Returns what went wrong, if anything."""
     if exchange := _exchange(survey):
-        exchange.timeout = REPORT_TIMEOUT if briefly else exchange.timeout
+        if briefly and exchange.heard.at:  # the first fetch may have much to bring
+            exchange = exchange.briefly()
         try:
             exchange.pull(unless_within=unless_within)
         except LoopError as error:

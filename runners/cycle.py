@@ -96,6 +96,8 @@ class Cycle:
         if took_place:
             chronicle.end(report, files, settlement.commits_of_run(head))
         self._asked = settlement.take_question()
+        if changed:
+            duty.tenure.secure(workspace)
         try:
             settled = (
                 settlement.kept(self.run, "the checkout needs you")

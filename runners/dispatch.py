@@ -43,7 +43,7 @@ def send_to_lanes(
     crews = {name: send_to_lane(survey, name, signal, now) for name in here}
     if len(here) == len(names):
         return crews, ""
-    unheard = hear(survey)
+    unheard = hear(survey, briefly=True)
     crews |= {name: send_to_lane(survey, name, signal, now) for name in names if name not in here}
     trouble = unheard or tell(survey)
     remark = f"other machines do not know of it yet, as {trouble}; it is sent at the next contact"
@@ -116,6 +116,9 @@ def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool
         if signal.name == "accept" and not signal.run and lane.history.candidates:
             # The operator's word covers what waits now, and not what the run in flight may add.
             signal = structs.replace(signal, run=list(lane.history.candidates)[-1])
+        if signal.name == "resume" and survey.settings().remote:
+            known = (*lane.history.holds, *(ticket.id for ticket in lane.history.pending(*HOLDS)))
+            signal = structs.replace(signal, lifts=known)
         if signal.refund:
             budget = budget_in_force(lane.account, lane.policy.budget)
             signal = structs.replace(

@@ -115,6 +115,8 @@ class Examination:
         if red := self.check(shell):
             return self._red(red, old, source)
         claim = self.queue.claim_in(old, rebased.tip)
+        if claim and claim_digest(claim) == self.duty.history().verified_claim and not self.run:
+            claim = None  # it has landed, and these are the engine's notes on that
         if claim and (loose := self.queue.loose()):
             report = f"It is not done while these are uncommitted: {listed(loose, 20)}"
             return FalseClaim(f"claimed done, with {listed(loose)} uncommitted", report, fingerprint(*loose))

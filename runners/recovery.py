@@ -30,7 +30,7 @@ def close_open_runs(duty: Duty, cause: str) -> None:
         return
     history = duty.history()
     for run in history.leases:
-        book_lost(duty.survey, run, cause, duty.clock.now())
+        book_lost(duty.survey, run, _cause_for(run, cause), duty.clock.now())
     if not (history.open_runs or history.landing):
         return
     try:
@@ -41,8 +41,10 @@ def close_open_runs(duty: Duty, cause: str) -> None:
             settlement.leave()
         if (landing := history.landing) and duty.repo.git.contains(base, landing.checked.new):
             settlement.book(landed(settlement.queue, landing.run, landing.checked))
+        if history.workspace and history.workspace.is_elsewhere:
+            settlement.sync()  # which brings its work here
         for run in reversed(duty.history().open_runs.values()):
-            _close(settlement, run, f"lost: {cause}")
+            _close(settlement, run, f"lost: {_cause_for(run, cause)}")
         if history.open_runs:
             tidy(settlement)
         settlement.sync()
@@ -50,6 +52,10 @@ def close_open_runs(duty: Duty, cause: str) -> None:
         # The workspace is left as it is, and the next run looks it over again.
         for name in duty.history().open_runs:
             duty.add(Settled(name, None, f"lost: {cause}; {error}"))
+
+
+def _cause_for(run: Run, cause: str) -> str:
+    return cause if run.workdir else f"{run.host} fell silent"
 
 
 def _close(settlement: Settlement, run: Run, reason: str) -> None:
@@ -62,6 +68,8 @@ def _close(settlement: Settlement, run: Run, reason: str) -> None:
     if intrusion := settlement.intrusion(run.id, history.workspace.pending if history.workspace else ()):
         raise_block(duty, intrusion, even_if_blocked=True)
     settled = Settled(run.id, None, reason) if run.parent else settlement.kept(run.id, reason)
+    if settled.verdict == "unchanged" and not run.workdir:
+        settled = Settled(run.id, None, f"{reason}; any work that it did stays there, under refs/loop/saved")
     settlement.book(settled)
     if chronicle:
         chronicle.verdict(settled)

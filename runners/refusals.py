@@ -37,7 +37,7 @@ def refusal_of(survey: Survey, lane: Lane, signal: Signal, now: float) -> str:
         case "answer" if lane.block and signal.question != first_line(lane.block.question):
             return f"it asks something else by now: {first_line(lane.block.question)}"
         case "accept" | "verify" if (work := lane.history.workspace) and work.is_elsewhere and work.withheld:
-            return f"its latest work holds a secret, and so is on {lane.history.host} alone; decide there"
+            return f"its latest work is on {lane.history.host} alone ({work.withheld}); decide there"
         case "edit_task" if lane.supervised and lane.history.host:
             return f"it runs on {lane.history.host}; commit and push your edit, or drain it first"
         case "accept" if lane.history.open_runs and not lane.history.candidates:

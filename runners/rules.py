@@ -89,7 +89,7 @@ def _orders_carried_out(lane: Lane, situation: Situation, now: float) -> Stop | 
         return Stop(f"it is past {clock_time(orders.until, now)}", failed=bool(history.candidates))
     if orders.runs == 0:
         return Stop("nothing more was asked")
-    if last and situation.runs and situation.runs == orders.runs:
+    if last and orders.runs and situation.runs >= orders.runs:
         prefix = "done: " if lane.done else ""
         return Stop(prefix + last.reason, failed=bool(history.setbacks or history.candidates))
     if is_too_late(orders, now):

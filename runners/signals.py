@@ -54,6 +54,8 @@ def _answer(ticket: Ticket, history: History, moment: Moment) -> Answer:
     if name == "resume":
         if any(other.sent <= ticket.sent for other in history.pending("cancel")):
             return "acknowledged", "once the cancel is through"
+        if history.outdates(ticket.signal):
+            return "refused", f"the lane was {history.hold and history.hold.state} after it was sent"
         funds = amounts_text({each: ticket.signal.refund[each] for each in ticket.signal.funded})
         refund = f"refunded {funds}" if funds else "the lane has no such budget to refund" * bool(ticket.signal.refund)
         return "in_effect", "; ".join(

@@ -1,7 +1,7 @@
 """`split_loop`: retires a lane into children that divide its paths, its open items and what is left of its budget."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from msgspec import structs, to_builtins
@@ -36,7 +36,8 @@ def split(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
     duty, queue, children = settlement.duty, settlement.queue, children_in(ticket.signal.values)
     try:
         # With the record held, no worker takes another lease, and no child runs before it has its budget.
-        with queue.turn(), duty.record.transaction():
+        # A push must not hold it, and there the lane's lock keeps the others out.
+        with queue.turn(), nullcontext() if duty.tenure.remote else duty.record.transaction():
             lane = duty.look()
             remarks = [listed(list(children), 10)] if _is_committed(queue, ticket) else _found(queue, ticket, children)
             budget = _endow(duty, children)

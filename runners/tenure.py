@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from runners.base_branch import BaseBranch
     from runners.duty import Duty
     from runners.merge_queue import MergeQueue
+    from runners.workplace import Workplace
     from runners.workspace import Workspace
 
 
@@ -64,6 +65,9 @@ class Tenure:
     def hand_on(self, workspace: Workspace, synced: Synced) -> Synced:
         """Make the work fit to be taken over."""
         return synced
+
+    def secure(self, workspace: Workplace) -> None:
+        """The agent has ended, and this machine may not live to see the verdict."""
 
 
 def tenure_of(duty: Duty) -> Tenure:

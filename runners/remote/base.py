@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 
+from lanes.heard import Heard
 from runners.base_branch import BaseBranch, Obstructed
+from runners.replay import RUN_COMMITTER
 
 
 def is_behind(base: BaseBranch, theirs: str) -> bool:
@@ -19,3 +21,22 @@ def follow(base: BaseBranch, remote: str, theirs: str, require_clear: Callable[[
         require_clear(tip, theirs)
         if base.advance(tip, theirs):
             git.attempt("update-ref", f"refs/remotes/{remote}/{base.name}", theirs)  # or it would look unpushed
+
+
+def why_not_push(base: BaseBranch, remote: str, heard: Heard, secret_in: Callable[[str, str], str]) -> str:
+    """What keeps us from pushing the commits that only this clone's base has. They have passed no check."""
+    git, tip, name = base.repo.git, base.tip(), base.name
+    if not heard.base:
+        return f"{remote} has no branch {name}; push it there once"
+    if tip == heard.base or git.contains(heard.base, tip):
+        return ""
+    forks = (git.attempt("merge-base", tip, former).text for former in heard.removed)
+    if any(fork and not git.contains(heard.base, fork) for fork in forks):
+        return f"{name} here has commits that were removed from {remote}; reset it, or push them yourself"
+    cure = f"take it off {name}, or push it yourself"
+    for row in git("log", "--format=%h %cn", tip, "--not", heard.base, "--").split("\n"):
+        commit, _, committer = row.partition(" ")
+        if committer.startswith(RUN_COMMITTER):
+            return f"an agent put {commit} on {name} here without a landing; {cure}"
+    secret = secret_in(heard.base, tip)
+    return secret and f"in a commit that only this clone has, {secret}; {cure}"

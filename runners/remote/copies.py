@@ -20,8 +20,7 @@ def refresh_copies(survey: Survey, heard: Heard) -> None:
             draft = copies_of(repo, "draft")
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir(parents=True)
-            names = sorted({name for spec in specs for name in (spec.paths.task, *spec.paths.done)})
-            for name in repo.git.names("ls-tree", "-z", "--name-only", commit, "--", *names) if names else ():
-                if name in names:
-                    write_bytes(draft / name, repo.git.file(commit, name) or b"")
+            for name in {name for spec in specs for name in (spec.paths.task, *spec.paths.done, *spec.paths.inputs)}:
+                if (data := repo.git.file(commit, name)) is not None:
+                    write_bytes(draft / name, data)
             draft.rename(copies_of(repo, commit))

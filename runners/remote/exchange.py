@@ -10,16 +10,17 @@ import msgspec
 from msgspec import structs
 
 from lanes.errors import LoopError
-from lanes.facts import Entry, Synced
+from lanes.facts import Entry, Settled, Synced
 from lanes.heard import Heard, LockRef, keep_heard, last_heard
 from lanes.locks import Lock
 from lanes.survey import Survey
 from runners.bell import ring
 from runners.remote import ledger, refs
 from runners.remote.copies import refresh_copies
-from runners.remote.outward import SHARED_KINDS, outward
-from runners.remote.refs import LEDGER, LOCKS, MIRROR, SHARED, WORK, Move, Unreachable
+from runners.remote.outward import SHARED_KINDS, Outward
+from runners.remote.refs import LEDGER, LOCKS, MIRROR, SAVED, SHARED, WORK, Move, Unreachable
 
+KEPT_REMOVALS = 5
 REFUSALS = 3  # of a push while nothing has moved; one in flight elsewhere locks the refs for a moment
 
 
@@ -38,6 +39,9 @@ class Exchange:
     @property
     def heard(self) -> Heard:
         return last_heard(self.repo, self.survey.cache)
+
+    def briefly(self) -> "Exchange":
+        return Exchange(self.survey, self.remote, refs.BRIEF)
 
     def pull(self, *, unless_within: float = 0) -> None:
         """`unless_within` spares the remote when another process of this clone has just asked."""
@@ -77,9 +81,14 @@ class Exchange:
 
     def _send(self, entries: list[Entry], proposal: Proposal, upto: int) -> str:
         heard = self.heard
-        tip = ledger.append(self.git, heard.ledger, [each for entry in entries if (each := outward(entry, self.repo))])
+        outward = map(Outward(self.record, self.survey.site()).of, entries) if entries else ()
+        tip = ledger.append(self.git, heard.ledger, list(filter(None, outward)))
         work = {entry.lane: entry.fact.shared for entry in entries if isinstance(entry.fact, Synced)}
         moves = [*proposal.moves, *[Move(f"{SHARED}/{LEDGER}", tip, heard.ledger)] * (tip != heard.ledger)]
+        rejected = {each.lane for each in entries if isinstance(each.fact, Settled) and each.fact.verdict == "rejected"}
+        for worker in rejected:  # the machine that has saved it may be thrown away
+            if commit := heard.work.get(worker):
+                moves.append(Move(f"{SHARED}/{SAVED}/{worker}/{commit[:12]}", commit))
         for worker, commit in work.items():
             # After a ledger was lost, we also send facts about work that we never had.
             if commit != heard.work.get(worker, "") and (not commit or self.git.has(commit)):
@@ -123,7 +132,17 @@ class Exchange:
         tip, theirs = (mirror.get(name, ("", ""))[0] for name in (f"shared/{LEDGER}", f"heads/{base}"))
         ours = self.git.resolve(f"refs/heads/{base}") or ""
         behind = ours if theirs and theirs != ours and not self.git.contains(ours, theirs) else ""
-        self._note(at=began, fetch_error="", ledger=tip, base=theirs, behind=behind, locks=locks, work=work)
+        removed = self._removed(base, theirs)
+        self._note(
+            at=began, fetch_error="", ledger=tip, base=theirs, behind=behind, removed=removed, locks=locks, work=work
+        )
+
+    def _removed(self, base: str | None, theirs: str) -> tuple[str, ...]:
+        heard = self.heard
+        former = heard.base or self.git.resolve(f"refs/remotes/{self.remote}/{base}")
+        if not (theirs and former) or former == theirs or self.git.contains(theirs, former):
+            return heard.removed
+        return (*heard.removed, former)[-KEPT_REMOVALS:]
 
     def _take_in(self) -> None:
         tip, known = self.heard.ledger, self.record.shared_ledger()
@@ -146,7 +165,7 @@ class Exchange:
     def _turn(self) -> Iterator[None]:
         """One process of this clone at a time."""
         self.repo.make_state_dir()
-        lock, deadline = Lock(self.repo.state_dir / "remote.lock"), time.monotonic() + 2 * self.timeout
+        lock, deadline = Lock(self.repo.state_dir / "remote.lock"), time.monotonic() + self.timeout
         while not lock.take():
             if time.monotonic() > deadline:
                 raise Unreachable(f"the remote {self.remote} is slow to answer another loop-tui here")

@@ -27,7 +27,7 @@ class Heartbeat(threading.Thread):
     def stop(self) -> None:
         self._stopped.set()
         self._news.set()
-        self.join()
+        self.join(refs.BRIEF)
 
     def run(self) -> None:
         with closing(Record(self._repo, self._clock.now)) as record:

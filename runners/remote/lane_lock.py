@@ -24,6 +24,7 @@ class LaneLock:
         self._ref = f"{SHARED}/{LOCKS}/{worker}"
         self._moving = threading.Lock()
         self._nonce = self._commit = ""
+        self._won_at = 0.0
         self._renewed = self._proposed = (-math.inf, -math.inf)  # on both clocks: one can be set, and one sleeps
 
     @property
@@ -45,7 +46,7 @@ class LaneLock:
         return self._next()
 
     def won(self, move: Move) -> None:
-        self._commit, self._renewed = move.commit, self._proposed
+        self._commit, self._renewed, self._won_at = move.commit, self._proposed, self._clock.now()
 
     def advance(self, push: Callable[[Move], str]) -> str:
         """Returns what went wrong, if anything."""
@@ -65,11 +66,11 @@ class LaneLock:
         return is_news
 
     def release(self, heard: Heard) -> list[Move]:
-        """None once it is another's. `heard` is asked, as a refused push is followed by a fetch."""
-        known = heard.locks.get(self._worker)
-        if known and known.beat > self._renewed[0]:
-            self._commit = known.commit if known.nonce == self._nonce else ""
-        return [Move(self._ref, "", self._commit)] if self._commit else []
+        """No move once it is another's, or gone."""
+        known, commit = heard.locks.get(self._worker), self._commit
+        if (heard.at or 0) >= self._won_at:
+            commit = known.commit if known and known.nonce == self._nonce else ""
+        return [Move(self._ref, "", commit)] if commit else []
 
     def _next(self) -> Move:
         now = self._clock.now()

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from lanes import facts
-from lanes.cron import parse_cron
 from lanes.errors import LoopError
 from lanes.facts import Entry
 from lanes.git import Git
@@ -35,23 +34,19 @@ def read(git: Git, tip: str, after: str) -> Iterator[Entry]:
         try:
             if heading != HEADING:
                 raise ValueError("it is in another format")
-            yield from (_checked(_decode(line)) for line in lines if line)
+            entries = [_decode(line) for line in lines if line]
         except ValueError as error:
             cure = "a newer loop-tui may have written it, so upgrade this one"
             raise LoopError(f"commit {commit} of {SHARED}/{LEDGER} cannot be read ({error}); {cure}") from None
+        yield from (msgspec.structs.replace(each, fact=without_machine(each.fact)) for each in entries if _is_fit(each))
 
 
-def _checked(entry: Entry) -> Entry:
-    """Names become paths here, and commits become git's arguments."""
+def _is_fit(entry: Entry) -> bool:
+    """Names become paths here, and commits become git's arguments. A signal that names a bad run was refused anyway."""
     fact = entry.fact
     names = [entry.lane, *(getattr(fact, field, None) or "" for field in ("run", "root", "parent"))]
-    if not (isinstance(fact, SHARED_KINDS) and all(map(_NAME.fullmatch, names))):
-        raise ValueError(f"fact {entry.id[:12]!r} does not belong there")
-    if not all(map(_COMMIT.fullmatch, _commits_in(fact))):
-        raise ValueError(f"fact {entry.id[:12]!r} names no commit")
-    if isinstance(fact, facts.Scheduled) and fact.cron:
-        parse_cron(fact.cron)
-    return msgspec.structs.replace(entry, fact=without_machine(fact))
+    is_plain = all(map(_NAME.fullmatch, names)) and all(map(_COMMIT.fullmatch, _commits_in(fact)))
+    return is_plain and isinstance(fact, SHARED_KINDS)
 
 
 def _commits_in(fact: facts.Fact) -> tuple[str, ...]:

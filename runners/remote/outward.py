@@ -1,7 +1,7 @@
 """Which facts other machines get, and in what shape: no process, local path, secret or output of a command."""
 
+import os
 import re
-from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -11,7 +11,8 @@ from lanes import facts
 from lanes.facts import Entry, Fact
 from lanes.privacy import sanitised
 from lanes.process import ELSEWHERE
-from lanes.repo import Repo
+from lanes.record import Record
+from lanes.site import Site
 from runners.gates.secrets import redacted
 
 SHARED_KINDS = (
@@ -19,25 +20,54 @@ SHARED_KINDS = (
     *(facts.RunStarted, facts.RunEnded, facts.NestedStarted, facts.NestedEnded, facts.Charged, facts.Noted),
     *(facts.Examined, facts.Verified, facts.Landing, facts.Settled, facts.Offered, facts.Retooled, facts.Fired),
     *(facts.Measured, facts.Rewarded, facts.Appraised, facts.Enveloped, facts.Inherited),
-    *(facts.Signal, facts.Receipt, facts.BaseChosen, facts.Tallied, facts.Noticed, facts.Scheduled),
+    *(facts.Signal, facts.Receipt, facts.BaseChosen, facts.Tallied, facts.Noticed, facts.Queued, facts.Scheduled),
 )
+# Other machines act on these, so only secrets are masked in them.
+_DATA = frozenset(("branch", "paths", "rollback", "checks", "files", "item", "lessons", "heeded"))
+_SECRET_VARIABLE = re.compile("KEY|SECRET|TOKEN|PASS")
+SHORTEST_MASKED = 6  # a variable's value; a shorter one would be found in any text
 
 
-def outward(entry: Entry, repo: Repo) -> Entry | None:
-    """None for a fact that means nothing without files of this machine."""
-    fact = without_machine(entry.fact)
-    if isinstance(fact, facts.Signal) and fact.edit:
-        return None
-    if isinstance(fact, facts.Scheduled):  # the / of a cron begins no path
-        return entry
-    ours = re.compile(rf"(?:{re.escape(str(repo.worktrees_dir))}/[^/\s]+|{re.escape(str(repo.root))})/")
+class Outward:
+    def __init__(self, record: Record, site: Site) -> None:
+        self._record, self._site, repo = record, site, record.repo
+        self._folders = re.compile(rf"(?:{re.escape(str(repo.worktrees_dir))}/[^/\s]+|{re.escape(str(repo.root))})/")
+        values = {value for policy in site.policies.values() for value in policy.env.values()}
+        values |= {value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)}
+        self._private = sorted((value for value in values if len(value) >= SHORTEST_MASKED), key=len, reverse=True)
 
-    def clean(text: str) -> str:
-        text = ours.sub("", text)
+    def of(self, entry: Entry) -> Entry | None:
+        """None for a fact that means nothing without files of this machine."""
+        if isinstance(entry.fact, facts.Signal) and entry.fact.edit:
+            return None
+        history = self._site.histories.get(entry.lane)
+        fact = without_machine(self._late(entry.fact) if history and history.host else entry.fact)
         # The operator's words are instructions, and a path in them may be the very point.
-        return redacted(text) if isinstance(fact, facts.Signal | facts.Inherited) else sanitised(text, repo.root)
+        is_data = isinstance(fact, facts.Signal | facts.Inherited)
+        cleaned = self._cleaned(msgspec.to_builtins(fact), is_data=is_data)
+        return structs.replace(entry, fact=msgspec.convert(cleaned, type(fact)))
 
-    return structs.replace(entry, fact=msgspec.convert(_cleaned(msgspec.to_builtins(fact), clean), type(fact)))
+    def _late(self, fact: Fact) -> Fact:
+        """Another machine has taken the lane since, and must not take our runs or our candidates for its own."""
+        if isinstance(fact, facts.RunStarted) and fact.workdir:
+            return structs.replace(fact, late=True)
+        if isinstance(fact, facts.Settled) and fact.candidate and (run := self._record.run(fact.run)) and run.workdir:
+            return facts.Settled(fact.run, None, f"its work stayed on {run.host}, under refs/loop/saved")
+        return fact
+
+    def _cleaned(self, value: Any, key: str = "", *, is_data: bool) -> Any:
+        if isinstance(value, dict):
+            return {name: self._cleaned(each, name, is_data=is_data) for name, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._cleaned(each, key, is_data=is_data) for each in value]
+        if not isinstance(value, str):
+            return value
+        text = redacted(self._folders.sub("", value))
+        if is_data or key in _DATA or re.fullmatch(r"[\w.-]*", text):  # an id or a name is no prose
+            return text
+        for private in self._private:
+            text = text.replace(private, "[private]")
+        return sanitised(text, self._record.repo.root)
 
 
 def without_machine(fact: Fact) -> Fact:
@@ -55,16 +85,8 @@ def without_machine(fact: Fact) -> Fact:
             return structs.replace(fact, checks=tuple(structs.replace(each, output="") for each in fact.checks))
         case facts.Settled() if fact.candidate:  # the commit that was checked is on no branch
             return structs.replace(fact, candidate=structs.replace(fact.candidate, checked=None))
+        case facts.Fired():  # its causes quote the transcript
+            return structs.replace(fact, causes={})
         case facts.Noticed():  # its key keeps another machine from telling of it again
             return structs.replace(fact, event={})
     return fact
-
-
-def _cleaned(value: Any, clean: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _cleaned(each, clean) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_cleaned(each, clean) for each in value]
-    if not isinstance(value, str):
-        return value
-    return redacted(value) if re.fullmatch(r"[\w.-]*", value) else clean(value)  # an id or a name is no prose

@@ -9,8 +9,9 @@ from lanes.text import one_line
 from runners.gates.secrets import redacted
 
 SHARED, MIRROR = "refs/loop/shared", "refs/loop/remote"
-LEDGER, LOCKS, WORK = "ledger", "locks", "work"
+LEDGER, LOCKS, WORK, SAVED = "ledger", "locks", "work", "saved"
 TIMEOUT = 60.0
+BRIEF = 8.0  # where an operator waits, and can do without the answer
 
 _IDENTITY = {
     f"GIT_{who}_{field}": value

@@ -3,14 +3,18 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from lanes.errors import LoopError
 from lanes.facts import Entry, RunStarted, Started, Synced
+from lanes.history import DECISIONS
+from lanes.run import IMPLEMENT
 from runners.base_branch import BaseBranch, Obstructed
 from runners.duty import Duty, Interrupted
+from runners.gates import secret_in
 from runners.merge_queue import MergeQueue
 from runners.remote import refs, work
-from runners.remote.base import follow, is_behind
+from runners.remote.base import follow, is_behind, why_not_push
 from runners.remote.exchange import Exchange, Proposal
 from runners.remote.heartbeat import Heartbeat
 from runners.remote.lane_lock import BEATS, LaneLock
@@ -18,6 +22,7 @@ from runners.remote.questions import share_block
 from runners.remote.refs import Move, Unreachable
 from runners.slow_git import run_slowly
 from runners.tenure import NotOurs, Tenure
+from runners.workplace import Workplace
 from runners.workspace import Workspace
 
 RETRY_AFTER = 60.0  # when the remote has refused the base
@@ -66,7 +71,10 @@ class RemoteTenure(Tenure):
         self._heartbeat.stop()
         with suppress(LoopError, OSError):
             share_block(self.duty.survey, self.duty.spec)
+        deadline = time.monotonic() + refs.BRIEF
         for attempt in range(LAST_TRIES):
+            if attempt and time.monotonic() > deadline:
+                return
             time.sleep(attempt / 2)
             with suppress(LoopError, OSError):
                 self.exchange.push(lambda: Proposal(None, self.lock.release(self.exchange.heard)))
@@ -85,6 +93,9 @@ class RemoteTenure(Tenure):
         if self.lock.has_lapsed and not (duty.history().host or exchange.heard.error):
             with suppress(Unreachable):
                 self._push_with_lock(lambda move: refs.push(duty.repo.git, self.remote, [move]))
+        if duty.history().pending(*DECISIONS) and not exchange.heard.error:
+            with suppress(Unreachable):  # some commit on the base, which had better be the latest
+                exchange.briefly().pull(unless_within=1)
         if duty.history().host:
             raise NotOurs(self.lost())
         if duty.lane.policy.in_place:
@@ -100,11 +111,13 @@ class RemoteTenure(Tenure):
             return f"{queue.base.name} is behind {self.remote}, and moving it waits for {obstruction}"
         if self._refusal and duty.clock.monotonic() < self._refusal[0]:
             return self._refusal[1]
-        return exchange.heard.error or self.lost()
+        return exchange.heard.error or self.lost() or self._objection()
 
     def grant(self, decide: Callable[[], RunStarted | None]) -> Entry | None:
         def propose() -> Proposal | None:
             started = None if self.lost() else decide()
+            if started and started.role == IMPLEMENT and is_behind(self._base, self.exchange.heard.base):
+                return None  # its item may have landed meanwhile
             return Proposal(self.duty.record.draft(self.duty.name, started)) if started else None
 
         try:
@@ -129,7 +142,7 @@ class RemoteTenure(Tenure):
 
     def share_base(self, base: BaseBranch) -> None:
         tip, theirs = base.tip(), self.exchange.heard.base
-        if tip != theirs and (not theirs or base.repo.git.contains(tip, theirs)):
+        if tip != theirs and base.repo.git.contains(tip, theirs):
             with suppress(Obstructed):  # `catch_up` tells of it
                 self._push_base(base, tip)
 
@@ -138,7 +151,21 @@ class RemoteTenure(Tenure):
             work.adopt(self.duty, workspace, known, base)
 
     def hand_on(self, workspace: Workspace, synced: Synced) -> Synced:
-        return work.pack(self.duty, workspace, synced)
+        return work.pack(self.duty, workspace, synced, self._objection())
+
+    def secure(self, workspace: Workplace) -> None:
+        if isinstance(workspace, Workspace) and (known := self.duty.history().workspace):
+            self.duty.add(self.hand_on(workspace, work.as_it_stands(self.duty, workspace, known)))
+
+    @property
+    def _base(self) -> BaseBranch:
+        return BaseBranch(self.duty.repo, self.duty.site.base)
+
+    def _objection(self) -> str:
+        duty, base, heard = self.duty, self._base, self.exchange.heard
+        secrets = partial(secret_in, duty.repo.git, duty.site, duty.lane)
+        version = base.tip(), heard.base, heard.removed, duty.lane.policy.allow
+        return duty.survey.cache.derive("objection", version, lambda: why_not_push(base, self.remote, heard, secrets))
 
     def _push_base(self, base: BaseBranch, new: str) -> bool:
         """One atomic push moves the base and the lock. False when the remote's base has moved."""
@@ -149,13 +176,18 @@ class RemoteTenure(Tenure):
             arguments = refs.push_arguments(self.remote, [Move(base.ref, new), lock])
             return run_slowly(duty, duty.repo.root, f"pushing to {self.remote}", *arguments)
 
+        if objection := self._objection():
+            raise Obstructed(f"you: {objection}")
+        with suppress(Unreachable):  # should we die after the push, the others can then tell that it landed
+            self.exchange.briefly().push()
         try:
             error = self._push_with_lock(push)
         except Unreachable:
+            duty.go_on()
             raise Obstructed(f"the remote {self.remote}, which cannot be reached") from None
         theirs = self.exchange.heard.base
         if not error:
-            self.exchange.landed(new)
+            self.exchange.briefly().landed(new)
         if not error or git.contains(theirs, new):  # the reply alone may have been lost
             return True
         if cause := self.lost():
@@ -169,7 +201,7 @@ class RemoteTenure(Tenure):
     def _push_with_lock(self, push: Callable[[Move], str]) -> str:
         """After a failure, all that the remote has to say is taken in."""
         while error := self.lock.advance(push):
-            self.exchange.pull()
+            (self.exchange.briefly() if self.duty.interruption() else self.exchange).pull()
             if not self.lock.recognise(self.exchange.heard) or self.duty.history().host:
                 break
         return error

@@ -12,19 +12,26 @@ from runners.workspace import Workspace
 OUTGOING = "refs/loop/outgoing"  # keeps the commit from git's pruning until it is sent
 
 
-def pack(duty: Duty, workspace: Workspace, synced: Synced) -> Synced:
-    """Work that holds a secret stays on this machine, and the others keep what they had."""
+def pack(duty: Duty, workspace: Workspace, synced: Synced, objection: str) -> Synced:
+    """With a secret in it, or an `objection` to the base below it, it stays here, and the others keep what they had."""
     git, ref = duty.repo.git, f"{OUTGOING}/{duty.name}"
     if not (synced.commits or synced.files):
         return synced
     tree = workspace.replayer.tree(workspace.snapshot())
     commit = seal(git, f"Unlanded work of lane {duty.name}\n", workspace.head(), tree=tree)
     if git.resolve(ref) != commit:
-        if secret := secret_in(git, duty.site, duty.lane, synced.onto, commit):
+        if secret := objection or secret_in(git, duty.site, duty.lane, synced.onto, commit):
             earlier = duty.history().workspace
             return structs.replace(synced, shared=earlier.shared if earlier else "", withheld=secret)
         git("update-ref", ref, commit)
     return structs.replace(synced, shared=commit)
+
+
+def as_it_stands(duty: Duty, workspace: Workspace, known: Synced) -> Synced:
+    """After a run, and before any rebase."""
+    landed = duty.history().landed_commits
+    commits = int(workspace.git("rev-list", "--count", "--no-merges", "--ignore-missing", "HEAD", "--not", *landed))
+    return Synced(known.workdir, known.onto, commits, len(workspace.uncommitted()))
 
 
 def adopt(duty: Duty, workspace: Workspace, theirs: Synced, base: str) -> None:

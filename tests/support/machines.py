@@ -5,6 +5,12 @@ import shutil
 
 from tests.support.project import GIT_CONFIG, Project
 
+TOKEN = "ghp_" + "k3Jq9ZrT7wLm2XcV5bNy8HdF4gPs6AeU1oRi"  # made up
+
+
+def once(project, *args, code=0):
+    return json.loads(project.cli("run", "--once", "--json", *args, code=code).stdout)["lanes"][0]
+
 
 class Machines:
     """`first` is the operator's. All share its scratch folder, and so its agent and its gates."""

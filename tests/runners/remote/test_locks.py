@@ -3,14 +3,13 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
+from tests.support.machines import TOKEN, once
 from tests.support.project import gate
 from tests.support.waiting import wait_for
 
 LOCK = "refs/loop/shared/locks/main"
-
-
-def once(project, *args, code=0):
-    return json.loads(project.cli("run", "--once", "--json", *args, code=code).stdout)["lanes"][0]
 
 
 def test_ten_clones_that_race_for_a_lane_give_one_run(machines):
@@ -141,3 +140,41 @@ def test_a_remote_that_refuses_the_base_holds_the_work_and_stops_the_spending(ma
     other = machines.clone()
     other.cli("run", "--once", code=None)  # held, but what waited only for the remote lands
     assert "f1" in machines.files()
+
+
+@pytest.mark.parametrize("case", ["removed", "agent", "secret"])
+def test_commits_that_only_this_clone_has_are_not_pushed_blindly(machines, case):
+    first = machines.set_up("commit f")
+    if case == "agent":
+        first.env["GIT_COMMITTER_NAME"] = "loop-tui run 1"
+    first.commit({"leak": TOKEN if case == "secret" else "x"})
+    if case == "removed":
+        first.git("push", "--quiet")
+        machines.git("update-ref", "refs/heads/main", "main^")
+    assert "yourself" in once(first, code=1)["reason"]
+    assert (first.calls(), "leak" in machines.files()) == (0, False)
+
+
+def test_a_runner_that_dies_in_the_checks_has_sent_its_work(machines):
+    first = machines.set_up("commit f$N", checks=[f"test ! -e f1 || {{ {gate('checking')}; }}"], lock_expiry=5)
+    runner = machines.clone()
+    runner.start("--once")
+    runner.reach("checking")
+    wait_for(lambda: machines.refs("refs/loop/shared/work"), "the work to be sent")
+    runner.close()
+    first.open("checking")
+    first.wait_state("crashed")
+    once(first)
+    assert {"f1", "f2"} <= set(machines.files())
+    assert "fell silent; its work is kept" in first.runs()[0]["reason"]
+
+
+def test_a_split_is_pushed_with_the_lock(machines):
+    first = machines.set_up("commit f")
+    first.hook("pre-push", gate("pushing"))
+    first.signal("split_loop", "--set", "a=a/**", "--set", "b=b/**")
+    first.reach("pushing")
+    first.cli("steer", "--lane", "main", "The record is free meanwhile")
+    first.open("pushing")
+    first.wait_state("retired")
+    assert ".ai/lanes/a/task.md" in machines.files()

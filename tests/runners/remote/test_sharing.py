@@ -1,6 +1,5 @@
 """What travels through the remote, and what must not."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,12 +7,11 @@ import pytest
 from lanes.repo import Repo
 from runners.control import Control
 from runners.lane_requests import DiffOf
-from tests.runners.remote.test_locks import once
+from tests.support.machines import TOKEN, once
 from tests.support.screen import drive, row, until
 from tests.support.waiting import wait_for
 
 LEDGER = "refs/loop/shared/ledger"
-TOKEN = "ghp_" + "k3Jq9ZrT7wLm2XcV5bNy8HdF4gPs6AeU1oRi"
 
 
 def test_fresh_clones_mend_a_red_branch_obey_a_pause_and_share_a_budget(machines):
@@ -22,8 +20,8 @@ def test_fresh_clones_mend_a_red_branch_obey_a_pause_and_share_a_budget(machines
         if [ $N = 1 ]; then commit half; commit broken; else test -e half && git rm -q broken; commit f$N; fi
         result 2
     """
-    check = 'test ! -e broken || { echo "broken in $PWD/broken and $HOME/x"; exit 1; }'
-    first = machines.set_up(agent, format="claude", checks=[check], budget={"usd": 4})
+    check = 'test ! -e broken || { echo "broken in $PWD/broken and $HOME/x for $DB"; exit 1; }'
+    first = machines.set_up(agent, format="claude", checks=[check], budget={"usd": 4}, env={"DB": "db-of-the-shop"})
     once(machines.clone(), code=1)
     assert "refs/loop/shared/work/main" in machines.refs()
 
@@ -33,7 +31,7 @@ def test_fresh_clones_mend_a_red_branch_obey_a_pause_and_share_a_budget(machines
     assert not first.processes()
 
     assert once(machines.clone())["runs"] == 1
-    assert "broken in broken and [path]" in first.prompt(2)
+    assert "broken in broken and [path] for [private]" in first.prompt(2)
     assert {"half", "f2"} == set(machines.files()) & {"half", "broken", "f2"}
     assert machines.refs() == [LEDGER]
 
@@ -130,27 +128,79 @@ def test_a_signal_that_could_not_be_sent_says_so_and_goes_later(machines):
     assert "other machines do not know of it yet" in first.cli("signal", "pause", "--all", code=1).stderr
     machines.plug_in(first)
     once(first)
-    assert once(machines.clone())["reason"].startswith("paused since")
+    other = machines.clone()
+    assert once(other)["reason"].startswith("paused since")
+
+    machines.cut_off(first)
+    first.cli("signal", "resume", "--all", code=1)
+    other.signal("cancel")
+    machines.plug_in(first)
+    once(first)  # the older resume does not undo the later cancel, in whichever order they are heard of
+    assert {each.lane()["state"] for each in (first, other, machines.clone())} == {"cancelled"}
+    assert first.calls() == 0
+
+
+def test_rejected_work_stays_on_the_remote(machines):
+    machines.set_up("commit f mine", land="review")
+    once(machines.clone(), code=1)
+    machines.clone().cli("reject", "--lane", "main")
+    (saved,) = wait_for(lambda: machines.refs("refs/loop/shared/saved"), "the work to be saved")
+    assert machines.git("show", f"{saved}:f") == "mine"
+
+
+def test_an_earlier_history_that_comes_late_adds_only_its_cost(machines):
+    first = machines.set_up("[ $N = 3 ] && gate working; commit f$N; result 1", format="claude", stall=0.1)
+    old = machines.clone()
+    old.write({".ai/loop.local.yaml": "remote: null"})
+    old.cli("run", "--runs", "2")
+    (old.root / ".ai/loop.local.yaml").unlink()
+    first.start("--once")
+    first.reach("working")
+    old.cli("steer", "--lane", "main", "Hello")
+    first.wait_until(lambda lane: lane.history.runs == 3)
+    old.wait_state("running")  # and not stalled, though its output is not here
+    first.open("working")
+    first.wait_stopped()
+    assert (first.calls(), first.lane()["spent"]["usd"]) == (3, 3)
+
+
+def test_loopkit_finishes_in_a_worktree(machines):
+    first, plan = machines.first, ".claude/IMPLEMENTATION_PLAN.md"
+    first.cli("init", "--layout", "loopkit", "--goal", "Make f", "--check", "true")
+    first.agent(
+        f"""
+        [ $LOOP_ROLE = review ] && {{ sed -i 's/^STATUS:.*/STATUS: done/' {plan}; echo PASS; exit; }}
+        commit f; sed -i 's/\\[ \\]/[x]/' {plan}; git commit -qam Tick
+        """,
+        remote="origin",
+    )
+    first.git("add", "--all", "--force", ".")
+    first.git("commit", "--quiet", "-m", "Set up")
+    first.git("push", "--quiet", "origin", "main")
+    once(machines.clone())
+    assert "STATUS: done" in machines.git("show", f"main:{plan}")
+    assert first.lane()["state"] == "done"  # by the remote's files, as its own checkout is behind
+
+
+def test_a_tick_in_fresh_clones_starves_no_lane(machines):
+    first = machines.set_up("commit $LOOP_LANE$N", "a", "b", max_parallel=1)
+    for _ in range(4):
+        machines.clone().cli("tick")
+    assert first.calls("b") >= 1
 
 
 def test_a_lost_ledger_is_written_anew_and_an_unreadable_one_starts_nothing(machines):
     first = machines.set_up("commit f$N; result 1", format="claude", budget={"usd": 1})
     once(first)
     tip = machines.git("rev-parse", LEDGER)
-    for message in ("loop-tui ledger 2", f"loop-tui ledger 1\n\n{forged(run='../../x')}"):
+    for message in ("loop-tui ledger 2", "loop-tui ledger 1\n\n{}"):
         machines.git("update-ref", LEDGER, machines.git("commit-tree", "-m", message, "-p", tip, f"{tip}^{{tree}}"))
         assert "cannot be read" in once(machines.clone(), code=1)["reason"]
 
     machines.git("update-ref", "-d", LEDGER)
-    once(first)
+    first.signal("cancel", "--run", "../#1", code=1)  # which the others must pass over
     assert "budget is spent" in once(machines.clone())["reason"]
     assert first.calls() == 1
-
-
-def forged(**fields):
-    return json.dumps(
-        {"id": "1", "host": "h", "at": 1, "lane": "main", "fact": {"kind": "offered", "item": "", **fields}}
-    )
 
 
 @pytest.mark.parametrize(("setting", "cure"), [({"workspace": "in-place"}, "worktree"), ({"autonomy": "L2"}, "L4")])
