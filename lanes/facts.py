@@ -40,7 +40,7 @@ SignalName = Literal[
 ]
 Basis = Literal["reported", "estimated", "lease"]  # of a cost
 ReceiptState = Literal["requested", "acknowledged", "in_effect", "refused"]
-HoldCause = Literal["checkpoint", "last_commit", "stop_on", "settings", "no_reward"]
+HoldCause = Literal["checkpoint", "last_commit", "stop_on", "settings", "no_reward", "record"]
 
 
 class Orders(Struct, frozen=True):

@@ -4,8 +4,9 @@ import os
 import sqlite3
 import time
 import uuid
+import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import msgspec
@@ -13,8 +14,10 @@ import msgspec
 from lanes.errors import FileError
 from lanes.facts import OF_A_SHIFT, Entry, Fact, Started
 from lanes.history import History
+from lanes.record_copy import RecordCopy, Row, is_gapless
 from lanes.repo import Repo
 from lanes.run import Run, fold_nested, fold_run
+from lanes.text import one_line
 
 # One script for each format version. A released script never changes.
 MIGRATIONS = (
@@ -35,8 +38,10 @@ MIGRATIONS = (
     INSERT INTO sharing VALUES ('', 0)
     """,
 )
-HISTORY_SHAPE = 5  # raise it when History or its fold changes; a cached one of another shape is folded anew
+HISTORY_SHAPE = 6  # raise it when History or its fold changes; a cached one of another shape is folded anew
 
+_SIGNS_OF_DAMAGE = ("no such table", "no such column", "Could not decode", "unsupported file format")
+_ROWS_AFTER = "SELECT seq, id, host, at, lane, body FROM facts WHERE seq > ? ORDER BY seq"
 _OF_KINDS = "kind IN (SELECT value FROM json_each(?))"
 _SINCE = "seq IN (SELECT seq FROM facts WHERE at >= ?)"  # other machines' facts come late, and clocks are set
 _UNSHARED = "seq > (SELECT sent FROM sharing) AND id NOT IN shared"
@@ -58,12 +63,31 @@ def _tags(kinds: Iterable[type[msgspec.Struct]]) -> str:
     return _encode([kind.__struct_config__.tag for kind in kinds])
 
 
+def entry_of(row: Row) -> Entry:
+    return Entry(*row[1:5], _decode_fact(row[5]))
+
+
+def row_of(number: int, entry: Entry) -> Row:
+    return number, entry.id, entry.host, entry.at, entry.lane, _encode(entry.fact)
+
+
+def _checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode()):08x}"
+
+
+class Damaged(FileError):
+    def __init__(self, path: object, cause: str) -> None:
+        super().__init__(path, f"{cause}; `loop-tui run` sets it aside and rebuilds it")
+
+
 class Record:
     """Reading never creates the record. Not for use by two threads at once."""
 
     def __init__(self, repo: Repo, now: Callable[[], float] = time.time) -> None:
         self.repo = repo
         self.path = repo.state_dir / "record.db"
+        self.copy = RecordCopy(repo.state_dir)
+        self.suspicion = repo.state_dir / "record.suspect"  # left by whoever meets damage, which may be hard to find
         self.now = now
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
@@ -159,7 +183,8 @@ class Record:
                         _encode(fact),
                     )
             for lane, history in histories.items():
-                self._query("REPLACE INTO histories VALUES (?, ?, ?)", lane, HISTORY_SHAPE, _encode(history))
+                body = _encode(history)
+                self._query("REPLACE INTO histories VALUES (?, ?, ?)", lane, HISTORY_SHAPE, _checksum(body) + body)
             self._changed |= bool(new)
         return new
 
@@ -205,11 +230,19 @@ class Record:
         if not self.path.exists():
             self._create()
         self._query("BEGIN IMMEDIATE")
+        size = None
         try:
             self._migrate()
+            copied = self._agree_with_copy()
             yield
+            if rows := self._query(_ROWS_AFTER, copied):
+                size = self.copy.size()
+                self.copy.append(rows)
             self._query("COMMIT")
+            size = None
         finally:
+            if size is not None:
+                self.copy.cut_back(size)
             if self._connection and self._connection.in_transaction:
                 self._connection.rollback()
         if self._changed:
@@ -217,12 +250,48 @@ class Record:
             (self.repo.state_dir / "changed").write_bytes(b"\n")
             self._changed = False
 
-    def _history(self, lane: str, shape: int, body: str) -> History:
-        if shape == HISTORY_SHAPE:
+    def examine(self, *, thorough: bool) -> None:
+        """Raises Damaged. A `thorough` look reads the whole file."""
+        self.histories()
+        if (self.copy.last() or 0) > self.latest():
+            with self.transaction():
+                pass  # which takes in what only the copy has
+        is_suspect = self.suspicion.exists()
+        if (thorough or is_suspect) and self._query("PRAGMA quick_check(1)") not in ([], [("ok",)]):
+            raise Damaged(self.path, "its pages do not fit together")
+        if is_suspect:
+            if self._query("PRAGMA integrity_check(1)") not in ([], [("ok",)]):
+                raise Damaged(self.path, "an index does not fit its table")
+            for lane in self.histories():
+                self.entries(lane)
+            self.suspicion.unlink(missing_ok=True)
+
+    def _agree_with_copy(self) -> int:
+        """Either may lack facts that the other has. Returns the number of the last, which both then have."""
+        copied, latest = self.copy.last(), self.latest()
+        if copied == latest:
+            return latest
+        rows = self.copy.read() if not latest or (copied or 0) > latest else {}
+        if (copied or 0) > latest or (copied is None and not latest):
+            if not (is_gapless(rows) and copied == max(rows)):
+                raise self._damaged("it lacks facts, and its copy is not whole")
             try:
-                return _decode_history(body)
-            except msgspec.DecodeError:
-                pass  # only a cache
+                self.store(*(entry_of(rows[number]) for number in sorted(rows) if number > latest))
+            except msgspec.DecodeError as error:
+                raise FileError(self.copy.path, f"holds a fact of a newer loop-tui: {error}") from error
+        if copied != self.latest():
+            self.copy.append(self._query(_ROWS_AFTER, copied if copied and copied < latest else 0), at_once=False)
+        return self.latest()
+
+    def _damaged(self, cause: str) -> Damaged:
+        with suppress(OSError):
+            self.suspicion.touch()
+        return Damaged(self.path, cause)
+
+    def _history(self, lane: str, shape: int, body: str) -> History:
+        if shape == HISTORY_SHAPE and isinstance(body, str) and body[:8] == _checksum(body[8:]):
+            with suppress(msgspec.DecodeError):  # only a cache
+                return _decode_history(body[8:])
         history = History()
         for entry in self.entries(lane):
             history.apply(entry)
@@ -239,14 +308,18 @@ class Record:
         rows = self._query(f"SELECT id, host, at, lane, body FROM facts WHERE {condition} ORDER BY seq", *values)
         try:
             return [Entry(fact_id, host, at, lane, _decode_fact(body)) for fact_id, host, at, lane, body in rows]
-        except msgspec.DecodeError as error:
-            raise FileError(self.path, f"holds a fact that cannot be read: {error}") from error
+        except (msgspec.DecodeError, TypeError) as error:
+            raise self._damaged(f"holds a fact that cannot be read ({error})") from error
 
     def _query(self, sql: str, *values: object) -> list[Any]:
         try:
             connection = self._connect()
             return connection.execute(sql, values).fetchall() if connection else []
+        except UnicodeDecodeError as error:  # in SQLite's own complaint
+            raise self._damaged("its schema cannot be read") from error
         except sqlite3.Error as error:
+            if type(error) is sqlite3.DatabaseError or str(error).startswith(_SIGNS_OF_DAMAGE):
+                raise self._damaged(f"the record is damaged ({one_line(str(error), 80)})") from error
             raise FileError(self.path, f"the record cannot be used: {error}") from error
 
     def _connect(self) -> sqlite3.Connection | None:
@@ -255,6 +328,9 @@ class Record:
         inode = self.path.stat().st_ino if self.path.exists() else 0
         if inode != self._inode:
             self.close()
+        # In this order, because a new record comes before its copy.
+        if not inode and self.copy.size() and not self.path.exists():
+            raise Damaged(self.path, "the record is missing")
         if self._connection is None and inode:
             connection = sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
             self._check_version(connection)
@@ -263,6 +339,8 @@ class Record:
 
     def _check_version(self, connection: sqlite3.Connection) -> int:
         version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version < 1:
+            raise Damaged(self.path, "the record is empty")
         if version > len(MIGRATIONS):
             raise FileError(self.path, f"was written by a newer loop-tui (format {version}); upgrade to read it")
         return version

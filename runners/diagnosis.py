@@ -43,7 +43,7 @@ def diagnose(survey: Survey, now: float) -> list[Finding]:
     try:
         findings += _machine(survey)
         findings += _repository(survey, site)
-        findings += [*_notify(survey, site), *_remote(survey, site)]
+        findings += [*_notify(survey, site), *_remote(survey, site), *_set_aside(survey)]
         lanes = [survey.lane(site, spec) for spec in site.specs.values()]
         for lane in lanes:
             findings += [*_lane(survey, site, lane, now), *_personas(survey, lane), *_harness(survey, site, lane)]
@@ -90,6 +90,13 @@ def _repository(survey: Survey, site: Site) -> Iterator[Finding]:
     lessons, problems = survey.lessons()
     yield Finding("ok", "knowledge", counted(len(lessons), "entry", "entries"))
     yield from (Finding("warn", "knowledge", problem) for problem in problems)
+
+
+def _set_aside(survey: Survey) -> Iterator[Finding]:
+    for path in sorted(survey.repo.state_dir.glob("record.damaged-*.db")):
+        yield Finding(
+            "warn", "record", f"a damaged record was set aside as {path}; delete it when you no longer want it"
+        )
 
 
 def _remote(survey: Survey, site: Site) -> Iterator[Finding]:

@@ -18,6 +18,7 @@ from runners.bell import ring
 from runners.blocks import lift_block
 from runners.contact import hear, tell
 from runners.detach import Spawn
+from runners.record_rescue import rescue_record
 from runners.refusals import refusal_of, resume_lifts_block
 from runners.signals import Moment, take_signals
 from runners.stop_files import remove_stop_file, write_stop_file
@@ -39,6 +40,7 @@ def send_to_lanes(
     survey: Survey, names: Sequence[str], signal: Signal, now: float
 ) -> tuple[dict[str, dict[str, Ticket]], str]:
     """Also returns what has kept the signal from the other machines. A lane at work here waits for no network."""
+    rescue_record(survey, thorough=False)  # a cancel must get through
     here = [name for name in names if survey.lock(name).is_held()]
     crews = {name: send_to_lane(survey, name, signal, now) for name in here}
     if len(here) == len(names):

@@ -118,9 +118,12 @@ class Duty:
                 ring(self.repo, worker)
 
     def add(self, fact: Fact) -> None:
-        with self.record.transaction():
-            if not (isinstance(fact, OF_A_SHIFT) and self.is_displaced):
-                self.record.add(self.name, fact)
+        if self.tenure.remote and isinstance(fact, OF_A_SHIFT):
+            with self.record.transaction():
+                if not self.is_displaced:
+                    self.record.add(self.name, fact)
+        else:
+            self.record.add(self.name, fact)
         self.tenure.tell()
 
     @property

@@ -51,10 +51,13 @@ class Start(Request, frozen=True):
     def carry_out(self, survey: Survey, now: float) -> list[Reply]:
         from runners.crew_results import launches_by_lane
         from runners.launch import launch
+        from runners.record_rescue import rescue_record
 
+        rescued = rescue_record(survey)
         catch_up(survey)
         launches = launches_by_lane(launch(survey, self.lanes, self.orders, resume=True, commit_task=True))
-        return [Reply(f"{each.lane}: {each.reason or 'started'}", ok=each.shift is not None) for each in launches]
+        replies = [Reply(f"{each.lane}: {each.reason or 'started'}", ok=each.shift is not None) for each in launches]
+        return [Reply(rescued, ok=False)] * bool(rescued) + replies
 
 
 class Begin(Request, frozen=True):

@@ -162,7 +162,8 @@ class Tick:
         self.failed |= any(each.failed for each in self.launches.values())
         is_full = self._free_slots(self._workers()) <= 0
         for lane in self._queue:
-            said.append(f"{lane.name}: waits {(QUEUED_FOR_SLOT if is_full else QUEUED_FOR_CHECKOUT).reason}")
+            queued = QUEUED_FOR_CHECKOUT if lane.policy.in_place and not is_full else QUEUED_FOR_SLOT
+            said.append(f"{lane.name}: waits {queued.reason}")
         return said
 
     def _next_wave(self) -> list[str]:

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 # The fields that hold one. A test holds this against every figure that can cross a link.
 MOMENTS = frozenset(
     {"at", "earned", "end", "ended", "floor", "known_at", "made", "moment", "output_at", "refills", "rewarded_at"}
-    | {"sent", "settled", "since", "standing", "start", "started", "until"}
+    | {"missed", "next", "sent", "settled", "since", "standing", "start", "started", "until"}
 )
 TOLERANCE = 2.0  # seconds; clocks that agree this well are left alone
 

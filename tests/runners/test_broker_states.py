@@ -30,7 +30,7 @@ def machine_for(project):
         def __init__(self):
             super().__init__()
             repo = Repo(project.root)
-            for path in repo.state_dir.glob("record.db*"):
+            for path in repo.state_dir.glob("record.*"):
                 path.unlink()
             self.now = parse_iso("2030-01-07T01:00:00Z")
             self.record = Record(repo, now=lambda: self.now)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.clock import FakeClock
 from tests.support.hive import FOLDER, OFFER, file_signals, hive, rows_of, signal_row
+from tests.support.waiting import wait_for
 
 ORDER = ["read", "signals", "reclaim", "refresh", "refill", "rank", "start", "ledgers", "integrate"]
 
@@ -34,6 +35,7 @@ def test_two_ticks_at_once_fill_the_slots_once_with_checklist_workers_first(proj
     for worker in ("api", "api.2"):
         project.wait_stopped(worker)
     assert (project.verdicts(), project.calls("web")) == (["accepted"] * 2, 0)
+    wait_for(lambda: not project.processes(), "the supervisors to write the ledgers and exit")
     assert len(rows_of(project, "evidence_ledger.jsonl")) == 2
 
 

@@ -106,9 +106,12 @@ def test_a_morning_is_cleared_in_a_few_keys(night, spawn):
         await typed(pilot, "Accept run 6 of search?", "y")
         text = await until(pilot, lambda text: "accepting" in text and len(recorded(night, facts.Signal)) == 6)
         assert "rejecting" in text
-        await until(pilot, lambda _: not pilot.app.workers)  # a late reply would take the refusal's place
-        await pilot.press("g", "A")
-        await until(pilot, "Cannot accept: search is accepting already")
+        await until(pilot, lambda _: not pilot.app.workers)
+        for _ in range(20):  # a late receipt may take the refusal's place
+            await pilot.press("g", "A")
+            if "Cannot accept: search is accepting already" in text_of(pilot.app):
+                return
+        pytest.fail(f"a second accept was not refused:\n{text_of(pilot.app)}")
 
     drive(night.control(), script)
     assert sorted((lane, each.name, each.run, each.text) for lane, each in recorded(night, facts.Signal)) == [

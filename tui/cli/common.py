@@ -30,6 +30,16 @@ def fresh_survey_of(args: Namespace) -> Survey:
     return survey
 
 
+def sound_survey_of(args: Namespace) -> Survey:
+    """For a command that starts lanes."""
+    from runners.record_rescue import rescue_record
+
+    survey = survey_of(args)
+    if rescued := rescue_record(survey):
+        print(plain(f"loop-tui: {rescued}"), file=sys.stderr)
+    return survey
+
+
 def say(text: str = "") -> None:
     print(plain(text), flush=True)
 

@@ -23,7 +23,7 @@ from runners.launch import Launch, launch, uncommitted_inputs
 from runners.ledgers.writing import write_ledgers
 from runners.login_scope import logout_warning
 from runners.takeover import first_differences, schedulers, settings_file
-from tui.cli.common import say, say_json, survey_of
+from tui.cli.common import say, say_json, sound_survey_of
 from tui.cli.doctor import doctor, validates_only
 from tui.cli.foreground import Foreground
 from tui.cli.scheduled import job_limit, report_in
@@ -39,7 +39,7 @@ def run(args: Namespace) -> int:
     orders = structs.replace(orders, cap=args.cap, followed=not args.detach, limit=job_limit(args))
     if (args.scheduled or args.timeout) and not args.once:
         raise UsageError("--scheduled and --timeout are for a scheduler's job; add --once")
-    survey = survey_of(args)
+    survey = sound_survey_of(args)
     report_in(survey, args)
     catch_up(survey)
     site = survey.site()

@@ -11,7 +11,7 @@ from runners.contact import catch_up
 from runners.ledgers.writing import write_ledgers
 from runners.login_scope import logout_warning
 from runners.tick import Tick, ticked_by_hand
-from tui.cli.common import say, say_json, survey_of
+from tui.cli.common import say, say_json, sound_survey_of
 from tui.cli.doctor import doctor, validates_only
 from tui.cli.foreground import Foreground
 from tui.cli.scheduled import job_limit, report_in
@@ -21,7 +21,7 @@ from tui.cli.transcript import Transcript
 def tick(args: Namespace) -> int:
     if validates_only():
         return doctor(args)
-    survey = survey_of(args)
+    survey = sound_survey_of(args)
     report_in(survey, args)
     if trouble := catch_up(survey):
         raise LoopError(trouble)
