@@ -57,6 +57,7 @@ class Room(Screen[None]):
         self.snapshot = fleet.snapshot(commits=False, since=self.window.since)
         self._label = "read-only" if fleet.read_only else label
         self._outage = ""
+        self._failed: list[Reply] = []  # of a request to several lanes, which the others' receipts must not hide
         self._feed = Feed(fleet, lambda news: self.post_message(Fed(news)))
         self._feed.since = self.window.since
         self._receipts = Receipts(self.snapshot)
@@ -132,14 +133,16 @@ class Room(Screen[None]):
         else:
             self._outage, self.snapshot = "", message.news
             if receipts := self._receipts.news(self.snapshot):
-                self._show_flash(receipts)
+                self._show_flash([*self._failed, *receipts])
         self.redraw()
 
     def tell(self, replies: Sequence[Reply]) -> None:
         self._feed.poke()
+        self._failed = [each for each in replies if not (each.ok or each.signal)] if len(replies) > 1 else []
         self._show_flash(self._receipts.still_news(replies))
 
     def hush(self) -> None:
+        self._failed = []
         self._flash.show([])
 
     def _show_flash(self, replies: Sequence[Reply], *, quiet: bool = False) -> None:
@@ -188,9 +191,9 @@ class Room(Screen[None]):
         problems = [*filter(None, [self._outage]), *snapshot.problems]
         banners = [Paragraph(text, "bad", mark="!", mark_style="bad.bold") for text in problems[:MOST_BANNERS]]
         if hidden := len(problems) - len(banners):
-            banners.append(
-                Paragraph(f"and {counted(hidden, 'more problem')}; see `loop-tui doctor`", "muted", mark=" ")
-            )
+            is_far = any(part.outage in problems[MOST_BANNERS:] for part in snapshot.repositories)
+            where = "quit to read why each host is out of reach" if is_far else "see `loop-tui doctor`"
+            banners.append(Paragraph(f"and {counted(hidden, 'more problem')}; {where}", "muted", mark=" "))
         if self._label and not label_fits:
             banners.append(Paragraph(self._label, "info"))
         self._banner.show(

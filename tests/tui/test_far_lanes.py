@@ -1,6 +1,7 @@
 """Lanes of other machines on the screen and in `status`."""
 
 import time
+from contextlib import closing
 
 from msgspec import structs
 
@@ -13,6 +14,7 @@ from tests.support.far import far, servers, through_a_pipe
 from tests.support.night import HOUR, NOW, a_night
 from tests.support.project import Project
 from tests.support.screen import drive, row, text_of, until
+from tui import room
 from tui.cli import status
 from tui.cli.main import main
 
@@ -96,3 +98,34 @@ def test_hosts_and_ages_are_whole_at_80_columns_and_in_status(project, monkeypat
         lines = {line.split()[0]: line for line in capsys.readouterr().out.splitlines()}
         assert "runner-7, seen" in lines["billing"]
         assert "a-machine-with-a-long-name  cut off · seen" in lines["ingest"]
+
+
+def test_what_cannot_be_reached_is_not_passed_off_as_quiet_or_as_cancelled(project, monkeypatch):
+    through_a_pipe(project, monkeypatch)
+    project.loop("api").agent("gate work").start()
+    blog = Project(project.folder / "blog").loop("posts").agent("gate work")
+
+    async def script(pilot):
+        await until(pilot, "box:shop/api")
+        (project.scratch / "rc").write_text("exit 255")
+        project.kill(*(each.pid for each in servers(project)))
+        await until(pilot, "quit to read why each host is out of reach")
+        await until(pilot, "cut off · seen")
+        await pilot.press("2")
+        await until(pilot, "not every repository can be reached")
+        await pilot.press("1", "X")
+        await until(pilot, "box:shop/api cannot be reached, and may go on.")
+        await pilot.press("y")
+        assert "› box:shop: box is cut off" in await until(pilot, "posts: cancel in effect")
+
+    monkeypatch.setattr(room, "MOST_BANNERS", 0)
+    monkeypatch.setattr(room, "ERROR_SECONDS", 600)
+    with closing(blog), far(f"box:{project.root}") as there:
+        blog.start()
+        blog.reach("work")
+        drive(there, script, size=(100, 30), beside=[near.Control(Repo(blog.root))])
+
+
+def test_a_command_after_a_far_path_is_told_where_to_run(project, capsys):
+    assert main(["-C", str(project.root), "box:shop", "status"]) == 2
+    assert "`ssh HOST loop-tui -C PATH status`" in capsys.readouterr().err

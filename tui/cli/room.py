@@ -47,6 +47,9 @@ def _control(args: Namespace, path: str) -> AnyControl:
     pairs = (re.fullmatch(r"(?:([^=/]+)=)?(.*)", each, re.DOTALL) for each in args.far_program)
     if address := Address.parse(path, {pair[1] or "": pair[2] for pair in pairs if pair}):
         return FarControl(address, read_only=args.read_only)
+    if path in COMMANDS:
+        ways = f"`loop-tui -C PATH {path}`, or for another machine `ssh HOST loop-tui -C PATH {path}`"
+        raise UsageError(f"only the screen takes paths; use {ways}")
     raise UsageError(f"`{path}` is neither a folder nor a command; {suggestion(path, COMMANDS)}")
 
 

@@ -112,7 +112,8 @@ class Signals(Sender):
 
     async def _cancel(self, lanes: list[LaneView]) -> None:
         names = listed([lane.name for lane in lanes], 4)
-        runs = [f"run {each.active[0].number} of {each.name}" for lane in lanes for each in lane.workers if each.active]
+        workers = [each for lane in lanes for each in lane.workers if each.active]
+        runs = [f"run {each.active[0].number} of {each.name}" for each in workers if not each.cut_off]
         what = (
             f"This ends {listed(runs, 4)} now, with every process that it started." if runs else "No run is in flight."
         )
@@ -120,10 +121,12 @@ class Signals(Sender):
             refusal = f"Another runner has {listed(theirs, 4)}, and loop-tui ends only its own processes; try a pause."
             what = f"{what} {refusal}" if runs else refusal
         holds = "All work is kept, and nothing more runs until you resume." * (len(theirs) < len(lanes))
+        text = [Paragraph(what), Paragraph(holds, "muted")]
+        if away := [lane.name for lane in lanes if lane.cut_off]:
+            warning = Paragraph(f"{listed(away, 4)} cannot be reached, and may go on.", "warn.bold")
+            text = [*text * (len(away) < len(lanes)), warning]
         options = [NO, Option("y", "Yes, cancel")]
-        if await self._app.push_screen_wait(
-            Choice(f"Cancel {names}?", [Paragraph(what), Paragraph(holds, "muted")], options, danger=True)
-        ):
+        if await self._app.push_screen_wait(Choice(f"Cancel {names}?", text, options, danger=True)):
             # It names the run that was on the screen when the dialog opened, and so spares a later one.
             await self.request(
                 [Send(lane.name, Signal("cancel", lane.active[0].id if lane.active else "")) for lane in lanes]

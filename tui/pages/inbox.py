@@ -103,6 +103,8 @@ class InboxPage(Page):
         self._entries = [each for each in every if self.passes(each.owner, looks.kind_of(each)[1], each.matter.summary)]
         runs = keys_of(BY_ID["runs"])[0]
         clear = f"Nothing needs you. Press {runs} to see the night's runs."
+        if len(snapshot.reachable) < len(snapshot.repositories):
+            clear = "Nothing is known to need you, but not every repository can be reached."
         columns = looks.entry_columns(every) if every else []
         empty = "No entry matches the filter." if every else clear
         before = self.table.selected
