@@ -19,8 +19,8 @@ Description={purpose}
 [Service]
 Type=oneshot
 Environment={environment}
-# Through env, as systemd takes no program whose path has a quote.
-ExecStart=/usr/bin/env {command}
+# Through sh, as systemd takes no program whose path has a quote.
+ExecStart=/bin/sh -c 'exec "$$0" "$$@"' {command}
 TimeoutStartSec={timeout:.0f}
 # loop-tui ends the run and keeps its work when it is told to stop, and may have a notification left to send.
 KillMode=process

@@ -130,8 +130,9 @@ def test_systemd_verifies_the_units_and_reads_back_the_paths(awkward, tmp_path):
     assert "TimeoutStartSec: 2h 20min" in dump
     # It undoes the doubling of $ only when it starts the command.
     command = shlex.split(re.search(r"Command Line: (.*)", dump)[1].replace("\\$\\$", "$").replace("$$", "$"))
-    assert command[1:8] == [LOOP_TUI, "-C", str(awkward.root), "run", "--once", "--lane", "api"]
-    assert command[8:] == ["--timeout", "140m", "--json", "--scheduled", "systemd", "7 * * * *"]
+    assert command[:3] == ["/bin/sh", "-c", 'exec "$0" "$@"']  # env would take a path with = for a variable
+    assert command[3:10] == [LOOP_TUI, "-C", str(awkward.root), "run", "--once", "--lane", "api"]
+    assert command[10:] == ["--timeout", "140m", "--json", "--scheduled", "systemd", "7 * * * *"]
 
 
 @pytest.mark.parametrize("cron", CRONS)
