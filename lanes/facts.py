@@ -487,6 +487,8 @@ class Scheduled(_Fact, frozen=True):
     cron: str = ""
     due: float = 0  # the next start
     utc_offset: int = 0  # of the scheduler's clock, in seconds
+    refusal: str = ""  # why this start came to nothing, where the lane's state does not tell
+    refused: float = 0  # when
 
 
 class Limited(_Fact, frozen=True):

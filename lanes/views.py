@@ -120,6 +120,7 @@ class Appointment(Struct, frozen=True):
     cron: str
     next: float
     missed: float | None = None  # the first start that did not come
+    refusal: str = ""  # of the latest start
 
 
 class LaneView(Struct, frozen=True, kw_only=True):

@@ -26,7 +26,7 @@ from runners.logfile import size_of
 from runners.matters import matters_of
 from runners.night import night_of
 from runners.past_runs import Past, commits_of, ending_of, output_file, past_of
-from runners.schedulers.timetable import missed_starts, with_appointments
+from runners.schedulers.timetable import missed_starts, refused_starts, with_appointments
 
 MOST_ITEMS = 300
 
@@ -47,6 +47,7 @@ def take_snapshot(survey: Survey, now: float, *, commits: bool = True, since: fl
         lanes = [_view(survey, site, survey.lane(site, spec), now, commits=False) for spec in specs]
     lanes = with_appointments(survey, site, lanes, now)
     problems += (f"{text}; see `loop-tui doctor`" for text in missed_starts(lanes, now))
+    problems += refused_starts(lanes)
     limits = [limit.fact for limit in site.history.limits.values() if limit.fact.until > now]
     return Snapshot(
         path=str(survey.repo.root),

@@ -46,6 +46,10 @@ class Scheduler(ABC):
     def remove(self) -> list[str]:
         """It needs neither sound settings nor that the lanes still exist."""
 
+    def entries(self) -> list[str]:
+        """The names of the jobs that this machine's scheduler has."""
+        return []
+
     def notes(self) -> Iterator[str]:
         """What is left for the operator to do or to know."""
         yield from ()

@@ -22,6 +22,9 @@ class Crontab(LocalScheduler):
     def remove(self) -> list[str]:
         return self._rewrite({})
 
+    def entries(self) -> list[str]:
+        return list(filter(None, map(self._job_of, _table().split(b"\n"))))
+
     def _line(self, job: Job) -> str:
         command = f"{self.shell_line(job)} # {self.prefix}{job.name}"
         if (excess := len(command.encode()) - LONGEST_COMMAND) > 0:
@@ -29,12 +32,16 @@ class Crontab(LocalScheduler):
             raise LoopError(f"the line would be {excess} bytes too long for cron; {cure}")
         return f"{job.cron.text} {command}\n"
 
+    def _job_of(self, line: bytes) -> str:
+        """Empty unless the line is ours. One that is commented out is not."""
+        found = re.fullmatch(rb"\s*[^#\s].* # %b([\w-]+)\s*" % self.prefix.encode(), line)
+        return found[1].decode() if found else ""
+
     def _rewrite(self, wanted: dict[str, bytes]) -> list[str]:
-        """Every other line stays as it is, and each of ours where it is. One that is commented out is not ours."""
-        ours = re.compile(rb"\s*[^#\s].* # %b([\w-]+)\s*" % self.prefix.encode())
+        """Every other line stays as it is, and each of ours where it is."""
         lines, changes, unplaced = [], [], dict(wanted)
         for line in re.findall(rb".*\n|.+", _table()):
-            job = found[1].decode() if (found := ours.fullmatch(line)) else ""
+            job = self._job_of(line)
             new = unplaced.pop(job, b"") if job and (job in wanted or self.concerns(job)) else line
             if new != line:
                 changes.append(f"{'changed' if new else 'removed'} the crontab line {self.prefix}{job}")

@@ -1,9 +1,16 @@
 """Installs a schedule once that is safe, and removes it. The record learns of both."""
 
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from lanes.errors import LoopError
 from lanes.facts import REPOSITORY
+from lanes.text import listed
 from runners.diagnosis import diagnose
 from runners.schedulers.base import Scheduler
+from runners.schedulers.jobs import TICK, TICK_CRON
 from runners.schedulers.timetable import expect
 from runners.tick import ticked_by_hand
 
@@ -16,18 +23,45 @@ def install(scheduler: Scheduler, now: float) -> list[str]:
         raise LoopError(
             "nothing was installed: run `loop-tui tick` yourself first, with a small budget, until it exits 0"
         )
+    _require_own_entries(scheduler)
     changes = scheduler.install()
     kept = {lane for job in jobs for lane in job.lanes}
     _forget(scheduler, kept)
-    for job in jobs:
-        expect(survey.record, scheduler.name, job.cron.text, job.lanes)
+    with _machines_zone():
+        for job in jobs:
+            expect(survey.record, scheduler.name, job.cron.text, job.lanes)
     return changes
 
 
 def remove(scheduler: Scheduler) -> list[str]:
+    _require_own_entries(scheduler)
     changes = scheduler.remove()
     _forget(scheduler, set())
     return changes
+
+
+def _require_own_entries(scheduler: Scheduler) -> None:
+    """The shared tick would go on starting a lane whose own entry was added or removed."""
+    timetable = scheduler.survey.record.history(REPOSITORY).timetable
+    booked = {lane: timetable.get(lane, {}).get(scheduler.name) for lane in scheduler.wishes.lanes}
+    ticked = [lane for lane, each in booked.items() if each and each.cron == TICK_CRON]
+    entries = scheduler.entries() if ticked else []
+    if TICK in entries and (sharing := [lane for lane in ticked if lane not in entries]):
+        cure = f"pause it, or run `schedule {scheduler.name} --remove` and then install each lane by name"
+        raise LoopError(f"nothing was changed, as the tick that looper lanes share starts {listed(sharing)}; {cure}")
+
+
+@contextmanager
+def _machines_zone() -> Iterator[None]:
+    """A scheduler knows nothing of this shell's TZ."""
+    zone = os.environ.pop("TZ", None)
+    time.tzset()
+    try:
+        yield
+    finally:
+        if zone is not None:
+            os.environ["TZ"] = zone
+        time.tzset()
 
 
 def _forget(scheduler: Scheduler, kept: set[str]) -> None:

@@ -102,6 +102,11 @@ class FileScheduler(LocalScheduler):
     def remove(self) -> list[str]:
         return self._drop(self._installed())
 
+    def entries(self) -> list[str]:
+        names = (Path(name) for name in names_in(self.folder()) if name.startswith(self.prefix))
+        labels = dict.fromkeys(name.stem for name in names if name.suffix in self.suffixes)
+        return [label.removeprefix(self.prefix) for label in labels]
+
     def _files(self, job: Job) -> dict[Path, str]:
         return dict(zip(self._paths(self.prefix + job.name), self.texts(job), strict=True))
 
@@ -109,9 +114,7 @@ class FileScheduler(LocalScheduler):
         return [self.folder() / (label + suffix) for suffix in self.suffixes]
 
     def _installed(self) -> list[str]:
-        names = (Path(name) for name in names_in(self.folder()) if name.startswith(self.prefix))
-        labels = dict.fromkeys(name.stem for name in names if name.suffix in self.suffixes)
-        return [label for label in labels if self.concerns(label.removeprefix(self.prefix))]
+        return [self.prefix + job for job in self.entries() if self.concerns(job)]
 
     def _put(self, label: str, files: dict[Path, str]) -> list[str]:
         """Files that the scheduler did not take are put back, or the next try would find nothing to change."""

@@ -15,7 +15,7 @@ from lanes.files import modified
 from lanes.record import Record
 from lanes.site import Site
 from lanes.survey import Survey
-from lanes.text import listed
+from lanes.text import listed, one_line
 from lanes.times import clock_time
 from lanes.views import Appointment, LaneView
 from runners.schedulers.workflow_file import GITHUB, WORKFLOW, parse_crons
@@ -34,6 +34,12 @@ def expect(record: Record, scheduler: str, cron: str, lanes: Sequence[str]) -> N
     record.add(
         REPOSITORY, Scheduled(scheduler, tuple(lanes), cron, due, 0 if is_utc else time.localtime(due).tm_gmtoff)
     )
+
+
+def note_refusal(record: Record, scheduler: str, lane: str, reason: str) -> None:
+    """It stands until the next start, or until the lane has run or changed."""
+    if booked := record.history(REPOSITORY).timetable.get(lane, {}).get(scheduler):
+        record.add(REPOSITORY, structs.replace(booked, lanes=(lane,), refusal=reason, refused=record.now()))
 
 
 def bookings(survey: Survey, site: Site) -> dict[str, list[Scheduled]]:
@@ -60,7 +66,7 @@ def with_appointments(survey: Survey, site: Site, workers: list[LaneView], now: 
     for lane, booked in bookings(survey, site).items():
         if booked and (crew := [each for each in workers if each.lane == lane]):
             found = [_appointment(site, each, crew, now) for each in booked]
-            first = min(found, key=lambda each: (each.missed is None, each.next))
+            first = min(found, key=lambda each: (each.missed is None, not each.refusal, each.next))
             appointments[lane] = structs.replace(first, next=min(each.next for each in found))
     return [
         structs.replace(each, schedule=appointments[each.lane]) if each.lane in appointments else each
@@ -77,6 +83,15 @@ def missed_starts(workers: Sequence[LaneView], now: float) -> Iterator[str]:
         yield f"{scheduler} did not start {listed(list(lanes))} at {clock_time(min(lanes.values()), now)}"
 
 
+def refused_starts(workers: Sequence[LaneView]) -> Iterator[str]:
+    refused: dict[tuple[str, str], dict[str, None]] = {}
+    for each in workers:
+        if each.schedule and each.schedule.refusal:
+            refused.setdefault((each.schedule.scheduler, each.schedule.refusal), {})[each.lane] = None
+    for (scheduler, reason), lanes in refused.items():
+        yield f"{scheduler}'s last start of {listed(list(lanes))} was refused: {one_line(reason)}"
+
+
 def _appointment(site: Site, booked: Scheduled, crew: list[LaneView], now: float) -> Appointment:
     def first_after(moment: float) -> float:
         return booked.due if moment < booked.due else next_start(booked.cron, moment, booked.utc_offset)
@@ -85,8 +100,10 @@ def _appointment(site: Site, booked: Scheduled, crew: list[LaneView], now: float
     histories = [site.histories[each.name] for each in crew if each.name in site.histories]
     is_busy = any(each.shift for each in histories) and all(each.state != "crashed" for each in crew)
     is_over = all(each.state in ("done", "retired") for each in crew)
-    due = first_after(max((each.since or 0 for each in histories), default=0))
+    changed = max((each.since or 0 for each in histories), default=0)
+    due = first_after(changed)
     heard = (site.heard.at or 0) if site.heard else now  # a start elsewhere shows only with the next fetch
     is_late = heard > due + (GITHUB_GRACE if booked.scheduler == GITHUB else GRACE)
     missed = due if is_late and not (is_busy or is_over) else None
-    return Appointment(booked.scheduler, booked.cron, first_after(now), missed)
+    refusal = booked.refusal if booked.refused >= changed else ""
+    return Appointment(booked.scheduler, booked.cron, first_after(now), missed, refusal)

@@ -26,7 +26,7 @@ from runners.takeover import first_differences, schedulers, settings_file
 from tui.cli.common import say, say_json, sound_survey_of
 from tui.cli.doctor import doctor, validates_only
 from tui.cli.foreground import Foreground
-from tui.cli.scheduled import job_limit, report_in
+from tui.cli.scheduled import job_limit, report_in, report_refusals
 from tui.cli.transcript import Transcript
 
 DETACH_PATIENCE = 5  # seconds: a base that is red at once should not be found in the morning
@@ -63,6 +63,7 @@ def run(args: Namespace) -> int:
 
     patience = DETACH_PATIENCE if args.detach else 0
     launches = launch(survey, names, orders, resume=args.resume, commit_task=commit_task, patience=patience)
+    report_refusals(survey, args, launches)
     if not args.json:
         for each in launches_by_lane(launches):
             verb = "started" if each.shift else "refused" if each.failed else "stood down"

@@ -38,7 +38,7 @@ def schedule(args: Namespace) -> int:
         say_json(kind=kind.name, jobs=jobs, files=files, changes=changes, notes=notes)
         return 0
     if acts:
-        say("\n".join(changes) or ("Nothing was installed." if args.remove else "It is installed already."))
+        say("\n".join(changes) or ("There was nothing to remove." if args.remove else "It is installed already."))
     if args.install:
         say_table([[", ".join(job.lanes), job.cron.text] for job in scheduler.jobs])
     elif not args.remove:

@@ -1,16 +1,20 @@
-"""What `run` and `tick` do first when a scheduler has started them."""
+"""What `run` and `tick` do besides when a scheduler has started them."""
 
 import os
 import time
 from argparse import Namespace
+from collections.abc import Iterable
 from contextlib import suppress
 
 from lanes.cron import parse_cron
 from lanes.errors import UsageError
 from lanes.repo import Repo
+from lanes.state import status_of
 from lanes.survey import Survey
 from lanes.times import stamp
-from runners.schedulers.timetable import expect
+from runners.contact import tell
+from runners.launch import Launch
+from runners.schedulers.timetable import expect, note_refusal
 from runners.schedulers.workflow_file import GITHUB
 from tui.cli.common import say
 from tui.cli.parser import SCHEDULERS
@@ -39,6 +43,18 @@ def report_in(survey: Survey, args: Namespace) -> None:
         _print_to_log(survey.repo)
         say(f"{stamp(time.time())} {scheduler}: {args.command} {' '.join(lanes)}")
     expect(survey.record, scheduler, cron.text, lanes)
+
+
+def report_refusals(survey: Survey, args: Namespace, launches: Iterable[Launch]) -> None:
+    """Nobody reads a job's output, and a lane that was refused at every start would look merely idle."""
+    if not args.scheduled:
+        return
+    refused = [(survey.named(each.lane), each.reason) for each in launches if each.failed and not each.shift]
+    unseen = {lane.spec.lane: reason for lane, reason in refused if status_of(lane, time.time()).state == "idle"}
+    for name, reason in unseen.items():
+        note_refusal(survey.record, args.scheduled[0], name, reason)
+    if unseen:
+        tell(survey)
 
 
 def _print_to_log(repo: Repo) -> None:

@@ -14,7 +14,7 @@ from runners.tick import Tick, ticked_by_hand
 from tui.cli.common import say, say_json, sound_survey_of
 from tui.cli.doctor import doctor, validates_only
 from tui.cli.foreground import Foreground
-from tui.cli.scheduled import job_limit, report_in
+from tui.cli.scheduled import job_limit, report_in, report_refusals
 from tui.cli.transcript import Transcript
 
 
@@ -38,6 +38,7 @@ def tick(args: Namespace) -> int:
             say(f"{'' if index else step.name:9}  {' '.join(text.splitlines())}")
 
     launches = one_pass.launches
+    report_refusals(survey, args, launches.values())
     shifts = {name: each.shift for name, each in launches.items() if each.shift}
     if shifts and not args.detach:
         transcripts = [Transcript(survey.record, name, cursors.get(name)) for name in shifts]

@@ -88,6 +88,9 @@ def test_looper_is_ticked_but_only_after_a_tick_by_hand(project, capsys):
     project.cli("tick", "--lane", "api")
     assert len(project.report("schedule", "cron", "--install")["changes"]) == 2
     assert project.lane("api")["schedule"]["cron"] == "2-57/5 * * * *"
+    for flag in ("--install", "--remove"):
+        assert "share starts api" in refusal(project, capsys, "schedule", "cron", flag, "--lane", "api", code=1)
+    assert len(project.report("schedule", "cron", "--remove", "--lane", "web")["changes"]) == 1
 
 
 @pytest.mark.parametrize("policy", [Policy(), Policy(verify_run=True), Policy(max_run=36000, wrap_up=30000)])

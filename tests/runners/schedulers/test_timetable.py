@@ -66,3 +66,19 @@ def test_a_start_that_stands_down_or_is_refused_is_not_missed_and_watching_asks_
         assert project.lane()["schedule"]["missed"] is None
     assert "stood down: paused by .ai/PAUSED" in project.read(".git/loop-tui/schedule.log")
     assert (project.calls(), calls(project)) == (0, [])
+
+
+def test_a_refused_start_is_a_problem_until_the_lane_runs(project):
+    project.loop().agent("commit a.txt").write({".ai/task.md": project.read(".ai/task.md") + "More.\n"})
+    project.cli("run", "--once", "--scheduled", "cron", HOURLY, code=1)
+    (status,) = project.report("status", "--check", code=1)["repos"]
+    assert status["problems"][0].startswith("cron's last start of main was refused: the agent would not see your")
+    project.cli("run", "--once", "--commit-task")
+    assert project.status()["problems"] == []
+
+
+def test_an_installation_goes_by_the_machines_clock_and_not_the_shells(project):
+    project.loop().agent("true").env["TZ"] = "ODD-9:17"
+    project.cli("schedule", "cron", "--install")
+    project.env["TZ"] = "UTC"
+    assert parse_iso(project.lane()["schedule"]["next"]) // 60 % 15 == 7  # zones differ by quarters of an hour
