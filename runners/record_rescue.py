@@ -10,8 +10,9 @@ import msgspec
 from lanes.errors import FileError
 from lanes.facts import REPOSITORY, Held
 from lanes.locks import Lock
-from lanes.record import Damaged, Record, entry_of, row_of
+from lanes.record import Record, entry_of, row_of
 from lanes.record_copy import Row, is_gapless
+from lanes.record_file import Damaged
 from lanes.survey import Survey
 
 LOST = "the record was damaged, and some of what was spent may be lost; check the budget, then resume"
@@ -64,7 +65,7 @@ def _rescue(survey: Survey) -> str:
     for suffix in ("-wal", "-shm", ""):
         with suppress(FileNotFoundError):
             Path(f"{record.path}{suffix}").rename(f"{aside}{suffix}")
-    record.suspicion.unlink(missing_ok=True)
+    record.file.suspicion.unlink(missing_ok=True)
     with record.transaction():
         pass  # which makes it anew
     what = f"was damaged, and is set aside as {aside}" if was_there else "was missing"

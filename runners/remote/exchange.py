@@ -19,6 +19,7 @@ from runners.remote import ledger, refs
 from runners.remote.copies import refresh_copies
 from runners.remote.outward import SHARED_KINDS, Outward
 from runners.remote.refs import LEDGER, LOCKS, MIRROR, SAVED, SHARED, WORK, Move, Unreachable
+from runners.remote.sharing import Sharing
 
 KEPT_REMOVALS = 5
 REFUSALS = 3  # of a push while nothing has moved; one in flight elsewhere locks the refs for a moment
@@ -35,6 +36,7 @@ class Exchange:
     def __init__(self, survey: Survey, remote: str, timeout: float = refs.TIMEOUT) -> None:
         self.survey, self.record, self.repo, self.git = survey, survey.record, survey.repo, survey.repo.git
         self.remote, self.timeout = remote, timeout
+        self._sharing = Sharing(self.record)
 
     @property
     def heard(self) -> Heard:
@@ -62,7 +64,7 @@ class Exchange:
                 self._take_in()
                 with self.record.transaction():
                     proposal, heard = propose(), self.heard
-                    unshared, upto = self.record.unshared(*SHARED_KINDS), self.record.latest()
+                    unshared, upto = self._sharing.unsent(*SHARED_KINDS), self.record.latest()
                 if proposal is None:
                     return None
                 error = self._send([*unshared, *filter(None, [proposal.entry])], proposal, upto)
@@ -105,7 +107,7 @@ class Exchange:
         with self.record.transaction():
             if proposal.entry:
                 self.record.store(proposal.entry)
-            self.record.mark_shared(tip, entries, upto)
+            self._sharing.mark_sent(tip, entries, upto)
         self._note(push_error="")
         return ""
 
@@ -145,7 +147,7 @@ class Exchange:
         return (*heard.removed, former)[-KEPT_REMOVALS:]
 
     def _take_in(self) -> None:
-        tip, known = self.heard.ledger, self.record.shared_ledger()
+        tip, known = self.heard.ledger, self._sharing.ledger()
         if tip != known:
             is_sequel = not known or self.git.contains(tip, known)
             try:
@@ -153,7 +155,7 @@ class Exchange:
             except LoopError as error:
                 self._note(fetch_error=str(error))
                 raise Unreachable(str(error)) from None
-            for lane in self.record.take_in(tip, entries, anew=not is_sequel):
+            for lane in self._sharing.take_in(tip, entries, anew=not is_sequel):
                 ring(self.repo, lane)
         refresh_copies(self.survey, self.heard)
 

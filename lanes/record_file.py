@@ -1,0 +1,135 @@
+"""The record's SQLite file: its formats, its creation, and the signs that it is damaged."""
+
+import os
+import sqlite3
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+from lanes.errors import FileError
+from lanes.record_copy import RecordCopy
+from lanes.repo import Repo
+from lanes.text import one_line
+
+# One script for each format version. A released script never changes.
+MIGRATIONS = (
+    """
+    CREATE TABLE facts (
+        seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, host TEXT NOT NULL, at REAL NOT NULL,
+        lane TEXT NOT NULL, kind TEXT NOT NULL, run TEXT, body TEXT NOT NULL
+    );
+    CREATE INDEX facts_by_lane ON facts (lane, kind, seq);
+    CREATE INDEX facts_by_run ON facts (run) WHERE run IS NOT NULL;
+    CREATE TABLE histories (lane TEXT PRIMARY KEY, shape INTEGER NOT NULL, body TEXT NOT NULL)
+    """,
+    # Reading never migrates, so only what writes may rely on these tables.
+    """
+    CREATE INDEX facts_by_time ON facts (at);
+    CREATE TABLE shared (id TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE TABLE sharing (ledger TEXT NOT NULL, sent INTEGER NOT NULL);
+    INSERT INTO sharing VALUES ('', 0)
+    """,
+)
+_SIGNS_OF_DAMAGE = ("no such table", "no such column", "Could not decode", "unsupported file format")
+
+
+class Damaged(FileError):
+    def __init__(self, path: object, cause: str) -> None:
+        super().__init__(path, f"{cause}; `loop-tui run` sets it aside and rebuilds it")
+
+
+class RecordFile:
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self.path = repo.state_dir / "record.db"
+        self.copy = RecordCopy(repo.state_dir)
+        self.suspicion = repo.state_dir / "record.suspect"  # left by whoever meets damage, which may be hard to find
+        self._connection: sqlite3.Connection | None = None
+        self._inode = 0
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._connection is not None and self._connection.in_transaction
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """It creates the file, or migrates it."""
+        if not self.path.exists():
+            self._create()
+        self.query("BEGIN IMMEDIATE")
+        assert self._connection
+        try:
+            _upgrade(self._connection, self._check_version(self._connection))
+            yield
+            self.query("COMMIT")
+        finally:
+            if self._connection and self._connection.in_transaction:
+                self._connection.rollback()
+
+    def damaged(self, cause: str) -> Damaged:
+        with suppress(OSError):
+            self.suspicion.touch()
+        return Damaged(self.path, cause)
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        try:
+            connection = self._connect()
+            return connection.execute(sql, values).fetchall() if connection else []
+        except UnicodeDecodeError as error:  # in SQLite's own complaint
+            raise self.damaged("its schema cannot be read") from error
+        except sqlite3.Error as error:
+            if type(error) is sqlite3.DatabaseError or str(error).startswith(_SIGNS_OF_DAMAGE):
+                raise self.damaged(f"the record is damaged ({one_line(str(error), 80)})") from error
+            raise FileError(self.path, f"the record cannot be used: {error}") from error
+
+    def _connect(self) -> sqlite3.Connection | None:
+        if self._connection and self._connection.in_transaction:
+            return self._connection
+        inode = self.path.stat().st_ino if self.path.exists() else 0
+        if inode != self._inode:
+            self.close()
+        # In this order, because a new record comes before its copy.
+        if not inode and self.copy.size() and not self.path.exists():
+            raise Damaged(self.path, "the record is missing")
+        if self._connection is None and inode:
+            connection = sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
+            self._check_version(connection)
+            self._connection, self._inode = connection, inode
+        return self._connection
+
+    def _check_version(self, connection: sqlite3.Connection) -> int:
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version < 1:
+            raise Damaged(self.path, "the record is empty")
+        if version > len(MIGRATIONS):
+            raise FileError(self.path, f"was written by a newer loop-tui (format {version}); upgrade to read it")
+        return version
+
+    def _create(self) -> None:
+        """Build it aside and link it in, so that racing starts never meet half a database."""
+        self.repo.make_state_dir()
+        draft = self.path.with_name(f"record-{uuid.uuid4().hex}.tmp")
+        try:
+            with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+                _upgrade(connection, 0)
+                connection.execute("PRAGMA journal_mode = WAL")
+            os.link(draft, self.path)
+        except FileExistsError:
+            pass
+        except sqlite3.Error as error:
+            raise FileError(self.path, f"cannot be created: {error}") from error
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _upgrade(connection: sqlite3.Connection, version: int) -> None:
+    for number, script in enumerate(MIGRATIONS[version:], version + 1):
+        for statement in script.split(";"):
+            connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {number}")
