@@ -180,7 +180,7 @@ def _run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--resume", action="store_true", help="lift a pause, drain or cancel first")
     parser.add_argument("--commit-task", action="store_true", help="commit your edits to the lanes' loop files first")
     parser.add_argument("--allow-red", action="store_true", help="go on though the base is red or has no checks")
-    parser.add_argument("--skip-permissions", action="store_true", help="let Claude Code use any tool unasked")
+    parser.add_argument("--skip-permissions", action="store_true", help="let the agents use any tool unasked")
     _job(parser)
     _json(parser)
 
