@@ -71,7 +71,7 @@ class NightRecord(Record):
         """A lane that slept inside one would lock the record against the lanes for which it waits."""
         with super().transaction():
             yield
-        if self._spawned and not (self._connection and self._connection.in_transaction):
+        if self._spawned and not self.file.in_transaction:
             agent, self._spawned = self._spawned, None
             self._sit_out(agent)
 
