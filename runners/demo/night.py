@@ -3,9 +3,9 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import datetime
 from typing import NamedTuple
 
@@ -50,30 +50,20 @@ class NightRecord(Record):
     def __init__(self, repo: Repo, clock: LaneClock, settled: set[str]) -> None:
         super().__init__(repo, clock.now)
         self.clock, self.settled = clock, settled
-        self._spawned: Spawned | None = None
         self._query("PRAGMA synchronous = OFF")  # the lanes would queue for the disk, to keep what is thrown away
 
     def add(self, lane: str, fact: Fact) -> Entry:
         with self.transaction():  # so that the facts are stored in the order of time
             entry = super().add(lane, fact)
             os.environ.update(git_dates(entry.at))
-            match fact:
-                case Phase():
-                    self.clock.awaited = fact.until
-                case Settled():
-                    self.settled.add(fact.run)
-                case Spawned() if fact.run:
-                    self._spawned = fact
+        match fact:
+            case Phase():
+                self.clock.awaited = fact.until
+            case Settled():
+                self.settled.add(fact.run)
+            case Spawned() if fact.run:
+                self._sit_out(fact)
         return entry
-
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """A lane that slept inside one would lock the record against the lanes for which it waits."""
-        with super().transaction():
-            yield
-        if self._spawned and not self.file.in_transaction:
-            agent, self._spawned = self._spawned, None
-            self._sit_out(agent)
 
     def _sit_out(self, agent: Spawned) -> None:
         """The stand-in does not pause at night. It dates its events as if it had, and the run lasts until the last."""
