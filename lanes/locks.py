@@ -2,6 +2,9 @@
 
 import os
 import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 # A process loses a POSIX lock when it closes any descriptor of the file, so it must never reopen one that it holds.
@@ -29,6 +32,16 @@ class Lock:
             self._descriptor = descriptor
             _held.add(self.path)
             return True
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Waits for it without end, so it is only for a lock that everyone holds briefly."""
+        while not self.take():
+            time.sleep(0.02)
+        try:
+            yield
+        finally:
+            self.release()
 
     def release(self) -> None:
         with _guard:

@@ -16,7 +16,7 @@ from lanes.lane import Lane
 from lanes.site import Site
 from lanes.survey import Survey
 from lanes.text import counted, first_line, listed
-from runners.dead_workspaces import remove_worktree, unlanded_work, worktrees_of
+from runners.dead_workspaces import unlanded_work, worktrees_of
 from runners.filed_signals import unobeyed
 from runners.ledgers.writing import files_of_ours
 from runners.tick import tick_lock
@@ -110,7 +110,7 @@ def _leftovers(survey: Survey, site: Site) -> Iterator[tuple[str, Callable[[], o
     repo, workers = survey.repo, _workers(site)
     for worktree in (*(each for name in workers for each in worktrees_of(repo, name)), Worktree(repo, "_queue")):
         if worktree.exists():
-            yield f"worktree {worktree.path}", partial(remove_worktree, worktree)
+            yield f"worktree {worktree.path}", worktree.remove
     for name in workers:
         # Without a history, a branch of that name is someone else's.
         work, branch = (site.histories.get(name) or History()).workspace, branch_of(name)

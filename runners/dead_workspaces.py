@@ -1,10 +1,7 @@
-"""Tells whether a worker's worktrees and branch hold any work, and removes those that hold none."""
-
-import time
+"""Tells whether a worker's worktrees and branch hold any work, or may be removed."""
 
 from lanes.crew import branch_of, lane_of, slot_of
 from lanes.history import History
-from lanes.locks import Lock
 from lanes.repo import Repo
 from lanes.text import counted, listed
 from runners.worktree import Worktree
@@ -33,14 +30,3 @@ def unlanded_work(repo: Repo, base: str | None, worker: str, history: History, n
     landed = (f"refs/heads/{base}", *history.landed_commits)
     ahead = int(repo.git("rev-list", "--count", "--ignore-missing", *heads, "--not", *landed))
     return f"{branch} or its worktree has {counted(ahead, 'commit')} that {base} lacks" if ahead else ""
-
-
-def remove_worktree(worktree: Worktree) -> None:
-    """git refuses one that the operator has locked."""
-    lock = Lock(worktree.repo.state_dir / "worktrees.lock")
-    while not lock.take():
-        time.sleep(0.02)
-    try:
-        worktree.repo.git("worktree", "remove", "--force", str(worktree.path))
-    finally:
-        lock.release()

@@ -1,6 +1,5 @@
 """Obeys the signals that the operator appends to a layout's file, each once."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -42,13 +41,9 @@ def take_filed_signals(survey: Survey, now: float, *, restart: bool = True) -> F
     filed = Filed()
     if any(_open_rows(survey)):
         survey.repo.make_state_dir()
-        lock = Lock(survey.repo.state_dir / "signals.lock")
-        while not lock.take():  # no lease may come before what its holder is about to send
-            time.sleep(0.02)
-        try:
+        # It waits, since no lease may come before what the lock's holder is about to send.
+        with Lock(survey.repo.state_dir / "signals.lock").held():
             filed = _go_through(survey, now, restart)
-        finally:
-            lock.release()
     known[:] = [(now, filed)]
     return filed
 

@@ -18,7 +18,7 @@ from lanes.survey import Survey
 from lanes.text import one_line
 from lanes.yaml_tree import Node
 from runners.activity import STDERR, STDOUT, TRIMMED
-from runners.dead_workspaces import remove_worktree, unlanded_work, worktrees_of
+from runners.dead_workspaces import unlanded_work, worktrees_of
 from runners.logfile import keep_tail, size_of
 
 BLOCKED = "blocked_disk_space"  # begins the reason when there is too little room even to wait
@@ -172,7 +172,7 @@ def _remove_dead_workspaces(survey: Survey, idle_since: float) -> None:
                     history = survey.record.history(worker)
                     if _is_idle(history, idle_since) and not unlanded_work(repo, survey.site().base, worker, history):
                         for worktree in worktrees_of(repo, worker):
-                            remove_worktree(worktree)
+                            worktree.remove()
             finally:
                 lock.release()
 

@@ -54,16 +54,20 @@ class Worktree(Folder):
         if self.path.exists():
             self.path.rename(self.path.with_name(f"{self.path.name}.aside-{time.time_ns()}"))
         self.repo.worktrees_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # git fails when it meets another worktree that is half made.
-        lock = Lock(self.repo.state_dir / "worktrees.lock")
-        while not lock.take():
-            time.sleep(0.02)
-        try:
+        with self._lock.held():
             # The forces replace git's note of a worktree that was at this very path.
             self.repo.git("worktree", "add", "--quiet", "--force", "--force", "--detach", str(self.path), commit)
-        finally:
-            lock.release()
         (self.git_dir / CHECKOUT_POINTER).write_bytes(os.fsencode(self.repo.root))
+
+    def remove(self) -> None:
+        """git refuses one that the operator has locked."""
+        with self._lock.held():
+            self.repo.git("worktree", "remove", "--force", str(self.path))
+
+    @property
+    def _lock(self) -> Lock:
+        """git fails when it meets another worktree that is half made."""
+        return Lock(self.repo.state_dir / "worktrees.lock")
 
     def clear_stale_locks(self) -> None:
         """Call only when no process of ours is in the worktree."""
