@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import convert, structs
 
-from lanes.agent_settings import agent_from_variables
+from lanes.agent_settings import RUNNER_VARIABLE, agent_from_variables
 from lanes.crew import lane_of, slot_of, worker_name
 from lanes.errors import LoopError, UsageError
 from lanes.facts import REPOSITORY
@@ -21,7 +21,6 @@ from lanes.settings import Given, Policy, Settings
 
 MAIN = "main"
 MOST_WORKERS = 64
-AGENT_RUNNER = "B3EHIVE_AGENT_RUNNER"
 
 
 @dataclass
@@ -38,7 +37,7 @@ class Census:
 
 def tuning(layout: Layout, environment: Mapping[str, str]) -> dict[str, str]:
     """The variables that tune a lane of this layout."""
-    return {name: environment[name] for name in (*layout.variables, AGENT_RUNNER) if environment.get(name)}
+    return {name: environment[name] for name in (*layout.variables, RUNNER_VARIABLE) if environment.get(name)}
 
 
 def take_census(

@@ -18,3 +18,12 @@ def slot_of(worker: str) -> int:
 
 def branch_of(worker: str) -> str:
     return f"loop/{lane_of(worker)}/{slot_of(worker)}"
+
+
+def worktree_of(worker: str) -> str:
+    """Its folder among the repository's worktrees."""
+    return f"{lane_of(worker)}-{slot_of(worker)}"
+
+
+def review_worktree_of(worker: str) -> str:
+    return f"{worker}-review"

@@ -11,9 +11,8 @@ from pathlib import Path
 
 from lanes.errors import FileError
 from lanes.files import names_in, read_text
+from lanes.process import MARK
 from lanes.text import one_line
-
-MARK = "LOOP_TUI_SHIFT"  # in the environment of every process that a supervisor starts
 
 _INTERPRETER = re.compile(r"-?(?:(?:ba|da|z|k|a)?sh|node|nodejs|bun|deno|python[\d.]*)")
 _SHELL = re.compile(r"-?(?:ba|da|z|k|a)?sh")

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+MARK = "LOOP_TUI_SHIFT"  # in the environment of every process that a supervisor starts
+
 
 class Process(Struct, frozen=True):
     pid: int

@@ -5,6 +5,7 @@ from pathlib import Path
 from lanes.errors import LoopError
 from lanes.files import names_in, read_text
 from lanes.git import Git, git_dir_of
+from lanes.locks import Lock
 from lanes.repo import Repo
 from lanes.text import first_line, listed
 
@@ -29,6 +30,10 @@ class BaseBranch:
         if self.repo.current_branch() == self.name:
             raise LoopError(f"the branch `{self.name}` has no commit yet; make a first one")
         raise LoopError(f"the base branch `{self.name}` does not exist; name another with `base:` in .ai/loop.yaml")
+
+    def landing_lock(self) -> Lock:
+        """Whoever has it may move the branch."""
+        return Lock(self.repo.state_dir / "landing.lock")
 
     def checkout(self) -> Path | None:
         """The worktree in which the branch is checked out."""

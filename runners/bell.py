@@ -7,14 +7,14 @@ from pathlib import Path
 from lanes.repo import Repo
 
 
-def _path(repo: Repo, lane: str) -> Path:
+def bell_path(repo: Repo, lane: str) -> Path:
     return repo.lane_file(lane, "bell")
 
 
 def ring(repo: Repo, lane: str) -> None:
     # A supervisor that misses the bell still finds its signals, a little later.
     with suppress(OSError):
-        descriptor = os.open(_path(repo, lane), os.O_WRONLY | os.O_NONBLOCK)
+        descriptor = os.open(bell_path(repo, lane), os.O_WRONLY | os.O_NONBLOCK)
         try:
             os.write(descriptor, b".")
         finally:
@@ -25,8 +25,8 @@ class Bell:
     def __init__(self, repo: Repo, lane: str) -> None:
         try:
             with suppress(FileExistsError):
-                os.mkfifo(_path(repo, lane), 0o600)
-            self._descriptors = [os.open(_path(repo, lane), os.O_RDWR | os.O_NONBLOCK)]
+                os.mkfifo(bell_path(repo, lane), 0o600)
+            self._descriptors = [os.open(bell_path(repo, lane), os.O_RDWR | os.O_NONBLOCK)]
         except OSError:  # a file system without named pipes
             self._descriptors = list(os.pipe())
             os.set_blocking(self._descriptors[0], False)

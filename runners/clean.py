@@ -20,7 +20,7 @@ from runners.dead_workspaces import unlanded_work, worktrees_of
 from runners.filed_signals import unobeyed
 from runners.ledgers.writing import files_of_ours
 from runners.tick import tick_lock
-from runners.worktree import Worktree
+from runners.worktree import QUEUE, Worktree
 
 
 class Cleaning(Struct):
@@ -108,7 +108,7 @@ def _in_files(lane: Lane, now: float) -> Iterator[str]:
 
 def _leftovers(survey: Survey, site: Site) -> Iterator[tuple[str, Callable[[], object]]]:
     repo, workers = survey.repo, _workers(site)
-    for worktree in (*(each for name in workers for each in worktrees_of(repo, name)), Worktree(repo, "_queue")):
+    for worktree in (*(each for name in workers for each in worktrees_of(repo, name)), Worktree(repo, QUEUE)):
         if worktree.exists():
             yield f"worktree {worktree.path}", worktree.remove
     for name in workers:

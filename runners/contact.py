@@ -8,7 +8,6 @@ from threading import Thread
 from typing import TYPE_CHECKING
 
 from lanes.errors import LoopError
-from lanes.locks import Lock
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.settings import Settings
@@ -74,7 +73,8 @@ def catch_up(survey: Survey) -> str:
 
     if error := hear(survey):
         return error
-    base, lock = BaseBranch(survey.repo, survey.site().base), Lock(survey.repo.state_dir / "landing.lock")
+    base = BaseBranch(survey.repo, survey.site().base)
+    lock = base.landing_lock()
     if lock.take():
         try:
             with suppress(Obstructed):  # the supervisor says so

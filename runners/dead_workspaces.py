@@ -1,6 +1,6 @@
 """Tells whether a worker's worktrees and branch hold any work, or may be removed."""
 
-from lanes.crew import branch_of, lane_of, slot_of
+from lanes.crew import branch_of, review_worktree_of, worktree_of
 from lanes.history import History
 from lanes.repo import Repo
 from lanes.text import counted, listed
@@ -8,11 +8,11 @@ from runners.worktree import Worktree
 
 
 def workspace_of(repo: Repo, worker: str) -> Worktree:
-    return Worktree(repo, f"{lane_of(worker)}-{slot_of(worker)}")
+    return Worktree(repo, worktree_of(worker))
 
 
 def worktrees_of(repo: Repo, worker: str) -> list[Worktree]:
-    return [each for each in (workspace_of(repo, worker), Worktree(repo, f"{worker}-review")) if each.exists()]
+    return [each for each in (workspace_of(repo, worker), Worktree(repo, review_worktree_of(worker))) if each.exists()]
 
 
 def unlanded_work(repo: Repo, base: str | None, worker: str, history: History, no_work: tuple[str, ...] = ()) -> str:

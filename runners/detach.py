@@ -10,11 +10,11 @@ from subprocess import DEVNULL, PIPE, Popen
 import msgspec
 
 from lanes.facts import Orders
+from lanes.process import MARK
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.survey import Survey
 from runners.login_scope import outside_login
-from runners.sweep import MARK
 
 ENTRY = "_supervise"
 HANDOVER = 30.0  # how long a new supervisor waits for one that is starting or has stopped

@@ -4,8 +4,8 @@ import os
 import sys
 from collections.abc import Iterator
 
-from lanes.agent_settings import agent_from_variables
-from lanes.census import AGENT_RUNNER
+from lanes.agent_settings import RUNNER_VARIABLE, agent_from_variables
+from lanes.crew import review_worktree_of
 from lanes.errors import FileError, LoopError
 from lanes.files import read_text
 from lanes.findings import Finding, judged
@@ -136,8 +136,8 @@ def _lane(survey: Survey, site: Site, lane: Lane, now: float) -> Iterator[Findin
     policy = lane.policy
     yield from _agents(survey, lane)
     variables = site.variables[lane.spec.layout]
-    if AGENT_RUNNER in variables and not site.errors and agent_from_variables(variables) != policy.agent:
-        yield Finding("warn", name, f"{AGENT_RUNNER} is set, but `agent:` in the settings goes before it")
+    if RUNNER_VARIABLE in variables and not site.errors and agent_from_variables(variables) != policy.agent:
+        yield Finding("warn", name, f"{RUNNER_VARIABLE} is set, but `agent:` in the settings goes before it")
     if not lane.checks:
         yield Finding("warn", name, "no checks: every change will wait for you; set `checks:` in .ai/loop.yaml")
     yield from (Finding("ok", name, f"check: {line}") for line in lane.checks)
@@ -160,7 +160,7 @@ def _agents(survey: Survey, lane: Lane) -> Iterator[Finding]:
             continue
         reviews = role == "reviewer"
         argv = command_line(agent, skip_permissions=False, read_only=reviews, writable=writable)
-        workdir = repo.worktrees_dir / f"{name}-review" if reviews else workdir_of(survey, name, policy)
+        workdir = repo.worktrees_dir / review_worktree_of(name) if reviews else workdir_of(survey, name, policy)
         shown = shown_command(agent, repo, workdir, skip_permissions=False, read_only=reviews, writable=writable)
         if find_program(argv[0], repo, repo.root, policy.env.get("PATH")):
             yield Finding("ok", name, f"{role}: {shown}")

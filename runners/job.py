@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lanes.process import Process
-from runners.sweep import MARK, sweep
+from lanes.process import MARK, Process
+from runners.sweep import sweep
 
 KEEPER = Path(__file__).with_name("keeper.py")
 

@@ -9,7 +9,6 @@ from lanes.globs import matches
 from lanes.history import History, added
 from lanes.knowledge import FOLDER, entry_number, id_number
 from lanes.lane import retro_claim
-from lanes.locks import Lock
 from lanes.model import Notice
 from runners.base_branch import BaseBranch, Obstructed
 from runners.books import Books
@@ -19,19 +18,19 @@ from runners.learning import helped_in
 from runners.replay import Replayed, Replayer
 from runners.shell import Shell
 from runners.slow_git import run_post_merge_hook
-from runners.worktree import Worktree
+from runners.worktree import QUEUE, Worktree
 
 
 class MergeQueue:
     def __init__(self, duty: Duty) -> None:
         self.duty, self.git = duty, duty.repo.git
         self.base = BaseBranch(duty.repo, duty.site.base)
-        self.worktree = Worktree(duty.repo, "_queue")
+        self.worktree = Worktree(duty.repo, QUEUE)
 
     @contextmanager
     def turn(self) -> Iterator[None]:
         """All else here needs the turn."""
-        lock = Lock(self.duty.repo.state_dir / "landing.lock")
+        lock = self.base.landing_lock()
         if not lock.take():
             self.duty.announce("verifying", "in the merge queue, behind another lane")
             self.duty.wait_for(lock.take)

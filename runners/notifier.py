@@ -21,6 +21,7 @@ from lanes.errors import LoopError
 from lanes.facts import REPOSITORY, Noticed, Notified, Notifying
 from lanes.files import read_tail
 from lanes.locks import Lock
+from lanes.process import MARK
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.survey import Survey
@@ -31,7 +32,6 @@ from runners.detach import own_command
 from runners.job import Command, Job
 from runners.login_scope import outside_login
 from runners.notices import Notices, Occasion
-from runners.sweep import MARK
 
 NOTIFIER_ENTRY = "_notify"
 COMMAND = "LOOP_TUI_NOTIFY"  # hands the notifier its command, which may hold a secret that `ps` must not show all night

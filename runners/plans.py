@@ -6,6 +6,7 @@ from msgspec import structs
 
 from lanes.budget import USD, Envelope
 from lanes.census import MAIN
+from lanes.crew import worktree_of
 from lanes.facts import Orders
 from lanes.lane import Lane
 from lanes.layouts import LAYOUTS
@@ -66,7 +67,7 @@ def plan_for(survey: Survey, name: str, now: float) -> Plan:
 
 
 def workdir_of(survey: Survey, lane: str, policy: Policy) -> Path:
-    return survey.repo.root if policy.in_place else survey.repo.worktrees_dir / f"{lane or MAIN}-0"
+    return survey.repo.root if policy.in_place else survey.repo.worktrees_dir / worktree_of(lane or MAIN)
 
 
 def _setup(site: Site, policy: Policy) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from msgspec import structs
 
 from lanes.budget import METERED
+from lanes.crew import review_worktree_of
 from lanes.facts import Checked, Examined, RunStarted, Settled
 from lanes.files import write_text
 from lanes.layouts.base import Guidance
@@ -91,7 +92,7 @@ class ReviewRun:
     def __init__(self, duty: Duty, parent: str, work: Checked) -> None:
         self.duty, self.parent, self.work = duty, parent, work
         self.agent = duty.lane.policy.reviewer or duty.lane.policy.agent
-        self.worktree = Worktree(duty.repo, f"{duty.name}-review")
+        self.worktree = Worktree(duty.repo, review_worktree_of(duty.name))
         self.worktree.show_only(work.new, duty.site.toolchain.caches)
         Shell(duty, self.worktree, parent).set_up()  # without it the reviewer can still read
         self.run = new_run_id(duty.clock.now())

@@ -6,9 +6,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
-from lanes.process import Process
-
-MARK = "LOOP_TUI_SHIFT"
+from lanes.process import MARK, Process
 
 
 def survivors(mark: str, known: Iterable[Process]) -> set[Process]:

@@ -15,6 +15,7 @@ from lanes.times import exact_span
 from runners.activity import STDOUT
 from runners.agents import AGENTS
 from runners.agents.base import Report
+from runners.bell import bell_path
 from runners.briefing import HOOKS
 from runners.courier import Courier
 from runners.duty import Duty
@@ -38,7 +39,7 @@ class Watch:
         self.ledger = Ledger(self.metering.folder / HOOKS)
         self.turnstile = Turnstile(self.ledger.folder)
         if hooked and gauge.lease.keys() & {USD, TOKENS}:
-            self.turnstile.set_up(duty.repo.lane_file(duty.name, "bell"))
+            self.turnstile.set_up(bell_path(duty.repo, duty.name))
         run = duty.history().open_runs[self.run]
         self._courier = Courier(duty, run.id, run.number) if hooked and run.role == IMPLEMENT else None
         self._spent = ""  # how it has reached its lease

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from lanes.commits import BOOKKEEPING
+from lanes.crew import worktree_of
 from lanes.facts import Synced
 from lanes.history import History
 from lanes.model import LaneSpec
@@ -23,7 +24,7 @@ _OPERATIONS = {
 
 class Workspace(Worktree, Workplace):
     def __init__(self, repo: Repo, spec: LaneSpec) -> None:
-        super().__init__(repo, f"{spec.lane}-{spec.slot}")
+        super().__init__(repo, worktree_of(spec.name))
         self.spec, self.slot = spec, spec.slot
         self.branch = spec.branch
         self.replayer = Replayer(repo.git, spec)

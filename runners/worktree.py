@@ -15,6 +15,7 @@ from lanes.git import Git, git_dir_of
 from lanes.locks import Lock
 from lanes.repo import CHECKOUT_POINTER, Repo
 
+QUEUE = "_queue"  # the merge queue's worktree; no lane can have this name
 _DEPENDENCIES = (".venv", "venv", ".tox", "node_modules", "vendor", ".bundle", "deps", ".deps")
 
 

@@ -11,6 +11,7 @@ import psutil
 
 from lanes.errors import LoopError
 from lanes.facts import Signal
+from lanes.process import MARK
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.survey import Survey
@@ -18,7 +19,6 @@ from runners.demo.scratch import DEMO_MARK
 from runners.detach import ENTRY
 from runners.dispatch import send
 from runners.notifier import NOTIFIER_ENTRY
-from runners.sweep import MARK
 
 PATIENCE = 10.0  # seconds for a cancel to take effect
 

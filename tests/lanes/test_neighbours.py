@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from lanes.neighbours import MARK, neighbours_of
+from lanes.neighbours import neighbours_of
+from lanes.process import MARK
 from tests.support.waiting import wait_for
 
 HARNESS = '#!/usr/bin/env bash\n{first}\nwhile :; do : > "$SCRATCH/up"; sleep 600; done\n'
