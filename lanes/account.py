@@ -8,6 +8,7 @@ from lanes import facts
 from lanes.budget import Amounts, Tab
 from lanes.facts import Entry
 from lanes.reward import UNSUPPORTED, drought_after
+from lanes.text import letters
 
 REMEMBERED = 10  # landings, to tell when the lane undoes one; failures and readings, to tell a new one
 
@@ -72,7 +73,7 @@ class Account(Struct):
                 self.retargeted_at = at
 
     def has_tried(self, strategy: str) -> bool:
-        return _gist(strategy) in map(_gist, self.strategies)
+        return letters(strategy) in map(letters, self.strategies)
 
     def _reward(self, fact: facts.Rewarded, at: float) -> None:
         evidence = fact.evidence
@@ -94,7 +95,3 @@ class Account(Struct):
             self.barren = [*self.barren, fact.run][-REMEMBERED:]
         if evidence.fingerprint:
             self.failures = [*self.failures, evidence.fingerprint][-REMEMBERED:]
-
-
-def _gist(strategy: str) -> str:
-    return "".join(filter(str.isalnum, strategy.casefold()))

@@ -45,16 +45,13 @@ def take_census(
 ) -> Census:
     census = Census()
     layouts = {name: history.layout for name, history in histories.items() if name != REPOSITORY}
-    retired = {name for name, history in histories.items() if history.hold and history.hold.state == "retired"}
+    retired = {name for name, history in histories.items() if history.is_retired}
     found: list[tuple[LaneSpec, Neighbour | None]] = []
     # The default layout comes last: it takes for its own every lane in the settings that no other layout has.
     for layout in sorted(LAYOUTS.values(), key=lambda layout: layout is DEFAULT_LAYOUT):
-        # A lane that was only ever signalled does not say whose it is.
-        known = [
-            name
-            for name, of in layouts.items()
-            if not slot_of(name) and (of == layout.name or not (of or found or layout is not DEFAULT_LAYOUT))
-        ]
+        # A lane that was only ever signalled does not say whose it is. With no other layout here, it is the default's.
+        owners = (layout.name, "") if layout is DEFAULT_LAYOUT and not found else (layout.name,)
+        known = [name for name, owner in layouts.items() if not slot_of(name) and owner in owners]
         others = {spec.name or spec.layout for spec, _ in found}
         configured = [name for name in settings.lanes if name not in others | retired]
         place = Place(root, cache, _variables(layout, settings, [histories[name] for name in known]))
@@ -65,9 +62,8 @@ def take_census(
             place = Place(root, cache, {**place.variables, **theirs})
             roster = layout.roster(place, configured, known)
         census.variables[layout.name] = dict(place.variables)
-        found[0 if layout is DEFAULT_LAYOUT else len(found) : 0] = [
-            (spec, harnesses.get(spec.name)) for spec in roster.lanes
-        ]
+        its_lanes = [(spec, harnesses.get(spec.name)) for spec in roster.lanes]
+        found = its_lanes + found if layout is DEFAULT_LAYOUT else found + its_lanes  # read last, but listed first
         _add_roster(census, roster)
 
     for spec, harness in found:

@@ -162,6 +162,9 @@ class Git:
                 fallback |= {name: value for name in names if not os.environ.get(name)}
         return fallback
 
+    def signs_commits(self) -> bool:
+        return self.attempt("config", "--type=bool", "commit.gpgSign").text == "true"
+
     def version(self) -> tuple[int, ...]:
         return tuple(int(part) for part in self("version").split()[2].split(".")[:2])
 

@@ -7,9 +7,13 @@ from functools import lru_cache
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
+def normalised(glob: str) -> str:
+    return glob.replace("\\", "/").removeprefix("./").lstrip("/")
+
+
 def _parts(glob: str) -> list[str]:
     """Literal text and wildcards by turns."""
-    return re.split(r"(\*\*/|\*\*|\*|\?)", glob.replace("\\", "/").removeprefix("./").lstrip("/"))
+    return re.split(r"(\*\*/|\*\*|\*|\?)", normalised(glob))
 
 
 @lru_cache(maxsize=4096)

@@ -176,6 +176,10 @@ class History(Struct):
         return self.shift if self.shift and not self.shift.host else self.displaced
 
     @property
+    def is_retired(self) -> bool:
+        return self.hold is not None and self.hold.state == "retired"
+
+    @property
     def has_unlanded_work(self) -> bool:
         return bool(self.workspace and (self.workspace.commits or self.workspace.files))
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from lanes.commits import lane_of
 from lanes.errors import UsageError
 from lanes.git import Git
-from lanes.globs import matches
+from lanes.globs import matches, normalised
 from lanes.layouts import LAYOUTS
 from lanes.model import LaneSpec
 from lanes.ownership import SHARED, Territory, owner_of
@@ -142,7 +142,7 @@ _SKIPS = {"*": (1,), "**": (1,), _FOLDERS: (1, 3)}  # how far each may move on w
 
 
 def _tokens(glob: str) -> list[str]:
-    parts = re.findall(r"\*\*/|\*\*|.", glob.replace("\\", "/").removeprefix("./").lstrip("/"), re.DOTALL)
+    parts = re.findall(r"\*\*/|\*\*|.", normalised(glob), re.DOTALL)
     return [*(token for part in parts for token in ((_FOLDERS, "**", "/") if part == _FOLDERS else (part,))), _END]
 
 

@@ -166,7 +166,7 @@ class Survey:
 
     def _envelopes(self, site: Site, spec: LaneSpec, account: Account, history: History) -> tuple[Envelope, ...]:
         policy, orders = site.policy_of(spec.name), history.shift.orders if history.shift else None
-        if history.hold and history.hold.state == "retired":
+        if history.is_retired:
             return ()
         own = []
         if policy.budget or account.envelope or (orders and orders.cap is not None):

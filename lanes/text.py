@@ -28,6 +28,11 @@ def last_line(text: str, limit: int = 300) -> str:
     return one_line(text.strip().rpartition("\n")[2], limit)
 
 
+def letters(text: str) -> str:
+    """What is left of a name however it is spelled: `Resource caps` is `resource_caps`."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
 

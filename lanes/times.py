@@ -32,6 +32,12 @@ def parse_duration(text: str) -> float | None:
     return sum(float(number) * _UNIT_SECONDS[unit] for number, unit in re.findall(_PART, text))
 
 
+def parse_time_of_day(text: str) -> tuple[int, int] | None:
+    """The hour and the minute of `7:00` or `23:30`."""
+    found = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text)
+    return (int(found[1]), int(found[2])) if found else None
+
+
 def span(seconds: float) -> str:
     """A length of time, as coarse as a person would say it."""
     whole = max(0, int(seconds))

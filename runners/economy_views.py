@@ -43,7 +43,7 @@ def economy_of(survey: Survey, site: Site, lane: Lane, now: float, *, purchases:
 
 def obstacle_of(lane: Lane, now: float) -> Obstacle | None:
     hold = lane.history.hold
-    if hold and hold.state == "retired":
+    if lane.history.is_retired:
         return None
     if hold and (hold.cause == "no_reward" or no_reward.is_due(lane)):
         held = hold.held if hold.held and hold.cause == "no_reward" else no_reward.pause_of(lane, [], "")

@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 from lanes.facts import Checked, Entry, Noted, Retooled
 from lanes.globs import matches
 from lanes.run import IMPLEMENT, Run
-from lanes.text import listed
+from lanes.text import letters, listed
 from runners.evidence import MOST_FILES, changes_in
-from runners.looper_log import accepted_logs, letters, log_id, logs_in
+from runners.looper_log import accepted_logs, log_id, logs_in
 from runners.merge_queue import MergeQueue
 from runners.rewards import appraise
 

@@ -10,7 +10,7 @@ from lanes.facts import Entry, Noted, Retooled
 from lanes.record import Record
 from lanes.run import Run
 from lanes.setting_values import suggestion
-from lanes.text import one_line, plain
+from lanes.text import letters, one_line, plain
 from lanes.times import iso
 
 GRAINS = ("micro", "skill", "composition", "scaffold", "tool", "task")
@@ -142,11 +142,6 @@ def _one_of(flag: str, value: str, known: Sequence[str]) -> str:
     if found := next((each for each in known if letters(each) == letters(value)), None):
         return found
     raise UsageError(f"--{flag} `{one_line(value, 60)}`: {suggestion(value, known)}")
-
-
-def letters(text: str) -> str:
-    """What is left of a name however it is spelled: `Resource caps` is `resource_caps`."""
-    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _value(flag: str, value: str) -> str:

@@ -32,7 +32,7 @@ def matters_of(record: Record, lane: Lane, status: Status, obstacle: Obstacle | 
     found = list(_candidates(record, lane.history))
     if status.state == "crashed":
         found.append(Matter("crash", status.reason, status.since))
-    if not (lane.history.hold and lane.history.hold.state == "retired"):
+    if not lane.history.is_retired:
         found += _stops(lane, status, obstacle, now)
     if status.state in ("stalled", "unreadable") or (status.needs_you and not found):
         found.append(Matter("halt", status.reason, status.since))

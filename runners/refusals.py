@@ -19,7 +19,7 @@ def refusal_of(survey: Survey, lane: Lane, signal: Signal, now: float) -> str:
     hold = lane.history.hold
     if signal.run and not ((run := survey.record.run(signal.run)) and run.lane == lane.name):
         return f"the lane has no run {signal.run}"
-    if hold and hold.state == "retired" and signal.name not in _AFTER_RETIREMENT:
+    if lane.history.is_retired and signal.name not in _AFTER_RETIREMENT:
         return "the lane is retired"
     # A further worker gets these only after the first has taken them.
     if signal.name in ("resume", "change_bridge_target") and not (lane.spec.slot and signal.strategy):

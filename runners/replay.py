@@ -201,4 +201,4 @@ class Replayer:
 
     @cached_property
     def _signing(self) -> list[str]:
-        return ["-S"] if self.git.attempt("config", "--type=bool", "commit.gpgSign").text == "true" else []
+        return ["-S"] if self.git.signs_commits() else []

@@ -90,8 +90,8 @@ def _found(queue: MergeQueue, ticket: Ticket, children: Owns) -> list[str]:
     tree = trees.edit(trees.of(tip), {path: trees.rewritten(None, data) for path, data in written.items()})
     words = (f"Split lane {duty.name} into {', '.join(owns)}", one_line(ticket.signal.text), f"{_TRAILER}: {ticket.id}")
     message = "\n\n".join(filter(None, words)) + "\n"
-    signs = queue.git.attempt("config", "--type=bool", "commit.gpgSign").text == "true"
-    commit = queue.git("commit-tree", *["-S"] * signs, "-p", tip, tree, stdin=message.encode(), env=queue.git.identity)
+    signing = ["-S"] if queue.git.signs_commits() else []
+    commit = queue.git("commit-tree", *signing, "-p", tip, tree, stdin=message.encode(), env=queue.git.identity)
     queue.require_clear(tip, commit)
     if not queue.advance(tip, commit):
         raise Obstructed(f"{queue.base.name} to stand still")
@@ -103,7 +103,7 @@ def _found(queue: MergeQueue, ticket: Ticket, children: Owns) -> list[str]:
 
 def _why_not_now(duty: Duty) -> str:
     lane, site = duty.lane, duty.site
-    if lane.history.hold and lane.history.hold.state == "retired":
+    if lane.history.is_retired:
         return "the lane is retired"
     if lane.spec.oversees or lane.files.problem or not lane.files.task or lane.files.task.unfilled:
         return lane.files.problem or "the lane has no task to divide"
@@ -121,8 +121,7 @@ def _why_not_now(duty: Duty) -> str:
             return f"{who} has unlanded work; accept or reject it first"
     sole = DEFAULT_LAYOUT.paths(_place(duty), SOLE)
     for name, spec in site.specs.items():
-        hold = duty.record.history(name).hold
-        if name != duty.name and spec.paths == sole and not (hold and hold.state == "retired"):
+        if name != duty.name and spec.paths == sole and not duty.record.history(name).is_retired:
             return f"named lanes would take the place of lane {name}; retire that first, or give it a name"
     return ""
 

@@ -13,9 +13,8 @@ def marks_for(duty: Duty, run: str) -> dict[str, str]:
     if duty.lane.policy.in_place:  # nothing would, so the mark goes into the reflog
         return {"GIT_REFLOG_ACTION": RUN_COMMITTER + run}
     git = duty.repo.git
-    signs_by_name = git.attempt("config", "--type=bool", "commit.gpgSign").text == "true"
-    if signs_by_name and not git.attempt("config", "user.signingKey").text:
-        return {}
+    if git.signs_commits() and not git.attempt("config", "user.signingKey").text:
+        return {}  # git then finds the key by the committer's name
     return {"GIT_COMMITTER_NAME": RUN_COMMITTER + run}
 
 

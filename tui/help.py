@@ -11,7 +11,7 @@ from textual.widget import Widget
 from tui.actions import BY_ID, offered
 from tui.actions.base import Action, Context
 from tui.dialogs import Dialog
-from tui.keymap import keys_of, shown
+from tui.keymap import key_hint, keys_of, shown
 from widgets.canvas import fit, line, span
 from widgets.document import Document, wrap
 
@@ -46,7 +46,7 @@ def _entries(actions: Sequence[Action], width: int) -> Iterable[Text]:
 
 class Help(Dialog[None]):
     def __init__(self, context: Context) -> None:
-        super().__init__("Keys", f"{keys_of(BY_ID['down'])[0]} {keys_of(BY_ID['up'])[0]} scroll · Esc close")
+        super().__init__("Keys", f"{key_hint('down')} {key_hint('up')} scroll · Esc close")
         self._reference = KeyReference([action for action in offered(context) if keys_of(action)])
 
     def body(self) -> Iterable[Widget]:

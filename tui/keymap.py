@@ -58,6 +58,11 @@ def keys_of(action: Action) -> tuple[str, ...]:
     return tuple(_spelled.get(key, key) for key in keys) if _spelled else keys
 
 
+def key_hint(action: str) -> str:
+    """The first key of the action with that id, to name in a sentence. For one that has none, the id."""
+    return next(iter(keys_of(BY_ID[action])), action)
+
+
 def shown(key: str, character: str | None) -> str:
     """A key of Textual's, as the table of actions spells it."""
     name = _SHOWN.get(key) or (character if character and character.isprintable() else key)

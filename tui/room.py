@@ -24,7 +24,7 @@ from tui.attention import Attention
 from tui.commands import Commands
 from tui.dialogs import Palette, text_input
 from tui.help import Help
-from tui.keymap import action_for, keys_of, shown
+from tui.keymap import action_for, key_hint, keys_of, shown
 from tui.pages import PAGES
 from tui.pages.base import Page
 from tui.receipts import Receipts
@@ -168,7 +168,7 @@ class Room(Screen[None]):
             place = line(name, span(branch and f" · {branch}", "muted"))
         names = [
             line(
-                span(f"{keys_of(BY_ID[name])[0]} ", "faint"),
+                span(f"{key_hint(name)} ", "faint"),
                 tab_title(name.capitalize(), current=each is page),
                 span(f" {badge}" if (badge := each.badge(snapshot)) else "", "warn.bold"),
             )
@@ -209,7 +209,7 @@ class Room(Screen[None]):
         hints = [
             (keys[0], action.label) for action in ACTIONS if action.in_footer(context) and (keys := keys_of(action))
         ]
-        self._footer.show(hints, [(keys_of(BY_ID[name])[0], name) for name in ("help", "quit")])
+        self._footer.show(hints, [(key_hint(name), name) for name in ("help", "quit")])
 
     def on_key(self, event: Key) -> None:
         key = shown(event.key, event.character)

@@ -66,7 +66,7 @@ class Scheduler(ABC):
 
     def lanes(self) -> list[str]:
         site = self.site
-        retired = {name for name, each in site.histories.items() if each.hold and each.hold.state == "retired"}
+        retired = {name for name, each in site.histories.items() if each.is_retired}
         names = site.select(list(self.wishes.lanes))
         return [name for name in names if self.wishes.lanes or name not in {*site.on_demand, *retired}]
 

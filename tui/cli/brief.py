@@ -1,6 +1,5 @@
 """`brief`: the first frame's summary, away from the screen."""
 
-import re
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -20,7 +19,7 @@ from lanes.morning import Morning, Standing, limited_text, results, spent_text
 from lanes.summing_up import morning_of
 from lanes.survey import Survey
 from lanes.text import counted, first_line, listed, one_line
-from lanes.times import clock_time, iso, next_time_of_day, parse_duration, parse_moment, span
+from lanes.times import clock_time, iso, next_time_of_day, parse_duration, parse_moment, parse_time_of_day, span
 from lanes.views import Snapshot
 from runners.snapshots import take_snapshot
 from tui.cli.common import fresh_survey_of, say, say_json
@@ -45,8 +44,8 @@ def brief(args: Namespace) -> int:
 
 
 def _moment(text: str, now: float) -> float:
-    if found := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text):
-        return next_time_of_day(int(found[1]), int(found[2]), datetime.fromtimestamp(now - 86400))
+    if found := parse_time_of_day(text):
+        return next_time_of_day(*found, datetime.fromtimestamp(now - 86400))
     if not text.isdigit() and (length := parse_duration(text)) is not None:
         return max(0, now - length)
     if (moment := parse_moment(text)) is None:

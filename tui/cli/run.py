@@ -1,6 +1,5 @@
 """`run`."""
 
-import re
 import sys
 import time
 from argparse import Namespace
@@ -14,7 +13,7 @@ from lanes.facts import Orders
 from lanes.state import status_of
 from lanes.survey import Survey
 from lanes.text import listed, plain
-from lanes.times import next_time_of_day
+from lanes.times import next_time_of_day, parse_time_of_day
 from runners.activity import Activity
 from runners.contact import catch_up
 from runners.crew_results import launches_by_lane
@@ -102,10 +101,10 @@ def _forewarn(survey: Survey, warnings: dict[str, list[str]], differences: dict[
 def _until(text: str | None) -> float | None:
     if text is None:
         return None
-    found = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text)
+    found = parse_time_of_day(text)
     if found is None:
         raise UsageError(f"--until {text}: expected a time of day, such as 07:00")
-    return next_time_of_day(int(found[1]), int(found[2]), datetime.now())
+    return next_time_of_day(*found, datetime.now())
 
 
 def _offer_commit(survey: Survey, names: list[str]) -> bool:

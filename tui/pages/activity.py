@@ -15,19 +15,14 @@ from lanes.text import clip, counted, one_line
 from lanes.views import Reply
 from runners import clipboard
 from runners.log_source import LogSource
-from tui.actions import BY_ID
 from tui.dialogs import text_input
-from tui.keymap import keys_of
+from tui.keymap import key_hint
 from tui.pages.base import FAR, Host, Page
 from widgets.canvas import span
 from widgets.log_view import FIRST_PAGE, LogView
 from widgets.log_window import Entry
 
 WIDEST_LANE = 20
-
-
-def _key(action: str) -> str:
-    return next(iter(keys_of(BY_ID[action])), action)
 
 
 class ActivityPage(Page):
@@ -65,7 +60,7 @@ class ActivityPage(Page):
             self._stop_search()
         self._lanes, self._run = names, run
         view.lane_width = min(WIDEST_LANE, max(map(cell_len, names))) * self.merged
-        view.follow_key, view.way_out_of_errors = _key("follow"), f"{_key('errors')} shows everything."
+        view.follow_key, view.way_out_of_errors = key_hint("follow"), f"{key_hint('errors')} shows everything."
         if view.has_cursor != self.zoomed:
             view.has_cursor = self.zoomed
             view.repaint()
@@ -224,7 +219,7 @@ class ActivityPage(Page):
         from_end = afresh and self.log_view.following
         if from_end or not self.log_view.to_match(earlier=earlier):
             at = None if from_end else self.log_view.at_cursor
-            self._progress = f"searching, {_key('back')} stops"
+            self._progress = f"searching, {key_hint('back')} stops"
             self._search = self.run_worker(self._find(at[0] if at else None, earlier))
 
     async def _find(self, here: Entry | None, earlier: bool) -> None:
@@ -257,7 +252,7 @@ class ActivityPage(Page):
             self._scanned, hit = self._scanned + step.scanned, step.hit
             if step.resume:
                 size = size or await asyncio.to_thread(source.size)
-                self._progress = f"searching {min(99, 100 * self._scanned // max(1, size))}%, {_key('back')} stops"
+                self._progress = f"searching {min(99, 100 * self._scanned // max(1, size))}%, {key_hint('back')} stops"
                 self.fill_detail()
         return hit
 

@@ -23,7 +23,7 @@ from tui.actions.inbox import decisions
 from tui.commands import Commands
 from tui.commands.base import NO
 from tui.dialogs import Choice, Dialog, Field, Option
-from tui.keymap import keys_of
+from tui.keymap import key_hint, keys_of
 from tui.pages.base import FAR, Host, Page
 from tui.signal_forms import reason_form
 from widgets import inbox as looks
@@ -101,7 +101,7 @@ class InboxPage(Page):
     def fill_table(self, snapshot: Snapshot) -> None:
         every = self._inbox(snapshot)
         self._entries = [each for each in every if self.passes(each.owner, looks.kind_of(each)[1], each.matter.summary)]
-        runs = keys_of(BY_ID["runs"])[0]
+        runs = key_hint("runs")
         clear = f"Nothing needs you. Press {runs} to see the night's runs."
         if len(snapshot.reachable) < len(snapshot.repositories):
             clear = "Nothing is known to need you, but not every repository can be reached."

@@ -8,8 +8,7 @@ from lanes.times import clock_time
 from lanes.views import Snapshot
 from runners.fleet import local, prefix_of
 from runners.lesson_queries import Firings, NewsSince
-from tui.actions import BY_ID
-from tui.keymap import keys_of
+from tui.keymap import key_hint
 from tui.pages.base import Host, Page
 from widgets.asking import Asking
 from widgets.canvas import span
@@ -48,7 +47,7 @@ class KnowledgePage(Page):
             self._basis, self._rows = basis, self._in_order(snapshot)
             self._found = {row.lesson.id: row for row in self._rows if self._is_wanted(row)}
         nothing = "Nothing is learned yet. Agents add entries; so does `loop-tui knowledge add`."
-        empty = f"No entry matches the filter. {keys_of(BY_ID['back'])[0]} clears it." if self._rows else nothing
+        empty = f"No entry matches the filter. {key_hint('back')} clears it." if self._rows else nothing
         self.table.show(lesson_columns(self._rows, self.size.width), self._found, empty=empty)
         if not (self._has_moved or self.zoomed):  # the news arrive after the rows, and go to the top
             self.table.move(-len(self._found))

@@ -11,9 +11,8 @@ from lanes.crew_views import rows_of, whole_lanes
 from lanes.errors import LoopError
 from lanes.views import LaneView, Snapshot
 from runners.lane_requests import DiffOf
-from tui.actions import BY_ID
 from tui.actions.base import Context
-from tui.keymap import keys_of
+from tui.keymap import key_hint
 from tui.pages.activity import ActivityPage
 from tui.pages.base import Host
 from widgets.bar import AROUND_A_RULE, tab_title
@@ -43,7 +42,7 @@ class LanesPage(ActivityPage):
         self._whole: dict[str, LaneView] = {}
         self._crews: set[str] = set()  # the lanes with several workers
         self._has_hosts = False  # that neither the lanes' names nor the top bar tell
-        self._how_to_start = "" if host.fleet.read_only else f" Press {keys_of(BY_ID['start'])[0]} to start."
+        self._how_to_start = "" if host.fleet.read_only else f" Press {key_hint('start')} to start."
 
     def compose(self) -> ComposeResult:
         yield from (self.table, self.rule, self._needs, self.log_view, self.diff_view, self.text, self.search_field)

@@ -21,10 +21,9 @@ from runners.lane_requests import Send
 from runners.requests import Query
 from runners.run_requests import ChangesOf, DetailOf
 from runners.saved_work import Restore, SavedChanges, SavedWork, SizesOf
-from tui.actions import BY_ID
 from tui.actions.base import Context
 from tui.dialogs import Field, Form
-from tui.keymap import keys_of
+from tui.keymap import key_hint
 from tui.pages.activity import ActivityPage
 from tui.pages.base import Host
 from tui.run_history import RunHistory, key_of
@@ -183,17 +182,17 @@ class RunsPage(ActivityPage):
             self._read_earlier()
         self._crashed = frozenset(lane.name for lane in snapshot.lanes if lane.state == "crashed")
         runs, is_whole = self._history.runs(night), self._history.is_whole
-        further = f"{_key('last')} reaches further back"
+        further = f"{key_hint('last')} reaches further back"
         if self._filtered is None or self._filtered[0] is not runs or self._filtered[1] != self.filter:
             self._filtered = runs, self.filter
             self._tonight = [
                 run for run in runs.values() if (run.ended or (now if run.verified else run.started)) >= night.since
             ]
             self._rows = {key: run for key, run in runs.items() if not self.filter or self.passes(*self._words(run))}
-            start = "" if self.host.fleet.read_only else f" Start a lane on the Lanes screen ({_key('lanes')})."
+            start = "" if self.host.fleet.read_only else f" Start a lane on the Lanes screen ({key_hint('lanes')})."
             nothing = f"No run yet.{start}" if is_whole else "Reading…"
             nothing = nothing if snapshot.reachable else "No run is known yet."
-            no_match = f"No run matches. {_key('back')} clears the filter" + f"; {further}" * (not is_whole) + "."
+            no_match = f"No run matches. {key_hint('back')} clears the filter" + f"; {further}" * (not is_whole) + "."
             self._runs.show(run_columns(self._rows.values(), now), self._rows, empty=no_match if runs else nothing)
         else:
             self._runs.repaint()
@@ -224,14 +223,13 @@ class RunsPage(ActivityPage):
         rows = {
             f"{each.lane} {each.ref}": each for each in kept if self.passes(each.why, each.subject, each.lane, each.ref)
         }
-        nothing = (
-            f"No saved work is missing from the base. Rejected or cancelled work shows here; {_key('back')} goes back."
-        )
+        way_back = f"{key_hint('back')} goes back"
+        nothing = f"No saved work is missing from the base. Rejected or cancelled work shows here; {way_back}."
         empty = "Reading…" if self._kept is None else "Nothing matches the filter." if kept else nothing
         self._saved.show(saved_columns({each.lane for each in kept}), rows, empty=empty)
         self._title.show(
             line(span("Saved work", "text.bold"), span(f" · {len(kept)} that the base lacks", "muted")),
-            span(f"{_key('back')} goes back", "muted"),
+            span(way_back, "muted"),
         )
         listed, reach = list(rows.values()), self.size.height
         at = listed.index(self._saved.selected) if self._saved.selected else 0
@@ -345,7 +343,3 @@ class RunsPage(ActivityPage):
     def _redraw_if_shown(self) -> None:
         if self.display:
             self.host.redraw()
-
-
-def _key(action: str) -> str:
-    return next(iter(keys_of(BY_ID[action])), action)

@@ -9,9 +9,8 @@ from lanes.spending import Spending
 from lanes.times import clock_time
 from lanes.views import Snapshot
 from runners.spend_queries import SpendingSince
-from tui.actions import BY_ID
 from tui.actions.base import Context
-from tui.keymap import keys_of
+from tui.keymap import key_hint
 from tui.pages.base import Host, Page
 from widgets.asking import Asking
 from widgets.bar import tab_title
@@ -78,7 +77,7 @@ class SpendPage(Page):
         since = min((each.since for each in self._spending.answers.values()), default=now)
         if self.tab == NIGHT:  # the evening before the first run would only squeeze the bars
             since = max(since, min([now - HOUR, *(each.started for each in self._rows[0].charges)]))
-        further = f" Press {keys_of(BY_ID['next_tab'])[0]} to look further back." * (self.tab != TABS[-1])
+        further = f" Press {key_hint('next_tab')} to look further back." * (self.tab != TABS[-1])
         notes = [Paragraph(f"Left out: {text}", "bad") for text in self._spending.problems]
         notes += [] if has_runs else [Paragraph(f"No run has ended in this time.{further}", "muted"), Paragraph()]
         self.text.show_series(Series(row.charges, since, now) if has_runs else None)
@@ -106,7 +105,7 @@ class SpendPage(Page):
 
     def _why_empty(self, snapshot: Snapshot) -> str:
         if self._rows:
-            return f"No lane matches the filter. {keys_of(BY_ID['back'])[0]} clears it."
+            return f"No lane matches the filter. {key_hint('back')} clears it."
         if not snapshot.lanes:
-            return f"Nothing is spent, as there is no loop yet. Start one on screen {keys_of(BY_ID['lanes'])[0]}."
+            return f"Nothing is spent, as there is no loop yet. Start one on screen {key_hint('lanes')}."
         return next(iter(self._spending.problems), "Reading the record…")
