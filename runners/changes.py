@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
+from lanes.changes import Changes, FileChange
 from lanes.git import Git
 from lanes.globs import matches
 from lanes.history import History
-from lanes.inbox import Changes, FileChange
 
 MOST_FILES, MOST_COMMITS = 1000, 50
 MOST_LINES, MOST_BYTES = 5000, 1_000_000

@@ -11,9 +11,9 @@ from lanes.files import read_text
 from lanes.findings import Finding, judged
 from lanes.git import OLDEST_VERSION
 from lanes.lane import Lane
-from lanes.lane_audit import clashes_of
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Layout
+from lanes.overlaps import clashes_of
 from lanes.personas import read_personas
 from lanes.privacy import leaks
 from lanes.site import Site

@@ -3,8 +3,8 @@
 from contextlib import closing
 
 from lanes.budget import REVIEW_MINUTES
+from lanes.changes import Changes, FileChange
 from lanes.facts import Charged
-from lanes.inbox import Changes, FileChange
 from lanes.record import Record
 from lanes.survey import Survey
 from lanes.views import Reply

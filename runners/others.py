@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from lanes.lane import Lane
-from lanes.lane_audit import overlaps
 from lanes.model import LaneSpec
+from lanes.overlaps import overlaps
 from lanes.site import Site
 from lanes.survey import Survey
 

@@ -10,7 +10,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from lanes.inbox import Changes, FileChange
+from lanes.changes import Changes, FileChange
 from lanes.text import counted, plain
 from widgets.canvas import line, span, spread
 from widgets.diff_view import DiffView

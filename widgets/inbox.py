@@ -6,7 +6,8 @@ from msgspec import structs
 from rich.cells import cell_len
 
 from lanes import wording
-from lanes.inbox import Changes, Entry
+from lanes.changes import Changes
+from lanes.inbox import Entry
 from lanes.matters import Kind, Matter
 from lanes.text import counted, first_line, listed, money
 from lanes.times import clock_time

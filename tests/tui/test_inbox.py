@@ -7,10 +7,11 @@ import pytest
 
 from lanes import facts
 from lanes.budget import REVIEW_MINUTES
-from lanes.inbox import IDLE_CAP, inbox_of
+from lanes.inbox import inbox_of
 from lanes.lane import claim_digest
 from lanes.model import Notice
 from lanes.repo import Repo
+from lanes.review_time import IDLE_CAP
 from runners.control import Control
 from runners.fleet import Fleet
 from runners.inbox_requests import ChangesOf, PatchOf

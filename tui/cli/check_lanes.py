@@ -6,7 +6,8 @@ from collections import Counter
 from msgspec import to_builtins
 
 from lanes.git import Git
-from lanes.lane_audit import Audited, audit, clashes_of
+from lanes.lane_audit import Audited, audit
+from lanes.overlaps import clashes_of
 from lanes.text import counted, one_line
 from tui.cli.common import say, say_json, survey_of
 

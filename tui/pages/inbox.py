@@ -8,9 +8,11 @@ from typing import TypeVar
 from msgspec import structs
 from textual.app import ComposeResult
 
+from lanes.changes import Changes
 from lanes.errors import LoopError
 from lanes.facts import Signal
-from lanes.inbox import Account, Changes, Entry, Stopwatch, inbox_of
+from lanes.inbox import Entry, inbox_of
+from lanes.review_time import Payer, Stopwatch
 from lanes.signal_values import make_signal
 from lanes.text import first_line
 from lanes.views import Reply, Snapshot
@@ -328,14 +330,14 @@ class InboxPage(Page):
         self._stopwatch.touch(self.now())
 
     def _time(self, entry: Entry | None) -> None:
-        account = None
+        payer = None
         is_idle = not entry or entry.is_shared or entry.matter.underway or entry.worker.cut_off
         if entry and self._is_shown and not (self.host.fleet.read_only or is_idle):
-            account = entry.worker.name, entry.matter.run
-        if due := self._stopwatch.turn_to(account, self.now()):
+            payer = entry.worker.name, entry.matter.run
+        if due := self._stopwatch.turn_to(payer, self.now()):
             asyncio.get_running_loop().run_in_executor(None, self._book, due)  # a closing screen waits for it
 
-    def _book(self, due: dict[Account, float]) -> None:
+    def _book(self, due: dict[Payer, float]) -> None:
         for (worker, run), minutes in due.items():
             if failures := self.host.fleet.act(BookReview(worker, minutes, run)):
                 self.call_later(self.host.tell, [Reply(f"Review time was not booked: {failures[0].text}", ok=False)])

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from lanes.lane_audit import overlaps
 from lanes.layouts.compounding.roster import paths_of
 from lanes.model import LaneSpec
+from lanes.overlaps import overlaps
 
 
 @pytest.fixture
