@@ -12,13 +12,13 @@ BOOKKEEPING = "Written-by: loop-tui"  # the trailer of the engine's own commits
 _TRAILER = re.compile(r"^Lane:[ \t]*(\S+)[ \t\r]*$", re.MULTILINE | re.IGNORECASE)
 
 
-def lane_of(message: str) -> str | None:
+def lane_in_trailer(message: str) -> str | None:
     lanes = _TRAILER.findall(message)
     return lanes[-1].lower() if lanes else None
 
 
 def with_trailer(message: str, lane: str) -> str:
-    if lane_of(message) == lane:
+    if lane_in_trailer(message) == lane:
         return message
     message = _TRAILER.sub("", message).strip() or "Work without a message"
     body, _, last_paragraph = message.rpartition("\n\n")
@@ -31,7 +31,7 @@ def read_log(git: Git, branch: str) -> list[tuple[Commit, str | None]]:
     log = git.log("-z", f"--max-count={SCANNED}", "--format=%H %ct %B", f"refs/heads/{branch}", "--")
     entries = (entry.split(" ", 2) for entry in log.output.decode("utf-8", "replace").split("\0") if entry)
     return [
-        (Commit(sha, float(at), message.partition("\n")[0]), lane_of(message))
+        (Commit(sha, float(at), message.partition("\n")[0]), lane_in_trailer(message))
         for sha, at, message in entries
         if f"\n{BOOKKEEPING}\n" not in message
     ]

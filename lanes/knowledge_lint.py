@@ -6,11 +6,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from lanes.cues import Cue
 from lanes.errors import FileError
 from lanes.files import names_in, read_text
 from lanes.knowledge import FOLDER, INDEX, entry_id, entry_number, id_number, index_lines, parse_entry
 from lanes.model import Lesson
-from lanes.triggers import Cue
 
 
 class Finding(Struct, frozen=True):

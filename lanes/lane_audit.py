@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lanes.commits import lane_of
+from lanes.commits import lane_in_trailer
 from lanes.errors import UsageError
 from lanes.git import Git
 from lanes.globs import matches
@@ -47,7 +47,7 @@ def audit(git: Git, site: Site, revisions: str | None) -> list[Audited]:
     commits = []
     for ids, _, message in entries:
         sha, *parents = ids.split()
-        subject, lane = first_line(message), lane_of(message)
+        subject, lane = first_line(message), lane_in_trailer(message)
         if is_shallow and not parents:  # it would seem to add every file
             commits.append(Audited(sha, subject, lane, "skipped"))
         elif lane is None:

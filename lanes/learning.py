@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lanes.cues import Cue
 from lanes.model import Lesson
-from lanes.triggers import Cue
 
 
 class News(Struct, frozen=True):

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import structs
 
 from lanes.budget import Lease
+from lanes.cues import Cue
 from lanes.facts import RunStarted
 from lanes.files import write_text
 from lanes.history import Ticket
@@ -16,7 +17,6 @@ from lanes.layouts.desk import Turn
 from lanes.model import Item, Task
 from lanes.state import status_of
 from lanes.text import first_line
-from lanes.triggers import Cue
 from runners.activity import STDOUT
 from runners.agent_process import PROMPT
 from runners.briefing import brief_for

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from lanes.cues import Cue
 from lanes.errors import FileError
 from lanes.files import read_text
 from lanes.knowledge import read_lessons
@@ -14,7 +15,6 @@ from lanes.model import Lesson
 from lanes.site import Site
 from lanes.survey import Survey
 from lanes.text import clip
-from lanes.triggers import Cue
 from runners.detach import own_command
 from runners.hooks.brief import Brief
 from runners.hooks.wiring import hook_table

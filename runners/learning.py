@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from lanes.cues import Cue
 from lanes.facts import REPOSITORY, Fired, Tallied, Tallies
 from lanes.history import added
 from lanes.run import Run
-from lanes.triggers import Cue
 from runners.activity import STDERR, STDOUT
 from runners.duty import Duty
 from runners.hooks.brief import Ledger

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from lanes.budget import METERED, amounts_text
+from lanes.cues import Cue
 from lanes.facts import RunStarted
 from lanes.history import Ticket
 from lanes.lane import Lane
@@ -11,7 +12,6 @@ from lanes.layouts.base import Guidance
 from lanes.model import Item, Persona
 from lanes.site import Site
 from lanes.times import exact_span, stamp
-from lanes.triggers import Cue
 from runners.prompt_text import AGAIN, document, globs, quoted
 from runners.stuck import why_stuck
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from lanes.cues import Cue
 from lanes.ownership import Territory
-from lanes.triggers import Cue
 
 BRIEF, LEDGER = "brief.json", "ledger.jsonl"
 

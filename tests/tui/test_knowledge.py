@@ -3,9 +3,9 @@
 from contextlib import ExitStack
 
 from lanes import facts
+from lanes.cues import Cue
 from lanes.learning import Firing, News
 from lanes.times import stamp
-from lanes.triggers import Cue
 from runners.briefing import HOOKS
 from runners.hooks.brief import Ledger
 from runners.lesson_queries import Firings, NewsSince

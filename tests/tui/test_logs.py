@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from lanes.repo import Repo
-from runners import clipboard, log_requests
+from runners import log_requests
 from runners.agents import AGENTS
 from runners.control import Control
 from runners.fleet import Fleet
@@ -20,6 +20,7 @@ from tests.support.screen import drive, text_of, until
 from tests.support.sshd import Sshd
 from tests.support.terminal import Pty, Terminal
 from tests.support.waiting import wait_for
+from tui import clipboard
 
 FAILURE = "collected 12 items\nE   assert 1999 == 2000\n1 failed, 11 passed"
 LONG = "The table has " + "many " * 20 + "rates in it, up to Zanzibar."

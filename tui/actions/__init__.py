@@ -1,16 +1,15 @@
 """Every action, once. The keys, the footer, the help, the palette and the key reference all come from here."""
 
-from tui.actions import comfort, inbox, lanes, logs, runs, screen, steer
+from tui.actions import by_hand, inbox, lanes, logs, runs, screen
 from tui.actions.base import Action, Context
 
 ACTIONS: tuple[Action, ...] = (
     *lanes.ACTIONS,
     *inbox.ACTIONS,
-    *steer.ACTIONS,
+    *by_hand.ACTIONS,
     *runs.ACTIONS,
     *logs.ACTIONS,
     *screen.ACTIONS,
-    *comfort.ACTIONS,
 )
 BY_ID = {action.id: action for action in ACTIONS}
 

@@ -35,4 +35,5 @@ ACTIONS = (
     Action("palette", (":", "ctrl+p"), "commands", "Find any action or signal", "The screen"),
     Action("help", ("?", "F1"), "help", "This help", "The screen"),
     Action("quit", ("q", "ctrl+c"), "quit", "Quit; lanes go on", "The screen"),
+    Action("theme", ("T",), "theme", "Choose a theme", "The screen"),
 )

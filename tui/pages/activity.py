@@ -13,8 +13,8 @@ from lanes.events import Page as LogPage
 from lanes.events import Spot
 from lanes.text import clip, counted, one_line
 from lanes.views import Reply
-from runners import clipboard
 from runners.log_source import LogSource
+from tui import clipboard
 from tui.dialogs import text_input
 from tui.keymap import key_hint
 from tui.pages.base import FAR, Host, Page

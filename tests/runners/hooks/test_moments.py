@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from lanes.triggers import Cue
+from lanes.cues import Cue
 from runners.briefing import LONGEST_PART
 from runners.hooks.brief import Ledger
 from tests.support.project import TASK
