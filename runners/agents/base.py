@@ -26,7 +26,6 @@ class Report(Struct, frozen=True):
     subscription: bool = False
     disk_gb: float = 0  # by which its workspace and its logs have grown
     resets_at: float | None = None
-    context_tokens: int | None = None
     denials: tuple[str, ...] = ()
     words: str = ""  # its closing message
 

@@ -40,7 +40,6 @@ class ClaudeMeter(StreamMeter):
         self._calls: dict[str, Tokens] = {}  # by message id: usage repeats on each of a message's events
         self._prices: dict[str, Price] = {}  # of each call
         self._reported = 0  # how many of the calls came before the last result
-        self._context: int | None = None
         self._error = ""
         self._limit = Fields(None)
         self._ending = Fields(None)  # the result that says how it ended
@@ -81,10 +80,8 @@ class ClaudeMeter(StreamMeter):
         if not message.text("parent_tool_use_id"):
             self._words = "\n".join(filter(None, (block.text("text") for block in body.each("content")))) or self._words
         if body["usage"] and body.text("model") != "<synthetic>":
-            call = self._calls.setdefault(body.text("id"), _sum([body["usage"]], _USAGE))
+            self._calls.setdefault(body.text("id"), _sum([body["usage"]], _USAGE))
             self._prices[body.text("id")] = price_of(body.text("model"))
-            if not message.text("parent_tool_use_id"):
-                self._context = call.total - call.output
 
     def report(self, status: int | None, stderr: str, now: float) -> Report:
         models = [Fields(usage) for usage in self._totals["modelUsage"].raw.values()]
@@ -97,7 +94,6 @@ class ClaudeMeter(StreamMeter):
             usd_estimated=bool(later) or any(usage.text("costBasis") == "unknown" for usage in models),
             subscription=self._subscription,
             words=plain(self._ending.text("result") or self._words),
-            context_tokens=self._context,
             denials=tuple(one_line(f"{each.text('tool_name')} {subject_of(each['tool_input'])}") for each in denials),
         )
 

@@ -69,15 +69,14 @@ class OpencodeMeter(StreamMeter):
         return None
 
     def report(self, status: int | None, stderr: str, now: float) -> Report:
-        words, last = plain("\n".join(self._words)), self._steps[-1] if self._steps else None
+        words = plain("\n".join(self._words))
         ending = self._ending(status, stderr, now, words)
         return structs.replace(
             ending,
-            tokens=Tokens(*map(sum, zip(*map(structs.astuple, self._steps), strict=True))) if last else None,
+            tokens=Tokens(*map(sum, zip(*map(structs.astuple, self._steps), strict=True))) if self._steps else None,
             usd=self._usd or None,  # it says 0 for a model whose price it does not know
             # Neither sub-agents nor a step that was cut short are in its figures.
             usd_estimated=bool(self._usd) and (self._delegated or not self._reason),
-            context_tokens=last.total - last.output if last else None,
             denials=tuple(self._denials),
             words=words,
         )

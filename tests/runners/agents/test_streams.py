@@ -33,7 +33,6 @@ def test_a_recording_gives_its_outcome_and_figures(name):
     assert msgspec.to_builtins(report.tokens) == expected["tokens"]
     assert report.usd_estimated == (expected["cost_usd"] is None and expected["tokens"] is not None)
     assert report.usd > 0 if report.usd_estimated else report.usd == pytest.approx(expected["cost_usd"])
-    assert report.context_tokens == expected["context_tokens"]
     assert report.resets_at == expected.get("resets_at", RESETS.get(name))
     assert report.subscription == (name == "claude-usage-limit")
 
