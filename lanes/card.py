@@ -9,7 +9,7 @@ from lanes.knowledge_edits import appended
 INSTRUCTION_FILES = ("CLAUDE.md", "AGENTS.md")
 BEGIN, END = "<!-- loop-tui:begin -->", "<!-- loop-tui:end -->"
 
-_CARD = re.compile(f"{BEGIN}.*?{END}", re.DOTALL)
+_CARD = re.compile(f"{BEGIN}(?:(?!{BEGIN}).)*?{END}", re.DOTALL)  # what follows a lone BEGIN is the operator's
 
 
 def instruction_files(root: Path) -> list[str]:

@@ -1,8 +1,8 @@
 """Path globs as lanes use them: `**` spans folders, `*` and `?` stay within one, and all else is literal."""
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
 
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
@@ -23,9 +23,35 @@ def _needed(glob: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _pattern(glob: str) -> re.Pattern[str]:
-    return re.compile("".join(_WILDCARDS.get(part) or re.escape(part) for part in _parts(glob)), re.DOTALL)
+def _matcher(glob: str) -> Callable[[str], object]:
+    """A regular expression is the fastest, but its time grows as the path's length to the power of its stars."""
+    parts = [part for part in _parts(glob) if part]
+    if sum(part.startswith("*") for part in parts) > 2:
+        return partial(_walk, parts)
+    return re.compile("".join(_WILDCARDS.get(part) or re.escape(part) for part in parts), re.DOTALL).fullmatch
+
+
+def _walk(parts: list[str], path: str) -> bool:
+    """Follows every place in the path at which the parts so far can end."""
+    ends = {0}
+    for part in parts:
+        later = range(min(ends), len(path))
+        if part == "**":
+            ends.update(at + 1 for at in later)
+        elif part == "**/":
+            ends.update(at + 1 for at in later if path[at] == "/")
+        elif part == "*":
+            for at in later:
+                if at in ends and path[at] != "/":
+                    ends.add(at + 1)
+        elif part == "?":
+            ends = {at + 1 for at in ends if path[at : at + 1] not in ("", "/")}
+        else:
+            ends = {at + len(part) for at in ends if path.startswith(part, at)}
+        if not ends:
+            return False
+    return len(path) in ends
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:
-    return any(_needed(glob) in path and _pattern(glob).fullmatch(path) for glob in globs)
+    return any(_needed(glob) in path and _matcher(glob)(path) for glob in globs)

@@ -14,7 +14,10 @@ def parse_json(text: str, name: str, shape: type[T], first_line: int = 1) -> T:
     import json  # unlike msgspec, it names the line
 
     try:
-        return msgspec.convert(json.loads(text), shape, strict=False)
+        value = json.loads(text)
+        if "\\ud" in text or "\\uD" in text:  # half of a surrogate pair could be neither stored nor printed
+            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+        return msgspec.convert(value, shape, strict=False)
     except json.JSONDecodeError as error:
         raise FileError(name, f"not valid JSON: {error.msg}", first_line + error.lineno - 1) from error
     except RecursionError as error:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from difflib import SequenceMatcher
 
-from lanes.files import decode, edited
+from lanes.files import decode, edited, line_end
 from lanes.knowledge import line_number
 
 COUNTS = ("fired", "helped")
@@ -52,11 +52,13 @@ def _with_counts(entry: bytes, choose: Callable[[str, str | None], str | None]) 
         # Front matter in braces, or indented, would not survive a line of ours.
         if front is None or re.match(r"(?:\s*#.*\n|\s*\n)*(?:[ \t]+[^\s#]|[{\[-])", front[1]):
             return text
+        if re.search(r"\r(?!\n)", front[1]):  # the reader takes it for a line end, and may end the front matter there
+            return text
         fields = front[1]
         for key in COUNTS:
             found = _count_line(key).search(fields)
             line = choose(key, found[1] if found else None)
-            written = "" if line is None else line + (found[2] if found else _line_end(text))
+            written = "" if line is None else line + (found[2] if found else line_end(text))
             head, tail = (fields[: found.start()], fields[found.end() :]) if found else (fields, "")
             fields = head + written + _count_line(key).sub("", tail)
         return text[: front.start(1)] + fields + text[front.end(1) :]
@@ -66,7 +68,7 @@ def _with_counts(entry: bytes, choose: Callable[[str, str | None], str | None]) 
 
 def appended(data: bytes, text: str) -> bytes:
     """With `text`, which ends in a newline, on lines of its own at the end."""
-    return edited(data, lambda old: old + ("\n" * (old[-1:] not in ("", "\n")) + text).replace("\n", _line_end(old)))
+    return edited(data, lambda old: old + ("\n" * (old[-1:] not in "\r\n") + text).replace("\n", line_end(old)))
 
 
 def lines_of(data: bytes) -> list[str]:
@@ -104,12 +106,8 @@ def merged_lines(before: bytes, after: bytes, current: bytes, *, is_index: bool)
                 return None
 
     def write(text: str) -> str:
-        ending = _line_end(text)
+        ending = line_end(text)
         originals = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)", text + ending)
         return "".join(line + ending if at < 0 else originals[at] for at, line in kept)
 
     return current if kept == list(enumerate(now)) else edited(current, write)
-
-
-def _line_end(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"

@@ -45,7 +45,7 @@ class Document:
 
     def heading(self, title: str) -> Heading | None:
         """The last heading whose title starts with this pattern."""
-        wanted = re.compile(rf"[*_]*(?:{title})", re.IGNORECASE)
+        wanted = re.compile(rf"[*_]*+(?:{title})", re.IGNORECASE)
         return next((heading for heading in reversed(self.headings) if wanted.match(heading.title)), None)
 
     def section(self, title: str) -> str:

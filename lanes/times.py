@@ -67,14 +67,19 @@ def stamp(moment: float) -> str:
     return datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def is_moment(seconds: float) -> bool:
+    """Whether it can be spelled in every zone."""
+    return 0 <= seconds < _LATEST
+
+
 def parse_iso(text: str) -> float | None:
-    """A time without a zone is UTC. One that could not be spelled again in every zone is no time."""
+    """A time without a zone is UTC."""
     try:
         moment = datetime.fromisoformat(text.strip().upper())
         seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     except (ValueError, OverflowError):
         return None
-    return seconds if 0 <= seconds < _LATEST else None
+    return seconds if is_moment(seconds) else None
 
 
 def parse_moment(text: str, *, day: date | None = None, local: bool = False) -> float | None:
@@ -88,7 +93,7 @@ def parse_moment(text: str, *, day: date | None = None, local: bool = False) -> 
         seconds = (moment if moment.tzinfo or local else moment.replace(tzinfo=UTC)).timestamp()
     except (ValueError, OverflowError, KeyError):
         return None
-    return seconds if 0 <= seconds < _LATEST else None
+    return seconds if is_moment(seconds) else None
 
 
 def _spelled(text: str, day: date | None) -> datetime | None:

@@ -80,7 +80,7 @@ def _with_theme(text: str, name: str) -> str:
     top = yaml.compose(text, yaml.SafeLoader)
     pairs, in_braces = (top.value, top.flow_style) if isinstance(top, yaml.MappingNode) else ([], False)
     for key, old in pairs:
-        if key.value == "theme":
+        if key.value == "theme" and isinstance(old, yaml.ScalarNode):
             start, end = int(old.start_mark.index), int(old.end_mark.index)
             return text[:start] + " " * (start == end) + value + text[end:]
     if pairs and in_braces:

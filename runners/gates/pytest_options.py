@@ -53,7 +53,7 @@ def _options(name: str, text: str) -> dict[str, str]:
             options = table.get("ini_options", table)
         else:
             parser = configparser.ConfigParser(interpolation=None, strict=False)
-            parser.read_string(text)
+            parser.read_string(re.sub(r"(?<=\S)[^\S\n]+", " ", text))  # a long gap takes it quadratic time
             options = parser[_INI_SECTIONS[name]]
         return {key: _as_line(value) for key, value in options.items()}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, configparser.Error):

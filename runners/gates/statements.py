@@ -11,7 +11,7 @@ _OPENING = re.compile(r"\A(?:(?:if|elif|then|else|while|until|do|!|\{|(?:functio
 _CLOSING = re.compile(r";(?:\s*(?:then|do)|;)?$")
 _ENDS_COMPOUND = re.compile(r";\s*(?:fi|done|esac|\})\s*;?$")
 _ASSIGNMENT = re.compile(r"(?:(?:export|local|readonly) +)?([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_MOVE = re.compile(r"(cd|pushd|popd)\b(.*?)(?:\s*(?:\|\||&&|;).*)?", re.DOTALL)
+_MOVE = re.compile(r"(cd|pushd|popd)\b(.*?)(?:(?:\|\||&&|;).*)?", re.DOTALL)
 _RUNS_SOMETHING = re.compile(r"[`(;&|\s]")
 _UNKNOWN = '"$(unknown)"'
 _LONGEST = 50  # lines of a statement; beyond that an open quote is more likely misread

@@ -17,6 +17,7 @@ USUAL_WINDOW = 200_000
 MOST_LESSONS = 3  # at one moment; the rest keep until they match again
 _TRANSCRIPT_TAIL = 512 * 1024
 _CONTEXT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_ODD_LINE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 _SANDBOXED = re.compile(r"[:\]] (?:Read-only file system|Operation not permitted)\b", re.IGNORECASE)
 
 
@@ -56,7 +57,7 @@ def _output(call: Call) -> str:
 def _tidy(call: Call, absolute: str) -> Iterator[str]:
     """Format and lint a file that was edited."""
     path, file = call.brief.inside(absolute), Path(absolute)
-    if path is None or "error" in call.fields or not file.is_file():
+    if path is None or "error" in call.fields or not os.path.isfile(file):  # noqa: PTH113 - any name will do
         return
     lines = [
         line for glob, lines in call.brief.after_edit.items() if matches(path, (glob, f"**/{glob}")) for line in lines
@@ -90,21 +91,21 @@ def _context_share(call: Call) -> float:
         with Path(call.fields.get("transcript_path") or os.devnull).open("rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - _TRANSCRIPT_TAIL))
             lines = file.read().split(b"\n")
-    except OSError:
+    except (OSError, ValueError):
         return 0
     for line in reversed(lines):
         if b'"last_token_usage"' in line:  # Codex's transcript
             try:
                 info = json.loads(line)["payload"]["info"]
                 return float(info["last_token_usage"]["input_tokens"] / (info["model_context_window"] or window))
-            except (ValueError, LookupError, TypeError):
+            except _ODD_LINE:
                 continue
         if b'"usage"' in line:
             try:
                 entry = json.loads(line)
                 used = sum(entry["message"]["usage"].get(key) or 0 for key in _CONTEXT)
-            except (ValueError, LookupError, TypeError, AttributeError):
+                if used and not entry.get("isSidechain"):
+                    return float(used / window)
+            except _ODD_LINE:
                 continue  # cut at the edge of the tail, or another kind of line
-            if used and not entry.get("isSidechain"):
-                return float(used / window)
     return 0

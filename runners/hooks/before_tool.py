@@ -1,5 +1,6 @@
 """Denies a destructive command, or a write where the lane has no business."""
 
+import os
 from pathlib import Path
 
 from lanes.globs import matches
@@ -64,7 +65,7 @@ def _may_write(brief: Brief, absolute: str) -> Objection | None:
     if path is None:
         reason = f"{absolute} is in the operator's checkout; your own copy is under {brief.workspace}"
         return objection("protected_path", reason, territory.allow)
-    if Path(absolute).is_dir():
+    if os.path.isdir(absolute):  # noqa: PTH112 - unlike Path, it takes a name that is too long
         path += "/"  # so that `web/**` covers removing or moving `web` itself
     if territory.objection(path, on_base=True) is None:
         return None  # the usual case, settled without starting git
@@ -73,7 +74,8 @@ def _may_write(brief: Brief, absolute: str) -> Objection | None:
     if found and not on_base and not territory.off_limits(path):
         # Ignored files never land, and a stray file of the lane's own making must be removable.
         # Without the slash, git cannot tell that a missing `build` is the ignored `build/`.
-        harmless = Path(absolute).exists() or _git_says(brief, "check-ignore", "--", path, f"{path}/")
+        is_there = os.path.exists(absolute)  # noqa: PTH110
+        harmless = is_there or _git_says(brief, "check-ignore", "--", path, f"{path}/")
         return None if harmless else found
     return found
 

@@ -47,7 +47,10 @@ class Brief(NamedTuple):
 
 
 def below(path: str, folder: str) -> str | None:
-    real = os.path.realpath(path)
+    try:
+        real = os.path.realpath(path)
+    except ValueError:  # no file can have this name
+        return None
     return real[len(folder) + 1 :] if real.startswith(folder + os.sep) else None
 
 

@@ -49,7 +49,7 @@ class Call(NamedTuple):
     def _patch(self) -> str:
         """Codex also takes one as a shell line."""
         text = str(self._input.get("command") or "")
-        is_patch = self.tool == "apply_patch" or re.search(r"(?:^|[;&|])\s*apply_?patch\s", text, re.MULTILINE)
+        is_patch = self.tool == "apply_patch" or re.search(r"(?:^|[;&|])[^\S\n]*apply_?patch\s", text, re.MULTILINE)
         return text if is_patch else ""
 
     @property

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from lanes import facts
+from lanes.cron import parse_cron
 from lanes.errors import LoopError
 from lanes.facts import Entry
 from lanes.git import Git
+from lanes.times import is_moment
 from runners.remote.outward import SHARED_KINDS, without_machine
 from runners.remote.refs import LEDGER, SHARED, seal
 
@@ -35,7 +37,7 @@ def read(git: Git, tip: str, after: str) -> Iterator[Entry]:
             if heading != HEADING:
                 raise ValueError("it is in another format")
             entries = [_decode(line) for line in lines if line]
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             cure = "a newer loop-tui may have written it, so upgrade this one"
             raise LoopError(f"commit {commit} of {SHARED}/{LEDGER} cannot be read ({error}); {cure}") from None
         yield from (msgspec.structs.replace(each, fact=without_machine(each.fact)) for each in entries if _is_fit(each))
@@ -46,7 +48,19 @@ def _is_fit(entry: Entry) -> bool:
     fact = entry.fact
     names = [entry.lane, *(getattr(fact, field, None) or "" for field in ("run", "root", "parent"))]
     is_plain = all(map(_NAME.fullmatch, names)) and all(map(_COMMIT.fullmatch, _commits_in(fact)))
-    return is_plain and isinstance(fact, SHARED_KINDS)
+    return is_plain and isinstance(fact, SHARED_KINDS) and is_moment(entry.at) and _has_sound_times(fact)
+
+
+def _has_sound_times(fact: facts.Fact) -> bool:
+    """The record keeps a fact for good, so one that no screen can show must not get in."""
+    if isinstance(fact, facts.Scheduled) and fact.cron:
+        try:
+            parse_cron(fact.cron)
+        except ValueError:
+            return False
+        return is_moment(fact.due) and abs(fact.utc_offset) < 86400
+    holder = fact.orders if isinstance(fact, facts.Started) else fact
+    return is_moment(getattr(holder, "until", None) or 0)
 
 
 def _commits_in(fact: facts.Fact) -> tuple[str, ...]:

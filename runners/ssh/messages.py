@@ -88,7 +88,7 @@ def errand_of(call: Call) -> Errand:
     """Raises ValueError for anything but one of our own errands."""
     module, _, name = call.kind.partition(":")
     try:
-        kind = getattr(import_module(module), name) if re.fullmatch(r"runners(\.[a-z_]+)+", module) else None
+        kind = getattr(import_module(module), name) if re.fullmatch(r"runners(\.[a-z_]+){1,3}", module) else None
     except (ImportError, AttributeError):
         kind = None
     if not (isinstance(kind, type) and issubclass(kind, Query | Request | Read)):

@@ -78,4 +78,8 @@ class Receiver:
                 text = self._unpacker.decompress(body)
             except zlib.error as error:
                 raise ValueError("a message was lost") from error
-            yield convert(json.loads(text), self._kinds)
+            try:
+                message = convert(json.loads(text), self._kinds)
+            except RecursionError as error:
+                raise ValueError("a message is nested too deep") from error
+            yield message

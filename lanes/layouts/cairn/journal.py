@@ -40,10 +40,10 @@ _KINDS: dict[Kind, str] = {
     "handoff": r"(?:Final )?Hand-?off\b",
     "questions": r"Things I.?d like your review",
 }
-_DASH = r"\s*[\u2014\u2013]\s*|\s+--?\s+"
+_DASH = r"(?:(?<!\s)\s++)?[\u2014\u2013]\s*|(?<!\s)\s++--?\s+"
 _ITEM = re.compile(r"( *)(?:[-*+]|\d+[.)]) +(.*)")
 _SHA = r"`([0-9a-f]{7,40})`"
-_AUTONOMY = r"Autonomy(?: level)?(?: used)?[*_]*[:.][^\n]*?(?<![^\W_])L([0-4])(?![^\W_])"
+_AUTONOMY = r"Autonomy(?: level)?(?: used)?[*_]*[:.][^\n]{0,300}?(?<![^\W_])L([0-4])(?![^\W_])"
 
 
 class Part(Struct, frozen=True):
@@ -119,7 +119,7 @@ def parse(text: str, name: str) -> Journal:
     ends = [*(heading.line for heading in starts[1:]), len(document.lines)]
     sections = [_section(document, prose, heading, end, day) for heading, end in zip(starts, ends, strict=False)]
     whole = "\n".join(prose.values())
-    levels = re.findall(rf"(?im)^[\s>*_-]*{_AUTONOMY}", whole) or re.findall(f"(?i){_AUTONOMY}", whole)
+    levels = re.findall(rf"(?im)^(?:[^\S\n]|[>*_-])*+{_AUTONOMY}", whole) or re.findall(f"(?i){_AUTONOMY}", whole)
     return Journal(name, day, tuple(sections), int(levels[-1]) if levels else None)
 
 

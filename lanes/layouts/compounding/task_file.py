@@ -126,7 +126,7 @@ def _unfilled(document: Document, goal: str | None, done_when: str) -> str:
         return "its Goal is not filled in"
     if re.search(r"`<[\w ]+>`\s+passes|^<[^<>]*>$", done_when):
         return "its `Done when` is not filled in"
-    if all(re.match(r"\s*($|#|\W*(Run|Status)\b)", line, re.IGNORECASE) for line in document.lines):
+    if all(re.match(r"\s*+($|#|\W*(Run|Status)\b)", line, re.IGNORECASE) for line in document.lines):
         return "it states no goal"
     return ""
 
