@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Tests mostly wait on other processes, so three workers share a core.
 WORKERS ?= $(shell $(BIN)/python -c 'import os; print(min(8, 3 * (os.cpu_count() or 1)))')
 
-.PHONY: demo test format snapshots
+.PHONY: demo test fuzz format snapshots
 .NOTPARALLEL:
 
 demo: .venv/.installed
@@ -15,6 +15,13 @@ test: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal
+
+# CPU seconds for each of the two passes. Without atheris, which has wheels for few systems, no coverage guides them.
+FUZZ_SECONDS ?= 300
+fuzz: .venv/.installed-dev
+	-$(BIN)/pip install --quiet --disable-pip-version-check --only-binary atheris -e '.[fuzz]'
+	$(BIN)/python -m tests.fuzz mutate --seconds $(FUZZ_SECONDS)
+	$(BIN)/python -m tests.fuzz stretch --seconds $(FUZZ_SECONDS)
 
 format: .venv/.installed-dev
 	$(BIN)/ruff check --fix-only .

@@ -3,8 +3,6 @@ from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given, seed
-from hypothesis import strategies as st
 
 from lanes.times import exact_span, next_time_of_day, parse_duration, parse_moment, span
 
@@ -87,10 +85,3 @@ def test_parts_that_are_left_out(monkeypatch):
         read = parse_moment("11:17", day=day, local=True), parse_moment("09:17 UTC", day=day, local=True)
     time.tzset()
     assert read == (MORNING, MORNING)
-
-
-@seed(4)
-@given(st.lists(st.sampled_from([*"0129-/:+ .,TZ²٣", "2026", "0001", "Mar", "pm", "UTC", "12"])), st.booleans())
-def test_no_text_breaks_the_reader_of_moments(parts, local):
-    moment = parse_moment("".join(parts), day=date(2026, 3, 21), local=local)
-    assert moment is None or moment >= 0

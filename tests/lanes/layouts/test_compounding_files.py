@@ -4,20 +4,18 @@ import codecs
 import json
 import re
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lanes.errors import FileError
 from lanes.files import FileCache, edited
 from lanes.layouts import DEFAULT_LAYOUT as LAYOUT
 from lanes.layouts.base import SOLE, Place
-from lanes.layouts.compounding import holds, messages, rounds, run_logs, steering
+from lanes.layouts.compounding import steering
 from lanes.layouts.desk import Desk, Turn
-from lanes.model import Commit, LaneSpec, Notice, Task
+from lanes.model import Commit, LaneSpec, Task
 from lanes.neighbours import Neighbour
 from lanes.settings import Policy
 from lanes.times import parse_iso
@@ -369,17 +367,6 @@ def test_a_subject_points_to_a_lane():
 PIECES = [*STEER.splitlines(keepends=True), *"· \n\r-#`>\x0b\u2028", "\r\n", "```\n", "<!--", "## Next\n", "1. "]
 PIECES += ["2026-03-01 12:00 UTC", " · to ", "expires ", "paused ", '{"at": 1}', '{"lanes": {"api": []}}']
 TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=30).map("".join)
-
-
-@settings(derandomize=True, deadline=None, database=None)
-@given(TEXTS)
-def test_no_reader_crashes(text):
-    for parse in (messages.parse_outbox, steering.parse_steering, run_logs.parse_runs, holds.parse_claim):
-        parse(text, ".ai/lanes/api/file")
-    with suppress(FileError):
-        holds.parse_schedule(text, "schedule")
-    assert holds.dated_pause(Notice("PAUSED", text))[0].text == text
-    assert not any("\n" in step for step in rounds.follow_ups(text, "DONE.md"))
 
 
 @settings(derandomize=True, deadline=None, database=None)

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from lanes.agent_settings import AgentSettings
-from lanes.errors import FileError, UsageError
+from lanes.errors import UsageError
 from lanes.files import FileCache, decode, names_in, write_bytes, write_text
 from lanes.layouts.base import SOLE, Habits, Place
 from lanes.layouts.desk import Desk, Turn
@@ -289,17 +289,6 @@ def test_any_changelog_keeps_its_bytes_and_gains_the_entry(tmp_path_factory, tex
         kept = max(size for size in range(len(text) + 1) if after.startswith(text[:size]))
         assert after.endswith(text[kept:])
         assert number in [each.number for each in parse(decode(data), name)]
-
-
-@seed(4)
-@PROPERTY
-@given(st.one_of(TEXTS, st.text()))
-def test_no_reader_crashes(text):
-    for parse in (*changelogs.READERS.values(), progress.parse_state, progress.parse_counter, progress.parse_marker):
-        try:
-            parse(decode(text.encode()), "file")
-        except FileError as error:
-            assert str(error).startswith("file")  # noqa: PT017
 
 
 def test_a_commit_is_the_loops_when_its_scope_is_a_listed_persona(tmp_path):

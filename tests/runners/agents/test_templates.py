@@ -4,8 +4,6 @@ import shlex
 import subprocess
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from lanes.agent_settings import AgentSettings, agent_from_variables
 from lanes.errors import UsageError
@@ -64,16 +62,6 @@ def test_what_needs_a_shell_is_refused_by_name(template, named):
     with pytest.raises(UsageError, match="B3EHIVE_AGENT_RUNNER") as refusal:
         agent_of(template)
     assert named in str(refusal.value)
-
-
-@settings(derandomize=True, database=None, deadline=None)
-@given(st.lists(st.sampled_from([*" '\"\\$(){}<>|&=\na2", "{prompt_file}", "{output_file}", "sh -c "])).map("".join))
-def test_any_template_is_read_or_refused(template):
-    try:
-        agent = agent_of(template)
-    except UsageError:
-        return
-    assert agent.command[0] if template.strip() else agent is None
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,6 @@ import time
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from lanes.side_effects import RULES, Objection
 from runners.guard import Scope, judge
@@ -165,15 +163,3 @@ def test_a_variable_that_doubles_is_quick(use):
 def test_a_big_heredoc_or_a_long_list_hides_nothing():
     assert judge("cat > a <<'EOF'\n" + "| a | b |\n" * 20_000 + "EOF\ngit push", SCOPE)
     assert judge("git push" + " && ls" * 1000, SCOPE)
-
-
-WORDS = sorted(
-    {word for name in ("dangerous.txt", "harmless.txt") for _, line in table(name) for word in line.split(" ")}
-)
-
-
-@settings(derandomize=True, deadline=None, database=None, max_examples=500)
-@given(st.lists(st.sampled_from(WORDS) | st.text(st.characters(), max_size=4), max_size=12), st.booleans())
-def test_nothing_crashes_it(words, read_only):
-    found = judge(" ".join(words), SCOPE._replace(read_only=read_only, never=["a [b"]))
-    assert found is None or isinstance(found, Objection)
