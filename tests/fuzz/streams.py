@@ -11,12 +11,12 @@ from unittest.mock import patch
 import msgspec
 
 from lanes.cron import next_start, parse_cron
+from lanes.cues import Cue
 from lanes.errors import FileError, LoopError, UsageError
 from lanes.files import decode
 from lanes.history import History
 from lanes.ownership import Territory
 from lanes.text import plain
-from lanes.triggers import Cue
 from runners import logfile
 from runners.agents import AGENTS
 from runners.agents.base import Report
