@@ -7,7 +7,7 @@ from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
 from lanes.errors import FileError
-from lanes.files import decode, edited
+from lanes.files import decode, edited, with_lf
 from lanes.markdown import Document, is_placeholder
 from lanes.model import Item
 from lanes.text import one_line
@@ -81,7 +81,7 @@ def _mark(item: Item) -> str:
 def rows_in(text: str, name: str) -> Mapping[int, Item]:
     """By line, from 0, and whatever is wrong with their ids and dependencies."""
     try:
-        return _rows(text.replace("\r\n", "\n").replace("\r", "\n"))
+        return _rows(with_lf(text))
     except FileError as error:
         raise FileError(name, error.cause, error.line) from None
 

@@ -21,7 +21,11 @@ def _encoding(data: bytes) -> tuple[str, bytes]:
 
 def decode(data: bytes) -> str:
     encoding, mark = _encoding(data)
-    return data[len(mark) :].decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    return with_lf(data[len(mark) :].decode(encoding, "replace"))
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def edited(data: bytes, edit: Callable[[str], str]) -> bytes:

@@ -8,3 +8,8 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www
 
 def literal(text: str) -> str:
     return _MARKUP.sub(lambda found: f"\\{found[0]}", text)
+
+
+def code_span(text: str) -> str:
+    ticks = max(re.findall("`+", text), default="") + "`"
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"

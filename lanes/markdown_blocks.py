@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 
 from lanes.errors import FileError
+from lanes.files import with_lf
 
 MAX_DEPTH = 32  # of lists and quotes within each other
 MAX_LINES = 500_000
@@ -50,7 +51,7 @@ class Blocks:
         self._open: list[int] = []
         self._paragraph: list[str] = []
         self._item_is_empty = False
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = with_lf(text)
         if text.count("\n") > MAX_LINES:
             raise FileError(name, f"has more than {MAX_LINES:,} lines")
         for number, line in enumerate(text.expandtabs(4).split("\n")):

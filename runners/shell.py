@@ -10,7 +10,7 @@ from msgspec import structs
 from lanes import toolchain
 from lanes.errors import FileError
 from lanes.facts import CheckResult
-from lanes.files import read_tail
+from lanes.files import read_tail, with_lf
 from lanes.text import last_line, one_line, plain
 from lanes.times import exact_span
 from lanes.toolchain import Toolchain
@@ -133,7 +133,7 @@ class Shell:
         command = Command(argv or ["/bin/sh", "-c", line], self.worktree.path, env, log)
         ending = duty.run(command, lambda seconds: late if seconds > timeout else "")
 
-        output = plain(read_tail(log, OUTPUT_READ).replace("\r\n", "\n").replace("\r", "\n"))
+        output = plain(with_lf(read_tail(log, OUTPUT_READ)))
         passed = ending.status == 0 and not ending.stopped_for
         how = ending.stopped_for or f"failed ({ending.launch_error or exit_text(ending.status)})"
         summary = ending.stopped_for or (last_line(output).strip("= ") if passed else gist(output) or how)

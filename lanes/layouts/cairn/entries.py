@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
+from lanes.files import with_lf
 from lanes.layouts.cairn import journal
 from lanes.layouts.cairn.journal import EVENTS, JUDGED, LABELS, Journal, Section
 from lanes.layouts.desk import Recap, Turn
 from lanes.layouts.inert import inert, unescaped
-from lanes.layouts.plans.lines import document_of, split, unified
+from lanes.layouts.plans.lines import document_of, split
 from lanes.layouts.splice import spliced
 from lanes.layouts.verdict_words import LANDED, verdict_words
 from lanes.model import Commit
@@ -145,7 +146,7 @@ def with_questions(text: str, questions: Iterable[str]) -> str:
 
 
 def _read(text: str) -> Journal:
-    return journal.parse(unified(text), _NAME)
+    return journal.parse(with_lf(text), _NAME)
 
 
 def _sections_of(text: str, run: str) -> list[Section]:
@@ -170,7 +171,7 @@ def _questions_last(text: str) -> str:
     if end >= len(lines):
         return text
     rest = "".join([*lines[: questions.line], *lines[end:]])
-    return _with_paragraph(rest, len(lines), unified("".join(lines[questions.line : end])).rstrip() + "\n")
+    return _with_paragraph(rest, len(lines), with_lf("".join(lines[questions.line : end])).rstrip() + "\n")
 
 
 def _is_label(line: str) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from lanes.files import line_end
+from lanes.files import line_end, with_lf
 from lanes.layouts.compounding.lines import bare, document_of, fields
+from lanes.layouts.plans.lines import split
 from lanes.text import one_line, plain
 
 _KIND = re.compile(r"(?:(next[ _-]?run)|standing)\b", re.IGNORECASE)
@@ -71,8 +72,8 @@ def mail_of(entries: Sequence[Steer], name: str) -> str:
 
 def with_acknowledgement(text: str, mail: str, line: str) -> str:
     """Adds the line to each entry for one run that was in the mail and has none."""
-    lines, end = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text), line_end(text)
-    for entry in reversed(parse_steering(re.sub(r"\r\n?", "\n", text), "")):
+    lines, end = split(text), line_end(text)
+    for entry in reversed(parse_steering(with_lf(text), "")):
         if not (entry.standing or entry.acknowledged) and f"{entry.quoted}\n" in f"{mail}\n":
             is_ended = lines[entry.last_line].endswith(("\r", "\n"))
             lines.insert(entry.last_line + 1, line + end if is_ended else end + line)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lanes.files import read_text
 from lanes.layouts.compounding.task_file import count_in
+from lanes.literal import code_span
 from lanes.model import LanePaths
 from lanes.text import counted, one_line
 from lanes.times import stamp
@@ -48,7 +49,7 @@ def task(goal: str, checks: Collection[str], root: Path | None = None) -> str:
         template = packaged("task-template")
     goal = one_line(goal, 20_000)
     blanks = {
-        "- `<command>` passes\n": "".join(f"- {_code(check)} passes\n" for check in checks if check.isprintable())
+        "- `<command>` passes\n": "".join(f"- {code_span(check)} passes\n" for check in checks if check.isprintable())
     }
     return _filled(template, blanks | ({"<a short name>": one_line(goal, 70), _GOAL: goal} if goal else {}))
 
@@ -56,11 +57,6 @@ def task(goal: str, checks: Collection[str], root: Path | None = None) -> str:
 def _filled(template: str, blanks: Mapping[str, str]) -> str:
     """In one pass, so that what is filled in is never taken for a blank."""
     return re.sub("|".join(map(re.escape, blanks)), lambda found: blanks[found[0]], template)
-
-
-def _code(command: str) -> str:
-    ticks = max(re.findall("`+", command), default="") + "`"
-    return f"{ticks} {command} {ticks}" if "`" in command else f"`{command}`"
 
 
 def log_line(at: float, lane: str, title: str, runs: int) -> str:

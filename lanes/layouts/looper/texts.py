@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
+from lanes.literal import code_span
 from lanes.text import one_line
 
 _ITEMS = """\
@@ -89,16 +90,11 @@ def new_surfaces(checklist: str) -> str:
 def new_checklist(goal: str, checks: Collection[str]) -> str:
     # In a row, `Depends:` would be read as naming other items.
     row = re.sub(r"(?i)\b(depends(?:[ _-]on)?|deps|dependencies)[*_]*\s*[:=]", r"\1", one_line(goal, 20_000))
-    clauses = "".join(f"- {_code(check)} passes\n" for check in checks)
+    clauses = "".join(f"- {code_span(check)} passes\n" for check in checks)
     items = f"- [ ] ITEM-001: {row}" if row else "- [ ] ..."
     return f"# {one_line(goal, 100) or 'Blueprint'}\n\n## Items\n\n{items}\n" + (
         clauses and f"\n## Done when\n\n{clauses}"
     )
-
-
-def _code(text: str) -> str:
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
 def _quoted(text: str) -> str:

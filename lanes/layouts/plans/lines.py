@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from lanes.files import line_end
+from lanes.files import line_end, with_lf
 from lanes.markdown import Document
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -14,12 +14,8 @@ def split(text: str) -> list[str]:
     return _LINE.findall(text)
 
 
-def unified(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
 def document_of(text: str, name: str) -> Document:
-    return Document(unified(text), name)
+    return Document(with_lf(text), name)
 
 
 def replaced(line: str, words: str) -> str:

@@ -1,5 +1,6 @@
 """A Ralph loop whose work is a plan in Markdown."""
 
+from lanes.files import with_lf
 from lanes.layouts.plans import lines, ticks
 from lanes.layouts.plans.plan import Plan, parse_plan
 from lanes.layouts.plans.status import with_status_of, with_value
@@ -36,4 +37,4 @@ def _without_done(text: str, name: str, earlier: str | None) -> str:
 
 
 def _parse(text: str, name: str) -> Plan:
-    return parse_plan(lines.unified(text), name)
+    return parse_plan(with_lf(text), name)

@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lanes.errors import FileError
+from lanes.files import with_lf
 from lanes.layouts.plans.journal import Entry, runs_in
-from lanes.layouts.plans.lines import split, unified
+from lanes.layouts.plans.lines import split
 from lanes.layouts.plans.plan import parse_plan, parse_prompt
 from lanes.layouts.plans.status import with_exact_status, with_status_of, with_value
 from lanes.layouts.plans.verify_log import passed, with_entry
@@ -15,7 +16,7 @@ DAY = 1_767_571_200  # 2026-01-05
 
 
 def plan_of(text):
-    return parse_plan(unified(text), "plan.md")
+    return parse_plan(with_lf(text), "plan.md")
 
 
 @pytest.mark.parametrize(
@@ -117,8 +118,8 @@ def is_within(few, many):
 @given(TEXTS)
 def test_no_text_crashes_a_reader_and_edits_keep_all_other_lines(text):
     with suppress(FileError):
-        parse_prompt(unified(text), "")
-        runs_in(unified(text), "")
+        parse_prompt(with_lf(text), "")
+        runs_in(with_lf(text), "")
         plan_of(text)
     assert is_within(split(text), split(with_entry(text, "", ["- 2026-01-06: PASS"])))
     others = [line for line in split(text) if "status" not in line.lower()]
