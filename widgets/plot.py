@@ -9,7 +9,7 @@ from rich.text import Text
 
 from lanes.spending import Charge, Cost
 from lanes.text import money
-from lanes.times import span as span_of_time
+from lanes.times import span as time_span
 from widgets.canvas import fit, line, span
 
 HOUR, DAY = 3600, 86400
@@ -41,7 +41,7 @@ def plot(series: Series, width: int, height: int) -> list[Text]:
     top = _round_up(max(cost.usd for cost in costs))
     eighths = [max(1, round(cost.usd / top * height * 8)) if cost.usd > 0 else 0 for cost in costs]
     figures = {height - 1: top} | ({height // 2 - 1: top * (height // 2) / height} if height >= 6 else {})
-    lines = [line(" ", span(f"Cost per {span_of_time(step)}", "muted"), *_legend(costs))]
+    lines = [line(" ", span(f"Cost per {time_span(step)}", "muted"), *_legend(costs))]
     for level in reversed(range(height if any(eighths) else 0)):
         bars = ((_RISING[max(0, min(each - level * 8, 8))] * max(1, pitch - 1)).ljust(pitch) for each in eighths)
         figure = fit(span(money(figures[level]) if level in figures else "", "muted"), _SCALE, right=True)

@@ -12,7 +12,7 @@ from lanes.crew import lane_of
 from lanes.spending import Charge, Cost, Drought, Forecast, Rate, Spending, forecast, rate_of, total
 from lanes.text import counted
 from lanes.times import clock_time
-from lanes.times import span as span_of_time
+from lanes.times import span as time_span
 from lanes.views import LaneView, Snapshot
 from widgets.budget import SCOPES, drought_gauges, fullness, gauge, metric_row, purchase_rows, roi_text
 from widgets.canvas import span
@@ -204,7 +204,7 @@ def _runs_out(row: SpendRow, now: float) -> Text:
 
 
 def _ahead(seconds: float) -> str:
-    return span_of_time(seconds) if seconds < FAR_OFF else "years"
+    return time_span(seconds) if seconds < FAR_OFF else "years"
 
 
 def spend_in_full(row: SpendRow, now: float, width: int) -> list[Paragraph]:

@@ -22,17 +22,17 @@ _LIST_FILTERS = "--contains --no-contains --merged --no-merged --points-at"
 _REBASE_VALUED = "--onto -s --strategy -X --strategy-option -x --exec"
 
 
-class Git(NamedTuple):
+class GitCall(NamedTuple):
     verb: str
     args: Sequence[str]
     cwd: str | None
     places: Sequence[str | None]  # the repository and the work tree that it acts on
 
 
-def read_git(command: Command) -> Git:
+def read_git(command: Command) -> GitCall:
     """The verb is empty for any other program."""
     if command.program != "git":
-        return Git("", (), None, ())
+        return GitCall("", (), None, ())
     given = arguments(command.args, "-C -c --git-dir --work-tree --namespace --config-env", options_first=True)
     cwd = command.cwd
     for folder in filter(None, given.values("-C")):
@@ -41,7 +41,7 @@ def read_git(command: Command) -> Git:
         cwd = resolve(arguments(given.operands[1:], "-b --initial-branch --template").operand(0) or ".", cwd)
     repository = given.values("--git-dir") or [command.git_dir or "."]
     places = [resolve(place, cwd) for place in repository + given.values("--work-tree")]
-    return Git(given.operand(0), given.operands[1:], cwd, places)
+    return GitCall(given.operand(0), given.operands[1:], cwd, places)
 
 
 def change_by(command: Command) -> str | None:
@@ -73,7 +73,7 @@ def findings(command: Command, scope: Scope) -> Iterator[Finding]:
             yield "other_branch", f"`git {git.verb}` would use or change branch {shown(name)}; stay on {scope.branch}"
 
 
-def _changes(git: Git) -> bool:
+def _changes(git: GitCall) -> bool:
     given = arguments(git.args, "-m --message --sort --format --file")
     match git.verb:
         case "stash":
@@ -97,7 +97,7 @@ def _changes(git: Git) -> bool:
     return git.verb in _CHANGING.split() and not given.has("--dry-run")
 
 
-def _branches_touched(git: Git, scope: Scope) -> list[str]:
+def _branches_touched(git: GitCall, scope: Scope) -> list[str]:
     """Those that it would switch to, create, move or delete."""
     match git.verb:
         case "checkout" | "switch":
@@ -118,7 +118,7 @@ def _branches_touched(git: Git, scope: Scope) -> list[str]:
     return []
 
 
-def _branches_entered(git: Git, scope: Scope) -> list[str]:
+def _branches_entered(git: GitCall, scope: Scope) -> list[str]:
     creating = "-b -B --orphan" if git.verb == "checkout" else "-c -C --create --force-create --orphan"
     given = arguments(git.args, f"{creating} --conflict")
     if given.has(creating):

@@ -17,7 +17,7 @@ from lanes.layouts.base import SOLE, Guidance, Habits, Layout, Place, Roster
 from lanes.layouts.looper import harness, names, texts
 from lanes.layouts.looper.blueprint import Outline, find_checklist, parse_outline
 from lanes.layouts.looper.catalogue import read_catalogue
-from lanes.layouts.looper.lanes import Fleet, LoopPaths, paths_for, read_fleet
+from lanes.layouts.looper.lanes import LoopPaths, LoopSet, paths_for, read_loop_set
 from lanes.layouts.looper.ledgers import foreign_lease, foreign_runs
 from lanes.layouts.looper.records import LOOP, SURFACE
 from lanes.layouts.plans.plan import claim_of, digest_of
@@ -43,7 +43,7 @@ class Looper(Layout):
         """Lanes at work go on as they were, while the operator mends a broken file."""
         latest, problem = _latest(place), ""
         try:
-            latest[0] = read_fleet(place.root, place.cache, known)
+            latest[0] = read_loop_set(place.root, place.cache, known)
         except FileError as error:
             problem = str(error)
         return Roster(tuple(latest[0].lanes), problem=problem)
@@ -80,13 +80,13 @@ class Looper(Layout):
 
     def faults(self, place: Place, lane: LaneSpec) -> Iterator[str]:
         assert isinstance(lane.paths, LoopPaths)
-        fleet = _latest(place)[0]
-        if loop := fleet.loops.get(lane.paths.loop_id):
+        loop_set = _latest(place)[0]
+        if loop := loop_set.loops.get(lane.paths.loop_id):
             yield from dict.fromkeys(loop.faults)
             record = loop.record
-            for earlier in fleet.catalogue.replaced:
+            for earlier in loop_set.catalogue.replaced:
                 lost = sorted(earlier.fields.keys() - record.fields.keys() - {"loop_id"})
-                if lost and fleet.catalogue.find(earlier.kind, earlier.id) is record:
+                if lost and loop_set.catalogue.find(earlier.kind, earlier.id) is record:
                     yield f"{record.place} replaces {earlier.place} as a whole, and leaves out {', '.join(lost)}"
 
     def validate(self, place: Place, lanes: Sequence[Lane]) -> Iterator[Finding]:
@@ -145,9 +145,9 @@ class Looper(Layout):
         return files
 
 
-def _latest(place: Place) -> list[Fleet]:
+def _latest(place: Place) -> list[LoopSet]:
     """A place for the loops as the roster last read them."""
-    return place.cache.derive((names.NAME, place.root), None, lambda: [Fleet()])
+    return place.cache.derive((names.NAME, place.root), None, lambda: [LoopSet()])
 
 
 def _task_of(paths: LoopPaths, outline: Outline, every: tuple[Item, ...]) -> Task:

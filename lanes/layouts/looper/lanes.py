@@ -49,7 +49,7 @@ class LoopPaths(LanePaths, frozen=True, kw_only=True):
 
 
 @dataclass
-class Fleet:
+class LoopSet:
     catalogue: Catalogue = field(default_factory=Catalogue)
     loops: dict[str, Loop] = field(default_factory=dict)  # by id
     lanes: list[LaneSpec] = field(default_factory=list)
@@ -81,23 +81,23 @@ def paths_for(root: Path, lane: str, task: str, *, has_checklist: bool = True) -
     )
 
 
-def read_fleet(root: Path, cache: FileCache, known: Collection[str]) -> Fleet:
+def read_loop_set(root: Path, cache: FileCache, known: Collection[str]) -> LoopSet:
     catalogue = read_catalogue(root, cache)
     loops = [read_loop(record, catalogue, root, time.time()) for record in catalogue.all(LOOP)]
-    fleet = Fleet(catalogue, {loop.record.id: loop for loop in loops})
+    loop_set = LoopSet(catalogue, {loop.record.id: loop for loop in loops})
     if not loops:
         if task := find_checklist(root, cache, ()) if (root / names.HIVE).is_dir() else "":
-            fleet.lanes.append(_lane_without_loop(root, SOLE, paths_for(root, SOLE, task)))
-        return fleet
+            loop_set.lanes.append(_lane_without_loop(root, SOLE, paths_for(root, SOLE, task)))
+        return loop_set
     named = next((loop.checklist for loop in loops if loop.checklist), "")
     usual = named or find_checklist(root, cache, {node for loop in loops for node in loop.nodes})
     lanes = _named(loops, known)
     tasks = list(dict.fromkeys(loop.checklist or usual for loop in loops))
     for task in tasks:
         sharing = {name: loop for name, loop in lanes.items() if (loop.checklist or usual) == task}
-        fleet.lanes += _share(root, cache, task, sharing, [*lanes, *(each.name for each in fleet.lanes)], known)
-    fleet.lanes = [_kept_from(lane, tasks) for lane in fleet.lanes]
-    return fleet
+        loop_set.lanes += _share(root, cache, task, sharing, [*lanes, *(each.name for each in loop_set.lanes)], known)
+    loop_set.lanes = [_kept_from(lane, tasks) for lane in loop_set.lanes]
+    return loop_set
 
 
 def _kept_from(lane: LaneSpec, checklists: Sequence[str]) -> LaneSpec:

@@ -16,7 +16,7 @@ from lanes.layouts.base import Place
 from lanes.layouts.looper import names
 from lanes.layouts.looper.catalogue import Catalogue, sources_in
 from lanes.layouts.looper.harness import scripts_in
-from lanes.layouts.looper.lanes import Fleet, LoopPaths
+from lanes.layouts.looper.lanes import LoopPaths, LoopSet
 from lanes.layouts.looper.ledgers import Ledger, Row, parse_leases, parse_ledger
 from lanes.layouts.looper.records import SIGNAL, SURFACE, Record, parse_records
 from lanes.text import counted, listed, one_line
@@ -38,10 +38,10 @@ _ROW_FIELDS = {
 }
 
 
-def validate(place: Place, fleet: Fleet, lanes: Sequence[Lane]) -> Iterator[Finding]:
-    sources, catalogue = list(sources_in(place.root)), fleet.catalogue
+def validate(place: Place, loop_set: LoopSet, lanes: Sequence[Lane]) -> Iterator[Finding]:
+    sources, catalogue = list(sources_in(place.root)), loop_set.catalogue
     yield from judged("syntax", f"{counted(len(sources), 'file')} of specs and envelopes", _syntax(place, sources))
-    loops = [(lane, fleet.loops[each]) for lane in lanes if (each := _loop_id(lane)) in fleet.loops]
+    loops = [(lane, loop_set.loops[each]) for lane in lanes if (each := _loop_id(lane)) in loop_set.loops]
     loose = (
         f"{loop.record.place}: {loop.record.id} is attached to no bridge surface, bridge metric or item"
         for _, loop in loops
