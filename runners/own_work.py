@@ -70,8 +70,8 @@ class OwnWork:
 
     def _wrote(self, told: PastRun) -> bool:
         """Files spell a time to the second or to the minute. Another's run may share a minute, but not a number."""
-        if told.log and self._between(told.started - 60, told.started + 60) and self._is_our_log(told.log):
-            return True
+        if told.log:
+            return bool(self._between(told.started - 60, told.started + 60)) and self._is_our_log(told.log)
         coarse = told.started % 60 == 0
         until = told.started + (60 if coarse else 1)
         return any(

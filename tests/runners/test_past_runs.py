@@ -126,6 +126,13 @@ def test_what_we_wrote_ourselves_is_not_listed_twice(project):
     assert [run.reason for run in runs_of(project)] == ["Theirs", "landed"]
 
 
+def test_their_run_that_ended_within_the_second_in_which_ours_began_is_listed(project):
+    improvement_loop(project)
+    write_log(project, DAY + 30, RESULT, took=0.2)
+    record(project, *our_run("ours", 1, DAY + 30.8, DAY + 200))
+    assert len(runs_of(project)) == 2
+
+
 def test_entries_that_give_only_their_day(project, monkeypatch):
     days = ((-1, "Yesterday"), (0, "Theirs"), (0, "Ours"))
     told = [PastRun(source="notes", started=DAY - 8 * HOUR + day * 24 * HOUR, summary=text) for day, text in days]
