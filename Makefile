@@ -20,8 +20,8 @@ test: .venv/.installed-dev
 FUZZ_SECONDS ?= 300
 fuzz: .venv/.installed-dev
 	-$(BIN)/pip install --quiet --disable-pip-version-check --only-binary atheris -e '.[fuzz]'
-	$(BIN)/python -m tests.fuzz mutate --seconds $(FUZZ_SECONDS)
-	$(BIN)/python -m tests.fuzz stretch --seconds $(FUZZ_SECONDS)
+	status=0; for how in mutate stretch; do \
+		$(BIN)/python -m tests.fuzz $$how --seconds $(FUZZ_SECONDS) || status=1; done; exit $$status
 
 format: .venv/.installed-dev
 	$(BIN)/ruff check --fix-only .

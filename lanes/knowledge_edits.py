@@ -50,7 +50,7 @@ def _with_counts(entry: bytes, choose: Callable[[str, str | None], str | None]) 
     def edit(text: str) -> str:
         front = _FRONT_MATTER.match(text)
         # Front matter in braces, or indented, would not survive a line of ours.
-        if front is None or re.match(r"(?:\s*#.*\n|\s*\n)*(?:[ \t]+[^\s#]|[{\[-])", front[1]):
+        if front is None or re.match(r"(?:[^\S\n]*+(?:#.*)?\n)*+(?:[ \t]+[^\s#]|[{\[-])", front[1]):
             return text
         if re.search(r"\r(?!\n)", front[1]):  # the reader takes it for a line end, and may end the front matter there
             return text

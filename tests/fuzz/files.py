@@ -1,6 +1,8 @@
 """Properties of the readers of people's files. Each is given a set of files, and the name of the one that is odd."""
 
+import json
 import os
+import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime
@@ -9,6 +11,7 @@ from unittest.mock import patch
 from lanes import card, checklist, globs, knowledge_edits, toolchain
 from lanes.census import take_census
 from lanes.cron import next_start, parse_cron
+from lanes.division import Indivisible, Share
 from lanes.errors import FileError, SettingsError, UsageError
 from lanes.facts import CheckResult
 from lanes.files import FileCache, decode, read_bytes
@@ -31,10 +34,13 @@ from lanes.text import one_line, plain
 from lanes.times import parse_duration, parse_iso, parse_moment, span
 from lanes.yaml_tree import parse_yaml
 from runners import line_merge, signal_rows
+from runners.gates.destruction import _destructive_sql
+from runners.gates.executed import shell_lines
 from runners.gates.makefile import Makefile
 from runners.gates.pytest_options import configures_pytest, narrowing
 from runners.gates.secrets import redacted
-from runners.gates.statements import statements
+from runners.gates.work import Version, text_of
+from runners.hook_settings import with_hooks
 from tests.fuzz.promises import keeps, laid_out, usable
 from tui import preferences
 
@@ -57,6 +63,12 @@ def layout(files, name):
         with suppress(FileError):
             if found.claim and spec.layout == DEFAULT_LAYOUT.name:
                 assert not any("\n" in step for step in system.follow_ups(found.claim))
+        usable(list(system.validate(place, ())))
+        re.search(system.launch_line, decode(files[name]))
+        with suppress(FileError, Indivisible):
+            if found.task:
+                shares = [Share(name="a", owns=("a/**",), items=found.task.items, runs=3)]
+                system.child_files(spec, found.task, shares, files.get)
         with suppress(FileError):
             usable(system.cron_of(place, spec))
         if policy.personas:
@@ -224,5 +236,15 @@ def prose(data):
     usable([leaks(text, root), sanitised(text, root), redacted(text)])
 
 
-def script(data):
-    usable(list(statements(decode(data))))
+def agents_work(files, name):
+    """What the gates read in a file that an agent has written."""
+    text = text_of(files[name])
+    shell_lines(Version(name, "100644", ""), text)
+    _destructive_sql(name, text, is_migration=True)
+
+
+def claude_settings(data):
+    with suppress(FileError):
+        hooked = with_hooks(data)
+        assert with_hooks(hooked) == hooked
+        assert json.loads(hooked).keys() == json.loads(data).keys() | {"hooks"}

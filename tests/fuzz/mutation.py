@@ -28,14 +28,19 @@ def mutated(data, random):
 
 
 def stretched(data, random, size):
-    """With a short piece repeated up to that size. What takes more than linear time shows on such input."""
+    """With a short piece repeated up to that size. What takes more than linear time shows on such input.
+
+    A line end counts as four bytes, as lines cost the most even where all is linear.
+    """
     at = random.randint(0, len(data))
     line = random.choice(data.splitlines(keepends=True) or [b"\n"])
     near = data[at : at + random.choice((1, 2, 4, 12))]
     piece = random.choice((near, near, line, b" ", b"\n", random.choice(SIGNS).encode())) or b"a"
     if piece is line:
         at = data.find(line) if line in data else 0
-    return data[:at] + piece * (size // len(piece)) + random.choice((b"", b"\x01")) + data[at:]
+    return (
+        data[:at] + piece * (size // (len(piece) + 3 * piece.count(b"\n"))) + random.choice((b"", b"\x01")) + data[at:]
+    )
 
 
 def _cut(data, random):
