@@ -19,6 +19,7 @@ Scope = Literal["lane", "repository", "cap"]
 PERIODS: tuple[Period, ...] = ("day", "week", "month")
 
 DAY = 86400
+KEPT_DAYS = 40  # a month, and some that a wrong clock has booked
 SMALLEST_SHARE = 0.05  # of a budget; ever smaller leases would each be too small to finish anything
 _DUST = {USD: 0.005, TOKENS: 0.999, ATTEMPTS: 0.999, MINUTES: 1e-3, REVIEW_MINUTES: 1e-9, DISK: 1e-9}
 
@@ -52,7 +53,8 @@ class Tab(Struct):
     def add(self, at: float, amounts: Mapping[str, float]) -> None:
         today = int(at // DAY)
         self.total = summed([self.total, amounts])
-        self.days = {day: known for day, known in self.days.items() if day > today - 32}
+        # By number and not by age, or a clock that is far ahead would drop the days of the present period.
+        self.days = dict(sorted(self.days.items())[-KEPT_DAYS:])
         self.days[today] = summed([self.days.get(today, {}), amounts])
 
     def forget(self, names: Iterable[str]) -> None:

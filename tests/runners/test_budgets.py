@@ -2,6 +2,7 @@
 
 import json
 
+from lanes.budget import DAY, Tab
 from lanes.times import parse_iso
 from tests.support.clock import FakeClock
 
@@ -122,3 +123,10 @@ def test_a_free_slot_goes_to_checklist_work_then_by_priority_and_nobody_starves(
     assert order[:2] == ["first", "listed"]
     assert order[-1] == "listed"
     assert "plain" in order
+
+
+def test_a_clock_that_was_far_ahead_for_one_charge_refills_no_budget():
+    tab, now = Tab(), 20_000 * DAY
+    tab.add(now, {"usd": 5})
+    tab.add(now + 400 * DAY, {"usd": 1})
+    assert tab.within("month", now) == {"usd": 6}
