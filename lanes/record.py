@@ -1,5 +1,6 @@
 """The record: the facts, and beside them a cache of each lane's history."""
 
+import math
 import os
 import time
 import uuid
@@ -17,7 +18,7 @@ from lanes.record_file import Damaged, RecordFile
 from lanes.repo import Repo
 from lanes.run import Run, fold_nested, fold_run
 
-HISTORY_SHAPE = 6  # raise it when History or its fold changes; a cached one of another shape is folded anew
+HISTORY_SHAPE = 7  # raise it when History or its fold changes; a cached one of another shape is folded anew
 
 _ROWS_AFTER = "SELECT seq, id, host, at, lane, body FROM facts WHERE seq > ? ORDER BY seq"
 OF_KINDS = "kind IN (SELECT value FROM json_each(?))"
@@ -110,8 +111,9 @@ class Record:
         """A number that grows with every fact."""
         return next((row[0] or 0 for row in self._query("SELECT max(seq) FROM facts")), 0)
 
-    def entries_since(self, moment: float) -> list[Entry]:
-        return self.entries_where(_SINCE, moment)
+    def entries_since(self, moment: float, *, upto: float = math.inf) -> list[Entry]:
+        """`upto` is a number that `latest` has given."""
+        return self.entries_where(f"{_SINCE} AND +seq <= ?", moment, upto)
 
     def last_before(self, lane: str, moment: float, *kinds: type[msgspec.Struct]) -> Entry | None:
         last = "SELECT seq FROM facts WHERE lane = ? AND kind = ? AND +at < ? ORDER BY seq DESC LIMIT 1"

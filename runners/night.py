@@ -1,28 +1,72 @@
 """Reads what has happened since a moment out of the record."""
 
-from collections.abc import Iterable, Iterator
+from msgspec import structs
 
 from lanes import facts
 from lanes.night import Night, RunRow, Wait
+from lanes.record import Record
 from lanes.run import Run, UnverifiedRun
 from lanes.site import Site
 from lanes.survey import Survey
 from runners.past_runs import past_of
 
 _WAITS = ("waiting", "limited", "paused")
+_TURNS = (facts.Phase, facts.Started, facts.Stopped)
+
+
+class _Reading:
+    """Takes in each fact once, so that the end of a long night costs the screen no more than its start."""
+
+    def __init__(self, record: Record, site: Site, since: float, upto: int) -> None:
+        self.since, self.upto = since, upto
+        self._rows: dict[str, RunRow] = {}
+        self._waits: list[Wait] = []
+        self._begun: dict[str, Wait] = {}  # by lane
+        for entry in filter(None, (record.last_before(lane, since, *_TURNS) for lane in site.histories)):
+            self._turn(entry)
+        self._take(record, site, record.entries_since(since, upto=upto))
+
+    @property
+    def night(self) -> Night:
+        return Night(self.since, tuple(self._rows.values()), (*self._waits, *self._begun.values()))
+
+    def go_on(self, record: Record, site: Site, upto: int) -> bool:
+        """False when it must be read anew: the record was rebuilt, or has gained facts from before the night."""
+        entries = record.entries_where("seq > ? AND seq <= ?", self.upto, upto)
+        if upto < self.upto or any(entry.at < self.since for entry in entries):
+            return False
+        self._take(record, site, entries)
+        self.upto = upto
+        return True
+
+    def _take(self, record: Record, site: Site, entries: list[facts.Entry]) -> None:
+        verdicts = {each.fact.run: each for each in entries if isinstance(each.fact, facts.Settled)}
+        named = {name for each in entries for key in ("run", "root") if (name := getattr(each.fact, key, ""))}
+        named.update(run for history in site.histories.values() for run in history.open_runs)
+        for run in record.runs_named(named):
+            row, known = row_of(run, verdicts.get(run.id)), self._rows.get(run.id)
+            self._rows[run.id] = structs.replace(row, settled=known.settled) if known and not row.settled else row
+        for entry in entries:
+            self._turn(entry)
+
+    def _turn(self, entry: facts.Entry) -> None:
+        if isinstance(fact := entry.fact, _TURNS):
+            if wait := self._begun.pop(entry.lane, None):
+                self._waits.append(structs.replace(wait, end=entry.at))
+            if isinstance(fact, facts.Phase) and fact.state in _WAITS:
+                self._begun[entry.lane] = Wait(entry.lane, fact.state, fact.reason, max(self.since, entry.at), None)
 
 
 def night_of(survey: Survey, site: Site, since: float) -> Night:
-    def read() -> Night:
-        entries = survey.record.entries_since(since)
-        verdicts = {each.fact.run: each for each in entries if isinstance(each.fact, facts.Settled)}
-        named = {name for each in entries if (name := getattr(each.fact, "run", ""))}
-        named.update(run for history in site.histories.values() for run in history.open_runs)
-        rows = (row_of(run, verdicts.get(run.id)) for run in survey.record.runs_named(named))
-        return Night(since, tuple(rows), tuple(_waits(survey, site, entries, since)))
+    def read(upto: int) -> Night:
+        readings: list[_Reading] = survey.cache.derive("night so far", since, list)
+        if not (readings and readings[0].go_on(survey.record, site, upto)):
+            readings[:] = [_Reading(survey.record, site, since, upto)]
+        return readings[0].night
 
     is_sound = not any(str(survey.record.path) in str(error) for error in site.errors)
-    ours = survey.cache.derive("night", (since, survey.record.latest()), read) if is_sound else Night(since)
+    latest = survey.record.latest() if is_sound else 0
+    ours = survey.cache.derive("night", (since, latest), lambda: read(latest)) if is_sound else Night(since)
     pasts = (past_of(survey, site, lane, commits=False).runs.values() for lane in site.specs if is_sound)
     theirs = [row_of(run) for runs in pasts for run in runs if (run.ended or run.started) >= since]
     return Night(since, tuple(sorted([*ours.runs, *theirs], key=lambda run: run.started)), ours.waits)
@@ -51,16 +95,3 @@ def row_of(run: Run, verdict: facts.Entry | None = None) -> RunRow:
         lessons=run.fired.lessons if run.fired else (),
         verified=not isinstance(run, UnverifiedRun),
     )
-
-
-def _waits(survey: Survey, site: Site, entries: Iterable[facts.Entry], since: float) -> Iterator[Wait]:
-    kinds = (facts.Phase, facts.Started, facts.Stopped)
-    before = (survey.record.last_before(lane, since, *kinds) for lane in site.histories)
-    begun: dict[str, Wait] = {}
-    for entry in (*filter(None, before), *entries):
-        if isinstance(fact := entry.fact, kinds):
-            if wait := begun.pop(entry.lane, None):
-                yield Wait(wait.lane, wait.state, wait.reason, wait.start, entry.at)
-            if isinstance(fact, facts.Phase) and fact.state in _WAITS:
-                begun[entry.lane] = Wait(entry.lane, fact.state, fact.reason, max(since, entry.at), None)
-    yield from begun.values()
