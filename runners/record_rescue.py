@@ -8,12 +8,14 @@ from pathlib import Path
 import msgspec
 
 from lanes.errors import FileError
-from lanes.facts import REPOSITORY, Held
+from lanes.facts import REPOSITORY, Held, Stamped
+from lanes.files import read_tail
 from lanes.locks import Lock
 from lanes.record import Record, entry_of, row_of
 from lanes.record_copy import Row, is_gapless
 from lanes.record_file import Damaged
 from lanes.survey import Survey
+from runners.session_lock import LAST_STAMP
 
 LOST = "the record was damaged, and some of what was spent may be lost; check the budget, then resume"
 
@@ -23,13 +25,8 @@ def rescue_record(survey: Survey, *, thorough: bool = True) -> str:
     record = survey.record
     if _is_sound(record, thorough):
         return ""
-    lock = Lock(survey.repo.state_dir / "rescue.lock")
-    while not lock.take():
-        time.sleep(0.05)
-    try:
+    with Lock(survey.repo.state_dir / "rescue.lock").held():
         return "" if _is_sound(record, thorough) else _rescue(survey)
-    finally:
-        lock.release()
 
 
 def _is_sound(record: Record, thorough: bool) -> bool:
@@ -57,6 +54,8 @@ def _rescue(survey: Survey) -> str:
         site = survey.site()
         workers = dict.fromkeys([*site.specs, *site.workers, *(each.lane for each in entries)])
         entries += [record.draft(worker, Held("record", LOST)) for worker in workers if worker != REPOSITORY]
+        stamps = {worker: read_tail(survey.repo.lane_file(worker, LAST_STAMP), 100) for worker in workers}
+        entries += [record.draft(worker, Stamped(text)) for worker, text in stamps.items() if text]
         if copy.path.exists():  # it is linked, as a record with no copy beside it would pass for a new one
             copy.path.with_name(f"record.damaged-{stamp}.copy").hardlink_to(copy.path)
         copy.replace([row_of(number, entry) for number, entry in enumerate(entries, 1)])

@@ -9,6 +9,7 @@ from lanes.record import Record
 from lanes.times import stamp
 
 REFRESH_AFTER = 5 * 60
+LAST_STAMP = "stamp"  # among a lane's files, for a record that has to be rebuilt without it
 
 
 class SessionLockFile:
@@ -39,6 +40,7 @@ class SessionLockFile:
         if self.name and self.path.parent.is_dir():
             # The file has room only for a time, so the record is what tells our lock from another's.
             self.record.add(self.lane, Stamped(stamp(now)))
+            write_text(self.record.repo.lane_file(self.lane, LAST_STAMP), stamp(now))
             write_text(self.path, stamp(now) + "\n")
             self._written = now
 
