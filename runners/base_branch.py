@@ -8,6 +8,7 @@ from lanes.git import Git, git_dir_of
 from lanes.locks import Lock
 from lanes.repo import Repo
 from lanes.text import first_line, listed
+from runners.fast_forward import clear_up_after_fast_forward, fast_forward
 
 _OPERATIONS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 # During these the head is detached, and a file names the branch.
@@ -48,6 +49,7 @@ class BaseBranch:
         return Git(checkout).dirty_paths(*paths) if checkout else []
 
     def require_clear(self, old: str, new: str) -> None:
+        clear_up_after_fast_forward(self.repo)
         for git_dir, _ in self._worktrees():
             for name, operation in _DETACHING.items():
                 if (read_text(git_dir, name) or "").strip() in (self.ref, self.name):
@@ -65,8 +67,7 @@ class BaseBranch:
         if self.tip() != old:
             return False
         if checkout:
-            flags = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--no-squash")
-            done = Git(checkout).attempt("merge", "--quiet", *flags, new)
+            done = fast_forward(self.repo, checkout, old, new)
         else:
             done = self.repo.git.attempt("update-ref", "-m", "loop-tui: land", self.ref, new, old)
         tip = self.tip()

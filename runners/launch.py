@@ -18,6 +18,7 @@ from lanes.times import span
 from runners.contact import tell
 from runners.detach import Spawn
 from runners.dispatch import send
+from runners.fast_forward import clear_up_after_fast_forward
 from runners.init_files import uncommitted_init_files
 from runners.rules import Situation, Stop, admit
 
@@ -78,6 +79,7 @@ def launch(
 
     `patience` is for how many seconds to wait for the check of the base.
     """
+    clear_up_after_fast_forward(survey.repo)
     site = survey.site()
     site.require_sound()
     names = list(dict.fromkeys(worker for name in names for worker in (site.crew(name) if crews else [name])))

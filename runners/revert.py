@@ -35,6 +35,8 @@ def revert(
     while True:
         with queue.turn():
             tip = queue.base.tip()
+            if earlier := _revert_of(queue.git, commits, tip):  # it landed just before a crash
+                return earlier
             queue.worktree.show_only(tip, duty.site.toolchain.caches)
             git, paths = queue.worktree.git, duty.spec.paths
             for commit in reversed(commits):
@@ -48,8 +50,7 @@ def revert(
                 git("--literal-pathspecs", "add", "--all", "--force", "--", *amended)
             if not git.attempt("diff", "--cached", "--quiet").status:
                 return tip
-            lines = (f"This reverts commit {commit}." for commit in commits)
-            message = f"{subject}\n\n{first_line(why)}\n\n" + "\n".join([*lines, "", BOOKKEEPING])
+            message = f"{subject}\n\n{first_line(why)}\n\n" + "\n".join([*map(_mention, commits), "", BOOKKEEPING])
             git(
                 "commit",
                 "--quiet",
@@ -72,6 +73,16 @@ def revert(
                 raise NotReverted(
                     f"the revert passes the checks, but waits for {obstruction}; {decision} again then"
                 ) from None
+
+
+def _mention(commit: str) -> str:
+    return f"This reverts commit {commit}."
+
+
+def _revert_of(git: Git, commits: Sequence[str], tip: str) -> str:
+    """One that we have made of them already."""
+    patterns = (f"--grep={line}" for line in (_mention(commits[0]), _mention(commits[-1]), BOOKKEEPING))
+    return git("rev-list", "-1", "--fixed-strings", "--all-match", *patterns, tip, "--not", commits[-1])
 
 
 def _undo(git: Git, commit: str, *pathspecs: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from lanes.commits import BOOKKEEPING
 from lanes.crew import worktree_of
 from lanes.facts import Synced
+from lanes.files import read_text, write_text
 from lanes.history import History
 from lanes.model import LaneSpec
 from lanes.repo import Repo
@@ -13,6 +14,7 @@ from runners.replay import Conflict, Replayer
 from runners.workplace import Workplace
 from runners.worktree import Worktree, within
 
+_REBASING = "loop-tui-rebasing"  # in the git folder, while files move: the head and a snapshot from before
 _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
@@ -37,6 +39,7 @@ class Workspace(Worktree, Workplace):
         if not self.exists():
             self.create(tip or base)
         self.clear_stale_locks()
+        self._undo_torn_rebase()
         for marker, operation in _OPERATIONS.items():
             if (self.git_dir / marker).exists():
                 self.set_aside.append(self.save())
@@ -44,6 +47,19 @@ class Workspace(Worktree, Workplace):
                     self.git.attempt(operation, "--quit")
         if Repo(self.path).current_branch() != self.branch or not tip:
             self._return_to_branch(tip, base)
+
+    def _undo_torn_rebase(self) -> None:
+        """Files that git had half written would otherwise pass for the lane's work."""
+        head, _, snapshot = (read_text(self.git_dir, _REBASING) or "").partition(" ")
+        if head and head == self.git.resolve("HEAD") and self.git.has(snapshot):
+            self.set_aside.append(self.save())
+            self._show(snapshot, head)
+        (self.git_dir / _REBASING).unlink(missing_ok=True)
+
+    def _show(self, files: str, head: str) -> None:
+        self.stage()
+        self.git("read-tree", "--reset", "-u", files)
+        self.git("reset", "--quiet", "--mixed", head)
 
     def _return_to_branch(self, tip: str | None, base: str) -> None:
         head = self.git.resolve("HEAD") or tip or base
@@ -119,8 +135,8 @@ class Workspace(Worktree, Workplace):
             tree = replayed.carried
             if tree or replayed.dropped:
                 self.pin(snapshot)
-            self.stage()
-            self.git("read-tree", "--reset", "-u", tree or replayed.tip)
-            self.git("reset", "--quiet", "--mixed", replayed.tip)
+            write_text(self.git_dir / _REBASING, f"{head} {snapshot}")
+            self._show(tree or replayed.tip, replayed.tip)
+            (self.git_dir / _REBASING).unlink()
             self.renumbered = replayed.renumbered
         return {old: new for old, new in replayed.moved.items() if old != new}

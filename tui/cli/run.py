@@ -17,6 +17,7 @@ from lanes.times import next_time_of_day, parse_time_of_day
 from runners.activity import Activity
 from runners.contact import catch_up
 from runners.crew_results import launches_by_lane
+from runners.fast_forward import clear_up_after_fast_forward
 from runners.filed_signals import take_filed_signals
 from runners.launch import Launch, launch, uncommitted_inputs
 from runners.ledgers.writing import write_ledgers
@@ -40,6 +41,7 @@ def run(args: Namespace) -> int:
         raise UsageError("--scheduled and --timeout are for a scheduler's job; add --once")
     survey = sound_survey_of(args)
     report_in(survey, args)
+    clear_up_after_fast_forward(survey.repo)  # or we might offer to commit a torn task file
     catch_up(survey)
     site = survey.site()
     site.require_sound()
