@@ -60,6 +60,8 @@ class Duty:
         self._tickets: list[Ticket] = []
         self._signals_due = 0.0
         self._home = self.repo.current_branch()
+        self._settings_file = ""  # the first that was there when the settings were last read
+        self.lost_settings = ""  # why those of `site` are no longer the checkout's
         self.site = survey.site()
         self.look()
         self.tenure = tenure_of(self)
@@ -70,9 +72,15 @@ class Duty:
     def look(self) -> Lane:
         """Read the lane anew. `site` and `lane` then stay fixed, so that a run keeps the settings it began with."""
         site = self.survey.site()
-        if not site.on_base and self.repo.current_branch() != self._home:
-            # The operator has gone to another branch, and its files say nothing about how this lane runs.
-            site = structs.replace(self.site, histories=site.histories, on_base=False)
+        present = [name for name in SETTINGS_FILES if (self.repo.root / name).exists()]
+        # The files of another branch that the operator has gone to say nothing about how this lane runs.
+        is_away = not site.on_base and self.repo.current_branch() != self._home
+        is_gone = not is_away and self._settings_file not in ("", *present)
+        self.lost_settings = f"{self._settings_file} is gone; restore it, and start the lane again" if is_gone else ""
+        if is_away or is_gone:
+            site = structs.replace(self.site, histories=site.histories, on_base=site.on_base)
+        else:
+            self._settings_file = next(iter(present), "")
         self.site = site
         self.spec = self.site.spec_of(self.name) or self.spec
         lane = self.survey.lane(self.site, self.spec)
@@ -83,11 +91,10 @@ class Duty:
         """Defaults in place of the lane's own settings could start another agent, or land what should wait."""
         self.site.require_sound()
         name, base = SETTINGS_FILES[0], self.site.base
-        missing = (
-            not self.site.on_base and self.repo.current_branch() == self._home and not (self.repo.root / name).exists()
-        )
+        missing = self.repo.current_branch() == self._home and not (self.repo.root / name).exists()
         if missing and self.repo.git.file(f"refs/heads/{base}", name) is not None:
-            raise LoopError(f"{name} is on {base} but not in your checkout; check out {base} first")
+            remedy = "restore it, or commit its removal" if self.site.on_base else f"check out {base} first"
+            raise LoopError(f"{name} is on {base} but not in your checkout; {remedy}")
 
     @property
     def pushes(self) -> bool:

@@ -164,8 +164,10 @@ class Supervisor:
         return self._run()
 
     def _obstacle(self, trouble: str) -> Stop | Phase | None:
-        """What keeps every lane from running: the remote, a stop signal that cannot be read, or a full disk."""
+        """What keeps every lane from running: lost settings, the remote, an unreadable stop signal or a full disk."""
         duty, now = self.duty, self.duty.clock.now()
+        if duty.lost_settings:
+            return Stop(duty.lost_settings, failed=True, refused=True)
         if duty.site.settings.remote != duty.tenure.remote:
             return Stop("`remote:` has changed; start the lane again", refused=True)
         reason = trouble or take_filed_signals(duty.survey, now).bar or guard_space(duty.survey, now)

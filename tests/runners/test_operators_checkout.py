@@ -1,10 +1,14 @@
 """What the operator does in their own checkout while lanes run."""
 
 import json
+import shutil
+
+import pytest
 
 from lanes.facts import Orders
 from runners.launch import launch
 from tests.support.project import gate
+from tests.support.waiting import wait_for
 
 
 def tracked_settings(project, **settings):
@@ -24,6 +28,31 @@ def test_a_running_lane_keeps_its_settings_when_another_branch_is_checked_out(pr
     project.open("2")
     project.wait_stopped()
     assert (project.calls(), project.verdicts()) == (2, ["candidate", "candidate"])
+
+
+@pytest.mark.parametrize("tracked", [True, False])
+def test_a_lane_whose_settings_are_deleted_stops_and_never_runs_on_the_defaults(project, tracked):
+    if tracked:
+        tracked_settings(project, land="review")
+    else:
+        project.loop().agent('commit "file$N"; gate "$N"', land="review")
+    project.start("--runs", "2")
+    project.reach("1")
+    survey = project.survey()
+    shutil.rmtree(project.root / ".ai")
+    project.open("1")
+    wait_for(lambda: not survey.lock("main").is_held(), "the supervisor to end")
+    assert project.verdicts() == ["candidate"]
+    assert "restore" in survey.record.history("main").stop.reason
+
+
+def test_accept_lands_nothing_unchecked_when_the_settings_are_deleted(project):
+    tracked_settings(project, land="review")
+    project.open("1")
+    project.cli("run", "--once", code=1)
+    (project.root / ".ai/loop.yaml").unlink()
+    assert "restore it, or commit its removal" in project.cli("accept", code=1).stdout
+    assert not project.landed("file1")
 
 
 def test_nothing_is_decided_or_begun_without_the_settings_of_the_base(project):
