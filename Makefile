@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Tests mostly wait on other processes, so three workers share a core.
 WORKERS ?= $(shell $(BIN)/python -c 'import os; print(min(8, 3 * (os.cpu_count() or 1)))')
 
-.PHONY: demo test fuzz format snapshots
+.PHONY: demo test fuzz soak format snapshots
 .NOTPARALLEL:
 
 demo: .venv/.installed
@@ -22,6 +22,9 @@ fuzz: .venv/.installed-dev
 	-$(BIN)/pip install --quiet --disable-pip-version-check --only-binary atheris -e '.[fuzz]'
 	status=0; for how in mutate stretch; do \
 		$(BIN)/python -m tests.fuzz $$how --seconds $(FUZZ_SECONDS) || status=1; done; exit $$status
+
+soak: .venv/.installed-dev
+	$(BIN)/python -m tests.faults 0-999 --prove --runs 2000
 
 format: .venv/.installed-dev
 	$(BIN)/ruff check --fix-only .

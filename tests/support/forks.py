@@ -2,6 +2,7 @@
 
 A fork is a real process, with its own folder, streams, environment and command line, and it runs the real entry point.
 LOOP_TUI_TEST_NO_FORKS=1 starts each anew, as happens anyway on a terminal, in a shell line and outside Linux.
+A fork first imports each module that LOOP_TUI_TEST_IMPORTS names, which may tamper with it.
 """
 
 import atexit
@@ -159,6 +160,8 @@ def _main():
     import_module("runners.detach").Popen = start
     gc.freeze()
     _serve(inbox)
+    for name in os.environ.get("LOOP_TUI_TEST_IMPORTS", "").split():
+        import_module(name)
     try:
         status = loop_tui.main()
     except SystemExit as exited:

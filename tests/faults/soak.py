@@ -1,0 +1,88 @@
+"""Many lanes land run after run under a viewer, and neither the supervisors nor the viewer may grow."""
+
+import subprocess
+import time
+from collections import defaultdict
+from contextlib import closing, suppress
+from statistics import median
+from typing import NamedTuple
+
+import psutil
+
+from tests.faults.isolation import STAGE
+from tests.support.project import LOOP_TUI, Project
+from tests.support.terminal import Pty
+
+SAMPLE_EVERY = 0.5
+PATIENCE = 300  # for any run to end
+# From the second quarter of the runs to the last. The first is for imports and for caches to fill.
+MOST_GROWTH = 0.05
+AGENT = """
+echo '{"type":"assistant","message":{"content":[{"type":"text","text":"Counting on."}]}}'
+commit "src/$LOOP_LANE/count"
+result 0.01
+"""
+
+
+class Sample(NamedTuple):
+    progress: float
+    memory: int
+    descriptors: int
+
+
+def soak(lanes, runs):
+    """`runs` is for each lane."""
+    names = [f"lane{number:02}" for number in range(lanes)]
+    with closing(Project(STAGE / "soak")) as project:
+        project.env["MIN_FREE_GB"] = "0"
+        owners = {name: {"owns": [f"src/{name}/**"]} for name in names}
+        project.loop(*names, limit=runs + 1).agent(AGENT, "claude", max_parallel=lanes, lanes=owners)
+        with Pty([LOOP_TUI], project.env, project.root) as viewer:
+            viewer.wait_for(names[0])
+            # No forks: their memory is not that of a supervisor.
+            command = [LOOP_TUI, "run", "--detach", "--runs", str(runs)]
+            subprocess.run(command, cwd=project.root, env=project.env, check=True, stdout=subprocess.DEVNULL)
+            samples = _sample(project, psutil.Process(viewer.process.pid), names, runs)
+            assert viewer.process.poll() is None, viewer.output()[-2000:]
+        verdicts = project.verdicts()
+        assert verdicts == ["accepted"] * lanes * runs, f"{verdicts.count('accepted')} landed: {project.status()}"
+        assert all(project.read(f"src/{name}/count") == f"{runs}\n" for name in names)
+    print(f"{lanes} lanes landed {lanes * runs} runs")
+    grown = [name for name, taken in samples.items() if not is_flat(name, taken)]
+    assert not grown, f"{grown} grew"
+
+
+def _sample(project, viewer, names, runs):
+    samples, done, moved = defaultdict(list), 0, time.monotonic()
+    with closing(project.survey().record) as record:
+        while True:
+            histories = record.histories()
+            live = {name: histories[name] for name in names if histories[name].shift}
+            if not live:
+                return samples
+            assert all(each.shift.process.is_alive() or not record.history(name).shift for name, each in live.items())
+            if done < (done := sum(histories[name].runs for name in names)):
+                moved = time.monotonic()
+            assert time.monotonic() < moved + PATIENCE, project.status()
+            samples["viewer"].append(_measure(viewer, done / len(names) / runs))
+            for name, history in live.items():
+                with suppress(psutil.NoSuchProcess):
+                    samples[name].append(_measure(psutil.Process(history.shift.process.pid), history.runs / runs))
+            time.sleep(SAMPLE_EVERY)
+
+
+def _measure(process, progress):
+    return Sample(progress, process.memory_info().rss, process.num_fds())
+
+
+def is_flat(name, samples):
+    """Descriptors come and go with each command, so a leak shows in the fewest that are open."""
+    quarters = [[each for each in samples if start < each.progress * 4 <= start + 1] for start in range(4)]
+    assert quarters[1], f"too few runs to tell whether {name} grows"
+    assert quarters[3], f"too few runs to tell whether {name} grows"
+    memory = [median(each.memory for each in quarter) for quarter in quarters[1:] if quarter]
+    descriptors = [min(each.descriptors for each in quarter) for quarter in quarters[1:] if quarter]
+    print(
+        f"{name}: {' '.join(f'{each / 1e6:.1f}' for each in memory)} MB; {' '.join(map(str, descriptors))} descriptors"
+    )
+    return memory[-1] <= memory[0] * (1 + MOST_GROWTH) and descriptors[-1] <= descriptors[0]
