@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Tests mostly wait on other processes, so three workers share a core.
 WORKERS ?= $(shell $(BIN)/python -c 'import os; print(min(8, 3 * (os.cpu_count() or 1)))')
 
-.PHONY: demo test fuzz soak format snapshots
+.PHONY: demo test fuzz soak bench format snapshots
 .NOTPARALLEL:
 
 demo: .venv/.installed
@@ -25,6 +25,12 @@ fuzz: .venv/.installed-dev
 
 soak: .venv/.installed-dev
 	$(BIN)/python -m tests.faults 0-999 --prove --runs 2000
+
+# The program is installed anew each time, as a user would have it. Example: make bench PEERS=1 ROWS="idle stream"
+bench:
+	@test -x .bench/venv/bin/pip || $(PYTHON) -m venv .bench/venv
+	@.bench/venv/bin/pip install --quiet --disable-pip-version-check .
+	@.bench/venv/bin/python -m benchmarks $(if $(PEERS),--peers .bench/peers) $(ROWS)
 
 format: .venv/.installed-dev
 	$(BIN)/ruff check --fix-only .

@@ -1,0 +1,1 @@
+"""The benchmarks behind `make bench`. See docs/performance.md."""

@@ -1,0 +1,63 @@
+"""What every row is given: scratch space, the repositories that rows share, and the baselines."""
+
+import sys
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+from statistics import median
+from typing import TypeVar
+
+from benchmarks.figures import Unmeasured
+from benchmarks.past import Size, shop_with_past
+from benchmarks.peers import Peers
+from benchmarks.processes import end_descendants
+from benchmarks.sandbox import Sandbox
+from benchmarks.shop import Shop
+from benchmarks.terminal import Terminal
+
+EMPTY_APP, EMPTY_TEXT = Path(__file__).with_name("empty_app.py"), "nothing here"
+
+T = TypeVar("T")
+
+
+class Bench:
+    def __init__(self, scratch: Path, peers: Peers | None) -> None:
+        self._homes = (scratch / str(number) for number in count())
+        self._peers = peers
+        self._shops: dict[Size, Shop] = {}
+        self._bare = Sandbox(self.home())
+
+    def home(self) -> Path:
+        return next(self._homes)
+
+    def shop_with_past(self, size: Size) -> Shop:
+        """Made once, and so not to be started."""
+        if size not in self._shops:
+            self._shops[size] = shop_with_past(self.home(), size)
+        return self._shops[size]
+
+    def empty_app(self) -> Terminal:
+        return self._bare.open(sys.executable, "-P", EMPTY_APP)
+
+    def empty_frame(self) -> float:
+        with self.empty_app() as screen:
+            return screen.wait_for(EMPTY_TEXT)
+
+    def of_peer(self, measure: Callable[[Peers, Sandbox], T]) -> T | None:
+        """None if peers were not asked for, or if this one fails. Nothing else of the row runs beside it."""
+        if self._peers is None:
+            return None
+        end_descendants()
+        try:
+            return measure(self._peers, Sandbox(self.home()))
+        except (Unmeasured, OSError) as error:
+            print(f"  A peer is unmeasured: {error}", flush=True)
+            return None
+        finally:
+            end_descendants()
+
+
+def medians(*measures: Callable[[], float], rounds: int = 7) -> list[float]:
+    """They take turns, so that a busy moment hits all alike. A first round warms the caches and does not count."""
+    taken = [[measure() for measure in measures] for _ in range(rounds + 1)]
+    return [median(samples) for samples in zip(*taken[1:], strict=True)]

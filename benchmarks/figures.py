@@ -1,0 +1,50 @@
+"""A measured figure, and how it is printed beside its baseline and its target."""
+
+from dataclasses import dataclass
+
+COLUMNS = "{:<66} {:>11}  {:<28} {:<17} {}"
+HEADING = COLUMNS.format("WORK", "MEASURED", "BASELINE", "TARGET", "")
+
+
+class Unmeasured(Exception):
+    """Why there is no figure."""
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    value: float | None  # None when it could not be measured
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Its target is `at_most` in its own unit, or `times` its baseline. With neither it only informs."""
+
+    work: str
+    value: float
+    unit: str
+    baseline: Baseline | None = None
+    at_most: float | None = None
+    times: float | None = None
+
+    @property
+    def verdict(self) -> str:
+        limit = self.at_most
+        if self.times is not None:
+            if self.baseline is None or self.baseline.value is None:
+                return "unmeasured"
+            limit = self.times * self.baseline.value
+        return "" if limit is None else "met" if self.value <= limit else "MISSED"
+
+    def __str__(self) -> str:
+        beside = f"{self.baseline.name} {self._amount(self.baseline.value)}" if self.baseline else ""
+        target = "" if self.at_most is None else f"≤ {self._amount(self.at_most)}"
+        if self.times is not None:
+            base = self.baseline.value if self.baseline else None
+            target = f"≤ {self.times:g}×" + (f", is {self.value / base:.2f}×" if base else "")
+        return COLUMNS.format(self.work, self._amount(self.value), beside, target, self.verdict).rstrip()
+
+    def _amount(self, value: float | None) -> str:
+        if value is None:
+            return "unmeasured"
+        return f"{value:,.0f} {self.unit}".rstrip() if value >= 100 else f"{value:.3g} {self.unit}".rstrip()

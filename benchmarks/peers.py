@@ -1,0 +1,81 @@
+"""ralph-tui and toolong. Each runs with a throw-away home, in a network namespace that has only loopback."""
+
+import json
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks.figures import Unmeasured
+from benchmarks.sandbox import Sandbox
+from benchmarks.shop import FIRST
+from benchmarks.terminal import Terminal
+
+RALPH, BUN, TOOLONG = "ralph-tui@0.11.0", "bun@1.5.0", "toolong==1.5.0"
+OFFLINE = ("unshare", "--user", "--map-root-user", "--net")
+RALPH_CONFIG = 'configVersion = "2.1"\nagent = "claude"\ntracker = "json"\nautoCommit = true\n'
+
+
+class Peers:
+    """Each is installed in `folder` when it is first needed."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._failures: dict[str, str] = {}
+
+    def give_tasks(self, box: Sandbox, count: int) -> None:
+        """ralph-tui's counterpart of lanes. It finds the stand-in under Claude Code's name."""
+        agent = box.home / "bin/claude"
+        agent.parent.mkdir()
+        agent.write_text(f'#!/bin/sh\nexec {shlex.join(box.agent)} "$@"\n')
+        agent.chmod(0o755)
+        story = {"description": "Round the tax", "acceptanceCriteria": ["It passes"], "priority": 1, "passes": False}
+        stories = [{"id": f"US-{number}", "title": f"lane-{number:03}", **story} for number in range(count)]
+        prd = {"name": "shop", "userStories": stories}
+        box.commit({"prd.json": json.dumps(prd), ".ralph-tui/config.toml": RALPH_CONFIG})
+
+    def ralph(self, box: Sandbox, *options: str) -> Terminal:
+        npm = ("npm", "install", "--prefix", self._folder, "--ignore-scripts", "--no-audit", "--no-fund")
+        self._install(RALPH, (*npm, RALPH, BUN))
+        modules = self._folder / "node_modules"
+        bun = min(modules.glob("@oven/*/bin/bun"), key=lambda path: len(str(path)))  # the others are for older machines
+        script = modules / "ralph-tui/dist/cli.js"
+        return box.open(
+            *OFFLINE, bun, script, "run", "--prd", "prd.json", "--no-setup", "--no-notify", "--force", *options
+        )
+
+    @contextmanager
+    def ralph_at_work(self, box: Sandbox, agents: int) -> Iterator[Terminal]:
+        """Its agents are silent, and the first one's output is in sight, as on our Lanes screen."""
+        self.give_tasks(box, agents)
+        with self.ralph(box, *["--parallel", str(agents)] * (agents > 1)) as screen:
+            screen.wait_for(FIRST, 20)
+            screen.watch(1)
+            screen.press("o" if agents > 1 else "s")  # in parallel it starts by itself, and shows a task's details
+            box.await_agents(agents, screen)
+            screen.watch(1)
+            box.order("say ########")
+            screen.wait_for("########", 10)
+            yield screen
+
+    def toolong(self, box: Sandbox, log: Path) -> Terminal:
+        venv = self._folder / "toolong"
+        self._install(TOOLONG, (sys.executable, "-m", "venv", venv), (venv / "bin/pip", "install", TOOLONG))
+        return box.open(*OFFLINE, venv / "bin/tl", log)
+
+    def _install(self, name: str, *commands: tuple[str | Path, ...]) -> None:
+        stamp = self._folder / name
+        if not (stamp.exists() or name in self._failures):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            try:
+                for command in commands:
+                    subprocess.run(command, check=True, capture_output=True, text=True, timeout=240)
+                stamp.touch()
+            except subprocess.CalledProcessError as error:
+                self._failures[name] = error.stderr.strip()[-300:]
+            except (OSError, subprocess.TimeoutExpired) as error:
+                self._failures[name] = str(error)
+        if name in self._failures:
+            raise Unmeasured(f"{name} cannot be installed: {self._failures[name]}")

@@ -1,0 +1,24 @@
+"""The rows of the table, by the names that `make bench ROWS=…` takes."""
+
+from collections.abc import Callable, Iterator
+
+from benchmarks.bench import Bench
+from benchmarks.figures import Figure
+from benchmarks.rows import cancel, floods, growth, hook, long_log, rest, start, streams
+
+ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
+    "frame": start.first_frame,
+    "large": start.large_first_frame,
+    "status": start.status,
+    "idle": rest.idle,
+    "stream": streams.five_lanes,
+    "line": streams.quiet_line,
+    "flood": floods.flood,
+    "link": streams.slow_link,
+    "tail": long_log.end_of_log,
+    "cancel": cancel.cancel,
+    "hook": hook.hook_call,
+    "waiting": rest.waiting_supervisor,
+    "growth": growth.tenfold,
+    "gigabyte": floods.gigabyte,
+}

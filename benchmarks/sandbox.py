@@ -1,0 +1,83 @@
+"""A throw-away home with a git repository in it, and the stand-in agents that work there."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.figures import Unmeasured
+from benchmarks.processes import wait_until
+from benchmarks.terminal import Terminal
+
+STAND_IN = Path(__file__).with_name("stand_in.py")
+GIT_CONFIG = "[user]\nname = Operator\nemail = operator@example.com\n[maintenance]\nauto = false\n"
+
+
+class Finished(NamedTuple):
+    ms: float
+    output: bytes
+
+
+class Sandbox:
+    def __init__(self, home: Path) -> None:
+        self.home, self.root, self._pipes = home, home / "shop", home / "agents"
+        for folder in (self.root, self._pipes):
+            folder.mkdir(parents=True)
+        self.agent = [sys.executable, "-I", str(STAND_IN), str(self._pipes)]
+        self.env = {
+            "PATH": os.pathsep.join([str(home / "bin"), os.environ["PATH"]]),
+            "HOME": str(home),
+            "LANG": "C.UTF-8",
+            "TERM": "xterm-256color",
+            "COLORTERM": "truecolor",
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+        (home / ".gitconfig").write_text(GIT_CONFIG)
+        self.run("git", "init", "--quiet", "--initial-branch=main")
+
+    def write(self, files: Mapping[str, str]) -> None:
+        for name, text in files.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).write_text(text)
+
+    def commit(self, files: Mapping[str, str]) -> None:
+        self.write(files)
+        self.run("git", "add", ".")
+        self.run("git", "commit", "--quiet", "-m", "Set up the loop")
+
+    def run(self, *argv: str | Path, stdin: bytes = b"") -> Finished:
+        began = time.monotonic()
+        done = subprocess.run(argv, cwd=self.root, env=self.env, input=stdin, capture_output=True)
+        if done.returncode:
+            said = (done.stderr or done.stdout)[-300:].decode(errors="replace")
+            raise Unmeasured(f"`{' '.join(map(str, argv))}` exited {done.returncode}: {said}")
+        return Finished((time.monotonic() - began) * 1000, done.stdout)
+
+    def open(self, *argv: str | Path) -> Terminal:
+        return Terminal(argv, self.root, self.env)
+
+    def start_agent(self, log: Path) -> None:
+        """With no loop around it."""
+        with log.open("wb") as file:
+            subprocess.Popen(self.agent, env=self.env, stdin=subprocess.DEVNULL, stdout=file)
+        self.await_agents(1)
+
+    def agents(self) -> list[str]:
+        return sorted(pipe.stem for pipe in self._pipes.glob("*.pipe"))
+
+    def order(self, order: str, *agents: str) -> None:
+        """To these, or else to all."""
+        for agent in agents or self.agents():
+            pipe = os.open(self._pipes / f"{agent}.pipe", os.O_WRONLY | os.O_NONBLOCK)
+            os.write(pipe, f"{order}\n".encode())
+            os.close(pipe)
+
+    def bytes_written(self) -> int:
+        """By the agents that have ended."""
+        return sum(int(note.read_text() or 0) for note in self._pipes.glob("*.written"))
+
+    def await_agents(self, count: int, terminal: Terminal | None = None) -> None:
+        wait_until(lambda: len(self.agents()) >= count, f"{count} agents", terminal.watch if terminal else time.sleep)

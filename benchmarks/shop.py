@@ -1,0 +1,84 @@
+"""A repository with a loop in it, under the installed loop-tui."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+from benchmarks.processes import descendants, end_descendants
+from benchmarks.sandbox import Finished, Sandbox
+from benchmarks.terminal import Terminal
+
+PROGRAM = Path(sys.executable).with_name("loop-tui")
+FIRST = "lane-000"
+
+TASK = """\
+# Lane: {name}
+
+Run: 0 / 100000
+Status: under way
+
+## Contract
+**Goal:** Invoices show tax for each line, to the cent.
+**Done when:** the checks pass
+
+## Plan
+{plan}
+
+## Handoff
+Reduced rates are in. Next: zero-rated items.
+"""
+
+
+class Shop(Sandbox):
+    def __init__(self, home: Path, lanes: int = 5, *, steps: int = 10, hooked: bool = False) -> None:
+        super().__init__(home)
+        self.lanes = [f"lane-{number:03}" for number in range(lanes)]
+        self.state = self.root / ".git/loop-tui"
+        plan = "\n".join(
+            f"- [{'x' if step < steps / 2 else ' '}] Round the tax of kind {step}" for step in range(steps)
+        )
+        settings = {
+            "agent": {"command": [*self.agent, *["{hook_settings}"] * hooked], "format": "claude"},
+            "checks": ["true"],
+            "wait": "1h",
+            "min_run": 0,
+            "max_parallel": lanes,
+        }
+        roster = {"lanes": [{"name": name, "owns": [f"src/{name}/**"]} for name in self.lanes]}
+        tasks = {f".ai/lanes/{name}/task.md": TASK.format(name=name, plan=plan) for name in self.lanes}
+        self.commit({".ai/loop.yaml": json.dumps(settings), ".ai/lanes.json": json.dumps(roster), **tasks})
+
+    def command(self, *args: str) -> Finished:
+        return self.run(PROGRAM, *args)
+
+    def start(self) -> list[psutil.Process]:
+        """Every lane gets a silent agent. Returns the supervisors and their keepers."""
+        self.command("run", "--detach")
+        self.await_agents(len(self.lanes))
+        self.order("say At work.")
+        return descendants("_supervise", "keeper.py")
+
+    def viewer(self) -> Terminal:
+        return self.open(PROGRAM)
+
+    @contextmanager
+    def at_work(self) -> Iterator[tuple[Terminal, list[psutil.Process]]]:
+        """Started, and with a viewer that shows the first lane's activity. Afterwards every process is ended."""
+        engine = self.start()
+        with self.viewer() as screen:
+            screen.wait_for(FIRST)
+            screen.watch(1)
+            yield screen, engine
+        end_descendants()
+
+    def states(self) -> set[str]:
+        return {lane["state"] for lane in json.loads(self.command("status", "--json").output)["repos"][0]["lanes"]}
+
+
+def key_delays(screen: Terminal, count: int) -> list[float]:
+    """Of a key that lays the activity out anew, and whose effect the rule above it tells. `count` is even."""
+    return screen.delays(screen.press, [("W", "no wrap"), ("W", "lock: ")] * (count // 2), gap=0.3)

@@ -1,0 +1,114 @@
+"""A program on a pty of its own, as an operator at the far end of a link sees it."""
+
+import fcntl
+import os
+import random
+import select
+import subprocess
+import termios
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import psutil
+
+from benchmarks.figures import Unmeasured
+from benchmarks.processes import cpu_seconds
+
+COLUMNS, ROWS = 120, 40
+PACKET = 1400
+
+
+class Load(NamedTuple):
+    cpu: float  # per cent of one core, for the program on the terminal
+    cpu_together: float  # with the other processes
+    bytes_a_second: float
+
+
+class Terminal:
+    """Text is sought in the raw output, so it must be drawn in one style and in one piece."""
+
+    def __init__(self, argv: Sequence[str | Path], folder: Path, env: Mapping[str, str]) -> None:
+        self._pty, theirs = os.openpty()
+        termios.tcsetwinsize(theirs, (ROWS, COLUMNS))
+        self.link: float | None = None  # bytes a second; None is as fast as they come
+        self.output = bytearray()
+        self._began = time.monotonic()
+        self._child = subprocess.Popen(
+            argv,
+            cwd=folder,
+            env=env,
+            stdin=theirs,
+            stdout=theirs,
+            stderr=theirs,
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+        )
+        os.close(theirs)
+        self.process = psutil.Process(self._child.pid)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._child.kill()
+        self._child.wait()
+        os.close(self._pty)
+
+    def press(self, keys: str) -> None:
+        os.write(self._pty, keys.encode())
+
+    def watch(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            self._read(left)
+
+    def wait_for(self, text: str, timeout: float = 60) -> float:
+        """The milliseconds from the program's start until it draws the text anew."""
+        sought, start, end = text.encode(), len(self.output), time.monotonic() + timeout
+        while self.output.find(sought, start) < 0:
+            if (left := end - time.monotonic()) <= 0:
+                raise Unmeasured(f"{text!r} was not drawn in {timeout:g} s")
+            start = max(start, len(self.output) - len(sought))
+            self._read(left)
+        return self.age()
+
+    def age(self) -> float:
+        return (time.monotonic() - self._began) * 1000
+
+    def delays(self, act: Callable[[str], object], steps: Iterable[tuple[str, str]], gap: float) -> list[float]:
+        """For each step, the milliseconds from acting on its first part until its second is drawn."""
+        delays = []
+        for cause, effect in steps:
+            self.watch(gap * random.uniform(0.75, 1.25))  # so as not to fall into step with a timer
+            began = self.age()
+            act(cause)
+            delays.append(self.wait_for(effect, 20) - began)
+        return delays
+
+    def load(self, seconds: float, others: Sequence[psutil.Process] = ()) -> Load:
+        def totals() -> tuple[float, ...]:
+            own = cpu_seconds([self.process])
+            return 100 * own, 100 * (own + cpu_seconds(others)), len(self.output)
+
+        before = totals()
+        self.watch(seconds)
+        return Load(*((after - start) / seconds for start, after in zip(before, totals(), strict=True)))
+
+    def settle(self) -> None:
+        """Until it has done what it began in the background."""
+        while self.load(0.3).cpu > 15:
+            if self.age() > 120_000:
+                raise Unmeasured("the program never came to rest")
+
+    def _read(self, timeout: float) -> None:
+        if not select.select([self._pty], [], [], timeout)[0]:
+            return
+        try:
+            data = os.read(self._pty, PACKET if self.link else 2**16)
+        except OSError:
+            raise Unmeasured(f"the program ended, with {bytes(self.output[-300:])!r}") from None
+        if self.link:
+            time.sleep(len(data) / self.link)
+        self.output += data
