@@ -14,6 +14,7 @@ from textual.drivers.linux_driver import LinuxDriver
 
 from runners.fleet import AnyControl
 from tui.app import LoopApp
+from tui.frugal_app import FrugalApp
 from tui.preferences import Preferences
 
 MOST_THREADS = 64  # so that calls which wait for a slow link leave some for the other repositories
@@ -59,7 +60,7 @@ class _Driver(LinuxDriver):
 
 
 def show(*controls: AnyControl, preferences: Preferences, label: str = "") -> int:
-    app = LoopApp(*controls, label=label, driver=_Driver, preferences=preferences)
+    app = FrugalApp(*controls, label=label, driver=_Driver, preferences=preferences)
     endings = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
     handlers = [signal.getsignal(number) for number in endings]
 

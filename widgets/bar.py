@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from widgets.canvas import Canvas, fit, line, span, spread
+from widgets.canvas import Canvas, fit, line, looks, span, spread
 
 AROUND_A_RULE = 7  # cells of line and padding beside its two ends
 
@@ -17,8 +17,10 @@ class Bar(Canvas):
         self._left, self._right = line(), line()
 
     def show(self, left: Text, right: Text | None = None) -> None:
-        self._left, self._right = left, right or line()
-        self.repaint()
+        right = right or line()
+        if (looks(left), looks(right)) != (looks(self._left), looks(self._right)):
+            self._left, self._right = left, right
+            self.repaint()
 
     def draw(self, width: int, height: int) -> list[Text]:
         return [spread(line(" ", self._left), line(" ", self._right, " "), width)]

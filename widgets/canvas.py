@@ -1,4 +1,4 @@
-"""The base of all our widgets: lines drawn through the Line API, of which only the changed cells are sent."""
+"""The base of all our widgets: lines drawn through the Line API, of which only the changed ones are refreshed."""
 
 from collections.abc import Hashable
 
@@ -20,6 +20,11 @@ def span(text: str, style: str = "") -> Text:
     return Text(plain(text).replace("\n", " "), style, end="")
 
 
+def looks(text: Text) -> Hashable:
+    """The same for texts that are drawn alike."""
+    return text.plain, text.style, *text.spans
+
+
 def line(*parts: Text | str) -> Text:
     return Text.assemble(*(span(part) if isinstance(part, str) else part for part in parts), end="")
 
@@ -28,6 +33,8 @@ def fit(text: Text, width: int, *, right: bool = False) -> Text:
     """Exactly `width` cells."""
     if width <= 0:
         return line()
+    if (room := width - text.cell_len) >= 0:
+        return line(Text(" " * room), text) if right else line(text, Text(" " * room))
     text = line(text)
     text.truncate(width, overflow="ellipsis" if cell_len(text.plain.rstrip()) > width else "crop")
     padding = " " * (width - text.cell_len)
@@ -78,7 +85,7 @@ class Canvas(Widget):
         if before is None:
             self.refresh()
         elif regions := [
-            _changed(old, new, y) for y, (old, new) in enumerate(zip(before, self._painted, strict=True)) if old != new
+            Region(0, y, width, 1) for y, (old, new) in enumerate(zip(before, self._painted, strict=True)) if old != new
         ]:
             self.refresh(*regions)
 
@@ -94,17 +101,8 @@ class Canvas(Widget):
         known = self._strips if self._painted_size == (width, height) else {}
         self._painted_size, self._painted, self._strips = (width, height), [], {}
         for text in (*lines, *[line()] * (height - len(lines))):
-            key = (text.plain, text.style, *text.spans, base)
+            key = looks(text), base
             if key not in known:
                 known[key] = Strip(Segment.apply_style(fit(text, width).render(console), base), width)
             self._strips[key] = known[key]
             self._painted.append(known[key])
-
-
-def _changed(old: Strip, new: Strip, y: int) -> Region:
-    before, after = list(old), list(new)
-    head = next((i for i, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]), 0)
-    ends = zip(reversed(before[head:]), reversed(after[head:]), strict=False)
-    tail = next((i for i, pair in enumerate(ends) if pair[0] != pair[1]), 0)
-    start = sum(cell_len(segment.text) for segment in after[:head])
-    return Region(start, y, sum(cell_len(segment.text) for segment in after[head : len(after) - tail]), 1)

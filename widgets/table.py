@@ -1,6 +1,6 @@
 """A table that builds only the rows in sight, and whose selection follows its row."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -8,7 +8,7 @@ from rich.text import Text
 from textual.events import Click
 from textual.message import Message
 
-from widgets.canvas import Canvas, fit, line, span, spread
+from widgets.canvas import Canvas, fit, line, looks, span, spread
 
 Row = TypeVar("Row")
 
@@ -36,6 +36,7 @@ class Table(Canvas, Generic[Row]):
         self._keys: list[str] = []
         self._index = self._top = 0
         self._empty = ""
+        self._lines: dict[Hashable, Text] = {}  # of the last drawing
 
     @property
     def selected(self) -> Row | None:
@@ -69,7 +70,15 @@ class Table(Canvas, Generic[Row]):
             self.wheel(self._top + at.y - self._header_lines - self._index)
 
     def draw(self, width: int, height: int) -> list[Text]:
-        lines = [self._line([span(column.title, "muted") for column in self._columns], width)] * self._header_lines
+        known, self._lines = self._lines, {}
+
+        def laid_out(cells: Sequence[Cell], *, selected: bool = False) -> Text:
+            texts = (text for cell in cells for text in (cell if isinstance(cell, tuple) else [cell]))
+            key = (width, selected, *self._columns, *map(looks, texts))
+            self._lines[key] = known[key] if key in known else self._line(cells, width, selected=selected)
+            return self._lines[key].copy()
+
+        lines = [laid_out([span(column.title, "muted") for column in self._columns])] * self._header_lines
         if not self._keys:
             return [*lines, span(f" {self._empty}", "muted")]
         room = max(1, height - len(lines))
@@ -78,20 +87,20 @@ class Table(Canvas, Generic[Row]):
             lines[0].rstrip()
             lines[0] = spread(lines[0], span(f" {self._index + 1} of {len(self._keys)} ", "muted"), width)
         for index, key in enumerate(self._keys[self._top : self._top + room], self._top):
-            text = self._line(self._cells(self._rows[key]), width, selected=index == self._index)
-            if index == self._index:
-                text.stylize_before("selection")
-                text.stylize("selection.text")
-            lines.append(text)
+            lines.append(laid_out(self._cells(self._rows[key]), selected=index == self._index))
         return lines
 
-    def _line(self, cells: Sequence[Cell], width: int, *, selected: bool = False) -> Text:
+    def _line(self, cells: Sequence[Cell], width: int, *, selected: bool) -> Text:
         shown = [(column, cell) for column, cell in zip(self._columns, cells, strict=True) if width >= column.needs]
         rest = width - 2 - sum(column.width for column, _ in shown) - 2 * (len(shown) - 1)
         fitted = (
             fit(_joined(cell, column.width or rest), column.width or rest, right=column.right) for column, cell in shown
         )
-        return fit(line(span("▌" if selected else " ", "accent"), span("  ").join(fitted)), width)
+        text = fit(line(span("▌" if selected else " ", "accent"), span("  ").join(fitted)), width)
+        if selected:
+            text.stylize_before("selection")
+            text.stylize("selection.text")
+        return text
 
 
 def _joined(cell: Cell, width: int) -> Text:

@@ -68,6 +68,10 @@ class Terminal:
     def screen(self):
         return self._tmux("capture-pane", "-p")
 
+    def styled(self, start, stop):
+        """Those rows, with their colours."""
+        return self._tmux("capture-pane", "-p", "-e", "-S", str(start), "-E", str(stop - 1))
+
     def wait_for(self, wanted, timeout=60):
         """Return the screen once it holds the text `wanted`, or once `wanted(screen)` is true."""
         __tracebackhide__ = True

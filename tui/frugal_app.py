@@ -1,0 +1,43 @@
+"""The app on a real terminal: Textual's updates pass through a mirror of the screen on their way out."""
+
+from functools import cached_property
+from itertools import chain
+
+from rich.color import ColorSystem
+from rich.console import Console, RenderableType
+from textual._compositor import ChopsUpdate, CompositorUpdate, LayoutUpdate
+from textual.screen import Screen
+
+from tui.app import LoopApp
+from tui.mirror import Mirror
+
+
+class _Update(CompositorUpdate):
+    """Textual may drop an update, so the mirror learns of one only when it is rendered."""
+
+    def __init__(self, update: LayoutUpdate | ChopsUpdate, mirror: Mirror) -> None:
+        self._update, self._mirror = update, mirror
+
+    def render_segments(self, console: Console) -> str:
+        update, mirror = self._update, self._mirror
+        if isinstance(update, LayoutUpdate):  # as after a resize, or when another program has had the terminal
+            mirror.forget()
+            return mirror.update({row: chain(*strips) for row, strips in enumerate(update.strips)})
+        chops = {row: list(update.chops[row].values()) for row, _, _ in update.spans}
+        whole = {row: strips[0] for row, strips in chops.items() if len(strips) == 1 and strips[0]}
+        # Of a row that several widgets share, as under a dialog, Textual has drawn only a part.
+        shared = [span for span in update.spans if span[0] not in whole]
+        mirror.forget(row for row, _, _ in shared)
+        parts = ChopsUpdate(update.chops, shared, update.chop_ends).render_segments(console) if shared else ""
+        return parts + mirror.update(whole)
+
+
+class FrugalApp(LoopApp):
+    @cached_property
+    def _mirror(self) -> Mirror:
+        return Mirror(self.console._color_system or ColorSystem.TRUECOLOR)
+
+    def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:
+        if isinstance(renderable, LayoutUpdate | ChopsUpdate):
+            renderable = _Update(renderable, self._mirror)  # type: ignore[assignment]
+        super()._display(screen, renderable)
