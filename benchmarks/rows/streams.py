@@ -15,6 +15,7 @@ from benchmarks.terminal import Load, Terminal
 SECONDS = 10
 LINK = 32_000  # bytes a second
 # Each differs from the others in every cell, as a program may send only the cells that change.
+LEAD = "a sentence that is long enough to fill the lane's row in the table, and ends in"
 MARKS = [letter * 8 for letter in "BCFGHJKMQVWXYZ%"]
 
 
@@ -35,7 +36,7 @@ def five_lanes(bench: Bench) -> Iterator[Figure]:
 
 def quiet_line(bench: Bench) -> Iterator[Figure]:
     def delay(box: Sandbox, screen: Terminal) -> float:
-        return median(screen.delays(box.order, [(f"say {mark}", mark) for mark in MARKS], gap=1))
+        return median(screen.delays(box.order, [(f"say {LEAD} {mark}", mark) for mark in MARKS], gap=1))
 
     def of_ralph(peers: Peers, box: Sandbox) -> float:
         with peers.ralph_at_work(box, 1) as screen:
