@@ -3,7 +3,8 @@
 import codecs
 import os
 import stat
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -48,12 +49,12 @@ def read_text(root: Path, name: str) -> str | None:
 
 
 def read_bytes(root: Path, name: str) -> bytes | None:
-    path = root / name
+    path = os.path.join(root, name)
     try:
         # A pipe or a device under a loop file's name would block the reader for ever.
-        if not stat.S_ISREG(path.stat().st_mode):
+        if not stat.S_ISREG(os.stat(path).st_mode):
             raise FileError(name, "is not a regular file")
-        with path.open("rb") as file:
+        with open(path, "rb") as file:
             data = file.read(MAX_BYTES + 1)
     except (FileNotFoundError, NotADirectoryError):
         return None
@@ -97,10 +98,10 @@ def modified(path: Path) -> float | None:
         return None
 
 
-def signature(path: Path) -> Hashable:
+def signature(path: Path | str) -> Hashable:
     """A value that changes whenever the file does."""
     try:
-        found = path.stat()
+        found = os.stat(path)
     except OSError as error:
         return error.errno
     return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
@@ -108,7 +109,7 @@ def signature(path: Path) -> Hashable:
 
 def names_in(folder: Path) -> list[str]:
     try:
-        return sorted(entry.name for entry in folder.iterdir())
+        return sorted(os.listdir(folder))
     except OSError:
         return []
 
@@ -118,6 +119,23 @@ class FileCache:
 
     def __init__(self) -> None:
         self._known: dict[Hashable, tuple[Hashable, object]] = {}
+        self._of_look: dict[Hashable, object] | None = None
+
+    @contextmanager
+    def one_look(self) -> Iterator[None]:
+        """Within it, what all lanes share is looked at `once`."""
+        self._of_look = {}
+        try:
+            yield
+        finally:
+            self._of_look = None
+
+    def once(self, key: Hashable, look: Callable[[], T]) -> T:
+        if self._of_look is None:
+            return look()
+        if key not in self._of_look:
+            self._of_look[key] = look()
+        return cast(T, self._of_look[key])
 
     def read(self, root: Path, name: str, parse: Callable[[str, str], T]) -> T | None:
         """`parse(text, name)`, or None when there is no such file."""
@@ -126,16 +144,18 @@ class FileCache:
             text = read_text(root, name)
             return None if text is None else parse(text, name)
 
-        return self.derive((root, name, parse), signature(root / name), load)
+        return self.derive((str(root), name, parse), signature(os.path.join(root, name)), load)
 
     def derive(self, key: Hashable, version: Hashable, compute: Callable[[], T]) -> T:
         """`compute()`, or the FileError that it raises, remembered while `version` stays the same."""
-        if key not in self._known or self._known[key][0] != version:
+        known = self._known.get(key)
+        if known is None or known[0] != version:
             try:
-                self._known[key] = version, compute()
+                known = version, compute()
             except FileError as error:
-                self._known[key] = version, error
-        value = self._known[key][1]
+                known = version, error
+            self._known[key] = known
+        value = known[1]
         if isinstance(value, FileError):
             raise value.with_traceback(None)
         return cast(T, value)

@@ -14,6 +14,7 @@ from lanes.yaml_tree import Node, parse_yaml
 INDEX = ".ai/index.md"
 FOLDER = ".ai/knowledge"
 LOG = ".ai/log.md"
+MOST_IN_HASTE = 200
 
 _INDEX_LINE = re.compile(r"^(?:[-*+] +)?[*`]{0,2}(K-\d{1,9})[*`]{0,2}[^\S\n]*·(.*)$", re.MULTILINE | re.IGNORECASE)
 _ENTRY_NAME = re.compile(r"(K-\d{1,9})(?:-[^/]*)?\.md", re.IGNORECASE)
@@ -21,15 +22,16 @@ _COMMENT = re.compile(r"^ *<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)  # a le
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 
 
-def read_lessons(root: Path, cache: FileCache) -> tuple[list[Lesson], list[str]]:
-    """Every lesson in the index or the folder, in order, and the problems met."""
+def read_lessons(root: Path, cache: FileCache, *, hasty: bool = False) -> tuple[list[Lesson], list[str]]:
+    """Every lesson in the index or the folder, in order, and the problems met. `hasty` leaves a large folder out."""
     problems = []
     try:
         lessons = dict(cache.read(root, INDEX, parse_index) or {})
     except FileError as error:
         lessons = {}
         problems.append(str(error))
-    for name in names_in(root / FOLDER):
+    names = names_in(root / FOLDER)
+    for name in () if hasty and len(names) > MOST_IN_HASTE else names:
         if match := _ENTRY_NAME.fullmatch(name):
             key, path = match[1].upper(), f"{FOLDER}/{name}"
             try:

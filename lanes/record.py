@@ -12,6 +12,7 @@ import msgspec
 
 from lanes.errors import FileError
 from lanes.facts import Entry, Fact
+from lanes.files import FileCache
 from lanes.history import History
 from lanes.record_copy import Row, is_gapless
 from lanes.record_file import Damaged, RecordFile
@@ -62,6 +63,7 @@ class Record:
         self.path, self.copy, self._query = self.file.path, self.file.copy, self.file.query
         self.now = now
         self._changed = False
+        self._folded = FileCache()
 
     def close(self) -> None:
         self.file.close()
@@ -219,6 +221,11 @@ class Record:
         if shape == HISTORY_SHAPE and isinstance(body, str) and body[:8] == _checksum(body[8:]):
             with suppress(msgspec.DecodeError):  # only a cache
                 return _decode_history(body[8:])
+        # Reading stores nothing, and after an upgrade every sweep would fold every lane again.
+        last = self._query("SELECT max(seq), id FROM facts WHERE lane = ?", lane)
+        return _decode_history(self._folded.derive(lane, last[0], lambda: _encode(self._fold(lane))))
+
+    def _fold(self, lane: str) -> History:
         history = History()
         for entry in self.entries(lane):
             history.apply(entry)

@@ -43,10 +43,10 @@ class Repo:
         return Unix("loop-tui").user_state_path.resolve() / "worktrees" / f"{self.root.name}-{self.digest}"
 
     def run_dir(self, run: str) -> Path:
-        return self.state_dir / "runs" / run
+        return self.state_dir.joinpath("runs", run)
 
     def lane_file(self, lane: str, name: str) -> Path:
-        return self.state_dir / "lanes" / lane / name
+        return self.state_dir.joinpath("lanes", lane, name)
 
     def make_state_dir(self) -> None:
         # Prompts and output may hold secrets.
@@ -61,7 +61,7 @@ class Repo:
     def branch_signature(self, branch: str) -> Hashable:
         """A value that changes when the branch moves, found without starting git."""
         names = (f"refs/heads/{branch}", "packed-refs", "reftable/tables.list")
-        return branch, *(signature(self.common_dir / name) for name in names)
+        return branch, *(signature(f"{self.common_dir}/{name}") for name in names)
 
     def exclude(self, patterns: Iterable[str]) -> None:
         """Have git ignore these, without touching a tracked file."""

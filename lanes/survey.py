@@ -1,6 +1,7 @@
 """Gathers the facts about a repository's lanes. It only reads, and reads again only what has changed."""
 
 import time
+from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import Path
 
@@ -148,9 +149,9 @@ class Survey:
     def place(self, site: Site, layout: str) -> Place:
         return Place(self.repo.root, self.cache, site.variables[layout])
 
-    def lessons(self) -> tuple[list[Lesson], list[str]]:
+    def lessons(self, *, hasty: bool = False) -> tuple[list[Lesson], list[str]]:
         """With the counts that no landing has yet written into the entries, and the problems met."""
-        lessons, problems = read_lessons(self.repo.root, self.cache)
+        lessons, problems = read_lessons(self.repo.root, self.cache, hasty=hasty)
         try:
             tallies = self.record.history(REPOSITORY).tallies
         except FileError:
@@ -254,9 +255,12 @@ class Survey:
         folder = copies_of(self.repo, site.heard.base)
         return folder if folder.is_dir() else None
 
+    def base_signature(self, site: Site) -> Hashable:
+        return self.cache.once("base", lambda: self.repo.branch_signature(site.base or ""))
+
     def base_tip(self, site: Site) -> str | None:
-        repo, base = self.repo, site.base or ""
-        return self.cache.derive("tip", repo.branch_signature(base), lambda: repo.git.resolve(f"refs/heads/{base}"))
+        branch = f"refs/heads/{site.base or ''}"
+        return self.cache.derive("tip", self.base_signature(site), lambda: self.repo.git.resolve(branch))
 
     def _with_workspace(self, site: Site, spec: LaneSpec, history: History, files: LaneFiles) -> LaneFiles:
         """The task is read where it is newest. Stop files and the lock are always the checkout's."""

@@ -8,6 +8,8 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e
 
 def plain(text: str, *, tabs: bool = False) -> str:
     """Text that cannot steer a terminal. All that agents and files say passes through here before it is shown."""
+    if text.isprintable():
+        return text
     text = _ESCAPE_SEQUENCE.sub("", text).replace("\r\n", "\n")
     return _UNPRINTABLE.sub("\ufffd", text if tabs else text.expandtabs(4))
 

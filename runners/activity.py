@@ -20,6 +20,7 @@ from runners.past_runs import GIT, Past, output_file
 
 STDOUT, STDERR, NOTES = "stdout", "stderr", "notes.jsonl"
 TRIMMED = "trimmed"  # in the folder of a run whose logs have lost their beginning
+HEARTBEAT = "heartbeat"  # in a run's folder: the monotonic clock, when its supervisor last attended to it
 
 WINDOW = 64 * 1024
 WINDOWS_A_PAGE = 16  # the most that one call reads in search of something to show
@@ -101,7 +102,7 @@ class Activity:
     def latest(self, run: Run) -> Event | None:
         """The last thing that the agent said or began."""
         size = self.size(run) if isinstance(run, UnverifiedRun) else size_of(self._file(run, STDOUT))
-        for reach in (WINDOW // 8, WINDOW):
+        for reach in (WINDOW // 64, WINDOW // 8, WINDOW):
             events, _ = self.read(run, max(0, size - reach), size)
             if doing := [event for event, _ in events if event.kind != "result"]:
                 return doing[-1]

@@ -13,7 +13,8 @@ from lanes.history import History
 from lanes.lane import Lane
 from lanes.run import Run
 from lanes.survey import Survey
-from runners.duty import HEARTBEAT, Duty
+from runners.activity import HEARTBEAT
+from runners.duty import Duty
 from runners.leases import book_ending
 from runners.metering import Metering
 from runners.ranking import ahead_of, bid_of

@@ -34,7 +34,7 @@ class Control:
         with self._reading:
             if commits:  # which the first frame does without
                 self._listener.keep_up(self._survey.settings())
-            return take_snapshot(self._survey, self.now(), commits=commits, since=since)
+            return take_snapshot(self._survey, self.now(), commits=commits, since=since, hasty=not commits)
 
     def read_before(self, lane: str, cursor: Cursor | None, wanted: int, *, raw: bool = False) -> Page:
         with self._reading:

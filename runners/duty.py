@@ -20,7 +20,7 @@ from lanes.model import LaneSpec, State
 from lanes.process import Process
 from lanes.settings import SETTINGS_FILES
 from lanes.survey import Survey
-from runners.activity import add_note
+from runners.activity import HEARTBEAT, add_note
 from runners.bell import Bell, ring
 from runners.clock import Clock
 from runners.job import Command, Job
@@ -30,7 +30,6 @@ from runners.signals import Moment, take_signals
 from runners.tenure import tenure_of
 
 JOB_POLL = 0.5
-HEARTBEAT = "heartbeat"  # in a run's folder: the monotonic clock, when its supervisor last attended to it
 SIGNAL_POLL = 5.0  # behind the bell
 
 

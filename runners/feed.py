@@ -12,6 +12,7 @@ from watchdog.observers.api import ObservedWatch
 
 from lanes.errors import LoopError
 from lanes.views import Snapshot
+from runners.activity import HEARTBEAT
 from runners.control import Control
 from runners.fleet import Fleet
 
@@ -34,6 +35,8 @@ class Watches(events.FileSystemEventHandler):
         self._observer.start()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
+        if f"/.{HEARTBEAT}." in str(event.src_path):  # the draft of one, which no snapshot shows
+            return
         if event.is_directory and event.event_type in ("deleted", "moved") and isinstance(event.src_path, str):
             self._vanished.add(Path(event.src_path))  # a new folder there may well get the same inode
         self._changed.set()

@@ -14,6 +14,7 @@ from msgspec import structs
 
 from lanes.commits import read_log
 from lanes.crew import lane_of, slot_of
+from lanes.facts import Settled
 from lanes.files import modified, signature
 from lanes.history import History
 from lanes.layouts import LAYOUTS
@@ -102,28 +103,27 @@ def past_of(survey: Survey, site: Site, lane: str, *, commits: bool = True) -> P
     spec = site.specs.get(lane) or site.on_demand.get(lane)
     if spec is None:
         return Past()
-    crew = {name: each for name, each in site.histories.items() if lane_of(name) == lane} | {
-        lane: site.histories.get(lane) or History()
-    }
+    further = survey.cache.once("further workers", lambda: list(filter(slot_of, site.histories)))
+    crew = {name: site.histories.get(name) or History() for name in (lane, *further) if lane_of(name) == lane}
     supervised = {
         name: site.lives_elsewhere(name, each) or (each.shift is not None and survey.lock(name).is_held())
         for name, each in crew.items()
     }
-    of_files, of_base = _files_version(survey, spec), site.base and survey.repo.branch_signature(site.base)
+    of_files, of_base = _files_version(survey, spec), survey.base_signature(site)
     of_record = tuple(
         (each.latest_run, each.since, each.landings, len(each.open_runs), supervised[name])
         for name, each in crew.items()
     )
 
     def own_work() -> OwnWork:
-        further = [OwnWork(survey.record, name, supervised=supervised[name]) for name in crew if name != lane]
-        return OwnWork(survey.record, lane, supervised=supervised[lane], crew=further)
+        others = [OwnWork(survey.record, name, supervised=supervised[name]) for name in crew if name != lane]
+        return OwnWork(survey.record, lane, supervised=supervised[lane], crew=others)
 
     def gather() -> Past:
         told = survey.cache.derive(("told", lane), of_files, lambda: _told(survey, site, spec))
         made = commits_of(survey, site, spec) if commits else []
-        if not (told or made):
-            return Past()
+        if not told and all(commit.sha in _landed(survey, site) for commit in made):
+            return Past()  # the usual case, settled without reading the lane's whole record
         own = survey.cache.derive(("own work", lane), of_record, own_work)
         theirs = own.left_out_of(told)
         return _past(survey, lane, own, theirs, [commit for commit in reversed(made) if not own.made(commit)])
@@ -135,22 +135,37 @@ def past_of(survey: Survey, site: Site, lane: str, *, commits: bool = True) -> P
 
 def commits_of(survey: Survey, site: Site, spec: LaneSpec) -> list[Commit]:
     """The lane's commits on the base, by their trailer or else by their subject. Newest first."""
-    base, layout = site.base, LAYOUTS[spec.layout]
-    if base is None:
+    layout = LAYOUTS[spec.layout]
+    if site.base is None:
         return []
-    is_sole = sum(each.layout == spec.layout for each in site.specs.values()) == 1
-    names = (spec.name, SOLE) if is_sole else (spec.name,)
-    tip = survey.repo.branch_signature(base)
+    lanes = survey.cache.once("lanes by layout", lambda: Counter(each.layout for each in site.specs.values()))
+    names = (spec.name, SOLE) if lanes[spec.layout] == 1 else (spec.name,)
+    tip = survey.base_signature(site)
 
     def pick() -> list[Commit]:
-        log = survey.cache.derive("commits", tip, lambda: read_log(survey.repo.git, base))
         return [
             commit
-            for commit, lane in log
+            for commit, lane in _log(survey, site)
             if (lane or layout.lane_of_commit(survey.place(site, spec.layout), commit.subject)) in names
         ]
 
     return survey.cache.derive(("commits", spec.name), (tip, names), pick)
+
+
+def _log(survey: Survey, site: Site) -> list[tuple[Commit, str | None]]:
+    tip = survey.base_signature(site)
+    return survey.cache.derive("commits", tip, lambda: read_log(survey.repo.git, site.base or ""))
+
+
+def _landed(survey: Survey, site: Site) -> set[str]:
+    """Commits in the log that the record names as ours."""
+
+    def read() -> set[str]:
+        since = min((commit.at for commit, _ in _log(survey, site)), default=0)
+        verdicts = (entry.fact for entry in survey.record.entries_of(Settled, since=since))
+        return {sha for fact in verdicts if isinstance(fact, Settled) for sha in fact.commits}
+
+    return survey.cache.derive("landed", survey.base_signature(site), read)
 
 
 def output_file(run: UnverifiedRun) -> Path:

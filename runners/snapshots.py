@@ -31,10 +31,20 @@ from runners.schedulers.timetable import missed_starts, refused_starts, with_app
 MOST_ITEMS = 300
 
 
-def take_snapshot(survey: Survey, now: float, *, commits: bool = True, since: float | None = None) -> Snapshot:
-    """Leaving out the `commits` spares the only call to git, and leaves out the latest runs too."""
+def take_snapshot(
+    survey: Survey, now: float, *, commits: bool = True, since: float | None = None, hasty: bool = False
+) -> Snapshot:
+    """Leaving out the `commits` spares the only call to git, and leaves out the latest runs too.
+
+    A `hasty` one knows a great many lessons by their index alone.
+    """
+    with survey.cache.one_look():
+        return _snapshot(survey, now, commits=commits, since=since, hasty=hasty)
+
+
+def _snapshot(survey: Survey, now: float, *, commits: bool, since: float | None, hasty: bool) -> Snapshot:
     site = survey.site()
-    lessons, problems = survey.lessons()
+    lessons, problems = survey.lessons(hasty=hasty)
     problems[:0] = map(str, site.errors)
     if site.settings.notify and site.history.notify_error:
         problems.append(site.history.notify_error)
@@ -144,7 +154,7 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
         doing=_doing(survey, past, run) if (run := ours or theirs) else None,
         output_at=modified(output_file(theirs)) if theirs else lane.output_at,
         activity_mark=own_mark + _mark_of(past),
-        diff_mark=str([survey.repo.branch_signature(name) for name in (site.base or "", lane.spec.branch)])
+        diff_mark=str([survey.base_signature(site), survey.repo.branch_signature(lane.spec.branch)])
         + (history.workspace.shared if history.workspace else ""),
         signals=tuple(map(signal_view, history.tickets)),
         commits=tuple(commits_of(survey, site, lane.spec)[:KEPT_PER_LANE]) if commits else (),

@@ -24,6 +24,7 @@ from runners.decisions import carry_out_decisions
 from runners.duty import Duty, Interrupted
 from runners.examination import Examination
 from runners.filed_signals import take_filed_signals
+from runners.ledgers.names import ledger_folders
 from runners.ledgers.writing import write_ledgers
 from runners.merge_queue import MergeQueue
 from runners.notices import Notices
@@ -112,7 +113,7 @@ class Supervisor:
         duty = self.duty
         take_filed_signals(duty.survey, duty.clock.now())
         self._keep_notifier()
-        if any(run.process for run in duty.history().leases):
+        if ledger_folders(duty.site) and any(run.process for run in duty.history().leases):
             write_ledgers(duty.survey)
 
     def _keep_notifier(self) -> None:

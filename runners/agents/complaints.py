@@ -3,7 +3,6 @@
 import re
 import signal
 from datetime import datetime, timedelta, tzinfo
-from zoneinfo import ZoneInfo
 
 from lanes.model import Outcome
 from lanes.text import one_line
@@ -77,6 +76,8 @@ def reset_time(text: str, now: float) -> float | None:
     found = _RESET.search(text)
     if found is None:
         return None
+    from zoneinfo import ZoneInfo  # which few commands need
+
     try:
         zone: tzinfo | None = ZoneInfo(found["zone"]) if found["zone"] else None
         hour, minute = int(found["hour"]), int(found["minute"] or 0)

@@ -8,6 +8,7 @@ from importlib import import_module
 
 from lanes.errors import LoopError, UsageError
 from lanes.git import REDIRECTING_VARIABLES
+from lanes.lasting import lasting
 from lanes.text import plain
 from tui.cli.parser import parse
 from tui.glyphs import locale_lacks_unicode, to_ascii
@@ -65,7 +66,9 @@ def _dispatch(argv: list[str]) -> int:
     if args.read_only and getattr(args, "command", None):
         raise UsageError("--read-only is for the screen, and takes no command")
     module, function = args.handler.split(":")
-    code: int = getattr(import_module(f"tui.cli.{module}"), function)(args)
+    with lasting():
+        handler = getattr(import_module(f"tui.cli.{module}"), function)
+    code: int = handler(args)
     sys.stdout.flush()
     return code
 

@@ -48,7 +48,7 @@ def read_lane(root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
         number = 1 if task is CONTROL_TASK else rounds.number_of(root, paths)
         steps = claim and optional(root, cache, claim.path, rounds.follow_ups)
         waits = not_before and not_before.until > now and f"{minute(not_before.until)} {not_before.text}".strip()
-        cron = one_line(crons_in(root, cache).get(name_of(paths), ""), 60)
+        cron = one_line(cache.once(("crons", root), lambda: crons_in(root, cache)).get(name_of(paths), ""), 60)
         details = {
             "Round": number > 1 and str(number),
             "Paused": paused,

@@ -84,8 +84,11 @@ class Post:
 
     def __init__(self, root: Path, cache: FileCache) -> None:
         self.root, self.cache = root, cache
-        boxes = (optional(root, cache, name, parse_outbox) or () for name in outboxes(root))
-        self.messages = sorted(message for box in boxes for message in box)
+        self.messages = cache.once(("messages", root), self._read)
+
+    def _read(self) -> list[Message]:
+        boxes = (optional(self.root, self.cache, name, parse_outbox) or () for name in outboxes(self.root))
+        return sorted(message for box in boxes for message in box)
 
     def unanswered(self, lane: str) -> list[Message]:
         """Oldest first."""

@@ -118,12 +118,12 @@ def paths_of(lane: str) -> LanePaths:
 
 def beside(paths: LanePaths, name: str) -> str:
     """A file in the lane's own folder."""
-    return str(Path(paths.lock).with_name(name))
+    return f"{paths.lock.rpartition('/')[0]}/{name}"
 
 
 def name_of(paths: LanePaths) -> str:
     """What the loop's files call the lane."""
-    return Path(paths.lock).parent.name if is_named(paths) else SOLE_LANE
+    return paths.lock.split("/")[-2] if is_named(paths) else SOLE_LANE
 
 
 def is_named(paths: LanePaths) -> bool:
