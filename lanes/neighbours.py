@@ -181,7 +181,15 @@ def _processes() -> list[tuple[int, list[str], str]]:
         listed = (process.info for process in psutil.process_iter(["pid", "cmdline", "cwd"]))
         return [(each["pid"], each["cmdline"] or [], each["cwd"] or "") for each in listed]
     # Every command and every sweep of the screen asks, and this is several times quicker than psutil.
-    return [_from_proc(int(entry.name)) for entry in os.scandir("/proc") if entry.name.isdigit()]
+    kernel = _kernel_threads()
+    pids = (int(name) for name in names_in(Path("/proc")) if name.isdigit() and name not in kernel)
+    return list(map(_from_proc, sorted(pids)))
+
+
+def _kernel_threads() -> set[str]:
+    """On a server they are most of the list. In a container, process 2 is an ordinary one."""
+    is_kernel = _proc_file(2, "stat").startswith("2 (kthreadd) S 0 ")
+    return set(_proc_file(2, "task/2/children", -1).split() if is_kernel else ())
 
 
 def _from_proc(pid: int) -> tuple[int, list[str], str]:

@@ -61,6 +61,7 @@ class Record:
         self.repo = repo
         self.file = RecordFile(repo)
         self.path, self.copy, self._query = self.file.path, self.file.copy, self.file.query
+        self.changed_path = repo.state_dir / "changed"
         self.now = now
         self._changed = False
         self._folded = FileCache()
@@ -181,7 +182,7 @@ class Record:
                 self.copy.cut_back(size)
         if self._changed:
             # The database's own file events fire before a commit can be read.
-            (self.repo.state_dir / "changed").write_bytes(b"\n")
+            self.changed_path.write_bytes(b"\n")
             self._changed = False
 
     def examine(self, *, thorough: bool) -> None:

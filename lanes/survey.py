@@ -27,6 +27,7 @@ from lanes.model import Item, LaneFiles, LaneSpec, Lesson
 from lanes.neighbours import Neighbour, neighbours_of
 from lanes.record import Record
 from lanes.repo import Repo
+from lanes.run import Run
 from lanes.settings import SETTINGS_FILES, Policy, Settings
 from lanes.settings_file import load_settings
 from lanes.site import Site
@@ -110,7 +111,6 @@ class Survey:
         # Another branch's task file is no edit to the count.
         task = in_checkout.task if site.on_base or history.counted is None else None
         job = history.shift.job if history.shift and not supervised else None
-        running = [run for run in history.open_runs.values() if run.ended is None and run.workdir]
         limit = site.history.limits.get(account_of(policy.agent))
         others = (each for name, each in site.harnesses.items() if site.specs[name].layout != spec.layout)
         pause = files.pause
@@ -126,7 +126,7 @@ class Survey:
             counted=counted_runs(history, task, policy, claimed=files.claim is not None),
             supervised=supervised,
             orphan=job.child.pid if job and job.child.is_alive() else None,
-            output_at=max((self._output_at(run.id) or run.started for run in running), default=None),
+            output_at=self.output_at(history),
             limit=limit.fact if limit else None,
             harness=site.harnesses.get(spec.lane),
             account=account,
@@ -161,6 +161,15 @@ class Survey:
                 fired, helped = tallies[lesson.id]
                 lessons[index] = structs.replace(lesson, fired=lesson.fired + fired, helped=lesson.helped + helped)
         return lessons, problems
+
+    def output_at(self, history: History) -> float | None:
+        """When an agent of the lane last wrote, if one is at work."""
+
+        def of(run: Run) -> float:
+            folder = self.repo.run_dir(run.id)
+            return max(modified(folder / name) or 0 for name in ("stdout", "stderr")) or run.started
+
+        return max((of(run) for run in history.open_runs.values() if run.ended is None and run.workdir), default=None)
 
     def lock(self, lane: str) -> Lock:
         return Lock(self.repo.lane_file(lane, "supervisor.lock"))
@@ -212,11 +221,6 @@ class Survey:
 
     def _neighbours(self) -> list[Neighbour]:
         return self.cache.derive("neighbours", int(time.monotonic()), lambda: neighbours_of(self.repo.root))
-
-    def _output_at(self, run: str) -> float | None:
-        return max(
-            filter(None, (modified(self.repo.run_dir(run) / name) for name in ("stdout", "stderr"))), default=None
-        )
 
     def _toolchain(self) -> Toolchain:
         root = self.repo.root

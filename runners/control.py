@@ -16,6 +16,7 @@ from lanes.views import Reply, Snapshot
 from runners.activity import Activity
 from runners.contact import Listener
 from runners.past_runs import past_of
+from runners.reading import Reading
 from runners.requests import Answer, Query, Request
 from runners.snapshots import take_snapshot
 
@@ -28,13 +29,25 @@ class Control:
         self.name, self.identity = repo.root.name, str(repo.common_dir)
         self._survey = Survey(repo, Record(repo, now))
         self._reading = Lock()
+        self._last: Reading | None = None
         self._listener = Listener(repo, now, sends=not read_only)
 
-    def snapshot(self, *, commits: bool = True, since: float | None = None) -> Snapshot:
+    def snapshot(self, *, commits: bool = True, since: float | None = None, glance: bool = False) -> Snapshot:
+        """A `glance` is for when no file event has told of more than an agent's output."""
+        survey = self._survey
         with self._reading:
             if commits:  # which the first frame does without
-                self._listener.keep_up(self._survey.settings())
-            return take_snapshot(self._survey, self.now(), commits=commits, since=since, hasty=not commits)
+                self._listener.keep_up(survey.settings())
+            last, self._last = self._last, None
+            pulse = last and last.pulse()
+            if glance and last and (renewed := last.renewed(pulse)):
+                self._last = last
+                return renewed
+            site = survey.site()
+            snapshot = take_snapshot(survey, self.now(), site=site, commits=commits, since=since, hasty=not commits)
+            if commits:
+                self._last = Reading(survey, site, snapshot, self.watched_folders(snapshot, outputs=False), pulse)
+            return snapshot
 
     def read_before(self, lane: str, cursor: Cursor | None, wanted: int, *, raw: bool = False) -> Page:
         with self._reading:
@@ -49,13 +62,14 @@ class Control:
         with closing(Record(self.repo, self.now)) as record:
             return query.answer(Survey(self.repo, record), self.now())
 
-    def watched_folders(self, snapshot: Snapshot) -> dict[Path, bool]:
+    def watched_folders(self, snapshot: Snapshot, *, outputs: bool) -> dict[Path, bool]:
         """Where a change may alter the snapshot, and whether below the folder too."""
         repo = self.repo
         folders = {repo.root: False, repo.git_dir: False, repo.common_dir / "refs/heads": True, repo.state_dir: False}
         folders |= {repo.root / folder: True for layout in LAYOUTS.values() for folder in layout.watched}
         logs = {repo.root / lane.logs: False for lane in snapshot.lanes if lane.logs}
-        return logs | folders | {repo.run_dir(run.id): False for lane in snapshot.lanes for run in lane.active}
+        runs = {repo.run_dir(run.id): False for lane in snapshot.lanes for run in lane.active if outputs}
+        return logs | folders | runs
 
     def act(self, request: Request) -> list[Reply]:
         if self.read_only:
@@ -69,5 +83,6 @@ class Control:
                 return [Reply(str(error), ok=False)]
 
     def _activity(self, lane: str, raw: bool) -> Activity:
-        survey = self._survey
-        return Activity(survey.record, lane, past_of(survey, survey.site(), lane), raw=raw)
+        survey, last = self._survey, self._last
+        site = last.site if last and last.is_current(last.pulse()) else survey.site()
+        return Activity(survey.record, lane, past_of(survey, site, lane), raw=raw)

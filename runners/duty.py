@@ -1,8 +1,10 @@
 """A supervisor's hold on its lane: the record, the operator's signals, and the one way to start a process."""
 
+import os
 import select
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import structs
@@ -11,7 +13,6 @@ from lanes.account import Account
 from lanes.errors import LoopError
 from lanes.events import Event, Kind
 from lanes.facts import OF_A_SHIFT, Fact, Orders, Phase, Spawned, Started
-from lanes.files import write_text
 from lanes.history import HOLDS, History, Ticket
 from lanes.lane import Lane
 from lanes.layouts import LAYOUTS
@@ -42,6 +43,13 @@ class Ending(NamedTuple):
     launch_error: str
     stopped_for: str  # why we ended it, if we did
     seconds: float
+
+
+def _beat(folder: Path) -> None:
+    """In place, which every screen hears as one event. The number never gets shorter."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with os.fdopen(os.open(folder / HEARTBEAT, os.O_WRONLY | os.O_CREAT, 0o600), "wb", buffering=0) as file:
+        file.write(b"%d" % time.monotonic())
 
 
 class Duty:
@@ -173,7 +181,7 @@ class Duty:
         is_held = history.leases and history.hold and history.hold.state == "cancelled"
         self._cancelled = bool(history.pending("cancel") or is_held)
         for run in history.leases:
-            write_text(self.repo.run_dir(run.id) / HEARTBEAT, str(int(time.monotonic())))
+            _beat(self.repo.run_dir(run.id))
         if history.tickets != self._tickets:
             self._tickets = history.tickets
             self.tenure.tell()

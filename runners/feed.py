@@ -3,65 +3,18 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
-
-from watchdog import events
-from watchdog.observers import Observer
-from watchdog.observers.api import ObservedWatch
 
 from lanes.errors import LoopError
 from lanes.views import Snapshot
-from runners.activity import HEARTBEAT
+from runners.activity import HEARTBEAT, STDERR, STDOUT
 from runners.control import Control
 from runners.fleet import Fleet
 
 SWEEP = 2.0  # finds what events miss: dead processes, lost events, file systems that send none
-PACE = 0.25  # between two readings, so that a flood costs frames and not lines
-
-# Without this filter our own reading would raise events too.
-_CHANGES: list[type[events.FileSystemEvent]] = [
-    *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileDeletedEvent, events.FileMovedEvent),
-    *(events.DirCreatedEvent, events.DirDeletedEvent, events.DirMovedEvent, events.EventsLostEvent),
-]
-
-
-class Watches(events.FileSystemEventHandler):
-    def __init__(self, changed: threading.Event) -> None:
-        self._changed = changed
-        self._observer = Observer()
-        self._armed: dict[Path, tuple[int, ObservedWatch]] = {}
-        self._vanished: set[Path] = set()
-        self._observer.start()
-
-    def on_any_event(self, event: events.FileSystemEvent) -> None:
-        if f"/.{HEARTBEAT}." in str(event.src_path):  # the draft of one, which no snapshot shows
-            return
-        if event.is_directory and event.event_type in ("deleted", "moved") and isinstance(event.src_path, str):
-            self._vanished.add(Path(event.src_path))  # a new folder there may well get the same inode
-        self._changed.set()
-
-    def arm(self, folders: dict[Path, bool]) -> bool:
-        """Returns whether a watch is new. A watch dies with its folder, and says nothing of it."""
-        vanished, self._vanished = self._vanished, set()
-        inodes = {}
-        for folder in folders:
-            with suppress(OSError):
-                inodes[folder] = folder.stat().st_ino
-        for folder, (inode, watch) in list(self._armed.items()):
-            if inodes.get(folder) != inode or folder in vanished:
-                del self._armed[folder]
-                with suppress(KeyError, OSError):
-                    self._observer.unschedule(watch)
-        known = len(self._armed)
-        for folder in inodes.keys() - self._armed.keys():
-            with suppress(OSError):  # out of watches, or gone again: the sweep covers it
-                watch = self._observer.schedule(self, str(folder), recursive=folders[folder], event_filter=_CHANGES)
-                self._armed[folder] = inodes[folder], watch
-        return len(self._armed) > known
-
-    def close(self) -> None:
-        self._observer.stop()
+SWEEPS_A_READING = 5  # the others are glances
+PACE = 0.25  # between two looks, so that a flood costs frames and not lines
+HURRIED_PACE, HURRY = 0.02, 1.0  # and for how long
+STEADY = 8  # looks in a row that found output, after which it is cheaper to poll for it than to be told
 
 
 class Feed:
@@ -72,42 +25,72 @@ class Feed:
     ) -> None:
         self._control, self._deliver, self._sweep = control, deliver, sweep
         self.since: float | None = None  # of the night that a snapshot brings
-        self._changed = threading.Event()
-        self._stopped = threading.Event()
+        self._stale = True  # more than an agent's output may have changed
+        self._hurry_until = 0.0
+        self._woken = threading.Event()
+        self._rested = threading.Event()
+        self._stopped = False
         self._thread = threading.Thread(target=self._run, daemon=True)
 
     def start(self) -> None:
         self._thread.start()
 
     def poke(self) -> None:
-        self._changed.set()
+        self._stale = True
+        self._woken.set()
+
+    def hurry(self) -> None:
+        """The operator has acted, and waits to see what comes of it."""
+        self._hurry_until = time.monotonic() + HURRY
+        self._rested.set()
+        self.poke()
 
     def stop(self) -> None:
-        self._stopped.set()
-        self._changed.set()
+        self._stopped = True
+        self.hurry()
 
-    def _run(self) -> None:
-        watches = Watches(self._changed)
-        last: Snapshot | str | None = None
+    def read(self, *, glance: bool = False) -> Snapshot | str:
         try:
-            while not self._stopped.is_set():
-                self._changed.clear()
-                began = time.monotonic()
-                latest = self.read()
-                if latest != last:
-                    self._deliver(last := latest)
-                # What changed before a watch was armed raised no event.
-                if isinstance(latest, Snapshot) and watches.arm(self._control.watched_folders(latest)):
-                    self._changed.set()
-                self._stopped.wait(max(PACE, 2 * (time.monotonic() - began)))
-                self._changed.wait(self._sweep)
-        finally:
-            watches.close()
-
-    def read(self) -> Snapshot | str:
-        try:
-            return self._control.snapshot(since=self.since)
+            return self._control.snapshot(since=self.since, glance=glance)
         except (LoopError, OSError) as error:
             return str(error)
         except Exception as error:  # a dead feed would leave a frozen screen that looks alive
             return f"{type(error).__name__}: {error}"
+
+    def _hear(self, path: str) -> None:
+        name = path.rpartition("/")[2]
+        if name in (STDOUT, STDERR):
+            self._woken.set()
+        elif name != HEARTBEAT:
+            self.poke()
+
+    def _run(self) -> None:
+        from runners.watches import Watches  # which the first frame does without
+
+        watches = Watches(self._hear)
+        last: Snapshot | str | None = None
+        read_at, streak, was_polling = 0.0, 0, False
+        try:
+            while not self._stopped:
+                self._woken.clear()
+                self._rested.clear()
+                began = time.monotonic()
+                if is_whole := self._stale or began - read_at >= SWEEPS_A_READING * self._sweep:
+                    self._stale, read_at = False, began
+                latest = self.read(glance=not is_whole)
+                if is_news := latest != last:
+                    self._deliver(last := latest)
+                streak = (streak + 1) * is_news
+                polling = streak >= STEADY
+                if isinstance(latest, Snapshot) and (is_whole or polling != was_polling):
+                    folders = self._control.watched_folders(latest, outputs=not polling)
+                    if watches.arm(folders):  # what changed before then raised no event
+                        self.poke() if is_whole else self._woken.set()
+                was_polling = polling
+                pace = HURRIED_PACE if began < self._hurry_until else PACE
+                self._rested.wait(max(pace, 2 * (time.monotonic() - began)))
+                if not (polling or self._woken.is_set()):
+                    streak = 0
+                    self._woken.wait(self._sweep)
+        finally:
+            watches.close()

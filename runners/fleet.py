@@ -35,13 +35,13 @@ class Fleet:
         self.read_only, self.now = controls[0].read_only, controls[0].now
         self.far = [each for each in controls if isinstance(each, FarControl)]
 
-    def snapshot(self, *, commits: bool = True, since: float | None = None) -> Snapshot:
+    def snapshot(self, *, commits: bool = True, since: float | None = None, glance: bool = False) -> Snapshot:
         if "" in self.controls:
-            return self.controls[""].snapshot(commits=commits, since=since)
+            return self.controls[""].snapshot(commits=commits, since=since, glance=glance)
         parts = []
         for prefix, control in self.controls.items():
             try:
-                part = control.snapshot(commits=commits, since=since)
+                part = control.snapshot(commits=commits, since=since, glance=glance)
             except (LoopError, OSError) as error:  # one repository must not hide the others
                 part = Snapshot(path=control.name, state_dir="", problems=(str(error),))
             parts.append(_prefixed(prefix, part))
@@ -80,9 +80,11 @@ class Fleet:
     def read_after(self, lane: str, cursor: Cursor | None, *, raw: bool = False) -> Page:
         return self.of(lane).read_after(local(lane), cursor, raw=raw)
 
-    def watched_folders(self, snapshot: Snapshot) -> dict[Path, bool]:
+    def watched_folders(self, snapshot: Snapshot, *, outputs: bool) -> dict[Path, bool]:
         parts = zip(self.controls.values(), snapshot.repositories, strict=True)
-        here = (control.watched_folders(part) for control, part in parts if isinstance(control, Control))
+        here = (
+            control.watched_folders(part, outputs=outputs) for control, part in parts if isinstance(control, Control)
+        )
         return {path: below for folders in here for path, below in folders.items()}
 
     def of(self, lane: str) -> AnyControl:

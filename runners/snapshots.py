@@ -11,7 +11,7 @@ from lanes.commits import KEPT_PER_LANE
 from lanes.events import Event
 from lanes.files import modified, signature
 from lanes.git import GitError
-from lanes.history import Ticket
+from lanes.history import History, Ticket
 from lanes.lane import Lane
 from lanes.model import Task
 from lanes.run import Run, UnverifiedRun
@@ -32,18 +32,37 @@ MOST_ITEMS = 300
 
 
 def take_snapshot(
-    survey: Survey, now: float, *, commits: bool = True, since: float | None = None, hasty: bool = False
+    survey: Survey,
+    now: float,
+    *,
+    site: Site | None = None,
+    commits: bool = True,
+    since: float | None = None,
+    hasty: bool = False,
 ) -> Snapshot:
     """Leaving out the `commits` spares the only call to git, and leaves out the latest runs too.
 
     A `hasty` one knows a great many lessons by their index alone.
     """
     with survey.cache.one_look():
-        return _snapshot(survey, now, commits=commits, since=since, hasty=hasty)
+        return _snapshot(survey, site or survey.site(), now, commits=commits, since=since, hasty=hasty)
 
 
-def _snapshot(survey: Survey, now: float, *, commits: bool, since: float | None, hasty: bool) -> Snapshot:
-    site = survey.site()
+def with_latest_output(survey: Survey, site: Site, view: LaneView) -> LaneView:
+    """For when nothing but the output of our agents has changed since the view was taken."""
+    history = site.histories.get(view.name)
+    run = history and next(reversed(history.open_runs.values()), None)
+    if not (history and run and run.ended is None):
+        return view
+    return structs.replace(
+        view,
+        doing=_doing(survey, Past(), run),
+        output_at=survey.output_at(history),
+        activity_mark=f"{_own_mark(survey, history)}|{view.activity_mark.partition('|')[2]}",
+    )
+
+
+def _snapshot(survey: Survey, site: Site, now: float, *, commits: bool, since: float | None, hasty: bool) -> Snapshot:
     lessons, problems = survey.lessons(hasty=hasty)
     problems[:0] = map(str, site.errors)
     if site.settings.notify and site.history.notify_error:
@@ -100,12 +119,11 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
     history, status = lane.history, status_of(lane, now)
     open_runs = list(history.open_runs.values())
     latest = open_runs[-1] if open_runs else history.last_run
-    sizes = [size_of(survey.repo.run_dir(history.latest_run) / name) for name in (STDOUT, NOTES)] if latest else []
     unreadable = next((str(error) for error in site.errors if str(survey.record.path) in str(error)), "")
     past = Past() if unreadable or lane.spec.slot else past_of(survey, site, lane.name, commits=commits)
     theirs = _in_flight(survey, lane, past, now)
     ours = latest if latest and latest.ended is None else None
-    own_mark = f"{history.latest_run} {latest.ended} {latest.verdict} {sizes}" if latest else ""
+    marks = _own_mark(survey, history), _mark_of(past)
     obstacle = obstacle_of(lane, now)
     host = history.shift.host if history.shift else history.orders_host
     return LaneView(
@@ -153,7 +171,7 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
         active=tuple(_active(survey, run) for run in open_runs),
         doing=_doing(survey, past, run) if (run := ours or theirs) else None,
         output_at=modified(output_file(theirs)) if theirs else lane.output_at,
-        activity_mark=own_mark + _mark_of(past),
+        activity_mark="|".join(marks) * any(marks),
         diff_mark=str([survey.base_signature(site), survey.repo.branch_signature(lane.spec.branch)])
         + (history.workspace.shared if history.workspace else ""),
         signals=tuple(map(signal_view, history.tickets)),
@@ -202,12 +220,20 @@ def _in_flight(survey: Survey, lane: Lane, past: Past, now: float) -> Unverified
     return None if is_over or (modified(output_file(run)) or 0) < (rival.since or 0) - 1 else run
 
 
+def _own_mark(survey: Survey, history: History) -> str:
+    latest = next(reversed(history.open_runs.values()), history.last_run)
+    if latest is None:
+        return ""
+    folder = survey.repo.run_dir(history.latest_run)
+    return f"{history.latest_run} {latest.ended} {latest.verdict} {size_of(folder / STDOUT)} {size_of(folder / NOTES)}"
+
+
 def _mark_of(past: Past) -> str:
     if not past.runs:
         return ""
     last, speaking = next(reversed(past.runs.values())), past.speaking
     growth = speaking and (signature(output_file(speaking)), past.is_whole(speaking))
-    return f" {len(past.runs)} {last.id} {len(last.commits)} {growth}"
+    return f"{len(past.runs)} {last.id} {len(last.commits)} {growth}"
 
 
 def _logs_folder(lane: Lane, past: Past) -> str:

@@ -3,6 +3,7 @@
 from functools import cached_property
 from itertools import chain
 
+import textual.screen
 from rich.color import ColorSystem
 from rich.console import Console, RenderableType
 from textual._compositor import ChopsUpdate, CompositorUpdate, LayoutUpdate
@@ -10,6 +11,9 @@ from textual.screen import Screen
 
 from tui.app import LoopApp
 from tui.mirror import Mirror
+
+# A new line comes as two updates, the lane's row and then its log, and the second would wait a sixtieth of a second.
+textual.screen.UPDATE_PERIOD = 1 / 500  # type: ignore[misc]
 
 
 class _Update(CompositorUpdate):

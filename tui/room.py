@@ -1,5 +1,6 @@
 """The control room's frame: its bars, its pages, and the keys that move between them."""
 
+import time
 from collections.abc import Awaitable, Sequence
 from inspect import isawaitable
 
@@ -38,6 +39,7 @@ from widgets.too_small import TooSmall
 
 FLASH_SECONDS, ERROR_SECONDS = 5, 15
 MOST_BANNERS = 2
+SLOW_TICK = 5
 
 
 class Fed(Message):
@@ -62,6 +64,8 @@ class Room(Screen[None]):
         self._feed.since = self.window.since
         self._receipts = Receipts(self.snapshot)
         self._flash_timer: Timer | None = None
+        self._drawn_at = 0.0
+        self._still = 0  # ticks since a widget last changed
 
         self.pages = {name: page(self) for name, page in PAGES.items()}
         self._current: PageName = "lanes"
@@ -90,10 +94,19 @@ class Room(Screen[None]):
         self.redraw()
         for control in self.fleet.far:
             control.on_change = self._feed.poke
-        self._feed.start()
-        self.set_interval(1, self.redraw)
+        self.call_after_refresh(self._feed.start)  # its thread would slow the first frame
+        self.set_interval(1, self._tick)
         if not (self.snapshot.lanes or self.snapshot.problems or self.fleet.far or self.fleet.read_only):
             self.perform("start")
+
+    def on_update(self) -> None:
+        self._still = 0
+
+    def _tick(self) -> None:
+        """While nothing on the screen counts seconds, most ticks would draw the same again."""
+        if time.monotonic() - self._drawn_at > 0.5 and (self._still < 2 or self._still % SLOW_TICK == 0):
+            self.redraw()
+        self._still += 1
 
     def on_resize(self) -> None:
         self.redraw()
@@ -137,7 +150,7 @@ class Room(Screen[None]):
         self.redraw()
 
     def tell(self, replies: Sequence[Reply]) -> None:
-        self._feed.poke()
+        self._feed.hurry()
         self._failed = [each for each in replies if not (each.ok or each.signal)] if len(replies) > 1 else []
         self._show_flash(self._receipts.still_news(replies))
 
@@ -160,6 +173,7 @@ class Room(Screen[None]):
         self._flash_timer = self.set_timer(seconds, self.hush)
 
     def redraw(self) -> None:
+        self._drawn_at = time.monotonic()
         snapshot, now, page = self.snapshot, self.fleet.now(), self.page
         place = span(counted(len(snapshot.parts), "repository", "repositories"), "text.bold")
         if not snapshot.parts:

@@ -53,7 +53,7 @@ class FarControl:
     def drop_queries(self) -> None:
         self._link.drop_queries()
 
-    def snapshot(self, *, commits: bool = True, since: float | None = None) -> Snapshot:
+    def snapshot(self, *, commits: bool = True, since: float | None = None, glance: bool = False) -> Snapshot:
         with self._turning:
             self._since = since
             self._link.watch(since)

@@ -11,7 +11,7 @@ from lanes import facts
 from lanes.process import Process
 from lanes.repo import Repo
 from lanes.times import stamp
-from runners import feed
+from runners import feed, watches
 from runners.control import Control
 from tests.support.night import HOUR, MINUTE, NOW, a_night
 from tests.support.project import TASK
@@ -103,7 +103,7 @@ def test_the_sweep_finds_changes_where_no_watch_can_be_had(project, monkeypatch)
     def refuse(*args, **kwargs):
         raise OSError("inotify watch limit reached")
 
-    monkeypatch.setattr(feed.Observer, "schedule", refuse)
+    monkeypatch.setattr(watches.Observer, "schedule", refuse)
     project.loop()
     with Fed(project, 0.1) as fed:
         project.write({".ai/task.md": task(9)})

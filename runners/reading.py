@@ -1,0 +1,42 @@
+"""A whole reading of a repository, which a few calls to `stat` keep up to date while only agents' output changes."""
+
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+
+from msgspec import structs
+
+from lanes.files import signature
+from lanes.process import Process
+from lanes.site import Site
+from lanes.survey import Survey
+from lanes.views import Snapshot
+from runners.snapshots import with_latest_output
+
+
+class Reading:
+    def __init__(
+        self, survey: Survey, site: Site, snapshot: Snapshot, folders: Iterable[Path], pulse: Hashable
+    ) -> None:
+        """`pulse` is the previous reading's, felt just before this one, so that no change falls between the two."""
+        self._survey, self.site, self._snapshot, self._pulse = survey, site, snapshot, pulse
+        lanes, root = snapshot.lanes, survey.repo.root
+        files = (root / name for lane in lanes for name in (lane.task_path, lane.log) if name)
+        self._paths = list(map(str, (*folders, *files, survey.record.changed_path)))
+        ours = (pid for lane in lanes for pid in (lane.supervisor_pid, lane.orphan) if pid)
+        self._pids = [*ours, *(harness.pid for harness in site.harnesses.values())]
+
+    def pulse(self) -> Hashable:
+        """It changes with the record, with most loop files, and when a process that the snapshot shows ends."""
+        return *map(signature, self._paths), *map(Process.of, self._pids)
+
+    def is_current(self, pulse: Hashable) -> bool:
+        return pulse == self._pulse
+
+    def renewed(self, pulse: Hashable) -> Snapshot | None:
+        """None if all must be read anew."""
+        if not self.is_current(pulse):
+            return None
+        known = self._snapshot.lanes
+        lanes = tuple(with_latest_output(self._survey, self.site, lane) for lane in known)
+        has_woken = any(new.state == "stalled" and new != old for old, new in zip(known, lanes, strict=True))
+        return None if has_woken else structs.replace(self._snapshot, lanes=lanes)

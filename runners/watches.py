@@ -1,0 +1,53 @@
+"""File events, from a set of folders that changes."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import ObservedWatch
+
+# Without this filter our own reading would raise events too.
+_CHANGES: list[type[events.FileSystemEvent]] = [
+    *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileDeletedEvent, events.FileMovedEvent),
+    *(events.DirCreatedEvent, events.DirDeletedEvent, events.DirMovedEvent, events.EventsLostEvent),
+]
+
+
+class Watches(events.FileSystemEventHandler):
+    """`tell` is called from another thread, with each path that has changed."""
+
+    def __init__(self, tell: Callable[[str], object]) -> None:
+        self._tell = tell
+        self._observer = Observer()
+        self._armed: dict[Path, tuple[int, ObservedWatch]] = {}
+        self._vanished: set[Path] = set()
+        self._observer.start()
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        if event.is_directory and event.event_type in ("deleted", "moved") and isinstance(event.src_path, str):
+            self._vanished.add(Path(event.src_path))  # a new folder there may well get the same inode
+        self._tell(str(event.src_path))
+
+    def arm(self, folders: dict[Path, bool]) -> bool:
+        """Returns whether a watch is new. A watch dies with its folder, and says nothing of it."""
+        vanished, self._vanished = self._vanished, set()
+        inodes = {}
+        for folder in folders:
+            with suppress(OSError):
+                inodes[folder] = folder.stat().st_ino
+        for folder, (inode, watch) in list(self._armed.items()):
+            if inodes.get(folder) != inode or folder in vanished:
+                del self._armed[folder]
+                with suppress(KeyError, OSError):
+                    self._observer.unschedule(watch)
+        known = len(self._armed)
+        for folder in inodes.keys() - self._armed.keys():
+            with suppress(OSError):  # out of watches, or gone again: the sweep covers it
+                watch = self._observer.schedule(self, str(folder), recursive=folders[folder], event_filter=_CHANGES)
+                self._armed[folder] = inodes[folder], watch
+        return len(self._armed) > known
+
+    def close(self) -> None:
+        self._observer.stop()
