@@ -30,14 +30,16 @@ class Turnstile:
 
     def __init__(self, hooks: Path) -> None:
         self.folder = hooks / TURNSTILE
+        self._is_set_up = False
 
     def set_up(self, bell: Path) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / _BELL).write_bytes(os.fsencode(bell))
+        self._is_set_up = True
 
     def waiting(self) -> list[Path]:
         """Ask before the meter is read, so that it holds all that these have used."""
-        return list(self.folder.glob(f"{_WAITING}*"))
+        return list(self.folder.glob(f"{_WAITING}*")) if self._is_set_up else []
 
     def admit(self, tickets: list[Path]) -> None:
         for ticket in tickets:

@@ -26,7 +26,10 @@ def looks(text: Text) -> Hashable:
 
 
 def line(*parts: Text | str) -> Text:
-    return Text.assemble(*(span(part) if isinstance(part, str) else part for part in parts), end="")
+    whole = Text(end="")
+    for part in parts:
+        whole.append_text(span(part) if isinstance(part, str) else part)
+    return whole
 
 
 def fit(text: Text, width: int, *, right: bool = False) -> Text:
@@ -89,20 +92,26 @@ class Canvas(Widget):
         ]:
             self.refresh(*regions)
 
-    def render_line(self, y: int) -> Strip:
-        if self._painted_size != tuple(self.size):
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """A canvas has no border or padding. Textual's own would work out its colours anew for each line."""
+        width, height = self.size
+        if self._painted_size != (width, height):
             self._paint()
-        return self._painted[y] if y < len(self._painted) else Strip.blank(self.size.width, self.rich_style)
+        return [strip.crop(*crop.column_span) for strip in self._painted[crop.y : crop.bottom]]
 
     def _paint(self) -> None:
         width, height = self.size
         lines = self.draw(width, height)[:height]
         console, base = self.app.console, self.rich_style
+        filters, background = self.get_line_filters(), self.background_colors[1]
         known = self._strips if self._painted_size == (width, height) else {}
         self._painted_size, self._painted, self._strips = (width, height), [], {}
         for text in (*lines, *[line()] * (height - len(lines))):
             key = looks(text), base
             if key not in known:
-                known[key] = Strip(Segment.apply_style(fit(text, width).render(console), base), width)
+                segments = list(Segment.apply_style(fit(text, width).render(console), base))
+                for each in filters:
+                    segments = each.apply(segments, background)
+                known[key] = Strip(segments, width)
             self._strips[key] = known[key]
             self._painted.append(known[key])

@@ -186,9 +186,9 @@ class LogView(Canvas):
             return [span(f" {nothing} {self.way_out_of_errors}", "muted")] if self.errors_only else []
         index, offset = self._first_in_sight()
         cursor = self._cursor_position() if self.has_cursor else None
-        lines: list[Text] = []
+        lines, look = list[Text](), self._look
         while index < len(entries) and len(lines) < height:
-            drawn = [row.drawn() for row in self._rows(index)[offset : offset + height - len(lines)]]
+            drawn = [row.drawn() for row in self._rows(index, look)[offset : offset + height - len(lines)]]
             if self._pattern:
                 highlight(drawn, self._pattern)
             if cursor and cursor[0] == index and 0 <= (at := cursor[1] - offset) < len(drawn):
@@ -260,8 +260,13 @@ class LogView(Canvas):
     def _matches(self, index: int) -> list[int]:
         return matching_rows(self._rows(index), self._pattern) if self._pattern else []
 
-    def _rows(self, index: int) -> list[Row]:
-        return self._window.entries[index].rows(Look(self.size.width, self.wrapped, self.lane_width))
+    def _rows(self, index: int, look: Look | None = None) -> list[Row]:
+        """A loop gives the `look`, as Textual takes long to tell a size."""
+        return self._window.entries[index].rows(look or self._look)
+
+    @property
+    def _look(self) -> Look:
+        return Look(self.size.width, self.wrapped, self.lane_width)
 
     def _position(self, held: tuple[Entry, int] | None) -> _Position | None:
         if held is None:
@@ -281,10 +286,10 @@ class LogView(Canvas):
         return self._step(self._end(), 1 - self.size.height)
 
     def _step(self, position: _Position, lines: int) -> _Position:
-        index, offset = position[0], position[1] + lines
+        index, offset, look = position[0], position[1] + lines, self._look
         while offset < 0 and index > 0:
             index -= 1
-            offset += len(self._rows(index))
-        while index < len(self._window.entries) - 1 and offset >= (length := len(self._rows(index))):
+            offset += len(self._rows(index, look))
+        while index < len(self._window.entries) - 1 and offset >= (length := len(self._rows(index, look))):
             index, offset = index + 1, offset - length
         return index, max(0, min(offset, len(self._rows(index)) - 1))

@@ -11,7 +11,7 @@ from lanes.text import counted
 from lanes.times import clock_time
 from lanes.views import LaneView
 from widgets.budget import fullness, gauge
-from widgets.canvas import Canvas, fit, line, span
+from widgets.canvas import Canvas, fit, line, looks, span
 
 MARGIN = 13
 SHORT = 20  # on a screen with fewer lines, nothing is wrapped
@@ -51,6 +51,7 @@ class NightLines(Canvas):
     def __init__(self) -> None:
         super().__init__()
         self._rows: list[tuple[str, list[_Part]]] = []
+        self._shown: object = None
 
     def show(self, morning: Morning | None, now: float) -> None:
         self._rows = []
@@ -58,8 +59,11 @@ class NightLines(Canvas):
             self._rows.append((f"since {clock_time(morning.since, now)}", _night_parts(morning)))
             if left := leftovers_text(morning):
                 self._rows.append(("left over", [_Part(span(text, "warn"), _WARNING) for text in left]))
-        self.styles.height = len(self.draw(self.app.size.width, 0))
-        self.repaint()
+        shown = self.app.size, [(label, [looks(part.text) for part in parts]) for label, parts in self._rows]
+        if shown != self._shown:
+            self._shown = shown
+            self.styles.height = len(self.draw(self.app.size.width, 0))
+            self.repaint()
 
     def draw(self, width: int, height: int) -> list[Text]:
         margin = max([MARGIN, *(len(label) + 2 for label, _ in self._rows)])

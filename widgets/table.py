@@ -12,6 +12,8 @@ from widgets.canvas import Canvas, fit, line, looks, span, spread
 
 Row = TypeVar("Row")
 
+_GAP = span("  ")
+
 
 @dataclass(frozen=True)
 class Column:
@@ -93,10 +95,10 @@ class Table(Canvas, Generic[Row]):
     def _line(self, cells: Sequence[Cell], width: int, *, selected: bool) -> Text:
         shown = [(column, cell) for column, cell in zip(self._columns, cells, strict=True) if width >= column.needs]
         rest = width - 2 - sum(column.width for column, _ in shown) - 2 * (len(shown) - 1)
-        fitted = (
-            fit(_joined(cell, column.width or rest), column.width or rest, right=column.right) for column, cell in shown
-        )
-        text = fit(line(span("▌" if selected else " ", "accent"), span("  ").join(fitted)), width)
+        parts = [span("▌" if selected else " ", "accent")]
+        for column, cell in shown:
+            parts += fit(_joined(cell, column.width or rest), column.width or rest, right=column.right), _GAP
+        text = fit(line(*parts[:-1]), width)
         if selected:
             text.stylize_before("selection")
             text.stylize("selection.text")

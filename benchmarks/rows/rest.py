@@ -18,7 +18,9 @@ ONE_TICK = 100 * 0.01 / SECONDS  # per cent: what `top` could not show over that
 def idle(bench: Bench) -> Iterator[Figure]:
     with Shop(bench.home()).at_work() as (screen, engine):
         screen.watch(1)
-        load, memory = screen.load(SECONDS, engine), resident_mb([screen.process])
+        first = screen.load(SECONDS, engine)
+        screen.watch(60 - SECONDS)  # after which ages are told in minutes
+        load, memory = screen.load(2 * SECONDS, engine), resident_mb([screen.process])
     with bench.empty_app() as screen:
         screen.wait_for(EMPTY_TEXT)
         empty, empty_memory = _at_rest(screen, 2)
@@ -27,6 +29,8 @@ def idle(bench: Bench) -> Iterator[Figure]:
     yield Figure("Idle, 5 silent runs: CPU of the viewer", load.cpu, "%", Baseline("empty app", empty.cpu), at_most=0.5)
     yield Figure("  with the supervisors and keepers", load.cpu_together, "%", cpu, at_most=0.5)
     yield Figure("  to the terminal", load.bytes_a_second, "B/s", sent, at_most=200)
+    yield Figure("  in the first minute, while ages count seconds: CPU of the viewer", first.cpu, "%", at_most=0.5)
+    yield Figure("  and to the terminal", first.bytes_a_second, "B/s", at_most=200)
     yield Figure("  memory of the viewer", memory, "MB", Baseline("empty app", empty_memory), times=1.7)
     yield Figure("  the same", memory, "MB", Baseline("ralph-tui", ralph_memory))
 

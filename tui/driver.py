@@ -1,0 +1,84 @@
+"""Textual's driver, for a terminal that may vanish at any moment and is mostly silent."""
+
+import codecs
+import os
+import select
+import sys
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+from textual._xterm_parser import XTermParser
+from textual.drivers.linux_driver import LinuxDriver
+
+# After a key the parser needs ticks for a while, to tell Esc from the start of a sequence.
+TICK, TICKING = 0.1, 2.0
+
+
+class _Output:
+    """A write to a dead terminal would end Textual's writer thread, and the app would then wait for it for ever."""
+
+    def __init__(self) -> None:
+        assert sys.__stdout__
+        self._stream = sys.__stdout__
+
+    def write(self, text: str) -> None:
+        with suppress(OSError):
+            self._stream.write(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._stream.flush()
+
+    def fileno(self) -> int:
+        return self._stream.fileno()
+
+
+class _SelectableEvent(threading.Event):
+    def __init__(self) -> None:
+        super().__init__()
+        self._heard, self._said = os.pipe()
+
+    def set(self) -> None:
+        if not self.is_set():
+            super().set()
+            os.write(self._said, b".")
+
+    def clear(self) -> None:
+        if self.is_set():
+            super().clear()
+            os.read(self._heard, 1)
+
+    def fileno(self) -> int:
+        return self._heard
+
+
+class Driver(LinuxDriver):
+    exit_event: _SelectableEvent
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._file = _Output()  # type: ignore[assignment]
+        self.exit_event = _SelectableEvent()
+
+    def _sigcont_application(self, *args: object) -> None:
+        # A hang-up sends SIGCONT too, and the threads of a second start would keep the process alive.
+        if self._must_signal_resume:
+            super()._sigcont_application(*args)
+
+    def run_input_thread(self) -> None:
+        """Textual's own wakes ten times a second, and ends at a key of a Latin-1 keyboard."""
+        parser, decode = XTermParser(), codecs.getincrementaldecoder("utf-8")("ignore").decode
+        quiet_at = 0.0
+        with suppress(OSError):  # the terminal is gone, which ends the app in another way
+            while not self.exit_event.is_set():
+                patience = TICK if time.monotonic() < quiet_at else None
+                if self.fileno in select.select([self.fileno, self.exit_event.fileno()], [], [], patience)[0]:
+                    if not (data := os.read(self.fileno, 4096)):
+                        return
+                    quiet_at = time.monotonic() + TICKING
+                    for message in parser.feed(text) if (text := decode(data)) else ():
+                        self.process_message(message)
+                for message in parser.tick():
+                    self.process_message(message)
