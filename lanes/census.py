@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from msgspec import convert, structs
+from msgspec import Struct, convert, structs
 
 from lanes.agent_settings import RUNNER_VARIABLE, agent_from_variables
 from lanes.crew import lane_of, slot_of, worker_name
@@ -23,16 +22,15 @@ MAIN = "main"
 MOST_WORKERS = 64
 
 
-@dataclass
-class Census:
-    specs: dict[str, LaneSpec] = field(default_factory=dict)
-    on_demand: dict[str, LaneSpec] = field(default_factory=dict)
-    workers: dict[str, LaneSpec] = field(default_factory=dict)
-    policies: dict[str, Policy] = field(default_factory=dict)
-    variables: dict[str, dict[str, str]] = field(default_factory=dict)
-    harnesses: dict[str, Neighbour] = field(default_factory=dict)
+class Census(Struct):
+    specs: dict[str, LaneSpec] = {}
+    on_demand: dict[str, LaneSpec] = {}
+    workers: dict[str, LaneSpec] = {}
+    policies: dict[str, Policy] = {}
+    variables: dict[str, dict[str, str]] = {}
+    harnesses: dict[str, Neighbour] = {}
     shared: tuple[str, ...] = ()
-    errors: list[LoopError] = field(default_factory=list)
+    errors: list[LoopError] = []
 
 
 def tuning(layout: Layout, environment: Mapping[str, str]) -> dict[str, str]:

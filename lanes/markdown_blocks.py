@@ -5,7 +5,8 @@ tests hold it against, needs 4 to 15 seconds for a checklist of 3 MB.
 """
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from lanes.errors import FileError
 from lanes.files import with_lf
@@ -31,8 +32,7 @@ _LOOSE_ROW = re.compile(rf"[ \xa0]*+(?P<item>[-*+•◦▪‣·\u2013\u2014]|\d{
 _UNDERLINE = re.compile(r" {0,3}(?:=++|-++)$")
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Struct, frozen=True):
     line: int
     body_line: int
     level: int

@@ -5,9 +5,10 @@ import re
 import shlex
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
+
+from msgspec import Struct
 
 from lanes.errors import FileError
 from lanes.files import names_in, read_text
@@ -22,8 +23,7 @@ _TAKES_WORD = re.compile(r"[-+][a-zA-Z]*[oO]|--rcfile|--init-file")
 _HAS_PROC = Path("/proc/self/cmdline").exists()
 
 
-@dataclass(frozen=True)
-class Neighbour:
+class Neighbour(Struct, frozen=True, dict=True):
     pid: int
     argv: tuple[str, ...]
     cwd: Path | None  # None for another user's

@@ -5,15 +5,14 @@ Scalars stay text, so `checks: [true]` names a program. An alias shares its node
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from lanes.errors import FileError
 
 MAX_DEPTH = 32
 
 
-@dataclass
-class Node:
+class Node(Struct):
     line: int
     value: str | list[Node] | dict[str, Node] | None
 

@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from lanes.budget import Lease
 from lanes.cues import Cue
@@ -31,8 +30,7 @@ from runners.shell import environment
 from runners.workplace import Workplace
 
 
-@dataclass(frozen=True)
-class Assignment:
+class Assignment(Struct, frozen=True):
     started: RunStarted
     turn: Turn
     guidance: Guidance
@@ -40,7 +38,7 @@ class Assignment:
     item: Item | None
 
     def begun_at(self, moment: float) -> "Assignment":
-        return replace(self, turn=replace(self.turn, started=moment, now=moment))
+        return structs.replace(self, turn=structs.replace(self.turn, started=moment, now=moment))
 
 
 def assign(duty: Duty, workspace: Workplace, run: str, guidance: Guidance, messages: Sequence[Ticket]) -> Assignment:
@@ -48,7 +46,7 @@ def assign(duty: Duty, workspace: Workplace, run: str, guidance: Guidance, messa
     lease = lease_for(duty.lane, is_attempt=True)
     assert lease
     given = draw_up(duty, workspace.path, run, lease, guidance, messages)
-    return replace(given, started=structs.replace(given.started, slot=workspace.slot))
+    return structs.replace(given, started=structs.replace(given.started, slot=workspace.slot))
 
 
 def draw_up(

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from lanes.checklist import DONE, with_marks
 from lanes.knowledge import LOG, entry_number, id_number
@@ -12,10 +13,9 @@ from lanes.model import Count
 from runners.trees import Changes, Files, Trees
 
 
-@dataclass(frozen=True)
-class Books:
+class Books(Struct, frozen=True):
     count: Count | None = None
-    tallies: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # by id, to add to `fired` and `helped`
+    tallies: Mapping[str, tuple[int, int]] = {}  # by id, to add to `fired` and `helped`
     log_line: str = ""  # for a done claim that brings no line of its own
     tick: str = ""  # the item that this landing accepts
 

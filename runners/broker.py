@@ -1,9 +1,8 @@
 """Grants leases, and takes back those whose owner is gone. Every grant is made inside the record's transaction."""
 
 import time
-from dataclasses import dataclass
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from lanes.budget import Lease, grant
 from lanes.economy_settings import MAX_DIFF
@@ -21,8 +20,7 @@ from runners.ranking import ahead_of, bid_of
 from runners.sweep import sweep
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(Struct, frozen=True):
     """Where a lane stands among those that want to run."""
 
     bid: Bid

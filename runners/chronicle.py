@@ -1,10 +1,10 @@
 """Has the layout write a run, or a stop, back into the loop's own files."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
+from msgspec import structs
 
 from lanes.commits import BOOKKEEPING
 from lanes.facts import Held, Settled
@@ -66,11 +66,11 @@ class Chronicle:
 
     def look_again(self) -> None:
         """An agent is about to start, and the layout may want to know afterwards what it changed."""
-        self.turn = replace(self.turn, earlier=guarded_files(self.workspace.path, self.duty.spec.paths))
+        self.turn = structs.replace(self.turn, earlier=guarded_files(self.workspace.path, self.duty.spec.paths))
 
     def end(self, report: Report, files: Sequence[str], commits: Sequence[str]) -> None:
         described = describe(self.duty.repo.git, commits)
-        self.turn = replace(
+        self.turn = structs.replace(
             self.turn, outcome=report.outcome, words=report.words, files=tuple(files), commits=described
         )
         duty, left = self.duty, guarded_files(self.workspace.path, self.duty.spec.paths)
@@ -84,21 +84,21 @@ class Chronicle:
                 duty.note(self.turn.run, "retry", f"an edit to {name} was put back; it is saved as {copy}")
 
     def end_of_verify_run(self) -> None:
-        self.turn = replace(self.turn, verifying=True)
+        self.turn = structs.replace(self.turn, verifying=True)
         self._write(self.duty.layout.at_end, "Note the verify run of run")
-        self.turn = replace(self.turn, verifying=False)
+        self.turn = structs.replace(self.turn, verifying=False)
 
     def verdict(self, settled: Settled) -> None:
         examined = self.duty.history().examined
         checks = examined.checks if examined and examined.run == settled.run else ()
-        self.turn = replace(self.turn, verdict=settled.verdict, reason=settled.reason, checks=checks)
+        self.turn = structs.replace(self.turn, verdict=settled.verdict, reason=settled.reason, checks=checks)
         if settled.verdict == "accepted":  # under the ids that they have on the base
-            self.turn = replace(self.turn, commits=describe(self.duty.repo.git, settled.commits))
+            self.turn = structs.replace(self.turn, commits=describe(self.duty.repo.git, settled.commits))
         self._write(self.duty.layout.at_verdict, "Note the verdict on run")
 
     def _write(self, write: Callable[[Desk, Turn], None], message: str) -> None:
         with self.workspace.desk(f"{message} {self.turn.number}") as desk:
-            write(desk, replace(self.turn, now=self.duty.clock.now()))
+            write(desk, structs.replace(self.turn, now=self.duty.clock.now()))
 
 
 def earlier_files(duty: Duty, run: str) -> dict[str, bytes]:

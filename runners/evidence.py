@@ -1,8 +1,9 @@
 """Gathers a run's evidence from git and the record. What the agent said of itself is no part of it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from itertools import takewhile
+
+from msgspec import Struct
 
 from lanes.account import Account
 from lanes.bridge import Surface
@@ -23,8 +24,7 @@ MOST_FILES = 50
 Changes = Mapping[str, tuple[File, File]]
 
 
-@dataclass(frozen=True)
-class Conduct:
+class Conduct(Struct, frozen=True):
     """What only the cycle has seen of a run."""
 
     files: tuple[str, ...] = ()  # that it changed

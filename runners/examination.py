@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from lanes.facts import REPOSITORY, BasePassed, BaseRed, Checked, CheckResult, Examined, GateDecision, Settled
 from lanes.lane import claim_digest
@@ -16,8 +15,7 @@ from runners.replay import Conflict
 from runners.shell import Red, Shell
 
 
-@dataclass(frozen=True)
-class FalseClaim:
+class FalseClaim(Struct, frozen=True):
     summary: str
     report: str
     fingerprint: str

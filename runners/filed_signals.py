@@ -1,9 +1,8 @@
 """Obeys the signals that the operator appends to a layout's file, each once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from lanes.errors import FileError, LoopError, UsageError
 from lanes.facts import NestedStarted, Signal
@@ -20,10 +19,9 @@ from runners.signal_rows import Fault, Order, binds, rows_in
 RETRY = 5.0  # a row may be bad for a cause outside its file, such as broken settings
 
 
-@dataclass
-class Filed:
-    taken: list[str] = field(default_factory=list)  # a line for each signal
-    problems: list[str] = field(default_factory=list)
+class Filed(Struct):
+    taken: list[str] = []  # a line for each signal
+    problems: list[str] = []
     bar: str = ""  # why no run may start
 
     def add(self, fault: Fault) -> None:

@@ -4,8 +4,9 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from lanes.process import MARK, Process
 from runners.sweep import sweep
@@ -13,8 +14,7 @@ from runners.sweep import sweep
 KEEPER = Path(__file__).with_name("keeper.py")
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(Struct, frozen=True):
     argv: Sequence[str]
     folder: Path
     env: Mapping[str, str]

@@ -3,10 +3,9 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from lanes.events import Cursor, Page, Placed, Spot, Step, Whole, errors_among
 from runners.fleet import Fleet
@@ -14,8 +13,7 @@ from runners.log_requests import STEP_SECONDS, Find, SizeOfLog, SpotAt, WholeOf
 from runners.run_requests import ActivityOf
 
 
-@dataclass(frozen=True)
-class LogSource:
+class LogSource(Struct, frozen=True):
     fleet: Fleet
     lanes: tuple[str, ...]
     merged: bool = False

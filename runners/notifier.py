@@ -13,9 +13,10 @@ import time
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from lanes.errors import LoopError
 from lanes.facts import REPOSITORY, Noticed, Notified, Notifying
@@ -71,8 +72,7 @@ class Summons:
             self._sent = time.monotonic()
 
 
-@dataclass
-class _Parcel:
+class _Parcel(Struct):
     event: Mapping[str, Any]
     tries: int = 0
     due: float | None = 0  # None while the command has it, and for good if its notifier died meanwhile

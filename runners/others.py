@@ -1,6 +1,6 @@
 """What the other lanes are doing, as far as one lane's admission depends on it."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from lanes.lane import Lane
 from lanes.model import LaneSpec
@@ -9,8 +9,7 @@ from lanes.site import Site
 from lanes.survey import Survey
 
 
-@dataclass(frozen=True)
-class Others:
+class Others(Struct, frozen=True):
     have_work: bool = True
     at_work: bool = True
     move_items: bool = True  # one of them may yet make an item of the same checklist ready

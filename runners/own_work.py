@@ -5,9 +5,10 @@ import os
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
 from pathlib import Path
+
+from msgspec import Struct
 
 from lanes import facts
 from lanes.files import modified
@@ -25,11 +26,10 @@ def day_of(told: PastRun) -> date | None:
     return next((moment.date() for moment in moments if moment.time() == time.min), None)
 
 
-@dataclass
-class _Stretch:
+class _Stretch(Struct):
     start: float
     end: float = math.inf
-    runs: list[facts.RunStarted] = field(default_factory=list)
+    runs: list[facts.RunStarted] = []
     first_run: float = math.inf
 
 

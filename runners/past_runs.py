@@ -5,12 +5,11 @@ import time
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from lanes.commits import read_log
 from lanes.crew import lane_of, slot_of
@@ -42,14 +41,13 @@ _SEAM = 2000  # characters
 _TAILS = (4 * 1024, 256 * 1024)
 
 
-@dataclass
-class Past:
+class Past(Struct, dict=True):
     """Others' runs of one lane, and their place among ours."""
 
-    runs: dict[str, UnverifiedRun] = field(default_factory=dict)  # oldest first
-    order: list[str] = field(default_factory=list)  # ours too
-    subjects: dict[str, str] = field(default_factory=dict)  # by commit
-    seen: dict[str, float] = field(default_factory=dict)  # when each run began, those that have since gone too
+    runs: dict[str, UnverifiedRun] = {}  # oldest first
+    order: list[str] = []  # ours too
+    subjects: dict[str, str] = {}  # by commit
+    seen: dict[str, float] = {}  # when each run began, those that have since gone too
     harnessed: bool = False
 
     @cached_property

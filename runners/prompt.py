@@ -1,7 +1,8 @@
 """The prompt: all that a run with no memory needs, with the most urgent first."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from lanes.budget import METERED, amounts_text
 from lanes.cues import Cue
@@ -28,8 +29,7 @@ _AUTONOMY = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Occasion:
+class Occasion(Struct, frozen=True, kw_only=True):
     """What is particular to this run."""
 
     branch: str

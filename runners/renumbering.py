@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from lanes.files import decode, edited
 from lanes.globs import matches
@@ -14,12 +15,11 @@ from runners.trees import Changes, File, Files, Trees
 _REFERENCE = re.compile(r"(?<![A-Za-z0-9])K-(\d{1,9})(?![A-Za-z0-9])", re.IGNORECASE)
 
 
-@dataclass
-class _Entry:
+class _Entry(Struct):
     """All that one tree has under one number."""
 
-    files: dict[str, File] = field(default_factory=dict)
-    lines: list[str] = field(default_factory=list)
+    files: dict[str, File] = {}
+    lines: list[str] = []
 
     def beyond(self, other: "_Entry") -> "_Entry":
         files = {path: file for path, file in self.files.items() if path not in other.files}

@@ -5,8 +5,9 @@ block, a shared checklist's marks and the lessons' counts), which therefore is n
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
+
+from msgspec import Struct, structs
 
 from lanes.checklist import OPEN, marks_in, with_marks
 from lanes.commits import with_trailer
@@ -27,8 +28,7 @@ class Conflict(Exception):
         self.paths = paths
 
 
-@dataclass(frozen=True)
-class Original:
+class Original(Struct, frozen=True):
     sha: str
     parents: tuple[str, ...]
     tree: str
@@ -37,13 +37,12 @@ class Original:
     message: str
 
 
-@dataclass
-class Replayed:
+class Replayed(Struct):
     tip: str
-    commits: list[str] = field(default_factory=list)
-    moved: dict[str, str] = field(default_factory=dict)  # where each original now is
+    commits: list[str] = []
+    moved: dict[str, str] = {}  # where each original now is
     dropped: bool = False  # some original has no commit of its own
-    renumbered: dict[str, str] = field(default_factory=dict)  # knowledge entries, old id to new
+    renumbered: dict[str, str] = {}  # knowledge entries, old id to new
     carried: str | None = None  # the tree with the uncommitted work, if there is any and the tip has moved
 
 
@@ -125,8 +124,8 @@ class Replayer:
         # A merge, or a later commit, may hold the resolution that one commit alone lacks.
         fork = self.git.attempt("merge-base", tip, *excluded).text
         plain = [original.message.strip() for original in originals if len(original.parents) <= 1]
-        whole = replace(originals[-1], parents=(fork,) if fork else (), message="\n\n".join(plain))
-        return replace(self._series(onto, [whole], numbers, books), dropped=True)
+        whole = structs.replace(originals[-1], parents=(fork,) if fork else (), message="\n\n".join(plain))
+        return structs.replace(self._series(onto, [whole], numbers, books), dropped=True)
 
     def _series(
         self, onto: str, originals: list[Original], numbers: Renumbering | None, books: Books | None

@@ -1,10 +1,9 @@
 """The reviewer: a fresh run that sees the brief and the diff, changes nothing, and reports blockers and notes."""
 
 import re
-from dataclasses import dataclass
 from itertools import pairwise
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from lanes.budget import METERED
 from lanes.crew import review_worktree_of
@@ -36,8 +35,7 @@ _NOTHING = re.compile(r"(?:none|no|n/a|nothing)(?: found)?\W*", re.IGNORECASE)
 _PASS = re.compile(r"\W*(?:PASS|no findings|no blockers(?: found)?)\W*", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Review:
+class Review(Struct, frozen=True):
     blockers: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     trouble: str = ""  # why it passes nothing, though it names no blocker

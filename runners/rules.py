@@ -1,6 +1,6 @@
 """Whether a lane may run, and what follows a run. Both are pure functions of the facts and the time."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from lanes.facts import Orders, Phase
 from lanes.history import History
@@ -23,8 +23,7 @@ QUEUED_FOR_SLOT = Phase("waiting", "for a free slot (max_parallel)")
 QUEUED_FOR_CHECKOUT = Phase("waiting", "for the checkout, where another lane is at work")
 
 
-@dataclass(frozen=True)
-class Stop:
+class Stop(Struct, frozen=True):
     reason: str
     failed: bool = False
     refused: bool = False
@@ -32,14 +31,12 @@ class Stop:
     idle: bool = False
 
 
-@dataclass(frozen=True)
-class Rest:
+class Rest(Struct, frozen=True):
     seconds: float
     reason: str
 
 
-@dataclass(frozen=True)
-class Situation:
+class Situation(Struct, frozen=True):
     """What admission depends on, beside the lane itself."""
 
     orders: Orders

@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from lanes import toolchain
 from lanes.errors import FileError
@@ -28,8 +27,7 @@ SESSION_VARIABLES = (
 OUTPUT_READ, OUTPUT_KEPT = 200_000, 4000
 
 
-@dataclass(frozen=True)
-class Red:
+class Red(Struct, frozen=True):
     """A command that did not pass."""
 
     line: str

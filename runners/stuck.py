@@ -1,7 +1,8 @@
 """Whether a lane is going in circles. It judges only the runs since the last progress."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from lanes.history import Attempt
 
@@ -11,8 +12,7 @@ DENIED_RUNS = 2
 RED_RUNS = 5
 
 
-@dataclass(frozen=True)
-class Impasse:
+class Impasse(Struct, frozen=True):
     question: str
     guess: str
 

@@ -4,8 +4,9 @@ It is committed on the base, so that no gate takes it for the agent's work and n
 changes in lines that have not landed yet goes onto the lane's branch.
 """
 
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec import structs
 
 from lanes.errors import LoopError
 from lanes.facts import Receipt
@@ -124,6 +125,6 @@ class _Rebase(Replayer):
                 raise
         sides = (self.tree(original.parents[0]), original.tree, tree)
         before, after, ours = (trees.loop_files(side).get(path) for side in sides)
-        rest = super()._apply(replace(original, tree=trees.edit(original.tree, {path: before})), tree, numbers)
+        rest = super()._apply(structs.replace(original, tree=trees.edit(original.tree, {path: before})), tree, numbers)
         merged = merge(*map(trees.read, (before, after, ours)), adds_anywhere=True)
         return trees.edit(rest, {path: trees.rewritten(ours, merged.data)})

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -47,14 +46,13 @@ def ticked_by_hand(repo: Repo) -> Path:
     return repo.state_dir / "ticked"
 
 
-@dataclass
-class Tick:
+class Tick(Struct):
     survey: Survey
     orders: Orders
     only: Collection[str] = ()  # the lanes that it may start; with none, all
-    launches: dict[str, Launch] = field(default_factory=dict)  # of the workers that it tried to start
+    launches: dict[str, Launch] = {}  # of the workers that it tried to start
     failed: bool = False
-    _queue: list[Lane] = field(default_factory=list)
+    _queue: list[Lane] = []
     _bar: str = ""
 
     def steps(self) -> Iterator[Step]:

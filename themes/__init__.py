@@ -1,8 +1,8 @@
 """Palettes and the stylesheet."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import Struct
 from rich.theme import Theme as RichTheme
 from textual.theme import Theme
 
@@ -17,8 +17,7 @@ _HUES = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
 TERMINAL_COLOURS = ("default", *_HUES, *(f"bright_{hue}" for hue in _HUES))
 
 
-@dataclass(frozen=True)
-class Palette:
+class Palette(Struct, frozen=True):
     name: str
     dark: bool
     colours: dict[str, str]

@@ -1,9 +1,9 @@
 """Dialogs: a choice, a form and the palette."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
 from typing import ClassVar, TypeVar
 
+from msgspec import Struct, structs
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -21,6 +21,7 @@ from tui.keymap import keys_of
 from widgets.canvas import span
 from widgets.document import Document, Paragraph
 from widgets.table import Cell, Column, Table
+from widgets.text_input import text_input
 from widgets.too_small import TooSmall
 
 Result = TypeVar("Result")
@@ -28,12 +29,6 @@ Result = TypeVar("Result")
 AROUND_A_CHOICE = 6  # lines of border, padding and buttons
 AROUND_A_FORM = 4
 ERROR_LINES = 3  # with its margin
-
-
-def text_input(*, value: str = "", placeholder: str = "", id: str | None = None) -> Input:
-    field = Input(value, placeholder, id=id, compact=True, select_on_focus=False)
-    field.cursor_blink = False  # a blink costs kilobytes a second over SSH
-    return field
 
 
 class Dialog(ModalScreen[Result | None]):
@@ -70,8 +65,7 @@ class Dialog(ModalScreen[Result | None]):
         self.query(Document).first().move(lines)
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(Struct, frozen=True):
     key: str
     label: str
 
@@ -111,8 +105,7 @@ class Choice(Dialog[str]):
             self.finish(None if event.key == "n" else event.key)
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(Struct, frozen=True):
     label: str = ""
     placeholder: str = ""
     required: bool = True
@@ -141,7 +134,9 @@ class Form(Dialog[Result]):
         # What is typed, and the text below it, begin in the same column.
         self._margin = max([0, *(len(each.label) + 1 for each in fields), *(len(each.label or "") for each in after)])
         if beside:
-            after = [replace(each, label=each.label.ljust(self._margin)) if each.label else each for each in after]
+            after = [
+                structs.replace(each, label=each.label.ljust(self._margin)) if each.label else each for each in after
+            ]
         self._text, self._after, self._error = Document(text), Document(after), Document(id="error")
         self._text.display, self._after.display, self._error.display = bool(text), bool(after), False
 

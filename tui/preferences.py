@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from os import environ
 from pathlib import Path
 from typing import Any
 
 import yaml
+from msgspec import Struct
 from platformdirs.unix import Unix
 from rich.console import Console
 
@@ -22,10 +22,9 @@ from themes import Palette
 from tui.keymap import Keys, read_keys
 
 
-@dataclass(frozen=True)
-class Preferences:
+class Preferences(Struct, frozen=True):
     theme: str = "dark"
-    keys: Keys = field(default_factory=dict)
+    keys: Keys = {}
     mouse: bool = False  # so that the terminal's own selection works
     ascii_only: bool = False
 

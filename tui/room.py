@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Awaitable, Sequence
+from functools import cached_property
 from inspect import isawaitable
+from typing import TYPE_CHECKING, cast
 
 from textual.app import ComposeResult
 from textual.events import Key
@@ -13,6 +15,7 @@ from textual.widgets import ContentSwitcher, Input
 
 from lanes.crew_views import whole_lanes
 from lanes.errors import LoopError
+from lanes.inbox import inbox_of
 from lanes.summing_up import morning_of
 from lanes.text import counted, listed
 from lanes.times import clock_time
@@ -22,20 +25,21 @@ from runners.fleet import Fleet
 from tui.actions import ACTIONS, BY_ID
 from tui.actions.base import Context, PageName
 from tui.attention import Attention
-from tui.commands import Commands
-from tui.dialogs import Palette, text_input
-from tui.help import Help
 from tui.keymap import action_for, key_hint, keys_of, shown
-from tui.pages import PAGES
+from tui.pages import PAGES, page_class
 from tui.pages.base import Page
 from tui.receipts import Receipts
-from tui.theming import choose_theme
 from tui.window import Window
 from widgets.bar import Bar, KeyBar, tab_title
 from widgets.canvas import fit, line, span
 from widgets.document import Document, Paragraph
 from widgets.morning import NightLines, headline
+from widgets.text_input import text_input
 from widgets.too_small import TooSmall
+
+if TYPE_CHECKING:
+    from tui.commands import Commands
+    from tui.pages.inbox import InboxPage
 
 FLASH_SECONDS, ERROR_SECONDS = 5, 15
 MOST_BANNERS = 2
@@ -67,8 +71,8 @@ class Room(Screen[None]):
         self._drawn_at = 0.0
         self._still = 0  # ticks since a widget last changed
 
-        self.pages = {name: page(self) for name, page in PAGES.items()}
         self._current: PageName = "lanes"
+        self.pages: dict[PageName, Page] = {"lanes": page_class("lanes")(self)}  # those that have been visited
         self._switcher = ContentSwitcher(*self.pages.values(), initial=self._current)
         self._top, self._summary, self._footer = Bar(id="top"), Bar(), KeyBar(id="footer")
         self._night = NightLines()
@@ -89,7 +93,6 @@ class Room(Screen[None]):
         yield TooSmall()
 
     def on_mount(self) -> None:
-        self.commands = Commands(self.app, self.fleet, self.tell)
         self._attention = Attention(self.app)
         self.redraw()
         for control in self.fleet.far:
@@ -119,6 +122,13 @@ class Room(Screen[None]):
         self.window.save()
         self._attention.close()
 
+    @cached_property
+    def commands(self) -> "Commands":
+        """Like every dialog, they are imported late, as the first frame needs none."""
+        from tui.commands import Commands
+
+        return Commands(self.app, self.fleet, self.tell)
+
     @property
     def page(self) -> Page:
         return self.pages[self._current]
@@ -132,13 +142,15 @@ class Room(Screen[None]):
         )
         return self.page.situate(context)
 
-    def go_to(self, page: PageName) -> Page:
+    def go_to(self, page: PageName) -> None:
         if page != self._current:
             self.page.leave()
+            if page not in self.pages:
+                self.pages[page] = page_class(page)(self)
+                self._switcher.mount(self.pages[page])
             self._switcher.current = self._current = page
             self.page.show(self.snapshot)
             self.page.enter()
-        return self.page
 
     def on_fed(self, message: Fed) -> None:
         if isinstance(message.news, str):
@@ -183,10 +195,10 @@ class Room(Screen[None]):
         names = [
             line(
                 span(f"{key_hint(name)} ", "faint"),
-                tab_title(name.capitalize(), current=each is page),
-                span(f" {badge}" if (badge := each.badge(snapshot)) else "", "warn.bold"),
+                tab_title(name.capitalize(), current=name == self._current),
+                span(f" {waiting}" if name == "inbox" and (waiting := self._waiting()) else "", "warn.bold"),
             )
-            for name, each in self.pages.items()
+            for name in PAGES
         ]
         pages, clock = span("  ").join(names), span(clock_time(now, now), "muted")
         label_fits = pages.cell_len + len(self._label) + clock.cell_len + 5 <= self.app.size.width
@@ -225,6 +237,11 @@ class Room(Screen[None]):
         ]
         self._footer.show(hints, [(key_hint(name), name) for name in ("help", "quit")])
 
+    def _waiting(self) -> int:
+        """The inbox knows of decisions that no snapshot has yet."""
+        inbox = cast("InboxPage | None", self.pages.get("inbox"))
+        return sum(not entry.matter.underway for entry in (inbox.entries_of if inbox else inbox_of)(self.snapshot))
+
     def on_key(self, event: Key) -> None:
         key = shown(event.key, event.character)
         typing = isinstance(self.focused, Input)  # Esc leaves a field, however the keys are mapped
@@ -237,7 +254,7 @@ class Room(Screen[None]):
         action, context = BY_ID[name], self.context
         if refusal := action.refusal(context):
             self._show_flash([Reply(f"Cannot {action.label}: {refusal}", ok=False)], quiet=True)
-        elif name in self.pages:
+        elif name in PAGES:
             self.go_to(name)
         else:
             handler = getattr(self.page, f"do_{name}", None) or getattr(self, f"do_{name}", None)
@@ -263,15 +280,21 @@ class Room(Screen[None]):
         self.set_focus(self._filter)
 
     def do_palette(self) -> None:
+        from tui.dialogs import Palette
+
         self.app.push_screen(Palette(self.context), lambda chosen: self.perform(chosen) if chosen else None)
 
     def do_widen(self) -> None:
         self.window.widen()
 
     def do_help(self) -> None:
+        from tui.help import Help
+
         self.app.push_screen(Help(self.context))
 
     async def do_theme(self) -> None:
+        from tui.theme_picker import choose_theme
+
         await choose_theme(self.app)
 
     def do_quit(self) -> None:

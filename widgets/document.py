@@ -1,8 +1,8 @@
 """Wrapped text with labels in a margin, which can be scrolled."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
+from msgspec import Struct, structs
 from rich.cells import cell_len, chop_cells
 from rich.text import Text
 from textual.geometry import Size
@@ -13,8 +13,7 @@ from widgets.canvas import Canvas, fit, line, span, spread
 LONGEST_PARAGRAPH = 20_000
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(Struct, frozen=True):
     text: str = ""
     style: str = ""
     label: str | None = None  # in the margin; None starts the text at the edge
@@ -47,7 +46,7 @@ def labelled(label: str, texts: Sequence[str], style: str = "") -> list[Paragrap
 
 
 def under(label: str, rows: list[Paragraph]) -> list[Paragraph]:
-    return [replace(rows[0], label=label), *rows[1:]] if rows else []
+    return [structs.replace(rows[0], label=label), *rows[1:]] if rows else []
 
 
 def with_more_below(shown: list[Text], below: int, width: int) -> list[Text]:

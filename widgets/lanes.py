@@ -1,8 +1,8 @@
 """How a lane looks: its row in the table, the line that sums all up, and the note on what it needs."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
+from msgspec import structs
 from rich.text import Text
 
 from lanes import wording
@@ -63,9 +63,9 @@ def lane_columns(lanes: Sequence[LaneView], crews: Collection[str], *, hosts: bo
     if any(lane.host or lane.cut_off for lane in lanes):
         # These give way, the last first, so that a row can always say that it is cut off.
         least = 2 + sum(column.width + 2 for column in (name, *host, state, cost)) + len("cut off · seen 5h50m ago")
-        age = replace(age, needs=least + age.width + 2)
-        run = replace(run, needs=age.needs + run.width + 2)
-        items = replace(items, needs=run.needs + items.width + 2)
+        age = structs.replace(age, needs=least + age.width + 2)
+        run = structs.replace(run, needs=age.needs + run.width + 2)
+        items = structs.replace(items, needs=run.needs + items.width + 2)
     return [name, *host, state, age, run, items, cost, Column("NOW")]
 
 

@@ -1,7 +1,8 @@
 """How a lesson looks: its row in the table, and in full."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from lanes.learning import Firing, News
 from lanes.model import Lesson
@@ -19,8 +20,7 @@ _RESULTS = {
 }
 
 
-@dataclass(frozen=True)
-class LessonRow:
+class LessonRow(Struct, frozen=True):
     lesson: Lesson
     news: News | None = None
     firings: tuple[Firing, ...] = ()

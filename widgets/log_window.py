@@ -1,10 +1,9 @@
 """The few pages of a log that a view holds, as entries: each an event, a call together with its result."""
 
 from collections import deque
-from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from msgspec import structs
+from msgspec import Struct, field, structs
 
 from lanes.events import CALLS, Event, Page, Spot
 from widgets.event_lines import Look, Row, event_rows
@@ -12,8 +11,7 @@ from widgets.event_lines import Look, Row, event_rows
 MOST_EVENTS = 2000
 
 
-@dataclass(eq=False)
-class Entry:
+class Entry(Struct, eq=False):
     event: Event
     spot: Spot | None
     result: "Entry | None" = None
@@ -40,13 +38,12 @@ class Entry:
         return self._laid_out[1]
 
 
-@dataclass
-class Window:
+class Window(Struct):
     """Pages that adjoin."""
 
     errors_only: bool = False
     pages: deque[tuple[Page, list[Entry]]] = field(default_factory=deque)
-    entries: list[Entry] = field(default_factory=list)  # those that are shown
+    entries: list[Entry] = []  # those that are shown
 
     def add(self, page: Page, *, front: bool, keep: Entry | None) -> None:
         spots = page.spots if len(page.spots) == len(page.events) else ()

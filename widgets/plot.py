@@ -3,8 +3,8 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from rich.text import Text
 
 from lanes.spending import Charge, Cost
@@ -21,8 +21,7 @@ _SCALE = 9  # cells, for the figures beside the axis
 _WIDEST_BAR = 8
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(Struct, frozen=True):
     charges: tuple[Charge, ...]
     since: float
     until: float

@@ -1,9 +1,8 @@
 """How spending looks: a row for each lane and for all together, and the plot and the gauges of one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 
-from msgspec import structs
+from msgspec import Struct, structs
 from rich.text import Text
 
 from lanes import wording
@@ -28,8 +27,7 @@ WIDE = 76
 _URGENCY = ("spent", "runs_out", "unknown", "refills", "still")
 
 
-@dataclass(frozen=True)
-class Gauge:
+class Gauge(Struct, frozen=True):
     owner: str  # the lane, or the repository
     envelope: Envelope
     name: str  # of the dimension
@@ -39,8 +37,7 @@ class Gauge:
     partial: bool
 
 
-@dataclass(frozen=True)
-class SpendRow:
+class SpendRow(Struct, frozen=True):
     name: str
     lanes: tuple[LaneView, ...]
     charges: tuple[Charge, ...]
@@ -79,7 +76,7 @@ def spend_rows(
         own = [_row(lane, part.prefix, by_lane.pop(lane.name, []), spending, now) for lane in lanes]
         rate = sum((row.rate for row in own), Rate())
         shared = _gauges(part.prefix.rstrip("/") or "All lanes", [part.envelope], lanes, rate, now)
-        rows += (replace(row, shared=shared) for row in own)
+        rows += (structs.replace(row, shared=shared) for row in own)
         common += shared
         # What a lane spent stays spent when the lane is removed.
         gone += (each for charges in by_lane.values() for each in charges if each.at >= spending.since)
@@ -223,7 +220,7 @@ def spend_in_full(row: SpendRow, now: float, width: int) -> list[Paragraph]:
         for index, (each, share) in enumerate(zip(gauges, shares, strict=True))
     ]
     metrics = [
-        replace(shown, text=shown.text if lane else f"{each.name} {shown.text}")
+        structs.replace(shown, text=shown.text if lane else f"{each.name} {shown.text}")
         for each in row.lanes
         for shown in map(metric_row, each.economy.metrics)
     ]

@@ -1,9 +1,9 @@
 """A table that builds only the rows in sight, and whose selection follows its row."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from msgspec import Struct
 from rich.text import Text
 from textual.events import Click
 from textual.message import Message
@@ -15,8 +15,7 @@ Row = TypeVar("Row")
 _GAP = span("  ")
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(Struct, frozen=True):
     title: str
     width: int = 0  # 0 takes what the others leave
     right: bool = False

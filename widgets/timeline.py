@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 
+from msgspec import Struct
 from rich.text import Text
 
 from lanes.night import RunRow, Wait
@@ -26,8 +26,7 @@ _DAY = 86400
 _LEGEND = "✓!✗×↻○?◐●◷‖┄"  # in its order
 
 
-@dataclass(frozen=True)
-class Stretch:
+class Stretch(Struct, frozen=True):
     lanes: Sequence[str]
     runs: Sequence[RunRow]
     waits: Sequence[Wait]

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -22,8 +21,7 @@ from lanes.settings import Policy
 SOLE = ""  # in a roster, the name of a lane that the repository does not name
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(Struct, frozen=True):
     root: Path
     cache: FileCache
     variables: Mapping[str, str]  # those of the layout's that are set

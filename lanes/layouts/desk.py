@@ -1,8 +1,9 @@
 """What a layout is handed when it writes back: the files, and what has happened."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from lanes.facts import CheckResult
 from lanes.files import edited, read_bytes, read_text, write_bytes
@@ -43,8 +44,7 @@ class Desk:
             self.touched.append(name)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Turn:
+class Turn(Struct, frozen=True, kw_only=True):
     """A run, as far as it has come."""
 
     run: str
@@ -73,8 +73,7 @@ class Turn:
     checks: tuple[CheckResult, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Recap:
+class Recap(Struct, frozen=True, kw_only=True):
     """Where a lane stands when it stops."""
 
     now: float

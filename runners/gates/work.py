@@ -1,9 +1,10 @@
 """What a range of commits changes. It is read from the blobs, so no attribute or diff driver can hide a line."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from lanes.git import Git
 
@@ -50,8 +51,7 @@ class Diff(NamedTuple):
     changes: list[Change]
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(Struct, frozen=True, dict=True):
     """A change with its contents. A side that is missing, or is no plain file, is empty."""
 
     change: Change

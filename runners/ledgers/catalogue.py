@@ -1,7 +1,8 @@
 """The ledgers, each with its names and the facts that make its rows."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from lanes import facts
 from lanes.facts import Entry, Fact
@@ -12,8 +13,7 @@ from runners.ledgers.sources import Row, Sources
 Maker = Callable[[Sources, Entry], Iterator[Row]]
 
 
-@dataclass(frozen=True)
-class Journal:
+class Journal(Struct, frozen=True):
     """A ledger that is only added to. A row begins with its id, and a later row with that id replaces it."""
 
     name: str
@@ -36,8 +36,7 @@ class Journal:
         return list({next(iter(row.values())): row for row in rows}.values())
 
 
-@dataclass(frozen=True)
-class Balance:
+class Balance(Struct, frozen=True):
     """A ledger that says how things stand."""
 
     name: str

@@ -1,9 +1,10 @@
 """The ROI report and the bridge report, as Markdown that is safe to commit."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from lanes.budget import ATTEMPTS, MINUTES, REVIEW_MINUTES, TOKENS, USD
 from lanes.lane import Lane
@@ -24,8 +25,7 @@ class Figure(str):
 Table = tuple[str, Sequence[str], Iterable[Sequence[object]]]  # its title, its columns and its rows
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(Struct, frozen=True):
     name: str
     file: str
     about: str

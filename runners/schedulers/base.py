@@ -3,9 +3,10 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple
+
+from msgspec import Struct
 
 from lanes.site import Site
 from lanes.survey import Survey
@@ -18,8 +19,7 @@ class Document(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class Wishes:
+class Wishes(Struct, frozen=True):
     lanes: Sequence[str] = ()  # with none, all
     timeout: float | None = None
     source: str = ""  # from which loop-tui is installed

@@ -6,7 +6,8 @@ The far login shell may be of any kind, so a command holds only what all of them
 import os
 import re
 import shlex
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from lanes.errors import UsageError
 from lanes.text import one_line
@@ -23,8 +24,7 @@ _START = 'cd; PATH="$PATH:$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin"; ex
 _OVERRIDES = ("RemoteCommand=none", "ClearAllForwardings=yes", "ControlMaster=no")
 
 
-@dataclass(frozen=True)
-class Address:
+class Address(Struct, frozen=True):
     host: str  # as `ssh` is to get it, but for the brackets round an IPv6 address
     path: str  # from the far home, unless it is absolute
     program: str = PROGRAM

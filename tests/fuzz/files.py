@@ -4,9 +4,10 @@ import json
 import os
 import re
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, date, datetime
 from unittest.mock import patch
+
+from msgspec import structs
 
 from lanes import card, checklist, globs, knowledge_edits, toolchain
 from lanes.census import take_census
@@ -97,10 +98,10 @@ def _write_backs(system, desk, found, policy, files, mail):
     run = {"run": "r1", "lane": "main", "number": 4, "started": NINE, "now": NINE + 60, "log": desk.root / "stdout"}
     turn = Turn(**run, policy=policy, task=task, persona=Persona("bo", "Bo"), earlier=files, mail=mail)
     system.at_start(desk, turn)
-    turn = replace(turn, outcome="success", words="PASS", commits=commits)
+    turn = structs.replace(turn, outcome="success", words="PASS", commits=commits)
     system.at_end(desk, turn)
-    system.at_end(desk, replace(turn, verifying=True))
-    system.at_verdict(desk, replace(turn, verdict="accepted", checks=(CheckResult("make", "check", "passed"),)))
+    system.at_end(desk, structs.replace(turn, verifying=True))
+    system.at_verdict(desk, structs.replace(turn, verdict="accepted", checks=(CheckResult("make", "check", "passed"),)))
     system.tidy(desk)
     system.note_answer(desk, "Which green?", "Moss", NINE)
     system.note_guesses(desk, ["Two coats"])

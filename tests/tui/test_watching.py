@@ -1,21 +1,26 @@
 """What the screen shows of files that others write."""
 
 import json
+import os
 import queue
 import shutil
+import threading
 import time
+from pathlib import Path
 
 import pytest
 
 from lanes import facts
 from lanes.process import Process
 from lanes.repo import Repo
+from lanes.survey import Survey
 from lanes.times import stamp
 from runners import feed, watches
 from runners.control import Control
 from tests.support.night import HOUR, MINUTE, NOW, a_night
 from tests.support.project import TASK
 from tests.support.screen import drive, row, text_of, until
+from tests.support.waiting import wait_for
 from tui.actions import ACTIONS
 
 NEVER = 10**6
@@ -91,9 +96,7 @@ def test_a_folder_that_is_deleted_and_made_again_is_watched_again(project):
 
 
 def test_a_run_log_is_tailed_by_its_events(project):
-    project.loop().agent("echo first; gate one; echo second; gate two")
-    project.cli("run", "--detach")
-    project.reach("one")
+    at_work(project)
     with Fed(project, NEVER) as fed:
         project.open("one")
         assert fed.until(lambda snapshot: snapshot.lanes[0].doing.text == "second").lanes[0].state == "running"
@@ -108,6 +111,72 @@ def test_the_sweep_finds_changes_where_no_watch_can_be_had(project, monkeypatch)
     with Fed(project, 0.1) as fed:
         project.write({".ai/task.md": task(9)})
         assert fed.until(used(9)).lanes[0].count.limit == 30
+
+
+def at_work(project, **settings):
+    project.loop().agent("echo first; gate one; echo second; gate two").configure(**settings)
+    project.cli("run", "--detach")
+    project.reach("one")
+
+
+def test_a_glance_reads_only_the_output_and_shows_what_a_whole_reading_would(project, monkeypatch):
+    at_work(project)
+    watcher = control(project)
+    before = [watcher.snapshot() for _ in range(2)][-1].lanes[0]
+    project.open("one")
+    project.reach("two")
+    with monkeypatch.context() as patch:
+        patch.delattr(Survey, "site")
+        glanced = watcher.snapshot(glance=True)
+        assert [event.text for event in watcher.read_before("main", None, 9).events][-1] == "second"
+    assert (glanced.lanes[0].doing.text, glanced.lanes[0].activity_mark != before.activity_mark) == ("second", True)
+    assert glanced == watcher.snapshot()
+
+
+def test_a_glance_sees_a_signal_a_stop_file_and_the_death_of_a_supervisor(project):
+    at_work(project)
+    watcher = control(project)
+
+    def after(change):
+        watcher.snapshot(), watcher.snapshot()
+        change()
+        return watcher.snapshot(glance=True).lanes[0]
+
+    assert [each.name for each in after(lambda: project.signal("freeze_scope", "--wait")).signals] == ["freeze_scope"]
+    assert after(lambda: project.write({"BLOCKED.md": "Which port?"})).question == "Which port?"
+    assert after(lambda: project.kill(project.lane()["supervisor_pid"])).state == "crashed"
+
+
+def test_a_glance_sees_a_stalled_agent_speak_again(project):
+    at_work(project, stall="1h")
+    watcher = control(project)
+    log = Path(watcher.snapshot().lanes[0].active[0].log)
+    for name in ("stdout", "stderr"):
+        os.utime(log.with_name(name), (time.time() - 2 * HOUR,) * 2)
+    assert [watcher.snapshot().lanes[0].state for _ in range(2)] == ["stalled"] * 2
+    project.open("one")
+    project.reach("two")
+    assert watcher.snapshot(glance=True).lanes[0].state == "running"
+
+
+def test_a_log_is_polled_while_it_flows_and_watched_again_when_it_has_stopped(project, monkeypatch):
+    monkeypatch.setattr(feed, "PACE", 0.02)
+    armed, arm = [], watches.Watches.arm
+    monkeypatch.setattr(watches.Watches, "arm", lambda self, folders: (arm(self, folders), armed.append(folders))[0])
+    at_work(project)
+    log = Path(project.lane()["active"][0]["log"])
+    with Fed(project, NEVER) as fed, log.open("a", buffering=1) as output:
+        wait_for(lambda: armed, "the watches")
+        flowing = threading.Event()
+        flowing.set()
+        read = fed.feed.read
+        fed.feed.read = lambda **how: (flowing.is_set() and print("more", file=output), read(**how))[1]
+        print("more", file=output)
+        wait_for(lambda: log.parent not in armed[-1], "the polling")
+        flowing.clear()
+        wait_for(lambda: log.parent in armed[-1], "the watch")
+        print("last", file=output)
+        fed.until(lambda snapshot: snapshot.lanes[0].doing.text == "last")
 
 
 def test_fifteen_lanes_get_a_row_each_with_problems_first(project):

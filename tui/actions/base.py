@@ -1,8 +1,9 @@
 """What an action is. `do_ID` of the page carries it out, or else that of the room, or else `Commands.ID`."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct
 
 from lanes.views import LaneView
 
@@ -10,8 +11,7 @@ PageName = Literal["lanes", "inbox", "runs", "knowledge", "spend"]
 ALL_LANES = "All lanes"
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(Struct, frozen=True):
     page: PageName = "lanes"
     lanes: tuple[LaneView, ...] = ()  # each as a whole
     row: LaneView | None = None  # the worker that the selection concerns
@@ -21,7 +21,7 @@ class Context:
     marked: frozenset[str] = frozenset()  # lanes
     subject: object = None  # what is selected on the page
     modes: frozenset[str] = frozenset()  # what else the page is doing, such as `searching`
-    outages: Mapping[str, str] = field(default_factory=dict)  # why a repository is out of reach, by its prefix
+    outages: Mapping[str, str] = {}  # why a repository is out of reach, by its prefix
 
     @property
     def outage(self) -> str:
@@ -38,8 +38,7 @@ def _always(context: Context) -> str:
     return ""
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(Struct, frozen=True):
     id: str
     keys: tuple[str, ...]  # as they are shown. With none, it is in the palette alone
     label: str

@@ -1,19 +1,15 @@
-"""The screens of the control room."""
+"""The screens of the control room. Each is loaded when it is first visited."""
 
 from collections.abc import Callable
+from importlib import import_module
+from typing import get_args
 
 from tui.actions.base import PageName
 from tui.pages.base import Host, Page
-from tui.pages.inbox import InboxPage
-from tui.pages.knowledge import KnowledgePage
-from tui.pages.lanes import LanesPage
-from tui.pages.runs import RunsPage
-from tui.pages.spend import SpendPage
 
-PAGES: dict[PageName, Callable[[Host], Page]] = {
-    "lanes": LanesPage,
-    "inbox": InboxPage,
-    "runs": RunsPage,
-    "knowledge": KnowledgePage,
-    "spend": SpendPage,
-}
+PAGES: tuple[PageName, ...] = get_args(PageName)
+
+
+def page_class(name: PageName) -> Callable[[Host], Page]:
+    found: Callable[[Host], Page] = getattr(import_module(f"tui.pages.{name}"), f"{name.capitalize()}Page")
+    return found

@@ -15,12 +15,12 @@ from lanes.text import clip, counted, one_line
 from lanes.views import Reply
 from runners.log_source import LogSource
 from tui import clipboard
-from tui.dialogs import text_input
 from tui.keymap import key_hint
 from tui.pages.base import FAR, Host, Page
 from widgets.canvas import span
 from widgets.log_view import FIRST_PAGE, LogView
 from widgets.log_window import Entry
+from widgets.text_input import text_input
 
 WIDEST_LANE = 20
 

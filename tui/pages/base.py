@@ -2,20 +2,22 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
+from msgspec import structs
 from textual.containers import Vertical
 
 from lanes.views import Reply, Snapshot
 from runners.fleet import Fleet
-from tui.actions.base import Context, PageName
-from tui.commands import Commands
+from tui.actions.base import Context
 from widgets.bar import Rule
 from widgets.diff_view import DiffView
 from widgets.document import Document
 from widgets.log_view import LogView
 from widgets.table import Table
+
+if TYPE_CHECKING:
+    from tui.commands import Commands
 
 FAR = 10**6
 LEAST_DETAIL = 5  # lines, with its rule
@@ -26,7 +28,9 @@ class Host(Protocol):
     """What the room does for its pages."""
 
     fleet: Fleet
-    commands: Commands
+
+    @property
+    def commands(self) -> "Commands": ...
 
     @property
     def context(self) -> Context: ...
@@ -36,8 +40,6 @@ class Host(Protocol):
     def hush(self) -> None: ...
 
     def redraw(self) -> None: ...
-
-    def go_to(self, page: PageName) -> "Page": ...
 
 
 class Page(Vertical):
@@ -59,11 +61,7 @@ class Page(Vertical):
 
     def situate(self, context: Context) -> Context:
         """Adds what is selected here."""
-        return replace(context, subject=self.table.selected)
-
-    def badge(self, snapshot: Snapshot) -> str:
-        """Beside the page's name, whichever page is shown."""
-        return ""
+        return structs.replace(context, subject=self.table.selected)
 
     def enter(self) -> None:
         """It has become the page that is shown."""

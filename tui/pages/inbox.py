@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from typing import TypeVar
 
 from msgspec import structs
@@ -78,10 +77,9 @@ class InboxPage(Page):
             return context
         is_candidate = entry.matter.kind == "candidate"
         modes = {*decisions(entry), *["files"] * (is_candidate and len(self.changes.changes.files) > 1)}
-        return replace(context, row=entry.worker, subject=entry, tab=self.tab * is_candidate, modes=frozenset(modes))
-
-    def badge(self, snapshot: Snapshot) -> str:
-        return str(sum(not entry.matter.underway for entry in self._inbox(snapshot)) or "")
+        return structs.replace(
+            context, row=entry.worker, subject=entry, tab=self.tab * is_candidate, modes=frozenset(modes)
+        )
 
     def most_rows(self) -> int:
         return self.size.height // 3
@@ -90,7 +88,7 @@ class InboxPage(Page):
         self.tab = TABS[(TABS.index(self.tab) + step) % len(TABS)]
         self.fill_detail()
 
-    def _inbox(self, snapshot: Snapshot) -> list[Entry]:
+    def entries_of(self, snapshot: Snapshot) -> list[Entry]:
         known = {signal.id for lane in snapshot.lanes for signal in lane.signals}
         self._sent = {key: sent for key, sent in self._sent.items() if sent[1] not in known}
         return [
@@ -101,7 +99,7 @@ class InboxPage(Page):
         ]
 
     def fill_table(self, snapshot: Snapshot) -> None:
-        every = self._inbox(snapshot)
+        every = self.entries_of(snapshot)
         self._entries = [each for each in every if self.passes(each.owner, looks.kind_of(each)[1], each.matter.summary)]
         runs = key_hint("runs")
         clear = f"Nothing needs you. Press {runs} to see the night's runs."

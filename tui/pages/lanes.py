@@ -1,8 +1,8 @@
 """The Lanes screen."""
 
 import asyncio
-from dataclasses import replace
 
+from msgspec import structs
 from rich.text import Text
 from textual.app import ComposeResult
 
@@ -52,7 +52,7 @@ class LanesPage(ActivityPage):
         return next((view for view in (self.log_view, self.diff_view) if view.display), self.text)
 
     def situate(self, context: Context) -> Context:
-        return replace(
+        return structs.replace(
             context,
             modes=self.log_modes,
             row=self.table.selected,

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Hashable
-from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
@@ -82,7 +81,7 @@ class RunsPage(ActivityPage):
     def situate(self, context: Context) -> Context:
         run = self._runs.selected if self.table is self._runs else None
         lanes = self.snapshot.lanes if self.snapshot and run else ()
-        return replace(
+        return structs.replace(
             context,
             subject=self.table.selected,
             row=next((lane for lane in lanes if run and lane.name == run.lane), None),

@@ -1,7 +1,6 @@
 """The Spend screen."""
 
-from dataclasses import replace
-
+from msgspec import structs
 from textual.app import ComposeResult
 
 from lanes.crew_views import whole_lanes
@@ -45,7 +44,7 @@ class SpendPage(Page):
 
     def situate(self, context: Context) -> Context:
         lane = self.table.selected and self.table.selected.lane
-        return replace(super().situate(context), row=lane.workers[0] if lane else None, tab=self.tab)
+        return structs.replace(super().situate(context), row=lane.workers[0] if lane else None, tab=self.tab)
 
     def most_rows(self) -> int:
         return self.size.height // 2 - 1

@@ -4,10 +4,11 @@ import re
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path, PurePath
 from typing import Any, ClassVar
+
+from msgspec import structs
 
 from lanes.errors import FileError
 from lanes.files import FileCache, decode, edited, modified, names_in
@@ -128,7 +129,7 @@ class Cairn(Layout):
         _write(desk, turn.started, lambda text: entries.with_pick(text, turn))
 
     def at_verdict(self, desk: Desk, turn: Turn) -> None:
-        told = replace(turn, files=checkout.shipped_files(desk.root, turn))
+        told = structs.replace(turn, files=checkout.shipped_files(desk.root, turn))
         _write(desk, turn.started, lambda text: entries.with_verdict(text, told))
 
     def tidy(self, desk: Desk) -> None:

@@ -89,7 +89,7 @@ class Compounding(Layout):
         rows = optional(root, cache, beside(lane.paths, run_logs.RUNS), run_logs.parse_runs) or ()
         log = root / run_logs.CRON_LOG
         printed = cache.derive(log, signature(log), lambda: run_logs.cron_runs(root))
-        if is_named(lane.paths):
+        if printed and is_named(lane.paths):
             lanes = roster.lane_folders(root) or [lane.name]
             printed = [run for run in printed if run_logs.lane_in(run.output, lanes) == lane.name]
         return sorted([*rows, *printed], key=lambda run: run.started)

@@ -75,6 +75,8 @@ def parse_task(text: str, name: str) -> Task:
 
 def _count_notes(section: str, name: str) -> int:
     """A note is an item of the list, or a heading with all below it. Our answers go above the list that was there."""
+    if not section:
+        return 0
     notes = Document(section, name)
     starts = [0, *(heading.line for heading in notes.headings)]
     parts = ("\n".join(notes.lines[start:end]) for start, end in pairwise([*starts, None]))

@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from lanes.checklist import parse_checklist, rows_in
 from lanes.errors import FileError
@@ -23,8 +24,7 @@ _DONE_WHEN = re.compile(r"(?im)^#+ +Done when[ \t]*\n((?:[^#\n].*\n?|\n)*)")
 _PASSES = re.compile(r"(`+) ?(.+?) ?\1 passes\.?")
 
 
-@dataclass(frozen=True)
-class Outline:
+class Outline(Struct, frozen=True):
     title: str
     done_when: tuple[str, ...]
     has_rows: bool  # if only placeholders

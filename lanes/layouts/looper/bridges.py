@@ -1,6 +1,6 @@
 """The bridge surfaces and metrics that a loop is attached to, as the engine measures and watches them."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 from lanes import setting_values as read
 from lanes.bridge import LEVELS, Metric, Surface
@@ -13,14 +13,13 @@ _LOWER = ("lower", "down", "decrease", "min", "minimize", "minimise", "lower_is_
 _HIGHER = ("higher", "up", "increase", "max", "maximize", "maximise", "higher_is_better")
 
 
-@dataclass
-class Bridges:
-    metrics: dict[str, Metric] = field(default_factory=dict)
-    surfaces: dict[str, Surface] = field(default_factory=dict)
-    weights: list[float] = field(default_factory=list)
-    told: list[str] = field(default_factory=list)  # what only the agent can act on
-    faults: list[str] = field(default_factory=list)
-    records: list[Record] = field(default_factory=list)
+class Bridges(Struct):
+    metrics: dict[str, Metric] = {}
+    surfaces: dict[str, Surface] = {}
+    weights: list[float] = []
+    told: list[str] = []  # what only the agent can act on
+    faults: list[str] = []
+    records: list[Record] = []
 
 
 def _attached(loop: Record, kind: str, listed: list[Node], catalogue: Catalogue, faults: list[str]) -> list[Record]:

@@ -1,8 +1,9 @@
 """All the records that define a repository's loops. Of two with one id, the more local one holds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct
 
 from lanes.files import FileCache, names_in
 from lanes.layouts.looper import names
@@ -12,10 +13,9 @@ _STEMS = ("loops", "bridge_surfaces", "bridge_signals", "bridge_metrics", "resou
 _ENDINGS = tuple(f"{local}.{suffix}" for local in ("", ".local") for suffix in ("yaml", "yml", "json"))
 
 
-@dataclass
-class Catalogue:
-    records: dict[tuple[str, str], Record] = field(default_factory=dict)
-    replaced: list[Record] = field(default_factory=list)
+class Catalogue(Struct):
+    records: dict[tuple[str, str], Record] = {}
+    replaced: list[Record] = []
 
     def all(self, kind: str) -> list[Record]:
         return [record for record in self.records.values() if record.kind == kind]

@@ -5,11 +5,10 @@ import os
 import re
 import time
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, field, structs
 
 from lanes.errors import FileError
 from lanes.files import FileCache
@@ -48,11 +47,10 @@ class LoopPaths(LanePaths, frozen=True, kw_only=True):
     details: tuple[tuple[str, str], ...] = ()
 
 
-@dataclass
-class LoopSet:
+class LoopSet(Struct):
     catalogue: Catalogue = field(default_factory=Catalogue)
-    loops: dict[str, Loop] = field(default_factory=dict)  # by id
-    lanes: list[LaneSpec] = field(default_factory=list)
+    loops: dict[str, Loop] = {}  # by id
+    lanes: list[LaneSpec] = []
 
 
 def lane_name(loop_id: str) -> str:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from lanes import setting_values as read
 from lanes.bridge import PRECONDITIONS, RESUME_EVENTS, TRIGGERS, Trigger
@@ -47,21 +48,20 @@ _BLANK = re.compile(r"(?<![\w<])<[A-Za-z][\w -]*[A-Za-z]>(?![\w>]| +[\w/.])")  #
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*"|\s#.*""")  # or in a comment
 
 
-@dataclass
-class Loop:
+class Loop(Struct):
     record: Record
     purpose: str = ""
     checklist: str = ""
     nodes: tuple[str, ...] = ()
     owns: tuple[str, ...] = ()
     envelope: str = ""
-    given: dict[str, Any] = field(default_factory=dict)
+    given: dict[str, Any] = {}
     is_attached: bool = False
     is_standing: bool = False  # it runs when a trigger fires, and so is never done
     halted: str = ""  # why its own record keeps it from running
     unfilled: str = ""
-    told: list[str] = field(default_factory=list)  # what no program acts on, for the agent
-    faults: list[str] = field(default_factory=list)
+    told: list[str] = []  # what no program acts on, for the agent
+    faults: list[str] = []
 
 
 def read_loop(record: Record, catalogue: Catalogue, root: Path, now: float) -> Loop:

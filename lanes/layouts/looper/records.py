@@ -4,9 +4,10 @@ import re
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
+
+from msgspec import Struct
 
 from lanes import setting_values as read
 from lanes.errors import FileError
@@ -34,8 +35,7 @@ _FENCE = re.compile(r"[ \t]*(?:[-*+] +)?(`{3,}|~{3,})[ \t]*(\w*)")
 _NAMES_AN_ID = re.compile(rf"""(?m)^[ \t{{"-]*(?:{"|".join(_TELLTALES)})_id"?:""")
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(Struct, frozen=True):
     kind: str
     id: str
     file: str

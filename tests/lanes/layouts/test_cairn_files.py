@@ -1,10 +1,10 @@
 import re
-from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
+from msgspec import structs
 
 from lanes.facts import CheckResult
 from lanes.files import FileCache, decode, write_bytes
@@ -111,7 +111,7 @@ class Loop:
 
     def finish(self, verdict="accepted", **more):
         ending = {"outcome": "success", "commits": (PAINT,), "checks": (CheckResult("make", "check", "passed"),)}
-        LAYOUT.at_verdict(self.desk, replace(self.turn, verdict=verdict, **(ending | more)))
+        LAYOUT.at_verdict(self.desk, structs.replace(self.turn, verdict=verdict, **(ending | more)))
         LAYOUT.tidy(self.desk)
 
     def recap(self, reason, commits=(PAINT,), question=""):
@@ -376,7 +376,7 @@ def test_words_forge_nothing(tmp_path_factory, words):
     loop = Loop(tmp_path_factory.mktemp("loop"))
     commits = (Commit(PAINT.sha, NINE, words),)
     loop.start(task=type(loop.task)("", next_step=words))
-    turn = replace(loop.turn, verdict="accepted", words=words, reason=words, commits=commits, files=(words,))
+    turn = structs.replace(loop.turn, verdict="accepted", words=words, reason=words, commits=commits, files=(words,))
     loop.desk.edit(OURS, lambda text: entries.with_verdict(text, turn))
     LAYOUT.note_answer(loop.desk, words, words, NINE)
     LAYOUT.at_checkpoint(loop.desk, loop.recap(words, commits, words))

@@ -1,10 +1,10 @@
 import json
-from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
+from msgspec import structs
 
 from lanes.agent_settings import AgentSettings
 from lanes.errors import UsageError
@@ -64,7 +64,7 @@ class Loop:
 
     def run(self, verdict="accepted", subject="fix(cy): Paint", **more):
         ending = {"outcome": "success", "commits": (Commit("abc1234" * 5, 0, subject),)} | more
-        LAYOUT.at_verdict(self.desk, replace(self.start(), verdict=verdict, **ending))
+        LAYOUT.at_verdict(self.desk, structs.replace(self.start(), verdict=verdict, **ending))
         LAYOUT.tidy(self.desk)
 
     def past(self):

@@ -1,7 +1,7 @@
 import re
-from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
 from lanes.errors import UsageError
 from lanes.facts import CheckResult
@@ -50,7 +50,7 @@ class Kit:
         turn = Turn(policy=Policy(), task=self.read().task, earlier=earlier, **known, **{"outcome": "success"} | facts)
         self.write(files)
         LAYOUT.at_end(self.desk, turn)
-        return replace(turn, verifying=False)
+        return structs.replace(turn, verifying=False)
 
 
 @pytest.fixture(params=SAVED)
@@ -95,20 +95,22 @@ def test_the_implementing_run_sets_no_status_and_rewrites_no_note(kit, status):
 @pytest.mark.parametrize("status", ["**Status:** blocked", "STATUS: in_progress\nSTATUS: blocked"])
 def test_a_block_that_is_set_during_a_run_stands(kit, status, verifying):
     turn = kit.run({PLAN: TEXT.replace("STATUS: in_progress", status)}, verifying=verifying, words="Which paint?")
-    LAYOUT.at_verdict(kit.desk, replace(turn, verdict="accepted", checks=(GREEN,)))
+    LAYOUT.at_verdict(kit.desk, structs.replace(turn, verdict="accepted", checks=(GREEN,)))
     assert set(re.findall("STATUS:.*", kit.desk.read(PLAN))) == {"STATUS: blocked"}
     assert kit.read().block.question.endswith("blocked during run 2. The agent's last words: Which paint?")
 
 
 def test_a_lost_run_is_put_right_and_passes_nothing(kit):
     turn = kit.run({PLAN: TEXT.replace("in_progress", "done"), MEMORY: "rewritten\n"}, outcome="lost")
-    LAYOUT.at_verdict(kit.desk, replace(turn, reason="lost: a crash", checks=(GREEN,)))
+    LAYOUT.at_verdict(kit.desk, structs.replace(turn, reason="lost: a crash", checks=(GREEN,)))
     assert kit.holds(MEMORY, NOTES + "\nrewritten\n")
     assert kit.holds(PLAN, f"{TEXT}\n{RUN_2}NOTE - not landed: lost: a crash (checks passed: `make`)\n")
 
 
 def test_work_that_a_failed_verify_run_left_held_is_no_pass(kit):
-    turn = replace(kit.run({}, verifying=True), verdict="candidate", reason="the review failed", checks=(GREEN,))
+    turn = structs.replace(
+        kit.run({}, verifying=True), verdict="candidate", reason="the review failed", checks=(GREEN,)
+    )
     LAYOUT.at_verdict(kit.desk, turn)
     assert kit.holds(PLAN, f"{TEXT}\n{RUN_2}NOTE - not landed: the review failed (checks passed: `make`)\n")
 
@@ -143,7 +145,7 @@ def test_done_stands_only_with_no_open_step_and_is_spelled_exactly(kit):
 )
 def test_the_log_ends_with_the_true_verdict(kit, logged, state, added):
     turn = kit.run({PLAN: TEXT + logged}, verifying=True)
-    LAYOUT.at_verdict(kit.desk, replace(turn, checks=(CheckResult("make", "checks", state, "STATUS: done"),)))
+    LAYOUT.at_verdict(kit.desk, structs.replace(turn, checks=(CheckResult("make", "checks", state, "STATUS: done"),)))
     entry = added and f"- 1970-01-02 00:00:00 UTC, run 2: {added}\n"
     assert kit.holds(PLAN, TEXT + (logged or "\n") + entry)
 
