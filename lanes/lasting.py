@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def lasting() -> Iterator[None]:
-    """For imports, which make very many objects that all stay."""
+    """For imports and a first reading, which make very many objects that all stay."""
     gc.disable()
     try:
         yield

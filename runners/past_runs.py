@@ -98,6 +98,10 @@ def all_runs(survey: Survey, site: Site, lane: str) -> list[Run]:
 
 def past_of(survey: Survey, site: Site, lane: str, *, commits: bool = True) -> Past:
     """Leaving out the `commits` spares the only call to git."""
+    return survey.cache.once(("past", lane, commits), lambda: _past_of(survey, site, lane, commits))
+
+
+def _past_of(survey: Survey, site: Site, lane: str, commits: bool) -> Past:
     spec = site.specs.get(lane) or site.on_demand.get(lane)
     if spec is None:
         return Past()

@@ -8,6 +8,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from lanes.lasting import lasting
 from runners.fleet import AnyControl
 from tui.app import LoopApp
 from tui.driver import Driver
@@ -18,7 +19,8 @@ MOST_THREADS = 64  # so that calls which wait for a slow link leave some for the
 
 
 def show(*controls: AnyControl, preferences: Preferences, label: str = "") -> int:
-    app = FrugalApp(*controls, label=label, driver=Driver, preferences=preferences)
+    with lasting():
+        app = FrugalApp(*controls, label=label, driver=Driver, preferences=preferences)
     endings = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
     handlers = [signal.getsignal(number) for number in endings]
 

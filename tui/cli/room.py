@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from lanes.crew_views import whole_lanes
 from lanes.errors import UsageError
+from lanes.lasting import lasting
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.setting_values import suggestion
@@ -34,7 +35,8 @@ def open_room(args: Namespace) -> int:
         raise UsageError("the screen needs a terminal; over SSH add -t, and in a script use `loop-tui status`")
     fleet = Fleet(controls)
     with connected(fleet.far):  # while Textual loads
-        from tui.terminal import show
+        with lasting():
+            from tui.terminal import show
 
         code = show(*controls, preferences=_preferences(args))
     _say_what_goes_on(fleet)
