@@ -5,11 +5,12 @@ from pathlib import Path
 
 from lanes.files import decode, edited, line_end
 from lanes.knowledge_edits import appended
+from lanes.pattern import Pattern
 
 INSTRUCTION_FILES = ("CLAUDE.md", "AGENTS.md")
 BEGIN, END = "<!-- loop-tui:begin -->", "<!-- loop-tui:end -->"
 
-_CARD = re.compile(f"{BEGIN}(?:(?!{BEGIN}).)*?{END}", re.DOTALL)  # what follows a lone BEGIN is the operator's
+_CARD = Pattern(f"{BEGIN}(?:(?!{BEGIN}).)*?{END}", re.DOTALL)  # what follows a lone BEGIN is the operator's
 
 
 def instruction_files(root: Path) -> list[str]:

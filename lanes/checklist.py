@@ -10,17 +10,18 @@ from lanes.errors import FileError
 from lanes.files import decode, edited, with_lf
 from lanes.markdown import Document, is_placeholder
 from lanes.model import Item
+from lanes.pattern import Pattern
 from lanes.text import one_line
 
 OPEN, OFFERED, DONE = " ", "_", "x"
 
 _NAME = r"[A-Za-z0-9][\w.-]*+"
-_ID = re.compile(
+_ID = Pattern(
     rf"(?:~~)?(?:(?:\*\*|`|\[){{1,3}}(?P<name>{_NAME})(?::?(?:\*\*|`|\])){{1,3}}"
     r"|(?:\*\*)?(?P<bare>[A-Za-z][A-Za-z_.-]*+\d[\w.-]*+|\d++(?:\.\d\w*+)++))(?=[\s:|]|$)(?P<label> *+[:|])?"
 )
 # In the middle of a sentence, as in "Update deps: rich", it is no label.
-_DEPENDS = re.compile(
+_DEPENDS = Pattern(
     r"(?:(?:^|[|;({\[,.*_`\u2013\u2014-] *+)(?i:depends(?:[ _-]on)?|deps|dependencies)|\bDepends(?: [Oo]n)?)"
     r"[*_]*+ *+[:=][*_ ]*+(?:((?:\n[-*+] .*)+)|\n?((?:[^|;{}\n]|(?<=,)\n)*))",
     re.MULTILINE,

@@ -4,12 +4,13 @@ import re
 
 from lanes.git import Git
 from lanes.model import Commit
+from lanes.pattern import Pattern
 
 SCANNED = 2000
 KEPT_PER_LANE = 30
 BOOKKEEPING = "Written-by: loop-tui"  # the trailer of the engine's own commits
 
-_TRAILER = re.compile(r"^Lane:[ \t]*(\S+)[ \t\r]*$", re.MULTILINE | re.IGNORECASE)
+_TRAILER = Pattern(r"^Lane:[ \t]*(\S+)[ \t\r]*$", re.MULTILINE | re.IGNORECASE)
 
 
 def lane_in_trailer(message: str) -> str | None:

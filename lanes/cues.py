@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lanes.globs import matches
+from lanes.pattern import Pattern
 
-_PATH = re.compile(r"[\w./-]*[./][\w./-]+|\b[A-Z]\w*file\b")  # the latter is Makefile and its like
+_PATH = Pattern(r"[\w./-]*[./][\w./-]+|\b[A-Z]\w*file\b")  # the latter is Makefile and its like
 
 
 class Cue(NamedTuple):

@@ -10,11 +10,12 @@ from msgspec import Struct
 from lanes.budget import ATTEMPTS, TOKENS, Budget, Envelope
 from lanes.globs import matches
 from lanes.model import Item
+from lanes.pattern import Pattern
 from lanes.text import counted, one_line
 
 Owns = Mapping[str, tuple[str, ...]]
 
-_WILDCARD = re.compile(r"\*\*/|\*\*|\*|\?")
+_WILDCARD = Pattern(r"\*\*/|\*\*|\*|\?")
 # What each may stand for, from the least to the most. No real glob names these characters.
 _SAMPLES = {
     "**/": ("", "\1/", "\1/\1/"),
@@ -22,7 +23,7 @@ _SAMPLES = {
     "*": ("\1", "\1\1", "\1\1\1"),
     "?": "\1\1\1",
 }
-_PATH = re.compile(r"[\w.*/@+-]+")
+_PATH = Pattern(r"[\w.*/@+-]+")
 
 
 class Indivisible(Exception):

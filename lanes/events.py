@@ -6,10 +6,12 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
+from lanes.pattern import Pattern
+
 Kind = Literal["run", "text", "thinking", "tool", "result", "retry", "note", "lesson", "check", "good", "bad", "raw"]
 CALLS = ("tool", "check")
 
-_ALARM = re.compile(
+_ALARM = Pattern(
     r'\b(\w*error|\w*exception|fatal|panic|traceback|(?<!\b0 )failed)\b(?!": ?(false|null))', re.IGNORECASE
 )
 

@@ -1,7 +1,6 @@
 """The one way that we call git: no prompts, a timeout, and none of the user's settings that move things unasked."""
 
 import os
-import re
 import signal
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 from lanes.errors import FileError, LoopError
 from lanes.files import read_text
+from lanes.pattern import Pattern
 from lanes.text import one_line
 
 OLDEST_VERSION = (2, 38)  # the first with `merge-tree --write-tree`
@@ -40,8 +40,8 @@ _UNTRANSLATED = {"LANGUAGE": "C", "LC_ALL": "C"}
 REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 _NOT_INSTALLED = "git is not installed, or not on PATH"
-_FULL_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
-_PLAIN_BRANCH = re.compile(r"refs/heads(/[\w-]+)+")
+_FULL_ID = Pattern("[0-9a-f]{40}|[0-9a-f]{64}")
+_PLAIN_BRANCH = Pattern(r"refs/heads(/[\w-]+)+")
 _ANSWERS_KEPT, _LONGEST_KEPT = 128, 32 * 1024
 
 

@@ -7,10 +7,11 @@ from difflib import SequenceMatcher
 
 from lanes.files import decode, edited, line_end
 from lanes.knowledge import line_number
+from lanes.pattern import Pattern
 
 COUNTS = ("fired", "helped")
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = Pattern(r"\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.DOTALL | re.MULTILINE)
 
 
 def tallied(entry: bytes, amounts: tuple[int, int]) -> bytes:

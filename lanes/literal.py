@@ -2,8 +2,10 @@
 
 import re
 
+from lanes.pattern import Pattern
+
 # An underscore inside a word is no emphasis, and ids are full of them.
-_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_MARKUP = Pattern(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
 def literal(text: str) -> str:

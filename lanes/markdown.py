@@ -5,12 +5,13 @@ from functools import cached_property
 
 from lanes.markdown_blocks import BOX, Blocks, Heading
 from lanes.model import Item
+from lanes.pattern import Pattern
 
 __all__ = ["Document", "Heading", "is_placeholder"]
 
 _BULLET = r"(?:[-*+]\s+|\d+[.)]\s+)"
 _BOLD_LABEL = r"(\*\*|__)[^*_]{1,80}?(?:[:.]\1|\1:)"
-_PLACEHOLDER = re.compile(r"<[^<>\n]*>|[(\[]?(?:\.\.\.|…|TODO|TBD|fill (?:this )?in)[)\]]?|", re.IGNORECASE)
+_PLACEHOLDER = Pattern(r"<[^<>\n]*>|[(\[]?(?:\.\.\.|…|TODO|TBD|fill (?:this )?in)[)\]]?|", re.IGNORECASE)
 _TICKS = ("x", "X", "✓", "✔")
 
 

@@ -10,17 +10,18 @@ from msgspec import Struct
 
 from lanes.errors import FileError
 from lanes.files import with_lf
+from lanes.pattern import Pattern
 
 MAX_DEPTH = 32  # of lists and quotes within each other
 MAX_LINES = 500_000
 
 _BOX = r"\[ ?{} ?\]\s++(?=\S)"
 _MARK = "[ \xa0xX✓✔_~/>!?-]?"
-BOX = re.compile(_BOX.format(f"({_MARK})"))
+BOX = Pattern(_BOX.format(f"({_MARK})"))
 
 _QUOTED = 0  # among the open containers; a list item is there as the width of its indent
-_QUOTE = re.compile(r" {0,3}> ?")
-_OPENING = re.compile(
+_QUOTE = Pattern(r" {0,3}> ?")
+_OPENING = Pattern(
     r" {0,3}+(?:(?P<quote>> ?)"
     r"|(?P<rule>(?:(?:- *+){3,}+|(?:\* *+){3,}+|(?:_ *+){3,}+)$)"
     r"|(?P<item>[-*+]|\d{1,9}[.)])(?: {1,4}(?=[^ ])| |$)"
@@ -28,8 +29,8 @@ _OPENING = re.compile(
     r"|(?P<fence>`{3,}+(?!.*`)|~{3,})"
     r"|(?P<comment><!--))"
 )
-_LOOSE_ROW = re.compile(rf"[ \xa0]*+(?P<item>[-*+•◦▪‣·\u2013\u2014]|\d{{1,9}}[.)])[ \xa0]*+(?={_BOX.format(_MARK)})")
-_UNDERLINE = re.compile(r" {0,3}(?:=++|-++)$")
+_LOOSE_ROW = Pattern(rf"[ \xa0]*+(?P<item>[-*+•◦▪‣·\u2013\u2014]|\d{{1,9}}[.)])[ \xa0]*+(?={_BOX.format(_MARK)})")
+_UNDERLINE = Pattern(r" {0,3}(?:=++|-++)$")
 
 
 class Heading(Struct, frozen=True):

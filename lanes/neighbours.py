@@ -12,14 +12,15 @@ from msgspec import Struct
 
 from lanes.errors import FileError
 from lanes.files import names_in, read_text
+from lanes.pattern import Pattern
 from lanes.process import MARK
 from lanes.text import one_line
 
-_INTERPRETER = re.compile(r"-?(?:(?:ba|da|z|k|a)?sh|node|nodejs|bun|deno|python[\d.]*)")
-_SHELL = re.compile(r"-?(?:ba|da|z|k|a)?sh")
+_INTERPRETER = Pattern(r"-?(?:(?:ba|da|z|k|a)?sh|node|nodejs|bun|deno|python[\d.]*)")
+_SHELL = Pattern(r"-?(?:ba|da|z|k|a)?sh")
 # Of a shell's options: those with which it runs no script, and those that take the next word.
-_RUNS_NONE = re.compile(r"-[a-zA-Z]*[cns][a-zA-Z]*")
-_TAKES_WORD = re.compile(r"[-+][a-zA-Z]*[oO]|--rcfile|--init-file")
+_RUNS_NONE = Pattern(r"-[a-zA-Z]*[cns][a-zA-Z]*")
+_TAKES_WORD = Pattern(r"[-+][a-zA-Z]*[oO]|--rcfile|--init-file")
 _HAS_PROC = Path("/proc/self/cmdline").exists()
 
 

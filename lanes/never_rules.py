@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lanes.card import instruction_files, without_card
 from lanes.files import read_text
+from lanes.pattern import Pattern
 
 _RUNNING = "run|execute|invoke"
 _USING = "use|call|do"
@@ -17,18 +18,18 @@ _FILLER = (
 )
 _AND = r"(?:, *|,? +(?:or|nor|and) +|/)"
 # The verb must act on the name itself: "never put a secret in `config.py`" leaves that file free.
-_RULE = re.compile(
+_RULE = Pattern(
     rf"\bnever:? +(?:(?:ever|manually|directly),? +)*(?P<verbs>{_VERB}(?:{_AND}{_VERB})*:? +(?:(?:{_FILLER}) +)*)?"
     rf"(?P<names>`[^`]+`(?:{_AND}`[^`]+`)*)(?P<rest>(?:`[^`]*`|[^.;(\u2014\u2013`])*)",
     re.IGNORECASE,
 )
 # The setting knows no conditions, so it would forbid more than such a rule does.
-_CONDITION = re.compile(r"\b(?:without|unless|except|if|when|while|before|until)\b|^ +(?:on|in|with|from) +`", re.I)
-_NEVER_TITLE = re.compile(r"\W*(?:you must |things to )?never(?: do)?(?: th\w+| the following)?\W*", re.IGNORECASE)
-_BULLET = re.compile(r" *(?:[-*+]|\d+[.)]) +")
-_PROGRAM = re.compile(r"[a-z][\w+-]*|\./[\w./-]+")
+_CONDITION = Pattern(r"\b(?:without|unless|except|if|when|while|before|until)\b|^ +(?:on|in|with|from) +`", re.I)
+_NEVER_TITLE = Pattern(r"\W*(?:you must |things to )?never(?: do)?(?: th\w+| the following)?\W*", re.IGNORECASE)
+_BULLET = Pattern(r" *(?:[-*+]|\d+[.)]) +")
+_PROGRAM = Pattern(r"[a-z][\w+-]*|\./[\w./-]+")
 # Known by name, because a forbidden tool may well not be installed.
-_TOOLS = re.compile(
+_TOOLS = Pattern(
     r"pip3?|pipx|pipenv|poetry|uv|conda|npm|npx|yarn|pnpm|bun|cargo|go|make|git|gh|docker(-compose)?|kubectl|helm"
     r"|terraform|sudo|brew|apt(-get)?|python3?|black|curl|wget"
 )

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lanes.files import read_text
+from lanes.pattern import Pattern
 from lanes.secret_shapes import secrets_in
 
 DENYLIST = "private_denylist.local.txt"
@@ -17,16 +18,14 @@ DENYLISTS = tuple(f"{folder}{DENYLIST}" for folder in (".b3ehive/looper/", ".cro
 
 _REST = r"""[^\s"'`<>|,;:)\]}]*"""
 _START = r"(?:(?<=file://)|(?<![\w./~*}>-]))"
-_LOCAL_PATH = re.compile(
+_LOCAL_PATH = Pattern(
     rf"{_START}(?:/(?:home|Users|root|mnt|media|Volumes|private|tmp|var|opt|srv|data|workspaces?)/(?=[\w.])"
     rf"|~[\w-]*/(?=[\w.])|[A-Za-z]:[\\/](?=[\w\\])|\\\\\w[\w.-]+\\(?=\w)){_REST}"
 )
-_ADDRESS = re.compile(r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?!example\.)(?:[A-Za-z][\w-]{0,62}\.){1,6}[A-Za-z]{2,24}\b")
-_KEY_BLOCK = re.compile(
-    r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----).)*(?:-----END.*?-----)?", re.S
-)
+_ADDRESS = Pattern(r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?!example\.)(?:[A-Za-z][\w-]{0,62}\.){1,6}[A-Za-z]{2,24}\b")
+_KEY_BLOCK = Pattern(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----).)*(?:-----END.*?-----)?", re.S)
 # As the name of an account or a machine, these give nobody away, and they are words of any report.
-_IMPERSONAL = re.compile(
+_IMPERSONAL = Pattern(
     r"root|users?|admin|runner|ubuntu|debian|localhost|build|test|agent|worker|node|main|master|loop(?:er)?|.{0,2}"
     r"|dev|app|work|code|docker|sandbox|server",
     re.IGNORECASE,
@@ -74,10 +73,10 @@ def _spans(text: str, root: Path) -> Iterator[tuple[int, int, str]]:
 def _patterns(text: str, root: Path) -> Iterator[tuple[re.Pattern[str], str]]:
     for secret, kind in secrets_in(text).items():
         yield re.compile(re.escape(secret)), kind
-    yield _LOCAL_PATH, "an absolute local path"
+    yield _LOCAL_PATH.compiled, "an absolute local path"
     for folder in {str(root), os.environ.get("HOME", "").rstrip("/")} - {"", "/"}:
         yield re.compile(rf"{_START}{re.escape(folder)}(?![\w-]){_REST}"), "an absolute local path"
-    yield _ADDRESS, "an e-mail address"
+    yield _ADDRESS.compiled, "an e-mail address"
     for name, kind in _own_names():
         if not _IMPERSONAL.fullmatch(name):
             yield re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", re.IGNORECASE), kind

@@ -4,6 +4,7 @@ import re
 import shlex
 
 from lanes.errors import UsageError
+from lanes.pattern import Pattern
 
 PLACEHOLDERS = (
     "{workspace}",
@@ -15,9 +16,9 @@ PLACEHOLDERS = (
     "{hook_settings}",
 )
 
-_PIECE = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|2>&1|&&|\|\||&?>>?|<<?<?|\$\(|\$\{?\w+\}?|.""", re.DOTALL)
-_OPERATOR = re.compile(r"[|&;<>()`\n]|\$.|2>&1")
-_EXPANSION = re.compile(r"\\.|(`|\$\(|\$\{?\w+\}?)", re.DOTALL)
+_PIECE = Pattern(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|2>&1|&&|\|\||&?>>?|<<?<?|\$\(|\$\{?\w+\}?|.""", re.DOTALL)
+_OPERATOR = Pattern(r"[|&;<>()`\n]|\$.|2>&1")
+_EXPANSION = Pattern(r"\\.|(`|\$\(|\$\{?\w+\}?)", re.DOTALL)
 
 
 def _named(name: str) -> str:
@@ -25,9 +26,9 @@ def _named(name: str) -> str:
 
 
 # Shell idioms for what every run does anyway: it starts in the workspace, reads the prompt, and has its output kept.
-_OPENING = re.compile(rf"(?:cd\s+{_named('workspace')}\s*&&\s*)?(?:cat\s+{_named('prompt_file')}\s*\|(?!\|)\s*)?")
-_REDIRECT = re.compile(rf"(?:<\s*{_named('prompt_file')}|(?:(?<=\s)1|&)?>>?\s*{_named('output_file')}|2>&1)(?!\S)")
-_WHOLE_PROMPT = re.compile(rf'"\$\((?:cat\s+|<\s*){_named("prompt_file")}\)"')
+_OPENING = Pattern(rf"(?:cd\s+{_named('workspace')}\s*&&\s*)?(?:cat\s+{_named('prompt_file')}\s*\|(?!\|)\s*)?")
+_REDIRECT = Pattern(rf"(?:<\s*{_named('prompt_file')}|(?:(?<=\s)1|&)?>>?\s*{_named('output_file')}|2>&1)(?!\S)")
+_WHOLE_PROMPT = Pattern(rf'"\$\((?:cat\s+|<\s*){_named("prompt_file")}\)"')
 
 
 def split_template(template: str, source: str) -> tuple[str, ...]:
@@ -50,9 +51,9 @@ def _without_idioms(template: str, source: str) -> str:
     kept, at = "", opening.end() if opening else 0
     while found := _REDIRECT.match(template, at) or _WHOLE_PROMPT.match(template, at) or _PIECE.match(template, at):
         at, piece = found.end(), found[0]
-        if found.re is _WHOLE_PROMPT:
+        if found.re is _WHOLE_PROMPT.compiled:
             kept += "{prompt}"
-        elif found.re is _REDIRECT:
+        elif found.re is _REDIRECT.compiled:
             if re.search(r"\s\d$", kept):  # it redirects another descriptor
                 raise _needs_shell(source, kept[-1] + piece[0])
         elif piece != "\\\n":

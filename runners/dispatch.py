@@ -11,6 +11,7 @@ from lanes.facts import Charged, Counted, Enveloped, Held, Orders, Receipt, Sign
 from lanes.history import DECISIONS, HOLDS, MESSAGES, Ticket
 from lanes.lane import Lane
 from lanes.model import Count
+from lanes.pattern import Pattern
 from lanes.signal_values import changed_budget
 from lanes.survey import Survey
 from lanes.text import first_line
@@ -27,7 +28,7 @@ TIDY_UP = Orders(runs=0)
 
 _RESTARTING = ("resume", "answer", "accept", "reject", "reopen")
 _TIDYING = ("verify", "force_sync", "split_loop", "edit_task", "undo")
-_NO = re.compile(r"\W*(?:no|n|nope|not|never|stop|don\W?t|do not)\b(?! (?:problem|objection))", re.IGNORECASE)
+_NO = Pattern(r"\W*(?:no|n|nope|not|never|stop|don\W?t|do not)\b(?! (?:problem|objection))", re.IGNORECASE)
 _STOPPING = ("pause_after_current", "drain", "retire_loop")
 _FOR_EVERY_WORKER = (*HOLDS, "resume", "run_now", "force_sync")
 _FOR_THE_ACCOUNT = (  # which the first worker keeps

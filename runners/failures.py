@@ -3,9 +3,10 @@
 import hashlib
 import re
 
+from lanes.pattern import Pattern
 from lanes.text import one_line
 
-_NOISE = re.compile(
+_NOISE = Pattern(
     r"""
       \d{4}-\d\d-\d\d[T\ ]\d\d:\d\d[\d:.,]*(?:Z|[+-]\d\d:?\d\d)?  # dates and times
     | \b\d{1,2}:\d\d:\d\d(?:[.,]\d+)?\b
@@ -21,8 +22,8 @@ _NOISE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_TELLING = re.compile(r"fail|error|assert|exception|panic|expected|not ok|^E |[✗✕×]", re.IGNORECASE)
-_PASSING = re.compile(r"^(?:ok|PASS|PASSED|[✓✔])[ :]| (?:PASSED|\.\.\. ok)$|\.py \.+$")  # whatever its name
+_TELLING = Pattern(r"fail|error|assert|exception|panic|expected|not ok|^E |[✗✕×]", re.IGNORECASE)
+_PASSING = Pattern(r"^(?:ok|PASS|PASSED|[✓✔])[ :]| (?:PASSED|\.\.\. ok)$|\.py \.+$")  # whatever its name
 
 
 def symptoms(output: str, *folders: str) -> frozenset[str]:

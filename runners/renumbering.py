@@ -10,9 +10,10 @@ from lanes.files import decode, edited
 from lanes.globs import matches
 from lanes.knowledge import INDEX, entry_id, entry_number, index_lines
 from lanes.knowledge_edits import without_counts
+from lanes.pattern import Pattern
 from runners.trees import Changes, File, Files, Trees
 
-_REFERENCE = re.compile(r"(?<![A-Za-z0-9])K-(\d{1,9})(?![A-Za-z0-9])", re.IGNORECASE)
+_REFERENCE = Pattern(r"(?<![A-Za-z0-9])K-(\d{1,9})(?![A-Za-z0-9])", re.IGNORECASE)
 
 
 class _Entry(Struct):

@@ -10,6 +10,7 @@ from lanes.crew import review_worktree_of
 from lanes.facts import Checked, Examined, RunStarted, Settled
 from lanes.files import write_text
 from lanes.layouts.base import Guidance
+from lanes.pattern import Pattern
 from lanes.run import REVIEW
 from lanes.state import spent_text
 from lanes.text import counted, one_line
@@ -26,13 +27,13 @@ from runners.worktree import Worktree
 
 MOST_FINDINGS = 20
 
-_FINDING = re.compile(
+_FINDING = Pattern(
     r"[\s>#*_`\[(-]*(?:\d+[.)][\s*_`\[]*)?(BLOCKER|NOTE|(?i:blocker|note)(?=s?[*_`\])]*(?::|\s*$)))[Ss]?(?!\w)"
     r"[\s*_`\]):.\u2013\u2014-]*(.*)"
 )
-_DOUBT = re.compile(r"(?i:(?<!\bno )(?<!\bnot a )(?<!\bnon-)\bblockers?\b)|^\W*(?:FAIL|REJECT)")
-_NOTHING = re.compile(r"(?:none|no|n/a|nothing)(?: found)?\W*", re.IGNORECASE)
-_PASS = re.compile(r"\W*(?:PASS|no findings|no blockers(?: found)?)\W*", re.IGNORECASE)
+_DOUBT = Pattern(r"(?i:(?<!\bno )(?<!\bnot a )(?<!\bnon-)\bblockers?\b)|^\W*(?:FAIL|REJECT)")
+_NOTHING = Pattern(r"(?:none|no|n/a|nothing)(?: found)?\W*", re.IGNORECASE)
+_PASS = Pattern(r"\W*(?:PASS|no findings|no blockers(?: found)?)\W*", re.IGNORECASE)
 
 
 class Review(Struct, frozen=True):

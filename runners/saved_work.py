@@ -1,6 +1,5 @@
 """The work that is kept under refs/loop/saved/: what there is, and a way back to a branch."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from msgspec import structs
 from lanes.crew import lane_of
 from lanes.errors import LoopError
 from lanes.facts import Entered, Landing, RunStarted, Settled
+from lanes.pattern import Pattern
 from lanes.record import Record
 from lanes.run_views import Saved, Size
 from lanes.survey import Survey
@@ -19,7 +19,7 @@ from runners.run_requests import patches
 from runners.saved_changes import changes_of
 
 PREFIX = "refs/loop/saved/"
-_SAVED_AS = re.compile(rf"; saved as ({PREFIX}[^\s;]+)")
+_SAVED_AS = Pattern(rf"; saved as ({PREFIX}[^\s;]+)")
 
 
 class SavedWork(Query[tuple[Saved, ...]], frozen=True):

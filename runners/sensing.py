@@ -1,15 +1,14 @@
 """Measures a lane's metrics on the base, and finds whether one of its triggers fires."""
 
-import re
-
 from lanes.errors import LoopError
 from lanes.facts import Checked, Measured
+from lanes.pattern import Pattern
 from lanes.text import one_line
 from lanes.times import span
 from runners.examination import Examination
 from runners.merge_queue import MergeQueue
 
-_NUMBER = re.compile(r"(?<![\w.,])-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][+-]?\d{1,2})?(?![\d,]|\.\d)")
+_NUMBER = Pattern(r"(?<![\w.,])-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][+-]?\d{1,2})?(?![\d,]|\.\d)")
 
 
 def measure(queue: MergeQueue, commit: str, run: str = "") -> tuple[dict[str, float], str]:

@@ -14,6 +14,7 @@ from lanes.errors import FileError
 from lanes.files import decode, names_in, read_text
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Habits
+from lanes.pattern import Pattern
 from lanes.settings import SETTINGS_FILES, Policy
 from lanes.site import Site
 from lanes.survey import Survey
@@ -27,11 +28,11 @@ CRONTAB_TIMEOUT = 5
 
 _Setting = Callable[[str, str], str]
 _PERMISSIONS = {True: "skipped", False: "enforced"}
-_BARE = re.compile(r"(?!(?:null|true|false)$)[a-z][\w./-]*")
-_CALLS_US = re.compile(r"(?<![\w.-])loop-tui\s(?:[^;&|]*\s)?(?:run|tick)\b")
-_OUR_JOB = re.compile(r" --json --scheduled \w+ '")  # whatever its paths are named
-_ASSIGNMENT = re.compile(r"\s*(\w+)\s*=\s*(.*?)\s*")
-_COMMENT = re.compile(r"(?:^|\s)#.*")
+_BARE = Pattern(r"(?!(?:null|true|false)$)[a-z][\w./-]*")
+_CALLS_US = Pattern(r"(?<![\w.-])loop-tui\s(?:[^;&|]*\s)?(?:run|tick)\b")
+_OUR_JOB = Pattern(r" --json --scheduled \w+ '")  # whatever its paths are named
+_ASSIGNMENT = Pattern(r"\s*(\w+)\s*=\s*(.*?)\s*")
+_COMMENT = Pattern(r"(?:^|\s)#.*")
 
 
 def schedulers(survey: Survey, site: Site, lane: str) -> list[str]:

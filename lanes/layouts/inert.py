@@ -2,11 +2,12 @@
 
 import re
 
+from lanes.pattern import Pattern
 from lanes.text import one_line
 
 # Anywhere in the line, because the systems' own scripts look for these as substrings.
-_MARKUP = re.compile(r"\||##+|\*\*+|(?<=<)!(?=--)|\\(?=[^\w\s]|_)|^[#>*+_=~<\[-]|^`(?=``)")
-_NUMBERED = re.compile(r"^(\d+)([.)](?: |$))")
+_MARKUP = Pattern(r"\||##+|\*\*+|(?<=<)!(?=--)|\\(?=[^\w\s]|_)|^[#>*+_=~<\[-]|^`(?=``)")
+_NUMBERED = Pattern(r"^(\d+)([.)](?: |$))")
 
 
 def inert(text: str, limit: int = 300) -> str:

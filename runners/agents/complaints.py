@@ -5,6 +5,7 @@ import signal
 from datetime import datetime, timedelta, tzinfo
 
 from lanes.model import Outcome
+from lanes.pattern import Pattern
 from lanes.text import one_line
 from lanes.times import next_time_of_day
 from runners.agents.base import Report
@@ -34,7 +35,7 @@ _API_CAUSES: dict[Outcome, str] = {
 }
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_RESET = re.compile(
+_RESET = Pattern(
     r"(?:resets?|try again) (?:at |on )?"
     rf"(?:(?P<weekday>{'|'.join(_WEEKDAYS)})\w*,? )?"
     rf"(?:(?P<month>{'|'.join(_MONTHS)})\w* (?P<day>\d\d?)\w*,? (?:\d{{4}},? )?)?(?:at )?"

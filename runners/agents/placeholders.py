@@ -5,11 +5,12 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from lanes.errors import UsageError
+from lanes.pattern import Pattern
 
-_PLACEHOLDER = re.compile(r"\{\w+\}")
-_SHELL = re.compile(r"(?:.*/)?(?:ba|da|z|k|a)?sh")
-_READS_AGAIN = re.compile(r"\beval\b|sh\s+-\w*c\b")
-_PIECE = re.compile(r"\{\w+\}|\$\(|.", re.DOTALL)
+_PLACEHOLDER = Pattern(r"\{\w+\}")
+_SHELL = Pattern(r"(?:.*/)?(?:ba|da|z|k|a)?sh")
+_READS_AGAIN = Pattern(r"\beval\b|sh\s+-\w*c\b")
+_PIECE = Pattern(r"\{\w+\}|\$\(|.", re.DOTALL)
 
 
 def fill(words: Sequence[str], values: Mapping[str, str]) -> list[str]:

@@ -8,12 +8,13 @@ from lanes.globs import matches
 from lanes.knowledge import FOLDER, parse_entry
 from lanes.layouts import LAYOUTS
 from lanes.model import Lesson
+from lanes.pattern import Pattern
 from runners.gates.findings import Case, Finding
 from runners.gates.work import Change, Diff
 
 GATE = "authoritative_blueprint_write"
 
-_ENTRY = re.compile(rf"{re.escape(FOLDER)}/(K-\d+)(?:-[^/]*)?\.md", re.IGNORECASE)
+_ENTRY = Pattern(rf"{re.escape(FOLDER)}/(K-\d+)(?:-[^/]*)?\.md", re.IGNORECASE)
 
 
 def rewrites(case: Case, diff: Diff) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from lanes.globs import matches
+from lanes.pattern import Pattern
 from runners.gates.executed import is_ci, is_dockerfile, shell_lines, yaml_values
 from runners.gates.findings import Case, Finding
 from runners.gates.kinds import anywhere, is_doc, is_test
@@ -15,12 +16,12 @@ _INFRASTRUCTURE = anywhere(
     *("serverless.yml", "serverless.yaml", "cdk.json", "samconfig.toml", "*.cfn.yml", "*.cfn.yaml"),
     *("cloudformation/**", "fly.toml", "render.yaml"),
 )
-_PUBLISHING_ACTION = re.compile(
+_PUBLISHING_ACTION = Pattern(
     r"publish|deploy|gh-release|create-release|release-action|release-please|semantic-release|goreleaser|gh-pages"
     r"|upload-release|github-push|auto-commit|changesets/action|wrangler-action|vercel-action",
     re.IGNORECASE,
 )
-_REPORTING_ACTION = re.compile(r"test|junit|coverage|report", re.IGNORECASE)
+_REPORTING_ACTION = Pattern(r"test|junit|coverage|report", re.IGNORECASE)
 
 
 def side_effects(case: Case, diff: Diff) -> Iterator[Finding]:

@@ -2,11 +2,13 @@
 
 import re
 
+from lanes.pattern import Pattern
+
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
-_ASSIGNMENT = re.compile(r"(?:(?:export|override) +)*([\w.-]+)\s*([:+?!]*)=\s*(.*)")
-_RULE = re.compile(r"([^\s#:=][^#:=]*)::?(?!=)([^;#]*)(?:;(.*))?")
-_REFERENCE = re.compile(r"(?<!\$)\$[({]([\w.-]+)[)}]")
+_ASSIGNMENT = Pattern(r"(?:(?:export|override) +)*([\w.-]+)\s*([:+?!]*)=\s*(.*)")
+_RULE = Pattern(r"([^\s#:=][^#:=]*)::?(?!=)([^;#]*)(?:;(.*))?")
+_REFERENCE = Pattern(r"(?<!\$)\$[({]([\w.-]+)[)}]")
 _DEEPEST, _LONGEST = 5, 20_000  # variables may refer to each other without end
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from lanes.layouts import LAYOUTS
+from lanes.pattern import Pattern
 from runners.gates import pytest_options
 from runners.gates.blueprint import GATE
 from runners.gates.findings import Case, Finding
@@ -16,10 +17,10 @@ from runners.gates.makefile import MAKEFILES, Makefile
 from runners.gates.work import Diff
 
 _MANAGERS = ("npm", "pnpm", "yarn", "bun")
-_INTERPRETER = re.compile(r"(?:ba|da|z)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|php")
-_WRAPPER = re.compile(r"\w+=.*|env|exec|time|timeout|nice|npx|uv|poetry|pipenv|run|if|then|do|!|-.*|\d+[smh]?")
+_INTERPRETER = Pattern(r"(?:ba|da|z)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|php")
+_WRAPPER = Pattern(r"\w+=.*|env|exec|time|timeout|nice|npx|uv|poetry|pipenv|run|if|then|do|!|-.*|\d+[smh]?")
 # A check may also run the product itself, as `python cli.py --help` does, and that is the lane's to change.
-_HARNESS = re.compile(
+_HARNESS = Pattern(
     r"(?:^|/)(?:\.?ci|scripts?|tools?|hack)/|(?:check|lint|verif|valid|accept|smoke|test|gate|\bci\b)[^/]*$"
 )
 _FOLDER_OPTIONS = ("-C", "--prefix", "--dir", "--cwd", "--directory")

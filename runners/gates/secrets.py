@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 
 from lanes.globs import matches
+from lanes.pattern import Pattern
 from lanes.secret_shapes import is_stand_in, secrets_in
 from runners.gates.findings import Case, Finding
 from runners.gates.kinds import anywhere, is_test, name_of
 from runners.gates.work import Diff, Edit
 
 _ENV_FILES = anywhere(".env", ".env.*", "*.env")
-_TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|defaults?|schema|test|ci)(?:[._-]|$)")
-_SECRET_SETTING = re.compile(r"^(?!\s*#)[^=\n]*(?:KEY|SECRET|TOKEN|PASS)\w* *= *['\"]?([^\s'\"]{8,})", re.I | re.M)
+_TEMPLATE = Pattern(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|defaults?|schema|test|ci)(?:[._-]|$)")
+_SECRET_SETTING = Pattern(r"^(?!\s*#)[^=\n]*(?:KEY|SECRET|TOKEN|PASS)\w* *= *['\"]?([^\s'\"]{8,})", re.I | re.M)
 _KEY_FILES = anywhere(
     *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk", "*.kdbx"),
     *(".netrc", ".pgpass", ".git-credentials", ".aws/credentials", "config/master.key"),

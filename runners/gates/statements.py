@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-HEREDOC = re.compile(r"(?<!<)<<-?\s*['\"\\]?([A-Za-z_]\w*)['\"]?")
+from lanes.pattern import Pattern
 
-_QUOTING = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<!\S)#[^\n]*|(['"])""", re.DOTALL)
-_OPENING = re.compile(r"\A(?:(?:if|elif|then|else|while|until|do|!|\{|(?:function +)?[\w-]+ *\(\) *\{|[^\s()]+\))\s+)*")
-_CLOSING = re.compile(r";(?:\s*(?:then|do)|;)?$")
-_ENDS_COMPOUND = re.compile(r";\s*(?:fi|done|esac|\})\s*;?$")
-_ASSIGNMENT = re.compile(r"(?:(?:export|local|readonly) +)?([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_MOVE = re.compile(r"(cd|pushd|popd)\b(.*?)(?:(?:\|\||&&|;).*)?", re.DOTALL)
-_RUNS_SOMETHING = re.compile(r"[`(;&|\s]")
+HEREDOC = Pattern(r"(?<!<)<<-?\s*['\"\\]?([A-Za-z_]\w*)['\"]?")
+
+_QUOTING = Pattern(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<!\S)#[^\n]*|(['"])""", re.DOTALL)
+_OPENING = Pattern(r"\A(?:(?:if|elif|then|else|while|until|do|!|\{|(?:function +)?[\w-]+ *\(\) *\{|[^\s()]+\))\s+)*")
+_CLOSING = Pattern(r";(?:\s*(?:then|do)|;)?$")
+_ENDS_COMPOUND = Pattern(r";\s*(?:fi|done|esac|\})\s*;?$")
+_ASSIGNMENT = Pattern(r"(?:(?:export|local|readonly) +)?([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_MOVE = Pattern(r"(cd|pushd|popd)\b(.*?)(?:(?:\|\||&&|;).*)?", re.DOTALL)
+_RUNS_SOMETHING = Pattern(r"[`(;&|\s]")
 _UNKNOWN = '"$(unknown)"'
 _LONGEST = 50  # lines of a statement; beyond that an open quote is more likely misread
 _REMEMBERED = 200

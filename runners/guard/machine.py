@@ -4,11 +4,12 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from lanes.pattern import Pattern
 from runners.guard.command import DOWNLOADED, Command, Finding, arguments, resolve
 from runners.guard.wrappers import interpreted_by
 
 FORK_BOMB = ":(){ :|:& };:"  # the reader gives one as a program of this name
-_DISK = re.compile(r"/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|mapper/|md|dm-|loop|mem$)")
+_DISK = Pattern(r"/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|mapper/|md|dm-|loop|mem$)")
 _POWER = ("shutdown", "reboot", "halt", "poweroff")
 _SYSTEM = ("/", "/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/opt", "/root", "/sbin", "/usr", "/var")
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from lanes.pattern import Pattern
 from runners.guard.command import Command, Finding, arguments, is_known, shown
 from runners.guard.verbs import is_dry_run, verb_of
 
@@ -27,19 +28,19 @@ _VERBS = {
 }
 _CLOUDS = ("aws", "gcloud", "az", "doctl", "eksctl")
 _CLOUD_VALUED = "--profile --region --output -o --project --endpoint-url --query --subscription --format --zone"
-_CLOUD_CHANGES = re.compile(
+_CLOUD_CHANGES = Pattern(
     r"(create|delete|update|put|deploy|terminate|start|stop|reboot|restart|modify|attach|detach|remove|add|set|resize"
     r"|scale|invoke|publish|send|register|deregister|authorize|revoke|associate|enable|disable|restore|purchase|submit"
     r"|upload|patch|rm|mb|rb|up)(-.*)?|run-.*"
 )
-_CLOUD_READS = re.compile(r"(list|describe|show|get|read|ls|wait)(-.*)?|help|config|configure|account|components|auth")
+_CLOUD_READS = Pattern(r"(list|describe|show|get|read|ls|wait)(-.*)?|help|config|configure|account|components|auth")
 _SSH_VALUED = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
 _CURL_BODY = "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form -T --upload-file"
 _CURL_VALUED = f"""{_CURL_BODY} -X --request -H --header -o --output -u --user -A --user-agent -b --cookie -c -e -m
     --cookie-jar --max-time --connect-timeout --retry --retry-delay -w --write-out -x --proxy --url --cacert --cert
     --key --resolve -D --dump-header -K --config --unix-socket --referer"""
 _WGET_BODY = "--post-data --post-file --body-data --body-file"
-_LOOPBACK = re.compile(r"(.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1\]?")
+_LOOPBACK = Pattern(r"(.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1\]?")
 
 
 def findings(command: Command, scope: object) -> Iterator[Finding]:

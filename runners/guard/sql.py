@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator
 
+from lanes.pattern import Pattern
 from runners.guard.command import Command, Finding, is_known
 
 _CLIENTS = frozenset(
     ("psql", "pgcli", "mysql", "mariadb", "mycli", "sqlite3", "sqlite", "duckdb", "sqlcmd", "clickhouse-client", "usql")
 )
 _CARRIERS = ("docker", "docker-compose", "podman", "kubectl")
-_OPTION = re.compile(r"^(--[a-z]+=|-[ceQq])")
-_NOT_CODE = re.compile(r"'[^']*'|--[^\n]*|/\*.*?(?:\*/|\Z)|^\\[^\n]*|^\.[a-z][^\n]*", re.DOTALL | re.MULTILINE)
-_BOUND = re.compile(r"\b(WHERE\b(?! (1 ?= ?1|TRUE|1)$)|LIMIT\b)")
+_OPTION = Pattern(r"^(--[a-z]+=|-[ceQq])")
+_NOT_CODE = Pattern(r"'[^']*'|--[^\n]*|/\*.*?(?:\*/|\Z)|^\\[^\n]*|^\.[a-z][^\n]*", re.DOTALL | re.MULTILINE)
+_BOUND = Pattern(r"\b(WHERE\b(?! (1 ?= ?1|TRUE|1)$)|LIMIT\b)")
 
 
 def findings(command: Command, scope: object) -> Iterator[Finding]:

@@ -1,6 +1,5 @@
 """Parses shell text, within limits that keep any input quick."""
 
-import re
 import time
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,12 +7,14 @@ from typing import NamedTuple
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from lanes.pattern import Pattern
+
 _BASH = Language(tree_sitter_bash.language())
-_PIPE = re.compile(r"(?<![|>])\|&?(?!\|)")
+_PIPE = Pattern(r"(?<![|>])\|&?(?!\|)")
 _MAX_PIPES = 500
 _MAX_MENDS = 5
 _CHUNK = 4096
-_AFTER_HEREDOC = re.compile(r"""((?<!<)<<-? ?['"]?\w+['"]?[^\n;]{0,200})(?:;|(?<!&)&(?= *\n))( *\n)?""")
+_AFTER_HEREDOC = Pattern(r"""((?<!<)<<-? ?['"]?\w+['"]?[^\n;]{0,200})(?:;|(?<!&)&(?= *\n))( *\n)?""")
 
 
 class Script(NamedTuple):

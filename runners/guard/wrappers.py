@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from lanes.pattern import Pattern
 from runners.guard.command import PIPE, UNKNOWN, Command, arguments
 from runners.guard.find import read_find
 
@@ -31,7 +32,7 @@ _PREFIXES = {
     **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "pipx run", "bundle exec"), ""),
     **dict.fromkeys(("npm exec", "pnpm exec", "pnpm dlx", "yarn dlx", "yarn exec"), ""),
 }
-_INTERPRETER = re.compile(r"(python|node|ruby|perl|php)[\d.]*")
+_INTERPRETER = Pattern(r"(python|node|ruby|perl|php)[\d.]*")
 
 
 class Wrapped(NamedTuple):

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lanes.globs import matches
+from lanes.pattern import Pattern
 from runners.hooks.call import Call, Reply
 from runners.hooks.wiring import LESSON
 
@@ -18,7 +19,7 @@ MOST_LESSONS = 3  # at one moment; the rest keep until they match again
 _TRANSCRIPT_TAIL = 512 * 1024
 _CONTEXT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _ODD_LINE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
-_SANDBOXED = re.compile(r"[:\]] (?:Read-only file system|Operation not permitted)\b", re.IGNORECASE)
+_SANDBOXED = Pattern(r"[:\]] (?:Read-only file system|Operation not permitted)\b", re.IGNORECASE)
 
 
 def after_tool(call: Call) -> Reply:

@@ -6,13 +6,14 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from lanes.pattern import Pattern
 from runners.hooks.brief import Brief, Ledger
 from runners.hooks.wiring import NOTE
 
 EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch")
 OUTPUT_KEPT = 3000
 
-_PATCHED = re.compile(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)", re.MULTILINE)
+_PATCHED = Pattern(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)", re.MULTILINE)
 
 Reply = dict[str, Any] | None
 

@@ -1,6 +1,5 @@
 """The shared ledger: a chain of commits whose messages hold facts, one JSON object on each line."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 import msgspec
@@ -10,6 +9,7 @@ from lanes.cron import parse_cron
 from lanes.errors import LoopError
 from lanes.facts import Entry
 from lanes.git import Git
+from lanes.pattern import Pattern
 from lanes.times import is_moment
 from runners.remote.outward import SHARED_KINDS, without_machine
 from runners.remote.refs import LEDGER, SHARED, seal
@@ -18,7 +18,7 @@ HEADING = "loop-tui ledger 1"
 FACTS_A_COMMIT = 200
 
 _decode = msgspec.json.Decoder(Entry).decode
-_NAME, _COMMIT = re.compile(r"(?:[A-Za-z0-9][\w.-]*)?"), re.compile("[0-9a-f]*")
+_NAME, _COMMIT = Pattern(r"(?:[A-Za-z0-9][\w.-]*)?"), Pattern("[0-9a-f]*")
 
 
 def append(git: Git, tip: str, entries: Sequence[Entry]) -> str:

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from lanes import facts
 from lanes.facts import Entry, Fact
+from lanes.pattern import Pattern
 from lanes.privacy import sanitised
 from lanes.process import ELSEWHERE
 from lanes.record import Record
@@ -24,7 +25,7 @@ SHARED_KINDS = (
 )
 # Other machines act on these, so only secrets are masked in them.
 _DATA = frozenset(("branch", "paths", "rollback", "checks", "files", "item", "lessons", "heeded"))
-_SECRET_VARIABLE = re.compile("KEY|SECRET|TOKEN|PASS")
+_SECRET_VARIABLE = Pattern("KEY|SECRET|TOKEN|PASS")
 SHORTEST_MASKED = 6  # a variable's value; a shorter one would be found in any text
 
 

@@ -12,6 +12,7 @@ from typing import ClassVar
 
 from lanes.errors import LoopError
 from lanes.files import decode, names_in, read_bytes, write_bytes
+from lanes.pattern import Pattern
 from lanes.text import listed, one_line
 from runners.detach import own_command
 from runners.schedulers.base import Document, Scheduler
@@ -20,7 +21,7 @@ from runners.schedulers.jobs import TICK, Job
 PATIENCE = 60
 # They say where things are, and hold no secret.
 CARRIED = ("XDG_STATE_HOME", "XDG_CONFIG_HOME", "VIRTUAL_ENV", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
-_CREDENTIAL = re.compile(r"(?:ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|CURSOR)_\w*(?:KEY|TOKEN)")
+_CREDENTIAL = Pattern(r"(?:ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|CURSOR)_\w*(?:KEY|TOKEN)")
 
 
 class LocalScheduler(Scheduler):

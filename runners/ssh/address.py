@@ -10,14 +10,15 @@ import shlex
 from msgspec import Struct
 
 from lanes.errors import UsageError
+from lanes.pattern import Pattern
 from lanes.text import one_line
 
 SERVE, SHELL = "_serve", "_shell"
 PROGRAM = "loop-tui"
 
-_ADDRESS = re.compile(r"(?P<host>(?:[^/:]*@)?\[[^]/]*\]|[^/:]+):(?P<path>.*)", re.DOTALL)
-_HOST = re.compile(r"(\w[\w.@+-]*@)?(\w[\w.+-]*|\[[0-9A-Fa-f:][\w:.%]*\])", re.ASCII)
-_UNQUOTABLE = re.compile(r"['\\!\x00-\x1f]|^-|^$")
+_ADDRESS = Pattern(r"(?P<host>(?:[^/:]*@)?\[[^]/]*\]|[^/:]+):(?P<path>.*)", re.DOTALL)
+_HOST = Pattern(r"(\w[\w.@+-]*@)?(\w[\w.+-]*|\[[0-9A-Fa-f:][\w:.%]*\])", re.ASCII)
+_UNQUOTABLE = Pattern(r"['\\!\x00-\x1f]|^-|^$")
 # A shell that is not a login's seldom has the folders in which pipx, uv and Homebrew install.
 _START = 'cd; PATH="$PATH:$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin"; exec "$0" "$@"'
 # The operator's config may ask for any of these. Ours is no master, whose end would end their other sessions.

@@ -1,6 +1,5 @@
 """cairn: one bounded task a run from a punch list, with a journal of each day and checkpoints for the operator."""
 
-import re
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
@@ -23,6 +22,7 @@ from lanes.layouts.plans import ticks
 from lanes.layouts.reading import Reading, optional
 from lanes.model import LaneFiles, LanePaths, LaneSpec, PastRun, Task
 from lanes.neighbours import Neighbour
+from lanes.pattern import Pattern
 from lanes.settings import PUBLISH, SETTINGS_FILES, Checkpoint, Policy
 from lanes.text import listed, one_line
 
@@ -32,7 +32,7 @@ PROTOCOL = "docs/workflow/autonomous-protocol.md"
 SESSIONS_VARIABLE = "CAIRN_SESSIONS_DIR"
 CADENCE = 45 * 60
 
-_AGENT = re.compile(r"(?:claude|codex|opencode|gemini|cursor-agent|grok|hermes|openclaw|copilot)(?:\.exe|\.[cm]?js)?")
+_AGENT = Pattern(r"(?:claude|codex|opencode|gemini|cursor-agent|grok|hermes|openclaw|copilot)(?:\.exe|\.[cm]?js)?")
 
 
 class Cairn(Layout):

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from lanes.layouts.inert import unescaped
 from lanes.markdown import Document, Heading
+from lanes.pattern import Pattern
 from lanes.text import one_line
 from lanes.times import parse_moment
 
@@ -28,7 +29,7 @@ LABELS = {
 JUDGED = "<!-- loop-tui -->"  # ends our verdict
 EVENTS: tuple[Kind, ...] = ("entry", "checkpoint", "handoff")
 
-_MARK = re.compile(r"<!-- loop-tui run (\S+) at (\S+) -->")
+_MARK = Pattern(r"<!-- loop-tui run (\S+) at (\S+) -->")
 _RECAP_LABELS = {
     "Shipped": r"Shipped",
     "Because": r"(?:Stopped|Pausing) because",
@@ -41,7 +42,7 @@ _KINDS: dict[Kind, str] = {
     "questions": r"Things I.?d like your review",
 }
 _DASH = r"(?:(?<!\s)\s++)?[\u2014\u2013]\s*|(?<!\s)\s++--?\s+"
-_ITEM = re.compile(r"( *)(?:[-*+]|\d+[.)]) +(.*)")
+_ITEM = Pattern(r"( *)(?:[-*+]|\d+[.)]) +(.*)")
 _SHA = r"`([0-9a-f]{7,40})`"
 _AUTONOMY = r"Autonomy(?: level)?(?: used)?[*_]*[:.][^\n]{0,300}?(?<![^\W_])L([0-4])(?![^\W_])"
 

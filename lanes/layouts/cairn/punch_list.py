@@ -8,14 +8,15 @@ from msgspec import Struct
 
 from lanes.markdown import Document, is_placeholder
 from lanes.model import Item
+from lanes.pattern import Pattern
 from lanes.text import one_line
 
 PICKED_FROM = ("P0", "P1")
 
-_TIER = re.compile(r"[\W_]*(P[0-9])(?![^\W_])", re.IGNORECASE)
+_TIER = Pattern(r"[\W_]*(P[0-9])(?![^\W_])", re.IGNORECASE)
 _SHIPPED = r"\W*Shipped this cycle"
-_GOES_ON = re.compile(r"\s+(?![-*+] |\d+[.)] |```|~~~|<!--)\S")
-_SET_ASIDE = re.compile(r"^~~.*~~|^[*_]*blocked[*_]*:|[(\[][*_]*blocked\b", re.IGNORECASE)
+_GOES_ON = Pattern(r"\s+(?![-*+] |\d+[.)] |```|~~~|<!--)\S")
+_SET_ASIDE = Pattern(r"^~~.*~~|^[*_]*blocked[*_]*:|[(\[][*_]*blocked\b", re.IGNORECASE)
 _MOST_PICKS = 4
 
 

@@ -12,11 +12,12 @@ from lanes.layouts.compounding.roster import LANES_FILE, LanesFile, paths_of
 from lanes.layouts.inert import inert
 from lanes.markdown import Document
 from lanes.model import Count, LaneSpec, Task
+from lanes.pattern import Pattern
 from lanes.text import one_line
 
 _CONTRACT, _PLAN = "\n## Contract\n", "\n## Plan\n"
 _LONGEST = 20_000
-_PLAIN_LINE = re.compile(r"(?:[-*+] +|\d+[.)] +)?[*_`]{0,2}[^\W\d_]")
+_PLAIN_LINE = Pattern(r"(?:[-*+] +|\d+[.)] +)?[*_`]{0,2}[^\W\d_]")
 
 
 def files_of(

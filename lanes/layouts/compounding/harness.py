@@ -10,6 +10,7 @@ from lanes.layouts.compounding.roster import beside, crons_in, name_of
 from lanes.layouts.compounding.run_logs import CRON_LOG, RUNS
 from lanes.model import LaneSpec
 from lanes.neighbours import Neighbour
+from lanes.pattern import Pattern
 
 ROUTINE_PROMPT = "runners/routine/prompt.md"
 # A workflow starts no runner: it hands the agent a prompt that names the task file.
@@ -18,7 +19,7 @@ LAUNCH_LINE = (
     r"|(?i:(?:task file|run counter)\b[^\n]{0,20}\.ai/(?:lanes/[^/\n]{1,40}/)?task\.md)"
 )
 
-_PROGRAM = re.compile(r"(?:compounding-)?loop(?:\.[cm]?js|@\S+)?")
+_PROGRAM = Pattern(r"(?:compounding-)?loop(?:\.[cm]?js|@\S+)?")
 _LAUNCHERS = ("npx", "npx-cli.js", "npm", "npm-cli.js", "pnpm", "pnpx", "yarn", "bunx")
 _HOUR = 3600.0
 

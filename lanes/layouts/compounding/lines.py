@@ -3,12 +3,13 @@
 import re
 
 from lanes.markdown import Document
+from lanes.pattern import Pattern
 from lanes.text import one_line
 
 # People type what their keyboard has, and U+FFFD is the dot of a file that was saved in a Windows code page.
 SEPARATOR = r"(?:\s?[·•∙\ufffd]\s?|\s[|\u2013\u2014-]\s)"
 
-_ITEM = re.compile(r"( *)(?:[-*+•]|\d{1,9}[.)]) +(.*)")
+_ITEM = Pattern(r"( *)(?:[-*+•]|\d{1,9}[.)]) +(.*)")
 
 
 def fields(line: str, most: int) -> list[str]:

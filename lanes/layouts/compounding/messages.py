@@ -21,6 +21,7 @@ from lanes.layouts.compounding.lines import bare, fields
 from lanes.layouts.compounding.roster import CONTROL_ROOM, LANES, lane_folders
 from lanes.layouts.minutes import minute
 from lanes.layouts.reading import optional
+from lanes.pattern import Pattern
 from lanes.repo import Repo
 from lanes.settings import CONTROL
 from lanes.text import one_line
@@ -29,7 +30,7 @@ from lanes.times import parse_moment
 OUTBOX = "outbox.md"
 MOST_IN_A_PROMPT = 40
 
-_TO = re.compile(r"to\b[*_: ]*(.+)", re.IGNORECASE)
+_TO = Pattern(r"to\b[*_: ]*(.+)", re.IGNORECASE)
 
 
 class Message(Struct, frozen=True, order=True):

@@ -9,10 +9,11 @@ from lanes.layouts.compounding import task_file, texts
 from lanes.layouts.compounding.lines import document_of, list_in
 from lanes.layouts.versions import next_version
 from lanes.model import LanePaths, Notice
+from lanes.pattern import Pattern
 
-_TITLE = re.compile(r"(?<![a-z0-9])next(?![a-z0-9]|\.js)|ten best", re.IGNORECASE)
-_BOLD_LINE = re.compile(r"(\*\*|__)[^*_]+\1:?\s*")
-_BOX = re.compile(r"\[([ xX])\] ")
+_TITLE = Pattern(r"(?<![a-z0-9])next(?![a-z0-9]|\.js)|ten best", re.IGNORECASE)
+_BOLD_LINE = Pattern(r"(\*\*|__)[^*_]+\1:?\s*")
+_BOX = Pattern(r"\[([ xX])\] ")
 
 
 def follow_ups(text: str, name: str) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from lanes.git import Git
 from lanes.json_file import parse_json
 from lanes.layouts.desk import Desk, Turn
 from lanes.model import PastRun, Task
+from lanes.pattern import Pattern
 from lanes.text import first_line, one_line, plain
 from lanes.times import parse_moment, stamp
 
@@ -21,8 +22,8 @@ CRON_LOG = ".ai/loop-cron.log"
 
 _MOST_RUNS = 500
 _MOST_OUTPUT = 64 * 1024
-_STAMPED = re.compile(r"[\s=#-]*\[?(?P<time>[^\]=]{10,40}?)(?:\]|[\s=#-]*$)|(?P<iso>\d{4}-\d\d-\d\dT\S+?):? ")
-_STOOD_DOWN = re.compile(r"(?:\S+ exists: )?nothing to do\.?", re.IGNORECASE)
+_STAMPED = Pattern(r"[\s=#-]*\[?(?P<time>[^\]=]{10,40}?)(?:\]|[\s=#-]*$)|(?P<iso>\d{4}-\d\d-\d\dT\S+?):? ")
+_STOOD_DOWN = Pattern(r"(?:\S+ exists: )?nothing to do\.?", re.IGNORECASE)
 
 
 class _Row(Struct):

@@ -8,10 +8,11 @@ from msgspec import Struct
 from lanes.files import line_end, with_lf
 from lanes.layouts.compounding.lines import bare, document_of, fields
 from lanes.layouts.plans.lines import split
+from lanes.pattern import Pattern
 from lanes.text import one_line, plain
 
-_KIND = re.compile(r"(?:(next[ _-]?run)|standing)\b", re.IGNORECASE)
-_ACKNOWLEDGED = re.compile(r"[\s>*_+`-]*(?:→|->|=>)[\s*_]*(?:not )?done\b", re.IGNORECASE)
+_KIND = Pattern(r"(?:(next[ _-]?run)|standing)\b", re.IGNORECASE)
+_ACKNOWLEDGED = Pattern(r"[\s>*_+`-]*(?:→|->|=>)[\s*_]*(?:not )?done\b", re.IGNORECASE)
 
 
 class Steer(Struct, frozen=True):

@@ -9,25 +9,26 @@ from lanes.files import line_end
 from lanes.layouts.compounding.lines import list_in
 from lanes.markdown import Document, is_placeholder
 from lanes.model import Count, Task
+from lanes.pattern import Pattern
 from lanes.text import first_line, one_line
 from lanes.times import stamp
 
 _GAP = r"[^\S\r\n]*"
 _RUN_LABEL = rf"(?<![^\r\n]) {{0,3}}(?:[-*+>] +)?(?:\*\*|__)?Run(?:\*\*|__)?{_GAP}:(?:\*\*|__)?{_GAP}"
-_RUN_LINE = re.compile(rf"{_RUN_LABEL}(\d{{1,9}})({_GAP}/{_GAP})(\d{{1,9}})(?![.,]?\d)", re.IGNORECASE)
+_RUN_LINE = Pattern(rf"{_RUN_LABEL}(\d{{1,9}})({_GAP}/{_GAP})(\d{{1,9}})(?![.,]?\d)", re.IGNORECASE)
 _CONTRACT_LABELS = "Goal|Done when|Constraints|Out of scope|Owns|Run|Status"
 _NOTES = {label: rf"{label}\b".replace("'", ".?") for label in ("Decisions", "Confirmed", "Guesses", "Tried", "Don't")}
 _ANSWER = "### Owner answer"
-_LIST_MARKS = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+|\[[ xX_-]\](?=\s)", re.MULTILINE)
-_CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
+_LIST_MARKS = Pattern(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+|\[[ xX_-]\](?=\s)", re.MULTILINE)
+_CODE_SPAN = Pattern(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
 # Not so in "`parse` passes the options on".
-_PASSES = re.compile(
+_PASSES = Pattern(
     r" +(?:passes|succeeds|exits 0|(?P<plural>(?:both |all )?(?:pass|succeed)))\b(?! +(?:(?:the|an?|its|their)\b|`))",
     re.IGNORECASE,
 )
-_AND = re.compile(r",? +(?:and +)?")
+_AND = Pattern(r",? +(?:and +)?")
 # A template may give a sample goal and ask for another. "(replace with date-fns)" is part of a real one.
-_SAMPLE = re.compile(r"\(replace (?:this )?with (?:one|a|your)\b[^()]{0,20}\b(?:sentence|goal)\b", re.IGNORECASE)
+_SAMPLE = Pattern(r"\(replace (?:this )?with (?:one|a|your)\b[^()]{0,20}\b(?:sentence|goal)\b", re.IGNORECASE)
 
 
 def is_task_file(text: str, name: str) -> bool:

@@ -11,6 +11,7 @@ from lanes.layouts.minutes import minute
 from lanes.layouts.plans.lines import document_of, split
 from lanes.layouts.splice import spliced
 from lanes.markdown import Document
+from lanes.pattern import Pattern
 from lanes.text import first_line
 from lanes.times import parse_duration, parse_moment
 
@@ -20,8 +21,8 @@ _ANCHOR = "<!-- New entries go here, most recent first -->"
 NEW_SUCCINCT = f"# Succinct Changelog\n\nA row for each iteration, the newest last.\n\n{_TABLE_HEAD}"
 NEW_VERBOSE = f"# Verbose Changelog\n\nWhat each iteration did, and what became of it.\n\n{_ANCHOR}\n"
 
-_ROW = re.compile(r" {0,3}\|[\s*_]*(\d{1,9})[\s*_]*\|((?:[^|\\]|\\.)*)\|([^|]*)\|([^|]*)\|(.*)")
-_HEADING = re.compile(r"[*_]*Iteration\s+(\d{1,9})[\s*_]*(?:[\u2014\u2013:-]|$)", re.IGNORECASE)
+_ROW = Pattern(r" {0,3}\|[\s*_]*(\d{1,9})[\s*_]*\|((?:[^|\\]|\\.)*)\|([^|]*)\|([^|]*)\|(.*)")
+_HEADING = Pattern(r"[*_]*Iteration\s+(\d{1,9})[\s*_]*(?:[\u2014\u2013:-]|$)", re.IGNORECASE)
 _MOST_FILES = 200
 
 

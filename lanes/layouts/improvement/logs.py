@@ -1,7 +1,6 @@
 """The iterations' logs, and the changelogs' account of the same runs."""
 
 import os
-import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,11 +11,12 @@ from pathlib import Path
 from msgspec import structs
 
 from lanes.model import PastRun
+from lanes.pattern import Pattern
 
 PATTERN = "loop-????????-??????.log"
 
 _NAME = "loop-%Y%m%d-%H%M%S.log"  # local time
-_NAMED = re.compile(r"loop-(\d{4})(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)\.log")
+_NAMED = Pattern(r"loop-(\d{4})(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)\.log")
 _LONGEST_LEAD = 900  # from the agent's launch to its call of start.sh
 
 

@@ -14,14 +14,15 @@ from lanes.files import FileCache, names_in
 from lanes.layouts.looper import names
 from lanes.markdown import Document
 from lanes.model import Item
+from lanes.pattern import Pattern
 from lanes.text import one_line
 
 MOST_FILES = 400  # that are searched for an item
 DEEPEST = 3
 
-_NOT_OURS = re.compile(r"\..*|node_modules|vendor|venv|target|build|dist|archived?", re.IGNORECASE)
-_DONE_WHEN = re.compile(r"(?im)^#+ +Done when[ \t]*\n((?:[^#\n].*\n?|\n)*)")
-_PASSES = re.compile(r"(`+) ?(.+?) ?\1 passes\.?")
+_NOT_OURS = Pattern(r"\..*|node_modules|vendor|venv|target|build|dist|archived?", re.IGNORECASE)
+_DONE_WHEN = Pattern(r"(?im)^#+ +Done when[ \t]*\n((?:[^#\n].*\n?|\n)*)")
+_PASSES = Pattern(r"(`+) ?(.+?) ?\1 passes\.?")
 
 
 class Outline(Struct, frozen=True):

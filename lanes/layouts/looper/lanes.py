@@ -20,15 +20,14 @@ from lanes.layouts.looper.catalogue import Catalogue, read_catalogue
 from lanes.layouts.looper.loop_spec import Loop, read_loop
 from lanes.layouts.looper.records import LOOP
 from lanes.model import LanePaths, LaneSpec
+from lanes.pattern import Pattern
 from lanes.settings import LANE_NAME
 from lanes.text import first_line, listed
 
 REST = "checklist"  # the lane for the items that no loop takes
 _TOOLS = (".claude/skills/**", ".codex/skills/**", ".agents/skills/**", ".opencode/skills/**", ".cron/**", ".ops/**")
-_SCRIPT = re.compile(r"(?<![\w./$-])(?:\./)?((?:[\w.-]+/)*[\w.-]+)")
-_RUNS_A_FILE = re.compile(
-    r"(?:^|[;&|(] *|(?<![\w.-])(?:(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|source) +(?:-\S+ +)*)$"
-)
+_SCRIPT = Pattern(r"(?<![\w./$-])(?:\./)?((?:[\w.-]+/)*[\w.-]+)")
+_RUNS_A_FILE = Pattern(r"(?:^|[;&|(] *|(?<![\w.-])(?:(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|source) +(?:-\S+ +)*)$")
 
 
 class LoopPaths(LanePaths, frozen=True, kw_only=True):

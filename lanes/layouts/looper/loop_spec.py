@@ -1,6 +1,5 @@
 """Reads one LoopSpec into the engine's policies."""
 
-import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -23,6 +22,7 @@ from lanes.layouts.looper.records import (
     spelling,
 )
 from lanes.markdown import is_placeholder
+from lanes.pattern import Pattern
 from lanes.reward import USUAL_WORTH, Reward
 from lanes.settings import Policy
 from lanes.text import one_line
@@ -44,8 +44,8 @@ _PAUSES = (
     *("no_reward_budget_exhausted", "no_reward_attempt_limit_reached", "validator_missing"),
     *("budget_exhausted", "resource_envelope_exhausted"),
 )
-_BLANK = re.compile(r"(?<![\w<])<[A-Za-z][\w -]*[A-Za-z]>(?![\w>]| +[\w/.])")  # `sort <in >out` has none
-_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|\s#.*""")  # or in a comment
+_BLANK = Pattern(r"(?<![\w<])<[A-Za-z][\w -]*[A-Za-z]>(?![\w>]| +[\w/.])")  # `sort <in >out` has none
+_QUOTED = Pattern(r"""'[^']*'|"[^"]*"|\s#.*""")  # or in a comment
 
 
 class Loop(Struct):

@@ -14,6 +14,7 @@ from lanes.errors import FileError
 from lanes.json_file import parse_json
 from lanes.layouts.looper.names import AUTHOR
 from lanes.markdown import Document
+from lanes.pattern import Pattern
 from lanes.text import one_line
 from lanes.yaml_tree import Node, parse_yaml
 
@@ -30,9 +31,9 @@ _TELLTALES = {
 }
 # A document may show examples of these.
 _OTHER_RECORDS = {"lease_id", "log_id", "evidence_id", "delta_id", "gate_id", "resume_id", "action", "roi_score"}
-_WRAPPER = re.compile(r"(?:bridge_?|resource_?)?(loop|surface|signal|metric|envelope)(?:_?spec)?s?")
-_FENCE = re.compile(r"[ \t]*(?:[-*+] +)?(`{3,}|~{3,})[ \t]*(\w*)")
-_NAMES_AN_ID = re.compile(rf"""(?m)^[ \t{{"-]*(?:{"|".join(_TELLTALES)})_id"?:""")
+_WRAPPER = Pattern(r"(?:bridge_?|resource_?)?(loop|surface|signal|metric|envelope)(?:_?spec)?s?")
+_FENCE = Pattern(r"[ \t]*(?:[-*+] +)?(`{3,}|~{3,})[ \t]*(\w*)")
+_NAMES_AN_ID = Pattern(rf"""(?m)^[ \t{{"-]*(?:{"|".join(_TELLTALES)})_id"?:""")
 
 
 class Record(Struct, frozen=True):

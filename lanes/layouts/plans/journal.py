@@ -9,6 +9,7 @@ from msgspec import Struct
 from lanes.layouts.desk import Turn
 from lanes.markdown import Document, is_placeholder
 from lanes.model import PastRun
+from lanes.pattern import Pattern
 from lanes.text import one_line
 from lanes.times import parse_moment
 
@@ -16,7 +17,7 @@ ANSWER = "the operator's answer"  # the title of an entry that is no run
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
-_DATE = re.compile(
+_DATE = Pattern(
     r"(?<![\w/.-])(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? +)?"
     rf"(?P<day>\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|{_MONTH} +{_DAY},? \d{{4}}"
     rf"|{_DAY}[ -]{_MONTH},?[ -]\d{{4}})"
@@ -24,10 +25,10 @@ _DATE = re.compile(
     r"(?: ?(?-i:Z|UTC|[A-Z]{2,3}T)\b)?(?: ?[+-]\d\d:?\d\d)?)?",
     re.IGNORECASE,
 )
-_NUMBER = re.compile(r"\b(?:iteration|iter|run) #?(\d{1,9})\b", re.IGNORECASE)
-_LEAD = re.compile(r"(?:#+ +|[-*+•] +|\d{1,9}[.)] +|\| *)?[*_\[(]*")
-_BULLET = re.compile(r"(?:[-*+•]|\d{1,9}[.)]) ")
-_RULE = re.compile(r"[-*_=|: ]*")
+_NUMBER = Pattern(r"\b(?:iteration|iter|run) #?(\d{1,9})\b", re.IGNORECASE)
+_LEAD = Pattern(r"(?:#+ +|[-*+•] +|\d{1,9}[.)] +|\| *)?[*_\[(]*")
+_BULLET = Pattern(r"(?:[-*+•]|\d{1,9}[.)]) ")
+_RULE = Pattern(r"[-*_=|: ]*")
 _SEPARATORS = " *_[]():|·,\u2013\u2014-"
 _HEAD = 120  # how far into its first line an entry may have its date and number
 

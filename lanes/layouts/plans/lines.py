@@ -1,12 +1,12 @@
 """Edits to a text whose line ends are as they were saved. What an edit does not concern stays as it is."""
 
-import re
 from collections.abc import Iterable
 
 from lanes.files import line_end, with_lf
 from lanes.markdown import Document
+from lanes.pattern import Pattern
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_LINE = Pattern(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def split(text: str) -> list[str]:

@@ -9,20 +9,21 @@ from msgspec import Struct
 from lanes.errors import FileError
 from lanes.layouts.plans import lines
 from lanes.markdown import Document, Heading, is_placeholder
+from lanes.pattern import Pattern
 from lanes.text import one_line
 
 State = Literal["not_started", "in_progress", "blocked", "done"]
 
-BARE = re.compile(r"^STATUS:[ \t]*(?:not_started|in_progress|blocked|done)\b(?![ \t]*[|/])", re.MULTILINE)
+BARE = Pattern(r"^STATUS:[ \t]*(?:not_started|in_progress|blocked|done)\b(?![ \t]*[|/])", re.MULTILINE)
 
 _WORD = r"(?:(?:overall|current|plan|project) )?status"
-_LABEL = re.compile(
+_LABEL = Pattern(
     rf" {{0,3}}(?:> *)?(?:#+ +|[-*+] +)?(?:[^\x00-\x7f\w]{{1,3}} *)?[*_`]{{0,3}}{_WORD}[*_`]{{0,3}} ?[:\uff1a]"
     r"(?:[*_`]{1,3}(?=\s))?\s*",
     re.IGNORECASE,
 )
-_HEADING = re.compile(rf"\W*{_WORD}\W*", re.IGNORECASE)
-_PART = re.compile(r"\W*(?:\d|(?:phase|step|stage|milestone|part|sprint|story|task)\W+(?:\w?\W?\d|[a-z]\b))", re.I)
+_HEADING = Pattern(rf"\W*{_WORD}\W*", re.IGNORECASE)
+_PART = Pattern(r"\W*(?:\d|(?:phase|step|stage|milestone|part|sprint|story|task)\W+(?:\w?\W?\d|[a-z]\b))", re.I)
 # "Complete rewrite pending" and "Done with part A" are not done.
 _WORDS: dict[State, str] = {
     "not_started": r"not[ _-]?(?:yet )?started",

@@ -11,12 +11,13 @@ from lanes.json_file import parse_json
 from lanes.layouts.plans.plan import digest_of
 from lanes.markdown import is_placeholder
 from lanes.model import Item, Task
+from lanes.pattern import Pattern
 from lanes.text import one_line
 
 _LISTS = ("userstories", "stories")
 _TRUTH = {"true": True, "1": True, "false": False, "0": False, "none": False}
 _RANKS = {"critical": 0, "highest": 0, "high": 1, "medium": 2, "low": 3, "lowest": 4}
-_GAP = re.compile(r"[\s,:]*")
+_GAP = Pattern(r"[\s,:]*")
 
 
 class Story(Struct, frozen=True):

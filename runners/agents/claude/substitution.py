@@ -1,12 +1,12 @@
 """Notices when Claude Code runs otherwise than it was asked to, as managed settings can make it do."""
 
-import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from lanes.pattern import Pattern
 from lanes.text import one_line
 
-_MODEL = re.compile(r"\b(opus|sonnet|haiku)\b((?:-\d\d?\b)*)")
+_MODEL = Pattern(r"\b(opus|sonnet|haiku)\b((?:-\d\d?\b)*)")
 
 
 def substitution(argv: Sequence[str], model: str, mode: str) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from lanes.pattern import Pattern
 from lanes.text import last_line, one_line, plain
 from runners.agents.base import Report
 from runners.agents.codex.events import RECONNECTING
@@ -13,9 +14,9 @@ from runners.agents.complaints import read_api_error
 from runners.agents.fields import Fields
 from runners.agents.stream import StreamMeter
 
-_STATUS = re.compile(r"\bstatus:? (\d{3})\b")
+_STATUS = Pattern(r"\bstatus:? (\d{3})\b")
 # What it refuses is missing from the stream, and only logged.
-_REFUSAL = re.compile(
+_REFUSAL = Pattern(
     r"tools::router: error=(?=.*(?:blocked|rejected))(?:.*?Denied by loop-tui: )?(.+?)(?:\. |$)", re.MULTILINE
 )
 

@@ -5,6 +5,7 @@ import re
 from msgspec import structs
 
 from lanes.model import Tokens
+from lanes.pattern import Pattern
 from lanes.text import last_line, one_line, plain
 from lanes.times import parse_iso
 from runners.agents.base import Report
@@ -13,11 +14,11 @@ from runners.agents.fields import Fields
 from runners.agents.opencode.events import error_text, moment, subject_of, tool_name
 from runners.agents.stream import StreamMeter
 
-_STREAM_ERROR = re.compile(
+_STREAM_ERROR = Pattern(
     r'timestamp=(\S+) .*message="stream error".* mode=primary .*?error\.error="(?:\w+: )?(.*?)"(?: |$)'
 )
-_MISSING = re.compile(r'Model not found: [^"\\\n]*')
-_REFUSED = re.compile(r"Denied by loop-tui|The user (?:rejected permission|has specified a rule)")
+_MISSING = Pattern(r'Model not found: [^"\\\n]*')
+_REFUSED = Pattern(r"Denied by loop-tui|The user (?:rejected permission|has specified a rule)")
 
 
 class OpencodeMeter(StreamMeter):
