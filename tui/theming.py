@@ -29,12 +29,20 @@ class ThemedApp(App[None]):
         self._glyph_filters = [_AsciiOnly()] * preferences.ascii_only
         self._no_colour = NoColor()
         self._put_on(load_palette(preferences.theme))
+        self.stylesheet.set_variables(self.get_css_variables())
+        self._has_first_theme = True
 
     def wear(self, palette: Palette) -> None:
+        self._has_first_theme = False
         self.console.pop_theme()
         self._put_on(palette)
         self.mutate_reactive(App.theme)  # its file may have been edited, under the same name
         self.call_later(self._restyle)
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """The stylesheet has known the first theme from the start, and parsing it again would delay the first frame."""
+        if not self._has_first_theme:
+            super().refresh_css(animate)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         # Textual answers NO_COLOR with shades of grey, which are colours too.
