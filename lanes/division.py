@@ -8,7 +8,7 @@ from itertools import combinations
 from msgspec import Struct
 
 from lanes.budget import ATTEMPTS, TOKENS, Budget, Envelope
-from lanes.globs import matches
+from lanes.globs import intersect, matches
 from lanes.model import Item
 from lanes.pattern import Pattern
 from lanes.text import counted, one_line
@@ -47,17 +47,17 @@ def divide_paths(parent: Sequence[str], given: Owns, others: Owns, files: Collec
         if parent and not all(matches(sample, parent) for sample in _samples(glob)):
             raise Indivisible(f"{glob} lies outside the lane's paths: {', '.join(parent)}")
         for lane, theirs in () if parent else others.items():
-            if _overlap([glob], theirs, files):
+            if _overlap([glob], theirs):
                 raise Indivisible(f"{glob} overlaps the paths of lane {lane}")
     if parent and (unserved := [name for name, globs in owns.items() if not globs]):
-        free = [glob for glob in parent if not _overlap([glob], named, files)]
+        free = [glob for glob in parent if not _overlap([glob], named)]
         if len(free) < len(unserved):
             lack = f"{counted(len(free), 'glob')} for {counted(len(unserved), 'lane')}"
             raise Indivisible(f"its paths cannot be divided, with {lack}; give each its own: --set {unserved[0]}=GLOB")
         for name, globs in _deal(free, unserved).items():
             owns[name] = globs
     for one, other in combinations(owns, 2):
-        if _overlap(owns[one], owns[other], files):
+        if _overlap(owns[one], owns[other]):
             raise Indivisible(f"the paths of {one} and {other} overlap; give each its own: --set {one}=GLOB")
     return {name: tuple(globs) for name, globs in owns.items()}
 
@@ -105,9 +105,8 @@ def _sample(glob: str, size: int) -> str:
     return _WILDCARD.sub(lambda found: _SAMPLES[found[0]][size], glob)
 
 
-def _overlap(some: Sequence[str], others: Sequence[str], files: Collection[str]) -> bool:
-    paths = [*(sample for glob in (*some, *others) for sample in _samples(glob)), *files]
-    return bool(some and others) and any(matches(path, some) and matches(path, others) for path in paths)
+def _overlap(some: Sequence[str], others: Sequence[str]) -> bool:
+    return any(intersect(one, other) for one in some for other in others)
 
 
 def _deal(globs: Sequence[str], names: Sequence[str]) -> dict[str, list[str]]:

@@ -1,5 +1,6 @@
 """Locks that the system frees when their holder dies, that no child inherits and that can be probed."""
 
+import math
 import os
 import threading
 import time
@@ -34,9 +35,12 @@ class Lock:
             return True
 
     @contextmanager
-    def held(self) -> Iterator[None]:
-        """Waits for it without end, so it is only for a lock that everyone holds briefly."""
+    def held(self, patience: float = math.inf, otherwise: Exception | None = None) -> Iterator[None]:
+        """Waits for it, and raises `otherwise` after that many seconds. Only for a lock that all hold briefly."""
+        deadline = time.monotonic() + patience
         while not self.take():
+            if otherwise and time.monotonic() > deadline:
+                raise otherwise
             time.sleep(0.02)
         try:
             yield

@@ -2,8 +2,8 @@
 
 import random
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 
 import msgspec
@@ -18,7 +18,7 @@ from runners.bell import ring
 from runners.remote import ledger, refs
 from runners.remote.copies import refresh_copies
 from runners.remote.outward import SHARED_KINDS, Outward
-from runners.remote.refs import LEDGER, LOCKS, MIRROR, SAVED, SHARED, WORK, Move, Unreachable
+from runners.remote.refs import LEDGER, LOCKS, MIRROR, SAVED, SHARED, WORK, Move, NoAnswer
 from runners.remote.sharing import Sharing
 
 KEPT_REMOVALS = 5
@@ -73,11 +73,11 @@ class Exchange:
                 refusals += (heard.ledger, heard.locks) == (self.heard.ledger, self.heard.locks)
                 if refusals == REFUSALS:
                     self._note(push_error=f"{self.remote} does not take our refs: {error}")
-                    raise Unreachable(self.heard.push_error)
+                    raise NoAnswer(self.heard.push_error)
             time.sleep(random.uniform(0.05, 0.3))  # so that the losers of a race do not meet again
 
     def landed(self, base: str) -> None:
-        with suppress(Unreachable), self._turn():  # the next fetch says the same
+        with suppress(NoAnswer), self._turn():  # the next fetch says the same
             if not self.git.contains(self.heard.base, base):
                 self._note(base=base, behind="")
 
@@ -117,7 +117,7 @@ class Exchange:
         error = refs.fetch(self.git, self.remote, base, self.timeout) if is_named else "see `git remote -v`"
         if error:
             self._note(fetch_error=f"the remote {self.remote} cannot be reached: {error}")
-            raise Unreachable(self.heard.fetch_error)
+            raise NoAnswer(self.heard.fetch_error)
         rows = self.git("for-each-ref", "--format=%(refname:lstrip=3) %(objectname) %(subject)", MIRROR).split("\n")
         mirror = {name: (commit, subject) for name, commit, subject in (row.split(" ", 2) for row in rows if row)}
         # A lock that has gone is remembered: its holder's last facts may come only with the next fetch.
@@ -154,7 +154,7 @@ class Exchange:
                 entries = list(ledger.read(self.git, tip, known if is_sequel else "")) if tip else []
             except LoopError as error:
                 self._note(fetch_error=str(error))
-                raise Unreachable(str(error)) from None
+                raise NoAnswer(str(error)) from None
             for lane in self._sharing.take_in(tip, entries, anew=not is_sequel):
                 ring(self.repo, lane)
         refresh_copies(self.survey, self.heard)
@@ -163,16 +163,8 @@ class Exchange:
         if (heard := structs.replace(self.heard, **news)) != self.heard:
             keep_heard(self.repo, heard)
 
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _turn(self) -> AbstractContextManager[None]:
         """One process of this clone at a time."""
         self.repo.make_state_dir()
-        lock, deadline = Lock(self.repo.state_dir / "remote.lock"), time.monotonic() + self.timeout
-        while not lock.take():
-            if time.monotonic() > deadline:
-                raise Unreachable(f"the remote {self.remote} is slow to answer another loop-tui here")
-            time.sleep(0.02)
-        try:
-            yield
-        finally:
-            lock.release()
+        slow = NoAnswer(f"the remote {self.remote} is slow to answer another loop-tui here")
+        return Lock(self.repo.state_dir / "remote.lock").held(self.timeout, slow)

@@ -20,8 +20,8 @@ _IDENTITY = {
 }
 
 
-class Unreachable(LoopError):
-    pass
+class NoAnswer(LoopError):
+    """The remote could not be fetched from or pushed to."""
 
 
 class Move(NamedTuple):

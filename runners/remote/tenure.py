@@ -19,7 +19,7 @@ from runners.remote.exchange import Exchange, Proposal
 from runners.remote.heartbeat import Heartbeat
 from runners.remote.lane_lock import BEATS, LaneLock
 from runners.remote.questions import share_block
-from runners.remote.refs import Move, Unreachable
+from runners.remote.refs import Move, NoAnswer
 from runners.slow_git import run_slowly
 from runners.tenure import NotOurs, Tenure
 from runners.workplace import Workplace
@@ -54,14 +54,14 @@ class RemoteTenure(Tenure):
         try:
             exchange.pull()
             won = exchange.push(claim)
-        except Unreachable as error:
+        except NoAnswer as error:
             raise NotOurs from error
         if won is None:
             raise NotOurs
         self.lock.won(won.moves[0])
         self._heartbeat.start()
         if (known := duty.history().workspace) and known.shared != exchange.heard.work.get(duty.name, ""):
-            with suppress(Unreachable):  # a fetch during a push may see only some of its refs
+            with suppress(NoAnswer):  # a fetch during a push may see only some of its refs
                 exchange.pull()
         return entry
 
@@ -91,10 +91,10 @@ class RemoteTenure(Tenure):
     def catch_up(self) -> str:
         duty, exchange = self.duty, self.exchange
         if self.lock.has_lapsed and not (duty.history().host or exchange.heard.error):
-            with suppress(Unreachable):
+            with suppress(NoAnswer):
                 self._push_with_lock(lambda move: refs.push(duty.repo.git, self.remote, [move]))
         if duty.history().pending(*DECISIONS) and not exchange.heard.error:
-            with suppress(Unreachable):  # some commit on the base, which had better be the latest
+            with suppress(NoAnswer):  # some commit on the base, which had better be the latest
                 exchange.briefly().pull(unless_within=1)
         if duty.history().host:
             raise NotOurs(self.lost())
@@ -122,7 +122,7 @@ class RemoteTenure(Tenure):
 
         try:
             won = None if self.exchange.heard.error else self.exchange.push(propose)
-        except Unreachable:
+        except NoAnswer:
             return None
         return won.entry if won else None
 
@@ -178,11 +178,11 @@ class RemoteTenure(Tenure):
 
         if objection := self._objection():
             raise Obstructed(f"you: {objection}")
-        with suppress(Unreachable):  # should we die after the push, the others can then tell that it landed
+        with suppress(NoAnswer):  # should we die after the push, the others can then tell that it landed
             self.exchange.briefly().push()
         try:
             error = self._push_with_lock(push)
-        except Unreachable:
+        except NoAnswer:
             duty.go_on()
             raise Obstructed(f"the remote {self.remote}, which cannot be reached") from None
         theirs = self.exchange.heard.base

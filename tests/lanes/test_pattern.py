@@ -1,18 +1,16 @@
-import gc
-import pkgutil
-import re
-from importlib import import_module
+import subprocess
+import sys
 
-import lanes
-import runners
+# In a process of its own, so that every module is imported anew.
+SCRIPT = """
+import gc, importlib, pkgutil, lanes, runners
 from lanes.pattern import Pattern
+for package in (lanes, runners):
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        importlib.import_module(module.name)
+print(len([each.compiled for each in gc.get_objects() if type(each) is Pattern]))
+"""
 
 
 def test_every_pattern_compiles():
-    for package in (lanes, runners):
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            import_module(module.name)
-    gc.unfreeze()  # a command that ran in this process has hidden what was there
-    patterns = [each for each in gc.get_objects() if type(each) is Pattern]
-    assert len(patterns) > 100
-    assert all(isinstance(each.compiled, re.Pattern) for each in patterns)
+    assert int(subprocess.check_output([sys.executable, "-c", SCRIPT])) > 100
