@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from lanes import toolchain
-from lanes.files import names_in, write_text
+from lanes.files import names_in, read_tail, write_text
 from lanes.git import Git, git_dir_of
 from lanes.locks import Lock
 from lanes.repo import CHECKOUT_POINTER, Repo
@@ -30,6 +30,21 @@ class Provision(msgspec.Struct, frozen=True):
     @property
     def products(self) -> tuple[str, ...]:
         return *self.durable, *self.built
+
+
+def _lock_of(repo: Repo) -> Lock:
+    """git fails when it meets another worktree that is half made."""
+    return Lock(repo.state_dir / "worktrees.lock")
+
+
+def see_worktrees_made(repo: Repo) -> None:
+    """Waits for one of ours that is being made, and forgets any that a killed git left without a commit."""
+    notes = repo.common_dir / "worktrees"
+    with _lock_of(repo).held():
+        for note in (notes / name for name in names_in(notes)):
+            is_ours = Path(read_tail(note / "gitdir", 4096).strip()).is_relative_to(repo.worktrees_dir)
+            if is_ours and set(read_tail(note / "HEAD", 100).strip()) == {"0"}:
+                shutil.rmtree(note)
 
 
 class Folder:
@@ -55,20 +70,15 @@ class Worktree(Folder):
         if self.path.exists():
             self.path.rename(self.path.with_name(f"{self.path.name}.aside-{time.time_ns()}"))
         self.repo.worktrees_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with self._lock.held():
+        with _lock_of(self.repo).held():
             # The forces replace git's note of a worktree that was at this very path.
             self.repo.git("worktree", "add", "--quiet", "--force", "--force", "--detach", str(self.path), commit)
         (self.git_dir / CHECKOUT_POINTER).write_bytes(os.fsencode(self.repo.root))
 
     def remove(self) -> None:
         """git refuses one that the operator has locked."""
-        with self._lock.held():
+        with _lock_of(self.repo).held():
             self.repo.git("worktree", "remove", "--force", str(self.path))
-
-    @property
-    def _lock(self) -> Lock:
-        """git fails when it meets another worktree that is half made."""
-        return Lock(self.repo.state_dir / "worktrees.lock")
 
     def clear_stale_locks(self) -> None:
         """Call only when no process of ours is in the worktree."""

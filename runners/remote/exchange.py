@@ -20,6 +20,7 @@ from runners.remote.copies import refresh_copies
 from runners.remote.outward import SHARED_KINDS, Outward
 from runners.remote.refs import LEDGER, LOCKS, MIRROR, SAVED, SHARED, WORK, Move, NoAnswer
 from runners.remote.sharing import Sharing
+from runners.worktree import see_worktrees_made
 
 KEPT_REMOVALS = 5
 REFUSALS = 3  # of a push while nothing has moved; one in flight elsewhere locks the refs for a moment
@@ -115,6 +116,9 @@ class Exchange:
         began, base = self.record.now(), self.survey.site().base
         is_named = self.git.attempt("config", f"remote.{self.remote}.url").text
         error = refs.fetch(self.git, self.remote, base, self.timeout) if is_named else "see `git remote -v`"
+        if "worktrees/" in error:  # a fetch looks at the head of each
+            see_worktrees_made(self.repo)
+            error = refs.fetch(self.git, self.remote, base, self.timeout)
         if error:
             self._note(fetch_error=f"the remote {self.remote} cannot be reached: {error}")
             raise NoAnswer(self.heard.fetch_error)

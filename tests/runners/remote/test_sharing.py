@@ -47,6 +47,15 @@ def test_fresh_clones_mend_a_red_branch_obey_a_pause_and_share_a_budget(machines
     assert "its transcript stays on" in first.cli("logs", "--lane", "main").stdout
 
 
+def test_a_worktree_that_was_left_half_made_does_not_cut_the_machine_off(machines):
+    first = machines.set_up("commit f$N")
+    once(first)
+    once(machines.clone())
+    (first.root / ".git/worktrees/main-0/HEAD").write_text("0" * 40 + "\n")
+    assert once(first)["runs"] == 1
+    assert {"f1", "f2", "f3"} <= set(machines.files())
+
+
 def test_leases_of_racing_machines_never_add_up_to_more_than_the_budget(machines):
     lanes = ("a", "b", "c")
     settings = {"budget": {"usd": 4}, "lease": {"max_usd": 2}}
