@@ -1,7 +1,8 @@
-"""Each kind of fault once, and all at steps where everything stands still. `make soak` is the long form."""
+"""One fault of a kind, and all at steps where everything stands still. `make soak` is the long form."""
 
 import pytest
 
+from tests.faults import kinds
 from tests.faults.isolation import run_isolated
 from tests.faults.seeds import KINDS, Fault
 from tests.faults.soak import Sample, is_flat
@@ -11,34 +12,27 @@ pytestmark = pytest.mark.skipif(not FORKS, reason="faults are driven through for
 
 # Those of a test share a workspace and a story, which are staged once.
 FAULTS = {
-    "kills": (
+    "processes and the clock": (
         "0: kill_supervisor, worktree, green, before fact examined 1",  # the base has moved, and the record lags
-        "0: kill_keeper_and_supervisor, worktree, green, agent committed",
         "0: reuse_pids, worktree, green, check begun",
+        "0: clock_forward, worktree, green, agent ending",
+        "0: clock_back, worktree, green, agent ending",
     ),
-    "kills in place": (
-        "0: kill_agent, in-place, green, agent committed",
-        "0: kill_keeper, in-place, green, check begun",
-        "0: delete_loop_folder, in-place, green, agent ending",
+    "in place and on a screen": (
+        "0: kill_agent, in-place, first, agent committed",
+        "0: kill_viewer, in-place, first, agent committed",
+        "0: stall_terminal, in-place, first, agent begun",
+        "0: delete_loop_folder, in-place, first, agent ending",
+        "0: damage_record, in-place, first, agent ending",
     ),
     "files": (
         "2: fill_disk, worktree, green, before git merge 1",
         "0: leave_index_lock, worktree, green, agent ending",
         "1: delete_worktree, worktree, green, agent committed",
     ),
-    "the record": (
-        "0: damage_record, in-place, green, agent ending",
-        "0: damage_record_and_copy, in-place, green, check begun",
-    ),
-    "the clock": (
-        "0: clock_forward, worktree, green, agent ending",
-        "0: clock_back, worktree, green, agent ending",
-    ),
-    "the screen": (
-        "0: kill_viewer, in-place, first, agent committed",
-        "0: stall_terminal, in-place, first, agent begun",
-    ),
 }
+# The tests of recovery and of the record's rescue have these.
+TESTED_ELSEWHERE = {kinds.kill_keeper, kinds.kill_keeper_and_supervisor, kinds.damage_record_and_copy}
 
 
 def output_of(*args):
@@ -53,11 +47,11 @@ def test_the_promises_hold_and_one_run_recovers(faults):
 
 
 def test_no_kind_of_fault_is_left_out():
-    assert {Fault.of(line).kind for faults in FAULTS.values() for line in faults} == set(KINDS)
+    assert {Fault.of(line).kind for faults in FAULTS.values() for line in faults} == set(KINDS) - TESTED_ELSEWHERE
 
 
 def test_the_checker_notices_a_promise_that_is_broken_on_purpose():
-    assert output_of("--prove", "save_nothing") == ["noticed save_nothing: no work is lost"]
+    assert output_of("--prove", "hide_crashes") == ["noticed hide_crashes: the screen tells the truth"]
 
 
 @pytest.mark.parametrize(
