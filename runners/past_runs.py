@@ -1,6 +1,7 @@
 """The runs that others made of a lane, as its files and its commits tell of them. Nothing here is ever stored."""
 
 import hashlib
+import math
 import time
 from bisect import bisect_right
 from collections import Counter
@@ -124,7 +125,9 @@ def _past_of(survey: Survey, site: Site, lane: str, commits: bool) -> Past:
     def gather() -> Past:
         told = survey.cache.derive(("told", lane), of_files, lambda: _told(survey, site, spec))
         made = commits_of(survey, site, spec) if commits else []
-        if not told and all(commit.sha in _landed(survey, site) for commit in made):
+        busy = (run.started for name, each in crew.items() if supervised[name] for run in each.open_runs.values())
+        in_hand = min(map(int, busy), default=math.inf)  # later commits reach the base before their verdict is stored
+        if not told and _are_landed(survey, site, [commit for commit in made if commit.at < in_hand]):
             return Past()  # the usual case, settled without reading the lane's whole record
         own = survey.cache.derive(("own work", lane), of_record, own_work)
         theirs = own.left_out_of(told)
@@ -159,15 +162,20 @@ def _log(survey: Survey, site: Site) -> list[tuple[Commit, str | None]]:
     return survey.cache.derive("commits", tip, lambda: read_log(survey.repo.git, site.base or ""))
 
 
-def _landed(survey: Survey, site: Site) -> set[str]:
-    """Commits in the log that the record names as ours."""
+class _Landed(Struct):
+    commits: set[str] = set()
+    last: str = ""  # the id of the latest verdict that is taken in
 
-    def read() -> set[str]:
-        since = min((commit.at for commit, _ in _log(survey, site)), default=0)
-        verdicts = (entry.fact for entry in survey.record.entries_of(Settled, since=since))
-        return {sha for fact in verdicts if isinstance(fact, Settled) for sha in fact.commits}
 
-    return survey.cache.derive("landed", survey.base_signature(site), read)
+def _are_landed(survey: Survey, site: Site, commits: list[Commit]) -> bool:
+    """Whether the record names them all as ours. Each verdict is read once."""
+    known = survey.cache.derive("landed", site.base, _Landed)
+    if any(commit.sha not in known.commits for commit in commits):
+        since = 0 if known.last else min(commit.at for commit, _ in _log(survey, site))
+        for entry in survey.record.entries_of(Settled, after=known.last, since=since):
+            known.commits.update(entry.fact.commits if isinstance(entry.fact, Settled) else ())
+            known.last = entry.id
+    return all(commit.sha in known.commits for commit in commits)
 
 
 def output_file(run: UnverifiedRun) -> Path:

@@ -1,8 +1,10 @@
 """What has happened since the operator last looked."""
 
-from lanes.facts import Signal
+from lanes.facts import Settled, Signal
 from runners.night import night_of
+from runners.past_runs import past_of
 from tests.support.clock import FakeClock
+from tests.support.project import gate
 
 
 def test_a_night_that_is_followed_reads_only_the_runs_that_change_and_equals_a_fresh_one(project, monkeypatch):
@@ -25,3 +27,20 @@ def test_a_night_that_is_followed_reads_only_the_runs_that_change_and_equals_a_f
     project.supervise(clock, runs=1)
     assert followed()[0] == ["accepted", "accepted", "candidate"]
     assert read == [2, 2, 1]
+
+
+def test_a_landing_does_not_make_the_screen_read_earlier_runs_again(project, monkeypatch):
+    project.loop().agent('commit "file$N"').hook("post-merge", f"[ ! -e file3 ] || {{ {gate('landed')}; }}")
+    project.start("--runs", "3")
+    project.reach("landed")
+    follower, read = project.survey(), []
+    entries_where = follower.record.entries_where
+    monkeypatch.setattr(
+        follower.record, "entries_where", lambda *args: read.extend(found := entries_where(*args)) or found
+    )
+
+    assert not past_of(follower, follower.site(), "main").runs
+    project.open("landed")
+    project.wait_stopped()
+    assert not past_of(follower, follower.site(), "main").runs
+    assert [type(entry.fact) for entry in read] == [Settled] * 3
