@@ -1,5 +1,6 @@
 """A repository in the middle of a night, with an agent and a check that keep their own books for the checker."""
 
+import gc
 import json
 import os
 import select
@@ -80,6 +81,8 @@ class Scene(Project):
     """There is one at a time, always at the same paths, so that a copy of a staged one will do."""
 
     def __init__(self, workspace, story, lag=0):
+        # A connection to an earlier scene's record must close now. Later, it would delete this one's log by its path.
+        gc.collect()
         self.workspace, self.story, self.lag = workspace, story, lag
         self.folder, self.scratch = STAGE / "disk", STAGE / "scratch"
         self.root = self.folder / "shop"
