@@ -6,6 +6,7 @@ from lanes.commits import recent_commits
 from lanes.facts import Checked, Receipt, Settled, Verified
 from lanes.history import DECISIONS, History, Ticket
 from lanes.lane import claim_digest
+from lanes.record_file import Damaged
 from lanes.text import listed
 from runners.base_branch import Obstructed
 from runners.claims import reopen
@@ -35,6 +36,8 @@ def carry_out_decisions(duty: Duty) -> None:
             receipt = _DECIDERS[ticket.signal.name](settlement, ticket, duty.history())
             settlement.sync()
             duty.tenure.share_base(settlement.base)
+        except Damaged:
+            raise  # it may be half done, so it stays for the start that rebuilds the record
         except Exception as error:
             duty.add(Receipt(ticket.id, "refused", str(error)))
             raise

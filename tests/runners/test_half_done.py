@@ -6,6 +6,8 @@ import pytest
 
 from lanes.facts import Signal
 from lanes.git import GitError
+from lanes.record import Record
+from lanes.record_file import Damaged
 from lanes.repo import Repo
 from runners.base_branch import BaseBranch, Obstructed
 from runners.fast_forward import clear_up_after_fast_forward
@@ -94,3 +96,19 @@ def test_a_reject_whose_revert_landed_before_the_failure_is_finished_by_the_next
     project.cli("reject")
     assert project.verdicts() == ["rejected"]
     assert project.git("log", "--format=%s").count("Revert") == 1
+
+
+def test_a_reject_that_meets_a_damaged_record_half_way_is_finished_by_the_next_start(project, monkeypatch):
+    project.loop().agent('commit "file$N"', land="review").supervise(FakeClock(), runs=1, once=True)
+
+    def damaged(record, _):
+        raise Damaged(record.path, "a page is torn")
+
+    project.survey().record.add("main", Signal("reject"))
+    with monkeypatch.context() as patch:
+        patch.setattr(Record, "run", damaged)
+        assert "a page is torn" in project.supervise(FakeClock(), runs=0).reason
+    assert (project.verdicts(), project.landed("file1", "loop/main/0")) == (["candidate"], False)
+
+    project.configure(land="auto").cli("run", "--once")
+    assert project.verdicts() == ["rejected", "accepted"]
