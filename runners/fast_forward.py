@@ -12,7 +12,7 @@ from lanes.locks import Lock
 from lanes.repo import Repo
 
 _FLAGS = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--no-squash")
-_NOTE = "fast-forward.json"
+_DRAFT, _NOTE = "fast-forward.json", "fast-forward-failed.json"
 _SECTOR = 512  # a full disk cuts a file at a multiple of this
 
 
@@ -20,16 +20,25 @@ class _Begun(msgspec.Struct):
     """Names are bytes, as they need not be UTF-8."""
 
     checkout: bytes
+    old: str
     new: str
     files: list[tuple[bytes, str]]  # each that is to change, with its signature before
 
 
 def fast_forward(repo: Repo, checkout: Path, old: str, new: str) -> Completed:
+    """Only a git that is seen to fail is cleared up after. Otherwise nothing tells its changes from the operator's."""
+    draft, note = repo.state_dir / _DRAFT, repo.state_dir / _NOTE
     with _lock(repo).held():
         _put_back(repo)
         files = [(os.fsencode(path), str(signature(checkout / path))) for path in repo.git.changed_paths(old, new)]
-        write_bytes(repo.state_dir / _NOTE, msgspec.json.encode(_Begun(os.fsencode(checkout), new, files)))
+        # Before the merge, as afterwards the disk may have no room for it.
+        write_bytes(draft, msgspec.json.encode(_Begun(os.fsencode(checkout), old, new, files)))
         done = Git(checkout).attempt("merge", "--quiet", *_FLAGS, new)
+        with suppress(OSError):
+            if done.status and not note.exists():
+                draft.touch()  # what changes from now on is the operator's
+                draft.rename(note)
+            draft.unlink(missing_ok=True)
         _put_back(repo)
     return done
 
@@ -53,17 +62,32 @@ def _put_back(repo: Repo) -> None:
             begun = msgspec.json.decode(note.read_bytes(), type=_Begun)
             git = Git(Path(os.fsdecode(begun.checkout)))
             if (head := git.folder.is_dir() and git.resolve("HEAD")) and not git.contains(head, begun.new):
-                before = {os.fsdecode(path): known for path, known in begun.files}
-                touched = (path for path, known in before.items() if str(signature(git.folder / path)) != known)
-                _restore(git, head, [path for path in touched if _is_gits_doing(git, path, head, begun.new)])
+                _restore(git, head, _half_done(git, head, begun, note.stat().st_mtime_ns))
         note.unlink()
 
 
-def _is_gits_doing(git: Git, path: str, *commits: str) -> bool:
-    """Whether it is missing, or is one of these versions, whole or cut short. All else is the operator's."""
+def _half_done(git: Git, head: str, begun: _Begun, failed_at: int) -> list[str]:
+    before = {os.fsdecode(path): known for path, known in begun.files}
+    touched = [path for path, known in before.items() if str(signature(git.folder / path)) != known]
+    if not touched:
+        return []
+    staged = _staged(git, head) & _staged(git, begun.new)
+
+    def is_gits_doing(path: str) -> bool:
+        if not os.path.lexists(git.folder / path):
+            return head == begun.old
+        return (git.folder / path).lstat().st_ctime_ns <= failed_at and _is_a_version(git, path, head, begun.new)
+
+    return [path for path in touched if path not in staged and is_gits_doing(path)]
+
+
+def _staged(git: Git, commit: str) -> set[str]:
+    return set(git("diff-index", "--cached", "--name-only", "-z", commit).split("\0"))
+
+
+def _is_a_version(git: Git, path: str, *commits: str) -> bool:
+    """Whole, or cut short."""
     file = git.folder / path
-    if not os.path.lexists(file):
-        return True
     if not (file.is_symlink() or file.is_file()):
         return False
     found = os.fsencode(file.readlink()) if file.is_symlink() else file.read_bytes()

@@ -1,11 +1,11 @@
-"""What a git that fails half-way, or a crash just after it, leaves behind. The fault suite found each of these."""
+"""What a git that fails half-way, or a crash just after it, leaves behind."""
 
 import shutil
 
 import pytest
 
 from lanes.facts import Signal
-from lanes.git import GitError
+from lanes.git import Git, GitError
 from lanes.record import Record
 from lanes.record_file import Damaged
 from lanes.repo import Repo
@@ -13,6 +13,7 @@ from runners.base_branch import BaseBranch, Obstructed
 from runners.fast_forward import clear_up_after_fast_forward
 from runners.workspace import Workspace
 from tests.support.clock import FakeClock
+from tests.support.waiting import wait_for
 
 LONG = "x" * 2000
 
@@ -33,15 +34,69 @@ def git_that(project, monkeypatch):
     return install
 
 
-def test_a_landing_that_fails_half_way_is_taken_back_around_the_operators_edits(project, git_that):
+def before_a_landing(project):
     project.commit(dict.fromkeys(("cut", "gone", "edited", "untouched"), "old\n"))
     old = project.git("rev-parse", "HEAD")
     project.commit(dict.fromkeys(("cut", "gone", "edited", "untouched", "ignored", "[added]"), LONG))
     new = project.git("rev-parse", "HEAD")
     project.git("reset", "--quiet", "--hard", old)
-    project.write({"ignored": "", "README.md": "mine\n"})
     repo = Repo(project.root)
     repo.make_state_dir()
+    return repo, old, new
+
+
+def stage_and_create(project):
+    """Edits that leave the working tree as a failed merge might."""
+    project.write({"edited": "staged\n"})
+    project.git("add", "edited")
+    project.write({"edited": "old\n", "untouched": LONG, "ignored": ""})
+
+
+@pytest.mark.parametrize("has_merged", [False, True])
+def test_a_supervisor_that_dies_at_a_landing_costs_the_operator_no_later_edit(project, monkeypatch, has_merged):
+    repo, old, new = before_a_landing(project)
+    attempt = Git.attempt
+
+    def die_at_the_merge(git, *args, **options):
+        if args[0] != "merge":
+            return attempt(git, *args, **options)
+        if has_merged:
+            attempt(git, *args, **options)
+        raise SystemExit
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Git, "attempt", die_at_the_merge)
+        with pytest.raises(SystemExit):
+            BaseBranch(repo, "main").advance(old, new)
+    project.git("reset", "--quiet", "--soft", old)
+    stage_and_create(project)
+    (project.root / "gone").unlink()
+    edits = project.git("status", "--porcelain=2")
+
+    clear_up_after_fast_forward(repo)
+    with pytest.raises(Obstructed):
+        BaseBranch(repo, "main").advance(old, new)
+    assert project.git("status", "--porcelain=2") == edits
+
+
+def test_what_the_operator_stages_or_creates_after_a_failed_landing_stays(project, git_that):
+    repo, old, new = before_a_landing(project)
+    git_that('*" merge "*', f"printf {LONG[:512]} > cut; : > .git/index.lock; exit 128")
+    with pytest.raises(Obstructed):
+        BaseBranch(repo, "main").advance(old, new)
+    (project.root / ".git/index.lock").unlink()
+    probe, (note,) = project.root / ".git/probe", repo.state_dir.glob("fast-forward*.json")
+    wait_for(lambda: probe.touch() or probe.stat().st_mtime_ns > note.stat().st_mtime_ns, "the file system's clock")
+    stage_and_create(project)
+    (project.root / "edited").unlink()
+
+    clear_up_after_fast_forward(repo)
+    assert project.git("status", "--porcelain").split() == ["MD", "edited", "M", "untouched", "??", "ignored"]
+
+
+def test_a_landing_that_fails_half_way_is_taken_back_around_the_operators_edits(project, git_that):
+    repo, old, new = before_a_landing(project)
+    project.write({"ignored": "", "README.md": "mine\n"})
     half_way = f'printf {LONG[:512]} > cut; rm gone; printf {LONG} > "[added]"; : > .git/index.lock; exit 128'
     git_that('*" merge "*', half_way)
 
