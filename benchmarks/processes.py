@@ -61,6 +61,11 @@ def resident_mb(processes: Iterable[psutil.Process]) -> float:
     return sum(process.memory_info().rss for process in processes) / MB
 
 
+def proportional_mb(processes: Iterable[psutil.Process]) -> float:
+    """A page that several share counts once."""
+    return sum(process.memory_full_info().pss for process in processes) / MB
+
+
 def peak_mb(process: psutil.Process) -> float:
     with open(f"/proc/{process.pid}/status") as status:  # noqa: PTH123
         return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) * 1024 / MB

@@ -24,7 +24,7 @@ def cancel(bench: Bench) -> Iterator[Figure]:
     by_command = [_by_command(Shop(bench.home(), 1)) for _ in range(ROUNDS)]
     gone, shown, survivors = zip(*by_key, strict=True)
     gone_by_command, more_survivors = zip(*by_command, strict=True)
-    ralph = Baseline("ralph-tui", bench.of_peer(_ralph_survivors))
+    ralph = Baseline("ralph-tui, on quitting", bench.of_peer(_ralph_survivors))
     yield Figure("Cancel: from the key until no process is left", median(gone), "ms", at_most=250)
     yield Figure("  until the screen says cancelled", median(shown), "ms", at_most=250)
     yield Figure("  from launching `signal cancel` until none is left", median(gone_by_command), "ms", at_most=250)
