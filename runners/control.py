@@ -40,7 +40,7 @@ class Control:
                 self._listener.keep_up(survey.settings())
             last, self._last = self._last, None
             pulse = last and last.pulse()
-            if glance and last and (renewed := last.renewed(pulse)):
+            if glance and last and (renewed := last.renewed(pulse, self.now())):
                 self._last = last
                 return renewed
             site = survey.site()

@@ -9,7 +9,7 @@ from lanes.files import signature
 from lanes.process import Process
 from lanes.site import Site
 from lanes.survey import Survey
-from lanes.views import Snapshot
+from lanes.views import LaneView, Snapshot
 from runners.snapshots import with_latest_output
 
 
@@ -32,11 +32,16 @@ class Reading:
     def is_current(self, pulse: Hashable) -> bool:
         return pulse == self._pulse
 
-    def renewed(self, pulse: Hashable) -> Snapshot | None:
+    def renewed(self, pulse: Hashable, now: float) -> Snapshot | None:
         """None if all must be read anew."""
         if not self.is_current(pulse):
             return None
-        known = self._snapshot.lanes
-        lanes = tuple(with_latest_output(self._survey, self.site, lane) for lane in known)
-        has_woken = any(new.state == "stalled" and new != old for old, new in zip(known, lanes, strict=True))
-        return None if has_woken else structs.replace(self._snapshot, lanes=lanes)
+        lanes = tuple(with_latest_output(self._survey, self.site, lane) for lane in self._snapshot.lanes)
+        return (
+            None if any(self._may_stall(lane, now) for lane in lanes) else structs.replace(self._snapshot, lanes=lanes)
+        )
+
+    def _may_stall(self, lane: LaneView, now: float) -> bool:
+        """It has stalled, or had. Its state then turns on the time and on its output."""
+        is_silent = lane.output_at is not None and now - lane.output_at > self.site.policy_of(lane.name).stall
+        return lane.state == "stalled" or (lane.state == "running" and is_silent)

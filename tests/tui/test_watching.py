@@ -147,13 +147,13 @@ def test_a_glance_sees_a_signal_a_stop_file_and_the_death_of_a_supervisor(projec
     assert after(lambda: project.kill(project.lane()["supervisor_pid"])).state == "crashed"
 
 
-def test_a_glance_sees_a_stalled_agent_speak_again(project):
+def test_a_glance_sees_an_agent_stall_and_speak_again(project):
     at_work(project, stall="1h")
     watcher = control(project)
-    log = Path(watcher.snapshot().lanes[0].active[0].log)
+    log = Path([watcher.snapshot() for _ in range(2)][-1].lanes[0].active[0].log)
     for name in ("stdout", "stderr"):
         os.utime(log.with_name(name), (time.time() - 2 * HOUR,) * 2)
-    assert [watcher.snapshot().lanes[0].state for _ in range(2)] == ["stalled"] * 2
+    assert watcher.snapshot(glance=True).lanes[0].state == "stalled"
     project.open("one")
     project.reach("two")
     assert watcher.snapshot(glance=True).lanes[0].state == "running"
