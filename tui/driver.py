@@ -62,6 +62,11 @@ class Driver(LinuxDriver):
         self._file = _Output()  # type: ignore[assignment]
         self.exit_event = _SelectableEvent()
 
+    def _sigtstp_application(self, *args: object) -> None:
+        stop = super()._sigtstp_application
+        # Inside a signal handler it could wait for a lock that the interrupted code holds.
+        self._loop.call_soon_threadsafe(stop) if self._auto_restart else stop()
+
     def _sigcont_application(self, *args: object) -> None:
         # A hang-up sends SIGCONT too, and the threads of a second start would keep the process alive.
         if self._must_signal_resume:

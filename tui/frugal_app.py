@@ -15,6 +15,8 @@ from tui.mirror import Mirror
 # A new line comes as two updates, the lane's row and then its log, and the second would wait a sixtieth of a second.
 textual.screen.UPDATE_PERIOD = 1 / 500  # type: ignore[misc]
 
+TRUSTED_FOR = 60  # seconds; others may write to the terminal too, as `wall` does
+
 
 class _Update(CompositorUpdate):
     """Textual may drop an update, so the mirror learns of one only when it is rendered."""
@@ -40,6 +42,10 @@ class FrugalApp(LoopApp):
     @cached_property
     def _mirror(self) -> Mirror:
         return Mirror(self.console._color_system or ColorSystem.TRUECOLOR)
+
+    def on_mount(self) -> None:
+        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh())
+        self.set_interval(TRUSTED_FOR, self._mirror.forget)
 
     def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:
         if isinstance(renderable, LayoutUpdate | ChopsUpdate):

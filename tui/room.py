@@ -297,6 +297,9 @@ class Room(Screen[None]):
 
         await choose_theme(self.app)
 
+    def do_repaint(self) -> None:
+        self.refresh()
+
     def do_quit(self) -> None:
         self.app.exit()
 

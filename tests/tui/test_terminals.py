@@ -2,15 +2,18 @@
 
 import os
 import re
+import signal
 import subprocess
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.programs import require
 from tests.support.project import LOOP_TUI
 from tests.support.screen import row
 from tests.support.terminal import Pty, Terminal
+from tests.support.waiting import wait_for
 from tui.cli.common import say_table
 from tui.cli.main import main
 from tui.glyphs import locale_lacks_unicode
@@ -111,3 +114,22 @@ def test_other_shells_get_the_commands_and_ask_for_lanes(shell, capsys):
 def test_completing_outside_a_repository_is_silent(project):
     done = subprocess.run([LOOP_TUI, "_complete", "lanes"], cwd=project.scratch, env=project.env, capture_output=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+def test_the_screen_is_drawn_anew_on_ctrl_l_and_after_a_stop(project):
+    with Terminal([LOOP_TUI], project.loop("auth").env, project.root) as terminal:
+        terminal.wait_for(lambda screen: "q quit" in screen and "No run yet" in screen)
+        tty = Path(terminal._tmux("display", "-p", "#{pane_tty}").strip())
+        tty.write_text("\x1b[2JBroadcast message")
+        terminal.wait_for("Broadcast")
+        terminal.press("C-l")
+        terminal.wait_for(lambda screen: "Broadcast" not in screen and "q quit" in screen)
+
+        viewer = psutil.Process(terminal.pid)
+        viewer.send_signal(signal.SIGTSTP)
+        wait_for(lambda: viewer.status() == psutil.STATUS_STOPPED, "it to stop")
+        terminal.wait_gone("q quit")
+        viewer.resume()
+        terminal.wait_for(lambda screen: "q quit" in screen and row(screen, "auth"))
+        terminal.press("q")
+        assert terminal.exit_code() == 0

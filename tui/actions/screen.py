@@ -36,4 +36,5 @@ ACTIONS = (
     Action("help", ("?", "F1"), "help", "This help", "The screen"),
     Action("quit", ("q", "ctrl+c"), "quit", "Quit; lanes go on", "The screen"),
     Action("theme", ("T",), "theme", "Choose a theme", "The screen"),
+    Action("repaint", ("ctrl+l",), "repaint", "Draw the screen anew", "The screen"),
 )
