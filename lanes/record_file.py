@@ -100,6 +100,7 @@ class RecordFile:
         if self._connection is None and inode:
             connection = sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
             self._check_version(connection)
+            connection.execute("PRAGMA cache_size = -256")  # KiB; the system caches the file for all processes
             self._connection, self._inode = connection, inode
         return self._connection
 

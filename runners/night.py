@@ -1,5 +1,7 @@
 """Reads what has happened since a moment out of the record."""
 
+from sys import intern
+
 from msgspec import structs
 
 from lanes import facts
@@ -54,7 +56,9 @@ class _Reading:
             if wait := self._begun.pop(entry.lane, None):
                 self._waits.append(structs.replace(wait, end=entry.at))
             if isinstance(fact, facts.Phase) and fact.state in _WAITS:
-                self._begun[entry.lane] = Wait(entry.lane, fact.state, fact.reason, max(self.since, entry.at), None)
+                self._begun[entry.lane] = Wait(
+                    intern(entry.lane), fact.state, intern(fact.reason), max(self.since, entry.at), None
+                )
 
 
 def night_of(survey: Survey, site: Site, since: float) -> Night:
@@ -76,16 +80,16 @@ def row_of(run: Run, verdict: facts.Entry | None = None) -> RunRow:
     """`verdict` is the entry of its latest."""
     return RunRow(
         id=run.id,
-        lane=run.lane,
+        lane=intern(run.lane),
         number=run.number,
-        role=run.role,
+        role=intern(run.role),
         parent=run.parent,
         started=run.started,
         ended=run.ended,
         settled=verdict.at if verdict else None,
         outcome=run.outcome,
         verdict=run.verdict,
-        reason=run.reason,
+        reason=intern(run.reason),
         reward=run.rewarded.reward if run.rewarded else None,
         usd=run.usd,
         estimated=run.usd_estimated,

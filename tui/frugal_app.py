@@ -1,9 +1,11 @@
 """The app on a real terminal: Textual's updates pass through a mirror of the screen on their way out."""
 
+import gc
 from functools import cached_property
 from itertools import chain
 
 import textual.screen
+from rich.cells import cached_cell_len
 from rich.color import ColorSystem
 from rich.console import Console, RenderableType
 from textual._compositor import ChopsUpdate, CompositorUpdate, LayoutUpdate
@@ -15,7 +17,7 @@ from tui.mirror import Mirror
 # A new line comes as two updates, the lane's row and then its log, and the second would wait a sixtieth of a second.
 textual.screen.UPDATE_PERIOD = 1 / 500  # type: ignore[misc]
 
-TRUSTED_FOR = 60  # seconds; others may write to the terminal too, as `wall` does
+FORGET_EVERY = 60  # seconds
 
 
 class _Update(CompositorUpdate):
@@ -45,7 +47,12 @@ class FrugalApp(LoopApp):
 
     def on_mount(self) -> None:
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh())
-        self.set_interval(TRUSTED_FOR, self._mirror.forget)
+        self.set_interval(FORGET_EVERY, self._forget)
+        self.call_after_refresh(lambda: gc.set_threshold(700))  # the usual again, as each drawn line leaves a cycle
+
+    def _forget(self) -> None:
+        self._mirror.forget()  # others may write to the terminal too, as `wall` does
+        cached_cell_len.cache_clear()  # or Rich would keep thousands of lines that have scrolled by
 
     def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:
         if isinstance(renderable, LayoutUpdate | ChopsUpdate):

@@ -8,7 +8,7 @@ from msgspec import Struct, field, structs
 from lanes.events import CALLS, Event, Page, Spot
 from widgets.event_lines import Look, Row, event_rows
 
-MOST_EVENTS = 2000
+MOST_EVENTS, MOST_AT_THE_END = 2000, 250
 
 
 class Entry(Struct, eq=False):
@@ -52,7 +52,8 @@ class Window(Struct):
             edge, entries = self.pages.popleft() if front else self.pages.pop()
             item = structs.replace(edge, start=page.start) if front else structs.replace(edge, end=page.end), entries
         self.pages.appendleft(item) if front else self.pages.append(item)
-        while len(self.pages) > 2 and sum(len(entries) for _, entries in self.pages) > MOST_EVENTS:
+        most = MOST_EVENTS if keep or front else MOST_AT_THE_END
+        while len(self.pages) > 2 and sum(len(entries) for _, entries in self.pages) > most:
             far = self.pages[-1 if front else 0][1]
             # With nothing to keep, the view is at the end.
             if keep in far or (front and keep is None):
