@@ -1,16 +1,15 @@
 """The app on a real terminal: Textual's updates pass through a mirror of the screen on their way out."""
 
-import gc
 from functools import cached_property
 from itertools import chain
 
 import textual.screen
-from rich.cells import cached_cell_len
 from rich.color import ColorSystem
 from rich.console import Console, RenderableType
 from textual._compositor import ChopsUpdate, CompositorUpdate, LayoutUpdate
 from textual.screen import Screen
 
+from tui import memory
 from tui.app import LoopApp
 from tui.mirror import Mirror
 
@@ -48,11 +47,11 @@ class FrugalApp(LoopApp):
     def on_mount(self) -> None:
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh())
         self.set_interval(FORGET_EVERY, self._forget)
-        self.call_after_refresh(lambda: gc.set_threshold(700))  # the usual again, as each drawn line leaves a cycle
+        self.call_after_refresh(memory.settle_in)
 
     def _forget(self) -> None:
         self._mirror.forget()  # others may write to the terminal too, as `wall` does
-        cached_cell_len.cache_clear()  # or Rich would keep thousands of lines that have scrolled by
+        memory.give_back()
 
     def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:
         if isinstance(renderable, LayoutUpdate | ChopsUpdate):
