@@ -1,15 +1,27 @@
 """Parses shell text, within limits that keep any input quick."""
 
 import time
+from importlib import import_module
+from importlib.machinery import PathFinder
 from itertools import pairwise
 from typing import NamedTuple
 
-import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from lanes.pattern import Pattern
 
-_BASH = Language(tree_sitter_bash.language())
+
+def _grammar() -> Language:
+    """Its package imports much that it does not need, which an agent would wait for before each command."""
+    package = PathFinder.find_spec("tree_sitter_bash")
+    spec = package and PathFinder.find_spec("tree_sitter_bash._binding", package.submodule_search_locations)
+    if spec and spec.loader and (binding := spec.loader.create_module(spec)):
+        spec.loader.exec_module(binding)
+        return Language(binding.language())
+    return Language(import_module("tree_sitter_bash").language())
+
+
+_BASH = _grammar()
 _PIPE = Pattern(r"(?<![|>])\|&?(?!\|)")
 _MAX_PIPES = 500
 _MAX_MENDS = 5
