@@ -12,7 +12,7 @@ from runners.fleet import Fleet
 
 SWEEP = 2.0  # finds what events miss: dead processes, lost events, file systems that send none
 SWEEPS_A_READING = 5  # the others are glances
-PACE = 0.25  # between two looks, so that a flood costs frames and not lines
+PACE = 1 / 3  # between two looks, so that a flood costs frames and not lines
 HURRIED_PACE, HURRY = 0.02, 1.0  # and for how long
 STEADY = 8  # looks in a row that found output, after which it is cheaper to poll for it than to be told
 
