@@ -23,8 +23,13 @@ def instruction_files(root: Path) -> list[str]:
 def with_card(instructions: bytes, card: str) -> bytes:
     """In place of the one that is there, or else at the end."""
     block = f"{BEGIN}\n{card}{END}"
+
+    def renewed(old: re.Match[str]) -> str:
+        """With the line ends that it has, if it has any."""
+        return block.replace("\n", line_end(old[0] if {"\r", "\n"} & set(old[0]) else old.string))
+
     if _CARD.search(decode(instructions)):
-        return edited(instructions, lambda old: _CARD.sub(lambda _: block.replace("\n", line_end(old)), old, count=1))
+        return edited(instructions, lambda text: _CARD.sub(renewed, text, count=1))
     return appended(instructions, "\n" * bool(instructions) + block + "\n")
 
 

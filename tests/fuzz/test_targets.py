@@ -42,6 +42,7 @@ _DEEP = b'{"a":' * 20_000
 MENDED = {
     "half a surrogate pair": ("yaml-and-json", "prd.json", rb'{"title": "\ud800"}'),
     "a card without its end": ("markdown", "markdown", b"<!-- loop-tui:begin -->\nMy own rules.\n"),
+    "a card after a lone CR": ("markdown", "markdown", b"One\nTwo\r"),
     "front matter that a lone CR ends": ("knowledge", _ENTRY, b"---\nid: a\r---\nText\n---\n"),
     "empty lines in front matter": ("knowledge", _ENTRY, b"---" + b"\n" * 60 + b"id: a\n---\n"),
     "many stars": ("globs", "0", b"**a" * 30 + b"?"),
