@@ -1,4 +1,4 @@
-"""Agents: one module for each program's command line and output."""
+"""Adapters for the agent CLIs: each builds one CLI's command line and parses its output."""
 
 from runners.agents.base import Agent
 from runners.agents.claude import Claude

@@ -1,4 +1,4 @@
-"""What the engine needs to know about an agent program."""
+"""The interfaces that every agent adapter implements, and the report that it produces for a run."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -11,12 +11,12 @@ from lanes.agent_settings import AgentSettings
 from lanes.events import Event
 from lanes.model import Outcome, Tokens
 
-# What a run may change: the work, only the files that its brief names, or nothing.
+# What a run may change: the work, only the files that its hook config lists, or nothing.
 Access = Literal["work", "notes", "read"]
 
 
 class Report(Struct, frozen=True):
-    """How a run ended by the agent's own account, and what it used."""
+    """A run's outcome and usage, as the agent itself reported them."""
 
     outcome: Outcome
     detail: str = ""
@@ -24,68 +24,77 @@ class Report(Struct, frozen=True):
     usd: float | None = None
     usd_estimated: bool = False
     subscription: bool = False
-    disk_gb: float = 0  # by which its workspace and its logs have grown
+    disk_gb: float = 0  # how much the run's workspace and logs have grown
     resets_at: float | None = None
     denials: tuple[str, ...] = ()
-    words: str = ""  # its closing message
+    words: str = ""
 
 
 class Meter(ABC):
-    """Follows one run's output."""
+    """Parses one run's output, line by line, to find its outcome and usage."""
 
     finished = False  # the agent has given its result, whether or not it has exited
-    working = False  # the model has answered, so a hook for the start would have fired by now
-    broken_hook = ""  # what is known of the last hook that broke
+    working = False  # the model has responded, so the SessionStart hook should have fired by now
+    broken_hook = ""  # describes the latest hook failure, if any
 
     @abstractmethod
-    def feed(self, line: bytes) -> None: ...
+    def feed(self, line: bytes) -> None:
+        """Process the next line of the agent's stdout."""
 
     @abstractmethod
-    def report(self, status: int | None, stderr: str, now: float) -> Report: ...
+    def report(self, status: int | None, stderr: str, now: float) -> Report:
+        """Return the outcome and usage seen so far. `status` is the exit status, or None if it is not known."""
 
     def consult(self, sessions: Path) -> None:
-        """Read on in the program's own files about the run, where its output leaves out what it uses."""
+        """Read new data from the agent's own session files, for agents whose output omits their usage."""
         return
 
     def overshot(self, cap: float) -> bool:
-        """Whether the program has plainly gone on past a cap in dollars that it was given."""
+        """Return whether the agent has clearly continued past the cost cap, in dollars, that it was given."""
         return False
 
     def outage(self, stderr: str, now: float) -> Report | None:
-        """What the agent is sitting out, for those that would wait without end."""
+        """Return the provider error that the agent is currently waiting out, if any.
+
+        Some agents retry forever, so the supervisor has to detect the wait and stop them.
+        """
         return None
 
     def substitution(self, argv: Sequence[str]) -> str:
-        """How the agent says that it runs, where that is not what `argv` asked for."""
+        """Describe how the settings that the agent reports differ from those in `argv`, or return "" if they agree."""
         return ""
 
 
 class Agent(ABC):
-    streams_hooks = False  # its output tells what the hooks said
-    hooked_by_environment = False  # its own command line has hooks without naming them
+    """An adapter for one agent CLI: builds its command line and environment, and parses its output."""
+
+    streams_hooks = False  # its output includes the hooks' responses
+    hooked_by_environment = False  # its default command gets the hooks from the environment, not an argument
 
     @abstractmethod
     def command(self, settings: AgentSettings, *, skip_permissions: bool, access: Access = "work") -> list[str]:
-        """The command line, with placeholders. Unless one is `{prompt}`, the prompt goes to its stdin."""
+        """Return the command line, with placeholders. Without a `{prompt}` placeholder, the prompt goes to stdin."""
 
     @abstractmethod
-    def events(self, line: bytes) -> list[Event]: ...
+    def events(self, line: bytes) -> list[Event]:
+        """Convert one line of the agent's output to log events."""
 
     @abstractmethod
-    def meter(self) -> Meter: ...
+    def meter(self) -> Meter:
+        """Return a new meter for one run."""
 
     def environment(self, given: Mapping[str, str], *, skip_permissions: bool, access: Access) -> dict[str, str]:
-        """The run's whole environment."""
+        """Return the run's complete environment: `base_env` plus whatever this agent needs."""
         return dict(given)
 
     def with_cap(self, argv: Sequence[str], usd: float) -> list[str] | None:
-        """The command line by which the program itself stops at that cost, if it can."""
+        """Return `argv` with an option that makes the agent stop at this cost, or None if it has no such option."""
         return None
 
     def sessions_folder(self, env: Mapping[str, str]) -> Path | None:
-        """What its meter is to consult."""
+        """Return the folder to pass to `Meter.read_session_files`, or None if the meter needs none."""
         return None
 
     def hook_argument(self, settings_file: Path) -> str:
-        """What `{hook_settings}` stands for."""
+        """Return the value of the `{hook_settings}` placeholder."""
         return str(settings_file)

@@ -1,4 +1,4 @@
-"""Reads the last words of an agent that failed, for those that give the cause only in prose."""
+"""Classifies the error messages of agents that report the cause of a failure only as prose."""
 
 import re
 import signal
@@ -10,9 +10,9 @@ from lanes.text import one_line
 from lanes.times import next_time_of_day
 from runners.agents.base import Report
 
-# Common words count only where they begin the line: a failing test may well speak of a user who is not logged in.
+# Common phrases count only at the start of a line: a failing test may also print "not logged in".
 _LEAD = r"^\W*(?:error: )?"
-# The first match wins: a disabled allocation speaks of usage too, and no wait will mend it.
+# The first match wins. Billing comes first: a disabled allocation also mentions usage, but waiting will not fix it.
 _CAUSES: dict[Outcome, str] = {
     "billing_error": r"credit balance is too low|(usage|allocation)\b.{0,60}\bdisabled by (an|your) (\w+ )?admin"
     r"|(usage allocation|(your|this) organization) (has been|is|was) disabled",
@@ -24,7 +24,7 @@ _CAUSES: dict[Outcome, str] = {
     "api_error": rf'"overloaded_error"|{_LEAD}(overloaded\W*$|api error)',
 }
 BY_STATUS: dict[int, Outcome] = {401: "auth_error", 402: "billing_error", 403: "auth_error", 429: "rate_limited"}
-# For text that is known to be a provider's error, so that common words count anywhere in it.
+# For text that is known to be a provider's error, where common phrases count at any position.
 _API_CAUSES: dict[Outcome, str] = {
     "billing_error": r"insufficient.(quota|balance|credits)|check your plan and billing|out of credits",
     "usage_limit": r"usage.limit",
@@ -42,11 +42,12 @@ _RESET = Pattern(
     r"(?P<hour>\d\d?)(?=:\d\d| ?[ap]m)(?::(?P<minute>\d\d))? ?(?P<half>[ap]m)?(?: \((?P<zone>[\w/+-]+)\))?",
     re.IGNORECASE,
 )
-# A reset that has only just passed is today's, not tomorrow's.
+# A reset time that passed less than this long ago means today, not tomorrow.
 _SKEW = timedelta(minutes=10)
 
 
 def read_complaint(text: str, now: float) -> Report | None:
+    """Return a report for a known error message in the last three non-blank lines of `text`, or None."""
     lines = [one_line(line) for line in text.split("\n") if line.strip()][-3:]
     for outcome, pattern in _CAUSES.items():
         for line in reversed(lines):
@@ -57,18 +58,19 @@ def read_complaint(text: str, now: float) -> Report | None:
 
 
 def read_api_error(text: str, status: int, now: float) -> Report:
-    """The error with which an agent gave up, and its HTTP status if it had one."""
+    """Classify the provider error that made an agent give up. `status` is its HTTP status, or 0 if unknown."""
     detail = one_line(text)
     complaint = read_complaint(text, now)
     named = next((outcome for outcome, words in _API_CAUSES.items() if re.search(words, detail, re.IGNORECASE)), None)
     for outcome in (complaint.outcome if complaint else None, named):
-        if outcome in ("billing_error", "usage_limit"):  # both come with the status of a mere rate limit
+        if outcome in ("billing_error", "usage_limit"):  # both have the same HTTP status as a rate limit
             return Report(outcome, detail, resets_at=reset_time(text, now) if outcome == "usage_limit" else None)
     outcome = BY_STATUS.get(status) or (complaint.outcome if complaint else named)
     return Report(outcome or ("api_error" if status >= 500 else "failed"), detail or "it gave no cause")
 
 
 def reset_time(text: str, now: float) -> float | None:
+    """Return the time at which a usage limit resets according to `text`, or None if it gives no valid time."""
     if epoch := re.search(r"\|(\d{10})\b", text):
         return float(epoch[1])
     if wait := re.search(r"(?:resets?|try again) in ((?:\d{1,3} ?[dhm][a-z]*,? ?(?:and )?)+)", text, re.IGNORECASE):
@@ -77,7 +79,7 @@ def reset_time(text: str, now: float) -> float | None:
     found = _RESET.search(text)
     if found is None:
         return None
-    from zoneinfo import ZoneInfo  # which few commands need
+    from zoneinfo import ZoneInfo  # imported late, as few commands need it
 
     try:
         zone: tzinfo | None = ZoneInfo(found["zone"]) if found["zone"] else None
@@ -97,6 +99,7 @@ def reset_time(text: str, now: float) -> float | None:
 
 
 def exit_text(status: int | None) -> str:
+    """Describe an exit status. A negative status is a signal, and None means that the keeper was killed."""
     if status is None:
         return "its keeper was killed"
     return f"exit {status}" if status >= 0 else f"ended by signal {-status} ({signal.strsignal(-status)})"

@@ -1,4 +1,4 @@
-"""Reads a JSON line whose shape nobody promises: a field that is missing or of another type is simply empty."""
+"""Tolerant access to JSON lines whose shape is not guaranteed."""
 
 import math
 from typing import Any
@@ -7,6 +7,8 @@ import msgspec
 
 
 class Fields:
+    """A JSON object whose accessors return an empty value for a field that is missing or has the wrong type."""
+
     __slots__ = ("raw",)
 
     def __init__(self, value: object) -> None:
@@ -14,12 +16,13 @@ class Fields:
 
     @classmethod
     def parse(cls, line: bytes) -> "Fields":
+        """Parse one line. The result is empty, and false, if the line is not a JSON object."""
         if not line.lstrip().startswith(b"{"):
             return cls(None)
         try:
             return cls(msgspec.json.decode(line))
         except (msgspec.DecodeError, ValueError, RecursionError):
-            import json  # slower, but it takes bad UTF-8 and lone surrogates
+            import json  # slower, but it accepts invalid UTF-8 and lone surrogates
 
             try:
                 return cls(json.loads(line.decode("utf-8", "replace"), strict=False))
@@ -37,21 +40,25 @@ class Fields:
         return value if isinstance(value, str) else ""
 
     def number(self, key: str) -> float | None:
+        """Return a numeric field, or None if it is missing, negative or implausibly large."""
         value = self.raw.get(key)
         if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 1e15:
             return None
         return value if math.isfinite(value) else None
 
     def count(self, key: str) -> int:
+        """Return a numeric field as an integer, or 0."""
         return int(self.number(key) or 0)
 
     def flag(self, key: str) -> bool:
         return self.raw.get(key) is True
 
     def each(self, key: str) -> list["Fields"]:
+        """Return the items of a list field, each wrapped as JsonFields."""
         value = self.raw.get(key)
         return [Fields(item) for item in value] if isinstance(value, list) else []
 
     def texts(self, key: str) -> list[str]:
+        """Return the strings in a list field."""
         value = self.raw.get(key)
         return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []

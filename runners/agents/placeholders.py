@@ -1,4 +1,4 @@
-"""Fills in an agent's command line. A value never becomes more than one argument, nor code for a shell."""
+"""Substitutes the placeholders in an agent's command line."""
 
 import re
 import shlex
@@ -14,6 +14,10 @@ _PIECE = Pattern(r"\{\w+\}|\$\(|.", re.DOTALL)
 
 
 def fill(words: Sequence[str], values: Mapping[str, str]) -> list[str]:
+    """Return `words` with each placeholder replaced. A value never becomes several arguments, or shell code.
+
+    Raise UsageError if a `sh -c` script would pass a value that needs quoting on to `eval` or another shell.
+    """
     script = _script_index(words)
     return [
         _fill_script(word, values)
@@ -24,7 +28,7 @@ def fill(words: Sequence[str], values: Mapping[str, str]) -> list[str]:
 
 
 def _script_index(words: Sequence[str]) -> int | None:
-    """Which word is the script of `sh -c`, if there is one."""
+    """Return the index of the script argument of `sh -c`, or None if there is none."""
     shell = next((index for index, word in enumerate(words) if _SHELL.fullmatch(word)), len(words))
     asked = False
     for index in range(shell + 1, len(words)):
@@ -36,9 +40,12 @@ def _script_index(words: Sequence[str]) -> int | None:
 
 
 def _fill_script(script: str, values: Mapping[str, str]) -> str:
-    """An awkward value goes into a variable, so that even a misjudged quote cannot make it code."""
+    """Replace the placeholders in a shell script.
+
+    A value that needs quoting is passed in a variable, so it cannot become code even if the quoting is misparsed.
+    """
     variables: dict[str, str] = {}
-    opened: list[str] = []  # the quotes and brackets around this place
+    opened: list[str] = []  # the quotes and brackets that are open at this position
     filled, escaped = "", False
     for piece in _PIECE.findall(script):
         around = opened[-1] if opened else ""

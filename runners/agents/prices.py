@@ -1,4 +1,4 @@
-"""What tokens cost, for a run that names no cost. docs/agents.md gives the date and the source of each figure."""
+"""Token prices, for estimating the cost of runs that report none. docs/agents.md gives their dates and sources."""
 
 import re
 from functools import lru_cache
@@ -8,7 +8,7 @@ from lanes.model import Tokens
 
 
 class Price(NamedTuple):
-    """Dollars for a million tokens."""
+    """A model's prices, in dollars per million tokens."""
 
     input: float
     output: float
@@ -16,6 +16,7 @@ class Price(NamedTuple):
     cache_write: float
 
     def of(self, tokens: Tokens) -> float:
+        """Return the cost of the tokens in dollars."""
         cached = tokens.cache_read * self.cache_read + tokens.cache_write * self.cache_write
         return (tokens.input * self.input + tokens.output * self.output + cached) / 1e6
 
@@ -30,7 +31,7 @@ _FAMILIES = {
     r"claude-sonnet-4-[56]": Price(3, 15, 0.3, 3.75),
     r"claude-haiku-5-5": Price(0.1, 0.5, 0.01, 0.125),
     r"claude-haiku-4-5": Price(1, 5, 0.1, 1.25),
-    # No price was found for writing to OpenAI's cache, so it is that of input.
+    # No price was found for OpenAI cache writes, so the input price is used.
     r"gpt-6-astra": Price(10, 50, 1, 10),
     r"gpt-6\.1-sol": Price(2, 10, 0.1, 2),
     r"gpt-6\.1-terra": Price(1, 5, 0.05, 1),
@@ -42,13 +43,13 @@ _FAMILIES = {
     r"gpt-5\.(2|[23]-codex)": Price(1.75, 14, 0.175, 1.75),
     r"gpt-5(-codex)?": Price(1.25, 10, 0.125, 1.25),
 }
-CAUTIOUS = Price(10, 50, 1, 12.5)  # for any other model: no less than any of those
+CAUTIOUS = Price(10, 50, 1, 12.5)  # for unknown models: at least as high as every price above
 _SUFFIXES = r"([-@]\d{4}-?\d\d-?\d\d)?(-v\d[:\d]*)?(\[\w+\])?"  # a date, a cloud's version, a context size
 
 
 @lru_cache(maxsize=64)
 def price_of(model: str) -> Price:
-    """A provider may have put its own name first."""
+    """Return a model's prices, or FALLBACK_PRICE if it is unknown. The name may have a provider prefix."""
     name = model[-200:].lower()
     known = (price for family, price in _FAMILIES.items() if re.search(rf"(^|[./]){family}{_SUFFIXES}$", name))
     return next(known, CAUTIOUS)

@@ -1,4 +1,4 @@
-"""What the meters of all agents that write one JSON event a line have in common."""
+"""The base class for meters of agents that write one JSON event per line."""
 
 from abc import abstractmethod
 
@@ -11,22 +11,26 @@ from runners.agents.text import TextMeter
 
 
 class StreamMeter(Meter):
+    """A meter that passes JSON events to `handle_event`, and keeps other lines to diagnose a failure."""
+
     def __init__(self) -> None:
         self._prose = TextMeter()
         self._spoke = False
 
     @abstractmethod
-    def take(self, kind: str, message: Fields) -> None: ...
+    def take(self, kind: str, message: Fields) -> None:
+        """Process one event. `kind` is its `type` field."""
 
     def feed(self, line: bytes) -> None:
         message = Fields.parse(line)
         if kind := message.text("type"):
             self._spoke = True
             self.take(kind, message)
-        elif not line.startswith(b'{"'):  # an event that was cut short may quote anything
+        elif not line.startswith(b'{"'):  # skip truncated events: they may quote any error message
             self._prose.feed(line)
 
     def without_result(self, status: int | None, stderr: str, now: float) -> Report:
+        """Return the report for a run that ended with no result event, from its exit status and plain text."""
         report = self._prose.report(status, stderr, now)
         if report.outcome == "success":
             return Report("failed", "it exited without a result")

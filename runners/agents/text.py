@@ -1,4 +1,4 @@
-"""Any program whose output is plain text. Its exit status is its outcome, and its cost is unknown."""
+"""The adapter for any program with plain text output. The exit status decides the outcome; the cost is unknown."""
 
 from collections import deque
 
@@ -9,16 +9,18 @@ from lanes.text import last_line
 from runners.agents.base import Access, Agent, Meter, Report
 from runners.agents.complaints import exit_text, read_complaint
 
-NOT_RUNNABLE = (126, 127)  # what a shell or `env` exits with
+NOT_RUNNABLE = (126, 127)  # the exit statuses of a shell or `env` that cannot run the program
 
 
 def text_events(line: bytes) -> list[Event]:
-    # A progress bar redraws its line; only the last drawing is meant to be read.
+    # A progress bar redraws its line with carriage returns; keep only the last version.
     text = line.decode("utf-8", "replace").rstrip().rpartition("\r")[2]
     return [Event("text", text)] if text else []
 
 
 class TextMeter(Meter):
+    """The meter for plain text output. It keeps the last lines, to find the cause of a failure."""
+
     def __init__(self) -> None:
         self.last_lines: deque[bytes] = deque(maxlen=200)
 
@@ -37,6 +39,8 @@ class TextMeter(Meter):
 
 
 class Text(Agent):
+    """An agent with plain text output. It has no default command line, so the settings must give a `command`."""
+
     def command(self, settings: AgentSettings, *, skip_permissions: bool, access: Access = "work") -> list[str]:
         raise UsageError("an agent whose output is text needs a `command`")
 

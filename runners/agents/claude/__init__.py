@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""The adapter for Claude Code."""
 
 from collections.abc import Mapping, Sequence
 
@@ -19,6 +19,8 @@ _TOOLS: dict[Access, tuple[str, ...]] = {
 
 
 class Claude(Agent):
+    """Runs Claude Code in print mode, with `stream-json` output."""
+
     streams_hooks = True
 
     def command(self, settings: AgentSettings, *, skip_permissions: bool, access: Access = "work") -> list[str]:

@@ -1,4 +1,4 @@
-"""Claude Code's own limit on what a run may cost."""
+"""Sets Claude Code's own limit on what a run may cost."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,7 +8,11 @@ OPTION = "--max-budget-usd"
 
 
 def with_cap(argv: Sequence[str], usd: float) -> list[str] | None:
-    """A lower cap that is there already stays. Another program, such as a wrapper, might not know the option."""
+    """Return `argv` with `--max-budget-usd` set to `usd`, keeping an existing cap if it is lower.
+
+    Return None unless `argv` runs `claude` itself in print mode: another program, such as a wrapper, might not know the
+    option.
+    """
     words = list(argv)
     end = words.index("--") if "--" in words else len(words)
     if PurePath(words[0]).name != "claude" or not {"-p", "--print"} & set(words[:end]):
@@ -23,6 +27,6 @@ def with_cap(argv: Sequence[str], usd: float) -> list[str] | None:
 
 
 def _lower(theirs: str, ours: str) -> str:
-    with suppress(ValueError):  # what is no number is left for the program to refuse
+    with suppress(ValueError):  # leave a non-numeric value for Claude Code to reject
         return ours if float(ours) < float(theirs) else theirs
     return theirs

@@ -1,4 +1,4 @@
-"""Turns a line of Claude Code's stream into events."""
+"""Converts lines of Claude Code's output stream to log events."""
 
 from lanes.events import Event, with_command
 from lanes.text import counted, first_line, last_line, one_line
@@ -41,7 +41,10 @@ def read_events(line: bytes) -> list[Event]:
 
 
 def broken_hook(message: Fields) -> str:
-    """Exit 2 is how a hook says no. Any other failure lets the action through."""
+    """Describe the hook failure that `message` reports, or return "" if it reports none.
+
+    Exit status 2 is a deliberate denial, not a failure. After any other error, Claude Code lets the action through.
+    """
     outcome, status = message.text("outcome"), message.count("exit_code")
     if message.text("subtype") != "hook_response" or outcome not in ("error", "cancelled") or status == 2:
         return ""
@@ -50,7 +53,7 @@ def broken_hook(message: Fields) -> str:
 
 
 def subject_of(tool_input: Fields) -> str:
-    """What a tool call is about, in a line."""
+    """Return one line that says what a tool call acts on, such as its command or file path."""
     named = (tool_input.text(key) for key in (*_SUBJECT_KEYS, *tool_input.raw))
     return one_line(next(filter(None, named), ""))
 

@@ -1,4 +1,4 @@
-"""Follows Claude Code's stream for the outcome, the tokens and the cost."""
+"""Extracts a run's outcome, tokens and cost from Claude Code's output stream."""
 
 from collections.abc import Iterable, Sequence
 
@@ -28,21 +28,23 @@ _BY_ERROR: dict[str, Outcome] = {
 }
 _USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _MODEL_USAGE = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-_LEEWAY = 1.25  # for our prices, which may be out of date
+_LEEWAY = 1.25  # allows for our price table being out of date
 
 
 class ClaudeMeter(StreamMeter):
+    """The meter for Claude Code. It uses the reported cost, and estimates calls that no result covers yet."""
+
     def __init__(self) -> None:
         super().__init__()
         self._words = ""
         self._init = Fields(None)
         self._subscription = False
         self._calls: dict[str, Tokens] = {}  # by message id: usage repeats on each of a message's events
-        self._prices: dict[str, Price] = {}  # of each call
+        self._prices: dict[str, Price] = {}  # by message id
         self._reported = 0  # how many of the calls came before the last result
         self._error = ""
         self._limit = Fields(None)
-        self._ending = Fields(None)  # the result that says how it ended
+        self._ending = Fields(None)  # the result event that decides the outcome
         self._totals = Fields(None)  # the last result; its figures include the earlier ones
 
     def take(self, kind: str, message: Fields) -> None:
@@ -60,13 +62,17 @@ class ClaudeMeter(StreamMeter):
         elif broken := broken_hook(message):
             self.broken_hook = broken
         elif kind == "result":
-            # Ending a process that lingers after its result must not undo that result.
+            # Stopping a process that stays alive after its result must not replace that result with "aborted".
             if not (self.finished and message.text("terminal_reason").startswith("aborted")):
                 self._ending = message
             self._totals, self._reported, self.finished = message, len(self._calls), True
 
     def overshot(self, cap: float) -> bool:
-        """It stops after the call that breaks the cap, so the latest does not count. Nor does a guess at a price."""
+        """Return whether the estimated cost of all calls but the latest is clearly above the cap.
+
+        Claude Code stops only after the call that exceeds the cap, so the latest call does not count. Neither do calls
+        to models whose price is unknown.
+        """
         earlier = list(self._calls)[:-1]
         return self._estimate(key for key in earlier if self._prices[key] is not CAUTIOUS) >= cap * _LEEWAY
 
@@ -101,7 +107,7 @@ class ClaudeMeter(StreamMeter):
         return sum(self._prices[key].of(self._calls[key]) for key in calls)
 
     def _tokens(self, models: list[Fields], later: list[str]) -> Tokens | None:
-        """The calls that came `later` than the last result are not in its figures."""
+        """Return the last result's token totals plus those of `unreported_calls`, which came after that result."""
         if models:  # `usage` leaves out sub-agents and compaction
             parts = [_sum(models, _MODEL_USAGE), *(self._calls[key] for key in later)]
         elif self._totals["usage"]:
@@ -111,7 +117,10 @@ class ClaudeMeter(StreamMeter):
         return Tokens(*map(sum, zip(*map(structs.astuple, parts), strict=True))) if parts else None
 
     def _by_result(self, now: float) -> Report:
-        """Neither the exit status nor `subtype` can be trusted: both say success for some failures."""
+        """Classify the outcome from the result event.
+
+        Neither the exit status nor `subtype` is enough: both indicate success for some failures.
+        """
         result = self._ending
         ending = result.text("terminal_reason") or result.text("subtype")
         text = result.text("result") or "\n".join(result.texts("errors"))
@@ -137,7 +146,10 @@ class ClaudeMeter(StreamMeter):
         return complaint or Report("api_error" if ending == "api_error" else "failed", detail or ending)
 
     def _resets_at(self, now: float) -> float | None:
-        """A reset that is years away is a mistake, and must not hold the lanes for good."""
+        """Return when the usage limit resets, or None if that is unknown or more than a year away.
+
+        Such a distant time is a mistake, and would stop the lanes indefinitely.
+        """
         moment = self._limit.number("resetsAt")
         return moment if moment and moment < now + 366 * 86400 else None
 

@@ -1,4 +1,4 @@
-"""Notices when Claude Code runs otherwise than it was asked to, as managed settings can make it do."""
+"""Detects when Claude Code uses another model or permission mode than requested, as managed settings can cause."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -10,7 +10,7 @@ _MODEL = Pattern(r"\b(opus|sonnet|haiku)\b((?:-\d\d?\b)*)")
 
 
 def substitution(argv: Sequence[str], model: str, mode: str) -> str:
-    """`model` and `mode` are what its first event says."""
+    """Describe how `model` and `mode`, from the `init` event, differ from `argv`. Return "" if they agree."""
     asked_model, asked_mode = _option(argv, "--model"), _option(argv, "--permission-mode")
     if "--dangerously-skip-permissions" in argv:
         asked_mode = "bypassPermissions"
@@ -28,6 +28,9 @@ def _option(argv: Sequence[str], name: str) -> str:
 
 
 def _differ(asked: str, given: str) -> bool:
-    """Only plainly: an alias stands for any version, and a gateway may have names of its own."""
+    """Return whether two model names clearly refer to different models.
+
+    An alias matches any version of its family. Unrecognised names never differ, since a gateway may have its own.
+    """
     first, second = _MODEL.search(asked), _MODEL.search(given)
     return bool(first and second and not (first[0].startswith(second[0]) or second[0].startswith(first[0])))

@@ -1,4 +1,4 @@
-"""Codex."""
+"""The adapter for Codex."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,6 +20,8 @@ _SKIP = "--dangerously-bypass-approvals-and-sandbox"
 
 
 class Codex(Agent):
+    """Runs `codex exec` with JSON output, inside Codex's sandbox unless permissions are skipped."""
+
     def command(self, settings: AgentSettings, *, skip_permissions: bool, access: Access = "work") -> list[str]:
         sandbox = _SANDBOXES[access]
         if any(word.partition("=")[0] in ("-s", "--sandbox") for word in settings.args):

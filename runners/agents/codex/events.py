@@ -1,4 +1,4 @@
-"""Turns a line of Codex's stream into events."""
+"""Converts lines of Codex's output stream to log events."""
 
 import re
 import shlex
@@ -63,7 +63,7 @@ def _completed(item: Fields) -> list[Event]:
 
 
 def _unwrapped(command: str) -> str:
-    """The line that the model wrote, without the shell that Codex puts round it."""
+    """Return the command that the model wrote, without the `sh -c` that Codex wraps it in."""
     found = re.match(r"\S*sh -l?c (.*)", command[:20_000], re.DOTALL)
     try:
         return " ".join(shlex.split(found[1])) if found else command

@@ -1,7 +1,7 @@
-"""Our hooks as one `-c` value for Codex, which trusts them, and only them, for this run.
+"""Passes our hooks to Codex as one `-c` value that marks them, and no others, as trusted for this run.
 
-Codex skips a hook that is not trusted. Its flag to waive that would also run any hook that the repository holds,
-outside the sandbox, so each of ours is given with the hash under which Codex records trust.
+Codex skips untrusted hooks. Its flag to turn that check off would also run the repository's own hooks, outside the
+sandbox. So each of our hooks is passed together with the hash that Codex uses to record trust.
 """
 
 import hashlib
@@ -14,10 +14,11 @@ _EVENTS = {
     "PostToolUse": "post_tool_use",
     "Stop": "stop",
 }
-_SOURCE = "/<session-flags>/config.toml"  # how Codex names its command line
+_SOURCE = "/<session-flags>/config.toml"  # Codex's name for settings given on the command line
 
 
 def hooks_override(settings_file: Path) -> str:
+    """Return the `-c` value that defines the hooks in `settings_file` and marks them as trusted."""
     table = json.loads(settings_file.read_text())["hooks"]
     trust = {
         f"{_SOURCE}:{label}:0:0": {"trusted_hash": _hash(label, table[event][0]["hooks"][0])}
@@ -33,5 +34,5 @@ def _hash(label: str, hook: dict[str, object]) -> str:
 
 
 def _toml(value: object) -> str:
-    """JSON, but for the sign between a key and its value."""
+    """Format a value as inline TOML, which here is JSON with `=` in place of `:`."""
     return json.dumps(value, separators=(",", "="), ensure_ascii=False)

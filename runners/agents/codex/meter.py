@@ -1,4 +1,4 @@
-"""Follows Codex's stream for the outcome and the tokens. It names no cost, so that is estimated."""
+"""Extracts a run's outcome and tokens from Codex's output stream."""
 
 import re
 from pathlib import Path
@@ -15,13 +15,15 @@ from runners.agents.fields import Fields
 from runners.agents.stream import StreamMeter
 
 _STATUS = Pattern(r"\bstatus:? (\d{3})\b")
-# What it refuses is missing from the stream, and only logged.
+# Denied tool calls are missing from the stream; Codex only logs them to stderr.
 _REFUSAL = Pattern(
     r"tools::router: error=(?=.*(?:blocked|rejected))(?:.*?Denied by loop-tui: )?(.+?)(?:\. |$)", re.MULTILINE
 )
 
 
 class CodexMeter(StreamMeter):
+    """The meter for Codex. Codex reports no cost, so the cost is estimated from the tokens."""
+
     def __init__(self) -> None:
         super().__init__()
         self._words = self._reconnecting = self._thread = ""
@@ -31,7 +33,7 @@ class CodexMeter(StreamMeter):
 
     def take(self, kind: str, message: Fields) -> None:
         notice = message.text("message") if kind == "error" else ""
-        # Its other retries are counted, and end by themselves.
+        # Only the wait for the network is unbounded. Codex gives up on other retries by itself.
         self._reconnecting = notice if notice.startswith(RECONNECTING) and "waiting for network" in notice else ""
         item = message["item"]
         self.working |= item.text("type") not in ("", "error")

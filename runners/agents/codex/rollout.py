@@ -1,4 +1,4 @@
-"""Codex's own file of a thread. Unlike its stream, it names the model, and has the tokens after every call."""
+"""Reads Codex's rollout file for a thread. Unlike the stream, it has the model and the tokens after each call."""
 
 import re
 from pathlib import Path
@@ -14,12 +14,14 @@ _WINDOW = 2**20
 
 
 def tokens_in(usage: Fields) -> Tokens:
-    """Its input includes what was cached."""
+    """Convert a Codex usage object to Tokens. Codex's input count includes cached tokens, so subtract them."""
     read, written = usage.count("cached_input_tokens"), usage.count("cache_write_input_tokens")
     return Tokens(max(0, usage.count("input_tokens") - read - written), usage.count("output_tokens"), read, written)
 
 
 class Rollout:
+    """Reads one thread's rollout file incrementally, and keeps its token totals and estimated cost."""
+
     def __init__(self) -> None:
         self.tokens, self.usd = Tokens(), 0.0
         self._model = ""
@@ -27,6 +29,7 @@ class Rollout:
         self._offset = 0
 
     def catch_up(self, sessions: Path, thread: str) -> None:
+        """Find the thread's file under `sessions`, and read the lines added since the last call."""
         if self._path is None and re.fullmatch(r"[\w-]{1,80}", thread):
             self._path = next(sessions.glob(f"*/*/*/rollout-*-{thread}.jsonl"), None)
         while self._path and (start := self._offset) < size_of(self._path):
@@ -37,7 +40,7 @@ class Rollout:
                 break
 
     def reach(self, total: Tokens) -> None:
-        """Totals repeat. What is new in one is priced by the model now in use."""
+        """Advance to a cumulative token total, pricing the increase at the current model. Ignore repeated totals."""
         if total.total > self.tokens.total:
             pairs = zip(structs.astuple(total), structs.astuple(self.tokens), strict=True)
             self.usd += price_of(self._model).of(Tokens(*(max(0, now - before) for now, before in pairs)))
@@ -47,5 +50,5 @@ class Rollout:
         kind, payload = record.text("type"), record["payload"]
         if kind in ("turn_context", "token_usage_record"):
             self._model = payload.text("model") or self._model
-        # The first comes with the model's answer, and the second only once its tools have ended.
+        # `thread_token_usage` arrives with the model's response; `total_token_usage` only after its tools finish.
         self.reach(tokens_in(payload["thread_token_usage"] or payload["info"]["total_token_usage"]))

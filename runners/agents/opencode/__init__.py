@@ -1,4 +1,4 @@
-"""opencode."""
+"""The adapter for opencode."""
 
 import json
 from collections.abc import Mapping
@@ -12,18 +12,20 @@ from runners.agents.opencode.events import read_events
 from runners.agents.opencode.meter import OpencodeMeter
 
 PLUGIN = Path(__file__).with_name("plugin.js")
-_CONFIG = "OPENCODE_CONFIG_CONTENT"  # laid over the user's and the repository's configuration
+_CONFIG = "OPENCODE_CONFIG_CONTENT"  # overrides the user's and the repository's configuration
 
 
 class Opencode(Agent):
+    """Runs `opencode run` with JSON output, and a plugin that calls our hooks."""
+
     hooked_by_environment = True
 
     def command(self, settings: AgentSettings, *, skip_permissions: bool, access: Access = "work") -> list[str]:
         return [
             *("opencode", "run", "--format", "json", "--thinking"),
-            # It prefers $PWD to its real folder, and pays for a title unless it is given one.
+            # Without these, it takes $PWD for the working directory, and pays for a model call to make a title.
             *("--dir", "{workspace}", "--title", "loop-tui"),
-            *("--print-logs", "--log-level", "ERROR"),  # the only word of a wait for a rate limit
+            *("--print-logs", "--log-level", "ERROR"),  # only its log shows that it is waiting out a rate limit
             *(["--auto"] if skip_permissions else []),
             *(["--model", settings.model] if settings.model else []),
         ]
@@ -32,11 +34,11 @@ class Opencode(Agent):
         theirs = given.get(_CONFIG, "").strip() or "{}"
         config = Fields.parse(theirs.encode(errors="replace"))
         if not config and theirs != "{}":
-            return dict(given)  # what we cannot read we cannot add to; the run will say that no hook fired
+            return dict(given)  # an unparsable config cannot be extended; the run will warn that no hook fired
         plugins = config.raw.get("plugin")
         ours: dict[str, object] = {
             "plugin": [*(plugins if isinstance(plugins, list) else []), PLUGIN.as_uri()],
-            # Otherwise the first refusal ends the run, with exit 0.
+            # Otherwise the first denial ends the run, with exit status 0.
             "experimental": {"continue_loop_on_deny": True, **config["experimental"].raw},
         }
         if access == "read" and not skip_permissions:

@@ -1,4 +1,4 @@
-"""Turns a line of opencode's stream into events. It tells of a tool call only once that has ended."""
+"""Converts lines of opencode's output stream to log events. opencode reports a tool call only after it ends."""
 
 from lanes.events import Event, with_command
 from lanes.text import counted, last_line, one_line
@@ -7,7 +7,7 @@ from runners.agents.fields import Fields
 from runners.agents.text import text_events
 
 _SUBJECT_KEYS = ("command", "filePath", "pattern", "url", "query", "description", "name")
-_LATEST = 4e9  # no clock shows a moment that is ages away
+_LATEST = 4e9  # Unix seconds; later times are treated as invalid
 
 
 def read_events(line: bytes) -> list[Event]:
@@ -39,6 +39,7 @@ def read_events(line: bytes) -> list[Event]:
 
 
 def moment(fields: Fields, key: str) -> float | None:
+    """Return a timestamp field, given in milliseconds, as Unix seconds. Return None if it is missing or invalid."""
     seconds = (fields.number(key) or 0) / 1000
     return seconds if 0 < seconds < _LATEST else None
 
@@ -52,6 +53,7 @@ def tool_name(part: Fields) -> str:
 
 
 def subject_of(state: Fields) -> str:
+    """Return one line that says what a tool call acts on, such as its command or file path."""
     return one_line(next(filter(None, map(state["input"].text, _SUBJECT_KEYS)), "") or state.text("title"))
 
 

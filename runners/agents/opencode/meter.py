@@ -1,4 +1,4 @@
-"""Follows opencode's stream for the outcome, the tokens and the cost. It has no closing event to go by."""
+"""Extracts a run's outcome, tokens and cost from opencode's output stream."""
 
 import re
 
@@ -22,6 +22,8 @@ _REFUSED = Pattern(r"Denied by loop-tui|The user (?:rejected permission|has spec
 
 
 class OpencodeMeter(StreamMeter):
+    """The meter for opencode. Its stream has no final event, so the last step decides the outcome."""
+
     def __init__(self) -> None:
         super().__init__()
         self._steps: list[Tokens] = []
@@ -75,8 +77,8 @@ class OpencodeMeter(StreamMeter):
         return structs.replace(
             ending,
             tokens=Tokens(*map(sum, zip(*map(structs.astuple, self._steps), strict=True))) if self._steps else None,
-            usd=self._usd or None,  # it says 0 for a model whose price it does not know
-            # Neither sub-agents nor a step that was cut short are in its figures.
+            usd=self._usd or None,  # opencode reports 0 for a model whose price it does not know
+            # opencode's figures omit sub-agents and interrupted steps.
             usd_estimated=bool(self._usd) and (self._delegated or not self._reason),
             denials=tuple(self._denials),
             words=words,

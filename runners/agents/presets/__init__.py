@@ -1,4 +1,4 @@
-"""Agents whose command lines come from their makers' manuals, and have not been run against the real programs."""
+"""Agents whose command lines are taken from their manuals, and have not been tested against the real programs."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -12,6 +12,8 @@ from runners.agents.text import TextMeter, text_events
 
 @dataclass(frozen=True)
 class Preset(Agent):
+    """An agent adapter defined by a fixed command line, an event parser and a meter."""
+
     line: str  # split at spaces
     approve_all: str
     reader: Callable[[bytes], list[Event]]
@@ -44,7 +46,7 @@ PRESETS = {
         "--approval-mode=yolo",
         gemini.read_events,
         gemini.GeminiMeter,
-        {"GEMINI_CLI_TRUST_WORKSPACE": "true"},  # in a folder that it does not trust, it will not approve
+        {"GEMINI_CLI_TRUST_WORKSPACE": "true"},  # it does not auto-approve in an untrusted folder
     ),
     "grok": Preset(
         "grok --no-auto-update --cwd {workspace} --prompt-file {prompt_file} --output-format streaming-messages-json",
@@ -54,7 +56,7 @@ PRESETS = {
     ),
     "hermes": Preset("hermes chat --oneshot --query-file {prompt_file}", "--yolo", text_events, TextMeter),
     "openclaw": Preset(
-        # Its own deadline of ten minutes is moved out of the way of `max_run`.
+        # Raise its own ten-minute timeout, so that `max_run` is the limit that applies.
         "openclaw agent exec --message-file {prompt_file} --cwd {workspace} --json --timeout 86400",
         "",
         text_events,

@@ -1,4 +1,4 @@
-"""The output of Gemini CLI."""
+"""Parses the output of Gemini CLI."""
 
 from msgspec import structs
 
@@ -38,9 +38,11 @@ def read_events(line: bytes) -> list[Event]:
 
 
 class GeminiMeter(StreamMeter):
+    """The meter for Gemini CLI, which reports tokens but no cost."""
+
     def __init__(self) -> None:
         super().__init__()
-        self._pieces: list[str] = []  # of what it has said since its last tool call
+        self._pieces: list[str] = []  # the assistant's text since its last tool call
         self._result = Fields(None)
 
     def take(self, kind: str, message: Fields) -> None:

@@ -1,4 +1,4 @@
-"""The output of Cursor and Grok Build, which follows Claude Code's."""
+"""Parses the output of Cursor and Grok Build, which follows Claude Code's format."""
 
 from msgspec import structs
 
@@ -14,7 +14,7 @@ def read_events(line: bytes) -> list[Event]:
     message = Fields.parse(line)
     if message.text("type") != "tool_call":
         return claude.read_events(line)
-    # Cursor's own: {"shellToolCall": {"args": …, "result": …}}
+    # Cursor's own format: {"shellToolCall": {"args": …, "result": …}}
     name = next(iter(message["tool_call"].raw), "")
     call, key = message["tool_call"][name], message.text("call_id")
     if message.text("subtype") == "started":
@@ -26,8 +26,10 @@ def read_events(line: bytes) -> list[Event]:
 
 
 class LookalikeMeter(ClaudeMeter):
+    """The meter for agents that imitate Claude Code's output."""
+
     def report(self, status: int | None, stderr: str, now: float) -> Report:
-        """Their zeros may mean that they do not know."""
+        """Return the report with a cost or token count of zero treated as unknown, which is what it may mean."""
         report = super().report(status, stderr, now)
         tokens = report.tokens if report.tokens and report.tokens.total else None
         return structs.replace(report, usd=report.usd or None, tokens=tokens)

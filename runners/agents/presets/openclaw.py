@@ -1,4 +1,4 @@
-"""The output of OpenClaw: one JSON object when it ends, on one line or several."""
+"""Parses the output of OpenClaw: one JSON object at the end of the run, on one line or several."""
 
 from msgspec import structs
 
@@ -13,6 +13,8 @@ _LONGEST = 2**24
 
 
 class OpenclawMeter(TextMeter):
+    """The meter for OpenClaw. It treats the output as plain text if there is no result object."""
+
     def __init__(self) -> None:
         super().__init__()
         self._object = bytearray()
