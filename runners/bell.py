@@ -1,4 +1,4 @@
-"""Wakes a lane's supervisor, through a named pipe, so that no process need be signalled."""
+"""Wakes a worker's supervisor through a named pipe, so that no process has to be sent a Unix signal."""
 
 import os
 from contextlib import suppress
@@ -12,7 +12,8 @@ def bell_path(repo: Repo, lane: str) -> Path:
 
 
 def ring(repo: Repo, lane: str) -> None:
-    # A supervisor that misses the bell still finds its signals, a little later.
+    """Wake the worker's supervisor, if one is listening. Never blocks, and ignores errors."""
+    # A supervisor that misses the wakeup still finds its signals at its next poll.
     with suppress(OSError):
         descriptor = os.open(bell_path(repo, lane), os.O_WRONLY | os.O_NONBLOCK)
         try:
@@ -22,6 +23,8 @@ def ring(repo: Repo, lane: str) -> None:
 
 
 class Bell:
+    """The supervisor's end of the wakeup pipe. Its descriptor becomes readable after `wake`."""
+
     def __init__(self, repo: Repo, lane: str) -> None:
         try:
             with suppress(FileExistsError):
@@ -35,6 +38,7 @@ class Bell:
         return self._descriptors[0]
 
     def has_rung(self) -> bool:
+        """Drain the pipe, and return whether a wakeup has arrived since the last call."""
         try:
             return bool(os.read(self.fileno(), 65536))
         except BlockingIOError:

@@ -1,10 +1,12 @@
-"""Time, as a thing that can be replaced."""
+"""The supervisor's source of time."""
 
 import select
 import time
 
 
 class Clock:
+    """The real clock. Tests and the demo substitute their own."""
+
     def now(self) -> float:
         return time.time()
 
@@ -12,5 +14,5 @@ class Clock:
         return time.monotonic()
 
     def idle(self, descriptor: int, seconds: float) -> None:
-        """Pass time in which nothing is running, until the descriptor can be read."""
+        """Wait until the descriptor is readable or `seconds` have passed. Use it only while nothing is running."""
         select.select([descriptor], [], [], max(0, seconds))

@@ -1,4 +1,4 @@
-"""Starts a supervisor that belongs to no terminal and to no parent, and is that process's entry point."""
+"""Starts a supervisor process that is detached from the terminal and its parent, and holds its entry point."""
 
 import os
 import signal
@@ -17,15 +17,20 @@ from lanes.survey import Survey
 from runners.login_scope import outside_login
 
 ENTRY = "_supervise"
-HANDOVER = 30.0  # how long a new supervisor waits for one that is starting or has stopped
+HANDOVER = 30.0  # seconds that a new supervisor waits for the lock of one that is starting or has stopped
 
 
 def own_command(*words: str) -> list[str]:
-    """A command line for this very installation, which nothing in the environment or the folder can shadow."""
+    """Return a command line that runs this installation of loop-tui.
+
+    Nothing in the environment or the working directory can shadow its modules.
+    """
     return [sys.executable, "-E", "-P", str(Path(__file__).parents[1] / "loop_tui.py"), *words]
 
 
 class Spawn:
+    """A detached supervisor process for one worker. Creating the object starts the process."""
+
     def __init__(self, repo: Repo, lane: str, orders: Orders) -> None:
         repo.make_state_dir()
         self.log = repo.lane_file(lane, "supervisor.log")
@@ -43,17 +48,21 @@ class Spawn:
             )
 
     def shift(self) -> str | None:
-        """Waits for the id of its shift. None when it did not get the lane."""
+        """Wait for the supervisor's id and return it. Return None if the supervisor did not get the worker's lock."""
         return self._process.communicate()[0].decode().strip() or None
 
     def leave(self) -> None:
-        """Do not wait for it to get the lane."""
+        """Let the supervisor continue on its own, without waiting for it to get the worker's lock."""
         assert self._process.stdout
         self._process.stdout.close()
         self._process.wait()  # for the parent of the fork, which exits at once
 
 
 def supervise(root: str, lane: str, orders_json: str) -> int:
+    """Daemonise, take the worker's lock and run its supervisor. Return the exit status.
+
+    The supervisor's id is written to stdout, where `DetachedSupervisor.wait_for_id` reads it.
+    """
     if os.fork():
         os._exit(0)
     os.setsid()
@@ -78,7 +87,7 @@ def supervise(root: str, lane: str, orders_json: str) -> int:
         try:
             os.write(1, f"{shift}\n".encode())
         except BrokenPipeError:
-            pass  # whoever started us has gone
+            pass  # the process that started us is no longer reading
         finally:
             os.dup2(2, 1)
 
@@ -87,18 +96,21 @@ def supervise(root: str, lane: str, orders_json: str) -> int:
     try:
         return int(supervisor.supervise(on_duty).failed)
     except NotOurs:
-        return 0  # whoever started us reads why in the record
+        return 0  # the process that started us finds the reason in the record
 
 
 def _take_lane(survey: Survey, lane: str) -> bool:
-    """The lock is freed when this process ends."""
+    """Take the worker's lock, and return whether that succeeded. The lock is released when this process ends.
+
+    Give up at once if another supervisor is doing runs. Wait for one that is starting, exiting or only cleaning up.
+    """
     lock, deadline = survey.lock(lane), time.monotonic() + HANDOVER
     while not lock.take():
         shift = survey.record.history(lane).shift
         if shift and shift.process.is_alive():
             if shift.orders.runs != 0:
                 return False
-            deadline = time.monotonic() + HANDOVER  # it is tidying up, which takes as long as the checks do
+            deadline = time.monotonic() + HANDOVER  # it is cleaning up, which can take as long as the checks
         elif time.monotonic() > deadline:
             return False
         time.sleep(0.02)

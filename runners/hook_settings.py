@@ -1,4 +1,4 @@
-"""Our hooks in a repository's own Claude Code settings, for sessions that a person starts."""
+"""Adds our hooks to a repository's own Claude Code settings, for interactive sessions."""
 
 import json
 import re
@@ -13,7 +13,10 @@ STOP_TIMEOUT = 3600  # the stop hook runs the checks
 
 
 def with_hooks(data: bytes | None) -> bytes:
-    """The settings, or new ones, with each hook that they lack. If they lack none, the very same bytes."""
+    """Return the settings file's content with any missing hooks added. `data` is None if there is no file yet.
+
+    If no hook is missing, return `data` unchanged. Raise FileError if the settings are invalid.
+    """
     settings = {} if data is None else _parse(data)
     events = settings.setdefault("hooks", {})
     if not isinstance(events, dict):
@@ -46,7 +49,7 @@ def _parse(data: bytes) -> dict[str, object]:
 
 
 def _calls_us(group: object) -> bool:
-    """Also where the operator has put a folder before the program's name."""
+    """Return whether a hook group runs `loop-tui hook`, with or without a folder before the program's name."""
     hooks = group.get("hooks") if isinstance(group, dict) else None
     return isinstance(hooks, list) and any(
         isinstance(hook, dict) and str(hook.get("command")).endswith(COMMAND) for hook in hooks

@@ -1,4 +1,4 @@
-"""Reads the lines of a log by byte offset, in bounded memory, while it is still being written; and cuts one."""
+"""Reads a log by byte offset, in bounded memory, while it is still being written. Also truncates logs."""
 
 import os
 from itertools import accumulate
@@ -10,12 +10,15 @@ _CHUNK = 64 * 1024
 
 
 class Line(NamedTuple):
+    """One line of a log, without its newline, and the byte offset at which it starts."""
+
     data: bytes
-    cut: bool = False  # too long to hold; `data` is its beginning
+    cut: bool = False  # the line is too long, and `data` is only its beginning
     offset: int = 0
 
 
 def size_of(path: Path) -> int:
+    """Return the file's size in bytes, or 0 if it is missing or inaccessible."""
     try:
         return path.stat().st_size
     except OSError:
@@ -23,7 +26,7 @@ def size_of(path: Path) -> int:
 
 
 def keep_tail(path: Path, size: int) -> None:
-    """Cut a log down to the whole lines in its last `size` bytes. In place, which needs no room on the disk."""
+    """Truncate a log to the whole lines in its last `size` bytes. This works in place, so it needs no free space."""
     if size_of(path) <= size:
         return
     with os.fdopen(os.open(path, os.O_RDWR | os.O_NOFOLLOW), "r+b") as file:
@@ -35,10 +38,10 @@ def keep_tail(path: Path, size: int) -> None:
 
 
 def read_lines(path: Path, start: int, stop: int, *, longest: int, closed: bool) -> tuple[list[Line], int]:
-    """The lines that begin in `start:stop`, and the offset to go on from.
+    """Return the lines that begin in `start:stop`, and the offset to continue from.
 
-    Any offset will do, because a line belongs to the range in which it begins. A last line without its
-    line end is left for later, unless the log is `closed`.
+    Any offsets are valid, because a line belongs to the range in which it begins. A last line without a newline is left
+    for a later call, unless the log is `closed`. Lines over `max_length` bytes are truncated.
     """
     try:
         descriptor = os.open(path, os.O_RDONLY)
@@ -73,13 +76,13 @@ def read_lines(path: Path, start: int, stop: int, *, longest: int, closed: bool)
 
 
 def lines_in(data: bytes, start: int, stop: int, *, longest: int) -> tuple[list[Line], int]:
-    """As `read_lines`, for whole lines that are in memory."""
+    """Return the same as `read_lines`, for complete lines that are already in memory."""
     begins, ends = (offset and (data.find(b"\n", offset - 1) + 1 or len(data)) for offset in (start, stop))
     return _placed(data[begins:ends].split(b"\n")[:-1], begins, longest), ends
 
 
 def read_bytes(path: Path, start: int, length: int) -> bytes:
-    """Nothing, if there is no such file. A pipe under its name is not waited for."""
+    """Return up to `length` bytes from offset `start`, or b"" on error. Does not block if the path is a pipe."""
     try:
         with os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             return os.pread(file.fileno(), length, start)
@@ -88,7 +91,10 @@ def read_bytes(path: Path, start: int, length: int) -> bytes:
 
 
 def may_mention(path: Path, start: int, stop: int, word: bytes) -> bool:
-    """False only if no line that begins in `start:stop` has the word, in any case. Colour codes could hide it."""
+    """Return False only if no line that begins in `start:stop` contains the lower-case `word`, ignoring case.
+
+    A range with colour codes always returns True, since they could split the word.
+    """
     data = read_bytes(path, start, stop - start + _CHUNK)
     if (end := data.find(b"\n", stop - start)) < 0:
         return True
@@ -97,7 +103,10 @@ def may_mention(path: Path, start: int, stop: int, word: bytes) -> bool:
 
 
 def find_in_line(path: Path, offset: int, word: bytes) -> int | None:
-    """Where the word is, in any case, in a line of any length."""
+    """Return the file offset of the lower-case `word` in the line at `offset`, ignoring case, or None.
+
+    The line may be of any length.
+    """
     while chunk := read_bytes(path, offset, 16 * _CHUNK + len(word)):
         part, line_end, _ = chunk.partition(b"\n")
         if (index := part.lower().find(word)) >= 0:

@@ -1,4 +1,7 @@
-"""Keeps a detached process from ending with the login. A new session does not leave the cgroup that systemd clears."""
+"""Keeps a detached process alive after logout.
+
+Starting a new session is not enough: the process stays in the login's cgroup, which systemd may kill.
+"""
 
 import json
 import os
@@ -18,11 +21,12 @@ _LOGIND = ("org.freedesktop.login1", "/org/freedesktop/login1", "org.freedesktop
 
 
 def outside_login() -> list[str]:
-    """What to put before a command, if anything, so that it outlives the login."""
+    """Return the words to put before a command so that it survives logout; none if unnecessary or impossible."""
     return _in_own_scope() if _ends_at_logout() and _can_leave() else []
 
 
 def logout_warning() -> str:
+    """Return a warning, with the fix, if systemd will kill the supervisors at logout. Otherwise return ""."""
     if not _ends_at_logout() or _can_leave():
         return ""
     if lingers():
@@ -34,20 +38,20 @@ def logout_warning() -> str:
 
 @cache
 def lingers() -> bool:
-    """Whether the user's own systemd goes on with nobody logged in."""
+    """Return whether the user's systemd instance keeps running while they are logged out."""
     return (_output("loginctl", "show-user", str(os.getuid()), "--property=Linger") or "").strip() == "Linger=yes"
 
 
 @cache
 def _ends_at_logout() -> bool:
-    """A service is left where it is, and so is a scope of ours."""
+    """Return whether systemd will kill this process's cgroup at logout. False in a service or one of our scopes."""
     try:
         found = re.search(r"(?m)^\d+:(?:name=systemd)?:(/user\.slice/.*)/([^/\n]+\.scope)$", CGROUP.read_text())
     except OSError:
         return False
     if found is None or found[2].startswith(_OURS):
         return False
-    # A scope of the user's own systemd, as a desktop's terminal has, goes with that terminal or that systemd.
+    # A scope under the user's systemd instance, such as a desktop terminal's, ends with that terminal or instance.
     return "/user@" in found[1] or _logind_kills()
 
 
@@ -72,6 +76,7 @@ def _in_own_scope() -> list[str]:
 
 
 def _output(*words: str) -> str | None:
+    """Run a command and return its stdout, or None if it fails or times out."""
     try:
         done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE, check=True)
     except (OSError, subprocess.SubprocessError):

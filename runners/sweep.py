@@ -1,4 +1,4 @@
-"""Ends what no keeper is left to end, found by recorded identity and by a mark in the environment."""
+"""Kills processes whose keeper is gone. They are found by their recorded identity and by an environment marker."""
 
 import os
 import signal
@@ -10,7 +10,7 @@ from lanes.process import MARK, Process
 
 
 def survivors(mark: str, known: Iterable[Process]) -> set[Process]:
-    """The known processes that live, all that carry the mark, and the descendants and session mates of both."""
+    """Return the live processes that are `known` or carry the marker, plus their descendants and session members."""
     import psutil
 
     children: dict[int, list[int]] = {}
@@ -28,7 +28,10 @@ def survivors(mark: str, known: Iterable[Process]) -> set[Process]:
 
 
 def sweep(mark: str, known: Iterable[Process], grace: float, agent: Process | None = None) -> None:
-    """Returns when none is left."""
+    """Terminate all orphaned processes, and return only when none is left.
+
+    The `agent` gets SIGINT first. Then all get SIGTERM, and SIGKILL once `grace` seconds have passed.
+    """
     began = time.monotonic()
     left = survivors(mark, known)
     if agent in left and agent:

@@ -1,1 +1,1 @@
-"""What an agent's hooks do. A hook runs at every tool call, so this package imports little and late."""
+"""Answers an agent's hook calls. A hook runs at every tool call, so this package imports little, and lazily."""

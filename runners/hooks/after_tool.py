@@ -1,4 +1,4 @@
-"""Hands the agent what it needs at this moment: lint errors, lessons, and the two reminders."""
+"""The PostToolUse hook: gives the agent lint errors, matching lessons, and reminders to wrap up or hand off."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from runners.hooks.wiring import LESSON
 EDIT_TIMEOUT = 30
 HANDOFF_SHARE = 0.55
 USUAL_WINDOW = 200_000
-MOST_LESSONS = 3  # at one moment; the rest keep until they match again
+MOST_LESSONS = 3  # per hook call; the rest are delivered when they next match
 _TRANSCRIPT_TAIL = 512 * 1024
 _CONTEXT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _ODD_LINE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
@@ -30,6 +30,10 @@ def after_tool(call: Call) -> Reply:
 
 
 def lessons_for(call: Call, output: str) -> list[str]:
+    """Return the texts of the lessons that this call triggers and that the agent has not been given yet.
+
+    Log each delivery, and each error that recurs although its lesson was already delivered.
+    """
     paths = list(filter(None, map(call.brief.inside, call.paths)))
     lessons: list[str] = []
     agent = str(call.fields.get("agent_id") or "")
@@ -45,7 +49,10 @@ def lessons_for(call: Call, output: str) -> list[str]:
 
 
 def _output(call: Call) -> str:
-    """Where an error can appear. The loop's own notes quote errors without meeting them."""
+    """Return the tool output in which to look for errors.
+
+    Successful commands that mention `.ai/` are skipped, because the lane's notes there quote old errors.
+    """
     if ".ai/" in call.command and "error" not in call.fields:
         return ""
     response = call.fields.get("tool_response")
@@ -56,9 +63,9 @@ def _output(call: Call) -> str:
 
 
 def _tidy(call: Call, absolute: str) -> Iterator[str]:
-    """Format and lint a file that was edited."""
+    """Run the `after_edit` commands on an edited file, and yield messages about a failure or a reformat."""
     path, file = call.brief.inside(absolute), Path(absolute)
-    if path is None or "error" in call.fields or not os.path.isfile(file):  # noqa: PTH113 - any name will do
+    if path is None or "error" in call.fields or not os.path.isfile(file):  # noqa: PTH113 - never raises
         return
     lines = [
         line for glob, lines in call.brief.after_edit.items() if matches(path, (glob, f"**/{glob}")) for line in lines
@@ -74,6 +81,7 @@ def _tidy(call: Call, absolute: str) -> Iterator[str]:
 
 
 def _reminders(call: Call) -> Iterator[str]:
+    """Yield the reminders to wrap up and to hand off when they are due, each at most once per run."""
     brief, ledger = call.brief, call.ledger
     if call.fields.get("agent_id") or not brief.task:
         return  # a sub-agent can neither wrap up nor hand off
@@ -87,6 +95,7 @@ def _reminders(call: Call) -> Iterator[str]:
 
 
 def _context_share(call: Call) -> float:
+    """Return the fraction of the context window in use according to the transcript, or 0 if unknown."""
     window = (call.fields.get("context_window") or {}).get("context_window_size") or USUAL_WINDOW
     try:
         with Path(call.fields.get("transcript_path") or os.devnull).open("rb") as file:
@@ -108,5 +117,5 @@ def _context_share(call: Call) -> float:
                 if used and not entry.get("isSidechain"):
                     return float(used / window)
             except _ODD_LINE:
-                continue  # cut at the edge of the tail, or another kind of line
+                continue  # a partial first line, or another kind of line
     return 0

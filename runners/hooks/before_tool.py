@@ -1,4 +1,4 @@
-"""Denies a destructive command, or a write where the lane has no business."""
+"""The PreToolUse hook: denies destructive commands, and writes to paths that the lane may not change."""
 
 import os
 from pathlib import Path
@@ -11,6 +11,7 @@ from runners.hooks.own_files import advice, is_own
 
 
 def before_tool(call: Call) -> Reply:
+    """Return a reply that denies the tool call, or None to allow it."""
     brief, written = call.brief, list(call.edited)
     found = next(filter(None, (_may_edit(brief, path) for path in written)), None)
     if found is None and call.command:
@@ -52,11 +53,13 @@ def _only_reviews(brief: Brief) -> Objection:
 
 
 def _may_edit(brief: Brief, absolute: str) -> Objection | None:
+    """Return the denial of an editing tool's write, if any. A reviewer may not edit outside the workspace either."""
     outside = brief.writable is not None and brief.inside(absolute) is None
     return _only_reviews(brief) if outside else _may_write(brief, absolute)
 
 
 def _may_write(brief: Brief, absolute: str) -> Objection | None:
+    """Return the denial of a write, if any. Paths outside both the workspace and the checkout are allowed."""
     path, territory = brief.inside(absolute), brief.territory
     if path is None and below(absolute, brief.checkout) is None:
         return None
@@ -65,14 +68,14 @@ def _may_write(brief: Brief, absolute: str) -> Objection | None:
     if path is None:
         reason = f"{absolute} is in the operator's checkout; your own copy is under {brief.workspace}"
         return objection("protected_path", reason, territory.allow)
-    if os.path.isdir(absolute):  # noqa: PTH112 - unlike Path, it takes a name that is too long
+    if os.path.isdir(absolute):  # noqa: PTH112 - unlike Path, it accepts a name that is too long
         path += "/"  # so that `web/**` covers removing or moving `web` itself
     if territory.objection(path, on_base=True) is None:
-        return None  # the usual case, settled without starting git
+        return None  # the usual case, decided without running git
     on_base = _git_says(brief, "cat-file", "-e", f"refs/heads/{brief.base}:{path}")
     found = territory.objection(path, on_base=on_base)
     if found and not on_base and not territory.off_limits(path):
-        # Ignored files never land, and a stray file of the lane's own making must be removable.
+        # Ignored files never land, and the lane must be able to remove a stray file that it created.
         # Without the slash, git cannot tell that a missing `build` is the ignored `build/`.
         is_there = os.path.exists(absolute)  # noqa: PTH110
         harmless = is_there or _git_says(brief, "check-ignore", "--", path, f"{path}/")

@@ -1,4 +1,4 @@
-"""All that the hooks know about a run, pinned when it starts, and the ledger of what they did."""
+"""The hook config, which is all that the hooks know about a run, and the log of what the hooks did."""
 
 import json
 import os
@@ -14,6 +14,8 @@ BRIEF, LEDGER = "brief.json", "ledger.jsonl"
 
 
 class Brief(NamedTuple):
+    """The settings and paths that the hooks need, fixed when the run starts and saved in the run's hooks folder."""
+
     workspace: str
     checkout: str
     base: str | None
@@ -22,8 +24,8 @@ class Brief(NamedTuple):
     territory: Territory
     cues: Sequence[Cue]
     after_edit: Mapping[str, Sequence[str]]
-    opening: str = ""  # said at the start; empty while no task is armed
-    checks: Sequence[str] = ()  # run at a stop
+    opening: str = ""  # given to the model at session start; empty while no task is armed
+    checks: Sequence[str] = ()  # run by the Stop hook
     check_timeout: float = 0
     task: str = ""
     blocked: Sequence[str] = ()
@@ -42,11 +44,12 @@ class Brief(NamedTuple):
         return cls(**fields)
 
     def inside(self, path: str) -> str | None:
-        """The path relative to the workspace, if it is in it."""
+        """Return the path relative to the workspace, or None if it is outside."""
         return below(path, self.workspace)
 
 
 def below(path: str, folder: str) -> str | None:
+    """Resolve symlinks in `path` and return it relative to `folder`, or None if it is not below that folder."""
     try:
         real = os.path.realpath(path)
     except ValueError:  # no file can have this name
@@ -55,13 +58,16 @@ def below(path: str, folder: str) -> str | None:
 
 
 class Ledger:
-    """Hooks run side by side, so it is only appended to, and `first` is settled by the file system."""
+    """A log of what the hooks did in one run or session, with flags for things that must happen only once.
+
+    Hooks run concurrently, so the log is append-only, and a flag is a file that is created exclusively.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
     def first(self, name: str) -> bool:
-        """True only the first time that it is asked."""
+        """Set the flag `name`, and return whether this call was the first to set it."""
         self.folder.mkdir(parents=True, exist_ok=True)
         try:
             (self.folder / f"once-{name}").touch(exist_ok=False)
@@ -70,6 +76,7 @@ class Ledger:
         return True
 
     def happened(self, name: str) -> bool:
+        """Return whether the flag `name` has been set by `mark_once`."""
         return (self.folder / f"once-{name}").exists()
 
     def add(self, what: str, **fields: str) -> None:
@@ -78,17 +85,21 @@ class Ledger:
             file.write(json.dumps({"what": what, **fields}) + "\n")
 
     def all(self, what: str) -> list[dict[str, Any]]:
+        """Return the rows of one kind, oldest first."""
         path = self.folder / LEDGER
         rows = []
         for line in path.read_text().splitlines() if path.exists() else ():
             try:
                 rows.append(json.loads(line))
             except ValueError:
-                continue  # a hook was killed as it wrote
+                continue  # a hook was killed while writing
         return [row for row in rows if row["what"] == what]
 
     def fire(self, cue: Cue, cause: str, agent: str = "") -> bool:
-        """A lesson is handed once to the run's agent and to each sub-agent, and counts as fired once a run."""
+        """Mark a lesson as delivered to an agent, and return whether this is the first time.
+
+        The main agent and each sub-agent get a lesson once, but it is logged as fired only once per run.
+        """
         fresh = self.first(_handing(cue, agent))
         if fresh and self.first(f"fired-{cue.id}"):
             self.add("fired", id=cue.id, at=str(time.time()), cause=cause[:200])
@@ -98,7 +109,7 @@ class Ledger:
         return self.happened(_handing(cue, agent))
 
     def causes(self) -> dict[str, tuple[float, str]]:
-        """When each lesson fired, and on what."""
+        """Return, by lesson id, when each lesson fired and what triggered it."""
         return {row["id"]: (float(row["at"]), row["cause"]) for row in self.all("fired") if "cause" in row}
 
 

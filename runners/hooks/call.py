@@ -1,4 +1,4 @@
-"""One call of a hook: what it was told, and how it answers."""
+"""One hook call: its input, and helpers for replying to it."""
 
 import os
 import re
@@ -19,6 +19,8 @@ Reply = dict[str, Any] | None
 
 
 class Call(NamedTuple):
+    """The JSON input of one hook call, with the run's hook config and hook log."""
+
     fields: dict[str, Any]
     brief: Brief
     ledger: Ledger
@@ -33,22 +35,24 @@ class Call(NamedTuple):
 
     @property
     def command(self) -> str:
+        """Return the shell line that the tool runs, or "" if it runs none."""
         return "" if self.tool == "apply_patch" else str(self._input.get("command") or "")
 
     @property
     def paths(self) -> list[str]:
-        """The absolute paths that the tool reads or writes, where it names them."""
+        """Return the absolute paths that the tool reads or writes, if its input names them."""
         path = self._input.get("file_path") or self._input.get("notebook_path")
         names = [path] if path else [name.strip() for name in _PATCHED.findall(self._patch)]
         return [os.path.join(self.cwd, os.path.expanduser(name)) for name in names]  # noqa: PTH111, PTH118
 
     @property
     def edited(self) -> list[str]:
+        """Return the absolute paths that an editing tool or a patch changes."""
         return self.paths if self.tool in EDITING_TOOLS or self._patch else []
 
     @property
     def _patch(self) -> str:
-        """Codex also takes one as a shell line."""
+        """Return the text of an `apply_patch` call, or "". Codex also accepts a patch as a shell line."""
         text = str(self._input.get("command") or "")
         is_patch = self.tool == "apply_patch" or re.search(r"(?:^|[;&|])[^\S\n]*apply_?patch\s", text, re.MULTILINE)
         return text if is_patch else ""
@@ -58,18 +62,21 @@ class Call(NamedTuple):
         return self.fields.get("tool_input") or {}
 
     def context(self, texts: Sequence[str]) -> Reply:
-        """Words for the model."""
+        """Return a reply that adds the texts to the model's context, or None if there are no texts."""
         output = {"hookEventName": self.fields["hook_event_name"], "additionalContext": "\n\n".join(texts)}
         return {"hookSpecificOutput": output} if texts else None
 
     def tell_operator(self, text: str) -> None:
-        """Claude Code passes stderr on; for other agents the ledger is read."""
+        """Send a note to the operator's screen.
+
+        It goes both to stderr, which Claude Code passes on, and to the hook log, which is read for other agents.
+        """
         line = " ".join(text.split())
         print(NOTE + line, file=sys.stderr)
         self.ledger.add("note", text=line)
 
     def run(self, line: str, timeout: float, **env: str) -> str | None:
-        """Run a shell line in the workspace. Returns how it failed, if it did."""
+        """Run a shell line in the workspace. Return None on success, or else the failure and the end of its output."""
         import signal
         import subprocess
         import tempfile

@@ -1,4 +1,4 @@
-"""Answers one hook call. Whatever breaks here lets the action through, and says so."""
+"""The hooks' entry point: dispatches one hook call, and handles the SessionStart and Stop events."""
 
 import json
 import sys
@@ -18,6 +18,10 @@ MOST_SEND_BACKS = 3
 
 
 def answer(brief_for: Callable[[dict[str, Any]], tuple[Brief, Ledger] | None], mishaps: Ledger | None = None) -> int:
+    """Read a hook call from stdin, print the reply and return the exit status.
+
+    Any exception lets the action through, and is reported on stderr and in `error_log`.
+    """
     try:
         fields = json.loads(sys.stdin.buffer.read().decode("utf-8", "replace"))
         handler = _HANDLERS.get(fields["hook_event_name"])
@@ -31,16 +35,17 @@ def answer(brief_for: Callable[[dict[str, Any]], tuple[Brief, Ledger] | None], m
         print(cause := f"{type(error).__name__}: {error}", file=sys.stderr)
         if mishaps:
             mishaps.add("broke", cause=cause)
-        return 1  # only 2 would block
+        return 1  # only exit status 2 would block the action
     return 0
 
 
 def answer_for_run(folder: str) -> int:
+    """Handle a hook call for a supervised run, whose hook config and log are in `folder`."""
     return answer(lambda _: (Brief.load(Path(folder)), Ledger(Path(folder))), Ledger(Path(folder)))
 
 
 def _with_mail(call: Call, reply: Reply) -> Reply:
-    """Adds the operator's messages. They are taken last, so that a hook which breaks has taken none."""
+    """Add the operator's waiting messages to a reply. This is done last, so that a failing hook loses none."""
     event, mailbox = call.fields["hook_event_name"], Mailbox(call.ledger.folder)
     if call.fields.get("agent_id") or event in ("SessionStart", "PreToolUse"):
         return reply
@@ -57,9 +62,10 @@ def _start(call: Call) -> Reply:
 
 
 def _stop(call: Call) -> Reply:
+    """Run the checks when the agent stops, and make it continue if one fails, at most MAX_SEND_BACKS times."""
     brief, ledger = call.brief, call.ledger
     if any(Path(brief.workspace, name).exists() for name in brief.blocked):
-        return None  # asking is a proper way to end
+        return None  # raising a block is a valid way to end a run
     turn = str(call.fields.get("prompt_id", ""))
     sent_back = sum(row["turn"] == turn for row in ledger.all("sent back"))
     if sent_back >= MOST_SEND_BACKS:

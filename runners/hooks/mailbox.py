@@ -1,35 +1,40 @@
-"""The operator's messages to a run in flight. Each is a file that is renamed on its way, so only one hook gets it."""
+"""Passes the operator's messages to a running agent."""
 
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-LONGEST = 6000  # for one reply of a hook. Claude Code shows the model only the start of a much longer one
+LONGEST = 6000  # per hook reply; Claude Code shows the model only the start of a much longer one
 _WAITING, _HANDED = ".waiting", ".handed"
 
 
 class Delivery(NamedTuple):
+    """When a signal's message reached the agent, and whether the Stop hook delivered it."""
+
     signal: str
     at: float
     at_stop: bool
 
 
 class Mailbox:
+    """A folder with one file per message. A hook claims a message by renaming its file, so only one hook gets it."""
+
     def __init__(self, hooks: Path) -> None:
         self.folder = hooks / "mail"
 
     def post(self, signal: str, text: str) -> None:
+        """Queue the message of the signal with this id."""
         self.folder.mkdir(parents=True, exist_ok=True)
         draft = self.folder / f"{time.monotonic_ns():020}-{signal}"
         draft.write_text(text, encoding="utf-8", errors="replace")
         draft.rename(draft.with_suffix(_WAITING))
 
     def take(self, *, at_stop: bool) -> list[str]:
-        """Oldest first, and as many as one reply holds."""
+        """Claim and return the waiting messages, oldest first, as many as fit in one reply."""
         texts: list[str] = []
         for path in sorted(self.folder.glob(f"*{_WAITING}")):
-            with suppress(FileNotFoundError):  # a hook beside this one was quicker
+            with suppress(FileNotFoundError):  # a concurrent hook claimed it first
                 text = path.read_text(encoding="utf-8")
                 if texts and sum(map(len, texts)) + len(text) > LONGEST:
                     break

@@ -1,7 +1,7 @@
 """Lets Claude Code write the lane's own files under `.claude/`, and no others there.
 
-In `dontAsk` mode it refuses its file tools and shell redirects that folder, whatever a rule or a hook allows.
-It does run a program that writes there, so each run is given one that writes only those files.
+In `dontAsk` mode, Claude Code denies file tools and shell redirects in that folder, whatever a rule or a hook allows.
+It does run programs that write there, so each run gets a script that writes only the lane's files.
 """
 
 import shlex
@@ -16,6 +16,7 @@ WRITER = "write-own-file"
 
 
 def is_own(brief: Brief, absolute: str) -> bool:
+    """Return whether the path is one of the lane's own files under `.claude/`, and this run may write it."""
     path = brief.inside(absolute)
     allowed = brief.own if brief.writable is None else brief.writable
     if path is None or not path.startswith(".claude/") or brief.territory.off_limits(path):
@@ -24,7 +25,7 @@ def is_own(brief: Brief, absolute: str) -> bool:
 
 
 def advice(call: Call) -> str:
-    """How to write them, for an agent that needs telling and has been given the program."""
+    """Return instructions for using the writer script, or "" if this run does not have the script."""
     writer = call.ledger.folder / WRITER
     if not writer.exists():
         return ""
@@ -38,12 +39,14 @@ def advice(call: Call) -> str:
 
 
 def install_writer(folder: Path) -> None:
+    """Create the writer script in a run's hooks folder."""
     code = "import sys; sys.path.append(sys.argv[1]); from runners.hooks.own_files import write; write(*sys.argv[2:])"
     command = shlex.join([sys.executable, "-I", "-c", code, str(Path(__file__).parents[2]), str(folder)])
     (folder / WRITER).write_text(f'exec {command} "$@"\n', errors="surrogateescape")
 
 
 def write(folder: str, *words: str) -> None:
+    """Write or append stdin to one of the lane's own files. This is the writer script's entry point."""
     brief, names = Brief.load(Path(folder)), [word for word in words if word != "--append"]
     if len(names) != 1:
         sys.exit(f"usage: {WRITER} PATH [--append] < TEXT")

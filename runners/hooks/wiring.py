@@ -1,13 +1,14 @@
-"""The hooks, as Claude Code's settings spell them."""
+"""Registers the hooks in Claude Code's settings format, and defines the constants shared with the supervisor."""
 
 NOTE = "loop-tui: "  # begins a line of a hook's stderr that is meant for the operator's screen
-LESSON = "lesson "  # begins such a note when it tells of one
-SETTINGS = "{hook_settings}"  # in a command line, the file that passes the hooks
-IN_A_RUN = "LOOP_TUI_HOOKED"  # set, to their settings file, for an agent that has been passed its own hooks
+LESSON = "lesson "  # begins such a note when it is about a lesson
+SETTINGS = "{hook_settings}"  # the command line placeholder for the hook settings
+IN_A_RUN = "LOOP_TUI_HOOKED"  # holds the hook settings file's path, for an agent that a run has given hooks
 TOOL_TIMEOUT = 120
 
 
 def hook_table(*, command: str, stop_timeout: float) -> dict[str, list[dict[str, object]]]:
+    """Return the `hooks` object of Claude Code's settings, with `command` registered for every event we handle."""
     timeouts = dict.fromkeys(("SessionStart", "PreToolUse", "PostToolUse", "PostToolUseFailure"), TOOL_TIMEOUT)
     return {
         event: [{"hooks": [{"type": "command", "command": command, "timeout": int(timeout)}]}]
