@@ -1,4 +1,4 @@
-"""The side-effect gates at landing. They catch mistakes that show in a diff, and are no sandbox."""
+"""The gates, which check a diff before it lands. They catch mistakes that show in a diff; they are not a sandbox."""
 
 from runners.gates.verdicts import judge_ranges, secret_in
 

@@ -1,4 +1,7 @@
-"""authoritative_blueprint_write: the brief and settings, the task's contract and run limit, and confirmed lessons."""
+"""The authoritative_blueprint_write gate: protects the files that direct a lane.
+
+These are the project's brief and settings, the task's contract and run limit, and confirmed lessons.
+"""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +21,10 @@ _ENTRY = Pattern(rf"{re.escape(FOLDER)}/(K-\d+)(?:-[^/]*)?\.md", re.IGNORECASE)
 
 
 def rewrites(case: Case, diff: Diff) -> Iterator[Finding]:
-    """Each commit is compared with the base, since the lane may rework what it wrote itself."""
+    """Yield findings for changes to blueprint files, the task's contract and confirmed lessons.
+
+    Each commit is compared with the base, not with its parent, because the lane may rework what it wrote itself.
+    """
     paths = case.lane.spec.paths
     written = {change.after.path: change.after for change in diff.changes if change.after}
     for path in (path for change in diff.changes for path in change.paths):
@@ -45,7 +51,10 @@ def rewrites(case: Case, diff: Diff) -> Iterator[Finding]:
 
 
 def _edited_since_found(case: Case, diff: Diff) -> dict[str, str]:
-    """In place, the terms that earlier commits have changed. If those were the lane's, they are held themselves."""
+    """Return the contract terms that commits before this one changed during an in-place run.
+
+    If the lane made those commits, they produce findings of their own.
+    """
     work, spec = case.work, case.lane.spec
     if not work.found:
         return {}
@@ -55,7 +64,10 @@ def _edited_since_found(case: Case, diff: Diff) -> dict[str, str]:
 
 
 def limit_changes(case: Case, source: str) -> Iterator[Finding]:
-    """The rebase has put the engine's own `Run:` line back, so only the agent's branch shows this."""
+    """Yield a finding if the agent changed the task's run limit.
+
+    The rebase restores the engine's own `Run:` line, so the change shows only on the agent's branch, `agent_tip`.
+    """
     work, lane = case.work, case.lane
 
     def limit_at(commit: str) -> int | None:
@@ -83,6 +95,7 @@ def _lesson(text: str) -> Lesson | None:
 
 
 def _harm(before: Lesson | None, after: Lesson | None) -> str:
+    """Return a verb for how an edit weakens a confirmed lesson, or "" if it does not or if it adds new evidence."""
     if before is None or before.status != "confirmed":
         return ""
     if after is None:
@@ -93,5 +106,5 @@ def _harm(before: Lesson | None, after: Lesson | None) -> str:
         return "demotes"
     if any(set(words) - set(after.triggers.get(kind, ())) for kind, words in before.triggers.items()):
         return "takes a trigger from"
-    # A lesson may grow, as long as what it said stays.
+    # Text may be added to a lesson, as long as the old text stays.
     return "" if " ".join(before.text.split()) in " ".join(after.text.split()) else "rewrites"

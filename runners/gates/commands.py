@@ -25,6 +25,7 @@ _REPORTING_ACTION = Pattern(r"test|junit|coverage|report", re.IGNORECASE)
 
 
 def side_effects(case: Case, diff: Diff) -> Iterator[Finding]:
+    """Yield findings for infrastructure changes, new publishing CI actions, and added lines that the guard denies."""
     changes = [change for change in diff.changes if _is_live(change.path)]
     for edit in case.work.edits(changes):
         path = edit.change.path
@@ -51,7 +52,7 @@ def _added_commands(case: Case, edit: Edit) -> Iterator[Finding]:
     from runners.guard import Scope, judge  # it loads a shell parser, which most landings never need
 
     path, root, policy = edit.change.path, str(case.work.git.folder.resolve()), case.lane.policy
-    # An image or a CI machine is thrown away, so its folders and branches are nobody's loss.
+    # Images and CI machines are disposable, so losing their folders and branches does no harm.
     harmless = ("recursive_delete", "hard_reset", "stash", "other_branch") if is_dockerfile(path) or is_ci(path) else ()
     cwd = posixpath.dirname(f"{root}/{path}")
     strict = Scope(root, cwd, branch=None, never=policy.never, allow=harmless)
@@ -60,13 +61,13 @@ def _added_commands(case: Case, edit: Edit) -> Iterator[Finding]:
         if would := judge(line.in_context, strict):
             standing = judge(line.in_context, lenient)
             found = standing or would
-            # The line itself may hold a password, and what follows the semicolon is advice to an agent.
+            # Do not quote the line, which may hold a password. Drop the advice to the agent after the semicolon.
             reason = f"in {path}, {found.reason[:1].lower()}{found.reason[1:].partition('; ')[0]}"
             yield Finding(found._replace(reason=reason), allowed=standing is None)
 
 
 def _publishers(workflow: str) -> set[str]:
-    """Without their versions, so that a bump is nothing new."""
+    """Return a workflow's actions that publish, without their versions, so that an upgrade does not count as new."""
     actions = {action.partition("@")[0] for action in yaml_values(workflow, ("uses",))}
     found = {action for action in actions if _PUBLISHING_ACTION.search(action) and not _REPORTING_ACTION.search(action)}
     if any(value != "false" for value in yaml_values(workflow, ("push",))):

@@ -1,4 +1,4 @@
-"""delete_or_destructive_write: many files deleted, a file emptied, or SQL that destroys data."""
+"""The delete_or_destructive_write gate: many files deleted, a file emptied, or SQL that destroys data."""
 
 import re
 from collections import Counter
@@ -38,8 +38,9 @@ _PROGRAM = Pattern(r"\.(?:py|rb|[cm]?js|ts|go|rs|java|kt|cs|php|exs?)$")
 
 
 def losses(case: Case, diff: Diff) -> Iterator[Finding]:
+    """Yield findings for too many deleted files, emptied files and added destructive SQL."""
     work, limit = case.work, case.lane.policy.max_deleted_files
-    # Neither the lane's own scratch files nor a move made in two commits is a loss.
+    # Do not count the lane's own scratch files, or a move that was made in two commits.
     moved = {change.paths[0] for change in work.net.changes if len(change.paths) == 2}
     gone = (change.path for change in diff.changes if change.after is None)
     deleted = [path for path in gone if path in work.on_base and path not in moved and not is_generated(path)]
@@ -63,11 +64,12 @@ def _is_emptied(case: Case, edit: Edit) -> bool:
     path = edit.change.path
     was_sizeable = min(case.work.size(edit.change.before), case.work.size(case.work.on_base.get(path))) >= SIZEABLE
     is_empty = case.work.size(edit.change.after) < SIZEABLE and not edit.after.strip()
-    # Code moves out of an __init__.py that has to stay.
+    # An __init__.py is often emptied when its code moves elsewhere.
     return was_sizeable and is_empty and not path.endswith("__init__.py")
 
 
 def _destructive_sql(path: str, text: str, is_migration: bool) -> Counter[str]:
+    """Count the statements and migration calls in a file that drop or empty a table, schema or database."""
     is_sql = matches(path, _SQL_FILES)
     if not (is_sql or _PROGRAM.search(path)) or not re.search("drop|truncate|delete", text.lower()):
         return Counter()
@@ -92,7 +94,7 @@ def _destructive_sql(path: str, text: str, is_migration: bool) -> Counter[str]:
 
 
 def _forward_part(text: str) -> str:
-    """A migration without the part that undoes it."""
+    """Return a migration's text without its rollback sections."""
     kept, start, forward = [], 0, True
     for marker in _DIRECTION.finditer(text):
         if forward:

@@ -1,4 +1,4 @@
-"""The shell lines of a file that something will execute."""
+"""Extracts the shell code from scripts, Makefiles, Dockerfiles, CI files and package.json."""
 
 import json
 import re
@@ -34,6 +34,7 @@ def is_dockerfile(path: str) -> bool:
 
 
 def shell_lines(version: Version, text: str) -> list[Statement]:
+    """Return the shell statements in a file, or an empty list if it is not a kind of file that runs shell code."""
     path, name = version.path, name_of(version.path)
     if name == "package.json":
         scripts = list(package_scripts(text).values())
@@ -53,10 +54,13 @@ def shell_lines(version: Version, text: str) -> list[Statement]:
 
 
 def yaml_values(text: str, keys: tuple[str, ...]) -> Iterator[str]:
-    """The text under these keys, at any depth. Read as events, so that tags and aliases do no harm."""
+    """Yield the scalar values under these keys, at any depth.
+
+    The YAML is read as parser events, so tags and aliases are never evaluated.
+    """
     import yaml
 
-    # For each open collection: whether it is a mapping, the key it stands under, and the key whose value is due.
+    # For each open collection: whether it is a mapping, its parent key, and the key whose value comes next.
     levels: list[tuple[bool, str, list[str]]] = [(False, "", [])]
     try:
         for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
@@ -76,7 +80,7 @@ def yaml_values(text: str, keys: tuple[str, ...]) -> Iterator[str]:
 
 
 def _is_bare(version: Version) -> bool:
-    """The shell runs an executable that names no interpreter."""
+    """Return whether this is an executable without an extension, which the shell runs if it has no shebang."""
     return version.is_executable and "." not in name_of(version.path) and not name_of(version.path).isupper()
 
 

@@ -1,4 +1,4 @@
-"""What sort of file a path names."""
+"""Classifies files as tests, documentation or generated, mostly by their paths."""
 
 import re
 
@@ -24,6 +24,7 @@ _GENERATED_MARK = Pattern(
 
 
 def anywhere(*globs: str) -> tuple[str, ...]:
+    """Return the globs extended to match in any folder."""
     return tuple(f"**/{glob}" for glob in globs)
 
 
@@ -32,11 +33,12 @@ def name_of(path: str) -> str:
 
 
 def holds_tests(path: str) -> bool:
-    """By its own name, unlike a helper or a runner that only lives among tests."""
+    """Return whether the file is named like a test, unlike a helper or a runner that is only in a test folder."""
     return bool(_TEST_NAME.search(path))
 
 
 def is_test(path: str) -> bool:
+    """Return whether the file is named like a test or is in a test folder."""
     return holds_tests(path) or bool(_TEST_FOLDER.search(path))
 
 
@@ -45,6 +47,7 @@ def is_doc(path: str) -> bool:
 
 
 def is_generated(path: str, text: str = "") -> bool:
+    """Return whether the file is a lock file or is generated, going by its path or a marker at the start of `text`."""
     return matches(path, _MACHINE_MADE) or bool(_GENERATED_MARK.search(text[:500]))
 
 

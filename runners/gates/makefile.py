@@ -1,4 +1,4 @@
-"""The rules of a Makefile, read without running make. Includes and conditions are not followed."""
+"""Parses a Makefile without running make."""
 
 import re
 
@@ -13,6 +13,8 @@ _DEEPEST, _LONGEST = 5, 20_000  # variables may refer to each other without end
 
 
 class Makefile:
+    """The recipes, prerequisites and variables of a Makefile. Includes and conditionals are not evaluated."""
+
     def __init__(self, text: str) -> None:
         self.recipes: dict[str, list[str]] = {}
         self._needs: dict[str, str] = {}
@@ -41,6 +43,7 @@ class Makefile:
         return self.expanded(self._needs[target]).split()
 
     def expanded(self, line: str) -> str:
+        """Return the line with references to known variables expanded."""
         for _ in range(_DEEPEST):
             line = _REFERENCE.sub(lambda found: self._variables.get(found[1], found[0]), line[:_LONGEST])
         return line

@@ -1,4 +1,7 @@
-"""authoritative_blueprint_write: a change to what the pinned checks run, which would let work grade itself."""
+"""Part of the authoritative_blueprint_write gate: finds changes to what the pinned checks run.
+
+Such a change would let the work decide whether it passes.
+"""
 
 import json
 import posixpath
@@ -19,7 +22,7 @@ from runners.gates.work import Diff
 _MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _INTERPRETER = Pattern(r"(?:ba|da|z)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|php")
 _WRAPPER = Pattern(r"\w+=.*|env|exec|time|timeout|nice|npx|uv|poetry|pipenv|run|if|then|do|!|-.*|\d+[smh]?")
-# A check may also run the product itself, as `python cli.py --help` does, and that is the lane's to change.
+# Only scripts like these are pinned. A check may also run the product (`python cli.py --help`), which may change.
 _HARNESS = Pattern(
     r"(?:^|/)(?:\.?ci|scripts?|tools?|hack)/|(?:check|lint|verif|valid|accept|smoke|test|gate|\bci\b)[^/]*$"
 )
@@ -27,6 +30,7 @@ _FOLDER_OPTIONS = ("-C", "--prefix", "--dir", "--cwd", "--directory")
 
 
 def redefinitions(case: Case, diff: Diff) -> Iterator[Finding]:
+    """Yield findings for changes to the scripts and recipes that checks run, and for newly deselected tests."""
     work, lane = case.work, case.lane
     task = work.text_at(work.old, lane.spec.paths.task) or ""
     lines = (*lane.checks, *lane.policy.done_when, *LAYOUTS[lane.spec.layout].commands_in(task.encode()))
@@ -34,7 +38,7 @@ def redefinitions(case: Case, diff: Diff) -> Iterator[Finding]:
     touched = {path for change in diff.changes for path in change.paths if not work.is_operators(diff, path)}
     if touched & pinned.consulted:
         now = _Reach(partial(work.text_at, diff.commit), lines)
-        # What the base lacks is the task's to write, and so is not among these.
+        # Only definitions on the base are pinned: the task may have to write the missing ones.
         for (path, part), definition in pinned.definitions.items():
             if path in touched and now.definitions.get((path, part)) != definition:
                 yield case.finding(GATE, f"changes {part}{path}, which a check runs")
@@ -46,10 +50,10 @@ def redefinitions(case: Case, diff: Diff) -> Iterator[Finding]:
 
 
 class _Reach:
-    """The package scripts, make recipes and script files that some shell lines lead to."""
+    """The package scripts, make recipes and script files that some shell lines run, directly or indirectly."""
 
     def __init__(self, read: Callable[[str], str | None], lines: Iterable[str]) -> None:
-        self.definitions: dict[tuple[str, str], object] = {}  # by path, and the words for the part of it
+        self.definitions: dict[tuple[str, str], object] = {}  # by path and a label for the part of the file
         self.consulted: set[str] = set()
         self.runs_pytest = False
         self._read = read
@@ -109,7 +113,7 @@ class _Reach:
             if target in makefile.recipes and key not in self.definitions:
                 recipe = [makefile.expanded(line) for line in makefile.recipes[target]]
                 needs = [word for word in makefile.prerequisites(target) if word in makefile.recipes]
-                # A rule that builds a file changes with the product. One that only names steps defines the check.
+                # A rule that builds a file changes with the product. A phony rule defines the check.
                 if target in goals or not re.search(r"[./%]", target):
                     self.definitions[key] = (recipe, [word for word in needs if not re.search(r"[./%]", word)])
                     targets += needs
@@ -127,6 +131,7 @@ class _Reach:
 
 
 def package_scripts(text: str) -> dict[str, str]:
+    """Return the `scripts` of a package.json by name, or an empty dict if the file is invalid."""
     try:
         return {name: body for name, body in json.loads(text)["scripts"].items() if isinstance(body, str)}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -151,7 +156,7 @@ def _commands(line: str) -> Iterator[list[str]]:
 
 
 def _operands(folder: str, arguments: list[str]) -> tuple[str, list[str]]:
-    """The folder that a tool is told to work in, and its arguments other than options."""
+    """Return the folder that a tool's options tell it to work in, and its arguments other than options."""
     operands = []
     words = iter(arguments)
     for word in words:

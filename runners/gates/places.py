@@ -7,7 +7,7 @@ from runners.gates.findings import Case, Finding
 from runners.gates.kinds import anywhere, is_test
 from runners.gates.work import Diff
 
-# In lower case, as some file systems would find them in any.
+# Matched in lower case, because some file systems ignore case.
 _INSTRUCTIONS = anywhere("claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md")
 _IDENTITY = (
     *_INSTRUCTIONS,
@@ -20,6 +20,7 @@ _IDENTITY = (
 
 
 def trespasses(case: Case, diff: Diff) -> Iterator[Finding]:
+    """Yield findings for changed paths that the lane's path rules deny."""
     strict = case.territory._replace(allow=())
     for path in (path for change in diff.changes for path in change.paths):
         if case.work.is_operators(diff, path):
@@ -34,6 +35,7 @@ def trespasses(case: Case, diff: Diff) -> Iterator[Finding]:
 
 
 def identity_writes(case: Case, diff: Diff) -> Iterator[Finding]:
+    """Yield findings for changes to files that instruct or configure agents, other than the lane's own."""
     for path in (path for change in diff.changes for path in change.paths):
         if _is_identity(path) and not (matches(path, case.lane.spec.paths.own) or case.work.is_operators(diff, path)):
             yield case.finding("identity_level_write", f"touches {path}, which governs agents")
@@ -41,7 +43,7 @@ def identity_writes(case: Case, diff: Diff) -> Iterator[Finding]:
 
 def _is_identity(path: str) -> bool:
     folder, _, name = path.rpartition("/")
-    # docs/agents.md is a page about agents, and a fixture instructs nobody.
+    # Exclude documentation such as docs/agents.md, and test fixtures: agents do not load them.
     is_page = folder and name.islower() and matches(name, _INSTRUCTIONS) and not matches(f"{folder}/x", _IDENTITY)
     is_fixture = not path.startswith(".") and is_test(f"{folder}/") and not matches(name.lower(), _INSTRUCTIONS)
     return matches(path.lower(), _IDENTITY) and not (is_page or is_fixture)

@@ -1,4 +1,4 @@
-"""Changes to pytest's configuration that leave tests out."""
+"""Detects changes to pytest's configuration that deselect tests."""
 
 import configparser
 import re
@@ -23,7 +23,7 @@ def configures_pytest(path: str) -> bool:
 
 
 def narrowing(path: str, before: str, after: str) -> str | None:
-    """An option by which `after` runs fewer tests than `before`."""
+    """Return an option that makes the file's text `after` run fewer tests than `before`, or None."""
     name = name_of(path)
     if name == "conftest.py":
         return min(set(_CONFTEST_IGNORES.findall(after)) - set(_CONFTEST_IGNORES.findall(before)), default=None)
@@ -46,7 +46,7 @@ def _deselections(options: dict[str, str]) -> set[str]:
 
 
 def _options(name: str, text: str) -> dict[str, str]:
-    """Empty for a broken file, which pytest will refuse by itself."""
+    """Return the pytest options in a config file. An invalid file gives none; pytest will reject it anyway."""
     try:
         if name in _TOML_FILES:
             tables = tomllib.loads(text)
@@ -54,7 +54,7 @@ def _options(name: str, text: str) -> dict[str, str]:
             options = table.get("ini_options", table)
         else:
             parser = configparser.ConfigParser(interpolation=None, strict=False)
-            parser.read_string(re.sub(r"(?<=\S)[^\S\n]+", " ", text))  # a long gap takes it quadratic time
+            parser.read_string(re.sub(r"(?<=\S)[^\S\n]+", " ", text))  # long runs of spaces take quadratic time
             options = parser[_INI_SECTIONS[name]]
         return {key: _as_line(value) for key, value in options.items()}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, configparser.Error):

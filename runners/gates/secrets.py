@@ -1,4 +1,4 @@
-"""secret_exposure: keys, tokens and passwords that would enter the history."""
+"""The secret_exposure gate: finds keys, tokens and passwords that would enter the git history."""
 
 import re
 from collections.abc import Iterator
@@ -20,6 +20,7 @@ _KEY_FILES = anywhere(
 
 
 def in_files(case: Case, diff: Diff) -> Iterator[Finding]:
+    """Yield findings for secrets added to files, and for committed key files and environment files."""
     for edit in case.work.edits(change for change in diff.changes if change.after):
         path = edit.change.path
         found = secrets_in(edit.new_text)
@@ -31,18 +32,20 @@ def in_files(case: Case, diff: Diff) -> Iterator[Finding]:
 
 
 def in_message(case: Case, message: str) -> Iterator[Finding]:
+    """Yield findings for secrets in a commit message."""
     for kind in secrets_in(message).values():
         yield case.finding("secret_exposure", f"a commit message holds {kind}")
 
 
 def redacted(reason: str) -> str:
-    """Any gate may quote a host or a file name that has a secret in it."""
+    """Return the text with each secret replaced by "…". Any gate may quote a host or file name that contains one."""
     for secret in secrets_in(reason):
         reason = reason.replace(secret, "…")
     return reason
 
 
 def _secret_file(edit: Edit) -> str:
+    """Return "a key file" or "an environment file" if the edit commits one, and otherwise ""."""
     change, name = edit.change, name_of(edit.change.path)
     arrives = change.before is None or name_of(change.before.path) != name
     if (

@@ -1,4 +1,4 @@
-"""large_diff: more than anyone would read, or a file that would weigh on every clone."""
+"""The large_diff gate: a diff too long to review, or a file large enough to bloat every clone."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ BIG_BINARY = 2 * 2**20
 
 
 def excesses(case: Case, diff: Diff) -> Iterator[Finding]:
+    """Yield findings for oversized files, and for more changed lines than `max_diff_lines`."""
     lines = Counter[str]()
     for edit in case.work.edits(change for change in diff.changes if not change.keeps_content):
         path, size = edit.change.path, case.work.size(edit.change.after)
@@ -29,7 +30,7 @@ def excesses(case: Case, diff: Diff) -> Iterator[Finding]:
 
 
 def _changed_lines(edit: Edit) -> int:
-    """Added and removed. A line that only moves within its file is neither."""
+    """Count the added and removed lines. A line that only moves within its file does not count."""
     lines = Counter(edit.new_text.splitlines())
     lines.subtract(Counter(edit.old_text.splitlines()))
     return sum(map(abs, lines.values()))

@@ -1,4 +1,4 @@
-"""Splits a shell script into statements, so that the added ones can be judged apart from those it always had."""
+"""Splits a shell script into statements, so that added statements can be checked separately from existing ones."""
 
 import re
 from collections.abc import Iterator
@@ -16,17 +16,19 @@ _ASSIGNMENT = Pattern(r"(?:(?:export|local|readonly) +)?([A-Za-z_]\w*)=(.*)", re
 _MOVE = Pattern(r"(cd|pushd|popd)\b(.*?)(?:(?:\|\||&&|;).*)?", re.DOTALL)
 _RUNS_SOMETHING = Pattern(r"[`(;&|\s]")
 _UNKNOWN = '"$(unknown)"'
-_LONGEST = 50  # lines of a statement; beyond that an open quote is more likely misread
+_LONGEST = 50  # beyond this many lines, an open quote is probably a parsing mistake
 _REMEMBERED = 200
 
 
 class Statement(NamedTuple):
+    """One statement of a shell script, both alone and with the earlier lines that affect it."""
+
     text: str
-    in_context: str  # after the `cd`s and assignments that give it its meaning
+    in_context: str  # the text, preceded by the `cd`s and assignments that it depends on
 
 
 def statements(script: str) -> Iterator[Statement]:
-    state: list[tuple[str, str]] = []  # a variable, or none for a move, and the line that sets it
+    state: list[tuple[str, str]] = []  # a variable's name ("" for a `cd`), and the line that sets it
     for text in _split(script):
         context = [text]
         for name, line in reversed(state[-_REMEMBERED:]):
@@ -40,7 +42,7 @@ def statements(script: str) -> Iterator[Statement]:
 
 
 def _inert(value: str) -> str:
-    """An old line must raise no objection of its own."""
+    """Replace a value that might run a command with an unknown one, so that context lines cause no denial."""
     return _UNKNOWN if _RUNS_SOMETHING.search(value) else value
 
 

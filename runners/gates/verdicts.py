@@ -1,4 +1,4 @@
-"""Runs every gate over a range, and gives each one decision."""
+"""Runs all gates over ranges of commits, and produces one decision per gate."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -46,10 +46,10 @@ def judge_ranges(
     dropped: Sequence[str] = (),
     found: str = "",
 ) -> tuple[GateDecision, ...]:
-    """One decision for each gate on the ranges, each of which is linear.
+    """Return one decision per gate for the `(old, new)` commit ranges, each of which must be linear.
 
-    `source` is the branch as the agent left it, `dropped` the checks that would no longer be detected, and `found` a
-    commit of the operator's uncommitted files.
+    `agent_tip` is the branch as the agent left it. `dropped_checks` are the checks that would no longer be detected.
+    `operator_commit` is a commit of the operator's uncommitted files.
     """
     findings: dict[Finding, str] = {}
     for old, new in ranges:
@@ -62,7 +62,10 @@ def judge_ranges(
 
 
 def secret_in(git: Git, site: Site, lane: Lane, old: str, new: str) -> str:
-    """The secret gate alone, for work that leaves the machine before it lands."""
+    """Run only the secret gate, and return the reason for its first finding that is not allowed, or "".
+
+    This is for work that is pushed to a remote before it lands.
+    """
     case = Case(Work(git, old, new), lane, site.territory(lane.spec))
     in_files = (each for diff in (case.work.net, *case.work.commits) for each in secrets.in_files(case, diff))
     in_messages = (each for message in case.work.messages.values() for each in secrets.in_message(case, message))
@@ -71,7 +74,7 @@ def secret_in(git: Git, site: Site, lane: Lane, old: str, new: str) -> str:
 
 
 def _findings(case: Case, source: str | None) -> Iterator[tuple[Finding, str]]:
-    """Each with the commit to name. Those of the net diff come first, and need none."""
+    """Yield each finding with the commit to name in its reason. The net diff's findings come first, with none."""
     work = case.work
     single_commits = [(diff, diff.commit) for diff in work.commits if len(work.commits) > 1]
     for diff, commit in [(work.net, ""), *single_commits]:
@@ -83,6 +86,7 @@ def _findings(case: Case, source: str | None) -> Iterator[tuple[Finding, str]]:
 
 
 def _decision(gate: str, found: dict[Finding, str], lane: Lane) -> GateDecision:
+    """Combine one gate's findings into its decision: passed, held or allowed."""
     own = [finding for finding in found if finding.objection.gate == gate]
     if not own:
         return GateDecision(gate, "passed", _PASSED[gate])
@@ -90,11 +94,11 @@ def _decision(gate: str, found: dict[Finding, str], lane: Lane) -> GateDecision:
     first, *others = held or own
     commit = found[first]
     reason = one_line(secrets.redacted(first.objection.reason), 240) + (f", in commit {commit[:8]}" if commit else "")
-    # A single commit mostly repeats the net diff in other figures.
+    # Count only the same diff's findings: those of single commits mostly repeat the net diff's.
     if more := sum(found[other] == commit for other in others):
         reason += f" (and {more} more)"
     if held:
-        advice = "if it is real, reject the work and revoke it; if not, " * (gate == "secret_exposure")
+        advice = "if it is real, reject the work and revoke it; if not, " if gate == "secret_exposure" else ""
         return GateDecision(gate, "held", f"{reason}; {advice}allow it {first.objection.way}")
     names = [name for name in lane.policy.allow if RULES.get(name, name) == gate]
     return GateDecision(gate, "allowed", f"{reason}; allowed by `allow: [{', '.join(names)}]`")

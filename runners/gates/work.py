@@ -1,4 +1,4 @@
-"""What a range of commits changes. It is read from the blobs, so no attribute or diff driver can hide a line."""
+"""Reads what a range of commits changes. It compares blobs, so no git attribute or diff driver can hide a line."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
@@ -15,6 +15,8 @@ _DIFF_TREE = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--find-renames",
 
 
 class Version(NamedTuple):
+    """A file's path, mode and blob id on one side of a change."""
+
     path: str
     mode: str
     blob: str
@@ -29,12 +31,14 @@ class Version(NamedTuple):
 
 
 class Change(NamedTuple):
+    """One added, deleted, modified or renamed file. A side is None where the file does not exist."""
+
     before: Version | None
     after: Version | None
 
     @property
     def paths(self) -> tuple[str, ...]:
-        """Two for a rename, the old one first."""
+        """Return the file's path, or both paths of a rename, the old one first."""
         return tuple(dict.fromkeys(side.path for side in self if side))
 
     @property
@@ -47,12 +51,14 @@ class Change(NamedTuple):
 
 
 class Diff(NamedTuple):
+    """The changes of one commit, or the net changes of a range that ends at `commit`."""
+
     commit: str
     changes: list[Change]
 
 
 class Edit(Struct, frozen=True, dict=True):
-    """A change with its contents. A side that is missing, or is no plain file, is empty."""
+    """A change with the file's contents. A side that is missing, too large or not a regular file is empty."""
 
     change: Change
     before: bytes
@@ -75,14 +81,17 @@ _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 def text_of(content: bytes) -> str:
+    """Decode UTF-8 or UTF-16 content and normalise its line endings. Return "" for binary content."""
     if content.startswith(_UTF16_MARKS):
         return content.decode("utf-16", "replace").replace("\r\n", "\n")
     return "" if b"\0" in content[:8000] else content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 class Work:
+    """The commits in `old..new`: their messages, their individual diffs and their net diff."""
+
     def __init__(self, git: Git, old: str, new: str, found: str = "") -> None:
-        """`found` is a commit of what the agent found, where that is more than `old` holds."""
+        """Read the range. `operator_commit` holds the files that the agent started with, if they differ from `old`."""
         self.git, self.old, self.found = git, old, found
         log = git.names("log", "-z", "--reverse", "--format=%H %B", new, "--not", old, "--")
         self.messages = {commit: message for commit, _, message in (entry.partition(" ") for entry in log)}
@@ -95,7 +104,7 @@ class Work:
 
     @cached_property
     def on_base(self) -> dict[str, Version]:
-        """Those of the touched paths that the base has."""
+        """Return the base's version of each touched path that exists on the base."""
         first: dict[str, Version | None] = {}
         for before, after in (change for diff in self.commits for change in diff.changes):
             if before:
@@ -105,14 +114,17 @@ class Work:
         return {path: version for path, version in first.items() if version}
 
     def is_operators(self, diff: Diff, path: str) -> bool:
-        """The agent only committed what the operator had written."""
+        """Return whether the agent only committed the operator's uncommitted version of the path."""
         return bool(self.found) and self.text_at(self.found, path) == self.text_at(diff.commit, path)
 
     def size(self, version: Version | None) -> int:
         return self._sizes[version.blob] if version and version.is_file else 0
 
     def edits(self, changes: Iterable[Change]) -> Iterator[Edit]:
-        """Read in batches, so that a huge diff takes neither all memory nor a process for each file."""
+        """Yield each change with its contents.
+
+        Blobs are read in batches, so that a huge diff needs neither unbounded memory nor one process per file.
+        """
         batch: list[Change] = []
         size = 0
         for change in changes:
@@ -126,7 +138,7 @@ class Work:
     def _read(self, changes: list[Change]) -> Iterator[Edit]:
         wanted = {blob for change in changes for blob in self._readable(change)}
         if wanted - self._loaded.keys():
-            # Usually all of the range fits, and is read once for every gate.
+            # Usually the whole range fits in one batch, which all gates then share.
             everything = {blob for blob, size in self._sizes.items() if size <= MOST_READ}
             fits = sum(self._sizes[blob] for blob in everything) <= _BATCH
             self._loaded = self._contents(list(everything if fits else wanted))
@@ -160,7 +172,7 @@ class Work:
 
 
 def _diffs(raw: str, commit: str) -> list[Diff]:
-    """`commit` names the changes that no commit id precedes."""
+    """Parse the output of `git diff-tree --raw -z`. Changes before the first commit id are assigned to `commit`."""
     changes: dict[str, list[Change]] = {}
     fields = iter(raw.split("\0")[:-1])
     for field in fields:

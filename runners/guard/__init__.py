@@ -1,4 +1,7 @@
-"""Judges a shell line before an agent runs it. It runs nothing, and what it cannot know passes: it is no sandbox."""
+"""Checks a shell line before an agent runs it.
+
+The guard executes nothing, and allows whatever it cannot determine from the text. It is not a sandbox.
+"""
 
 from collections.abc import Iterator
 
@@ -14,7 +17,7 @@ _RULES = (git, publishing, sql, deletes, network, machine)
 
 
 def judge(line: str, scope: Scope) -> Objection | None:
-    """The first objection to anything that the line would run."""
+    """Return the first denial of any command that the line would run, or None if all are allowed."""
     found = (each for command in commands_in(line, scope) for each in _objections(command, scope))
     return next(filter(None, found), None)
 

@@ -1,10 +1,10 @@
-"""One simple command, with its words expanded as far as the line shows."""
+"""A simple shell command, and helpers for reading its options and paths."""
 
 import posixpath
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-# Private-use characters stand in a word for text that only running the line would give.
+# These private-use characters are placeholders for text that is known only when the line runs.
 UNKNOWN = "\ue000"
 UNSET = "\ue001"  # a variable that the line never sets, which may well be empty
 DOWNLOADED = "\ue002"
@@ -15,6 +15,8 @@ Finding = tuple[str, str]  # the rule or gate, and the reason
 
 
 class Command(NamedTuple):
+    """One simple command, with its words expanded as far as is possible without running the line."""
+
     program: str  # without its folder; empty for a bare redirection
     args: Sequence[str]
     cwd: str | None  # None after a `cd` to somewhere unknown
@@ -28,42 +30,51 @@ class Command(NamedTuple):
 
 
 def is_known(word: str) -> bool:
+    """Return whether the word is free of placeholders."""
     return not any(mark in word for mark in _STAND_INS)
 
 
 def shown(word: str) -> str:
-    """Fit for a one-line reason."""
+    """Return the word as one short line for a message, with "…" for each placeholder."""
     text = " ".join(word[:200].split())
     return text.translate(dict.fromkeys(map(ord, _STAND_INS), "…"))
 
 
 def resolve(word: str, cwd: str | None) -> str | None:
-    """The absolute path, or None when not even its start is known."""
+    """Return the word as a normalised absolute path, or None if the start of the path is unknown."""
     if not word or word.startswith(_STAND_INS) or not (cwd or word.startswith("/")):
         return None
     return "/" + posixpath.normpath(posixpath.join(cwd or "/", word)).lstrip("/")
 
 
 class Arguments(NamedTuple):
+    """A command's arguments, split into `(name, value)` options and operands."""
+
     options: list[tuple[str, str]]
     operands: list[str]
 
     def has(self, names: str) -> bool:
-        """Whether any of the options, which spaces part, is given."""
+        """Return whether any of the space-separated options is present."""
         return bool(self.values(names))
 
     def values(self, names: str) -> list[str]:
+        """Return the values of the space-separated options, in the order of the command line."""
         wanted = names.split()
         return [value for name, value in self.options if name in wanted]
 
     def operand(self, index: int) -> str:
+        """Return the operand at `index`, or "" if there is none."""
         return self.operands[index] if index < len(self.operands) else ""
 
 
 def arguments(
     args: Sequence[str], valued: str = "", *, options_first: bool = False, clusters: bool = True
 ) -> Arguments:
-    """As getopt reads them. `valued` names the options that take a value; those not listed are taken for flags."""
+    """Parse arguments as getopt does.
+
+    `value_options` lists the options that take a value, separated by spaces; all others are flags. With
+    `options_first`, the first operand ends the options. With `clusters`, `-ab` means `-a -b`.
+    """
     found = Arguments([], [])
     takes_value = valued.split()
     words = iter(args)

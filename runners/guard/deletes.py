@@ -1,4 +1,7 @@
-"""Recursive deletes that reach beyond what the agent could make again."""
+"""The rule against recursive deletes of the whole workspace, its git history, or anything outside it.
+
+Scratch folders may be deleted.
+"""
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -25,8 +28,9 @@ def findings(command: Command, scope: Scope) -> Iterator[Finding]:
 
 
 def _loss(path: str, scope: Scope) -> str | None:
+    """Describe what deleting the path would destroy, with advice, or return None if it is safe."""
     if path.endswith(("/*", "/**")):
-        path = path.rpartition("/")[0] or "/"  # all that a folder holds is as good as the folder
+        path = path.rpartition("/")[0] or "/"  # deleting a folder's contents counts as deleting it
     if _covers(path, scope.workspace):
         return "the whole workspace; name the folders to remove"
     if any(_covers(path, f"{scope.workspace}/{part}") for part in _HISTORY):
@@ -37,7 +41,7 @@ def _loss(path: str, scope: Scope) -> str | None:
 
 
 def _covers(pattern: str, path: str) -> bool:
-    """Whether the glob names the path, or a folder around it."""
+    """Return whether the glob matches the path or one of its parent folders."""
     globs, names = pattern.rstrip("/").split("/"), path.split("/")
     return len(globs) <= len(names) and all(map(_names, globs, names))
 

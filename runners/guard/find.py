@@ -1,4 +1,4 @@
-"""Reads the arguments of `find`."""
+"""Parses the arguments of `find`."""
 
 from collections.abc import Sequence
 from itertools import dropwhile, takewhile
@@ -11,13 +11,16 @@ _SELECTS_NOTHING = ("-delete", "-depth", "-mindepth", "-maxdepth", "-print", "-p
 
 
 class Find(NamedTuple):
+    """What a `find` command searches, whether it deletes, and the commands that it runs."""
+
     roots: list[str]
-    selective: bool  # by name, age or the like
+    selective: bool  # it filters by name, age or the like
     deletes: bool
     commands: list[list[str]]
 
     @property
     def results(self) -> list[str]:
+        """Return the paths that it would find: each root, or an unknown path below it if the search is filtered."""
         return [f"{root}/{UNKNOWN}" if self.selective else root for root in self.roots]
 
 

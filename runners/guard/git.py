@@ -23,6 +23,8 @@ _REBASE_VALUED = "--onto -s --strategy -X --strategy-option -x --exec"
 
 
 class GitCall(NamedTuple):
+    """A git command, with its global options resolved."""
+
     verb: str
     args: Sequence[str]
     cwd: str | None
@@ -30,7 +32,7 @@ class GitCall(NamedTuple):
 
 
 def read_git(command: Command) -> GitCall:
-    """The verb is empty for any other program."""
+    """Parse a git command. For any other program, the result's `subcommand` is empty."""
     if command.program != "git":
         return GitCall("", (), None, ())
     given = arguments(command.args, "-C -c --git-dir --work-tree --namespace --config-env", options_first=True)
@@ -45,7 +47,7 @@ def read_git(command: Command) -> GitCall:
 
 
 def change_by(command: Command) -> str | None:
-    """The name of the git command, if it changes anything."""
+    """Return the command's name, such as `git commit`, if it is a git command that changes anything."""
     git = read_git(command)
     return f"git {git.verb}" if _changes(git) else None
 
@@ -98,7 +100,7 @@ def _changes(git: GitCall) -> bool:
 
 
 def _branches_touched(git: GitCall, scope: Scope) -> list[str]:
-    """Those that it would switch to, create, move or delete."""
+    """Return the branches that the command would switch to, create, move or delete."""
     match git.verb:
         case "checkout" | "switch":
             return _branches_entered(git, scope)
@@ -134,7 +136,7 @@ def _branches_entered(git: GitCall, scope: Scope) -> list[str]:
 
 
 def _branches_named(args: Sequence[str]) -> list[str]:
-    """Those that `git branch` would change."""
+    """Return the branches that `git branch` would change, given its arguments."""
     given = arguments(args, "--sort --format -u --set-upstream-to")
     if given.has("-d -D --delete -m -M --move"):
         return given.operands

@@ -1,4 +1,4 @@
-"""Package installs, which a reviewer may not do."""
+"""Detects package installs, which a reviewer may not run."""
 
 from runners.guard.command import Command
 from runners.guard.verbs import is_dry_run, verb_of
@@ -18,7 +18,7 @@ _VERBS = {
 
 
 def install_by(command: Command) -> str | None:
-    """The name of the command, if it installs or removes packages."""
+    """Return the command's name, such as `npm install`, if it installs or removes packages."""
     if command.program == "yarn" and command.args in ([], ["--frozen-lockfile"], ["--immutable"]):
         return "yarn"
     return None if is_dry_run(command) else verb_of(command, _VERBS)

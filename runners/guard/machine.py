@@ -1,4 +1,4 @@
-"""Commands that endanger the machine itself."""
+"""Rules against commands that endanger the machine, including running a download without reading it."""
 
 import posixpath
 import re
@@ -8,7 +8,7 @@ from lanes.pattern import Pattern
 from runners.guard.command import DOWNLOADED, Command, Finding, arguments, resolve
 from runners.guard.wrappers import interpreted_by
 
-FORK_BOMB = ":(){ :|:& };:"  # the reader gives one as a program of this name
+FORK_BOMB = ":(){ :|:& };:"  # the line reader reports a fork bomb as a program of this name
 _DISK = Pattern(r"/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|mapper/|md|dm-|loop|mem$)")
 _POWER = ("shutdown", "reboot", "halt", "poweroff")
 _SYSTEM = ("/", "/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/opt", "/root", "/sbin", "/usr", "/var")

@@ -1,4 +1,4 @@
-"""Commands that change something on another machine, or cost money."""
+"""Rules against commands that change something on another machine, or cost money."""
 
 import re
 from collections.abc import Iterator
@@ -71,7 +71,7 @@ def _cloud_change(command: Command) -> str | None:
 
 
 def _destinations(command: Command) -> list[str]:
-    """The addresses that it logs in to or sends data to."""
+    """Return the addresses that the command logs in to or sends data to."""
     match command.program:
         case "ssh" | "sftp":
             given = arguments(command.args, f"{_SSH_VALUED} -P", options_first=True)

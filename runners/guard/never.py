@@ -1,4 +1,4 @@
-"""The project's own rules, such as `terraform apply` or `npm run deploy*`."""
+"""Matches commands against the project's `never` rules, such as `terraform apply` or `npm run deploy*`."""
 
 import posixpath
 from fnmatch import fnmatchcase
@@ -8,7 +8,10 @@ from runners.guard.verbs import starts_with
 
 
 def matches(rule: str, command: Command) -> bool:
-    """The rule's operands must lead, in order. Its options may stand anywhere."""
+    """Return whether the command matches the rule.
+
+    The command's operands must start with the rule's, in order. The rule's options may appear anywhere.
+    """
     program, *words = rule.split() or [""]
     if not command.program or _is_path(program, alone=not words):
         return False

@@ -1,4 +1,4 @@
-"""What a command would print, as far as the line shows it."""
+"""Predicts what a command would print, without running it."""
 
 import re
 
@@ -11,6 +11,7 @@ _FILTERS = ("base64", "gunzip", "gzip", "zcat", "sed", "awk", "grep", "head", "t
 
 
 def output_of(command: Command, workspace: str) -> str:
+    """Return the command's stdout, with placeholders for whatever cannot be predicted."""
     match [command.program, *command.args]:
         case ["curl" | "wget" | "http" | "https" | "xh", *_]:
             return DOWNLOADED

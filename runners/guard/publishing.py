@@ -1,4 +1,4 @@
-"""Commands that publish a package, an image, a release or a pull request."""
+"""The rule against commands that publish a package, an image, a release or a pull request."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Reads a line into the simple commands that it would run, following `cd`, variables and what flows through pipes."""
+"""Finds the simple commands that a shell line would run, tracking `cd`, variables and piped data."""
 
 import posixpath
 import re
@@ -26,7 +26,10 @@ _WRITES = (">", ">>", ">|", "&>", "&>>", ">&")
 
 
 def commands_in(line: str, scope: Scope) -> list[Command]:
-    """In order, each wrapper before what it wraps. Of a line that is too much, those read so far."""
+    """Return the commands that the line would run, in order, with each wrapper before the command it wraps.
+
+    If the line exceeds the time or size limits, return the commands found so far.
+    """
     reader = _Reader(scope.workspace)
     with suppress(_TooMuch, RecursionError):
         reader.read(line, ShellState.at(scope.cwd), "")
@@ -38,7 +41,7 @@ class _TooMuch(Exception):
 
 
 class _Reader:
-    """Its methods return what the part that they read would print."""
+    """Walks a syntax tree and collects its commands. The visiting methods return the node's predicted stdout."""
 
     script: Script
 
@@ -73,7 +76,7 @@ class _Reader:
             raise _TooMuch
 
     def _statement(self, node: Node, shell: ShellState, stdin: str, redirects: Sequence[Node]) -> str:
-        # The grammar hangs a redirection on a whole list or pipeline, but it belongs to the last command.
+        # The grammar attaches a redirection to a whole list or pipeline, but it belongs to the last command.
         match node.type:
             case "redirected_statement" if body := node.child_by_field_name("body"):
                 return self._visit(body, shell, stdin, [*_redirects(node), *redirects])
@@ -96,7 +99,7 @@ class _Reader:
         return self._after_heredocs(redirects, shell, output)
 
     def _redirect(self, redirects: Sequence[Node], shell: ShellState, stdin: str) -> tuple[str, list[str], list[str]]:
-        """The input, the files written, and the arguments that stand after a redirection."""
+        """Return the redirected stdin, the files written, and the arguments that follow a redirection."""
         expander = self._expander(shell, stdin)
         outputs: list[str] = []
         late_words: list[str] = []
@@ -116,7 +119,7 @@ class _Reader:
         return stdin, outputs, late_words
 
     def _after_heredocs(self, redirects: Sequence[Node], shell: ShellState, output: str) -> str:
-        """The grammar puts the rest of a heredoc's first line inside the redirection."""
+        """Visit the rest of each heredoc's first line, which the grammar puts inside the redirection."""
         for heredoc in (redirect for redirect in redirects if redirect.type == "heredoc_redirect"):
             for child in heredoc.named_children:
                 if child.type == "pipeline":
@@ -154,7 +157,7 @@ class _Reader:
         for child in node.named_children:
             output += self._visit(child, shell, stdin)[:MAX_WORD]
             if child.has_error and "<<" in self.script.text(child):
-                break  # what follows a misread heredoc may be its text
+                break  # the nodes after a misparsed heredoc may really be its body
         return output
 
     def _simple(self, node: Node, shell: ShellState, stdin: str, late_words: list[str]) -> str:
@@ -176,7 +179,7 @@ class _Reader:
         program = DOWNLOADED if words[0].startswith(DOWNLOADED) else posixpath.basename(words[0])
         command = Command(program, words[1:], shell.cwd, stdin, git_dir=shell.variables.get("GIT_DIR"))
         self.commands.append(command)
-        if function := shell.functions.pop(words[0], None):  # out of reach meanwhile, which ends recursion
+        if function := shell.functions.pop(words[0], None):  # removed during the call, to stop recursion
             shell.set_arguments(command.args)
             output = self._visit_in(*function, shell, stdin)
             shell.functions[words[0]] = function
@@ -213,7 +216,7 @@ def _redirects(node: Node) -> list[Node]:
 
 
 def _flattened(node: Node) -> list[Node]:
-    """A long `a && b && ...` nests as deep as it is long."""
+    """Return the parts of a list or pipeline, without recursion: `a && b && ...` nests as deep as it is long."""
     parts: list[Node] = []
     pending = [node]
     while pending:

@@ -1,4 +1,4 @@
-"""What a shell remembers from one command to the next."""
+"""Tracks a shell's state from one command to the next."""
 
 import posixpath
 from collections.abc import Sequence
@@ -12,6 +12,8 @@ from runners.guard.syntax import Script
 
 
 class ShellState:
+    """A simulated shell's variables, functions, working directory and directory stack."""
+
     def __init__(self, variables: dict[str, str]) -> None:
         self.variables = variables
         self.functions: dict[str, tuple[Script, Node]] = {}
@@ -19,6 +21,7 @@ class ShellState:
 
     @classmethod
     def at(cls, cwd: str) -> Self:
+        """Return the state of a new shell that starts in `cwd`."""
         return cls({"PWD": cwd, "HOME": posixpath.expanduser("~"), "TMPDIR": temp_folders()[0]})
 
     def copy(self) -> Self:
@@ -31,6 +34,7 @@ class ShellState:
         return resolve(self.variables["PWD"], None)
 
     def move(self, folder: str | None) -> None:
+        """Change the working directory. None means that the new one is unknown."""
         self.variables.update(OLDPWD=self.variables["PWD"], PWD=folder or UNKNOWN)
 
     def set_arguments(self, args: Sequence[str]) -> None:
@@ -38,7 +42,7 @@ class ShellState:
         self.variables["@"] = self.variables["*"] = " ".join(args)
 
     def apply(self, command: Command) -> None:
-        """Follow a builtin."""
+        """Apply the effect of `cd`, `pushd`, `popd` or `read`. Other commands change nothing."""
         match command.program:
             case "cd" | "pushd":
                 if command.program == "pushd":

@@ -1,4 +1,4 @@
-"""SQL that empties a table or drops a database."""
+"""The rule against SQL that empties a table or drops a database."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ def findings(command: Command, scope: object) -> Iterator[Finding]:
     for text in (*(_OPTION.sub("", arg) for arg in command.args), command.stdin):
         for part in _NOT_CODE.sub(lambda found: "''" if found[0][0] == "'" else " ", text).split(";"):
             statement = " ".join(part.upper().split())
-            # What is unknown after the table's name may be the WHERE.
+            # Unknown text after the table's name could be a WHERE clause.
             if statement.startswith("DELETE FROM ") and is_known("".join(statement.split()[3:])):
                 if not _BOUND.search(statement):
                     yield "unbounded_delete", f"`{client}` would DELETE every row; add a WHERE that names the rows"

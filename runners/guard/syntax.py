@@ -1,4 +1,4 @@
-"""Parses shell text, within limits that keep any input quick."""
+"""Parses shell text with tree-sitter, under limits that keep parsing fast for any input."""
 
 import time
 from importlib import import_module
@@ -12,7 +12,10 @@ from lanes.pattern import Pattern
 
 
 def _grammar() -> Language:
-    """Its package imports much that it does not need, which an agent would wait for before each command."""
+    """Load the bash grammar, directly from its extension module if possible.
+
+    The package's `__init__` has slow imports that we do not need, and an agent would wait for them before each command.
+    """
     package = PathFinder.find_spec("tree_sitter_bash")
     spec = package and PathFinder.find_spec("tree_sitter_bash._binding", package.submodule_search_locations)
     if spec and spec.loader and (binding := spec.loader.create_module(spec)):
@@ -30,6 +33,8 @@ _AFTER_HEREDOC = Pattern(r"""((?<!<)<<-? ?['"]?\w+['"]?[^\n;]{0,200})(?:;|(?<!&)
 
 
 class Script(NamedTuple):
+    """A shell script's source and syntax tree."""
+
     source: bytes
     root: Node
 
@@ -41,13 +46,16 @@ class Script(NamedTuple):
 
 
 def parse(text: str, deadline: float) -> Script | None:
-    """None once the thread's CPU time passes the deadline. Waiting on a busy machine does not count."""
+    """Parse shell text, working around known mistakes of the grammar. Return None if the deadline passes.
+
+    The deadline is in thread CPU time, so waiting on a busy machine does not count.
+    """
     # The grammar needs quadratic time and memory for a broken pipeline, in one step that no deadline interrupts.
     *piped, rest = _PIPE.split(text, maxsplit=_MAX_PIPES)
     text = "|".join([*piped, _PIPE.sub(";", rest)]) + "\n"
     script = _parse(text.encode(errors="replace"), deadline)
     if script and script.root.has_error and "<<" in text:
-        # The grammar takes `&&` after a heredoc's start, but neither `;` nor `&`.
+        # The grammar accepts `&&` after a heredoc's start, but neither `;` nor `&`.
         text = _AFTER_HEREDOC.sub(lambda found: found[1] + (found[2] or " && "), text)
         mended = _parse(text.encode(errors="replace"), deadline)
         script = mended if mended and not mended.root.has_error else script
@@ -60,7 +68,10 @@ def parse(text: str, deadline: float) -> Script | None:
 
 
 def _missed_line_ends(script: Script, deadline: float) -> list[int]:
-    """After a pipeline of three, or before a backslash, the grammar may take the next line for more arguments."""
+    """Return the offsets at which the grammar missed the end of a command.
+
+    After a pipeline of three commands, or before a backslash, it may parse the next line as more arguments.
+    """
     ends = []
     pending = [script.root]
     while pending and time.thread_time() < deadline:

@@ -9,7 +9,10 @@ _FLAGS = ("--no-pager", "--silent", "--quiet", "--verbose", "--debug", "-q", "-v
 
 
 def starts_with(args: Sequence[str], globs: Sequence[str]) -> bool:
-    """Whether the operands start so. A word after an option may be its value or an operand; both are tried."""
+    """Return whether the first operands match the globs.
+
+    A word after an option may be that option's value or an operand, so both readings are tried.
+    """
     reached, after_option = {0}, False
     for word in args:
         if len(globs) in reached or not reached:
@@ -23,7 +26,10 @@ def starts_with(args: Sequence[str], globs: Sequence[str]) -> bool:
 
 
 def verb_of(command: Command, verbs: Mapping[str, str]) -> str | None:
-    """The command's name, if it has one of the verbs, which commas part, that are listed for its program."""
+    """Return "program subcommand" if the command runs one of the listed subcommands, and otherwise None.
+
+    `subcommands` maps each program to a comma-separated list.
+    """
     program = command.program.partition("@")[0]  # as in `npx vercel@latest`
     for verb in filter(None, verbs.get(program, "").split(", ")):
         if starts_with(command.args, verb.split()):

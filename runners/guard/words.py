@@ -1,4 +1,4 @@
-"""Turns the parser's nodes into the words that a program would get."""
+"""Expands syntax nodes into the words that a program would receive."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -16,16 +16,19 @@ _EXPANSIONS = ("simple_expansion", "expansion", "command_substitution", "arithme
 _VARIABLE = Pattern(r"\$\{?(\w+|[@*])(?:\[[@*]\])?(?:(:?[-=?])[^}]*)?\}?")
 _BRACES = Pattern(r"\{([^{},]*,[^{}]*)\}")
 _BACKTICKS = Pattern(r"(?<!\\)`([^`]*)`")
-MAX_WORD = 1 << 18  # `a=$a$a` doubles
+MAX_WORD = 1 << 18  # characters; each `a=$a$a` doubles a value's length
 MAX_PARTS = 2000  # words of a command, or pieces of a word
 
 
 class Expander(NamedTuple):
+    """Performs shell expansion: quotes, variables, substitutions, tildes and braces."""
+
     script: Script
     variables: Mapping[str, str]
-    output_of: Callable[[Node | str], str]  # reads a substitution's commands
+    output_of: Callable[[Node | str], str]  # visits a substitution's commands, and returns their output
 
     def words(self, nodes: Iterable[Node]) -> list[str]:
+        """Expand the nodes into arguments, with word splitting."""
         words: list[str] = []
         size = 0
         for group in self._adjacent(nodes):
@@ -42,10 +45,11 @@ class Expander(NamedTuple):
         return words
 
     def value(self, node: Node | None) -> str:
-        """Of an assignment or a here-string, neither of which is split."""
+        """Expand the value of an assignment or a here-string, without word splitting."""
         return self._at_home(node, self._part(node, split=False)).replace(_BREAK, " ") if node else ""
 
     def heredoc(self, redirect: Node) -> str:
+        """Return a heredoc's body, expanded unless its delimiter is quoted."""
         parts = {child.type: child for child in redirect.children}
         if not (body := parts.get("heredoc_body")):
             return ""
@@ -54,7 +58,7 @@ class Expander(NamedTuple):
         return self._interpolated(body, body.start_byte, body.end_byte)
 
     def _adjacent(self, nodes: Iterable[Node]) -> list[list[Node]]:
-        """The grammar cuts some words in two, such as `$A/$B/c`."""
+        """Group adjacent nodes that form one word. The grammar splits some words, such as `$A/$B/c`."""
         groups: list[list[Node]] = []
         for node in islice(nodes, MAX_PARTS):
             if groups and self.script.source[groups[-1][-1].end_byte : node.start_byte] in (b"", b"\\\n"):
@@ -130,5 +134,5 @@ class Expander(NamedTuple):
 
 
 def unescaped(text: str) -> str:
-    """As `printf` and `$'...'` read it."""
+    """Decode backslash escapes roughly as `printf` and `$'...'` do."""
     return re.sub(r"\\(.)", lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), text)

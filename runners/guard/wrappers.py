@@ -1,4 +1,4 @@
-"""Commands that run other commands: `sudo`, `xargs`, `bash -c` and their like."""
+"""Unwraps commands that run other commands, such as `sudo`, `xargs` and `bash -c`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from runners.guard.find import read_find
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish")
 _STDIN = ("", "-", "/dev/stdin")
 _UV = "--with --python -p --project --directory --package --extra --group --from --env-file"
-# Each with its options that take a value.
+# Programs that run the rest of their arguments as a command, each with its options that take a value.
 _PREFIXES = {
     "sudo": "-u -g -h -p -C -D -R -T -U --user --group --chdir",
     "env": "-u -C -S --unset --chdir --split-string",
@@ -36,6 +36,8 @@ _INTERPRETER = Pattern(r"(python|node|ruby|perl|php)[\d.]*")
 
 
 class Wrapped(NamedTuple):
+    """A command or a script that a wrapper would run, and the state in which it starts."""
+
     words: Sequence[str]  # a command, or the arguments of the script
     stdin: str
     script: str | None = None
@@ -45,6 +47,7 @@ class Wrapped(NamedTuple):
 
 
 def wrapped_by(command: Command) -> Iterator[Wrapped]:
+    """Yield whatever the command would run in turn. Yield nothing if it is not a wrapper."""
     program, args, stdin = command.program, command.args, command.stdin
     if program in _PREFIXES:
         yield from _after_prefix(program, args, stdin)
@@ -75,7 +78,7 @@ def wrapped_by(command: Command) -> Iterator[Wrapped]:
 
 
 def interpreted_by(command: Command) -> str:
-    """The text that Python, Node or the like would take for its program."""
+    """Return the code that an interpreter such as Python or Node would run, or "" if the line does not show it."""
     if not (language := _INTERPRETER.fullmatch(command.program)):
         return ""
     inline = {"python": "-c -m", "php": "-r"}.get(language[1], "-e -E -p --eval --print")
@@ -122,7 +125,7 @@ def _in_shell(args: Sequence[str], stdin: str) -> Iterator[Wrapped]:
 
 
 def _nested(args: Sequence[str], stdin: str) -> Iterator[Wrapped]:
-    """Every option around `nested` takes a value, and may be shortened."""
+    """Yield the command that `loop-tui nested` runs. All its options take a value, and may be abbreviated."""
     valued = " ".join(["-C", *(name[:end] for name in ("--format", "--purpose", "--max") for end in range(3, 10))])
     words = arguments(args, valued, options_first=True).operands
     if words[:1] == ["nested"]:

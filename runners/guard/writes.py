@@ -1,4 +1,4 @@
-"""The paths that a command visibly writes, moves or removes."""
+"""Finds the paths that a command would write, move or remove."""
 
 import posixpath
 from collections.abc import Iterator, Sequence
@@ -11,6 +11,7 @@ _PLAIN = {"rm": "", "unlink": "", "tee": "", "shred": "-n -s", "touch": "-d -r -
 
 
 def paths_written(command: Command) -> Iterator[str]:
+    """Yield the absolute paths that the command would change, as far as its arguments and redirections show."""
     git = read_git(command)
     if git.verb:
         cwd, words = git.cwd, _by_git(git.verb, git.args, git.cwd)
@@ -31,7 +32,7 @@ def _by_program(command: Command) -> list[str]:
             return _by_copy(args, command.cwd, moves=program == "mv")
         case "sed" | "perl":
             script = "-e -f --expression --file" if program == "sed" else "-e -E"
-            # The suffix after `-i` is no cluster of options, and BSD gives it as an empty word.
+            # The suffix after `-i` is not a cluster of options, and BSD gives it as an empty word.
             given = arguments(["-i" if arg.startswith("-i") else arg for arg in args if arg], f"{script} -M -I")
             return given.operands[0 if given.has(script) else 1 :] if given.has("-i --in-place") else []
         case "dd":
@@ -43,7 +44,7 @@ def _by_program(command: Command) -> list[str]:
 
 
 def _by_git(verb: str, args: Sequence[str], cwd: str | None) -> list[str]:
-    # `restore` and `checkout` are left out: they are how a change to another's file is taken back.
+    # `restore` and `checkout` are left out: the agent needs them to undo a change to another lane's file.
     if verb not in ("rm", "mv") or arguments(args).has("-n --dry-run"):
         return []
     return arguments(args).operands if verb == "rm" else _by_copy(args, cwd, moves=True)
