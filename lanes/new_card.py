@@ -1,4 +1,4 @@
-"""Puts the operating card into the repository's instructions to its agents."""
+"""Adds the operating card, our block of agent instructions, to the repository's CLAUDE.md or AGENTS.md."""
 
 import shutil
 
@@ -8,6 +8,10 @@ from lanes.new_files import NewFiles
 
 
 def add_card(files: NewFiles, card: str, *, renew: bool) -> None:
+    """Append the card to an instruction file, creating the file if there is none.
+
+    A card that is already there is replaced only with `renew`, after a backup.
+    """
     names = instruction_files(files.root)
     if not names:
         if not any(files.write(name, with_card(b"", card).decode()) for name in INSTRUCTION_FILES):

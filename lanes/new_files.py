@@ -1,4 +1,4 @@
-"""Writes the files of a new loop. What it replaces or moves is kept, and all that it does is noted."""
+"""Writes the files of a new loop, backs up those it replaces, and keeps a list of what it did."""
 
 import shutil
 import tempfile
@@ -11,6 +11,8 @@ from lanes.repo import Repo
 
 
 class NewFiles:
+    """Creates and moves files for `init`, and collects the paths written and the remarks to show the operator."""
+
     def __init__(self, repo: Repo) -> None:
         self.repo, self.root = repo, repo.root
         self.written: list[str] = []
@@ -24,12 +26,19 @@ class NewFiles:
         return Path(tempfile.mkdtemp(prefix=time.strftime("init-%Y%m%d-%H%M%S-", time.gmtime()), dir=folder))
 
     def place_to_save(self, name: str) -> Path:
+        """Return the path for a backup of `name`, create its folder, and add a remark. The caller writes the
+        backup.
+        """
         place = self._saved / name
         place.parent.mkdir(parents=True, exist_ok=True)
         self.remarks.append(f"saved {name} as {place}")
         return place
 
     def write(self, name: str, text: str, *, replace: bool = False) -> bool:
+        """Create a file and return whether it was written.
+
+        An existing file is kept, unless `replace` is set and its content differs. In that case it is backed up first.
+        """
         path, data = self.root / name, text.encode(errors="replace")
         if replace and lexists(path) and not (path.is_file() and path.read_bytes() == data):
             shutil.move(path, self.place_to_save(name))
@@ -43,6 +52,7 @@ class NewFiles:
         return True
 
     def move(self, name: str, archive: str) -> None:
+        """Move the file `name` to the path `archive`, if it exists."""
         if (self.root / name).exists():
             (self.root / archive).parent.mkdir(parents=True, exist_ok=True)
             (self.root / name).rename(self.root / archive)

@@ -1,4 +1,4 @@
-"""Adds to the settings file, and changes nothing that is in it."""
+"""Adds entries to the settings file without changing what is already in it."""
 
 import json
 import re
@@ -17,7 +17,7 @@ from lanes.yaml_tree import Node, parse_yaml
 
 
 def add_setting(files: NewFiles, key: str, values: Sequence[str]) -> bool:
-    """False when the settings have the key already, or could not take one more line."""
+    """Append a top-level list setting. Return False if the key exists or the file cannot take another line."""
     name, line = SETTINGS_FILES[0], setting_line(key, values) + "\n"
     if files.write(name, line):
         return True
@@ -30,11 +30,13 @@ def add_setting(files: NewFiles, key: str, values: Sequence[str]) -> bool:
 
 
 def setting_line(key: str, values: Sequence[str]) -> str:
-    # JSON is YAML, and keeps a command from being read as anything but text.
+    """Return the YAML line that sets `key` to a list of strings."""
+    # JSON is valid YAML, and its quoting makes sure that each command is read as a string.
     return f"{key}: {json.dumps(list(values), ensure_ascii=False)}"
 
 
 def require_new_lane(name: str, check: str, taken: Collection[str]) -> None:
+    """Raise UsageError if the lane name is invalid or taken, or if the check is not one printable line."""
     if not re.fullmatch(LANE_NAME, name):
         raise UsageError(f"`{one_line(name, 60)}`: {LANE_NAME_RULE}")
     if name in taken:
@@ -44,7 +46,10 @@ def require_new_lane(name: str, check: str, taken: Collection[str]) -> None:
 
 
 def with_lane_checks(root: Path, lane: str, checks: Sequence[str]) -> bytes:
-    """The settings, with these checks for a lane that they do not name yet."""
+    """Return the settings file's content with `checks` added for a lane that it does not name yet.
+
+    Raise FileError if no insertion parses to the intended settings.
+    """
     name = SETTINGS_FILES[0]
     data = read_bytes(root, name) or b""
     wanted = _plain(parse_yaml(decode(data), name)) or {}
@@ -57,7 +62,7 @@ def with_lane_checks(root: Path, lane: str, checks: Sequence[str]) -> bytes:
 
 
 def _placings(data: bytes, lane: str, setting: str) -> Iterator[bytes]:
-    """Each way in which the file may be written calls for another."""
+    """Yield versions of the file with the lane's setting inserted, one for each YAML style that it may use."""
 
     def after(pattern: str, addition: str) -> bytes:
         def edit(text: str) -> str:
@@ -75,13 +80,17 @@ def _placings(data: bytes, lane: str, setting: str) -> Iterator[bytes]:
 
 
 def _plain(node: Node) -> Any:
+    """Convert a YAML node to plain dicts, lists and scalars."""
     if isinstance(node.value, dict):
         return {key: _plain(child) for key, child in node.value.items()}
     return list(map(_plain, node.value)) if isinstance(node.value, list) else node.value
 
 
 def _can_append(settings: str, line: str) -> bool:
-    """Not when the key is there already, or the file is indented or in braces."""
+    """Return whether the settings still parse with `line` appended.
+
+    They do not if the key is already there, or if the file is indented or in braces.
+    """
     try:
         parse_yaml(appended(settings.encode(), line).decode(), "")
     except FileError:

@@ -1,4 +1,4 @@
-"""Sets up a loop, or begins a finished lane's next task. What it replaces is first archived or saved."""
+"""Sets up a loop, or starts a finished lane's next task. Files are archived or backed up before being replaced."""
 
 import re
 import time
@@ -28,46 +28,53 @@ ARCHIVE = ".ai/archive"
 
 @runtime_checkable
 class Rounds(Protocol):
-    """A layout in which a finished task names the work that comes next."""
+    """A layout in which a finished task lists the follow-ups that make up the next round."""
 
-    def follow_ups(self, claim: Notice) -> tuple[str, ...]: ...
+    def follow_ups(self, claim: Notice) -> tuple[str, ...]:
+        """Return the follow-ups listed in a done claim."""
 
-    def archive_of(self, root: Path, paths: LanePaths, claim: Notice | None) -> dict[str, str]: ...
+    def archive_of(self, root: Path, paths: LanePaths, claim: Notice | None) -> dict[str, str]:
+        """Return the archive path for each file of the finished round."""
 
     def next_round(
         self, root: Path, paths: LanePaths, goal: str, checks: Collection[str], steps: Sequence[str]
-    ) -> dict[str, str]: ...
+    ) -> dict[str, str]:
+        """Return the text of each of the next round's files, by path."""
 
 
 @runtime_checkable
 class PartMethod(Protocol):
-    """A layout whose method files depend on each other, so that those already there decide which others are wanted."""
+    """A layout whose method files depend on each other, so that the existing ones decide which others to write."""
 
-    def method_files_beside(self, place: Place) -> dict[str, str]: ...
+    def method_files_beside(self, place: Place) -> dict[str, str]:
+        """Return the method files to add to those that exist, as text by path."""
 
 
 def goal_files(layout: Layout, root: Path, paths: LanePaths) -> list[str]:
-    """The files of a template that a goal would fill, the task file last."""
+    """Return the paths of the template files in which the goal goes, with the task file last."""
     blank, filled = (layout.task_files(root, paths, goal, ()) for goal in ("", "A goal"))
     return [*(path for path in blank if path != paths.task and blank[path] != filled.get(path)), paths.task]
 
 
 def layout_for(site: Site, lanes: Sequence[str] = ()) -> Layout:
-    """The layout of these lanes, or of all, if they have the same one. Otherwise the default."""
+    """Return the layout that these lanes share, or the default if they differ. No `lanes` means all lanes."""
     in_use = {site.specs[name].layout if name in site.specs else DEFAULT_LAYOUT.name for name in lanes or site.specs}
     return LAYOUTS[in_use.pop()] if len(in_use) == 1 else DEFAULT_LAYOUT
 
 
 def specs_of(site: Site, layout: Layout) -> dict[str, LaneSpec]:
-    """The layout's lanes that have a task."""
+    """Return the specs of the layout's lanes that have a task, by name."""
     return {name: spec for name, spec in site.specs.items() if spec.layout == layout.name and not spec.oversees}
 
 
 def name_of_new_lane(site: Site, layout: Layout) -> str:
+    """Return the name that a new unnamed lane gets: `main` if it is the first, otherwise the layout's name."""
     return layout.name if site.specs else MAIN
 
 
 class Scaffold:
+    """Writes one layout's task files, method files, checks and operating card for `init`."""
+
     def __init__(self, survey: Survey, layout: Layout, *, force: bool = False, next_round: bool = False) -> None:
         self.survey, self.layout, self.root = survey, layout, survey.repo.root
         self.force, self.next_round = force, next_round
@@ -75,7 +82,10 @@ class Scaffold:
         self.written, self.remarks = self.files.written, self.files.remarks
 
     def build(self, goal: str, checks: Sequence[str], lanes: Sequence[str]) -> None:
-        """With no `checks`, those of the settings or the detected ones. With no `lanes`, those that there are."""
+        """Validate the request, then write a task for each lane and the layout's shared files.
+
+        With no `checks`, use those in the settings or else the detected ones. With no `lanes`, use the existing ones.
+        """
         site, layout = self.survey.site(), self.layout
         site.require_sound()
         if not site.on_base:
@@ -85,7 +95,7 @@ class Scaffold:
         for check in checks:
             if not check.isprintable():
                 raise UsageError(f"the check `{one_line(check, 60)}` is not one line of text; put it in a script")
-        # Read before any is changed, because one stop file may stand for them all.
+        # Read every lane before changing any, because one stop file may apply to all of them.
         specs = specs_of(site, layout)
         known = {name: self.survey.lane(site, specs[name]) for name in lanes or specs if name in specs}
         if self.next_round:
@@ -113,6 +123,7 @@ class Scaffold:
         return self.layout.method_files()
 
     def _require_names(self, site: Site, lanes: Sequence[str]) -> None:
+        """Raise UsageError if a lane name is invalid, belongs to another layout, or this layout has no named lanes."""
         for name in lanes:
             if not re.fullmatch(LANE_NAME, name):
                 raise UsageError(f"`{name}`: {LANE_NAME_RULE}")
@@ -122,6 +133,9 @@ class Scaffold:
                 raise UsageError(f"the {self.layout.name} layout has no named lanes; leave out --lanes")
 
     def _require_room(self, site: Site, lanes: Sequence[str]) -> None:
+        """Raise LoopError if the new files would hide an existing task or clash with another lane's or tool's
+        files.
+        """
         specs, sole = specs_of(site, self.layout), self._paths(SOLE)
         exists = (self.root / sole.task).exists()
         if exists and any(spec.paths.task == sole.task for spec in specs.values()) and set(lanes) - set(specs):
@@ -137,6 +151,7 @@ class Scaffold:
             raise LoopError(f"{sole.task} is another tool's, and no {self.layout.name} task; move it, or add --force")
 
     def _require_rest(self, site: Site, known: dict[str, Lane], goal: str) -> None:
+        """Raise LoopError if an affected lane is running, or if a task to be replaced has unfinished work."""
         for name, spec in site.specs.items():
             replaced = name in known and (self.force or (known[name].files.claim and (goal or self.next_round)))
             if not (replaced or self.force):
@@ -148,6 +163,7 @@ class Scaffold:
                 raise LoopError(f"lane {name} still has work in flight or waiting for you; see `loop-tui status`")
 
     def _ready_for_a_round(self, known: dict[str, Lane], named: Sequence[str]) -> dict[str, Lane]:
+        """Return the lanes that are done and list follow-ups. Raise if there is none, or a named lane is not one."""
         if not isinstance(self.layout, Rounds):
             raise UsageError(f"the {self.layout.name} layout has no rounds; give --goal to begin the next task")
         ready = {name: lane for name, lane in known.items() if self._follow_ups(lane)}
@@ -171,6 +187,7 @@ class Scaffold:
             self.remarks.append("kept `checks` as the settings have them; a new task has your check under Done when")
 
     def _begin_task(self, name: str, lane: Lane | None, goal: str, checks: Sequence[str]) -> None:
+        """Write one lane's task files, after archiving a finished or unfilled task that they replace."""
         paths = lane.spec.paths if lane else self._paths(name)
         done, task = (lane.files.claim, lane.files.task) if lane else (None, None)
         if lane and done and not (goal or self.next_round):
@@ -189,13 +206,12 @@ class Scaffold:
         if goes_on and lane and lane.count and self.layout.count_in(files.get(paths.task, "").encode()):
             files[paths.task] = self.layout.with_count(files[paths.task].encode(), lane.count).decode()
         for path, text in files.items():
-            # What else belongs to a task is an account of the work on it.
+            # A task's other files record the work done on it, so they are never replaced.
             gives_orders = path == paths.task or matches(path, paths.blueprints)
             if not self.files.write(path, text, replace=self.force and gives_orders):
                 is_unused = goal and gives_orders and not self.force
-                self.remarks.append(
-                    f"kept {path}" + ", so your goal is not in it; --force replaces it" * bool(is_unused)
-                )
+                hint = ", so your goal is not in it; --force replaces it" if is_unused else ""
+                self.remarks.append(f"kept {path}{hint}")
         if lane and lane.history.counted and paths.task in self.written and not goes_on:
             count = self.layout.count_in(files[paths.task].encode()) or Count(0, lane.history.counted.count.limit)
             self.survey.record.add(name, Counted(count, count))
@@ -204,9 +220,11 @@ class Scaffold:
         return self.layout.paths(self.survey.place(self.survey.site(), self.layout.name), lane)
 
     def _task_names(self, paths: LanePaths) -> list[str]:
+        """Return the paths of the files that the layout writes for a task."""
         return list(self.layout.task_files(self.root, paths, "", ()))
 
     def _archive(self, paths: LanePaths, claim: Notice | None) -> None:
+        """Move a task's files and its done claim to the archive."""
         if isinstance(self.layout, Rounds):
             moves = self.layout.archive_of(self.root, paths, claim)
         else:

@@ -1,4 +1,4 @@
-"""Removes what the loop has left lying about, once nothing is live, pending or unaccepted."""
+"""Removes the loop's worktrees, branches, logs and ledger files, once nothing is running, pending or unaccepted."""
 
 import shutil
 from collections.abc import Callable, Iterator
@@ -24,18 +24,21 @@ from runners.worktree import QUEUE, Worktree
 
 
 class Cleaning(Struct):
+    """The result of `clean`, with the fields of its JSON output."""
+
     causes: list[str] = []  # why nothing was removed
     removed: list[str] = []
-    kept: list[str] = []  # what could not be, or must not be
+    kept: list[str] = []  # what could not or must not be removed
 
 
 def clean_up(survey: Survey, now: float, *, dry_run: bool) -> Cleaning:
+    """Remove all leftovers, or none if anything prevents it. With `dry_run`, only report what would be removed."""
     repo, site = survey.repo, survey.site()
     site.require_sound()
     with ExitStack() as locks:
         cleaning = Cleaning(list(_causes(survey, site, now)))
         if not (cleaning.causes or dry_run) and repo.state_dir.is_dir():
-            # Held to the end, so that nothing starts in what is being removed.
+            # Hold the locks to the end, so that nothing starts in a worktree that is being removed.
             for name, lock in {
                 "a tick": tick_lock(repo),
                 **{each: survey.lock(each) for each in _workers(site)},
@@ -59,11 +62,12 @@ def clean_up(survey: Survey, now: float, *, dry_run: bool) -> Cleaning:
 
 
 def _workers(site: Site) -> list[str]:
-    """Also those that only the record still knows."""
+    """Return the names of all workers, including those that exist only in the record."""
     return [name for name in {**site.specs, **site.workers, **site.histories} if name != REPOSITORY]
 
 
 def _causes(survey: Survey, site: Site, now: float) -> Iterator[str]:
+    """Yield each reason why nothing may be removed."""
     for name in _workers(site):
         spec, history = site.spec_of(name), site.histories.get(name) or History()
         causes = list(_in_record(history))
@@ -79,6 +83,7 @@ def _causes(survey: Survey, site: Site, now: float) -> Iterator[str]:
 
 
 def _in_record(history: History) -> Iterator[str]:
+    """Yield the reasons not to clean that a worker's history shows."""
     if (shift := history.shift) and shift.host:
         yield f"it has a supervisor on {shift.host}"
     elif shift:
@@ -94,6 +99,7 @@ def _in_record(history: History) -> Iterator[str]:
 
 
 def _in_files(lane: Lane, now: float) -> Iterator[str]:
+    """Yield the reasons not to clean that a worker's loop files or an external runner give."""
     if lane.files.problem:
         yield lane.files.problem
     if rival := lane.rival(now):
@@ -107,12 +113,13 @@ def _in_files(lane: Lane, now: float) -> Iterator[str]:
 
 
 def _leftovers(survey: Survey, site: Site) -> Iterator[tuple[str, Callable[[], object]]]:
+    """Yield a description of each thing to remove, with the function that removes it."""
     repo, workers = survey.repo, _workers(site)
     for worktree in (*(each for name in workers for each in worktrees_of(repo, name)), Worktree(repo, QUEUE)):
         if worktree.exists():
             yield f"worktree {worktree.path}", worktree.remove
     for name in workers:
-        # Without a history, a branch of that name is someone else's.
+        # If the record has no workspace for this worker, a branch of that name is not ours.
         work, branch = (site.histories.get(name) or History()).workspace, branch_of(name)
         if work and branch != site.base and repo.git.resolve(f"refs/heads/{branch}"):
             yield f"branch {branch}", partial(repo.git, "branch", "--quiet", "-D", branch)

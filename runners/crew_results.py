@@ -1,4 +1,4 @@
-"""A signal and a start go to each of a lane's workers. The operator is told once how it went."""
+"""Combines the per-worker results of a signal or a start into one result for each lane."""
 
 from collections.abc import Iterable, Sequence
 
@@ -12,14 +12,17 @@ _LEAST_FIRST = ("refused", "requested", "acknowledged", "in_effect")
 
 
 def telling_ticket(tickets: Sequence[Ticket]) -> Ticket:
-    """A signal has come only as far as it has for every worker, but one wait that is skipped is enough."""
+    """Return the worker's signal whose state represents the whole lane.
+
+    That is the least advanced one, except for `run_now`, where one skipped wait is enough.
+    """
     name = tickets[0].signal.name
     pick = max if name == "run_now" else min
     return pick((each for each in tickets if each.signal.name == name), key=lambda each: _LEAST_FIRST.index(each.state))
 
 
 def launches_by_lane(launches: Iterable[Launch]) -> list[Launch]:
-    """A lane has started if any worker has, and has failed if any has."""
+    """Return one result for each lane. A lane has started if any worker has, and has failed if any worker has."""
     crews: dict[str, list[Launch]] = {}
     for each in launches:
         crews.setdefault(lane_of(each.lane), []).append(each)

@@ -1,4 +1,4 @@
-"""Tells the files that `init` wrote from the operator's own edits, so that only the former are committed for them."""
+"""Distinguishes the files that `init` wrote from the operator's own edits, which must not be committed with them."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,17 +11,18 @@ from lanes.repo import Repo
 from lanes.settings import SETTINGS_FILES
 from runners.hook_settings import CLAUDE_SETTINGS, with_hooks
 
-Writer = Callable[[bytes | None], bytes]  # what `init` makes of a file, or of its absence
+Writer = Callable[[bytes | None], bytes]  # maps a file's old content (None if absent) to what `init` writes
 
 
 def uncommitted_init_files(repo: Repo) -> list[str]:
+    """Return the paths whose only uncommitted changes are those that `init` makes."""
     writers: list[tuple[str, Writer]] = [(CLAUDE_SETTINGS, with_hooks)]
     for layout in LAYOUTS.values():
         texts = layout.method_files() | layout.agent_commands()
         writers += [(path, partial(_written, text)) for path, text in texts.items()]
         if card := layout.card():
             writers += [(path, partial(_with_card, card)) for path in instruction_files(repo.root)]
-    # Those in the loop's own folder are taken as they stand, as long as git has yet to see them.
+    # The settings and our files in .ai/ count whatever their content, as long as they are untracked.
     loop_files = [SETTINGS_FILES[0], *(path for path, _ in writers if path.startswith(".ai/"))]
     paths = repo.git.names("ls-files", "-z", "--others", "--exclude-standard", "--", *loop_files)
     dirty = set(repo.git.dirty_paths(*(path for path, _ in writers))) - set(paths)
@@ -29,6 +30,7 @@ def uncommitted_init_files(repo: Repo) -> list[str]:
 
 
 def _is_all_ours(repo: Repo, path: str, write: Writer) -> bool:
+    """Return whether the file is exactly what `init` makes of its committed version, with no other edit staged."""
     committed, staged = repo.git.file("HEAD", path), repo.git.file("", path)
     try:
         expected, found = decode(write(committed)), decode((repo.root / path).read_bytes())

@@ -1,4 +1,4 @@
-"""Starts lanes, or says why they stand down."""
+"""Starts supervisors for lanes, or reports why they were not started."""
 
 import time
 from collections.abc import Sequence
@@ -24,6 +24,8 @@ from runners.rules import Situation, Stop, admit
 
 
 class Launch(Struct, frozen=True):
+    """The result of trying to start one worker, or of all of a lane's workers combined."""
+
     lane: str
     shift: str | None  # None when no supervisor was started
     reason: str = ""
@@ -31,13 +33,13 @@ class Launch(Struct, frozen=True):
 
 
 def uncommitted_inputs(survey: Survey, site: Site, lanes: Sequence[Lane]) -> list[str]:
-    """The lanes' loop files that the operator has edited. An agent's worktree shows only what is committed."""
+    """Return the workers' loop files that have uncommitted edits, which an agent in a worktree would not see."""
     patterns = {pattern for lane in lanes if not lane.policy.in_place for pattern in lane.spec.paths.inputs}
     return survey.repo.git.dirty_paths(*sorted(patterns)) if patterns and site.on_base else []
 
 
 def commit_inputs(survey: Survey, paths: list[str]) -> None:
-    """Commit just these, with what `init` wrote. What else is staged stays staged."""
+    """Commit these paths and the files that `init` wrote. Anything else that is staged stays staged."""
     git = survey.repo.git
     paths = [*paths, *uncommitted_init_files(survey.repo)]
     if not paths:
@@ -49,7 +51,7 @@ def commit_inputs(survey: Survey, paths: list[str]) -> None:
 
 
 def would_stop(lane: Lane, orders: Orders, now: float) -> Stop | None:
-    """Why a start would come to nothing, where that is known without a supervisor."""
+    """Return why a new supervisor would stop at once, or None if that cannot be known without starting one."""
     shift = lane.history.shift
     if shift and lane.is_working:
         where = f"on {shift.host}" if shift.host else f"by pid {shift.process.pid}"
@@ -75,9 +77,10 @@ def launch(
     patience: float = 0,
     crews: bool = True,
 ) -> list[Launch]:
-    """There is a Launch for each worker. Call `catch_up` first.
+    """Start a supervisor for each worker of these lanes, and return a result for each. Sync with the remote first.
 
-    `patience` is for how many seconds to wait for the check of the base.
+    `base_check_timeout` is how many seconds to wait for the check of the base. Without `all_workers`, `names` are taken
+    as the names of single workers.
     """
     clear_up_after_fast_forward(survey.repo)
     site = survey.site()
@@ -127,6 +130,11 @@ def launch(
 
 
 def _await_admission(survey: Survey, name: str, orders: Orders, spawn: Spawn, deadline: float | None) -> Launch:
+    """Wait until a new supervisor has been admitted or has stopped, and return the result.
+
+    With a `deadline`, also wait until then for the check of the base. Raise LoopError if the supervisor could not
+    start.
+    """
     shift = spawn.shift()
     if shift is None:
         heard = survey.site().heard

@@ -1,4 +1,4 @@
-"""Adds a lane beside those that there are, and commits it."""
+"""Adds a lane to a repository and commits its files."""
 
 import os
 from collections.abc import Iterable
@@ -26,6 +26,7 @@ from runners.launch import commit_inputs
 
 
 def prospect(survey: Survey, now: float) -> Prospect:
+    """Return what adding a lane would do, and why it would be refused, if it would."""
     site = survey.site()
     sole, checks = _sole(site), site.settings.policy.checks
     return Prospect(
@@ -37,7 +38,10 @@ def prospect(survey: Survey, now: float) -> Prospect:
 
 
 def add_lane(survey: Survey, name: str, goal: str, check: str, now: float) -> str:
-    """Returns what came of it. If it cannot be written or committed, all is put back as it was."""
+    """Write and commit a new lane, and return a message for the operator.
+
+    If the lane cannot be written or committed, restore the checkout and raise LoopError.
+    """
     site, root, git = survey.site(), survey.repo.root, survey.repo.git
     require_new_lane(name, check, (*site.specs, *site.on_demand))
     if not goal.strip():
@@ -64,18 +68,18 @@ def add_lane(survey: Survey, name: str, goal: str, check: str, now: float) -> st
         before.note_index([*ours, *uncommitted_init_files(survey.repo)])
         commit_inputs(survey, sorted(ours))
     except (LoopError, OSError) as error:
-        if git.file("HEAD", paths_of(name).task) is None:  # a hook may also hang once the commit is made
+        if git.file("HEAD", paths_of(name).task) is None:  # a git hook can also hang after the commit is made
             before.put_back(moves, scaffold.written)
             why = str(error).replace(f" in {root}:", ":", 1) if isinstance(error, GitError) else error
             raise LoopError(f"{name} was not added, and nothing has changed. {why}") from None
-    left = f"; its check is in {SETTINGS_FILES[0]}, which stays uncommitted as you had edited it"
-    return f"added, with its task in {paths_of(name).task}" + left * (
-        settings is not None and SETTINGS_FILES[0] in theirs
-    )
+    message = f"added, with its task in {paths_of(name).task}"
+    if settings is not None and SETTINGS_FILES[0] in theirs:
+        message += f"; its check is in {SETTINGS_FILES[0]}, which stays uncommitted as you had edited it"
+    return message
 
 
 class _Before:
-    """What adding a lane may change in the operator's checkout, as it was."""
+    """A backup of the files and index entries that adding a lane may change in the operator's checkout."""
 
     def __init__(self, repo: Repo, names: Iterable[str]) -> None:
         self._root, self._git = repo.root, repo.git
@@ -83,34 +87,39 @@ class _Before:
         self._index: list[str] = []
 
     def note_index(self, names: list[str]) -> None:
-        """As lines for `update-index`: the first for each path removes it, and the second puts back what was there."""
+        """Save the index entries of these paths, as input for `git update-index`.
+
+        The first line for each path removes its entry, and the second restores the old one, if there was one.
+        """
         nothing = "0" * len(self._git("rev-parse", "HEAD"))
         entries = [each for each in self._git.names("ls-files", "-z", "--stage") if each.partition("\t")[2] in names]
         self._index = [*(f"0 {nothing}\t{name}" for name in names), *entries]
 
     def put_back(self, moves: dict[str, str], written: list[str]) -> None:
+        """Undo the moves, delete the new files, and restore the saved files and index entries."""
         root = self._root
         for old, new in moves.items():
             if not (root / old).exists():
                 (root / new).rename(root / old)
         for name in {*written, *moves.values()} - self._files.keys():
             (root / name).unlink(missing_ok=True)
-            with suppress(OSError):  # at the first folder that holds something else
+            with suppress(OSError):  # stop at the first folder that is not empty
                 for folder in PurePath(name).parents[:-1]:
                     (root / folder).rmdir()
-        for name, data in self._files.items():  # a hook may have reformatted one, too
+        for name, data in self._files.items():  # a git hook may have reformatted them
             if not (root / name).exists() or (root / name).read_bytes() != data:
                 (root / name).write_bytes(data)
         self._git("update-index", "-z", "--index-info", stdin=os.fsencode("".join(f"{each}\0" for each in self._index)))
 
 
 def _sole(site: Site) -> LaneSpec | None:
-    """The lane whose files named lanes would hide."""
+    """Return the default layout's unnamed lane, if there is one. Named lanes would hide its files."""
     specs = (spec for spec in site.specs.values() if spec.layout == DEFAULT_LAYOUT.name)
     return next((spec for spec in specs if spec.paths.task == paths_of(SOLE).task), None)
 
 
 def _refusal(survey: Survey, site: Site, now: float) -> str:
+    """Return why no lane can be added now, or "" if one can."""
     if site.errors:
         return str(site.errors[0])
     if not site.on_base:
@@ -126,7 +135,10 @@ def _refusal(survey: Survey, site: Site, now: float) -> str:
 
 
 def _moves(survey: Survey, sole: LaneSpec) -> dict[str, str]:
-    """At the root, its done claim or its question would stop every lane."""
+    """Return the new path of each of the unnamed lane's files, by its old path.
+
+    Its done claim and its question move too, because at the root they would stop every lane.
+    """
     root, old, new = survey.repo.root, sole.paths, paths_of(sole.name)
     folder = PurePath(old.task).parent
     rounds = [str(folder / name) for name in names_in(root / folder) if PurePath(name).match("*-v[0-9]*.md")]

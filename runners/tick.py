@@ -1,4 +1,4 @@
-"""One pass of the scheduler, in Looper's order, for lanes of any layout."""
+"""Runs one pass of the scheduler for lanes of any layout, with its steps in Looper's order."""
 
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -28,35 +28,42 @@ from runners.rules import QUEUED_FOR_CHECKOUT, QUEUED_FOR_SLOT, Rest, Situation,
 from runners.signals import Moment, take_signals
 from runners.space import guard_space
 
-TIDY_PATIENCE = 10.0  # seconds for which the refill waits for a crashed lane to be cleared up
-START_PATIENCE = 120.0  # and for a started lane to take its slot, while another wants it
+TIDY_PATIENCE = 10.0  # seconds to wait for crashed workers to be recovered
+START_PATIENCE = 120.0  # seconds to wait for a started worker to take its slot, while others are queued
 
 
 class Step(Struct, frozen=True):
+    """One finished step of a tick, with a line for each thing that it did. The fields are those of `tick --json`."""
+
     name: str
     did: list[str]
 
 
 def tick_lock(repo: Repo) -> Lock:
+    """Return the lock that lets only one tick at a time start runs."""
     return Lock(repo.state_dir / "tick.lock")
 
 
 def ticked_by_hand(repo: Repo) -> Path:
-    """It exists once a tick of the operator's has gone well."""
+    """Return the path of the file that exists once the operator has run a tick successfully by hand."""
     return repo.state_dir / "ticked"
 
 
 class Tick(Struct):
+    """One pass of the scheduler: applies signals, recovers crashed workers, and starts as many runs as there
+    are slots.
+    """
+
     survey: Survey
     orders: Orders
-    only: Collection[str] = ()  # the lanes that it may start; with none, all
-    launches: dict[str, Launch] = {}  # of the workers that it tried to start
+    only: Collection[str] = ()  # the lanes that it may start; empty means all
+    launches: dict[str, Launch] = {}  # by the name of each worker that it tried to start
     failed: bool = False
     _queue: list[Lane] = []
-    _bar: str = ""
+    _bar: str = ""  # why no run may start
 
     def steps(self) -> Iterator[Step]:
-        """Each as soon as it is done."""
+        """Run the pass, yielding each step as soon as it is done."""
         site = self.survey.site()
         site.require_sound()
         lanes, leases = site.select(None), sum(len(each.leases) for each in site.histories.values())
@@ -79,7 +86,7 @@ class Tick(Struct):
         yield Step("ledgers", write_ledgers(self.survey, refresh=True))
         yield Step("integrate", self._integrate())
         tell(self.survey)
-        if site.settings.notify:  # for what happened while no notifier was there
+        if site.settings.notify:  # send the events that were queued while no notifier was running
             Summons(self.survey.repo).send(site.settings.notify)
 
     def _workers(self) -> list[Lane]:
@@ -87,12 +94,16 @@ class Tick(Struct):
         return [self.survey.lane(site, spec) for spec in (site.specs | site.workers).values()]
 
     def _take_signals(self) -> list[str]:
+        """Apply the signals in the signals file, and return a line for each signal and each problem."""
         filed = take_filed_signals(self.survey, time.time(), restart=False)
         self._bar, self.failed = filed.bar, bool(filed.problems)
         return [*filed.taken, *(f"not obeyed: {problem}" for problem in filed.problems)]
 
     def _refresh(self) -> list[str]:
-        """A supervisor without runs to make books what a dead one left, and keeps its work."""
+        """Recover crashed workers, and apply the pending signals of unsupervised ones. Return a line for each crash.
+
+        Recovery starts a supervisor that makes no runs. It records what the dead one left and keeps its work.
+        """
         record, now, crashed = self.survey.record, time.time(), []
         for lane in self._workers():
             if lane.crashed:
@@ -107,7 +118,7 @@ class Tick(Struct):
         return [f"{name}: its supervisor had died; its work is kept" for name, _ in crashed]
 
     def _line_up(self) -> list[str]:
-        """Returns why each of the others is not in the line."""
+        """Queue the workers that may start, best first. Return a line for each other worker, saying why it may not."""
         workers, passed_over = self._workers(), []
         begun = self._begun()
         claimed = {lane.next_item.id for lane in workers if lane.next_item and _is_starting(lane)}
@@ -121,21 +132,23 @@ class Tick(Struct):
             claimed |= {lane.next_item.id} if lane.next_item else set()
 
         def place(lane: Lane) -> tuple[float, bool]:
-            """After any lane that would otherwise starve."""
+            """Sort workers that have an item first, but after any worker that would otherwise starve."""
             return rank(bid_of(lane, begun), begun)[0], lane.next_item is None
 
         self._queue.sort(key=place)
         return passed_over
 
     def _begun(self) -> int:
+        """Return how many runs have been started in the whole repository."""
         return sum(history.runs for history in self.survey.record.histories().values())
 
     def _why_not(self, lane: Lane, now: float) -> str:
+        """Return why the worker may not start now, or "" if it may."""
         if lane.history.shift:
             return "it has a supervisor"
         others = others_of(self.survey, self.survey.site(), lane, now)
         ruling = admit(lane, Situation(self.orders, others=others), now)
-        if isinstance(ruling, Phase) or (isinstance(ruling, Stop) and not ruling.halt):  # a supervisor raises a halt
+        if isinstance(ruling, Phase) or (isinstance(ruling, Stop) and not ruling.halt):  # a block needs a supervisor
             self.failed |= isinstance(ruling, Stop) and ruling.failed
             return f"it waits {ruling.reason}" if ruling.reason.startswith("for ") else ruling.reason
         last = lane.history.last_run
@@ -145,13 +158,14 @@ class Tick(Struct):
         return ""
 
     def _start(self) -> list[str]:
+        """Start queued workers while there are free slots, and return a line for each worker that was queued."""
         if self._queue and (reason := self._bar or guard_space(self.survey, time.time())):
             self.failed = True
             return [f"nothing starts: {reason}"]
         while wave := self._next_wave():
             launches = launch(self.survey, wave, self.orders, resume=False, commit_task=False, crews=False)
             self.launches |= {each.lane: each for each in launches}
-            if self._queue:  # one may yet stand down, as when none of its triggers fires
+            if self._queue:  # a started worker may still free its slot, for example if none of its triggers fires
                 _await(lambda: not any(_is_starting(self.survey.named(name)) for name in self.launches), START_PATIENCE)
         said = [
             ": ".join(filter(None, (each.lane, "started" if each.shift else "stood down", each.reason)))
@@ -165,7 +179,7 @@ class Tick(Struct):
         return said
 
     def _next_wave(self) -> list[str]:
-        """Takes from the line those that there is room for. The rest keep their places for a later tick."""
+        """Remove and return the queued workers that there is room for. The rest keep their places for a later tick."""
         workers, begun = self._workers(), self._begun()
         free, wave = self._free_slots(workers), list[str]()
         checkout_is_taken = any(lane.policy.in_place and lane.is_working and _is_busy(lane) for lane in workers)
@@ -183,7 +197,10 @@ class Tick(Struct):
         return self.survey.site().settings.max_parallel - leases - sum(map(_is_starting, workers))
 
     def _integrate(self) -> list[str]:
-        """A lane that has a supervisor sees to this itself."""
+        """Start a supervisor without runs for each worker that has a pending decision or work ready to land.
+
+        Return a line for each. A worker that has a supervisor is skipped, since that supervisor does this itself.
+        """
         said = []
         for lane in self._workers():
             chore = None if lane.history.shift or lane.name in self.launches else _chore_of(lane.history)
@@ -194,6 +211,7 @@ class Tick(Struct):
 
 
 def _chore_of(history: History) -> str:
+    """Describe the pending decision or landing that needs a supervisor, or return "" if there is none."""
     if decisions := history.pending(*DECISIONS):
         return f"carrying out {decisions[0].signal.name}"
     is_cancelled = history.hold is not None and history.hold.state == "cancelled"
@@ -202,7 +220,7 @@ def _chore_of(history: History) -> str:
 
 
 def _is_starting(lane: Lane) -> bool:
-    """It has no lease yet, but is about to take one, or waits for the next that is free."""
+    """Return whether the worker has no lease yet, but is about to take one or is waiting for a free slot."""
     shift, history = lane.history.shift, lane.history
     if not (shift and lane.is_working) or history.open_runs:
         return False
@@ -214,11 +232,13 @@ def _is_busy(lane: Lane) -> bool:
 
 
 def _standing(lane: Lane) -> str:
+    """Return a line with the figures by which the worker is ranked."""
     bid = bid_of(lane, 0)
     return f"{lane.name}: priority {bid.priority:g}, ROI {bid.roi:g}, urgency {bid.urgency:.2g}"
 
 
 def _await(condition: Callable[[], bool], seconds: float) -> None:
+    """Poll until `condition` holds or `seconds` have passed."""
     deadline = time.monotonic() + seconds
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.1)
