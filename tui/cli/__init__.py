@@ -1,1 +1,1 @@
-"""The commands. None but the viewer loads Textual."""
+"""The command line. Only the commands that open the screen load Textual."""

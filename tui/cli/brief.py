@@ -1,4 +1,4 @@
-"""`brief`: the first frame's summary, away from the screen."""
+"""The `brief` command: prints the summary that the screen shows when it opens."""
 
 import time
 from argparse import Namespace
@@ -28,6 +28,7 @@ LONGEST_LINE = 1000
 
 
 def brief(args: Namespace) -> int:
+    """Print the summary as text, Markdown or JSON, and return the exit code."""
     survey, now = fresh_survey_of(args), time.time()
     since = last_sitting(survey.repo.common_dir, now).window(now) if args.since is None else _moment(args.since, now)
     if args.since and since > now:
@@ -44,6 +45,7 @@ def brief(args: Namespace) -> int:
 
 
 def _moment(text: str, now: float) -> float:
+    """Parse `--since` (a time of day, a duration or a date) into a timestamp."""
     if found := parse_time_of_day(text):
         return next_time_of_day(*found, datetime.fromtimestamp(now - 86400))
     if not text.isdigit() and (length := parse_duration(text)) is not None:
@@ -54,7 +56,7 @@ def _moment(text: str, now: float) -> float:
 
 
 def _subjects(survey: Survey, morning: Morning) -> dict[str, str]:
-    """What each run landed, to follow its reason."""
+    """Return the subjects of each landed run's commits, by run id, formatted to follow the run's reason."""
     runs = survey.record.runs_named([run.id for run in morning.landed])
     commits = "".join(f"{commit}\n" for run in runs for commit in run.commits)
     if not commits:
@@ -73,7 +75,7 @@ def _lines(
         return literal(one_line(text, LONGEST_LINE)) if markdown else one_line(text, LONGEST_LINE)
 
     name = words(PurePath(snapshot.path).name)
-    yield f"{'# ' * markdown}{name}, since {clock_time(morning.since, now)}"
+    yield f"{'# ' if markdown else ''}{name}, since {clock_time(morning.since, now)}"
     figures = [
         counted(morning.runs, "run"),
         *(text for text, _ in results(morning)),
@@ -82,7 +84,8 @@ def _lines(
     ]
     yield from ("", " · ".join(filter(None, figures)))
     if morning.envelope:
-        yield from [""] * markdown
+        if markdown:
+            yield ""
         yield f"Budget: {' · '.join(wording.spending(whole_lanes(snapshot.lanes), morning.envelope))}"
 
     def told(each: Standing) -> str:
@@ -104,6 +107,8 @@ def _lines(
 
 
 def _as_json(morning: Morning) -> dict[str, object]:
+    """Convert the summary to JSON fields, with timestamps in ISO format."""
+
     def dated(value: object) -> object:
         if isinstance(value, dict):
             times = ("since", "started", "ended", "settled", "refills")

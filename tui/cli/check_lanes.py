@@ -1,4 +1,4 @@
-"""`check-lanes`."""
+"""The `check-lanes` command: checks that commits keep to their lane's paths."""
 
 from argparse import Namespace
 from collections import Counter
@@ -11,11 +11,12 @@ from lanes.overlaps import clashes_of
 from lanes.text import counted, one_line
 from tui.cli.common import say, say_json, survey_of
 
-_MOST_SHOWN = 10  # violations of one commit; the JSON has them all
+_MOST_SHOWN = 10  # violations printed for one commit; the JSON has them all
 _RESULTS = {"ok": "ok", "failed": "failed", "no_trailer": "without a trailer", "skipped": "skipped (shallow clone)"}
 
 
 def check_lanes(args: Namespace) -> int:
+    """Print the commits that fail the audit and the lanes whose paths overlap. Return 1 if there are any."""
     survey = survey_of(args)
     site = survey.site()
     site.require_sound()

@@ -1,4 +1,4 @@
-"""`clean`."""
+"""The `clean` command: removes worktrees, branches, logs and ledger files."""
 
 import time
 from argparse import Namespace
@@ -11,6 +11,7 @@ from tui.cli.common import say, say_json, survey_of
 
 
 def clean(args: Namespace) -> int:
+    """Clean up and print what was removed. Return 1 if something prevented it."""
     cleaning = clean_up(survey_of(args), time.time(), dry_run=args.dry_run)
     if args.json:
         say_json(dry_run=args.dry_run, **structs.asdict(cleaning))

@@ -1,4 +1,4 @@
-"""What the commands share: finding the repository, and printing."""
+"""Helpers that the commands share, for opening the repository and for printing."""
 
 import json
 import sys
@@ -18,12 +18,13 @@ JSON_VERSION = 1
 
 
 def survey_of(args: Namespace) -> Survey:
+    """Return a reader for the repository that holds the `-C` folder."""
     repo = Repo.find(args.folder)
     return Survey(repo, Record(repo))
 
 
 def fresh_survey_of(args: Namespace) -> Survey:
-    """With what other machines have done, if a remote tells of that."""
+    """Return a reader after fetching other machines' facts, if there is a remote. A failed fetch only warns."""
     survey = survey_of(args)
     if trouble := hear(survey, briefly=True):
         print(plain(f"loop-tui: warning: {trouble}; this may be out of date"), file=sys.stderr)
@@ -31,7 +32,7 @@ def fresh_survey_of(args: Namespace) -> Survey:
 
 
 def sound_survey_of(args: Namespace) -> Survey:
-    """For a command that starts lanes."""
+    """Return a reader after repairing the record, if it is damaged. Commands that start lanes use this."""
     from runners.record_rescue import rescue_record
 
     survey = survey_of(args)
@@ -41,14 +42,17 @@ def sound_survey_of(args: Namespace) -> Survey:
 
 
 def say(text: str = "") -> None:
+    """Print text with its escape sequences and control characters taken out, and flush."""
     print(plain(text), flush=True)
 
 
 def say_json(**fields: object) -> None:
+    """Print the fields as one JSON object, with the version of the output format."""
     print(json.dumps({"version": JSON_VERSION, **fields}, indent=2), flush=True)
 
 
 def say_table(rows: Sequence[Sequence[str]], *, right: Sequence[int] = ()) -> None:
+    """Print rows in aligned columns. `right` has the indexes of the right-aligned ones."""
     from rich.cells import cell_len
 
     cells = [[one_line(cell) for cell in row] for row in rows]
@@ -60,5 +64,6 @@ def say_table(rows: Sequence[Sequence[str]], *, right: Sequence[int] = ()) -> No
 
 
 def evidence_json(examined: Examined | None) -> dict[str, object]:
+    """Return the JSON fields for the checks, gates and review. They are empty if there is no evidence."""
     evidence = examined or Examined("")
     return {"checks": to_builtins(evidence.checks), "gates": to_builtins(evidence.gates), "review": evidence.review}

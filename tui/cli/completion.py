@@ -1,4 +1,4 @@
-"""Completion for shells, made from the parser."""
+"""The `completion` command: generates a shell completion script from the argument parser."""
 
 import argparse
 from contextlib import suppress
@@ -18,6 +18,7 @@ _LANES = shtab.cmd("loop-tui _complete lanes")
 
 
 def completion(args: argparse.Namespace) -> int:
+    """Print the completion script for the chosen shell."""
     parser = whole_parser()
     _say_how_to_complete(parser)
     print(shtab.complete(parser, args.shell))
@@ -25,7 +26,10 @@ def completion(args: argparse.Namespace) -> int:
 
 
 def candidates(kind: str = "", *_: str) -> int:
-    """What the script asks for at a Tab. An error would land in the middle of the line being typed."""
+    """Print the theme or lane names that the completion script asks for.
+
+    Errors are suppressed, because they would appear in the middle of the line being typed.
+    """
     with suppress(LoopError, OSError):
         if kind == "themes":
             from tui.preferences import theme_names
@@ -33,12 +37,13 @@ def candidates(kind: str = "", *_: str) -> int:
             names = theme_names()
         else:
             names = list(survey_of(argparse.Namespace(folder=Path())).site().specs)
-        # The shell expands what it is given, and a cloned repository chooses its lanes' names.
+        # Print only safe names: the shell expands them, and a cloned repository can name its lanes anything.
         say("\n".join(name for name in names if all(each.isalnum() or each in "._-" for each in name)))
     return 0
 
 
 def _say_how_to_complete(parser: argparse.ArgumentParser) -> None:
+    """Tell shtab how to complete the lane, path and theme arguments of a parser and its subcommands."""
     for action in parser._actions:
         if isinstance(action, argparse._SubParsersAction):
             for command in action.choices.values():

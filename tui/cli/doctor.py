@@ -1,4 +1,4 @@
-"""`doctor`."""
+"""The `doctor` command: checks the set-up without starting anything."""
 
 import os
 import time
@@ -10,15 +10,16 @@ from tui.cli.common import say, say_json, survey_of
 
 
 def validates_only() -> bool:
-    """Whether a command that would start runs is to do what `doctor` does instead."""
+    """Return whether VALIDATE_ONLY is set, which makes `run` and `tick` act as `doctor`."""
     return os.environ.get("VALIDATE_ONLY", "").strip().lower() not in ("", "0", "false", "no", "off")
 
 
 def doctor(args: Namespace) -> int:
+    """Print the findings. Return a non-zero exit code if one is a failure or the repository has errors."""
     from runners.diagnosis import diagnose, try_notify
 
     survey = survey_of(args)
-    tried = [try_notify(survey)] if getattr(args, "notify", False) else []  # `run` and `tick` come here too
+    tried = [try_notify(survey)] if getattr(args, "notify", False) else []  # `run` and `tick` have no --notify
     findings = [
         each for each in diagnose(survey, time.time()) if not (tried and (each.subject, each.level) == ("notify", "ok"))
     ]

@@ -1,4 +1,4 @@
-"""Follows supervisors from a terminal. They are detached all the same, so losing the terminal changes nothing."""
+"""Follows supervisors from a terminal. They stay detached, so losing the terminal does not affect them."""
 
 import os
 import select
@@ -31,6 +31,8 @@ HINT = "q stop after this run · n skip the wait · ctrl+c cancel"
 
 
 class Foreground:
+    """Prints the activity of some supervisors until they stop, and turns key presses into signals."""
+
     def __init__(self, survey: Survey, shifts: dict[str, str], transcripts: list[Transcript], *, quiet: bool) -> None:
         self.survey, self.shifts, self.quiet = survey, shifts, quiet
         self.live = {transcript.lane: transcript for transcript in transcripts}
@@ -38,12 +40,12 @@ class Foreground:
         self.interactive = not quiet and _owns_terminal()
         self._began = time.monotonic()
         self._phases: dict[str, Phase | None] = {}
-        self._receipts: dict[str, str] = {}  # what was last said of each signal that we sent
+        self._receipts: dict[str, str] = {}  # the last state printed for each signal that we sent, by id
         self._footer = ""
         self._caught: list[int] = []
 
     def follow(self) -> dict[str, Launch]:
-        """Returns how each supervisor ended."""
+        """Follow the supervisors until all have stopped, and return each one's result by worker name."""
         if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
             signal.signal(signal.SIGHUP, signal.SIG_IGN)
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -64,6 +66,7 @@ class Foreground:
         return ended
 
     def _catch_up(self, lane: str) -> Launch | None:
+        """Print a worker's new activity. Return its result once its supervisor has stopped, otherwise None."""
         transcript, history = self.live[lane], self.survey.record.history(lane)
         ours = history.shift if history.shift and history.shift.id == self.shifts[lane] else None
         died = ours is not None and not ours.process.is_alive()
@@ -76,7 +79,7 @@ class Foreground:
             self._report_phase(lane, history)
             return None
         if died and self.survey.record.history(lane).shift != history.shift:
-            return None  # it stopped properly in between
+            return None  # it stopped normally after we read the history
         if not died and self._is_signing_off(lane, history):
             return None
         stop = None if died else history.stop
@@ -89,16 +92,16 @@ class Foreground:
         return Launch(lane, self.shifts[lane], reason, failed=stop is None or stop.failed)
 
     def _is_signing_off(self, lane: str, history: History) -> bool:
-        """Its last facts and its lock have yet to reach the remote."""
+        """Return whether a stopped supervisor may still be pushing its last facts and its lock to the remote."""
         has_successor = history.shift is not None and not history.shift.host
         return bool(self.survey.settings().remote) and not has_successor and self.survey.lock(lane).is_held()
 
     def _report_phase(self, lane: str, history: History) -> None:
-        """A run tells its own story; this is for the time between runs."""
+        """Print the worker's phase if it changed between runs. During a run, the transcript shows what happens."""
         phase, now = history.phase, time.time()
         in_a_run = history.open_runs or (phase and phase.state == "verifying" and history.shift and history.shift.runs)
         if in_a_run:
-            self._phases[lane] = None  # or the footer would go on counting down a wait that was skipped
+            self._phases[lane] = None  # otherwise the footer would keep counting down a skipped wait
         elif phase and phase != self._phases.get(lane):
             self._phases[lane] = phase
             text = f"{phase.state}: {phase.reason}"
@@ -107,6 +110,7 @@ class Foreground:
             self._say(lane, [f"{time_of_day(now)}  · {one_line(text)}"])
 
     def _listen(self) -> None:
+        """Wait briefly for a key press, then act on it and on any SIGINT or SIGTERM that was caught."""
         pause = 0 if not self.quiet and any(transcript.behind for transcript in self.live.values()) else POLL
         if select.select([0] if self.interactive else [], [], [], pause)[0]:
             try:
@@ -114,7 +118,7 @@ class Foreground:
             except OSError:
                 keys = b""
             self.interactive = bool(keys)
-            # An arrow key's escape sequence ends in a letter.
+            # Use only the first byte, because an arrow key's escape sequence ends in a letter.
             if name := KEYS.get(keys[:1].decode("ascii", "ignore").lower()):
                 self._send(name)
         while self._caught:
@@ -128,13 +132,18 @@ class Foreground:
             self._receipts[send(self.survey, lane, Signal(name), time.time()).id] = ""
 
     def _report_receipts(self, lane: str, history: History) -> None:
+        """Print a receipt for each signal that we sent whose state has changed."""
         for ticket in history.tickets:
             if self._receipts.get(ticket.id, ticket.state) != ticket.state:
                 self._receipts[ticket.id] = ticket.state
                 self._say("", [receipt_text(lane, signal_view(ticket))])
 
     def _pass_on_termination(self) -> None:
-        """A scheduler's timeout ends the run, and must not hold the lane against its next start."""
+        """Send SIGTERM to our supervisors.
+
+        This is used instead of `cancel`, because a scheduler's timeout must end the run without blocking the next
+        start.
+        """
         for lane in self.live:
             shift = self.survey.record.history(lane).shift
             if shift and shift.id == self.shifts[lane] and shift.process.is_alive():
@@ -163,6 +172,7 @@ class Foreground:
 
     @contextmanager
     def _single_keys(self) -> Iterator[None]:
+        """Put the terminal in cbreak mode, so that keys arrive without Enter, and restore it afterwards."""
         modes = termios.tcgetattr(0) if self.interactive else None
         if modes:
             tty.setcbreak(0)
@@ -176,7 +186,7 @@ class Foreground:
 
 
 def _owns_terminal() -> bool:
-    """Not so in a shell's background, where touching the terminal would stop this process."""
+    """Return whether we run in a terminal's foreground. In the background, using it would stop this process."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         return False
     try:
@@ -186,6 +196,7 @@ def _owns_terminal() -> bool:
 
 
 def _write(text: str) -> None:
+    """Write to stdout, and discard all further output if that fails."""
     try:
         sys.stdout.write(text)
         sys.stdout.flush()

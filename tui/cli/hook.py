@@ -1,4 +1,4 @@
-"""`hook`: the hooks that `init --hooks` installs for a session with a person in it."""
+"""The `hook` command: answers the hooks that `init --hooks` installs for interactive Claude Code sessions."""
 
 import hashlib
 import os
@@ -20,11 +20,13 @@ from runners.hooks.wiring import IN_A_RUN
 
 
 def hook(args: Namespace) -> int:
-    # A run has been passed its own hooks, and these would double them.
+    """Answer one hook call, unless it comes from inside a run."""
+    # A run is given its own hooks, so answering here too would apply them twice.
     return 0 if IN_A_RUN in os.environ else answer(_session)
 
 
 def _session(fields: dict[str, Any]) -> tuple[Brief, Ledger]:
+    """Return the hook configuration and the state store for the interactive session that made the call."""
     start = Path(os.environ.get("CLAUDE_PROJECT_DIR") or fields.get("cwd") or ".").resolve()
     repo = Repo.find(start)
     # In one of the loop's worktrees, `repo` is the operator's checkout and not where the session works.
@@ -38,7 +40,7 @@ def _session(fields: dict[str, Any]) -> tuple[Brief, Ledger]:
     else:
         nobody = LaneSpec("", DEFAULT_LAYOUT.name, DEFAULT_LAYOUT.paths(survey.place(site, DEFAULT_LAYOUT.name), SOLE))
         lane = Lane(spec=nobody, policy=site.settings.policy, history=site.history)
-    # A person may move between branches, and outside a lane may touch any lane's paths.
+    # A person may switch branches, and may edit any lane's paths when not working in a lane.
     brief = brief_for(survey, site, lane, workspace, None, None)
     if not name:
         brief = brief._replace(territory=brief.territory._replace(owns={}))

@@ -1,4 +1,4 @@
-"""`init`."""
+"""The `init` command: sets up a loop, or starts a finished lane's next task."""
 
 import shlex
 import sys
@@ -27,6 +27,7 @@ from tui.cli.common import say, survey_of
 
 
 def init(args: Namespace) -> int:
+    """Write the loop's files, then print what was written, any warnings, and the command to run next."""
     if args.layout is not None and args.layout not in LAYOUTS:
         raise UsageError(f"there is no layout `{args.layout}`; {suggestion(args.layout, LAYOUTS)}")
     survey = survey_of(args)
@@ -40,7 +41,7 @@ def init(args: Namespace) -> int:
     missing = list(dict.fromkeys(_missing(survey, before, layout, lanes, has_checks=bool(checks))))
     if missing and args.strict:
         raise LoopError(f"nothing was written: {'; '.join(missing)}")
-    # Read first, so that settings which are refused leave nothing half set up.
+    # Read these first, so that invalid settings are refused before anything is written.
     hooked = _hooked_settings(survey.repo.root / CLAUDE_SETTINGS) if args.hooks else None
     is_new = not (specs_of(before, layout) or args.next)
     goal = args.goal or (_ask("What should be true when the work is finished?\n> ") if is_new else "")
@@ -69,7 +70,7 @@ def init(args: Namespace) -> int:
 
 
 def _missing(survey: Survey, site: Site, layout: Layout, lanes: Sequence[str], *, has_checks: bool) -> Iterator[str]:
-    """The prerequisites that are not met."""
+    """Yield a message for each prerequisite that is not met."""
     repo = survey.repo
     if repo.git.version() < OLDEST_VERSION:
         yield f"git {'.'.join(map(str, OLDEST_VERSION))} or later is needed"
@@ -88,13 +89,14 @@ def _missing(survey: Survey, site: Site, layout: Layout, lanes: Sequence[str], *
 
 
 def _say_next(survey: Survey, site: Site, lanes: Sequence[Lane], folder: Path) -> None:
+    """Print what the operator still has to do, and the command that starts these workers."""
     unfilled = (lane.spec for lane in lanes if lane.files.task and lane.files.task.unfilled)
     if blank := [path for spec in unfilled for path in goal_files(LAYOUTS[spec.layout], survey.repo.root, spec.paths)]:
         say(f"Fill in the goal in {', '.join(blank)}. Or give it to `init --goal TEXT`.")
     flags = []
     if any(spec.layout != lanes[0].spec.layout for spec in site.specs.values()):
         flags += [word for lane in lanes for word in ("--lane", lane.name)]
-    # In place the agent sees the files as they are.
+    # An agent that works in place sees uncommitted files too.
     apart = [lane for lane in lanes if not lane.policy.in_place]
     if apart and (uncommitted_inputs(survey, site, apart) or uncommitted_init_files(survey.repo)):
         flags.append("--commit-task")
@@ -108,13 +110,14 @@ def _say_next(survey: Survey, site: Site, lanes: Sequence[Lane], folder: Path) -
 
 
 def _hooked_settings(path: Path) -> bytes | None:
-    """None when they have the hooks already."""
+    """Return Claude Code's settings with our hooks added, or None if it has them already."""
     old = path.read_bytes() if path.exists() else None
     new = with_hooks(old)
     return None if new == old else new
 
 
 def _offer_never_rules(scaffold: Scaffold, in_force: tuple[str, ...]) -> None:
+    """Offer to enforce, through the `never` setting, the commands that the agent instructions forbid."""
     rules = [rule for rule in never_rules(scaffold.root) if rule not in in_force]
     if not rules:
         return
@@ -130,6 +133,7 @@ def _offer_never_rules(scaffold: Scaffold, in_force: tuple[str, ...]) -> None:
 
 
 def _ask(question: str) -> str:
+    """Prompt for one line. Return "" if stdin is not a terminal or is closed."""
     try:
         return input(question).strip() if sys.stdin.isatty() else ""
     except EOFError:
@@ -137,6 +141,7 @@ def _ask(question: str) -> str:
 
 
 def _describe(site: Site) -> None:
+    """Print the checks and the set-up commands that are in effect."""
     policy = site.settings.policy
     say()
     for label, given, detected in (

@@ -1,4 +1,4 @@
-"""`knowledge`."""
+"""The `knowledge` command: lists, searches, adds or lints the lessons."""
 
 import os
 import time
@@ -23,6 +23,7 @@ TRIGGERS = ("errors", "files", "commands", "topics")
 
 
 def knowledge(args: Namespace) -> int:
+    """Validate the arguments and run the chosen action."""
     needs_text = args.action in ("search", "add")
     if needs_text and not (args.text or "").strip():
         raise UsageError(f"`knowledge {args.action}` needs a text")

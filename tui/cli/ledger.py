@@ -1,4 +1,4 @@
-"""`ledger`."""
+"""The `ledger` command: prints a ledger or a report."""
 
 import json
 import re
@@ -20,6 +20,7 @@ _ALL: tuple[Journal | Balance | Report, ...] = (*LEDGERS, *REPORTS)
 
 
 def ledger(args: Namespace) -> int:
+    """Print the named ledger or report, or list them all if none is named."""
     if args.name is None:
         if args.json:
             say_json(ledgers=[{"name": each.name, "file": each.file, "about": each.about} for each in _ALL])
@@ -50,6 +51,7 @@ def ledger(args: Namespace) -> int:
 
 
 def _named(name: str) -> Journal | Balance | Report:
+    """Return the ledger or report with this name or file name. Raise UsageError if there is none."""
     for each in _ALL:
         if _gist(name) in (_gist(each.name), _gist(each.file)):
             return each
@@ -57,5 +59,5 @@ def _named(name: str) -> Journal | Balance | Report:
 
 
 def _gist(name: str) -> str:
-    """`bridge-deltas` is `bridge_delta_ledger.jsonl`."""
+    """Normalise a name, so that for example `bridge-deltas` matches `bridge_delta_ledger.jsonl`."""
     return re.sub(r"[^a-z]|ledger", "", PurePosixPath(name).stem.lower()).removesuffix("s")

@@ -1,4 +1,4 @@
-"""`logs`."""
+"""The `logs` command: prints what the agents did."""
 
 import json
 import time
@@ -20,6 +20,7 @@ POLL = 0.2
 
 
 def logs(args: Namespace) -> int:
+    """Print the chosen run or each worker's latest. With `--follow`, keep printing new activity."""
     survey = survey_of(args)
     starts = _starts(survey, args)
     if not (args.follow or args.json or any(starts.values())):
@@ -33,7 +34,7 @@ def logs(args: Namespace) -> int:
     ]
     while transcripts:
         for transcript in list(transcripts):
-            # Asked first, so that what is printed next is the whole of a finished run.
+            # Check before printing, so that no output of a finished run is missed.
             finished = args.run and _is_over(survey, transcript.lane, args.run)
             if not _print_news(survey, transcript, args, width) or finished:
                 transcripts.remove(transcript)
@@ -43,6 +44,7 @@ def logs(args: Namespace) -> int:
 
 
 def _starts(survey: Survey, args: Namespace) -> dict[str, str | None]:
+    """Return the id of the run from which to print, by worker name. It is None for a worker with no run."""
     if args.run is None:
         site = survey.site()
         named = site.select(args.lanes)
@@ -64,13 +66,17 @@ def _past(survey: Survey, lane: str) -> Past:
 
 
 def _parent_of(survey: Survey, name: str) -> str | None:
-    """A review is a part of the run that it reviews, whose verdict follows it."""
+    """Return the id of the run's parent, if any. A review is printed as part of the run that it reviews."""
     run = survey.record.run(name)
     return run.parent if run else None
 
 
 def _is_over(survey: Survey, lane: str, run: str) -> bool:
-    """The note with the verdict is written after the run is settled, but before the lane's next phase."""
+    """Return whether a run has ended and its log is complete.
+
+    The note with the verdict is written after the run is settled but before the next phase, so the phase is checked
+    too.
+    """
     past = _past(survey, lane)
     if theirs := past.runs.get(run):
         return past.is_whole(theirs) or ending_of(survey, theirs) is not None
@@ -82,7 +88,7 @@ def _is_over(survey: Survey, lane: str, run: str) -> bool:
 
 
 def _print_news(survey: Survey, transcript: Transcript, args: Namespace, width: int) -> bool:
-    """Returns whether more is to come."""
+    """Print the transcript's new events, and return whether to keep following it."""
     while True:
         for event in transcript.read():
             if event.kind == "run" and args.run and args.run not in (event.call, _parent_of(survey, event.call)):

@@ -1,4 +1,4 @@
-"""Runs one command, and turns what went wrong into one message and an exit code."""
+"""Runs one command, and turns any error into one message and an exit code."""
 
 import codecs
 import io
@@ -13,10 +13,11 @@ from lanes.text import plain
 from tui.cli.parser import parse
 from tui.glyphs import locale_lacks_unicode, to_ascii
 
-_FOR_PROGRAMS = ("hook", "nested", "completion", "schedule")  # what these print is for a program to read
+_FOR_PROGRAMS = ("hook", "nested", "completion", "schedule")  # programs read their output, so --ascii skips them
 
 
 def main(argv: list[str]) -> int:
+    """Run the command line and return its exit code."""
     for name in REDIRECTING_VARIABLES:
         os.environ.pop(name, None)
     for stream in (sys.stdout, sys.stderr):
@@ -28,7 +29,7 @@ def main(argv: list[str]) -> int:
         print(f"loop-tui: {plain(str(error))}", file=sys.stderr)
         return error.exit_code
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python complains again when it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # otherwise Python's flush at exit fails too
         return 0
     except OSError as error:
         print(f"loop-tui: {plain(str(error))}", file=sys.stderr)
@@ -38,6 +39,7 @@ def main(argv: list[str]) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
+    """Run an internal command such as `_supervise`, or else import and call the parsed command's handler."""
     if argv[:1] == ["_supervise"]:
         from runners.detach import supervise
 
@@ -74,6 +76,8 @@ def _dispatch(argv: list[str]) -> int:
 
 
 def _print_only_ascii() -> None:
+    """Make stdout and stderr replace each non-ASCII character with an ASCII substitute."""
+
     def stand_in(error: UnicodeError) -> tuple[str, int]:
         assert isinstance(error, UnicodeEncodeError)
         return to_ascii(error.object[error.start : error.end]), error.end

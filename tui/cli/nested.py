@@ -1,4 +1,4 @@
-"""`nested`: inside a run, run a command on its lease."""
+"""The `nested` command: from inside a run, runs another command on that run's lease."""
 
 import math
 import sys
@@ -15,6 +15,7 @@ from tui.cli.common import survey_of
 
 
 def nested(args: Namespace) -> int:
+    """Run the command and return its exit status."""
     argv = args.argv[1:] if args.argv[:1] == ["--"] else args.argv
     if not (argv and argv[0]):
         raise UsageError("name the command, as in `loop-tui nested -- COMMAND`")
@@ -28,6 +29,7 @@ def nested(args: Namespace) -> int:
 
 
 def _limit(name: str, value: str) -> float:
+    """Parse one `--max NAME=VALUE` amount. Raise UsageError unless the name is metered and the value is above zero."""
     if name not in METERED:
         raise UsageError(f"--max takes no `{one_line(name, 40)}`; {suggestion(name, METERED)}")
     try:

@@ -1,4 +1,4 @@
-"""`note`: a run's agent, or the operator, records a looper log."""
+"""The `note` command: records a looper log for a run's agent or for the operator."""
 
 import os
 from argparse import Namespace
@@ -13,6 +13,7 @@ from tui.cli.common import say, say_json, survey_of
 
 
 def note(args: Namespace) -> int:
+    """Record the note against the calling run, or against `--lane` outside a run."""
     survey = survey_of(args)
     run = _caller(survey.record)
     if run and args.lane:
@@ -42,7 +43,10 @@ def note(args: Namespace) -> int:
 
 
 def _caller(record: Record) -> Run | None:
-    """A nested run's notes are those of the run whose lease it has."""
+    """Return the run that LOOP_RUN_ID names, or None if it is unset. Raise LoopError if it is unknown or over.
+
+    For a nested run, return the run whose lease it uses.
+    """
     if not (name := os.environ.get("LOOP_RUN_ID")):
         return None
     nested = (entry.fact for entry in record.entries_of(NestedStarted))

@@ -1,4 +1,4 @@
-"""The command line. Each command names the function that carries it out, which is imported only when chosen."""
+"""Defines the command line's arguments. Each command names its handler, which is imported only when it is chosen."""
 
 import argparse
 import re
@@ -30,21 +30,24 @@ _ABOUT = "The control room for coding agents that work unattended. With no comma
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
+    """Parse the arguments, building only the subcommand parsers that they may need."""
     words = [word for previous, word in zip(["", *argv], argv, strict=False) if previous not in _TAKE_A_VALUE]
     first = next((word for word in words if not word.startswith("-")), None)
     if (first is None or first in COMMANDS) and ("-h" in words or "--help" in words):
         return whole_parser().parse_args(argv)
-    # To build every command's parser takes as long as a short command's work.
+    # Building every command's parser would take as long as running a short command.
     if first in COMMANDS:
         return _parser([name for name in COMMANDS if name in argv]).parse_args(argv)
     return _parser([]).parse_intermixed_args(argv)
 
 
 def whole_parser() -> argparse.ArgumentParser:
+    """Return the parser with every command, for help and completion."""
     return _parser(list(COMMANDS))
 
 
 def _parser(names: Sequence[str]) -> argparse.ArgumentParser:
+    """Build a parser with these commands. With none, it takes the paths of repositories to open on the screen."""
     parser = argparse.ArgumentParser(
         prog="loop-tui",
         usage=_USAGE,
@@ -343,6 +346,7 @@ def _clean(parser: argparse.ArgumentParser) -> None:
     _json(parser)
 
 
+# By name: the handler as "module:function" under tui.cli, a summary, example arguments, and what adds the arguments.
 COMMANDS = {
     "demo": ("room:open_demo", "watch a stand-in agent work on a scratch repository", "", _nothing),
     "init": ("init:init", "set up a loop, or begin a done lane's next task", '--goal "Add CSV export"', _init),

@@ -1,4 +1,4 @@
-"""The control room, and the demo of it."""
+"""Opens the screen, on the operator's repositories or on the demo."""
 
 import os
 import re
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 
 def open_room(args: Namespace) -> int:
+    """Show the screen for the given paths. When it closes, print which lanes are still running."""
     controls = list({each.identity: each for each in (_control(args, path) for path in args.paths or [""])}.values())
     if not _on_terminal():
         raise UsageError("the screen needs a terminal; over SSH add -t, and in a script use `loop-tui status`")
@@ -44,6 +45,7 @@ def open_room(args: Namespace) -> int:
 
 
 def _control(args: Namespace, path: str) -> AnyControl:
+    """Return the control for a local folder or a HOST:PATH address. Raise UsageError if `path` is neither."""
     if os.path.isdir(args.folder / path):  # noqa: PTH112, as Path's raises for a name that is too long
         return Control(Repo.find(args.folder / path), read_only=args.read_only)
     pairs = (re.fullmatch(r"(?:([^=/]+)=)?(.*)", each, re.DOTALL) for each in args.far_program)
@@ -56,6 +58,7 @@ def _control(args: Namespace, path: str) -> AnyControl:
 
 
 def _say_what_goes_on(fleet: Fleet) -> None:
+    """Print which lanes keep running after the screen closes, and how to stop them."""
     for part in fleet.snapshot(commits=False).repositories:
         running = [lane for lane in whole_lanes(part.lanes) if lane.supervisor_pid]
         names = listed([lane.name for lane in running], 8)
@@ -70,18 +73,19 @@ def _say_what_goes_on(fleet: Fleet) -> None:
             age = span(fleet.now() - (running[0].known_at or fleet.now()))
             say(f"{age} ago, {counted(len(running), 'lane was', 'lanes were')} going there: {names}.")
         else:
-            where = f", on {part.host}" * bool(part.host)
+            where = f", on {part.host}" if part.host else ""
             say(f"{counted(len(running), 'lane goes', 'lanes go')} on without this screen{where}: {names}.")
-        folder = f" -C {shlex.quote(part.path)}" * bool(part.host or part.prefix)
-        how = f"with `loop-tui{folder} signal drain --all`{' there' * bool(part.host)}"
+        folder = f" -C {shlex.quote(part.path)}" if part.host or part.prefix else ""
+        how = f"with `loop-tui{folder} signal drain --all`{' there' if part.host else ''}"
         say(f"Stop after the present run {how}, or at once with `cancel`.")
 
 
 def open_demo(args: Namespace) -> int:
+    """Run the demo in a scratch repository, on the screen or, without a terminal, as plain text."""
     from runners.demo import LABEL, demo_repository
 
     preferences = _preferences(args) if _on_terminal() else None  # a bad config is refused before any work
-    # Without a screen, nothing would show the night.
+    # Only the screen shows the previous night's runs, so skip playing them without one.
     with demo_repository(night=_on_terminal(), progress=_show_progress) as repo:
         if preferences:
             from tui.terminal import show

@@ -1,4 +1,4 @@
-"""`run`."""
+"""The `run` command: starts supervisors for lanes."""
 
 import sys
 import time
@@ -29,10 +29,11 @@ from tui.cli.foreground import Foreground
 from tui.cli.scheduled import job_limit, report_in, report_refusals
 from tui.cli.transcript import Transcript
 
-DETACH_PATIENCE = 5  # seconds: a base that is red at once should not be found in the morning
+DETACH_PATIENCE = 5  # seconds to wait for the base's checks, so that a quick failure is seen before leaving
 
 
 def run(args: Namespace) -> int:
+    """Start the lanes and, without `--detach`, follow them until they stop. Return 1 if any failed."""
     if validates_only():
         return doctor(args)
     orders = Orders(1 if args.once else args.runs, args.once, _until(args.until), args.skip_permissions, args.allow_red)
@@ -41,7 +42,7 @@ def run(args: Namespace) -> int:
         raise UsageError("--scheduled and --timeout are for a scheduler's job; add --once")
     survey = sound_survey_of(args)
     report_in(survey, args)
-    clear_up_after_fast_forward(survey.repo)  # or we might offer to commit a torn task file
+    clear_up_after_fast_forward(survey.repo)  # otherwise we might offer to commit a half-written task file
     catch_up(survey)
     site = survey.site()
     site.require_sound()
@@ -89,6 +90,7 @@ def run(args: Namespace) -> int:
 
 
 def _forewarn(survey: Survey, warnings: dict[str, list[str]], differences: dict[str, list[str]]) -> None:
+    """Print each distinct warning, and how each lane's behaviour differs from that of its external runner."""
     for warning in dict.fromkeys(text for texts in warnings.values() for text in texts):
         say(f"warning: {warning}")
     lanes: dict[tuple[str, ...], list[str]] = {}
@@ -101,6 +103,7 @@ def _forewarn(survey: Survey, warnings: dict[str, list[str]], differences: dict[
 
 
 def _until(text: str | None) -> float | None:
+    """Parse `--until` into the timestamp at which that time of day next occurs."""
     if text is None:
         return None
     found = parse_time_of_day(text)
@@ -110,6 +113,7 @@ def _until(text: str | None) -> float | None:
 
 
 def _offer_commit(survey: Survey, names: list[str]) -> bool:
+    """On a terminal, ask whether to commit the lanes' edited loop files, if any. Return whether to do so."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         return False
     edits = uncommitted_inputs(survey, survey.site(), [survey.named(name) for name in names])

@@ -1,4 +1,4 @@
-"""`runs`."""
+"""The `runs` command: lists the recorded runs."""
 
 import time
 from argparse import Namespace
@@ -15,6 +15,7 @@ from tui.cli.common import evidence_json, fresh_survey_of, say, say_json, say_ta
 
 
 def runs(args: Namespace) -> int:
+    """Print the runs of the chosen lanes, oldest first, as a table or JSON."""
     survey = fresh_survey_of(args)
     site = survey.site()
     # A lane's runs can be listed after the lane itself is gone.
@@ -47,7 +48,7 @@ def _print(found: list[Run]) -> None:
 
 def _as_row(run: Run) -> list[str]:
     took = "" if run.ended is None else exact_span(run.ended - run.started)
-    cost = "~" * run.usd_estimated + money(run.usd) + "*" * run.subscription
+    cost = ("~" if run.usd_estimated else "") + money(run.usd) + ("*" if run.subscription else "")
     started = clock_time(run.started, time.time())
     verdict = "unverified" if isinstance(run, UnverifiedRun) else run.verdict or ""
     reward = run.rewarded.reward or "" if run.rewarded else ""
@@ -58,7 +59,8 @@ def _as_row(run: Run) -> list[str]:
 
 def _as_json(repo: Repo, run: Run) -> dict[str, object]:
     told = run.told if isinstance(run, UnverifiedRun) else None
-    basis = "estimated" if run.usd_estimated and run.basis == "reported" else run.basis  # others' runs, and old ones
+    # External and old runs have only the flag, and no basis of their own.
+    basis = "estimated" if run.usd_estimated and run.basis == "reported" else run.basis
     return {
         "id": run.id,
         "lane": lane_of(run.lane),

@@ -1,4 +1,4 @@
-"""`schedule`."""
+"""The `schedule` command: prints, installs or removes the jobs with which a scheduler starts lanes."""
 
 import sys
 import time
@@ -16,6 +16,7 @@ _OPTIONS = {"timeout": "--timeout", "source": "--source", "secrets": "--secret"}
 
 
 def schedule(args: Namespace) -> int:
+    """Print the scheduler's files, or install or remove its jobs."""
     kind = SCHEDULERS[args.kind]
     if unused := [flag for name, flag in _OPTIONS.items() if getattr(args, name) and name not in kind.options]:
         raise UsageError(f"{unused[0]} does nothing for {kind.name}")
@@ -56,11 +57,11 @@ def _jobs(scheduler: Scheduler) -> list[dict[str, object]]:
 
 
 def _print(documents: list[Document]) -> None:
-    """A single one is printed bare, so that it can be sent to a file."""
+    """Print the files under headings. A single file's heading goes to stderr, so that stdout can be redirected."""
     for index, document in enumerate(documents):
         heading = f"==> {document.place} <=="
         if len(documents) > 1:
-            say("\n" * bool(index) + heading)
+            say(f"\n{heading}" if index else heading)
         else:
             print(plain(heading), file=sys.stderr)
         say(document.text.removesuffix("\n"))

@@ -1,4 +1,4 @@
-"""What `run` and `tick` do besides when a scheduler has started them."""
+"""The extra steps that `run` and `tick` take when a scheduler has started them."""
 
 import os
 import time
@@ -23,12 +23,16 @@ LOG, LONGEST_LOG = "schedule.log", 2**20
 
 
 def job_limit(args: Namespace) -> tuple[float, float] | None:
+    """Return the job's start time and deadline, or None without `--timeout`."""
     now = time.time()
     return (now, now + args.timeout) if args.timeout else None
 
 
 def report_in(survey: Survey, args: Namespace) -> None:
-    """Before anything can refuse the start: one that came to nothing was not missed."""
+    """Record that the scheduler started this job, and send the output to a log (except on GitHub).
+
+    Call this before anything can refuse the start, so that a refused start is not reported as a missed one.
+    """
     if not args.scheduled:
         return
     scheduler, text = args.scheduled
@@ -46,7 +50,10 @@ def report_in(survey: Survey, args: Namespace) -> None:
 
 
 def report_refusals(survey: Survey, args: Namespace, launches: Iterable[Launch]) -> None:
-    """Nobody reads a job's output, and a lane that was refused at every start would look merely idle."""
+    """Record why a scheduled start of an idle lane was refused.
+
+    Nobody reads a job's output, so a lane that is refused at every start would otherwise just look idle.
+    """
     if not args.scheduled:
         return
     refused = [(survey.named(each.lane), each.reason) for each in launches if each.failed and not each.shift]
@@ -58,7 +65,10 @@ def report_refusals(survey: Survey, args: Namespace, launches: Iterable[Launch])
 
 
 def _print_to_log(repo: Repo) -> None:
-    """Cron would mail all that is printed, and launchd and Windows would drop it."""
+    """Redirect stdout and stderr to the schedule log, rotating it if it is too large.
+
+    Cron would mail the output, and launchd and Windows would drop it.
+    """
     repo.make_state_dir()
     log = repo.state_dir / LOG
     with suppress(FileNotFoundError):

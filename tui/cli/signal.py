@@ -1,4 +1,4 @@
-"""`signal`, and the commands that are signals by another name: `answer`, `steer`, `accept`, `reject` and `undo`."""
+"""The `signal` command, and the others that send a signal: `answer`, `steer`, `accept`, `reject`, `undo`, `reopen`."""
 
 import os
 import re
@@ -24,17 +24,18 @@ from runners.snapshots import signal_view
 from tui.cli.common import say, say_json, survey_of
 
 POLL = 0.02
-FETCH_EVERY = 2.0  # while waiting for another machine
+FETCH_EVERY = 2.0  # seconds between fetches while waiting for another machine
 
 
 def signal(args: Namespace) -> int:
+    """Send the named signal to the chosen lanes."""
     survey = survey_of(args)
     lanes = survey.site().select(args.lanes)
     if args.run and (args.name != "cancel" or len(lanes) > 1):
         raise UsageError("--run goes with `cancel` and one lane")
     if args.reset and args.name != "resume":
         raise UsageError("--reset goes with `resume`")
-    values = pairs([*args.values, *[f"{RESET}=true"] * args.reset])
+    values = pairs([*args.values, f"{RESET}=true"] if args.reset else args.values)
     refund = pairs(pair for given in args.refund for pair in re.split(r",(?=\s*[a-z])", given))
     made = make_signal(
         args.name, run=args.run, reason=args.reason, values=values, refund=refund, strategy=args.strategy
@@ -43,6 +44,7 @@ def signal(args: Namespace) -> int:
 
 
 def message(args: Namespace) -> int:
+    """Send the text of an `answer` or a `steer` to one lane."""
     if not args.text.strip():
         raise UsageError("the text is empty")
     survey = survey_of(args)
@@ -52,9 +54,10 @@ def message(args: Namespace) -> int:
 
 
 def decide(args: Namespace) -> int:
+    """Send `accept`, `reject` or `undo` to one lane. Wait for the result, unless detached or a run is in flight."""
     survey = survey_of(args)
     lane = one_lane(survey, args)
-    # Behind a run in flight, the result could be an hour away.
+    # A decision waits for the run in flight to end, which could take an hour.
     known = survey.named(lane)
     wait = not args.detach and not (known.supervised and known.history.open_runs)
     values = {} if args.minutes is None else {REVIEW_MINUTES: args.minutes}
@@ -63,11 +66,13 @@ def decide(args: Namespace) -> int:
 
 
 def reopen(args: Namespace) -> int:
+    """Set one lane's done claim aside, and wait for the result."""
     survey = survey_of(args)
     return _deliver(survey, [one_lane(survey, args)], Signal("reopen"), wait=True, as_json=args.json)
 
 
 def one_lane(survey: Survey, args: Namespace) -> str:
+    """Return the lane named by `--lane`, or the only lane. Raise UsageError if the choice is ambiguous."""
     lanes = survey.site().select([args.lane] if args.lane else None)
     if len(lanes) > 1:
         raise UsageError(f"say which lane with --lane: {', '.join(lanes)}")
@@ -75,6 +80,7 @@ def one_lane(survey: Survey, args: Namespace) -> str:
 
 
 def _deliver(survey: Survey, lanes: list[str], signal: Signal, *, wait: bool, as_json: bool) -> int:
+    """Send a signal and print each lane's receipt. Return 1 if it was refused, or is still pending after waiting."""
     if (run := survey.record.run(os.environ.get("LOOP_RUN_ID", ""))) and run.verdict is None:
         raise LoopError("signals and decisions are the operator's, and this is called from inside a run")
     crews, unsent = send_to_lanes(survey, lanes, signal, time.time())
@@ -92,7 +98,10 @@ def _deliver(survey: Survey, lanes: list[str], signal: Signal, *, wait: bool, as
 
 
 def await_receipt(survey: Survey, name: str, ticket: Ticket) -> Ticket:
-    """Until it is answered and the lane shows it, or nobody is left to answer."""
+    """Wait until the signal is answered and the worker's state shows it, or nobody is left to answer it.
+
+    Return the signal with its latest receipt.
+    """
     pause = POLL
     while True:
         if survey.record.history(name).host and (trouble := hear(survey, unless_within=FETCH_EVERY)):
@@ -109,6 +118,7 @@ def await_receipt(survey: Survey, name: str, ticket: Ticket) -> Ticket:
 
 
 def _still_settling(lane: Lane, ticket: Ticket) -> bool:
+    """Return whether the supervisor has yet to exit or pause after answering the signal."""
     shift, phase = lane.history.shift, lane.history.phase
     if shift and shift.orders.runs == 0:
         return True

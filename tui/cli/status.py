@@ -1,4 +1,4 @@
-"""`status`."""
+"""The `status` command: prints what each lane is doing."""
 
 import time
 from argparse import Namespace
@@ -16,6 +16,7 @@ from tui.cli.common import evidence_json, fresh_survey_of, say, say_json, say_ta
 
 
 def status(args: Namespace) -> int:
+    """Print the lanes as a table, one line or JSON. With `--check`, return 1 if anything needs the operator."""
     survey, now = (survey_of if args.short else fresh_survey_of)(args), time.time()
     snapshot = take_snapshot(survey, now, commits=False)
     needs = {each.lane: each.text for each in morning_of(snapshot, now).needs_you}
@@ -31,15 +32,18 @@ def status(args: Namespace) -> int:
 
 
 def _in_short(snapshot: Snapshot, needy: int) -> str:
-    """It holds no text of an agent's or a file's, as tmux would read a # in that as markup."""
+    """Return one line for a status bar.
+
+    It includes no text from an agent or a file, because tmux would read a # in that as markup.
+    """
     lanes = whole_lanes(snapshot.lanes)
     states = [lane.state for lane in lanes if not lane.needs_you]
     cut_off = sum(lane.cut_off for lane in lanes)
     parts = [
-        wording.needing(needy) * bool(needy),
-        "problem" * bool(snapshot.problems),
+        wording.needing(needy) if needy else "",
+        "problem" if snapshot.problems else "",
         *wording.going([lane.state for lane in lanes if not (lane.needs_you or lane.cut_off)]),
-        f"{cut_off} cut off" * bool(cut_off),
+        f"{cut_off} cut off" if cut_off else "",
     ]
     idle = "no loop" if not lanes else "done" if set(states) == {"done"} else "idle"
     spent = wording.spending(lanes, snapshot.envelope)[-1].removesuffix(" API-equivalent") if lanes else ""
@@ -53,15 +57,16 @@ def _print(snapshot: Snapshot, needs: dict[str, str], now: float) -> None:
         say("There is no loop here yet. Begin one with `loop-tui init --goal TEXT`.")
         return
     has_hosts = any(lane.host for lane in snapshot.lanes)
-    rows = [["LANE", "STATE", "FOR", "RUN", "ITEMS", "COST", *["HOST"] * has_hosts, "NOW"]]
+    rows = [["LANE", "STATE", "FOR", "RUN", "ITEMS", "COST", *(["HOST"] if has_hosts else []), "NOW"]]
     for lane in wording.in_order(whole_lanes(snapshot.lanes)):
         figures = (wording.age(lane, now), wording.run_budget(lane), wording.items(lane), wording.cost(lane))
         doing = " · ".join(filter(None, wording.now_text(lane, now)))
         if lane.name in needs and not lane.needs_you and needs[lane.name] != doing:
             doing = f"{needs[lane.name]} · {doing}"
         seen = wording.seen_text(lane, now) if lane.host and not lane.cut_off else ""
-        host = [", ".join(filter(None, (lane.host, seen)))] * has_hosts
-        rows.append([lane.name, lane.state + " !" * (lane.name in needs), *figures, *host, doing])
+        host = [", ".join(filter(None, (lane.host, seen)))] if has_hosts else []
+        state = f"{lane.state} !" if lane.name in needs else lane.state
+        rows.append([lane.name, state, *figures, *host, doing])
     say_table(rows, right=(2, 3, 4, 5))
     say(" · ".join(wording.totals(snapshot.lanes, snapshot.envelope)))
 
@@ -104,7 +109,7 @@ def _lane_json(lane: LaneView) -> dict[str, object]:
 
 
 def _work_json(lane: LaneView) -> dict[str, object]:
-    """What a lane and each of its workers have alike."""
+    """Return the JSON fields that a lane and each of its workers have in common."""
     return {
         "state": lane.state,
         "reason": lane.reason,

@@ -1,4 +1,4 @@
-"""`tick`."""
+"""The `tick` command: runs one pass of the scheduler."""
 
 from argparse import Namespace
 
@@ -19,6 +19,7 @@ from tui.cli.transcript import Transcript
 
 
 def tick(args: Namespace) -> int:
+    """Run the pass and print its steps. Without `--detach`, follow the runs it started. Return 1 on any failure."""
     if validates_only():
         return doctor(args)
     survey = sound_survey_of(args)

@@ -1,4 +1,4 @@
-"""A lane's activity as lines of plain text, for `logs` and a foreground `run`."""
+"""Formats a worker's activity as lines of plain text, for `logs` and for `run` or `tick` in the foreground."""
 
 import time
 from collections.abc import Callable
@@ -23,6 +23,8 @@ _MARKS = {
 
 
 class Transcript:
+    """Reads one worker's events from a cursor onwards, and formats them as text."""
+
     def __init__(
         self, record: Record, lane: str, cursor: Cursor | None, *, raw: bool = False, past: Callable[[], Past] = Past
     ) -> None:
@@ -34,13 +36,14 @@ class Transcript:
         self._calls: dict[str, Event] = {}
 
     def read(self) -> tuple[Event, ...]:
-        """The next events. There may be more at once while `behind` is set."""
+        """Return the next page of events. `has_more` then says whether another page is ready."""
         self._activity.past = self._past()
         page = self._activity.after(self.cursor)
         self.cursor, self.behind = page.end or self.cursor, page.more_after
         return page.events
 
     def lines(self, event: Event) -> list[str]:
+        """Return an event's lines, the first with its time. Pass events in order, so that a result finds its call."""
         if event.kind == "raw":
             return [event.text]
         if event.kind in ("tool", "check"):
@@ -55,4 +58,5 @@ class Transcript:
 
 
 def time_of_day(moment: float | None) -> str:
+    """Return the local time as HH:MM:SS, or as many spaces for None."""
     return " " * 8 if moment is None else time.strftime("%H:%M:%S", time.localtime(moment))

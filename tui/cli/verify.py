@@ -1,4 +1,4 @@
-"""`verify`."""
+"""The `verify` command: tests a lane's done claim, or checks its work without landing it."""
 
 import time
 from argparse import Namespace
@@ -12,6 +12,7 @@ from tui.cli.signal import await_receipt, one_lane
 
 
 def verify(args: Namespace) -> int:
+    """Send the `verify` signal, wait for the result and print the checks. Return 1 unless it passed."""
     survey = survey_of(args)
     name = one_lane(survey, args)
     survey.site().require_sound()
