@@ -1,1 +1,1 @@
-"""Widgets draw values and post messages. They touch no file, git or process."""
+"""Widgets that draw values and post messages. They use no files, git or processes."""

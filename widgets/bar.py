@@ -1,4 +1,4 @@
-"""One line with a left and a right end."""
+"""One-line widgets: bars, pane dividers and key hints."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,12 @@ from rich.text import Text
 
 from widgets.canvas import Canvas, fit, line, looks, span, spread
 
-AROUND_A_RULE = 7  # cells of line and padding beside its two ends
+AROUND_A_RULE = 7  # cells of line and padding around a divider's two texts
 
 
 class Bar(Canvas):
+    """One line with text at its left and right ends."""
+
     DEFAULT_CSS = "Bar { height: 1 !important; }"
 
     def __init__(self, *, id: str | None = None) -> None:
@@ -27,7 +29,7 @@ class Bar(Canvas):
 
 
 class Rule(Bar):
-    """A bar that divides two panes. Its right end gives way when there is no room."""
+    """A bar that divides two panes. Its right text is cut or dropped when there is no room."""
 
     def draw(self, width: int, height: int) -> list[Text]:
         left = line(span("─ ", "faint"), self._left, " ")
@@ -41,7 +43,7 @@ class Rule(Bar):
 
 
 class KeyBar(Canvas):
-    """Key hints. Those that do not fit are left out whole, from the end of the first group."""
+    """A line of key hints. Hints that do not fit are dropped whole, from the end of the left group."""
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -49,6 +51,7 @@ class KeyBar(Canvas):
         self._always: Sequence[tuple[str, str]] = ()
 
     def show(self, hints: Sequence[tuple[str, str]], always: Sequence[tuple[str, str]]) -> None:
+        """Show (key, label) pairs: `hints` on the left, and `pinned`, which are never dropped, on the right."""
         if (hints, always) != (self._hints, self._always):
             self._hints, self._always = hints, always
             self.repaint()
@@ -68,4 +71,5 @@ def tab_title(name: str, *, current: bool) -> Text:
 
 
 def hints_line(hints: Sequence[tuple[str, str]]) -> Text:
+    """Format (key, label) pairs as one line."""
     return span("  ").join(line(span(key, "accent.bold"), span(f" {label}", "muted")) for key, label in hints)

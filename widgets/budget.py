@@ -1,4 +1,4 @@
-"""What the Budget tab says: what a lane may spend, and what each dollar has bought."""
+"""Builds the Budget tab: what a lane may spend, and what each run's cost achieved."""
 
 from lanes import wording
 from lanes.budget import DIMENSIONS, METERED, USD, Envelope, amount_text, amounts_text
@@ -21,8 +21,8 @@ _REWARDS: dict[Reward | None, str] = {
     None: "info",
 }
 _EVENTS = {
-    "accepted_patch": "",  # the verdict has said so
-    "metric_target_progress": "",  # and so have the figures
+    "accepted_patch": "",  # the verdict already shows this
+    "metric_target_progress": "",  # the metric's figures already show this
     "validator_added": "a new validator",
     "failure_cause_classified": "a confirmed lesson",
     "new_failure": "a new kind of failure",
@@ -34,22 +34,23 @@ _EVENTS = {
 
 
 def gauge(share: float) -> str:
+    """Return a text progress bar for a share between 0 and 1."""
     whole, eighths = divmod(int(max(0, min(share, 1)) * GAUGE_CELLS * 8), 8)
     return ("█" * whole + _EIGHTHS[eighths].strip()).ljust(GAUGE_CELLS, "░")
 
 
 def fullness(envelope: Envelope, name: str) -> tuple[float, str]:
-    """The share that is spent, and its style."""
+    """Return the spent share of the budget's dimension `name`, and the style for that share."""
     return _filled(1 if envelope.used_up([name]) else envelope.spent.get(name, 0) / envelope.budget[name])
 
 
 def budget_tab(lane: LaneView, now: float, *, any_estimated: bool) -> list[Paragraph]:
-    """Of a whole lane. `any_estimated` is about the costs of all lanes."""
+    """Return the Budget tab of a whole lane. `any_estimated` says whether any lane's cost is an estimate."""
     economy, several = lane.economy, len(lane.workers) > 1
     none = "released; the lane is retired" if lane.state == "retired" else "none; `budget:` in the settings sets one"
     holds = [
-        "the scope is frozen: work that adds items or changes the contract" * economy.frozen,
-        "escalated: its next candidate" * economy.escalated,
+        "the scope is frozen: work that adds items or changes the contract" if economy.frozen else "",
+        "escalated: its next candidate" if economy.escalated else "",
     ]
     envelopes = [
         row
@@ -74,10 +75,11 @@ def _filled(share: float) -> tuple[float, str]:
 
 
 def _envelope(envelope: Envelope, now: float, estimated: bool) -> list[Paragraph]:
+    """Return a row with a gauge for each dimension that the budget limits."""
     rows: list[Paragraph] = []
     for name in (name for name in DIMENSIONS if name in envelope.budget):
         reserved, (share, style) = envelope.reserved.get(name), fullness(envelope, name)
-        mark = "~" * (estimated and name == USD)
+        mark = "~" if estimated and name == USD else ""
         parts = [mark + wording.share_text(name, envelope.spent.get(name, 0), envelope.budget[name])]
         parts += [f"{amount_text(name, reserved)} reserved"] if reserved else []
         parts += [] if rows else [wording.refill_text(envelope, now)]
@@ -90,11 +92,14 @@ def _lease(run: ActiveRun, several: bool) -> str:
     amounts = amounts_text({name: amount for name, amount in run.lease.amounts.items() if name in METERED})
     diff = f"a diff of {run.lease.max_diff_kib:g} KiB" if run.lease.max_diff_kib else ""
     limits = ", ".join(filter(None, (amounts, diff)))
-    who = f"worker {run.slot + 1}, " * several + "the review of " * (run.role == "review") + f"run {run.number}"
+    who = f"the review of run {run.number}" if run.role == "review" else f"run {run.number}"
+    if several:
+        who = f"worker {run.slot + 1}, {who}"
     return f"{who}{run.item and f' on {run.item}'}: " + (f"up to {limits}" if limits else "no limit but its time")
 
 
 def drought_gauges(economy: Economy) -> list[Paragraph]:
+    """Return a row for each no-reward threshold, with a gauge of how near the lane is to pausing."""
     rows = []
     for name, most in economy.thresholds.items():
         used = economy.drought.get(name, 0)
@@ -114,8 +119,13 @@ def metric_row(metric: MetricView) -> Paragraph:
 
 
 def purchase_rows(purchases: tuple[Purchase, ...], several: bool) -> list[Paragraph]:
+    """Return a row for each run's cost, reward and evidence. With `several_workers`, each names its worker."""
     heads = [
-        (f"{each.worker} " * several + f"run {each.number}", "~" * each.estimated + money(each.usd), _worth(each))
+        (
+            f"{each.worker} run {each.number}" if several else f"run {each.number}",
+            ("~" if each.estimated else "") + money(each.usd),
+            _worth(each),
+        )
         for each in purchases
     ]
     widths = [max(map(len, column)) for column in zip(*heads, strict=True)]
@@ -131,12 +141,14 @@ def purchase_rows(purchases: tuple[Purchase, ...], several: bool) -> list[Paragr
 
 
 def _worth(purchase: Purchase) -> str:
+    """Return the run's reward if it counts, or else a word for why it does not."""
     if purchase.counts and purchase.reward:
         return purchase.reward
     return "waits" if purchase.waits else "excused" if purchase.evidence else ""
 
 
 def _proof(evidence: Evidence | None) -> list[str]:
+    """Return phrases for the evidence's events, changed metrics and files."""
     if evidence is None:
         return []
     return [

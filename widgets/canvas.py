@@ -1,4 +1,4 @@
-"""The base of all our widgets: lines drawn through the Line API, of which only the changed ones are refreshed."""
+"""The base class of our widgets, which draws through Textual's Line API, and helpers that build its lines."""
 
 from collections.abc import Hashable
 
@@ -16,16 +16,17 @@ WHEEL_LINES = 3
 
 
 def span(text: str, style: str = "") -> Text:
-    """The only way that text gets on the screen: as text, with no markup and no escape sequence."""
+    """Return one line of styled text, with no markup and no escape sequences. All text reaches the screen this way."""
     return Text(plain(text).replace("\n", " "), style, end="")
 
 
 def looks(text: Text) -> Hashable:
-    """The same for texts that are drawn alike."""
+    """Return a key that is equal for texts that are drawn alike."""
     return text.plain, text.style, *text.spans
 
 
 def line(*parts: Text | str) -> Text:
+    """Concatenate texts and strings into one new text."""
     whole = Text(end="")
     for part in parts:
         whole.append_text(span(part) if isinstance(part, str) else part)
@@ -33,7 +34,7 @@ def line(*parts: Text | str) -> Text:
 
 
 def fit(text: Text, width: int, *, right: bool = False) -> Text:
-    """Exactly `width` cells."""
+    """Pad or truncate text to exactly `width` cells. With `right`, pad on the left."""
     if width <= 0:
         return line()
     if (room := width - text.cell_len) >= 0:
@@ -45,26 +46,30 @@ def fit(text: Text, width: int, *, right: bool = False) -> Text:
 
 
 def spread(left: Text, right: Text, width: int) -> Text:
-    """`right` keeps its place at the edge, and `left` gives way."""
+    """Return a line with `left` and `right` at its two edges. `left` is truncated if both do not fit."""
     return line(fit(left, width - right.cell_len), right) if right.cell_len else fit(left, width)
 
 
 class Canvas(Widget):
+    """A widget whose subclasses return lines from `draw`. Only the lines that changed are refreshed."""
+
     ALLOW_SELECT = False
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
         self._painted: list[Strip] = []
         self._painted_size = (0, 0)
-        self._strips: dict[Hashable, Strip] = {}  # of the last painting, as most lines stay the same
+        self._strips: dict[Hashable, Strip] = {}  # cached from the last paint, since most lines stay the same
 
     def draw(self, width: int, height: int) -> list[Text]:
+        """Return the lines to show at this size."""
         return []
 
     def move(self, lines: int, /) -> None:
-        """Scrolls, in a canvas that can."""
+        """Scroll by this many lines. Does nothing unless a subclass overrides it."""
 
     def wheel(self, notches: int) -> None:
+        """Handle a turn of the mouse wheel. Positive `notches` scroll down."""
         self.move(notches * WHEEL_LINES)
 
     def on_mouse_scroll_down(self, event: MouseScrollDown) -> None:
@@ -74,11 +79,12 @@ class Canvas(Widget):
         self.wheel(-1)
 
     def restyle(self) -> None:
-        """The roles have other colours now."""
+        """Discard the cached lines and redraw, after the theme's colours have changed."""
         self._painted_size = (0, 0)
         self.refresh()
 
     def repaint(self) -> None:
+        """Draw again, and refresh only the lines that changed."""
         width, height = self.size
         if not (width and height):
             self._painted_size = (0, 0)
@@ -93,7 +99,11 @@ class Canvas(Widget):
             self.refresh(*regions)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """A canvas has no border or padding. Textual's own would work out its colours anew for each line."""
+        """Return the painted lines within `crop`.
+
+        Textual's version recomputes the colours for each line. Skipping it is safe, as a canvas has no border or
+        padding.
+        """
         width, height = self.size
         if self._painted_size != (width, height):
             self._paint()

@@ -1,4 +1,4 @@
-"""A diff file by file: the list of files, and the patch of the selected one."""
+"""Shows a diff file by file: the list of files, and the patch of the selected one."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -36,7 +36,7 @@ Tokens = Callable[[str], Iterable[tuple[int, object, str]]]
 
 
 class PatchView(DiffView):
-    """One file. Long lines wrap, since what is cut off would be accepted unseen."""
+    """Shows one file's patch. Long lines wrap, because text that is cut off would be accepted unseen."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,6 +45,7 @@ class PatchView(DiffView):
         self._rows: tuple[int, list[tuple[int, int]]] = 0, []
 
     def put(self, path: str, heading: tuple[Text, Text], patch: str) -> None:
+        """Show a patch from its top. `heading` has the left and right texts of the line above it."""
         self._heading, self._path, self._numbered = heading, path, _numbered(patch)
         self._top, self._rows = 0, (0, [])
         self.repaint()
@@ -59,11 +60,12 @@ class PatchView(DiffView):
         self._top = max(0, min(self._top, len(rows) - height))
         shown = [self._row(index, part, digits, room) for index, part in rows[self._top : self._top + height]]
         left, right = (line(" ", each, " ") if each else each for each in self._heading)
-        rule = span("─" * (width - left.cell_len - right.cell_len) * bool(right), "faint")
+        rule = span("─" * (width - left.cell_len - right.cell_len) if right else "", "faint")
         heading = spread(line(left, rule), right, width)
         return [heading, *with_more_below(shown, len(rows) - self._top - height, width)]
 
     def _pieces(self, index: int, room: int) -> list[str]:
+        """Return the patch line at `index`, wrapped to `room` cells."""
         number, text = self._numbered[index]
         return wrap(text, room) if number is None else chop_cells(text[1:], room) or [""]
 
@@ -79,12 +81,13 @@ class PatchView(DiffView):
 
 
 def _numbered(patch: str) -> list[tuple[int | None, str]]:
-    """Each line of a hunk with its number in the file; other lines with none."""
+    """Return the patch's lines, each with its line number in the file, or with None if it is outside a hunk."""
     lines: list[tuple[int | None, str]] = []
     old, new, in_hunk = 0, 0, False
     for source in patch.split("\n"):
         text = source[:1] + plain(source[1:LONGEST_LINE].removesuffix("\r"))
-        text += f" … {len(source) - LONGEST_LINE:,} more characters" * (len(source) > LONGEST_LINE)
+        if len(source) > LONGEST_LINE:
+            text += f" … {len(source) - LONGEST_LINE:,} more characters"
         if hunk := _HUNK.match(text):
             old, new, in_hunk = int(hunk[1]), int(hunk[2]), True
             lines.append((None, text))
@@ -108,7 +111,10 @@ def _lexer(kind: str) -> Tokens | None:
 
 @lru_cache(maxsize=512)
 def _highlighted(path: str, code: str, role: str) -> Text:
-    """Line by line, as a hunk may begin anywhere. The colour of the change stays the strongest."""
+    """Return one line of code with syntax highlighting, in which the colour of the change still dominates.
+
+    Each line is lexed alone, because a hunk may begin anywhere.
+    """
     text, name = span(code, role), PurePosixPath(path)
     tokens = _lexer(f"a{name.suffix}" if name.suffix else name.name)
     for start, kind, word in tokens(f"{code[:400]}\n") if tokens else ():
@@ -132,6 +138,7 @@ def _size(file: FileChange) -> Text:
 
 
 def totals(changes: Changes) -> Text:
+    """Return the number of changed files, with the lines added and removed or the number of files not listed."""
     files = counted(len(changes.files) + changes.left_out, "file")
     sums = _counts(sum(each.added for each in changes.files), sum(each.removed for each in changes.files))
     return line(
@@ -140,6 +147,8 @@ def totals(changes: Changes) -> Text:
 
 
 class ChangesView(Container):
+    """Shows the list of changed files beside the selected file's patch, or above it when narrow."""
+
     DEFAULT_CSS = """
     ChangesView { height: 1fr; }
     ChangesView.wide { layout: horizontal; }
@@ -164,7 +173,8 @@ class ChangesView(Container):
         self.files.show(
             [Column("", 1), Column(""), Column("", counts, right=True)], {file.path: file for file in changes.files}
         )
-        self.patch.put("", (span(changes.problem or "It changes no file." * (not changes.files), "muted"), line()), "")
+        notice = changes.problem or ("" if changes.files else "It changes no file.")
+        self.patch.put("", (span(notice, "muted"), line()), "")
         self.on_resize()
 
     def show_patch(self, file: FileChange, patch: str) -> None:
@@ -185,6 +195,6 @@ class ChangesView(Container):
         self.files.styles.width, self.files.styles.height = width, "1fr" if is_wide else max(1, rows)
 
     def _cells(self, file: FileChange) -> list[Cell]:
-        """A path that is too long keeps its end."""
+        """Return a file's cells. A path that is too long is cut at the start."""
         path = file.path if len(file.path) <= self._path_width else "…" + file.path[1 - self._path_width :]
         return [span(*_CHANGES[file.change]), span(path), _size(file)]

@@ -1,4 +1,4 @@
-"""A task's checklist: as a list, or in the layers of its dependencies."""
+"""Shows a task's checklist, as a plain list or in layers by dependency."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ from widgets.document import Paragraph, labelled, under
 MOST_NODES = 60
 MOST_OF_A_STATE = 25  # so that a long queue of ready items does not crowd out what waits
 
-# In the order in which they keep their place when there are too many.
+# When there are too many items to show, those in the earlier states are kept.
 _STATES = {
     "in hand": ("●", "accent"),
     "offered": ("?", "info"),
@@ -26,6 +26,7 @@ _DEPENDS = re.compile(r"\s*\((?:depends(?: on)?|deps):[^()]*\)", re.IGNORECASE)
 
 
 def progress(lane: LaneView, crew: Sequence[LaneView]) -> list[Paragraph]:
+    """Return the Progress row: a gauge, and how many items are in each state. It is empty without a checklist."""
     if not (lane.task and lane.boxes):
         return []
     items, boxes, holders = lane.task.items, lane.boxes, _holders(crew)
@@ -35,7 +36,7 @@ def progress(lane: LaneView, crew: Sequence[LaneView]) -> list[Paragraph]:
         is_cut = len(items) - states["done"] < boxes.total - boxes.done
         states["in hand"] += len(_unlisted(lane, holders))
         parts += [
-            f"{states[state]}{'+' * (is_cut and state != 'in hand')} {state}"
+            f"{states[state]}{'+' if is_cut and state != 'in hand' else ''} {state}"
             for state in _STATES
             if states[state] and state != "done"
         ]
@@ -45,6 +46,7 @@ def progress(lane: LaneView, crew: Sequence[LaneView]) -> list[Paragraph]:
 
 
 def checklist_rows(lane: LaneView, crew: Sequence[LaneView]) -> list[Paragraph]:
+    """Return the Plan rows: one for each item shown, and a count of those left out."""
     items, holders = lane.task.items if lane.task else (), _holders(crew)
     rows = _graph([*_unlisted(lane, holders), *items], holders) if _is_graph(items, holders) else list(map(_box, items))
     left_out = lane.boxes.total - len(rows) if lane.boxes else 0
@@ -61,15 +63,17 @@ def _box(item: Item) -> Paragraph:
 
 
 def _holders(crew: Sequence[LaneView]) -> dict[str, str]:
+    """Return a label for the worker that has each item, by item id. The label is empty if there is one worker."""
     return {worker.item: f"worker {worker.slot + 1}" if len(crew) > 1 else "" for worker in crew if worker.item}
 
 
 def _is_graph(items: Sequence[Item], holders: Mapping[str, str]) -> bool:
+    """Return whether to show layers: some item has dependencies, or items have ids and a worker has one."""
     return any(item.needs for item in items) or bool(holders and any(item.id for item in items))
 
 
 def _unlisted(lane: LaneView, holders: Mapping[str, str]) -> list[Item]:
-    """An item in hand may lie beyond the part of a long checklist that the snapshot has."""
+    """Return placeholders for the items that workers have but the snapshot omits from a long checklist."""
     items = lane.task.items if lane.task else ()
     if lane.boxes is None or len(items) >= lane.boxes.total - lane.boxes.done:
         return []
@@ -77,7 +81,7 @@ def _unlisted(lane: LaneView, holders: Mapping[str, str]) -> list[Item]:
 
 
 def _states(items: Sequence[Item], holders: Mapping[str, str]) -> list[str]:
-    """A dependency that is not among the items is open: the snapshot names no other."""
+    """Return each item's state. A dependency missing from `items` counts as open, as the snapshot names no others."""
     done = {item.id for item in items if item.done}
 
     def state(item: Item) -> str:
@@ -89,17 +93,18 @@ def _states(items: Sequence[Item], holders: Mapping[str, str]) -> list[str]:
 
 
 def _layers(items: Sequence[Item]) -> dict[str, int]:
-    """Each item lies one below the lowest that it needs."""
+    """Return each item's layer by id: one more than the deepest layer among its dependencies."""
     needs, layers = {item.id: item.needs for item in items}, dict[str, int]()
     try:
         for key in TopologicalSorter(needs).static_order():
             layers[key] = 1 + max((layers[each] for each in needs.get(key, ())), default=0)
-    except CycleError:  # which the lane reports as its problem
+    except CycleError:  # the lane reports the cycle as a problem
         return dict.fromkeys(needs, 1)
     return layers
 
 
 def _graph(items: Sequence[Item], holders: Mapping[str, str]) -> list[Paragraph]:
+    """Return a row for each item, grouped by layer, up to the limits on their number."""
     states, layers, done = _states(items, holders), _layers(items), {item.id for item in items if item.done}
     kept = sorted(range(len(items)), key=lambda at: layers[items[at].id])
     if len(kept) > MOST_NODES:
@@ -116,8 +121,8 @@ def _graph(items: Sequence[Item], holders: Mapping[str, str]) -> list[Paragraph]
         parts = [
             one_line(_DEPENDS.sub("", item.text), 160),
             "" if item.done else holders.get(item.id, ""),
-            f"waits on {listed(open_needs, 5)}" * bool(open_needs and not item.done),
-            f"after {listed(met, 5)}" * bool(met),
+            f"waits on {listed(open_needs, 5)}" if open_needs and not item.done else "",
+            f"after {listed(met, 5)}" if met else "",
         ]
         glyph, style = _STATES[state]
         mark = f"{rail} {glyph} {state:7} "

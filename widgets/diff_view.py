@@ -1,4 +1,4 @@
-"""A unified diff. Only the lines in sight are coloured."""
+"""Shows a unified diff. Only the visible lines are coloured."""
 
 from dataclasses import dataclass
 
@@ -13,9 +13,11 @@ _NOISE = ("index ", "--- a/", "+++ b/", "--- /dev/null", "+++ /dev/null", "new f
 
 
 class DiffView(Canvas):
+    """A scrollable view of a lane's diff, which it requests by posting `Wanted`."""
+
     @dataclass
     class Wanted(Message):
-        """Answer with `receive`."""
+        """A request for a lane's diff. The handler passes the diff to `receive`."""
 
         lane: str
         mark: str
@@ -27,7 +29,7 @@ class DiffView(Canvas):
         self._asked = self.Wanted("", "")
 
     def show(self, lane: str, mark: str) -> None:
-        """`mark` changes when the lane's diff may have."""
+        """Request the lane's diff if the lane or `change_token` is new. The token changes when the diff may have."""
         if (lane, mark) != (self._asked.lane, self._asked.mark):
             if lane != self._asked.lane:
                 self._diff_lines, self._top = [], 0
@@ -36,6 +38,7 @@ class DiffView(Canvas):
             self.post_message(self._asked)
 
     def receive(self, wanted: "DiffView.Wanted", diff: str) -> None:
+        """Show the diff, unless a newer request has replaced this one."""
         if wanted is not self._asked:
             return
         self._diff_lines, in_header = [], False

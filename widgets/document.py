@@ -1,4 +1,4 @@
-"""Wrapped text with labels in a margin, which can be scrolled."""
+"""Scrollable wrapped text, with labels in the left margin."""
 
 from collections.abc import Sequence
 
@@ -14,17 +14,19 @@ LONGEST_PARAGRAPH = 20_000
 
 
 class Paragraph(Struct, frozen=True):
+    """A block of text with its style, and optionally a label in the margin and a mark in front."""
+
     text: str = ""
     style: str = ""
     label: str | None = None  # in the margin; None starts the text at the edge
-    mark: str = ""  # before the text, which hangs beside it
+    mark: str = ""  # before the first line; the other lines are indented to match
     mark_style: str = "muted"
     label_style: str = "muted"
-    repeat_mark: bool = False  # on every line
+    repeat_mark: bool = False  # put the mark before every line
 
 
 def wrap(text: str, width: int) -> list[str]:
-    """Break at spaces, and inside a word only when it is wider than the line."""
+    """Wrap text to `width` cells, breaking at spaces, and inside a word only if it is wider than the line."""
     width, lines = max(width, 4), []
     for source in plain(text).split("\n"):
         current: str | None = None
@@ -41,19 +43,23 @@ def wrap(text: str, width: int) -> list[str]:
 
 
 def labelled(label: str, texts: Sequence[str], style: str = "") -> list[Paragraph]:
-    """Paragraphs under one label. Empty ones are left out, and so is a label with none."""
+    """Return a paragraph for each non-empty text, with the label on the first."""
     return [Paragraph(text, style, "" if index else label) for index, text in enumerate(filter(None, texts))]
 
 
 def under(label: str, rows: list[Paragraph]) -> list[Paragraph]:
+    """Return the paragraphs with the label put on the first."""
     return [structs.replace(rows[0], label=label), *rows[1:]] if rows else []
 
 
 def with_more_below(shown: list[Text], below: int, width: int) -> list[Text]:
+    """Return the lines with "↓ N more" at the end of the last, if `below` lines are out of view."""
     return [*shown[:-1], spread(shown[-1], span(f" ↓ {below} more ", "muted"), width)] if below > 0 and shown else shown
 
 
 class Document(Canvas):
+    """A scrollable widget that shows paragraphs."""
+
     def __init__(
         self, paragraphs: Sequence[Paragraph] = (), *, id: str | None = None, classes: str | None = None
     ) -> None:
@@ -63,6 +69,7 @@ class Document(Canvas):
         self._top = 0
 
     def show(self, paragraphs: Sequence[Paragraph], *, rewind: bool = False) -> None:
+        """Replace the paragraphs. With `rewind`, also scroll to the top."""
         if rewind:
             self._top = 0
         if list(paragraphs) != self._paragraphs:
@@ -93,6 +100,7 @@ class Document(Canvas):
         return self._laid_out[1]
 
     def lay_out(self, width: int) -> list[Text]:
+        """Return all the lines of the document at this width."""
         margin = max((cell_len(each.label) + 2 for each in self._paragraphs if each.label), default=0)
         return [text for each in self._paragraphs for text in _lines_of(each, margin, width)]
 

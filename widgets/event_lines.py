@@ -1,4 +1,4 @@
-"""How an event looks."""
+"""Lays out log events as rows on the screen, and finds and highlights search matches in them."""
 
 import re
 import time
@@ -24,31 +24,33 @@ _LOOKS: dict[Kind, tuple[str, str]] = {
     "bad": ("✗ ", "bad"),
 }
 _MOST_LINES: dict[Kind, int] = {"thinking": 2}
-_MOST_BY_WORDS = 20_000  # characters; breaking more at spaces would hold up the keys
+_MOST_BY_WORDS = 20_000  # characters; word-wrapping a longer text would delay key presses
 
 
 class Row(NamedTuple):
-    """A line on the screen. An output may have thousands, so it becomes a Text only when it is in sight."""
+    """One screen line of an event. An output may have thousands, so each becomes a Text only when it is visible."""
 
     lead: Text
     text: str
     style: str
-    source: str  # the whole line of the log that it is part of
+    source: str  # the whole log line that this row is part of
 
     def drawn(self) -> Text:
         return line(self.lead, span(self.text, self.style))
 
 
 class Look(NamedTuple):
+    """The options that decide how events are laid out as rows."""
+
     width: int
     wrapped: bool = True
-    lane_width: int = 0  # in a merged feed
+    lane_width: int = 0  # the width of the lane column in a merged feed; 0 for none
 
 
 def event_rows(
     event: Event, result: Event | None, look: Look, *, lane: str = "", whole: str | None = None
 ) -> list[Row]:
-    """`whole` is all of its text or output, once it has been expanded."""
+    """Return the rows of an event and, for a call, its result. `full_text` is given once the event is expanded."""
     label = line(" ", fit(span(lane, "muted"), look.lane_width), " ") if look.lane_width else line()
     if event.kind == "raw":
         first, *rest = _text_rows(line(label, " "), "", whole or event.text, "muted", look)
@@ -59,13 +61,13 @@ def event_rows(
     if event.kind == "run":
         title = span(f"{event.text} ", "accent.bold")
         return [Row(line(lead, title, span("┄" * (room - title.cell_len), "faint")), "", "", event.text)]
-    if event.kind == "result":  # whose call is too far back to have been read
+    if event.kind == "result":  # its call is too far back to have been read
         event, result = Event("tool", name="Tool"), event
     if event.kind in CALLS:
         head = _call(event, result, room)
         rows = [Row(line(lead, head), "", "", ": ".join(filter(None, (event.text, result.text if result else ""))))]
         if whole is not None:
-            subject = f"{event.command or event.text}\n" * bool(event.command or event.text not in head.plain)
+            subject = f"{event.command or event.text}\n" if event.command or event.text not in head.plain else ""
             output = (whole or "(no output)") if result else "(no output yet)"
             rows += _output_rows(line(" " * lead.cell_len, span("│ ", "faint")), subject + output, look)
         return rows
@@ -77,12 +79,13 @@ def event_rows(
 
 
 def pattern_for(text: str) -> re.Pattern[str]:
-    """Finds it also where it runs over from one row to the next."""
+    """Return a case-insensitive pattern that finds `text` even where it wraps from one row to the next."""
     parts = (r"\s[\s│]*" if character == " " else re.escape(character) for character in " ".join(text.split()))
     return re.compile(r"(?:\n[ │]*)?".join(parts), re.IGNORECASE)
 
 
 def matching_rows(rows: Sequence[Row], pattern: re.Pattern[str]) -> list[int]:
+    """Return the indexes of the rows in which a match starts."""
     text = "\n".join(row.text or row.lead.plain for row in rows)
     found: dict[int, None] = {}
     row = counted = 0
@@ -93,7 +96,7 @@ def matching_rows(rows: Sequence[Row], pattern: re.Pattern[str]) -> list[int]:
 
 
 def highlight(lines: Sequence[Text], pattern: re.Pattern[str]) -> None:
-    """In reverse, which a terminal without colour shows too."""
+    """Highlight the matches in place, in reverse video so that terminals without colour show them too."""
     spans = [match.span() for match in pattern.finditer("\n".join(each.plain for each in lines))]
     offset = 0
     for each in lines:
@@ -120,7 +123,7 @@ def _text_rows(lead: Text, mark: str, text: str, style: str, look: Look) -> list
 
 
 def _output_rows(lead: Text, text: str, look: Look) -> list[Row]:
-    """Broken at the edge and not at spaces, which is quick and keeps indentation."""
+    """Return rows wrapped at the edge instead of at spaces, which is fast and keeps indentation."""
     room = max(4, look.width - lead.cell_len - 1)
 
     def parts(source: str) -> list[str]:
@@ -134,13 +137,14 @@ def _output_rows(lead: Text, text: str, look: Look) -> list[Row]:
 
 
 def _call(event: Event, result: Event | None, room: int) -> Text:
+    """Return the one-line summary of a tool call or a check, with its result if it has one."""
     name = span(f"{event.name or 'Check':5} ", "accent" if event.kind == "check" else "info")
     subject = line(name, first_line(event.text))
     if result is None:
         return spread(subject, span("…", "muted"), room)
     took = exact_span(max(0, result.at - event.at)) if result.at and event.at else ""
     summary = span(first_line(result.text), "bad" if result.failed else "muted")
-    # The subject may lose half of the line to the result, and no more.
+    # The result may take at most half of the line from the subject.
     summary = fit(summary, min(summary.cell_len, max(room // 2, room - subject.cell_len) - 12))
     mark = span("✗", "bad.bold") if result.failed else span("✓", "good")
     return spread(subject, line("  ", summary, " ", mark, span(f" {took:>5}", "faint")), room)

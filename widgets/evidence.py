@@ -1,4 +1,4 @@
-"""What the Checks tab says about a lane's work."""
+"""Builds the Checks tab: the check results, review findings and gate decisions for a lane's work."""
 
 from collections.abc import Sequence
 
@@ -22,6 +22,7 @@ _HEADINGS = {"set-up": "Set-up", "leftovers": "Commit", "done check": "Done when
 
 
 def checks_tab(lane: LaneView) -> list[Paragraph]:
+    """Return a lane's Checks tab, including the checks that have not run yet."""
     evidence = lane.examined
     results = list(evidence.checks if evidence else ())
     seen = {result.line for result in results}
@@ -41,7 +42,7 @@ def checks_tab(lane: LaneView) -> list[Paragraph]:
 
 
 def examined_paragraphs(evidence: Examined) -> list[Paragraph]:
-    """The same for one run, of which only what was done is known."""
+    """Return the Checks tab of one run, which lists only what actually ran."""
     rows: dict[str, list[Paragraph]] = {}
     for result in evidence.checks:
         rows.setdefault(_HEADINGS.get(result.purpose, "Checks"), []).extend(_check(result))
@@ -50,6 +51,7 @@ def examined_paragraphs(evidence: Examined) -> list[Paragraph]:
 
 
 def _not_run(lane: LaneView, heading: str, seen: set[str]) -> list[str]:
+    """Return a line for each check or done-when clause under this heading that has no result."""
     if heading == "Checks":
         return [f"{line} · not run yet" for line in lane.checks if line not in seen]
     if heading != "Done when":

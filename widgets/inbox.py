@@ -1,4 +1,4 @@
-"""How an entry of the inbox looks: its row, and the evidence for its decision."""
+"""Builds an inbox entry's table row, and the details that the operator needs to decide on it."""
 
 from collections.abc import Mapping, Sequence
 
@@ -43,7 +43,7 @@ _REPORT_LABELS = {"Spent since the last reward": "Spent", "Likely causes": "Caus
 
 
 def kind_of(entry: Entry) -> tuple[str, str, str]:
-    """A sign, a word and a colour."""
+    """Return the symbol, word and style for the entry's kind."""
     matter = entry.matter
     if matter.gates:
         return "!", "gate", "warn"
@@ -54,6 +54,7 @@ def kind_of(entry: Entry) -> tuple[str, str, str]:
 
 
 def underway_text(matter: Matter) -> str:
+    """Return the word, such as "accepting", for the decision that is being carried out."""
     return _UNDERWAY.get(matter.underway, matter.underway)
 
 
@@ -72,12 +73,12 @@ def entry_cells(entry: Entry, now: float) -> list[Cell]:
         span(entry.owner, "muted" if matter.underway else "text.bold"),
         span(f"◐ {underway_text(matter)}", "accent") if matter.underway else span(f"{sign} {word}", style),
         span("" if matter.since is None else time_span(max(0, now - matter.since)), "muted"),
-        (span(what, "muted" if matter.underway else ""), span(" · refused" * bool(matter.refused), "bad")),
+        (span(what, "muted" if matter.underway else ""), span(" · refused" if matter.refused else "", "bad")),
     ]
 
 
 def progress(entry: Entry) -> list[Paragraph]:
-    """What has become of a decision on it."""
+    """Return a paragraph saying that a decision on the entry is under way or was refused, if either is so."""
     matter = entry.matter
     if matter.underway:
         when = "once the run in flight has ended" if entry.worker.active else "now"
@@ -86,14 +87,14 @@ def progress(entry: Entry) -> list[Paragraph]:
 
 
 def brief(entry: Entry) -> list[Paragraph]:
-    """Above a candidate's diff."""
+    """Return the short summary that is shown above a candidate's diff."""
     matter = entry.matter
     results = matter.examined.checks if matter.examined else ()
     odd = [f"{each.line}: {each.state.replace('_', ' ')}" for each in results if each.state != "passed"]
     passed = len(results) - len(odd)
-    checks = " · ".join([*odd, *[f"{passed} passed"] * bool(passed)]) or "none ran"
+    checks = " · ".join([*odd, f"{passed} passed"] if passed else odd) or "none ran"
     findings = [text for text in (matter.examined.review if matter.examined else ()) if text != "PASS"]
-    more = f" (and {len(findings) - 1} more)" * (len(findings) > 1)
+    more = f" (and {len(findings) - 1} more)" if len(findings) > 1 else ""
     return [
         *progress(entry),
         _why_held(matter),
@@ -104,16 +105,18 @@ def brief(entry: Entry) -> list[Paragraph]:
 
 
 def earlier_text(entry: Entry) -> str:
+    """Return a sentence naming the earlier runs that are accepted with this candidate, or "" if there are none."""
     earlier = entry.stack[0]
     return f"The work of {runs_text(earlier)} is part of it, and is accepted with it." if earlier else ""
 
 
 def runs_text(matters: Sequence[Matter]) -> str:
-    return f"run{'s' * (len(matters) > 1)} {listed([str(each.number) for each in matters], 6)}"
+    """Return the items' run numbers as a phrase that starts with "run" or "runs"."""
+    return f"run{'s' if len(matters) > 1 else ''} {listed([str(each.number) for each in matters], 6)}"
 
 
 def evidence(entry: Entry, changes: Changes, keys: Mapping[str, str], now: float, *, root: str) -> list[Paragraph]:
-    """`keys` has the key of each decision that the entry takes."""
+    """Return the entry's details and choices. `keys` has the key for each decision that applies to it."""
     matter, lane = entry.matter, entry.worker
     goal = labelled("Goal", [lane.task.goal if lane.task and not entry.is_shared else ""], "muted")
     match matter.kind:
@@ -158,7 +161,7 @@ def _headline(label: str, matter: Matter) -> Paragraph:
 
 
 def _why_held(matter: Matter) -> Paragraph:
-    gates = f"{', '.join(matter.gates)}: " * bool(matter.gates)
+    gates = f"{', '.join(matter.gates)}: " if matter.gates else ""
     return Paragraph(gates + matter.summary, "text.bold", "Gate" if gates else "Held", label_style="warn")
 
 
@@ -183,6 +186,7 @@ def _question(entry: Entry) -> list[Paragraph]:
 
 
 def _pause_report(report: str) -> list[Paragraph]:
+    """Split the report of a no-reward pause into labelled paragraphs."""
     paragraphs, last = [], ""
     for text in report.split("\n"):
         label, found, rest = text.partition(": ")
@@ -211,6 +215,7 @@ def _spending(entry: Entry, now: float) -> list[Paragraph]:
 
 
 def _left_behind(lane: LaneView, now: float, root: str) -> list[Paragraph]:
+    """Return what a crashed or stopped worker left: its runs in flight, last action, work, lock and logs."""
     doing = f"{lane.doing.name} {first_line(lane.doing.text)}".strip() if lane.doing else ""
     return [
         *labelled("In flight", [f"run {run.number}, begun {clock_time(run.started, now)}" for run in lane.active]),
@@ -230,12 +235,12 @@ def _choices(entry: Entry, keys: Mapping[str, str]) -> list[Paragraph]:
         "approve": "reset the count of commits, and let it go on"
         if entry.worker.obstacle
         else "approve, and let it go on",
-        "refund": "refund it" + ", with a new strategy" * (entry.matter.kind == "no_reward"),
+        "refund": "refund it, with a new strategy" if entry.matter.kind == "no_reward" else "refund it",
         "recover": "recover: end what is left, keep the work, and go on",
-        "verify": "test the claim" + " again" * bool(entry.matter.report),
+        "verify": "test the claim again" if entry.matter.report else "test the claim",
         "reopen": "reopen: set the claim aside, and go on",
         "resume": "resume it",
-        "start": "start it again" + ", with a new cap" * (entry.matter.scope == "cap"),
+        "start": "start it again, with a new cap" if entry.matter.scope == "cap" else "start it again",
         "cancel": "cancel: end what is left, keep the work, and hold the lane",
     }
     rows = [

@@ -1,4 +1,4 @@
-"""How a lane looks: its row in the table, the line that sums all up, and the note on what it needs."""
+"""Builds a lane's table row, and the notes on its host and on what it needs from the operator."""
 
 from collections.abc import Collection, Sequence
 
@@ -14,7 +14,7 @@ from widgets.canvas import span
 from widgets.document import Paragraph, labelled
 from widgets.table import Cell, Column
 
-# Every state has a word and a sign as well as a colour.
+# The symbol and style of each state. With its word, the symbol makes a state readable without colour.
 LOOKS: dict[State, tuple[str, str]] = {
     "idle": ("○", "muted"),
     "running": ("●", "accent"),
@@ -39,7 +39,7 @@ _MOVING = ("running", "verifying")
 
 
 def _title(lane: LaneView, in_crew: bool) -> str:
-    """A worker's row has that worker's figures alone, so none may pass for the whole lane's."""
+    """Return a row's name. If the lane has several workers, name the worker, as the row has only its figures."""
     if not in_crew:
         return lane.name
     worker = f" worker {lane.slot + 1}"
@@ -48,20 +48,24 @@ def _title(lane: LaneView, in_crew: bool) -> str:
 
 
 def lane_columns(lanes: Sequence[LaneView], crews: Collection[str], *, hosts: bool) -> list[Column]:
-    """`crews` are the lanes that have several workers. `hosts` adds a column, for where a name does not tell."""
+    """Return the lane table's columns, sized to fit these rows.
+
+    `multi_worker_lanes` are the lanes that have several workers. `show_hosts` adds a HOST column, for when names do not
+    show the host.
+    """
 
     def widest(title: str, texts: Sequence[str]) -> int:
         return max(map(len, (title, *texts)))
 
     name = Column("LANE", min(WIDEST_TITLE, widest("LANE", [_title(lane, lane.lane in crews) for lane in lanes])))
-    host = [Column("HOST", min(WIDEST_HOST, widest("", [lane.host for lane in lanes])) + len(" 59s"))] * hosts
+    host = [Column("HOST", min(WIDEST_HOST, widest("", [lane.host for lane in lanes])) + len(" 59s"))] if hosts else []
     state = Column("STATE", max(11, 2 + widest("", [lane.state for lane in lanes])))
     age = Column("FOR", 6, right=True)
     run = Column("RUN", max(5, widest("", [wording.run_budget(lane) for lane in lanes])), right=True, needs=66)
     items = Column("ITEMS", widest("ITEMS", [wording.items(lane) for lane in lanes]), right=True, needs=74)
     cost = Column("COST", max(5, widest("", [wording.cost(lane) for lane in lanes])), right=True)
     if any(lane.host or lane.cut_off for lane in lanes):
-        # These give way, the last first, so that a row can always say that it is cut off.
+        # Drop ITEMS, then RUN, then FOR as the table narrows, so that a row can always say that it is cut off.
         least = 2 + sum(column.width + 2 for column in (name, *host, state, cost)) + len("cut off · seen 5h50m ago")
         age = structs.replace(age, needs=least + age.width + 2)
         run = structs.replace(run, needs=age.needs + run.width + 2)
@@ -84,7 +88,7 @@ def lane_cells(lane: LaneView, now: float, *, marked: bool, in_crew: bool, hosts
     host_age = f" {time_span(now - (lane.known_at or now))}" if is_aged else ""
     return [
         span(f"* {title}", "accent.bold") if marked else part(title, name_style),
-        *[(part(lane.host), part(host_age, "muted"))] * hosts,
+        *([(part(lane.host), part(host_age, "muted"))] if hosts else []),
         part(f"{sign} {lane.state}", style),
         part(wording.age(lane, now), "muted"),
         part(wording.run_budget(lane), "muted"),
@@ -95,14 +99,14 @@ def lane_cells(lane: LaneView, now: float, *, marked: bool, in_crew: bool, hosts
 
 
 def whereabouts(lane: LaneView, now: float) -> list[Paragraph]:
-    """Above the detail of a lane of which we have no live view."""
+    """Return the Host note that is shown above the details of a lane that we cannot see live."""
     if not (lane.cut_off or (lane.host and lane.known_at is not None)):
         return []
     return [Paragraph(wording.host_text(lane, now), "warn" if lane.cut_off else "muted", "Host")]
 
 
 def needs(lane: LaneView) -> list[Paragraph]:
-    """What the row had no room for, where the operator must act on it."""
+    """Return the full question or reason, which the row has no room for, if the operator must act on the lane."""
     if lane.state == "blocked" and lane.question:
         paragraphs = [Paragraph(lane.question, "text.bold", "Question", label_style="warn")]
         paragraphs += labelled("Best guess", [lane.guess])

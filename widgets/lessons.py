@@ -1,4 +1,4 @@
-"""How a lesson looks: its row in the table, and in full."""
+"""Builds a lesson's table row and its details."""
 
 from collections.abc import Sequence
 
@@ -21,6 +21,8 @@ _RESULTS = {
 
 
 class LessonRow(Struct, frozen=True):
+    """A lesson, with what is new about it and the runs in which it fired."""
+
     lesson: Lesson
     news: News | None = None
     firings: tuple[Firing, ...] = ()
@@ -66,6 +68,7 @@ def lesson_cells(row: LessonRow, now: float) -> list[Cell]:
 
 
 def lesson_in_full(row: LessonRow, now: float) -> list[Paragraph]:
+    """Return the lesson's text, usage, triggers and metadata."""
     lesson = row.lesson
     if lesson.problem:
         return [Paragraph(lesson.problem, "bad")]
@@ -80,7 +83,7 @@ def lesson_in_full(row: LessonRow, now: float) -> list[Paragraph]:
         *labelled("New", [_news(row.news, now) if row.news else ""], "info"),
         *labelled("Used", [f"fired {lesson.fired}, helped {lesson.helped}"]),
         *under("Fired in", _firings(row.firings, now)),
-        *labelled("Fired in", ["no run in this clone's record"] * bool(lesson.fired and not row.firings), "muted"),
+        *labelled("Fired in", ["no run in this clone's record"] if lesson.fired and not row.firings else [], "muted"),
         *triggers,
         *labelled("Evidence", [lesson.evidence]),
         *labelled("Created", [lesson.created]),
@@ -91,7 +94,7 @@ def lesson_in_full(row: LessonRow, now: float) -> list[Paragraph]:
 
 def _news(news: News, now: float) -> str:
     when = f" at {clock_time(news.at, now)}" if news.at else ""
-    return f"{news.what}{when}" + f" by {news.lane}" * bool(news.lane)
+    return f"{news.what}{when}" + (f" by {news.lane}" if news.lane else "")
 
 
 def _firings(firings: Sequence[Firing], now: float) -> list[Paragraph]:

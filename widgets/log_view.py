@@ -1,4 +1,4 @@
-"""A window on a lane's activity. It holds a few pages, asks for more by offset, and lays out only what is in sight."""
+"""The scrollable view of a lane's activity log."""
 
 import re
 from dataclasses import dataclass
@@ -17,9 +17,17 @@ _Position = tuple[int, int]  # an entry's index, and a row of that entry
 
 
 class LogView(Canvas):
+    """Shows a log with a cursor and search highlights, and follows its end until the operator scrolls up.
+
+    It holds a few pages, requests more by posting `Wanted`, and lays out only the visible entries.
+    """
+
     @dataclass
     class Wanted(Message):
-        """Answer with `receive`. No cursor means the latest events, or the very first."""
+        """A request for a page of events. The handler passes the page to `receive`.
+
+        With no cursor, it asks for the latest events if `earlier` is set, otherwise for the very first.
+        """
 
         lane: str
         raw: bool
@@ -31,7 +39,7 @@ class LogView(Canvas):
         super().__init__(classes=classes)
         self.raw = self.errors_only = self.has_cursor = False
         self.wrapped = True
-        self.lane_width = 0  # of the column that a merged feed has
+        self.lane_width = 0  # the width of the lane column in a merged feed
         self.follow_key, self.way_out_of_errors = "f", ""
         self._pattern: re.Pattern[str] | None = None
         self._cursor: tuple[Entry, int] | None = None
@@ -40,9 +48,9 @@ class LogView(Canvas):
         self._top: tuple[Entry, int] | None = None  # None follows the end
         self._asked: LogView.Wanted | None = None
         self._stale = False  # there may be more after the last page
-        self._mark_seen = ""  # when the view last followed
-        self._exhausted = False  # there is nothing before the first
-        self._rewinding = False  # the first entry is still to come
+        self._mark_seen = ""  # the change token when the view last followed the end
+        self._exhausted = False  # there is nothing before the first page
+        self._rewinding = False  # waiting for the log's first entry to arrive
 
     @property
     def following(self) -> bool:
@@ -50,13 +58,14 @@ class LogView(Canvas):
 
     @property
     def at_cursor(self) -> tuple[Entry, Row] | None:
+        """The entry and the row under the cursor, or None if the view is empty."""
         if not self._window.entries:
             return None
         index, row = self._cursor_position()
         return self._window.entries[index], self._rows(index)[row]
 
     def show(self, lane: str, mark: str) -> None:
-        """`mark` changes when the lane has more to show."""
+        """Show this lane's log. `change_token` changes when the lane has more to show."""
         if lane != self._lane:
             self._lane, self._mark = lane, mark
             self._restart()
@@ -81,24 +90,29 @@ class LogView(Canvas):
         self.repaint()
 
     def highlight(self, text: str) -> None:
+        """Highlight the matches of `text`, or nothing if it is empty."""
         self._pattern = pattern_for(text) if text else None
         self.repaint()
 
     def unfold(self, entry: Entry, whole: str | None) -> None:
-        """With None it folds again."""
+        """Expand an entry to show `full_text`, or collapse it if that is None."""
         if entry in self._window.entries:
             index = self._window.entries.index(entry)
             self._put_cursor((index, 0))
             entry.whole = whole
-            # As much of it comes into sight as can, with its first row.
+            # Scroll to show as much of the entry as fits, while keeping its first row visible.
             self._put_cursor((index, max(0, min(len(self._rows(index)), self.size.height - 1) - 1)))
             self._put_cursor((index, 0))
 
     def holds(self, spot: Spot) -> bool:
+        """Return whether the event at this log position is among the entries shown."""
         return any(entry.is_at(spot) for entry in self._window.entries)
 
     def go_to(self, spot: Spot, pages: tuple[Page, Page] | None) -> Entry | None:
-        """`pages` are the one before the spot and the one from it on, unless the view `holds` it."""
+        """Move the cursor to the entry at a log position, and return it, or None if it is not found.
+
+        `pages` are the page before that position and the page that starts at it. Pass None if the view `contains` it.
+        """
         if pages:
             self._clear()
             self._asked, self._stale, self._exhausted = None, True, not pages[0].more_before
@@ -111,10 +125,14 @@ class LogView(Canvas):
         return entry
 
     def shows_match(self, entry: Entry) -> bool:
+        """Return whether the entry's rows, as now laid out, contain the highlighted text."""
         return bool(self._matches(self._window.entries.index(entry)))
 
     def to_match(self, *, earlier: bool, afresh: bool = False) -> bool:
-        """To the next in the cursor's entry, if it has one. `afresh` begins at the entry's edge."""
+        """Move to the next match within the cursor's entry, and return whether there was one.
+
+        With `from_edge`, search from the start or end of the entry instead of from the cursor.
+        """
         if not self._window.entries:
             return False
         index, row = self._cursor_position()
@@ -124,11 +142,13 @@ class LogView(Canvas):
         return bool(rows)
 
     def move_cursor(self, lines: int) -> None:
+        """Move the cursor by this many rows. Reaching the end of the log resumes following."""
         if self._window.entries:
             position = self._step(self._cursor_position(), lines)
             self.follow() if lines > 0 and position == self._end() and not self._stale else self._put_cursor(position)
 
     def follow(self) -> None:
+        """Jump to the end of the log and stay there as it grows."""
         if self._stale:
             self._restart()
         else:
@@ -136,7 +156,7 @@ class LogView(Canvas):
             self.repaint()
 
     def rewind(self) -> None:
-        """To the beginning of the lane's first run."""
+        """Jump to the beginning of the lane's first run."""
         self._clear()
         self._exhausted = self._rewinding = True
         self._send(None, earlier=False)
@@ -155,6 +175,7 @@ class LogView(Canvas):
         self.repaint()
 
     def receive(self, wanted: "LogView.Wanted", page: Page) -> None:
+        """Add a requested page, unless a newer request has replaced this one, and request more if needed."""
         if wanted is not self._asked:
             return
         self._asked = None
@@ -200,16 +221,19 @@ class LogView(Canvas):
         if self.following:
             self._mark_seen = self._mark
         elif len(lines) == height:
-            news = "new output · " * (self._mark != self._mark_seen)
+            news = "new output · " if self._mark != self._mark_seen else ""
             lines[-1] = spread(lines[-1], span(f" ↓ {news}{self.follow_key} follows ", "warn"), width)
         return lines
 
     def _restart(self) -> None:
-        """What is on the screen stays there until the new page has come."""
+        """Drop all pages and request the latest. The old lines stay on the screen until the next repaint."""
         self._clear()
         self._send(None, earlier=True)
 
     def _ask(self) -> None:
+        """Request the next or previous page if the view is near an end of those it holds, and no request is
+        pending.
+        """
         window, height = self._window, self.size.height
         if self._asked:
             return
@@ -233,14 +257,17 @@ class LogView(Canvas):
         self._stale = self._exhausted = self._rewinding = False
 
     def _settle(self) -> None:
-        """After a change in which entries are shown."""
+        """Move the top row and the cursor to entries that are still shown, after the entries have changed."""
         self._top, self._cursor = (
-            (entry, held[1] * (entry is held[0])) if held and (entry := self._window.stand_in(held[0])) else None
+            (entry, held[1] if entry is held[0] else 0) if held and (entry := self._window.stand_in(held[0])) else None
             for held in (self._top, self._cursor)
         )
 
     def _put_cursor(self, position: _Position, *, above: int = 0) -> None:
-        """Scrolls if it must, and then leaves some rows `above` it. The last row is for the hint on following."""
+        """Move the cursor. If the view must scroll, leave `above` rows above the cursor.
+
+        The last row of the view is reserved for the hint about following.
+        """
         top, room = self._first_in_sight(), max(0, self.size.height - 2)
         if not top <= position <= self._step(top, room):
             top = self._step(position, -above if above or position < top else -room)
@@ -250,7 +277,7 @@ class LogView(Canvas):
         self.repaint()
 
     def _cursor_position(self) -> _Position:
-        """It is carried along when the view scrolls."""
+        """Return the cursor's position, clamped to the visible rows so that it moves along with scrolling."""
         if self.following:
             return self._end()
         top = self._first_in_sight()
@@ -261,7 +288,7 @@ class LogView(Canvas):
         return matching_rows(self._rows(index), self._pattern) if self._pattern else []
 
     def _rows(self, index: int, look: Look | None = None) -> list[Row]:
-        """A loop gives the `look`, as Textual takes long to tell a size."""
+        """Return an entry's rows. Callers in a loop pass `row_layout`, because reading Textual's size is slow."""
         return self._window.entries[index].rows(look or self._look)
 
     @property
@@ -269,6 +296,7 @@ class LogView(Canvas):
         return Look(self.size.width, self.wrapped, self.lane_width)
 
     def _position(self, held: tuple[Entry, int] | None) -> _Position | None:
+        """Convert an (entry, row) pair to a position, clamping the row to the entry's length."""
         if held is None:
             return None
         index = self._window.entries.index(held[0])
@@ -282,10 +310,11 @@ class LogView(Canvas):
         return len(self._window.entries) - 1, len(self._rows(-1)) - 1
 
     def _last_top(self) -> _Position:
-        """The position at which the last line is at the bottom."""
+        """Return the top position at which the last row is at the bottom of the view."""
         return self._step(self._end(), 1 - self.size.height)
 
     def _step(self, position: _Position, lines: int) -> _Position:
+        """Return the position this many rows further on, or back if negative, clamped to the entries held."""
         index, offset, look = position[0], position[1] + lines, self._look
         while offset < 0 and index > 0:
             index -= 1

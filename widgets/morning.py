@@ -1,4 +1,4 @@
-"""The lines at the top of the screen that sum up the night."""
+"""The summary lines at the top of the screen: the present state, and what has happened recently."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,23 +18,31 @@ SHORT = 20  # on a screen with fewer lines, nothing is wrapped
 
 
 class _Part(NamedTuple):
+    """One phrase of the summary, with its priority."""
+
     text: Text
-    rank: int  # where room is short, the lowest stay
+    rank: int  # when room is short, parts with a lower number are kept
 
 
 _LANDED, _BAD, _WARNING, _SPENT, _LIMITS, _REST = range(6)
 
 
 def headline(morning: Morning, lanes: Sequence[LaneView], width: int) -> Text:
-    """How things stand now. `lanes` are whole ones."""
+    """Return one line on the present state: what needs the operator, what is running and what is spent.
+
+    `lanes` are whole lanes, not single workers.
+    """
     if not lanes:
         return line()
     needy = len(morning.needs_you)
     parts = [span(wording.needing(needy), "warn.bold") if needy else span("nothing needs you", "good")]
     cut_off = {lane.name for lane in lanes if lane.cut_off}
     going = wording.going([each.state for each in morning.moving if each.lane not in cut_off])
-    parts += [span(text, "accent") for text in going] or [span("none running", "muted")] * (not cut_off)
-    parts += [span(f"{len(cut_off)} cut off", "warn")] * bool(cut_off)
+    parts += [span(text, "accent") for text in going]
+    if cut_off:
+        parts.append(span(f"{len(cut_off)} cut off", "warn"))
+    elif not going:
+        parts.append(span("none running", "muted"))
     totals, bar = [span(text) for text in wording.spending(lanes, morning.envelope)], line()
     if morning.envelope:
         share, style = fullness(morning.envelope, wording.gauged(morning.envelope))
@@ -46,7 +54,7 @@ def headline(morning: Morning, lanes: Sequence[LaneView], width: int) -> Text:
 
 
 class NightLines(Canvas):
-    """What has happened in the window, and what is left lying about."""
+    """Shows what happened in the summary's time window, and what is left over."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -83,15 +91,16 @@ def _night_parts(morning: Morning) -> list[_Part]:
     for text, role in results(morning):
         rank = _LANDED if text.endswith("landed") else {"bad": _BAD, "warn": _WARNING}.get(role, _REST)
         parts.append(_Part(span(text, role), rank))
-    parts += [_Part(span(spent_text(morning)), _SPENT)] * bool(morning.runs)
+    if morning.runs:
+        parts.append(_Part(span(spent_text(morning)), _SPENT))
     return parts + [_Part(span(text, "warn"), _LIMITS) for text in filter(None, [limited_text(morning)])]
 
 
 def _shortened(parts: Sequence[_Part], width: int, most: int) -> list[Text]:
-    """Whole parts are left out, and counted, until the rest fits in `most` lines."""
+    """Wrap the parts into at most `max_lines` lines, dropping the least important ones and showing how many."""
     by_rank = sorted(range(len(parts)), key=lambda index: parts[index].rank)
     for count in range(len(parts), 0, -1):
-        more = [span(f"+{len(parts) - count} more", "muted")] * (count < len(parts))
+        more = [span(f"+{len(parts) - count} more", "muted")] if count < len(parts) else []
         rows = _wrapped([*(parts[index].text for index in sorted(by_rank[:count])), *more], width, most)
         if rows[-1].cell_len <= width:
             break

@@ -1,4 +1,4 @@
-"""Cost as bars of block elements: over time, and side by side."""
+"""Draws costs as bars of block characters: a plot over time, and horizontal bars for comparing lanes."""
 
 import math
 import time
@@ -13,7 +13,7 @@ from lanes.times import span as time_span
 from widgets.canvas import fit, line, span
 
 HOUR, DAY = 3600, 86400
-AROUND_A_PLOT = 3  # lines: its title, its axis and the times
+AROUND_A_PLOT = 3  # lines besides the bars: the title, the axis and the time labels
 
 _RISING = " ▁▂▃▄▅▆▇█"
 _STEPS = (60, 300, 600, 900, 1800, HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY)
@@ -22,18 +22,21 @@ _WIDEST_BAR = 8
 
 
 class Series(Struct, frozen=True):
+    """The charges to plot, and the time range of the plot."""
+
     charges: tuple[Charge, ...]
     since: float
     until: float
 
 
 def bar(cost: Cost, most: float, width: int) -> Text:
+    """Return a horizontal bar for a cost, scaled so that `max_usd` fills `width`."""
     cells = max(1, round(cost.usd / most * width)) if cost.usd > 0 else 0
     return span("▆" * cells, "accent")
 
 
 def plot(series: Series, width: int, height: int) -> list[Text]:
-    """Each run counts where it ended. `height` is that of the bars."""
+    """Return the lines of a bar chart of cost over time, with bars `height` lines tall. A run counts when it ended."""
     room = max(1, width - _SCALE - 3)
     start, step, costs = _buckets(series, room)
     pitch = max(1, min(room // len(costs), _WIDEST_BAR))
@@ -50,7 +53,7 @@ def plot(series: Series, width: int, height: int) -> list[Text]:
 
 
 def _buckets(series: Series, room: int) -> tuple[float, int, list[Cost]]:
-    """They begin at round times of the local clock."""
+    """Sum the charges into time buckets that begin at round local times. Return the start, step and sums."""
     length, most = max(series.until - series.since, 1), max(1, room // 2 - 2)
     fitting = [each for each in _STEPS if length / each <= most][:2] or [math.ceil(length / most / DAY) * DAY]
     # Bars are whole cells wide, so the coarser step may fill the line much better.
@@ -64,24 +67,28 @@ def _buckets(series: Series, room: int) -> tuple[float, int, list[Cost]]:
 
 
 def _round_up(usd: float) -> float:
+    """Return a round amount of at least `usd`, for the top of the axis."""
     unit: float = 10 ** math.floor(math.log10(max(usd, 0.1)))
     return next(each * unit for each in (1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8, 10, 20) if each * unit >= usd)
 
 
 def _foot(cost: Cost, pitch: int) -> Text:
-    mark = "?" if cost.unpriced else "~" * cost.estimated
+    """Return the piece of the axis under one bar, marked if the cost is estimated or partly unknown."""
+    mark = "?" if cost.unpriced else "~" if cost.estimated else ""
     return line(span(mark, "warn"), span("─" * (pitch - len(mark)), "faint"))
 
 
 def _legend(costs: Sequence[Cost]) -> list[Text]:
-    marks = [
-        *[("~", "estimated")] * any(cost.estimated for cost in costs),
-        *[("?", "runs of unknown cost, not in the bar")] * any(cost.unpriced for cost in costs),
-    ]
+    marks = []
+    if any(cost.estimated for cost in costs):
+        marks.append(("~", "estimated"))
+    if any(cost.unpriced for cost in costs):
+        marks.append(("?", "runs of unknown cost, not in the bar"))
     return [line("   ", span(mark, "warn"), span(f" {meaning}", "muted")) for mark, meaning in marks]
 
 
 def _times(start: float, step: int, count: int, pitch: int, room: int) -> str:
+    """Return the line of time labels under the axis."""
     every = next((each for each in _STEPS if each % step == 0 and each // step * pitch >= 9), step * 5)
     offset, text = time.localtime(start).tm_gmtoff, ""
     for index in range(count):

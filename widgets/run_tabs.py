@@ -1,4 +1,4 @@
-"""What the tabs of an opened run say."""
+"""Builds the heading and the Prompt, Checks, Evidence and Cost tabs of an opened run."""
 
 from lanes.budget import amounts_text
 from lanes.night import RunRow
@@ -13,6 +13,7 @@ _BASES = {"reported": "as the agent reported", "estimated": "estimated from its 
 
 
 def heading(row: RunRow, look: Look, detail: RunDetail | None) -> list[Paragraph]:
+    """Return the run's result, with a warning if its files were trimmed or removed, or an external runner made it."""
     said = row.reason if row.reason.startswith(look.word) else ": ".join(filter(None, (look.word, row.reason)))
     result = Paragraph(said, "", None, look.sign, look.style)
     caveat = detail and (detail.loss or (detail.source and f"Another runner made it; {detail.source} tells of it."))
@@ -20,6 +21,7 @@ def heading(row: RunRow, look: Look, detail: RunDetail | None) -> list[Paragraph
 
 
 def tab_text(tab: str, detail: RunDetail) -> list[Paragraph]:
+    """Return the named tab's paragraphs, or a note that says why it is empty."""
     paragraphs = {"prompt": _prompt, "checks": _checks, "evidence": _evidence, "cost": _cost}[tab](detail)
     if paragraphs:
         return paragraphs
@@ -31,7 +33,7 @@ def tab_text(tab: str, detail: RunDetail) -> list[Paragraph]:
 
 
 def _prompt(detail: RunDetail) -> list[Paragraph]:
-    return [Paragraph(text, "text.bold" * text.startswith("#")) for text in detail.prompt.splitlines()]
+    return [Paragraph(text, "text.bold" if text.startswith("#") else "") for text in detail.prompt.splitlines()]
 
 
 def _checks(detail: RunDetail) -> list[Paragraph]:
@@ -47,7 +49,7 @@ def _evidence(detail: RunDetail) -> list[Paragraph]:
     ]
     if rewarded:
         evidence = rewarded.evidence
-        reward = (rewarded.reward or "none until you decide") + " (not counted)" * (not rewarded.counts)
+        reward = (rewarded.reward or "none until you decide") + ("" if rewarded.counts else " (not counted)")
         reward += f"; {rewarded.withdrawn.reward} until it was undone" if rewarded.withdrawn else ""
         events = ", ".join(event.replace("_", " ") for event in evidence.events)
         paragraphs += [
@@ -70,7 +72,7 @@ def _evidence(detail: RunDetail) -> list[Paragraph]:
 def _cost(detail: RunDetail) -> list[Paragraph]:
     run, tokens = detail.run, detail.run.tokens
     basis = _BASES["estimated" if run.usd_estimated and run.basis == "reported" else run.basis]
-    price = f"{money(run.usd)}, {basis}" + "; API-equivalent, on a subscription" * run.subscription
+    price = f"{money(run.usd)}, {basis}" + ("; API-equivalent, on a subscription" if run.subscription else "")
     unknown = "not known" if run.ended or detail.source else "known once it has ended"
     kinds = (
         {"in": tokens.input, "out": tokens.output, "cache read": tokens.cache_read, "cache write": tokens.cache_write}

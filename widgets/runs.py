@@ -1,4 +1,4 @@
-"""How a run looks: its result, and its row in the history. The same for saved work."""
+"""Chooses how a run's result is shown, and builds the table rows for runs and for saved work."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -20,13 +20,13 @@ NEVER = 10**6  # a width that no table has
 
 
 class Look(NamedTuple):
-    """Every result has a word, a sign and a height of bar as well as a colour."""
+    """How a run's result is shown. A word, a symbol and a bar height make it readable without colour."""
 
     word: str
     sign: str
     bar: str
     style: str
-    weight: int  # where runs share a cell of the timeline, the heaviest shows
+    weight: int  # where runs share a cell of the timeline, the highest is shown
 
 
 _VERDICTS = {
@@ -44,7 +44,7 @@ _UNVERIFIED = Look("unverified", "?", "▂", "info", 3)
 
 
 def look_of(run: RunRow, crashed: Collection[str] = ()) -> Look:
-    """`crashed` are the lanes whose supervisor has died."""
+    """Return how to show the run's result. `crashed` names the workers whose supervisor has died."""
     if not run.verified:
         return _UNVERIFIED
     if run.ended is None:
@@ -92,7 +92,7 @@ def run_cells(run: RunRow, now: float, crashed: Collection[str]) -> list[Cell]:
         span(str(run.number or ""), "muted"),
         span(f"{look.sign} {look.word}", look.style),
         span("" if end is None else time_span(end - run.started), "muted"),
-        span("" if run.usd is None else "~" * run.estimated + money(run.usd)),
+        span("" if run.usd is None else ("~" if run.estimated else "") + money(run.usd)),
         span(run.reward or "", "muted"),
         span(run.item, "muted"),
         span(run.reason, "" if look.weight > 5 else "muted"),
@@ -111,6 +111,7 @@ def saved_columns(lanes: Collection[str]) -> list[Column]:
 
 
 def saved_cells(saved: Saved, size: Size | None, now: float) -> list[Cell]:
+    """Return the cells of a piece of saved work. `size` is None until it has been measured."""
     measure = span("…", "faint")
     if size:
         measure = line(counted(size.files, "file"), span(f" +{size.added}", "good"), span(f" -{size.removed}", "bad"))

@@ -1,4 +1,4 @@
-"""How spending looks: a row for each lane and for all together, and the plot and the gauges of one."""
+"""Builds the Spend page: a table row for each lane and for all together, and the selected row's plot and gauges."""
 
 from collections.abc import Mapping, Sequence
 
@@ -28,9 +28,11 @@ _URGENCY = ("spent", "runs_out", "unknown", "refills", "still")
 
 
 class Gauge(Struct, frozen=True):
+    """One dimension of one budget, with the rate of spending and a forecast of when it runs out."""
+
     owner: str  # the lane, or the repository
     envelope: Envelope
-    name: str  # of the dimension
+    name: str  # the budget's dimension, such as usd
     rate: Rate
     forecast: Forecast
     estimated: bool
@@ -38,6 +40,8 @@ class Gauge(Struct, frozen=True):
 
 
 class SpendRow(Struct, frozen=True):
+    """The spending of one lane, or of all lanes together."""
+
     name: str
     lanes: tuple[LaneView, ...]
     charges: tuple[Charge, ...]
@@ -45,22 +49,27 @@ class SpendRow(Struct, frozen=True):
     landings: int
     drought: Drought
     rate: Rate
-    gauges: tuple[Gauge, ...]  # of its own budgets
-    shared: tuple[Gauge, ...] = ()  # of the others that concern it
+    gauges: tuple[Gauge, ...]  # for its own budgets
+    shared: tuple[Gauge, ...] = ()  # for the other budgets that affect it
 
     @property
     def lane(self) -> LaneView | None:
+        """The row's lane, or None for the row of all lanes."""
         return None if self.name == ALL else self.lanes[0]
 
     @property
     def in_flight(self) -> int:
+        """The number of runs that hold a lease, whose cost is not yet charged."""
         return sum(run.lease is not None for lane in self.lanes for run in lane.active)
 
 
 def spend_rows(
     snapshot: Snapshot, whole: Sequence[LaneView], answers: Mapping[str, Spending], now: float
 ) -> list[SpendRow]:
-    """All lanes together, and then each, the dearest first."""
+    """Return the row of all lanes, then a row for each lane, the most expensive first.
+
+    `spending_by_prefix` has each repository's spending. Repositories that are not in it are left out.
+    """
     rows: list[SpendRow] = []
     common: list[Gauge] = []
     gone: list[Charge] = []
@@ -78,7 +87,7 @@ def spend_rows(
         shared = _gauges(part.prefix.rstrip("/") or "All lanes", [part.envelope], lanes, rate, now)
         rows += (structs.replace(row, shared=shared) for row in own)
         common += shared
-        # What a lane spent stays spent when the lane is removed.
+        # The total includes what removed lanes spent.
         gone += (each for charges in by_lane.values() for each in charges if each.at >= spending.since)
         gone_landings += sum(spending.landings.values()) - sum(row.landings for row in own)
     if not rows:
@@ -128,6 +137,7 @@ def _gauges(
 
 
 def _soonest(gauges: Sequence[Gauge]) -> Gauge:
+    """Return the gauge of the budget that is spent already or will run out first."""
     return min(gauges, key=lambda each: (_URGENCY.index(each.forecast.end), each.forecast.at or 0))
 
 
@@ -151,6 +161,7 @@ def spend_columns(rows: Sequence[SpendRow], width: int, now: float) -> list[Colu
 
 
 def spend_cells(row: SpendRow, most: float, bar_width: int, now: float) -> list[Cell]:
+    """Return a row's cells. A cost of `max_usd` fills the bar in the SHARE column."""
     return [
         span(row.name, "" if row.lane else "text.bold"),
         span(_cost(row), "" if row.lane else "text.bold"),
@@ -166,11 +177,12 @@ def spend_cells(row: SpendRow, most: float, bar_width: int, now: float) -> list[
 
 def _cost(row: SpendRow) -> str:
     if row.cost == Cost():
-        return "?" * bool(row.in_flight)
-    return row.cost.text() + "+" * bool(row.in_flight and not row.cost.unpriced)
+        return "?" if row.in_flight else ""
+    return row.cost.text() + ("+" if row.in_flight and not row.cost.unpriced else "")
 
 
 def _each(row: SpendRow) -> str:
+    """Return the average cost of a landed change as text, or "" if there is none."""
     return row.cost.text(shared_by=row.landings) if row.landings and row.cost != Cost() else ""
 
 
@@ -180,8 +192,8 @@ def _unrewarded(row: SpendRow) -> str:
 
 def _hourly(rate: Rate, name: str) -> str:
     if not rate.hourly.get(name):
-        return "?" * rate.is_partial(name)
-    return "~" + amount_text(name, rate.hourly[name]) + "+?" * (name == USD and rate.is_partial(name))
+        return "?" if rate.is_partial(name) else ""
+    return "~" + amount_text(name, rate.hourly[name]) + ("+?" if name == USD and rate.is_partial(name) else "")
 
 
 def _roi(row: SpendRow) -> Text:
@@ -205,6 +217,7 @@ def _ahead(seconds: float) -> str:
 
 
 def spend_in_full(row: SpendRow, now: float, width: int) -> list[Paragraph]:
+    """Return a row's details: its budget gauges, spending, rate, rewards and metrics."""
     lane = row.lane
     gauges = [*row.gauges, *row.shared]
     labels = [SCOPES[each.envelope.scope] if lane else each.owner for each in gauges]
@@ -238,39 +251,48 @@ def spend_in_full(row: SpendRow, now: float, width: int) -> list[Paragraph]:
 
 
 def _share(shown: Gauge) -> str:
+    """Return the amount spent and the limit as text, marked if the amount is estimated or incomplete."""
     envelope, name = shown.envelope, shown.name
     used, _, limit = wording.share_text(name, envelope.spent.get(name, 0), envelope.budget[name]).partition(" ")
     if name == USD and shown.partial:
         used = f"{used}+?" if envelope.spent.get(name) else "?"
-    return "~" * (shown.estimated and name == USD) + f"{used} {limit}" + f"/{envelope.period}" * bool(envelope.period)
+    mark = "~" if shown.estimated and name == USD else ""
+    period = f"/{envelope.period}" if envelope.period else ""
+    return f"{mark}{used} {limit}{period}"
 
 
 def _outlook(shown: Gauge, now: float, *, brief: bool) -> str:
+    """Return when the budget runs out or refills, as text."""
     end, at, refill = shown.forecast.end, shown.forecast.at or now, wording.refill_text(shown.envelope, now)
     if end == "runs_out":
         is_latest = shown.rate.is_partial(shown.name)
         if at - now >= 6 * 86400:
             return f"runs out {'within' if is_latest else 'in'} ~{_ahead(at - now)}"
-        return f"runs out {'by ' * is_latest}~{clock_time(at, now)}" + f", in {_ahead(at - now)}" * (not brief)
+        text = f"runs out {'by ' if is_latest else ''}~{clock_time(at, now)}"
+        return text if brief else f"{text}, in {_ahead(at - now)}"
     if end == "refills":
-        return "refills first" + f", {clock_time(at, now)}" * (not brief)
-    return {"spent": "spent", "unknown": "rate unknown", "still": "not spending"}[end] + f" · {refill}" * (not brief)
+        return "refills first" if brief else f"refills first, {clock_time(at, now)}"
+    text = {"spent": "spent", "unknown": "rate unknown", "still": "not spending"}[end]
+    return text if brief else f"{text} · {refill}"
 
 
 def _spent(row: SpendRow) -> str:
     cost = row.cost
-    runs, label = cost.priced + cost.unpriced, " API-equivalent" * any(each.spent.subscription for each in row.lanes)
+    runs = cost.priced + cost.unpriced
+    label = " API-equivalent" if any(each.spent.subscription for each in row.lanes) else ""
     parts = [
         f"{cost.text()}{label} in {counted(runs, 'run')}" if runs else "no run has ended",
-        f"{cost.unpriced} of unknown cost" * bool(cost.unpriced),
-        f"{row.in_flight} in flight" * bool(row.in_flight),
+        f"{cost.unpriced} of unknown cost" if cost.unpriced else "",
+        f"{row.in_flight} in flight" if row.in_flight else "",
     ]
     return " · ".join(filter(None, parts))
 
 
 def _rate(rate: Rate) -> str:
-    known = f"{_hourly(rate, USD)} an hour" if rate.hourly.get(USD) else "unknown" * rate.is_partial(USD)
-    return known + f" · without {counted(rate.unmeasured, 'worker')} that ended no run lately" * bool(rate.unmeasured)
+    known = f"{_hourly(rate, USD)} an hour" if rate.hourly.get(USD) else "unknown" if rate.is_partial(USD) else ""
+    if rate.unmeasured:
+        return f"{known} · without {counted(rate.unmeasured, 'worker')} that ended no run lately"
+    return known
 
 
 def _since_reward(row: SpendRow, now: float) -> str:
@@ -284,7 +306,7 @@ def _since_reward(row: SpendRow, now: float) -> str:
 
 
 class SpendDetail(Document):
-    """The plot takes the lines that the text leaves."""
+    """Shows a row's details with a plot of its cost, which takes the lines that the text leaves free."""
 
     def __init__(self) -> None:
         super().__init__(classes="detail")
@@ -305,7 +327,7 @@ class SpendDetail(Document):
         text, height = super().lay_out(width), self._height
         if self._series is None:
             return text
-        gap = [span("")] * (height >= 16)
+        gap = [span("")] if height >= 16 else []
         bars = max(LOWEST_PLOT, min(height - len(text) - AROUND_A_PLOT - len(gap), TALLEST_PLOT))
         if height < LOWEST_PLOT + AROUND_A_PLOT + 2:  # the gauges matter more
             return [*text, *plot(self._series, width, LOWEST_PLOT)]

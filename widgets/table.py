@@ -1,4 +1,4 @@
-"""A table that builds only the rows in sight, and whose selection follows its row."""
+"""A table widget that builds only its visible rows."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Generic, TypeVar
@@ -16,18 +16,22 @@ _GAP = span("  ")
 
 
 class Column(Struct, frozen=True):
+    """The title, width and alignment of a table column."""
+
     title: str
     width: int = 0  # 0 takes what the others leave
     right: bool = False
-    needs: int = 0  # left out of a table that is narrower than this
+    needs: int = 0  # the column is hidden if the table is narrower than this
 
 
-Cell = Text | tuple[Text, Text]  # of a pair, the second stays whole when the first is cut
+Cell = Text | tuple[Text, Text]  # in a pair, the first text is cut so that the second stays whole
 
 
 class Table(Canvas, Generic[Row]):
+    """A table with one selected row. When the rows change, the selection stays on the row with the same key."""
+
     class Picked(Message):
-        """The mouse has moved the selection."""
+        """Posted when a click or the mouse wheel moves the selection."""
 
     def __init__(self, cells: Callable[[Row], Sequence[Cell]], *, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -37,7 +41,7 @@ class Table(Canvas, Generic[Row]):
         self._keys: list[str] = []
         self._index = self._top = 0
         self._empty = ""
-        self._lines: dict[Hashable, Text] = {}  # of the last drawing
+        self._lines: dict[Hashable, Text] = {}  # cached from the last draw
 
     @property
     def selected(self) -> Row | None:
@@ -45,6 +49,7 @@ class Table(Canvas, Generic[Row]):
 
     @property
     def lines_wanted(self) -> int:
+        """The height that would show the header and all rows."""
         return self._header_lines + max(1, len(self._keys))
 
     @property
@@ -52,12 +57,14 @@ class Table(Canvas, Generic[Row]):
         return int(any(column.title for column in self._columns))
 
     def show(self, columns: Sequence[Column], rows: Mapping[str, Row], *, empty: str = "") -> None:
+        """Replace the columns and the rows, which are given by key. `empty` is the text to show if there are none."""
         key = self._keys[self._index] if self._keys else None
         self._columns, self._rows, self._keys, self._empty = columns, rows, list(rows), empty
         self._index = self._keys.index(key) if key is not None and key in rows else self._index
         self.move(0)
 
     def move(self, rows: int) -> None:
+        """Move the selection by this many rows."""
         self._index = max(0, min(self._index + rows, len(self._keys) - 1))
         self.repaint()
 
@@ -79,7 +86,7 @@ class Table(Canvas, Generic[Row]):
             self._lines[key] = known[key] if key in known else self._line(cells, width, selected=selected)
             return self._lines[key].copy()
 
-        lines = [laid_out([span(column.title, "muted") for column in self._columns])] * self._header_lines
+        lines = [laid_out([span(column.title, "muted") for column in self._columns])] if self._header_lines else []
         if not self._keys:
             return [*lines, span(f" {self._empty}", "muted")]
         room = max(1, height - len(lines))

@@ -1,4 +1,4 @@
-"""What the Task and Signals tabs say about a lane."""
+"""Builds a lane's Task and Signals tabs."""
 
 import re
 
@@ -25,6 +25,7 @@ _RECEIPTS = {
 
 
 def task_tab(lane: LaneView, now: float, *, root: str, crew: tuple[LaneView, ...]) -> list[Paragraph]:
+    """Return the Task tab: the task and its checklist, then where and how the lane works."""
     task = lane.task
     if task is None:
         paragraphs = [Paragraph(f"There is no readable task in {lane.task_path}.", "muted")]
@@ -61,22 +62,24 @@ def task_tab(lane: LaneView, now: float, *, root: str, crew: tuple[LaneView, ...
 
 
 def _other_terms(task: Task) -> str:
-    """What the contract says besides its goal and when it is done, which have places of their own."""
+    """Return the contract's text without its goal and done-when clauses, which are shown separately."""
     told, kept, is_told = _gist(" ".join([task.goal, *task.done_when])), [], False
     for text in task.contract.split("\n"):
         label = _TOLD.match(text)
         is_told = bool(label or is_told) and _gist(text[label.end() :] if label else _BULLET.sub("", text)) in told
         if text.strip() and not is_told:
             kept.append(re.sub(r"\*\*([^*]+)\*\*", r"\1", text))
-    more = [f"and {counted(len(kept) - MOST_TERMS, 'more line')} in the file"] * (len(kept) > MOST_TERMS)
+    more = [f"and {counted(len(kept) - MOST_TERMS, 'more line')} in the file"] if len(kept) > MOST_TERMS else []
     return "\n".join([*kept[:MOST_TERMS], *more])
 
 
 def _gist(text: str) -> str:
+    """Return only the letters and digits, for comparing texts whatever their formatting."""
     return "".join(filter(str.isalnum, text))
 
 
 def signals_tab(lane: LaneView, now: float) -> list[Paragraph]:
+    """Return the Signals tab: each signal sent to the lane with its receipt, newest first."""
     if not lane.signals:
         return [Paragraph("No signal has been sent to this lane. Each one shows here with its receipt.", "muted")]
     return [paragraph for signal in reversed(lane.signals) for paragraph in _signal(signal, now)]

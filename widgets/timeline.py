@@ -1,4 +1,4 @@
-"""The night at a glance: a row for each lane and a bar for each run, with the waits between them."""
+"""The timeline of runs: a row for each lane and a bar for each run, with the waits between them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,8 +13,8 @@ from lanes.times import start_of_day
 from widgets.canvas import Canvas, fit, line, span, spread
 from widgets.runs import Look, lane_width, look_of
 
-AROUND_THE_LANES = 2  # the axis and the legend
-SHORTEST = 60  # seconds that the axis spans
+AROUND_THE_LANES = 2  # lines besides the lanes: the axis and the legend
+SHORTEST = 60  # the fewest seconds that the axis spans
 
 _WAITS = {
     "waiting": Look("waiting", "┄", "┄", "muted", 0),
@@ -23,10 +23,12 @@ _WAITS = {
 }
 _STEPS = [minutes * 60 for minutes in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440)]
 _DAY = 86400
-_LEGEND = "✓!✗×↻○?◐●◷‖┄"  # in its order
+_LEGEND = "✓!✗×↻○?◐●◷‖┄"  # the symbols in the order in which the legend lists them
 
 
 class Stretch(Struct, frozen=True):
+    """What a timeline shows: the lanes, their runs and waits, and the time range."""
+
     lanes: Sequence[str]
     runs: Sequence[RunRow]
     waits: Sequence[Wait]
@@ -36,6 +38,8 @@ class Stretch(Struct, frozen=True):
 
 
 class Timeline(Canvas):
+    """Draws runs and waits as bars on a time axis, and highlights the selected run."""
+
     def __init__(self) -> None:
         super().__init__()
         self._stretch = Stretch((), (), (), 0, SHORTEST)
@@ -61,15 +65,18 @@ class Timeline(Canvas):
             name = span(lane, "text.bold" if selected and selected.lane == lane else "muted")
             lines.append(line(" ", fit(name, margin), "  ", self._row(lane, runs[lane], cells, seen)))
         last = min(len(lanes), self._top + room)
-        place = span(f" lanes {self._top + 1}-{last} of {len(lanes)} " * (len(lanes) > room), "muted")
+        place = span(f" lanes {self._top + 1}-{last} of {len(lanes)} " if len(lanes) > room else "", "muted")
         return [*lines, spread(_legend(list(seen.values()), width - place.cell_len), place, width)]
 
     def _cell(self, moment: float, cells: int) -> int:
+        """Return the index of the cell in which a time falls."""
         start, end = self._stretch.start, self._stretch.end
         return max(0, min(cells - 1, int((moment - start) / (end - start) * cells)))
 
     def _extent(self, start: float, end: float | None, cells: int) -> range:
-        """At least one cell. What follows at once begins in the cell after it."""
+        """Return the cells that a period covers, at least one. A period that follows at once begins in the next
+        cell.
+        """
         first = self._cell(start, cells)
         return range(first, cells if end is None else max(first + 1, self._cell(end, cells)))
 
@@ -78,6 +85,7 @@ class Timeline(Canvas):
         return self._extent(run.started, run.ended or (run.started if has_no_end else None), cells)
 
     def _row(self, lane: str, runs: list[RunRow], cells: int, seen: dict[str, Look]) -> Text:
+        """Return a lane's bars, and add each appearance used to `legend`."""
         row = [(" ", "", False)] * cells
         for wait in (each for each in self._stretch.waits if each.lane == lane):
             look, extent = _WAITS[wait.state], self._extent(wait.start, wait.end, cells)
@@ -100,7 +108,7 @@ class Timeline(Canvas):
         return text
 
     def _axis(self, cells: int) -> Text:
-        """The mark of the selected run is above its sign, and a label gives way to it."""
+        """Return the time axis, with an arrow above the selected run's symbol. A label under the arrow is omitted."""
         row, selected, mark = ["─"] * cells, self._selected, None
         if selected:
             mark = self._run_extent(selected, cells)[-1]
@@ -129,7 +137,7 @@ class Timeline(Canvas):
 
 
 def _legend(looks: list[Look], width: int) -> Text:
-    """Of what is drawn. Entries that do not fit are left out whole, those of the plainest signs first."""
+    """Return the legend for what is drawn. Entries that do not fit are dropped, the most obvious symbols first."""
     looks = sorted(looks, key=lambda look: look.sign in "✓✗●")
     used, kept = 0, []
     for look in looks:

@@ -1,4 +1,4 @@
-"""What covers a window that is too small to be drawn in."""
+"""The notice that covers the screen when the terminal is too small."""
 
 from rich.text import Text
 
@@ -9,6 +9,8 @@ LEAST_WIDTH, LEAST_HEIGHT = 60, 15
 
 
 class TooSmall(Canvas):
+    """Shows the terminal's size and the smallest size that works."""
+
     def draw(self, width: int, height: int) -> list[Text]:
         texts = (
             (f"Too small: {width}x{height}", "warn.bold"),
