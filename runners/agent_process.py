@@ -1,4 +1,4 @@
-"""Runs the agent under its deadlines, and reads what it did and what it cost."""
+"""Runs an agent under its deadlines, and reports what it did and what it cost."""
 
 import os
 import shlex
@@ -39,7 +39,10 @@ LONGEST_ARGUMENT = 120_000  # Linux allows 128 KiB
 def command_line(
     settings: AgentSettings, *, skip_permissions: bool, read_only: bool = False, writable: Sequence[str] = ()
 ) -> list[str]:
-    """With its placeholders still in it. `writable` is what a run that is `read_only` may change all the same."""
+    """Return the agent's command line, with its placeholders not yet filled in.
+
+    `writable` lists the paths that a `read_only` run may still change.
+    """
     skip, access = skip_permissions or settings.permissions == "skip", _access(read_only, writable)
     command = settings.command or AGENTS[settings.use].command(settings, skip_permissions=skip, access=access)
     return [*command, *settings.args]
@@ -54,7 +57,10 @@ def shown_command(
     read_only: bool,
     writable: Sequence[str] = (),
 ) -> str:
-    """The command line of a run in `workdir`, as a shell would spell it. Capitals stand for what each run makes."""
+    """Return the shell-quoted command line of a run in `workdir`, for display.
+
+    Values that differ for each run are shown as ID, HOOKS and PROMPT.
+    """
     words = command_line(agent, skip_permissions=skip_permissions, read_only=read_only, writable=writable)
     git_dir = git_dir_of(workdir) if (workdir / ".git").exists() else repo.common_dir / "worktrees" / workdir.name
     values = _places(repo, workdir, git_dir, "ID") | {SETTINGS: "HOOKS", "{prompt}": "PROMPT"}
@@ -80,7 +86,11 @@ def _places(repo: Repo, workdir: Path, git_dir: Path, run: str) -> dict[str, str
 
 
 def find_program(name: str, repo: Repo, workdir: Path, path: str | None = None) -> str | None:
-    """The workspace's own copy comes first; an untracked one exists only in the checkout."""
+    """Return the path of the program `name`, or None if it is not found.
+
+    A name with a slash is looked up in the workspace first, then in the checkout, the only place where an untracked
+    script exists. Any other name is looked up on `path`, then on our own PATH.
+    """
     if "/" in name:
         places = (folder / os.path.expanduser(name) for folder in (workdir, repo.root))  # noqa: PTH111
         return next((str(place) for place in places if place.is_file()), None)
@@ -97,7 +107,10 @@ def run_agent(
     role: str = IMPLEMENT,
     variables: Mapping[str, str] = {},
 ) -> tuple[Report, float]:
-    """The report, and for how many seconds the agent ran. `variables` are added to its environment."""
+    """Run the agent until it ends, and return its report and how many seconds it ran.
+
+    The run must be in the record and its prompt written. `variables` are added to the agent's environment.
+    """
     dialect, folder, read_only = AGENTS[agent.use], duty.repo.run_dir(run), role != IMPLEMENT
     skip = duty.orders.skip_permissions or agent.permissions == "skip"
     words = command_line(agent, skip_permissions=skip, read_only=read_only, writable=brief.writable or ())
@@ -143,14 +156,17 @@ def run_agent(
 
 
 def _install_command(folder: Path) -> Path:
-    """So that the agent finds `loop-tui`, and nothing else of our installation."""
+    """Write a `loop-tui` wrapper script into `folder`, and return the folder.
+
+    With the folder on its PATH, the agent finds `loop-tui` and no other program of our installation.
+    """
     write_bytes(folder / "loop-tui", os.fsencode(f'#!/bin/sh\nexec {shlex.join(own_command())} "$@"\n'))
     (folder / "loop-tui").chmod(0o755)
     return folder
 
 
 def _as_argument(prompt_file: Path) -> str:
-    """The prompt, or where to find one that is too long for an argument."""
+    """Return the prompt as a command-line argument, or a pointer to its file if it is too long for one."""
     text = prompt_file.read_text(errors="replace").replace("\0", "")
     # Quoting it for a shell makes it longer.
     if len(shlex.quote(text).encode()) > LONGEST_ARGUMENT:

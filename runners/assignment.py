@@ -1,4 +1,4 @@
-"""What a run is given: its lease, its number, its item and its persona, and then its prompt."""
+"""Chooses a run's lease, number, item and persona, and writes its prompt."""
 
 import math
 from collections.abc import Sequence
@@ -31,6 +31,8 @@ from runners.workplace import Workplace
 
 
 class Assignment(Struct, frozen=True):
+    """Everything that is decided about a run before its agent starts."""
+
     started: RunStarted
     turn: Turn
     guidance: Guidance
@@ -38,11 +40,12 @@ class Assignment(Struct, frozen=True):
     item: Item | None
 
     def begun_at(self, moment: float) -> "Assignment":
+        """Return a copy in which the run's start time is `timestamp`."""
         return structs.replace(self, turn=structs.replace(self.turn, started=moment, now=moment))
 
 
 def assign(duty: Duty, workspace: Workplace, run: str, guidance: Guidance, messages: Sequence[Ticket]) -> Assignment:
-    """Call it in the transaction in which the lane was admitted."""
+    """Return the next run's assignment, with a lease. Call it in the transaction that admitted the worker."""
     lease = lease_for(duty.lane, is_attempt=True)
     assert lease
     given = draw_up(duty, workspace.path, run, lease, guidance, messages)
@@ -52,7 +55,7 @@ def assign(duty: Duty, workspace: Workplace, run: str, guidance: Guidance, messa
 def draw_up(
     duty: Duty, folder: Path, run: str, lease: Lease | None, guidance: Guidance, messages: Sequence[Ticket]
 ) -> Assignment:
-    """It only reads."""
+    """Build the assignment for a run in `folder`, without writing anything."""
     lane, agent, task, now = duty.lane, duty.lane.policy.agent, duty.lane.files.task, duty.clock.now()
     assert task
     plan_only = any(ticket.signal.name == "replan" for ticket in messages)
@@ -84,7 +87,10 @@ def draw_up(
 
 
 def instruct(duty: Duty, workspace: Workplace, given: Assignment, ledger: Ledger, *, trouble: str, due: str) -> Brief:
-    """Write the prompt, and return what the hooks need to know."""
+    """Write the run's prompt file, and return the configuration for its hooks.
+
+    `fix_first` is what the agent must fix before anything else. `trigger_reason` says which trigger started the run.
+    """
     run = given.started.run
     path = environment(duty, workspace, run).get("PATH")
     brief = brief_for(duty.survey, duty.site, duty.lane, workspace.path, workspace.branch, path)
@@ -103,10 +109,12 @@ def instruct(duty: Duty, workspace: Workplace, given: Assignment, ledger: Ledger
 
 
 def lessons_for(given: Assignment, cues: Sequence[Cue], trouble: str) -> list[Cue]:
+    """Return the lessons that match the last failure or the assigned work."""
     return lessons_for_prompt(cues, trouble, _work_in(given))
 
 
 def prompt_for(duty: Duty, given: Assignment, branch: str, lessons: Sequence[Cue], *, trouble: str, due: str) -> str:
+    """Return the text of the prompt for an assignment."""
     persona = None if given.guidance.assigns_persona else given.turn.persona
     occasion = Occasion(
         branch=branch,
@@ -124,6 +132,7 @@ def prompt_for(duty: Duty, given: Assignment, branch: str, lessons: Sequence[Cue
 
 
 def _number(duty: Duty, task: Task) -> int:
+    """Return the run's number: the task's own iteration if it has one, otherwise the next in the count."""
     lane = duty.lane
     if task.iteration is not None:
         return task.iteration
@@ -131,6 +140,7 @@ def _number(duty: Duty, task: Task) -> int:
 
 
 def _work_in(given: Assignment) -> str:
+    """Return the text of the task, the open items and the messages, against which lessons are matched."""
     task = given.turn.task
     steps = [given.item.text] if given.item else [item.text for item in task.items if not item.done]
     said = (ticket.signal.text for ticket in given.messages)

@@ -1,4 +1,4 @@
-"""Writes the brief that an agent's hooks work from."""
+"""Builds and writes the configuration that an agent's hooks read."""
 
 import json
 import shlex
@@ -19,12 +19,13 @@ from runners.detach import own_command
 from runners.hooks.brief import Brief
 from runners.hooks.wiring import hook_table
 
-HOOKS = "hooks"  # a run's folder for them
+HOOKS = "hooks"  # the hooks' subfolder in a run's folder
 LONGEST_LESSON = 1500
-LONGEST_PART = 2500  # of the opening: the goal, the plan, the notes
+LONGEST_PART = 2500  # characters in each section of the opening context: goal, plan and notes
 
 _SCRIPTS = ("*.js", "*.jsx", "*.mjs", "*.cjs", "*.ts", "*.tsx")
-# The files that it is for, the signs that the project uses it, and its lines; formatters come first.
+# Each row has a tool's file globs, the markers that show a project uses it (`file` or `file:text`), and its commands.
+# Formatters come before linters.
 _TIDIERS: tuple[tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]], ...] = (
     (("*.py",), ("pyproject.toml:[tool.black",), ('black -q "$FILE"',)),
     (
@@ -43,6 +44,7 @@ _TIDIERS: tuple[tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]], ...] =
 
 
 def cues_of(lessons: Iterable[Lesson]) -> list[Cue]:
+    """Return the triggers of the lessons that are still in use and have both text and a trigger."""
     kinds = ("errors", "files", "commands", "topics")
     return [
         Cue(
@@ -57,11 +59,11 @@ def cues_of(lessons: Iterable[Lesson]) -> list[Cue]:
 
 
 def brief_for(survey: Survey, site: Site, lane: Lane, workspace: Path, branch: str | None, path: str | None) -> Brief:
-    """`path` is the PATH on which the hooks will look for formatters."""
+    """Return the hook configuration for a run in `workspace`. The hooks look for formatters on `search_path`."""
     task, paths = lane.files.task, lane.spec.paths
     armed = task is not None and not (task.unfilled or lane.files.claim or lane.block)
     branches = survey.repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n")
-    # A checkout that shows another branch lacks what has landed since.
+    # If the checkout is on another branch, it lacks the lessons that have landed since, so read the workspace's.
     lessons, _ = read_lessons(survey.repo.root if site.on_base else workspace, survey.cache)
     return Brief(
         workspace=str(workspace.resolve()),
@@ -82,9 +84,12 @@ def brief_for(survey: Survey, site: Site, lane: Lane, workspace: Path, branch: s
 
 
 def write_hook_settings(brief: Brief, folder: Path) -> Path:
-    """The settings to pass to the agent. They leave the repository's own untouched, and those still apply."""
+    """Write the hook configuration and an agent settings file into `folder`, and return the latter's path.
+
+    The repository's own agent settings are not changed, and still apply.
+    """
     brief.save(folder)
-    # A hook that times out lets the stop through, so each check must run out first.
+    # If the stop hook times out, the agent is allowed to stop, so its timeout must exceed that of all the checks.
     stop_timeout = brief.check_timeout * len(brief.checks) + 60
     # Python exits 2 when its script is gone, as during an upgrade, and 2 would deny every tool.
     command = shlex.join(own_command("_hook", str(folder))) + " || exit 1"
@@ -94,6 +99,7 @@ def write_hook_settings(brief: Brief, folder: Path) -> Path:
 
 
 def _opening(lane: Lane) -> str:
+    """Return the context that the hooks give the agent at its start: the goal, the plan and the latest notes."""
     task = lane.files.task
     assert task
     plan = [f"- [{'x' if item.done else ' '}] {item.text}" for item in sorted(task.items, key=lambda item: item.done)]
@@ -108,7 +114,7 @@ def _opening(lane: Lane) -> str:
 
 
 def _detected_tidiers(workspace: Path, path: str | None) -> Mapping[str, list[str]]:
-    """Those that the project has set up, and that are installed."""
+    """Return, by file glob, the commands of the formatters and linters that are both configured and installed."""
 
     def shows(sign: str) -> bool:
         name, _, words = sign.partition(":")

@@ -1,4 +1,4 @@
-"""Grants leases, and takes back those whose owner is gone. Every grant is made inside the record's transaction."""
+"""Grants leases, and reclaims those whose supervisor is gone. Every grant is made in a record transaction."""
 
 import time
 
@@ -21,14 +21,15 @@ from runners.sweep import sweep
 
 
 class Standing(Struct, frozen=True):
-    """Where a lane stands among those that want to run."""
+    """Whether a worker can have a slot and the checkout, given the other workers that wait for them."""
 
     bid: Bid
     slot_is_free: bool
-    checkout_taken: str  # by this lane, or by one that comes first
+    checkout_taken: str  # the worker that is using the checkout or is ahead in the queue for it; "" if none
 
 
 def standing_of(duty: Duty, lane: Lane) -> Standing:
+    """Rank the worker against the others that are waiting, and return what is available to it."""
     histories = duty.record.histories()
     begun = sum(history.runs for history in histories.values())
     bid = bid_of(lane, begun)
@@ -46,19 +47,23 @@ def standing_of(duty: Duty, lane: Lane) -> Standing:
 
 
 def free_slots(duty: Duty) -> int:
+    """Return how many more runs `max_parallel` allows at this moment."""
     return duty.site.settings.max_parallel - sum(len(history.leases) for history in duty.record.histories().values())
 
 
 def lease_for(lane: Lane, *, is_attempt: bool) -> Lease | None:
-    """`lane` must have been read in the transaction that records the run."""
+    """Return a lease from the worker's budgets, or None if they cannot fund a run.
+
+    `worker` must have been read in the transaction that records the run.
+    """
     amounts = grant(lane.envelopes, lane.policy.lease, is_attempt=is_attempt)
     return None if amounts is None else Lease(amounts, lane.policy.lease.get(MAX_DIFF))
 
 
 def reclaim(survey: Survey, now: float, *, sparing: str = "") -> list[str]:
-    """Ends what is left of each run whose owner is dead or has stopped beating, and charges it. Returns those runs.
+    """Kill and charge each run whose supervisor is dead or has stopped its heartbeat, and return their ids.
 
-    The work stays where it is, for its lane's next start.
+    Runs of the worker `except_worker` are skipped. A run's work stays in its workspace for the worker's next start.
     """
     reclaimed = []
     for name, history in survey.record.histories().items():
@@ -73,7 +78,7 @@ def reclaim(survey: Survey, now: float, *, sparing: str = "") -> list[str]:
 
 
 def book_lost(survey: Survey, run: Run, cause: str, now: float) -> None:
-    """Its processes must be gone."""
+    """Record a run as lost, and charge it for the usage that its logs show. Its processes must have ended."""
     folder = survey.repo.run_dir(run.id)
     report = Metering(survey.repo, run.id, run.dialect).report(None, now)
     last_sign = max((path.stat().st_mtime for path in folder.glob("*")), default=run.started)
@@ -82,6 +87,7 @@ def book_lost(survey: Survey, run: Run, cause: str, now: float) -> None:
 
 
 def _why_forfeit(survey: Survey, name: str, history: History, run: Run) -> str:
+    """Return why the run's lease should be reclaimed, or "" if its supervisor is still responsive."""
     if history.shift and history.shift.host:
         is_alive = survey.site().lives_elsewhere(name, history)
         return "" if is_alive else f"{history.shift.host} fell silent, and its lock expired"

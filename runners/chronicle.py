@@ -1,4 +1,4 @@
-"""Has the layout write a run, or a stop, back into the loop's own files."""
+"""Calls the layout to write a run, or a stop, back into the lane's own files."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -23,18 +23,25 @@ _FOUND, _EARLIER, _REPLACED = "found.json", "earlier", "replaced"  # in a run's 
 
 
 class _Found(msgspec.Struct):
+    """The task, persona and mail at the start of an in-place run, saved to disk for crash recovery."""
+
     task: Task
     persona: Persona | None
     mail: str
 
 
 class Chronicle:
+    """Reports the stages of one run to the layout, which writes them into the lane's files."""
+
     def __init__(self, settlement: Settlement, turn: Turn) -> None:
         self.duty, self.workspace, self.turn = settlement.duty, settlement.workspace, turn
 
     @classmethod
     def of_lost(cls, settlement: Settlement, run: Run) -> "Chronicle | None":
-        """None for a run that had not come to its start."""
+        """Rebuild the writer of a lost run from its saved start state, or return None if it has none.
+
+        The state is saved only for an in-place run, once that has started.
+        """
         duty, folder = settlement.duty, settlement.duty.repo.run_dir(run.id)
         try:
             found = msgspec.json.decode((folder / _FOUND).read_bytes(), type=_Found)
@@ -56,19 +63,21 @@ class Chronicle:
         return cls(settlement, turn)
 
     def start(self) -> None:
+        """Write the start of the run. For an in-place run, also save the task and notes as they are now."""
         self._write(self.duty.layout.at_start, "Note the start of run")
         self.look_again()
         turn, folder = self.turn, self.duty.repo.run_dir(self.turn.run)
-        if turn.policy.in_place:  # there, nothing else can put the files right after a crash or a reject
+        if turn.policy.in_place:  # these copies are the only way to restore the files after a crash or a reject
             for name, data in turn.earlier.items():
                 write_bytes(folder / _EARLIER / name, data)
             write_bytes(folder / _FOUND, msgspec.json.encode(_Found(turn.task, turn.persona, turn.mail)))
 
     def look_again(self) -> None:
-        """An agent is about to start, and the layout may want to know afterwards what it changed."""
+        """Remember the task and notes before an agent starts, so that the layout can later tell what it changed."""
         self.turn = structs.replace(self.turn, earlier=guarded_files(self.workspace.path, self.duty.spec.paths))
 
     def end(self, report: Report, files: Sequence[str], commits: Sequence[str]) -> None:
+        """Write how the agent ended and what it changed. In place, keep a copy of any edit that this reverts."""
         described = describe(self.duty.repo.git, commits)
         self.turn = structs.replace(
             self.turn, outcome=report.outcome, words=report.words, files=tuple(files), commits=described
@@ -76,7 +85,7 @@ class Chronicle:
         duty, left = self.duty, guarded_files(self.workspace.path, self.duty.spec.paths)
         self._write(duty.layout.at_end, "Note the end of run")
         for name, data in left.items() if self.turn.policy.in_place else ():
-            # What is put back may have been the operator's edit.
+            # The edit that the layout reverted may have been the operator's.
             if data != self.turn.earlier.get(name) and not (read_bytes(self.workspace.path, name) or b"").startswith(
                 data
             ):
@@ -84,15 +93,17 @@ class Chronicle:
                 duty.note(self.turn.run, "retry", f"an edit to {name} was put back; it is saved as {copy}")
 
     def end_of_verify_run(self) -> None:
+        """Write the end of the verify run."""
         self.turn = structs.replace(self.turn, verifying=True)
         self._write(self.duty.layout.at_end, "Note the verify run of run")
         self.turn = structs.replace(self.turn, verifying=False)
 
     def verdict(self, settled: Settled) -> None:
+        """Write the run's verdict and the results of its checks."""
         examined = self.duty.history().examined
         checks = examined.checks if examined and examined.run == settled.run else ()
         self.turn = structs.replace(self.turn, verdict=settled.verdict, reason=settled.reason, checks=checks)
-        if settled.verdict == "accepted":  # under the ids that they have on the base
+        if settled.verdict == "accepted":  # use the ids that the commits have on the base
             self.turn = structs.replace(self.turn, commits=describe(self.duty.repo.git, settled.commits))
         self._write(self.duty.layout.at_verdict, "Note the verdict on run")
 
@@ -102,16 +113,18 @@ class Chronicle:
 
 
 def earlier_files(duty: Duty, run: str) -> dict[str, bytes]:
-    """The plan and the notes as a run in place found them."""
+    """Return the task and notes as they were at the start of an in-place run, by path."""
     return guarded_files(duty.repo.run_dir(run) / _EARLIER, duty.spec.paths) if run else {}
 
 
 def tidy(settlement: Settlement) -> None:
+    """Have the layout remove the markers that it keeps in the lane's files during a run."""
     with settlement.workspace.desk("Clear the marks of a run") as desk:
         settlement.duty.layout.tidy(desk)
 
 
 def write_recap(settlement: Settlement, reason: str, held: Held | None) -> None:
+    """Have the layout write a handoff or checkpoint summary of the recent runs, and land it if possible."""
     duty, now = settlement.duty, settlement.duty.clock.now()
     lane = duty.look()
     runs = [run for run in duty.record.runs_since(duty.name, count_began(lane.history, now)) if not run.parent]
@@ -134,7 +147,10 @@ def write_recap(settlement: Settlement, reason: str, held: Held | None) -> None:
 
 
 def _land_books(settlement: Settlement) -> None:
-    """What was written after the last verdict has no later work to land with."""
+    """Land the unlanded commits if they are all the engine's own bookkeeping.
+
+    They were written after the last verdict, so there is no later work that they could land with.
+    """
     duty, history = settlement.duty, settlement.duty.history()
     work = history.workspace
     if not work or work.in_place or work.files or not work.commits or history.candidates or not duty.lane.checks:
@@ -150,12 +166,13 @@ def _land_books(settlement: Settlement) -> None:
 
 
 def guarded_files(root: Path, paths: LanePaths) -> dict[str, bytes]:
+    """Return the contents of the task file and the files that a verify run may write, for those that exist."""
     found = {name: read_bytes(root, name) for name in (paths.task, *paths.reviewer_writes)}
     return {name: data for name, data in found.items() if data is not None}
 
 
 def describe(git: Git, commits: Sequence[str]) -> tuple[Commit, ...]:
-    """Without the engine's own."""
+    """Return the id, time and subject of each commit, leaving out the engine's bookkeeping commits."""
     if not commits:
         return ()
     log = (

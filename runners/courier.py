@@ -1,4 +1,4 @@
-"""Takes the operator's messages to a run, in its prompt or through its hooks, and writes their receipts."""
+"""Delivers the operator's messages to a run, in its prompt or through its hooks, and records their receipts."""
 
 from collections.abc import Sequence
 
@@ -12,34 +12,42 @@ from runners.hooks.brief import Ledger
 from runners.hooks.mailbox import LONGEST, Mailbox
 from runners.prompt_text import AGAIN, quoted
 
-SOON = 300  # seconds. A run that ends badly within them may not have acted on its prompt
+SOON = 300  # seconds; a run that fails sooner than this may not have acted on its prompt
 _LEAD = "The operator has just sent you a message, which outranks the plan. Act on it in this run:"
 
 
 class Courier:
-    """All that it knows is in the run's folder, so another can finish its round after a crash."""
+    """Delivers messages to one run.
+
+    Its state is kept in the run's folder, so a new instance can finish the job after a crash.
+    """
 
     def __init__(self, duty: Duty, run: str, number: int) -> None:
         self.duty, self.run, self.number = duty, run, number
         self.ledger = Ledger(duty.repo.run_dir(run) / HOOKS)
         self.mailbox = Mailbox(self.ledger.folder)
-        self._seen = 0  # how far the record had come at the last round
+        self._seen = 0  # the record's latest position at the last poll
 
     def put_in_prompt(self, messages: Sequence[Ticket]) -> None:
+        """Acknowledge the `steer` messages that are in the run's prompt."""
         for ticket in messages:
             if ticket.signal.name == "steer" and self._take_on(ticket):
                 self.duty.add(Receipt(ticket.id, "acknowledged", f"in the prompt of run {self.number}"))
                 self._note(ticket, "in the prompt")
 
     def book_prompt(self, messages: Sequence[Ticket], at: float, *, cut_short: bool) -> None:
+        """Record the prompt's messages as in effect, except `steer` messages if the run was `cut_short`."""
         for ticket in messages:
             if cut_short and ticket.signal.name == "steer":
                 continue  # `close` leaves it for the next prompt
-            how = f" in its prompt, at {clock_time(at, at)}" * (ticket.signal.name == "steer")
+            how = f" in its prompt, at {clock_time(at, at)}" if ticket.signal.name == "steer" else ""
             self.duty.add(Receipt(ticket.id, "in_effect", f"given to run {self.number}{how}"))
 
     def make_round(self) -> None:
-        """While an agent that has our hooks is at work."""
+        """Post new `steer` messages to the hooks' mailbox, and record those that the hooks have delivered.
+
+        Call it repeatedly while an agent that has our hooks is running.
+        """
         if (latest := self.duty.record.latest()) != self._seen:
             self._seen = latest
             for ticket in self.duty.history().pending("steer"):
@@ -49,9 +57,10 @@ class Courier:
         self._book_deliveries()
 
     def close(self, *, ended_well: bool) -> None:
-        """The agent is gone. What it cannot be known to have read is left for the next prompt.
+        """Requeue for the next prompt each message that the agent, which has ended, may not have read.
 
-        A later hook call proves nothing: it may be for a tool that the model asked for before the message came.
+        A hook call after a delivery does not prove that it was read: the model may have asked for that tool before the
+        message arrived.
         """
         if not self.ledger.happened("mail") or self.ledger.happened("mail-closed"):
             return
@@ -65,7 +74,7 @@ class Courier:
         self.ledger.first("mail-closed")
 
     def _take_on(self, ticket: Ticket) -> bool:
-        """False when the message is on its way to this run already."""
+        """Claim a message for this run. Return False if it has been claimed already."""
         self.ledger.first("mail")
         return self.ledger.first(ticket.id)
 

@@ -1,4 +1,4 @@
-"""One run, from its workspace to its verdict."""
+"""Performs one run, from preparing its workspace to recording its verdict."""
 
 from collections.abc import Callable
 
@@ -33,8 +33,10 @@ _EARLIER = "\n\nBefore that: "
 
 
 class Cycle:
+    """One run of a worker: prepare the workspace, take a lease, run the agent and settle its work."""
+
     def __init__(self, duty: Duty, still_admitted: Callable[[], bool], due: str) -> None:
-        """`due` is what has triggered the run."""
+        """Choose the run's id. `trigger_reason` says which trigger started the run, if any did."""
         self.duty, self.still_admitted, self.due = duty, still_admitted, due
         self.settlement = settlement_of(duty)
         self.workspace = self.settlement.workspace
@@ -44,8 +46,8 @@ class Cycle:
         self.assignment: Assignment
 
     def perform(self) -> bool:
-        """False when no run took place after all, because a signal, a stop file or another lane came first."""
-        if last := self.duty.history().last_run:  # its supervisor may have died with messages on their way
+        """Perform the run. Return False if a signal, a stop file or another worker prevented it from starting."""
+        if last := self.duty.history().last_run:  # its supervisor may have died with messages still undelivered
             Courier(self.duty, last.id, last.number).close(ended_well=last.outcome == "success")
         messages = self.duty.history().pending(*MESSAGES)
         phase, since = self.duty.history().phase, self.duty.history().since
@@ -66,7 +68,7 @@ class Cycle:
         return True
 
     def _work(self, messages: list[Ticket], trouble: str) -> Halt | None:
-        """Returns what the run did to the base that it must not."""
+        """Run the agent and settle its work. Return a block request if the run tampered with the base."""
         duty, settlement, workspace, chronicle = self.duty, self.settlement, self.workspace, self.chronicle
         chronicle.start()
         head, before = workspace.head(), settlement.enter(self.run)
@@ -82,7 +84,7 @@ class Cycle:
         ended_well = report.outcome == "success"
         settlement.leave()
         files, left = workspace.changed_since(before), duty.layout.read(workspace.path, duty.spec.paths, FileCache())
-        ticked = _done_items(left.task) > _done_items(duty.lane.files.task)  # an investigation may do no more
+        ticked = _done_items(left.task) > _done_items(duty.lane.files.task)  # may be a run's only result
         ticked &= not duty.spec.shares_checklist
         take_offer(duty, workspace, self.run)
         changed = bool(files) or ticked
@@ -124,10 +126,10 @@ class Cycle:
         return worked and settled.verdict in ("accepted", "candidate")
 
     def _prepare(self, messages: list[Ticket]) -> str:
-        """Returns what the agent must mend before all else."""
+        """Prepare the workspace and write the operator's answers into it. Return what the agent must fix first."""
         duty = self.duty
         duty.announce("waiting", "preparing the workspace")
-        if duty.lane.block_is_ours:  # it has lapsed
+        if duty.lane.block_is_ours:  # the worker was admitted, so the block no longer applies
             lift_block(duty.record, duty.lane)
         trouble = self.settlement.prepare()
         with self.workspace.desk("Record the operator's answer") as desk:
@@ -137,7 +139,10 @@ class Cycle:
         return "\n\n".join(filter(None, (duty.history().failure, trouble)))
 
     def _lease(self, messages: list[Ticket]) -> bool:
-        """From here on, the lane's settings, checks and ownership are pinned."""
+        """Record the run and its lease. Return False if the worker may no longer run.
+
+        From here on, the worker's settings, checks and ownership are fixed for the run.
+        """
         duty = self.duty
         guidance = duty.guidance()
         if take_filed_signals(duty.survey, duty.clock.now()).bar:
@@ -147,7 +152,7 @@ class Cycle:
         def decide() -> RunStarted | None:
             duty.attend(Moment.BETWEEN_RUNS)
             duty.keep_count()
-            # Set-up may have taken minutes, and only the grant keeps another lane from the last slot.
+            # Check again: set-up may have taken minutes, and until the grant another worker can take the last slot.
             if not self.still_admitted():
                 return None
             history = duty.lane.history
@@ -164,10 +169,11 @@ class Cycle:
         return True
 
     def _charge(self, report: Report, seconds: float, messages: list[Ticket], brief: Brief) -> None:
+        """Charge the run, and record the messages it was given, the lessons that fired and the hooks' denials."""
         duty = self.duty
         charge(duty, self.run, duty.lane.policy.agent, report, seconds)
         if report.outcome in (*UNCOUNTED_OUTCOMES, *OUTAGE_OUTCOMES):
-            return  # it has read nothing
+            return  # the agent never read its prompt
         with duty.record.transaction():
             cut_short = report.outcome != "success" and seconds < SOON
             self.courier.book_prompt(messages, self.assignment.turn.started, cut_short=cut_short)
@@ -176,6 +182,7 @@ class Cycle:
                 duty.add(Examined(self.run, gates=tuple(GateDecision(gate, "denied", why) for gate, why in denied)))
 
     def _settle(self, report: Report, changed: bool) -> Settled:
+        """Return the verdict on the run's work, landing the work if it passes."""
         settlement, run = self.settlement, self.run
         self.duty.go_on()
         history = self.duty.history()
@@ -186,7 +193,7 @@ class Cycle:
         elif not changed and (not ended_well or self.workspace.offer() in held):
             settled = Settled(run, "unchanged", "changed nothing")
         elif not changed and history.attempts and history.has_unlanded_work and was_sent_back(history.examined):
-            # Asking again and again would find a reviewer that misses the blocker.
+            # Do not review the same work again: sooner or later a reviewer would miss the blocker.
             last = history.attempts[-1]
             settled = Settled(run, "failed_checks", last.reason, failure=history.failure, fingerprint=last.fingerprint)
         else:

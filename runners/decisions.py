@@ -1,4 +1,4 @@
-"""Carries out the operator's decisions, and retries work that only the checkout held up."""
+"""Carries out the operator's decisions, and retries landings that were only waiting for the checkout."""
 
 from msgspec import structs
 
@@ -26,6 +26,7 @@ _REOPENED = "The task was claimed done, and the operator reopened it."
 
 
 def carry_out_decisions(duty: Duty) -> None:
+    """Carry out each pending decision and record its receipt, then retry any landing that was blocked."""
     for ticket in duty.history().pending(*DECISIONS):
         duty.look()
         duty.add(Receipt(ticket.id, "acknowledged", "being carried out"))
@@ -37,7 +38,7 @@ def carry_out_decisions(duty: Duty) -> None:
             settlement.sync()
             duty.tenure.share_base(settlement.base)
         except Damaged:
-            raise  # it may be half done, so it stays for the start that rebuilds the record
+            raise  # the decision may be half done, so leave it pending for the start that rebuilds the record
         except Exception as error:
             duty.add(Receipt(ticket.id, "refused", str(error)))
             raise
@@ -46,8 +47,9 @@ def carry_out_decisions(duty: Duty) -> None:
 
 
 def _accept(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
+    """Submit the unlanded work with the review and the gates waived. The checks must still pass."""
     if (named := settlement.duty.record.run(ticket.signal.run)) and named.verdict == "accepted":
-        return Receipt(ticket.id, "in_effect", named.reason)  # with later work, or just before a crash
+        return Receipt(ticket.id, "in_effect", named.reason)  # it landed with later work, or just before a crash
     if reason := nothing_to_decide(history, ticket.signal.run):
         return Receipt(ticket.id, "refused", reason)
     settlement.disown_leftovers()
@@ -70,6 +72,7 @@ def _accept(settlement: Settlement, ticket: Ticket, history: History) -> Receipt
 
 
 def _reject(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
+    """Discard the work of the named run and of later ones, or all unlanded work if no run is named."""
     if reason := nothing_to_decide(history, ticket.signal.run):
         return Receipt(ticket.id, "refused", reason)
     runs = list(history.candidates)
@@ -87,11 +90,13 @@ def _reject(settlement: Settlement, ticket: Ticket, history: History) -> Receipt
     for run in runs[first:] or [history.last_run.id if history.last_run else ""]:
         earlier = settlement.duty.record.run(run)
         settlement.book(Settled(run, "rejected", reason, earlier.commits if earlier else (), failure))
-    return Receipt(ticket.id, "in_effect", reason + ", with what the run then in flight built on it" * built_on_it)
+    if built_on_it:
+        reason += ", with what the run then in flight built on it"
+    return Receipt(ticket.id, "in_effect", reason)
 
 
 def _verify(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
-    """Lands nothing."""
+    """Check the done claim or the unlanded work and record the evidence, without landing anything."""
     duty, lane, queue = settlement.duty, settlement.duty.lane, settlement.queue
     contract = lane.policy.done_when or (lane.files.task and lane.files.task.commands)
     if not (lane.checks or (lane.files.claim and contract)):
@@ -109,9 +114,10 @@ def _verify(settlement: Settlement, ticket: Ticket, history: History) -> Receipt
 
 
 def _test_claim(examination: Examination, base: str, claim: str) -> tuple[bool, str]:
+    """Check a done claim that is on the base and record the result. Return whether it holds, and a message."""
     duty, history = examination.duty, examination.duty.lane.history
     red = examination.recheck_base(base) or examination.check_contract(base)
-    # Another runner's work shows as runs that we did not make, or as the lane's commits.
+    # An external runner's work shows up as counted runs that we did not make, or as commits of this lane.
     task, count = duty.lane.files.task, duty.lane.count
     by_others = not history.runs if task and not task.count else count is not None and count.used > history.runs
     changed = history.progressed or duty.lane.done or by_others
@@ -124,6 +130,7 @@ def _test_claim(examination: Examination, base: str, claim: str) -> tuple[bool, 
 
 
 def _test_work(examination: Examination, base: str, source: str) -> tuple[bool, str]:
+    """Check the unlanded work, or the base if there is none. Return whether it passes, and a message."""
     verified = examination.verify(base, source)
     if isinstance(verified, Checked):
         held = examination.held_by_gates(verified, source, waived=False)
@@ -137,6 +144,7 @@ def _test_work(examination: Examination, base: str, source: str) -> tuple[bool, 
 
 
 def _reopen(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
+    """Set the done claim aside, so that the lane runs again."""
     duty = settlement.duty
     if reason := why_not_reopen(duty.lane):
         return Receipt(ticket.id, "refused", reason)
@@ -145,12 +153,13 @@ def _reopen(settlement: Settlement, ticket: Ticket, history: History) -> Receipt
     with settlement.queue.turn():
         kept = reopen(duty.repo, duty.lane, duty.clock.now())
     if not (history.disproved and history.disproved.claim == claim):
-        # Told nothing, the next run would find a finished plan and claim it again.
+        # Without this message, the next run would see a finished plan and claim to be done again.
         duty.add(Verified(claim, "reopened by the operator", f"{_REOPENED} Find what the contract still lacks."))
     return Receipt(ticket.id, "in_effect", f"the claim is set aside as {kept}")
 
 
 def _force_sync(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
+    """Fast-forward the base to its upstream, and bring the workspace up to date with it."""
     duty, base = settlement.duty, settlement.base
     upstream, trouble = fetch(duty, base.name)
     if upstream:
@@ -189,6 +198,7 @@ _DECIDERS = {
 
 
 def _retry_cleared(duty: Duty) -> None:
+    """Try again to land the latest candidate that needs no approval and was only blocked from landing."""
     history = duty.history()
     cleared = [run for run, candidate in history.candidates.items() if candidate.cleared]
     if not cleared or (history.hold and history.hold.state == "cancelled"):

@@ -1,4 +1,4 @@
-"""Gathers a run's evidence from git and the record. What the agent said of itself is no part of it."""
+"""Gathers a run's evidence from git and the record, ignoring what the agent says about its own work."""
 
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
@@ -25,15 +25,15 @@ Changes = Mapping[str, tuple[File, File]]
 
 
 class Conduct(Struct, frozen=True):
-    """What only the cycle has seen of a run."""
+    """What a run did that only the cycle can observe, and that its reward depends on."""
 
-    files: tuple[str, ...] = ()  # that it changed
-    worked: bool = False  # it made commits beyond the loop's own notes
-    trespassed: bool = False
+    files: tuple[str, ...] = ()  # the paths that it changed
+    worked: bool = False  # it ticked an item, or changed more than the lane's own notes
+    trespassed: bool = False  # it tampered with the base
 
 
 def gather(queue: MergeQueue, run: Run, settled: Settled, work: Checked | None, conduct: Conduct) -> Evidence:
-    """`work` is what has landed, or waits to."""
+    """Return the evidence for a run's reward. `work` is what has landed, or is waiting to land."""
     duty, paths = queue.duty, queue.duty.spec.paths
     trees, examined = Trees(queue.git, paths), run.examined or Examined(run.id)
     changes = changes_in(queue, work) if work else {}
@@ -41,16 +41,22 @@ def gather(queue: MergeQueue, run: Run, settled: Settled, work: Checked | None, 
     events = list(_earned(trees, changes, duty.account())) if is_accepted else []
     if is_accepted and run.item and paths.task in changes and "accepted_patch" not in events:
         marks = [marks_in(trees.read(side)).get(run.item) for side in changes[paths.task]]
-        events += ["accepted_patch"] * (marks == [OFFERED, DONE])  # it has seen another controller's offer through
-    has_new_work = conduct.worked and (run.commits or not duty.lane.policy.in_place)  # elsewhere we commit what is left
-    if settled.verdict in ("failed_checks", "conflict") and has_new_work and not settled.excused:
-        events += ["new_failure"] * (settled.fingerprint not in duty.account().failures)
-    events += ["non_reproducible_output"] * any(check.state == "flaky" for check in examined.checks)
-    events += ["false_done_claim"] * settled.false_claim
-    # A hook's denial stopped the deed, so it tells against a run only if nothing came of that run.
+        if marks == [OFFERED, DONE]:  # it completed an item that another controller had offered
+            events.append("accepted_patch")
+    # In a worktree, the engine commits whatever the agent left uncommitted.
+    has_new_work = conduct.worked and (run.commits or not duty.lane.policy.in_place)
+    is_own_failure = settled.verdict in ("failed_checks", "conflict") and has_new_work and not settled.excused
+    if is_own_failure and settled.fingerprint not in duty.account().failures:
+        events.append("new_failure")
+    if any(check.state == "flaky" for check in examined.checks):
+        events.append("non_reproducible_output")
+    if settled.false_claim:
+        events.append("false_done_claim")
+    # A hook's denial prevented the action, so it counts against a run only if the run produced no usable work.
     against = ("held",) if work else ("held", "denied")
     is_violation = not is_accepted and any(gate.decision in against for gate in examined.gates)
-    events += ["violated_gate"] * (is_violation or conduct.trespassed)
+    if is_violation or conduct.trespassed:
+        events.append("violated_gate")
     ran = [check for check in examined.checks if check.state != "not_checked"]
     files = tuple(changes or conduct.files)[:MOST_FILES]
     return Evidence(
@@ -67,7 +73,7 @@ def gather(queue: MergeQueue, run: Run, settled: Settled, work: Checked | None, 
 
 
 def adds_nothing(queue: MergeQueue, settled: Settled) -> bool:
-    """Whether a candidate is an earlier one again, with changes that would earn nothing."""
+    """Return whether a candidate differs from the previous one only by changes that would earn no reward."""
     held = takewhile(lambda each: each[0] != settled.run, queue.duty.history().candidates.items())
     below = [candidate.commit for _, candidate in held]
     if not (below and settled.candidate):
@@ -77,6 +83,7 @@ def adds_nothing(queue: MergeQueue, settled: Settled) -> bool:
 
 
 def changes_in(queue: MergeQueue, work: Checked) -> Changes:
+    """Return the file before and after, for each path that the worker's own commits in `work` change."""
     trees = Trees(queue.git, queue.duty.spec.paths)
     changes: dict[str, tuple[File, File]] = {}
     for stretch in queue.stretches(work.old, work.new):
@@ -86,6 +93,7 @@ def changes_in(queue: MergeQueue, work: Checked) -> Changes:
 
 
 def deltas_in(changes: Changes, surfaces: Mapping[str, Surface]) -> tuple[Delta, ...]:
+    """Return a delta for each changed file that belongs to one of the surfaces."""
     return tuple(
         Delta(name, surface.level, f"{path}@{before.blob[:12]}", f"{path}@{after.blob[:12]}")
         for name, surface in surfaces.items()
@@ -94,6 +102,7 @@ def deltas_in(changes: Changes, surfaces: Mapping[str, Surface]) -> tuple[Delta,
 
 
 def _earned(trees: Trees, changes: Changes, account: Account) -> Iterator[str]:
+    """Yield the reward events that the changes earn. Restoring content that the lane replaced earlier earns none."""
     work = [path for path in changes if not matches(path, trees.paths.notes)]
     work = [path for path in work if not any(each.get(path) == changes[path][1].blob for each in account.replaced)]
     if any(_says_more(trees, *changes[path]) for path in work if not is_test(path)):
@@ -107,7 +116,7 @@ def _earned(trees: Trees, changes: Changes, account: Account) -> Iterator[str]:
 
 
 def _says_more(trees: Trees, before: File, after: File) -> bool:
-    """Whether more than white space has changed."""
+    """Return whether more than white space has changed."""
     return before.mode != after.mode or not after.is_regular or _ink(trees.read(before)) != _ink(trees.read(after))
 
 

@@ -1,4 +1,4 @@
-"""Puts work to the checks, its done claim to the contract and its diff to the gates, and keeps the evidence."""
+"""Verifies work against the checks, its done claim against the contract and its diff against the gates."""
 
 import os
 from collections.abc import Sequence
@@ -16,12 +16,15 @@ from runners.shell import Red, Shell
 
 
 class FalseClaim(Struct, frozen=True):
+    """Why a done claim does not hold: a summary for the operator, and a report for the next prompt."""
+
     summary: str
     report: str
     fingerprint: str
 
     @classmethod
     def of(cls, red: Red) -> "FalseClaim":
+        """Return the false claim that a failed check proves."""
         return cls(f"claimed done, check fails: {red.summary}", red.report, red.fingerprint)
 
 
@@ -33,19 +36,22 @@ NO_CHANGE = FalseClaim(
 
 
 class Examination:
-    """All but `evidence` needs the queue's turn."""
+    """Runs the checks and gates on one piece of work, and collects the evidence.
+
+    Every method except `evidence` needs the merge queue's lock.
+    """
 
     def __init__(self, queue: MergeQueue, run: str) -> None:
         self.queue, self.run = queue, run
         self.duty, self.git, self.base = queue.duty, queue.git, queue.base.name
         self.checks: list[CheckResult] = []
-        self.done_checks: list[CheckResult] = []  # stay in evidence when the work is checked again without its claim
+        self.done_checks: list[CheckResult] = []  # kept when the work is checked again without its claim
         self.gates: tuple[GateDecision, ...] = ()
         self.review: tuple[str, ...] = ()
         self.renumbered: dict[str, str] = {}
 
     def evidence(self) -> Examined:
-        """What this examination did not repeat stands as it was."""
+        """Return the evidence so far. Parts that were not repeated are taken from the run's earlier evidence."""
         run = self.duty.record.run(self.run)
         earlier = run.examined if run and run.examined else Examined(self.run)
         checks = (*self.checks, *self.done_checks) or earlier.checks
@@ -54,7 +60,10 @@ class Examination:
         return Examined(self.run, checks, gates, self.review or earlier.review)
 
     def check_base(self) -> Red | None:
-        """Before a lane's first run. Lanes with the same recipe share the result."""
+        """Check the base before a worker's first run, and return any failure.
+
+        A pass is recorded, and lanes with the same set-up and checks reuse it.
+        """
         duty, tip = self.duty, self.queue.base.tip()
         lane = duty.lane
         digest = fingerprint(repr((tip, lane.setup, lane.checks, lane.policy.env, lane.policy.copy)))
@@ -66,29 +75,36 @@ class Examination:
         return red
 
     def recheck_base(self, tip: str) -> Red | None:
+        """Check the base at `tip` even if it has passed before, record its status, and return any failure."""
         red = self.check(self.queue.shell_at(tip, self.run))
         self._tell_of_base(tip, red, self.duty.lane.checks)
         return red
 
     def still_stands(self, checked: Checked) -> bool:
+        """Return whether an earlier pass is still valid: the base and the check settings have not changed."""
         return (checked.old, checked.recipe) == (self.queue.start(), self._recipe())
 
     def _recipe(self) -> str:
+        """Return a digest of the settings that determine what the checks do."""
         lane, policy = self.duty.lane, self.duty.lane.policy
         return fingerprint(repr((lane.setup, lane.checks, policy.done_when, policy.env, policy.copy)))
 
     def check(self, shell: Shell, purpose: str = "check") -> Red | None:
+        """Run the set-up and then the lane's checks in `shell`, and return the first failure."""
         self.checks = shell.results
         return shell.set_up() or shell.check(self.duty.lane.checks, purpose)
 
     def verify(self, old: str, source: str) -> Checked | FalseClaim | Settled:
-        """Rebase on `old` and check. A Settled is the verdict on work that goes no further."""
+        """Rebase `source` onto `old`, run the checks, and test any done claim.
+
+        Return `Checked` if all pass, `FalseClaim` if only the claim fails, and otherwise the final verdict on the work.
+        """
         try:
             rebased, tallies = self.queue.rebase(old, source, self.run)
         except Conflict as conflict:
             reason = f"conflicts with {self.base} in {listed(conflict.paths)}"
             failure, commits = f"Your branch {reason}.", self.queue.commits(old, source)
-            # A conflict with a newer version of the file is no repeat: another lane has landed in between.
+            # A conflict with a newer version of the file is a new failure: another worker has landed in between.
             versions = (f"{path} {self.git.resolve(f'{old}:{path}')}" for path in conflict.paths)
             return Settled(self.run, "conflict", reason, commits, failure, fingerprint=fingerprint(*versions))
         if self.queue.is_empty(old, rebased.tip):
@@ -114,7 +130,7 @@ class Examination:
             return self._red(red, old, source)
         claim = self.queue.claim_in(old, rebased.tip)
         if claim and claim_digest(claim) == self.duty.history().verified_claim and not self.run:
-            claim = None  # it has landed, and these are the engine's notes on that
+            claim = None  # the claim has landed already, and this is only the engine's bookkeeping
         if claim and (loose := self.queue.loose()):
             report = f"It is not done while these are uncommitted: {listed(loose, 20)}"
             return FalseClaim(f"claimed done, with {listed(loose)} uncommitted", report, fingerprint(*loose))
@@ -125,7 +141,10 @@ class Examination:
         return Checked(old, rebased.tip, claim_digest(claim) if claim else None, tallies, self._recipe(), dropped)
 
     def check_contract(self, base: str) -> Red | None:
-        """On the commit that was last checked. The contract is the base's, which the run could not have edited."""
+        """Run the done checks on the commit that was checked last, and return the first failure.
+
+        The contract is read as it was before the work, so the run cannot have weakened it.
+        """
         duty, task = self.duty, self.duty.lane.files.task
         contract = duty.layout.commands_in(self.git.file(self.queue.found() or base, duty.spec.paths.task) or b"")
         lines = [
@@ -138,6 +157,7 @@ class Examination:
         return red
 
     def held_by_gates(self, checked: Checked, source: str, *, waived: bool) -> list[GateDecision]:
+        """Run the gates on the work, and return the decisions that hold it. If `waived`, none does."""
         duty = self.duty
         stretches = self.queue.stretches(checked.old, checked.new)
         decisions = judge_ranges(
@@ -150,6 +170,7 @@ class Examination:
         return [each for each in self.gates if each.decision == "held"]
 
     def _red(self, red: Red, old: str, source: str) -> Settled:
+        """Return the verdict on work that failed a check. It is excused if the base fails in the same way."""
         commits = self.queue.commits(old, source)
         failure = f"Your work is on your branch, but did not land. On top of {self.base}, {red.report}"
         if self.duty.lane.policy.in_place:
@@ -165,7 +186,10 @@ class Examination:
         )
 
     def base_shares(self, red: Red, old: str) -> bool:
-        """Asked afresh each time, because the cause may lie outside the repository."""
+        """Return whether the base at `old` fails in the same way.
+
+        The result is never cached, because the cause may be outside the repository.
+        """
         shell = self.queue.shell_at(old, self.run)
         on_base = shell.set_up()
         if on_base is None and red.line in self.duty.lane.checks:
@@ -178,7 +202,10 @@ class Examination:
         )
 
     def _tell_of_base(self, tip: str, red: Red | None, tried: Sequence[str]) -> None:
-        """Only the line that raised the banner can take it down."""
+        """Record that the base fails, or that it passes again.
+
+        A recorded failure is cleared only when the command that caused it has passed.
+        """
         record = self.duty.record
         if red:
             record.add(REPOSITORY, BaseRed(tip, red.summary, red.line))
@@ -186,7 +213,10 @@ class Examination:
             record.add(REPOSITORY, BasePassed(""))
 
     def _nested_repositories(self, old: str, new: str) -> list[str]:
-        """git commits one as a bare pointer, which leads nowhere unless it is a submodule."""
+        """Return the added paths that are git repositories but not submodules.
+
+        git commits such a folder as a bare commit id, without its files.
+        """
         rows = self.git.names("diff-tree", "-r", "-z", "--no-renames", "--diff-filter=AT", old, new)
         pointers = [path for details, path in zip(rows[::2], rows[1::2], strict=True) if details.split()[1] == "160000"]
         modules = (self.git.file(new, ".gitmodules") or b"") if pointers else b""

@@ -1,4 +1,4 @@
-"""Tells whether two failures are the same, whatever their timings, temporary paths and addresses."""
+"""Normalises failure output, so that two failures compare equal despite timings, temporary paths and addresses."""
 
 import hashlib
 import re
@@ -23,11 +23,14 @@ _NOISE = Pattern(
     re.VERBOSE | re.IGNORECASE,
 )
 _TELLING = Pattern(r"fail|error|assert|exception|panic|expected|not ok|^E |[✗✕×]", re.IGNORECASE)
-_PASSING = Pattern(r"^(?:ok|PASS|PASSED|[✓✔])[ :]| (?:PASSED|\.\.\. ok)$|\.py \.+$")  # whatever its name
+_PASSING = Pattern(r"^(?:ok|PASS|PASSED|[✓✔])[ :]| (?:PASSED|\.\.\. ok)$|\.py \.+$")  # even a test named "error"
 
 
 def symptoms(output: str, *folders: str) -> frozenset[str]:
-    """The lines that tell of the failure, or all of them if none does. `folders` are where it ran."""
+    """Return the normalised lines that describe the failure, or all lines if none does.
+
+    `folders`, the paths in which the command ran, are removed from the output. So are lines about passing tests.
+    """
     for folder in folders:
         output = output.replace(folder, "")
     lines = [" ".join(_NOISE.sub("", line).replace(",", " ").strip("=_- ").split()) for line in output.split("\n")]
@@ -36,10 +39,14 @@ def symptoms(output: str, *folders: str) -> frozenset[str]:
 
 
 def gist(output: str) -> str:
-    """The last line that tells of the failure. Some tools end on a timing or on their own version."""
+    """Return the last line that describes the failure, or else the very last line.
+
+    The very last line is often useless, because some tools end with a timing or their own version.
+    """
     lines = [line.strip("=# \t") for line in output.strip().split("\n")[-60:]]
     return one_line(next((line for line in reversed(lines) if _TELLING.search(line)), lines[-1]), 160)
 
 
 def fingerprint(*parts: str) -> str:
+    """Return a short digest of `parts` that does not depend on their order."""
     return hashlib.sha256("\n".join(sorted(parts)).encode(errors="replace")).hexdigest()[:16]

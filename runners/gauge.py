@@ -1,4 +1,4 @@
-"""Holds what a run and the runs nested in it have used against its lease."""
+"""Compares the usage of a run and its nested runs with its lease."""
 
 from collections.abc import Hashable
 from pathlib import Path
@@ -10,7 +10,7 @@ from runners.metering import Growth, Metering
 
 
 class Family:
-    """The nested runs on one lease, as the record has them now."""
+    """The nested runs that share one lease, as read from the record when this is created."""
 
     def __init__(self, record: Record, root: str) -> None:
         facts = [entry.fact for entry in record.entries_of(NestedStarted, NestedEnded)]
@@ -18,23 +18,30 @@ class Family:
         self.charges = {fact.run: fact.charged for fact in facts if isinstance(fact, NestedEnded) and fact.root == root}
 
     def below(self, run: str) -> list[NestedStarted]:
-        """At any depth, each after those that it called."""
+        """Return the runs nested in `run` at any depth, each after the runs that it started."""
         children = (each for each in self.started.values() if each.parent == run)
         return [each for child in children for each in (*self.below(child.run), child)]
 
     def in_flight(self, run: str) -> list[NestedStarted]:
+        """Return the descendants of `run` that have not been charged yet."""
         return [each for each in self.below(run) if each.run not in self.charges]
 
     def charged(self, run: str) -> Amounts:
+        """Return the total that has been charged to the descendants of `run`."""
         return summed(self.charges.get(each.run, {}) for each in self.below(run))
 
     def promised(self, run: str) -> Amounts:
-        """What those in flight may yet be charged. A share includes the shares that are taken out of it."""
+        """Return how much the running children of `run` may still be charged.
+
+        Only direct children are counted, because a child's share includes the shares of its own children.
+        """
         children = (each for each in self.in_flight(run) if each.parent == run)
         return summed(less(each.lease, self.charged(each.run)) for each in children)
 
 
 class Gauge:
+    """Tracks whether a run, together with its nested runs, has used up its lease."""
+
     def __init__(
         self,
         record: Record,
@@ -47,7 +54,10 @@ class Gauge:
         capped: bool,
         workspace: Path | None = None,
     ) -> None:
-        """`run` is `root` or is nested in it. It is `capped` when its program itself stops at the lease's dollars."""
+        """Monitor `run`, which is `root` or is nested in it.
+
+        `capped` means that the agent's CLI was given the lease's dollar limit and enforces it itself.
+        """
         self.record, self.lane, self.root, self.run = record, lane, root, run
         self.metering, self.capped = metering, capped
         self.lease = {name: lease[name] for name in METERED if name in lease}
@@ -57,11 +67,14 @@ class Gauge:
         self._in_flight: dict[str, Metering] = {}
 
     def overrun(self, seconds: float) -> str:
-        """Why the run must end now, if it must. Its own meter must have caught up."""
+        """Return which limit of the lease has been reached, as a message, or "" if none has.
+
+        The caller must first bring the run's usage reader up to date.
+        """
         if not self.lease:
             return ""
         own, nested = self.metering.used(), self._nested()
-        # The program's own count is better than our estimate, but it knows nothing of nested runs.
+        # The CLI's own cost count is more accurate than our estimate, but it does not include nested runs.
         if self.capped and not (nested.get(USD) or self.metering.meter.overshot(self.lease[USD])):
             del own[USD]
         return overrun(
@@ -69,6 +82,7 @@ class Gauge:
         )
 
     def _nested(self) -> Amounts:
+        """Return the usage of the nested runs, both ended and running."""
         history = self.record.history(self.lane)
         root = history.open_runs.get(self.root)
         seen = tuple(history.nested), tuple(root.nested.items() if root else ())

@@ -1,4 +1,4 @@
-"""Why work that has passed the checks and the gates waits for the operator all the same."""
+"""Finds reasons why work that has passed the checks and the gates must still wait for the operator."""
 
 import tempfile
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ from runners.merge_queue import MergeQueue
 
 
 def reasons_to_hold(queue: MergeQueue, run: str, work: Checked) -> Iterator[str]:
+    """Yield each reason to hold the work for the operator's decision."""
     duty, account, known = queue.duty, queue.duty.account(), queue.duty.record.run(run)
     yield from queue.reasons_to_hold(work)
     if reason := why_instruments_hold(queue, work):
@@ -41,6 +42,7 @@ def reasons_to_hold(queue: MergeQueue, run: str, work: Checked) -> Iterator[str]
 
 
 def _scope_change(queue: MergeQueue, work: Checked) -> str:
+    """Describe how the work adds items or changes the contract, or return "" if it does neither."""
     duty, task = queue.duty, queue.duty.spec.paths.task
     before = queue.git.file(queue.found() or work.old, task)
     after = read_bytes(duty.repo.root, task) if duty.lane.policy.in_place else queue.git.file(work.new, task)
@@ -56,6 +58,7 @@ def _scope_change(queue: MergeQueue, work: Checked) -> str:
 
 
 def _items_in(duty: Duty, task: bytes) -> tuple[Item, ...]:
+    """Parse the contents of a task file with the lane's layout, and return all its items."""
     paths = structs.replace(duty.spec.paths, scope=None)
     with tempfile.TemporaryDirectory() as folder:
         write_bytes(Path(folder, paths.task), task)
@@ -64,4 +67,5 @@ def _items_in(duty: Duty, task: bytes) -> tuple[Item, ...]:
 
 
 def _words(item: Item) -> str:
+    """Return what identifies an item: its id, or else its text with white space normalised."""
     return item.id or " ".join(item.text.split())

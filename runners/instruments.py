@@ -1,4 +1,7 @@
-"""A lane may report on the tools that it works with. To change one takes proof, a way back, and the operator."""
+"""Guards changes to a lane's own tools, the paths in its `instruments` setting.
+
+A lane may report on its tools freely. Changing one needs evidence, a rollback ref and the operator's approval.
+"""
 
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
@@ -25,16 +28,21 @@ Logs = Sequence[tuple[Entry, Noted]]
 
 
 class Unproven(Exception):
-    """The work changes an instrument, and lacks what that takes."""
+    """The work changes one of the lane's tools, but does not meet the requirements for that."""
 
 
 def why_instruments_hold(queue: MergeQueue, work: Checked) -> str:
+    """Return a reason to hold the work if it changes one of the lane's tools, else ""."""
     changed = _instruments_in(queue, work)
     return f"it changes an instrument: {listed(changed)}" if changed else ""
 
 
 def clear_instruments(queue: MergeQueue, run: str, source: str) -> str:
-    """Before the operator's word lands the work up to `source`. Returns what the receipt must add."""
+    """Approve the tool changes in the work up to `source`, before the operator's `accept` lands it.
+
+    Create the rollback ref, record the approval, and return text for the receipt, which is "" if no tool changes. Raise
+    ToolChangeRefused if a requirement is not met.
+    """
     duty, record = queue.duty, queue.duty.record
     if not duty.lane.policy.instruments:
         return ""
@@ -57,7 +65,7 @@ def clear_instruments(queue: MergeQueue, run: str, source: str) -> str:
             missing.setdefault(fault, []).append(path)
     lacks = [f"{fault} ({listed(paths)})" for fault, paths in missing.items()]
 
-    # Work that waits is never appraised, so a lane whose first work this is could have no ROI in any other way.
+    # Held work gets no ROI, so if this is the lane's first work, only a note from the operator can stand in for one.
     is_vouched_for = any(entry.id in grounds and not note.run for entry, note in unspent)
     if not (duty.account().appraisal or is_vouched_for):
         lacks.append("a recorded ROI, which the lane gets with its first run that counts")
@@ -89,14 +97,17 @@ def _covers(glob: str, path: str) -> bool:
 
 
 def _names(note: Noted, path: str, globs: Sequence[str]) -> bool:
-    """By its path, its folder, its file name, or the very glob that makes it an instrument."""
+    """Return whether the note names the tool at `path`: by path, folder, file name, or a glob from `instruments`."""
     name, file = note.instrument.rstrip("/"), PurePosixPath(path)
     is_glob = note.instrument in globs and _covers(note.instrument, path)
     return bool(name) and (is_glob or name in (path, file.name, file.stem) or path.startswith(f"{name}/"))
 
 
 def _before_the_change(runs: Sequence[Run], worker: str, last: str, path: str) -> Sequence[Run]:
-    """Unlanded work may be that of several runs, up to `last`. The first of them that touched the path counts."""
+    """Return the runs before the one that changed `path`.
+
+    The unlanded work may come from several runs, ending with `last`. The first of them that touched the path counts.
+    """
     end = next((index for index, run in enumerate(runs) if run.id == last), len(runs))
     for index in reversed(range(end)):
         run = runs[index]
@@ -111,7 +122,10 @@ def _before_the_change(runs: Sequence[Run], worker: str, last: str, path: str) -
 
 
 def _pareto_faults(logs: Logs) -> Iterator[str]:
-    """What the operator says of a change replaces all that was said before."""
+    """Yield each requirement of the Pareto gate that the notes do not meet.
+
+    A note from the operator replaces all earlier notes about the change.
+    """
     notes = [note for _, note in logs if note.improves or note.worsens or note.measured_by]
     notes = notes[max((index for index, note in enumerate(notes) if not note.run), default=0) :]
     if not any(note.improves for note in notes):

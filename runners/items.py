@@ -1,4 +1,4 @@
-"""A worker's item in a shared checklist: the worker offers it, and only a landing ticks it."""
+"""Tracks a worker's item in a shared checklist: the worker offers it as finished, and only a landing ticks it."""
 
 from lanes.checklist import DONE, OFFERED, marks_in
 from lanes.facts import Offered
@@ -9,7 +9,10 @@ from runners.workplace import Workplace
 
 
 def take_offer(duty: Duty, workspace: Workplace, run: str) -> None:
-    """The mark itself is bookkeeping, which the next rebase drops."""
+    """Record that the worker offers its item as finished, if the agent marked it so in the task file.
+
+    The mark itself is bookkeeping, which the next rebase drops.
+    """
     item = duty.history().item
     if not (duty.spec.shares_checklist and item):
         return
@@ -21,7 +24,11 @@ def take_offer(duty: Duty, workspace: Workplace, run: str) -> None:
 
 
 def item_to_tick(duty: Duty, onto: str, source: str) -> str:
-    """The evidence lint. What is left of it is that the commit with the tick passes the checks and the gates."""
+    """Return the id of the item that landing `source` should tick, or "" if there is none.
+
+    The item must have been offered, there must be work beyond the notes, and its dependencies must be done. The commit
+    with the tick must then still pass the checks and the gates.
+    """
     history, git, paths = duty.history(), duty.repo.git, duty.spec.paths
     item = next((each for each in duty.lane.checklist if each.id == history.item), None)
     if item is None or not history.item_offered:

@@ -1,4 +1,4 @@
-"""The end of a run's lease, when the run is charged."""
+"""Charges a run when it ends, which frees its lease."""
 
 import secrets
 import time
@@ -23,24 +23,29 @@ from runners.duty import Duty
 from runners.gauge import Family
 from runners.metering import Metering
 
-LIMIT_RETRY = 15 * 60  # when the agent names no reset that is still ahead
+LIMIT_RETRY = 15 * 60  # seconds to wait at a usage limit when the agent reports no future reset time
 LONGEST_LIMIT = 35 * 86400
 
 
 def new_run_id(now: float) -> str:
+    """Return a unique run id that starts with the UTC time."""
     return time.strftime("%Y%m%d-%H%M%S-", time.gmtime(now)) + secrets.token_hex(4)
 
 
 def agent_name(agent: AgentSettings) -> str:
+    """Return a short name for the agent that is safe to record and display."""
     if agent.command:
-        # A variable that is set on the command line may hold a key.
+        # Leave out variable assignments, which may contain an API key.
         words = [word for word in agent.command if not word.startswith(("-", "{")) and "=" not in word]
         return " ".join(Path(word).name for word in words[:2])[:40]
     return " ".join(filter(None, (agent.use, agent.model)))
 
 
 def book_ending(record: Record, lane: str, name: str, report: Report, seconds: float) -> RunEnded | None:
-    """None when the run has been charged already, by a lane that reclaimed its lease."""
+    """Record the end of a run and its charge, and return that fact.
+
+    Return None if the run has been charged already, by a supervisor that reclaimed its lease.
+    """
     with record.transaction():
         run = record.history(lane).open_runs.get(name)
         if run is None or run.ended is not None:
@@ -58,7 +63,10 @@ def book_ending(record: Record, lane: str, name: str, report: Report, seconds: f
 
 
 def book_nested(record: Record, lane: str, name: str, report: Report) -> NestedEnded | None:
-    """None when it has been charged already. Its minutes are its caller's, and are charged there."""
+    """Record the end of a nested run and its charge, and return that fact, or None if it is charged already.
+
+    No minutes are charged, because they are part of its caller's.
+    """
     with record.transaction():
         started = record.history(lane).nested.get(name)
         if started is None:
@@ -73,7 +81,7 @@ def book_nested(record: Record, lane: str, name: str, report: Report) -> NestedE
 
 
 def _close_nested(record: Record, lane: str, family: Family, caller: str, ending: Report) -> None:
-    """Those that did not live to book their own end. Their processes ended with the caller's."""
+    """Charge the runs nested in `caller` that died with it before they could record their own end."""
     outcome: Outcome = "cancelled" if ending.outcome == "cancelled" else "lost"
     for each in family.in_flight(caller):
         report = Metering(record.repo, each.run, each.dialect).report(None, record.now())
@@ -81,13 +89,15 @@ def _close_nested(record: Record, lane: str, family: Family, caller: str, ending
 
 
 class Cost(NamedTuple):
+    """A run's cost in dollars, how that figure was obtained, and the amounts to charge to its budgets."""
+
     usd: float | None
     basis: Basis
     charged: Amounts
 
 
 def cost_of(report: Report, leased: Amounts) -> Cost:
-    """What is not known is taken to be all of the lease, unless the model never answered."""
+    """Return a run's cost. An unreported amount counts as the whole lease, unless the model never answered."""
     if report.tokens is None and report.outcome in (*UNCOUNTED_OUTCOMES, *OUTAGE_OUTCOMES):
         leased = {}
     usd = leased.get(USD) if report.usd is None else report.usd
@@ -96,6 +106,7 @@ def cost_of(report: Report, leased: Amounts) -> Cost:
 
 
 def charge(duty: Duty, run: str, agent: AgentSettings, report: Report, seconds: float) -> None:
+    """Charge a run whose agent has ended, update the usage limit, and log the outcome and the cost."""
     with duty.record.transaction():
         ended = book_ending(duty.record, duty.name, run, report, seconds)
         _update_limit(duty, run, account_of(agent), report)
@@ -108,13 +119,14 @@ def charge(duty: Duty, run: str, agent: AgentSettings, report: Report, seconds: 
     cost = "cost unknown"
     if ended and ended.usd is not None:
         basis = {"reported": "", "estimated": " estimated", "lease": " charged at its lease"}[ended.basis]
-        cost = money(ended.usd) + " API-equivalent" * report.subscription + basis
+        cost = money(ended.usd) + (" API-equivalent" if report.subscription else "") + basis
     tokens = f"{thousands(report.tokens.total)} tokens" if report.tokens else ""
     ending = f"agent ended: {report.outcome.replace('_', ' ')}"
     duty.note(run, "note", " · ".join(filter(None, (ending, exact_span(seconds), cost, tokens))))
 
 
 def _update_limit(duty: Duty, run: str, account: str, report: Report) -> None:
+    """Record that the agent's account has hit its usage limit, or that the limit has been lifted."""
     now, known = duty.clock.now(), duty.record.history(REPOSITORY).limits.get(account)
     if report.outcome == "usage_limit":
         if report.resets_at and now < report.resets_at < now + LONGEST_LIMIT:
@@ -123,11 +135,11 @@ def _update_limit(duty: Duty, run: str, account: str, report: Report) -> None:
             until = now + min(LIMIT_RETRY, duty.lane.policy.fail_wait)
             duty.record.add(REPOSITORY, Limited(account, until, report.detail, guessed=True))
     elif known and report.outcome == "success" and known.since <= duty.history().open_runs[run].started:
-        duty.record.add(REPOSITORY, LimitLifted(account))  # a run begun under the limit got through
+        duty.record.add(REPOSITORY, LimitLifted(account))  # a run that started during the limit succeeded
 
 
 def _question_in(words: str) -> str:
-    """The last question among an agent's closing lines. Options often follow it."""
+    """Return the last question in the agent's closing lines, or "". Options often follow the question."""
     lines = [line.strip("*_#> \t") for line in words.strip().split("\n") if line.strip()][-8:]
     asked = next((line for line in reversed(lines) if "? " in f"{line} " or "\uff1f" in line), "")
     return one_line(asked)

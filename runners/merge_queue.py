@@ -1,4 +1,4 @@
-"""The merge queue: one lane at a time rebases, checks, and lands the very commit that it checked."""
+"""The merge queue: one worker at a time rebases, runs the checks, and lands the exact commit that it checked."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +22,8 @@ from runners.worktree import QUEUE, Worktree
 
 
 class MergeQueue:
+    """One worker's access to the merge queue, for work that is on its own branch."""
+
     def __init__(self, duty: Duty) -> None:
         self.duty, self.git = duty, duty.repo.git
         self.base = BaseBranch(duty.repo, duty.site.base)
@@ -29,7 +31,7 @@ class MergeQueue:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """All else here needs the turn."""
+        """Hold the queue's lock, waiting for it if necessary. Rebasing, checking and landing all need it."""
         lock = self.base.landing_lock()
         if not lock.take():
             self.duty.announce("verifying", "in the merge queue, behind another lane")
@@ -40,34 +42,35 @@ class MergeQueue:
             lock.release()
 
     def start(self) -> str:
-        """The commit on which the lane's work is judged."""
+        """Return the commit on top of which the worker's work is checked."""
         return self.base.tip()
 
     def found(self) -> str:
-        """A commit of the operator's uncommitted files, where the lane began its work among them."""
+        """Return a commit of the checkout as it was before in-place work, uncommitted files included, else ""."""
         return ""
 
     def loose(self) -> tuple[str, ...]:
-        """The lane's files that are no part of what it submits."""
+        """Return the paths that the worker changed but that are not part of what it submits."""
         return ()
 
     def reasons_to_hold(self, work: Checked) -> Iterator[str]:
-        """Those that come from where the work was done."""
+        """Yield the reasons to hold the work that are specific to this kind of workspace."""
         yield from ()
 
     def commits(self, old: str, new: str) -> tuple[str, ...]:
-        """The lane's own, oldest first."""
+        """Return the worker's own commits between `old` and `new`, oldest first."""
         return self.git.commits(old, new)
 
     def stretches(self, old: str, new: str) -> list[tuple[str, str]]:
-        """The same, as ranges."""
+        """Return the worker's own commits between `old` and `new` as contiguous (before, after) ranges."""
         return [(old, new)]
 
     def is_empty(self, old: str, new: str) -> bool:
+        """Return whether there is nothing to land between `old` and `new`."""
         return old == new
 
     def claim_in(self, old: str, new: str) -> Notice | None:
-        """The done claim that the work brings. The queue's worktree must show it."""
+        """Return the done claim that the work makes, if any. The queue's worktree must be at `new`."""
         paths = self.duty.spec.paths
         changed = self.git.changed_paths(old, new)
         files = self.duty.layout.read(self.worktree.path, paths, FileCache())
@@ -77,13 +80,16 @@ class MergeQueue:
         return retro_claim(paths) if is_retro else None
 
     def rebase(self, onto: str, source: str, run: str) -> tuple[Replayed, Tallies]:
-        """Also returns the counts that it wrote into the knowledge entries."""
+        """Rebase `source` onto `onto`, adding the engine's bookkeeping edits.
+
+        Return the result and the counts that were written into the lesson files.
+        """
         duty, task = self.duty, self.duty.lane.files.task
         duty.keep_count()
         history = duty.history()
         count = history.counted.count if history.counted else None
         tallies = self._unwritten_tallies(onto, run)
-        # Writing into a file that the operator is editing would hold up the landing.
+        # Writing into a file that the operator is editing would block the landing.
         edits = self.base.edits_in(*duty.spec.paths.inputs)
         line = duty.layout.log_line(
             duty.clock.now(), duty.spec.lane, task.title if task else "", count.used if count else 0
@@ -99,8 +105,9 @@ class MergeQueue:
         return replayed, dict(books.tallies)
 
     def _unwritten_tallies(self, onto: str, run: str) -> Tallies:
+        """Return the lesson counts that this landing should write into the lesson files."""
         histories = self.duty.record.histories()
-        # Another lane's landing may have written them, and not yet been booked.
+        # Another worker's landing may have written them without having recorded that yet.
         if any(history.landing for lane, history in histories.items() if lane != self.duty.name):
             return {}
         tallies = added(histories.get(REPOSITORY, History()).tallies, helped_in(self.duty.record.run(run)))
@@ -112,24 +119,29 @@ class MergeQueue:
         return {lesson: amounts for lesson, amounts in tallies.items() if id_number(lesson) in entries}
 
     def shell_at(self, commit: str, run: str) -> Shell:
+        """Check out `commit` in the queue's worktree, and return a shell for it."""
         self.worktree.show_only(commit, self.duty.site.toolchain.caches)
         return Shell(self.duty, self.worktree, run)
 
     def is_progress(self, old: str, new: str) -> bool:
+        """Return whether the work changes anything besides the lane's own notes."""
         changed = (path for stretch in self.stretches(old, new) for path in self.git.changed_paths(*stretch))
         return any(not matches(path, self.duty.spec.paths.notes) for path in changed)
 
     def require_clear(self, old: str, new: str) -> None:
+        """Raise LandingBlocked if the state of the checkout prevents moving the base from `old` to `new`."""
         if lane := self.duty.checkout_taken_by():
             raise Obstructed(f"the run of lane {lane} in your checkout to end")
         self.base.require_clear(old, new)
 
     def advance(self, old: str, new: str) -> bool:
-        """False when the base is no longer at `old`."""
+        """Move the base from `old` to `new`. Return False if it is no longer at `old`."""
         return self.duty.tenure.advance(self, old, new)
 
     def land(self, run: str, source: str, checked: Checked) -> bool:
-        """False when the base has moved, and the work must be checked again."""
+        """Move the base to the checked commit. Return False if the base has moved and the work needs checking
+        again.
+        """
         old, new = checked.old, checked.new
         self.require_clear(old, new)
         self.duty.go_on()

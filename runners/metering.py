@@ -1,4 +1,4 @@
-"""Reads what a run has used so far from its logs, so that any process can, during the run or after it."""
+"""Reads a run's usage from its logs, so that any process can measure it, during the run or after."""
 
 import os
 import time
@@ -19,17 +19,20 @@ from runners.logfile import read_lines, size_of
 LONGEST_LINE = 16 * 2**20
 WINDOW = 2**20
 GB = 1e9
-SESSIONS = "sessions-folder"  # in a run's folder: where its agent keeps files of its own about the run
+SESSIONS = "sessions-folder"  # a file in a run's folder, with the path of the agent's own session files
 
 
 def remember_sessions(folder: Path, dialect: str, env: Mapping[str, str], workdir: Path) -> None:
-    """Whoever meters the run may have another environment than its agent."""
+    """Save the path of the agent's session files in the run's folder.
+
+    The path depends on the agent's environment, which the process that meters the run may not share.
+    """
     if sessions := AGENTS[dialect].sessions_folder(env):
         write_text(folder / SESSIONS, str(workdir / sessions))
 
 
 class Metering:
-    """Feeds a run's output to its agent's meter, as far as it has been written."""
+    """Feeds a run's output, as far as it has been written, to its agent's meter."""
 
     def __init__(self, repo: Repo, run: str, dialect: str) -> None:
         self.folder = repo.run_dir(run)
@@ -38,7 +41,10 @@ class Metering:
         self._offset = 0
 
     def catch_up(self, *, closed: bool = False, windows: int = 4) -> bool:
-        """Whether all is read. It reads a bounded amount, so that a flood cannot delay a cancel."""
+        """Feed new output to the meter, and return whether all of it has been read.
+
+        Each call reads a bounded amount, so that a flood of output cannot delay a cancel.
+        """
         path = self.folder / STDOUT
         for _ in range(windows):
             start = self._offset
@@ -52,16 +58,18 @@ class Metering:
         return False
 
     def used(self) -> Amounts:
-        """As far as it has caught up. What is not known counts as nothing until the run ends."""
+        """Return the usage in the output that has been read so far. Unknown amounts count as zero."""
         report = self._report(None, "", time.time())
         return {USD: report.usd or 0, TOKENS: report.tokens.total if report.tokens else 0, DISK: report.disk_gb}
 
     def report(self, status: int | None, now: float) -> Report:
+        """Read the rest of the output, and return the report of a run that exited with `status`."""
         while not self.catch_up(closed=True):
             pass
         return self._report(status, self.stderr(), now)
 
     def stderr(self) -> str:
+        """Return the end of the run's standard error."""
         return read_tail(self.folder / STDERR, 2**16)
 
     def _report(self, status: int | None, stderr: str, now: float) -> Report:
@@ -72,21 +80,23 @@ class Metering:
 
 
 class Growth:
-    """By how much a workspace has grown. Walking a large one is slow, so it is walked the less often."""
+    """Measures how much a workspace has grown on disk. The longer a scan takes, the less often it is repeated."""
 
     SHORTEST_REST = 1.0
-    REST_FOR_WORK = 20  # seconds, for each that a walk took
+    REST_FOR_WORK = 20  # seconds between scans, for each second that a scan took
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._before = self._size = self._walk()
 
     def gb(self, *, fresh: bool = False) -> float:
+        """Return the growth in gigabytes, scanning again if a scan is due or `fresh` is set."""
         if fresh or time.monotonic() >= self._due:
             self._size = self._walk()
         return max(0, self._size - self._before) / GB
 
     def _walk(self) -> int:
+        """Return the folder's size in bytes, and set the time of the next scan."""
         began, size, folders = time.monotonic(), 0, [str(self.folder)]
         while folders:
             with suppress(OSError), os.scandir(folders.pop()) as entries:
@@ -94,7 +104,7 @@ class Growth:
                     with suppress(OSError):  # the agent may have just removed it
                         if not entry.is_dir(follow_symlinks=False):
                             size += entry.stat(follow_symlinks=False).st_size
-                        elif entry.name != ".git":  # in place, it holds the logs of every lane
+                        elif entry.name != ".git":  # in the checkout, .git holds the logs of every lane
                             folders.append(entry.path)
         now = time.monotonic()
         self._due = now + max(self.SHORTEST_REST, (now - began) * self.REST_FOR_WORK)

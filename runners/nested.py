@@ -1,4 +1,4 @@
-"""A command that a run calls on a share of its own lease."""
+"""Implements `loop-tui nested`: runs a command on a share of the calling run's lease."""
 
 import os
 import select
@@ -31,26 +31,32 @@ from runners.leases import agent_name, book_nested, new_run_id
 from runners.metering import Metering, remember_sessions
 from runners.shell import SESSION_VARIABLES
 
-DEEPEST, MOST = 3, 8  # on one lease
-NESTED_ID = "LOOP_NESTED_ID"  # LOOP_RUN_ID stays that of the run whose lease it is
+DEEPEST, MOST = 3, 8  # limits for the nested runs on one lease
+NESTED_ID = "LOOP_NESTED_ID"  # LOOP_RUN_ID keeps the id of the root run, which owns the lease
 POLL = 0.05
-STOPPED, NOT_STARTED = 124, 127  # exit statuses, as those of `timeout`
+STOPPED, NOT_STARTED = 124, 127  # the same exit statuses that `timeout` uses
 _NO_RUN = "`nested` works only inside a run that is in flight, whose LOOP_RUN_ID it reads"
 
 
 class Exit(NamedTuple):
+    """The exit status with which `loop-tui nested` ends."""
+
     status: int
-    cause: str = ""  # when the status is not the command's own
+    cause: str = ""  # an explanation, when the status is not the command's own
 
 
 def format_of(argv: Sequence[str]) -> str:
-    """Each of those programs prints plain text unless it is asked for JSON."""
+    """Return the output format of a command: the agent's name if it is a known one asked for JSON, else "text"."""
     name = PurePath(argv[0]).name
     asked = any(word.rpartition("=")[2] in ("json", "stream-json", "--json") for word in argv[1:])
     return name if name in FORMATS and asked else "text"
 
 
 def run_nested(survey: Survey, argv: Sequence[str], dialect: str, most: Amounts, purpose: str) -> Exit:
+    """Run `argv` on a share of the lease of the run in LOOP_RUN_ID, and return how it exited.
+
+    `limits` caps the share. Raise LoopError if no nested run may start.
+    """
     name = os.environ.get("LOOP_RUN_ID", "")
     root = next((run for each in survey.record.histories().values() for run in each.leases if run.id == name), None)
     if root is None or not (lane := survey.named(root.lane)).supervised:
@@ -64,6 +70,8 @@ def run_nested(survey: Survey, argv: Sequence[str], dialect: str, most: Amounts,
 
 
 class _Nested:
+    """One nested run: takes its share, supervises its command and charges it."""
+
     def __init__(self, survey: Survey, root: Run, argv: Sequence[str], dialect: str, grace: float) -> None:
         self.repo, self.record = survey.repo, survey.record
         self.root, self.argv, self.dialect, self.grace = root, argv, dialect, grace
@@ -76,6 +84,7 @@ class _Nested:
         self._signal = self._signal or number
 
     def start(self, parent: str, most: Amounts, purpose: str) -> NestedStarted:
+        """Take a share of the lease of `parent`, and record the start of the nested run."""
         record, root = self.record, self.root
         used = self._used_by(parent)  # outside the transaction, because a log may be long
         with record.transaction():
@@ -106,10 +115,11 @@ class _Nested:
         return metering.used() | {MINUTES: max(0, time.time() - began) / 60}
 
     def _share(self, leased: Amounts, used: Amounts, promised: Amounts, most: Amounts) -> Amounts:
+        """Return the nested run's share: what is left of the caller's lease, capped by `limits`."""
         leased = {name: leased[name] for name in METERED if name in leased}
         if cause := overrun(leased, used):
             raise LoopError(f"the run has nothing left to share: {cause}")
-        # Runs side by side spend the same minutes.
+        # Concurrent runs use the same wall-clock minutes, so none are reserved.
         left = less(leased, summed([used, promised | {MINUTES: 0}]))
         if taken := next((name for name, amount in left.items() if amount < 1e-6), None):
             raise LoopError(f"other nested runs hold all the {taken} that is left; wait, or give each of them a --max")
@@ -123,7 +133,8 @@ class _Nested:
         return left | {name: min(amount, left.get(name, amount)) for name, amount in most.items()}
 
     def perform(self, started: NestedStarted) -> Exit:
-        self._note(f"nested run started: {started.agent}" + f" ({started.purpose})" * bool(started.purpose))
+        """Run the command, charge it, and return how it exited."""
+        self._note(f"nested run started: {started.agent}" + (f" ({started.purpose})" if started.purpose else ""))
         try:
             report, ending = self._supervise(started)
         except OSError as error:
@@ -161,7 +172,7 @@ class _Nested:
         return report, Exit(status if status >= 0 else 128 - status)
 
     def _launch(self, argv: Sequence[str]) -> Job:
-        """Under a keeper of its own, which ends it even if we are killed."""
+        """Start the command under its own keeper, which ends it even if this process is killed."""
         env = {name: value for name, value in os.environ.items() if not name.startswith(SESSION_VARIABLES)}
         env |= {"LOOP_ROLE": NESTED, NESTED_ID: self.run}
         reader, writer = os.pipe()  # our own input may be a socket, which has no path to open
@@ -174,7 +185,7 @@ class _Nested:
         return job
 
     def _watch(self, job: Job, gauge: Gauge) -> str:
-        """Returns once the command has ended or must be ended; if for its share, with the reason."""
+        """Wait until the command ends or must be stopped. Return the reason if it used up its share, else ""."""
         began = time.monotonic()
         while job.status is None and not (job.finished or self._signal):
             if select.select([job], [], [], POLL)[0]:
@@ -182,14 +193,17 @@ class _Nested:
                 continue
             gauge.metering.catch_up()
             seconds = time.monotonic() - began
-            # One that has given its result spends nothing more but time.
+            # Once the agent has given its result, only its minutes can still run out.
             finished = gauge.metering.meter.finished
             if spent := overrun(gauge.lease, {MINUTES: seconds / 60}) if finished else gauge.overrun(seconds):
                 return spent
         return ""
 
     def _relay(self, name: str, descriptor: int) -> None:
-        """In a thread, so that a slow reader does not hold up the meter."""
+        """Copy the log `name` to `descriptor` until the command has ended.
+
+        This runs in a thread, so that a slow reader does not delay the metering.
+        """
         try:
             with (self.folder / name).open("rb", buffering=0) as log:
                 while True:
@@ -208,6 +222,7 @@ class _Nested:
 
 
 def _require_open(history: History, root: str, parent: str) -> None:
+    """Raise LoopError unless the calling run is in flight and its worker has no hold, current or pending."""
     if root not in (run.id for run in history.leases) or parent not in (root, *history.nested):
         raise LoopError(_NO_RUN)
     if history.hold:
@@ -221,6 +236,7 @@ def _ended(report: Report, outcome: Outcome, detail: str) -> Report:
 
 
 def _pass_input(writer: int) -> None:
+    """Copy our standard input to `writer`, then close it."""
     with suppress(OSError):
         while select.select([0], [], [])[0] and (data := os.read(0, 2**16)):
             _write(writer, data)
@@ -228,7 +244,7 @@ def _pass_input(writer: int) -> None:
 
 
 def _write(descriptor: int, data: bytes) -> None:
-    """The caller may have left the descriptor non-blocking."""
+    """Write all of `data`, even if the calling process left the descriptor non-blocking."""
     while data:
         select.select([], [descriptor], [])
         with suppress(BlockingIOError):

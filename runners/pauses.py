@@ -1,4 +1,4 @@
-"""Between runs, pauses a lane that has come to a checkpoint or earns nothing."""
+"""Pauses a worker between runs when it reaches a checkpoint or stops earning rewards."""
 
 from lanes.reward import threshold_reached
 from runners import no_reward
@@ -10,6 +10,7 @@ from runners.settlements import settlement_of
 
 
 def pause_if_barren(duty: Duty) -> None:
+    """Pause the worker if the lane's spending since its last reward has reached the `no_reward` threshold."""
     if not threshold_reached(duty.account().drought, duty.lane.policy.no_reward):
         return
     with duty.record.transaction():  # a refund may come at any moment
@@ -20,14 +21,17 @@ def pause_if_barren(duty: Duty) -> None:
 
 
 def pause_if_due(duty: Duty) -> bool:
-    """Returns whether it did, and so has had the layout write where the lane stands."""
+    """Pause the worker if a `checkpoint` or `stop_on` condition is met, and return whether it was paused.
+
+    The layout writes its summary first, so the caller need not write another.
+    """
     if not (duty.lane.policy.checkpoint or duty.lane.policy.stop_on):
         return False
     lane, now = duty.look(), duty.clock.now()
     runs = duty.record.runs_since(duty.name, count_began(lane.history, now))
     held = due_hold(lane, len(describe(duty.repo.git, shipped(runs))), now)
     if held:
-        # The way to go on is for the operator, and not for the journal.
+        # Drop the advice on how to resume, which is for the operator and does not belong in the journal.
         write_recap(
             settlement_of(duty), held.reason if held.cause == "stop_on" else held.reason.partition("; ")[0], held
         )

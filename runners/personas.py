@@ -1,4 +1,4 @@
-"""Whose turn it is, in a lane whose runs go round a list of personas."""
+"""Chooses the persona for a run, in a lane that rotates through a list of them."""
 
 from lanes.model import Persona
 from lanes.personas import read_personas
@@ -9,7 +9,7 @@ from runners.past_runs import all_runs
 
 
 def next_persona(duty: Duty) -> Persona | None:
-    """The list is read anew for every run."""
+    """Return the next run's persona, or None if the lane has none. The list is read again for every run."""
     lane = duty.lane
     if lane.policy.personas is None:
         return None
@@ -20,7 +20,7 @@ def next_persona(duty: Duty) -> Persona | None:
 
 
 def recent_runs(duty: Duty, persona: Persona | None) -> list[str]:
-    """A line for each run that the persona is to be told of, whoever made it."""
+    """Return a one-line summary of each recent run for the persona's prompt, including external runners' runs."""
     if persona is None or not persona.history:
         return []
     runs = [run for run in all_runs(duty.survey, duty.site, duty.name) if run.parent is None and run.reason]

@@ -1,4 +1,4 @@
-"""The prompt: all that a run with no memory needs, with the most urgent first."""
+"""Builds a run's prompt: everything that an agent with no memory needs, with the most urgent first."""
 
 from collections.abc import Iterator, Sequence
 
@@ -30,7 +30,7 @@ _AUTONOMY = (
 
 
 class Occasion(Struct, frozen=True, kw_only=True):
-    """What is particular to this run."""
+    """The parts of a prompt that are specific to one run."""
 
     branch: str
     started: RunStarted
@@ -39,12 +39,13 @@ class Occasion(Struct, frozen=True, kw_only=True):
     lessons: Sequence[Cue] = ()
     persona: Persona | None = None
     recent_runs: Sequence[str] = ()  # for the persona
-    lanes: Sequence[str] = ()  # how each stands, for the lane that looks across them
+    lanes: Sequence[str] = ()  # a status line for each other lane, if this lane oversees them
     item: Item | None = None
-    due: str = ""  # what has triggered it
+    due: str = ""  # which trigger started the run
 
 
 def write_prompt(lane: Lane, site: Site, guidance: Guidance, occasion: Occasion) -> str:
+    """Return the text of a run's prompt. Empty sections are left out."""
     stuck = why_stuck(lane.history.attempts)
     task, paths = lane.files.task, lane.spec.paths
     assert task
@@ -103,6 +104,7 @@ def _item(lane: Lane, item: Item) -> str:
 
 
 def _bridges(lane: Lane) -> Iterator[str]:
+    """Yield a line for each metric and surface that the lane should improve."""
     values = lane.account.measured.values if lane.account.measured else {}
     for name, metric in lane.metrics.items():
         now = f"{values[name]:g}" if name in values else "not measured"
@@ -122,6 +124,7 @@ def _autonomy(level: int) -> str:
 
 
 def _held(lane: Lane) -> str:
+    """Return the section on the worker's candidates, or "" if it has none."""
     reasons = dict.fromkeys(each.reason for each in lane.history.candidates.values())
     return (
         "Earlier commits on your branch have not landed yet. Keep them, and work on.\n" + quoted("\n".join(reasons))
@@ -137,7 +140,7 @@ def _message(ticket: Ticket) -> str:
         return f"{rule} The reason:\n{quoted(signal.text)}" if signal.text else rule
     lead = f'In answer to "{signal.question}"' if signal.name == "answer" else "A message, which outranks the plan"
     was_on_its_way = signal.name == "steer" and ticket.reason.startswith(AGAIN)
-    caveat = ". An earlier run may have acted on it, so look before you repeat anything" * was_on_its_way
+    caveat = ". An earlier run may have acted on it, so look before you repeat anything" if was_on_its_way else ""
     return f"{lead} ({stamp(ticket.sent)[:16]}Z){caveat}:\n{quoted(signal.text)}"
 
 
@@ -212,7 +215,7 @@ def _runner(lane: Lane, site: Site, occasion: Occasion) -> str:
         f"Begin to wrap up after {exact_span(policy.wrap_up_after)}, or when half of your context is used. "
         f"At {exact_span(policy.max_run)} the run is stopped.",
         leased and f"Your lease is {leased}. The run is stopped there, so commit early.",
-        "The scope is frozen: add no item to the plan, and leave the contract as it is." * lane.account.frozen,
+        "The scope is frozen: add no item to the plan, and leave the contract as it is." if lane.account.frozen else "",
         "Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.",
     ]
     lines = (f"- {point}" for point in points if point)

@@ -1,4 +1,4 @@
-"""Clears up after a supervisor that died, or after an error in our own."""
+"""Cleans up after a supervisor that died, or after an error in the current one."""
 
 from lanes.errors import LoopError
 from lanes.facts import Phase, Settled
@@ -16,7 +16,10 @@ from runners.sweep import sweep
 
 
 def end_leftovers(duty: Duty, dead: Shift) -> None:
-    """Must come before our own shift is recorded: a second crash would otherwise forget these processes."""
+    """Kill the processes that a dead supervisor left behind, and release its session lock.
+
+    Call it before the new supervisor's start is recorded, or a second crash would lose track of these processes.
+    """
     grace, job = duty.lane.policy.kill_grace, dead.job
     known = [job.keeper, job.child] if job else []
     duty.enter(Phase("stopping", "ending what a dead supervisor left", duty.clock.now() + grace))
@@ -25,8 +28,8 @@ def end_leftovers(duty: Duty, dead: Shift) -> None:
 
 
 def close_open_runs(duty: Duty, cause: str) -> None:
-    """Book the runs that were in flight and keep their work. Their processes must be gone."""
-    if duty.is_displaced:  # they are the other machine's
+    """Charge and settle the runs that were in flight, keeping their work. Their processes must have ended."""
+    if duty.is_displaced:  # the runs now belong to the machine that took the worker
         return
     history = duty.history()
     for run in history.leases:
@@ -42,14 +45,14 @@ def close_open_runs(duty: Duty, cause: str) -> None:
         if (landing := history.landing) and duty.repo.git.contains(base, landing.checked.new):
             settlement.book(landed(settlement.queue, landing.run, landing.checked))
         if history.workspace and history.workspace.is_elsewhere:
-            settlement.sync()  # which brings its work here
+            settlement.sync()  # this fetches the work from the other machine
         for run in reversed(duty.history().open_runs.values()):
             _close(settlement, run, f"lost: {_cause_for(run, cause)}")
         if history.open_runs:
             tidy(settlement)
         settlement.sync()
     except (LoopError, OSError) as error:
-        # The workspace is left as it is, and the next run looks it over again.
+        # Leave the workspace as it is. The next run inspects it again.
         for name in duty.history().open_runs:
             duty.add(Settled(name, None, f"lost: {cause}; {error}"))
 
@@ -59,6 +62,7 @@ def _cause_for(run: Run, cause: str) -> str:
 
 
 def _close(settlement: Settlement, run: Run, reason: str) -> None:
+    """Record the verdict on a lost run, and write it back to the lane's files if it ran in place."""
     duty, history = settlement.duty, settlement.duty.history()
     chronicle = Chronicle.of_lost(settlement, run)
     if chronicle and history.entered:

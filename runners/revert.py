@@ -1,4 +1,4 @@
-"""A revert of a lane's commits on the base, which lands only if it passes the checks."""
+"""Reverts a lane's commits on the base, with a commit that lands only if it passes the checks."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -14,7 +14,7 @@ from runners.merge_queue import MergeQueue
 
 
 class NotReverted(LoopError):
-    pass
+    """The commits could not be reverted, and the base is unchanged."""
 
 
 def revert(
@@ -26,9 +26,11 @@ def revert(
     decision: Literal["reject", "undo"] = "reject",
     amend: Callable[[Path], Sequence[str]] | None = None,
 ) -> str:
-    """Returns the commit that reverts them. The loop's notes stay, and so does what the operator had written.
+    """Land a commit that reverts `commits` and return it, or the base's tip if there is nothing to revert.
 
-    `amend` edits the reverted files in a folder before they are committed, and names those that it has changed.
+    The lane's notes are kept. So are the operator's edits in `operator_files`, which maps each path to a commit to
+    restore it from. `amend` may edit the reverted files in a folder before they are committed, and returns the paths it
+    changed.
     """
     duty = queue.duty
     subject = f"Revert {counted(len(commits), 'rejected commit' if decision == 'reject' else 'landed commit')}"
@@ -62,7 +64,8 @@ def revert(
             new = git("rev-parse", "HEAD")
             examination = Examination(queue, "")
             red = examination.check(queue.shell_at(new, ""))
-            # Rejected work never counted, so the base may be as red as it was before. Landed work may have mended it.
+            # A reject may leave the base failing as it did before, because that work was never accepted.
+            # An undo may not, because the landed work may be what fixed the base.
             if red and not (decision == "reject" and examination.base_shares(red, f"{commits[0]}^")):
                 raise NotReverted(f"the revert fails a check, so nothing is changed: {red.summary}")
             try:
@@ -80,13 +83,13 @@ def _mention(commit: str) -> str:
 
 
 def _revert_of(git: Git, commits: Sequence[str], tip: str) -> str:
-    """One that we have made of them already."""
+    """Return the commit with which we have reverted `commits` already, or "" if there is none."""
     patterns = (f"--grep={line}" for line in (_mention(commits[0]), _mention(commits[-1]), BOOKKEEPING))
     return git("rev-list", "-1", "--fixed-strings", "--all-match", *patterns, tip, "--not", commits[-1])
 
 
 def _undo(git: Git, commit: str, *pathspecs: str) -> str:
-    """What went wrong, if anything. Then nothing is changed."""
+    """Apply the reverse of `commit` to the index and files. On failure, change nothing and return why, else ""."""
     patch = git.attempt("diff-tree", "-p", "--binary", commit, f"{commit}^", "--", *pathspecs).output
     if not patch:
         return ""

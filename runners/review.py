@@ -1,4 +1,4 @@
-"""The reviewer: a fresh run that sees the brief and the diff, changes nothing, and reports blockers and notes."""
+"""Runs the reviewer: a fresh agent that sees the brief and the diff, changes nothing, and reports findings."""
 
 import re
 from itertools import pairwise
@@ -37,25 +37,31 @@ _PASS = Pattern(r"\W*(?:PASS|no findings|no blockers(?: found)?)\W*", re.IGNOREC
 
 
 class Review(Struct, frozen=True):
+    """The blockers and notes that a reviewer reported."""
+
     blockers: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    trouble: str = ""  # why it passes nothing, though it names no blocker
+    trouble: str = ""  # why the review failed or was unclear; it then approves nothing, even with no blocker
 
     @property
     def fingerprint(self) -> str:
+        """Return a digest that is the same for the same blockers."""
         return fingerprint(*(symptom for blocker in self.blockers for symptom in symptoms(blocker)))
 
     @property
     def findings(self) -> tuple[str, ...]:
+        """Return the review as lines for the record: its error, its labelled findings, or PASS."""
         found = (*(f"BLOCKER: {text}" for text in self.blockers), *(f"NOTE: {text}" for text in self.notes))
         return (self.trouble,) if self.trouble else found or ("PASS",)
 
 
 def was_sent_back(examined: Examined | None) -> bool:
+    """Return whether the recorded review has a blocker."""
     return examined is not None and any(finding.startswith("BLOCKER") for finding in examined.review)
 
 
 def read_review(report: Report) -> Review:
+    """Parse the BLOCKER, NOTE and PASS lines in a reviewer's final message."""
     if report.outcome != "success":
         return Review(trouble=f"the review failed: {report.detail or report.outcome.replace('_', ' ')}")
     found: dict[str, list[str]] = {"BLOCKER": [], "NOTE": []}
@@ -67,7 +73,7 @@ def read_review(report: Report) -> Review:
             if _NOTHING.fullmatch(text):
                 clear |= finding[1].upper() == "BLOCKER"
             else:
-                clear |= finding[1] == "NOTE"  # "Note:" also begins an excuse for not having reviewed
+                clear |= finding[1] == "NOTE"  # a plain "Note:" may only explain why nothing was reviewed
                 found[finding[1].upper()].append(one_line(text, 600) or "(no reason was given)")
         elif _PASS.fullmatch(line):
             clear = True
@@ -80,22 +86,26 @@ def read_review(report: Report) -> Review:
 
 
 def review(duty: Duty, parent: str, checked: Checked) -> Review:
+    """Run the reviewer on the checked work of the run `parent`, and return its findings."""
     reviewing, guidance = ReviewRun(duty, parent, checked), duty.guidance()
     report = reviewing.perform(write_review_prompt(duty.lane, guidance, reviewing.diff(), checked), guidance)
     return reviewing.close(read_review(report))
 
 
 class ReviewRun:
-    """It works in a worktree that is thrown away, so even an agent without hooks can change nothing."""
+    """One run of a reviewer or a verify agent.
+
+    It works in a throwaway worktree, so even an agent without hooks cannot change the work.
+    """
 
     def __init__(self, duty: Duty, parent: str, work: Checked) -> None:
         self.duty, self.parent, self.work = duty, parent, work
         self.agent = duty.lane.policy.reviewer or duty.lane.policy.agent
         self.worktree = Worktree(duty.repo, review_worktree_of(duty.name))
         self.worktree.show_only(work.new, duty.site.toolchain.caches)
-        Shell(duty, self.worktree, parent).set_up()  # without it the reviewer can still read
+        Shell(duty, self.worktree, parent).set_up()  # if this fails, the reviewer can still read the code
         self.run = new_run_id(duty.clock.now())
-        self._refusal = ""  # of a lease
+        self._refusal = ""  # why the run was refused a lease
 
     def diff(self) -> str:
         return self.duty.repo.git(
@@ -103,6 +113,7 @@ class ReviewRun:
         )
 
     def perform(self, prompt: str, guidance: Guidance) -> Report:
+        """Wait for a lease, run the agent with `prompt`, charge the run and return its report."""
         duty, worktree = self.duty, self.worktree
         write_text(duty.repo.run_dir(self.run) / PROMPT, prompt)
         duty.announce("verifying", "verify run" if duty.lane.policy.verify_run else "review")
@@ -120,6 +131,7 @@ class ReviewRun:
         return report
 
     def close(self, found: Review) -> Review:
+        """Record the run as settled and return `result`. Raise Interrupted if the worker was cancelled."""
         summary = f"{counted(len(found.blockers), 'blocker')}, {counted(len(found.notes), 'note')}"
         if not self._refusal:
             self.duty.add(Settled(self.run, None, found.trouble or f"review: {summary}"))
@@ -127,11 +139,15 @@ class ReviewRun:
         return found
 
     def _lease(self) -> bool:
-        """It finishes work, so it goes ahead of the lanes that wait to begin some."""
+        """Try to take a lease. Return True once it is granted, or refused because a budget is spent.
+
+        A review finishes work, so it skips the queue of workers that are waiting to begin a run.
+        """
         reclaim(self.duty.survey, self.duty.clock.now(), sparing=self.duty.name)
         return self.duty.tenure.grant(self._admit) is not None or bool(self._refusal)
 
     def _admit(self) -> RunStarted | None:
+        """Return the fact that starts the run, or None if no slot or budget is available."""
         duty, agent = self.duty, self.agent
         lane = structs.replace(duty.survey.lane(duty.survey.site(), duty.spec), policy=duty.lane.policy)
         if empty := next((each for each in lane.envelopes if each.used_up(METERED)), None):

@@ -1,4 +1,4 @@
-"""The prompts of a reviewer and of a verify run."""
+"""Builds the prompts of a reviewer and of a verify run."""
 
 from lanes.facts import Checked
 from lanes.lane import Lane
@@ -13,7 +13,7 @@ it. Look for what the task asks and no test proves, for tests that pass without 
 
 
 def write_review_prompt(lane: Lane, guidance: Guidance, diff: str, checked: Checked) -> str:
-    """It holds none of the author's reasoning."""
+    """Return the reviewer's prompt: the brief, the task and the diff, but none of the author's reasoning."""
     task = lane.files.task
     opening = (
         f"You are the reviewer of lane `{lane.spec.lane}` in an unattended loop. The change below has passed the "
@@ -32,6 +32,7 @@ def write_review_prompt(lane: Lane, guidance: Guidance, diff: str, checked: Chec
 
 
 def write_verify_prompt(lane: Lane, guidance: Guidance, diff: str) -> str:
+    """Return the verify run's prompt: the brief, the task, the checks and the diff."""
     task, writable = lane.files.task, lane.spec.paths.reviewer_writes
     opening = (
         f"You are the verify run of lane `{lane.spec.lane}` in an unattended loop. You report, and never mend. "

@@ -1,4 +1,4 @@
-"""Books what a run was worth, and the lane's return since."""
+"""Records each run's reward, and the lane's return on investment (ROI) after it."""
 
 from contextlib import suppress
 
@@ -21,7 +21,10 @@ _EXCUSED = (*UNCOUNTED_OUTCOMES, *OUTAGE_OUTCOMES, "cancelled", "lost")
 def book_reward(
     queue: MergeQueue, settled: Settled, landed: Checked | None, earlier: list[str], conduct: Conduct
 ) -> None:
-    """`earlier` are the runs whose held work has landed with this one's."""
+    """Record the reward for a settled run, or withdraw it if the run was undone.
+
+    `earlier` are the runs whose held work has landed together with this run's.
+    """
     duty, run = queue.duty, queue.duty.record.run(settled.run)
     if run and settled.verdict == "undone":
         _withdraw(duty, run)
@@ -32,7 +35,7 @@ def book_reward(
         queue, run, settled, landed or (settled.candidate.checked if settled.candidate else None), conduct
     )
     waits = settled.verdict == "candidate"
-    if waits and not conduct.trespassed and adds_nothing(queue, settled):  # what holds the work is not its doing
+    if waits and not conduct.trespassed and adds_nothing(queue, settled):  # the hold is due to an earlier run
         waits, evidence = False, structs.replace(evidence, events=(), deltas=())
     waiting = [each for each in map(duty.record.run, earlier) if each and not (each.rewarded and each.rewarded.counts)]
     if waiting and run.rewarded and run.rewarded.counts:
@@ -42,7 +45,7 @@ def book_reward(
         evidence = _with_metrics(queue, run, landed, evidence)
     events = evidence.events or (() if waits or is_excused else ("cost_without_new_evidence",))
     reward = reward_for(events, duty.lane.policy.rewards)
-    is_excused |= run.plan_only and reward == "none"  # that is all that it was asked for
+    is_excused |= run.plan_only and reward == "none"  # it was only asked to replan
     fact = Rewarded(
         run=run.id,
         reward=None if waits and reward != "negative" else reward,
@@ -66,7 +69,10 @@ def book_reward(
 
 
 def _withdraw(duty: Duty, run: Run) -> None:
-    """A penalty stays. So does the no-reward accumulator, since an undo must not pause the lane."""
+    """Withdraw the reward of an undone run. A penalty is kept.
+
+    The spending since the last reward is not changed either, because an undo must not pause the lane.
+    """
     earned = run.rewarded
     if not (earned and earned.counts and earned.reward in ("primary", "secondary", "weak")):
         return
@@ -83,15 +89,18 @@ def _withdraw(duty: Duty, run: Run) -> None:
 
 
 def _with_metrics(queue: MergeQueue, run: Run, landed: Checked | None, evidence: Evidence) -> Evidence:
+    """Return the evidence with the metrics' changes added, and a progress event if any of them improved."""
     metrics, moved = queue.duty.lane.metrics, {}
     with suppress(Interrupted):
         moved = movement(queue, run.id, landed) if metrics else {}
     readings = queue.duty.account().readings
     gained = any(metrics[name].has_gained(*pair, readings.get(name, ())) for name, pair in moved.items())
-    return structs.replace(evidence, metrics=moved, events=evidence.events + ("metric_target_progress",) * gained)
+    events = (*evidence.events, "metric_target_progress") if gained else evidence.events
+    return structs.replace(evidence, metrics=moved, events=events)
 
 
 def _cost(duty: Duty, run: Run) -> dict[str, float]:
+    """Return what the run was charged, including its reviews and nested runs."""
     family = [
         each
         for each in duty.record.runs_since(duty.name, run.started)
@@ -101,6 +110,7 @@ def _cost(duty: Duty, run: Run) -> dict[str, float]:
 
 
 def appraise(duty: Duty, run: str) -> None:
+    """Compute and record the lane's ROI for the current week."""
     account, policy, now = duty.account(), duty.lane.policy, duty.clock.now()
     spent = summed(history.spend.within("week", now) for history in crew_of(duty.spec.lane, duty.record.histories()))
     rewards = account.rewards.within("week", now)

@@ -1,4 +1,4 @@
-"""Measures a lane's metrics on the base, and finds whether one of its triggers fires."""
+"""Measures a lane's metrics on the base, and evaluates its triggers."""
 
 from lanes.errors import LoopError
 from lanes.facts import Checked, Measured
@@ -12,7 +12,10 @@ _NUMBER = Pattern(r"(?<![\w.,])-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][+-]
 
 
 def measure(queue: MergeQueue, commit: str, run: str = "") -> tuple[dict[str, float], str]:
-    """The values, and why one is missing. It needs the queue's turn."""
+    """Measure and record the metrics at `commit`. Return their values, and an error message if any is missing.
+
+    The caller must hold the merge queue's lock.
+    """
     duty, shell = queue.duty, queue.shell_at(commit, run)
     if red := shell.set_up():
         return {}, f"set-up {red.summary}"
@@ -31,7 +34,7 @@ def measure(queue: MergeQueue, commit: str, run: str = "") -> tuple[dict[str, fl
 
 
 def movement(queue: MergeQueue, run: str, landed: Checked | None) -> dict[str, tuple[float, float]]:
-    """Each metric before and after a run. What another lane's landing has moved is not this run's."""
+    """Return each metric's value before and after a run, excluding changes from other workers' landings."""
     with queue.turn():
         known, tip = queue.duty.account().measured, queue.base.tip()
         old, new = (landed.old, landed.new) if landed else (tip, tip)
@@ -46,7 +49,10 @@ def movement(queue: MergeQueue, run: str, landed: Checked | None) -> dict[str, t
 
 
 def why_due(queue: MergeQueue) -> str:
-    """What fires, in words for the prompt. A metric that cannot be measured is an error."""
+    """Describe the triggers that fire, for the prompt, or return "" if none does.
+
+    Raise LoopError if a metric cannot be measured, unless a failing base has fired a trigger.
+    """
     duty, lane = queue.duty, queue.duty.lane
     kinds = {trigger.kind for trigger in lane.policy.triggers}
     with queue.turn():

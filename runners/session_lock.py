@@ -1,4 +1,4 @@
-"""The lane's lock file in the checkout, which tells other runners to stand down."""
+"""Maintains the lane's lock file in the checkout, which tells external runners not to start."""
 
 from contextlib import suppress
 
@@ -9,28 +9,34 @@ from lanes.record import Record
 from lanes.times import stamp
 
 REFRESH_AFTER = 5 * 60
-LAST_STAMP = "stamp"  # among a lane's files, for a record that has to be rebuilt without it
+LAST_STAMP = "stamp"  # a state file with the last timestamp written, for rebuilding a damaged record
 
 
 class SessionLockFile:
+    """The session lock file, which contains a timestamp. If its name is empty, nothing is written."""
+
     def __init__(self, record: Record, lane: str, name: str) -> None:
         self.record, self.lane, self.name = record, lane, name
         self.path = record.repo.root / name
         self._written: float | None = None
 
     def hold(self, now: float) -> None:
-        """Call once the lane is admitted: no other runner's lock is fresh."""
+        """Write the lock file unless we hold it already.
+
+        Call it only after the worker is admitted, which shows that no external runner has a fresh lock.
+        """
         if self._written is None or not self._is_ours():
             self._write(now)
 
     def refresh(self, now: float) -> None:
+        """Update the timestamp if it is due and the lock is still ours."""
         if self._written is not None and abs(now - self._written) >= REFRESH_AFTER:
             self._written = now
             if self._is_ours():
                 self._write(now)
 
     def release(self) -> None:
-        """Also clears a lock that a dead supervisor of ours left."""
+        """Remove the lock file if we wrote it, or a dead supervisor of ours did."""
         self._written = None
         if self._is_ours():
             with suppress(OSError):
@@ -38,7 +44,7 @@ class SessionLockFile:
 
     def _write(self, now: float) -> None:
         if self.name and self.path.parent.is_dir():
-            # The file has room only for a time, so the record is what tells our lock from another's.
+            # The file can hold only a timestamp, so record that to tell our lock from an external runner's.
             self.record.add(self.lane, Stamped(stamp(now)))
             write_text(self.record.repo.lane_file(self.lane, LAST_STAMP), stamp(now))
             write_text(self.path, stamp(now) + "\n")

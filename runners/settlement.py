@@ -1,4 +1,4 @@
-"""Books what becomes of a lane's work. How that work is kept depends on where the lane works."""
+"""The base class for settling a worker's work: submitting it, and recording its verdict."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
@@ -17,52 +17,57 @@ from runners.workplace import Workplace
 
 
 class Settlement(ABC):
+    """Manages a worker's work before and after each run. There is a subclass for each kind of workspace."""
+
     def __init__(self, queue: MergeQueue, workspace: Workplace) -> None:
         self.queue, self.workspace = queue, workspace
         self.duty, self.git, self.base = queue.duty, queue.git, queue.base
 
     @abstractmethod
     def prepare(self) -> str:
-        """Make the workspace ready for a run. Returns what the agent must mend before all else."""
+        """Make the workspace ready for a run. Return what the agent must fix first, or "" if there is nothing."""
 
     @abstractmethod
     def enter(self, run: str) -> str:
-        """The agent is about to start. Returns a snapshot of the workspace."""
+        """Return a commit of the workspace's contents, just before the agent starts."""
 
     @abstractmethod
     def leave(self) -> None:
-        """The agent has ended."""
+        """Inspect the workspace after the agent has ended, and repair it if necessary."""
 
     @abstractmethod
     def take_question(self) -> bool:
-        """Returns whether the agent has asked one, which then blocks the lane."""
+        """Return whether the agent has asked a question, and make sure that it blocks the lane."""
 
     @abstractmethod
     def commits_of_run(self, before: str) -> tuple[str, ...]:
-        """`before` is the head on which the run began."""
+        """Return the commits that the run made, oldest first. `before` is the head on which it began."""
 
     @abstractmethod
     def intrusion(self, run: str, inherited: Collection[str] = ()) -> Halt | None:
-        """What the run did to the base that it must not. `inherited` are the unlanded commits that it found."""
+        """Return a block request if the run changed the base in a way that is not allowed.
+
+        `inherited` are the unlanded commits that existed before the run.
+        """
 
     @abstractmethod
     def commit_leftovers(self, run: str) -> Settled | None:
-        """See to what the agent left uncommitted. A Settled is the verdict on work that goes no further."""
+        """Deal with the files that the agent left uncommitted. Return a verdict if the work cannot be submitted."""
 
     @abstractmethod
     def kept(self, run: str, reason: str) -> Settled:
-        """The verdict on a run that was cut short: its work stays where it is, unjudged."""
+        """Return the verdict on a run that was cut short. Its work is saved and stays in the workspace, unchecked."""
 
     @abstractmethod
     def discard(self, above: str | None, why: str) -> str:
-        """Save and undo the unlanded work, or that above a commit. Returns what became of it."""
+        """Save and undo the unlanded work, or only the part after the commit `above`. Describe what became of it."""
 
     @abstractmethod
     def sync(self) -> list[str]:
-        """Bring what is known of the workspace up to date with the base. Returns the paths that conflict."""
+        """Bring the workspace and its recorded state up to date with the base. Return the paths that conflict."""
 
     def disown_leftovers(self) -> None:
-        """The operator has looked, and takes the uncommitted files as they are."""
+        """Stop counting the uncommitted files as the worker's, because the operator has accepted them as they are."""
         return
 
     def submit(
@@ -74,11 +79,14 @@ class Settlement(ABC):
         checked: Checked | None = None,
         review: Review | None = None,
     ) -> Settled:
-        """Verify the work up to `source`, and land it unless it needs the operator's word and is not `waived`."""
+        """Verify the work up to `source`, land it if possible, and return the verdict.
+
+        Work that needs the operator's approval becomes a candidate instead, unless `waived` is set.
+        """
         return Submission(self.queue, self.workspace, run, source, waived=waived, review=review).settle(checked)
 
     def book(self, settled: Settled, conduct: Conduct | None = None) -> None:
-        """Record a verdict and its reward. It also settles the earlier candidates that the same work includes."""
+        """Record a verdict and its reward. An accepted verdict also settles the earlier candidates in that work."""
         duty, accepted = self.duty, settled.verdict == "accepted"
         with duty.record.transaction():
             history = duty.history()
@@ -100,6 +108,7 @@ class Settlement(ABC):
             self._push()
 
     def _push(self) -> None:
+        """Push the base unless it contains in-place work that is not accepted, and record the result."""
         duty = self.duty
         if duty.lane.policy.in_place:
             self.sync()
@@ -113,7 +122,10 @@ class Settlement(ABC):
         duty.record.add(REPOSITORY, Pushed(error))
 
     def _recognise_landed_count(self, landing: Landing) -> None:
-        """The run count that we landed may be behind by now, and must not pass for the operator's edit."""
+        """Record the run count that a landing wrote into the task file.
+
+        It may be out of date by now, and must not be mistaken for an edit by the operator.
+        """
         duty, counted = self.duty, self.duty.history().counted
         if counted is None or duty.lane.policy.in_place:
             return

@@ -1,4 +1,4 @@
-"""Chooses a lane's settlement by its `workspace`."""
+"""Chooses the kind of settlement from a lane's `workspace` setting."""
 
 from runners.duty import Duty
 from runners.in_place.settlement import InPlaceSettlement
@@ -7,4 +7,5 @@ from runners.worktree_settlement import WorktreeSettlement
 
 
 def settlement_of(duty: Duty) -> Settlement:
+    """Return an in-place or a worktree settlement, as the worker's settings require."""
     return InPlaceSettlement(duty) if duty.lane.policy.in_place else WorktreeSettlement(duty)

@@ -1,4 +1,4 @@
-"""Runs set-up and checks in a worktree, in that worktree's own environment."""
+"""Runs set-up commands and checks in a worktree, in that worktree's own environment."""
 
 import os
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from runners.failures import fingerprint, gist, symptoms
 from runners.job import Command
 from runners.worktree import Folder, Worktree
 
-# Set inside an agent's own shell. An agent started from there would take itself for a part of that session.
+# Prefixes of variables that an agent sets in its shell. An agent that inherited them would act as part of that session.
 SESSION_VARIABLES = (
     *("CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT"),
     *("CLAUDE_CODE_SESSION_", "CLAUDE_CODE_CHILD_", "CLAUDE_CODE_MESSAGING_"),
@@ -28,7 +28,7 @@ OUTPUT_READ, OUTPUT_KEPT = 200_000, 4000
 
 
 class Red(Struct, frozen=True):
-    """A command that did not pass."""
+    """A set-up command or check that failed."""
 
     line: str
     how: str
@@ -38,19 +38,23 @@ class Red(Struct, frozen=True):
 
     @property
     def summary(self) -> str:
+        """Return one line with the command, how it failed and the most relevant line of its output."""
         last = gist(self.output)
         return f"`{one_line(self.line, 80)}` {self.how}" + (f": {last}" if last else "")
 
     @property
     def report(self) -> str:
+        """Return the command, how it failed and the end of its output, for a prompt."""
         return f"`{self.line}` {self.how}. The end of its output:\n\n{self.output.strip() or '(nothing)'}"
 
     @property
     def fingerprint(self) -> str:
+        """Return a digest that is the same for the same failure."""
         return fingerprint(self.line, self.how, *self.symptoms)
 
 
 def environment(duty: Duty, worktree: Folder, run: str) -> dict[str, str]:
+    """Return the environment variables for an agent or a check that runs in `worktree`."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(SESSION_VARIABLES)}
     if worktree.path != duty.repo.root:
         inherited = toolchain.workspace_environment(inherited, duty.repo.root, worktree.path)
@@ -70,14 +74,17 @@ def environment(duty: Duty, worktree: Folder, run: str) -> dict[str, str]:
 
 
 class Shell:
-    """Each command is noted in the activity of `run`, when there is one, and can be cancelled."""
+    """Runs cancellable commands in a worktree and collects their results. With a `run`, logs each in its activity."""
 
     def __init__(self, duty: Duty, worktree: Worktree, run: str = "") -> None:
         self.duty, self.worktree, self.run = duty, worktree, run
         self.results: list[CheckResult] = []
 
     def set_up(self) -> Red | None:
-        """Runs when the recipe or the lock files have changed, or anything that it made is gone."""
+        """Run the set-up commands if needed, and return the first failure.
+
+        They are needed when the set-up settings or the lock files have changed, or a file that they made is gone.
+        """
         lane, worktree = self.duty.lane, self.worktree
         detected = self.detected()
         lines = detected.setup if lane.policy.setup is None else lane.policy.setup
@@ -101,14 +108,17 @@ class Shell:
         return red
 
     def detected(self) -> Toolchain:
-        """From the worktree's own files, because the work may have added a dependency."""
+        """Detect the toolchain from the worktree's own files, because the work may have added a dependency."""
         try:
             return toolchain.detect(self.worktree.path)
         except FileError:
-            return self.duty.site.toolchain  # whose set-up or checks will say what is wrong with the file
+            return self.duty.site.toolchain  # its set-up or checks will report what is wrong with the file
 
     def check(self, lines: Sequence[str], purpose: str) -> Red | None:
-        """The first line that fails twice. One that passes the second time is marked flaky."""
+        """Run the commands in order, and return the failure of the first that fails twice.
+
+        A command that passes on the second try is marked flaky.
+        """
         for line in lines:
             if first := self.once(line, purpose):
                 self.results.pop()
@@ -120,12 +130,15 @@ class Shell:
         return None
 
     def once(self, line: str, purpose: str, argv: Sequence[str] = ()) -> Red | None:
-        """`argv`, if given, is run in place of the shell line."""
+        """Run a shell line once, and return its failure, or None if it passed.
+
+        If `argv` is given, it is run instead, and `line` is only its label.
+        """
         duty, timeout = self.duty, self.duty.lane.policy.check_timeout
         duty.go_on()
         log = self._new_log(purpose)
         duty.announce("verifying", f"{purpose}: {one_line(line)}")
-        duty.note(self.run, "check", one_line(line) + f"  ({purpose})" * (purpose != "check"), call=log.name)
+        duty.note(self.run, "check", one_line(line) + ("" if purpose == "check" else f"  ({purpose})"), call=log.name)
         env = environment(duty, self.worktree, self.run)
         late = f"timed out after {exact_span(timeout)}"
         command = Command(argv or ["/bin/sh", "-c", line], self.worktree.path, env, log)

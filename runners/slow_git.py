@@ -1,4 +1,4 @@
-"""The git commands that run the user's hooks or reach the network. They run under a keeper, so a cancel ends them."""
+"""Runs the git commands that call the user's hooks or use the network, under a keeper so a cancel ends them."""
 
 import os
 from pathlib import Path
@@ -11,21 +11,27 @@ from runners.job import Command
 
 
 def run_post_merge_hook(duty: Duty, checkout: Path) -> None:
-    """The merge itself runs without it: that must not be interrupted, and this may take any time."""
+    """Run the user's post-merge hook, if there is one.
+
+    It runs apart from the merge, because the merge must not be interrupted and the hook may take a long time.
+    """
     hook = Git(checkout)("rev-parse", "--git-path", "hooks/post-merge", hooks=True)
     if os.access(checkout / hook, os.X_OK):
         run_slowly(duty, checkout, "your post-merge hook", "hook", "run", "post-merge", "--", "0")
 
 
 def push(duty: Duty, branch: str) -> str:
-    """What went wrong, if anything."""
+    """Push the branch to its upstream. Return an error message, or "" on success."""
     ref, (remote, target) = f"refs/heads/{branch}", _upstream(duty.repo.git, branch)
     error = run_slowly(duty, duty.repo.root, f"pushing to {remote}", "push", "--quiet", "--", remote, f"{ref}:{target}")
     return error and f"could not push {branch} to {remote}: {error}"
 
 
 def fetch(duty: Duty, branch: str) -> tuple[str | None, str]:
-    """The commit that the branch has upstream, and what went wrong. With no remote there is neither."""
+    """Fetch the branch's remote, and return its upstream commit and an error message.
+
+    Return `(None, "")` if there is no remote.
+    """
     git = duty.repo.git
     remote, target = _upstream(git, branch)
     if remote not in git("remote").split("\n"):
@@ -36,12 +42,13 @@ def fetch(duty: Duty, branch: str) -> tuple[str | None, str]:
 
 
 def _upstream(git: Git, branch: str) -> tuple[str, str]:
+    """Return the branch's remote and the ref that it tracks, by default `origin` and the same name."""
     remote = git.attempt("config", f"branch.{branch}.remote").text or "origin"
     return remote, git.attempt("config", f"branch.{branch}.merge").text or f"refs/heads/{branch}"
 
 
 def run_slowly(duty: Duty, folder: Path, doing: str, *args: str) -> str:
-    """What went wrong, if anything."""
+    """Run git under a keeper, showing `activity` as the worker's status. Return an error message, or "" on success."""
     log = duty.repo.lane_file(duty.name, "git.log")
     log.unlink(missing_ok=True)
     duty.announce("verifying", doing)

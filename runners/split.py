@@ -1,4 +1,4 @@
-"""`split_loop`: retires a lane into children that divide its paths, its open items and what is left of its budget."""
+"""Implements `split_loop`: retires a lane and divides its paths, open items and budget among child lanes."""
 
 from collections.abc import Collection, Sequence
 from contextlib import nullcontext, suppress
@@ -33,10 +33,11 @@ _TRAILER = "Split-signal"
 
 
 def split(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
+    """Carry out a `split_loop` signal, and return its receipt."""
     duty, queue, children = settlement.duty, settlement.queue, children_in(ticket.signal.values)
     try:
-        # With the record held, no worker takes another lease, and no child runs before it has its budget.
-        # A push must not hold it, and there the lane's lock keeps the others out.
+        # The transaction keeps workers from taking another lease, and children from running before they have budgets.
+        # With a remote, it must not stay open during the push, and the lane's lock keeps other machines out instead.
         with queue.turn(), nullcontext() if duty.tenure.remote else duty.record.transaction():
             lane = duty.look()
             remarks = [listed(list(children), 10)] if _is_committed(queue, ticket) else _found(queue, ticket, children)
@@ -47,7 +48,7 @@ def split(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
         return Receipt(ticket.id, "refused", f"the split must wait for {obstruction}; send it again then")
     duty.ring_others()
     if budget:
-        remarks.append(f"each has {amounts_text(budget.limits)}" + f" a {budget.period}" * bool(budget.period))
+        remarks.append(f"each has {amounts_text(budget.limits)}" + (f" a {budget.period}" if budget.period else ""))
     if history.hold and history.hold.cause == "no_reward":
         remarks.append("they do not inherit its no-reward pause")
     if lane.block_is_ours:
@@ -63,14 +64,14 @@ def _place(duty: Duty) -> Place:
 
 
 def _is_committed(queue: MergeQueue, ticket: Ticket) -> bool:
-    """By a supervisor that died before it could write the receipt."""
+    """Return whether the split is on the base already, because a supervisor died before writing the receipt."""
     names = children_in(ticket.signal.values)
     mark = f"--grep={_TRAILER}: {ticket.id}"
     return bool(names.keys() & queue.duty.site.specs.keys() and queue.git("rev-list", "-1", mark, queue.base.tip()))
 
 
 def _found(queue: MergeQueue, ticket: Ticket, children: Owns) -> list[str]:
-    """Commits the children's files. Returns what the operator should know of them."""
+    """Commit the child lanes' files on the base, and return remarks for the receipt."""
     duty, lane, tip = queue.duty, queue.duty.lane, queue.base.tip()
     files = queue.git.names("ls-tree", "-rz", "--name-only", tip)
     if reason := _why_not_now(duty) or _why_not_named(duty, children, files):
@@ -102,6 +103,7 @@ def _found(queue: MergeQueue, ticket: Ticket, children: Owns) -> list[str]:
 
 
 def _why_not_now(duty: Duty) -> str:
+    """Return why the lane cannot be split now, or "" if it can."""
     lane, site = duty.lane, duty.site
     if lane.history.is_retired:
         return "the lane is retired"
@@ -127,9 +129,10 @@ def _why_not_now(duty: Duty) -> str:
 
 
 def _why_not_named(duty: Duty, names: Collection[str], files: Collection[str]) -> str:
+    """Return why a child cannot have one of `names`, or "" if all are free."""
     for name in names:
         history, paths = duty.record.history(name), DEFAULT_LAYOUT.paths(_place(duty), name)
-        # A layout's sole lane goes by the layout's name once there are others.
+        # A layout's name is reserved: its unnamed lane takes that name once there are other lanes.
         if duty.site.spec_of(name) or name in LAYOUTS or history.layout or history.tickets or history.account.parent:
             return f"the name `{name}` is taken"
         if taken := next((path for path in files if matches(path, paths.own)), None):
@@ -138,10 +141,10 @@ def _why_not_named(duty: Duty, names: Collection[str], files: Collection[str]) -
 
 
 def _open_items(duty: Duty, task: Task) -> list[Item]:
-    """Without the boxes of the contract, which every child has."""
+    """Return the open items to divide, excluding the contract's checkboxes, which every child gets."""
     lane, items = duty.lane, task.items
     if not lane.checklist:
-        with suppress(FileError):  # only a shared checklist must have sound dependencies
+        with suppress(FileError):  # only a shared checklist must have valid dependencies
             rows = parse_checklist(read_text(duty.repo.root, lane.spec.paths.task) or "", lane.spec.paths.task)
             if [(row.text, row.done) for row in rows] == [(item.text, item.done) for item in items]:
                 items = rows
@@ -155,13 +158,17 @@ def _open_items(duty: Duty, task: Task) -> list[Item]:
 
 
 def _orphans(lane: Lane, owns: Owns, files: Sequence[str]) -> list[str]:
+    """Return a remark about the lane's files that no child will own, if there are any."""
     heirs = [glob for globs in owns.values() for glob in globs]
     left = [path for path in files if matches(path, lane.spec.owns) and not matches(path, heirs)]
     return [f"none of them owns {listed(left)}"] if left else []
 
 
 def _endow(duty: Duty, children: Collection[str]) -> Budget | None:
-    """Returns the budget of each."""
+    """Record the children's inherited settings and budgets, and retire the lane's other workers.
+
+    Return the budget of each child, or None if the lane has no budget.
+    """
     record, lane = duty.record, duty.lane
     envelope = next((each for each in lane.envelopes if each.scope == "lane"), None)
     budget = now = divide_budget(envelope, len(children)) if envelope else None
@@ -179,6 +186,9 @@ def _endow(duty: Duty, children: Collection[str]) -> Budget | None:
 
 
 def _heritage(lane: Lane) -> dict[str, Any]:
-    """What its own files set, such as its checks. The children must keep that when those files are gone."""
+    """Return the settings, such as checks, that the lane inherited or set in its own files, except its budget.
+
+    The children must keep them after those files are gone.
+    """
     given: dict[str, Any] = to_builtins({**lane.account.inherited, **lane.spec.given})
     return {name: value for name, value in given.items() if name != "budget"}

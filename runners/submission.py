@@ -1,4 +1,4 @@
-"""One piece of work on its way through the merge queue: checks, review, gates, and then a landing or a hold."""
+"""Takes one piece of work through the merge queue: checks, review, gates, and then a landing or a hold."""
 
 from contextlib import suppress
 
@@ -17,7 +17,10 @@ from runners.workplace import Workplace
 
 
 class Submission:
-    """`waived` is the operator's word: it stands in for the review and the gates, and never for the checks."""
+    """One attempt to land the work up to the commit `source`.
+
+    `waived` means that the operator has accepted it. That replaces the review and the gates, but never the checks.
+    """
 
     def __init__(
         self,
@@ -29,7 +32,7 @@ class Submission:
         waived: bool,
         review: Review | None = None,
     ) -> None:
-        """`review` is the verify run's, which has come already."""
+        """Prepare the submission. `review` is the result of the verify run, if there was one."""
         self.queue, self.workspace, self.duty = queue, workspace, queue.duty
         self.run, self.source, self.waived = run, source, waived
         self.examination = Examination(queue, run)
@@ -38,7 +41,10 @@ class Submission:
         self.examination.review = review.findings if review else ()
 
     def settle(self, checked: Checked | None = None) -> Settled:
-        """`checked` spares the checks while neither they nor the base have changed."""
+        """Verify the work, land or hold it, record the evidence, and return the verdict.
+
+        With `checked`, an earlier pass, the checks are skipped as long as neither they nor the base have changed.
+        """
         try:
             settled = self._with_false_claim(self._settle(checked))
         finally:
@@ -52,7 +58,7 @@ class Submission:
     def _settle(self, checked: Checked | None) -> Settled:
         while True:
             with self.queue.turn():
-                with suppress(Obstructed):  # the landing then says so
+                with suppress(Obstructed):  # the landing will report the same problem
                     self.duty.tenure.follow_base(self.queue)
                 verified = checked if checked and self.examination.still_stands(checked) else self._verify()
                 if isinstance(verified, Settled):
@@ -64,7 +70,7 @@ class Submission:
                     if settled := self._land_or_hold(checked):
                         return settled
                     continue
-            # Out of the queue, so that the other lanes need not wait for the reviewer.
+            # Review without the queue's lock, so that other workers need not wait for the reviewer.
             self._review = review(self.duty, self.run, checked)
             self.examination.review = self._review.findings
             if self._review.blockers:
@@ -73,6 +79,7 @@ class Submission:
                 checked = None
 
     def _verify(self) -> Checked | Settled:
+        """Verify the work. If only its done claim fails, remove the claim and verify the rest."""
         old = self.queue.start()
         verified = self.examination.verify(old, self.source)
         if not isinstance(verified, FalseClaim):
@@ -81,12 +88,13 @@ class Submission:
         self._false_claim = verified
         if not (first and self.source == self.workspace.head()):
             return Settled(self.run, "unchanged", "")
-        # The rest of the work may be sound, and lands without the claim.
+        # The rest of the work may be fine, and can land without the claim.
         self.duty.note(self.run, "bad", verified.summary)
         self.source = take_back_claim(self.workspace, old)
         return self._verify()
 
     def _with_false_claim(self, settled: Settled) -> Settled:
+        """Return the verdict, amended to report a false done claim if there was one."""
         claim = self._false_claim
         if claim is None:
             return settled
@@ -111,7 +119,10 @@ class Submission:
         return Settled(self.run, "failed_checks", reason, commits, failure, fingerprint=found.fingerprint)
 
     def _write_guesses(self, notes: tuple[str, ...]) -> bool:
-        """Returns whether the work has changed. A task file that is not as it was committed is left alone."""
+        """Commit the reviewer's notes to the task file, and return whether that changed the work.
+
+        A task file with uncommitted changes is left alone.
+        """
         workspace = self.workspace
         if not (notes and self.source == workspace.head()) or workspace.git.dirty_paths(workspace.spec.paths.task):
             return False
@@ -121,7 +132,7 @@ class Submission:
         return self.source != before
 
     def _land_or_hold(self, checked: Checked) -> Settled | None:
-        """None when the base has moved."""
+        """Land the work or make it a candidate, and return the verdict. Return None if the base has moved."""
         held = self.examination.held_by_gates(checked, self.source, waived=self.waived)
         reason = held[0].reason if held else "" if self.waived else self._why_the_operator_decides(checked)
         unreviewed = not reason and self._review is not None and bool(self._review.trouble)
@@ -139,6 +150,7 @@ class Submission:
         return Settled(self.run, "candidate", reason, commits, candidate=candidate)
 
     def _why_the_operator_decides(self, checked: Checked) -> str:
+        """Return why the work needs the operator's approval, or "" if it does not."""
         if reason := next(reasons_to_hold(self.queue, self.run, checked), ""):
             return reason
         if not self.duty.lane.checks:
@@ -161,11 +173,13 @@ class Submission:
             remarks.append(
                 f"accepted {history.item}" if is_ticked else f"{history.item} stays open for lack of evidence"
             )
-        remarks += ["a check was flaky"] * any(each.state == "flaky" for each in self.examination.evidence().checks)
+        if any(check.state == "flaky" for check in self.examination.evidence().checks):
+            remarks.append("a check was flaky")
         return structs.replace(settled, reason="; ".join([settled.reason, *remarks]))
 
 
 def landed(queue: MergeQueue, run: str, checked: Checked) -> Settled:
+    """Return the `accepted` verdict for checked work that has landed."""
     commits = queue.commits(checked.old, checked.new)
     reason = f"landed {counted(len(commits), 'commit')} on {queue.base.name}" if commits else "its done claim holds"
     return Settled(run, "accepted", reason, commits)

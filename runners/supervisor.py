@@ -1,4 +1,4 @@
-"""The supervisor: one process for each started lane, which runs the cycle until there is a reason to stop."""
+"""The supervisor: one process for each started worker, which repeats the cycle until there is a reason to stop."""
 
 import os
 from collections.abc import Callable
@@ -38,12 +38,12 @@ from runners.settlements import settlement_of
 from runners.signals import Moment
 from runners.space import BLOCKED, guard_space
 
-LOOK_EVERY = 5.0  # for stop files, while waiting
-SENSE_EVERY = 60.0  # at the most, while no trigger fires
+LOOK_EVERY = 5.0  # seconds between checks for stop files, while waiting
+SENSE_EVERY = 60.0  # the fewest seconds between evaluations of the triggers, while none fires
 
 
 class Supervisor:
-    """Its caller holds the lane's lock."""
+    """Drives one worker until it stops. The caller must hold the worker's lock."""
 
     def __init__(self, survey: Survey, spec: LaneSpec, orders: Orders, clock: Clock) -> None:
         self.duty = Duty(survey, spec, orders, clock)
@@ -51,13 +51,17 @@ class Supervisor:
         self._notices, self._summons = Notices(survey.record), Summons(survey.repo)
         self._begun = False
         self._base_checked = False
-        self._rest: tuple[float, Phase] | None = None  # with its end on the monotonic clock
+        self._rest: tuple[float, Phase] | None = None  # the current wait: its monotonic end time, and its phase
         self._runs = 0
-        self._recapped = 0  # so many of them
+        self._recapped = 0  # how many of those runs a handoff or checkpoint summary has covered
         self._queued_as: Bid | None = None
-        self._due = ""  # what has triggered the next run
+        self._due = ""  # which trigger is starting the next run
 
     def supervise(self, on_duty: Callable[[str], None] = lambda shift: None) -> Stopped:
+        """Recover from any earlier crash, run until there is a reason to stop, and return the recorded stop.
+
+        `on_started` is called with the supervisor's id once its start is in the record.
+        """
         duty = self.duty
         try:
             if dead := duty.history().own_shift:
@@ -66,7 +70,7 @@ class Supervisor:
             duty.begin(Process.of(os.getpid()))
             self._keep_notifier()
             on_duty(duty.shift_id)
-            with suppress(LoopError, OSError, Interrupted):  # the base tells whether a last landing took place
+            with suppress(LoopError, OSError, Interrupted):  # the base shows whether a last landing succeeded
                 duty.tenure.catch_up()
             close_open_runs(duty, "its supervisor died")
             while True:
@@ -77,6 +81,7 @@ class Supervisor:
             duty.bell.close()
 
     def _turn(self) -> Stopped | None:
+        """Process signals and take one step. If the supervisor must stop, record and return the stop."""
         duty = self.duty
         take_filed_signals(duty.survey, duty.clock.now())
         signals = {ticket.id for ticket in duty.history().tickets}
@@ -91,16 +96,16 @@ class Supervisor:
         self._keep_notifier()
         if stop is None:
             return None
-        self._notice(supervised=True)  # a cap that is spent goes with the shift
+        self._notice(supervised=True)  # a spent cap is no longer visible once the supervisor has stopped
         if stop.halt:
             raise_block(duty, stop.halt)
         if self._runs > self._recapped:
-            with suppress(LoopError, OSError, Interrupted):  # whatever stops the lane may well keep it from writing
+            with suppress(LoopError, OSError, Interrupted):  # the cause of the stop may also prevent this write
                 self._recapped = self._runs
                 write_recap(settlement_of(duty), stop.reason, None)
         duty.session_lock.release()
         with duty.record.transaction():
-            # A signal that came during this turn may be the very thing that lets the lane go on.
+            # A signal that arrived during this iteration may allow the worker to continue.
             if any(ticket.id not in signals for ticket in duty.history().tickets):
                 return None
             stopped = Stopped(stop.reason, self._runs, stop.failed, stop.refused, stop.idle)
@@ -109,7 +114,10 @@ class Supervisor:
         return stopped
 
     def _run_errands(self) -> None:
-        """The ledgers are written only while an agent is at work or the lane waits, so they delay no run."""
+        """Do the periodic background work: read signal files, keep the notifier running and export the ledgers.
+
+        Ledgers are exported only while an agent runs or the worker waits, so that they never delay a run.
+        """
         duty = self.duty
         take_filed_signals(duty.survey, duty.clock.now())
         self._keep_notifier()
@@ -121,16 +129,21 @@ class Supervisor:
             self._summons.send(command)
 
     def _notice(self, *, supervised: bool) -> None:
-        """For what will no longer show by the time that the notifier looks."""
+        """Queue notifications for the worker's current state, which may be gone before the notifier next reads it."""
         if self.duty.site.settings.notify:
             with suppress(LoopError, OSError):
                 self._notices.take([structs.replace(self.duty.look(), supervised=supervised)])
 
     def _terminated(self) -> Stop:
-        """A scheduler will start the lane again. Otherwise the night has ended early, which the operator must see."""
+        """Return the stop for a termination signal.
+
+        With the `once` option, a scheduler will start the worker again. Otherwise it has ended early, which the
+        operator must see.
+        """
         return Stop(f"the supervisor got {self.duty.terminated}", refused=not self.duty.orders.once)
 
     def _step(self) -> Stop | None:
+        """Carry out decisions, then wait, check the base or perform one run. Return a stop if the worker must stop."""
         duty = self.duty
         if trouble := duty.tenure.catch_up():
             if duty.orders.runs == 0:
@@ -165,7 +178,10 @@ class Supervisor:
         return self._run()
 
     def _obstacle(self, trouble: str) -> Stop | Phase | None:
-        """What keeps every lane from running: lost settings, the remote, an unreadable stop signal or a full disk."""
+        """Return a stop or a wait for a problem that affects every worker, or None if there is none.
+
+        These are lost settings, trouble with the remote, an unreadable stop signal and a full disk.
+        """
         duty, now = self.duty, self.duty.clock.now()
         if duty.lost_settings:
             return Stop(duty.lost_settings, failed=True, refused=True)
@@ -177,13 +193,17 @@ class Supervisor:
         return Phase("waiting", reason, needs_you=True) if reason else None
 
     def _queue(self, ruling: Stop | Phase | None) -> None:
-        """A lane keeps its place while it prepares the run that it has waited for."""
+        """Record the worker's request for a slot or the checkout, or withdraw it.
+
+        An admitted worker keeps its place in the queue while it prepares its run.
+        """
         bid = self._queued_as if ruling in (QUEUED_FOR_SLOT, QUEUED_FOR_CHECKOUT) else None
         if ruling is not None and bid != self.duty.lane.history.bid:
             self.duty.add(Queued(bid))
             self.duty.ring_others()
 
     def _is_due(self) -> bool:
+        """Evaluate the triggers, and return whether one fires or there is another reason to run."""
         lane, history = self.duty.lane, self.duty.lane.history
         self._due = why_due(MergeQueue(self.duty))
         is_asked_for = history.hurry == "run_now" or history.pending(*MESSAGES)
@@ -191,6 +211,7 @@ class Supervisor:
         return bool(self._due or is_wanted or lane.next_item or not lane.policy.triggers)
 
     def _lie_dormant(self) -> Stop | None:
+        """Wait before evaluating the triggers again, or return a stop if this start must not wait."""
         orders, reason = self.duty.orders, "none of its triggers fires"
         if orders.once or orders.followed:
             return Stop(reason, idle=True)
@@ -198,6 +219,7 @@ class Supervisor:
         return None
 
     def _ruling(self) -> Stop | Phase | None:
+        """Reload the worker and apply the admission rules. Return a stop, a wait, or None if it may run."""
         lane = self.duty.look()
         return admit(lane, self._situation(lane), self.duty.clock.now())
 
@@ -220,6 +242,7 @@ class Supervisor:
         )
 
     def _settle_in(self) -> None:
+        """Do the one-time set-up: validate the settings, record the base branch and have git ignore our files."""
         duty = self.duty
         duty.require_settings()
         base = MergeQueue(duty).base
@@ -232,6 +255,7 @@ class Supervisor:
         self._begun = True
 
     def _idle(self, phase: Phase) -> None:
+        """Sleep until a signal arrives, the wait ends, or it is time to check for stop files."""
         duty = self.duty
         ends = [end - duty.clock.now() for end in (duty.orders.until, phase.until) if end is not None]
         if self._rest and phase is self._rest[1]:
@@ -239,6 +263,7 @@ class Supervisor:
         duty.clock.idle(duty.bell.fileno(), min([LOOK_EVERY, *ends]))
 
     def _check_base(self) -> Stop | None:
+        """Run the checks on the base, and return a stop if they fail."""
         queue = MergeQueue(self.duty)
         with queue.turn():
             red = Examination(queue, "").check_base()
@@ -251,6 +276,7 @@ class Supervisor:
         return Stop(f"{reason} (whole output: {red.log})", failed=True, refused=True)
 
     def _run(self) -> Stop | None:
+        """Perform one run, then block the lane or set the wait before the next run."""
         duty = self.duty
         duty.tenure.share_base(MergeQueue(duty).base)
         if not Cycle(duty, lambda: self._ruling() is None, self._due).perform():
@@ -268,6 +294,7 @@ class Supervisor:
         return None
 
     def _rest_for(self, seconds: float, reason: str) -> Phase:
+        """Set a wait of `seconds` before the next run, and return its phase."""
         clock = self.duty.clock
         self._rest = clock.monotonic() + seconds, Phase("waiting", reason, clock.now() + seconds)
         return self._rest[1]

@@ -1,7 +1,7 @@
 """Applies the operator's edit of a task between runs.
 
-It is committed on the base, so that no gate takes it for the agent's work and no rejection undoes it. Only what it
-changes in lines that have not landed yet goes onto the lane's branch.
+The edit is committed on the base, so that no gate mistakes it for the agent's work and no rejection undoes it. Only its
+changes to lines that have not landed yet go onto the worker's branch.
 """
 
 from pathlib import Path
@@ -25,6 +25,7 @@ from runners.trees import Trees
 
 
 def apply_edit(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
+    """Carry out an `edit_task` signal, and return its receipt."""
     duty = settlement.duty
     try:
         duty.wait_for(lambda: not duty.checkout_taken_by())
@@ -39,7 +40,7 @@ def apply_edit(settlement: Settlement, ticket: Ticket, history: History) -> Rece
 
 
 def _whole(settlement: Settlement, edit: Edit, folder: Path) -> bytes:
-    """The task file there, with all of the edit."""
+    """Return the task file in `folder` with the whole edit applied. Raise LoopError on a conflict."""
     lane = settlement.duty.lane
     if (text := read_bytes(folder, lane.spec.paths.task)) is None:
         raise LoopError(f"{lane.spec.paths.task} is gone")
@@ -52,9 +53,10 @@ def _whole(settlement: Settlement, edit: Edit, folder: Path) -> bytes:
 
 
 def _in_place(settlement: Settlement, edit: Edit) -> str:
+    """Apply the edit to the task file in the checkout, and return a phrase for the receipt."""
     duty, path = settlement.duty, settlement.duty.spec.paths.task
     text = _whole(settlement, edit, duty.repo.root)
-    # Work that waits is judged against the checkout as it was before, so the edit needs a commit of its own.
+    # Unlanded work is compared with the checkout as it was before that work, so the edit needs its own commit.
     committed = duty.repo.git.file("HEAD", path) if duty.history().has_unlanded_work else None
     if committed is not None:
         _commit(settlement, edit.onto(committed, duty.lane).data)
@@ -63,6 +65,7 @@ def _in_place(settlement: Settlement, edit: Edit) -> str:
 
 
 def _through_base(settlement: Settlement, edit: Edit) -> str:
+    """Commit the edit on the base, merge it with any unlanded work, and return a phrase for the receipt."""
     duty, workspace, base, path = (
         settlement.duty,
         settlement.workspace,
@@ -78,7 +81,7 @@ def _through_base(settlement: Settlement, edit: Edit) -> str:
     wanted = _whole(settlement, edit, workspace.path)
     found = (read_bytes(checkout, path) if checkout else landed) or b""
     _commit(settlement, edit.onto(found, duty.lane).data)
-    if not conflicts and landed is not None:  # the operator's uncommitted edits have come along
+    if not conflicts and landed is not None:  # the operator's uncommitted edits were committed too
         wanted = Edit(landed, found).onto(wanted, duty.lane).data
     workspace.replayer = _Rebase(settlement.git, duty.spec)
     settlement.sync()
@@ -89,7 +92,7 @@ def _through_base(settlement: Settlement, edit: Edit) -> str:
 
 
 def _commit(settlement: Settlement, text: bytes) -> None:
-    """Commits the task file alone on the base. If that fails, the file is as it was."""
+    """Commit `text` as the task file on the base, and nothing else. On failure, restore the file and raise."""
     git, base, spec = settlement.git, settlement.base, settlement.duty.spec
     tip, checkout, path, message = base.tip(), base.checkout(), spec.paths.task, f"Edit the task of lane {spec.lane}"
     base.require_clear(tip, tip)
@@ -114,7 +117,7 @@ def _commit(settlement: Settlement, text: bytes) -> None:
 
 
 class _Rebase(Replayer):
-    """Where git cannot merge the task file, it is merged by lines, and the base has the last word."""
+    """A rebaser that merges the task file line by line when git cannot, preferring the base in a conflict."""
 
     def _apply(self, original: Original, tree: str, numbers: Renumbering | None) -> str:
         trees, path = self.trees, self.spec.paths.task

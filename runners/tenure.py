@@ -1,4 +1,4 @@
-"""A supervisor's right to its lane. On one machine the system's lock settles it; for several, see `runners/remote/`."""
+"""Coordinates a supervisor with other machines. This base version is for one machine, where a file lock suffices."""
 
 from __future__ import annotations
 
@@ -17,60 +17,70 @@ if TYPE_CHECKING:
 
 
 class NotOurs(LoopError):
-    """Another machine has the lane, or may have it."""
+    """Another machine holds the worker's lock, or may hold it."""
 
 
 class Tenure:
+    """The steps of the cycle that differ when a remote is configured, as done on a single machine.
+
+    Most do nothing here. `RemoteCoordinator` overrides them.
+    """
+
     remote: str | None = None
 
     def __init__(self, duty: Duty) -> None:
         self.duty = duty
 
     def begin(self, started: Started) -> Entry:
+        """Take the worker and record the supervisor's start. Raise WorkerHeldElsewhere if it cannot be taken."""
         return self.duty.record.add(self.duty.name, started)
 
     def end(self) -> None:
-        """The supervisor is about to exit."""
+        """Give up the worker, because the supervisor is about to exit."""
 
     def tell(self) -> None:
-        """There is news that other machines should soon hear."""
+        """Ask for new facts to be sent to other machines soon."""
 
     def lost(self) -> str:
-        """Why the lane is no longer surely ours."""
+        """Return why this supervisor may no longer hold the worker's lock, or "" if it does."""
         return ""
 
     def catch_up(self) -> str:
-        """Between runs. Returns what keeps a run from starting and work from landing."""
+        """Catch up with the remote between runs. Return what prevents runs and landings, or "" if nothing does."""
         return ""
 
     def grant(self, decide: Callable[[], RunStarted | None]) -> Entry | None:
-        """Record the run that `decide` admits, while all that it has read is still true. It may be asked again."""
+        """Record the run that `decide` returns, atomically with what it read. Return None if no run is recorded.
+
+        `decide` may be called more than once.
+        """
         with self.duty.record.transaction():
             started = decide()
             return self.duty.record.add(self.duty.name, started) if started else None
 
     def follow_base(self, queue: MergeQueue) -> None:
-        """Bring in what has landed elsewhere."""
+        """Fast-forward the base to include what other machines have landed."""
 
     def advance(self, queue: MergeQueue, old: str, new: str) -> bool:
-        """False when the base is no longer at `old`."""
+        """Move the base from `old` to `new`. Return False if it is no longer at `old`."""
         return queue.base.advance(old, new)
 
     def share_base(self, base: BaseBranch) -> None:
-        """Send the commits that reached the base by no landing."""
+        """Push the commits that reached the base without a landing, such as the operator's own."""
 
     def take_over(self, workspace: Workspace, base: str) -> None:
-        """Bring in the work that the lane has left elsewhere."""
+        """Bring the worker's unlanded work from another machine into the workspace."""
 
     def hand_on(self, workspace: Workspace, synced: Synced) -> Synced:
-        """Make the work fit to be taken over."""
+        """Package the unlanded work so that another machine can adopt it, and return `synced` updated to match."""
         return synced
 
     def secure(self, workspace: Workplace) -> None:
-        """The agent has ended, and this machine may not live to see the verdict."""
+        """Share the work of an agent that has just ended, in case this machine is gone before the verdict."""
 
 
 def tenure_of(duty: Duty) -> Tenure:
+    """Return a `RemoteCoordinator` if the settings name a remote, otherwise a local `Coordinator`."""
     if remote := duty.site.settings.remote:
         from runners.remote.tenure import RemoteTenure
 

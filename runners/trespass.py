@@ -1,4 +1,4 @@
-"""Notices when a run's commits reach the base branch without a landing."""
+"""Detects a run's commits that reached the base branch without going through the merge queue."""
 
 from collections.abc import Collection
 
@@ -9,19 +9,23 @@ from runners.replay import RUN_COMMITTER
 
 
 def marks_for(duty: Duty, run: str) -> dict[str, str]:
-    """Marks every commit that the agent makes, wherever it makes it. A landing writes the committer anew."""
-    if duty.lane.policy.in_place:  # nothing would, so the mark goes into the reflog
+    """Return environment variables that mark every commit the agent makes, wherever it makes it.
+
+    The mark is normally the committer's name, which a landing rewrites.
+    """
+    if duty.lane.policy.in_place:  # these commits are never rewritten, so put the mark in the reflog
         return {"GIT_REFLOG_ACTION": RUN_COMMITTER + run}
     git = duty.repo.git
     if git.signs_commits() and not git.attempt("config", "user.signingKey").text:
-        return {}  # git then finds the key by the committer's name
+        return {}  # git picks the signing key by the committer's name, so that must not change
     return {"GIT_COMMITTER_NAME": RUN_COMMITTER + run}
 
 
 def trespass(duty: Duty, run: str, base: str, inherited: Collection[str] = ()) -> Halt | None:
-    """Ask before the run is settled, while the workspace still says where the base stood.
+    """Return a block request if any of the run's commits are on `base` without having landed.
 
-    `inherited` are the unlanded commits that the run found on its branch, which do not bear its mark.
+    Call it before the run is settled, while the record still says where the base was. `inherited` are the unlanded
+    commits that were on the branch before the run, which do not have its mark.
     """
     workspace, git = duty.history().workspace, duty.repo.git
     if workspace is None:

@@ -1,4 +1,4 @@
-"""`undo`: takes a landed run off the base with a checked revert, along with the ticks and the claim that it bore."""
+"""Implements `undo`: reverts a landed run with a checked commit, unticks its items and removes the done claim."""
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
@@ -21,6 +21,7 @@ from runners.settlement import Settlement
 
 
 def undo(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
+    """Carry out an `undo` signal, and return its receipt. Runs that landed together are undone together."""
     duty, in_place = settlement.duty, settlement.duty.lane.policy.in_place
     run = duty.record.run(ticket.signal.run)
     if run and run.verdict == "undone":  # just before a crash, or by a signal sent at the same time
@@ -39,7 +40,7 @@ def undo(settlement: Settlement, ticket: Ticket, history: History) -> Receipt:
         commit = revert(settlement.queue, run.commits, borrowed, why, decision="undo", amend=amend)
     except NotReverted as refusal:
         return Receipt(ticket.id, "refused", str(refusal))
-    if in_place:  # there the notes are the checkout's, committed or not
+    if in_place:  # edit the task in the checkout, where it may be uncommitted
         withdraw(duty.repo.root)
     reason = f"undone ({why}); reverted by {commit[:8]}"
     if len(together) > 1:
@@ -65,7 +66,10 @@ def _require_on_base(settlement: Settlement, run: Run) -> None:
 
 
 def _borrowed(settlement: Settlement, run: Run, entries: Sequence[Entry]) -> dict[str, str]:
-    """The operator's uncommitted files that a run in place took into its commits. They must outlive the revert."""
+    """Return the operator's uncommitted files that an in-place run committed, which the revert must keep.
+
+    Each path maps to a commit that has the operator's version.
+    """
     looks = (entry.fact for entry in reversed(entries) if isinstance(entry.fact, Synced))
     borrowed = next((work.borrowed for work in looks if run.commits[-1] in work.pending), {})
     if changed := sorted(borrowed.keys() & settlement.git.changed_paths(run.commits[-1], settlement.base.tip())):
@@ -74,7 +78,7 @@ def _borrowed(settlement: Settlement, run: Run, entries: Sequence[Entry]) -> dic
 
 
 def _progress_stands(entries: Sequence[Entry], run: Run, gone: set[str]) -> bool:
-    """Whether the run's task has landed other work, on which a later done claim could rest."""
+    """Return whether the run's task has other landed work that could support a later done claim."""
     stands, has_begun = False, False
     for entry in entries:
         match fact := entry.fact:
@@ -88,9 +92,9 @@ def _progress_stands(entries: Sequence[Entry], run: Run, gone: set[str]) -> bool
 
 
 def _task_around(duty: Duty, together: Sequence[Run], runs: Sequence[Run]) -> tuple[bytes, bytes]:
-    """The task file before the work, and after it."""
+    """Return the contents of the task file before and after the undone work."""
     git, task, commits = duty.repo.git, duty.spec.paths.task, together[0].commits
-    then = task if git.file(f"{commits[0]}^", task) else paths_of(SOLE).task  # a second lane moves the first one's
+    then = task if git.file(f"{commits[0]}^", task) else paths_of(SOLE).task  # adding a lane moves the first's task
     before, after = git.file(f"{commits[0]}^", then) or b"", git.file(commits[-1], then) or b""
     if not duty.lane.policy.in_place:
         return before, after
@@ -100,24 +104,24 @@ def _task_around(duty: Duty, together: Sequence[Run], runs: Sequence[Run]) -> tu
 
 
 def _withdraw(duty: Duty, before: bytes, after: bytes, root: Path) -> list[str]:
-    """Opens the items that the work ticked, and takes back the lane's done claim. Returns the files that changed."""
+    """Untick the items that the work ticked and remove the done claim, in `root`. Return the changed paths."""
     layout, paths, git = duty.layout, duty.spec.paths, duty.repo.git
     found = read_bytes(root, paths.task)
     task = found
-    if task is None and paths.done:  # to remove it is to say "done"
+    if task is None and paths.done:  # deleting the task file is a done claim, so restore it
         deletion = git("rev-list", "-1", f"refs/heads/{duty.site.base}", "--", paths.task)
         task = git.file(deletion, paths.task) or git.file(f"{deletion}^", paths.task) if deletion else None
     if task and before and after:
         task = _unticked(layout, task, before, after)
     if task is not None and task != found:
         write_bytes(root / paths.task, task)
-    changed = [paths.task] * (task != found)
+    changed = [paths.task] if task != found else []
     claim = layout.read(root, paths, FileCache()).claim
     if claim is None:
         return changed
     if claim.path != paths.task:
         (root / claim.path).unlink(missing_ok=True)
-    elif task and paths.scope:  # the other items are not its own
+    elif task and paths.scope:  # reopen only an item that belongs to this lane
         own = [item for item in marks_in(task) if item in paths.scope]
         write_bytes(root / paths.task, with_marks(task, dict.fromkeys(own[-1:], OPEN)))
     elif task:
@@ -126,11 +130,11 @@ def _withdraw(duty: Duty, before: bytes, after: bytes, root: Path) -> list[str]:
 
 
 def _unticked(layout: Layout, task: bytes, before: bytes, after: bytes) -> bytes:
-    """What later runs have ticked stays ticked."""
+    """Return `task` without the ticks that were added between `before` and `after`. Later ticks are kept."""
     if marks := marks_in(after):
         ticked = [item for item, mark in marks.items() if mark == DONE and marks_in(before).get(item) != DONE]
         return with_marks(task, dict.fromkeys(ticked, OPEN)) if ticked else task
-    # Not a list of boxes: the layout says which lines were the ticks, and they are found again in today's file.
+    # With no checkboxes, have the layout untick the old file, then apply that to the matching lines of the current one.
     then, opened, now = (each.splitlines(keepends=True) for each in (after, layout.without_ticks(after, before), task))
     if len(then) != len(opened):
         return layout.without_ticks(task, before)

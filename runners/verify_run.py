@@ -1,4 +1,4 @@
-"""The verify run: a second agent that judges each run, and may write only the lane's plan and notes."""
+"""Performs the verify run: a second agent that judges each run, and may write only the lane's plan and notes."""
 
 import tempfile
 from pathlib import Path
@@ -13,13 +13,16 @@ from runners.settlement import Settlement
 
 
 def verify_run(settlement: Settlement, chronicle: Chronicle) -> Review:
-    """It works on a copy, of which only those files are brought back, so even an agent without hooks mends nothing."""
+    """Run the verify agent on the work, copy its plan and notes into the workspace, and return its findings.
+
+    It works on a copy from which only those files are taken, so even an agent without hooks cannot change the work.
+    """
     duty, workspace, paths = settlement.duty, settlement.workspace, settlement.duty.spec.paths
     work = Checked(settlement.queue.start(), workspace.head())
     reviewing = ReviewRun(duty, chronicle.turn.run, work)
     copy = reviewing.worktree.path
     for name in (*paths.inputs, *paths.reviewer_writes):
-        if (workspace.path / name).is_file():  # the commit may lack it, or be behind
+        if (workspace.path / name).is_file():  # the commit may lack it, or have an older version
             write_bytes(copy / name, (workspace.path / name).read_bytes())
     chronicle.look_again()
     before = duty.layout.read(workspace.path, paths, FileCache()).task
@@ -37,13 +40,16 @@ def verify_run(settlement: Settlement, chronicle: Chronicle) -> Review:
     found = read_review(report)
     after = duty.layout.read(workspace.path, paths, FileCache()).task
     logged = after.failure if after and after != before else ""
-    # Where it has files to write, those say what it found, and its last words need settle nothing.
+    # If it has files to write, they hold its findings, so an unclear final message is not an error.
     trouble = found.trouble if report.outcome != "success" or not paths.reviewer_writes else ""
     return reviewing.close(Review(found.blockers or tuple(filter(None, [logged])), found.notes, trouble))
 
 
 def _merged(git: Git, given: bytes, present: bytes, written: bytes) -> bytes:
-    """The operator may have edited the file meanwhile, and has the last word."""
+    """Merge the verify run's version of a file with the current one, which wins any conflict.
+
+    The operator may have edited the file during the verify run.
+    """
     if present == given:
         return written
     with tempfile.TemporaryDirectory() as folder:

@@ -1,4 +1,4 @@
-"""Watches an agent at work, for a reason to end it and for what the operator should know."""
+"""Monitors a running agent for reasons to stop it, and for problems that the operator should know of."""
 
 import shutil
 from collections.abc import Sequence
@@ -27,12 +27,14 @@ from runners.turnstile import Turnstile
 
 ANSWER = "answer.txt"
 LONGEST_ANSWER = 2**20
-PATIENCE = 120  # seconds for which an agent may sit out an outage, before the lane's own back-off takes over
+PATIENCE = 120  # seconds that an agent may wait out an outage before the worker's own back-off takes over
 LINGERING = "it lingered after its result"
 WAITING = "it waited for its provider"
 
 
 class Watch:
+    """Enforces one agent's time limit and lease, delivers messages to it, and builds its final report."""
+
     def __init__(self, duty: Duty, gauge: Gauge, agent: AgentSettings, argv: Sequence[str], *, hooked: bool) -> None:
         self.duty, self.run, self.policy, self.argv = duty, gauge.run, duty.lane.policy, argv
         self.gauge, self.metering = gauge, gauge.metering
@@ -42,15 +44,19 @@ class Watch:
             self.turnstile.set_up(bell_path(duty.repo, duty.name))
         run = duty.history().open_runs[self.run]
         self._courier = Courier(duty, run.id, run.number) if hooked and run.role == IMPLEMENT else None
-        self._spent = ""  # how it has reached its lease
+        self._spent = ""  # which limit of its lease it has reached, as a message
         self._streams_hooks, self._awaits_hooks = AGENTS[agent.use].streams_hooks, hooked
         self._overtime = f"it ran past max_run ({exact_span(self.policy.max_run)})"
         self._warned: set[str] = set()
         self._finished_at: float | None = None
         self._outage: Report | None = None
-        self._well_at = 0.0  # when it was last seen not to be waiting
+        self._well_at = 0.0  # seconds into the run when it was last seen without an outage
 
     def overdue(self, seconds: float) -> str:
+        """Return why the agent must be stopped after running for `seconds`, or "" if it may continue.
+
+        If it may, also deliver new messages and release the tool calls that wait at the budget barrier.
+        """
         waiting = self.turnstile.waiting()
         self.metering.catch_up()
         if not (cause := self._reason_to_end(seconds)):
@@ -72,6 +78,7 @@ class Watch:
         return LINGERING if late or seconds - self._finished_at >= self.policy.result_grace else ""
 
     def close(self, status: int | None, stopped_for: str) -> Report:
+        """Return the ended agent's report. If we stopped it, the outcome reflects the reason, `stopped_for`."""
         folder = self.metering.folder
         answer = read_tail(folder / ANSWER, LONGEST_ANSWER)
         if answer and not size_of(folder / STDOUT):  # all its output was sent there
@@ -95,6 +102,7 @@ class Watch:
         return structs.replace(report, outcome=outcome, detail=stopped_for)
 
     def _waited_enough(self, seconds: float, *, late: bool) -> bool:
+        """Return whether the agent is waiting out a provider outage and should be stopped now."""
         self._outage = self.metering.meter.outage(self.metering.stderr(), self.duty.clock.now())
         if self._outage is None:
             self._well_at = seconds
@@ -102,7 +110,10 @@ class Watch:
         return late or bool(self._outage.resets_at) or seconds - self._well_at > min(PATIENCE, self.policy.stall)
 
     def _look_for_trouble(self, *, ended_well: bool = False) -> None:
-        """Hooks can be switched off without a word, by a flag or by a setting."""
+        """Warn of a broken hook, an option that the agent's CLI replaced, or hooks that never fired.
+
+        A flag or a setting can switch hooks off silently.
+        """
         meter = self.metering.meter
         self.warn("broken hook", meter.broken_hook, noted=False)
         self.warn("substitution", meter.substitution(self.argv))
@@ -113,7 +124,10 @@ class Watch:
                 self.warn("no hooks", text)
 
     def _with_ledger(self, report: Report) -> Report:
-        """Tell what the hooks did, where the agent's own output does not."""
+        """Log what the hooks did, and return the report with the sandbox's denials added.
+
+        This is for agents whose own output does not include hook events.
+        """
         for row in self.ledger.all("note"):
             self.duty.note(
                 self.run, "lesson" if row["text"].startswith(LESSON) else "retry", row["text"].removeprefix(LESSON)
@@ -126,7 +140,7 @@ class Watch:
         return structs.replace(report, denials=(*report.denials, *dict.fromkeys(stopped)))
 
     def warn(self, subject: str, text: str, *, noted: bool = True) -> None:
-        """Once a run for each subject."""
+        """Record a warning, at most once per run for each subject. An empty `text` is ignored."""
         if text and subject not in self._warned:
             self._warned.add(subject)
             self.duty.add(Warned(self.run, text))

@@ -1,4 +1,4 @@
-"""Keeps a lane's work in its own worktree, in step with the base."""
+"""Settles the work that a worker has done in its own worktree."""
 
 from collections.abc import Collection
 
@@ -18,6 +18,8 @@ from runners.workspace import Workspace
 
 
 class WorktreeSettlement(Settlement):
+    """Settlement in the worker's own worktree, whose branch is kept rebased on the base."""
+
     workspace: Workspace
 
     def __init__(self, duty: Duty) -> None:
@@ -44,8 +46,9 @@ class WorktreeSettlement(Settlement):
         return "\n\n".join(trouble)
 
     def _how_to_rebase(self, conflicts: list[str]) -> str:
+        """Return instructions for the agent on rebasing its branch and resolving the conflicts."""
         git, base, head = self.git, self.base.name, self.workspace.head()
-        # Left to itself, git would bring back commits that have landed, or that the operator has removed.
+        # A plain rebase would bring back commits that have landed, or that the operator has removed.
         stood_on = self.duty.history().landed_commits
         forks = [each for each in stood_on if git.contains(head, each) and not git.contains(base, each)]
         fork = forks and git("merge-base", "--independent", *forks).split()[0]
@@ -73,7 +76,7 @@ class WorktreeSettlement(Settlement):
         return trespass(self.duty, run, self.base.tip(), inherited)
 
     def commit_leftovers(self, run: str) -> Settled | None:
-        """They are committed. A hook that refuses is a red check."""
+        """Commit the files that the agent left uncommitted. A git hook's refusal counts as a failed check."""
         workspace = self.workspace
         if not workspace.uncommitted():
             return None

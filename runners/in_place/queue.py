@@ -1,4 +1,4 @@
-"""The merge queue for commits that are on the base already: they are checked in a clean copy, and nothing moves."""
+"""The merge queue for in-place work, whose commits are on the base already."""
 
 from collections.abc import Iterator
 
@@ -13,8 +13,11 @@ from runners.replay import Replayed
 
 
 class InPlaceQueue(MergeQueue):
+    """Checks the worker's commits in a clean copy. Landing records them as accepted and moves nothing."""
+
     @property
     def _work(self) -> Synced:
+        """Return the recorded state of the in-place work, or an empty state if there is none."""
         work = self.duty.history().workspace
         return work if work and work.in_place else Synced("", self.base.tip(), 0, 0)
 
@@ -26,7 +29,10 @@ class InPlaceQueue(MergeQueue):
         return self._work.found
 
     def loose(self) -> tuple[str, ...]:
-        """What the run in flight has left. Those of earlier runs were pointed out to it, and it let them be."""
+        """Return the paths that the current run left uncommitted, excluding earlier runs' leftovers.
+
+        The run was told about those, and chose to leave them.
+        """
         entered = self.duty.history().entered
         return tuple(path for path in self._work.loose if entered and path not in entered.loose)
 
@@ -56,7 +62,10 @@ class InPlaceQueue(MergeQueue):
         return not (self.commits(old, new) or self.claim_in(old, new))
 
     def claim_in(self, old: str, new: str) -> Notice | None:
-        """The checkout's, committed or not. One that later work has made is not this work's."""
+        """Return the done claim in the checkout, committed or not, unless the worker has commits after `new`.
+
+        In that case the claim may belong to the later work.
+        """
         duty, paths = self.duty, self.duty.spec.paths
         if new != self.base.tip() and self.commits(new, self.base.tip()):
             return None

@@ -1,4 +1,4 @@
-"""Books what becomes of the work that a lane has done in the operator's checkout."""
+"""Settles the work that a worker has done in the operator's checkout."""
 
 from collections.abc import Collection
 
@@ -24,6 +24,8 @@ from runners.settlement import Settlement
 
 
 class InPlaceSettlement(Settlement):
+    """Settlement in the operator's checkout, where the worker's commits and files are mixed with the operator's."""
+
     workspace: Checkout
 
     def __init__(self, duty: Duty) -> None:
@@ -65,14 +67,17 @@ class InPlaceSettlement(Settlement):
         if entered is None:
             return
         if entered.settings != self._settings_digest():
-            # They are read from here, so an agent could have loosened its own checks.
+            # Settings are read from the checkout, so the agent could have weakened its own checks.
             duty.add(Held("settings", "the settings changed during a run in your checkout; resume if that was you"))
         if warning := self._warning(entered):
             duty.add(Warned(entered.run, warning))
             duty.note(entered.run, "bad", warning)
 
     def _warning(self, entered: Entered) -> str:
-        """Of what may be the operator's own doing, and so stops nothing."""
+        """Return a warning if the operator's edits vanished or a file that directs the lane changed, else "".
+
+        The operator may have done either, so neither stops the worker.
+        """
         work, paths = self.duty.history().workspace, self.duty.spec.paths
         assert work
         if operators := self.workspace.operators_files(entered):
@@ -92,6 +97,7 @@ class InPlaceSettlement(Settlement):
         return self.queue.commits(before, self.base.tip())
 
     def intrusion(self, run: str, inherited: Collection[str] = ()) -> Halt | None:
+        """Return a block request if the checkout left the base branch, or the base lost commits, during the run."""
         duty, history = self.duty, self.duty.history()
         entered, work = history.entered, history.workspace
         if entered is None or entered.run != run or work is None:
@@ -113,7 +119,10 @@ class InPlaceSettlement(Settlement):
         return None
 
     def commit_leftovers(self, run: str) -> Settled | None:
-        """Nothing is committed on the agent's behalf. Uncommitted files alone are no work that could pass."""
+        """Fail a run that left files uncommitted when the worker has no commits to check.
+
+        In place, the engine commits nothing on the agent's behalf.
+        """
         loose, tip = self.queue.loose(), self.base.tip()
         if not loose or self.queue.commits(self.queue.start(), tip):
             return None
@@ -124,7 +133,7 @@ class InPlaceSettlement(Settlement):
 
     def kept(self, run: str, reason: str) -> Settled:
         self.sync()
-        take_back_claim(self.workspace, self.base.tip())  # nothing has tested it
+        take_back_claim(self.workspace, self.base.tip())  # the claim has not been checked
         commits = self.queue.commits(self.queue.start(), self.base.tip())
         if not self.duty.history().has_unlanded_work:
             return Settled(run, "unchanged", reason)
@@ -133,7 +142,7 @@ class InPlaceSettlement(Settlement):
 
     def book(self, settled: Settled, conduct: Conduct | None = None) -> None:
         work = self.duty.history().workspace
-        # A red commit keeps its tick, since the next run must mend it. Uncommitted work may simply vanish.
+        # A failing commit keeps its item ticked, as the next run must fix it. Uncommitted work may simply vanish.
         if settled.verdict == "rejected" or (settled.verdict in (None, "failed_checks") and self.queue.loose()):
             self._reopen_items(settled.run)
         if settled.verdict == "accepted" and work and work.borrowed:
@@ -143,7 +152,7 @@ class InPlaceSettlement(Settlement):
         super().book(settled, conduct)
 
     def _reopen_items(self, run: str) -> None:
-        """Those ticked since this run began. Otherwise later runs would pass them over."""
+        """Untick the items that were ticked since `run` began, so that later runs do not skip them."""
         task = self.duty.spec.paths.task
         if earlier := earlier_files(self.duty, run).get(task):
             with self.workspace.desk("Reopen the items of work that is not accepted") as desk:
@@ -183,7 +192,7 @@ class InPlaceSettlement(Settlement):
         return []
 
     def _write_count(self) -> None:
-        """Whatever the agent wrote there."""
+        """Write the recorded run count into the task file, replacing whatever the agent wrote there."""
         duty, task = self.duty, self.duty.spec.paths.task
         counted, data = duty.history().counted, read_bytes(duty.repo.root, task)
         if counted and data and duty.lane.files.task and duty.lane.files.task.count:

@@ -1,4 +1,4 @@
-"""A supervisor's right to its lane, where other machines may want it too."""
+"""Coordinates a supervisor with other machines through a git remote."""
 
 import time
 from collections.abc import Callable
@@ -25,11 +25,13 @@ from runners.tenure import NotOurs, Tenure
 from runners.workplace import Workplace
 from runners.workspace import Workspace
 
-RETRY_AFTER = 60.0  # when the remote has refused the base
-LAST_TRIES = 3  # a throw-away runner has no later chance
+RETRY_AFTER = 60.0  # seconds to wait after the remote has refused a push of the base
+LAST_TRIES = 3  # tries of the final push, since a throwaway machine cannot send its facts later
 
 
 class RemoteTenure(Tenure):
+    """Holds the worker's lock on the remote, and makes each grant and landing depend on a successful push."""
+
     remote: str
 
     def __init__(self, duty: Duty, remote: str) -> None:
@@ -94,7 +96,7 @@ class RemoteTenure(Tenure):
             with suppress(NoAnswer):
                 self._push_with_lock(lambda move: refs.push(duty.repo.git, self.remote, [move]))
         if duty.history().pending(*DECISIONS) and not exchange.heard.error:
-            with suppress(NoAnswer):  # some commit on the base, which had better be the latest
+            with suppress(NoAnswer):  # some decisions commit on the base, so it should be up to date
                 exchange.briefly().pull(unless_within=1)
         if duty.history().host:
             raise NotOurs(self.lost())
@@ -143,7 +145,7 @@ class RemoteTenure(Tenure):
     def share_base(self, base: BaseBranch) -> None:
         tip, theirs = base.tip(), self.exchange.heard.base
         if tip != theirs and base.repo.git.contains(tip, theirs):
-            with suppress(Obstructed):  # `catch_up` tells of it
+            with suppress(Obstructed):  # `catch_up` reports it
                 self._push_base(base, tip)
 
     def take_over(self, workspace: Workspace, base: str) -> None:
@@ -162,13 +164,14 @@ class RemoteTenure(Tenure):
         return BaseBranch(self.duty.repo, self.duty.site.base)
 
     def _objection(self) -> str:
+        """Return why this clone's base must not be pushed, or "" if it may be."""
         duty, base, heard = self.duty, self._base, self.exchange.heard
         secrets = partial(secret_in, duty.repo.git, duty.site, duty.lane)
         version = base.tip(), heard.base, heard.removed, duty.lane.policy.allow
         return duty.survey.cache.derive("objection", version, lambda: why_not_push(base, self.remote, heard, secrets))
 
     def _push_base(self, base: BaseBranch, new: str) -> bool:
-        """One atomic push moves the base and the lock. False when the remote's base has moved."""
+        """Move the remote's base and renew the lock in one atomic push. Return False if that base has moved."""
         duty, git = self.duty, base.repo.git
 
         def push(lock: Move) -> str:
@@ -178,7 +181,7 @@ class RemoteTenure(Tenure):
 
         if objection := self._objection():
             raise Obstructed(f"you: {objection}")
-        with suppress(NoAnswer):  # should we die after the push, the others can then tell that it landed
+        with suppress(NoAnswer):  # send our facts first, so other machines can see the landing if we die after it
             self.exchange.briefly().push()
         try:
             error = self._push_with_lock(push)
@@ -188,7 +191,7 @@ class RemoteTenure(Tenure):
         theirs = self.exchange.heard.base
         if not error:
             self.exchange.briefly().landed(new)
-        if not error or git.contains(theirs, new):  # the reply alone may have been lost
+        if not error or git.contains(theirs, new):  # the push may have succeeded and its reply been lost
             return True
         if cause := self.lost():
             raise Interrupted(cause)
@@ -199,7 +202,10 @@ class RemoteTenure(Tenure):
         raise Obstructed(f"{self.remote} to take it: {error}")
 
     def _push_with_lock(self, push: Callable[[Move], str]) -> str:
-        """After a failure, all that the remote has to say is taken in."""
+        """Call `push` with a renewal of the lock, and return its error message, or "" on success.
+
+        After a failure, fetch from the remote. Try again if the lock's ref has moved but no other machine holds it.
+        """
         while error := self.lock.advance(push):
             (self.exchange.briefly() if self.duty.interruption() else self.exchange).pull()
             if not self.lock.recognise(self.exchange.heard) or self.duty.history().host:

@@ -1,4 +1,4 @@
-"""A lane's unlanded work as one commit that can travel: all its files, on top of its branch."""
+"""Moves a worker's unlanded work between machines as one commit: all its files, on top of its branch."""
 
 from msgspec import structs
 
@@ -9,11 +9,15 @@ from runners.gates import secret_in
 from runners.remote.refs import seal
 from runners.workspace import Workspace
 
-OUTGOING = "refs/loop/outgoing"  # keeps the commit from git's pruning until it is sent
+OUTGOING = "refs/loop/outgoing"  # keeps git from pruning the commit before it is sent
 
 
 def pack(duty: Duty, workspace: Workspace, synced: Synced, objection: str) -> Synced:
-    """With a secret in it, or an `objection` to the base below it, it stays here, and the others keep what they had."""
+    """Commit the unlanded work for other machines, and return `synced` with that commit as its shared work.
+
+    If the work contains a secret, or `why_not_push` is set for the base below it, it is withheld, and other machines
+    keep the previous version.
+    """
     git, ref = duty.repo.git, f"{OUTGOING}/{duty.name}"
     if not (synced.commits or synced.files):
         return synced
@@ -28,14 +32,14 @@ def pack(duty: Duty, workspace: Workspace, synced: Synced, objection: str) -> Sy
 
 
 def as_it_stands(duty: Duty, workspace: Workspace, known: Synced) -> Synced:
-    """After a run, and before any rebase."""
+    """Return the workspace's state after a run and before any rebase, with its commits and files counted again."""
     landed = duty.history().landed_commits
     commits = int(workspace.git("rev-list", "--count", "--no-merges", "--ignore-missing", "HEAD", "--not", *landed))
     return Synced(known.workdir, known.onto, commits, len(workspace.uncommitted()))
 
 
 def adopt(duty: Duty, workspace: Workspace, theirs: Synced, base: str) -> None:
-    """Go on where another machine left off. What this one had left in the workspace is saved."""
+    """Reset the workspace to the work that another machine shared. Any other work in it is saved under a ref."""
     git, packed = duty.repo.git, theirs.shared
     if packed and not git.has(packed):
         raise LoopError(f"the lane's unlanded work, {packed[:12]}, is not on the remote; start it where it last ran")
@@ -49,7 +53,7 @@ def adopt(duty: Duty, workspace: Workspace, theirs: Synced, base: str) -> None:
 
 
 def forget_absent_candidates(duty: Duty) -> None:
-    """Those of a machine that could not send its work."""
+    """Drop the candidates whose commits are missing here, because their machine could not send its work."""
     for run, candidate in duty.history().candidates.items():
         if not duty.repo.git.has(candidate.commit):
             known = duty.record.run(run)
