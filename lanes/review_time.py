@@ -1,13 +1,13 @@
-"""The time that the operator gives to the entries of the inbox, which is charged to their lanes."""
+"""Measures the time that the operator spends on inbox rows, which is charged to their lanes."""
 
-IDLE_CAP = 120.0  # seconds that count after a key. Whoever presses none for longer has left the desk
-LEAST_BOOKED = 2.0  # seconds; less is the cursor passing by, and waits for more
+IDLE_CAP = 120.0  # seconds that count after a key press; after that the operator is assumed to be away
+LEAST_BOOKED = 2.0  # seconds; less is only the cursor passing over a row, and is carried forward
 
-Payer = tuple[str, str]  # the worker, and the run if the entry is about one
+Payer = tuple[str, str]  # the worker, and the run if the row is about one
 
 
 class Stopwatch:
-    """Counts the seconds in front of each entry."""
+    """Counts the seconds for which each inbox row is selected while the operator is present."""
 
     def __init__(self) -> None:
         self._payer: Payer | None = None
@@ -15,11 +15,12 @@ class Stopwatch:
         self._owed: dict[Payer, float] = {}
 
     def touch(self, now: float) -> None:
+        """Record a key press, which shows that the operator is present."""
         self._count(now)
         self._attended_until = now + IDLE_CAP
 
     def turn_to(self, payer: Payer | None, now: float) -> dict[Payer, float]:
-        """Returns the minutes that are now to be booked."""
+        """Start timing another target, or none. Return the minutes that should now be charged, by target."""
         if payer == self._payer:
             return {}
         self._count(now)

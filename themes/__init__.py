@@ -1,4 +1,4 @@
-"""Palettes and the stylesheet."""
+"""The built-in themes, the palette that a theme defines, and the app's stylesheet."""
 
 from pathlib import Path
 
@@ -12,12 +12,14 @@ BUILT_IN = ("dark", "light", "high-contrast", "16-colour", "no-colour")
 
 BACKGROUNDS = ("background", "bar", "selection")
 FOREGROUNDS = ("text", "muted", "faint", "accent", "good", "warn", "bad", "info")
-REVERSE = "reverse"  # in place of the selection's colour
+REVERSE = "reverse"  # as the selection's colour, this means reverse video
 _HUES = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
 TERMINAL_COLOURS = ("default", *_HUES, *(f"bright_{hue}" for hue in _HUES))
 
 
 class Palette(Struct, frozen=True):
+    """A theme's colour for each role, such as `accent` or `background`."""
+
     name: str
     dark: bool
     colours: dict[str, str]
@@ -31,21 +33,22 @@ class Palette(Struct, frozen=True):
         return self.colours["selection"] == REVERSE
 
     def text_styles(self) -> RichTheme:
-        """A style for each role, such as `good`, and a bold one, such as `good.bold`."""
+        """Return a Rich theme with a style for each role, such as `good`, and a bold one, such as `good.bold`."""
         styles = {role: f"on {colour}" if role in BACKGROUNDS else colour for role, colour in self.colours.items()}
         if self._reverses:
             styles["selection"] = REVERSE
         if self.colourless:
             styles |= {"warn": "bold", "bad": "bold"}
-        # Laid over a selected row, whose colours would each turn into a patch of background when reversed.
+        # Applied over a selected row, because in reverse video each text colour would become a patch of background.
         styles["selection.text"] = self.colours["text"] if self._reverses else ""
         return RichTheme(styles | {f"{role}.bold": f"bold {style}" for role, style in styles.items()})
 
     def widget_theme(self) -> Theme:
+        """Return the Textual theme, with the variables that the stylesheet uses."""
         given = self.colours | ({"selection": self.colours["bar"]} if self._reverses else {})
         colours = {role: f"ansi_{colour}" if colour in TERMINAL_COLOURS else colour for role, colour in given.items()}
         ansi = colours != given
-        # Textual keeps `$text` for a colour of its own choosing.
+        # Textual reserves `$text` for a colour that it computes itself.
         variables = {"text-colour" if role == "text" else role: colour for role, colour in colours.items()}
         variables |= {
             "veil": "transparent" if ansi else f"{colours['background']} 60%",  # a terminal's colours cannot be mixed

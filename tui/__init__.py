@@ -1,1 +1,1 @@
-"""The control room and the commands."""
+"""The user interface: the Textual control room and the command line."""

@@ -16,10 +16,12 @@ from widgets.too_small import LEAST_HEIGHT, LEAST_WIDTH
 
 
 class LoopApp(ThemedApp):
+    """The control room: shows the main screen and queues keyboard input for it and its dialogs."""
+
     TITLE = "loop-tui"
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
-    # Each screen has the classes that fit its size, for the stylesheet.
+    # Textual gives each screen the CSS classes that match its size.
     HORIZONTAL_BREAKPOINTS = [(0, "-too-narrow"), (LEAST_WIDTH, "-narrow"), (120, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-too-short"), (LEAST_HEIGHT, "-short"), (20, "-middling"), (30, "-tall")]  # noqa: RUF012
 

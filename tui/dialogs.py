@@ -1,4 +1,4 @@
-"""Dialogs: a choice, a form and the palette."""
+"""The general dialogs: a choice, a form, a text viewer and the action palette."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar, TypeVar
@@ -28,11 +28,11 @@ Result = TypeVar("Result")
 
 AROUND_A_CHOICE = 6  # lines of border, padding and buttons
 AROUND_A_FORM = 4
-ERROR_LINES = 3  # with its margin
+ERROR_LINES = 3  # including its margin
 
 
 class Dialog(ModalScreen[Result | None]):
-    """Esc closes it with no result."""
+    """Base class of the modal dialogs. Esc closes one with the result None."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "close"),
@@ -47,6 +47,7 @@ class Dialog(ModalScreen[Result | None]):
         self._heading, self._hint = title, hint
 
     def body(self) -> Iterable[Widget]:
+        """Return the widgets that go inside the dialog's border."""
         return ()
 
     def compose(self) -> ComposeResult:
@@ -55,7 +56,8 @@ class Dialog(ModalScreen[Result | None]):
         yield from (box, TooSmall())
 
     def finish(self, result: Result | None) -> None:
-        if self.is_current:  # a key may repeat before the dialog has gone
+        """Close the dialog with this result, unless it is already closed."""
+        if self.is_current:  # a key may repeat before the dialog has closed
             self.dismiss(result)
 
     def action_close(self) -> None:
@@ -66,12 +68,17 @@ class Dialog(ModalScreen[Result | None]):
 
 
 class Option(Struct, frozen=True):
+    """One answer in a choice dialog, and the key that picks it."""
+
     key: str
     label: str
 
 
 class Choice(Dialog[str]):
-    """Gives the key of the chosen option. The first has the focus, and `n` always declines."""
+    """A question with a button for each option. The result is the chosen option's key.
+
+    The first option has the focus, and `n` always declines.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("left", "app.focus_previous"), Binding("right", "app.focus_next")]
 
@@ -106,6 +113,8 @@ class Choice(Dialog[str]):
 
 
 class Field(Struct, frozen=True):
+    """The description of one text input in a form."""
+
     label: str = ""
     placeholder: str = ""
     required: bool = True
@@ -113,7 +122,10 @@ class Field(Struct, frozen=True):
 
 
 class Form(Dialog[Result]):
-    """Enter in any field gives them all to `read`. If that raises a UsageError, the form stays and shows it."""
+    """A dialog with text inputs. Its result is what `parse` returns for their values.
+
+    Enter in any field submits them all. If `parse` raises a UsageError, the form stays open and shows it.
+    """
 
     def __init__(
         self,
@@ -127,11 +139,11 @@ class Form(Dialog[Result]):
         beside: bool = False,  # each label is beside its field, not above it
         danger: bool = False,
     ) -> None:
-        hint = f"Enter {verb} · {'Tab next field · ' * (len(fields) > 1)}Esc close"
+        hint = f"Enter {verb} · {'Tab next field · ' if len(fields) > 1 else ''}Esc close"
         super().__init__(title, hint, classes="danger" if danger else None)
         self._read, self._beside = read, beside
         self._fields = [(field, text_input(value=field.value, placeholder=field.placeholder)) for field in fields]
-        # What is typed, and the text below it, begin in the same column.
+        # The inputs and the labelled text below them start in the same column.
         self._margin = max([0, *(len(each.label) + 1 for each in fields), *(len(each.label or "") for each in after)])
         if beside:
             after = [
@@ -156,10 +168,10 @@ class Form(Dialog[Result]):
             self.set_focus(missing[0])
 
     def on_resize(self) -> None:
-        """The text gives way, so that every field and an error stay in sight."""
+        """Limit the height of the text, so that every field and any error stay visible."""
         count = len(self._fields)
         fields = count + 1 if self._beside else 2 * count + sum(bool(field.label) for field, _ in self._fields)
-        room = self.size.height - AROUND_A_FORM - fields - ERROR_LINES * self._error.display
+        room = self.size.height - AROUND_A_FORM - fields - (ERROR_LINES if self._error.display else 0)
         self._scrolled.styles.max_height = max(1, room)
 
     def action_move(self, lines: int) -> None:
@@ -192,7 +204,7 @@ class Form(Dialog[Result]):
 
 
 class Reader(Dialog[None]):
-    """A long text, in all the room that there is."""
+    """A scrollable dialog that shows a long text at full height."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("q,enter", "close"),
@@ -211,13 +223,13 @@ class Reader(Dialog[None]):
         yield Document(self._text)
 
     def on_mount(self) -> None:
-        # The theme's sheet sizes every dialog, and outranks a widget's own.
+        # Inline styles, because the app's stylesheet sizes every dialog and overrides a widget's default CSS.
         self.query_one(Vertical).set_styles("width: 128; height: 100%; padding: 0;")
         self.query_one(Document).set_styles("height: 1fr; max-height: 100%; margin: 0;")
 
 
 class Palette(Dialog[str]):
-    """Gives the id of the chosen action."""
+    """A searchable list of the actions. The result is the chosen action's id."""
 
     def __init__(self, context: Context) -> None:
         super().__init__("Actions", "Enter do it · Esc close")
@@ -242,6 +254,7 @@ class Palette(Dialog[str]):
         self._table.move(lines)
 
     def _narrow(self, query: str) -> None:
+        """List the actions that match the query: an exact label first, then available ones, then label matches."""
         words = query.casefold().split()
         actions = [action for action in offered(self._situation) if action.id != "palette"]
         found = [each for each in actions if all(word in each.searched for word in words)]

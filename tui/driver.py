@@ -1,4 +1,4 @@
-"""Textual's driver, for a terminal that may vanish at any moment and is mostly silent."""
+"""A Textual driver that survives the loss of its terminal and does not wake up while idle."""
 
 import codecs
 import os
@@ -17,7 +17,10 @@ TICK, TICKING = 0.1, 2.0
 
 
 class _Output:
-    """A write to a dead terminal would end Textual's writer thread, and the app would then wait for it for ever."""
+    """A stdout wrapper that ignores write errors.
+
+    A write to a dead terminal would kill Textual's writer thread, and the app would then wait for that thread for ever.
+    """
 
     def __init__(self) -> None:
         assert sys.__stdout__
@@ -36,6 +39,8 @@ class _Output:
 
 
 class _SelectableEvent(threading.Event):
+    """A threading event that `select` can wait for."""
+
     def __init__(self) -> None:
         super().__init__()
         self._heard, self._said = os.pipe()
@@ -55,6 +60,8 @@ class _SelectableEvent(threading.Event):
 
 
 class Driver(LinuxDriver):
+    """Textual's Linux driver, with safer output, signal handling and input."""
+
     exit_event: _SelectableEvent
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -64,7 +71,7 @@ class Driver(LinuxDriver):
 
     def _sigtstp_application(self, *args: object) -> None:
         stop = super()._sigtstp_application
-        # Inside a signal handler it could wait for a lock that the interrupted code holds.
+        # Deferred, because inside the signal handler it could wait for a lock that the interrupted code holds.
         self._loop.call_soon_threadsafe(stop) if self._auto_restart else stop()
 
     def _sigcont_application(self, *args: object) -> None:
@@ -73,7 +80,10 @@ class Driver(LinuxDriver):
             super()._sigcont_application(*args)
 
     def run_input_thread(self) -> None:
-        """Textual's own wakes ten times a second, and ends at a key of a Latin-1 keyboard."""
+        """Read and dispatch terminal input, blocking while there is none.
+
+        Textual's own version wakes ten times a second, and dies on input that is not UTF-8, as from a Latin-1 keyboard.
+        """
         parser, decode = XTermParser(), codecs.getincrementaldecoder("utf-8")("ignore").decode
         quiet_at = 0.0
         with suppress(OSError):  # the terminal is gone, which ends the app in another way

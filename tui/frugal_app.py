@@ -1,4 +1,4 @@
-"""The app on a real terminal: Textual's updates pass through a mirror of the screen on their way out."""
+"""The app as it runs on a real terminal: of each Textual update, only the changed cells are sent."""
 
 from functools import cached_property
 from itertools import chain
@@ -13,14 +13,17 @@ from tui import memory
 from tui.app import LoopApp
 from tui.mirror import Mirror
 
-# A new line comes as two updates, the lane's row and then its log, and the second would wait a sixtieth of a second.
+# A new log line causes two updates, the lane's row and then its log. By default the second would wait 1/60 s.
 textual.screen.UPDATE_PERIOD = 1 / 500  # type: ignore[misc]
 
 FORGET_EVERY = 60  # seconds
 
 
 class _Update(CompositorUpdate):
-    """Textual may drop an update, so the mirror learns of one only when it is rendered."""
+    """A Textual update that renders as its difference from what the terminal shows.
+
+    Textual may drop an update, so the differ is given one only when it is rendered.
+    """
 
     def __init__(self, update: LayoutUpdate | ChopsUpdate, mirror: Mirror) -> None:
         self._update, self._mirror = update, mirror
@@ -32,7 +35,7 @@ class _Update(CompositorUpdate):
             return mirror.update({row: chain(*strips) for row, strips in enumerate(update.strips)})
         chops = {row: list(update.chops[row].values()) for row, _, _ in update.spans}
         whole = {row: strips[0] for row, strips in chops.items() if len(strips) == 1 and strips[0]}
-        # Of a row that several widgets share, as under a dialog, Textual has drawn only a part.
+        # Textual renders only part of a row that several widgets share, as under a dialog, so it cannot be diffed.
         shared = [span for span in update.spans if span[0] not in whole]
         mirror.forget(row for row, _, _ in shared)
         parts = ChopsUpdate(update.chops, shared, update.chop_ends).render_segments(console) if shared else ""
@@ -40,6 +43,8 @@ class _Update(CompositorUpdate):
 
 
 class FrugalApp(LoopApp):
+    """The app with every screen update passed through a `ScreenDiffer`."""
+
     @cached_property
     def _mirror(self) -> Mirror:
         return Mirror(self.console._color_system or ColorSystem.TRUECOLOR)
@@ -50,7 +55,7 @@ class FrugalApp(LoopApp):
         self.call_after_refresh(memory.settle_in)
 
     def _forget(self) -> None:
-        self._mirror.forget()  # others may write to the terminal too, as `wall` does
+        self._mirror.forget()  # other programs may write to the terminal too, as `wall` does
         memory.give_back()
 
     def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:

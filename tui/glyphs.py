@@ -1,4 +1,4 @@
-"""ASCII in place of every other character, cell for cell, for terminals that can show no more."""
+"""Replaces non-ASCII characters with ASCII of the same width, for terminals that cannot show Unicode."""
 # ruff: noqa: RUF001
 
 import locale
@@ -33,7 +33,7 @@ _ASCII_OF = {glyph: stand_in for stand_in, glyphs in _STAND_INS.items() for glyp
 
 
 def to_ascii(text: str) -> str:
-    """As wide as `text` is."""
+    """Return an ASCII version of the text that takes up the same number of cells."""
     if text.isascii():
         return text
     from rich.cells import split_graphemes
@@ -54,7 +54,10 @@ def _stand_in(grapheme: str, cells: int) -> str:
 
 
 def locale_lacks_unicode() -> bool:
-    """With no locale at all, as in most containers, the terminal is taken to be a modern one."""
+    """Return whether the locale indicates a terminal without UTF-8.
+
+    If no locale is set, as in most containers, the terminal is assumed to support it.
+    """
     chosen = {name: os.environ.get(name, "") for name in ("LC_ALL", "LC_CTYPE", "LANG")}
     if sys.flags.utf8_mode and chosen["LC_CTYPE"] in ("C.UTF-8", "C.utf8", "UTF-8"):
         del chosen["LC_CTYPE"]  # Python sets it when it finds itself in the C locale

@@ -1,4 +1,4 @@
-"""Hands the terminal to another program, and takes it back."""
+"""Suspends the app while an editor, a shell or ssh uses the terminal."""
 
 import os
 import shlex
@@ -18,7 +18,10 @@ _KEYBOARD_SIGNALS = (signal.SIGINT, signal.SIGQUIT)
 
 
 def run_editor(app: App[None], file: Path) -> str:
-    """Returns how it failed, if it did. As for git, the variable may hold a shell line."""
+    """Open the file in $VISUAL, $EDITOR or vi. Return an error message, or "" on success.
+
+    As with git, the variable may hold a shell command line.
+    """
     editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
     status = _hand_over(app, ["/bin/sh", "-c", f"{editor} {shlex.quote(str(file))}"])
     how = "was not found; set $EDITOR" if status == 127 else f"failed (exit {status})"
@@ -35,6 +38,7 @@ def run_ssh(app: App[None], argv: list[str], greeting: str) -> None:
 
 
 def _hand_over(app: App[None], argv: list[str], folder: str | None = None, greeting: str = "") -> int:
+    """Run the command with the app suspended, and return its exit status."""
     env = {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES}
     # An exception that left this block would leave the screen suspended.
     with nullcontext() if app.is_headless else app.suspend():
@@ -48,7 +52,7 @@ def _hand_over(app: App[None], argv: list[str], folder: str | None = None, greet
 
 
 def _await(process: "subprocess.Popen[bytes]") -> int:
-    """Ctrl+C is meant for it, and must not close the screen."""
+    """Wait for the process, ignoring keyboard signals: Ctrl+C is meant for it and must not close the screen."""
     handlers = [signal.signal(number, signal.SIG_IGN) for number in _KEYBOARD_SIGNALS]
     try:
         return process.wait()

@@ -1,4 +1,4 @@
-"""The help: every key, in as many columns as there is room for."""
+"""The help dialog, which lists every key."""
 
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
@@ -21,6 +21,8 @@ _STEPS = {"down": 1, "up": -1, "first": -1000, "last": 1000}
 
 
 class KeyReference(Document):
+    """The keys and their descriptions by group, in as many columns as fit."""
+
     def __init__(self, actions: Sequence[Action]) -> None:
         super().__init__()
         self._groups: dict[str, list[Action]] = {}
@@ -45,6 +47,8 @@ def _entries(actions: Sequence[Action], width: int) -> Iterable[Text]:
 
 
 class Help(Dialog[None]):
+    """The dialog that shows the key reference."""
+
     def __init__(self, context: Context) -> None:
         super().__init__("Keys", f"{key_hint('down')} {key_hint('up')} scroll · Esc close")
         self._reference = KeyReference([action for action in offered(context) if keys_of(action)])

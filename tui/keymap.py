@@ -1,4 +1,4 @@
-"""Which action a key stands for."""
+"""Maps keys to actions, including the operator's own key settings."""
 
 import re
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ _SHOWN = {
     "space": "Space",
     **{f"f{number}": f"F{number}" for number in range(1, 13)},
 }
-_ARROWS_IN_WORDS = {"↓": "Down", "↑": "Up", "←": "Left", "→": "Right"}  # a `v` would be another key
+_ARROWS_IN_WORDS = {"↓": "Down", "↑": "Up", "←": "Left", "→": "Right"}  # `v` for ↓ would look like the V key
 _NAMED = {
     **{name: name for name in ("backspace", "delete", "insert", "shift+tab")},
     **{key.lower(): key for key in _SHOWN.values() if key.isascii()},
@@ -47,6 +47,7 @@ _spelled: dict[str, str] = {}
 
 
 def use_keys(keys: Keys, *, ascii_only: bool = False) -> None:
+    """Make these overrides the key map of the whole process. With `ascii_only`, arrow keys are shown as words."""
     _remapped.clear()
     _remapped.update(keys)
     _spelled.clear()
@@ -54,29 +55,31 @@ def use_keys(keys: Keys, *, ascii_only: bool = False) -> None:
 
 
 def keys_of(action: Action) -> tuple[str, ...]:
+    """Return the action's current keys, in display form."""
     keys = _remapped.get(action.id, action.keys)
     return tuple(_spelled.get(key, key) for key in keys) if _spelled else keys
 
 
 def key_hint(action: str) -> str:
-    """The first key of the action with that id, to name in a sentence. For one that has none, the id."""
+    """Return the first key of the action with this id, for use in a message, or the id if it has no key."""
     return next(iter(keys_of(BY_ID[action])), action)
 
 
 def shown(key: str, character: str | None) -> str:
-    """A key of Textual's, as the table of actions spells it."""
+    """Convert Textual's name for a key to the display form that the action table uses."""
     name = _SHOWN.get(key) or (character if character and character.isprintable() else key)
     return _spelled.get(name, name)
 
 
 def action_for(key: str, context: Context) -> Action | None:
+    """Return the action for a key. Of several that share it, prefer one that claims it in this context."""
     sharing = [action for action in ACTIONS if key in keys_of(action)]
     claiming = (action for action in sharing if action.claims_key and action.claims_key(context))
     return next(claiming, None) or min(sharing, key=lambda action: action.claims_key is not None, default=None)
 
 
 def read_keys(node: Node) -> Keys:
-    """The `keys:` of the operator's config. Each entry takes the place of all the action's usual keys."""
+    """Parse and validate `keys:` in the operator's config. An entry replaces all of its action's default keys."""
     entries, given = read.mapping(node), {}
     for name, child in entries.items():
         if name not in BY_ID:
@@ -87,17 +90,20 @@ def read_keys(node: Node) -> Keys:
     keys = {action.id: given.get(action.id, action.keys) for action in ACTIONS}
     for name in reversed(given):
         for other in ACTIONS:
-            # Actions that share a key as they come know when it is whose.
+            # Actions that share a key by default already decide between themselves with `claims_key`.
             may_share = other.id == name or set(other.keys) & set(BY_ID[name].keys)
             if not may_share and (both := [key for key in given[name] if key in keys[other.id]]):
                 used = {key for each in keys.values() for key in each} | _TAKEN.keys()
                 free = next((key for key in (*ascii_lowercase, *reversed(_NAMED.values())) if key not in used), None)
-                advice = f"give `{other.id}` another key too" + (f", or use a free one such as `{free}`" * bool(free))
+                advice = f"give `{other.id}` another key too" + (
+                    f", or use a free one such as `{free}`" if free else ""
+                )
                 raise read.Refusal(entries[name], f"`{both[0]}` is the key of `{other.id}` already; {advice}")
     return given
 
 
 def _key(text: str, action: str, node: Node) -> str:
+    """Return a configured key in display form, refusing one that is unknown or reserved."""
     if len(text) == 1 and text.isprintable():
         return "Space" if text == " " else text
     key = _NAMED.get(text.lower())

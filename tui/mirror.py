@@ -1,6 +1,6 @@
-"""A copy of what the terminal shows, so that only what differs is sent, and the terminal itself scrolls a log.
+"""Keeps a copy of what the terminal shows, so that only changed cells are sent and the terminal scrolls logs itself.
 
-Textual sends each changed line whole, with both its colours spelled anew for every word.
+Textual sends each changed line whole, and repeats both colours for every word.
 """
 
 from collections import Counter
@@ -16,18 +16,19 @@ from rich.style import Style
 from textual.strip import Strip
 
 RESET = "\x1b[0m"
-LONGEST_GAP = 5  # of unchanged cells, which cost no more to send than to skip
+LONGEST_GAP = 5  # unchanged cells within a range, which cost no more to send than to skip
 LEAST_SCROLLED = 3  # lines
 
 
 class Pen(NamedTuple):
-    """As parameters of SGR."""
+    """The style of one cell, as SGR parameters."""
 
     attributes: str = ""
     colour: str = "39"
     background: str = "49"
 
     def after(self, last: "Pen") -> str:
+        """Return the escape sequence that switches from the previous style to this one."""
         parts = ["0", self.attributes] if self.attributes != last.attributes else []
         last = Pen() if parts else last
         parts += [ours for ours, theirs in zip(self[1:], last[1:], strict=True) if ours != theirs]
@@ -35,22 +36,26 @@ class Pen(NamedTuple):
 
 
 class Line(NamedTuple):
+    """The text and styles of one terminal row."""
+
     text: str
     pens: tuple[Pen, ...]  # one for each character
 
 
 class Mirror:
+    """Turns new screen rows into the escape sequences that draw just their differences."""
+
     def __init__(self, colours: ColorSystem) -> None:
         self._colours = colours
         self._shown: dict[int, Line] = {}  # by row; one that is missing may show anything
 
     def forget(self, rows: Iterable[int] | None = None) -> None:
-        """These, or all, have been written to in another way."""
+        """Mark these rows, or all rows, as unknown because something else has written to them."""
         for row in list(self._shown) if rows is None else rows:
             self._shown.pop(row, None)
 
     def update(self, rows: Mapping[int, Iterable[Segment]]) -> str:
-        """What to send, for these whole rows to be shown."""
+        """Return the output that makes the terminal show these complete rows, and remember them as shown."""
         wanted = self._shown | {row: self._line(segments) for row, segments in rows.items()}
         parts, pen = [self._scroll(wanted)], Pen()
         for row, line in sorted(wanted.items()):
@@ -62,7 +67,7 @@ class Mirror:
                     parts += next_pen.after(pen), line.text[start:reached]
                     start, pen = reached, next_pen
         self._shown = wanted
-        return "".join(parts) + RESET * (pen != Pen())
+        return "".join(parts) + (RESET if pen != Pen() else "")
 
     def _line(self, segments: Iterable[Segment]) -> Line:
         texts, pens = [], list[Pen]()
@@ -72,7 +77,10 @@ class Mirror:
         return Line("".join(texts), tuple(pens))
 
     def _scroll(self, wanted: Mapping[int, Line]) -> str:
-        """Moves the lines that are wanted further up or down."""
+        """Return the sequence that scrolls lines already on screen to their new rows, or "" if too few moved.
+
+        The stored copy of the screen is scrolled to match.
+        """
         shown = self._shown
         places = {line.text: row for row, line in shown.items()}
         changed = ((row, line.text) for row, line in wanted.items() if row in shown and line.text != shown[row].text)
@@ -103,7 +111,10 @@ def _pen(style: Style | None, colours: ColorSystem) -> Pen:
 
 
 def _differences(old: Line | None, new: Line) -> Iterator[tuple[int, int]]:
-    """Terminals disagree on how wide some characters are, so a line that has one is sent whole."""
+    """Yield the (start, stop) ranges of the cells that must be redrawn.
+
+    Terminals disagree on the width of some characters, so a line with any that is not one cell wide is sent whole.
+    """
     if old == new:
         return
     if old is None or len(old.text) != len(new.text) or any(cell_len(each) != 1 for each in {*old.text, *new.text}):

@@ -1,4 +1,4 @@
-"""How the operator likes the screen: config.yaml and the themes beside it, the environment, and the flags."""
+"""Loads the operator's display preferences from config.yaml, their theme files, the environment and the flags."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -23,9 +23,11 @@ from tui.keymap import Keys, read_keys
 
 
 class Preferences(Struct, frozen=True):
+    """The operator's theme, keys and terminal options."""
+
     theme: str = "dark"
     keys: Keys = {}
-    mouse: bool = False  # so that the terminal's own selection works
+    mouse: bool = False  # off by default, so that the terminal's own text selection works
     ascii_only: bool = False
 
 
@@ -34,7 +36,7 @@ def config_path() -> Path:
 
 
 def load_preferences(*, theme: str | None = None, mouse: bool | None = None, ascii_only: bool = False) -> Preferences:
-    """The arguments are the flags, which come before all else."""
+    """Return the validated preferences. The arguments are command-line flags, which take precedence."""
     config = _fields(config_path(), {"theme": _theme_name, "keys": read_keys, "mouse": read.switch})
     if theme and theme not in theme_names():
         raise UsageError(_unknown_theme(theme))
@@ -50,6 +52,7 @@ def theme_names() -> list[str]:
 
 
 def load_palette(name: str) -> Palette:
+    """Return the named theme's palette. A user theme hides a built-in one of the same name."""
     own = _own_themes().get(name)
     if own is None:
         return _built_in(name)
@@ -59,7 +62,7 @@ def load_palette(name: str) -> Palette:
 
 
 def remember_theme(name: str) -> None:
-    """Changes that one value in config.yaml, and no other byte."""
+    """Save the theme's name in config.yaml, leaving every other byte of the file unchanged."""
     path = config_path().resolve()  # it is often a link into a repository of dotfiles
     before = read_bytes(path.parent, str(path)) or b""
     with _refusing(path):
@@ -75,13 +78,14 @@ def remember_theme(name: str) -> None:
 
 
 def _with_theme(text: str, name: str) -> str:
+    """Return the YAML text with `theme` set to this name."""
     value: str = yaml.safe_dump([name], default_flow_style=True, allow_unicode=True, width=1000).strip()[1:-1]
     top = yaml.compose(text, yaml.SafeLoader)
     pairs, in_braces = (top.value, top.flow_style) if isinstance(top, yaml.MappingNode) else ([], False)
     for key, old in pairs:
         if key.value == "theme" and isinstance(old, yaml.ScalarNode):
             start, end = int(old.start_mark.index), int(old.end_mark.index)
-            return text[:start] + " " * (start == end) + value + text[end:]
+            return text[:start] + (" " if start == end else "") + value + text[end:]
     if pairs and in_braces:
         start = pairs[0][0].start_mark.index
         return f"{text[:start]}theme: {value}, {text[start:]}"
@@ -146,6 +150,7 @@ def _fields(path: Path, readers: Mapping[str, read.Reader]) -> dict[str, Any]:
 
 @contextmanager
 def _refusing(path: Path) -> Iterator[None]:
+    """Convert an invalid value or an unreadable file into a SettingsError."""
     try:
         yield
     except read.Refusal as refusal:

@@ -1,4 +1,4 @@
-"""Notices when a signal is answered, so that the operator reads its effect and not only that it was sent."""
+"""Detects when a signal's state changes, so that the operator sees its effect and not only that it was sent."""
 
 from collections.abc import Sequence
 
@@ -7,13 +7,16 @@ from lanes.wording import receipt_text
 
 
 class Receipts:
+    """Compares the states of signals from one snapshot to the next."""
+
     def __init__(self, first: Snapshot) -> None:
         self._states = self._read(first)
         self._lanes = {lane.name for lane in first.lanes}
 
     def news(self, snapshot: Snapshot) -> list[Reply]:
+        """Return a message for each signal that is new or has changed state since the previous snapshot."""
         before, self._states = self._states, self._read(snapshot)
-        # The lanes of another machine come after the first frame, with signals that are no news.
+        # Another machine's lanes arrive after the first frame, and their existing signals must not be reported.
         known, self._lanes = self._lanes, self._lanes | {lane.name for lane in snapshot.lanes}
         return [
             Reply(receipt_text(lane.name, signal), signal.state != "refused", signal.id)
@@ -23,7 +26,10 @@ class Receipts:
         ]
 
     def still_news(self, replies: Sequence[Reply]) -> list[Reply]:
-        """A snapshot may overtake the reply to a request, with a later receipt."""
+        """Drop the replies whose signals a snapshot has already reported.
+
+        A snapshot can arrive before the reply to a request, and then it has the more recent receipt.
+        """
         return [reply for reply in replies if reply.signal not in self._states]
 
     @staticmethod

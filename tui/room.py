@@ -1,4 +1,4 @@
-"""The control room's frame: its bars, its pages, and the keys that move between them."""
+"""The main screen: the bars around the current page, and the dispatch of keys to actions."""
 
 import time
 from collections.abc import Awaitable, Sequence
@@ -47,23 +47,27 @@ SLOW_TICK = 5
 
 
 class Fed(Message):
+    """A message from the feed's thread, with a new snapshot or the reason why there is none."""
+
     def __init__(self, news: Snapshot | str) -> None:
         super().__init__()
         self.news = news
 
 
 class Room(Screen[None]):
+    """Holds the latest snapshot, draws the bars and the current page from it, and runs actions."""
+
     AUTO_FOCUS = ""
 
     def __init__(self, fleet: Fleet, label: str) -> None:
         super().__init__()
         self.fleet = fleet
         self.window = Window(fleet)
-        # Commits come with the first feed, so that git does not hold up the first frame.
+        # Commits are left to the feed's first snapshot, so that git does not delay the first frame.
         self.snapshot = fleet.snapshot(commits=False, since=self.window.since)
         self._label = "read-only" if fleet.read_only else label
         self._outage = ""
-        self._failed: list[Reply] = []  # of a request to several lanes, which the others' receipts must not hide
+        self._failed: list[Reply] = []  # failures of a multi-lane request, which later receipts must not hide
         self._feed = Feed(fleet, lambda news: self.post_message(Fed(news)))
         self._feed.since = self.window.since
         self._receipts = Receipts(self.snapshot)
@@ -106,7 +110,10 @@ class Room(Screen[None]):
         self._still = 0
 
     def _tick(self) -> None:
-        """While nothing on the screen counts seconds, most ticks would draw the same again."""
+        """Redraw once a second, or less often while redrawing changes nothing.
+
+        Unless something on the screen counts seconds, most ticks would draw the same thing again.
+        """
         if time.monotonic() - self._drawn_at > 0.5 and (self._still < 2 or self._still % SLOW_TICK == 0):
             self.redraw()
         self._still += 1
@@ -124,7 +131,7 @@ class Room(Screen[None]):
 
     @cached_property
     def commands(self) -> "Commands":
-        """Like every dialog, they are imported late, as the first frame needs none."""
+        """Return the action handlers. Like the dialogs they are imported late, as the first frame needs neither."""
         from tui.commands import Commands
 
         return Commands(self.app, self.fleet, self.tell)
@@ -162,11 +169,13 @@ class Room(Screen[None]):
         self.redraw()
 
     def tell(self, replies: Sequence[Reply]) -> None:
+        """Show the replies above the footer for a few seconds, and ask for a new snapshot soon."""
         self._feed.hurry()
         self._failed = [each for each in replies if not (each.ok or each.signal)] if len(replies) > 1 else []
         self._show_flash(self._receipts.still_news(replies))
 
     def hush(self) -> None:
+        """Remove the replies that are shown above the footer."""
         self._failed = []
         self._flash.show([])
 
@@ -177,8 +186,9 @@ class Room(Screen[None]):
         lines = [
             Paragraph(each.text, "" if each.ok else "warn", mark="›", mark_style="accent") for each in worst_first[:3]
         ]
-        more = [Paragraph(f"and {len(replies) - 3} more; see each lane's Signals tab", "muted", mark=" ")]
-        self._flash.show(lines + more * (len(replies) > 3))
+        if len(replies) > 3:
+            lines.append(Paragraph(f"and {len(replies) - 3} more; see each lane's Signals tab", "muted", mark=" "))
+        self._flash.show(lines)
         if self._flash_timer:
             self._flash_timer.stop()
         seconds = FLASH_SECONDS if worst_first[0].ok or quiet else ERROR_SECONDS
@@ -190,7 +200,7 @@ class Room(Screen[None]):
         place = span(counted(len(snapshot.parts), "repository", "repositories"), "text.bold")
         if not snapshot.parts:
             name = span(self.fleet.of("").name, "text.bold")
-            branch = snapshot.base or "no branch" * (not snapshot.outage)
+            branch = snapshot.base or ("" if snapshot.outage else "no branch")
             place = line(name, span(branch and f" · {branch}", "muted"))
         names = [
             line(
@@ -204,7 +214,7 @@ class Room(Screen[None]):
         label_fits = pages.cell_len + len(self._label) + clock.cell_len + 5 <= self.app.size.width
         if self._label and label_fits:
             clock = line(span(f"{self._label}  ", "info"), clock)
-        room = self.app.size.width - pages.cell_len - clock.cell_len - 6  # the repository's name gives way first
+        room = self.app.size.width - pages.cell_len - clock.cell_len - 6  # the repository's name is cut first
         self._top.show(line(fit(place, min(room, place.cell_len)), "   ", pages) if room >= 4 else pages, clock)
         if self._feed.since != self.window.since:
             self._feed.since = self.window.since
@@ -229,7 +239,7 @@ class Room(Screen[None]):
         page.show(snapshot)
         context = self.context
         marked = sorted(context.marked)
-        modes = [f"{len(marked)} marked: {listed(marked, 2)}" * bool(marked), page.filter and f"/{page.filter}"]
+        modes = [f"{len(marked)} marked: {listed(marked, 2)}" if marked else "", page.filter and f"/{page.filter}"]
         totals = headline(morning, context.lanes, self.app.size.width - 3)
         self._summary.show(totals, span("  ".join(filter(None, modes)), "accent"))
         hints = [
@@ -238,7 +248,10 @@ class Room(Screen[None]):
         self._footer.show(hints, [(key_hint(name), name) for name in ("help", "quit")])
 
     def _waiting(self) -> int:
-        """The inbox knows of decisions that no snapshot has yet."""
+        """Count the inbox rows that still need a decision.
+
+        The inbox page is asked if it exists, because it knows of decisions that are not in a snapshot yet.
+        """
         inbox = cast("InboxPage | None", self.pages.get("inbox"))
         return sum(not entry.matter.underway for entry in (inbox.entries_of if inbox else inbox_of)(self.snapshot))
 
@@ -251,6 +264,7 @@ class Room(Screen[None]):
             self.perform(action.id)
 
     def perform(self, name: str) -> None:
+        """Run the action with this id, or show why it is unavailable."""
         action, context = BY_ID[name], self.context
         if refusal := action.refusal(context):
             self._show_flash([Reply(f"Cannot {action.label}: {refusal}", ok=False)], quiet=True)

@@ -1,4 +1,7 @@
-"""The forms for signals that need input. Each gives a signal that `make_signal` has found sound."""
+"""The forms for signals that need input, for a new lane and for a spending cap.
+
+Each signal form returns a signal that `make_signal` has validated.
+"""
 
 import re
 from collections.abc import Sequence
@@ -24,15 +27,16 @@ _LIMITS = {
     REVIEW_MINUTES: "Review minutes",
     DISK: "Disk in GB",
 }
-_COMMAND_LINE = "To go on:"  # the line of a pause report that the form stands in for
+_COMMAND_LINE = "To go on:"  # starts the line of a pause report that the form replaces
 
 
 def reason_form(name: SignalName, title: str, text: Sequence[Paragraph], field: Field, verb: str) -> Form[Signal]:
+    """Build a form with one field, whose text becomes the signal's reason."""
     return Form(title, verb, text, [field], read=lambda values: make_signal(name, reason=values[0]))
 
 
 def revival_form(lane: LaneView, report: str) -> Form[Signal]:
-    """For a no-reward pause."""
+    """Build the form that resumes a lane from a no-reward pause, with a refund and a new strategy."""
     lines = [text for text in report.split("\n") if not text.startswith(_COMMAND_LINE)]
     text = [Paragraph(each, "muted" if each.startswith("Run ") else "") for each in lines]
 
@@ -43,7 +47,7 @@ def revival_form(lane: LaneView, report: str) -> Form[Signal]:
 
 
 def refund_form(lane: LaneView, report: str) -> Form[Signal]:
-    """For a lane whose own budget is spent."""
+    """Build the form that resumes a lane whose own budget is spent."""
     envelope = lane.economy.envelope("lane")
     assert envelope
     spent = [name for name in DIMENSIONS if envelope.used_up([name])]
@@ -61,11 +65,15 @@ def refund_form(lane: LaneView, report: str) -> Form[Signal]:
             raise UsageError(f"it has run out of {listed(missing)}; try {example}")
         return signal
 
-    fields = [Field("Refund", f"such as {example}" + "; or nothing, to wait for the refill" * refills, not refills)]
+    hint = f"such as {example}"
+    if refills:
+        hint += "; or nothing, to wait for the refill"
+    fields = [Field("Refund", hint, not refills)]
     return Form(f"Refund {lane.name}", "resume", text, fields, read=read, beside=True)
 
 
 def budget_form(lane: LaneView, now: float) -> Form[Signal]:
+    """Build the form that changes a lane's budget. Only the changed fields are sent."""
     budget, own, shared = lane.economy.budget, lane.economy.envelope("lane"), lane.economy.envelope("repository")
     limits = budget.limits if budget else {}
     before = {name: _figure(limits[name]) if name in limits else "" for name in _LIMITS}
@@ -92,12 +100,13 @@ def budget_form(lane: LaneView, now: float) -> Form[Signal]:
 
 
 def target_form(lane: LaneView) -> Form[Signal]:
+    """Build the form that gives one of a lane's metrics or surfaces a new target."""
     metrics, surfaces = {each.name: each for each in lane.economy.metrics}, lane.economy.surfaces
     names, paused = [*metrics, *surfaces], lane.obstacle is not None and lane.obstacle.cause == "no_reward"
     text = [
         *labelled("Metrics", list(map(wording.metric_text, metrics.values()))),
         *labelled("Surfaces", [f"{name}: {goal or 'no goal'}" for name, goal in surfaces.items()]),
-        *labelled("Paused", ["A refund and a new strategy lift its no-reward pause too." * paused], "warn"),
+        *labelled("Paused", ["A refund and a new strategy lift its no-reward pause too." if paused else ""], "warn"),
     ]
     fields = [
         Field("Which", listed(names), value=names[0] if len(names) == 1 else ""),
@@ -118,6 +127,7 @@ def target_form(lane: LaneView) -> Form[Signal]:
 
 
 def split_form(lane: LaneView) -> Form[Signal]:
+    """Build the form that splits a lane into new lanes."""
     text = [
         Paragraph(f"This retires {lane.name} for good. The new lanes divide its paths, its open items and its budget."),
         Paragraph("To choose their paths, write each as NAME=GLOB,GLOB.", "muted"),
@@ -137,7 +147,10 @@ def split_form(lane: LaneView) -> Form[Signal]:
 
 
 def lane_form(prospect: Prospect, place: str, typed: Sequence[str], problem: str) -> Form[list[str]]:
-    """Gives the name, the goal and the check. After a `problem` it comes back with what was `typed`."""
+    """Build the form for a new lane, which returns its name, goal and check.
+
+    After a failed attempt, pass the error as `problem` and the earlier values as `typed`.
+    """
     usual, (name, goal, check) = " && ".join(prospect.checks), typed
     hint = f"{usual}  (type to replace it)" if usual else "What must pass for its work to land?"
     fields = [
@@ -160,6 +173,7 @@ def lane_form(prospect: Prospect, place: str, typed: Sequence[str], problem: str
 
 
 def cap_in(text: str) -> float | None:
+    """Parse a spending cap in dollars. Return None for empty text, and raise UsageError for zero."""
     cap = changed_budget(None, {USD: text.removeprefix("$")}).limits.get(USD)
     if cap == 0:
         raise UsageError("a cap of $0 would let nothing run; leave it empty for no cap")
@@ -167,7 +181,7 @@ def cap_in(text: str) -> float | None:
 
 
 def cap_form(cap: float | None) -> Form[tuple[float | None]]:
-    """The cap comes in a tuple, since no cap is an answer too."""
+    """Build the form for the spending cap. It returns a 1-tuple, so that "no cap" differs from a dismissal."""
     text = [Paragraph("The most that each lane may spend from this start on. Budgets hold as well.", "muted")]
     fields = [Field("Dollars", "empty for no cap", False, _figure(cap) if cap else "")]
     return Form("Tonight's cap", "set", text, fields, read=lambda values: (cap_in(values[0]),), beside=True)
@@ -181,13 +195,14 @@ def _revival_fields(required: bool) -> list[Field]:
 
 
 def _refund(text: str) -> dict[str, str]:
-    """A bare figure is dollars."""
+    """Parse a refund such as `usd=5 attempts=3`. A bare number means dollars."""
     if text and "=" not in text:
         return {USD: text.removeprefix("$")}
     return pairs(filter(None, re.split(r"[,\s]+(?=[a-z])", text)))
 
 
 def _untried(lane: LaneView, strategy: str) -> str:
+    """Return the strategy, or raise UsageError if the lane has already tried it."""
     if strategy and Account(strategies=list(lane.economy.strategies)).has_tried(strategy):
         raise UsageError("that strategy has been used already; say what will be different")
     return strategy

@@ -1,4 +1,4 @@
-"""Shows the app on a terminal that may vanish at any moment, as it does when an SSH link drops."""
+"""Runs the app on a terminal that may disappear at any moment, as it does when an SSH connection drops."""
 
 import asyncio
 import os
@@ -15,10 +15,11 @@ from tui.driver import Driver
 from tui.frugal_app import FrugalApp
 from tui.preferences import Preferences
 
-MOST_THREADS = 64  # so that calls which wait for a slow link leave some for the other repositories
+MOST_THREADS = 64  # so that calls waiting on a slow connection leave threads for the other repositories
 
 
 def show(*controls: AnyControl, preferences: Preferences, label: str = "") -> int:
+    """Run the app until it quits, is signalled or loses its terminal, and return its exit status."""
     with lasting():
         app = FrugalApp(*controls, label=label, driver=Driver, preferences=preferences)
     endings = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
@@ -41,7 +42,7 @@ def show(*controls: AnyControl, preferences: Preferences, label: str = "") -> in
 
 
 def _await_hang_up(loop: asyncio.AbstractEventLoop, app: LoopApp) -> None:
-    """SIGHUP may be ignored, or never sent."""
+    """Block until the terminal hangs up, then exit the app. SIGHUP may be ignored or never sent."""
     watch = select.poll()
     watch.register(0, select.POLLHUP)
     if any(events & select.POLLNVAL for _, events in watch.poll()):

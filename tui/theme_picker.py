@@ -26,7 +26,7 @@ _ABOUT = {
 
 
 class ThemePicker(Dialog[str]):
-    """Shows each theme as the selection reaches it, and gives the name of the chosen one."""
+    """A list of themes that previews the selected one. The result is the chosen theme's name."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose"),
@@ -50,7 +50,7 @@ class ThemePicker(Dialog[str]):
     def on_mount(self) -> None:
         room = max(3, self.app.size.height - AROUND_THE_THEMES)
         self._table.styles.height = min(len(self._names), room)
-        title = "THEME" * (len(self._names) > room)  # a table with a heading says how many rows it has
+        title = "THEME" if len(self._names) > room else ""  # a table with a heading says how many rows it has
         self._table.show([Column(title, 16), Column("")], {name: name for name in self._names})
         self.action_move(self._names.index(self._before) if self._before in self._names else 0)
 
@@ -75,10 +75,11 @@ class ThemePicker(Dialog[str]):
             self.finish(self._table.selected)
 
     def _cells(self, name: str) -> list[Cell]:
-        return [span(name), span(_ABOUT.get(name, "Your own") + " (in use)" * (name == self._before), "muted")]
+        return [span(name), span(_ABOUT.get(name, "Your own") + (" (in use)" if name == self._before else ""), "muted")]
 
 
 async def choose_theme(app: App[object]) -> None:
+    """Show the picker, then save the chosen theme or go back to the previous one."""
     assert isinstance(app, ThemedApp)
     before = app.palette
     if name := await app.push_screen_wait(ThemePicker(app)):

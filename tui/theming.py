@@ -1,4 +1,4 @@
-"""An app whose theme can change while it runs."""
+"""The app's base class, which applies themes and the ASCII-only and no-colour filters."""
 
 from collections.abc import Sequence
 
@@ -15,39 +15,46 @@ from widgets.canvas import Canvas
 
 
 class _AsciiOnly(LineFilter):
-    """Every drawn line passes through here: a canvas's, a border's and a field's."""
+    """Converts every drawn line to ASCII, whether it belongs to a canvas, a border or an input."""
 
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [Segment(to_ascii(text), style, control) for text, style, control in segments]
 
 
 class ThemedApp(App[None]):
+    """An app whose theme can change while it runs."""
+
     CSS_PATH = STYLESHEET
 
     def __init__(self, preferences: Preferences, driver: type[Driver] | None) -> None:
         super().__init__(driver_class=driver)
-        self._glyph_filters = [_AsciiOnly()] * preferences.ascii_only
+        self._glyph_filters = [_AsciiOnly()] if preferences.ascii_only else []
         self._no_colour = NoColor()
         self._put_on(load_palette(preferences.theme))
         self.stylesheet.set_variables(self.get_css_variables())
         self._has_first_theme = True
 
     def wear(self, palette: Palette) -> None:
+        """Switch the running app to this palette and restyle every screen."""
         self._has_first_theme = False
         self.console.pop_theme()
         self._put_on(palette)
-        self.mutate_reactive(App.theme)  # its file may have been edited, under the same name
+        self.mutate_reactive(App.theme)  # the name may be unchanged although the theme's file was edited
         self.call_later(self._restyle)
 
     def refresh_css(self, animate: bool = True) -> None:
-        """The stylesheet has known the first theme from the start, and parsing it again would delay the first frame."""
+        """Refresh the CSS, but only once the theme has been switched.
+
+        The stylesheet already has the first theme's variables, and parsing it again would delay the first frame.
+        """
         if not self._has_first_theme:
             super().refresh_css(animate)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        # Textual answers NO_COLOR with shades of grey, which are colours too.
+        # Textual handles NO_COLOR with shades of grey, which are colours too.
         usual = (each for each in super().get_line_filters() if not isinstance(each, Monochrome | NoColor))
-        return [*usual, *[self._no_colour] * self.palette.colourless, *self._glyph_filters]
+        colour_filters = [self._no_colour] if self.palette.colourless else []
+        return [*usual, *colour_filters, *self._glyph_filters]
 
     def _put_on(self, palette: Palette) -> None:
         self.palette, theme = palette, palette.widget_theme()

@@ -1,6 +1,7 @@
-"""Keys that arrive in one burst, as over a slow link, each act on what the key before left behind.
+"""Handles a burst of keys, as over a slow connection, one at a time, so that each sees the effect of the last.
 
-Textual sends every key to whatever has the focus when it arrives, though an earlier key may be about to move it.
+Textual sends every key to whatever has the focus when it arrives, although an earlier key may be about to move the
+focus.
 """
 
 from asyncio import Event as Passed
@@ -18,9 +19,11 @@ MOST_SECONDS = 1  # a widget that is being removed may never answer
 
 
 class Typeahead:
+    """A queue that dispatches each input event only after the previous one has been handled."""
+
     def __init__(self, app: App[None], dispatch: Callable[[Event], Awaitable[None]]) -> None:
         self._app, self._dispatch = app, dispatch
-        self._waiting: deque[Event] = deque()  # the first is being acted on
+        self._waiting: deque[Event] = deque()  # the first is being handled
 
     def add(self, event: Event) -> None:
         self._waiting.append(event)
@@ -37,6 +40,7 @@ class Typeahead:
             self._waiting.popleft()
 
     async def _follow_the_key(self) -> None:
+        """Wait until each node from the focused widget up to the app has handled its queued messages."""
         if not self._app.screen_stack:
             return
         for node in (self._app.focused or self._app.screen).ancestors_with_self:

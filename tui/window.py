@@ -1,4 +1,4 @@
-"""The stretch of time that the screen sums up: since the operator last looked, or longer if they ask."""
+"""The period that the screen summarises: since the operator's last visit, or longer on request."""
 
 from lanes.looking import Sitting, last_sitting, remember
 from runners.fleet import Fleet
@@ -8,6 +8,8 @@ SAVE_EVERY = 20
 
 
 class Window:
+    """Tracks the start of the summarised period, and saves the operator's last key press for each repository."""
+
     def __init__(self, fleet: Fleet) -> None:
         self._repos, self._now = [control.identity for control in fleet.controls.values()], fleet.now
         now = self._now()
@@ -18,10 +20,14 @@ class Window:
 
     @property
     def since(self) -> float:
-        """On a screen that was left open, it moves up to the last key once the operator has been away a while."""
+        """Return the start of the period.
+
+        On a screen that was left open, it moves up to the last key press once the operator has been away for a while.
+        """
         return self._sitting.window(self._now()) if self._widened is None else self._widened
 
     def looked(self) -> None:
+        """Record a key press. One that begins a new session also undoes any widening."""
         before, self._sitting = self._sitting, self._sitting.with_key(self._now())
         if self._sitting.since != before.since:
             self._widened = None
@@ -35,6 +41,6 @@ class Window:
                 remember(repo, self._sitting)
 
     def widen(self) -> None:
-        """From the widest it goes back to the operator's own."""
+        """Extend the period to the next preset length. After the longest, return to the default."""
         now, since = self._now(), self.since
         self._widened = next((now - length for length in WIDER if now - length < since - 600), None)

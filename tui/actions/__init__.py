@@ -1,4 +1,4 @@
-"""Every action, once. The keys, the footer, the help, the palette and the key reference all come from here."""
+"""The table of all actions. The keys, footer, help, palette and key reference are all built from it."""
 
 from tui.actions import by_hand, inbox, lanes, logs, runs, screen
 from tui.actions.base import Action, Context
@@ -15,4 +15,5 @@ BY_ID = {action.id: action for action in ACTIONS}
 
 
 def offered(context: Context) -> list[Action]:
+    """Return all actions, except that a read-only screen gets none that changes anything."""
     return [action for action in ACTIONS if not (action.acts and context.read_only)]

@@ -1,4 +1,4 @@
-"""Taking a hand in a lane: its task, its workspace, and a new one beside it."""
+"""Actions for manual work: edit a lane's task, open a shell in its workspace, add a lane."""
 
 from tui.actions.base import Action, Context
 

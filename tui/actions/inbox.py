@@ -1,4 +1,4 @@
-"""The decisions of the inbox. Answering, accepting and the like are the lane's own actions."""
+"""Actions that exist only in the inbox. Answer, accept and the like are defined with the lane actions."""
 
 from collections.abc import Callable
 
@@ -9,7 +9,7 @@ GROUP = "The inbox"
 
 
 def decisions(entry: Entry) -> tuple[str, ...]:
-    """The actions that settle it, the likeliest first."""
+    """Return the ids of the actions that resolve this inbox row, the most likely first."""
     matter, worker = entry.matter, entry.worker
     if matter.underway or entry.is_shared:
         return ()
@@ -43,6 +43,7 @@ def _needs(mode: str, otherwise: str) -> Callable[[Context], str]:
 
 
 def _instead_of_resume(id: str, help: str, otherwise: str) -> Action:
+    """Build an action that takes the `r` key from resume when it applies to the selected row."""
     return Action(id, ("r",), id, help, GROUP, _needs(id, otherwise), acts=True, footer=True, claims_key=_has(id))
 
 

@@ -1,4 +1,4 @@
-"""What can be done to the selected lane, to the marked ones and to all."""
+"""Actions on the selected lane, on the marked lanes and on all lanes."""
 
 from collections.abc import Callable
 
@@ -20,7 +20,7 @@ FOR_MARKED = (
 
 
 def is_going(lane: LaneView) -> bool:
-    """It has a runner, ours or another, or something that a dead one left."""
+    """Return whether the lane has a supervisor or an external runner, or has crashed and is not yet recovered."""
     return lane.supervisor_pid is not None or lane.state in ("running", "crashed")
 
 
@@ -47,6 +47,11 @@ def _why_not_resume(lane: LaneView) -> str:
 
 
 def _of_lane(reason: Callable[[LaneView], str | bool], *, if_retired: bool = False) -> Callable[[Context], str]:
+    """Turn a check of one lane into an availability check of the selected lane.
+
+    `reason` returns the rest of a sentence that begins with the lane's name, or a false value if there is no objection.
+    """
+
     def unless(context: Context) -> str:
         if context.lane is None:
             return "select a lane first"
@@ -103,7 +108,7 @@ def _lane_action(
     id: str, key: str, label: str, help: str, unless: Callable[[Context], str], footer: Callable[[Context], bool] | bool
 ) -> Action:
     def hinted(context: Context) -> bool:
-        if context.page == "inbox":  # its modes are the decisions that the selected entry takes
+        if context.page == "inbox":  # there, the modes hold the actions that resolve the selected row
             return id in context.modes
         return (
             context.page == "lanes"
@@ -115,6 +120,7 @@ def _lane_action(
 
 
 def _unless_marked(id: str, unless: Callable[[Context], str]) -> Callable[[Context], str]:
+    """Skip the check of the selected lane when the action will apply to the marked lanes instead."""
     return lambda context: "" if context.marked and id in FOR_MARKED else unless(context)
 
 

@@ -1,4 +1,4 @@
-"""Reading the activity."""
+"""Actions for reading the Activity log."""
 
 from collections.abc import Callable
 
@@ -32,7 +32,7 @@ def _zoomed(context: Context) -> bool:
 
 
 def _action(id: str, key: str, label: str, help: str, unless: Callable[[Context], str], *, hint: bool = True) -> Action:
-    """Where it can be done, the key is its own."""
+    """Build a log action that wins a shared key whenever it is available."""
     return Action(id, (key,), label, help, GROUP, unless, footer=hint and _zoomed, claims_key=_passes(unless))
 
 

@@ -1,4 +1,4 @@
-"""The Runs screen."""
+"""Actions of the Runs screen."""
 
 from collections.abc import Callable
 

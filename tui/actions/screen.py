@@ -1,4 +1,4 @@
-"""Moving about, and the screen itself."""
+"""Actions for navigation and for the screen as a whole."""
 
 from tui.actions.base import Action, Context, on_page
 

@@ -1,4 +1,4 @@
-"""What the operator's keys do to lanes: the dialog that each opens, and the request that comes of it."""
+"""Handlers for the actions that change lanes. Each opens any dialog that it needs, then sends a request."""
 
 from tui.commands.by_hand import ByHand
 from tui.commands.decisions import Decisions
@@ -7,4 +7,7 @@ from tui.commands.starting import Starting
 
 
 class Commands(Starting, Signals, Decisions, ByHand):
-    """But for `request`, each public method is named after an action, and runs as a worker."""
+    """All the handlers in one object.
+
+    Each public method except `request` is named after an action's id, and runs in a Textual worker.
+    """

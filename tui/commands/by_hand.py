@@ -1,4 +1,4 @@
-"""Hands the terminal to an editor or a shell."""
+"""Handlers that suspend the screen to run an editor or a shell."""
 
 import asyncio
 import shutil
@@ -16,7 +16,10 @@ from widgets.document import Paragraph
 
 
 class ByHand(Sender):
+    """Opens a lane's task in an editor, or a shell in its workspace."""
+
     async def edit_task(self, context: Context) -> None:
+        """Let the operator edit a copy of the task, then submit it. The copy is kept if the edit fails."""
         name = selected_lane(context).name
         task = await asyncio.to_thread(self._fleet.ask, TaskOf(name))
         copy = Path(tempfile.mkdtemp(prefix="loop-tui-"), Path(task.path).name)
@@ -31,6 +34,7 @@ class ByHand(Sender):
         shutil.rmtree(copy.parent, ignore_errors=True)
 
     async def shell(self, context: Context) -> None:
+        """Open a shell in the selected worker's workspace, after a confirmation if the workspace is in use."""
         name = (context.row or selected_lane(context)).name
         place = await asyncio.to_thread(self._fleet.ask, WorkspaceOf(name))
         if place.busy:

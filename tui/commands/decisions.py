@@ -1,4 +1,4 @@
-"""The operator's word on a lane's question, its work and its claim."""
+"""Handlers for the operator's decisions on a lane's question, its held work and its claim to be done."""
 
 import asyncio
 
@@ -16,6 +16,8 @@ from widgets.document import Paragraph, labelled
 
 
 class Decisions(Sender):
+    """Answers a question, accepts or rejects work, and verifies or reopens a lane."""
+
     async def answer(self, context: Context) -> None:
         lane = selected_lane(context)
         text = [
@@ -57,6 +59,7 @@ class Decisions(Sender):
             await self._signal([lane], "reopen")
 
     async def _work(self, lane: LaneView, run: str) -> list[Paragraph]:
+        """Describe the worker's unlanded work for a dialog: why it is held, and a summary of its diff."""
         summary = await asyncio.to_thread(self._fleet.ask, DiffOf(lane.name, run, patch=False))
         reasons = dict.fromkeys(candidate.reason for candidate in lane.candidates)
         return [
@@ -67,7 +70,11 @@ class Decisions(Sender):
 
 
 def _with_work(context: Context) -> LaneView:
-    """The worker whose work a decision is about: a further one that is selected, or the one that the lane offers."""
+    """Return the worker whose work is to be accepted or rejected.
+
+    That is the selected worker if it is an additional one and has work. Otherwise it is the lane's first worker with a
+    candidate, or failing that with unlanded work.
+    """
     row = context.row
     if row and row.slot and (row.candidates or row.unlanded):
         return row

@@ -1,4 +1,4 @@
-"""The signals that hold, resume and direct a lane."""
+"""Handlers for the signals that hold, resume and steer a lane."""
 
 from lanes.facts import Signal
 from lanes.history import RESET
@@ -15,6 +15,8 @@ from widgets.document import Paragraph
 
 
 class Signals(Sender):
+    """Sends each signal, after a form or a confirmation if it needs one."""
+
     async def pause(self, context: Context) -> None:
         await self._signal(chosen_lanes(context), "pause_after_current")
 
@@ -96,7 +98,7 @@ class Signals(Sender):
             await self.request([Send(name, signal) for name in names])
 
     async def _overcome(self, lane: LaneView) -> bool:
-        """Asks for what a resume of this lane takes, and sends it. Returns whether that went through."""
+        """Ask for what the lane needs in order to resume, and send it. Return whether that succeeded."""
         assert lane.obstacle
         report = lane.obstacle.report
         match lane.obstacle.cause:
@@ -111,6 +113,7 @@ class Signals(Sender):
                 return bool(await self._app.push_screen_wait(choice)) and await self.request([reset])
 
     async def _cancel(self, lanes: list[LaneView]) -> None:
+        """Confirm, saying which runs will end and which cannot be ended from here, then cancel the lanes."""
         names = listed([lane.name for lane in lanes], 4)
         workers = [each for lane in lanes for each in lane.workers if each.active]
         runs = [f"run {each.active[0].number} of {each.name}" for each in workers if not each.cut_off]
@@ -120,14 +123,14 @@ class Signals(Sender):
         if theirs := [lane.name for lane in lanes if lane.state == "running" and lane.supervisor_pid is None]:
             refusal = f"Another runner has {listed(theirs, 4)}, and loop-tui ends only its own processes; try a pause."
             what = f"{what} {refusal}" if runs else refusal
-        holds = "All work is kept, and nothing more runs until you resume." * (len(theirs) < len(lanes))
+        holds = "All work is kept, and nothing more runs until you resume." if len(theirs) < len(lanes) else ""
         text = [Paragraph(what), Paragraph(holds, "muted")]
         if away := [lane.name for lane in lanes if lane.cut_off]:
             warning = Paragraph(f"{listed(away, 4)} cannot be reached, and may go on.", "warn.bold")
-            text = [*text * (len(away) < len(lanes)), warning]
+            text = [*text, warning] if len(away) < len(lanes) else [warning]
         options = [NO, Option("y", "Yes, cancel")]
         if await self._app.push_screen_wait(Choice(f"Cancel {names}?", text, options, danger=True)):
-            # It names the run that was on the screen when the dialog opened, and so spares a later one.
+            # The signal names the run that was shown when the dialog opened, so a later run is not cancelled.
             await self.request(
                 [Send(lane.name, Signal("cancel", lane.active[0].id if lane.active else "")) for lane in lanes]
             )

@@ -1,4 +1,4 @@
-"""Starting lanes: the plan that is shown first, a new task, and a new lane."""
+"""Handlers that start lanes: the start plan shown beforehand, the form for a new task, and adding a lane."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -24,11 +24,14 @@ from widgets.document import Paragraph, labelled
 
 SET_CAP = Option("c", "Set cap")
 PREVIEW = Option("p", "preview the prompt")
-MOST_BUDGETS = 3  # in the dialog that starts several lanes
+MOST_BUDGETS = 3  # shown in the dialog that starts several lanes
 
 
 class Starting(Signals):
+    """Starts and adds lanes, after showing what a start will do."""
+
     async def start(self, context: Context) -> None:
+        """Start the marked lanes or the selected one, first asking for a goal or a refund if it needs one."""
         if context.marked:
             await self._start([await self._plan(lane.name) for lane in chosen_lanes(context)])
             return
@@ -37,7 +40,7 @@ class Starting(Signals):
             return
         plan = await self._plan(lane.name if lane else "")
         if lane and lane.obstacle and plan.refusal:
-            return  # the resume has started it, or its receipt says why not
+            return  # the resume has started the lane, or its receipt says why not
         if plan.needs_goal:
             await self._begin(plan)
         else:
@@ -48,7 +51,7 @@ class Starting(Signals):
         await self._start([await self._plan(name) for name in names])
 
     async def add_lane(self, context: Context) -> None:
-        """To the repository of the selected lane."""
+        """Add a lane to the selected lane's repository, then offer to start it."""
         place = prefix_of(context.lane.name) if context.lane else next(iter(self._fleet.controls))
         prospect = await asyncio.to_thread(self._fleet.ask, ProspectOf(place))
         if prospect.refusal:
@@ -70,6 +73,7 @@ class Starting(Signals):
             return Plan(lane=lane, refusal=str(error))
 
     async def _start(self, plans: list[Plan]) -> None:
+        """Show the plans, and start the lanes that can start if the operator confirms."""
         ready = [plan for plan in plans if not plan.refusal]
         if not ready:
             self._tell([Reply(f"{plan.lane}: {plan.refusal}", ok=False) for plan in plans])
@@ -107,12 +111,16 @@ class Starting(Signals):
                 prompt = await asyncio.to_thread(self._fleet.ask, PromptOf(lane))
             except (LoopError, OSError) as error:
                 prompt = str(error)
-            text += [Paragraph(f"── {lane}", "accent.bold")] * (len(lanes) > 1)
+            if len(lanes) > 1:
+                text.append(Paragraph(f"── {lane}", "accent.bold"))
             text += [Paragraph(each, _prompt_style(each)) for each in prompt.split("\n")]
         await self._app.push_screen_wait(Reader(f"The next prompt of {listed(lanes, 4)}", text))
 
     async def _take_over(self, plan: Plan) -> bool:
-        """A page of its own, since with the plan it would not fit a small screen."""
+        """Show how loop-tui differs from the lane's external runner, and return whether to go on.
+
+        This is a separate dialog because it would not fit on a small screen together with the plan.
+        """
         subjects = (text.partition(": ") for text in plan.differences)
         text = [
             Paragraph(f"This differs from its own harness. Settings go in {plan.settings_file}.", "muted"),
@@ -123,6 +131,7 @@ class Starting(Signals):
         return bool(await self._app.push_screen_wait(Choice(f"Take over {plan.lane}?", text, options)))
 
     async def _begin(self, plan: Plan) -> None:
+        """Ask for a goal, a check and a cap, then create the task and start it."""
         detected = " && ".join(plan.checks)
         hint = f"{detected}  (detected; type to replace it)" if detected else "None was detected; type a command"
         fields = [
@@ -151,22 +160,23 @@ def _prompt_style(text: str) -> str:
 
 
 def _setting_apart(change: str) -> str:
-    """On a line of its own, a setting can be copied whole."""
+    """Move each setting that the text mentions onto its own line, so that it can be copied whole."""
     text, found, settings = change.partition(" with `")
     return f"{text} with\n  " + settings.removesuffix("`").replace("` and `", "\n  ") if found else change
 
 
 def _money(plans: list[Plan], cap: float | None) -> list[Paragraph]:
-    basis = "; shown as API-equivalent, on your subscription" * any(plan.subscription for plan in plans)
+    """Return the dialog's rows for the spending cap and the budgets."""
+    basis = "; shown as API-equivalent, on your subscription" if any(plan.subscription for plan in plans) else ""
     is_limited = cap or all(plan.limits_dollars for plan in plans)
     text = "no cap in dollars"
     if cap:
-        text = f"{limit_text(USD, cap)}{' for each lane' * (len(plans) > 1)}, from this start on"
+        text = f"{limit_text(USD, cap)}{' for each lane' if len(plans) > 1 else ''}, from this start on"
     elif is_limited:
         text = "no cap but the budget"
-    # The repository's budget is each plan's last, and must not be among those left out.
+    # Reversed, because each plan lists the repository's budget last and it must survive the truncation.
     budgets = list(dict.fromkeys(text for plan in plans for text in reversed(plan.budgets)))
-    more = f"and {len(budgets) - MOST_BUDGETS} more" * (len(budgets) > MOST_BUDGETS)
+    more = f"and {len(budgets) - MOST_BUDGETS} more" if len(budgets) > MOST_BUDGETS else ""
     return [
         *labelled("Tonight", [text + basis], "" if is_limited else "warn"),
         *labelled("Budget", [*budgets[:MOST_BUDGETS], more]),
@@ -174,6 +184,8 @@ def _money(plans: list[Plan], cap: float | None) -> list[Paragraph]:
 
 
 def _planned(plans: list[Plan], cap: float | None) -> list[Paragraph]:
+    """Return the labelled rows that describe the plans, with repeated values shown once."""
+
     def row(label: str, texts: Callable[[Plan], Sequence[str]], style: str = "") -> list[Paragraph]:
         return labelled(label, list(dict.fromkeys(text for plan in plans for text in texts(plan))), style)
 

@@ -1,4 +1,4 @@
-"""The screens of the control room. Each is loaded when it is first visited."""
+"""The pages of the main screen. Each is imported when it is first visited."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -11,5 +11,6 @@ PAGES: tuple[PageName, ...] = get_args(PageName)
 
 
 def page_class(name: PageName) -> Callable[[Host], Page]:
+    """Import the named page's module and return its page class."""
     found: Callable[[Host], Page] = getattr(import_module(f"tui.pages.{name}"), f"{name.capitalize()}Page")
     return found

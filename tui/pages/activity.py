@@ -1,4 +1,4 @@
-"""The Activity pane of a lane or a run: reading, searching, expanding and copying."""
+"""The Activity pane of a lane or a run: reading, searching, expanding and copying its log."""
 
 import asyncio
 from collections.abc import Mapping
@@ -26,6 +26,8 @@ WIDEST_LANE = 20
 
 
 class ActivityPage(Page):
+    """Base class of the pages that have an Activity tab."""
+
     def __init__(self, host: Host, *, id: str) -> None:
         super().__init__(host, id=id)
         self.log_view = LogView(classes="detail")
@@ -38,15 +40,19 @@ class ActivityPage(Page):
         self._search: Worker[None] | None = None
         self._scanned = 0  # bytes
         self._hit: Spot | None = None
-        self._opened: Entry | None = None  # by the search, which folds it again when it moves on
+        self._opened: Entry | None = None  # expanded by the search, which folds it again at the next match
 
     @property
     def reading(self) -> bool:
+        """Return whether the log is zoomed, so that the movement keys move its cursor."""
         return self.zoomed and self.log_view.display
 
     @property
     def log_modes(self) -> frozenset[str]:
-        return frozenset(["cursor", *["searching"] * bool(self._sought)] if self.reading else [])
+        """Return the modes that the log adds to the action context."""
+        if not self.reading:
+            return frozenset()
+        return frozenset(["cursor", "searching"] if self._sought else ["cursor"])
 
     @property
     def _source(self) -> LogSource:
@@ -54,12 +60,15 @@ class ActivityPage(Page):
         return LogSource(self.host.fleet, self._lanes, self.merged, view.raw, view.errors_only, self._run)
 
     def show_log(self, marks: Mapping[str, str], run: str = "") -> None:
-        """Of these lanes, or of one `run`. A lane's mark changes when it has more to show."""
+        """Show the log of the workers named in `marks`, or of one `run`.
+
+        A worker's mark changes when it has more to show.
+        """
         view, names = self.log_view, tuple(sorted(marks))
         if (names, run) != (self._lanes, self._run):
             self._stop_search()
         self._lanes, self._run = names, run
-        view.lane_width = min(WIDEST_LANE, max(map(cell_len, names))) * self.merged
+        view.lane_width = min(WIDEST_LANE, max(map(cell_len, names))) if self.merged else 0
         view.follow_key, view.way_out_of_errors = key_hint("follow"), f"{key_hint('errors')} shows everything."
         if view.has_cursor != self.zoomed:
             view.has_cursor = self.zoomed
@@ -67,12 +76,13 @@ class ActivityPage(Page):
         view.show(f"{self.merged} {names} {run}", " ".join(sorted(marks.values())))
 
     def modes_in_force(self) -> Text:
+        """Return the status text for the search and for the log's display options."""
         view = self.log_view
         modes = [
             span(self._progress, "warn"),
-            span(f"/{clip(self._sought, 16)}" * bool(self._sought), "accent"),
-            span("errors only" * view.errors_only, "bad"),
-            span("no wrap" * (not view.wrapped), "info"),
+            span(f"/{clip(self._sought, 16)}" if self._sought else "", "accent"),
+            span("errors only" if view.errors_only else "", "bad"),
+            span("" if view.wrapped else "no wrap", "info"),
         ]
         return span(" · ", "faint").join(filter(None, modes))
 
@@ -128,7 +138,7 @@ class ActivityPage(Page):
     async def _read_log(self, wanted: LogView.Wanted, source: LogSource) -> None:
         try:
             page = await asyncio.to_thread(source.read, wanted.cursor, wanted.count, earlier=wanted.earlier)
-        except Unreachable:  # the banner says so, and the lane's mark changes when the link is back
+        except Unreachable:  # the banner says so, and the lane's mark changes when the connection is back
             page = LogPage()
         except (LoopError, OSError) as error:
             page = LogPage()
@@ -147,7 +157,7 @@ class ActivityPage(Page):
             lines = whole.split("\n")
             if text.endswith("…"):  # the view holds only the beginning of a long line
                 text = next((each for each in lines if each.expandtabs(4).startswith(text[:-1])), text)
-            elif text not in lines:  # or has its tabs as spaces
+            elif text not in lines:  # the view has expanded the line's tabs
                 text = next((each for each in lines if each.expandtabs(4) == text), text)
             await self._copy(text, path)
 
@@ -161,6 +171,7 @@ class ActivityPage(Page):
             await self._copy(whole, path)
 
     async def _whole_of(self, entry: Entry, near: str = "") -> tuple[str, str]:
+        """Return the full text of the entry, or of its result if it has one, and the path of its log."""
         spot = (entry.result or entry).spot
         assert spot
         whole = await asyncio.to_thread(self._source.whole, spot, near)
@@ -172,7 +183,7 @@ class ActivityPage(Page):
             self.host.tell([Reply("Nothing copied: the line is empty", ok=False), where])
             return
         part = clipboard.fitting(text)
-        if driver := self.app._driver:  # Textual's own way knows nothing of tmux
+        if driver := self.app._driver:  # Textual's own clipboard support does not handle tmux
             driver.write(clipboard.sequence_for(part))
         await asyncio.to_thread(clipboard.hand_to_tmux, part)
         amount = counted(part.count("\n") + 1, "line")
@@ -204,6 +215,7 @@ class ActivityPage(Page):
         self.search_field.display = False
 
     def _seek(self, text: str) -> None:
+        """Stop any running search, and set and highlight the search text."""
         self._stop_search()
         self._sought, self._hit = text, None
         self.log_view.highlight(text)
@@ -214,8 +226,9 @@ class ActivityPage(Page):
         self._search, self._progress = None, ""
 
     def _start_search(self, *, earlier: bool, afresh: bool = False) -> None:
+        """Move to the next match in the view, or else search the log on disk in the background."""
         self._stop_search()
-        self.host.hush()  # of what the last search came to
+        self.host.hush()  # remove the previous search's message
         from_end = afresh and self.log_view.following
         if from_end or not self.log_view.to_match(earlier=earlier):
             at = None if from_end else self.log_view.at_cursor
@@ -223,12 +236,13 @@ class ActivityPage(Page):
             self._search = self.run_worker(self._find(at[0] if at else None, earlier))
 
     async def _find(self, here: Entry | None, earlier: bool) -> None:
+        """Search the log from this entry, wrapping around at the end, and show the match or a message."""
         origin = (self._hit if self._hit and here.is_at(self._hit) else here.spot) if here else None
         told = []
         try:
             self._scanned = 0
             hit = await self._scan(origin, earlier)
-            # What an expanded call has in its output has been gone through on the screen.
+            # The matches in an expanded call's output have already been visited in the view.
             if hit and here and here.whole is not None and here.is_at(hit):
                 hit = await self._scan(hit, earlier)
             if origin and not hit and (hit := await self._scan(None, earlier)):
@@ -246,6 +260,7 @@ class ActivityPage(Page):
         self.host.redraw()
 
     async def _scan(self, origin: Spot | None, earlier: bool) -> Spot | None:
+        """Return the position of the first match from `origin` in the given direction, showing progress."""
         source, size, hit = self._source, 0, None
         steps = source.search(self._sought, origin, earlier=earlier)
         while step := await asyncio.to_thread(next, steps, None):
@@ -257,6 +272,7 @@ class ActivityPage(Page):
         return hit
 
     async def _show_hit(self, hit: Spot, earlier: bool) -> None:
+        """Move the view to a match, loading the entries around it and expanding its entry if necessary."""
         view, source = self.log_view, self._source
         whole = await asyncio.to_thread(source.whole, hit, self._sought)
         pages = None if view.holds(hit) else await asyncio.to_thread(source.around, hit, FIRST_PAGE)

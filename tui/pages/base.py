@@ -1,4 +1,4 @@
-"""What every screen of the control room is: a table above the detail of its selected row."""
+"""The base class of the pages, and what they need from the main screen."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -20,12 +20,12 @@ if TYPE_CHECKING:
     from tui.commands import Commands
 
 FAR = 10**6
-LEAST_DETAIL = 5  # lines, with its rule
-AIRY_DETAIL = 14  # with this many, one is spared to set the table apart
+LEAST_DETAIL = 5  # lines, including its rule
+AIRY_DETAIL = 14  # with this many lines left for the detail, one becomes a gap below the table
 
 
 class Host(Protocol):
-    """What the room does for its pages."""
+    """The part of the main screen that pages may use."""
 
     fleet: Fleet
 
@@ -43,6 +43,8 @@ class Host(Protocol):
 
 
 class Page(Vertical):
+    """A table above a detail pane for its selected row. Each `do_ID` method handles the action with that id."""
+
     table: Table[Any]
 
     def __init__(self, host: Host, *, id: str) -> None:
@@ -57,26 +59,27 @@ class Page(Vertical):
 
     @property
     def detail(self) -> Document | LogView | DiffView:
+        """Return the widget that currently serves as the detail pane."""
         return self.text
 
     def situate(self, context: Context) -> Context:
-        """Adds what is selected here."""
+        """Return the action context with this page's selection added."""
         return structs.replace(context, subject=self.table.selected)
 
     def enter(self) -> None:
-        """It has become the page that is shown."""
+        """Handle becoming the visible page."""
 
     def leave(self) -> None:
-        """Another page is shown instead, or the screen is closed."""
+        """Handle being replaced by another page, or the screen closing."""
 
     def touched(self) -> None:
-        """A key was pressed, here or in a dialog above it."""
+        """Handle any key press, on this page or in a dialog above it."""
 
     def turn_tab(self, step: int) -> None:
-        """For a page that puts a `tab` into the context."""
+        """Move by `step` tabs. A page that puts a `tab` into the action context overrides this."""
 
     def back(self) -> bool:
-        """Returns whether there was anything to back out of."""
+        """Leave the innermost mode, such as zoom, and return whether there was one."""
         was_zoomed = self.zoomed
         self.zoom(False)
         return was_zoomed
@@ -91,7 +94,8 @@ class Page(Vertical):
             self.table.display = not self.zoomed
             wanted = self.table.lines_wanted
             most = max(3, self.most_rows()) if self.size.height else wanted  # the first frame comes before any size
-            self._table_height = min(wanted + (self.size.height - wanted >= AIRY_DETAIL), most)
+            gap = 1 if self.size.height - wanted >= AIRY_DETAIL else 0
+            self._table_height = min(wanted + gap, most)
             self.table.styles.height = self._table_height
             self.fill_detail()
 
@@ -102,12 +106,14 @@ class Page(Vertical):
     def fill_detail(self) -> None: ...
 
     def most_rows(self) -> int:
+        """Return the greatest height that the table may have."""
         return self.size.height - LEAST_DETAIL
 
     def on_resize(self) -> None:
         self.redraw()
 
     def move(self, steps: int) -> None:
+        """Move the table's selection, or scroll the detail pane if it is zoomed."""
         if self.zoomed:
             self.detail.move(steps)
         else:
@@ -146,5 +152,6 @@ class Page(Vertical):
         self.turn_tab(-1)
 
     def passes(self, *texts: str) -> bool:
+        """Return whether any of the texts contains the filter. A leading `!` in the filter inverts the result."""
         wanted = self.filter.removeprefix("!").casefold()
         return not wanted or any(wanted in text.casefold() for text in texts) != self.filter.startswith("!")

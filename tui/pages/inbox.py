@@ -1,4 +1,4 @@
-"""The Inbox screen: all that waits for the operator, each with its evidence and its decision."""
+"""The Inbox screen: everything that waits for the operator, with its evidence and the actions that resolve it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -41,7 +41,7 @@ TABS = ("diff", "evidence")
 
 
 class _Relay(Commands):
-    """The usual dialogs, but what comes of them is sent by the inbox, which moves on at once."""
+    """The usual handlers, except that the inbox sends their requests, so that it can select the next row at once."""
 
     def __init__(self, page: "InboxPage", send: Callable[[list[Request]], Awaitable[bool]]) -> None:
         super().__init__(page.app, page.host.fleet, page.host.tell)
@@ -52,6 +52,8 @@ class _Relay(Commands):
 
 
 class InboxPage(Page):
+    """Lists the inbox, shows the selected row's diff or evidence, and times the operator's review."""
+
     def __init__(self, host: Host) -> None:
         super().__init__(host, id="inbox")
         self.table: Table[Entry] = Table(lambda entry: looks.entry_cells(entry, self.now()))
@@ -59,11 +61,12 @@ class InboxPage(Page):
         self.changes = ChangesView()
         self._brief = Document()
         self._entries: list[Entry] = []
-        self._sent: dict[str, tuple[str, str]] = {}  # by entry, until a snapshot has it: a signal's name and its id
-        self._slid_in = ""  # the entry that took the place of a selected one that went away
+        # Row key -> the name and id of the signal sent for it, until a snapshot includes that signal.
+        self._sent: dict[str, tuple[str, str]] = {}
+        self._slid_in = ""  # the key of the row that became selected because the selected row disappeared
         self._stopwatch, self._is_shown = Stopwatch(), False
-        self._shown, self._read = "", ("", "")  # the entry; and that of the diff, with its commit
-        self._patch: PatchOf | None = None  # that is shown, or on its way
+        self._shown, self._read = "", ("", "")  # the shown row's key; the loaded diff's row key and version
+        self._patch: PatchOf | None = None  # the query whose patch is shown or being loaded
 
     def compose(self) -> ComposeResult:
         yield from (self.table, self.rule, self._brief, self.changes, self.text)
@@ -76,9 +79,11 @@ class InboxPage(Page):
         if (entry := self.table.selected) is None:
             return context
         is_candidate = entry.matter.kind == "candidate"
-        modes = {*decisions(entry), *["files"] * (is_candidate and len(self.changes.changes.files) > 1)}
+        modes = set(decisions(entry))
+        if is_candidate and len(self.changes.changes.files) > 1:
+            modes.add("files")
         return structs.replace(
-            context, row=entry.worker, subject=entry, tab=self.tab * is_candidate, modes=frozenset(modes)
+            context, row=entry.worker, subject=entry, tab=self.tab if is_candidate else "", modes=frozenset(modes)
         )
 
     def most_rows(self) -> int:
@@ -89,6 +94,7 @@ class InboxPage(Page):
         self.fill_detail()
 
     def entries_of(self, snapshot: Snapshot) -> list[Entry]:
+        """Return the inbox's rows, marking as underway those whose decision is not in the snapshot yet."""
         known = {signal.id for lane in snapshot.lanes for signal in lane.signals}
         self._sent = {key: sent for key, sent in self._sent.items() if sent[1] not in known}
         return [
@@ -134,7 +140,8 @@ class InboxPage(Page):
         if self.changes.display:
             room = self.size.height - (0 if self.zoomed else self._table_height) - 1
             self._brief.styles.max_height = max(1, room * 2 // 5)
-            self._brief.show([*looks.brief(entry), *[Paragraph()] * (room >= 20)])
+            gap = [Paragraph()] if room >= 20 else []
+            self._brief.show([*looks.brief(entry), *gap])
         else:
             offered = () if self.host.fleet.read_only or self.host.context.outage else decisions(entry)
             keys = {name: (keys_of(BY_ID[name]) or keys_of(BY_ID["palette"]))[0] for name in offered}
@@ -146,6 +153,7 @@ class InboxPage(Page):
     # The diff
 
     def _want_changes(self, entry: Entry) -> None:
+        """Start loading the candidate's changed files, unless they are current."""
         if self._read != (wanted := (entry.key, entry.matter.commit + entry.worker.diff_mark)):
             if self._read[0] != entry.key:
                 self.changes.show(Changes(problem="Reading the diff…"))
@@ -157,7 +165,7 @@ class InboxPage(Page):
             changes = await asyncio.to_thread(self.host.fleet.ask, ChangesOf(entry.worker.name, entry.matter.run))
         except (LoopError, OSError) as error:
             changes = Changes(problem=str(error))
-        if changes != self.changes.changes:  # otherwise the reader keeps their place
+        if changes != self.changes.changes:  # an unchanged diff keeps its scroll position
             self.changes.show(changes)
             self._patch = None
             self.host.redraw()
@@ -173,6 +181,7 @@ class InboxPage(Page):
         self.tab = TABS[0]
 
     def _want_patch(self, entry: Entry) -> None:
+        """Start loading the selected file's patch, unless it is already shown or requested."""
         changes, file = self.changes.changes, self.changes.files.selected
         query = PatchOf(entry.worker.name, changes.old, changes.new, file) if file else None
         if query and query != self._patch:
@@ -188,7 +197,7 @@ class InboxPage(Page):
         if query == self._patch:
             self.changes.show_patch(query.file, patch)
 
-    # Decisions. Each takes its entry as the key is pressed, since the list may change under a dialog.
+    # Decisions. Each captures its row when the key is pressed, since the list may change while a dialog is open.
 
     @property
     def _entry(self) -> Entry:
@@ -231,13 +240,17 @@ class InboxPage(Page):
         return self._at_once("recover", Send(self._entry.worker.name, Signal("resume")))
 
     def _at_once(self, name: str, request: Send) -> Awaitable[object] | None:
-        """No dialog shows whom it is for, so it must not hit an entry that slid under the cursor."""
+        """Send a request that has no dialog, unless the selection has just changed by itself.
+
+        With no dialog to name the lane, the key could otherwise hit a row that moved under the cursor.
+        """
         slid_in, self._slid_in = self._slid_in, ""
         if slid_in == self._entry.key:
             return self._refuse(name, f"the list has changed; press again if you mean {self._entry.owner}")
         return self._send(self._entry, [request])
 
     def _as_usual(self, name: str) -> Awaitable[None] | None:
+        """Run the action's usual handler. If it resolves the selected row, send its request through the inbox."""
         entry, context = self._entry, self.host.context
         if entry.matter.underway and name != "cancel":
             return self._refuse(name, f"{entry.owner} is {looks.underway_text(entry.matter)} already")
@@ -247,6 +260,7 @@ class InboxPage(Page):
         return command(context)
 
     def _on_work(self, name: str, decide: Callable[[Entry], Awaitable[None]]) -> Awaitable[None] | None:
+        """Accept or reject the selected candidate with `decide`. For other rows, refuse or use the usual handler."""
         entry, lane = self._entry, self.host.context.lane
         if name in decisions(entry):
             return decide(entry)
@@ -260,7 +274,7 @@ class InboxPage(Page):
 
     async def _accept(self, entry: Entry) -> None:
         matter, worker = entry.matter, entry.worker
-        gates = f"This waives {', '.join(matter.gates)}. " * bool(matter.gates)
+        gates = f"This waives {', '.join(matter.gates)}. " if matter.gates else ""
         result = f"It {'is accepted' if worker.in_place else 'lands'} if it passes the checks on the base."
         text = [Paragraph(f"{gates}{result} {looks.earlier_text(entry)}".strip())]
         choice = Choice(f"Accept run {matter.number} of {worker.name}?", text, [Option("y", "Accept"), NO])
@@ -271,18 +285,23 @@ class InboxPage(Page):
         matter, worker, later = entry.matter, entry.worker, entry.stack[1]
         undoing = f"its commits are reverted on {worker.branch}" if worker.in_place else "taken off the lane"
         text = [Paragraph(f"It is saved under refs/loop/saved/, and {undoing}.")]
-        text += [Paragraph(f"The work of {looks.runs_text(later)} is built on it, and goes too.", "warn")] * bool(later)
+        if later:
+            text.append(Paragraph(f"The work of {looks.runs_text(later)} is built on it, and goes too.", "warn"))
         reason = Field(placeholder="Why? The next run reads this")
         form = reason_form("reject", f"Reject run {matter.number} of {worker.name}?", text, reason, "reject")
         if signal := await self._above_the_diff(form):
             await self._send(entry, [Send(worker.name, structs.replace(signal, run=matter.run))])
 
     async def _above_the_diff(self, dialog: Dialog[Result]) -> Result | None:
+        """Show the dialog at the top of the screen, leaving the diff readable, and return its result."""
         dialog.styles.align_vertical, dialog.styles.background = "top", "transparent"
         return await self.app.push_screen_wait(dialog)
 
     def _send(self, entry: Entry, requests: list[Request]) -> Awaitable[bool]:
-        """Moves on before anything is awaited, so that the very next key is for the next entry."""
+        """Mark the row as decided, select the next one, and return an awaitable that sends the requests.
+
+        The selection moves before anything is awaited, so that the very next key applies to the next row.
+        """
         name = next(request.signal.name for request in requests if isinstance(request, Send))
         along = entry.stack[name == "reject"] if entry.matter.kind == "candidate" else []
         keys = [entry.key, *(each.key for each in self._entries if each.matter in along)]
@@ -303,7 +322,7 @@ class InboxPage(Page):
         return all(reply.ok for reply in replies)
 
     def _move_on(self, decided: Entry) -> None:
-        """To the next entry that waits, or round to the first."""
+        """Select the next row that needs a decision, wrapping around to the first."""
         self.redraw()
         keys = [entry.key for entry in self._entries]
         waiting = [index for index, entry in enumerate(self._entries) if not entry.matter.underway]
@@ -328,6 +347,7 @@ class InboxPage(Page):
         self._stopwatch.touch(self.now())
 
     def _time(self, entry: Entry | None) -> None:
+        """Point the review timer at this row, or stop it, and record any minutes that are due."""
         payer = None
         is_idle = not entry or entry.is_shared or entry.matter.underway or entry.worker.cut_off
         if entry and self._is_shown and not (self.host.fleet.read_only or is_idle):

@@ -20,6 +20,8 @@ FIRINGS_EVERY = 10  # seconds, while an agent is writing
 
 
 class KnowledgePage(Page):
+    """Lists the lessons, with what is new and when each has fired."""
+
     def __init__(self, host: Host) -> None:
         super().__init__(host, id="knowledge")
         self.table: Table[LessonRow] = Table(lambda row: lesson_cells(row, self.now()))
@@ -63,6 +65,7 @@ class KnowledgePage(Page):
             self._shown = row.lesson.id
 
     def _ask(self, snapshot: Snapshot) -> None:
+        """Reload the news and the firings in the background if the snapshot suggests that they changed."""
         ask, lessons = self.host.fleet.ask, snapshot.lessons
         prefixes = [part.prefix for part in snapshot.repositories if part.lessons]
         if snapshot.night:
@@ -72,7 +75,7 @@ class KnowledgePage(Page):
         self._firings.want((lessons, marks, snapshot.reachable), prefixes, lambda prefix: ask(Firings(prefix)))
 
     def _in_order(self, snapshot: Snapshot) -> list[LessonRow]:
-        """The news first, and the latest of them on top."""
+        """Return a row for each lesson. Those with news come first, the latest on top."""
         rows = []
         for lesson in snapshot.lessons:
             prefix, key = prefix_of(lesson.id), local(lesson.id)
@@ -88,6 +91,7 @@ class KnowledgePage(Page):
         return not query.strip() or answers(row.lesson, query, *more) != self.filter.startswith("!")
 
     def _overnight(self) -> str:
+        """Return a line that counts the lessons learned and confirmed in the summarised period."""
         if not (self.snapshot and self.snapshot.night and self._news.answers):
             return ""
         kinds = [row.news.what for row in self._rows if row.news]

@@ -30,6 +30,8 @@ TABS = ("activity", "task", "checks", "budget", "diff", "signals")
 
 
 class LanesPage(ActivityPage):
+    """Lists the lanes and their workers, with tabs for the selected one's details."""
+
     def __init__(self, host: Host) -> None:
         super().__init__(host, id="lanes")
         self.table: Table[LaneView] = Table(self._cells)
@@ -41,7 +43,7 @@ class LanesPage(ActivityPage):
         self._rows: list[LaneView] = []  # those that pass the filter
         self._whole: dict[str, LaneView] = {}
         self._crews: set[str] = set()  # the lanes with several workers
-        self._has_hosts = False  # that neither the lanes' names nor the top bar tell
+        self._has_hosts = False  # whether a lane runs on a host other than its repository's
         self._how_to_start = "" if host.fleet.read_only else f" Press {key_hint('start')} to start."
 
     def compose(self) -> ComposeResult:
@@ -123,7 +125,7 @@ class LanesPage(ActivityPage):
         if lane is None:
             return
 
-        names = {tab: tab.capitalize() + " (raw)" * (tab == "activity" and self.log_view.raw) for tab in TABS}
+        names = {tab: tab.capitalize() + (" (raw)" if tab == "activity" and self.log_view.raw else "") for tab in TABS}
         tabs = (tab_title(name, current=tab == self.tab) for tab, name in names.items())
         every = "matching lanes" if self.filter else "all lanes"
         whose = line(span(every if merged else lane.name, "text.bold"), span(" ─ ", "faint"))
@@ -142,7 +144,7 @@ class LanesPage(ActivityPage):
         self._shown = lane.name, self.tab
 
     def _lock(self, lane: LaneView, now: float, room: int) -> Text:
-        """As much as fits. The holder is the last to go."""
+        """Return as much of the lock's description as fits. The holder's name is always kept."""
         text, stale = wording.lock_text(lane, now, brief=self.size.width < 100), lane.lock and lane.lock.stale
         holder = ("stale, " if stale else "") + (text.partition(", ")[2] or text)
         fitting = next((each for each in (f"lock: {text}", text) if len(each) <= room), holder)
@@ -159,4 +161,4 @@ class LanesPage(ActivityPage):
             return budget_tab(self._whole[lane.lane], now, any_estimated=estimated)
         if self.tab == "signals":
             return signals_tab(lane, now)
-        return [Paragraph("No run yet." + self._how_to_start * (lane.state == "idle"), "muted")]
+        return [Paragraph("No run yet." + (self._how_to_start if lane.state == "idle" else ""), "muted")]

@@ -1,4 +1,4 @@
-"""The Runs screen: the night's timeline above the history, or else the saved work."""
+"""The Runs screen: a timeline of recent runs above the run history, or the list of saved work."""
 
 import asyncio
 from collections.abc import Hashable
@@ -39,12 +39,14 @@ from widgets.timeline import AROUND_THE_LANES, SHORTEST, Stretch, Timeline
 Answer = TypeVar("Answer")
 
 TABS = ("prompt", "activity", "checks", "diff", "evidence", "cost")
-ROOMY = 32  # lines with which the selected run is shown below the history
-NEAR_THE_END = 30  # rows from it, at which the next page is read
+ROOMY = 32  # from this height on, the selected run is shown below the history
+NEAR_THE_END = 30  # the next page is loaded when the selection is within this many rows of the end
 MOST_COMMITS_ASKED = 6
 
 
 class RunsPage(ActivityPage):
+    """Lists past runs or saved work, shows the selected one, and undoes a run or restores work."""
+
     def __init__(self, host: Host) -> None:
         super().__init__(host, id="runs")
         self._runs: Table[RunRow] = Table(lambda run: run_cells(run, self.now(), self._crashed))
@@ -54,17 +56,17 @@ class RunsPage(ActivityPage):
         self.diff_view = DiffView(classes="detail")
         self._timeline, self._title, self._heading = Timeline(), Rule(), Document()
         self._history: RunHistory | None = None
-        self._rows: dict[str, RunRow] = {}  # that pass the filter
+        self._rows: dict[str, RunRow] = {}  # those that pass the filter
         self._tonight: list[RunRow] = []
         self._filtered: tuple[dict[str, RunRow], str] | None = None
         self._crashed: frozenset[str] = frozenset()
         self._kept: list[Saved] | None = None
-        self._sizes: dict[str, Size | None] = {}  # None once it is asked for
+        self._sizes: dict[str, Size | None] = {}  # by commit; None while the size is being loaded
         self._is_paging = False
         self._asked: RunRow | None = None
         self._in_full: RunDetail | None = None
         self._shown: Hashable = None
-        self._in_views: dict[str, RunRow | Saved] = {}  # by the key that the diff was given
+        self._in_views: dict[str, RunRow | Saved] = {}  # by the key that was passed to the diff view
 
     def compose(self) -> ComposeResult:
         yield from (self._timeline, self._title, self._runs, self._saved, self.rule, self._heading)
@@ -117,6 +119,7 @@ class RunsPage(ActivityPage):
         super().do_page_up() if self._has_detail else self.move(1 - self.table.size.height)
 
     def do_saved_work(self) -> None:
+        """Switch between the run history and the saved work."""
         self.table = self._saved if self.table is self._runs else self._runs
         self.zoomed, self.filter = False, ""
         self.enter()
@@ -125,7 +128,7 @@ class RunsPage(ActivityPage):
         run = self._runs.selected
         assert run
         commits = (await asyncio.to_thread(self.host.fleet.ask, DetailOf(run.lane, run.id))).commits
-        more = [f"and {len(commits) - MOST_COMMITS_ASKED} more"] * (len(commits) > MOST_COMMITS_ASKED)
+        more = [f"and {len(commits) - MOST_COMMITS_ASKED} more"] if len(commits) > MOST_COMMITS_ASKED else []
         text = [
             *labelled("Reverts", [*commits[:MOST_COMMITS_ASKED], *more]),
             Paragraph(),
@@ -191,17 +194,18 @@ class RunsPage(ActivityPage):
             start = "" if self.host.fleet.read_only else f" Start a lane on the Lanes screen ({key_hint('lanes')})."
             nothing = f"No run yet.{start}" if is_whole else "Reading…"
             nothing = nothing if snapshot.reachable else "No run is known yet."
-            no_match = f"No run matches. {key_hint('back')} clears the filter" + f"; {further}" * (not is_whole) + "."
+            no_match = f"No run matches. {key_hint('back')} clears the filter" + ("." if is_whole else f"; {further}.")
             self._runs.show(run_columns(self._rows.values(), now), self._rows, empty=no_match if runs else nothing)
         else:
             self._runs.repaint()
-        count = f"{len(self._rows)} of " * bool(self.filter) + "the latest " * (not is_whole)
+        count = (f"{len(self._rows)} of " if self.filter else "") + ("" if is_whole else "the latest ")
         self._title.show(
             line(span("History", "text.bold"), span(f" · {count}{counted(len(runs), 'run')}", "muted")),
             span("" if is_whole else further, "muted"),
         )
 
     def _words(self, run: RunRow) -> list[str]:
+        """Return the run's texts that the filter is matched against."""
         said = (run.verdict, run.outcome, run.reward, run.item, run.reason)
         return [run.lane, run.id, look_of(run, self._crashed).word, *filter(None, said), *run.lessons]
 
@@ -253,6 +257,7 @@ class RunsPage(ActivityPage):
     # The timeline.
 
     def _stretch(self) -> Stretch | None:
+        """Return the data for the timeline, or None if the timeline is hidden or empty."""
         night, now = self.snapshot.night if self.snapshot else None, self.now()
         if night is None or self.table is self._saved or self.zoomed:
             return None
@@ -261,7 +266,7 @@ class RunsPage(ActivityPage):
         if not starts:
             return None
         start = max(night.since, min(starts))
-        grain = max(1, (now - start) // 500)  # finer than a cell, so that it is seldom drawn anew
+        grain = max(1, (now - start) // 500)  # rounding the end avoids redraws; a step is less than a cell
         lanes = {*(run.lane for run in runs), *(wait.lane for wait in night.waits)}
         end = max(start + SHORTEST, (now // grain + 1) * grain)
         return Stretch(sorted(lanes), runs, night.waits, start, end, self._crashed)
@@ -305,7 +310,8 @@ class RunsPage(ActivityPage):
         self._heading.styles.max_height = max(2, self.size.height // 5)
         self._heading.show(heading(run, look_of(run, self._crashed), detail))
         self._in_views = {key: run}
-        outage = self.snapshot.repository_of(run.lane).outage if self.snapshot else ""  # read again when it is over
+        # The outage is part of the marks below, so that the log and the diff are reloaded when it ends.
+        outage = self.snapshot.repository_of(run.lane).outage if self.snapshot else ""
         if self.tab == "activity":
             lanes = self.snapshot.lanes if self.snapshot and run.verdict is None else ()
             mark = next((lane.activity_mark for lane in lanes if lane.name == run.lane), run.reason)
@@ -331,6 +337,7 @@ class RunsPage(ActivityPage):
             self.diff_view.receive(wanted, await self._ask(query) or "")
 
     async def _ask(self, query: Query[Answer]) -> Answer | None:
+        """Return the query's answer, or None if it fails. The failure is shown to the operator."""
         try:
             return await asyncio.to_thread(self.host.fleet.ask, query)
         except Unreachable:  # the banner says so

@@ -25,6 +25,8 @@ TABS = (NIGHT, *STRETCHES)
 
 
 class SpendPage(Page):
+    """Lists what each lane has spent in a chosen period, with a chart for the selected row."""
+
     text: SpendDetail
 
     def __init__(self, host: Host) -> None:
@@ -74,9 +76,9 @@ class SpendPage(Page):
         self.rule.show(line(span(row.name, "text.bold"), span(" ─ ", "faint"), tabs))
         has_runs = bool(row.cost.priced or row.cost.unpriced)
         since = min((each.since for each in self._spending.answers.values()), default=now)
-        if self.tab == NIGHT:  # the evening before the first run would only squeeze the bars
+        if self.tab == NIGHT:  # skip the time before the first run, which would only squeeze the bars
             since = max(since, min([now - HOUR, *(each.started for each in self._rows[0].charges)]))
-        further = f" Press {key_hint('next_tab')} to look further back." * (self.tab != TABS[-1])
+        further = f" Press {key_hint('next_tab')} to look further back." if self.tab != TABS[-1] else ""
         notes = [Paragraph(f"Left out: {text}", "bad") for text in self._spending.problems]
         notes += [] if has_runs else [Paragraph(f"No run has ended in this time.{further}", "muted"), Paragraph()]
         self.text.show_series(Series(row.charges, since, now) if has_runs else None)
@@ -84,6 +86,7 @@ class SpendPage(Page):
         self._shown = row.name
 
     def _ask(self, snapshot: Snapshot) -> None:
+        """Reload the spending in the background if the period or any lane's totals have changed."""
         since = self._night(snapshot) if self.tab == NIGHT else (self.now() - STRETCHES[self.tab]) // 600 * 600
         marks = [
             (lane.name, lane.spent, lane.runs, lane.landings, lane.unverified_runs, lane.economy)
@@ -97,6 +100,7 @@ class SpendPage(Page):
         )
 
     def _night(self, snapshot: Snapshot) -> float:
+        """Return the start of the summarised period, or of the current hour if it is not known yet."""
         return snapshot.night.since if snapshot.night else self.now() // HOUR * HOUR
 
     def _cells(self, row: SpendRow) -> list[Cell]:
