@@ -1,1 +1,1 @@
-"""What existing schedulers need to start lanes, with a module for each. `kinds.py` lists them."""
+"""Sets up external schedulers to start lanes, with a module for each scheduler. `registry.py` lists them."""

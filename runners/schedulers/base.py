@@ -1,4 +1,4 @@
-"""What every scheduler can do."""
+"""The interface that every scheduler implements."""
 
 import math
 from abc import ABC, abstractmethod
@@ -15,43 +15,51 @@ from runners.schedulers.jobs import Job, jobs_of
 
 
 class Document(NamedTuple):
-    place: str  # where it belongs
+    """A piece of generated configuration, for the operator to read."""
+
+    place: str  # where the text goes, such as a file's path
     text: str
 
 
 class Wishes(Struct, frozen=True):
-    lanes: Sequence[str] = ()  # with none, all
+    """The options given to the `schedule` command."""
+
+    lanes: Sequence[str] = ()  # empty means all lanes
     timeout: float | None = None
-    source: str = ""  # from which loop-tui is installed
+    source: str = ""  # the URL or path from which a job installs loop-tui
     secrets: Sequence[str] = ()
 
 
 class Scheduler(ABC):
-    """Whatever installs or removes touches only what it has made for this repository, and returns what changed."""
+    """Generates, installs and removes one scheduler's jobs for a repository.
+
+    `install` and `remove` touch only what they created for this repository, and return a line for each change.
+    """
 
     name: ClassVar[str]
-    options: ClassVar[tuple[str, ...]] = ("timeout",)  # the wishes that it can honour, beside `lanes`
+    options: ClassVar[tuple[str, ...]] = ("timeout",)  # the `ScheduleOptions` that it supports, besides `lanes`
 
     def __init__(self, survey: Survey, wishes: Wishes) -> None:
         self.survey, self.repo, self.wishes = survey, survey.repo, wishes
 
     @abstractmethod
-    def documents(self) -> list[Document]: ...
+    def documents(self) -> list[Document]:
+        """Return the configuration for the jobs, without installing it."""
 
     @abstractmethod
     def install(self) -> list[str]:
-        """The jobs of the lanes that were named, or else all jobs in place of all earlier ones."""
+        """Install the jobs of the named lanes. If none is named, replace all earlier jobs with the current ones."""
 
     @abstractmethod
     def remove(self) -> list[str]:
-        """It needs neither sound settings nor that the lanes still exist."""
+        """Remove the named lanes' jobs, or all jobs. The settings may be invalid and the lanes may be gone."""
 
     def entries(self) -> list[str]:
-        """The names of the jobs that this machine's scheduler has."""
+        """Return the names of this repository's jobs that are installed on this machine."""
         return []
 
     def notes(self) -> Iterator[str]:
-        """What is left for the operator to do or to know."""
+        """Yield what the operator still has to do or should know."""
         yield from ()
 
     @cached_property
@@ -65,17 +73,20 @@ class Scheduler(ABC):
         return jobs_of(self.survey, self.site, self.lanes(), shared_tick=not self.wishes.lanes)
 
     def lanes(self) -> list[str]:
+        """Return the lanes to schedule: those named, or else all that are neither on demand nor retired."""
         site = self.site
         retired = {name for name, each in site.histories.items() if each.is_retired}
         names = site.select(list(self.wishes.lanes))
         return [name for name in names if self.wishes.lanes or name not in {*site.on_demand, *retired}]
 
     def concerns(self, job: str) -> bool:
+        """Return whether the command applies to the job or lane with this name."""
         return not self.wishes.lanes or job in self.wishes.lanes
 
     def timeout(self, job: Job) -> float | None:
-        """Whole minutes, in seconds."""
+        """Return the job's time limit in seconds, always a whole number of minutes, or None for no limit."""
         return self.wishes.timeout
 
     def time_needed(self, job: Job) -> float:
+        """Return the seconds that the job's slowest lane may need, rounded up to a whole minute."""
         return math.ceil(max(time_for(self.site.policy_of(lane)) for lane in job.lanes) / 60) * 60

@@ -1,4 +1,4 @@
-"""The user's crontab: a line for each job, which ends in a comment that names it."""
+"""Schedules lanes in the user's crontab."""
 
 import re
 
@@ -11,6 +11,8 @@ LONGEST_COMMAND = 990  # bytes; Debian's cron refuses one of 1000, and others cu
 
 
 class Crontab(LocalScheduler):
+    """Keeps one crontab line for each job, ending in a comment that names the job."""
+
     name = "cron"
 
     def documents(self) -> list[Document]:
@@ -33,12 +35,14 @@ class Crontab(LocalScheduler):
         return f"{job.cron.text} {command}\n"
 
     def _job_of(self, line: bytes) -> str:
-        """Empty unless the line is ours. One that is commented out is not."""
+        """Return the name of the job on this line, or "" if the line is not ours or is commented out."""
         found = re.fullmatch(rb"\s*[^#\s].* # %b([\w-]+)\s*" % self.prefix.encode(), line)
         return found[1].decode() if found else ""
 
     def _rewrite(self, wanted: dict[str, bytes]) -> list[str]:
-        """Every other line stays as it is, and each of ours where it is."""
+        """Make our lines match `wanted`, and return the changes. Other lines are untouched, and ours keep their
+        place.
+        """
         lines, changes, unplaced = [], [], dict(wanted)
         for line in re.findall(rb".*\n|.+", _table()):
             job = self._job_of(line)
@@ -53,7 +57,7 @@ class Crontab(LocalScheduler):
 
 
 def _table() -> bytes:
-    """To take one that could not be read for an empty one would wipe it."""
+    """Return the user's crontab. A failed read raises: treating it as empty would erase their jobs."""
     done = attempt("crontab", "-l")
     is_absent = done.returncode and re.search(rb"no crontab for|can't open .*No such file", done.stderr)
     return b"" if is_absent else output_of(done)

@@ -1,4 +1,4 @@
-"""One workflow for GitHub Actions, with a job for each lane. The lanes share their state through the remote."""
+"""Schedules lanes on GitHub Actions. The lanes share their state through the remote."""
 
 import re
 import shlex
@@ -22,12 +22,12 @@ from runners.schedulers.jobs import Job, jobs_of
 from runners.schedulers.workflow_file import GITHUB, HEADER, JOB_PREFIX, WORKFLOW, condition, cron_in, is_ours
 
 LONGEST_JOB = 6 * 3600  # on GitHub's own runners
-INSTALLING = 600  # of a job's time, for the steps before loop-tui
+INSTALLING = 600  # seconds of a job's time that are reserved for the steps before loop-tui runs
 SHORTEST_INTERVAL = 5  # minutes
 CHECK_JOB = "check-lanes"
 
 _PROGRAM = '"$RUNNER_TEMP/loop-tui/bin/loop-tui"'
-# Its venv stays off PATH, where it would stand in for the project's own Python.
+# The venv stays off PATH, where it would shadow the project's own Python.
 _INSTALL = """\
 python3 -I -m venv "$RUNNER_TEMP/loop-tui"
 "$RUNNER_TEMP/loop-tui/bin/pip" install --quiet -- "$LOOP_TUI_SOURCE"
@@ -54,12 +54,14 @@ Part = dict[str, Any]
 
 
 class GitHub(Scheduler):
+    """Writes one workflow file, with a job for each lane and a job that checks lane ownership."""
+
     name = GITHUB
     options = ("timeout", "source", "secrets")
 
     @cached_property
     def site(self) -> Site:
-        """As a fresh clone will see it: by the committed settings alone."""
+        """Return the repository's state as a fresh clone will see it, using only the committed settings."""
         site, shared = self.survey.site(), SETTINGS_FILES[0]
         site.require_sound()
         committed = self.repo.git.file(f"refs/heads/{site.base}", shared) or b""
@@ -107,6 +109,7 @@ class GitHub(Scheduler):
 
     @cached_property
     def _source(self) -> str:
+        """Return the validated `--source`, from which the workflow installs loop-tui."""
         source, example = self.wishes.source.strip(), "git+https://HOST/OWNER/loop-tui@COMMIT or ./vendor/loop-tui"
         if not re.match(r"\.{0,2}/|[a-z+]+://", source):
             raise UsageError(f"loop-tui is not on PyPI; give --source as a URL or a path, such as {example}")
@@ -136,8 +139,10 @@ class GitHub(Scheduler):
         steps = self._preparation(pushes=True)
         if packages := [_PACKAGES[name] for name in _programs(policy) if name in _PACKAGES]:
             steps.append({"name": "Install the agent", "run": f"npm install --global {' '.join(packages)}"})
-        alias = f'git remote add -- {shlex.quote(_literal(remote))} "$(git remote get-url origin)"\n'
-        steps.append({"name": "Set up git", "run": _IDENTITY + alias * (remote != "origin")})
+        git_setup = _IDENTITY
+        if remote != "origin":
+            git_setup += f'git remote add -- {shlex.quote(_literal(remote))} "$(git remote get-url origin)"\n'
+        steps.append({"name": "Set up git", "run": git_setup})
         secrets = {name: f"${{{{ secrets.{name} }}}}" for name in self._secrets(policy)}
         command = f"exec {_PROGRAM} {shlex.join(job.words(self.name, timeout - INSTALLING))}"
         steps.append({"name": f"Run lane {job.name}", **({"env": secrets} if secrets else {}), "run": command})
@@ -151,6 +156,7 @@ class GitHub(Scheduler):
         }
 
     def _preparation(self, *, pushes: bool) -> list[Part]:
+        """Return the steps that check out the repository and install loop-tui."""
         checkout = {"ref": _literal(self.site.base or ""), "fetch-depth": 0, "persist-credentials": pushes}
         return [
             {"uses": "actions/checkout@v4", "with": checkout},
@@ -158,6 +164,7 @@ class GitHub(Scheduler):
         ]
 
     def _secrets(self, policy: Policy) -> list[str]:
+        """Return the names of the secrets for a lane's job: its agents' usual ones, and those from `--secret`."""
         for name in self.wishes.secrets:
             if not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,60}", name):  # it is not shown, as it may be the secret itself
                 raise UsageError("--secret takes the name of a secret, such as OPENAI_API_KEY, and never its value")
@@ -168,13 +175,14 @@ class GitHub(Scheduler):
 
     @cached_property
     def _present(self) -> str | None:
+        """Return the existing workflow's text, or None if there is none. Raise FileError if we did not write it."""
         text = read_text(self.repo.root, WORKFLOW)
         if text is not None and not is_ours(text):
             raise FileError(WORKFLOW, "was not written by `loop-tui schedule`, so it is left alone; rename it")
         return text
 
     def _installed(self) -> dict[str, Part]:
-        """The jobs that are there. They matter only when some lanes are named, and the others' are to stay."""
+        """Return the existing workflow's jobs if lanes were named, since the other lanes' jobs must then be kept."""
         if self._present is None or not self.wishes.lanes:
             return {}
         try:
@@ -184,6 +192,7 @@ class GitHub(Scheduler):
             raise FileError(WORKFLOW, "its jobs cannot be read; install or remove all of it, with no --lane") from None
 
     def _store(self, jobs: dict[str, Part]) -> list[str]:
+        """Write the workflow, or delete it if no lane's job is left, and return the changes."""
         text = _workflow(jobs) if any(name.startswith(JOB_PREFIX) for name in jobs) else None
         if text == self._present:
             return []
@@ -195,7 +204,7 @@ class GitHub(Scheduler):
 
 
 class _Dumper(yaml.SafeDumper):
-    """Writes a script as a block, and indents lists."""
+    """Writes multi-line strings as literal blocks, and indents lists."""
 
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
@@ -221,6 +230,7 @@ def _workflow(jobs: dict[str, Part]) -> str:
 
 
 def _programs(policy: Policy) -> list[str]:
+    """Return the programs that a lane's agent and reviewer run."""
     agents = filter(None, (policy.agent, policy.reviewer))
     return list(dict.fromkeys(agent.command[0] if agent.command else agent.use for agent in agents))
 
@@ -231,6 +241,7 @@ def _shortest_interval(job: Job) -> int:
 
 
 def _literal(text: str) -> str:
+    """Return the text, or raise UsageError if a workflow would not treat it as plain text."""
     if "${{" in text or not text.isprintable():
         raise UsageError(f"`{one_line(text, 80)}` cannot stand in a workflow: GitHub would not read it as plain text")
     return text

@@ -1,4 +1,4 @@
-"""Installs a schedule once that is safe, and removes it. The record learns of both."""
+"""Installs a schedule after safety checks, or removes one, and notes either in the record."""
 
 import os
 import time
@@ -16,6 +16,11 @@ from runners.tick import ticked_by_hand
 
 
 def install(scheduler: Scheduler, now: float) -> list[str]:
+    """Install the scheduler's jobs, record their next starts, and return the changes.
+
+    Raises LoopError if `doctor` fails, or if a job would run `tick` before the operator has run it successfully by
+    hand.
+    """
     survey, jobs = scheduler.survey, scheduler.jobs
     if failures := [f"{each.subject}: {each.text}" for each in diagnose(survey, now) if each.level == "fail"]:
         raise LoopError("\n  ".join(["nothing was installed, as `loop-tui doctor` does not pass:", *failures]))
@@ -34,6 +39,7 @@ def install(scheduler: Scheduler, now: float) -> list[str]:
 
 
 def remove(scheduler: Scheduler) -> list[str]:
+    """Remove the scheduler's jobs, record that their starts are no longer expected, and return the changes."""
     _require_own_entries(scheduler)
     changes = scheduler.remove()
     _forget(scheduler, set())
@@ -41,7 +47,10 @@ def remove(scheduler: Scheduler) -> list[str]:
 
 
 def _require_own_entries(scheduler: Scheduler) -> None:
-    """The shared tick would go on starting a lane whose own entry was added or removed."""
+    """Raise LoopError if a named lane is started by the shared tick job.
+
+    That job would keep starting the lane after a job of its own was added or removed.
+    """
     timetable = scheduler.survey.record.history(REPOSITORY).timetable
     booked = {lane: timetable.get(lane, {}).get(scheduler.name) for lane in scheduler.wishes.lanes}
     ticked = [lane for lane, each in booked.items() if each and each.cron == TICK_CRON]
@@ -53,7 +62,7 @@ def _require_own_entries(scheduler: Scheduler) -> None:
 
 @contextmanager
 def _machines_zone() -> Iterator[None]:
-    """A scheduler knows nothing of this shell's TZ."""
+    """Use the machine's time zone inside the block, since a scheduler does not see this shell's TZ."""
     zone = os.environ.pop("TZ", None)
     time.tzset()
     try:
@@ -65,6 +74,7 @@ def _machines_zone() -> Iterator[None]:
 
 
 def _forget(scheduler: Scheduler, kept: set[str]) -> None:
+    """Record that the scheduler no longer starts the lanes that the command applies to, except those in `kept`."""
     record = scheduler.survey.record
     booked = [lane for lane, each in record.history(REPOSITORY).timetable.items() if scheduler.name in each]
     if gone := [lane for lane in booked if scheduler.concerns(lane) and lane not in kept]:

@@ -1,4 +1,4 @@
-"""Which jobs a repository's lanes need, and when each starts."""
+"""Decides which scheduled jobs a repository's lanes need, and when each starts."""
 
 import re
 from collections.abc import Sequence
@@ -17,14 +17,16 @@ FIRST_MINUTE, USUAL_STEP = 7, 12
 
 
 class Job(NamedTuple):
-    name: str  # its lane's, or TICK
+    """One entry in a scheduler: a cron schedule and the lanes that it starts."""
+
+    name: str  # the lane's name, or TICK_JOB
     lanes: tuple[str, ...]
     cron: Cron
     ticks: bool = False
-    for_all: bool = False  # also for lanes that come later
+    for_all: bool = False  # names no lane on its command line, so it also starts lanes added later
 
     def words(self, scheduler: str, timeout: float | None) -> list[str]:
-        """What follows `loop-tui`. With --json no transcript goes into the scheduler's log."""
+        """Return the arguments for `loop-tui`. `--json` keeps the transcript out of the scheduler's log."""
         command = ["tick"] if self.ticks else ["run", "--once"]
         lanes = [] if self.for_all else [word for lane in self.lanes for word in ("--lane", lane)]
         limit = ["--timeout", f"{int(timeout // 60)}m"] if timeout else []
@@ -32,7 +34,10 @@ class Job(NamedTuple):
 
 
 def jobs_of(survey: Survey, site: Site, names: Sequence[str], *, shared_tick: bool) -> list[Job]:
-    """A lane has the same minute whichever others are asked for."""
+    """Return the jobs for the named lanes. A lane gets the same minute whichever other lanes are named.
+
+    With `shared_tick`, one job serves all lanes that are started by `tick` and have no schedule of their own.
+    """
     specs = site.specs | site.on_demand
     own = {name: cron for name in specs if (cron := own_cron(survey, site, name))}
     builders = [name for name, spec in specs.items() if not spec.oversees]
@@ -61,6 +66,7 @@ def jobs_of(survey: Survey, site: Site, names: Sequence[str], *, shared_tick: bo
 
 
 def own_cron(survey: Survey, site: Site, lane: str) -> Cron | None:
+    """Return the schedule that the settings or the layout's files give the lane, if any."""
     if lane in site.settings.lanes and (cron := site.settings.lanes[lane].cron):
         return cron
     spec = (site.specs | site.on_demand)[lane]
@@ -68,7 +74,10 @@ def own_cron(survey: Survey, site: Site, lane: str) -> Cron | None:
 
 
 def staggered(count: int) -> list[int]:
-    """Never 0, at which everyone's jobs start. Lanes share a minute only when there are more than 59."""
+    """Return `count` start minutes, spread over the hour.
+
+    Minute 0 is never used, since everyone else's jobs start then. Lanes share a minute only if there are more than 59.
+    """
     if FIRST_MINUTE + USUAL_STEP * (count - 1) < 60:
         return [FIRST_MINUTE + USUAL_STEP * index for index in range(count)]
     return [_within_hour(FIRST_MINUTE + index * 59 // count) for index in range(count)]
@@ -79,4 +88,5 @@ def _free_minute(wanted: int, taken: set[int]) -> int:
 
 
 def _within_hour(minute: int) -> int:
+    """Wrap a minute into the range 1 to 59."""
     return (minute - 1) % 59 + 1

@@ -1,4 +1,4 @@
-"""A launch agent for each job, on macOS."""
+"""Schedules lanes with launchd, on macOS."""
 
 import os
 import plistlib
@@ -16,6 +16,8 @@ EXIT_PATIENCE = 120  # seconds in which to end a run and keep its work
 
 
 class Launchd(FileScheduler):
+    """Installs a launch agent for each job."""
+
     name = "launchd"
     suffixes = (".plist",)
     detaches_ticks = True
@@ -39,7 +41,7 @@ class Launchd(FileScheduler):
         return (plistlib.dumps(agent, sort_keys=False).decode(),)
 
     def activate(self, label: str, *, changed: bool) -> None:
-        """To unload an agent ends its run, so one that has not changed is left alone."""
+        """Load the launch agent. A loaded one is reloaded only if it changed, since unloading ends its run."""
         if changed:
             self.deactivate(label)
         if changed or not _is_loaded(label):
@@ -55,7 +57,7 @@ class Launchd(FileScheduler):
 
 
 def calendar_intervals(cron: Cron) -> Iterator[dict[str, int]]:
-    """A key that is left out matches always."""
+    """Yield the `StartCalendarInterval` entries for a cron schedule. An omitted key matches every value."""
     for days in cron.days:
         fields = {
             "Month": (cron.months, MONTHS),

@@ -1,4 +1,4 @@
-"""What the schedulers of this machine share: the command, its environment, and keeping a file for each job."""
+"""Base classes and subprocess helpers for the schedulers that run on this machine."""
 
 import os
 import re
@@ -19,27 +19,30 @@ from runners.schedulers.base import Document, Scheduler
 from runners.schedulers.jobs import TICK, Job
 
 PATIENCE = 60
-# They say where things are, and hold no secret.
+# These variables are copied into a job's environment. They hold paths, and no secrets.
 CARRIED = ("XDG_STATE_HOME", "XDG_CONFIG_HOME", "VIRTUAL_ENV", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
 _CREDENTIAL = Pattern(r"(?:ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|CURSOR)_\w*(?:KEY|TOKEN)")
 
 
 class LocalScheduler(Scheduler):
-    # Where a job does not start again while it runs, one long run would hold up the ticks of every other lane.
+    """A scheduler on this machine. Builds each job's command and environment."""
+
+    # True if the scheduler never overlaps starts of a job, so that one long run would delay every other lane's tick.
     detaches_ticks: ClassVar[bool] = False
 
     @cached_property
     def prefix(self) -> str:
-        """Of the names of this repository's entries."""
+        """Return the prefix of the names of this repository's jobs."""
         return f"loop-tui-{self.repo.digest}-"
 
     def purpose(self, job: Job) -> str:
+        """Return the job's one-line description."""
         return f"loop-tui in {self.repo.root}: " + ("tick" if job.name == TICK else f"lane {job.name}")
 
     def command(self, job: Job) -> list[str]:
         script = Path(sys.executable).with_name("loop-tui")
         program = [str(script)] if script.is_file() else own_command()
-        detach = ["--detach"] * (job.ticks and self.detaches_ticks)
+        detach = ["--detach"] if job.ticks and self.detaches_ticks else []
         return [
             *map(_printable, (*program, "-C", str(self.repo.root))),
             *job.words(self.name, self.timeout(job)),
@@ -48,7 +51,7 @@ class LocalScheduler(Scheduler):
 
     @cached_property
     def environment(self) -> dict[str, str]:
-        """PATH has each folder once, and none that is missing or relative."""
+        """Return the variables to set for a job. PATH lists each folder once, and none that is missing or relative."""
         folders: dict[Path, str] = {}
         for folder in (*os.get_exec_path(), *os.defpath.split(os.pathsep)):
             if Path(folder).is_absolute() and folder.isprintable() and os.access(folder, os.X_OK):
@@ -57,6 +60,7 @@ class LocalScheduler(Scheduler):
         return {"PATH": os.pathsep.join(folders.values()), **carried}
 
     def shell_line(self, job: Job) -> str:
+        """Return the job's environment and command as one line for sh."""
         variables = (f"{name}={_quoted(value)}" for name, value in self.environment.items())
         return " ".join([*variables, *map(_quoted, self.command(job))])
 
@@ -71,26 +75,28 @@ class LocalScheduler(Scheduler):
 
 
 class FileScheduler(LocalScheduler):
-    """It is told of each job in files of that job's own."""
+    """A local scheduler in which each job is defined by its own files."""
 
     suffixes: ClassVar[tuple[str, ...]]
 
     @abstractmethod
-    def folder(self) -> Path: ...
+    def folder(self) -> Path:
+        """Return the folder that holds the jobs' files."""
 
     @abstractmethod
     def texts(self, job: Job) -> Sequence[str]:
-        """One for each suffix."""
+        """Return the contents of the job's files, in the order of `suffixes`."""
 
     @abstractmethod
-    def activate(self, label: str, *, changed: bool) -> None: ...
+    def activate(self, label: str, *, changed: bool) -> None:
+        """Register the job with the scheduler. `changed` says whether its files were just rewritten."""
 
     @abstractmethod
     def deactivate(self, label: str) -> None:
-        """It may not be active."""
+        """Unregister the job. This must succeed even if the job is not active."""
 
     def reload(self) -> None:
-        """After files have gone."""
+        """Make the scheduler reread its files. Called after files have been removed."""
 
     def documents(self) -> list[Document]:
         return [Document(str(path), text) for job in self.jobs for path, text in self._files(job).items()]
@@ -118,7 +124,10 @@ class FileScheduler(LocalScheduler):
         return [self.prefix + job for job in self.entries() if self.concerns(job)]
 
     def _put(self, label: str, files: dict[Path, str]) -> list[str]:
-        """Files that the scheduler did not take are put back, or the next try would find nothing to change."""
+        """Write a job's files, activate it, and return the changes.
+
+        On failure the old files are restored, or the next attempt would find nothing to change.
+        """
         before = {path: read_bytes(path.parent, path.name) for path in files}
         changed = [path for path, text in files.items() if text.encode() != before[path]]
         try:
@@ -147,6 +156,7 @@ class FileScheduler(LocalScheduler):
 
 
 def attempt(*words: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    """Run a scheduler's command, whatever its exit status. Raise LoopError if it is missing or times out."""
     try:
         return subprocess.run(
             words, input=stdin, capture_output=True, timeout=PATIENCE, env=os.environ | {"LANGUAGE": "C"}, check=False
@@ -158,12 +168,14 @@ def attempt(*words: str, stdin: bytes = b"") -> subprocess.CompletedProcess[byte
 
 
 def output_of(done: subprocess.CompletedProcess[bytes]) -> bytes:
+    """Return a finished command's stdout, or raise LoopError if it failed."""
     if done.returncode:
         raise LoopError(f"`{' '.join(done.args)}` failed: {one_line(decode(done.stderr or done.stdout))}")
     return done.stdout
 
 
 def call(*words: str, stdin: bytes = b"") -> bytes:
+    """Run a scheduler's command and return its stdout. Raise LoopError if it fails."""
     return output_of(attempt(*words, stdin=stdin))
 
 
@@ -174,7 +186,9 @@ def _printable(path: str) -> str:
 
 
 def _quoted(word: str) -> str:
-    """For sh, and with no % or pair of backslashes, which cron and Windows would read before it does."""
+    """Quote a word for sh without using `%` or two backslashes in a row, which cron and Windows would interpret
+    first.
+    """
     if re.fullmatch(r"[\w@+:,./-]+", word, re.ASCII):
         return word
     escapes = {"'": "\\'", "%": "\"$(printf '\\045')\"", "\\": "\"$(printf '\\134')\""}

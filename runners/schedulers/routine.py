@@ -1,4 +1,7 @@
-"""Prompts for Claude Code's cloud routines. No loop-tui is there, so a prompt asks the agent for what it would do."""
+"""Writes prompts for Claude Code's cloud routines.
+
+loop-tui does not run there, so each prompt asks the agent to do what a supervisor would.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -17,6 +20,8 @@ WORK_FOR = 40 * 60  # so that an hourly run is over before the next
 
 
 class Routine(Scheduler):
+    """Generates a prompt for each lane. The operator creates the routines, so it cannot install or remove them."""
+
     name = "routine"
     options = ()
 
@@ -45,7 +50,7 @@ class Routine(Scheduler):
         return one_line(self.repo.root.name, 80).replace("`", "'")
 
     def _prompt(self, job: Job) -> str:
-        """It is pasted once, so it names the files and holds nothing that a run changes."""
+        """Return the lane's prompt. It is pasted once, so it only names files and holds nothing that a run changes."""
         lane = self.survey.lane(self.site, (self.site.specs | self.site.on_demand)[job.lanes[0]])
         if job.ticks or lane.spec.shares_checklist:
             raise UsageError(f"lane {lane.name}: only loop-tui can hand out its work; try `schedule github`")
@@ -72,6 +77,7 @@ class Routine(Scheduler):
         return document(opening, sections)
 
     def _admission(self, lane: Lane) -> Iterator[str]:
+        """Yield the instructions for starting: what to read, and when to stop without doing any work."""
         paths = lane.spec.paths
         yield f"Check out `{self.site.base}` and pull. Read `CLAUDE.md`, if there is one, and `{paths.task}`."
         stops = [path for path in (*paths.blocked, *paths.done, paths.stop) if path and path != paths.task]
@@ -87,6 +93,7 @@ class Routine(Scheduler):
             yield f"The operator and earlier runs may have left more for you in {globs(inputs)}."
 
     def _ownership(self, lane: Lane) -> str:
+        """Return the instruction that says which paths the agent may change."""
         site, spec = self.site, lane.spec
         if spec.owns or spec.oversees:
             text = f"Only {globs([*spec.owns, *spec.paths.own, *site.shared, *site.territory(spec).common])}."
@@ -95,9 +102,12 @@ class Routine(Scheduler):
         else:
             text = "Whatever the task needs."
         off_limits = (*lane.policy.forbidden, *lane.policy.never)
-        return text + f" Never touch or run {globs(off_limits)}." * bool(off_limits)
+        if off_limits:
+            text += f" Never touch or run {globs(off_limits)}."
+        return text
 
     def _landing(self, lane: Lane) -> Iterator[str]:
+        """Yield the instructions for committing, checking and pushing the work."""
         base = self.site.base
         yield "No runner is here. What the text above leaves to one, do yourself, in the form that the files show."
         if len(self.site.specs) > 1:

@@ -1,4 +1,4 @@
-"""A timer and a service for each job, in the user's own systemd."""
+"""Schedules lanes with the user's systemd instance."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -40,6 +40,8 @@ WantedBy=timers.target
 
 
 class Systemd(FileScheduler):
+    """Installs a timer and a service for each job."""
+
     name = "systemd"
     suffixes = (".service", ".timer")
     detaches_ticks = True
@@ -80,6 +82,8 @@ class Systemd(FileScheduler):
 
 
 def calendar_events(cron: Cron) -> Iterator[str]:
+    """Yield the `OnCalendar` expressions for a cron schedule."""
+
     def field(values: tuple[int, ...], whole: range) -> str:
         return "*" if len(values) == len(whole) else numbers(values)
 

@@ -1,6 +1,7 @@
-"""When each lane is next to be started, and whether a start was missed. No scheduler is ever asked.
+"""Works out each lane's next scheduled start, and whether one was missed, without asking any scheduler.
 
-An installation and every start put the next start into the record. If it passes with no newer word, it was missed.
+Installing a job and every scheduled start both record the next start. If that time passes and nothing newer is
+recorded, the start was missed.
 """
 
 import time
@@ -21,11 +22,11 @@ from lanes.views import Appointment, LaneView
 from runners.schedulers.workflow_file import GITHUB, WORKFLOW, parse_crons
 
 GRACE = 5 * 60
-GITHUB_GRACE = 45 * 60  # it starts jobs late when it is busy, and then they install
+GITHUB_GRACE = 45 * 60  # GitHub starts jobs late when it is busy, and they must then install loop-tui
 
 
 def expect(record: Record, scheduler: str, cron: str, lanes: Sequence[str]) -> None:
-    """With no `cron`, the lanes are expected no more."""
+    """Record the lanes' next scheduled start. An empty `cron` records that none is expected any more."""
     if not cron:
         record.add(REPOSITORY, Scheduled(scheduler, tuple(lanes)))
         return
@@ -37,13 +38,18 @@ def expect(record: Record, scheduler: str, cron: str, lanes: Sequence[str]) -> N
 
 
 def note_refusal(record: Record, scheduler: str, lane: str, reason: str) -> None:
-    """It stands until the next start, or until the lane has run or changed."""
+    """Record why a scheduled start was refused. This is shown until the next start, or until the lane runs or
+    changes.
+    """
     if booked := record.history(REPOSITORY).timetable.get(lane, {}).get(scheduler):
         record.add(REPOSITORY, structs.replace(booked, lanes=(lane,), refusal=reason, refused=record.now()))
 
 
 def bookings(survey: Survey, site: Site) -> dict[str, list[Scheduled]]:
-    """By lane. For GitHub the workflow has the last word, as a commit may change or remove it."""
+    """Return each lane's schedules.
+
+    For GitHub the workflow file overrides the record, since a commit may change or remove it.
+    """
     booked = {
         lane: [each for scheduler, each in by_scheduler.items() if scheduler != GITHUB]
         for lane, by_scheduler in site.history.timetable.items()
@@ -51,7 +57,7 @@ def bookings(survey: Survey, site: Site) -> dict[str, list[Scheduled]]:
     try:
         crons = survey.cache.read(survey.repo.root, WORKFLOW, parse_crons) or {}
     except FileError:
-        crons = {}  # nor would GitHub run it, as `doctor` says
+        crons = {}  # GitHub would not run an unreadable workflow either; `doctor` reports it
     for lane, cron in crons.items():
         known = site.history.timetable.get(lane, {}).get(GITHUB)
         if known is None or known.cron != cron:
@@ -62,6 +68,7 @@ def bookings(survey: Survey, site: Site) -> dict[str, list[Scheduled]]:
 
 
 def with_appointments(survey: Survey, site: Site, workers: list[LaneView], now: float) -> list[LaneView]:
+    """Return the workers, with `schedule` filled in for those whose lane is scheduled."""
     appointments = {}
     for lane, booked in bookings(survey, site).items():
         if booked and (crew := [each for each in workers if each.lane == lane]):
@@ -75,6 +82,7 @@ def with_appointments(survey: Survey, site: Site, workers: list[LaneView], now: 
 
 
 def missed_starts(workers: Sequence[LaneView], now: float) -> Iterator[str]:
+    """Yield a message for each scheduler that missed a start."""
     missed: dict[str, dict[str, float]] = {}
     for each in workers:
         if each.schedule and each.schedule.missed is not None:
@@ -84,6 +92,7 @@ def missed_starts(workers: Sequence[LaneView], now: float) -> Iterator[str]:
 
 
 def refused_starts(workers: Sequence[LaneView]) -> Iterator[str]:
+    """Yield a message for each scheduler and reason for which a last start was refused."""
     refused: dict[tuple[str, str], dict[str, None]] = {}
     for each in workers:
         if each.schedule and each.schedule.refusal:
@@ -93,10 +102,12 @@ def refused_starts(workers: Sequence[LaneView]) -> Iterator[str]:
 
 
 def _appointment(site: Site, booked: Scheduled, crew: list[LaneView], now: float) -> Appointment:
+    """Return the next start under one schedule, with any missed or refused start."""
+
     def first_after(moment: float) -> float:
         return booked.due if moment < booked.due else next_start(booked.cron, moment, booked.utc_offset)
 
-    # Most schedulers skip or put off a start while the last job lasts.
+    # Most schedulers skip or put off a start while the previous job is still running.
     histories = [site.histories[each.name] for each in crew if each.name in site.histories]
     is_busy = any(each.shift for each in histories) and all(each.state != "crashed" for each in crew)
     is_over = all(each.state in ("done", "retired") for each in crew)

@@ -1,4 +1,4 @@
-"""A task for each job in Windows' Task Scheduler, which enters WSL to start it."""
+"""Schedules lanes with Windows' Task Scheduler, for a repository in WSL."""
 
 import getpass
 import os
@@ -17,7 +17,7 @@ NAMESPACE = "http://schemas.microsoft.com/windows/2004/02/mit/task"
 MOST_TRIGGERS = 48  # the schema's limit
 DISTRIBUTION = "WSL_DISTRO_NAME"
 
-# Not `calendar`'s, which follow the locale.
+# The names in the `calendar` module depend on the locale.
 _WEEKDAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
@@ -28,6 +28,8 @@ Tree = dict[str, Any]  # by tag: a text, a Tree, or a list of either for a tag t
 
 
 class TaskScheduler(FileScheduler):
+    """Installs a Windows task for each job, which runs the job's command through `wsl.exe`."""
+
     name = "windows"
     suffixes = (".xml",)
 
@@ -88,7 +90,9 @@ def _exists(label: str) -> bool:
 
 
 def _triggers(cron: Cron) -> Iterator[Tree]:
-    """A trigger starts at one time of the day, and may repeat at an even pace."""
+    """Yield the calendar triggers for a cron schedule. Each starts at one time of day and may repeat at a fixed
+    interval.
+    """
     in_order = _even_runs([hour * 60 + minute for hour in cron.hours for minute in cron.minutes])
     by_minute = [run for minute in cron.minutes for run in _even_runs([hour * 60 + minute for hour in cron.hours])]
     for days in cron.days:
@@ -100,6 +104,7 @@ def _triggers(cron: Cron) -> Iterator[Tree]:
 
 
 def _even_runs(times: list[int]) -> list[list[int]]:
+    """Split the times into consecutive groups, each evenly spaced."""
     runs: list[list[int]] = []
     for time in times:
         if runs and (len(last := runs[-1]) == 1 or time - last[-1] == last[1] - last[0]):
@@ -110,6 +115,7 @@ def _even_runs(times: list[int]) -> list[list[int]]:
 
 
 def _calendar(days: Days, months: tuple[int, ...]) -> Tree:
+    """Return the part of a trigger that says on which days it fires."""
     in_months = {"Months": {_MONTHS[month - 1]: "" for month in months}}
     on_weekdays = {"DaysOfWeek": {_WEEKDAYS[day]: "" for day in days.of_week}}
     all_year = len(months) == len(MONTHS)
@@ -123,6 +129,7 @@ def _calendar(days: Days, months: tuple[int, ...]) -> Tree:
 
 
 def _grow(parent: ElementTree.Element, tree: Tree) -> None:
+    """Add the tree's contents to `parent` as XML elements."""
     for tag, value in tree.items():
         for content in value if isinstance(value, list) else [value]:
             child = ElementTree.SubElement(parent, tag)

@@ -1,4 +1,4 @@
-"""Our workflow, as far as watching needs it. Every clone has the file, and so knows when its lanes start."""
+"""Reads the lanes' schedules from our GitHub workflow. Every clone has the file, and so knows when its lanes start."""
 
 import re
 
@@ -12,21 +12,23 @@ HEADER = "# Written by `loop-tui schedule github`, which replaces any edit. Time
 
 
 def is_ours(text: str) -> bool:
+    """Return whether `loop-tui schedule github` wrote this workflow."""
     return bool(re.search(r"(?m)^# Written by `loop-tui schedule github`", text))
 
 
 def condition(cron: str) -> str:
-    """Every schedule starts the whole workflow, so a job must know its own."""
+    """Return a job's `if:` expression. Every schedule starts the whole workflow, so each job checks for its own."""
     return f"github.event_name == 'workflow_dispatch' || github.event.schedule == '{cron}'"
 
 
 def cron_in(condition: str) -> str:
+    """Return the cron expression in a job's `if:`, or "" if it has none."""
     found = re.search(r"github\.event\.schedule\s*==\s*'([^']*)'", condition)
     return found[1] if found else ""
 
 
 def parse_crons(text: str, name: str) -> dict[str, str]:
-    """By lane. A job that no schedule starts is left out."""
+    """Return each lane's cron expression from the workflow's text, leaving out jobs that no schedule starts."""
     if not is_ours(text):
         return {}
     top = _entries(parse_yaml(text, name))
@@ -39,7 +41,7 @@ def parse_crons(text: str, name: str) -> dict[str, str]:
             try:
                 crons[job.removeprefix(JOB_PREFIX)] = parse_cron(cron).text
             except ValueError:
-                continue  # nor would GitHub start it
+                continue  # GitHub would not start it either
     return crons
 
 
