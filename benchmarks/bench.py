@@ -1,4 +1,4 @@
-"""What every row is given: scratch space, the repositories that rows share, and the baselines."""
+"""The shared state that each benchmark row is given, and repeated measurement."""
 
 import sys
 from collections.abc import Callable
@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 
 class Bench:
+    """Provides scratch folders, the repositories that rows share, and the baselines."""
+
     def __init__(self, scratch: Path, peers: Peers | None) -> None:
         self._homes = (scratch / str(number) for number in count())
         self._peers = peers
@@ -28,10 +30,11 @@ class Bench:
         self._bare = Sandbox(self.home())
 
     def home(self) -> Path:
+        """Return the path for a new sandbox's home folder."""
         return next(self._homes)
 
     def shop_with_past(self, size: Size) -> Shop:
-        """Made once, and so not to be started."""
+        """Return a repository with a history of this size. It is shared between rows, so do not start its lanes."""
         if size not in self._shops:
             self._shops[size] = shop_with_past(self.home(), size)
         return self._shops[size]
@@ -40,11 +43,15 @@ class Bench:
         return self._bare.open(sys.executable, "-P", EMPTY_APP)
 
     def empty_frame(self) -> float:
+        """Return the milliseconds from launching an empty Textual app to its first frame."""
         with self.empty_app() as screen:
             return screen.wait_for(EMPTY_TEXT)
 
     def of_peer(self, measure: Callable[[Peers, Sandbox], T]) -> T | None:
-        """None if peers were not asked for, or if this one fails. Nothing else of the row runs beside it."""
+        """Measure a peer, or return None if peers were not requested or this one fails.
+
+        All of the row's other processes are killed first.
+        """
         if self._peers is None:
             return None
         end_descendants()
@@ -58,6 +65,10 @@ class Bench:
 
 
 def medians(*measures: Callable[[], float], rounds: int = 7) -> list[float]:
-    """They take turns, so that a busy moment hits all alike. A first round warms the caches and does not count."""
+    """Return the median result of each measurement.
+
+    The measurements alternate, so that a busy moment affects all alike. An extra first round warms the caches and is
+    discarded.
+    """
     taken = [[measure() for measure in measures] for _ in range(rounds + 1)]
     return [median(samples) for samples in zip(*taken[1:], strict=True)]

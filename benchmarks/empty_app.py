@@ -1,10 +1,12 @@
-"""The least that a Textual program can cost. It is run as a script."""
+"""A minimal Textual program, run as a script, which is the baseline for start-up time, CPU and memory."""
 
 from textual.app import App, ComposeResult
 from textual.widgets import Static
 
 
 class Empty(App[None]):
+    """An app that shows one line of text."""
+
     def compose(self) -> ComposeResult:
         yield Static("nothing here")
 

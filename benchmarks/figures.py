@@ -7,18 +7,23 @@ HEADING = COLUMNS.format("WORK", "MEASURED", "BASELINE", "TARGET", "")
 
 
 class Unmeasured(Exception):
-    """Why there is no figure."""
+    """A measurement could not be taken. The message says why."""
 
 
 @dataclass(frozen=True)
 class Baseline:
+    """A named value that a figure is compared with."""
+
     name: str
     value: float | None  # None when it could not be measured
 
 
 @dataclass(frozen=True)
 class Figure:
-    """Its target is `at_most` in its own unit, or `times` its baseline. With neither it only informs."""
+    """One measured value, with its baseline and target.
+
+    The target is `at_most` in the figure's own unit, or `times` its baseline. With neither, it is for information only.
+    """
 
     work: str
     value: float
@@ -29,6 +34,7 @@ class Figure:
 
     @property
     def verdict(self) -> str:
+        """Return "met", "MISSED" or "unmeasured", or "" if there is no target."""
         limit = self.at_most
         if self.times is not None:
             if self.baseline is None or self.baseline.value is None:

@@ -1,4 +1,4 @@
-"""Gives a repository a past: commits, recorded runs, lessons and another harness's logs."""
+"""Generates a repository's history: commits, recorded runs, lessons and an external runner's logs."""
 
 import os
 import time
@@ -36,6 +36,8 @@ Round per line, not per invoice, for tax of kind {number}.
 
 
 class Size(NamedTuple):
+    """The numbers of lanes, runs, commits and lessons to generate."""
+
     lanes: int
     runs: int
     commits: int
@@ -60,7 +62,10 @@ def leave_lessons(shop: Shop, count: int) -> None:
 
 
 def record_runs(shop: Shop, runs: int, commits: int = 0) -> list[Path]:
-    """The lanes take turns, and the latest runs land a commit each. Returns where their logs would be."""
+    """Record finished runs for the lanes in rotation, and return the paths that their logs would have.
+
+    The last `commits` runs land one commit each.
+    """
     now, gap = time.time(), SPAN / runs
     turns = [(shop.lanes[index % len(shop.lanes)], now - SPAN + index * gap) for index in range(runs)]
     landed = [""] * (runs - commits) + _commit(shop, turns[runs - commits :])
@@ -78,12 +83,13 @@ def _run(run: str, number: int, workdir: str, commit: str) -> Iterator[facts.Fac
     cost = {"usd": 1.25, "attempts": 1}
     yield facts.RunStarted(run, number, 0, workdir, "claude", "claude")
     yield facts.RunEnded(run, "success", "", Tokens(9000, 4000, 200_000), 1.25, charged=cost)
-    yield facts.Settled(run, "accepted", "landed on main", commits=(commit,) * bool(commit), progress=True)
+    yield facts.Settled(run, "accepted", "landed on main", commits=(commit,) if commit else (), progress=True)
     evidence = Evidence(events=("accepted_patch",), files=("src/tax.py",))
     yield facts.Rewarded(run=run, reward="primary", counts=True, cost=cost, evidence=evidence)
 
 
 def _commit(shop: Shop, turns: Sequence[tuple[str, float]]) -> list[str]:
+    """Make a commit for each (lane, time) pair, and return the commit ids, oldest first."""
     script = "reset refs/heads/main\nfrom refs/heads/main^0\n"
     for lane, at in turns:
         script += (
@@ -96,7 +102,7 @@ def _commit(shop: Shop, turns: Sequence[tuple[str, float]]) -> list[str]:
 
 
 def leave_logs(shop: Shop, count: int) -> None:
-    """As an improvement loop's own harness would have, one an hour."""
+    """Write the logs that an improvement loop's own runner would have left, one for each hour."""
     log = b"".join(map(event, range(30))) + encoded(type="result", subtype="success", total_cost_usd=0.1)
     shop.commit({names.TASK: "Make the shop better.\n", names.HARNESS: "#!/bin/sh\n"})
     for hours in range(1, count + 1):

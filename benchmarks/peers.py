@@ -1,4 +1,7 @@
-"""ralph-tui and toolong. Each runs with a throw-away home, in a network namespace that has only loopback."""
+"""Installs and runs the programs that we compare with: ralph-tui and toolong.
+
+Each runs with a throw-away home, in a network namespace that has only loopback.
+"""
 
 import json
 import shlex
@@ -19,14 +22,14 @@ RALPH_CONFIG = 'configVersion = "2.1"\nagent = "claude"\ntracker = "json"\nautoC
 
 
 class Peers:
-    """Each is installed in `folder` when it is first needed."""
+    """Starts the peers, installing each in `folder` when it is first needed."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._failures: dict[str, str] = {}
 
     def give_tasks(self, box: Sandbox, count: int) -> None:
-        """ralph-tui's counterpart of lanes. It finds the stand-in under Claude Code's name."""
+        """Give ralph-tui `count` tasks, its counterpart of lanes, and install the fake agent as `claude`."""
         agent = box.home / "bin/claude"
         agent.parent.mkdir()
         agent.write_text(f'#!/bin/sh\nexec {shlex.join(box.agent)} "$@"\n')
@@ -48,9 +51,10 @@ class Peers:
 
     @contextmanager
     def ralph_at_work(self, box: Sandbox, agents: int) -> Iterator[Terminal]:
-        """Its agents are silent, and the first one's output is in sight, as on our Lanes screen."""
+        """Run ralph-tui with silent agents and the first one's output visible, as on our Lanes screen."""
         self.give_tasks(box, agents)
-        with self.ralph(box, *["--parallel", str(agents)] * (agents > 1)) as screen:
+        options = ["--parallel", str(agents)] if agents > 1 else []
+        with self.ralph(box, *options) as screen:
             screen.wait_for(FIRST, 20)
             screen.watch(1)
             screen.press("o" if agents > 1 else "s")  # in parallel it starts by itself, and shows a task's details

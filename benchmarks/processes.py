@@ -1,4 +1,4 @@
-"""The benchmark's descendants: what they cost, and ending them. No other process is ever touched."""
+"""Measures and kills the benchmark's descendant processes. No other process is ever touched."""
 
 import ctypes
 import os
@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 def adopt_orphans() -> None:
-    """So that detached supervisors, and whatever a peer leaves behind, stay our descendants."""
+    """Become a subreaper, so that detached supervisors and whatever a peer leaves behind stay our descendants."""
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
@@ -30,7 +30,7 @@ def is_alive(process: psutil.Process) -> bool:
 
 
 def descendants(*words: str) -> list[psutil.Process]:
-    """Those that have an argument which ends in one of the words."""
+    """Return the descendants that have an argument ending in one of the suffixes."""
     found = []
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):
@@ -49,7 +49,10 @@ def end_descendants() -> None:
 
 
 def cpu_seconds(processes: Iterable[psutil.Process]) -> float:
-    """By each one's own clock, which counts nanoseconds, and with the children that it has waited for."""
+    """Return the total CPU time of the processes and of the children that they have waited for.
+
+    It reads each process's CPU clock, which has nanosecond resolution.
+    """
     total = 0.0
     for process in processes:
         times = process.cpu_times()
@@ -62,16 +65,18 @@ def resident_mb(processes: Iterable[psutil.Process]) -> float:
 
 
 def proportional_mb(processes: Iterable[psutil.Process]) -> float:
-    """A page that several share counts once."""
+    """Return the total proportional set size, in which a page that several processes share counts once."""
     return sum(process.memory_full_info().pss for process in processes) / MB
 
 
 def peak_mb(process: psutil.Process) -> float:
+    """Return the process's peak resident memory."""
     with open(f"/proc/{process.pid}/status") as status:  # noqa: PTH123
         return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) * 1024 / MB
 
 
 def wait_until(condition: Callable[[], T], what: str, pause: Callable[[float], object] = time.sleep) -> T:
+    """Poll the condition and return its first true result. Raise MeasurementError after a minute."""
     deadline = time.monotonic() + 60
     while not (result := condition()):
         if time.monotonic() > deadline:

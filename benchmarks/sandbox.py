@@ -1,4 +1,4 @@
-"""A throw-away home with a git repository in it, and the stand-in agents that work there."""
+"""A throw-away home with a git repository in it, and control of the fake agents that run there."""
 
 import os
 import subprocess
@@ -17,11 +17,15 @@ GIT_CONFIG = "[user]\nname = Operator\nemail = operator@example.com\n[maintenanc
 
 
 class Finished(NamedTuple):
+    """How long a command took, and its stdout."""
+
     ms: float
     output: bytes
 
 
 class Sandbox:
+    """Runs commands, terminals and fake agents in its own home folder and git repository."""
+
     def __init__(self, home: Path) -> None:
         self.home, self.root, self._pipes = home, home / "shop", home / "agents"
         for folder in (self.root, self._pipes):
@@ -49,6 +53,7 @@ class Sandbox:
         self.run("git", "commit", "--quiet", "-m", "Set up the loop")
 
     def run(self, *argv: str | Path, stdin: bytes = b"") -> Finished:
+        """Run a command in the repository and time it. Raise MeasurementError if it fails."""
         began = time.monotonic()
         done = subprocess.run(argv, cwd=self.root, env=self.env, input=stdin, capture_output=True)
         if done.returncode:
@@ -60,7 +65,7 @@ class Sandbox:
         return Terminal(argv, self.root, self.env)
 
     def start_agent(self, log: Path) -> None:
-        """With no loop around it."""
+        """Start a fake agent directly, without a supervisor, writing to `log`."""
         with log.open("wb") as file:
             subprocess.Popen(self.agent, env=self.env, stdin=subprocess.DEVNULL, stdout=file)
         self.await_agents(1)
@@ -69,14 +74,14 @@ class Sandbox:
         return sorted(pipe.stem for pipe in self._pipes.glob("*.pipe"))
 
     def order(self, order: str, *agents: str) -> None:
-        """To these, or else to all."""
+        """Send a command to the named fake agents, or to all if none is named."""
         for agent in agents or self.agents():
             pipe = os.open(self._pipes / f"{agent}.pipe", os.O_WRONLY | os.O_NONBLOCK)
             os.write(pipe, f"{order}\n".encode())
             os.close(pipe)
 
     def bytes_written(self) -> int:
-        """By the agents that have ended."""
+        """Return the total number of bytes written by the agents that have exited."""
         return sum(int(note.read_text() or 0) for note in self._pipes.glob("*.written"))
 
     def await_agents(self, count: int, terminal: Terminal | None = None) -> None:

@@ -1,4 +1,4 @@
-"""A repository with a loop in it, under the installed loop-tui."""
+"""A sample repository with lanes, run by the installed loop-tui."""
 
 import json
 import sys
@@ -34,6 +34,8 @@ Reduced rates are in. Next: zero-rated items.
 
 
 class Shop(Sandbox):
+    """A sandbox whose repository has lanes that use the fake agent."""
+
     def __init__(self, home: Path, lanes: int = 5, *, steps: int = 10, hooked: bool = False) -> None:
         super().__init__(home)
         self.lanes = [f"lane-{number:03}" for number in range(lanes)]
@@ -42,7 +44,7 @@ class Shop(Sandbox):
             f"- [{'x' if step < steps / 2 else ' '}] Round the tax of kind {step}" for step in range(steps)
         )
         settings = {
-            "agent": {"command": [*self.agent, *["{hook_settings}"] * hooked], "format": "claude"},
+            "agent": {"command": [*self.agent, *(["{hook_settings}"] if hooked else [])], "format": "claude"},
             "checks": ["true"],
             "wait": "1h",
             "min_run": 0,
@@ -56,7 +58,7 @@ class Shop(Sandbox):
         return self.run(PROGRAM, *args)
 
     def start(self) -> list[psutil.Process]:
-        """Every lane gets a silent agent. Returns the supervisors and their keepers."""
+        """Start every lane with a silent agent, and return the supervisors and their keepers."""
         self.command("run", "--detach")
         self.await_agents(len(self.lanes))
         self.order("say At work.")
@@ -67,7 +69,7 @@ class Shop(Sandbox):
 
     @contextmanager
     def at_work(self) -> Iterator[tuple[Terminal, list[psutil.Process]]]:
-        """Started, and with a viewer that shows the first lane's activity. Afterwards every process is ended."""
+        """Start the lanes and a viewer that shows the first lane's activity. Afterwards, kill every process."""
         engine = self.start()
         with self.viewer() as screen:
             screen.wait_for(FIRST)
@@ -80,5 +82,8 @@ class Shop(Sandbox):
 
 
 def key_delays(screen: Terminal, count: int) -> list[float]:
-    """Of a key that lays the activity out anew, and whose effect the rule above it tells. `count` is even."""
+    """Return the latency in ms of `count` presses of the wrap key. `count` must be even.
+
+    That key lays the activity out again, and its effect is visible in the rule above the log.
+    """
     return screen.delays(screen.press, [("W", "no wrap"), ("W", "lock: ")] * (count // 2), gap=0.3)

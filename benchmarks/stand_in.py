@@ -1,10 +1,10 @@
-"""An agent that writes Claude Code's stream, and takes its orders from a named pipe. It is run as a script.
+"""A fake agent, run as a script, that writes Claude Code's stream format and reads commands from a named pipe.
 
-It makes the pipe in the folder that it is given, under its lane's name or else its pid. An order is one line:
+It makes the pipe in the folder that it is given, under its lane's name or else its pid. A command is one line:
 
     say TEXT      one message
-    stream RATE   that many events a second, until the next order
-    pour BYTES RATE   that much of tools' output, at RATE bytes a second
+    stream RATE   that many events a second, until the next command
+    pour BYTES RATE   that much tool output, at RATE bytes a second
     line BYTES    one tool's output of that length
     tree          four descendants: a child, one in its own session, one forked twice, and one that does both
     end           a result; then it notes how many bytes it wrote, and exits
@@ -44,7 +44,7 @@ def tool_output(call: int, text: str) -> bytes:
 
 
 def event(number: int) -> bytes:
-    """By turns a sentence, a tool call and its result."""
+    """Return the numbered event. Events cycle through a sentence, a tool call and its result."""
     if number % 3 == 0:
         return said(f"Step {number}: " + " ".join(WORDS[(number + each * 5) % len(WORDS)] for each in range(9)))
     if number % 3 == 1:
@@ -54,6 +54,8 @@ def event(number: int) -> bytes:
 
 
 class Agent:
+    """Writes events to stdout as the commands on its pipe ask."""
+
     def __init__(self, pipe: Path) -> None:
         os.mkfifo(pipe)
         self.pipe, self.orders = pipe, os.fdopen(os.open(pipe, os.O_RDWR), "rb", buffering=0)
@@ -64,6 +66,7 @@ class Agent:
         sys.stdout.buffer.flush()
 
     def stream(self, rate: float) -> None:
+        """Write `rate` events a second until the next command arrives."""
         began, before = time.monotonic(), self.events
         while not select.select([self.orders], [], [], max(TICK, 1 / rate))[0]:
             due = before + round((time.monotonic() - began) * rate)
@@ -71,6 +74,7 @@ class Agent:
             self.events = due
 
     def pour(self, size: int, rate: float) -> None:
+        """Write at least `size` bytes, mostly tool output, at `rate` bytes a second."""
         began, before = time.monotonic(), self.written
         while (poured := self.written - before) < size:
             time.sleep(max(0, began + poured / rate - time.monotonic()))
@@ -79,6 +83,7 @@ class Agent:
             self.write((event(self.events) + event(self.events + 1) + output) * 20)
 
     def obey(self) -> None:
+        """Carry out commands until `end`."""
         self.write(encoded(type="system", subtype="init", model="claude-sonnet-4-5"))
         while True:
             match self.orders.readline().decode().split():

@@ -1,4 +1,4 @@
-"""A program on a pty of its own, as an operator at the far end of a link sees it."""
+"""Runs a program on its own pty and observes it as an operator would, optionally over a slow connection."""
 
 import fcntl
 import os
@@ -21,18 +21,23 @@ PACKET = 1400
 
 
 class Load(NamedTuple):
+    """CPU use and terminal output, averaged over a period."""
+
     cpu: float  # per cent of one core, for the program on the terminal
     cpu_together: float  # with the other processes
     bytes_a_second: float
 
 
 class Terminal:
-    """Text is sought in the raw output, so it must be drawn in one style and in one piece."""
+    """A running program and its pty.
+
+    Text is searched for in the raw output, so it must be drawn in one style and in one piece.
+    """
 
     def __init__(self, argv: Sequence[str | Path], folder: Path, env: Mapping[str, str]) -> None:
         self._pty, theirs = os.openpty()
         termios.tcsetwinsize(theirs, (ROWS, COLUMNS))
-        self.link: float | None = None  # bytes a second; None is as fast as they come
+        self.link: float | None = None  # bytes a second; None means unlimited
         self.output = bytearray()
         self._began = time.monotonic()
         self._child = subprocess.Popen(
@@ -60,12 +65,13 @@ class Terminal:
         os.write(self._pty, keys.encode())
 
     def watch(self, seconds: float) -> None:
+        """Read the program's output for this many seconds."""
         end = time.monotonic() + seconds
         while (left := end - time.monotonic()) > 0:
             self._read(left)
 
     def wait_for(self, text: str, timeout: float = 60) -> float:
-        """The milliseconds from the program's start until it draws the text anew."""
+        """Wait until the program next draws the text, and return the milliseconds since it started."""
         sought, start, end = text.encode(), len(self.output), time.monotonic() + timeout
         while self.output.find(sought, start) < 0:
             if (left := end - time.monotonic()) <= 0:
@@ -75,10 +81,11 @@ class Terminal:
         return self.age()
 
     def age(self) -> float:
+        """Return the milliseconds since the program started."""
         return (time.monotonic() - self._began) * 1000
 
     def delays(self, act: Callable[[str], object], steps: Iterable[tuple[str, str]], gap: float) -> list[float]:
-        """For each step, the milliseconds from acting on its first part until its second is drawn."""
+        """For each (cause, effect) step, return the milliseconds from `act(cause)` until `effect` is drawn."""
         delays = []
         for cause, effect in steps:
             self.watch(gap * random.uniform(0.75, 1.25))  # so as not to fall into step with a timer
@@ -88,6 +95,8 @@ class Terminal:
         return delays
 
     def load(self, seconds: float, others: Sequence[psutil.Process] = ()) -> Load:
+        """Measure the program, and the `others` with it, for this many seconds."""
+
         def totals() -> tuple[float, ...]:
             own = cpu_seconds([self.process])
             return 100 * own, 100 * (own + cpu_seconds(others)), len(self.output)
@@ -97,7 +106,7 @@ class Terminal:
         return Load(*((after - start) / seconds for start, after in zip(before, totals(), strict=True)))
 
     def settle(self) -> None:
-        """Until it has done what it began in the background."""
+        """Wait until the program's CPU use shows that its background work is done."""
         while self.load(0.3).cpu > 15:
             if self.age() > 120_000:
                 raise Unmeasured("the program never came to rest")

@@ -1,4 +1,4 @@
-"""Cancelling an agent that has four descendants, all of which obey their signals."""
+"""Measures cancelling an agent that has four descendants, none of which ignores signals."""
 
 import subprocess
 import time
@@ -16,7 +16,7 @@ from benchmarks.shop import FIRST, PROGRAM, Shop
 from benchmarks.stand_in import TREE
 
 ROUNDS = 3
-PATIENCE = 3  # seconds, after which a process has survived
+PATIENCE = 3  # seconds, after which a live process counts as a survivor
 
 
 def cancel(bench: Bench) -> Iterator[Figure]:
@@ -32,6 +32,7 @@ def cancel(bench: Bench) -> Iterator[Figure]:
 
 
 def _by_key(shop: Shop) -> tuple[float, float, int]:
+    """Cancel from the screen. Return the ms until the processes are gone, the ms until it shows, and the survivors."""
     with shop.at_work() as (screen, _):
         tree = _grow_tree(shop)
         screen.press("x")
@@ -45,6 +46,7 @@ def _by_key(shop: Shop) -> tuple[float, float, int]:
 
 
 def _by_command(shop: Shop) -> tuple[float, int]:
+    """Cancel with `signal cancel`. Return the ms until the processes are gone, and the number of survivors."""
     shop.start()
     tree = _grow_tree(shop)
     argv = [str(PROGRAM), "signal", "cancel", "--all", "--wait"]
@@ -64,6 +66,7 @@ def _ralph_survivors(peers: Peers, box: Sandbox) -> int:
 
 
 def _grow_tree(box: Sandbox) -> list[psutil.Process]:
+    """Make the agent start its descendants, and return the agent and those processes."""
     box.order("tree")
     wait_until(lambda: sum(each.name() == "sleep" for each in descendants("sleep")) == len(TREE), "the tree")
     keepers = descendants("keeper.py")  # which have the agent among their arguments
@@ -71,6 +74,7 @@ def _grow_tree(box: Sandbox) -> list[psutil.Process]:
 
 
 def _until_gone(tree: list[psutil.Process]) -> float:
+    """Wait until the processes are gone or the timeout passes, and return the milliseconds waited."""
     began = time.monotonic()
     while any(map(is_alive, tree)) and time.monotonic() < began + PATIENCE:
         time.sleep(0.002)

@@ -1,4 +1,4 @@
-"""Far more output than anyone could read."""
+"""Measures key latency, memory and CPU while agents write far more output than anyone could read."""
 
 from collections.abc import Iterator, Sequence
 from statistics import median
@@ -14,7 +14,7 @@ from benchmarks.shop import Shop, key_delays
 from benchmarks.terminal import Terminal
 
 LINES_A_SECOND = 20_000
-FLAT = 1.1  # what memory may grow by, from the first half of a flood to the second
+FLAT = 1.1  # the factor by which memory may grow from the first half of a flood to the second
 POURED, LONG_LINE, POUR_SECONDS = 1_000_000_000, 50_000_000, 25
 
 
@@ -64,7 +64,10 @@ def gigabyte(bench: Bench) -> Iterator[Figure]:
 
 
 def _for_half_of_it(screen: Terminal, engine: Sequence[psutil.Process]) -> tuple[list[float], float]:
-    """The keys' delays, and the median memory, so that the long line's own peak hides no growth."""
+    """Measure for half of the flood, and return the key delays and the median memory.
+
+    The median keeps the peak caused by the long line from hiding any growth.
+    """
     end, delays, memory = screen.age() + 1000 * POUR_SECONDS / 2, [], []
     while screen.age() < end:
         delays += key_delays(screen, 2)

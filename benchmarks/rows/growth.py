@@ -1,4 +1,4 @@
-"""At ten times each usual size, time and memory may grow tenfold and no more."""
+"""Checks that time and memory grow at most tenfold at ten times each usual size."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -35,6 +35,8 @@ def _with_files(bench: Bench, factor: int) -> Shop:
 
 
 def _reading(sizes: str, *shops: Shop) -> Iterator[Figure]:
+    """Measure `status`, `brief` and opening every screen, on a usual repository and a large one."""
+
     def took(shop: Shop, command: str) -> float:
         return shop.command(command, "--json").ms
 
@@ -47,6 +49,7 @@ def _reading(sizes: str, *shops: Shop) -> Iterator[Figure]:
 
 
 def _tour(shop: Shop) -> tuple[float, float]:
+    """Open every screen, and return the viewer's CPU time in ms and its peak memory in MB."""
     with shop.viewer() as screen:
         screen.wait_for(FIRST)
         screen.settle()
@@ -57,5 +60,6 @@ def _tour(shop: Shop) -> tuple[float, float]:
 
 
 def _working(shop: Shop, rate: int) -> tuple[float, float]:
+    """Stream events from every lane, and return the CPU percentage and the memory of all processes."""
     with shop.at_work() as (screen, engine):
         return streaming(shop, screen, engine, rate, seconds=4).cpu_together, resident_mb([screen.process, *engine])

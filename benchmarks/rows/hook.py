@@ -1,4 +1,4 @@
-"""What an agent waits for at each tool call."""
+"""Measures how long the hook delays an agent at each tool call."""
 
 import json
 import shlex

@@ -1,4 +1,4 @@
-"""The end of a very long log."""
+"""Measures opening the end of a very long log."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +17,7 @@ LAST = "THELASTLINE"
 
 
 class Logged:
-    """A lane whose one run has left a log of that many megabytes."""
+    """A repository with one lane, whose one run has left a log of the given size."""
 
     def __init__(self, home: Path, megabytes: int) -> None:
         self.shop = Shop(home, 1)
@@ -32,6 +32,7 @@ class Logged:
             file.write(encoded(message={"content": [{"text": LAST, "type": "text"}]}, type="assistant"))
 
     def show_end(self) -> float:
+        """Open the viewer, note its peak memory, and return the milliseconds until the log's last line is drawn."""
         with self.shop.viewer() as screen:
             took = screen.wait_for(LAST)
             screen.watch(0.3)

@@ -1,4 +1,4 @@
-"""What it costs when nothing happens."""
+"""Measures CPU, memory and terminal output while nothing happens."""
 
 from collections.abc import Iterator, Sequence
 from time import sleep
@@ -53,9 +53,10 @@ def waiting_supervisor(bench: Bench) -> Iterator[Figure]:
 
 
 def _first_and_later(screen: Terminal, engine: Sequence[psutil.Process] = ()) -> tuple[Load, Load]:
+    """Return the load in the first minute, while ages are shown in seconds, and the load after it."""
     screen.watch(2)
     first = screen.load(SECONDS, engine)
-    screen.watch(60 - SECONDS)  # after which ages are told in minutes
+    screen.watch(60 - SECONDS)  # after which ages are shown in minutes
     return first, screen.load(2 * SECONDS, engine)
 
 

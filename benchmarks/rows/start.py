@@ -1,4 +1,4 @@
-"""How soon the operator sees their lanes."""
+"""Measures start-up: the time to the first frame, and the time that `status` takes."""
 
 from collections.abc import Iterator
 

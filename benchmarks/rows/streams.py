@@ -1,4 +1,4 @@
-"""Agents at their usual pace, with the first one's activity on the screen."""
+"""Measures agents that write at their usual pace, with the first one's activity on the screen."""
 
 from collections.abc import Iterator, Sequence
 from statistics import median
@@ -14,8 +14,8 @@ from benchmarks.terminal import Load, Terminal
 
 SECONDS = 10
 LINK = 32_000  # bytes a second
-# Each differs from the others in every cell, as a program may send only the cells that change.
 LEAD = "a sentence that is long enough to fill the lane's row in the table, and ends in"
+# Each differs from the others in every cell, as a program may send only the cells that change.
 MARKS = [letter * 8 for letter in "BCFGHJKMQVWXYZ%"]
 
 
@@ -63,6 +63,7 @@ def slow_link(bench: Bench) -> Iterator[Figure]:
 def streaming(
     box: Sandbox, screen: Terminal, engine: Sequence[psutil.Process] = (), rate: int = 10, seconds: float = SECONDS
 ) -> Load:
+    """Make every agent write `rate` events a second, and return the load once the pane is scrolling."""
     box.order(f"stream {rate}")
     screen.watch(5)  # until the pane is full, and scrolls
     return screen.load(seconds, engine)
