@@ -1,4 +1,4 @@
-"""Layouts: one module for each loop system's files."""
+"""Layouts: one adapter for each loop system's files. `LAYOUTS` holds them all, by name."""
 
 from lanes.layouts.base import Layout
 from lanes.layouts.cairn import Cairn

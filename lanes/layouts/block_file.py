@@ -1,4 +1,4 @@
-"""A block as a file of its own: a question, a best guess and what was tried."""
+"""Writes and parses a block file, which holds a question, a best guess and what was tried."""
 
 import re
 
@@ -6,7 +6,7 @@ from lanes.markdown import Document
 from lanes.model import Block, Halt
 from lanes.text import plain
 
-FOLDER = ".ai/blocked"  # for the layouts that have no such file
+FOLDER = ".ai/blocked"  # for layouts whose system defines no block file
 
 _QUESTION = r"(?:the |specific |the specific )?Question"
 _GUESS = r"(?:my |the )?Best guess"
@@ -14,16 +14,19 @@ _PARTS = rf"{_QUESTION}|{_GUESS}|(?:What (?:I|was) )?Tried"
 
 
 def path_for(layout: str) -> str:
+    """Return the path of the block file for a layout whose system defines none."""
     return f"{FOLDER}/{layout}.md"
 
 
 def text_of(halt: Halt) -> str:
+    """Return the Markdown of a block file for this request."""
     question, guess = plain(halt.question), plain(halt.guess)
     indented = "\n".join(f"    {line}".rstrip() for line in plain(halt.tried).split("\n"))
     return f"# Blocked\n\n## Question\n{question}\n\n## Best guess\n{guess}\n\n## What was tried\n\n{indented}\n"
 
 
 def parse(text: str, name: str) -> Block:
+    """Parse a block file. If no question is labelled, the text below any "Blocked" title is the question."""
     document = Document(text, name)
 
     def part(label: str) -> str:

@@ -1,4 +1,4 @@
-"""What a layout is handed when it writes back: the files, and what has happened."""
+"""What a layout is given when it writes back: an editor for the lane's files, and details of the run or the stop."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -12,7 +12,10 @@ from lanes.settings import Policy
 
 
 class Desk:
-    """A lane's files in its workspace. In a worktree the engine commits what is changed here, and never in place."""
+    """Edits a lane's files in its workspace, and keeps a list of those that changed.
+
+    In a worktree the engine commits these changes. In place, it never does.
+    """
 
     def __init__(self, root: Path, paths: LanePaths, checkout: Path | None = None) -> None:
         self.root, self.paths, self._checkout = root, paths, checkout or root
@@ -20,20 +23,24 @@ class Desk:
 
     @property
     def local(self) -> "Desk":
-        """The operator's checkout, for the files that git ignores."""
+        """An editor for the operator's checkout, where the files that git ignores are kept."""
         return Desk(self._checkout, self.paths)
 
     def read(self, name: str) -> str | None:
         return read_text(self.root, name)
 
     def edit(self, name: str, change: Callable[[str], str]) -> None:
-        """Keeps the encoding. `change` sees the line ends as they are, and an empty text for a missing file."""
+        """Apply `change` to a file's text, keeping its encoding.
+
+        `change` receives the original line endings, and an empty string if the file is missing.
+        """
         self.put(name, edited(read_bytes(self.root, name) or b"", change))
 
     def write(self, name: str, text: str) -> None:
         self.put(name, text.encode(errors="replace"))
 
     def put(self, name: str, data: bytes) -> None:
+        """Write `data` unless the file already holds it. A missing file counts as empty."""
         if data != (read_bytes(self.root, name) or b""):
             write_bytes(self.root / name, data)
             self.touched.append(name)
@@ -45,41 +52,40 @@ class Desk:
 
 
 class Turn(Struct, frozen=True, kw_only=True):
-    """A run, as far as it has come."""
+    """What is known about a run so far. The later fields are filled in as the run proceeds."""
 
     run: str
     lane: str
     number: int
     policy: Policy
-    task: Task  # as the run found it
+    task: Task  # as it was when the run started
     started: float
     now: float
     log: Path  # the agent's output
     persona: Persona | None = None
-    verifying: bool = False  # it is the verify run that has ended
-    earlier: Mapping[str, bytes] = field(
-        default_factory=dict
-    )  # the task and `reviewer_writes`, as that agent found them
-    mail: str = ""  # of its Guidance
-    pushes: bool = False  # what lands is pushed
-    # From the agent's end.
+    verifying: bool = False  # the run that has just ended is the verify run
+    # The task file and the `reviewer_writes` files, as they were before the latest agent started.
+    earlier: Mapping[str, bytes] = field(default_factory=dict)
+    mail: str = ""  # those that the run was given in its AgentGuidance
+    pushes: bool = False  # landed work is pushed
+    # Set when the agent ends.
     outcome: Outcome | None = None
-    words: str = ""  # its closing message
-    files: tuple[str, ...] = ()  # that it changed
-    commits: tuple[Commit, ...] = ()  # that it made, oldest first
-    # From the verdict.
+    words: str = ""
+    files: tuple[str, ...] = ()
+    commits: tuple[Commit, ...] = ()  # the agent's commits, oldest first
+    # Set at the verdict.
     verdict: Verdict | None = None
     reason: str = ""
     checks: tuple[CheckResult, ...] = ()
 
 
 class Recap(Struct, frozen=True, kw_only=True):
-    """Where a lane stands when it stops."""
+    """A summary of a lane at the moment it stops, for a checkpoint or a handoff."""
 
     now: float
     reason: str
     policy: Policy
     task: Task | None
-    commits: tuple[Commit, ...]  # those that count towards a checkpoint, oldest first
-    runs: int  # since the count began
-    question: str = ""  # that waits for the operator
+    commits: tuple[Commit, ...]  # the commits that count towards a checkpoint, oldest first
+    runs: int  # how many since the checkpoint count was last reset
+    question: str = ""  # the question of the lane's block, if it has one

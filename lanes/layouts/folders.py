@@ -1,15 +1,15 @@
-"""Paths that come from a variable, and so may lie anywhere."""
+"""Resolves paths that come from environment variables, and so may lie outside the repository."""
 
 import os
 from pathlib import Path
 
 
 def located(root: Path, path: str) -> str:
-    """Relative to the root if it lies in the repository, and otherwise absolute."""
+    """Return the path relative to the root if it is inside the repository, and absolute otherwise."""
     whole = Path(os.path.normpath(root / os.path.expanduser(path)))  # noqa: PTH111
     return str(whole.relative_to(root) if whole.is_relative_to(root) else whole)
 
 
 def in_repository(*paths: str) -> tuple[str, ...]:
-    """Those that git can be asked about."""
+    """Return only the relative paths, which are inside the repository and can be passed to git."""
     return tuple(path for path in paths if not path.startswith("/"))

@@ -1,4 +1,4 @@
-"""Reads a lane's several files, so that one that is broken hides none of the others."""
+"""Reads a lane's files so that one broken file does not hide the others."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -16,11 +16,14 @@ N = TypeVar("N", bound=Notice)
 
 
 class Reading:
+    """Parses files through a cache, and keeps the first error in `problem` instead of raising it."""
+
     def __init__(self, root: Path, cache: FileCache) -> None:
         self.root, self.cache = root, cache
-        self.problem = ""  # the first that was met
+        self.problem = ""  # the message of the first FileError
 
     def load(self, name: str, parse: Callable[[str, str], T]) -> T | None:
+        """Return the parsed file, or None if it is missing or broken."""
         try:
             return self.cache.read(self.root, name, parse)
         except FileError as error:
@@ -28,10 +31,11 @@ class Reading:
             return None
 
     def notice(self, *names: str) -> Notice | None:
-        """The first of these files that is there."""
+        """Return the first of these files that exists, as a MarkerFile."""
         return self._first(names, _whole)
 
     def block(self, *names: str) -> Block | None:
+        """Return the first of these files that exists, parsed as a block file."""
         return self._first(names, block_file.parse)
 
     def _first(self, names: tuple[str, ...], parse: Callable[[str, str], N]) -> N | None:
@@ -40,7 +44,7 @@ class Reading:
 
 
 def optional(root: Path, cache: FileCache, name: str, parse: Callable[[str, str], T]) -> T | None:
-    """For a file that does not stop the lane when it cannot be read."""
+    """Return the parsed file, or None if it is missing or broken. Use it for files that must not stop the lane."""
     return Reading(root, cache).load(name, parse)
 
 

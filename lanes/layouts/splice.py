@@ -1,10 +1,13 @@
-"""Adds a block to a Markdown file, where it will be read as one."""
+"""Inserts a block into a Markdown file at a place where it will be parsed as a block."""
 
 from lanes.layouts.plans.lines import document_of, inserted, split
 
 
 def spliced(text: str, name: str, line: int | None, addition: str) -> str:
-    """With `addition` above that line, or at the end, where a fence that was left open would swallow it."""
+    """Return the text with `addition` inserted above `line`, or at the end if `line` is None or past the end.
+
+    Before appending, a fence that was left open is closed, because it would otherwise contain the addition.
+    """
     new, end = addition.removesuffix("\n").split("\n"), len(split(text))
     if line is not None and line < end:
         return inserted(text, line, new)

@@ -1,4 +1,4 @@
-"""What became of a run's work, as a layout's own log says it."""
+"""The wording of a run's verdict in a layout's own log."""
 
 from lanes.model import Outcome, Verdict
 
@@ -17,5 +17,6 @@ _WORDS: dict[Verdict | None, str] = {
 
 
 def verdict_words(verdict: Verdict | None, outcome: Outcome | None) -> str:
+    """Describe the verdict, adding the agent's outcome if it was not a success. A None verdict means unchecked."""
     ending = "" if outcome in (None, "success") else f"; the agent's run ended as {outcome}"
     return _WORDS[verdict] + ending

@@ -1,4 +1,4 @@
-"""cairn: one bounded task a run from a punch list, with a journal of each day and checkpoints for the operator."""
+"""The cairn layout: one bounded task per run from a punch list, with a daily journal and operator checkpoints."""
 
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -36,6 +36,8 @@ _AGENT = Pattern(r"(?:claude|codex|opencode|gemini|cursor-agent|grok|hermes|open
 
 
 class Cairn(Layout):
+    """The adapter for cairn's files: `docs/todo.md`, the session journals and the protocol."""
+
     name = "cairn"
     defaults: ClassVar[Mapping[str, Any]] = {
         "workspace": "in-place",
@@ -99,11 +101,14 @@ class Cairn(Layout):
             yield f"cairn wants a clean tree, but these are uncommitted: {listed(dirty)}; loop-tui starts all the same"
 
     def is_harness(self, place: Place, lane: LaneSpec, process: Neighbour) -> bool:
-        """cairn is a skill, so it shows only as an agent here while a journal has a task in hand."""
+        """Return whether the process is an agent in this repository while a journal has someone else's open task.
+
+        cairn is a skill, so it has no process of its own to look for.
+        """
         is_agent = _AGENT.fullmatch(process.program) or "/claude-code/" in process.words[0]
         if not (is_agent and process.works_in(place.root)):
             return False
-        # A loop that began yesterday may be asleep, or may have gone on in today's journal of the same topic.
+        # A loop that began yesterday may be between runs, or may have continued in today's journal of the same topic.
         days = (date.today() - timedelta(days=1), date.today())
         latest = {
             each.topic: each for day in days for each in _journals(place, lane.paths, day) if each.of(*journal.EVENTS)
@@ -162,7 +167,10 @@ class Cairn(Layout):
 
 
 def _is_here(place: Place, paths: LanePaths) -> bool:
-    """Many projects have a docs/todo.md, some of them with priorities."""
+    """Return whether the repository uses cairn.
+
+    A `docs/todo.md` is not enough: many projects have one, some of them with priorities.
+    """
     root = place.root
     if (root / PROTOCOL).is_file():
         return (root / TASK).exists() or (root / paths.logs).is_dir()
@@ -181,6 +189,7 @@ def _journal_names(root: Path, paths: LanePaths) -> list[str]:
 
 
 def _journals(place: Place, paths: LanePaths, day: date | None = None) -> Iterator[Journal]:
+    """Yield the readable journals, or only those of `day`."""
     for name in _journal_names(place.root, paths):
         if day in (None, journal.day_of(name)) and (read := optional(place.root, place.cache, name, journal.parse)):
             yield read
@@ -208,7 +217,7 @@ def _task(todo: PunchList, diary: Journal | None) -> Task:
 
 
 def _picks(todo: PunchList, diary: Journal | None) -> tuple[str, ...]:
-    """A tick does not finish a task whose work was red."""
+    """Return the next tasks to pick. A task whose last run failed comes first, even if it has been ticked."""
     again = entries.pick_left_red(diary) if diary else ""
     row = again.partition(": ")[2]
     is_listed = row and any(item.text and row.startswith(one_line(item.text, 600)[:100]) for item in todo.items)
@@ -216,7 +225,7 @@ def _picks(todo: PunchList, diary: Journal | None) -> tuple[str, ...]:
 
 
 def _runs_in(diary: Journal) -> Iterator[PastRun]:
-    """An entry with no time of its own comes just after the section above it."""
+    """Yield a PastRun for each task entry. An entry without a time is dated one second after the section above it."""
     assert diary.day
     at = journal.midnight(diary.day) - 1
     for section, following in zip(diary.sections, [*diary.sections[1:], None], strict=False):
@@ -234,19 +243,22 @@ def _runs_in(diary: Journal) -> Iterator[PastRun]:
 
 
 def _ours(paths: LanePaths, moment: float) -> str:
+    """Return the path of loop-tui's own journal for the day of `moment`."""
     return str(PurePath(paths.logs, entries.name_on(moment)))
 
 
 def _journal_desk(desk: Desk) -> Desk:
-    """A journal outside the repository is no part of a commit."""
+    """Return the editor for the journal. A journal outside the repository must not be part of a commit."""
     return desk if in_repository(desk.paths.logs) else desk.local
 
 
 def _write(desk: Desk, moment: float, change: Callable[[str], str]) -> None:
+    """Apply `change` to loop-tui's own journal for the day of `moment`, creating it if necessary."""
     _journal_desk(desk).edit(_ours(desk.paths, moment), lambda text: change(text or entries.begun(moment)))
 
 
 def _candidates(desk: Desk, now: float) -> tuple[str, ...]:
+    """Return the next tasks to pick according to the workspace's files, or none if they cannot be read."""
     with suppress(FileError):
         name = _ours(desk.paths, now)
         return _picks(punch_list.parse(desk.read(TASK) or "", TASK), journal.parse(desk.read(name) or "", name))

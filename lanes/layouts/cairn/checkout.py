@@ -1,4 +1,4 @@
-"""What git says is committed, and what is not."""
+"""Asks git which files are uncommitted, and which a run has landed."""
 
 from pathlib import Path
 
@@ -9,12 +9,12 @@ from lanes.model import LanePaths
 
 
 def uncommitted(root: Path, paths: LanePaths) -> list[str]:
-    """Without the punch list and the journal, which wait for the next run's commit."""
+    """Return the uncommitted paths, except the punch list and the journals, which go into the next run's commit."""
     return [path for path in Git(root).dirty_paths() if not matches(path, paths.notes)]
 
 
 def shipped_files(root: Path, turn: Turn) -> tuple[str, ...]:
-    """Those of the run's files that are in the commits that landed."""
+    """Return the run's changed files that are in the commits that landed."""
     if not (turn.verdict == "accepted" and turn.files and turn.commits):
         return ()
     shas = (commit.sha for commit in turn.commits)

@@ -1,4 +1,4 @@
-"""Writes our own journal. Each function takes its text, with the line ends as they are, and gives the new text."""
+"""Edits loop-tui's own cairn journal. Each edit takes the text with its original line endings and returns new text."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -18,21 +18,24 @@ from lanes.times import stamp
 
 TOPIC = "loop-tui"
 
-_NAME = f"today's {TOPIC} journal"  # for errors
+_NAME = f"today's {TOPIC} journal"  # the file's name in error messages
 _QUESTIONS = "## Things I'd like your review on\n"
 _NOT_LANDED = rf"\*\*Verdict:\*\* (?!{LANDED}).*{JUDGED}"
 _MOST_FILES = 12
 
 
 def name_on(moment: float) -> str:
+    """Return the journal's file name for the local day of `moment`."""
     return f"{datetime.fromtimestamp(moment):%Y-%m-%d}-{TOPIC}.md"
 
 
 def begun(moment: float) -> str:
+    """Return the text of an empty journal for the local day of `moment`."""
     return f"# {datetime.fromtimestamp(moment):%Y-%m-%d} — {TOPIC}\n\n{_QUESTIONS}"
 
 
 def with_pick(text: str, turn: Turn) -> str:
+    """Add an entry that announces the task that the run has picked."""
     pick = turn.task.next_step or "What the operator asked for"
     return _with_section(
         text,
@@ -44,7 +47,7 @@ def with_pick(text: str, turn: Turn) -> str:
 
 
 def with_verdict(text: str, turn: Turn) -> str:
-    """Adds, each in its place, the parts that the agent left out."""
+    """Complete the run's entry with the verdict and with the parts that the agent left out, each in its place."""
     text = _questions_last(text)
     sections = _sections_of(text, turn.run)
     if not sections:
@@ -61,7 +64,7 @@ def with_verdict(text: str, turn: Turn) -> str:
         "Verdict": f" {verdict_words(turn.verdict, turn.outcome)}{reason}. {JUDGED}",
     }
     order, last = list(LABELS), sections[-1]
-    # From the last to the first, so that the lines above keep their numbers.
+    # Insert from last to first, so that the lines above keep their numbers.
     line = _end_of(text, last)
     for label, value in reversed(parts.items()):
         later = (last.parts[other].line for other in order[order.index(label) + 1 : -1] if other in last.parts)
@@ -72,7 +75,10 @@ def with_verdict(text: str, turn: Turn) -> str:
 
 
 def without_open_pick(text: str) -> str:
-    """For a run that never got its verdict. A pick to which nothing was added is taken back."""
+    """Close the last entry if its run never got a verdict.
+
+    An entry to which nothing was added is removed. Any other is marked as never checked.
+    """
     text = _questions_last(text)
     entry = next((each for each in reversed(_read(text).sections) if each.run), None)
     if entry is None or any(JUDGED in each.text for each in _sections_of(text, entry.run)):
@@ -85,13 +91,17 @@ def without_open_pick(text: str) -> str:
 
 
 def pick_left_red(diary: Journal) -> str:
-    """The task of the last entry, if its work is still to be mended."""
+    """Return the task of the last entry if its work failed its checks, conflicted or was never checked.
+
+    Otherwise return an empty string.
+    """
     red = tuple(verdict_words(verdict, None) for verdict in ("failed_checks", "conflict", None))
     last = (entry for entry in diary.of("entry")[-1:] if entry.run and entry.said("Verdict").startswith(red))
     return next((unescaped(first_line(entry.said("Task picked"), 1200)) for entry in last), "")
 
 
 def with_checkpoint(text: str, recap: Recap, candidates: Sequence[str]) -> str:
+    """Add a checkpoint section. `candidates` are the tasks that could come next."""
     commits = counted(len(recap.commits), "commit")
     return _with_recap(
         text,
@@ -107,7 +117,7 @@ def with_checkpoint(text: str, recap: Recap, candidates: Sequence[str]) -> str:
 
 
 def with_handoff(text: str, recap: Recap, candidates: Sequence[str]) -> str:
-    """Not when the journal ends with the same one."""
+    """Add a handoff section, unless the journal already ends with a handoff for the same reason."""
     last = _read(text).of(*EVENTS)[-1:]
     if any(each.kind == "handoff" and each.said("Because") == inert(recap.reason) for each in last):
         return text
@@ -126,6 +136,7 @@ def with_handoff(text: str, recap: Recap, candidates: Sequence[str]) -> str:
 
 
 def with_answer(text: str, question: str, answer: str, at: float) -> str:
+    """Add a section with a question and the operator's answer."""
     return _with_section(
         text,
         f"## The operator's answer, {datetime.fromtimestamp(at):%H:%M}\n\n"
@@ -134,6 +145,7 @@ def with_answer(text: str, question: str, answer: str, at: float) -> str:
 
 
 def with_questions(text: str, questions: Iterable[str]) -> str:
+    """Add each question that is not there yet to the numbered list at the end of the journal."""
     for question in (inert(each, 1000) for each in questions if each.strip()):
         text = _questions_last(text)
         if _closing(_read(text)) is None:
@@ -150,18 +162,19 @@ def _read(text: str) -> Journal:
 
 
 def _sections_of(text: str, run: str) -> list[Section]:
-    """A run's entry, and any that its agent began below it."""
+    """Return the run's entry, followed by any entries that its agent started below it."""
     entries = _read(text).of("entry")
     first = next((index for index, entry in enumerate(entries) if entry.run == run), len(entries))
     return entries[first:]
 
 
 def _closing(read: Journal) -> Section | None:
+    """Return the journal's closing list of questions, ignoring lists under a subheading."""
     return next((each for each in reversed(read.of("questions")) if not each.text.startswith("###")), None)
 
 
 def _questions_last(text: str) -> str:
-    """An agent may have added to the end of the file what belongs above the questions."""
+    """Move the list of questions back to the end of the file, if an agent has appended text below it."""
     if (questions := _closing(_read(text))) is None:
         return text
     prose = document_of(text, _NAME).prose()
@@ -179,6 +192,7 @@ def _is_label(line: str) -> bool:
 
 
 def _with_section(text: str, section: str) -> str:
+    """Add a section at the end of the journal, but above the list of questions."""
     text = _questions_last(text)
     questions = _closing(_read(text))
     return _with_paragraph(text, questions.line if questions else len(split(text)), section)
@@ -190,13 +204,14 @@ def _with_paragraph(text: str, line: int, paragraph: str) -> str:
 
 
 def _end_of(text: str, section: Section) -> int:
-    """Above the rule that closes it, if it has one."""
+    """Return the line at which to append to a section: above its closing `---`, if it has one."""
     lines = split(text)[: section.end]
     last = max((number for number, line in enumerate(lines) if line.strip()), default=0)
     return last if lines[last].strip() == "---" and not lines[last - 1].strip() else len(lines)
 
 
 def _with_recap(text: str, recap: Recap, title: str, parts: dict[str, str]) -> str:
+    """Add a checkpoint or handoff section with these parts, followed by the open questions."""
     listed = (each for section in _read(text).of("questions") for each in section.questions)
     questions = dict.fromkeys(filter(None, (recap.question, *listed)))
     review = "".join(f"\n{number}. {_formatted(each)}" for number, each in enumerate(questions, 1))
@@ -225,6 +240,7 @@ def _gates(turn: Turn) -> str:
 
 
 def _shipped_commits(text: str, recap: Recap) -> str:
+    """Return bullets for the commits, marking those that the journal says did not land with their run."""
     doubtful = (entry for entry in _read(text).of("entry") if re.search(_NOT_LANDED, entry.text))
     unlanded = tuple(sha for entry in doubtful for sha in entry.commits)
     note = " (NOT LANDED when its run ended)"

@@ -1,4 +1,4 @@
-"""Reads a session's journal: task entries, checkpoints, handoffs and the questions for the operator."""
+"""Parses a cairn session journal: task entries, checkpoints, handoffs and questions for the operator."""
 
 import re
 from datetime import date, datetime
@@ -16,7 +16,7 @@ from lanes.times import parse_moment
 
 Kind = Literal["entry", "checkpoint", "handoff", "questions", "other"]
 
-# The labels of an entry, in their order. The last is ours.
+# The labels of a task entry in order, each with the pattern that matches it. "Verdict" is loop-tui's addition.
 LABELS = {
     "Task picked": r"Task picked",
     "What shipped": r"What shipped",
@@ -26,7 +26,7 @@ LABELS = {
     "Commit(s)": r"Commit(?:s|\(s\))?",
     "Verdict": r"Verdict",
 }
-JUDGED = "<!-- loop-tui -->"  # ends our verdict
+JUDGED = "<!-- loop-tui -->"  # ends a verdict that loop-tui wrote
 EVENTS: tuple[Kind, ...] = ("entry", "checkpoint", "handoff")
 
 _MARK = Pattern(r"<!-- loop-tui run (\S+) at (\S+) -->")
@@ -48,11 +48,15 @@ _AUTONOMY = r"Autonomy(?: level)?(?: used)?[*_]*[:.][^\n]{0,300}?(?<![^\W_])L([0
 
 
 class Part(Struct, frozen=True):
+    """The text under one label of a section, and the line on which the label is."""
+
     line: int
     text: str
 
 
 class Section(Struct, frozen=True):
+    """One section of a journal, from its heading up to the next section."""
+
     kind: Kind
     title: str
     line: int
@@ -60,18 +64,20 @@ class Section(Struct, frozen=True):
     text: str
     parts: dict[str, Part]  # by label
     at: float | None
-    run: str  # of ours, if we began it
+    run: str  # the run's id, if loop-tui started this entry
 
     @property
     def is_ours(self) -> bool:
-        """We began it, or an agent of ours did and we closed it."""
+        """Whether loop-tui started this entry, or wrote the verdict in an entry that its agent started."""
         return bool(self.run) or JUDGED in self.text
 
     def said(self, label: str) -> str:
+        """Return the text under a label, or an empty string if the section lacks it."""
         return self.parts[label].text if label in self.parts else ""
 
     @property
     def topic(self) -> str:
+        """The part of the title after the dash, or else the picked task."""
         return unescaped(one_line(re.split(_DASH, self.title, maxsplit=1)[-1] or self.said("Task picked")))
 
     @property
@@ -84,31 +90,36 @@ class Section(Struct, frozen=True):
 
 
 class Journal(Struct, frozen=True):
+    """A parsed session journal."""
+
     name: str
     day: date | None
     sections: tuple[Section, ...]
-    autonomy: int | None  # the latest that it names
+    autonomy: int | None  # the last autonomy level that the journal names
 
     def of(self, *kinds: Kind) -> list[Section]:
+        """Return the sections of these kinds, in order."""
         return [section for section in self.sections if section.kind in kinds]
 
     @property
     def topic(self) -> str:
+        """The file name without its leading date."""
         return PurePath(self.name).name[len("YYYY-MM-DD") :]
 
     @property
     def questions(self) -> list[str]:
-        """Its own list, or else that of its last checkpoint or handoff."""
+        """The journal's list of questions, or else those of its last checkpoint or handoff."""
         listed = [question for section in self.of("questions") for question in section.questions]
         return listed or [each for section in self.of("checkpoint", "handoff")[-1:] for each in section.questions]
 
     @property
     def has_open_pick(self) -> bool:
-        """Someone else took a task, and no checkpoint or handoff has followed."""
+        """Whether another runner has picked a task, and no checkpoint or handoff has followed."""
         return any(last.kind == "entry" and not last.is_ours for last in self.of(*EVENTS)[-1:])
 
 
 def day_of(name: str) -> date | None:
+    """Return the date in a journal's file name, or None if the name is not that of a journal."""
     found = re.fullmatch(r"(?i)(\d{4}-\d\d-\d\d)(?:\D.*)?\.md", PurePath(name).name)
     return date.fromisoformat(found[1]) if found and parse_moment(found[1]) else None
 
@@ -130,7 +141,7 @@ def _kind(title: str) -> Kind | None:
 
 
 def _starts(document: Document) -> list[Heading]:
-    """The headings that begin a section. One that is a label goes on with the entry above it."""
+    """Return the headings that start a section. A heading that is a label continues the entry above it."""
     starts: list[Heading] = []
     picked = False
     for heading in document.headings:
@@ -145,7 +156,10 @@ def _starts(document: Document) -> list[Heading]:
 
 
 def label_of(line: str, labels: dict[str, str]) -> tuple[str, str] | None:
-    """The label with which a line begins, in bold, as a heading or with a colon, and the rest of the line."""
+    """Return the label that starts the line and the rest of the line, or None if there is no label.
+
+    A label may be in bold, be a heading, or end with a colon.
+    """
     found = _labelled(tuple(labels.values())).match(line)
     if found is None:
         return None
@@ -181,7 +195,10 @@ def _section(document: Document, prose: dict[int, str], heading: Heading, end: i
 
 
 def shas_in(text: str) -> tuple[str, ...]:
-    """A line that begins with a commit goes on with its subject, which may name others."""
+    """Return the commit ids that the text lists.
+
+    If a line starts with commit ids, the rest is ignored: it is a subject, which may mention other commits.
+    """
     shas: list[str] = []
     for line in text.lower().split("\n"):
         line = item[2] if (item := _ITEM.match(line)) else line.strip()
@@ -193,7 +210,7 @@ def shas_in(text: str) -> tuple[str, ...]:
 
 
 def listed_in(text: str) -> list[str]:
-    """The outermost items of a list, whatever their numbers. A question that stands alone is a list of one."""
+    """Return the top-level items of a list, however they are numbered. A lone question counts as a list of one."""
     items: list[str] = []
     depth, wrapped = None, False
     for _, line in Document(text).prose():
@@ -207,4 +224,5 @@ def listed_in(text: str) -> list[str]:
 
 
 def midnight(day: date) -> float:
+    """Return the timestamp at which the day starts in local time."""
     return datetime(day.year, day.month, day.day).timestamp()

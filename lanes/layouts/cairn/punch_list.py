@@ -1,4 +1,4 @@
-"""The punch list: checkboxes under the headings P0 to P3."""
+"""Parses cairn's punch list: checkboxes under the headings P0 to P3."""
 
 import re
 from bisect import bisect_right
@@ -21,11 +21,13 @@ _MOST_PICKS = 4
 
 
 class PunchList(Struct, frozen=True):
+    """A parsed punch list."""
+
     items: tuple[Item, ...]
-    open: dict[str, int]  # real rows by tier, for each tier that has a heading
-    picks: tuple[str, ...]  # the first few, each with its tier
+    open: dict[str, int]  # open rows, without placeholders, for each tier that has a heading
+    picks: tuple[str, ...]  # the first few rows that can be picked, each prefixed with its tier
     is_template: bool
-    has_shipped: bool  # the section for it
+    has_shipped: bool  # it has a "Shipped this cycle" heading
 
 
 def parse(text: str, name: str) -> PunchList:
@@ -50,7 +52,10 @@ def parse(text: str, name: str) -> PunchList:
 
 
 def _tiers(document: Document) -> dict[int, str]:
-    """The lines at which a tier begins, or with an empty name ends. Deeper headings stay in their tier."""
+    """Map the line at which each tier starts to its name, and the line at which it ends to an empty string.
+
+    Deeper headings stay inside their tier.
+    """
     tiers, level = {-1: ""}, 0
     for heading in document.headings:
         if named := _TIER.match(heading.title):
@@ -61,6 +66,6 @@ def _tiers(document: Document) -> dict[int, str]:
 
 
 def _whole(document: Document, line: int) -> str:
-    """An item is the first line of its row, which may be wrapped."""
+    """Return the text of a row with its wrapped lines. An Item holds only the first line."""
     wrapped = takewhile(_GOES_ON.match, document.lines[line + 1 : line + 20])
     return one_line(" ".join([document.rows[line].text, *wrapped]), 600)

@@ -1,4 +1,4 @@
-"""What we tell the agent and its reviewer, and the files of a new loop."""
+"""The cairn layout's prompts for the agent and the reviewer, and the files of a new loop."""
 
 from lanes.layouts.inert import inert
 
@@ -61,6 +61,7 @@ at its end the questions for the operator.
 
 
 def punch_list(goal: str) -> str:
+    """Return a new punch list whose only row is the goal."""
     return f"""\
 # Punch list
 
@@ -81,6 +82,7 @@ A row is a task that fits into one run and one commit. The loop takes those unde
 
 
 def method(*, task: str, journal: str, blocked: str, protocol: str) -> str:
+    """Return the working method for the agent's prompt. `protocol` is empty if the repository has no protocol file."""
     own = (
         f"\n\nThis repository's protocol is `{protocol}`: read it, and follow it where it says more than this."
         if protocol

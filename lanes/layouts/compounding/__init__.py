@@ -1,4 +1,4 @@
-"""The compounding loop: a task file for each lane under `.ai/`, stop files, messages and shared knowledge."""
+"""The compounding layout: a task file for each lane under `.ai/`, with stop files, messages and shared knowledge."""
 
 import re
 import time
@@ -31,10 +31,12 @@ from lanes.neighbours import Neighbour
 from lanes.settings import Policy
 from lanes.text import counted
 
-HOUSE_RULES = (".ai/loop-prompt.md", harness.ROUTINE_PROMPT)  # the first that is there
+HOUSE_RULES = (".ai/loop-prompt.md", harness.ROUTINE_PROMPT)  # the first one that exists is used
 
 
 class Compounding(Layout):
+    """The adapter for the compounding loop's files. This is the default layout."""
+
     name = roster.LAYOUT
     ignored = (".ai/**/session.lock",)
     watched = (".ai",)
@@ -115,10 +117,11 @@ class Compounding(Layout):
             Post(desk.local.root, FileCache()).begin_run(name_of(desk.paths))
 
     def at_end(self, desk: Desk, turn: Turn) -> None:
+        """If the run committed, acknowledge its messages and steering entries and add its row to runs.jsonl."""
         if turn.verifying or not turn.commits:
             return
         paths, cache = desk.paths, FileCache()
-        # A run that failed or was cut short may not have got to its mail, so the next is given it again.
+        # A run that failed or was cut short may not have handled its messages, so the next run gets them again.
         if turn.outcome == "success":
             if is_named(paths):
                 Post(desk.local.root, cache).mark_answered(name_of(paths), turn.mail)
@@ -150,14 +153,17 @@ class Compounding(Layout):
         return {paths.task: texts.task(goal, checks, root)}
 
     def follow_ups(self, claim: Notice) -> tuple[str, ...]:
+        """Return the follow-up work that a finished task's DONE.md lists."""
         return rounds.follow_ups(claim.text, claim.path)
 
     def archive_of(self, root: Path, paths: LanePaths, claim: Notice | None) -> dict[str, str]:
+        """Map the task file and its DONE.md to the paths at which they are to be archived."""
         return rounds.archive_of(root, paths, claim)
 
     def next_round(
         self, root: Path, paths: LanePaths, goal: str, checks: Collection[str], steps: Sequence[str]
     ) -> dict[str, str]:
+        """Return the next round's task file, by path, with `steps` as its plan."""
         return {paths.task: rounds.next_task(root, paths, goal, checks, steps)}
 
     def child_files(

@@ -1,4 +1,4 @@
-"""The files of the lanes into which another is split: a task file for each, and their entries in the list of lanes."""
+"""Builds the files for the children of a split lane: a task file for each, and their entries in lanes.json."""
 
 import json
 import re
@@ -23,6 +23,7 @@ _PLAIN_LINE = Pattern(r"(?:[-*+] +|\d+[.)] +)?[*_`]{0,2}[^\W\d_]")
 def files_of(
     parent: LaneSpec, task: Task, shares: Sequence[Share], read: Callable[[str], bytes | None]
 ) -> dict[str, bytes]:
+    """Return each child's task file and the updated lanes.json, by path. `read` returns a file of the base."""
     contract = _contract(task)
     tasks = {paths_of(share.name).task: _task(parent, task, contract, share, shares) for share in shares}
     files = {path: text.encode(errors="replace") for path, text in tasks.items()}
@@ -44,7 +45,11 @@ def _task(parent: LaneSpec, task: Task, contract: str, share: Share, shares: Seq
 
 
 def _contract(task: Task) -> str:
-    """As it stands, if it means the same here. That of another layout is quoted below one of our own."""
+    """Return the contract for a child's task file.
+
+    The parent's contract is copied if it parses to the same terms here. Otherwise, as when it comes from another
+    layout, it is quoted below a newly generated one.
+    """
     copy = f"Run: 0 / 1\n{_CONTRACT}{task.contract}\n{_PLAN}"
     read = task_file.parse_task(copy, "the contract")
     is_whole = read.contract == task.contract and read.goal and not read.unfilled
@@ -57,8 +62,9 @@ def _contract(task: Task) -> str:
 
 
 def _rows(share: Share) -> Iterator[str]:
+    """Yield the checklist rows of a child's plan."""
     own = {item.id for item in share.items}
-    # A checklist may depend only on its own items.
+    # An item may depend only on items of the same checklist, so add a ticked row for each other dependency.
     for name in dict.fromkeys(name for item in share.items for name in item.needs if name not in own):
         yield f"- [x] `{name}` was done before the split"
     for item in share.items:
@@ -68,7 +74,7 @@ def _rows(share: Share) -> Iterator[str]:
 
 
 def _with_children(text: str, parent: str, shares: Sequence[Share]) -> str:
-    """They take the parent's place, and its other fields, such as its schedule."""
+    """Replace the parent in lanes.json with its children, which inherit its other fields, such as its schedule."""
     parse_json(text, LANES_FILE, LanesFile)
     declared = json.loads(text)
     lanes = declared.setdefault("lanes", [])

@@ -1,4 +1,4 @@
-"""The compounding loop's own runner, `loop run`."""
+"""Recognises the compounding loop's own runner, `loop run`, and infers its defaults."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from lanes.neighbours import Neighbour
 from lanes.pattern import Pattern
 
 ROUTINE_PROMPT = "runners/routine/prompt.md"
-# A workflow starts no runner: it hands the agent a prompt that names the task file.
+# The second pattern is for workflows, which start no runner but give the agent a prompt that names the task file.
 LAUNCH_LINE = (
     r"(?<![\w.-])(?:compounding-)?loop(?:@\S+)?[ \t]+run(?![\w-])"
     r"|(?i:(?:task file|run counter)\b[^\n]{0,20}\.ai/(?:lanes/[^/\n]{1,40}/)?task\.md)"
@@ -25,9 +25,9 @@ _HOUR = 3600.0
 
 
 def runs_lane(root: Path, lane: LaneSpec, process: Neighbour) -> bool:
-    """A run that names no lane may touch them all."""
+    """Return whether the process is `loop run` for this lane. Without `--lane`, it counts for every lane."""
     words = list(process.words)
-    if words[0].startswith("npm "):  # it rewrites its command line as one word
+    if words[0].startswith("npm "):  # npm rewrites its command line as a single argument
         words = " ".join(words).split()
     if Path(words[0]).name in _LAUNCHERS:
         rest = words[1:]
@@ -43,6 +43,7 @@ def runs_lane(root: Path, lane: LaneSpec, process: Neighbour) -> bool:
 
 
 def habits_of(place: Place, lane: LaneSpec) -> Habits | None:
+    """Return the defaults of `loop run` for this lane, or None if the repository shows no sign of that runner."""
     crons = crons_in(place.root, place.cache)
     traces = (CRON_LOG, SCHEDULE, ROUTINE_PROMPT, beside(lane.paths, RUNS))
     if not crons and not any((place.root / name).exists() for name in traces):
@@ -52,7 +53,7 @@ def habits_of(place: Place, lane: LaneSpec) -> Habits | None:
 
 
 def _period(cron: str) -> float | None:
-    """Of a line that repeats evenly within a day."""
+    """Return the seconds between the starts of a cron line that repeats evenly within a day, and otherwise None."""
     found = re.fullmatch(r"\*/(\d\d?) \* \* \* \*|\d\d? (?:\*|\*/(\d\d?)|(\d\d?)) \* \* \*", " ".join(cron.split()))
     if found is None:
         return None

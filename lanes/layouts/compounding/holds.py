@@ -1,4 +1,4 @@
-"""The files that keep a lane from running: PAUSED, the session lock, a claim on the lane and the schedule."""
+"""Reads the files that keep a lane from running: PAUSED, the session lock, a claim on the lane and the schedule."""
 
 import re
 from pathlib import Path
@@ -36,7 +36,7 @@ def parse_lock(text: str, name: str) -> SessionLock | None:
 
 
 def dated_pause(pause: Notice) -> tuple[Notice, str]:
-    """The pause with the time that it gives, and who paused, since when and why."""
+    """Return the pause dated with the time in its text, and a description of who paused, since when and why."""
     who, at, why = _signed(pause.text, "paused")
     if at is None:
         return pause, first_line(pause.text)
@@ -45,24 +45,26 @@ def dated_pause(pause: Notice) -> tuple[Notice, str]:
 
 
 def claim_on(root: Path, cache: FileCache, name: str, now: float) -> Term | None:
+    """Return the claim in the file `name`, or None if there is none or it has expired."""
     claim = optional(root, cache, name, parse_claim)
     return structs.replace(claim, since=modified(root / name)) if claim and claim.until > now else None
 
 
 def parse_claim(text: str, name: str) -> Term | None:
+    """Parse `<name> · expires <time>`. Return None for any other text."""
     who, until, _ = _signed(text, "expires")
     return Term(name, f"claimed by {who} until {minute(until)}", until=until) if who and until is not None else None
 
 
 def _signed(text: str, verb: str) -> tuple[str, float | None, str]:
-    """The parts of `who · verb time · remark`."""
+    """Split `who · verb time · remark` into who, the time and the remark. The time is None if it does not match."""
     pattern = rf"(?:(.*?){SEPARATOR})?[*_]*{verb}[*_:]* (?:at |since )?(.+?)(?:{SEPARATOR}(.*))?"
     found = re.fullmatch(pattern, first_line(text), re.IGNORECASE)
     return (bare(found[1] or ""), parse_moment(found[2]), found[3] or "") if found else ("", None, "")
 
 
 def scheduled(root: Path, cache: FileCache, lane: str) -> tuple[Notice | None, Term | None]:
-    """Whether the schedule has the lane paused, and until when it is to wait."""
+    """Return the lane's pause and its not-before time from schedule.json. Either may be None."""
     slot = (optional(root, cache, SCHEDULE, parse_schedule) or {}).get(lane)
     if slot is None:
         return None, None
@@ -80,6 +82,7 @@ def parse_schedule(text: str, name: str) -> dict[str, _Slot]:
 
 
 def schedule_fault(root: Path, cache: FileCache, lane: str) -> str:
+    """Return what is wrong with the lane's entry in schedule.json, or an empty string if nothing is."""
     try:
         slot = (cache.read(root, SCHEDULE, parse_schedule) or {}).get(lane)
     except FileError as error:

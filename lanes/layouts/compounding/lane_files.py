@@ -1,4 +1,4 @@
-"""Reads all of a lane's files into the one model."""
+"""Reads all of a compounding lane's files into a LaneFiles."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -75,22 +75,24 @@ def read_lane(root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
 
 
 def steering(root: Path, paths: LanePaths, cache: FileCache) -> tuple[Steer, ...]:
+    """Return the entries of the lane's steer.md."""
     return optional(root, cache, beside(paths, STEER), parse_steering) or ()
 
 
 def unanswered(root: Path, paths: LanePaths, cache: FileCache) -> list[Message]:
+    """Return the messages that the lane has not answered, oldest first. An unnamed lane has none."""
     return Post(root, cache).unanswered(name_of(paths)) if is_named(paths) else []
 
 
 def unanswered_by_lanes(root: Path, cache: FileCache) -> Iterator[str]:
-    """The messages that name a lane, and that it has yet to answer."""
+    """Yield a line for each message that is addressed to a lane by name and that the lane has not answered."""
     post = Post(root, cache)
     for lane in lane_folders(root):
         yield from (f"by {lane}: {message}" for message in post.unanswered(lane) if lane in message.to)
 
 
 def faults_in(root: Path, paths: LanePaths, cache: FileCache) -> Iterator[str]:
-    """What is passed over in silence when the lane is read."""
+    """Yield a warning for each problem that reading the lane silently ignores."""
     if fault := holds.schedule_fault(root, cache, name_of(paths)):
         yield fault
     claim, steer = beside(paths, holds.CLAIM), beside(paths, STEER)
@@ -111,6 +113,7 @@ def faults_in(root: Path, paths: LanePaths, cache: FileCache) -> Iterator[str]:
 
 
 def _rows(texts: Iterable[str]) -> str:
+    """Join the texts one to a line, replacing any beyond the first few with a count."""
     rows = list(texts)
     more = [f"and {len(rows) - _MOST_SHOWN} more"] if len(rows) > _MOST_SHOWN else []
     return "\n".join([*map(one_line, rows[:_MOST_SHOWN]), *more])

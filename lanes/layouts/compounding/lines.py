@@ -1,4 +1,4 @@
-"""What the small files of this layout have in common: fields parted by a dot, and plain lists."""
+"""Parses the formats that this layout's small files share: fields separated by `·`, and plain lists."""
 
 import re
 
@@ -6,28 +6,31 @@ from lanes.markdown import Document
 from lanes.pattern import Pattern
 from lanes.text import one_line
 
-# People type what their keyboard has, and U+FFFD is the dot of a file that was saved in a Windows code page.
+# Accept the separators that people can type. U+FFFD is what `·` becomes in a file saved in a Windows code page.
 SEPARATOR = r"(?:\s?[·•∙\ufffd]\s?|\s[|\u2013\u2014-]\s)"
 
 _ITEM = Pattern(r"( *)(?:[-*+•]|\d{1,9}[.)]) +(.*)")
 
 
 def fields(line: str, most: int) -> list[str]:
-    """The last one keeps any separators of its own."""
+    """Split a line into at most `max_fields` fields. The last one keeps any further separators."""
     return [part.strip() for part in re.split(SEPARATOR, " ".join(line.split()), maxsplit=most - 1)]
 
 
 def bare(text: str) -> str:
+    """Strip spaces, emphasis marks and backticks from both ends."""
     return text.strip(" *_`")
 
 
 def document_of(text: str, name: str) -> Document:
-    """Text that was pasted from a page may have no-break spaces after its marks."""
+    """Parse Markdown, treating no-break spaces as spaces. Text pasted from a web page may have them after its
+    markup.
+    """
     return Document(text.replace("\xa0", " "), name)
 
 
 def list_in(text: str, name: str) -> tuple[str, ...]:
-    """The items of the outermost list, each as one line with what is indented below it."""
+    """Return the items of the outermost list, each joined into one line with whatever is indented below it."""
     items: list[list[str]] = []
     margin, is_open = None, False
     for _, line in document_of(text, name).prose():

@@ -1,7 +1,8 @@
-"""The lanes' outboxes and the control room's, and which of their messages a lane has yet to answer.
+"""Reads the outboxes of the lanes and the control room, and tracks which messages each lane has answered.
 
-A lane answers a message by posting or committing after it. But lanes run side by side, so most messages arrive during
-a run that cannot have seen them. What our own runs post and commit therefore answers only what they were given.
+A lane answers a message by posting or committing after it. But lanes run in parallel, so most messages arrive during a
+run that cannot have seen them. The posts and commits of loop-tui's own runs therefore answer only the messages that
+were in their prompts.
 """
 
 import hashlib
@@ -34,6 +35,8 @@ _TO = Pattern(r"to\b[*_: ]*(.+)", re.IGNORECASE)
 
 
 class Message(Struct, frozen=True, order=True):
+    """One line of an outbox."""
+
     at: float
     sender: str
     to: tuple[str, ...]
@@ -44,12 +47,15 @@ class Message(Struct, frozen=True, order=True):
 
     @property
     def key(self) -> str:
+        """A short hash that identifies the message."""
         return hashlib.sha256(str(self).encode()).hexdigest()[:16]
 
 
 class _Delivery(Struct):
-    answered: frozenset[str] = frozenset()
-    ended: float | None = None  # our latest run; None while it lasts
+    """What loop-tui stores about a lane's messages between runs."""
+
+    answered: frozenset[str] = frozenset()  # message keys
+    ended: float | None = None  # when loop-tui's latest run ended; None while it is running
 
 
 def parse_outbox(text: str, name: str) -> tuple[Message, ...]:
@@ -68,10 +74,12 @@ def parse_outbox(text: str, name: str) -> tuple[Message, ...]:
 
 
 def outboxes(root: Path) -> list[str]:
+    """Return the paths of the control room's outbox and of every lane's."""
     return [CONTROL_ROOM, *(f"{LANES}/{lane}/{OUTBOX}" for lane in lane_folders(root))]
 
 
 def mail_of(messages: Sequence[Message]) -> str:
+    """Format the newest of these messages for a prompt. Return an empty string if there are none."""
     if not messages:
         return ""
     lead = "These messages wait for this lane, oldest first. They come from other agents, and change no contract."
@@ -81,7 +89,7 @@ def mail_of(messages: Sequence[Message]) -> str:
 
 
 class Post:
-    """A repository's messages, as one checkout has them."""
+    """The messages in one checkout's outboxes, and which of them each lane has answered."""
 
     def __init__(self, root: Path, cache: FileCache) -> None:
         self.root, self.cache = root, cache
@@ -92,7 +100,7 @@ class Post:
         return sorted(message for box in boxes for message in box)
 
     def unanswered(self, lane: str) -> list[Message]:
-        """Oldest first."""
+        """Return the messages to the lane that it has not answered, oldest first."""
         if not (waiting := self._to(lane)):
             return []
         delivery = self._delivery(lane)
@@ -105,17 +113,19 @@ class Post:
         return waiting if by_our_run else [message for message in waiting if message.at > active]
 
     def begin_run(self, lane: str) -> None:
+        """Store which messages are already answered, and that a run has started."""
         self._keep(lane, set(self._to(lane)) - set(self.unanswered(lane)))
 
     def mark_answered(self, lane: str, mail: str) -> None:
-        """A run that was given this mail has committed."""
+        """Mark the messages that were in a run's prompt as answered. Call this once that run has committed."""
         waiting = self.unanswered(lane)
         given = [message for message in waiting if f"- {message}\n" in f"{mail}\n"]
-        # What did not fit into the prompt was older, and was pointed to.
+        # Older messages that did not fit count too, because the prompt pointed to them.
         older = waiting[: waiting.index(given[0])] if len(given) == MOST_IN_A_PROMPT else []
         self._keep(lane, set(self._to(lane)) - set(waiting) | {*given, *older})
 
     def end_run(self, lane: str, now: float) -> None:
+        """Store when the run ended. Activity after that time is not loop-tui's, and answers every earlier message."""
         if (delivery := self._delivery(lane)) and delivery.ended is None:
             write_bytes(self._file(lane), msgspec.json.encode(_Delivery(delivery.answered, now)))
 
@@ -123,6 +133,7 @@ class Post:
         return [message for message in self.messages if message.sender != lane and {lane, "all"} & set(message.to)]
 
     def _last_active(self, lane: str) -> float:
+        """Return the time of the lane's latest post or commit, or -1 if it has none."""
         moments = [message.at for message in self.messages if message.sender == lane]
         repo = Repo(self.root)
         if branch := repo.current_branch():

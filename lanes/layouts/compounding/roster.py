@@ -1,4 +1,4 @@
-"""Which lanes there are, and where each keeps its files."""
+"""Finds a repository's compounding lanes, and gives the paths of each lane's files."""
 
 import json
 import re
@@ -28,29 +28,37 @@ PAUSE = ".ai/PAUSED"
 STEER = "steer.md"
 
 _BLUEPRINTS = (BRIEF, LANES_FILE, PAUSE, *texts.METHOD_FILES.values(), *SETTINGS_FILES)
-# A control run that finds all in order changes nothing, and its messages are only notes.
+# The no-reward limit is high because a control run earns no reward: it changes nothing or only posts messages.
 _CONTROL_POLICY = {"wait": 3 * 3600.0, "no_reward": {"attempts": 1000}}
 
 
 class DeclaredLane(Struct):
+    """One lane in lanes.json."""
+
     name: str
     owns: tuple[str, ...] = ()
     cron: object = None
 
 
 class LanesFile(Struct):
+    """The contents of lanes.json."""
+
     lanes: tuple[DeclaredLane, ...] = ()
     shared: tuple[str, ...] = ()
 
 
 def roster_of(place: Place, configured: Collection[str], known: Collection[str]) -> Roster:
+    """Return the lanes from lanes.json, the lane folders and the settings, or else the single unnamed lane.
+
+    The control lane starts only when named, unless the settings list it.
+    """
     root = place.root
     declared, problem = declared_in(place)
     owns = {lane.name: lane.owns for lane in declared.lanes}
     for name in lane_folders(root):
         if (root / LANES / name / "task.md").exists() or not declared.lanes:
             owns.setdefault(name, ())
-    # `lanes: {main: …}` alone sets the policy of the sole lane, and does not move its files.
+    # `lanes: {main: …}` alone configures the unnamed lane, and does not move its files to a lane folder.
     if owns or set(configured) - {SOLE_LANE, CONTROL}:
         owns |= {name: () for name in configured if name not in (*owns, CONTROL)}
         lanes = tuple(LaneSpec(name, LAYOUT, paths_of(name), globs) for name, globs in owns.items())
@@ -61,13 +69,13 @@ def roster_of(place: Place, configured: Collection[str], known: Collection[str])
     control = (LaneSpec(CONTROL, LAYOUT, paths_of(CONTROL), oversees=True, defaults=_CONTROL_POLICY),)
     if CONTROL in configured:
         return Roster(lanes + control, declared.shared, problem)
-    if CONTROL in known:  # it stays in sight, and still starts only by name
+    if CONTROL in known:  # it stays listed, but still starts only when named
         return Roster(lanes + control, declared.shared, problem, on_demand=control)
     return Roster(lanes, declared.shared, problem, on_demand=control if owns else ())
 
 
 def declared_in(place: Place) -> tuple[LanesFile, str]:
-    """The list of lanes, and why it cannot be read."""
+    """Return lanes.json and an error message. If it cannot be read the list is empty, and otherwise the message is."""
     try:
         return place.cache.read(place.root, LANES_FILE, _parse_lanes) or LanesFile(), ""
     except FileError as error:
@@ -75,13 +83,16 @@ def declared_in(place: Place) -> tuple[LanesFile, str]:
 
 
 def crons_in(root: Path, cache: FileCache) -> dict[str, str]:
-    """When the loop's own runner is to start each lane."""
+    """Return each lane's cron line from lanes.json, unparsed."""
     declared = optional(root, cache, LANES_FILE, _parse_lanes) or LanesFile()
     return {lane.name: lane.cron for lane in declared.lanes if isinstance(lane.cron, str)}
 
 
 def cron_of(place: Place, name: str) -> Cron | None:
-    """Only a schedule needs it, so a bad one keeps no lane from running."""
+    """Parse the lane's cron line in lanes.json. Raises SettingsError if it is invalid.
+
+    Only scheduling needs it, so it is parsed separately and a bad one does not keep any lane from running.
+    """
     given = next((lane.cron for lane in declared_in(place)[0].lanes if lane.name == name), None)
     try:
         return None if given in (None, "") else parse_cron(str(given))
@@ -93,10 +104,12 @@ def cron_of(place: Place, name: str) -> Cron | None:
 
 
 def lane_folders(root: Path) -> list[str]:
+    """Return the names in `.ai/lanes` that are valid lane names."""
     return [name for name in names_in(root / LANES) if re.fullmatch(LANE_NAME, name)]
 
 
 def paths_of(lane: str) -> LanePaths:
+    """Return the paths of a lane's files. The unnamed lane keeps its files directly in `.ai`."""
     folder = f"{LANES}/{lane}" if lane else ".ai"
     own = (f"{folder}/",) if lane else ()
     done = tuple(f"{place}DONE.md" for place in (*own, ""))
@@ -117,16 +130,17 @@ def paths_of(lane: str) -> LanePaths:
 
 
 def beside(paths: LanePaths, name: str) -> str:
-    """A file in the lane's own folder."""
+    """Return the path of the file `name` in the lane's own folder."""
     return f"{paths.lock.rpartition('/')[0]}/{name}"
 
 
 def name_of(paths: LanePaths) -> str:
-    """What the loop's files call the lane."""
+    """Return the name by which the loop's files refer to the lane."""
     return paths.lock.split("/")[-2] if is_named(paths) else SOLE_LANE
 
 
 def is_named(paths: LanePaths) -> bool:
+    """Return whether the lane has its own folder under `.ai/lanes`."""
     return paths.lock.startswith(f"{LANES}/")
 
 

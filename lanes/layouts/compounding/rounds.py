@@ -1,4 +1,4 @@
-"""Rounds: a finished task's DONE.md lists follow-ups, and these are the steps of the next."""
+"""Starts a lane's next round, whose steps are the follow-ups that the finished task's DONE.md lists."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -17,14 +17,14 @@ _BOX = Pattern(r"\[([ xX])\] ")
 
 
 def follow_ups(text: str, name: str) -> tuple[str, ...]:
-    """The list under the first heading about what is next, without what has been ticked."""
+    """Return the unticked items of the list under the first heading about what comes next."""
     document = document_of(text, name)
-    # A bold line stands for a heading below all others.
+    # A bold line counts as a heading of the lowest level.
     titles = [(line, line + 1, 7, words) for line, words in document.prose() if _BOLD_LINE.fullmatch(words)]
     titles = sorted([*titles, *((each.line, each.body_line, each.level, each.title) for each in document.headings)])
     for index, (_, body, level, title) in enumerate(titles):
         if _TITLE.search(title):
-            # The document's title has every section below it.
+            # The document's title would span every section, so it ends at the next heading of any level.
             end = next((line for line, _, other, _ in titles[index + 1 :] if other <= level or level == 1), None)
             if items := list_in("\n".join(document.lines[body:end]), name):
                 boxes = ((item, _BOX.match(item)) for item in items)
@@ -33,16 +33,17 @@ def follow_ups(text: str, name: str) -> tuple[str, ...]:
 
 
 def number_of(root: Path, paths: LanePaths) -> int:
+    """Return the number of the current round: one more than the number of archived DONE.md files."""
     return 1 + sum(bool(re.fullmatch(r"done-v\d+\.md", name)) for name in names_in((root / paths.task).parent))
 
 
 def archive_of(root: Path, paths: LanePaths, claim: Notice | None) -> dict[str, str]:
-    """The task and its DONE.md are numbered where the task lies."""
+    """Map the task file and its DONE.md to numbered archive paths in the task file's folder."""
     stems = {paths.task: "task", **({claim.path: "done"} if claim else {})}
     return {path: next_version(root, f"{Path(paths.task).parent}/{stem}", ".md") for path, stem in stems.items()}
 
 
 def next_task(root: Path, paths: LanePaths, goal: str, checks: Collection[str], steps: Sequence[str]) -> str:
-    """Call once the last round is archived."""
+    """Return the task file of the next round. Archive the last round first, so that the round's number is right."""
     goal = goal or f"Round {number_of(root, paths)}: every follow-up under Plan is done, or dropped with a reason"
     return task_file.with_steps(texts.task(goal, checks, root), steps)

@@ -1,4 +1,4 @@
-"""The loop's own accounts of its runs: runs.jsonl, and the log that cron appends to."""
+"""Reads and extends the loop's own logs of its runs: runs.jsonl, and the log that cron appends to."""
 
 import json
 import re
@@ -36,6 +36,7 @@ class _Row(Struct):
 
 
 def parse_runs(text: str, name: str) -> tuple[PastRun, ...]:
+    """Parse the latest rows of runs.jsonl, oldest first. Invalid rows are skipped."""
     runs = []
     for line in text.strip().split("\n")[-_MOST_RUNS:]:
         try:
@@ -49,7 +50,7 @@ def parse_runs(text: str, name: str) -> tuple[PastRun, ...]:
             parts = (", ".join(map(str, row.units or ())) or "idle", tests, pushed, row.note)
             number = re.match(r"run (\d{1,9})\b", row.note or "", re.IGNORECASE)
             summary = one_line(" · ".join(filter(None, parts)))
-            # A row tells only when its run ended.
+            # A row records only when its run ended.
             runs.append(
                 PastRun(source=name, started=at, ended=at, number=int(number[1]) if number else None, summary=summary)
             )
@@ -57,17 +58,24 @@ def parse_runs(text: str, name: str) -> tuple[PastRun, ...]:
 
 
 def keeper_of(desk: Desk, name: str) -> Desk | None:
-    """Where the lane keeps that file, if it does. One that git does not track is only in the checkout."""
+    """Return the editor for the copy of this file that should be extended, or None if there is none.
+
+    An untracked file exists only in the operator's checkout.
+    """
     for each in (desk, desk.local):
         path = each.root / name
         if path.is_file() and path.stat().st_size <= MAX_BYTES:
-            # A tracked one that the agent has removed is not written behind the landing's back.
+            # If the agent removed a tracked file, do not change the checkout's copy outside a landing.
             return each if each is desk or not Git(each.root).names("ls-files", "-z", "--", name) else None
     return None
 
 
 def with_row(text: str, lane: str, turn: Turn, task: Task | None) -> str:
-    """`task` is as the run left it. The units are the steps that it ticked, or else its commits."""
+    """Append the run's row to the text of runs.jsonl.
+
+    `task` is the task as the run left it. The row's units are the steps that the run ticked, or else its commit
+    subjects.
+    """
     before = {item.text for item in turn.task.items if item.done}
     ticked = [item.text for item in (task.items if task else ()) if item.done and item.text not in before]
     row = {
@@ -79,11 +87,17 @@ def with_row(text: str, lane: str, turn: Turn, task: Task | None) -> str:
         "note": f"run {turn.number}, by loop-tui",
     }
     end = line_end(text)
-    return text + end * (text[-1:] not in ("", "\n", "\r")) + json.dumps(row, ensure_ascii=False) + end
+    if text and not text.endswith(("\n", "\r")):
+        text += end
+    return text + json.dumps(row, ensure_ascii=False) + end
 
 
 def cron_runs(root: Path) -> list[PastRun]:
-    """The runner marks no run in its log. Where a line gives a time one begins; what is above the first is one run."""
+    """Split the cron log into runs.
+
+    The runner does not mark its runs in the log. A line with a timestamp starts a run, and everything above the first
+    such line is one run.
+    """
     last_written = modified(root / CRON_LOG)
     if last_written is None or not (root / CRON_LOG).is_file():
         return []
@@ -100,7 +114,7 @@ def cron_runs(root: Path) -> list[PastRun]:
 
 
 def lane_in(output: str, lanes: Sequence[str]) -> str:
-    """All lanes print to the one log. What names none of them is shown with the first."""
+    """Return the first lane that the output names, or else `lanes[0]`. All lanes print to the same cron log."""
     named = re.findall(r"(?:\blanes?[:=/ ] ?)[`*]*([a-z][a-z0-9-]*)", output.lower())
     return next((name for name in named if name in lanes), lanes[0])
 
@@ -108,18 +122,19 @@ def lane_in(output: str, lanes: Sequence[str]) -> str:
 def _cron_text(root: Path) -> str:
     try:
         return read_text(root, CRON_LOG) or ""
-    except FileError:  # nothing rotates it
+    except FileError:  # nothing rotates this log, so it may be too large to read whole
         return decode(read_tail(root / CRON_LOG, MAX_BYTES // 8).encode()).partition("\n")[2]
 
 
 def _entries(text: str) -> Iterator[tuple[float | None, list[str]]]:
+    """Yield the start time and the lines of each run in the cron log. The first has no time."""
     at: float | None = None
     lines: list[str] = []
     for line in text.split("\n"):
         found = _STAMPED.match(line[:100]) if ":" in line[:60] else None
         moment = found and parse_moment(found["time"] or found["iso"], local=True)
         if found and moment:
-            # A logger that dates every line does not begin a run with each.
+            # Some loggers date every line, so a timestamp within a minute of the run's start continues that run.
             if at is None or abs(moment - at) >= 60:
                 yield at, lines
                 at, lines = moment, []

@@ -1,4 +1,4 @@
-"""steer.md: what the owner asks of a lane, for its next run or for all."""
+"""Reads and acknowledges steer.md, which holds the owner's instructions for a lane's next run or for every run."""
 
 import re
 from collections.abc import Sequence
@@ -16,11 +16,13 @@ _ACKNOWLEDGED = Pattern(r"[\s>*_+`-]*(?:→|->|=>)[\s*_]*(?:not )?done\b", re.IG
 
 
 class Steer(Struct, frozen=True):
+    """One entry of steer.md."""
+
     title: str
     text: str
-    standing: bool
+    standing: bool  # it applies to every run, and not only the next
     acknowledged: bool
-    last_line: int  # after which an acknowledgement goes
+    last_line: int  # an acknowledgement goes after this line
 
     @property
     def in_force(self) -> bool:
@@ -28,6 +30,7 @@ class Steer(Struct, frozen=True):
 
     @property
     def quoted(self) -> str:
+        """The entry as it appears in a prompt."""
         return "\n".join([f"- {self.title}", *(f"  > {line}".rstrip() for line in self.text.split("\n"))])
 
 
@@ -53,12 +56,14 @@ def parse_steering(text: str, name: str) -> tuple[Steer, ...]:
 
 
 def _last_line(body: range, lines: list[str], prose: dict[int, str]) -> int:
+    """Return the entry's last non-blank line, or its heading if the entry ends in an unclosed fence or comment."""
     last = next((number for number in reversed(body) if lines[number].strip()), body.start - 1)
     is_left_open = last not in prose and not re.fullmatch(r"\s*(?:`{3,}|~{3,}|.*-->)\s*", lines[last])
     return body.start - 1 if is_left_open else last
 
 
 def mail_of(entries: Sequence[Steer], name: str) -> str:
+    """Format the active entries for a prompt, with those for the next run first."""
     parts = []
     if once := [entry.quoted for entry in reversed(entries) if entry.in_force and not entry.standing]:
         lead = (
@@ -72,7 +77,7 @@ def mail_of(entries: Sequence[Steer], name: str) -> str:
 
 
 def with_acknowledgement(text: str, mail: str, line: str) -> str:
-    """Adds the line to each entry for one run that was in the mail and has none."""
+    """Add `line` to each next-run entry that was in the run's prompt and is not acknowledged yet."""
     lines, end = split(text), line_end(text)
     for entry in reversed(parse_steering(with_lf(text), "")):
         if not (entry.standing or entry.acknowledged) and f"{entry.quoted}\n" in f"{mail}\n":

@@ -1,4 +1,4 @@
-"""Reads and edits a task file. An edit changes only the lines concerned."""
+"""Parses and edits a compounding task file. An edit changes only the lines concerned."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -21,23 +21,24 @@ _NOTES = {label: rf"{label}\b".replace("'", ".?") for label in ("Decisions", "Co
 _ANSWER = "### Owner answer"
 _LIST_MARKS = Pattern(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+|\[[ xX_-]\](?=\s)", re.MULTILINE)
 _CODE_SPAN = Pattern(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
-# Not so in "`parse` passes the options on".
+# The verb after a command that must pass. It does not match in "`parse` passes the options on".
 _PASSES = Pattern(
     r" +(?:passes|succeeds|exits 0|(?P<plural>(?:both |all )?(?:pass|succeed)))\b(?! +(?:(?:the|an?|its|their)\b|`))",
     re.IGNORECASE,
 )
 _AND = Pattern(r",? +(?:and +)?")
-# A template may give a sample goal and ask for another. "(replace with date-fns)" is part of a real one.
+# Marks a template's sample goal. It does not match "(replace with date-fns)", which is part of a real goal.
 _SAMPLE = Pattern(r"\(replace (?:this )?with (?:one|a|your)\b[^()]{0,20}\b(?:sentence|goal)\b", re.IGNORECASE)
 
 
 def is_task_file(text: str, name: str) -> bool:
-    """Other tools keep an `.ai/task.md` too."""
+    """Return whether the text has a run count or a Contract heading. Other tools keep an `.ai/task.md` too."""
     marks = rf"{_RUN_LABEL}(?:\d+|N){_GAP}/|^#+ +Contract{_GAP}$"
     return bool(re.search(marks, text, re.MULTILINE | re.IGNORECASE))
 
 
 def parse_task(text: str, name: str) -> Task:
+    """Parse a task file. Raises FileError if it has no valid run count."""
     count = count_in(text)
     if count is None:
         label = _mangled_count(text)
@@ -75,7 +76,10 @@ def parse_task(text: str, name: str) -> Task:
 
 
 def _count_notes(section: str, name: str) -> int:
-    """A note is an item of the list, or a heading with all below it. Our answers go above the list that was there."""
+    """Count the notes in a section. A note is a list item, or a heading with everything below it.
+
+    Items below an owner's answer count separately, because answers are inserted above the existing list.
+    """
     if not section:
         return 0
     notes = Document(section, name)
@@ -86,7 +90,7 @@ def _count_notes(section: str, name: str) -> int:
 
 
 def contract_terms(text: str) -> dict[str, str]:
-    """Each part of the contract, in a form that ticks, wrapping and the style of a list do not change."""
+    """Return each part of the contract, normalised so that ticks, wrapping and list style make no difference."""
     document = Document(re.sub(rf"(?im){_RUN_LABEL}\d+{_GAP}/.*", "", text))
     section = document.section("Contract")
     # Further down, "Constraints:" may begin one of the agent's own notes.
@@ -100,6 +104,7 @@ def contract_terms(text: str) -> dict[str, str]:
 
 
 def _clauses(done_when: str) -> tuple[str, ...]:
+    """Split "Done when" into clauses: its bullets, or else the parts between semicolons."""
     if bullets := Document(done_when).bullets:
         lead = [] if re.match(r"[-*+] |\d+[.)] ", done_when) else [done_when.partition("\n")[0]]
         return tuple(" ".join(clause.split("\n")) for clause in (*lead, *bullets))
@@ -109,7 +114,7 @@ def _clauses(done_when: str) -> tuple[str, ...]:
 
 
 def _commands(clause: str) -> Iterator[str]:
-    """The code spans that are said to pass, as in "`a` passes" and "`a` and `b` pass"."""
+    """Yield the code spans that the clause says must pass, as in "`a` passes" and "`a` and `b` pass"."""
     series: list[re.Match[str]] = []
     for span in _CODE_SPAN.finditer(clause):
         if series and not _AND.fullmatch(clause, series[-1].end(), span.start()):
@@ -120,11 +125,12 @@ def _commands(clause: str) -> Iterator[str]:
 
 
 def _unless_hint(text: str) -> str:
-    """A template says in brackets what belongs in a place."""
+    """Return the text, or an empty string if it is a placeholder or a template's hint in parentheses."""
     return "" if is_placeholder(text) or re.fullmatch(r"\([^()]*\)", text) else text
 
 
 def _unfilled(document: Document, goal: str | None, done_when: str) -> str:
+    """Return why the task file is still a template, or an empty string if it is filled in."""
     if goal is not None and (is_placeholder(goal) or _SAMPLE.search(goal)):
         return "its Goal is not filled in"
     if re.search(r"`<[\w ]+>`\s+passes|^<[^<>]*>$", done_when):
@@ -135,11 +141,13 @@ def _unfilled(document: Document, goal: str | None, done_when: str) -> str:
 
 
 def count_in(text: str) -> Count | None:
+    """Return the `Run: used / limit` count, or None if there is no valid one."""
     found = _RUN_LINE.search(text)
     return Count(int(found[1]), int(found[3])) if found else None
 
 
 def with_count(text: str, count: Count) -> str:
+    """Set the run count, replacing a malformed one or adding one below the title if necessary."""
     if found := _RUN_LINE.search(text):
         return f"{text[: found.start(1)]}{count.used}{found[2]}{count.limit}{text[found.end(3) :]}"
     line = f"Run: {count.used} / {count.limit}"
@@ -151,26 +159,32 @@ def with_count(text: str, count: Count) -> str:
 
 
 def _mangled_count(text: str) -> re.Match[str] | None:
-    """Only above the first section: further down, `Run: make` is a step of the plan."""
+    """Find a `Run:` line with any value above the first section. Further down, `Run: make` is a step of the plan."""
     return re.search(_RUN_LABEL + r"[^\r\n]*", text.partition("\n## ")[0], re.IGNORECASE)
 
 
 def with_answer(text: str, question: str, answer: str, at: float) -> str:
-    """The answer stays one line, so that nothing in it can become a heading or a run budget."""
+    """Add the operator's answer under Decisions.
+
+    The answer is kept on one line, so that nothing in it can become a heading or a run count.
+    """
     lines = [f"{_ANSWER}, {stamp(at)[:10]}", f"Question: {first_line(question)}"]
     return _added_under(text, "Decisions", [*lines, f"Answer: {one_line(answer, 20_000)}"])
 
 
 def with_guesses(text: str, guesses: Collection[str]) -> str:
+    """Add the guesses that are not there yet under Guesses."""
     lines = [line for guess in guesses if (line := f"- {one_line(guess, 1000)}") not in text]
     return _added_under(text, "Guesses", lines)
 
 
 def with_steps(text: str, steps: Sequence[str]) -> str:
+    """Add the steps as open items under Plan."""
     return _added_under(text, "Plan", [f"- [ ] {one_line(step, 2000)}" for step in steps])
 
 
 def _added_under(text: str, title: str, lines: list[str]) -> str:
+    """Insert the lines at the top of a section, creating it if necessary. Do nothing if they are already there."""
     end = line_end(text)
     entry = end.join([*lines, ""])
     if entry in text:

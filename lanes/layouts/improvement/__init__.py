@@ -1,4 +1,4 @@
-"""The improvement loop: personas take turns at bettering a project without end, and two changelogs tell of it."""
+"""The improvement layout: personas take turns improving a project indefinitely, and two changelogs record it."""
 
 import os
 import re
@@ -36,6 +36,8 @@ _DURATIONS = {
 
 
 class Improvement(Layout):
+    """The adapter for the files of the improvement loop, under `improvement/`."""
+
     name = "improvement"
     defaults: ClassVar[Mapping[str, Any]] = {"workspace": "in-place", "back_off": "flat", "personas": names.PERSONAS}
     variables = (*_DURATIONS, "LOOP_LOG_DIR", "LOOP_STOP_FILE")
@@ -89,7 +91,7 @@ class Improvement(Layout):
         return Guidance(
             method=texts.method(by_scripts=by_scripts, has_task=has_task, blocked=lane.paths.blocked[0]),
             house_rules=axioms and f"What earlier iterations learned, from {names.AXIOMS}:\n\n{axioms}",
-            # The installed hook reads them, as whole seconds.
+            # The repository's wrap-up hook reads these, as whole seconds.
             variables={name: str(round(seconds)) for name, seconds in deadlines.items()},
             assigns_persona=by_scripts,
             reminds=harness.has_wrap_up_hook(root, policy.agent.use),
@@ -127,7 +129,7 @@ class Improvement(Layout):
         return harness.habits_of(place.root)
 
     def past_runs(self, place: Place, lane: LaneSpec) -> list[PastRun]:
-        # A number may come round again in a fresh clone, but not in the same minute.
+        # A fresh clone may reuse an iteration number, but not in the same minute.
         told = {
             (each.number, each.started): _past_run(name, each, each.started)
             for name, parse in reversed(READERS.items())
@@ -144,7 +146,7 @@ class Improvement(Layout):
         return logs.merged(logged, list(told.values()))
 
     def lane_of_commit(self, place: Place, subject: str) -> str | None:
-        """A commit's scope is its persona."""
+        """Return the lane if the subject's scope is a persona's id, as in `fix(<persona>): …`."""
         scope = re.match(r"\w+\(([^()]+)\)!?: ", subject)
         crew = scope and (
             optional(place.root, place.cache, names.PERSONAS, personas.parse_list) or personas.default_list(place.cache)
@@ -161,7 +163,7 @@ class Improvement(Layout):
         books.tidy(desk)
 
     def at_handoff(self, desk: Desk, recap: Recap) -> None:
-        # Unlike the stop file, this request ends one loop only. While an iteration is in flight, it is that one's.
+        # Unlike the stop file, a quit request stops the loop only once. Leave it for an iteration that is in progress.
         if not (desk.local.root / names.MARKER).exists():
             desk.local.remove(f"{desk.paths.logs}/{names.QUIT}")
 
@@ -176,7 +178,9 @@ class Improvement(Layout):
         return personas.default_files(names.FOLDER)
 
     def method_files_beside(self, place: Place) -> dict[str, str]:
-        """A list of the repository's own gets only the instructions that it lacks."""
+        """Return the method files to add. If the repository has its own persona list, add only the instructions it
+        lacks.
+        """
         files = self.method_files()
         if not os.path.lexists(place.root / names.PERSONAS):
             return files
@@ -186,7 +190,10 @@ class Improvement(Layout):
 
 
 def _is_here(place: Place) -> bool:
-    """One of its names alone may be anything."""
+    """Return whether the repository uses the improvement loop.
+
+    One matching file name could be a coincidence, so it takes two, or a persona list with instructions.
+    """
     present = {f"{names.FOLDER}/{name}" for name in names_in(place.root / names.FOLDER)}
     if not present:
         return False
@@ -200,7 +207,7 @@ def _is_here(place: Place) -> bool:
 def _task(reading: Reading, state: progress.State | None) -> Task:
     rows = reading.load(names.SUCCINCT, changelogs.parse_succinct) or ()
     closed = {*(row.number for row in rows), *(reading.load(names.VERBOSE, changelogs.numbers_in_verbose) or ())}
-    # The counter is not committed, so in a fresh clone it lies behind the changelogs.
+    # The counter is not committed, so in a fresh clone it is lower than the changelogs' numbers.
     number = max(reading.load(names.COUNTER, progress.parse_counter) or 0, max(closed, default=-1) + 1)
     if state and state.iteration in closed and not books.kept_by_scripts(reading.root):
         state = None
@@ -223,6 +230,7 @@ def _task(reading: Reading, state: progress.State | None) -> Task:
 
 
 def _parse_task(text: str, name: str) -> tuple[str, str]:
+    """Return the goal in LOOP.md, and its whole text as the contract."""
     return Document(text, name).section(r"Goal\b"), text.strip()
 
 

@@ -1,4 +1,4 @@
-"""What we write before and after an iteration."""
+"""Updates the counter, the state files and the changelogs before and after an iteration."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -18,16 +18,19 @@ _NOBODY = Persona("none", "No persona")
 
 
 def kept_by_scripts(root: Path) -> bool:
+    """Return whether the repository has start.sh and finish.sh, which then keep the state and the changelogs."""
     return all((root / name).is_file() for name in names.BOOKKEEPERS)
 
 
 def begin(desk: Desk, turn: Turn) -> None:
+    """Mark an iteration as started, link its log, and update the counter and the state files."""
     local = desk.local
     local.remove(names.WRAP_UP_FIRED)
     local.write(names.MARKER, f"{int(turn.started)}\n")
     logs.link(local.root / desk.paths.logs, turn.log, turn.started)
     if kept_by_scripts(desk.root):
-        # finish.sh drops an entry whose number is taken, as it is in a fresh clone. Not at `desk`: this is no commit's.
+        # finish.sh drops an entry whose number is already used, which happens in a fresh clone.
+        # A separate editor keeps the counter out of the engine's commit.
         _raise_counter(Desk(desk.root, desk.paths), turn.number)
         return
     left = _state(local)
@@ -39,11 +42,15 @@ def begin(desk: Desk, turn: Turn) -> None:
 
 
 def close(desk: Desk, turn: Turn) -> None:
+    """Add the iteration to both changelogs and clear its state.
+
+    Do nothing if the repository's scripts do this, or if the run was lost without a commit.
+    """
     is_lost = turn.outcome == "lost"
     if kept_by_scripts(desk.root) or (is_lost and not turn.commits):
         return
     persona = turn.persona or _persona_in_flight(desk.local, turn.number)
-    # A crash may be found days later.
+    # A crash may be found days later, so a lost run ends at its last commit.
     ended = max(turn.started, turn.commits[-1].at) if is_lost else turn.now
     iteration = Iteration(
         number=turn.number, persona=persona.name, started=turn.started, ended=ended, summary=_summary(turn)
@@ -57,10 +64,14 @@ def close(desk: Desk, turn: Turn) -> None:
 
 
 def tidy(desk: Desk) -> None:
+    """Remove the in-progress markers, and roll back the counter and the state of an iteration that was never
+    closed.
+    """
     local = desk.local
     with suppress(FileError):
         state, marker = _state(local), progress.parse_marker(local.read(names.MARKER) or "", names.MARKER)
-        # Our own state outlasts only a run that was turned away, or lost with no commit. It comes round again.
+        # loop-tui's own state is left only if the agent was refused, or the run was lost without a commit.
+        # That iteration is repeated.
         if state and state.started_at == minute(marker) and not kept_by_scripts(desk.root):
             _set_counter(local, state.iteration)
             _clear_state(local)
@@ -69,6 +80,7 @@ def tidy(desk: Desk) -> None:
 
 
 def _lists(desk: Desk, changelog: str, number: int) -> bool:
+    """Return whether the changelog has an entry for this iteration."""
     return any(each.number == number for each in changelogs.READERS[changelog](desk.read(changelog) or "", changelog))
 
 
@@ -89,6 +101,7 @@ def _clear_state(desk: Desk) -> None:
 
 
 def _raise_counter(desk: Desk, number: int) -> None:
+    """Set the counter to `number` if it is lower."""
     if progress.parse_counter(desk.read(names.COUNTER) or "", names.COUNTER) < number:
         _set_counter(desk, number)
 
@@ -98,8 +111,11 @@ def _set_counter(desk: Desk, number: int) -> None:
 
 
 def _summary(turn: Turn) -> str:
-    """What became of the work comes first, so that no agent's words can stand in for it."""
-    # Earlier commits that land with it may be another iteration's. The details list them all.
+    """Return the changelog's one-line summary of the run.
+
+    Unless the work landed, the verdict comes first, so that the agent's text cannot be mistaken for it.
+    """
+    # Use the last commit: earlier ones that land with it may be another iteration's. The details list them all.
     what = first_line(turn.commits[-1].subject if turn.commits else turn.words, 180)
     if turn.verdict == "accepted":
         return what or "Landed"

@@ -1,4 +1,4 @@
-"""The two changelogs: a table with the newest row last, and entries with the newest first."""
+"""Parses and extends the two changelogs: a succinct table, newest last, and verbose entries, newest first."""
 
 import re
 from collections.abc import Sequence
@@ -27,8 +27,10 @@ _MOST_FILES = 200
 
 
 class Iteration(Struct, frozen=True, kw_only=True):
+    """One iteration as a changelog records it."""
+
     number: int
-    persona: str  # its name
+    persona: str  # the persona's name, not its id
     started: float | None
     ended: float | None = None
     summary: str = ""
@@ -36,6 +38,7 @@ class Iteration(Struct, frozen=True, kw_only=True):
 
 
 def duration(seconds: float) -> str:
+    """Format a duration as `12m` or `1h05m`, and never as less than a minute."""
     hours, minutes = divmod(max(1, int(seconds / 60 + 0.5)), 60)
     return f"{hours}h{minutes:02}m" if hours else f"{minutes}m"
 
@@ -59,7 +62,7 @@ def parse_succinct(text: str, name: str) -> tuple[Iteration, ...]:
 
 
 def parse_verbose(text: str, name: str) -> tuple[Iteration, ...]:
-    """Oldest first."""
+    """Parse the verbose changelog, and return its entries oldest first."""
     document = Document(text, name)
     starts = [(each.line, found) for each in document.headings if (found := _HEADING.match(each.title))]
     ends = [*(line for line, _ in starts[1:]), len(document.lines)]
@@ -71,7 +74,10 @@ def parse_verbose(text: str, name: str) -> tuple[Iteration, ...]:
 
 
 def numbers_in_verbose(text: str, name: str) -> frozenset[int]:
-    """For a lane's status, which cannot wait for thousands of entries to be parsed. It may name too many."""
+    """Return the iteration numbers in the verbose changelog, possibly with false matches.
+
+    This is a fast path for a lane's status, which cannot wait for thousands of entries to be parsed.
+    """
     return frozenset(map(int, re.findall(rf"(?im)^ {{0,3}}#+ +{_HEADING.pattern}", text)))
 
 
@@ -95,7 +101,7 @@ def _entry(number: int, text: str, line: int) -> Iteration:
 
 
 def with_row(text: str, iteration: Iteration) -> str:
-    """Below the last row, so that whatever follows the table stays below it."""
+    """Add a row to the succinct changelog, directly below the last one so that text after the table stays after it."""
     started, _, length = _times(iteration)
     cells = f"{iteration.number:<3}", f"{inert(iteration.persona):<20}", f"{started:<16}", f"{length:<8}"
     row = f"| {' | '.join(cells)} | {inert(iteration.summary)} |\n"
@@ -108,6 +114,7 @@ def with_row(text: str, iteration: Iteration) -> str:
 
 
 def with_entry(text: str, iteration: Iteration, persona_id: str, files: Sequence[str], details: str) -> str:
+    """Add an entry to the verbose changelog, below its anchor comment or else at the end."""
     started, finished, length = _times(iteration)
     named = [inert(file) for file in sorted(set(files))]
     more = f" and {len(named) - _MOST_FILES} more" if len(named) > _MOST_FILES else ""
@@ -126,6 +133,7 @@ def with_entry(text: str, iteration: Iteration, persona_id: str, files: Sequence
 
 
 def _times(iteration: Iteration) -> tuple[str, str, str]:
+    """Return the iteration's start, end and duration, formatted."""
     assert iteration.started is not None
     assert iteration.ended is not None
     return minute(iteration.started), minute(iteration.ended), duration(iteration.ended - iteration.started)

@@ -1,4 +1,4 @@
-"""What the repository's own scripts show: how loop.sh runs its agent, and whether the wrap-up hook is in force."""
+"""Infers from the repository's scripts how loop.sh starts its agent, and whether the wrap-up hook is installed."""
 
 import os
 import re
@@ -12,21 +12,26 @@ from lanes.layouts.base import Habits
 from lanes.layouts.improvement import names
 from lanes.layouts.plans import script
 
-_HOOK_SETTINGS = {"claude": (".claude/settings.json", ".claude/settings.local.json")}  # where its installer wires it
+_HOOK_SETTINGS = {"claude": (".claude/settings.json", ".claude/settings.local.json")}  # where the hook is registered
 
 
 def habits_of(root: Path) -> Habits | None:
+    """Return the defaults that loop.sh shows, or None if there is no such script."""
     if not (code := script.code_of(root, names.HARNESS)):
         return None
     habits = script.habits_in(code)
-    # It counts its pause down, and sleeps only in its watchdogs. A model's name may end in a mark such as `[1m]`.
+    # loop.sh counts down its wait and uses `sleep` only in watchdogs, so take the wait from LOOP_WAIT.
+    # A model's name may end in a suffix such as `[1m]`.
     wait = re.search(r"""\bLOOP_WAIT:?[-=]["']?([0-9]{1,9})\b""", code)
     model = habits.model and re.search(rf"{re.escape(habits.model)}\[\w+\]", code)
     return structs.replace(habits, model=model[0] if model else habits.model, wait=float(wait[1]) if wait else None)
 
 
 def has_wrap_up_hook(root: Path, agent: str) -> bool:
-    """Its installer names it by an absolute path, which leads elsewhere in a clone."""
+    """Return whether the agent's settings register this checkout's wrap-up hook.
+
+    The hook's installer writes an absolute path, which in a clone points to another checkout.
+    """
     hook = root / names.WRAP_UP_HOOK
     for name in _HOOK_SETTINGS.get(agent, ()) if hook.is_file() else ():
         try:

@@ -1,4 +1,4 @@
-"""The iterations' logs, and the changelogs' account of the same runs."""
+"""Links and lists the iterations' log files, and matches them to the changelogs' entries."""
 
 import os
 from bisect import bisect_left
@@ -17,11 +17,14 @@ PATTERN = "loop-????????-??????.log"
 
 _NAME = "loop-%Y%m%d-%H%M%S.log"  # local time
 _NAMED = Pattern(r"loop-(\d{4})(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)\.log")
-_LONGEST_LEAD = 900  # from the agent's launch to its call of start.sh
+_LONGEST_LEAD = 900  # seconds from the agent's launch to its call of start.sh
 
 
 def link(folder: Path, log: Path, started: float) -> None:
-    """Show our log among the harness's. A folder that cannot take it costs the run nothing; `doctor` tells of it."""
+    """Symlink a run's log into the folder where loop.sh keeps its own logs.
+
+    A failure is ignored so that it does not affect the run. `doctor` reports a folder that cannot be written.
+    """
     paths = (folder / datetime.fromtimestamp(started + late).strftime(_NAME) for late in count())
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
@@ -29,7 +32,7 @@ def link(folder: Path, log: Path, started: float) -> None:
 
 
 def logged_runs(root: Path, folder: str) -> list[PastRun]:
-    """Oldest first. There may be thousands, so each costs one `stat`."""
+    """Return a PastRun for each log file, oldest first. There may be thousands, so each costs only one `stat`."""
     runs = []
     with suppress(OSError), os.scandir(root / folder) as files:
         for file in files:
@@ -43,7 +46,10 @@ def logged_runs(root: Path, folder: str) -> list[PastRun]:
 
 
 def merged(logged: Sequence[PastRun], told: Sequence[PastRun]) -> list[PastRun]:
-    """One run for a log and the iteration that began in it. The time of an iteration is to the minute."""
+    """Combine each log with the iteration that began in it, and return all runs oldest first.
+
+    An iteration's start is known only to the minute.
+    """
     free, runs = sorted(logged, key=_start), []
     for run in sorted(told, key=_start):
         index = bisect_left(free, run.started, key=_start)

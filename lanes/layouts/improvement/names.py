@@ -1,4 +1,4 @@
-"""Where the improvement loop keeps its files."""
+"""The paths of the improvement loop's files."""
 
 FOLDER = "improvement"
 
@@ -18,7 +18,7 @@ LOGS = f"{FOLDER}/logs"
 UNTRACKED = (COUNTER, STATE, IN_PROGRESS, MARKER, WRAP_UP_FIRED, f"{LOGS}/")
 
 STOP = "stop.txt"
-QUIT = ".quit-requested"  # among the logs
+QUIT = ".quit-requested"  # in the log folder
 
 HARNESS = f"{FOLDER}/loop.sh"
 HARNESSES = (HARNESS, "task-loop.sh", f"{FOLDER}/task-loop.sh")  # they share the marker, so only one may run

@@ -1,4 +1,4 @@
-"""The files that say which iteration is next and which is in flight. Git ignores them all."""
+"""Parses the files that say which iteration is next and which is in progress. Git ignores them all."""
 
 import json
 import re
@@ -20,6 +20,8 @@ AT_REST = "# In Progress\n\nNo active iteration.\n"
 
 
 class State(msgspec.Struct, frozen=True, kw_only=True):
+    """The contents of `.state.json`: the iteration that is in progress."""
+
     iteration: int
     persona_id: str = ""
     persona_name: str = ""
@@ -29,6 +31,7 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
 
     @classmethod
     def begun(cls, iteration: int, persona: Persona, at: float) -> "State":
+        """Return the state of an iteration that has just started."""
         return cls(iteration=iteration, persona_id=persona.id, persona_name=persona.name, started_at=minute(at))
 
     @property
@@ -57,8 +60,9 @@ def parse_counter(text: str, name: str) -> int:
 
 
 def parse_state(text: str, name: str) -> State | None:
+    """Parse `.state.json`. Return None if it is empty, and raise FileError if it is invalid."""
     if not text.strip():
-        return None  # its script is writing it
+        return None  # a script is in the middle of writing it
     state = parse_json(text, name, State)
     if parse_moment(state.started_at) is None:
         cause = f"{one_line(state.started_at, 40)!r} is no date, or may mean two; write it as 2026-03-01 09:17 UTC"
@@ -67,12 +71,15 @@ def parse_state(text: str, name: str) -> State | None:
 
 
 def parse_marker(text: str, name: str) -> float:
-    """0 when it does not say."""
+    """Return the start time in the iteration marker, or 0 if it holds none."""
     return float(text) if re.fullmatch(r"[0-9]{1,11}(\.[0-9]+)?", text.strip()) else 0
 
 
 def taken(root: Path, state: State | None, marker: float | None) -> Term | None:
-    """The iteration that seems to be in flight, by the later of its two signs."""
+    """Return a TimedMarker for the iteration that seems to be in progress, or None if there is none.
+
+    It is based on the marker file or the state file, whichever is later.
+    """
     terms = []
     if marker is not None and (written := modified(root / names.MARKER)):
         terms.append(_term(names.MARKER, "an iteration is in progress", marker or written, written, 1))
@@ -82,16 +89,17 @@ def taken(root: Path, state: State | None, marker: float | None) -> Term | None:
     if not terms:
         return None
     latest = max(terms, key=lambda term: term.until)
-    # The marker comes first, and the state, to the minute, just after it.
+    # The state is written just after the marker but is dated only to the minute, so it wins within a minute.
     return terms[-1] if terms[-1].until > latest.until - 60 else latest
 
 
 def _term(name: str, text: str, started: float, written: float, precision: int) -> Term:
-    # The file's own time sharpens the one in it, and bounds one that lies in the future.
+    # The modification time refines the time in the file, and caps a time that is in the future.
     return Term(name, text, since=min(written, started + precision), until=min(written, started) + STALE_AFTER)
 
 
 def left_open(state: State) -> str:
+    """Describe an iteration that was never closed, as a handoff for the next run."""
     files = ", ".join(state.files_touched) or "none noted"
     return (
         f"{state.title[0].upper()}{state.title[1:]}, begun at {state.started_at}, has not been closed.\n"

@@ -1,4 +1,4 @@
-"""What we tell the agent, and the files of a new loop."""
+"""The improvement layout's prompts for the agent, and the files of a new loop."""
 
 from lanes.layouts.improvement import names
 from lanes.layouts.inert import inert
@@ -29,6 +29,9 @@ and close it with `finish.sh`."""
 
 
 def method(*, by_scripts: bool, has_task: bool, blocked: str) -> str:
+    """Return the working method for the agent's prompt. `by_scripts` means that the repository's scripts keep
+    the logs.
+    """
     pointer = f"Read `{names.TASK}` and follow it. " if by_scripts and has_task else ""
     return (
         f"{pointer}{_THEIR_BOOKS if by_scripts else _OUR_BOOKS}\n\n"
@@ -39,6 +42,7 @@ def method(*, by_scripts: bool, has_task: bool, blocked: str) -> str:
 
 
 def task(goal: str) -> str:
+    """Return the text of a new LOOP.md."""
     return f"""\
 # Improvement loop
 

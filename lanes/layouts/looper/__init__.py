@@ -1,4 +1,4 @@
-"""b3ehive's Looper: LoopSpecs beside a checklist, with bridge surfaces, metrics and resource envelopes."""
+"""The layout of b3ehive's Looper: LoopSpecs and a checklist, with bridge surfaces, metrics and resource envelopes."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -29,6 +29,8 @@ from lanes.text import first_line, one_line
 
 
 class Looper(Layout):
+    """The adapter for Looper's files. Each LoopSpec becomes a lane."""
+
     name = names.NAME
     defaults = MappingProxyType({"wait": 5})
     ignored = names.IGNORED
@@ -40,7 +42,11 @@ class Looper(Layout):
     ledgers = names.RUNTIME
 
     def roster(self, place: Place, configured: Collection[str], known: Collection[str]) -> Roster:
-        """Lanes at work go on as they were, while the operator mends a broken file."""
+        """Return a lane for each loop.
+
+        If a file is broken, report it and return the lanes that were last read, so that running lanes continue while
+        the operator fixes it.
+        """
         latest, problem = _latest(place), ""
         try:
             latest[0] = read_loop_set(place.root, place.cache, known)
@@ -101,7 +107,9 @@ class Looper(Layout):
         return harness.habits_of(place.root)
 
     def past_runs(self, place: Place, lane: LaneSpec) -> list[PastRun]:
-        """Evidence that names no loop goes to the first lane."""
+        """Return other controllers' attempts from the evidence ledger. Those that name no loop go to the first
+        lane.
+        """
         is_first = any(first.paths == lane.paths for first in _latest(place)[0].lanes[:1])
         return foreign_runs(place.root, self.loop_id(place, lane), place.cache, with_nameless=is_first)
 
@@ -111,7 +119,10 @@ class Looper(Layout):
         return ()
 
     def contract_terms(self, task: str) -> dict[str, str]:
-        """Dropping an item, rewording it or freeing it of a dependency must not be a way to finish."""
+        """Return "Done when" and each item with its dependencies.
+
+        Dropping an item, rewording it or removing one of its dependencies must not be a way to finish.
+        """
         try:
             items, clauses = rows_in(task, "").values(), parse_outline(task, "").done_when
         except FileError:
@@ -129,11 +140,16 @@ class Looper(Layout):
         return with_marks(task, {item: before.get(item, OPEN) for item, mark in now.items() if mark == DONE})
 
     def task_files(self, root: Path, paths: LanePaths, goal: str, checks: Collection[str]) -> dict[str, str]:
-        """A spec outlasts its tasks, and a checklist that several loops share is no one lane's to replace."""
+        """Return a new checklist, plus a spec and a bridge surface if the repository defines none.
+
+        An existing spec is kept across tasks, and one lane may not replace a checklist that several loops share. Where
+        there is no checklist to replace, a goal raises LoopError.
+        """
         assert isinstance(paths, LoopPaths)
         if paths.scope is not None or paths.unfilled or not paths.has_checklist:
             if goal:
-                where = paths.unfilled or f"add an item to {paths.task}" * paths.has_checklist or f"edit {paths.task}"
+                advice = f"add an item to {paths.task}" if paths.has_checklist else f"edit {paths.task}"
+                where = paths.unfilled or advice
                 raise LoopError(f"these loops take their work from their own files, and not from --goal: {where}")
             return {}
         files = {paths.task: texts.new_checklist(goal, checks)}
@@ -146,11 +162,13 @@ class Looper(Layout):
 
 
 def _latest(place: Place) -> list[LoopSet]:
-    """A place for the loops as the roster last read them."""
+    """Return a cached one-element list that holds the loops as `find_lanes` last read them."""
     return place.cache.derive((names.NAME, place.root), None, lambda: [LoopSet()])
 
 
 def _task_of(paths: LoopPaths, outline: Outline, every: tuple[Item, ...]) -> Task:
+    """Build the lane's Task from its own items among all those of the checklist."""
+
     def is_own(item: Item) -> bool:
         return paths.scope is None or (item.id in paths.scope if paths.leaves is None else item.id not in paths.leaves)
 
@@ -174,5 +192,5 @@ def _task_of(paths: LoopPaths, outline: Outline, every: tuple[Item, ...]) -> Tas
 
 
 def _gist(item: Item) -> str:
-    """Without what stands in braces, where controllers keep their counts."""
+    """Return the item's first line without any text in braces, where controllers keep their counts."""
     return " ".join(re.sub(r"\{[^{}]*\}", "", item.text.partition("\n")[0]).split())

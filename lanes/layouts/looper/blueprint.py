@@ -1,4 +1,4 @@
-"""The checklist that the loops work on: where it is, and what it says."""
+"""Finds the checklist (Looper's "blueprint") that the loops work on, and parses its outline."""
 
 import os
 import re
@@ -17,7 +17,7 @@ from lanes.model import Item
 from lanes.pattern import Pattern
 from lanes.text import one_line
 
-MOST_FILES = 400  # that are searched for an item
+MOST_FILES = 400  # the limit on Markdown files, and on folders, in one search
 DEEPEST = 3
 
 _NOT_OURS = Pattern(r"\..*|node_modules|vendor|venv|target|build|dist|archived?", re.IGNORECASE)
@@ -26,9 +26,11 @@ _PASSES = Pattern(r"(`+) ?(.+?) ?\1 passes\.?")
 
 
 class Outline(Struct, frozen=True):
+    """A checklist's title and its "Done when" clauses."""
+
     title: str
     done_when: tuple[str, ...]
-    has_rows: bool  # if only placeholders
+    has_rows: bool  # true even if they are all placeholders
 
     @property
     def commands(self) -> tuple[str, ...]:
@@ -36,7 +38,7 @@ class Outline(Struct, frozen=True):
 
 
 def parse_outline(text: str, name: str) -> Outline:
-    """It reads little of the file, which may be very large."""
+    """Parse a checklist's outline without parsing its items, because the file may be very large."""
     title, section = re.search(r"(?m)^# +(.*)", text), _DONE_WHEN.search(text)
     clauses = Document(section[1], name).bullets if section else []
     return Outline(
@@ -47,14 +49,17 @@ def parse_outline(text: str, name: str) -> Outline:
 
 
 def items_in(root: Path, name: str, cache: FileCache) -> tuple[Item, ...]:
-    """None in a file that is broken. Reading the lane says what is wrong with it."""
+    """Return the checklist's items, or none if the file is broken. Reading the lane reports the error."""
     with suppress(FileError):
         return cache.read(root, name, parse_checklist) or ()
     return ()
 
 
 def find_checklist(root: Path, cache: FileCache, nodes: Collection[str]) -> str:
-    """Wherever these items are, or else the nearest blueprint under Docs. Empty when there is none."""
+    """Return the path of the checklist that has any of these items, or else the shallowest blueprint under Docs.
+
+    Return an empty string if there is neither.
+    """
     docs = [name for name in names_in(root) if name.lower() == "docs"]
     usual = [name for folder in docs for name in _markdown(root, folder) if "blueprint" in Path(name).name.lower()]
     lists = [name for name in usual if _ids(root, name, cache) is not None]
@@ -67,7 +72,7 @@ def find_checklist(root: Path, cache: FileCache, nodes: Collection[str]) -> str:
 
 
 def _markdown(root: Path, top: str) -> Iterator[str]:
-    """The nearest first."""
+    """Yield the Markdown files under `top`, breadth first, without Looper's spec and reports."""
     folders, count = [top], 0
     for folder in folders:
         with suppress(OSError), os.scandir(root / folder) as entries:
@@ -83,7 +88,7 @@ def _markdown(root: Path, top: str) -> Iterator[str]:
 
 
 def _ids(root: Path, name: str, cache: FileCache) -> frozenset[str] | None:
-    """None for a file that is no checklist."""
+    """Return the ids of a checklist's items, or None if the file is not a checklist."""
     with suppress(FileError):
         return cache.read(root, name, _parse_ids)
     return None

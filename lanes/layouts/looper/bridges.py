@@ -1,4 +1,4 @@
-"""The bridge surfaces and metrics that a loop is attached to, as the engine measures and watches them."""
+"""Converts the bridge surfaces, signals and metrics that a loop is attached to into the engine's own types."""
 
 from msgspec import Struct
 
@@ -14,16 +14,18 @@ _HIGHER = ("higher", "up", "increase", "max", "maximize", "maximise", "higher_is
 
 
 class Bridges(Struct):
+    """The surfaces, signals and metrics that one loop is attached to."""
+
     metrics: dict[str, Metric] = {}
     surfaces: dict[str, Surface] = {}
     weights: list[float] = []
-    told: list[str] = []  # what only the agent can act on
+    told: list[str] = []  # what the engine cannot act on, and passes to the agent
     faults: list[str] = []
     records: list[Record] = []
 
 
 def _attached(loop: Record, kind: str, listed: list[Node], catalogue: Catalogue, faults: list[str]) -> list[Record]:
-    """Those that the loop lists, and those that name it as their owner."""
+    """Return the records of this kind that the loop lists or that name it as their owner. Warn of unknown ids."""
     found = {}
     for node in listed:
         if record := catalogue.find(kind, read.text(node)):
@@ -35,6 +37,9 @@ def _attached(loop: Record, kind: str, listed: list[Node], catalogue: Catalogue,
 
 
 def bridges_of(loop: Record, surfaces: list[Node], metrics: list[Node], catalogue: Catalogue) -> Bridges:
+    """Collect the loop's surfaces, their signals and its metrics. `surfaces` and `metrics` are the ids that it
+    lists.
+    """
     bridges = Bridges()
     found = _attached(loop, SURFACE, surfaces, catalogue, bridges.faults)
     ids = {each.id.casefold() for each in found}
@@ -58,7 +63,9 @@ def surface_of(record: Record) -> Surface:
 
 
 def globs_of(paths: list[str]) -> tuple[str, ...]:
-    """A plain name may be a folder's, and then it stands for all below it."""
+    """Convert paths to globs. A name with no extension or wildcard may be a folder, so it also matches all
+    below it.
+    """
     globs = []
     for path in (each.strip().removeprefix("./") or "." for each in paths):
         if path == "." or path.endswith("/"):

@@ -1,4 +1,4 @@
-"""All the records that define a repository's loops. Of two with one id, the more local one holds."""
+"""Collects all the records that define a repository's loops. If two have the same id, the more local one wins."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,8 +14,10 @@ _ENDINGS = tuple(f"{local}.{suffix}" for local in ("", ".local") for suffix in (
 
 
 class Catalogue(Struct):
+    """The Looper records of a repository, by kind and case-insensitive id."""
+
     records: dict[tuple[str, str], Record] = {}
-    replaced: list[Record] = []
+    replaced: list[Record] = []  # those that a later record with the same id has overridden
 
     def all(self, kind: str) -> list[Record]:
         return [record for record in self.records.values() if record.kind == kind]
@@ -25,7 +27,7 @@ class Catalogue(Struct):
 
 
 def sources_in(root: Path) -> Iterator[str]:
-    """From the most public to the most local."""
+    """Yield the paths of the files that may hold records, from the most public to the most local."""
     docs = names.docs_in(root)
     for name in names_in(root / docs):
         is_bridge = name.upper().startswith("BRIDGE_") and name.endswith(".md") and name not in names.REPORTS

@@ -1,4 +1,4 @@
-"""A loop's envelope, its lease and its no-reward thresholds."""
+"""Converts a loop's resource envelope, lease and no-reward thresholds into the engine's budget types."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -28,7 +28,7 @@ _THRESHOLDS = {
 
 
 def envelope_of(loop: Record, catalogue: Catalogue) -> Record | None:
-    """The one that it names, or else the last that names it."""
+    """Return the envelope that the loop names, or else the last one that names the loop, preferring an active one."""
     if named := read.optional_text(loop.get("resource_envelope_ref")):
         return catalogue.find(ENVELOPE, named)
     own = [each for each in catalogue.all(ENVELOPE) if str(each.get("loop_id").value).casefold() == loop.id.casefold()]
@@ -40,6 +40,7 @@ def is_active(envelope: Record) -> bool:
 
 
 def limits_of(envelope: Record) -> Amounts:
+    """Return the limits in the envelope's `budget`. Raises FileError if it has none."""
     with refusals_in(envelope.file):
         if limits := _amounts(envelope.get("budget")):
             return limits
@@ -47,7 +48,10 @@ def limits_of(envelope: Record) -> Amounts:
 
 
 def budget_of(envelope: Record, root: Path, now: float) -> Budget:
-    """What its `spent` leaves. In a budget that refills, that counts for the period in which it was written."""
+    """Return the envelope's limits minus its `spent`. An inactive envelope allows no attempts.
+
+    In a budget that refills, `spent` counts only for the period in which it was written.
+    """
     limits = limits_of(envelope)
     with refusals_in(envelope.file):
         period, spent = _period(envelope), _amounts(envelope.get("spent"))
@@ -67,6 +71,7 @@ def thresholds_of(node: Node, warn: Warn) -> Amounts:
 
 
 def _known(node: Node, known: Mapping[str, str], what: str, warn: Warn) -> Iterator[tuple[str, float]]:
+    """Yield the dimension and the amount for each known key, and warn of every other key."""
     for key, child in fields_of(node).items():
         name = known.get(re.sub(r"^max_|no_reward_|_without_reward$", "", key))
         if name is None:
@@ -76,13 +81,14 @@ def _known(node: Node, known: Mapping[str, str], what: str, warn: Warn) -> Itera
 
 
 def _amounts(node: Node) -> Amounts:
-    """A misspelt dimension is refused, since a cap that is ignored is worse than none."""
+    """Parse amounts by dimension. A misspelt dimension is an error, since an ignored cap is worse than none."""
     given = Node(node.line, {key: child for key, child in fields_of(node).items() if key != "period"})
     values = read.fields(given, dict.fromkeys(DIMENSIONS, read.optional(read.amount)))
     return {name: amount for name, amount in values.items() if amount is not None}
 
 
 def _period(envelope: Record) -> Period | None:
+    """Return the period after which the envelope refills, from its `period` or else from a word in its id."""
     node = fields_of(envelope.get("budget")).get("period") or envelope.get("period")
     if node.value is None:
         words = re.findall(r"daily|nightly|weekly|monthly", envelope.id.lower())

@@ -1,4 +1,4 @@
-"""Makes a lane of each loop, and shares the checklist's items among them."""
+"""Turns each Looper loop into a lane, and divides the checklist's items among the lanes."""
 
 import hashlib
 import os
@@ -31,15 +31,15 @@ _RUNS_A_FILE = Pattern(r"(?:^|[;&|(] *|(?<![\w.-])(?:(?:ba|z|da)?sh|python[\d.]*
 
 
 class LoopPaths(LanePaths, frozen=True, kw_only=True):
-    """With what the LoopSpec adds to the task, since a worktree may not have that file."""
+    """A Looper lane's paths, plus what its LoopSpec adds to the task, since a worktree may not have the spec file."""
 
     loop_id: str = ""
     envelope_id: str = ""
     has_checklist: bool = True
-    leaves: frozenset[str] | None = None  # to other lanes, when this one takes all the rest
+    leaves: frozenset[str] | None = None  # set if this lane takes every item except these
     title: str = ""
-    is_standing: bool = False
-    is_deaf: bool = False  # none of its triggers can be sensed
+    is_standing: bool = False  # it runs when a trigger fires, and so is never done
+    is_deaf: bool = False  # the engine can evaluate none of its triggers
     halted: str = ""
     unfilled: str = ""
     problem: str = ""
@@ -47,13 +47,15 @@ class LoopPaths(LanePaths, frozen=True, kw_only=True):
 
 
 class LoopSet(Struct):
+    """A repository's Looper records, its parsed loops and the lanes made from them."""
+
     catalogue: Catalogue = field(default_factory=Catalogue)
     loops: dict[str, Loop] = {}  # by id
     lanes: list[LaneSpec] = []
 
 
 def lane_name(loop_id: str) -> str:
-    """LOOP-API-REPAIR is `api-repair`."""
+    """Derive a valid lane name from a loop id. For example, LOOP-API-REPAIR becomes `api-repair`."""
     words = re.sub(r"[^a-z0-9]+", "-", loop_id.lower()).strip("-")
     name = words.removeprefix("loop-")
     if not re.match(r"(?!control$)[a-z]", name):
@@ -64,6 +66,7 @@ def lane_name(loop_id: str) -> str:
 
 
 def paths_for(root: Path, lane: str, task: str, *, has_checklist: bool = True) -> LoopPaths:
+    """Return the paths of a lane whose task file is `task`: a checklist, or else the loop's spec."""
     docs = names.docs_in(root)
     specs = (f"{docs}/{names.SPEC}", *(f"{docs}/BRIDGE_{each}.md" for each in ("SURFACES", "SIGNALS", "METRICS")))
     checklist = (task,) if has_checklist else ()
@@ -79,6 +82,7 @@ def paths_for(root: Path, lane: str, task: str, *, has_checklist: bool = True) -
 
 
 def read_loop_set(root: Path, cache: FileCache, known: Collection[str]) -> LoopSet:
+    """Read every loop and make a lane of each. `known` names the lanes that have a history."""
     catalogue = read_catalogue(root, cache)
     loops = [read_loop(record, catalogue, root, time.time()) for record in catalogue.all(LOOP)]
     loop_set = LoopSet(catalogue, {loop.record.id: loop for loop in loops})
@@ -98,12 +102,16 @@ def read_loop_set(root: Path, cache: FileCache, known: Collection[str]) -> LoopS
 
 
 def _kept_from(lane: LaneSpec, checklists: Sequence[str]) -> LaneSpec:
-    """A landing takes back the worker's marks only in the lane's own checklist, so a gate holds the others."""
+    """Add the other lanes' checklists to this lane's blueprints, so that a gate holds any change to them.
+
+    A landing reverts the worker's marks only in the lane's own checklist.
+    """
     others = (name for name in checklists if name and name not in lane.paths.own)
     return structs.replace(lane, paths=structs.replace(lane.paths, blueprints=(*lane.paths.blueprints, *others)))
 
 
 def _named(loops: Sequence[Loop], known: Collection[str]) -> dict[str, Loop]:
+    """Return the loops by lane name. Raises FileError if two would have the same name."""
     lanes: dict[str, Loop] = {}
     for loop in loops:
         name, record = lane_name(loop.record.id), loop.record
@@ -117,6 +125,10 @@ def _named(loops: Sequence[Loop], known: Collection[str]) -> dict[str, Loop]:
 def _share(
     root: Path, cache: FileCache, task: str, loops: dict[str, Loop], taken: Sequence[str], known: Collection[str]
 ) -> Iterator[LaneSpec]:
+    """Yield a lane for each of the loops that work on one checklist, each with its share of the items.
+
+    Items that no loop names go to the first loop that is neither triggered nor halted, or else to an extra lane.
+    """
     items = items_in(root, task, cache) if task else ()
     ids = {item.id for item in items}
     attached = frozenset(node for loop in loops.values() for node in loop.nodes)
@@ -130,10 +142,11 @@ def _share(
         elif paths:
             paths = structs.replace(paths, scope=own)
         if missing := sorted(own - ids) if items or not task else []:
-            where = f"{task} has" if task else "no checklist was found that has"
-            loop.faults.append(f"{loop.record.place}: {where} {'no item ' * bool(task)}{listed(missing)}")
+            where = f"{task} has no item" if task else "no checklist was found that has"
+            loop.faults.append(f"{loop.record.place}: {where} {listed(missing)}")
         yield _lane(root, name, loop, paths or paths_for(root, name, loop.record.file, has_checklist=False))
-    rest = next(name for number in count(1) if (name := REST + f"-{number}" * (number > 1)) not in taken)
+    spare_names = (REST if number == 1 else f"{REST}-{number}" for number in count(1))
+    rest = next(name for name in spare_names if name not in taken)
     if not heir and task and (rest in known or any(not (item.done or item.id in attached) for item in items)):
         paths = structs.replace(paths_for(root, rest, task), leaves=attached, scope=frozenset(ids - attached))
         yield _lane_without_loop(root, rest, paths)
@@ -171,13 +184,17 @@ def _lane_without_loop(root: Path, name: str, paths: LoopPaths) -> LaneSpec:
 
 
 def _instruments(root: Path, paths: LoopPaths, own: list[str]) -> tuple[str, ...]:
-    """Never the checklist, which every landing changes."""
+    """Return the globs of the lane's instruments, without any that match the checklist, which every landing
+    changes.
+    """
     globs = dict.fromkeys([*own, f"{names.docs_in(root)}/**", *_TOOLS])
     return tuple(glob for glob in globs if not (paths.has_checklist and matches(paths.task, [glob])))
 
 
 def _scripts(root: Path, commands: Sequence[str]) -> Iterator[str]:
-    """The repository's files that these lines run. One that is only an argument is the work, and not a tool."""
+    """Yield the repository's files that these commands execute. A file that is only an argument is work, not a
+    tool.
+    """
     for command in commands:
         for word in _SCRIPT.finditer(command[:2000]):
             if _RUNS_A_FILE.search(command[: word.start()]) and os.path.isfile(root / word[1]):  # noqa: PTH113

@@ -1,4 +1,4 @@
-"""What another controller has left in the ledgers: its past attempts, and the leases that it holds."""
+"""Reads what another controller has left in Looper's ledgers: its past attempts and the leases that it holds."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,11 +19,15 @@ Fields = dict[str, Any]
 
 
 class Row(NamedTuple):
+    """One JSON object of a ledger, with its line number."""
+
     line: int
     fields: Fields
 
 
 class Ledger(NamedTuple):
+    """A parsed JSON Lines ledger: its valid rows, and an error message for each invalid line."""
+
     rows: list[Row]
     faults: list[str]
 
@@ -42,6 +46,7 @@ def parse_ledger(text: str, name: str) -> Ledger:
 
 
 def parse_leases(text: str, name: str) -> list[Fields]:
+    """Return the lease objects in leases.json, whichever lists or maps they are nested in."""
     return list(_leases_in(parse_json(text, name, object), "", depth=4)) if text.strip() else []
 
 
@@ -54,7 +59,10 @@ def _leases_in(value: object, key: str, depth: int) -> Iterator[Fields]:
 
 
 def foreign_lease(root: Path, loop_id: str, cache: FileCache) -> Term | None:
-    """A lease that does not say when it began is as old as its file."""
+    """Return the longest-lasting lease that another controller has on the loop, if any. It may have expired.
+
+    A lease without a start time is dated by the file's modification time.
+    """
     terms = []
     with suppress(FileError):  # `doctor` reports it
         for lease in cache.read(root, names.LEASES, parse_leases) or ():
@@ -70,7 +78,10 @@ def foreign_lease(root: Path, loop_id: str, cache: FileCache) -> Term | None:
 
 
 def foreign_runs(root: Path, loop_id: str, cache: FileCache, *, with_nameless: bool) -> list[PastRun]:
-    """One for each attempt, from its last row. One that has no date is as old as the file."""
+    """Return a PastRun for each attempt by another controller, built from the attempt's last row.
+
+    A row without a date is dated by the file's modification time. `include_unassigned` adds the rows that name no loop.
+    """
     runs: dict[str, PastRun] = {}
     with suppress(FileError):
         ledger = cache.read(root, names.EVIDENCE, parse_ledger) or Ledger([], [])
@@ -89,6 +100,7 @@ def foreign_runs(root: Path, loop_id: str, cache: FileCache, *, with_nameless: b
 
 
 def _is_theirs(row: Fields, loop_id: str) -> bool:
+    """Return whether the row is about this loop and was not written by loop-tui."""
     return row.get("written_by") != names.AUTHOR and str(row.get("loop_id")).casefold() == loop_id.casefold()
 
 

@@ -1,4 +1,4 @@
-"""Reads one LoopSpec into the engine's policies."""
+"""Converts one LoopSpec into lane settings."""
 
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -28,7 +28,8 @@ from lanes.settings import Policy
 from lanes.text import one_line
 from lanes.yaml_tree import Node
 
-BARREN_SHARE = 0.25  # of the envelope's dollars, where a loop pauses on a no-reward budget and names none
+# The share of the envelope's dollars that is the no-reward budget of a loop that pauses on one but gives no amount.
+BARREN_SHARE = 0.25
 
 _LEASES = ("lease", "resource_lease")
 _THRESHOLDS = ("pause_threshold", "pause_thresholds", "no_reward")
@@ -44,27 +45,30 @@ _PAUSES = (
     *("no_reward_budget_exhausted", "no_reward_attempt_limit_reached", "validator_missing"),
     *("budget_exhausted", "resource_envelope_exhausted"),
 )
-_BLANK = Pattern(r"(?<![\w<])<[A-Za-z][\w -]*[A-Za-z]>(?![\w>]| +[\w/.])")  # `sort <in >out` has none
-_QUOTED = Pattern(r"""'[^']*'|"[^"]*"|\s#.*""")  # or in a comment
+_BLANK = Pattern(r"(?<![\w<])<[A-Za-z][\w -]*[A-Za-z]>(?![\w>]| +[\w/.])")  # not `sort <in >out`
+_QUOTED = Pattern(r"""'[^']*'|"[^"]*"|\s#.*""")  # quoted strings and comments
 
 
 class Loop(Struct):
+    """A parsed LoopSpec."""
+
     record: Record
     purpose: str = ""
     checklist: str = ""
     nodes: tuple[str, ...] = ()
     owns: tuple[str, ...] = ()
     envelope: str = ""
-    given: dict[str, Any] = {}
-    is_attached: bool = False
+    given: dict[str, Any] = {}  # fields of LaneSettings
+    is_attached: bool = False  # it has an item, a bridge surface or a metric
     is_standing: bool = False  # it runs when a trigger fires, and so is never done
     halted: str = ""  # why its own record keeps it from running
-    unfilled: str = ""
-    told: list[str] = []  # what no program acts on, for the agent
+    unfilled: str = ""  # which placeholder is still to be filled in
+    told: list[str] = []  # what the engine cannot act on, and passes to the agent
     faults: list[str] = []
 
 
 def read_loop(record: Record, catalogue: Catalogue, root: Path, now: float) -> Loop:
+    """Parse a loop's record. Raises FileError for an invalid value, and collects lesser problems as warnings."""
     with refusals_in(record.file):
         return _Reader(record, catalogue, root).read(now)
 
@@ -101,18 +105,22 @@ class _Reader:
         self.loop.faults.append(self.record.remark(node, text))
 
     def _leave_to_agent(self, node: Node, what: str, name: str) -> None:
+        """Warn that the engine cannot act on this part of the spec, and pass it to the agent instead."""
         self._warn(node, f"no program can act on the {what} `{one_line(name, 80)}`; the agent is told of it")
         self.loop.told.append(f"{what}: {name}")
 
     def _section(self, node: Node, known: Collection[str]) -> Record:
+        """Wrap a mapping as a record, and warn of each key that is not in `known`."""
         fields = fields_of(node)
         for key, child in fields.items():
             if key not in known:
                 hint = read.suggestion(key, known)
-                self._warn(child, f"`{one_line(key, 60)}` is not read" + f"; {hint}" * hint.endswith("?"))
+                suffix = f"; {hint}" if hint.endswith("?") else ""
+                self._warn(child, f"`{one_line(key, 60)}` is not read{suffix}")
         return Record("", "", self.record.file, node.line, fields)
 
     def _filled(self, node: Node) -> list[str]:
+        """Return the node's non-blank strings, and mark the loop as unfilled if one is a placeholder."""
         for entry in entries_of(node):
             if read.text(entry).strip() and is_placeholder(read.text(entry)):
                 self._note_blank(self.record, entry)
@@ -122,13 +130,14 @@ class _Reader:
         self.loop.unfilled = self.loop.unfilled or record.remark(node, f"fill in `{one_line(read.text(node), 60)}`")
 
     def _command(self, record: Record, node: Node) -> str:
+        """Return the node's shell command, and mark the loop as unfilled if it contains a placeholder."""
         command = read.shell_lines(Node(node.line, read.text(node)))[0].strip()
         if is_placeholder(command) or _BLANK.search(_QUOTED.sub("", command)):
             self._note_blank(record, node)
         return command
 
     def _names(self, node: Node, known: Collection[str], what: str) -> Iterator[str]:
-        """Of a list of names, or of names that are true or false."""
+        """Yield the known names that a list has, or that a map sets to true. Unknown names are passed to the agent."""
         for name, value in _pairs(node):
             if spelling(name) not in known:
                 self._leave_to_agent(value, what, name)
@@ -136,6 +145,7 @@ class _Reader:
                 yield spelling(name)
 
     def _validators(self) -> Iterator[str]:
+        """Yield the validators' commands, the cheap ones first and the expensive ones last."""
         node = self.record.get("validators")
         tiers = fields_of(node) if isinstance(node.value, dict) else {"cheap": node}
         for tier in sorted(tiers, key=lambda tier: (tier != "cheap", tier == "expensive")):
@@ -146,6 +156,9 @@ class _Reader:
                 yield self._command(self.record, command)
 
     def _triggers(self, node: Node) -> Iterator[tuple[str, Node]]:
+        """Yield the kind and the value of each trigger that the engine knows. Any trigger marks the loop as
+        triggered.
+        """
         for name, value in _pairs(node):
             is_group = spelling(name) == "any" or (spelling(name) == "all" and len(list(_pairs(value))) == 1)
             for kind, given in _pairs(value) if is_group else [(name, value)]:
@@ -156,6 +169,7 @@ class _Reader:
                     self._leave_to_agent(given, "trigger", kind)
 
     def _attachments(self, declared: list[tuple[str, Node]]) -> None:
+        """Read the loop's items, checklist, surfaces and metrics, and resolve its triggers against those metrics."""
         loop, attach = self.loop, self._section(self.record.get("attach_to"), _ATTACHMENTS)
         loop.nodes = tuple(each.strip() for each in self._filled(attach.get("dag_node_ids")))
         for holder in (self.record, attach):
@@ -172,7 +186,7 @@ class _Reader:
             if record.id in bridges.metrics:
                 with refusals_in(record.file):
                     self._command(record, record.get("command"))
-        # Whichever loop moves an identity-level surface, the operator must approve.
+        # The operator must approve a change to an identity-level surface, whichever loop makes it.
         every = {each.id: surface_of(each) for each in self.catalogue.all(SURFACE)}
         guarded = {name: each for name, each in every.items() if each.level == "identity" and each.paths}
         triggers = list(self._sensed(declared, bridges.metrics))
@@ -188,6 +202,7 @@ class _Reader:
         self.given |= {key: value for key, value in found.items() if value}
 
     def _sensed(self, declared: list[tuple[str, Node]], metrics: Collection[str]) -> Iterator[Trigger]:
+        """Yield the declared triggers that the engine can evaluate, and pass the others to the agent."""
         measured = {name.casefold(): name for name in metrics}
         for kind, node in declared:
             value = read.optional_text(node) or ""
@@ -239,7 +254,9 @@ class _Reader:
             self.given["resume_when"] = events
 
     def _rewards(self) -> None:
-        """Once the model names an event of a class, the others that are usually of that class are weak."""
+        """Read the reward model. If it names a primary or secondary event, that class's other default events become
+        weak.
+        """
         model = self._section(self.record.get("reward_model"), _CLASSES)
         worth = {
             event: reward
@@ -256,7 +273,7 @@ class _Reader:
 
 
 def _pairs(node: Node) -> Iterator[tuple[str, Node]]:
-    """Each name in a list or a map, with its value."""
+    """Yield each name in a list or a map with its value, which is an empty node for a plain list entry."""
     for entry in entries_of(node):
         if isinstance(entry.value, dict):
             yield from entry.value.items()

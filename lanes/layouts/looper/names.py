@@ -1,11 +1,11 @@
-"""Where Looper keeps its files."""
+"""The paths of Looper's files."""
 
 from pathlib import Path
 
 from lanes.layouts import block_file
 
 NAME = "looper"
-AUTHOR = "loop-tui"  # under `written_by`, in each row that the engine puts into a ledger
+AUTHOR = "loop-tui"  # the `written_by` value of each ledger row that the engine writes
 HIVE = ".b3ehive"
 RUNTIME = f"{HIVE}/looper"
 CRON = ".cron/looper"
@@ -20,8 +20,10 @@ IGNORED = (f"/{RUNTIME}/", "/.cron/", "/.ops/")
 
 
 def docs_in(root: Path) -> str:
+    """Return Looper's docs folder: `Docs/looper`, or `docs/looper` if only that exists."""
     return DOCS.lower() if not (root / DOCS).is_dir() and (root / DOCS.lower()).is_dir() else DOCS
 
 
 def question_file(lane: str) -> str:
+    """Return the path of the lane's block file."""
     return block_file.path_for(f"{NAME}-{lane}" if lane else NAME)

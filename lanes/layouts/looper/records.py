@@ -1,4 +1,4 @@
-"""Finds Looper's records in YAML, JSON and Markdown, whatever shape holds them."""
+"""Finds Looper's records in YAML, JSON and Markdown files, however they are nested."""
 
 import re
 import textwrap
@@ -21,7 +21,8 @@ from lanes.yaml_tree import Node, parse_yaml
 LOOP, SURFACE, SIGNAL, METRIC, ENVELOPE = "loop", "surface", "signal", "metric", "envelope"
 CHECKLIST_KEYS = ("checklist", "blueprint")
 
-# Beside its id, the fields by which each kind is known. A kind may name those after it, so the order matters.
+# The fields that identify each kind of record, besides its id. The order matters: a record may also hold the id of a
+# kind that is listed after its own.
 _TELLTALES = {
     ENVELOPE: {"budget", "spent"},
     SIGNAL: {"signal_type", "required_evidence"},
@@ -29,7 +30,7 @@ _TELLTALES = {
     SURFACE: {"bridge_level", "target_refs", "movement_goal"},
     LOOP: {"attach_to", "purpose", "trigger", "validators", "owned_paths", "max_parallel_attempts"},
 }
-# A document may show examples of these.
+# Fields that identify other Looper records. They are skipped, since a document may show examples of them.
 _OTHER_RECORDS = {"lease_id", "log_id", "evidence_id", "delta_id", "gate_id", "resume_id", "action", "roi_score"}
 _WRAPPER = Pattern(r"(?:bridge_?|resource_?)?(loop|surface|signal|metric|envelope)(?:_?spec)?s?")
 _FENCE = Pattern(r"[ \t]*(?:[-*+] +)?(`{3,}|~{3,})[ \t]*(\w*)")
@@ -37,6 +38,8 @@ _NAMES_AN_ID = Pattern(rf"""(?m)^[ \t{{"-]*(?:{"|".join(_TELLTALES)})_id"?:""")
 
 
 class Record(Struct, frozen=True):
+    """One definition of a loop, surface, signal, metric or envelope, with its location."""
+
     kind: str
     id: str
     file: str
@@ -48,42 +51,47 @@ class Record(Struct, frozen=True):
         return f"{self.file}:{self.line}"
 
     def get(self, *keys: str) -> Node:
-        """The first of these fields that it has, or else an empty one."""
+        """Return the first of these fields that the record has, or else an empty node."""
         return next((self.fields[key] for key in keys if key in self.fields), Node(self.line, None))
 
     def remark(self, node: Node, text: str) -> str:
+        """Return the text prefixed with the file and the line of `node`."""
         return f"{self.file}:{node.line}: {text}"
 
 
 @contextmanager
 def refusals_in(name: str) -> Iterator[None]:
+    """Convert an InvalidValue raised in the block into a FileError for the file `name`."""
     try:
         yield
     except read.Refusal as refusal:
-        raise FileError(name, f"{refusal.key}: " * bool(refusal.key) + refusal.cause, refusal.line) from None
+        cause = f"{refusal.key}: {refusal.cause}" if refusal.key else refusal.cause
+        raise FileError(name, cause, refusal.line) from None
 
 
 def fields_of(node: Node) -> dict[str, Node]:
-    """With the keys in one spelling, and with what a `<<` merges in."""
+    """Return a mapping's fields with normalised keys, including those that a YAML `<<` merges in."""
     own = dict(read.mapping(node))
     merged = [read.mapping(each) for each in entries_of(own.pop("<<"))] if "<<" in own else []
     return {spelling(key): child for part in (*reversed(merged), own) for key, child in part.items()}
 
 
 def entries_of(node: Node) -> list[Node]:
+    """Return a list's entries. An empty node has none, and any other node counts as a list of one."""
     return node.value if isinstance(node.value, list) else [] if node.value is None else [node]
 
 
 def spelling(word: str) -> str:
+    """Normalise a key or keyword to lower case, with underscores for spaces and hyphens."""
     return re.sub(r"[ -]", "_", word.strip().lower())
 
 
 def parse_records(text: str, name: str) -> tuple[Record, ...]:
-    """The file's name tells what a record is that does not say."""
+    """Return the records in a file. The file's name decides the kind of a record that does not show its own."""
     path = PurePosixPath(name)
     kind = next((kind for kind in _TELLTALES if kind in path.name.lower()), LOOP)
     if path.suffix == ".json" and text.strip():
-        parse_json(text, name, Any)  # YAML would let more pass
+        parse_json(text, name, Any)  # the YAML parser below would accept invalid JSON
     is_prose = path.suffix == ".md"
     finder, records = _Finder(name, is_strict=not is_prose), list[Record]()
     for first_line, block in _fences(text, name) if is_prose else [(1, text)]:
@@ -96,12 +104,18 @@ def parse_records(text: str, name: str) -> tuple[Record, ...]:
 
 
 class _Finder:
+    """Walks a YAML tree for records. In strict mode a malformed record is an error, and otherwise it is skipped."""
+
     def __init__(self, name: str, *, is_strict: bool) -> None:
         self.name, self.is_strict = name, is_strict
         self.seen: dict[int, object] = {}  # an alias may lead back to its own anchor
 
     def within(self, node: Node, kind: str, key: str, common: dict[str, Node]) -> Iterator[Record]:
-        """`key` is the one under which the node stands, and `common` what is said above it for all loops."""
+        """Yield the records at or below the node.
+
+        `key` is the key that holds the node, and serves as a default id. `inherited` holds the fields that enclosing
+        mappings set for all loops.
+        """
         if isinstance(node.value, str) and self.is_strict:
             raise read.Refusal(node, f"expected a {kind}, with a `{kind}_id`")
         if not isinstance(node.value, list | dict) or id(node.value) in self.seen:
@@ -112,7 +126,7 @@ class _Finder:
                 yield from self.within(child, kind, "", common)
             return
         fields = fields_of(node)
-        if "written_by" in fields and fields["written_by"].value == AUTHOR:  # it only reports on a budget
+        if "written_by" in fields and fields["written_by"].value == AUTHOR:  # loop-tui's own report of a budget
             return
         if found := _kind_of(fields, kind):
             if given := fields.get(f"{found}_id") or fields.get("id") or (Node(node.line, key) if key else None):
@@ -130,13 +144,14 @@ class _Finder:
         for key, child in children.items():
             if wrapper := _WRAPPER.fullmatch(spelling(key)):
                 yield from self.within(child, wrapper[1], "", common)
-            elif has_wrapper:  # what stands beside it, such as a version or some anchors, is no record
+            elif has_wrapper:  # a wrapper's siblings, such as a version or anchors, are not records
                 continue
             elif isinstance(child.value, dict) or any(isinstance(each.value, dict) for each in entries_of(child)):
                 yield from self.within(child, kind, key, common)
 
 
 def _kind_of(fields: dict[str, Node], expected: str) -> str:
+    """Return the kind of record that these fields make, preferring `expected`, or an empty string for none."""
     fits = bool(fields.keys() & _TELLTALES[expected])
     if fits and f"{expected}_id" in fields and "delta_id" not in fields:
         return expected
@@ -146,6 +161,7 @@ def _kind_of(fields: dict[str, Node], expected: str) -> str:
 
 
 def _documents(text: str, first_line: int) -> Iterator[tuple[int, str]]:
+    """Yield each document of a YAML stream, with the number of its first line."""
     for part in re.split(r"(?m)^(?=---(?:\s|$))", text):
         if not part.startswith("%"):  # a directive
             yield first_line, part
@@ -153,7 +169,7 @@ def _documents(text: str, first_line: int) -> Iterator[tuple[int, str]]:
 
 
 def _fences(text: str, name: str) -> Iterator[tuple[int, str]]:
-    """Each fenced block of YAML or JSON, with the number of its first line."""
+    """Yield each fenced block of YAML or JSON in Markdown, with the number of its first line."""
     document = Document(text, name)
     prose, lines, number = dict(document.prose()), document.lines, 0
     while number < len(lines):

@@ -1,4 +1,4 @@
-"""What a Looper lane's agent is told, and the files of a new loop."""
+"""The Looper layout's prompts for the agent, and the files of a new loop."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -71,6 +71,7 @@ privacy_class: generic_committable
 
 
 def method(checklist: str, question: str, told: Sequence[str]) -> str:
+    """Return the working method for the agent's prompt, ending with the parts of the spec that no program checks."""
     parts = [_ITEMS.format(task=checklist) if checklist else _NO_ITEMS, _ALWAYS.format(question=question)]
     if told:
         lines = (f"- {one_line(each, 1000)}" for each in told)

@@ -1,4 +1,4 @@
-"""Looper's list of what must hold before a loop is ready, as far as its files can show it."""
+"""Checks Looper's conditions for a loop to be ready, as far as its files can show them."""
 
 import os
 import re
@@ -26,7 +26,7 @@ _SIGNAL_TYPES = (
     *("external_event", "human_acceptance"),
 )
 _LEASE_FIELDS = ("lease_id", "loop_id", "attempt_id", "ttl_minutes", "workspace", "status")
-# What each row must have, by the stem of its ledger. A `|` parts the names that the same field goes by.
+# The required fields of a row, by the stem of its ledger's name. A `|` separates alternative names for one field.
 _ROW_FIELDS = {
     "bridge_delta_ledger": ("before_ref", "after_ref"),
     "evidence_ledger": ("evidence_id|attempt_id|attempt_ref",),
@@ -39,6 +39,7 @@ _ROW_FIELDS = {
 
 
 def validate(place: Place, loop_set: LoopSet, lanes: Sequence[Lane]) -> Iterator[Finding]:
+    """Yield a `doctor` finding for each rule about the specs, bridges, leases, ledgers and shell helpers."""
     sources, catalogue = list(sources_in(place.root)), loop_set.catalogue
     yield from judged("syntax", f"{counted(len(sources), 'file')} of specs and envelopes", _syntax(place, sources))
     loops = [(lane, loop_set.loops[each]) for lane in lanes if (each := _loop_id(lane)) in loop_set.loops]
@@ -76,6 +77,8 @@ def _syntax(place: Place, sources: list[str]) -> Iterator[str]:
 
 
 def _having(catalogue: Catalogue, kind: str, key: str, choices: Sequence[str], other: str) -> Iterator[Finding]:
+    """Check that each record of this kind has the fields `key` and `other`, and that `key` is one of `choices`."""
+
     def faults(record: Record) -> Iterator[str]:
         if missing := [each for each in (key, other) if not record.get(each).value]:
             yield f"{record.place}: {kind} {record.id} has no {' and no '.join(missing)}"
@@ -125,11 +128,13 @@ def _ledgers(place: Place) -> Iterator[Finding]:
 
 
 def _lacks(row: Row, wanted: Sequence[str]) -> list[str]:
+    """Return the required fields that the row does not have under any of their names."""
     gaps = (each.split("|") for each in wanted)
     return [keys[0] for keys in gaps if all(row.fields.get(key) in (None, "") for key in keys)]
 
 
 def _master_gate(place: Place, sources: list[str]) -> Finding:
+    """Check that a Markdown spec documents that the master integrates the work."""
     for name in (each for each in sources if each.endswith(".md")):
         try:
             if place.cache.read(place.root, name, _tells_of_master):
@@ -154,7 +159,10 @@ def _helpers(root: Path) -> Iterator[Finding]:
 
 
 def _shell_fault(bash: str, root: Path, name: str) -> str:
-    """bash only parses it. Its complaint may quote the script, so no more than the line is taken from that."""
+    """Return a script's syntax error, or an empty string if it has none.
+
+    bash only parses the script. Its message may quote the script, so only the line number is taken from it.
+    """
     try:
         code = read_bytes(root, name) or b""
         done = subprocess.run(
@@ -169,7 +177,7 @@ def _shell_fault(bash: str, root: Path, name: str) -> str:
         return str(error)
     except (OSError, subprocess.TimeoutExpired) as error:
         return f"{name}: {error}"
+    if done.returncode == 0:
+        return ""
     line = re.search(rb"line (\d+)", done.stderr)
-    return str(FileError(name, "`bash -n` finds a syntax error", int(line[1]) if line else None)) * bool(
-        done.returncode
-    )
+    return str(FileError(name, "`bash -n` finds a syntax error", int(line[1]) if line else None))

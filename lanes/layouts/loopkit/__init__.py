@@ -1,4 +1,7 @@
-"""cc-loopkit: PROMPT.md arms a plan under `.claude/`. A verify run follows each step, and alone sets the status."""
+"""The cc-loopkit layout: a plan under `.claude/` that is worked on for as long as PROMPT.md exists.
+
+A verify run follows each step, and only that run sets the plan's status.
+"""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -46,6 +49,8 @@ _PATHS = LanePaths(
 
 
 class Loopkit(Layout):
+    """The adapter for cc-loopkit's files: PROMPT.md, the implementation plan and the memory."""
+
     name = "loopkit"
     defaults = MappingProxyType(
         {"workspace": "in-place", "wait": 5, "max_runs": 20, "verify_run": True, "check_timeout": 240}
@@ -131,7 +136,8 @@ class Loopkit(Layout):
             return edited(task, lambda text: ticks.without_progress(text, PLAN, decode(earlier), _under_way))
         return task
 
-    # A plan past the limits cannot be edited. The lane then reads as unreadable, which says why.
+    # A plan that exceeds the parser's limits cannot be edited. These methods ignore that error, because the lane then
+    # shows as unreadable with the reason.
 
     def at_start(self, desk: Desk, turn: Turn) -> None:
         with suppress(FileError):
@@ -149,7 +155,7 @@ class Loopkit(Layout):
         books.add_note(desk, f"{journal.dated(at)}, {journal.ANSWER}", journal.exchange(question, answer))
 
     def raise_block(self, desk: Desk, halt: Halt, at: float) -> None:
-        # The cap is no fault of the plan's, and run.sh stops at its own without a mark.
+        # Reaching the run limit is not the plan's fault, and run.sh does not mark the plan at its own limit either.
         if halt.for_budget or halt.asks_leave or Reading(desk.root, FileCache()).load(PLAN, parse_plan) is None:
             super().raise_block(desk, halt, at)
         else:
@@ -184,7 +190,7 @@ def _under_way(plan: str) -> str:
 
 
 def _is_here(place: Place) -> bool:
-    """Many other tools keep a plan or a prompt under these names."""
+    """Return whether the repository uses loopkit. File names are not enough: many other tools use the same ones."""
     root = place.root
     is_armed = (root / PROMPT).exists()
     if not (root / PLAN).exists():
@@ -199,6 +205,11 @@ def _is_here(place: Place) -> bool:
 
 
 def _evidence(text: str, name: str) -> str:
+    """Return how much a plan looks like loopkit's.
+
+    The result is "exact" for an exact status line, "loose" for another status line or a verify log, and otherwise
+    empty.
+    """
     document = Document(text, name)
     found = status_lines(document)
     if any(BARE.match(document.lines[status.line]) for status in found):
@@ -207,5 +218,6 @@ def _evidence(text: str, name: str) -> str:
 
 
 def _verified_runs(text: str, name: str) -> list[PastRun]:
+    """Return a PastRun for each dated entry of the plan's verify log, except those that record a block."""
     entries = read_log(Document(text, name)).entries
     return list(journal.as_runs((entry for entry in entries if not entry.words.startswith("BLOCKED - ")), name))

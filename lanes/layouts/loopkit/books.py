@@ -1,4 +1,4 @@
-"""Keeps the plan's status, its Verify log and the memory true, whatever the agents wrote."""
+"""Keeps a loopkit plan's status, its verify log and the memory file accurate, whatever the agents wrote."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -21,22 +21,29 @@ NO_FAILURE = "NOTE - the verify run logged no failure"
 
 
 def after_implementing(desk: Desk, turn: Turn) -> None:
+    """Repair the memory and the plan after an implementing run, and add a note if the agent left none.
+
+    Any change of the status is undone, unless the status is now `blocked`.
+    """
     if not _keep_memory(desk, turn):
         add_note(desk, f"{dated(turn.now)}, run {turn.number}", account_of(turn))
     earlier = _keep_plan(desk, turn)
-    if _says(desk, "blocked"):  # it may be the operator's, and a stop does no harm
+    if _says(desk, "blocked"):  # the operator may have set it, and stopping is harmless
         set_status(desk, "blocked")
     elif earlier:
         desk.edit(PLAN, lambda text: with_status_of(text, PLAN, earlier))
 
 
 def after_verifying(desk: Desk, turn: Turn) -> None:
-    """Whatever the verify run meant is spelled as the runner greps for it."""
+    """Repair the memory and the plan after a verify run, and rewrite its status in the form that run.sh greps for.
+
+    The status stays `done` only if no step is open and the verify run logged no failure.
+    """
     _keep_memory(desk, turn)
     if not _keep_plan(desk, turn):
         return
     state: State = "blocked" if _says(desk, "blocked") else "in_progress"
-    with suppress(FileError):  # status lines that disagree make nothing done
+    with suppress(FileError):  # a plan whose status lines disagree is not done
         plan = parse_plan(desk.read(PLAN) or "", PLAN)
         verdict = _new_verdict(desk, turn)
         is_sound = verdict is None or passed(verdict)
@@ -48,7 +55,7 @@ def after_verifying(desk: Desk, turn: Turn) -> None:
 
 
 def log_verdict(desk: Desk, turn: Turn) -> None:
-    """Nothing is added when the verify run has said the same as the checks."""
+    """Add the engine's verdict to the verify log, unless the verify run has already logged the same result."""
     if desk.read(PLAN) is None:
         return
     theirs = _new_verdict(desk, turn)
@@ -64,11 +71,12 @@ def log_verdict(desk: Desk, turn: Turn) -> None:
 
 
 def _says(desk: Desk, state: State) -> bool:
+    """Return whether any status line of the plan gives this state."""
     return state in states_in(desk.read(PLAN) or "", PLAN)
 
 
 def _new_verdict(desk: Desk, turn: Turn) -> Entry | None:
-    """It may have been logged above the older ones."""
+    """Return the latest verdict that was added to the verify log during this run. It may be above older entries."""
     known = Counter(entry.text for entry in read_log(Document(decode(turn.earlier.get(PLAN, b"")), PLAN)).entries)
     new = []
     for entry in read_log(Document(desk.read(PLAN) or "", PLAN)).entries:
@@ -79,6 +87,8 @@ def _new_verdict(desk: Desk, turn: Turn) -> Entry | None:
 
 
 def _verdict(turn: Turn) -> tuple[str, str]:
+    """Return PASS, FAIL or NOTE for the run's work, and the reason."""
+
     def named(checks: Sequence[CheckResult]) -> str:
         return ", ".join("`{}`".format(check.line.replace("`", "'")) for check in checks)
 
@@ -96,6 +106,7 @@ def _verdict(turn: Turn) -> tuple[str, str]:
 
 
 def block(desk: Desk, halt: Halt, at: float) -> None:
+    """Log the block's question in the verify log, and set the plan's status to `blocked`."""
     parts = {"Best guess": halt.guess, "Tried": halt.tried}
     details = [f"  - {label}: {ungreppable(words, 2000)}" for label, words in parts.items() if words]
     _log(desk, [f"- {dated(at)}: BLOCKED - {ungreppable(halt.question)}", *details])
@@ -107,12 +118,13 @@ def set_status(desk: Desk, state: State) -> None:
 
 
 def withdraw_done(desk: Desk) -> None:
-    """For a run that is about to start: a `done` that is still there has open steps."""
+    """Change a `done` status to `in_progress` before a run. If a run is starting, the plan still has open steps."""
     if _says(desk, "done"):
         set_status(desk, "in_progress")
 
 
 def add_note(desk: Desk, title: str, note: Sequence[str]) -> None:
+    """Append a note under its own heading to the memory file."""
     desk.edit(MEMORY, lambda text: lines.appended(text or NEW_MEMORY, [f"## {title}", "", *note]))
 
 
@@ -121,7 +133,7 @@ def _log(desk: Desk, entry: Sequence[str]) -> None:
 
 
 def _keep_plan(desk: Desk, turn: Turn) -> str:
-    """Returns the plan as the agent found it, and puts it back if it is gone."""
+    """Restore the plan if the agent deleted or emptied it. Return its text from before the run."""
     earlier = turn.earlier.get(PLAN, b"")
     if not (desk.read(PLAN) or "").strip():
         desk.put(PLAN, earlier)
@@ -129,7 +141,10 @@ def _keep_plan(desk: Desk, turn: Turn) -> str:
 
 
 def _keep_memory(desk: Desk, turn: Turn) -> bool:
-    """Returns whether the agent added to it. If it rewrote the past, its new lines go below the old ones."""
+    """Undo the agent's edits to old notes in the memory file, and move its new lines to the end.
+
+    Return whether the agent added anything.
+    """
     earlier = turn.earlier.get(MEMORY, b"")
     old, new = decode(earlier).rstrip(), desk.read(MEMORY) or ""
     if new.startswith(old) and not new[len(old) :].partition("\n")[0].strip():

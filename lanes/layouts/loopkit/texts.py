@@ -1,4 +1,4 @@
-"""What a loopkit lane's agents are told, and the files of a new loop."""
+"""The loopkit layout's file names, its prompts for the agents, and the files of a new loop."""
 
 import re
 from collections.abc import Collection
@@ -40,6 +40,7 @@ for what the author should know. With no findings, it is the single line `PASS`.
 
 
 def method(question_file: str) -> str:
+    """Return the working method for the implementing agent's prompt."""
     return f"""\
 {PROMPT} states the task, and {PLAN} has its steps. Do one step in this run.
 
@@ -57,7 +58,7 @@ headings "Question", "Best guess" and "What was tried", and end the run."""
 
 
 def ungreppable(text: str, limit: int = 1000) -> str:
-    """One line, in which the runner's grep finds no status."""
+    """Return the text as one line in which run.sh's grep cannot find a status."""
     return re.sub(r"(?i)(status)\W{0,3}:", r"\1 -", one_line(text, limit))
 
 

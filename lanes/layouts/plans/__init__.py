@@ -1,1 +1,1 @@
-"""A plan in Markdown, as several systems keep one: a status line, a checklist and a log of verdicts."""
+"""Reads and edits the Markdown plan that several loop systems keep: a status line, a checklist and a verify log."""

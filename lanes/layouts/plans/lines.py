@@ -1,4 +1,4 @@
-"""Edits to a text whose line ends are as they were saved. What an edit does not concern stays as it is."""
+"""Line edits that keep a text's original line endings and leave all other lines untouched."""
 
 from collections.abc import Iterable
 
@@ -10,20 +10,22 @@ _LINE = Pattern(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def split(text: str) -> list[str]:
-    """Each line with its end, numbered as a Document numbers them."""
+    """Split the text into lines that keep their endings, numbered as a Document numbers them."""
     return _LINE.findall(text)
 
 
 def document_of(text: str, name: str) -> Document:
+    """Parse text with any line endings as Markdown."""
     return Document(with_lf(text), name)
 
 
 def replaced(line: str, words: str) -> str:
+    """Return `content` followed by the line ending of `line`."""
     return words + line[len(line.rstrip("\r\n")) :]
 
 
 def inserted(text: str, number: int, new: Iterable[str]) -> str:
-    """With new lines above that one."""
+    """Return the text with new lines inserted above the line at index `number`."""
     lines, end = split(text), line_end(text)
     above = "".join(lines[:number])
     if above and not above.endswith(("\r", "\n")):
@@ -32,7 +34,7 @@ def inserted(text: str, number: int, new: Iterable[str]) -> str:
 
 
 def appended(text: str, new: Iterable[str]) -> str:
-    """With a new paragraph at the end."""
+    """Return the text with the new lines added at the end, as a separate paragraph."""
     lines = split(text)
     gap = [""] if lines and lines[-1].strip() else []
     return inserted(text, len(lines), [*gap, *new])

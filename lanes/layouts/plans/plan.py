@@ -1,4 +1,4 @@
-"""A whole plan, and the prompt file that states its goal."""
+"""Parses a Markdown plan and the prompt file that states its goal, and converts them to a task, block or claim."""
 
 import hashlib
 import re
@@ -20,14 +20,16 @@ _LABELS = f"{_GOAL}|{_DONE}|constraints"
 
 
 class Plan(Struct, frozen=True):
+    """A parsed Markdown plan."""
+
     name: str
     title: str
     status: Status | None
     items: tuple[Item, ...]
-    steps: tuple[Item, ...]  # the items that are no placeholders
+    steps: tuple[Item, ...]  # the items that are not placeholders
     open_steps: tuple[Item, ...]
     log: Log
-    failure: str  # the latest verdict, if that is a failure
+    failure: str  # the text of the latest verdict in the log, if that verdict is a failure
     digest: str
 
     @property
@@ -36,9 +38,11 @@ class Plan(Struct, frozen=True):
 
 
 class Prompt(Struct, frozen=True):
+    """The goal and the definition of done that a prompt file states."""
+
     goal: str = ""
     done_when: tuple[str, ...] = ()
-    unfilled: bool = False
+    unfilled: bool = False  # the file is empty, or its goal is still a placeholder
 
 
 def parse_plan(text: str, name: str) -> Plan:
@@ -61,6 +65,7 @@ def parse_plan(text: str, name: str) -> Plan:
 
 
 def parse_prompt(text: str, name: str) -> Prompt:
+    """Parse a prompt file. If no goal is labelled, the first line of prose is the goal."""
     document = Document(text, name)
     stated = document.labelled(_GOAL, until=_LABELS)
     if stated is None and (heading := document.heading(rf"{_GOAL}[*_]*\s*(?::|$)")):
@@ -78,6 +83,7 @@ def parse_prompt(text: str, name: str) -> Prompt:
 
 
 def task_of(plan: Plan, prompt: Prompt, prompt_name: str) -> Task:
+    """Build the lane's Task from its plan and its prompt file."""
     unfilled = "its steps are not filled in" if plan.items and not plan.steps else ""
     verdict = latest_verdict(plan.log.entries)
     logged = counted(len(plan.log.entries), "entry", "entries")
@@ -95,7 +101,7 @@ def task_of(plan: Plan, prompt: Prompt, prompt_name: str) -> Task:
 
 
 def block_of(plan: Plan, reading: Reading) -> Block | None:
-    """A plan that says `blocked` shows its log."""
+    """Return a Block if the plan's status is `blocked`. Its question and its text come from the verify log."""
     if plan.status is None or plan.state != "blocked":
         return None
     last = plan.log.entries[-1].words if plan.log.entries else ""
@@ -108,9 +114,10 @@ def block_of(plan: Plan, reading: Reading) -> Block | None:
 
 
 def claim_of(reading: Reading, name: str, why: str, digest: str) -> Notice:
+    """Return a done claim for the file `name`, with the reason and the task's digest as its text."""
     return Notice(name, f"{why} (task {digest})", modified(reading.root / name))
 
 
 def digest_of(parts: Iterable[str]) -> str:
-    """Tells one task's claim from the next one's, whatever is logged meanwhile."""
+    """Return a short hash that tells one task's done claim from the next task's, whatever is logged in between."""
     return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:12]

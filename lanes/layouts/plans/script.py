@@ -1,4 +1,4 @@
-"""What the text of a shell loop shows of how it runs its agent."""
+"""Infers from the source of a shell loop how it starts its agent."""
 
 import re
 from pathlib import Path
@@ -12,7 +12,7 @@ _AGENT = r"(?<![\w./-])(claude|codex|opencode|gemini|amp)(?= +(?:-|exec\b|run\b)
 
 
 def code_of(root: Path, name: str) -> str:
-    """Without its comment lines. Empty for a script that is missing or cannot be read."""
+    """Return a script without its comment lines, or an empty string if it is missing or unreadable."""
     try:
         return re.sub(r"(?m)^[ \t]*+#.*", "", read_text(root, name) or "")
     except FileError:
@@ -20,6 +20,7 @@ def code_of(root: Path, name: str) -> str:
 
 
 def habits_in(code: str) -> Habits:
+    """Infer the agent, model, permission mode, pushing and wait between runs from a script's source."""
     agent, wait = re.search(_AGENT, code, re.MULTILINE), _value(code, r"\bsleep +")
     return Habits(
         agent=agent[1] if agent else None,
@@ -31,7 +32,7 @@ def habits_in(code: str) -> Habits:
 
 
 def _value(code: str, before: str) -> str | None:
-    """The word that follows; for a variable, its default or else the first value that it is given."""
+    """Return the word after the pattern `before`. For a variable, return its default, or else its first value."""
     word = r"""["']?(?:\$\{\w+:?[-=]["']?)?(?:(\w[\w.:/-]*)|\$\{?(\w+))"""
     found = re.search(before + word, code)
     if found and found[2]:

@@ -1,4 +1,4 @@
-"""Reads and sets the status of a whole plan. A phase's or a step's own status is not that."""
+"""Reads and sets the overall status of a plan. The status of a single phase or step is ignored."""
 
 import re
 from collections.abc import Iterator
@@ -32,12 +32,14 @@ _WORDS: dict[State, str] = {
     "done": r"(?:all )?(?:done|completed?|finished)(?=\W*$|\W* (?:on |at )?\d{4}|[*_`]*(?:\s*[^\w\s*`?-]|\s+-))(?!\?)",
 }
 _ANY_WORD = r"not[ _-]?started|in[ _-]?progress|blocked|done|completed?|finished|pending|open|todo"
-_LONGEST = 500  # of a value
+_LONGEST = 500  # characters
 
 
 class Status(Struct, frozen=True):
+    """A line that gives the plan's overall status."""
+
     line: int
-    start: int  # of the value, within its line
+    start: int  # the column at which the value starts
     raw: str
     state: State | None  # None for free text
 
@@ -47,6 +49,7 @@ class Status(Struct, frozen=True):
 
 
 def read_status(document: Document, name: str) -> Status | None:
+    """Return the plan's first status line, if any. Raises FileError if its status lines disagree."""
     if not (found := status_lines(document)):
         return None
     first, *others = found
@@ -59,6 +62,7 @@ def read_status(document: Document, name: str) -> Status | None:
 
 
 def status_lines(document: Document) -> list[Status]:
+    """Return every line that gives the plan's overall status, except placeholders and lists of options."""
     found = []
     for number, start in _places(document):
         raw = document.lines[number][start : start + _LONGEST].partition("<!--")[0].partition(" # ")[0].rstrip()
@@ -68,11 +72,12 @@ def status_lines(document: Document) -> list[Status]:
 
 
 def states_in(text: str, name: str) -> set[State | None]:
-    """Also where its status lines disagree."""
+    """Return the states that the plan's status lines give. Unlike `read_status`, this accepts lines that disagree."""
     return {status.state for status in status_lines(lines.document_of(text, name))}
 
 
 def _places(document: Document) -> Iterator[tuple[int, int]]:
+    """Yield the line and column of each value that may be the plan's overall status."""
     headings = {heading.line: heading for heading in document.headings if heading.body_line == heading.line + 1}
     under: Heading | None = None  # None above the first section
     awaits_value = False
@@ -93,30 +98,35 @@ def _places(document: Document) -> Iterator[tuple[int, int]]:
 
 
 def _stands_alone(line: str, under: Heading) -> bool:
-    """A runner greps for `STATUS:`, wherever in the file it is."""
+    """Return whether a status line inside a section still applies to the whole plan.
+
+    External runners grep for `STATUS:` anywhere in the file.
+    """
     return line.startswith("STATUS:") and not _PART.match(under.title) and bool(under.level <= 2 or BARE.match(line))
 
 
 def _lists_options(raw: str) -> bool:
+    """Return whether the value is a template's list of choices, such as `[open | done]`."""
     options = re.split(r"[|/]", raw)
     in_brackets = raw[0] in "[<({" and raw[-1] in "]>)}"
     return len(options) > 1 and (in_brackets or all(re.fullmatch(_ANY_WORD, o.strip(" *`\\"), re.I) for o in options))
 
 
 def _state_of(raw: str) -> State | None:
-    """Only the leading words count."""
+    """Return the state that the value's leading words name, or None for free text."""
     if re.search(rf"\b(?:{_ANY_WORD})\b", raw.partition("|")[2], re.IGNORECASE):
-        return None  # one for each phase
+        return None  # the line gives a status for each phase
     words = re.sub(r"^(?:[^\w~]|_)+", "", raw).rstrip("_")
     return next((state for state, said in _WORDS.items() if re.match(rf"{said}(?![^\W_])", words, re.I)), None)
 
 
 def exactly(state: State) -> str:
+    """Return the exact status line that external runners grep for."""
     return f"STATUS: {state}"
 
 
 def with_exact_status(text: str, name: str, state: State) -> str:
-    """Each status line becomes the bare one that a runner greps for."""
+    """Rewrite each status line in the exact form that external runners grep for. Add one if there is none."""
     rows, found = lines.split(text), status_lines(lines.document_of(text, name))
     for status in found:
         row = rows[status.line]
@@ -127,17 +137,18 @@ def with_exact_status(text: str, name: str, state: State) -> str:
 
 
 def with_value(text: str, name: str, value: str) -> str:
-    """The label keeps its style."""
+    """Replace the value of each status line, keeping the style of its label."""
     rows = lines.split(text)
     for status in status_lines(lines.document_of(text, name)):
         row = rows[status.line]
         is_closed_late = row.count("*", 0, status.start) >= 2 and row[: status.start].rstrip().count("**") == 1
-        rows[status.line] = row[: status.start] + value + "**" * is_closed_late + row[status.start + len(status.raw) :]
+        closing = "**" if is_closed_late else ""
+        rows[status.line] = row[: status.start] + value + closing + row[status.start + len(status.raw) :]
     return "".join(rows)
 
 
 def with_status_of(text: str, name: str, earlier: str) -> str:
-    """With the status lines that an earlier version of the plan had, and no others."""
+    """Restore the status lines of an earlier version of the plan, and remove any others."""
     before = lines.document_of(earlier, name)
     wanted = [before.lines[status.line] for status in status_lines(before)]
     rows, found = lines.split(text), status_lines(lines.document_of(text, name))
@@ -149,6 +160,7 @@ def with_status_of(text: str, name: str, earlier: str) -> str:
 
 
 def _with_line(text: str, line: str) -> str:
+    """Insert a status line below the plan's title, or at the top if it has no title."""
     title = re.match(r"# [^\r\n]*", text)
     if title and not _PART.match(title[0]):
         return lines.inserted(text, 1, ["", line])

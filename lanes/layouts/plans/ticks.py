@@ -1,4 +1,4 @@
-"""Takes back what a Markdown file has come to say is done."""
+"""Unticks checklist items, and withdraws the done status, in a Markdown plan."""
 
 import re
 from collections import Counter
@@ -11,7 +11,7 @@ _TICK = r"\[\s*[xX✓✔]\s*\]"
 
 
 def ticked_since(text: str, name: str, earlier: str) -> list[int]:
-    """The lines of those rows. Two rows may have the same words."""
+    """Return the line numbers of the items that were ticked since `earlier`. Items may have identical text."""
     known = Counter(item.text for item in lines.document_of(earlier, name).items() if item.done)
     new = []
     for line, item in lines.document_of(text, name).rows.items():
@@ -22,6 +22,7 @@ def ticked_since(text: str, name: str, earlier: str) -> list[int]:
 
 
 def unticked(text: str, numbers: Iterable[int]) -> str:
+    """Return the text with the checkboxes on these lines cleared."""
     rows = lines.split(text)
     for number in numbers:
         rows[number] = re.sub(_TICK, "[ ]", rows[number], count=1)
@@ -29,7 +30,7 @@ def unticked(text: str, numbers: Iterable[int]) -> str:
 
 
 def without_progress(text: str, name: str, earlier: str, withdraw_done: Callable[[str], str]) -> str:
-    """Without the ticks made since `earlier`, and without a done status that came with them or rests on them."""
+    """Untick the items that were ticked since `earlier`, and withdraw a done status that is new or relies on them."""
     new = ticked_since(text, name, earlier)
     is_undone = "done" in states_in(text, name) and (new or "done" not in states_in(earlier, name))
     return withdraw_done(unticked(text, new)) if is_undone else unticked(text, new)

@@ -1,4 +1,4 @@
-"""The section of a plan in which each verification leaves its verdict."""
+"""Reads and appends to the "Verify log" section of a plan, in which each verification leaves its verdict."""
 
 import re
 from collections.abc import Sequence
@@ -21,14 +21,16 @@ _NO_VERDICT = Pattern(r"`[^`\n]*`|\b(?:0|no|zero|nothing|none) (?:\w+ )?fail\w*|
 
 
 class Log(Struct, frozen=True):
-    title: str = ""  # empty when the plan has none
+    """The "Verify log" section of a plan."""
+
+    title: str = ""  # empty if the plan has no such section
     text: str = ""
     entries: tuple[Entry, ...] = ()
     end: int = 0  # the line at which the next entry goes
 
 
 def read_log(document: Document) -> Log:
-    # A rule under an entry makes it a heading by the book, but not for its writer.
+    # In CommonMark a `---` under an entry makes it a heading, which its writer did not intend. Only `#` ends the log.
     headings = [each for each in document.headings if document.lines[each.line].lstrip().startswith("#")]
     if found := next((each for each in reversed(document.headings) if _TITLE.match(each.title)), None):
         title, start, level = found.title, found.body_line, found.level
@@ -44,7 +46,7 @@ def read_log(document: Document) -> Log:
 
 
 def passed(entry: Entry) -> bool | None:
-    """None for an entry that gives no verdict."""
+    """Return whether the entry reports a pass, or None if it gives no verdict."""
     words = _NO_VERDICT.sub("", entry.words[:4000])
     if re.match("BLOCKED|NOTE", words):
         return None
@@ -57,13 +59,15 @@ def passed(entry: Entry) -> bool | None:
 
 
 def latest_verdict(found: Sequence[Entry]) -> Entry | None:
+    """Return the last entry that reports a pass or a failure."""
     return next((entry for entry in reversed(found) if passed(entry) is not None), None)
 
 
 def with_entry(text: str, name: str, entry: Sequence[str]) -> str:
+    """Append the lines of an entry to the plan's verify log, creating the section if necessary."""
     document = lines.document_of(text, name)
     log = read_log(document)
-    # Inside a fence that was never closed, nobody would read it.
+    # Close a fence that was left open, or the entry would be parsed as code.
     closer = [document.closer] if document.closer else []
     if not log.title:
         return lines.appended(lines.inserted(text, len(document.lines), closer), [f"## {TITLE}", "", *entry])

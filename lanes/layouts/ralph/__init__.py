@@ -1,4 +1,4 @@
-"""Ralph loops: user stories in prd.json with progress.txt, or a prompt file with a plan in Markdown."""
+"""The Ralph layout: user stories in prd.json with progress.txt, or a prompt file with a Markdown plan."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -19,10 +19,12 @@ from lanes.neighbours import Neighbour
 from lanes.settings import Policy
 from lanes.text import one_line
 
-_TASK = "the task file"  # for errors, where only its bytes are known
+_TASK = "the task file"  # the file's name in error messages, where only its bytes are known
 
 
 class Ralph(Layout):
+    """The adapter for the files of a Ralph loop, in either of its two forms."""
+
     name = places.LAYOUT
     defaults = MappingProxyType({"workspace": "in-place", "wait": 5, "max_runs": 30})
     watched = tuple(filter(None, places.FOLDERS))
@@ -54,7 +56,7 @@ class Ralph(Layout):
         prompt, progress = places.prompt_for(root, task), places.progress_for(root, task)
         if places.is_json(task):
             stories = Reading(root, place.cache).load(task, prd.parse_prd)
-            # A worktree may be ahead of the checkout.
+            # Name the next story only in place: a worktree may be ahead of the checkout that was read here.
             method = texts.for_stories(task, progress, stories.next_story if stories and policy.in_place else None)
         else:
             method = texts.for_plan(task)
@@ -93,7 +95,7 @@ class Ralph(Layout):
         return list(journal.as_runs(plan.log.entries, task)) if plan else []
 
     def contract_terms(self, task: str) -> dict[str, str]:
-        """Dropping a story, or a criterion, must not be a way to finish."""
+        """Return the stories and their criteria as one term, so that dropping one is not a way to finish."""
         try:
             return {"user stories": prd.terms_of(prd.parse_prd(task, places.PRD))}
         except FileError:
@@ -112,6 +114,7 @@ class Ralph(Layout):
         return task
 
     def at_end(self, desk: Desk, turn: Turn) -> None:
+        """Restore a task file or progress file that the agent removed, and add a progress entry if it wrote none."""
         task = desk.paths.task
         if task in turn.earlier and not (desk.root / task).exists():
             desk.put(task, turn.earlier[task])

@@ -1,4 +1,4 @@
-"""The scripts and programs that run a Ralph loop."""
+"""Recognises the scripts and programs that run a Ralph loop."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,9 +8,10 @@ from lanes.layouts.plans.script import code_of
 from lanes.neighbours import Neighbour
 
 _LOOP_FILES = r"(?i:\bprompt\w*\.md|prd\.json|fix_plan\.md|implementation_plan\.md)"
-# The usual names, each with what the script must hold if the name alone says too little.
+# The usual script names. Where the name is not enough, the value is a pattern that the script must contain.
 _SCRIPTS = {"ralph.sh": "", "ralph_loop.sh": "", "ralph-loop.sh": "", "afk-ralph.sh": "", "loop.sh": _LOOP_FILES}
-# Under any other name: it names the loop's files, and loops or starts an agent. loopkit's runner does both too.
+# A script with any other name must mention the loop's files, and either loop or start an agent.
+# loopkit's runner does that too, so it is excluded.
 _TELLTALE = (
     rf"(?s)\A(?!.*\.claude/IMPLEMENTATION_PLAN)(?=.*{_LOOP_FILES})"
     r".*(?:\b(?:while|until|for)\b[^\n]{0,500}\s*\bdo\b|(?<![\w.-])(?:claude|codex|opencode|gemini|amp)(?![\w./-]))"
@@ -24,12 +25,13 @@ LAUNCH_LINE = (
 
 
 def scripts_in(root: Path, folders: Iterable[str]) -> Iterator[str]:
-    """The code of each loop script that has a usual name."""
+    """Yield the source of each loop script in these folders that has one of the usual names."""
     codes = ((code_of(root, f"{folder}/{name}".lstrip("/")), name) for folder in folders for name in _SCRIPTS)
     return (code for code, name in codes if code.strip() and re.search(_SCRIPTS[name], code))
 
 
 def runs_a_loop(root: Path, process: Neighbour) -> bool:
+    """Return whether the process runs a Ralph loop in this repository: a script, a shell one-liner or a program."""
     program, (first, *arguments) = process.program, process.words
     if _ONLY_LOOKS.intersection(arguments[:1]):
         return False
@@ -45,5 +47,5 @@ def runs_a_loop(root: Path, process: Neighbour) -> bool:
         return bool(is_loop and is_foreign) and process.works_in(root)
     if "ralph-tui" in PurePosixPath(first).parts and arguments[:1] in (["run"], ["resume"]):
         return process.works_in(root)
-    # One that is installed for all projects.
+    # A runner that is installed outside the repository.
     return (program == "ralph" or _SCRIPTS.get(program) == "") and process.works_in(root)

@@ -1,4 +1,4 @@
-"""Where a repository keeps its Ralph loop."""
+"""Finds the task, prompt and progress files of a repository's Ralph loop."""
 
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
@@ -24,7 +24,7 @@ _PROMPTS = ("prompt.md", "prompt_build.md")
 
 
 def task_names(place: Place) -> Iterator[str]:
-    """Each file here that holds a Ralph loop's work. The lane works on the first."""
+    """Yield the path of each file that holds a Ralph loop's work. The lane works on the first."""
     listed = {folder: _listing(place.root, folder) for folder in FOLDERS}
     for names in listed.values():
         if PRD in names and _is_ours(place, names[PRD]):
@@ -35,13 +35,17 @@ def task_names(place: Place) -> Iterator[str]:
 
 
 def leftover_name(root: Path) -> str:
-    """For a lane with a history, whose prompt is gone or whose task no longer looks like one."""
+    """Return the task file of a lane that has a history, but whose prompt is gone or whose task is not recognised."""
     listed = [_listing(root, folder) for folder in _OWN_FOLDERS]
     return next((names[name] for name in (PRD, *_PLANS) for names in listed if name in names), PRD)
 
 
 def _is_ours(place: Place, name: str) -> bool:
-    """Stories alone may be left from long ago, and would start an agent in the checkout."""
+    """Return whether this prd.json belongs to a Ralph loop.
+
+    Stories alone are weak evidence: they may be an old leftover, and taking them for a loop would start an agent in the
+    checkout.
+    """
     root, folder = place.root, name.rpartition("/")[0]
     if any(scripts_in(root, [folder])) or (root / beside(name, PROGRESS)).exists():
         return True
@@ -62,11 +66,12 @@ def _has_another_loop(place: Place) -> bool:
 
 
 def _listing(root: Path, folder: str) -> dict[str, str]:
-    """The paths in a folder, by their names in lower case."""
+    """Return the paths in a folder, keyed by their lower-case file names."""
     return {name.lower(): f"{folder}/{name}".lstrip("/") for name in names_in(root / folder)}
 
 
 def beside(name: str, other: str) -> str:
+    """Return the path of the file `other` in the same folder as `name`."""
     return str(PurePosixPath(name).with_name(other))
 
 
@@ -90,12 +95,13 @@ def paths_for(root: Path, task: str) -> LanePaths:
 
 
 def progress_for(root: Path, task: str) -> str:
-    """A plan has one only if the repository does."""
+    """Return the path of the task's progress file. For a Markdown plan, it is empty unless that file exists."""
     names = (beside(task, PROGRESS), PROGRESS)
     return next((name for name in names if (root / name).exists()), names[0] if is_json(task) else "")
 
 
 def prompt_for(root: Path, task: str) -> str:
+    """Return the path of the task's prompt file, or an empty string if it has none."""
     folder = task.rpartition("/")[0]
     here, top = _listing(root, folder), _listing(root, "")
     if not is_json(task):
@@ -103,11 +109,11 @@ def prompt_for(root: Path, task: str) -> str:
     found = [here[name] for name in (*_PROMPTS, "claude.md") if name in here]
     code = "".join(scripts_in(root, [folder]))
     if named := [name for name in found if PurePosixPath(name).name in code]:
-        # The usual script has one for each agent.
+        # The usual script names one prompt file for each agent.
         return next((name for name in named if name.endswith("CLAUDE.md")), named[0])
     if folder:
         return found[0] if found else ""
-    # At the root, CLAUDE.md is the project's own, and PROMPT.md may be another loop's.
+    # At the root, CLAUDE.md belongs to the project, and PROMPT.md may belong to a loopkit loop.
     has_rival = (root / ".claude/IMPLEMENTATION_PLAN.md").exists()
     mine = (name for name in found if name.lower() != "claude.md" and (not has_rival or PRD in code_of(root, name)))
     return next(mine, "")

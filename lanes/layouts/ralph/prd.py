@@ -1,4 +1,4 @@
-"""Reads prd.json, and reopens a story by changing the one value concerned."""
+"""Parses prd.json, and reopens a story by changing only its `passes` value."""
 
 import re
 from collections.abc import Iterator
@@ -21,6 +21,8 @@ _GAP = Pattern(r"[\s,:]*")
 
 
 class Story(Struct, frozen=True):
+    """One user story in prd.json."""
+
     id: str
     title: str
     description: str
@@ -29,7 +31,7 @@ class Story(Struct, frozen=True):
     needs: tuple[str, ...]
     priority: float
     passes: bool
-    passes_at: slice  # where that value stands in the text
+    passes_at: slice  # the position of the `passes` value in the file's text
 
     @property
     def label(self) -> str:
@@ -41,10 +43,12 @@ class Story(Struct, frozen=True):
 
 
 class Prd(Struct, frozen=True):
+    """A parsed prd.json (product requirements document)."""
+
     project: str
     description: str
     branch: str
-    stories: tuple[Story, ...]  # by priority
+    stories: tuple[Story, ...]  # in order of priority
 
     @property
     def is_done(self) -> bool:
@@ -53,7 +57,7 @@ class Prd(Struct, frozen=True):
 
     @property
     def next_story(self) -> Story | None:
-        """The first that waits for no other."""
+        """The first open story that depends on no other open story, or else the first open story."""
         waiting = [story for story in self.stories if story.is_real and not story.passes]
         ids = {story.id for story in waiting}
         return next((story for story in waiting if ids.isdisjoint(story.needs)), waiting[0] if waiting else None)
@@ -64,12 +68,17 @@ class Prd(Struct, frozen=True):
 
 
 class _Member(Struct, frozen=True):
+    """A JSON value and its position in the text."""
+
     value: Any
     at: slice
 
 
 def is_prd(text: str, name: str) -> bool:
-    """Other tools keep requirements under this name too. One that is ours but broken should be seen."""
+    """Return whether the text looks like Ralph's prd.json, since other tools use that name too.
+
+    The text is not parsed, so that a broken file is still recognised and its error is shown.
+    """
     return bool(re.search(r'(?i)"(?:user_?)?stories"\s*:|\A\s*\[', text) and re.search(r'(?i)"passes"\s*:', text))
 
 
@@ -120,7 +129,7 @@ def _story(text: str, name: str, member: _Member) -> Story:
 
 
 def _members(text: str, start: int) -> Iterator[_Member]:
-    """Of the valid array or object that starts there. An object gives each key and then its value."""
+    """Yield the members of the valid JSON array or object at `start`. An object yields each key, then its value."""
     import json
 
     decoder, at = json.JSONDecoder(), start + 1
@@ -130,14 +139,16 @@ def _members(text: str, start: int) -> Iterator[_Member]:
 
 
 def _fields(text: str, start: int) -> dict[str, _Member]:
+    """Return the fields of the JSON object at `start`, with keys in lower case and without underscores."""
     members = list(_members(text, start))
     return {key.value.replace("_", "").lower(): each for key, each in zip(members[::2], members[1::2], strict=True)}
 
 
 def _each(fields: dict[str, _Member], key: str) -> tuple[str, ...]:
+    """Return a field's value as strings, one for each element if it is a list."""
     value = fields[key].value if key in fields else None
     values = value if isinstance(value, list) else [value]
-    # A step may be an object, with a mark of its own that changes as the work goes on.
+    # A step may be an object with its own done flag, which changes during the work. Only its strings are kept.
     parts = (
         [part for part in each.values() if isinstance(part, str)] if isinstance(each, dict) else [each]
         for each in values
@@ -155,6 +166,7 @@ def _refusal(text: str, name: str, member: _Member | None, cause: str) -> FileEr
 
 
 def task_of(prd: Prd) -> Task:
+    """Build the lane's Task from its stories."""
     story = prd.next_story
     details = {"Branch": prd.branch and f"{one_line(prd.branch)} (named in the file; not switched to)"}
     return Task(
@@ -169,12 +181,12 @@ def task_of(prd: Prd) -> Task:
 
 
 def terms_of(prd: Prd) -> str:
-    """What the stories ask for, in whatever order they are taken."""
+    """Return the stories' labels and criteria in a form that does not depend on their order."""
     return "\n".join(sorted(" ".join(" ".join([each.label, *each.criteria]).split()) for each in prd.stories))
 
 
 def without_claim(text: str, name: str, earlier: str | None) -> str:
-    """The stories that have passed since `earlier` pass no longer. Failing that, the last one."""
+    """If every story passes, reopen those that have passed since `earlier`, or else the last one."""
     prd = parse_prd(text, name)
     if not prd.is_done:
         return text
@@ -183,6 +195,7 @@ def without_claim(text: str, name: str, earlier: str | None) -> str:
 
 
 def without_ticks(text: str, name: str, earlier: str) -> str:
+    """Reopen the stories that have passed since `earlier`."""
     return _failing(text, _passed_since(parse_prd(text, name), parse_prd(earlier, name)))
 
 
@@ -192,6 +205,7 @@ def _passed_since(prd: Prd, earlier: Prd) -> list[Story]:
 
 
 def _failing(text: str, stories: list[Story]) -> str:
+    """Return the text with `passes` set to false for these stories."""
     pieces, at = [], 0
     for place in sorted((story.passes_at for story in stories), key=lambda place: place.start):
         pieces += [text[at : place.start], "false"]

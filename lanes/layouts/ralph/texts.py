@@ -1,4 +1,4 @@
-"""What a Ralph lane's agent is told, and the files of a new loop."""
+"""The Ralph layout's prompts for the agent, and the files of a new loop."""
 
 from collections.abc import Collection
 
@@ -16,6 +16,7 @@ something, write {QUESTION} with the headings "Question", "Best guess" and "What
 
 
 def stuck(notes: str) -> str:
+    """Return the instructions for a stuck lane. `notes` is the file in which earlier runs left their notes."""
     return f"""\
 What has been tried is not working. Read what earlier runs left in {notes}, reproduce the failure with the smallest
 command that you can, and find its cause before you edit any more code. Write down what you rule out. Weakening a check
@@ -23,6 +24,7 @@ mends nothing."""
 
 
 def for_stories(task: str, progress: str, story: Story | None) -> str:
+    """Return the working method for a prd.json loop, followed by this run's story if it is known."""
     method = f"""\
 {task} lists the user stories. Finish one in this run: the first by priority whose `passes` is false.
 
@@ -42,6 +44,7 @@ def for_stories(task: str, progress: str, story: Story | None) -> str:
 
 
 def for_plan(task: str) -> str:
+    """Return the working method for a loop with a Markdown plan."""
     return f"""\
 {task} is the plan, and all that one run leaves to the next. Finish one item in this run: the most important open one.
 
