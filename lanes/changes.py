@@ -1,4 +1,4 @@
-"""What a candidate changes, file by file. All of it can be sent as JSON."""
+"""Serialisable views of what a candidate changes, file by file."""
 
 from typing import Literal
 
@@ -6,8 +6,14 @@ from msgspec import Struct
 
 
 class FileChange(Struct, frozen=True):
+    """One changed file, with its line counts.
+
+    `change` is "passing" for a file that one commit changes and a later commit restores. It is missing from the overall
+    diff, but still lands in the history.
+    """
+
     path: str
-    change: Literal["added", "modified", "deleted", "renamed", "passing"]  # the last: only in commits on the way
+    change: Literal["added", "modified", "deleted", "renamed", "passing"]
     added: int = 0
     removed: int = 0
     size: int = 0  # in bytes, of the larger side
@@ -16,11 +22,11 @@ class FileChange(Struct, frozen=True):
 
 
 class Changes(Struct, frozen=True):
-    """What accepting a candidate would bring to the base."""
+    """The commits and files that accepting a candidate would add to the base."""
 
     old: str = ""
     new: str = ""
     commits: tuple[str, ...] = ()  # each as its short id and subject, oldest first
     files: tuple[FileChange, ...] = ()
-    left_out: int = 0  # files
-    problem: str = ""
+    left_out: int = 0  # how many more files changed than are listed
+    problem: str = ""  # why the changes cannot be shown

@@ -1,4 +1,4 @@
-"""A snapshot has a view of each worker. These put them together as the lanes that the operator knows."""
+"""Combines a snapshot's per-worker views into one view for each lane."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ _URGENCY: tuple[State, ...] = (
 
 
 def whole_lanes(workers: Sequence[LaneView]) -> list[LaneView]:
-    """Each lane once, with its `workers`."""
+    """Return one view for each lane, with the views of its workers in `workers`."""
     crews: dict[str, list[LaneView]] = {}
     for worker in workers:
         crews.setdefault(worker.lane, []).append(worker)
@@ -24,14 +24,14 @@ def whole_lanes(workers: Sequence[LaneView]) -> list[LaneView]:
 
 
 def rows_of(lane: LaneView) -> list[LaneView]:
-    """Its first worker, and the others that have something to tell."""
+    """Return the workers to list: the first, and any other that has run or is in a notable state of its own."""
     first, *others = lane.workers
     quiet = (first.state, "idle", "waiting")
     return [first, *(each for each in others if each.runs or each.state not in quiet)]
 
 
 def urgency(worker: LaneView | Status) -> tuple[bool, int]:
-    """A lane has the state of the worker that sorts first."""
+    """Return a sort key that puts the most urgent worker first. A lane shows that worker's state."""
     return not worker.needs_you, _URGENCY.index(worker.state)
 
 
@@ -41,7 +41,7 @@ def _whole(crew: list[LaneView]) -> LaneView:
         return structs.replace(first, workers=(first,))
     urgent = min(crew, key=urgency)
     asking = next((each for each in crew if each.question), first)
-    # A further worker's count may begin at the figure in the task file, which is the first worker's.
+    # An extra worker's count may start at the task file's figure, which belongs to the first worker. Count it once.
     used = (first.used or 0) + sum(min(each.used or 0, each.runs) for each in crew[1:])
     left = sum(max(0, each.count.limit - each.count.used) for each in crew if each.count)
     return structs.replace(

@@ -1,4 +1,4 @@
-"""What waits for the operator's word. All of it can be sent as JSON."""
+"""The serialisable view of one thing that waits for the operator's decision."""
 
 from typing import Literal
 
@@ -6,25 +6,27 @@ from msgspec import Struct
 
 from lanes.facts import Examined
 
-# A halt is whatever else needs the operator, such as a stall or an unreadable task.
+# "halt" covers anything else that needs the operator, such as a stall or an unreadable task.
 Kind = Literal["question", "candidate", "checkpoint", "no_reward", "budget", "claim", "crash", "halt"]
 
 
 class Matter(Struct, frozen=True):
+    """One thing that waits for the operator, such as a question, a candidate or a crash."""
+
     kind: Kind
     summary: str
     since: float | None
-    report: str = ""  # the longer story: the question's file, the pause's report, why a claim does not hold
+    report: str = ""  # the details: the question's file, the pause's report, or why a done claim failed
     run: str = ""
     number: int = 0  # of that run
     commit: str = ""
     examined: Examined | None = None
     scope: str = ""  # of a budget
-    underway: str = ""  # the signal that has been sent about it, and is not through
-    refused: str = ""  # why the last one came to nothing
+    underway: str = ""  # the name of a signal about it that was sent and is still pending
+    refused: str = ""  # why the latest signal about it was refused
 
     @property
     def gates(self) -> list[str]:
-        """Those that hold it."""
+        """The names of the gates that held or denied the work."""
         decisions = self.examined.gates if self.examined else ()
         return list(dict.fromkeys(each.gate for each in decisions if each.decision in ("held", "denied")))

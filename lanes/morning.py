@@ -1,4 +1,7 @@
-"""The night in a few figures: what the first frame and `brief` both tell."""
+"""The summary of a period, such as last night, that the opening screen and `brief` both show.
+
+`brief --json` prints these Structs as they are, so their field names are public.
+"""
 
 from msgspec import Struct
 
@@ -9,6 +12,8 @@ from lanes.times import span
 
 
 class Standing(Struct, frozen=True):
+    """One lane's line in the summary: its state, a description, and when that state began."""
+
     lane: str
     state: str
     text: str
@@ -16,23 +21,27 @@ class Standing(Struct, frozen=True):
 
 
 class Leftover(Struct, frozen=True):
+    """Something left behind that may need tidying, such as an orphan process, a stale lock or unlanded work."""
+
     kind: str
     lane: str
     text: str
 
 
 class Morning(Struct, frozen=True, kw_only=True):
+    """The lanes' states and the totals of runs and spending since `since`."""
+
     since: float
     needs_you: tuple[Standing, ...]
     moving: tuple[Standing, ...]
-    done: tuple[Standing, ...]  # verified, in this time
-    claimed: tuple[Standing, ...]  # says done, and is not verified
+    done: tuple[Standing, ...]  # verified as done during the period
+    claimed: tuple[Standing, ...]  # claimed done, but not verified
     runs: int
     landed: tuple[RunRow, ...]
     held: int
     red: int
     false_claims: int
-    unverified: int  # runs of another harness
+    unverified: int  # runs made by an external runner
     usd: float | None  # None when no run's cost is known
     partial: bool
     estimated: bool
@@ -42,7 +51,7 @@ class Morning(Struct, frozen=True, kw_only=True):
 
 
 def results(morning: Morning) -> list[tuple[str, str]]:
-    """What came of the runs, each with its role of colour."""
+    """Return the runs' results as (text, colour role) pairs, leaving out those with nothing to report."""
     parts = [
         (f"{len(morning.landed)} landed", "good" if morning.landed else "muted", morning.runs or morning.landed),
         (f"{counted(len(morning.done), 'lane')} done", "good", morning.done),
@@ -58,14 +67,17 @@ def results(morning: Morning) -> list[tuple[str, str]]:
 def spent_text(morning: Morning) -> str:
     if morning.usd is None:
         return "cost unknown"
-    return f"{'~' * morning.estimated}{money(morning.usd, partial=morning.partial)} spent"
+    mark = "~" if morning.estimated else ""
+    return f"{mark}{money(morning.usd, partial=morning.partial)} spent"
 
 
 def limited_text(morning: Morning) -> str:
+    """Return the time lost to usage limits, or "" if it is under a second."""
     return f"{span(morning.limited_seconds)} lost to limits" if morning.limited_seconds >= 1 else ""
 
 
 def leftovers_text(morning: Morning) -> list[str]:
+    """Return one line for each kind of leftover, naming the lanes that have it."""
     kinds: dict[str, list[str]] = {}
     for each in morning.leftovers:
         kinds.setdefault(each.kind, []).append(each.lane)

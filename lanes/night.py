@@ -1,4 +1,4 @@
-"""What happened in a stretch of time: the runs, and the waits between them. All of it can be sent as JSON."""
+"""Serialisable views of the runs in a period and the waits between them."""
 
 from msgspec import Struct
 
@@ -7,13 +7,15 @@ from lanes.reward import Reward
 
 
 class RunRow(Struct, frozen=True, kw_only=True):
+    """One run, as lists and the timeline show it. `brief --json` prints it, so its field names are public."""
+
     id: str
     lane: str  # the worker
     number: int
     role: str
     parent: str | None
     started: float
-    ended: float | None  # the agent
+    ended: float | None  # when the agent ended
     settled: float | None  # when it got its latest verdict
     outcome: Outcome | None
     verdict: Verdict | None
@@ -24,12 +26,12 @@ class RunRow(Struct, frozen=True, kw_only=True):
     commits: int
     item: str = ""
     false_claim: bool = False
-    lessons: tuple[str, ...] = ()  # that fired
-    verified: bool = True  # False for another harness's
+    lessons: tuple[str, ...] = ()  # the ids of those that fired
+    verified: bool = True  # False for an external runner's run
 
 
 class Wait(Struct, frozen=True):
-    """A time in which a started lane made no run."""
+    """A period in which a started lane made no run."""
 
     lane: str
     state: State  # waiting, limited or paused
@@ -39,6 +41,8 @@ class Wait(Struct, frozen=True):
 
 
 class Night(Struct, frozen=True):
+    """The runs and waits since `since`."""
+
     since: float
-    runs: tuple[RunRow, ...] = ()  # that went on, or got a verdict, since then; oldest first
+    runs: tuple[RunRow, ...] = ()  # those that were active or got a verdict in the period, oldest first
     waits: tuple[Wait, ...] = ()

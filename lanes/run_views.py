@@ -1,4 +1,4 @@
-"""What the Runs screen is told of earlier runs, of one run, and of saved work. All of it can be sent as JSON."""
+"""Serialisable views for the Runs screen: pages of earlier runs, one run in full, and saved work."""
 
 from msgspec import Struct
 
@@ -7,31 +7,37 @@ from lanes.run import Run
 
 
 class RunPage(Struct, frozen=True):
+    """One page of the run history."""
+
     runs: tuple[RunRow, ...]
-    floor: float | None  # where the next page begins; None after the last
+    floor: float | None  # the next page holds runs that started before this time; None on the last page
 
 
 class RunDetail(Struct, frozen=True):
+    """One run with its prompt and commits."""
+
     run: Run
-    source: str = ""  # what tells of it, if it is unverified
+    source: str = ""  # for an unverified run, the file that describes it, or "git"
     prompt: str = ""
-    loss: str = ""  # what has been trimmed
-    commits: tuple[str, ...] = ()  # each with its subject
+    loss: str = ""  # says which of its files have been trimmed or removed
+    commits: tuple[str, ...] = ()  # each as its short id and subject
 
 
 class Saved(Struct, frozen=True):
-    """A ref under refs/loop/saved/."""
+    """Work that is kept in a ref under refs/loop/saved/."""
 
     ref: str
     lane: str
     commit: str
     made: float
     subject: str
-    why: str = ""  # where the record can tell
+    why: str = ""  # why it was saved, if the record shows that
 
 
 class Size(Struct, frozen=True):
-    commits: int  # that the base lacks
+    """The number of commits, files and changed lines in a piece of saved work."""
+
+    commits: int  # those that are not on the base
     files: int
     added: int
     removed: int

@@ -1,4 +1,4 @@
-"""What has been spent and when, and how long a budget will last. All of it is pure, and can be sent as JSON."""
+"""Serialisable views of spending, and pure functions that forecast how long a budget will last."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal
@@ -9,20 +9,23 @@ from lanes.budget import USD, Amounts, Envelope, summed
 from lanes.text import money
 from lanes.views import LaneView
 
-RATE_WINDOW = 3 * 3600  # the present rate is that of the runs that ended in this time
+RATE_WINDOW = 3 * 3600  # seconds; the current rate is measured over the runs that ended this recently
 SHORTEST_SAMPLE = 60
 
 _SPENDING = ("running", "verifying", "waiting", "limited")
 
 
 class Cost(Struct, frozen=True, gc=False):
+    """The total cost of some runs, with how many of them have a known cost."""
+
     usd: float = 0
-    priced: int = 0  # runs
+    priced: int = 0  # runs of known cost
     unpriced: int = 0  # runs of unknown cost, which are not in the sum
     estimated: bool = False
 
     @classmethod
     def of(cls, usd: float | None, *, estimated: bool = False) -> "Cost":
+        """Return the cost of one run. None means that it is unknown."""
         return cls(unpriced=1) if usd is None else cls(usd, 1, 0, estimated)
 
     def __add__(self, other: "Cost") -> "Cost":
@@ -30,34 +33,42 @@ class Cost(Struct, frozen=True, gc=False):
         return Cost(self.usd + other.usd, *runs, self.estimated or other.estimated)
 
     def text(self, *, shared_by: float = 1) -> str:
+        """Format the cost divided by `shared_by`, marking it if it is estimated or incomplete."""
         if self.unpriced and not self.priced:
             return money(None)
-        return "~" * self.estimated + money(self.usd / shared_by, partial=bool(self.unpriced))
+        mark = "~" if self.estimated else ""
+        return mark + money(self.usd / shared_by, partial=bool(self.unpriced))
 
 
 class Charge(Struct, frozen=True, gc=False):
-    """A run's, or with no cost one that only the budgets feel, such as the operator's time."""
+    """One charge to the budgets: for a run, or for something with no dollar cost such as the operator's time."""
 
     worker: str
     started: float
     at: float
     cost: Cost
-    amounts: Amounts = {}  # booked against the budgets
+    amounts: Amounts = {}  # charged to the budgets
 
 
 class Drought(Struct, frozen=True):
+    """What a lane has spent since its last reward."""
+
     rewarded_at: float | None
     cost: Cost  # since then
 
 
 class Spending(Struct, frozen=True):
+    """The data behind the Spend screen, for the period from `since`."""
+
     since: float
-    charges: tuple[Charge, ...] = ()  # since then, and as far back as the rate looks
-    landings: dict[str, int] = {}  # since then, by lane
+    charges: tuple[Charge, ...] = ()  # in the period, or in the last RATE_WINDOW if that is longer
+    landings: dict[str, int] = {}  # in the period, by lane
     droughts: dict[str, Drought] = {}  # by lane
 
 
 class Rate(Struct, frozen=True):
+    """The hourly spending of one or more workers, by budget dimension."""
+
     hourly: Amounts = {}
     workers: int = 0  # that are spending
     unmeasured: int = 0  # those of them that have no recent run
@@ -68,10 +79,13 @@ class Rate(Struct, frozen=True):
         return Rate(summed([self.hourly, other.hourly]), *counts, self.unpriced or other.unpriced)
 
     def is_partial(self, name: str) -> bool:
+        """Return whether the rate of this budget dimension leaves out some spending."""
         return bool(self.unmeasured) or (name == USD and self.unpriced)
 
 
 class Forecast(Struct, frozen=True):
+    """What will happen to a budget at the current rate, and when. "still" means that nothing is being spent."""
+
     end: Literal["spent", "runs_out", "unknown", "refills", "still"]
     at: float | None = None
 
@@ -81,7 +95,10 @@ def total(costs: Iterable[Cost]) -> Cost:
 
 
 def rate_of(worker: LaneView, charges: Sequence[Charge], now: float) -> Rate:
-    """A run in flight has not been charged yet, so its time is left out too."""
+    """Return a worker's spending rate over its recent runs.
+
+    A run in progress has not been charged yet, so its time is left out too.
+    """
     if worker.state not in _SPENDING:
         return Rate()
     recent = [each for each in charges if each.worker == worker.name and each.at >= now - RATE_WINDOW]
@@ -95,6 +112,7 @@ def rate_of(worker: LaneView, charges: Sequence[Charge], now: float) -> Rate:
 
 
 def forecast(envelope: Envelope, name: str, rate: Rate, now: float) -> Forecast:
+    """Predict whether the budget's dimension `name` runs out or refills first at this rate."""
     if envelope.used_up([name]):
         return Forecast("spent")
     if (hourly := rate.hourly.get(name, 0)) <= 0:

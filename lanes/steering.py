@@ -1,24 +1,26 @@
-"""What the screen needs to know before the operator takes a hand in a lane."""
+"""Serialisable data for the dialogs that edit a task, open a workspace or add a lane."""
 
 from msgspec import Struct
 
 
 class TaskText(Struct, frozen=True):
+    """The path and contents of a lane's task file."""
+
     path: str
     data: bytes
 
 
 class Whereabouts(Struct, frozen=True):
-    """A lane's workspace."""
+    """The folder of a lane's workspace, and whether it is in use."""
 
     folder: str
-    busy: str = ""  # who is at work there
+    busy: str = ""  # who is working there, if anyone
 
 
 class Prospect(Struct, frozen=True):
-    """What adding a lane would do."""
+    """What adding a lane would do, or why none can be added now."""
 
-    taken: tuple[str, ...]
-    checks: tuple[str, ...]  # that it has without one of its own
-    moves: str = ""
+    taken: tuple[str, ...]  # lane names that are in use
+    checks: tuple[str, ...]  # those that the new lane gets if it is given none
+    moves: str = ""  # describes the existing task file that would have to move
     refusal: str = ""

@@ -1,4 +1,4 @@
-"""Works the morning's figures out of a snapshot."""
+"""Computes the summary of a period from a snapshot."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,6 +11,7 @@ from lanes.views import LaneView, Snapshot
 
 
 def morning_of(snapshot: Snapshot, now: float) -> Morning:
+    """Summarise the snapshot's lanes and the runs in its timeline."""
     night, lanes = snapshot.night or Night(now), wording.in_order(whole_lanes(snapshot.lanes))
     ours = [run for run in night.runs if run.verified]
     work = [run for run in ours if run.role == IMPLEMENT]
@@ -39,7 +40,10 @@ def morning_of(snapshot: Snapshot, now: float) -> Morning:
 
 
 def _need(lane: LaneView, now: float) -> Standing | None:
-    """A lane that works on above a candidate, or is idle for its cap, needs the operator all the same."""
+    """Return the lane's summary line if it needs the operator, otherwise None.
+
+    That includes a lane that keeps working on top of a candidate, and one that is idle because its cap is spent.
+    """
     if lane.needs_you:
         return _standings([lane], now)[0]
     matters = [matter for worker in lane.workers or (lane,) for matter in worker.matters]
@@ -57,7 +61,7 @@ def _standings(lanes: Sequence[LaneView], now: float) -> tuple[Standing, ...]:
 
 
 def _covered(waits: Sequence[Wait], now: float) -> float:
-    """Lanes that wait out one limit together lose that time once."""
+    """Return the seconds covered by at least one wait, so that overlapping waits count once."""
     total, reached = 0.0, 0.0
     for wait in sorted(waits, key=lambda wait: wait.start):
         end = now if wait.end is None else wait.end

@@ -1,4 +1,8 @@
-"""What the viewer sees of the world and may ask of it. All of it can be sent as JSON."""
+"""The snapshot that the viewer shows, and the start plans and replies that it receives. All are serialisable.
+
+`status --json` prints SpendView, ItemCounts, MetricView, LockView, ActiveRun, SignalView, CandidateView and NextStart
+as they are, so their field names are public.
+"""
 
 from typing import Literal
 
@@ -15,20 +19,26 @@ from lanes.reward import Evidence, Reward
 
 
 class Spend(Struct, frozen=True):
+    """What a worker or a lane has spent in total."""
+
     usd: float | None  # None: nothing is known
     tokens: int | None
     partial: bool = False  # some runs' cost is unknown, and is not in the sum
     subscription: bool = False  # the figure is what the API would have charged
-    estimated: bool = False  # some of it is
+    estimated: bool = False  # part of the figure is an estimate
 
 
 class Boxes(Struct, frozen=True):
+    """How many of a checklist's items are done, how many are candidates, and how many there are."""
+
     done: int
     candidate: int
     total: int
 
 
 class MetricView(Struct, frozen=True):
+    """A metric's latest value and its target."""
+
     name: str
     value: float | None
     target: float
@@ -37,7 +47,7 @@ class MetricView(Struct, frozen=True):
 
 
 class Purchase(Struct, frozen=True, kw_only=True):
-    """What a run cost, with its reviews and nested runs, and what came of it."""
+    """What a run cost, including its reviews and nested runs, and what reward it earned."""
 
     worker: str
     number: int
@@ -45,20 +55,20 @@ class Purchase(Struct, frozen=True, kw_only=True):
     usd: float | None
     estimated: bool
     reward: Reward | None
-    counts: bool
-    waits: bool  # for the operator
+    counts: bool  # towards the no-reward pause and ROI
+    waits: bool  # its work is a candidate
     reason: str
     evidence: Evidence | None
 
 
 class Economy(Struct, frozen=True, kw_only=True):
-    """It is the whole lane's, whichever worker shows it."""
+    """A lane's budgets, rewards and metrics. They cover the whole lane, whichever worker's view holds them."""
 
-    budget: Budget | None = None  # its own, before refunds
+    budget: Budget | None = None  # the lane's own, before refunds
     envelopes: tuple[Envelope, ...] = ()
-    drought: Amounts = {}  # the no-reward accumulator
-    thresholds: Amounts = {}
-    appraisal: Appraised | None = None  # of this week
+    drought: Amounts = {}  # what counts towards the no-reward pause
+    thresholds: Amounts = {}  # at which the no-reward pause begins
+    appraisal: Appraised | None = None  # this week's
     strategies: tuple[str, ...] = ()  # the last is in force
     frozen: bool = False
     escalated: bool = False
@@ -67,17 +77,20 @@ class Economy(Struct, frozen=True, kw_only=True):
     purchases: tuple[Purchase, ...] = ()  # newest first
 
     def envelope(self, scope: str) -> Envelope | None:
+        """Return the balance of the budget with this scope ("lane", "cap" or "repository"), if any."""
         return next((each for each in self.envelopes if each.scope == scope), None)
 
 
 class Obstacle(Struct, frozen=True):
-    """Why a plain resume would not get the lane going."""
+    """The reason why a plain resume would not restart the lane."""
 
     cause: Literal["no_reward", "last_commit", "budget"]
     report: str
 
 
 class LockView(Struct, frozen=True):
+    """Who holds a lane's lock, and since when."""
+
     holder: str
     since: float
     ours: bool
@@ -85,6 +98,8 @@ class LockView(Struct, frozen=True):
 
 
 class ActiveRun(Struct, frozen=True):
+    """A run that has started and is not yet settled."""
+
     id: str
     number: int
     started: float
@@ -94,37 +109,41 @@ class ActiveRun(Struct, frozen=True):
     slot: int = 0
     role: str = ""
     item: str = ""
-    lease: Lease | None = None  # until the agent has ended
+    lease: Lease | None = None  # None once the agent has ended
 
 
 class SignalView(Struct, frozen=True):
+    """A signal that was sent to a worker, and how far it has got."""
+
     id: str
     name: str
     sent: float
     state: str
     reason: str
     text: str = ""
-    given: str = ""  # its values, refund and strategy
+    given: str = ""  # its values, refund and strategy, in words
 
 
 class CandidateView(Struct, frozen=True):
+    """A commit that waits for the operator, and why it waits."""
+
     run: str
     commit: str
     reason: str
 
 
 class Appointment(Struct, frozen=True):
-    """With a scheduler."""
+    """When a scheduler will next start a lane, and whether an earlier start was missed or refused."""
 
     scheduler: str
     cron: str
     next: float
-    missed: float | None = None  # the first start that did not come
-    refusal: str = ""  # of the latest start
+    missed: float | None = None  # the time of the first start that was missed
+    refusal: str = ""  # why the latest start was refused
 
 
 class LaneView(Struct, frozen=True, kw_only=True):
-    """One worker, or with `workers` a lane as a whole."""
+    """The view of one worker or, when `workers` is set, of a whole lane."""
 
     name: str
     layout: str
@@ -138,12 +157,12 @@ class LaneView(Struct, frozen=True, kw_only=True):
     count: Count | None = None
     spent: Spend = Spend(0, 0)
     runs: int = 0
-    unverified_runs: int = 0  # that its files tell of
+    unverified_runs: int = 0  # external runners' runs that the lane's files describe
     used: int | None = None  # its count of runs, whether or not it has a limit
     landings: int = 0
     task: Task | None = None  # with only some of the items of a long checklist
     boxes: Boxes | None = None
-    item: str = ""  # that it has in hand, in a run or in work that has not landed
+    item: str = ""  # the one it is working on, in a run or in work that has not landed
     task_path: str = ""
     question: str = ""
     guess: str = ""
@@ -160,28 +179,29 @@ class LaneView(Struct, frozen=True, kw_only=True):
     branch: str | None = None
     in_place: bool = False
     on_demand: bool = False  # it starts only by name
-    persona: str = ""  # of the run in flight, ours or another's
-    log: str = ""  # that another runner is writing
-    logs: str = ""  # the folder in which others' output grows
+    persona: str = ""  # of the run in progress, ours or an external runner's
+    log: str = ""  # the file that an external runner is writing
+    logs: str = ""  # the folder in which external runners write their output
     unlanded: str = ""
     candidates: tuple[CandidateView, ...] = ()
-    matters: tuple[Matter, ...] = ()  # for the inbox
+    matters: tuple[Matter, ...] = ()
     supervisor_pid: int | None = None
-    orphan: int | None = None  # the pid of a process that outlived it
+    orphan: int | None = None  # the pid of a process that outlived the supervisor
     active: tuple[ActiveRun, ...] = ()
     doing: Event | None = None
     output_at: float | None = None
     activity_mark: str = ""  # changes when there is more activity to read
-    diff_mark: str = ""  # changes when its diff may have
+    diff_mark: str = ""  # changes whenever its diff may have changed
     signals: tuple[SignalView, ...] = ()
     commits: tuple[Commit, ...] = ()
     workers: tuple["LaneView", ...] = ()
-    host: str = ""  # the other machine that has it, or had it last
-    known_at: float | None = None  # when we last heard of it, where that takes a network
-    cut_off: bool = False  # the latest try to hear of it failed
+    host: str = ""  # the other machine that runs it, or ran it last
+    known_at: float | None = None  # when its state was last received, if that comes over a network
+    cut_off: bool = False  # the latest attempt to get its state failed
 
     @property
     def lane(self) -> str:
+        """The name of the lane that this worker belongs to."""
         return lane_of(self.name)
 
     @property
@@ -190,6 +210,8 @@ class LaneView(Struct, frozen=True, kw_only=True):
 
 
 class Snapshot(Struct, frozen=True, kw_only=True):
+    """Everything that the viewer shows of one repository or, when `parts` is set, of several."""
+
     path: str
     state_dir: str
     base: str | None = None
@@ -197,28 +219,30 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     envelope: Envelope | None = None  # of all lanes together
     lessons: tuple[Lesson, ...] = ()
     problems: tuple[str, ...] = ()
-    notices: tuple[str, ...] = ()  # hold for several lanes, and need nothing of the operator
+    notices: tuple[str, ...] = ()  # apply to several lanes, and need no action from the operator
     night: Night | None = None
     host: str = ""  # of a repository that is seen over SSH
-    outage: str = ""  # why nothing can be asked of it now
-    prefix: str = ""  # of its lanes' names, beside other repositories
-    parts: tuple["Snapshot", ...] = ()  # of a snapshot of several repositories
+    outage: str = ""  # why the repository cannot be reached now
+    prefix: str = ""  # of its lanes' names, when several repositories are shown
+    parts: tuple["Snapshot", ...] = ()  # one for each repository, when there are several
 
     @property
     def repositories(self) -> tuple["Snapshot", ...]:
+        """One snapshot for each repository, whether there is one or several."""
         return self.parts or (self,)
 
     @property
     def reachable(self) -> list[str]:
-        """The prefixes of the repositories that can be asked."""
+        """The prefixes of the repositories that can be reached now."""
         return [part.prefix for part in self.repositories if not part.outage]
 
     def repository_of(self, lane: str) -> "Snapshot":
+        """Return the snapshot of the repository that has this lane."""
         return next((part for part in self.parts if lane.startswith(part.prefix)), self)
 
 
 class Plan(Struct, frozen=True, kw_only=True):
-    """What starting a lane would do."""
+    """A description of what starting a lane would do."""
 
     lane: str
     goal: str = ""
@@ -228,22 +252,24 @@ class Plan(Struct, frozen=True, kw_only=True):
     landing: str = ""
     stops: str = ""
     budgets: tuple[str, ...] = ()  # those in force
-    limits_dollars: bool = False  # one of them does
+    limits_dollars: bool = False  # one of those budgets has a dollar limit
     cap: float | None = None  # of its last start
     subscription: bool = False
     uncommitted: tuple[str, ...] = ()
     review: str = ""
     pauses: str = ""
-    schedulers: tuple[str, ...] = ()  # warnings of what else starts the lane, or will end it
+    schedulers: tuple[str, ...] = ()  # warnings about other things that start the lane, or will end it
     differences: tuple[str, ...] = ()  # from the repository's own harness, at the first start
-    settings_file: str = ""  # in which to restore them
-    warning: str = ""  # starting needs the operator to go on in spite of this
+    settings_file: str = ""  # the file in which to restore the harness's behaviour
+    warning: str = ""  # the operator must confirm this before the lane starts
     refusal: str = ""
-    begins_with: str = ""  # what a new task commits
+    begins_with: str = ""  # describes the files that are committed with a new task
     needs_goal: bool = False  # there is no task to start, so the operator is asked for one
 
 
 class Reply(Struct, frozen=True):
+    """The result of a request, as a message for the operator."""
+
     text: str
     ok: bool = True
-    signal: str = ""  # the id of the one that was sent
+    signal: str = ""  # the id of the signal that the request sent, if any

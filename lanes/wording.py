@@ -1,4 +1,4 @@
-"""How a lane is put into words, the same on the screen and in `status`."""
+"""Formats lanes as text, so that the screen and `status` use the same words."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,10 @@ _HELD = ("paused", "drained", "cancelled", "claimed", "idle")
 
 
 def in_order(lanes: Sequence[LaneView]) -> list[LaneView]:
-    """Those that need the operator first. Within a group a lane keeps its place, so that rows seldom move."""
+    """Sort lanes for display: those that need the operator, then active, held, other and retired ones.
+
+    The sort is stable, so that rows seldom move.
+    """
     return sorted(
         lanes,
         key=lambda lane: (
@@ -26,52 +29,62 @@ def in_order(lanes: Sequence[LaneView]) -> list[LaneView]:
 
 
 def needing(count: int) -> str:
-    return f"{count} need{'s' * (count == 1)} you"
+    """Return text such as `2 need you`."""
+    return f"{count} {'needs' if count == 1 else 'need'} you"
 
 
 def going(states: Sequence[str]) -> list[str]:
-    """How many lanes go on by themselves. One that waits out a limit is not said to run."""
+    """Return counts such as `2 running` and `1 waiting`. A lane at a usage limit counts as waiting."""
     resting = sum(state in _RESTING for state in states)
     counts = {"running": sum(state in MOVING for state in states) - resting, "waiting": resting}
     return [f"{count} {word}" for word, count in counts.items() if count]
 
 
 def age(lane: LaneView, now: float) -> str:
-    """Of a lane that is cut off, nobody knows that it still is in that state."""
+    """Return how long the lane has been in its state.
+
+    For a lane that is cut off, the time stops when its state was last known.
+    """
     return "" if lane.since is None else span(((lane.cut_off and lane.known_at) or now) - lane.since)
 
 
 def seen_text(lane: LaneView, now: float) -> str:
+    """Return how long ago another machine's lane was last seen, or "" for a local lane."""
     return "" if lane.known_at is None else f"seen {span(now - lane.known_at)} ago"
 
 
 def host_text(lane: LaneView, now: float) -> str:
-    """Where it is, and how old our knowledge of it is."""
+    """Return the lane's host, whether it is cut off, and when its state was last known."""
     known = "" if lane.known_at is None else f"as of {clock_time(lane.known_at, now)}, {span(now - lane.known_at)} ago"
-    return " · ".join(filter(None, [lane.host, "cut off" * lane.cut_off, known]))
+    return " · ".join(filter(None, [lane.host, "cut off" if lane.cut_off else "", known]))
 
 
 def run_budget(lane: LaneView) -> str:
+    """Return the run count as `used/limit`, as `used` if there is no limit, or "" if there is no count."""
     return f"{lane.count.used}/{lane.count.limit}" if lane.count else "" if lane.used is None else str(lane.used)
 
 
 def items(lane: LaneView) -> str:
+    """Return checklist progress as `done/total`. Only a lane's first worker shows it."""
     return f"{lane.boxes.done}/{lane.boxes.total}" if lane.boxes and not lane.slot else ""
 
 
 def cost(lane: LaneView) -> str:
-    """A trailing + stands for the run in flight, whose cost is known only when it ends."""
+    """Return the lane's cost. A trailing + stands for the run in progress, whose cost is known only when it ends."""
     spent = lane.spent
     if spent.usd is not None and not lane.runs:
         return ""
     in_flight = lane.output_at is not None and spent.usd is not None and not spent.partial
-    return "~" * spent.estimated + money(spent.usd, partial=spent.partial) + "+" * in_flight
+    prefix = "~" if spent.estimated else ""
+    suffix = "+" if in_flight else ""
+    return prefix + money(spent.usd, partial=spent.partial) + suffix
 
 
 def total_cost(lanes: Sequence[LaneView], envelope: Envelope | None) -> str:
-    """Against the repository's budget, it is what that has been charged in its period."""
+    """Return the cost of all lanes or, if the repository has a dollar budget, what is spent of it this period."""
     known = [lane.spent.usd for lane in lanes if lane.spent.usd is not None and lane.runs]
-    mark, partial = "~" * any(lane.spent.estimated for lane in lanes), any(lane.spent.partial for lane in lanes)
+    mark = "~" if any(lane.spent.estimated for lane in lanes) else ""
+    partial = any(lane.spent.partial for lane in lanes)
     label = " API-equivalent" if any(lane.spent.subscription for lane in lanes) else ""
     if envelope and USD in envelope.budget:
         spent = money(envelope.spent.get(USD, 0), partial=partial)
@@ -82,23 +95,25 @@ def total_cost(lanes: Sequence[LaneView], envelope: Envelope | None) -> str:
 
 
 def limit_text(name: str, amount: float) -> str:
+    """Format a limit of the budget dimension `name`, with no trailing `.00`."""
     return amount_text(name, amount).removesuffix(".00")
 
 
 def share_text(name: str, used: float, limit: float) -> str:
-    """Such as `$4.10 of $30` or `2 of 5 runs`."""
+    """Format how much of a limit is used, such as `$4.10 of $30` or `2 of 5 runs`."""
     part, whole = amount_text(name, used), limit_text(name, limit)
-    is_in_seconds = name in (MINUTES, REVIEW_MINUTES) and limit < 1 <= used  # the limit alone
+    is_in_seconds = name in (MINUTES, REVIEW_MINUTES) and limit < 1 <= used  # only the limit is, so keep both units
     return f"{part if is_in_seconds else part.partition(' ')[0]} of {whole}"
 
 
 def gauged(envelope: Envelope) -> str:
-    """The dimension that stands for the whole budget: one that is spent, else dollars, else the fullest."""
+    """Return the dimension that represents the budget: one that is used up, else dollars, else the fullest."""
     fullest = min(envelope.budget, key=lambda name: envelope.left(name) / (envelope.budget[name] or 1))
     return envelope.used_up() or (USD if USD in envelope.budget else fullest)
 
 
 def envelope_text(envelope: Envelope, now: float) -> str:
+    """Return what is spent in each dimension of the budget, and when it refills."""
     names = (name for name in DIMENSIONS if name in envelope.budget)
     shares = ", ".join(share_text(name, envelope.spent.get(name, 0), envelope.budget[name]) for name in names)
     return f"{shares} spent; {refill_text(envelope, now)}"
@@ -118,7 +133,7 @@ def _per(envelope: Envelope) -> str:
 
 
 def spending(lanes: Sequence[LaneView], envelope: Envelope | None) -> list[str]:
-    """The money, and the fullest part of the budget if that is another."""
+    """Return the total cost, followed by the use of the budget's main dimension if that is not dollars."""
     other = []
     if envelope and (name := gauged(envelope)) != USD:
         other = [share_text(name, envelope.spent.get(name, 0), envelope.budget[name]) + _per(envelope)]
@@ -126,18 +141,18 @@ def spending(lanes: Sequence[LaneView], envelope: Envelope | None) -> list[str]:
 
 
 def totals(lanes: Sequence[LaneView], envelope: Envelope | None) -> list[str]:
+    """Return the parts of the totals line: runs, landings, unverified runs and spending."""
     runs, landings = sum(lane.runs for lane in lanes), sum(lane.landings for lane in lanes)
     others = sum(lane.unverified_runs for lane in lanes)
     ours = [counted(runs, "run"), f"{landings} landed"] if runs or not others else []
-    return [
-        *ours,
-        *[f"{others} unverified" if ours else counted(others, "unverified run")] * bool(others),
-        *spending(lanes, envelope),
-    ]
+    parts = list(ours)
+    if others:
+        parts.append(f"{others} unverified" if ours else counted(others, "unverified run"))
+    return [*parts, *spending(lanes, envelope)]
 
 
 def now_text(lane: LaneView, now: float) -> tuple[str, str]:
-    """What the lane is doing, and a time that must stay in sight when the line is cut."""
+    """Return what the lane is doing and, separately, a time that must stay visible if the line is truncated."""
     if lane.cut_off:
         return "cut off", seen_text(lane, now)
     if lane.state == "running" and lane.doing and lane.output_at is not None:
@@ -153,7 +168,7 @@ def now_text(lane: LaneView, now: float) -> tuple[str, str]:
 
 
 def _next_start(lane: LaneView, now: float) -> str:
-    """Only where the lane will not just stand down."""
+    """Describe a missed start, or else the next start if the lane is idle and so would really run."""
     if lane.schedule and lane.schedule.missed is not None:
         return f"missed {clock_time(lane.schedule.missed, now)}"
     return f"starts {clock_time(lane.schedule.next, now)}" if lane.schedule and lane.state == "idle" else ""
@@ -175,6 +190,7 @@ def lock_text(lane: LaneView, now: float, *, brief: bool = False) -> str:
 
 
 def receipt_state(signal: SignalView) -> str:
+    """Return the signal's state in words. A message that the agent has yet to get reads as "stored"."""
     if signal.state == "requested" and signal.name == "steer":
         return "stored" if signal.reason else "stored for the next tool call or prompt"
     if signal.state == "requested" and signal.name in ("answer", "replan"):
@@ -183,5 +199,6 @@ def receipt_state(signal: SignalView) -> str:
 
 
 def receipt_text(lane: str, signal: SignalView) -> str:
+    """Return a one-line receipt for a signal: the lane, the signal's name, its state and any reason."""
     text = f"{lane}: {signal.name.removesuffix('_after_current')} {receipt_state(signal)}"
     return f"{text} ({signal.reason})" if signal.reason else text
