@@ -1,4 +1,4 @@
-"""The demo: a scratch repository whose lanes a scripted stand-in works on, through the real engine."""
+"""The demo: a scratch repository in which the real engine runs a scripted stand-in agent."""
 
 import os
 import tempfile
@@ -18,17 +18,18 @@ from runners.demo.scratch import build_shop, environment, night_settings
 from runners.launch import launch
 
 LABEL = "demo: stand-in agent, invented costs"
-BY_DAY = ["cart", "tax", "shipping", "search"]  # the lanes that are started when there was no night
+BY_DAY = ["cart", "tax", "shipping", "search"]  # the lanes to start when no night is simulated
 
 
 @contextmanager
 def demo_repository(
     pace: float = 1.0, *, night: bool = True, progress: Callable[[int, int], None] = lambda over, runs: None
 ) -> Iterator[Repo]:
-    """A night is played, the lanes that go on are started, and nothing is left afterwards.
+    """Build the demo repository, simulate a night of runs, start the live lanes, and remove it all on exit.
 
-    `pace` scales every pause of the morning, so 0 is flat out. `progress` hears how many of the night's runs are over.
-    It changes this process's environment meanwhile, as a lane that is started again inherits it.
+    `pace` scales every pause of the live lanes; 0 means no pauses. `progress` is called with the number of the night's
+    runs that have finished and their total. This process's environment is changed until exit, because a lane that the
+    user restarts inherits it.
     """
     with Exits() as exits, ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="loop-tui-demo-"))).resolve()

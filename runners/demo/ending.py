@@ -1,4 +1,4 @@
-"""Sees that the demo leaves no process, however it is ended."""
+"""Makes sure that the demo leaves no process behind, however it ends."""
 
 import os
 import signal
@@ -24,7 +24,7 @@ PATIENCE = 10.0  # seconds for a cancel to take effect
 
 
 class Exits:
-    """Turns the signals that end a program into an exit, which waits while the demo is built or taken down."""
+    """Turns SIGHUP, SIGINT and SIGTERM into SystemExit, deferred while the demo is being built or removed."""
 
     def __enter__(self) -> Self:
         self._caught = 0
@@ -38,18 +38,20 @@ class Exits:
             signal.signal(number, handler)
 
     def exit_if_asked(self) -> None:
+        """Raise SystemExit if one of the signals has arrived."""
         if self._caught:
             raise SystemExit(128 + self._caught)
 
     @contextmanager
     def allowed(self) -> Iterator[None]:
+        """Let a signal raise SystemExit immediately inside this block."""
         try:
             self._allowed = True
             self.exit_if_asked()
             yield
         finally:
             self._allowed = False
-            self._listen()  # the screen may have put in handlers of its own
+            self._listen()  # the screen may have installed its own handlers
 
     def _listen(self) -> None:
         for number in self._before:
@@ -63,12 +65,12 @@ class Exits:
 
 
 def end_lanes(repo: Repo) -> None:
-    """Returns when no process is left."""
+    """Cancel every lane, kill whatever outlasts the timeout, and return when no process is left."""
     deadline = time.monotonic() + PATIENCE
     try:
         _cancel(repo)
     except (LoopError, OSError):
-        deadline = 0  # the user may have broken the scratch repository, which is there to be played with
+        deadline = 0  # the user is free to break the scratch repository; if so, kill at once
     while left := _processes(repo):
         for process in left if time.monotonic() > deadline else ():
             with suppress(psutil.Error):
@@ -85,7 +87,10 @@ def _cancel(repo: Repo) -> None:
 
 
 def _processes(repo: Repo) -> list[psutil.Process]:
-    """The supervisors and what they run. An editor opened from the screen has the demo's mark too, but is neither."""
+    """Return the demo's supervisors, its notifier and the commands that they run.
+
+    An editor that was opened from the screen also has the demo's environment variable, but is left out.
+    """
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):

@@ -1,4 +1,4 @@
-"""Plays the night that the demo opens on: a real supervisor for each lane, in a thread, on a clock in the past."""
+"""Simulates the night before the demo opens: a real supervisor for each lane, in a thread, on a clock in the past."""
 
 import json
 import os
@@ -28,9 +28,11 @@ LENGTH = 6 * 3600
 
 
 class Part(NamedTuple):
-    begins: int  # minutes after dusk
-    runs: int  # that it makes, with those that are turned away
-    rejection: str = ""  # what the operator, who is still up, says to its first run
+    """What one lane does during the simulated night."""
+
+    begins: int  # minutes after the night starts
+    runs: int  # how many it makes, including those that hit the usage limit
+    rejection: str = ""  # if set, the operator rejects its first run with this message
 
 
 PARTS = {
@@ -41,18 +43,19 @@ PARTS = {
     "shipping": Part(60, 1),
     "search": Part(85, 4),
 }
-LIVE = {"search": 3}  # the lanes that go on in the morning, and after how many runs that count
+LIVE = {"search": 3}  # the lanes that continue live, each with its number of counted runs in the night
 
 
 class NightRecord(Record):
-    """Every step of a supervisor passes through its record, which makes this the place to keep its clock."""
+    """A record that also drives its lane's simulated clock, since every step of a supervisor adds a fact."""
 
     def __init__(self, repo: Repo, clock: LaneClock, settled: set[str]) -> None:
         super().__init__(repo, clock.now)
         self.clock, self.settled = clock, settled
-        self._query("PRAGMA synchronous = OFF")  # the lanes would queue for the disk, to keep what is thrown away
+        self._query("PRAGMA synchronous = OFF")  # the data is disposable, so lanes need not wait for the disk
 
     def add(self, lane: str, fact: Fact) -> Entry:
+        """Store the fact, set git's dates to its time, and update the simulated clock."""
         with self.transaction():  # so that the facts are stored in the order of time
             entry = super().add(lane, fact)
             os.environ.update(git_dates(entry.at))
@@ -66,23 +69,30 @@ class NightRecord(Record):
         return entry
 
     def _sit_out(self, agent: Spawned) -> None:
-        """The stand-in does not pause at night. It dates its events as if it had, and the run lasts until the last."""
+        """Wait for the stand-in to exit, then advance the clock to the time of its last event.
+
+        At night the stand-in does not sleep. It only dates its events as if it had.
+        """
         while agent.child.is_alive() and not self.clock.timeline.abandoned:
             time.sleep(0.01)
         try:
             event = json.loads(last_line(read_tail(self.repo.run_dir(agent.run) / STDOUT, 4000), 4000))
         except ValueError:
-            return  # it broke off, which the supervisor will see
+            return  # its output is incomplete, which the supervisor will notice
         self.clock.sleep_until(datetime.fromisoformat(event["timestamp"]).timestamp())
 
 
 class NightSurvey(Survey):
+    """A repository reader that does not look for external processes."""
+
     def _neighbours(self) -> list[Neighbour]:
-        """Nothing else can be at work in a repository this new, and every lane would search all processes for it."""
+        """Return none: nothing else runs in a repository this new, and each lane would scan all processes."""
         return []
 
 
 class Night:
+    """Runs every lane's script for the night, each in its own thread."""
+
     def __init__(self, repo: Repo, dusk: float) -> None:
         self.repo = repo
         self._begins = {lane: dusk + part.begins * 60 for lane, part in PARTS.items()}
@@ -91,10 +101,10 @@ class Night:
         self._settled: set[str] = set()
 
     def play(self, progress: Callable[[int, int], None]) -> None:
-        """`progress` is told how many of the runs are over. If it raises, the night ends there."""
+        """Simulate the night, calling `progress` with the finished and total runs. If that raises, stop early."""
         runs = sum(part.runs for part in PARTS.values())
         with closing(Record(self.repo)) as record, record.transaction():
-            pass  # which creates it
+            pass  # the first transaction creates the record
         with ThreadPoolExecutor(len(PARTS)) as pool:
             try:
                 playing = {pool.submit(self._play_lane, lane) for lane in PARTS}
@@ -146,7 +156,7 @@ class Night:
 
 
 def _date_stop_files(survey: Survey, name: str) -> None:
-    """How long a question has waited is read from its file."""
+    """Set the block and claim files' modification times to the simulated time, which gives their age."""
     files, now = survey.named(name).files, survey.record.now()
     for notice in filter(None, (files.block, files.claim)):
         if (path := survey.repo.root / notice.path).exists():

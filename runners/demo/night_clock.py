@@ -1,27 +1,28 @@
-"""The demo's night: hours that the lanes share, and that pass as soon as every lane is waiting for them."""
+"""Simulated time for the demo's night. The lanes share it, and it jumps ahead when they are all waiting."""
 
 import threading
 import time
 
 from runners.clock import Clock
 
-LEAD = 12 * 60  # how far the night may run ahead of a lane that is busy, so that lanes work side by side
+LEAD = 12 * 60  # seconds that time may jump ahead of a busy lane, so that lanes run concurrently
 
 
 class Timeline:
-    """It never passes the real time."""
+    """The simulated time that all lanes share. It never passes the real time."""
 
     def __init__(self, dusk: float, lanes: dict[str, float]) -> None:
-        """`lanes` has the moment at which each begins."""
+        """`lanes` maps each lane to the time at which it starts."""
         self.abandoned = False
         self._behind = time.time() - dusk
-        self._limits = dict(lanes)  # beyond which the time may not jump, for each lane's sake
+        self._limits = dict(lanes)  # for each lane, the latest time to which it lets the clock jump
         self._changed = threading.Condition()
 
     def now(self) -> float:
         return time.time() - self._behind
 
     def sleep_until(self, lane: str, moment: float) -> None:
+        """Block until every lane lets the time jump to `moment`, then jump there."""
         with self._changed:
             self._limits[lane] = moment
             self._changed.notify_all()
@@ -31,22 +32,27 @@ class Timeline:
             self._changed.notify_all()
 
     def leave(self, lane: str) -> None:
+        """Remove a finished lane, so that it no longer holds the time back."""
         with self._changed:
             del self._limits[lane]
             self._changed.notify_all()
 
     def abandon(self) -> None:
+        """Wake all sleeping lanes, and let no later sleep block."""
         with self._changed:
             self.abandoned = True
             self._changed.notify_all()
 
 
 class LaneClock(Clock):
-    """Its monotonic time jumps only while its own lane sleeps, so that a check takes as long as it really does."""
+    """One lane's view of the simulated time.
+
+    Its monotonic time jumps only while this lane sleeps, so that a check is measured at its real duration.
+    """
 
     def __init__(self, timeline: Timeline, lane: str) -> None:
         self.timeline, self.lane = timeline, lane
-        self.awaited: float | None = None  # the end of the lane's wait
+        self.awaited: float | None = None  # when the lane's current wait ends
         self._slept = 0.0
 
     def now(self) -> float:
@@ -56,7 +62,7 @@ class LaneClock(Clock):
         return time.monotonic() + self._slept
 
     def idle(self, descriptor: int, seconds: float) -> None:
-        """Nobody rings in the night, so a wait is slept through in one piece."""
+        """Sleep to the end of the lane's wait in one step, since nothing wakes a supervisor at night."""
         self.sleep_until(max(self.now() + seconds, self.awaited or 0))
 
     def sleep_until(self, moment: float) -> None:

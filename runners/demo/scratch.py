@@ -1,4 +1,4 @@
-"""Builds the demo's repository, in an environment that none of the user's git or Python settings reach."""
+"""Builds the demo's repository, in an environment that is isolated from the user's git and Python settings."""
 
 import json
 import os
@@ -19,7 +19,7 @@ HERE = Path(__file__).parent
 DEMO_MARK = "LOOP_TUI_DEMO"
 WAIT, NIGHT_WAIT = 6, 20 * 60  # seconds between runs
 BUDGET, LEASE = 12, 1  # dollars for all lanes, and for one run
-DATES = ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE")  # set only at night, which is how the stand-in knows the time
+DATES = ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE")  # set only at night; the stand-in reads the time from them
 
 _LANES = {
     "search": {
@@ -47,6 +47,7 @@ auto = false
 
 
 def environment(folder: Path) -> dict[str, str]:
+    """Return the demo's environment: ours without git's and Python's settings, with its state in `folder`."""
     inherited = {
         name: value for name, value in os.environ.items() if name in _KEPT or not name.startswith(("GIT_", "PYTHON"))
     }
@@ -61,10 +62,12 @@ def environment(folder: Path) -> dict[str, str]:
 
 
 def git_dates(moment: float) -> dict[str, str]:
+    """Return the environment variables that make git date its commits at this time."""
     return dict.fromkeys(DATES, f"{int(moment)} {time.strftime('%z')}")
 
 
 def build_shop(folder: Path, pace: float, opened: float) -> Repo:
+    """Create the sample shop's repository and the stand-in's script in `folder`, and make the first commit."""
     root, scenes = folder / "shop", folder / "scenes.json"
     (folder / "gitconfig").write_text(_GIT_SETTINGS, encoding="utf-8")
     # So that a check reads `python -m unittest`, and still runs on the interpreter that we know to exist.
@@ -85,6 +88,7 @@ def build_shop(folder: Path, pace: float, opened: float) -> Repo:
 
 @contextmanager
 def night_settings(repo: Repo) -> Iterator[None]:
+    """Use the night's longer wait between runs inside this block."""
     local = repo.root / SETTINGS_FILES[1]
     repo.exclude([SETTINGS_FILES[1]])
     local.write_text(f"wait: {NIGHT_WAIT}\n", encoding="utf-8")

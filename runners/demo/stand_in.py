@@ -3,7 +3,7 @@
     stand_in.py SCENES_JSON PACE
 
 The edits, commands and results are real; the words are scripted and the costs invented.
-It starts for every run, so it is a bare script that imports nothing of ours.
+It is started for every run, so to start quickly it imports only the standard library.
 """
 
 import difflib
@@ -22,9 +22,9 @@ from typing import Any
 Json = dict[str, Any]
 
 MODEL = "stand-in"
-NIGHT_STEP = 100  # seconds, at the least
+NIGHT_STEP = 100  # the least number of simulated seconds that a step takes at night
 GREETING = "I am a stand-in that follows a script, and I call no model."
-# Each kind of token: its name in a result, and its invented price in dollars a million.
+# Each kind of token: its name in a result, and its invented price in dollars per million.
 PRICES = {
     "input_tokens": ("inputTokens", 5.0),
     "output_tokens": ("outputTokens", 25.0),
@@ -34,16 +34,16 @@ PRICES = {
 
 
 class Limited(Exception):
-    """The invented usage limit is reached."""
+    """Raised when the script reaches its simulated usage limit."""
 
 
 class Stream:
-    """Writes Claude Code's stream format, and keeps the invented bill."""
+    """Writes events in Claude Code's stream format, and totals their invented cost."""
 
     def __init__(self) -> None:
         self.parent: str | None = None  # the call whose sub-agent is speaking
         self._turns = 0
-        # At night the engine's clock is in the past, and git is told of it.
+        # At night the engine's clock is in the past, and it passes that time in git's date variables. Otherwise 0.
         self.night = float(os.environ.get("GIT_COMMITTER_DATE", "0").split()[0])
         self._context = 18_000
         self._used: Counter[str] = Counter()
@@ -52,7 +52,7 @@ class Stream:
         return self.night or time.time()
 
     def pause(self, seconds: float) -> None:
-        """At night a step takes minutes, which only the dates show."""
+        """Sleep or, at night, advance the simulated time by a few minutes without sleeping."""
         if not self.night:
             time.sleep(seconds)
             return
@@ -69,16 +69,19 @@ class Stream:
         self._turn({"type": "text", "text": text})
 
     def call(self, tool: str, **arguments: str) -> str:
+        """Write a tool call and return its id."""
         call = f"call_{self._turns}"
         self._turn({"type": "tool_use", "id": call, "name": tool, "input": arguments})
         return call
 
     def reply(self, call: str, output: str, details: Json, *, failed: bool = False) -> None:
+        """Write the result of a tool call."""
         block = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}
         message = {"role": "user", "content": [block]}
         self.emit("user", message=message, parent_tool_use_id=self.parent, tool_use_result=details)
 
     def end(self, reason: str, text: str) -> None:
+        """Write the final result event, with the total cost."""
         failed = reason != "completed"
         self.emit(
             "result",
@@ -102,7 +105,7 @@ class Stream:
 
 
 class Player:
-    """Carries out steps; scenes.yaml lists their kinds."""
+    """Performs a scene's steps. The kinds of step are listed in scenes.yaml."""
 
     def __init__(self, stream: Stream, pause: float) -> None:
         self.stream, self.pause = stream, pause
@@ -184,6 +187,7 @@ def shell(command: str) -> subprocess.CompletedProcess[str]:
 
 
 def read(name: str) -> str:
+    """Return the file's text, or "" if there is no such file."""
     return Path(name).read_text(encoding="utf-8", errors="replace") if Path(name).is_file() else ""
 
 
@@ -192,10 +196,12 @@ def task_file() -> str:
 
 
 def target_of(step: Json) -> str:
+    """Return the path of the file that an editing step changes."""
     return step.get("write") or step.get("edit") or step.get("append") or task_file()
 
 
 def changed(before: str, step: Json) -> str:
+    """Return a file's text after an editing step is applied to it."""
     text: str = step["text"]
     if "write" in step:
         return text
@@ -210,7 +216,7 @@ def changed(before: str, step: Json) -> str:
 
 
 def next_scene(scenes: list[Json], is_night: bool) -> Json | None:
-    """The first that is not over, as scenes.yaml defines it."""
+    """Return the first scene that is not finished, as scenes.yaml defines that."""
     subjects = shell("git log --format=%s").stdout.splitlines()
     for scene in scenes:
         if "night" in scene:
@@ -226,7 +232,7 @@ def next_scene(scenes: list[Json], is_night: bool) -> Json | None:
 
 
 def steps_left(steps: list[Json]) -> list[Json]:
-    """A run that was cancelled left its edits behind, so this one goes on after the last of them."""
+    """Return the steps after the last edit that is already made, since a cancelled run leaves its edits behind."""
     made = [place for place, step in enumerate(steps) if "text" in step and step["text"] in read(target_of(step))]
     if not made:
         return steps
@@ -234,6 +240,7 @@ def steps_left(steps: list[Json]) -> list[Json]:
 
 
 def perform(stream: Stream, scenes: list[Json], pace: float) -> None:
+    """Read the prompt and play the lane's next scene, if it has one."""
     stream.emit("system", subtype="init", model=MODEL, cwd=str(Path.cwd()))
     stream.say(GREETING)
     if b"\nA message, " in sys.stdin.buffer.read():

@@ -1,1 +1,1 @@
-"""A repository on another machine, seen through the stdio of the operator's own `ssh`."""
+"""Access to a repository on another machine, over the stdin and stdout of the operator's own `ssh`."""

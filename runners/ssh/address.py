@@ -1,6 +1,7 @@
-"""`host:path`, and the command lines of `ssh` that reach it.
+"""Parses `host:path`, and builds the `ssh` command lines that reach it.
 
-The far login shell may be of any kind, so a command holds only what all of them read alike. The path is not in it.
+The remote host's login shell may be of any kind, so commands use only syntax that all shells read alike. The
+repository's path is never part of a command.
 """
 
 import os
@@ -19,15 +20,17 @@ PROGRAM = "loop-tui"
 _ADDRESS = Pattern(r"(?P<host>(?:[^/:]*@)?\[[^]/]*\]|[^/:]+):(?P<path>.*)", re.DOTALL)
 _HOST = Pattern(r"(\w[\w.@+-]*@)?(\w[\w.+-]*|\[[0-9A-Fa-f:][\w:.%]*\])", re.ASCII)
 _UNQUOTABLE = Pattern(r"['\\!\x00-\x1f]|^-|^$")
-# A shell that is not a login's seldom has the folders in which pipx, uv and Homebrew install.
+# A non-login shell's PATH seldom has the folders in which pipx, uv and Homebrew install.
 _START = 'cd; PATH="$PATH:$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin"; exec "$0" "$@"'
-# The operator's config may ask for any of these. Ours is no master, whose end would end their other sessions.
+# These override the operator's ssh config. If ours were a control master, closing it would end their other sessions.
 _OVERRIDES = ("RemoteCommand=none", "ClearAllForwardings=yes", "ControlMaster=no")
 
 
 class Address(Struct, frozen=True):
-    host: str  # as `ssh` is to get it, but for the brackets round an IPv6 address
-    path: str  # from the far home, unless it is absolute
+    """The location of a repository on a remote host, and the loop-tui program to run there."""
+
+    host: str  # as passed to `ssh`, except that an IPv6 address is in brackets
+    path: str  # absolute, or relative to the home folder on that host
     program: str = PROGRAM
 
     def __post_init__(self) -> None:
@@ -40,7 +43,10 @@ class Address(Struct, frozen=True):
 
     @classmethod
     def parse(cls, word: str, programs: dict[str, str]) -> "Address | None":
-        """As for scp, the colon comes before any slash. `programs` are by host, and for all others under ""."""
+        """Parse `host:path`, or return None for a local path. As for scp, the colon must come before any slash.
+
+        `programs` maps a host to its loop-tui program; the key "" is the default for other hosts.
+        """
         if not (found := _ADDRESS.fullmatch(word)):
             return None
         host, path = found["host"], os.path.normpath(found["path"])
@@ -52,18 +58,21 @@ class Address(Struct, frozen=True):
 
     @property
     def machine(self) -> str:
+        """The host's name or IP address, with no user name or brackets."""
         return self.host.rpartition("@")[2].strip("[]")
 
     @property
     def short(self) -> str:
-        """Such as `box:shop`, for me@box.example.com:work/shop."""
+        """A short name for display, such as `box:shop` for me@box.example.com:work/shop."""
         name = self.machine if self.machine[0].isdigit() else self.machine.partition(".")[0]
         return f"{name}:{self.path.rpartition('/')[2] or '~'}"
 
     def serve_command(self) -> list[str]:
+        """Return the `ssh` command that starts the server on the host. It never prompts."""
         return self._ssh(["-T", "-o", "BatchMode=yes"], SERVE)
 
     def shell_command(self, folder: str) -> list[str]:
+        """Return the `ssh` command that opens an interactive shell in `folder` on the host."""
         return self._ssh(["-t", "-o", "ConnectTimeout=15"], SHELL, os.fsencode(folder).hex())
 
     def _ssh(self, options: list[str], *words: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""A Control for a repository on another machine. Its snapshot never waits: it is the last that came."""
+"""The Control for a repository on a remote host, which reconnects whenever its connection is lost."""
 
 import threading
 import time
@@ -17,43 +17,48 @@ from runners.ssh.address import Address
 from runners.ssh.link import Link
 from runners.ssh.messages import Errand, Read
 
-FIRST_WAIT, LONGEST_WAIT = 1.0, 30.0
-AFTER_REFUSAL = 300.0  # or a server that counts failed logins would ban the operator
+FIRST_WAIT, LONGEST_WAIT = 1.0, 30.0  # seconds before reconnecting; the delay doubles each time
+AFTER_REFUSAL = 300.0  # long, so that a server that counts failed logins does not ban the operator
 FAREWELL = 1.0  # how long a closing screen waits for the last snapshots
-STEADY = 10.0  # a link that has lasted this long begins the back-off anew
+STEADY = 10.0  # a connection that lasts this long resets the back-off
 
 
 class FarControl:
-    """Safe to call from several threads, while it is `connected`."""
+    """Reads and acts on a repository over SSH. Safe to call from several threads, inside `connected`."""
 
     def __init__(self, address: Address, *, read_only: bool = False, now: Callable[[], float] = time.time) -> None:
         self.address, self.read_only, self.now = address, read_only, now
         self.name, self.identity = address.short, str(address)
         self.on_change: Callable[[], None] = lambda: None
         self._link = self._new_link()
-        self._known = self._link  # the latest that has brought a snapshot
+        self._known = self._link  # the latest connection that has delivered a snapshot
         self._outage = self._connecting = f"connecting to {address.machine}…"
-        self._returns = 0  # from an outage
+        self._returns = 0  # how many times an outage has ended
         self._since: float | None = None
         self._closed, self._turning = threading.Event(), threading.Lock()
         self._thread = threading.Thread(target=self._stay_connected, daemon=True)
 
     def connect(self) -> None:
+        """Start the thread that connects, and reconnects until `disconnect` is called."""
         self._thread.start()
 
     def hang_up(self) -> None:
+        """Stop reconnecting, and ask the server to send a last snapshot and exit."""
         with self._turning:
             self._closed.set()
         self._link.hang_up()
 
     def close(self, patience: float) -> None:
+        """Wait up to `timeout` seconds for the connection to end, then kill `ssh`."""
         self._thread.join(patience)
         self._link.kill()
 
     def drop_queries(self) -> None:
+        """Make queries fail instead of waiting for an answer. Requests still wait for theirs."""
         self._link.drop_queries()
 
     def snapshot(self, *, commits: bool = True, since: float | None = None, glance: bool = False) -> Snapshot:
+        """Return the last snapshot received, with any outage marked on it. This never waits for the host."""
         with self._turning:
             self._since = since
             self._link.watch(since)
@@ -78,9 +83,11 @@ class FarControl:
         return cast(Page, self._call(Read(lane, cursor, None, raw)))
 
     def ask(self, query: Query[Answer]) -> Answer:
+        """Answer a query on the remote host. Raises Unreachable during an outage."""
         return cast(Answer, self._call(query))
 
     def act(self, request: Request) -> list[Reply]:
+        """Execute a request on the remote host. An error or an outage comes back as a reply that is not `ok`."""
         try:
             return cast(list[Reply], self._call(request))
         except LoopError as error:
@@ -94,7 +101,10 @@ class FarControl:
         return link.call(errand)
 
     def _placed(self, lane: LaneView, lost_at: float | None) -> LaneView:
-        """Its marks change when the link returns, so that what could not be read meanwhile is read again."""
+        """Return the lane's view with its host and the state of the connection filled in.
+
+        Its change tokens change on each reconnection, so that the screen reads again what it could not read meanwhile.
+        """
         return structs.replace(
             lane,
             host=lane.host or self.address.machine,
@@ -138,7 +148,7 @@ class FarControl:
 
 @contextmanager
 def connected(controls: Sequence[FarControl]) -> Iterator[None]:
-    """Afterwards each still has its last snapshot."""
+    """Keep the controls connected inside this block. Afterwards each still has its last snapshot."""
     for control in controls:
         control.connect()
     try:

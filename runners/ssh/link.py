@@ -1,4 +1,4 @@
-"""One connection: an `ssh` process, what has come through it, and the calls that wait for it."""
+"""One connection to a remote host: its `ssh` process, the data received, and the calls that wait for results."""
 
 import os
 import re
@@ -26,26 +26,29 @@ from runners.ssh.skew import shifted, skew_after
 from runners.ssh.wire import KEPT_CHATTER, Receiver, Sender
 
 PING_EVERY = 2.0
-QUIET = 6.0  # seconds of silence, after which what we know is out of date
-DEAD = 20.0  # and after which the link is given up
+QUIET = 6.0  # seconds of silence after which the snapshot counts as out of date
+DEAD = 20.0  # seconds of silence after which the connection is closed
 SSH_FAILED, _NOT_FOUND, _NOT_RUNNABLE = 255, 127, 126
 _REFUSALS = ("Permission denied", "Host key verification failed", "Too many authentication failures")
 
 
 class Link:
-    """`run` has a thread of its own, and calls `changed` from there. All moments here are on our own clock."""
+    """One SSH connection, from its start to its end. All times in its interface are on the local clock.
+
+    `run` needs a thread of its own, and calls `on_change` from there.
+    """
 
     def __init__(
         self, address: Address, read_only: bool, now: Callable[[], float], changed: Callable[[], None]
     ) -> None:
         self._address, self._read_only, self._now, self._changed = address, read_only, now, changed
         self.snapshot: Snapshot | None = None
-        self.trouble = ""  # that the far end has in making one
+        self.trouble = ""  # why the server could not take a newer snapshot
         self.heard_at = now()
-        self.outage = ""  # why it has gone quiet, or has ended
-        self.was_refused = False  # the login
+        self.outage = ""  # why the connection is silent or has ended
+        self.was_refused = False
         self._process: subprocess.Popen[bytes] | None = None
-        self._sender: Sender | None = None  # once the far end has greeted us
+        self._sender: Sender | None = None  # set once the server's greeting has arrived
         self._receiver, self._stderr = Receiver(said.FromFar), b""
         self._tree: Any = None
         self._skew: float | None = None
@@ -55,11 +58,12 @@ class Link:
         self._is_leaving = self._has_ended = False
 
     def run(self) -> None:
+        """Start `ssh` and handle messages until the connection ends, then set `outage` to the reason."""
         try:
             reason = self._converse()
         except LoopError as error:
             reason = str(error)
-        except Exception as error:  # lanes that look alive over a dead link would be worse
+        except Exception as error:  # report anything, or lanes would look alive over a dead connection
             reason = f"its loop-tui is not understood, and may be another build: {one_line(str(error), 120)}"
         self.kill()
         self._set_outage(reason)
@@ -71,12 +75,17 @@ class Link:
                 stream.close()
 
     def watch(self, since: float | None) -> None:
+        """Ask the server for snapshots whose timeline starts at `since`."""
         with self._news:
             if since != self._since:
                 self._since = since
                 self._send_watch()
 
     def call(self, errand: said.Errand) -> Any:
+        """Run an operation on the server and return its result.
+
+        Raises Unreachable if the connection fails first, and LoopError if the operation does.
+        """
         acts, skew, id = isinstance(errand, Request), self._skew or 0, next(self._ids)
         assert self._sender
         with self._news:
@@ -85,7 +94,8 @@ class Link:
             self._news.wait_for(lambda: self._results[id] or self.outage or (self._is_leaving and not acts))
             result, outage = self._results.pop(id), self.outage or "the screen is closing"
         if result is None:
-            raise Unreachable(f"{self._address.machine} is cut off: {outage}" + "; this may have been done" * acts)
+            caveat = "; this may have been done" if acts else ""
+            raise Unreachable(f"{self._address.machine} is cut off: {outage}{caveat}")
         if result.error:
             raise LoopError(result.error)
         try:
@@ -94,16 +104,22 @@ class Link:
             raise LoopError(f"the loop-tui on {self._address.machine} is another build: {error}") from None
 
     def drop_queries(self) -> None:
+        """Make queries fail instead of waiting for an answer. Requests still wait for theirs."""
         with self._news:
             self._is_leaving = True
             self._news.notify_all()
 
     def hang_up(self) -> None:
-        """The far end sends a last snapshot, and exits."""
-        self._sender.close() if self._sender and not self.outage else self.kill()
+        """Close our side, so that the server sends a last snapshot and exits. If it is not answering, kill `ssh`."""
+        if self._sender and not self.outage:
+            self._sender.close()
+        else:
+            self.kill()
 
     def kill(self) -> None:
-        """With the jump hosts' processes. Until it is reaped, its pid cannot be another's."""
+        """Kill `ssh` and its processes for jump hosts. This is safe until it is reaped, as its pid cannot be
+        reused.
+        """
         with self._news:
             self._has_ended = True
             if self._process and self._process.returncode is None:
@@ -111,6 +127,7 @@ class Link:
                     os.killpg(self._process.pid, signal.SIGKILL)
 
     def _converse(self) -> str:
+        """Start `ssh`, exchange messages until it ends or stays silent too long, and return the reason."""
         process = self._start()
         assert process.stdout
         assert process.stderr
@@ -131,12 +148,12 @@ class Link:
                     return self._why_it_ended(process, errors)
                 else:
                     self._hear(data)
-                    heard = _Stopwatch() if self._sender else heard  # chatter is no sign of life
+                    heard = _Stopwatch() if self._sender else heard  # output before the greeting is not the server's
         words = "" if self._sender else last_line((self._stderr + self._receiver.chatter).decode(errors="replace"), 99)
-        return f"no answer in {span(DEAD)}" + f", after `{words}`" * bool(words)
+        return f"no answer in {span(DEAD)}" + (f", after `{words}`" if words else "")
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        # BatchMode does not reach a jump host's ssh, but with no terminal and no askpass that cannot ask either.
+        # BatchMode does not apply to a jump host's ssh, but with no terminal and no askpass it cannot prompt either.
         env, pipe = os.environ | {"SSH_ASKPASS_REQUIRE": "never"}, subprocess.PIPE
         with self._news:
             if self._has_ended:
@@ -223,11 +240,14 @@ class Link:
         if SERVE in words:
             return f"its loop-tui is too old for this; install {said.own_version()} there"
         words = words or last_line(self._receiver.chatter.decode(errors="replace"), 200)
-        return f"`{program}` did not answer (exit {code})" + f": {words}" * bool(words)
+        return f"`{program}` did not answer (exit {code})" + (f": {words}" if words else "")
 
 
 class _Stopwatch:
-    """The monotonic clock stands still while a laptop sleeps, and the other may be set back."""
+    """Measures elapsed time on both the monotonic and the wall clock, and takes the larger.
+
+    The monotonic clock stops while a laptop sleeps, and the wall clock may be set back.
+    """
 
     def __init__(self) -> None:
         self._monotonic, self._wall = time.monotonic(), time.time()

@@ -1,4 +1,4 @@
-"""What the two ends say to each other. The far one speaks first."""
+"""The messages between the viewer and the server on the remote host. The server sends the first."""
 
 import re
 from functools import cache
@@ -13,47 +13,64 @@ from runners.requests import Query, Request
 
 
 class Greeting(Struct, tag=True):
-    """This one and its frame must never change, so that any two versions can tell that they differ."""
+    """The server's first message, which gives its version.
+
+    Its name, fields and framing must never change, so that any two versions can detect that they differ.
+    """
 
     version: str
 
 
 class Open(Struct, tag=True):
+    """Tells the server which repository to open."""
+
     path: str
     read_only: bool
 
 
 class Ping(Struct, tag=True):
+    """Checks that the server is alive, and asks for its time."""
+
     sent: float
 
 
 class Pong(Struct, tag=True):
+    """Answers a ping with the time at which that was sent and the server's own time."""
+
     sent: float
     clock: float
 
 
 class Watch(Struct, tag=True):
+    """Asks the server to send snapshots, with a timeline that starts at `since`."""
+
     since: float | None
-    lead: float  # of the operator's wall clock over the far machine's UTC
+    lead: float  # seconds by which the operator's wall clock is ahead of the remote host's UTC
 
 
 class Change(Struct, tag=True):
-    patch: Any  # to the last snapshot
+    """Delivers a new snapshot as a patch to the previous one."""
+
+    patch: Any
 
 
 class Trouble(Struct, tag=True):
-    """Why there is no new snapshot."""
+    """Says why the server could not take a new snapshot."""
 
     text: str
 
 
 class Call(Struct, tag=True):
+    """Asks the server to run an operation. `kind` is its class, as `module:name`."""
+
     id: int
     kind: str
     fields: Any
 
 
 class Result(Struct, tag=True):
+    """The value or the error of the call with the same id."""
+
     id: int
     value: Any = None
     error: str = ""
@@ -64,9 +81,11 @@ FromFar = Greeting | Pong | Change | Trouble | Result
 
 
 class Read(Struct, frozen=True):
+    """Asks for one page of a lane's activity."""
+
     lane: str
     cursor: Cursor | None
-    before: int | None  # how many events; None reads on from the cursor
+    before: int | None  # how many events to read before the cursor; None reads forwards from it
     raw: bool
 
 
@@ -81,11 +100,12 @@ def own_version() -> str:
 
 
 def call_for(id: int, errand: Errand) -> Call:
+    """Encode an operation as a call."""
     return Call(id, f"{type(errand).__module__}:{type(errand).__name__}", to_builtins(errand))
 
 
 def errand_of(call: Call) -> Errand:
-    """Raises ValueError for anything but one of our own errands."""
+    """Decode a call's operation. Raises ValueError for anything but one of our own operation classes."""
     module, _, name = call.kind.partition(":")
     try:
         kind = getattr(import_module(module), name) if re.fullmatch(r"runners(\.[a-z_]+){1,3}", module) else None
@@ -98,6 +118,7 @@ def errand_of(call: Call) -> Errand:
 
 
 def answer_type(errand: Errand) -> Any:
+    """Return the type to which the operation's result is decoded."""
     if isinstance(errand, Query):
         return get_type_hints(errand.answer)["return"]
     return Page if isinstance(errand, Read) else list[Reply]

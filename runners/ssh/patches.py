@@ -1,6 +1,7 @@
-"""The difference between two values of JSON, so that a snapshot costs only what has changed.
+"""Computes and applies differences between JSON values, so that only a snapshot's changes are sent.
 
-A patch is `[value]`, which replaces; or for a mapping with the same keys, or a list, the patches of its changed parts.
+A patch is either `[value]`, which replaces the old value, or a mapping from each changed key or list index to its own
+patch. The second form is used for lists, and for mappings whose keys have not changed.
 """
 
 from typing import Any
@@ -9,6 +10,7 @@ _LENGTH = "n"
 
 
 def patch_between(old: Any, new: Any) -> Any:
+    """Return the patch that turns `old` into `new`."""
     if isinstance(old, dict) and isinstance(new, dict) and list(old) == list(new):
         return {key: patch_between(old[key], value) for key, value in new.items() if old[key] != value}
     if isinstance(old, list | tuple) and isinstance(new, list | tuple) and old and new:
@@ -19,6 +21,7 @@ def patch_between(old: Any, new: Any) -> Any:
 
 
 def patched(old: Any, patch: Any) -> Any:
+    """Return `old` with the patch applied, without modifying it."""
     if isinstance(patch, list):
         return patch[0]
     if isinstance(old, dict):

@@ -1,4 +1,4 @@
-"""The far end: one repository for one screen, for as long as the link lasts."""
+"""The server on the remote host. It serves one repository to one screen until the connection ends."""
 
 import json
 import os
@@ -26,13 +26,14 @@ from runners.ssh import messages as said
 from runners.ssh.patches import patch_between
 from runners.ssh.wire import Receiver, Sender
 
-ABANDONED = 60.0  # seconds without a word from the screen, after which sshd may not notice for hours
+ABANDONED = 60.0  # exit after this many seconds of silence; sshd may not notice a dead connection for hours
 LOGIN_TIMEOUT = 5.0
 _DUMP = "import json,os,sys;json.dump(dict(os.environ),open(sys.argv[1],sys.argv[2]))"
 
 
 def serve() -> int:
-    # Nothing that we print or start can reach the link.
+    """Serve a screen over stdin and stdout until it disconnects or goes silent, and return the exit code."""
+    # Move the connection off stdin and stdout, so that nothing that we print or start can touch it.
     incoming, sender = os.dup(0), Sender(os.fdopen(os.dup(1), "wb"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -52,15 +53,16 @@ def serve() -> int:
 
 
 def open_shell(folder_in_hex: str) -> int:
+    """Replace this process with a login shell in the folder."""
     os.chdir(bytes.fromhex(folder_in_hex))
     shell = os.environ.get("SHELL") or "/bin/sh"
     os.execv(shell, [f"-{Path(shell).name}"])
 
 
 def _take_login_environment() -> None:
-    """A lane that is started from afar must find the agent and its keys, as it would after a login.
+    """Adopt a login shell's environment, so that lanes started over SSH find the agent and its keys.
 
-    The profile runs in a shell apart, as it may ask questions or become another program.
+    The profile runs in a separate shell, since it may ask questions or exec another program.
     """
     if not (shell := os.environ.get("SHELL")):
         return
@@ -73,6 +75,8 @@ def _take_login_environment() -> None:
 
 
 class Server:
+    """Handles the viewer's messages, running each call in its own thread, and sends it snapshots."""
+
     _control: Control
 
     def __init__(self, sender: Sender) -> None:
@@ -96,7 +100,10 @@ class Server:
                 self._begin(message)
 
     def close(self) -> None:
-        """An action is never left half done. The last snapshot tells a screen that is closing what goes on."""
+        """Wait for running requests, so that none is left half done, then send a last snapshot.
+
+        A screen that is closing uses it to say which lanes keep running.
+        """
         for action in self._actions:
             action.join()
         if self._feed:
@@ -107,7 +114,10 @@ class Server:
         times.tell_time_with(watch.lead)
         feed = self._feed or Feed(self._control, self._tell)
         feed.since = watch.since
-        feed.poke() if self._feed else feed.start()
+        if self._feed:
+            feed.poke()
+        else:
+            feed.start()
         self._feed = feed
 
     def _tell(self, news: Snapshot | str, *, is_last: bool = False) -> None:
@@ -137,7 +147,7 @@ class Server:
             result = said.Result(id, to_builtins(self._carry_out(errand)))
         except (LoopError, OSError) as error:
             result = said.Result(id, error=str(error))
-        except Exception as error:  # the screen would wait for ever
+        except Exception as error:  # without a result, the screen would wait for ever
             result = said.Result(id, error=f"{type(error).__name__}: {error}")
         self._sender.send(result)
         if self._feed and isinstance(errand, Request):

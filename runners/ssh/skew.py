@@ -1,10 +1,10 @@
-"""Moves the moments in a value from one machine's clock to another's."""
+"""Converts the timestamps in a value from one machine's clock to another's."""
 
 from typing import Any
 
 from msgspec import Struct, structs
 
-# The fields that hold one. A test holds this against every figure that can cross a link.
+# The names of all Struct fields that hold a timestamp. A test compares this with every float field sent over SSH.
 MOMENTS = frozenset(
     {"at", "earned", "end", "ended", "floor", "known_at", "made", "moment", "output_at", "refills", "rewarded_at"}
     | {"missed", "next", "sent", "settled", "since", "standing", "start", "started", "until"}
@@ -13,12 +13,16 @@ TOLERANCE = 2.0  # seconds; clocks that agree this well are left alone
 
 
 def skew_after(known: float, sent: float, far: float, received: float) -> float:
-    """How far the other clock is ahead. In whole seconds, so that a moment comes back from a round trip unchanged."""
+    """Return how far the remote host's clock is ahead, after one ping. Keep `known` unless it is clearly wrong.
+
+    The result is in whole seconds, so that a timestamp survives a round trip unchanged.
+    """
     measured, doubt = far - (sent + received) / 2, abs(received - sent) / 2
     return round(measured) if abs(measured - known) > TOLERANCE + doubt else known
 
 
 def shifted(value: Any, seconds: float) -> Any:
+    """Return the value with `seconds` added to every timestamp field in it, at any depth."""
     if not seconds:
         return value
     if isinstance(value, Struct):

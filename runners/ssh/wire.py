@@ -1,7 +1,7 @@
-"""Messages over a stream of bytes on which a shell's start-up files may talk too.
+"""Frames messages on a byte stream to which a shell's start-up files may also write.
 
-A frame is a mark, a length, a checksum, and the next piece of one zlib stream of JSON. What lies between frames is
-chatter. The JSON is the standard library's, which carries file names that are not UTF-8.
+A frame is a marker, a length, a checksum, and the next piece of one zlib stream of JSON. Bytes between frames are
+noise. The standard library's JSON is used because it can carry file names that are not UTF-8.
 """
 
 import json
@@ -21,7 +21,7 @@ KEPT_CHATTER = 4096
 
 
 class Sender:
-    """Never blocks its caller, whatever the link does."""
+    """Writes messages from a thread of its own, so that the caller never blocks on the connection."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._queue: SimpleQueue[Struct | None] = SimpleQueue()
@@ -32,13 +32,13 @@ class Sender:
         self._queue.put(message)
 
     def close(self, patience: float = 0) -> None:
-        """The stream ends after what has been sent."""
+        """Close the stream once the queued messages are written, waiting up to `timeout` seconds for that."""
         self._queue.put(None)
         self._thread.join(patience)
 
     def _write(self, stream: IO[bytes]) -> None:
         packer = zlib.compressobj()
-        with suppress(OSError), stream:  # the reader learns of a broken link too
+        with suppress(OSError), stream:  # the reading side reports a broken connection
             while (message := self._queue.get()) is not None:
                 text = json.dumps(to_builtins(message), separators=(",", ":"))
                 body = packer.compress(text.encode()) + packer.flush(zlib.Z_SYNC_FLUSH)
@@ -47,17 +47,19 @@ class Sender:
 
 
 class Receiver:
+    """Decodes messages of the given types from a byte stream, and keeps the latest noise between them."""
+
     def __init__(self, kinds: Any) -> None:
         self._kinds, self._buffer, self._unpacker = kinds, bytearray(), zlib.decompressobj()
         self._chatter = b""
 
     @property
     def chatter(self) -> bytes:
-        """The end of it."""
+        """The latest bytes that were not part of a frame."""
         return self._chatter + (b"" if self._buffer.startswith(_MARK) else self._buffer)
 
     def read(self, data: bytes) -> Iterator[Any]:
-        """The messages that `data` completes. Raises ValueError for one that is garbled or unknown."""
+        """Yield the messages that `data` completes. Raises ValueError for one that is garbled or unknown."""
         buffer = self._buffer
         buffer += data
         while True:
