@@ -1,1 +1,1 @@
-"""The cycle: supervising lanes, running agents, checking and landing their work."""
+"""Everything that acts: supervising lanes, running agents, and checking and landing their work."""

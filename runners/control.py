@@ -1,4 +1,4 @@
-"""The one interface through which the viewer sees and acts. All that goes in or out can be sent as JSON."""
+"""The viewer's only interface to a local repository. All arguments and results are serialisable."""
 
 import time
 from collections.abc import Callable
@@ -22,7 +22,10 @@ from runners.snapshots import take_snapshot
 
 
 class Control:
-    """Safe to call from several threads. What acts is imported late, to keep the first frame quick."""
+    """Reads and acts on a repository on this machine. Safe to call from several threads.
+
+    Modules that perform actions are imported late, so that the first frame appears quickly.
+    """
 
     def __init__(self, repo: Repo, *, read_only: bool = False, now: Callable[[], float] = time.time) -> None:
         self.repo, self.read_only, self.now = repo, read_only, now
@@ -33,10 +36,14 @@ class Control:
         self._listener = Listener(repo, now, sends=not read_only)
 
     def snapshot(self, *, commits: bool = True, since: float | None = None, glance: bool = False) -> Snapshot:
-        """A `glance` is for when no file event has told of more than an agent's output."""
+        """Return a snapshot of the repository, with a timeline of runs if `since` is given.
+
+        Pass `output_only` when file events show no change but agents' output: the cached snapshot is then refreshed if
+        it is still valid. Without `commits` the snapshot is a quicker, partial one for the first frame.
+        """
         survey = self._survey
         with self._reading:
-            if commits:  # which the first frame does without
+            if commits:  # the first frame does not wait for a sync to start
                 self._listener.keep_up(survey.settings())
             last, self._last = self._last, None
             pulse = last and last.pulse()
@@ -50,20 +57,26 @@ class Control:
             return snapshot
 
     def read_before(self, lane: str, cursor: Cursor | None, wanted: int, *, raw: bool = False) -> Page:
+        """Return a page of about `count` events of the lane's activity, ending at the cursor or the end."""
         with self._reading:
             return self._activity(lane, raw).before(cursor, wanted)
 
     def read_after(self, lane: str, cursor: Cursor | None, *, raw: bool = False) -> Page:
+        """Return the page of the lane's activity that follows the cursor."""
         with self._reading:
             return self._activity(lane, raw).after(cursor)
 
     def ask(self, query: Query[Answer]) -> Answer:
-        # It may take a while, so it must not hold up the snapshots.
+        """Answer a read-only query."""
+        # A query may be slow, so it gets its own connection to the record and does not block snapshots.
         with closing(Record(self.repo, self.now)) as record:
             return query.answer(Survey(self.repo, record), self.now())
 
     def watched_folders(self, snapshot: Snapshot, *, outputs: bool) -> dict[Path, bool]:
-        """Where a change may alter the snapshot, and whether below the folder too."""
+        """Map each folder whose changes may alter the snapshot to whether to watch it recursively.
+
+        `outputs` adds the folders in which our active runs write their output.
+        """
         repo = self.repo
         folders = {repo.root: False, repo.git_dir: False, repo.common_dir / "refs/heads": True, repo.state_dir: False}
         folders |= {repo.root / folder: True for layout in LAYOUTS.values() for folder in layout.watched}
@@ -72,9 +85,10 @@ class Control:
         return logs | folders | runs
 
     def act(self, request: Request) -> list[Reply]:
+        """Execute a request. A refusal or an expected error comes back as a reply that is not `ok`."""
         if self.read_only:
             return [Reply("this screen is read-only", ok=False)]
-        # An action may wait for a process, so it must not hold up the reading.
+        # A request may wait for a process, so it gets its own connection to the record and does not block reads.
         with closing(Record(self.repo)) as record:
             survey = Survey(self.repo, record)
             try:

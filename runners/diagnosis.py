@@ -1,4 +1,4 @@
-"""Checks all that a night's work depends on. It starts no agent and runs nothing from the repository."""
+"""The checks behind `loop-tui doctor`: everything that unattended runs depend on."""
 
 import os
 import sys
@@ -38,6 +38,7 @@ from runners.takeover import first_differences, schedulers
 
 
 def diagnose(survey: Survey, now: float) -> list[Finding]:
+    """Check the machine, the repository and every lane. This starts no agent and runs nothing from the repository."""
     site = survey.site()
     findings = [Finding("fail", "files", str(error)) for error in site.errors]
     try:
@@ -108,7 +109,7 @@ def _remote(survey: Survey, site: Site) -> Iterator[Finding]:
 
 
 def _notify(survey: Survey, site: Site) -> Iterator[Finding]:
-    """The command itself is not shown, as it often holds a secret address."""
+    """Check the notify command. The findings leave out its arguments, which often hold a secret URL."""
     if not (command := site.settings.notify):
         return
     if not find_program(command[0], survey.repo, survey.repo.root):
@@ -120,7 +121,7 @@ def _notify(survey: Survey, site: Site) -> Iterator[Finding]:
 
 
 def try_notify(survey: Survey) -> Finding:
-    """Unlike `diagnose`, it runs a command from the settings."""
+    """Send a test notification. Unlike `diagnose`, this runs a command from the settings."""
     if not (command := survey.site().settings.notify):
         return Finding("fail", "notify", "there is no command to test; set `notify:` in .ai/loop.local.yaml")
     failure = send_test(survey, command)
@@ -202,7 +203,9 @@ def _schedules(survey: Survey, site: Site, now: float) -> Iterator[Finding]:
             yield Finding("warn", name, str(error))
         for each in booked.get(name, ()):
             is_stale = own is not None and own.text != each.cron
-            cure = f"; its `cron` has changed since, so run `loop-tui schedule {each.scheduler} --install`" * is_stale
+            cure = ""
+            if is_stale:
+                cure = f"; its `cron` has changed since, so run `loop-tui schedule {each.scheduler} --install`"
             yield Finding("warn" if is_stale else "ok", name, f"{each.scheduler} starts it at {each.cron}{cure}")
     if any(booked.values()):
         missed = missed_starts(take_snapshot(survey, now, commits=False).lanes, now)
@@ -211,7 +214,7 @@ def _schedules(survey: Survey, site: Site, now: float) -> Iterator[Finding]:
 
 
 def _system(survey: Survey, site: Site, layout: Layout, lanes: list[Lane]) -> Iterator[Finding]:
-    """The rules of the loop system itself."""
+    """Check the rules that are specific to one layout."""
     findings = [*layout.validate(survey.place(site, layout.name), lanes)]
     if layout.ledgers:
         findings += [*audit_record(survey, lanes), *_filed_signals(survey)]
@@ -228,7 +231,7 @@ def _filed_signals(survey: Survey) -> Iterator[Finding]:
 
 
 def _privacy(survey: Survey, layout: Layout, lanes: list[Lane]) -> Iterator[Finding]:
-    """In the files that git has, or would take."""
+    """Look for private data in the layout's files that git tracks or would add."""
     root, places = survey.repo.root, {*layout.public, *(path for lane in lanes for path in lane.spec.paths.inputs)}
     options = ("-z", "--cached", "--others", "--exclude-standard", *(f"--exclude={each}" for each in layout.ignored))
     names = sorted(set(survey.repo.git.names("ls-files", *options, "--", *sorted(places))))

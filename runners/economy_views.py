@@ -1,4 +1,4 @@
-"""What a lane may spend and what its money has bought, for the snapshot."""
+"""Builds the snapshot's view of a lane's budgets and of what its latest runs cost and earned."""
 
 from msgspec import structs
 
@@ -20,6 +20,7 @@ LATEST_RUNS = 8
 
 
 def economy_of(survey: Survey, site: Site, lane: Lane, now: float, *, purchases: bool) -> Economy:
+    """Build the lane's budget view. `with_run_costs` adds its latest runs, which takes extra reads of the record."""
     account = lane.account
     values = account.measured.values if account.measured else {}
     is_this_week = (account.evidence_at or 0) >= bounds("week", now)[0]
@@ -42,6 +43,7 @@ def economy_of(survey: Survey, site: Site, lane: Lane, now: float, *, purchases:
 
 
 def obstacle_of(lane: Lane, now: float) -> Obstacle | None:
+    """Return why a plain resume would not restart the lane, or None if nothing is in its way."""
     hold = lane.history.hold
     if lane.history.is_retired:
         return None
@@ -57,7 +59,7 @@ def obstacle_of(lane: Lane, now: float) -> Obstacle | None:
 
 
 def _purchases(survey: Survey, site: Site, lane: Lane) -> tuple[Purchase, ...]:
-    """The latest of all the lane's workers, newest first."""
+    """Return the costs of the latest runs of all the lane's workers, newest first."""
     crew = {name: site.histories[name] for name in site.crew(lane.name) if name in site.histories}
 
     def read() -> tuple[Purchase, ...]:
@@ -69,14 +71,17 @@ def _purchases(survey: Survey, site: Site, lane: Lane) -> tuple[Purchase, ...]:
 
 
 def _version(history: History) -> tuple[object, ...]:
-    """A reward leaves no sure mark of its own, but a new phase or a stop follows each."""
+    """Return a value that changes whenever the worker's run costs may have changed.
+
+    A reward does not always change the history, but a new phase or a stop follows every reward.
+    """
     work = tuple(run.ended for run in history.open_runs.values()), tuple(history.candidates)
     return history.latest_run, history.since, history.phase, history.account.evidence_at, work
 
 
 def _latest_runs(survey: Survey, worker: str) -> list[Run]:
     record, oldest = survey.record, None
-    for _ in range(2 * LATEST_RUNS + 2):  # each may have had a review, and so may one in flight
+    for _ in range(2 * LATEST_RUNS + 2):  # leave room for each run's review, and for a run in progress with its own
         earlier = record.neighbour(worker, oldest, earlier=True)
         if earlier is None:
             break
@@ -103,5 +108,5 @@ def _purchase(run: Run, others: list[Run], notes: tuple[str, ...]) -> Purchase:
 
 
 def _work_first(evidence: Evidence, notes: tuple[str, ...]) -> Evidence:
-    """Only the first few files are shown, and the loop's own notes say little."""
+    """Sort the loop's own notes to the end of the evidence's files, since only the first few are shown."""
     return structs.replace(evidence, files=tuple(sorted(evidence.files, key=lambda path: matches(path, notes))))

@@ -1,4 +1,4 @@
-"""Keeps the screen fed: file events and a slow sweep both ask one thread for a new snapshot."""
+"""Supplies the screen with snapshots from one thread, which file events and a slow poll both wake."""
 
 import threading
 import time
@@ -10,21 +10,24 @@ from runners.activity import HEARTBEAT, STDERR, STDOUT
 from runners.control import Control
 from runners.fleet import Fleet
 
-SWEEP = 2.0  # finds what events miss: dead processes, lost events, file systems that send none
-SWEEPS_A_READING = 5  # the others are glances
-PACE = 1 / 3  # between two looks, so that a flood costs frames and not lines
-HURRIED_PACE, HURRY = 0.02, 1.0  # and for how long
-STEADY = 8  # looks in a row that found output, after which it is cheaper to poll for it than to be told
+SWEEP = 2.0  # seconds between polls, which catch dead processes, lost events and file systems that send none
+SWEEPS_A_READING = 5  # the polls in between refresh only agents' output
+PACE = 1 / 3  # least seconds between reads, so that a flood of output is read once a frame, not once a line
+HURRIED_PACE, HURRY = 0.02, 1.0  # the interval just after the operator acts, and for how many seconds it applies
+STEADY = 8  # after this many reads in a row find a change, polling for output is cheaper than file events
 
 
 class Feed:
-    """`deliver` is called from the feed's own thread, with each new snapshot or with why there is none."""
+    """Takes a snapshot whenever the repository may have changed, and delivers it if it differs from the last.
+
+    `deliver` is called from the feed's own thread, with the snapshot or with an error message.
+    """
 
     def __init__(
         self, control: Control | Fleet, deliver: Callable[[Snapshot | str], object], *, sweep: float = SWEEP
     ) -> None:
         self._control, self._deliver, self._sweep = control, deliver, sweep
-        self.since: float | None = None  # of the night that a snapshot brings
+        self.since: float | None = None  # the start of the timeline to include in snapshots
         self._stale = True  # more than an agent's output may have changed
         self._hurry_until = 0.0
         self._woken = threading.Event()
@@ -36,11 +39,12 @@ class Feed:
         self._thread.start()
 
     def poke(self) -> None:
+        """Ask for a full read as soon as the minimum interval allows."""
         self._stale = True
         self._woken.set()
 
     def hurry(self) -> None:
-        """The operator has acted, and waits to see what comes of it."""
+        """Read now, and more often for a moment, because the operator has acted and is waiting for the result."""
         self._hurry_until = time.monotonic() + HURRY
         self._rested.set()
         self.poke()
@@ -50,6 +54,7 @@ class Feed:
         self.hurry()
 
     def read(self, *, glance: bool = False) -> Snapshot | str:
+        """Return a snapshot, or an error message if none can be taken."""
         try:
             return self._control.snapshot(since=self.since, glance=glance)
         except (LoopError, OSError) as error:
@@ -65,7 +70,7 @@ class Feed:
             self.poke()
 
     def _run(self) -> None:
-        from runners.watches import Watches  # which the first frame does without
+        from runners.watches import Watches  # imported late, since the first frame does not need it
 
         watches = Watches(self._hear)
         last: Snapshot | str | None = None
@@ -80,12 +85,15 @@ class Feed:
                 latest = self.read(glance=not is_whole)
                 if is_news := latest != last:
                     self._deliver(last := latest)
-                streak = (streak + 1) * is_news
+                streak = streak + 1 if is_news else 0
                 polling = streak >= STEADY
                 if isinstance(latest, Snapshot) and (is_whole or polling != was_polling):
                     folders = self._control.watched_folders(latest, outputs=not polling)
-                    if watches.arm(folders):  # what changed before then raised no event
-                        self.poke() if is_whole else self._woken.set()
+                    if watches.arm(folders):  # changes made before a watch began raised no event, so read again
+                        if is_whole:
+                            self.poke()
+                        else:
+                            self._woken.set()
                 was_polling = polling
                 pace = HURRIED_PACE if began < self._hurry_until else PACE
                 self._rested.wait(max(pace, 2 * (time.monotonic() - began)))

@@ -1,4 +1,7 @@
-"""Several repositories behind one interface. Their lanes go by `repository/lane`; with one there is no prefix."""
+"""Puts several repositories behind one interface.
+
+Their lanes are named `repository/lane`. With only one repository there is no prefix.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -21,21 +24,25 @@ AnyControl = Control | FarControl
 
 
 def prefix_of(lane: str) -> str:
-    """What names its repository. Alone, it stands for that repository as a whole."""
+    """Return the repository prefix of a lane's name, with its slash. A bare prefix means the whole repository."""
     return lane[: lane.rfind("/") + 1]
 
 
 def local(lane: str) -> str:
+    """Return a lane's name without its repository prefix."""
     return lane.rpartition("/")[2]
 
 
 class Fleet:
+    """Merges the snapshots of several repositories, and routes each call to the repository that has the lane."""
+
     def __init__(self, controls: Sequence[AnyControl]) -> None:
         self.controls = dict(zip(_prefixes([each.name for each in controls]), controls, strict=True))
         self.read_only, self.now = controls[0].read_only, controls[0].now
         self.far = [each for each in controls if isinstance(each, FarControl)]
 
     def snapshot(self, *, commits: bool = True, since: float | None = None, glance: bool = False) -> Snapshot:
+        """Return one snapshot of all the repositories. One that cannot be read appears as a problem."""
         if "" in self.controls:
             return self.controls[""].snapshot(commits=commits, since=since, glance=glance)
         parts = []
@@ -48,10 +55,11 @@ class Fleet:
         return _joined(parts, since)
 
     def ask(self, query: Query[Answer]) -> Answer:
-        """Lanes in the answer go by their local names."""
+        """Send the query to its lane's repository. Lane names in the answer have no prefix."""
         return self.of(query.lane).ask(structs.replace(query, lane=local(query.lane)))
 
     def act(self, request: Request) -> list[Reply]:
+        """Send the request to its lane's repository, and put the repository's name before each reply."""
         prefix, replies = (
             prefix_of(request.lane),
             self.of(request.lane).act(structs.replace(request, lane=local(request.lane))),
@@ -59,7 +67,7 @@ class Fleet:
         return [structs.replace(reply, text=_told(prefix, reply.text)) for reply in replies]
 
     def act_all(self, requests: Sequence[Request]) -> list[Reply]:
-        """Each repository takes its own in order, and none waits for another."""
+        """Execute the requests, in order within each repository and concurrently across repositories."""
         from concurrent.futures import ThreadPoolExecutor
 
         def act_in(prefix: str) -> list[Reply]:
@@ -70,7 +78,7 @@ class Fleet:
             return [reply for replies in pool.map(act_in, prefixes) for reply in replies]
 
     def shell_command(self, lane: str, folder: str) -> list[str] | None:
-        """For a shell in that folder, if it is on another machine."""
+        """Return the command that opens a shell in `folder` on the lane's host, or None if it is local."""
         control = self.of(lane)
         return control.address.shell_command(folder) if isinstance(control, FarControl) else None
 
@@ -81,6 +89,7 @@ class Fleet:
         return self.of(lane).read_after(local(lane), cursor, raw=raw)
 
     def watched_folders(self, snapshot: Snapshot, *, outputs: bool) -> dict[Path, bool]:
+        """Map each local folder to watch to whether to watch it recursively."""
         parts = zip(self.controls.values(), snapshot.repositories, strict=True)
         here = (
             control.watched_folders(part, outputs=outputs) for control, part in parts if isinstance(control, Control)
@@ -88,11 +97,12 @@ class Fleet:
         return {path: below for folders in here for path, below in folders.items()}
 
     def of(self, lane: str) -> AnyControl:
+        """Return the control of the lane's repository, or the first control if the prefix is unknown."""
         return self.controls.get(prefix_of(lane)) or next(iter(self.controls.values()))
 
 
 def _prefixes(titles: Sequence[str]) -> list[str]:
-    """A dot would read as a worker's."""
+    """Return a unique prefix for each repository. Dots are replaced, since a dot marks a worker's number."""
     if len(titles) == 1:
         return [""]
     names, seen = [title.replace(".", "-") for title in titles], Counter[str]()
@@ -143,7 +153,7 @@ def _joined(parts: Sequence[Snapshot], since: float | None) -> Snapshot:
 
 
 def _together(envelopes: Sequence[Envelope | None]) -> Envelope | None:
-    """A sum would mislead unless every repository has a budget of the same kind."""
+    """Return the sum of the repositories' balances, or None unless all have a budget of the same kind."""
     known = [each for each in envelopes if each]
     if len(known) < len(envelopes) or len({(each.period, frozenset(each.budget)) for each in known}) > 1:
         return None

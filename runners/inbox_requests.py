@@ -1,4 +1,4 @@
-"""What the inbox asks for, and the booking of the operator's time."""
+"""The inbox's queries, and the request that charges the operator's review time."""
 
 from contextlib import closing
 
@@ -13,6 +13,8 @@ from runners.requests import Query, Request
 
 
 class ChangesOf(Query[Changes], frozen=True):
+    """Asks for the commits and files of one run's candidate."""
+
     run: str
 
     def answer(self, survey: Survey, now: float) -> Changes:
@@ -21,6 +23,8 @@ class ChangesOf(Query[Changes], frozen=True):
 
 
 class PatchOf(Query[str], frozen=True):
+    """Asks for one file's patch between two commits."""
+
     old: str
     new: str
     file: FileChange
@@ -30,6 +34,8 @@ class PatchOf(Query[str], frozen=True):
 
 
 class BookReview(Request, frozen=True):
+    """Charges the minutes that the operator spent on a review to the lane's budgets."""
+
     minutes: float
     run: str = ""
 

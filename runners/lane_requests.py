@@ -1,4 +1,4 @@
-"""The requests that start and signal lanes, and the queries that go before them."""
+"""The requests that start and signal lanes, and the queries that the operator sees before sending them."""
 
 from lanes.facts import Orders, Signal
 from lanes.history import History
@@ -12,6 +12,8 @@ from runners.snapshots import signal_view
 
 
 class PlanOf(Query[Plan], frozen=True):
+    """Asks what starting the lane would do."""
+
     def answer(self, survey: Survey, now: float) -> Plan:
         from runners.plans import plan_for
 
@@ -19,6 +21,8 @@ class PlanOf(Query[Plan], frozen=True):
 
 
 class DiffOf(Query[str], frozen=True):
+    """Asks for the diff of a worker's unlanded commits, up to the candidate of `run`, or else of its last landing."""
+
     run: str = ""
     patch: bool = True
 
@@ -29,6 +33,8 @@ class DiffOf(Query[str], frozen=True):
 
 
 class Send(Request, frozen=True):
+    """Sends a signal to the lane, and replies with its receipt."""
+
     signal: Signal
 
     def carry_out(self, survey: Survey, now: float) -> list[Reply]:
@@ -43,7 +49,7 @@ class Send(Request, frozen=True):
 
 
 class Start(Request, frozen=True):
-    """`lane` says only which repository."""
+    """Starts `lanes`, resuming them and committing their tasks. `lane` only selects the repository."""
 
     lanes: tuple[str, ...]
     orders: Orders = Orders()
@@ -57,11 +63,11 @@ class Start(Request, frozen=True):
         catch_up(survey)
         launches = launches_by_lane(launch(survey, self.lanes, self.orders, resume=True, commit_task=True))
         replies = [Reply(f"{each.lane}: {each.reason or 'started'}", ok=each.shift is not None) for each in launches]
-        return [Reply(rescued, ok=False)] * bool(rescued) + replies
+        return [Reply(rescued, ok=False), *replies] if rescued else replies
 
 
 class Begin(Request, frozen=True):
-    """Write a task, commit it and start. With no lane, the repository's first."""
+    """Writes a new task, commits it and starts the lane. With no `lane`, it creates the repository's first lane."""
 
     goal: str
     check: str = ""

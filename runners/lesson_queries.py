@@ -1,4 +1,4 @@
-"""What the Knowledge screen asks of a repository. Both answers go by the id of the lesson."""
+"""The Knowledge screen's queries. Both answers are keyed by lesson id."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ _OF_STATUS = ("--no-renames", "--no-ext-diff", "--no-textconv", "--text", "-G^[^
 
 
 class NewsSince(Query[dict[str, News]], frozen=True):
-    """The entries that the base has gained or confirmed."""
+    """Asks which lessons were added to the base, or confirmed on it, since a given time."""
 
     since: float
 
@@ -47,7 +47,10 @@ class NewsSince(Query[dict[str, News]], frozen=True):
 
 
 def _tip_at(git: Git, base: str, tip: str, moment: float, entries: Sequence[facts.Entry]) -> str | None:
-    """Work may land long after it was committed, so the record and the reflog are asked as well as the dates."""
+    """Return the commit that the base was at, at the given time, or None if it had no commit yet.
+
+    Work may land long after it was committed, so this consults the record and the reflog as well as commit dates.
+    """
     dated = git("rev-list", "-1", "--first-parent", f"--until=@{moment:.0f} +0000", tip)
     if not dated:
         return None
@@ -64,7 +67,7 @@ def _entries_in(git: Git, commit: str | None) -> dict[int | None, str]:
 def _changes(
     git: Git, commits: str, since: float, entries: Sequence[facts.Entry]
 ) -> dict[int | None, tuple[float | None, str]]:
-    """When each entry last came or changed its status, and by which lane."""
+    """Map each lesson's number to when it was last added or changed status, and by which lane."""
     landed = {
         commit: (each.at, each.lane)
         for each in entries
@@ -90,7 +93,7 @@ def _is_confirmed(git: Git, commit: str, path: str) -> bool:
 
 
 class Firings(Query[dict[str, tuple[Firing, ...]]], frozen=True):
-    """The latest, newest first."""
+    """Asks for the latest firings of each lesson, newest first."""
 
     def answer(self, survey: Survey, now: float) -> dict[str, tuple[Firing, ...]]:
         latest = defaultdict[str, deque[str]](lambda: deque(maxlen=MOST_FIRINGS))
@@ -109,17 +112,17 @@ class Firings(Query[dict[str, tuple[Firing, ...]]], frozen=True):
 
 
 def _firing(run: Run, lesson: str, names_an_error: bool) -> Firing:
-    """Only of a lesson that names an error can it be told whether it helped."""
+    """Describe a lesson's firing in a finished run. Whether it helped is known only if it names an error."""
     assert run.fired
     at, cause = run.fired.causes.get(lesson, (run.ended or run.started, ""))
-    place = run.lane, run.number, min(at, run.ended or at), cause  # the hooks' clock need not be the record's
+    place = run.lane, run.number, min(at, run.ended or at), cause  # the hooks' clock may differ from the record's
     if lesson in run.fired.heeded:
         return Firing(*place, "helped" if run.verdict == "accepted" else "not_landed")
     return Firing(*place, "recurred" if names_an_error else "untold")
 
 
 def _in_flight(survey: Survey) -> Iterator[tuple[str, Firing]]:
-    """The record learns of a firing only when its run ends."""
+    """Yield (lesson id, firing) for runs in progress, from the hooks' files. The record has these only later."""
     from runners.briefing import HOOKS
     from runners.hooks.brief import Ledger
 

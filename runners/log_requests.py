@@ -1,4 +1,4 @@
-"""What the screen asks of a lane's activity besides its pages. No answer takes long, however long the log is."""
+"""Queries that search, measure and seek in a lane's activity. Each is quick however long the log is."""
 
 import re
 import time
@@ -16,15 +16,15 @@ from runners.past_runs import past_of
 from runners.requests import Query
 
 STEP_SECONDS = 0.25
-MOST_PARSED = 8 * 2**20  # bytes of one run's log
-_BEFORE_ITS_LINE = -1  # as an index
+MOST_PARSED = 8 * 2**20  # bytes; in a longer log of one run, a search parses only the parts that may match
+_BEFORE_ITS_LINE = -1  # as a LogPosition's index: before the first event of the line
 
 
 class Find(Query[Step], frozen=True):
-    """One step of a search for some text, in any case, in what is shown and in the tools' output."""
+    """Performs one time-limited step of a case-insensitive search of the events and the tools' output."""
 
     text: str
-    origin: Spot | None  # itself left out. Without one, the far end of the log
+    origin: Spot | None  # where to start, exclusive. None searches the whole log
     earlier: bool
     raw: bool = False
     errors_only: bool = False
@@ -55,7 +55,8 @@ class Find(Query[Step], frozen=True):
     def _first_hit(self, activity: Activity, run: Run, start: int, stop: int) -> Spot | None:
         text, log = self.text.lower(), activity.log_of(run)
         size = size_of(log)
-        # Parsing is slow. To spare it, a long stream gives up the words that only its reader adds, as in `21 lines`.
+        # Parsing is slow, so skip a window whose bytes lack the longest word. In a long structured log, this
+        # misses words that only the parser adds, as in `21 lines`.
         if (self.raw or run.dialect == "text" or size > MOST_PARSED) and start >= 0 and stop < size:
             word = max(re.findall(r"[a-z0-9_]+", text), key=len, default="")
             if not may_mention(log, start, stop, word.encode()):
@@ -78,6 +79,8 @@ class Find(Query[Step], frozen=True):
 
 
 class SizeOfLog(Query[int], frozen=True):
+    """Asks for the size in bytes of a lane's logs."""
+
     only: str = ""  # the one run to measure
 
     def answer(self, survey: Survey, now: float) -> int:
@@ -86,7 +89,7 @@ class SizeOfLog(Query[int], frozen=True):
 
 
 class SpotAt(Query[Spot | None], frozen=True):
-    """The place between the events before a moment and the rest."""
+    """Asks for the position that divides the events before a given time from the rest."""
 
     moment: float
 
@@ -104,7 +107,9 @@ class SpotAt(Query[Spot | None], frozen=True):
         def later(start: int) -> list[int]:
             placed, reached = activity.read(run, start, min(size, start + WINDOW))
             offsets = [spot.offset for _, spot in placed if spot.at >= self.moment]
-            return offsets or [reached] * (not placed or start + WINDOW >= size)
+            if offsets:
+                return offsets
+            return [reached] if not placed or start + WINDOW >= size else []
 
         starts = range(0, size, WINDOW)
         return (
@@ -115,9 +120,11 @@ class SpotAt(Query[Spot | None], frozen=True):
 
 
 class WholeOf(Query[Whole], frozen=True):
+    """Asks for the full text of one event, and the file that holds it."""
+
     spot: Spot
     raw: bool = False
-    near: str = ""  # of a line that is too long to read, the part that has this text
+    near: str = ""  # if the line is too long to read, return the part around this text
 
     def answer(self, survey: Survey, now: float) -> Whole:
         activity, spot = _activity(survey, self.lane, self.raw), self.spot

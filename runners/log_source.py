@@ -1,4 +1,4 @@
-"""The activity of a run, a lane, or several lanes in the order of time, for the screen. Call it from a thread."""
+"""Reads pages of activity for the screen: of one run, one lane, or several lanes merged in time order."""
 
 import math
 import time
@@ -14,22 +14,26 @@ from runners.run_requests import ActivityOf
 
 
 class LogSource(Struct, frozen=True):
+    """The activity that one log view shows. Its methods block, so call them from a worker thread."""
+
     fleet: Fleet
     lanes: tuple[str, ...]
     merged: bool = False
     raw: bool = False
     errors_only: bool = False
-    run: str = ""  # of the one lane
+    run: str = ""  # if set, show only this run of the single lane
 
     def read(self, cursor: Cursor | None, wanted: int, *, earlier: bool) -> Page:
+        """Return the page before the cursor if `earlier`, otherwise the page after it."""
         deadline = time.monotonic() + STEP_SECONDS
         page = self._read(cursor, wanted, earlier)
-        # Errors may be far apart, and each page costs the screen a drawing.
+        # Errors may be far apart, so skip empty pages here: the screen redraws for each page that it gets.
         while earlier and page.more_before and self.errors_only and not page.events and time.monotonic() < deadline:
             page = structs.replace(self._read(page.start, wanted, earlier), end=page.end)
         return page
 
     def around(self, spot: Spot, wanted: int) -> tuple[Page, Page]:
+        """Return the pages just before and just after a position."""
         cursor = spot.cursor
         if self.merged:
             places = ((lane, self._beside(spot, lane)) for lane in self.lanes)
@@ -37,13 +41,18 @@ class LogSource(Struct, frozen=True):
         return self.read(cursor, wanted, earlier=True), self.read(cursor, wanted, earlier=False)
 
     def whole(self, spot: Spot, near: str = "") -> Whole:
+        """Return the full text of the event at a position. Of an overlong line, return the part around `near`."""
         return self.fleet.ask(WholeOf(spot.lane or self.lanes[0], spot, self.raw, near))
 
     def size(self) -> int:
+        """Return the total size of the logs in bytes."""
         return sum(self.fleet.ask(SizeOfLog(lane, self.run)) for lane in self.lanes)
 
     def search(self, text: str, origin: Spot | None, *, earlier: bool) -> Iterator[Step]:
-        """Short steps. The last has the nearest match, if there is one; while `resume` is set there is more to do."""
+        """Search in short steps, yielding after each. The last step has the nearest match, if there is one.
+
+        A step with `resume` set means that there is more to search.
+        """
         hits = []
         for lane in self.lanes:
             step = Step(0, resume=self._beside(origin, lane) if origin else None)
@@ -53,12 +62,15 @@ class LogSource(Struct, frozen=True):
                     break
                 yield step
             if step.hit:
-                hits.append(structs.replace(step.hit, lane=lane * self.merged))
+                hits.append(structs.replace(step.hit, lane=lane if self.merged else ""))
             yield Step(step.scanned)
         yield Step(0, (max if earlier else min)(hits, key=lambda hit: (hit.at, hit.lane), default=None))
 
     def _beside(self, spot: Spot, lane: str) -> Spot | None:
-        """Of events at the same moment, the lane that is first by name comes first."""
+        """Return the position in `lane` that corresponds to a position in any lane.
+
+        Events with the same time are ordered by lane name.
+        """
         if spot.lane in ("", lane):
             return spot
         return self.fleet.ask(SpotAt(lane, math.nextafter(spot.at, math.inf) if lane < spot.lane else spot.at))
@@ -83,7 +95,10 @@ class LogSource(Struct, frozen=True):
 
 
 def _merge(pages: dict[str, Page], earlier: bool) -> Page:
-    """As far as every lane has been read. What lies beyond is read again with the next page."""
+    """Merge the lanes' pages in time order, as far as every lane has been read.
+
+    Events beyond that are read again with the next page.
+    """
     timed = {lane: _in_order(lane, page) for lane, page in pages.items()}
     unfinished = [timed[lane] for lane, page in pages.items() if page.more_before or page.more_after]
     if earlier:
@@ -113,6 +128,9 @@ def _merge(pages: dict[str, Page], earlier: bool) -> Page:
 
 
 def _in_order(lane: str, page: Page) -> Sequence[Placed]:
-    """A lane keeps its own order whatever its clocks say, and the events of one line stay together."""
+    """Return the page's events labelled with their lane, and with times that never decrease.
+
+    This keeps a lane's own order whatever its clocks say, and keeps the events of one line together.
+    """
     latest = dict(zip((spot.cursor for spot in page.spots), accumulate((s.at for s in page.spots), max), strict=True))
     return [(event, structs.replace(spot, at=latest[spot.cursor], lane=lane)) for event, spot in page.placed]

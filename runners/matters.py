@@ -1,4 +1,4 @@
-"""Finds all that a worker waits on the operator for. Its state tells only of the most pressing."""
+"""Finds everything that a worker needs from the operator. The worker's state shows only the most urgent."""
 
 from collections.abc import Iterator
 
@@ -14,10 +14,10 @@ from lanes.state import Status, empty_envelope, spent_text
 from lanes.text import first_line
 from lanes.views import Obstacle
 
-RECOVERY = 30  # seconds. If no supervisor has come by then, the operator must be able to try again
+RECOVERY = 30  # seconds. If no supervisor takes a signal about a crash by then, the operator can send another
 
 _DECIDED_BY: dict[Kind, tuple[str, ...]] = {
-    "question": (),  # an answer takes it away at once
+    "question": (),  # an answer removes the item at once
     "candidate": ("accept", "reject"),
     "claim": ("verify", "reopen"),
     "crash": ("resume", "cancel"),
@@ -29,6 +29,7 @@ _DECIDED_BY: dict[Kind, tuple[str, ...]] = {
 
 
 def matters_of(record: Record, lane: Lane, status: Status, obstacle: Obstacle | None, now: float) -> tuple[Matter, ...]:
+    """Return the worker's inbox items, each with any pending or refused signal about it."""
     found = list(_candidates(record, lane.history))
     if status.state == "crashed":
         found.append(Matter("crash", status.reason, status.since))
@@ -48,6 +49,7 @@ def _candidates(record: Record, history: History) -> Iterator[Matter]:
 
 
 def _stops(lane: Lane, status: Status, obstacle: Obstacle | None, now: float) -> Iterator[Matter]:
+    """Yield the items that stop the worker: a question, a done claim, a pause or a spent budget."""
     history, hold = lane.history, lane.history.hold
     if block := lane.block:
         yield Matter("question", first_line(block.question) or f"{block.path} is empty", block.since, block.text)
@@ -70,7 +72,10 @@ def _stops(lane: Lane, status: Status, obstacle: Obstacle | None, now: float) ->
 
 
 def _spent_cap(lane: Lane, now: float) -> Envelope | None:
-    """That of its last start, with work left. It binds no later start, so the lane itself is only idle."""
+    """Return the cap of the lane's last start, if it is used up and there is still work to do.
+
+    A cap does not apply to later starts, so the lane's state is only idle.
+    """
     task = lane.files.task
     if task is None or task.exhausted:
         return None
@@ -88,7 +93,10 @@ def _with_signals(matter: Matter, history: History, now: float) -> Matter:
 
 
 def _is_about(ticket: Ticket, matter: Matter, history: History) -> bool:
-    """Candidates are stacked: an accept takes the earlier ones along, and a reject the later ones."""
+    """Return whether the signal would resolve the item.
+
+    Candidates are stacked: an accept also covers the earlier ones, and a reject the later ones.
+    """
     signal, runs = ticket.signal, list(history.candidates)
     if signal.name not in _DECIDED_BY[matter.kind]:
         return False

@@ -1,4 +1,4 @@
-"""Reads what has happened since a moment out of the record."""
+"""Builds the timeline of runs and waits since a given time, from the record and external runners' files."""
 
 from sys import intern
 
@@ -17,7 +17,7 @@ _TURNS = (facts.Phase, facts.Started, facts.Stopped)
 
 
 class _Reading:
-    """Takes in each fact once, so that the end of a long night costs the screen no more than its start."""
+    """Builds a timeline incrementally. It reads each fact once, so updates stay cheap however long the period."""
 
     def __init__(self, record: Record, site: Site, since: float, upto: int) -> None:
         self.since, self.upto = since, upto
@@ -33,7 +33,10 @@ class _Reading:
         return Night(self.since, tuple(self._rows.values()), (*self._waits, *self._begun.values()))
 
     def go_on(self, record: Record, site: Site, upto: int) -> bool:
-        """False when it must be read anew: the record was rebuilt, or has gained facts from before the night."""
+        """Add the new facts up to the given sequence number, and return whether that was possible.
+
+        It is not if the record was rebuilt or has gained facts from before the period; a new builder is then needed.
+        """
         entries = record.entries_where("seq > ? AND seq <= ?", self.upto, upto)
         if upto < self.upto or any(entry.at < self.since for entry in entries):
             return False
@@ -52,6 +55,7 @@ class _Reading:
             self._turn(entry)
 
     def _turn(self, entry: facts.Entry) -> None:
+        """If the fact changes its worker's phase, close that worker's open wait, and open any new one."""
         if isinstance(fact := entry.fact, _TURNS):
             if wait := self._begun.pop(entry.lane, None):
                 self._waits.append(structs.replace(wait, end=entry.at))
@@ -62,6 +66,8 @@ class _Reading:
 
 
 def night_of(survey: Survey, site: Site, since: float) -> Night:
+    """Return the runs and waits since `since`, including external runners' runs."""
+
     def read(upto: int) -> Night:
         readings: list[_Reading] = survey.cache.derive("night so far", since, list)
         if not (readings and readings[0].go_on(survey.record, site, upto)):
@@ -77,7 +83,7 @@ def night_of(survey: Survey, site: Site, since: float) -> Night:
 
 
 def row_of(run: Run, verdict: facts.Entry | None = None) -> RunRow:
-    """`verdict` is the entry of its latest."""
+    """Return a run's row. `verdict` is the stored fact of its latest verdict."""
     return RunRow(
         id=run.id,
         lane=intern(run.lane),

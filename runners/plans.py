@@ -28,7 +28,7 @@ _STOP_ON = {"message": "on a message", "red": "on red work", "held": "on held wo
 
 
 def plan_for(survey: Survey, name: str, now: float) -> Plan:
-    """With no name, the plan for the first lane of a repository that has none yet."""
+    """Describe what starting the lane would do. With no name, describe the repository's first lane, not yet made."""
     site = survey.site()
     lane = survey.named(name) if name else None
     policy = lane.policy if lane else site.settings.policy
@@ -67,11 +67,12 @@ def plan_for(survey: Survey, name: str, now: float) -> Plan:
 
 
 def workdir_of(survey: Survey, lane: str, policy: Policy) -> Path:
+    """Return the folder in which the lane's agent would work: the checkout or the lane's worktree."""
     return survey.repo.root if policy.in_place else survey.repo.worktrees_dir / worktree_of(lane or MAIN)
 
 
 def _setup(site: Site, policy: Policy) -> tuple[str, ...]:
-    """The operator's checkout is set up already."""
+    """Return the set-up commands. Detected ones are skipped in place, since the operator's checkout is set up."""
     detected = () if policy.in_place else site.toolchain.setup
     return detected if policy.setup is None else policy.setup
 
@@ -88,10 +89,12 @@ def _has_nothing_to_do(lane: Lane) -> bool:
 def _begins_with(site: Site, lane: Lane | None) -> str:
     layout = LAYOUTS[lane.spec.layout] if lane else layout_for(site, [])
     files = [*layout.common_files(), *layout.method_files(), *layout.agent_commands()]
-    places = sorted({parts[0] + "/" * (len(parts) > 1) for parts in (PurePath(name).parts for name in files)})
+    split_paths = (PurePath(name).parts for name in files)
+    places = sorted({f"{parts[0]}/" if len(parts) > 1 else parts[0] for parts in split_paths})
     task = f"the task in {lane.spec.paths.task}" if lane else "the task"
     others = f", loop files in {listed(places)}" if places else ""
-    return task + others + ", a card for agents" * bool(layout.card())
+    card = ", a card for agents" if layout.card() else ""
+    return task + others + card
 
 
 def _refusal(lane: Lane, now: float) -> str:
@@ -116,7 +119,8 @@ def _warning(lane: Lane) -> str:
 def _landing(site: Site, policy: Policy, checked: bool) -> str:
     if policy.in_place:
         judge = "the checks and the gates judge it" if checked else "you accept or reject it"
-        judge += ", then you do" * (checked and policy.land == "review")
+        if checked and policy.land == "review":
+            judge += ", then you do"
         return f"at once: it works in your checkout and commits on {site.base}; {judge} afterwards"
     if not checked:
         return f"on {site.base}, only when you accept it"
@@ -130,7 +134,7 @@ def _review(policy: Policy) -> str:
 
 def _pauses(policy: Policy) -> str:
     checkpoint = policy.checkpoint
-    pauses = ["before each run"] * (policy.autonomy == ASK_FIRST)
+    pauses = ["before each run"] if policy.autonomy == ASK_FIRST else []
     if checkpoint and checkpoint.pause:
         pauses.append(f"at {counted(checkpoint.pause, 'commit')} a day")
     pauses += [_STOP_ON[cause] for cause in policy.stop_on]

@@ -1,4 +1,4 @@
-"""The prompt that a lane's next run would get, made without writing anything."""
+"""Builds the prompt that a lane's next run would get, without writing anything."""
 
 from lanes.errors import LoopError
 from lanes.history import MESSAGES
@@ -14,7 +14,7 @@ from runners.workspace import Workspace
 
 
 class _Onlooker(Duty):
-    """Reads a lane as its supervisor would. It has no bell and no lock, and so cannot act."""
+    """A context that reads a lane as its supervisor would. It has no wakeup pipe or lock, so it cannot act."""
 
     def __init__(self, survey: Survey, name: str) -> None:
         self.survey, self.record, self.repo, self.clock = survey, survey.record, survey.repo, Clock()
@@ -24,7 +24,10 @@ class _Onlooker(Duty):
 
 
 def next_prompt(survey: Survey, name: str) -> str:
-    """It lacks what only preparing the workspace can tell: a conflict, a failed set-up, the trigger that fired."""
+    """Return the prompt for the lane's next run.
+
+    It lacks what is known only once the workspace is prepared: a conflict, a failed set-up, or the trigger that fired.
+    """
     duty = _Onlooker(survey, name)
     lane = duty.lane
     if lane.files.task is None:

@@ -1,6 +1,6 @@
-"""What the viewer may ask of a repository. Each is a Struct, and so is its answer: all can be sent as JSON.
+"""The base classes of the viewer's queries and requests. They and their answers are all serialisable.
 
-A module that defines one is loaded with the screen, so it imports what acts only when it acts.
+Modules that define them are loaded with the screen, so they import the code that acts only when it is needed.
 """
 
 from typing import Generic, TypeVar
@@ -14,16 +14,20 @@ Answer = TypeVar("Answer")
 
 
 class Query(Struct, Generic[Answer], frozen=True, tag=True):
-    """It only reads."""
+    """A read-only question about a repository, whose answer has the type `Answer`."""
 
-    lane: str  # on the screen it also says which repository; empty for the repository as a whole
+    lane: str  # on the screen, its prefix selects the repository; empty for the repository as a whole
 
     def answer(self, survey: Survey, now: float) -> Answer:
+        """Compute the answer. An override must annotate its return type, which SSH uses to decode the answer."""
         raise NotImplementedError
 
 
 class Request(Struct, frozen=True, tag=True):
+    """An action that changes a repository or its lanes."""
+
     lane: str
 
     def carry_out(self, survey: Survey, now: float) -> list[Reply]:
+        """Perform the action, and return the messages to show to the operator."""
         raise NotImplementedError

@@ -21,7 +21,10 @@ MOST_COMMITS = 200
 
 
 class RunsBefore(Query[RunPage], frozen=True):
-    """Of a whole repository. The `first` page also has later runs of others, as the night lacks those in git alone."""
+    """Asks for a page of the whole repository's runs that started before a given time.
+
+    The `first` page also has external runners' later runs, because the timeline lacks those that only git shows.
+    """
 
     moment: float
     first: bool = False
@@ -37,6 +40,8 @@ class RunsBefore(Query[RunPage], frozen=True):
 
 
 class DetailOf(Query[RunDetail], frozen=True):
+    """Asks for one run with its prompt and commits."""
+
     run: str
 
     def answer(self, survey: Survey, now: float) -> RunDetail:
@@ -51,7 +56,8 @@ class DetailOf(Query[RunDetail], frozen=True):
         if (folder / PROMPT).is_file():
             with (folder / PROMPT).open(encoding="utf-8", errors="replace") as file:
                 prompt = file.read(LONGEST_PROMPT)
-                prompt += f"\n\nThe rest is left out; see {folder / PROMPT}" * bool(file.read(1))
+                if file.read(1):
+                    prompt += f"\n\nThe rest is left out; see {folder / PROMPT}"
         elif run.ended and run.process:
             loss = "Trimmed: its prompt and its logs have been removed."
         if (folder / TRIMMED).exists():
@@ -60,6 +66,8 @@ class DetailOf(Query[RunDetail], frozen=True):
 
 
 class ActivityOf(Query[Page], frozen=True):
+    """Asks for one page of one run's activity."""
+
     run: str
     cursor: Cursor | None
     earlier: bool
@@ -73,6 +81,8 @@ class ActivityOf(Query[Page], frozen=True):
 
 
 class ChangesOf(Query[str], frozen=True):
+    """Asks for the patches of one run's commits, or a sentence that says why there are none."""
+
     run: str
 
     def answer(self, survey: Survey, now: float) -> str:
@@ -83,13 +93,20 @@ class ChangesOf(Query[str], frozen=True):
 
 
 def patches(git: Git, commits: tuple[str, ...]) -> str:
+    """Return the commits' subjects, statistics and patches as text, truncated with a note if too long."""
     text = _show(git, commits, "--format=%ncommit %h  %s", "--stat=72,,20", "--patch").replace("\n---\n", "\n").strip()
-    left_out = f"\n\n{counted(len(commits) - MOST_COMMITS, 'later commit')} left out." * (len(commits) > MOST_COMMITS)
-    return text[:LONGEST] + "\n\nThe rest is left out." * (len(text) > LONGEST) + left_out
+    if len(text) > LONGEST:
+        text = text[:LONGEST] + "\n\nThe rest is left out."
+    if len(commits) > MOST_COMMITS:
+        text += f"\n\n{counted(len(commits) - MOST_COMMITS, 'later commit')} left out."
+    return text
 
 
 def _show(git: Git, commits: tuple[str, ...], *options: str) -> str:
-    """Others' files name some commits, so only what looks like an id goes to git."""
+    """Return `git log` of exactly these commits.
+
+    Some ids come from external runners' files, so only those that look like an id are passed to git.
+    """
     ids = [each for each in commits[:MOST_COMMITS] if each.isalnum()]
     flags = ("--no-walk=unsorted", "--ignore-missing", "--no-ext-diff", "--no-textconv")
     return git.log(*flags, *options, *ids, "--").text if ids else ""

@@ -1,4 +1,4 @@
-"""The work that is kept under refs/loop/saved/: what there is, and a way back to a branch."""
+"""Lists the work that is kept under refs/loop/saved/, and restores it to a branch."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,7 +23,7 @@ _SAVED_AS = Pattern(rf"; saved as ({PREFIX}[^\s;]+)")
 
 
 class SavedWork(Query[tuple[Saved, ...]], frozen=True):
-    """Of a whole repository: what is neither on the base nor a part of other saved work. Newest first."""
+    """Asks for the repository's saved work, newest first, except what the base or other saved work contains."""
 
     def answer(self, survey: Survey, now: float) -> tuple[Saved, ...]:
         git, site = survey.repo.git, survey.site()
@@ -54,12 +54,12 @@ class SavedWork(Query[tuple[Saved, ...]], frozen=True):
 
 
 class _Origins:
-    """What the record tells of saved commits."""
+    """What the record shows about saved commits: why each was saved, and whether it landed or was reverted."""
 
     def __init__(self, record: Record) -> None:
         self.landed: set[str] = set()
-        self.reverted: set[str] = set()  # refs of work in place: the base has its commits, and has undone them
-        self._named: dict[str, str] = {}  # why, by ref or by commit
+        self.reverted: set[str] = set()  # refs of in-place work: the base has both its commits and their revert
+        self._named: dict[str, str] = {}  # the reason for saving, by ref or by commit
         self._setbacks: list[_Setback] = []
         starts: dict[str, tuple[float, str]] = {}
         sources: dict[str, str] = {}
@@ -75,24 +75,26 @@ class _Origins:
                     self.landed.add(sources.pop(fact.run))
                 case Settled(verdict="rejected") if found := _SAVED_AS.search(fact.reason):
                     self._named[found[1]] = fact.reason[: found.start()]
-                    self.reverted.update([found[1]] * ("; reverted by" in fact.reason[found.end() :]))
+                    if "; reverted by" in fact.reason[found.end() :]:
+                        self.reverted.add(found[1])
                 case Settled(verdict=None | "failed_checks" | "conflict" | "candidate") if fact.run in starts:
                     began, run = starts[fact.run]
                     why = f"{run}: {fact.reason.partition('; its work is')[0]}"
                     self._setbacks.append(_Setback(lane_of(entry.lane), began, entry.at, fact.commits, why))
 
     def why(self, saved: Saved) -> str:
+        """Return why the work was saved, or "" if the record does not show it."""
         if named := self._named.get(saved.ref) or self._named.get(saved.commit):
             return named
         own = [each for each in self._setbacks if each.lane == saved.lane]
-        # Uncommitted work is in no fact, so it goes by its time, which git keeps in whole seconds.
+        # No fact names uncommitted work, so match it by its time, which git keeps in whole seconds.
         found = [each for each in own if saved.commit in each.commits] or [
             each for each in own if int(each.began) <= saved.made <= each.ended
         ]
         return found[0].why if found else ""
 
     def vagueness(self, saved: Saved) -> tuple[bool, bool]:
-        """Of two with the same work, the one with the surer reason is listed."""
+        """Return a sort key that puts the most certain reasons first. Of duplicates, the first is listed."""
         return saved.ref not in self._named, not saved.why
 
 
@@ -105,7 +107,7 @@ class _Setback(NamedTuple):
 
 
 class SizesOf(Query[dict[str, Size]], frozen=True):
-    """By commit. Each costs calls to git, so ask for those in sight."""
+    """Asks for the size of saved work, by commit. Each one takes calls to git, so ask only for visible rows."""
 
     commits: tuple[str, ...]
 
@@ -114,6 +116,8 @@ class SizesOf(Query[dict[str, Size]], frozen=True):
 
 
 class SavedChanges(Query[str], frozen=True):
+    """Asks for the patches of a piece of saved work."""
+
     commit: str
 
     def answer(self, survey: Survey, now: float) -> str:
@@ -121,7 +125,7 @@ class SavedChanges(Query[str], frozen=True):
 
 
 class Restore(Request, frozen=True):
-    """The ref stays, and nothing is checked out."""
+    """Creates a branch at a saved ref. The ref is kept, and nothing is checked out."""
 
     ref: str
     branch: str
@@ -137,7 +141,7 @@ class Restore(Request, frozen=True):
             raise LoopError(f"`{name}` cannot be the name of a branch")
         if git.resolve(f"refs/heads/{self.branch}"):
             raise LoopError(f"the branch {name} exists, and stays as it is; choose another name")
-        done = git.attempt("branch", "--no-track", "--", self.branch, commit)  # which also never overwrites
+        done = git.attempt("branch", "--no-track", "--", self.branch, commit)  # this never overwrites a branch either
         if done.status:
             raise LoopError(f"{name} was not made: {first_line(done.errors).removeprefix('fatal: ')}")
         return [Reply(f"restored to the branch {name}")]
@@ -150,7 +154,7 @@ def _beyond_base(survey: Survey, commit: str) -> tuple[str, ...]:
 
 
 def _size(survey: Survey, commit: str) -> Size:
-    """Of what the base lacks; where it has it all, of the last commit."""
+    """Measure the commits that the base lacks or, if it has them all, the last commit."""
     commits = _beyond_base(survey, commit)
     ends = (f"{commits[0]}^", commit) if commits else ("--root", "--no-commit-id", commit)
     rows = [

@@ -1,4 +1,4 @@
-"""Turns the facts about a repository into what the screen and `status` show."""
+"""Builds the snapshot of a repository that the screen and `status` show."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -40,16 +40,17 @@ def take_snapshot(
     since: float | None = None,
     hasty: bool = False,
 ) -> Snapshot:
-    """Leaving out the `commits` spares the only call to git, and leaves out the latest runs too.
+    """Read the repository into a snapshot, with a timeline of runs if `since` is given.
 
-    A `hasty` one knows a great many lessons by their index alone.
+    Without `commits` it avoids its only call to git, and also leaves out the costs of the latest runs. With
+    `index_only`, a large number of lessons is read from their index alone.
     """
     with survey.cache.one_look():
         return _snapshot(survey, site or survey.site(), now, commits=commits, since=since, hasty=hasty)
 
 
 def with_latest_output(survey: Survey, site: Site, view: LaneView) -> LaneView:
-    """For when nothing but the output of our agents has changed since the view was taken."""
+    """Return the view with its agent's latest output. Use it only if nothing else has changed since."""
     history = site.histories.get(view.name)
     run = history and next(reversed(history.open_runs.values()), None)
     if not (history and run and run.ended is None):
@@ -92,7 +93,7 @@ def _snapshot(survey: Survey, site: Site, now: float, *, commits: bool, since: f
 
 
 def _red_base(survey: Survey, site: Site) -> str:
-    """One banner for all lanes, for as long as the base stays where it failed."""
+    """Return one problem line for all lanes while the base is still at the commit that failed its checks."""
     red = site.history.base_red
     is_red = red is not None and site.base is not None and survey.base_tip(site) == red.commit
     return f"{site.base} is red, whatever the lanes do: {red.summary}" if red and is_red else ""
@@ -171,7 +172,7 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
         active=tuple(_active(survey, run) for run in open_runs),
         doing=_doing(survey, past, run) if (run := ours or theirs) else None,
         output_at=modified(output_file(theirs)) if theirs else lane.output_at,
-        activity_mark="|".join(marks) * any(marks),
+        activity_mark="|".join(marks) if any(marks) else "",
         diff_mark=str([survey.base_signature(site), survey.repo.branch_signature(lane.spec.branch)])
         + (history.workspace.shared if history.workspace else ""),
         signals=tuple(map(signal_view, history.tickets)),
@@ -184,16 +185,19 @@ def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) 
 
 def signal_view(ticket: Ticket) -> SignalView:
     signal = ticket.signal
-    given = [
-        *(f"{key}={value}" for key, value in signal.values.items()),
-        *[f"refund {amounts_text(signal.refund)}"] * bool(signal.refund),
-        *[f"strategy: {signal.strategy}"] * bool(signal.strategy),
-    ]
+    given = [f"{key}={value}" for key, value in signal.values.items()]
+    if signal.refund:
+        given.append(f"refund {amounts_text(signal.refund)}")
+    if signal.strategy:
+        given.append(f"strategy: {signal.strategy}")
     return SignalView(ticket.id, signal.name, ticket.sent, ticket.state, ticket.reason, signal.text, " · ".join(given))
 
 
 def _abridged(lane: Lane) -> Task | None:
-    """Of a long checklist, the first items that are still open. A dependency that is done and not shown is dropped."""
+    """Return the task, with a long checklist cut down to its first open items.
+
+    Dependencies that are done and not shown are dropped.
+    """
     task = lane.files.task
     if task is None or (len(task.items) <= MOST_ITEMS and len(task.items) >= len(lane.checklist)):
         return task
@@ -212,7 +216,10 @@ def _boxes(task: Task | None) -> Boxes | None:
 
 
 def _in_flight(survey: Survey, lane: Lane, past: Past, now: float) -> UnverifiedRun | None:
-    """The run that someone else is making. A harness that sleeps, or has yet to open a log, makes none."""
+    """Return the run that an external runner is making, if any.
+
+    A runner that is sleeping, or has not opened a log yet, is making none.
+    """
     rival, run = lane.rival(now), past.speaking
     if rival is None or run is None or lane.history.open_runs or ending_of(survey, run):
         return None
@@ -256,7 +263,7 @@ def _spent(lane: Lane, *, by_others: bool) -> Spend:
     history = lane.history
     in_flight = any(run.ended is None for run in history.open_runs.values())
     by_others |= (_used(lane, Past()) or 0) > sum(each.runs for each in lane.crew)
-    by_others &= not lane.spec.slot  # the lane's first worker tells of those
+    by_others &= not lane.spec.slot  # only the lane's first worker reports external runs
     unknown = bool(history.unpriced_runs or in_flight or by_others)
     return Spend(
         usd=None if unknown and not history.priced_runs else history.usd,
@@ -268,7 +275,7 @@ def _spent(lane: Lane, *, by_others: bool) -> Spend:
 
 
 def _lock(lane: Lane, now: float) -> LockView | None:
-    """Our own lock is judged by its process, and any other by its age."""
+    """Describe the lane's lock. Whether it is stale depends on its process if it is ours, and otherwise on its age."""
     shift, lock, rival = lane.history.shift, lane.files.lock, lane.rival(now)
     if shift and (lane.supervised or not rival):
         holder = f"loop-tui on {shift.host}" if shift.host else f"loop-tui pid {shift.process.pid}"

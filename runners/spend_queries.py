@@ -1,4 +1,4 @@
-"""What the Spend screen asks of a repository."""
+"""The Spend screen's query."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -15,12 +15,14 @@ from runners.requests import Query
 
 
 class SpendingSince(Query[Spending], frozen=True):
+    """Asks for a repository's charges and landings since a given time, and the spending since each reward."""
+
     since: float
 
     def answer(self, survey: Survey, now: float) -> Spending:
         site, first = survey.site(), min(self.since, now - RATE_WINDOW)
         record = survey.record
-        # A drought reaches back to its lane's last reward, and nothing reaches further.
+        # Read back to the oldest of the lanes' last rewards, to total what each lane has spent since its own.
         lanes = {lane_of(name) for name, history in site.histories.items() if history.runs} & site.specs.keys()
         reach = min([first, *(_rewarded_at(site, lane) or 0 for lane in lanes)])
         kinds = facts.RunStarted, facts.RunEnded, facts.NestedEnded, facts.Charged
@@ -54,7 +56,7 @@ def _charges(record: Record, entries: Iterable[facts.Entry]) -> Iterator[Charge]
                 starts[fact.run] = entry.at
             case facts.RunEnded() if fact.usd is not None or fact.outcome != "launch_error":
                 amounts = fact.charged
-                if amounts is None:  # a run from before budgets were kept
+                if amounts is None:  # record format 1 has no charges
                     amounts = {USD: fact.usd or 0, ATTEMPTS: 1}
                 cost = Cost.of(fact.usd, estimated=fact.usd_estimated)
                 yield Charge(entry.lane, start_of(fact.run, entry.at), entry.at, cost, amounts)
@@ -72,7 +74,10 @@ def _charges_of_others(survey: Survey, site: Site) -> Iterator[Charge]:
 
 
 def _landings(entries: Iterable[facts.Entry], since: float) -> Iterator[str]:
-    """The lane of each. A landing that moves only the engine's books, or nothing, is no change."""
+    """Yield the lane of each landing since `since`, except those that were undone.
+
+    A landing that changes nothing, or only loop-tui's own bookkeeping, does not count.
+    """
     begun: dict[str, facts.Landing] = {}
     landed: dict[str, str] = {}  # by run
     for entry in entries:

@@ -1,4 +1,4 @@
-"""What the operator asks in order to edit a task, enter a workspace, read a prompt or add a lane."""
+"""The queries and requests for editing a task, opening a workspace, previewing a prompt and adding a lane."""
 
 from lanes.errors import LoopError
 from lanes.facts import Signal
@@ -10,6 +10,8 @@ from runners.requests import Query, Request
 
 
 class TaskOf(Query[TaskText], frozen=True):
+    """Asks for the newest version of the lane's task file."""
+
     def answer(self, survey: Survey, now: float) -> TaskText:
         from runners.task_drafts import newest_task
 
@@ -20,6 +22,8 @@ class TaskOf(Query[TaskText], frozen=True):
 
 
 class EditTask(Request, frozen=True):
+    """Saves the operator's edit of the task file, and signals the lane to apply it."""
+
     before: bytes
     after: bytes
 
@@ -31,6 +35,8 @@ class EditTask(Request, frozen=True):
 
 
 class WorkspaceOf(Query[Whereabouts], frozen=True):
+    """Asks for the folder of the lane's workspace, and who is working there."""
+
     def answer(self, survey: Survey, now: float) -> Whereabouts:
         from runners.workspace import Workspace
 
@@ -41,10 +47,14 @@ class WorkspaceOf(Query[Whereabouts], frozen=True):
         runs = (run for each in site.histories.values() for run in each.open_runs.values())
         busy = next((f"Run {run.number} of {run.lane}" for run in runs if run.workdir == str(folder)), "")
         is_theirs = lane.policy.in_place and (lane.rival(now) or lane.harness_beside)
-        return Whereabouts(str(folder), busy or "Another runner's agent" * bool(is_theirs))
+        if is_theirs and not busy:
+            busy = "Another runner's agent"
+        return Whereabouts(str(folder), busy)
 
 
 class PromptOf(Query[str], frozen=True):
+    """Asks for the prompt that the lane's next run would get."""
+
     def answer(self, survey: Survey, now: float) -> str:
         from runners.preview import next_prompt
 
@@ -52,6 +62,8 @@ class PromptOf(Query[str], frozen=True):
 
 
 class ProspectOf(Query[Prospect], frozen=True):
+    """Asks what adding a lane would do."""
+
     def answer(self, survey: Survey, now: float) -> Prospect:
         from runners.new_lane import prospect
 
@@ -59,7 +71,7 @@ class ProspectOf(Query[Prospect], frozen=True):
 
 
 class AddLane(Request, frozen=True):
-    """`lane` is its name."""
+    """Adds a lane named `lane`, and commits its files."""
 
     goal: str
     check: str = ""

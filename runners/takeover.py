@@ -1,4 +1,4 @@
-"""What an operator should know before loop-tui runs a loop that has a harness of its own."""
+"""Warnings for the operator before loop-tui takes over a loop that has a harness of its own."""
 
 import json
 import re
@@ -30,13 +30,13 @@ _Setting = Callable[[str, str], str]
 _PERMISSIONS = {True: "skipped", False: "enforced"}
 _BARE = Pattern(r"(?!(?:null|true|false)$)[a-z][\w./-]*")
 _CALLS_US = Pattern(r"(?<![\w.-])loop-tui\s(?:[^;&|]*\s)?(?:run|tick)\b")
-_OUR_JOB = Pattern(r" --json --scheduled \w+ '")  # whatever its paths are named
+_OUR_JOB = Pattern(r" --json --scheduled \w+ '")  # matches our own job, whatever its paths are called
 _ASSIGNMENT = Pattern(r"\s*(\w+)\s*=\s*(.*?)\s*")
 _COMMENT = Pattern(r"(?:^|\s)#.*")
 
 
 def schedulers(survey: Survey, site: Site, lane: str) -> list[str]:
-    """A warning for each crontab line and each workflow that starts the lane's own harness."""
+    """Return a warning for each crontab line and each workflow that starts the lane's own harness."""
     pattern = LAYOUTS[(site.specs | site.on_demand)[lane].layout].launch_line
     if not pattern:
         return []
@@ -46,7 +46,7 @@ def schedulers(survey: Survey, site: Site, lane: str) -> list[str]:
 
 
 def differences(survey: Survey, site: Site, lane: str, *, skip_permissions: bool) -> list[str]:
-    """How our runs will differ from those of the repository's own harness, each with the setting that restores it."""
+    """Describe each way in which our runs will differ from the harness's, with the setting that restores it."""
     spec = (site.specs | site.on_demand)[lane]
     habits = LAYOUTS[spec.layout].habits(survey.place(site, spec.layout), spec)
     if habits is None:
@@ -66,18 +66,21 @@ def differences(survey: Survey, site: Site, lane: str, *, skip_permissions: bool
 
 
 def first_differences(survey: Survey, site: Site, lane: str, *, skip_permissions: bool = False) -> list[str]:
-    """None once we have run the lane."""
+    """Return the differences from the harness, or an empty list once we have run the lane."""
     history = site.histories.get(lane)
     return [] if history and history.runs else differences(survey, site, lane, skip_permissions=skip_permissions)
 
 
 def settings_file(root: Path) -> str:
-    """The one that has the last word."""
+    """Return the settings file that takes precedence: the local one if it exists."""
     return SETTINGS_FILES[(root / SETTINGS_FILES[1]).exists()]
 
 
 def _of_agent(habits: Habits, agent: AgentSettings, setting: _Setting, *, skip_permissions: bool) -> Iterator[str]:
-    """A file can hold `agent:` only once, so each setting repeats those before it."""
+    """Yield the differences in agent, model and permissions.
+
+    A file can hold `agent:` only once, so each suggested setting includes the earlier ones.
+    """
     ours = Path(agent.command[0]).name if agent.command else agent.use
     first = wanted = agent if not agent.command and habits.agent in (None, agent.use) else None
 
@@ -86,7 +89,8 @@ def _of_agent(habits: Habits, agent: AgentSettings, setting: _Setting, *, skip_p
         if wanted is None or not fields.keys() <= {*PROGRAMS[wanted.use]}:
             return "set it in the agent's own arguments"
         again, wanted = wanted != first, structs.replace(wanted, **fields)
-        return f"restore {'this and the above ' * again}with {setting('agent', _spelled(wanted))}"
+        what = "this and the above " if again else ""
+        return f"restore {what}with {setting('agent', _spelled(wanted))}"
 
     if habits.agent is None:
         yield f"agent: not known for its harness; now {ours}"
@@ -116,6 +120,7 @@ def _of_agent(habits: Habits, agent: AgentSettings, setting: _Setting, *, skip_p
 
 
 def _of_work(habits: Habits, policy: Policy, setting: _Setting, *, pushes: bool) -> Iterator[str]:
+    """Yield the differences in pushing, in the wait between runs and in the workspace."""
     now = "pushed" if pushes else "not pushed"
     if habits.pushes is None:
         yield f"pushing: not known for its harness; now work is {now}"
@@ -134,16 +139,16 @@ def _of_work(habits: Habits, policy: Policy, setting: _Setting, *, pushes: bool)
 
 
 def _duration(seconds: float) -> str:
-    """As a setting spells it, with nothing rounded away."""
+    """Format a duration as it is written in the settings, without rounding."""
     return exact_span(seconds) if parse_duration(exact_span(seconds)) == seconds else f"{seconds:.15g}s"
 
 
 def _spelled(agent: AgentSettings) -> str:
-    """As YAML on one line."""
+    """Format agent settings as one line of YAML, leaving out the defaults."""
     usual = structs.asdict(AgentSettings(permissions=read_agent(Node(0, agent.use)).permissions))
     fields = {key: value for key, value in structs.asdict(agent).items() if value != usual[key]}
     if agent.permissions == "skip":
-        fields.pop("tools", None)  # all are allowed, and the two may not stand together
+        fields.pop("tools", None)  # "skip" allows all tools, and the two settings cannot be combined
     pairs = (
         f"{key}: {value if isinstance(value, str) and _BARE.fullmatch(value) else json.dumps(value)}"
         for key, value in (fields or {"use": agent.use}).items()
@@ -171,14 +176,14 @@ def _crontab() -> str:
 
 
 def _concerns(root: Path, line: str, variables: dict[str, str]) -> bool:
-    """Whether it names a path in the repository. Cron starts in the home folder."""
+    """Return whether a crontab line names a path in the repository. Cron starts jobs in the home folder."""
     line = re.sub(r"\$\{?(\w+)\}?", lambda found: variables.get(found[1], found[0]), line)
     home = Path(variables["HOME"])
     return any((home / word.removeprefix("~/")).resolve().is_relative_to(root) for word in _words(line))
 
 
 def _words(line: str) -> Iterator[str]:
-    """Those of a quoted command too, as in `bash -lc 'cd shop && ./run.sh'`."""
+    """Yield a shell line's words, including those of a quoted command as in `bash -lc 'cd shop && ./run.sh'`."""
     lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     try:
@@ -196,7 +201,7 @@ def _in_workflows(root: Path, launches: re.Pattern[str]) -> Iterator[tuple[str, 
         try:
             text = read_text(root, name) or ""
         except FileError:
-            continue  # nor could it be run
+            continue  # GitHub could not run it either
         if is_ours(text):
             continue
         for number, line in enumerate(text.split("\n"), 1):

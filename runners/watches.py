@@ -1,4 +1,4 @@
-"""File events, from a set of folders that changes."""
+"""Watches a changing set of folders for file events."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,7 +16,7 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
 
 
 class Watches(events.FileSystemEventHandler):
-    """`tell` is called from another thread, with each path that has changed."""
+    """Calls `on_change`, from another thread, with each path that changes in the watched folders."""
 
     def __init__(self, tell: Callable[[str], object]) -> None:
         self._tell = tell
@@ -31,7 +31,10 @@ class Watches(events.FileSystemEventHandler):
         self._tell(str(event.src_path))
 
     def arm(self, folders: dict[Path, bool]) -> bool:
-        """Returns whether a watch is new. A watch dies with its folder, and says nothing of it."""
+        """Watch exactly these folders, recursively where the value is true, and return whether any watch is new.
+
+        A watch ends silently when its folder is removed, so a folder that was replaced is watched afresh.
+        """
         vanished, self._vanished = self._vanished, set()
         inodes = {}
         for folder in folders:
@@ -44,7 +47,7 @@ class Watches(events.FileSystemEventHandler):
                     self._observer.unschedule(watch)
         known = len(self._armed)
         for folder in inodes.keys() - self._armed.keys():
-            with suppress(OSError):  # out of watches, or gone again: the sweep covers it
+            with suppress(OSError):  # no watches are left, or the folder is gone; the feed's poll covers it
                 watch = self._observer.schedule(self, str(folder), recursive=folders[folder], event_filter=_CHANGES)
                 self._armed[folder] = inodes[folder], watch
         return len(self._armed) > known
