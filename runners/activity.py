@@ -1,7 +1,7 @@
-"""A lane's activity: its runs one after another, each the agent's output followed by the engine's notes.
+"""Reads a lane's activity as pages of events: run after run, the agent's output followed by the engine's notes.
 
-The engine writes its notes only once the agent has ended, so the two files read as one and share an offset.
-Among them are the runs that others made, each with its log or else with what is told of it.
+The engine writes its notes only after the agent has ended, so the two files are read as one and share an offset.
+External runs are included, each with its log or else with the summary that the loop's files give.
 """
 
 from pathlib import Path
@@ -20,24 +20,27 @@ from runners.past_runs import GIT, Past, output_file
 
 STDOUT, STDERR, NOTES = "stdout", "stderr", "notes.jsonl"
 TRIMMED = "trimmed"  # in the folder of a run whose logs have lost their beginning
-HEARTBEAT = "heartbeat"  # in a run's folder: the monotonic clock, when its supervisor last attended to it
+HEARTBEAT = "heartbeat"  # in a run's folder: the monotonic clock, when its supervisor last polled the run
 
 WINDOW = 64 * 1024
-WINDOWS_A_PAGE = 16  # the most that one call reads in search of something to show
+WINDOWS_A_PAGE = 16  # limits how much one call reads while it looks for events to show
 LONGEST_LINE = 2**20
 LONGEST_TEXT = 4000
-BEFORE_HEADING = -1  # as an offset
+BEFORE_HEADING = -1  # the offset of the position before a run's heading
 
 _Parsed = list[tuple[Line, list[Event]]]
 
 
 def add_note(repo: Repo, run: str, event: Event) -> None:
+    """Append an event to the engine's notes for the run."""
     repo.run_dir(run).mkdir(parents=True, exist_ok=True)
     with (repo.run_dir(run) / NOTES).open("ab") as file:
         file.write(msgspec.json.encode(_harmless(event, "")) + b"\n")
 
 
 class Activity:
+    """Reads one lane's events page by page, forwards or backwards, across its runs."""
+
     def __init__(
         self,
         record: Record,
@@ -49,12 +52,15 @@ class Activity:
         outputs: bool = False,
         only: str = "",
     ) -> None:
-        """Without a `past` it has our own runs only. With `only` it has that one run."""
+        """Read only our own runs unless `external_runs` is given, and only one run if `only_run` names it."""
         self.record, self.lane, self.raw, self.longest = record, lane, raw, longest
         self.past, self.outputs, self.only = past or Past(), outputs, only
 
     def before(self, cursor: Cursor | None, wanted: int) -> Page:
-        """About `wanted` events that end at the cursor, or the latest ones. Inside a huge line there are none."""
+        """Return about `wanted` events that end at the cursor, or the latest ones if there is no cursor.
+
+        The page is empty if it falls inside one very long line.
+        """
         run = self.run(cursor.run if cursor else self.neighbour(None, earlier=True))
         if run is None:
             return Page()
@@ -68,7 +74,7 @@ class Activity:
                 run, offset = earlier, self.size(earlier)
             start = offset - WINDOW if offset > WINDOW else BEFORE_HEADING
             found, reached = self.read(run, start, offset)
-            # A half-written last line may begin several windows back, and `after` must start from there.
+            # A half-written last line may begin several windows back, and `page_after` must start from there.
             if end is None or (cursor is None and end.run == run.id and reached < offset):
                 end = Cursor(run.id, reached)
             events[:0], offset = found, start
@@ -78,11 +84,11 @@ class Activity:
         return Page((), Cursor(run.id, offset), end, more_before=more).holding(events)
 
     def after(self, cursor: Cursor | None) -> Page:
-        """What has come since the cursor, or the earliest events. Call again while `more_after`."""
+        """Return the events after the cursor, or the earliest ones. Call again while the page has `more_after`."""
         if cursor is None:
             first = self.neighbour(None, earlier=False)
             cursor = beginning_of(first) if first else None
-        # Asked first: once a later run exists, this one's output is whole.
+        # Look for a later run before reading the size: once one exists, this run's output is complete.
         later = self.neighbour(cursor.run, earlier=False) if cursor else None
         run = self.run(cursor.run) if cursor else None
         if cursor is None or run is None:
@@ -100,7 +106,7 @@ class Activity:
         return Page((), Cursor(run.id, start), Cursor(run.id, reached), more_after=more).holding(events)
 
     def latest(self, run: Run) -> Event | None:
-        """The last thing that the agent said or began."""
+        """Return the agent's latest event, ignoring tool results."""
         size = self.size(run) if isinstance(run, UnverifiedRun) else size_of(self._file(run, STDOUT))
         for reach in (WINDOW // 64, WINDOW // 8, WINDOW):
             events, _ = self.read(run, max(0, size - reach), size)
@@ -109,7 +115,7 @@ class Activity:
         return None
 
     def neighbour(self, run: str | None, *, earlier: bool) -> str | None:
-        """The run before or after this one. With no run, the last or the first."""
+        """Return the id of the run before or after `run`. If `run` is None, return the last or the first."""
         if self.only:
             return None if run else self.only
         if self.past.runs:
@@ -117,13 +123,14 @@ class Activity:
         return self.record.neighbour(self.lane, run, earlier=earlier)
 
     def run(self, name: str | None) -> Run | None:
+        """Return the external or recorded run with this id, if there is one."""
         return self.past.runs.get(name) or self.record.run(name) if name else None
 
     def log_of(self, run: Run) -> Path:
         return output_file(run) if isinstance(run, UnverifiedRun) else self._file(run, STDOUT)
 
     def file_with(self, run: Run, event: Event, spot: Spot) -> Path:
-        """The engine's notes have a file of their own, and so has each check's output."""
+        """Return the file that holds the event: the run's log, a check's output or the engine's notes."""
         if isinstance(run, UnverifiedRun) or spot.offset < size_of(self.log_of(run)):
             return self.log_of(run)
         check = self._file(run, Path(event.call).name)
@@ -133,19 +140,20 @@ class Activity:
         return self.record.repo.run_dir(run.id) / name
 
     def size(self, run: Run) -> int:
+        """Return the length in bytes of the run's log, plus that of its notes once it has ended."""
         if isinstance(run, UnverifiedRun):
             return size_of(output_file(run)) if run.told.log else len(self._account(run))
         return size_of(self._file(run, STDOUT)) + (size_of(self._file(run, NOTES)) if run.ended else 0)
 
     def _account(self, run: UnverifiedRun) -> bytes:
-        """Stands for the log of a run that has none."""
+        """Build a substitute log for an external run that has none, from its output, summary or commits."""
         told = run.told
         commits = [f"{sha[:7]} {self.past.subjects.get(sha, '')}" for sha in told.commits]
         lines = [told.output] if told.output else commits if told.source == GIT else [told.summary, *commits]
         return "".join(f"{line.rstrip()}\n" for line in lines if line).encode(errors="replace")
 
     def read(self, run: Run, start: int, stop: int) -> tuple[list[Placed], int]:
-        """The events of the lines that begin in `start:stop`, and the offset to go on from."""
+        """Return the events of the lines that begin in `start:stop`, and the offset at which to continue."""
         heading = []
         if start == BEFORE_HEADING:
             heading = [Event("run", _heading(run), run.started, call=run.id), *self._losses(run)]
@@ -155,12 +163,15 @@ class Activity:
             events, reached = self._read_ours(run, max(0, start), stop)
         placed = [(event, Spot(run.id, BEFORE_HEADING, index, run.started)) for index, event in enumerate(heading)]
         return [
-            (_harmless(event, run.workdir * (event.kind != "raw"), self.longest, outputs=self.outputs), spot)
+            (_harmless(event, "" if event.kind == "raw" else run.workdir, self.longest, outputs=self.outputs), spot)
             for event, spot in placed + self._placed(run, events)
         ], reached
 
     def _placed(self, run: Run, lines: _Parsed) -> list[Placed]:
-        """An event with no time takes that of the one before, or else its share of the run by its place in the log."""
+        """Pair each event with its position and time.
+
+        An event without a time takes that of the previous event, or else an estimate from its offset in the log.
+        """
         log = self.log_of(run)
         pace = max(0, (run.ended or modified(log) or 0) - run.started) / max(1, size_of(log))
         first = next((event.at for _, events in lines for event in events if event.at), float("inf"))
@@ -178,9 +189,12 @@ class Activity:
         log = self._file(run, Path(note.call).name)
         start = max(0, size_of(log) - LONGEST_LINE)
         output = read_bytes(log, start, LONGEST_LINE).decode("utf-8", "replace")
-        return msgspec.structs.replace(note, output=f"… its beginning is in {log}\n" * bool(start) + output)
+        if start:
+            output = f"… its beginning is in {log}\n{output}"
+        return msgspec.structs.replace(note, output=output)
 
     def _losses(self, run: Run) -> list[Event]:
+        """Return a note if the run's logs are on another machine, removed or trimmed."""
         if run.ended is None or isinstance(run, UnverifiedRun):
             return []
         if not run.workdir:
@@ -212,7 +226,7 @@ class Activity:
 
     def _read_theirs(self, run: UnverifiedRun, start: int, stop: int) -> tuple[_Parsed, int]:
         if start >= stop:
-            return [], start  # which also keeps a pipe under a log's name from being opened
+            return [], start  # this also avoids opening a named pipe that has the log's name
         if run.told.log:
             closed = self.past.is_whole(run)
             lines, reached = read_lines(output_file(run), start, stop, longest=LONGEST_LINE, closed=closed)
@@ -222,11 +236,8 @@ class Activity:
 
     def _parse(self, dialect: str, line: Line) -> list[Event]:
         if self.raw:
-            return [
-                Event(
-                    "raw", line.data[: self.longest * 4].decode("utf-8", "replace").removesuffix("\r") + "…" * line.cut
-                )
-            ]
+            text = line.data[: self.longest * 4].decode("utf-8", "replace").removesuffix("\r")
+            return [Event("raw", f"{text}…" if line.cut else text)]
         if line.cut:
             beginning = line.data[:120].decode("utf-8", "replace")
             return [Event("note", f"a line of over {LONGEST_LINE // 2**20} MiB, whole in the log: {beginning}…")]
@@ -244,7 +255,7 @@ def _heading(run: Run) -> str:
         parts = [f"unverified {title}", persona, one_line(Path(run.told.log or run.told.source).name, 40)]
     else:
         parts = [
-            f"{'review of ' * bool(run.parent)}run {run.number}",
+            f"review of run {run.number}" if run.parent else f"run {run.number}",
             persona,
             run.agent,
             "" if run.workdir else f"on {run.host}",
@@ -260,6 +271,7 @@ def _note(line: Line) -> Event | None:
 
 
 def _harmless(event: Event, workdir: str, longest: int = LONGEST_TEXT, *, outputs: bool = False) -> Event:
+    """Make the event safe to show: clip long text, remove control sequences, and drop the `workdir` prefix."""
     text = clip(event.text, longest)
     return msgspec.structs.replace(
         event,

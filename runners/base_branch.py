@@ -1,4 +1,4 @@
-"""The branch on which work lands, and the careful way to move it under the operator's feet."""
+"""Moves the branch on which work lands, without disturbing the operator's checkout."""
 
 from pathlib import Path
 
@@ -11,21 +11,24 @@ from lanes.text import first_line, listed
 from runners.fast_forward import clear_up_after_fast_forward, fast_forward
 
 _OPERATIONS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
-# During these the head is detached, and a file names the branch.
+# These operations detach HEAD, and keep the branch's name in a file.
 _DETACHING = {"rebase-merge/head-name": "rebase", "rebase-apply/head-name": "rebase", "BISECT_START": "bisect"}
 
 
 class Obstructed(Exception):
-    """The operator's checkout is in the way, for now."""
+    """Work cannot land for now, usually because of the operator's checkout. The message completes "waits for …"."""
 
 
 class BaseBranch:
+    """The branch on which work lands."""
+
     def __init__(self, repo: Repo, name: str | None) -> None:
         if name is None:
             raise LoopError("no branch is checked out; check one out, or name it with `base:` in .ai/loop.yaml")
         self.repo, self.name, self.ref = repo, name, f"refs/heads/{name}"
 
     def tip(self) -> str:
+        """Return the branch's commit. Raise LoopError if the branch does not exist or has no commit."""
         if commit := self.repo.git.resolve(self.ref):
             return commit
         if self.repo.current_branch() == self.name:
@@ -33,22 +36,23 @@ class BaseBranch:
         raise LoopError(f"the base branch `{self.name}` does not exist; name another with `base:` in .ai/loop.yaml")
 
     def landing_lock(self) -> Lock:
-        """Whoever has it may move the branch."""
+        """Return the lock that must be held to move the branch."""
         return Lock(self.repo.state_dir / "landing.lock")
 
     def checkout(self) -> Path | None:
-        """The worktree in which the branch is checked out."""
+        """Return the worktree in which the branch is checked out, if there is one."""
         for git_dir, folder in self._worktrees():
             if folder.is_dir() and Repo(folder).git_dir == git_dir and Repo(folder).current_branch() == self.name:
                 return folder
         return None
 
     def edits_in(self, *paths: str) -> list[str]:
-        """The operator's uncommitted ones."""
+        """Return the files under `paths` that have uncommitted changes in the branch's checkout."""
         checkout = self.checkout()
         return Git(checkout).dirty_paths(*paths) if checkout else []
 
     def require_clear(self, old: str, new: str) -> None:
+        """Raise LandingBlocked if a git operation or an uncommitted edit prevents a move from `old` to `new`."""
         clear_up_after_fast_forward(self.repo)
         for git_dir, _ in self._worktrees():
             for name, operation in _DETACHING.items():
@@ -62,7 +66,10 @@ class BaseBranch:
                 raise Obstructed(f"your uncommitted edits to {listed(overlap)}")
 
     def advance(self, old: str, new: str) -> bool:
-        """False when the branch is no longer at `old`."""
+        """Move the branch from `old` to `new`, and return False if it is no longer at `old`.
+
+        Raise LandingBlocked if git refuses the move.
+        """
         checkout = self.checkout()
         if self.tip() != old:
             return False
@@ -76,7 +83,10 @@ class BaseBranch:
         return self.repo.git.contains(tip, new)
 
     def _worktrees(self) -> list[tuple[Path, Path]]:
-        """Each worktree's git folder and its own. Read from files: git's list fails while one is being made."""
+        """Return each worktree's git directory and working directory.
+
+        They are read from files, because `git worktree list` fails while a worktree is being created.
+        """
         common = self.repo.common_dir
         found = [(self.repo.git_dir, self.repo.root), (common, common.parent)]
         for name in names_in(common / "worktrees"):

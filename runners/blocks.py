@@ -1,4 +1,7 @@
-"""The lane's block lives in the operator's checkout alone. It never lands, so removing it there lifts it."""
+"""Writes and removes a lane's block.
+
+The block exists only in the operator's checkout. It never lands, so removing it there lifts it.
+"""
 
 from __future__ import annotations
 
@@ -12,19 +15,19 @@ from lanes.layouts.desk import Desk
 from lanes.model import Halt
 from lanes.record import Record
 
-if TYPE_CHECKING:  # every signal loads this module, and must not load the cycle
+if TYPE_CHECKING:  # sending a signal imports this module, and must not import the run cycle
     from runners.duty import Duty
     from runners.workspace import Workspace
 
 
 def raise_block(duty: Duty, halt: Halt, *, even_if_blocked: bool = False) -> None:
-    """The agent's own question, or the operator's, is never overwritten."""
+    """Write a block for the lane. A block that the agent or the operator wrote is never overwritten."""
     block, paths = duty.look().block, duty.spec.paths
     desk, name = Desk(duty.repo.root, paths), paths.blocked[0]
     if block and even_if_blocked and block.path == name:
         desk.write(name, f"{block.text}\n{block_file.text_of(halt)}")
     elif block is None or even_if_blocked:
-        # With the record held, nobody can answer the block before it is known to be ours.
+        # The transaction keeps anyone from answering the block before it is recorded as ours.
         with duty.record.transaction():
             if duty.lane.policy.in_place:
                 duty.layout.raise_block(desk, halt, duty.clock.now())
@@ -35,6 +38,7 @@ def raise_block(duty: Duty, halt: Halt, *, even_if_blocked: bool = False) -> Non
 
 
 def lift_block(record: Record, lane: Lane) -> None:
+    """Remove the lane's block from the checkout, and record that for other machines if it was shared."""
     assert lane.files.block
     LAYOUTS[lane.spec.layout].lift_block(Desk(record.repo.root, lane.spec.paths), lane.files.block)
     if record.history(lane.spec.lane).asking:
@@ -42,18 +46,18 @@ def lift_block(record: Record, lane: Lane) -> None:
 
 
 def mirror_block(duty: Duty, workspace: Workspace) -> bool:
-    """After a run: move the agent's question to the checkout. Returns whether it asked one."""
+    """After a run, move the agent's question to the operator's checkout. Return whether it asked one."""
     paths = duty.spec.paths
     written = [path for name in paths.blocked if (path := workspace.path / name).is_file()]
     texts = [decode(path.read_bytes()) for path in written]
     for path in written:
         path.unlink()
-    if block := duty.layout.read(workspace.path, paths, FileCache()).block:  # it stands in the task file
+    if block := duty.layout.read(workspace.path, paths, FileCache()).block:  # the block is in the task file
         texts.append(block_file.text_of(Halt(block.question, block.guess, block.text)))
         with workspace.desk("Move the block to the checkout") as desk:
             duty.layout.lift_block(desk, block)
     if texts:
-        # Always as the lane's own, so that the other lanes carry on.
+        # Always use the lane's own block file, so that the other lanes carry on.
         target = duty.repo.root / paths.blocked[0]
         earlier = [decode(target.read_bytes())] if target.is_file() else []
         write_text(target, "\n".join(dict.fromkeys([*earlier, *texts])))

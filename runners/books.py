@@ -1,4 +1,4 @@
-"""What the engine writes into the last commit of a landing."""
+"""Writes the engine's bookkeeping into the last commit of a landing."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -14,14 +14,16 @@ from runners.trees import Changes, Files, Trees
 
 
 class Books(Struct, frozen=True):
+    """The engine's edits for one landing: the run count, lesson counts, a log line and an accepted item."""
+
     count: Count | None = None
-    tallies: Mapping[str, tuple[int, int]] = {}  # by id, to add to `fired` and `helped`
-    log_line: str = ""  # for a done claim that brings no line of its own
+    tallies: Mapping[str, tuple[int, int]] = {}  # amounts to add to `fired` and `helped`, by lesson id
+    log_line: str = ""  # written if a done claim adds no log line itself
     tick: str = ""  # the item that this landing accepts
 
 
 def with_books(trees: Trees, layout: Layout, books: Books, start: str, end: str) -> str:
-    """The tree `end` of a landing on `start`, with the books written into it."""
+    """Return the tree `end` with the edits applied. `start` is the tree on which the work lands."""
     files, task = trees.loop_files(end), trees.paths.task
     changes: Changes = {}
     if books.count and task in files and layout.count_in(trees.read(files[task])) != books.count:
@@ -39,6 +41,7 @@ def with_books(trees: Trees, layout: Layout, books: Books, start: str, end: str)
 
 
 def _lacks_log_line(trees: Trees, old: Files, new: Files) -> bool:
+    """Return whether the work claims to be done and adds no line to the log."""
     paths = trees.paths
     claims = any(path in new and path not in old for path in paths.done) or (
         paths.task in old and paths.task not in new

@@ -1,4 +1,4 @@
-"""A candidate's work file by file. A patch is read only when it is looked at, and only if it is of a size to read."""
+"""Lists a candidate's changes file by file. Patches are read on demand, and only if they are small enough."""
 
 from collections.abc import Iterator
 
@@ -17,14 +17,17 @@ _LISTING = (*_PLAIN, "-z", "--raw", "--numstat", "--no-abbrev")
 
 
 def changes_of(git: Git, base: str | None, history: History, run: str, notes: tuple[str, ...]) -> Changes:
-    """With the earlier candidates, since those land with it. What holds it comes first, and the loop's notes last."""
+    """Return the files and commits of a run's candidate, including earlier candidates, which land with it.
+
+    Files named in the reason for holding the work come first, and the loop's notes come last.
+    """
     if run not in history.candidates:
         return Changes(problem="It no longer waits.")
     new, work = history.candidates[run].commit, history.workspace
     old = work.onto if work and work.in_place else git("merge-base", f"refs/heads/{base}", new)
     new = git("rev-parse", "--verify", f"{new}^{{commit}}")
     listed = list(_parsed(git("diff-tree", "-r", "-M", *_LISTING, old, new)))
-    # What a later commit takes out again would land in the history too.
+    # Also list files whose changes a later commit undoes, because they would land in the history too.
     seen = {path for file, _ in listed for path in (file.path, file.old_path)}
     passing: dict[str, tuple[FileChange, list[str]]] = {}
     for file, blobs in _parsed(git("log", "--format=", "--no-renames", *_LISTING, f"{old}..{new}", "--")):
@@ -43,7 +46,7 @@ def changes_of(git: Git, base: str | None, history: History, run: str, notes: tu
 
 
 def patch_of(git: Git, old: str, new: str, file: FileChange) -> str:
-    """Its hunks, or a sentence on why there are none."""
+    """Return the file's patch, or a sentence that says why it is not shown."""
     if file.binary:
         return f"A binary file of {file.size:,} bytes."
     if file.size > MOST_BYTES or file.added + file.removed > MOST_LINES:
@@ -57,7 +60,7 @@ def patch_of(git: Git, old: str, new: str, file: FileChange) -> str:
 
 
 def _parsed(listing: str) -> Iterator[tuple[FileChange, list[str]]]:
-    """Each file with its blobs. Git lists all the raw records of a commit, and then all the counts."""
+    """Yield each changed file with its blob ids. Git lists all of a commit's raw records, then all its counts."""
     fields = iter(listing.split("\0"))
     records: dict[str, tuple[FileChange, list[str]]] = {}
     for field in fields:

@@ -1,4 +1,4 @@
-"""When the engine itself pauses a lane for the operator: at a checkpoint, or for a cause in `stop_on`."""
+"""Decides when the engine pauses a lane for the operator: at a checkpoint, or for a cause in `stop_on`."""
 
 from collections.abc import Sequence
 
@@ -12,18 +12,22 @@ from lanes.times import start_of_day
 
 
 def count_began(history: History, now: float) -> float:
+    """Return the time from which commits count towards a checkpoint: midnight, or a later reset."""
     return max(history.count_reset, start_of_day(now))
 
 
 def shipped(runs: Sequence[Run]) -> list[str]:
-    """The commits that count. The latest candidate includes the earlier ones."""
+    """Return the commits that count towards a checkpoint: those that landed, and those of the latest candidate.
+
+    The latest candidate includes the earlier ones.
+    """
     landed = [commit for run in runs if run.verdict == "accepted" for commit in run.commits]
     waiting = [run.commits for run in runs if run.verdict == "candidate"]
     return list(dict.fromkeys([*landed, *(waiting[-1] if waiting else ())]))
 
 
 def due_hold(lane: Lane, commits: int, now: float) -> Held | None:
-    """`commits` is how many count."""
+    """Return the pause that is due now, if any. `commits` is the number that count towards a checkpoint."""
     history, checkpoint = lane.history, lane.policy.checkpoint
     if history.hold or lane.block or lane.done or not lane.is_working:
         return None
@@ -42,7 +46,10 @@ def due_hold(lane: Lane, commits: int, now: float) -> Held | None:
 
 
 def _cause_to_stop(lane: Lane) -> str:
-    """Only what came about under this supervisor, so that a resume goes past it."""
+    """Return the reason to pause under `stop_on`, or "" if there is none.
+
+    Only events since this supervisor started count, so that a resume is not stopped by the same event.
+    """
     history, stop_on = lane.history, lane.policy.stop_on
     assert history.shift
     shift, run = history.shift, history.last_run
@@ -50,7 +57,7 @@ def _cause_to_stop(lane: Lane) -> str:
         ticket
         for ticket in history.tickets
         if ticket.signal.name == "steer" and ticket.id not in shift.inherited
-        if ticket.pending or (ticket.state == "in_effect" and (ticket.answered or 0) > shift.since)  # through a hook
+        if ticket.pending or (ticket.state == "in_effect" and (ticket.answered or 0) > shift.since)  # via a hook
     ]
     if "message" in stop_on and messages:
         return f"a message from the operator: {first_line(messages[-1].signal.text, 120)}"

@@ -1,4 +1,4 @@
-"""Setting a done claim aside: in the workspace when it proves false, or in the checkout on the operator's word."""
+"""Withdraws a done claim: in the workspace when it proves false, or in the checkout when the operator reopens."""
 
 from lanes.checklist import OPEN, with_marks
 from lanes.errors import LoopError
@@ -11,7 +11,7 @@ from runners.workspace import Workspace
 
 
 def take_back_claim(workspace: Workplace, base: str) -> str:
-    """Put the done files and the task file back as they were before the work. Returns the branch's new tip."""
+    """Undo the claim in the done files and the task file, and return the branch's new tip."""
     git, paths, layout = workspace.repo.git, workspace.spec.paths, LAYOUTS[workspace.spec.layout]
     origin = workspace.origin(base)
     with workspace.desk("Take back a done claim that did not hold") as desk:
@@ -30,7 +30,7 @@ def take_back_claim(workspace: Workplace, base: str) -> str:
 
 
 def confine_claim(workspace: Workspace, base: str) -> None:
-    """A named lane's claim at the root would stop every lane, so it is moved into the lane's own folder."""
+    """Move a named lane's claim from the root into the lane's own folder. At the root it would stop every lane."""
     for name in workspace.spec.paths.done[1:]:
         own = workspace.spec.paths.done[0]
         if (workspace.path / name).is_file() and workspace.repo.git.file(base, name) is None:
@@ -43,7 +43,10 @@ def confine_claim(workspace: Workspace, base: str) -> None:
 
 
 def reopen(repo: Repo, lane: Lane, now: float) -> str:
-    """Returns where the claim is kept. Its removal is committed, or the lane's worktree would still hold it."""
+    """Remove the done claim from the operator's checkout, and return the path of its backup.
+
+    The removal is committed, because otherwise the lane's worktree would still contain the claim.
+    """
     assert lane.files.claim
     name = lane.files.claim.path
     if not (repo.root / name).is_file():
@@ -51,7 +54,7 @@ def reopen(repo: Repo, lane: Lane, now: float) -> str:
     kept = repo.lane_file(lane.name, f"claim-{now:.0f}.md")
     claim = (repo.root / name).read_bytes()
     kept.write_bytes(claim)
-    if name == lane.spec.paths.task and lane.spec.paths.scope and lane.files.task:  # the other items are not its own
+    if name == lane.spec.paths.task and lane.spec.paths.scope and lane.files.task:  # other lanes own the other items
         write_bytes(repo.root / name, with_marks(claim, {item.id: OPEN for item in lane.files.task.items[-1:]}))
     elif name == lane.spec.paths.task:
         write_bytes(repo.root / name, LAYOUTS[lane.spec.layout].without_claim(claim, None))

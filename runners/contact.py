@@ -1,4 +1,4 @@
-"""What a command or the screen does about the remote. Without `remote:` all of this is nothing."""
+"""Syncs with the git remote for commands and the screen. Without the `remote:` setting it does nothing."""
 
 import math
 import time
@@ -20,13 +20,14 @@ NOTIFIER_PATIENCE = 60.0
 
 
 class Listener:
-    """Keeps a screen in touch, from a thread, so that no frame waits for the network."""
+    """Syncs with the remote in a thread, so that the screen never waits for the network."""
 
     def __init__(self, repo: Repo, now: Callable[[], float], *, sends: bool) -> None:
         self._repo, self._now, self._sends = repo, now, sends
         self._due = 0.0  # on the monotonic clock
 
     def keep_up(self, settings: Settings) -> None:
+        """Start a sync if one is due and none is running."""
         if settings.remote and time.monotonic() >= self._due:
             self._due = math.inf
             Thread(target=self._trade, args=(settings.sync_every,), daemon=True).start()
@@ -36,15 +37,15 @@ class Listener:
             with suppress(OSError), closing(Record(Repo(self._repo.root), self._now)) as record:
                 survey = Survey(record.repo, record)
                 if not hear(survey, unless_within=every / 2) and self._sends:
-                    tell(survey)  # signals that had to wait
+                    tell(survey)  # send signals that could not be pushed earlier
         finally:
             self._due = time.monotonic() + every
 
 
 def hear(survey: Survey, *, briefly: bool = False, unless_within: float = 0) -> str:
-    """Fetch, and leave the working tree alone. Returns what went wrong, if anything."""
+    """Fetch other machines' facts without touching the working tree. Return the error, or "" on success."""
     if exchange := _exchange(survey):
-        if briefly and exchange.heard.at:  # the first fetch may have much to bring
+        if briefly and exchange.heard.at:  # the first fetch may be large
             exchange = exchange.briefly()
         try:
             exchange.pull(unless_within=unless_within)
@@ -54,7 +55,7 @@ def hear(survey: Survey, *, briefly: bool = False, unless_within: float = 0) -> 
 
 
 def tell(survey: Survey) -> str:
-    """Send what the other machines lack. Returns what went wrong, if anything."""
+    """Push the facts that the other machines lack. Return the error, or "" on success."""
     try:
         if exchange := _exchange(survey):
             exchange.push()
@@ -64,7 +65,7 @@ def tell(survey: Survey) -> str:
 
 
 def catch_up(survey: Survey) -> str:
-    """Before lanes start: trade facts, and fast-forward the base if nothing is in the way."""
+    """Exchange facts before lanes start, and fast-forward the base if possible. Return the error, or ""."""
     if (exchange := _exchange(survey)) is None:
         return ""
     from runners.base_branch import BaseBranch, Obstructed
@@ -77,7 +78,7 @@ def catch_up(survey: Survey) -> str:
     lock = base.landing_lock()
     if lock.take():
         try:
-            with suppress(Obstructed):  # the supervisor says so
+            with suppress(Obstructed):  # the supervisor reports it
                 follow(base, exchange.remote, exchange.heard.base, base.require_clear)
         finally:
             lock.release()
@@ -87,7 +88,10 @@ def catch_up(survey: Survey) -> str:
 
 
 def sign_off(survey: Survey) -> str:
-    """A throw-away runner ends with the command, so what is on its way must have gone by then."""
+    """Wait for the notifier to finish, then push. Return the error, or "" on success.
+
+    A temporary machine, such as a CI runner, ends with the command, so everything must be sent before then.
+    """
     if _exchange(survey) is None:
         return ""
     from runners.notifier import notifier_lock
@@ -95,7 +99,7 @@ def sign_off(survey: Survey) -> str:
     deadline, workers = time.monotonic() + NOTIFIER_PATIENCE, survey.record.histories()
     while notifier_lock(survey.repo).is_held() and time.monotonic() < deadline:
         if any(survey.lock(worker).is_held() for worker in workers if worker):
-            break  # it stays for another lane, and so does this machine
+            break  # another lane keeps the notifier and this machine running
         time.sleep(0.1)
     return tell(survey)
 

@@ -1,4 +1,4 @@
-"""Tells whether a worker's worktrees and branch hold any work, or may be removed."""
+"""Finds out whether a worker's worktrees and branch hold any work, or may be removed."""
 
 from lanes.crew import branch_of, review_worktree_of, worktree_of
 from lanes.history import History
@@ -12,11 +12,15 @@ def workspace_of(repo: Repo, worker: str) -> Worktree:
 
 
 def worktrees_of(repo: Repo, worker: str) -> list[Worktree]:
+    """Return those of the worker's main and review worktrees that exist."""
     return [each for each in (workspace_of(repo, worker), Worktree(repo, review_worktree_of(worker))) if each.exists()]
 
 
 def unlanded_work(repo: Repo, base: str | None, worker: str, history: History, no_work: tuple[str, ...] = ()) -> str:
-    """What would be lost with them. git is asked too, as someone may have worked there since the record last looked."""
+    """Describe the work that would be lost with the worker's worktrees and branch, or return "" if there is none.
+
+    This asks git as well as the record, because someone may have worked there since the last sync.
+    """
     if history.has_unlanded_work:
         return "it has work that has not landed"
     workspace, branch = workspace_of(repo, worker), branch_of(worker)

@@ -1,4 +1,4 @@
-"""A lane's work as a diff, for the operator to read."""
+"""Renders a lane's work as a diff for the operator to read."""
 
 from lanes.crew import branch_of
 from lanes.errors import LoopError
@@ -10,9 +10,9 @@ LONGEST = 1_000_000
 
 
 def diff_of(repo: Repo, base: str | None, lane: str, history: History, *, run: str, patch: bool) -> str:
-    """Its unlanded commits, up to the candidate of `run`; failing those, its last landing.
+    """Return the lane's unlanded commits up to the candidate of `run`, or else its last landing, as text.
 
-    Uncommitted files are left out: to compare them, git would run the repository's filters.
+    Uncommitted files are left out, because git would run the repository's filters to compare them.
     """
     git, landing = repo.git, history.last_landing
     tip = history.candidates[run].commit if run in history.candidates else git.resolve(f"refs/heads/{branch_of(lane)}")
@@ -36,14 +36,17 @@ def diff_of(repo: Repo, base: str | None, lane: str, history: History, *, run: s
         )
     else:
         return "The lane has committed nothing yet."
-    options = ("--no-ext-diff", "--no-textconv", "--stat=72,,20", *["--patch"] * patch)
+    options = ["--no-ext-diff", "--no-textconv", "--stat=72,,20"]
+    if patch:
+        options.append("--patch")
     try:
-        # Commit by commit, as the gates look at it: what a later commit removes would land in the history too.
+        # Show each commit, as the gates see them: content that a later commit removes still lands in the history.
         log = git.log("--reverse", "--format=%ncommit %h  %s", *options, f"{old}..{new}", "--")
     except LoopError as error:
         return str(error)
     if log.status:
         return f"git log failed in {repo.root}: {one_line(log.errors)}"
     text = log.text.replace("\n---\n", "\n")
-    cut = f"\n\nThe rest is left out; see `git log -p {old[:12]}..{new[:12]}`." * (len(text) > LONGEST)
-    return f"{title}\n{text[:LONGEST]}{cut}"
+    if len(text) > LONGEST:
+        text = f"{text[:LONGEST]}\n\nThe rest is left out; see `git log -p {old[:12]}..{new[:12]}`."
+    return f"{title}\n{text}"

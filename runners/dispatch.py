@@ -1,4 +1,4 @@
-"""Sends an operator's signal: stores it, and sees that someone is there to take it."""
+"""Sends an operator's signal: stores it, then wakes or starts a supervisor to carry it out."""
 
 import re
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ _TIDYING = ("verify", "force_sync", "split_loop", "edit_task", "undo")
 _NO = Pattern(r"\W*(?:no|n|nope|not|never|stop|don\W?t|do not)\b(?! (?:problem|objection))", re.IGNORECASE)
 _STOPPING = ("pause_after_current", "drain", "retire_loop")
 _FOR_EVERY_WORKER = (*HOLDS, "resume", "run_now", "force_sync")
-_FOR_THE_ACCOUNT = (  # which the first worker keeps
+_FOR_THE_ACCOUNT = (  # these change the whole lane's state, which the first worker's history holds
     *("resume", "freeze_scope", "unfreeze_scope", "escalate_to_master", "split_loop"),
     *("change_resource_envelope", "change_bridge_target"),
 )
@@ -40,8 +40,12 @@ _FOR_THE_ACCOUNT = (  # which the first worker keeps
 def send_to_lanes(
     survey: Survey, names: Sequence[str], signal: Signal, now: float
 ) -> tuple[dict[str, dict[str, Ticket]], str]:
-    """Also returns what has kept the signal from the other machines. A lane at work here waits for no network."""
-    rescue_record(survey, thorough=False)  # a cancel must get through
+    """Send the signal to each lane, syncing with the remote if any lane is not supervised here.
+
+    Return the sent signals by lane and worker, and a warning if other machines did not get them. A lane that is
+    supervised on this machine gets the signal first, without waiting for the network.
+    """
+    rescue_record(survey, thorough=False)  # a cancel must work even if the record is damaged
     here = [name for name in names if survey.lock(name).is_held()]
     crews = {name: send_to_lane(survey, name, signal, now) for name in here}
     if len(here) == len(names):
@@ -50,11 +54,14 @@ def send_to_lanes(
     crews |= {name: send_to_lane(survey, name, signal, now) for name in names if name not in here}
     trouble = unheard or tell(survey)
     remark = f"other machines do not know of it yet, as {trouble}; it is sent at the next contact"
-    return {name: crews[name] for name in names}, remark * bool(trouble)
+    return {name: crews[name] for name in names}, remark if trouble else ""
 
 
 def send_to_lane(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool = True) -> dict[str, Ticket]:
-    """To the workers that it concerns. The first ticket is the one that tells how it went."""
+    """Send the signal to those of the lane's workers that it concerns, and return the sent signals by worker.
+
+    The first one has the result to report.
+    """
     crew = survey.site().crew(name)
     if len(crew) == 1:
         return {name: send(survey, name, signal, now, restart=restart)}
@@ -74,13 +81,14 @@ def send_to_lane(survey: Survey, name: str, signal: Signal, now: float, *, resta
 
 
 def _rejoin(survey: Survey, worker: Lane, now: float) -> None:
-    """A worker that stopped for want of an item goes on with the others."""
+    """Restart a worker that stopped because it had no item, so that it continues with the others."""
     orders = None if worker.history.shift else _orders(worker, Signal("answer"), now)[0]
     if orders:
         Spawn(survey.repo, worker.name, orders).leave()
 
 
 def _addressee(survey: Survey, name: str, crew: list[str], signal: Signal) -> str:
+    """Return the worker that should get the signal first."""
     if signal.run and (run := survey.record.run(signal.run)) and run.lane in crew:
         return run.lane
     if signal.name not in (*MESSAGES, "accept", "reject", "verify"):
@@ -90,13 +98,16 @@ def _addressee(survey: Survey, name: str, crew: list[str], signal: Signal) -> st
     workers = [survey.named(worker) for worker in crew]
     if signal.name == "answer":
         return max(workers, key=_likelihood_of_asking).name
-    if signal.name in MESSAGES:  # one that will run again
+    if signal.name in MESSAGES:  # prefer a worker that will run again
         return min(workers, key=lambda each: (not each.is_working, each.next_item is None)).name
     return min(workers, key=lambda each: (not each.history.candidates, not each.history.has_unlanded_work)).name
 
 
 def _likelihood_of_asking(worker: Lane) -> tuple[bool, bool, float]:
-    """Another worker's run may have ended after the question."""
+    """Return a sort key that is highest for the worker that most likely asked the open question.
+
+    The end time alone is not enough, because another worker's run may have ended after the question.
+    """
     last, ours, block = worker.history.last_run, worker.history.blocked, worker.block
     has_blocked = bool(ours and block and ours.text == block.text)
     return has_blocked, bool(last and last.question), (last and last.ended) or 0
@@ -107,7 +118,10 @@ def _lifts_pause(signal: Signal) -> bool:
 
 
 def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool = True) -> Ticket:
-    """The ticket's reason also says whether a supervisor was started again."""
+    """Store the signal for one worker, refuse it or apply its immediate effects, and wake or start a supervisor.
+
+    The `reason` of the result also says whether a supervisor was restarted.
+    """
     record = survey.record
     with record.transaction():
         lane = survey.named(name)
@@ -117,7 +131,7 @@ def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool
         if signal.name == "answer" and lane.block and signal.question in ("", lane.block.path):
             signal = structs.replace(signal, question=first_line(lane.block.question))
         if signal.name == "accept" and not signal.run and lane.history.candidates:
-            # The operator's word covers what waits now, and not what the run in flight may add.
+            # Accept only what is waiting now, not what the run in flight may add.
             signal = structs.replace(signal, run=list(lane.history.candidates)[-1])
         if signal.name == "resume" and survey.settings().remote:
             known = (*lane.history.holds, *(ticket.id for ticket in lane.history.pending(*HOLDS)))
@@ -155,12 +169,12 @@ def send(survey: Survey, name: str, signal: Signal, now: float, *, restart: bool
             ticket = record.history(name).ticket(entry.id)
         assert ticket
     ring(survey.repo, name)
-    if orders == TIDY_UP and lane.history.orders:  # they may say what the checks are
+    if orders == TIDY_UP and lane.history.orders:  # the last start's variables may define the checks
         orders = structs.replace(TIDY_UP, variables=lane.history.orders.variables)
     if orders and not lane.supervised:
         Spawn(survey.repo, name, orders).shift()
     elif orders and orders.runs != 0:
-        Spawn(survey.repo, name, orders).leave()  # it takes over when the tidying up is done
+        Spawn(survey.repo, name, orders).leave()  # it takes over when the cleanup supervisor has finished
     return ticket
 
 
@@ -173,7 +187,7 @@ def _lift_block(survey: Survey, lane: Lane, signal: Signal) -> None:
 
 
 def _orders(lane: Lane, signal: Signal, now: float) -> tuple[Orders | None, str]:
-    """The supervisor to start for a lane that has none at work, and what to tell the operator."""
+    """Return the options for restarting a stopped worker (None for no restart), and a note for the operator."""
     if signal.name in _TIDYING or (signal.name == "cancel" and lane.crashed):
         return TIDY_UP, ""
     if signal.name not in _RESTARTING and not _lifts_pause(signal):

@@ -1,4 +1,4 @@
-"""Moves the operator's checkout forward. A git that fails half-way, as on a full disk, leaves files to be put back."""
+"""Fast-forwards the operator's checkout, and restores its files if git fails half-way, as on a full disk."""
 
 import os
 from contextlib import suppress
@@ -13,30 +13,33 @@ from lanes.repo import Repo
 
 _FLAGS = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--no-squash")
 _DRAFT, _NOTE = "fast-forward.json", "fast-forward-failed.json"
-_SECTOR = 512  # a full disk cuts a file at a multiple of this
+_SECTOR = 512  # a full disk truncates a file at a multiple of this
 
 
 class _Begun(msgspec.Struct):
-    """Names are bytes, as they need not be UTF-8."""
+    """A fast-forward that has started, as stored on disk. Paths are bytes because they need not be UTF-8."""
 
     checkout: bytes
     old: str
     new: str
-    files: list[tuple[bytes, str]]  # each that is to change, with its signature before
+    files: list[tuple[bytes, str]]  # each file that will change, with its signature before the merge
 
 
 def fast_forward(repo: Repo, checkout: Path, old: str, new: str) -> Completed:
-    """Only a git that is seen to fail is cleared up after. Otherwise nothing tells its changes from the operator's."""
+    """Fast-forward the checkout from `old` to `new`, and return git's result.
+
+    Files are restored only if git is seen to fail. After a crash, git's changes cannot be told from the operator's.
+    """
     draft, note = repo.state_dir / _DRAFT, repo.state_dir / _NOTE
     with _lock(repo).held():
         _put_back(repo)
         files = [(os.fsencode(path), str(signature(checkout / path))) for path in repo.git.changed_paths(old, new)]
-        # Before the merge, as afterwards the disk may have no room for it.
+        # Write this before the merge, because afterwards the disk may be full.
         write_bytes(draft, msgspec.json.encode(_Begun(os.fsencode(checkout), old, new, files)))
         done = Git(checkout).attempt("merge", "--quiet", *_FLAGS, new)
         with suppress(OSError):
             if done.status and not note.exists():
-                draft.touch()  # what changes from now on is the operator's
+                draft.touch()  # any change after this time is the operator's
                 draft.rename(note)
             draft.unlink(missing_ok=True)
         _put_back(repo)
@@ -44,7 +47,10 @@ def fast_forward(repo: Repo, checkout: Path, old: str, new: str) -> Completed:
 
 
 def clear_up_after_fast_forward(repo: Repo) -> None:
-    """For whoever is about to take the checkout's uncommitted files for the operator's."""
+    """Restore the files that a failed fast-forward left behind.
+
+    Call this before treating the checkout's uncommitted changes as the operator's.
+    """
     if (repo.state_dir / _NOTE).exists():
         with _lock(repo).held():
             _put_back(repo)
@@ -55,7 +61,7 @@ def _lock(repo: Repo) -> Lock:
 
 
 def _put_back(repo: Repo) -> None:
-    """The note stays for as long as that fails."""
+    """Undo a failed fast-forward, if there was one. The failure file stays until this succeeds."""
     note = repo.state_dir / _NOTE
     with suppress(GitError, OSError):
         with suppress(msgspec.DecodeError):
@@ -67,6 +73,7 @@ def _put_back(repo: Repo) -> None:
 
 
 def _half_done(git: Git, head: str, begun: _Begun, failed_at: int) -> list[str]:
+    """Return the paths that the failed merge changed and that the operator has not touched since."""
     before = {os.fsdecode(path): known for path, known in begun.files}
     touched = [path for path, known in before.items() if str(signature(git.folder / path)) != known]
     if not touched:
@@ -86,7 +93,7 @@ def _staged(git: Git, commit: str) -> set[str]:
 
 
 def _is_a_version(git: Git, path: str, *commits: str) -> bool:
-    """Whole, or cut short."""
+    """Return whether the file equals its version in one of the commits, or is a truncated copy of it."""
     file = git.folder / path
     if not (file.is_symlink() or file.is_file()):
         return False

@@ -1,4 +1,4 @@
-"""Obeys the signals that the operator appends to a layout's file, each once."""
+"""Sends the signals that the operator appends to a layout's signals file, each one once."""
 
 from collections.abc import Iterator
 
@@ -20,18 +20,24 @@ RETRY = 5.0  # a row may be bad for a cause outside its file, such as broken set
 
 
 class Filed(Struct):
+    """The result of reading the signals files: the signals found, and the rows that could not be used."""
+
     taken: list[str] = []  # a line for each signal
     problems: list[str] = []
-    bar: str = ""  # why no run may start
+    bar: str = ""  # why no run may start, if a bad row may be a hold
 
     def add(self, fault: Fault) -> None:
+        """Note a bad row, and stop new runs if it may be a cancel, a drain or a pause."""
         self.problems.append(str(fault.error))
         if fault.binds and not self.bar:
             self.bar = f"{fault.error}; it may be a cancel, a drain or a pause, so no run starts until it is mended"
 
 
 def take_filed_signals(survey: Survey, now: float, *, restart: bool = True) -> Filed:
-    """Not for use inside a transaction of the record, as a signal may start a supervisor."""
+    """Send each pending signal in the signals files that has not been sent yet.
+
+    Do not call this inside a record transaction, because a signal may start a supervisor.
+    """
     version = tuple(signature(survey.repo.root / name) for name in _files())
     known: list[tuple[float, Filed]] = survey.cache.derive("filed signals", version, list)
     if known and (not known[0][1].problems or 0 <= now - known[0][0] < RETRY):
@@ -39,7 +45,7 @@ def take_filed_signals(survey: Survey, now: float, *, restart: bool = True) -> F
     filed = Filed()
     if any(_open_rows(survey)):
         survey.repo.make_state_dir()
-        # It waits, since no lease may come before what the lock's holder is about to send.
+        # Wait for the lock: no lease may be granted before the signals that its holder is about to send.
         with Lock(survey.repo.state_dir / "signals.lock").held():
             filed = _go_through(survey, now, restart)
     known[:] = [(now, filed)]
@@ -47,7 +53,7 @@ def take_filed_signals(survey: Survey, now: float, *, restart: bool = True) -> F
 
 
 def unobeyed(survey: Survey) -> Filed:
-    """The same, but it changes nothing: `taken` has the signals that wait."""
+    """Return the signals that are waiting in the files, without sending them."""
     return _go_through(survey, None, False)
 
 
@@ -72,6 +78,7 @@ def _open_rows(survey: Survey) -> Iterator[tuple[str, Order | Fault]]:
 
 
 def _go_through(survey: Survey, now: float | None, restart: bool) -> Filed:
+    """Send each unsent row, or only describe it if `now` is None."""
     filed = Filed()
     for name, row in _open_rows(survey):
         if isinstance(row, Fault):
@@ -91,7 +98,7 @@ def _go_through(survey: Survey, now: float | None, restart: bool) -> Filed:
 
 
 def _addressee(survey: Survey, target: str) -> tuple[str, str]:
-    """The lane, and the run if one is meant. A nested run stands for the run on whose lease it is."""
+    """Return the lane that `target` names, and the run if it names one. A nested run resolves to its root run."""
     site = survey.site()
     names = {name: name for name in site.specs} | {loop: name for name, loop in loop_ids(survey, site).items()}
     if target in names:

@@ -1,20 +1,20 @@
-"""Fits a run into the time that a scheduler gives its job."""
+"""Fits a run into the time limit of a scheduler's job."""
 
 from msgspec import structs
 
 from lanes.facts import Orders
 from lanes.settings import Policy
 
-MARGIN = 300  # seconds for what is no check, before the agent and after it
+MARGIN = 300  # seconds for everything but checks, allowed once before the agent and once after it
 
 
 def time_for(policy: Policy) -> float:
-    """Enough for the set-up, every agent's whole `max_run` and the checks."""
+    """Return the seconds that a job needs for set-up, each agent's full `max_run`, and the checks."""
     return _agents(policy) * policy.max_run + 2 * _around(policy)
 
 
 def fitted(policy: Policy, orders: Orders, now: float) -> Policy:
-    """With a `max_run` that leaves time to check and land the work. `wrap_up` follows it."""
+    """Return the settings with `max_run` cut to leave time to check and land the work. `wrap_up` follows `max_run`."""
     if orders.limit is None:
         return policy
     began, ends = orders.limit
@@ -23,7 +23,7 @@ def fitted(policy: Policy, orders: Orders, now: float) -> Policy:
 
 
 def is_too_late(orders: Orders, now: float) -> bool:
-    """Half of the job's time has gone."""
+    """Return whether half of the job's time has passed."""
     return orders.limit is not None and now > sum(orders.limit) / 2
 
 

@@ -1,4 +1,4 @@
-"""Keeps the knowledge files from conflicting: the index and the log merge by line, and counts are the engine's."""
+"""Prevents conflicts in the lesson files: merges the index and the log by line, and leaves counts to the engine."""
 
 from lanes.knowledge import INDEX, LOG, entry_number
 from lanes.knowledge_edits import merged_lines, with_counts_of
@@ -6,7 +6,7 @@ from runners.trees import Changes, Files, Trees
 
 
 def aligned(trees: Trees, before: str, after: str, current: str) -> tuple[str, str]:
-    """A change from `before` to `after`, restated so that git can make it on `current`."""
+    """Return the trees `before` and `after`, rewritten so that git can apply their difference to `current`."""
     after = trees.edit(after, counts_restored(trees, after, before))
     old, new, now = map(trees.loop_files, (before, after, current))
     touched = {path for path in {*old, *new} if old.get(path) != new.get(path)}
@@ -22,13 +22,13 @@ def aligned(trees: Trees, before: str, after: str, current: str) -> tuple[str, s
 
 
 def counts_restored(trees: Trees, tree: str, reference: str) -> Changes:
-    """What gives the entries of `tree` the counts that they have in `reference`."""
+    """Return the changes that give the lessons in `tree` the counts that they have in `reference`."""
     files = trees.loop_files(tree)
     return _counts_from(trees, files, trees.loop_files(reference), set(files))
 
 
 def _counts_from(trees: Trees, files: Files, reference: Files, paths: set[str]) -> Changes:
-    # An entry whose file was renamed is known by its number.
+    # A lesson whose file was renamed is matched by its number.
     departed = {entry_number(path): file for path, file in reference.items() if path not in files}
     changes: Changes = {}
     for path in paths & set(files):

@@ -1,12 +1,14 @@
-"""A three-way merge by lines. Unlike git's, it takes changes to neighbouring lines, as those of a checklist are."""
+"""Does a three-way merge by lines. Unlike git's, it accepts changes to adjacent lines, as in a checklist."""
 
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 
 class Merged(NamedTuple):
+    """The merged text, and where changes conflicted."""
+
     data: bytes
-    clashes: list[int]  # the lines of the origin at which a change was left out
+    clashes: list[int]  # the line numbers in the origin at which a change was left out
 
 
 class _Hunk(NamedTuple):
@@ -19,7 +21,10 @@ class _Hunk(NamedTuple):
 
 
 def merge(origin: bytes, changed: bytes, target: bytes, *, adds_anywhere: bool = False) -> Merged:
-    """`target`, with what `changed` did to `origin`. With `adds_anywhere`, lines that are only added never clash."""
+    """Return `target` with the edits that turned `origin` into `changed`, leaving out those that conflict.
+
+    With `adds_anywhere`, an edit that only adds lines never conflicts.
+    """
     lines = origin.splitlines(keepends=True)
     theirs = _hunks(lines, target)
     hunks, clashes = list(theirs), []
@@ -43,7 +48,7 @@ def merge(origin: bytes, changed: bytes, target: bytes, *, adds_anywhere: bool =
 def _hunks(origin: list[bytes], data: bytes) -> list[_Hunk]:
     lines, hunks = data.splitlines(keepends=True), []
     for tag, start, end, first, last in SequenceMatcher(None, origin, lines, autojunk=False).get_opcodes():
-        if tag == "replace" and end - start == last - first:  # each line was reworded, and stands for itself
+        if tag == "replace" and end - start == last - first:  # treat each reworded line as a separate hunk
             hunks += [_Hunk(at, at + 1, [line]) for at, line in enumerate(lines[first:last], start)]
         elif tag != "equal":
             hunks.append(_Hunk(start, end, lines[first:last]))

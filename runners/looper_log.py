@@ -1,4 +1,6 @@
-"""Looper logs: what a run, or the operator, has seen of the work and of the instruments that do it."""
+"""Validates, stores and exports notes ("looper logs"): observations on the work and its tools, by a run or the
+operator.
+"""
 
 from collections.abc import Sequence
 
@@ -14,7 +16,7 @@ from lanes.text import letters, one_line, plain
 from lanes.times import iso
 
 GRAINS = ("micro", "skill", "composition", "scaffold", "tool", "task")
-# Each kind of instrument, with its place in the row's `instrument_set`.
+# Each kind of instrument, with its key in the row's `instrument_set`.
 KINDS = {
     "skill": "skills",
     "skill_composition": "skills",
@@ -26,7 +28,7 @@ KINDS = {
     "tool": "tools",
     "coding_interface": "tools",
 }
-# Each effect, with its place in the row's `instrument_feedback`.
+# Each effect, with its key in the row's `instrument_feedback`.
 EFFECTS = {
     "helped": "helped",
     "neutral": "",
@@ -43,7 +45,7 @@ def log_id(entry: Entry) -> str:
 
 
 def add_log(record: Record, lane: str, given: Noted) -> Entry:
-    """The same log from the same run is recorded once."""
+    """Validate the note and add it to the record. If the run has logged the same note already, return that one."""
     note = _checked(given)
     with record.transaction():
         own = [entry for entry, each in logs_in(record) if entry.lane == lane and each.run == note.run]
@@ -59,14 +61,17 @@ def logs_in(record: Record) -> list[tuple[Entry, Noted]]:
 
 
 def accepted_logs(record: Record) -> set[str]:
-    """The ids of the entries on whose strength a change to an instrument has landed."""
+    """Return the ids of the notes that are the evidence for a tool change that has landed."""
     changes = (entry.fact for entry in record.entries_of(Retooled) if isinstance(entry.fact, Retooled))
     landed = (change for change in changes if (run := record.run(change.run)) and run.verdict == "accepted")
     return {log for change in landed for log in change.logs}
 
 
 def log_row(entry: Entry, run: Run | None = None, *, accepted: bool = False) -> dict[str, object]:
-    """`run` is the one that wrote it. `accepted` says that it is among the `accepted_logs`."""
+    """Return the note as a row in Looper's log format.
+
+    `run` is the run that wrote it. `accepted` says whether it is among the `accepted_note_ids`.
+    """
     note = entry.fact
     assert isinstance(note, Noted)
     is_item = run is not None and run.item == note.target
@@ -93,7 +98,7 @@ def log_row(entry: Entry, run: Run | None = None, *, accepted: bool = False) -> 
             "desired_movement": None,
             "evidence_policy": [],
         },
-        "instrument_set": {name: [note.instrument] * (name == group) for name in dict.fromkeys(KINDS.values())},
+        "instrument_set": {name: [note.instrument] if name == group else [] for name in dict.fromkeys(KINDS.values())},
         "instrument_object": instrument,
         "route_refs": [note.instrument] if note.instrument and note.instrument_kind == "route" else [],
         "estimator_refs": [],
@@ -104,7 +109,7 @@ def log_row(entry: Entry, run: Run | None = None, *, accepted: bool = False) -> 
         },
         "target_feedback": {"movement": [] if is_feedback else [note.text], "remaining_risk": []},
         "instrument_feedback": {
-            name: [note.text] * (name == EFFECTS.get(note.effect)) for name in ("helped", "harmed", "missing")
+            name: [note.text] if name == EFFECTS.get(note.effect) else [] for name in ("helped", "harmed", "missing")
         },
         "improvement_suggestions": list(note.suggestions),
         "pareto_gate": {

@@ -1,4 +1,4 @@
-"""The pause of a lane that spends and earns nothing, and what it takes to lift it."""
+"""Decides when to pause a lane that spends without earning a reward, and what lifts that pause."""
 
 from collections.abc import Sequence
 
@@ -18,11 +18,12 @@ _CAUSES = {
 
 
 def is_due(lane: Lane) -> bool:
+    """Return whether the spend since the last reward has reached the lane's `no_reward` threshold."""
     return bool(threshold_reached(lane.account.drought, lane.policy.no_reward))
 
 
 def pause_of(lane: Lane, barren: Sequence[Run], base: str) -> Held:
-    """`barren` are the latest runs that earned nothing."""
+    """Return the pause fact, with its report. `unrewarded_runs` are the latest runs that earned nothing."""
     drought = lane.account.drought
     name = threshold_reached(drought, lane.policy.no_reward)
     events = {event for run in barren if run.rewarded for event in run.rewarded.evidence.events}
@@ -42,7 +43,7 @@ def pause_of(lane: Lane, barren: Sequence[Run], base: str) -> Held:
 
 
 def why_not_resume(lane: Lane, signal: Signal, base: str | None) -> str:
-    """`base` is the tip of the base branch now."""
+    """Return why the no-reward rules refuse the signal, or "" if they allow it. `base` is the base's current tip."""
     if signal.strategy and lane.account.has_tried(signal.strategy):
         return "that strategy has been used already; say what will be different"
     holds = [each.hold for each in lane.crew if each.hold and each.hold.cause == "no_reward"]

@@ -1,4 +1,4 @@
-"""Finds what the operator would want to hear of, and enters each such event in the record once."""
+"""Finds the events that the operator should be notified of, and adds each to the record once."""
 
 import hashlib
 import os
@@ -18,19 +18,23 @@ LONGEST_TEXT = 4000
 
 
 class Occasion(NamedTuple):
+    """An event for the `notify` command."""
+
     event: Literal["needs_you", "done", "budget", "test"]
     cause: str
     lane: str  # empty for the repository
     text: str
-    identity: object = None  # tells it from others of its cause. The same for every worker, and after a restart
+    identity: object = None  # distinguishes events with one cause; stable across workers and restarts
     run: str = ""
     guess: str = ""
 
     @property
     def key(self) -> str:
+        """The digest by which a repeat of the event is recognised."""
         return hashlib.sha256(ascii((self.lane, self.cause, self.identity)).encode()).hexdigest()[:24]
 
     def as_json(self, root: Path, now: float) -> dict[str, Any]:
+        """Return the JSON object that the `notify` command receives."""
         happening = {"needs_you": "needs you", "done": "is done", "budget": "is out of budget", "test": "says hello"}
         return {
             "id": self.key,
@@ -48,6 +52,8 @@ class Occasion(NamedTuple):
 
 
 class Notices:
+    """Adds events to the record for the notifier to send, skipping those that are already there."""
+
     def __init__(self, record: Record) -> None:
         self.record = record
         self._known: set[str] = set()
@@ -69,10 +75,10 @@ class Notices:
 
 
 def occasions_of(lane: Lane, now: float) -> Iterator[Occasion]:
-    """All that hold now, however long they have."""
+    """Yield every event that applies to the worker now, however old it is."""
     shift = lane.history.shift
     if lane.history.host and not lane.crashed:
-        return  # the machine that had it tells of it
+        return  # the machine that ran it sends the notifications
     for run, candidate in lane.history.candidates.items():
         if not candidate.cleared:
             yield Occasion("needs_you", "candidate", lane.spec.lane, candidate.reason, run, run)
@@ -90,10 +96,10 @@ def occasions_of(lane: Lane, now: float) -> Iterator[Occasion]:
 
 
 def _of_state(lane: Lane, status: Status) -> Occasion | None:
-    """None where a candidate or a budget has said it already."""
+    """Return the event for the worker's state, or None if a candidate or budget event covers it."""
     name, history, hold = lane.spec.lane, lane.history, lane.history.hold
     text = status.reason.removeprefix(f"{request_of(lane)} · ")
-    runs = sum(each.runs for each in lane.crew)  # stands still for as long as the whole lane does
+    runs = sum(each.runs for each in lane.crew)  # constant while no worker of the lane runs
     run = next(iter(history.open_runs), "")
     match status.state:
         case "crashed" if history.shift:
@@ -118,5 +124,5 @@ def _of_state(lane: Lane, status: Status) -> Occasion | None:
     is_spent = status.state == "paused" and any(each.used_up() for each in lane.envelopes)
     if is_spent or (history.candidates and status.state != "waiting"):
         return None
-    # Figures such as the free space change while the trouble stays the same.
+    # Ignore numbers, such as the free space, which change while the problem stays the same.
     return Occasion("needs_you", status.state, name, text, (re.sub(r"[\d.]+", "", text), history.runs))

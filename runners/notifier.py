@@ -1,7 +1,7 @@
-"""The notifier: one process for a repository, which gives each event to the `notify` command.
+"""Runs the notifier: one process for each repository, which passes each event to the `notify` command.
 
-It stands apart from the supervisors, so that a slow command holds none of them up and it sees any of them die.
-It lives only while one of them does, or an event is to be tried again.
+It is separate from the supervisors, so that a slow command delays none of them and it can report their crashes. It runs
+only while a supervisor is running or an event is waiting for a retry.
 """
 
 import json
@@ -35,16 +35,16 @@ from runners.login_scope import outside_login
 from runners.notices import Notices, Occasion
 
 NOTIFIER_ENTRY = "_notify"
-COMMAND = "LOOP_TUI_NOTIFY"  # hands the notifier its command, which may hold a secret that `ps` must not show all night
+COMMAND = "LOOP_TUI_NOTIFY"  # passes the command, which may hold a secret that `ps` must not show
 TIMEOUT, GRACE = 30.0, 2.0
-GLANCE_EVERY = 0.5  # at the record and the supervisors' locks
-LOOK_EVERY = 5.0  # at the lanes' files and output
+GLANCE_EVERY = 0.5  # for the record and the supervisors' locks
+LOOK_EVERY = 5.0  # for the lanes' files and output
 RETRY_AFTER = 60.0  # when a notifier has failed
-BACK_OFF = (5.0, 30.0, 120.0)  # before each further try of an event whose command has failed
+BACK_OFF = (5.0, 30.0, 120.0)  # seconds before each retry of an event whose command has failed
 
 
 class Summons:
-    """Sees that a notifier is there, and never waits for it."""
+    """Starts the notifier process when none is running, without waiting for it."""
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
@@ -52,6 +52,7 @@ class Summons:
         self._sent = 0.0
 
     def send(self, command: Sequence[str]) -> None:
+        """Start a notifier, unless one is running or the last one was started recently and failed."""
         status = self._process.poll() if self._process else 0
         if status is None or (status > 0 and time.monotonic() < self._sent + RETRY_AFTER):
             return
@@ -73,12 +74,16 @@ class Summons:
 
 
 class _Parcel(Struct):
+    """An event that has not been delivered yet."""
+
     event: Mapping[str, Any]
     tries: int = 0
-    due: float | None = 0  # None while the command has it, and for good if its notifier died meanwhile
+    due: float | None = 0  # None while the command runs, and permanently if the notifier died meanwhile
 
 
 class Notifier:
+    """Watches the lanes for events, and delivers each one with retries."""
+
     def __init__(self, survey: Survey, command: Sequence[str]) -> None:
         self.survey, self.record, self.command = survey, survey.record, command
         self._notices = Notices(self.record)
@@ -87,8 +92,9 @@ class Notifier:
         self._unsent: dict[str, _Parcel] = {}
 
     def serve(self) -> None:
+        """Deliver events until no supervisor or retry is left. Return at once if another notifier has the lock."""
         lock, seen = notifier_lock(self.survey.repo), None
-        # A supervisor that began during the last look found the lock held, and so summoned nobody.
+        # Check again after releasing the lock: a supervisor that started meanwhile found it held and launched nothing.
         while self.command and seen != self._glance() and lock.take():
             try:
                 seen = self._watch()
@@ -108,12 +114,12 @@ class Notifier:
                 time.sleep(GLANCE_EVERY)
 
     def _glance(self) -> tuple[int, list[str]]:
-        """How far the record has come, and who is supervised."""
+        """Return the number of the record's latest fact, and the workers that have a supervisor."""
         return self.record.latest(), [name for name in self._workers if self.survey.lock(name).is_held()]
 
     def _look(self) -> None:
         site = self.survey.site()
-        if site.on_base and not site.errors:  # neither another branch's settings nor broken ones call it off
+        if site.on_base and not site.errors:  # ignore another branch's settings, and broken ones
             self.command = site.settings.notify
         self._workers = [name for name in site.histories if name != REPOSITORY]
         if self.command:
@@ -122,7 +128,7 @@ class Notifier:
             self._send_all()
 
     def _send_all(self) -> None:
-        """Only the holder of the lock sends."""
+        """Send each event that is due. The caller must hold the notifier's lock."""
         record = self.record
         self._catch_up()
         for key, parcel in self._unsent.items():
@@ -141,7 +147,7 @@ class Notifier:
         return Notified(key, f"{error}; it will be tried again", self.record.now() + BACK_OFF[parcel.tries])
 
     def _catch_up(self) -> None:
-        """The tries are in the record, so that the next notifier goes on with them."""
+        """Update the unsent events from the record. Tries are recorded so that the next notifier can continue them."""
         for entry in self.record.entries_of(Noticed, Notifying, Notified, after=self._read_to):
             self._read_to = entry.id
             match fact := entry.fact:
@@ -156,23 +162,27 @@ class Notifier:
 
 
 def serve(root: str) -> int:
+    """Run the notifier for the repository at `root`. This is the entry point of the notifier process."""
     repo = Repo(Path(root))
     Notifier(Survey(repo, Record(repo)), json.loads(os.environ.pop(COMMAND))).serve()
     return 0
 
 
 def send_test(survey: Survey, command: Sequence[str]) -> str:
-    """Returns why it failed. Success clears the problem that an earlier failure left."""
+    """Send a test event, and return why it failed, or "". Success clears the error from an earlier failure."""
     test = Occasion("test", "doctor", "", "This is a test from `loop-tui doctor --notify`.", uuid.uuid4())
     failure = deliver(command, test.as_json(survey.repo.root, time.time()), survey.repo.root)
-    with suppress(LoopError):  # `doctor` tells of a broken record
+    with suppress(LoopError):  # `doctor` reports a broken record separately
         if not failure and survey.record.history(REPOSITORY).notify_error:
             survey.record.add(REPOSITORY, Notified(test.key))
     return failure
 
 
 def deliver(command: Sequence[str], event: Mapping[str, Any], root: Path) -> str:
-    """Returns why the command failed, once its whole tree has ended. The event reaches it on stdin alone."""
+    """Run the command with the event on stdin, and return why it failed, or "" on success.
+
+    This returns only after the command's whole process tree has ended.
+    """
     try:
         with tempfile.TemporaryDirectory(prefix="loop-tui-notify-") as folder:
             stdin, output = Path(folder, "event.json"), Path(folder, "output")

@@ -1,4 +1,4 @@
-"""What the other lanes are doing, as far as one lane's admission depends on it."""
+"""Reads what the other workers are doing, as far as one worker's admission depends on it."""
 
 from msgspec import Struct
 
@@ -10,14 +10,16 @@ from lanes.survey import Survey
 
 
 class Others(Struct, frozen=True):
+    """The facts about other workers that admission needs."""
+
     have_work: bool = True
     at_work: bool = True
     move_items: bool = True  # one of them may yet make an item of the same checklist ready
-    on_same_paths: str = ""  # one that has a run there
+    on_same_paths: str = ""  # a lane that has a run on the same paths
 
 
 def others_of(survey: Survey, site: Site, lane: Lane, now: float) -> Others:
-    """Most lanes need to know nothing of the others, and then none is read."""
+    """Return what admission needs to know of the other workers. For most lanes that is nothing, and none is read."""
     specs = [spec for spec in (site.specs | site.workers).values() if spec.name != lane.name]
     if lane.spec.oversees:
         lanes = [survey.lane(site, spec) for spec in specs]

@@ -1,4 +1,4 @@
-"""When loop-tui itself worked on a lane, so that what it wrote is not taken for another harness's."""
+"""Finds when loop-tui itself worked on a lane, so that its output is not mistaken for an external runner's."""
 
 import math
 import os
@@ -19,7 +19,7 @@ _BUSY = ("running", "verifying", "stopping")
 
 
 def day_of(told: PastRun) -> date | None:
-    """For a run whose entry has no time of day, and so reads as midnight."""
+    """Return the run's date if its entry gave no time of day and so reads as midnight; otherwise None."""
     if told.started % 900 or told.log or told.ended not in (None, told.started):
         return None
     moments = (datetime.fromtimestamp(told.started, zone) for zone in (None, UTC))
@@ -34,8 +34,12 @@ class _Stretch(Struct):
 
 
 class OwnWork:
+    """The periods in which our supervisors worked on a lane, and the commits that they made."""
+
     def __init__(self, record: Record, lane: str, *, supervised: bool, crew: Sequence["OwnWork"] = ()) -> None:
-        """`crew` is the work of the lane's further workers, whose commits bear the same trailer."""
+        """Read the periods from the record. `other_workers` are the lane's other workers, which use the same
+        trailer.
+        """
         self._crew = crew
         self.starts: dict[str, float] = {}  # by run, in the record's order
         self._repo = record.repo
@@ -50,10 +54,15 @@ class OwnWork:
             self._close_after_crash(latest)
 
     def made(self, commit: Commit) -> bool:
+        """Return whether the commit is recorded as ours, or was made during one of our periods."""
         return any(commit.sha in each._commits or each._between(commit.at, commit.at) for each in (self, *self._crew))
 
     def left_out_of(self, told: list[PastRun]) -> list[PastRun]:
-        """Of the entries that give only their day, we take the last for ours: one for each run that has no other."""
+        """Return the runs from the loop's files that were not ours.
+
+        Among entries that give only a date, the last ones count as ours: one for each of our runs on that day that has
+        no entry with a time.
+        """
         unmatched, theirs = Counter(date.fromtimestamp(self.starts[run]) for run in self._worked), []
         for each in told:
             if day_of(each) is None and self._wrote(each):
@@ -69,7 +78,10 @@ class OwnWork:
         return kept[::-1]
 
     def _wrote(self, told: PastRun) -> bool:
-        """Files spell a time to the second or to the minute. Another's run may share a minute, but not a number."""
+        """Return whether the entry describes one of our runs.
+
+        Files give times to the second or to the minute. An external run may share our minute, but not our run number.
+        """
         if told.log:
             return bool(self._between(told.started - 60, told.started + 60)) and self._is_our_log(told.log)
         coarse = told.started % 60 == 0
@@ -81,7 +93,7 @@ class OwnWork:
         )
 
     def _is_our_log(self, name: str) -> bool:
-        """A layout may link it into its own folder of logs."""
+        """Return whether the path resolves to one of our logs, which a layout may link into its own log folder."""
         return Path(os.path.realpath(self._repo.root / name)).is_relative_to(self._repo.state_dir)
 
     def _between(self, start: float, end: float) -> list[_Stretch]:
@@ -122,7 +134,7 @@ class OwnWork:
         return self._stretches[-1]
 
     def _close_after_crash(self, latest: float) -> None:
-        """Nobody saw the supervisor die, so its work ends with its last sign of life."""
+        """End the open period at the crashed supervisor's last fact or output, as its time of death is unknown."""
         if stretch := self._current:
             outputs = (modified(self._repo.run_dir(run.run) / "stdout") or 0 for run in stretch.runs[-1:])
             stretch.end = max([latest, *outputs])

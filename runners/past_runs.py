@@ -1,4 +1,4 @@
-"""The runs that others made of a lane, as its files and its commits tell of them. Nothing here is ever stored."""
+"""Reconstructs the runs that external runners made, from a lane's files and commits. Nothing here is stored."""
 
 import hashlib
 import math
@@ -29,11 +29,11 @@ from runners.agents.base import Report
 from runners.logfile import read_lines, size_of
 from runners.own_work import OwnWork, day_of
 
-GIT = "git"  # the source of a run that only commits tell of
+GIT = "git"  # the source of a run that is known only from its commits
 
 # All in seconds.
-RECHECK = 30  # finds a change to a file that has told of no run so far
-QUIET = 10  # with no harness in sight, a log that has been still for this long is whole
+RECHECK = 30  # catches changes to a file that has listed no run so far
+QUIET = 10  # with no external runner active, a log unchanged for this long is complete
 ROUNDING = 120  # how far from a run its commit may lie, since files round their times
 NEAR = 30 * 60  # the same, for a run whose length is not known
 ONE_SITTING = 10 * 60  # commits that are closer than this are one run
@@ -43,21 +43,22 @@ _TAILS = (4 * 1024, 256 * 1024)
 
 
 class Past(Struct, dict=True):
-    """Others' runs of one lane, and their place among ours."""
+    """The external runs of one lane, and their order among our own."""
 
     runs: dict[str, UnverifiedRun] = {}  # oldest first
-    order: list[str] = []  # ours too
+    order: list[str] = []  # includes our own runs
     subjects: dict[str, str] = {}  # by commit
-    seen: dict[str, float] = {}  # when each run began, those that have since gone too
+    seen: dict[str, float] = {}  # includes runs that have since disappeared
     harnessed: bool = False
 
     @cached_property
     def in_files(self) -> int:
+        """The number of runs that the loop's files list, which excludes those known only from commits."""
         return sum(run.told.source != GIT for run in self.runs.values())
 
     @cached_property
     def speaking(self) -> UnverifiedRun | None:
-        """The latest run that has an output, which may yet grow."""
+        """The latest run that has output, which may still be growing."""
         return next((run for run in reversed(self.runs.values()) if run.told.log or run.told.output), None)
 
     @cached_property
@@ -65,19 +66,23 @@ class Past(Struct, dict=True):
         return {run: index for index, run in enumerate(self.order)}
 
     def neighbour(self, run: str | None, *, earlier: bool) -> str | None:
-        """The run before or after this one. With no run, the last or the first."""
+        """Return the id of the run before or after `run`. If `run` is None, return the last or the first."""
         if run is None:
             return self.order[-1 if earlier else 0]
         index = self._places.get(run, len(self.order)) + (-1 if earlier else 1)
         return self.order[index] if 0 <= index < len(self.order) else None
 
     def successor(self, gone: str) -> str | None:
-        """Where to go on after a run whose log was removed, or whose commits turned out to be another run's."""
+        """Return the run at which to continue after one that has disappeared.
+
+        A run disappears when its log is removed, or when its commits turn out to belong to another run.
+        """
         since = self.seen.get(gone)
         later = (name for name in self.order if since is not None and self._end(name) >= since - ROUNDING)
         return next(later, None)
 
     def is_whole(self, run: UnverifiedRun) -> bool:
+        """Return whether the run's output has stopped growing."""
         if run is not self.speaking:
             return True
         return not self.harnessed and time.time() - (modified(output_file(run)) or 0) > QUIET
@@ -87,10 +92,10 @@ class Past(Struct, dict=True):
 
 
 def all_runs(survey: Survey, site: Site, lane: str) -> list[Run]:
-    """Ours and others', oldest first."""
+    """Return the lane's own and external runs, oldest first."""
     past = past_of(survey, site, lane)
     ours = {run.id: run for run in survey.record.runs(lane)}
-    if slot_of(lane):  # a worker's rewards are booked to its lane
+    if slot_of(lane):  # a worker's rewards are recorded under its lane
         for run in survey.record.runs_since(lane, 0):
             ours.setdefault(run.id, run).rewarded = run.rewarded
     runs = [_metered(survey, past, past.runs[name]) if name in past.runs else ours.pop(name) for name in past.order]
@@ -98,7 +103,7 @@ def all_runs(survey: Survey, site: Site, lane: str) -> list[Run]:
 
 
 def past_of(survey: Survey, site: Site, lane: str, *, commits: bool = True) -> Past:
-    """Leaving out the `commits` spares the only call to git."""
+    """Return the lane's external runs. With `commits=False`, git is not called and only the files are read."""
     return survey.cache.once(("past", lane, commits), lambda: _past_of(survey, site, lane, commits))
 
 
@@ -139,7 +144,7 @@ def _past_of(survey: Survey, site: Site, lane: str, commits: bool) -> Past:
 
 
 def commits_of(survey: Survey, site: Site, spec: LaneSpec) -> list[Commit]:
-    """The lane's commits on the base, by their trailer or else by their subject. Newest first."""
+    """Return the lane's commits on the base, newest first, matched by their trailer or else by their subject."""
     layout = LAYOUTS[spec.layout]
     if site.base is None:
         return []
@@ -164,11 +169,11 @@ def _log(survey: Survey, site: Site) -> list[tuple[Commit, str | None]]:
 
 class _Landed(Struct):
     commits: set[str] = set()
-    last: str = ""  # the id of the latest verdict that is taken in
+    last: str = ""  # of the latest verdict that has been read
 
 
 def _are_landed(survey: Survey, site: Site, commits: list[Commit]) -> bool:
-    """Whether the record names them all as ours. Each verdict is read once."""
+    """Return whether the record lists all these commits as ours. Each verdict is read only once."""
     known = survey.cache.derive("landed", site.base, _Landed)
     if any(commit.sha not in known.commits for commit in commits):
         since = 0 if known.last else min(commit.at for commit, _ in _log(survey, site))
@@ -179,11 +184,12 @@ def _are_landed(survey: Survey, site: Site, commits: list[Commit]) -> bool:
 
 
 def output_file(run: UnverifiedRun) -> Path:
+    """Return the run's log, or else the file that lists the run."""
     return Path(run.workdir, run.told.log or run.told.source)
 
 
 def ending_of(survey: Survey, run: UnverifiedRun) -> Report | None:
-    """What the end of its log says, if the agent has given its result."""
+    """Return the agent's result from the end of the run's log, or None if the log has no result."""
     path = output_file(run)
 
     def read() -> Report | None:
@@ -214,7 +220,10 @@ def _metered(survey: Survey, past: Past, run: UnverifiedRun) -> UnverifiedRun:
 
 
 def _files_version(survey: Survey, spec: LaneSpec) -> Hashable:
-    """A few calls to `stat`, however many logs there are: a new one changes their folder."""
+    """Return a value that changes with the lane's notes and logs, and at least every RECHECK_INTERVAL.
+
+    It takes a few `stat` calls however many logs there are, because a new log changes its folder.
+    """
     paths = spec.paths
     names = {paths.logs, *(name for name in paths.notes if "*" not in name), *_sources(survey, spec.name)} - {""}
     return int(time.monotonic() / RECHECK), frozenset((name, signature(survey.repo.root / name)) for name in names)
@@ -250,16 +259,19 @@ def _past(survey: Survey, lane: str, own: OwnWork, told: list[PastRun], commits:
 
 
 def _identity(root: Path, told: PastRun) -> str:
-    """What stays the same while a run goes on. A log keeps its id when a changelog comes to tell of it too."""
+    """Return a key that stays the same while a run goes on. A log keeps its key when a changelog lists it too."""
     if told.log or told.source == GIT:
         return told.log or told.commits[0]
-    # An output that has no date of its own has that of its file, which moves.
+    # Undated output takes its file's modification time, which changes.
     undated = told.output and abs(told.started - (modified(root / told.source) or 0)) < 1 and told.started % 1
     return told.source if undated else f"{told.source} {told.started} {told.number}"
 
 
 def _continued(earlier: str, output: str) -> str:
-    """A layout keeps only the end of a long output, but a reader's offset into it must stay true."""
+    """Join the new output to the earlier output where they overlap.
+
+    A layout keeps only the end of a long output, but a reader's offset into it must stay valid.
+    """
     if output.startswith(earlier):
         return output
     seam = output.rfind(earlier[-_SEAM:])
@@ -288,7 +300,10 @@ def _as_run(name: str, lane: str, root: str, told: PastRun) -> UnverifiedRun:
 
 
 def _in_order(own: OwnWork, runs: dict[str, UnverifiedRun]) -> list[str]:
-    """Ours keep the record's order. A date in the future, as from another time zone, must not hide them."""
+    """Return the ids of our own and the external runs in time order. Ours keep the record's order.
+
+    A run dated in the future, as from another time zone, goes first so that it does not hide ours.
+    """
     ours, starts, soon = list(own.starts), list(own.starts.values()), time.time() + ROUNDING
     before: dict[int, list[str]] = {}
     for name, run in runs.items():
@@ -297,9 +312,9 @@ def _in_order(own: OwnWork, runs: dict[str, UnverifiedRun]) -> list[str]:
 
 
 def _with_commits(root: Path, told: list[PastRun], commits: list[Commit]) -> tuple[list[PastRun], list[Commit]]:
-    """Gives each commit to the run that names it, or else to the nearest. Also returns those that are near none.
+    """Assign each commit to the run that names it, or else to the nearest. Also return those near no run.
 
-    A commit of a day that has several entries without a time is accounted for, but is given to none of them.
+    A commit on a day that has several entries without a time is neither assigned nor returned.
     """
     if not commits:
         return told, []
@@ -325,7 +340,10 @@ def _with_commits(root: Path, told: list[PastRun], commits: list[Commit]) -> tup
 
 
 def _distance(root: Path, told: PastRun, at: float, *, latest: bool) -> float | None:
-    """The latest log may be one whose agent is still at work, in silence."""
+    """Return the seconds between the run and `at`, or None if they are too far apart.
+
+    The latest log gets a wider margin, because its agent may still be working without output.
+    """
     end = max(told.started, told.ended or 0, (told.log and modified(root / told.log)) or 0)
     distance = max(told.started - at, at - end, 0)
     unsure = end == told.started or (latest and told.log and at > end)
@@ -333,7 +351,7 @@ def _distance(root: Path, told: PastRun, at: float, *, latest: bool) -> float | 
 
 
 def _sittings(commits: list[Commit], starts: Sequence[float]) -> list[PastRun]:
-    """Commits that follow each other closely, with no other run begun between them, are taken for one run."""
+    """Group commits into runs. Commits close in time, with no other run started between them, form one run."""
     groups: list[list[Commit]] = []
     for commit in sorted(commits, key=lambda commit: commit.at):
         last = groups[-1][-1].at if groups else None
@@ -344,13 +362,11 @@ def _sittings(commits: list[Commit], starts: Sequence[float]) -> list[PastRun]:
         ):
             groups.append([])
         groups[-1].append(commit)
-    return [
-        PastRun(
-            source=GIT,
-            started=group[0].at,
-            ended=group[-1].at,
-            summary=one_line(group[-1].subject) + f" (and {counted(len(group) - 1, 'more commit')})" * (len(group) > 1),
-            commits=tuple(commit.sha for commit in group),
-        )
-        for group in groups
-    ]
+    runs = []
+    for group in groups:
+        summary = one_line(group[-1].subject)
+        if len(group) > 1:
+            summary += f" (and {counted(len(group) - 1, 'more commit')})"
+        shas = tuple(commit.sha for commit in group)
+        runs.append(PastRun(source=GIT, started=group[0].at, ended=group[-1].at, summary=summary, commits=shas))
+    return runs

@@ -1,15 +1,18 @@
-"""Who gets a free slot. It is a pure function of the bids."""
+"""Ranks the workers that wait for a free slot. The order is a pure function of their bids."""
 
 from collections.abc import Sequence
 
 from lanes.facts import Bid
 from lanes.lane import Lane
 
-PASSED_OVER = 3  # a lane that so many runs have overtaken goes first
+PASSED_OVER = 3  # a lane that has been passed over this many times gets the next slot
 
 
 def bid_of(lane: Lane, begun: int) -> Bid:
-    """`begun` is how many runs all lanes have begun. A lane that waits already keeps its place."""
+    """Return the worker's bid for a slot. A worker that is already waiting keeps its place in the queue.
+
+    `runs_started` is the number of runs that all lanes have started.
+    """
     task, account, measured = lane.files.task, lane.account, lane.account.measured
     values = measured.values if measured else {}
     gaps = [each.gap(values[name]) / (abs(each.target) or 1) for name, each in lane.metrics.items() if name in values]
@@ -25,11 +28,12 @@ def bid_of(lane: Lane, begun: int) -> Bid:
 
 
 def rank(bid: Bid, begun: int) -> tuple[float, ...]:
-    """The lowest goes first."""
+    """Return the bid's sort key. The lowest goes first."""
     if begun - bid.ticket >= PASSED_OVER:
         return 0, bid.ticket
     return 1, not bid.has_items, -bid.priority, -bid.roi, -bid.rewarded_at, -bid.urgency, bid.ticket
 
 
 def ahead_of(name: str, bid: Bid, others: Sequence[tuple[str, Bid]], begun: int) -> list[str]:
+    """Return the names of the other workers whose bids rank before this one."""
     return [other for other, theirs in others if (rank(theirs, begun), other) < (rank(bid, begun), name)]

@@ -1,4 +1,4 @@
-"""Holds the record against what the engine promises of leases, signals, gates, reward and acceptance."""
+"""Checks the record against the engine's guarantees on leases, signals, gates, rewards and acceptance."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,13 +15,13 @@ from lanes.run import IMPLEMENT, NESTED, Run
 from lanes.survey import Survey
 from lanes.text import listed
 
-LATEST_LANDINGS = 10  # whose checklists are compared
+LATEST_LANDINGS = 10  # checklists are compared for this many of the latest landings
 
 _KINDS = (facts.RunStarted, facts.Signal, facts.Receipt, facts.Held, facts.Landing, facts.Noted, facts.NestedStarted)
 
 
 def audit_record(survey: Survey, lanes: Sequence[Lane]) -> Iterator[Finding]:
-    """Each rule that holds says in brackets how many cases it was checked on."""
+    """Yield the findings for each guarantee. One that holds gives the number of cases checked in brackets."""
     by_name = {lane.name: lane for lane in lanes}
     runs = {run.id: run for run in survey.record.runs() if lane_of(run.lane) in by_name and run.role != NESTED}
     entries = [entry for entry in survey.record.entries_of(*_KINDS) if lane_of(entry.lane) in by_name]
@@ -120,7 +120,10 @@ def _stray_ticks(git: Git, lanes: dict[str, Lane], landings: list[tuple[Run, fac
 
 
 def _logs(notes: list[facts.Noted], runs: dict[str, Run]) -> Iterator[Finding]:
-    """A flaky check and a denied tool call are the feedback on instruments that a program can see."""
+    """Check that runs logged a note about tool trouble, and that feedback names its tool.
+
+    The only tool trouble that a program can detect is a flaky check or a denied tool call.
+    """
     logged = {note.run for note in notes}
     troubled = [
         run

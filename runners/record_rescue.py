@@ -1,4 +1,4 @@
-"""Sets a damaged record aside, and has it rebuilt from its copy."""
+"""Moves a damaged record aside and rebuilds it from its backup copy."""
 
 import sqlite3
 import time
@@ -21,7 +21,10 @@ LOST = "the record was damaged, and some of what was spent may be lost; check th
 
 
 def rescue_record(survey: Survey, *, thorough: bool = True) -> str:
-    """Returns what was done, if anything had to be. A look that is not `thorough` finds only what hinders reading."""
+    """Rebuild the record if it is damaged. Return a description of the repair, or "" if none was needed.
+
+    Without `thorough`, only damage that prevents reading is found.
+    """
     record = survey.record
     if _is_sound(record, thorough):
         return ""
@@ -34,7 +37,7 @@ def _is_sound(record: Record, thorough: bool) -> bool:
         record.examine(thorough=thorough)
     except Damaged:
         return False
-    except FileError:  # newer, or out of reach; nothing is moved for that, and the command then says so
+    except FileError:  # a newer format or an inaccessible file is not damage; the command reports it later
         pass
     return True
 
@@ -56,7 +59,7 @@ def _rescue(survey: Survey) -> str:
         entries += [record.draft(worker, Held("record", LOST)) for worker in workers if worker != REPOSITORY]
         stamps = {worker: read_tail(survey.repo.lane_file(worker, LAST_STAMP), 100) for worker in workers}
         entries += [record.draft(worker, Stamped(text)) for worker, text in stamps.items() if text]
-        if copy.path.exists():  # it is linked, as a record with no copy beside it would pass for a new one
+        if copy.path.exists():  # link, do not move: a record without its copy would look like a new one
             copy.path.with_name(f"record.damaged-{stamp}.copy").hardlink_to(copy.path)
         copy.replace([row_of(number, entry) for number, entry in enumerate(entries, 1)])
     aside = record.path.with_name(f"record.damaged-{stamp}.db")
@@ -66,7 +69,7 @@ def _rescue(survey: Survey) -> str:
             Path(f"{record.path}{suffix}").rename(f"{aside}{suffix}")
     record.file.suspicion.unlink(missing_ok=True)
     with record.transaction():
-        pass  # which makes it anew
+        pass  # opening a transaction recreates the record from the copy
     what = f"was damaged, and is set aside as {aside}" if was_there else "was missing"
     how = (
         "nothing is lost"
@@ -77,7 +80,7 @@ def _rescue(survey: Survey) -> str:
 
 
 def _salvage(path: Path) -> dict[int, Row]:
-    """The facts that can still be read, without changing the file."""
+    """Return the facts that can still be read, without changing the file."""
     rows: dict[int, Row] = {}
     with suppress(sqlite3.Error), closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as connection:
         for row in connection.execute("SELECT seq, id, host, at, lane, body FROM facts ORDER BY seq"):

@@ -1,4 +1,4 @@
-"""Why a signal cannot be carried out, where that is known as it is sent."""
+"""Finds the reasons to refuse a signal that are already known when it is sent."""
 
 from lanes.facts import Signal
 from lanes.history import RESET, History
@@ -16,12 +16,13 @@ _AFTER_RETIREMENT = ("cancel", "accept", "reject", "undo", "verify", "retire_loo
 
 
 def refusal_of(survey: Survey, lane: Lane, signal: Signal, now: float) -> str:
+    """Return why the signal must be refused, or "" if it may be sent."""
     hold = lane.history.hold
     if signal.run and not ((run := survey.record.run(signal.run)) and run.lane == lane.name):
         return f"the lane has no run {signal.run}"
     if lane.history.is_retired and signal.name not in _AFTER_RETIREMENT:
         return "the lane is retired"
-    # A further worker gets these only after the first has taken them.
+    # The other workers get these only after the first worker has accepted them.
     if signal.name in ("resume", "change_bridge_target") and not (lane.spec.slot and signal.strategy):
         base = survey.repo.git.resolve(f"refs/heads/{survey.site().base}") if lane.policy.resume_when else None
         if reason := why_not_resume(lane, signal, base):
@@ -69,26 +70,32 @@ def refusal_of(survey: Survey, lane: Lane, signal: Signal, now: float) -> str:
 
 
 def resume_lifts_block(lane: Lane) -> bool:
+    """Return whether a resume removes the block, which it does if we wrote it and the run budget is not spent."""
     return lane.block_is_ours and not lane.budget_spent
 
 
 def nothing_to_decide(history: History, run: str) -> str:
+    """Return why there is nothing to accept or reject, or "" if there is something."""
     if run and run not in history.candidates:
         return f"run {run} left no candidate that still waits"
     return "" if history.candidates or history.has_unlanded_work else "the lane has no unlanded work"
 
 
 def why_not_undo(run: Run | None) -> str:
+    """Return why the run cannot be undone, or "" if it can."""
     if run is None:
         return "name the run to undo"
     if run.verdict == "undone":
         return f"run {run.number} is undone already"
+    if run.verdict == "candidate":
+        return f"run {run.number} has not landed; reject its work instead"
     if run.verdict != "accepted":
-        return f"run {run.number} has not landed" + "; reject its work instead" * (run.verdict == "candidate")
+        return f"run {run.number} has not landed"
     return "" if run.commits else f"run {run.number} landed no commit; `reopen` sets a done claim aside"
 
 
 def why_not_reopen(lane: Lane) -> str:
+    """Return why the lane cannot be reopened, or "" if it can."""
     if lane.files.claim is None:
         return "the lane does not claim to be done"
     if lane.history.candidates:

@@ -1,4 +1,4 @@
-"""Gives a lane's new knowledge entries other numbers where the base has given theirs away meanwhile."""
+"""Renumbers a lane's new lessons if the base has used their numbers in the meantime."""
 
 import re
 from collections import defaultdict
@@ -17,7 +17,7 @@ _REFERENCE = Pattern(r"(?<![A-Za-z0-9])K-(\d{1,9})(?![A-Za-z0-9])", re.IGNORECAS
 
 
 class _Entry(Struct):
-    """All that one tree has under one number."""
+    """The files and index lines that one tree has for one lesson number."""
 
     files: dict[str, File] = {}
     lines: list[str] = []
@@ -31,15 +31,20 @@ class _Entry(Struct):
 
 
 def knowledge_in(files: Files) -> Files:
+    """Return only the lesson files and their index."""
     return {path: file for path, file in files.items() if path == INDEX or entry_number(path) is not None}
 
 
 class Renumbering:
-    """All are trees. The lane left the base at `origin`, has landed its work up to `start`, and is now at `end`."""
+    """Chooses new numbers for a lane's lessons, and applies them to the lane's trees.
+
+    All arguments are trees. The lane left the base at `origin`, has landed its work up to `start`, and is now at `end`.
+    The base is now at `onto`.
+    """
 
     def __init__(self, trees: Trees, *, origin: str, start: str, end: str, onto: str) -> None:
         self.trees, self.origin = trees, origin
-        self.news: dict[str, str] = {}  # old id: new id, without those that an earlier landing changed
+        self.news: dict[str, str] = {}  # by old id, without those that an earlier landing changed
         self._ids: dict[int, str] = {}
         self._paths: dict[str, str] = {}
         self._results: dict[str, str] = {}
@@ -61,7 +66,7 @@ class Renumbering:
                 self._move(number, highest, entry, is_news=True)
 
     def apply(self, tree: str) -> str:
-        """One of the lane's trees, as if the lane had chosen the new numbers itself."""
+        """Return one of the lane's trees as if the lane had chosen the new numbers itself."""
         if not self._ids and all(old == new for old, new in self._paths.items()):
             return tree
         if tree not in self._results:
@@ -90,7 +95,7 @@ class Renumbering:
         return bool(base[number].files if entry.files else base[number].lines)
 
     def _additions(self, entries: dict[int, _Entry]) -> dict[int, _Entry]:
-        """The entries that are new since the origin. One that was reworded or renamed is not."""
+        """Return the lessons that are new since the origin. A reworded or renamed lesson is not new."""
         additions = {}
         for number, entry in entries.items():
             known = self._shared.get(number, _Entry())
@@ -111,7 +116,7 @@ class Renumbering:
         return dict(entries)
 
     def _essence(self, entry: _Entry) -> list[str]:
-        """What it says, apart from its counts and the numbers that are still open to change."""
+        """Return the lesson's text without its counts and without the numbers that may still change."""
         texts = [decode(without_counts(self.trees.read(file))) for file in entry.files.values()] or entry.lines
         return [_REFERENCE.sub(self._settled_number, text).strip() for text in texts]
 

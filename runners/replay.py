@@ -1,7 +1,7 @@
-"""Rebases a lane's commits in git's object store, so that no worktree is ever left half way.
+"""Rebases a lane's commits in git's object store, so that no worktree is ever left half-way.
 
-On the way each commit gets its lane's trailer and loses the engine's bookkeeping (the run count, the lock, the
-block, a shared checklist's marks and the lessons' counts), which therefore is never a change and never a conflict.
+Each commit gets its lane's trailer and loses the engine's bookkeeping: the run count, the lock, the block, a shared
+checklist's marks and the lessons' counts. Bookkeeping therefore never shows as a change or causes a conflict.
 """
 
 from collections.abc import Sequence
@@ -24,11 +24,15 @@ RUN_COMMITTER = "loop-tui run "  # starts the committer's name on an agent's own
 
 
 class Conflict(Exception):
+    """A commit does not apply cleanly. `paths` are the files that conflict."""
+
     def __init__(self, paths: list[str]) -> None:
         self.paths = paths
 
 
 class Original(Struct, frozen=True):
+    """A commit to be rebased."""
+
     sha: str
     parents: tuple[str, ...]
     tree: str
@@ -38,15 +42,19 @@ class Original(Struct, frozen=True):
 
 
 class Replayed(Struct):
+    """The commits that a rebase produced."""
+
     tip: str
     commits: list[str] = []
     moved: dict[str, str] = {}  # where each original now is
     dropped: bool = False  # some original has no commit of its own
-    renumbered: dict[str, str] = {}  # knowledge entries, old id to new
+    renumbered: dict[str, str] = {}  # lessons, old id to new
     carried: str | None = None  # the tree with the uncommitted work, if there is any and the tip has moved
 
 
 class Replayer:
+    """Rebases one lane's commits without using a worktree."""
+
     def __init__(self, git: Git, spec: LaneSpec) -> None:
         self.git, self.spec, self.layout = git, spec, LAYOUTS[spec.layout]
         self.trees = Trees(git, spec.paths)
@@ -54,9 +62,9 @@ class Replayer:
     def replay(
         self, onto: str, tip: str, *, landed: Sequence[str], books: Books | None = None, snapshot: str | None = None
     ) -> Replayed:
-        """Put what `tip` adds on top of `onto`, leaving out all up to `landed`, and write the books.
+        """Rebase the commits of `tip` onto `onto`, skipping those up to `landed`, and apply the landing edits.
 
-        `snapshot` is a child of `tip` that holds uncommitted work.
+        `snapshot` is a child of `tip` that holds uncommitted work. Raise RebaseConflict if the work does not apply.
         """
         excluded = [onto, *(commit for commit in landed if self.git.contains(tip, commit))]
         originals = self._originals(tip, excluded)
@@ -77,7 +85,7 @@ class Replayer:
         return self.trees.of(commit)
 
     def without_bookkeeping(self, tree: str, reference: str) -> str:
-        """`tree`, with what the engine keeps as it is in `reference`."""
+        """Return `tree` with the engine's bookkeeping reset to what it is in `reference`."""
         changes = self._lane_books(tree, reference) | counts_restored(self.trees, tree, reference)
         return self.trees.edit(tree, changes)
 
@@ -114,6 +122,7 @@ class Replayer:
     def _series_or_whole(
         self, originals: list[Original], tip: str, excluded: list[str], numbers: Renumbering | None, books: Books | None
     ) -> Replayed:
+        """Rebase commit by commit, or as one squashed commit if there is a merge or a commit conflicts."""
         onto = excluded[0]
         if all(len(original.parents) <= 1 for original in originals):
             try:

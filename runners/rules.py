@@ -1,4 +1,4 @@
-"""Whether a lane may run, and what follows a run. Both are pure functions of the facts and the time."""
+"""Decides whether a worker may run, and what follows a run. Both are pure functions of the facts and the time."""
 
 from msgspec import Struct, field
 
@@ -24,6 +24,8 @@ QUEUED_FOR_CHECKOUT = Phase("waiting", "for the checkout, where another lane is 
 
 
 class Stop(Struct, frozen=True):
+    """The decision that a supervisor stops, with its reason and any block to write."""
+
     reason: str
     failed: bool = False
     refused: bool = False
@@ -32,18 +34,20 @@ class Stop(Struct, frozen=True):
 
 
 class Rest(Struct, frozen=True):
+    """The decision to wait before the next run."""
+
     seconds: float
     reason: str
 
 
 class Situation(Struct, frozen=True):
-    """What admission depends on, beside the lane itself."""
+    """What admission depends on, besides the worker itself."""
 
     orders: Orders
     begun: bool = False  # this supervisor was admitted before
-    runs: int = 0  # that count towards its orders
-    tried: bool = False  # it has started the agent, if only to be turned away
-    place: int = 0  # among the lanes
+    runs: int = 0  # that count towards the number it was started for
+    tried: bool = False  # even if that run did not count, as after a usage limit
+    place: int = 0  # staggers the lanes' restarts after a usage limit
     slots_free: bool = True
     rest: Phase | None = None  # the wait after the last run, while it lasts
     checkout_taken: bool = False
@@ -51,7 +55,7 @@ class Situation(Struct, frozen=True):
 
 
 def admit(lane: Lane, situation: Situation, now: float) -> Stop | Phase | None:
-    """A reason to stop, a phase to wait in, or None when a run may start."""
+    """Return a reason to stop, a phase to wait in, or None if a run may start."""
     files, hold = lane.files, lane.history.hold
     if hold and hold.state == "retired":
         return Stop(f"retired since {clock_time(hold.since, now)}")
@@ -81,6 +85,7 @@ def admit(lane: Lane, situation: Situation, now: float) -> Stop | Phase | None:
 
 
 def _orders_carried_out(lane: Lane, situation: Situation, now: float) -> Stop | None:
+    """Return a stop if the supervisor has made the runs, or used the time, that it was started with."""
     orders, history, last = situation.orders, lane.history, lane.history.last_run
     if orders.until is not None and now >= orders.until:
         return Stop(f"it is past {clock_time(orders.until, now)}", failed=bool(history.candidates))
@@ -95,6 +100,7 @@ def _orders_carried_out(lane: Lane, situation: Situation, now: float) -> Stop | 
 
 
 def _obstructed(history: History) -> Phase | None:
+    """Return a waiting phase if approved work cannot land yet."""
     waiting = [candidate for candidate in history.candidates.values() if candidate.cleared]
     return Phase("waiting", waiting[-1].reason, needs_you=True) if waiting else None
 
@@ -109,6 +115,7 @@ def _claimed(lane: Lane, situation: Situation) -> Stop:
 
 
 def _refusal(lane: Lane, situation: Situation, now: float) -> Stop | None:
+    """Return a stop if another runner, the lane's files, its run budget or its settings rule out a run."""
     files, paths = lane.files, lane.spec.paths
     if lock := lane.foreign_lock(now):
         age, stale_at = span(now - lock.at), clock_time(lock.at + LOCK_FRESH_FOR, now)
@@ -200,17 +207,17 @@ def _wait(lane: Lane, situation: Situation, now: float) -> Stop | Phase | None:
 
 
 def needs_preflight(history: History) -> bool:
-    """Nothing has been spent on the lane yet."""
+    """Return whether nothing has been spent on the lane yet."""
     return history.runs == history.turned_away and not history.usd
 
 
 def decide(run: Run, lane: Lane) -> Halt | Rest:
-    """What follows a run that has been settled."""
+    """Return what follows a settled run: a block for the operator, or a wait before the next run."""
     history, policy = lane.history, lane.policy
     if run.outcome in FATAL_OUTCOMES:
         guess = "Mend the cause, then resume the lane. `loop-tui doctor` shows the agent's command line."
         return Halt(run.reason, guess, f"run {run.number} ({run.id}): {run.reason}")
-    if (found := impasse(history.attempts)) and not no_reward.is_due(lane):  # that pause says more
+    if (found := impasse(history.attempts)) and not no_reward.is_due(lane):  # the no-reward pause explains more
         tried = [f"run {attempt.number}: {attempt.reason}" for attempt in history.attempts]
         return Halt(found.question, found.guess, "\n".join([*tried, "", history.failure]).strip(), stuck=True)
     if run.outcome == "usage_limit":

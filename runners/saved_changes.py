@@ -1,7 +1,7 @@
-"""What saved commits change, to tell whether the base or other saved work has the same.
+"""Indexes what saved commits change, to find out whether the base or other saved work has the same changes.
 
-Landing and syncing rewrite commits, so their ids say nothing. A file's content does, and where a rebase has merged
-that with other changes, so do the author's time, the subject and the size of the change.
+Landing and syncing rewrite commits, so ids cannot be compared. Changes are matched by file content. If a rebase has
+merged that with other changes, they are matched by author time, subject and size.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +15,8 @@ _Likeness = tuple[int, str, str]  # the author's time, the subject, and the path
 
 
 class Change(NamedTuple):
+    """One commit's change to one file."""
+
     path: str
     old: str  # blobs
     new: str
@@ -22,14 +24,18 @@ class Change(NamedTuple):
 
 
 class Logged(NamedTuple):
+    """A commit's parents, author time and changes."""
+
     parents: list[str]
     authored: int
     changes: list[Change]
 
 
 class Changes:
+    """The changes of a set of commits, indexed by path, content and fingerprint."""
+
     def __init__(self, commits: Iterable[Logged]) -> None:
-        """Newest first."""
+        """Index the commits, which must be ordered newest first."""
         self._by_path: dict[str, list[Change]] = {}
         self._contents: set[tuple[str, str]] = set()
         self._applied_to: dict[_Likeness, set[str]] = {}
@@ -39,11 +45,15 @@ class Changes:
             self._applied_to.setdefault(change.likeness, set()).add(change.old)
 
     def work(self, notes: Sequence[str]) -> list[list[Change]]:
-        """File by file. Every run rewrites the loop's `notes`, so they count only where there is nothing else."""
+        """Return the changes grouped by file, without files that end up unchanged.
+
+        Every run rewrites the loop's `notes`, so they count only if nothing else changed.
+        """
         files = [each for each in self._by_path.values() if each[0].new != each[-1].old]
         return [each for each in files if not matches(each[0].path, notes)] or files
 
     def include(self, work: Iterable[Sequence[Change]]) -> bool:
+        """Return whether these commits contain all of `work`."""
         return all(all(map(self._has, file)) or (file[0].path, file[0].new) in self._contents for file in work)
 
     def _has(self, change: Change) -> bool:
@@ -52,8 +62,8 @@ class Changes:
 
 
 def changes_of(git: Git, tips: Sequence[str], base: str | None) -> tuple[dict[str, Changes], Changes]:
-    """Those of each tip beyond the base, and those that the base has taken in since the oldest of them."""
-    log = _log(git, [*tips, *[f"^{base}"] * bool(base)])
+    """Return the changes that each tip has beyond the base, and those of the base since the oldest of them."""
+    log = _log(git, [*tips, f"^{base}"] if base else tips)
     oldest = min((each.authored for each in log.values()), default=None)
     recent = _log(git, [base], f"--max-age={oldest}", f"--max-count={SCANNED}") if base and oldest else {}
     return {tip: Changes(_ancestry(log, tip)) for tip in tips}, Changes(recent.values())
@@ -68,7 +78,7 @@ def _ancestry(log: dict[str, Logged], tip: str) -> Iterator[Logged]:
 
 
 def _log(git: Git, revisions: Sequence[str], *options: str) -> dict[str, Logged]:
-    """Children come before their parents. The engine's own commits change nothing."""
+    """Return the commits by id, children before parents. The engine's bookkeeping commits get no changes."""
     fields = ("-z", "--format=/%H %at %P%n%B", "--raw", "--numstat", "--no-abbrev", "--no-renames", "--no-textconv")
     order = ("--topo-order", "--diff-merges=first-parent", "--root")
     output = git("log", *fields, *order, *options, "--stdin", stdin="".join(f"{each}\n" for each in revisions).encode())

@@ -1,4 +1,4 @@
-"""Reads a file of signals, one JSON object to a line."""
+"""Parses a signals file, which has one JSON object on each line."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ from runners.ledgers.names import is_ours
 
 PENDING = "pending"
 _NEARLY_PENDING = Pattern("pe?n|ped")
-# A file cannot show who wrote a row, so it decides on nobody's work and answers no question.
+# A file does not show who wrote a row, so it may not decide on work or answer a question.
 _TYPED_ONLY = ("accept", "reject", "undo", "verify", "reopen", "answer", "steer", "edit_task")
 _ACTIONS = (*(name for name in get_args(SignalName) if name not in _TYPED_ONLY), "pause")
 _BINDING = Pattern("cancel|drain|pause", re.IGNORECASE)
@@ -47,7 +47,7 @@ class _Row(msgspec.Struct):
 
 
 class Order(NamedTuple):
-    """A pending row."""
+    """A valid pending row of the signals file."""
 
     line: int
     target: str
@@ -55,19 +55,22 @@ class Order(NamedTuple):
 
 
 class Fault(NamedTuple):
+    """A row that cannot be used, or a signals file that cannot be read."""
+
     error: FileError
     binds: bool  # it may be a cancel, a drain or a pause
 
 
 def binds(action: str) -> bool:
+    """Return whether the text mentions a cancel, a drain or a pause."""
     return bool(_BINDING.search(action))
 
 
 def rows_in(text: str, name: str) -> Iterator[Order | Fault]:
-    """Those that are pending, or may be, and to which no later row gives an outcome."""
+    """Yield the rows that are or may be pending, unless a later row gives their outcome."""
     lines = [(number, line, _loosely(line)) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     closed = [(number, row) for number, _, row in lines if _is_closed(row)]
-    # Ours name the very row, as an id may have been used twice.
+    # Our outcome rows name the exact row by its key, because an id may have been used twice.
     handled = {str(row.get("filed")) for _, row in closed if is_ours(row)}
     resolved = {str(row["signal_id"]): number for number, row in closed if "signal_id" in row and not is_ours(row)}
     for number, line, row in lines:
@@ -84,7 +87,7 @@ def rows_in(text: str, name: str) -> Iterator[Order | Fault]:
 
 
 def _may_bind(row: dict[str, Any], line: str) -> bool:
-    """An action that we do not know may be a misspelt one."""
+    """Return whether a bad row may be a cancel, a drain or a pause. An unknown action may be a misspelt one."""
     action = row.get("action")
     if not isinstance(action, str):
         return binds(line)
@@ -100,7 +103,7 @@ def _loosely(line: str) -> dict[str, Any]:
 
 
 def _is_closed(row: dict[str, Any]) -> bool:
-    """A status that is nearly `pending` closes nothing."""
+    """Return whether the row has a status other than `pending`. A likely misspelling of it counts as pending."""
     status = row["status"].strip().lower() if isinstance(row.get("status"), str) else ""
     return bool(status) and not _NEARLY_PENDING.match(unicodedata.normalize("NFKC", status))
 
@@ -121,12 +124,12 @@ def _order(row: _Row, line: int) -> Order:
         refund=_spelled({key: value for key, value in (refund | (row.refund or {})).items() if value is not None}),
         strategy=row.strategy or "; ".join(row.required_strategy_change or ()),
     )
-    # A row that was copied and changed is a new signal, though it has kept its id. Another reason is no change.
+    # A copied and edited row is a new signal even with the same id, unless only its reason differs.
     gist = [signal.name, row.target_id, row.created_at, signal.values, signal.refund, signal.strategy]
     key = f"{name}@{hashlib.sha256(json.dumps(gist, sort_keys=True).encode()).hexdigest()[:12]}"
     return Order(line, row.target_id.strip(), msgspec.structs.replace(signal, filed=key))
 
 
 def _spelled(values: dict[str, Value]) -> dict[str, str]:
-    """As they would be typed."""
+    """Return the values as they would be typed on the command line."""
     return {key: ",".join(value) if isinstance(value, list) else str(value) for key, value in values.items()}

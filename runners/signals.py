@@ -1,4 +1,4 @@
-"""Answers an operator's signals with receipts. Whoever has the lane calls this: its supervisor, or else the sender."""
+"""Answers the operator's signals with receipts. The lane's supervisor calls this, or the sender if there is none."""
 
 from enum import Enum, auto
 
@@ -9,6 +9,8 @@ from lanes.record import Record
 
 
 class Moment(Enum):
+    """What is happening on a worker when its signals are answered."""
+
     BUSY = auto()  # our supervisor has a run, a check or a landing in flight
     BETWEEN_RUNS = auto()
     UNSUPERVISED = auto()
@@ -27,7 +29,7 @@ Answer = tuple[ReceiptState, str] | None
 
 
 def take_signals(record: Record, lane: str, moment: Moment) -> History:
-    """Returns the history as it then stands."""
+    """Record a receipt for each pending signal whose state can change now, and return the updated history."""
     history = record.history(lane)
     if _next_receipt(history, moment) is None:
         return history
@@ -57,10 +59,12 @@ def _answer(ticket: Ticket, history: History, moment: Moment) -> Answer:
         if history.outdates(ticket.signal):
             return "refused", f"the lane was {history.hold and history.hold.state} after it was sent"
         funds = amounts_text({each: ticket.signal.refund[each] for each in ticket.signal.funded})
-        refund = f"refunded {funds}" if funds else "the lane has no such budget to refund" * bool(ticket.signal.refund)
-        return "in_effect", "; ".join(
-            filter(None, ("hold lifted" * bool(history.hold), refund))
-        ) or "the lane is not held"
+        effects = ["hold lifted"] if history.hold else []
+        if funds:
+            effects.append(f"refunded {funds}")
+        elif ticket.signal.refund:
+            effects.append("the lane has no such budget to refund")
+        return "in_effect", "; ".join(effects) or "the lane is not held"
     if name in _AT_ONCE:
         return "in_effect", _AT_ONCE[name]
     if name == "run_now":

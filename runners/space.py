@@ -1,4 +1,4 @@
-"""The space guard: trims old logs and dead workspaces, and says when the disk is too full for a run."""
+"""Frees disk space by trimming old logs and removing unused worktrees, and stops runs when the disk is too full."""
 
 import os
 import shutil
@@ -24,11 +24,11 @@ from runners.logfile import keep_tail, size_of
 BLOCKED = "blocked_disk_space"  # begins the reason when there is too little room even to wait
 GB, MB = 10**9, 10**6
 SWEEP_EVERY, SWEEP_EVERY_WHEN_SHORT = 3600, 60
-LATEST = 20  # so many runs' logs are looked at between sweeps
+LATEST = 20  # between sweeps, only this many of the latest runs' logs are checked
 
 
 class Limits(NamedTuple):
-    """Each is set by the variable of its name, in capitals."""
+    """The limits on disk use. Each is set by the environment variable of the same name in capitals."""
 
     min_free_gb: float = 1
     danger_free_gb: float = 0.5
@@ -36,10 +36,11 @@ class Limits(NamedTuple):
     max_keepalive_mb: float = 5
     log_retention_days: float = 14
     workspace_ttl_hours: float = 48
-    max_cron_root_gb: float | None = None  # to measure it takes a walk through every worktree
+    max_cron_root_gb: float | None = None  # off by default, as measuring it walks every worktree
 
 
 def limits_in(environment: Mapping[str, str]) -> Limits:
+    """Return the limits that the environment sets. Raise UsageError for an invalid value."""
     given = {}
     for name in Limits._fields:
         if value := environment.get(name.upper()):
@@ -53,7 +54,10 @@ def limits_in(environment: Mapping[str, str]) -> Limits:
 
 
 def guard_space(survey: Survey, now: float) -> str:
-    """Why no run may start, if none may. Not for use inside a transaction of the record."""
+    """Free space if a sweep is due, and return why no run may start, or "" if there is room.
+
+    Do not call this inside a record transaction.
+    """
     repo, limits = survey.repo, limits_in(os.environ)
     shortage = _shortage(repo, limits)
     runs = names_in(repo.run_dir(""))
@@ -65,12 +69,13 @@ def guard_space(survey: Survey, now: float) -> str:
     for log in repo.state_dir.glob("lanes/*/supervisor.log"):
         with suppress(OSError):
             keep_tail(log, int(limits.max_keepalive_mb * MB))
-    # A worktree can be made again, which a log cannot.
+    # A shortage shortens the life of worktrees but not of logs, because only a worktree can be recreated.
     _remove_dead_workspaces(survey, now if shortage else now - limits.workspace_ttl_hours * 3600)
     return shortage and _shortage(repo, limits)
 
 
 def space_report(survey: Survey) -> list[tuple[Literal["ok", "warn", "fail"], str]]:
+    """Return the level and text of `doctor`'s finding on disk space."""
     try:
         limits = limits_in(os.environ)
     except UsageError as error:
@@ -83,7 +88,10 @@ def space_report(survey: Survey) -> list[tuple[Literal["ok", "warn", "fail"], st
 
 
 def _shortage(repo: Repo, limits: Limits) -> str:
-    """It gives no measured figure, so that a lane that waits does not record a new phase at every look."""
+    """Return why there is too little space for a run, or "" if there is enough.
+
+    The text has no measured figure, so that a waiting lane does not record a new phase at every check.
+    """
     free, folder = _least_free(repo)
     if free < limits.danger_free_gb:
         return f"{BLOCKED}: less than {limits.danger_free_gb:g} GB is free in {folder} (DANGER_FREE_GB)"
@@ -112,7 +120,7 @@ def _sizes_below(*folders: Path) -> Iterator[int]:
 
 
 def _sweep_is_due(repo: Repo, limits: Limits, now: float, every: float) -> bool:
-    """If so, it is noted as done."""
+    """Return whether a sweep is due, and if so mark it as done."""
     stamp, mark = repo.state_dir / "swept", f"{now // every:.0f} {tuple(limits)}"
     if not repo.state_dir.is_dir() or read_tail(stamp, 1000) == mark:
         return False
@@ -140,7 +148,10 @@ def _trim_logs(survey: Survey, runs: list[str], limits: Limits, now: float) -> N
 
 
 def _finished_with(survey: Survey) -> dict[str, float]:
-    """When each run ended whose logs nobody waits for. A review and a nested run share their parent's fate."""
+    """Return the end time of each run whose logs are no longer needed.
+
+    The logs of a review or a nested run are needed for as long as its parent's are.
+    """
     # Read first: a run that ends in between is then still missing here.
     entries = survey.record.entries_of(RunStarted, RunEnded, NestedStarted, NestedEnded)
     needed = {run for history in survey.record.histories().values() for run in _needed_by(history)}
@@ -155,7 +166,7 @@ def _finished_with(survey: Survey) -> dict[str, float]:
 
 
 def _needed_by(history: History) -> list[str]:
-    """The next prompt points to the logs of a run whose work is still to be mended."""
+    """Return the runs whose logs must stay. The next prompt points to those of a run whose work is unfinished."""
     unfinished = [history.last_run.id] if history.last_run and history.has_unlanded_work else []
     return [*history.open_runs, *history.candidates, *history.nested, *unfinished]
 
@@ -168,7 +179,7 @@ def _remove_dead_workspaces(survey: Survey, idle_since: float) -> None:
         lock = survey.lock(worker)  # so that no supervisor starts in it meanwhile
         if lock.take():
             try:
-                with suppress(LoopError, OSError):  # what cannot be judged stays
+                with suppress(LoopError, OSError):  # keep a worktree that cannot be inspected
                     history = survey.record.history(worker)
                     if _is_idle(history, idle_since) and not unlanded_work(repo, survey.site().base, worker, history):
                         for worktree in worktrees_of(repo, worker):

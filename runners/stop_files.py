@@ -1,4 +1,4 @@
-"""Stops another harness the one way that is ours to use: through its own stop file."""
+"""Stops an external runner by writing its own stop file, the only means that loop-tui uses."""
 
 from contextlib import suppress
 
@@ -14,6 +14,7 @@ from runners.takeover import schedulers
 
 
 def why_unstoppable(lane: Lane, now: float) -> str:
+    """Return why the lane's external runner cannot be stopped, or "" if there is none or it can be."""
     rival = lane.rival(now)
     if rival is None or lane.spec.paths.stop or lane.history.shift:
         return ""
@@ -21,7 +22,10 @@ def why_unstoppable(lane: Lane, now: float) -> str:
 
 
 def write_stop_file(survey: Survey, lane: Lane, now: float) -> str:
-    """For a lane that another harness runs, now or by a schedule. Returns what to tell the operator."""
+    """Write the stop file if an external runner has the lane, now or by a schedule.
+
+    Return a note for the operator, or "" if no stop file is needed.
+    """
     site, name = survey.site(), lane.spec.paths.stop
     if not name or (lane.history.shift and not lane.harness):
         return ""
@@ -40,7 +44,10 @@ def write_stop_file(survey: Survey, lane: Lane, now: float) -> str:
 
 
 def remove_stop_file(survey: Survey, lane: Lane) -> None:
-    """Only one that we wrote. The harness that said where it goes may be gone by now."""
+    """Remove the stop files that we wrote for the lane's layout, unless they have been changed.
+
+    Their paths come from the record, because the external runner that defined them may be gone.
+    """
     root = survey.repo.root
     for written in survey.record.history(REPOSITORY).stop_files.values():
         with suppress(FileError):

@@ -1,4 +1,4 @@
-"""Whether a lane is going in circles. It judges only the runs since the last progress."""
+"""Detects that a lane is stuck, from its runs since it last made progress."""
 
 from collections.abc import Sequence
 
@@ -13,12 +13,14 @@ RED_RUNS = 5
 
 
 class Impasse(Struct, frozen=True):
+    """The question to ask the operator about a stuck lane, with a suggested answer."""
+
     question: str
     guess: str
 
 
 def why_stuck(attempts: Sequence[Attempt]) -> str:
-    """The reason to put the stuck protocol into the prompt, if there is one."""
+    """Return the reason to add the stuck protocol to the prompt, or "" if there is none."""
     if _repeats(attempts) >= 2:
         return f"The same failure has now come {_repeats(attempts)} times."
     # A failure that keeps changing is being worked on.
@@ -27,7 +29,7 @@ def why_stuck(attempts: Sequence[Attempt]) -> str:
 
 
 def impasse(attempts: Sequence[Attempt]) -> Impasse | None:
-    """The reason to stop and ask the operator, if there is one."""
+    """Return the question with which to stop and ask the operator, or None if the lane may go on."""
     if not attempts:
         return None
     last = attempts[-1]

@@ -1,4 +1,4 @@
-"""The operator's edits of a task file, each kept as the text before and the text after."""
+"""Stores the operator's edits of a task file, and merges them into its current text."""
 
 import tempfile
 from pathlib import Path
@@ -16,11 +16,13 @@ _EDITS, _BEFORE, _AFTER = "edits", "before", "after"
 
 
 class Edit(NamedTuple):
+    """An edit of a task file, as the text before and the text after."""
+
     before: bytes
     after: bytes
 
     def save(self, repo: Repo) -> str:
-        """Returns its name."""
+        """Store the edit in the state folder, and return the name by which to load it."""
         repo.make_state_dir()
         (repo.state_dir / _EDITS).mkdir(exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix="", dir=repo.state_dir / _EDITS))
@@ -33,7 +35,10 @@ class Edit(NamedTuple):
         return cls(copy_of(repo, name).with_name(_BEFORE).read_bytes(), copy_of(repo, name).read_bytes())
 
     def onto(self, target: bytes, lane: Lane, *, adds_anywhere: bool = False) -> Merged:
-        """The run count is the engine's, so it never clashes, and stays unless the operator has changed it."""
+        """Merge the edit into `target`.
+
+        The run count belongs to the engine, so it never conflicts, and changes only if the operator edited it.
+        """
         layout = LAYOUTS[lane.spec.layout]
         was, wanted, now = map(layout.count_in, (self.before, self.after, target))
         if not (was and wanted and now):
@@ -47,12 +52,12 @@ class Edit(NamedTuple):
 
 
 def copy_of(repo: Repo, edit: str) -> Path:
-    """Where the text is kept as the operator saved it."""
+    """Return the path of the edit's text as the operator saved it."""
     return repo.state_dir / _EDITS / edit / _AFTER
 
 
 def newest_task(repo: Repo, site: Site, lane: Lane) -> bytes | None:
-    """As the next run would find it, with the edits that still wait."""
+    """Return the task file as the next run would find it, with the pending edits applied."""
     history, path, work = lane.history, lane.spec.paths.task, lane.history.workspace
     text = None
     if work and not work.in_place and (history.open_runs or history.has_unlanded_work):

@@ -1,4 +1,4 @@
-"""Reads and edits a lane's loop files in git's object store. Objects never change, so each is asked for once."""
+"""Reads and edits a lane's loop files in git's object store."""
 
 import tempfile
 from collections.abc import Mapping
@@ -10,6 +10,8 @@ from lanes.model import LanePaths
 
 
 class File(NamedTuple):
+    """A file's mode and blob id in a git tree."""
+
     mode: str
     blob: str
 
@@ -23,6 +25,8 @@ Changes = dict[str, File | None]  # None removes the path
 
 
 class Trees:
+    """Reads and edits git trees without a worktree. Objects never change, so each is read only once."""
+
     def __init__(self, git: Git, paths: LanePaths) -> None:
         self.git, self.paths = git, paths
         self._listings: dict[str, Files] = {}
@@ -32,7 +36,7 @@ class Trees:
         return self.git.about([commit], "rev-parse", f"{commit}^{{tree}}")
 
     def loop_files(self, tree: str) -> Files:
-        """The lane's task, lock and stop files, and the knowledge."""
+        """Return the tree's task, lock, block and done files, and its lesson files, by path."""
         if tree not in self._listings:
             paths = self.paths
             wanted = (paths.task, paths.lock, *paths.blocked, *paths.done, INDEX, FOLDER, LOG)
@@ -42,12 +46,13 @@ class Trees:
         return self._listings[tree]
 
     def differences(self, old: str, new: str) -> dict[str, tuple[File, File]]:
-        """Each changed path, before and after. A side that lacks it is not `is_regular`."""
+        """Return each changed path with its old and new entry. On a side that lacks it, `is_regular` is false."""
         fields = self.git.names("diff-tree", "-r", "-z", "--no-renames", old, new)
         rows = zip((details[1:].split() for details in fields[::2]), fields[1::2], strict=True)
         return {path: (File(row[0], row[2]), File(row[1], row[3])) for row, path in rows}
 
     def read(self, file: File | None) -> bytes:
+        """Return the file's content, or nothing if it is missing or not a regular file."""
         if file is None or not file.is_regular:
             return b""
         if file.blob not in self._blobs:
@@ -58,6 +63,7 @@ class Trees:
         return self._blobs[file.blob]
 
     def rewritten(self, file: File | None, data: bytes) -> File:
+        """Store `data` as a blob, and return an entry for it that keeps the mode of `file`."""
         if file and data == self.read(file):
             return file
         blob = self.git("hash-object", "-w", "--stdin", stdin=data)
@@ -65,6 +71,7 @@ class Trees:
         return File(file.mode if file else "100644", blob)
 
     def edit(self, tree: str, changes: Changes) -> str:
+        """Return the id of the tree with the changes applied."""
         known = self.loop_files(tree)
         changes = {path: file for path, file in changes.items() if file is None or file != known.get(path)}
         if not changes:

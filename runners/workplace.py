@@ -1,4 +1,4 @@
-"""Where a lane's agent works: a worktree of the lane's own, or the operator's checkout."""
+"""Defines what all workspaces have in common."""
 
 import os
 import shutil
@@ -14,6 +14,8 @@ from runners.worktree import Folder
 
 
 class Workplace(Folder, ABC):
+    """Where a lane's agent works: the lane's own worktree, or the operator's checkout."""
+
     spec: LaneSpec
     branch: str
     slot: int
@@ -21,25 +23,25 @@ class Workplace(Folder, ABC):
 
     @abstractmethod
     def gather(self, base: str) -> None:
-        """Make it sound again, whatever was done to it. No agent may be in it."""
+        """Return the workspace to a usable state, whatever was done to it. No agent may be running in it."""
 
     @abstractmethod
     def keep(self, paths: Sequence[str], message: str) -> None:
-        """Make an edit of the engine's own last."""
+        """Make the engine's own edits to these paths persist."""
 
     @abstractmethod
     def origin(self, base: str) -> str:
-        """A commit that shows the lane's files as they were before the work in hand."""
+        """Return a commit that has the lane's files as they were before the current work."""
 
     @abstractmethod
     def offer(self) -> str:
-        """A commit of all the work that could land."""
+        """Return a commit of all the work that could land."""
 
     def head(self) -> str:
-        return self.git.resolve("HEAD") or self.git("rev-parse", "HEAD")  # the second says what is wrong
+        return self.git.resolve("HEAD") or self.git("rev-parse", "HEAD")  # rev-parse raises with git's error
 
     def no_work(self) -> set[str]:
-        """The paths that are never a part of the work."""
+        """Return the paths that never count as part of the work."""
         return {self.spec.paths.lock, *self.spec.paths.blocked}
 
     def uncommitted(self) -> list[str]:
@@ -50,6 +52,7 @@ class Workplace(Folder, ABC):
         return set()
 
     def stage(self, env: Mapping[str, str] | None = None) -> None:
+        """Stage all changes, except in `paths_not_to_stage`."""
         pathspecs = os.fsencode("\0".join([".", *(f":(exclude,literal){path}" for path in self.left_unstaged())]))
         add = ("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul")
         # A nested repository without a commit cannot be added, and must not keep the rest from being saved.
@@ -57,7 +60,7 @@ class Workplace(Folder, ABC):
             self.git(*add, stdin=pathspecs, env=env)
 
     def snapshot(self) -> str:
-        """A commit of everything here, made without touching the branch, the index or a file."""
+        """Return a commit of all files here, made without touching the branch, the index or any file."""
         head = self.head()
         if not self.uncommitted():
             return head
@@ -71,22 +74,24 @@ class Workplace(Folder, ABC):
         return self.git("commit-tree", "-m", message, "-p", head, tree, env=self.repo.git.identity)
 
     def pin(self, commit: str) -> str:
+        """Keep the commit under `refs/loop/saved`, and return the ref."""
         ref = f"refs/loop/saved/{self.spec.lane}/{commit[:12]}"
         self.repo.git("update-ref", ref, commit)
         return ref
 
     def save(self) -> str:
+        """Keep all the work, committed or not, under `refs/loop/saved`, and return the ref."""
         return self.pin(self.snapshot())
 
     def changed_since(self, snapshot: str) -> list[str]:
-        """The paths in which more than bookkeeping has changed."""
+        """Return the paths that have changed since the commit, ignoring the engine's bookkeeping."""
         then = self.replayer.tree(snapshot)
         now = self.replayer.without_bookkeeping(self.replayer.tree(self.snapshot()), then)
         return [] if now == then else self.git.changed_paths(then, now)
 
     @contextmanager
     def desk(self, message: str) -> Iterator[Desk]:
-        """For the engine's own edits to the lane's files."""
+        """Yield an editor for the lane's files, and persist its edits on exit with `message`."""
         desk = Desk(self.path, self.spec.paths, self.repo.root)
         try:
             yield desk

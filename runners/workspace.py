@@ -1,4 +1,4 @@
-"""A lane's worktree and its branch, where the agent works and unlanded work waits."""
+"""Manages a lane's worktree and branch, where the agent works and unlanded work waits."""
 
 import os
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from runners.replay import Conflict, Replayer
 from runners.workplace import Workplace
 from runners.worktree import Worktree, within
 
-_REBASING = "loop-tui-rebasing"  # in the git folder, while files move: the head and a snapshot from before
+_REBASING = "loop-tui-rebasing"  # in the git folder while a rebase writes files; names the old head and work commit
 _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
@@ -25,13 +25,15 @@ _OPERATIONS = {
 
 
 class Workspace(Worktree, Workplace):
+    """A workspace that is the worker's own worktree, on its own branch."""
+
     def __init__(self, repo: Repo, spec: LaneSpec) -> None:
         super().__init__(repo, worktree_of(spec.name))
         self.spec, self.slot = spec, spec.slot
         self.branch = spec.branch
         self.replayer = Replayer(repo.git, spec)
-        self.set_aside: list[str] = []  # the refs of work that `gather` had to take out
-        self.renumbered: dict[str, str] = {}  # knowledge entries that the last `sync` moved, old id to new
+        self.set_aside: list[str] = []  # the refs of work that `repair` had to take out
+        self.renumbered: dict[str, str] = {}  # lessons that the last `sync` renumbered, old id to new
 
     def gather(self, base: str) -> None:
         (self.repo.common_dir / f"refs/heads/{self.branch}.lock").unlink(missing_ok=True)
@@ -49,7 +51,7 @@ class Workspace(Worktree, Workplace):
             self._return_to_branch(tip, base)
 
     def _undo_torn_rebase(self) -> None:
-        """Files that git had half written would otherwise pass for the lane's work."""
+        """Restore the files from before an interrupted rebase. Half-written ones would otherwise count as work."""
         head, _, snapshot = (read_text(self.git_dir, _REBASING) or "").partition(" ")
         if head and head == self.git.resolve("HEAD") and self.git.has(snapshot):
             self.set_aside.append(self.save())
@@ -57,6 +59,7 @@ class Workspace(Worktree, Workplace):
         (self.git_dir / _REBASING).unlink(missing_ok=True)
 
     def _show(self, files: str, head: str) -> None:
+        """Set the working files to the tree `files`, and HEAD and the index to `head`."""
         self.stage()
         self.git("read-tree", "--reset", "-u", files)
         self.git("reset", "--quiet", "--mixed", head)
@@ -64,7 +67,7 @@ class Workspace(Worktree, Workplace):
     def _return_to_branch(self, tip: str | None, base: str) -> None:
         head = self.git.resolve("HEAD") or tip or base
         if tip and (self.git.contains(tip, head) or self.git.contains(base, head)):
-            # It only went to look at something, so its work is on the branch.
+            # The agent only checked out an existing commit, so its work is still on the branch.
             if self.git.attempt("checkout", "--quiet", "--detach", tip).status:
                 self.set_aside.append(self.reset_to(tip))
             head = tip
@@ -82,7 +85,7 @@ class Workspace(Worktree, Workplace):
         return {next((folder for folder in durable if within(path, (folder,))), path) for path in self.litter()}
 
     def keep(self, paths: Sequence[str], message: str) -> None:
-        """It is committed."""
+        """Commit the edits, marked as bookkeeping."""
         inside = [path for path in paths if not path.startswith(("/", "../"))]
         if dirty := self.git.dirty_paths(*inside) if inside else []:
             self.git.attempt("add", "--all", "--", *dirty)
@@ -107,14 +110,17 @@ class Workspace(Worktree, Workplace):
         return self.snapshot()
 
     def reset_to(self, commit: str) -> str:
-        """Discard all work above the commit, and return where it is saved."""
+        """Discard all work above the commit, and return the ref under which it is saved."""
         saved = self.save()
         self.stage()
         self.git("reset", "--quiet", "--hard", commit)
         return saved
 
     def sync(self, base: str, history: History) -> tuple[Synced, list[str]]:
-        """Rebase on the base, uncommitted files included. If that conflicts, change nothing and name the paths."""
+        """Rebase onto the base, including uncommitted files. Return the new state and the conflicting paths.
+
+        After a conflict nothing has changed.
+        """
         head = self.head()
         landed = [commit for commit in history.landed_commits if self.repo.git.contains(head, commit)]
         self.renumbered = {}
@@ -128,7 +134,7 @@ class Workspace(Worktree, Workplace):
         return Synced(os.fspath(self.path), onto, commits, len(self.uncommitted()), candidates), conflicts
 
     def _rebase(self, base: str, landed: list[str]) -> dict[str, str]:
-        """Returns where each commit that moved now is."""
+        """Rebase the branch and its files, and return the new id of each commit that moved."""
         head, snapshot = self.head(), self.snapshot()
         replayed = self.replayer.replay(base, head, landed=landed, snapshot=snapshot if snapshot != head else None)
         if replayed.tip != head:

@@ -1,4 +1,4 @@
-"""A git worktree of our own, outside the operator's checkout."""
+"""Creates, cleans and removes our git worktrees, which lie outside the operator's checkout."""
 
 import hashlib
 import os
@@ -20,12 +20,12 @@ _DEPENDENCIES = (".venv", "venv", ".tox", "node_modules", "vendor", ".bundle", "
 
 
 class Provision(msgspec.Struct, frozen=True):
-    """What set-up last did here."""
+    """What the set-up commands last produced in a worktree, as stored on disk."""
 
     digest: str = ""
-    durable: tuple[str, ...] = ()  # dependencies and copies, which no commit's code goes into
+    durable: tuple[str, ...] = ()  # dependencies and copied files, which are not built from a commit's code
     built: tuple[str, ...] = ()  # all else that it made, which may be stale for any other commit
-    loose: tuple[str, ...] = ()  # the files in `built` that git does not ignore; they are no work
+    loose: tuple[str, ...] = ()  # the files in `built` that git does not ignore; they do not count as work
 
     @property
     def products(self) -> tuple[str, ...]:
@@ -33,12 +33,12 @@ class Provision(msgspec.Struct, frozen=True):
 
 
 def _lock_of(repo: Repo) -> Lock:
-    """git fails when it meets another worktree that is half made."""
+    """Return the lock for adding and removing worktrees. git fails if it meets one that is half made."""
     return Lock(repo.state_dir / "worktrees.lock")
 
 
 def see_worktrees_made(repo: Repo) -> None:
-    """Waits for one of ours that is being made, and forgets any that a killed git left without a commit."""
+    """Wait for any worktree that we are creating, and unregister those that a killed git left without a commit."""
     notes = repo.common_dir / "worktrees"
     with _lock_of(repo).held():
         for note in (notes / name for name in names_in(notes)):
@@ -59,6 +59,8 @@ class Folder:
 
 
 class Worktree(Folder):
+    """A git worktree that loop-tui owns."""
+
     def __init__(self, repo: Repo, name: str) -> None:
         super().__init__(repo, repo.worktrees_dir / name)
 
@@ -66,27 +68,30 @@ class Worktree(Folder):
         return (self.git_dir / CHECKOUT_POINTER).is_file()
 
     def create(self, commit: str) -> None:
-        """With a detached head. A folder that is in the way may hold work, so it is moved aside."""
+        """Create the worktree with a detached HEAD. A folder in its place may hold work, so it is moved aside."""
         if self.path.exists():
             self.path.rename(self.path.with_name(f"{self.path.name}.aside-{time.time_ns()}"))
         self.repo.worktrees_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         with _lock_of(self.repo).held():
-            # The forces replace git's note of a worktree that was at this very path.
+            # Forcing twice replaces git's registration of an earlier worktree at this path.
             self.repo.git("worktree", "add", "--quiet", "--force", "--force", "--detach", str(self.path), commit)
         (self.git_dir / CHECKOUT_POINTER).write_bytes(os.fsencode(self.repo.root))
 
     def remove(self) -> None:
-        """git refuses one that the operator has locked."""
+        """Remove the worktree. git refuses if the operator has locked it."""
         with _lock_of(self.repo).held():
             self.repo.git("worktree", "remove", "--force", str(self.path))
 
     def clear_stale_locks(self) -> None:
-        """Call only when no process of ours is in the worktree."""
+        """Delete git's leftover lock files. Call this only when no process of ours is in the worktree."""
         for name in ("index.lock", "HEAD.lock"):
             (self.git_dir / name).unlink(missing_ok=True)
 
     def show_only(self, commit: str, caches: tuple[str, ...]) -> None:
-        """Hold exactly this commit, beside its dependencies. Only for a worktree in which nobody works."""
+        """Check out the commit and delete all other files but dependencies and `caches`.
+
+        Use this only for a worktree in which nobody works.
+        """
         if not self.exists():
             self.create(commit)
         self.clear_stale_locks()
@@ -95,7 +100,10 @@ class Worktree(Folder):
         self.git("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in (*caches, *products)))
 
     def untracked(self, copies: tuple[str, ...]) -> set[str]:
-        """Ignored paths too. Compiled Python is left out: kept, it could stand in for a file that has changed."""
+        """Return the untracked paths, including ignored ones.
+
+        Compiled Python is left out, because if it were kept it could be loaded in place of a changed source file.
+        """
         paths = [path.rstrip("/") for path in self.git.names("ls-files", "-z", "--others", "--directory")]
         # A folder that was made only to hold a copy may come to hold work too, so its entries are listed instead.
         holders = {str(folder) for copy in copies for folder in Path(copy).parents}
@@ -105,11 +113,11 @@ class Worktree(Folder):
         return {path for path in paths if path not in holders and "__pycache__" not in path}
 
     def unignored(self) -> list[str]:
-        """The untracked files that git would add."""
+        """Return the untracked files that git would add."""
         return self.git.names("ls-files", "-z", "--others", "--exclude-standard")
 
     def litter(self) -> list[str]:
-        """Those of them that set-up made."""
+        """Return the files that set-up created and that git would add."""
         known = self.provision()
         loose = set(known.loose)
         found = self.unignored() if known.durable or loose else []
@@ -126,13 +134,14 @@ class Worktree(Folder):
                 shutil.copy2(source, target)
 
     def provision(self) -> Provision:
+        """Return what set-up last produced here, or an empty state if that is unknown."""
         try:
             return msgspec.json.decode((self.git_dir / "loop-tui-setup").read_bytes(), type=Provision)
         except (OSError, msgspec.DecodeError):
             return Provision()
 
     def remember(self, digest: str, products: set[str], keep: tuple[str, ...]) -> None:
-        """`keep` names what is durable, beside the usual folders of dependencies."""
+        """Store what set-up produced. `keep` names durable paths, besides the usual dependency folders."""
         names = {*_DEPENDENCIES, *keep}
         durable = {
             path
@@ -147,7 +156,7 @@ class Worktree(Folder):
         write_text(self.git_dir / "loop-tui-setup", msgspec.json.encode(provision).decode())
 
     def setup_digest(self, recipe: object) -> str:
-        """Changes when set-up must run again."""
+        """Return a digest of the recipe, dependency files and submodules. Set-up must run again when it changes."""
         digest = hashlib.sha256(repr(recipe).encode())
         for path in toolchain.dependency_files(self.path):
             digest.update(os.fsencode(path.name) + path.read_bytes())
@@ -159,4 +168,5 @@ class Worktree(Folder):
 
 
 def within(path: str, folders: tuple[str, ...]) -> bool:
+    """Return whether the path is one of the folders or lies inside one."""
     return any(path == folder or path.startswith(f"{folder}/") for folder in folders)

@@ -1,1 +1,1 @@
-"""`workspace: in-place`: the agent commits in the operator's checkout, and its commits are judged where they lie."""
+"""Supports `workspace: in-place`, where the agent commits in the operator's checkout and is judged there."""

@@ -1,4 +1,4 @@
-"""The operator's checkout as a lane's workplace. The engine commits nothing here, and resets nothing."""
+"""Uses the operator's checkout as a lane's workspace. The engine never commits or resets in it."""
 
 import os
 from collections.abc import Sequence
@@ -18,16 +18,18 @@ _REFLOG_READ = 2000
 
 
 class Checkout(Workplace):
+    """The operator's checkout as a workspace, in which the lane's work must be told apart from the operator's."""
+
     def __init__(self, record: Record, spec: LaneSpec, branch: str) -> None:
         super().__init__(record.repo, record.repo.root)
         self.record, self.spec, self.branch, self.slot = record, spec, branch, 0
         self.replayer = Replayer(self.git, spec)
 
     def gather(self, base: str) -> None:
-        """What is amiss here may be the operator's doing, and is theirs to mend."""
+        """Do nothing: a problem in the checkout may be the operator's doing, and is theirs to fix."""
 
     def keep(self, paths: Sequence[str], message: str) -> None:
-        """The edit stays uncommitted, for the next run or the operator to commit."""
+        """Leave the edits uncommitted, for the next run or the operator to commit."""
 
     def origin(self, base: str) -> str:
         entered = self.record.history(self.spec.name).entered
@@ -37,7 +39,7 @@ class Checkout(Workplace):
         return self.head()
 
     def look_over(self, history: History, tip: str) -> Synced:
-        """Which of the commits up to `tip`, and of the uncommitted files, are the lane's and not yet accepted."""
+        """Return the lane's work that is not yet accepted: its commits up to `tip`, and its uncommitted files."""
         work = history.workspace
         if not (work and work.in_place):
             work = Synced(os.fspath(self.path), tip, 0, 0, in_place=True)
@@ -55,6 +57,7 @@ class Checkout(Workplace):
         return self.narrowed(work, tip, pending, loose)
 
     def narrowed(self, work: Synced, tip: str, pending: tuple[str, ...], loose: tuple[str, ...]) -> Synced:
+        """Return `work` with exactly these pending commits and uncommitted files."""
         onto = self.git.resolve(f"{pending[0]}^") or tip if pending else tip
         unproven = tuple(commit for commit in pending if commit in work.unproven)
         return structs.replace(
@@ -62,13 +65,14 @@ class Checkout(Workplace):
         )
 
     def operators_files(self, entered: Entered) -> set[str]:
-        """Those that were uncommitted when the run began, and not of the lane's making."""
+        """Return the paths that were uncommitted when the run began and that the lane had not changed."""
         found = self.git.changed_paths(entered.head, entered.snapshot) if entered.head != entered.snapshot else []
         return {path for path in found if path not in entered.loose and not matches(path, self.spec.paths.notes)}
 
     def _with_run(self, work: Synced, entered: Entered, tip: str) -> Synced:
+        """Return `work` with the commits and uncommitted files of the latest run added."""
         commits, marked = self._commits_since(entered, tip)
-        # An agent in a container leaves no mark, and no commit may go unjudged for that.
+        # An agent in a container leaves no mark in the reflog, and its commits must still be judged.
         unproven = [] if marked or work.marks_commits else commits
         operators = self.operators_files(entered)
         committed = (
@@ -87,7 +91,7 @@ class Checkout(Workplace):
         )
 
     def _commits_since(self, entered: Entered, tip: str) -> tuple[list[str], list[str]]:
-        """All since the run began, and those of them that the reflog shows to be its own."""
+        """Return all commits since the run began, and those of them that the reflog attributes to the run."""
         commits = self.git("rev-list", "--reverse", "--first-parent", tip, "--not", entered.head).split()
         if not commits:
             return [], []

@@ -1,1 +1,1 @@
-"""The record in the shapes of Looper's ledgers: to print, and to keep as files where a layout has a folder for them."""
+"""Exports the record in Looper's ledger formats, to print or to keep as files in a layout's ledger folder."""

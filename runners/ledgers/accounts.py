@@ -1,4 +1,4 @@
-"""The rows that tell of money: leases, envelopes, ROI and pauses."""
+"""Builds the ledger rows about spending: leases, budgets, ROI and pauses."""
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
@@ -13,6 +13,7 @@ from runners.ledgers.sources import Row, Sources
 
 
 def lease_rows(sources: Sources, runs: Iterable[Run]) -> Iterator[Row]:
+    """Yield a row for the lease of each run. Nested runs have no lease of their own."""
     for run in runs:
         if run.lease and run.role != NESTED and sources.covers(run.lane):
             yield {
@@ -32,16 +33,19 @@ def lease_rows(sources: Sources, runs: Iterable[Run]) -> Iterator[Row]:
 
 
 def envelope_rows(sources: Sources) -> Iterator[Row]:
+    """Yield a row for each lane's budget and cap, and one for the repository's budget."""
     site = sources.site
     for name, spec in site.specs.items():
         for envelope in sources.survey.lane(site, spec).envelopes if sources.covers(name) else ():
             if envelope.scope != "repository":
-                yield _envelope_row(f"ENV-{name}" + "-cap" * (envelope.scope == "cap"), sources.loop_id(name), envelope)
+                row_id = f"ENV-{name}-cap" if envelope.scope == "cap" else f"ENV-{name}"
+                yield _envelope_row(row_id, sources.loop_id(name), envelope)
     if site.envelope:
         yield _envelope_row("ENV-REPOSITORY", None, site.envelope)
 
 
 def roi_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
+    """Yield the lane's spend, rewards and ROI for the week, if the fact is a RoiComputed."""
     if not isinstance(fact := entry.fact, Appraised):
         return
     began, site = bounds("week", entry.at)[0], sources.site
@@ -71,6 +75,7 @@ def roi_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
 
 
 def pause_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
+    """Yield a row if the fact is a no-reward pause, or the receipt of a signal with a refund and a new strategy."""
     fact, common = entry.fact, {"created_at": iso(entry.at), "loop_id": sources.loop_id(entry.lane)}
     if isinstance(fact, Held) and fact.cause == "no_reward":
         report = {"status": "paused_no_reward", "reason": fact.reason, "report": fact.report.split("\n")}
@@ -94,6 +99,7 @@ def pause_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
 
 
 def last_of_each_week(entries: Iterable[Entry]) -> Iterable[Entry]:
+    """Return only the last fact of each lane in each UTC week."""
     return {(entry.lane, _week_of(entry.at)): entry for entry in entries}.values()
 
 

@@ -1,4 +1,4 @@
-"""The ledgers, each with its names and the facts that make its rows."""
+"""Lists the ledgers, each with its name, its file and the facts from which its rows are built."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -14,20 +14,22 @@ Maker = Callable[[Sources, Entry], Iterator[Row]]
 
 
 class Journal(Struct, frozen=True):
-    """A ledger that is only added to. A row begins with its id, and a later row with that id replaces it."""
+    """A ledger to which rows are only added. A row's first field is its id; a later row with that id replaces it."""
 
     name: str
     file: str
     about: str
     kinds: tuple[type[Fact], ...]
     makers: tuple[Maker, ...]
-    file_makers: tuple[Maker, ...] = ()  # where the file has other rows
-    sift: Callable[[Iterable[Entry]], Iterable[Entry]] = iter  # spares the making of rows that would be replaced
+    file_makers: tuple[Maker, ...] = ()  # set if the file's rows differ from the printed ones
+    sift: Callable[[Iterable[Entry]], Iterable[Entry]] = iter  # drops facts whose rows would be replaced
 
     def rows(self, sources: Sources) -> list[Row]:
+        """Return all of the ledger's rows, for printing."""
         return self._made(self.makers, sources, sources.record.entries_of(*self.kinds))
 
     def additions(self, sources: Sources, entries: Iterable[Entry]) -> list[Row]:
+        """Return the rows to append to the ledger's file for these facts."""
         return self._made(self.file_makers or self.makers, sources, entries)
 
     def _made(self, makers: tuple[Maker, ...], sources: Sources, entries: Iterable[Entry]) -> list[Row]:
@@ -37,14 +39,14 @@ class Journal(Struct, frozen=True):
 
 
 class Balance(Struct, frozen=True):
-    """A ledger that says how things stand."""
+    """A ledger that shows the current state, and whose file is rewritten whole."""
 
     name: str
     file: str
     about: str
     rows: Callable[[Sources], Iterable[Row]]
-    current: Callable[[Sources], Iterable[Row]]  # for the file
-    instead: str = ""  # the file that we write, where the documented one is the operator's input
+    current: Callable[[Sources], Iterable[Row]]
+    instead: str = ""  # the file that we write instead, if `file` is the operator's input
 
 
 def _all_leases(sources: Sources) -> Iterator[Row]:

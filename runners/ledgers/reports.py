@@ -1,4 +1,4 @@
-"""The ROI report and the bridge report, as Markdown that is safe to commit."""
+"""Renders the ROI report and the bridge report as Markdown that is safe to commit."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -19,13 +19,15 @@ LATEST_DELTAS = 200
 
 
 class Figure(str):
-    """A cell that we have made of numbers. Any other may hold someone's words."""
+    """A cell that we formatted from numbers, so it needs no masking or escaping. Any other string may be free text."""
 
 
 Table = tuple[str, Sequence[str], Iterable[Sequence[object]]]  # its title, its columns and its rows
 
 
 class Report(Struct, frozen=True):
+    """A Markdown report that consists of tables."""
+
     name: str
     file: str
     about: str
@@ -33,6 +35,7 @@ class Report(Struct, frozen=True):
     tables: Callable[[Sources], Iterator[Table]]
 
     def text(self, sources: Sources) -> str:
+        """Return the report as Markdown, with free text masked and escaped."""
         root, lines = sources.survey.repo.root, [f"# {self.title}"]
         known: dict[str, str] = {}
 
@@ -51,7 +54,11 @@ class Report(Struct, frozen=True):
 
 
 def _harmless(text: str, root: Path) -> str:
-    """Masked before it is cut or escaped, as either could hide a secret from the mask; and again as one line."""
+    """Return the text as one masked, clipped and escaped line.
+
+    Masking comes first, because clipping or escaping could hide a secret from it. It is repeated after the lines are
+    joined.
+    """
     line = sanitised(" ".join(sanitised(plain(text), root).split()), root)
     return literal(clip(line, LONGEST_CELL))
 
@@ -68,7 +75,8 @@ def _lanes(sources: Sources) -> list[Lane]:
 def _dollars(usd: float, lane: Lane | None) -> Figure:
     crew = lane.crew if lane else ()
     is_estimate, is_partial = any(each.estimated for each in crew), any(each.unpriced_runs for each in crew)
-    return Figure("~" * is_estimate + money(usd, partial=is_partial))
+    amount = money(usd, partial=is_partial)
+    return Figure(f"~{amount}" if is_estimate else amount)
 
 
 def _roi_tables(sources: Sources) -> Iterator[Table]:

@@ -1,4 +1,4 @@
-"""The rows that tell of runs: their evidence, reward, deltas, gates, nested runs and logs."""
+"""Builds the ledger rows about runs: their evidence, rewards, deltas, gate decisions, nested runs and notes."""
 
 from collections.abc import Iterator
 
@@ -30,6 +30,7 @@ def lease_id(run: str) -> str:
 
 
 def evidence_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
+    """Yield what the run changed and how it was checked, if the fact is a Rewarded."""
     fact = entry.fact
     if isinstance(fact, Rewarded) and (run := sources.run(fact.run)):
         evidence = fact.evidence
@@ -69,6 +70,7 @@ def reward_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
 
 
 def delta_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
+    """Yield a row for each change that a rewarded run made to a bridge surface."""
     fact = entry.fact
     if isinstance(fact, Rewarded) and (run := sources.run(fact.run)):
         for name, delta in _deltas(sources, run, fact).items():
@@ -94,6 +96,7 @@ def decision_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
 
 
 def nested_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
+    """Yield a row if the fact is the start or the end of a nested run."""
     fact = entry.fact
     if isinstance(fact, NestedStarted | NestedEnded) and fact.run in sources.nested:
         began, started = sources.nested[fact.run]
@@ -120,7 +123,7 @@ def nested_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
 
 
 def log_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
-    """A log is told again when its run has been rewarded, and when a change has landed on its strength."""
+    """Yield a new note's row. Yield it again when its run is rewarded, or a tool change that cites it lands."""
     notes = [entry] if isinstance(entry.fact, Noted) else []
     if isinstance(entry.fact, Rewarded):
         notes = [*sources.notes_of.get(entry.fact.run, ()), *sources.notes_behind.get(entry.fact.run, ())]
@@ -137,21 +140,24 @@ def _master_decision(run: Run) -> str:
 def _deltas(sources: Sources, run: Run, fact: Rewarded) -> dict[str, Delta]:
     deltas = fact.evidence.deltas
     if not deltas and _master_decision(run) == "rejected" and sources.site.policy_of(run.lane).surfaces:
-        # The work is gone by the time that its rejection is rewarded.
+        # Rejected work is gone when its reward is recorded, so use the deltas of the run's earlier reward.
         earlier = (each.evidence.deltas for _, each in reversed(sources.rewards) if each.run == run.id)
         deltas = next(filter(None, earlier), ())
     return {f"BD-{run.id}-{number}": delta for number, delta in enumerate(deltas, 1)}
 
 
 def _decisions(examined: Examined | None) -> Iterator[Row]:
-    """A gate that found nothing has decided nothing."""
+    """Yield a row for each gate decision other than `passed`."""
     if examined is None or not examined.run:
         return
     seen: list[str] = []
     for gate in examined.gates:
         if gate.decision != "passed":
             was_attempted = gate.decision == "denied"
-            seen.append(name := f"SED-{examined.run}-{gate.gate}{'-denied' * was_attempted}")
+            name = f"SED-{examined.run}-{gate.gate}"
+            if was_attempted:
+                name += "-denied"
+            seen.append(name)
             yield {
                 "decision_id": f"{name}-{seen.count(name)}",
                 "attempt_id": examined.run,

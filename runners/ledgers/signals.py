@@ -1,4 +1,4 @@
-"""The rows that tell of the operator's signals, and of how each was handled."""
+"""Builds the ledger rows about the operator's signals and how each was handled."""
 
 from collections.abc import Iterator
 
@@ -12,6 +12,7 @@ _AFTER_THE_RUN = ("drain", "pause_after_current", "retire_loop", "split_loop", "
 
 
 def signal_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
+    """Yield the signal's row with its status, if the fact is a signal or a receipt."""
     fact = entry.fact
     if not isinstance(fact, Signal | Receipt):
         return
@@ -39,13 +40,16 @@ def signal_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
 
 
 def outcome_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
-    """For the file, where another controller would obey a pending row a second time."""
+    """Yield the signal's row only once it is applied or refused.
+
+    The file gets no pending rows from us, because another controller would carry them out a second time.
+    """
     if isinstance(entry.fact, Receipt) and entry.fact.state in ("in_effect", "refused"):
         yield from signal_rows(sources, entry)
 
 
 def handling_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
-    """For the evidence ledger. A signal that was typed has its receipt elsewhere."""
+    """Yield an evidence row for the outcome of a signal from the file. A typed signal has its receipt elsewhere."""
     for row in outcome_rows(sources, entry):
         if row["filed"]:
             yield {

@@ -1,4 +1,4 @@
-"""What a row needs beside its own fact. Each part is read from the record when it is first wanted."""
+"""Provides the data that a ledger row needs besides its own fact."""
 
 from collections.abc import Collection
 from functools import cache, cached_property
@@ -16,20 +16,24 @@ F = TypeVar("F", bound=Fact)
 
 
 class Sources:
+    """Lookups into the record for building ledger rows. Each is read on first use."""
+
     def __init__(self, survey: Survey, site: Site, lanes: Collection[str] | None = None) -> None:
-        """Without `lanes` it covers all that the record knows, also those whose files are gone."""
+        """Cover the given lanes, or else all lanes in the record, including those whose files are gone."""
         self.survey, self.site, self.record = survey, site, survey.record
         self._lanes = None if lanes is None else set(map(lane_of, lanes))
         self._ids = loop_ids(survey, site)
         self.run = cache(self.record.run)
 
     def covers(self, worker: str) -> bool:
+        """Return whether the worker's lane is included in the export."""
         return self._lanes is None or lane_of(worker) in self._lanes
 
     def loop_id(self, worker: str) -> str:
         return self._ids.get(lane_of(worker), lane_of(worker))
 
     def facts(self, kind: type[F]) -> list[tuple[Entry, F]]:
+        """Return the covered lanes' facts of one kind, each with its stored form."""
         entries = (entry for entry in self.record.entries_of(kind) if self.covers(entry.lane))
         return [(entry, entry.fact) for entry in entries if isinstance(entry.fact, kind)]
 
@@ -57,7 +61,7 @@ class Sources:
 
     @cached_property
     def notes_behind(self) -> dict[str, list[Entry]]:
-        """By the run that changed an instrument."""
+        """The notes that are the evidence for a tool change, by the run that made the change."""
         notes = [note for each in self.notes_of.values() for note in each]
         return {fact.run: [note for note in notes if note.id in fact.logs] for _, fact in self.facts(Retooled)}
 

@@ -1,4 +1,4 @@
-"""Keeps the ledgers as files. What another has written is added to or left alone, and never replaced."""
+"""Writes the ledgers to files. A file that someone else wrote is appended to or left alone, never replaced."""
 
 import hashlib
 import json
@@ -28,23 +28,24 @@ _KINDS = (*{kind for journal in JOURNALS for kind in journal.kinds}, *_OF_BALANC
 
 
 class Bookmarks(msgspec.Struct):
-    """How far the files have been written. Paths are relative to the checkout."""
+    """How far the ledger files have been written, as stored on disk. Paths are relative to the checkout."""
 
     cursors: dict[str, str] = {}  # the last fact that each ledger has seen, by its documented path
-    journals: dict[str, str] = {}  # where its rows went
+    journals: dict[str, str] = {}  # the file to which each ledger's rows were appended
     digests: dict[str, str] = {}  # of each file that we wrote whole
 
 
 def write_ledgers(survey: Survey, *, refresh: bool = False) -> list[str]:
-    """Returns what it did, and what it could not do. It waits for nobody.
+    """Bring the ledger files up to date, and return a message for each write and each failure.
 
-    With `refresh` it writes the reports too, and the balances though no fact is new.
+    This never waits for the lock. With `refresh` it also writes the reports, and rewrites the state ledgers even if no
+    fact is new.
     """
     done: list[str] = []
     lock = Lock(survey.repo.state_dir / "ledgers.lock")
     try:
         folders = ledger_folders(survey.site())
-        # Whoever has the lock looks again after releasing it, and so finds the facts of those who were turned away.
+        # The lock's holder checks again after releasing it, and so writes the facts of callers that found it held.
         while folders and (refresh or _is_behind(survey, folders)):
             survey.repo.make_state_dir()
             if not lock.take():
@@ -61,7 +62,7 @@ def write_ledgers(survey: Survey, *, refresh: bool = False) -> list[str]:
 
 
 def files_of_ours(repo: Repo) -> list[str]:
-    """The untracked ones to which nobody else has added."""
+    """Return the untracked ledger files that contain only what we wrote."""
     marks = _bookmarks(repo)
     ours = [name for name in marks.digests if _is_as_we_left_it(repo, marks, name)]
     ours += [name for name in marks.journals.values() if _has_only_our_rows(repo.root / name)]
@@ -82,7 +83,7 @@ def _is_behind(survey: Survey, folders: Iterable[str]) -> bool:
 
 
 def _catch_up(survey: Survey, folders: dict[str, list[str]], done: list[str], *, reports: bool) -> bool:
-    """False when a file could not be written. The others are written all the same."""
+    """Write every folder's ledgers. Return False if a file could not be written; the others are still written."""
     went_well = True
     for folder, lanes in folders.items():
         scribe = _Scribe(survey, folder, lanes)
@@ -97,7 +98,7 @@ def _catch_up(survey: Survey, folders: dict[str, list[str]], done: list[str], *,
 
 
 class _Scribe:
-    """Its caller holds the lock."""
+    """Writes the ledger files of one folder. The caller must hold the ledgers' lock."""
 
     def __init__(self, survey: Survey, folder: str, lanes: list[str]) -> None:
         self.repo, self.folder, self.marks = survey.repo, folder, _bookmarks(survey.repo)
@@ -105,10 +106,10 @@ class _Scribe:
         if not (root / folder).resolve().is_relative_to(root.resolve()):
             raise FileError(folder, "is a link that leads out of the repository")
         for name, path in list(self.marks.journals.items()):
-            if not os.path.lexists(root / path):  # it is written anew, from the beginning
+            if not os.path.lexists(root / path):  # the file is gone, so write it again from the start
                 del self.marks.journals[name]
                 self.marks.cursors.pop(name, None)
-        # The facts are read first, so that all that they refer to is found afterwards.
+        # Read the new facts first, so that the later lookups find everything that they refer to.
         places = {self.marks.cursors.get(f"{folder}/{journal.file}", "") for journal in JOURNALS}
         self.news: dict[str, list[Entry]] = {place: survey.record.entries_of(*_KINDS, after=place) for place in places}
         self.sources = Sources(survey, survey.site(), lanes)
@@ -116,6 +117,7 @@ class _Scribe:
         self.repo.exclude([f"/{folder}/*.local.*", *(f"/{folder}/{ledger.file}" for ledger in LEDGERS)])
 
     def steps(self, *, reports: bool) -> Iterator[partial[str]]:
+        """Yield one function for each file. Each writes its file and returns a message, or "" if nothing changed."""
         yield from (partial(self._extend, journal) for journal in JOURNALS)
         yield from (partial(self._restate, balance) for balance in BALANCES)
         if reports:
@@ -128,7 +130,7 @@ class _Scribe:
         name = f"{self.folder}/{journal.file}"
         if not (entries := self.news[self.marks.cursors.get(name, "")]):
             return ""
-        # An edit to a tracked file would stand in the way of landings. A signal's outcome belongs beside it, though.
+        # Editing a tracked file would block landings. But a signal's outcome must go in the same file as the signal.
         path = _beside(name) if name in self.tracked and journal.file != SIGNALS_FILE else name
         if rows := journal.additions(self.sources, entries):
             _append(self.repo.root / path, rows)
@@ -172,7 +174,7 @@ def _tracked(repo: Repo, paths: list[str]) -> set[str]:
 
 
 def _append(path: Path, rows: list[Row]) -> None:
-    """In one write and in the file's own encoding, so that it mixes with no row that another appends."""
+    """Append the rows in one write and in the file's own encoding, so that they cannot mix with another writer's."""
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.is_symlink() or (path.exists() and not path.is_file()):
         raise FileError(path, "is not a regular file")
@@ -182,7 +184,9 @@ def _append(path: Path, rows: list[Row]) -> None:
         sample = os.pread(file.fileno(), 4, 0) + os.pread(file.fileno(), 4, max(4, size - 4))
 
         def extended(text: str) -> str:
-            lines = [""] * (text != "" and not text.endswith("\n")) + [json.dumps(row | AUTHOR) for row in rows]
+            lines = [json.dumps(row | AUTHOR) for row in rows]
+            if text and not text.endswith("\n"):
+                lines.insert(0, "")
             return text + "".join(line + ("\r\n" if text.endswith("\r\n") else "\n") for line in lines)
 
         data = edited(sample, extended)[len(sample) :]

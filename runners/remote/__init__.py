@@ -1,1 +1,1 @@
-"""Lanes on several machines, which share locks, facts and unlanded work through a git remote."""
+"""Shares locks, facts and unlanded work between machines through a git remote."""

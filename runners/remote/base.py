@@ -1,4 +1,4 @@
-"""Keeps this clone's base branch in step with the remote's, by fast-forward alone."""
+"""Keeps this clone's base branch in step with the remote's, using only fast-forwards."""
 
 from collections.abc import Callable
 
@@ -8,11 +8,12 @@ from runners.replay import RUN_COMMITTER
 
 
 def is_behind(base: BaseBranch, theirs: str) -> bool:
+    """Return whether the local base lacks the remote's tip."""
     return bool(theirs) and theirs != (tip := base.tip()) and not base.repo.git.contains(tip, theirs)
 
 
 def follow(base: BaseBranch, remote: str, theirs: str, require_clear: Callable[[str, str], None]) -> None:
-    """It needs the merge queue's turn."""
+    """Fast-forward the base to the remote's tip, or raise LandingBlocked. The caller must hold the landing lock."""
     git = base.repo.git
     while is_behind(base, theirs):
         tip = base.tip()
@@ -24,7 +25,10 @@ def follow(base: BaseBranch, remote: str, theirs: str, require_clear: Callable[[
 
 
 def why_not_push(base: BaseBranch, remote: str, heard: Heard, secret_in: Callable[[str, str], str]) -> str:
-    """What keeps us from pushing the commits that only this clone's base has. They have passed no check."""
+    """Return why the commits that only this clone's base has must not be pushed, or "" if they may be.
+
+    Those commits have passed no check.
+    """
     git, tip, name = base.repo.git, base.tip(), base.name
     if not heard.base:
         return f"{remote} has no branch {name}; push it there once"

@@ -1,4 +1,4 @@
-"""Copies the lanes' task files out of commits that only the remote has, so that watching need not move the checkout."""
+"""Copies task files out of commits that only the remote has, so that the viewer need not move the checkout."""
 
 import shutil
 
@@ -8,6 +8,7 @@ from lanes.survey import Survey
 
 
 def refresh_copies(survey: Survey, heard: Heard) -> None:
+    """Copy the files from the remote's base and from other machines' work, and delete outdated copies."""
     repo, site = survey.repo, survey.site()
     wanted = {heard.base: list(site.specs.values())} if heard.behind else {}
     for worker, history in site.histories.items():

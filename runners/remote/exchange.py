@@ -1,4 +1,4 @@
-"""Takes other machines' facts into the record, and sends ours. Sending is a compare-and-swap on the ledger."""
+"""Imports other machines' facts into the record, and pushes ours with a compare-and-swap on the ledger."""
 
 import random
 import time
@@ -23,17 +23,19 @@ from runners.remote.sharing import Sharing
 from runners.worktree import see_worktrees_made
 
 KEPT_REMOVALS = 5
-REFUSALS = 3  # of a push while nothing has moved; one in flight elsewhere locks the refs for a moment
+REFUSALS = 3  # of a push while no ref has moved; another machine's push locks the refs briefly
 
 
 class Proposal(NamedTuple):
-    """It becomes true, here too, only if the remote takes it on top of all that we know."""
+    """A fact and ref updates that take effect, locally too, only if the remote accepts them on top of what we know."""
 
     entry: Entry | None = None
     moves: Sequence[Move] = ()
 
 
 class Exchange:
+    """Pulls and pushes facts and refs between this clone and its remote."""
+
     def __init__(self, survey: Survey, remote: str, timeout: float = refs.TIMEOUT) -> None:
         self.survey, self.record, self.repo, self.git = survey, survey.record, survey.repo, survey.repo.git
         self.remote, self.timeout = remote, timeout
@@ -41,13 +43,17 @@ class Exchange:
 
     @property
     def heard(self) -> Heard:
+        """The remote's state as this clone last saw it."""
         return last_heard(self.repo, self.survey.cache)
 
     def briefly(self) -> "Exchange":
         return Exchange(self.survey, self.remote, refs.BRIEF)
 
     def pull(self, *, unless_within: float = 0) -> None:
-        """`unless_within` spares the remote when another process of this clone has just asked."""
+        """Fetch from the remote and import the new facts. Raise GitRemoteError on failure.
+
+        Do nothing if a process of this clone fetched successfully within the last `skip_if_newer_than` seconds.
+        """
         with self._turn():
             heard = self.heard
             if heard.fetch_error or not 0 <= self.record.now() - (heard.at or 0) < unless_within:
@@ -55,9 +61,10 @@ class Exchange:
                 self._take_in()
 
     def push(self, propose: Callable[[], Proposal | None] = Proposal) -> Proposal | None:
-        """Send our new facts, with what is proposed. After a lost race, `propose` is asked again.
+        """Push our new facts together with what `propose` returns, and return the proposal that was accepted.
 
-        It runs in the record's transaction, and None from it sends nothing.
+        `propose` runs inside a record transaction, and is called again after a lost race. If it returns None, nothing
+        is sent. Raise GitRemoteError if the remote cannot be reached or keeps refusing.
         """
         refusals = 0
         while True:
@@ -75,21 +82,25 @@ class Exchange:
                 if refusals == REFUSALS:
                     self._note(push_error=f"{self.remote} does not take our refs: {error}")
                     raise NoAnswer(self.heard.push_error)
-            time.sleep(random.uniform(0.05, 0.3))  # so that the losers of a race do not meet again
+            time.sleep(random.uniform(0.05, 0.3))  # jitter, so that the losers of a race do not collide again
 
     def landed(self, base: str) -> None:
-        with suppress(NoAnswer), self._turn():  # the next fetch says the same
+        """Note that we have pushed the commit `base` to the remote's base branch."""
+        with suppress(NoAnswer), self._turn():  # on failure, the next fetch finds it out
             if not self.git.contains(self.heard.base, base):
                 self._note(base=base, behind="")
 
     def _send(self, entries: list[Entry], proposal: Proposal, upto: int) -> str:
+        """Make one attempt to push the facts and the proposal. Return the error, or "" on success."""
         heard = self.heard
         outward = map(Outward(self.record, self.survey.site()).of, entries) if entries else ()
         tip = ledger.append(self.git, heard.ledger, list(filter(None, outward)))
         work = {entry.lane: entry.fact.shared for entry in entries if isinstance(entry.fact, Synced)}
-        moves = [*proposal.moves, *[Move(f"{SHARED}/{LEDGER}", tip, heard.ledger)] * (tip != heard.ledger)]
+        moves = list(proposal.moves)
+        if tip != heard.ledger:
+            moves.append(Move(f"{SHARED}/{LEDGER}", tip, heard.ledger))
         rejected = {each.lane for each in entries if isinstance(each.fact, Settled) and each.fact.verdict == "rejected"}
-        for worker in rejected:  # the machine that has saved it may be thrown away
+        for worker in rejected:  # save rejected work on the remote, as its machine may be temporary
             if commit := heard.work.get(worker):
                 moves.append(Move(f"{SHARED}/{SAVED}/{worker}/{commit[:12]}", commit))
         for worker, commit in work.items():
@@ -116,7 +127,7 @@ class Exchange:
         began, base = self.record.now(), self.survey.site().base
         is_named = self.git.attempt("config", f"remote.{self.remote}.url").text
         error = refs.fetch(self.git, self.remote, base, self.timeout) if is_named else "see `git remote -v`"
-        if "worktrees/" in error:  # a fetch looks at the head of each
+        if "worktrees/" in error:  # a fetch reads each worktree's HEAD, and fails on a half-made one
             see_worktrees_made(self.repo)
             error = refs.fetch(self.git, self.remote, base, self.timeout)
         if error:
@@ -132,7 +143,7 @@ class Exchange:
             if kind == WORK:
                 work[worker] = commit
             elif kind == LOCKS:
-                locks[worker] = LockRef("", "", 0, 0, commit)  # if it cannot be read, it binds nobody
+                locks[worker] = LockRef("", "", 0, 0, commit)  # an unreadable lock has no holder
                 with suppress(msgspec.DecodeError):
                     locks[worker] = structs.replace(msgspec.json.decode(subject, type=LockRef), commit=commit)
         tip, theirs = (mirror.get(name, ("", ""))[0] for name in (f"shared/{LEDGER}", f"heads/{base}"))
@@ -144,6 +155,7 @@ class Exchange:
         )
 
     def _removed(self, base: str | None, theirs: str) -> tuple[str, ...]:
+        """Return the former tips of the remote's base that someone has since rewound."""
         heard = self.heard
         former = heard.base or self.git.resolve(f"refs/remotes/{self.remote}/{base}")
         if not (theirs and former) or former == theirs or self.git.contains(theirs, former):
@@ -168,7 +180,7 @@ class Exchange:
             keep_heard(self.repo, heard)
 
     def _turn(self) -> AbstractContextManager[None]:
-        """One process of this clone at a time."""
+        """Hold the lock that lets only one process of this clone use the remote at a time."""
         self.repo.make_state_dir()
         slow = NoAnswer(f"the remote {self.remote} is slow to answer another loop-tui here")
         return Lock(self.repo.state_dir / "remote.lock").held(self.timeout, slow)

@@ -1,4 +1,4 @@
-"""A thread of the supervisor that renews its lock and trades facts, so that a slow network delays no deadline."""
+"""Renews a supervisor's remote lock and syncs facts in a thread, so that a slow network delays no deadline."""
 
 import threading
 from contextlib import closing, suppress
@@ -12,10 +12,12 @@ from runners.remote import refs
 from runners.remote.exchange import Exchange
 from runners.remote.lane_lock import LaneLock
 
-PACE = 2.0  # a change waits so long for those that follow it
+PACE = 2.0  # seconds to wait after a change, so that the next ones go in the same push
 
 
 class Heartbeat(threading.Thread):
+    """The thread that renews the lock and syncs, at a fixed interval and on request."""
+
     def __init__(self, repo: Repo, remote: str, lock: LaneLock, clock: Clock, every: float) -> None:
         super().__init__(daemon=True)
         self._repo, self._remote, self._lock, self._clock, self._every = Repo(repo.root), remote, lock, clock, every
@@ -36,7 +38,7 @@ class Heartbeat(threading.Thread):
                 if self._news.wait(self._every) and self._stopped.wait(min(PACE, self._every)):
                     return
                 self._news.clear()
-                with suppress(LoopError, OSError):  # the exchange notes what went wrong, and the lock lapses
+                with suppress(LoopError, OSError):  # RemoteSync stores the error, and the lock expires in time
                     self._beat(exchange)
 
     def _beat(self, exchange: Exchange) -> None:

@@ -1,4 +1,4 @@
-"""The shared ledger: a chain of commits whose messages hold facts, one JSON object on each line."""
+"""Reads and writes the shared ledger: a chain of commits whose messages hold facts, one JSON object a line."""
 
 from collections.abc import Iterator, Sequence
 
@@ -22,7 +22,7 @@ _NAME, _COMMIT = Pattern(r"(?:[A-Za-z0-9][\w.-]*)?"), Pattern("[0-9a-f]*")
 
 
 def append(git: Git, tip: str, entries: Sequence[Entry]) -> str:
-    """Returns the new tip, which only a push makes true."""
+    """Commit the facts on top of `tip`, and return the new tip. It takes effect only once it is pushed."""
     for start in range(0, len(entries), FACTS_A_COMMIT):
         lines = (msgspec.json.encode(entry).decode() for entry in entries[start : start + FACTS_A_COMMIT])
         tip = seal(git, "\n".join([HEADING, "", *lines, ""]), *filter(None, [tip]))
@@ -30,6 +30,7 @@ def append(git: Git, tip: str, entries: Sequence[Entry]) -> str:
 
 
 def read(git: Git, tip: str, after: str) -> Iterator[Entry]:
+    """Yield the valid facts in the commits after `after` up to `tip`. Raise LoopError for an unreadable commit."""
     for text in git.names("log", "-z", "--reverse", "--format=%h %B", tip, "--not", *filter(None, [after]), "--"):
         commit, _, message = text.partition(" ")
         heading, *lines = message.split("\n")
@@ -44,7 +45,11 @@ def read(git: Git, tip: str, after: str) -> Iterator[Entry]:
 
 
 def _is_fit(entry: Entry) -> bool:
-    """Names become paths here, and commits become git's arguments. A signal that names a bad run was refused anyway."""
+    """Return whether a fact from the remote is safe to store.
+
+    Its names become paths here, and its commits become arguments to git. Nothing is lost by dropping a signal that
+    names an invalid run, because it was refused anyway.
+    """
     fact = entry.fact
     names = [entry.lane, *(getattr(fact, field, None) or "" for field in ("run", "root", "parent"))]
     is_plain = all(map(_NAME.fullmatch, names)) and all(map(_COMMIT.fullmatch, _commits_in(fact)))
@@ -52,7 +57,7 @@ def _is_fit(entry: Entry) -> bool:
 
 
 def _has_sound_times(fact: facts.Fact) -> bool:
-    """The record keeps a fact for good, so one that no screen can show must not get in."""
+    """Return whether the fact's times are valid. Facts are permanent, so one that no screen can show must stay out."""
     if isinstance(fact, facts.Scheduled) and fact.cron:
         try:
             parse_cron(fact.cron)

@@ -1,4 +1,4 @@
-"""Which facts other machines get, and in what shape: no process, local path, secret or output of a command."""
+"""Selects the facts that other machines get, and strips processes, local paths, secrets and command output."""
 
 import os
 import re
@@ -26,10 +26,12 @@ SHARED_KINDS = (
 # Other machines act on these, so only secrets are masked in them.
 _DATA = frozenset(("branch", "paths", "rollback", "checks", "files", "item", "lessons", "heeded"))
 _SECRET_VARIABLE = Pattern("KEY|SECRET|TOKEN|PASS")
-SHORTEST_MASKED = 6  # a variable's value; a shorter one would be found in any text
+SHORTEST_MASKED = 6  # for a variable's value; a shorter one would match ordinary text
 
 
 class Outward:
+    """Prepares facts for the remote by removing what is private or local to this machine."""
+
     def __init__(self, record: Record, site: Site) -> None:
         self._record, self._site, repo = record, site, record.repo
         self._folders = re.compile(rf"(?:{re.escape(str(repo.worktrees_dir))}/[^/\s]+|{re.escape(str(repo.root))})/")
@@ -38,18 +40,20 @@ class Outward:
         self._private = sorted((value for value in values if len(value) >= SHORTEST_MASKED), key=len, reverse=True)
 
     def of(self, entry: Entry) -> Entry | None:
-        """None for a fact that means nothing without files of this machine."""
+        """Return the fact as other machines should get it, or None if it is useless without this machine's files."""
         if isinstance(entry.fact, facts.Signal) and entry.fact.edit:
             return None
         history = self._site.histories.get(entry.lane)
         fact = without_machine(self._late(entry.fact) if history and history.host else entry.fact)
-        # The operator's words are instructions, and a path in them may be the very point.
+        # The operator's text is an instruction, and may depend on a path in it.
         is_data = isinstance(fact, facts.Signal | facts.Inherited)
         cleaned = self._cleaned(msgspec.to_builtins(fact), is_data=is_data)
         return structs.replace(entry, fact=msgspec.convert(cleaned, type(fact)))
 
     def _late(self, fact: Fact) -> Fact:
-        """Another machine has taken the lane since, and must not take our runs or our candidates for its own."""
+        """Rewrite a fact of a lane that another machine has since taken, so that it adopts no run or candidate
+        of ours.
+        """
         if isinstance(fact, facts.RunStarted) and fact.workdir:
             return structs.replace(fact, late=True)
         if isinstance(fact, facts.Settled) and fact.candidate and (run := self._record.run(fact.run)) and run.workdir:
@@ -64,7 +68,7 @@ class Outward:
         if not isinstance(value, str):
             return value
         text = redacted(self._folders.sub("", value))
-        if is_data or key in _DATA or re.fullmatch(r"[\w.-]*", text):  # an id or a name is no prose
+        if is_data or key in _DATA or re.fullmatch(r"[\w.-]*", text):  # ids and names are not free text
             return text
         for private in self._private:
             text = text.replace(private, "[private]")
@@ -72,6 +76,7 @@ class Outward:
 
 
 def without_machine(fact: Fact) -> Fact:
+    """Return the fact without the fields that have meaning only on the machine that wrote it."""
     match fact:
         case facts.Started():
             return structs.replace(fact, process=ELSEWHERE, orders=structs.replace(fact.orders, variables={}))
@@ -88,6 +93,6 @@ def without_machine(fact: Fact) -> Fact:
             return structs.replace(fact, candidate=structs.replace(fact.candidate, checked=None))
         case facts.Fired():  # its causes quote the transcript
             return structs.replace(fact, causes={})
-        case facts.Noticed():  # its key keeps another machine from telling of it again
+        case facts.Noticed():  # the key alone keeps other machines from notifying again
             return structs.replace(fact, event={})
     return fact

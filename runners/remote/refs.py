@@ -1,4 +1,4 @@
-"""Our refs on the remote, and the two git commands that reach it. A plain clone fetches none of them."""
+"""Names our refs on the remote, and fetches and pushes them. A plain clone fetches none of them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from runners.gates.secrets import redacted
 SHARED, MIRROR = "refs/loop/shared", "refs/loop/remote"
 LEDGER, LOCKS, WORK, SAVED = "ledger", "locks", "work", "saved"
 TIMEOUT = 60.0
-BRIEF = 8.0  # where an operator waits, and can do without the answer
+BRIEF = 8.0  # for when the operator is waiting and the answer is optional
 
 _IDENTITY = {
     f"GIT_{who}_{field}": value
@@ -25,7 +25,7 @@ class NoAnswer(LoopError):
 
 
 class Move(NamedTuple):
-    """With `expected`, a compare-and-swap. Without, git allows only a fast-forward."""
+    """An update to one remote ref: a compare-and-swap if `expected` is set, and otherwise a fast-forward."""
 
     ref: str
     commit: str  # empty deletes the ref
@@ -33,27 +33,30 @@ class Move(NamedTuple):
 
 
 def push_arguments(remote: str, moves: Sequence[Move]) -> list[str]:
-    """All moves take place, or none."""
+    """Return git's arguments for an atomic push, in which all the updates succeed or none does."""
     swaps = [f"--force-with-lease={move.ref}:{move.expected}" for move in moves if move.expected is not None]
     flags = ("--quiet", "--atomic", "--no-follow-tags", "--recurse-submodules=no")
     return ["push", *flags, *swaps, "--", remote, *(f"{move.commit}:{move.ref}" for move in moves)]
 
 
 def push(git: Git, remote: str, moves: Sequence[Move], timeout: float = TIMEOUT) -> str:
-    """What went wrong, if anything."""
+    """Push the updates atomically. Return the error, or "" on success."""
     return _reach(git, push_arguments(remote, moves), timeout)
 
 
 def fetch(git: Git, remote: str, base: str | None, timeout: float) -> str:
-    """Into the mirror alone: the operator's own remote-tracking branches stay as they were."""
+    """Fetch our refs and the base into the mirror refs. Return the error, or "" on success.
+
+    The operator's remote-tracking branches are left unchanged.
+    """
     flags = ("--quiet", "--prune", "--no-prune-tags", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
     # A pattern, because a plain name fails on a remote that lacks the branch.
-    branch = [f"+refs/heads/{base}*:{MIRROR}/heads/{base}*"] * bool(base)
+    branch = [f"+refs/heads/{base}*:{MIRROR}/heads/{base}*"] if base else []
     return _reach(git, ["fetch", *flags, "--refmap=", "--", remote, f"+{SHARED}/*:{MIRROR}/shared/*", *branch], timeout)
 
 
 def seal(git: Git, message: str, *parents: str, tree: str = "") -> str:
-    """The same content always gives the same commit. With no tree, the message is all that it holds."""
+    """Create a commit whose id depends only on its content, and return the id. The default tree is empty."""
     tree = tree or git.about((), "hash-object", "-w", "-t", "tree", "--stdin")
     words = (word for parent in parents for word in ("-p", parent))
     command = ("-c", "i18n.commitEncoding=UTF-8", "commit-tree", *words, tree)
@@ -61,7 +64,7 @@ def seal(git: Git, message: str, *parents: str, tree: str = "") -> str:
 
 
 def complaint(errors: str) -> str:
-    """git's own closing lines say less than the first."""
+    """Return git's first error lines as one line with secrets masked. Its last lines are less informative."""
     return one_line(redacted(" ".join(errors.split("\n")[:3])).removeprefix("fatal: "), 200) or "git failed"
 
 

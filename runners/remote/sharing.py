@@ -1,4 +1,4 @@
-"""Which of the record's facts the remote's ledger has."""
+"""Tracks which of the record's facts the remote's ledger already has."""
 
 from collections.abc import Iterable
 
@@ -11,26 +11,32 @@ _UNSHARED = "seq > (SELECT sent FROM sharing) AND id NOT IN shared"
 
 
 class Sharing:
+    """Reads and updates the record's `shared` and `sharing` tables."""
+
     def __init__(self, record: Record) -> None:
         self._record, self._query = record, record.file.query
 
     def ledger(self) -> str:
-        """The commit of the remote's ledger up to which its facts are here."""
+        """Return the commit of the remote's ledger up to which its facts have been imported."""
         with self._record.transaction():
             return str(self._query("SELECT ledger FROM sharing")[0][0])
 
     def unsent(self, *kinds: type[msgspec.Struct]) -> list[Entry]:
+        """Return the facts of these kinds that the remote lacks."""
         with self._record.transaction():
             return self._record.entries_where(f"{OF_KINDS} AND {_UNSHARED}", tags_of(kinds))
 
     def mark_sent(self, ledger: str, entries: Iterable[Entry], upto: int) -> None:
-        """The ledger has these, and all that it should of the facts up to that number."""
+        """Note that the ledger has these facts, and every shareable fact up to the sequence number `upto`."""
         with self._record.transaction():
             self._mark(ledger, entries)
             self._query("UPDATE sharing SET sent = ?", upto)
 
     def take_in(self, ledger: str, entries: list[Entry], *, anew: bool) -> set[str]:
-        """Returns the lanes that have news. `anew` is for a ledger that does not continue the one that we knew."""
+        """Store facts from the remote, and return the lanes that got new ones.
+
+        Pass `reset` for a ledger that does not continue the one that we knew.
+        """
         with self._record.transaction():
             if anew:
                 self._query("DELETE FROM shared")
