@@ -1,1 +1,1 @@
-"""What a lane is: the model, its files, its settings and its record."""
+"""Describes lanes without running them: the model, the loop files, the settings and the record."""

@@ -1,4 +1,4 @@
-"""What the facts add up to for a lane as a whole, whichever of its workers they concern."""
+"""Folds the facts that apply to a whole lane, whichever of its workers they concern."""
 
 from typing import Any
 
@@ -10,31 +10,35 @@ from lanes.facts import Entry
 from lanes.reward import UNSUPPORTED, drought_after
 from lanes.text import letters
 
-REMEMBERED = 10  # landings, to tell when the lane undoes one; failures and readings, to tell a new one
+# Recent landings are kept to detect a lane reverting its own work; failures and readings, to recognise new ones.
+REMEMBERED = 10
 
 
 class Account(Struct):
+    """A lane's budget changes, rewards, strategies and metric readings, shared by all its workers."""
+
     envelope: facts.Enveloped | None = None
     refunds: Tab = field(default_factory=Tab)
-    rewards: Tab = field(default_factory=Tab)  # runs by class
-    drought: Amounts = {}  # the no-reward accumulator
-    barren: list[str] = []  # the latest runs that added to it
+    rewards: Tab = field(default_factory=Tab)  # the number of runs in each reward class
+    drought: Amounts = {}  # compared with the `no_reward` thresholds
+    barren: list[str] = []  # the latest runs that added to that spend
     rewarded_at: float | None = None
-    evidence_at: float | None = None  # when a run last counted
+    evidence_at: float | None = None  # when a run last counted towards the rewards
     appraisal: facts.Appraised | None = None
     failures: list[str] = []  # fingerprints, since the last primary reward
-    replaced: list[dict[str, str]] = []
+    replaced: list[dict[str, str]] = []  # for each recent landing, the blob that each changed file had before it
     strategies: list[str] = []
     frozen: bool = False
     escalated: bool = False
     targets: dict[str, str] = {}  # by metric or surface, as signals have set them
     retargeted_at: float = 0
     measured: facts.Measured | None = None
-    readings: dict[str, list[float]] = {}  # of each metric, around the latest runs
+    readings: dict[str, list[float]] = {}  # each metric's values before and after the latest runs
     parent: str = ""
     inherited: dict[str, Any] = {}
 
     def apply(self, entry: Entry) -> None:
+        """Update the history with one fact."""
         match fact := entry.fact:
             case facts.Rewarded() if withdrawn := fact.withdrawn:
                 self.rewards.add(withdrawn.earned, {withdrawn.reward: -1})
@@ -48,13 +52,13 @@ class Account(Struct):
                 self.refunds.add(entry.at, fact.at_first)
             case facts.Measured():
                 self.measured = fact
-            case facts.Landing() if fact.checked.claim:  # the next task begins with a clean slate
+            case facts.Landing() if fact.checked.claim:  # the task is done, so the next starts from zero
                 self.drought, self.barren = {}, []
             case facts.Inherited():
                 self.parent, self.inherited = fact.parent, fact.given
 
     def obey(self, signal: facts.Signal, at: float) -> None:
-        """A signal has come into effect."""
+        """Update the history for a signal that has come into effect."""
         if signal.refund:
             self.refunds.add(at, {name: signal.refund[name] for name in signal.funded})
         if signal.strategy:
@@ -66,13 +70,14 @@ class Account(Struct):
                 self.frozen = signal.name == "freeze_scope"
             case "escalate_to_master":
                 self.escalated = True
-            case "change_resource_envelope":  # a new limit is the whole of it
+            case "change_resource_envelope":  # a new limit replaces earlier refunds too
                 self.refunds.forget(signal.values)
             case "change_bridge_target":
                 self.targets[signal.values.get("metric") or signal.values["surface"]] = signal.values["target"]
                 self.retargeted_at = at
 
     def has_tried(self, strategy: str) -> bool:
+        """Return whether the lane has had this strategy before, ignoring case, spaces and punctuation."""
         return letters(strategy) in map(letters, self.strategies)
 
     def _reward(self, fact: facts.Rewarded, at: float) -> None:

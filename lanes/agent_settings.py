@@ -1,4 +1,4 @@
-"""Which agent to run and how, as `agent:`, `reviewer:` and B3EHIVE_AGENT_RUNNER spell it."""
+"""Reads which agent to run, and how, from `agent:`, `reviewer:` or B3EHIVE_AGENT_RUNNER."""
 
 from collections.abc import Mapping
 from pathlib import PurePath
@@ -11,7 +11,7 @@ from lanes.yaml_tree import Node
 
 RUNNER_VARIABLE = "B3EHIVE_AGENT_RUNNER"
 
-# Each program, with the keys that it can honour beside `use` and `args`.
+# The keys that each agent supports, in addition to `use` and `args`.
 PROGRAMS = {
     "claude": ("model", "permissions", "tools", "max_turns"),
     "codex": ("model", "permissions"),
@@ -22,16 +22,18 @@ PROGRAMS = {
     "hermes": ("model", "permissions"),
     "openclaw": ("model",),
 }
-# Unattended, these can change nothing unless all is approved beforehand.
+# These default to `permissions: skip`: unattended, they can change nothing unless everything is approved in advance.
 _SKIP_UNLESS_TOLD = ("cursor", "gemini", "grok", "hermes")
-# The programs whose stream is read, with the argument that asks for it.
+# The agents whose structured output can be parsed from a custom command, with the argument that turns it on.
 _STREAMS = {"claude": "stream-json", "codex": "--json", "opencode": "json"}
 FORMATS = (*_STREAMS, "text")
 
 
 class AgentSettings(Struct, frozen=True):
-    use: str = "claude"  # the program's dialect: how it is called, and how its output reads
-    command: tuple[str, ...] = ()  # replaces the command line that the dialect would build
+    """The agent to run and the options to give it."""
+
+    use: str = "claude"  # the adapter, which builds the command line and parses the output
+    command: tuple[str, ...] = ()  # replaces the command line that the adapter would build
     model: str | None = None
     tools: tuple[str, ...] | None = None
     args: tuple[str, ...] = ()
@@ -40,6 +42,7 @@ class AgentSettings(Struct, frozen=True):
 
 
 def read_agent(node: Node) -> AgentSettings:
+    """Read an `agent:` or `reviewer:` setting. Raises InvalidValue for a key that the agent cannot honour."""
     values = read.fields(node, _AGENT) if isinstance(node.value, dict) else {"use": _AGENT["use"](node)}
     if "command" in values:
         if not values["command"]:
@@ -62,7 +65,9 @@ def read_agent(node: Node) -> AgentSettings:
 
 
 def agent_from_variables(variables: Mapping[str, str]) -> AgentSettings | None:
-    """The agent that B3EHIVE_AGENT_RUNNER describes, if it is set. A bad template is a UsageError."""
+    """Return the agent that B3EHIVE_AGENT_RUNNER describes, or None if it is unset. A bad template raises
+    UsageError.
+    """
     if not (template := variables.get(RUNNER_VARIABLE, "").strip()):
         return None
     from lanes.runner_template import split_template

@@ -1,4 +1,4 @@
-"""What a lane is meant to move, beside its checklist, and what makes it run."""
+"""A lane's goals beyond its checklist (metrics and surfaces), and the conditions under which it runs."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -19,26 +19,35 @@ RESUME_EVENTS = (
 
 
 class Metric(Struct, frozen=True):
+    """A number, measured by a command, that the lane should bring to a target."""
+
     command: str  # a shell line whose output ends in the number
     target: float
     better: Literal["higher", "lower"] = "higher"
 
     def gap(self, value: float) -> float:
-        """How far the value still is from the target."""
+        """Return how far the value is from the target, or 0 once the target is met."""
         return max(0, self.target - value if self.better == "higher" else value - self.target)
 
     def has_gained(self, before: float, after: float, earlier: Iterable[float]) -> bool:
-        """Short of the target it must also beat the `earlier` readings, or noise would pass for progress."""
+        """Return whether `after` is closer to the target than `before`.
+
+        A value short of the target must also beat all `earlier` readings, or noise would count as progress.
+        """
         gap = self.gap(after)
         return gap < self.gap(before) and (gap == 0 or all(gap < self.gap(each) for each in earlier))
 
 
 class Surface(Struct, frozen=True):
+    """A set of files that the lane is meant to improve, with its goal and one of SURFACE_LEVELS."""
+
     paths: tuple[str, ...]
     level: str = "artifact"
     goal: str = ""
 
 
 class Trigger(Struct, frozen=True):
+    """A condition that starts a run. `kind` is one of TRIGGERS."""
+
     kind: str
     value: str = ""  # the metric, or the number of days

@@ -1,4 +1,4 @@
-"""Budgets in six dimensions, what has been spent of them, and the lease that one run may have. All of it is pure."""
+"""Budgets in six dimensions, what has been spent of them, and the lease that one run may have. Does no I/O."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
@@ -11,7 +11,7 @@ from lanes.text import counted, money, thousands
 USD, TOKENS, ATTEMPTS = "usd", "tokens", "attempts"
 MINUTES, REVIEW_MINUTES, DISK = "wall_clock_minutes", "human_review_minutes", "disk_gb"
 DIMENSIONS = (USD, TOKENS, ATTEMPTS, MINUTES, REVIEW_MINUTES, DISK)
-METERED = (USD, TOKENS, MINUTES, DISK)  # a run uses these up as it goes, so it leases a part of each
+METERED = (USD, TOKENS, MINUTES, DISK)  # a run consumes these gradually, so it leases a share of each
 
 Amounts = dict[str, float]
 Period = Literal["day", "week", "month"]
@@ -19,25 +19,27 @@ Scope = Literal["lane", "repository", "cap"]
 PERIODS: tuple[Period, ...] = ("day", "week", "month")
 
 DAY = 86400
-KEPT_DAYS = 40  # a month, and some that a wrong clock has booked
-SMALLEST_SHARE = 0.05  # of a budget; ever smaller leases would each be too small to finish anything
+KEPT_DAYS = 40  # a month, plus room for days recorded by a wrong clock
+SMALLEST_SHARE = 0.05  # the smallest fair share of a budget; a smaller lease could not finish anything
 _DUST = {USD: 0.005, TOKENS: 0.999, ATTEMPTS: 0.999, MINUTES: 1e-3, REVIEW_MINUTES: 1e-9, DISK: 1e-9}
 
 
 class Budget(Struct, frozen=True):
+    """Spending limits by dimension, either in total or for each period."""
+
     limits: Amounts
     period: Period | None = None  # None for a total
-    name: str = ""  # the lanes whose budgets have one name share it
-    written: Amounts | None = None  # the limits in its file, before what that says was spent already
+    name: str = ""  # lanes whose budgets have the same name share one budget
+    written: Amounts | None = None  # the limits in its file, before subtracting the spend that the file reports
 
     @property
     def terms(self) -> tuple[Amounts, Period | None]:
-        """They change only when someone edits the budget."""
+        """The limits and period as configured. Unlike `limits`, they change only when someone edits the budget."""
         return self.limits if self.written is None else self.written, self.period
 
 
 class Lease(Struct, frozen=True):
-    """What one run may use. Its owner is the supervisor that recorded the run, and its workspace is the run's."""
+    """The amounts that one run may use. It belongs to the supervisor that recorded the run, in the run's workspace."""
 
     amounts: Amounts = {}
     max_diff_kib: float | None = None
@@ -45,25 +47,30 @@ class Lease(Struct, frozen=True):
 
 
 class Tab(Struct):
-    """Running sums: in all, and for each UTC day of the longest period."""
+    """Running sums by dimension: an overall total, and one for each recent UTC day."""
 
     total: Amounts = {}
     days: dict[int, Amounts] = {}
 
     def add(self, at: float, amounts: Mapping[str, float]) -> None:
+        """Add the amounts to the total and to the UTC day of `at`."""
         today = int(at // DAY)
         self.total = summed([self.total, amounts])
-        # By number and not by age, or a clock that is far ahead would drop the days of the present period.
+        # Trim by count, not by age: a clock that is far ahead would otherwise drop the current period's days.
         self.days = dict(sorted(self.days.items())[-KEPT_DAYS:])
         self.days[today] = summed([self.days.get(today, {}), amounts])
 
     def forget(self, names: Iterable[str]) -> None:
+        """Remove these dimensions from every sum."""
         for amounts in (self.total, *self.days.values()):
             for name in names:
                 amounts.pop(name, None)
 
     def within(self, period: Period | None, now: float) -> Amounts:
-        """What a clock that was ahead has booked for later days counts too, so that no budget refills by accident."""
+        """Return the sums for the current period, or the total if `period` is None.
+
+        Future days, recorded while a clock was ahead, count too, so that no budget refills by accident.
+        """
         if period is None:
             return self.total
         first = bounds(period, now)[0] // DAY
@@ -71,34 +78,40 @@ class Tab(Struct):
 
 
 class Envelope(Struct, frozen=True, kw_only=True):
-    """A budget as it stands. In each dimension, spent + reserved + free = budget."""
+    """The current state of a budget. In each dimension, spent + reserved + free = budget."""
 
     scope: Scope
     budget: Amounts
     spent: Amounts
     reserved: Amounts
     period: Period | None = None
-    refills: float | None = None
+    refills: float | None = None  # when the next period begins
     takers: int = 1  # how many more runs could want a share at the same time
 
     @property
     def free(self) -> Amounts:
+        """The amounts that are neither spent nor reserved by a lease."""
         return {name: self.left(name) - self.reserved.get(name, 0) for name in self.budget}
 
     def left(self, name: str) -> float:
+        """Return the unspent amount in one dimension, including what leases have reserved."""
         return self.budget[name] - self.spent.get(name, 0)
 
     def used_up(self, wanted: Iterable[str] = DIMENSIONS) -> str:
-        """A dimension in which nothing is left, whatever the runs in flight give back."""
+        """Return the first dimension that is fully spent, whatever active runs give back, or "" if there is none."""
         return next((name for name in wanted if name in self.budget and self.left(name) <= _DUST[name]), "")
 
     def all_leased(self, wanted: Iterable[str] = DIMENSIONS) -> str:
+        """Return the first dimension that is fully spent or reserved, or "" if there is none."""
         free = self.free
         return next((name for name in wanted if name in free and free[name] <= _DUST[name]), "")
 
 
 def grant(envelopes: Sequence[Envelope], caps: Mapping[str, float], *, is_attempt: bool) -> Amounts | None:
-    """What a run may have, or None while an envelope has nothing free. Without a cap, it gets a fair share."""
+    """Return the amounts to lease to a run, or None while any budget has nothing free.
+
+    In a dimension without a cap, the run gets a fair share of what is free.
+    """
     if any(envelope.all_leased(DIMENSIONS if is_attempt else METERED) for envelope in envelopes):
         return None
     amounts = {name: caps[name] for name in METERED if name in caps}
@@ -111,12 +124,13 @@ def grant(envelopes: Sequence[Envelope], caps: Mapping[str, float], *, is_attemp
 
 
 def overrun(leased: Mapping[str, float], used: Mapping[str, float]) -> str:
-    """Why a run must end now, if it has used up its lease."""
+    """Return the reason to end a run that has used up its lease, or "" if it has not."""
     name = next((name for name in METERED if name in leased and used.get(name, 0) >= leased[name]), "")
     return name and f"it reached its lease of {amount_text(name, leased[name])}"
 
 
 def summed(parts: Iterable[Mapping[str, float]]) -> Amounts:
+    """Add up amounts by dimension, dropping those that come to zero."""
     sums: Amounts = {}
     for part in parts:
         for name, amount in part.items():
@@ -125,11 +139,12 @@ def summed(parts: Iterable[Mapping[str, float]]) -> Amounts:
 
 
 def less(amounts: Mapping[str, float], taken: Mapping[str, float]) -> Amounts:
+    """Subtract `taken` from `amounts` in each dimension, stopping at zero."""
     return {name: max(0, amount - taken.get(name, 0)) for name, amount in amounts.items()}
 
 
 def bounds(period: Period, now: float) -> tuple[float, float]:
-    """The UTC calendar period that holds this moment. A week begins on Monday."""
+    """Return the start and end of the UTC calendar period that contains `now`. A week begins on Monday."""
     day = datetime.fromtimestamp(now, UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     if period == "month":
         start = day.replace(day=1)
@@ -139,6 +154,7 @@ def bounds(period: Period, now: float) -> tuple[float, float]:
 
 
 def amount_text(name: str, amount: float) -> str:
+    """Format an amount with the unit of its dimension."""
     if name == USD:
         return money(amount)
     if name == TOKENS:
@@ -146,7 +162,8 @@ def amount_text(name: str, amount: float) -> str:
     if name == ATTEMPTS and amount == round(amount):
         return counted(round(amount), "run")
     if name in (MINUTES, REVIEW_MINUTES) and 0 < amount < 1:
-        return f"{amount * 60:.2g}s" + " review" * (name == REVIEW_MINUTES)
+        seconds = f"{amount * 60:.2g}s"
+        return f"{seconds} review" if name == REVIEW_MINUTES else seconds
     unit = {ATTEMPTS: "runs", MINUTES: "min", REVIEW_MINUTES: "review min", DISK: "GB"}[name]
     return f"{amount:.3g} {unit}" if amount < 100 else f"{amount:,.0f} {unit}"
 

@@ -1,4 +1,4 @@
-"""Which lanes a repository has, in all layouts together: their names, their policies and who else runs them."""
+"""Discovers a repository's lanes across all layouts: their names, workers, settings and external runners."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,6 +23,8 @@ MOST_WORKERS = 64
 
 
 class Census(Struct):
+    """The result of discovery. The fields mean the same as in RepoState."""
+
     specs: dict[str, LaneSpec] = {}
     on_demand: dict[str, LaneSpec] = {}
     workers: dict[str, LaneSpec] = {}
@@ -34,20 +36,24 @@ class Census(Struct):
 
 
 def tuning(layout: Layout, environment: Mapping[str, str]) -> dict[str, str]:
-    """The variables that tune a lane of this layout."""
+    """Return the environment variables that configure a lane of this layout."""
     return {name: environment[name] for name in (*layout.variables, RUNNER_VARIABLE) if environment.get(name)}
 
 
 def take_census(
     root: Path, cache: FileCache, settings: Settings, histories: Mapping[str, History], neighbours: Sequence[Neighbour]
 ) -> Census:
+    """Ask every layout for its lanes, then name them and work out their settings and workers.
+
+    Problems are collected in the result's `errors`, and are not raised.
+    """
     census = Census()
     layouts = {name: history.layout for name, history in histories.items() if name != REPOSITORY}
     retired = {name for name, history in histories.items() if history.is_retired}
     found: list[tuple[LaneSpec, Neighbour | None]] = []
-    # The default layout comes last: it takes for its own every lane in the settings that no other layout has.
+    # The default layout comes last: it claims every lane in the settings that no other layout has.
     for layout in sorted(LAYOUTS.values(), key=lambda layout: layout is DEFAULT_LAYOUT):
-        # A lane that was only ever signalled does not say whose it is. With no other layout here, it is the default's.
+        # A lane that was signalled but never started has no recorded layout. It is the default's if no other is here.
         owners = (layout.name, "") if layout is DEFAULT_LAYOUT and not found else (layout.name,)
         known = [name for name, owner in layouts.items() if not slot_of(name) and owner in owners]
         others = {spec.name or spec.layout for spec, _ in found}
@@ -56,7 +62,7 @@ def take_census(
         roster = layout.roster(place, configured, known)
         harnesses = {spec.name: _harness(layout, place, spec, neighbours) for spec in roster.lanes}
         if theirs := next((each.variables(layout.variables) for each in harnesses.values() if each), None):
-            # They say where that harness keeps its logs, and which file stops it.
+            # The external runner's variables say where it keeps its logs, and which file stops it.
             place = Place(root, cache, {**place.variables, **theirs})
             roster = layout.roster(place, configured, known)
         census.variables[layout.name] = dict(place.variables)
@@ -73,7 +79,7 @@ def take_census(
         census.specs[name] = structs.replace(spec, name=name, owns=spec.owns if owns is None else owns)
         if harness:
             census.harnesses[name] = harness
-    # A lane stays in sight while it has a supervisor or is retired, whatever became of its files.
+    # A lane stays listed while it has a supervisor or is retired, even if its files are gone.
     for worker, history in histories.items():
         name, is_retired = lane_of(worker), worker in retired
         if (history.shift or is_retired) and name not in census.specs and (its := LAYOUTS.get(history.layout)):
@@ -90,6 +96,7 @@ def take_census(
 
 
 def _unfit_for_remote(policies: Mapping[str, Policy]) -> Iterator[UsageError]:
+    """Yield an error for each lane setting that cannot be combined with `remote:`."""
     for name, policy in policies.items():
         if policy.in_place:
             yield UsageError(f"lane {name}: with `remote:` work is rebased before it lands; set `workspace: worktree`")
@@ -98,7 +105,7 @@ def _unfit_for_remote(policies: Mapping[str, Policy]) -> Iterator[UsageError]:
 
 
 def _add_workers(census: Census, histories: Mapping[str, History]) -> None:
-    """Those that the policies ask for, and those that still have a supervisor or unlanded work."""
+    """Add the workers that the settings ask for, and those that still have a supervisor or unlanded work."""
     busy = [name for name, each in histories.items() if slot_of(name) and (each.shift or each.has_unlanded_work)]
     wanted = []
     for name, policy in census.policies.items():
@@ -120,7 +127,10 @@ def _add_roster(census: Census, roster: Roster) -> None:
 
 
 def _variables(layout: Layout, settings: Settings, histories: Sequence[History]) -> dict[str, str]:
-    """A lane that is at work keeps those with which it was started, whichever shell looks at it."""
+    """Return the layout's environment variables.
+
+    A supervised lane keeps the values that it was started with, whichever shell reads it.
+    """
     started_with = next((history.shift.orders.variables for history in histories if history.shift), {})
     return tuning(layout, {**tuning(layout, os.environ), **settings.policy.env, **started_with})
 
@@ -130,7 +140,10 @@ def _harness(layout: Layout, place: Place, spec: LaneSpec, neighbours: Sequence[
 
 
 def _name_of_sole(spec: LaneSpec, specs: Sequence[LaneSpec], layouts: Mapping[str, str], settings: Settings) -> str:
-    """A lane keeps the name under which it has a history."""
+    """Choose between `main` and the layout's name for a layout's only, unnamed lane.
+
+    A lane keeps the name under which it already has a history.
+    """
     if spec.layout in layouts or any(other.name == MAIN for other in specs):
         return spec.layout
     if layouts.get(MAIN):
@@ -140,6 +153,7 @@ def _name_of_sole(spec: LaneSpec, specs: Sequence[LaneSpec], layouts: Mapping[st
 
 
 def _policy(census: Census, spec: LaneSpec, settings: Settings, histories: Mapping[str, History]) -> Policy:
+    """Return the lane's effective settings. A bad environment variable is added to `inventory.errors`."""
     layout, variables = LAYOUTS[spec.layout], census.variables[spec.layout]
     defaults: dict[str, object] = {**layout.defaults, **spec.defaults}
     if settings.remote:
@@ -158,7 +172,7 @@ def _policy(census: Census, spec: LaneSpec, settings: Settings, histories: Mappi
 
 
 def _inherited(lane: str, settings: Settings, histories: Mapping[str, History]) -> Given:
-    """What was set for the lanes that this one was split off. Their budget is divided, and so not among it."""
+    """Return the settings of the lanes that this one was split from, except the budget, which a split divides."""
     if lane not in histories or not (account := histories[lane].account).parent:
         return {}
     in_files = structs.asdict(convert(account.inherited, Policy))

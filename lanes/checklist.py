@@ -1,4 +1,7 @@
-"""A checklist whose items have ids and dependencies: `- [ ] W-2: Paint`, with `Depends: W-1` in or below the row."""
+"""Parses and edits a checklist whose items have ids and dependencies.
+
+A row looks like `- [ ] W-2: Paint`, with `Depends: W-1` in or below it.
+"""
 
 import re
 from collections import Counter
@@ -20,7 +23,7 @@ _ID = Pattern(
     rf"(?:~~)?(?:(?:\*\*|`|\[){{1,3}}(?P<name>{_NAME})(?::?(?:\*\*|`|\])){{1,3}}"
     r"|(?:\*\*)?(?P<bare>[A-Za-z][A-Za-z_.-]*+\d[\w.-]*+|\d++(?:\.\d\w*+)++))(?=[\s:|]|$)(?P<label> *+[:|])?"
 )
-# In the middle of a sentence, as in "Update deps: rich", it is no label.
+# The word is not a label in the middle of a sentence, as in "Update deps: rich".
 _DEPENDS = Pattern(
     r"(?:(?:^|[|;({\[,.*_`\u2013\u2014-] *+)(?i:depends(?:[ _-]on)?|deps|dependencies)|\bDepends(?: [Oo]n)?)"
     r"[*_]*+ *+[:=][*_ ]*+(?:((?:\n[-*+] .*)+)|\n?((?:[^|;{}\n]|(?<=,)\n)*))",
@@ -30,7 +33,10 @@ _NONE = ("none", "nothing", "no")
 
 
 def parse_checklist(text: str, name: str) -> tuple[Item, ...]:
-    """Refuses a repeated id, an unknown dependency and a cycle. An item without an id goes by its text."""
+    """Return the items. Raises FileError for a repeated id, an unknown dependency or a cycle.
+
+    An item without an id uses its text as its id.
+    """
     rows = rows_in(text, name)
     lines: dict[str, int] = {}
     for number, item in rows.items():
@@ -48,13 +54,14 @@ def parse_checklist(text: str, name: str) -> tuple[Item, ...]:
 
 
 def ready(items: Sequence[Item]) -> list[Item]:
+    """Return the open items whose dependencies are all done."""
     done = {item.id for item in items if item.done}
     return [item for item in items if not item.done and done.issuperset(item.needs)]
 
 
 @lru_cache(maxsize=8)
 def marks_in(data: bytes) -> Mapping[str, str]:
-    """Of a file that may be half-written."""
+    """Return each item's checkbox mark by id. The file may be half-written, so an unparsable one gives no marks."""
     try:
         return {item.id: _mark(item) for item in rows_in(decode(data), "").values()}
     except FileError:
@@ -62,7 +69,10 @@ def marks_in(data: bytes) -> Mapping[str, str]:
 
 
 def with_marks(data: bytes, marks: Mapping[str, str], *, others: str | None = None) -> bytes:
-    """`others` is the mark for the items that are not named. Only the marks change."""
+    """Return the file with these checkbox marks set, by item id, and nothing else changed.
+
+    `others` is the mark for the items that `marks` does not name. None leaves them as they are.
+    """
 
     def edit(text: str) -> str:
         lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
@@ -80,14 +90,14 @@ def _mark(item: Item) -> str:
 
 
 def rows_in(text: str, name: str) -> Mapping[int, Item]:
-    """By line, from 0, and whatever is wrong with their ids and dependencies."""
+    """Return the items by line number, from 0, without validating their ids and dependencies."""
     try:
         return _rows(with_lf(text))
     except FileError as error:
         raise FileError(name, error.cause, error.line) from None
 
 
-@lru_cache(maxsize=2)  # a file of some megabytes is asked for several times over
+@lru_cache(maxsize=2)  # the same file, perhaps of several megabytes, is parsed several times in a row
 def _rows(text: str) -> Mapping[int, Item]:
     document = Document(text)
     numbers = list(document.rows)
@@ -106,7 +116,10 @@ def _rows(text: str) -> Mapping[int, Item]:
 
 
 def _ids(texts: Sequence[str]) -> Iterator[str]:
-    """What opens several rows, such as `S3` or `[P]`, is a word or a tag, unless it is plainly written as an id."""
+    """Yield a unique id for each row: its leading id, or else its text.
+
+    A word that starts several rows, such as `S3` or `[P]`, is not an id unless it is clearly written as one.
+    """
     matches = [_ID.match(text) for text in texts]
     names = [(found["name"] or found["bare"]).rstrip(".") if found else "" for found in matches]
     uses, repeats = Counter(names), Counter[str]()
@@ -120,6 +133,7 @@ def _ids(texts: Sequence[str]) -> Iterator[str]:
 
 
 def _needs(text: str, known: Collection[str]) -> Iterator[str]:
+    """Yield the ids that the text's `Depends:` labels name."""
     for bullets, line in _DEPENDS.findall(text) if re.search(r"(?i)dep", text) else ():
         sentence = re.split(r"\.\s|\)", re.sub(r"(?i)\([^()]*\)|\bn/a\b", "", line))[0]
         for part in re.split(r",|\n|\band\b", bullets or sentence):
@@ -127,7 +141,7 @@ def _needs(text: str, known: Collection[str]) -> Iterator[str]:
             if words and words[0].lower() in _NONE:
                 break
             named = [word for word in words if word in known or (_is_numbered(word) and not word.isdigit())]
-            yield from named or words[:1]  # a name that is not known must be refused, and not skipped
+            yield from named or words[:1]  # keep an unknown name, so that it is reported and not skipped
 
 
 def _is_numbered(name: str) -> bool:

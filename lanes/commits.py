@@ -1,4 +1,4 @@
-"""Which lane made which commit, by the `Lane:` trailer."""
+"""Reads and writes the `Lane:` trailer, which says which lane made a commit."""
 
 import re
 
@@ -8,17 +8,19 @@ from lanes.pattern import Pattern
 
 SCANNED = 2000
 KEPT_PER_LANE = 30
-BOOKKEEPING = "Written-by: loop-tui"  # the trailer of the engine's own commits
+BOOKKEEPING = "Written-by: loop-tui"  # the trailer of loop-tui's own commits
 
 _TRAILER = Pattern(r"^Lane:[ \t]*(\S+)[ \t\r]*$", re.MULTILINE | re.IGNORECASE)
 
 
 def lane_in_trailer(message: str) -> str | None:
+    """Return the lane named by the message's last `Lane:` trailer, in lower case, or None."""
     lanes = _TRAILER.findall(message)
     return lanes[-1].lower() if lanes else None
 
 
 def with_trailer(message: str, lane: str) -> str:
+    """Return the message with a `Lane:` trailer for this lane, replacing any for another lane."""
     if lane_in_trailer(message) == lane:
         return message
     message = _TRAILER.sub("", message).strip() or "Work without a message"
@@ -28,7 +30,7 @@ def with_trailer(message: str, lane: str) -> str:
 
 
 def read_log(git: Git, branch: str) -> list[tuple[Commit, str | None]]:
-    """The branch's latest commits, newest first, each with the lane of its trailer. The engine's own are left out."""
+    """Return the branch's latest commits, newest first, each with its trailer's lane. Skips loop-tui's own commits."""
     log = git.log("-z", f"--max-count={SCANNED}", "--format=%H %ct %B", f"refs/heads/{branch}", "--")
     entries = (entry.split(" ", 2) for entry in log.output.decode("utf-8", "replace").split("\0") if entry)
     return [
@@ -39,7 +41,7 @@ def read_log(git: Git, branch: str) -> list[tuple[Commit, str | None]]:
 
 
 def recent_commits(git: Git, branch: str) -> dict[str, tuple[Commit, ...]]:
-    """Each lane's latest commits on the branch, newest first."""
+    """Return each lane's latest commits on the branch, newest first."""
     by_lane: dict[str, list[Commit]] = {}
     for commit, lane in read_log(git, branch):
         if lane:

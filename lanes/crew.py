@@ -1,6 +1,7 @@
-"""A lane may have several workers, each in a slot. To the engine each is a lane, with a supervisor and a history.
+"""Converts between a worker's name and its lane, slot, branch and worktree.
 
-The first bears the lane's own name, and its history is also the lane's account: budget, rewards and strategy.
+A lane may have several workers, each with its own slot, supervisor and history. The first worker has the lane's own
+name, and its history also holds the lane's budget, rewards and strategy. The second is named like `api.2`.
 """
 
 
@@ -13,6 +14,7 @@ def lane_of(worker: str) -> str:
 
 
 def slot_of(worker: str) -> int:
+    """Return the worker's slot, counted from 0."""
     return int(worker.partition(".")[2] or 1) - 1
 
 
@@ -21,7 +23,7 @@ def branch_of(worker: str) -> str:
 
 
 def worktree_of(worker: str) -> str:
-    """Its folder among the repository's worktrees."""
+    """Return the name of the worker's folder among the repository's worktrees."""
     return f"{lane_of(worker)}-{slot_of(worker)}"
 
 

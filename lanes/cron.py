@@ -1,4 +1,4 @@
-"""Cron expressions, as far as every scheduler reads them alike."""
+"""Parses the subset of cron expressions that every scheduler reads the same way."""
 
 import re
 from datetime import datetime, timedelta, timezone
@@ -19,23 +19,25 @@ _PORTABLE = Pattern(r"\*(?:/\d+)?|(?:(?:\d+-\d+(?:/\d+)?|\d+)(?:,|$))+")
 
 
 class Days(NamedTuple):
-    """At most one of the two leaves any out."""
+    """The days of the month and of the week on which a schedule fires. At most one of the two is restricted."""
 
     of_month: tuple[int, ...] = tuple(DAYS)
     of_week: tuple[int, ...] = tuple(WEEKDAYS)  # Sunday is 0
 
 
 class Cron(NamedTuple):
-    text: str  # in numbers, as every cron reads it
+    """A parsed cron expression."""
+
+    text: str  # normalised to numbers, which every cron accepts
     minutes: tuple[int, ...]
     hours: tuple[int, ...]
     months: tuple[int, ...]
-    days: tuple[Days, ...]  # a day counts if any of these has it
+    days: tuple[Days, ...]  # a day matches if any of these includes it
 
 
 @lru_cache
 def parse_cron(text: str) -> Cron:
-    """A ValueError says what is wrong with it."""
+    """Parse a cron expression. Raises ValueError with a message for the operator."""
     from cronsim import CronSim, CronSimError
 
     def refusal(cause: str) -> ValueError:
@@ -56,7 +58,7 @@ def parse_cron(text: str) -> Cron:
     sets = read.minutes, read.hours, read.days, read.months, weekdays
     minutes, hours, days, months, of_week = values = [tuple(sorted(each)) for each in sets]
     is_kept = [bool(_PORTABLE.fullmatch(field)) for field in fields]
-    is_kept[4] &= "7" not in fields[4]  # not every cron takes it for Sunday
+    is_kept[4] &= "7" not in fields[4]  # not every cron reads 7 as Sunday
     spelled = (field if kept else numbers(each) for field, kept, each in zip(fields, is_kept, values, strict=True))
     rules = (Days(days, of_week),) if read.day_and else (Days(of_month=days), Days(of_week=of_week))
     return Cron(" ".join(spelled), minutes, hours, months, (Days(),) if Days() in rules else rules)
@@ -67,9 +69,12 @@ def numbers(values: tuple[int, ...]) -> str:
 
 
 def next_start(cron: str, after: float, utc_offset: int | None) -> float:
-    """`cron` has been parsed before. With no offset, it goes by this machine's clock."""
+    """Return the first time after `after` at which a valid cron expression fires.
+
+    `utc_offset` is in seconds. None means this machine's time zone.
+    """
     from cronsim import CronSim
 
     zone = None if utc_offset is None else timezone(timedelta(seconds=utc_offset))
     starts = (each.timestamp() for each in CronSim(cron, datetime.fromtimestamp(after, zone)))
-    return next(start for start in starts if start > after)  # in the hour that a clock repeats, some lie behind
+    return next(start for start in starts if start > after)  # in a repeated DST hour, some are in the past

@@ -1,4 +1,4 @@
-"""When a lesson fires. The hooks ask at every tool call, so it imports little."""
+"""Decides when a lesson fires. The hooks call it at every tool call, so it keeps its imports light."""
 
 import re
 from collections.abc import Sequence
@@ -7,11 +7,11 @@ from typing import NamedTuple
 from lanes.globs import matches
 from lanes.pattern import Pattern
 
-_PATH = Pattern(r"[\w./-]*[./][\w./-]+|\b[A-Z]\w*file\b")  # the latter is Makefile and its like
+_PATH = Pattern(r"[\w./-]*[./][\w./-]+|\b[A-Z]\w*file\b")  # the second form matches names like Makefile
 
 
 class Cue(NamedTuple):
-    """A lesson, with what it takes to hand it over at the right moment."""
+    """A lesson's text, with the errors, files, commands and topics that make it relevant."""
 
     id: str
     confirmed: bool
@@ -22,21 +22,25 @@ class Cue(NamedTuple):
     topics: Sequence[str] = ()
 
     def error_in(self, output: str) -> bool:
+        """Return whether the output contains one of the lesson's errors, ignoring case and spacing."""
         output = _squeezed(output) if self.errors else ""
         return any(_squeezed(error) in output for error in self.errors if error.strip())
 
     def concerns_file(self, path: str) -> bool:
-        """A bare name matches in any folder, and a folder matches all below it."""
+        """Return whether the path matches. A bare name matches in any folder, and a folder matches all below it."""
         globs = (form for glob in self.files for form in (glob, f"{glob.rstrip('/')}/**", f"**/{glob}"))
         return matches(path, globs)
 
     def concerns_text(self, text: str) -> bool:
-        """Prose, such as a task, may name a topic, a command or a file."""
+        """Return whether prose, such as a task, names one of the lesson's topics, commands or files."""
         paths = (word.rstrip(".") for word in _PATH.findall(text)) if self.files else ()
         return _has_phrase(text, (*self.topics, *self.commands)) or any(map(self.concerns_file, paths))
 
     def cause_in(self, output: str, paths: Sequence[str], command: str) -> str:
-        """What of a tool call sets it off. Errors and commands are told in its own words, which hold no secret."""
+        """Describe the part of a tool call that fires the lesson, or return "" if nothing does.
+
+        An error or a command is quoted from the lesson, not from the call, which could contain a secret.
+        """
         error = next((each for each in self.errors if each.strip() and _squeezed(each) in _squeezed(output)), "")
         if error:
             return f"the error “{error}”"
@@ -50,6 +54,7 @@ class Cue(NamedTuple):
 
     @property
     def lesson(self) -> str:
+        """The lesson as it is shown to the agent."""
         standing = "confirmed" if self.confirmed else "a GUESS, not confirmed: test it before you rely on it"
         return f"Lesson {self.id} from earlier runs ({standing}):\n{self.text}"
 

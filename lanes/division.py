@@ -1,4 +1,4 @@
-"""Divides a lane's paths, items and budget among its children. All of it is pure."""
+"""Divides a lane's paths, items and budget among the lanes that it is split into. Does no I/O."""
 
 import math
 import re
@@ -16,7 +16,7 @@ from lanes.text import counted, one_line
 Owns = Mapping[str, tuple[str, ...]]
 
 _WILDCARD = Pattern(r"\*\*/|\*\*|\*|\?")
-# What each may stand for, from the least to the most. No real glob names these characters.
+# Sample expansions of each wildcard, shortest first. No real glob contains these characters.
 _SAMPLES = {
     "**/": ("", "\1/", "\1/\1/"),
     "**": ("\1", "\1\1", "\1/\1/\1"),
@@ -27,11 +27,11 @@ _PATH = Pattern(r"[\w.*/@+-]+")
 
 
 class Indivisible(Exception):
-    pass
+    """The lane cannot be split as asked. The message says why."""
 
 
 class Share(Struct, frozen=True, kw_only=True):
-    """What one child gets."""
+    """What one child lane gets from a split."""
 
     name: str
     owns: tuple[str, ...]
@@ -40,7 +40,11 @@ class Share(Struct, frozen=True, kw_only=True):
 
 
 def divide_paths(parent: Sequence[str], given: Owns, others: Owns, files: Collection[str]) -> Owns:
-    """A child that is given no globs is dealt some of the parent's. `files` are those of the repository."""
+    """Return the globs that each child owns. Raises SplitError if they overlap or lie outside the parent's.
+
+    A child that is given no globs gets some of the parent's. `others` holds the other lanes' globs, and `files` the
+    repository's files.
+    """
     owns = {name: [_normal(glob, files) for glob in globs] for name, globs in given.items()}
     named = [glob for globs in owns.values() for glob in globs]
     for glob in named:
@@ -63,7 +67,10 @@ def divide_paths(parent: Sequence[str], given: Owns, others: Owns, files: Collec
 
 
 def divide_items(items: Sequence[Item], owns: Owns) -> dict[str, tuple[Item, ...]]:
-    """Items that depend on each other stay together. They go to the child whose paths they name, if they name any."""
+    """Assign each item to a child, keeping items that depend on each other together.
+
+    A group goes to the child whose paths it mentions most, or else to the child with the fewest items.
+    """
     taken: dict[str, list[int]] = {name: [] for name in owns}
     unclaimed = []
     for group in _groups(items):
@@ -79,7 +86,7 @@ def divide_items(items: Sequence[Item], owns: Owns) -> dict[str, tuple[Item, ...
 
 
 def divide_budget(envelope: Envelope, children: int) -> Budget:
-    """Rounded down, so that the shares never add up to more than is left."""
+    """Return one child's equal share of what is free, rounded down so that the shares never exceed it."""
     limits = {}
     for name, free in envelope.free.items():
         steps = 1 if name in (ATTEMPTS, TOKENS) else 10_000
@@ -88,7 +95,7 @@ def divide_budget(envelope: Envelope, children: int) -> Budget:
 
 
 def _normal(glob: str, files: Collection[str]) -> str:
-    """A folder stands for all that is in it."""
+    """Validate and normalise a glob. A folder becomes a glob for everything in it."""
     path = glob.replace("\\", "/").removeprefix("./")
     if path.startswith("/") or ".." in path.split("/") or not path.isprintable() or path in ("", "."):
         raise Indivisible(f"`{one_line(glob, 80)}` is no path within the repository")
@@ -97,7 +104,7 @@ def _normal(glob: str, files: Collection[str]) -> str:
 
 
 def _samples(glob: str) -> list[str]:
-    """Made-up paths that the glob matches, so that it can be compared with another before any file exists."""
+    """Return made-up paths that the glob matches, so that it can be compared with another before any file exists."""
     return [_sample(glob.removeprefix("./").lstrip("/"), size) for size in range(3)]
 
 
@@ -110,7 +117,7 @@ def _overlap(some: Sequence[str], others: Sequence[str]) -> bool:
 
 
 def _deal(globs: Sequence[str], names: Sequence[str]) -> dict[str, list[str]]:
-    """A glob goes to the child that it names, while that leaves one for each of the others."""
+    """Distribute globs evenly, giving one to the child that it names as long as every other child still gets one."""
     dealt: dict[str, list[str]] = {name: [] for name in names}
     namesakes = {glob: next((name for name in names if name in re.split(r"[/.*_]", glob)), "") for glob in globs}
     for left, glob in zip(range(len(globs), 0, -1), sorted(globs, key=lambda each: not namesakes[each]), strict=True):
@@ -127,7 +134,7 @@ def _is_within(word: str, globs: Sequence[str]) -> bool:
 
 
 def _groups(items: Sequence[Item]) -> list[list[int]]:
-    """The indexes of the items that dependencies connect, in the order of each group's first."""
+    """Return the item indexes, grouped by the dependencies that connect them, in order of each group's first item."""
     place = {item.id: index for index, item in enumerate(items)}
     groups = [[index] for index in range(len(items))]
     for index, item in enumerate(items):

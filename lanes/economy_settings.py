@@ -1,4 +1,4 @@
-"""Reads the settings for budgets, leases, rewards and what a lane is meant to move."""
+"""Reads the settings for budgets, leases, rewards, metrics, surfaces and triggers."""
 
 from collections.abc import Mapping
 
@@ -21,6 +21,7 @@ _THRESHOLDS = {ATTEMPTS: ATTEMPTS, USD: USD, TOKENS: TOKENS, "minutes": MINUTES}
 
 
 def read_budget(node: Node) -> Budget | None:
+    """Read a `budget:` setting. Returns None if it sets no limit."""
     readers: dict[str, read.Reader] = dict.fromkeys(DIMENSIONS, read.optional(read.amount))
     values = read.fields(node, readers | {"period": read.optional(read.choice(*PERIODS))})
     period = values.pop("period", None)
@@ -31,6 +32,7 @@ def read_budget(node: Node) -> Budget | None:
 
 
 def _renamed(node: Node, names: Mapping[str, str]) -> Amounts:
+    """Read a mapping of positive amounts, translating each key through `names`."""
     values = read.fields(node, dict.fromkeys(names, read.optional(read.above_zero)))
     return {names[key]: value for key, value in values.items() if value is not None}
 

@@ -1,4 +1,4 @@
-"""The envelopes that bind a lane, added up from the histories."""
+"""Computes the balance of each budget that applies to a lane, from the workers' histories."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -10,16 +10,20 @@ from lanes.history import History
 
 
 def crew_of(lane: str, histories: Mapping[str, History]) -> list[History]:
+    """Return the histories of all the lane's workers."""
     return [history for name, history in histories.items() if name != REPOSITORY and lane_of(name) == lane]
 
 
 def reserved_by(histories: Iterable[History]) -> Amounts:
-    """What a nested run has spent is booked already, and has left its parent's lease."""
+    """Return the amounts that active runs still hold on lease.
+
+    What their nested runs have spent is subtracted, because it has been charged already.
+    """
     return summed(less(run.lease.amounts, run.nested) for history in histories for run in history.leases if run.lease)
 
 
 def budget_in_force(account: Account, given: Budget | None) -> Budget | None:
-    """That of a signal, until the settings change."""
+    """Return the budget that a signal set, or the configured one if the settings have changed since."""
     changed = account.envelope
     is_in_force = changed and (changed.seen and changed.seen.terms) == (given and given.terms)
     return changed.budget if changed and is_in_force else given
@@ -34,7 +38,10 @@ def lane_envelopes(
     now: float,
     sharers: Sequence[History] = (),
 ) -> list[Envelope]:
-    """`sharers` are the workers of the other lanes that are given the same budget."""
+    """Return the balances of the lane's own budget and of the cap that it was started with, where it has them.
+
+    `sharers` are the histories of the workers of other lanes that share the same budget.
+    """
     envelopes, takers = [], workers - sum(len(history.leases) for history in crew)
     if (budget := budget_in_force(account, given)) and budget.limits:
         refunds = account.refunds.within(budget.period, now)
@@ -51,6 +58,7 @@ def lane_envelopes(
 def repository_envelope(
     budget: Budget, histories: Mapping[str, History], workers: Iterable[str], slots: int, now: float
 ) -> Envelope:
+    """Return the balance of the budget that all lanes share."""
     every = [history for name, history in histories.items() if name != REPOSITORY]
     idle = [histories.get(name) or History() for name in workers]
     wanting = sum(not (history.leases or history.hold or history.verified_claim) for history in idle)

@@ -14,11 +14,11 @@ class UsageError(LoopError):
 
 
 class Unreachable(LoopError):
-    """The link to a repository's machine is down."""
+    """The connection to a repository's machine is down."""
 
 
 class FileError(LoopError):
-    """A file cannot be read as what it should be."""
+    """A file cannot be read or parsed."""
 
     def __init__(self, path: object, cause: str, line: int | None = None) -> None:
         super().__init__(f"{path}:{line}: {cause}" if line else f"{path}: {cause}")
@@ -26,4 +26,6 @@ class FileError(LoopError):
 
 
 class SettingsError(FileError):
+    """A settings file cannot be read, or holds an invalid setting."""
+
     exit_code = 2

@@ -1,6 +1,6 @@
-"""The facts that the record holds. They are only ever added; all else about a lane is derived from them.
+"""The facts that the record holds. They are append-only, and a lane's history is derived from them.
 
-These shapes are a stored format: a field may be added with a default, never renamed or removed.
+These Structs are a stored format: a field may be added with a default, but never renamed or removed.
 """
 
 from typing import Any, Literal
@@ -38,23 +38,23 @@ SignalName = Literal[
     "change_resource_envelope",
     "change_bridge_target",
 ]
-Basis = Literal["reported", "estimated", "lease"]  # of a cost
+Basis = Literal["reported", "estimated", "lease"]  # where a cost figure came from
 ReceiptState = Literal["requested", "acknowledged", "in_effect", "refused"]
 HoldCause = Literal["checkpoint", "last_commit", "stop_on", "settings", "no_reward", "record"]
 
 
 class Orders(Struct, frozen=True):
-    """What the operator asked of a supervisor."""
+    """The options with which the operator started a supervisor."""
 
-    runs: int | None = None  # 0: only see to signals and leftovers
+    runs: int | None = None  # 0: only process signals and leftover work
     once: bool = False
     until: float | None = None
     skip_permissions: bool = False
     allow_red: bool = False
-    variables: dict[str, str] = {}  # those of the environment that tune the lane
-    cap: float | None = None  # dollars that the lane may spend under these orders
-    spent_before: float = 0  # what it had spent when they were given
-    followed: bool = False  # a command waits for it to stop, so it waits for no budget and no trigger
+    variables: dict[str, str] = {}  # the environment variables that configure the lane
+    cap: float | None = None  # dollars that the lane may spend under these options
+    spent_before: float = 0  # dollars that it had already spent at the start
+    followed: bool = False  # a foreground command is waiting, so do not wait for a budget or a trigger
     limit: tuple[float, float] | None = None  # when a scheduler's job began, and when it will be ended
 
 
@@ -62,56 +62,61 @@ Tallies = dict[str, tuple[int, int]]  # fired and helped, by lesson
 
 
 class CheckResult(Struct, frozen=True):
+    """The result of running one check's shell line."""
+
     line: str
     purpose: str
     state: Literal["passed", "flaky", "failed", "fails_on_base", "not_checked"]
     summary: str = ""
     seconds: float | None = None
-    output: str = ""  # the end of it, when it failed
+    output: str = ""  # the tail of the output, if the check failed
 
 
 class GateDecision(Struct, frozen=True):
+    """What one gate decided about a change, and why."""
+
     gate: str
-    decision: Literal["passed", "held", "allowed", "waived", "denied"]  # by a setting, the operator, a hook
+    # "allowed" by a setting, "waived" by the operator, "denied" by a hook.
+    decision: Literal["passed", "held", "allowed", "waived", "denied"]
     reason: str
 
 
 class Checked(Struct, frozen=True):
-    """A commit that passed the checks on top of the base, and needs none again while the base stays."""
+    """A commit that passed the checks on top of the base. It needs no new check until the base moves."""
 
     old: str
     new: str
     claim: str | None = None  # a digest of the done claim that it carries, which has been verified
-    tallies: Tallies = {}  # that it writes into the entries
+    tallies: Tallies = {}  # the counts that it writes into the lessons' files
     recipe: str = ""  # a digest of the set-up and the checks that it passed
     dropped: tuple[str, ...] = ()  # checks that would no longer be detected once it has landed
 
 
 class Candidate(Struct, frozen=True):
-    """Work that waits on the lane's branch."""
+    """A commit that waits on the worker's branch, usually for the operator's decision."""
 
     commit: str
     reason: str
-    cleared: bool = False  # needs no word from the operator, only a checkout that is out of the way
+    cleared: bool = False  # needs no approval, and only waits for the checkout to stop blocking the landing
     checked: Checked | None = None
     unreviewed: bool = False  # held only because the review failed, so a later review may pass it
 
 
 class Withdrawal(Struct, frozen=True):
-    """Of the reward of a run that was undone."""
+    """The reward that is taken back when a run is undone."""
 
     reward: Reward
-    earned: float
-    standing: float | None  # when the lane earned its latest primary or secondary reward that still stands
+    earned: float  # when
+    standing: float | None  # the time of the lane's latest remaining primary or secondary reward
 
 
-# No fact is part of a cycle, and with many in memory the collector took a third of the time to read them.
+# No fact is part of a reference cycle. With many in memory, garbage collection took a third of the time to read them.
 class _Fact(Struct, frozen=True, gc=False, tag_field="kind", tag=str.lower):
-    pass
+    """The base of all facts. The `kind` tag says which fact a stored row is."""
 
 
 class Started(_Fact, frozen=True):
-    """A supervisor took the lane. The id of this fact marks every process that it starts."""
+    """A supervisor started on the worker. The id of this fact marks every process that it starts."""
 
     process: Process
     orders: Orders
@@ -119,14 +124,18 @@ class Started(_Fact, frozen=True):
 
 
 class Stopped(_Fact, frozen=True):
+    """The worker's supervisor stopped in an orderly way."""
+
     reason: str
     runs: int = 0
     failed: bool = False
-    refused: bool = False  # it could not begin or go on, and no file says why
-    idle: bool = False  # it had nothing to do, and no file says so
+    refused: bool = False  # it could not start or continue, and no loop file says why
+    idle: bool = False  # it had nothing to do, and no loop file says so
 
 
 class Phase(_Fact, frozen=True):
+    """The supervisor reported a new state, or a new reason for its state."""
+
     state: State
     reason: str
     until: float | None = None
@@ -134,24 +143,28 @@ class Phase(_Fact, frozen=True):
 
 
 class Stamped(_Fact, frozen=True):
-    """We are about to write this into the lane's session lock."""
+    """We are about to write this stamp into the lane's session lock."""
 
     stamp: str
 
 
 class Counted(_Fact, frozen=True):
+    """The run count was brought in step with the task file."""
+
     count: Count
-    seen: Count  # what the task file said; when it says something else, someone has edited it
+    seen: Count  # the task file's count at the time; a different one means that someone has edited it
 
 
 class Spawned(_Fact, frozen=True):
+    """The supervisor started a command under a keeper."""
+
     keeper: Process
     child: Process
     run: str = ""  # set when the child is the agent of this run
 
 
 class RunStarted(_Fact, frozen=True):
-    """A run and its lease, recorded before anything is spawned."""
+    """A run began with this lease. It is recorded before any process is spawned."""
 
     run: str
     number: int
@@ -164,13 +177,13 @@ class RunStarted(_Fact, frozen=True):
     persona: str = ""
     head_start: bool = False  # others had done a part of the task before the lane's first run
     lease: Lease | None = None
-    item: str = ""  # that it has claimed
+    item: str = ""  # the id of the item that it has claimed
     plan_only: bool = False
-    late: bool = False  # it was sent after another machine had taken the lane, so only its cost counts
+    late: bool = False  # it was shared after another machine had taken the lane, so only its cost counts
 
 
 class RunEnded(_Fact, frozen=True):
-    """The run's processes are gone: its lease is free, and this is its charge."""
+    """The run's processes are gone. Its lease is released, and this is what it cost."""
 
     run: str
     outcome: Outcome
@@ -180,13 +193,13 @@ class RunEnded(_Fact, frozen=True):
     usd_estimated: bool = False
     subscription: bool = False
     denials: tuple[str, ...] = ()
-    question: str = ""  # that its last words asked
+    question: str = ""  # asked in the agent's final message
     basis: Basis = "reported"
-    charged: Amounts | None = None  # to the budgets. None in a run from before they were kept
+    charged: Amounts | None = None  # to the budgets; None in record format 1, which had none
 
 
 class NestedStarted(_Fact, frozen=True):
-    """A run has started another, on its own lease."""
+    """A run started a nested run, which draws on the outer run's lease."""
 
     run: str
     parent: str  # the run or nested run that called it
@@ -194,11 +207,13 @@ class NestedStarted(_Fact, frozen=True):
     depth: int
     agent: str
     dialect: str
-    lease: Amounts  # what it may use of that
+    lease: Amounts  # how much of the root's lease it may use
     purpose: str = ""
 
 
 class NestedEnded(_Fact, frozen=True):
+    """A nested run ended, and this is what it cost."""
+
     run: str
     root: str
     outcome: Outcome
@@ -210,14 +225,14 @@ class NestedEnded(_Fact, frozen=True):
 
 
 class Charged(_Fact, frozen=True):
-    """A cost that no process reported, such as the operator's time."""
+    """A cost that no process reported, such as the operator's time, was charged to the lane."""
 
     amounts: Amounts
     run: str = ""
 
 
 class Noted(_Fact, frozen=True, kw_only=True):
-    """A looper log: what an agent has seen of its work or of its tools. It is evidence, and changes nothing."""
+    """An agent logged an observation about its work or its tools (a looper log). It is only evidence."""
 
     run: str
     grain: str
@@ -234,28 +249,30 @@ class Noted(_Fact, frozen=True, kw_only=True):
 
 
 class Retooled(_Fact, frozen=True):
-    """The operator has cleared a change to instruments. It is accepted once the run's work is."""
+    """The operator approved a change to the lane's tools (`instruments`). It is accepted when the run's work is."""
 
     run: str
     paths: tuple[str, ...]
     logs: tuple[str, ...]  # the ids of the looper logs that are its evidence
-    rollback: str  # a ref of the base before it
+    rollback: str  # a ref to the base as it was before the change
 
 
 class Offered(_Fact, frozen=True):
-    """The worker has marked its item as finished."""
+    """The worker marked its item as finished."""
 
     run: str
     item: str
 
 
 class Measured(_Fact, frozen=True):
+    """The lane's metrics were measured at a commit."""
+
     commit: str
     values: dict[str, float]
 
 
 class Rewarded(_Fact, frozen=True, kw_only=True):
-    """What a run was worth. A later one replaces it when the operator decides on its work."""
+    """A run was given a reward. A later fact replaces this one when the operator decides on the run's work."""
 
     run: str
     reward: Reward | None  # None while its work waits for the operator
@@ -267,7 +284,7 @@ class Rewarded(_Fact, frozen=True, kw_only=True):
 
 
 class Appraised(_Fact, frozen=True):
-    """The lane's return in this UTC week."""
+    """The lane's return on investment was computed for this UTC week."""
 
     run: str
     roi: float
@@ -277,7 +294,7 @@ class Appraised(_Fact, frozen=True):
 
 
 class Bid(Struct, frozen=True, kw_only=True):
-    """A lane's claim to the next free slot, or to the checkout."""
+    """A worker's request for the next free slot or for the checkout, with the figures by which it is ranked."""
 
     wants: Literal["slot", "checkout"]
     ticket: int  # how many runs all lanes had begun when it started to wait
@@ -289,22 +306,24 @@ class Bid(Struct, frozen=True, kw_only=True):
 
 
 class Queued(_Fact, frozen=True):
+    """The worker began to wait for a slot or the checkout. A `bid` of None withdraws the request."""
+
     bid: Bid | None
 
 
 class Enveloped(_Fact, frozen=True):
-    """A signal has given the lane a new budget."""
+    """A signal gave the lane a new budget."""
 
     budget: Budget
-    seen: Budget | None  # what the settings said; when they say something else, they count again
-    at_first: Amounts = {}  # added to the limits of the present period alone
+    seen: Budget | None  # the configured budget at the time; once that changes, the settings apply again
+    at_first: Amounts = {}  # added to the limits of the current period only
 
 
 class Inherited(_Fact, frozen=True):
-    """The lane was split off another, and takes its settings."""
+    """The lane was split from another, and inherits its settings."""
 
     parent: str
-    given: dict[str, Any] = {}  # fields of Policy that the parent's own files set
+    given: dict[str, Any] = {}  # fields of LaneSettings that the parent's own files set
 
 
 class Warned(_Fact, frozen=True):
@@ -315,14 +334,16 @@ class Warned(_Fact, frozen=True):
 
 
 class Fired(_Fact, frozen=True):
+    """These lessons were shown to the agent during a run."""
+
     run: str
     lessons: tuple[str, ...]
     heeded: tuple[str, ...]  # those whose error did not come again; they have helped if the run lands
-    causes: dict[str, tuple[float, str]] = {}  # when each fired, and on what
+    causes: dict[str, tuple[float, str]] = {}  # when each fired, and what triggered it
 
 
 class Examined(_Fact, frozen=True):
-    """The evidence behind a verdict."""
+    """The checks, gate decisions and review on which a verdict is based."""
 
     run: str
     checks: tuple[CheckResult, ...] = ()
@@ -332,15 +353,15 @@ class Examined(_Fact, frozen=True):
 
 
 class Verified(_Fact, frozen=True):
-    """A done claim that came by no landing of ours was tested."""
+    """A done claim that did not come with one of our landings was tested. `failure` is empty if it holds."""
 
     claim: str
-    summary: str = ""  # of why it does not hold
+    summary: str = ""  # why the claim does not hold
     failure: str = ""
 
 
 class Landing(_Fact, frozen=True):
-    """The base is about to move, so that a crash can be told from a landing."""
+    """The base is about to move. Recovery uses this to find out whether an interrupted landing took place."""
 
     run: str
     source: str  # the commit on the lane's branch that is being landed
@@ -349,7 +370,7 @@ class Landing(_Fact, frozen=True):
 
 
 class Settled(_Fact, frozen=True):
-    """What became of a run's work. A later one replaces it when the operator decides."""
+    """A run's work was given a verdict. A later fact replaces this one when the operator decides."""
 
     run: str
     verdict: Verdict | None
@@ -358,36 +379,36 @@ class Settled(_Fact, frozen=True):
     failure: str = ""  # for the next prompt
     candidate: Candidate | None = None
     progress: bool = False  # the run added sound work beyond the loop's own notes
-    fingerprint: str = ""  # the same for the same failure
+    fingerprint: str = ""  # equal for runs that fail in the same way
     excused: bool = False  # the base fails in the same way
     false_claim: bool = False
 
 
 class Synced(_Fact, frozen=True):
-    """The lane's workspace was brought up to date and looked over."""
+    """The worker's workspace was brought up to date and inspected."""
 
     workdir: str
-    onto: str  # the commit of the base that the branch stands on
+    onto: str  # the commit of the base that the branch is based on
     commits: int  # that have not landed
     files: int  # with uncommitted changes
     moved: dict[str, str] = {}  # the new commit of each candidate that was rebased, by run
-    # In place, where the operator's commits and files lie among the lane's.
+    # For a lane that works in place, where the operator's commits and files are mixed with the lane's.
     in_place: bool = False
     pending: tuple[str, ...] = ()  # the lane's commits that have not been accepted, oldest first
     loose: tuple[str, ...] = ()  # the files that it left uncommitted
-    found: str = ""  # a snapshot of the checkout as it was before those
-    first_run: str = ""  # that found it so
-    unproven: tuple[str, ...] = ()  # those of the commits that could be the operator's
-    borrowed: dict[
-        str, str
-    ] = {}  # the operator's uncommitted files that they took in, each with a snapshot that has it
+    found: str = ""  # a work commit of the checkout as it was before those
+    first_run: str = ""  # the run at whose start `found` was made
+    unproven: tuple[str, ...] = ()  # the pending commits that could be the operator's
+    # The operator's uncommitted files that the lane's commits included, each with a work commit that has it.
+    borrowed: dict[str, str] = {}
     marks_commits: bool = False  # the lane's agent has been seen to leave its mark in the reflog
     # With a remote.
     shared: str = ""  # a commit of all its files on top of its branch, for other machines
-    withheld: str = ""  # why that is not the latest
+    withheld: str = ""  # why `shared` is out of date
 
     @property
     def is_elsewhere(self) -> bool:
+        """Whether the workspace is on another machine."""
         return not self.workdir
 
 
@@ -395,25 +416,25 @@ class Entered(_Fact, frozen=True):
     """The run is about to work in the operator's checkout."""
 
     run: str
-    snapshot: str  # of all that was there, uncommitted files too
+    snapshot: str  # a work commit of the whole checkout, uncommitted files included
     head: str
-    settings: str = ""  # a digest
-    loose: tuple[str, ...] = ()  # what earlier runs had left
+    settings: str = ""  # a digest of the settings
+    loose: tuple[str, ...] = ()  # the files that earlier runs had left uncommitted
 
 
 class Blocked(_Fact, frozen=True):
-    """We wrote the lane's stop file ourselves, and so may remove it."""
+    """We wrote the lane's block file ourselves, and so may remove it."""
 
     text: str
     for_budget: bool = False
-    asks_leave: bool = False
+    asks_leave: bool = False  # it asks permission for the next run
 
 
 class Asking(_Fact, frozen=True):
-    """The lane's block, for the machines that lack its file. None lifts it."""
+    """The lane's block was shared with the machines that lack its file. A `block` of None lifts it."""
 
     block: Block | None
-    elsewhere: bool = False
+    elsewhere: bool = False  # it came from another machine
 
     @property
     def text(self) -> str:
@@ -421,17 +442,17 @@ class Asking(_Fact, frozen=True):
 
 
 class Held(_Fact, frozen=True):
-    """The engine pauses the lane until the operator resumes it."""
+    """The engine paused the lane until the operator resumes it."""
 
     cause: HoldCause
     reason: str
     report: str = ""
-    checks: tuple[str, ...] = ()  # as they were, and the base's tip, to tell later what has changed since
+    checks: tuple[str, ...] = ()  # the checks and the base's tip at the time, to detect later changes
     base: str = ""
 
 
 class StopFileWritten(_Fact, frozen=True):
-    """We are about to write the stop file of another harness, and so may remove it."""
+    """We are about to write an external runner's stop file, and so may remove it."""
 
     path: str
     text: str
@@ -439,56 +460,66 @@ class StopFileWritten(_Fact, frozen=True):
 
 
 class Signal(_Fact, frozen=True):
+    """An instruction from the operator."""
+
     name: SignalName
     run: str = ""
     text: str = ""
     question: str = ""  # that an answer replies to
     values: dict[str, str] = {}
     refund: Amounts = {}
-    funded: tuple[str, ...] = ()  # the dimensions of it in which the lane has a budget
+    funded: tuple[str, ...] = ()  # the refund's dimensions in which the lane has a budget
     strategy: str = ""
     filed: str = ""  # its key in the layout's file of signals, if it came from there
-    lifts: tuple[str, ...] | None = None  # with a remote, the holds of which the sender of a `resume` knew
+    lifts: tuple[str, ...] | None = None  # with a remote, the holds that the sender of a `resume` knew of
     edit: str = ""  # the name under which the two texts of an `edit_task` are kept
 
 
 class Receipt(_Fact, frozen=True):
+    """A signal, named by its fact's id, reached a new state."""
+
     signal: str
     state: ReceiptState
     reason: str = ""
-    sequel: str = ""  # whether the lane starts again; later receipts do not replace it
+    sequel: str = ""  # says whether the lane starts again; a later receipt without one keeps it
 
 
 class BaseChosen(_Fact, frozen=True):
+    """This branch became the repository's base."""
+
     branch: str
 
 
 class BasePassed(_Fact, frozen=True):
+    """The base passed the checks."""
+
     digest: str  # of the commit, the set-up and the checks
 
 
 class BaseRed(_Fact, frozen=True):
+    """The base failed a check."""
+
     commit: str
     summary: str
-    line: str = ""  # that failed
+    line: str = ""  # the shell line that failed
 
 
 class Tallied(_Fact, frozen=True):
-    """A change to the counts that have yet to be written into the entries."""
+    """The lesson counts that have yet to be written into the lessons' files changed by these amounts."""
 
     amounts: Tallies
 
 
 class Scheduled(_Fact, frozen=True):
-    """A scheduler was given these lanes, or has just started them. With no `cron`, it starts them no more."""
+    """A scheduler was given these lanes, or has just started them. An empty `cron` removes the schedule."""
 
     scheduler: str
     lanes: tuple[str, ...]
     cron: str = ""
     due: float = 0  # the next start
     utc_offset: int = 0  # of the scheduler's clock, in seconds
-    refusal: str = ""  # why this start came to nothing, where the lane's state does not tell
-    refused: float = 0  # when
+    refusal: str = ""  # why this start was refused, if the lane's state does not show it
+    refused: float = 0  # when it was refused
 
 
 class Limited(_Fact, frozen=True):
@@ -497,31 +528,37 @@ class Limited(_Fact, frozen=True):
     agent: str
     until: float
     evidence: str
-    guessed: bool = False  # the agent named no time
+    guessed: bool = False  # the agent gave no reset time
 
 
 class LimitLifted(_Fact, frozen=True):
+    """An agent's account is no longer treated as over its usage limit."""
+
     agent: str
 
 
 class Pushed(_Fact, frozen=True):
+    """A push of the base ended. `error` is empty if it succeeded."""
+
     error: str = ""
 
 
 class Noticed(_Fact, frozen=True):
-    """An event for the `notify` command. No two have the same key."""
+    """An event was queued for the `notify` command. Each key is used only once."""
 
     key: str
     event: dict[str, Any]
 
 
 class Notifying(_Fact, frozen=True):
-    """The command is about to get the event, and gets it again only if it is seen to fail."""
+    """The `notify` command is about to get the event. It gets it again only if it is seen to fail."""
 
     key: str
 
 
 class Notified(_Fact, frozen=True):
+    """The `notify` command ended. `error` is empty if it succeeded."""
+
     key: str
     error: str = ""
     retry_at: float | None = None
@@ -574,11 +611,13 @@ Fact = (
     | Notifying
     | Notified
 )
-# These say how a shift stands, and are void once another machine has taken the lane.
+# These describe one supervisor's progress, and no longer apply once another machine has taken the lane.
 OF_A_SHIFT = (Started, Stopped, Phase, Spawned, Synced, Landing, Counted, Queued)
 
 
 class Entry(Struct, frozen=True, gc=False):
+    """A fact as the record stores it: with its id, its host, its time and the worker that it concerns."""
+
     id: str
     host: str
     at: float

@@ -1,4 +1,4 @@
-"""Reading and writing people's files."""
+"""Reads and writes files that people edit, whatever their encoding and line endings, and caches parsed ones."""
 
 import codecs
 import os
@@ -16,11 +16,13 @@ T = TypeVar("T")
 
 
 def _encoding(data: bytes) -> tuple[str, bytes]:
+    """Return the encoding and the byte order mark that the data starts with. The default is UTF-8 with no mark."""
     marks = {"utf-8": codecs.BOM_UTF8, "utf-16-le": codecs.BOM_UTF16_LE, "utf-16-be": codecs.BOM_UTF16_BE}
     return next(((name, mark) for name, mark in marks.items() if data.startswith(mark)), ("utf-8", b""))
 
 
 def decode(data: bytes) -> str:
+    """Decode UTF-8 or UTF-16, replacing invalid bytes and converting line endings to LF."""
     encoding, mark = _encoding(data)
     return with_lf(data[len(mark) :].decode(encoding, "replace"))
 
@@ -30,25 +32,30 @@ def with_lf(text: str) -> str:
 
 
 def edited(data: bytes, edit: Callable[[str], str]) -> bytes:
-    """Apply an edit and keep the encoding. The edit sees the line ends as they are."""
+    """Apply a text edit to a file's bytes, keeping its encoding. The edit sees the original line endings."""
     encoding, mark = _encoding(data)
     errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
-    end = len(data) - len(data) % 2 * (encoding != "utf-8")  # half a character, in a file that was cut short
+    # A truncated UTF-16 file may end in half a character.
+    end = len(data) if encoding == "utf-8" else len(data) - len(data) % 2
     return mark + edit(data[len(mark) : end].decode(encoding, errors)).encode(encoding, errors) + data[end:]
 
 
 def line_end(text: str) -> str:
-    """The one that a line added to this text should have."""
+    """Return the line ending that a line added to this text should have."""
     return "\r\n" if "\r\n" in text else "\r" if "\r" in text and "\n" not in text else "\n"
 
 
 def read_text(root: Path, name: str) -> str | None:
-    """The text of a file, or None when there is no such file."""
+    """Return a file's decoded text, or None if there is no such file. Raises FileError like `read_bytes`."""
     data = read_bytes(root, name)
     return None if data is None else decode(data)
 
 
 def read_bytes(root: Path, name: str) -> bytes | None:
+    """Return a file's bytes, or None if there is no such file.
+
+    Raises FileError if it is unreadable, is not a regular file or is larger than MAX_BYTES.
+    """
     path = os.path.join(root, name)
     try:
         # A pipe or a device under a loop file's name would block the reader for ever.
@@ -66,6 +73,7 @@ def read_bytes(root: Path, name: str) -> bytes | None:
 
 
 def read_tail(path: Path, size: int) -> str:
+    """Return the last `size` bytes of a file as text, or "" if it cannot be read."""
     try:
         with path.open("rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - size))
@@ -79,7 +87,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    """Replace a file in one step, so that no reader sees half of it. Its mode stays."""
+    """Replace a file atomically, so that no reader sees half of it. Keeps its mode, and creates missing folders."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
@@ -92,6 +100,7 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 
 def modified(path: Path) -> float | None:
+    """Return a file's modification time, or None if it cannot be read."""
     try:
         return path.stat().st_mtime
     except OSError:
@@ -99,7 +108,7 @@ def modified(path: Path) -> float | None:
 
 
 def signature(path: Path | str) -> Hashable:
-    """A value that changes whenever the file does."""
+    """Return a value that changes whenever the file does."""
     try:
         found = os.stat(path)
     except OSError as error:
@@ -108,6 +117,7 @@ def signature(path: Path | str) -> Hashable:
 
 
 def names_in(folder: Path) -> list[str]:
+    """Return the sorted names in a folder, or none if it cannot be listed."""
     try:
         return sorted(os.listdir(folder))
     except OSError:
@@ -115,7 +125,7 @@ def names_in(folder: Path) -> list[str]:
 
 
 class FileCache:
-    """Parses a file again only when it has changed, so that a sweep costs one `stat` a file."""
+    """Parses a file again only when it has changed, so that a refresh costs one `stat` for each file."""
 
     def __init__(self) -> None:
         self._known: dict[Hashable, tuple[Hashable, object]] = {}
@@ -123,7 +133,7 @@ class FileCache:
 
     @contextmanager
     def one_look(self) -> Iterator[None]:
-        """Within it, what all lanes share is looked at `once`."""
+        """Open a scope in which `once_per_pass` computes each value only once, for values that all lanes share."""
         self._of_look = {}
         try:
             yield
@@ -131,6 +141,7 @@ class FileCache:
             self._of_look = None
 
     def once(self, key: Hashable, look: Callable[[], T]) -> T:
+        """Return `compute()`, reusing the result for this key inside `single_pass`."""
         if self._of_look is None:
             return look()
         if key not in self._of_look:
@@ -138,7 +149,7 @@ class FileCache:
         return cast(T, self._of_look[key])
 
     def read(self, root: Path, name: str, parse: Callable[[str, str], T]) -> T | None:
-        """`parse(text, name)`, or None when there is no such file."""
+        """Return the cached result of `parse(text, name)`, or None if there is no such file."""
 
         def load() -> T | None:
             text = read_text(root, name)
@@ -147,7 +158,7 @@ class FileCache:
         return self.derive((str(root), name, parse), signature(os.path.join(root, name)), load)
 
     def derive(self, key: Hashable, version: Hashable, compute: Callable[[], T]) -> T:
-        """`compute()`, or the FileError that it raises, remembered while `version` stays the same."""
+        """Return `compute()`, caching its result, or the FileError that it raises, until `version` changes."""
         known = self._known.get(key)
         if known is None or known[0] != version:
             try:

@@ -1,4 +1,4 @@
-"""What `doctor` says of one thing."""
+"""The findings that `doctor` reports."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -7,17 +7,19 @@ from typing import Literal
 from msgspec import Struct
 
 Level = Literal["ok", "warn", "fail"]
-MOST_FAULTS = 10  # that are listed for one rule
+MOST_FAULTS = 10  # listed for one rule; the rest are only counted
 
 
 class Finding(Struct, frozen=True):
+    """One result of `doctor`: something that is fine, deserves a warning or has failed."""
+
     level: Level
     subject: str
     text: str
 
 
 def judged(subject: str, rule: str, faults: Iterable[str], level: Level = "fail") -> Iterator[Finding]:
-    """The faults, or else the rule, which holds."""
+    """Yield a finding for each of the first few faults, or one "ok" finding that states the rule if there are none."""
     rest = iter(faults)
     first = [Finding(level, subject, fault) for fault in islice(rest, MOST_FAULTS)]
     yield from first or [Finding("ok", subject, rule)]

@@ -1,4 +1,4 @@
-"""The one way that we call git: no prompts, a timeout, and none of the user's settings that move things unasked."""
+"""Runs git with no prompts, with a timeout, and with the user settings that have side effects turned off."""
 
 import os
 import signal
@@ -36,7 +36,7 @@ QUIET_ENVIRONMENT = {
     "GIT_MERGE_AUTOEDIT": "no",
 }
 _UNTRANSLATED = {"LANGUAGE": "C", "LC_ALL": "C"}
-# Set when we are started from a git hook; they would aim every command, the agent's too, at that one checkout.
+# Set when we are started from a git hook; they would point every git command, even the agent's, at that checkout.
 REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 _NOT_INSTALLED = "git is not installed, or not on PATH"
@@ -46,10 +46,12 @@ _ANSWERS_KEPT, _LONGEST_KEPT = 128, 32 * 1024
 
 
 class GitError(LoopError):
-    pass
+    """A git command failed, timed out or could not be started."""
 
 
 class Completed(NamedTuple):
+    """The exit status, stdout and stderr of a git command."""
+
     status: int
     output: bytes
     errors: str
@@ -60,6 +62,8 @@ class Completed(NamedTuple):
 
 
 class Git:
+    """Runs git commands in one folder."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._answers: dict[tuple[str, ...], Completed] = {}
@@ -67,11 +71,11 @@ class Git:
     def __call__(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, hooks: bool = False
     ) -> str:
-        """The output of a command that must succeed."""
+        """Run a command and return its output. Raises GitError if it fails."""
         return self._output(args[0], self.attempt(*args, stdin=stdin, env=env, hooks=hooks))
 
     def about(self, objects: Sequence[str], *args: str) -> str:
-        """The same, for a command whose output depends on these objects alone."""
+        """Run a command whose output depends only on `objects`, and cache it. Raises GitError if it fails."""
         return self._output(args[0], self._attempt_about(objects, *args))
 
     def _output(self, command: str, done: Completed) -> str:
@@ -80,7 +84,9 @@ class Git:
         return done.text
 
     def _attempt_about(self, objects: Sequence[str], *args: str) -> Completed:
-        """Objects never change, so a success is remembered where all are given by full id. A name may move."""
+        """Run a command, caching a success if all `objects` are full ids. An object never changes, but a ref
+        may move.
+        """
         if known := self._answers.get(args):
             return known
         done = self.attempt(*args)
@@ -98,7 +104,11 @@ class Git:
         hooks: bool = False,
         timeout: float | None = None,
     ) -> Completed:
-        import subprocess  # slow, and many commands never need it
+        """Run a command and return its result, whatever its exit status.
+
+        Raises GitError only if git cannot be started or times out. The repository's hooks run only with `hooks`.
+        """
+        import subprocess  # slow to import, and many commands never need it
 
         if not self.folder.is_dir():
             raise GitError(f"{self.folder} is gone")
@@ -125,7 +135,10 @@ class Git:
         return Completed(process.returncode, output, errors.decode("utf-8", "replace").strip())
 
     def log(self, *args: str) -> Completed:
-        """History as the operator reads it. GitPython takes 0.1 s to load, so the cycle's many calls do without it."""
+        """Run `git log` through GitPython, for history that is shown to the operator.
+
+        GitPython takes 0.1 s to load, so a supervisor's many other calls do not use it.
+        """
         os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
         import git
 
@@ -149,12 +162,13 @@ class Git:
 
     @staticmethod
     def command(*args: str, hooks: bool = False) -> list[str]:
+        """Return the full command line, with our configuration overrides."""
         options = _OPTIONS if hooks else (*_OPTIONS, f"core.hooksPath={os.devnull}")
         return ["git", *(word for option in options for word in ("-c", option)), *args]
 
     @cached_property
     def identity(self) -> dict[str, str]:
-        """Variables that let a commit be made where the user has set no name or address."""
+        """Environment variables that let a commit be made when the user has set no name or e-mail address."""
         fallback: dict[str, str] = {}
         for field, value in (("name", "loop-tui"), ("email", "loop-tui@localhost")):
             if not self.attempt("config", f"user.{field}").text:
@@ -169,15 +183,18 @@ class Git:
         return tuple(int(part) for part in self("version").split()[2].split(".")[:2])
 
     def names(self, *args: str) -> list[str]:
-        """The paths that a command prints when given `-z`."""
+        """Run a command that is given `-z`, and return the paths that it prints."""
         return split_names(self(*args))
 
     def resolve(self, revision: str) -> str | None:
+        """Return the object id of a revision, or None if there is no such revision."""
         found = self._read_ref(revision)
         return found or self.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", revision).text or None
 
     def _read_ref(self, name: str) -> str | None:
-        """HEAD or a branch, from its own file. None where only git can tell, as for a packed ref or a reftable."""
+        """Read HEAD or a branch from its file. Returns None if only git can tell, as for a packed ref or a
+        reftable.
+        """
         with suppress(FileError):
             git_dir = _way_to_git_dir(self.folder)
             if name == "HEAD":
@@ -193,12 +210,13 @@ class Git:
         return self._attempt_about((commit,), "cat-file", "-e", f"{commit}^{{commit}}").status == 0
 
     def contains(self, tip: str, commit: str) -> bool:
+        """Return whether `commit` is `tip` or one of its ancestors."""
         if _are_one(tip, commit):
             return True
         return self._attempt_about((tip, commit), "merge-base", "--is-ancestor", commit, tip).status == 0
 
     def commits(self, old: str, new: str) -> tuple[str, ...]:
-        """Oldest first."""
+        """Return the commits in `old..new`, oldest first."""
         if _are_one(old, new):
             return ()
         return tuple(self.about((old, new), "rev-list", "--reverse", new, "--not", old).split())
@@ -207,11 +225,12 @@ class Git:
         return split_names(self.about((old, new), "diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new))
 
     def dirty_paths(self, *within: str) -> list[str]:
-        """Paths with uncommitted changes, untracked ones included."""
+        """Return the paths with uncommitted changes, untracked ones included."""
         entries = self.names("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *within)
         return [entry[3:] for entry in entries]
 
     def file(self, revision: str, path: str) -> bytes | None:
+        """Return a file's content at a revision, or None if it is not there."""
         done = self._attempt_about((revision,), "cat-file", "blob", f"{revision}:{path}")
         return None if done.status else done.output
 
@@ -221,10 +240,12 @@ def _are_one(one: str, other: str) -> bool:
 
 
 def split_names(output: str) -> list[str]:
+    """Split NUL-separated output into names."""
     return [name for name in output.split("\0") if name]
 
 
 def git_dir_of(checkout: Path) -> Path:
+    """Return a checkout's git directory, following a worktree's `.git` file."""
     way = _way_to_git_dir(checkout)
     return way if way == checkout / ".git" else way.resolve()
 

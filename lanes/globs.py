@@ -1,4 +1,4 @@
-"""Path globs as lanes use them: `**` spans folders, `*` and `?` stay within one, and all else is literal."""
+"""Matches path globs: `**` spans folders, `*` and `?` stay within one, and everything else is literal."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -8,23 +8,28 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 def normalised(glob: str) -> str:
+    """Return the glob with forward slashes and no leading `./` or `/`."""
     return glob.replace("\\", "/").removeprefix("./").lstrip("/")
 
 
 def _parts(glob: str) -> list[str]:
-    """Literal text and wildcards by turns."""
+    """Split a glob into alternating literal text and wildcards."""
     return re.split(r"(\*\*/|\*\*|\*|\?)", normalised(glob))
 
 
 @lru_cache(maxsize=4096)
 def _needed(glob: str) -> str:
-    """Text that every match holds. Looking for it spares most patterns from being compiled."""
+    """Return the glob's longest literal text. Checking for it first saves compiling most patterns."""
     return max(_parts(glob)[::2], key=len)
 
 
 @lru_cache(maxsize=4096)
 def _matcher(glob: str) -> Callable[[str], object]:
-    """A regular expression is the fastest, but its time grows as the path's length to the power of its stars."""
+    """Return a function that tests a path against the glob.
+
+    A regular expression is fastest, but can take the path's length to the power of the number of stars, so a glob with
+    more than two stars is matched without one.
+    """
     parts = [part for part in _parts(glob) if part]
     if sum(part.startswith("*") for part in parts) > 2:
         return partial(_walk, parts)
@@ -32,7 +37,7 @@ def _matcher(glob: str) -> Callable[[str], object]:
 
 
 def _walk(parts: list[str], path: str) -> bool:
-    """Follows every place in the path at which the parts so far can end."""
+    """Match without backtracking, by tracking every position in the path at which the parts so far can end."""
     ends = {0}
     for part in parts:
         later = range(min(ends), len(path))
@@ -54,11 +59,12 @@ def _walk(parts: list[str], path: str) -> bool:
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:
+    """Return whether the path matches any of the globs."""
     return any(_needed(glob) in path and _matcher(glob)(path) for glob in globs)
 
 
 def intersect(one: str, other: str) -> bool:
-    """Whether some path would match both. It walks them in step, over every character that both could take."""
+    """Return whether some path matches both globs. Walks them in step, over every character that both accept."""
     left, right = _tokens(one), _tokens(other)
     seen: set[tuple[int, int]] = set()
     pending = [(0, 0)]
@@ -75,7 +81,7 @@ def intersect(one: str, other: str) -> bool:
 
 
 _END, _FOLDERS = "", "**/"
-_SKIPS = {"*": (1,), "**": (1,), _FOLDERS: (1, 3)}  # how far each may move on without taking a character
+_SKIPS = {"*": (1,), "**": (1,), _FOLDERS: (1, 3)}  # how many tokens each may skip without consuming a character
 
 
 def _tokens(glob: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""What the facts add up to for one lane."""
+"""Folds a worker's facts into its history: its supervisor, signals, holds, runs, unlanded work and spend."""
 
 from typing import Literal
 
@@ -14,7 +14,7 @@ from lanes.run import IMPLEMENT, Run, fold_run
 
 HoldState = Literal["paused", "drained", "cancelled", "retired"]
 
-# Weakest first: a hold gives way only to a stronger one.
+# Weakest first: only a stronger hold replaces a hold.
 HOLDS: dict[SignalName, HoldState] = {
     "pause_after_current": "paused",
     "drain": "drained",
@@ -35,11 +35,11 @@ DECISIONS: tuple[SignalName, ...] = (
 )
 KEPT_RECEIPTS = 50
 KEPT_LOSSES = 5
-RESET = "reset"  # among the values of a `resume`
+RESET = "reset"  # the key in a `resume` signal's values that resets the count of commits
 
 
 class Ticket(Struct, kw_only=True):
-    """A signal and its latest receipt."""
+    """A signal that was sent, with its latest receipt."""
 
     id: str
     signal: facts.Signal
@@ -51,26 +51,29 @@ class Ticket(Struct, kw_only=True):
 
     @property
     def pending(self) -> bool:
+        """Whether the signal has neither taken effect nor been refused."""
         return self.state in ("requested", "acknowledged")
 
 
 class Shift(Struct):
-    """One supervisor's time on the lane."""
+    """One supervisor of a worker, from its start until it stops."""
 
     id: str
     since: float
     process: Process
     orders: Orders
-    inherited: list[str] = []  # the signals that waited when it began
+    inherited: list[str] = []  # the ids of the signals that were pending when it started
     runs: int = 0
-    job: facts.Spawned | None = None  # the latest
-    host: str = ""  # if it is on another machine
+    job: facts.Spawned | None = None  # the latest command that it started
+    host: str = ""  # set only if it is on another machine
 
 
 class Hold(Struct, frozen=True):
+    """Why and since when a worker is paused, drained, cancelled or retired."""
+
     state: HoldState
     since: float
-    held: facts.Held | None = None  # None for the operator's
+    held: facts.Held | None = None  # None if the operator asked for the hold
 
     @property
     def cause(self) -> HoldCause | None:
@@ -82,6 +85,8 @@ class Hold(Struct, frozen=True):
 
 
 class Limit(Struct, frozen=True):
+    """The usage limit that an agent's account has reached, and when that was recorded."""
+
     since: float
     fact: facts.Limited
 
@@ -91,32 +96,37 @@ class Attempt(Struct, frozen=True):
 
     number: int
     reason: str
-    fingerprint: str = ""  # set when its work was red
+    fingerprint: str = ""  # set when its work failed
     question: str = ""
     denials: tuple[str, ...] = ()
 
 
 class History(Struct):
+    """The state that a worker's facts add up to.
+
+    The record caches it as JSON, so raise HISTORY_SHAPE when a field or the fold changes.
+    """
+
     shift: Shift | None = None  # stays set when the supervisor dies
     layout: str = ""  # under which it was last started
-    orders: Orders | None = None  # of the latest shift that was meant to run the agent
+    orders: Orders | None = None  # of the latest supervisor that was started to run the agent
     phase: facts.Phase | None = None
     stop: facts.Stopped | None = None
-    since: float | None = None  # when the state of the phase began, or the stop
+    since: float | None = None  # when the current state began, or when the supervisor stopped
     hold: Hold | None = None
-    holds: list[str] = []  # the ids of the signals and facts behind it
-    hurry: SignalName | None = None  # the signal that cuts the present wait short
+    holds: list[str] = []  # the ids of the signals and facts that caused the hold
+    hurry: SignalName | None = None  # the signal that ends the current wait early
     tickets: list[Ticket] = []
-    stamps: list[str] = []
+    stamps: list[str] = []  # the last two that we wrote into the session lock
     counted: facts.Counted | None = None
     blocked: facts.Blocked | None = None
-    asked_leave: bool = False  # for the next run
+    asked_leave: bool = False  # the operator has been asked to permit the next run
     count_reset: float = 0  # when the operator last reset the count of commits
     checkpointed: float = 0
 
     open_runs: dict[str, Run] = {}  # not yet settled
-    last_run: Run | None = None  # that was settled, and no review
-    latest_run: str = ""  # of any kind; the lane's activity ends in it
+    last_run: Run | None = None  # the latest that was settled, not counting reviews
+    latest_run: str = ""  # of any role; the worker's activity log ends with it
     landing: facts.Landing | None = None  # begun, and not yet settled
     last_landing: facts.Checked | None = None
     landed_source: str | None = None  # the lane's branch has landed up to here, under other commit ids
@@ -125,41 +135,41 @@ class History(Struct):
     entered: facts.Entered | None = None  # until that run is settled
     failure: str = ""
     setbacks: int = 0  # runs in a row that went badly
-    attempts: list[Attempt] = []  # since the last progress, or the operator's last word
+    attempts: list[Attempt] = []  # since the last progress, or the operator's last input
     examined: facts.Examined | None = None
     warning: str = ""  # about the hooks of the latest run
     disproved: facts.Verified | None = None
-    progressed: bool = False  # the present task has landed more than notes
+    progressed: bool = False  # the current task has landed more than notes
     verified_claim: str | None = None
 
     runs: int = 0
-    turned_away: int = 0  # those of them that spent none of the run budget
+    turned_away: int = 0  # the runs that did not count against the run budget
     landings: int = 0
     usd: float = 0
     tokens: int = 0
     priced_runs: int = 0
     unpriced_runs: int = 0
     subscription: bool = False
-    estimated: bool = False  # some of the cost is
+    estimated: bool = False  # part of the cost is an estimate
     spend: Tab = field(default_factory=Tab)
-    nested: dict[str, facts.NestedStarted] = {}  # in flight
+    nested: dict[str, facts.NestedStarted] = {}  # those still running
     bid: facts.Bid | None = None
     item: str = ""  # of its latest run
     item_offered: bool = False
-    unsynced: bool = False  # its latest run may have left work that `workspace` does not tell of yet
+    unsynced: bool = False  # its latest run may have left work that `workspace` does not show yet
 
     # With a remote. A host is named only if it is another machine.
-    host: str = ""  # of the latest shift
+    host: str = ""  # of the latest supervisor
     orders_host: str = ""
-    displaced: Shift | None = None  # ours, which another machine's has followed before it stopped
-    written_off: dict[str, tuple[float, facts.RunEnded]] = {}  # lost runs, whose machine may yet tell their cost
+    displaced: Shift | None = None  # our supervisor, if another machine's took over before it stopped
+    written_off: dict[str, tuple[float, facts.RunEnded]] = {}  # lost runs, whose real cost may still arrive
 
     # Kept for a whole lane, in the history of its first worker.
     account: Account = field(default_factory=Account)
     asking: facts.Asking | None = None
     answered: str = ""  # the text of our block, which another machine has lifted
 
-    # Kept in the repository's history alone.
+    # Kept only in the repository's history.
     base: str | None = None
     base_passed: str | None = None
     base_red: facts.BaseRed | None = None
@@ -172,7 +182,7 @@ class History(Struct):
 
     @property
     def own_shift(self) -> Shift | None:
-        """The latest on this machine, unless it has stopped."""
+        """The latest supervisor on this machine, unless it has stopped."""
         return self.shift if self.shift and not self.shift.host else self.displaced
 
     @property
@@ -185,29 +195,33 @@ class History(Struct):
 
     @property
     def leases(self) -> list[Run]:
-        """The runs that hold one."""
+        """The runs that have not ended, and so hold a lease."""
         return [run for run in self.open_runs.values() if run.ended is None]
 
     @property
     def item_in_hand(self) -> str:
+        """The id of the item on which the worker has a run or unlanded work, or ""."""
         return self.item if self.open_runs or self.unsynced or self.has_unlanded_work else ""
 
     @property
     def landed_commits(self) -> list[str]:
-        """Nothing up to these is the lane's to land, even if the operator has since taken it off the base."""
+        """The commits up to which nothing is left to land, even if the operator has since removed it from the base."""
         return [commit for commit in (self.workspace and self.workspace.onto, self.landed_source) if commit]
 
     def pending(self, *names: SignalName) -> list[Ticket]:
+        """Return the pending signals with these names, or all pending signals if no name is given."""
         return [ticket for ticket in self.tickets if ticket.pending and (not names or ticket.signal.name in names)]
 
     def outdates(self, resume: facts.Signal) -> bool:
-        """A hold has come of which its sender, on another machine, did not know."""
+        """Return whether there is a hold that the sender of this `resume`, on another machine, did not know of."""
         return bool(self.hold and resume.lifts is not None and set(self.holds) - set(resume.lifts))
 
     def ticket(self, signal: str) -> Ticket | None:
+        """Return the signal with this id, or None if it is unknown or no longer kept."""
         return next((ticket for ticket in self.tickets if ticket.id == signal), None)
 
     def apply(self, entry: Entry) -> None:
+        """Update the history with one fact."""
         if isinstance(entry.fact, facts.RunEnded) and all(run.id != entry.fact.run for run in self.leases):
             self._correct_charge(entry.fact)
             return
@@ -233,7 +247,7 @@ class History(Struct):
             case facts.Stamped():
                 self.stamps = [*self.stamps[-1:], fact.stamp]
             case facts.Counted():
-                # Runs that another harness made before ours may have done all the work.
+                # Runs that an external runner made before ours may have done all the work.
                 self.progressed |= self.counted is None and fact.count.used > 0
                 self.counted = fact
             case facts.Spawned() if self.shift:
@@ -243,10 +257,10 @@ class History(Struct):
             case facts.Examined():
                 self.examined = fact
             case facts.Verified() if fact.failure:
-                self.progressed |= self.verified_claim == fact.claim  # its work has landed all the same
+                self.progressed |= self.verified_claim == fact.claim  # its work has landed even so
                 self.verified_claim, self.disproved, self.failure = None, fact, fact.failure
             case facts.Verified():
-                self.failure, self.attempts = "", []  # they say nothing to the next task
+                self.failure, self.attempts = "", []  # they do not apply to the next task
                 self.verified_claim, self.disproved, self.progressed = fact.claim, None, False
             case facts.RunStarted() if fact.late:
                 self.runs += fact.role == IMPLEMENT
@@ -301,7 +315,7 @@ class History(Struct):
                 self.tickets.append(Ticket(id=entry.id, signal=fact, sent=entry.at))
                 if fact.name == "answer":
                     self.hurry = fact.name
-                if fact.question and not self.asked_leave:  # the run that reads the answer already has a clean slate
+                if fact.question and not self.asked_leave:  # reset now, for the run that reads the answer
                     self.attempts = []
             case facts.Receipt():
                 self._receive(fact, entry.at)
@@ -332,6 +346,7 @@ class History(Struct):
             self.orders, self.orders_host, self.stop = fact.orders, host, None
 
     def _count(self, step: int) -> None:
+        """Add `step` to the supervisor's count of runs and to the used part of the run budget."""
         if self.shift:
             self.shift.runs += step
         if self.counted:
@@ -348,7 +363,7 @@ class History(Struct):
             self._count(0 if run.late else -1)
 
     def _correct_charge(self, fact: facts.RunEnded) -> None:
-        """Two machines have booked the run. The one that made it knows what it cost."""
+        """Replace the estimated charge of a lost run with the real one, from the machine that ran it."""
         if fact.outcome != "lost" and (earlier := self.written_off.pop(fact.run, None)):
             at, guess = earlier
             self.spend.add(at, {name: -amount for name, amount in (guess.charged or {}).items()})
@@ -357,6 +372,7 @@ class History(Struct):
             self._add_cost(fact, +1)
 
     def _add_cost(self, fact: facts.RunEnded, times: int) -> None:
+        """Add a run's cost to the totals, or subtract it if `sign` is -1."""
         self.estimated |= fact.usd_estimated
         self.usd += times * (fact.usd or 0)
         self.tokens += times * (fact.tokens.total if fact.tokens else 0)
@@ -374,7 +390,7 @@ class History(Struct):
             self.entered, self.unsynced = None, bool(self.item) and fact.verdict not in ("accepted", "unchanged")
         if fact.verdict in ("accepted", "rejected"):
             self.item_offered = False
-        if fact.verdict == "undone":  # its `progress` is that of the work which still stands
+        if fact.verdict == "undone":  # here `progress` describes the work that remains
             self.verified_claim, self.progressed, self.attempts = None, fact.progress, []
         if fact.candidate:
             self.candidates[fact.run] = fact.candidate
@@ -390,11 +406,11 @@ class History(Struct):
         elif self.last_run and self.last_run.id == fact.run:
             self.last_run = structs.replace(self.last_run, verdict=fact.verdict, reason=fact.reason)
             self.failure = fact.failure
-        elif fact.failure:  # otherwise, a decision on earlier work mends nothing in the latest
+        elif fact.failure:  # a decision on earlier work must not clear the latest run's failure
             self.failure = fact.failure
 
     def _land(self, landing: facts.Landing) -> None:
-        if not (landing.run or landing.progress):  # only the engine's books
+        if not (landing.run or landing.progress):  # it holds only loop-tui's own bookkeeping
             self.landed_source = landing.source
             return
         if landing.checked.old != landing.checked.new:  # in place, a done claim may come without a commit
@@ -406,14 +422,15 @@ class History(Struct):
             self.attempts = []
 
     def _take_stock(self, run: Run, fact: facts.Settled) -> None:
+        """Update the count of failures in a row, the unproductive runs and the failure for the next prompt."""
         if run.outcome in (*UNCOUNTED_OUTCOMES, "cancelled", "lost") and not fact.failure:
-            return  # says nothing about how the work is going
+            return  # this outcome says nothing about the quality of the work
         went_well = fact.verdict in ("accepted", "candidate") or (run.outcome == "success" and not fact.failure)
         self.setbacks = 0 if went_well else max(1, self.setbacks + (not fact.excused))
         if fact.progress:
             self.attempts = []
         if run.outcome in OUTAGE_OUTCOMES and not fact.failure:
-            return  # the agent has yet to read of the earlier failure
+            return  # keep the earlier failure, which the agent has not read yet
         if not (fact.progress or fact.excused):
             self.attempts.append(Attempt(run.number, fact.reason, fact.fingerprint, run.question, run.denials))
         self.failure = fact.failure
@@ -422,10 +439,11 @@ class History(Struct):
         return self.hold is not None and self.hold.state != "retired" and not self.outdates(resume)
 
     def _receive(self, fact: facts.Receipt, at: float) -> None:
+        """Update a signal's state from a receipt, and apply the signal if it has now taken effect."""
         ticket = self.ticket(fact.signal)
         if ticket is None:
             return
-        name, was_in_effect = ticket.signal.name, ticket.state == "in_effect"  # a sequel repeats the state
+        name, was_in_effect = ticket.signal.name, ticket.state == "in_effect"  # a follow-up repeats the state
         ticket.state, ticket.answered, ticket.sequel = fact.state, at, fact.sequel or ticket.sequel
         ticket.reason = "; ".join(filter(None, (fact.reason, ticket.sequel)))
         asked_leave = self.blocked is not None and self.blocked.asks_leave
@@ -441,9 +459,10 @@ class History(Struct):
                 self.hold, self.hurry, self.attempts, self.setbacks = None, "resume", [], 0
             if name == "split_loop":
                 self.hold = Hold("retired", at)
-            self.holds += [ticket.id] * (name in HOLDS)
+            if name in HOLDS:
+                self.holds.append(ticket.id)
             strength = list(HOLDS.values()).index
-            # A no-reward pause gives way to retirement alone, or its conditions for a resume would be lost.
+            # Only retirement replaces a no-reward pause; otherwise its conditions for resuming would be lost.
             stays = self.hold is not None and self.hold.cause == "no_reward" and name != "retire_loop"
             if name in HOLDS and not stays and (not self.hold or strength(HOLDS[name]) > strength(self.hold.state)):
                 self.hold = Hold(HOLDS[name], at)
@@ -455,7 +474,7 @@ class History(Struct):
 
 
 def _implied_charge(run: Run) -> Amounts:
-    """For a run from before budgets were kept."""
+    """Compute the charge of a run from record format 1, which stored none."""
     return {
         USD: run.usd or 0,
         TOKENS: run.tokens.total if run.tokens else 0,
@@ -465,6 +484,7 @@ def _implied_charge(run: Run) -> Amounts:
 
 
 def added(tallies: facts.Tallies, amounts: facts.Tallies) -> facts.Tallies:
+    """Return the sum of two sets of lesson counts, without the lessons whose counts come to zero."""
     sums = dict(tallies)
     for lesson, (fired, helped) in amounts.items():
         before = sums.get(lesson, (0, 0))

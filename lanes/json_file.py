@@ -1,4 +1,4 @@
-"""JSON that people keep, read into a typed shape."""
+"""Parses JSON files that people edit into typed values."""
 
 from typing import TypeVar
 
@@ -11,7 +11,8 @@ T = TypeVar("T")
 
 
 def parse_json(text: str, name: str, shape: type[T], first_line: int = 1) -> T:
-    import json  # unlike msgspec, it names the line
+    """Parse JSON and convert it to `shape`. Raises FileError, with the line number for a syntax error."""
+    import json  # unlike msgspec, it reports the line of an error
 
     try:
         value = json.loads(text)

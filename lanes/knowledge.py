@@ -1,4 +1,4 @@
-"""Reads what the loop has learned: the index and its entries."""
+"""Reads lessons: the knowledge index, and one entry file for each lesson."""
 
 import re
 from pathlib import Path
@@ -19,12 +19,15 @@ MOST_IN_HASTE = 200
 
 _INDEX_LINE = Pattern(r"^(?:[-*+] +)?[*`]{0,2}(K-\d{1,9})[*`]{0,2}[^\S\n]*·(.*)$", re.MULTILINE | re.IGNORECASE)
 _ENTRY_NAME = Pattern(r"(K-\d{1,9})(?:-[^/]*)?\.md", re.IGNORECASE)
-_COMMENT = Pattern(r"^ *<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)  # a lesson may mention one mid-line
+_COMMENT = Pattern(r"^ *<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)  # `<!--` mid-line is a lesson's text
 _FRONT_MATTER = Pattern(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 
 
 def read_lessons(root: Path, cache: FileCache, *, hasty: bool = False) -> tuple[list[Lesson], list[str]]:
-    """Every lesson in the index or the folder, in order, and the problems met. `hasty` leaves a large folder out."""
+    """Return every lesson in the index or the folder, ordered by id, and the problems found.
+
+    With `quick`, a large folder is skipped and only the index is read.
+    """
     problems = []
     try:
         lessons = dict(cache.read(root, INDEX, parse_index) or {})
@@ -49,31 +52,35 @@ def read_lessons(root: Path, cache: FileCache, *, hasty: bool = False) -> tuple[
 
 
 def entry_id(number: int) -> str:
+    """Format a lesson's number as its id, such as `K-0007`."""
     return f"K-{number:04}"
 
 
 def id_number(key: str) -> int | None:
+    """Return the number in a lesson id, or None if it is not one."""
     return int(key[2:]) if re.fullmatch(r"[Kk]-\d{1,9}", key) else None
 
 
 def entry_number(path: str) -> int | None:
-    """The number of the entry whose file this is."""
+    """Return the number of the lesson whose file this is, or None for any other path."""
     folder, _, name = path.rpartition("/")
     match = _ENTRY_NAME.fullmatch(name) if folder == FOLDER else None
     return id_number(match[1]) if match else None
 
 
 def line_number(line: str) -> int | None:
-    """The number of the entry whose line of the index this is."""
+    """Return the number of the lesson that this index line lists, or None for any other line."""
     match = _INDEX_LINE.match(line)
     return id_number(match[1]) if match else None
 
 
 def index_lines(text: str) -> list[tuple[int, str]]:
+    """Return the lesson number and the text of each index line outside comments."""
     return [(int(match[1][2:]), match[0]) for match in _INDEX_LINE.finditer(_COMMENT.sub("", text))]
 
 
 def parse_index(text: str, name: str) -> dict[str, Lesson]:
+    """Return the lessons that the index lists, by id."""
     lessons = {}
     for key, rest in _INDEX_LINE.findall(_COMMENT.sub("", text)):
         trigger, separator, summary = rest.partition("·")
@@ -84,6 +91,7 @@ def parse_index(text: str, name: str) -> dict[str, Lesson]:
 
 
 def parse_entry(text: str, name: str) -> Lesson:
+    """Parse a lesson's file. Raises FileError if its front matter is missing or invalid."""
     match = _FRONT_MATTER.match(text)
     if match is None:
         raise FileError(name, "has no front matter between two `---` lines", 1)

@@ -1,4 +1,4 @@
-"""Edits to the knowledge files that keep every other byte: an entry's counts, and the lines of the index and log."""
+"""Edits a lesson's counts, and the lines of the index and the log, leaving every other byte unchanged."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ _FRONT_MATTER = Pattern(r"\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.DOTALL | re.
 
 
 def tallied(entry: bytes, amounts: tuple[int, int]) -> bytes:
-    """With the amounts added to `fired:` and `helped:`."""
+    """Return a lesson's file with the amounts added to `fired:` and `helped:`."""
 
     def add(key: str, line: str | None) -> str | None:
         amount = amounts[COUNTS.index(key)]
@@ -30,10 +30,12 @@ def tallied(entry: bytes, amounts: tuple[int, int]) -> bytes:
 
 
 def without_counts(entry: bytes) -> bytes:
+    """Return a lesson's file without its `fired:` and `helped:` lines."""
     return _with_counts(entry, lambda key, line: None)
 
 
 def with_counts_of(entry: bytes, reference: bytes) -> bytes:
+    """Return a lesson's file with the `fired:` and `helped:` lines of `reference` instead of its own."""
     if without_counts(entry) == without_counts(reference):
         return reference
     front = _FRONT_MATTER.match(decode(reference))
@@ -46,14 +48,14 @@ def _count_line(key: str) -> re.Pattern[str]:
 
 
 def _with_counts(entry: bytes, choose: Callable[[str, str | None], str | None]) -> bytes:
-    """`choose(key, its line or None)` gives the line to have, or None for none."""
+    """Rewrite the count lines. `choose(key, current line or None)` returns the new line, or None to remove it."""
 
     def edit(text: str) -> str:
         front = _FRONT_MATTER.match(text)
-        # Front matter in braces, or indented, would not survive a line of ours.
+        # Adding a line would break front matter that is indented or in YAML's flow style.
         if front is None or re.match(r"(?:[^\S\n]*+(?:#.*)?\n)*+(?:[ \t]+[^\s#]|[{\[-])", front[1]):
             return text
-        if re.search(r"\r(?!\n)", front[1]):  # the reader takes it for a line end, and may end the front matter there
+        if re.search(r"\r(?!\n)", front[1]):  # the parser reads a lone CR as a line end, which may end the front matter
             return text
         fields = front[1]
         for key in COUNTS:
@@ -68,8 +70,13 @@ def _with_counts(entry: bytes, choose: Callable[[str, str | None], str | None]) 
 
 
 def appended(data: bytes, text: str) -> bytes:
-    """With `text`, which ends in a newline, on lines of its own at the end."""
-    return edited(data, lambda old: old + ("\n" * (old[-1:] not in "\r\n") + text).replace("\n", line_end(old)))
+    """Return the file with `text`, which must end in a newline, appended on lines of its own."""
+
+    def append(old: str) -> str:
+        separator = "\n" if old and not old.endswith(("\r", "\n")) else ""
+        return old + (separator + text).replace("\n", line_end(old))
+
+    return edited(data, append)
 
 
 def lines_of(data: bytes) -> list[str]:
@@ -77,14 +84,14 @@ def lines_of(data: bytes) -> list[str]:
 
 
 def merged_lines(before: bytes, after: bytes, current: bytes, *, is_index: bool) -> bytes | None:
-    """`current`, with the lines removed and added that lead from `before` to `after`.
+    """Apply to `current` the line removals and additions that turn `before` into `after`.
 
-    None when both sides reworded one lesson's line, which is a real disagreement.
+    Returns None if both sides reworded the same lesson's index line, which is a real conflict.
     """
     old, new, now = lines_of(before), lines_of(after), lines_of(current)
     arrived = Counter(now) - Counter(old)
     claimed = {line_number(line) for line in arrived} - {None} if is_index else set()
-    kept = list(enumerate(now))  # each line with its place in `current`, or -1
+    kept = list(enumerate(now))  # each line with its index in `current`, or -1 if it is new
 
     def find(line: str) -> int | None:
         return next((at for at in reversed(range(len(kept))) if kept[at][1] == line), None)

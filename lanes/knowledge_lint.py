@@ -1,4 +1,4 @@
-"""Finds what is wrong with the knowledge, and what is of no use."""
+"""Finds lessons that are broken, inconsistent with the index, or never used."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,6 +14,8 @@ from lanes.model import Lesson
 
 
 class Finding(Struct, frozen=True):
+    """One fault or remark about a lesson or the index."""
+
     kind: str
     id: str | None
     path: str
@@ -22,7 +24,10 @@ class Finding(Struct, frozen=True):
 
 
 def lint(root: Path, lessons: Sequence[Lesson], tracked: Sequence[str]) -> list[Finding]:
-    """Faults first. The files are read again, because `lessons` has only one for each id."""
+    """Return the findings, faults first. `tracked` lists the files that git tracks.
+
+    The lessons' files are read again, because `lessons` holds only one lesson for each id.
+    """
     files: dict[int, list[str]] = defaultdict(list)
     for path in (f"{FOLDER}/{name}" for name in names_in(root / FOLDER)):
         if (number := entry_number(path)) is not None:

@@ -1,4 +1,4 @@
-"""Adds a lesson: its entry, and its line in the index."""
+"""Adds a lesson: its entry file, and its line in the index."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ from lanes.times import stamp
 def add_lesson(
     root: Path, text: str, triggers: Mapping[str, Sequence[str]], *, evidence: str, confirmed: bool, at: float
 ) -> str:
-    """Returns the path of the new entry."""
+    """Write a lesson under the next free id, add it to the index, and return the path of its file."""
     index = read_text(root, INDEX)
     numbers = [entry_number(f"{FOLDER}/{name}") or 0 for name in names_in(root / FOLDER)]
     key = entry_id(max([0, *numbers, *(number for number, _ in index_lines(index or ""))]) + 1)

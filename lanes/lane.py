@@ -1,4 +1,4 @@
-"""All that is known about a lane at one moment: its files, its history and its processes."""
+"""Everything that is known about one worker at one moment: its files, its history and its processes."""
 
 import hashlib
 
@@ -20,32 +20,34 @@ LOCK_FRESH_FOR = 90 * 60
 
 
 class Rival(Struct, frozen=True):
-    """Someone else has the lane."""
+    """Another runner that is working on the lane, known from its process, its lock or its marker."""
 
     reason: str
     since: float | None
-    until: float | None = None  # when its mark lapses
+    until: float | None = None  # when its lock or marker expires
 
 
 class Lane(Struct, frozen=True, kw_only=True):
+    """One worker of a lane at one moment, as RepoReader read it."""
+
     spec: LaneSpec
     policy: Policy
-    checks: tuple[str, ...] = ()  # the policy's, or those detected
+    checks: tuple[str, ...] = ()  # from the settings, or else detected
     setup: tuple[str, ...] = ()
     files: LaneFiles = LaneFiles()
     history: History
-    counted: Counted | None = None  # the history's, brought in step with the task file
+    counted: Counted | None = None  # the history's count, reconciled with the task file
     supervised: bool = False
     orphan: int | None = None  # the pid of a child that outlived the supervisor
     output_at: float | None = None  # when the agent last wrote
     limit: Limited | None = None
-    harness: Neighbour | None = None  # the repository's own, at work on this lane
-    harness_beside: Neighbour | None = None  # one of another layout, at work in the same checkout
+    harness: Neighbour | None = None  # the repository's own runner, working on this lane
+    harness_beside: Neighbour | None = None  # another layout's runner, working in the same checkout
     pause_is_ours: bool = False
     account: Account = field(default_factory=Account)
     crew: tuple[History, ...] = ()  # of all the lane's workers
     envelopes: tuple[Envelope, ...] = ()
-    checklist: tuple[Item, ...] = ()  # all of it, where workers share one
+    checklist: tuple[Item, ...] = ()  # the whole checklist, if workers share one
     items_taken: frozenset[str] = frozenset()  # by other workers
 
     @property
@@ -54,15 +56,17 @@ class Lane(Struct, frozen=True, kw_only=True):
 
     @property
     def count(self) -> Count | None:
+        """The used and total runs of the run budget, or None if there is none."""
         return self.counted.count if self.counted else None
 
     @property
     def crashed(self) -> bool:
+        """Whether the record names a supervisor that is no longer alive."""
         return self.history.shift is not None and not self.supervised
 
     @property
     def is_working(self) -> bool:
-        """Its supervisor is there to run the agent, and not only to tidy up."""
+        """Whether a live supervisor was started to run the agent, and not only to process signals and leftovers."""
         return self.supervised and self.history.shift is not None and self.history.shift.orders.runs != 0
 
     @property
@@ -71,7 +75,7 @@ class Lane(Struct, frozen=True, kw_only=True):
 
     @property
     def more_runs(self) -> int:
-        """How many an answer adds to a spent run budget."""
+        """The number of runs that an answer adds to a spent run budget."""
         return self.policy.max_runs or MORE_RUNS
 
     @property
@@ -81,7 +85,7 @@ class Lane(Struct, frozen=True, kw_only=True):
 
     @property
     def block(self) -> Block | None:
-        """The block in force. Ours for a spent run budget lapses when the budget is raised."""
+        """The block in force, if any. One that we raised for a spent run budget lapses when the budget is raised."""
         for_budget = self.block_is_ours and self.history.blocked and self.history.blocked.for_budget
         return None if for_budget and not self.budget_spent else self.files.block
 
@@ -92,12 +96,16 @@ class Lane(Struct, frozen=True, kw_only=True):
 
     @property
     def done(self) -> bool:
+        """Whether the lane has a done claim that has been verified."""
         claim = self.files.claim
         return claim is not None and any(each.verified_claim == claim_digest(claim) for each in self.crew)
 
     @property
     def next_item(self) -> Item | None:
-        """The one in hand, or else the first that is ready. One that waits for the operator is not worked on."""
+        """The item to work on: the current one, or else the first that is ready and not taken.
+
+        None while the worker's finished item waits for the operator.
+        """
         history, scope = self.history, self.spec.paths.scope
         if history.candidates and history.item_offered:
             return None
@@ -108,7 +116,7 @@ class Lane(Struct, frozen=True, kw_only=True):
 
     @property
     def metrics(self) -> dict[str, Metric]:
-        """With the targets that signals have set."""
+        """The configured metrics, with any targets that signals have set."""
         targets = self.account.targets
         return {
             name: structs.replace(metric, target=float(targets[name])) if name in targets else metric
@@ -117,6 +125,7 @@ class Lane(Struct, frozen=True, kw_only=True):
 
     @property
     def surfaces(self) -> dict[str, Surface]:
+        """The configured surfaces, with any goals that signals have set."""
         targets = self.account.targets
         return {
             name: structs.replace(each, goal=targets.get(name, each.goal))
@@ -124,6 +133,7 @@ class Lane(Struct, frozen=True, kw_only=True):
         }
 
     def rival(self, now: float) -> Rival | None:
+        """Return the external runner that has the lane now, if any."""
         taken = self._taken(now)
         if self.harness:
             reason = f"its own harness runs it (pid {self.harness.pid}: {self.harness.command})"
@@ -133,7 +143,10 @@ class Lane(Struct, frozen=True, kw_only=True):
         return Rival(f"{taken.text} ({taken.path})", taken.since, taken.until) if taken else None
 
     def _taken(self, now: float) -> Term | None:
-        """A mark from the time of our latest run is that run's own. Marks may give only the minute."""
+        """Return another runner's unexpired marker on the lane, if any.
+
+        A marker dated during our latest run is that run's own. Its time may be only to the minute.
+        """
         taken, history = self.files.taken, self.history
         if taken is None or taken.until <= now:
             return None
@@ -142,13 +155,16 @@ class Lane(Struct, frozen=True, kw_only=True):
         return None if is_ours else taken
 
     def foreign_lock(self, now: float) -> SessionLock | None:
-        """Another runner's lock, while it is fresh. A stamp from the far future would otherwise never age."""
+        """Return another runner's session lock while it is fresh.
+
+        A stamp far in the future counts as stale, because it would otherwise never expire.
+        """
         lock = self.files.lock
         return lock if lock and not self.lock_is_ours and abs(now - lock.at) < LOCK_FRESH_FOR else None
 
 
 def retro_claim(paths: LanePaths) -> Notice:
-    """Removing the task file says that the task is done."""
+    """Return the done claim that is implied when the task file has been removed."""
     return Notice(paths.task, "")
 
 
@@ -157,13 +173,17 @@ def claim_digest(claim: Notice) -> str:
 
 
 def account_of(agent: AgentSettings) -> str:
-    """Lanes that run the same program share its account, and so its usage limit."""
-    words = [word for word in agent.command if not word.startswith("-") and "=" not in word]  # a key may be set there
+    """Return the key of the agent's account. Lanes that run the same program share it, and so its usage limit."""
+    # Options and assignments are left out, because they may hold an API key.
+    words = [word for word in agent.command if not word.startswith("-") and "=" not in word]
     return " ".join(words[:2]) if agent.command else agent.use
 
 
 def counted_runs(history: History, task: Task | None, policy: Policy, *, claimed: bool) -> Counted | None:
-    """The run budget is the task file's, or else the setting's, which begins anew with each task."""
+    """Return the run count against the task file's run budget, or else against `max_runs`.
+
+    The count against `max_runs` starts again with each task.
+    """
     if task is None or task.count:
         return reconciled(history.counted, task.count if task else None)
     if policy.max_runs is None:
@@ -173,7 +193,7 @@ def counted_runs(history: History, task: Task | None, policy: Policy, *, claimed
 
 
 def reconciled(counted: Counted | None, in_file: Count | None) -> Counted | None:
-    """The record counts runs, but a figure that someone has edited in the task file wins."""
+    """Merge the record's run count with the task file's. A figure that someone has edited in the file wins."""
     if in_file is None:
         return counted
     if counted is None:

@@ -1,4 +1,4 @@
-"""Whether commits kept to the paths of the lane in their trailer."""
+"""Checks that each commit changed only paths that the lane in its trailer may change."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -18,6 +18,8 @@ DEFAULT_COMMITS = 50
 
 
 class Violation(Struct, frozen=True):
+    """One way in which a commit broke the rules of path ownership."""
+
     kind: Literal["unknown_lane", "other_lane", "unowned"]
     reason: str
     path: str | None = None
@@ -25,6 +27,8 @@ class Violation(Struct, frozen=True):
 
 
 class Audited(Struct, frozen=True):
+    """The result of auditing one commit."""
+
     sha: str
     subject: str
     lane: str | None
@@ -33,7 +37,7 @@ class Audited(Struct, frozen=True):
 
 
 def audit(git: Git, site: Site, revisions: str | None) -> list[Audited]:
-    """The commits of a range, or else the latest ones, newest first and without merges."""
+    """Audit the commits in a range, or else the latest ones. Returns them newest first, without merges."""
     if revisions is None and not git.resolve("HEAD"):
         return []
     wanted = (f"--max-count={DEFAULT_COMMITS}", "HEAD") if revisions is None else ("--end-of-options", revisions)

@@ -1,17 +1,19 @@
-"""Words within a line of Markdown that people read. They become no link, image, HTML, emphasis or cell."""
+"""Escapes text for use within a line of Markdown."""
 
 import re
 
 from lanes.pattern import Pattern
 
-# An underscore inside a word is no emphasis, and ids are full of them.
+# An underscore inside a word is left alone: it cannot start emphasis, and ids are full of them.
 _MARKUP = Pattern(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
 def literal(text: str) -> str:
+    """Escape text so that it cannot become a link, an image, HTML, emphasis or a table cell."""
     return _MARKUP.sub(lambda found: f"\\{found[0]}", text)
 
 
 def code_span(text: str) -> str:
+    """Wrap text in enough backticks to make it one code span."""
     ticks = max(re.findall("`+", text), default="") + "`"
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"

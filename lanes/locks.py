@@ -1,4 +1,4 @@
-"""Locks that the system frees when their holder dies, that no child inherits and that can be probed."""
+"""File locks that are released when their holder dies, are not inherited, and can be probed without being taken."""
 
 import math
 import os
@@ -14,12 +14,14 @@ _guard = threading.Lock()
 
 
 class Lock:
+    """An exclusive POSIX lock on a file. It also excludes other threads of the same process."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._descriptor: int | None = None
 
     def take(self) -> bool:
-        """Take the lock if it is free."""
+        """Take the lock if it is free, and return whether it was."""
         with _guard:
             if self.path in _held:
                 return False
@@ -36,7 +38,11 @@ class Lock:
 
     @contextmanager
     def held(self, patience: float = math.inf, otherwise: Exception | None = None) -> Iterator[None]:
-        """Waits for it, and raises `otherwise` after that many seconds. Only for a lock that all hold briefly."""
+        """Wait for the lock and hold it for the `with` block. Raises `timeout_error`, if given, after `timeout`
+        seconds.
+
+        It polls, so use it only for a lock that everyone holds briefly.
+        """
         deadline = time.monotonic() + patience
         while not self.take():
             if otherwise and time.monotonic() > deadline:
@@ -55,6 +61,7 @@ class Lock:
                 _held.discard(self.path)
 
     def is_held(self) -> bool:
+        """Return whether any process, this one included, holds the lock."""
         with _guard:
             if self.path in _held:
                 return True

@@ -1,4 +1,4 @@
-"""The structure of a Markdown file: sections, labelled values, list items and checkboxes."""
+"""Reads the structure of a Markdown file: sections, labelled values, list items and checkboxes."""
 
 import re
 from functools import cached_property
@@ -16,40 +16,45 @@ _TICKS = ("x", "X", "✓", "✔")
 
 
 def is_placeholder(text: str) -> bool:
-    """Whether this is what a template has in the place of real text."""
+    """Return whether the text is empty or a template's placeholder, such as `<goal>` or `TODO`."""
     return bool(_PLACEHOLDER.fullmatch(text.strip(" *_`")))
 
 
 class Document:
-    """Lines are numbered from 0. Past the limits on size and nesting, it raises a FileError with the given name."""
+    """A parsed Markdown file, with lines numbered from 0.
+
+    Text that is too long or too deeply nested raises a FileError that carries `name`.
+    """
 
     def __init__(self, text: str, name: str = "Markdown") -> None:
         self._blocks = Blocks(text, name)
         self._code_lines = self._blocks.code_lines
         self.lines = text.split("\n")
         self.headings = self._blocks.headings
-        self.closer = self._blocks.closer  # of a fence or comment that is still open at the end
+        self.closer = self._blocks.closer  # the text that would close a fence or comment left open at the end
 
     @cached_property
     def bullets(self) -> list[str]:
+        """The first paragraph of each list item."""
         return ["\n".join(lines) for _, lines in self._blocks.bullets]
 
     @cached_property
     def rows(self) -> dict[int, Item]:
-        """The checklist, by line. Only a tick is done: `[-]` and the like are open, and `[_]` is a candidate."""
+        """The checkbox items by line. Only a tick is done: `[-]` and the like are open, and `[_]` is a candidate."""
         boxes = ((number, BOX.match(lines[0])) for number, lines in self._blocks.bullets)
         return {number: Item(box.string[box.end() :], box[1] in _TICKS, box[1] == "_") for number, box in boxes if box}
 
     def prose(self) -> list[tuple[int, str]]:
-        """The numbered lines that are outside code fences and comments."""
+        """Return the lines outside code fences and comments, each with its number."""
         return [(number, line) for number, line in enumerate(self.lines) if number not in self._code_lines]
 
     def heading(self, title: str) -> Heading | None:
-        """The last heading whose title starts with this pattern."""
+        """Return the last heading whose title starts with this regular expression."""
         wanted = re.compile(rf"[*_]*+(?:{title})", re.IGNORECASE)
         return next((heading for heading in reversed(self.headings) if wanted.match(heading.title)), None)
 
     def section(self, title: str) -> str:
+        """Return the text under the last heading that matches, subsections included, or "" if none does."""
         found = self.heading(title)
         if found is None:
             return ""
@@ -57,7 +62,10 @@ class Document:
         return "\n".join(self.lines[found.body_line : next(later, None)]).strip()
 
     def labelled(self, label: str, *, until: str = "") -> str | None:
-        """What follows the first `Label:` or `**Label:**`, up to a heading, a bold label or a label of `until`."""
+        """Return the text after the first `Label:` or `**Label:**`, or None if there is no such label.
+
+        It ends at a heading, a bold label or a label that matches `until`. Both arguments are regular expressions.
+        """
         start, stop = _label(label), _label(until or label)
         heading_lines = {heading.line for heading in self.headings}
         for number, line in self.prose():
@@ -74,7 +82,7 @@ class Document:
         return None
 
     def up_to(self, label: str) -> str:
-        """The text above the first such label."""
+        """Return the text above the first label that matches, or all the text if none does."""
         stop = _label(label)
         end = next((number for number, line in self.prose() if stop.match(line)), None)
         return "\n".join(self.lines[:end]).strip()

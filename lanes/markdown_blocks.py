@@ -1,7 +1,7 @@
 """Finds a Markdown file's headings, list items and code in one pass over its lines.
 
-It follows CommonMark, but takes a checkbox for a row wherever its writer plainly meant one. markdown-it, which the
-tests hold it against, needs 4 to 15 seconds for a checklist of 3 MB.
+It follows CommonMark, but also accepts a malformed checkbox row that was clearly meant as one. The tests compare it
+with markdown-it, which is too slow to use here: it needs 4 to 15 seconds for a checklist of 3 MB.
 """
 
 import re
@@ -19,7 +19,7 @@ _BOX = r"\[ ?{} ?\]\s++(?=\S)"
 _MARK = "[ \xa0xX✓✔_~/>!?-]?"
 BOX = Pattern(_BOX.format(f"({_MARK})"))
 
-_QUOTED = 0  # among the open containers; a list item is there as the width of its indent
+_QUOTED = 0  # stands for a quote among the open containers, where a list item is the width of its indent
 _QUOTE = Pattern(r" {0,3}> ?")
 _OPENING = Pattern(
     r" {0,3}+(?:(?P<quote>> ?)"
@@ -34,6 +34,8 @@ _UNDERLINE = Pattern(r" {0,3}(?:=++|-++)$")
 
 
 class Heading(Struct, frozen=True):
+    """A heading, with the line on which it starts and the line on which its section's text starts."""
+
     line: int
     body_line: int
     level: int
@@ -41,7 +43,7 @@ class Heading(Struct, frozen=True):
 
 
 class Blocks:
-    """Lines are numbered from 0."""
+    """Parses Markdown into its headings, list items and code lines. Lines are numbered from 0."""
 
     def __init__(self, text: str, name: str) -> None:
         self.headings: list[Heading] = []
@@ -91,7 +93,7 @@ class Blocks:
         self._item_is_empty &= not words
 
     def _continued(self, line: str) -> tuple[int, int]:
-        """How many of the open containers this line stays in, and where its own text begins."""
+        """Return how many of the open containers this line stays in, and the offset at which its own text begins."""
         at = 0
         for depth, width in enumerate(self._open):
             if width != _QUOTED and (line.startswith(" " * width, at) if at < len(line) else not self._is_bare(depth)):
@@ -104,10 +106,11 @@ class Blocks:
         return len(self._open), at
 
     def _is_bare(self, depth: int) -> bool:
-        """A blank line ends an item that has nothing in it."""
+        """Return whether the container at this depth is a list item with no content, which a blank line ends."""
         return self._item_is_empty and depth == len(self._open) - 1
 
     def _opening(self, line: str, at: int, depth: int) -> re.Match[str] | None:
+        """Match the start of a new block at this offset."""
         found = _OPENING.match(line, at)
         if found and found.lastgroup == "item" and self._paragraph and depth == len(self._open):
             # A wrapped sentence may bring "1984." to the start of a line.
@@ -135,6 +138,7 @@ class Blocks:
                 self.closer = ""
 
     def _underline(self, number: int, level: int) -> None:
+        """Turn the current paragraph into a setext heading, unless it is a checkbox row."""
         title, self._paragraph = self._paragraph, []
         if self.bullets and self.bullets[-1][1] is title:
             if BOX.match(title[0]):

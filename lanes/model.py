@@ -1,4 +1,4 @@
-"""A lane as its files describe it. Every layout reads into this one model."""
+"""The values that describe a lane's files. Every layout reads into these same types."""
 
 from typing import Any, Literal
 
@@ -42,14 +42,16 @@ Outcome = Literal[
 ]
 Verdict = Literal["accepted", "candidate", "failed_checks", "conflict", "rejected", "unchanged", "undone"]
 
-# Only the operator can mend these, so a retry would be wasted.
+# Only the operator can fix these, so a retry would be wasted.
 FATAL_OUTCOMES: tuple[Outcome, ...] = ("auth_error", "billing_error", "launch_error")
-# The agent was turned away, so these spend none of the run budget.
+# The agent could not work at all, so these do not count against the run budget.
 UNCOUNTED_OUTCOMES: tuple[Outcome, ...] = (*FATAL_OUTCOMES, "usage_limit")
 OUTAGE_OUTCOMES: tuple[Outcome, ...] = ("rate_limited", "api_error")
 
 
 class Tokens(Struct, frozen=True):
+    """The tokens that a run used, by kind."""
+
     input: int = 0
     output: int = 0
     cache_read: int = 0
@@ -61,13 +63,15 @@ class Tokens(Struct, frozen=True):
 
 
 class Count(Struct, frozen=True):
-    """The run budget: `Run: used / limit`."""
+    """The run budget, as a task file writes it: `Run: used / limit`."""
 
     used: int
     limit: int
 
 
 class Item(Struct, frozen=True):
+    """One checkbox of a lane's plan."""
+
     text: str
     done: bool
     candidate: bool = False  # its worker says that it is done
@@ -78,13 +82,15 @@ class Item(Struct, frozen=True):
 
 
 class Task(Struct, frozen=True):
+    """What a lane's task file says."""
+
     title: str
     count: Count | None = None  # for a task file that holds its run budget
     status: str = ""
     goal: str = ""
     contract: str = ""
     done_when: tuple[str, ...] = ()  # the clauses, as written
-    commands: tuple[str, ...] = ()  # those of the clauses that a program can check
+    commands: tuple[str, ...] = ()  # the clauses that a program can check
     items: tuple[Item, ...] = ()
     next_step: str = ""
     handoff: str = ""
@@ -92,19 +98,21 @@ class Task(Struct, frozen=True):
     exhausted: str = ""  # why it leaves nothing to do, though it is not done
     iteration: int | None = None  # the number of the next run, where the layout counts them itself
     failure: str = ""  # what its own log says that the latest verify run found wrong
-    details: tuple[tuple[str, str], ...] = ()  # what else there is to show, each under a label of up to 10 letters
+    details: tuple[tuple[str, str], ...] = ()  # more to show, each with a label of up to 10 letters
 
 
 class Persona(Struct, frozen=True):
+    """A role that a run is told to take, with its instructions."""
+
     id: str
     name: str
     description: str = ""
     instructions: str = ""
-    history: int = 0  # how many of the lane's latest runs it is told of
+    history: int = 0  # how many of the lane's latest runs its prompt describes
 
 
 class Notice(Struct, frozen=True):
-    """A stop file, or its equivalent."""
+    """A file, or an entry in one, that marks a lane as done, paused, blocked or taken."""
 
     path: str
     text: str
@@ -112,39 +120,45 @@ class Notice(Struct, frozen=True):
 
 
 class Block(Notice, frozen=True):
+    """A question that stops a lane until the operator answers it, with the agent's best guess."""
+
     question: str = ""
     guess: str = ""
 
 
 class Halt(Struct, frozen=True):
-    """A block that the engine raises itself."""
+    """A block that the engine is to raise itself."""
 
     question: str
     guess: str
     tried: str
     for_budget: bool = False
-    stuck: bool = False  # the lane goes in circles
-    asks_leave: bool = False  # for the next run
+    stuck: bool = False  # the lane's runs keep making no progress
+    asks_leave: bool = False  # it asks permission for the next run
 
 
 class Term(Notice, frozen=True, kw_only=True):
-    """A notice that lapses."""
+    """A marker that expires."""
 
     until: float
 
 
 class SessionLock(Struct, frozen=True):
+    """The stamp in a lane's session lock file, and the time that it stands for."""
+
     stamp: str
     at: float
 
 
 class LaneFiles(Struct, frozen=True):
+    """What a lane's loop files say at one moment. `problem` is set if they cannot be read."""
+
     task: Task | None = None
     block: Block | None = None
     claim: Notice | None = None  # says that the task is done
     pause: Notice | None = None
     lock: SessionLock | None = None
-    taken: Term | None = None  # someone else's mark on the lane; its text says whose
+    taken: Term | None = None  # another runner's marker on the lane; its text says whose
     not_before: Term | None = None
     problem: str = ""
 
@@ -154,32 +168,34 @@ class LanePaths(Struct, frozen=True, kw_only=True):
 
     task: str
     lock: str = ""
-    stop: str = ""  # the file that stops the system's own harness
+    stop: str = ""  # the file that stops the loop system's own runner
     blocked: tuple[str, ...]  # the lane's own first, then any that stops all lanes
     done: tuple[str, ...] = ()
     inputs: tuple[str, ...]  # what the operator writes for the agent, and must commit for it to be seen
-    notes: tuple[str, ...]  # globs of the loop's own notes, which are no progress by themselves
-    own: tuple[str, ...]  # globs of the loop files that are the lane's, whatever it owns
-    blueprints: tuple[str, ...]  # globs of what tells the loop what to build and how
+    notes: tuple[str, ...]  # globs of the loop's own notes, which alone do not count as progress
+    own: tuple[str, ...]  # globs of the lane's own loop files, which it may change whatever `owns` says
+    blueprints: tuple[str, ...]  # globs of the files that say what to build and how
     reviewer_writes: tuple[str, ...] = ()  # the files that a verify run may change
     scope: frozenset[str] | None = None  # the ids of the lane's items, in a checklist that lanes share
-    logs: str = ""  # where the system keeps its own account of its runs
+    logs: str = ""  # where the loop system keeps its own logs
 
 
 class LaneSpec(Struct, frozen=True):
+    """A lane, or one of its workers, as its layout declares it: its name, its files and the paths that it owns."""
+
     name: str
     layout: str
     paths: LanePaths
     owns: tuple[str, ...] = ()
-    oversees: bool = False  # it has no task but to look across the other lanes
-    defaults: dict[str, Any] = {}  # fields of Policy, over those of its layout
-    given: dict[str, Any] = {}  # the same, as the lane's own files set them; only its own settings override these
-    goal: str = ""  # where the task file does not say
+    oversees: bool = False  # it has no task of its own, and watches over the other lanes
+    defaults: dict[str, Any] = {}  # fields of LaneSettings that override its layout's defaults
+    given: dict[str, Any] = {}  # fields that the lane's own files set; they override the top-level settings
+    goal: str = ""  # for a lane whose task file gives no goal
     shares_checklist: bool = False  # its workers claim items, and only a landing ticks one
 
     @property
     def lane(self) -> str:
-        """`name` may be that of one of the lane's workers."""
+        """The lane's name. It differs from `name` for every worker but the first."""
         return lane_of(self.name)
 
     @property
@@ -192,27 +208,31 @@ class LaneSpec(Struct, frozen=True):
 
 
 class Commit(Struct, frozen=True):
+    """A commit's id, time and subject."""
+
     sha: str
     at: float
     subject: str
 
 
 class PastRun(Struct, frozen=True, kw_only=True):
-    """A run as a loop's own files tell of it. Nobody has verified it."""
+    """An external runner's run, as the loop's own files describe it. Nobody has verified it."""
 
-    source: str  # the file that tells of it
+    source: str  # the file that describes it
     started: float
     ended: float | None = None
     number: int | None = None
     summary: str = ""
     persona: str = ""
     commits: tuple[str, ...] = ()  # perhaps abbreviated
-    log: str = ""  # a file that holds its output alone, relative to the root
+    log: str = ""  # a file that holds only this run's output, relative to the root
     dialect: str = "text"  # of the log
     output: str = ""  # what it printed, where one log holds many runs
 
 
 class Lesson(Struct, frozen=True):
+    """One knowledge entry. `problem` is set if its file cannot be read."""
+
     id: str
     summary: str = ""
     trigger: str = ""

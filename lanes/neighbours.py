@@ -1,4 +1,4 @@
-"""The other processes that work in a repository. They are only ever looked at."""
+"""Finds the processes, other than ours, that work in a repository. They are only inspected, never signalled."""
 
 import os
 import re
@@ -18,24 +18,27 @@ from lanes.text import one_line
 
 _INTERPRETER = Pattern(r"-?(?:(?:ba|da|z|k|a)?sh|node|nodejs|bun|deno|python[\d.]*)")
 _SHELL = Pattern(r"-?(?:ba|da|z|k|a)?sh")
-# Of a shell's options: those with which it runs no script, and those that take the next word.
+# Shell options with which it runs no script file, and those that take the next word as their value.
 _RUNS_NONE = Pattern(r"-[a-zA-Z]*[cns][a-zA-Z]*")
 _TAKES_WORD = Pattern(r"[-+][a-zA-Z]*[oO]|--rcfile|--init-file")
 _HAS_PROC = Path("/proc/self/cmdline").exists()
 
 
 class Neighbour(Struct, frozen=True, dict=True):
+    """A process that loop-tui did not start, such as a loop system's own runner."""
+
     pid: int
     argv: tuple[str, ...]
-    cwd: Path | None  # None for another user's
+    cwd: Path | None  # None for another user's process
 
     @property
     def command(self) -> str:
+        """The command line, shortened for display."""
         return one_line(shlex.join(self.argv), 60)
 
     @cached_property
     def words(self) -> tuple[str, ...]:
-        """The command line from its script on, when an interpreter runs one."""
+        """The command line from the script onwards if an interpreter runs one, or else all of it."""
         if _INTERPRETER.fullmatch(self.argv[0].rpartition("/")[2]):
             for index, word in enumerate(self.argv[1:], 1):
                 if self._is_shell and _RUNS_NONE.fullmatch(word):
@@ -55,7 +58,7 @@ class Neighbour(Struct, frozen=True, dict=True):
 
     @cached_property
     def script(self) -> Path | None:
-        """The file that it runs, with links followed."""
+        """The file that the process runs, with symlinks resolved, or None if that is unknown."""
         if self.is_shell_script:
             # A shell may have changed its folder since the script was named, but it keeps the script open.
             for path in self._open_files():
@@ -64,17 +67,21 @@ class Neighbour(Struct, frozen=True, dict=True):
         return Path(os.path.realpath(self._named)) if self._named else None
 
     def works_in(self, root: Path) -> bool:
-        """Not so in another repository that lies within this one."""
+        """Return whether the process's working directory is in this repository, and not in one nested inside it."""
         if self.cwd is None or not self.cwd.is_relative_to(root):
             return False
         below = (self.cwd, *self.cwd.parents)[: len(self.cwd.parts) - len(root.parts)]
         return not any(os.path.lexists(folder / ".git") for folder in below)
 
     def runs_script(self, root: Path, name: str, telltale: str = "") -> bool:
-        """Whether it runs this script of the repository. `telltale` is a pattern that a common name must hold."""
+        """Return whether the process runs this script of the repository, and the script does not call loop-tui.
+
+        For a script with a common name, `content_pattern` is a regular expression that its text must contain.
+        """
         return self.script == Path(os.path.realpath(root / name)) and _is_foreign(root, name, telltale)
 
     def variables(self, names: Collection[str]) -> dict[str, str]:
+        """Return these variables from the process's environment, as far as it can be read."""
         if _HAS_PROC:
             pairs = (entry.partition("=") for entry in _proc_file(self.pid, "environ", -1).split("\0"))
             return {name: value for name, _, value in pairs if name in names}
@@ -105,6 +112,7 @@ class Neighbour(Struct, frozen=True, dict=True):
             return None
 
     def has_script_in(self, root: Path) -> bool:
+        """Return whether the process interprets a script that is in `root`, or is named by a symlink in `root`."""
         if self.words == self.argv:
             return False
         link = self._named and Path(os.path.realpath(self._named.parent))
@@ -116,9 +124,12 @@ class Neighbour(Struct, frozen=True, dict=True):
 
     @property
     def _named(self) -> Path | None:
-        """A bare name is looked up on PATH, unless an interpreter is given it."""
+        """The path of the program or script as the command line gives it, or None if it cannot be derived.
+
+        A bare name is looked up on PATH, and so gives None, unless it is an interpreter's argument.
+        """
         word = self.words[0]
-        if word.startswith(("/dev/fd/", "/dev/std", "/proc/")):  # from here, these would lead to files of our own
+        if word.startswith(("/dev/fd/", "/dev/std", "/proc/")):  # these would resolve to our own process's files
             return None
         if word.startswith("/"):
             return Path(word)
@@ -130,7 +141,7 @@ class Neighbour(Struct, frozen=True, dict=True):
             for name in names_in(folder):
                 with suppress(OSError):
                     links.append(str((folder / name).readlink()))
-            # Git replaces a file that it updates, and the shell reads on in the old one.
+            # Git replaces a file that it updates, and the shell keeps reading the old one.
             return [Path(link.removesuffix(" (deleted)")) for link in links]
         import psutil
 
@@ -141,9 +152,9 @@ class Neighbour(Struct, frozen=True, dict=True):
 
 
 def neighbours_of(root: Path) -> list[Neighbour]:
-    """Those whose folder or script is in the repository, or whose command line names it.
+    """Return the processes whose working directory or script is in the repository, or whose command line names it.
 
-    What a supervisor started is none, and a sub-shell is one with its shell.
+    Processes that a supervisor started are left out, and so is a subshell of a listed shell.
     """
     inside, found = f"{root}/", {}
     for pid, argv, cwd in _processes():
@@ -161,12 +172,12 @@ def neighbours_of(root: Path) -> list[Neighbour]:
     return [process for pid, process in found.items() if pid not in ours and pid not in copies]
 
 
-# A process keeps its script, and every sweep would follow the links of each interpreter on the machine.
+# A process never changes its script. Without the cache, every refresh would resolve each interpreter's symlinks.
 _has_script_in = lru_cache(1024)(Neighbour.has_script_in)
 
 
 def _is_foreign(root: Path, name: str, telltale: str) -> bool:
-    """A script that has been changed to call us is no rival."""
+    """Return whether the script matches `content_pattern` and has not been changed to call `loop-tui run`."""
     try:
         text = read_text(root, name)
     except FileError:
@@ -176,19 +187,23 @@ def _is_foreign(root: Path, name: str, telltale: str) -> bool:
 
 
 def _processes() -> list[tuple[int, list[str], str]]:
+    """Return the pid, arguments and working directory of every process."""
     if not _HAS_PROC:
         import psutil
 
         listed = (process.info for process in psutil.process_iter(["pid", "cmdline", "cwd"]))
         return [(each["pid"], each["cmdline"] or [], each["cwd"] or "") for each in listed]
-    # Every command and every sweep of the screen asks, and this is several times quicker than psutil.
+    # Every command and every screen refresh calls this, and /proc is several times faster than psutil.
     kernel = _kernel_threads()
     pids = (int(name) for name in names_in(Path("/proc")) if name.isdigit() and name not in kernel)
     return list(map(_from_proc, sorted(pids)))
 
 
 def _kernel_threads() -> set[str]:
-    """On a server they are most of the list. In a container, process 2 is an ordinary one."""
+    """Return the pids of kernel threads, which are most of the processes on a server.
+
+    In a container, process 2 is an ordinary process, and the result is empty.
+    """
     is_kernel = _proc_file(2, "stat").startswith("2 (kthreadd) S 0 ")
     return set(_proc_file(2, "task/2/children", -1).split() if is_kernel else ())
 

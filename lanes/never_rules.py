@@ -23,12 +23,12 @@ _RULE = Pattern(
     rf"(?P<names>`[^`]+`(?:{_AND}`[^`]+`)*)(?P<rest>(?:`[^`]*`|[^.;(\u2014\u2013`])*)",
     re.IGNORECASE,
 )
-# The setting knows no conditions, so it would forbid more than such a rule does.
+# Conditional rules are skipped: the `never` setting has no conditions, so it would forbid more than they do.
 _CONDITION = Pattern(r"\b(?:without|unless|except|if|when|while|before|until)\b|^ +(?:on|in|with|from) +`", re.I)
 _NEVER_TITLE = Pattern(r"\W*(?:you must |things to )?never(?: do)?(?: th\w+| the following)?\W*", re.IGNORECASE)
 _BULLET = Pattern(r" *(?:[-*+]|\d+[.)]) +")
 _PROGRAM = Pattern(r"[a-z][\w+-]*|\./[\w./-]+")
-# Known by name, because a forbidden tool may well not be installed.
+# Recognised by name, because a forbidden tool may not be installed.
 _TOOLS = Pattern(
     r"pip3?|pipx|pipenv|poetry|uv|conda|npm|npx|yarn|pnpm|bun|cargo|go|make|git|gh|docker(-compose)?|kubectl|helm"
     r"|terraform|sudo|brew|apt(-get)?|python3?|black|curl|wget"
@@ -36,11 +36,13 @@ _TOOLS = Pattern(
 
 
 def never_rules(root: Path) -> list[str]:
+    """Return the commands and paths that the repository's instruction files forbid, ignoring our own block."""
     texts = (without_card(read_text(root, name) or "") for name in instruction_files(root))
     return list(dict.fromkeys(rule for text in texts for rule in rules_in(text)))
 
 
 def rules_in(text: str) -> Iterator[str]:
+    """Yield each command or path that the text forbids unconditionally."""
     for statement in _statements(text):
         for rule in _RULE.finditer(statement):
             if not _CONDITION.search(rule["rest"]):
@@ -49,7 +51,7 @@ def rules_in(text: str) -> Iterator[str]:
 
 
 def _statements(text: str) -> Iterator[str]:
-    """Paragraphs and list items, each on one line. An item under the title "Never" gets that word."""
+    """Yield each paragraph and list item as one line. An item under the title "Never" is prefixed with that word."""
     text = re.sub(r"^ *(```|~~~).*?^ *\1", "", text, flags=re.DOTALL | re.MULTILINE)
     under_never = False
     for block in filter(str.strip, re.split(rf"\n\s*\n|\n(?={_BULLET.pattern}|#)", text)):
@@ -62,7 +64,7 @@ def _statements(text: str) -> Iterator[str]:
 
 
 def _is_named(name: str, verbs: str) -> bool:
-    """Whether it is a command or a path, and no piece of code."""
+    """Return whether the name is a command or a path that fits the verbs, and not a piece of code."""
     if not name or re.search(r"[()<>{}=]", name):
         return False
     program, *arguments = name.split()

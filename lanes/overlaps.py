@@ -1,4 +1,4 @@
-"""Whether two lanes own the same path, told from their globs alone."""
+"""Finds lanes that own the same path, judging only by their globs."""
 
 from collections.abc import Iterable
 from itertools import combinations, product
@@ -11,6 +11,8 @@ from lanes.model import LaneSpec
 
 
 class Overlap(Struct, frozen=True):
+    """Two lanes, and a glob of each, that can match the same path."""
+
     lanes: tuple[str, str]
     globs: tuple[str, str]
 
@@ -19,7 +21,7 @@ class Overlap(Struct, frozen=True):
 
 
 def clashes_of(specs: Iterable[LaneSpec]) -> list[Overlap]:
-    """The overlaps that are errors."""
+    """Return the overlaps that are errors: all except those within a layout that allows them."""
     pairs = combinations(specs, 2)
     rivals = (
         (one, other) for one, other in pairs if not (one.layout == other.layout and LAYOUTS[one.layout].may_overlap)
@@ -28,7 +30,7 @@ def clashes_of(specs: Iterable[LaneSpec]) -> list[Overlap]:
 
 
 def overlaps(specs: Iterable[LaneSpec]) -> list[Overlap]:
-    """Each pair of globs, owned by two lanes, that some path would match."""
+    """Return each pair of globs, owned by two different lanes, that some path would match."""
     return [
         Overlap((one.name, other.name), globs)
         for one, other in combinations(specs, 2)

@@ -1,4 +1,4 @@
-"""Which paths a lane may change. The hooks and the gates both ask here, so it imports little."""
+"""Decides which paths a lane may change. The hooks use it as well as the gates, so it keeps its imports light."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -10,12 +10,14 @@ SHARED = "*"  # the owner of what any lane may touch
 
 
 def owner_of(path: str, owns: Mapping[str, Sequence[str]], shared: Sequence[str]) -> str | None:
-    """The first lane that owns the path, else SHARED, else nobody."""
+    """Return the first lane that owns the path, else SHARED_OWNER if it is shared, else None."""
     owner = next((lane for lane, globs in owns.items() if matches(path, globs)), None)
     return owner or (SHARED if matches(path, shared) else None)
 
 
 class Territory(NamedTuple):
+    """The rules for which paths one lane may change."""
+
     lane: str
     owns: Mapping[str, Sequence[str]]  # of every lane, its own folder of loop files included
     confined: bool  # the lane has `owns`, so it may not touch what nobody owns
@@ -25,9 +27,10 @@ class Territory(NamedTuple):
     never: Sequence[str] = ()
     migrations: Sequence[str] = ()
     allow: Sequence[str] = ()
-    only: Sequence[str] = ()  # all that a run may change which is to replan
+    only: Sequence[str] = ()  # for a replanning run: the only paths that it may change
 
     def off_limits(self, path: str) -> Objection | None:
+        """Return a denial if `only`, `forbidden` or `never` rules out the path. No `allow` setting overrides these."""
         if self.only and not matches(path, self.only):
             return Objection("protected_path", f"this run may change only the plan, and not {path}", "a later run")
         for setting, globs in (("forbidden", self.forbidden), ("never", self.never)):
@@ -36,7 +39,10 @@ class Territory(NamedTuple):
         return None
 
     def objection(self, path: str, *, on_base: bool) -> Objection | None:
-        """To changing a path, which is relative to the root. `on_base` says that the base branch has it."""
+        """Return why the lane may not change this path, or None if it may.
+
+        The path is relative to the root. `on_base` says whether the base branch has it.
+        """
         if found := self.off_limits(path):
             return found
         if on_base and matches(path, self.migrations) and not path.endswith(_NO_MIGRATION):

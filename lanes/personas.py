@@ -1,4 +1,4 @@
-"""The personas that a lane's runs take in turn: a JSON list, and a Markdown file of instructions for each."""
+"""Reads the personas that a lane's runs take in turn: a JSON list, and a Markdown file of instructions for each."""
 
 import posixpath
 import re
@@ -19,6 +19,8 @@ _LIST = "personas.json"
 
 
 class Entry(msgspec.Struct, frozen=True):
+    """One persona as the JSON list gives it."""
+
     id: str
     name: str | None = None
     description: str | None = None
@@ -27,7 +29,7 @@ class Entry(msgspec.Struct, frozen=True):
 
 
 def read_personas(root: Path, cache: FileCache, setting: str) -> tuple[Persona, ...]:
-    """`setting` is the path of their list, or `default`."""
+    """Return the personas with their instructions. `setting` is the path of their list, or `default`."""
     if setting == DEFAULT:
         root, setting = _PACKAGED, _LIST
     entries = cache.read(root, setting, parse_list)
@@ -46,16 +48,18 @@ def read_personas(root: Path, cache: FileCache, setting: str) -> tuple[Persona, 
 
 
 def default_list(cache: FileCache) -> tuple[Entry, ...]:
+    """Return the entries of the packaged list of personas."""
     return cache.read(_PACKAGED, _LIST, parse_list) or ()
 
 
 def default_files(folder: str) -> dict[str, str]:
-    """The default personas as files in `folder`, by path."""
+    """Return the text of each packaged persona file, by the path that it would have in `folder`."""
     files = [_PACKAGED / _LIST, *sorted(_PACKAGED.glob("personas/*.md"))]
     return {f"{folder}/{file.relative_to(_PACKAGED)}": file.read_text(encoding="utf-8") for file in files}
 
 
 def parse_list(text: str, name: str) -> tuple[Entry, ...]:
+    """Parse a list of personas. Raises FileError if it is empty or has an invalid or repeated entry."""
     entries = parse_json(text, name, tuple[Entry, ...])
     if not entries:
         raise FileError(name, "lists no persona")
@@ -68,6 +72,7 @@ def parse_list(text: str, name: str) -> tuple[Entry, ...]:
 
 
 def _fault(entry: Entry, seen: set[str]) -> str:
+    """Return what is wrong with the entry, or "" if nothing is."""
     if not re.fullmatch(r"\w(?:[\w. -]{0,78}\w)?", entry.id):
         return "needs an id of letters, digits, `-` and `_`, because the id names its file"
     if entry.id in seen:
@@ -81,11 +86,12 @@ def _line_of(text: str, persona: str) -> int | None:
 
 
 def file_of(listing: str, entry: Entry) -> str:
+    """Return the path of a persona's instruction file, given the path of the list."""
     return posixpath.join(posixpath.dirname(listing), "personas", f"PERSONA-{entry.id}.md")
 
 
 def _instructions(root: Path, cache: FileCache, listing: str, entry: Entry) -> str:
-    """The file wins over instructions in the list, which are the older form."""
+    """Return a persona's instructions: from its file, or else from the list, which is the older form."""
     name = file_of(listing, entry)
     if (text := cache.read(root, name, _stripped)) is not None:
         return text

@@ -1,4 +1,4 @@
-"""What must stay out of a file that is committed: local paths, user and machine names, secrets and private names."""
+"""Finds and masks what must not be committed: local paths, user and machine names, secrets and private names."""
 
 import getpass
 import os
@@ -24,7 +24,7 @@ _LOCAL_PATH = Pattern(
 )
 _ADDRESS = Pattern(r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?!example\.)(?:[A-Za-z][\w-]{0,62}\.){1,6}[A-Za-z]{2,24}\b")
 _KEY_BLOCK = Pattern(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----).)*(?:-----END.*?-----)?", re.S)
-# As the name of an account or a machine, these give nobody away, and they are words of any report.
+# User and machine names that identify nobody, and that any report may use as ordinary words.
 _IMPERSONAL = Pattern(
     r"root|users?|admin|runner|ubuntu|debian|localhost|build|test|agent|worker|node|main|master|loop(?:er)?|.{0,2}"
     r"|dev|app|work|code|docker|sandbox|server",
@@ -34,7 +34,7 @@ _MASKS = {"an absolute local path": "[path]", "a user's name": "[user]", "the ma
 
 
 class Leak(NamedTuple):
-    """It holds none of the text, so it is safe to print."""
+    """The position and kind of some private text. It holds none of the text, so it is safe to print."""
 
     line: int
     kind: str
@@ -43,7 +43,7 @@ class Leak(NamedTuple):
 
 
 def leaks(text: str, root: Path) -> list[Leak]:
-    """In the order of the text. Those that overlap are one."""
+    """Return the leaks in the text, in order, merging those that overlap."""
     ends = [found.end() for found in re.finditer("\n", text)]
     found: list[Leak] = []
     for start, end, kind in sorted(_spans(text, root), key=lambda span: (span[0], -span[1])):
@@ -55,7 +55,7 @@ def leaks(text: str, root: Path) -> list[Leak]:
 
 
 def sanitised(text: str, root: Path) -> str:
-    """A path in the repository becomes a relative one, and any other leak a word in brackets."""
+    """Return the text with paths in the repository made relative, and other leaks replaced by a word in brackets."""
     text = re.sub(rf"{_START}{re.escape(str(root))}/(?=[\w.])", "", text)
     parts, at = [], 0
     for leak in leaks(text, root):
@@ -94,7 +94,7 @@ def _own_names() -> Iterator[tuple[str, str]]:
 
 
 def _readings(pattern: str) -> Iterator[re.Pattern[str]]:
-    """A line counts as plain text, and as a regular expression too if it is one."""
+    """Yield a denylist line as a literal pattern, and also as a regular expression if it is a valid one."""
     yield re.compile(re.escape(pattern), re.IGNORECASE)
     with suppress(re.error, OverflowError, RecursionError):
         yield re.compile(pattern, re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""A process is known by its pid and its start time, because a pid alone is reused."""
+"""Identifies a process by its pid and its start time, because a pid alone can be reused."""
 
 import sys
 from functools import cache
@@ -10,11 +10,14 @@ MARK = "LOOP_TUI_SHIFT"  # in the environment of every process that a supervisor
 
 
 class Process(Struct, frozen=True):
+    """A pid with a token for its start time, which together identify one process."""
+
     pid: int
     started: str
 
     @classmethod
     def of(cls, pid: int) -> "Process":
+        """Identify the process that has this pid now. If there is none, the result is never alive."""
         return cls(pid, _start_of(pid) or "ended")
 
     def is_alive(self) -> bool:
@@ -30,7 +33,7 @@ def _boot() -> str:
 
 
 def _start_of(pid: int) -> str | None:
-    """None for a process that has ended, even if nobody has reaped it yet."""
+    """Return a token for the process's start time, or None if it has ended, even if it is not yet reaped."""
     if sys.platform == "linux":
         try:
             # Ticks since boot, unlike psutil's creation time, stay the same when the clock is set.

@@ -1,4 +1,4 @@
-"""The record: the facts, and beside them a cache of each lane's history."""
+"""Stores and queries the facts, and keeps a cache of each worker's history beside them."""
 
 import math
 import os
@@ -19,11 +19,11 @@ from lanes.record_file import Damaged, RecordFile
 from lanes.repo import Repo
 from lanes.run import Run, fold_nested, fold_run
 
-HISTORY_SHAPE = 7  # raise it when History or its fold changes; a cached one of another shape is folded anew
+HISTORY_SHAPE = 7  # raise it when WorkerHistory or its fold changes, so that cached histories are rebuilt
 
 _ROWS_AFTER = "SELECT seq, id, host, at, lane, body FROM facts WHERE seq > ? ORDER BY seq"
 OF_KINDS = "kind IN (SELECT value FROM json_each(?))"
-_SINCE = "seq IN (SELECT seq FROM facts WHERE at >= ?)"  # other machines' facts come late, and clocks are set
+_SINCE = "seq IN (SELECT seq FROM facts WHERE at >= ?)"  # `at` is not in order: facts sync late, clocks change
 
 _decode_fact = msgspec.json.Decoder(Fact).decode
 _decode_history = msgspec.json.Decoder(History).decode
@@ -39,6 +39,7 @@ def _encode(value: object) -> str:
 
 
 def tags_of(kinds: Iterable[type[msgspec.Struct]]) -> str:
+    """Return the tags of these fact types as a JSON array, which is the parameter of OF_KINDS."""
     return _encode([kind.__struct_config__.tag for kind in kinds])
 
 
@@ -55,7 +56,10 @@ def _checksum(text: str) -> str:
 
 
 class Record:
-    """Reading never creates the record. Not for use by two threads at once."""
+    """A repository's append-only store of facts.
+
+    Reading never creates the database. An instance must not be used by two threads at once.
+    """
 
     def __init__(self, repo: Repo, now: Callable[[], float] = time.time) -> None:
         self.repo = repo
@@ -70,6 +74,7 @@ class Record:
         self.file.close()
 
     def history(self, lane: str) -> History:
+        """Return a worker's history, which is empty if the worker has no facts."""
         rows = self._query("SELECT lane, shape, body FROM histories WHERE lane = ?", lane)
         return self._history(*rows[0]) if rows else History()
 
@@ -77,10 +82,11 @@ class Record:
         return {row[0]: self._history(*row) for row in self._query("SELECT lane, shape, body FROM histories")}
 
     def runs(self, lane: str | None = None) -> list[Run]:
-        """Oldest first."""
+        """Return one worker's runs, or all workers' runs, oldest first."""
         return self._runs("run IS NOT NULL AND lane = coalesce(?, lane)", lane)
 
     def runs_since(self, lane: str, moment: float) -> list[Run]:
+        """Return the worker's runs that started at or after this time, oldest first."""
         return self._runs(
             "run IN (SELECT run FROM facts WHERE lane = ? AND kind = 'runstarted' AND at >= ?)", lane, moment
         )
@@ -89,7 +95,7 @@ class Record:
         return next(iter(self._runs("run = ?", run)), None)
 
     def neighbour(self, lane: str, run: str | None, *, earlier: bool) -> str | None:
-        """The lane's run before or after this one. With no run, its last or its first."""
+        """Return the id of the worker's run before or after this one. With no run, return its last or its first."""
         side, order = ("<", "DESC") if earlier else (">", "ASC")
         start = "(SELECT min(seq) FROM facts WHERE run = ?2)"
         rows = self._query(
@@ -101,30 +107,35 @@ class Record:
         return rows[0][0] if rows else None
 
     def entries(self, lane: str) -> list[Entry]:
+        """Return all of a worker's facts, oldest first."""
         return self.entries_where("lane = ?", lane)
 
     def entries_of(self, *kinds: type[msgspec.Struct], after: str = "", since: float = 0) -> list[Entry]:
-        """The facts of these kinds in all lanes, oldest first. `after` is the id of the last that is not wanted."""
+        """Return the facts of these kinds for all workers, oldest first.
+
+        With `after`, return only those stored after the fact with that id. With `since`, only those from that time on.
+        """
         condition = f"{OF_KINDS} AND seq > coalesce((SELECT seq FROM facts WHERE id = ?), 0)"
-        return self.entries_where(
-            condition + f" AND {_SINCE}" * bool(since), tags_of(kinds), after, *[since] * bool(since)
-        )
+        if since:
+            return self.entries_where(f"{condition} AND {_SINCE}", tags_of(kinds), after, since)
+        return self.entries_where(condition, tags_of(kinds), after)
 
     def latest(self) -> int:
-        """A number that grows with every fact."""
+        """Return the sequence number of the last fact, or 0 if there is none."""
         return next((row[0] or 0 for row in self._query("SELECT max(seq) FROM facts")), 0)
 
     def entries_since(self, moment: float, *, upto: float = math.inf) -> list[Entry]:
-        """`upto` is a number that `latest` has given."""
+        """Return the facts dated at or after this time, up to the sequence number `upto`."""
         return self.entries_where(f"{_SINCE} AND +seq <= ?", moment, upto)
 
     def last_before(self, lane: str, moment: float, *kinds: type[msgspec.Struct]) -> Entry | None:
+        """Return the worker's last fact of any of these kinds that is dated before this time."""
         last = "SELECT seq FROM facts WHERE lane = ? AND kind = ? AND +at < ? ORDER BY seq DESC LIMIT 1"
         found = [row[0] for kind in kinds for row in self._query(last, lane, kind.__struct_config__.tag, moment)]
         return next(iter(self.entries_where("seq = ?", max(found, default=0))), None)
 
     def runs_before(self, moment: float, most: int) -> list[Run]:
-        """The latest of all lanes that began before then, oldest first."""
+        """Return the last `limit` runs of all workers that started before this time, oldest first."""
         latest = "SELECT run FROM facts WHERE at < ? AND kind = 'runstarted' ORDER BY at DESC, seq DESC LIMIT ?"
         return self._runs(f"run IN ({latest})", moment, most)
 
@@ -132,15 +143,17 @@ class Record:
         return self._runs("run IN (SELECT value FROM json_each(?))", _encode(list(names)))
 
     def add(self, lane: str, fact: Fact) -> Entry:
+        """Store a new fact and return it with its id and time."""
         entry = self.draft(lane, fact)
         self.store(entry)
         return entry
 
     def draft(self, lane: str, fact: Fact) -> Entry:
+        """Give a fact an id, this host and the current time, without storing it."""
         return Entry(uuid.uuid4().hex, os.uname().nodename, self.now(), lane, _decode_fact(_encode(fact)))
 
     def store(self, *entries: Entry) -> list[Entry]:
-        """Returns those that were not there yet."""
+        """Store the facts and update the cached histories. Returns the facts that were not stored already."""
         histories: dict[str, History] = {}
         new = []
         with self.transaction():
@@ -153,7 +166,7 @@ class Record:
                     self._query(
                         "INSERT INTO facts (id, host, at, lane, kind, run, body) VALUES (?, ?, ?, ?, ?, ?, ?)",
                         *(entry.id, entry.host, entry.at, lane, fact.__struct_config__.tag),
-                        getattr(fact, "root", "") or getattr(fact, "run", "") or None,  # nested runs go with theirs
+                        getattr(fact, "root", "") or getattr(fact, "run", "") or None,  # a nested run is under its root
                         _encode(fact),
                     )
             for lane, history in histories.items():
@@ -164,7 +177,10 @@ class Record:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """What is read inside stays true until what is added inside is stored."""
+        """Hold the write lock, so that what is read inside stays true until what is added inside is committed.
+
+        Transactions may nest. New facts are appended to the backup before the commit.
+        """
         if self.file.in_transaction:
             yield
             return
@@ -181,16 +197,16 @@ class Record:
             if size is not None:
                 self.copy.cut_back(size)
         if self._changed:
-            # The database's own file events fire before a commit can be read.
+            # Watchers wait on this file, because the database's own file events fire before a commit can be read.
             self.changed_path.write_bytes(b"\n")
             self._changed = False
 
     def examine(self, *, thorough: bool) -> None:
-        """Raises Damaged. A `thorough` look reads the whole file."""
+        """Raise RecordDamaged if the record is damaged. With `thorough`, read the whole file."""
         self.histories()
         if (self.copy.last() or 0) > self.latest():
             with self.transaction():
-                pass  # which takes in what only the copy has
+                pass  # opening a transaction restores the facts that only the backup has
         is_suspect = self.file.suspicion.exists()
         if (thorough or is_suspect) and self._query("PRAGMA quick_check(1)") not in ([], [("ok",)]):
             raise Damaged(self.path, "its pages do not fit together")
@@ -202,7 +218,9 @@ class Record:
             self.file.suspicion.unlink(missing_ok=True)
 
     def _agree_with_copy(self) -> int:
-        """Either may lack facts that the other has. Returns the number of the last, which both then have."""
+        """Copy the facts that only the database or only the backup has to the other. Returns the last sequence
+        number.
+        """
         copied, latest = self.copy.last(), self.latest()
         if copied == latest:
             return latest
@@ -219,10 +237,11 @@ class Record:
         return self.latest()
 
     def _history(self, lane: str, shape: int, body: str) -> History:
+        """Decode a cached history, or fold it from the facts if its shape or its checksum is wrong."""
         if shape == HISTORY_SHAPE and isinstance(body, str) and body[:8] == _checksum(body[8:]):
             with suppress(msgspec.DecodeError):  # only a cache
                 return _decode_history(body[8:])
-        # Reading stores nothing, and after an upgrade every sweep would fold every lane again.
+        # Cached in memory: reading stores nothing, so after an upgrade every refresh would fold every history again.
         last = self._query("SELECT max(seq), id FROM facts WHERE lane = ?", lane)
         return _decode_history(self._folded.derive(lane, last[0], lambda: _encode(self._fold(lane))))
 
@@ -240,6 +259,7 @@ class Record:
         return list(runs.values())
 
     def entries_where(self, condition: str, *values: object) -> list[Entry]:
+        """Return the facts that match an SQL condition, in the order in which they were stored."""
         rows = self._query(f"SELECT id, host, at, lane, body FROM facts WHERE {condition} ORDER BY seq", *values)
         try:
             return [Entry(fact_id, host, at, lane, _decode_fact(body)) for fact_id, host, at, lane, body in rows]

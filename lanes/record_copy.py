@@ -1,7 +1,7 @@
-"""A second copy of the facts, in a plain file that is only added to. A damaged record is rebuilt from it.
+"""Keeps a backup of the facts in a plain append-only file, from which a damaged record is rebuilt.
 
-Each line is one transaction: its rows as JSON, a tab, the number of the record's last fact, and a checksum.
-It is written before the record's commit, so the copy never lacks a fact.
+Each line is one transaction: its rows as JSON, a tab, the sequence number of the last fact, and a checksum. A line is
+written before the database commits, so the backup never lacks a fact.
 """
 
 import os
@@ -15,7 +15,7 @@ import msgspec
 
 from lanes.files import read_tail, write_bytes
 
-Row = tuple[int, str, str, float, str, str]  # number, id, host, time, lane, body
+Row = tuple[int, str, str, float, str, str]  # sequence number, id, host, time, lane, body
 
 ROWS_A_LINE = 1000
 
@@ -23,11 +23,13 @@ _decode_rows = msgspec.json.Decoder(list[Row]).decode
 
 
 class RecordCopy:
+    """The backup file, `record.copy`."""
+
     def __init__(self, folder: Path) -> None:
         self.path = folder / "record.copy"
 
     def last(self) -> int | None:
-        """The number of its last fact. None when its end cannot be read."""
+        """Return the sequence number of the last fact: 0 for an empty backup, or None if its end is unreadable."""
         tail = read_tail(self.path, 40)
         number = tail.rpartition("\t")[2].partition(" ")[0]
         return 0 if not tail else int(number) if tail.endswith("\n") and number.isdecimal() else None
@@ -38,10 +40,11 @@ class RecordCopy:
         return 0
 
     def append(self, rows: Iterable[Row], *, at_once: bool = True) -> None:
-        """Rows that are not `at_once` need not stand or fall together."""
+        """Append rows. If `atomic`, they share one line, so that all of them survive a crash or none does."""
         rest = iter(rows)
         with self.path.open("ab") as file:
-            file.write(b"\n" * (self.last() is None))
+            if self.last() is None:  # end a line that a crash cut short
+                file.write(b"\n")
             while batch := list(rest if at_once else islice(rest, ROWS_A_LINE)):
                 file.write(_line(batch))
 
@@ -49,12 +52,12 @@ class RecordCopy:
         write_bytes(self.path, _line(rows) if rows else b"")
 
     def cut_back(self, size: int) -> None:
-        """After a transaction that failed."""
+        """Truncate the file to its earlier size, after a transaction has failed."""
         with suppress(OSError):
             os.truncate(self.path, size)
 
     def read(self) -> dict[int, Row]:
-        """By number. A damaged line leaves a gap, and a later line replaces an earlier."""
+        """Return the rows by sequence number. A damaged line leaves a gap, and a later row replaces an earlier one."""
         rows: dict[int, Row] = {}
         with suppress(FileNotFoundError), self.path.open("rb") as file:
             for line in file:
@@ -65,6 +68,7 @@ class RecordCopy:
 
 
 def is_gapless(rows: dict[int, Row]) -> bool:
+    """Return whether there are rows, and they are numbered from 1 without a gap."""
     return bool(rows) and len(rows) == max(rows)
 
 

@@ -1,4 +1,4 @@
-"""The record's SQLite file: its formats, its creation, and the signs that it is damaged."""
+"""Opens, creates and migrates the record's SQLite file, and recognises when it is damaged."""
 
 import os
 import sqlite3
@@ -35,16 +35,21 @@ _SIGNS_OF_DAMAGE = ("no such table", "no such column", "Could not decode", "unsu
 
 
 class Damaged(FileError):
+    """The record's database is corrupt, empty or missing, and must be rebuilt."""
+
     def __init__(self, path: object, cause: str) -> None:
         super().__init__(path, f"{cause}; `loop-tui run` sets it aside and rebuilds it")
 
 
 class RecordFile:
+    """The record's SQLite database. It connects on first use, and again if the file is replaced."""
+
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self.path = repo.state_dir / "record.db"
         self.copy = RecordCopy(repo.state_dir)
-        self.suspicion = repo.state_dir / "record.suspect"  # left by whoever meets damage, which may be hard to find
+        # Created by whoever runs into damage, because a quick check may not find it again.
+        self.suspicion = repo.state_dir / "record.suspect"
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
 
@@ -59,7 +64,7 @@ class RecordFile:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """It creates the file, or migrates it."""
+        """Run a write transaction, first creating or migrating the database if needed."""
         if not self.path.exists():
             self._create()
         self.query("BEGIN IMMEDIATE")
@@ -73,15 +78,17 @@ class RecordFile:
                 self._connection.rollback()
 
     def damaged(self, cause: str) -> Damaged:
+        """Mark the record as suspect, and return the error for the caller to raise."""
         with suppress(OSError):
             self.suspicion.touch()
         return Damaged(self.path, cause)
 
     def query(self, sql: str, *values: object) -> list[Any]:
+        """Run one SQL statement and return its rows, or none if there is no database yet."""
         try:
             connection = self._connect()
             return connection.execute(sql, values).fetchall() if connection else []
-        except UnicodeDecodeError as error:  # in SQLite's own complaint
+        except UnicodeDecodeError as error:  # SQLite's error message quoted damaged bytes
             raise self.damaged("its schema cannot be read") from error
         except sqlite3.Error as error:
             if type(error) is sqlite3.DatabaseError or str(error).startswith(_SIGNS_OF_DAMAGE):
@@ -94,7 +101,7 @@ class RecordFile:
         inode = self.path.stat().st_ino if self.path.exists() else 0
         if inode != self._inode:
             self.close()
-        # In this order, because a new record comes before its copy.
+        # Look for the database again after the backup: another process may have just created both, in that order.
         if not inode and self.copy.size() and not self.path.exists():
             raise Damaged(self.path, "the record is missing")
         if self._connection is None and inode:
@@ -113,7 +120,7 @@ class RecordFile:
         return version
 
     def _create(self) -> None:
-        """Build it aside and link it in, so that racing starts never meet half a database."""
+        """Build the database under a temporary name and link it into place, so that no one sees it half made."""
         self.repo.make_state_dir()
         draft = self.path.with_name(f"record-{uuid.uuid4().hex}.tmp")
         try:

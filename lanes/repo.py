@@ -1,4 +1,4 @@
-"""A repository, and where our own files for it live."""
+"""Locates a repository and the files that loop-tui keeps for it."""
 
 import hashlib
 import os
@@ -12,6 +12,8 @@ from lanes.git import Git, git_dir_of
 
 
 class Repo:
+    """A git checkout, with the paths of our state, runs and worktrees for it."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self.git = Git(root)
@@ -21,7 +23,9 @@ class Repo:
 
     @classmethod
     def find(cls, start: Path) -> "Repo":
-        """The checkout that holds `start`. From one of our own worktrees, that is the operator's checkout."""
+        """Return the checkout that contains `start`. From one of our own worktrees, that is the operator's
+        checkout.
+        """
         start = start.resolve()
         if not start.is_dir():
             raise UsageError(f"{start} is not a folder")
@@ -33,7 +37,7 @@ class Repo:
 
     @property
     def digest(self) -> str:
-        """Tells it from every other repository on the machine."""
+        """A short hash that distinguishes the repository from every other on the machine."""
         return hashlib.sha256(os.fsencode(self.common_dir)).hexdigest()[:8]
 
     @cached_property
@@ -53,18 +57,19 @@ class Repo:
         self.state_dir.mkdir(mode=0o700, exist_ok=True)
 
     def current_branch(self) -> str | None:
+        """Return the branch that is checked out, or None for a detached HEAD."""
         head = (read_text(self.git_dir, "HEAD") or "").strip()
         if head.endswith("/.invalid"):  # refs are kept in a reftable
             head = "ref: " + self.git.attempt("symbolic-ref", "--quiet", "HEAD").text
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else None
 
     def branch_signature(self, branch: str) -> Hashable:
-        """A value that changes when the branch moves, found without starting git."""
+        """Return a value that changes when the branch moves, without starting git."""
         names = (f"refs/heads/{branch}", "packed-refs", "reftable/tables.list")
         return branch, *(signature(f"{self.common_dir}/{name}") for name in names)
 
     def exclude(self, patterns: Iterable[str]) -> None:
-        """Have git ignore these, without touching a tracked file."""
+        """Add ignore patterns to `info/exclude`, so that no tracked file has to change."""
         known = read_text(self.common_dir, "info/exclude") or ""
         if missing := [pattern for pattern in dict.fromkeys(patterns) if pattern not in known.split("\n")]:
             (self.common_dir / "info").mkdir(exist_ok=True)

@@ -1,4 +1,4 @@
-"""What a run was worth, by its evidence and never by its words, and what a lane returns for its cost."""
+"""Computes a run's reward from its evidence, never from what the agent says, and a lane's return on its cost."""
 
 from collections.abc import Collection, Mapping
 from typing import Literal
@@ -10,7 +10,7 @@ from lanes.budget import ATTEMPTS, DISK, MINUTES, REVIEW_MINUTES, TOKENS, USD, A
 Reward = Literal["primary", "secondary", "weak", "none", "negative"]
 REWARDS: tuple[Reward, ...] = ("negative", "primary", "secondary", "weak", "none")  # the first that applies counts
 
-# What the evidence can show, and what each is worth unless a lane says otherwise.
+# The events that evidence can show, and the reward for each unless the lane's settings override it.
 USUAL_WORTH: dict[str, Reward] = {
     "accepted_patch": "primary",
     "metric_target_progress": "primary",
@@ -39,7 +39,7 @@ WEAK_SHARE = 0.8
 
 
 class Delta(Struct, frozen=True):
-    """A file of a bridge surface, before and after."""
+    """One changed file of a surface, before and after a run."""
 
     surface: str
     level: str
@@ -48,12 +48,12 @@ class Delta(Struct, frozen=True):
 
 
 class Evidence(Struct, frozen=True, kw_only=True):
-    """Enough to judge a run without its transcript."""
+    """What a run did, in enough detail to judge it without its transcript."""
 
-    events: tuple[str, ...] = ()  # keys of USUAL_WORTH
+    events: tuple[str, ...] = ()  # keys of DEFAULT_REWARDS
     contract: str = ""  # the task file, and the item
     owned: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()  # the first of those that it changed
+    files: tuple[str, ...] = ()  # the first few files that it changed
     replaced: dict[str, str] = {}  # the blob that each of them had before it landed
     commands: tuple[str, ...] = ()
     validation: Literal["passed", "failed", "not_run"] = "not_run"
@@ -63,12 +63,17 @@ class Evidence(Struct, frozen=True, kw_only=True):
 
 
 def reward_for(events: Collection[str], worth: Mapping[str, Reward]) -> Reward:
+    """Return the reward for a run's events: the first of REWARDS that any earns. `overrides` replace the defaults."""
     found = {worth.get(event, USUAL_WORTH[event]) for event in events}
     return next((reward for reward in REWARDS if reward in found), "none")
 
 
 def drought_after(drought: Amounts, reward: Reward, cost: Mapping[str, float]) -> Amounts:
-    """The no-reward accumulator: what has been spent since the lane last earned anything."""
+    """Return the spend since the last reward, updated for one more run.
+
+    A primary reward clears it, and a secondary one halves it. Otherwise the run's cost is added, at a discount for a
+    weak reward.
+    """
     if reward == "primary":
         return {}
     if reward == "secondary":
@@ -78,11 +83,16 @@ def drought_after(drought: Amounts, reward: Reward, cost: Mapping[str, float]) -
 
 
 def threshold_reached(drought: Mapping[str, float], thresholds: Mapping[str, float]) -> str:
+    """Return the first dimension in which the spend has reached its threshold, or "" if there is none."""
     return next((name for name, most in thresholds.items() if drought.get(name, 0) >= most), "")
 
 
 def roi_of(rewards: Mapping[str, float], spent: Mapping[str, float], given: Mapping[str, float]) -> float:
-    """`rewards` counts the runs of each class. A gigabyte that a run adds is taken to be kept for an hour."""
+    """Return the weighted rewards divided by the weighted cost.
+
+    `rewards` counts the runs of each class, and `overrides` replace default weights. A gigabyte that a run adds is
+    assumed to be kept for an hour.
+    """
     weights = {**WEIGHTS, **given}
     gained = sum(weights[name] * rewards.get(name, 0) for name in ("primary", "secondary", "weak"))
     lost = sum(weights[name] * rewards.get(name, 0) for name in ("negative", UNSUPPORTED))
@@ -91,6 +101,7 @@ def roi_of(rewards: Mapping[str, float], spent: Mapping[str, float], given: Mapp
 
 
 def decision_for(roi: float, *, at_threshold: bool) -> str:
+    """Return the recommendation for a lane with this return on investment."""
     if roi <= 0 and at_threshold:
         return "paused_no_reward"
     steps = (

@@ -1,4 +1,4 @@
-"""What the facts add up to for one run."""
+"""Folds facts into the runs that they describe."""
 
 from msgspec import Struct, structs
 
@@ -12,6 +12,11 @@ IMPLEMENT, REVIEW, NESTED = "implement", "review", "nested"
 
 
 class Run(Struct, kw_only=True):
+    """One invocation of an agent, with its outcome, cost and verdict once they are known.
+
+    Fields are copied by name from the facts that start and end a run, so they must keep the same names.
+    """
+
     id: str
     lane: str
     host: str
@@ -50,12 +55,13 @@ class Run(Struct, kw_only=True):
 
 
 class UnverifiedRun(Run, kw_only=True):
-    """Someone else's run, which is in no record. Its `reason` is its summary, and its `number` is 0 if it has none."""
+    """An external runner's run, which is not in the record. `reason` is its summary; `number` is 0 if it has none."""
 
     told: PastRun
 
 
 def fold_run(runs: dict[str, Run], entry: Entry) -> None:
+    """Update `runs` with one fact."""
     match fact := entry.fact:
         case facts.RunStarted():
             fields = structs.asdict(fact)
@@ -81,7 +87,7 @@ def fold_run(runs: dict[str, Run], entry: Entry) -> None:
 
 
 def fold_nested(runs: dict[str, Run], entry: Entry) -> None:
-    """Nested runs are listed among the others, though the engine never settles one."""
+    """Add or update a nested run in `runs`. It is listed with the others, though it is never settled."""
     match fact := entry.fact:
         case facts.NestedStarted() if root := runs.get(fact.root):
             runs[fact.run] = Run(

@@ -1,4 +1,4 @@
-"""Splits an agent's command template into arguments. No shell runs it, so what needs one is refused by name."""
+"""Splits an agent's command template into arguments. No shell runs it, so shell syntax is refused by name."""
 
 import re
 import shlex
@@ -22,6 +22,7 @@ _EXPANSION = Pattern(r"\\.|(`|\$\(|\$\{?\w+\}?)", re.DOTALL)
 
 
 def _named(name: str) -> str:
+    """Return a pattern for this placeholder, bare or quoted."""
     return rf"""(?:\{{{name}\}}|"\{{{name}\}}"|'\{{{name}\}}')"""
 
 
@@ -32,7 +33,10 @@ _WHOLE_PROMPT = Pattern(rf'"\$\((?:cat\s+|<\s*){_named("prompt_file")}\)"')
 
 
 def split_template(template: str, source: str) -> tuple[str, ...]:
-    """With its placeholders still in it, so that no value can add or split an argument."""
+    """Return the template's arguments. Raises UsageError, which names `source`, for a bad template.
+
+    Placeholders are left in, to be filled after the split, so that no value can add or split an argument.
+    """
     try:
         words = shlex.split(_without_idioms(template, source))
     except ValueError as error:
@@ -47,6 +51,7 @@ def split_template(template: str, source: str) -> tuple[str, ...]:
 
 
 def _without_idioms(template: str, source: str) -> str:
+    """Remove the shell idioms that a run does not need, and raise UsageError for any other shell syntax."""
     opening = _OPENING.match(template)
     kept, at = "", opening.end() if opening else 0
     while found := _REDIRECT.match(template, at) or _WHOLE_PROMPT.match(template, at) or _PIECE.match(template, at):

@@ -1,4 +1,4 @@
-"""What keys, tokens and passwords look like."""
+"""Recognises keys, tokens and passwords in text."""
 
 import re
 
@@ -34,7 +34,7 @@ _USUAL_PASSWORDS = ("token", "test", "bar", "postgres", "root", "admin", "guest"
 
 
 def secrets_in(text: str) -> dict[str, str]:
-    """The kind of each secret in the text."""
+    """Return each secret in the text, mapped to a description of its kind."""
     found = {}
     for header in _PRIVATE_KEY.finditer(text):
         if bodies := [body for body in _KEY_BODY.findall(header[1]) if len(set(body)) > 10]:
@@ -53,6 +53,7 @@ def secrets_in(text: str) -> dict[str, str]:
 
 
 def is_stand_in(password: str) -> bool:
+    """Return whether a password is a placeholder or a variable reference, and not a real one."""
     return bool(_DUMMY.search(password) or _NO_PASSWORD.fullmatch(password))
 
 

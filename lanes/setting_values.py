@@ -1,4 +1,4 @@
-"""Reads one setting's value, or refuses it with its line."""
+"""Readers for the values of settings. Each takes a YAML node, and returns its value or raises InvalidValue."""
 
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -13,11 +13,14 @@ Reader = Callable[[Node], Any]
 
 
 class Refusal(Exception):
+    """A setting's value is not acceptable. It carries the line, the cause and, once known, the key."""
+
     def __init__(self, node: Node, cause: str) -> None:
         self.line, self.cause, self.key = node.line, cause, ""
 
 
 def suggestion(word: str, known: Collection[str]) -> str:
+    """Return a hint for an unknown word: the closest known word, or else the list of all."""
     from difflib import get_close_matches
 
     close = get_close_matches(word.lower(), known, n=1)
@@ -31,6 +34,7 @@ def mapping(node: Node) -> dict[str, Node]:
 
 
 def fields(node: Node, readers: Mapping[str, Reader]) -> dict[str, Any]:
+    """Read a mapping with one reader for each key, refusing a key that has none."""
     values = {}
     for key, child in mapping(node).items():
         if key not in readers:
@@ -54,6 +58,7 @@ def optional_text(node: Node) -> str | None:
 
 
 def texts(node: Node) -> tuple[str, ...]:
+    """Read a list of strings. One string counts as a list of one, and null as an empty list."""
     if node.value is None:
         return ()
     return tuple(map(text, node.value)) if isinstance(node.value, list) else (text(node),)
@@ -67,6 +72,7 @@ def shell_lines(node: Node) -> tuple[str, ...]:
 
 
 def shell_lines_or_auto(node: Node) -> tuple[str, ...] | None:
+    """Read shell lines. `auto` and null give None."""
     return None if node.value in ("auto", None) else shell_lines(node)
 
 
@@ -77,6 +83,7 @@ def arguments(node: Node) -> tuple[str, ...]:
 
 
 def inner_paths(node: Node) -> tuple[str, ...]:
+    """Read relative paths that stay inside the repository and outside `.git`."""
     paths = texts(node)
     for path in map(PurePosixPath, paths):
         if path.is_absolute() or ".." in path.parts or path.parts[:1] in ((), (".git",)):
@@ -92,6 +99,8 @@ def environment(node: Node) -> dict[str, str]:
 
 
 def choice(*choices: str) -> Reader:
+    """Return a reader that accepts one of these words."""
+
     def read(node: Node) -> str:
         if (word := text(node)) not in choices:
             raise Refusal(node, f"`{one_line(word, 60)}` is not known; {suggestion(word, choices)}")
@@ -108,6 +117,7 @@ def switch(node: Node) -> bool:
 
 
 def duration(node: Node) -> float:
+    """Read a duration of up to a year, in seconds."""
     seconds = parse_duration(node.value) if isinstance(node.value, str) else None
     if seconds is None or seconds > 366 * 86400:
         raise Refusal(node, "expected a duration of up to a year, such as 90, 90s, 5m or 1h30m")
@@ -115,6 +125,7 @@ def duration(node: Node) -> float:
 
 
 def deadline(node: Node) -> float:
+    """Read a duration above zero, in seconds."""
     if (seconds := duration(node)) == 0:
         raise Refusal(node, "expected a duration above zero, such as 20m")
     return seconds
@@ -127,7 +138,7 @@ def positive(node: Node) -> int:
 
 
 def number(node: Node) -> float:
-    """`$5`, `3_000_000` and `3,000,000` are numbers too. A comma before one or two digits is not guessed at."""
+    """Read a number, accepting `$5`, `3_000_000` and `3,000,000`. A comma before one or two digits is refused."""
     word = node.value.strip().removeprefix("$") if isinstance(node.value, str) else ""
     if not re.fullmatch(r"-?(?:\d{1,3}(?:[,_]\d{3}){1,4}|\d{1,15})(?:\.\d+)?(?:e\+?\d)?|\.\d+", word, re.ASCII):
         raise Refusal(node, "expected a number, such as 30 or 0.5")
@@ -135,6 +146,7 @@ def number(node: Node) -> float:
 
 
 def amount(node: Node) -> float:
+    """Read a number that is 0 or more."""
     if (value := number(node)) < 0:
         raise Refusal(node, "expected a number, 0 or more")
     return value
@@ -147,8 +159,10 @@ def above_zero(node: Node) -> float:
 
 
 def optional(reader: Reader) -> Reader:
+    """Return a reader that also accepts null, which gives None."""
     return lambda node: None if node.value is None else reader(node)
 
 
 def choices(*known: str) -> Reader:
+    """Return a reader that accepts a list of these words."""
     return lambda node: tuple(choice(*known)(Node(node.line, word)) for word in texts(node))

@@ -1,4 +1,4 @@
-"""What can be set in `.ai/loop.yaml`, with the defaults. Durations are seconds."""
+"""The settings of `.ai/loop.yaml`, with their defaults. Durations are in seconds."""
 
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -15,19 +15,19 @@ from lanes.side_effects import RULES
 SETTINGS_FILES = (".ai/loop.yaml", ".ai/loop.local.yaml")
 LANE_NAME = r"(?!control$)[a-z][a-z0-9-]{0,30}"
 LANE_NAME_RULE = "a lane's name is a-z, then up to 30 of a-z, 0-9 and -, and is not `control`"
-CONTROL = "control"  # the lane that looks across the others
+CONTROL = "control"  # the lane that watches over the others
 ASK_FIRST, PUBLISH = 0, 4  # the lowest level of autonomy, and the highest
 
 
 class Checkpoint(Struct, frozen=True):
-    """At how many commits in a day the lane waits for the operator."""
+    """The numbers of commits in a day at which the lane pauses, or stops, for the operator."""
 
     pause: int | None = None
     stop: int | None = None
 
 
 class Policy(Struct, frozen=True):
-    """The settings that may differ from lane to lane."""
+    """The effective settings of one lane: all those that may differ from lane to lane."""
 
     agent: AgentSettings = AgentSettings()
     reviewer: AgentSettings | None = None
@@ -57,16 +57,16 @@ class Policy(Struct, frozen=True):
     budget: Budget | None = None  # the lane's own
     lease: Amounts = {}  # caps for one run, by dimension
     no_reward: Amounts = field(default_factory=lambda: {ATTEMPTS: 5})
-    rewards: dict[str, Reward] = {}  # where an event is not worth the usual
-    roi: dict[str, float] = {}  # where a weight is not the usual
+    rewards: dict[str, Reward] = {}  # overrides of an event's default reward
+    roi: dict[str, float] = {}  # overrides of the default weights
     priority: float = 0
     metrics: dict[str, Metric] = {}
     surfaces: dict[str, Surface] = {}
-    triggers: tuple[Trigger, ...] = ()  # with any, the lane runs only while one fires or an item is ready
+    triggers: tuple[Trigger, ...] = ()  # if set, the lane runs only while one fires or an item is ready
     requires: tuple[str, ...] = ()
-    resume_when: tuple[str, ...] = ()  # with any, one must have happened for a no-reward pause to be lifted
+    resume_when: tuple[str, ...] = ()  # if set, one must have happened for a no-reward pause to be lifted
     instruments: tuple[str, ...] = ()  # globs of the tools with which the lane works
-    workers: int | None = None  # with any number, they claim the items of the task's checklist
+    workers: int | None = None  # if set, even to 1, workers claim the items of the task's checklist
     forbidden: tuple[str, ...] = ()
     never: tuple[str, ...] = ()  # each is a command or a path
     allow: tuple[str, ...] = ()
@@ -85,20 +85,26 @@ class Policy(Struct, frozen=True):
 
     @property
     def wrap_up_after(self) -> float:
-        """Early enough to be of use, however short `max_run` is."""
+        """The seconds after which a run is told to wrap up. It is always before `max_run`, however short that is."""
         return self.wrap_up if self.wrap_up < self.max_run else self.max_run * 2 / 3
 
 
-Given = Mapping[str, Any]  # some fields of Policy
+Given = Mapping[str, Any]  # some fields of LaneSettings
 
 
 class LaneSettings(Struct, frozen=True):
+    """One lane's section under `lanes:`, holding only the values that it sets."""
+
     given: Given
     owns: tuple[str, ...] | None = None
     cron: Cron | None = None
 
 
 class Settings(Struct, frozen=True):
+    """The contents of the settings files: the repository's settings, the defaults for lanes, and each lane's
+    section.
+    """
+
     given: Given = {}
     base: str | None = None
     max_parallel: int = 5
@@ -113,11 +119,17 @@ class Settings(Struct, frozen=True):
 
     @property
     def policy(self) -> Policy:
+        """The lane settings that the top level of the files gives, before any lane's own."""
         return Policy(**self.given)
 
     def policy_of(
         self, lane: str, defaults: Given | None = None, in_files: Given | None = None, overrides: Given | None = None
     ) -> Policy:
+        """Return a lane's effective settings.
+
+        From weakest to strongest: `defaults`, the top level of the settings files, `in_files` (the lane's loop files),
+        the lane's section, and `overrides`. Below autonomy L4, `allow` cannot permit a push.
+        """
         own = self.lanes[lane].given if lane in self.lanes else {}
         policy = Policy(**{**(defaults or {}), **self.given, **(in_files or {}), **own, **(overrides or {})})
         if policy.may_push:
@@ -126,4 +138,5 @@ class Settings(Struct, frozen=True):
 
 
 def allows_push(allowance: str) -> bool:
+    """Return whether this entry of `allow` permits pushing or publishing."""
     return RULES.get(allowance, allowance) == "push_or_publish"

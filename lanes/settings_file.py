@@ -1,4 +1,4 @@
-"""Reads the settings files, refusing anything unknown with its file, its line and a suggestion."""
+"""Loads the settings files. An unknown or invalid setting is reported with its file, its line and a suggestion."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -31,6 +31,10 @@ def load_settings(root: Path) -> Settings:
 
 
 def parse_settings(text_of: Callable[[str], str | None]) -> Settings:
+    """Parse and merge the settings files, the local one last. Raises SettingsError.
+
+    `text_of` returns a file's text, or None if there is no such file.
+    """
     top: dict[str, Any] = {}
     lanes: dict[str, dict[str, Any]] = {}
     for name in SETTINGS_FILES:

@@ -28,16 +28,19 @@ RULES = {
 
 
 class Objection(NamedTuple):
+    """A gate's reason to refuse an action, and the change of settings that would allow it."""
+
     gate: str
     reason: str
     cure: str  # the setting that would let it through
 
     @property
     def way(self) -> str:
+        """The remedy as a phrase that can follow "allow it": "by adding …" or "with `allow: …`"."""
         return f"{'by' if self.cure.split()[0].endswith('ing') else 'with'} {self.cure}"
 
 
 def objection(name: str, reason: str, allow: Collection[str]) -> Objection | None:
-    """Under the rule or the gate of that name, unless the settings allow it."""
+    """Return a denial under the rule or gate of this name, or None if `allow` names it or its gate."""
     gate = RULES.get(name, name)
     return None if name in allow or gate in allow else Objection(gate, reason, f"`allow: [{name}]`")

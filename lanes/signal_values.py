@@ -1,4 +1,4 @@
-"""Makes a signal from what the operator gave, whether typed, chosen on the screen or appended to a file."""
+"""Builds and validates a signal from the operator's input: a command line, a dialog or a row in a file."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -26,7 +26,7 @@ _KEYS: dict[str, tuple[str, ...]] = {
 
 
 def pairs(words: Iterable[str]) -> dict[str, str]:
-    """Each word is KEY=VALUE."""
+    """Parse KEY=VALUE words. Raises UsageError for any other word, or for a key with two different values."""
     found: dict[str, str] = {}
     for word in words:
         key, equals, value = (part.strip() for part in word.partition("="))
@@ -46,6 +46,7 @@ def make_signal(
     refund: Mapping[str, str] = {},
     strategy: str = "",
 ) -> Signal:
+    """Return a signal with its values normalised. Raises UsageError if the name or a value is invalid."""
     name = "pause_after_current" if name == "pause" else name
     if name not in get_args(SignalName):
         raise UsageError(f"there is no signal `{one_line(name, 60)}`; {read.suggestion(name, get_args(SignalName))}")
@@ -74,7 +75,7 @@ def make_signal(
 
 
 def changed_budget(budget: Budget | None, values: Mapping[str, str]) -> Budget:
-    """What is not named stays as it is, and `none` takes a limit or the period away."""
+    """Return the budget with these values applied. Others stay as they are; `none` removes a limit or the period."""
     limits: Amounts = dict(budget.limits) if budget else {}
     period = budget.period if budget else None
     for key, value in values.items():
@@ -90,7 +91,7 @@ def changed_budget(budget: Budget | None, values: Mapping[str, str]) -> Budget:
 
 
 def children_in(values: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
-    """The lanes of a split, each with the paths that it is to own, if those are given."""
+    """Return the lanes that a split is to create, each with the globs that it is to own, if any are given."""
     named = dict.fromkeys(filter(None, re.split(r"[\s,]+", values.get(CHILDREN, ""))), "")
     children = named | {key: value for key, value in values.items() if key != CHILDREN}
     if len(children) < 2:

@@ -1,4 +1,4 @@
-"""What the lanes of a repository have in common, at one moment."""
+"""The state that all of a repository's lanes share, at one moment."""
 
 from msgspec import Struct
 
@@ -19,6 +19,8 @@ from lanes.toolchain import Toolchain
 
 
 class Site(Struct, frozen=True, kw_only=True):
+    """A repository at one moment: its settings, lanes, workers and histories, as RepoReader read them."""
+
     settings: Settings
     specs: dict[str, LaneSpec]
     on_demand: dict[str, LaneSpec]  # these start only by name
@@ -26,10 +28,10 @@ class Site(Struct, frozen=True, kw_only=True):
     envelope: Envelope | None
     policies: dict[str, Policy]
     variables: dict[str, dict[str, str]]  # by layout
-    harnesses: dict[str, Neighbour]  # the processes of other harnesses, by lane
+    harnesses: dict[str, Neighbour]  # external runners' processes, by lane
     shared: tuple[str, ...]
     base: str | None
-    on_base: bool  # the operator's checkout shows the base branch
+    on_base: bool  # the operator has the base branch checked out
     toolchain: Toolchain
     histories: dict[str, History]
     errors: tuple[LoopError, ...]  # these keep every lane from starting
@@ -38,26 +40,29 @@ class Site(Struct, frozen=True, kw_only=True):
 
     @property
     def history(self) -> History:
+        """The history of the facts that concern all lanes."""
         return self.histories.get(REPOSITORY) or History()
 
     def lives_elsewhere(self, worker: str, history: History) -> bool:
-        """Another machine supervises it, as far as we have heard."""
+        """Return whether another machine was supervising the worker at the latest fetch."""
         shift = history.shift
         return bool(
             shift and shift.host and self.heard and self.heard.is_alive(worker, shift, self.settings.lock_expiry)
         )
 
     def policy_of(self, lane: str) -> Policy:
+        """Return the effective settings of a lane, given its name or that of one of its workers."""
         return self.policies.get(lane_of(lane)) or self.settings.policy_of(lane)
 
     def spec_of(self, worker: str) -> LaneSpec | None:
         return self.specs.get(worker) or self.workers.get(worker) or self.on_demand.get(worker)
 
     def crew(self, lane: str) -> list[str]:
-        """The names of the lane's workers. The first is its own."""
+        """Return the names of the lane's workers. The first is the lane's own name."""
         return [lane_of(lane), *(name for name in self.workers if lane_of(name) == lane_of(lane))]
 
     def territory(self, spec: LaneSpec) -> Territory:
+        """Return the rules for which paths this lane may change."""
         policy = self.policy_of(spec.name)
 
         def barred(other: LaneSpec) -> tuple[str, ...]:
@@ -77,14 +82,17 @@ class Site(Struct, frozen=True, kw_only=True):
         )
 
     def require_sound(self) -> None:
+        """Raise the first of the errors that keep every lane from starting, if there is any."""
         if self.errors:
             raise self.errors[0]
 
     def select(self, names: list[str] | None) -> list[str]:
-        """The named lanes, or all of them."""
+        """Return the named lanes, or all lanes if none is named. Raises LoopError if one is unknown or there
+        are none.
+        """
         if not self.specs:
             raise LoopError("there is no loop in this repository yet; begin one with `loop-tui init --goal TEXT`")
-        if MAIN not in self.specs and DEFAULT_LAYOUT.name in self.specs:  # as it was named before another layout came
+        if MAIN not in self.specs and DEFAULT_LAYOUT.name in self.specs:  # it was `main` until another layout was added
             names = [DEFAULT_LAYOUT.name if name == MAIN else name for name in names or ()]
         for name in names or ():
             if self.spec_of(name) is None:

@@ -1,4 +1,4 @@
-"""A lane's state, derived in one place for the screen and for `status`."""
+"""Derives a worker's state, in one place for both the screen and `status`."""
 
 import math
 
@@ -14,14 +14,17 @@ from lanes.times import clock_time, span
 
 
 class Status(Struct, frozen=True):
+    """A worker's state, with the reason to show and whether it needs the operator."""
+
     state: State
     reason: str
     since: float | None = None
     needs_you: bool = False
-    until: float | None = None  # the end of a wait or of a grace
+    until: float | None = None  # the end of a wait or of a grace period
 
 
 def status_of(lane: Lane, now: float) -> Status:
+    """Return the worker's status. A hold that is still pending is mentioned in the reason."""
     if lane.crashed:
         status = _crashed(lane)
     elif lane.supervised:
@@ -34,7 +37,7 @@ def status_of(lane: Lane, now: float) -> Status:
 
 
 def request_of(lane: Lane) -> str:
-    """A hold that was asked for and is not yet in effect."""
+    """Describe the latest hold that was requested and is not yet in effect, or return "" if there is none."""
     tickets = lane.history.pending(*HOLDS)
     return _describe(tickets[-1], lane.supervised) if tickets else ""
 
@@ -45,7 +48,7 @@ def limit_text(limit: Limited, now: float) -> str:
 
 
 def empty_envelope(lane: Lane) -> Envelope | None:
-    """Of several, the one that refills last."""
+    """Return a budget of the worker's that is fully spent, if any. Of several, return the one that refills last."""
     return max(
         (each for each in lane.envelopes if each.used_up()), key=lambda each: each.refills or math.inf, default=None
     )
@@ -64,6 +67,7 @@ def not_before_text(term: Term, now: float) -> str:
 
 
 def unlanded_text(lane: Lane) -> str:
+    """Describe the worker's unlanded commits and uncommitted files, or return "" if it has none."""
     work = lane.history.workspace
     if work is None:
         return ""
@@ -92,7 +96,7 @@ def _crashed(lane: Lane) -> Status:
     if lane.orphan:
         child = "agent" if shift.job and shift.job.run else "a command"
         reason = f"{child} (pid {lane.orphan}) still runs; its supervisor died"
-    # Nobody saw it die, so this is its last sign of life.
+    # The time of the crash is unknown, so use that of its last activity.
     return Status("crashed", reason, max(lane.history.since or 0, lane.output_at or 0), needs_you=True)
 
 
@@ -120,6 +124,7 @@ def _kept(lane: Lane) -> str:
 
 
 def _at_rest(lane: Lane, now: float) -> Status:
+    """Return the status of a worker that has no supervisor. The first condition that applies wins."""
     files, history, hold, stop = lane.files, lane.history, lane.history.hold, lane.history.stop
     unlanded, rival = unlanded_text(lane), lane.rival(now)
     if hold and hold.state == "retired":

@@ -1,4 +1,4 @@
-"""Gathers the facts about a repository's lanes. It only reads, and reads again only what has changed."""
+"""Reads a repository's settings, loop files, record and processes into RepoState and Worker values."""
 
 import time
 from collections.abc import Hashable
@@ -35,14 +35,16 @@ from lanes.toolchain import Toolchain
 
 
 class Survey:
+    """Reads a repository's lanes. It never writes, and parses a file again only when it has changed."""
+
     def __init__(self, repo: Repo, record: Record) -> None:
         self.repo, self.record = repo, record
         self.cache = FileCache()
-        # Lanes that are running go on with these while the operator mends a broken file.
+        # Running lanes keep using these while the operator fixes a broken file.
         self._settings = Settings()
 
     def settings(self) -> Settings:
-        """The latest that were sound."""
+        """Return the current settings, or the last valid ones while a settings file is broken."""
         with suppress(FileError):
             self._read_settings()
         return self._settings
@@ -53,6 +55,7 @@ class Survey:
         self._settings = self.cache.derive("settings", version, lambda: load_settings(root))
 
     def site(self) -> Site:
+        """Read the state that all lanes share. Unreadable settings or an unreadable record end up in its `errors`."""
         root = self.repo.root
         errors: list[LoopError] = []
         try:
@@ -97,6 +100,7 @@ class Survey:
         )
 
     def lane(self, site: Site, spec: LaneSpec) -> Lane:
+        """Read one worker's files, history and processes."""
         in_checkout = LAYOUTS[spec.layout].read(self.repo.root, spec.paths, self.cache)
         history, supervised = self._history(site, spec.name, in_checkout)
         if site.heard:
@@ -108,7 +112,7 @@ class Survey:
         crew = [self.record.history(name) for name in site.crew(spec.name) if name != spec.name and not site.errors]
         crew.append(history)
         files, checklist = self._with_checklist(site, spec, files)
-        # Another branch's task file is no edit to the count.
+        # The task file on another branch must not be taken for an edit to the run count.
         task = in_checkout.task if site.on_base or history.counted is None else None
         job = history.shift.job if history.shift and not supervised else None
         limit = site.history.limits.get(account_of(policy.agent))
@@ -141,6 +145,7 @@ class Survey:
         return lane
 
     def named(self, name: str) -> Lane:
+        """Read the repository, then the worker with this name. Raises LoopError if there is none."""
         site = self.site()
         spec = site.spec_of(site.select([name])[0])
         assert spec
@@ -150,12 +155,12 @@ class Survey:
         return Place(self.repo.root, self.cache, site.variables[layout])
 
     def lessons(self, *, hasty: bool = False) -> tuple[list[Lesson], list[str]]:
-        """With the counts that no landing has yet written into the entries, and the problems met."""
+        """Return the lessons and the problems found. Their counts include those not yet written into their files."""
         lessons, problems = read_lessons(self.repo.root, self.cache, hasty=hasty)
         try:
             tallies = self.record.history(REPOSITORY).tallies
         except FileError:
-            tallies = {}  # `site` reports it
+            tallies = {}  # `read_repo` reports the error
         for index, lesson in enumerate(lessons):
             if lesson.id in tallies:
                 fired, helped = tallies[lesson.id]
@@ -163,7 +168,7 @@ class Survey:
         return lessons, problems
 
     def output_at(self, history: History) -> float | None:
-        """When an agent of the lane last wrote, if one is at work."""
+        """Return when the worker's agent last wrote output, or None if none is running."""
 
         def of(run: Run) -> float:
             folder = self.repo.run_dir(run.id)
@@ -172,6 +177,7 @@ class Survey:
         return max((of(run) for run in history.open_runs.values() if run.ended is None and run.workdir), default=None)
 
     def lock(self, lane: str) -> Lock:
+        """Return the lock that the worker's supervisor holds while it is alive."""
         return Lock(self.repo.lane_file(lane, "supervisor.lock"))
 
     def _envelopes(self, site: Site, spec: LaneSpec, account: Account, history: History) -> tuple[Envelope, ...]:
@@ -187,7 +193,10 @@ class Survey:
         return (*own, *([site.envelope] if site.envelope else []))
 
     def _with_checklist(self, site: Site, spec: LaneSpec, files: LaneFiles) -> tuple[LaneFiles, tuple[Item, ...]]:
-        """A checklist that workers share is read from the checkout, and only the record says what they have offered."""
+        """Return the files with the lane's goal and items filled in, and the whole shared checklist if there is one.
+
+        A shared checklist is read from the base, and only the record says which items the workers have offered.
+        """
         if files.task and spec.goal:
             files = structs.replace(files, task=structs.replace(files.task, goal=spec.goal))
         if not (spec.shares_checklist and files.task):
@@ -212,7 +221,10 @@ class Survey:
         return structs.replace(files, task=structs.replace(files.task, items=items)), checklist
 
     def _see_holds_through(self, lane: Lane) -> None:
-        """A hold on another runner is in effect once that is gone. Whoever next acts on the lane records it."""
+        """Treat pending holds as in effect once no supervisor or external runner is left.
+
+        This changes only the history in memory. Whoever next acts on the lane records the receipts.
+        """
         history, now = lane.history, self.record.now()
         if history.shift is None and (holds := history.pending(*HOLDS)) and not lane.rival(now):
             for ticket in holds:
@@ -220,6 +232,7 @@ class Survey:
                 history.apply(Entry("", "", ticket.sent, lane.name, receipt))
 
     def _neighbours(self) -> list[Neighbour]:
+        """Return the external processes, listing them at most once a second."""
         return self.cache.derive("neighbours", int(time.monotonic()), lambda: neighbours_of(self.repo.root))
 
     def _toolchain(self) -> Toolchain:
@@ -228,9 +241,10 @@ class Survey:
         return self.cache.derive("toolchain", tuple(map(signature, watched)), lambda: toolchain.detect(root))
 
     def _history(self, site: Site, lane: str, files: LaneFiles) -> tuple[History, bool]:
+        """Return the worker's history, and whether its supervisor is alive."""
         history = site.histories.get(lane) or History()
         is_marked = files.taken or (files.lock and files.lock.stamp not in history.stamps)
-        if is_marked and not site.errors:  # perhaps by a supervisor of ours, since the site was read
+        if is_marked and not site.errors:  # our own supervisor may have marked it since the histories were read
             history = self.record.history(lane)
         while history.shift and (history.shift.host or not self.lock(lane).is_held()):
             if history.shift.host:
@@ -242,7 +256,7 @@ class Survey:
         return history, history.shift is not None
 
     def _with_remote(self, site: Site, spec: LaneSpec, history: History, files: LaneFiles) -> LaneFiles:
-        """What other machines have landed or asked, and this checkout does not show."""
+        """Add the task changes and blocks from other machines that this checkout does not show yet."""
         if folder := self._ahead_of_checkout(site):
             theirs = LAYOUTS[spec.layout].read(folder, spec.paths, self.cache)
             files = files if theirs.problem else structs.replace(files, task=theirs.task, claim=theirs.claim)
@@ -253,13 +267,14 @@ class Survey:
         return structs.replace(files, block=block)
 
     def _ahead_of_checkout(self, site: Site) -> Path | None:
-        """The copies of the remote's task files, while our base lacks some of its commits."""
+        """Return the folder of copies of the remote's task files, if our base is behind the remote's."""
         if not (site.heard and site.heard.behind and site.heard.behind == self.base_tip(site)):
             return None
         folder = copies_of(self.repo, site.heard.base)
         return folder if folder.is_dir() else None
 
     def base_signature(self, site: Site) -> Hashable:
+        """Return a value that changes when the base moves."""
         return self.cache.once("base", lambda: self.repo.branch_signature(site.base or ""))
 
     def base_tip(self, site: Site) -> str | None:
@@ -267,7 +282,9 @@ class Survey:
         return self.cache.derive("tip", self.base_signature(site), lambda: self.repo.git.resolve(branch))
 
     def _with_workspace(self, site: Site, spec: LaneSpec, history: History, files: LaneFiles) -> LaneFiles:
-        """The task is read where it is newest. Stop files and the lock are always the checkout's."""
+        """Take the task from the workspace if it is newer there. Stop files and the lock always come from the
+        checkout.
+        """
         in_progress = bool(history.open_runs) or history.has_unlanded_work
         work = history.workspace
         folder = work and (copies_of(self.repo, work.shared or "none") if work.is_elsewhere else Path(work.workdir))
@@ -280,6 +297,7 @@ class Survey:
         return files
 
     def _with_retro(self, spec: LaneSpec, history: History, files: LaneFiles) -> LaneFiles:
+        """Add the implied done claim if the worker finished its task by removing the task file."""
         retro = retro_claim(spec.paths)
         finished = history.candidates or history.verified_claim == claim_digest(retro)
         if spec.paths.done and finished and not (files.task or files.claim or files.problem):
@@ -288,7 +306,7 @@ class Survey:
 
 
 def _in_force(policy: Policy, history: History) -> Policy:
-    """A change of `workspace` waits until the lane's work has left the old one."""
+    """Return the settings with the old `workspace` mode kept for as long as the worker has work there."""
     work = history.workspace
     if work and work.in_place != policy.in_place and (history.has_unlanded_work or history.open_runs):
         return structs.replace(policy, workspace="in-place" if work.in_place else "worktree")
@@ -302,6 +320,8 @@ def _items_taken(site: Site, spec: LaneSpec) -> frozenset[str]:
 
 
 def _sharers(site: Site, spec: LaneSpec) -> list[History]:
+    """Return the histories of the workers of other lanes that share this lane's named budget."""
+
     def budget_name(lane: str) -> str:
         return budget.name if (budget := site.policy_of(lane).budget) else ""
 

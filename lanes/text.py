@@ -1,4 +1,4 @@
-"""Text for people: outside text made harmless, and figures spelled one way."""
+"""Makes untrusted text safe to display, and formats counts, lists and money consistently."""
 
 from lanes.pattern import Pattern
 
@@ -7,7 +7,10 @@ _UNPRINTABLE = Pattern("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2
 
 
 def plain(text: str, *, tabs: bool = False) -> str:
-    """Text that cannot steer a terminal. All that agents and files say passes through here before it is shown."""
+    """Strip escape sequences and replace control characters, so that the text cannot control a terminal.
+
+    All text from agents and files passes through here before it is shown. Tabs are expanded unless `keep_tabs` is set.
+    """
     if text.isprintable():
         return text
     text = _ESCAPE_SEQUENCE.sub("", text).replace("\r\n", "\n")
@@ -15,10 +18,12 @@ def plain(text: str, *, tabs: bool = False) -> str:
 
 
 def clip(text: str, limit: int) -> str:
+    """Shorten text to `limit` characters, ending in an ellipsis if it was cut."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def one_line(text: str, limit: int = 300) -> str:
+    """Return the text as one safe line of at most `limit` characters."""
     return clip(" ".join(plain(text.strip()[: limit * 4]).split()), limit)
 
 
@@ -31,21 +36,23 @@ def last_line(text: str, limit: int = 300) -> str:
 
 
 def letters(text: str) -> str:
-    """What is left of a name however it is spelled: `Resource caps` is `resource_caps`."""
+    """Reduce text to lower-case letters and digits, so that `Resource caps` equals `resource_caps`."""
     return "".join(filter(str.isalnum, text.casefold()))
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
+    """Format a number with its noun: "1 run", "2 runs"."""
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
 
 
 def listed(names: list[str] | tuple[str, ...], most: int = 3) -> str:
+    """Join the first few names with commas, and say how many more there are."""
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
 
 
 def money(usd: float | None, *, partial: bool = False) -> str:
-    """`partial` marks a sum that leaves out runs of unknown cost."""
+    """Format dollars, or "?" for None. `partial` marks a sum that leaves out runs of unknown cost."""
     if usd is None:
         return "?"
     figure = "<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
@@ -53,6 +60,7 @@ def money(usd: float | None, *, partial: bool = False) -> str:
 
 
 def thousands(number: int) -> str:
+    """Abbreviate a count: "950", "12k", "1.5M"."""
     if number >= 999_500:
         return f"{number / 1_000_000:.1f}M"
     return f"{number / 1000:.0f}k" if number >= 1000 else str(number)

@@ -1,4 +1,4 @@
-"""Reading and spelling durations and moments. A moment is Unix seconds."""
+"""Parses and formats durations and timestamps. A timestamp is in Unix seconds."""
 
 import re
 from datetime import UTC, date, datetime, timedelta, timezone
@@ -23,7 +23,7 @@ _lead: float | None = None
 
 
 def parse_duration(text: str) -> float | None:
-    """Seconds for `90`, `90s`, `5m` or `1h30m`."""
+    """Return the seconds in a duration such as `90`, `90s`, `5m` or `1h30m`, or None if it is not one."""
     text = text.strip().lower()
     if re.fullmatch(r"\d{1,9}(\.\d+)?", text):
         return float(text)
@@ -33,13 +33,13 @@ def parse_duration(text: str) -> float | None:
 
 
 def parse_time_of_day(text: str) -> tuple[int, int] | None:
-    """The hour and the minute of `7:00` or `23:30`."""
+    """Return the hour and minute of a time such as `7:00` or `23:30`, or None if it is not one."""
     found = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text)
     return (int(found[1]), int(found[2])) if found else None
 
 
 def span(seconds: float) -> str:
-    """A length of time, as coarse as a person would say it."""
+    """Format a duration roughly, as a person would say it: "45s", "12m", "1h05m", "2d3h"."""
     whole = max(0, int(seconds))
     if whole < 60:
         return f"{whole}s"
@@ -53,27 +53,29 @@ def span(seconds: float) -> str:
 
 
 def exact_span(seconds: float) -> str:
-    """A length of time with its seconds, for settings and for how long a step took."""
+    """Format a duration, keeping its seconds if it is under an hour. For settings, and for how long a step took."""
     if seconds < 10:
         return f"{round(seconds, 1):g}s"
     return span(seconds) + (f"{int(seconds) % 60:02}s" if 60 <= seconds < 3600 and int(seconds) % 60 else "")
 
 
 def iso(moment: float | None) -> str | None:
+    """Format a timestamp like `format_iso`, passing None through."""
     return None if moment is None else stamp(moment)
 
 
 def stamp(moment: float) -> str:
+    """Format a timestamp as ISO 8601 in UTC, with milliseconds."""
     return datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def is_moment(seconds: float) -> bool:
-    """Whether it can be spelled in every zone."""
+    """Return whether the timestamp can be formatted in every time zone."""
     return 0 <= seconds < _LATEST
 
 
 def parse_iso(text: str) -> float | None:
-    """A time without a zone is UTC."""
+    """Parse an ISO 8601 time, or return None if it is not one. A time without a zone is UTC."""
     try:
         moment = datetime.fromisoformat(text.strip().upper())
         seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
@@ -83,9 +85,9 @@ def parse_iso(text: str) -> float | None:
 
 
 def parse_moment(text: str, *, day: date | None = None, local: bool = False) -> float | None:
-    """A date, a time or both, as people spell them. None for all else, and for what may mean two, as 01/02/2026 may.
+    """Parse a date, a time or both, as people write them. Returns None if it is neither, or ambiguous like 01/02/2026.
 
-    A time alone is on `day`. One without a zone is UTC, or by this machine's clock if `local`.
+    A time without a date is on `day`. One without a zone is UTC, or in this machine's zone if `local` is set.
     """
     text = " ".join(text[:100].lower().replace("\u2212", "-").split()).strip(" *_`\"'.[]")
     try:
@@ -110,7 +112,7 @@ def _spelled(text: str, day: date | None) -> datetime | None:
     if clock["half"]:
         if not 1 <= hour <= 12:
             return None
-        hour = hour % 12 + 12 * (clock["half"] == "p")
+        hour = hour % 12 + (12 if clock["half"] == "p" else 0)
     second = float((clock["second"] or "0").replace(",", "."))
     moment = midnight.replace(hour=hour, minute=int(clock["minute"] or 0), second=int(second))
     east = timedelta(hours=_ZONES[clock["zone"] or "utc"])
@@ -139,13 +141,16 @@ def _date_of(words: list[str]) -> date | None:
 
 
 def tell_time_with(lead: float) -> None:
-    """For a process that serves a screen on another machine: the wall clock there is that far ahead of our UTC."""
+    """Make `format_clock_time` show another machine's local time, which is `offset` seconds ahead of our UTC.
+
+    For a process that serves a viewer on that machine.
+    """
     global _lead
     _lead = lead
 
 
 def clock_time(moment: float, now: float) -> str:
-    """Local time, with as much of the date as is needed to place it."""
+    """Format a timestamp as local time, with as much of the date as its distance from `now` calls for."""
     distance = abs(moment - now)
     pattern = "%H:%M" if distance < 20 * 3600 else "%a %H:%M" if distance < 6 * 86400 else "%Y-%m-%d %H:%M"
     told = datetime.fromtimestamp(moment) if _lead is None else datetime.fromtimestamp(moment + _lead, UTC)
@@ -153,11 +158,11 @@ def clock_time(moment: float, now: float) -> str:
 
 
 def next_time_of_day(hour: int, minute: int, now: datetime) -> float:
-    """When the clock of `now`'s zone next shows this time."""
+    """Return the next timestamp at which it is this time of day in `now`'s zone."""
     today = now.replace(hour=hour, minute=minute, second=0, microsecond=0)
     return (today if today > now else today + timedelta(days=1)).timestamp()
 
 
 def start_of_day(moment: float) -> float:
-    """Local midnight."""
+    """Return the local midnight that began the timestamp's day."""
     return datetime.fromtimestamp(moment).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()

@@ -1,4 +1,6 @@
-"""A repository's checks and set-up, told from its files. The viewer calls this, so it only reads."""
+"""Detects a repository's checks and set-up commands from its files. It runs nothing, because the viewer uses it
+too.
+"""
 
 import os
 import re
@@ -17,7 +19,7 @@ _Manifest = TypeVar("_Manifest")
 
 _TEST_NAMES = ("test", "tests", "testing", "dev")
 _TEST_FILE = Pattern(r"(test_.*|.*_test)\.py")
-_FOLDERS_SEARCHED = 2000  # a huge tree must not hold up the screen
+_FOLDERS_SEARCHED = 2000  # a huge tree must not stall the screen
 _PYTEST_SECTIONS = {"setup.cfg": "[tool:pytest]", "tox.ini": "[pytest]"}
 _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
 _PIP_INSTALL = (".venv/bin/python", "-m", "pip", "install", "-q")  # by path, so never the operator's pip
@@ -37,6 +39,8 @@ _REDIRECTIONS = (
 
 
 class Toolchain(msgspec.Struct, frozen=True):
+    """The checks and set-up that a repository needs, and the files that they leave behind."""
+
     checks: tuple[str, ...] = ()  # shell lines that must pass
     setup: tuple[str, ...] = ()  # shell lines that give a worktree its own environment; safe to run again
     scratch: tuple[str, ...] = ()  # gitignore patterns for what set-up and checks leave behind
@@ -44,7 +48,7 @@ class Toolchain(msgspec.Struct, frozen=True):
 
 
 def detect(root: Path) -> Toolchain:
-    """Every toolchain of the repository, as one. Raises FileError for a manifest that cannot be read."""
+    """Detect every toolchain in the repository and merge them. Raises FileError for an unreadable manifest."""
     try:
         found = [_submodules(root), _python(root), _node(root), _cargo(root), _go(root)]
         checks = tuple(line for each in found for line in each.checks) or _make_checks(root)
@@ -59,12 +63,12 @@ def detect(root: Path) -> Toolchain:
 
 
 def dependency_files(root: Path) -> list[Path]:
-    """The manifests and lock files whose change calls for a new set-up."""
+    """Return the manifests and lock files whose change calls for a new set-up."""
     return _files(root, _DEPENDENCY_FILES)
 
 
 def workspace_environment(inherited: Mapping[str, str], checkout: Path, workspace: Path) -> dict[str, str]:
-    """The operator's environment, changed so that the workspace's own code is what runs."""
+    """Return the operator's environment, changed so that commands run the workspace's code and not the checkout's."""
     venv = workspace / ".venv"
     has_venv = venv.is_dir()
     active_bin = _real(Path(inherited["VIRTUAL_ENV"], "bin")) if inherited.get("VIRTUAL_ENV") else None
@@ -100,7 +104,7 @@ def _real(path: str | Path) -> Path:
     return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links
 
 
-# These become arguments, so one may not pass for an option or hold a NUL.
+# These become arguments, so one must not look like an option or contain a NUL.
 _Requirement = Annotated[str, msgspec.Meta(pattern=r"\A\s*\w[^\x00]*\Z")]
 
 
@@ -228,7 +232,7 @@ def _is_installable(root: Path, pyproject: _Pyproject) -> bool:
 
 
 def _group_requirements(pyproject: _Pyproject) -> list[str]:
-    """The test groups spelled out, because the pip in a new venv may be too old for --group."""
+    """Return the requirements of the test dependency groups. The pip in a new venv may be too old for --group."""
     groups = {_normalised(name): entries for name, entries in pyproject.dependency_groups.items()}
     wanted, requirements = _for_tests(groups), []
     while wanted:
@@ -245,13 +249,14 @@ def _normalised(group: str) -> str:
 
 
 def _requirement_files(root: Path) -> list[str]:
-    """The main file and those for tests. Others (docs, gpu) are often heavy, or alternatives to each other."""
+    """Return the main requirements file and those for tests. Others (docs, gpu) are often heavy or conflict."""
     names = [path.relative_to(root).as_posix() for path in _files(root, _REQUIREMENTS)]
     usual = {"requirements", "txt", "base", "common", *_TEST_NAMES}
     return [name for name in names if usual.issuperset(re.split(r"[-_./]", name))]
 
 
 def _for_tests(*offered: Iterable[str]) -> list[str]:
+    """Return those of the names that are conventionally used for tests, such as `test` and `dev`."""
     names = set[str]().union(*offered)
     return [name for name in _TEST_NAMES if name in names]
 
@@ -294,7 +299,7 @@ def _node(root: Path) -> Toolchain:
 
     setup, scratch, caches = [], ["node_modules/", "*.tsbuildinfo"], ["node_modules"]
     if manager == "yarn" and _is_modern_yarn(root, package):
-        # It runs no script before an install, and cannot install without writing a lock file.
+        # Modern yarn runs no script before an install, and cannot install without writing a lock file.
         setup.append("yarn install --immutable" if manager in locked else "yarn install --no-immutable")
         scratch += ["/.pnp.*", "/.yarn/install-state.gz", "/.yarn/unplugged/"]
         scratch += [] if manager in locked else ["/yarn.lock"]
@@ -329,7 +334,7 @@ def _cargo(root: Path) -> Toolchain:
 
 
 def _submodules(root: Path) -> Toolchain:
-    return Toolchain(setup=("git submodule update --init --recursive",) * (root / ".gitmodules").is_file())
+    return Toolchain(setup=("git submodule update --init --recursive",) if (root / ".gitmodules").is_file() else ())
 
 
 def _go(root: Path) -> Toolchain:
@@ -345,7 +350,7 @@ def _make_checks(root: Path) -> tuple[str, ...]:
 
 def _files(root: Path, patterns: Iterable[str]) -> list[Path]:
     found = (path for pattern in patterns for path in (root.glob(pattern) if "*" in pattern else [root / pattern]))
-    return sorted({path for path in found if os.path.isfile(path)})  # noqa: PTH113 (Path's raises if it may not look)
+    return sorted({path for path in found if os.path.isfile(path)})  # noqa: PTH113 (Path.is_file raises on EACCES)
 
 
 def _text(path: Path) -> str:

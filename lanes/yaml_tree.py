@@ -1,6 +1,6 @@
-"""YAML as a tree of text that remembers its lines.
+"""Parses YAML into a tree of strings in which each node knows its line.
 
-Scalars stay text, so `checks: [true]` names a program. An alias shares its node, so none is ever expanded.
+Scalars stay strings, so `checks: [true]` names a program. An alias shares its anchor's node and is never expanded.
 """
 
 from __future__ import annotations
@@ -13,11 +13,14 @@ MAX_DEPTH = 32
 
 
 class Node(Struct):
+    """A YAML value and the line to report it at. A null has the value None."""
+
     line: int
     value: str | list[Node] | dict[str, Node] | None
 
 
 def parse_yaml(text: str, name: str, first_line: int = 1) -> Node:
+    """Parse one YAML document whose text begins at `first_line` of the file `name`. Raises FileError."""
     import yaml
 
     documents: list[Node] = []
@@ -62,6 +65,6 @@ def _mapping(children: list[Node], name: str) -> dict[str, Node]:
             raise FileError(name, "a key must be a word", key.line)
         if key.value in mapping:
             raise FileError(name, f"`{key.value}` is given twice", key.line)
-        # An operator looks for a setting at its key, which may stand a line above its value.
+        # Use the key's line, where an operator looks for the setting. The value may begin on the next.
         mapping[key.value] = Node(key.line, child.value)
     return mapping
