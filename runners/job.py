@@ -1,20 +1,36 @@
-"""One command under its keeper, as the supervisor sees it."""
+"""Starts one command under a keeper, and reads the keeper's reports."""
 
 import os
 import subprocess
 import sys
+import tempfile
+import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import psutil
 from msgspec import Struct
 
+from lanes.errors import LoopError
+from lanes.files import read_tail
 from lanes.process import MARK, Process
+from lanes.text import last_line
 from runners.sweep import sweep
 
 KEEPER = Path(__file__).with_name("keeper.py")
+PSUTIL_FOLDER = Path(psutil.__file__).parents[1]
+
+
+class KeeperError(LoopError):
+    """Loop-tui itself failed to run a command. It says nothing about the command or the repository."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"loop-tui could not run a command with {sys.executable}: {cause}")
 
 
 class Command(Struct, frozen=True):
+    """A program to run, with its folder, its environment and its standard streams."""
+
     argv: Sequence[str]
     folder: Path
     env: Mapping[str, str]
@@ -24,13 +40,16 @@ class Command(Struct, frozen=True):
 
 
 class Job:
-    """Output goes to files, never to pipes: an agent keeps running when its pipe breaks."""
+    """A command that runs under a keeper. Raises KeeperError if the keeper fails before it starts the command.
+
+    Output goes to files, never to pipes, because an agent keeps running when its pipe breaks.
+    """
 
     def __init__(self, command: Command, mark: str, grace: float) -> None:
         self.mark, self.grace = mark, grace
         self.child: Process | None = None
         self.status: int | None = None
-        self.error = ""  # why it could not be started
+        self.error: str | None = None  # why the system would not start the program
         self.finished = False
         self._swept = False
         self._unread = b""
@@ -39,6 +58,7 @@ class Job:
         control, writer = os.pipe()
         reader, report = os.pipe()
         self._control, self._reports = os.fdopen(writer, "wb"), os.fdopen(reader, "rb", buffering=0)
+        arguments = [str(control), str(report), str(grace), str(PSUTIL_FOLDER), *command.argv]
         try:
             with (
                 command.stdin.open("rb") as stdin,
@@ -46,7 +66,7 @@ class Job:
                 (command.stderr or command.stdout).open("ab") as stderr,
             ):
                 self._keeper = subprocess.Popen(
-                    [sys.executable, "-I", "-S", str(KEEPER), str(control), str(report), str(grace), *command.argv],
+                    [sys.executable, "-I", "-S", str(KEEPER), *arguments],
                     cwd=command.folder,
                     env={**command.env, MARK: mark},
                     stdin=stdin,
@@ -61,12 +81,16 @@ class Job:
         self.keeper = Process.of(self._keeper.pid)
         while self.child is None and not self.finished:
             self.read_report()
+        if self.child is None and self.error is None and self._keeper.returncode >= 0:  # and nobody killed it
+            last_words = last_line(read_tail(command.stderr or command.stdout, 2000))
+            raise KeeperError(last_words or f"its keeper exited with status {self._keeper.returncode}")
 
     def fileno(self) -> int:
-        """Readable when the keeper has something to report."""
+        """Return a descriptor that is readable when the keeper has something to report."""
         return self._reports.fileno()
 
     def read_report(self) -> None:
+        """Wait for the keeper's next report. After its last, end whatever a killed keeper left running."""
         data = self._reports.read(4096)
         *lines, self._unread = (self._unread + data).split(b"\n")
         for word, _, value in (line.decode().partition(" ") for line in lines):
@@ -88,10 +112,22 @@ class Job:
             self.finished = True
 
     def stop(self) -> None:
+        """Tell the keeper to end the process tree, without waiting for it."""
         self._control.close()
 
     def close(self) -> None:
-        """Returns when the whole tree has ended."""
+        """End the process tree, and wait until it has ended."""
         self.stop()
         while not self.finished:
             self.read_report()
+
+
+def run_test_command() -> None:
+    """Run a command that does nothing, the way that agents and checks are run. Raises KeeperError if that fails."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = Command(["/bin/sh", "-c", "exit 0"], Path(folder), os.environ, Path(folder, "output"))
+        process = Job(command, uuid.uuid4().hex, grace=1)
+        while not process.finished:
+            process.read_report()
+    if process.status != 0:
+        raise KeeperError(f"/bin/sh: {process.error or f'it ended with status {process.status}'}")

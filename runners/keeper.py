@@ -1,57 +1,58 @@
 """The keeper: runs one command, and leaves none of its descendants behind.
 
-    keeper.py CONTROL_FD REPORT_FD GRACE PROGRAM [ARGUMENT...]
+    keeper.py CONTROL_FD REPORT_FD GRACE PSUTIL_FOLDER PROGRAM [ARGUMENT...]
 
 As a subreaper it becomes the parent of every orphan in the tree, so neither setsid nor a double fork escapes it.
 It ends the tree when the command exits, or when CONTROL_FD closes, which the supervisor's death also causes.
 It reports lines: `started PID` or `error TEXT`, then `exited STATUS`, then `swept` if it is sure that none is left.
 
-One runs beside every agent, so it is a bare script that imports little.
+It runs in the command's folder and environment, so Python is told to ignore both, and PSUTIL_FOLDER says where its one
+library is. One keeper runs beside every agent, so it imports little.
 """
 
 import ctypes
 import os
 import select
+import signal
+import subprocess
 import sys
 import time
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import signal
-else:
-    import _signal as signal  # the same without the enums, which take a quarter of this script's time
+from contextlib import suppress
 
 PR_SET_CHILD_SUBREAPER = 36
 LONGEST_INTERRUPT = 5.0
 
 
-class Tree:
+class ProcessTree:
+    """The command's process and all its descendants."""
+
     def __init__(self, child: int, report: int, wakeup: int) -> None:
         self.child, self.report, self.wakeup = child, report, wakeup
         self.child_alive = True
 
     def reap(self) -> bool:
-        """Whether any process is left."""
+        """Collect the processes that have ended, and return whether any is left."""
         try:
             while (reaped := os.waitpid(-1, os.WNOHANG))[0]:
                 if reaped[0] == self.child and self.child_alive:
                     self.child_alive = False
-                    tell(self.report, f"exited {os.waitstatus_to_exitcode(reaped[1])}")
+                    write_report(self.report, f"exited {os.waitstatus_to_exitcode(reaped[1])}")
         except ChildProcessError:
             return False
         return True
 
     def wait(self, seconds: float | None, *others: int) -> bool:
-        """Wait for a process to end. True when we are told to stop."""
+        """Wait for a process to end, and return whether we were told to stop meanwhile."""
         ready = select.select([self.wakeup, *others], [], [], seconds)[0]
         signals = os.read(self.wakeup, 4096) if self.wakeup in ready else b""
         return any(other in ready for other in others) or any(number != signal.SIGCHLD for number in signals)
 
     def end(self, grace: float) -> None:
+        """End every process: with SIGINT for the command, then SIGTERM for all, and SIGKILL after `grace` seconds."""
         began = time.monotonic()
         if self.child_alive:
             # An agent reports its cost on SIGINT, and on nothing else.
-            send(-self.child, signal.SIGINT)
+            send_signal(-self.child, signal.SIGINT)
             while self.reap() and self.child_alive:
                 left = began + min(grace / 2, LONGEST_INTERRUPT) - time.monotonic()
                 if left <= 0:
@@ -60,73 +61,67 @@ class Tree:
         asked: set[int] = set()
         while self.reap():
             late = time.monotonic() - began - grace
-            for pid in descendants() or ([-self.child] if self.child_alive else []):
+            for pid in descendants():
                 if late >= 0:
-                    send(pid, signal.SIGKILL)
+                    send_signal(pid, signal.SIGKILL)
                 elif pid not in asked:
                     asked.add(pid)
-                    send(pid, signal.SIGTERM)
-                    send(pid, signal.SIGCONT)
+                    send_signal(pid, signal.SIGTERM)
+                    send_signal(pid, signal.SIGCONT)
             self.wait(0.05 if late < 5 else 1)
 
 
 def descendants() -> list[int]:
+    """Return the pids of the keeper's descendants."""
+    import psutil  # most commands leave no process behind, so most keepers never need it
+
+    # Unlike `Process.children`, this does not compare start times, which change when the clock is set.
     children: dict[int, list[int]] = {}
-    for name in os.listdir("/proc") if sys.platform == "linux" else ():
-        if name.isdigit():
-            try:
-                with open(f"/proc/{name}/stat", "rb") as file:
-                    parent = int(file.read().rpartition(b")")[2].split()[1])
-            except (OSError, IndexError):
-                continue
-            children.setdefault(parent, []).append(int(name))
+    for pid in psutil.pids():
+        with suppress(psutil.Error):
+            children.setdefault(psutil.Process(pid).ppid(), []).append(pid)
     found = children.pop(os.getpid(), [])
     for pid in found:
         found.extend(children.pop(pid, ()))
     return found
 
 
-def send(pid: int, number: int) -> None:
-    try:
+def send_signal(pid: int, number: int) -> None:
+    with suppress(OSError):  # the process has ended, or has become another user's
         os.kill(pid, number)
-    except OSError:
-        return  # it has ended, or has become another user's
 
 
-def tell(report: int, line: str) -> None:
-    try:
+def write_report(report: int, line: str) -> None:
+    with suppress(OSError):  # the supervisor is dead, and the tree must still be ended
         os.write(report, f"{line}\n".encode(errors="replace"))
-    except OSError:
-        return  # the supervisor is dead, and the tree must still be ended
 
 
 def main() -> None:
-    control, report, grace, command = int(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3]), sys.argv[4:]
-    os.set_inheritable(control, False)
-    os.set_inheritable(report, False)
+    control, report, grace, command = int(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3]), sys.argv[5:]
+    sys.path.append(sys.argv[4])
     reaper = sys.platform == "linux" and ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
 
     wakeup, writer = os.pipe()
     os.set_blocking(writer, False)
     signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
-    handled = (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-    for number in handled:
+    # A signal that we handle is back at its default in the command. One that is ignored or blocked would stay so.
+    for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
         signal.signal(number, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
 
     try:
-        defaults = (*handled, signal.SIGPIPE, signal.SIGQUIT, signal.SIGXFSZ)
-        child = os.posix_spawnp(command[0], command, os.environ, setsid=True, setsigdef=defaults, setsigmask=())
+        child = subprocess.Popen(command, start_new_session=True)
     except OSError as error:
-        tell(report, f"error {error.strerror}\nswept")
+        write_report(report, f"error {error.strerror}\nswept")
         return
-    tell(report, f"started {child}")
+    write_report(report, f"started {child.pid}")
 
-    tree = Tree(child, report, wakeup)
+    tree = ProcessTree(child.pid, report, wakeup)
     while tree.reap() and tree.child_alive and not tree.wait(None, control):
         pass
     tree.end(grace)
     if reaper:
-        tell(report, "swept")
+        write_report(report, "swept")
 
 
 if __name__ == "__main__":
