@@ -110,12 +110,11 @@ class Withdrawal(Struct, frozen=True):
     standing: float | None  # the time of the lane's latest remaining primary or secondary reward
 
 
-# No fact is part of a reference cycle. With many in memory, garbage collection took a third of the time to read them.
-class _Fact(Struct, frozen=True, gc=False, tag_field="kind", tag=str.lower):
+class _Fact(Struct, frozen=True, tag_field="kind"):
     """The base of all facts. The `kind` tag says which fact a stored row is."""
 
 
-class Started(_Fact, frozen=True):
+class Started(_Fact, tag="started", frozen=True):
     """A supervisor started on the worker. The id of this fact marks every process that it starts."""
 
     process: Process
@@ -123,7 +122,7 @@ class Started(_Fact, frozen=True):
     layout: str = "compounding"
 
 
-class Stopped(_Fact, frozen=True):
+class Stopped(_Fact, tag="stopped", frozen=True):
     """The worker's supervisor stopped in an orderly way."""
 
     reason: str
@@ -133,7 +132,7 @@ class Stopped(_Fact, frozen=True):
     idle: bool = False  # it had nothing to do, and no loop file says so
 
 
-class Phase(_Fact, frozen=True):
+class Phase(_Fact, tag="phase", frozen=True):
     """The supervisor reported a new state, or a new reason for its state."""
 
     state: State
@@ -142,20 +141,20 @@ class Phase(_Fact, frozen=True):
     needs_you: bool = False
 
 
-class Stamped(_Fact, frozen=True):
+class Stamped(_Fact, tag="stamped", frozen=True):
     """We are about to write this stamp into the lane's session lock."""
 
     stamp: str
 
 
-class Counted(_Fact, frozen=True):
+class Counted(_Fact, tag="counted", frozen=True):
     """The run count was brought in step with the task file."""
 
     count: Count
     seen: Count  # the task file's count at the time; a different one means that someone has edited it
 
 
-class Spawned(_Fact, frozen=True):
+class Spawned(_Fact, tag="spawned", frozen=True):
     """The supervisor started a command under a keeper."""
 
     keeper: Process
@@ -163,7 +162,7 @@ class Spawned(_Fact, frozen=True):
     run: str = ""  # set when the child is the agent of this run
 
 
-class RunStarted(_Fact, frozen=True):
+class RunStarted(_Fact, tag="runstarted", frozen=True):
     """A run began with this lease. It is recorded before any process is spawned."""
 
     run: str
@@ -182,7 +181,7 @@ class RunStarted(_Fact, frozen=True):
     late: bool = False  # it was shared after another machine had taken the lane, so only its cost counts
 
 
-class RunEnded(_Fact, frozen=True):
+class RunEnded(_Fact, tag="runended", frozen=True):
     """The run's processes are gone. Its lease is released, and this is what it cost."""
 
     run: str
@@ -198,7 +197,7 @@ class RunEnded(_Fact, frozen=True):
     charged: Amounts | None = None  # to the budgets; None in record format 1, which had none
 
 
-class NestedStarted(_Fact, frozen=True):
+class NestedStarted(_Fact, tag="nestedstarted", frozen=True):
     """A run started a nested run, which draws on the outer run's lease."""
 
     run: str
@@ -211,7 +210,7 @@ class NestedStarted(_Fact, frozen=True):
     purpose: str = ""
 
 
-class NestedEnded(_Fact, frozen=True):
+class NestedEnded(_Fact, tag="nestedended", frozen=True):
     """A nested run ended, and this is what it cost."""
 
     run: str
@@ -224,14 +223,14 @@ class NestedEnded(_Fact, frozen=True):
     charged: Amounts = {}
 
 
-class Charged(_Fact, frozen=True):
+class Charged(_Fact, tag="charged", frozen=True):
     """A cost that no process reported, such as the operator's time, was charged to the lane."""
 
     amounts: Amounts
     run: str = ""
 
 
-class Noted(_Fact, frozen=True, kw_only=True):
+class Noted(_Fact, tag="noted", frozen=True, kw_only=True):
     """An agent logged an observation about its work or its tools (a looper log). It is only evidence."""
 
     run: str
@@ -248,7 +247,7 @@ class Noted(_Fact, frozen=True, kw_only=True):
     measured_by: tuple[str, ...] = ()
 
 
-class Retooled(_Fact, frozen=True):
+class Retooled(_Fact, tag="retooled", frozen=True):
     """The operator approved a change to the lane's tools (`instruments`). It is accepted when the run's work is."""
 
     run: str
@@ -257,21 +256,21 @@ class Retooled(_Fact, frozen=True):
     rollback: str  # a ref to the base as it was before the change
 
 
-class Offered(_Fact, frozen=True):
+class Offered(_Fact, tag="offered", frozen=True):
     """The worker marked its item as finished."""
 
     run: str
     item: str
 
 
-class Measured(_Fact, frozen=True):
+class Measured(_Fact, tag="measured", frozen=True):
     """The lane's metrics were measured at a commit."""
 
     commit: str
     values: dict[str, float]
 
 
-class Rewarded(_Fact, frozen=True, kw_only=True):
+class Rewarded(_Fact, tag="rewarded", frozen=True, kw_only=True):
     """A run was given a reward. A later fact replaces this one when the operator decides on the run's work."""
 
     run: str
@@ -283,7 +282,7 @@ class Rewarded(_Fact, frozen=True, kw_only=True):
     withdrawn: Withdrawal | None = None
 
 
-class Appraised(_Fact, frozen=True):
+class Appraised(_Fact, tag="appraised", frozen=True):
     """The lane's return on investment was computed for this UTC week."""
 
     run: str
@@ -305,13 +304,13 @@ class Bid(Struct, frozen=True, kw_only=True):
     urgency: float = 0
 
 
-class Queued(_Fact, frozen=True):
+class Queued(_Fact, tag="queued", frozen=True):
     """The worker began to wait for a slot or the checkout. A `bid` of None withdraws the request."""
 
     bid: Bid | None
 
 
-class Enveloped(_Fact, frozen=True):
+class Enveloped(_Fact, tag="enveloped", frozen=True):
     """A signal gave the lane a new budget."""
 
     budget: Budget
@@ -319,21 +318,21 @@ class Enveloped(_Fact, frozen=True):
     at_first: Amounts = {}  # added to the limits of the current period only
 
 
-class Inherited(_Fact, frozen=True):
+class Inherited(_Fact, tag="inherited", frozen=True):
     """The lane was split from another, and inherits its settings."""
 
     parent: str
     given: dict[str, Any] = {}  # fields of LaneSettings that the parent's own files set
 
 
-class Warned(_Fact, frozen=True):
+class Warned(_Fact, tag="warned", frozen=True):
     """Something is wrong with the run's hooks."""
 
     run: str
     text: str
 
 
-class Fired(_Fact, frozen=True):
+class Fired(_Fact, tag="fired", frozen=True):
     """These lessons were shown to the agent during a run."""
 
     run: str
@@ -342,7 +341,7 @@ class Fired(_Fact, frozen=True):
     causes: dict[str, tuple[float, str]] = {}  # when each fired, and what triggered it
 
 
-class Examined(_Fact, frozen=True):
+class Examined(_Fact, tag="examined", frozen=True):
     """The checks, gate decisions and review on which a verdict is based."""
 
     run: str
@@ -352,7 +351,7 @@ class Examined(_Fact, frozen=True):
     signal: str = ""  # the `verify` that asked for it, when no run did
 
 
-class Verified(_Fact, frozen=True):
+class Verified(_Fact, tag="verified", frozen=True):
     """A done claim that did not come with one of our landings was tested. `failure` is empty if it holds."""
 
     claim: str
@@ -360,7 +359,7 @@ class Verified(_Fact, frozen=True):
     failure: str = ""
 
 
-class Landing(_Fact, frozen=True):
+class Landing(_Fact, tag="landing", frozen=True):
     """The base is about to move. Recovery uses this to find out whether an interrupted landing took place."""
 
     run: str
@@ -369,7 +368,7 @@ class Landing(_Fact, frozen=True):
     progress: bool  # it changes more than the loop's own notes
 
 
-class Settled(_Fact, frozen=True):
+class Settled(_Fact, tag="settled", frozen=True):
     """A run's work was given a verdict. A later fact replaces this one when the operator decides."""
 
     run: str
@@ -384,7 +383,7 @@ class Settled(_Fact, frozen=True):
     false_claim: bool = False
 
 
-class Synced(_Fact, frozen=True):
+class Synced(_Fact, tag="synced", frozen=True):
     """The worker's workspace was brought up to date and inspected."""
 
     workdir: str
@@ -412,7 +411,7 @@ class Synced(_Fact, frozen=True):
         return not self.workdir
 
 
-class Entered(_Fact, frozen=True):
+class Entered(_Fact, tag="entered", frozen=True):
     """The run is about to work in the operator's checkout."""
 
     run: str
@@ -422,7 +421,7 @@ class Entered(_Fact, frozen=True):
     loose: tuple[str, ...] = ()  # the files that earlier runs had left uncommitted
 
 
-class Blocked(_Fact, frozen=True):
+class Blocked(_Fact, tag="blocked", frozen=True):
     """We wrote the lane's block file ourselves, and so may remove it."""
 
     text: str
@@ -430,7 +429,7 @@ class Blocked(_Fact, frozen=True):
     asks_leave: bool = False  # it asks permission for the next run
 
 
-class Asking(_Fact, frozen=True):
+class Asking(_Fact, tag="asking", frozen=True):
     """The lane's block was shared with the machines that lack its file. A `block` of None lifts it."""
 
     block: Block | None
@@ -441,7 +440,7 @@ class Asking(_Fact, frozen=True):
         return self.block.text if self.block else ""
 
 
-class Held(_Fact, frozen=True):
+class Held(_Fact, tag="held", frozen=True):
     """The engine paused the lane until the operator resumes it."""
 
     cause: HoldCause
@@ -451,7 +450,7 @@ class Held(_Fact, frozen=True):
     base: str = ""
 
 
-class StopFileWritten(_Fact, frozen=True):
+class StopFileWritten(_Fact, tag="stopfilewritten", frozen=True):
     """We are about to write an external runner's stop file, and so may remove it."""
 
     path: str
@@ -459,7 +458,7 @@ class StopFileWritten(_Fact, frozen=True):
     layout: str = ""
 
 
-class Signal(_Fact, frozen=True):
+class Signal(_Fact, tag="signal", frozen=True):
     """An instruction from the operator."""
 
     name: SignalName
@@ -475,7 +474,7 @@ class Signal(_Fact, frozen=True):
     edit: str = ""  # the name under which the two texts of an `edit_task` are kept
 
 
-class Receipt(_Fact, frozen=True):
+class Receipt(_Fact, tag="receipt", frozen=True):
     """A signal, named by its fact's id, reached a new state."""
 
     signal: str
@@ -484,19 +483,19 @@ class Receipt(_Fact, frozen=True):
     sequel: str = ""  # says whether the lane starts again; a later receipt without one keeps it
 
 
-class BaseChosen(_Fact, frozen=True):
+class BaseChosen(_Fact, tag="basechosen", frozen=True):
     """This branch became the repository's base."""
 
     branch: str
 
 
-class BasePassed(_Fact, frozen=True):
+class BasePassed(_Fact, tag="basepassed", frozen=True):
     """The base passed the checks."""
 
     digest: str  # of the commit, the set-up and the checks
 
 
-class BaseRed(_Fact, frozen=True):
+class BaseRed(_Fact, tag="basered", frozen=True):
     """The base failed a check."""
 
     commit: str
@@ -504,13 +503,13 @@ class BaseRed(_Fact, frozen=True):
     line: str = ""  # the shell line that failed
 
 
-class Tallied(_Fact, frozen=True):
+class Tallied(_Fact, tag="tallied", frozen=True):
     """The lesson counts that have yet to be written into the lessons' files changed by these amounts."""
 
     amounts: Tallies
 
 
-class Scheduled(_Fact, frozen=True):
+class Scheduled(_Fact, tag="scheduled", frozen=True):
     """A scheduler was given these lanes, or has just started them. An empty `cron` removes the schedule."""
 
     scheduler: str
@@ -522,7 +521,7 @@ class Scheduled(_Fact, frozen=True):
     refused: float = 0  # when it was refused
 
 
-class Limited(_Fact, frozen=True):
+class Limited(_Fact, tag="limited", frozen=True):
     """An agent's account is over its usage limit."""
 
     agent: str
@@ -531,32 +530,32 @@ class Limited(_Fact, frozen=True):
     guessed: bool = False  # the agent gave no reset time
 
 
-class LimitLifted(_Fact, frozen=True):
+class LimitLifted(_Fact, tag="limitlifted", frozen=True):
     """An agent's account is no longer treated as over its usage limit."""
 
     agent: str
 
 
-class Pushed(_Fact, frozen=True):
+class Pushed(_Fact, tag="pushed", frozen=True):
     """A push of the base ended. `error` is empty if it succeeded."""
 
     error: str = ""
 
 
-class Noticed(_Fact, frozen=True):
+class Noticed(_Fact, tag="noticed", frozen=True):
     """An event was queued for the `notify` command. Each key is used only once."""
 
     key: str
     event: dict[str, Any]
 
 
-class Notifying(_Fact, frozen=True):
+class Notifying(_Fact, tag="notifying", frozen=True):
     """The `notify` command is about to get the event. It gets it again only if it is seen to fail."""
 
     key: str
 
 
-class Notified(_Fact, frozen=True):
+class Notified(_Fact, tag="notified", frozen=True):
     """The `notify` command ended. `error` is empty if it succeeded."""
 
     key: str
@@ -615,7 +614,7 @@ Fact = (
 OF_A_SHIFT = (Started, Stopped, Phase, Spawned, Synced, Landing, Counted, Queued)
 
 
-class Entry(Struct, frozen=True, gc=False):
+class Entry(Struct, frozen=True):
     """A fact as the record stores it: with its id, its host, its time and the worker that it concerns."""
 
     id: str
