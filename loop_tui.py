@@ -25,9 +25,9 @@ def main() -> int:
 
 def _run() -> int:
     if sys.argv[1:2] == ["_hook"]:  # at every tool call of every agent, so it takes the shortest way
-        from runners.hooks.entry import answer_for_run
+        from runners.hooks.entry import handle_run_hook
 
-        return answer_for_run(sys.argv[2])
+        return handle_run_hook(sys.argv[2])
 
     from tui.cli.main import main as run_command
 

@@ -9,10 +9,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.bench import Bench
-from benchmarks.figures import HEADING, Unmeasured
+from benchmarks.bench import BenchContext
+from benchmarks.figures import HEADING, MeasurementError
 from benchmarks.peers import BUN, RALPH, TOOLONG, Peers
-from benchmarks.processes import adopt_orphans, end_descendants
+from benchmarks.processes import adopt_orphans, kill_descendants
 from benchmarks.rows import ROWS
 
 
@@ -34,22 +34,22 @@ def main() -> int:
         signal.signal(number, signal.default_int_handler)
     began = time.monotonic()
     with tempfile.TemporaryDirectory(prefix="loop-tui-bench-") as scratch:
-        bench = Bench(Path(scratch), args.peers and Peers(args.peers.resolve()))
-        ran = [_run(name, bench) for name in args.rows or ROWS]
+        bench = BenchContext(Path(scratch), args.peers and Peers(args.peers.resolve()))
+        ran = [_run_row(name, bench) for name in args.rows or ROWS]
     print(f"\nIt took {time.monotonic() - began:.0f} s.")
     return int(not all(ran))
 
 
-def _run(name: str, bench: Bench) -> bool:
+def _run_row(name: str, bench: BenchContext) -> bool:
     print(f"[{name}]", flush=True)
     try:
         for figure in ROWS[name](bench):
             print(figure, flush=True)
-    except Unmeasured as error:
+    except MeasurementError as error:
         print(f"  FAILED: {error}", flush=True)
         return False
     finally:
-        end_descendants()
+        kill_descendants()
     return True
 
 

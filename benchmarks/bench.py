@@ -7,61 +7,61 @@ from pathlib import Path
 from statistics import median
 from typing import TypeVar
 
-from benchmarks.figures import Unmeasured
-from benchmarks.past import Size, shop_with_past
+from benchmarks.figures import MeasurementError
+from benchmarks.past import HistorySize, repo_with_history
 from benchmarks.peers import Peers
-from benchmarks.processes import end_descendants
-from benchmarks.sandbox import Sandbox
-from benchmarks.shop import Shop
-from benchmarks.terminal import Terminal
+from benchmarks.processes import kill_descendants
+from benchmarks.sandbox import BenchSandbox
+from benchmarks.shop import SampleRepo
+from benchmarks.terminal import BenchTerminal
 
 EMPTY_APP, EMPTY_TEXT = Path(__file__).with_name("empty_app.py"), "nothing here"
 
 T = TypeVar("T")
 
 
-class Bench:
+class BenchContext:
     """Provides scratch folders, the repositories that rows share, and the baselines."""
 
     def __init__(self, scratch: Path, peers: Peers | None) -> None:
         self._homes = (scratch / str(number) for number in count())
         self._peers = peers
-        self._shops: dict[Size, Shop] = {}
-        self._bare = Sandbox(self.home())
+        self._repos: dict[HistorySize, SampleRepo] = {}
+        self._empty_sandbox = BenchSandbox(self.new_home())
 
-    def home(self) -> Path:
+    def new_home(self) -> Path:
         """Return the path for a new sandbox's home folder."""
         return next(self._homes)
 
-    def shop_with_past(self, size: Size) -> Shop:
+    def repo_with_history(self, size: HistorySize) -> SampleRepo:
         """Return a repository with a history of this size. It is shared between rows, so do not start its lanes."""
-        if size not in self._shops:
-            self._shops[size] = shop_with_past(self.home(), size)
-        return self._shops[size]
+        if size not in self._repos:
+            self._repos[size] = repo_with_history(self.new_home(), size)
+        return self._repos[size]
 
-    def empty_app(self) -> Terminal:
-        return self._bare.open(sys.executable, "-P", EMPTY_APP)
+    def open_empty_app(self) -> BenchTerminal:
+        return self._empty_sandbox.open(sys.executable, "-P", EMPTY_APP)
 
-    def empty_frame(self) -> float:
+    def time_empty_app(self) -> float:
         """Return the milliseconds from launching an empty Textual app to its first frame."""
-        with self.empty_app() as screen:
+        with self.open_empty_app() as screen:
             return screen.wait_for(EMPTY_TEXT)
 
-    def of_peer(self, measure: Callable[[Peers, Sandbox], T]) -> T | None:
+    def measure_peer(self, measure: Callable[[Peers, BenchSandbox], T]) -> T | None:
         """Measure a peer, or return None if peers were not requested or this one fails.
 
         All of the row's other processes are killed first.
         """
         if self._peers is None:
             return None
-        end_descendants()
+        kill_descendants()
         try:
-            return measure(self._peers, Sandbox(self.home()))
-        except (Unmeasured, OSError) as error:
+            return measure(self._peers, BenchSandbox(self.new_home()))
+        except (MeasurementError, OSError) as error:
             print(f"  A peer is unmeasured: {error}", flush=True)
             return None
         finally:
-            end_descendants()
+            kill_descendants()
 
 
 def medians(*measures: Callable[[], float], rounds: int = 7) -> list[float]:

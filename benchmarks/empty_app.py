@@ -4,7 +4,7 @@ from textual.app import App, ComposeResult
 from textual.widgets import Static
 
 
-class Empty(App[None]):
+class EmptyApp(App[None]):
     """An app that shows one line of text."""
 
     def compose(self) -> ComposeResult:
@@ -12,4 +12,4 @@ class Empty(App[None]):
 
 
 if __name__ == "__main__":
-    Empty().run()
+    EmptyApp().run()

@@ -6,7 +6,7 @@ COLUMNS = "{:<66} {:>11}  {:<28} {:<17} {}"
 HEADING = COLUMNS.format("WORK", "MEASURED", "BASELINE", "TARGET", "")
 
 
-class Unmeasured(Exception):
+class MeasurementError(Exception):
     """A measurement could not be taken. The message says why."""
 
 
@@ -19,38 +19,38 @@ class Baseline:
 
 
 @dataclass(frozen=True)
-class Figure:
+class Measurement:
     """One measured value, with its baseline and target.
 
     The target is `at_most` in the figure's own unit, or `times` its baseline. With neither, it is for information only.
     """
 
-    work: str
+    label: str
     value: float
     unit: str
     baseline: Baseline | None = None
     at_most: float | None = None
-    times: float | None = None
+    max_ratio: float | None = None
 
     @property
     def verdict(self) -> str:
         """Return "met", "MISSED" or "unmeasured", or "" if there is no target."""
         limit = self.at_most
-        if self.times is not None:
+        if self.max_ratio is not None:
             if self.baseline is None or self.baseline.value is None:
                 return "unmeasured"
-            limit = self.times * self.baseline.value
+            limit = self.max_ratio * self.baseline.value
         return "" if limit is None else "met" if self.value <= limit else "MISSED"
 
     def __str__(self) -> str:
-        beside = f"{self.baseline.name} {self._amount(self.baseline.value)}" if self.baseline else ""
-        target = "" if self.at_most is None else f"≤ {self._amount(self.at_most)}"
-        if self.times is not None:
+        baseline_text = f"{self.baseline.name} {self._format_value(self.baseline.value)}" if self.baseline else ""
+        target = "" if self.at_most is None else f"≤ {self._format_value(self.at_most)}"
+        if self.max_ratio is not None:
             base = self.baseline.value if self.baseline else None
-            target = f"≤ {self.times:g}×" + (f", is {self.value / base:.2f}×" if base else "")
-        return COLUMNS.format(self.work, self._amount(self.value), beside, target, self.verdict).rstrip()
+            target = f"≤ {self.max_ratio:g}×" + (f", is {self.value / base:.2f}×" if base else "")
+        return COLUMNS.format(self.label, self._format_value(self.value), baseline_text, target, self.verdict).rstrip()
 
-    def _amount(self, value: float | None) -> str:
+    def _format_value(self, value: float | None) -> str:
         if value is None:
             return "unmeasured"
         return f"{value:,.0f} {self.unit}".rstrip() if value >= 100 else f"{value:.3g} {self.unit}".rstrip()

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.figures import Unmeasured
-from benchmarks.sandbox import Sandbox
-from benchmarks.shop import FIRST
-from benchmarks.terminal import Terminal
+from benchmarks.figures import MeasurementError
+from benchmarks.sandbox import BenchSandbox
+from benchmarks.shop import FIRST_LANE
+from benchmarks.terminal import BenchTerminal
 
 RALPH, BUN, TOOLONG = "ralph-tui@0.11.0", "bun@1.5.0", "toolong==1.5.0"
 OFFLINE = ("unshare", "--user", "--map-root-user", "--net")
@@ -28,46 +28,46 @@ class Peers:
         self._folder = folder
         self._failures: dict[str, str] = {}
 
-    def give_tasks(self, box: Sandbox, count: int) -> None:
+    def add_ralph_tasks(self, sandbox: BenchSandbox, count: int) -> None:
         """Give ralph-tui `count` tasks, its counterpart of lanes, and install the fake agent as `claude`."""
-        agent = box.home / "bin/claude"
+        agent = sandbox.home / "bin/claude"
         agent.parent.mkdir()
-        agent.write_text(f'#!/bin/sh\nexec {shlex.join(box.agent)} "$@"\n')
+        agent.write_text(f'#!/bin/sh\nexec {shlex.join(sandbox.agent)} "$@"\n')
         agent.chmod(0o755)
         story = {"description": "Round the tax", "acceptanceCriteria": ["It passes"], "priority": 1, "passes": False}
         stories = [{"id": f"US-{number}", "title": f"lane-{number:03}", **story} for number in range(count)]
         prd = {"name": "shop", "userStories": stories}
-        box.commit({"prd.json": json.dumps(prd), ".ralph-tui/config.toml": RALPH_CONFIG})
+        sandbox.commit({"prd.json": json.dumps(prd), ".ralph-tui/config.toml": RALPH_CONFIG})
 
-    def ralph(self, box: Sandbox, *options: str) -> Terminal:
+    def open_ralph(self, sandbox: BenchSandbox, *options: str) -> BenchTerminal:
         npm = ("npm", "install", "--prefix", self._folder, "--ignore-scripts", "--no-audit", "--no-fund")
         self._install(RALPH, (*npm, RALPH, BUN))
         modules = self._folder / "node_modules"
         bun = min(modules.glob("@oven/*/bin/bun"), key=lambda path: len(str(path)))  # the others are for older machines
         script = modules / "ralph-tui/dist/cli.js"
-        return box.open(
+        return sandbox.open(
             *OFFLINE, bun, script, "run", "--prd", "prd.json", "--no-setup", "--no-notify", "--force", *options
         )
 
     @contextmanager
-    def ralph_at_work(self, box: Sandbox, agents: int) -> Iterator[Terminal]:
+    def running_ralph(self, sandbox: BenchSandbox, agents: int) -> Iterator[BenchTerminal]:
         """Run ralph-tui with silent agents and the first one's output visible, as on our Lanes screen."""
-        self.give_tasks(box, agents)
+        self.add_ralph_tasks(sandbox, agents)
         options = ["--parallel", str(agents)] if agents > 1 else []
-        with self.ralph(box, *options) as screen:
-            screen.wait_for(FIRST, 20)
-            screen.watch(1)
+        with self.open_ralph(sandbox, *options) as screen:
+            screen.wait_for(FIRST_LANE, 20)
+            screen.read_for(1)
             screen.press("o" if agents > 1 else "s")  # in parallel it starts by itself, and shows a task's details
-            box.await_agents(agents, screen)
-            screen.watch(1)
-            box.order("say ########")
+            sandbox.await_agents(agents, screen)
+            screen.read_for(1)
+            sandbox.send_command("say ########")
             screen.wait_for("########", 10)
             yield screen
 
-    def toolong(self, box: Sandbox, log: Path) -> Terminal:
+    def open_toolong(self, sandbox: BenchSandbox, log: Path) -> BenchTerminal:
         venv = self._folder / "toolong"
         self._install(TOOLONG, (sys.executable, "-m", "venv", venv), (venv / "bin/pip", "install", TOOLONG))
-        return box.open(*OFFLINE, venv / "bin/tl", log)
+        return sandbox.open(*OFFLINE, venv / "bin/tl", log)
 
     def _install(self, name: str, *commands: tuple[str | Path, ...]) -> None:
         stamp = self._folder / name
@@ -82,4 +82,4 @@ class Peers:
             except (OSError, subprocess.TimeoutExpired) as error:
                 self._failures[name] = str(error)
         if name in self._failures:
-            raise Unmeasured(f"{name} cannot be installed: {self._failures[name]}")
+            raise MeasurementError(f"{name} cannot be installed: {self._failures[name]}")

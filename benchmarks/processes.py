@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import psutil
 
-from benchmarks.figures import Unmeasured
+from benchmarks.figures import MeasurementError
 from runners.keeper import PR_SET_CHILD_SUBREAPER
 
 MB = 1e6
@@ -29,17 +29,17 @@ def is_alive(process: psutil.Process) -> bool:
         return False
 
 
-def descendants(*words: str) -> list[psutil.Process]:
+def descendants(*suffixes: str) -> list[psutil.Process]:
     """Return the descendants that have an argument ending in one of the suffixes."""
     found = []
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):
-            if any(argument.endswith(words) for argument in process.cmdline()):
+            if any(argument.endswith(suffixes) for argument in process.cmdline()):
                 found.append(process)
     return found
 
 
-def end_descendants() -> None:
+def kill_descendants() -> None:
     while left := psutil.Process().children(recursive=True):
         for process in left:
             with suppress(psutil.NoSuchProcess):
@@ -80,6 +80,6 @@ def wait_until(condition: Callable[[], T], what: str, pause: Callable[[float], o
     deadline = time.monotonic() + 60
     while not (result := condition()):
         if time.monotonic() > deadline:
-            raise Unmeasured(f"waited a minute for {what}")
+            raise MeasurementError(f"waited a minute for {what}")
         pause(0.05)
     return result

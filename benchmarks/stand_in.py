@@ -19,26 +19,26 @@ import time
 from pathlib import Path
 
 TICK = 0.01
-TREE = ("exec sleep 600", "exec setsid sleep 600", "sleep 600 &", "setsid sleep 600 &")
+TREE_COMMANDS = ("exec sleep 600", "exec setsid sleep 600", "sleep 600 &", "setsid sleep 600 &")
 WORDS = ("rounding", "the", "invoice", "total", "fails", "for", "zero-rated", "items", "so", "read", "rates", "first")
 
 
-def encoded(**message: object) -> bytes:
+def json_line(**message: object) -> bytes:
     return json.dumps(message).encode() + b"\n"
 
 
-def assistant(**block: object) -> bytes:
+def assistant_event(**block: object) -> bytes:
     usage = {"input_tokens": 4, "output_tokens": 20}
     call = {"id": f"msg_{int(time.time())}", "model": "claude-sonnet-4-5", "content": [block], "usage": usage}
-    return encoded(type="assistant", message=call)
+    return json_line(type="assistant", message=call)
 
 
-def said(text: str) -> bytes:
-    return assistant(type="text", text=text)
+def text_event(text: str) -> bytes:
+    return assistant_event(type="text", text=text)
 
 
 def tool_output(call: int, text: str) -> bytes:
-    return encoded(
+    return json_line(
         type="user", message={"content": [{"type": "tool_result", "tool_use_id": str(call), "content": text}]}
     )
 
@@ -46,19 +46,19 @@ def tool_output(call: int, text: str) -> bytes:
 def event(number: int) -> bytes:
     """Return the numbered event. Events cycle through a sentence, a tool call and its result."""
     if number % 3 == 0:
-        return said(f"Step {number}: " + " ".join(WORDS[(number + each * 5) % len(WORDS)] for each in range(9)))
+        return text_event(f"Step {number}: " + " ".join(WORDS[(number + each * 5) % len(WORDS)] for each in range(9)))
     if number % 3 == 1:
         command = f"pytest tests/test_{WORDS[number % len(WORDS)]}.py -k case_{number}"
-        return assistant(type="tool_use", id=str(number), name="Bash", input={"command": command})
+        return assistant_event(type="tool_use", id=str(number), name="Bash", input={"command": command})
     return tool_output(number - 1, f"{number} passed")
 
 
-class Agent:
+class FakeAgent:
     """Writes events to stdout as the commands on its pipe ask."""
 
     def __init__(self, pipe: Path) -> None:
         os.mkfifo(pipe)
-        self.pipe, self.orders = pipe, os.fdopen(os.open(pipe, os.O_RDWR), "rb", buffering=0)
+        self.pipe, self.commands = pipe, os.fdopen(os.open(pipe, os.O_RDWR), "rb", buffering=0)
         self.written = self.events = 0
 
     def write(self, data: bytes) -> None:
@@ -68,7 +68,7 @@ class Agent:
     def stream(self, rate: float) -> None:
         """Write `rate` events a second until the next command arrives."""
         began, before = time.monotonic(), self.events
-        while not select.select([self.orders], [], [], max(TICK, 1 / rate))[0]:
+        while not select.select([self.commands], [], [], max(TICK, 1 / rate))[0]:
             due = before + round((time.monotonic() - began) * rate)
             self.write(b"".join(map(event, range(self.events, due))))
             self.events = due
@@ -82,13 +82,13 @@ class Agent:
             output = tool_output(self.events + 1, "tests/test_tax.py::test_rounding PASSED\n" * 100)
             self.write((event(self.events) + event(self.events + 1) + output) * 20)
 
-    def obey(self) -> None:
+    def serve(self) -> None:
         """Carry out commands until `end`."""
-        self.write(encoded(type="system", subtype="init", model="claude-sonnet-4-5"))
+        self.write(json_line(type="system", subtype="init", model="claude-sonnet-4-5"))
         while True:
-            match self.orders.readline().decode().split():
+            match self.commands.readline().decode().split():
                 case ["say", *words]:
-                    self.write(said(" ".join(words) + "\n"))
+                    self.write(text_event(" ".join(words) + "\n"))
                 case ["stream", rate]:
                     self.stream(float(rate))
                 case ["pour", size, rate]:
@@ -96,10 +96,10 @@ class Agent:
                 case ["line", size]:
                     self.write(tool_output(0, "x" * int(size)))
                 case ["tree"]:
-                    for line in TREE:
+                    for line in TREE_COMMANDS:
                         subprocess.Popen(["sh", "-c", line])
                 case ["end"]:
-                    self.write(encoded(type="result", subtype="success", is_error=False, total_cost_usd=0.1))
+                    self.write(json_line(type="result", subtype="success", is_error=False, total_cost_usd=0.1))
                     self.pipe.with_suffix(".written").write_text(str(self.written))
                     return
 
@@ -109,4 +109,4 @@ if __name__ == "__main__":
         print("2.1.0 (a stand-in)")
     else:
         sys.stdin.read()
-        Agent(Path(sys.argv[1], f"{os.environ.get('LOOP_LANE', os.getpid())}.pipe")).obey()
+        FakeAgent(Path(sys.argv[1], f"{os.environ.get('LOOP_LANE', os.getpid())}.pipe")).serve()

@@ -7,12 +7,12 @@ from typing import Literal
 from msgspec import Struct
 
 from lanes import setting_values as read
-from lanes.yaml_tree import Node
+from lanes.yaml_tree import YamlNode
 
 RUNNER_VARIABLE = "B3EHIVE_AGENT_RUNNER"
 
 # The keys that each agent supports, in addition to `use` and `args`.
-PROGRAMS = {
+SUPPORTED_KEYS = {
     "claude": ("model", "permissions", "tools", "max_turns"),
     "codex": ("model", "permissions"),
     "opencode": ("model", "permissions"),
@@ -23,10 +23,10 @@ PROGRAMS = {
     "openclaw": ("model",),
 }
 # These default to `permissions: skip`: unattended, they can change nothing unless everything is approved in advance.
-_SKIP_UNLESS_TOLD = ("cursor", "gemini", "grok", "hermes")
+_SKIP_PERMISSIONS_BY_DEFAULT = ("cursor", "gemini", "grok", "hermes")
 # The agents whose structured output can be parsed from a custom command, with the argument that turns it on.
-_STREAMS = {"claude": "stream-json", "codex": "--json", "opencode": "json"}
-FORMATS = (*_STREAMS, "text")
+_STREAM_ARGUMENTS = {"claude": "stream-json", "codex": "--json", "opencode": "json"}
+OUTPUT_FORMATS = (*_STREAM_ARGUMENTS, "text")
 
 
 class AgentSettings(Struct, frozen=True):
@@ -41,25 +41,27 @@ class AgentSettings(Struct, frozen=True):
     permissions: Literal["default", "skip"] = "default"
 
 
-def read_agent(node: Node) -> AgentSettings:
+def read_agent(node: YamlNode) -> AgentSettings:
     """Read an `agent:` or `reviewer:` setting. Raises InvalidValue for a key that the agent cannot honour."""
-    values = read.fields(node, _AGENT) if isinstance(node.value, dict) else {"use": _AGENT["use"](node)}
+    values = read.fields(node, _AGENT_READERS) if isinstance(node.value, dict) else {"use": _AGENT_READERS["use"](node)}
     if "command" in values:
         if not values["command"]:
-            raise read.Refusal(node, "`command` is empty; name the program, such as [./agent]")
+            raise read.InvalidValue(node, "`command` is empty; name the program, such as [./agent]")
         if unused := sorted(values.keys() - {"command", "format", "args"}):
             cause = f"`{unused[0]}` does nothing beside `command`; put it among the command's arguments"
-            raise read.Refusal(node, cause)
+            raise read.InvalidValue(node, cause)
         return AgentSettings(use=values.pop("format", "text"), **values)
     if "format" in values:
-        raise read.Refusal(node, "`format` describes the output of a `command`; add one, or say `use: claude`")
+        raise read.InvalidValue(node, "`format` describes the output of a `command`; add one, or say `use: claude`")
     use = values.get("use", "claude")
-    if unused := sorted(values.keys() - {"use", "args", *PROGRAMS[use]}):
+    if unused := sorted(values.keys() - {"use", "args", *SUPPORTED_KEYS[use]}):
         cause = f"{use} cannot honour `{unused[0]}`; remove it, or pass an option of its own in `args`"
-        raise read.Refusal(read.mapping(node)[unused[0]], cause)
+        raise read.InvalidValue(read.mapping(node)[unused[0]], cause)
     if "tools" in values and values.get("permissions") == "skip":
-        raise read.Refusal(read.mapping(node)["tools"], "`permissions: skip` allows every tool; remove it or `tools`")
-    if use in _SKIP_UNLESS_TOLD:
+        raise read.InvalidValue(
+            read.mapping(node)["tools"], "`permissions: skip` allows every tool; remove it or `tools`"
+        )
+    if use in _SKIP_PERMISSIONS_BY_DEFAULT:
         values.setdefault("permissions", "skip")
     return AgentSettings(**values)
 
@@ -74,17 +76,17 @@ def agent_from_variables(variables: Mapping[str, str]) -> AgentSettings | None:
 
     command = split_template(template, RUNNER_VARIABLE)
     program = PurePath(command[0]).name
-    streams = any(_STREAMS.get(program) in (word, word.partition("=")[2]) for word in command)
-    return AgentSettings(use=program if streams else "text", command=command)
+    has_stream = any(_STREAM_ARGUMENTS.get(program) in (word, word.partition("=")[2]) for word in command)
+    return AgentSettings(use=program if has_stream else "text", command=command)
 
 
-_AGENT: dict[str, read.Reader] = {
-    "use": read.choice(*PROGRAMS),
+_AGENT_READERS: dict[str, read.ValueReader] = {
+    "use": read.choice(*SUPPORTED_KEYS),
     "command": read.arguments,
-    "format": read.choice(*FORMATS),
+    "format": read.choice(*OUTPUT_FORMATS),
     "model": read.optional_text,
     "tools": read.texts,
     "args": read.arguments,
-    "max_turns": read.positive,
+    "max_turns": read.positive_int,
     "permissions": read.choice("default", "skip"),
 }

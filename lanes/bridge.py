@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-LEVELS = ("context", "handoff", "memory", "artifact", "blueprint", "strategy", "metric", "identity")
+SURFACE_LEVELS = ("context", "handoff", "memory", "artifact", "blueprint", "strategy", "metric", "identity")
 TRIGGERS = ("metric_below_target", "gate_failed", "evidence_stale_days")
 PRECONDITIONS = ("validator_exists", "resource_envelope_available", "owned_paths_declared", "no_active_conflict")
 RESUME_EVENTS = (
@@ -29,7 +29,7 @@ class Metric(Struct, frozen=True):
         """Return how far the value is from the target, or 0 once the target is met."""
         return max(0, self.target - value if self.better == "higher" else value - self.target)
 
-    def has_gained(self, before: float, after: float, earlier: Iterable[float]) -> bool:
+    def has_improved(self, before: float, after: float, earlier: Iterable[float]) -> bool:
         """Return whether `after` is closer to the target than `before`.
 
         A value short of the target must also beat all `earlier` readings, or noise would count as progress.
@@ -46,7 +46,7 @@ class Surface(Struct, frozen=True):
     goal: str = ""
 
 
-class Trigger(Struct, frozen=True):
+class RunTrigger(Struct, frozen=True):
     """A condition that starts a run. `kind` is one of TRIGGERS."""
 
     kind: str

@@ -21,12 +21,12 @@ class FileChange(Struct, frozen=True):
     old_path: str = ""
 
 
-class Changes(Struct, frozen=True):
+class CandidateChanges(Struct, frozen=True):
     """The commits and files that accepting a candidate would add to the base."""
 
     old: str = ""
     new: str = ""
     commits: tuple[str, ...] = ()  # each as its short id and subject, oldest first
     files: tuple[FileChange, ...] = ()
-    left_out: int = 0  # how many more files changed than are listed
+    omitted_files: int = 0  # how many more files changed than are listed
     problem: str = ""  # why the changes cannot be shown

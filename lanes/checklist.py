@@ -10,8 +10,8 @@ from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
 from lanes.errors import FileError
-from lanes.files import decode, edited, with_lf
-from lanes.markdown import Document, is_placeholder
+from lanes.files import decode, edit_text, with_lf
+from lanes.markdown import MarkdownDocument, is_placeholder
 from lanes.model import Item
 from lanes.pattern import Pattern
 from lanes.text import one_line
@@ -29,7 +29,7 @@ _DEPENDS = Pattern(
     r"[*_]*+ *+[:=][*_ ]*+(?:((?:\n[-*+] .*)+)|\n?((?:[^|;{}\n]|(?<=,)\n)*))",
     re.MULTILINE,
 )
-_NONE = ("none", "nothing", "no")
+_NO_DEPENDENCY_WORDS = ("none", "nothing", "no")
 
 
 def parse_checklist(text: str, name: str) -> tuple[Item, ...]:
@@ -37,7 +37,7 @@ def parse_checklist(text: str, name: str) -> tuple[Item, ...]:
 
     An item without an id uses its text as its id.
     """
-    rows = rows_in(text, name)
+    rows = parse_rows(text, name)
     lines: dict[str, int] = {}
     for number, item in rows.items():
         if lines.setdefault(item.id, number) != number:
@@ -53,17 +53,17 @@ def parse_checklist(text: str, name: str) -> tuple[Item, ...]:
     return tuple(rows.values())
 
 
-def ready(items: Sequence[Item]) -> list[Item]:
+def ready_items(items: Sequence[Item]) -> list[Item]:
     """Return the open items whose dependencies are all done."""
     done = {item.id for item in items if item.done}
     return [item for item in items if not item.done and done.issuperset(item.needs)]
 
 
 @lru_cache(maxsize=8)
-def marks_in(data: bytes) -> Mapping[str, str]:
+def read_marks(data: bytes) -> Mapping[str, str]:
     """Return each item's checkbox mark by id. The file may be half-written, so an unparsable one gives no marks."""
     try:
-        return {item.id: _mark(item) for item in rows_in(decode(data), "").values()}
+        return {item.id: _mark_of(item) for item in parse_rows(decode(data), "").values()}
     except FileError:
         return {}
 
@@ -76,46 +76,46 @@ def with_marks(data: bytes, marks: Mapping[str, str], *, others: str | None = No
 
     def edit(text: str) -> str:
         lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
-        for number, item in rows_in(text, "").items():
+        for number, item in parse_rows(text, "").items():
             mark = marks.get(item.id, others)
-            if mark not in (None, _mark(item)):
+            if mark not in (None, _mark_of(item)):
                 lines[number] = re.sub(r"\[[^\[\]]{0,8}\]", f"[{mark}]", lines[number], count=1)
         return "".join(lines)
 
-    return edited(data, edit)
+    return edit_text(data, edit)
 
 
-def _mark(item: Item) -> str:
+def _mark_of(item: Item) -> str:
     return DONE if item.done else OFFERED if item.candidate else OPEN
 
 
-def rows_in(text: str, name: str) -> Mapping[int, Item]:
+def parse_rows(text: str, name: str) -> Mapping[int, Item]:
     """Return the items by line number, from 0, without validating their ids and dependencies."""
     try:
-        return _rows(with_lf(text))
+        return _parse_rows(with_lf(text))
     except FileError as error:
         raise FileError(name, error.cause, error.line) from None
 
 
 @lru_cache(maxsize=2)  # the same file, perhaps of several megabytes, is parsed several times in a row
-def _rows(text: str) -> Mapping[int, Item]:
-    document = Document(text)
+def _parse_rows(text: str) -> Mapping[int, Item]:
+    document = MarkdownDocument(text)
     numbers = list(document.rows)
     ends = dict(zip(numbers, [*numbers[1:], len(document.lines)], strict=False))
-    real = {number: item for number, item in document.rows.items() if not is_placeholder(item.text)}
-    ids = dict(zip(real, _ids([item.text for item in real.values()]), strict=True))
-    known, prose, rows = set(ids.values()), dict(document.prose()), {}
-    for number, item in real.items():
+    filled = {number: item for number, item in document.rows.items() if not is_placeholder(item.text)}
+    ids = dict(zip(filled, _assign_ids([item.text for item in filled.values()]), strict=True))
+    known, prose, rows = set(ids.values()), dict(document.prose_lines()), {}
+    for number, item in filled.items():
         below = range(number + item.text.count("\n") + 1, ends[number])
         end = next((at for at in below if document.lines[at][:1].strip()), ends[number])
         lines = {at: line for at in range(below.start, end) if (line := document.lines[at].strip())}
-        said = "\n".join([item.text, *(line for at, line in lines.items() if at in prose)])
-        needs = tuple(dict.fromkeys(_needs(said, known)))
+        item_text = "\n".join([item.text, *(line for at, line in lines.items() if at in prose)])
+        needs = tuple(dict.fromkeys(_dependencies(item_text, known)))
         rows[number] = Item(item.text, item.done, item.candidate, ids[number], needs, "\n".join(lines.values()))
     return rows
 
 
-def _ids(texts: Sequence[str]) -> Iterator[str]:
+def _assign_ids(texts: Sequence[str]) -> Iterator[str]:
     """Yield a unique id for each row: its leading id, or else its text.
 
     A word that starts several rows, such as `S3` or `[P]`, is not an id unless it is clearly written as one.
@@ -124,7 +124,7 @@ def _ids(texts: Sequence[str]) -> Iterator[str]:
     names = [(found["name"] or found["bare"]).rstrip(".") if found else "" for found in matches]
     uses, repeats = Counter(names), Counter[str]()
     for text, found, name in zip(texts, matches, names, strict=True):
-        if found and (uses[name] == 1 or (_is_numbered(name) and (found["label"] or "-" in name))):
+        if found and (uses[name] == 1 or (_has_digit(name) and (found["label"] or "-" in name))):
             yield name
         else:
             words = " ".join(text.partition("\n")[0].split())
@@ -132,17 +132,17 @@ def _ids(texts: Sequence[str]) -> Iterator[str]:
             yield words if repeats[words] == 1 else f"{words} ({repeats[words]})"
 
 
-def _needs(text: str, known: Collection[str]) -> Iterator[str]:
+def _dependencies(text: str, known: Collection[str]) -> Iterator[str]:
     """Yield the ids that the text's `Depends:` labels name."""
     for bullets, line in _DEPENDS.findall(text) if re.search(r"(?i)dep", text) else ():
         sentence = re.split(r"\.\s|\)", re.sub(r"(?i)\([^()]*\)|\bn/a\b", "", line))[0]
         for part in re.split(r",|\n|\band\b", bullets or sentence):
             words = [word.rstrip(".") for word in re.findall(_NAME, part)]
-            if words and words[0].lower() in _NONE:
+            if words and words[0].lower() in _NO_DEPENDENCY_WORDS:
                 break
-            named = [word for word in words if word in known or (_is_numbered(word) and not word.isdigit())]
+            named = [word for word in words if word in known or (_has_digit(word) and not word.isdigit())]
             yield from named or words[:1]  # keep an unknown name, so that it is reported and not skipped
 
 
-def _is_numbered(name: str) -> bool:
+def _has_digit(name: str) -> bool:
     return any(map(str.isdigit, name))

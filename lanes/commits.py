@@ -6,9 +6,9 @@ from lanes.git import Git
 from lanes.model import Commit
 from lanes.pattern import Pattern
 
-SCANNED = 2000
+MAX_SCANNED_COMMITS = 2000
 KEPT_PER_LANE = 30
-BOOKKEEPING = "Written-by: loop-tui"  # the trailer of loop-tui's own commits
+BOOKKEEPING_TRAILER = "Written-by: loop-tui"  # the trailer of loop-tui's own commits
 
 _TRAILER = Pattern(r"^Lane:[ \t]*(\S+)[ \t\r]*$", re.MULTILINE | re.IGNORECASE)
 
@@ -31,12 +31,12 @@ def with_trailer(message: str, lane: str) -> str:
 
 def read_log(git: Git, branch: str) -> list[tuple[Commit, str | None]]:
     """Return the branch's latest commits, newest first, each with its trailer's lane. Skips loop-tui's own commits."""
-    log = git.log("-z", f"--max-count={SCANNED}", "--format=%H %ct %B", f"refs/heads/{branch}", "--")
+    log = git.log("-z", f"--max-count={MAX_SCANNED_COMMITS}", "--format=%H %ct %B", f"refs/heads/{branch}", "--")
     entries = (entry.split(" ", 2) for entry in log.output.decode("utf-8", "replace").split("\0") if entry)
     return [
         (Commit(sha, float(at), message.partition("\n")[0]), lane_in_trailer(message))
         for sha, at, message in entries
-        if f"\n{BOOKKEEPING}\n" not in message
+        if f"\n{BOOKKEEPING_TRAILER}\n" not in message
     ]
 
 

@@ -18,7 +18,7 @@ _FIELD = Pattern(rf"\*(?:/\d{{1,2}})?|{_TERM}(?:,{_TERM})*", re.ASCII)
 _PORTABLE = Pattern(r"\*(?:/\d+)?|(?:(?:\d+-\d+(?:/\d+)?|\d+)(?:,|$))+")
 
 
-class Days(NamedTuple):
+class CronDays(NamedTuple):
     """The days of the month and of the week on which a schedule fires. At most one of the two is restricted."""
 
     of_month: tuple[int, ...] = tuple(DAYS)
@@ -32,7 +32,7 @@ class Cron(NamedTuple):
     minutes: tuple[int, ...]
     hours: tuple[int, ...]
     months: tuple[int, ...]
-    days: tuple[Days, ...]  # a day matches if any of these includes it
+    days: tuple[CronDays, ...]  # a day matches if any of these includes it
 
 
 @lru_cache
@@ -40,31 +40,36 @@ def parse_cron(text: str) -> Cron:
     """Parse a cron expression. Raises ValueError with a message for the operator."""
     from cronsim import CronSim, CronSimError
 
-    def refusal(cause: str) -> ValueError:
+    def invalid(cause: str) -> ValueError:
         return ValueError(f"`{one_line(text, 60)}` {cause}")
 
     fields = _NICKNAMES.get(text.strip().lower(), text).lower().split()
     if len(fields) != len(_RANGES):
-        raise refusal("must have five fields: minute, hour, day, month and weekday, such as `7 * * * *`")
-    if odd := next((field for field in fields if not _FIELD.fullmatch(field)), None):
-        raise refusal(f"has `{one_line(odd, 20)}`, which not every scheduler reads; use numbers, names and * , - /")
+        raise invalid("must have five fields: minute, hour, day, month and weekday, such as `7 * * * *`")
+    if unsupported := next((field for field in fields if not _FIELD.fullmatch(field)), None):
+        raise invalid(
+            f"has `{one_line(unsupported, 20)}`, which not every scheduler reads; use numbers, names and * , - /"
+        )
     try:
-        read = CronSim(" ".join(fields), datetime.now())
+        parsed = CronSim(" ".join(fields), datetime.now())
     except CronSimError as error:
-        raise refusal(f"has a {str(error).lower()}") from None
-    if "*" not in (fields[2], fields[4]) and read.day_and:
-        raise refusal("has both days and weekdays, one with */, on which schedulers disagree; list them instead")
-    weekdays = {day % 7 for day in cast(set[int], read.weekdays)}
-    sets = read.minutes, read.hours, read.days, read.months, weekdays
+        raise invalid(f"has a {str(error).lower()}") from None
+    if "*" not in (fields[2], fields[4]) and parsed.day_and:
+        raise invalid("has both days and weekdays, one with */, on which schedulers disagree; list them instead")
+    weekdays = {day % 7 for day in cast(set[int], parsed.weekdays)}
+    sets = parsed.minutes, parsed.hours, parsed.days, parsed.months, weekdays
     minutes, hours, days, months, of_week = values = [tuple(sorted(each)) for each in sets]
-    is_kept = [bool(_PORTABLE.fullmatch(field)) for field in fields]
-    is_kept[4] &= "7" not in fields[4]  # not every cron reads 7 as Sunday
-    spelled = (field if kept else numbers(each) for field, kept, each in zip(fields, is_kept, values, strict=True))
-    rules = (Days(days, of_week),) if read.day_and else (Days(of_month=days), Days(of_week=of_week))
-    return Cron(" ".join(spelled), minutes, hours, months, (Days(),) if Days() in rules else rules)
+    is_portable = [bool(_PORTABLE.fullmatch(field)) for field in fields]
+    is_portable[4] &= "7" not in fields[4]  # not every cron reads 7 as Sunday
+    normalised = (
+        field if portable else join_numbers(each)
+        for field, portable, each in zip(fields, is_portable, values, strict=True)
+    )
+    rules = (CronDays(days, of_week),) if parsed.day_and else (CronDays(of_month=days), CronDays(of_week=of_week))
+    return Cron(" ".join(normalised), minutes, hours, months, (CronDays(),) if CronDays() in rules else rules)
 
 
-def numbers(values: tuple[int, ...]) -> str:
+def join_numbers(values: tuple[int, ...]) -> str:
     return ",".join(map(str, values))
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from lanes import setting_values as read
-from lanes.bridge import LEVELS, PRECONDITIONS, RESUME_EVENTS, TRIGGERS, Metric, Surface, Trigger
+from lanes.bridge import PRECONDITIONS, RESUME_EVENTS, SURFACE_LEVELS, TRIGGERS, Metric, RunTrigger, Surface
 from lanes.budget import ATTEMPTS, DIMENSIONS, DISK, MINUTES, PERIODS, TOKENS, USD, Amounts, Budget
-from lanes.reward import REWARDS, USUAL_WORTH, WEIGHTS
-from lanes.settings import Policy
-from lanes.yaml_tree import Node
+from lanes.reward import DEFAULT_REWARDS, DEFAULT_WEIGHTS, REWARDS
+from lanes.settings import EffectiveSettings
+from lanes.yaml_tree import YamlNode
 
 MAX_DIFF = "max_diff_kib"
 LEASE_KEYS = {
@@ -20,57 +20,57 @@ LEASE_KEYS = {
 _THRESHOLDS = {ATTEMPTS: ATTEMPTS, USD: USD, TOKENS: TOKENS, "minutes": MINUTES}
 
 
-def read_budget(node: Node) -> Budget | None:
+def read_budget(node: YamlNode) -> Budget | None:
     """Read a `budget:` setting. Returns None if it sets no limit."""
-    readers: dict[str, read.Reader] = dict.fromkeys(DIMENSIONS, read.optional(read.amount))
+    readers: dict[str, read.ValueReader] = dict.fromkeys(DIMENSIONS, read.optional(read.non_negative))
     values = read.fields(node, readers | {"period": read.optional(read.choice(*PERIODS))})
     period = values.pop("period", None)
     limits = {name: limit for name, limit in values.items() if limit is not None}
     if period and not limits:
-        raise read.Refusal(node, "a `period` needs a limit beside it, such as `usd: 30`")
+        raise read.InvalidValue(node, "a `period` needs a limit beside it, such as `usd: 30`")
     return Budget(limits, period) if limits else None
 
 
-def _renamed(node: Node, names: Mapping[str, str]) -> Amounts:
+def _read_amounts(node: YamlNode, names: Mapping[str, str]) -> Amounts:
     """Read a mapping of positive amounts, translating each key through `names`."""
     values = read.fields(node, dict.fromkeys(names, read.optional(read.above_zero)))
     return {names[key]: value for key, value in values.items() if value is not None}
 
 
-def _metric(node: Node) -> Metric:
+def _read_metric(node: YamlNode) -> Metric:
     values = read.fields(node, {"command": read.text, "target": read.number, "better": read.choice("higher", "lower")})
     if not (values.get("command", "").strip() and "target" in values):
-        raise read.Refusal(node, "a metric needs a `command` and a `target`")
+        raise read.InvalidValue(node, "a metric needs a `command` and a `target`")
     return Metric(**values)
 
 
-def _surface(node: Node) -> Surface:
-    values = read.fields(node, {"paths": read.texts, "level": read.choice(*LEVELS), "goal": read.text})
+def _read_surface(node: YamlNode) -> Surface:
+    values = read.fields(node, {"paths": read.texts, "level": read.choice(*SURFACE_LEVELS), "goal": read.text})
     if not values.get("paths"):
-        raise read.Refusal(node, "a surface needs `paths`")
+        raise read.InvalidValue(node, "a surface needs `paths`")
     return Surface(**values)
 
 
-def _triggers(node: Node) -> tuple[Trigger, ...]:
-    given = read.fields(node, dict.fromkeys(TRIGGERS, read.texts) | {"evidence_stale_days": _days})
-    return tuple(Trigger(kind, value) for kind, values in given.items() for value in values or ("",))
+def _read_triggers(node: YamlNode) -> tuple[RunTrigger, ...]:
+    given = read.fields(node, dict.fromkeys(TRIGGERS, read.texts) | {"evidence_stale_days": _read_days})
+    return tuple(RunTrigger(kind, value) for kind, values in given.items() for value in values or ("",))
 
 
-def _days(node: Node) -> tuple[str]:
+def _read_days(node: YamlNode) -> tuple[str]:
     return (str(read.above_zero(node)),)
 
 
-POLICY: dict[str, read.Reader] = {
-    "lease": lambda node: _renamed(node, LEASE_KEYS),
-    "no_reward": lambda node: Policy().no_reward | _renamed(node, _THRESHOLDS),
-    "rewards": lambda node: read.fields(node, dict.fromkeys(USUAL_WORTH, read.choice(*REWARDS))),
-    "roi": lambda node: read.fields(node, dict.fromkeys(WEIGHTS, read.amount)),
+BUDGET_READERS: dict[str, read.ValueReader] = {
+    "lease": lambda node: _read_amounts(node, LEASE_KEYS),
+    "no_reward": lambda node: EffectiveSettings().no_reward | _read_amounts(node, _THRESHOLDS),
+    "rewards": lambda node: read.fields(node, dict.fromkeys(DEFAULT_REWARDS, read.choice(*REWARDS))),
+    "roi": lambda node: read.fields(node, dict.fromkeys(DEFAULT_WEIGHTS, read.non_negative)),
     "priority": read.number,
-    "metrics": lambda node: {name: _metric(child) for name, child in read.mapping(node).items()},
-    "surfaces": lambda node: {name: _surface(child) for name, child in read.mapping(node).items()},
-    "triggers": _triggers,
+    "metrics": lambda node: {name: _read_metric(child) for name, child in read.mapping(node).items()},
+    "surfaces": lambda node: {name: _read_surface(child) for name, child in read.mapping(node).items()},
+    "triggers": _read_triggers,
     "requires": read.choices(*PRECONDITIONS),
     "resume_when": read.choices(*RESUME_EVENTS),
     "instruments": read.texts,
-    "workers": read.optional(read.positive),
+    "workers": read.optional(read.positive_int),
 }

@@ -13,7 +13,7 @@ class UsageError(LoopError):
     exit_code = 2
 
 
-class Unreachable(LoopError):
+class HostUnreachable(LoopError):
     """The connection to a repository's machine is down."""
 
 

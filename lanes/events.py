@@ -8,10 +8,12 @@ from msgspec import Struct, structs
 
 from lanes.pattern import Pattern
 
-Kind = Literal["run", "text", "thinking", "tool", "result", "retry", "note", "lesson", "check", "good", "bad", "raw"]
-CALLS = ("tool", "check")
+EventKind = Literal[
+    "run", "text", "thinking", "tool", "result", "retry", "note", "lesson", "check", "good", "bad", "raw"
+]
+CALL_KINDS = ("tool", "check")
 
-_ALARM = Pattern(
+_ERROR_WORDS = Pattern(
     r'\b(\w*error|\w*exception|fatal|panic|traceback|(?<!\b0 )failed)\b(?!": ?(false|null))', re.IGNORECASE
 )
 
@@ -19,7 +21,7 @@ _ALARM = Pattern(
 class Event(Struct, frozen=True, omit_defaults=True):
     """One thing that happened in a run, such as a message, a tool call or its result."""
 
-    kind: Kind
+    kind: EventKind
     text: str = ""
     at: float | None = None
     name: str = ""  # of the tool
@@ -32,8 +34,8 @@ class Event(Struct, frozen=True, omit_defaults=True):
     @property
     def is_error(self) -> bool:
         """Whether the event reports a failure. Plain text is judged by its words."""
-        worded = self.kind in ("text", "raw") and _ALARM.search(self.text)
-        return self.failed or self.kind in ("bad", "retry") or bool(worded)
+        has_error_words = self.kind in ("text", "raw") and _ERROR_WORDS.search(self.text)
+        return self.failed or self.kind in ("bad", "retry") or bool(has_error_words)
 
 
 def with_command(call: Event, command: str) -> Event:
@@ -41,76 +43,82 @@ def with_command(call: Event, command: str) -> Event:
     return structs.replace(call, command=command) if command.strip() not in ("", call.text) else call
 
 
-class Cursor(Struct, frozen=True):
+class LogCursor(Struct, frozen=True):
     """A place in a lane's activity to read from: a run, and a byte offset in its output."""
 
     run: str
     offset: int
-    lanes: tuple[tuple[str, "Cursor"], ...] = ()  # in a merged feed there is one for each lane instead
+    lanes: tuple[tuple[str, "LogCursor"], ...] = ()  # in a merged feed there is one for each lane instead
 
 
-class Spot(Struct, frozen=True):
+class LogPosition(Struct, frozen=True):
     """The position of one event in a run's output."""
 
     run: str
     offset: int  # of its line
     index: int = 0  # among the events of that line
     at: float = 0  # estimated if the event has no time
-    cut: bool = False  # the line is too long to read
+    is_truncated: bool = False  # the line is too long to read
     lane: str = ""  # in a merged feed
 
     @property
-    def cursor(self) -> Cursor:
-        return Cursor(self.run, self.offset)
+    def cursor(self) -> LogCursor:
+        return LogCursor(self.run, self.offset)
 
     @property
     def key(self) -> tuple[str, str, int, int]:
         return self.lane, self.run, self.offset, self.index
 
 
-Placed = tuple[Event, Spot]
+PositionedEvent = tuple[Event, LogPosition]
 
 
-class Page(Struct, frozen=True):
+class EventPage(Struct, frozen=True):
     """A range of events, with the cursors for reading before and after it."""
 
     events: tuple[Event, ...] = ()
-    start: Cursor | None = None
-    end: Cursor | None = None
+    start: LogCursor | None = None
+    end: LogCursor | None = None
     more_before: bool = False
     more_after: bool = False
-    spots: tuple[Spot, ...] = ()  # one for each event
+    positions: tuple[LogPosition, ...] = ()  # one for each event
 
     @property
-    def placed(self) -> list[Placed]:
+    def positioned(self) -> list[PositionedEvent]:
         """Each event paired with its position."""
-        return list(zip(self.events, self.spots, strict=True))
+        return list(zip(self.events, self.positions, strict=True))
 
-    def holding(self, placed: Sequence[Placed]) -> "Page":
+    def with_events(self, positioned: Sequence[PositionedEvent]) -> "EventPage":
         """Return a copy of the page with these events instead of its own."""
-        return structs.replace(self, events=tuple(each[0] for each in placed), spots=tuple(each[1] for each in placed))
+        return structs.replace(
+            self, events=tuple(each[0] for each in positioned), positions=tuple(each[1] for each in positioned)
+        )
 
 
-class Whole(Struct, frozen=True):
+class FullEvent(Struct, frozen=True):
     """An event's full text or output, and the file that contains it."""
 
     text: str
     path: str
 
 
-class Step(Struct, frozen=True):
+class SearchProgress(Struct, frozen=True):
     """The progress of a search. With neither `hit` nor `resume`, the search has reached the end."""
 
     scanned: int  # bytes
-    hit: Spot | None = None
-    resume: Spot | None = None
+    hit: LogPosition | None = None
+    resume: LogPosition | None = None
 
 
-def errors_among(placed: Sequence[Placed]) -> list[Placed]:
+def filter_errors(positioned: Sequence[PositionedEvent]) -> list[PositionedEvent]:
     """Keep the errors, the runs' headings, and every call that is not known to have succeeded."""
-    fine = {(spot.run, event.call) for event, spot in placed if event.kind == "result" and not event.failed}
+    succeeded = {
+        (position.run, event.call) for event, position in positioned if event.kind == "result" and not event.failed
+    }
     return [
-        (event, spot)
-        for event, spot in placed
-        if event.kind == "run" or event.is_error or (event.kind in CALLS and (spot.run, event.call) not in fine)
+        (event, position)
+        for event, position in positioned
+        if event.kind == "run"
+        or event.is_error
+        or (event.kind in CALL_KINDS and (position.run, event.call) not in succeeded)
     ]

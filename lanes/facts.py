@@ -8,9 +8,9 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from lanes.budget import Amounts, Budget, Lease
-from lanes.model import Block, Count, Outcome, State, Tokens, Verdict
-from lanes.process import Process
-from lanes.reward import Evidence, Reward
+from lanes.model import Block, Outcome, RunCount, Tokens, Verdict, WorkerState
+from lanes.process import ProcessId
+from lanes.reward import Reward, RewardEvidence
 
 REPOSITORY = ""  # the lane of a fact that is about all lanes
 
@@ -38,12 +38,12 @@ SignalName = Literal[
     "change_resource_envelope",
     "change_bridge_target",
 ]
-Basis = Literal["reported", "estimated", "lease"]  # where a cost figure came from
+CostBasis = Literal["reported", "estimated", "lease"]  # where a cost figure came from
 ReceiptState = Literal["requested", "acknowledged", "in_effect", "refused"]
 HoldCause = Literal["checkpoint", "last_commit", "stop_on", "settings", "no_reward", "record"]
 
 
-class Orders(Struct, frozen=True):
+class StartOptions(Struct, frozen=True):
     """The options with which the operator started a supervisor."""
 
     runs: int | None = None  # 0: only process signals and leftover work
@@ -58,7 +58,7 @@ class Orders(Struct, frozen=True):
     limit: tuple[float, float] | None = None  # when a scheduler's job began, and when it will be ended
 
 
-Tallies = dict[str, tuple[int, int]]  # fired and helped, by lesson
+LessonCounts = dict[str, tuple[int, int]]  # fired and helped, by lesson
 
 
 class CheckResult(Struct, frozen=True):
@@ -81,13 +81,13 @@ class GateDecision(Struct, frozen=True):
     reason: str
 
 
-class Checked(Struct, frozen=True):
+class CheckedCommit(Struct, frozen=True):
     """A commit that passed the checks on top of the base. It needs no new check until the base moves."""
 
     old: str
     new: str
     claim: str | None = None  # a digest of the done claim that it carries, which has been verified
-    tallies: Tallies = {}  # the counts that it writes into the lessons' files
+    tallies: LessonCounts = {}  # the counts that it writes into the lessons' files
     recipe: str = ""  # a digest of the set-up and the checks that it passed
     dropped: tuple[str, ...] = ()  # checks that would no longer be detected once it has landed
 
@@ -98,11 +98,11 @@ class Candidate(Struct, frozen=True):
     commit: str
     reason: str
     cleared: bool = False  # needs no approval, and only waits for the checkout to stop blocking the landing
-    checked: Checked | None = None
+    checked: CheckedCommit | None = None
     unreviewed: bool = False  # held only because the review failed, so a later review may pass it
 
 
-class Withdrawal(Struct, frozen=True):
+class RewardWithdrawal(Struct, frozen=True):
     """The reward that is taken back when a run is undone."""
 
     reward: Reward
@@ -114,15 +114,15 @@ class _Fact(Struct, frozen=True, tag_field="kind"):
     """The base of all facts. The `kind` tag says which fact a stored row is."""
 
 
-class Started(_Fact, tag="started", frozen=True):
+class SupervisorStarted(_Fact, tag="started", frozen=True):
     """A supervisor started on the worker. The id of this fact marks every process that it starts."""
 
-    process: Process
-    orders: Orders
+    process: ProcessId
+    orders: StartOptions
     layout: str = "compounding"
 
 
-class Stopped(_Fact, tag="stopped", frozen=True):
+class SupervisorStopped(_Fact, tag="stopped", frozen=True):
     """The worker's supervisor stopped in an orderly way."""
 
     reason: str
@@ -132,33 +132,33 @@ class Stopped(_Fact, tag="stopped", frozen=True):
     idle: bool = False  # it had nothing to do, and no loop file says so
 
 
-class Phase(_Fact, tag="phase", frozen=True):
+class PhaseChanged(_Fact, tag="phase", frozen=True):
     """The supervisor reported a new state, or a new reason for its state."""
 
-    state: State
+    state: WorkerState
     reason: str
     until: float | None = None
     needs_you: bool = False
 
 
-class Stamped(_Fact, tag="stamped", frozen=True):
+class LockStamped(_Fact, tag="stamped", frozen=True):
     """We are about to write this stamp into the lane's session lock."""
 
     stamp: str
 
 
-class Counted(_Fact, tag="counted", frozen=True):
+class RunsCounted(_Fact, tag="counted", frozen=True):
     """The run count was brought in step with the task file."""
 
-    count: Count
-    seen: Count  # the task file's count at the time; a different one means that someone has edited it
+    count: RunCount
+    seen: RunCount  # the task file's count at the time; a different one means that someone has edited it
 
 
-class Spawned(_Fact, tag="spawned", frozen=True):
+class ProcessSpawned(_Fact, tag="spawned", frozen=True):
     """The supervisor started a command under a keeper."""
 
-    keeper: Process
-    child: Process
+    keeper: ProcessId
+    child: ProcessId
     run: str = ""  # set when the child is the agent of this run
 
 
@@ -193,11 +193,11 @@ class RunEnded(_Fact, tag="runended", frozen=True):
     subscription: bool = False
     denials: tuple[str, ...] = ()
     question: str = ""  # asked in the agent's final message
-    basis: Basis = "reported"
+    basis: CostBasis = "reported"
     charged: Amounts | None = None  # to the budgets; None in record format 1, which had none
 
 
-class NestedStarted(_Fact, tag="nestedstarted", frozen=True):
+class NestedRunStarted(_Fact, tag="nestedstarted", frozen=True):
     """A run started a nested run, which draws on the outer run's lease."""
 
     run: str
@@ -210,7 +210,7 @@ class NestedStarted(_Fact, tag="nestedstarted", frozen=True):
     purpose: str = ""
 
 
-class NestedEnded(_Fact, tag="nestedended", frozen=True):
+class NestedRunEnded(_Fact, tag="nestedended", frozen=True):
     """A nested run ended, and this is what it cost."""
 
     run: str
@@ -219,18 +219,18 @@ class NestedEnded(_Fact, tag="nestedended", frozen=True):
     detail: str = ""
     tokens: Tokens | None = None
     usd: float | None = None
-    basis: Basis = "reported"
+    basis: CostBasis = "reported"
     charged: Amounts = {}
 
 
-class Charged(_Fact, tag="charged", frozen=True):
+class CostCharged(_Fact, tag="charged", frozen=True):
     """A cost that no process reported, such as the operator's time, was charged to the lane."""
 
     amounts: Amounts
     run: str = ""
 
 
-class Noted(_Fact, tag="noted", frozen=True, kw_only=True):
+class NoteLogged(_Fact, tag="noted", frozen=True, kw_only=True):
     """An agent logged an observation about its work or its tools (a looper log). It is only evidence."""
 
     run: str
@@ -247,7 +247,7 @@ class Noted(_Fact, tag="noted", frozen=True, kw_only=True):
     measured_by: tuple[str, ...] = ()
 
 
-class Retooled(_Fact, tag="retooled", frozen=True):
+class ToolChangeApproved(_Fact, tag="retooled", frozen=True):
     """The operator approved a change to the lane's tools (`instruments`). It is accepted when the run's work is."""
 
     run: str
@@ -256,33 +256,33 @@ class Retooled(_Fact, tag="retooled", frozen=True):
     rollback: str  # a ref to the base as it was before the change
 
 
-class Offered(_Fact, tag="offered", frozen=True):
+class ItemOffered(_Fact, tag="offered", frozen=True):
     """The worker marked its item as finished."""
 
     run: str
     item: str
 
 
-class Measured(_Fact, tag="measured", frozen=True):
+class MetricsMeasured(_Fact, tag="measured", frozen=True):
     """The lane's metrics were measured at a commit."""
 
     commit: str
     values: dict[str, float]
 
 
-class Rewarded(_Fact, tag="rewarded", frozen=True, kw_only=True):
+class RunRewarded(_Fact, tag="rewarded", frozen=True, kw_only=True):
     """A run was given a reward. A later fact replaces this one when the operator decides on the run's work."""
 
     run: str
     reward: Reward | None  # None while its work waits for the operator
     counts: bool  # towards the lane's pause and its ROI
     cost: Amounts  # with its reviews and nested runs
-    evidence: Evidence
+    evidence: RewardEvidence
     escalated: bool = False  # its work is the one that `escalate_to_master` holds
-    withdrawn: Withdrawal | None = None
+    withdrawn: RewardWithdrawal | None = None
 
 
-class Appraised(_Fact, tag="appraised", frozen=True):
+class RoiComputed(_Fact, tag="appraised", frozen=True):
     """The lane's return on investment was computed for this UTC week."""
 
     run: str
@@ -292,7 +292,7 @@ class Appraised(_Fact, tag="appraised", frozen=True):
     rewards: dict[str, float]
 
 
-class Bid(Struct, frozen=True, kw_only=True):
+class SlotBid(Struct, frozen=True, kw_only=True):
     """A worker's request for the next free slot or for the checkout, with the figures by which it is ranked."""
 
     wants: Literal["slot", "checkout"]
@@ -304,13 +304,13 @@ class Bid(Struct, frozen=True, kw_only=True):
     urgency: float = 0
 
 
-class Queued(_Fact, tag="queued", frozen=True):
+class SlotRequested(_Fact, tag="queued", frozen=True):
     """The worker began to wait for a slot or the checkout. A `bid` of None withdraws the request."""
 
-    bid: Bid | None
+    bid: SlotBid | None
 
 
-class Enveloped(_Fact, tag="enveloped", frozen=True):
+class BudgetChanged(_Fact, tag="enveloped", frozen=True):
     """A signal gave the lane a new budget."""
 
     budget: Budget
@@ -318,21 +318,21 @@ class Enveloped(_Fact, tag="enveloped", frozen=True):
     at_first: Amounts = {}  # added to the limits of the current period only
 
 
-class Inherited(_Fact, tag="inherited", frozen=True):
+class SettingsInherited(_Fact, tag="inherited", frozen=True):
     """The lane was split from another, and inherits its settings."""
 
     parent: str
     given: dict[str, Any] = {}  # fields of LaneSettings that the parent's own files set
 
 
-class Warned(_Fact, tag="warned", frozen=True):
+class HookWarning(_Fact, tag="warned", frozen=True):
     """Something is wrong with the run's hooks."""
 
     run: str
     text: str
 
 
-class Fired(_Fact, tag="fired", frozen=True):
+class LessonsFired(_Fact, tag="fired", frozen=True):
     """These lessons were shown to the agent during a run."""
 
     run: str
@@ -341,7 +341,7 @@ class Fired(_Fact, tag="fired", frozen=True):
     causes: dict[str, tuple[float, str]] = {}  # when each fired, and what triggered it
 
 
-class Examined(_Fact, tag="examined", frozen=True):
+class EvidenceRecorded(_Fact, tag="examined", frozen=True):
     """The checks, gate decisions and review on which a verdict is based."""
 
     run: str
@@ -351,7 +351,7 @@ class Examined(_Fact, tag="examined", frozen=True):
     signal: str = ""  # the `verify` that asked for it, when no run did
 
 
-class Verified(_Fact, tag="verified", frozen=True):
+class ClaimVerified(_Fact, tag="verified", frozen=True):
     """A done claim that did not come with one of our landings was tested. `failure` is empty if it holds."""
 
     claim: str
@@ -359,16 +359,16 @@ class Verified(_Fact, tag="verified", frozen=True):
     failure: str = ""
 
 
-class Landing(_Fact, tag="landing", frozen=True):
+class LandingStarted(_Fact, tag="landing", frozen=True):
     """The base is about to move. Recovery uses this to find out whether an interrupted landing took place."""
 
     run: str
     source: str  # the commit on the lane's branch that is being landed
-    checked: Checked
+    checked: CheckedCommit
     progress: bool  # it changes more than the loop's own notes
 
 
-class Settled(_Fact, tag="settled", frozen=True):
+class RunSettled(_Fact, tag="settled", frozen=True):
     """A run's work was given a verdict. A later fact replaces this one when the operator decides."""
 
     run: str
@@ -383,7 +383,7 @@ class Settled(_Fact, tag="settled", frozen=True):
     false_claim: bool = False
 
 
-class Synced(_Fact, tag="synced", frozen=True):
+class WorkspaceSynced(_Fact, tag="synced", frozen=True):
     """The worker's workspace was brought up to date and inspected."""
 
     workdir: str
@@ -406,12 +406,12 @@ class Synced(_Fact, tag="synced", frozen=True):
     withheld: str = ""  # why `shared` is out of date
 
     @property
-    def is_elsewhere(self) -> bool:
+    def is_on_other_host(self) -> bool:
         """Whether the workspace is on another machine."""
         return not self.workdir
 
 
-class Entered(_Fact, tag="entered", frozen=True):
+class CheckoutEntered(_Fact, tag="entered", frozen=True):
     """The run is about to work in the operator's checkout."""
 
     run: str
@@ -421,7 +421,7 @@ class Entered(_Fact, tag="entered", frozen=True):
     loose: tuple[str, ...] = ()  # the files that earlier runs had left uncommitted
 
 
-class Blocked(_Fact, tag="blocked", frozen=True):
+class BlockWritten(_Fact, tag="blocked", frozen=True):
     """We wrote the lane's block file ourselves, and so may remove it."""
 
     text: str
@@ -429,7 +429,7 @@ class Blocked(_Fact, tag="blocked", frozen=True):
     asks_leave: bool = False  # it asks permission for the next run
 
 
-class Asking(_Fact, tag="asking", frozen=True):
+class BlockShared(_Fact, tag="asking", frozen=True):
     """The lane's block was shared with the machines that lack its file. A `block` of None lifts it."""
 
     block: Block | None
@@ -440,7 +440,7 @@ class Asking(_Fact, tag="asking", frozen=True):
         return self.block.text if self.block else ""
 
 
-class Held(_Fact, tag="held", frozen=True):
+class EnginePaused(_Fact, tag="held", frozen=True):
     """The engine paused the lane until the operator resumes it."""
 
     cause: HoldCause
@@ -495,7 +495,7 @@ class BasePassed(_Fact, tag="basepassed", frozen=True):
     digest: str  # of the commit, the set-up and the checks
 
 
-class BaseRed(_Fact, tag="basered", frozen=True):
+class BaseFailed(_Fact, tag="basered", frozen=True):
     """The base failed a check."""
 
     commit: str
@@ -503,13 +503,13 @@ class BaseRed(_Fact, tag="basered", frozen=True):
     line: str = ""  # the shell line that failed
 
 
-class Tallied(_Fact, tag="tallied", frozen=True):
+class LessonCountsChanged(_Fact, tag="tallied", frozen=True):
     """The lesson counts that have yet to be written into the lessons' files changed by these amounts."""
 
-    amounts: Tallies
+    amounts: LessonCounts
 
 
-class Scheduled(_Fact, tag="scheduled", frozen=True):
+class ScheduleChanged(_Fact, tag="scheduled", frozen=True):
     """A scheduler was given these lanes, or has just started them. An empty `cron` removes the schedule."""
 
     scheduler: str
@@ -521,7 +521,7 @@ class Scheduled(_Fact, tag="scheduled", frozen=True):
     refused: float = 0  # when it was refused
 
 
-class Limited(_Fact, tag="limited", frozen=True):
+class UsageLimited(_Fact, tag="limited", frozen=True):
     """An agent's account is over its usage limit."""
 
     agent: str
@@ -530,32 +530,32 @@ class Limited(_Fact, tag="limited", frozen=True):
     guessed: bool = False  # the agent gave no reset time
 
 
-class LimitLifted(_Fact, tag="limitlifted", frozen=True):
+class UsageLimitLifted(_Fact, tag="limitlifted", frozen=True):
     """An agent's account is no longer treated as over its usage limit."""
 
     agent: str
 
 
-class Pushed(_Fact, tag="pushed", frozen=True):
+class PushEnded(_Fact, tag="pushed", frozen=True):
     """A push of the base ended. `error` is empty if it succeeded."""
 
     error: str = ""
 
 
-class Noticed(_Fact, tag="noticed", frozen=True):
+class NotificationQueued(_Fact, tag="noticed", frozen=True):
     """An event was queued for the `notify` command. Each key is used only once."""
 
     key: str
     event: dict[str, Any]
 
 
-class Notifying(_Fact, tag="notifying", frozen=True):
+class NotificationStarted(_Fact, tag="notifying", frozen=True):
     """The `notify` command is about to get the event. It gets it again only if it is seen to fail."""
 
     key: str
 
 
-class Notified(_Fact, tag="notified", frozen=True):
+class NotificationEnded(_Fact, tag="notified", frozen=True):
     """The `notify` command ended. `error` is empty if it succeeded."""
 
     key: str
@@ -564,57 +564,66 @@ class Notified(_Fact, tag="notified", frozen=True):
 
 
 Fact = (
-    Started
-    | Stopped
-    | Phase
-    | Stamped
-    | Counted
-    | Spawned
+    SupervisorStarted
+    | SupervisorStopped
+    | PhaseChanged
+    | LockStamped
+    | RunsCounted
+    | ProcessSpawned
     | RunStarted
     | RunEnded
-    | NestedStarted
-    | NestedEnded
-    | Charged
-    | Noted
-    | Retooled
-    | Offered
-    | Measured
-    | Rewarded
-    | Appraised
-    | Queued
-    | Enveloped
-    | Inherited
-    | Warned
-    | Fired
-    | Examined
-    | Verified
-    | Landing
-    | Settled
-    | Synced
-    | Entered
-    | Blocked
-    | Asking
-    | Held
+    | NestedRunStarted
+    | NestedRunEnded
+    | CostCharged
+    | NoteLogged
+    | ToolChangeApproved
+    | ItemOffered
+    | MetricsMeasured
+    | RunRewarded
+    | RoiComputed
+    | SlotRequested
+    | BudgetChanged
+    | SettingsInherited
+    | HookWarning
+    | LessonsFired
+    | EvidenceRecorded
+    | ClaimVerified
+    | LandingStarted
+    | RunSettled
+    | WorkspaceSynced
+    | CheckoutEntered
+    | BlockWritten
+    | BlockShared
+    | EnginePaused
     | StopFileWritten
     | Signal
     | Receipt
     | BaseChosen
     | BasePassed
-    | BaseRed
-    | Tallied
-    | Scheduled
-    | Limited
-    | LimitLifted
-    | Pushed
-    | Noticed
-    | Notifying
-    | Notified
+    | BaseFailed
+    | LessonCountsChanged
+    | ScheduleChanged
+    | UsageLimited
+    | UsageLimitLifted
+    | PushEnded
+    | NotificationQueued
+    | NotificationStarted
+    | NotificationEnded
 )
 # These describe one supervisor's progress, and no longer apply once another machine has taken the lane.
-OF_A_SHIFT = (Started, Stopped, Phase, Spawned, Synced, Landing, Counted, Queued)
+SUPERVISOR_FACTS = (
+    SupervisorStarted,
+    SupervisorStopped,
+    PhaseChanged,
+    ProcessSpawned,
+    WorkspaceSynced,
+    LandingStarted,
+    RunsCounted,
+    SlotRequested,
+)
 
 
-class Entry(Struct, frozen=True):
+class StoredFact(Struct, frozen=True):
     """A fact as the record stores it: with its id, its host, its time and the worker that it concerns."""
 
     id: str

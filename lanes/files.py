@@ -15,29 +15,29 @@ MAX_BYTES = 8 * 1024 * 1024
 T = TypeVar("T")
 
 
-def _encoding(data: bytes) -> tuple[str, bytes]:
+def _detect_encoding(data: bytes) -> tuple[str, bytes]:
     """Return the encoding and the byte order mark that the data starts with. The default is UTF-8 with no mark."""
-    marks = {"utf-8": codecs.BOM_UTF8, "utf-16-le": codecs.BOM_UTF16_LE, "utf-16-be": codecs.BOM_UTF16_BE}
-    return next(((name, mark) for name, mark in marks.items() if data.startswith(mark)), ("utf-8", b""))
+    boms = {"utf-8": codecs.BOM_UTF8, "utf-16-le": codecs.BOM_UTF16_LE, "utf-16-be": codecs.BOM_UTF16_BE}
+    return next(((name, bom) for name, bom in boms.items() if data.startswith(bom)), ("utf-8", b""))
 
 
 def decode(data: bytes) -> str:
     """Decode UTF-8 or UTF-16, replacing invalid bytes and converting line endings to LF."""
-    encoding, mark = _encoding(data)
-    return with_lf(data[len(mark) :].decode(encoding, "replace"))
+    encoding, bom = _detect_encoding(data)
+    return with_lf(data[len(bom) :].decode(encoding, "replace"))
 
 
 def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def edited(data: bytes, edit: Callable[[str], str]) -> bytes:
+def edit_text(data: bytes, edit: Callable[[str], str]) -> bytes:
     """Apply a text edit to a file's bytes, keeping its encoding. The edit sees the original line endings."""
-    encoding, mark = _encoding(data)
+    encoding, bom = _detect_encoding(data)
     errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
     # A truncated UTF-16 file may end in half a character.
     end = len(data) if encoding == "utf-8" else len(data) - len(data) % 2
-    return mark + edit(data[len(mark) : end].decode(encoding, errors)).encode(encoding, errors) + data[end:]
+    return bom + edit(data[len(bom) : end].decode(encoding, errors)).encode(encoding, errors) + data[end:]
 
 
 def line_end(text: str) -> str:
@@ -89,17 +89,17 @@ def write_text(path: Path, text: str) -> None:
 def write_bytes(path: Path, data: bytes) -> None:
     """Replace a file atomically, so that no reader sees half of it. Keeps its mode, and creates missing folders."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        draft.write_bytes(data)
+        temporary.write_bytes(data)
         if path.is_file():
-            draft.chmod(stat.S_IMODE(path.stat().st_mode))
-        draft.replace(path)
+            temporary.chmod(stat.S_IMODE(path.stat().st_mode))
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
-def modified(path: Path) -> float | None:
+def modified_time(path: Path) -> float | None:
     """Return a file's modification time, or None if it cannot be read."""
     try:
         return path.stat().st_mtime
@@ -107,7 +107,7 @@ def modified(path: Path) -> float | None:
         return None
 
 
-def signature(path: Path | str) -> Hashable:
+def file_signature(path: Path | str) -> Hashable:
     """Return a value that changes whenever the file does."""
     try:
         found = os.stat(path)
@@ -116,7 +116,7 @@ def signature(path: Path | str) -> Hashable:
     return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
 
-def names_in(folder: Path) -> list[str]:
+def list_names(folder: Path) -> list[str]:
     """Return the sorted names in a folder, or none if it cannot be listed."""
     try:
         return sorted(os.listdir(folder))
@@ -128,25 +128,25 @@ class FileCache:
     """Parses a file again only when it has changed, so that a refresh costs one `stat` for each file."""
 
     def __init__(self) -> None:
-        self._known: dict[Hashable, tuple[Hashable, object]] = {}
-        self._of_look: dict[Hashable, object] | None = None
+        self._entries: dict[Hashable, tuple[Hashable, object]] = {}
+        self._pass_values: dict[Hashable, object] | None = None
 
     @contextmanager
-    def one_look(self) -> Iterator[None]:
+    def single_pass(self) -> Iterator[None]:
         """Open a scope in which `once_per_pass` computes each value only once, for values that all lanes share."""
-        self._of_look = {}
+        self._pass_values = {}
         try:
             yield
         finally:
-            self._of_look = None
+            self._pass_values = None
 
-    def once(self, key: Hashable, look: Callable[[], T]) -> T:
+    def once_per_pass(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Return `compute()`, reusing the result for this key inside `single_pass`."""
-        if self._of_look is None:
-            return look()
-        if key not in self._of_look:
-            self._of_look[key] = look()
-        return cast(T, self._of_look[key])
+        if self._pass_values is None:
+            return compute()
+        if key not in self._pass_values:
+            self._pass_values[key] = compute()
+        return cast(T, self._pass_values[key])
 
     def read(self, root: Path, name: str, parse: Callable[[str, str], T]) -> T | None:
         """Return the cached result of `parse(text, name)`, or None if there is no such file."""
@@ -155,18 +155,18 @@ class FileCache:
             text = read_text(root, name)
             return None if text is None else parse(text, name)
 
-        return self.derive((str(root), name, parse), signature(os.path.join(root, name)), load)
+        return self.get_or_compute((str(root), name, parse), file_signature(os.path.join(root, name)), load)
 
-    def derive(self, key: Hashable, version: Hashable, compute: Callable[[], T]) -> T:
+    def get_or_compute(self, key: Hashable, version: Hashable, compute: Callable[[], T]) -> T:
         """Return `compute()`, caching its result, or the FileError that it raises, until `version` changes."""
-        known = self._known.get(key)
-        if known is None or known[0] != version:
+        cached = self._entries.get(key)
+        if cached is None or cached[0] != version:
             try:
-                known = version, compute()
+                cached = version, compute()
             except FileError as error:
-                known = version, error
-            self._known[key] = known
-        value = known[1]
+                cached = version, error
+            self._entries[key] = cached
+        value = cached[1]
         if isinstance(value, FileError):
             raise value.with_traceback(None)
         return cast(T, value)

@@ -6,22 +6,24 @@ from typing import Literal
 
 from msgspec import Struct
 
-Level = Literal["ok", "warn", "fail"]
-MOST_FAULTS = 10  # listed for one rule; the rest are only counted
+FindingLevel = Literal["ok", "warn", "fail"]
+MAX_LISTED_FAULTS = 10  # listed for one rule; the rest are only counted
 
 
-class Finding(Struct, frozen=True):
+class DoctorFinding(Struct, frozen=True):
     """One result of `doctor`: something that is fine, deserves a warning or has failed."""
 
-    level: Level
+    level: FindingLevel
     subject: str
     text: str
 
 
-def judged(subject: str, rule: str, faults: Iterable[str], level: Level = "fail") -> Iterator[Finding]:
+def findings_for_rule(
+    subject: str, rule: str, faults: Iterable[str], level: FindingLevel = "fail"
+) -> Iterator[DoctorFinding]:
     """Yield a finding for each of the first few faults, or one "ok" finding that states the rule if there are none."""
     rest = iter(faults)
-    first = [Finding(level, subject, fault) for fault in islice(rest, MOST_FAULTS)]
-    yield from first or [Finding("ok", subject, rule)]
+    first = [DoctorFinding(level, subject, fault) for fault in islice(rest, MAX_LISTED_FAULTS)]
+    yield from first or [DoctorFinding("ok", subject, rule)]
     if more := sum(1 for _ in rest):
-        yield Finding(level, subject, f"and {more} more like that")
+        yield DoctorFinding(level, subject, f"and {more} more like that")

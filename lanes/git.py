@@ -42,14 +42,14 @@ REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMM
 _NOT_INSTALLED = "git is not installed, or not on PATH"
 _FULL_ID = Pattern("[0-9a-f]{40}|[0-9a-f]{64}")
 _PLAIN_BRANCH = Pattern(r"refs/heads(/[\w-]+)+")
-_ANSWERS_KEPT, _LONGEST_KEPT = 128, 32 * 1024
+_MAX_CACHED_RESULTS, _MAX_CACHED_BYTES = 128, 32 * 1024
 
 
 class GitError(LoopError):
     """A git command failed, timed out or could not be started."""
 
 
-class Completed(NamedTuple):
+class GitResult(NamedTuple):
     """The exit status, stdout and stderr of a git command."""
 
     status: int
@@ -66,44 +66,44 @@ class Git:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._answers: dict[tuple[str, ...], Completed] = {}
+        self._cache: dict[tuple[str, ...], GitResult] = {}
 
     def __call__(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, hooks: bool = False
     ) -> str:
         """Run a command and return its output. Raises GitError if it fails."""
-        return self._output(args[0], self.attempt(*args, stdin=stdin, env=env, hooks=hooks))
+        return self._checked_output(args[0], self.try_run(*args, stdin=stdin, env=env, hooks=hooks))
 
-    def about(self, objects: Sequence[str], *args: str) -> str:
+    def run_cached(self, objects: Sequence[str], *args: str) -> str:
         """Run a command whose output depends only on `objects`, and cache it. Raises GitError if it fails."""
-        return self._output(args[0], self._attempt_about(objects, *args))
+        return self._checked_output(args[0], self._try_run_cached(objects, *args))
 
-    def _output(self, command: str, done: Completed) -> str:
-        if done.status:
-            raise GitError(f"git {command} failed in {self.folder}: {one_line(done.errors or done.text)}")
-        return done.text
+    def _checked_output(self, command: str, result: GitResult) -> str:
+        if result.status:
+            raise GitError(f"git {command} failed in {self.folder}: {one_line(result.errors or result.text)}")
+        return result.text
 
-    def _attempt_about(self, objects: Sequence[str], *args: str) -> Completed:
+    def _try_run_cached(self, objects: Sequence[str], *args: str) -> GitResult:
         """Run a command, caching a success if all `objects` are full ids. An object never changes, but a ref
         may move.
         """
-        if known := self._answers.get(args):
+        if known := self._cache.get(args):
             return known
-        done = self.attempt(*args)
-        if not done.status and len(done.output) <= _LONGEST_KEPT and all(map(_FULL_ID.fullmatch, objects)):
-            if len(self._answers) >= _ANSWERS_KEPT:
-                self._answers = {}
-            self._answers[args] = done
-        return done
+        result = self.try_run(*args)
+        if not result.status and len(result.output) <= _MAX_CACHED_BYTES and all(map(_FULL_ID.fullmatch, objects)):
+            if len(self._cache) >= _MAX_CACHED_RESULTS:
+                self._cache = {}
+            self._cache[args] = result
+        return result
 
-    def attempt(
+    def try_run(
         self,
         *args: str,
         stdin: bytes = b"",
         env: Mapping[str, str] | None = None,
         hooks: bool = False,
         timeout: float | None = None,
-    ) -> Completed:
+    ) -> GitResult:
         """Run a command and return its result, whatever its exit status.
 
         Raises GitError only if git cannot be started or times out. The repository's hooks run only with `hooks`.
@@ -132,9 +132,9 @@ class Git:
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
             raise GitError(f"git {args[0]} did not finish within {timeout:.0f}s in {self.folder}") from None
-        return Completed(process.returncode, output, errors.decode("utf-8", "replace").strip())
+        return GitResult(process.returncode, output, errors.decode("utf-8", "replace").strip())
 
-    def log(self, *args: str) -> Completed:
+    def log(self, *args: str) -> GitResult:
         """Run `git log` through GitPython, for history that is shown to the operator.
 
         GitPython takes 0.1 s to load, so a supervisor's many other calls do not use it.
@@ -158,7 +158,7 @@ class Git:
             raise GitError(_NOT_INSTALLED) from error
         if status == -signal.SIGKILL:
             raise GitError(f"git log did not finish within {TIMEOUT:.0f}s in {self.folder}")
-        return Completed(status, output, errors.strip())
+        return GitResult(status, output, errors.strip())
 
     @staticmethod
     def command(*args: str, hooks: bool = False) -> list[str]:
@@ -167,75 +167,77 @@ class Git:
         return ["git", *(word for option in options for word in ("-c", option)), *args]
 
     @cached_property
-    def identity(self) -> dict[str, str]:
+    def fallback_identity(self) -> dict[str, str]:
         """Environment variables that let a commit be made when the user has set no name or e-mail address."""
         fallback: dict[str, str] = {}
         for field, value in (("name", "loop-tui"), ("email", "loop-tui@localhost")):
-            if not self.attempt("config", f"user.{field}").text:
+            if not self.try_run("config", f"user.{field}").text:
                 names = (f"GIT_AUTHOR_{field.upper()}", f"GIT_COMMITTER_{field.upper()}")
                 fallback |= {name: value for name in names if not os.environ.get(name)}
         return fallback
 
     def signs_commits(self) -> bool:
-        return self.attempt("config", "--type=bool", "commit.gpgSign").text == "true"
+        return self.try_run("config", "--type=bool", "commit.gpgSign").text == "true"
 
     def version(self) -> tuple[int, ...]:
         return tuple(int(part) for part in self("version").split()[2].split(".")[:2])
 
-    def names(self, *args: str) -> list[str]:
+    def list_paths(self, *args: str) -> list[str]:
         """Run a command that is given `-z`, and return the paths that it prints."""
         return split_names(self(*args))
 
     def resolve(self, revision: str) -> str | None:
         """Return the object id of a revision, or None if there is no such revision."""
         found = self._read_ref(revision)
-        return found or self.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", revision).text or None
+        return found or self.try_run("rev-parse", "--quiet", "--verify", "--end-of-options", revision).text or None
 
     def _read_ref(self, name: str) -> str | None:
         """Read HEAD or a branch from its file. Returns None if only git can tell, as for a packed ref or a
         reftable.
         """
         with suppress(FileError):
-            git_dir = _way_to_git_dir(self.folder)
+            git_dir = _unresolved_git_dir(self.folder)
             if name == "HEAD":
-                name = _line(git_dir, "HEAD").removeprefix("ref: ")
+                name = _read_stripped(git_dir, "HEAD").removeprefix("ref: ")
                 if _FULL_ID.fullmatch(name):
                     return name
             if _PLAIN_BRANCH.fullmatch(name):
-                commit = _line(git_dir / _line(git_dir, "commondir"), name)
+                commit = _read_stripped(git_dir / _read_stripped(git_dir, "commondir"), name)
                 return commit if _FULL_ID.fullmatch(commit) else None
         return None
 
-    def has(self, commit: str) -> bool:
-        return self._attempt_about((commit,), "cat-file", "-e", f"{commit}^{{commit}}").status == 0
+    def has_commit(self, commit: str) -> bool:
+        return self._try_run_cached((commit,), "cat-file", "-e", f"{commit}^{{commit}}").status == 0
 
     def contains(self, tip: str, commit: str) -> bool:
         """Return whether `commit` is `tip` or one of its ancestors."""
-        if _are_one(tip, commit):
+        if _is_same_commit(tip, commit):
             return True
-        return self._attempt_about((tip, commit), "merge-base", "--is-ancestor", commit, tip).status == 0
+        return self._try_run_cached((tip, commit), "merge-base", "--is-ancestor", commit, tip).status == 0
 
-    def commits(self, old: str, new: str) -> tuple[str, ...]:
+    def commits_between(self, old: str, new: str) -> tuple[str, ...]:
         """Return the commits in `old..new`, oldest first."""
-        if _are_one(old, new):
+        if _is_same_commit(old, new):
             return ()
-        return tuple(self.about((old, new), "rev-list", "--reverse", new, "--not", old).split())
+        return tuple(self.run_cached((old, new), "rev-list", "--reverse", new, "--not", old).split())
 
     def changed_paths(self, old: str, new: str) -> list[str]:
-        return split_names(self.about((old, new), "diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new))
+        return split_names(
+            self.run_cached((old, new), "diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
+        )
 
     def dirty_paths(self, *within: str) -> list[str]:
         """Return the paths with uncommitted changes, untracked ones included."""
-        entries = self.names("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *within)
+        entries = self.list_paths("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *within)
         return [entry[3:] for entry in entries]
 
-    def file(self, revision: str, path: str) -> bytes | None:
+    def read_file(self, revision: str, path: str) -> bytes | None:
         """Return a file's content at a revision, or None if it is not there."""
-        done = self._attempt_about((revision,), "cat-file", "blob", f"{revision}:{path}")
-        return None if done.status else done.output
+        result = self._try_run_cached((revision,), "cat-file", "blob", f"{revision}:{path}")
+        return None if result.status else result.output
 
 
-def _are_one(one: str, other: str) -> bool:
+def _is_same_commit(one: str, other: str) -> bool:
     return one == other and bool(_FULL_ID.fullmatch(one))
 
 
@@ -246,14 +248,14 @@ def split_names(output: str) -> list[str]:
 
 def git_dir_of(checkout: Path) -> Path:
     """Return a checkout's git directory, following a worktree's `.git` file."""
-    way = _way_to_git_dir(checkout)
-    return way if way == checkout / ".git" else way.resolve()
+    unresolved = _unresolved_git_dir(checkout)
+    return unresolved if unresolved == checkout / ".git" else unresolved.resolve()
 
 
-def _way_to_git_dir(checkout: Path) -> Path:
+def _unresolved_git_dir(checkout: Path) -> Path:
     entry = checkout / ".git"
-    return checkout / _line(checkout, ".git").removeprefix("gitdir:").strip() if entry.is_file() else entry
+    return checkout / _read_stripped(checkout, ".git").removeprefix("gitdir:").strip() if entry.is_file() else entry
 
 
-def _line(folder: Path, name: str) -> str:
+def _read_stripped(folder: Path, name: str) -> str:
     return (read_text(folder, name) or "").strip()

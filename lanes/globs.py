@@ -7,18 +7,18 @@ from functools import lru_cache, partial
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
-def normalised(glob: str) -> str:
+def normalise_glob(glob: str) -> str:
     """Return the glob with forward slashes and no leading `./` or `/`."""
     return glob.replace("\\", "/").removeprefix("./").lstrip("/")
 
 
 def _parts(glob: str) -> list[str]:
     """Split a glob into alternating literal text and wildcards."""
-    return re.split(r"(\*\*/|\*\*|\*|\?)", normalised(glob))
+    return re.split(r"(\*\*/|\*\*|\*|\?)", normalise_glob(glob))
 
 
 @lru_cache(maxsize=4096)
-def _needed(glob: str) -> str:
+def _longest_literal(glob: str) -> str:
     """Return the glob's longest literal text. Checking for it first saves compiling most patterns."""
     return max(_parts(glob)[::2], key=len)
 
@@ -32,11 +32,11 @@ def _matcher(glob: str) -> Callable[[str], object]:
     """
     parts = [part for part in _parts(glob) if part]
     if sum(part.startswith("*") for part in parts) > 2:
-        return partial(_walk, parts)
+        return partial(_match_stepwise, parts)
     return re.compile("".join(_WILDCARDS.get(part) or re.escape(part) for part in parts), re.DOTALL).fullmatch
 
 
-def _walk(parts: list[str], path: str) -> bool:
+def _match_stepwise(parts: list[str], path: str) -> bool:
     """Match without backtracking, by tracking every position in the path at which the parts so far can end."""
     ends = {0}
     for part in parts:
@@ -60,22 +60,24 @@ def _walk(parts: list[str], path: str) -> bool:
 
 def matches(path: str, globs: Iterable[str]) -> bool:
     """Return whether the path matches any of the globs."""
-    return any(_needed(glob) in path and _matcher(glob)(path) for glob in globs)
+    return any(_longest_literal(glob) in path and _matcher(glob)(path) for glob in globs)
 
 
-def intersect(one: str, other: str) -> bool:
+def globs_intersect(one: str, other: str) -> bool:
     """Return whether some path matches both globs. Walks them in step, over every character that both accept."""
     left, right = _tokens(one), _tokens(other)
     seen: set[tuple[int, int]] = set()
     pending = [(0, 0)]
     while pending:
-        if (places := pending.pop()) in seen:
+        if (positions := pending.pop()) in seen:
             continue
-        seen.add(places)
-        i, j = places
+        seen.add(positions)
+        i, j = positions
         pending += [(i + step, j) for step in _SKIPS.get(left[i], ())]
         pending += [(i, j + step) for step in _SKIPS.get(right[j], ())]
-        if any(_takes(left[i], char) and _takes(right[j], char) for char in (left[i], right[j], "a") if len(char) == 1):
+        if any(
+            _accepts(left[i], char) and _accepts(right[j], char) for char in (left[i], right[j], "a") if len(char) == 1
+        ):
             pending.append((i + (left[i] not in _SKIPS), j + (right[j] not in _SKIPS)))
     return (len(left) - 1, len(right) - 1) in seen
 
@@ -85,9 +87,9 @@ _SKIPS = {"*": (1,), "**": (1,), _FOLDERS: (1, 3)}  # how many tokens each may s
 
 
 def _tokens(glob: str) -> list[str]:
-    parts = re.findall(r"\*\*/|\*\*|.", normalised(glob), re.DOTALL)
+    parts = re.findall(r"\*\*/|\*\*|.", normalise_glob(glob), re.DOTALL)
     return [*(token for part in parts for token in ((_FOLDERS, "**", "/") if part == _FOLDERS else (part,))), _END]
 
 
-def _takes(token: str, char: str) -> bool:
+def _accepts(token: str, char: str) -> bool:
     return token in ("**", char) or (token in ("*", "?") and char != "/")

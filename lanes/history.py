@@ -5,25 +5,25 @@ from typing import Literal
 from msgspec import Struct, field, structs
 
 from lanes import facts
-from lanes.account import Account
-from lanes.budget import ATTEMPTS, MINUTES, TOKENS, USD, Amounts, Tab
-from lanes.facts import Entry, HoldCause, Orders, ReceiptState, SignalName
-from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, Count
-from lanes.process import ELSEWHERE, Process
+from lanes.account import LaneHistory
+from lanes.budget import ATTEMPTS, MINUTES, TOKENS, USD, Amounts, SpendTotals
+from lanes.facts import HoldCause, ReceiptState, SignalName, StartOptions, StoredFact
+from lanes.model import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, RunCount
+from lanes.process import REMOTE_PROCESS, ProcessId
 from lanes.run import IMPLEMENT, Run, fold_run
 
 HoldState = Literal["paused", "drained", "cancelled", "retired"]
 
 # Weakest first: only a stronger hold replaces a hold.
-HOLDS: dict[SignalName, HoldState] = {
+HOLD_SIGNALS: dict[SignalName, HoldState] = {
     "pause_after_current": "paused",
     "drain": "drained",
     "cancel": "cancelled",
     "retire_loop": "retired",
 }
-MESSAGES: tuple[SignalName, ...] = ("answer", "steer", "replan")
+MESSAGE_SIGNALS: tuple[SignalName, ...] = ("answer", "steer", "replan")
 # These are carried out between runs.
-DECISIONS: tuple[SignalName, ...] = (
+DECISION_SIGNALS: tuple[SignalName, ...] = (
     "accept",
     "reject",
     "undo",
@@ -34,37 +34,37 @@ DECISIONS: tuple[SignalName, ...] = (
     "edit_task",
 )
 KEPT_RECEIPTS = 50
-KEPT_LOSSES = 5
-RESET = "reset"  # the key in a `resume` signal's values that resets the count of commits
+KEPT_LOST_RUNS = 5
+RESET_KEY = "reset"  # the key in a `resume` signal's values that resets the count of commits
 
 
-class Ticket(Struct, kw_only=True):
+class SentSignal(Struct, kw_only=True):
     """A signal that was sent, with its latest receipt."""
 
     id: str
     signal: facts.Signal
-    sent: float
+    sent_at: float
     state: ReceiptState = "requested"
     reason: str = ""
-    sequel: str = ""
-    answered: float | None = None
+    follow_up: str = ""
+    receipt_at: float | None = None
 
     @property
-    def pending(self) -> bool:
+    def is_pending(self) -> bool:
         """Whether the signal has neither taken effect nor been refused."""
         return self.state in ("requested", "acknowledged")
 
 
-class Shift(Struct):
+class SupervisorInfo(Struct):
     """One supervisor of a worker, from its start until it stops."""
 
     id: str
     since: float
-    process: Process
-    orders: Orders
-    inherited: list[str] = []  # the ids of the signals that were pending when it started
+    process: ProcessId
+    options: StartOptions
+    pending_at_start: list[str] = []  # the ids of the signals that were pending when it started
     runs: int = 0
-    job: facts.Spawned | None = None  # the latest command that it started
+    last_spawned: facts.ProcessSpawned | None = None  # the latest command that it started
     host: str = ""  # set only if it is on another machine
 
 
@@ -73,25 +73,25 @@ class Hold(Struct, frozen=True):
 
     state: HoldState
     since: float
-    held: facts.Held | None = None  # None if the operator asked for the hold
+    engine_pause: facts.EnginePaused | None = None  # None if the operator asked for the hold
 
     @property
     def cause(self) -> HoldCause | None:
-        return self.held.cause if self.held else None
+        return self.engine_pause.cause if self.engine_pause else None
 
     @property
     def reason(self) -> str:
-        return self.held.reason if self.held else ""
+        return self.engine_pause.reason if self.engine_pause else ""
 
 
-class Limit(Struct, frozen=True):
+class UsageLimit(Struct, frozen=True):
     """The usage limit that an agent's account has reached, and when that was recorded."""
 
     since: float
-    fact: facts.Limited
+    fact: facts.UsageLimited
 
 
-class Attempt(Struct, frozen=True):
+class UnproductiveRun(Struct, frozen=True):
     """A run that made no progress."""
 
     number: int
@@ -101,89 +101,91 @@ class Attempt(Struct, frozen=True):
     denials: tuple[str, ...] = ()
 
 
-class History(Struct):
+class WorkerHistory(Struct):
     """The state that a worker's facts add up to.
 
     The record caches it as JSON, so raise HISTORY_SHAPE when a field or the fold changes.
     """
 
-    shift: Shift | None = None  # stays set when the supervisor dies
+    supervisor: SupervisorInfo | None = None  # stays set when the supervisor dies
     layout: str = ""  # under which it was last started
-    orders: Orders | None = None  # of the latest supervisor that was started to run the agent
-    phase: facts.Phase | None = None
-    stop: facts.Stopped | None = None
+    options: StartOptions | None = None  # of the latest supervisor that was started to run the agent
+    phase: facts.PhaseChanged | None = None
+    last_stop: facts.SupervisorStopped | None = None
     since: float | None = None  # when the current state began, or when the supervisor stopped
     hold: Hold | None = None
-    holds: list[str] = []  # the ids of the signals and facts that caused the hold
-    hurry: SignalName | None = None  # the signal that ends the current wait early
-    tickets: list[Ticket] = []
-    stamps: list[str] = []  # the last two that we wrote into the session lock
-    counted: facts.Counted | None = None
-    blocked: facts.Blocked | None = None
-    asked_leave: bool = False  # the operator has been asked to permit the next run
-    count_reset: float = 0  # when the operator last reset the count of commits
-    checkpointed: float = 0
+    hold_ids: list[str] = []  # the ids of the signals and facts that caused the hold
+    wake_signal: SignalName | None = None  # the signal that ends the current wait early
+    sent_signals: list[SentSignal] = []
+    lock_stamps: list[str] = []  # the last two that we wrote into the session lock
+    runs_counted: facts.RunsCounted | None = None
+    written_block: facts.BlockWritten | None = None
+    asked_permission: bool = False  # the operator has been asked to permit the next run
+    commit_count_reset_at: float = 0  # when the operator last reset the count of commits
+    checkpoint_at: float = 0
 
     open_runs: dict[str, Run] = {}  # not yet settled
     last_run: Run | None = None  # the latest that was settled, not counting reviews
-    latest_run: str = ""  # of any role; the worker's activity log ends with it
-    landing: facts.Landing | None = None  # begun, and not yet settled
-    last_landing: facts.Checked | None = None
+    latest_run_id: str = ""  # of any role; the worker's activity log ends with it
+    pending_landing: facts.LandingStarted | None = None  # begun, and not yet settled
+    last_landing: facts.CheckedCommit | None = None
     landed_source: str | None = None  # the lane's branch has landed up to here, under other commit ids
     candidates: dict[str, facts.Candidate] = {}  # by run, oldest first
-    workspace: facts.Synced | None = None
-    entered: facts.Entered | None = None  # until that run is settled
+    workspace: facts.WorkspaceSynced | None = None
+    checkout_entered: facts.CheckoutEntered | None = None  # until that run is settled
     failure: str = ""
-    setbacks: int = 0  # runs in a row that went badly
-    attempts: list[Attempt] = []  # since the last progress, or the operator's last input
-    examined: facts.Examined | None = None
-    warning: str = ""  # about the hooks of the latest run
-    disproved: facts.Verified | None = None
-    progressed: bool = False  # the current task has landed more than notes
+    consecutive_failures: int = 0  # runs in a row that went badly
+    unproductive_runs: list[UnproductiveRun] = []  # since the last progress, or the operator's last input
+    evidence: facts.EvidenceRecorded | None = None
+    hook_warning: str = ""  # about the hooks of the latest run
+    disproved_claim: facts.ClaimVerified | None = None
+    has_progress: bool = False  # the current task has landed more than notes
     verified_claim: str | None = None
 
     runs: int = 0
-    turned_away: int = 0  # the runs that did not count against the run budget
+    uncounted_runs: int = 0  # the runs that did not count against the run budget
     landings: int = 0
     usd: float = 0
     tokens: int = 0
     priced_runs: int = 0
     unpriced_runs: int = 0
     subscription: bool = False
-    estimated: bool = False  # part of the cost is an estimate
-    spend: Tab = field(default_factory=Tab)
-    nested: dict[str, facts.NestedStarted] = {}  # those still running
-    bid: facts.Bid | None = None
+    usd_estimated: bool = False  # part of the cost is an estimate
+    spend: SpendTotals = field(default_factory=SpendTotals)
+    nested_runs: dict[str, facts.NestedRunStarted] = {}  # those still running
+    bid: facts.SlotBid | None = None
     item: str = ""  # of its latest run
     item_offered: bool = False
-    unsynced: bool = False  # its latest run may have left work that `workspace` does not show yet
+    needs_sync: bool = False  # its latest run may have left work that `workspace` does not show yet
 
     # With a remote. A host is named only if it is another machine.
     host: str = ""  # of the latest supervisor
-    orders_host: str = ""
-    displaced: Shift | None = None  # our supervisor, if another machine's took over before it stopped
-    written_off: dict[str, tuple[float, facts.RunEnded]] = {}  # lost runs, whose real cost may still arrive
+    options_host: str = ""
+    displaced_supervisor: SupervisorInfo | None = (
+        None  # our supervisor, if another machine's took over before it stopped
+    )
+    lost_runs: dict[str, tuple[float, facts.RunEnded]] = {}  # lost runs, whose real cost may still arrive
 
     # Kept for a whole lane, in the history of its first worker.
-    account: Account = field(default_factory=Account)
-    asking: facts.Asking | None = None
-    answered: str = ""  # the text of our block, which another machine has lifted
+    lane_history: LaneHistory = field(default_factory=LaneHistory)
+    shared_block: facts.BlockShared | None = None
+    answered_block_text: str = ""  # the text of our block, which another machine has lifted
 
     # Kept only in the repository's history.
     base: str | None = None
-    base_passed: str | None = None
-    base_red: facts.BaseRed | None = None
-    tallies: facts.Tallies = {}
-    limits: dict[str, Limit] = {}
-    timetable: dict[str, dict[str, facts.Scheduled]] = {}  # by lane, then by scheduler
+    base_passed_digest: str | None = None
+    base_failure: facts.BaseFailed | None = None
+    unwritten_lesson_counts: facts.LessonCounts = {}
+    usage_limits: dict[str, UsageLimit] = {}
+    schedules: dict[str, dict[str, facts.ScheduleChanged]] = {}  # by lane, then by scheduler
     push_error: str = ""
     notify_error: str = ""
     stop_files: dict[str, facts.StopFileWritten] = {}
 
     @property
-    def own_shift(self) -> Shift | None:
+    def local_supervisor(self) -> SupervisorInfo | None:
         """The latest supervisor on this machine, unless it has stopped."""
-        return self.shift if self.shift and not self.shift.host else self.displaced
+        return self.supervisor if self.supervisor and not self.supervisor.host else self.displaced_supervisor
 
     @property
     def is_retired(self) -> bool:
@@ -194,283 +196,301 @@ class History(Struct):
         return bool(self.workspace and (self.workspace.commits or self.workspace.files))
 
     @property
-    def leases(self) -> list[Run]:
+    def active_runs(self) -> list[Run]:
         """The runs that have not ended, and so hold a lease."""
         return [run for run in self.open_runs.values() if run.ended is None]
 
     @property
-    def item_in_hand(self) -> str:
+    def current_item(self) -> str:
         """The id of the item on which the worker has a run or unlanded work, or ""."""
-        return self.item if self.open_runs or self.unsynced or self.has_unlanded_work else ""
+        return self.item if self.open_runs or self.needs_sync or self.has_unlanded_work else ""
 
     @property
     def landed_commits(self) -> list[str]:
         """The commits up to which nothing is left to land, even if the operator has since removed it from the base."""
         return [commit for commit in (self.workspace and self.workspace.onto, self.landed_source) if commit]
 
-    def pending(self, *names: SignalName) -> list[Ticket]:
+    def pending_signals(self, *names: SignalName) -> list[SentSignal]:
         """Return the pending signals with these names, or all pending signals if no name is given."""
-        return [ticket for ticket in self.tickets if ticket.pending and (not names or ticket.signal.name in names)]
+        return [sent for sent in self.sent_signals if sent.is_pending and (not names or sent.signal.name in names)]
 
-    def outdates(self, resume: facts.Signal) -> bool:
+    def is_resume_outdated(self, resume: facts.Signal) -> bool:
         """Return whether there is a hold that the sender of this `resume`, on another machine, did not know of."""
-        return bool(self.hold and resume.lifts is not None and set(self.holds) - set(resume.lifts))
+        return bool(self.hold and resume.lifts is not None and set(self.hold_ids) - set(resume.lifts))
 
-    def ticket(self, signal: str) -> Ticket | None:
+    def find_signal(self, signal_id: str) -> SentSignal | None:
         """Return the signal with this id, or None if it is unknown or no longer kept."""
-        return next((ticket for ticket in self.tickets if ticket.id == signal), None)
+        return next((sent for sent in self.sent_signals if sent.id == signal_id), None)
 
-    def apply(self, entry: Entry) -> None:
+    def apply(self, stored: StoredFact) -> None:
         """Update the history with one fact."""
-        if isinstance(entry.fact, facts.RunEnded) and all(run.id != entry.fact.run for run in self.leases):
-            self._correct_charge(entry.fact)
+        if isinstance(stored.fact, facts.RunEnded) and all(run.id != stored.fact.run for run in self.active_runs):
+            self._correct_charge(stored.fact)
             return
-        fold_run(self.open_runs, entry)
-        self.account.apply(entry)
-        match fact := entry.fact:
-            case facts.Started():
-                self._begin_shift(entry, fact)
-            case facts.Stopped():
-                self.shift, self.phase, self.hurry, self.bid = None, None, None, None
-                self.stop, self.since = fact, entry.at
-            case facts.Phase():
+        fold_run(self.open_runs, stored)
+        self.lane_history.apply(stored)
+        match fact := stored.fact:
+            case facts.SupervisorStarted():
+                self._apply_start(stored, fact)
+            case facts.SupervisorStopped():
+                self.supervisor, self.phase, self.wake_signal, self.bid = None, None, None, None
+                self.last_stop, self.since = fact, stored.at
+            case facts.PhaseChanged():
                 if self.phase is None or self.phase.state != fact.state:
-                    self.since = entry.at
+                    self.since = stored.at
                 self.phase = fact
-                if fact.state == "waiting" and fact.until and self.hurry == "resume":  # it found nothing to do
-                    self.hurry = None
-            case facts.Scheduled():
+                if fact.state == "waiting" and fact.until and self.wake_signal == "resume":  # it found nothing to do
+                    self.wake_signal = None
+            case facts.ScheduleChanged():
                 for lane in fact.lanes:
-                    self.timetable.setdefault(lane, {})[fact.scheduler] = structs.replace(fact, lanes=())
+                    self.schedules.setdefault(lane, {})[fact.scheduler] = structs.replace(fact, lanes=())
                     if not fact.cron:
-                        del self.timetable[lane][fact.scheduler]
-            case facts.Stamped():
-                self.stamps = [*self.stamps[-1:], fact.stamp]
-            case facts.Counted():
+                        del self.schedules[lane][fact.scheduler]
+            case facts.LockStamped():
+                self.lock_stamps = [*self.lock_stamps[-1:], fact.stamp]
+            case facts.RunsCounted():
                 # Runs that an external runner made before ours may have done all the work.
-                self.progressed |= self.counted is None and fact.count.used > 0
-                self.counted = fact
-            case facts.Spawned() if self.shift:
-                self.shift.job = fact
-            case facts.Warned():
-                self.warning = fact.text
-            case facts.Examined():
-                self.examined = fact
-            case facts.Verified() if fact.failure:
-                self.progressed |= self.verified_claim == fact.claim  # its work has landed even so
-                self.verified_claim, self.disproved, self.failure = None, fact, fact.failure
-            case facts.Verified():
-                self.failure, self.attempts = "", []  # they do not apply to the next task
-                self.verified_claim, self.disproved, self.progressed = fact.claim, None, False
+                self.has_progress |= self.runs_counted is None and fact.count.used > 0
+                self.runs_counted = fact
+            case facts.ProcessSpawned() if self.supervisor:
+                self.supervisor.last_spawned = fact
+            case facts.HookWarning():
+                self.hook_warning = fact.text
+            case facts.EvidenceRecorded():
+                self.evidence = fact
+            case facts.ClaimVerified() if fact.failure:
+                self.has_progress |= self.verified_claim == fact.claim  # its work has landed even so
+                self.verified_claim, self.disproved_claim, self.failure = None, fact, fact.failure
+            case facts.ClaimVerified():
+                self.failure, self.unproductive_runs = "", []  # they do not apply to the next task
+                self.verified_claim, self.disproved_claim, self.has_progress = fact.claim, None, False
             case facts.RunStarted() if fact.late:
                 self.runs += fact.role == IMPLEMENT
             case facts.RunStarted() if fact.role != IMPLEMENT:
-                self.latest_run = fact.run
+                self.latest_run_id = fact.run
             case facts.RunStarted():
-                self.latest_run = fact.run
-                self.runs, self.hurry, self.verified_claim, self.warning = self.runs + 1, None, None, ""
-                self.asked_leave, self.progressed = False, self.progressed or fact.head_start
+                self.latest_run_id = fact.run
+                self.runs, self.wake_signal, self.verified_claim, self.hook_warning = self.runs + 1, None, None, ""
+                self.asked_permission, self.has_progress = False, self.has_progress or fact.head_start
                 is_still_offered = self.item_offered and fact.item == self.item and self.has_unlanded_work
                 self.bid, self.item, self.item_offered = None, fact.item, is_still_offered
-                self._count(+1)
-            case facts.Entered():
-                self.entered = fact
+                self._adjust_run_count(+1)
+            case facts.CheckoutEntered():
+                self.checkout_entered = fact
             case facts.RunEnded():
-                self._charge(fact, entry.at)
-            case facts.NestedStarted():
-                self.nested[fact.run] = fact
-            case facts.NestedEnded() if self.nested.pop(fact.run, None):
+                self._apply_charge(fact, stored.at)
+            case facts.NestedRunStarted():
+                self.nested_runs[fact.run] = fact
+            case facts.NestedRunEnded() if self.nested_runs.pop(fact.run, None):
                 self.usd += fact.usd or 0
                 self.tokens += fact.tokens.total if fact.tokens else 0
-                self.estimated |= fact.basis != "reported"
-                self.spend.add(entry.at, fact.charged)
-            case facts.Charged():
-                self.spend.add(entry.at, fact.amounts)
-            case facts.Offered():
+                self.usd_estimated |= fact.basis != "reported"
+                self.spend.add(stored.at, fact.charged)
+            case facts.CostCharged():
+                self.spend.add(stored.at, fact.amounts)
+            case facts.ItemOffered():
                 self.item_offered = True
-            case facts.Queued():
+            case facts.SlotRequested():
                 self.bid = fact.bid
-            case facts.Landing():
-                self.landing = fact
-            case facts.Settled():
-                self._settle(fact)
-            case facts.Synced():
-                self.workspace, self.unsynced = fact, False
+            case facts.LandingStarted():
+                self.pending_landing = fact
+            case facts.RunSettled():
+                self._apply_verdict(fact)
+            case facts.WorkspaceSynced():
+                self.workspace, self.needs_sync = fact, False
                 for run in fact.moved.keys() & self.candidates.keys():
                     self.candidates[run] = structs.replace(self.candidates[run], commit=fact.moved[run], checked=None)
-            case facts.Blocked() if fact.asks_leave:
-                self.blocked, self.asked_leave = fact, True
-            case facts.Blocked():
-                self.blocked, self.setbacks, self.attempts = fact, 0, []
-            case facts.Asking():
-                ours = self.asking.text if self.asking and not self.asking.elsewhere else self.answered
-                self.asking, self.answered = fact if fact.block else None, ours if fact.elsewhere else ""
-            case facts.Held():
-                self.hold, self.asked_leave = Hold("paused", entry.at, fact), False
-                self.holds.append(entry.id)
-                self.checkpointed = entry.at if fact.cause == "checkpoint" else self.checkpointed
+            case facts.BlockWritten() if fact.asks_leave:
+                self.written_block, self.asked_permission = fact, True
+            case facts.BlockWritten():
+                self.written_block, self.consecutive_failures, self.unproductive_runs = fact, 0, []
+            case facts.BlockShared():
+                own_block_text = (
+                    self.shared_block.text
+                    if self.shared_block and not self.shared_block.elsewhere
+                    else self.answered_block_text
+                )
+                self.shared_block, self.answered_block_text = (
+                    fact if fact.block else None,
+                    own_block_text if fact.elsewhere else "",
+                )
+            case facts.EnginePaused():
+                self.hold, self.asked_permission = Hold("paused", stored.at, fact), False
+                self.hold_ids.append(stored.id)
+                self.checkpoint_at = stored.at if fact.cause == "checkpoint" else self.checkpoint_at
             case facts.StopFileWritten():
                 self.stop_files[fact.path] = fact
             case facts.Signal():
-                self.tickets.append(Ticket(id=entry.id, signal=fact, sent=entry.at))
+                self.sent_signals.append(SentSignal(id=stored.id, signal=fact, sent_at=stored.at))
                 if fact.name == "answer":
-                    self.hurry = fact.name
-                if fact.question and not self.asked_leave:  # reset now, for the run that reads the answer
-                    self.attempts = []
+                    self.wake_signal = fact.name
+                if fact.question and not self.asked_permission:  # reset now, for the run that reads the answer
+                    self.unproductive_runs = []
             case facts.Receipt():
-                self._receive(fact, entry.at)
+                self._apply_receipt(fact, stored.at)
             case facts.BaseChosen():
                 self.base = fact.branch
             case facts.BasePassed():
-                self.base_passed, self.base_red = fact.digest, None
-            case facts.BaseRed():
-                self.base_passed, self.base_red = None, fact
-            case facts.Tallied():
-                self.tallies = added(self.tallies, fact.amounts)
-            case facts.Limited():
-                self.limits[fact.agent] = Limit(entry.at, fact)
-            case facts.LimitLifted():
-                self.limits.pop(fact.agent, None)
-            case facts.Pushed():
+                self.base_passed_digest, self.base_failure = fact.digest, None
+            case facts.BaseFailed():
+                self.base_passed_digest, self.base_failure = None, fact
+            case facts.LessonCountsChanged():
+                self.unwritten_lesson_counts = add_lesson_counts(self.unwritten_lesson_counts, fact.amounts)
+            case facts.UsageLimited():
+                self.usage_limits[fact.agent] = UsageLimit(stored.at, fact)
+            case facts.UsageLimitLifted():
+                self.usage_limits.pop(fact.agent, None)
+            case facts.PushEnded():
                 self.push_error = fact.error
-            case facts.Notified():
+            case facts.NotificationEnded():
                 self.notify_error = fact.error
 
-    def _begin_shift(self, entry: Entry, fact: facts.Started) -> None:
-        host = entry.host if fact.process == ELSEWHERE else ""
-        self.displaced, self.host = self.own_shift if host else None, host
-        waiting = [ticket.id for ticket in self.pending()]
-        self.shift = Shift(entry.id, entry.at, fact.process, fact.orders, waiting, host=host)
-        self.phase, self.since, self.layout, self.bid = None, entry.at, fact.layout, None
+    def _apply_start(self, stored: StoredFact, fact: facts.SupervisorStarted) -> None:
+        host = stored.host if fact.process == REMOTE_PROCESS else ""
+        self.displaced_supervisor, self.host = self.local_supervisor if host else None, host
+        waiting = [sent.id for sent in self.pending_signals()]
+        self.supervisor = SupervisorInfo(stored.id, stored.at, fact.process, fact.orders, waiting, host=host)
+        self.phase, self.since, self.layout, self.bid = None, stored.at, fact.layout, None
         if fact.orders.runs != 0:
-            self.orders, self.orders_host, self.stop = fact.orders, host, None
+            self.options, self.options_host, self.last_stop = fact.orders, host, None
 
-    def _count(self, step: int) -> None:
+    def _adjust_run_count(self, step: int) -> None:
         """Add `step` to the supervisor's count of runs and to the used part of the run budget."""
-        if self.shift:
-            self.shift.runs += step
-        if self.counted:
-            count = self.counted.count
-            self.counted = structs.replace(self.counted, count=Count(max(0, count.used + step), count.limit))
+        if self.supervisor:
+            self.supervisor.runs += step
+        if self.runs_counted:
+            count = self.runs_counted.count
+            self.runs_counted = structs.replace(
+                self.runs_counted, count=RunCount(max(0, count.used + step), count.limit)
+            )
 
-    def _charge(self, fact: facts.RunEnded, at: float) -> None:
+    def _apply_charge(self, fact: facts.RunEnded, at: float) -> None:
         self.spend.add(at, _implied_charge(self.open_runs[fact.run]) if fact.charged is None else fact.charged)
         self._add_cost(fact, +1)
         if fact.outcome == "lost":
-            self.written_off = dict([*self.written_off.items(), (fact.run, (at, fact))][-KEPT_LOSSES:])
+            self.lost_runs = dict([*self.lost_runs.items(), (fact.run, (at, fact))][-KEPT_LOST_RUNS:])
         if fact.outcome in UNCOUNTED_OUTCOMES and (run := self.open_runs[fact.run]).role == IMPLEMENT:
-            self.turned_away += 1
-            self._count(0 if run.late else -1)
+            self.uncounted_runs += 1
+            self._adjust_run_count(0 if run.late else -1)
 
     def _correct_charge(self, fact: facts.RunEnded) -> None:
         """Replace the estimated charge of a lost run with the real one, from the machine that ran it."""
-        if fact.outcome != "lost" and (earlier := self.written_off.pop(fact.run, None)):
-            at, guess = earlier
-            self.spend.add(at, {name: -amount for name, amount in (guess.charged or {}).items()})
+        if fact.outcome != "lost" and (earlier := self.lost_runs.pop(fact.run, None)):
+            at, estimate = earlier
+            self.spend.add(at, {name: -amount for name, amount in (estimate.charged or {}).items()})
             self.spend.add(at, fact.charged or {})
-            self._add_cost(guess, -1)
+            self._add_cost(estimate, -1)
             self._add_cost(fact, +1)
 
-    def _add_cost(self, fact: facts.RunEnded, times: int) -> None:
+    def _add_cost(self, fact: facts.RunEnded, sign: int) -> None:
         """Add a run's cost to the totals, or subtract it if `sign` is -1."""
-        self.estimated |= fact.usd_estimated
-        self.usd += times * (fact.usd or 0)
-        self.tokens += times * (fact.tokens.total if fact.tokens else 0)
+        self.usd_estimated |= fact.usd_estimated
+        self.usd += sign * (fact.usd or 0)
+        self.tokens += sign * (fact.tokens.total if fact.tokens else 0)
         self.subscription |= fact.subscription
         if fact.usd is not None:
-            self.priced_runs += times
+            self.priced_runs += sign
         elif fact.outcome != "launch_error":
-            self.unpriced_runs += times
+            self.unpriced_runs += sign
 
-    def _settle(self, fact: facts.Settled) -> None:
+    def _apply_verdict(self, fact: facts.RunSettled) -> None:
         run = self.open_runs.pop(fact.run, None)
         if run and (run.role != IMPLEMENT or run.late):
             return
         if run:
-            self.entered, self.unsynced = None, bool(self.item) and fact.verdict not in ("accepted", "unchanged")
+            self.checkout_entered, self.needs_sync = (
+                None,
+                bool(self.item) and fact.verdict not in ("accepted", "unchanged"),
+            )
         if fact.verdict in ("accepted", "rejected"):
             self.item_offered = False
         if fact.verdict == "undone":  # here `progress` describes the work that remains
-            self.verified_claim, self.progressed, self.attempts = None, fact.progress, []
+            self.verified_claim, self.has_progress, self.unproductive_runs = None, fact.progress, []
         if fact.candidate:
             self.candidates[fact.run] = fact.candidate
         else:
             self.candidates.pop(fact.run, None)
-        if self.landing and self.landing.run == fact.run:
+        if self.pending_landing and self.pending_landing.run == fact.run:
             if fact.verdict == "accepted":
-                self._land(self.landing)
-            self.landing = None
+                self._apply_landing(self.pending_landing)
+            self.pending_landing = None
         if run:
             self.last_run = run
-            self._take_stock(run, fact)
+            self._track_progress(run, fact)
         elif self.last_run and self.last_run.id == fact.run:
             self.last_run = structs.replace(self.last_run, verdict=fact.verdict, reason=fact.reason)
             self.failure = fact.failure
         elif fact.failure:  # a decision on earlier work must not clear the latest run's failure
             self.failure = fact.failure
 
-    def _land(self, landing: facts.Landing) -> None:
+    def _apply_landing(self, landing: facts.LandingStarted) -> None:
         if not (landing.run or landing.progress):  # it holds only loop-tui's own bookkeeping
             self.landed_source = landing.source
             return
         if landing.checked.old != landing.checked.new:  # in place, a done claim may come without a commit
             self.landings, self.last_landing = self.landings + 1, landing.checked
-        self.disproved = None
+        self.disproved_claim = None
         self.landed_source, self.verified_claim = landing.source, landing.checked.claim
-        self.progressed = (self.progressed or landing.progress) and self.verified_claim is None
+        self.has_progress = (self.has_progress or landing.progress) and self.verified_claim is None
         if landing.progress:
-            self.attempts = []
+            self.unproductive_runs = []
 
-    def _take_stock(self, run: Run, fact: facts.Settled) -> None:
+    def _track_progress(self, run: Run, fact: facts.RunSettled) -> None:
         """Update the count of failures in a row, the unproductive runs and the failure for the next prompt."""
         if run.outcome in (*UNCOUNTED_OUTCOMES, "cancelled", "lost") and not fact.failure:
             return  # this outcome says nothing about the quality of the work
         went_well = fact.verdict in ("accepted", "candidate") or (run.outcome == "success" and not fact.failure)
-        self.setbacks = 0 if went_well else max(1, self.setbacks + (not fact.excused))
+        self.consecutive_failures = 0 if went_well else max(1, self.consecutive_failures + (not fact.excused))
         if fact.progress:
-            self.attempts = []
+            self.unproductive_runs = []
         if run.outcome in OUTAGE_OUTCOMES and not fact.failure:
             return  # keep the earlier failure, which the agent has not read yet
         if not (fact.progress or fact.excused):
-            self.attempts.append(Attempt(run.number, fact.reason, fact.fingerprint, run.question, run.denials))
+            self.unproductive_runs.append(
+                UnproductiveRun(run.number, fact.reason, fact.fingerprint, run.question, run.denials)
+            )
         self.failure = fact.failure
 
     def _is_lifted_by(self, resume: facts.Signal) -> bool:
-        return self.hold is not None and self.hold.state != "retired" and not self.outdates(resume)
+        return self.hold is not None and self.hold.state != "retired" and not self.is_resume_outdated(resume)
 
-    def _receive(self, fact: facts.Receipt, at: float) -> None:
+    def _apply_receipt(self, fact: facts.Receipt, at: float) -> None:
         """Update a signal's state from a receipt, and apply the signal if it has now taken effect."""
-        ticket = self.ticket(fact.signal)
-        if ticket is None:
+        sent = self.find_signal(fact.signal)
+        if sent is None:
             return
-        name, was_in_effect = ticket.signal.name, ticket.state == "in_effect"  # a follow-up repeats the state
-        ticket.state, ticket.answered, ticket.sequel = fact.state, at, fact.sequel or ticket.sequel
-        ticket.reason = "; ".join(filter(None, (fact.reason, ticket.sequel)))
-        asked_leave = self.blocked is not None and self.blocked.asks_leave
-        if fact.state == "in_effect" and (name == "reject" or (name == "answer" and not asked_leave)):
-            self.attempts = []
-        if fact.state == "in_effect" and name == "resume" and RESET in ticket.signal.values:
-            self.count_reset, self.checkpointed = at, 0
-        if fact.state == "refused" and self.hurry == name == "answer":
-            self.hurry = None
+        name, was_in_effect = sent.signal.name, sent.state == "in_effect"  # a follow-up repeats the state
+        sent.state, sent.receipt_at, sent.follow_up = fact.state, at, fact.sequel or sent.follow_up
+        sent.reason = "; ".join(filter(None, (fact.reason, sent.follow_up)))
+        asked_permission = self.written_block is not None and self.written_block.asks_leave
+        if fact.state == "in_effect" and (name == "reject" or (name == "answer" and not asked_permission)):
+            self.unproductive_runs = []
+        if fact.state == "in_effect" and name == "resume" and RESET_KEY in sent.signal.values:
+            self.commit_count_reset_at, self.checkpoint_at = at, 0
+        if fact.state == "refused" and self.wake_signal == name == "answer":
+            self.wake_signal = None
         if fact.state == "in_effect" and not was_in_effect:
-            self.account.obey(ticket.signal, at)
-            if self.hold and self.hold.cause == "no_reward" and ticket.signal.strategy and ticket.signal.refund:
-                self.hold, self.hurry, self.attempts, self.setbacks = None, "resume", [], 0
+            self.lane_history.apply_signal(sent.signal, at)
+            if self.hold and self.hold.cause == "no_reward" and sent.signal.strategy and sent.signal.refund:
+                self.hold, self.wake_signal, self.unproductive_runs, self.consecutive_failures = None, "resume", [], 0
             if name == "split_loop":
                 self.hold = Hold("retired", at)
-            if name in HOLDS:
-                self.holds.append(ticket.id)
-            strength = list(HOLDS.values()).index
+            if name in HOLD_SIGNALS:
+                self.hold_ids.append(sent.id)
+            strength = list(HOLD_SIGNALS.values()).index
             # Only retirement replaces a no-reward pause; otherwise its conditions for resuming would be lost.
-            stays = self.hold is not None and self.hold.cause == "no_reward" and name != "retire_loop"
-            if name in HOLDS and not stays and (not self.hold or strength(HOLDS[name]) > strength(self.hold.state)):
-                self.hold = Hold(HOLDS[name], at)
-            elif name == "run_now" or (name == "resume" and self._is_lifted_by(ticket.signal)):
-                self.hold, self.hurry = None, name
-            self.holds = self.holds if self.hold else []
-        recent = {ticket.id for ticket in self.tickets[-KEPT_RECEIPTS:]}
-        self.tickets = [ticket for ticket in self.tickets if ticket.pending or ticket.id in recent]
+            keeps_pause = self.hold is not None and self.hold.cause == "no_reward" and name != "retire_loop"
+            if (
+                name in HOLD_SIGNALS
+                and not keeps_pause
+                and (not self.hold or strength(HOLD_SIGNALS[name]) > strength(self.hold.state))
+            ):
+                self.hold = Hold(HOLD_SIGNALS[name], at)
+            elif name == "run_now" or (name == "resume" and self._is_lifted_by(sent.signal)):
+                self.hold, self.wake_signal = None, name
+            self.hold_ids = self.hold_ids if self.hold else []
+        recent = {sent.id for sent in self.sent_signals[-KEPT_RECEIPTS:]}
+        self.sent_signals = [sent for sent in self.sent_signals if sent.is_pending or sent.id in recent]
 
 
 def _implied_charge(run: Run) -> Amounts:
@@ -483,9 +503,9 @@ def _implied_charge(run: Run) -> Amounts:
     }
 
 
-def added(tallies: facts.Tallies, amounts: facts.Tallies) -> facts.Tallies:
+def add_lesson_counts(counts: facts.LessonCounts, amounts: facts.LessonCounts) -> facts.LessonCounts:
     """Return the sum of two sets of lesson counts, without the lessons whose counts come to zero."""
-    sums = dict(tallies)
+    sums = dict(counts)
     for lesson, (fired, helped) in amounts.items():
         before = sums.get(lesson, (0, 0))
         sums[lesson] = before[0] + fired, before[1] + helped

@@ -6,16 +6,16 @@ from pathlib import Path
 from msgspec import structs
 
 from lanes.errors import FileError
-from lanes.files import FileCache, names_in
+from lanes.files import FileCache, list_names
 from lanes.model import Lesson
 from lanes.pattern import Pattern
 from lanes.text import first_line
-from lanes.yaml_tree import Node, parse_yaml
+from lanes.yaml_tree import YamlNode, parse_yaml
 
-INDEX = ".ai/index.md"
-FOLDER = ".ai/knowledge"
-LOG = ".ai/log.md"
-MOST_IN_HASTE = 200
+INDEX_FILE = ".ai/index.md"
+KNOWLEDGE_DIR = ".ai/knowledge"
+LOG_FILE = ".ai/log.md"
+MAX_QUICK_ENTRIES = 200
 
 _INDEX_LINE = Pattern(r"^(?:[-*+] +)?[*`]{0,2}(K-\d{1,9})[*`]{0,2}[^\S\n]*·(.*)$", re.MULTILINE | re.IGNORECASE)
 _ENTRY_NAME = Pattern(r"(K-\d{1,9})(?:-[^/]*)?\.md", re.IGNORECASE)
@@ -23,23 +23,23 @@ _COMMENT = Pattern(r"^ *<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)  # `<!--` 
 _FRONT_MATTER = Pattern(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 
 
-def read_lessons(root: Path, cache: FileCache, *, hasty: bool = False) -> tuple[list[Lesson], list[str]]:
+def read_lessons(root: Path, cache: FileCache, *, quick: bool = False) -> tuple[list[Lesson], list[str]]:
     """Return every lesson in the index or the folder, ordered by id, and the problems found.
 
     With `quick`, a large folder is skipped and only the index is read.
     """
     problems = []
     try:
-        lessons = dict(cache.read(root, INDEX, parse_index) or {})
+        lessons = dict(cache.read(root, INDEX_FILE, parse_index) or {})
     except FileError as error:
         lessons = {}
         problems.append(str(error))
-    names = names_in(root / FOLDER)
-    for name in () if hasty and len(names) > MOST_IN_HASTE else names:
+    names = list_names(root / KNOWLEDGE_DIR)
+    for name in () if quick and len(names) > MAX_QUICK_ENTRIES else names:
         if match := _ENTRY_NAME.fullmatch(name):
-            key, path = match[1].upper(), f"{FOLDER}/{name}"
+            key, path = match[1].upper(), f"{KNOWLEDGE_DIR}/{name}"
             try:
-                entry = cache.read(root, path, parse_entry)
+                entry = cache.read(root, path, parse_lesson)
             except FileError as error:
                 entry = Lesson(key, path=path, problem=str(error))
                 problems.append(str(error))
@@ -51,27 +51,27 @@ def read_lessons(root: Path, cache: FileCache, *, hasty: bool = False) -> tuple[
     return sorted(lessons.values(), key=lambda lesson: int(lesson.id[2:])), problems
 
 
-def entry_id(number: int) -> str:
+def format_lesson_id(number: int) -> str:
     """Format a lesson's number as its id, such as `K-0007`."""
     return f"K-{number:04}"
 
 
-def id_number(key: str) -> int | None:
+def number_from_id(key: str) -> int | None:
     """Return the number in a lesson id, or None if it is not one."""
     return int(key[2:]) if re.fullmatch(r"[Kk]-\d{1,9}", key) else None
 
 
-def entry_number(path: str) -> int | None:
+def number_from_path(path: str) -> int | None:
     """Return the number of the lesson whose file this is, or None for any other path."""
     folder, _, name = path.rpartition("/")
-    match = _ENTRY_NAME.fullmatch(name) if folder == FOLDER else None
-    return id_number(match[1]) if match else None
+    match = _ENTRY_NAME.fullmatch(name) if folder == KNOWLEDGE_DIR else None
+    return number_from_id(match[1]) if match else None
 
 
-def line_number(line: str) -> int | None:
+def number_from_index_line(line: str) -> int | None:
     """Return the number of the lesson that this index line lists, or None for any other line."""
     match = _INDEX_LINE.match(line)
-    return id_number(match[1]) if match else None
+    return number_from_id(match[1]) if match else None
 
 
 def index_lines(text: str) -> list[tuple[int, str]]:
@@ -90,13 +90,13 @@ def parse_index(text: str, name: str) -> dict[str, Lesson]:
     return lessons
 
 
-def parse_entry(text: str, name: str) -> Lesson:
+def parse_lesson(text: str, name: str) -> Lesson:
     """Parse a lesson's file. Raises FileError if its front matter is missing or invalid."""
     match = _FRONT_MATTER.match(text)
     if match is None:
         raise FileError(name, "has no front matter between two `---` lines", 1)
     fields = _fields(parse_yaml(match[1], name, first_line=text.count("\n", 0, match.start(1)) + 1))
-    kinds = _fields(fields.get("triggers")) or {"topics": fields.get("triggers", Node(0, None))}
+    kinds = _fields(fields.get("triggers")) or {"topics": fields.get("triggers", YamlNode(0, None))}
     triggers = {kind: _words(node) for kind, node in kinds.items() if _words(node)}
 
     def word(key: str) -> str:
@@ -121,10 +121,10 @@ def parse_entry(text: str, name: str) -> Lesson:
     )
 
 
-def _fields(node: Node | None) -> dict[str, Node]:
+def _fields(node: YamlNode | None) -> dict[str, YamlNode]:
     return {key.lower(): child for key, child in node.value.items()} if node and isinstance(node.value, dict) else {}
 
 
-def _words(node: Node | None) -> tuple[str, ...]:
+def _words(node: YamlNode | None) -> tuple[str, ...]:
     nodes = [] if node is None else node.value if isinstance(node.value, list) else [node]
     return tuple(child.value for child in nodes if isinstance(child.value, str))

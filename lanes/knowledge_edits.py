@@ -5,20 +5,20 @@ from collections import Counter
 from collections.abc import Callable
 from difflib import SequenceMatcher
 
-from lanes.files import decode, edited, line_end
-from lanes.knowledge import line_number
+from lanes.files import decode, edit_text, line_end
+from lanes.knowledge import number_from_index_line
 from lanes.pattern import Pattern
 
-COUNTS = ("fired", "helped")
+COUNT_KEYS = ("fired", "helped")
 
 _FRONT_MATTER = Pattern(r"\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.DOTALL | re.MULTILINE)
 
 
-def tallied(entry: bytes, amounts: tuple[int, int]) -> bytes:
+def add_counts(entry: bytes, amounts: tuple[int, int]) -> bytes:
     """Return a lesson's file with the amounts added to `fired:` and `helped:`."""
 
     def add(key: str, line: str | None) -> str | None:
-        amount = amounts[COUNTS.index(key)]
+        amount = amounts[COUNT_KEYS.index(key)]
         if line is None:
             return f"{key}: {amount}"
         if not amount:
@@ -26,12 +26,12 @@ def tallied(entry: bytes, amounts: tuple[int, int]) -> bytes:
         found = re.fullmatch(r"""([^:]*:[ \t]+["']?)(\d{1,9})(["']?(?:[ \t]+#.*|[ \t]*))""", line)
         return f"{found[1]}{int(found[2]) + amount}{found[3]}" if found else f"{key}: {amount}"
 
-    return _with_counts(entry, add) if any(amounts) else entry
+    return _rewrite_counts(entry, add) if any(amounts) else entry
 
 
 def without_counts(entry: bytes) -> bytes:
     """Return a lesson's file without its `fired:` and `helped:` lines."""
-    return _with_counts(entry, lambda key, line: None)
+    return _rewrite_counts(entry, lambda key, line: None)
 
 
 def with_counts_of(entry: bytes, reference: bytes) -> bytes:
@@ -39,15 +39,15 @@ def with_counts_of(entry: bytes, reference: bytes) -> bytes:
     if without_counts(entry) == without_counts(reference):
         return reference
     front = _FRONT_MATTER.match(decode(reference))
-    lines = {key: _count_line(key).search(front[1]) for key in COUNTS} if front else {}
-    return _with_counts(entry, lambda key, line: found[1] if (found := lines.get(key)) else None)
+    lines = {key: _count_line_pattern(key).search(front[1]) for key in COUNT_KEYS} if front else {}
+    return _rewrite_counts(entry, lambda key, line: found[1] if (found := lines.get(key)) else None)
 
 
-def _count_line(key: str) -> re.Pattern[str]:
+def _count_line_pattern(key: str) -> re.Pattern[str]:
     return re.compile(rf"^({key}[ \t]*:[^\r\n]*)(\r?\n)", re.MULTILINE | re.IGNORECASE)
 
 
-def _with_counts(entry: bytes, choose: Callable[[str, str | None], str | None]) -> bytes:
+def _rewrite_counts(entry: bytes, choose: Callable[[str, str | None], str | None]) -> bytes:
     """Rewrite the count lines. `choose(key, current line or None)` returns the new line, or None to remove it."""
 
     def edit(text: str) -> str:
@@ -58,40 +58,40 @@ def _with_counts(entry: bytes, choose: Callable[[str, str | None], str | None]) 
         if re.search(r"\r(?!\n)", front[1]):  # the parser reads a lone CR as a line end, which may end the front matter
             return text
         fields = front[1]
-        for key in COUNTS:
-            found = _count_line(key).search(fields)
+        for key in COUNT_KEYS:
+            found = _count_line_pattern(key).search(fields)
             line = choose(key, found[1] if found else None)
             written = "" if line is None else line + (found[2] if found else line_end(text))
             head, tail = (fields[: found.start()], fields[found.end() :]) if found else (fields, "")
-            fields = head + written + _count_line(key).sub("", tail)
+            fields = head + written + _count_line_pattern(key).sub("", tail)
         return text[: front.start(1)] + fields + text[front.end(1) :]
 
-    return edited(entry, edit)
+    return edit_text(entry, edit)
 
 
-def appended(data: bytes, text: str) -> bytes:
+def append_lines(data: bytes, text: str) -> bytes:
     """Return the file with `text`, which must end in a newline, appended on lines of its own."""
 
     def append(old: str) -> str:
         separator = "\n" if old and not old.endswith(("\r", "\n")) else ""
         return old + (separator + text).replace("\n", line_end(old))
 
-    return edited(data, append)
+    return edit_text(data, append)
 
 
-def lines_of(data: bytes) -> list[str]:
+def split_lines(data: bytes) -> list[str]:
     return decode(data).removesuffix("\n").split("\n") if data else []
 
 
-def merged_lines(before: bytes, after: bytes, current: bytes, *, is_index: bool) -> bytes | None:
+def merge_lines(before: bytes, after: bytes, current: bytes, *, is_index: bool) -> bytes | None:
     """Apply to `current` the line removals and additions that turn `before` into `after`.
 
     Returns None if both sides reworded the same lesson's index line, which is a real conflict.
     """
-    old, new, now = lines_of(before), lines_of(after), lines_of(current)
-    arrived = Counter(now) - Counter(old)
-    claimed = {line_number(line) for line in arrived} - {None} if is_index else set()
-    kept = list(enumerate(now))  # each line with its index in `current`, or -1 if it is new
+    old, new, current_lines = split_lines(before), split_lines(after), split_lines(current)
+    added_in_current = Counter(current_lines) - Counter(old)
+    changed_lessons = {number_from_index_line(line) for line in added_in_current} - {None} if is_index else set()
+    kept = list(enumerate(current_lines))  # each line with its index in `current`, or -1 if it is new
 
     def find(line: str) -> int | None:
         return next((at for at in reversed(range(len(kept))) if kept[at][1] == line), None)
@@ -103,14 +103,14 @@ def merged_lines(before: bytes, after: bytes, current: bytes, *, is_index: bool)
                 del kept[at]
     for _, _, end, first, last in steps:
         following = (find(line) for line in old[end:] if line.strip())
-        place = next((at for at in following if at is not None), len(kept))
+        position = next((at for at in following if at is not None), len(kept))
         for line in new[first:last]:
-            if arrived[line]:
-                arrived[line] -= 1
-            elif line_number(line) not in claimed:
-                kept.insert(place, (-1, line))
-                place += 1
-            elif line_number(line) in map(line_number, old):
+            if added_in_current[line]:
+                added_in_current[line] -= 1
+            elif number_from_index_line(line) not in changed_lessons:
+                kept.insert(position, (-1, line))
+                position += 1
+            elif number_from_index_line(line) in map(number_from_index_line, old):
                 return None
 
     def write(text: str) -> str:
@@ -118,4 +118,4 @@ def merged_lines(before: bytes, after: bytes, current: bytes, *, is_index: bool)
         originals = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)", text + ending)
         return "".join(line + ending if at < 0 else originals[at] for at, line in kept)
 
-    return current if kept == list(enumerate(now)) else edited(current, write)
+    return current if kept == list(enumerate(current_lines)) else edit_text(current, write)

@@ -9,15 +9,15 @@ from lanes.commits import lane_in_trailer
 from lanes.errors import UsageError
 from lanes.git import Git
 from lanes.globs import matches
-from lanes.ownership import SHARED, Territory, owner_of
-from lanes.settings import CONTROL
-from lanes.site import Site
+from lanes.ownership import SHARED_OWNER, PathRules, owner_of
+from lanes.settings import CONTROL_LANE
+from lanes.site import RepoState
 from lanes.text import first_line
 
 DEFAULT_COMMITS = 50
 
 
-class Violation(Struct, frozen=True):
+class OwnershipViolation(Struct, frozen=True):
     """One way in which a commit broke the rules of path ownership."""
 
     kind: Literal["unknown_lane", "other_lane", "unowned"]
@@ -26,22 +26,22 @@ class Violation(Struct, frozen=True):
     owner: str | None = None
 
 
-class Audited(Struct, frozen=True):
+class AuditedCommit(Struct, frozen=True):
     """The result of auditing one commit."""
 
     sha: str
     subject: str
     lane: str | None
     result: Literal["ok", "failed", "no_trailer", "skipped"]
-    violations: tuple[Violation, ...] = ()
+    violations: tuple[OwnershipViolation, ...] = ()
 
 
-def audit(git: Git, site: Site, revisions: str | None) -> list[Audited]:
+def audit_commits(git: Git, repo_state: RepoState, revisions: str | None) -> list[AuditedCommit]:
     """Audit the commits in a range, or else the latest ones. Returns them newest first, without merges."""
     if revisions is None and not git.resolve("HEAD"):
         return []
     wanted = (f"--max-count={DEFAULT_COMMITS}", "HEAD") if revisions is None else ("--end-of-options", revisions)
-    log = git.attempt("log", "-z", "--no-merges", "--format=%H %P%n%B", *wanted, "--")
+    log = git.try_run("log", "-z", "--no-merges", "--format=%H %P%n%B", *wanted, "--")
     if log.status:
         raise UsageError(f"`{revisions}` is no range of commits here; give one like main~20..main")
     entries = [entry.partition("\n") for entry in log.text.split("\0") if entry]
@@ -53,18 +53,18 @@ def audit(git: Git, site: Site, revisions: str | None) -> list[Audited]:
         sha, *parents = ids.split()
         subject, lane = first_line(message), lane_in_trailer(message)
         if is_shallow and not parents:  # it would seem to add every file
-            commits.append(Audited(sha, subject, lane, "skipped"))
+            commits.append(AuditedCommit(sha, subject, lane, "skipped"))
         elif lane is None:
-            commits.append(Audited(sha, subject, lane, "no_trailer"))
+            commits.append(AuditedCommit(sha, subject, lane, "no_trailer"))
         else:
-            violations = _violations(site, lane, paths.get(sha, []))
-            commits.append(Audited(sha, subject, lane, "failed" if violations else "ok", violations))
+            violations = _violations(repo_state, lane, paths.get(sha, []))
+            commits.append(AuditedCommit(sha, subject, lane, "failed" if violations else "ok", violations))
     return commits
 
 
 def _paths_by_commit(git: Git, commits: list[str]) -> dict[str, list[str]]:
-    asked = "".join(f"{commit}\n" for commit in commits).encode()
-    raw = git("diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--no-renames", stdin=asked)
+    commit_lines = "".join(f"{commit}\n" for commit in commits).encode()
+    raw = git("diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--no-renames", stdin=commit_lines)
     paths: dict[str, list[str]] = {}
     fields, commit = iter(raw.split("\0")), ""
     for field in fields:
@@ -75,19 +75,19 @@ def _paths_by_commit(git: Git, commits: list[str]) -> dict[str, list[str]]:
     return paths
 
 
-def _violations(site: Site, lane: str, paths: list[str]) -> tuple[Violation, ...]:
-    if lane == CONTROL:  # also the trailer of the operator's own commits
+def _violations(repo_state: RepoState, lane: str, paths: list[str]) -> tuple[OwnershipViolation, ...]:
+    if lane == CONTROL_LANE:  # also the trailer of the operator's own commits
         return ()
-    if lane not in site.specs:
-        return (Violation("unknown_lane", f"there is no lane `{lane}`"),)
-    return tuple(_trespasses(site.territory(site.specs[lane]), paths))
+    if lane not in repo_state.specs:
+        return (OwnershipViolation("unknown_lane", f"there is no lane `{lane}`"),)
+    return tuple(_path_violations(repo_state.path_rules(repo_state.specs[lane]), paths))
 
 
-def _trespasses(territory: Territory, paths: list[str]) -> Iterator[Violation]:
+def _path_violations(path_rules: PathRules, paths: list[str]) -> Iterator[OwnershipViolation]:
     for path in paths:
-        is_free = matches(path, (*territory.common, *territory.owns.get(territory.lane, ())))
-        owner = SHARED if is_free else owner_of(path, territory.owns, territory.shared)
-        if owner not in (None, SHARED, territory.lane):
-            yield Violation("other_lane", f"{path} belongs to lane {owner}", path, owner)
-        elif owner is None and territory.confined:
-            yield Violation("unowned", f"{path} belongs to no lane", path)
+        is_allowed = matches(path, (*path_rules.common, *path_rules.owns.get(path_rules.lane, ())))
+        owner = SHARED_OWNER if is_allowed else owner_of(path, path_rules.owns, path_rules.shared)
+        if owner not in (None, SHARED_OWNER, path_rules.lane):
+            yield OwnershipViolation("other_lane", f"{path} belongs to lane {owner}", path, owner)
+        elif owner is None and path_rules.is_confined:
+            yield OwnershipViolation("unowned", f"{path} belongs to no lane", path)

@@ -8,7 +8,7 @@ from lanes.pattern import Pattern
 _MARKUP = Pattern(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
-def literal(text: str) -> str:
+def escape_markdown(text: str) -> str:
     """Escape text so that it cannot become a link, an image, HTML, emphasis or a table cell."""
     return _MARKUP.sub(lambda found: f"\\{found[0]}", text)
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 # A process loses a POSIX lock when it closes any descriptor of the file, so it must never reopen one that it holds.
-_held: set[Path] = set()
-_guard = threading.Lock()
+_held_paths: set[Path] = set()
+_mutex = threading.Lock()
 
 
 class Lock:
@@ -20,10 +20,10 @@ class Lock:
         self.path = path
         self._descriptor: int | None = None
 
-    def take(self) -> bool:
+    def try_acquire(self) -> bool:
         """Take the lock if it is free, and return whether it was."""
-        with _guard:
-            if self.path in _held:
+        with _mutex:
+            if self.path in _held_paths:
                 return False
             self.path.parent.mkdir(parents=True, exist_ok=True)
             descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
@@ -33,20 +33,20 @@ class Lock:
                 os.close(descriptor)
                 return False
             self._descriptor = descriptor
-            _held.add(self.path)
+            _held_paths.add(self.path)
             return True
 
     @contextmanager
-    def held(self, patience: float = math.inf, otherwise: Exception | None = None) -> Iterator[None]:
+    def acquired(self, timeout: float = math.inf, timeout_error: Exception | None = None) -> Iterator[None]:
         """Wait for the lock and hold it for the `with` block. Raises `timeout_error`, if given, after `timeout`
         seconds.
 
         It polls, so use it only for a lock that everyone holds briefly.
         """
-        deadline = time.monotonic() + patience
-        while not self.take():
-            if otherwise and time.monotonic() > deadline:
-                raise otherwise
+        deadline = time.monotonic() + timeout
+        while not self.try_acquire():
+            if timeout_error and time.monotonic() > deadline:
+                raise timeout_error
             time.sleep(0.02)
         try:
             yield
@@ -54,16 +54,16 @@ class Lock:
             self.release()
 
     def release(self) -> None:
-        with _guard:
+        with _mutex:
             if self._descriptor is not None:
                 os.close(self._descriptor)
                 self._descriptor = None
-                _held.discard(self.path)
+                _held_paths.discard(self.path)
 
     def is_held(self) -> bool:
         """Return whether any process, this one included, holds the lock."""
-        with _guard:
-            if self.path in _held:
+        with _mutex:
+            if self.path in _held_paths:
                 return True
             try:
                 descriptor = os.open(self.path, os.O_RDONLY)

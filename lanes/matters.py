@@ -4,29 +4,29 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lanes.facts import Examined
+from lanes.facts import EvidenceRecorded
 
 # "halt" covers anything else that needs the operator, such as a stall or an unreadable task.
-Kind = Literal["question", "candidate", "checkpoint", "no_reward", "budget", "claim", "crash", "halt"]
+InboxKind = Literal["question", "candidate", "checkpoint", "no_reward", "budget", "claim", "crash", "halt"]
 
 
-class Matter(Struct, frozen=True):
+class InboxItem(Struct, frozen=True):
     """One thing that waits for the operator, such as a question, a candidate or a crash."""
 
-    kind: Kind
+    kind: InboxKind
     summary: str
     since: float | None
     report: str = ""  # the details: the question's file, the pause's report, or why a done claim failed
     run: str = ""
     number: int = 0  # of that run
     commit: str = ""
-    examined: Examined | None = None
+    evidence: EvidenceRecorded | None = None
     scope: str = ""  # of a budget
-    underway: str = ""  # the name of a signal about it that was sent and is still pending
-    refused: str = ""  # why the latest signal about it was refused
+    pending_signal: str = ""  # the name of a signal about it that was sent and is still pending
+    refusal: str = ""  # why the latest signal about it was refused
 
     @property
-    def gates(self) -> list[str]:
+    def blocking_gates(self) -> list[str]:
         """The names of the gates that held or denied the work."""
-        decisions = self.examined.gates if self.examined else ()
+        decisions = self.evidence.gates if self.evidence else ()
         return list(dict.fromkeys(each.gate for each in decisions if each.decision in ("held", "denied")))

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from lanes.crew import branch_of, lane_of, slot_of
 
-State = Literal[
+WorkerState = Literal[
     "idle",
     "running",
     "verifying",
@@ -62,7 +62,7 @@ class Tokens(Struct, frozen=True):
         return self.input + self.output + self.cache_read + self.cache_write
 
 
-class Count(Struct, frozen=True):
+class RunCount(Struct, frozen=True):
     """The run budget, as a task file writes it: `Run: used / limit`."""
 
     used: int
@@ -85,7 +85,7 @@ class Task(Struct, frozen=True):
     """What a lane's task file says."""
 
     title: str
-    count: Count | None = None  # for a task file that holds its run budget
+    count: RunCount | None = None  # for a task file that holds its run budget
     status: str = ""
     goal: str = ""
     contract: str = ""
@@ -111,7 +111,7 @@ class Persona(Struct, frozen=True):
     history: int = 0  # how many of the lane's latest runs its prompt describes
 
 
-class Notice(Struct, frozen=True):
+class MarkerFile(Struct, frozen=True):
     """A file, or an entry in one, that marks a lane as done, paused, blocked or taken."""
 
     path: str
@@ -119,25 +119,25 @@ class Notice(Struct, frozen=True):
     since: float | None = None
 
 
-class Block(Notice, frozen=True):
+class Block(MarkerFile, frozen=True):
     """A question that stops a lane until the operator answers it, with the agent's best guess."""
 
     question: str = ""
     guess: str = ""
 
 
-class Halt(Struct, frozen=True):
+class BlockRequest(Struct, frozen=True):
     """A block that the engine is to raise itself."""
 
     question: str
     guess: str
     tried: str
     for_budget: bool = False
-    stuck: bool = False  # the lane's runs keep making no progress
-    asks_leave: bool = False  # it asks permission for the next run
+    is_stuck: bool = False  # the lane's runs keep making no progress
+    asks_permission: bool = False  # it asks permission for the next run
 
 
-class Term(Notice, frozen=True, kw_only=True):
+class TimedMarker(MarkerFile, frozen=True, kw_only=True):
     """A marker that expires."""
 
     until: float
@@ -155,11 +155,11 @@ class LaneFiles(Struct, frozen=True):
 
     task: Task | None = None
     block: Block | None = None
-    claim: Notice | None = None  # says that the task is done
-    pause: Notice | None = None
+    claim: MarkerFile | None = None  # says that the task is done
+    pause: MarkerFile | None = None
     lock: SessionLock | None = None
-    taken: Term | None = None  # another runner's marker on the lane; its text says whose
-    not_before: Term | None = None
+    taken_marker: TimedMarker | None = None  # another runner's marker on the lane; its text says whose
+    not_before: TimedMarker | None = None
     problem: str = ""
 
 
@@ -173,7 +173,7 @@ class LanePaths(Struct, frozen=True, kw_only=True):
     done: tuple[str, ...] = ()
     inputs: tuple[str, ...]  # what the operator writes for the agent, and must commit for it to be seen
     notes: tuple[str, ...]  # globs of the loop's own notes, which alone do not count as progress
-    own: tuple[str, ...]  # globs of the lane's own loop files, which it may change whatever `owns` says
+    own_files: tuple[str, ...]  # globs of the lane's own loop files, which it may change whatever `owns` says
     blueprints: tuple[str, ...]  # globs of the files that say what to build and how
     reviewer_writes: tuple[str, ...] = ()  # the files that a verify run may change
     scope: frozenset[str] | None = None  # the ids of the lane's items, in a checklist that lanes share
@@ -187,9 +187,9 @@ class LaneSpec(Struct, frozen=True):
     layout: str
     paths: LanePaths
     owns: tuple[str, ...] = ()
-    oversees: bool = False  # it has no task of its own, and watches over the other lanes
+    is_control_lane: bool = False  # it has no task of its own, and watches over the other lanes
     defaults: dict[str, Any] = {}  # fields of LaneSettings that override its layout's defaults
-    given: dict[str, Any] = {}  # fields that the lane's own files set; they override the top-level settings
+    file_settings: dict[str, Any] = {}  # fields that the lane's own files set; they override the top-level settings
     goal: str = ""  # for a lane whose task file gives no goal
     shares_checklist: bool = False  # its workers claim items, and only a landing ticks one
 
@@ -226,7 +226,7 @@ class PastRun(Struct, frozen=True, kw_only=True):
     persona: str = ""
     commits: tuple[str, ...] = ()  # perhaps abbreviated
     log: str = ""  # a file that holds only this run's output, relative to the root
-    dialect: str = "text"  # of the log
+    log_format: str = "text"  # of the log
     output: str = ""  # what it printed, where one log holds many runs
 
 

@@ -5,13 +5,13 @@
 
 from msgspec import Struct
 
-from lanes.budget import Envelope
+from lanes.budget import BudgetBalance
 from lanes.night import RunRow
-from lanes.text import counted, listed, money
-from lanes.times import span
+from lanes.text import format_count, format_names, format_usd
+from lanes.times import format_duration
 
 
-class Standing(Struct, frozen=True):
+class LaneSummary(Struct, frozen=True):
     """One lane's line in the summary: its state, a description, and when that state began."""
 
     lane: str
@@ -28,14 +28,14 @@ class Leftover(Struct, frozen=True):
     text: str
 
 
-class Morning(Struct, frozen=True, kw_only=True):
+class Summary(Struct, frozen=True, kw_only=True):
     """The lanes' states and the totals of runs and spending since `since`."""
 
     since: float
-    needs_you: tuple[Standing, ...]
-    moving: tuple[Standing, ...]
-    done: tuple[Standing, ...]  # verified as done during the period
-    claimed: tuple[Standing, ...]  # claimed done, but not verified
+    needs_you: tuple[LaneSummary, ...]
+    moving: tuple[LaneSummary, ...]
+    done: tuple[LaneSummary, ...]  # verified as done during the period
+    claimed: tuple[LaneSummary, ...]  # claimed done, but not verified
     runs: int
     landed: tuple[RunRow, ...]
     held: int
@@ -45,40 +45,40 @@ class Morning(Struct, frozen=True, kw_only=True):
     usd: float | None  # None when no run's cost is known
     partial: bool
     estimated: bool
-    envelope: Envelope | None
+    envelope: BudgetBalance | None
     limited_seconds: float
     leftovers: tuple[Leftover, ...]
 
 
-def results(morning: Morning) -> list[tuple[str, str]]:
+def result_parts(summary: Summary) -> list[tuple[str, str]]:
     """Return the runs' results as (text, colour role) pairs, leaving out those with nothing to report."""
     parts = [
-        (f"{len(morning.landed)} landed", "good" if morning.landed else "muted", morning.runs or morning.landed),
-        (f"{counted(len(morning.done), 'lane')} done", "good", morning.done),
-        (f"{len(morning.claimed)} only claimed done", "warn", morning.claimed),
-        (counted(morning.false_claims, "false claim"), "bad", morning.false_claims),
-        (f"{morning.held} held", "warn", morning.held),
-        (f"{morning.red} red", "bad", morning.red),
-        (f"{morning.unverified} unverified", "muted", morning.unverified),
+        (f"{len(summary.landed)} landed", "good" if summary.landed else "muted", summary.runs or summary.landed),
+        (f"{format_count(len(summary.done), 'lane')} done", "good", summary.done),
+        (f"{len(summary.claimed)} only claimed done", "warn", summary.claimed),
+        (format_count(summary.false_claims, "false claim"), "bad", summary.false_claims),
+        (f"{summary.held} held", "warn", summary.held),
+        (f"{summary.red} red", "bad", summary.red),
+        (f"{summary.unverified} unverified", "muted", summary.unverified),
     ]
     return [(text, role) for text, role, shown in parts if shown]
 
 
-def spent_text(morning: Morning) -> str:
-    if morning.usd is None:
+def spent_text(summary: Summary) -> str:
+    if summary.usd is None:
         return "cost unknown"
-    mark = "~" if morning.estimated else ""
-    return f"{mark}{money(morning.usd, partial=morning.partial)} spent"
+    mark = "~" if summary.estimated else ""
+    return f"{mark}{format_usd(summary.usd, partial=summary.partial)} spent"
 
 
-def limited_text(morning: Morning) -> str:
+def limited_text(summary: Summary) -> str:
     """Return the time lost to usage limits, or "" if it is under a second."""
-    return f"{span(morning.limited_seconds)} lost to limits" if morning.limited_seconds >= 1 else ""
+    return f"{format_duration(summary.limited_seconds)} lost to limits" if summary.limited_seconds >= 1 else ""
 
 
-def leftovers_text(morning: Morning) -> list[str]:
+def leftovers_text(summary: Summary) -> list[str]:
     """Return one line for each kind of leftover, naming the lanes that have it."""
     kinds: dict[str, list[str]] = {}
-    for each in morning.leftovers:
+    for each in summary.leftovers:
         kinds.setdefault(each.kind, []).append(each.lane)
-    return [f"{kind}: {listed(list(dict.fromkeys(lanes)), 2)}" for kind, lanes in kinds.items()]
+    return [f"{kind}: {format_names(list(dict.fromkeys(lanes)), 2)}" for kind, lanes in kinds.items()]

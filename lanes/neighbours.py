@@ -11,20 +11,20 @@ from pathlib import Path
 from msgspec import Struct
 
 from lanes.errors import FileError
-from lanes.files import names_in, read_text
+from lanes.files import list_names, read_text
 from lanes.pattern import Pattern
-from lanes.process import MARK
+from lanes.process import SUPERVISOR_ID_VARIABLE
 from lanes.text import one_line
 
 _INTERPRETER = Pattern(r"-?(?:(?:ba|da|z|k|a)?sh|node|nodejs|bun|deno|python[\d.]*)")
 _SHELL = Pattern(r"-?(?:ba|da|z|k|a)?sh")
 # Shell options with which it runs no script file, and those that take the next word as their value.
-_RUNS_NONE = Pattern(r"-[a-zA-Z]*[cns][a-zA-Z]*")
-_TAKES_WORD = Pattern(r"[-+][a-zA-Z]*[oO]|--rcfile|--init-file")
+_NO_SCRIPT_OPTION = Pattern(r"-[a-zA-Z]*[cns][a-zA-Z]*")
+_OPTION_WITH_VALUE = Pattern(r"[-+][a-zA-Z]*[oO]|--rcfile|--init-file")
 _HAS_PROC = Path("/proc/self/cmdline").exists()
 
 
-class Neighbour(Struct, frozen=True, dict=True):
+class ExternalProcess(Struct, frozen=True, dict=True):
     """A process that loop-tui did not start, such as a loop system's own runner."""
 
     pid: int
@@ -37,24 +37,24 @@ class Neighbour(Struct, frozen=True, dict=True):
         return one_line(shlex.join(self.argv), 60)
 
     @cached_property
-    def words(self) -> tuple[str, ...]:
+    def script_argv(self) -> tuple[str, ...]:
         """The command line from the script onwards if an interpreter runs one, or else all of it."""
         if _INTERPRETER.fullmatch(self.argv[0].rpartition("/")[2]):
             for index, word in enumerate(self.argv[1:], 1):
-                if self._is_shell and _RUNS_NONE.fullmatch(word):
+                if self._is_shell and _NO_SCRIPT_OPTION.fullmatch(word):
                     break
-                is_value = _TAKES_WORD.fullmatch(self.argv[index - 1]) if self._is_shell else word == "run"
+                is_value = _OPTION_WITH_VALUE.fullmatch(self.argv[index - 1]) if self._is_shell else word == "run"
                 if not (word.startswith(("-", "+")) or is_value):
                     return self.argv[index:]
         return self.argv
 
     @property
     def program(self) -> str:
-        return Path(self.words[0]).name
+        return Path(self.script_argv[0]).name
 
     @property
     def is_shell_script(self) -> bool:
-        return self._is_shell and self.words != self.argv
+        return self._is_shell and self.script_argv != self.argv
 
     @cached_property
     def script(self) -> Path | None:
@@ -64,7 +64,7 @@ class Neighbour(Struct, frozen=True, dict=True):
             for path in self._open_files():
                 if path.name == self.program:
                     return path
-        return Path(os.path.realpath(self._named)) if self._named else None
+        return Path(os.path.realpath(self._named_path)) if self._named_path else None
 
     def works_in(self, root: Path) -> bool:
         """Return whether the process's working directory is in this repository, and not in one nested inside it."""
@@ -73,17 +73,17 @@ class Neighbour(Struct, frozen=True, dict=True):
         below = (self.cwd, *self.cwd.parents)[: len(self.cwd.parts) - len(root.parts)]
         return not any(os.path.lexists(folder / ".git") for folder in below)
 
-    def runs_script(self, root: Path, name: str, telltale: str = "") -> bool:
+    def runs_script(self, root: Path, name: str, content_pattern: str = "") -> bool:
         """Return whether the process runs this script of the repository, and the script does not call loop-tui.
 
         For a script with a common name, `content_pattern` is a regular expression that its text must contain.
         """
-        return self.script == Path(os.path.realpath(root / name)) and _is_foreign(root, name, telltale)
+        return self.script == Path(os.path.realpath(root / name)) and _is_external_script(root, name, content_pattern)
 
     def variables(self, names: Collection[str]) -> dict[str, str]:
         """Return these variables from the process's environment, as far as it can be read."""
         if _HAS_PROC:
-            pairs = (entry.partition("=") for entry in _proc_file(self.pid, "environ", -1).split("\0"))
+            pairs = (entry.partition("=") for entry in _read_proc_file(self.pid, "environ", -1).split("\0"))
             return {name: value for name, _, value in pairs if name in names}
         import psutil
 
@@ -92,7 +92,7 @@ class Neighbour(Struct, frozen=True, dict=True):
         except psutil.Error:
             return {}
 
-    def started(self) -> float | None:
+    def start_time(self) -> float | None:
         import psutil
 
         try:
@@ -100,9 +100,9 @@ class Neighbour(Struct, frozen=True, dict=True):
         except psutil.Error:
             return None
 
-    def parent(self) -> int | None:
+    def parent_pid(self) -> int | None:
         if _HAS_PROC:
-            fields = _proc_file(self.pid, "stat").rpartition(")")[2].split()
+            fields = _read_proc_file(self.pid, "stat").rpartition(")")[2].split()
             return int(fields[1]) if fields else None
         import psutil
 
@@ -113,9 +113,9 @@ class Neighbour(Struct, frozen=True, dict=True):
 
     def has_script_in(self, root: Path) -> bool:
         """Return whether the process interprets a script that is in `root`, or is named by a symlink in `root`."""
-        if self.words == self.argv:
+        if self.script_argv == self.argv:
             return False
-        link = self._named and Path(os.path.realpath(self._named.parent))
+        link = self._named_path and Path(os.path.realpath(self._named_path.parent))
         return any(path and path.is_relative_to(root) for path in (self.script, link))
 
     @property
@@ -123,22 +123,22 @@ class Neighbour(Struct, frozen=True, dict=True):
         return bool(_SHELL.fullmatch(self.argv[0].rpartition("/")[2]))
 
     @property
-    def _named(self) -> Path | None:
+    def _named_path(self) -> Path | None:
         """The path of the program or script as the command line gives it, or None if it cannot be derived.
 
         A bare name is looked up on PATH, and so gives None, unless it is an interpreter's argument.
         """
-        word = self.words[0]
+        word = self.script_argv[0]
         if word.startswith(("/dev/fd/", "/dev/std", "/proc/")):  # these would resolve to our own process's files
             return None
         if word.startswith("/"):
             return Path(word)
-        return self.cwd / word if self.cwd and ("/" in word or self.words != self.argv) else None
+        return self.cwd / word if self.cwd and ("/" in word or self.script_argv != self.argv) else None
 
     def _open_files(self) -> list[Path]:
         if _HAS_PROC:
             folder, links = Path(f"/proc/{self.pid}/fd"), []
-            for name in names_in(folder):
+            for name in list_names(folder):
                 with suppress(OSError):
                     links.append(str((folder / name).readlink()))
             # Git replaces a file that it updates, and the shell keeps reading the old one.
@@ -151,42 +151,42 @@ class Neighbour(Struct, frozen=True, dict=True):
             return []
 
 
-def neighbours_of(root: Path) -> list[Neighbour]:
+def find_external_processes(root: Path) -> list[ExternalProcess]:
     """Return the processes whose working directory or script is in the repository, or whose command line names it.
 
     Processes that a supervisor started are left out, and so is a subshell of a listed shell.
     """
-    inside, found = f"{root}/", {}
-    for pid, argv, cwd in _processes():
-        near = f"{cwd}/".startswith(inside) or any(inside in word for word in argv[:4])
-        if argv and pid != os.getpid() and (near or _INTERPRETER.fullmatch(argv[0].rpartition("/")[2])):
-            process = Neighbour(pid, tuple(argv), Path(cwd) if cwd else None)
-            if near or _has_script_in(process, root):
+    root_prefix, found = f"{root}/", {}
+    for pid, argv, cwd in _list_processes():
+        is_in_repo = f"{cwd}/".startswith(root_prefix) or any(root_prefix in word for word in argv[:4])
+        if argv and pid != os.getpid() and (is_in_repo or _INTERPRETER.fullmatch(argv[0].rpartition("/")[2])):
+            process = ExternalProcess(pid, tuple(argv), Path(cwd) if cwd else None)
+            if is_in_repo or _has_script_in(process, root):
                 found[pid] = process
-    parents = {pid: found.get(process.parent() or 0) for pid, process in found.items()}
-    ours = {pid for pid, process in found.items() if process.variables([MARK])}
+    parents = {pid: found.get(process.parent_pid() or 0) for pid, process in found.items()}
+    ours = {pid for pid, process in found.items() if process.variables([SUPERVISOR_ID_VARIABLE])}
     # A child may have been given an empty environment.
     while children := {pid for pid, parent in parents.items() if parent and parent.pid in ours} - ours:
         ours |= children
-    copies = {pid for pid, parent in parents.items() if parent and parent.argv == found[pid].argv}
-    return [process for pid, process in found.items() if pid not in ours and pid not in copies]
+    subshells = {pid for pid, parent in parents.items() if parent and parent.argv == found[pid].argv}
+    return [process for pid, process in found.items() if pid not in ours and pid not in subshells]
 
 
 # A process never changes its script. Without the cache, every refresh would resolve each interpreter's symlinks.
-_has_script_in = lru_cache(1024)(Neighbour.has_script_in)
+_has_script_in = lru_cache(1024)(ExternalProcess.has_script_in)
 
 
-def _is_foreign(root: Path, name: str, telltale: str) -> bool:
+def _is_external_script(root: Path, name: str, content_pattern: str) -> bool:
     """Return whether the script matches `content_pattern` and has not been changed to call `loop-tui run`."""
     try:
         text = read_text(root, name)
     except FileError:
-        return not telltale
+        return not content_pattern
     calls_us = re.search(r"(?m)^[^#\n]*\bloop-tui\b.*\brun\b", text or "")
-    return text is not None and bool(re.search(telltale, text)) and not calls_us
+    return text is not None and bool(re.search(content_pattern, text)) and not calls_us
 
 
-def _processes() -> list[tuple[int, list[str], str]]:
+def _list_processes() -> list[tuple[int, list[str], str]]:
     """Return the pid, arguments and working directory of every process."""
     if not _HAS_PROC:
         import psutil
@@ -195,8 +195,8 @@ def _processes() -> list[tuple[int, list[str], str]]:
         return [(each["pid"], each["cmdline"] or [], each["cwd"] or "") for each in listed]
     # Every command and every screen refresh calls this, and /proc is several times faster than psutil.
     kernel = _kernel_threads()
-    pids = (int(name) for name in names_in(Path("/proc")) if name.isdigit() and name not in kernel)
-    return list(map(_from_proc, sorted(pids)))
+    pids = (int(name) for name in list_names(Path("/proc")) if name.isdigit() and name not in kernel)
+    return list(map(_read_process, sorted(pids)))
 
 
 def _kernel_threads() -> set[str]:
@@ -204,19 +204,19 @@ def _kernel_threads() -> set[str]:
 
     In a container, process 2 is an ordinary process, and the result is empty.
     """
-    is_kernel = _proc_file(2, "stat").startswith("2 (kthreadd) S 0 ")
-    return set(_proc_file(2, "task/2/children", -1).split() if is_kernel else ())
+    is_kernel = _read_proc_file(2, "stat").startswith("2 (kthreadd) S 0 ")
+    return set(_read_proc_file(2, "task/2/children", -1).split() if is_kernel else ())
 
 
-def _from_proc(pid: int) -> tuple[int, list[str], str]:
-    argv = [word for word in _proc_file(pid, "cmdline").split("\0") if word]
+def _read_process(pid: int) -> tuple[int, list[str], str]:
+    argv = [word for word in _read_proc_file(pid, "cmdline").split("\0") if word]
     try:
         return pid, argv, os.readlink(f"/proc/{pid}/cwd") if argv else ""  # noqa: PTH115
     except OSError:
         return pid, argv, ""
 
 
-def _proc_file(pid: int, name: str, size: int = 8192) -> str:
+def _read_proc_file(pid: int, name: str, size: int = 8192) -> str:
     try:
         with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
             return os.fsdecode(file.read(size))

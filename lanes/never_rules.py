@@ -5,14 +5,14 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from lanes.card import instruction_files, without_card
+from lanes.card import instruction_files, without_instructions_block
 from lanes.files import read_text
 from lanes.pattern import Pattern
 
-_RUNNING = "run|execute|invoke"
-_USING = "use|call|do"
-_CHANGING = "edit|hand-edit|modify|change|touch|alter|update|rewrite|write|overwrite|delete|remove|commit|read"
-_VERB = f"(?:{_RUNNING}|{_USING}|{_CHANGING})"
+_RUN_VERBS = "run|execute|invoke"
+_USE_VERBS = "use|call|do"
+_CHANGE_VERBS = "edit|hand-edit|modify|change|touch|alter|update|rewrite|write|overwrite|delete|remove|commit|read"
+_VERB = f"(?:{_RUN_VERBS}|{_USE_VERBS}|{_CHANGE_VERBS})"
 _FILLER = (
     "ever|manually|directly|the|a|an|any|anything|files?|folder|directory|command|generated|bare|in|inside|under|to"
 )
@@ -35,19 +35,21 @@ _TOOLS = Pattern(
 )
 
 
-def never_rules(root: Path) -> list[str]:
+def read_never_rules(root: Path) -> list[str]:
     """Return the commands and paths that the repository's instruction files forbid, ignoring our own block."""
-    texts = (without_card(read_text(root, name) or "") for name in instruction_files(root))
-    return list(dict.fromkeys(rule for text in texts for rule in rules_in(text)))
+    texts = (without_instructions_block(read_text(root, name) or "") for name in instruction_files(root))
+    return list(dict.fromkeys(rule for text in texts for rule in parse_never_rules(text)))
 
 
-def rules_in(text: str) -> Iterator[str]:
+def parse_never_rules(text: str) -> Iterator[str]:
     """Yield each command or path that the text forbids unconditionally."""
     for statement in _statements(text):
         for rule in _RULE.finditer(statement):
             if not _CONDITION.search(rule["rest"]):
                 names = (name.strip() for name in re.findall("`([^`]+)`", rule["names"]))
-                yield from (name for name in names if name.isprintable() and _is_named(name, rule["verbs"] or ""))
+                yield from (
+                    name for name in names if name.isprintable() and _is_command_or_path(name, rule["verbs"] or "")
+                )
 
 
 def _statements(text: str) -> Iterator[str]:
@@ -63,13 +65,13 @@ def _statements(text: str) -> Iterator[str]:
         yield f"never {words}" if bullet and under_never else words
 
 
-def _is_named(name: str, verbs: str) -> bool:
+def _is_command_or_path(name: str, verbs: str) -> bool:
     """Return whether the name is a command or a path that fits the verbs, and not a piece of code."""
     if not name or re.search(r"[()<>{}=]", name):
         return False
     program, *arguments = name.split()
-    if re.search(rf"\b(?:{_CHANGING})\b", verbs, re.IGNORECASE):
+    if re.search(rf"\b(?:{_CHANGE_VERBS})\b", verbs, re.IGNORECASE):
         return not arguments and bool(re.search(r"[/.*]|file$", name))
-    if re.search(rf"\b(?:{_RUNNING})\b", verbs, re.IGNORECASE):
+    if re.search(rf"\b(?:{_RUN_VERBS})\b", verbs, re.IGNORECASE):
         return not program.startswith("-")
     return bool(_PROGRAM.fullmatch(program) and (_TOOLS.fullmatch(program) or "/" in program or shutil.which(program)))

@@ -2,30 +2,30 @@
 
 import shutil
 
-from lanes.card import BEGIN, INSTRUCTION_FILES, instruction_files, with_card
+from lanes.card import BEGIN_MARKER, INSTRUCTION_FILES, instruction_files, with_instructions_block
 from lanes.files import read_text, write_bytes
-from lanes.new_files import NewFiles
+from lanes.new_files import InitWriter
 
 
-def add_card(files: NewFiles, card: str, *, renew: bool) -> None:
+def add_operating_card(files: InitWriter, card: str, *, renew: bool) -> None:
     """Append the card to an instruction file, creating the file if there is none.
 
     A card that is already there is replaced only with `renew`, after a backup.
     """
     names = instruction_files(files.root)
     if not names:
-        if not any(files.write(name, with_card(b"", card).decode()) for name in INSTRUCTION_FILES):
+        if not any(files.write(name, with_instructions_block(b"", card).decode()) for name in INSTRUCTION_FILES):
             files.remarks.append("wrote no operating card: CLAUDE.md and AGENTS.md are no files of this repository")
         return
-    holder = next((name for name in names if BEGIN in (read_text(files.root, name) or "")), None)
-    path = files.root / (holder or names[0])
+    file_with_card = next((name for name in names if BEGIN_MARKER in (read_text(files.root, name) or "")), None)
+    path = files.root / (file_with_card or names[0])
     old = path.read_bytes()
-    new = with_card(old, card)
-    if holder is None:
+    new = with_instructions_block(old, card)
+    if file_with_card is None:
         with path.open("ab") as file:
             file.write(new[len(old) :])
         files.remarks.append(f"added the operating card to {names[0]}")
     elif renew and new != old:
-        shutil.copy2(path, files.place_to_save(holder))
+        shutil.copy2(path, files.prepare_backup_path(file_with_card))
         write_bytes(path, new)
-        files.remarks.append(f"renewed the operating card in {holder}")
+        files.remarks.append(f"renewed the operating card in {file_with_card}")

@@ -10,7 +10,7 @@ from pathlib import Path
 from lanes.repo import Repo
 
 
-class NewFiles:
+class InitWriter:
     """Creates and moves files for `init`, and collects the paths written and the remarks to show the operator."""
 
     def __init__(self, repo: Repo) -> None:
@@ -19,20 +19,20 @@ class NewFiles:
         self.remarks: list[str] = []
 
     @cached_property
-    def _saved(self) -> Path:
+    def _backup_dir(self) -> Path:
         self.repo.make_state_dir()
         folder = self.repo.state_dir / "saved"
         folder.mkdir(exist_ok=True)
         return Path(tempfile.mkdtemp(prefix=time.strftime("init-%Y%m%d-%H%M%S-", time.gmtime()), dir=folder))
 
-    def place_to_save(self, name: str) -> Path:
+    def prepare_backup_path(self, name: str) -> Path:
         """Return the path for a backup of `name`, create its folder, and add a remark. The caller writes the
         backup.
         """
-        place = self._saved / name
-        place.parent.mkdir(parents=True, exist_ok=True)
-        self.remarks.append(f"saved {name} as {place}")
-        return place
+        backup_path = self._backup_dir / name
+        backup_path.parent.mkdir(parents=True, exist_ok=True)
+        self.remarks.append(f"saved {name} as {backup_path}")
+        return backup_path
 
     def write(self, name: str, text: str, *, replace: bool = False) -> bool:
         """Create a file and return whether it was written.
@@ -41,7 +41,7 @@ class NewFiles:
         """
         path, data = self.root / name, text.encode(errors="replace")
         if replace and lexists(path) and not (path.is_file() and path.read_bytes() == data):
-            shutil.move(path, self.place_to_save(name))
+            shutil.move(path, self.prepare_backup_path(name))
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with path.open("xb") as file:

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from lanes.errors import FileError, UsageError
-from lanes.files import decode, edited, line_end, read_bytes, read_text
-from lanes.knowledge_edits import appended
-from lanes.new_files import NewFiles
+from lanes.files import decode, edit_text, line_end, read_bytes, read_text
+from lanes.knowledge_edits import append_lines
+from lanes.new_files import InitWriter
 from lanes.settings import LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES
 from lanes.text import one_line
-from lanes.yaml_tree import Node, parse_yaml
+from lanes.yaml_tree import YamlNode, parse_yaml
 
 
-def add_setting(files: NewFiles, key: str, values: Sequence[str]) -> bool:
+def add_setting(files: InitWriter, key: str, values: Sequence[str]) -> bool:
     """Append a top-level list setting. Return False if the key exists or the file cannot take another line."""
     name, line = SETTINGS_FILES[0], setting_line(key, values) + "\n"
     if files.write(name, line):
@@ -24,7 +24,7 @@ def add_setting(files: NewFiles, key: str, values: Sequence[str]) -> bool:
     if not _can_append(read_text(files.root, name) or "", line):
         return False
     path = files.root / name
-    path.write_bytes(appended(path.read_bytes(), line))
+    path.write_bytes(append_lines(path.read_bytes(), line))
     files.written.append(name)
     return True
 
@@ -35,7 +35,7 @@ def setting_line(key: str, values: Sequence[str]) -> str:
     return f"{key}: {json.dumps(list(values), ensure_ascii=False)}"
 
 
-def require_new_lane(name: str, check: str, taken: Collection[str]) -> None:
+def validate_new_lane(name: str, check: str, taken: Collection[str]) -> None:
     """Raise UsageError if the lane name is invalid or taken, or if the check is not one printable line."""
     if not re.fullmatch(LANE_NAME, name):
         raise UsageError(f"`{one_line(name, 60)}`: {LANE_NAME_RULE}")
@@ -52,16 +52,16 @@ def with_lane_checks(root: Path, lane: str, checks: Sequence[str]) -> bytes:
     """
     name = SETTINGS_FILES[0]
     data = read_bytes(root, name) or b""
-    wanted = _plain(parse_yaml(decode(data), name)) or {}
-    wanted["lanes"] = {**(wanted.get("lanes") or {}), lane: {"checks": list(checks)}}
-    for attempt in _placings(data, lane, setting_line("checks", checks)):
+    expected = _to_builtins(parse_yaml(decode(data), name)) or {}
+    expected["lanes"] = {**(expected.get("lanes") or {}), lane: {"checks": list(checks)}}
+    for attempt in _insertion_candidates(data, lane, setting_line("checks", checks)):
         with suppress(FileError):
-            if _plain(parse_yaml(decode(attempt), name)) == wanted:
+            if _to_builtins(parse_yaml(decode(attempt), name)) == expected:
                 return attempt
     raise FileError(name, "has no place where a lane's check can be added; leave the check out, and set it there")
 
 
-def _placings(data: bytes, lane: str, setting: str) -> Iterator[bytes]:
+def _insertion_candidates(data: bytes, lane: str, setting: str) -> Iterator[bytes]:
     """Yield versions of the file with the lane's setting inserted, one for each YAML style that it may use."""
 
     def after(pattern: str, addition: str) -> bytes:
@@ -69,9 +69,9 @@ def _placings(data: bytes, lane: str, setting: str) -> Iterator[bytes]:
             ended = addition.replace("\n", line_end(text))
             return re.sub(pattern, lambda found: found[0] + ended, text, count=1, flags=re.MULTILINE)
 
-        return edited(data, edit)
+        return edit_text(data, edit)
 
-    yield appended(data, f"lanes:\n  {lane}:\n    {setting}\n")
+    yield append_lines(data, f"lanes:\n  {lane}:\n    {setting}\n")
     for indent in ("  ", "    ", " ", "   "):
         yield after(r"^lanes:[^\r\n]*", f"\n{indent}{lane}:\n{indent * 2}{setting}")
     entry = f'"{lane}": {{{setting.replace("checks", json.dumps("checks"), 1)}}}'
@@ -79,11 +79,11 @@ def _placings(data: bytes, lane: str, setting: str) -> Iterator[bytes]:
     yield after(r"^\s*\{", f'"lanes": {{{entry}}}, ')
 
 
-def _plain(node: Node) -> Any:
+def _to_builtins(node: YamlNode) -> Any:
     """Convert a YAML node to plain dicts, lists and scalars."""
     if isinstance(node.value, dict):
-        return {key: _plain(child) for key, child in node.value.items()}
-    return list(map(_plain, node.value)) if isinstance(node.value, list) else node.value
+        return {key: _to_builtins(child) for key, child in node.value.items()}
+    return list(map(_to_builtins, node.value)) if isinstance(node.value, list) else node.value
 
 
 def _can_append(settings: str, line: str) -> bool:
@@ -92,7 +92,7 @@ def _can_append(settings: str, line: str) -> bool:
     They do not if the key is already there, or if the file is indented or in braces.
     """
     try:
-        parse_yaml(appended(settings.encode(), line).decode(), "")
+        parse_yaml(append_lines(settings.encode(), line).decode(), "")
     except FileError:
         return False
     return True

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from lanes.model import Outcome, State, Verdict
+from lanes.model import Outcome, Verdict, WorkerState
 from lanes.reward import Reward
 
 
@@ -30,19 +30,19 @@ class RunRow(Struct, frozen=True, kw_only=True):
     verified: bool = True  # False for an external runner's run
 
 
-class Wait(Struct, frozen=True):
+class WaitPeriod(Struct, frozen=True):
     """A period in which a started lane made no run."""
 
     lane: str
-    state: State  # waiting, limited or paused
+    state: WorkerState  # waiting, limited or paused
     reason: str
     start: float
     end: float | None
 
 
-class Night(Struct, frozen=True):
+class RunTimeline(Struct, frozen=True):
     """The runs and waits since `since`."""
 
     since: float
     runs: tuple[RunRow, ...] = ()  # those that were active or got a verdict in the period, oldest first
-    waits: tuple[Wait, ...] = ()
+    waits: tuple[WaitPeriod, ...] = ()

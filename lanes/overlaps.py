@@ -5,7 +5,7 @@ from itertools import combinations, product
 
 from msgspec import Struct
 
-from lanes.globs import intersect
+from lanes.globs import globs_intersect
 from lanes.layouts import LAYOUTS
 from lanes.model import LaneSpec
 
@@ -20,20 +20,22 @@ class Overlap(Struct, frozen=True):
         return f"lane {self.lanes[0]}'s `{self.globs[0]}` overlaps lane {self.lanes[1]}'s `{self.globs[1]}`"
 
 
-def clashes_of(specs: Iterable[LaneSpec]) -> list[Overlap]:
+def forbidden_overlaps(specs: Iterable[LaneSpec]) -> list[Overlap]:
     """Return the overlaps that are errors: all except those within a layout that allows them."""
     pairs = combinations(specs, 2)
-    rivals = (
-        (one, other) for one, other in pairs if not (one.layout == other.layout and LAYOUTS[one.layout].may_overlap)
+    exclusive_pairs = (
+        (one, other)
+        for one, other in pairs
+        if not (one.layout == other.layout and LAYOUTS[one.layout].lanes_may_overlap)
     )
-    return [overlap for pair in rivals for overlap in overlaps(pair)]
+    return [overlap for pair in exclusive_pairs for overlap in find_overlaps(pair)]
 
 
-def overlaps(specs: Iterable[LaneSpec]) -> list[Overlap]:
+def find_overlaps(specs: Iterable[LaneSpec]) -> list[Overlap]:
     """Return each pair of globs, owned by two different lanes, that some path would match."""
     return [
         Overlap((one.name, other.name), globs)
         for one, other in combinations(specs, 2)
         for globs in product(one.owns, other.owns)
-        if intersect(*globs)
+        if globs_intersect(*globs)
     ]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lanes.files import read_text
 from lanes.pattern import Pattern
-from lanes.secret_shapes import secrets_in
+from lanes.secret_shapes import find_secrets
 
 DENYLIST = "private_denylist.local.txt"
 DENYLISTS = tuple(f"{folder}{DENYLIST}" for folder in (".b3ehive/looper/", ".cron/looper/", ".cron/", ".ops/", ""))
@@ -22,10 +22,12 @@ _LOCAL_PATH = Pattern(
     rf"{_START}(?:/(?:home|Users|root|mnt|media|Volumes|private|tmp|var|opt|srv|data|workspaces?)/(?=[\w.])"
     rf"|~[\w-]*/(?=[\w.])|[A-Za-z]:[\\/](?=[\w\\])|\\\\\w[\w.-]+\\(?=\w)){_REST}"
 )
-_ADDRESS = Pattern(r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?!example\.)(?:[A-Za-z][\w-]{0,62}\.){1,6}[A-Za-z]{2,24}\b")
+_EMAIL_ADDRESS = Pattern(
+    r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?!example\.)(?:[A-Za-z][\w-]{0,62}\.){1,6}[A-Za-z]{2,24}\b"
+)
 _KEY_BLOCK = Pattern(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----).)*(?:-----END.*?-----)?", re.S)
 # User and machine names that identify nobody, and that any report may use as ordinary words.
-_IMPERSONAL = Pattern(
+_GENERIC_NAME = Pattern(
     r"root|users?|admin|runner|ubuntu|debian|localhost|build|test|agent|worker|node|main|master|loop(?:er)?|.{0,2}"
     r"|dev|app|work|code|docker|sandbox|server",
     re.IGNORECASE,
@@ -42,7 +44,7 @@ class Leak(NamedTuple):
     end: int
 
 
-def leaks(text: str, root: Path) -> list[Leak]:
+def find_leaks(text: str, root: Path) -> list[Leak]:
     """Return the leaks in the text, in order, merging those that overlap."""
     ends = [found.end() for found in re.finditer("\n", text)]
     found: list[Leak] = []
@@ -54,11 +56,11 @@ def leaks(text: str, root: Path) -> list[Leak]:
     return found
 
 
-def sanitised(text: str, root: Path) -> str:
+def mask_leaks(text: str, root: Path) -> str:
     """Return the text with paths in the repository made relative, and other leaks replaced by a word in brackets."""
     text = re.sub(rf"{_START}{re.escape(str(root))}/(?=[\w.])", "", text)
     parts, at = [], 0
-    for leak in leaks(text, root):
+    for leak in find_leaks(text, root):
         parts += [text[at : leak.start], _MASKS.get(leak.kind, "[private]")]
         at = leak.end
     return "".join([*parts, text[at:]])
@@ -67,23 +69,25 @@ def sanitised(text: str, root: Path) -> str:
 def _spans(text: str, root: Path) -> Iterator[tuple[int, int, str]]:
     for pattern, kind in _patterns(text, root):
         yield from ((*found.span(), kind) for found in pattern.finditer(text) if found[0])
-    yield from ((*block.span(), "a private key") for block in _KEY_BLOCK.finditer(text) if secrets_in(block[0]))
+    yield from ((*block.span(), "a private key") for block in _KEY_BLOCK.finditer(text) if find_secrets(block[0]))
 
 
 def _patterns(text: str, root: Path) -> Iterator[tuple[re.Pattern[str], str]]:
-    for secret, kind in secrets_in(text).items():
+    for secret, kind in find_secrets(text).items():
         yield re.compile(re.escape(secret)), kind
     yield _LOCAL_PATH.compiled, "an absolute local path"
     for folder in {str(root), os.environ.get("HOME", "").rstrip("/")} - {"", "/"}:
         yield re.compile(rf"{_START}{re.escape(folder)}(?![\w-]){_REST}"), "an absolute local path"
-    yield _ADDRESS.compiled, "an e-mail address"
+    yield _EMAIL_ADDRESS.compiled, "an e-mail address"
     for name, kind in _own_names():
-        if not _IMPERSONAL.fullmatch(name):
+        if not _GENERIC_NAME.fullmatch(name):
             yield re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", re.IGNORECASE), kind
     for name in DENYLISTS:
         for number, line in enumerate((read_text(root, name) or "").split("\n"), 1):
             if line.strip() and not line.lstrip().startswith("#"):
-                yield from ((each, f"what line {number} of {DENYLIST} names") for each in _readings(line.strip()))
+                yield from (
+                    (each, f"what line {number} of {DENYLIST} names") for each in _denylist_patterns(line.strip())
+                )
 
 
 def _own_names() -> Iterator[tuple[str, str]]:
@@ -93,7 +97,7 @@ def _own_names() -> Iterator[tuple[str, str]]:
     yield from ((name, "the machine's name") for name in (machine, machine.partition(".")[0]))
 
 
-def _readings(pattern: str) -> Iterator[re.Pattern[str]]:
+def _denylist_patterns(pattern: str) -> Iterator[re.Pattern[str]]:
     """Yield a denylist line as a literal pattern, and also as a regular expression if it is a valid one."""
     yield re.compile(re.escape(pattern), re.IGNORECASE)
     with suppress(re.error, OverflowError, RecursionError):

@@ -6,33 +6,33 @@ from pathlib import Path
 
 from msgspec import Struct
 
-MARK = "LOOP_TUI_SHIFT"  # in the environment of every process that a supervisor starts
+SUPERVISOR_ID_VARIABLE = "LOOP_TUI_SHIFT"  # in the environment of every process that a supervisor starts
 
 
-class Process(Struct, frozen=True):
+class ProcessId(Struct, frozen=True):
     """A pid with a token for its start time, which together identify one process."""
 
     pid: int
     started: str
 
     @classmethod
-    def of(cls, pid: int) -> "Process":
+    def of(cls, pid: int) -> "ProcessId":
         """Identify the process that has this pid now. If there is none, the result is never alive."""
-        return cls(pid, _start_of(pid) or "ended")
+        return cls(pid, _start_token(pid) or "ended")
 
     def is_alive(self) -> bool:
-        return _start_of(self.pid) == self.started
+        return _start_token(self.pid) == self.started
 
 
-ELSEWHERE = Process(0, "elsewhere")  # on another machine, so never alive here
+REMOTE_PROCESS = ProcessId(0, "elsewhere")  # on another machine, so never alive here
 
 
 @cache
-def _boot() -> str:
+def _boot_id() -> str:
     return Path("/proc/sys/kernel/random/boot_id").read_text()[:8]
 
 
-def _start_of(pid: int) -> str | None:
+def _start_token(pid: int) -> str | None:
     """Return a token for the process's start time, or None if it has ended, even if it is not yet reaped."""
     if sys.platform == "linux":
         try:
@@ -40,7 +40,7 @@ def _start_of(pid: int) -> str | None:
             fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
         except OSError:
             return None
-        return None if not fields or fields[0] in (b"Z", b"X") else f"{_boot()}/{int(fields[19])}"
+        return None if not fields or fields[0] in (b"Z", b"X") else f"{_boot_id()}/{int(fields[19])}"
 
     import psutil
 

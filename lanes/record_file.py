@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from lanes.errors import FileError
-from lanes.record_copy import RecordCopy
+from lanes.record_copy import RecordBackup
 from lanes.repo import Repo
 from lanes.text import one_line
 
@@ -34,22 +34,22 @@ MIGRATIONS = (
 _SIGNS_OF_DAMAGE = ("no such table", "no such column", "Could not decode", "unsupported file format")
 
 
-class Damaged(FileError):
+class RecordDamaged(FileError):
     """The record's database is corrupt, empty or missing, and must be rebuilt."""
 
     def __init__(self, path: object, cause: str) -> None:
         super().__init__(path, f"{cause}; `loop-tui run` sets it aside and rebuilds it")
 
 
-class RecordFile:
+class RecordDatabase:
     """The record's SQLite database. It connects on first use, and again if the file is replaced."""
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self.path = repo.state_dir / "record.db"
-        self.copy = RecordCopy(repo.state_dir)
+        self.backup = RecordBackup(repo.state_dir)
         # Created by whoever runs into damage, because a quick check may not find it again.
-        self.suspicion = repo.state_dir / "record.suspect"
+        self.suspect_marker = repo.state_dir / "record.suspect"
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
 
@@ -70,18 +70,18 @@ class RecordFile:
         self.query("BEGIN IMMEDIATE")
         assert self._connection
         try:
-            _upgrade(self._connection, self._check_version(self._connection))
+            _migrate(self._connection, self._check_version(self._connection))
             yield
             self.query("COMMIT")
         finally:
             if self._connection and self._connection.in_transaction:
                 self._connection.rollback()
 
-    def damaged(self, cause: str) -> Damaged:
+    def flag_damage(self, cause: str) -> RecordDamaged:
         """Mark the record as suspect, and return the error for the caller to raise."""
         with suppress(OSError):
-            self.suspicion.touch()
-        return Damaged(self.path, cause)
+            self.suspect_marker.touch()
+        return RecordDamaged(self.path, cause)
 
     def query(self, sql: str, *values: object) -> list[Any]:
         """Run one SQL statement and return its rows, or none if there is no database yet."""
@@ -89,10 +89,10 @@ class RecordFile:
             connection = self._connect()
             return connection.execute(sql, values).fetchall() if connection else []
         except UnicodeDecodeError as error:  # SQLite's error message quoted damaged bytes
-            raise self.damaged("its schema cannot be read") from error
+            raise self.flag_damage("its schema cannot be read") from error
         except sqlite3.Error as error:
             if type(error) is sqlite3.DatabaseError or str(error).startswith(_SIGNS_OF_DAMAGE):
-                raise self.damaged(f"the record is damaged ({one_line(str(error), 80)})") from error
+                raise self.flag_damage(f"the record is damaged ({one_line(str(error), 80)})") from error
             raise FileError(self.path, f"the record cannot be used: {error}") from error
 
     def _connect(self) -> sqlite3.Connection | None:
@@ -102,8 +102,8 @@ class RecordFile:
         if inode != self._inode:
             self.close()
         # Look for the database again after the backup: another process may have just created both, in that order.
-        if not inode and self.copy.size() and not self.path.exists():
-            raise Damaged(self.path, "the record is missing")
+        if not inode and self.backup.size() and not self.path.exists():
+            raise RecordDamaged(self.path, "the record is missing")
         if self._connection is None and inode:
             connection = sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
             self._check_version(connection)
@@ -114,7 +114,7 @@ class RecordFile:
     def _check_version(self, connection: sqlite3.Connection) -> int:
         version: int = connection.execute("PRAGMA user_version").fetchone()[0]
         if version < 1:
-            raise Damaged(self.path, "the record is empty")
+            raise RecordDamaged(self.path, "the record is empty")
         if version > len(MIGRATIONS):
             raise FileError(self.path, f"was written by a newer loop-tui (format {version}); upgrade to read it")
         return version
@@ -122,21 +122,21 @@ class RecordFile:
     def _create(self) -> None:
         """Build the database under a temporary name and link it into place, so that no one sees it half made."""
         self.repo.make_state_dir()
-        draft = self.path.with_name(f"record-{uuid.uuid4().hex}.tmp")
+        temporary = self.path.with_name(f"record-{uuid.uuid4().hex}.tmp")
         try:
-            with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
-                _upgrade(connection, 0)
+            with closing(sqlite3.connect(temporary, isolation_level=None)) as connection:
+                _migrate(connection, 0)
                 connection.execute("PRAGMA journal_mode = WAL")
-            os.link(draft, self.path)
+            os.link(temporary, self.path)
         except FileExistsError:
             pass
         except sqlite3.Error as error:
             raise FileError(self.path, f"cannot be created: {error}") from error
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
 
 
-def _upgrade(connection: sqlite3.Connection, version: int) -> None:
+def _migrate(connection: sqlite3.Connection, version: int) -> None:
     for number, script in enumerate(MIGRATIONS[version:], version + 1):
         for statement in script.split(";"):
             connection.execute(statement)

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from lanes.errors import UsageError
-from lanes.files import read_text, signature
+from lanes.files import file_signature, read_text
 from lanes.git import Git, git_dir_of
 
 
@@ -60,13 +60,13 @@ class Repo:
         """Return the branch that is checked out, or None for a detached HEAD."""
         head = (read_text(self.git_dir, "HEAD") or "").strip()
         if head.endswith("/.invalid"):  # refs are kept in a reftable
-            head = "ref: " + self.git.attempt("symbolic-ref", "--quiet", "HEAD").text
+            head = "ref: " + self.git.try_run("symbolic-ref", "--quiet", "HEAD").text
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else None
 
     def branch_signature(self, branch: str) -> Hashable:
         """Return a value that changes when the branch moves, without starting git."""
         names = (f"refs/heads/{branch}", "packed-refs", "reftable/tables.list")
-        return branch, *(signature(f"{self.common_dir}/{name}") for name in names)
+        return branch, *(file_signature(f"{self.common_dir}/{name}") for name in names)
 
     def exclude(self, patterns: Iterable[str]) -> None:
         """Add ignore patterns to `info/exclude`, so that no tracked file has to change."""

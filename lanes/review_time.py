@@ -1,35 +1,35 @@
 """Measures the time that the operator spends on inbox rows, which is charged to their lanes."""
 
-IDLE_CAP = 120.0  # seconds that count after a key press; after that the operator is assumed to be away
-LEAST_BOOKED = 2.0  # seconds; less is only the cursor passing over a row, and is carried forward
+IDLE_SECONDS = 120.0  # seconds that count after a key press; after that the operator is assumed to be away
+MIN_CHARGED_SECONDS = 2.0  # seconds; less is only the cursor passing over a row, and is carried forward
 
-Payer = tuple[str, str]  # the worker, and the run if the row is about one
+ReviewTarget = tuple[str, str]  # the worker, and the run if the row is about one
 
 
-class Stopwatch:
+class ReviewTimer:
     """Counts the seconds for which each inbox row is selected while the operator is present."""
 
     def __init__(self) -> None:
-        self._payer: Payer | None = None
-        self._counted_to = self._attended_until = 0.0
-        self._owed: dict[Payer, float] = {}
+        self._target: ReviewTarget | None = None
+        self._counted_to = self._present_until = 0.0
+        self._uncharged_seconds: dict[ReviewTarget, float] = {}
 
-    def touch(self, now: float) -> None:
+    def record_key_press(self, now: float) -> None:
         """Record a key press, which shows that the operator is present."""
-        self._count(now)
-        self._attended_until = now + IDLE_CAP
+        self._accumulate(now)
+        self._present_until = now + IDLE_SECONDS
 
-    def turn_to(self, payer: Payer | None, now: float) -> dict[Payer, float]:
+    def switch_to(self, target: ReviewTarget | None, now: float) -> dict[ReviewTarget, float]:
         """Start timing another target, or none. Return the minutes that should now be charged, by target."""
-        if payer == self._payer:
+        if target == self._target:
             return {}
-        self._count(now)
-        self._payer = payer
-        due = [each for each, seconds in self._owed.items() if seconds >= LEAST_BOOKED]
-        return {each: round(self._owed.pop(each) / 60, 3) for each in due}
+        self._accumulate(now)
+        self._target = target
+        due = [each for each, seconds in self._uncharged_seconds.items() if seconds >= MIN_CHARGED_SECONDS]
+        return {each: round(self._uncharged_seconds.pop(each) / 60, 3) for each in due}
 
-    def _count(self, now: float) -> None:
-        if self._payer:
-            seconds = max(0, min(now, self._attended_until) - self._counted_to)
-            self._owed[self._payer] = self._owed.get(self._payer, 0) + seconds
+    def _accumulate(self, now: float) -> None:
+        if self._target:
+            seconds = max(0, min(now, self._present_until) - self._counted_to)
+            self._uncharged_seconds[self._target] = self._uncharged_seconds.get(self._target, 0) + seconds
         self._counted_to = now

@@ -5,13 +5,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lanes.budget import ATTEMPTS, DISK, MINUTES, REVIEW_MINUTES, TOKENS, USD, Amounts, summed
+from lanes.budget import ATTEMPTS, DISK, MINUTES, REVIEW_MINUTES, TOKENS, USD, Amounts, sum_amounts
 
 Reward = Literal["primary", "secondary", "weak", "none", "negative"]
 REWARDS: tuple[Reward, ...] = ("negative", "primary", "secondary", "weak", "none")  # the first that applies counts
 
 # The events that evidence can show, and the reward for each unless the lane's settings override it.
-USUAL_WORTH: dict[str, Reward] = {
+DEFAULT_REWARDS: dict[str, Reward] = {
     "accepted_patch": "primary",
     "metric_target_progress": "primary",
     "validator_added": "secondary",
@@ -22,13 +22,13 @@ USUAL_WORTH: dict[str, Reward] = {
     "false_done_claim": "negative",
     "violated_gate": "negative",
 }
-UNSUPPORTED = "unsupported_claim"
-WEIGHTS: dict[str, float] = {
+UNSUPPORTED_CLAIM = "unsupported_claim"
+DEFAULT_WEIGHTS: dict[str, float] = {
     "primary": 10,
     "secondary": 3,
     "weak": 1,
     "negative": 5,
-    UNSUPPORTED: 8,
+    UNSUPPORTED_CLAIM: 8,
     USD: 1,
     TOKENS: 0.000002,
     MINUTES: 0.05,
@@ -38,7 +38,7 @@ WEIGHTS: dict[str, float] = {
 WEAK_SHARE = 0.8
 
 
-class Delta(Struct, frozen=True):
+class SurfaceDelta(Struct, frozen=True):
     """One changed file of a surface, before and after a run."""
 
     surface: str
@@ -47,7 +47,7 @@ class Delta(Struct, frozen=True):
     after_ref: str
 
 
-class Evidence(Struct, frozen=True, kw_only=True):
+class RewardEvidence(Struct, frozen=True, kw_only=True):
     """What a run did, in enough detail to judge it without its transcript."""
 
     events: tuple[str, ...] = ()  # keys of DEFAULT_REWARDS
@@ -58,17 +58,17 @@ class Evidence(Struct, frozen=True, kw_only=True):
     commands: tuple[str, ...] = ()
     validation: Literal["passed", "failed", "not_run"] = "not_run"
     fingerprint: str = ""
-    deltas: tuple[Delta, ...] = ()
+    deltas: tuple[SurfaceDelta, ...] = ()
     metrics: dict[str, tuple[float, float]] = {}  # before and after
 
 
-def reward_for(events: Collection[str], worth: Mapping[str, Reward]) -> Reward:
+def reward_for(events: Collection[str], overrides: Mapping[str, Reward]) -> Reward:
     """Return the reward for a run's events: the first of REWARDS that any earns. `overrides` replace the defaults."""
-    found = {worth.get(event, USUAL_WORTH[event]) for event in events}
+    found = {overrides.get(event, DEFAULT_REWARDS[event]) for event in events}
     return next((reward for reward in REWARDS if reward in found), "none")
 
 
-def drought_after(drought: Amounts, reward: Reward, cost: Mapping[str, float]) -> Amounts:
+def update_spend_since_reward(spend_since_reward: Amounts, reward: Reward, cost: Mapping[str, float]) -> Amounts:
     """Return the spend since the last reward, updated for one more run.
 
     A primary reward clears it, and a secondary one halves it. Otherwise the run's cost is added, at a discount for a
@@ -77,30 +77,32 @@ def drought_after(drought: Amounts, reward: Reward, cost: Mapping[str, float]) -
     if reward == "primary":
         return {}
     if reward == "secondary":
-        return {name: amount / 2 for name, amount in drought.items()}
+        return {name: amount / 2 for name, amount in spend_since_reward.items()}
     share = WEAK_SHARE if reward == "weak" else 1
-    return summed([drought, {name: cost.get(name, 0) * share for name in (ATTEMPTS, USD, TOKENS, MINUTES)}])
+    return sum_amounts(
+        [spend_since_reward, {name: cost.get(name, 0) * share for name in (ATTEMPTS, USD, TOKENS, MINUTES)}]
+    )
 
 
-def threshold_reached(drought: Mapping[str, float], thresholds: Mapping[str, float]) -> str:
+def dimension_at_threshold(spend_since_reward: Mapping[str, float], thresholds: Mapping[str, float]) -> str:
     """Return the first dimension in which the spend has reached its threshold, or "" if there is none."""
-    return next((name for name, most in thresholds.items() if drought.get(name, 0) >= most), "")
+    return next((name for name, threshold in thresholds.items() if spend_since_reward.get(name, 0) >= threshold), "")
 
 
-def roi_of(rewards: Mapping[str, float], spent: Mapping[str, float], given: Mapping[str, float]) -> float:
+def compute_roi(rewards: Mapping[str, float], spent: Mapping[str, float], overrides: Mapping[str, float]) -> float:
     """Return the weighted rewards divided by the weighted cost.
 
     `rewards` counts the runs of each class, and `overrides` replace default weights. A gigabyte that a run adds is
     assumed to be kept for an hour.
     """
-    weights = {**WEIGHTS, **given}
+    weights = {**DEFAULT_WEIGHTS, **overrides}
     gained = sum(weights[name] * rewards.get(name, 0) for name in ("primary", "secondary", "weak"))
-    lost = sum(weights[name] * rewards.get(name, 0) for name in ("negative", UNSUPPORTED))
+    lost = sum(weights[name] * rewards.get(name, 0) for name in ("negative", UNSUPPORTED_CLAIM))
     cost = sum(weights[name] * spent.get(name, 0) for name in (USD, TOKENS, MINUTES, REVIEW_MINUTES, DISK))
     return (gained - lost) / max(cost, 1)
 
 
-def decision_for(roi: float, *, at_threshold: bool) -> str:
+def roi_decision(roi: float, *, at_threshold: bool) -> str:
     """Return the recommendation for a lane with this return on investment."""
     if roi <= 0 and at_threshold:
         return "paused_no_reward"
@@ -109,4 +111,4 @@ def decision_for(roi: float, *, at_threshold: bool) -> str:
         (1, "continue_with_same_budget"),
         (0.3, "continue_only_if_bridge_priority_high"),
     )
-    return next((decision for least, decision in steps if roi >= least), "cooldown_or_pause")
+    return next((decision for minimum, decision in steps if roi >= minimum), "cooldown_or_pause")

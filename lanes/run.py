@@ -3,10 +3,10 @@
 from msgspec import Struct, structs
 
 from lanes import facts
-from lanes.budget import Amounts, Lease, summed
-from lanes.facts import Entry
+from lanes.budget import Amounts, Lease, sum_amounts
+from lanes.facts import StoredFact
 from lanes.model import Outcome, PastRun, Tokens, Verdict
-from lanes.process import Process
+from lanes.process import ProcessId
 
 IMPLEMENT, REVIEW, NESTED = "implement", "review", "nested"
 
@@ -33,7 +33,7 @@ class Run(Struct, kw_only=True):
     item: str = ""
     plan_only: bool = False
     late: bool = False
-    process: Process | None = None
+    process: ProcessId | None = None
     ended: float | None = None
     outcome: Outcome | None = None
     detail: str = ""
@@ -43,12 +43,12 @@ class Run(Struct, kw_only=True):
     subscription: bool = False
     denials: tuple[str, ...] = ()
     question: str = ""
-    basis: facts.Basis = "reported"
+    basis: facts.CostBasis = "reported"
     charged: Amounts | None = None
-    nested: Amounts = {}  # what its nested runs were charged
-    rewarded: facts.Rewarded | None = None
-    fired: facts.Fired | None = None
-    examined: facts.Examined | None = None
+    nested_charges: Amounts = {}  # what its nested runs were charged
+    rewarded: facts.RunRewarded | None = None
+    lessons_fired: facts.LessonsFired | None = None
+    evidence: facts.EvidenceRecorded | None = None
     verdict: Verdict | None = None
     reason: str = ""
     commits: tuple[str, ...] = ()
@@ -57,44 +57,44 @@ class Run(Struct, kw_only=True):
 class UnverifiedRun(Run, kw_only=True):
     """An external runner's run, which is not in the record. `reason` is its summary; `number` is 0 if it has none."""
 
-    told: PastRun
+    past_run: PastRun
 
 
-def fold_run(runs: dict[str, Run], entry: Entry) -> None:
+def fold_run(runs: dict[str, Run], stored: StoredFact) -> None:
     """Update `runs` with one fact."""
-    match fact := entry.fact:
+    match fact := stored.fact:
         case facts.RunStarted():
             fields = structs.asdict(fact)
             del fields["head_start"]
-            runs[fact.run] = Run(id=fields.pop("run"), lane=entry.lane, host=entry.host, started=entry.at, **fields)
-        case facts.Spawned() if fact.run in runs:
+            runs[fact.run] = Run(id=fields.pop("run"), lane=stored.lane, host=stored.host, started=stored.at, **fields)
+        case facts.ProcessSpawned() if fact.run in runs:
             runs[fact.run].process = fact.child
         case facts.RunEnded() if fact.run in runs and not (runs[fact.run].ended and fact.outcome == "lost"):
             fields = structs.asdict(fact)
-            runs[fact.run] = structs.replace(runs[fields.pop("run")], ended=entry.at, **fields)
-        case facts.NestedEnded() if fact.root in runs:
-            runs[fact.root].nested = summed([runs[fact.root].nested, fact.charged])
-        case facts.Rewarded() if fact.run in runs:
+            runs[fact.run] = structs.replace(runs[fields.pop("run")], ended=stored.at, **fields)
+        case facts.NestedRunEnded() if fact.root in runs:
+            runs[fact.root].nested_charges = sum_amounts([runs[fact.root].nested_charges, fact.charged])
+        case facts.RunRewarded() if fact.run in runs:
             runs[fact.run].rewarded = fact
-        case facts.Fired() if fact.run in runs:
-            runs[fact.run].fired = fact
-        case facts.Examined() if fact.run in runs:
-            runs[fact.run].examined = fact
-        case facts.Settled() if fact.run in runs:
+        case facts.LessonsFired() if fact.run in runs:
+            runs[fact.run].lessons_fired = fact
+        case facts.EvidenceRecorded() if fact.run in runs:
+            runs[fact.run].evidence = fact
+        case facts.RunSettled() if fact.run in runs:
             runs[fact.run] = structs.replace(
                 runs[fact.run], verdict=fact.verdict, reason=fact.reason, commits=fact.commits
             )
 
 
-def fold_nested(runs: dict[str, Run], entry: Entry) -> None:
+def fold_nested(runs: dict[str, Run], stored: StoredFact) -> None:
     """Add or update a nested run in `runs`. It is listed with the others, though it is never settled."""
-    match fact := entry.fact:
-        case facts.NestedStarted() if root := runs.get(fact.root):
+    match fact := stored.fact:
+        case facts.NestedRunStarted() if root := runs.get(fact.root):
             runs[fact.run] = Run(
                 id=fact.run,
-                lane=entry.lane,
-                host=entry.host,
-                started=entry.at,
+                lane=stored.lane,
+                host=stored.host,
+                started=stored.at,
                 number=root.number,
                 slot=root.slot,
                 workdir=root.workdir,
@@ -105,8 +105,8 @@ def fold_nested(runs: dict[str, Run], entry: Entry) -> None:
                 lease=Lease(fact.lease),
                 reason=fact.purpose,
             )
-        case facts.NestedEnded() if fact.run in runs:
+        case facts.NestedRunEnded() if fact.run in runs:
             fields = {name: value for name, value in structs.asdict(fact).items() if name not in ("run", "root")}
             runs[fact.run] = structs.replace(
-                runs[fact.run], ended=entry.at, usd_estimated=fact.basis != "reported", **fields
+                runs[fact.run], ended=stored.at, usd_estimated=fact.basis != "reported", **fields
             )

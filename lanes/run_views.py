@@ -10,7 +10,7 @@ class RunPage(Struct, frozen=True):
     """One page of the run history."""
 
     runs: tuple[RunRow, ...]
-    floor: float | None  # the next page holds runs that started before this time; None on the last page
+    next_before: float | None  # the next page holds runs that started before this time; None on the last page
 
 
 class RunDetail(Struct, frozen=True):
@@ -19,22 +19,22 @@ class RunDetail(Struct, frozen=True):
     run: Run
     source: str = ""  # for an unverified run, the file that describes it, or "git"
     prompt: str = ""
-    loss: str = ""  # says which of its files have been trimmed or removed
+    trim_note: str = ""  # says which of its files have been trimmed or removed
     commits: tuple[str, ...] = ()  # each as its short id and subject
 
 
-class Saved(Struct, frozen=True):
+class SavedRef(Struct, frozen=True):
     """Work that is kept in a ref under refs/loop/saved/."""
 
     ref: str
     lane: str
     commit: str
-    made: float
+    committed_at: float
     subject: str
-    why: str = ""  # why it was saved, if the record shows that
+    reason: str = ""  # why it was saved, if the record shows that
 
 
-class Size(Struct, frozen=True):
+class DiffSize(Struct, frozen=True):
     """The number of commits, files and changed lines in a piece of saved work."""
 
     commits: int  # those that are not on the base

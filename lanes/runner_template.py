@@ -21,15 +21,19 @@ _OPERATOR = Pattern(r"[|&;<>()`\n]|\$.|2>&1")
 _EXPANSION = Pattern(r"\\.|(`|\$\(|\$\{?\w+\}?)", re.DOTALL)
 
 
-def _named(name: str) -> str:
+def _placeholder_pattern(name: str) -> str:
     """Return a pattern for this placeholder, bare or quoted."""
     return rf"""(?:\{{{name}\}}|"\{{{name}\}}"|'\{{{name}\}}')"""
 
 
 # Shell idioms for what every run does anyway: it starts in the workspace, reads the prompt, and has its output kept.
-_OPENING = Pattern(rf"(?:cd\s+{_named('workspace')}\s*&&\s*)?(?:cat\s+{_named('prompt_file')}\s*\|(?!\|)\s*)?")
-_REDIRECT = Pattern(rf"(?:<\s*{_named('prompt_file')}|(?:(?<=\s)1|&)?>>?\s*{_named('output_file')}|2>&1)(?!\S)")
-_WHOLE_PROMPT = Pattern(rf'"\$\((?:cat\s+|<\s*){_named("prompt_file")}\)"')
+_OPENING = Pattern(
+    rf"(?:cd\s+{_placeholder_pattern('workspace')}\s*&&\s*)?(?:cat\s+{_placeholder_pattern('prompt_file')}\s*\|(?!\|)\s*)?"
+)
+_REDIRECT = Pattern(
+    rf"(?:<\s*{_placeholder_pattern('prompt_file')}|(?:(?<=\s)1|&)?>>?\s*{_placeholder_pattern('output_file')}|2>&1)(?!\S)"
+)
+_WHOLE_PROMPT = Pattern(rf'"\$\((?:cat\s+|<\s*){_placeholder_pattern("prompt_file")}\)"')
 
 
 def split_template(template: str, source: str) -> tuple[str, ...]:
@@ -60,17 +64,17 @@ def _without_idioms(template: str, source: str) -> str:
             kept += "{prompt}"
         elif found.re is _REDIRECT.compiled:
             if re.search(r"\s\d$", kept):  # it redirects another descriptor
-                raise _needs_shell(source, kept[-1] + piece[0])
+                raise _needs_shell_error(source, kept[-1] + piece[0])
         elif piece != "\\\n":
             if _OPERATOR.match(piece):
-                raise _needs_shell(source, piece)
+                raise _needs_shell_error(source, piece)
             if piece.startswith('"') and (expansion := next(filter(None, _EXPANSION.findall(piece)), None)):
-                raise _needs_shell(source, expansion)
+                raise _needs_shell_error(source, expansion)
             # Between double quotes, shlex would keep the backslash that a shell drops.
             kept += re.sub(r"\\([$`])|(\\.)", r"\1\2", piece) if piece.startswith('"') else piece
     return kept
 
 
-def _needs_shell(source: str, operator: str) -> UsageError:
+def _needs_shell_error(source: str, operator: str) -> UsageError:
     shown = "a line break" if operator == "\n" else f"`{operator}`"
     return UsageError(f"{source} has {shown}, which needs a shell; wrap the command in sh -c '…', or in a script")

@@ -23,23 +23,25 @@ _TOKENS = {
     "an Azure storage key": r"AccountKey=(?!Eby8vdM02)(?P<secret>[A-Za-z0-9+/]{86})==",  # not the emulator's
     "an age key": r"AGE-SECRET-KEY-1(?P<secret>[A-Z0-9]{58})",
 }
-_SHAPES = {kind: Pattern(shape) for kind, shape in _TOKENS.items()}
+_TOKEN_PATTERNS = {kind: Pattern(shape) for kind, shape in _TOKENS.items()}
 _PRIVATE_KEY = Pattern(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=((?:(?!-----).){0,400}))", re.DOTALL)
 _KEY_BODY = Pattern(r"[A-Za-z0-9+/]{40,}")
 _URL = Pattern(r"://(?P<user>[^\s:/@'\"]{0,100}):(?P<secret>[^\s/@'\"]{1,200})@(?P<host>[\w.-]+)")
-_NO_REAL_HOST = Pattern(r"[^.]*|127\..*|0\.0\.0\.0|(?:.*\.)?(?:example(?:\.\w+)?|test|invalid|localhost)")
+_PLACEHOLDER_HOST = Pattern(r"[^.]*|127\..*|0\.0\.0\.0|(?:.*\.)?(?:example(?:\.\w+)?|test|invalid|localhost)")
 _DUMMY = Pattern(r"example|dummy|fake|sample|placeholder|redacted|changeme|your|x{5}|0{6}|123456|abcdef", re.I)
-_NO_PASSWORD = Pattern(r".*[$<{*…].*|%[s(].*|\.+|[A-Z_]+|(?i:(?:my|db)?[_-]?(?:pass(?:w(?:or)?d)?|pwd?|secret)\d*)")
+_PLACEHOLDER_PASSWORD = Pattern(
+    r".*[$<{*…].*|%[s(].*|\.+|[A-Z_]+|(?i:(?:my|db)?[_-]?(?:pass(?:w(?:or)?d)?|pwd?|secret)\d*)"
+)
 _USUAL_PASSWORDS = ("token", "test", "bar", "postgres", "root", "admin", "guest", "x-oauth-basic", "hunter2")
 
 
-def secrets_in(text: str) -> dict[str, str]:
+def find_secrets(text: str) -> dict[str, str]:
     """Return each secret in the text, mapped to a description of its kind."""
     found = {}
     for header in _PRIVATE_KEY.finditer(text):
         if bodies := [body for body in _KEY_BODY.findall(header[1]) if len(set(body)) > 10]:
             found["".join(bodies)] = "a private key"
-    for kind, shape in _SHAPES.items():
+    for kind, shape in _TOKEN_PATTERNS.items():
         for match in shape.finditer(text):
             # Inside a longer run of letters it is part of a hash or of encoded data.
             if not text[match.start() - 1 : match.start()].isalnum() and not _is_dummy(match["secret"]):
@@ -47,14 +49,14 @@ def secrets_in(text: str) -> dict[str, str]:
     for url in _URL.finditer(text):
         password = url["secret"]
         usual = password in (url["user"], *_USUAL_PASSWORDS)
-        if not (usual or is_stand_in(password) or _NO_REAL_HOST.fullmatch(url["host"])):
+        if not (usual or is_placeholder_password(password) or _PLACEHOLDER_HOST.fullmatch(url["host"])):
             found.setdefault(password, "a password in a URL")
     return found
 
 
-def is_stand_in(password: str) -> bool:
+def is_placeholder_password(password: str) -> bool:
     """Return whether a password is a placeholder or a variable reference, and not a real one."""
-    return bool(_DUMMY.search(password) or _NO_PASSWORD.fullmatch(password))
+    return bool(_DUMMY.search(password) or _PLACEHOLDER_PASSWORD.fullmatch(password))
 
 
 def _is_dummy(secret: str) -> bool:

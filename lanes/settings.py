@@ -6,17 +6,17 @@ from typing import Any, Literal
 from msgspec import Struct, field, structs
 
 from lanes.agent_settings import AgentSettings
-from lanes.bridge import Metric, Surface, Trigger
+from lanes.bridge import Metric, RunTrigger, Surface
 from lanes.budget import ATTEMPTS, Amounts, Budget
 from lanes.cron import Cron
 from lanes.reward import Reward
-from lanes.side_effects import RULES
+from lanes.side_effects import GATE_BY_RULE
 
 SETTINGS_FILES = (".ai/loop.yaml", ".ai/loop.local.yaml")
 LANE_NAME = r"(?!control$)[a-z][a-z0-9-]{0,30}"
 LANE_NAME_RULE = "a lane's name is a-z, then up to 30 of a-z, 0-9 and -, and is not `control`"
-CONTROL = "control"  # the lane that watches over the others
-ASK_FIRST, PUBLISH = 0, 4  # the lowest level of autonomy, and the highest
+CONTROL_LANE = "control"  # the lane that watches over the others
+AUTONOMY_ASK_FIRST, AUTONOMY_PUBLISH = 0, 4  # the lowest level of autonomy, and the highest
 
 
 class Checkpoint(Struct, frozen=True):
@@ -26,7 +26,7 @@ class Checkpoint(Struct, frozen=True):
     stop: int | None = None
 
 
-class Policy(Struct, frozen=True):
+class EffectiveSettings(Struct, frozen=True):
     """The effective settings of one lane: all those that may differ from lane to lane."""
 
     agent: AgentSettings = AgentSettings()
@@ -62,7 +62,7 @@ class Policy(Struct, frozen=True):
     priority: float = 0
     metrics: dict[str, Metric] = {}
     surfaces: dict[str, Surface] = {}
-    triggers: tuple[Trigger, ...] = ()  # if set, the lane runs only while one fires or an item is ready
+    triggers: tuple[RunTrigger, ...] = ()  # if set, the lane runs only while one fires or an item is ready
     requires: tuple[str, ...] = ()
     resume_when: tuple[str, ...] = ()  # if set, one must have happened for a no-reward pause to be lifted
     instruments: tuple[str, ...] = ()  # globs of the tools with which the lane works
@@ -81,7 +81,7 @@ class Policy(Struct, frozen=True):
 
     @property
     def may_push(self) -> bool:
-        return self.autonomy in (None, PUBLISH)
+        return self.autonomy in (None, AUTONOMY_PUBLISH)
 
     @property
     def wrap_up_after(self) -> float:
@@ -89,23 +89,23 @@ class Policy(Struct, frozen=True):
         return self.wrap_up if self.wrap_up < self.max_run else self.max_run * 2 / 3
 
 
-Given = Mapping[str, Any]  # some fields of LaneSettings
+SettingValues = Mapping[str, Any]  # some fields of LaneSettings
 
 
-class LaneSettings(Struct, frozen=True):
+class LaneSection(Struct, frozen=True):
     """One lane's section under `lanes:`, holding only the values that it sets."""
 
-    given: Given
+    values: SettingValues
     owns: tuple[str, ...] | None = None
     cron: Cron | None = None
 
 
-class Settings(Struct, frozen=True):
+class RepoSettings(Struct, frozen=True):
     """The contents of the settings files: the repository's settings, the defaults for lanes, and each lane's
     section.
     """
 
-    given: Given = {}
+    lane_values: SettingValues = {}
     base: str | None = None
     max_parallel: int = 5
     budget: Budget | None = None  # of all lanes together
@@ -115,28 +115,34 @@ class Settings(Struct, frozen=True):
     sync_every: float = 15
     lock_expiry: float = 600
     notify: tuple[str, ...] = ()  # a command's arguments
-    lanes: dict[str, LaneSettings] = {}
+    lanes: dict[str, LaneSection] = {}
 
     @property
-    def policy(self) -> Policy:
+    def lane_defaults(self) -> EffectiveSettings:
         """The lane settings that the top level of the files gives, before any lane's own."""
-        return Policy(**self.given)
+        return EffectiveSettings(**self.lane_values)
 
-    def policy_of(
-        self, lane: str, defaults: Given | None = None, in_files: Given | None = None, overrides: Given | None = None
-    ) -> Policy:
+    def settings_of(
+        self,
+        lane: str,
+        defaults: SettingValues | None = None,
+        in_files: SettingValues | None = None,
+        overrides: SettingValues | None = None,
+    ) -> EffectiveSettings:
         """Return a lane's effective settings.
 
         From weakest to strongest: `defaults`, the top level of the settings files, `in_files` (the lane's loop files),
         the lane's section, and `overrides`. Below autonomy L4, `allow` cannot permit a push.
         """
-        own = self.lanes[lane].given if lane in self.lanes else {}
-        policy = Policy(**{**(defaults or {}), **self.given, **(in_files or {}), **own, **(overrides or {})})
-        if policy.may_push:
-            return policy
-        return structs.replace(policy, allow=tuple(name for name in policy.allow if not allows_push(name)))
+        own = self.lanes[lane].values if lane in self.lanes else {}
+        settings = EffectiveSettings(
+            **{**(defaults or {}), **self.lane_values, **(in_files or {}), **own, **(overrides or {})}
+        )
+        if settings.may_push:
+            return settings
+        return structs.replace(settings, allow=tuple(name for name in settings.allow if not allows_push(name)))
 
 
 def allows_push(allowance: str) -> bool:
     """Return whether this entry of `allow` permits pushing or publishing."""
-    return RULES.get(allowance, allowance) == "push_or_publish"
+    return GATE_BY_RULE.get(allowance, allowance) == "push_or_publish"

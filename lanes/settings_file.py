@@ -12,25 +12,25 @@ from lanes.cron import Cron, parse_cron
 from lanes.errors import FileError, SettingsError
 from lanes.files import read_text
 from lanes.settings import (
-    CONTROL,
+    CONTROL_LANE,
     LANE_NAME,
     LANE_NAME_RULE,
     SETTINGS_FILES,
     Checkpoint,
-    Given,
-    LaneSettings,
-    Settings,
+    LaneSection,
+    RepoSettings,
+    SettingValues,
 )
-from lanes.side_effects import GATES, RULES
+from lanes.side_effects import GATE_BY_RULE, GATES
 from lanes.text import one_line
-from lanes.yaml_tree import Node, parse_yaml
+from lanes.yaml_tree import YamlNode, parse_yaml
 
 
-def load_settings(root: Path) -> Settings:
+def load_settings(root: Path) -> RepoSettings:
     return parse_settings(lambda name: read_text(root, name))
 
 
-def parse_settings(text_of: Callable[[str], str | None]) -> Settings:
+def parse_settings(text_of: Callable[[str], str | None]) -> RepoSettings:
     """Parse and merge the settings files, the local one last. Raises SettingsError.
 
     `text_of` returns a file's text, or None if there is no such file.
@@ -40,125 +40,125 @@ def parse_settings(text_of: Callable[[str], str | None]) -> Settings:
     for name in SETTINGS_FILES:
         try:
             text = text_of(name)
-            found = read.fields(parse_yaml(text, name), _REPOSITORY) if text else {}
-        except read.Refusal as refusal:
-            where = f"{refusal.key}: " if refusal.key else ""
-            raise SettingsError(name, where + refusal.cause, refusal.line) from None
+            found = read.fields(parse_yaml(text, name), _REPOSITORY_READERS) if text else {}
+        except read.InvalidValue as invalid:
+            where = f"{invalid.key}: " if invalid.key else ""
+            raise SettingsError(name, where + invalid.cause, invalid.line) from None
         except FileError as error:
             raise SettingsError(error.path, error.cause, error.line) from None
         for lane, values in found.pop("lanes", {}).items():
             lanes.setdefault(lane, {}).update(values)
         top.update(found)
 
-    def policy(values: Mapping[str, Any], *more: str) -> Given:
-        return {key: value for key, value in values.items() if key in _POLICY or key in more}
+    def lane_values(values: Mapping[str, Any], *more: str) -> SettingValues:
+        return {key: value for key, value in values.items() if key in _COMMON_READERS or key in more}
 
-    return Settings(
-        given=policy(top),
+    return RepoSettings(
+        lane_values=lane_values(top),
         lanes={
-            name: LaneSettings(policy(values, "budget"), values.get("owns"), values.get("cron"))
+            name: LaneSection(lane_values(values, "budget"), values.get("owns"), values.get("cron"))
             for name, values in lanes.items()
         },
-        **{key: value for key, value in top.items() if key in Settings.__struct_fields__},
+        **{key: value for key, value in top.items() if key in RepoSettings.__struct_fields__},
     )
 
 
-def _after_edit(node: Node) -> dict[str, tuple[str, ...]] | None:
+def _read_after_edit(node: YamlNode) -> dict[str, tuple[str, ...]] | None:
     if node.value in ("auto", None):
         return None
     return {glob: read.shell_lines(child) for glob, child in read.mapping(node).items()}
 
 
-def _checkpoint(node: Node) -> Checkpoint | None:
-    checkpoint = Checkpoint(**read.fields(node, {"pause": read.positive, "stop": read.positive}))
+def _read_checkpoint(node: YamlNode) -> Checkpoint | None:
+    checkpoint = Checkpoint(**read.fields(node, {"pause": read.positive_int, "stop": read.positive_int}))
     if checkpoint.pause and checkpoint.stop and checkpoint.pause >= checkpoint.stop:
-        raise read.Refusal(node, "`pause` must come at fewer commits than `stop`")
+        raise read.InvalidValue(node, "`pause` must come at fewer commits than `stop`")
     return checkpoint if checkpoint.pause or checkpoint.stop else None
 
 
-def _autonomy(node: Node) -> int | None:
+def _read_autonomy(node: YamlNode) -> int | None:
     if node.value is None:
         return None
     if level := re.fullmatch(r"[Ll]?([0-4])", read.text(node)):
         return int(level[1])
-    raise read.Refusal(node, "expected a level from L0 to L4")
+    raise read.InvalidValue(node, "expected a level from L0 to L4")
 
 
-def _cron(node: Node) -> Cron:
+def _read_cron(node: YamlNode) -> Cron:
     try:
         return parse_cron(read.text(node))
     except ValueError as error:
-        raise read.Refusal(node, str(error)) from None
+        raise read.InvalidValue(node, str(error)) from None
 
 
-def _notify(node: Node) -> tuple[str, ...]:
+def _read_notify(node: YamlNode) -> tuple[str, ...]:
     words = read.texts(node)
     if words and not words[0].strip():
-        raise read.Refusal(node, "expected a shell line or a list of arguments; to send nothing, use null")
+        raise read.InvalidValue(node, "expected a shell line or a list of arguments; to send nothing, use null")
     return ("/bin/sh", "-c", *words) if isinstance(node.value, str) else words
 
 
-def _remote(node: Node) -> str | None:
+def _read_remote(node: YamlNode) -> str | None:
     name = read.optional_text(node)
     if name is not None and not re.fullmatch(r"\w[\w.-]*", name):
-        raise read.Refusal(node, "expected the name of a git remote, such as origin; `git remote add` names a URL")
+        raise read.InvalidValue(node, "expected the name of a git remote, such as origin; `git remote add` names a URL")
     return name
 
 
-def _lanes(node: Node) -> dict[str, dict[str, Any]]:
+def _read_lanes(node: YamlNode) -> dict[str, dict[str, Any]]:
     for name, child in read.mapping(node).items():
-        if name != CONTROL and not re.fullmatch(LANE_NAME, name):
-            raise read.Refusal(child, f"`{one_line(name, 60)}`: {LANE_NAME_RULE}")
+        if name != CONTROL_LANE and not re.fullmatch(LANE_NAME, name):
+            raise read.InvalidValue(child, f"`{one_line(name, 60)}`: {LANE_NAME_RULE}")
         for key, value in read.mapping(child).items():
-            if key in _REPOSITORY and key not in _LANE:
-                raise read.Refusal(value, f"`{key}` is the repository's; move it to the top of the file")
-    return {name: read.fields(child, _LANE) for name, child in read.mapping(node).items()}
+            if key in _REPOSITORY_READERS and key not in _LANE_READERS:
+                raise read.InvalidValue(value, f"`{key}` is the repository's; move it to the top of the file")
+    return {name: read.fields(child, _LANE_READERS) for name, child in read.mapping(node).items()}
 
 
-_POLICY: dict[str, read.Reader] = {
+_COMMON_READERS: dict[str, read.ValueReader] = {
     "agent": read_agent,
     "reviewer": read.optional(read_agent),
     "checks": read.shell_lines_or_auto,
     "done_when": read.shell_lines,
     "setup": read.shell_lines_or_auto,
-    "copy": read.inner_paths,
+    "copy": read.repo_paths,
     "env": read.environment,
     "workspace": read.choice("worktree", "in-place"),
     "back_off": read.choice("doubling", "flat"),
-    "max_runs": read.optional(read.positive),
-    "verify_run": read.switch,
-    "personas": lambda node: None if node.value is None else read.inner_paths(Node(node.line, read.text(node)))[0],
-    "checkpoint": _checkpoint,
-    "autonomy": _autonomy,
+    "max_runs": read.optional(read.positive_int),
+    "verify_run": read.boolean,
+    "personas": lambda node: None if node.value is None else read.repo_paths(YamlNode(node.line, read.text(node)))[0],
+    "checkpoint": _read_checkpoint,
+    "autonomy": _read_autonomy,
     "stop_on": read.choices("message", "red", "held"),
     "land": read.choice("auto", "review"),
     "forbidden": read.texts,
     "never": read.shell_lines,
-    "allow": read.choices(*GATES, *RULES),
+    "allow": read.choices(*GATES, *GATE_BY_RULE),
     "migrations": read.texts,
-    "max_diff_lines": read.positive,
-    "max_deleted_files": read.positive,
-    "after_edit": _after_edit,
-    **economy_settings.POLICY,
+    "max_diff_lines": read.positive_int,
+    "max_deleted_files": read.positive_int,
+    "after_edit": _read_after_edit,
+    **economy_settings.BUDGET_READERS,
     **dict.fromkeys(("wait", "fail_wait", "min_run", "result_grace", "kill_grace"), read.duration),
-    **dict.fromkeys(("max_run", "wrap_up", "stall", "check_timeout"), read.deadline),
+    **dict.fromkeys(("max_run", "wrap_up", "stall", "check_timeout"), read.positive_duration),
 }
-_LANE: dict[str, read.Reader] = {
-    **_POLICY,
+_LANE_READERS: dict[str, read.ValueReader] = {
+    **_COMMON_READERS,
     "owns": read.texts,
     "budget": economy_settings.read_budget,
-    "cron": read.optional(_cron),
+    "cron": read.optional(_read_cron),
 }
-_REPOSITORY: dict[str, read.Reader] = {
-    **_POLICY,
+_REPOSITORY_READERS: dict[str, read.ValueReader] = {
+    **_COMMON_READERS,
     "base": read.optional_text,
-    "max_parallel": read.positive,
+    "max_parallel": read.positive_int,
     "shared": read.texts,
-    "push": read.switch,
-    "lanes": _lanes,
+    "push": read.boolean,
+    "lanes": _read_lanes,
     "budget": economy_settings.read_budget,
-    "notify": _notify,
-    "remote": _remote,
-    "sync_every": read.deadline,
-    "lock_expiry": read.deadline,
+    "notify": _read_notify,
+    "remote": _read_remote,
+    "sync_every": read.positive_duration,
+    "lock_expiry": read.positive_duration,
 }

@@ -14,7 +14,7 @@ GATES = (
     "authoritative_blueprint_write",
     "identity_level_write",
 )
-RULES = {
+GATE_BY_RULE = {
     "push": "push_or_publish",
     "publish": "push_or_publish",
     "stash": "dangerous_command",
@@ -27,20 +27,20 @@ RULES = {
 }
 
 
-class Objection(NamedTuple):
+class Denial(NamedTuple):
     """A gate's reason to refuse an action, and the change of settings that would allow it."""
 
     gate: str
     reason: str
-    cure: str  # the setting that would let it through
+    remedy: str  # the setting that would let it through
 
     @property
-    def way(self) -> str:
+    def remedy_phrase(self) -> str:
         """The remedy as a phrase that can follow "allow it": "by adding …" or "with `allow: …`"."""
-        return f"{'by' if self.cure.split()[0].endswith('ing') else 'with'} {self.cure}"
+        return f"{'by' if self.remedy.split()[0].endswith('ing') else 'with'} {self.remedy}"
 
 
-def objection(name: str, reason: str, allow: Collection[str]) -> Objection | None:
+def deny_unless_allowed(name: str, reason: str, allow: Collection[str]) -> Denial | None:
     """Return a denial under the rule or gate of this name, or None if `allow` names it or its gate."""
-    gate = RULES.get(name, name)
-    return None if name in allow or gate in allow else Objection(gate, reason, f"`allow: [{name}]`")
+    gate = GATE_BY_RULE.get(name, name)
+    return None if name in allow or gate in allow else Denial(gate, reason, f"`allow: [{name}]`")

@@ -8,16 +8,16 @@ from lanes import setting_values as read
 from lanes.budget import DIMENSIONS, PERIODS, REVIEW_MINUTES, Amounts, Budget, Period
 from lanes.errors import UsageError
 from lanes.facts import Signal, SignalName
-from lanes.history import RESET
+from lanes.history import RESET_KEY
 from lanes.settings import LANE_NAME, LANE_NAME_RULE
 from lanes.text import one_line
-from lanes.yaml_tree import Node
+from lanes.yaml_tree import YamlNode
 
-CHILDREN = "children"
+CHILDREN_KEY = "children"
 _NO_VALUE = ("none", "null", "")
 _TAKES_REFUND = ("resume", "change_bridge_target")
 _KEYS: dict[str, tuple[str, ...]] = {
-    "resume": (RESET,),
+    "resume": (RESET_KEY,),
     "accept": (REVIEW_MINUTES,),
     "reject": (REVIEW_MINUTES,),
     "change_resource_envelope": (*DIMENSIONS, "period"),
@@ -25,7 +25,7 @@ _KEYS: dict[str, tuple[str, ...]] = {
 }
 
 
-def pairs(words: Iterable[str]) -> dict[str, str]:
+def parse_pairs(words: Iterable[str]) -> dict[str, str]:
     """Parse KEY=VALUE words. Raises UsageError for any other word, or for a key with two different values."""
     found: dict[str, str] = {}
     for word in words:
@@ -55,26 +55,28 @@ def make_signal(
     if strategy and not any(map(str.isalnum, strategy)):
         raise UsageError("the strategy is empty")
     if name == "split_loop":
-        children_in(values)
+        parse_split_children(values)
     else:
         _require_known(values, _KEYS.get(name, ()), name)
     if name == "change_resource_envelope":
         if not values:
             raise UsageError("change_resource_envelope needs a value, such as --set usd=30")
-        changed_budget(None, values)
+        apply_budget_values(None, values)
     if name == "change_bridge_target" and not (values.get("target") and ("metric" in values) != ("surface" in values)):
         raise UsageError("change_bridge_target needs --set metric=ID or --set surface=ID, and --set target=VALUE")
     if name in ("accept", "reject") and values:
-        values = {REVIEW_MINUTES: str(_number("minutes", values[REVIEW_MINUTES], read.amount))}
+        values = {REVIEW_MINUTES: str(_parse_number("minutes", values[REVIEW_MINUTES], read.non_negative))}
     if values.get("metric"):
-        values = {**values, "target": str(_number("target", values["target"], read.number))}
+        values = {**values, "target": str(_parse_number("target", values["target"], read.number))}
     _require_known(refund, DIMENSIONS, "a refund")
-    amounts = {key: _number(key, value, read.above_zero) for key, value in refund.items()}
-    kept = {key: value for key, value in values.items() if key != RESET or value.lower() not in ("false", "no", "0")}
+    amounts = {key: _parse_number(key, value, read.above_zero) for key, value in refund.items()}
+    kept = {
+        key: value for key, value in values.items() if key != RESET_KEY or value.lower() not in ("false", "no", "0")
+    }
     return Signal(cast(SignalName, name), run, reason, values=kept, refund=amounts, strategy=strategy.strip())
 
 
-def changed_budget(budget: Budget | None, values: Mapping[str, str]) -> Budget:
+def apply_budget_values(budget: Budget | None, values: Mapping[str, str]) -> Budget:
     """Return the budget with these values applied. Others stay as they are; `none` removes a limit or the period."""
     limits: Amounts = dict(budget.limits) if budget else {}
     period = budget.period if budget else None
@@ -86,14 +88,14 @@ def changed_budget(budget: Budget | None, values: Mapping[str, str]) -> Budget:
         elif value.lower() in _NO_VALUE:
             limits.pop(key, None)
         else:
-            limits[key] = _number(key, value, read.amount)
+            limits[key] = _parse_number(key, value, read.non_negative)
     return Budget(limits, period)
 
 
-def children_in(values: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
+def parse_split_children(values: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
     """Return the lanes that a split is to create, each with the globs that it is to own, if any are given."""
-    named = dict.fromkeys(filter(None, re.split(r"[\s,]+", values.get(CHILDREN, ""))), "")
-    children = named | {key: value for key, value in values.items() if key != CHILDREN}
+    named = dict.fromkeys(filter(None, re.split(r"[\s,]+", values.get(CHILDREN_KEY, ""))), "")
+    children = named | {key: value for key, value in values.items() if key != CHILDREN_KEY}
     if len(children) < 2:
         raise UsageError("split_loop needs two lanes or more: --set children=a,b, or --set a=GLOB,GLOB for each")
     if bad := next((name for name in children if not re.fullmatch(LANE_NAME, name)), None):
@@ -108,8 +110,8 @@ def _require_known(values: Mapping[str, str], known: tuple[str, ...], what: str)
             raise UsageError(f"{what} takes no `{one_line(key, 60)}`{advice}")
 
 
-def _number(key: str, value: str, reader: read.Reader) -> float:
+def _parse_number(key: str, value: str, reader: read.ValueReader) -> float:
     try:
-        return float(reader(Node(0, value)))
-    except read.Refusal as refusal:
-        raise UsageError(f"{key}={one_line(value, 40)}: {refusal.cause}") from None
+        return float(reader(YamlNode(0, value)))
+    except read.InvalidValue as invalid:
+        raise UsageError(f"{key}={one_line(value, 40)}: {invalid.cause}") from None

@@ -10,17 +10,17 @@ class TaskText(Struct, frozen=True):
     data: bytes
 
 
-class Whereabouts(Struct, frozen=True):
+class WorkspaceInfo(Struct, frozen=True):
     """The folder of a lane's workspace, and whether it is in use."""
 
     folder: str
-    busy: str = ""  # who is working there, if anyone
+    used_by: str = ""  # who is working there, if anyone
 
 
-class Prospect(Struct, frozen=True):
+class NewLanePreview(Struct, frozen=True):
     """What adding a lane would do, or why none can be added now."""
 
-    taken: tuple[str, ...]  # lane names that are in use
+    taken_names: tuple[str, ...]  # lane names that are in use
     checks: tuple[str, ...]  # those that the new lane gets if it is given none
     moves: str = ""  # describes the existing task file that would have to move
     refusal: str = ""

@@ -6,7 +6,7 @@ _ESCAPE_SEQUENCE = Pattern(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07
 _UNPRINTABLE = Pattern("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def plain(text: str, *, tabs: bool = False) -> str:
+def to_printable(text: str, *, keep_tabs: bool = False) -> str:
     """Strip escape sequences and replace control characters, so that the text cannot control a terminal.
 
     All text from agents and files passes through here before it is shown. Tabs are expanded unless `keep_tabs` is set.
@@ -14,7 +14,7 @@ def plain(text: str, *, tabs: bool = False) -> str:
     if text.isprintable():
         return text
     text = _ESCAPE_SEQUENCE.sub("", text).replace("\r\n", "\n")
-    return _UNPRINTABLE.sub("\ufffd", text if tabs else text.expandtabs(4))
+    return _UNPRINTABLE.sub("\ufffd", text if keep_tabs else text.expandtabs(4))
 
 
 def clip(text: str, limit: int) -> str:
@@ -24,7 +24,7 @@ def clip(text: str, limit: int) -> str:
 
 def one_line(text: str, limit: int = 300) -> str:
     """Return the text as one safe line of at most `limit` characters."""
-    return clip(" ".join(plain(text.strip()[: limit * 4]).split()), limit)
+    return clip(" ".join(to_printable(text.strip()[: limit * 4]).split()), limit)
 
 
 def first_line(text: str, limit: int = 300) -> str:
@@ -35,23 +35,23 @@ def last_line(text: str, limit: int = 300) -> str:
     return one_line(text.strip().rpartition("\n")[2], limit)
 
 
-def letters(text: str) -> str:
+def alnum_key(text: str) -> str:
     """Reduce text to lower-case letters and digits, so that `Resource caps` equals `resource_caps`."""
     return "".join(filter(str.isalnum, text.casefold()))
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
+def format_count(number: int, noun: str, plural: str = "") -> str:
     """Format a number with its noun: "1 run", "2 runs"."""
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
 
 
-def listed(names: list[str] | tuple[str, ...], most: int = 3) -> str:
+def format_names(names: list[str] | tuple[str, ...], limit: int = 3) -> str:
     """Join the first few names with commas, and say how many more there are."""
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+    more = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more
 
 
-def money(usd: float | None, *, partial: bool = False) -> str:
+def format_usd(usd: float | None, *, partial: bool = False) -> str:
     """Format dollars, or "?" for None. `partial` marks a sum that leaves out runs of unknown cost."""
     if usd is None:
         return "?"
@@ -59,7 +59,7 @@ def money(usd: float | None, *, partial: bool = False) -> str:
     return figure + "+?" if partial else figure
 
 
-def thousands(number: int) -> str:
+def abbreviate_count(number: int) -> str:
     """Abbreviate a count: "950", "12k", "1.5M"."""
     if number >= 999_500:
         return f"{number / 1_000_000:.1f}M"

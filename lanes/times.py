@@ -19,7 +19,7 @@ _CLOCK = (
 _ZONES = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9}
 _ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "aest": 10, "aedt": 11}
 
-_lead: float | None = None
+_viewer_offset: float | None = None
 
 
 def parse_duration(text: str) -> float | None:
@@ -38,7 +38,7 @@ def parse_time_of_day(text: str) -> tuple[int, int] | None:
     return (int(found[1]), int(found[2])) if found else None
 
 
-def span(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     """Format a duration roughly, as a person would say it: "45s", "12m", "1h05m", "2d3h"."""
     whole = max(0, int(seconds))
     if whole < 60:
@@ -52,24 +52,24 @@ def span(seconds: float) -> str:
     return f"{days}d{hours}h" if hours and days < 100 else f"{days}d"
 
 
-def exact_span(seconds: float) -> str:
+def format_exact_duration(seconds: float) -> str:
     """Format a duration, keeping its seconds if it is under an hour. For settings, and for how long a step took."""
     if seconds < 10:
         return f"{round(seconds, 1):g}s"
-    return span(seconds) + (f"{int(seconds) % 60:02}s" if 60 <= seconds < 3600 and int(seconds) % 60 else "")
+    return format_duration(seconds) + (f"{int(seconds) % 60:02}s" if 60 <= seconds < 3600 and int(seconds) % 60 else "")
 
 
-def iso(moment: float | None) -> str | None:
+def format_optional_iso(timestamp: float | None) -> str | None:
     """Format a timestamp like `format_iso`, passing None through."""
-    return None if moment is None else stamp(moment)
+    return None if timestamp is None else format_iso(timestamp)
 
 
-def stamp(moment: float) -> str:
+def format_iso(timestamp: float) -> str:
     """Format a timestamp as ISO 8601 in UTC, with milliseconds."""
-    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return datetime.fromtimestamp(timestamp, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def is_moment(seconds: float) -> bool:
+def is_valid_timestamp(seconds: float) -> bool:
     """Return whether the timestamp can be formatted in every time zone."""
     return 0 <= seconds < _LATEST
 
@@ -77,32 +77,32 @@ def is_moment(seconds: float) -> bool:
 def parse_iso(text: str) -> float | None:
     """Parse an ISO 8601 time, or return None if it is not one. A time without a zone is UTC."""
     try:
-        moment = datetime.fromisoformat(text.strip().upper())
-        seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        parsed = datetime.fromisoformat(text.strip().upper())
+        seconds = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
     except (ValueError, OverflowError):
         return None
-    return seconds if is_moment(seconds) else None
+    return seconds if is_valid_timestamp(seconds) else None
 
 
-def parse_moment(text: str, *, day: date | None = None, local: bool = False) -> float | None:
+def parse_timestamp(text: str, *, day: date | None = None, local: bool = False) -> float | None:
     """Parse a date, a time or both, as people write them. Returns None if it is neither, or ambiguous like 01/02/2026.
 
     A time without a date is on `day`. One without a zone is UTC, or in this machine's zone if `local` is set.
     """
     text = " ".join(text[:100].lower().replace("\u2212", "-").split()).strip(" *_`\"'.[]")
     try:
-        moment = _spelled(text, day) or datetime.fromisoformat(text.upper())
-        seconds = (moment if moment.tzinfo or local else moment.replace(tzinfo=UTC)).timestamp()
+        parsed = _parse_written_time(text, day) or datetime.fromisoformat(text.upper())
+        seconds = (parsed if parsed.tzinfo or local else parsed.replace(tzinfo=UTC)).timestamp()
     except (ValueError, OverflowError, KeyError):
         return None
-    return seconds if is_moment(seconds) else None
+    return seconds if is_valid_timestamp(seconds) else None
 
 
-def _spelled(text: str, day: date | None) -> datetime | None:
+def _parse_written_time(text: str, day: date | None) -> datetime | None:
     clock = re.search(_CLOCK, text)
     rest = f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text
     words = re.findall(r"\d+|[^\W\d_]+", re.sub(rf"^{_WEEKDAY}|(?<=\d)(?:st|nd|rd|th)\b|\b(?:at|of)\b", " ", rest))
-    day = _date_of(words) if words or not clock else day
+    day = _parse_date(words) if words or not clock else day
     if day is None:
         return None
     midnight = datetime(day.year, day.month, day.day)
@@ -114,15 +114,15 @@ def _spelled(text: str, day: date | None) -> datetime | None:
             return None
         hour = hour % 12 + (12 if clock["half"] == "p" else 0)
     second = float((clock["second"] or "0").replace(",", "."))
-    moment = midnight.replace(hour=hour, minute=int(clock["minute"] or 0), second=int(second))
-    east = timedelta(hours=_ZONES[clock["zone"] or "utc"])
+    parsed = midnight.replace(hour=hour, minute=int(clock["minute"] or 0), second=int(second))
+    offset = timedelta(hours=_ZONES[clock["zone"] or "utc"])
     if clock["sign"]:
-        east = int(f"{clock['sign']}1") * timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
-    zone = timezone(east) if clock["zone"] or clock["sign"] else None
-    return moment.replace(tzinfo=zone) + timedelta(seconds=second % 1)
+        offset = int(f"{clock['sign']}1") * timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
+    zone = timezone(offset) if clock["zone"] or clock["sign"] else None
+    return parsed.replace(tzinfo=zone) + timedelta(seconds=second % 1)
 
 
-def _date_of(words: list[str]) -> date | None:
+def _parse_date(words: list[str]) -> date | None:
     years = [word for word in words if len(word) == 4 and word.isdecimal()]
     if len(words) != 3 or len(years) != 1:
         return None
@@ -140,21 +140,25 @@ def _date_of(words: list[str]) -> date | None:
     return date(int(years[0]), month, day)
 
 
-def tell_time_with(lead: float) -> None:
+def set_viewer_offset(offset: float) -> None:
     """Make `format_clock_time` show another machine's local time, which is `offset` seconds ahead of our UTC.
 
     For a process that serves a viewer on that machine.
     """
-    global _lead
-    _lead = lead
+    global _viewer_offset
+    _viewer_offset = offset
 
 
-def clock_time(moment: float, now: float) -> str:
+def format_clock_time(timestamp: float, now: float) -> str:
     """Format a timestamp as local time, with as much of the date as its distance from `now` calls for."""
-    distance = abs(moment - now)
+    distance = abs(timestamp - now)
     pattern = "%H:%M" if distance < 20 * 3600 else "%a %H:%M" if distance < 6 * 86400 else "%Y-%m-%d %H:%M"
-    told = datetime.fromtimestamp(moment) if _lead is None else datetime.fromtimestamp(moment + _lead, UTC)
-    return told.strftime(pattern)
+    local_time = (
+        datetime.fromtimestamp(timestamp)
+        if _viewer_offset is None
+        else datetime.fromtimestamp(timestamp + _viewer_offset, UTC)
+    )
+    return local_time.strftime(pattern)
 
 
 def next_time_of_day(hour: int, minute: int, now: datetime) -> float:
@@ -163,6 +167,6 @@ def next_time_of_day(hour: int, minute: int, now: datetime) -> float:
     return (today if today > now else today + timedelta(days=1)).timestamp()
 
 
-def start_of_day(moment: float) -> float:
+def start_of_day(timestamp: float) -> float:
     """Return the local midnight that began the timestamp's day."""
-    return datetime.fromtimestamp(moment).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+    return datetime.fromtimestamp(timestamp).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()

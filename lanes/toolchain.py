@@ -19,7 +19,7 @@ _Manifest = TypeVar("_Manifest")
 
 _TEST_NAMES = ("test", "tests", "testing", "dev")
 _TEST_FILE = Pattern(r"(test_.*|.*_test)\.py")
-_FOLDERS_SEARCHED = 2000  # a huge tree must not stall the screen
+_MAX_SEARCHED_FOLDERS = 2000  # a huge tree must not stall the screen
 _PYTEST_SECTIONS = {"setup.cfg": "[tool:pytest]", "tox.ini": "[pytest]"}
 _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
 _PIP_INSTALL = (".venv/bin/python", "-m", "pip", "install", "-q")  # by path, so never the operator's pip
@@ -31,7 +31,7 @@ _DEPENDENCY_FILES = (
     *("Cargo.toml", "Cargo.lock", "go.mod", "go.sum"),
 )
 # Each of these sends an install or a build to a place outside the workspace.
-_REDIRECTIONS = (
+_REDIRECTING_VARIABLES = (
     *("VIRTUAL_ENV", "PIP_PREFIX", "PIP_PYTHON", "PIP_ROOT", "PIP_TARGET", "PIP_USER"),
     *("UV_PROJECT", "UV_PROJECT_ENVIRONMENT", "UV_SYSTEM_PYTHON", "UV_WORKING_DIR"),
     *("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"),
@@ -47,11 +47,17 @@ class Toolchain(msgspec.Struct, frozen=True):
     caches: tuple[str, ...] = ()  # top-level folders to keep when the workspace is cleaned
 
 
-def detect(root: Path) -> Toolchain:
+def detect_toolchain(root: Path) -> Toolchain:
     """Detect every toolchain in the repository and merge them. Raises FileError for an unreadable manifest."""
     try:
-        found = [_submodules(root), _python(root), _node(root), _cargo(root), _go(root)]
-        checks = tuple(line for each in found for line in each.checks) or _make_checks(root)
+        found = [
+            _detect_submodules(root),
+            _detect_python(root),
+            _detect_node(root),
+            _detect_cargo(root),
+            _detect_go(root),
+        ]
+        checks = tuple(line for each in found for line in each.checks) or _makefile_checks(root)
     except OSError as error:
         raise FileError(os.path.relpath(error.filename or root, root), error.strerror or str(error)) from error
     return Toolchain(
@@ -64,21 +70,21 @@ def detect(root: Path) -> Toolchain:
 
 def dependency_files(root: Path) -> list[Path]:
     """Return the manifests and lock files whose change calls for a new set-up."""
-    return _files(root, _DEPENDENCY_FILES)
+    return _existing_files(root, _DEPENDENCY_FILES)
 
 
 def workspace_environment(inherited: Mapping[str, str], checkout: Path, workspace: Path) -> dict[str, str]:
     """Return the operator's environment, changed so that commands run the workspace's code and not the checkout's."""
     venv = workspace / ".venv"
     has_venv = venv.is_dir()
-    active_bin = _real(Path(inherited["VIRTUAL_ENV"], "bin")) if inherited.get("VIRTUAL_ENV") else None
-    environment = {name: value for name, value in inherited.items() if name not in _REDIRECTIONS}
+    active_bin = _real_path(Path(inherited["VIRTUAL_ENV"], "bin")) if inherited.get("VIRTUAL_ENV") else None
+    environment = {name: value for name, value in inherited.items() if name not in _REDIRECTING_VARIABLES}
     environment |= {"POETRY_VIRTUALENVS_CREATE": "true", "POETRY_VIRTUALENVS_IN_PROJECT": "true", "PWD": str(workspace)}
 
-    real_folders = _real(checkout), _real(workspace)
+    real_folders = _real_path(checkout), _real_path(workspace)
 
     def repoint(entry: str) -> str:
-        real = _real(entry)
+        real = _real_path(entry)
         in_checkout, in_workspace = map(real.is_relative_to, real_folders)
         moves = in_checkout and not in_workspace and Path(entry).is_absolute()
         return str(workspace / real.relative_to(real_folders[0])) if moves else entry
@@ -90,7 +96,7 @@ def workspace_environment(inherited: Mapping[str, str], checkout: Path, workspac
 
     path = [str(venv / "bin")] if has_venv else []
     for entry in inherited.get("PATH", os.defpath).split(os.pathsep):
-        if not active_bin or _real(entry) != active_bin:
+        if not active_bin or _real_path(entry) != active_bin:
             path.append(repoint(entry))
         elif not has_venv:
             path.append(entry)  # so that the workspace's venv is made with the operator's Python
@@ -100,7 +106,7 @@ def workspace_environment(inherited: Mapping[str, str], checkout: Path, workspac
     return environment
 
 
-def _real(path: str | Path) -> Path:
+def _real_path(path: str | Path) -> Path:
     return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links
 
 
@@ -145,12 +151,12 @@ class _Pyproject(msgspec.Struct, rename="kebab"):
 
     @property
     def test_extras(self) -> list[str]:
-        return _for_tests(self.project.optional_dependencies if self.project else (), self.tool.poetry.extras)
+        return _test_names_among(self.project.optional_dependencies if self.project else (), self.tool.poetry.extras)
 
 
-def _python(root: Path) -> Toolchain:
-    pyproject = _manifest(root, "pyproject.toml", _Pyproject) or _Pyproject()
-    declared = bool(pyproject.project or pyproject.build_system or _files(root, ("setup.py", "poetry.lock")))
+def _detect_python(root: Path) -> Toolchain:
+    pyproject = _read_manifest(root, "pyproject.toml", _Pyproject) or _Pyproject()
+    declared = bool(pyproject.project or pyproject.build_system or _existing_files(root, ("setup.py", "poetry.lock")))
     declared = declared or bool(_requirement_files(root))
     tested = _configures_pytest(root, pyproject) or _has_test_files(root, anywhere=declared)
     if not (declared or tested):
@@ -170,18 +176,18 @@ def _python(root: Path) -> Toolchain:
 
 
 def _configures_pytest(root: Path, pyproject: _Pyproject) -> bool:
-    in_shared_file = any(section in _text(root / name) for name, section in _PYTEST_SECTIONS.items())
-    return in_shared_file or pyproject.tool.pytest is not None or bool(_files(root, _PYTEST_FILES))
+    in_shared_file = any(section in _read_text(root / name) for name, section in _PYTEST_SECTIONS.items())
+    return in_shared_file or pyproject.tool.pytest is not None or bool(_existing_files(root, _PYTEST_FILES))
 
 
 def _has_test_files(root: Path, *, anywhere: bool) -> bool:
-    for folder, subfolders, files in islice(os.walk(root), _FOLDERS_SEARCHED):
+    for folder, subfolders, files in islice(os.walk(root), _MAX_SEARCHED_FOLDERS):
         if "pyvenv.cfg" in files:
             subfolders.clear()
         elif any(_TEST_FILE.fullmatch(name) for name in files):
             return True
         elif Path(folder) == root and not anywhere:
-            subfolders[:] = _for_tests(subfolders)
+            subfolders[:] = _test_names_among(subfolders)
         else:
             searched = (name for name in subfolders if name[0] != "." and name not in ("node_modules", "build", "dist"))
             subfolders[:] = sorted(searched, key=lambda name: name not in _TEST_NAMES)
@@ -192,14 +198,16 @@ def _uv_setup(pyproject: _Pyproject) -> tuple[str, ...]:
     sync = ["uv sync --frozen"]
     sync += ["--all-packages"] if pyproject.tool.uv.workspace is not None else []
     sync += [f"--extra {name}" for name in pyproject.test_extras]
-    sync += [f"--group {name}" for name in _for_tests(pyproject.dependency_groups)]
+    sync += [f"--group {name}" for name in _test_names_among(pyproject.dependency_groups)]
     return " ".join(sync), "uv pip install -q --python .venv pytest"
 
 
 def _poetry_setup(pyproject: _Pyproject) -> tuple[str, ...]:
     install = ["env -u CONDA_PREFIX poetry install --no-interaction"]  # poetry would take an active conda environment
     install += [f"--extras {name}" for name in pyproject.test_extras]
-    install += [f"--with {name}" for name in _for_tests(pyproject.tool.poetry.group, pyproject.dependency_groups)]
+    install += [
+        f"--with {name}" for name in _test_names_among(pyproject.tool.poetry.group, pyproject.dependency_groups)
+    ]
     return " ".join(install), shlex.join([*_PIP_INSTALL, "pytest"])
 
 
@@ -233,31 +241,31 @@ def _is_installable(root: Path, pyproject: _Pyproject) -> bool:
 
 def _group_requirements(pyproject: _Pyproject) -> list[str]:
     """Return the requirements of the test dependency groups. The pip in a new venv may be too old for --group."""
-    groups = {_normalised(name): entries for name, entries in pyproject.dependency_groups.items()}
-    wanted, requirements = _for_tests(groups), []
+    groups = {_normalise_group(name): entries for name, entries in pyproject.dependency_groups.items()}
+    wanted, requirements = _test_names_among(groups), []
     while wanted:
         for entry in groups.pop(wanted.pop(0), []):  # each is taken once, so a cycle ends
             if isinstance(entry, str):
                 requirements.append(entry)
             else:
-                wanted.append(_normalised(entry.include_group))
+                wanted.append(_normalise_group(entry.include_group))
     return requirements
 
 
-def _normalised(group: str) -> str:
+def _normalise_group(group: str) -> str:
     return re.sub(r"[-_.]+", "-", group).lower()
 
 
 def _requirement_files(root: Path) -> list[str]:
     """Return the main requirements file and those for tests. Others (docs, gpu) are often heavy or conflict."""
-    names = [path.relative_to(root).as_posix() for path in _files(root, _REQUIREMENTS)]
+    names = [path.relative_to(root).as_posix() for path in _existing_files(root, _REQUIREMENTS)]
     usual = {"requirements", "txt", "base", "common", *_TEST_NAMES}
     return [name for name in names if usual.issuperset(re.split(r"[-_./]", name))]
 
 
-def _for_tests(*offered: Iterable[str]) -> list[str]:
+def _test_names_among(*groups: Iterable[str]) -> list[str]:
     """Return those of the names that are conventionally used for tests, such as `test` and `dev`."""
-    names = set[str]().union(*offered)
+    names = set[str]().union(*groups)
     return [name for name in _TEST_NAMES if name in names]
 
 
@@ -281,8 +289,8 @@ class _Package(msgspec.Struct, rename="camel"):
         return any(own) or bool(self.workspaces)
 
 
-def _node(root: Path) -> Toolchain:
-    package = _manifest(root, "package.json", _Package)
+def _detect_node(root: Path) -> Toolchain:
+    package = _read_manifest(root, "package.json", _Package)
     if package is None:
         return Toolchain()
     locked = [manager for name, manager in _NODE_LOCKS.items() if (root / name).is_file()]
@@ -315,15 +323,15 @@ def _node(root: Path) -> Toolchain:
 def _is_modern_yarn(root: Path, package: _Package) -> bool:
     if package.package_manager.startswith("yarn@"):
         return not package.package_manager.startswith("yarn@1.")
-    return (root / ".yarnrc.yml").is_file() or "\n__metadata:" in _text(root / "yarn.lock")
+    return (root / ".yarnrc.yml").is_file() or "\n__metadata:" in _read_text(root / "yarn.lock")
 
 
 class _Cargo(msgspec.Struct):
     workspace: dict[str, object] | None = None
 
 
-def _cargo(root: Path) -> Toolchain:
-    cargo = _manifest(root, "Cargo.toml", _Cargo)
+def _detect_cargo(root: Path) -> Toolchain:
+    cargo = _read_manifest(root, "Cargo.toml", _Cargo)
     if cargo is None:
         return Toolchain()
     return Toolchain(
@@ -333,31 +341,31 @@ def _cargo(root: Path) -> Toolchain:
     )
 
 
-def _submodules(root: Path) -> Toolchain:
+def _detect_submodules(root: Path) -> Toolchain:
     return Toolchain(setup=("git submodule update --init --recursive",) if (root / ".gitmodules").is_file() else ())
 
 
-def _go(root: Path) -> Toolchain:
+def _detect_go(root: Path) -> Toolchain:
     return Toolchain(checks=("go test ./...",) if (root / "go.mod").is_file() else ())
 
 
-def _make_checks(root: Path) -> tuple[str, ...]:
-    makefile = _text(root / "GNUmakefile") or _text(root / "makefile") or _text(root / "Makefile")
+def _makefile_checks(root: Path) -> tuple[str, ...]:
+    makefile = _read_text(root / "GNUmakefile") or _read_text(root / "makefile") or _read_text(root / "Makefile")
     rules = re.findall(r"^([^\s#:=][^#:=\n]*):(?!:*=)", makefile, re.MULTILINE)
     targets = {target for rule in rules for target in rule.split()}
     return next(((f"make {target}",) for target in ("test", "check") if target in targets), ())
 
 
-def _files(root: Path, patterns: Iterable[str]) -> list[Path]:
+def _existing_files(root: Path, patterns: Iterable[str]) -> list[Path]:
     found = (path for pattern in patterns for path in (root.glob(pattern) if "*" in pattern else [root / pattern]))
     return sorted({path for path in found if os.path.isfile(path)})  # noqa: PTH113 (Path.is_file raises on EACCES)
 
 
-def _text(path: Path) -> str:
+def _read_text(path: Path) -> str:
     return path.read_text("utf-8-sig", errors="replace") if path.is_file() else ""
 
 
-def _manifest(root: Path, name: str, shape: type[_Manifest]) -> _Manifest | None:
+def _read_manifest(root: Path, name: str, shape: type[_Manifest]) -> _Manifest | None:
     if not (root / name).is_file():
         return None
     try:

@@ -8,17 +8,17 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lanes.budget import Amounts, Budget, Envelope, Lease
+from lanes.budget import Amounts, Budget, BudgetBalance, Lease
 from lanes.crew import lane_of, slot_of
 from lanes.events import Event
-from lanes.facts import Appraised, Examined
-from lanes.matters import Matter
-from lanes.model import Commit, Count, Lesson, State, Task
-from lanes.night import Night
-from lanes.reward import Evidence, Reward
+from lanes.facts import EvidenceRecorded, RoiComputed
+from lanes.matters import InboxItem
+from lanes.model import Commit, Lesson, RunCount, Task, WorkerState
+from lanes.night import RunTimeline
+from lanes.reward import Reward, RewardEvidence
 
 
-class Spend(Struct, frozen=True):
+class SpendView(Struct, frozen=True):
     """What a worker or a lane has spent in total."""
 
     usd: float | None  # None: nothing is known
@@ -28,7 +28,7 @@ class Spend(Struct, frozen=True):
     estimated: bool = False  # part of the figure is an estimate
 
 
-class Boxes(Struct, frozen=True):
+class ItemCounts(Struct, frozen=True):
     """How many of a checklist's items are done, how many are candidates, and how many there are."""
 
     done: int
@@ -46,7 +46,7 @@ class MetricView(Struct, frozen=True):
     met: bool
 
 
-class Purchase(Struct, frozen=True, kw_only=True):
+class RunCostRow(Struct, frozen=True, kw_only=True):
     """What a run cost, including its reviews and nested runs, and what reward it earned."""
 
     worker: str
@@ -55,33 +55,33 @@ class Purchase(Struct, frozen=True, kw_only=True):
     usd: float | None
     estimated: bool
     reward: Reward | None
-    counts: bool  # towards the no-reward pause and ROI
-    waits: bool  # its work is a candidate
+    reward_counts: bool  # towards the no-reward pause and ROI
+    is_candidate: bool  # its work is a candidate
     reason: str
-    evidence: Evidence | None
+    evidence: RewardEvidence | None
 
 
-class Economy(Struct, frozen=True, kw_only=True):
+class BudgetView(Struct, frozen=True, kw_only=True):
     """A lane's budgets, rewards and metrics. They cover the whole lane, whichever worker's view holds them."""
 
     budget: Budget | None = None  # the lane's own, before refunds
-    envelopes: tuple[Envelope, ...] = ()
-    drought: Amounts = {}  # what counts towards the no-reward pause
-    thresholds: Amounts = {}  # at which the no-reward pause begins
-    appraisal: Appraised | None = None  # this week's
+    balances: tuple[BudgetBalance, ...] = ()
+    spend_since_reward: Amounts = {}  # what counts towards the no-reward pause
+    no_reward_thresholds: Amounts = {}  # at which the no-reward pause begins
+    roi: RoiComputed | None = None  # this week's
     strategies: tuple[str, ...] = ()  # the last is in force
     frozen: bool = False
     escalated: bool = False
     metrics: tuple[MetricView, ...] = ()
     surfaces: dict[str, str] = {}  # the goal of each
-    purchases: tuple[Purchase, ...] = ()  # newest first
+    run_costs: tuple[RunCostRow, ...] = ()  # newest first
 
-    def envelope(self, scope: str) -> Envelope | None:
+    def balance(self, scope: str) -> BudgetBalance | None:
         """Return the balance of the budget with this scope ("lane", "cap" or "repository"), if any."""
-        return next((each for each in self.envelopes if each.scope == scope), None)
+        return next((each for each in self.balances if each.scope == scope), None)
 
 
-class Obstacle(Struct, frozen=True):
+class ResumeRequirement(Struct, frozen=True):
     """The reason why a plain resume would not restart the lane."""
 
     cause: Literal["no_reward", "last_commit", "budget"]
@@ -132,7 +132,7 @@ class CandidateView(Struct, frozen=True):
     reason: str
 
 
-class Appointment(Struct, frozen=True):
+class NextStart(Struct, frozen=True):
     """When a scheduler will next start a lane, and whether an earlier start was missed or refused."""
 
     scheduler: str
@@ -147,32 +147,32 @@ class LaneView(Struct, frozen=True, kw_only=True):
 
     name: str
     layout: str
-    state: State
+    state: WorkerState
     reason: str
     needs_you: bool = False
     since: float | None = None
     until: float | None = None
-    schedule: Appointment | None = None
-    request: str = ""  # a hold that is not yet in effect
-    count: Count | None = None
-    spent: Spend = Spend(0, 0)
+    schedule: NextStart | None = None
+    pending_hold: str = ""  # a hold that is not yet in effect
+    count: RunCount | None = None
+    spent: SpendView = SpendView(0, 0)
     runs: int = 0
     unverified_runs: int = 0  # external runners' runs that the lane's files describe
     used: int | None = None  # its count of runs, whether or not it has a limit
     landings: int = 0
     task: Task | None = None  # with only some of the items of a long checklist
-    boxes: Boxes | None = None
+    item_counts: ItemCounts | None = None
     item: str = ""  # the one it is working on, in a run or in work that has not landed
     task_path: str = ""
     question: str = ""
     guess: str = ""
     resumable: bool = False
-    obstacle: Obstacle | None = None
-    economy: Economy = Economy()
+    resume_requirement: ResumeRequirement | None = None
+    budget_view: BudgetView = BudgetView()
     owns: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()
     done_when: tuple[str, ...] = ()
-    examined: Examined | None = None
+    evidence: EvidenceRecorded | None = None
     warning: str = ""  # about its hooks
     lock: LockView | None = None
     workdir: str | None = None
@@ -180,18 +180,18 @@ class LaneView(Struct, frozen=True, kw_only=True):
     in_place: bool = False
     on_demand: bool = False  # it starts only by name
     persona: str = ""  # of the run in progress, ours or an external runner's
-    log: str = ""  # the file that an external runner is writing
-    logs: str = ""  # the folder in which external runners write their output
+    external_log: str = ""  # the file that an external runner is writing
+    external_log_folder: str = ""  # the folder in which external runners write their output
     unlanded: str = ""
     candidates: tuple[CandidateView, ...] = ()
-    matters: tuple[Matter, ...] = ()
+    inbox_items: tuple[InboxItem, ...] = ()
     supervisor_pid: int | None = None
-    orphan: int | None = None  # the pid of a process that outlived the supervisor
+    orphan_pid: int | None = None  # the pid of a process that outlived the supervisor
     active: tuple[ActiveRun, ...] = ()
-    doing: Event | None = None
+    latest_event: Event | None = None
     output_at: float | None = None
-    activity_mark: str = ""  # changes when there is more activity to read
-    diff_mark: str = ""  # changes whenever its diff may have changed
+    activity_token: str = ""  # changes when there is more activity to read
+    diff_token: str = ""  # changes whenever its diff may have changed
     signals: tuple[SignalView, ...] = ()
     commits: tuple[Commit, ...] = ()
     workers: tuple["LaneView", ...] = ()
@@ -216,11 +216,11 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     state_dir: str
     base: str | None = None
     lanes: tuple[LaneView, ...] = ()  # one for each worker
-    envelope: Envelope | None = None  # of all lanes together
+    balance: BudgetBalance | None = None  # of all lanes together
     lessons: tuple[Lesson, ...] = ()
     problems: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()  # apply to several lanes, and need no action from the operator
-    night: Night | None = None
+    timeline: RunTimeline | None = None
     host: str = ""  # of a repository that is seen over SSH
     outage: str = ""  # why the repository cannot be reached now
     prefix: str = ""  # of its lanes' names, when several repositories are shown
@@ -232,7 +232,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
         return self.parts or (self,)
 
     @property
-    def reachable(self) -> list[str]:
+    def reachable_prefixes(self) -> list[str]:
         """The prefixes of the repositories that can be reached now."""
         return [part.prefix for part in self.repositories if not part.outage]
 
@@ -241,7 +241,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
         return next((part for part in self.parts if lane.startswith(part.prefix)), self)
 
 
-class Plan(Struct, frozen=True, kw_only=True):
+class StartPlan(Struct, frozen=True, kw_only=True):
     """A description of what starting a lane would do."""
 
     lane: str
@@ -252,18 +252,18 @@ class Plan(Struct, frozen=True, kw_only=True):
     landing: str = ""
     stops: str = ""
     budgets: tuple[str, ...] = ()  # those in force
-    limits_dollars: bool = False  # one of those budgets has a dollar limit
+    has_dollar_limit: bool = False  # one of those budgets has a dollar limit
     cap: float | None = None  # of its last start
     subscription: bool = False
     uncommitted: tuple[str, ...] = ()
     review: str = ""
     pauses: str = ""
-    schedulers: tuple[str, ...] = ()  # warnings about other things that start the lane, or will end it
-    differences: tuple[str, ...] = ()  # from the repository's own harness, at the first start
+    scheduler_warnings: tuple[str, ...] = ()  # warnings about other things that start the lane, or will end it
+    harness_differences: tuple[str, ...] = ()  # from the repository's own harness, at the first start
     settings_file: str = ""  # the file in which to restore the harness's behaviour
     warning: str = ""  # the operator must confirm this before the lane starts
     refusal: str = ""
-    begins_with: str = ""  # describes the files that are committed with a new task
+    new_files: str = ""  # describes the files that are committed with a new task
     needs_goal: bool = False  # there is no task to start, so the operator is asked for one
 
 

@@ -12,20 +12,20 @@ from lanes.errors import FileError
 MAX_DEPTH = 32
 
 
-class Node(Struct):
+class YamlNode(Struct):
     """A YAML value and the line to report it at. A null has the value None."""
 
     line: int
-    value: str | list[Node] | dict[str, Node] | None
+    value: str | list[YamlNode] | dict[str, YamlNode] | None
 
 
-def parse_yaml(text: str, name: str, first_line: int = 1) -> Node:
+def parse_yaml(text: str, name: str, first_line: int = 1) -> YamlNode:
     """Parse one YAML document whose text begins at `first_line` of the file `name`. Raises FileError."""
     import yaml
 
-    documents: list[Node] = []
-    open_nodes: list[tuple[Node, list[Node]]] = [(Node(first_line, None), documents)]
-    anchors: dict[str | None, Node] = {}
+    documents: list[YamlNode] = []
+    open_nodes: list[tuple[YamlNode, list[YamlNode]]] = [(YamlNode(first_line, None), documents)]
+    anchors: dict[str | None, YamlNode] = {}
     try:
         for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
             line = first_line + (event.start_mark.line if event.start_mark else 0)
@@ -37,12 +37,12 @@ def parse_yaml(text: str, name: str, first_line: int = 1) -> Node:
                 open_nodes[-1][1].append(anchors[event.anchor])
             elif isinstance(event, yaml.ScalarEvent):
                 is_null = not event.style and event.value in ("", "~", "null", "Null", "NULL")
-                anchors[event.anchor] = node = Node(line, None if is_null else event.value)
+                anchors[event.anchor] = node = YamlNode(line, None if is_null else event.value)
                 open_nodes[-1][1].append(node)
             elif isinstance(event, yaml.CollectionStartEvent):
                 if len(open_nodes) > MAX_DEPTH:
                     raise FileError(name, f"is nested more than {MAX_DEPTH} deep", line)
-                anchors[event.anchor] = node = Node(line, None)
+                anchors[event.anchor] = node = YamlNode(line, None)
                 open_nodes[-1][1].append(node)
                 open_nodes.append((node, []))
             elif isinstance(event, yaml.CollectionEndEvent):
@@ -55,16 +55,16 @@ def parse_yaml(text: str, name: str, first_line: int = 1) -> Node:
         raise FileError(name, f"not valid YAML: {str(error).splitlines()[0]}") from error
     if len(documents) > 1:
         raise FileError(name, "holds more than one YAML document", documents[1].line)
-    return documents[0] if documents else Node(first_line, None)
+    return documents[0] if documents else YamlNode(first_line, None)
 
 
-def _mapping(children: list[Node], name: str) -> dict[str, Node]:
-    mapping: dict[str, Node] = {}
+def _mapping(children: list[YamlNode], name: str) -> dict[str, YamlNode]:
+    mapping: dict[str, YamlNode] = {}
     for key, child in zip(children[::2], children[1::2], strict=True):
         if not isinstance(key.value, str):
             raise FileError(name, "a key must be a word", key.line)
         if key.value in mapping:
             raise FileError(name, f"`{key.value}` is given twice", key.line)
         # Use the key's line, where an operator looks for the setting. The value may begin on the next.
-        mapping[key.value] = Node(key.line, child.value)
+        mapping[key.value] = YamlNode(key.line, child.value)
     return mapping

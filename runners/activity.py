@@ -8,131 +8,131 @@ from pathlib import Path
 
 import msgspec
 
-from lanes.events import Cursor, Event, Page, Placed, Spot
-from lanes.files import modified
+from lanes.events import Event, EventPage, LogCursor, LogPosition, PositionedEvent
+from lanes.files import modified_time
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.run import Run, UnverifiedRun
-from lanes.text import clip, one_line, plain
+from lanes.text import clip, one_line, to_printable
 from runners.agents import AGENTS
-from runners.logfile import Line, lines_in, read_bytes, read_lines, size_of
-from runners.past_runs import GIT, Past, output_file
+from runners.logfile import LogLine, file_size, read_bytes, read_lines, split_lines
+from runners.past_runs import GIT_SOURCE, ExternalRuns, output_file
 
 STDOUT, STDERR, NOTES = "stdout", "stderr", "notes.jsonl"
 TRIMMED = "trimmed"  # in the folder of a run whose logs have lost their beginning
 HEARTBEAT = "heartbeat"  # in a run's folder: the monotonic clock, when its supervisor last polled the run
 
 WINDOW = 64 * 1024
-WINDOWS_A_PAGE = 16  # limits how much one call reads while it looks for events to show
-LONGEST_LINE = 2**20
-LONGEST_TEXT = 4000
+MAX_WINDOWS_PER_PAGE = 16  # limits how much one call reads while it looks for events to show
+MAX_LINE_BYTES = 2**20
+MAX_TEXT_LENGTH = 4000
 BEFORE_HEADING = -1  # the offset of the position before a run's heading
 
-_Parsed = list[tuple[Line, list[Event]]]
+_ParsedLines = list[tuple[LogLine, list[Event]]]
 
 
 def add_note(repo: Repo, run: str, event: Event) -> None:
     """Append an event to the engine's notes for the run."""
     repo.run_dir(run).mkdir(parents=True, exist_ok=True)
     with (repo.run_dir(run) / NOTES).open("ab") as file:
-        file.write(msgspec.json.encode(_harmless(event, "")) + b"\n")
+        file.write(msgspec.json.encode(_sanitise_event(event, "")) + b"\n")
 
 
-class Activity:
+class ActivityReader:
     """Reads one lane's events page by page, forwards or backwards, across its runs."""
 
     def __init__(
         self,
         record: Record,
         lane: str,
-        past: Past | None = None,
+        external_runs: ExternalRuns | None = None,
         *,
         raw: bool = False,
-        longest: int = LONGEST_TEXT,
-        outputs: bool = False,
-        only: str = "",
+        max_length: int = MAX_TEXT_LENGTH,
+        with_outputs: bool = False,
+        only_run: str = "",
     ) -> None:
         """Read only our own runs unless `external_runs` is given, and only one run if `only_run` names it."""
-        self.record, self.lane, self.raw, self.longest = record, lane, raw, longest
-        self.past, self.outputs, self.only = past or Past(), outputs, only
+        self.record, self.lane, self.raw, self.max_length = record, lane, raw, max_length
+        self.external_runs, self.with_outputs, self.only_run = external_runs or ExternalRuns(), with_outputs, only_run
 
-    def before(self, cursor: Cursor | None, wanted: int) -> Page:
+    def page_before(self, cursor: LogCursor | None, wanted: int) -> EventPage:
         """Return about `wanted` events that end at the cursor, or the latest ones if there is no cursor.
 
         The page is empty if it falls inside one very long line.
         """
-        run = self.run(cursor.run if cursor else self.neighbour(None, earlier=True))
+        run = self.find_run(cursor.run if cursor else self.adjacent_run(None, earlier=True))
         if run is None:
-            return Page()
+            return EventPage()
         offset = min(cursor.offset, self.size(run)) if cursor else self.size(run)
-        events: list[Placed] = []
+        events: list[PositionedEvent] = []
         end = cursor
-        for _ in range(WINDOWS_A_PAGE):
+        for _ in range(MAX_WINDOWS_PER_PAGE):
             if offset == BEFORE_HEADING:
-                if (earlier := self.run(self.neighbour(run.id, earlier=True))) is None:
+                if (earlier := self.find_run(self.adjacent_run(run.id, earlier=True))) is None:
                     break
                 run, offset = earlier, self.size(earlier)
             start = offset - WINDOW if offset > WINDOW else BEFORE_HEADING
             found, reached = self.read(run, start, offset)
             # A half-written last line may begin several windows back, and `page_after` must start from there.
             if end is None or (cursor is None and end.run == run.id and reached < offset):
-                end = Cursor(run.id, reached)
+                end = LogCursor(run.id, reached)
             events[:0], offset = found, start
             if len(events) >= wanted:
                 break
-        more = offset != BEFORE_HEADING or self.neighbour(run.id, earlier=True) is not None
-        return Page((), Cursor(run.id, offset), end, more_before=more).holding(events)
+        more = offset != BEFORE_HEADING or self.adjacent_run(run.id, earlier=True) is not None
+        return EventPage((), LogCursor(run.id, offset), end, more_before=more).with_events(events)
 
-    def after(self, cursor: Cursor | None) -> Page:
+    def page_after(self, cursor: LogCursor | None) -> EventPage:
         """Return the events after the cursor, or the earliest ones. Call again while the page has `more_after`."""
         if cursor is None:
-            first = self.neighbour(None, earlier=False)
-            cursor = beginning_of(first) if first else None
+            first = self.adjacent_run(None, earlier=False)
+            cursor = cursor_at_start(first) if first else None
         # Look for a later run before reading the size: once one exists, this run's output is complete.
-        later = self.neighbour(cursor.run, earlier=False) if cursor else None
-        run = self.run(cursor.run) if cursor else None
+        later = self.adjacent_run(cursor.run, earlier=False) if cursor else None
+        run = self.find_run(cursor.run) if cursor else None
         if cursor is None or run is None:
-            successor = cursor and self.past.successor(cursor.run)
-            return self.after(beginning_of(successor)) if successor else Page()
+            successor = cursor and self.external_runs.successor(cursor.run)
+            return self.page_after(cursor_at_start(successor)) if successor else EventPage()
         size = self.size(run)
         if cursor.offset >= size and later:
-            return self.after(beginning_of(later))
+            return self.page_after(cursor_at_start(later))
         start = cursor.offset if cursor.offset <= size else 0  # the file was cut short
         stop = min(size, max(start, 0) + 4 * WINDOW)
         events, reached = self.read(run, start, stop)
         if later:
             reached = max(reached, stop)  # a line that is still half-written will stay so
         more = (stop < size and reached >= stop) or (later is not None and reached >= size)
-        return Page((), Cursor(run.id, start), Cursor(run.id, reached), more_after=more).holding(events)
+        return EventPage((), LogCursor(run.id, start), LogCursor(run.id, reached), more_after=more).with_events(events)
 
-    def latest(self, run: Run) -> Event | None:
+    def latest_event(self, run: Run) -> Event | None:
         """Return the agent's latest event, ignoring tool results."""
-        size = self.size(run) if isinstance(run, UnverifiedRun) else size_of(self._file(run, STDOUT))
-        for reach in (WINDOW // 64, WINDOW // 8, WINDOW):
-            events, _ = self.read(run, max(0, size - reach), size)
-            if doing := [event for event, _ in events if event.kind != "result"]:
-                return doing[-1]
+        size = self.size(run) if isinstance(run, UnverifiedRun) else file_size(self._file(run, STDOUT))
+        for tail_size in (WINDOW // 64, WINDOW // 8, WINDOW):
+            events, _ = self.read(run, max(0, size - tail_size), size)
+            if actions := [event for event, _ in events if event.kind != "result"]:
+                return actions[-1]
         return None
 
-    def neighbour(self, run: str | None, *, earlier: bool) -> str | None:
+    def adjacent_run(self, run: str | None, *, earlier: bool) -> str | None:
         """Return the id of the run before or after `run`. If `run` is None, return the last or the first."""
-        if self.only:
-            return None if run else self.only
-        if self.past.runs:
-            return self.past.neighbour(run, earlier=earlier)
-        return self.record.neighbour(self.lane, run, earlier=earlier)
+        if self.only_run:
+            return None if run else self.only_run
+        if self.external_runs.runs:
+            return self.external_runs.adjacent_run(run, earlier=earlier)
+        return self.record.adjacent_run(self.lane, run, earlier=earlier)
 
-    def run(self, name: str | None) -> Run | None:
+    def find_run(self, name: str | None) -> Run | None:
         """Return the external or recorded run with this id, if there is one."""
-        return self.past.runs.get(name) or self.record.run(name) if name else None
+        return self.external_runs.runs.get(name) or self.record.run(name) if name else None
 
-    def log_of(self, run: Run) -> Path:
+    def log_path(self, run: Run) -> Path:
         return output_file(run) if isinstance(run, UnverifiedRun) else self._file(run, STDOUT)
 
-    def file_with(self, run: Run, event: Event, spot: Spot) -> Path:
+    def source_file(self, run: Run, event: Event, position: LogPosition) -> Path:
         """Return the file that holds the event: the run's log, a check's output or the engine's notes."""
-        if isinstance(run, UnverifiedRun) or spot.offset < size_of(self.log_of(run)):
-            return self.log_of(run)
+        if isinstance(run, UnverifiedRun) or position.offset < file_size(self.log_path(run)):
+            return self.log_path(run)
         check = self._file(run, Path(event.call).name)
         return check if check.is_file() else self._file(run, NOTES)
 
@@ -142,58 +142,71 @@ class Activity:
     def size(self, run: Run) -> int:
         """Return the length in bytes of the run's log, plus that of its notes once it has ended."""
         if isinstance(run, UnverifiedRun):
-            return size_of(output_file(run)) if run.told.log else len(self._account(run))
-        return size_of(self._file(run, STDOUT)) + (size_of(self._file(run, NOTES)) if run.ended else 0)
+            return file_size(output_file(run)) if run.past_run.log else len(self._summary_log(run))
+        return file_size(self._file(run, STDOUT)) + (file_size(self._file(run, NOTES)) if run.ended else 0)
 
-    def _account(self, run: UnverifiedRun) -> bytes:
+    def _summary_log(self, run: UnverifiedRun) -> bytes:
         """Build a substitute log for an external run that has none, from its output, summary or commits."""
-        told = run.told
-        commits = [f"{sha[:7]} {self.past.subjects.get(sha, '')}" for sha in told.commits]
-        lines = [told.output] if told.output else commits if told.source == GIT else [told.summary, *commits]
+        past_run = run.past_run
+        commits = [f"{sha[:7]} {self.external_runs.subjects.get(sha, '')}" for sha in past_run.commits]
+        lines = (
+            [past_run.output]
+            if past_run.output
+            else commits
+            if past_run.source == GIT_SOURCE
+            else [past_run.summary, *commits]
+        )
         return "".join(f"{line.rstrip()}\n" for line in lines if line).encode(errors="replace")
 
-    def read(self, run: Run, start: int, stop: int) -> tuple[list[Placed], int]:
+    def read(self, run: Run, start: int, stop: int) -> tuple[list[PositionedEvent], int]:
         """Return the events of the lines that begin in `start:stop`, and the offset at which to continue."""
         heading = []
         if start == BEFORE_HEADING:
-            heading = [Event("run", _heading(run), run.started, call=run.id), *self._losses(run)]
+            heading = [Event("run", _heading(run), run.started, call=run.id), *self._missing_log_notes(run)]
         if isinstance(run, UnverifiedRun):
-            events, reached = self._read_theirs(run, max(0, start), max(0, stop))
+            events, reached = self._read_external_run(run, max(0, start), max(0, stop))
         else:
-            events, reached = self._read_ours(run, max(0, start), stop)
-        placed = [(event, Spot(run.id, BEFORE_HEADING, index, run.started)) for index, event in enumerate(heading)]
+            events, reached = self._read_own_run(run, max(0, start), stop)
+        positioned = [
+            (event, LogPosition(run.id, BEFORE_HEADING, index, run.started)) for index, event in enumerate(heading)
+        ]
         return [
-            (_harmless(event, "" if event.kind == "raw" else run.workdir, self.longest, outputs=self.outputs), spot)
-            for event, spot in placed + self._placed(run, events)
+            (
+                _sanitise_event(
+                    event, "" if event.kind == "raw" else run.workdir, self.max_length, with_outputs=self.with_outputs
+                ),
+                position,
+            )
+            for event, position in positioned + self._with_positions(run, events)
         ], reached
 
-    def _placed(self, run: Run, lines: _Parsed) -> list[Placed]:
+    def _with_positions(self, run: Run, lines: _ParsedLines) -> list[PositionedEvent]:
         """Pair each event with its position and time.
 
         An event without a time takes that of the previous event, or else an estimate from its offset in the log.
         """
-        log = self.log_of(run)
-        pace = max(0, (run.ended or modified(log) or 0) - run.started) / max(1, size_of(log))
+        log = self.log_path(run)
+        seconds_per_byte = max(0, (run.ended or modified_time(log) or 0) - run.started) / max(1, file_size(log))
         first = next((event.at for _, events in lines for event in events if event.at), float("inf"))
-        placed, last = [], None
+        positioned, last = [], None
         for line, events in lines:
             for index, event in enumerate(events):
                 last = event.at or last
-                at = last or min(first, run.started + pace * line.offset)
-                placed.append((event, Spot(run.id, line.offset, index, at, line.cut)))
-        return placed
+                at = last or min(first, run.started + seconds_per_byte * line.offset)
+                positioned.append((event, LogPosition(run.id, line.offset, index, at, line.truncated)))
+        return positioned
 
     def _with_output(self, run: Run, note: Event) -> Event:
-        if not (self.outputs and note.kind == "result"):
+        if not (self.with_outputs and note.kind == "result"):
             return note
         log = self._file(run, Path(note.call).name)
-        start = max(0, size_of(log) - LONGEST_LINE)
-        output = read_bytes(log, start, LONGEST_LINE).decode("utf-8", "replace")
+        start = max(0, file_size(log) - MAX_LINE_BYTES)
+        output = read_bytes(log, start, MAX_LINE_BYTES).decode("utf-8", "replace")
         if start:
             output = f"… its beginning is in {log}\n{output}"
         return msgspec.structs.replace(note, output=output)
 
-    def _losses(self, run: Run) -> list[Event]:
+    def _missing_log_notes(self, run: Run) -> list[Event]:
         """Return a note if the run's logs are on another machine, removed or trimmed."""
         if run.ended is None or isinstance(run, UnverifiedRun):
             return []
@@ -204,55 +217,63 @@ class Activity:
         is_cut = self._file(run, TRIMMED).exists()
         return [Event("note", "only the end of its longest logs is kept (MAX_LOG_MB)", run.started)] if is_cut else []
 
-    def _read_ours(self, run: Run, reached: int, stop: int) -> tuple[_Parsed, int]:
-        events: _Parsed = []
-        split = size_of(self._file(run, STDOUT))
-        if reached < split:
+    def _read_own_run(self, run: Run, reached: int, stop: int) -> tuple[_ParsedLines, int]:
+        events: _ParsedLines = []
+        stdout_size = file_size(self._file(run, STDOUT))
+        if reached < stdout_size:
             lines, reached = read_lines(
-                self._file(run, STDOUT), reached, min(stop, split), longest=LONGEST_LINE, closed=run.ended is not None
+                self._file(run, STDOUT),
+                reached,
+                min(stop, stdout_size),
+                max_length=MAX_LINE_BYTES,
+                closed=run.ended is not None,
             )
             events += [(line, self._parse(run.dialect, line)) for line in lines]
-        if run.ended and split <= reached < stop:
+        if run.ended and stdout_size <= reached < stop:
             lines, length = read_lines(
-                self._file(run, NOTES), reached - split, stop - split, longest=LONGEST_LINE, closed=False
+                self._file(run, NOTES),
+                reached - stdout_size,
+                stop - stdout_size,
+                max_length=MAX_LINE_BYTES,
+                closed=False,
             )
             events += [
-                (line._replace(offset=split + line.offset), [self._with_output(run, note)])
+                (line._replace(offset=stdout_size + line.offset), [self._with_output(run, note)])
                 for line in lines
-                if (note := _note(line))
+                if (note := _parse_note(line))
             ]
-            reached = split + length
+            reached = stdout_size + length
         return events, reached
 
-    def _read_theirs(self, run: UnverifiedRun, start: int, stop: int) -> tuple[_Parsed, int]:
+    def _read_external_run(self, run: UnverifiedRun, start: int, stop: int) -> tuple[_ParsedLines, int]:
         if start >= stop:
             return [], start  # this also avoids opening a named pipe that has the log's name
-        if run.told.log:
-            closed = self.past.is_whole(run)
-            lines, reached = read_lines(output_file(run), start, stop, longest=LONGEST_LINE, closed=closed)
+        if run.past_run.log:
+            closed = self.external_runs.is_log_complete(run)
+            lines, reached = read_lines(output_file(run), start, stop, max_length=MAX_LINE_BYTES, closed=closed)
         else:
-            lines, reached = lines_in(self._account(run), start, stop, longest=LONGEST_LINE)
-        return [(line, self._parse(run.dialect if run.told.log else "text", line)) for line in lines], reached
+            lines, reached = split_lines(self._summary_log(run), start, stop, max_length=MAX_LINE_BYTES)
+        return [(line, self._parse(run.dialect if run.past_run.log else "text", line)) for line in lines], reached
 
-    def _parse(self, dialect: str, line: Line) -> list[Event]:
+    def _parse(self, dialect: str, line: LogLine) -> list[Event]:
         if self.raw:
-            text = line.data[: self.longest * 4].decode("utf-8", "replace").removesuffix("\r")
-            return [Event("raw", f"{text}…" if line.cut else text)]
-        if line.cut:
+            text = line.data[: self.max_length * 4].decode("utf-8", "replace").removesuffix("\r")
+            return [Event("raw", f"{text}…" if line.truncated else text)]
+        if line.truncated:
             beginning = line.data[:120].decode("utf-8", "replace")
-            return [Event("note", f"a line of over {LONGEST_LINE // 2**20} MiB, whole in the log: {beginning}…")]
-        return AGENTS[dialect].events(line.data)
+            return [Event("note", f"a line of over {MAX_LINE_BYTES // 2**20} MiB, whole in the log: {beginning}…")]
+        return AGENTS[dialect].parse_events(line.data)
 
 
-def beginning_of(run: str) -> Cursor:
-    return Cursor(run, BEFORE_HEADING)
+def cursor_at_start(run: str) -> LogCursor:
+    return LogCursor(run, BEFORE_HEADING)
 
 
 def _heading(run: Run) -> str:
     persona = one_line(run.persona, 24)
     if isinstance(run, UnverifiedRun):
-        title = "run" if run.told.number is None else f"run {run.number}"
-        parts = [f"unverified {title}", persona, one_line(Path(run.told.log or run.told.source).name, 40)]
+        title = "run" if run.past_run.number is None else f"run {run.number}"
+        parts = [f"unverified {title}", persona, one_line(Path(run.past_run.log or run.past_run.source).name, 40)]
     else:
         parts = [
             f"review of run {run.number}" if run.parent else f"run {run.number}",
@@ -263,21 +284,23 @@ def _heading(run: Run) -> str:
     return " · ".join(filter(None, parts))
 
 
-def _note(line: Line) -> Event | None:
+def _parse_note(line: LogLine) -> Event | None:
     try:
         return msgspec.json.decode(line.data, type=Event)
     except (msgspec.DecodeError, ValueError):
         return None  # cut short by a crash
 
 
-def _harmless(event: Event, workdir: str, longest: int = LONGEST_TEXT, *, outputs: bool = False) -> Event:
+def _sanitise_event(
+    event: Event, workdir: str, max_length: int = MAX_TEXT_LENGTH, *, with_outputs: bool = False
+) -> Event:
     """Make the event safe to show: clip long text, remove control sequences, and drop the `workdir` prefix."""
-    text = clip(event.text, longest)
+    text = clip(event.text, max_length)
     return msgspec.structs.replace(
         event,
-        text=plain(text.replace(f"{workdir}/", "") if workdir else text, tabs=outputs),
-        command=plain(clip(event.command, longest), tabs=True),
-        name=plain(event.name),
-        call=plain(event.call[:100]),
-        output=plain(event.output, tabs=True) if outputs else "",
+        text=to_printable(text.replace(f"{workdir}/", "") if workdir else text, keep_tabs=with_outputs),
+        command=to_printable(clip(event.command, max_length), keep_tabs=True),
+        name=to_printable(event.name),
+        call=to_printable(event.call[:100]),
+        output=to_printable(event.output, keep_tabs=True) if with_outputs else "",
     )

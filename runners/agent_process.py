@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from lanes.agent_settings import PROGRAMS, AgentSettings
+from lanes.agent_settings import SUPPORTED_KEYS, AgentSettings
 from lanes.budget import USD
 from lanes.errors import UsageError
 from lanes.files import write_bytes
@@ -16,39 +16,41 @@ from lanes.repo import Repo
 from lanes.run import IMPLEMENT
 from runners.activity import STDERR, STDOUT
 from runners.agents import AGENTS
-from runners.agents.base import Access, Report
-from runners.agents.placeholders import fill
-from runners.briefing import HOOKS, write_hook_settings
-from runners.detach import own_command
-from runners.duty import Duty
-from runners.gauge import Gauge
-from runners.hooks.brief import Brief
+from runners.agents.base import AccessLevel, AgentReport
+from runners.agents.placeholders import fill_placeholders
+from runners.briefing import HOOKS_DIR, write_hook_settings
+from runners.detach import loop_tui_command
+from runners.duty import WorkerContext
+from runners.gauge import LeaseMonitor
+from runners.hooks.brief import HookConfig
 from runners.hooks.own_files import install_writer
-from runners.hooks.wiring import IN_A_RUN, SETTINGS
+from runners.hooks.wiring import HOOK_SETTINGS_PLACEHOLDER, HOOK_SETTINGS_VARIABLE
 from runners.job import Command
-from runners.metering import Metering, remember_sessions
-from runners.shell import environment
-from runners.trespass import marks_for
-from runners.watch import ANSWER, Watch
-from runners.worktree import Folder
+from runners.metering import UsageReader, save_sessions_path
+from runners.shell import command_environment
+from runners.trespass import commit_marker_variables
+from runners.watch import ANSWER_FILE, AgentMonitor
+from runners.worktree import WorkingDirectory
 
 PROMPT = "prompt.md"
-LONGEST_ARGUMENT = 120_000  # Linux allows 128 KiB
+MAX_ARGUMENT_BYTES = 120_000  # Linux allows 128 KiB
 
 
-def command_line(
+def agent_command_line(
     settings: AgentSettings, *, skip_permissions: bool, read_only: bool = False, writable: Sequence[str] = ()
 ) -> list[str]:
     """Return the agent's command line, with its placeholders not yet filled in.
 
     `writable` lists the paths that a `read_only` run may still change.
     """
-    skip, access = skip_permissions or settings.permissions == "skip", _access(read_only, writable)
-    command = settings.command or AGENTS[settings.use].command(settings, skip_permissions=skip, access=access)
+    skips_permissions, access = skip_permissions or settings.permissions == "skip", _access_level(read_only, writable)
+    command = settings.command or AGENTS[settings.use].command(
+        settings, skip_permissions=skips_permissions, access=access
+    )
     return [*command, *settings.args]
 
 
-def shown_command(
+def display_command(
     agent: AgentSettings,
     repo: Repo,
     workdir: Path,
@@ -61,114 +63,128 @@ def shown_command(
 
     Values that differ for each run are shown as ID, HOOKS and PROMPT.
     """
-    words = command_line(agent, skip_permissions=skip_permissions, read_only=read_only, writable=writable)
+    words = agent_command_line(agent, skip_permissions=skip_permissions, read_only=read_only, writable=writable)
     git_dir = git_dir_of(workdir) if (workdir / ".git").exists() else repo.common_dir / "worktrees" / workdir.name
-    values = _places(repo, workdir, git_dir, "ID") | {SETTINGS: "HOOKS", "{prompt}": "PROMPT"}
+    values = _path_placeholders(repo, workdir, git_dir, "ID") | {
+        HOOK_SETTINGS_PLACEHOLDER: "HOOKS",
+        "{prompt}": "PROMPT",
+    }
     try:
-        return shlex.join(fill(words, values))
+        return shlex.join(fill_placeholders(words, values))
     except UsageError as error:
         return f"{shlex.join(words)} (it cannot be started: {error})"
 
 
-def _access(read_only: bool, writable: Sequence[str] | None) -> Access:
+def _access_level(read_only: bool, writable: Sequence[str] | None) -> AccessLevel:
     return "work" if not read_only else "notes" if writable else "read"
 
 
-def _places(repo: Repo, workdir: Path, git_dir: Path, run: str) -> dict[str, str]:
-    places = {
+def _path_placeholders(repo: Repo, workdir: Path, git_dir: Path, run: str) -> dict[str, str]:
+    paths = {
         "{workspace}": workdir,
         "{prompt_file}": repo.run_dir(run) / PROMPT,
-        "{output_file}": repo.run_dir(run) / ANSWER,
+        "{output_file}": repo.run_dir(run) / ANSWER_FILE,
         "{git_dir}": git_dir,
         "{git_common_dir}": repo.common_dir,
     }
-    return {name: str(path) for name, path in places.items()}
+    return {name: str(path) for name, path in paths.items()}
 
 
-def find_program(name: str, repo: Repo, workdir: Path, path: str | None = None) -> str | None:
+def find_program(name: str, repo: Repo, workdir: Path, search_path: str | None = None) -> str | None:
     """Return the path of the program `name`, or None if it is not found.
 
     A name with a slash is looked up in the workspace first, then in the checkout, the only place where an untracked
     script exists. Any other name is looked up on `path`, then on our own PATH.
     """
     if "/" in name:
-        places = (folder / os.path.expanduser(name) for folder in (workdir, repo.root))  # noqa: PTH111
-        return next((str(place) for place in places if place.is_file()), None)
-    return shutil.which(name, path=path) or shutil.which(name)
+        candidates = (folder / os.path.expanduser(name) for folder in (workdir, repo.root))  # noqa: PTH111
+        return next((str(candidate) for candidate in candidates if candidate.is_file()), None)
+    return shutil.which(name, path=search_path) or shutil.which(name)
 
 
 def run_agent(
-    duty: Duty,
-    worktree: Folder,
+    context: WorkerContext,
+    worktree: WorkingDirectory,
     run: str,
     agent: AgentSettings,
-    brief: Brief,
+    hook_config: HookConfig,
     *,
     role: str = IMPLEMENT,
     variables: Mapping[str, str] = {},
-) -> tuple[Report, float]:
+) -> tuple[AgentReport, float]:
     """Run the agent until it ends, and return its report and how many seconds it ran.
 
     The run must be in the record and its prompt written. `variables` are added to the agent's environment.
     """
-    dialect, folder, read_only = AGENTS[agent.use], duty.repo.run_dir(run), role != IMPLEMENT
-    skip = duty.orders.skip_permissions or agent.permissions == "skip"
-    words = command_line(agent, skip_permissions=skip, read_only=read_only, writable=brief.writable or ())
-    env = {**environment(duty, worktree, run), **variables, "LOOP_ROLE": role, "PWD": str(worktree.path)}
-    access = _access(read_only, brief.writable)
-    env = dialect.environment(env, skip_permissions=skip, access=access)
-    env |= marks_for(duty, run)
-    env["PATH"] = os.pathsep.join([env.get("PATH") or os.defpath, str(_install_command(folder / "bin"))])
-    values = _places(duty.repo, worktree.path, worktree.git_dir, run)
+    adapter, folder, read_only = AGENTS[agent.use], context.repo.run_dir(run), role != IMPLEMENT
+    skips_permissions = context.options.skip_permissions or agent.permissions == "skip"
+    words = agent_command_line(
+        agent, skip_permissions=skips_permissions, read_only=read_only, writable=hook_config.writable or ()
+    )
+    env = {**command_environment(context, worktree, run), **variables, "LOOP_ROLE": role, "PWD": str(worktree.path)}
+    access = _access_level(read_only, hook_config.writable)
+    env = adapter.environment(env, skip_permissions=skips_permissions, access=access)
+    env |= commit_marker_variables(context, run)
+    env["PATH"] = os.pathsep.join([env.get("PATH") or os.defpath, str(_install_wrapper_script(folder / "bin"))])
+    values = _path_placeholders(context.repo, worktree.path, worktree.git_dir, run)
 
-    hooked = any(SETTINGS in word for word in words) or (dialect.hooked_by_environment and not agent.command)
-    if hooked or dialect.hooked_by_environment:
-        brief = brief._replace(wrap_up_at=brief.wrap_up_at or time.monotonic() + duty.lane.policy.wrap_up_after)
-        settings_file = write_hook_settings(brief, folder / HOOKS)
-        values[SETTINGS], env[IN_A_RUN] = dialect.hook_argument(settings_file), str(settings_file)
-        if brief.own and access != "read" and any(word.endswith("dontAsk") for word in words):
-            install_writer(folder / HOOKS)
+    has_hooks = any(HOOK_SETTINGS_PLACEHOLDER in word for word in words) or (
+        adapter.hooks_via_environment and not agent.command
+    )
+    if has_hooks or adapter.hooks_via_environment:
+        hook_config = hook_config._replace(
+            wrap_up_at=hook_config.wrap_up_at or time.monotonic() + context.worker.settings.wrap_up_after
+        )
+        settings_file = write_hook_settings(hook_config, folder / HOOKS_DIR)
+        values[HOOK_SETTINGS_PLACEHOLDER], env[HOOK_SETTINGS_VARIABLE] = (
+            adapter.hook_settings_argument(settings_file),
+            str(settings_file),
+        )
+        if hook_config.own and access != "read" and any(word.endswith("dontAsk") for word in words):
+            install_writer(folder / HOOKS_DIR)
     stdin = folder / PROMPT
     if any("{prompt}" in word for word in words):
-        values["{prompt}"], stdin = _as_argument(folder / PROMPT), Path(os.devnull)
+        values["{prompt}"], stdin = _prompt_argument(folder / PROMPT), Path(os.devnull)
     try:
-        name, *arguments = fill(words, values)
+        name, *arguments = fill_placeholders(words, values)
     except UsageError as error:
-        return Report("launch_error", f"`{words[0]}` cannot be started: {error}"), 0
-    program = find_program(name, duty.repo, worktree.path, env.get("PATH"))
+        return AgentReport("launch_error", f"`{words[0]}` cannot be started: {error}"), 0
+    program = find_program(name, context.repo, worktree.path, env.get("PATH"))
     if program is None:
-        return Report("launch_error", f"`{name}` was not found"), 0
+        return AgentReport("launch_error", f"`{name}` was not found"), 0
 
-    lease = duty.history().open_runs[run].lease
+    lease = context.history().open_runs[run].lease
     leased = lease.amounts if lease else {}
-    capped = dialect.with_cap([program, *arguments], leased[USD]) if USD in leased else None
-    remember_sessions(folder, agent.use, env, worktree.path)
-    metering = Metering(duty.repo, run, agent.use)
-    gauge = Gauge(duty.record, duty.name, run, run, metering, leased, capped=bool(capped), workspace=worktree.path)
-    watch = Watch(duty, gauge, agent, words, hooked=hooked)
-    if skip and (agent.command or "permissions" not in PROGRAMS[agent.use]):
-        watch.warn("skip", "--skip-permissions does nothing for this agent; give it its own option in `args`")
-    command = Command(capped or [program, *arguments], worktree.path, env, folder / STDOUT, folder / STDERR, stdin)
-    ending = duty.run(command, watch.overdue, agent_of=run)
-    if ending.launch_error:
-        return Report("launch_error", f"`{name}` cannot be started: {ending.launch_error}"), 0
-    return watch.close(ending.status, ending.stopped_for), ending.seconds
+    capped_argv = adapter.with_cost_cap([program, *arguments], leased[USD]) if USD in leased else None
+    save_sessions_path(folder, agent.use, env, worktree.path)
+    usage = UsageReader(context.repo, run, agent.use)
+    lease_monitor = LeaseMonitor(
+        context.record, context.name, run, run, usage, leased, capped=bool(capped_argv), workspace=worktree.path
+    )
+    monitor = AgentMonitor(context, lease_monitor, agent, words, has_hooks=has_hooks)
+    if skips_permissions and (agent.command or "permissions" not in SUPPORTED_KEYS[agent.use]):
+        monitor.warn("skip", "--skip-permissions does nothing for this agent; give it its own option in `args`")
+    command = Command(capped_argv or [program, *arguments], worktree.path, env, folder / STDOUT, folder / STDERR, stdin)
+    result = context.run(command, monitor.poll, agent_of=run)
+    if result.launch_error:
+        return AgentReport("launch_error", f"`{name}` cannot be started: {result.launch_error}"), 0
+    return monitor.final_report(result.status, result.stopped_for), result.seconds
 
 
-def _install_command(folder: Path) -> Path:
+def _install_wrapper_script(folder: Path) -> Path:
     """Write a `loop-tui` wrapper script into `folder`, and return the folder.
 
     With the folder on its PATH, the agent finds `loop-tui` and no other program of our installation.
     """
-    write_bytes(folder / "loop-tui", os.fsencode(f'#!/bin/sh\nexec {shlex.join(own_command())} "$@"\n'))
+    write_bytes(folder / "loop-tui", os.fsencode(f'#!/bin/sh\nexec {shlex.join(loop_tui_command())} "$@"\n'))
     (folder / "loop-tui").chmod(0o755)
     return folder
 
 
-def _as_argument(prompt_file: Path) -> str:
+def _prompt_argument(prompt_file: Path) -> str:
     """Return the prompt as a command-line argument, or a pointer to its file if it is too long for one."""
     text = prompt_file.read_text(errors="replace").replace("\0", "")
     # Quoting it for a shell makes it longer.
-    if len(shlex.quote(text).encode()) > LONGEST_ARGUMENT:
+    if len(shlex.quote(text).encode()) > MAX_ARGUMENT_BYTES:
         return f"Your instructions are in the file {prompt_file}. Read all of it, then follow it."
     return f"\n{text}" if text.startswith("-") else text

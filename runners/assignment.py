@@ -7,147 +7,185 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from lanes.budget import Lease
-from lanes.cues import Cue
+from lanes.cues import LessonTrigger
 from lanes.facts import RunStarted
 from lanes.files import write_text
-from lanes.history import Ticket
-from lanes.layouts.base import Guidance
-from lanes.layouts.desk import Turn
+from lanes.history import SentSignal
+from lanes.layouts.base import AgentGuidance
+from lanes.layouts.desk import RunInfo
 from lanes.model import Item, Task
 from lanes.state import status_of
 from lanes.text import first_line
 from runners.activity import STDOUT
 from runners.agent_process import PROMPT
-from runners.briefing import brief_for
+from runners.briefing import build_hook_config
 from runners.broker import lease_for
-from runners.duty import Duty
-from runners.hooks.brief import Brief, Ledger
+from runners.duty import WorkerContext
+from runners.hooks.brief import HookConfig, HookLog
 from runners.learning import lessons_for_prompt
 from runners.leases import agent_name
-from runners.personas import next_persona, recent_runs
-from runners.prompt import Occasion, write_prompt
-from runners.shell import environment
-from runners.workplace import Workplace
+from runners.personas import next_persona, recent_run_summaries
+from runners.prompt import PromptInput, build_prompt
+from runners.shell import command_environment
+from runners.workplace import Workspace
 
 
 class Assignment(Struct, frozen=True):
     """Everything that is decided about a run before its agent starts."""
 
     started: RunStarted
-    turn: Turn
-    guidance: Guidance
-    messages: Sequence[Ticket]
+    run_info: RunInfo
+    guidance: AgentGuidance
+    messages: Sequence[SentSignal]
     item: Item | None
 
-    def begun_at(self, moment: float) -> "Assignment":
+    def with_start_time(self, timestamp: float) -> "Assignment":
         """Return a copy in which the run's start time is `timestamp`."""
-        return structs.replace(self, turn=structs.replace(self.turn, started=moment, now=moment))
+        return structs.replace(self, run_info=structs.replace(self.run_info, started=timestamp, now=timestamp))
 
 
-def assign(duty: Duty, workspace: Workplace, run: str, guidance: Guidance, messages: Sequence[Ticket]) -> Assignment:
+def assign_run(
+    context: WorkerContext, workspace: Workspace, run: str, guidance: AgentGuidance, messages: Sequence[SentSignal]
+) -> Assignment:
     """Return the next run's assignment, with a lease. Call it in the transaction that admitted the worker."""
-    lease = lease_for(duty.lane, is_attempt=True)
+    lease = lease_for(context.worker, is_attempt=True)
     assert lease
-    given = draw_up(duty, workspace.path, run, lease, guidance, messages)
-    return structs.replace(given, started=structs.replace(given.started, slot=workspace.slot))
+    assignment = build_assignment(context, workspace.path, run, lease, guidance, messages)
+    return structs.replace(assignment, started=structs.replace(assignment.started, slot=workspace.slot))
 
 
-def draw_up(
-    duty: Duty, folder: Path, run: str, lease: Lease | None, guidance: Guidance, messages: Sequence[Ticket]
+def build_assignment(
+    context: WorkerContext,
+    folder: Path,
+    run: str,
+    lease: Lease | None,
+    guidance: AgentGuidance,
+    messages: Sequence[SentSignal],
 ) -> Assignment:
     """Build the assignment for a run in `folder`, without writing anything."""
-    lane, agent, task, now = duty.lane, duty.lane.policy.agent, duty.lane.files.task, duty.clock.now()
+    worker, agent, task, now = (
+        context.worker,
+        context.worker.settings.agent,
+        context.worker.files.task,
+        context.clock.now(),
+    )
     assert task
-    plan_only = any(ticket.signal.name == "replan" for ticket in messages)
-    persona, item = next_persona(duty), None if plan_only else lane.next_item
+    plan_only = any(sent.signal.name == "replan" for sent in messages)
+    persona, item = next_persona(context), None if plan_only else worker.next_item
     started = RunStarted(
-        *(run, _number(duty, task), duty.spec.slot, str(folder), agent_name(agent), agent.use),
+        *(run, _next_run_number(context, task), context.spec.slot, str(folder), agent_name(agent), agent.use),
         persona=persona.id if persona else "",
-        head_start=not lane.history.runs
+        head_start=not worker.history.runs
         and task.count is None
         and any(each.done or each.candidate for each in task.items),
         lease=lease,
         item=item.id if item else "",
         plan_only=plan_only,
     )
-    turn = Turn(
+    run_info = RunInfo(
         run=run,
-        lane=duty.spec.lane,
+        lane=context.spec.lane,
         number=started.number,
-        policy=lane.policy,
+        settings=worker.settings,
         task=task,
         started=now,
         now=now,
-        log=duty.repo.run_dir(run) / STDOUT,
+        log_path=context.repo.run_dir(run) / STDOUT,
         persona=persona,
-        mail=guidance.mail,
-        pushes=duty.pushes,
+        pending_messages=guidance.pending_messages,
+        pushes=context.pushes,
     )
-    return Assignment(started, turn, guidance, messages, item)
+    return Assignment(started, run_info, guidance, messages, item)
 
 
-def instruct(duty: Duty, workspace: Workplace, given: Assignment, ledger: Ledger, *, trouble: str, due: str) -> Brief:
+def write_prompt_file(
+    context: WorkerContext,
+    workspace: Workspace,
+    assignment: Assignment,
+    hook_log: HookLog,
+    *,
+    fix_first: str,
+    trigger_reason: str,
+) -> HookConfig:
     """Write the run's prompt file, and return the configuration for its hooks.
 
     `fix_first` is what the agent must fix before anything else. `trigger_reason` says which trigger started the run.
     """
-    run = given.started.run
-    path = environment(duty, workspace, run).get("PATH")
-    brief = brief_for(duty.survey, duty.site, duty.lane, workspace.path, workspace.branch, path)
+    run = assignment.started.run
+    search_path = command_environment(context, workspace, run).get("PATH")
+    hook_config = build_hook_config(
+        context.reader, context.repo_state, context.worker, workspace.path, workspace.branch, search_path
+    )
     lessons = [
-        cue
-        for cue in lessons_for(given, brief.cues, trouble)
-        if ledger.fire(cue, f"the {'last failure' if cue.error_in(trouble) else 'task'}, in the prompt")
+        trigger
+        for trigger in lessons_for(assignment, hook_config.cues, fix_first)
+        if hook_log.mark_delivered(
+            trigger, f"the {'last failure' if trigger.matches_error(fix_first) else 'task'}, in the prompt"
+        )
     ]
-    for cue in lessons:
-        duty.note(run, "lesson", f"{cue.title}  {first_line(cue.text)} (in the prompt)")
-    prompt = prompt_for(duty, given, workspace.branch, lessons, trouble=trouble, due=due)
-    write_text(duty.repo.run_dir(run) / PROMPT, prompt)
-    if given.started.plan_only:
-        brief = brief._replace(territory=brief.territory._replace(only=duty.spec.paths.notes), checks=())
-    return brief._replace(wrap_up_at=math.inf) if given.guidance.reminds else brief
+    for trigger in lessons:
+        context.note(run, "lesson", f"{trigger.title}  {first_line(trigger.text)} (in the prompt)")
+    prompt = prompt_for(
+        context, assignment, workspace.branch, lessons, fix_first=fix_first, trigger_reason=trigger_reason
+    )
+    write_text(context.repo.run_dir(run) / PROMPT, prompt)
+    if assignment.started.plan_only:
+        hook_config = hook_config._replace(
+            territory=hook_config.territory._replace(only=context.spec.paths.notes), checks=()
+        )
+    return hook_config._replace(wrap_up_at=math.inf) if assignment.guidance.has_wrap_up_hook else hook_config
 
 
-def lessons_for(given: Assignment, cues: Sequence[Cue], trouble: str) -> list[Cue]:
+def lessons_for(assignment: Assignment, triggers: Sequence[LessonTrigger], fix_first: str) -> list[LessonTrigger]:
     """Return the lessons that match the last failure or the assigned work."""
-    return lessons_for_prompt(cues, trouble, _work_in(given))
+    return lessons_for_prompt(triggers, fix_first, _work_text(assignment))
 
 
-def prompt_for(duty: Duty, given: Assignment, branch: str, lessons: Sequence[Cue], *, trouble: str, due: str) -> str:
+def prompt_for(
+    context: WorkerContext,
+    assignment: Assignment,
+    branch: str,
+    lessons: Sequence[LessonTrigger],
+    *,
+    fix_first: str,
+    trigger_reason: str,
+) -> str:
     """Return the text of the prompt for an assignment."""
-    persona = None if given.guidance.assigns_persona else given.turn.persona
-    occasion = Occasion(
+    persona = None if assignment.guidance.assigns_persona else assignment.run_info.persona
+    prompt_input = PromptInput(
         branch=branch,
-        started=given.started,
-        messages=given.messages,
-        trouble=trouble,
+        started=assignment.started,
+        messages=assignment.messages,
+        fix_first=fix_first,
         lessons=lessons,
         persona=persona,
-        recent_runs=recent_runs(duty, persona),
-        lanes=_other_lanes(duty) if duty.spec.oversees else (),
-        item=given.item,
-        due=due,
+        recent_runs=recent_run_summaries(context, persona),
+        lane_statuses=_other_lane_statuses(context) if context.spec.is_control_lane else (),
+        item=assignment.item,
+        trigger_reason=trigger_reason,
     )
-    return write_prompt(duty.lane, duty.site, given.guidance, occasion)
+    return build_prompt(context.worker, context.repo_state, assignment.guidance, prompt_input)
 
 
-def _number(duty: Duty, task: Task) -> int:
+def _next_run_number(context: WorkerContext, task: Task) -> int:
     """Return the run's number: the task's own iteration if it has one, otherwise the next in the count."""
-    lane = duty.lane
+    worker = context.worker
     if task.iteration is not None:
         return task.iteration
-    return (lane.count.used if lane.count else lane.history.runs - lane.history.turned_away) + 1
+    return (worker.run_count.used if worker.run_count else worker.history.runs - worker.history.uncounted_runs) + 1
 
 
-def _work_in(given: Assignment) -> str:
+def _work_text(assignment: Assignment) -> str:
     """Return the text of the task, the open items and the messages, against which lessons are matched."""
-    task = given.turn.task
-    steps = [given.item.text] if given.item else [item.text for item in task.items if not item.done]
-    said = (ticket.signal.text for ticket in given.messages)
-    return "\n".join([task.title, task.goal, *task.done_when, *steps, task.next_step, task.handoff, *said])
+    task = assignment.run_info.task
+    steps = [assignment.item.text] if assignment.item else [item.text for item in task.items if not item.done]
+    message_texts = (sent.signal.text for sent in assignment.messages)
+    return "\n".join([task.title, task.goal, *task.done_when, *steps, task.next_step, task.handoff, *message_texts])
 
 
-def _other_lanes(duty: Duty) -> list[str]:
-    specs = (spec for spec in duty.site.specs.values() if spec.name != duty.name)
-    states = ((spec, status_of(duty.survey.lane(duty.site, spec), duty.clock.now())) for spec in specs)
+def _other_lane_statuses(context: WorkerContext) -> list[str]:
+    specs = (spec for spec in context.repo_state.specs.values() if spec.name != context.name)
+    states = (
+        (spec, status_of(context.reader.read_worker(context.repo_state, spec), context.clock.now())) for spec in specs
+    )
     return [f"{spec.name} ({spec.paths.task}): {each.state}, {each.reason}" for spec, each in states]

@@ -3,19 +3,23 @@
 from pathlib import Path
 
 from lanes.errors import LoopError
-from lanes.files import names_in, read_text
+from lanes.files import list_names, read_text
 from lanes.git import Git, git_dir_of
 from lanes.locks import Lock
 from lanes.repo import Repo
-from lanes.text import first_line, listed
-from runners.fast_forward import clear_up_after_fast_forward, fast_forward
+from lanes.text import first_line, format_names
+from runners.fast_forward import fast_forward, undo_failed_fast_forward
 
 _OPERATIONS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 # These operations detach HEAD, and keep the branch's name in a file.
-_DETACHING = {"rebase-merge/head-name": "rebase", "rebase-apply/head-name": "rebase", "BISECT_START": "bisect"}
+_DETACHING_OPERATIONS = {
+    "rebase-merge/head-name": "rebase",
+    "rebase-apply/head-name": "rebase",
+    "BISECT_START": "bisect",
+}
 
 
-class Obstructed(Exception):
+class LandingBlocked(Exception):
     """Work cannot land for now, usually because of the operator's checkout. The message completes "waits for …"."""
 
 
@@ -39,47 +43,49 @@ class BaseBranch:
         """Return the lock that must be held to move the branch."""
         return Lock(self.repo.state_dir / "landing.lock")
 
-    def checkout(self) -> Path | None:
+    def checkout_path(self) -> Path | None:
         """Return the worktree in which the branch is checked out, if there is one."""
         for git_dir, folder in self._worktrees():
             if folder.is_dir() and Repo(folder).git_dir == git_dir and Repo(folder).current_branch() == self.name:
                 return folder
         return None
 
-    def edits_in(self, *paths: str) -> list[str]:
+    def uncommitted_paths(self, *paths: str) -> list[str]:
         """Return the files under `paths` that have uncommitted changes in the branch's checkout."""
-        checkout = self.checkout()
+        checkout = self.checkout_path()
         return Git(checkout).dirty_paths(*paths) if checkout else []
 
     def require_clear(self, old: str, new: str) -> None:
         """Raise LandingBlocked if a git operation or an uncommitted edit prevents a move from `old` to `new`."""
-        clear_up_after_fast_forward(self.repo)
+        undo_failed_fast_forward(self.repo)
         for git_dir, _ in self._worktrees():
-            for name, operation in _DETACHING.items():
+            for name, operation in _DETACHING_OPERATIONS.items():
                 if (read_text(git_dir, name) or "").strip() in (self.ref, self.name):
-                    raise Obstructed(f"your {operation} of {self.name} to end")
-        if checkout := self.checkout():
+                    raise LandingBlocked(f"your {operation} of {self.name} to end")
+        if checkout := self.checkout_path():
             for name, operation in _OPERATIONS.items():
                 if (git_dir_of(checkout) / name).exists():
-                    raise Obstructed(f"your {operation} to end")
+                    raise LandingBlocked(f"your {operation} to end")
             if overlap := sorted(set(Git(checkout).dirty_paths()) & set(self.repo.git.changed_paths(old, new))):
-                raise Obstructed(f"your uncommitted edits to {listed(overlap)}")
+                raise LandingBlocked(f"your uncommitted edits to {format_names(overlap)}")
 
     def advance(self, old: str, new: str) -> bool:
         """Move the branch from `old` to `new`, and return False if it is no longer at `old`.
 
         Raise LandingBlocked if git refuses the move.
         """
-        checkout = self.checkout()
+        checkout = self.checkout_path()
         if self.tip() != old:
             return False
         if checkout:
-            done = fast_forward(self.repo, checkout, old, new)
+            result = fast_forward(self.repo, checkout, old, new)
         else:
-            done = self.repo.git.attempt("update-ref", "-m", "loop-tui: land", self.ref, new, old)
+            result = self.repo.git.try_run("update-ref", "-m", "loop-tui: land", self.ref, new, old)
         tip = self.tip()
         if tip == old:
-            raise Obstructed(f"your checkout: {first_line(' '.join(done.errors.split()).removeprefix('error: '), 200)}")
+            raise LandingBlocked(
+                f"your checkout: {first_line(' '.join(result.errors.split()).removeprefix('error: '), 200)}"
+            )
         return self.repo.git.contains(tip, new)
 
     def _worktrees(self) -> list[tuple[Path, Path]]:
@@ -89,7 +95,7 @@ class BaseBranch:
         """
         common = self.repo.common_dir
         found = [(self.repo.git_dir, self.repo.root), (common, common.parent)]
-        for name in names_in(common / "worktrees"):
+        for name in list_names(common / "worktrees"):
             git_dir = common / "worktrees" / name
             if pointer := read_text(git_dir, "gitdir"):
                 found.append((git_dir, (git_dir / pointer.strip()).resolve().parent))

@@ -6,23 +6,23 @@ from pathlib import Path
 import msgspec
 from msgspec import structs
 
-from lanes.commits import BOOKKEEPING
-from lanes.facts import Held, Settled
+from lanes.commits import BOOKKEEPING_TRAILER
+from lanes.facts import EnginePaused, RunSettled
 from lanes.files import read_bytes, write_bytes
 from lanes.git import Git
-from lanes.layouts.desk import Desk, Recap, Turn
+from lanes.layouts.desk import LaneFileEditor, RunInfo, StopInfo
 from lanes.model import Commit, LanePaths, Persona, Task
 from lanes.run import Run
 from runners.activity import STDOUT
-from runners.agents.base import Report
-from runners.checkpoints import count_began, shipped
-from runners.duty import Duty
+from runners.agents.base import AgentReport
+from runners.checkpoints import commit_count_start, counted_commits
+from runners.duty import WorkerContext
 from runners.settlement import Settlement
 
-_FOUND, _EARLIER, _REPLACED = "found.json", "earlier", "replaced"  # in a run's folder
+_START_STATE_FILE, _START_FILES_DIR, _REVERTED_EDITS_DIR = "found.json", "earlier", "replaced"  # in a run's folder
 
 
-class _Found(msgspec.Struct):
+class _StartState(msgspec.Struct):
     """The task, persona and mail at the start of an in-place run, saved to disk for crash recovery."""
 
     task: Task
@@ -30,148 +30,165 @@ class _Found(msgspec.Struct):
     mail: str
 
 
-class Chronicle:
+class LayoutWriter:
     """Reports the stages of one run to the layout, which writes them into the lane's files."""
 
-    def __init__(self, settlement: Settlement, turn: Turn) -> None:
-        self.duty, self.workspace, self.turn = settlement.duty, settlement.workspace, turn
+    def __init__(self, settlement: Settlement, run_info: RunInfo) -> None:
+        self.context, self.workspace, self.run_info = settlement.context, settlement.workspace, run_info
 
     @classmethod
-    def of_lost(cls, settlement: Settlement, run: Run) -> "Chronicle | None":
+    def for_lost_run(cls, settlement: Settlement, run: Run) -> "LayoutWriter | None":
         """Rebuild the writer of a lost run from its saved start state, or return None if it has none.
 
         The state is saved only for an in-place run, once that has started.
         """
-        duty, folder = settlement.duty, settlement.duty.repo.run_dir(run.id)
+        context, folder = settlement.context, settlement.context.repo.run_dir(run.id)
         try:
-            found = msgspec.json.decode((folder / _FOUND).read_bytes(), type=_Found)
+            state = msgspec.json.decode((folder / _START_STATE_FILE).read_bytes(), type=_StartState)
         except (OSError, msgspec.DecodeError):
             return None
-        turn = Turn(
+        run_info = RunInfo(
             run=run.id,
-            lane=duty.spec.lane,
+            lane=context.spec.lane,
             number=run.number,
-            policy=duty.lane.policy,
-            task=found.task,
+            settings=context.worker.settings,
+            task=state.task,
             started=run.started,
-            now=duty.clock.now(),
-            log=folder / STDOUT,
-            persona=found.persona,
-            mail=found.mail,
-            earlier=earlier_files(duty, run.id),
+            now=context.clock.now(),
+            log_path=folder / STDOUT,
+            persona=state.persona,
+            pending_messages=state.mail,
+            files_before=files_at_start(context, run.id),
         )
-        return cls(settlement, turn)
+        return cls(settlement, run_info)
 
-    def start(self) -> None:
+    def write_start(self) -> None:
         """Write the start of the run. For an in-place run, also save the task and notes as they are now."""
-        self._write(self.duty.layout.at_start, "Note the start of run")
-        self.look_again()
-        turn, folder = self.turn, self.duty.repo.run_dir(self.turn.run)
-        if turn.policy.in_place:  # these copies are the only way to restore the files after a crash or a reject
-            for name, data in turn.earlier.items():
-                write_bytes(folder / _EARLIER / name, data)
-            write_bytes(folder / _FOUND, msgspec.json.encode(_Found(turn.task, turn.persona, turn.mail)))
+        self._write(self.context.layout.on_run_start, "Note the start of run")
+        self.remember_files()
+        run_info, folder = self.run_info, self.context.repo.run_dir(self.run_info.run)
+        if run_info.settings.in_place:  # these copies are the only way to restore the files after a crash or a reject
+            for name, data in run_info.files_before.items():
+                write_bytes(folder / _START_FILES_DIR / name, data)
+            write_bytes(
+                folder / _START_STATE_FILE,
+                msgspec.json.encode(_StartState(run_info.task, run_info.persona, run_info.pending_messages)),
+            )
 
-    def look_again(self) -> None:
+    def remember_files(self) -> None:
         """Remember the task and notes before an agent starts, so that the layout can later tell what it changed."""
-        self.turn = structs.replace(self.turn, earlier=guarded_files(self.workspace.path, self.duty.spec.paths))
-
-    def end(self, report: Report, files: Sequence[str], commits: Sequence[str]) -> None:
-        """Write how the agent ended and what it changed. In place, keep a copy of any edit that this reverts."""
-        described = describe(self.duty.repo.git, commits)
-        self.turn = structs.replace(
-            self.turn, outcome=report.outcome, words=report.words, files=tuple(files), commits=described
+        self.run_info = structs.replace(
+            self.run_info, files_before=read_task_and_notes(self.workspace.path, self.context.spec.paths)
         )
-        duty, left = self.duty, guarded_files(self.workspace.path, self.duty.spec.paths)
-        self._write(duty.layout.at_end, "Note the end of run")
-        for name, data in left.items() if self.turn.policy.in_place else ():
+
+    def write_end(self, report: AgentReport, files: Sequence[str], commits: Sequence[str]) -> None:
+        """Write how the agent ended and what it changed. In place, keep a copy of any edit that this reverts."""
+        described = describe_commits(self.context.repo.git, commits)
+        self.run_info = structs.replace(
+            self.run_info,
+            outcome=report.outcome,
+            final_message=report.final_message,
+            changed_files=tuple(files),
+            commits=described,
+        )
+        context, files_at_end = self.context, read_task_and_notes(self.workspace.path, self.context.spec.paths)
+        self._write(context.layout.on_run_end, "Note the end of run")
+        for name, data in files_at_end.items() if self.run_info.settings.in_place else ():
             # The edit that the layout reverted may have been the operator's.
-            if data != self.turn.earlier.get(name) and not (read_bytes(self.workspace.path, name) or b"").startswith(
-                data
-            ):
-                write_bytes(copy := duty.repo.run_dir(self.turn.run) / _REPLACED / name, data)
-                duty.note(self.turn.run, "retry", f"an edit to {name} was put back; it is saved as {copy}")
+            if data != self.run_info.files_before.get(name) and not (
+                read_bytes(self.workspace.path, name) or b""
+            ).startswith(data):
+                write_bytes(copy := context.repo.run_dir(self.run_info.run) / _REVERTED_EDITS_DIR / name, data)
+                context.note(self.run_info.run, "retry", f"an edit to {name} was put back; it is saved as {copy}")
 
-    def end_of_verify_run(self) -> None:
+    def write_verify_end(self) -> None:
         """Write the end of the verify run."""
-        self.turn = structs.replace(self.turn, verifying=True)
-        self._write(self.duty.layout.at_end, "Note the verify run of run")
-        self.turn = structs.replace(self.turn, verifying=False)
+        self.run_info = structs.replace(self.run_info, is_verify_run=True)
+        self._write(self.context.layout.on_run_end, "Note the verify run of run")
+        self.run_info = structs.replace(self.run_info, is_verify_run=False)
 
-    def verdict(self, settled: Settled) -> None:
+    def write_verdict(self, settled: RunSettled) -> None:
         """Write the run's verdict and the results of its checks."""
-        examined = self.duty.history().examined
-        checks = examined.checks if examined and examined.run == settled.run else ()
-        self.turn = structs.replace(self.turn, verdict=settled.verdict, reason=settled.reason, checks=checks)
+        evidence = self.context.history().evidence
+        checks = evidence.checks if evidence and evidence.run == settled.run else ()
+        self.run_info = structs.replace(self.run_info, verdict=settled.verdict, reason=settled.reason, checks=checks)
         if settled.verdict == "accepted":  # use the ids that the commits have on the base
-            self.turn = structs.replace(self.turn, commits=describe(self.duty.repo.git, settled.commits))
-        self._write(self.duty.layout.at_verdict, "Note the verdict on run")
+            self.run_info = structs.replace(
+                self.run_info, commits=describe_commits(self.context.repo.git, settled.commits)
+            )
+        self._write(self.context.layout.on_verdict, "Note the verdict on run")
 
-    def _write(self, write: Callable[[Desk, Turn], None], message: str) -> None:
-        with self.workspace.desk(f"{message} {self.turn.number}") as desk:
-            write(desk, structs.replace(self.turn, now=self.duty.clock.now()))
+    def _write(self, write: Callable[[LaneFileEditor, RunInfo], None], message: str) -> None:
+        with self.workspace.edit_files(f"{message} {self.run_info.number}") as editor:
+            write(editor, structs.replace(self.run_info, now=self.context.clock.now()))
 
 
-def earlier_files(duty: Duty, run: str) -> dict[str, bytes]:
+def files_at_start(context: WorkerContext, run: str) -> dict[str, bytes]:
     """Return the task and notes as they were at the start of an in-place run, by path."""
-    return guarded_files(duty.repo.run_dir(run) / _EARLIER, duty.spec.paths) if run else {}
+    return read_task_and_notes(context.repo.run_dir(run) / _START_FILES_DIR, context.spec.paths) if run else {}
 
 
-def tidy(settlement: Settlement) -> None:
+def clear_run_markers(settlement: Settlement) -> None:
     """Have the layout remove the markers that it keeps in the lane's files during a run."""
-    with settlement.workspace.desk("Clear the marks of a run") as desk:
-        settlement.duty.layout.tidy(desk)
+    with settlement.workspace.edit_files("Clear the marks of a run") as editor:
+        settlement.context.layout.clear_run_markers(editor)
 
 
-def write_recap(settlement: Settlement, reason: str, held: Held | None) -> None:
+def write_stop_summary(settlement: Settlement, reason: str, pause: EnginePaused | None) -> None:
     """Have the layout write a handoff or checkpoint summary of the recent runs, and land it if possible."""
-    duty, now = settlement.duty, settlement.duty.clock.now()
-    lane = duty.look()
-    runs = [run for run in duty.record.runs_since(duty.name, count_began(lane.history, now)) if not run.parent]
-    recap = Recap(
+    context, now = settlement.context, settlement.context.clock.now()
+    worker = context.reload()
+    runs = [
+        run
+        for run in context.record.runs_since(context.name, commit_count_start(worker.history, now))
+        if not run.parent
+    ]
+    stop_info = StopInfo(
         now=now,
         reason=reason,
-        policy=lane.policy,
-        task=lane.files.task,
-        commits=describe(duty.repo.git, shipped(runs)),
+        settings=worker.settings,
+        task=worker.files.task,
+        commits=describe_commits(context.repo.git, counted_commits(runs)),
         runs=len(runs),
-        question=lane.block.question if lane.block else "",
+        question=worker.block.question if worker.block else "",
     )
     if not settlement.workspace.path.is_dir():
         return
-    with settlement.workspace.desk("Hand off") as desk:
-        (duty.layout.at_checkpoint if held and held.cause == "checkpoint" else duty.layout.at_handoff)(desk, recap)
-    if desk.touched or lane.history.has_unlanded_work:
+    with settlement.workspace.edit_files("Hand off") as editor:
+        (context.layout.on_checkpoint if pause and pause.cause == "checkpoint" else context.layout.on_handoff)(
+            editor, stop_info
+        )
+    if editor.changed_paths or worker.history.has_unlanded_work:
         settlement.sync()
-        _land_books(settlement)
+        _land_bookkeeping(settlement)
 
 
-def _land_books(settlement: Settlement) -> None:
+def _land_bookkeeping(settlement: Settlement) -> None:
     """Land the unlanded commits if they are all the engine's own bookkeeping.
 
     They were written after the last verdict, so there is no later work that they could land with.
     """
-    duty, history = settlement.duty, settlement.duty.history()
+    context, history = settlement.context, settlement.context.history()
     work = history.workspace
-    if not work or work.in_place or work.files or not work.commits or history.candidates or not duty.lane.checks:
+    if not work or work.in_place or work.files or not work.commits or history.candidates or not context.worker.checks:
         return
     head = settlement.workspace.head()
-    if duty.interruption() or (history.hold and history.hold.state == "cancelled"):
+    if context.interruption() or (history.hold and history.hold.state == "cancelled"):
         return
-    if not describe(duty.repo.git, duty.repo.git.commits(work.onto, head)):
+    if not describe_commits(context.repo.git, context.repo.git.commits_between(work.onto, head)):
         settled = settlement.submit("", head, waived=True)
         if settled.verdict == "accepted":
-            settlement.book(settled)
+            settlement.record_verdict(settled)
             settlement.sync()
 
 
-def guarded_files(root: Path, paths: LanePaths) -> dict[str, bytes]:
+def read_task_and_notes(root: Path, paths: LanePaths) -> dict[str, bytes]:
     """Return the contents of the task file and the files that a verify run may write, for those that exist."""
-    found = {name: read_bytes(root, name) for name in (paths.task, *paths.reviewer_writes)}
-    return {name: data for name, data in found.items() if data is not None}
+    contents = {name: read_bytes(root, name) for name in (paths.task, *paths.reviewer_writes)}
+    return {name: data for name, data in contents.items() if data is not None}
 
 
-def describe(git: Git, commits: Sequence[str]) -> tuple[Commit, ...]:
+def describe_commits(git: Git, commits: Sequence[str]) -> tuple[Commit, ...]:
     """Return the id, time and subject of each commit, leaving out the engine's bookkeeping commits."""
     if not commits:
         return ()
@@ -182,7 +199,7 @@ def describe(git: Git, commits: Sequence[str]) -> tuple[Commit, ...]:
         "--stdin",
         "--format=%H %ct %s",
         "--invert-grep",
-        f"--grep=^{BOOKKEEPING}$",
+        f"--grep=^{BOOKKEEPING_TRAILER}$",
     )
     rows = (row.split(" ", 2) for row in git(*log, stdin="\n".join([*commits, ""]).encode()).split("\n") if row)
     return tuple(Commit(sha, float(at), subject) for sha, at, subject in rows)

@@ -3,69 +3,78 @@
 from lanes.checklist import OPEN, with_marks
 from lanes.errors import LoopError
 from lanes.files import FileCache, read_bytes, write_bytes
-from lanes.lane import Lane
+from lanes.lane import Worker
 from lanes.layouts import LAYOUTS
 from lanes.repo import Repo
-from runners.workplace import Workplace
-from runners.workspace import Workspace
+from runners.workplace import Workspace
+from runners.workspace import WorktreeWorkspace
 
 
-def take_back_claim(workspace: Workplace, base: str) -> str:
+def withdraw_claim(workspace: Workspace, base: str) -> str:
     """Undo the claim in the done files and the task file, and return the branch's new tip."""
     git, paths, layout = workspace.repo.git, workspace.spec.paths, LAYOUTS[workspace.spec.layout]
-    origin = workspace.origin(base)
-    with workspace.desk("Take back a done claim that did not hold") as desk:
+    origin = workspace.starting_commit(base)
+    with workspace.edit_files("Take back a done claim that did not hold") as editor:
         for path in paths.done:
-            if (workspace.path / path).is_file() and git.file(origin, path) is None:
-                workspace.save()
-                desk.remove(path)
+            if (workspace.path / path).is_file() and git.read_file(origin, path) is None:
+                workspace.save_work()
+                editor.remove(path)
         task = read_bytes(workspace.path, paths.task)
         if task is None:
             deletion = workspace.git("rev-list", "-1", "HEAD", "--", paths.task)
-            tasks = (git.file(revision, paths.task) for revision in (workspace.head(), f"{deletion}^", origin))
-            desk.put(paths.task, next(filter(None, tasks), b""))
-        elif (claim := layout.read(workspace.path, paths, FileCache()).claim) and claim.path == paths.task:
-            desk.put(paths.task, layout.without_claim(task, git.file(origin, paths.task)))
+            tasks = (git.read_file(revision, paths.task) for revision in (workspace.head(), f"{deletion}^", origin))
+            editor.write_bytes(paths.task, next(filter(None, tasks), b""))
+        elif (claim := layout.read_lane_files(workspace.path, paths, FileCache()).claim) and claim.path == paths.task:
+            editor.write_bytes(paths.task, layout.without_done_claim(task, git.read_file(origin, paths.task)))
     return workspace.head()
 
 
-def confine_claim(workspace: Workspace, base: str) -> None:
+def move_claim_to_lane(workspace: WorktreeWorkspace, base: str) -> None:
     """Move a named lane's claim from the root into the lane's own folder. At the root it would stop every lane."""
     for name in workspace.spec.paths.done[1:]:
-        own = workspace.spec.paths.done[0]
-        if (workspace.path / name).is_file() and workspace.repo.git.file(base, name) is None:
+        lane_claim = workspace.spec.paths.done[0]
+        if (workspace.path / name).is_file() and workspace.repo.git.read_file(base, name) is None:
             text = (workspace.path / name).read_bytes()
-            (workspace.path / own).parent.mkdir(parents=True, exist_ok=True)
-            with (workspace.path / own).open("ab") as file:
+            (workspace.path / lane_claim).parent.mkdir(parents=True, exist_ok=True)
+            with (workspace.path / lane_claim).open("ab") as file:
                 file.write(text)
             (workspace.path / name).unlink()
-            workspace.keep((own, name), "Move the done claim into the lane's own folder")
+            workspace.persist_edits((lane_claim, name), "Move the done claim into the lane's own folder")
 
 
-def reopen(repo: Repo, lane: Lane, now: float) -> str:
+def reopen_lane(repo: Repo, worker: Worker, now: float) -> str:
     """Remove the done claim from the operator's checkout, and return the path of its backup.
 
     The removal is committed, because otherwise the lane's worktree would still contain the claim.
     """
-    assert lane.files.claim
-    name = lane.files.claim.path
+    assert worker.files.claim
+    name = worker.files.claim.path
     if not (repo.root / name).is_file():
         raise LoopError(f"{name} is not in your checkout; check out the base branch first")
-    kept = repo.lane_file(lane.name, f"claim-{now:.0f}.md")
+    backup = repo.lane_file(worker.name, f"claim-{now:.0f}.md")
     claim = (repo.root / name).read_bytes()
-    kept.write_bytes(claim)
-    if name == lane.spec.paths.task and lane.spec.paths.scope and lane.files.task:  # other lanes own the other items
-        write_bytes(repo.root / name, with_marks(claim, {item.id: OPEN for item in lane.files.task.items[-1:]}))
-    elif name == lane.spec.paths.task:
-        write_bytes(repo.root / name, LAYOUTS[lane.spec.layout].without_claim(claim, None))
+    backup.write_bytes(claim)
+    if (
+        name == worker.spec.paths.task and worker.spec.paths.scope and worker.files.task
+    ):  # other lanes own the other items
+        write_bytes(repo.root / name, with_marks(claim, {item.id: OPEN for item in worker.files.task.items[-1:]}))
+    elif name == worker.spec.paths.task:
+        write_bytes(repo.root / name, LAYOUTS[worker.spec.layout].without_done_claim(claim, None))
     else:
         (repo.root / name).unlink()
-    if not lane.policy.in_place and repo.git.file("HEAD", name) is not None:
+    if not worker.settings.in_place and repo.git.read_file("HEAD", name) is not None:
         try:
             repo.git(
-                "commit", "--quiet", "-m", f"Reopen lane {lane.name}", "--", name, env=repo.git.identity, hooks=True
+                "commit",
+                "--quiet",
+                "-m",
+                f"Reopen lane {worker.name}",
+                "--",
+                name,
+                env=repo.git.fallback_identity,
+                hooks=True,
             )
         except LoopError:
             (repo.root / name).write_bytes(claim)
             raise
-    return str(kept)
+    return str(backup)

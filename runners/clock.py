@@ -13,6 +13,6 @@ class Clock:
     def monotonic(self) -> float:
         return time.monotonic()
 
-    def idle(self, descriptor: int, seconds: float) -> None:
+    def wait_readable(self, descriptor: int, seconds: float) -> None:
         """Wait until the descriptor is readable or `seconds` have passed. Use it only while nothing is running."""
         select.select([descriptor], [], [], max(0, seconds))

@@ -10,103 +10,103 @@ from typing import TYPE_CHECKING
 from lanes.errors import LoopError
 from lanes.record import Record
 from lanes.repo import Repo
-from lanes.settings import Settings
-from lanes.survey import Survey
+from lanes.settings import RepoSettings
+from lanes.survey import RepoReader
 
 if TYPE_CHECKING:
-    from runners.remote.exchange import Exchange
+    from runners.remote.exchange import RemoteSync
 
-NOTIFIER_PATIENCE = 60.0
+NOTIFIER_WAIT = 60.0
 
 
-class Listener:
+class BackgroundSync:
     """Syncs with the remote in a thread, so that the screen never waits for the network."""
 
-    def __init__(self, repo: Repo, now: Callable[[], float], *, sends: bool) -> None:
-        self._repo, self._now, self._sends = repo, now, sends
-        self._due = 0.0  # on the monotonic clock
+    def __init__(self, repo: Repo, now: Callable[[], float], *, may_push: bool) -> None:
+        self._repo, self._now, self._may_push = repo, now, may_push
+        self._next_sync = 0.0  # on the monotonic clock
 
-    def keep_up(self, settings: Settings) -> None:
+    def sync_if_due(self, settings: RepoSettings) -> None:
         """Start a sync if one is due and none is running."""
-        if settings.remote and time.monotonic() >= self._due:
-            self._due = math.inf
-            Thread(target=self._trade, args=(settings.sync_every,), daemon=True).start()
+        if settings.remote and time.monotonic() >= self._next_sync:
+            self._next_sync = math.inf
+            Thread(target=self._sync, args=(settings.sync_every,), daemon=True).start()
 
-    def _trade(self, every: float) -> None:
+    def _sync(self, interval: float) -> None:
         try:
             with suppress(OSError), closing(Record(Repo(self._repo.root), self._now)) as record:
-                survey = Survey(record.repo, record)
-                if not hear(survey, unless_within=every / 2) and self._sends:
-                    tell(survey)  # send signals that could not be pushed earlier
+                reader = RepoReader(record.repo, record)
+                if not fetch_remote(reader, skip_if_newer_than=interval / 2) and self._may_push:
+                    push_remote(reader)  # send signals that could not be pushed earlier
         finally:
-            self._due = time.monotonic() + every
+            self._next_sync = time.monotonic() + interval
 
 
-def hear(survey: Survey, *, briefly: bool = False, unless_within: float = 0) -> str:
+def fetch_remote(reader: RepoReader, *, short_timeout: bool = False, skip_if_newer_than: float = 0) -> str:
     """Fetch other machines' facts without touching the working tree. Return the error, or "" on success."""
-    if exchange := _exchange(survey):
-        if briefly and exchange.heard.at:  # the first fetch may be large
-            exchange = exchange.briefly()
+    if remote_sync := _remote_sync(reader):
+        if short_timeout and remote_sync.remote_state.at:  # the first fetch may be large
+            remote_sync = remote_sync.with_short_timeout()
         try:
-            exchange.pull(unless_within=unless_within)
+            remote_sync.pull(skip_if_newer_than=skip_if_newer_than)
         except LoopError as error:
             return str(error)
     return ""
 
 
-def tell(survey: Survey) -> str:
+def push_remote(reader: RepoReader) -> str:
     """Push the facts that the other machines lack. Return the error, or "" on success."""
     try:
-        if exchange := _exchange(survey):
-            exchange.push()
+        if remote_sync := _remote_sync(reader):
+            remote_sync.push()
     except LoopError as error:
         return str(error)
     return ""
 
 
-def catch_up(survey: Survey) -> str:
+def sync_before_start(reader: RepoReader) -> str:
     """Exchange facts before lanes start, and fast-forward the base if possible. Return the error, or ""."""
-    if (exchange := _exchange(survey)) is None:
+    if (remote_sync := _remote_sync(reader)) is None:
         return ""
-    from runners.base_branch import BaseBranch, Obstructed
-    from runners.remote.base import follow
+    from runners.base_branch import BaseBranch, LandingBlocked
+    from runners.remote.base import follow_remote_base
     from runners.remote.questions import share_block
 
-    if error := hear(survey):
+    if error := fetch_remote(reader):
         return error
-    base = BaseBranch(survey.repo, survey.site().base)
+    base = BaseBranch(reader.repo, reader.read_repo().base)
     lock = base.landing_lock()
-    if lock.take():
+    if lock.try_acquire():
         try:
-            with suppress(Obstructed):  # the supervisor reports it
-                follow(base, exchange.remote, exchange.heard.base, base.require_clear)
+            with suppress(LandingBlocked):  # the supervisor reports it
+                follow_remote_base(base, remote_sync.remote, remote_sync.remote_state.base, base.require_clear)
         finally:
             lock.release()
-    for spec in survey.site().specs.values():
-        share_block(survey, spec)
-    return tell(survey)
+    for spec in reader.read_repo().specs.values():
+        share_block(reader, spec)
+    return push_remote(reader)
 
 
-def sign_off(survey: Survey) -> str:
+def flush_remote(reader: RepoReader) -> str:
     """Wait for the notifier to finish, then push. Return the error, or "" on success.
 
     A temporary machine, such as a CI runner, ends with the command, so everything must be sent before then.
     """
-    if _exchange(survey) is None:
+    if _remote_sync(reader) is None:
         return ""
     from runners.notifier import notifier_lock
 
-    deadline, workers = time.monotonic() + NOTIFIER_PATIENCE, survey.record.histories()
-    while notifier_lock(survey.repo).is_held() and time.monotonic() < deadline:
-        if any(survey.lock(worker).is_held() for worker in workers if worker):
+    deadline, workers = time.monotonic() + NOTIFIER_WAIT, reader.record.histories()
+    while notifier_lock(reader.repo).is_held() and time.monotonic() < deadline:
+        if any(reader.supervisor_lock(worker).is_held() for worker in workers if worker):
             break  # another lane keeps the notifier and this machine running
         time.sleep(0.1)
-    return tell(survey)
+    return push_remote(reader)
 
 
-def _exchange(survey: Survey) -> "Exchange | None":
-    if remote := survey.settings().remote:
-        from runners.remote.exchange import Exchange
+def _remote_sync(reader: RepoReader) -> "RemoteSync | None":
+    if remote := reader.settings().remote:
+        from runners.remote.exchange import RemoteSync
 
-        return Exchange(survey, remote)
+        return RemoteSync(reader, remote)
     return None

@@ -3,91 +3,91 @@
 from collections.abc import Sequence
 
 from lanes.facts import Receipt
-from lanes.history import Ticket
+from lanes.history import SentSignal
 from lanes.text import one_line
-from lanes.times import clock_time
-from runners.briefing import HOOKS
-from runners.duty import Duty
-from runners.hooks.brief import Ledger
-from runners.hooks.mailbox import LONGEST, Mailbox
-from runners.prompt_text import AGAIN, quoted
+from lanes.times import format_clock_time
+from runners.briefing import HOOKS_DIR
+from runners.duty import WorkerContext
+from runners.hooks.brief import HookLog
+from runners.hooks.mailbox import MAX_REPLY_CHARS, Mailbox
+from runners.prompt_text import REDELIVERY_PREFIX, fenced
 
-SOON = 300  # seconds; a run that fails sooner than this may not have acted on its prompt
-_LEAD = "The operator has just sent you a message, which outranks the plan. Act on it in this run:"
+EARLY_FAILURE_SECONDS = 300  # seconds; a run that fails sooner than this may not have acted on its prompt
+_MESSAGE_INTRO = "The operator has just sent you a message, which outranks the plan. Act on it in this run:"
 
 
-class Courier:
+class MessageDelivery:
     """Delivers messages to one run.
 
     Its state is kept in the run's folder, so a new instance can finish the job after a crash.
     """
 
-    def __init__(self, duty: Duty, run: str, number: int) -> None:
-        self.duty, self.run, self.number = duty, run, number
-        self.ledger = Ledger(duty.repo.run_dir(run) / HOOKS)
-        self.mailbox = Mailbox(self.ledger.folder)
-        self._seen = 0  # the record's latest position at the last poll
+    def __init__(self, context: WorkerContext, run: str, number: int) -> None:
+        self.context, self.run, self.number = context, run, number
+        self.hook_log = HookLog(context.repo.run_dir(run) / HOOKS_DIR)
+        self.mailbox = Mailbox(self.hook_log.folder)
+        self._record_position = 0  # the record's latest position at the last poll
 
-    def put_in_prompt(self, messages: Sequence[Ticket]) -> None:
+    def acknowledge_in_prompt(self, messages: Sequence[SentSignal]) -> None:
         """Acknowledge the `steer` messages that are in the run's prompt."""
-        for ticket in messages:
-            if ticket.signal.name == "steer" and self._take_on(ticket):
-                self.duty.add(Receipt(ticket.id, "acknowledged", f"in the prompt of run {self.number}"))
-                self._note(ticket, "in the prompt")
+        for sent in messages:
+            if sent.signal.name == "steer" and self._claim(sent):
+                self.context.add(Receipt(sent.id, "acknowledged", f"in the prompt of run {self.number}"))
+                self._log_delivery(sent, "in the prompt")
 
-    def book_prompt(self, messages: Sequence[Ticket], at: float, *, cut_short: bool) -> None:
+    def confirm_prompt_delivery(self, messages: Sequence[SentSignal], at: float, *, cut_short: bool) -> None:
         """Record the prompt's messages as in effect, except `steer` messages if the run was `cut_short`."""
-        for ticket in messages:
-            if cut_short and ticket.signal.name == "steer":
+        for sent in messages:
+            if cut_short and sent.signal.name == "steer":
                 continue  # `close` leaves it for the next prompt
-            how = f" in its prompt, at {clock_time(at, at)}" if ticket.signal.name == "steer" else ""
-            self.duty.add(Receipt(ticket.id, "in_effect", f"given to run {self.number}{how}"))
+            how = f" in its prompt, at {format_clock_time(at, at)}" if sent.signal.name == "steer" else ""
+            self.context.add(Receipt(sent.id, "in_effect", f"given to run {self.number}{how}"))
 
-    def make_round(self) -> None:
+    def poll(self) -> None:
         """Post new `steer` messages to the hooks' mailbox, and record those that the hooks have delivered.
 
         Call it repeatedly while an agent that has our hooks is running.
         """
-        if (latest := self.duty.record.latest()) != self._seen:
-            self._seen = latest
-            for ticket in self.duty.history().pending("steer"):
-                if len(ticket.signal.text) <= LONGEST and self._take_on(ticket):
-                    self.mailbox.post(ticket.id, f"{_LEAD}\n{quoted(ticket.signal.text)}")
-                    self.duty.add(Receipt(ticket.id, "acknowledged", f"for the next tool call of run {self.number}"))
-        self._book_deliveries()
+        if (latest := self.context.record.last_sequence()) != self._record_position:
+            self._record_position = latest
+            for sent in self.context.history().pending_signals("steer"):
+                if len(sent.signal.text) <= MAX_REPLY_CHARS and self._claim(sent):
+                    self.mailbox.post(sent.id, f"{_MESSAGE_INTRO}\n{fenced(sent.signal.text)}")
+                    self.context.add(Receipt(sent.id, "acknowledged", f"for the next tool call of run {self.number}"))
+        self._record_deliveries()
 
-    def close(self, *, ended_well: bool) -> None:
+    def close(self, *, succeeded: bool) -> None:
         """Requeue for the next prompt each message that the agent, which has ended, may not have read.
 
         A hook call after a delivery does not prove that it was read: the model may have asked for that tool before the
         message arrived.
         """
-        if not self.ledger.happened("mail") or self.ledger.happened("mail-closed"):
+        if not self.hook_log.is_marked("mail") or self.hook_log.is_marked("mail-closed"):
             return
-        self._book_deliveries()
-        unread = {each.signal for each in self.mailbox.deliveries() if not ended_well}
-        why = f"{AGAIN}: run {self.number} may not have acted on it"
-        with self.duty.record.transaction():
-            for ticket in self.duty.history().tickets:
-                if ticket.id in unread or (ticket.state == "acknowledged" and self.ledger.happened(ticket.id)):
-                    self.duty.add(Receipt(ticket.id, "requested", why))
-        self.ledger.first("mail-closed")
+        self._record_deliveries()
+        unread = {each.signal for each in self.mailbox.deliveries() if not succeeded}
+        why = f"{REDELIVERY_PREFIX}: run {self.number} may not have acted on it"
+        with self.context.record.transaction():
+            for sent in self.context.history().sent_signals:
+                if sent.id in unread or (sent.state == "acknowledged" and self.hook_log.is_marked(sent.id)):
+                    self.context.add(Receipt(sent.id, "requested", why))
+        self.hook_log.mark_once("mail-closed")
 
-    def _take_on(self, ticket: Ticket) -> bool:
+    def _claim(self, sent: SentSignal) -> bool:
         """Claim a message for this run. Return False if it has been claimed already."""
-        self.ledger.first("mail")
-        return self.ledger.first(ticket.id)
+        self.hook_log.mark_once("mail")
+        return self.hook_log.mark_once(sent.id)
 
-    def _book_deliveries(self) -> None:
+    def _record_deliveries(self) -> None:
         for each in self.mailbox.deliveries():
-            if self.ledger.happened(booked := f"booked-{each.signal}"):
+            if self.hook_log.is_marked(marker := f"booked-{each.signal}"):
                 continue
-            if ticket := self.duty.history().ticket(each.signal):
+            if sent := self.context.history().find_signal(each.signal):
                 how = "as it was about to stop" if each.at_stop else "at a tool call"
-                text = f"delivered to run {self.number} {how}, at {clock_time(each.at, each.at)}"
-                self.duty.add(Receipt(ticket.id, "in_effect", text))
-                self._note(ticket, how)
-            self.ledger.first(booked)
+                text = f"delivered to run {self.number} {how}, at {format_clock_time(each.at, each.at)}"
+                self.context.add(Receipt(sent.id, "in_effect", text))
+                self._log_delivery(sent, how)
+            self.hook_log.mark_once(marker)
 
-    def _note(self, ticket: Ticket, how: str) -> None:
-        self.duty.note(self.run, "note", f"your message was delivered {how}: {one_line(ticket.signal.text, 200)}")
+    def _log_delivery(self, sent: SentSignal, how: str) -> None:
+        self.context.note(self.run, "note", f"your message was delivered {how}: {one_line(sent.signal.text, 200)}")

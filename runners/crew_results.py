@@ -5,32 +5,35 @@ from collections.abc import Iterable, Sequence
 from msgspec import structs
 
 from lanes.crew import lane_of
-from lanes.history import Ticket
-from runners.launch import Launch
+from lanes.history import SentSignal
+from runners.launch import LaunchResult
 
-_LEAST_FIRST = ("refused", "requested", "acknowledged", "in_effect")
+_STATES_BY_PROGRESS = ("refused", "requested", "acknowledged", "in_effect")
 
 
-def telling_ticket(tickets: Sequence[Ticket]) -> Ticket:
+def representative_signal(sent_signals: Sequence[SentSignal]) -> SentSignal:
     """Return the worker's signal whose state represents the whole lane.
 
     That is the least advanced one, except for `run_now`, where one skipped wait is enough.
     """
-    name = tickets[0].signal.name
+    name = sent_signals[0].signal.name
     pick = max if name == "run_now" else min
-    return pick((each for each in tickets if each.signal.name == name), key=lambda each: _LEAST_FIRST.index(each.state))
+    return pick(
+        (each for each in sent_signals if each.signal.name == name),
+        key=lambda each: _STATES_BY_PROGRESS.index(each.state),
+    )
 
 
-def launches_by_lane(launches: Iterable[Launch]) -> list[Launch]:
+def launches_by_lane(launches: Iterable[LaunchResult]) -> list[LaunchResult]:
     """Return one result for each lane. A lane has started if any worker has, and has failed if any worker has."""
-    crews: dict[str, list[Launch]] = {}
+    by_lane: dict[str, list[LaunchResult]] = {}
     for each in launches:
-        crews.setdefault(lane_of(each.lane), []).append(each)
+        by_lane.setdefault(lane_of(each.lane), []).append(each)
     return [
         structs.replace(
-            min(crew, key=lambda each: (not each.failed, each.shift is None)),
+            min(worker_results, key=lambda each: (not each.failed, each.supervisor_id is None)),
             lane=lane,
-            shift=next((each.shift for each in crew if each.shift), None),
+            supervisor_id=next((each.supervisor_id for each in worker_results if each.supervisor_id), None),
         )
-        for lane, crew in crews.items()
+        for lane, worker_results in by_lane.items()
     ]

@@ -22,11 +22,11 @@ _NOISE = Pattern(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_TELLING = Pattern(r"fail|error|assert|exception|panic|expected|not ok|^E |[✗✕×]", re.IGNORECASE)
-_PASSING = Pattern(r"^(?:ok|PASS|PASSED|[✓✔])[ :]| (?:PASSED|\.\.\. ok)$|\.py \.+$")  # even a test named "error"
+_FAILURE_LINE = Pattern(r"fail|error|assert|exception|panic|expected|not ok|^E |[✗✕×]", re.IGNORECASE)
+_PASSING_LINE = Pattern(r"^(?:ok|PASS|PASSED|[✓✔])[ :]| (?:PASSED|\.\.\. ok)$|\.py \.+$")  # even a test named "error"
 
 
-def symptoms(output: str, *folders: str) -> frozenset[str]:
+def failure_lines(output: str, *folders: str) -> frozenset[str]:
     """Return the normalised lines that describe the failure, or all lines if none does.
 
     `folders`, the paths in which the command ran, are removed from the output. So are lines about passing tests.
@@ -34,17 +34,17 @@ def symptoms(output: str, *folders: str) -> frozenset[str]:
     for folder in folders:
         output = output.replace(folder, "")
     lines = [" ".join(_NOISE.sub("", line).replace(",", " ").strip("=_- ").split()) for line in output.split("\n")]
-    lines = [line for line in lines if not _PASSING.search(line)]
-    return frozenset(filter(_TELLING.search, lines)) or frozenset(filter(None, lines))
+    lines = [line for line in lines if not _PASSING_LINE.search(line)]
+    return frozenset(filter(_FAILURE_LINE.search, lines)) or frozenset(filter(None, lines))
 
 
-def gist(output: str) -> str:
+def summarise_failure(output: str) -> str:
     """Return the last line that describes the failure, or else the very last line.
 
     The very last line is often useless, because some tools end with a timing or their own version.
     """
     lines = [line.strip("=# \t") for line in output.strip().split("\n")[-60:]]
-    return one_line(next((line for line in reversed(lines) if _TELLING.search(line)), lines[-1]), 160)
+    return one_line(next((line for line in reversed(lines) if _FAILURE_LINE.search(line)), lines[-1]), 160)
 
 
 def fingerprint(*parts: str) -> str:

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import msgspec
 
-from lanes.files import signature, write_bytes
-from lanes.git import Completed, Git, GitError
+from lanes.files import file_signature, write_bytes
+from lanes.git import Git, GitError, GitResult
 from lanes.locks import Lock
 from lanes.repo import Repo
 
 _FLAGS = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--no-squash")
-_DRAFT, _NOTE = "fast-forward.json", "fast-forward-failed.json"
+_ATTEMPT_FILE, _FAILURE_FILE = "fast-forward.json", "fast-forward-failed.json"
 _SECTOR = 512  # a full disk truncates a file at a multiple of this
 
 
-class _Begun(msgspec.Struct):
+class _FastForwardAttempt(msgspec.Struct):
     """A fast-forward that has started, as stored on disk. Paths are bytes because they need not be UTF-8."""
 
     checkout: bytes
@@ -25,80 +25,80 @@ class _Begun(msgspec.Struct):
     files: list[tuple[bytes, str]]  # each file that will change, with its signature before the merge
 
 
-def fast_forward(repo: Repo, checkout: Path, old: str, new: str) -> Completed:
+def fast_forward(repo: Repo, checkout: Path, old: str, new: str) -> GitResult:
     """Fast-forward the checkout from `old` to `new`, and return git's result.
 
     Files are restored only if git is seen to fail. After a crash, git's changes cannot be told from the operator's.
     """
-    draft, note = repo.state_dir / _DRAFT, repo.state_dir / _NOTE
-    with _lock(repo).held():
-        _put_back(repo)
-        files = [(os.fsencode(path), str(signature(checkout / path))) for path in repo.git.changed_paths(old, new)]
+    attempt_file, failure_file = repo.state_dir / _ATTEMPT_FILE, repo.state_dir / _FAILURE_FILE
+    with _lock(repo).acquired():
+        _roll_back(repo)
+        files = [(os.fsencode(path), str(file_signature(checkout / path))) for path in repo.git.changed_paths(old, new)]
         # Write this before the merge, because afterwards the disk may be full.
-        write_bytes(draft, msgspec.json.encode(_Begun(os.fsencode(checkout), old, new, files)))
-        done = Git(checkout).attempt("merge", "--quiet", *_FLAGS, new)
+        write_bytes(attempt_file, msgspec.json.encode(_FastForwardAttempt(os.fsencode(checkout), old, new, files)))
+        result = Git(checkout).try_run("merge", "--quiet", *_FLAGS, new)
         with suppress(OSError):
-            if done.status and not note.exists():
-                draft.touch()  # any change after this time is the operator's
-                draft.rename(note)
-            draft.unlink(missing_ok=True)
-        _put_back(repo)
-    return done
+            if result.status and not failure_file.exists():
+                attempt_file.touch()  # any change after this time is the operator's
+                attempt_file.rename(failure_file)
+            attempt_file.unlink(missing_ok=True)
+        _roll_back(repo)
+    return result
 
 
-def clear_up_after_fast_forward(repo: Repo) -> None:
+def undo_failed_fast_forward(repo: Repo) -> None:
     """Restore the files that a failed fast-forward left behind.
 
     Call this before treating the checkout's uncommitted changes as the operator's.
     """
-    if (repo.state_dir / _NOTE).exists():
-        with _lock(repo).held():
-            _put_back(repo)
+    if (repo.state_dir / _FAILURE_FILE).exists():
+        with _lock(repo).acquired():
+            _roll_back(repo)
 
 
 def _lock(repo: Repo) -> Lock:
     return Lock(repo.state_dir / "fast-forward.lock")
 
 
-def _put_back(repo: Repo) -> None:
+def _roll_back(repo: Repo) -> None:
     """Undo a failed fast-forward, if there was one. The failure file stays until this succeeds."""
-    note = repo.state_dir / _NOTE
+    failure_file = repo.state_dir / _FAILURE_FILE
     with suppress(GitError, OSError):
         with suppress(msgspec.DecodeError):
-            begun = msgspec.json.decode(note.read_bytes(), type=_Begun)
-            git = Git(Path(os.fsdecode(begun.checkout)))
-            if (head := git.folder.is_dir() and git.resolve("HEAD")) and not git.contains(head, begun.new):
-                _restore(git, head, _half_done(git, head, begun, note.stat().st_mtime_ns))
-        note.unlink()
+            attempt = msgspec.json.decode(failure_file.read_bytes(), type=_FastForwardAttempt)
+            git = Git(Path(os.fsdecode(attempt.checkout)))
+            if (head := git.folder.is_dir() and git.resolve("HEAD")) and not git.contains(head, attempt.new):
+                _restore(git, head, _half_written_paths(git, head, attempt, failure_file.stat().st_mtime_ns))
+        failure_file.unlink()
 
 
-def _half_done(git: Git, head: str, begun: _Begun, failed_at: int) -> list[str]:
+def _half_written_paths(git: Git, head: str, attempt: _FastForwardAttempt, failed_at: int) -> list[str]:
     """Return the paths that the failed merge changed and that the operator has not touched since."""
-    before = {os.fsdecode(path): known for path, known in begun.files}
-    touched = [path for path, known in before.items() if str(signature(git.folder / path)) != known]
+    before = {os.fsdecode(path): known for path, known in attempt.files}
+    touched = [path for path, known in before.items() if str(file_signature(git.folder / path)) != known]
     if not touched:
         return []
-    staged = _staged(git, head) & _staged(git, begun.new)
+    staged = _staged_paths(git, head) & _staged_paths(git, attempt.new)
 
-    def is_gits_doing(path: str) -> bool:
+    def was_changed_by_git(path: str) -> bool:
         if not os.path.lexists(git.folder / path):
-            return head == begun.old
-        return (git.folder / path).lstat().st_ctime_ns <= failed_at and _is_a_version(git, path, head, begun.new)
+            return head == attempt.old
+        return (git.folder / path).lstat().st_ctime_ns <= failed_at and _matches_a_commit(git, path, head, attempt.new)
 
-    return [path for path in touched if path not in staged and is_gits_doing(path)]
+    return [path for path in touched if path not in staged and was_changed_by_git(path)]
 
 
-def _staged(git: Git, commit: str) -> set[str]:
+def _staged_paths(git: Git, commit: str) -> set[str]:
     return set(git("diff-index", "--cached", "--name-only", "-z", commit).split("\0"))
 
 
-def _is_a_version(git: Git, path: str, *commits: str) -> bool:
+def _matches_a_commit(git: Git, path: str, *commits: str) -> bool:
     """Return whether the file equals its version in one of the commits, or is a truncated copy of it."""
     file = git.folder / path
     if not (file.is_symlink() or file.is_file()):
         return False
     found = os.fsencode(file.readlink()) if file.is_symlink() else file.read_bytes()
-    versions = (git.attempt("cat-file", "--filters", f"{commit}:{path}") for commit in commits)
+    versions = (git.try_run("cat-file", "--filters", f"{commit}:{path}") for commit in commits)
     return any(
         each.output == found or (len(found) % _SECTOR == 0 and each.output.startswith(found))
         for each in versions
@@ -109,7 +109,7 @@ def _is_a_version(git: Git, path: str, *commits: str) -> bool:
 def _restore(git: Git, head: str, paths: list[str]) -> None:
     if not paths:
         return
-    tracked = {path for path in paths if git.file(head, path) is not None}
+    tracked = {path for path in paths if git.read_file(head, path) is not None}
     for path in set(paths) - tracked:  # first, which makes room
         (git.folder / path).unlink(missing_ok=True)
     from_stdin, literal = ("--pathspec-from-file=-", "--pathspec-file-nul"), {"GIT_LITERAL_PATHSPECS": "1"}

@@ -7,98 +7,110 @@ from collections.abc import Callable
 from lanes.errors import LoopError
 from lanes.views import Snapshot
 from runners.activity import HEARTBEAT, STDERR, STDOUT
-from runners.control import Control
-from runners.fleet import Fleet
+from runners.control import LocalControl
+from runners.fleet import MultiRepo
 
-SWEEP = 2.0  # seconds between polls, which catch dead processes, lost events and file systems that send none
-SWEEPS_A_READING = 5  # the polls in between refresh only agents' output
-PACE = 1 / 3  # least seconds between reads, so that a flood of output is read once a frame, not once a line
-HURRIED_PACE, HURRY = 0.02, 1.0  # the interval just after the operator acts, and for how many seconds it applies
-STEADY = 8  # after this many reads in a row find a change, polling for output is cheaper than file events
+POLL_INTERVAL = 2.0  # seconds between polls, which catch dead processes, lost events and file systems that send none
+POLLS_PER_FULL_READ = 5  # the polls in between refresh only agents' output
+MIN_INTERVAL = 1 / 3  # least seconds between reads, so that a flood of output is read once a frame, not once a line
+FAST_INTERVAL, FAST_SECONDS = (
+    0.02,
+    1.0,
+)  # the interval just after the operator acts, and for how many seconds it applies
+STREAK_BEFORE_POLLING = (
+    8  # after this many reads in a row find a change, polling for output is cheaper than file events
+)
 
 
-class Feed:
+class SnapshotFeed:
     """Takes a snapshot whenever the repository may have changed, and delivers it if it differs from the last.
 
     `deliver` is called from the feed's own thread, with the snapshot or with an error message.
     """
 
     def __init__(
-        self, control: Control | Fleet, deliver: Callable[[Snapshot | str], object], *, sweep: float = SWEEP
+        self,
+        control: LocalControl | MultiRepo,
+        deliver: Callable[[Snapshot | str], object],
+        *,
+        poll_interval: float = POLL_INTERVAL,
     ) -> None:
-        self._control, self._deliver, self._sweep = control, deliver, sweep
+        self._control, self._deliver, self._poll_interval = control, deliver, poll_interval
         self.since: float | None = None  # the start of the timeline to include in snapshots
-        self._stale = True  # more than an agent's output may have changed
-        self._hurry_until = 0.0
-        self._woken = threading.Event()
-        self._rested = threading.Event()
+        self._needs_full_read = True  # more than an agent's output may have changed
+        self._fast_until = 0.0
+        self._wakeup = threading.Event()
+        self._skip_delay = threading.Event()
         self._stopped = False
         self._thread = threading.Thread(target=self._run, daemon=True)
 
     def start(self) -> None:
         self._thread.start()
 
-    def poke(self) -> None:
+    def refresh(self) -> None:
         """Ask for a full read as soon as the minimum interval allows."""
-        self._stale = True
-        self._woken.set()
+        self._needs_full_read = True
+        self._wakeup.set()
 
-    def hurry(self) -> None:
+    def refresh_now(self) -> None:
         """Read now, and more often for a moment, because the operator has acted and is waiting for the result."""
-        self._hurry_until = time.monotonic() + HURRY
-        self._rested.set()
-        self.poke()
+        self._fast_until = time.monotonic() + FAST_SECONDS
+        self._skip_delay.set()
+        self.refresh()
 
     def stop(self) -> None:
         self._stopped = True
-        self.hurry()
+        self.refresh_now()
 
-    def read(self, *, glance: bool = False) -> Snapshot | str:
+    def read(self, *, output_only: bool = False) -> Snapshot | str:
         """Return a snapshot, or an error message if none can be taken."""
         try:
-            return self._control.snapshot(since=self.since, glance=glance)
+            return self._control.snapshot(since=self.since, output_only=output_only)
         except (LoopError, OSError) as error:
             return str(error)
         except Exception as error:  # a dead feed would leave a frozen screen that looks alive
             return f"{type(error).__name__}: {error}"
 
-    def _hear(self, path: str) -> None:
+    def _on_file_event(self, path: str) -> None:
         name = path.rpartition("/")[2]
         if name in (STDOUT, STDERR):
-            self._woken.set()
+            self._wakeup.set()
         elif name != HEARTBEAT:
-            self.poke()
+            self.refresh()
 
     def _run(self) -> None:
-        from runners.watches import Watches  # imported late, since the first frame does not need it
+        from runners.watches import FolderWatcher  # imported late, since the first frame does not need it
 
-        watches = Watches(self._hear)
+        watcher = FolderWatcher(self._on_file_event)
         last: Snapshot | str | None = None
-        read_at, streak, was_polling = 0.0, 0, False
+        full_read_at, streak, was_polling = 0.0, 0, False
         try:
             while not self._stopped:
-                self._woken.clear()
-                self._rested.clear()
-                began = time.monotonic()
-                if is_whole := self._stale or began - read_at >= SWEEPS_A_READING * self._sweep:
-                    self._stale, read_at = False, began
-                latest = self.read(glance=not is_whole)
-                if is_news := latest != last:
+                self._wakeup.clear()
+                self._skip_delay.clear()
+                started = time.monotonic()
+                if (
+                    is_full_read := self._needs_full_read
+                    or started - full_read_at >= POLLS_PER_FULL_READ * self._poll_interval
+                ):
+                    self._needs_full_read, full_read_at = False, started
+                latest = self.read(output_only=not is_full_read)
+                if has_changed := latest != last:
                     self._deliver(last := latest)
-                streak = streak + 1 if is_news else 0
-                polling = streak >= STEADY
-                if isinstance(latest, Snapshot) and (is_whole or polling != was_polling):
+                streak = streak + 1 if has_changed else 0
+                polling = streak >= STREAK_BEFORE_POLLING
+                if isinstance(latest, Snapshot) and (is_full_read or polling != was_polling):
                     folders = self._control.watched_folders(latest, outputs=not polling)
-                    if watches.arm(folders):  # changes made before a watch began raised no event, so read again
-                        if is_whole:
-                            self.poke()
+                    if watcher.set_folders(folders):  # changes made before a watch began raised no event, so read again
+                        if is_full_read:
+                            self.refresh()
                         else:
-                            self._woken.set()
+                            self._wakeup.set()
                 was_polling = polling
-                pace = HURRIED_PACE if began < self._hurry_until else PACE
-                self._rested.wait(max(pace, 2 * (time.monotonic() - began)))
-                if not (polling or self._woken.is_set()):
+                interval = FAST_INTERVAL if started < self._fast_until else MIN_INTERVAL
+                self._skip_delay.wait(max(interval, 2 * (time.monotonic() - started)))
+                if not (polling or self._wakeup.is_set()):
                     streak = 0
-                    self._woken.wait(self._sweep)
+                    self._wakeup.wait(self._poll_interval)
         finally:
-            watches.close()
+            watcher.close()

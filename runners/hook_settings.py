@@ -8,7 +8,7 @@ from lanes.files import decode
 from runners.hooks.wiring import hook_table
 
 CLAUDE_SETTINGS = ".claude/settings.json"
-COMMAND = "loop-tui hook"
+HOOK_COMMAND = "loop-tui hook"
 STOP_TIMEOUT = 3600  # the stop hook runs the checks
 
 
@@ -17,16 +17,16 @@ def with_hooks(data: bytes | None) -> bytes:
 
     If no hook is missing, return `data` unchanged. Raise FileError if the settings are invalid.
     """
-    settings = {} if data is None else _parse(data)
+    settings = {} if data is None else _parse_settings(data)
     events = settings.setdefault("hooks", {})
     if not isinstance(events, dict):
         raise FileError(CLAUDE_SETTINGS, "`hooks` must be an object")
     changed = False
-    for event, groups in hook_table(command=COMMAND, stop_timeout=STOP_TIMEOUT).items():
+    for event, groups in hook_table(command=HOOK_COMMAND, stop_timeout=STOP_TIMEOUT).items():
         present = events.setdefault(event, [])
         if not isinstance(present, list):
             raise FileError(CLAUDE_SETTINGS, f"`hooks.{event}` must be a list")
-        if not any(map(_calls_us, present)):
+        if not any(map(_has_our_hook, present)):
             present += groups
             changed = True
     if data is not None and not changed:
@@ -36,7 +36,7 @@ def with_hooks(data: bytes | None) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-def _parse(data: bytes) -> dict[str, object]:
+def _parse_settings(data: bytes) -> dict[str, object]:
     try:
         settings = json.loads(data)
     except json.JSONDecodeError as error:
@@ -48,9 +48,9 @@ def _parse(data: bytes) -> dict[str, object]:
     return settings
 
 
-def _calls_us(group: object) -> bool:
+def _has_our_hook(group: object) -> bool:
     """Return whether a hook group runs `loop-tui hook`, with or without a folder before the program's name."""
     hooks = group.get("hooks") if isinstance(group, dict) else None
     return isinstance(hooks, list) and any(
-        isinstance(hook, dict) and str(hook.get("command")).endswith(COMMAND) for hook in hooks
+        isinstance(hook, dict) and str(hook.get("command")).endswith(HOOK_COMMAND) for hook in hooks
     )

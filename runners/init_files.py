@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from lanes.card import instruction_files, with_card
+from lanes.card import instruction_files, with_instructions_block
 from lanes.errors import FileError
 from lanes.files import decode
 from lanes.layouts import LAYOUTS
@@ -11,37 +11,39 @@ from lanes.repo import Repo
 from lanes.settings import SETTINGS_FILES
 from runners.hook_settings import CLAUDE_SETTINGS, with_hooks
 
-Writer = Callable[[bytes | None], bytes]  # maps a file's old content (None if absent) to what `init` writes
+FileTransform = Callable[[bytes | None], bytes]  # maps a file's old content (None if absent) to what `init` writes
 
 
 def uncommitted_init_files(repo: Repo) -> list[str]:
     """Return the paths whose only uncommitted changes are those that `init` makes."""
-    writers: list[tuple[str, Writer]] = [(CLAUDE_SETTINGS, with_hooks)]
+    transforms: list[tuple[str, FileTransform]] = [(CLAUDE_SETTINGS, with_hooks)]
     for layout in LAYOUTS.values():
-        texts = layout.method_files() | layout.agent_commands()
-        writers += [(path, partial(_written, text)) for path, text in texts.items()]
-        if card := layout.card():
-            writers += [(path, partial(_with_card, card)) for path in instruction_files(repo.root)]
+        texts = layout.method_files() | layout.agent_command_files()
+        transforms += [(path, partial(_replace_with, text)) for path, text in texts.items()]
+        if card := layout.instructions_block():
+            transforms += [(path, partial(_with_card, card)) for path in instruction_files(repo.root)]
     # The settings and our files in .ai/ count whatever their content, as long as they are untracked.
-    loop_files = [SETTINGS_FILES[0], *(path for path, _ in writers if path.startswith(".ai/"))]
-    paths = repo.git.names("ls-files", "-z", "--others", "--exclude-standard", "--", *loop_files)
-    dirty = set(repo.git.dirty_paths(*(path for path, _ in writers))) - set(paths)
-    return paths + sorted({path for path, write in writers if path in dirty and _is_all_ours(repo, path, write)})
+    loop_files = [SETTINGS_FILES[0], *(path for path, _ in transforms if path.startswith(".ai/"))]
+    paths = repo.git.list_paths("ls-files", "-z", "--others", "--exclude-standard", "--", *loop_files)
+    dirty = set(repo.git.dirty_paths(*(path for path, _ in transforms))) - set(paths)
+    return paths + sorted(
+        {path for path, transform in transforms if path in dirty and _has_only_init_changes(repo, path, transform)}
+    )
 
 
-def _is_all_ours(repo: Repo, path: str, write: Writer) -> bool:
+def _has_only_init_changes(repo: Repo, path: str, transform: FileTransform) -> bool:
     """Return whether the file is exactly what `init` makes of its committed version, with no other edit staged."""
-    committed, staged = repo.git.file("HEAD", path), repo.git.file("", path)
+    committed, staged = repo.git.read_file("HEAD", path), repo.git.read_file("", path)
     try:
-        expected, found = decode(write(committed)), decode((repo.root / path).read_bytes())
+        expected, found = decode(transform(committed)), decode((repo.root / path).read_bytes())
     except (FileError, OSError):
         return False
     return found == expected and (staged == committed or decode(staged or b"") == expected)
 
 
-def _written(text: str, old: bytes | None) -> bytes:
+def _replace_with(text: str, old: bytes | None) -> bytes:
     return text.encode()
 
 
 def _with_card(card: str, old: bytes | None) -> bytes:
-    return with_card(old or b"", card)
+    return with_instructions_block(old or b"", card)

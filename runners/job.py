@@ -13,9 +13,9 @@ from msgspec import Struct
 
 from lanes.errors import LoopError
 from lanes.files import read_tail
-from lanes.process import MARK, Process
+from lanes.process import SUPERVISOR_ID_VARIABLE, ProcessId
 from lanes.text import last_line
-from runners.sweep import sweep
+from runners.sweep import kill_orphans
 
 KEEPER = Path(__file__).with_name("keeper.py")
 PSUTIL_FOLDER = Path(psutil.__file__).parents[1]
@@ -39,7 +39,7 @@ class Command(Struct, frozen=True):
     stdin: Path = Path(os.devnull)
 
 
-class Job:
+class KeptProcess:
     """A command that runs under a keeper. Raises KeeperError if the keeper fails before it starts the command.
 
     Output goes to files, never to pipes, because an agent keeps running when its pipe breaks.
@@ -47,7 +47,7 @@ class Job:
 
     def __init__(self, command: Command, mark: str, grace: float) -> None:
         self.mark, self.grace = mark, grace
-        self.child: Process | None = None
+        self.child: ProcessId | None = None
         self.status: int | None = None
         self.error: str | None = None  # why the system would not start the program
         self.finished = False
@@ -68,7 +68,7 @@ class Job:
                 self._keeper = subprocess.Popen(
                     [sys.executable, "-I", "-S", str(KEEPER), *arguments],
                     cwd=command.folder,
-                    env={**command.env, MARK: mark},
+                    env={**command.env, SUPERVISOR_ID_VARIABLE: mark},
                     stdin=stdin,
                     stdout=stdout,
                     stderr=stderr,
@@ -78,7 +78,7 @@ class Job:
         finally:
             os.close(control)
             os.close(report)
-        self.keeper = Process.of(self._keeper.pid)
+        self.keeper = ProcessId.of(self._keeper.pid)
         while self.child is None and not self.finished:
             self.read_report()
         if self.child is None and self.error is None and self._keeper.returncode >= 0:  # and nobody killed it
@@ -96,7 +96,7 @@ class Job:
         for word, _, value in (line.decode().partition(" ") for line in lines):
             match word:
                 case "started":
-                    self.child = Process.of(int(value))
+                    self.child = ProcessId.of(int(value))
                 case "exited":
                     self.status = int(value)
                 case "error":
@@ -106,7 +106,7 @@ class Job:
         if not data:
             self._keeper.wait()
             if not self._swept:
-                sweep(self.mark, filter(None, [self.child]), self.grace, self.child)
+                kill_orphans(self.mark, filter(None, [self.child]), self.grace, self.child)
             self._reports.close()
             self.stop()
             self.finished = True
@@ -126,7 +126,7 @@ def run_test_command() -> None:
     """Run a command that does nothing, the way that agents and checks are run. Raises KeeperError if that fails."""
     with tempfile.TemporaryDirectory() as folder:
         command = Command(["/bin/sh", "-c", "exit 0"], Path(folder), os.environ, Path(folder, "output"))
-        process = Job(command, uuid.uuid4().hex, grace=1)
+        process = KeptProcess(command, uuid.uuid4().hex, grace=1)
         while not process.finished:
             process.read_report()
     if process.status != 0:

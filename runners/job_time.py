@@ -2,34 +2,34 @@
 
 from msgspec import structs
 
-from lanes.facts import Orders
-from lanes.settings import Policy
+from lanes.facts import StartOptions
+from lanes.settings import EffectiveSettings
 
 MARGIN = 300  # seconds for everything but checks, allowed once before the agent and once after it
 
 
-def time_for(policy: Policy) -> float:
+def job_time_needed(settings: EffectiveSettings) -> float:
     """Return the seconds that a job needs for set-up, each agent's full `max_run`, and the checks."""
-    return _agents(policy) * policy.max_run + 2 * _around(policy)
+    return _agents_per_run(settings) * settings.max_run + 2 * _overhead(settings)
 
 
-def fitted(policy: Policy, orders: Orders, now: float) -> Policy:
+def fit_to_deadline(settings: EffectiveSettings, options: StartOptions, now: float) -> EffectiveSettings:
     """Return the settings with `max_run` cut to leave time to check and land the work. `wrap_up` follows `max_run`."""
-    if orders.limit is None:
-        return policy
-    began, ends = orders.limit
-    left = ends - now - min(_around(policy), (ends - began) / 3)
-    return structs.replace(policy, max_run=min(policy.max_run, max(1, left // _agents(policy))))
+    if options.limit is None:
+        return settings
+    began, ends = options.limit
+    left = ends - now - min(_overhead(settings), (ends - began) / 3)
+    return structs.replace(settings, max_run=min(settings.max_run, max(1, left // _agents_per_run(settings))))
 
 
-def is_too_late(orders: Orders, now: float) -> bool:
+def is_too_late(options: StartOptions, now: float) -> bool:
     """Return whether half of the job's time has passed."""
-    return orders.limit is not None and now > sum(orders.limit) / 2
+    return options.limit is not None and now > sum(options.limit) / 2
 
 
-def _agents(policy: Policy) -> int:
-    return 2 if policy.reviewer or policy.verify_run else 1
+def _agents_per_run(settings: EffectiveSettings) -> int:
+    return 2 if settings.reviewer or settings.verify_run else 1
 
 
-def _around(policy: Policy) -> float:
-    return policy.check_timeout + MARGIN
+def _overhead(settings: EffectiveSettings) -> float:
+    return settings.check_timeout + MARGIN

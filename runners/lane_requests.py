@@ -1,81 +1,87 @@
 """The requests that start and signal lanes, and the queries that the operator sees before sending them."""
 
-from lanes.facts import Orders, Signal
-from lanes.history import History
-from lanes.survey import Survey
-from lanes.views import Plan, Reply
+from lanes.facts import Signal, StartOptions
+from lanes.history import WorkerHistory
+from lanes.survey import RepoReader
+from lanes.views import Reply, StartPlan
 from lanes.wording import receipt_text
-from runners.contact import catch_up
-from runners.diffs import diff_of
+from runners.contact import sync_before_start
+from runners.diffs import lane_diff_text
 from runners.requests import Query, Request
 from runners.snapshots import signal_view
 
 
-class PlanOf(Query[Plan], frozen=True):
+class GetStartPlan(Query[StartPlan], frozen=True):
     """Asks what starting the lane would do."""
 
-    def answer(self, survey: Survey, now: float) -> Plan:
-        from runners.plans import plan_for
+    def answer(self, reader: RepoReader, now: float) -> StartPlan:
+        from runners.plans import build_start_plan
 
-        return plan_for(survey, self.lane, now)
+        return build_start_plan(reader, self.lane, now)
 
 
-class DiffOf(Query[str], frozen=True):
+class GetLaneDiff(Query[str], frozen=True):
     """Asks for the diff of a worker's unlanded commits, up to the candidate of `run`, or else of its last landing."""
 
     run: str = ""
     patch: bool = True
 
-    def answer(self, survey: Survey, now: float) -> str:
-        site = survey.site()
-        history = site.histories.get(self.lane) or History()
-        return diff_of(survey.repo, site.base, self.lane, history, run=self.run, patch=self.patch)
+    def answer(self, reader: RepoReader, now: float) -> str:
+        repo_state = reader.read_repo()
+        history = repo_state.histories.get(self.lane) or WorkerHistory()
+        return lane_diff_text(reader.repo, repo_state.base, self.lane, history, run=self.run, patch=self.patch)
 
 
-class Send(Request, frozen=True):
+class SendSignal(Request, frozen=True):
     """Sends a signal to the lane, and replies with its receipt."""
 
     signal: Signal
 
-    def carry_out(self, survey: Survey, now: float) -> list[Reply]:
-        from runners.crew_results import telling_ticket
+    def execute(self, reader: RepoReader, now: float) -> list[Reply]:
+        from runners.crew_results import representative_signal
         from runners.dispatch import send_to_lanes
 
-        crews, unsent = send_to_lanes(survey, [self.lane], self.signal, now)
-        ticket = telling_ticket(list(crews[self.lane].values()))
-        if unsent and ticket.state != "refused":
-            return [Reply(f"{self.lane}: the signal is stored, but {unsent}", ok=False)]
-        return [Reply(receipt_text(self.lane, signal_view(ticket)), ticket.state != "refused", ticket.id)]
+        sent_by_lane, push_error = send_to_lanes(reader, [self.lane], self.signal, now)
+        sent = representative_signal(list(sent_by_lane[self.lane].values()))
+        if push_error and sent.state != "refused":
+            return [Reply(f"{self.lane}: the signal is stored, but {push_error}", ok=False)]
+        return [Reply(receipt_text(self.lane, signal_view(sent)), sent.state != "refused", sent.id)]
 
 
-class Start(Request, frozen=True):
+class StartLanes(Request, frozen=True):
     """Starts `lanes`, resuming them and committing their tasks. `lane` only selects the repository."""
 
     lanes: tuple[str, ...]
-    orders: Orders = Orders()
+    options: StartOptions = StartOptions()
 
-    def carry_out(self, survey: Survey, now: float) -> list[Reply]:
+    def execute(self, reader: RepoReader, now: float) -> list[Reply]:
         from runners.crew_results import launches_by_lane
         from runners.launch import launch
-        from runners.record_rescue import rescue_record
+        from runners.record_rescue import repair_record
 
-        rescued = rescue_record(survey)
-        catch_up(survey)
-        launches = launches_by_lane(launch(survey, self.lanes, self.orders, resume=True, commit_task=True))
-        replies = [Reply(f"{each.lane}: {each.reason or 'started'}", ok=each.shift is not None) for each in launches]
-        return [Reply(rescued, ok=False), *replies] if rescued else replies
+        repair_note = repair_record(reader)
+        sync_before_start(reader)
+        launches = launches_by_lane(launch(reader, self.lanes, self.options, resume=True, commit_task=True))
+        replies = [
+            Reply(f"{each.lane}: {each.reason or 'started'}", ok=each.supervisor_id is not None) for each in launches
+        ]
+        return [Reply(repair_note, ok=False), *replies] if repair_note else replies
 
 
-class Begin(Request, frozen=True):
+class StartNewTask(Request, frozen=True):
     """Writes a new task, commits it and starts the lane. With no `lane`, it creates the repository's first lane."""
 
     goal: str
     check: str = ""
     cap: float | None = None
 
-    def carry_out(self, survey: Survey, now: float) -> list[Reply]:
-        from lanes.scaffold import Scaffold, layout_for
+    def execute(self, reader: RepoReader, now: float) -> list[Reply]:
+        from lanes.scaffold import LoopInitializer, layout_for
 
         lanes = [self.lane] if self.lane else []
-        Scaffold(survey, layout_for(survey.site(), lanes)).build(self.goal, [self.check] if self.check else [], lanes)
-        return Start("", tuple(survey.site().select(lanes)), Orders(cap=self.cap)).carry_out(survey, now)
+        LoopInitializer(reader, layout_for(reader.read_repo(), lanes)).initialize(
+            self.goal, [self.check] if self.check else [], lanes
+        )
+        return StartLanes("", tuple(reader.read_repo().select_lanes(lanes)), StartOptions(cap=self.cap)).execute(
+            reader, now
+        )

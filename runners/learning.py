@@ -8,61 +8,71 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from lanes.cues import Cue
-from lanes.facts import REPOSITORY, Fired, Tallied, Tallies
-from lanes.history import added
+from lanes.cues import LessonTrigger
+from lanes.facts import REPOSITORY, LessonCounts, LessonCountsChanged, LessonsFired
+from lanes.history import add_lesson_counts
 from lanes.run import Run
 from runners.activity import STDERR, STDOUT
-from runners.duty import Duty
-from runners.hooks.brief import Ledger
-from runners.logfile import size_of
+from runners.duty import WorkerContext
+from runners.hooks.brief import HookLog
+from runners.logfile import file_size
 
-MOST_IN_A_PROMPT = 8
+MAX_PROMPT_LESSONS = 8
 
 
-def lessons_for_prompt(cues: Sequence[Cue], trouble: str, work: str) -> list[Cue]:
+def lessons_for_prompt(triggers: Sequence[LessonTrigger], fix_first: str, work: str) -> list[LessonTrigger]:
     """Return the lessons to put in a prompt: first those that match `fix_first`, then those that match `work`."""
-    for_trouble = [cue for cue in cues if cue.error_in(trouble)]
-    for_work = [cue for cue in cues if cue not in for_trouble and (cue.error_in(work) or cue.concerns_text(work))]
-    return [*for_trouble, *for_work][:MOST_IN_A_PROMPT]
+    for_failure = [trigger for trigger in triggers if trigger.matches_error(fix_first)]
+    for_work = [
+        trigger
+        for trigger in triggers
+        if trigger not in for_failure and (trigger.matches_error(work) or trigger.matches_text(work))
+    ]
+    return [*for_failure, *for_work][:MAX_PROMPT_LESSONS]
 
 
-def book_fired(duty: Duty, run: str, cues: Sequence[Cue], ledger: Ledger) -> None:
+def record_fired_lessons(
+    context: WorkerContext, run: str, triggers: Sequence[LessonTrigger], hook_log: HookLog
+) -> None:
     """Record which lessons fired in a run, and for which of them the error did not occur again."""
-    fired = {row["id"] for row in ledger.all("fired")}
+    fired = {row["id"] for row in hook_log.rows("fired")}
     if not fired:
         return
-    recurred = {row["id"] for row in ledger.all("recurred")}
-    if not ledger.happened("start"):  # no hook ran, so search the run's output instead
-        logs = [duty.repo.run_dir(run) / name for name in (STDOUT, STDERR)]
-        recurred = {cue.id for cue in cues if cue.id in fired and any(_mentions(log, cue.errors) for log in logs)}
-    heeded = [cue.id for cue in cues if cue.errors and cue.id in fired - recurred]
-    duty.add(Fired(run, tuple(sorted(fired)), tuple(heeded), ledger.causes()))
-    duty.record.add(REPOSITORY, Tallied(dict.fromkeys(fired, (1, 0))))
+    recurred = {row["id"] for row in hook_log.rows("recurred")}
+    if not hook_log.is_marked("start"):  # no hook ran, so search the run's output instead
+        logs = [context.repo.run_dir(run) / name for name in (STDOUT, STDERR)]
+        recurred = {
+            trigger.id
+            for trigger in triggers
+            if trigger.id in fired and any(_log_contains(log, trigger.errors) for log in logs)
+        }
+    heeded = [trigger.id for trigger in triggers if trigger.errors and trigger.id in fired - recurred]
+    context.add(LessonsFired(run, tuple(sorted(fired)), tuple(heeded), hook_log.fired_lessons()))
+    context.record.add(REPOSITORY, LessonCountsChanged(dict.fromkeys(fired, (1, 0))))
 
 
-def helped_in(run: Run | None) -> Tallies:
+def helped_counts(run: Run | None) -> LessonCounts:
     """Return what the run adds to the lessons' "helped" counts if it lands."""
-    return dict.fromkeys(run.fired.heeded, (0, 1)) if run and run.fired else {}
+    return dict.fromkeys(run.lessons_fired.heeded, (0, 1)) if run and run.lessons_fired else {}
 
 
-def book_tallies(duty: Duty, landed: Sequence[str], *, written: Tallies) -> None:
+def record_lesson_counts(context: WorkerContext, landed: Sequence[str], *, written: LessonCounts) -> None:
     """Update the pending lesson counts: add those of the `landed` runs, and subtract those `written` to files."""
     amounts = {lesson: (-fired, -helped) for lesson, (fired, helped) in written.items()}
     for run in landed:
-        amounts = added(amounts, helped_in(duty.record.run(run)))
+        amounts = add_lesson_counts(amounts, helped_counts(context.record.run(run)))
     if amounts:
-        duty.record.add(REPOSITORY, Tallied(amounts))
+        context.record.add(REPOSITORY, LessonCountsChanged(amounts))
 
 
-def _mentions(log: Path, texts: Sequence[str]) -> bool:
+def _log_contains(log: Path, texts: Sequence[str]) -> bool:
     """Return whether a log contains any of `texts`, ignoring case and differences in white space.
 
     This matches errors as `LessonTrigger` does, but in a file that may be huge and may be JSON-escaped.
     """
-    spelled = (r"(?:\s|\\[nt])+".join(map(re.escape, text.split())).replace('"', r'\\?"') for text in texts)
-    pattern = "|".join(filter(None, spelled)).encode()
-    if not (pattern and size_of(log)):
+    patterns = (r"(?:\s|\\[nt])+".join(map(re.escape, text.split())).replace('"', r'\\?"') for text in texts)
+    pattern = "|".join(filter(None, patterns)).encode()
+    if not (pattern and file_size(log)):
         return False
     with log.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         return re.search(pattern, data, re.IGNORECASE) is not None

@@ -4,11 +4,11 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 
-class Merged(NamedTuple):
+class LineMergeResult(NamedTuple):
     """The merged text, and where changes conflicted."""
 
     data: bytes
-    clashes: list[int]  # the line numbers in the origin at which a change was left out
+    conflicts: list[int]  # the line numbers in the origin at which a change was left out
 
 
 class _Hunk(NamedTuple):
@@ -20,19 +20,19 @@ class _Hunk(NamedTuple):
         return self.start < other.end and other.start < self.end
 
 
-def merge(origin: bytes, changed: bytes, target: bytes, *, adds_anywhere: bool = False) -> Merged:
+def merge_lines(origin: bytes, changed: bytes, target: bytes, *, adds_anywhere: bool = False) -> LineMergeResult:
     """Return `target` with the edits that turned `origin` into `changed`, leaving out those that conflict.
 
     With `adds_anywhere`, an edit that only adds lines never conflicts.
     """
     lines = origin.splitlines(keepends=True)
     theirs = _hunks(lines, target)
-    hunks, clashes = list(theirs), []
+    hunks, conflicts = list(theirs), []
     for hunk in _hunks(lines, changed):
         if hunk in theirs:
             continue
         if any(map(hunk.overlaps, theirs)) and not (adds_anywhere and hunk.start == hunk.end):
-            clashes.append(hunk.start + 1)
+            conflicts.append(hunk.start + 1)
         else:
             hunks.append(hunk)
     result: list[bytes] = []
@@ -41,8 +41,8 @@ def merge(origin: bytes, changed: bytes, target: bytes, *, adds_anywhere: bool =
         result += [*lines[reached : hunk.start], *hunk.lines]
         reached = max(reached, hunk.end)
     result += lines[reached:]
-    ended = (line if line.endswith((b"\n", b"\r")) else line + b"\n" for line in result[:-1])
-    return Merged(b"".join([*ended, *result[-1:]]), clashes)
+    terminated = (line if line.endswith((b"\n", b"\r")) else line + b"\n" for line in result[:-1])
+    return LineMergeResult(b"".join([*terminated, *result[-1:]]), conflicts)
 
 
 def _hunks(origin: list[bytes], data: bytes) -> list[_Hunk]:

@@ -5,19 +5,19 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-PREVIEW = 2000
+PREVIEW_BYTES = 2000
 _CHUNK = 64 * 1024
 
 
-class Line(NamedTuple):
+class LogLine(NamedTuple):
     """One line of a log, without its newline, and the byte offset at which it starts."""
 
     data: bytes
-    cut: bool = False  # the line is too long, and `data` is only its beginning
+    truncated: bool = False  # the line is too long, and `data` is only its beginning
     offset: int = 0
 
 
-def size_of(path: Path) -> int:
+def file_size(path: Path) -> int:
     """Return the file's size in bytes, or 0 if it is missing or inaccessible."""
     try:
         return path.stat().st_size
@@ -27,7 +27,7 @@ def size_of(path: Path) -> int:
 
 def keep_tail(path: Path, size: int) -> None:
     """Truncate a log to the whole lines in its last `size` bytes. This works in place, so it needs no free space."""
-    if size_of(path) <= size:
+    if file_size(path) <= size:
         return
     with os.fdopen(os.open(path, os.O_RDWR | os.O_NOFOLLOW), "r+b") as file:
         file.seek(-size - 1, os.SEEK_END)
@@ -37,7 +37,7 @@ def keep_tail(path: Path, size: int) -> None:
         file.truncate()
 
 
-def read_lines(path: Path, start: int, stop: int, *, longest: int, closed: bool) -> tuple[list[Line], int]:
+def read_lines(path: Path, start: int, stop: int, *, max_length: int, closed: bool) -> tuple[list[LogLine], int]:
     """Return the lines that begin in `start:stop`, and the offset to continue from.
 
     Any offsets are valid, because a line belongs to the range in which it begins. A last line without a newline is left
@@ -50,35 +50,35 @@ def read_lines(path: Path, start: int, stop: int, *, longest: int, closed: bool)
     try:
         window = os.pread(descriptor, max(0, stop - start), start)
         stop = start + len(window)
-        *whole, rest = window.split(b"\n")
+        *complete, rest = window.split(b"\n")
         if start and os.pread(descriptor, 1, start - 1) != b"\n":
-            if not whole:
+            if not complete:
                 return [], stop
-            start += len(whole.pop(0)) + 1
-        lines = _placed(whole, start, longest)
+            start += len(complete.pop(0)) + 1
+        lines = _with_offsets(complete, start, max_length)
         if not rest:
             return lines, stop
 
         parts, length = [rest], len(rest)
-        begins = stop - length
-        while length <= longest:
-            chunk = os.pread(descriptor, _CHUNK, begins + length)
+        line_start = stop - length
+        while length <= max_length:
+            chunk = os.pread(descriptor, _CHUNK, line_start + length)
             if not chunk and not closed:
-                return lines, begins
+                return lines, line_start
             part, line_end, _ = chunk.partition(b"\n")
             parts.append(part)
             length += len(part) + len(line_end)
             if line_end or not chunk:
                 break
-        return [*lines, _bounded(b"".join(parts), begins, longest)], begins + length
+        return [*lines, _truncate_line(b"".join(parts), line_start, max_length)], line_start + length
     finally:
         os.close(descriptor)
 
 
-def lines_in(data: bytes, start: int, stop: int, *, longest: int) -> tuple[list[Line], int]:
+def split_lines(data: bytes, start: int, stop: int, *, max_length: int) -> tuple[list[LogLine], int]:
     """Return the same as `read_lines`, for complete lines that are already in memory."""
-    begins, ends = (offset and (data.find(b"\n", offset - 1) + 1 or len(data)) for offset in (start, stop))
-    return _placed(data[begins:ends].split(b"\n")[:-1], begins, longest), ends
+    line_start, ends = (offset and (data.find(b"\n", offset - 1) + 1 or len(data)) for offset in (start, stop))
+    return _with_offsets(data[line_start:ends].split(b"\n")[:-1], line_start, max_length), ends
 
 
 def read_bytes(path: Path, start: int, length: int) -> bytes:
@@ -90,7 +90,7 @@ def read_bytes(path: Path, start: int, length: int) -> bytes:
         return b""
 
 
-def may_mention(path: Path, start: int, stop: int, word: bytes) -> bool:
+def may_contain(path: Path, start: int, stop: int, word: bytes) -> bool:
     """Return False only if no line that begins in `start:stop` contains the lower-case `word`, ignoring case.
 
     A range with colour codes always returns True, since they could split the word.
@@ -117,10 +117,10 @@ def find_in_line(path: Path, offset: int, word: bytes) -> int | None:
     return None
 
 
-def _placed(lines: list[bytes], offset: int, longest: int) -> list[Line]:
+def _with_offsets(lines: list[bytes], offset: int, max_length: int) -> list[LogLine]:
     offsets = accumulate((len(data) + 1 for data in lines), initial=offset)
-    return [_bounded(data, begins, longest) for data, begins in zip(lines, offsets, strict=False)]
+    return [_truncate_line(data, line_start, max_length) for data, line_start in zip(lines, offsets, strict=False)]
 
 
-def _bounded(data: bytes, offset: int, longest: int) -> Line:
-    return Line(data, False, offset) if len(data) <= longest else Line(data[:PREVIEW], True, offset)
+def _truncate_line(data: bytes, offset: int, max_length: int) -> LogLine:
+    return LogLine(data, False, offset) if len(data) <= max_length else LogLine(data[:PREVIEW_BYTES], True, offset)

@@ -8,16 +8,16 @@ from msgspec import structs
 
 from lanes.crew import lane_of
 from lanes.errors import LoopError, UsageError
-from lanes.facts import Entry, Noted, Retooled
+from lanes.facts import NoteLogged, StoredFact, ToolChangeApproved
 from lanes.record import Record
 from lanes.run import Run
 from lanes.setting_values import suggestion
-from lanes.text import letters, one_line, plain
-from lanes.times import iso
+from lanes.text import alnum_key, one_line, to_printable
+from lanes.times import format_optional_iso
 
 GRAINS = ("micro", "skill", "composition", "scaffold", "tool", "task")
 # Each kind of instrument, with its key in the row's `instrument_set`.
-KINDS = {
+INSTRUMENT_KINDS = {
     "skill": "skills",
     "skill_composition": "skills",
     "scaffold": "scaffolds",
@@ -37,43 +37,47 @@ EFFECTS = {
     "under-validated": "missing",
     "over-complicated": "harmed",
 }
-LONGEST_TEXT, LONGEST_VALUE, MOST_VALUES, MOST_IN_A_RUN = 2000, 300, 10, 20
+MAX_TEXT_LENGTH, MAX_VALUE_LENGTH, MAX_VALUES, MAX_NOTES_PER_RUN = 2000, 300, 10, 20
 
 
-def log_id(entry: Entry) -> str:
-    return f"LLOG-{entry.id[:8]}"
+def note_id(stored: StoredFact) -> str:
+    return f"LLOG-{stored.id[:8]}"
 
 
-def add_log(record: Record, lane: str, given: Noted) -> Entry:
+def log_note(record: Record, lane: str, given: NoteLogged) -> StoredFact:
     """Validate the note and add it to the record. If the run has logged the same note already, return that one."""
-    note = _checked(given)
+    note = _validate_note(given)
     with record.transaction():
-        own = [entry for entry, each in logs_in(record) if entry.lane == lane and each.run == note.run]
-        if same := next((entry for entry in own if entry.fact == note), None):
+        own = [stored for stored, each in logged_notes(record) if stored.lane == lane and each.run == note.run]
+        if same := next((stored for stored in own if stored.fact == note), None):
             return same
-        if note.run and len(own) >= MOST_IN_A_RUN:
-            raise LoopError(f"this run has recorded {MOST_IN_A_RUN} looper logs, which is the most")
+        if note.run and len(own) >= MAX_NOTES_PER_RUN:
+            raise LoopError(f"this run has recorded {MAX_NOTES_PER_RUN} looper logs, which is the most")
         return record.add(lane, note)
 
 
-def logs_in(record: Record) -> list[tuple[Entry, Noted]]:
-    return [(entry, entry.fact) for entry in record.entries_of(Noted) if isinstance(entry.fact, Noted)]
+def logged_notes(record: Record) -> list[tuple[StoredFact, NoteLogged]]:
+    return [(stored, stored.fact) for stored in record.facts_of_kind(NoteLogged) if isinstance(stored.fact, NoteLogged)]
 
 
-def accepted_logs(record: Record) -> set[str]:
+def accepted_note_ids(record: Record) -> set[str]:
     """Return the ids of the notes that are the evidence for a tool change that has landed."""
-    changes = (entry.fact for entry in record.entries_of(Retooled) if isinstance(entry.fact, Retooled))
+    changes = (
+        stored.fact
+        for stored in record.facts_of_kind(ToolChangeApproved)
+        if isinstance(stored.fact, ToolChangeApproved)
+    )
     landed = (change for change in changes if (run := record.run(change.run)) and run.verdict == "accepted")
     return {log for change in landed for log in change.logs}
 
 
-def log_row(entry: Entry, run: Run | None = None, *, accepted: bool = False) -> dict[str, object]:
+def note_row(stored: StoredFact, run: Run | None = None, *, accepted: bool = False) -> dict[str, object]:
     """Return the note as a row in Looper's log format.
 
     `run` is the run that wrote it. `accepted` says whether it is among the `accepted_note_ids`.
     """
-    note = entry.fact
-    assert isinstance(note, Noted)
+    note = stored.fact
+    assert isinstance(note, NoteLogged)
     is_item = run is not None and run.item == note.target
     authority = "accepted_patch" if accepted else "backlog_candidate" if note.suggestions else "evidence_only"
     instrument = {
@@ -84,11 +88,11 @@ def log_row(entry: Entry, run: Run | None = None, *, accepted: bool = False) -> 
         "change_authority": authority,
     }
     is_feedback = bool(note.instrument or note.effect)
-    group = KINDS.get(note.instrument_kind, "tools") if note.instrument else ""
+    group = INSTRUMENT_KINDS.get(note.instrument_kind, "tools") if note.instrument else ""
     return {
-        "log_id": log_id(entry),
-        "created_at": iso(entry.at),
-        "loop_id": lane_of(entry.lane),
+        "log_id": note_id(stored),
+        "created_at": format_optional_iso(stored.at),
+        "loop_id": lane_of(stored.lane),
         "attempt_id": note.run or None,
         "grain": note.grain,
         "observation": note.text,
@@ -98,7 +102,9 @@ def log_row(entry: Entry, run: Run | None = None, *, accepted: bool = False) -> 
             "desired_movement": None,
             "evidence_policy": [],
         },
-        "instrument_set": {name: [note.instrument] if name == group else [] for name in dict.fromkeys(KINDS.values())},
+        "instrument_set": {
+            name: [note.instrument] if name == group else [] for name in dict.fromkeys(INSTRUMENT_KINDS.values())
+        },
         "instrument_object": instrument,
         "route_refs": [note.instrument] if note.instrument and note.instrument_kind == "route" else [],
         "estimator_refs": [],
@@ -121,43 +127,43 @@ def log_row(entry: Entry, run: Run | None = None, *, accepted: bool = False) -> 
     }
 
 
-def _checked(note: Noted) -> Noted:
-    text = plain(note.text).strip()
+def _validate_note(note: NoteLogged) -> NoteLogged:
+    text = to_printable(note.text).strip()
     if not text:
         raise UsageError("the text is empty")
-    if len(text) > LONGEST_TEXT:
-        raise UsageError(f"the text has {len(text):,} characters, and {LONGEST_TEXT:,} is the most")
+    if len(text) > MAX_TEXT_LENGTH:
+        raise UsageError(f"the text has {len(text):,} characters, and {MAX_TEXT_LENGTH:,} is the most")
     return structs.replace(
         note,
         text=text,
         grain=_one_of("grain", note.grain, GRAINS),
-        instrument_kind=note.instrument_kind and _one_of("kind", note.instrument_kind, tuple(KINDS)),
+        instrument_kind=note.instrument_kind and _one_of("kind", note.instrument_kind, tuple(INSTRUMENT_KINDS)),
         effect=note.effect and _one_of("effect", note.effect, tuple(EFFECTS)),
-        target=_value("target", note.target),
-        instrument=_value("instrument", note.instrument).removeprefix("./"),
-        evidence=_values("evidence", note.evidence),
-        suggestions=_values("suggest", note.suggestions),
-        improves=_values("improves", note.improves),
-        worsens=_values("worsens", note.worsens),
-        measured_by=_values("measured-by", note.measured_by),
+        target=_clean_value("target", note.target),
+        instrument=_clean_value("instrument", note.instrument).removeprefix("./"),
+        evidence=_clean_values("evidence", note.evidence),
+        suggestions=_clean_values("suggest", note.suggestions),
+        improves=_clean_values("improves", note.improves),
+        worsens=_clean_values("worsens", note.worsens),
+        measured_by=_clean_values("measured-by", note.measured_by),
     )
 
 
-def _one_of(flag: str, value: str, known: Sequence[str]) -> str:
-    if found := next((each for each in known if letters(each) == letters(value)), None):
+def _one_of(flag: str, value: str, choices: Sequence[str]) -> str:
+    if found := next((each for each in choices if alnum_key(each) == alnum_key(value)), None):
         return found
-    raise UsageError(f"--{flag} `{one_line(value, 60)}`: {suggestion(value, known)}")
+    raise UsageError(f"--{flag} `{one_line(value, 60)}`: {suggestion(value, choices)}")
 
 
-def _value(flag: str, value: str) -> str:
-    line = " ".join(plain(value).split())
-    if len(line) > LONGEST_VALUE:
-        raise UsageError(f"--{flag} has {len(line):,} characters, and {LONGEST_VALUE} is the most")
+def _clean_value(flag: str, value: str) -> str:
+    line = " ".join(to_printable(value).split())
+    if len(line) > MAX_VALUE_LENGTH:
+        raise UsageError(f"--{flag} has {len(line):,} characters, and {MAX_VALUE_LENGTH} is the most")
     return line
 
 
-def _values(flag: str, values: Sequence[str]) -> tuple[str, ...]:
-    found = tuple(dict.fromkeys(filter(None, (_value(flag, value) for value in values))))
-    if len(found) > MOST_VALUES:
-        raise UsageError(f"--{flag} is given {len(found)} times, and {MOST_VALUES} is the most")
+def _clean_values(flag: str, values: Sequence[str]) -> tuple[str, ...]:
+    found = tuple(dict.fromkeys(filter(None, (_clean_value(flag, value) for value in values))))
+    if len(found) > MAX_VALUES:
+        raise UsageError(f"--{flag} is given {len(found)} times, and {MAX_VALUES} is the most")
     return found

@@ -13,44 +13,46 @@ from lanes.files import read_tail, write_text
 from lanes.repo import Repo
 from runners.activity import STDERR, STDOUT
 from runners.agents import AGENTS
-from runners.agents.base import Report
-from runners.logfile import read_lines, size_of
+from runners.agents.base import AgentReport
+from runners.logfile import file_size, read_lines
 
-LONGEST_LINE = 16 * 2**20
-WINDOW = 2**20
+MAX_LINE_BYTES = 16 * 2**20
+READ_CHUNK_BYTES = 2**20
 GB = 1e9
-SESSIONS = "sessions-folder"  # a file in a run's folder, with the path of the agent's own session files
+SESSIONS_PATH_FILE = "sessions-folder"  # a file in a run's folder, with the path of the agent's own session files
 
 
-def remember_sessions(folder: Path, dialect: str, env: Mapping[str, str], workdir: Path) -> None:
+def save_sessions_path(folder: Path, agent_kind: str, env: Mapping[str, str], workdir: Path) -> None:
     """Save the path of the agent's session files in the run's folder.
 
     The path depends on the agent's environment, which the process that meters the run may not share.
     """
-    if sessions := AGENTS[dialect].sessions_folder(env):
-        write_text(folder / SESSIONS, str(workdir / sessions))
+    if sessions := AGENTS[agent_kind].sessions_folder(env):
+        write_text(folder / SESSIONS_PATH_FILE, str(workdir / sessions))
 
 
-class Metering:
+class UsageReader:
     """Feeds a run's output, as far as it has been written, to its agent's meter."""
 
-    def __init__(self, repo: Repo, run: str, dialect: str) -> None:
+    def __init__(self, repo: Repo, run: str, agent_kind: str) -> None:
         self.folder = repo.run_dir(run)
-        self.meter = AGENTS[dialect].meter()
-        self._sessions = read_tail(self.folder / SESSIONS, 4096)
+        self.meter = AGENTS[agent_kind].create_meter()
+        self._sessions_path = read_tail(self.folder / SESSIONS_PATH_FILE, 4096)
         self._offset = 0
 
-    def catch_up(self, *, closed: bool = False, windows: int = 4) -> bool:
+    def catch_up(self, *, closed: bool = False, max_chunks: int = 4) -> bool:
         """Feed new output to the meter, and return whether all of it has been read.
 
         Each call reads a bounded amount, so that a flood of output cannot delay a cancel.
         """
         path = self.folder / STDOUT
-        for _ in range(windows):
+        for _ in range(max_chunks):
             start = self._offset
-            if start >= size_of(path):
+            if start >= file_size(path):
                 return True
-            lines, self._offset = read_lines(path, start, start + WINDOW, longest=LONGEST_LINE, closed=closed)
+            lines, self._offset = read_lines(
+                path, start, start + READ_CHUNK_BYTES, max_length=MAX_LINE_BYTES, closed=closed
+            )
             for line in lines:
                 self.meter.feed(line.data)
             if self._offset == start:
@@ -62,40 +64,40 @@ class Metering:
         report = self._report(None, "", time.time())
         return {USD: report.usd or 0, TOKENS: report.tokens.total if report.tokens else 0, DISK: report.disk_gb}
 
-    def report(self, status: int | None, now: float) -> Report:
+    def final_report(self, status: int | None, now: float) -> AgentReport:
         """Read the rest of the output, and return the report of a run that exited with `status`."""
         while not self.catch_up(closed=True):
             pass
-        return self._report(status, self.stderr(), now)
+        return self._report(status, self.stderr_tail(), now)
 
-    def stderr(self) -> str:
+    def stderr_tail(self) -> str:
         """Return the end of the run's standard error."""
         return read_tail(self.folder / STDERR, 2**16)
 
-    def _report(self, status: int | None, stderr: str, now: float) -> Report:
-        if self._sessions:
-            self.meter.consult(Path(self._sessions))
-        logs = size_of(self.folder / STDOUT) + size_of(self.folder / STDERR)
+    def _report(self, status: int | None, stderr: str, now: float) -> AgentReport:
+        if self._sessions_path:
+            self.meter.read_session_files(Path(self._sessions_path))
+        logs = file_size(self.folder / STDOUT) + file_size(self.folder / STDERR)
         return structs.replace(self.meter.report(status, stderr, now), disk_gb=logs / GB)
 
 
-class Growth:
+class DiskGrowth:
     """Measures how much a workspace has grown on disk. The longer a scan takes, the less often it is repeated."""
 
-    SHORTEST_REST = 1.0
-    REST_FOR_WORK = 20  # seconds between scans, for each second that a scan took
+    MIN_SCAN_INTERVAL = 1.0
+    SCAN_INTERVAL_FACTOR = 20  # seconds between scans, for each second that a scan took
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._before = self._size = self._walk()
+        self._before = self._size = self._scan()
 
-    def gb(self, *, fresh: bool = False) -> float:
+    def gigabytes(self, *, fresh: bool = False) -> float:
         """Return the growth in gigabytes, scanning again if a scan is due or `fresh` is set."""
-        if fresh or time.monotonic() >= self._due:
-            self._size = self._walk()
+        if fresh or time.monotonic() >= self._next_scan_at:
+            self._size = self._scan()
         return max(0, self._size - self._before) / GB
 
-    def _walk(self) -> int:
+    def _scan(self) -> int:
         """Return the folder's size in bytes, and set the time of the next scan."""
         began, size, folders = time.monotonic(), 0, [str(self.folder)]
         while folders:
@@ -107,5 +109,5 @@ class Growth:
                         elif entry.name != ".git":  # in the checkout, .git holds the logs of every lane
                             folders.append(entry.path)
         now = time.monotonic()
-        self._due = now + max(self.SHORTEST_REST, (now - began) * self.REST_FOR_WORK)
+        self._next_scan_at = now + max(self.MIN_SCAN_INTERVAL, (now - began) * self.SCAN_INTERVAL_FACTOR)
         return size

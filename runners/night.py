@@ -5,84 +5,96 @@ from sys import intern
 from msgspec import structs
 
 from lanes import facts
-from lanes.night import Night, RunRow, Wait
+from lanes.night import RunRow, RunTimeline, WaitPeriod
 from lanes.record import Record
 from lanes.run import Run, UnverifiedRun
-from lanes.site import Site
-from lanes.survey import Survey
-from runners.past_runs import past_of
+from lanes.site import RepoState
+from lanes.survey import RepoReader
+from runners.past_runs import read_external_runs
 
-_WAITS = ("waiting", "limited", "paused")
-_TURNS = (facts.Phase, facts.Started, facts.Stopped)
+_WAIT_STATES = ("waiting", "limited", "paused")
+_PHASE_FACTS = (facts.PhaseChanged, facts.SupervisorStarted, facts.SupervisorStopped)
 
 
-class _Reading:
+class _TimelineBuilder:
     """Builds a timeline incrementally. It reads each fact once, so updates stay cheap however long the period."""
 
-    def __init__(self, record: Record, site: Site, since: float, upto: int) -> None:
-        self.since, self.upto = since, upto
+    def __init__(self, record: Record, repo_state: RepoState, since: float, last_seq: int) -> None:
+        self.since, self.last_seq = since, last_seq
         self._rows: dict[str, RunRow] = {}
-        self._waits: list[Wait] = []
-        self._begun: dict[str, Wait] = {}  # by lane
-        for entry in filter(None, (record.last_before(lane, since, *_TURNS) for lane in site.histories)):
-            self._turn(entry)
-        self._take(record, site, record.entries_since(since, upto=upto))
+        self._waits: list[WaitPeriod] = []
+        self._open_waits: dict[str, WaitPeriod] = {}  # by lane
+        for stored in filter(
+            None, (record.last_fact_before(lane, since, *_PHASE_FACTS) for lane in repo_state.histories)
+        ):
+            self._track_wait(stored)
+        self._add_facts(record, repo_state, record.facts_since(since, upto=last_seq))
 
     @property
-    def night(self) -> Night:
-        return Night(self.since, tuple(self._rows.values()), (*self._waits, *self._begun.values()))
+    def timeline(self) -> RunTimeline:
+        return RunTimeline(self.since, tuple(self._rows.values()), (*self._waits, *self._open_waits.values()))
 
-    def go_on(self, record: Record, site: Site, upto: int) -> bool:
+    def advance(self, record: Record, repo_state: RepoState, last_seq: int) -> bool:
         """Add the new facts up to the given sequence number, and return whether that was possible.
 
         It is not if the record was rebuilt or has gained facts from before the period; a new builder is then needed.
         """
-        entries = record.entries_where("seq > ? AND seq <= ?", self.upto, upto)
-        if upto < self.upto or any(entry.at < self.since for entry in entries):
+        stored_facts = record.facts_where("seq > ? AND seq <= ?", self.last_seq, last_seq)
+        if last_seq < self.last_seq or any(stored.at < self.since for stored in stored_facts):
             return False
-        self._take(record, site, entries)
-        self.upto = upto
+        self._add_facts(record, repo_state, stored_facts)
+        self.last_seq = last_seq
         return True
 
-    def _take(self, record: Record, site: Site, entries: list[facts.Entry]) -> None:
-        verdicts = {each.fact.run: each for each in entries if isinstance(each.fact, facts.Settled)}
-        named = {name for each in entries for key in ("run", "root") if (name := getattr(each.fact, key, ""))}
-        named.update(run for history in site.histories.values() for run in history.open_runs)
-        for run in record.runs_named(named):
-            row, known = row_of(run, verdicts.get(run.id)), self._rows.get(run.id)
+    def _add_facts(self, record: Record, repo_state: RepoState, stored_facts: list[facts.StoredFact]) -> None:
+        verdicts = {each.fact.run: each for each in stored_facts if isinstance(each.fact, facts.RunSettled)}
+        run_ids = {name for each in stored_facts for key in ("run", "root") if (name := getattr(each.fact, key, ""))}
+        run_ids.update(run for history in repo_state.histories.values() for run in history.open_runs)
+        for run in record.runs_by_id(run_ids):
+            row, known = run_row(run, verdicts.get(run.id)), self._rows.get(run.id)
             self._rows[run.id] = structs.replace(row, settled=known.settled) if known and not row.settled else row
-        for entry in entries:
-            self._turn(entry)
+        for stored in stored_facts:
+            self._track_wait(stored)
 
-    def _turn(self, entry: facts.Entry) -> None:
+    def _track_wait(self, stored: facts.StoredFact) -> None:
         """If the fact changes its worker's phase, close that worker's open wait, and open any new one."""
-        if isinstance(fact := entry.fact, _TURNS):
-            if wait := self._begun.pop(entry.lane, None):
-                self._waits.append(structs.replace(wait, end=entry.at))
-            if isinstance(fact, facts.Phase) and fact.state in _WAITS:
-                self._begun[entry.lane] = Wait(
-                    intern(entry.lane), fact.state, intern(fact.reason), max(self.since, entry.at), None
+        if isinstance(fact := stored.fact, _PHASE_FACTS):
+            if wait := self._open_waits.pop(stored.lane, None):
+                self._waits.append(structs.replace(wait, end=stored.at))
+            if isinstance(fact, facts.PhaseChanged) and fact.state in _WAIT_STATES:
+                self._open_waits[stored.lane] = WaitPeriod(
+                    intern(stored.lane), fact.state, intern(fact.reason), max(self.since, stored.at), None
                 )
 
 
-def night_of(survey: Survey, site: Site, since: float) -> Night:
+def build_timeline(reader: RepoReader, repo_state: RepoState, since: float) -> RunTimeline:
     """Return the runs and waits since `since`, including external runners' runs."""
 
-    def read(upto: int) -> Night:
-        readings: list[_Reading] = survey.cache.derive("night so far", since, list)
-        if not (readings and readings[0].go_on(survey.record, site, upto)):
-            readings[:] = [_Reading(survey.record, site, since, upto)]
-        return readings[0].night
+    def read(last_seq: int) -> RunTimeline:
+        builders: list[_TimelineBuilder] = reader.cache.get_or_compute("night so far", since, list)
+        if not (builders and builders[0].advance(reader.record, repo_state, last_seq)):
+            builders[:] = [_TimelineBuilder(reader.record, repo_state, since, last_seq)]
+        return builders[0].timeline
 
-    is_sound = not any(str(survey.record.path) in str(error) for error in site.errors)
-    latest = survey.record.latest() if is_sound else 0
-    ours = survey.cache.derive("night", (since, latest), lambda: read(latest)) if is_sound else Night(since)
-    pasts = (past_of(survey, site, lane, commits=False).runs.values() for lane in site.specs if is_sound)
-    theirs = [row_of(run) for runs in pasts for run in runs if (run.ended or run.started) >= since]
-    return Night(since, tuple(sorted([*ours.runs, *theirs], key=lambda run: run.started)), ours.waits)
+    record_is_readable = not any(str(reader.record.path) in str(error) for error in repo_state.errors)
+    latest = reader.record.last_sequence() if record_is_readable else 0
+    own_timeline = (
+        reader.cache.get_or_compute("night", (since, latest), lambda: read(latest))
+        if record_is_readable
+        else RunTimeline(since)
+    )
+    external_by_lane = (
+        read_external_runs(reader, repo_state, lane, commits=False).runs.values()
+        for lane in repo_state.specs
+        if record_is_readable
+    )
+    external_rows = [run_row(run) for runs in external_by_lane for run in runs if (run.ended or run.started) >= since]
+    return RunTimeline(
+        since, tuple(sorted([*own_timeline.runs, *external_rows], key=lambda run: run.started)), own_timeline.waits
+    )
 
 
-def row_of(run: Run, verdict: facts.Entry | None = None) -> RunRow:
+def run_row(run: Run, verdict: facts.StoredFact | None = None) -> RunRow:
     """Return a run's row. `verdict` is the stored fact of its latest verdict."""
     return RunRow(
         id=run.id,
@@ -102,6 +114,6 @@ def row_of(run: Run, verdict: facts.Entry | None = None) -> RunRow:
         commits=len(run.commits),
         item=run.item,
         false_claim=run.rewarded is not None and "false_done_claim" in run.rewarded.evidence.events,
-        lessons=run.fired.lessons if run.fired else (),
+        lessons=run.lessons_fired.lessons if run.lessons_fired else (),
         verified=not isinstance(run, UnverifiedRun),
     )

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from lanes.budget import amount_text, amounts_text
-from lanes.facts import Held, Signal
-from lanes.lane import Lane
-from lanes.reward import threshold_reached
+from lanes.facts import EnginePaused, Signal
+from lanes.lane import Worker
+from lanes.reward import dimension_at_threshold
 from lanes.run import Run
-from lanes.text import listed
+from lanes.text import format_names
 
 _CAUSES = {
     "false_done_claim": "it claims to be done when it is not",
@@ -17,52 +17,52 @@ _CAUSES = {
 }
 
 
-def is_due(lane: Lane) -> bool:
+def is_pause_due(worker: Worker) -> bool:
     """Return whether the spend since the last reward has reached the lane's `no_reward` threshold."""
-    return bool(threshold_reached(lane.account.drought, lane.policy.no_reward))
+    return bool(dimension_at_threshold(worker.lane_history.spend_since_reward, worker.settings.no_reward))
 
 
-def pause_of(lane: Lane, barren: Sequence[Run], base: str) -> Held:
+def build_pause(worker: Worker, unrewarded_runs: Sequence[Run], base: str) -> EnginePaused:
     """Return the pause fact, with its report. `unrewarded_runs` are the latest runs that earned nothing."""
-    drought = lane.account.drought
-    name = threshold_reached(drought, lane.policy.no_reward)
-    events = {event for run in barren if run.rewarded for event in run.rewarded.evidence.events}
-    missing = ["work that lands beyond the loop's own notes", *(f"movement of {metric}" for metric in lane.metrics)]
+    unrewarded_spend = worker.lane_history.spend_since_reward
+    name = dimension_at_threshold(unrewarded_spend, worker.settings.no_reward)
+    events = {event for run in unrewarded_runs if run.rewarded for event in run.rewarded.evidence.events}
+    missing = ["work that lands beyond the loop's own notes", *(f"movement of {metric}" for metric in worker.metrics)]
     lines = [
-        f"Reason: the no-reward threshold of {amount_text(name, lane.policy.no_reward[name])} is reached.",
-        f"Spent since the last reward: {amounts_text(drought)}.",
+        f"Reason: the no-reward threshold of {amount_text(name, worker.settings.no_reward[name])} is reached.",
+        f"Spent since the last reward: {amounts_text(unrewarded_spend)}.",
         f"Missing: {'; '.join(missing)}.",
         f"Likely causes: {'; '.join(cause for event, cause in _CAUSES.items() if event in events) or 'not known'}.",
-        *(f"Run {run.number} ({run.rewarded and run.rewarded.reward}): {run.reason}" for run in barren),
-        *(f"Strategy already used: {strategy}" for strategy in lane.account.strategies[-5:]),
-        *([f"It needs one of: {', '.join(lane.policy.resume_when)}."] if lane.policy.resume_when else []),
-        f"To go on: {_cure(lane)}",
+        *(f"Run {run.number} ({run.rewarded and run.rewarded.reward}): {run.reason}" for run in unrewarded_runs),
+        *(f"Strategy already used: {strategy}" for strategy in worker.lane_history.strategies[-5:]),
+        *([f"It needs one of: {', '.join(worker.settings.resume_when)}."] if worker.settings.resume_when else []),
+        f"To go on: {_resume_command(worker)}",
     ]
-    reason = f"no reward for {amounts_text({name: drought[name]})}; it needs a refund and a new strategy"
-    return Held("no_reward", reason, "\n".join(lines), lane.checks, base)
+    reason = f"no reward for {amounts_text({name: unrewarded_spend[name]})}; it needs a refund and a new strategy"
+    return EnginePaused("no_reward", reason, "\n".join(lines), worker.checks, base)
 
 
-def why_not_resume(lane: Lane, signal: Signal, base: str | None) -> str:
+def why_not_resume(worker: Worker, signal: Signal, base: str | None) -> str:
     """Return why the no-reward rules refuse the signal, or "" if they allow it. `base` is the base's current tip."""
-    if signal.strategy and lane.account.has_tried(signal.strategy):
+    if signal.strategy and worker.lane_history.has_tried(signal.strategy):
         return "that strategy has been used already; say what will be different"
-    holds = [each.hold for each in lane.crew if each.hold and each.hold.cause == "no_reward"]
+    holds = [each.hold for each in worker.worker_histories if each.hold and each.hold.cause == "no_reward"]
     resumes = signal.name == "resume" or signal.refund or signal.strategy
-    if not resumes or not (holds or (is_due(lane) and lane.history.hold)):
+    if not resumes or not (holds or (is_pause_due(worker) and worker.history.hold)):
         return ""
     if not (signal.refund and signal.strategy):
-        return f"the lane has earned no reward, so it needs a refund and a new strategy: {_cure(lane)}"
-    if holds and (held := holds[0].held) and lane.policy.resume_when:
+        return f"the lane has earned no reward, so it needs a refund and a new strategy: {_resume_command(worker)}"
+    if holds and (held := holds[0].engine_pause) and worker.settings.resume_when:
         happened = {
-            "new_validator_added": bool(set(lane.checks) - set(held.checks)),
+            "new_validator_added": bool(set(worker.checks) - set(held.checks)),
             "new_evidence_arrived": base != held.base,
             "dependency_unblocked": base != held.base,
-            "bridge_target_changed": signal.name != "resume" or lane.account.retargeted_at >= holds[0].since,
+            "bridge_target_changed": signal.name != "resume" or worker.lane_history.retargeted_at >= holds[0].since,
         }
-        if not any(happened.get(event, True) for event in lane.policy.resume_when):
-            return f"the lane resumes only on {listed(lane.policy.resume_when, 6)}, and that has not happened"
+        if not any(happened.get(event, True) for event in worker.settings.resume_when):
+            return f"the lane resumes only on {format_names(worker.settings.resume_when, 6)}, and that has not happened"
     return ""
 
 
-def _cure(lane: Lane) -> str:
-    return f"loop-tui signal resume --lane {lane.spec.lane} --refund usd=5 --strategy TEXT"
+def _resume_command(worker: Worker) -> str:
+    return f"loop-tui signal resume --lane {worker.spec.lane} --refund usd=5 --strategy TEXT"

@@ -2,45 +2,52 @@
 
 from msgspec import Struct
 
-from lanes.lane import Lane
+from lanes.lane import Worker
 from lanes.model import LaneSpec
-from lanes.overlaps import overlaps
-from lanes.site import Site
-from lanes.survey import Survey
+from lanes.overlaps import find_overlaps
+from lanes.site import RepoState
+from lanes.survey import RepoReader
 
 
-class Others(Struct, frozen=True):
+class OtherWorkers(Struct, frozen=True):
     """The facts about other workers that admission needs."""
 
     have_work: bool = True
-    at_work: bool = True
-    move_items: bool = True  # one of them may yet make an item of the same checklist ready
-    on_same_paths: str = ""  # a lane that has a run on the same paths
+    any_working: bool = True
+    may_unblock_items: bool = True  # one of them may yet make an item of the same checklist ready
+    overlapping_lane: str = ""  # a lane that has a run on the same paths
 
 
-def others_of(survey: Survey, site: Site, lane: Lane, now: float) -> Others:
+def read_other_workers(reader: RepoReader, repo_state: RepoState, worker: Worker, now: float) -> OtherWorkers:
     """Return what admission needs to know of the other workers. For most lanes that is nothing, and none is read."""
-    specs = [spec for spec in (site.specs | site.workers).values() if spec.name != lane.name]
-    if lane.spec.oversees:
-        lanes = [survey.lane(site, spec) for spec in specs]
-        return Others(
-            any(not each.files.claim for each in lanes), any(each.is_working or each.rival(now) for each in lanes)
+    specs = [spec for spec in (repo_state.specs | repo_state.workers).values() if spec.name != worker.name]
+    if worker.spec.is_control_lane:
+        workers = [reader.read_worker(repo_state, spec) for spec in specs]
+        return OtherWorkers(
+            any(not each.files.claim for each in workers),
+            any(each.is_working or each.external_runner(now) for each in workers),
         )
-    waits = lane.spec.shares_checklist and lane.next_item is None
-    sharing = (survey.lane(site, spec) for spec in specs if waits and spec.paths.task == lane.spec.paths.task)
-    rivals = specs if "no_active_conflict" in lane.policy.requires else []
-    return Others(
-        move_items=any(map(_moves_items, sharing)),
-        on_same_paths=next((spec.lane for spec in rivals if _is_in_the_way(site, spec, lane.spec)), ""),
+    needs_item = worker.spec.shares_checklist and worker.next_item is None
+    sharing = (
+        reader.read_worker(repo_state, spec)
+        for spec in specs
+        if needs_item and spec.paths.task == worker.spec.paths.task
+    )
+    may_overlap = specs if "no_active_conflict" in worker.settings.requires else []
+    return OtherWorkers(
+        may_unblock_items=any(map(_may_unblock_items, sharing)),
+        overlapping_lane=next(
+            (spec.lane for spec in may_overlap if _runs_on_same_paths(repo_state, spec, worker.spec)), ""
+        ),
     )
 
 
-def _moves_items(worker: Lane) -> bool:
+def _may_unblock_items(worker: Worker) -> bool:
     history = worker.history
-    has_work = history.open_runs or history.landing or history.pending("accept") or worker.next_item
-    return worker.supervised and bool(has_work)
+    has_work = history.open_runs or history.pending_landing or history.pending_signals("accept") or worker.next_item
+    return worker.is_supervised and bool(has_work)
 
 
-def _is_in_the_way(site: Site, other: LaneSpec, spec: LaneSpec) -> bool:
-    is_running = other.name in site.histories and site.histories[other.name].leases
-    return bool(is_running and other.lane != spec.lane and list(overlaps([other, spec])))
+def _runs_on_same_paths(repo_state: RepoState, other: LaneSpec, spec: LaneSpec) -> bool:
+    is_running = other.name in repo_state.histories and repo_state.histories[other.name].active_runs
+    return bool(is_running and other.lane != spec.lane and list(find_overlaps([other, spec])))

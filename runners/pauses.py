@@ -1,39 +1,41 @@
 """Pauses a worker between runs when it reaches a checkpoint or stops earning rewards."""
 
-from lanes.reward import threshold_reached
+from lanes.reward import dimension_at_threshold
 from runners import no_reward
 from runners.base_branch import BaseBranch
-from runners.checkpoints import count_began, due_hold, shipped
-from runners.chronicle import describe, write_recap
-from runners.duty import Duty
+from runners.checkpoints import commit_count_start, counted_commits, due_pause
+from runners.chronicle import describe_commits, write_stop_summary
+from runners.duty import WorkerContext
 from runners.settlements import settlement_of
 
 
-def pause_if_barren(duty: Duty) -> None:
+def pause_if_no_reward(context: WorkerContext) -> None:
     """Pause the worker if the lane's spending since its last reward has reached the `no_reward` threshold."""
-    if not threshold_reached(duty.account().drought, duty.lane.policy.no_reward):
+    if not dimension_at_threshold(context.lane_history().spend_since_reward, context.worker.settings.no_reward):
         return
-    with duty.record.transaction():  # a refund may come at any moment
-        lane = duty.look()
-        if no_reward.is_due(lane) and lane.is_working and not (lane.history.hold or lane.files.claim):
-            barren = list(filter(None, map(duty.record.run, lane.account.barren)))
-            duty.add(no_reward.pause_of(lane, barren, BaseBranch(duty.repo, duty.site.base).tip()))
+    with context.record.transaction():  # a refund may come at any moment
+        worker = context.reload()
+        if no_reward.is_pause_due(worker) and worker.is_working and not (worker.history.hold or worker.files.claim):
+            unrewarded_runs = list(filter(None, map(context.record.run, worker.lane_history.unrewarded_runs)))
+            context.add(
+                no_reward.build_pause(worker, unrewarded_runs, BaseBranch(context.repo, context.repo_state.base).tip())
+            )
 
 
-def pause_if_due(duty: Duty) -> bool:
+def pause_at_checkpoint(context: WorkerContext) -> bool:
     """Pause the worker if a `checkpoint` or `stop_on` condition is met, and return whether it was paused.
 
     The layout writes its summary first, so the caller need not write another.
     """
-    if not (duty.lane.policy.checkpoint or duty.lane.policy.stop_on):
+    if not (context.worker.settings.checkpoint or context.worker.settings.stop_on):
         return False
-    lane, now = duty.look(), duty.clock.now()
-    runs = duty.record.runs_since(duty.name, count_began(lane.history, now))
-    held = due_hold(lane, len(describe(duty.repo.git, shipped(runs))), now)
-    if held:
+    worker, now = context.reload(), context.clock.now()
+    runs = context.record.runs_since(context.name, commit_count_start(worker.history, now))
+    pause = due_pause(worker, len(describe_commits(context.repo.git, counted_commits(runs))), now)
+    if pause:
         # Drop the advice on how to resume, which is for the operator and does not belong in the journal.
-        write_recap(
-            settlement_of(duty), held.reason if held.cause == "stop_on" else held.reason.partition("; ")[0], held
+        write_stop_summary(
+            settlement_of(context), pause.reason if pause.cause == "stop_on" else pause.reason.partition("; ")[0], pause
         )
-        duty.add(held)
-    return held is not None
+        context.add(pause)
+    return pause is not None

@@ -4,151 +4,170 @@ from pathlib import Path, PurePath
 
 from msgspec import structs
 
-from lanes.budget import USD, Envelope
-from lanes.census import MAIN
+from lanes.budget import USD, BudgetBalance
+from lanes.census import MAIN_LANE
 from lanes.crew import worktree_of
-from lanes.facts import Orders
-from lanes.lane import Lane
+from lanes.facts import StartOptions
+from lanes.lane import Worker
 from lanes.layouts import LAYOUTS
 from lanes.scaffold import layout_for
-from lanes.settings import ASK_FIRST, Policy
-from lanes.site import Site
-from lanes.survey import Survey
-from lanes.text import counted, listed
-from lanes.times import exact_span
-from lanes.views import Plan
-from lanes.wording import envelope_text
-from runners.agent_process import command_line, find_program, shown_command
-from runners.launch import uncommitted_inputs, would_stop
+from lanes.settings import AUTONOMY_ASK_FIRST, EffectiveSettings
+from lanes.site import RepoState
+from lanes.survey import RepoReader
+from lanes.text import format_count, format_names
+from lanes.times import format_exact_duration
+from lanes.views import StartPlan
+from lanes.wording import balance_text
+from runners.agent_process import agent_command_line, display_command, find_program
+from runners.launch import reason_not_to_start, uncommitted_inputs
 from runners.login_scope import logout_warning
 from runners.rules import needs_preflight
-from runners.takeover import first_differences, schedulers, settings_file
+from runners.takeover import external_schedule_warnings, first_run_differences, overriding_settings_file
 
-_STOP_ON = {"message": "on a message", "red": "on red work", "held": "on held work"}
+_STOP_ON_TEXT = {"message": "on a message", "red": "on red work", "held": "on held work"}
 
 
-def plan_for(survey: Survey, name: str, now: float) -> Plan:
+def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
     """Describe what starting the lane would do. With no name, describe the repository's first lane, not yet made."""
-    site = survey.site()
-    lane = survey.named(name) if name else None
-    policy = lane.policy if lane else site.settings.policy
-    checks = site.toolchain.checks if policy.checks is None else policy.checks
-    argv = command_line(policy.agent, skip_permissions=False)
-    needs_goal = lane is None or _has_nothing_to_do(lane)
-    refusal = str(site.errors[0]) if site.errors else _refusal(lane, now) if lane and not needs_goal else ""
-    if not refusal and not find_program(argv[0], survey.repo, survey.repo.root, policy.env.get("PATH")):
+    repo_state = reader.read_repo()
+    worker = reader.read_named_worker(name) if name else None
+    settings = worker.settings if worker else repo_state.settings.lane_defaults
+    checks = repo_state.toolchain.checks if settings.checks is None else settings.checks
+    argv = agent_command_line(settings.agent, skip_permissions=False)
+    needs_goal = worker is None or _has_nothing_to_do(worker)
+    refusal = (
+        str(repo_state.errors[0])
+        if repo_state.errors
+        else _start_refusal(worker, now)
+        if worker and not needs_goal
+        else ""
+    )
+    if not refusal and not find_program(argv[0], reader.repo, reader.repo.root, settings.env.get("PATH")):
         refusal = f"`{argv[0]}` was not found; install it, or set `agent:` in .ai/loop.yaml"
-    envelopes = [each for each in (lane.envelopes if lane else [site.envelope]) if each and each.scope != "cap"]
-    return Plan(
+    balances = [each for each in (worker.balances if worker else [repo_state.balance]) if each and each.scope != "cap"]
+    return StartPlan(
         lane=name,
-        goal=lane.files.task.goal or lane.files.task.title if lane and lane.files.task else "",
-        command=shown_command(
-            policy.agent, survey.repo, workdir_of(survey, name, policy), skip_permissions=False, read_only=False
+        goal=worker.files.task.goal or worker.files.task.title if worker and worker.files.task else "",
+        command=display_command(
+            settings.agent, reader.repo, workdir_of(reader, name, settings), skip_permissions=False, read_only=False
         ),
         checks=checks,
-        setup=_setup(site, policy),
-        landing=_landing(site, policy, bool(checks)),
-        stops=_stops(None if needs_goal else lane, policy),
-        budgets=tuple(_budget(name, each, now) for each in envelopes),
-        limits_dollars=any(USD in each.budget for each in envelopes),
-        cap=lane.history.orders.cap if lane and lane.history.orders else None,
-        subscription=lane is not None and lane.history.subscription,
-        uncommitted=tuple(uncommitted_inputs(survey, site, [lane])) if lane else (),
-        review=_review(policy),
-        pauses=_pauses(policy),
-        schedulers=(*(schedulers(survey, site, name) if lane else ()), *filter(None, [logout_warning()])),
-        differences=tuple(first_differences(survey, site, name)) if lane else (),
-        settings_file=settings_file(survey.repo.root),
-        warning=_warning(lane) if lane else "",
+        setup=_setup_commands(repo_state, settings),
+        landing=_landing_text(repo_state, settings, bool(checks)),
+        stops=_stops_text(None if needs_goal else worker, settings),
+        budgets=tuple(_budget_text(name, each, now) for each in balances),
+        has_dollar_limit=any(USD in each.budget for each in balances),
+        cap=worker.history.options.cap if worker and worker.history.options else None,
+        subscription=worker is not None and worker.history.subscription,
+        uncommitted=tuple(uncommitted_inputs(reader, repo_state, [worker])) if worker else (),
+        review=_review_text(settings),
+        pauses=_pauses_text(settings),
+        scheduler_warnings=(
+            *(external_schedule_warnings(reader, repo_state, name) if worker else ()),
+            *filter(None, [logout_warning()]),
+        ),
+        harness_differences=tuple(first_run_differences(reader, repo_state, name)) if worker else (),
+        settings_file=overriding_settings_file(reader.repo.root),
+        warning=_start_warning(worker) if worker else "",
         refusal=refusal,
-        begins_with=_begins_with(site, lane) if needs_goal else "",
+        new_files=_new_files_text(repo_state, worker) if needs_goal else "",
         needs_goal=needs_goal,
     )
 
 
-def workdir_of(survey: Survey, lane: str, policy: Policy) -> Path:
+def workdir_of(reader: RepoReader, lane: str, settings: EffectiveSettings) -> Path:
     """Return the folder in which the lane's agent would work: the checkout or the lane's worktree."""
-    return survey.repo.root if policy.in_place else survey.repo.worktrees_dir / worktree_of(lane or MAIN)
+    return reader.repo.root if settings.in_place else reader.repo.worktrees_dir / worktree_of(lane or MAIN_LANE)
 
 
-def _setup(site: Site, policy: Policy) -> tuple[str, ...]:
+def _setup_commands(repo_state: RepoState, settings: EffectiveSettings) -> tuple[str, ...]:
     """Return the set-up commands. Detected ones are skipped in place, since the operator's checkout is set up."""
-    detected = () if policy.in_place else site.toolchain.setup
-    return detected if policy.setup is None else policy.setup
+    detected = () if settings.in_place else repo_state.toolchain.setup
+    return detected if settings.setup is None else settings.setup
 
 
-def _has_nothing_to_do(lane: Lane) -> bool:
-    files = lane.files
-    if files.problem or lane.history.candidates or lane.history.shift:
+def _has_nothing_to_do(worker: Worker) -> bool:
+    files = worker.files
+    if files.problem or worker.history.candidates or worker.history.supervisor:
         return False
-    if lane.spec.oversees:
+    if worker.spec.is_control_lane:
         return False
     return files.claim is not None or files.task is None or bool(files.task.unfilled)
 
 
-def _begins_with(site: Site, lane: Lane | None) -> str:
-    layout = LAYOUTS[lane.spec.layout] if lane else layout_for(site, [])
-    files = [*layout.common_files(), *layout.method_files(), *layout.agent_commands()]
+def _new_files_text(repo_state: RepoState, worker: Worker | None) -> str:
+    layout = LAYOUTS[worker.spec.layout] if worker else layout_for(repo_state, [])
+    files = [*layout.persistent_files(), *layout.method_files(), *layout.agent_command_files()]
     split_paths = (PurePath(name).parts for name in files)
-    places = sorted({f"{parts[0]}/" if len(parts) > 1 else parts[0] for parts in split_paths})
-    task = f"the task in {lane.spec.paths.task}" if lane else "the task"
-    others = f", loop files in {listed(places)}" if places else ""
-    card = ", a card for agents" if layout.card() else ""
+    top_level_paths = sorted({f"{parts[0]}/" if len(parts) > 1 else parts[0] for parts in split_paths})
+    task = f"the task in {worker.spec.paths.task}" if worker else "the task"
+    others = f", loop files in {format_names(top_level_paths)}" if top_level_paths else ""
+    card = ", a card for agents" if layout.instructions_block() else ""
     return task + others + card
 
 
-def _refusal(lane: Lane, now: float) -> str:
-    if (hold := lane.history.hold) and (hold.cause == "no_reward" or hold.state == "retired"):
+def _start_refusal(worker: Worker, now: float) -> str:
+    if (hold := worker.history.hold) and (hold.cause == "no_reward" or hold.state == "retired"):
         return hold.reason or "it is retired"
     # Starting from the screen resumes, which lifts a hold and a block of our own.
-    files = structs.replace(lane.files, block=None) if lane.block_is_ours and not lane.budget_spent else lane.files
-    resumed = structs.replace(lane, files=files, history=structs.replace(lane.history, hold=None))
-    stop = would_stop(resumed, Orders(), now)
+    files = (
+        structs.replace(worker.files, block=None)
+        if worker.block_is_ours and not worker.is_run_budget_spent
+        else worker.files
+    )
+    resumed = structs.replace(worker, files=files, history=structs.replace(worker.history, hold=None))
+    stop = reason_not_to_start(resumed, StartOptions(), now)
     return stop.reason if stop else ""
 
 
-def _warning(lane: Lane) -> str:
-    if not needs_preflight(lane.history):
+def _start_warning(worker: Worker) -> str:
+    if not needs_preflight(worker.history):
         return ""
-    if not lane.checks:
+    if not worker.checks:
         return "No checks were found, so every change will wait for you."
-    stop = lane.history.stop
+    stop = worker.history.last_stop
     return stop.reason.partition("; mend it")[0] if stop and stop.refused else ""
 
 
-def _landing(site: Site, policy: Policy, checked: bool) -> str:
-    if policy.in_place:
-        judge = "the checks and the gates judge it" if checked else "you accept or reject it"
-        if checked and policy.land == "review":
-            judge += ", then you do"
-        return f"at once: it works in your checkout and commits on {site.base}; {judge} afterwards"
-    if not checked:
-        return f"on {site.base}, only when you accept it"
-    bars = "the checks, the gates and the reviewer" if policy.reviewer else "the checks and the gates"
-    return f"on {site.base}, when {bars} pass" + (" and you accept it" if policy.land == "review" else "")
+def _landing_text(repo_state: RepoState, settings: EffectiveSettings, has_checks: bool) -> str:
+    if settings.in_place:
+        who_judges = "the checks and the gates judge it" if has_checks else "you accept or reject it"
+        if has_checks and settings.land == "review":
+            who_judges += ", then you do"
+        return f"at once: it works in your checkout and commits on {repo_state.base}; {who_judges} afterwards"
+    if not has_checks:
+        return f"on {repo_state.base}, only when you accept it"
+    requirements = "the checks, the gates and the reviewer" if settings.reviewer else "the checks and the gates"
+    return f"on {repo_state.base}, when {requirements} pass" + (
+        " and you accept it" if settings.land == "review" else ""
+    )
 
 
-def _review(policy: Policy) -> str:
-    return "a second run verifies each run's work, at its own cost" if policy.verify_run else ""
+def _review_text(settings: EffectiveSettings) -> str:
+    return "a second run verifies each run's work, at its own cost" if settings.verify_run else ""
 
 
-def _pauses(policy: Policy) -> str:
-    checkpoint = policy.checkpoint
-    pauses = ["before each run"] if policy.autonomy == ASK_FIRST else []
+def _pauses_text(settings: EffectiveSettings) -> str:
+    checkpoint = settings.checkpoint
+    pauses = ["before each run"] if settings.autonomy == AUTONOMY_ASK_FIRST else []
     if checkpoint and checkpoint.pause:
-        pauses.append(f"at {counted(checkpoint.pause, 'commit')} a day")
-    pauses += [_STOP_ON[cause] for cause in policy.stop_on]
-    last = f"stops for the day at {counted(checkpoint.stop, 'commit')}" if checkpoint and checkpoint.stop else ""
-    return "; ".join(filter(None, (", ".join(pauses), last)))
+        pauses.append(f"at {format_count(checkpoint.pause, 'commit')} a day")
+    pauses += [_STOP_ON_TEXT[cause] for cause in settings.stop_on]
+    daily_stop = (
+        f"stops for the day at {format_count(checkpoint.stop, 'commit')}" if checkpoint and checkpoint.stop else ""
+    )
+    return "; ".join(filter(None, (", ".join(pauses), daily_stop)))
 
 
-def _stops(lane: Lane | None, policy: Policy) -> str:
-    budget = ", or at its run limit" if lane is None else "; it has no run limit"
-    if lane and lane.count:
-        budget = f", or after {counted(max(0, lane.count.limit - lane.count.used), 'more run')}"
-    pace = f"A run may take {exact_span(policy.max_run)}, then waits {exact_span(policy.wait)}."
-    return f"when done, blocked or stuck{budget}. {pace}"
+def _stops_text(worker: Worker | None, settings: EffectiveSettings) -> str:
+    run_limit = ", or at its run limit" if worker is None else "; it has no run limit"
+    if worker and worker.run_count:
+        run_limit = f", or after {format_count(max(0, worker.run_count.limit - worker.run_count.used), 'more run')}"
+    timing = (
+        f"A run may take {format_exact_duration(settings.max_run)}, then waits {format_exact_duration(settings.wait)}."
+    )
+    return f"when done, blocked or stuck{run_limit}. {timing}"
 
 
-def _budget(lane: str, envelope: Envelope, now: float) -> str:
-    return f"{lane if envelope.scope == 'lane' else 'all lanes'}: {envelope_text(envelope, now)}"
+def _budget_text(lane: str, balance: BudgetBalance, now: float) -> str:
+    return f"{lane if balance.scope == 'lane' else 'all lanes'}: {balance_text(balance, now)}"

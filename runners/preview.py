@@ -1,41 +1,41 @@
 """Builds the prompt that a lane's next run would get, without writing anything."""
 
 from lanes.errors import LoopError
-from lanes.history import MESSAGES
+from lanes.history import MESSAGE_SIGNALS
 from lanes.layouts import LAYOUTS
-from lanes.survey import Survey
-from runners.assignment import draw_up, lessons_for, prompt_for
-from runners.briefing import cues_of
+from lanes.survey import RepoReader
+from runners.assignment import build_assignment, lessons_for, prompt_for
+from runners.briefing import lesson_triggers
 from runners.broker import lease_for
 from runners.clock import Clock
-from runners.duty import Duty
-from runners.tenure import tenure_of
-from runners.workspace import Workspace
+from runners.duty import WorkerContext
+from runners.tenure import coordinator_for
+from runners.workspace import WorktreeWorkspace
 
 
-class _Onlooker(Duty):
+class _ReadOnlyContext(WorkerContext):
     """A context that reads a lane as its supervisor would. It has no wakeup pipe or lock, so it cannot act."""
 
-    def __init__(self, survey: Survey, name: str) -> None:
-        self.survey, self.record, self.repo, self.clock = survey, survey.record, survey.repo, Clock()
-        self.site, self.lane = survey.site(), survey.named(name)
-        self.spec, self.name, self.layout = self.lane.spec, self.lane.name, LAYOUTS[self.lane.spec.layout]
-        self.tenure = tenure_of(self)
+    def __init__(self, reader: RepoReader, name: str) -> None:
+        self.reader, self.record, self.repo, self.clock = reader, reader.record, reader.repo, Clock()
+        self.repo_state, self.worker = reader.read_repo(), reader.read_named_worker(name)
+        self.spec, self.name, self.layout = self.worker.spec, self.worker.name, LAYOUTS[self.worker.spec.layout]
+        self.coordinator = coordinator_for(self)
 
 
-def next_prompt(survey: Survey, name: str) -> str:
+def next_prompt(reader: RepoReader, name: str) -> str:
     """Return the prompt for the lane's next run.
 
     It lacks what is known only once the workspace is prepared: a conflict, a failed set-up, or the trigger that fired.
     """
-    duty = _Onlooker(survey, name)
-    lane = duty.lane
-    if lane.files.task is None:
-        raise LoopError(lane.files.problem or f"{name} has no task, and so no prompt")
-    folder, branch = Workspace(survey.repo, lane.spec).path, lane.spec.branch
-    if lane.policy.in_place:
-        folder, branch = survey.repo.root, duty.site.base or ""
-    lease, messages = lease_for(lane, is_attempt=True), lane.history.pending(*MESSAGES)
-    given = draw_up(duty, folder, "", lease, duty.guidance(), messages)
-    lessons = lessons_for(given, cues_of(survey.lessons()[0]), lane.history.failure)
-    return prompt_for(duty, given, branch, lessons, trouble=lane.history.failure, due="")
+    context = _ReadOnlyContext(reader, name)
+    worker = context.worker
+    if worker.files.task is None:
+        raise LoopError(worker.files.problem or f"{name} has no task, and so no prompt")
+    folder, branch = WorktreeWorkspace(reader.repo, worker.spec).path, worker.spec.branch
+    if worker.settings.in_place:
+        folder, branch = reader.repo.root, context.repo_state.base or ""
+    lease, messages = lease_for(worker, is_attempt=True), worker.history.pending_signals(*MESSAGE_SIGNALS)
+    assignment = build_assignment(context, folder, "", lease, context.guidance(), messages)
+    lessons = lessons_for(assignment, lesson_triggers(reader.read_lessons()[0]), worker.history.failure)
+    return prompt_for(context, assignment, branch, lessons, fix_first=worker.history.failure, trigger_reason="")

@@ -2,38 +2,42 @@
 
 from collections.abc import Sequence
 
-from lanes.facts import Bid
-from lanes.lane import Lane
+from lanes.facts import SlotBid
+from lanes.lane import Worker
 
-PASSED_OVER = 3  # a lane that has been passed over this many times gets the next slot
+MAX_TIMES_PASSED_OVER = 3  # a lane that has been passed over this many times gets the next slot
 
 
-def bid_of(lane: Lane, begun: int) -> Bid:
+def slot_bid(worker: Worker, runs_started: int) -> SlotBid:
     """Return the worker's bid for a slot. A worker that is already waiting keeps its place in the queue.
 
     `runs_started` is the number of runs that all lanes have started.
     """
-    task, account, measured = lane.files.task, lane.account, lane.account.measured
+    task, lane_history, measured = worker.files.task, worker.lane_history, worker.lane_history.latest_metrics
     values = measured.values if measured else {}
-    gaps = [each.gap(values[name]) / (abs(each.target) or 1) for name, each in lane.metrics.items() if name in values]
-    return Bid(
+    gaps = [each.gap(values[name]) / (abs(each.target) or 1) for name, each in worker.metrics.items() if name in values]
+    return SlotBid(
         wants="slot",
-        ticket=lane.history.bid.ticket if lane.history.bid else begun,
+        ticket=worker.history.bid.ticket if worker.history.bid else runs_started,
         has_items=task is not None and any(not item.done for item in task.items),
-        priority=lane.policy.priority,
-        roi=account.appraisal.roi if account.appraisal else 0,
-        rewarded_at=account.rewarded_at or 0,
+        priority=worker.settings.priority,
+        roi=lane_history.latest_roi.roi if lane_history.latest_roi else 0,
+        rewarded_at=lane_history.rewarded_at or 0,
         urgency=max(gaps, default=0),
     )
 
 
-def rank(bid: Bid, begun: int) -> tuple[float, ...]:
+def rank_key(bid: SlotBid, runs_started: int) -> tuple[float, ...]:
     """Return the bid's sort key. The lowest goes first."""
-    if begun - bid.ticket >= PASSED_OVER:
+    if runs_started - bid.ticket >= MAX_TIMES_PASSED_OVER:
         return 0, bid.ticket
     return 1, not bid.has_items, -bid.priority, -bid.roi, -bid.rewarded_at, -bid.urgency, bid.ticket
 
 
-def ahead_of(name: str, bid: Bid, others: Sequence[tuple[str, Bid]], begun: int) -> list[str]:
+def workers_ahead(name: str, bid: SlotBid, others: Sequence[tuple[str, SlotBid]], runs_started: int) -> list[str]:
     """Return the names of the other workers whose bids rank before this one."""
-    return [other for other, theirs in others if (rank(theirs, begun), other) < (rank(bid, begun), name)]
+    return [
+        other
+        for other, theirs in others
+        if (rank_key(theirs, runs_started), other) < (rank_key(bid, runs_started), name)
+    ]

@@ -4,60 +4,76 @@ from collections.abc import Iterator, Sequence
 
 from lanes import facts
 from lanes.budget import TOKENS, USD, amounts_text
-from lanes.checklist import DONE, marks_in
+from lanes.checklist import DONE, read_marks
 from lanes.crew import lane_of
-from lanes.facts import Entry
-from lanes.findings import Finding, judged
+from lanes.facts import StoredFact
+from lanes.findings import DoctorFinding, findings_for_rule
 from lanes.git import Git
-from lanes.history import HOLDS
-from lanes.lane import Lane
+from lanes.history import HOLD_SIGNALS
+from lanes.lane import Worker
 from lanes.run import IMPLEMENT, NESTED, Run
-from lanes.survey import Survey
-from lanes.text import listed
+from lanes.survey import RepoReader
+from lanes.text import format_names
 
-LATEST_LANDINGS = 10  # checklists are compared for this many of the latest landings
+LANDINGS_CHECKED = 10  # checklists are compared for this many of the latest landings
 
-_KINDS = (facts.RunStarted, facts.Signal, facts.Receipt, facts.Held, facts.Landing, facts.Noted, facts.NestedStarted)
+_KINDS = (
+    facts.RunStarted,
+    facts.Signal,
+    facts.Receipt,
+    facts.EnginePaused,
+    facts.LandingStarted,
+    facts.NoteLogged,
+    facts.NestedRunStarted,
+)
 
 
-def audit_record(survey: Survey, lanes: Sequence[Lane]) -> Iterator[Finding]:
+def audit_record(reader: RepoReader, workers: Sequence[Worker]) -> Iterator[DoctorFinding]:
     """Yield the findings for each guarantee. One that holds gives the number of cases checked in brackets."""
-    by_name = {lane.name: lane for lane in lanes}
-    runs = {run.id: run for run in survey.record.runs() if lane_of(run.lane) in by_name and run.role != NESTED}
-    entries = [entry for entry in survey.record.entries_of(*_KINDS) if lane_of(entry.lane) in by_name]
-    every = [entry.fact for entry in entries]
+    by_name = {worker.name: worker for worker in workers}
+    runs = {run.id: run for run in reader.record.runs() if lane_of(run.lane) in by_name and run.role != NESTED}
+    stored_facts = [stored for stored in reader.record.facts_of_kind(*_KINDS) if lane_of(stored.lane) in by_name]
+    all_facts = [stored.fact for stored in stored_facts]
 
     unleased = (f"run {run.id} had no lease" for run in runs.values() if not run.lease)
-    yield from judged("leases", f"each attempt had a lease ({len(runs)})", unleased)
-    nested = [fact for fact in every if isinstance(fact, facts.NestedStarted)]
-    loose = (f"nested run {each.run} has no parent lease" for each in nested if not _has_lease(runs.get(each.root)))
-    yield from judged("nested", f"each has its parent's lease ({len(nested)})", loose)
-    yield from judged("nested", "their spend is in the cost of their parents", _not_rolled_up(runs))
-    holds = sum(isinstance(fact, facts.Signal) and fact.name in HOLDS for fact in every)
-    yield from judged("signals", f"no lease was granted past a cancel, drain or pause ({holds})", _overtaken(entries))
+    yield from findings_for_rule("leases", f"each attempt had a lease ({len(runs)})", unleased)
+    nested = [fact for fact in all_facts if isinstance(fact, facts.NestedRunStarted)]
+    orphaned = (f"nested run {each.run} has no parent lease" for each in nested if not _has_lease(runs.get(each.root)))
+    yield from findings_for_rule("nested", f"each has its parent's lease ({len(nested)})", orphaned)
+    yield from findings_for_rule("nested", "their spend is in the cost of their parents", _missing_nested_costs(runs))
+    holds = sum(isinstance(fact, facts.Signal) and fact.name in HOLD_SIGNALS for fact in all_facts)
+    yield from findings_for_rule(
+        "signals", f"no lease was granted past a cancel, drain or pause ({holds})", _leases_despite_holds(stored_facts)
+    )
 
-    landings = [(runs[each.run], each) for each in every if isinstance(each, facts.Landing) and each.run in runs]
+    landings = [
+        (runs[each.run], each) for each in all_facts if isinstance(each, facts.LandingStarted) and each.run in runs
+    ]
     ungated = (f"run {run.id} landed with no decision of the gates" for run, _ in landings if not _was_gated(run))
-    yield from judged("gates", f"they decided on each landing ({len(landings)})", ungated)
-    latest = landings[-LATEST_LANDINGS:]
-    ticks = _stray_ticks(survey.repo.git, by_name, latest)
-    yield from judged("master", f"no worker's own `[x]` has landed ({len(latest)})", ticks)
+    yield from findings_for_rule("gates", f"they decided on each landing ({len(landings)})", ungated)
+    latest = landings[-LANDINGS_CHECKED:]
+    ticks = _unclaimed_ticks(reader.repo.git, by_name, latest)
+    yield from findings_for_rule("master", f"no worker's own `[x]` has landed ({len(latest)})", ticks)
 
     rewards = [run.rewarded for run in runs.values() if run.rewarded]
-    bare = (f"the reward of run {each.run} has no evidence" for each in rewards if not _has_evidence(each))
-    yield from judged("rewards", f"each points to an evidence record ({len(rewards)})", bare)
-    yield from _logs([fact for fact in every if isinstance(fact, facts.Noted)], runs)
-    unappraised = (
-        f"lane {lane.name} has been rewarded, and has no ROI"
-        for lane in lanes
-        if lane.account.evidence_at and not lane.account.appraisal
+    unsupported = (f"the reward of run {each.run} has no evidence" for each in rewards if not _has_evidence(each))
+    yield from findings_for_rule("rewards", f"each points to an evidence record ({len(rewards)})", unsupported)
+    yield from _audit_notes([fact for fact in all_facts if isinstance(fact, facts.NoteLogged)], runs)
+    without_roi = (
+        f"lane {worker.name} has been rewarded, and has no ROI"
+        for worker in workers
+        if worker.lane_history.evidence_at and not worker.lane_history.latest_roi
     )
-    yield from judged("rewards", "each lane that has run has its ROI, cost and decision", unappraised)
-    for lane in lanes:
-        most = amounts_text(lane.policy.no_reward)
-        yield Finding("ok" if most else "fail", "pauses", f"{lane.name} pauses without reward at: {most or 'nothing'}")
-    pauses = sum(isinstance(fact, facts.Held) and fact.cause == "no_reward" for fact in every)
-    yield from judged("pauses", f"none ended without a refund and a new strategy ({pauses})", _unfunded(entries))
+    yield from findings_for_rule("rewards", "each lane that has run has its ROI, cost and decision", without_roi)
+    for worker in workers:
+        threshold = amounts_text(worker.settings.no_reward)
+        yield DoctorFinding(
+            "ok" if threshold else "fail", "pauses", f"{worker.name} pauses without reward at: {threshold or 'nothing'}"
+        )
+    pauses = sum(isinstance(fact, facts.EnginePaused) and fact.cause == "no_reward" for fact in all_facts)
+    yield from findings_for_rule(
+        "pauses", f"none ended without a refund and a new strategy ({pauses})", _runs_despite_pause(stored_facts)
+    )
 
 
 def _has_lease(run: Run | None) -> bool:
@@ -65,61 +81,65 @@ def _has_lease(run: Run | None) -> bool:
 
 
 def _was_gated(run: Run) -> bool:
-    return bool(run.examined and run.examined.gates)
+    return bool(run.evidence and run.evidence.gates)
 
 
-def _has_evidence(reward: facts.Rewarded) -> bool:
+def _has_evidence(reward: facts.RunRewarded) -> bool:
     return reward.reward not in ("primary", "secondary") or bool(reward.evidence.events and reward.evidence.contract)
 
 
-def _not_rolled_up(runs: dict[str, Run]) -> Iterator[str]:
+def _missing_nested_costs(runs: dict[str, Run]) -> Iterator[str]:
     for run in runs.values():
-        cost = run.rewarded.cost if run.rewarded else run.nested
-        if any(cost.get(name, 0) + 1e-6 < run.nested.get(name, 0) for name in (USD, TOKENS)):
-            yield f"the cost of run {run.id} leaves out its nested runs' {amounts_text(run.nested)}"
+        cost = run.rewarded.cost if run.rewarded else run.nested_charges
+        if any(cost.get(name, 0) + 1e-6 < run.nested_charges.get(name, 0) for name in (USD, TOKENS)):
+            yield f"the cost of run {run.id} leaves out its nested runs' {amounts_text(run.nested_charges)}"
 
 
-def _overtaken(entries: Sequence[Entry]) -> Iterator[str]:
-    unanswered: dict[str, Entry] = {}
-    for entry in entries:
-        match fact := entry.fact:
-            case facts.Signal() if fact.name in HOLDS:
-                unanswered[entry.id] = entry
+def _leases_despite_holds(stored_facts: Sequence[StoredFact]) -> Iterator[str]:
+    unanswered: dict[str, StoredFact] = {}
+    for stored in stored_facts:
+        match fact := stored.fact:
+            case facts.Signal() if fact.name in HOLD_SIGNALS:
+                unanswered[stored.id] = stored
             case facts.Receipt():
                 unanswered.pop(fact.signal, None)
             case facts.RunStarted(role=role) if role == IMPLEMENT:
-                if any(each.lane == entry.lane for each in unanswered.values()):
-                    yield f"run {fact.run} was leased while a signal to stop {entry.lane} waited"
+                if any(each.lane == stored.lane for each in unanswered.values()):
+                    yield f"run {fact.run} was leased while a signal to stop {stored.lane} waited"
 
 
-def _unfunded(entries: Sequence[Entry]) -> Iterator[str]:
+def _runs_despite_pause(stored_facts: Sequence[StoredFact]) -> Iterator[str]:
     paused: set[str] = set()
     refunds: set[str] = set()
-    for entry in entries:
-        match fact := entry.fact:
-            case facts.Held(cause="no_reward"):
-                paused.add(entry.lane)
+    for stored in stored_facts:
+        match fact := stored.fact:
+            case facts.EnginePaused(cause="no_reward"):
+                paused.add(stored.lane)
             case facts.Signal() if fact.refund and fact.strategy:
-                refunds.add(entry.id)
+                refunds.add(stored.id)
             case facts.Receipt() if fact.signal in refunds and fact.state != "refused":
-                paused = {worker for worker in paused if lane_of(worker) != lane_of(entry.lane)}
-            case facts.RunStarted(role=role) if role == IMPLEMENT and entry.lane in paused:
-                yield f"run {fact.run} began while {entry.lane} was paused for want of reward"
+                paused = {worker for worker in paused if lane_of(worker) != lane_of(stored.lane)}
+            case facts.RunStarted(role=role) if role == IMPLEMENT and stored.lane in paused:
+                yield f"run {fact.run} began while {stored.lane} was paused for want of reward"
 
 
-def _stray_ticks(git: Git, lanes: dict[str, Lane], landings: list[tuple[Run, facts.Landing]]) -> Iterator[str]:
-    for lane in lanes.values():
-        if lane.files.task and lane.files.task.items and not lane.spec.shares_checklist:
-            yield f"lane {lane.name} has no `workers`, so its agent ticks its own items"
+def _unclaimed_ticks(
+    git: Git, workers: dict[str, Worker], landings: list[tuple[Run, facts.LandingStarted]]
+) -> Iterator[str]:
+    for worker in workers.values():
+        if worker.files.task and worker.files.task.items and not worker.spec.shares_checklist:
+            yield f"lane {worker.name} has no `workers`, so its agent ticks its own items"
     for run, landing in landings:
-        task = lanes[lane_of(run.lane)].spec.paths.task
-        before, after = (marks_in(git.file(each, task) or b"") for each in (landing.checked.old, landing.checked.new))
+        task = workers[lane_of(run.lane)].spec.paths.task
+        before, after = (
+            read_marks(git.read_file(each, task) or b"") for each in (landing.checked.old, landing.checked.new)
+        )
         ticked = [item for item, mark in after.items() if mark == DONE != before.get(item) and item != run.item]
         if before and ticked:
-            yield f"the landing of run {run.id} ticks {listed(ticked)}, which it had not claimed"
+            yield f"the landing of run {run.id} ticks {format_names(ticked)}, which it had not claimed"
 
 
-def _logs(notes: list[facts.Noted], runs: dict[str, Run]) -> Iterator[Finding]:
+def _audit_notes(notes: list[facts.NoteLogged], runs: dict[str, Run]) -> Iterator[DoctorFinding]:
     """Check that runs logged a note about tool trouble, and that feedback names its tool.
 
     The only tool trouble that a program can detect is a flaky check or a denied tool call.
@@ -128,15 +148,17 @@ def _logs(notes: list[facts.Noted], runs: dict[str, Run]) -> Iterator[Finding]:
     troubled = [
         run
         for run in runs.values()
-        if run.denials or (run.examined and any(check.state == "flaky" for check in run.examined.checks))
+        if run.denials or (run.evidence and any(check.state == "flaky" for check in run.evidence.checks))
     ]
     silent = (
         f"run {run.id} met a flaky check or a denial, and left no log" for run in troubled if run.id not in logged
     )
-    yield from judged("logs", f"each run that had trouble with a tool left one ({len(troubled)})", silent, "warn")
+    yield from findings_for_rule(
+        "logs", f"each run that had trouble with a tool left one ({len(troubled)})", silent, "warn"
+    )
     vague = (
         f"a log of run {note.run} judges an instrument that it does not name"
         for note in notes
         if (note.effect or note.suggestions) and not note.instrument
     )
-    yield from judged("logs", f"each names what its feedback is about ({len(notes)})", vague, "warn")
+    yield from findings_for_rule("logs", f"each names what its feedback is about ({len(notes)})", vague, "warn")

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from lanes.survey import Survey
+from lanes.survey import RepoReader
 from lanes.views import Reply
 
 Answer = TypeVar("Answer")
@@ -18,7 +18,7 @@ class Query(Struct, Generic[Answer], frozen=True, tag=True):
 
     lane: str  # on the screen, its prefix selects the repository; empty for the repository as a whole
 
-    def answer(self, survey: Survey, now: float) -> Answer:
+    def answer(self, reader: RepoReader, now: float) -> Answer:
         """Compute the answer. An override must annotate its return type, which SSH uses to decode the answer."""
         raise NotImplementedError
 
@@ -28,6 +28,6 @@ class Request(Struct, frozen=True, tag=True):
 
     lane: str
 
-    def carry_out(self, survey: Survey, now: float) -> list[Reply]:
+    def execute(self, reader: RepoReader, now: float) -> list[Reply]:
         """Perform the action, and return the messages to show to the operator."""
         raise NotImplementedError

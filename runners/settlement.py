@@ -3,40 +3,40 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 
-from lanes.events import Kind
-from lanes.facts import REPOSITORY, Checked, Counted, Landing, Pushed, Settled
-from lanes.model import Halt
-from runners.evidence import Conduct
-from runners.learning import book_tallies
+from lanes.events import EventKind
+from lanes.facts import REPOSITORY, CheckedCommit, LandingStarted, PushEnded, RunsCounted, RunSettled
+from lanes.model import BlockRequest
+from runners.evidence import RunEffects
+from runners.learning import record_lesson_counts
 from runners.merge_queue import MergeQueue
-from runners.review import Review
-from runners.rewards import book_reward
-from runners.slow_git import push
+from runners.review import ReviewResult
+from runners.rewards import record_reward
+from runners.slow_git import push_branch
 from runners.submission import Submission
-from runners.workplace import Workplace
+from runners.workplace import Workspace
 
 
 class Settlement(ABC):
     """Manages a worker's work before and after each run. There is a subclass for each kind of workspace."""
 
-    def __init__(self, queue: MergeQueue, workspace: Workplace) -> None:
+    def __init__(self, queue: MergeQueue, workspace: Workspace) -> None:
         self.queue, self.workspace = queue, workspace
-        self.duty, self.git, self.base = queue.duty, queue.git, queue.base
+        self.context, self.git, self.base = queue.context, queue.git, queue.base
 
     @abstractmethod
     def prepare(self) -> str:
         """Make the workspace ready for a run. Return what the agent must fix first, or "" if there is nothing."""
 
     @abstractmethod
-    def enter(self, run: str) -> str:
+    def before_agent(self, run: str) -> str:
         """Return a commit of the workspace's contents, just before the agent starts."""
 
     @abstractmethod
-    def leave(self) -> None:
+    def after_agent(self) -> None:
         """Inspect the workspace after the agent has ended, and repair it if necessary."""
 
     @abstractmethod
-    def take_question(self) -> bool:
+    def collect_question(self) -> bool:
         """Return whether the agent has asked a question, and make sure that it blocks the lane."""
 
     @abstractmethod
@@ -44,18 +44,18 @@ class Settlement(ABC):
         """Return the commits that the run made, oldest first. `before` is the head on which it began."""
 
     @abstractmethod
-    def intrusion(self, run: str, inherited: Collection[str] = ()) -> Halt | None:
+    def detect_tampering(self, run: str, inherited: Collection[str] = ()) -> BlockRequest | None:
         """Return a block request if the run changed the base in a way that is not allowed.
 
         `inherited` are the unlanded commits that existed before the run.
         """
 
     @abstractmethod
-    def commit_leftovers(self, run: str) -> Settled | None:
+    def handle_uncommitted(self, run: str) -> RunSettled | None:
         """Deal with the files that the agent left uncommitted. Return a verdict if the work cannot be submitted."""
 
     @abstractmethod
-    def kept(self, run: str, reason: str) -> Settled:
+    def keep_unchecked(self, run: str, reason: str) -> RunSettled:
         """Return the verdict on a run that was cut short. Its work is saved and stays in the workspace, unchecked."""
 
     @abstractmethod
@@ -66,7 +66,7 @@ class Settlement(ABC):
     def sync(self) -> list[str]:
         """Bring the workspace and its recorded state up to date with the base. Return the paths that conflict."""
 
-    def disown_leftovers(self) -> None:
+    def disown_uncommitted(self) -> None:
         """Stop counting the uncommitted files as the worker's, because the operator has accepted them as they are."""
         return
 
@@ -76,60 +76,62 @@ class Settlement(ABC):
         source: str,
         *,
         waived: bool = False,
-        checked: Checked | None = None,
-        review: Review | None = None,
-    ) -> Settled:
+        checked: CheckedCommit | None = None,
+        review: ReviewResult | None = None,
+    ) -> RunSettled:
         """Verify the work up to `source`, land it if possible, and return the verdict.
 
         Work that needs the operator's approval becomes a candidate instead, unless `waived` is set.
         """
         return Submission(self.queue, self.workspace, run, source, waived=waived, review=review).settle(checked)
 
-    def book(self, settled: Settled, conduct: Conduct | None = None) -> None:
+    def record_verdict(self, settled: RunSettled, effects: RunEffects | None = None) -> None:
         """Record a verdict and its reward. An accepted verdict also settles the earlier candidates in that work."""
-        duty, accepted = self.duty, settled.verdict == "accepted"
-        with duty.record.transaction():
-            history = duty.history()
+        context, accepted = self.context, settled.verdict == "accepted"
+        with context.record.transaction():
+            history = context.history()
             earlier = list(history.candidates) if accepted else []
             if settled.run in earlier:
                 del earlier[earlier.index(settled.run) :]
-            landed = history.landing.checked if accepted and history.landing else None
-            if accepted and history.landing:
-                self._recognise_landed_count(history.landing)
-                book_tallies(duty, [*earlier, settled.run], written=history.landing.checked.tallies)
-            duty.add(settled)
+            landed = history.pending_landing.checked if accepted and history.pending_landing else None
+            if accepted and history.pending_landing:
+                self._record_landed_count(history.pending_landing)
+                record_lesson_counts(context, [*earlier, settled.run], written=history.pending_landing.checked.tallies)
+            context.add(settled)
             for run in earlier:
-                duty.add(Settled(run, "accepted", "landed with later work", settled.commits, settled.failure))
-        kind: Kind = "good" if accepted else "bad" if settled.failure else "note"
-        duty.note(settled.run, kind, settled.reason)
-        book_reward(self.queue, settled, landed, earlier, conduct or Conduct())
-        duty.ring_others()  # an item may be ready now, and the checkout free
-        if settled.verdict in ("accepted", "undone") and duty.pushes and not duty.tenure.remote:
+                context.add(RunSettled(run, "accepted", "landed with later work", settled.commits, settled.failure))
+        kind: EventKind = "good" if accepted else "bad" if settled.failure else "note"
+        context.note(settled.run, kind, settled.reason)
+        record_reward(self.queue, settled, landed, earlier, effects or RunEffects())
+        context.wake_other_workers()  # an item may be ready now, and the checkout free
+        if settled.verdict in ("accepted", "undone") and context.pushes and not context.coordinator.remote:
             self._push()
 
     def _push(self) -> None:
         """Push the base unless it contains in-place work that is not accepted, and record the result."""
-        duty = self.duty
-        if duty.lane.policy.in_place:
+        context = self.context
+        if context.worker.settings.in_place:
             self.sync()
-        for lane, history in duty.record.histories().items():
+        for worker_name, history in context.record.histories().items():
             unaccepted = history.workspace is not None and history.workspace.pending
-            if unaccepted or (history.entered and lane != duty.name):
-                error = f"{self.base.name} is not pushed while it holds work of lane {lane} that is not accepted"
+            if unaccepted or (history.checkout_entered and worker_name != context.name):
+                error = f"{self.base.name} is not pushed while it holds work of lane {worker_name} that is not accepted"
                 break
         else:
-            error = push(duty, self.base.name)
-        duty.record.add(REPOSITORY, Pushed(error))
+            error = push_branch(context, self.base.name)
+        context.record.add(REPOSITORY, PushEnded(error))
 
-    def _recognise_landed_count(self, landing: Landing) -> None:
+    def _record_landed_count(self, landing: LandingStarted) -> None:
         """Record the run count that a landing wrote into the task file.
 
         It may be out of date by now, and must not be mistaken for an edit by the operator.
         """
-        duty, counted = self.duty, self.duty.history().counted
-        if counted is None or duty.lane.policy.in_place:
+        context, counted = self.context, self.context.history().runs_counted
+        if counted is None or context.worker.settings.in_place:
             return
         commits = (landing.checked.old, landing.checked.new)
-        before, after = (duty.layout.count_in(self.git.file(each, duty.spec.paths.task) or b"") for each in commits)
+        before, after = (
+            context.layout.parse_run_count(self.git.read_file(each, context.spec.paths.task) or b"") for each in commits
+        )
         if after and after != before:
-            duty.add(Counted(counted.count, seen=after))
+            context.add(RunsCounted(counted.count, seen=after))

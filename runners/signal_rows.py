@@ -17,36 +17,36 @@ from lanes.pattern import Pattern
 from lanes.setting_values import suggestion
 from lanes.signal_values import make_signal
 from lanes.text import one_line
-from runners.ledgers.names import is_ours
+from runners.ledgers.names import is_own_row
 
 PENDING = "pending"
 _NEARLY_PENDING = Pattern("pe?n|ped")
 # A file does not show who wrote a row, so it may not decide on work or answer a question.
 _TYPED_ONLY = ("accept", "reject", "undo", "verify", "reopen", "answer", "steer", "edit_task")
 _ACTIONS = (*(name for name in get_args(SignalName) if name not in _TYPED_ONLY), "pause")
-_BINDING = Pattern("cancel|drain|pause", re.IGNORECASE)
+_HOLD_ACTION = Pattern("cancel|drain|pause", re.IGNORECASE)
 _REFUNDS = {"max_total_usd": USD, "max_human_review_minutes": REVIEW_MINUTES}
 
-Value = str | int | float | bool | list[str] | None
+RowValue = str | int | float | bool | list[str] | None
 
 
-class _Row(msgspec.Struct):
+class _RawRow(msgspec.Struct):
     signal_id: str | int
     action: str
     target_id: str
     status: str
     target_type: Literal["loop", "lane", "attempt", "nested_run"] | None = None
-    created_at: Value = None
+    created_at: RowValue = None
     reason: str | None = None
     effective_after: Literal["", "immediately", "immediate", "now", "current_attempts_finish"] | None = None
-    payload: dict[str, Value] | None = None
-    refund: dict[str, Value] | None = None
+    payload: dict[str, RowValue] | None = None
+    refund: dict[str, RowValue] | None = None
     strategy: str | None = None
-    new_resource_envelope: dict[str, Value] | None = None
+    new_resource_envelope: dict[str, RowValue] | None = None
     required_strategy_change: list[str] | None = None
 
 
-class Order(NamedTuple):
+class SignalRow(NamedTuple):
     """A valid pending row of the signals file."""
 
     line: int
@@ -54,47 +54,47 @@ class Order(NamedTuple):
     signal: Signal
 
 
-class Fault(NamedTuple):
+class BadRow(NamedTuple):
     """A row that cannot be used, or a signals file that cannot be read."""
 
     error: FileError
-    binds: bool  # it may be a cancel, a drain or a pause
+    may_be_hold: bool  # it may be a cancel, a drain or a pause
 
 
-def binds(action: str) -> bool:
+def is_hold_action(action: str) -> bool:
     """Return whether the text mentions a cancel, a drain or a pause."""
-    return bool(_BINDING.search(action))
+    return bool(_HOLD_ACTION.search(action))
 
 
-def rows_in(text: str, name: str) -> Iterator[Order | Fault]:
+def pending_rows(text: str, name: str) -> Iterator[SignalRow | BadRow]:
     """Yield the rows that are or may be pending, unless a later row gives their outcome."""
-    lines = [(number, line, _loosely(line)) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    lines = [(number, line, _parse_leniently(line)) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     closed = [(number, row) for number, _, row in lines if _is_closed(row)]
     # Our outcome rows name the exact row by its key, because an id may have been used twice.
-    handled = {str(row.get("filed")) for _, row in closed if is_ours(row)}
-    resolved = {str(row["signal_id"]): number for number, row in closed if "signal_id" in row and not is_ours(row)}
+    handled = {str(row.get("filed")) for _, row in closed if is_own_row(row)}
+    resolved = {str(row["signal_id"]): number for number, row in closed if "signal_id" in row and not is_own_row(row)}
     for number, line, row in lines:
         if _is_closed(row) or ("signal_id" in row and resolved.get(str(row["signal_id"]), 0) > number):
             continue
         try:
-            order = _order(parse_json(line, name, _Row), number)
+            signal_row = _to_signal_row(parse_json(line, name, _RawRow), number)
         except (FileError, UsageError) as error:
             cause = error.cause if isinstance(error, FileError) else str(error)
-            yield Fault(FileError(name, cause, number), _may_bind(row, line))
+            yield BadRow(FileError(name, cause, number), _may_be_hold(row, line))
         else:
-            if order.signal.filed not in handled:
-                yield order
+            if signal_row.signal.filed not in handled:
+                yield signal_row
 
 
-def _may_bind(row: dict[str, Any], line: str) -> bool:
+def _may_be_hold(row: dict[str, Any], line: str) -> bool:
     """Return whether a bad row may be a cancel, a drain or a pause. An unknown action may be a misspelt one."""
     action = row.get("action")
     if not isinstance(action, str):
-        return binds(line)
-    return binds(action) or action.strip().lower() not in (*_ACTIONS, *_TYPED_ONLY)
+        return is_hold_action(line)
+    return is_hold_action(action) or action.strip().lower() not in (*_ACTIONS, *_TYPED_ONLY)
 
 
-def _loosely(line: str) -> dict[str, Any]:
+def _parse_leniently(line: str) -> dict[str, Any]:
     try:
         row = json.loads(line)
     except (ValueError, RecursionError):
@@ -108,7 +108,7 @@ def _is_closed(row: dict[str, Any]) -> bool:
     return bool(status) and not _NEARLY_PENDING.match(unicodedata.normalize("NFKC", status))
 
 
-def _order(row: _Row, line: int) -> Order:
+def _to_signal_row(row: _RawRow, line: int) -> SignalRow:
     action, name = row.action.strip().lower(), one_line(str(row.signal_id), 200)
     if not (name and row.status.strip().lower() == PENDING):
         raise UsageError("a signal needs a `signal_id`, and the `status` pending")
@@ -120,16 +120,16 @@ def _order(row: _Row, line: int) -> Order:
     signal = make_signal(
         action,
         reason=row.reason or "",
-        values=_spelled(row.payload or {}),
-        refund=_spelled({key: value for key, value in (refund | (row.refund or {})).items() if value is not None}),
+        values=_as_strings(row.payload or {}),
+        refund=_as_strings({key: value for key, value in (refund | (row.refund or {})).items() if value is not None}),
         strategy=row.strategy or "; ".join(row.required_strategy_change or ()),
     )
     # A copied and edited row is a new signal even with the same id, unless only its reason differs.
-    gist = [signal.name, row.target_id, row.created_at, signal.values, signal.refund, signal.strategy]
-    key = f"{name}@{hashlib.sha256(json.dumps(gist, sort_keys=True).encode()).hexdigest()[:12]}"
-    return Order(line, row.target_id.strip(), msgspec.structs.replace(signal, filed=key))
+    identity = [signal.name, row.target_id, row.created_at, signal.values, signal.refund, signal.strategy]
+    key = f"{name}@{hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:12]}"
+    return SignalRow(line, row.target_id.strip(), msgspec.structs.replace(signal, filed=key))
 
 
-def _spelled(values: dict[str, Value]) -> dict[str, str]:
+def _as_strings(values: dict[str, RowValue]) -> dict[str, str]:
     """Return the values as they would be typed on the command line."""
     return {key: ",".join(value) if isinstance(value, list) else str(value) for key, value in values.items()}

@@ -6,52 +6,56 @@ from pathlib import Path
 from lanes.files import read_tail
 from lanes.git import QUIET_ENVIRONMENT, TIMEOUT, Git
 from lanes.text import first_line
-from runners.duty import Duty
+from runners.duty import WorkerContext
 from runners.job import Command
 
 
-def run_post_merge_hook(duty: Duty, checkout: Path) -> None:
+def run_post_merge_hook(context: WorkerContext, checkout: Path) -> None:
     """Run the user's post-merge hook, if there is one.
 
     It runs apart from the merge, because the merge must not be interrupted and the hook may take a long time.
     """
     hook = Git(checkout)("rev-parse", "--git-path", "hooks/post-merge", hooks=True)
     if os.access(checkout / hook, os.X_OK):
-        run_slowly(duty, checkout, "your post-merge hook", "hook", "run", "post-merge", "--", "0")
+        run_cancellable_git(context, checkout, "your post-merge hook", "hook", "run", "post-merge", "--", "0")
 
 
-def push(duty: Duty, branch: str) -> str:
+def push_branch(context: WorkerContext, branch: str) -> str:
     """Push the branch to its upstream. Return an error message, or "" on success."""
-    ref, (remote, target) = f"refs/heads/{branch}", _upstream(duty.repo.git, branch)
-    error = run_slowly(duty, duty.repo.root, f"pushing to {remote}", "push", "--quiet", "--", remote, f"{ref}:{target}")
+    ref, (remote, target) = f"refs/heads/{branch}", _upstream(context.repo.git, branch)
+    error = run_cancellable_git(
+        context, context.repo.root, f"pushing to {remote}", "push", "--quiet", "--", remote, f"{ref}:{target}"
+    )
     return error and f"could not push {branch} to {remote}: {error}"
 
 
-def fetch(duty: Duty, branch: str) -> tuple[str | None, str]:
+def fetch_upstream(context: WorkerContext, branch: str) -> tuple[str | None, str]:
     """Fetch the branch's remote, and return its upstream commit and an error message.
 
     Return `(None, "")` if there is no remote.
     """
-    git = duty.repo.git
+    git = context.repo.git
     remote, target = _upstream(git, branch)
     if remote not in git("remote").split("\n"):
         return None, ""
-    if error := run_slowly(duty, duty.repo.root, f"fetching from {remote}", "fetch", "--quiet", "--", remote):
+    if error := run_cancellable_git(
+        context, context.repo.root, f"fetching from {remote}", "fetch", "--quiet", "--", remote
+    ):
         return None, f"could not fetch from {remote}: {error}"
     return git.resolve(f"refs/remotes/{remote}/{target.removeprefix('refs/heads/')}"), ""
 
 
 def _upstream(git: Git, branch: str) -> tuple[str, str]:
     """Return the branch's remote and the ref that it tracks, by default `origin` and the same name."""
-    remote = git.attempt("config", f"branch.{branch}.remote").text or "origin"
-    return remote, git.attempt("config", f"branch.{branch}.merge").text or f"refs/heads/{branch}"
+    remote = git.try_run("config", f"branch.{branch}.remote").text or "origin"
+    return remote, git.try_run("config", f"branch.{branch}.merge").text or f"refs/heads/{branch}"
 
 
-def run_slowly(duty: Duty, folder: Path, doing: str, *args: str) -> str:
+def run_cancellable_git(context: WorkerContext, folder: Path, activity: str, *args: str) -> str:
     """Run git under a keeper, showing `activity` as the worker's status. Return an error message, or "" on success."""
-    log = duty.repo.lane_file(duty.name, "git.log")
+    log = context.repo.lane_file(context.name, "git.log")
     log.unlink(missing_ok=True)
-    duty.announce("verifying", doing)
+    context.set_phase("verifying", activity)
     command = Command(Git.command(*args, hooks=True), folder, {**os.environ, **QUIET_ENVIRONMENT}, log)
-    ending = duty.run(command, lambda seconds: "it timed out" if seconds > TIMEOUT else "")
-    return "" if ending.status == 0 else ending.stopped_for or first_line(read_tail(log, 2000)) or "git failed"
+    result = context.run(command, lambda seconds: "it timed out" if seconds > TIMEOUT else "")
+    return "" if result.status == 0 else result.stopped_for or first_line(read_tail(log, 2000)) or "git failed"

@@ -9,293 +9,332 @@ from msgspec import structs
 from lanes.budget import amounts_text
 from lanes.commits import KEPT_PER_LANE
 from lanes.events import Event
-from lanes.files import modified, signature
+from lanes.files import file_signature, modified_time
 from lanes.git import GitError
-from lanes.history import History, Ticket
-from lanes.lane import Lane
+from lanes.history import SentSignal, WorkerHistory
+from lanes.lane import Worker
 from lanes.model import Task
 from lanes.run import Run, UnverifiedRun
-from lanes.site import Site
-from lanes.state import limit_text, request_of, status_of, unlanded_text
-from lanes.survey import Survey
-from lanes.text import listed, one_line
-from lanes.views import ActiveRun, Boxes, CandidateView, LaneView, LockView, SignalView, Snapshot, Spend
-from runners.activity import NOTES, STDOUT, Activity
-from runners.economy_views import economy_of, obstacle_of
-from runners.logfile import size_of
-from runners.matters import matters_of
-from runners.night import night_of
-from runners.past_runs import Past, commits_of, ending_of, output_file, past_of
-from runners.schedulers.timetable import missed_starts, refused_starts, with_appointments
+from lanes.site import RepoState
+from lanes.state import limit_text, pending_hold_text, status_of, unlanded_text
+from lanes.survey import RepoReader
+from lanes.text import format_names, one_line
+from lanes.views import ActiveRun, CandidateView, ItemCounts, LaneView, LockView, SignalView, Snapshot, SpendView
+from runners.activity import NOTES, STDOUT, ActivityReader
+from runners.economy_views import build_budget_view, find_resume_requirement
+from runners.logfile import file_size
+from runners.matters import find_inbox_items
+from runners.night import build_timeline
+from runners.past_runs import ExternalRuns, final_report, lane_commits_on_base, output_file, read_external_runs
+from runners.schedulers.timetable import missed_start_messages, refused_start_messages, with_next_starts
 
-MOST_ITEMS = 300
+MAX_ITEMS = 300
 
 
 def take_snapshot(
-    survey: Survey,
+    reader: RepoReader,
     now: float,
     *,
-    site: Site | None = None,
+    repo_state: RepoState | None = None,
     commits: bool = True,
     since: float | None = None,
-    hasty: bool = False,
+    index_only: bool = False,
 ) -> Snapshot:
     """Read the repository into a snapshot, with a timeline of runs if `since` is given.
 
     Without `commits` it avoids its only call to git, and also leaves out the costs of the latest runs. With
     `index_only`, a large number of lessons is read from their index alone.
     """
-    with survey.cache.one_look():
-        return _snapshot(survey, site or survey.site(), now, commits=commits, since=since, hasty=hasty)
+    with reader.cache.single_pass():
+        return _build_snapshot(
+            reader, repo_state or reader.read_repo(), now, commits=commits, since=since, index_only=index_only
+        )
 
 
-def with_latest_output(survey: Survey, site: Site, view: LaneView) -> LaneView:
+def with_latest_output(reader: RepoReader, repo_state: RepoState, view: LaneView) -> LaneView:
     """Return the view with its agent's latest output. Use it only if nothing else has changed since."""
-    history = site.histories.get(view.name)
+    history = repo_state.histories.get(view.name)
     run = history and next(reversed(history.open_runs.values()), None)
     if not (history and run and run.ended is None):
         return view
     return structs.replace(
         view,
-        doing=_doing(survey, Past(), run),
-        output_at=survey.output_at(history),
-        activity_mark=f"{_own_mark(survey, history)}|{view.activity_mark.partition('|')[2]}",
+        latest_event=_latest_event(reader, ExternalRuns(), run),
+        output_at=reader.last_output_time(history),
+        activity_token=f"{_own_activity_token(reader, history)}|{view.activity_token.partition('|')[2]}",
     )
 
 
-def _snapshot(survey: Survey, site: Site, now: float, *, commits: bool, since: float | None, hasty: bool) -> Snapshot:
-    lessons, problems = survey.lessons(hasty=hasty)
-    problems[:0] = map(str, site.errors)
-    if site.settings.notify and site.history.notify_error:
-        problems.append(site.history.notify_error)
-    problems += _remote_problems(site)
-    specs = [spec for name in site.specs for worker in site.crew(name) if (spec := site.spec_of(worker))]
+def _build_snapshot(
+    reader: RepoReader, repo_state: RepoState, now: float, *, commits: bool, since: float | None, index_only: bool
+) -> Snapshot:
+    lessons, problems = reader.read_lessons(quick=index_only)
+    problems[:0] = map(str, repo_state.errors)
+    if repo_state.settings.notify and repo_state.history.notify_error:
+        problems.append(repo_state.history.notify_error)
+    problems += _remote_problems(repo_state)
+    specs = [
+        spec
+        for name in repo_state.specs
+        for worker in repo_state.worker_names(name)
+        if (spec := repo_state.spec_of(worker))
+    ]
     try:
-        lanes = [_view(survey, site, survey.lane(site, spec), now, commits=commits) for spec in specs]
+        lanes = [
+            _worker_view(reader, repo_state, reader.read_worker(repo_state, spec), now, commits=commits)
+            for spec in specs
+        ]
     except GitError as error:
         problems.append(str(error))
-        lanes = [_view(survey, site, survey.lane(site, spec), now, commits=False) for spec in specs]
-    lanes = with_appointments(survey, site, lanes, now)
-    problems += (f"{text}; see `loop-tui doctor`" for text in missed_starts(lanes, now))
-    problems += refused_starts(lanes)
-    limits = [limit.fact for limit in site.history.limits.values() if limit.fact.until > now]
+        lanes = [
+            _worker_view(reader, repo_state, reader.read_worker(repo_state, spec), now, commits=False) for spec in specs
+        ]
+    lanes = with_next_starts(reader, repo_state, lanes, now)
+    problems += (f"{text}; see `loop-tui doctor`" for text in missed_start_messages(lanes, now))
+    problems += refused_start_messages(lanes)
+    limits = [limit.fact for limit in repo_state.history.usage_limits.values() if limit.fact.until > now]
     return Snapshot(
-        path=str(survey.repo.root),
-        state_dir=str(survey.repo.state_dir),
-        base=site.base,
+        path=str(reader.repo.root),
+        state_dir=str(reader.repo.state_dir),
+        base=repo_state.base,
         lanes=tuple(lanes),
-        envelope=site.envelope,
+        balance=repo_state.balance,
         lessons=tuple(lessons),
-        night=None if since is None else night_of(survey, site, since),
-        problems=(*problems, *filter(None, [_red_base(survey, site), site.history.push_error]), *_hook_warnings(site)),
+        timeline=None if since is None else build_timeline(reader, repo_state, since),
+        problems=(
+            *problems,
+            *filter(None, [_red_base_problem(reader, repo_state), repo_state.history.push_error]),
+            *_hook_warnings(repo_state),
+        ),
         notices=tuple(f"{limit_text(limit, now)} · {limit.evidence}" for limit in limits),
     )
 
 
-def _red_base(survey: Survey, site: Site) -> str:
+def _red_base_problem(reader: RepoReader, repo_state: RepoState) -> str:
     """Return one problem line for all lanes while the base is still at the commit that failed its checks."""
-    red = site.history.base_red
-    is_red = red is not None and site.base is not None and survey.base_tip(site) == red.commit
-    return f"{site.base} is red, whatever the lanes do: {red.summary}" if red and is_red else ""
+    red = repo_state.history.base_failure
+    is_red = red is not None and repo_state.base is not None and reader.base_tip(repo_state) == red.commit
+    return f"{repo_state.base} is red, whatever the lanes do: {red.summary}" if red and is_red else ""
 
 
-def _remote_problems(site: Site) -> Iterator[str]:
-    if site.heard and site.heard.error:
-        yield f"{site.heard.error}; no run starts, and signals wait here"
-    for name, history in site.histories.items() if site.heard else ():
+def _remote_problems(repo_state: RepoState) -> Iterator[str]:
+    if repo_state.remote_state and repo_state.remote_state.error:
+        yield f"{repo_state.remote_state.error}; no run starts, and signals wait here"
+    for name, history in repo_state.histories.items() if repo_state.remote_state else ():
         if history.workspace and history.workspace.withheld:
             where = history.host or "this machine"
             yield f"{name}: its latest work stays on {where}: {history.workspace.withheld}"
 
 
-def _hook_warnings(site: Site) -> list[str]:
+def _hook_warnings(repo_state: RepoState) -> list[str]:
     lanes: dict[str, list[str]] = {}
-    for name in (*site.specs, *site.workers):
-        if name in site.histories and (warning := site.histories[name].warning):
+    for name in (*repo_state.specs, *repo_state.workers):
+        if name in repo_state.histories and (warning := repo_state.histories[name].hook_warning):
             lanes.setdefault(warning, []).append(name)
-    return [f"{listed(names)}: {warning}" for warning, names in lanes.items()]
+    return [f"{format_names(names)}: {warning}" for warning, names in lanes.items()]
 
 
-def _view(survey: Survey, site: Site, lane: Lane, now: float, *, commits: bool) -> LaneView:
-    history, status = lane.history, status_of(lane, now)
+def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now: float, *, commits: bool) -> LaneView:
+    history, status = worker.history, status_of(worker, now)
     open_runs = list(history.open_runs.values())
     latest = open_runs[-1] if open_runs else history.last_run
-    unreadable = next((str(error) for error in site.errors if str(survey.record.path) in str(error)), "")
-    past = Past() if unreadable or lane.spec.slot else past_of(survey, site, lane.name, commits=commits)
-    theirs = _in_flight(survey, lane, past, now)
-    ours = latest if latest and latest.ended is None else None
-    marks = _own_mark(survey, history), _mark_of(past)
-    obstacle = obstacle_of(lane, now)
-    host = history.shift.host if history.shift else history.orders_host
+    unreadable = next((str(error) for error in repo_state.errors if str(reader.record.path) in str(error)), "")
+    external_runs = (
+        ExternalRuns()
+        if unreadable or worker.spec.slot
+        else read_external_runs(reader, repo_state, worker.name, commits=commits)
+    )
+    external_run = _external_run_in_progress(reader, worker, external_runs, now)
+    own_run = latest if latest and latest.ended is None else None
+    tokens = _own_activity_token(reader, history), _external_activity_token(external_runs)
+    requirement = find_resume_requirement(worker, now)
+    host = history.supervisor.host if history.supervisor else history.options_host
     return LaneView(
-        name=lane.name,
-        layout=lane.spec.layout,
+        name=worker.name,
+        layout=worker.spec.layout,
         state="unreadable" if unreadable else status.state,
         reason=unreadable or status.reason,
         needs_you=status.needs_you or bool(unreadable),
         since=status.since,
         until=status.until,
-        request=request_of(lane),
-        count=lane.count,
-        spent=_spent(lane, by_others=bool(past.runs or lane.rival(now))),
+        pending_hold=pending_hold_text(worker),
+        count=worker.run_count,
+        spent=_spend_view(worker, has_external_runs=bool(external_runs.runs or worker.external_runner(now))),
         runs=history.runs,
-        unverified_runs=past.in_files,
-        used=_used(lane, past),
+        unverified_runs=external_runs.count_from_files,
+        used=_runs_used(worker, external_runs),
         landings=history.landings,
-        task=_abridged(lane),
-        boxes=_boxes(lane.files.task),
-        item=history.item_in_hand,
-        task_path=lane.spec.paths.task,
-        question=lane.block.question or lane.block.path if lane.block else "",
-        guess=lane.block.guess if lane.block else "",
-        resumable=bool(history.hold or request_of(lane) or lane.crashed or lane.block_is_ours or obstacle),
-        obstacle=obstacle,
-        economy=economy_of(survey, site, lane, now, purchases=commits and not unreadable),
-        owns=lane.spec.owns,
-        checks=lane.checks,
-        done_when=lane.policy.done_when,
-        examined=history.examined,
-        warning=history.warning,
-        lock=_lock(lane, now),
+        task=_abridged_task(worker),
+        item_counts=_item_counts(worker.files.task),
+        item=history.current_item,
+        task_path=worker.spec.paths.task,
+        question=worker.block.question or worker.block.path if worker.block else "",
+        guess=worker.block.guess if worker.block else "",
+        resumable=bool(
+            history.hold or pending_hold_text(worker) or worker.has_crashed or worker.block_is_ours or requirement
+        ),
+        resume_requirement=requirement,
+        budget_view=build_budget_view(reader, repo_state, worker, now, with_run_costs=commits and not unreadable),
+        owns=worker.spec.owns,
+        checks=worker.checks,
+        done_when=worker.settings.done_when,
+        evidence=history.evidence,
+        warning=history.hook_warning,
+        lock=_lock_view(worker, now),
         workdir=history.workspace.workdir or None if history.workspace else None,
-        branch=site.base if lane.policy.in_place else lane.spec.branch if latest else None,
-        in_place=lane.policy.in_place,
-        orphan=lane.orphan,
-        on_demand=lane.name in site.on_demand,
-        persona=next((run.persona for run in (*open_runs, theirs) if run and run.persona), ""),
-        log=theirs.told.log or theirs.told.source if theirs else "",
-        logs=_logs_folder(lane, past),
-        unlanded=unlanded_text(lane),
+        branch=repo_state.base if worker.settings.in_place else worker.spec.branch if latest else None,
+        in_place=worker.settings.in_place,
+        orphan_pid=worker.orphan_pid,
+        on_demand=worker.name in repo_state.on_demand,
+        persona=next((run.persona for run in (*open_runs, external_run) if run and run.persona), ""),
+        external_log=external_run.past_run.log or external_run.past_run.source if external_run else "",
+        external_log_folder=_external_log_folder(worker, external_runs),
+        unlanded=unlanded_text(worker),
         candidates=tuple(CandidateView(run, each.commit, each.reason) for run, each in history.candidates.items()),
-        matters=() if unreadable else matters_of(survey.record, lane, status, obstacle, now),
-        supervisor_pid=history.shift.process.pid if history.shift and lane.supervised and not host else None,
-        active=tuple(_active(survey, run) for run in open_runs),
-        doing=_doing(survey, past, run) if (run := ours or theirs) else None,
-        output_at=modified(output_file(theirs)) if theirs else lane.output_at,
-        activity_mark="|".join(marks) if any(marks) else "",
-        diff_mark=str([survey.base_signature(site), survey.repo.branch_signature(lane.spec.branch)])
+        inbox_items=() if unreadable else find_inbox_items(reader.record, worker, status, requirement, now),
+        supervisor_pid=history.supervisor.process.pid
+        if history.supervisor and worker.is_supervised and not host
+        else None,
+        active=tuple(_active_run(reader, run) for run in open_runs),
+        latest_event=_latest_event(reader, external_runs, run) if (run := own_run or external_run) else None,
+        output_at=modified_time(output_file(external_run)) if external_run else worker.output_at,
+        activity_token="|".join(tokens) if any(tokens) else "",
+        diff_token=str([reader.base_signature(repo_state), reader.repo.branch_signature(worker.spec.branch)])
         + (history.workspace.shared if history.workspace else ""),
-        signals=tuple(map(signal_view, history.tickets)),
-        commits=tuple(commits_of(survey, site, lane.spec)[:KEPT_PER_LANE]) if commits else (),
+        signals=tuple(map(signal_view, history.sent_signals)),
+        commits=tuple(lane_commits_on_base(reader, repo_state, worker.spec)[:KEPT_PER_LANE]) if commits else (),
         host=host,
-        known_at=site.heard.at if host and site.heard else None,
-        cut_off=bool(host and site.heard and site.heard.fetch_error),
+        known_at=repo_state.remote_state.at if host and repo_state.remote_state else None,
+        cut_off=bool(host and repo_state.remote_state and repo_state.remote_state.fetch_error),
     )
 
 
-def signal_view(ticket: Ticket) -> SignalView:
-    signal = ticket.signal
+def signal_view(sent: SentSignal) -> SignalView:
+    signal = sent.signal
     given = [f"{key}={value}" for key, value in signal.values.items()]
     if signal.refund:
         given.append(f"refund {amounts_text(signal.refund)}")
     if signal.strategy:
         given.append(f"strategy: {signal.strategy}")
-    return SignalView(ticket.id, signal.name, ticket.sent, ticket.state, ticket.reason, signal.text, " · ".join(given))
+    return SignalView(sent.id, signal.name, sent.sent_at, sent.state, sent.reason, signal.text, " · ".join(given))
 
 
-def _abridged(lane: Lane) -> Task | None:
+def _abridged_task(worker: Worker) -> Task | None:
     """Return the task, with a long checklist cut down to its first open items.
 
     Dependencies that are done and not shown are dropped.
     """
-    task = lane.files.task
-    if task is None or (len(task.items) <= MOST_ITEMS and len(task.items) >= len(lane.checklist)):
+    task = worker.files.task
+    if task is None or (len(task.items) <= MAX_ITEMS and len(task.items) >= len(worker.checklist)):
         return task
-    is_long = len(task.items) > MOST_ITEMS
-    shown = list(islice((item for item in task.items if not (is_long and item.done)), MOST_ITEMS))
-    gone = {item.id for item in lane.checklist if item.done} - {item.id for item in shown}
-    items = (structs.replace(item, needs=tuple(each for each in item.needs if each not in gone)) for item in shown)
+    is_long = len(task.items) > MAX_ITEMS
+    shown = list(islice((item for item in task.items if not (is_long and item.done)), MAX_ITEMS))
+    hidden_done = {item.id for item in worker.checklist if item.done} - {item.id for item in shown}
+    items = (
+        structs.replace(item, needs=tuple(each for each in item.needs if each not in hidden_done)) for item in shown
+    )
     return structs.replace(task, items=tuple(items))
 
 
-def _boxes(task: Task | None) -> Boxes | None:
+def _item_counts(task: Task | None) -> ItemCounts | None:
     if not (task and task.items):
         return None
     unticked = [item for item in task.items if not item.done]
-    return Boxes(len(task.items) - len(unticked), sum(item.candidate for item in unticked), len(task.items))
+    return ItemCounts(len(task.items) - len(unticked), sum(item.candidate for item in unticked), len(task.items))
 
 
-def _in_flight(survey: Survey, lane: Lane, past: Past, now: float) -> UnverifiedRun | None:
+def _external_run_in_progress(
+    reader: RepoReader, worker: Worker, external_runs: ExternalRuns, now: float
+) -> UnverifiedRun | None:
     """Return the run that an external runner is making, if any.
 
     A runner that is sleeping, or has not opened a log yet, is making none.
     """
-    rival, run = lane.rival(now), past.speaking
-    if rival is None or run is None or lane.history.open_runs or ending_of(survey, run):
+    external_runner, run = worker.external_runner(now), external_runs.latest_with_output
+    if external_runner is None or run is None or worker.history.open_runs or final_report(reader, run):
         return None
-    is_over = not run.told.log and run.ended is not None and past.is_whole(run)
-    return None if is_over or (modified(output_file(run)) or 0) < (rival.since or 0) - 1 else run
+    is_over = not run.past_run.log and run.ended is not None and external_runs.is_log_complete(run)
+    return None if is_over or (modified_time(output_file(run)) or 0) < (external_runner.since or 0) - 1 else run
 
 
-def _own_mark(survey: Survey, history: History) -> str:
+def _own_activity_token(reader: RepoReader, history: WorkerHistory) -> str:
     latest = next(reversed(history.open_runs.values()), history.last_run)
     if latest is None:
         return ""
-    folder = survey.repo.run_dir(history.latest_run)
-    return f"{history.latest_run} {latest.ended} {latest.verdict} {size_of(folder / STDOUT)} {size_of(folder / NOTES)}"
+    folder = reader.repo.run_dir(history.latest_run_id)
+    return f"{history.latest_run_id} {latest.ended} {latest.verdict} {file_size(folder / STDOUT)} {file_size(folder / NOTES)}"
 
 
-def _mark_of(past: Past) -> str:
-    if not past.runs:
+def _external_activity_token(external_runs: ExternalRuns) -> str:
+    if not external_runs.runs:
         return ""
-    last, speaking = next(reversed(past.runs.values())), past.speaking
-    growth = speaking and (signature(output_file(speaking)), past.is_whole(speaking))
-    return f"{len(past.runs)} {last.id} {len(last.commits)} {growth}"
+    last, latest_with_output = next(reversed(external_runs.runs.values())), external_runs.latest_with_output
+    growth = latest_with_output and (
+        file_signature(output_file(latest_with_output)),
+        external_runs.is_log_complete(latest_with_output),
+    )
+    return f"{len(external_runs.runs)} {last.id} {len(last.commits)} {growth}"
 
 
-def _logs_folder(lane: Lane, past: Past) -> str:
-    if past.speaking:
-        return str(output_file(past.speaking).parent)
-    logs = PurePath(lane.spec.paths.logs)
-    return str(logs.parent) if logs.suffix else lane.spec.paths.logs
+def _external_log_folder(worker: Worker, external_runs: ExternalRuns) -> str:
+    if external_runs.latest_with_output:
+        return str(output_file(external_runs.latest_with_output).parent)
+    logs = PurePath(worker.spec.paths.logs)
+    return str(logs.parent) if logs.suffix else worker.spec.paths.logs
 
 
-def _used(lane: Lane, past: Past) -> int | None:
-    task, history = lane.files.task, lane.history
-    if lane.count:
-        return lane.count.used
-    if task and task.iteration is not None and not lane.spec.slot:
+def _runs_used(worker: Worker, external_runs: ExternalRuns) -> int | None:
+    task, history = worker.files.task, worker.history
+    if worker.run_count:
+        return worker.run_count.used
+    if task and task.iteration is not None and not worker.spec.slot:
         return task.iteration
-    return history.runs - history.turned_away + past.in_files or None
+    return history.runs - history.uncounted_runs + external_runs.count_from_files or None
 
 
-def _spent(lane: Lane, *, by_others: bool) -> Spend:
-    history = lane.history
+def _spend_view(worker: Worker, *, has_external_runs: bool) -> SpendView:
+    history = worker.history
     in_flight = any(run.ended is None for run in history.open_runs.values())
-    by_others |= (_used(lane, Past()) or 0) > sum(each.runs for each in lane.crew)
-    by_others &= not lane.spec.slot  # only the lane's first worker reports external runs
-    unknown = bool(history.unpriced_runs or in_flight or by_others)
-    return Spend(
+    has_external_runs |= (_runs_used(worker, ExternalRuns()) or 0) > sum(each.runs for each in worker.worker_histories)
+    has_external_runs &= not worker.spec.slot  # only the lane's first worker reports external runs
+    unknown = bool(history.unpriced_runs or in_flight or has_external_runs)
+    return SpendView(
         usd=None if unknown and not history.priced_runs else history.usd,
         tokens=None if unknown and not history.tokens else history.tokens,
-        partial=bool(history.unpriced_runs or by_others),
+        partial=bool(history.unpriced_runs or has_external_runs),
         subscription=history.subscription,
-        estimated=history.estimated,
+        estimated=history.usd_estimated,
     )
 
 
-def _lock(lane: Lane, now: float) -> LockView | None:
+def _lock_view(worker: Worker, now: float) -> LockView | None:
     """Describe the lane's lock. Whether it is stale depends on its process if it is ours, and otherwise on its age."""
-    shift, lock, rival = lane.history.shift, lane.files.lock, lane.rival(now)
-    if shift and (lane.supervised or not rival):
-        holder = f"loop-tui on {shift.host}" if shift.host else f"loop-tui pid {shift.process.pid}"
-        return LockView(holder, shift.since, ours=not shift.host, stale=not lane.supervised)
-    if rival:
-        holder = f"{one_line(lane.harness.program, 24)} pid {lane.harness.pid}" if lane.harness else "another runner"
-        return LockView(holder, rival.since or now, ours=False, stale=False)
+    supervisor, lock, external_runner = worker.history.supervisor, worker.files.lock, worker.external_runner(now)
+    if supervisor and (worker.is_supervised or not external_runner):
+        holder = f"loop-tui on {supervisor.host}" if supervisor.host else f"loop-tui pid {supervisor.process.pid}"
+        return LockView(holder, supervisor.since, ours=not supervisor.host, stale=not worker.is_supervised)
+    if external_runner:
+        holder = (
+            f"{one_line(worker.runner_process.program, 24)} pid {worker.runner_process.pid}"
+            if worker.runner_process
+            else "another runner"
+        )
+        return LockView(holder, external_runner.since or now, ours=False, stale=False)
     if lock is None:
         return None
-    holder = "loop-tui" if lane.lock_is_ours else "another runner"
-    return LockView(holder, lock.at, ours=lane.lock_is_ours, stale=True)
+    holder = "loop-tui" if worker.lock_is_ours else "another runner"
+    return LockView(holder, lock.at, ours=worker.lock_is_ours, stale=True)
 
 
-def _active(survey: Survey, run: Run) -> ActiveRun:
+def _active_run(reader: RepoReader, run: Run) -> ActiveRun:
     pid = run.process.pid if run.process and run.ended is None and run.process.is_alive() else None
-    log, lease = str(survey.repo.run_dir(run.id) / STDOUT), run.lease if run.ended is None else None
+    log, lease = str(reader.repo.run_dir(run.id) / STDOUT), run.lease if run.ended is None else None
     return ActiveRun(run.id, run.number, run.started, run.workdir, log, pid, run.slot, run.role, run.item, lease)
 
 
-def _doing(survey: Survey, past: Past, run: Run) -> Event | None:
-    output = output_file(run) if isinstance(run, UnverifiedRun) else survey.repo.run_dir(run.id) / STDOUT
-    activity = Activity(survey.record, run.lane, past)
-    return survey.cache.derive(("doing", run.lane), (run.id, size_of(output)), lambda: activity.latest(run))
+def _latest_event(reader: RepoReader, external_runs: ExternalRuns, run: Run) -> Event | None:
+    output = output_file(run) if isinstance(run, UnverifiedRun) else reader.repo.run_dir(run.id) / STDOUT
+    activity = ActivityReader(reader.record, run.lane, external_runs)
+    return reader.cache.get_or_compute(
+        ("doing", run.lane), (run.id, file_size(output)), lambda: activity.latest_event(run)
+    )

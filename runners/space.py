@@ -10,24 +10,24 @@ from typing import Literal, NamedTuple
 from lanes import setting_values as read
 from lanes.budget import DAY
 from lanes.errors import LoopError, UsageError
-from lanes.facts import REPOSITORY, NestedEnded, NestedStarted, RunEnded, RunStarted
-from lanes.files import names_in, read_tail, write_text
-from lanes.history import History
+from lanes.facts import REPOSITORY, NestedRunEnded, NestedRunStarted, RunEnded, RunStarted
+from lanes.files import list_names, read_tail, write_text
+from lanes.history import WorkerHistory
 from lanes.repo import Repo
-from lanes.survey import Survey
+from lanes.survey import RepoReader
 from lanes.text import one_line
-from lanes.yaml_tree import Node
+from lanes.yaml_tree import YamlNode
 from runners.activity import STDERR, STDOUT, TRIMMED
-from runners.dead_workspaces import unlanded_work, worktrees_of
-from runners.logfile import keep_tail, size_of
+from runners.dead_workspaces import describe_unlanded_work, existing_worktrees
+from runners.logfile import file_size, keep_tail
 
-BLOCKED = "blocked_disk_space"  # begins the reason when there is too little room even to wait
+DISK_FULL_PREFIX = "blocked_disk_space"  # begins the reason when there is too little room even to wait
 GB, MB = 10**9, 10**6
 SWEEP_EVERY, SWEEP_EVERY_WHEN_SHORT = 3600, 60
-LATEST = 20  # between sweeps, only this many of the latest runs' logs are checked
+RECENT_RUNS = 20  # between sweeps, only this many of the latest runs' logs are checked
 
 
-class Limits(NamedTuple):
+class DiskLimits(NamedTuple):
     """The limits on disk use. Each is set by the environment variable of the same name in capitals."""
 
     min_free_gb: float = 1
@@ -39,76 +39,78 @@ class Limits(NamedTuple):
     max_cron_root_gb: float | None = None  # off by default, as measuring it walks every worktree
 
 
-def limits_in(environment: Mapping[str, str]) -> Limits:
+def read_disk_limits(environment: Mapping[str, str]) -> DiskLimits:
     """Return the limits that the environment sets. Raise UsageError for an invalid value."""
     given = {}
-    for name in Limits._fields:
+    for name in DiskLimits._fields:
         if value := environment.get(name.upper()):
             try:
-                given[name] = read.amount(Node(0, value))
-            except read.Refusal as refusal:
+                given[name] = read.non_negative(YamlNode(0, value))
+            except read.InvalidValue as refusal:
                 raise UsageError(f"{name.upper()}={one_line(value, 40)}: {refusal.cause}") from None
     if "min_free_gb" in given:
         given.setdefault("danger_free_gb", given["min_free_gb"] / 2)
-    return Limits(**given)
+    return DiskLimits(**given)
 
 
-def guard_space(survey: Survey, now: float) -> str:
+def ensure_disk_space(reader: RepoReader, now: float) -> str:
     """Free space if a sweep is due, and return why no run may start, or "" if there is room.
 
     Do not call this inside a record transaction.
     """
-    repo, limits = survey.repo, limits_in(os.environ)
+    repo, limits = reader.repo, read_disk_limits(os.environ)
     shortage = _shortage(repo, limits)
-    runs = names_in(repo.run_dir(""))
-    if not _sweep_is_due(repo, limits, now, SWEEP_EVERY_WHEN_SHORT if shortage else SWEEP_EVERY):
-        if oversized := [run for run in runs[-LATEST:] if _oversized(repo.run_dir(run), limits)]:
-            _trim_logs(survey, oversized, limits, now)
+    runs = list_names(repo.run_dir(""))
+    if not _claim_sweep(repo, limits, now, SWEEP_EVERY_WHEN_SHORT if shortage else SWEEP_EVERY):
+        if oversized := [run for run in runs[-RECENT_RUNS:] if _oversized_logs(repo.run_dir(run), limits)]:
+            _trim_logs(reader, oversized, limits, now)
         return shortage
-    _trim_logs(survey, runs, limits, now)
+    _trim_logs(reader, runs, limits, now)
     for log in repo.state_dir.glob("lanes/*/supervisor.log"):
         with suppress(OSError):
             keep_tail(log, int(limits.max_keepalive_mb * MB))
     # A shortage shortens the life of worktrees but not of logs, because only a worktree can be recreated.
-    _remove_dead_workspaces(survey, now if shortage else now - limits.workspace_ttl_hours * 3600)
+    _remove_unused_worktrees(reader, now if shortage else now - limits.workspace_ttl_hours * 3600)
     return shortage and _shortage(repo, limits)
 
 
-def space_report(survey: Survey) -> list[tuple[Literal["ok", "warn", "fail"], str]]:
+def space_report(reader: RepoReader) -> list[tuple[Literal["ok", "warn", "fail"], str]]:
     """Return the level and text of `doctor`'s finding on disk space."""
     try:
-        limits = limits_in(os.environ)
+        limits = read_disk_limits(os.environ)
     except UsageError as error:
         return [("fail", str(error))]
-    if shortage := _shortage(survey.repo, limits):
+    if shortage := _shortage(reader.repo, limits):
         return [("fail", shortage)]
-    free, folder = _least_free(survey.repo)
+    free, folder = _least_free(reader.repo)
     text = f"{free:.1f} GB free in {folder}; no run starts below {limits.min_free_gb:g} GB (MIN_FREE_GB)"
     return [("warn" if free < 2 * limits.min_free_gb else "ok", text)]
 
 
-def _shortage(repo: Repo, limits: Limits) -> str:
+def _shortage(repo: Repo, limits: DiskLimits) -> str:
     """Return why there is too little space for a run, or "" if there is enough.
 
     The text has no measured figure, so that a waiting lane does not record a new phase at every check.
     """
     free, folder = _least_free(repo)
     if free < limits.danger_free_gb:
-        return f"{BLOCKED}: less than {limits.danger_free_gb:g} GB is free in {folder} (DANGER_FREE_GB)"
+        return f"{DISK_FULL_PREFIX}: less than {limits.danger_free_gb:g} GB is free in {folder} (DANGER_FREE_GB)"
     if free < limits.min_free_gb:
         return f"the disk is short of space: less than {limits.min_free_gb:g} GB is free in {folder} (MIN_FREE_GB)"
-    most = limits.max_cron_root_gb
-    if most is not None and sum(_sizes_below(repo.state_dir, repo.worktrees_dir)) > most * GB:
-        return f"the record, the logs and the worktrees take more than {most:g} GB of disk (MAX_CRON_ROOT_GB)"
+    max_gb = limits.max_cron_root_gb
+    if max_gb is not None and sum(_sizes_below(repo.state_dir, repo.worktrees_dir)) > max_gb * GB:
+        return f"the record, the logs and the worktrees take more than {max_gb:g} GB of disk (MAX_CRON_ROOT_GB)"
     return ""
 
 
 def _least_free(repo: Repo) -> tuple[float, Path]:
-    places = (
+    folders = (
         next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
         for folder in (repo.state_dir, repo.worktrees_dir)
     )
-    return min(((shutil.disk_usage(place).free / GB, place) for place in places), key=lambda each: round(each[0], 2))
+    return min(
+        ((shutil.disk_usage(existing).free / GB, existing) for existing in folders), key=lambda each: round(each[0], 2)
+    )
 
 
 def _sizes_below(*folders: Path) -> Iterator[int]:
@@ -119,9 +121,9 @@ def _sizes_below(*folders: Path) -> Iterator[int]:
                     yield Path(parent, name).lstat().st_size
 
 
-def _sweep_is_due(repo: Repo, limits: Limits, now: float, every: float) -> bool:
+def _claim_sweep(repo: Repo, limits: DiskLimits, now: float, interval: float) -> bool:
     """Return whether a sweep is due, and if so mark it as done."""
-    stamp, mark = repo.state_dir / "swept", f"{now // every:.0f} {tuple(limits)}"
+    stamp, mark = repo.state_dir / "swept", f"{now // interval:.0f} {tuple(limits)}"
     if not repo.state_dir.is_dir() or read_tail(stamp, 1000) == mark:
         return False
     with suppress(OSError):  # a full disk must not keep the sweep from making room
@@ -129,65 +131,67 @@ def _sweep_is_due(repo: Repo, limits: Limits, now: float, every: float) -> bool:
     return True
 
 
-def _oversized(folder: Path, limits: Limits) -> list[Path]:
-    logs = (folder / name for name in names_in(folder) if name in (STDOUT, STDERR) or name.endswith(".log"))
-    return [log for log in logs if size_of(log) > int(limits.max_log_mb * MB)]
+def _oversized_logs(folder: Path, limits: DiskLimits) -> list[Path]:
+    logs = (folder / name for name in list_names(folder) if name in (STDOUT, STDERR) or name.endswith(".log"))
+    return [log for log in logs if file_size(log) > int(limits.max_log_mb * MB)]
 
 
-def _trim_logs(survey: Survey, runs: list[str], limits: Limits, now: float) -> None:
-    ended = _finished_with(survey) if runs else {}
+def _trim_logs(reader: RepoReader, runs: list[str], limits: DiskLimits, now: float) -> None:
+    ended = _trimmable_runs(reader) if runs else {}
     for run in filter(ended.__contains__, runs):
-        folder = survey.repo.run_dir(run)
+        folder = reader.repo.run_dir(run)
         if now - ended[run] > limits.log_retention_days * DAY:
             shutil.rmtree(folder, ignore_errors=True)
             continue
-        for log in _oversized(folder, limits):
+        for log in _oversized_logs(folder, limits):
             with suppress(OSError):
                 keep_tail(log, int(limits.max_log_mb * MB))
                 (folder / TRIMMED).touch()
 
 
-def _finished_with(survey: Survey) -> dict[str, float]:
+def _trimmable_runs(reader: RepoReader) -> dict[str, float]:
     """Return the end time of each run whose logs are no longer needed.
 
     The logs of a review or a nested run are needed for as long as its parent's are.
     """
     # Read first: a run that ends in between is then still missing here.
-    entries = survey.record.entries_of(RunStarted, RunEnded, NestedStarted, NestedEnded)
-    needed = {run for history in survey.record.histories().values() for run in _needed_by(history)}
+    stored_facts = reader.record.facts_of_kind(RunStarted, RunEnded, NestedRunStarted, NestedRunEnded)
+    needed = {run for history in reader.record.histories().values() for run in _runs_still_needed(history)}
     ended = {}
-    for entry in entries:
-        match fact := entry.fact:
-            case RunStarted() | NestedStarted() if fact.parent in needed:
+    for stored in stored_facts:
+        match fact := stored.fact:
+            case RunStarted() | NestedRunStarted() if fact.parent in needed:
                 needed.add(fact.run)
-            case RunEnded() | NestedEnded() if fact.run not in needed:
-                ended[fact.run] = entry.at
+            case RunEnded() | NestedRunEnded() if fact.run not in needed:
+                ended[fact.run] = stored.at
     return ended
 
 
-def _needed_by(history: History) -> list[str]:
+def _runs_still_needed(history: WorkerHistory) -> list[str]:
     """Return the runs whose logs must stay. The next prompt points to those of a run whose work is unfinished."""
     unfinished = [history.last_run.id] if history.last_run and history.has_unlanded_work else []
-    return [*history.open_runs, *history.candidates, *history.nested, *unfinished]
+    return [*history.open_runs, *history.candidates, *history.nested_runs, *unfinished]
 
 
-def _remove_dead_workspaces(survey: Survey, idle_since: float) -> None:
-    repo = survey.repo
-    for worker, known in survey.record.histories().items():
-        if worker == REPOSITORY or not (_is_idle(known, idle_since) and worktrees_of(repo, worker)):
+def _remove_unused_worktrees(reader: RepoReader, idle_since: float) -> None:
+    repo = reader.repo
+    for worker, known in reader.record.histories().items():
+        if worker == REPOSITORY or not (_is_idle(known, idle_since) and existing_worktrees(repo, worker)):
             continue
-        lock = survey.lock(worker)  # so that no supervisor starts in it meanwhile
-        if lock.take():
+        lock = reader.supervisor_lock(worker)  # so that no supervisor starts in it meanwhile
+        if lock.try_acquire():
             try:
                 with suppress(LoopError, OSError):  # keep a worktree that cannot be inspected
-                    history = survey.record.history(worker)
-                    if _is_idle(history, idle_since) and not unlanded_work(repo, survey.site().base, worker, history):
-                        for worktree in worktrees_of(repo, worker):
+                    history = reader.record.history(worker)
+                    if _is_idle(history, idle_since) and not describe_unlanded_work(
+                        repo, reader.read_repo().base, worker, history
+                    ):
+                        for worktree in existing_worktrees(repo, worker):
                             worktree.remove()
             finally:
                 lock.release()
 
 
-def _is_idle(history: History, since: float) -> bool:
-    is_busy = history.shift or history.open_runs or history.candidates or history.landing
+def _is_idle(history: WorkerHistory, since: float) -> bool:
+    is_busy = history.supervisor or history.open_runs or history.candidates or history.pending_landing
     return not is_busy and history.since is not None and history.since <= since

@@ -2,23 +2,23 @@
 
 from lanes.errors import LoopError
 from lanes.facts import Signal
-from lanes.steering import Prospect, TaskText, Whereabouts
-from lanes.survey import Survey
+from lanes.steering import NewLanePreview, TaskText, WorkspaceInfo
+from lanes.survey import RepoReader
 from lanes.views import Reply
-from runners.lane_requests import Send
+from runners.lane_requests import SendSignal
 from runners.requests import Query, Request
 
 
-class TaskOf(Query[TaskText], frozen=True):
+class GetTaskText(Query[TaskText], frozen=True):
     """Asks for the newest version of the lane's task file."""
 
-    def answer(self, survey: Survey, now: float) -> TaskText:
-        from runners.task_drafts import newest_task
+    def answer(self, reader: RepoReader, now: float) -> TaskText:
+        from runners.task_drafts import current_task_text
 
-        lane = survey.named(self.lane)
-        if (data := newest_task(survey.repo, survey.site(), lane)) is None:
-            raise LoopError(f"{self.lane} has no {lane.spec.paths.task}; start it to give it a task")
-        return TaskText(lane.spec.paths.task, data)
+        worker = reader.read_named_worker(self.lane)
+        if (data := current_task_text(reader.repo, reader.read_repo(), worker)) is None:
+            raise LoopError(f"{self.lane} has no {worker.spec.paths.task}; start it to give it a task")
+        return TaskText(worker.spec.paths.task, data)
 
 
 class EditTask(Request, frozen=True):
@@ -27,47 +27,47 @@ class EditTask(Request, frozen=True):
     before: bytes
     after: bytes
 
-    def carry_out(self, survey: Survey, now: float) -> list[Reply]:
-        from runners.task_drafts import Edit
+    def execute(self, reader: RepoReader, now: float) -> list[Reply]:
+        from runners.task_drafts import TaskEdit
 
-        name = Edit(self.before, self.after).save(survey.repo)
-        return Send(self.lane, Signal("edit_task", edit=name)).carry_out(survey, now)
+        name = TaskEdit(self.before, self.after).save(reader.repo)
+        return SendSignal(self.lane, Signal("edit_task", edit=name)).execute(reader, now)
 
 
-class WorkspaceOf(Query[Whereabouts], frozen=True):
+class GetWorkspaceInfo(Query[WorkspaceInfo], frozen=True):
     """Asks for the folder of the lane's workspace, and who is working there."""
 
-    def answer(self, survey: Survey, now: float) -> Whereabouts:
-        from runners.workspace import Workspace
+    def answer(self, reader: RepoReader, now: float) -> WorkspaceInfo:
+        from runners.workspace import WorktreeWorkspace
 
-        site, lane = survey.site(), survey.named(self.lane)
-        folder = survey.repo.root if lane.policy.in_place else Workspace(survey.repo, lane.spec).path
+        repo_state, worker = reader.read_repo(), reader.read_named_worker(self.lane)
+        folder = reader.repo.root if worker.settings.in_place else WorktreeWorkspace(reader.repo, worker.spec).path
         if not folder.is_dir():
             raise LoopError(f"{self.lane} has no workspace yet; its first run makes one")
-        runs = (run for each in site.histories.values() for run in each.open_runs.values())
-        busy = next((f"Run {run.number} of {run.lane}" for run in runs if run.workdir == str(folder)), "")
-        is_theirs = lane.policy.in_place and (lane.rival(now) or lane.harness_beside)
-        if is_theirs and not busy:
-            busy = "Another runner's agent"
-        return Whereabouts(str(folder), busy)
+        runs = (run for each in repo_state.histories.values() for run in each.open_runs.values())
+        used_by = next((f"Run {run.number} of {run.lane}" for run in runs if run.workdir == str(folder)), "")
+        has_external_runner = worker.settings.in_place and (worker.external_runner(now) or worker.other_runner_process)
+        if has_external_runner and not used_by:
+            used_by = "Another runner's agent"
+        return WorkspaceInfo(str(folder), used_by)
 
 
-class PromptOf(Query[str], frozen=True):
+class GetNextPrompt(Query[str], frozen=True):
     """Asks for the prompt that the lane's next run would get."""
 
-    def answer(self, survey: Survey, now: float) -> str:
+    def answer(self, reader: RepoReader, now: float) -> str:
         from runners.preview import next_prompt
 
-        return next_prompt(survey, self.lane)
+        return next_prompt(reader, self.lane)
 
 
-class ProspectOf(Query[Prospect], frozen=True):
+class GetNewLanePreview(Query[NewLanePreview], frozen=True):
     """Asks what adding a lane would do."""
 
-    def answer(self, survey: Survey, now: float) -> Prospect:
-        from runners.new_lane import prospect
+    def answer(self, reader: RepoReader, now: float) -> NewLanePreview:
+        from runners.new_lane import preview_new_lane
 
-        return prospect(survey, now)
+        return preview_new_lane(reader, now)
 
 
 class AddLane(Request, frozen=True):
@@ -76,7 +76,7 @@ class AddLane(Request, frozen=True):
     goal: str
     check: str = ""
 
-    def carry_out(self, survey: Survey, now: float) -> list[Reply]:
+    def execute(self, reader: RepoReader, now: float) -> list[Reply]:
         from runners.new_lane import add_lane
 
-        return [Reply(f"{self.lane}: {add_lane(survey, self.lane, self.goal, self.check, now)}")]
+        return [Reply(f"{self.lane}: {add_lane(reader, self.lane, self.goal, self.check, now)}")]

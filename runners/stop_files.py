@@ -5,51 +5,55 @@ from contextlib import suppress
 from lanes.errors import FileError
 from lanes.facts import REPOSITORY, StopFileWritten
 from lanes.files import read_text, write_text
-from lanes.history import HOLDS
-from lanes.lane import Lane
-from lanes.survey import Survey
-from lanes.text import listed
-from lanes.times import stamp
-from runners.takeover import schedulers
+from lanes.history import HOLD_SIGNALS
+from lanes.lane import Worker
+from lanes.survey import RepoReader
+from lanes.text import format_names
+from lanes.times import format_iso
+from runners.takeover import external_schedule_warnings
 
 
-def why_unstoppable(lane: Lane, now: float) -> str:
+def why_unstoppable(worker: Worker, now: float) -> str:
     """Return why the lane's external runner cannot be stopped, or "" if there is none or it can be."""
-    rival = lane.rival(now)
-    if rival is None or lane.spec.paths.stop or lane.history.shift:
+    external_runner = worker.external_runner(now)
+    if external_runner is None or worker.spec.paths.stop or worker.history.supervisor:
         return ""
-    return f"{rival.reason}, and has no stop file; stop it where it was started"
+    return f"{external_runner.reason}, and has no stop file; stop it where it was started"
 
 
-def write_stop_file(survey: Survey, lane: Lane, now: float) -> str:
+def write_stop_file(reader: RepoReader, worker: Worker, now: float) -> str:
     """Write the stop file if an external runner has the lane, now or by a schedule.
 
     Return a note for the operator, or "" if no stop file is needed.
     """
-    site, name = survey.site(), lane.spec.paths.stop
-    if not name or (lane.history.shift and not lane.harness):
+    repo_state, name = reader.read_repo(), worker.spec.paths.stop
+    if not name or (worker.history.supervisor and not worker.runner_process):
         return ""
-    sharing = [survey.lane(site, spec) for spec in site.specs.values() if spec.paths.stop == name]
-    if not any(each.rival(now) or schedulers(survey, site, each.name) for each in sharing):
+    sharing = [reader.read_worker(repo_state, spec) for spec in repo_state.specs.values() if spec.paths.stop == name]
+    if not any(
+        each.external_runner(now) or external_schedule_warnings(reader, repo_state, each.name) for each in sharing
+    ):
         return ""
-    if (survey.repo.root / name).exists():
+    if (reader.repo.root / name).exists():
         return f"{name} is there already"
-    if going_on := [each.name for each in sharing if not (each.history.hold or each.history.pending(*HOLDS))]:
-        return f"its harness reads only {name}, which would stop {listed(going_on)} too; hold those, and it is written"
-    text = f"loop-tui · paused {stamp(now)}\n"
-    survey.record.add(REPOSITORY, StopFileWritten(name, text, lane.spec.layout))
-    write_text(survey.repo.root / name, text)
-    is_here = any(each.harness for each in sharing)
+    if not_held := [
+        each.name for each in sharing if not (each.history.hold or each.history.pending_signals(*HOLD_SIGNALS))
+    ]:
+        return f"its harness reads only {name}, which would stop {format_names(not_held)} too; hold those, and it is written"
+    text = f"loop-tui · paused {format_iso(now)}\n"
+    reader.record.add(REPOSITORY, StopFileWritten(name, text, worker.spec.layout))
+    write_text(reader.repo.root / name, text)
+    is_here = any(each.runner_process for each in sharing)
     return f"wrote {name}" + ("" if is_here else ", which a harness on another machine sees only once you push it")
 
 
-def remove_stop_file(survey: Survey, lane: Lane) -> None:
+def remove_stop_file(reader: RepoReader, worker: Worker) -> None:
     """Remove the stop files that we wrote for the lane's layout, unless they have been changed.
 
     Their paths come from the record, because the external runner that defined them may be gone.
     """
-    root = survey.repo.root
-    for written in survey.record.history(REPOSITORY).stop_files.values():
+    root = reader.repo.root
+    for written in reader.record.history(REPOSITORY).stop_files.values():
         with suppress(FileError):
-            if written.layout == lane.spec.layout and read_text(root, written.path) == written.text:
+            if written.layout == worker.spec.layout and read_text(root, written.path) == written.text:
                 (root / written.path).unlink(missing_ok=True)

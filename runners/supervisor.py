@@ -7,294 +7,315 @@ from contextlib import suppress
 from msgspec import structs
 
 from lanes.errors import LoopError
-from lanes.facts import REPOSITORY, BaseChosen, Bid, Orders, Phase, Queued, Stopped
-from lanes.history import MESSAGES
-from lanes.lane import Lane
+from lanes.facts import REPOSITORY, BaseChosen, PhaseChanged, SlotBid, SlotRequested, StartOptions, SupervisorStopped
+from lanes.history import MESSAGE_SIGNALS
+from lanes.lane import Worker
 from lanes.layouts import block_file
-from lanes.model import Halt, LaneSpec
-from lanes.process import Process
+from lanes.model import BlockRequest, LaneSpec
+from lanes.process import ProcessId
 from lanes.settings import SETTINGS_FILES
-from lanes.survey import Survey
+from lanes.survey import RepoReader
 from runners.blocks import raise_block
-from runners.broker import reclaim, standing_of
-from runners.chronicle import write_recap
+from runners.broker import reclaim_leases, slot_availability
+from runners.chronicle import write_stop_summary
 from runners.clock import Clock
 from runners.cycle import Cycle
 from runners.decisions import carry_out_decisions
-from runners.duty import Duty, Interrupted
-from runners.examination import Examination
-from runners.filed_signals import take_filed_signals
+from runners.duty import Interrupted, WorkerContext
+from runners.examination import Verifier
+from runners.filed_signals import send_filed_signals
 from runners.ledgers.names import ledger_folders
 from runners.ledgers.writing import write_ledgers
 from runners.merge_queue import MergeQueue
-from runners.notices import Notices
-from runners.notifier import Summons
-from runners.others import others_of
-from runners.pauses import pause_if_barren, pause_if_due
-from runners.recovery import close_open_runs, end_leftovers
-from runners.rules import QUEUED_FOR_CHECKOUT, QUEUED_FOR_SLOT, Situation, Stop, admit, decide, needs_preflight
-from runners.sensing import why_due
+from runners.notices import NotificationQueue
+from runners.notifier import NotifierLauncher
+from runners.others import read_other_workers
+from runners.pauses import pause_at_checkpoint, pause_if_no_reward
+from runners.recovery import close_open_runs, kill_leftover_processes
+from runners.rules import (
+    QUEUED_FOR_CHECKOUT,
+    QUEUED_FOR_SLOT,
+    AdmissionInput,
+    StopDecision,
+    admit,
+    decide_after_run,
+    needs_preflight,
+)
+from runners.sensing import evaluate_triggers
 from runners.settlements import settlement_of
-from runners.signals import Moment
-from runners.space import BLOCKED, guard_space
+from runners.signals import WorkerActivity
+from runners.space import DISK_FULL_PREFIX, ensure_disk_space
 
-LOOK_EVERY = 5.0  # seconds between checks for stop files, while waiting
-SENSE_EVERY = 60.0  # the fewest seconds between evaluations of the triggers, while none fires
+STOP_FILE_POLL_SECONDS = 5.0  # seconds between checks for stop files, while waiting
+TRIGGER_POLL_SECONDS = 60.0  # the fewest seconds between evaluations of the triggers, while none fires
 
 
 class Supervisor:
     """Drives one worker until it stops. The caller must hold the worker's lock."""
 
-    def __init__(self, survey: Survey, spec: LaneSpec, orders: Orders, clock: Clock) -> None:
-        self.duty = Duty(survey, spec, orders, clock)
-        self.duty.errand = self._run_errands
-        self._notices, self._summons = Notices(survey.record), Summons(survey.repo)
-        self._begun = False
+    def __init__(self, reader: RepoReader, spec: LaneSpec, options: StartOptions, clock: Clock) -> None:
+        self.context = WorkerContext(reader, spec, options, clock)
+        self.context.on_poll = self._do_background_work
+        self._notifications, self._notifier_launcher = NotificationQueue(reader.record), NotifierLauncher(reader.repo)
+        self._is_set_up = False
         self._base_checked = False
-        self._rest: tuple[float, Phase] | None = None  # the current wait: its monotonic end time, and its phase
+        self._wait: tuple[float, PhaseChanged] | None = None  # the current wait: its monotonic end time, and its phase
         self._runs = 0
-        self._recapped = 0  # how many of those runs a handoff or checkpoint summary has covered
-        self._queued_as: Bid | None = None
-        self._due = ""  # which trigger is starting the next run
+        self._runs_summarised = 0  # how many of those runs a handoff or checkpoint summary has covered
+        self._slot_request: SlotBid | None = None
+        self._trigger_reason = ""  # which trigger is starting the next run
 
-    def supervise(self, on_duty: Callable[[str], None] = lambda shift: None) -> Stopped:
+    def supervise(self, on_started: Callable[[str], None] = lambda shift: None) -> SupervisorStopped:
         """Recover from any earlier crash, run until there is a reason to stop, and return the recorded stop.
 
         `on_started` is called with the supervisor's id once its start is in the record.
         """
-        duty = self.duty
+        context = self.context
         try:
-            if dead := duty.history().own_shift:
-                self._notice(supervised=False)  # in case no notifier saw it die
-                end_leftovers(duty, dead)
-            duty.begin(Process.of(os.getpid()))
-            self._keep_notifier()
-            on_duty(duty.shift_id)
+            if dead := context.history().local_supervisor:
+                self._queue_notifications(supervised=False)  # in case no notifier saw it die
+                kill_leftover_processes(context, dead)
+            context.begin(ProcessId.of(os.getpid()))
+            self._ensure_notifier()
+            on_started(context.supervisor_id)
             with suppress(LoopError, OSError, Interrupted):  # the base shows whether a last landing succeeded
-                duty.tenure.catch_up()
-            close_open_runs(duty, "its supervisor died")
+                context.coordinator.catch_up()
+            close_open_runs(context, "its supervisor died")
             while True:
-                if stopped := self._turn():
+                if stopped := self._iterate():
                     return stopped
         finally:
-            duty.tenure.end()
-            duty.bell.close()
+            context.coordinator.release()
+            context.wakeup.close()
 
-    def _turn(self) -> Stopped | None:
+    def _iterate(self) -> SupervisorStopped | None:
         """Process signals and take one step. If the supervisor must stop, record and return the stop."""
-        duty = self.duty
-        take_filed_signals(duty.survey, duty.clock.now())
-        signals = {ticket.id for ticket in duty.history().tickets}
-        duty.attend(Moment.BETWEEN_RUNS)
+        context = self.context
+        send_filed_signals(context.reader, context.clock.now())
+        known_signal_ids = {sent.id for sent in context.history().sent_signals}
+        context.process_signals(WorkerActivity.BETWEEN_RUNS)
         try:
-            stop = self._terminated() if duty.terminated else self._step()
+            stop = self._termination_stop() if context.terminated else self._step()
         except Interrupted:
             return None
         except (LoopError, OSError) as error:
-            close_open_runs(duty, str(error))
-            stop = Stop(str(error), failed=True, refused=True)
-        self._keep_notifier()
+            close_open_runs(context, str(error))
+            stop = StopDecision(str(error), failed=True, refused=True)
+        self._ensure_notifier()
         if stop is None:
             return None
-        self._notice(supervised=True)  # a spent cap is no longer visible once the supervisor has stopped
-        if stop.halt:
-            raise_block(duty, stop.halt)
-        if self._runs > self._recapped:
+        self._queue_notifications(supervised=True)  # a spent cap is no longer visible once the supervisor has stopped
+        if stop.block_request:
+            raise_block(context, stop.block_request)
+        if self._runs > self._runs_summarised:
             with suppress(LoopError, OSError, Interrupted):  # the cause of the stop may also prevent this write
-                self._recapped = self._runs
-                write_recap(settlement_of(duty), stop.reason, None)
-        duty.session_lock.release()
-        with duty.record.transaction():
+                self._runs_summarised = self._runs
+                write_stop_summary(settlement_of(context), stop.reason, None)
+        context.session_lock.release()
+        with context.record.transaction():
             # A signal that arrived during this iteration may allow the worker to continue.
-            if any(ticket.id not in signals for ticket in duty.history().tickets):
+            if any(sent.id not in known_signal_ids for sent in context.history().sent_signals):
                 return None
-            stopped = Stopped(stop.reason, self._runs, stop.failed, stop.refused, stop.idle)
-            duty.add(stopped)
-        write_ledgers(duty.survey)
+            stopped = SupervisorStopped(stop.reason, self._runs, stop.failed, stop.refused, stop.idle)
+            context.add(stopped)
+        write_ledgers(context.reader)
         return stopped
 
-    def _run_errands(self) -> None:
+    def _do_background_work(self) -> None:
         """Do the periodic background work: read signal files, keep the notifier running and export the ledgers.
 
         Ledgers are exported only while an agent runs or the worker waits, so that they never delay a run.
         """
-        duty = self.duty
-        take_filed_signals(duty.survey, duty.clock.now())
-        self._keep_notifier()
-        if ledger_folders(duty.site) and any(run.process for run in duty.history().leases):
-            write_ledgers(duty.survey)
+        context = self.context
+        send_filed_signals(context.reader, context.clock.now())
+        self._ensure_notifier()
+        if ledger_folders(context.repo_state) and any(run.process for run in context.history().active_runs):
+            write_ledgers(context.reader)
 
-    def _keep_notifier(self) -> None:
-        if command := self.duty.site.settings.notify:
-            self._summons.send(command)
+    def _ensure_notifier(self) -> None:
+        if command := self.context.repo_state.settings.notify:
+            self._notifier_launcher.ensure_running(command)
 
-    def _notice(self, *, supervised: bool) -> None:
+    def _queue_notifications(self, *, supervised: bool) -> None:
         """Queue notifications for the worker's current state, which may be gone before the notifier next reads it."""
-        if self.duty.site.settings.notify:
+        if self.context.repo_state.settings.notify:
             with suppress(LoopError, OSError):
-                self._notices.take([structs.replace(self.duty.look(), supervised=supervised)])
+                self._notifications.queue_new_events([structs.replace(self.context.reload(), is_supervised=supervised)])
 
-    def _terminated(self) -> Stop:
+    def _termination_stop(self) -> StopDecision:
         """Return the stop for a termination signal.
 
         With the `once` option, a scheduler will start the worker again. Otherwise it has ended early, which the
         operator must see.
         """
-        return Stop(f"the supervisor got {self.duty.terminated}", refused=not self.duty.orders.once)
+        return StopDecision(f"the supervisor got {self.context.terminated}", refused=not self.context.options.once)
 
-    def _step(self) -> Stop | None:
+    def _step(self) -> StopDecision | None:
         """Carry out decisions, then wait, check the base or perform one run. Return a stop if the worker must stop."""
-        duty = self.duty
-        if trouble := duty.tenure.catch_up():
-            if duty.orders.runs == 0:
-                return Stop(trouble, failed=True, refused=True)
+        context = self.context
+        if remote_problem := context.coordinator.catch_up():
+            if context.options.runs == 0:
+                return StopDecision(remote_problem, failed=True, refused=True)
         else:
-            carry_out_decisions(duty)
-        if duty.tenure.remote and duty.history().open_runs:
-            close_open_runs(duty, "the remote granted its lease, but the reply did not come")
-        reclaim(duty.survey, duty.clock.now(), sparing=duty.name)
-        pause_if_barren(duty)
-        if pause_if_due(duty):
-            self._recapped = self._runs
-        ruling = self._ruling() or self._obstacle(trouble)
-        self._queue(ruling)
-        if isinstance(ruling, Stop):
-            return ruling
-        if not self._begun:
-            self._settle_in()
-        if not duty.lane.rival(duty.clock.now()):
-            duty.session_lock.hold(duty.clock.now())
-        if ruling:
-            duty.enter(ruling)
-            write_ledgers(duty.survey)
-            self._idle(ruling)
+            carry_out_decisions(context)
+        if context.coordinator.remote and context.history().open_runs:
+            close_open_runs(context, "the remote granted its lease, but the reply did not come")
+        reclaim_leases(context.reader, context.clock.now(), except_worker=context.name)
+        pause_if_no_reward(context)
+        if pause_at_checkpoint(context):
+            self._runs_summarised = self._runs
+        admission = self._check_admission() or self._check_shared_problems(remote_problem)
+        self._update_slot_request(admission)
+        if isinstance(admission, StopDecision):
+            return admission
+        if not self._is_set_up:
+            self._set_up()
+        if not context.worker.external_runner(context.clock.now()):
+            context.session_lock.hold(context.clock.now())
+        if admission:
+            context.enter_phase(admission)
+            write_ledgers(context.reader)
+            self._sleep(admission)
             return None
-        policy = duty.lane.policy
-        mends_base = any(trigger.kind == "gate_failed" for trigger in policy.triggers)
-        if needs_preflight(duty.lane.history) and not (self._base_checked or duty.orders.allow_red or mends_base):
+        settings = context.worker.settings
+        fixes_base = any(trigger.kind == "gate_failed" for trigger in settings.triggers)
+        if needs_preflight(context.worker.history) and not (
+            self._base_checked or context.options.allow_red or fixes_base
+        ):
             return self._check_base()
-        if (policy.metrics or policy.triggers) and not self._is_due():
-            return self._lie_dormant()
-        return self._run()
+        if (settings.metrics or settings.triggers) and not self._should_run():
+            return self._wait_for_trigger()
+        return self._run_cycle()
 
-    def _obstacle(self, trouble: str) -> Stop | Phase | None:
+    def _check_shared_problems(self, remote_problem: str) -> StopDecision | PhaseChanged | None:
         """Return a stop or a wait for a problem that affects every worker, or None if there is none.
 
         These are lost settings, trouble with the remote, an unreadable stop signal and a full disk.
         """
-        duty, now = self.duty, self.duty.clock.now()
-        if duty.lost_settings:
-            return Stop(duty.lost_settings, failed=True, refused=True)
-        if duty.site.settings.remote != duty.tenure.remote:
-            return Stop("`remote:` has changed; start the lane again", refused=True)
-        reason = trouble or take_filed_signals(duty.survey, now).bar or guard_space(duty.survey, now)
-        if reason and (duty.orders.once or duty.orders.followed or reason.startswith(BLOCKED)):
-            return Stop(reason, failed=True, refused=True)
-        return Phase("waiting", reason, needs_you=True) if reason else None
+        context, now = self.context, self.context.clock.now()
+        if context.lost_settings:
+            return StopDecision(context.lost_settings, failed=True, refused=True)
+        if context.repo_state.settings.remote != context.coordinator.remote:
+            return StopDecision("`remote:` has changed; start the lane again", refused=True)
+        reason = (
+            remote_problem
+            or send_filed_signals(context.reader, now).stop_reason
+            or ensure_disk_space(context.reader, now)
+        )
+        if reason and (context.options.once or context.options.followed or reason.startswith(DISK_FULL_PREFIX)):
+            return StopDecision(reason, failed=True, refused=True)
+        return PhaseChanged("waiting", reason, needs_you=True) if reason else None
 
-    def _queue(self, ruling: Stop | Phase | None) -> None:
+    def _update_slot_request(self, admission: StopDecision | PhaseChanged | None) -> None:
         """Record the worker's request for a slot or the checkout, or withdraw it.
 
         An admitted worker keeps its place in the queue while it prepares its run.
         """
-        bid = self._queued_as if ruling in (QUEUED_FOR_SLOT, QUEUED_FOR_CHECKOUT) else None
-        if ruling is not None and bid != self.duty.lane.history.bid:
-            self.duty.add(Queued(bid))
-            self.duty.ring_others()
+        bid = self._slot_request if admission in (QUEUED_FOR_SLOT, QUEUED_FOR_CHECKOUT) else None
+        if admission is not None and bid != self.context.worker.history.bid:
+            self.context.add(SlotRequested(bid))
+            self.context.wake_other_workers()
 
-    def _is_due(self) -> bool:
+    def _should_run(self) -> bool:
         """Evaluate the triggers, and return whether one fires or there is another reason to run."""
-        lane, history = self.duty.lane, self.duty.lane.history
-        self._due = why_due(MergeQueue(self.duty))
-        is_asked_for = history.hurry == "run_now" or history.pending(*MESSAGES)
+        worker, history = self.context.worker, self.context.worker.history
+        self._trigger_reason = evaluate_triggers(MergeQueue(self.context))
+        is_asked_for = history.wake_signal == "run_now" or history.pending_signals(*MESSAGE_SIGNALS)
         is_wanted = is_asked_for or (history.has_unlanded_work and not history.candidates)
-        return bool(self._due or is_wanted or lane.next_item or not lane.policy.triggers)
+        return bool(self._trigger_reason or is_wanted or worker.next_item or not worker.settings.triggers)
 
-    def _lie_dormant(self) -> Stop | None:
+    def _wait_for_trigger(self) -> StopDecision | None:
         """Wait before evaluating the triggers again, or return a stop if this start must not wait."""
-        orders, reason = self.duty.orders, "none of its triggers fires"
-        if orders.once or orders.followed:
-            return Stop(reason, idle=True)
-        self.duty.add(self._rest_for(max(self.duty.lane.policy.wait, SENSE_EVERY), reason))
+        options, reason = self.context.options, "none of its triggers fires"
+        if options.once or options.followed:
+            return StopDecision(reason, idle=True)
+        self.context.add(self._set_wait(max(self.context.worker.settings.wait, TRIGGER_POLL_SECONDS), reason))
         return None
 
-    def _ruling(self) -> Stop | Phase | None:
+    def _check_admission(self) -> StopDecision | PhaseChanged | None:
         """Reload the worker and apply the admission rules. Return a stop, a wait, or None if it may run."""
-        lane = self.duty.look()
-        return admit(lane, self._situation(lane), self.duty.clock.now())
+        worker = self.context.reload()
+        return admit(worker, self._admission_input(worker), self.context.clock.now())
 
-    def _situation(self, lane: Lane) -> Situation:
-        duty, shift = self.duty, lane.history.shift
-        if self._rest and duty.clock.monotonic() >= self._rest[0]:
-            self._rest = None
-        standing = standing_of(duty, lane)
-        self._queued_as = standing.bid
-        return Situation(
-            orders=duty.orders,
-            begun=self._begun,
-            runs=shift.runs if shift else 0,
-            tried=self._runs > 0,
-            place=list(duty.site.specs).index(duty.spec.lane) if duty.spec.lane in duty.site.specs else 0,
-            slots_free=standing.slot_is_free,
-            rest=self._rest[1] if self._rest else None,
-            checkout_taken=bool(standing.checkout_taken),
-            others=others_of(duty.survey, duty.site, lane, duty.clock.now()),
+    def _admission_input(self, worker: Worker) -> AdmissionInput:
+        context, supervisor = self.context, worker.history.supervisor
+        if self._wait and context.clock.monotonic() >= self._wait[0]:
+            self._wait = None
+        availability = slot_availability(context, worker)
+        self._slot_request = availability.bid
+        return AdmissionInput(
+            options=context.options,
+            was_admitted=self._is_set_up,
+            runs=supervisor.runs if supervisor else 0,
+            has_started_agent=self._runs > 0,
+            lane_index=list(context.repo_state.specs).index(context.spec.lane)
+            if context.spec.lane in context.repo_state.specs
+            else 0,
+            slots_free=availability.slot_is_free,
+            wait_phase=self._wait[1] if self._wait else None,
+            checkout_taken=bool(availability.checkout_taken_by),
+            others=read_other_workers(context.reader, context.repo_state, worker, context.clock.now()),
         )
 
-    def _settle_in(self) -> None:
+    def _set_up(self) -> None:
         """Do the one-time set-up: validate the settings, record the base branch and have git ignore our files."""
-        duty = self.duty
-        duty.require_settings()
-        base = MergeQueue(duty).base
+        context = self.context
+        context.require_settings()
+        base = MergeQueue(context).base
         base.tip()
-        if duty.site.history.base is None:
-            duty.record.add(REPOSITORY, BaseChosen(base.name))
-        duty.repo.exclude(
-            [*duty.layout.ignored, f"/{block_file.FOLDER}/", SETTINGS_FILES[1], *duty.site.toolchain.scratch]
+        if context.repo_state.history.base is None:
+            context.record.add(REPOSITORY, BaseChosen(base.name))
+        context.repo.exclude(
+            [
+                *context.layout.gitignore_patterns,
+                f"/{block_file.FOLDER}/",
+                SETTINGS_FILES[1],
+                *context.repo_state.toolchain.scratch,
+            ]
         )
-        self._begun = True
+        self._is_set_up = True
 
-    def _idle(self, phase: Phase) -> None:
+    def _sleep(self, phase: PhaseChanged) -> None:
         """Sleep until a signal arrives, the wait ends, or it is time to check for stop files."""
-        duty = self.duty
-        ends = [end - duty.clock.now() for end in (duty.orders.until, phase.until) if end is not None]
-        if self._rest and phase is self._rest[1]:
-            ends[-1] = self._rest[0] - duty.clock.monotonic()
-        duty.clock.idle(duty.bell.fileno(), min([LOOK_EVERY, *ends]))
+        context = self.context
+        ends = [end - context.clock.now() for end in (context.options.until, phase.until) if end is not None]
+        if self._wait and phase is self._wait[1]:
+            ends[-1] = self._wait[0] - context.clock.monotonic()
+        context.clock.wait_readable(context.wakeup.fileno(), min([STOP_FILE_POLL_SECONDS, *ends]))
 
-    def _check_base(self) -> Stop | None:
+    def _check_base(self) -> StopDecision | None:
         """Run the checks on the base, and return a stop if they fail."""
-        queue = MergeQueue(self.duty)
-        with queue.turn():
-            red = Examination(queue, "").check_base()
-        self._base_checked = red is None
-        if red is None:
+        queue = MergeQueue(self.context)
+        with queue.locked():
+            failed = Verifier(queue, "").check_base()
+        self._base_checked = failed is None
+        if failed is None:
             return None
-        reason = f"{queue.base.name} is red before any run: {red.summary}; mend it, or go on with --allow-red"
-        if self.duty.lane.policy.in_place:
+        reason = f"{queue.base.name} is red before any run: {failed.summary}; mend it, or go on with --allow-red"
+        if self.context.worker.settings.in_place:
             reason += ". The checks run in a clean copy, to which `copy:` and `setup:` bring what git ignores"
-        return Stop(f"{reason} (whole output: {red.log})", failed=True, refused=True)
+        return StopDecision(f"{reason} (whole output: {failed.log})", failed=True, refused=True)
 
-    def _run(self) -> Stop | None:
+    def _run_cycle(self) -> StopDecision | None:
         """Perform one run, then block the lane or set the wait before the next run."""
-        duty = self.duty
-        duty.tenure.share_base(MergeQueue(duty).base)
-        if not Cycle(duty, lambda: self._ruling() is None, self._due).perform():
+        context = self.context
+        context.coordinator.publish_base(MergeQueue(context).base)
+        if not Cycle(context, lambda: self._check_admission() is None, self._trigger_reason).perform():
             return None
         self._runs += 1
-        if duty.is_displaced:
+        if context.is_displaced:
             return None
-        lane = structs.replace(duty.lane, history=duty.history(), account=duty.account())
-        assert lane.history.last_run
-        following = decide(lane.history.last_run, lane)
-        if isinstance(following, Halt):
-            raise_block(duty, following)
+        worker = structs.replace(context.worker, history=context.history(), lane_history=context.lane_history())
+        assert worker.history.last_run
+        next_step = decide_after_run(worker.history.last_run, worker)
+        if isinstance(next_step, BlockRequest):
+            raise_block(context, next_step)
         else:
-            self._rest_for(following.seconds, following.reason)
+            self._set_wait(next_step.seconds, next_step.reason)
         return None
 
-    def _rest_for(self, seconds: float, reason: str) -> Phase:
+    def _set_wait(self, seconds: float, reason: str) -> PhaseChanged:
         """Set a wait of `seconds` before the next run, and return its phase."""
-        clock = self.duty.clock
-        self._rest = clock.monotonic() + seconds, Phase("waiting", reason, clock.now() + seconds)
-        return self._rest[1]
+        clock = self.context.clock
+        self._wait = clock.monotonic() + seconds, PhaseChanged("waiting", reason, clock.now() + seconds)
+        return self._wait[1]

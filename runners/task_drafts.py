@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lanes.files import read_bytes, write_bytes
-from lanes.lane import Lane
+from lanes.lane import Worker
 from lanes.layouts import LAYOUTS
-from lanes.model import Count
+from lanes.model import RunCount
 from lanes.repo import Repo
-from lanes.site import Site
-from runners.line_merge import Merged, merge
+from lanes.site import RepoState
+from runners.line_merge import LineMergeResult, merge_lines
 
 _EDITS, _BEFORE, _AFTER = "edits", "before", "after"
 
 
-class Edit(NamedTuple):
+class TaskEdit(NamedTuple):
     """An edit of a task file, as the text before and the text after."""
 
     before: bytes
@@ -31,40 +31,46 @@ class Edit(NamedTuple):
         return folder.name
 
     @classmethod
-    def load(cls, repo: Repo, name: str) -> "Edit":
-        return cls(copy_of(repo, name).with_name(_BEFORE).read_bytes(), copy_of(repo, name).read_bytes())
+    def load(cls, repo: Repo, name: str) -> "TaskEdit":
+        return cls(
+            edited_text_path(repo, name).with_name(_BEFORE).read_bytes(), edited_text_path(repo, name).read_bytes()
+        )
 
-    def onto(self, target: bytes, lane: Lane, *, adds_anywhere: bool = False) -> Merged:
+    def apply_to(self, target: bytes, worker: Worker, *, adds_anywhere: bool = False) -> LineMergeResult:
         """Merge the edit into `target`.
 
         The run count belongs to the engine, so it never conflicts, and changes only if the operator edited it.
         """
-        layout = LAYOUTS[lane.spec.layout]
-        was, wanted, now = map(layout.count_in, (self.before, self.after, target))
-        if not (was and wanted and now):
-            return merge(self.before, self.after, target, adds_anywhere=adds_anywhere)
-        before, after = (layout.with_count(text, now) for text in self)
-        merged = merge(before, after, target, adds_anywhere=adds_anywhere)
-        if was == wanted:
+        layout = LAYOUTS[worker.spec.layout]
+        old_count, new_count, current_count = map(layout.parse_run_count, (self.before, self.after, target))
+        if not (old_count and new_count and current_count):
+            return merge_lines(self.before, self.after, target, adds_anywhere=adds_anywhere)
+        before, after = (layout.with_run_count(text, current_count) for text in self)
+        merged = merge_lines(before, after, target, adds_anywhere=adds_anywhere)
+        if old_count == new_count:
             return merged
-        used = wanted.used if wanted.used != was.used else (lane.count or now).used
-        return merged._replace(data=layout.with_count(merged.data, Count(used, wanted.limit)))
+        used = new_count.used if new_count.used != old_count.used else (worker.run_count or current_count).used
+        return merged._replace(data=layout.with_run_count(merged.data, RunCount(used, new_count.limit)))
 
 
-def copy_of(repo: Repo, edit: str) -> Path:
+def edited_text_path(repo: Repo, edit: str) -> Path:
     """Return the path of the edit's text as the operator saved it."""
     return repo.state_dir / _EDITS / edit / _AFTER
 
 
-def newest_task(repo: Repo, site: Site, lane: Lane) -> bytes | None:
+def current_task_text(repo: Repo, repo_state: RepoState, worker: Worker) -> bytes | None:
     """Return the task file as the next run would find it, with the pending edits applied."""
-    history, path, work = lane.history, lane.spec.paths.task, lane.history.workspace
+    history, path, work = worker.history, worker.spec.paths.task, worker.history.workspace
     text = None
     if work and not work.in_place and (history.open_runs or history.has_unlanded_work):
-        text = repo.git.file(work.shared or "HEAD", path) if work.is_elsewhere else read_bytes(Path(work.workdir), path)
+        text = (
+            repo.git.read_file(work.shared or "HEAD", path)
+            if work.is_on_other_host
+            else read_bytes(Path(work.workdir), path)
+        )
     if text is None:
-        in_checkout = site.on_base or lane.policy.in_place
-        text = read_bytes(repo.root, path) if in_checkout else repo.git.file(f"refs/heads/{site.base}", path)
-    for ticket in history.pending("edit_task"):
-        text = Edit.load(repo, ticket.signal.edit).onto(text or b"", lane, adds_anywhere=True).data
+        in_checkout = repo_state.on_base or worker.settings.in_place
+        text = read_bytes(repo.root, path) if in_checkout else repo.git.read_file(f"refs/heads/{repo_state.base}", path)
+    for sent in history.pending_signals("edit_task"):
+        text = TaskEdit.load(repo, sent.signal.edit).apply_to(text or b"", worker, adds_anywhere=True).data
     return text

@@ -8,47 +8,47 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-TURNSTILE = "turnstile"  # exists in the hooks' folder only if the run's lease limits the model's usage
-PATIENCE = 10  # seconds; a supervisor that does not answer must not hang the agent
-_BELL, _WAITING = "bell", "waiting-"
+BARRIER_FOLDER = "turnstile"  # exists in the hooks' folder only if the run's lease limits the model's usage
+MAX_WAIT_SECONDS = 10  # seconds; a supervisor that does not answer must not hang the agent
+_WAKEUP_PATH_FILE, _WAITER_PREFIX = "bell", "waiting-"
 
 
-def pass_turnstile(hooks: Path) -> None:
+def wait_at_barrier(hooks_folder: Path) -> None:
     """Wake the supervisor and wait until it releases this hook, or the wait times out.
 
     Return at once if the run has no barrier.
     """
-    folder, deadline = hooks / TURNSTILE, time.monotonic() + PATIENCE
-    ticket = folder / f"{_WAITING}{os.getpid()}"
+    folder, deadline = hooks_folder / BARRIER_FOLDER, time.monotonic() + MAX_WAIT_SECONDS
+    waiter = folder / f"{_WAITER_PREFIX}{os.getpid()}"
     with suppress(OSError):
-        bell = os.open(os.fsdecode((folder / _BELL).read_bytes()), os.O_WRONLY | os.O_NONBLOCK)
+        wakeup_fd = os.open(os.fsdecode((folder / _WAKEUP_PATH_FILE).read_bytes()), os.O_WRONLY | os.O_NONBLOCK)
         try:
-            ticket.touch()
-            os.write(bell, b".")
+            waiter.touch()
+            os.write(wakeup_fd, b".")
         finally:
-            os.close(bell)
-        while ticket.exists() and time.monotonic() < deadline:
+            os.close(wakeup_fd)
+        while waiter.exists() and time.monotonic() < deadline:
             time.sleep(0.005)
 
 
-class Turnstile:
+class BudgetBarrier:
     """The supervisor's side of the barrier. Each waiting hook creates a file, and deleting the file releases it."""
 
-    def __init__(self, hooks: Path) -> None:
-        self.folder = hooks / TURNSTILE
-        self._is_set_up = False
+    def __init__(self, hooks_folder: Path) -> None:
+        self.folder = hooks_folder / BARRIER_FOLDER
+        self._enabled = False
 
-    def set_up(self, bell: Path) -> None:
+    def enable(self, wakeup_path: Path) -> None:
         """Enable the barrier, and record the path of the pipe through which hooks wake the supervisor."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / _BELL).write_bytes(os.fsencode(bell))
-        self._is_set_up = True
+        (self.folder / _WAKEUP_PATH_FILE).write_bytes(os.fsencode(wakeup_path))
+        self._enabled = True
 
-    def waiting(self) -> list[Path]:
+    def waiters(self) -> list[Path]:
         """Return the files of the waiting hooks. Call it before reading the meter, so that their usage is counted."""
-        return list(self.folder.glob(f"{_WAITING}*")) if self._is_set_up else []
+        return list(self.folder.glob(f"{_WAITER_PREFIX}*")) if self._enabled else []
 
-    def admit(self, tickets: list[Path]) -> None:
+    def release(self, waiters: list[Path]) -> None:
         """Let the hooks that created these files continue."""
-        for ticket in tickets:
-            ticket.unlink(missing_ok=True)
+        for waiter in waiters:
+            waiter.unlink(missing_ok=True)

@@ -7,62 +7,62 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from lanes.layouts.desk import Desk
+from lanes.layouts.desk import LaneFileEditor
 from lanes.model import LaneSpec
-from runners.replay import Replayer
-from runners.worktree import Folder
+from runners.replay import Rebaser
+from runners.worktree import WorkingDirectory
 
 
-class Workplace(Folder, ABC):
+class Workspace(WorkingDirectory, ABC):
     """Where a lane's agent works: the lane's own worktree, or the operator's checkout."""
 
     spec: LaneSpec
     branch: str
     slot: int
-    replayer: Replayer
+    rebaser: Rebaser
 
     @abstractmethod
-    def gather(self, base: str) -> None:
+    def repair(self, base: str) -> None:
         """Return the workspace to a usable state, whatever was done to it. No agent may be running in it."""
 
     @abstractmethod
-    def keep(self, paths: Sequence[str], message: str) -> None:
+    def persist_edits(self, paths: Sequence[str], message: str) -> None:
         """Make the engine's own edits to these paths persist."""
 
     @abstractmethod
-    def origin(self, base: str) -> str:
+    def starting_commit(self, base: str) -> str:
         """Return a commit that has the lane's files as they were before the current work."""
 
     @abstractmethod
-    def offer(self) -> str:
+    def landable_commit(self) -> str:
         """Return a commit of all the work that could land."""
 
     def head(self) -> str:
         return self.git.resolve("HEAD") or self.git("rev-parse", "HEAD")  # rev-parse raises with git's error
 
-    def no_work(self) -> set[str]:
+    def non_work_paths(self) -> set[str]:
         """Return the paths that never count as part of the work."""
         return {self.spec.paths.lock, *self.spec.paths.blocked}
 
-    def uncommitted(self) -> list[str]:
-        no_work = self.no_work()
-        return [path for path in self.git.dirty_paths() if path not in no_work]
+    def uncommitted_paths(self) -> list[str]:
+        non_work = self.non_work_paths()
+        return [path for path in self.git.dirty_paths() if path not in non_work]
 
-    def left_unstaged(self) -> set[str]:
+    def paths_not_to_stage(self) -> set[str]:
         return set()
 
     def stage(self, env: Mapping[str, str] | None = None) -> None:
         """Stage all changes, except in `paths_not_to_stage`."""
-        pathspecs = os.fsencode("\0".join([".", *(f":(exclude,literal){path}" for path in self.left_unstaged())]))
+        pathspecs = os.fsencode("\0".join([".", *(f":(exclude,literal){path}" for path in self.paths_not_to_stage())]))
         add = ("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul")
         # A nested repository without a commit cannot be added, and must not keep the rest from being saved.
-        if self.git.attempt(*add, "--ignore-errors", stdin=pathspecs, env=env).status > 1:
+        if self.git.try_run(*add, "--ignore-errors", stdin=pathspecs, env=env).status > 1:
             self.git(*add, stdin=pathspecs, env=env)
 
-    def snapshot(self) -> str:
+    def make_work_commit(self) -> str:
         """Return a commit of all files here, made without touching the branch, the index or any file."""
         head = self.head()
-        if not self.uncommitted():
+        if not self.uncommitted_paths():
             return head
         with tempfile.TemporaryDirectory() as folder:
             index = {"GIT_INDEX_FILE": f"{folder}/index"}
@@ -71,29 +71,29 @@ class Workplace(Folder, ABC):
             self.stage(index)
             tree = self.git("write-tree", env=index)
         message = f"Uncommitted work of lane {self.spec.lane}"
-        return self.git("commit-tree", "-m", message, "-p", head, tree, env=self.repo.git.identity)
+        return self.git("commit-tree", "-m", message, "-p", head, tree, env=self.repo.git.fallback_identity)
 
-    def pin(self, commit: str) -> str:
+    def save_commit(self, commit: str) -> str:
         """Keep the commit under `refs/loop/saved`, and return the ref."""
         ref = f"refs/loop/saved/{self.spec.lane}/{commit[:12]}"
         self.repo.git("update-ref", ref, commit)
         return ref
 
-    def save(self) -> str:
+    def save_work(self) -> str:
         """Keep all the work, committed or not, under `refs/loop/saved`, and return the ref."""
-        return self.pin(self.snapshot())
+        return self.save_commit(self.make_work_commit())
 
     def changed_since(self, snapshot: str) -> list[str]:
         """Return the paths that have changed since the commit, ignoring the engine's bookkeeping."""
-        then = self.replayer.tree(snapshot)
-        now = self.replayer.without_bookkeeping(self.replayer.tree(self.snapshot()), then)
+        then = self.rebaser.tree(snapshot)
+        now = self.rebaser.without_bookkeeping(self.rebaser.tree(self.make_work_commit()), then)
         return [] if now == then else self.git.changed_paths(then, now)
 
     @contextmanager
-    def desk(self, message: str) -> Iterator[Desk]:
+    def edit_files(self, message: str) -> Iterator[LaneFileEditor]:
         """Yield an editor for the lane's files, and persist its edits on exit with `message`."""
-        desk = Desk(self.path, self.spec.paths, self.repo.root)
+        editor = LaneFileEditor(self.path, self.spec.paths, self.repo.root)
         try:
-            yield desk
+            yield editor
         finally:
-            self.keep(list(dict.fromkeys(desk.touched)), message)
+            self.persist_edits(list(dict.fromkeys(editor.changed_paths)), message)

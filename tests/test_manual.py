@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 
-from lanes.settings import LaneSettings, Policy, Settings
-from tui.cli.parser import COMMANDS, SIGNALS, whole_parser
+from lanes.settings import EffectiveSettings, LaneSection, RepoSettings
+from tui.cli.parser import COMMANDS, SIGNALS, build_full_parser
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
@@ -44,7 +44,7 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
 
 
 def test_every_command_signal_and_option_is_named():
-    parser = whole_parser()
+    parser = build_full_parser()
     (commands,) = (action for action in parser._actions if isinstance(action, argparse._SubParsersAction))
     actions = (action for each in (parser, *commands.choices.values()) for action in each._actions)
     options = {option for action in actions for option in action.option_strings if option.startswith("--")}
@@ -53,11 +53,11 @@ def test_every_command_signal_and_option_is_named():
 
 
 def test_the_tables_of_settings_have_every_setting_and_no_other():
-    keys = {name for each in (Policy, Settings) for name in each.__struct_fields__} - {"given"}
+    keys = {name for each in (EffectiveSettings, RepoSettings) for name in each.__struct_fields__} - {"given"}
     tables = (ROOT / "docs/settings.md").read_text().partition("## What is detected")[0]
     first_cells = "".join(re.findall(r"(?m)^\|[^|]*", tables))
     assert set(re.findall(r"`(\w+)`", first_cells)) == keys
-    assert all(f"`{name}`" in tables for name in LaneSettings.__struct_fields__ if name != "given")
+    assert all(f"`{name}`" in tables for name in LaneSection.__struct_fields__ if name != "given")
 
 
 def test_the_architecture_page_names_only_modules_that_exist():

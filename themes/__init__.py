@@ -7,7 +7,7 @@ from rich.theme import Theme as RichTheme
 from textual.theme import Theme
 
 FOLDER = Path(__file__).parent
-STYLESHEET = FOLDER / "room.tcss"
+STYLESHEET = FOLDER / "app.tcss"
 BUILT_IN = ("dark", "light", "high-contrast", "16-colour", "no-colour")
 
 BACKGROUNDS = ("background", "bar", "selection")
@@ -17,7 +17,7 @@ _HUES = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
 TERMINAL_COLOURS = ("default", *_HUES, *(f"bright_{hue}" for hue in _HUES))
 
 
-class Palette(Struct, frozen=True):
+class ThemePalette(Struct, frozen=True):
     """A theme's colour for each role, such as `accent` or `background`."""
 
     name: str
@@ -29,30 +29,30 @@ class Palette(Struct, frozen=True):
         return set(self.colours.values()) <= {"default", REVERSE}
 
     @property
-    def _reverses(self) -> bool:
+    def _uses_reverse_video(self) -> bool:
         return self.colours["selection"] == REVERSE
 
-    def text_styles(self) -> RichTheme:
+    def rich_theme(self) -> RichTheme:
         """Return a Rich theme with a style for each role, such as `good`, and a bold one, such as `good.bold`."""
         styles = {role: f"on {colour}" if role in BACKGROUNDS else colour for role, colour in self.colours.items()}
-        if self._reverses:
+        if self._uses_reverse_video:
             styles["selection"] = REVERSE
         if self.colourless:
             styles |= {"warn": "bold", "bad": "bold"}
         # Applied over a selected row, because in reverse video each text colour would become a patch of background.
-        styles["selection.text"] = self.colours["text"] if self._reverses else ""
+        styles["selection.text"] = self.colours["text"] if self._uses_reverse_video else ""
         return RichTheme(styles | {f"{role}.bold": f"bold {style}" for role, style in styles.items()})
 
-    def widget_theme(self) -> Theme:
+    def textual_theme(self) -> Theme:
         """Return the Textual theme, with the variables that the stylesheet uses."""
-        given = self.colours | ({"selection": self.colours["bar"]} if self._reverses else {})
+        given = self.colours | ({"selection": self.colours["bar"]} if self._uses_reverse_video else {})
         colours = {role: f"ansi_{colour}" if colour in TERMINAL_COLOURS else colour for role, colour in given.items()}
         ansi = colours != given
         # Textual reserves `$text` for a colour that it computes itself.
         variables = {"text-colour" if role == "text" else role: colour for role, colour in colours.items()}
         variables |= {
             "veil": "transparent" if ansi else f"{colours['background']} 60%",  # a terminal's colours cannot be mixed
-            "field-style": "underline" if self._reverses else "none",
+            "field-style": "underline" if self._uses_reverse_video else "none",
             "ansi-background": colours["background"],
             "ansi-foreground": colours["text"],
         }

@@ -6,13 +6,13 @@ from textual.binding import Binding, BindingType
 from textual.driver import Driver
 from textual.events import Event, Key, Paste
 
-from runners.fleet import AnyControl, Fleet
-from tui.keymap import use_keys
+from runners.fleet import AnyControl, MultiRepo
+from tui.keymap import set_key_overrides
 from tui.preferences import Preferences
-from tui.room import Room
+from tui.room import MainScreen
 from tui.theming import ThemedApp
 from tui.typeahead import Typeahead
-from widgets.too_small import LEAST_HEIGHT, LEAST_WIDTH
+from widgets.too_small import MIN_HEIGHT, MIN_WIDTH
 
 
 class LoopApp(ThemedApp):
@@ -22,8 +22,8 @@ class LoopApp(ThemedApp):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
     # Textual gives each screen the CSS classes that match its size.
-    HORIZONTAL_BREAKPOINTS = [(0, "-too-narrow"), (LEAST_WIDTH, "-narrow"), (120, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-too-short"), (LEAST_HEIGHT, "-short"), (20, "-middling"), (30, "-tall")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "-too-narrow"), (MIN_WIDTH, "-narrow"), (120, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-too-short"), (MIN_HEIGHT, "-short"), (20, "-middling"), (30, "-tall")]  # noqa: RUF012
 
     def __init__(
         self,
@@ -34,21 +34,21 @@ class LoopApp(ThemedApp):
     ) -> None:
         preferences = preferences or Preferences()
         super().__init__(preferences, driver)
-        use_keys(preferences.keys, ascii_only=preferences.ascii_only)
+        set_key_overrides(preferences.keys, ascii_only=preferences.ascii_only)
         self.animation_level = "none"
-        self.room = Room(Fleet(controls), label)
+        self.main_screen = MainScreen(MultiRepo(controls), label)
         self._typeahead = Typeahead(self, super().on_event)
 
     async def on_event(self, event: Event) -> None:
         if isinstance(event, Key | Paste) and not event.is_forwarded:
-            self.room.window.looked()
-            self.room.page.touched()
+            self.main_screen.summary_window.record_key_press()
+            self.main_screen.page.record_key_press()
             self._typeahead.add(event)
         else:
             await super().on_event(event)
 
-    def get_default_screen(self) -> Room:
-        return self.room
+    def get_default_screen(self) -> MainScreen:
+        return self.main_screen
 
     def on_table_picked(self) -> None:
-        self.room.redraw()
+        self.main_screen.redraw()

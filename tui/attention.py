@@ -3,30 +3,30 @@
 from textual.app import App
 
 from lanes import wording
-from lanes.morning import Morning
+from lanes.morning import Summary
 from lanes.text import one_line
 
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;0t", "\x1b[23;0t"
 
 
-class Attention:
+class BellAndTitle:
     """Rings the bell when a lane finishes or newly needs the operator, and keeps the title up to date."""
 
     def __init__(self, app: App[object]) -> None:
         self._app, self._title = app, ""
-        self._known: set[tuple[str, str]] | None = None
-        self._moving: set[str] = set()
+        self._known_needs: set[tuple[str, str]] | None = None
+        self._active_lanes: set[str] = set()
 
-    def show(self, morning: Morning, place: str) -> None:
+    def update(self, summary: Summary, repo_label: str) -> None:
         """Ring the bell if anything is new since the last call, and set the title from the summary."""
-        needs = {(each.lane, each.state) for each in morning.needs_you}
-        has_finished = any(each.lane in self._moving for each in morning.done)
-        if has_finished or (self._known is not None and needs - self._known):
+        needs_attention = {(each.lane, each.state) for each in summary.needs_you}
+        has_finished = any(each.lane in self._active_lanes for each in summary.done)
+        if has_finished or (self._known_needs is not None and needs_attention - self._known_needs):
             self._app.bell()
-        self._known, self._moving = needs, {each.lane for each in morning.moving}
-        going = ", ".join(wording.going([each.state for each in morning.moving])) or "idle"
-        state = wording.needing(len(morning.needs_you)) if morning.needs_you else going
-        title = one_line(f"{state} - {place} - loop-tui", 120)
+        self._known_needs, self._active_lanes = needs_attention, {each.lane for each in summary.moving}
+        progress_text = ", ".join(wording.active_counts_text([each.state for each in summary.moving])) or "idle"
+        state = wording.needs_you_text(len(summary.needs_you)) if summary.needs_you else progress_text
+        title = one_line(f"{state} - {repo_label} - loop-tui", 120)
         if title != self._title:
             self._write(f"{'' if self._title else _SAVE_TITLE}\x1b]2;{title}\x07")
             self._title = title

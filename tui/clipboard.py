@@ -5,15 +5,15 @@ import os
 import subprocess
 from contextlib import suppress
 
-MOST_BYTES = 74_000  # terminals drop a sequence of over 100,000 characters
+MAX_BYTES = 74_000  # terminals drop a sequence of over 100,000 characters
 
 
-def fitting(text: str) -> str:
+def truncate(text: str) -> str:
     """Return the text, truncated to the size that terminals accept."""
-    return text.encode(errors="replace")[:MOST_BYTES].decode(errors="ignore")
+    return text.encode(errors="replace")[:MAX_BYTES].decode(errors="ignore")
 
 
-def sequence_for(text: str) -> str:
+def copy_sequence(text: str) -> str:
     """Return the escape sequence that copies the text.
 
     Under tmux it contains both the plain form and the passthrough form: a tmux on the client side of an SSH connection
@@ -24,7 +24,7 @@ def sequence_for(text: str) -> str:
     return f"{plain}\x1bPtmux;\x1b{plain}\x1b\\" if in_tmux else plain
 
 
-def hand_to_tmux(text: str) -> None:
+def copy_with_tmux(text: str) -> None:
     """Ask the local tmux, if there is one, to copy the text.
 
     With its default settings tmux ignores both forms of the escape sequence, but it will send one itself.

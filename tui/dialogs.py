@@ -15,8 +15,8 @@ from textual.widgets import Button, Input
 
 from lanes.errors import UsageError
 from lanes.text import one_line
-from tui.actions import offered
-from tui.actions.base import Action, Context
+from tui.actions import offered_actions
+from tui.actions.base import Action, ActionContext
 from tui.keymap import keys_of
 from widgets.canvas import span
 from widgets.document import Document, Paragraph
@@ -26,8 +26,8 @@ from widgets.too_small import TooSmall
 
 Result = TypeVar("Result")
 
-AROUND_A_CHOICE = 6  # lines of border, padding and buttons
-AROUND_A_FORM = 4
+CHOICE_FRAME_LINES = 6  # lines of border, padding and buttons
+FORM_FRAME_LINES = 4
 ERROR_LINES = 3  # including its margin
 
 
@@ -67,14 +67,14 @@ class Dialog(ModalScreen[Result | None]):
         self.query(Document).first().move(lines)
 
 
-class Option(Struct, frozen=True):
+class DialogOption(Struct, frozen=True):
     """One answer in a choice dialog, and the key that picks it."""
 
     key: str
     label: str
 
 
-class Choice(Dialog[str]):
+class ChoiceDialog(Dialog[str]):
     """A question with a button for each option. The result is the chosen option's key.
 
     The first option has the focus, and `n` always declines.
@@ -86,14 +86,18 @@ class Choice(Dialog[str]):
         self,
         title: str,
         text: Sequence[Paragraph],
-        options: Sequence[Option],
+        options: Sequence[DialogOption],
         *,
-        asides: Sequence[Option] = (),  # these have a key and a hint, and no button
+        key_only_options: Sequence[DialogOption] = (),  # these have a key and a hint, and no button
         danger: bool = False,
     ) -> None:
-        hints = [f"Enter {options[0].label.lower()}", *(f"{each.key} {each.label}" for each in asides), "Esc close"]
+        hints = [
+            f"Enter {options[0].label.lower()}",
+            *(f"{each.key} {each.label}" for each in key_only_options),
+            "Esc close",
+        ]
         super().__init__(title, " · ".join(hints), classes="danger" if danger else None)
-        self._text, self._options, self._asides = text, options, asides
+        self._text, self._options, self._key_only_options = text, options, key_only_options
 
     def body(self) -> Iterable[Widget]:
         yield Document(self._text)
@@ -101,18 +105,18 @@ class Choice(Dialog[str]):
         yield Horizontal(*buttons, id="buttons")
 
     def on_resize(self) -> None:
-        self.query_one(Document).styles.max_height = max(1, self.size.height - AROUND_A_CHOICE)
+        self.query_one(Document).styles.max_height = max(1, self.size.height - CHOICE_FRAME_LINES)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self.finish(None if event.button.name == "n" else event.button.name)
 
     def on_key(self, event: Key) -> None:
-        if event.key == "n" or event.key in (option.key for option in (*self._options, *self._asides)):
+        if event.key == "n" or event.key in (option.key for option in (*self._options, *self._key_only_options)):
             event.stop()
             self.finish(None if event.key == "n" else event.key)
 
 
-class Field(Struct, frozen=True):
+class FormField(Struct, frozen=True):
     """The description of one text input in a form."""
 
     label: str = ""
@@ -121,7 +125,7 @@ class Field(Struct, frozen=True):
     value: str = ""
 
 
-class Form(Dialog[Result]):
+class FormDialog(Dialog[Result]):
     """A dialog with text inputs. Its result is what `parse` returns for their values.
 
     Enter in any field submits them all. If `parse` raises a UsageError, the form stays open and shows it.
@@ -132,78 +136,81 @@ class Form(Dialog[Result]):
         title: str,
         verb: str,
         text: Sequence[Paragraph],
-        fields: Sequence[Field],
-        after: Sequence[Paragraph] = (),
+        fields: Sequence[FormField],
+        text_below: Sequence[Paragraph] = (),
         *,
-        read: Callable[[list[str]], Result],
-        beside: bool = False,  # each label is beside its field, not above it
+        parse: Callable[[list[str]], Result],
+        inline_labels: bool = False,  # each label is beside its field, not above it
         danger: bool = False,
     ) -> None:
         hint = f"Enter {verb} · {'Tab next field · ' if len(fields) > 1 else ''}Esc close"
         super().__init__(title, hint, classes="danger" if danger else None)
-        self._read, self._beside = read, beside
+        self._parse, self._inline_labels = parse, inline_labels
         self._fields = [(field, text_input(value=field.value, placeholder=field.placeholder)) for field in fields]
         # The inputs and the labelled text below them start in the same column.
-        self._margin = max([0, *(len(each.label) + 1 for each in fields), *(len(each.label or "") for each in after)])
-        if beside:
-            after = [
-                structs.replace(each, label=each.label.ljust(self._margin)) if each.label else each for each in after
+        self._label_width = max(
+            [0, *(len(each.label) + 1 for each in fields), *(len(each.label or "") for each in text_below)]
+        )
+        if inline_labels:
+            text_below = [
+                structs.replace(each, label=each.label.ljust(self._label_width)) if each.label else each
+                for each in text_below
             ]
-        self._text, self._after, self._error = Document(text), Document(after), Document(id="error")
-        self._text.display, self._after.display, self._error.display = bool(text), bool(after), False
+        self._text, self._text_below, self._error = Document(text), Document(text_below), Document(id="error")
+        self._text.display, self._text_below.display, self._error.display = bool(text), bool(text_below), False
 
     def body(self) -> Iterable[Widget]:
         yield self._text
-        if self._beside:
-            yield Vertical(*self._rows(), id="fields")
+        if self._inline_labels:
+            yield Vertical(*self._inline_rows(), id="fields")
         else:
             for field, widget in self._fields:
                 if field.label:
                     yield Document([Paragraph(field.label, "text.bold")], classes="label")
                 yield widget
-        yield from (self._error, self._after)
+        yield from (self._error, self._text_below)
 
     def on_mount(self) -> None:
-        if missing := self._missing:
+        if missing := self._missing_inputs:
             self.set_focus(missing[0])
 
     def on_resize(self) -> None:
         """Limit the height of the text, so that every field and any error stay visible."""
         count = len(self._fields)
-        fields = count + 1 if self._beside else 2 * count + sum(bool(field.label) for field, _ in self._fields)
-        room = self.size.height - AROUND_A_FORM - fields - (ERROR_LINES if self._error.display else 0)
-        self._scrolled.styles.max_height = max(1, room)
+        fields = count + 1 if self._inline_labels else 2 * count + sum(bool(field.label) for field, _ in self._fields)
+        free_lines = self.size.height - FORM_FRAME_LINES - fields - (ERROR_LINES if self._error.display else 0)
+        self._scrollable_text.styles.max_height = max(1, free_lines)
 
     def action_move(self, lines: int) -> None:
-        self._scrolled.move(lines)
+        self._scrollable_text.move(lines)
 
     def on_input_submitted(self) -> None:
-        if missing := self._missing:
+        if missing := self._missing_inputs:
             missing[0].focus()
             return
         try:
-            self.finish(self._read([widget.value.strip() for _, widget in self._fields]))
+            self.finish(self._parse([widget.value.strip() for _, widget in self._fields]))
         except UsageError as error:
             self._error.display = True
             self._error.show([Paragraph(str(error), "bad", mark="!", mark_style="bad.bold")])
             self.on_resize()
 
     @property
-    def _missing(self) -> list[Input]:
+    def _missing_inputs(self) -> list[Input]:
         return [widget for field, widget in self._fields if field.required and not widget.value.strip()]
 
     @property
-    def _scrolled(self) -> Document:
-        return self._after if self._after.display else self._text
+    def _scrollable_text(self) -> Document:
+        return self._text_below if self._text_below.display else self._text
 
-    def _rows(self) -> Iterable[Widget]:
+    def _inline_rows(self) -> Iterable[Widget]:
         for field, widget in self._fields:
             label = Document([Paragraph(field.label, "text.bold")], classes="label")
-            label.styles.width = self._margin + 1
+            label.styles.width = self._label_width + 1
             yield Horizontal(label, widget)
 
 
-class Reader(Dialog[None]):
+class TextDialog(Dialog[None]):
     """A scrollable dialog that shows a long text at full height."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -228,12 +235,12 @@ class Reader(Dialog[None]):
         self.query_one(Document).set_styles("height: 1fr; max-height: 100%; margin: 0;")
 
 
-class Palette(Dialog[str]):
+class ActionPalette(Dialog[str]):
     """A searchable list of the actions. The result is the chosen action's id."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: ActionContext) -> None:
         super().__init__("Actions", "Enter do it · Esc close")
-        self._situation = context
+        self._action_context = context
         self._table: Table[Action] = Table(self._cells)
 
     def body(self) -> Iterable[Widget]:
@@ -241,10 +248,10 @@ class Palette(Dialog[str]):
         yield self._table
 
     def on_mount(self) -> None:
-        self._narrow("")
+        self._show_matches("")
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._narrow(event.value)
+        self._show_matches(event.value)
 
     def on_input_submitted(self) -> None:
         if action := self._table.selected:
@@ -253,13 +260,15 @@ class Palette(Dialog[str]):
     def action_move(self, lines: int) -> None:
         self._table.move(lines)
 
-    def _narrow(self, query: str) -> None:
+    def _show_matches(self, query: str) -> None:
         """List the actions that match the query: an exact label first, then available ones, then label matches."""
         words = query.casefold().split()
-        actions = [action for action in offered(self._situation) if action.id != "palette"]
-        found = [each for each in actions if all(word in each.searched for word in words)]
+        actions = [action for action in offered_actions(self._action_context) if action.id != "palette"]
+        found = [each for each in actions if all(word in each.search_text for word in words)]
         found.sort(key=lambda action: not all(word in action.label for word in words))
-        found.sort(key=lambda action: (action.label != query.strip(), bool(action.refusal(self._situation))))
+        found.sort(
+            key=lambda action: (action.label != query.strip(), bool(action.unavailable_reason(self._action_context)))
+        )
         columns = [
             Column("", max(len(key) for each in actions for key in keys_of(each)[:1])),
             Column("", 14),
@@ -269,7 +278,7 @@ class Palette(Dialog[str]):
         self._table.move(-len(found))
 
     def _cells(self, action: Action) -> list[Cell]:
-        refusal = action.refusal(self._situation)
+        refusal = action.unavailable_reason(self._action_context)
         about = span(refusal, "faint") if refusal else span(action.help, "muted")
         return [
             span("".join(keys_of(action)[:1]), "accent.bold"),

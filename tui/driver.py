@@ -13,10 +13,10 @@ from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 
 # After a key the parser needs ticks for a while, to tell Esc from the start of a sequence.
-TICK, TICKING = 0.1, 2.0
+TICK_SECONDS, TICK_AFTER_KEY_SECONDS = 0.1, 2.0
 
 
-class _Output:
+class _SafeOutput:
     """A stdout wrapper that ignores write errors.
 
     A write to a dead terminal would kill Textual's writer thread, and the app would then wait for that thread for ever.
@@ -43,30 +43,30 @@ class _SelectableEvent(threading.Event):
 
     def __init__(self) -> None:
         super().__init__()
-        self._heard, self._said = os.pipe()
+        self._read_fd, self._write_fd = os.pipe()
 
     def set(self) -> None:
         if not self.is_set():
             super().set()
-            os.write(self._said, b".")
+            os.write(self._write_fd, b".")
 
     def clear(self) -> None:
         if self.is_set():
             super().clear()
-            os.read(self._heard, 1)
+            os.read(self._read_fd, 1)
 
     def fileno(self) -> int:
-        return self._heard
+        return self._read_fd
 
 
-class Driver(LinuxDriver):
+class TerminalDriver(LinuxDriver):
     """Textual's Linux driver, with safer output, signal handling and input."""
 
     exit_event: _SelectableEvent
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._file = _Output()  # type: ignore[assignment]
+        self._file = _SafeOutput()  # type: ignore[assignment]
         self.exit_event = _SelectableEvent()
 
     def _sigtstp_application(self, *args: object) -> None:
@@ -85,14 +85,14 @@ class Driver(LinuxDriver):
         Textual's own version wakes ten times a second, and dies on input that is not UTF-8, as from a Latin-1 keyboard.
         """
         parser, decode = XTermParser(), codecs.getincrementaldecoder("utf-8")("ignore").decode
-        quiet_at = 0.0
+        tick_until = 0.0
         with suppress(OSError):  # the terminal is gone, which ends the app in another way
             while not self.exit_event.is_set():
-                patience = TICK if time.monotonic() < quiet_at else None
-                if self.fileno in select.select([self.fileno, self.exit_event.fileno()], [], [], patience)[0]:
+                timeout = TICK_SECONDS if time.monotonic() < tick_until else None
+                if self.fileno in select.select([self.fileno, self.exit_event.fileno()], [], [], timeout)[0]:
                     if not (data := os.read(self.fileno, 4096)):
                         return
-                    quiet_at = time.monotonic() + TICKING
+                    tick_until = time.monotonic() + TICK_AFTER_KEY_SECONDS
                     for message in parser.feed(text) if (text := decode(data)) else ():
                         self.process_message(message)
                 for message in parser.tick():

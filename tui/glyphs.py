@@ -7,7 +7,7 @@ import sys
 import unicodedata
 from functools import lru_cache
 
-_STAND_INS = {
+_REPLACEMENTS = {
     "-": "─━┄┈╌–—−‐·∙▁▂",
     "|": "│┃┆┊╎║▏▎▕",
     "+": "╭╮╰╯┌┐└┘├┤┬┴┼✓✔✅",
@@ -29,7 +29,7 @@ _STAND_INS = {
     "'": "‘’",
     "u": "µ",
 }
-_ASCII_OF = {glyph: stand_in for stand_in, glyphs in _STAND_INS.items() for glyph in glyphs}
+_ASCII_OF = {glyph: stand_in for stand_in, glyphs in _REPLACEMENTS.items() for glyph in glyphs}
 
 
 def to_ascii(text: str) -> str:
@@ -38,11 +38,11 @@ def to_ascii(text: str) -> str:
         return text
     from rich.cells import split_graphemes
 
-    return "".join(_stand_in(text[start:end], cells) for start, end, cells in split_graphemes(text)[0])
+    return "".join(_replacement(text[start:end], cells) for start, end, cells in split_graphemes(text)[0])
 
 
 @lru_cache(1024)
-def _stand_in(grapheme: str, cells: int) -> str:
+def _replacement(grapheme: str, cells: int) -> str:
     if grapheme.isascii():
         return grapheme
     if grapheme[0] in _ASCII_OF:

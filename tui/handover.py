@@ -23,21 +23,21 @@ def run_editor(app: App[None], file: Path) -> str:
     As with git, the variable may hold a shell command line.
     """
     editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
-    status = _hand_over(app, ["/bin/sh", "-c", f"{editor} {shlex.quote(str(file))}"])
+    status = _run_suspended(app, ["/bin/sh", "-c", f"{editor} {shlex.quote(str(file))}"])
     how = "was not found; set $EDITOR" if status == 127 else f"failed (exit {status})"
     return f"`{one_line(editor, 60)}` {how}" if status else ""
 
 
 def run_shell(app: App[None], folder: str, greeting: str) -> None:
-    _hand_over(app, [os.environ.get("SHELL") or "/bin/sh"], folder, greeting)
+    _run_suspended(app, [os.environ.get("SHELL") or "/bin/sh"], folder, greeting)
 
 
 def run_ssh(app: App[None], argv: list[str], greeting: str) -> None:
-    if _hand_over(app, argv, greeting=greeting) == SSH_FAILED:
+    if _run_suspended(app, argv, greeting=greeting) == SSH_FAILED:
         raise LoopError("The shell's connection failed or was lost")
 
 
-def _hand_over(app: App[None], argv: list[str], folder: str | None = None, greeting: str = "") -> int:
+def _run_suspended(app: App[None], argv: list[str], folder: str | None = None, greeting: str = "") -> int:
     """Run the command with the app suspended, and return its exit status."""
     env = {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES}
     # An exception that left this block would leave the screen suspended.
@@ -45,13 +45,13 @@ def _hand_over(app: App[None], argv: list[str], folder: str | None = None, greet
         try:
             if greeting:
                 print(one_line(greeting, 400), flush=True)
-            return _await(subprocess.Popen(argv, cwd=folder, env=env))
+            return _wait_ignoring_keyboard(subprocess.Popen(argv, cwd=folder, env=env))
         except OSError as error:
             cause = error.strerror
     raise LoopError(f"`{argv[0]}` cannot be started: {cause}")
 
 
-def _await(process: "subprocess.Popen[bytes]") -> int:
+def _wait_ignoring_keyboard(process: "subprocess.Popen[bytes]") -> int:
     """Wait for the process, ignoring keyboard signals: Ctrl+C is meant for it and must not close the screen."""
     handlers = [signal.signal(number, signal.SIG_IGN) for number in _KEYBOARD_SIGNALS]
     try:

@@ -8,16 +8,16 @@ from rich.text import Text
 from textual.events import Key
 from textual.widget import Widget
 
-from tui.actions import BY_ID, offered
-from tui.actions.base import Action, Context
+from tui.actions import ACTIONS_BY_ID, offered_actions
+from tui.actions.base import Action, ActionContext
 from tui.dialogs import Dialog
-from tui.keymap import key_hint, keys_of, shown
+from tui.keymap import display_key, key_hint, keys_of
 from widgets.canvas import fit, line, span
 from widgets.document import Document, wrap
 
-LEAST_COLUMN = 37
+MIN_COLUMN_WIDTH = 37
 BORDER_LINES = 2
-_STEPS = {"down": 1, "up": -1, "first": -1000, "last": 1000}
+_SCROLL_STEPS = {"down": 1, "up": -1, "first": -1000, "last": 1000}
 
 
 class KeyReference(Document):
@@ -30,15 +30,15 @@ class KeyReference(Document):
             self._groups.setdefault(action.group, []).append(action)
 
     def lay_out(self, width: int) -> list[Text]:
-        columns: list[list[Text]] = [[] for _ in range(max(1, min(3, width // LEAST_COLUMN)))]
-        room = width // len(columns) - 1
+        columns: list[list[Text]] = [[] for _ in range(max(1, min(3, width // MIN_COLUMN_WIDTH)))]
+        column_width = width // len(columns) - 1
         for group, actions in self._groups.items():
-            min(columns, key=len).extend([span(group, "text.bold"), *_entries(actions, room), line()])
+            min(columns, key=len).extend([span(group, "text.bold"), *_key_lines(actions, column_width), line()])
         rows = zip_longest(*(column[:-1] for column in columns), fillvalue=line())
-        return [line(*(line(" ", fit(text, room)) for text in row)) for row in rows]
+        return [line(*(line(" ", fit(text, column_width)) for text in row)) for row in rows]
 
 
-def _entries(actions: Sequence[Action], width: int) -> Iterable[Text]:
+def _key_lines(actions: Sequence[Action], width: int) -> Iterable[Text]:
     keys = [" ".join(keys_of(action)) for action in actions]
     margin = min(max(map(cell_len, keys)), width // 2) + 2
     for key, action in zip(keys, actions, strict=True):
@@ -46,12 +46,12 @@ def _entries(actions: Sequence[Action], width: int) -> Iterable[Text]:
             yield line(fit(span(left, "accent.bold"), margin), right)
 
 
-class Help(Dialog[None]):
+class HelpDialog(Dialog[None]):
     """The dialog that shows the key reference."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: ActionContext) -> None:
         super().__init__("Keys", f"{key_hint('down')} {key_hint('up')} scroll · Esc close")
-        self._reference = KeyReference([action for action in offered(context) if keys_of(action)])
+        self._reference = KeyReference([action for action in offered_actions(context) if keys_of(action)])
 
     def body(self) -> Iterable[Widget]:
         yield self._reference
@@ -60,12 +60,12 @@ class Help(Dialog[None]):
         self._reference.styles.max_height = max(1, self.size.height - BORDER_LINES)
 
     def on_key(self, event: Key) -> None:
-        key = shown(event.key, event.character)
-        for name in ("help", "quit", *_STEPS):
-            if key in keys_of(BY_ID[name]):
+        key = display_key(event.key, event.character)
+        for name in ("help", "quit", *_SCROLL_STEPS):
+            if key in keys_of(ACTIONS_BY_ID[name]):
                 event.stop()
                 event.prevent_default()
-                if name in _STEPS:
-                    self.action_move(_STEPS[name])
+                if name in _SCROLL_STEPS:
+                    self.action_move(_SCROLL_STEPS[name])
                 else:
                     self.action_close()

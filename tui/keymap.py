@@ -6,13 +6,13 @@ from string import ascii_lowercase
 
 from lanes import setting_values as read
 from lanes.text import one_line
-from lanes.yaml_tree import Node
-from tui.actions import ACTIONS, BY_ID
-from tui.actions.base import Action, Context
+from lanes.yaml_tree import YamlNode
+from tui.actions import ACTIONS, ACTIONS_BY_ID
+from tui.actions.base import Action, ActionContext
 
-Keys = Mapping[str, tuple[str, ...]]  # by the action's id
+KeyOverrides = Mapping[str, tuple[str, ...]]  # by the action's id
 
-_SHOWN = {
+_DISPLAY_NAMES = {
     "enter": "Enter",
     "escape": "Esc",
     "down": "↓",
@@ -28,13 +28,13 @@ _SHOWN = {
     **{f"f{number}": f"F{number}" for number in range(1, 13)},
 }
 _ARROWS_IN_WORDS = {"↓": "Down", "↑": "Up", "←": "Left", "→": "Right"}  # `v` for ↓ would look like the V key
-_NAMED = {
+_CONFIG_NAMES = {
     **{name: name for name in ("backspace", "delete", "insert", "shift+tab")},
-    **{key.lower(): key for key in _SHOWN.values() if key.isascii()},
-    **_SHOWN,
+    **{key.lower(): key for key in _DISPLAY_NAMES.values() if key.isascii()},
+    **_DISPLAY_NAMES,
     **{f"ctrl+{letter}": f"ctrl+{letter}" for letter in ascii_lowercase},
 }
-_TAKEN = {
+_RESERVED = {
     "ctrl+c": "always quits",
     "ctrl+q": "always quits",
     "ctrl+h": "is Backspace to a terminal",
@@ -42,75 +42,79 @@ _TAKEN = {
     "ctrl+m": "is Enter to a terminal",
 }
 
-_remapped: dict[str, tuple[str, ...]] = {}
-_spelled: dict[str, str] = {}
+_overrides: dict[str, tuple[str, ...]] = {}
+_ascii_names: dict[str, str] = {}
 
 
-def use_keys(keys: Keys, *, ascii_only: bool = False) -> None:
+def set_key_overrides(keys: KeyOverrides, *, ascii_only: bool = False) -> None:
     """Make these overrides the key map of the whole process. With `ascii_only`, arrow keys are shown as words."""
-    _remapped.clear()
-    _remapped.update(keys)
-    _spelled.clear()
-    _spelled.update(_ARROWS_IN_WORDS if ascii_only else {})
+    _overrides.clear()
+    _overrides.update(keys)
+    _ascii_names.clear()
+    _ascii_names.update(_ARROWS_IN_WORDS if ascii_only else {})
 
 
 def keys_of(action: Action) -> tuple[str, ...]:
     """Return the action's current keys, in display form."""
-    keys = _remapped.get(action.id, action.keys)
-    return tuple(_spelled.get(key, key) for key in keys) if _spelled else keys
+    keys = _overrides.get(action.id, action.keys)
+    return tuple(_ascii_names.get(key, key) for key in keys) if _ascii_names else keys
 
 
 def key_hint(action: str) -> str:
     """Return the first key of the action with this id, for use in a message, or the id if it has no key."""
-    return next(iter(keys_of(BY_ID[action])), action)
+    return next(iter(keys_of(ACTIONS_BY_ID[action])), action)
 
 
-def shown(key: str, character: str | None) -> str:
+def display_key(key: str, character: str | None) -> str:
     """Convert Textual's name for a key to the display form that the action table uses."""
-    name = _SHOWN.get(key) or (character if character and character.isprintable() else key)
-    return _spelled.get(name, name)
+    name = _DISPLAY_NAMES.get(key) or (character if character and character.isprintable() else key)
+    return _ascii_names.get(name, name)
 
 
-def action_for(key: str, context: Context) -> Action | None:
+def action_for(key: str, context: ActionContext) -> Action | None:
     """Return the action for a key. Of several that share it, prefer one that claims it in this context."""
     sharing = [action for action in ACTIONS if key in keys_of(action)]
     claiming = (action for action in sharing if action.claims_key and action.claims_key(context))
     return next(claiming, None) or min(sharing, key=lambda action: action.claims_key is not None, default=None)
 
 
-def read_keys(node: Node) -> Keys:
+def read_keys(node: YamlNode) -> KeyOverrides:
     """Parse and validate `keys:` in the operator's config. An entry replaces all of its action's default keys."""
     entries, given = read.mapping(node), {}
     for name, child in entries.items():
-        if name not in BY_ID:
-            raise read.Refusal(child, f"unknown action `{one_line(name, 60)}`; {read.suggestion(name, BY_ID)}")
-        given[name] = tuple(dict.fromkeys(_key(text, name, child) for text in read.texts(child)))
+        if name not in ACTIONS_BY_ID:
+            raise read.InvalidValue(
+                child, f"unknown action `{one_line(name, 60)}`; {read.suggestion(name, ACTIONS_BY_ID)}"
+            )
+        given[name] = tuple(dict.fromkeys(_parse_key(text, name, child) for text in read.texts(child)))
         if not given[name]:
-            raise read.Refusal(child, f"`{name}` needs a key; put a sign such as # or ~ in quotes")
+            raise read.InvalidValue(child, f"`{name}` needs a key; put a sign such as # or ~ in quotes")
     keys = {action.id: given.get(action.id, action.keys) for action in ACTIONS}
     for name in reversed(given):
         for other in ACTIONS:
             # Actions that share a key by default already decide between themselves with `claims_key`.
-            may_share = other.id == name or set(other.keys) & set(BY_ID[name].keys)
-            if not may_share and (both := [key for key in given[name] if key in keys[other.id]]):
-                used = {key for each in keys.values() for key in each} | _TAKEN.keys()
-                free = next((key for key in (*ascii_lowercase, *reversed(_NAMED.values())) if key not in used), None)
+            may_share = other.id == name or set(other.keys) & set(ACTIONS_BY_ID[name].keys)
+            if not may_share and (clashes := [key for key in given[name] if key in keys[other.id]]):
+                used = {key for each in keys.values() for key in each} | _RESERVED.keys()
+                free = next(
+                    (key for key in (*ascii_lowercase, *reversed(_CONFIG_NAMES.values())) if key not in used), None
+                )
                 advice = f"give `{other.id}` another key too" + (
                     f", or use a free one such as `{free}`" if free else ""
                 )
-                raise read.Refusal(entries[name], f"`{both[0]}` is the key of `{other.id}` already; {advice}")
+                raise read.InvalidValue(entries[name], f"`{clashes[0]}` is the key of `{other.id}` already; {advice}")
     return given
 
 
-def _key(text: str, action: str, node: Node) -> str:
+def _parse_key(text: str, action: str, node: YamlNode) -> str:
     """Return a configured key in display form, refusing one that is unknown or reserved."""
     if len(text) == 1 and text.isprintable():
         return "Space" if text == " " else text
-    key = _NAMED.get(text.lower())
+    key = _CONFIG_NAMES.get(text.lower())
     if key is None:
-        close = read.suggestion(re.sub(r"^(?i:c-|\^)", "ctrl+", text), _NAMED)
-        advice = close if close.endswith("?") else "use one character, or a name such as enter, f2 or ctrl+x"
-        raise read.Refusal(node, f"`{one_line(text, 60)}` is no key; {advice}")
-    if key in _TAKEN and key not in BY_ID[action].keys:
-        raise read.Refusal(node, f"`{key}` {_TAKEN[key]}; choose another key")
+        suggestion = read.suggestion(re.sub(r"^(?i:c-|\^)", "ctrl+", text), _CONFIG_NAMES)
+        advice = suggestion if suggestion.endswith("?") else "use one character, or a name such as enter, f2 or ctrl+x"
+        raise read.InvalidValue(node, f"`{one_line(text, 60)}` is no key; {advice}")
+    if key in _RESERVED and key not in ACTIONS_BY_ID[action].keys:
+        raise read.InvalidValue(node, f"`{key}` {_RESERVED[key]}; choose another key")
     return key

@@ -6,16 +6,16 @@ from lanes.views import Reply, Snapshot
 from lanes.wording import receipt_text
 
 
-class Receipts:
+class ReceiptTracker:
     """Compares the states of signals from one snapshot to the next."""
 
     def __init__(self, first: Snapshot) -> None:
-        self._states = self._read(first)
+        self._states = self._signal_states(first)
         self._lanes = {lane.name for lane in first.lanes}
 
-    def news(self, snapshot: Snapshot) -> list[Reply]:
+    def update(self, snapshot: Snapshot) -> list[Reply]:
         """Return a message for each signal that is new or has changed state since the previous snapshot."""
-        before, self._states = self._states, self._read(snapshot)
+        before, self._states = self._states, self._signal_states(snapshot)
         # Another machine's lanes arrive after the first frame, and their existing signals must not be reported.
         known, self._lanes = self._lanes, self._lanes | {lane.name for lane in snapshot.lanes}
         return [
@@ -25,7 +25,7 @@ class Receipts:
             if lane.name in known and before.get(signal.id) != signal.state
         ]
 
-    def still_news(self, replies: Sequence[Reply]) -> list[Reply]:
+    def unreported(self, replies: Sequence[Reply]) -> list[Reply]:
         """Drop the replies whose signals a snapshot has already reported.
 
         A snapshot can arrive before the reply to a request, and then it has the more recent receipt.
@@ -33,5 +33,5 @@ class Receipts:
         return [reply for reply in replies if reply.signal not in self._states]
 
     @staticmethod
-    def _read(snapshot: Snapshot) -> dict[str, str]:
+    def _signal_states(snapshot: Snapshot) -> dict[str, str]:
         return {signal.id: signal.state for lane in snapshot.lanes for signal in lane.signals}

@@ -2,10 +2,10 @@
 
 from msgspec import structs
 
-from lanes.night import Night, RunRow
+from lanes.night import RunRow, RunTimeline
 from lanes.run import NESTED
 from lanes.run_views import RunPage
-from runners.run_requests import RunsBefore
+from runners.run_requests import GetRunPage
 
 
 class RunHistory:
@@ -13,41 +13,41 @@ class RunHistory:
 
     def __init__(self, since: float, prefixes: list[str]) -> None:
         self.since, self.prefixes = since, prefixes
-        self._floors = dict.fromkeys(prefixes, since)  # how far back each unfinished repository is loaded
+        self._loaded_back_to = dict.fromkeys(prefixes, since)  # how far back each unfinished repository is loaded
         self._earlier: dict[str, RunRow] = {}
-        self._merged: tuple[Night, dict[str, RunRow]] | None = None
+        self._merged: tuple[RunTimeline, dict[str, RunRow]] | None = None
 
     @property
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         """Return whether every repository's runs are loaded back to the first."""
-        return not self._floors
+        return not self._loaded_back_to
 
-    def next_pages(self) -> list[RunsBefore]:
+    def next_pages(self) -> list[GetRunPage]:
         """Return the queries for the next pages: first for every repository, then for the one loaded least far
         back.
         """
-        floor = max(self._floors.values(), default=None)
-        return [RunsBefore(prefix, at, at == self.since) for prefix, at in self._floors.items() if at == floor]
+        floor = max(self._loaded_back_to.values(), default=None)
+        return [GetRunPage(prefix, at, at == self.since) for prefix, at in self._loaded_back_to.items() if at == floor]
 
-    def add(self, query: RunsBefore, page: RunPage) -> None:
+    def add(self, query: GetRunPage, page: RunPage) -> None:
         rows = (structs.replace(run, lane=query.lane + run.lane) for run in page.runs)
-        self._earlier |= {key_of(run): run for run in rows}
+        self._earlier |= {run_key(run): run for run in rows}
         self._merged = None
-        if page.floor is None:
-            del self._floors[query.lane]
+        if page.next_before is None:
+            del self._loaded_back_to[query.lane]
         else:
-            self._floors[query.lane] = page.floor
+            self._loaded_back_to[query.lane] = page.next_before
 
-    def runs(self, night: Night) -> dict[str, RunRow]:
+    def runs(self, timeline: RunTimeline) -> dict[str, RunRow]:
         """Return the runs by key, newest first. The same object is returned until something changes."""
-        if self._merged is None or (self._merged[0] is not night and self._merged[0] != night):
+        if self._merged is None or (self._merged[0] is not timeline and self._merged[0] != timeline):
             # Stop where the least loaded repository stops, or other repositories' runs would hide the gap.
-            floor = max(self._floors.values(), default=0)
+            floor = max(self._loaded_back_to.values(), default=0)
             rows = {key: run for key, run in self._earlier.items() if run.started >= floor}
-            rows |= {key_of(run): run for run in night.runs if run.role != NESTED}
-            self._merged = night, dict(sorted(rows.items(), key=lambda item: -item[1].started))
+            rows |= {run_key(run): run for run in timeline.runs if run.role != NESTED}
+            self._merged = timeline, dict(sorted(rows.items(), key=lambda item: -item[1].started))
         return self._merged[1]
 
 
-def key_of(run: RunRow) -> str:
+def run_key(run: RunRow) -> str:
     return f"{run.lane} {run.id}"

@@ -11,41 +11,41 @@ from contextlib import suppress
 from lanes.lasting import lasting
 from runners.fleet import AnyControl
 from tui.app import LoopApp
-from tui.driver import Driver
-from tui.frugal_app import FrugalApp
+from tui.driver import TerminalDriver
+from tui.frugal_app import DiffingApp
 from tui.preferences import Preferences
 
-MOST_THREADS = 64  # so that calls waiting on a slow connection leave threads for the other repositories
+MAX_THREADS = 64  # so that calls waiting on a slow connection leave threads for the other repositories
 
 
-def show(*controls: AnyControl, preferences: Preferences, label: str = "") -> int:
+def run_app(*controls: AnyControl, preferences: Preferences, label: str = "") -> int:
     """Run the app until it quits, is signalled or loses its terminal, and return its exit status."""
     with lasting():
-        app = FrugalApp(*controls, label=label, driver=Driver, preferences=preferences)
-    endings = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
-    handlers = [signal.getsignal(number) for number in endings]
+        app = DiffingApp(*controls, label=label, driver=TerminalDriver, preferences=preferences)
+    exit_signals = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
+    handlers = [signal.getsignal(number) for number in exit_signals]
 
     async def run() -> None:
         loop = asyncio.get_running_loop()
-        loop.set_default_executor(ThreadPoolExecutor(MOST_THREADS))
-        for number in endings:
+        loop.set_default_executor(ThreadPoolExecutor(MAX_THREADS))
+        for number in exit_signals:
             loop.add_signal_handler(number, app.exit)
-        threading.Thread(target=_await_hang_up, args=(loop, app), daemon=True).start()
+        threading.Thread(target=_exit_on_hang_up, args=(loop, app), daemon=True).start()
         await app.run_async(mouse=preferences.mouse)
 
     try:
         asyncio.run(run())
     finally:
-        for number, handler in zip(endings, handlers, strict=True):
+        for number, handler in zip(exit_signals, handlers, strict=True):
             signal.signal(number, handler)
     return app.return_code or 0
 
 
-def _await_hang_up(loop: asyncio.AbstractEventLoop, app: LoopApp) -> None:
+def _exit_on_hang_up(loop: asyncio.AbstractEventLoop, app: LoopApp) -> None:
     """Block until the terminal hangs up, then exit the app. SIGHUP may be ignored or never sent."""
-    watch = select.poll()
-    watch.register(0, select.POLLHUP)
-    if any(events & select.POLLNVAL for _, events in watch.poll()):
+    poller = select.poll()
+    poller.register(0, select.POLLHUP)
+    if any(events & select.POLLNVAL for _, events in poller.poll()):
         return  # macOS cannot poll a terminal
     for descriptor in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)

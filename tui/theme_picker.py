@@ -9,14 +9,14 @@ from textual.widget import Widget
 
 from lanes.errors import LoopError
 from tui.dialogs import Dialog
-from tui.preferences import config_path, load_palette, remember_theme, theme_names
+from tui.preferences import config_path, load_palette, save_theme, theme_names
 from tui.theming import ThemedApp
 from widgets.canvas import span
 from widgets.document import Document, Paragraph
 from widgets.table import Cell, Column, Table
 
-AROUND_THE_THEMES = 8  # lines of border, padding and note
-_ABOUT = {
+FRAME_LINES = 8  # lines of border, padding and note
+_DESCRIPTIONS = {
     "dark": "Calm, on near black",
     "light": "For a bright room",
     "high-contrast": "Bright, on black",
@@ -38,21 +38,21 @@ class ThemePicker(Dialog[str]):
 
     def __init__(self, app: ThemedApp) -> None:
         super().__init__("Theme", "Enter keep · Esc go back")
-        self._themed, self._before = app, app.palette.name
+        self._themed_app, self._original_name = app, app.palette.name
         self._names = theme_names()
         self._table: Table[str] = Table(self._cells)
         self._note = Document()
-        self._usable = True
+        self._is_valid = True
 
     def body(self) -> Iterable[Widget]:
         yield from (self._table, self._note)
 
     def on_mount(self) -> None:
-        room = max(3, self.app.size.height - AROUND_THE_THEMES)
-        self._table.styles.height = min(len(self._names), room)
-        title = "THEME" if len(self._names) > room else ""  # a table with a heading says how many rows it has
+        free_lines = max(3, self.app.size.height - FRAME_LINES)
+        self._table.styles.height = min(len(self._names), free_lines)
+        title = "THEME" if len(self._names) > free_lines else ""  # a table with a heading says how many rows it has
         self._table.show([Column(title, 16), Column("")], {name: name for name in self._names})
-        self.action_move(self._names.index(self._before) if self._before in self._names else 0)
+        self.action_move(self._names.index(self._original_name) if self._original_name in self._names else 0)
 
     def on_table_picked(self) -> None:
         self.action_move(0)
@@ -62,20 +62,23 @@ class ThemePicker(Dialog[str]):
         try:
             palette = load_palette(self._table.selected or "dark")
         except LoopError as error:
-            self._usable = False
+            self._is_valid = False
             self._note.show([Paragraph(str(error), "bad", mark="!", mark_style="bad.bold")])
             return
-        self._usable = True
+        self._is_valid = True
         self._note.show([Paragraph(f"Your own go in {config_path().with_name('themes')}/", "muted")])
-        if palette != self._themed.palette:
-            self._themed.wear(palette)
+        if palette != self._themed_app.palette:
+            self._themed_app.switch_palette(palette)
 
     def action_choose(self) -> None:
-        if self._usable:
+        if self._is_valid:
             self.finish(self._table.selected)
 
     def _cells(self, name: str) -> list[Cell]:
-        return [span(name), span(_ABOUT.get(name, "Your own") + (" (in use)" if name == self._before else ""), "muted")]
+        return [
+            span(name),
+            span(_DESCRIPTIONS.get(name, "Your own") + (" (in use)" if name == self._original_name else ""), "muted"),
+        ]
 
 
 async def choose_theme(app: App[object]) -> None:
@@ -83,6 +86,6 @@ async def choose_theme(app: App[object]) -> None:
     assert isinstance(app, ThemedApp)
     before = app.palette
     if name := await app.push_screen_wait(ThemePicker(app)):
-        remember_theme(name)
+        save_theme(name)
     elif app.palette != before:
-        app.wear(before)
+        app.switch_palette(before)

@@ -8,7 +8,7 @@ from textual.color import Color
 from textual.driver import Driver
 from textual.filter import LineFilter, Monochrome, NoColor
 
-from themes import STYLESHEET, Palette
+from themes import STYLESHEET, ThemePalette
 from tui.glyphs import to_ascii
 from tui.preferences import Preferences, load_palette
 from widgets.canvas import Canvas
@@ -30,15 +30,15 @@ class ThemedApp(App[None]):
         super().__init__(driver_class=driver)
         self._glyph_filters = [_AsciiOnly()] if preferences.ascii_only else []
         self._no_colour = NoColor()
-        self._put_on(load_palette(preferences.theme))
+        self._apply_palette(load_palette(preferences.theme))
         self.stylesheet.set_variables(self.get_css_variables())
         self._has_first_theme = True
 
-    def wear(self, palette: Palette) -> None:
+    def switch_palette(self, palette: ThemePalette) -> None:
         """Switch the running app to this palette and restyle every screen."""
         self._has_first_theme = False
         self.console.pop_theme()
-        self._put_on(palette)
+        self._apply_palette(palette)
         self.mutate_reactive(App.theme)  # the name may be unchanged although the theme's file was edited
         self.call_later(self._restyle)
 
@@ -56,9 +56,9 @@ class ThemedApp(App[None]):
         colour_filters = [self._no_colour] if self.palette.colourless else []
         return [*usual, *colour_filters, *self._glyph_filters]
 
-    def _put_on(self, palette: Palette) -> None:
-        self.palette, theme = palette, palette.widget_theme()
-        self.console.push_theme(palette.text_styles())
+    def _apply_palette(self, palette: ThemePalette) -> None:
+        self.palette, theme = palette, palette.textual_theme()
+        self.console.push_theme(palette.rich_theme())
         self.register_theme(theme)
         self.theme = theme.name
 

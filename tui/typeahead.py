@@ -15,7 +15,7 @@ from textual.events import Event
 
 # A key bubbles up to its binding, whose message bubbles up in turn, and that may open a dialog.
 ROUNDS = 3
-MOST_SECONDS = 1  # a widget that is being removed may never answer
+TIMEOUT_SECONDS = 1  # a widget that is being removed may never answer
 
 
 class Typeahead:
@@ -23,23 +23,23 @@ class Typeahead:
 
     def __init__(self, app: App[None], dispatch: Callable[[Event], Awaitable[None]]) -> None:
         self._app, self._dispatch = app, dispatch
-        self._waiting: deque[Event] = deque()  # the first is being handled
+        self._queue: deque[Event] = deque()  # the first is being handled
 
     def add(self, event: Event) -> None:
-        self._waiting.append(event)
-        if len(self._waiting) == 1:
-            self._app.run_worker(self._serve())
+        self._queue.append(event)
+        if len(self._queue) == 1:
+            self._app.run_worker(self._dispatch_all())
 
-    async def _serve(self) -> None:
-        while self._waiting:
-            await self._dispatch(self._waiting[0])
+    async def _dispatch_all(self) -> None:
+        while self._queue:
+            await self._dispatch(self._queue[0])
             with suppress(TimeoutError):
-                async with timeout(MOST_SECONDS):
+                async with timeout(TIMEOUT_SECONDS):
                     for _ in range(ROUNDS):
-                        await self._follow_the_key()
-            self._waiting.popleft()
+                        await self._wait_for_handlers()
+            self._queue.popleft()
 
-    async def _follow_the_key(self) -> None:
+    async def _wait_for_handlers(self) -> None:
         """Wait until each node from the focused widget up to the app has handled its queued messages."""
         if not self._app.screen_stack:
             return

@@ -1,22 +1,22 @@
 """The period that the screen summarises: since the operator's last visit, or longer on request."""
 
-from lanes.looking import Sitting, last_sitting, remember
-from runners.fleet import Fleet
+from lanes.looking import ViewingSession, load_session, save_session
+from runners.fleet import MultiRepo
 
-WIDER = (12 * 3600, 24 * 3600, 7 * 86400, 31 * 86400)
-SAVE_EVERY = 20
+PRESET_LENGTHS = (12 * 3600, 24 * 3600, 7 * 86400, 31 * 86400)
+SAVE_EVERY_SECONDS = 20
 
 
-class Window:
+class SummaryWindow:
     """Tracks the start of the summarised period, and saves the operator's last key press for each repository."""
 
-    def __init__(self, fleet: Fleet) -> None:
-        self._repos, self._now = [control.identity for control in fleet.controls.values()], fleet.now
+    def __init__(self, repos: MultiRepo) -> None:
+        self._repo_ids, self._now = [control.identity for control in repos.controls.values()], repos.now
         now = self._now()
-        sittings = (last_sitting(repo, now) for repo in self._repos)
-        self._sitting: Sitting = min(sittings, key=lambda each: each.window(now))
-        self._saved = self._sitting
-        self._widened: float | None = None
+        sessions = (load_session(repo, now) for repo in self._repo_ids)
+        self._session: ViewingSession = min(sessions, key=lambda each: each.summary_start(now))
+        self._saved = self._session
+        self._widened_since: float | None = None
 
     @property
     def since(self) -> float:
@@ -24,23 +24,23 @@ class Window:
 
         On a screen that was left open, it moves up to the last key press once the operator has been away for a while.
         """
-        return self._sitting.window(self._now()) if self._widened is None else self._widened
+        return self._session.summary_start(self._now()) if self._widened_since is None else self._widened_since
 
-    def looked(self) -> None:
+    def record_key_press(self) -> None:
         """Record a key press. One that begins a new session also undoes any widening."""
-        before, self._sitting = self._sitting, self._sitting.with_key(self._now())
-        if self._sitting.since != before.since:
-            self._widened = None
-        if abs(self._sitting.last_key - self._saved.last_key) >= SAVE_EVERY:
+        before, self._session = self._session, self._session.after_key_press(self._now())
+        if self._session.since != before.since:
+            self._widened_since = None
+        if abs(self._session.last_key - self._saved.last_key) >= SAVE_EVERY_SECONDS:
             self.save()
 
     def save(self) -> None:
-        if self._sitting != self._saved:
-            self._saved = self._sitting
-            for repo in self._repos:
-                remember(repo, self._sitting)
+        if self._session != self._saved:
+            self._saved = self._session
+            for repo in self._repo_ids:
+                save_session(repo, self._session)
 
     def widen(self) -> None:
         """Extend the period to the next preset length. After the longest, return to the default."""
         now, since = self._now(), self.since
-        self._widened = next((now - length for length in WIDER if now - length < since - 600), None)
+        self._widened_since = next((now - length for length in PRESET_LENGTHS if now - length < since - 600), None)

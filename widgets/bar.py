@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from widgets.canvas import Canvas, fit, line, looks, span, spread
+from widgets.canvas import Canvas, align_ends, fit, line, span, text_key
 
-AROUND_A_RULE = 7  # cells of line and padding around a divider's two texts
+DIVIDER_PADDING = 7  # cells of line and padding around a divider's two texts
 
 
 class Bar(Canvas):
@@ -20,20 +20,20 @@ class Bar(Canvas):
 
     def show(self, left: Text, right: Text | None = None) -> None:
         right = right or line()
-        if (looks(left), looks(right)) != (looks(self._left), looks(self._right)):
+        if (text_key(left), text_key(right)) != (text_key(self._left), text_key(self._right)):
             self._left, self._right = left, right
             self.repaint()
 
     def draw(self, width: int, height: int) -> list[Text]:
-        return [spread(line(" ", self._left), line(" ", self._right, " "), width)]
+        return [align_ends(line(" ", self._left), line(" ", self._right, " "), width)]
 
 
-class Rule(Bar):
+class Divider(Bar):
     """A bar that divides two panes. Its right text is cut or dropped when there is no room."""
 
     def draw(self, width: int, height: int) -> list[Text]:
         left = line(span("─ ", "faint"), self._left, " ")
-        room = width - self._left.cell_len - AROUND_A_RULE
+        room = width - self._left.cell_len - DIVIDER_PADDING
         right = (
             line(" ", fit(self._right, min(room, self._right.cell_len)), " ") if self._right and room > 8 else line()
         )
@@ -48,19 +48,19 @@ class KeyBar(Canvas):
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
         self._hints: Sequence[tuple[str, str]] = ()
-        self._always: Sequence[tuple[str, str]] = ()
+        self._pinned: Sequence[tuple[str, str]] = ()
 
-    def show(self, hints: Sequence[tuple[str, str]], always: Sequence[tuple[str, str]]) -> None:
+    def show(self, hints: Sequence[tuple[str, str]], pinned: Sequence[tuple[str, str]]) -> None:
         """Show (key, label) pairs: `hints` on the left, and `pinned`, which are never dropped, on the right."""
-        if (hints, always) != (self._hints, self._always):
-            self._hints, self._always = hints, always
+        if (hints, pinned) != (self._hints, self._pinned):
+            self._hints, self._pinned = hints, pinned
             self.repaint()
 
     def draw(self, width: int, height: int) -> list[Text]:
-        right, shown = hints_line(self._always), list(self._hints)
+        right, shown = hints_line(self._pinned), list(self._hints)
         while shown and hints_line(shown).cell_len + right.cell_len + 4 > width:
             shown.pop()
-        return [spread(line(" ", hints_line(shown)), line(right, " "), width)]
+        return [align_ends(line(" ", hints_line(shown)), line(right, " "), width)]
 
 
 def tab_title(name: str, *, current: bool) -> Text:

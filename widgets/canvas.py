@@ -10,27 +10,27 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from lanes.text import plain
+from lanes.text import to_printable
 
 WHEEL_LINES = 3
 
 
 def span(text: str, style: str = "") -> Text:
     """Return one line of styled text, with no markup and no escape sequences. All text reaches the screen this way."""
-    return Text(plain(text).replace("\n", " "), style, end="")
+    return Text(to_printable(text).replace("\n", " "), style, end="")
 
 
-def looks(text: Text) -> Hashable:
+def text_key(text: Text) -> Hashable:
     """Return a key that is equal for texts that are drawn alike."""
     return text.plain, text.style, *text.spans
 
 
 def line(*parts: Text | str) -> Text:
     """Concatenate texts and strings into one new text."""
-    whole = Text(end="")
+    joined = Text(end="")
     for part in parts:
-        whole.append_text(span(part) if isinstance(part, str) else part)
-    return whole
+        joined.append_text(span(part) if isinstance(part, str) else part)
+    return joined
 
 
 def fit(text: Text, width: int, *, right: bool = False) -> Text:
@@ -45,7 +45,7 @@ def fit(text: Text, width: int, *, right: bool = False) -> Text:
     return line(padding, text) if right else line(text, padding)
 
 
-def spread(left: Text, right: Text, width: int) -> Text:
+def align_ends(left: Text, right: Text, width: int) -> Text:
     """Return a line with `left` and `right` at its two edges. `left` is truncated if both do not fit."""
     return line(fit(left, width - right.cell_len), right) if right.cell_len else fit(left, width)
 
@@ -68,15 +68,15 @@ class Canvas(Widget):
     def move(self, lines: int, /) -> None:
         """Scroll by this many lines. Does nothing unless a subclass overrides it."""
 
-    def wheel(self, notches: int) -> None:
+    def handle_wheel(self, notches: int) -> None:
         """Handle a turn of the mouse wheel. Positive `notches` scroll down."""
         self.move(notches * WHEEL_LINES)
 
     def on_mouse_scroll_down(self, event: MouseScrollDown) -> None:
-        self.wheel(1)
+        self.handle_wheel(1)
 
     def on_mouse_scroll_up(self, event: MouseScrollUp) -> None:
-        self.wheel(-1)
+        self.handle_wheel(-1)
 
     def restyle(self) -> None:
         """Discard the cached lines and redraw, after the theme's colours have changed."""
@@ -114,14 +114,14 @@ class Canvas(Widget):
         lines = self.draw(width, height)[:height]
         console, base = self.app.console, self.rich_style
         filters, background = self.get_line_filters(), self.background_colors[1]
-        known = self._strips if self._painted_size == (width, height) else {}
+        cached = self._strips if self._painted_size == (width, height) else {}
         self._painted_size, self._painted, self._strips = (width, height), [], {}
         for text in (*lines, *[line()] * (height - len(lines))):
-            key = looks(text), base
-            if key not in known:
+            key = text_key(text), base
+            if key not in cached:
                 segments = list(Segment.apply_style(fit(text, width).render(console), base))
                 for each in filters:
                     segments = each.apply(segments, background)
-                known[key] = Strip(segments, width)
-            self._strips[key] = known[key]
-            self._painted.append(known[key])
+                cached[key] = Strip(segments, width)
+            self._strips[key] = cached[key]
+            self._painted.append(cached[key])

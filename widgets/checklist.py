@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from lanes.model import Item
-from lanes.text import counted, listed, one_line
+from lanes.text import format_count, format_names, one_line
 from lanes.views import LaneView
 from widgets.budget import gauge
-from widgets.document import Paragraph, labelled, under
+from widgets.document import Paragraph, labelled, with_label
 
-MOST_NODES = 60
-MOST_OF_A_STATE = 25  # so that a long queue of ready items does not crowd out what waits
+MAX_ITEMS = 60
+MAX_ITEMS_PER_STATE = 25  # so that a long queue of ready items does not crowd out what waits
 
 # When there are too many items to show, those in the earlier states are kept.
-_STATES = {
+_STATE_MARKS = {
     "in hand": ("●", "accent"),
     "offered": ("?", "info"),
     "ready": ("○", "text"),
@@ -25,19 +25,19 @@ _STATES = {
 _DEPENDS = re.compile(r"\s*\((?:depends(?: on)?|deps):[^()]*\)", re.IGNORECASE)
 
 
-def progress(lane: LaneView, crew: Sequence[LaneView]) -> list[Paragraph]:
+def progress_rows(lane: LaneView, workers: Sequence[LaneView]) -> list[Paragraph]:
     """Return the Progress row: a gauge, and how many items are in each state. It is empty without a checklist."""
-    if not (lane.task and lane.boxes):
+    if not (lane.task and lane.item_counts):
         return []
-    items, boxes, holders = lane.task.items, lane.boxes, _holders(crew)
+    items, boxes, assignees = lane.task.items, lane.item_counts, _assignees(workers)
     parts = [f"{boxes.done} of {boxes.total} done"]
-    if _is_graph(items, holders):
-        states = Counter(_states(items, holders))
+    if _is_graph(items, assignees):
+        states = Counter(_item_states(items, assignees))
         is_cut = len(items) - states["done"] < boxes.total - boxes.done
-        states["in hand"] += len(_unlisted(lane, holders))
+        states["in hand"] += len(_assigned_but_omitted(lane, assignees))
         parts += [
             f"{states[state]}{'+' if is_cut and state != 'in hand' else ''} {state}"
-            for state in _STATES
+            for state in _STATE_MARKS
             if states[state] and state != "done"
         ]
     elif boxes.candidate:
@@ -45,49 +45,53 @@ def progress(lane: LaneView, crew: Sequence[LaneView]) -> list[Paragraph]:
     return [Paragraph(" · ".join(parts), "", "Progress", gauge(boxes.done / boxes.total), "good")]
 
 
-def checklist_rows(lane: LaneView, crew: Sequence[LaneView]) -> list[Paragraph]:
+def checklist_rows(lane: LaneView, workers: Sequence[LaneView]) -> list[Paragraph]:
     """Return the Plan rows: one for each item shown, and a count of those left out."""
-    items, holders = lane.task.items if lane.task else (), _holders(crew)
-    rows = _graph([*_unlisted(lane, holders), *items], holders) if _is_graph(items, holders) else list(map(_box, items))
-    left_out = lane.boxes.total - len(rows) if lane.boxes else 0
+    items, assignees = lane.task.items if lane.task else (), _assignees(workers)
+    rows = (
+        _graph_rows([*_assigned_but_omitted(lane, assignees), *items], assignees)
+        if _is_graph(items, assignees)
+        else list(map(_checkbox_row, items))
+    )
+    left_out = lane.item_counts.total - len(rows) if lane.item_counts else 0
     if left_out <= 0:
-        return under("Plan", rows)
+        return with_label("Plan", rows)
     if not rows:
-        return labelled("Plan", [f"{counted(left_out, 'item')}, all ticked"], "muted")
-    return [*under("Plan", rows), *labelled("", [f"and {counted(left_out, 'more item')}"], "muted")]
+        return labelled("Plan", [f"{format_count(left_out, 'item')}, all ticked"], "muted")
+    return [*with_label("Plan", rows), *labelled("", [f"and {format_count(left_out, 'more item')}"], "muted")]
 
 
-def _box(item: Item) -> Paragraph:
+def _checkbox_row(item: Item) -> Paragraph:
     mark = ("✓", "good") if item.done else ("?", "info") if item.candidate else ("○", "muted")
     return Paragraph(item.text, "muted" if item.done else "", "", *mark)
 
 
-def _holders(crew: Sequence[LaneView]) -> dict[str, str]:
+def _assignees(workers: Sequence[LaneView]) -> dict[str, str]:
     """Return a label for the worker that has each item, by item id. The label is empty if there is one worker."""
-    return {worker.item: f"worker {worker.slot + 1}" if len(crew) > 1 else "" for worker in crew if worker.item}
+    return {worker.item: f"worker {worker.slot + 1}" if len(workers) > 1 else "" for worker in workers if worker.item}
 
 
-def _is_graph(items: Sequence[Item], holders: Mapping[str, str]) -> bool:
+def _is_graph(items: Sequence[Item], assignees: Mapping[str, str]) -> bool:
     """Return whether to show layers: some item has dependencies, or items have ids and a worker has one."""
-    return any(item.needs for item in items) or bool(holders and any(item.id for item in items))
+    return any(item.needs for item in items) or bool(assignees and any(item.id for item in items))
 
 
-def _unlisted(lane: LaneView, holders: Mapping[str, str]) -> list[Item]:
+def _assigned_but_omitted(lane: LaneView, assignees: Mapping[str, str]) -> list[Item]:
     """Return placeholders for the items that workers have but the snapshot omits from a long checklist."""
     items = lane.task.items if lane.task else ()
-    if lane.boxes is None or len(items) >= lane.boxes.total - lane.boxes.done:
+    if lane.item_counts is None or len(items) >= lane.item_counts.total - lane.item_counts.done:
         return []
-    return [Item(key, False, id=key) for key in sorted(holders.keys() - {item.id for item in items})]
+    return [Item(key, False, id=key) for key in sorted(assignees.keys() - {item.id for item in items})]
 
 
-def _states(items: Sequence[Item], holders: Mapping[str, str]) -> list[str]:
+def _item_states(items: Sequence[Item], assignees: Mapping[str, str]) -> list[str]:
     """Return each item's state. A dependency missing from `items` counts as open, as the snapshot names no others."""
     done = {item.id for item in items if item.done}
 
     def state(item: Item) -> str:
         if item.done or item.candidate:
             return "done" if item.done else "offered"
-        return "in hand" if item.id in holders else "ready" if done.issuperset(item.needs) else "waiting"
+        return "in hand" if item.id in assignees else "ready" if done.issuperset(item.needs) else "waiting"
 
     return list(map(state, items))
 
@@ -103,13 +107,15 @@ def _layers(items: Sequence[Item]) -> dict[str, int]:
     return layers
 
 
-def _graph(items: Sequence[Item], holders: Mapping[str, str]) -> list[Paragraph]:
+def _graph_rows(items: Sequence[Item], assignees: Mapping[str, str]) -> list[Paragraph]:
     """Return a row for each item, grouped by layer, up to the limits on their number."""
-    states, layers, done = _states(items, holders), _layers(items), {item.id for item in items if item.done}
+    states, layers, done = _item_states(items, assignees), _layers(items), {item.id for item in items if item.done}
     kept = sorted(range(len(items)), key=lambda at: layers[items[at].id])
-    if len(kept) > MOST_NODES:
-        firsts = [at for state in _STATES for at in [at for at in kept if states[at] == state][:MOST_OF_A_STATE]]
-        kept = sorted(firsts[:MOST_NODES], key=lambda at: (layers[items[at].id], at))
+    if len(kept) > MAX_ITEMS:
+        prioritized = [
+            at for state in _STATE_MARKS for at in [at for at in kept if states[at] == state][:MAX_ITEMS_PER_STATE]
+        ]
+        kept = sorted(prioritized[:MAX_ITEMS], key=lambda at: (layers[items[at].id], at))
     depths = [layers[items[at].id] for at in kept]
     digits, rows = len(str(max(depths))), []
     for index, at in enumerate(kept):
@@ -120,11 +126,11 @@ def _graph(items: Sequence[Item], holders: Mapping[str, str]) -> list[Paragraph]
         met = [each for each in item.needs if each in done]
         parts = [
             one_line(_DEPENDS.sub("", item.text), 160),
-            "" if item.done else holders.get(item.id, ""),
-            f"waits on {listed(open_needs, 5)}" if open_needs and not item.done else "",
-            f"after {listed(met, 5)}" if met else "",
+            "" if item.done else assignees.get(item.id, ""),
+            f"waits on {format_names(open_needs, 5)}" if open_needs and not item.done else "",
+            f"after {format_names(met, 5)}" if met else "",
         ]
-        glyph, style = _STATES[state]
+        glyph, style = _STATE_MARKS[state]
         mark = f"{rail} {glyph} {state:7} "
         rows.append(Paragraph(" · ".join(filter(None, parts)), "muted" if item.done else "", "", mark, style))
     return rows

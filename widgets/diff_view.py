@@ -9,7 +9,7 @@ from widgets.canvas import Canvas, span
 from widgets.document import with_more_below
 
 _STYLES = {"commit ": "accent.bold", "diff --git": "text.bold", "@@": "info", "+": "good", "-": "bad", " ": "muted"}
-_NOISE = ("index ", "--- a/", "+++ b/", "--- /dev/null", "+++ /dev/null", "new file mode 100644")
+_HIDDEN_HEADERS = ("index ", "--- a/", "+++ b/", "--- /dev/null", "+++ /dev/null", "new file mode 100644")
 
 
 class DiffView(Canvas):
@@ -20,31 +20,31 @@ class DiffView(Canvas):
         """A request for a lane's diff. The handler passes the diff to `receive`."""
 
         lane: str
-        mark: str
+        change_token: str
 
     def __init__(self, *, classes: str | None = None) -> None:
         super().__init__(classes=classes)
         self._diff_lines: list[str] = []
         self._top = 0
-        self._asked = self.Wanted("", "")
+        self._latest_request = self.Wanted("", "")
 
-    def show(self, lane: str, mark: str) -> None:
+    def show(self, lane: str, change_token: str) -> None:
         """Request the lane's diff if the lane or `change_token` is new. The token changes when the diff may have."""
-        if (lane, mark) != (self._asked.lane, self._asked.mark):
-            if lane != self._asked.lane:
+        if (lane, change_token) != (self._latest_request.lane, self._latest_request.change_token):
+            if lane != self._latest_request.lane:
                 self._diff_lines, self._top = [], 0
                 self.repaint()
-            self._asked = self.Wanted(lane, mark)
-            self.post_message(self._asked)
+            self._latest_request = self.Wanted(lane, change_token)
+            self.post_message(self._latest_request)
 
-    def receive(self, wanted: "DiffView.Wanted", diff: str) -> None:
+    def receive(self, request: "DiffView.Wanted", diff: str) -> None:
         """Show the diff, unless a newer request has replaced this one."""
-        if wanted is not self._asked:
+        if request is not self._latest_request:
             return
         self._diff_lines, in_header = [], False
         for text in diff.split("\n"):
             in_header = text.startswith("diff --git") or (in_header and not text.startswith("@@"))
-            if not (in_header and text.startswith(_NOISE)):
+            if not (in_header and text.startswith(_HIDDEN_HEADERS)):
                 self._diff_lines.append(text.removesuffix("\r")[:1000])
         self.repaint()
 

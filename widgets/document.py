@@ -7,10 +7,10 @@ from rich.cells import cell_len, chop_cells
 from rich.text import Text
 from textual.geometry import Size
 
-from lanes.text import clip, plain
-from widgets.canvas import Canvas, fit, line, span, spread
+from lanes.text import clip, to_printable
+from widgets.canvas import Canvas, align_ends, fit, line, span
 
-LONGEST_PARAGRAPH = 20_000
+MAX_PARAGRAPH_LENGTH = 20_000
 
 
 class Paragraph(Struct, frozen=True):
@@ -28,7 +28,7 @@ class Paragraph(Struct, frozen=True):
 def wrap(text: str, width: int) -> list[str]:
     """Wrap text to `width` cells, breaking at spaces, and inside a word only if it is wider than the line."""
     width, lines = max(width, 4), []
-    for source in plain(text).split("\n"):
+    for source in to_printable(text).split("\n"):
         current: str | None = None
         for word in source.split(" "):
             if current is not None and cell_len(current) + 1 + cell_len(word) <= width:
@@ -36,8 +36,8 @@ def wrap(text: str, width: int) -> list[str]:
                 continue
             if current is not None:
                 lines.append(current)
-            *whole, current = chop_cells(word, width) or [""]
-            lines += whole
+            *full_lines, current = chop_cells(word, width) or [""]
+            lines += full_lines
         lines.append(current or "")
     return lines
 
@@ -47,14 +47,18 @@ def labelled(label: str, texts: Sequence[str], style: str = "") -> list[Paragrap
     return [Paragraph(text, style, "" if index else label) for index, text in enumerate(filter(None, texts))]
 
 
-def under(label: str, rows: list[Paragraph]) -> list[Paragraph]:
+def with_label(label: str, rows: list[Paragraph]) -> list[Paragraph]:
     """Return the paragraphs with the label put on the first."""
     return [structs.replace(rows[0], label=label), *rows[1:]] if rows else []
 
 
 def with_more_below(shown: list[Text], below: int, width: int) -> list[Text]:
     """Return the lines with "↓ N more" at the end of the last, if `below` lines are out of view."""
-    return [*shown[:-1], spread(shown[-1], span(f" ↓ {below} more ", "muted"), width)] if below > 0 and shown else shown
+    return (
+        [*shown[:-1], align_ends(shown[-1], span(f" ↓ {below} more ", "muted"), width)]
+        if below > 0 and shown
+        else shown
+    )
 
 
 class Document(Canvas):
@@ -107,9 +111,9 @@ class Document(Canvas):
 
 def _lines_of(paragraph: Paragraph, margin: int, width: int) -> list[Text]:
     label = fit(span(paragraph.label or "", paragraph.label_style), 0 if paragraph.label is None else margin)
-    lead = line(" ", label, span(paragraph.mark and f"{paragraph.mark} ", paragraph.mark_style))
-    texts = wrap(clip(paragraph.text, LONGEST_PARAGRAPH), width - lead.cell_len - 1)
+    prefix = line(" ", label, span(paragraph.mark and f"{paragraph.mark} ", paragraph.mark_style))
+    texts = wrap(clip(paragraph.text, MAX_PARAGRAPH_LENGTH), width - prefix.cell_len - 1)
     return [
-        line(" " * lead.cell_len if index and not paragraph.repeat_mark else lead, span(text, paragraph.style))
+        line(" " * prefix.cell_len if index and not paragraph.repeat_mark else prefix, span(text, paragraph.style))
         for index, text in enumerate(texts)
     ]

@@ -2,55 +2,58 @@
 
 from collections.abc import Sequence
 
-from lanes.facts import CheckResult, Examined, GateDecision
-from lanes.text import counted
-from lanes.times import exact_span
+from lanes.facts import CheckResult, EvidenceRecorded, GateDecision
+from lanes.text import format_count
+from lanes.times import format_exact_duration
 from lanes.views import LaneView
-from widgets.document import Paragraph, labelled, under
+from widgets.document import Paragraph, labelled, with_label
 
 OUTPUT_LINES = 12
 
-_CHECKS = {
+_CHECK_MARKS = {
     "passed": ("✓", "good", ""),
     "flaky": ("~", "warn", "flaky"),
     "failed": ("✗", "bad", ""),
     "fails_on_base": ("✗", "warn", "fails on the base too"),
     "not_checked": ("○", "muted", "not checked"),
 }
-_GATES = {"held": ("!", "warn"), "denied": ("✗", "bad"), "allowed": ("~", "info"), "waived": ("~", "info")}
+_GATE_MARKS = {"held": ("!", "warn"), "denied": ("✗", "bad"), "allowed": ("~", "info"), "waived": ("~", "info")}
 _HEADINGS = {"set-up": "Set-up", "leftovers": "Commit", "done check": "Done when"}
 
 
 def checks_tab(lane: LaneView) -> list[Paragraph]:
     """Return a lane's Checks tab, including the checks that have not run yet."""
-    evidence = lane.examined
+    evidence = lane.evidence
     results = list(evidence.checks if evidence else ())
     seen = {result.line for result in results}
     paragraphs: list[Paragraph] = []
     for heading in ("Set-up", "Commit", "Checks", "Done when"):
         rows = [
-            row for result in results if _HEADINGS.get(result.purpose, "Checks") == heading for row in _check(result)
+            row
+            for result in results
+            if _HEADINGS.get(result.purpose, "Checks") == heading
+            for row in _check_rows(result)
         ]
-        rows += [Paragraph(text, "muted", "", "○") for text in _not_run(lane, heading, seen)]
-        paragraphs += under(heading, rows)
+        rows += [Paragraph(text, "muted", "", "○") for text in _not_run_lines(lane, heading, seen)]
+        paragraphs += with_label(heading, rows)
     if not lane.checks:
         paragraphs[:0] = labelled("Checks", ["There are none, so every change waits for you."], "warn")
     if evidence:
-        paragraphs += under("Reviewer", [_finding(text) for text in evidence.review])
-        paragraphs += under("Gates", _gates(evidence.gates))
+        paragraphs += with_label("Reviewer", [_review_finding_row(text) for text in evidence.review])
+        paragraphs += with_label("Gates", _gate_rows(evidence.gates))
     return paragraphs + labelled("Hooks", [lane.warning], "bad")
 
 
-def examined_paragraphs(evidence: Examined) -> list[Paragraph]:
+def run_checks_tab(evidence: EvidenceRecorded) -> list[Paragraph]:
     """Return the Checks tab of one run, which lists only what actually ran."""
     rows: dict[str, list[Paragraph]] = {}
     for result in evidence.checks:
-        rows.setdefault(_HEADINGS.get(result.purpose, "Checks"), []).extend(_check(result))
-    rows |= {"Reviewer": [_finding(text) for text in evidence.review], "Gates": _gates(evidence.gates)}
-    return [paragraph for heading, each in rows.items() for paragraph in under(heading, each)]
+        rows.setdefault(_HEADINGS.get(result.purpose, "Checks"), []).extend(_check_rows(result))
+    rows |= {"Reviewer": [_review_finding_row(text) for text in evidence.review], "Gates": _gate_rows(evidence.gates)}
+    return [paragraph for heading, each in rows.items() for paragraph in with_label(heading, each)]
 
 
-def _not_run(lane: LaneView, heading: str, seen: set[str]) -> list[str]:
+def _not_run_lines(lane: LaneView, heading: str, seen: set[str]) -> list[str]:
     """Return a line for each check or done-when clause under this heading that has no result."""
     if heading == "Checks":
         return [f"{line} · not run yet" for line in lane.checks if line not in seen]
@@ -65,26 +68,27 @@ def _not_run(lane: LaneView, heading: str, seen: set[str]) -> list[str]:
     ]
 
 
-def _check(result: CheckResult) -> list[Paragraph]:
-    mark, style, remark = _CHECKS[result.state]
-    took = "" if result.seconds is None else exact_span(result.seconds)
+def _check_rows(result: CheckResult) -> list[Paragraph]:
+    mark, style, remark = _CHECK_MARKS[result.state]
+    took = "" if result.seconds is None else format_exact_duration(result.seconds)
     text = " · ".join(filter(None, (result.line, remark, result.summary, took)))
     output = "\n".join(result.output.strip("\n").split("\n")[-OUTPUT_LINES:])
     row = Paragraph(text, "muted" if result.state == "not_checked" else "", "", mark, style)
     return [row, *([Paragraph(output, "muted", "", "│", "faint", repeat_mark=True)] if output.strip() else [])]
 
 
-def _finding(text: str) -> Paragraph:
+def _review_finding_row(text: str) -> Paragraph:
     if text == "PASS" or text.startswith("NOTE"):
         return Paragraph(text, "", "", *(("✓", "good") if text == "PASS" else ("~", "info")))
     return Paragraph(text, "", "", "✗", "bad")
 
 
-def _gates(decisions: Sequence[GateDecision]) -> list[Paragraph]:
+def _gate_rows(decisions: Sequence[GateDecision]) -> list[Paragraph]:
     tripped = [each for each in decisions if each.decision != "passed"]
     rows = [
-        Paragraph(f"{each.gate} {each.decision}: {each.reason}", "", "", *_GATES[each.decision]) for each in tripped
+        Paragraph(f"{each.gate} {each.decision}: {each.reason}", "", "", *_GATE_MARKS[each.decision])
+        for each in tripped
     ]
     if passed := len(decisions) - len(tripped):
-        rows.append(Paragraph(f"{counted(passed, 'other' if tripped else 'gate')} passed", "", "", "✓", "good"))
+        rows.append(Paragraph(f"{format_count(passed, 'other' if tripped else 'gate')} passed", "", "", "✓", "good"))
     return rows

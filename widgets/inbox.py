@@ -6,21 +6,21 @@ from msgspec import structs
 from rich.cells import cell_len
 
 from lanes import wording
-from lanes.changes import Changes
-from lanes.inbox import Entry
-from lanes.matters import Kind, Matter
-from lanes.text import counted, first_line, listed, money
-from lanes.times import clock_time
-from lanes.times import span as time_span
+from lanes.changes import CandidateChanges
+from lanes.inbox import InboxRow
+from lanes.matters import InboxItem, InboxKind
+from lanes.text import first_line, format_count, format_names, format_usd
+from lanes.times import format_clock_time
+from lanes.times import format_duration
 from lanes.views import LaneView
 from widgets.canvas import span
 from widgets.document import Paragraph, labelled
 from widgets.evidence import checks_tab
 from widgets.table import Cell, Column
 
-MOST_COMMITS = 20
+MAX_COMMITS = 20
 
-_KINDS: dict[Kind, tuple[str, str, str]] = {
+_KIND_MARKS: dict[InboxKind, tuple[str, str, str]] = {
     "question": ("?", "question", "warn"),
     "candidate": ("◆", "candidate", "info"),
     "checkpoint": ("‖", "checkpoint", "info"),
@@ -30,7 +30,7 @@ _KINDS: dict[Kind, tuple[str, str, str]] = {
     "crash": ("✗", "crash", "bad"),
     "halt": ("!", "", "warn"),
 }
-_UNDERWAY = {
+_IN_PROGRESS_WORDS = {
     "answer": "answering",
     "accept": "accepting",
     "reject": "rejecting",
@@ -42,134 +42,138 @@ _UNDERWAY = {
 _REPORT_LABELS = {"Spent since the last reward": "Spent", "Likely causes": "Causes", "Strategy already used": "Tried"}
 
 
-def kind_of(entry: Entry) -> tuple[str, str, str]:
+def kind_mark(entry: InboxRow) -> tuple[str, str, str]:
     """Return the symbol, word and style for the entry's kind."""
-    matter = entry.matter
-    if matter.gates:
+    item = entry.item
+    if item.blocking_gates:
         return "!", "gate", "warn"
-    if matter.kind == "claim" and matter.report:
+    if item.kind == "claim" and item.report:
         return "✗", "false claim", "bad"
-    sign, word, style = _KINDS[matter.kind]
-    return sign, word or entry.worker.state, style
+    symbol, word, style = _KIND_MARKS[item.kind]
+    return symbol, word or entry.worker.state, style
 
 
-def underway_text(matter: Matter) -> str:
+def in_progress_text(item: InboxItem) -> str:
     """Return the word, such as "accepting", for the decision that is being carried out."""
-    return _UNDERWAY.get(matter.underway, matter.underway)
+    return _IN_PROGRESS_WORDS.get(item.pending_signal, item.pending_signal)
 
 
-def entry_columns(entries: Sequence[Entry]) -> list[Column]:
+def entry_columns(entries: Sequence[InboxRow]) -> list[Column]:
     widest = max((cell_len(entry.owner) for entry in entries), default=0)
     return [Column("LANE", min(24, max(4, widest))), Column("NEEDS", 13), Column("FOR", 6, right=True), Column("WHAT")]
 
 
-def entry_cells(entry: Entry, now: float) -> list[Cell]:
-    matter, (sign, word, style) = entry.matter, kind_of(entry)
-    what = f"run {matter.number} · {matter.summary}" if matter.number else matter.summary
+def entry_cells(entry: InboxRow, now: float) -> list[Cell]:
+    item, (symbol, word, style) = entry.item, kind_mark(entry)
+    what = f"run {item.number} · {item.summary}" if item.number else item.summary
     if entry.worker.cut_off:
-        texts = entry.owner, f"{sign} {word}", "" if matter.since is None else time_span(now - matter.since)
+        texts = entry.owner, f"{symbol} {word}", "" if item.since is None else format_duration(now - item.since)
         return [*(span(text, "faint") for text in texts), (span(what, "faint"), span(" · cut off", "warn"))]
     return [
-        span(entry.owner, "muted" if matter.underway else "text.bold"),
-        span(f"◐ {underway_text(matter)}", "accent") if matter.underway else span(f"{sign} {word}", style),
-        span("" if matter.since is None else time_span(max(0, now - matter.since)), "muted"),
-        (span(what, "muted" if matter.underway else ""), span(" · refused" if matter.refused else "", "bad")),
+        span(entry.owner, "muted" if item.pending_signal else "text.bold"),
+        span(f"◐ {in_progress_text(item)}", "accent") if item.pending_signal else span(f"{symbol} {word}", style),
+        span("" if item.since is None else format_duration(max(0, now - item.since)), "muted"),
+        (span(what, "muted" if item.pending_signal else ""), span(" · refused" if item.refusal else "", "bad")),
     ]
 
 
-def progress(entry: Entry) -> list[Paragraph]:
+def decision_status(entry: InboxRow) -> list[Paragraph]:
     """Return a paragraph saying that a decision on the entry is under way or was refused, if either is so."""
-    matter = entry.matter
-    if matter.underway:
+    item = entry.item
+    if item.pending_signal:
         when = "once the run in flight has ended" if entry.worker.active else "now"
-        return labelled("Decided", [f"{underway_text(matter).capitalize()} {when}; nothing more is needed."], "accent")
-    return labelled("Refused", [matter.refused], "bad")
+        return labelled("Decided", [f"{in_progress_text(item).capitalize()} {when}; nothing more is needed."], "accent")
+    return labelled("Refused", [item.refusal], "bad")
 
 
-def brief(entry: Entry) -> list[Paragraph]:
+def candidate_summary(entry: InboxRow) -> list[Paragraph]:
     """Return the short summary that is shown above a candidate's diff."""
-    matter = entry.matter
-    results = matter.examined.checks if matter.examined else ()
-    odd = [f"{each.line}: {each.state.replace('_', ' ')}" for each in results if each.state != "passed"]
-    passed = len(results) - len(odd)
-    checks = " · ".join([*odd, f"{passed} passed"] if passed else odd) or "none ran"
-    findings = [text for text in (matter.examined.review if matter.examined else ()) if text != "PASS"]
+    item = entry.item
+    results = item.evidence.checks if item.evidence else ()
+    not_passed = [f"{each.line}: {each.state.replace('_', ' ')}" for each in results if each.state != "passed"]
+    passed = len(results) - len(not_passed)
+    checks = " · ".join([*not_passed, f"{passed} passed"] if passed else not_passed) or "none ran"
+    findings = [text for text in (item.evidence.review if item.evidence else ()) if text != "PASS"]
     more = f" (and {len(findings) - 1} more)" if len(findings) > 1 else ""
     return [
-        *progress(entry),
-        _why_held(matter),
-        *labelled("Checks", [checks], "good" if passed and not odd else "warn"),
+        *decision_status(entry),
+        _why_held(item),
+        *labelled("Checks", [checks], "good" if passed and not not_passed else "warn"),
         *labelled("Reviewer", [first_line(text, 200) + more for text in findings[:1]]),
-        *labelled("With", [earlier_text(entry)], "muted"),
+        *labelled("With", [earlier_runs_text(entry)], "muted"),
     ]
 
 
-def earlier_text(entry: Entry) -> str:
+def earlier_runs_text(entry: InboxRow) -> str:
     """Return a sentence naming the earlier runs that are accepted with this candidate, or "" if there are none."""
-    earlier = entry.stack[0]
+    earlier = entry.stacked_candidates[0]
     return f"The work of {runs_text(earlier)} is part of it, and is accepted with it." if earlier else ""
 
 
-def runs_text(matters: Sequence[Matter]) -> str:
+def runs_text(items: Sequence[InboxItem]) -> str:
     """Return the items' run numbers as a phrase that starts with "run" or "runs"."""
-    return f"run{'s' if len(matters) > 1 else ''} {listed([str(each.number) for each in matters], 6)}"
+    return f"run{'s' if len(items) > 1 else ''} {format_names([str(each.number) for each in items], 6)}"
 
 
-def evidence(entry: Entry, changes: Changes, keys: Mapping[str, str], now: float, *, root: str) -> list[Paragraph]:
+def entry_details(
+    entry: InboxRow, changes: CandidateChanges, keys: Mapping[str, str], now: float, *, root: str
+) -> list[Paragraph]:
     """Return the entry's details and choices. `keys` has the key for each decision that applies to it."""
-    matter, lane = entry.matter, entry.worker
-    goal = labelled("Goal", [lane.task.goal if lane.task and not entry.is_shared else ""], "muted")
-    match matter.kind:
+    item, lane = entry.item, entry.worker
+    goal = labelled("Goal", [lane.task.goal if lane.task and not entry.is_repository_wide else ""], "muted")
+    match item.kind:
         case "question":
-            facts = _question(entry)
+            facts = _question_details(entry)
         case "candidate":
             facts = [
-                _why_held(matter),
-                *labelled("With", [earlier_text(entry)]),
+                _why_held(item),
+                *labelled("With", [earlier_runs_text(entry)]),
                 *labelled("Commits", changes.commits),
-                *checks_tab(structs.replace(lane, examined=matter.examined)),
+                *checks_tab(structs.replace(lane, evidence=item.evidence)),
             ]
         case "checkpoint":
-            commits = [f"{each.sha[:7]}  {clock_time(each.at, now)}  {each.subject}" for each in lane.commits]
+            commits = [f"{each.sha[:7]}  {format_clock_time(each.at, now)}  {each.subject}" for each in lane.commits]
             facts = [
-                _headline("Paused", matter),
-                *labelled("Commits", commits[:MOST_COMMITS]),
+                _headline("Paused", item),
+                *labelled("Commits", commits[:MAX_COMMITS]),
                 *labelled("Handoff", [lane.task.handoff if lane.task else ""]),
                 *labelled("Next step", [lane.task.next_step if lane.task else ""]),
             ]
         case "no_reward":
-            facts = [_headline("Paused", matter), *_pause_report(matter.report)]
+            facts = [_headline("Paused", item), *_pause_report(item.report)]
         case "budget":
-            facts = [_headline("Stopped", matter), *_spending(entry, now)]
+            facts = [_headline("Stopped", item), *_spending_details(entry, now)]
         case "claim":
             facts = [
-                _headline("Disproved" if matter.report else "Untested", matter),
-                *labelled("Plan", [wording.items(lane) and f"{wording.items(lane)} items ticked"]),
-                *checks_tab(structs.replace(lane, examined=matter.examined)),
+                _headline("Disproved" if item.report else "Untested", item),
+                *labelled("Plan", [wording.items_text(lane) and f"{wording.items_text(lane)} items ticked"]),
+                *checks_tab(structs.replace(lane, evidence=item.evidence)),
             ]
         case "crash" | "halt":
-            facts = [_headline(lane.state.capitalize(), matter), *_left_behind(lane, now, root)]
-    choices = [] if matter.underway else _choices(entry, keys)
+            facts = [_headline(lane.state.capitalize(), item), *_stopped_worker_details(lane, now, root)]
+    choices = [] if item.pending_signal else _choices(entry, keys)
     # The decision comes before the long evidence, so that a small screen shows it.
-    lead = 2 if matter.kind == "question" and lane.guess else 1
-    return [*progress(entry), *facts[:lead], *choices, Paragraph(), *facts[lead:], *goal]
+    headline_rows = 2 if item.kind == "question" and lane.guess else 1
+    return [*decision_status(entry), *facts[:headline_rows], *choices, Paragraph(), *facts[headline_rows:], *goal]
 
 
-def _headline(label: str, matter: Matter) -> Paragraph:
-    style = "bad" if matter.kind == "crash" or (matter.kind == "claim" and matter.report) else "warn"
-    return Paragraph(matter.summary, "text.bold", label, label_style=style)
+def _headline(label: str, item: InboxItem) -> Paragraph:
+    style = "bad" if item.kind == "crash" or (item.kind == "claim" and item.report) else "warn"
+    return Paragraph(item.summary, "text.bold", label, label_style=style)
 
 
-def _why_held(matter: Matter) -> Paragraph:
-    gates = f"{', '.join(matter.gates)}: " if matter.gates else ""
-    return Paragraph(gates + matter.summary, "text.bold", "Gate" if gates else "Held", label_style="warn")
+def _why_held(item: InboxItem) -> Paragraph:
+    gates = f"{', '.join(item.blocking_gates)}: " if item.blocking_gates else ""
+    return Paragraph(gates + item.summary, "text.bold", "Gate" if gates else "Held", label_style="warn")
 
 
-def _question(entry: Entry) -> list[Paragraph]:
+def _question_details(entry: InboxRow) -> list[Paragraph]:
     lane = entry.worker
-    told = [text.strip() for text in f"{lane.question}\n{lane.guess}".split("\n") if text.strip()]
+    already_shown = [text.strip() for text in f"{lane.question}\n{lane.guess}".split("\n") if text.strip()]
     rest = [
-        text for text in entry.matter.report.split("\n") if text.strip() and not text.rstrip().endswith(tuple(told))
+        text
+        for text in entry.item.report.split("\n")
+        if text.strip() and not text.rstrip().endswith(tuple(already_shown))
     ]
     context: list[Paragraph] = []
     for text, following in zip(rest, [*rest[1:], "#"], strict=False):
@@ -200,25 +204,31 @@ def _pause_report(report: str) -> list[Paragraph]:
     return paragraphs
 
 
-def _spending(entry: Entry, now: float) -> list[Paragraph]:
-    economy = entry.worker.economy
-    envelope = economy.envelope(entry.matter.scope)
-    bought = [
-        f"run {each.number}  {money(each.usd)}  {each.reason}" for each in economy.purchases if not entry.is_shared
+def _spending_details(entry: InboxRow, now: float) -> list[Paragraph]:
+    economy = entry.worker.budget_view
+    balance = economy.balance(entry.item.scope)
+    run_costs = [
+        f"run {each.number}  {format_usd(each.usd)}  {each.reason}"
+        for each in economy.run_costs
+        if not entry.is_repository_wide
     ]
-    items = "" if entry.is_shared else wording.items(entry.worker)
+    items_text = "" if entry.is_repository_wide else wording.items_text(entry.worker)
     return [
-        *labelled("Budget", [wording.envelope_text(envelope, now) if envelope else ""]),
-        *labelled("Plan", [items and f"{items} items ticked · {counted(entry.worker.landings, 'landing')}"]),
-        *labelled("Bought", bought),
+        *labelled("Budget", [wording.balance_text(balance, now) if balance else ""]),
+        *labelled(
+            "Plan", [items_text and f"{items_text} items ticked · {format_count(entry.worker.landings, 'landing')}"]
+        ),
+        *labelled("Bought", run_costs),
     ]
 
 
-def _left_behind(lane: LaneView, now: float, root: str) -> list[Paragraph]:
+def _stopped_worker_details(lane: LaneView, now: float, root: str) -> list[Paragraph]:
     """Return what a crashed or stopped worker left: its runs in flight, last action, work, lock and logs."""
-    doing = f"{lane.doing.name} {first_line(lane.doing.text)}".strip() if lane.doing else ""
+    doing = f"{lane.latest_event.name} {first_line(lane.latest_event.text)}".strip() if lane.latest_event else ""
     return [
-        *labelled("In flight", [f"run {run.number}, begun {clock_time(run.started, now)}" for run in lane.active]),
+        *labelled(
+            "In flight", [f"run {run.number}, begun {format_clock_time(run.started, now)}" for run in lane.active]
+        ),
         *labelled("Last did", [doing]),
         *labelled("Unlanded", [lane.unlanded and f"{lane.unlanded} on {lane.branch}"], "warn"),
         *labelled("Lock", [wording.lock_text(lane, now) if lane.lock else ""]),
@@ -226,27 +236,27 @@ def _left_behind(lane: LaneView, now: float, root: str) -> list[Paragraph]:
     ]
 
 
-def _choices(entry: Entry, keys: Mapping[str, str]) -> list[Paragraph]:
+def _choices(entry: InboxRow, keys: Mapping[str, str]) -> list[Paragraph]:
     texts = {
         "best_guess": "take the best guess",
         "answer": "answer in your own words",
         "accept": "accept: waive the gates, and keep it if the checks pass",
         "reject": "reject with a reason; the work is saved",
         "approve": "reset the count of commits, and let it go on"
-        if entry.worker.obstacle
+        if entry.worker.resume_requirement
         else "approve, and let it go on",
-        "refund": "refund it, with a new strategy" if entry.matter.kind == "no_reward" else "refund it",
+        "refund": "refund it, with a new strategy" if entry.item.kind == "no_reward" else "refund it",
         "recover": "recover: end what is left, keep the work, and go on",
-        "verify": "test the claim again" if entry.matter.report else "test the claim",
+        "verify": "test the claim again" if entry.item.report else "test the claim",
         "reopen": "reopen: set the claim aside, and go on",
         "resume": "resume it",
-        "start": "start it again, with a new cap" if entry.matter.scope == "cap" else "start it again",
+        "start": "start it again, with a new cap" if entry.item.scope == "cap" else "start it again",
         "cancel": "cancel: end what is left, keep the work, and hold the lane",
     }
     rows = [
         Paragraph(texts[name], "", "" if index else "Decide", key, "accent.bold")
         for index, (name, key) in enumerate(keys.items())
     ]
-    if entry.is_shared:
+    if entry.is_repository_wide:
         return labelled("Decide", ["Raise the repository's `budget:` in its settings, or let it wait."])
     return rows

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from lanes.learning import Firing, News
+from lanes.learning import LessonFiring, LessonUpdate
 from lanes.model import Lesson
-from lanes.times import clock_time
+from lanes.times import format_clock_time
 from widgets.canvas import span
-from widgets.document import Paragraph, labelled, under
+from widgets.document import Paragraph, labelled, with_label
 from widgets.table import Cell, Column
 
-_RESULTS = {
+_RESULT_MARKS = {
     "helped": ("✓", "good", "helped"),
     "recurred": ("✗", "bad", "the error came again"),
     "not_landed": ("○", "muted", "the run has not landed"),
@@ -24,19 +24,19 @@ class LessonRow(Struct, frozen=True):
     """A lesson, with what is new about it and the runs in which it fired."""
 
     lesson: Lesson
-    news: News | None = None
-    firings: tuple[Firing, ...] = ()
+    news: LessonUpdate | None = None
+    firings: tuple[LessonFiring, ...] = ()
 
 
 def lesson_columns(rows: Sequence[LessonRow], width: int) -> list[Column]:
     return [
         Column("ID", max([6, *(span(row.lesson.id).cell_len for row in rows)])),
-        Column("NEW", 5, needs=0 if any(row.news for row in rows) else width + 1),
+        Column("NEW", 5, min_table_width=0 if any(row.news for row in rows) else width + 1),
         Column("STATUS", 12),
-        Column("FIRED", 5, right=True, needs=70),
-        Column("HELPED", 6, right=True, needs=70),
-        Column("LAST FIRED", 22, needs=140),
-        Column("TRIGGER", max(16, width // 5), needs=100),
+        Column("FIRED", 5, right=True, min_table_width=70),
+        Column("HELPED", 6, right=True, min_table_width=70),
+        Column("LAST FIRED", 22, min_table_width=140),
+        Column("TRIGGER", max(16, width // 5), min_table_width=100),
         Column("LESSON"),
     ]
 
@@ -55,10 +55,10 @@ def lesson_cells(row: LessonRow, now: float) -> list[Cell]:
         span(str(count) if lesson.path and not lesson.problem else "", "muted")
         for count in (lesson.fired, lesson.helped)
     ]
-    last = "".join(f"{clock_time(each.at, now)} {each.worker}" for each in row.firings[:1])
+    last = "".join(f"{format_clock_time(each.at, now)} {each.worker}" for each in row.firings[:1])
     return [
         span(lesson.id, "text.bold" if row.news else ""),
-        span(("◆ new" if row.news.what == "learned" else "◆ now") if row.news else "", "info"),
+        span(("◆ new" if row.news.kind == "learned" else "◆ now") if row.news else "", "info"),
         status,
         *counts,
         span(last, "muted"),
@@ -67,7 +67,7 @@ def lesson_cells(row: LessonRow, now: float) -> list[Cell]:
     ]
 
 
-def lesson_in_full(row: LessonRow, now: float) -> list[Paragraph]:
+def lesson_details(row: LessonRow, now: float) -> list[Paragraph]:
     """Return the lesson's text, usage, triggers and metadata."""
     lesson = row.lesson
     if lesson.problem:
@@ -80,9 +80,9 @@ def lesson_in_full(row: LessonRow, now: float) -> list[Paragraph]:
     return [
         Paragraph(lesson.text),
         Paragraph(),
-        *labelled("New", [_news(row.news, now) if row.news else ""], "info"),
+        *labelled("New", [_news_text(row.news, now) if row.news else ""], "info"),
         *labelled("Used", [f"fired {lesson.fired}, helped {lesson.helped}"]),
-        *under("Fired in", _firings(row.firings, now)),
+        *with_label("Fired in", _firing_rows(row.firings, now)),
         *labelled("Fired in", ["no run in this clone's record"] if lesson.fired and not row.firings else [], "muted"),
         *triggers,
         *labelled("Evidence", [lesson.evidence]),
@@ -92,18 +92,18 @@ def lesson_in_full(row: LessonRow, now: float) -> list[Paragraph]:
     ]
 
 
-def _news(news: News, now: float) -> str:
-    when = f" at {clock_time(news.at, now)}" if news.at else ""
-    return f"{news.what}{when}" + (f" by {news.lane}" if news.lane else "")
+def _news_text(news: LessonUpdate, now: float) -> str:
+    when = f" at {format_clock_time(news.at, now)}" if news.at else ""
+    return f"{news.kind}{when}" + (f" by {news.lane}" if news.lane else "")
 
 
-def _firings(firings: Sequence[Firing], now: float) -> list[Paragraph]:
-    heads = [(clock_time(each.at, now), each.worker, f"run {each.number}") for each in firings]
+def _firing_rows(firings: Sequence[LessonFiring], now: float) -> list[Paragraph]:
+    heads = [(format_clock_time(each.at, now), each.worker, f"run {each.number}") for each in firings]
     widths = [max(map(len, column)) for column in zip(*heads, strict=True)]
     rows = []
     for firing, head in zip(firings, heads, strict=True):
-        mark, style, result = _RESULTS[firing.result]
-        place = "  ".join(word.ljust(width) for word, width in zip(head, widths, strict=True))
-        told = " · ".join(filter(None, (firing.cause and f"on {firing.cause}", result)))
-        rows.append(Paragraph(told, "", "", f"{mark} {place} ", style))
+        mark, style, result = _RESULT_MARKS[firing.result]
+        columns = "  ".join(word.ljust(width) for word, width in zip(head, widths, strict=True))
+        outcome = " · ".join(filter(None, (firing.cause and f"on {firing.cause}", result)))
+        rows.append(Paragraph(outcome, "", "", f"{mark} {columns} ", style))
     return rows

@@ -6,115 +6,119 @@ from typing import NamedTuple
 from rich.text import Text
 
 from lanes import wording
-from lanes.morning import Morning, leftovers_text, limited_text, results, spent_text
-from lanes.text import counted
-from lanes.times import clock_time
+from lanes.morning import Summary, leftovers_text, limited_text, result_parts, spent_text
+from lanes.text import format_count
+from lanes.times import format_clock_time
 from lanes.views import LaneView
-from widgets.budget import fullness, gauge
-from widgets.canvas import Canvas, fit, line, looks, span
+from widgets.budget import gauge, spent_share
+from widgets.canvas import Canvas, fit, line, span, text_key
 
-MARGIN = 13
-SHORT = 20  # on a screen with fewer lines, nothing is wrapped
+LABEL_WIDTH = 13
+MIN_HEIGHT_TO_WRAP = 20  # on a screen with fewer lines, nothing is wrapped
 
 
-class _Part(NamedTuple):
+class _Phrase(NamedTuple):
     """One phrase of the summary, with its priority."""
 
     text: Text
-    rank: int  # when room is short, parts with a lower number are kept
+    priority: int  # when room is short, parts with a lower number are kept
 
 
 _LANDED, _BAD, _WARNING, _SPENT, _LIMITS, _REST = range(6)
 
 
-def headline(morning: Morning, lanes: Sequence[LaneView], width: int) -> Text:
+def headline(summary: Summary, lanes: Sequence[LaneView], width: int) -> Text:
     """Return one line on the present state: what needs the operator, what is running and what is spent.
 
     `lanes` are whole lanes, not single workers.
     """
     if not lanes:
         return line()
-    needy = len(morning.needs_you)
-    parts = [span(wording.needing(needy), "warn.bold") if needy else span("nothing needs you", "good")]
+    needs_you_count = len(summary.needs_you)
+    parts = [
+        span(wording.needs_you_text(needs_you_count), "warn.bold")
+        if needs_you_count
+        else span("nothing needs you", "good")
+    ]
     cut_off = {lane.name for lane in lanes if lane.cut_off}
-    going = wording.going([each.state for each in morning.moving if each.lane not in cut_off])
-    parts += [span(text, "accent") for text in going]
+    state_counts = wording.active_counts_text([each.state for each in summary.moving if each.lane not in cut_off])
+    parts += [span(text, "accent") for text in state_counts]
     if cut_off:
         parts.append(span(f"{len(cut_off)} cut off", "warn"))
-    elif not going:
+    elif not state_counts:
         parts.append(span("none running", "muted"))
-    totals, bar = [span(text) for text in wording.spending(lanes, morning.envelope)], line()
-    if morning.envelope:
-        share, style = fullness(morning.envelope, wording.gauged(morning.envelope))
+    totals, bar = [span(text) for text in wording.spending_parts(lanes, summary.envelope)], line()
+    if summary.envelope:
+        share, style = spent_share(summary.envelope, wording.main_dimension(summary.envelope))
         bar = line(" ", span(gauge(share), style))
     else:
         totals.append(span("no budget", "muted"))
-    text = _dotted([*parts, *totals])
+    text = _join_with_dots([*parts, *totals])
     return line(text, bar) if text.cell_len + bar.cell_len <= width else text
 
 
-class NightLines(Canvas):
+class SummaryLines(Canvas):
     """Shows what happened in the summary's time window, and what is left over."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._rows: list[tuple[str, list[_Part]]] = []
+        self._rows: list[tuple[str, list[_Phrase]]] = []
         self._shown: object = None
 
-    def show(self, morning: Morning | None, now: float) -> None:
+    def show(self, summary: Summary | None, now: float) -> None:
         self._rows = []
-        if morning:
-            self._rows.append((f"since {clock_time(morning.since, now)}", _night_parts(morning)))
-            if left := leftovers_text(morning):
-                self._rows.append(("left over", [_Part(span(text, "warn"), _WARNING) for text in left]))
-        shown = self.app.size, [(label, [looks(part.text) for part in parts]) for label, parts in self._rows]
+        if summary:
+            self._rows.append((f"since {format_clock_time(summary.since, now)}", _summary_phrases(summary)))
+            if leftovers := leftovers_text(summary):
+                self._rows.append(("left over", [_Phrase(span(text, "warn"), _WARNING) for text in leftovers]))
+        shown = self.app.size, [(label, [text_key(part.text) for part in parts]) for label, parts in self._rows]
         if shown != self._shown:
             self._shown = shown
             self.styles.height = len(self.draw(self.app.size.width, 0))
             self.repaint()
 
     def draw(self, width: int, height: int) -> list[Text]:
-        margin = max([MARGIN, *(len(label) + 2 for label, _ in self._rows)])
-        room, most = width - margin - 2, 1 if self.app.size.height < SHORT else 2
+        margin = max([LABEL_WIDTH, *(len(label) + 2 for label, _ in self._rows)])
+        room, max_lines = width - margin - 2, 1 if self.app.size.height < MIN_HEIGHT_TO_WRAP else 2
         return [
             line(" ", fit(span("" if index else label, "muted"), margin), fit(text, room))
             for label, parts in self._rows
-            for index, text in enumerate(_shortened(parts, room, most))
+            for index, text in enumerate(_fit_phrases(parts, room, max_lines))
         ]
 
 
-def _night_parts(morning: Morning) -> list[_Part]:
-    if morning.runs:
-        parts = [_Part(span(counted(morning.runs, "run")), _REST)]
+def _summary_phrases(summary: Summary) -> list[_Phrase]:
+    if summary.runs:
+        parts = [_Phrase(span(format_count(summary.runs, "run")), _REST)]
     else:
-        parts = [_Part(span("no run of ours" if morning.unverified else "no run", "muted"), _LANDED)]
-    for text, role in results(morning):
-        rank = _LANDED if text.endswith("landed") else {"bad": _BAD, "warn": _WARNING}.get(role, _REST)
-        parts.append(_Part(span(text, role), rank))
-    if morning.runs:
-        parts.append(_Part(span(spent_text(morning)), _SPENT))
-    return parts + [_Part(span(text, "warn"), _LIMITS) for text in filter(None, [limited_text(morning)])]
+        parts = [_Phrase(span("no run of ours" if summary.unverified else "no run", "muted"), _LANDED)]
+    for text, role in result_parts(summary):
+        priority = _LANDED if text.endswith("landed") else {"bad": _BAD, "warn": _WARNING}.get(role, _REST)
+        parts.append(_Phrase(span(text, role), priority))
+    if summary.runs:
+        parts.append(_Phrase(span(spent_text(summary)), _SPENT))
+    return parts + [_Phrase(span(text, "warn"), _LIMITS) for text in filter(None, [limited_text(summary)])]
 
 
-def _shortened(parts: Sequence[_Part], width: int, most: int) -> list[Text]:
+def _fit_phrases(parts: Sequence[_Phrase], width: int, max_lines: int) -> list[Text]:
     """Wrap the parts into at most `max_lines` lines, dropping the least important ones and showing how many."""
-    by_rank = sorted(range(len(parts)), key=lambda index: parts[index].rank)
+    by_priority = sorted(range(len(parts)), key=lambda index: parts[index].priority)
     for count in range(len(parts), 0, -1):
         more = [span(f"+{len(parts) - count} more", "muted")] if count < len(parts) else []
-        rows = _wrapped([*(parts[index].text for index in sorted(by_rank[:count])), *more], width, most)
+        rows = _wrap_phrases([*(parts[index].text for index in sorted(by_priority[:count])), *more], width, max_lines)
         if rows[-1].cell_len <= width:
             break
     return rows
 
 
-def _dotted(parts: Sequence[Text]) -> Text:
+def _join_with_dots(parts: Sequence[Text]) -> Text:
     return line(span(" · ", "faint")).join(parts)
 
 
-def _wrapped(parts: Sequence[Text], width: int, most: int) -> list[Text]:
+def _wrap_phrases(parts: Sequence[Text], width: int, max_lines: int) -> list[Text]:
     rows: list[list[Text]] = [[]]
     for part in parts:
-        if rows[-1] and len(rows) < most and _dotted([*rows[-1], part]).cell_len > width:
+        if rows[-1] and len(rows) < max_lines and _join_with_dots([*rows[-1], part]).cell_len > width:
             rows.append([])
         rows[-1].append(part)
-    return list(map(_dotted, rows))
+    return list(map(_join_with_dots, rows))

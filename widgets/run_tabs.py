@@ -3,26 +3,36 @@
 from lanes.budget import amounts_text
 from lanes.night import RunRow
 from lanes.run_views import RunDetail
-from lanes.text import money, thousands
-from lanes.times import exact_span
+from lanes.text import abbreviate_count, format_usd
+from lanes.times import format_exact_duration
 from widgets.document import Paragraph, labelled
-from widgets.evidence import examined_paragraphs
-from widgets.runs import Look
+from widgets.evidence import run_checks_tab
+from widgets.runs import RunAppearance
 
-_BASES = {"reported": "as the agent reported", "estimated": "estimated from its tokens", "lease": "its whole lease"}
+_COST_BASIS_LABELS = {
+    "reported": "as the agent reported",
+    "estimated": "estimated from its tokens",
+    "lease": "its whole lease",
+}
 
 
-def heading(row: RunRow, look: Look, detail: RunDetail | None) -> list[Paragraph]:
+def run_heading(row: RunRow, appearance: RunAppearance, detail: RunDetail | None) -> list[Paragraph]:
     """Return the run's result, with a warning if its files were trimmed or removed, or an external runner made it."""
-    said = row.reason if row.reason.startswith(look.word) else ": ".join(filter(None, (look.word, row.reason)))
-    result = Paragraph(said, "", None, look.sign, look.style)
-    caveat = detail and (detail.loss or (detail.source and f"Another runner made it; {detail.source} tells of it."))
+    result_text = (
+        row.reason if row.reason.startswith(appearance.word) else ": ".join(filter(None, (appearance.word, row.reason)))
+    )
+    result = Paragraph(result_text, "", None, appearance.symbol, appearance.style)
+    caveat = detail and (
+        detail.trim_note or (detail.source and f"Another runner made it; {detail.source} tells of it.")
+    )
     return [result, *([Paragraph(caveat, "warn", None, " ")] if caveat else [])]
 
 
-def tab_text(tab: str, detail: RunDetail) -> list[Paragraph]:
+def run_tab(tab: str, detail: RunDetail) -> list[Paragraph]:
     """Return the named tab's paragraphs, or a note that says why it is empty."""
-    paragraphs = {"prompt": _prompt, "checks": _checks, "evidence": _evidence, "cost": _cost}[tab](detail)
+    paragraphs = {"prompt": _prompt_tab, "checks": _checks_tab, "evidence": _evidence_tab, "cost": _cost_tab}[tab](
+        detail
+    )
     if paragraphs:
         return paragraphs
     if detail.source:
@@ -32,15 +42,15 @@ def tab_text(tab: str, detail: RunDetail) -> list[Paragraph]:
     return [Paragraph("No check was run on it." if detail.run.ended else "This comes once it has ended.", "muted")]
 
 
-def _prompt(detail: RunDetail) -> list[Paragraph]:
+def _prompt_tab(detail: RunDetail) -> list[Paragraph]:
     return [Paragraph(text, "text.bold" if text.startswith("#") else "") for text in detail.prompt.splitlines()]
 
 
-def _checks(detail: RunDetail) -> list[Paragraph]:
-    return examined_paragraphs(detail.run.examined) if detail.run.examined else []
+def _checks_tab(detail: RunDetail) -> list[Paragraph]:
+    return run_checks_tab(detail.run.evidence) if detail.run.evidence else []
 
 
-def _evidence(detail: RunDetail) -> list[Paragraph]:
+def _evidence_tab(detail: RunDetail) -> list[Paragraph]:
     run, rewarded = detail.run, detail.run.rewarded
     paragraphs = [
         *labelled("Run", [" · ".join(filter(None, (run.id, run.agent, run.persona, run.host)))]),
@@ -64,15 +74,15 @@ def _evidence(detail: RunDetail) -> list[Paragraph]:
     return [
         *paragraphs,
         *labelled("Commits", detail.commits),
-        *labelled("Lessons", [", ".join(run.fired.lessons if run.fired else ())]),
+        *labelled("Lessons", [", ".join(run.lessons_fired.lessons if run.lessons_fired else ())]),
         *labelled("Denied", run.denials, "warn"),
     ]
 
 
-def _cost(detail: RunDetail) -> list[Paragraph]:
+def _cost_tab(detail: RunDetail) -> list[Paragraph]:
     run, tokens = detail.run, detail.run.tokens
-    basis = _BASES["estimated" if run.usd_estimated and run.basis == "reported" else run.basis]
-    price = f"{money(run.usd)}, {basis}" + ("; API-equivalent, on a subscription" if run.subscription else "")
+    basis = _COST_BASIS_LABELS["estimated" if run.usd_estimated and run.basis == "reported" else run.basis]
+    price = f"{format_usd(run.usd)}, {basis}" + ("; API-equivalent, on a subscription" if run.subscription else "")
     unknown = "not known" if run.ended or detail.source else "known once it has ended"
     kinds = (
         {"in": tokens.input, "out": tokens.output, "cache read": tokens.cache_read, "cache write": tokens.cache_write}
@@ -81,10 +91,12 @@ def _cost(detail: RunDetail) -> list[Paragraph]:
     )
     return [
         *labelled("Cost", [unknown if run.usd is None else price]),
-        *labelled("Tokens", [" · ".join(f"{thousands(number)} {kind}" for kind, number in kinds.items() if number)]),
-        *labelled("Took", [exact_span(run.ended - run.started) if run.ended else ""]),
+        *labelled(
+            "Tokens", [" · ".join(f"{abbreviate_count(number)} {kind}" for kind, number in kinds.items() if number)]
+        ),
+        *labelled("Took", [format_exact_duration(run.ended - run.started) if run.ended else ""]),
         *labelled("Lease", [amounts_text(run.lease.amounts) if run.lease else ""]),
         *labelled("Charged", [amounts_text(run.charged or {})]),
-        *labelled("Nested", [amounts_text(run.nested)]),
+        *labelled("Nested", [amounts_text(run.nested_charges)]),
         *labelled("In all", [amounts_text(run.rewarded.cost) if run.rewarded else ""]),
     ]

@@ -6,35 +6,45 @@ from msgspec import Struct, structs
 from rich.text import Text
 
 from lanes import wording
-from lanes.budget import DIMENSIONS, USD, Envelope, amount_text
+from lanes.budget import DIMENSIONS, USD, BudgetBalance, amount_text
 from lanes.crew import lane_of
-from lanes.spending import Charge, Cost, Drought, Forecast, Rate, Spending, forecast, rate_of, total
-from lanes.text import counted
-from lanes.times import clock_time
-from lanes.times import span as time_span
+from lanes.spending import (
+    BudgetForecast,
+    ChargeView,
+    CostTotal,
+    SpendRate,
+    SpendReport,
+    SpendSinceReward,
+    forecast_budget,
+    spend_rate,
+    sum_costs,
+)
+from lanes.text import format_count
+from lanes.times import format_clock_time
+from lanes.times import format_duration
 from lanes.views import LaneView, Snapshot
-from widgets.budget import SCOPES, drought_gauges, fullness, gauge, metric_row, purchase_rows, roi_text
+from widgets.budget import SCOPE_LABELS, gauge, metric_row, no_reward_gauges, roi_text, run_cost_rows, spent_share
 from widgets.canvas import span
-from widgets.document import Document, Paragraph, labelled, under
-from widgets.plot import AROUND_A_PLOT, Series, bar, plot
+from widgets.document import Document, Paragraph, labelled, with_label
+from widgets.plot import PLOT_EXTRA_LINES, CostSeries, cost_bar, cost_plot
 from widgets.table import Cell, Column
 
-ALL = "all lanes"
-SOON, FAR_OFF = 8 * 3600, 365 * 86400
-LOWEST_PLOT, TALLEST_PLOT = 4, 24
-WIDE = 76
+ALL_LANES = "all lanes"
+SOON_SECONDS, FAR_OFF_SECONDS = 8 * 3600, 365 * 86400
+MIN_PLOT_HEIGHT, MAX_PLOT_HEIGHT = 4, 24
+WIDE_LAYOUT_MIN_WIDTH = 76
 
-_URGENCY = ("spent", "runs_out", "unknown", "refills", "still")
+_FORECASTS_BY_URGENCY = ("spent", "runs_out", "unknown", "refills", "still")
 
 
-class Gauge(Struct, frozen=True):
+class BudgetGauge(Struct, frozen=True):
     """One dimension of one budget, with the rate of spending and a forecast of when it runs out."""
 
     owner: str  # the lane, or the repository
-    envelope: Envelope
-    name: str  # the budget's dimension, such as usd
-    rate: Rate
-    forecast: Forecast
+    balance: BudgetBalance
+    dimension: str  # the budget's dimension, such as usd
+    rate: SpendRate
+    forecast: BudgetForecast
     estimated: bool
     partial: bool
 
@@ -44,18 +54,18 @@ class SpendRow(Struct, frozen=True):
 
     name: str
     lanes: tuple[LaneView, ...]
-    charges: tuple[Charge, ...]
-    cost: Cost
+    charges: tuple[ChargeView, ...]
+    cost: CostTotal
     landings: int
-    drought: Drought
-    rate: Rate
-    gauges: tuple[Gauge, ...]  # for its own budgets
-    shared: tuple[Gauge, ...] = ()  # for the other budgets that affect it
+    since_reward: SpendSinceReward
+    rate: SpendRate
+    gauges: tuple[BudgetGauge, ...]  # for its own budgets
+    related_gauges: tuple[BudgetGauge, ...] = ()  # for the other budgets that affect it
 
     @property
     def lane(self) -> LaneView | None:
         """The row's lane, or None for the row of all lanes."""
-        return None if self.name == ALL else self.lanes[0]
+        return None if self.name == ALL_LANES else self.lanes[0]
 
     @property
     def in_flight(self) -> int:
@@ -64,245 +74,267 @@ class SpendRow(Struct, frozen=True):
 
 
 def spend_rows(
-    snapshot: Snapshot, whole: Sequence[LaneView], answers: Mapping[str, Spending], now: float
+    snapshot: Snapshot, all_lanes: Sequence[LaneView], spending_by_prefix: Mapping[str, SpendReport], now: float
 ) -> list[SpendRow]:
     """Return the row of all lanes, then a row for each lane, the most expensive first.
 
     `spending_by_prefix` has each repository's spending. Repositories that are not in it are left out.
     """
     rows: list[SpendRow] = []
-    common: list[Gauge] = []
-    gone: list[Charge] = []
-    gone_landings = 0
-    for part in snapshot.repositories:
-        if (spending := answers.get(part.prefix)) is None:
+    repository_gauges: list[BudgetGauge] = []
+    removed_lane_charges: list[ChargeView] = []
+    removed_lane_landings = 0
+    for repository in snapshot.repositories:
+        if (spending := spending_by_prefix.get(repository.prefix)) is None:
             continue
-        by_lane: dict[str, list[Charge]] = {}
+        by_lane: dict[str, list[ChargeView]] = {}
         for each in spending.charges:
-            charge = structs.replace(each, worker=part.prefix + each.worker)
+            charge = structs.replace(each, worker=repository.prefix + each.worker)
             by_lane.setdefault(lane_of(charge.worker), []).append(charge)
-        lanes = [lane for lane in whole if lane.name.startswith(part.prefix)]
-        own = [_row(lane, part.prefix, by_lane.pop(lane.name, []), spending, now) for lane in lanes]
-        rate = sum((row.rate for row in own), Rate())
-        shared = _gauges(part.prefix.rstrip("/") or "All lanes", [part.envelope], lanes, rate, now)
-        rows += (structs.replace(row, shared=shared) for row in own)
-        common += shared
+        lanes = [lane for lane in all_lanes if lane.name.startswith(repository.prefix)]
+        own = [_lane_row(lane, repository.prefix, by_lane.pop(lane.name, []), spending, now) for lane in lanes]
+        rate = sum((row.rate for row in own), SpendRate())
+        shared = _gauges(repository.prefix.rstrip("/") or "All lanes", [repository.balance], lanes, rate, now)
+        rows += (structs.replace(row, related_gauges=shared) for row in own)
+        repository_gauges += shared
         # The total includes what removed lanes spent.
-        gone += (each for charges in by_lane.values() for each in charges if each.at >= spending.since)
-        gone_landings += sum(spending.landings.values()) - sum(row.landings for row in own)
+        removed_lane_charges += (each for charges in by_lane.values() for each in charges if each.at >= spending.since)
+        removed_lane_landings += sum(spending.landings.values()) - sum(row.landings for row in own)
     if not rows:
         return []
-    rows.sort(key=lambda row: (-row.cost.usd, -row.cost.unpriced))
-    charges = (*gone, *(each for row in rows for each in row.charges))
-    together = SpendRow(
-        name=ALL,
+    rows.sort(key=lambda row: (-row.cost.usd, -row.cost.unpriced_runs))
+    charges = (*removed_lane_charges, *(each for row in rows for each in row.charges))
+    total_row = SpendRow(
+        name=ALL_LANES,
         lanes=tuple(row.lanes[0] for row in rows),
         charges=charges,
-        cost=total(each.cost for each in charges),
-        landings=gone_landings + sum(row.landings for row in rows),
-        drought=Drought(None, total(row.drought.cost for row in rows)),
-        rate=sum((row.rate for row in rows), Rate()),
-        gauges=tuple(common),
-        shared=tuple(_soonest(row.gauges) for row in rows if row.gauges),
+        cost=sum_costs(each.cost for each in charges),
+        landings=removed_lane_landings + sum(row.landings for row in rows),
+        since_reward=SpendSinceReward(None, sum_costs(row.since_reward.cost for row in rows)),
+        rate=sum((row.rate for row in rows), SpendRate()),
+        gauges=tuple(repository_gauges),
+        related_gauges=tuple(_most_urgent(row.gauges) for row in rows if row.gauges),
     )
-    return [together, *rows]
+    return [total_row, *rows]
 
 
-def _row(lane: LaneView, prefix: str, charges: list[Charge], spending: Spending, now: float) -> SpendRow:
-    name, rate = lane.name.removeprefix(prefix), sum((rate_of(each, charges, now) for each in lane.workers), Rate())
-    within = tuple(each for each in charges if each.at >= spending.since)
-    envelopes = [each for each in lane.economy.envelopes if each.scope != "repository"]
+def _lane_row(lane: LaneView, prefix: str, charges: list[ChargeView], spending: SpendReport, now: float) -> SpendRow:
+    name, rate = (
+        lane.name.removeprefix(prefix),
+        sum((spend_rate(each, charges, now) for each in lane.workers), SpendRate()),
+    )
+    charges_in_window = tuple(each for each in charges if each.at >= spending.since)
+    balances = [each for each in lane.budget_view.balances if each.scope != "repository"]
     return SpendRow(
         name=lane.name,
         lanes=(lane,),
-        charges=within,
-        cost=total(each.cost for each in within),
+        charges=charges_in_window,
+        cost=sum_costs(each.cost for each in charges_in_window),
         landings=spending.landings.get(name, 0),
-        drought=spending.droughts.get(name) or Drought(None, Cost()),
+        since_reward=spending.since_reward.get(name) or SpendSinceReward(None, CostTotal()),
         rate=rate,
-        gauges=_gauges(lane.name, envelopes, [lane], rate, now),
+        gauges=_gauges(lane.name, balances, [lane], rate, now),
     )
 
 
 def _gauges(
-    owner: str, envelopes: Sequence[Envelope | None], lanes: Sequence[LaneView], rate: Rate, now: float
-) -> tuple[Gauge, ...]:
+    owner: str, balances: Sequence[BudgetBalance | None], lanes: Sequence[LaneView], rate: SpendRate, now: float
+) -> tuple[BudgetGauge, ...]:
     marks = any(lane.spent.estimated for lane in lanes), any(lane.spent.partial for lane in lanes)
     return tuple(
-        Gauge(owner, envelope, name, rate, forecast(envelope, name, rate, now), *marks)
-        for envelope in filter(None, envelopes)
+        BudgetGauge(owner, balance, name, rate, forecast_budget(balance, name, rate, now), *marks)
+        for balance in filter(None, balances)
         for name in DIMENSIONS
-        if name in envelope.budget
+        if name in balance.budget
     )
 
 
-def _soonest(gauges: Sequence[Gauge]) -> Gauge:
+def _most_urgent(gauges: Sequence[BudgetGauge]) -> BudgetGauge:
     """Return the gauge of the budget that is spent already or will run out first."""
-    return min(gauges, key=lambda each: (_URGENCY.index(each.forecast.end), each.forecast.at or 0))
+    return min(gauges, key=lambda each: (_FORECASTS_BY_URGENCY.index(each.forecast.end), each.forecast.at or 0))
 
 
 def spend_columns(rows: Sequence[SpendRow], width: int, now: float) -> list[Column]:
     columns = [
-        Column("LANE", min(max([len(ALL), *(span(row.name).cell_len for row in rows)]), width // 4)),
-        Column("COST", max([6, *(len(_cost(row)) for row in rows)]), right=True),
-        Column("LANDED", 6, right=True, needs=WIDE),
+        Column("LANE", min(max([len(ALL_LANES), *(span(row.name).cell_len for row in rows)]), width // 4)),
+        Column("COST", max([6, *(len(_cost_text(row)) for row in rows)]), right=True),
+        Column("LANDED", 6, right=True, min_table_width=WIDE_LAYOUT_MIN_WIDTH),
         Column(
-            "EACH" if width >= WIDE else "A CHANGE",
-            max([4 if width >= WIDE else 8, *(len(_each(row)) for row in rows)]),
+            "EACH" if width >= WIDE_LAYOUT_MIN_WIDTH else "A CHANGE",
+            max([4 if width >= WIDE_LAYOUT_MIN_WIDTH else 8, *(len(_cost_per_landing_text(row)) for row in rows)]),
             right=True,
         ),
-        Column("NO REWARD", max([9, *(len(_unrewarded(row)) for row in rows)]), right=True, needs=70),
-        Column("ROI", max([3, *(len(_roi(row)) for row in rows)]), right=True, needs=WIDE),
-        Column("AN HOUR", 9, right=True, needs=100),
-        Column("RUNS OUT", max([8, *(len(_runs_out(row, now)) for row in rows)])),
+        Column(
+            "NO REWARD", max([9, *(len(_no_reward_cost_text(row)) for row in rows)]), right=True, min_table_width=70
+        ),
+        Column(
+            "ROI", max([3, *(len(_roi_cell(row)) for row in rows)]), right=True, min_table_width=WIDE_LAYOUT_MIN_WIDTH
+        ),
+        Column("AN HOUR", 9, right=True, min_table_width=100),
+        Column("RUNS OUT", max([8, *(len(_runs_out_cell(row, now)) for row in rows)])),
     ]
-    taken = sum(column.width + 2 for column in columns if width >= column.needs)
-    return [*columns, Column("SHARE", max(1, width - taken - 2), needs=taken + 7)]
+    taken = sum(column.width + 2 for column in columns if width >= column.min_table_width)
+    return [*columns, Column("SHARE", max(1, width - taken - 2), min_table_width=taken + 7)]
 
 
-def spend_cells(row: SpendRow, most: float, bar_width: int, now: float) -> list[Cell]:
+def spend_cells(row: SpendRow, max_usd: float, bar_width: int, now: float) -> list[Cell]:
     """Return a row's cells. A cost of `max_usd` fills the bar in the SHARE column."""
     return [
         span(row.name, "" if row.lane else "text.bold"),
-        span(_cost(row), "" if row.lane else "text.bold"),
+        span(_cost_text(row), "" if row.lane else "text.bold"),
         span(str(row.landings or ""), "muted"),
-        span(_each(row)),
-        span(_unrewarded(row), "muted"),
-        _roi(row),
-        span(_hourly(row.rate, USD), "muted"),
-        _runs_out(row, now),
-        bar(row.cost, most, bar_width) if row.lane else span(""),
+        span(_cost_per_landing_text(row)),
+        span(_no_reward_cost_text(row), "muted"),
+        _roi_cell(row),
+        span(_hourly_text(row.rate, USD), "muted"),
+        _runs_out_cell(row, now),
+        cost_bar(row.cost, max_usd, bar_width) if row.lane else span(""),
     ]
 
 
-def _cost(row: SpendRow) -> str:
-    if row.cost == Cost():
+def _cost_text(row: SpendRow) -> str:
+    if row.cost == CostTotal():
         return "?" if row.in_flight else ""
-    return row.cost.text() + ("+" if row.in_flight and not row.cost.unpriced else "")
+    return row.cost.text() + ("+" if row.in_flight and not row.cost.unpriced_runs else "")
 
 
-def _each(row: SpendRow) -> str:
+def _cost_per_landing_text(row: SpendRow) -> str:
     """Return the average cost of a landed change as text, or "" if there is none."""
-    return row.cost.text(shared_by=row.landings) if row.landings and row.cost != Cost() else ""
+    return row.cost.text(divisor=row.landings) if row.landings and row.cost != CostTotal() else ""
 
 
-def _unrewarded(row: SpendRow) -> str:
-    return "" if row.drought.cost == Cost() else row.drought.cost.text()
+def _no_reward_cost_text(row: SpendRow) -> str:
+    return "" if row.since_reward.cost == CostTotal() else row.since_reward.cost.text()
 
 
-def _hourly(rate: Rate, name: str) -> str:
+def _hourly_text(rate: SpendRate, name: str) -> str:
     if not rate.hourly.get(name):
         return "?" if rate.is_partial(name) else ""
     return "~" + amount_text(name, rate.hourly[name]) + ("+?" if name == USD and rate.is_partial(name) else "")
 
 
-def _roi(row: SpendRow) -> Text:
-    appraisal = row.lane.economy.appraisal if row.lane else None
+def _roi_cell(row: SpendRow) -> Text:
+    appraisal = row.lane.budget_view.roi if row.lane else None
     return span(f"{appraisal.roi:.2f}", "bad" if appraisal.roi < 0 else "") if appraisal else span("")
 
 
-def _runs_out(row: SpendRow, now: float) -> Text:
+def _runs_out_cell(row: SpendRow, now: float) -> Text:
     if not row.gauges:
         return span("")
-    end = _soonest(row.gauges).forecast
+    end = _most_urgent(row.gauges).forecast
     if end.end == "runs_out" and end.at:
-        when = f"~{clock_time(end.at, now)}" if end.at - now < 6 * 86400 else f"in ~{_ahead(end.at - now)}"
-        return span(when, "warn" if end.at - now < SOON else "")
+        when = (
+            f"~{format_clock_time(end.at, now)}" if end.at - now < 6 * 86400 else f"in ~{_time_left_text(end.at - now)}"
+        )
+        return span(when, "warn" if end.at - now < SOON_SECONDS else "")
     words = {"spent": "! spent", "unknown": "?", "refills": "refills first", "still": "not spending"}
     return span(words[end.end], "bad" if end.end == "spent" else "muted")
 
 
-def _ahead(seconds: float) -> str:
-    return time_span(seconds) if seconds < FAR_OFF else "years"
+def _time_left_text(seconds: float) -> str:
+    return format_duration(seconds) if seconds < FAR_OFF_SECONDS else "years"
 
 
-def spend_in_full(row: SpendRow, now: float, width: int) -> list[Paragraph]:
+def spend_details(row: SpendRow, now: float, width: int) -> list[Paragraph]:
     """Return a row's details: its budget gauges, spending, rate, rewards and metrics."""
     lane = row.lane
-    gauges = [*row.gauges, *row.shared]
-    labels = [SCOPES[each.envelope.scope] if lane else each.owner for each in gauges]
-    shares = list(map(_share, gauges))
+    gauges = [*row.gauges, *row.related_gauges]
+    labels = [SCOPE_LABELS[each.balance.scope] if lane else each.owner for each in gauges]
+    shares = list(map(_share_text, gauges))
     widest = max(map(len, shares), default=0)
     budgets = [
         Paragraph(
-            f"{share:{widest}}  {_outlook(each, now, brief=width < WIDE)}",
+            f"{share:{widest}}  {_forecast_text(each, now, brief=width < WIDE_LAYOUT_MIN_WIDTH)}",
             label="" if index and labels[index - 1] == labels[index] else labels[index],
-            mark=gauge(fullness(each.envelope, each.name)[0]),
-            mark_style=fullness(each.envelope, each.name)[1],
+            mark=gauge(spent_share(each.balance, each.dimension)[0]),
+            mark_style=spent_share(each.balance, each.dimension)[1],
         )
         for index, (each, share) in enumerate(zip(gauges, shares, strict=True))
     ]
     metrics = [
         structs.replace(shown, text=shown.text if lane else f"{each.name} {shown.text}")
         for each in row.lanes
-        for shown in map(metric_row, each.economy.metrics)
+        for shown in map(metric_row, each.budget_view.metrics)
     ]
     return [
         *(budgets or labelled("Budget", ["none; `budget:` in the settings sets one"], "muted")),
-        *labelled("Spent", [_spent(row)]),
-        *labelled("Rate", [_rate(row.rate)]),
-        *labelled("Landed", [f"{counted(row.landings, 'change')}, {_each(row)} each" if _each(row) else ""]),
-        *labelled("No reward", [_since_reward(row, now)]),
-        *(under("", [each for each in drought_gauges(lane.economy) if not each.style]) if lane else ()),
-        *labelled("ROI", [roi_text(lane.economy) if lane else ""]),
-        *under("Metrics", metrics),
-        *(under("Bought", purchase_rows(lane.economy.purchases, len(lane.workers) > 1)) if lane else ()),
+        *labelled("Spent", [_spent_text(row)]),
+        *labelled("Rate", [_rate_text(row.rate)]),
+        *labelled(
+            "Landed",
+            [
+                f"{format_count(row.landings, 'change')}, {_cost_per_landing_text(row)} each"
+                if _cost_per_landing_text(row)
+                else ""
+            ],
+        ),
+        *labelled("No reward", [_since_reward_text(row, now)]),
+        *(with_label("", [each for each in no_reward_gauges(lane.budget_view) if not each.style]) if lane else ()),
+        *labelled("ROI", [roi_text(lane.budget_view) if lane else ""]),
+        *with_label("Metrics", metrics),
+        *(with_label("Bought", run_cost_rows(lane.budget_view.run_costs, len(lane.workers) > 1)) if lane else ()),
     ]
 
 
-def _share(shown: Gauge) -> str:
+def _share_text(budget_gauge: BudgetGauge) -> str:
     """Return the amount spent and the limit as text, marked if the amount is estimated or incomplete."""
-    envelope, name = shown.envelope, shown.name
-    used, _, limit = wording.share_text(name, envelope.spent.get(name, 0), envelope.budget[name]).partition(" ")
-    if name == USD and shown.partial:
-        used = f"{used}+?" if envelope.spent.get(name) else "?"
-    mark = "~" if shown.estimated and name == USD else ""
-    period = f"/{envelope.period}" if envelope.period else ""
+    balance, name = budget_gauge.balance, budget_gauge.dimension
+    used, _, limit = wording.usage_text(name, balance.spent.get(name, 0), balance.budget[name]).partition(" ")
+    if name == USD and budget_gauge.partial:
+        used = f"{used}+?" if balance.spent.get(name) else "?"
+    mark = "~" if budget_gauge.estimated and name == USD else ""
+    period = f"/{balance.period}" if balance.period else ""
     return f"{mark}{used} {limit}{period}"
 
 
-def _outlook(shown: Gauge, now: float, *, brief: bool) -> str:
+def _forecast_text(budget_gauge: BudgetGauge, now: float, *, brief: bool) -> str:
     """Return when the budget runs out or refills, as text."""
-    end, at, refill = shown.forecast.end, shown.forecast.at or now, wording.refill_text(shown.envelope, now)
+    end, at, refill = (
+        budget_gauge.forecast.end,
+        budget_gauge.forecast.at or now,
+        wording.refill_text(budget_gauge.balance, now),
+    )
     if end == "runs_out":
-        is_latest = shown.rate.is_partial(shown.name)
+        is_upper_bound = budget_gauge.rate.is_partial(budget_gauge.dimension)
         if at - now >= 6 * 86400:
-            return f"runs out {'within' if is_latest else 'in'} ~{_ahead(at - now)}"
-        text = f"runs out {'by ' if is_latest else ''}~{clock_time(at, now)}"
-        return text if brief else f"{text}, in {_ahead(at - now)}"
+            return f"runs out {'within' if is_upper_bound else 'in'} ~{_time_left_text(at - now)}"
+        text = f"runs out {'by ' if is_upper_bound else ''}~{format_clock_time(at, now)}"
+        return text if brief else f"{text}, in {_time_left_text(at - now)}"
     if end == "refills":
-        return "refills first" if brief else f"refills first, {clock_time(at, now)}"
+        return "refills first" if brief else f"refills first, {format_clock_time(at, now)}"
     text = {"spent": "spent", "unknown": "rate unknown", "still": "not spending"}[end]
     return text if brief else f"{text} · {refill}"
 
 
-def _spent(row: SpendRow) -> str:
+def _spent_text(row: SpendRow) -> str:
     cost = row.cost
-    runs = cost.priced + cost.unpriced
+    runs = cost.priced_runs + cost.unpriced_runs
     label = " API-equivalent" if any(each.spent.subscription for each in row.lanes) else ""
     parts = [
-        f"{cost.text()}{label} in {counted(runs, 'run')}" if runs else "no run has ended",
-        f"{cost.unpriced} of unknown cost" if cost.unpriced else "",
+        f"{cost.text()}{label} in {format_count(runs, 'run')}" if runs else "no run has ended",
+        f"{cost.unpriced_runs} of unknown cost" if cost.unpriced_runs else "",
         f"{row.in_flight} in flight" if row.in_flight else "",
     ]
     return " · ".join(filter(None, parts))
 
 
-def _rate(rate: Rate) -> str:
-    known = f"{_hourly(rate, USD)} an hour" if rate.hourly.get(USD) else "unknown" if rate.is_partial(USD) else ""
-    if rate.unmeasured:
-        return f"{known} · without {counted(rate.unmeasured, 'worker')} that ended no run lately"
+def _rate_text(rate: SpendRate) -> str:
+    known = f"{_hourly_text(rate, USD)} an hour" if rate.hourly.get(USD) else "unknown" if rate.is_partial(USD) else ""
+    if rate.unmeasured_workers:
+        return f"{known} · without {format_count(rate.unmeasured_workers, 'worker')} that ended no run lately"
     return known
 
 
-def _since_reward(row: SpendRow, now: float) -> str:
-    cost, at = row.drought.cost, row.drought.rewarded_at
-    spent = f"{cost.text()} in {counted(cost.priced + cost.unpriced, 'run')}" if cost != Cost() else ""
+def _since_reward_text(row: SpendRow, now: float) -> str:
+    cost, at = row.since_reward.cost, row.since_reward.rewarded_at
+    spent = (
+        f"{cost.text()} in {format_count(cost.priced_runs + cost.unpriced_runs, 'run')}" if cost != CostTotal() else ""
+    )
     if row.lane is None:
         return spent and f"{spent} since each lane's last reward"
     if at is None:
         return spent and f"{spent}, and no reward yet"
-    return f"{spent or 'nothing spent'} since the last reward, at {clock_time(at, now)}"
+    return f"{spent or 'nothing spent'} since the last reward, at {format_clock_time(at, now)}"
 
 
 class SpendDetail(Document):
@@ -310,10 +342,10 @@ class SpendDetail(Document):
 
     def __init__(self) -> None:
         super().__init__(classes="detail")
-        self._series: Series | None = None
+        self._series: CostSeries | None = None
         self._height = 0
 
-    def show_series(self, series: Series | None) -> None:
+    def show_series(self, series: CostSeries | None) -> None:
         if series != self._series:
             self._series, self._laid_out = series, None
             self.repaint()
@@ -328,7 +360,7 @@ class SpendDetail(Document):
         if self._series is None:
             return text
         gap = [span("")] if height >= 16 else []
-        bars = max(LOWEST_PLOT, min(height - len(text) - AROUND_A_PLOT - len(gap), TALLEST_PLOT))
-        if height < LOWEST_PLOT + AROUND_A_PLOT + 2:  # the gauges matter more
-            return [*text, *plot(self._series, width, LOWEST_PLOT)]
-        return [*plot(self._series, width, bars), *gap, *text]
+        bars = max(MIN_PLOT_HEIGHT, min(height - len(text) - PLOT_EXTRA_LINES - len(gap), MAX_PLOT_HEIGHT))
+        if height < MIN_PLOT_HEIGHT + PLOT_EXTRA_LINES + 2:  # the gauges matter more
+            return [*text, *cost_plot(self._series, width, MIN_PLOT_HEIGHT)]
+        return [*cost_plot(self._series, width, bars), *gap, *text]

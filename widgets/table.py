@@ -8,9 +8,9 @@ from rich.text import Text
 from textual.events import Click
 from textual.message import Message
 
-from widgets.canvas import Canvas, fit, line, looks, span, spread
+from widgets.canvas import Canvas, align_ends, fit, line, span, text_key
 
-Row = TypeVar("Row")
+RowT = TypeVar("RowT")
 
 _GAP = span("  ")
 
@@ -21,34 +21,34 @@ class Column(Struct, frozen=True):
     title: str
     width: int = 0  # 0 takes what the others leave
     right: bool = False
-    needs: int = 0  # the column is hidden if the table is narrower than this
+    min_table_width: int = 0  # the column is hidden if the table is narrower than this
 
 
 Cell = Text | tuple[Text, Text]  # in a pair, the first text is cut so that the second stays whole
 
 
-class Table(Canvas, Generic[Row]):
+class Table(Canvas, Generic[RowT]):
     """A table with one selected row. When the rows change, the selection stays on the row with the same key."""
 
     class Picked(Message):
         """Posted when a click or the mouse wheel moves the selection."""
 
-    def __init__(self, cells: Callable[[Row], Sequence[Cell]], *, id: str | None = None) -> None:
+    def __init__(self, cells: Callable[[RowT], Sequence[Cell]], *, id: str | None = None) -> None:
         super().__init__(id=id)
         self._cells = cells
         self._columns: Sequence[Column] = ()
-        self._rows: Mapping[str, Row] = {}
+        self._rows: Mapping[str, RowT] = {}
         self._keys: list[str] = []
         self._index = self._top = 0
         self._empty = ""
-        self._lines: dict[Hashable, Text] = {}  # cached from the last draw
+        self._line_cache: dict[Hashable, Text] = {}  # cached from the last draw
 
     @property
-    def selected(self) -> Row | None:
+    def selected(self) -> RowT | None:
         return self._rows[self._keys[self._index]] if self._keys else None
 
     @property
-    def lines_wanted(self) -> int:
+    def full_height(self) -> int:
         """The height that would show the header and all rows."""
         return self._header_lines + max(1, len(self._keys))
 
@@ -56,7 +56,7 @@ class Table(Canvas, Generic[Row]):
     def _header_lines(self) -> int:
         return int(any(column.title for column in self._columns))
 
-    def show(self, columns: Sequence[Column], rows: Mapping[str, Row], *, empty: str = "") -> None:
+    def show(self, columns: Sequence[Column], rows: Mapping[str, RowT], *, empty: str = "") -> None:
         """Replace the columns and the rows, which are given by key. `empty` is the text to show if there are none."""
         key = self._keys[self._index] if self._keys else None
         self._columns, self._rows, self._keys, self._empty = columns, rows, list(rows), empty
@@ -68,23 +68,23 @@ class Table(Canvas, Generic[Row]):
         self._index = max(0, min(self._index + rows, len(self._keys) - 1))
         self.repaint()
 
-    def wheel(self, notches: int) -> None:
+    def handle_wheel(self, notches: int) -> None:
         self.move(notches)
         self.post_message(self.Picked())
 
     def on_click(self, event: Click) -> None:
         at = event.get_content_offset(self)
         if at is not None and self._header_lines <= at.y < self._header_lines + len(self._keys) - self._top:
-            self.wheel(self._top + at.y - self._header_lines - self._index)
+            self.handle_wheel(self._top + at.y - self._header_lines - self._index)
 
     def draw(self, width: int, height: int) -> list[Text]:
-        known, self._lines = self._lines, {}
+        cached, self._line_cache = self._line_cache, {}
 
         def laid_out(cells: Sequence[Cell], *, selected: bool = False) -> Text:
             texts = (text for cell in cells for text in (cell if isinstance(cell, tuple) else [cell]))
-            key = (width, selected, *self._columns, *map(looks, texts))
-            self._lines[key] = known[key] if key in known else self._line(cells, width, selected=selected)
-            return self._lines[key].copy()
+            key = (width, selected, *self._columns, *map(text_key, texts))
+            self._line_cache[key] = cached[key] if key in cached else self._lay_out_row(cells, width, selected=selected)
+            return self._line_cache[key].copy()
 
         lines = [laid_out([span(column.title, "muted") for column in self._columns])] if self._header_lines else []
         if not self._keys:
@@ -93,17 +93,19 @@ class Table(Canvas, Generic[Row]):
         self._top = max(0, min(self._top, self._index, len(self._keys) - room), self._index - room + 1)
         if lines and len(self._keys) > room:
             lines[0].rstrip()
-            lines[0] = spread(lines[0], span(f" {self._index + 1} of {len(self._keys)} ", "muted"), width)
+            lines[0] = align_ends(lines[0], span(f" {self._index + 1} of {len(self._keys)} ", "muted"), width)
         for index, key in enumerate(self._keys[self._top : self._top + room], self._top):
             lines.append(laid_out(self._cells(self._rows[key]), selected=index == self._index))
         return lines
 
-    def _line(self, cells: Sequence[Cell], width: int, *, selected: bool) -> Text:
-        shown = [(column, cell) for column, cell in zip(self._columns, cells, strict=True) if width >= column.needs]
+    def _lay_out_row(self, cells: Sequence[Cell], width: int, *, selected: bool) -> Text:
+        shown = [
+            (column, cell) for column, cell in zip(self._columns, cells, strict=True) if width >= column.min_table_width
+        ]
         rest = width - 2 - sum(column.width for column, _ in shown) - 2 * (len(shown) - 1)
         parts = [span("▌" if selected else " ", "accent")]
         for column, cell in shown:
-            parts += fit(_joined(cell, column.width or rest), column.width or rest, right=column.right), _GAP
+            parts += fit(_cell_text(cell, column.width or rest), column.width or rest, right=column.right), _GAP
         text = fit(line(*parts[:-1]), width)
         if selected:
             text.stylize_before("selection")
@@ -111,7 +113,7 @@ class Table(Canvas, Generic[Row]):
         return text
 
 
-def _joined(cell: Cell, width: int) -> Text:
+def _cell_text(cell: Cell, width: int) -> Text:
     if isinstance(cell, Text):
         return cell
     body, suffix = cell

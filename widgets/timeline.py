@@ -8,96 +8,102 @@ from itertools import groupby
 from msgspec import Struct
 from rich.text import Text
 
-from lanes.night import RunRow, Wait
+from lanes.night import RunRow, WaitPeriod
 from lanes.times import start_of_day
-from widgets.canvas import Canvas, fit, line, span, spread
-from widgets.runs import Look, lane_width, look_of
+from widgets.canvas import Canvas, align_ends, fit, line, span
+from widgets.runs import RunAppearance, appearance_of, lane_width
 
-AROUND_THE_LANES = 2  # lines besides the lanes: the axis and the legend
-SHORTEST = 60  # the fewest seconds that the axis spans
+TIMELINE_EXTRA_LINES = 2  # lines besides the lanes: the axis and the legend
+MIN_AXIS_SECONDS = 60  # the fewest seconds that the axis spans
 
 _WAITS = {
-    "waiting": Look("waiting", "┄", "┄", "muted", 0),
-    "paused": Look("paused", "‖", "┄", "info", 0),
-    "limited": Look("limited", "◷", "░", "warn", 0),
+    "waiting": RunAppearance("waiting", "┄", "┄", "muted", 0),
+    "paused": RunAppearance("paused", "‖", "┄", "info", 0),
+    "limited": RunAppearance("limited", "◷", "░", "warn", 0),
 }
 _STEPS = [minutes * 60 for minutes in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440)]
 _DAY = 86400
-_LEGEND = "✓!✗×↻○?◐●◷‖┄"  # the symbols in the order in which the legend lists them
+_LEGEND_ORDER = "✓!✗×↻○?◐●◷‖┄"  # the symbols in the order in which the legend lists them
 
 
-class Stretch(Struct, frozen=True):
+class TimelineData(Struct, frozen=True):
     """What a timeline shows: the lanes, their runs and waits, and the time range."""
 
     lanes: Sequence[str]
     runs: Sequence[RunRow]
-    waits: Sequence[Wait]
+    waits: Sequence[WaitPeriod]
     start: float
     end: float
     crashed: frozenset[str] = frozenset()
 
 
-class Timeline(Canvas):
+class TimelineView(Canvas):
     """Draws runs and waits as bars on a time axis, and highlights the selected run."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._stretch = Stretch((), (), (), 0, SHORTEST)
+        self._timeline_data = TimelineData((), (), (), 0, MIN_AXIS_SECONDS)
         self._selected: RunRow | None = None
         self._top = 0
 
-    def show(self, stretch: Stretch, selected: RunRow | None) -> None:
-        if (stretch, selected) != (self._stretch, self._selected):
-            self._stretch, self._selected = stretch, selected
+    def show(self, data: TimelineData, selected: RunRow | None) -> None:
+        if (data, selected) != (self._timeline_data, self._selected):
+            self._timeline_data, self._selected = data, selected
             self.repaint()
 
     def draw(self, width: int, height: int) -> list[Text]:
-        lanes, selected = self._stretch.lanes, self._selected
-        margin, has_legend = lane_width(lanes), height > AROUND_THE_LANES
+        lanes, selected = self._timeline_data.lanes, self._selected
+        margin, has_legend = lane_width(lanes), height > TIMELINE_EXTRA_LINES
         cells, room = max(1, width - margin - 4), max(1, height - 1 - has_legend)
         at = lanes.index(selected.lane) if selected and selected.lane in lanes else self._top
         self._top = max(0, min(self._top, at, len(lanes) - room), at - room + 1)
         runs = defaultdict(list)
-        for run in self._stretch.runs:
+        for run in self._timeline_data.runs:
             runs[run.lane].append(run)
-        lines, seen = [line(" " * (margin + 3), self._axis(cells))], dict[str, Look]()
+        lines, legend = [line(" " * (margin + 3), self._axis(cells))], dict[str, RunAppearance]()
         for lane in lanes[self._top : self._top + room]:
             name = span(lane, "text.bold" if selected and selected.lane == lane else "muted")
-            lines.append(line(" ", fit(name, margin), "  ", self._row(lane, runs[lane], cells, seen)))
+            lines.append(line(" ", fit(name, margin), "  ", self._row(lane, runs[lane], cells, legend)))
         last = min(len(lanes), self._top + room)
-        place = span(f" lanes {self._top + 1}-{last} of {len(lanes)} " if len(lanes) > room else "", "muted")
-        return [*lines, spread(_legend(list(seen.values()), width - place.cell_len), place, width)]
+        position_text = span(f" lanes {self._top + 1}-{last} of {len(lanes)} " if len(lanes) > room else "", "muted")
+        return [
+            *lines,
+            align_ends(_legend(list(legend.values()), width - position_text.cell_len), position_text, width),
+        ]
 
-    def _cell(self, moment: float, cells: int) -> int:
+    def _cell_at(self, moment: float, cells: int) -> int:
         """Return the index of the cell in which a time falls."""
-        start, end = self._stretch.start, self._stretch.end
+        start, end = self._timeline_data.start, self._timeline_data.end
         return max(0, min(cells - 1, int((moment - start) / (end - start) * cells)))
 
     def _extent(self, start: float, end: float | None, cells: int) -> range:
         """Return the cells that a period covers, at least one. A period that follows at once begins in the next
         cell.
         """
-        first = self._cell(start, cells)
-        return range(first, cells if end is None else max(first + 1, self._cell(end, cells)))
+        first = self._cell_at(start, cells)
+        return range(first, cells if end is None else max(first + 1, self._cell_at(end, cells)))
 
     def _run_extent(self, run: RunRow, cells: int) -> range:
-        has_no_end = not run.verified or run.lane in self._stretch.crashed
+        has_no_end = not run.verified or run.lane in self._timeline_data.crashed
         return self._extent(run.started, run.ended or (run.started if has_no_end else None), cells)
 
-    def _row(self, lane: str, runs: list[RunRow], cells: int, seen: dict[str, Look]) -> Text:
+    def _row(self, lane: str, runs: list[RunRow], cells: int, legend: dict[str, RunAppearance]) -> Text:
         """Return a lane's bars, and add each appearance used to `legend`."""
         row = [(" ", "", False)] * cells
-        for wait in (each for each in self._stretch.waits if each.lane == lane):
-            look, extent = _WAITS[wait.state], self._extent(wait.start, wait.end, cells)
-            seen[look.sign] = look
+        for wait in (each for each in self._timeline_data.waits if each.lane == lane):
+            appearance, extent = _WAITS[wait.state], self._extent(wait.start, wait.end, cells)
+            legend[appearance.symbol] = appearance
             for cell in extent:
-                row[cell] = look.sign if cell == extent[0] else look.bar, look.style, False
+                row[cell] = appearance.symbol if cell == extent[0] else appearance.bar, appearance.style, False
         chosen = self._selected.id if self._selected else ""
-        bars = [(run.id == chosen, look_of(run, self._stretch.crashed), self._run_extent(run, cells)) for run in runs]
-        for is_chosen, look, extent in sorted(bars, key=lambda bar: (bar[0], bar[1].weight)):
-            seen.setdefault(look.sign, look)
+        bars = [
+            (run.id == chosen, appearance_of(run, self._timeline_data.crashed), self._run_extent(run, cells))
+            for run in runs
+        ]
+        for is_chosen, appearance, extent in sorted(bars, key=lambda bar: (bar[0], bar[1].priority)):
+            legend.setdefault(appearance.symbol, appearance)
             for cell in extent:
-                row[cell] = look.sign if cell == extent[-1] else look.bar, look.style, is_chosen
+                row[cell] = appearance.symbol if cell == extent[-1] else appearance.bar, appearance.style, is_chosen
         text = line()
         for (style, is_chosen), group in groupby(row, key=lambda cell: cell[1:]):
             piece = span("".join(cell[0] for cell in group), style)
@@ -113,20 +119,20 @@ class Timeline(Canvas):
         if selected:
             mark = self._run_extent(selected, cells)[-1]
         for moment, label in self._ticks(cells):
-            cell = self._cell(moment, cells)
+            cell = self._cell_at(moment, cells)
             row[cell] = "┬"
             if cell + len(label) < cells and not (mark is not None and cell < mark <= cell + len(label)):
                 row[cell + 1 : cell + 1 + len(label)] = label
         if selected and mark is not None:
-            row[mark] = "←" if (selected.ended or selected.started) < self._stretch.start else "↓"
+            row[mark] = "←" if (selected.ended or selected.started) < self._timeline_data.start else "↓"
         styles = {"─": "faint", "┬": "faint", "↓": "accent.bold", "←": "accent.bold"}
         runs = groupby(row, key=lambda glyph: styles.get(glyph, "muted"))
         return line(*(span("".join(glyphs), style) for style, glyphs in runs))
 
     def _ticks(self, cells: int) -> Iterator[tuple[float, str]]:
-        start, end = self._stretch.start, self._stretch.end
-        least = (end - start) / cells * 9
-        step = next((each for each in _STEPS if each >= least), (least // _DAY + 1) * _DAY)
+        start, end = self._timeline_data.start, self._timeline_data.end
+        min_step = (end - start) / cells * 9
+        step = next((each for each in _STEPS if each >= min_step), (min_step // _DAY + 1) * _DAY)
         moment = start_of_day(start)
         while moment < end:
             if moment >= start:
@@ -136,14 +142,21 @@ class Timeline(Canvas):
             moment += step
 
 
-def _legend(looks: list[Look], width: int) -> Text:
+def _legend(appearances: list[RunAppearance], width: int) -> Text:
     """Return the legend for what is drawn. Entries that do not fit are dropped, the most obvious symbols first."""
-    looks = sorted(looks, key=lambda look: look.sign in "✓✗●")
+    appearances = sorted(appearances, key=lambda appearance: appearance.symbol in "✓✗●")
     used, kept = 0, []
-    for look in looks:
-        shape = look.sign + look.bar if look.weight == 0 or look.sign == "◷" else look.bar + look.sign
-        entry = line(span(shape, look.style), span(f" {'failed' if look.sign == '✗' else look.word}", "muted"))
+    for appearance in appearances:
+        shape = (
+            appearance.symbol + appearance.bar
+            if appearance.priority == 0 or appearance.symbol == "◷"
+            else appearance.bar + appearance.symbol
+        )
+        entry = line(
+            span(shape, appearance.style),
+            span(f" {'failed' if appearance.symbol == '✗' else appearance.word}", "muted"),
+        )
         if used + entry.cell_len + 2 <= width:
             used += entry.cell_len + 2
-            kept.append((_LEGEND.index(look.sign), entry))
+            kept.append((_LEGEND_ORDER.index(appearance.symbol), entry))
     return line(" ", span("  ").join(entry for _, entry in sorted(kept, key=lambda each: each[0])))

@@ -5,7 +5,7 @@ from rich.text import Text
 from widgets.canvas import Canvas, span
 from widgets.document import wrap
 
-LEAST_WIDTH, LEAST_HEIGHT = 60, 15
+MIN_WIDTH, MIN_HEIGHT = 60, 15
 
 
 class TooSmall(Canvas):
@@ -14,7 +14,7 @@ class TooSmall(Canvas):
     def draw(self, width: int, height: int) -> list[Text]:
         texts = (
             (f"Too small: {width}x{height}", "warn.bold"),
-            (f"Enlarge the window to {LEAST_WIDTH}x{LEAST_HEIGHT}. Lanes go on.", "muted"),
+            (f"Enlarge the window to {MIN_WIDTH}x{MIN_HEIGHT}. Lanes go on.", "muted"),
         )
         lines = [span(part.center(width), style) for text, style in texts for part in wrap(text, width)]
         return [span("")] * ((height - len(lines)) // 2) + lines

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
-from benchmarks.bench import Bench
-from benchmarks.figures import Figure
+from benchmarks.bench import BenchContext
+from benchmarks.figures import Measurement
 from benchmarks.rows import cancel, floods, growth, hook, long_log, rest, start, streams
 
-ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
+ROWS: dict[str, Callable[[BenchContext], Iterator[Measurement]]] = {
     "frame": start.first_frame,
     "large": start.large_first_frame,
     "status": start.status,

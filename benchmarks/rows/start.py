@@ -2,45 +2,45 @@
 
 from collections.abc import Iterator
 
-from benchmarks.bench import Bench, medians
-from benchmarks.figures import Baseline, Figure
+from benchmarks.bench import BenchContext, medians
+from benchmarks.figures import Baseline, Measurement
 from benchmarks.past import LARGE, SMALL
 from benchmarks.peers import Peers
-from benchmarks.sandbox import Sandbox
-from benchmarks.shop import FIRST, Shop
+from benchmarks.sandbox import BenchSandbox
+from benchmarks.shop import FIRST_LANE, SampleRepo
 
 
-def first_frame(bench: Bench) -> Iterator[Figure]:
-    shop = bench.shop_with_past(SMALL)
-    ours, empty = medians(lambda: _frame(shop), bench.empty_frame, rounds=11)
-    work = "First frame with lane names, 5 lanes"
-    yield Figure(work, ours, "ms", Baseline("empty app", empty), times=1.5)
-    yield Figure("  the same", ours, "ms", Baseline("ralph-tui", bench.of_peer(_ralph_frame)))
+def first_frame(bench: BenchContext) -> Iterator[Measurement]:
+    repo = bench.repo_with_history(SMALL)
+    ours, empty = medians(lambda: _time_first_frame(repo), bench.time_empty_app, rounds=11)
+    label = "First frame with lane names, 5 lanes"
+    yield Measurement(label, ours, "ms", Baseline("empty app", empty), max_ratio=1.5)
+    yield Measurement("  the same", ours, "ms", Baseline("ralph-tui", bench.measure_peer(_time_ralph_first_frame)))
 
 
-def large_first_frame(bench: Bench) -> Iterator[Figure]:
-    shop = bench.shop_with_past(LARGE)
-    ours, empty = medians(lambda: _frame(shop), bench.empty_frame)
-    work = "First frame, 200 lanes, 100,000 runs, 5,000 commits, 2,000 lessons"
-    yield Figure(work, ours, "ms", Baseline("empty app", empty), times=2.5)
+def large_first_frame(bench: BenchContext) -> Iterator[Measurement]:
+    repo = bench.repo_with_history(LARGE)
+    ours, empty = medians(lambda: _time_first_frame(repo), bench.time_empty_app)
+    label = "First frame, 200 lanes, 100,000 runs, 5,000 commits, 2,000 lessons"
+    yield Measurement(label, ours, "ms", Baseline("empty app", empty), max_ratio=2.5)
 
 
-def status(bench: Bench) -> Iterator[Figure]:
-    shop = bench.shop_with_past(SMALL)
-    ours, empty = medians(lambda: shop.command("status", "--json").ms, bench.empty_frame, rounds=11)
-    yield Figure("status --json, 5 lanes", ours, "ms", Baseline("empty app", empty), times=0.5)
+def status(bench: BenchContext) -> Iterator[Measurement]:
+    repo = bench.repo_with_history(SMALL)
+    ours, empty = medians(lambda: repo.run_cli("status", "--json").ms, bench.time_empty_app, rounds=11)
+    yield Measurement("status --json, 5 lanes", ours, "ms", Baseline("empty app", empty), max_ratio=0.5)
 
 
-def _frame(shop: Shop) -> float:
-    with shop.viewer() as screen:
-        return screen.wait_for(FIRST)
+def _time_first_frame(repo: SampleRepo) -> float:
+    with repo.open_viewer() as screen:
+        return screen.wait_for(FIRST_LANE)
 
 
-def _ralph_frame(peers: Peers, box: Sandbox) -> float:
+def _time_ralph_first_frame(peers: Peers, sandbox: BenchSandbox) -> float:
     def frame() -> float:
-        box.run("git", "clean", "--quiet", "-dfx")  # or it would ask about its last session
-        with peers.ralph(box) as screen:
-            return screen.wait_for(FIRST, 20)
+        sandbox.run("git", "clean", "--quiet", "-dfx")  # or it would ask about its last session
+        with peers.open_ralph(sandbox) as screen:
+            return screen.wait_for(FIRST_LANE, 20)
 
-    peers.give_tasks(box, SMALL.lanes)
+    peers.add_ralph_tasks(sandbox, SMALL.lanes)
     return medians(frame, rounds=5)[0]

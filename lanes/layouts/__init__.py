@@ -1,14 +1,15 @@
 """Layouts: one adapter for each loop system's files. `LAYOUTS` holds them all, by name."""
 
 from lanes.layouts.base import Layout
-from lanes.layouts.cairn import Cairn
-from lanes.layouts.compounding import Compounding
-from lanes.layouts.improvement import Improvement
-from lanes.layouts.looper import Looper
-from lanes.layouts.loopkit import Loopkit
-from lanes.layouts.ralph import Ralph
+from lanes.layouts.cairn import CairnLayout
+from lanes.layouts.compounding import CompoundingLayout
+from lanes.layouts.improvement import ImprovementLayout
+from lanes.layouts.looper import LooperLayout
+from lanes.layouts.loopkit import LoopkitLayout
+from lanes.layouts.ralph import RalphLayout
 
-DEFAULT_LAYOUT: Layout = Compounding()
+DEFAULT_LAYOUT: Layout = CompoundingLayout()
 LAYOUTS: dict[str, Layout] = {
-    layout.name: layout for layout in (DEFAULT_LAYOUT, Cairn(), Improvement(), Looper(), Loopkit(), Ralph())
+    layout.name: layout
+    for layout in (DEFAULT_LAYOUT, CairnLayout(), ImprovementLayout(), LooperLayout(), LoopkitLayout(), RalphLayout())
 }

@@ -2,9 +2,9 @@
 
 import re
 
-from lanes.markdown import Document
-from lanes.model import Block, Halt
-from lanes.text import plain
+from lanes.markdown import MarkdownDocument
+from lanes.model import Block, BlockRequest
+from lanes.text import to_printable
 
 FOLDER = ".ai/blocked"  # for layouts whose system defines no block file
 
@@ -18,22 +18,22 @@ def path_for(layout: str) -> str:
     return f"{FOLDER}/{layout}.md"
 
 
-def text_of(halt: Halt) -> str:
+def format_block(request: BlockRequest) -> str:
     """Return the Markdown of a block file for this request."""
-    question, guess = plain(halt.question), plain(halt.guess)
-    indented = "\n".join(f"    {line}".rstrip() for line in plain(halt.tried).split("\n"))
+    question, guess = to_printable(request.question), to_printable(request.guess)
+    indented = "\n".join(f"    {line}".rstrip() for line in to_printable(request.tried).split("\n"))
     return f"# Blocked\n\n## Question\n{question}\n\n## Best guess\n{guess}\n\n## What was tried\n\n{indented}\n"
 
 
-def parse(text: str, name: str) -> Block:
+def parse_block(text: str, name: str) -> Block:
     """Parse a block file. If no question is labelled, the text below any "Blocked" title is the question."""
-    document = Document(text, name)
+    document = MarkdownDocument(text, name)
 
     def part(label: str) -> str:
-        heading = document.heading(label)
+        heading = document.find_heading(label)
         in_heading = heading.title.partition(":")[2].strip(" *_") if heading else ""
-        section = Document(document.section(label)).up_to(_PARTS)
-        return in_heading or section or document.labelled(label, until=_PARTS) or ""
+        section = MarkdownDocument(document.section(label)).text_before(_PARTS)
+        return in_heading or section or document.labelled_value(label, until=_PARTS) or ""
 
     unlabelled = re.sub(r"(?i)\A\s*#+ +(?:blocked(?:\.md)?(?:\s*[:\u2014\u2013-]\s|[ \t]*\n))?", "", text).strip()
     return Block(name, text, question=part(_QUESTION) or unlabelled, guess=part(_GUESS))

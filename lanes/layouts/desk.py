@@ -6,12 +6,12 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from lanes.facts import CheckResult
-from lanes.files import edited, read_bytes, read_text, write_bytes
+from lanes.files import edit_text, read_bytes, read_text, write_bytes
 from lanes.model import Commit, LanePaths, Outcome, Persona, Task, Verdict
-from lanes.settings import Policy
+from lanes.settings import EffectiveSettings
 
 
-class Desk:
+class LaneFileEditor:
     """Edits a lane's files in its workspace, and keeps a list of those that changed.
 
     In a worktree the engine commits these changes. In place, it never does.
@@ -19,12 +19,12 @@ class Desk:
 
     def __init__(self, root: Path, paths: LanePaths, checkout: Path | None = None) -> None:
         self.root, self.paths, self._checkout = root, paths, checkout or root
-        self.touched: list[str] = []
+        self.changed_paths: list[str] = []
 
     @property
-    def local(self) -> "Desk":
+    def in_checkout(self) -> "LaneFileEditor":
         """An editor for the operator's checkout, where the files that git ignores are kept."""
-        return Desk(self._checkout, self.paths)
+        return LaneFileEditor(self._checkout, self.paths)
 
     def read(self, name: str) -> str | None:
         return read_text(self.root, name)
@@ -34,44 +34,44 @@ class Desk:
 
         `change` receives the original line endings, and an empty string if the file is missing.
         """
-        self.put(name, edited(read_bytes(self.root, name) or b"", change))
+        self.write_bytes(name, edit_text(read_bytes(self.root, name) or b"", change))
 
     def write(self, name: str, text: str) -> None:
-        self.put(name, text.encode(errors="replace"))
+        self.write_bytes(name, text.encode(errors="replace"))
 
-    def put(self, name: str, data: bytes) -> None:
+    def write_bytes(self, name: str, data: bytes) -> None:
         """Write `data` unless the file already holds it. A missing file counts as empty."""
         if data != (read_bytes(self.root, name) or b""):
             write_bytes(self.root / name, data)
-            self.touched.append(name)
+            self.changed_paths.append(name)
 
     def remove(self, name: str) -> None:
         if (self.root / name).is_symlink() or (self.root / name).exists():
             (self.root / name).unlink()
-            self.touched.append(name)
+            self.changed_paths.append(name)
 
 
-class Turn(Struct, frozen=True, kw_only=True):
+class RunInfo(Struct, frozen=True, kw_only=True):
     """What is known about a run so far. The later fields are filled in as the run proceeds."""
 
     run: str
     lane: str
     number: int
-    policy: Policy
+    settings: EffectiveSettings
     task: Task  # as it was when the run started
     started: float
     now: float
-    log: Path  # the agent's output
+    log_path: Path  # the agent's output
     persona: Persona | None = None
-    verifying: bool = False  # the run that has just ended is the verify run
+    is_verify_run: bool = False  # the run that has just ended is the verify run
     # The task file and the `reviewer_writes` files, as they were before the latest agent started.
-    earlier: Mapping[str, bytes] = field(default_factory=dict)
-    mail: str = ""  # those that the run was given in its AgentGuidance
+    files_before: Mapping[str, bytes] = field(default_factory=dict)
+    pending_messages: str = ""  # those that the run was given in its AgentGuidance
     pushes: bool = False  # landed work is pushed
     # Set when the agent ends.
     outcome: Outcome | None = None
-    words: str = ""
-    files: tuple[str, ...] = ()
+    final_message: str = ""
+    changed_files: tuple[str, ...] = ()
     commits: tuple[Commit, ...] = ()  # the agent's commits, oldest first
     # Set at the verdict.
     verdict: Verdict | None = None
@@ -79,12 +79,12 @@ class Turn(Struct, frozen=True, kw_only=True):
     checks: tuple[CheckResult, ...] = ()
 
 
-class Recap(Struct, frozen=True, kw_only=True):
+class StopInfo(Struct, frozen=True, kw_only=True):
     """A summary of a lane at the moment it stops, for a checkpoint or a handoff."""
 
     now: float
     reason: str
-    policy: Policy
+    settings: EffectiveSettings
     task: Task | None
     commits: tuple[Commit, ...]  # the commits that count towards a checkpoint, oldest first
     runs: int  # how many since the checkpoint count was last reset

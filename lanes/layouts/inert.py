@@ -10,12 +10,12 @@ _MARKUP = Pattern(r"\||##+|\*\*+|(?<=<)!(?=--)|\\(?=[^\w\s]|_)|^[#>*+_=~<\[-]|^`
 _NUMBERED = Pattern(r"^(\d+)([.)](?: |$))")
 
 
-def inert(text: str, limit: int = 300) -> str:
+def escape_line(text: str, limit: int = 300) -> str:
     """Return the text as one line, shortened to `limit` characters, with its Markdown markup escaped."""
     escaped = _MARKUP.sub(lambda found: "".join(f"\\{mark}" for mark in found[0]), one_line(text, limit))
     return _NUMBERED.sub(r"\1\\\2", escaped)
 
 
-def unescaped(text: str) -> str:
+def unescape(text: str) -> str:
     """Remove the backslash escapes from Markdown text."""
     return re.sub(r"\\([^\w\s]|_)", r"\1", text)

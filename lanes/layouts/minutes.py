@@ -1,8 +1,8 @@
 """Formats a time to the minute, as the loop systems' own files do."""
 
-from lanes.times import stamp
+from lanes.times import format_iso
 
 
-def minute(at: float) -> str:
+def format_minute(at: float) -> str:
     """Format a timestamp as `YYYY-MM-DD HH:MM UTC`."""
-    return f"{stamp(at)[:16].replace('T', ' ')} UTC"
+    return f"{format_iso(at)[:16].replace('T', ' ')} UTC"

@@ -7,15 +7,15 @@ from typing import TypeVar
 from msgspec import structs
 
 from lanes.errors import FileError
-from lanes.files import FileCache, modified
+from lanes.files import FileCache, modified_time
 from lanes.layouts import block_file
-from lanes.model import Block, Notice
+from lanes.model import Block, MarkerFile
 
 T = TypeVar("T")
-N = TypeVar("N", bound=Notice)
+N = TypeVar("N", bound=MarkerFile)
 
 
-class Reading:
+class LaneFileReader:
     """Parses files through a cache, and keeps the first error in `problem` instead of raising it."""
 
     def __init__(self, root: Path, cache: FileCache) -> None:
@@ -30,23 +30,23 @@ class Reading:
             self.problem = self.problem or str(error)
             return None
 
-    def notice(self, *names: str) -> Notice | None:
+    def first_marker(self, *names: str) -> MarkerFile | None:
         """Return the first of these files that exists, as a MarkerFile."""
-        return self._first(names, _whole)
+        return self._load_first(names, _parse_marker)
 
-    def block(self, *names: str) -> Block | None:
+    def first_block(self, *names: str) -> Block | None:
         """Return the first of these files that exists, parsed as a block file."""
-        return self._first(names, block_file.parse)
+        return self._load_first(names, block_file.parse_block)
 
-    def _first(self, names: tuple[str, ...], parse: Callable[[str, str], N]) -> N | None:
+    def _load_first(self, names: tuple[str, ...], parse: Callable[[str, str], N]) -> N | None:
         found = next(filter(None, (self.load(name, parse) for name in names)), None)
-        return found and structs.replace(found, since=modified(self.root / found.path))
+        return found and structs.replace(found, since=modified_time(self.root / found.path))
 
 
-def optional(root: Path, cache: FileCache, name: str, parse: Callable[[str, str], T]) -> T | None:
+def read_optional(root: Path, cache: FileCache, name: str, parse: Callable[[str, str], T]) -> T | None:
     """Return the parsed file, or None if it is missing or broken. Use it for files that must not stop the lane."""
-    return Reading(root, cache).load(name, parse)
+    return LaneFileReader(root, cache).load(name, parse)
 
 
-def _whole(text: str, name: str) -> Notice:
-    return Notice(name, text)
+def _parse_marker(text: str, name: str) -> MarkerFile:
+    return MarkerFile(name, text)

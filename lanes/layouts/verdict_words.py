@@ -4,7 +4,7 @@ from lanes.model import Outcome, Verdict
 
 LANDED = "Landed"
 
-_WORDS: dict[Verdict | None, str] = {
+_VERDICT_TEXT: dict[Verdict | None, str] = {
     "accepted": LANDED,
     "candidate": "NOT LANDED: held for review",
     "failed_checks": "NOT LANDED: failed its checks",
@@ -16,7 +16,7 @@ _WORDS: dict[Verdict | None, str] = {
 }
 
 
-def verdict_words(verdict: Verdict | None, outcome: Outcome | None) -> str:
+def describe_verdict(verdict: Verdict | None, outcome: Outcome | None) -> str:
     """Describe the verdict, adding the agent's outcome if it was not a success. A None verdict means unchecked."""
-    ending = "" if outcome in (None, "success") else f"; the agent's run ended as {outcome}"
-    return _WORDS[verdict] + ending
+    outcome_note = "" if outcome in (None, "success") else f"; the agent's run ended as {outcome}"
+    return _VERDICT_TEXT[verdict] + outcome_note

@@ -12,10 +12,10 @@ from lanes.events import Event
 from lanes.model import Outcome, Tokens
 
 # What a run may change: the work, only the files that its hook config lists, or nothing.
-Access = Literal["work", "notes", "read"]
+AccessLevel = Literal["work", "notes", "read"]
 
 
-class Report(Struct, frozen=True):
+class AgentReport(Struct, frozen=True):
     """A run's outcome and usage, as the agent itself reported them."""
 
     outcome: Outcome
@@ -27,40 +27,40 @@ class Report(Struct, frozen=True):
     disk_gb: float = 0  # how much the run's workspace and logs have grown
     resets_at: float | None = None
     denials: tuple[str, ...] = ()
-    words: str = ""
+    final_message: str = ""
 
 
 class Meter(ABC):
     """Parses one run's output, line by line, to find its outcome and usage."""
 
     finished = False  # the agent has given its result, whether or not it has exited
-    working = False  # the model has responded, so the SessionStart hook should have fired by now
-    broken_hook = ""  # describes the latest hook failure, if any
+    has_responded = False  # the model has responded, so the SessionStart hook should have fired by now
+    hook_failure = ""  # describes the latest hook failure, if any
 
     @abstractmethod
     def feed(self, line: bytes) -> None:
         """Process the next line of the agent's stdout."""
 
     @abstractmethod
-    def report(self, status: int | None, stderr: str, now: float) -> Report:
+    def report(self, status: int | None, stderr: str, now: float) -> AgentReport:
         """Return the outcome and usage seen so far. `status` is the exit status, or None if it is not known."""
 
-    def consult(self, sessions: Path) -> None:
+    def read_session_files(self, sessions: Path) -> None:
         """Read new data from the agent's own session files, for agents whose output omits their usage."""
         return
 
-    def overshot(self, cap: float) -> bool:
+    def exceeded_cap(self, cap: float) -> bool:
         """Return whether the agent has clearly continued past the cost cap, in dollars, that it was given."""
         return False
 
-    def outage(self, stderr: str, now: float) -> Report | None:
+    def current_outage(self, stderr: str, now: float) -> AgentReport | None:
         """Return the provider error that the agent is currently waiting out, if any.
 
         Some agents retry forever, so the supervisor has to detect the wait and stop them.
         """
         return None
 
-    def substitution(self, argv: Sequence[str]) -> str:
+    def settings_mismatch(self, argv: Sequence[str]) -> str:
         """Describe how the settings that the agent reports differ from those in `argv`, or return "" if they agree."""
         return ""
 
@@ -69,25 +69,27 @@ class Agent(ABC):
     """An adapter for one agent CLI: builds its command line and environment, and parses its output."""
 
     streams_hooks = False  # its output includes the hooks' responses
-    hooked_by_environment = False  # its default command gets the hooks from the environment, not an argument
+    hooks_via_environment = False  # its default command gets the hooks from the environment, not an argument
 
     @abstractmethod
-    def command(self, settings: AgentSettings, *, skip_permissions: bool, access: Access = "work") -> list[str]:
+    def command(self, settings: AgentSettings, *, skip_permissions: bool, access: AccessLevel = "work") -> list[str]:
         """Return the command line, with placeholders. Without a `{prompt}` placeholder, the prompt goes to stdin."""
 
     @abstractmethod
-    def events(self, line: bytes) -> list[Event]:
+    def parse_events(self, line: bytes) -> list[Event]:
         """Convert one line of the agent's output to log events."""
 
     @abstractmethod
-    def meter(self) -> Meter:
+    def create_meter(self) -> Meter:
         """Return a new meter for one run."""
 
-    def environment(self, given: Mapping[str, str], *, skip_permissions: bool, access: Access) -> dict[str, str]:
+    def environment(
+        self, base_env: Mapping[str, str], *, skip_permissions: bool, access: AccessLevel
+    ) -> dict[str, str]:
         """Return the run's complete environment: `base_env` plus whatever this agent needs."""
-        return dict(given)
+        return dict(base_env)
 
-    def with_cap(self, argv: Sequence[str], usd: float) -> list[str] | None:
+    def with_cost_cap(self, argv: Sequence[str], usd: float) -> list[str] | None:
         """Return `argv` with an option that makes the agent stop at this cost, or None if it has no such option."""
         return None
 
@@ -95,6 +97,6 @@ class Agent(ABC):
         """Return the folder to pass to `Meter.read_session_files`, or None if the meter needs none."""
         return None
 
-    def hook_argument(self, settings_file: Path) -> str:
+    def hook_settings_argument(self, settings_file: Path) -> str:
         """Return the value of the `{hook_settings}` placeholder."""
         return str(settings_file)

@@ -8,24 +8,29 @@ from lanes.model import Outcome
 from lanes.pattern import Pattern
 from lanes.text import one_line
 from lanes.times import next_time_of_day
-from runners.agents.base import Report
+from runners.agents.base import AgentReport
 
 # Common phrases count only at the start of a line: a failing test may also print "not logged in".
-_LEAD = r"^\W*(?:error: )?"
+_LINE_START = r"^\W*(?:error: )?"
 # The first match wins. Billing comes first: a disabled allocation also mentions usage, but waiting will not fix it.
-_CAUSES: dict[Outcome, str] = {
+_ERROR_PATTERNS: dict[Outcome, str] = {
     "billing_error": r"credit balance is too low|(usage|allocation)\b.{0,60}\bdisabled by (an|your) (\w+ )?admin"
     r"|(usage allocation|(your|this) organization) (has been|is|was) disabled",
     "usage_limit": r"you(\Wve| have) (hit|reached) your (?!context|(max|output) )[\w -]{0,30}limit"
-    rf"|{_LEAD}(\w+ ){{0,2}}(usage|weekly|session|\d+-hour) limit reached|out of extra usage",
-    "auth_error": rf"{_LEAD}(invalid api key|not logged in|api error: 401)|please run /login"
+    rf"|{_LINE_START}(\w+ ){{0,2}}(usage|weekly|session|\d+-hour) limit reached|out of extra usage",
+    "auth_error": rf"{_LINE_START}(invalid api key|not logged in|api error: 401)|please run /login"
     r"|oauth token has (expired|been revoked)",
-    "rate_limited": rf'"rate_limit_error"|{_LEAD}api error.{{0,30}}\b429\b',
-    "api_error": rf'"overloaded_error"|{_LEAD}(overloaded\W*$|api error)',
+    "rate_limited": rf'"rate_limit_error"|{_LINE_START}api error.{{0,30}}\b429\b',
+    "api_error": rf'"overloaded_error"|{_LINE_START}(overloaded\W*$|api error)',
 }
-BY_STATUS: dict[int, Outcome] = {401: "auth_error", 402: "billing_error", 403: "auth_error", 429: "rate_limited"}
+OUTCOME_BY_HTTP_STATUS: dict[int, Outcome] = {
+    401: "auth_error",
+    402: "billing_error",
+    403: "auth_error",
+    429: "rate_limited",
+}
 # For text that is known to be a provider's error, where common phrases count at any position.
-_API_CAUSES: dict[Outcome, str] = {
+_API_ERROR_PATTERNS: dict[Outcome, str] = {
     "billing_error": r"insufficient.(quota|balance|credits)|check your plan and billing|out of credits",
     "usage_limit": r"usage.limit",
     "auth_error": r"missing environment variable|api.key\b.{0,20}(missing|not valid)|(log|sign) in again",
@@ -43,33 +48,37 @@ _RESET = Pattern(
     re.IGNORECASE,
 )
 # A reset time that passed less than this long ago means today, not tomorrow.
-_SKEW = timedelta(minutes=10)
+_RESET_TOLERANCE = timedelta(minutes=10)
 
 
-def read_complaint(text: str, now: float) -> Report | None:
+def match_known_error(text: str, now: float) -> AgentReport | None:
     """Return a report for a known error message in the last three non-blank lines of `text`, or None."""
     lines = [one_line(line) for line in text.split("\n") if line.strip()][-3:]
-    for outcome, pattern in _CAUSES.items():
+    for outcome, pattern in _ERROR_PATTERNS.items():
         for line in reversed(lines):
             if re.search(pattern, line, re.IGNORECASE):
-                resets_at = reset_time(" ".join(lines), now) if outcome == "usage_limit" else None
-                return Report(outcome, line, resets_at=resets_at)
+                resets_at = parse_reset_time(" ".join(lines), now) if outcome == "usage_limit" else None
+                return AgentReport(outcome, line, resets_at=resets_at)
     return None
 
 
-def read_api_error(text: str, status: int, now: float) -> Report:
+def classify_api_error(text: str, status: int, now: float) -> AgentReport:
     """Classify the provider error that made an agent give up. `status` is its HTTP status, or 0 if unknown."""
     detail = one_line(text)
-    complaint = read_complaint(text, now)
-    named = next((outcome for outcome, words in _API_CAUSES.items() if re.search(words, detail, re.IGNORECASE)), None)
-    for outcome in (complaint.outcome if complaint else None, named):
+    known_error = match_known_error(text, now)
+    matched_outcome = next(
+        (outcome for outcome, pattern in _API_ERROR_PATTERNS.items() if re.search(pattern, detail, re.IGNORECASE)), None
+    )
+    for outcome in (known_error.outcome if known_error else None, matched_outcome):
         if outcome in ("billing_error", "usage_limit"):  # both have the same HTTP status as a rate limit
-            return Report(outcome, detail, resets_at=reset_time(text, now) if outcome == "usage_limit" else None)
-    outcome = BY_STATUS.get(status) or (complaint.outcome if complaint else named)
-    return Report(outcome or ("api_error" if status >= 500 else "failed"), detail or "it gave no cause")
+            return AgentReport(
+                outcome, detail, resets_at=parse_reset_time(text, now) if outcome == "usage_limit" else None
+            )
+    outcome = OUTCOME_BY_HTTP_STATUS.get(status) or (known_error.outcome if known_error else matched_outcome)
+    return AgentReport(outcome or ("api_error" if status >= 500 else "failed"), detail or "it gave no cause")
 
 
-def reset_time(text: str, now: float) -> float | None:
+def parse_reset_time(text: str, now: float) -> float | None:
     """Return the time at which a usage limit resets according to `text`, or None if it gives no valid time."""
     if epoch := re.search(r"\|(\d{10})\b", text):
         return float(epoch[1])
@@ -86,7 +95,7 @@ def reset_time(text: str, now: float) -> float | None:
         hour, minute = int(found["hour"]), int(found["minute"] or 0)
         if found["half"]:
             hour = hour % 12 + (12 if found["half"].lower() == "pm" else 0)
-        recently = datetime.fromtimestamp(now, zone) - _SKEW
+        recently = datetime.fromtimestamp(now, zone) - _RESET_TOLERANCE
         reset = datetime.fromtimestamp(next_time_of_day(hour, minute, recently), zone)
         if found["month"]:
             month, day = _MONTHS.index(found["month"].lower()) + 1, int(found["day"])
@@ -98,7 +107,7 @@ def reset_time(text: str, now: float) -> float | None:
     return reset.timestamp()
 
 
-def exit_text(status: int | None) -> str:
+def describe_exit(status: int | None) -> str:
     """Describe an exit status. A negative status is a signal, and None means that the keeper was killed."""
     if status is None:
         return "its keeper was killed"

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 
-class Fields:
+class JsonFields:
     """A JSON object whose accessors return an empty value for a field that is missing or has the wrong type."""
 
     __slots__ = ("raw",)
@@ -15,7 +15,7 @@ class Fields:
         self.raw: dict[str, Any] = value if isinstance(value, dict) else {}
 
     @classmethod
-    def parse(cls, line: bytes) -> "Fields":
+    def parse(cls, line: bytes) -> "JsonFields":
         """Parse one line. The result is empty, and false, if the line is not a JSON object."""
         if not line.lstrip().startswith(b"{"):
             return cls(None)
@@ -32,8 +32,8 @@ class Fields:
     def __bool__(self) -> bool:
         return bool(self.raw)
 
-    def __getitem__(self, key: str) -> "Fields":
-        return Fields(self.raw.get(key))
+    def __getitem__(self, key: str) -> "JsonFields":
+        return JsonFields(self.raw.get(key))
 
     def text(self, key: str) -> str:
         value = self.raw.get(key)
@@ -53,10 +53,10 @@ class Fields:
     def flag(self, key: str) -> bool:
         return self.raw.get(key) is True
 
-    def each(self, key: str) -> list["Fields"]:
+    def objects(self, key: str) -> list["JsonFields"]:
         """Return the items of a list field, each wrapped as JsonFields."""
         value = self.raw.get(key)
-        return [Fields(item) for item in value] if isinstance(value, list) else []
+        return [JsonFields(item) for item in value] if isinstance(value, list) else []
 
     def texts(self, key: str) -> list[str]:
         """Return the strings in a list field."""

@@ -9,11 +9,11 @@ from lanes.pattern import Pattern
 
 _PLACEHOLDER = Pattern(r"\{\w+\}")
 _SHELL = Pattern(r"(?:.*/)?(?:ba|da|z|k|a)?sh")
-_READS_AGAIN = Pattern(r"\beval\b|sh\s+-\w*c\b")
-_PIECE = Pattern(r"\{\w+\}|\$\(|.", re.DOTALL)
+_EVALUATES_AGAIN = Pattern(r"\beval\b|sh\s+-\w*c\b")
+_TOKEN = Pattern(r"\{\w+\}|\$\(|.", re.DOTALL)
 
 
-def fill(words: Sequence[str], values: Mapping[str, str]) -> list[str]:
+def fill_placeholders(words: Sequence[str], values: Mapping[str, str]) -> list[str]:
     """Return `words` with each placeholder replaced. A value never becomes several arguments, or shell code.
 
     Raise UsageError if a `sh -c` script would pass a value that needs quoting on to `eval` or another shell.
@@ -30,12 +30,12 @@ def fill(words: Sequence[str], values: Mapping[str, str]) -> list[str]:
 def _script_index(words: Sequence[str]) -> int | None:
     """Return the index of the script argument of `sh -c`, or None if there is none."""
     shell = next((index for index, word in enumerate(words) if _SHELL.fullmatch(word)), len(words))
-    asked = False
+    has_c_option = False
     for index in range(shell + 1, len(words)):
         if words[index].startswith(("-", "+")):
-            asked |= bool(re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*", words[index]))
+            has_c_option |= bool(re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*", words[index]))
         elif not re.fullmatch(r"[-+][a-z]*[oO]", words[index - 1]):
-            return index if asked else None
+            return index if has_c_option else None
     return None
 
 
@@ -45,25 +45,25 @@ def _fill_script(script: str, values: Mapping[str, str]) -> str:
     A value that needs quoting is passed in a variable, so it cannot become code even if the quoting is misparsed.
     """
     variables: dict[str, str] = {}
-    opened: list[str] = []  # the quotes and brackets that are open at this position
+    open_quotes: list[str] = []  # the quotes and brackets that are open at this position
     filled, escaped = "", False
-    for piece in _PIECE.findall(script):
-        around = opened[-1] if opened else ""
-        if piece in values and not filled.endswith("$"):
-            if shlex.quote(values[piece]) == values[piece]:
-                piece = values[piece]
+    for token in _TOKEN.findall(script):
+        innermost = open_quotes[-1] if open_quotes else ""
+        if token in values and not filled.endswith("$"):
+            if shlex.quote(values[token]) == values[token]:
+                token = values[token]
             else:
-                name = f"loop_tui_{piece[1:-1]}"
-                variables[name] = values[piece]
-                piece = {"'": f"'\"${name}\"'", '"': f"${{{name}}}"}.get(around, f'"${name}"')
+                name = f"loop_tui_{token[1:-1]}"
+                variables[name] = values[token]
+                token = {"'": f"'\"${name}\"'", '"': f"${{{name}}}"}.get(innermost, f'"${name}"')
         elif escaped:
             pass
-        elif piece == {"(": ")"}.get(around, around):
-            opened.pop()
-        elif around != "'" and piece in (("$(", "`") if around == '"' else ("$(", "`", "(", "'", '"')):
-            opened.append(piece[-1])
-        escaped = piece == "\\" and around != "'" and not escaped
-        filled += piece
-    if variables and _READS_AGAIN.search(script):
+        elif token == {"(": ")"}.get(innermost, innermost):
+            open_quotes.pop()
+        elif innermost != "'" and token in (("$(", "`") if innermost == '"' else ("$(", "`", "(", "'", '"')):
+            open_quotes.append(token[-1])
+        escaped = token == "\\" and innermost != "'" and not escaped
+        filled += token
+    if variables and _EVALUATES_AGAIN.search(script):
         raise UsageError("its script hands a placeholder on to another shell, which would read the value as code")
     return "".join(f"{name}={shlex.quote(value)}; " for name, value in variables.items()) + filled

@@ -15,13 +15,13 @@ class Price(NamedTuple):
     cache_read: float
     cache_write: float
 
-    def of(self, tokens: Tokens) -> float:
+    def cost_of(self, tokens: Tokens) -> float:
         """Return the cost of the tokens in dollars."""
         cached = tokens.cache_read * self.cache_read + tokens.cache_write * self.cache_write
         return (tokens.input * self.input + tokens.output * self.output + cached) / 1e6
 
 
-_FAMILIES = {
+_PRICES = {
     r"claude-fable-5-2": Price(8, 40, 0.2, 10),
     r"claude-fable-5": Price(10, 50, 1, 12.5),
     r"claude-opus-5-[56]": Price(4, 20, 0.2, 5),
@@ -43,7 +43,7 @@ _FAMILIES = {
     r"gpt-5\.(2|[23]-codex)": Price(1.75, 14, 0.175, 1.75),
     r"gpt-5(-codex)?": Price(1.25, 10, 0.125, 1.25),
 }
-CAUTIOUS = Price(10, 50, 1, 12.5)  # for unknown models: at least as high as every price above
+FALLBACK_PRICE = Price(10, 50, 1, 12.5)  # for unknown models: at least as high as every price above
 _SUFFIXES = r"([-@]\d{4}-?\d\d-?\d\d)?(-v\d[:\d]*)?(\[\w+\])?"  # a date, a cloud's version, a context size
 
 
@@ -51,5 +51,5 @@ _SUFFIXES = r"([-@]\d{4}-?\d\d-?\d\d)?(-v\d[:\d]*)?(\[\w+\])?"  # a date, a clou
 def price_of(model: str) -> Price:
     """Return a model's prices, or FALLBACK_PRICE if it is unknown. The name may have a provider prefix."""
     name = model[-200:].lower()
-    known = (price for family, price in _FAMILIES.items() if re.search(rf"(^|[./]){family}{_SUFFIXES}$", name))
-    return next(known, CAUTIOUS)
+    known = (price for family, price in _PRICES.items() if re.search(rf"(^|[./]){family}{_SUFFIXES}$", name))
+    return next(known, FALLBACK_PRICE)

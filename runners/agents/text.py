@@ -6,13 +6,13 @@ from lanes.agent_settings import AgentSettings
 from lanes.errors import UsageError
 from lanes.events import Event
 from lanes.text import last_line
-from runners.agents.base import Access, Agent, Meter, Report
-from runners.agents.complaints import exit_text, read_complaint
+from runners.agents.base import AccessLevel, Agent, AgentReport, Meter
+from runners.agents.complaints import describe_exit, match_known_error
 
 NOT_RUNNABLE = (126, 127)  # the exit statuses of a shell or `env` that cannot run the program
 
 
-def text_events(line: bytes) -> list[Event]:
+def parse_text_events(line: bytes) -> list[Event]:
     # A progress bar redraws its line with carriage returns; keep only the last version.
     text = line.decode("utf-8", "replace").rstrip().rpartition("\r")[2]
     return [Event("text", text)] if text else []
@@ -28,24 +28,24 @@ class TextMeter(Meter):
         if line.strip():
             self.last_lines.append(line[:2000])
 
-    def report(self, status: int | None, stderr: str, now: float) -> Report:
+    def report(self, status: int | None, stderr: str, now: float) -> AgentReport:
         stdout = b"\n".join(self.last_lines).decode("utf-8", "replace")
         if status == 0:
-            return Report("success", last_line(stdout), words=stdout)
-        if complaint := read_complaint(stderr, now) or read_complaint(stdout, now):
-            return complaint
-        detail = ": ".join(filter(None, (exit_text(status), last_line(stderr) or last_line(stdout))))
-        return Report("launch_error" if status in NOT_RUNNABLE and not stdout else "failed", detail)
+            return AgentReport("success", last_line(stdout), final_message=stdout)
+        if known_error := match_known_error(stderr, now) or match_known_error(stdout, now):
+            return known_error
+        detail = ": ".join(filter(None, (describe_exit(status), last_line(stderr) or last_line(stdout))))
+        return AgentReport("launch_error" if status in NOT_RUNNABLE and not stdout else "failed", detail)
 
 
-class Text(Agent):
+class TextAgent(Agent):
     """An agent with plain text output. It has no default command line, so the settings must give a `command`."""
 
-    def command(self, settings: AgentSettings, *, skip_permissions: bool, access: Access = "work") -> list[str]:
+    def command(self, settings: AgentSettings, *, skip_permissions: bool, access: AccessLevel = "work") -> list[str]:
         raise UsageError("an agent whose output is text needs a `command`")
 
-    def events(self, line: bytes) -> list[Event]:
-        return text_events(line)
+    def parse_events(self, line: bytes) -> list[Event]:
+        return parse_text_events(line)
 
-    def meter(self) -> TextMeter:
+    def create_meter(self) -> TextMeter:
         return TextMeter()

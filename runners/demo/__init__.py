@@ -8,22 +8,22 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from lanes.errors import LoopError
-from lanes.facts import Orders
+from lanes.facts import StartOptions
 from lanes.record import Record
 from lanes.repo import Repo
-from lanes.survey import Survey
-from runners.demo.ending import Exits, end_lanes
-from runners.demo.night import LENGTH, LIVE, Night
-from runners.demo.scratch import build_shop, environment, night_settings
+from lanes.survey import RepoReader
+from runners.demo.ending import DeferredExit, stop_lanes
+from runners.demo.night import LIVE_LANES, NIGHT_SECONDS, NightSimulation
+from runners.demo.scratch import build_shop, demo_environment, night_settings
 from runners.launch import launch
 
-LABEL = "demo: stand-in agent, invented costs"
-BY_DAY = ["cart", "tax", "shipping", "search"]  # the lanes to start when no night is simulated
+DEMO_LABEL = "demo: stand-in agent, invented costs"
+LANES_WITHOUT_NIGHT = ["cart", "tax", "shipping", "search"]  # the lanes to start when no night is simulated
 
 
 @contextmanager
 def demo_repository(
-    pace: float = 1.0, *, night: bool = True, progress: Callable[[int, int], None] = lambda over, runs: None
+    pace: float = 1.0, *, night: bool = True, progress: Callable[[int, int], None] = lambda finished, runs: None
 ) -> Iterator[Repo]:
     """Build the demo repository, simulate a night of runs, start the live lanes, and remove it all on exit.
 
@@ -31,31 +31,31 @@ def demo_repository(
     runs that have finished and their total. This process's environment is changed until exit, because a lane that the
     user restarts inherits it.
     """
-    with Exits() as exits, ExitStack() as cleanup:
+    with DeferredExit() as exit_signals, ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="loop-tui-demo-"))).resolve()
         cleanup.callback(_set_environment, dict(os.environ))
-        _set_environment(environment(folder))
-        dusk = time.time() - LENGTH
-        repo = build_shop(folder, pace, dusk - 600)
-        cleanup.callback(end_lanes, repo)
+        _set_environment(demo_environment(folder))
+        night_start = time.time() - NIGHT_SECONDS
+        repo = build_shop(folder, pace, night_start - 600)
+        cleanup.callback(stop_lanes, repo)
 
-        def go_on(over: int, runs: int) -> None:
-            exits.exit_if_asked()
-            progress(over, runs)
+        def on_progress(finished: int, runs: int) -> None:
+            exit_signals.exit_if_signalled()
+            progress(finished, runs)
 
         if night:
             with night_settings(repo):
-                Night(repo, dusk).play(go_on)
-        _start_lanes(repo, list(LIVE) if night else BY_DAY)
-        with exits.allowed():
+                NightSimulation(repo, night_start).run(on_progress)
+        _start_lanes(repo, list(LIVE_LANES) if night else LANES_WITHOUT_NIGHT)
+        with exit_signals.immediate_exit():
             yield repo
 
 
 def _start_lanes(repo: Repo, lanes: list[str]) -> None:
     with closing(Record(repo)) as record:
-        survey = Survey(repo, record)
-        for each in launch(survey, lanes, Orders(), resume=False, commit_task=False):
-            if each.shift is None:
+        reader = RepoReader(repo, record)
+        for each in launch(reader, lanes, StartOptions(), resume=False, commit_task=False):
+            if each.supervisor_id is None:
                 raise LoopError(f"the demo's lane {each.lane} did not start: {each.reason}")
 
 

@@ -11,82 +11,84 @@ import psutil
 
 from lanes.errors import LoopError
 from lanes.facts import Signal
-from lanes.process import MARK
+from lanes.process import SUPERVISOR_ID_VARIABLE
 from lanes.record import Record
 from lanes.repo import Repo
-from lanes.survey import Survey
-from runners.demo.scratch import DEMO_MARK
-from runners.detach import ENTRY
-from runners.dispatch import send
+from lanes.survey import RepoReader
+from runners.demo.scratch import DEMO_VARIABLE
+from runners.detach import SUPERVISE_COMMAND
+from runners.dispatch import send_to_worker
 from runners.notifier import NOTIFIER_ENTRY
 
-PATIENCE = 10.0  # seconds for a cancel to take effect
+CANCEL_TIMEOUT = 10.0  # seconds for a cancel to take effect
 
 
-class Exits:
+class DeferredExit:
     """Turns SIGHUP, SIGINT and SIGTERM into SystemExit, deferred while the demo is being built or removed."""
 
     def __enter__(self) -> Self:
         self._caught = 0
         self._allowed = False
-        self._before = {number: signal.getsignal(number) for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)}
-        self._listen()
+        self._previous_handlers = {
+            number: signal.getsignal(number) for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
+        }
+        self._install_handlers()
         return self
 
     def __exit__(self, *_: object) -> None:
-        for number, handler in self._before.items():
+        for number, handler in self._previous_handlers.items():
             signal.signal(number, handler)
 
-    def exit_if_asked(self) -> None:
+    def exit_if_signalled(self) -> None:
         """Raise SystemExit if one of the signals has arrived."""
         if self._caught:
             raise SystemExit(128 + self._caught)
 
     @contextmanager
-    def allowed(self) -> Iterator[None]:
+    def immediate_exit(self) -> Iterator[None]:
         """Let a signal raise SystemExit immediately inside this block."""
         try:
             self._allowed = True
-            self.exit_if_asked()
+            self.exit_if_signalled()
             yield
         finally:
             self._allowed = False
-            self._listen()  # the screen may have installed its own handlers
+            self._install_handlers()  # the screen may have installed its own handlers
 
-    def _listen(self) -> None:
-        for number in self._before:
-            signal.signal(number, self._catch)
+    def _install_handlers(self) -> None:
+        for number in self._previous_handlers:
+            signal.signal(number, self._on_signal)
 
-    def _catch(self, number: int, _: object) -> None:
+    def _on_signal(self, number: int, _: object) -> None:
         self._caught = number
         if self._allowed:
             self._allowed = False
             raise SystemExit(128 + number)
 
 
-def end_lanes(repo: Repo) -> None:
+def stop_lanes(repo: Repo) -> None:
     """Cancel every lane, kill whatever outlasts the timeout, and return when no process is left."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + CANCEL_TIMEOUT
     try:
-        _cancel(repo)
+        _cancel_lanes(repo)
     except (LoopError, OSError):
         deadline = 0  # the user is free to break the scratch repository; if so, kill at once
-    while left := _processes(repo):
-        for process in left if time.monotonic() > deadline else ():
+    while remaining := _demo_processes(repo):
+        for process in remaining if time.monotonic() > deadline else ():
             with suppress(psutil.Error):
                 process.kill()
         time.sleep(0.05)
 
 
-def _cancel(repo: Repo) -> None:
+def _cancel_lanes(repo: Repo) -> None:
     with closing(Record(repo)) as record:
-        survey = Survey(repo, record)
+        reader = RepoReader(repo, record)
         for lane, history in record.histories().items():
-            if history.shift:
-                send(survey, lane, Signal("cancel"), time.time())
+            if history.supervisor:
+                send_to_worker(reader, lane, Signal("cancel"), time.time())
 
 
-def _processes(repo: Repo) -> list[psutil.Process]:
+def _demo_processes(repo: Repo) -> list[psutil.Process]:
     """Return the demo's supervisors, its notifier and the commands that they run.
 
     An editor that was opened from the screen also has the demo's environment variable, but is left out.
@@ -95,7 +97,9 @@ def _processes(repo: Repo) -> list[psutil.Process]:
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
             variables = process.environ()
-            marked = variables.get(DEMO_MARK) == str(repo.root.parent) and process.pid != os.getpid()
-            if marked and (MARK in variables or {ENTRY, NOTIFIER_ENTRY} & set(process.cmdline())):
+            marked = variables.get(DEMO_VARIABLE) == str(repo.root.parent) and process.pid != os.getpid()
+            if marked and (
+                SUPERVISOR_ID_VARIABLE in variables or {SUPERVISE_COMMAND, NOTIFIER_ENTRY} & set(process.cmdline())
+            ):
                 found.append(process)
     return found

@@ -10,40 +10,40 @@ from datetime import datetime
 from typing import NamedTuple
 
 from lanes.errors import LoopError
-from lanes.facts import Entry, Fact, Orders, Phase, Settled, Signal, Spawned
+from lanes.facts import Fact, PhaseChanged, ProcessSpawned, RunSettled, Signal, StartOptions, StoredFact
 from lanes.files import read_tail
-from lanes.neighbours import Neighbour
+from lanes.neighbours import ExternalProcess
 from lanes.record import Record
 from lanes.repo import Repo
-from lanes.survey import Survey
+from lanes.survey import RepoReader
 from lanes.text import last_line
 from runners.activity import STDOUT
-from runners.bell import ring
-from runners.demo.night_clock import LaneClock, Timeline
-from runners.demo.scratch import DATES, git_dates
-from runners.dispatch import send
+from runners.bell import wake
+from runners.demo.night_clock import LaneClock, SimulatedTime
+from runners.demo.scratch import GIT_DATE_VARIABLES, git_dates
+from runners.dispatch import send_to_worker
 from runners.supervisor import Supervisor
 
-LENGTH = 6 * 3600
+NIGHT_SECONDS = 6 * 3600
 
 
-class Part(NamedTuple):
+class LaneScript(NamedTuple):
     """What one lane does during the simulated night."""
 
-    begins: int  # minutes after the night starts
+    start_minute: int  # minutes after the night starts
     runs: int  # how many it makes, including those that hit the usage limit
     rejection: str = ""  # if set, the operator rejects its first run with this message
 
 
-PARTS = {
-    "receipt": Part(0, 2, "Prices are pence. No floats, even for display."),
-    "cart": Part(2, 3),
-    "tax": Part(30, 3),
-    "speed": Part(130, 2),
-    "shipping": Part(60, 1),
-    "search": Part(85, 4),
+LANE_SCRIPTS = {
+    "receipt": LaneScript(0, 2, "Prices are pence. No floats, even for display."),
+    "cart": LaneScript(2, 3),
+    "tax": LaneScript(30, 3),
+    "speed": LaneScript(130, 2),
+    "shipping": LaneScript(60, 1),
+    "search": LaneScript(85, 4),
 }
-LIVE = {"search": 3}  # the lanes that continue live, each with its number of counted runs in the night
+LIVE_LANES = {"search": 3}  # the lanes that continue live, each with its number of counted runs in the night
 
 
 class NightRecord(Record):
@@ -54,26 +54,26 @@ class NightRecord(Record):
         self.clock, self.settled = clock, settled
         self._query("PRAGMA synchronous = OFF")  # the data is disposable, so lanes need not wait for the disk
 
-    def add(self, lane: str, fact: Fact) -> Entry:
+    def add(self, lane: str, fact: Fact) -> StoredFact:
         """Store the fact, set git's dates to its time, and update the simulated clock."""
         with self.transaction():  # so that the facts are stored in the order of time
-            entry = super().add(lane, fact)
-            os.environ.update(git_dates(entry.at))
+            stored = super().add(lane, fact)
+            os.environ.update(git_dates(stored.at))
         match fact:
-            case Phase():
-                self.clock.awaited = fact.until
-            case Settled():
+            case PhaseChanged():
+                self.clock.wait_until = fact.until
+            case RunSettled():
                 self.settled.add(fact.run)
-            case Spawned() if fact.run:
-                self._sit_out(fact)
-        return entry
+            case ProcessSpawned() if fact.run:
+                self._wait_for_agent(fact)
+        return stored
 
-    def _sit_out(self, agent: Spawned) -> None:
+    def _wait_for_agent(self, agent: ProcessSpawned) -> None:
         """Wait for the stand-in to exit, then advance the clock to the time of its last event.
 
         At night the stand-in does not sleep. It only dates its events as if it had.
         """
-        while agent.child.is_alive() and not self.clock.timeline.abandoned:
+        while agent.child.is_alive() and not self.clock.simulated_time.aborted:
             time.sleep(0.01)
         try:
             event = json.loads(last_line(read_tail(self.repo.run_dir(agent.run) / STDOUT, 4000), 4000))
@@ -82,72 +82,74 @@ class NightRecord(Record):
         self.clock.sleep_until(datetime.fromisoformat(event["timestamp"]).timestamp())
 
 
-class NightSurvey(Survey):
+class NightRepoReader(RepoReader):
     """A repository reader that does not look for external processes."""
 
-    def _neighbours(self) -> list[Neighbour]:
+    def _external_processes(self) -> list[ExternalProcess]:
         """Return none: nothing else runs in a repository this new, and each lane would scan all processes."""
         return []
 
 
-class Night:
+class NightSimulation:
     """Runs every lane's script for the night, each in its own thread."""
 
-    def __init__(self, repo: Repo, dusk: float) -> None:
+    def __init__(self, repo: Repo, night_start: float) -> None:
         self.repo = repo
-        self._begins = {lane: dusk + part.begins * 60 for lane, part in PARTS.items()}
-        self._timeline = Timeline(dusk, self._begins)
+        self._start_times = {lane: night_start + script.start_minute * 60 for lane, script in LANE_SCRIPTS.items()}
+        self._time = SimulatedTime(night_start, self._start_times)
         self._supervisors: list[Supervisor] = []
         self._settled: set[str] = set()
 
-    def play(self, progress: Callable[[int, int], None]) -> None:
+    def run(self, progress: Callable[[int, int], None]) -> None:
         """Simulate the night, calling `progress` with the finished and total runs. If that raises, stop early."""
-        runs = sum(part.runs for part in PARTS.values())
+        runs = sum(script.runs for script in LANE_SCRIPTS.values())
         with closing(Record(self.repo)) as record, record.transaction():
             pass  # the first transaction creates the record
-        with ThreadPoolExecutor(len(PARTS)) as pool:
+        with ThreadPoolExecutor(len(LANE_SCRIPTS)) as pool:
             try:
-                playing = {pool.submit(self._play_lane, lane) for lane in PARTS}
-                while playing:
+                running = {pool.submit(self._run_lane, lane) for lane in LANE_SCRIPTS}
+                while running:
                     progress(len(self._settled), runs)
-                    over, playing = wait(playing, 0.1, FIRST_EXCEPTION)
-                    for lane in over:
+                    finished, running = wait(running, 0.1, FIRST_EXCEPTION)
+                    for lane in finished:
                         lane.result()
                 progress(runs, runs)
             finally:
-                self._abandon()
-        for name in DATES:
+                self._abort()
+        for name in GIT_DATE_VARIABLES:
             os.environ.pop(name, None)
 
-    def _abandon(self) -> None:
-        self._timeline.abandon()
+    def _abort(self) -> None:
+        self._time.abort()
         for supervisor in self._supervisors:
-            supervisor.duty.terminated = "SIGTERM"
-            ring(self.repo, supervisor.duty.name)
+            supervisor.context.terminated = "SIGTERM"
+            wake(self.repo, supervisor.context.name)
 
-    def _play_lane(self, lane: str) -> None:
-        clock, part = LaneClock(self._timeline, lane), PARTS[lane]
+    def _run_lane(self, lane: str) -> None:
+        clock, script = LaneClock(self._time, lane), LANE_SCRIPTS[lane]
         try:
             with closing(NightRecord(self.repo, clock, self._settled)) as record:
-                survey = NightSurvey(self.repo, record)
-                clock.sleep_until(self._begins[lane])
-                if part.rejection:
-                    self._supervise(survey, clock, Orders(runs=1))
+                reader = NightRepoReader(self.repo, record)
+                clock.sleep_until(self._start_times[lane])
+                if script.rejection:
+                    self._supervise(reader, clock, StartOptions(runs=1))
                     clock.sleep_until(clock.now() + 9 * 60)
-                    send(survey, lane, Signal("reject", text=part.rejection), clock.now(), restart=False)
-                self._supervise(survey, clock, Orders(runs=LIVE[lane]) if lane in LIVE else Orders())
-                _date_stop_files(survey, lane)
+                    send_to_worker(reader, lane, Signal("reject", text=script.rejection), clock.now(), restart=False)
+                self._supervise(
+                    reader, clock, StartOptions(runs=LIVE_LANES[lane]) if lane in LIVE_LANES else StartOptions()
+                )
+                _backdate_stop_files(reader, lane)
         finally:
-            self._timeline.leave(lane)
+            self._time.remove_lane(lane)
 
-    def _supervise(self, survey: Survey, clock: LaneClock, orders: Orders) -> None:
-        lock = survey.lock(clock.lane)
-        lock.take()
+    def _supervise(self, reader: RepoReader, clock: LaneClock, options: StartOptions) -> None:
+        lock = reader.supervisor_lock(clock.lane)
+        lock.try_acquire()
         try:
-            supervisor = Supervisor(survey, survey.named(clock.lane).spec, orders, clock)
+            supervisor = Supervisor(reader, reader.read_named_worker(clock.lane).spec, options, clock)
             self._supervisors.append(supervisor)
-            if self._timeline.abandoned:
-                supervisor.duty.terminated = "SIGTERM"
+            if self._time.aborted:
+                supervisor.context.terminated = "SIGTERM"
             stopped = supervisor.supervise()
         finally:
             lock.release()
@@ -155,9 +157,9 @@ class Night:
             raise LoopError(f"the demo's lane {clock.lane} could not play its night: {stopped.reason}")
 
 
-def _date_stop_files(survey: Survey, name: str) -> None:
+def _backdate_stop_files(reader: RepoReader, name: str) -> None:
     """Set the block and claim files' modification times to the simulated time, which gives their age."""
-    files, now = survey.named(name).files, survey.record.now()
-    for notice in filter(None, (files.block, files.claim)):
-        if (path := survey.repo.root / notice.path).exists():
+    files, now = reader.read_named_worker(name).files, reader.record.now()
+    for marker in filter(None, (files.block, files.claim)):
+        if (path := reader.repo.root / marker.path).exists():
             os.utime(path, (now, now))

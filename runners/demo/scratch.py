@@ -16,12 +16,15 @@ from lanes.repo import Repo
 from lanes.settings import SETTINGS_FILES
 
 HERE = Path(__file__).parent
-DEMO_MARK = "LOOP_TUI_DEMO"
+DEMO_VARIABLE = "LOOP_TUI_DEMO"
 WAIT, NIGHT_WAIT = 6, 20 * 60  # seconds between runs
 BUDGET, LEASE = 12, 1  # dollars for all lanes, and for one run
-DATES = ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE")  # set only at night; the stand-in reads the time from them
+GIT_DATE_VARIABLES = (
+    "GIT_AUTHOR_DATE",
+    "GIT_COMMITTER_DATE",
+)  # set only at night; the stand-in reads the time from them
 
-_LANES = {
+_LANE_SETTINGS = {
     "search": {
         "workers": 1,
         "budget": {"usd": 3},
@@ -31,7 +34,7 @@ _LANES = {
     "speed": {"budget": {"usd": 1}, "no_reward": {"attempts": 2}},
 }
 
-_KEPT = ("GIT_EXEC_PATH", "GIT_PYTHON_REFRESH")
+_KEPT_VARIABLES = ("GIT_EXEC_PATH", "GIT_PYTHON_REFRESH")
 # Git reads the user's ignore and attributes files even when it is told to skip their settings.
 _GIT_SETTINGS = f"""\
 [user]
@@ -46,13 +49,15 @@ auto = false
 """
 
 
-def environment(folder: Path) -> dict[str, str]:
+def demo_environment(folder: Path) -> dict[str, str]:
     """Return the demo's environment: ours without git's and Python's settings, with its state in `folder`."""
     inherited = {
-        name: value for name, value in os.environ.items() if name in _KEPT or not name.startswith(("GIT_", "PYTHON"))
+        name: value
+        for name, value in os.environ.items()
+        if name in _KEPT_VARIABLES or not name.startswith(("GIT_", "PYTHON"))
     }
     return inherited | {
-        DEMO_MARK: str(folder),
+        DEMO_VARIABLE: str(folder),
         "XDG_STATE_HOME": str(folder / "state"),
         "PATH": f"{folder / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
         "GIT_CONFIG_GLOBAL": str(folder / "gitconfig"),
@@ -63,26 +68,26 @@ def environment(folder: Path) -> dict[str, str]:
 
 def git_dates(moment: float) -> dict[str, str]:
     """Return the environment variables that make git date its commits at this time."""
-    return dict.fromkeys(DATES, f"{int(moment)} {time.strftime('%z')}")
+    return dict.fromkeys(GIT_DATE_VARIABLES, f"{int(moment)} {time.strftime('%z')}")
 
 
-def build_shop(folder: Path, pace: float, opened: float) -> Repo:
+def build_shop(folder: Path, pace: float, created_at: float) -> Repo:
     """Create the sample shop's repository and the stand-in's script in `folder`, and make the first commit."""
     root, scenes = folder / "shop", folder / "scenes.json"
     (folder / "gitconfig").write_text(_GIT_SETTINGS, encoding="utf-8")
     # So that a check reads `python -m unittest`, and still runs on the interpreter that we know to exist.
     (folder / "bin").mkdir()
     (folder / "bin/python").symlink_to(sys.executable)
-    scenes.write_text(json.dumps(_load("scenes.yaml")), encoding="utf-8")
+    scenes.write_text(json.dumps(_load_yaml("scenes.yaml")), encoding="utf-8")
 
-    files = _load("shop.yaml") | {SETTINGS_FILES[0]: yaml.safe_dump(_settings(scenes, pace), sort_keys=False)}
+    files = _load_yaml("shop.yaml") | {SETTINGS_FILES[0]: yaml.safe_dump(_settings(scenes, pace), sort_keys=False)}
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text, encoding="utf-8")
     git = Git(root)
     git("init", "--quiet", "--template=", "--initial-branch=main")
     git("add", "--all")
-    git("commit", "--quiet", "-m", "Open the shop", env=git_dates(opened))
+    git("commit", "--quiet", "-m", "Open the shop", env=git_dates(created_at))
     return Repo(root)
 
 
@@ -111,9 +116,9 @@ def _settings(scenes: Path, pace: float) -> dict[str, object]:
         "kill_grace": 4,
         "wait": round(WAIT * pace),
         "max_parallel": 6,
-        "lanes": _LANES,
+        "lanes": _LANE_SETTINGS,
     }
 
 
-def _load(name: str) -> Any:
+def _load_yaml(name: str) -> Any:
     return yaml.load((HERE / name).read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))

@@ -33,32 +33,32 @@ PRICES = {
 }
 
 
-class Limited(Exception):
+class UsageLimitReached(Exception):
     """Raised when the script reaches its simulated usage limit."""
 
 
-class Stream:
+class ClaudeStreamWriter:
     """Writes events in Claude Code's stream format, and totals their invented cost."""
 
     def __init__(self) -> None:
         self.parent: str | None = None  # the call whose sub-agent is speaking
         self._turns = 0
         # At night the engine's clock is in the past, and it passes that time in git's date variables. Otherwise 0.
-        self.night = float(os.environ.get("GIT_COMMITTER_DATE", "0").split()[0])
+        self.night_time = float(os.environ.get("GIT_COMMITTER_DATE", "0").split()[0])
         self._context = 18_000
         self._used: Counter[str] = Counter()
 
     def now(self) -> float:
-        return self.night or time.time()
+        return self.night_time or time.time()
 
     def pause(self, seconds: float) -> None:
         """Sleep or, at night, advance the simulated time by a few minutes without sleeping."""
-        if not self.night:
+        if not self.night_time:
             time.sleep(seconds)
             return
-        self.night += NIGHT_STEP + self._context % NIGHT_STEP
+        self.night_time += NIGHT_STEP + self._context % NIGHT_STEP
         for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
-            os.environ[name] = f"{self.night:.0f} {time.strftime('%z')}"
+            os.environ[name] = f"{self.night_time:.0f} {time.strftime('%z')}"
 
     def emit(self, kind: str, **fields: object) -> None:
         moment = datetime.fromtimestamp(self.now(), UTC)
@@ -66,15 +66,15 @@ class Stream:
         os.write(1, json.dumps(line).encode() + b"\n")
 
     def say(self, text: str) -> None:
-        self._turn({"type": "text", "text": text})
+        self._emit_assistant({"type": "text", "text": text})
 
-    def call(self, tool: str, **arguments: str) -> str:
+    def call_tool(self, tool: str, **arguments: str) -> str:
         """Write a tool call and return its id."""
         call = f"call_{self._turns}"
-        self._turn({"type": "tool_use", "id": call, "name": tool, "input": arguments})
+        self._emit_assistant({"type": "tool_use", "id": call, "name": tool, "input": arguments})
         return call
 
-    def reply(self, call: str, output: str, details: Json, *, failed: bool = False) -> None:
+    def tool_result(self, call: str, output: str, details: Json, *, failed: bool = False) -> None:
         """Write the result of a tool call."""
         block = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}
         message = {"role": "user", "content": [block]}
@@ -94,7 +94,7 @@ class Stream:
             modelUsage={MODEL: {name: self._used[kind] for kind, (name, _) in PRICES.items()}},
         )
 
-    def _turn(self, block: Json) -> None:
+    def _emit_assistant(self, block: Json) -> None:
         size = len(json.dumps(block))
         usage = dict(zip(PRICES, (12, 90 + size, self._context, 1500 + 2 * size), strict=True))
         self._turns += 1
@@ -104,10 +104,10 @@ class Stream:
         self.emit("assistant", message=message, parent_tool_use_id=self.parent)
 
 
-class Player:
+class ScenePlayer:
     """Performs a scene's steps. The kinds of step are listed in scenes.yaml."""
 
-    def __init__(self, stream: Stream, pause: float) -> None:
+    def __init__(self, stream: ClaudeStreamWriter, pause: float) -> None:
         self.stream, self.pause = stream, pause
 
     def play(self, steps: list[Json]) -> None:
@@ -129,64 +129,64 @@ class Player:
                 case {"limit": minutes}:
                     resets = {"status": "rejected", "resetsAt": int(self.stream.now()) + 60 * minutes}
                     self.stream.emit("rate_limit_event", rate_limit_info=resets)
-                    raise Limited
+                    raise UsageLimitReached
                 case _:
-                    self._change(step)
+                    self._edit_file(step)
 
     def _read(self, name: str) -> None:
-        call, text = self.stream.call("Read", file_path=name), read(name)
-        self.stream.reply(call, text, {"type": "text", "file": {"filePath": name, "numLines": text.count("\n")}})
+        call, text = self.stream.call_tool("Read", file_path=name), read_file(name)
+        self.stream.tool_result(call, text, {"type": "text", "file": {"filePath": name, "numLines": text.count("\n")}})
 
     def _run(self, command: str) -> None:
-        call, done = self.stream.call("Bash", command=command), shell(command)
-        self.stream.reply(call, done.stdout, {"stdout": done.stdout}, failed=done.returncode != 0)
+        call, result = self.stream.call_tool("Bash", command=command), run_shell(command)
+        self.stream.tool_result(call, result.stdout, {"stdout": result.stdout}, failed=result.returncode != 0)
 
     def _commit(self, subject: str) -> None:
         command = f'git add -A && git commit -m "{subject}"'
-        call, done = self.stream.call("Bash", command=command), shell(command)
-        found = re.match(r"\[\S+ (\w+)\]", done.stdout)
+        call, result = self.stream.call_tool("Bash", command=command), run_shell(command)
+        found = re.match(r"\[\S+ (\w+)\]", result.stdout)
         details = {"gitOperation": {"commit": {"sha": found[1]}}} if found else {}
-        self.stream.reply(call, done.stdout, details, failed=done.returncode != 0)
+        self.stream.tool_result(call, result.stdout, details, failed=result.returncode != 0)
 
     def _delegate(self, description: str, steps: list[Json], report: str) -> None:
-        call = self.stream.parent = self.stream.call("Agent", description=description)
+        call = self.stream.parent = self.stream.call_tool("Agent", description=description)
         self.play(steps)
         self.stream.parent = None
-        self.stream.reply(call, report, {"agentId": call, "content": [{"type": "text", "text": report}]})
+        self.stream.tool_result(call, report, {"agentId": call, "content": [{"type": "text", "text": report}]})
 
     def _retry(self, cause: str) -> None:
         delay = {"retry_delay_ms": 2000, "attempt": 1, "max_retries": 10}
         self.stream.emit("system", subtype="api_retry", error_status=529, error=cause, **delay)
         self.stream.pause(min(self.pause, 2))
 
-    def _change(self, step: Json) -> None:
-        name = target_of(step)
-        before = read(name)
-        after = changed(before, step)
+    def _edit_file(self, step: Json) -> None:
+        name = edited_file(step)
+        before = read_file(name)
+        after = apply_edit(before, step)
         if "write" in step:
-            call = self.stream.call("Write", file_path=name, content=after)
+            call = self.stream.call_tool("Write", file_path=name, content=after)
             details: Json = {"type": "create", "content": after}
         else:
-            call = self.stream.call("Edit", file_path=name, new_string=step["text"])
+            call = self.stream.call_tool("Edit", file_path=name, new_string=step["text"])
             diff = list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""))
             details = {"structuredPatch": [{"lines": diff[2:]}]}
         if after == before:
-            self.stream.reply(call, "The text to replace is not in the file.", {}, failed=True)
+            self.stream.tool_result(call, "The text to replace is not in the file.", {}, failed=True)
             return
         # An interrupt must not leave half a file.
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         Path(name).write_text(after, encoding="utf-8")
         signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
-        self.stream.reply(call, f"{name} is written.", details)
+        self.stream.tool_result(call, f"{name} is written.", details)
 
 
-def shell(command: str) -> subprocess.CompletedProcess[str]:
+def run_shell(command: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
         command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", errors="replace"
     )
 
 
-def read(name: str) -> str:
+def read_file(name: str) -> str:
     """Return the file's text, or "" if there is no such file."""
     return Path(name).read_text(encoding="utf-8", errors="replace") if Path(name).is_file() else ""
 
@@ -195,12 +195,12 @@ def task_file() -> str:
     return os.path.relpath(os.environ["LOOP_TASK_FILE"])
 
 
-def target_of(step: Json) -> str:
+def edited_file(step: Json) -> str:
     """Return the path of the file that an editing step changes."""
     return step.get("write") or step.get("edit") or step.get("append") or task_file()
 
 
-def changed(before: str, step: Json) -> str:
+def apply_edit(before: str, step: Json) -> str:
     """Return a file's text after an editing step is applied to it."""
     text: str = step["text"]
     if "write" in step:
@@ -217,7 +217,7 @@ def changed(before: str, step: Json) -> str:
 
 def next_scene(scenes: list[Json], is_night: bool) -> Json | None:
     """Return the first scene that is not finished, as scenes.yaml defines that."""
-    subjects = shell("git log --format=%s").stdout.splitlines()
+    subjects = run_shell("git log --format=%s").stdout.splitlines()
     for scene in scenes:
         if "night" in scene:
             played = Path(sys.argv[1]).with_name(f"played-{scene['night']}")
@@ -226,42 +226,44 @@ def next_scene(scenes: list[Json], is_night: bool) -> Json | None:
             played.touch()
             return scene
         commits = [step["commit"] for step in scene["steps"] if "commit" in step]
-        if not (commits[-1] in subjects if commits else "\nAnswer: " in read(task_file())):
+        if not (commits[-1] in subjects if commits else "\nAnswer: " in read_file(task_file())):
             return scene
     return None
 
 
-def steps_left(steps: list[Json]) -> list[Json]:
+def remaining_steps(steps: list[Json]) -> list[Json]:
     """Return the steps after the last edit that is already made, since a cancelled run leaves its edits behind."""
-    made = [place for place, step in enumerate(steps) if "text" in step and step["text"] in read(target_of(step))]
-    if not made:
+    applied = [
+        index for index, step in enumerate(steps) if "text" in step and step["text"] in read_file(edited_file(step))
+    ]
+    if not applied:
         return steps
-    return [{"say": "The last run was cut short, and its edits are still here. Going on."}, *steps[made[-1] + 1 :]]
+    return [{"say": "The last run was cut short, and its edits are still here. Going on."}, *steps[applied[-1] + 1 :]]
 
 
-def perform(stream: Stream, scenes: list[Json], pace: float) -> None:
+def play_next_scene(stream: ClaudeStreamWriter, scenes: list[Json], pace: float) -> None:
     """Read the prompt and play the lane's next scene, if it has one."""
     stream.emit("system", subtype="init", model=MODEL, cwd=str(Path.cwd()))
     stream.say(GREETING)
     if b"\nA message, " in sys.stdin.buffer.read():
         stream.say("Your message is in my prompt. A real agent would act on it; I can only keep to the script.")
-    if scene := next_scene(scenes, bool(stream.night)):
-        Player(stream, scene["pause"] * pace).play(steps_left(scene["steps"]))
+    if scene := next_scene(scenes, bool(stream.night_time)):
+        ScenePlayer(stream, scene["pause"] * pace).play(remaining_steps(scene["steps"]))
     else:
         stream.say("My script has nothing more for this lane.")
 
 
 def main() -> None:
-    stream, ending = Stream(), ("completed", "The scene is played.")
+    stream, outcome = ClaudeStreamWriter(), ("completed", "The scene is played.")
     try:
-        scenes = json.loads(read(sys.argv[1])).get(os.environ["LOOP_LANE"], [])
-        perform(stream, scenes, float(sys.argv[2]))
+        scenes = json.loads(read_file(sys.argv[1])).get(os.environ["LOOP_LANE"], [])
+        play_next_scene(stream, scenes, float(sys.argv[2]))
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     except KeyboardInterrupt:
-        ending = ("aborted_tools", "Interrupted.")
-    except Limited:
-        ending = ("api_error", "The stand-in's usage limit is reached.")
-    stream.end(*ending)
+        outcome = ("aborted_tools", "Interrupted.")
+    except UsageLimitReached:
+        outcome = ("api_error", "The stand-in's usage limit is reached.")
+    stream.end(*outcome)
 
 
 if __name__ == "__main__":

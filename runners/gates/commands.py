@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from lanes.globs import matches
 from lanes.pattern import Pattern
-from runners.gates.executed import is_ci, is_dockerfile, shell_lines, yaml_values
-from runners.gates.findings import Case, Finding
-from runners.gates.kinds import anywhere, is_doc, is_test
-from runners.gates.work import Diff, Edit
+from runners.gates.executed import extract_statements, is_ci, is_dockerfile, yaml_values
+from runners.gates.findings import GateContext, GateFinding
+from runners.gates.kinds import in_any_folder, is_doc, is_test
+from runners.gates.work import CommitDiff, ContentChange
 
-_INFRASTRUCTURE = anywhere(
+_INFRASTRUCTURE = in_any_folder(
     *("*.tf", "*.tf.json", "*.tfvars", "*.tofu", "terragrunt.hcl", "*.bicep", "Pulumi.yaml", "Pulumi.*.yaml"),
     *("serverless.yml", "serverless.yaml", "cdk.json", "samconfig.toml", "*.cfn.yml", "*.cfn.yaml"),
     *("cloudformation/**", "fly.toml", "render.yaml"),
@@ -24,49 +24,49 @@ _PUBLISHING_ACTION = Pattern(
 _REPORTING_ACTION = Pattern(r"test|junit|coverage|report", re.IGNORECASE)
 
 
-def side_effects(case: Case, diff: Diff) -> Iterator[Finding]:
+def check_side_effects(context: GateContext, diff: CommitDiff) -> Iterator[GateFinding]:
     """Yield findings for infrastructure changes, new publishing CI actions, and added lines that the guard denies."""
-    changes = [change for change in diff.changes if _is_live(change.path)]
-    for edit in case.work.edits(changes):
+    changes = [change for change in diff.changes if _is_production_file(change.path)]
+    for edit in context.commit_range.with_contents(changes):
         path = edit.change.path
         if matches(path, _INFRASTRUCTURE) and _without_comments(edit.old_text) != _without_comments(edit.new_text):
-            yield case.finding("network_or_spend", f"changes infrastructure in {path}")
+            yield context.finding("network_or_spend", f"changes infrastructure in {path}")
         if is_ci(path):
-            for action in sorted(_publishers(edit.new_text) - _publishers(edit.old_text)):
-                yield case.finding("publish", f"publishes with {action} in {path}")
-        yield from _added_commands(case, edit)
+            for action in sorted(_publishing_actions(edit.new_text) - _publishing_actions(edit.old_text)):
+                yield context.finding("publish", f"publishes with {action} in {path}")
+        yield from _check_added_commands(context, edit)
 
 
-def _is_live(path: str) -> bool:
+def _is_production_file(path: str) -> bool:
     return is_ci(path) or not (is_test(path) or is_doc(path))
 
 
-def _added_commands(case: Case, edit: Edit) -> Iterator[Finding]:
+def _check_added_commands(context: GateContext, edit: ContentChange) -> Iterator[GateFinding]:
     before, after = edit.change
-    lines = shell_lines(after, edit.new_text) if after else []
-    earlier = shell_lines(before, edit.old_text) if lines and before and _is_live(before.path) else []
+    lines = extract_statements(after, edit.new_text) if after else []
+    earlier = extract_statements(before, edit.old_text) if lines and before and _is_production_file(before.path) else []
     known = {line.text for line in earlier}
     added = [line for line in dict.fromkeys(lines) if line.text not in known]
     if not added:
         return
-    from runners.guard import Scope, judge  # it loads a shell parser, which most landings never need
+    from runners.guard import GuardScope, check_shell_line  # it loads a shell parser, which most landings never need
 
-    path, root, policy = edit.change.path, str(case.work.git.folder.resolve()), case.lane.policy
+    path, root, settings = edit.change.path, str(context.commit_range.git.folder.resolve()), context.worker.settings
     # Images and CI machines are disposable, so losing their folders and branches does no harm.
     harmless = ("recursive_delete", "hard_reset", "stash", "other_branch") if is_dockerfile(path) or is_ci(path) else ()
     cwd = posixpath.dirname(f"{root}/{path}")
-    strict = Scope(root, cwd, branch=None, never=policy.never, allow=harmless)
-    lenient = Scope(root, cwd, branch=None, never=policy.never, allow=(*harmless, *policy.allow))
+    strict = GuardScope(root, cwd, branch=None, never=settings.never, allow=harmless)
+    lenient = GuardScope(root, cwd, branch=None, never=settings.never, allow=(*harmless, *settings.allow))
     for line in added:
-        if would := judge(line.in_context, strict):
-            standing = judge(line.in_context, lenient)
-            found = standing or would
+        if strict_denial := check_shell_line(line.with_context, strict):
+            lenient_denial = check_shell_line(line.with_context, lenient)
+            denial = lenient_denial or strict_denial
             # Do not quote the line, which may hold a password. Drop the advice to the agent after the semicolon.
-            reason = f"in {path}, {found.reason[:1].lower()}{found.reason[1:].partition('; ')[0]}"
-            yield Finding(found._replace(reason=reason), allowed=standing is None)
+            reason = f"in {path}, {denial.reason[:1].lower()}{denial.reason[1:].partition('; ')[0]}"
+            yield GateFinding(denial._replace(reason=reason), allowed=lenient_denial is None)
 
 
-def _publishers(workflow: str) -> set[str]:
+def _publishing_actions(workflow: str) -> set[str]:
     """Return a workflow's actions that publish, without their versions, so that an upgrade does not count as new."""
     actions = {action.partition("@")[0] for action in yaml_values(workflow, ("uses",))}
     found = {action for action in actions if _PUBLISHING_ACTION.search(action) and not _REPORTING_ACTION.search(action)}

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from lanes.globs import matches
 from lanes.pattern import Pattern
-from runners.gates.findings import Case, Finding
-from runners.gates.kinds import anywhere, is_doc, is_generated, is_test
-from runners.gates.work import Diff, Edit
+from runners.gates.findings import GateContext, GateFinding
+from runners.gates.kinds import in_any_folder, is_doc, is_generated, is_test
+from runners.gates.work import CommitDiff, ContentChange
 
 GATE = "delete_or_destructive_write"
-SIZEABLE = 1000  # bytes
+MIN_EMPTIED_BYTES = 1000  # bytes
 
 _NAME = r"[\"`\[{$%]*\w[\w.\"`\[\]{}$%]*"
 _STATEMENTS = Pattern(
@@ -33,37 +33,45 @@ _DIRECTION = Pattern(
     re.IGNORECASE | re.MULTILINE,
 )
 _REVERSE_SQL = Pattern(r"reverse_sql\s*=\s*\[?\s*(\"\"\"|'''|\"|').*?\1", re.DOTALL)
-_SQL_FILES = anywhere("*.sql", "*.psql", "*.pgsql", "*.ddl", "*.cql")
-_PROGRAM = Pattern(r"\.(?:py|rb|[cm]?js|ts|go|rs|java|kt|cs|php|exs?)$")
+_SQL_FILES = in_any_folder("*.sql", "*.psql", "*.pgsql", "*.ddl", "*.cql")
+_SOURCE_FILE = Pattern(r"\.(?:py|rb|[cm]?js|ts|go|rs|java|kt|cs|php|exs?)$")
 
 
-def losses(case: Case, diff: Diff) -> Iterator[Finding]:
+def check_data_loss(context: GateContext, diff: CommitDiff) -> Iterator[GateFinding]:
     """Yield findings for too many deleted files, emptied files and added destructive SQL."""
-    work, limit = case.work, case.lane.policy.max_deleted_files
+    commit_range, limit = context.commit_range, context.worker.settings.max_deleted_files
     # Do not count the lane's own scratch files, or a move that was made in two commits.
-    moved = {change.paths[0] for change in work.net.changes if len(change.paths) == 2}
+    moved = {change.paths[0] for change in commit_range.net_diff.changes if len(change.paths) == 2}
     gone = (change.path for change in diff.changes if change.after is None)
-    deleted = [path for path in gone if path in work.on_base and path not in moved and not is_generated(path)]
+    deleted = [
+        path for path in gone if path in commit_range.base_versions and path not in moved and not is_generated(path)
+    ]
     if len(deleted) > limit:
         reason = f"deletes {len(deleted)} files (limit {limit}), such as {deleted[0]}"
-        yield case.finding(GATE, reason, setting="max_deleted_files")
+        yield context.finding(GATE, reason, setting="max_deleted_files")
 
-    for edit in work.edits(change for change in diff.changes if change.after and change.after.is_file):
+    for edit in commit_range.with_contents(change for change in diff.changes if change.after and change.after.is_file):
         path = edit.change.path
-        if _is_emptied(case, edit):
-            yield case.finding(GATE, f"empties {path}")
+        if _is_emptied(context, edit):
+            yield context.finding(GATE, f"empties {path}")
         if not (is_test(path) or is_doc(path) or _DOWN_FILE.search(path)):
-            is_migration = matches(path, case.lane.policy.migrations)
+            is_migration = matches(path, context.worker.settings.migrations)
             added = _destructive_sql(path, edit.new_text, is_migration)
             for statement in added and added - _destructive_sql(path, edit.old_text, is_migration):
                 rule = "unbounded_delete" if statement.upper().startswith("DELETE") else GATE
-                yield case.finding(rule, f"adds `{statement}` to {path}")
+                yield context.finding(rule, f"adds `{statement}` to {path}")
 
 
-def _is_emptied(case: Case, edit: Edit) -> bool:
+def _is_emptied(context: GateContext, edit: ContentChange) -> bool:
     path = edit.change.path
-    was_sizeable = min(case.work.size(edit.change.before), case.work.size(case.work.on_base.get(path))) >= SIZEABLE
-    is_empty = case.work.size(edit.change.after) < SIZEABLE and not edit.after.strip()
+    was_sizeable = (
+        min(
+            context.commit_range.size(edit.change.before),
+            context.commit_range.size(context.commit_range.base_versions.get(path)),
+        )
+        >= MIN_EMPTIED_BYTES
+    )
+    is_empty = context.commit_range.size(edit.change.after) < MIN_EMPTIED_BYTES and not edit.after.strip()
     # An __init__.py is often emptied when its code moves elsewhere.
     return was_sizeable and is_empty and not path.endswith("__init__.py")
 
@@ -71,14 +79,14 @@ def _is_emptied(case: Case, edit: Edit) -> bool:
 def _destructive_sql(path: str, text: str, is_migration: bool) -> Counter[str]:
     """Count the statements and migration calls in a file that drop or empty a table, schema or database."""
     is_sql = matches(path, _SQL_FILES)
-    if not (is_sql or _PROGRAM.search(path)) or not re.search("drop|truncate|delete", text.lower()):
+    if not (is_sql or _SOURCE_FILE.search(path)) or not re.search("drop|truncate|delete", text.lower()):
         return Counter()
     text = _COMMENTS.sub("", _forward_part(text) if is_sql or is_migration else text)
     found = Counter[str](call.strip() for call in _MIGRATION_CALL.findall(text) if is_migration)
     created = {match[1].lower(): match.start() for match in _CREATED.finditer(text)}
     for match in _STATEMENTS.finditer(text):
-        lead = text[max(match.start() - 200, 0) : match.start()]
-        if not (re.search(r"(?:\A|;|\n)\s*\Z", lead) if is_sql else _OPENS_STRING.search(lead)):
+        preceding = text[max(match.start() - 200, 0) : match.start()]
+        if not (re.search(r"(?:\A|;|\n)\s*\Z", preceding) if is_sql else _OPENS_STRING.search(preceding)):
             continue
         if match["dropped"]:
             is_scratch = created.get(match["dropped"].lower(), len(text)) < match.start()

@@ -7,20 +7,20 @@ from collections.abc import Iterator
 
 from lanes.globs import matches
 from lanes.pattern import Pattern
-from runners.gates.kinds import anywhere, name_of
+from runners.gates.kinds import file_name, in_any_folder
 from runners.gates.makefile import MAKEFILES, Makefile
 from runners.gates.pinned_checks import package_scripts
-from runners.gates.statements import HEREDOC, Statement, statements
-from runners.gates.work import Version
+from runners.gates.statements import HEREDOC, ShellStatement, split_statements
+from runners.gates.work import FileVersion
 
 _CI_FILES = (
     *(".github/workflows/*.yml", ".github/workflows/*.yaml", ".gitea/workflows/*", ".forgejo/workflows/*"),
     *(".gitlab/**.yml", ".circleci/*.yml", ".buildkite/*.yml", ".travis.yml", ".drone.yml", ".woodpecker.yml"),
-    *anywhere("action.yml", "action.yaml", "*.gitlab-ci.yml", "azure-pipelines.yml", "bitbucket-pipelines.yml"),
+    *in_any_folder("action.yml", "action.yaml", "*.gitlab-ci.yml", "azure-pipelines.yml", "bitbucket-pipelines.yml"),
 )
 _HOOK_SETTINGS = (".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml")
-_DOCKERFILES = anywhere("Dockerfile", "Dockerfile.*", "*.Dockerfile", "*.dockerfile", "Containerfile")
-_SCRIPTS = (*anywhere("*.sh", "*.bash", "*.zsh", "*.ksh", ".envrc"), ".husky/*", ".githooks/*")
+_DOCKERFILES = in_any_folder("Dockerfile", "Dockerfile.*", "*.Dockerfile", "*.dockerfile", "Containerfile")
+_SCRIPTS = (*in_any_folder("*.sh", "*.bash", "*.zsh", "*.ksh", ".envrc"), ".husky/*", ".githooks/*")
 _SHELL_KEYS = ("run", "script", "before_script", "after_script", "command", "commands", "bash", "entry")
 _SHEBANG = Pattern(r"#!.*\b(?:ba|da|z|k|a)?sh\b")
 
@@ -33,24 +33,26 @@ def is_dockerfile(path: str) -> bool:
     return matches(path, _DOCKERFILES)
 
 
-def shell_lines(version: Version, text: str) -> list[Statement]:
+def extract_statements(version: FileVersion, text: str) -> list[ShellStatement]:
     """Return the shell statements in a file, or an empty list if it is not a kind of file that runs shell code."""
-    path, name = version.path, name_of(version.path)
+    path, name = version.path, file_name(version.path)
     if name == "package.json":
         scripts = list(package_scripts(text).values())
     elif name in MAKEFILES or name.endswith(".mk"):
         makefile = Makefile(text)
         lines = (line for recipe in makefile.recipes.values() for line in recipe)
-        scripts = [_from_make(makefile.expanded(line)) for line in lines]
+        scripts = [_recipe_to_shell(makefile.expand(line)) for line in lines]
     elif is_dockerfile(path):
-        scripts = list(_docker_runs(text))
+        scripts = list(_docker_run_commands(text))
     elif is_ci(path) or path in _HOOK_SETTINGS:
         scripts = [re.sub(r"\$\{\{.*?\}\}", "${VALUE}", script) for script in yaml_values(text, _SHELL_KEYS)]
-    elif _SHEBANG.match(text) or (not text.startswith("#!") and (matches(path, _SCRIPTS) or _is_bare(version))):
+    elif _SHEBANG.match(text) or (
+        not text.startswith("#!") and (matches(path, _SCRIPTS) or _is_bare_executable(version))
+    ):
         scripts = [text]
     else:
         scripts = []
-    return [each for script in scripts for each in statements(script)]
+    return [each for script in scripts for each in split_statements(script)]
 
 
 def yaml_values(text: str, keys: tuple[str, ...]) -> Iterator[str]:
@@ -67,11 +69,11 @@ def yaml_values(text: str, keys: tuple[str, ...]) -> Iterator[str]:
             if isinstance(event, yaml.CollectionEndEvent):
                 levels.pop()
             elif isinstance(event, yaml.NodeEvent):
-                is_mapping, key, due = levels[-1]
+                is_mapping, key, pending_key = levels[-1]
                 value = event.value if isinstance(event, yaml.ScalarEvent) else ""
-                if is_mapping and not due:
-                    due.append(value)
-                elif (key := due.pop() if is_mapping else key) in keys and value:
+                if is_mapping and not pending_key:
+                    pending_key.append(value)
+                elif (key := pending_key.pop() if is_mapping else key) in keys and value:
                     yield value
                 if isinstance(event, yaml.CollectionStartEvent):
                     levels.append((isinstance(event, yaml.MappingStartEvent), key, []))
@@ -79,16 +81,16 @@ def yaml_values(text: str, keys: tuple[str, ...]) -> Iterator[str]:
         return
 
 
-def _is_bare(version: Version) -> bool:
+def _is_bare_executable(version: FileVersion) -> bool:
     """Return whether this is an executable without an extension, which the shell runs if it has no shebang."""
-    return version.is_executable and "." not in name_of(version.path) and not name_of(version.path).isupper()
+    return version.is_executable and "." not in file_name(version.path) and not file_name(version.path).isupper()
 
 
-def _from_make(line: str) -> str:
+def _recipe_to_shell(line: str) -> str:
     return re.sub(r"(?<!\$)\$\((\w+)\)", r"${\1}", line.lstrip("@+- ")).replace("$$", "$")
 
 
-def _docker_runs(text: str) -> Iterator[str]:
+def _docker_run_commands(text: str) -> Iterator[str]:
     joined = re.sub(r"\\[ \t]*\n", " ", re.sub(r"(?m)^[ \t]*#.*\n", "", text))
     for run in re.finditer(r"(?im)^[ \t]*(?:ONBUILD +)?RUN\s+(?:--\S+\s+)*(.*)", joined):
         if heredoc := HEREDOC.match(run[1]):

@@ -2,28 +2,28 @@
 
 from typing import NamedTuple
 
-from lanes.lane import Lane
-from lanes.ownership import Territory
-from lanes.side_effects import RULES, Objection, objection
-from runners.gates.work import Work
+from lanes.lane import Worker
+from lanes.ownership import PathRules
+from lanes.side_effects import GATE_BY_RULE, Denial, deny_unless_allowed
+from runners.gates.work import CommitRange
 
 
-class Finding(NamedTuple):
+class GateFinding(NamedTuple):
     """A problem that a gate found, and whether the lane's `allow` setting permits it."""
 
-    objection: Objection
+    denial: Denial
     allowed: bool = False
 
 
-class Case(NamedTuple):
+class GateContext(NamedTuple):
     """The input of every gate: the commits to check, the worker that made them, and its path rules."""
 
-    work: Work
-    lane: Lane
-    territory: Territory
+    commit_range: CommitRange
+    worker: Worker
+    path_rules: PathRules
 
-    def finding(self, name: str, reason: str, *, setting: str = "") -> Finding:
+    def finding(self, name: str, reason: str, *, setting: str = "") -> GateFinding:
         """Return a finding for the rule or gate `name`. `setting` names a limit that could be raised to permit it."""
-        cure = f"a higher `{setting}`" if setting else f"`allow: [{name}]`"
-        allowed = objection(name, reason, self.lane.policy.allow) is None
-        return Finding(Objection(RULES.get(name, name), reason, cure), allowed)
+        remedy = f"a higher `{setting}`" if setting else f"`allow: [{name}]`"
+        allowed = deny_unless_allowed(name, reason, self.worker.settings.allow) is None
+        return GateFinding(Denial(GATE_BY_RULE.get(name, name), reason, remedy), allowed)

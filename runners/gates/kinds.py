@@ -23,23 +23,23 @@ _GENERATED_MARK = Pattern(
 )
 
 
-def anywhere(*globs: str) -> tuple[str, ...]:
+def in_any_folder(*globs: str) -> tuple[str, ...]:
     """Return the globs extended to match in any folder."""
     return tuple(f"**/{glob}" for glob in globs)
 
 
-def name_of(path: str) -> str:
+def file_name(path: str) -> str:
     return path.rpartition("/")[2]
 
 
-def holds_tests(path: str) -> bool:
+def has_test_name(path: str) -> bool:
     """Return whether the file is named like a test, unlike a helper or a runner that is only in a test folder."""
     return bool(_TEST_NAME.search(path))
 
 
 def is_test(path: str) -> bool:
     """Return whether the file is named like a test or is in a test folder."""
-    return holds_tests(path) or bool(_TEST_FOLDER.search(path))
+    return has_test_name(path) or bool(_TEST_FOLDER.search(path))
 
 
 def is_doc(path: str) -> bool:
@@ -48,7 +48,7 @@ def is_doc(path: str) -> bool:
 
 def is_generated(path: str, text: str = "") -> bool:
     """Return whether the file is a lock file or is generated, going by its path or a marker at the start of `text`."""
-    return matches(path, _MACHINE_MADE) or bool(_GENERATED_MARK.search(text[:500]))
+    return matches(path, _GENERATED_GLOBS) or bool(_GENERATED_MARK.search(text[:500]))
 
 
-_MACHINE_MADE = anywhere(*_LOCKS, *_GENERATED)
+_GENERATED_GLOBS = in_any_folder(*_LOCKS, *_GENERATED)

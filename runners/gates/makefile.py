@@ -9,7 +9,7 @@ MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _ASSIGNMENT = Pattern(r"(?:(?:export|override) +)*([\w.-]+)\s*([:+?!]*)=\s*(.*)")
 _RULE = Pattern(r"([^\s#:=][^#:=]*)::?(?!=)([^;#]*)(?:;(.*))?")
 _REFERENCE = Pattern(r"(?<!\$)\$[({]([\w.-]+)[)}]")
-_DEEPEST, _LONGEST = 5, 20_000  # variables may refer to each other without end
+_MAX_EXPANSION_DEPTH, _MAX_LINE_LENGTH = 5, 20_000  # variables may refer to each other without end
 
 
 class Makefile:
@@ -17,12 +17,12 @@ class Makefile:
 
     def __init__(self, text: str) -> None:
         self.recipes: dict[str, list[str]] = {}
-        self._needs: dict[str, str] = {}
+        self._prerequisites: dict[str, str] = {}
         self._variables: dict[str, str] = {}
         targets: list[str] = []
         for line in re.sub(r"\\\n\s*", " ", text).split("\n"):
             if line.startswith("\t"):
-                self._add(targets, line)
+                self._add_recipe_line(targets, line)
             elif assignment := _ASSIGNMENT.match(line.strip()):
                 name, operator, value = assignment.groups()
                 earlier = self._variables.get(name, "") if operator == "+" else ""
@@ -31,8 +31,8 @@ class Makefile:
                 targets = rule[1].split()
                 for target in targets:
                     self.recipes.setdefault(target, [])
-                    self._needs[target] = f"{self._needs.get(target, '')} {rule[2]}"
-                self._add(targets, rule[3] or "")
+                    self._prerequisites[target] = f"{self._prerequisites.get(target, '')} {rule[2]}"
+                self._add_recipe_line(targets, rule[3] or "")
 
     @property
     def default_goal(self) -> str:
@@ -40,15 +40,15 @@ class Makefile:
         return self._variables.get(".DEFAULT_GOAL", first)
 
     def prerequisites(self, target: str) -> list[str]:
-        return self.expanded(self._needs[target]).split()
+        return self.expand(self._prerequisites[target]).split()
 
-    def expanded(self, line: str) -> str:
+    def expand(self, line: str) -> str:
         """Return the line with references to known variables expanded."""
-        for _ in range(_DEEPEST):
-            line = _REFERENCE.sub(lambda found: self._variables.get(found[1], found[0]), line[:_LONGEST])
+        for _ in range(_MAX_EXPANSION_DEPTH):
+            line = _REFERENCE.sub(lambda found: self._variables.get(found[1], found[0]), line[:_MAX_LINE_LENGTH])
         return line
 
-    def _add(self, targets: list[str], line: str) -> None:
+    def _add_recipe_line(self, targets: list[str], line: str) -> None:
         if line.strip() and not line.lstrip("\t @").startswith("#"):
             for target in targets:
                 self.recipes[target].append(" ".join(line.split()))

@@ -14,119 +14,123 @@ from lanes.layouts import LAYOUTS
 from lanes.pattern import Pattern
 from runners.gates import pytest_options
 from runners.gates.blueprint import GATE
-from runners.gates.findings import Case, Finding
-from runners.gates.kinds import holds_tests, name_of
+from runners.gates.findings import GateContext, GateFinding
+from runners.gates.kinds import file_name, has_test_name
 from runners.gates.makefile import MAKEFILES, Makefile
-from runners.gates.work import Diff
+from runners.gates.work import CommitDiff
 
-_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _INTERPRETER = Pattern(r"(?:ba|da|z)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|php")
 _WRAPPER = Pattern(r"\w+=.*|env|exec|time|timeout|nice|npx|uv|poetry|pipenv|run|if|then|do|!|-.*|\d+[smh]?")
 # Only scripts like these are pinned. A check may also run the product (`python cli.py --help`), which may change.
-_HARNESS = Pattern(
+_CHECK_SCRIPT_PATH = Pattern(
     r"(?:^|/)(?:\.?ci|scripts?|tools?|hack)/|(?:check|lint|verif|valid|accept|smoke|test|gate|\bci\b)[^/]*$"
 )
 _FOLDER_OPTIONS = ("-C", "--prefix", "--dir", "--cwd", "--directory")
 
 
-def redefinitions(case: Case, diff: Diff) -> Iterator[Finding]:
+def check_pinned_checks(context: GateContext, diff: CommitDiff) -> Iterator[GateFinding]:
     """Yield findings for changes to the scripts and recipes that checks run, and for newly deselected tests."""
-    work, lane = case.work, case.lane
-    task = work.text_at(work.old, lane.spec.paths.task) or ""
-    lines = (*lane.checks, *lane.policy.done_when, *LAYOUTS[lane.spec.layout].commands_in(task.encode()))
-    pinned = _Reach(partial(work.text_at, work.old), lines)
-    touched = {path for change in diff.changes for path in change.paths if not work.is_operators(diff, path)}
-    if touched & pinned.consulted:
-        now = _Reach(partial(work.text_at, diff.commit), lines)
+    commit_range, worker = context.commit_range, context.worker
+    task = commit_range.text_at(commit_range.old, worker.spec.paths.task) or ""
+    lines = (*worker.checks, *worker.settings.done_when, *LAYOUTS[worker.spec.layout].contract_commands(task.encode()))
+    pinned = _CheckDependencies(partial(commit_range.text_at, commit_range.old), lines)
+    touched = {
+        path for change in diff.changes for path in change.paths if not commit_range.is_operator_change(diff, path)
+    }
+    if touched & pinned.paths_read:
+        current = _CheckDependencies(partial(commit_range.text_at, diff.commit), lines)
         # Only definitions on the base are pinned: the task may have to write the missing ones.
         for (path, part), definition in pinned.definitions.items():
-            if path in touched and now.definitions.get((path, part)) != definition:
-                yield case.finding(GATE, f"changes {part}{path}, which a check runs")
+            if path in touched and current.definitions.get((path, part)) != definition:
+                yield context.finding(GATE, f"changes {part}{path}, which a check runs")
     if pinned.runs_pytest:
         for path in sorted(filter(pytest_options.configures_pytest, touched)):
-            before, after = (work.text_at(commit, path) or "" for commit in (work.old, diff.commit))
-            if option := pytest_options.narrowing(path, before, after):
-                yield case.finding(GATE, f"deselects tests with `{option}` in {path}")
+            before, after = (commit_range.text_at(commit, path) or "" for commit in (commit_range.old, diff.commit))
+            if option := pytest_options.find_deselecting_option(path, before, after):
+                yield context.finding(GATE, f"deselects tests with `{option}` in {path}")
 
 
-class _Reach:
+class _CheckDependencies:
     """The package scripts, make recipes and script files that some shell lines run, directly or indirectly."""
 
     def __init__(self, read: Callable[[str], str | None], lines: Iterable[str]) -> None:
         self.definitions: dict[tuple[str, str], object] = {}  # by path and a label for the part of the file
-        self.consulted: set[str] = set()
+        self.paths_read: set[str] = set()
         self.runs_pytest = False
         self._read = read
         for line in lines:
-            self._follow(line, "")
+            self._follow_line(line, "")
 
-    def _follow(self, line: str, folder: str) -> None:
-        self._note_pytest(line)
-        for words in _commands(line):
+    def _follow_line(self, line: str, folder: str) -> None:
+        self._detect_pytest(line)
+        for words in _split_commands(line):
             while words and _WRAPPER.fullmatch(words[0]):
                 words.pop(0)
             if not words:
                 continue
-            program, arguments = name_of(words[0]), words[1:]
+            program, arguments = file_name(words[0]), words[1:]
             if program == "cd" and arguments:
                 folder = _join(folder, arguments[0])
-            elif program in _MANAGERS:
-                place, names = _operands(folder, arguments)
-                self._package_script(place, next((name for name in names if name not in ("run", "run-script")), ""))
+            elif program in _PACKAGE_MANAGERS:
+                package_folder, names = _folder_and_operands(folder, arguments)
+                self._follow_package_script(
+                    package_folder, next((name for name in names if name not in ("run", "run-script")), "")
+                )
             elif program in ("make", "gmake", "$(MAKE)"):
-                self._make(*_operands(folder, arguments))
+                self._follow_make(*_folder_and_operands(folder, arguments))
             elif not _INTERPRETER.fullmatch(program):
-                self._script(_join(folder, words[0]) if "/" in words[0] else "")
+                self._follow_script(_join(folder, words[0]) if "/" in words[0] else "")
             elif program.endswith("sh") and "-c" in arguments[:-1]:
-                self._follow(arguments[arguments.index("-c") + 1], folder)
+                self._follow_line(arguments[arguments.index("-c") + 1], folder)
             elif not {"-m", "-c", "--test"} & set(arguments[:1]):
-                self._script(next((_join(folder, word) for word in arguments if not word.startswith("-")), ""))
+                self._follow_script(next((_join(folder, word) for word in arguments if not word.startswith("-")), ""))
 
-    def _script(self, path: str) -> None:
-        wanted = _HARNESS.search(path) and not holds_tests(path) and (path, "") not in self.definitions
-        if wanted and (text := self._text(path)) is not None:
+    def _follow_script(self, path: str) -> None:
+        wanted = _CHECK_SCRIPT_PATH.search(path) and not has_test_name(path) and (path, "") not in self.definitions
+        if wanted and (text := self._read_file(path)) is not None:
             self.definitions[path, ""] = text
-            self._note_pytest(text)
+            self._detect_pytest(text)
             if path.endswith("sh") or re.match(r"#!.*sh\b", text):
-                self._follow(text, "")
+                self._follow_line(text, "")
 
-    def _package_script(self, folder: str, name: str) -> None:
+    def _follow_package_script(self, folder: str, name: str) -> None:
         path, name = _join(folder, "package.json"), "test" if name == "t" else name
-        scripts, key = package_scripts(self._text(path) or ""), (path, f"script `{name}` of ")
+        scripts, key = package_scripts(self._read_file(path) or ""), (path, f"script `{name}` of ")
         if name in scripts and key not in self.definitions and "no test specified" not in scripts[name]:
             self.definitions[key] = bodies = [scripts.get(f"{when}{name}", "").strip() for when in ("pre", "", "post")]
             for body in bodies:
-                self._follow(body, folder)
+                self._follow_line(body, folder)
 
-    def _make(self, folder: str, operands: list[str]) -> None:
+    def _follow_make(self, folder: str, operands: list[str]) -> None:
         named = [word for word in operands if word.endswith((".mk", *MAKEFILES))]
         paths = [_join(folder, name) for name in named or MAKEFILES]
-        path = next((path for path in paths if self._text(path) is not None), None)
+        path = next((path for path in paths if self._read_file(path) is not None), None)
         if path is None:
             return
-        makefile = Makefile(self._text(path) or "")
+        makefile = Makefile(self._read_file(path) or "")
         goals = [word for word in operands if word not in named and "=" not in word and not word.isdigit()]
         targets = goals or [makefile.default_goal]
         while targets:
             target = targets.pop()
             key = (path, f"recipe `{target}` of ")
             if target in makefile.recipes and key not in self.definitions:
-                recipe = [makefile.expanded(line) for line in makefile.recipes[target]]
-                needs = [word for word in makefile.prerequisites(target) if word in makefile.recipes]
+                recipe = [makefile.expand(line) for line in makefile.recipes[target]]
+                prerequisites = [word for word in makefile.prerequisites(target) if word in makefile.recipes]
                 # A rule that builds a file changes with the product. A phony rule defines the check.
                 if target in goals or not re.search(r"[./%]", target):
-                    self.definitions[key] = (recipe, [word for word in needs if not re.search(r"[./%]", word)])
-                    targets += needs
+                    self.definitions[key] = (recipe, [word for word in prerequisites if not re.search(r"[./%]", word)])
+                    targets += prerequisites
                     for line in recipe:
-                        self._follow(line.lstrip("@+-"), folder)
+                        self._follow_line(line.lstrip("@+-"), folder)
 
-    def _text(self, path: str) -> str | None:
+    def _read_file(self, path: str) -> str | None:
         if path.startswith(("/", "../")):
             return None
-        self.consulted.add(path)
+        self.paths_read.add(path)
         return self._read(path)
 
-    def _note_pytest(self, text: str) -> None:
+    def _detect_pytest(self, text: str) -> None:
         self.runs_pytest |= bool(re.search(r"\b(?:pytest|tox|nox)\b", text))
 
 
@@ -138,7 +142,7 @@ def package_scripts(text: str) -> dict[str, str]:
         return {}
 
 
-def _commands(line: str) -> Iterator[list[str]]:
+def _split_commands(line: str) -> Iterator[list[str]]:
     for part in line.replace("\\\n", " ").replace("$(MAKE)", "make").split("\n"):
         lexer = shlex.shlex(part, posix=True, punctuation_chars=";&|()")
         lexer.whitespace_split = True
@@ -155,7 +159,7 @@ def _commands(line: str) -> Iterator[list[str]]:
                 words = []
 
 
-def _operands(folder: str, arguments: list[str]) -> tuple[str, list[str]]:
+def _folder_and_operands(folder: str, arguments: list[str]) -> tuple[str, list[str]]:
     """Return the folder that a tool's options tell it to work in, and its arguments other than options."""
     operands = []
     words = iter(arguments)

@@ -3,45 +3,47 @@
 from collections.abc import Iterator
 
 from lanes.globs import matches
-from runners.gates.findings import Case, Finding
-from runners.gates.kinds import anywhere, is_test
-from runners.gates.work import Diff
+from runners.gates.findings import GateContext, GateFinding
+from runners.gates.kinds import in_any_folder, is_test
+from runners.gates.work import CommitDiff
 
 # Matched in lower case, because some file systems ignore case.
-_INSTRUCTIONS = anywhere("claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md")
+_INSTRUCTIONS = in_any_folder("claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md")
 _IDENTITY = (
     *_INSTRUCTIONS,
-    *anywhere(".claude", ".claude/**", ".cursor/**", ".codex/**", ".gemini/**", ".opencode/**", ".agents/**"),
-    *anywhere(".mcp.json", ".cursorrules", ".windsurfrules", ".clinerules", ".clinerules/**", ".windsurf/**"),
+    *in_any_folder(".claude", ".claude/**", ".cursor/**", ".codex/**", ".gemini/**", ".opencode/**", ".agents/**"),
+    *in_any_folder(".mcp.json", ".cursorrules", ".windsurfrules", ".clinerules", ".clinerules/**", ".windsurf/**"),
     *("opencode.json", "opencode.jsonc", ".aider.conf.yml", ".roo/**", ".vscode/mcp.json"),
     *(".ai/method.md", ".ai/loop-prompt.md", ".github/copilot-instructions.md", ".github/instructions/**"),
     *("codeowners", ".github/codeowners", ".gitlab/codeowners", "docs/codeowners", ".github/agents/**"),
 )
 
 
-def trespasses(case: Case, diff: Diff) -> Iterator[Finding]:
+def check_protected_paths(context: GateContext, diff: CommitDiff) -> Iterator[GateFinding]:
     """Yield findings for changed paths that the lane's path rules deny."""
-    strict = case.territory._replace(allow=())
+    strict = context.path_rules._replace(allow=())
     for path in (path for change in diff.changes for path in change.paths):
-        if case.work.is_operators(diff, path):
+        if context.commit_range.is_operator_change(diff, path):
             continue
-        on_base = path in case.work.on_base
-        if would := strict.objection(path, on_base=on_base):
-            standing = case.territory.objection(path, on_base=on_base)
-            found = standing or would
-            if "merged_migration" in found.cure:  # the hook's wording is advice to the agent
-                found = found._replace(reason=f"touches {path}, a merged migration")
-            yield Finding(found, allowed=standing is None)
+        on_base = path in context.commit_range.base_versions
+        if strict_denial := strict.denial_for(path, on_base=on_base):
+            lenient_denial = context.path_rules.denial_for(path, on_base=on_base)
+            denial = lenient_denial or strict_denial
+            if "merged_migration" in denial.remedy:  # the hook's wording is advice to the agent
+                denial = denial._replace(reason=f"touches {path}, a merged migration")
+            yield GateFinding(denial, allowed=lenient_denial is None)
 
 
-def identity_writes(case: Case, diff: Diff) -> Iterator[Finding]:
+def check_identity_writes(context: GateContext, diff: CommitDiff) -> Iterator[GateFinding]:
     """Yield findings for changes to files that instruct or configure agents, other than the lane's own."""
     for path in (path for change in diff.changes for path in change.paths):
-        if _is_identity(path) and not (matches(path, case.lane.spec.paths.own) or case.work.is_operators(diff, path)):
-            yield case.finding("identity_level_write", f"touches {path}, which governs agents")
+        if _is_identity_file(path) and not (
+            matches(path, context.worker.spec.paths.own_files) or context.commit_range.is_operator_change(diff, path)
+        ):
+            yield context.finding("identity_level_write", f"touches {path}, which governs agents")
 
 
-def _is_identity(path: str) -> bool:
+def _is_identity_file(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     # Exclude documentation such as docs/agents.md, and test fixtures: agents do not load them.
     is_page = folder and name.islower() and matches(name, _INSTRUCTIONS) and not matches(f"{folder}/x", _IDENTITY)

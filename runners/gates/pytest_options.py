@@ -5,7 +5,7 @@ import re
 import tomllib
 
 from lanes.pattern import Pattern
-from runners.gates.kinds import name_of
+from runners.gates.kinds import file_name
 
 _INI_SECTIONS = {"pytest.ini": "pytest", ".pytest.ini": "pytest", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
 _TOML_FILES = ("pyproject.toml", "pytest.toml", ".pytest.toml")
@@ -19,15 +19,15 @@ _DEFAULTS = {"python_files": "test_*.py", "python_classes": "Test", "python_func
 
 
 def configures_pytest(path: str) -> bool:
-    return name_of(path) in (*_INI_SECTIONS, *_TOML_FILES, "conftest.py")
+    return file_name(path) in (*_INI_SECTIONS, *_TOML_FILES, "conftest.py")
 
 
-def narrowing(path: str, before: str, after: str) -> str | None:
+def find_deselecting_option(path: str, before: str, after: str) -> str | None:
     """Return an option that makes the file's text `after` run fewer tests than `before`, or None."""
-    name = name_of(path)
+    name = file_name(path)
     if name == "conftest.py":
         return min(set(_CONFTEST_IGNORES.findall(after)) - set(_CONFTEST_IGNORES.findall(before)), default=None)
-    old, new = _options(name, before), _options(name, after)
+    old, new = _parse_options(name, before), _parse_options(name, after)
     if added := _deselections(new) - _deselections(old):
         return min(added)
     for key in _SELECTING:
@@ -45,7 +45,7 @@ def _deselections(options: dict[str, str]) -> set[str]:
     return {re.sub("[\"']", "", found) for found in _DESELECTING.findall(options.get("addopts", ""))}
 
 
-def _options(name: str, text: str) -> dict[str, str]:
+def _parse_options(name: str, text: str) -> dict[str, str]:
     """Return the pytest options in a config file. An invalid file gives none; pytest will reject it anyway."""
     try:
         if name in _TOML_FILES:

@@ -3,33 +3,33 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from runners.gates.findings import Case, Finding
+from runners.gates.findings import GateContext, GateFinding
 from runners.gates.kinds import is_generated
-from runners.gates.work import MOST_READ, Diff, Edit
+from runners.gates.work import MAX_FILE_BYTES, CommitDiff, ContentChange
 
-BIG_BINARY = 2 * 2**20
+MAX_BINARY_BYTES = 2 * 2**20
 
 
-def excesses(case: Case, diff: Diff) -> Iterator[Finding]:
+def check_size(context: GateContext, diff: CommitDiff) -> Iterator[GateFinding]:
     """Yield findings for oversized files, and for more changed lines than `max_diff_lines`."""
     lines = Counter[str]()
-    for edit in case.work.edits(change for change in diff.changes if not change.keeps_content):
-        path, size = edit.change.path, case.work.size(edit.change.after)
-        if size > MOST_READ:
-            yield case.finding("large_diff", f"{path} is {size / 2**20:.0f} MiB, too big to inspect")
+    for edit in context.commit_range.with_contents(change for change in diff.changes if not change.keeps_content):
+        path, size = edit.change.path, context.commit_range.size(edit.change.after)
+        if size > MAX_FILE_BYTES:
+            yield context.finding("large_diff", f"{path} is {size / 2**20:.0f} MiB, too big to inspect")
         elif is_generated(path, edit.new_text or edit.old_text):
             continue
-        elif edit.is_binary and size > BIG_BINARY:
-            yield case.finding("large_diff", f"{path} is a binary of {size / 2**20:.1f} MiB")
+        elif edit.is_binary and size > MAX_BINARY_BYTES:
+            yield context.finding("large_diff", f"{path} is a binary of {size / 2**20:.1f} MiB")
         else:
-            lines[path] = _changed_lines(edit)
-    limit = case.lane.policy.max_diff_lines
+            lines[path] = _count_changed_lines(edit)
+    limit = context.worker.settings.max_diff_lines
     if lines.total() > limit:
         reason = f"changes {lines.total()} lines (limit {limit}), most in {lines.most_common(1)[0][0]}"
-        yield case.finding("large_diff", reason, setting="max_diff_lines")
+        yield context.finding("large_diff", reason, setting="max_diff_lines")
 
 
-def _changed_lines(edit: Edit) -> int:
+def _count_changed_lines(edit: ContentChange) -> int:
     """Count the added and removed lines. A line that only moves within its file does not count."""
     lines = Counter(edit.new_text.splitlines())
     lines.subtract(Counter(edit.old_text.splitlines()))

@@ -13,35 +13,35 @@ _OPENING = Pattern(r"\A(?:(?:if|elif|then|else|while|until|do|!|\{|(?:function +
 _CLOSING = Pattern(r";(?:\s*(?:then|do)|;)?$")
 _ENDS_COMPOUND = Pattern(r";\s*(?:fi|done|esac|\})\s*;?$")
 _ASSIGNMENT = Pattern(r"(?:(?:export|local|readonly) +)?([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_MOVE = Pattern(r"(cd|pushd|popd)\b(.*?)(?:(?:\|\||&&|;).*)?", re.DOTALL)
+_CHANGE_DIRECTORY = Pattern(r"(cd|pushd|popd)\b(.*?)(?:(?:\|\||&&|;).*)?", re.DOTALL)
 _RUNS_SOMETHING = Pattern(r"[`(;&|\s]")
 _UNKNOWN = '"$(unknown)"'
-_LONGEST = 50  # beyond this many lines, an open quote is probably a parsing mistake
-_REMEMBERED = 200
+_MAX_STATEMENT_LINES = 50  # beyond this many lines, an open quote is probably a parsing mistake
+_MAX_CONTEXT_LINES = 200
 
 
-class Statement(NamedTuple):
+class ShellStatement(NamedTuple):
     """One statement of a shell script, both alone and with the earlier lines that affect it."""
 
     text: str
-    in_context: str  # the text, preceded by the `cd`s and assignments that it depends on
+    with_context: str  # the text, preceded by the `cd`s and assignments that it depends on
 
 
-def statements(script: str) -> Iterator[Statement]:
+def split_statements(script: str) -> Iterator[ShellStatement]:
     state: list[tuple[str, str]] = []  # a variable's name ("" for a `cd`), and the line that sets it
     for text in _split(script):
         context = [text]
-        for name, line in reversed(state[-_REMEMBERED:]):
+        for name, line in reversed(state[-_MAX_CONTEXT_LINES:]):
             if not name or any(name in later for later in context):
                 context.append(line)
-        yield Statement(text, "\n".join(reversed(context)))
+        yield ShellStatement(text, "\n".join(reversed(context)))
         if assignment := _ASSIGNMENT.fullmatch(text):
-            state.append((assignment[1], f"{assignment[1]}={_inert(assignment[2])}"))
-        elif move := _MOVE.fullmatch(text):
-            state.append(("", f"{move[1]} {_inert(move[2].strip())}"))
+            state.append((assignment[1], f"{assignment[1]}={_without_commands(assignment[2])}"))
+        elif directory_change := _CHANGE_DIRECTORY.fullmatch(text):
+            state.append(("", f"{directory_change[1]} {_without_commands(directory_change[2].strip())}"))
 
 
-def _inert(value: str) -> str:
+def _without_commands(value: str) -> str:
     """Replace a value that might run a command with an unknown one, so that context lines cause no denial."""
     return _UNKNOWN if _RUNS_SOMETHING.search(value) else value
 
@@ -49,7 +49,7 @@ def _inert(value: str) -> str:
 def _split(script: str) -> Iterator[str]:
     lines = iter(script.replace("\\\n", " ").split("\n"))
     for line in lines:
-        for _ in range(_LONGEST):
+        for _ in range(_MAX_STATEMENT_LINES):
             if not _is_unfinished(line) or (following := next(lines, None)) is None:
                 break
             line += f"\n{following}"

@@ -5,25 +5,25 @@ from itertools import chain
 
 from lanes.facts import GateDecision
 from lanes.git import Git
-from lanes.lane import Lane
-from lanes.side_effects import GATES, RULES
-from lanes.site import Site
+from lanes.lane import Worker
+from lanes.side_effects import GATE_BY_RULE, GATES
+from lanes.site import RepoState
 from lanes.text import one_line
 from runners.gates import blueprint, commands, destruction, pinned_checks, places, secrets, size
-from runners.gates.findings import Case, Finding
-from runners.gates.work import Work
+from runners.gates.findings import GateContext, GateFinding
+from runners.gates.work import CommitRange
 
-_INSPECTIONS = (
-    places.trespasses,
-    places.identity_writes,
-    secrets.in_files,
-    size.excesses,
-    destruction.losses,
-    commands.side_effects,
-    blueprint.rewrites,
-    pinned_checks.redefinitions,
+_GATE_FUNCTIONS = (
+    places.check_protected_paths,
+    places.check_identity_writes,
+    secrets.check_files,
+    size.check_size,
+    destruction.check_data_loss,
+    commands.check_side_effects,
+    blueprint.check_blueprints,
+    pinned_checks.check_pinned_checks,
 )
-_PASSED = {
+_PASS_REASONS = {
     "protected_path": "every path is open to the lane",
     "dangerous_command": "no dangerous command is added",
     "large_diff": "the diff is within the limits",
@@ -36,69 +36,77 @@ _PASSED = {
 }
 
 
-def judge_ranges(
+def evaluate_gates(
     git: Git,
-    site: Site,
-    lane: Lane,
+    repo_state: RepoState,
+    worker: Worker,
     ranges: Sequence[tuple[str, str]],
     *,
-    source: str | None = None,
-    dropped: Sequence[str] = (),
-    found: str = "",
+    agent_tip: str | None = None,
+    dropped_checks: Sequence[str] = (),
+    operator_commit: str = "",
 ) -> tuple[GateDecision, ...]:
     """Return one decision per gate for the `(old, new)` commit ranges, each of which must be linear.
 
     `agent_tip` is the branch as the agent left it. `dropped_checks` are the checks that would no longer be detected.
     `operator_commit` is a commit of the operator's uncommitted files.
     """
-    findings: dict[Finding, str] = {}
+    findings: dict[GateFinding, str] = {}
     for old, new in ranges:
-        case = Case(Work(git, old, new, found), lane, site.territory(lane.spec))
-        for finding, commit in _findings(case, source):
+        context = GateContext(CommitRange(git, old, new, operator_commit), worker, repo_state.path_rules(worker.spec))
+        for finding, commit in _collect_findings(context, agent_tip):
             findings.setdefault(finding, commit)
-        for line in dropped:
-            findings[case.finding(blueprint.GATE, f"`{line}` would no longer be detected as a check")] = ""
-    return tuple(_decision(gate, findings, lane) for gate in GATES)
+        for line in dropped_checks:
+            findings[context.finding(blueprint.GATE, f"`{line}` would no longer be detected as a check")] = ""
+    return tuple(_decide(gate, findings, worker) for gate in GATES)
 
 
-def secret_in(git: Git, site: Site, lane: Lane, old: str, new: str) -> str:
+def find_secret(git: Git, repo_state: RepoState, worker: Worker, old: str, new: str) -> str:
     """Run only the secret gate, and return the reason for its first finding that is not allowed, or "".
 
     This is for work that is pushed to a remote before it lands.
     """
-    case = Case(Work(git, old, new), lane, site.territory(lane.spec))
-    in_files = (each for diff in (case.work.net, *case.work.commits) for each in secrets.in_files(case, diff))
-    in_messages = (each for message in case.work.messages.values() for each in secrets.in_message(case, message))
-    found = (each.objection.reason for each in chain(in_files, in_messages) if not each.allowed)
-    return one_line(secrets.redacted(next(found, "")), 240)
+    context = GateContext(CommitRange(git, old, new), worker, repo_state.path_rules(worker.spec))
+    in_files = (
+        each
+        for diff in (context.commit_range.net_diff, *context.commit_range.commit_diffs)
+        for each in secrets.check_files(context, diff)
+    )
+    in_messages = (
+        each for message in context.commit_range.messages.values() for each in secrets.check_message(context, message)
+    )
+    reasons = (each.denial.reason for each in chain(in_files, in_messages) if not each.allowed)
+    return one_line(secrets.redact_secrets(next(reasons, "")), 240)
 
 
-def _findings(case: Case, source: str | None) -> Iterator[tuple[Finding, str]]:
+def _collect_findings(context: GateContext, agent_tip: str | None) -> Iterator[tuple[GateFinding, str]]:
     """Yield each finding with the commit to name in its reason. The net diff's findings come first, with none."""
-    work = case.work
-    single_commits = [(diff, diff.commit) for diff in work.commits if len(work.commits) > 1]
-    for diff, commit in [(work.net, ""), *single_commits]:
-        yield from ((finding, commit) for inspect in _INSPECTIONS for finding in inspect(case, diff))
-    if source:
-        yield from ((finding, "") for finding in blueprint.limit_changes(case, source))
-    for commit, message in work.messages.items():
-        yield from ((finding, commit) for finding in secrets.in_message(case, message))
+    commit_range = context.commit_range
+    single_commits = [(diff, diff.commit) for diff in commit_range.commit_diffs if len(commit_range.commit_diffs) > 1]
+    for diff, commit in [(commit_range.net_diff, ""), *single_commits]:
+        yield from ((finding, commit) for inspect in _GATE_FUNCTIONS for finding in inspect(context, diff))
+    if agent_tip:
+        yield from ((finding, "") for finding in blueprint.check_run_limit(context, agent_tip))
+    for commit, message in commit_range.messages.items():
+        yield from ((finding, commit) for finding in secrets.check_message(context, message))
 
 
-def _decision(gate: str, found: dict[Finding, str], lane: Lane) -> GateDecision:
+def _decide(gate: str, findings: dict[GateFinding, str], worker: Worker) -> GateDecision:
     """Combine one gate's findings into its decision: passed, held or allowed."""
-    own = [finding for finding in found if finding.objection.gate == gate]
-    if not own:
-        return GateDecision(gate, "passed", _PASSED[gate])
-    held = [finding for finding in own if not finding.allowed]
-    first, *others = held or own
-    commit = found[first]
-    reason = one_line(secrets.redacted(first.objection.reason), 240) + (f", in commit {commit[:8]}" if commit else "")
+    gate_findings = [finding for finding in findings if finding.denial.gate == gate]
+    if not gate_findings:
+        return GateDecision(gate, "passed", _PASS_REASONS[gate])
+    held = [finding for finding in gate_findings if not finding.allowed]
+    first, *others = held or gate_findings
+    commit = findings[first]
+    reason = one_line(secrets.redact_secrets(first.denial.reason), 240) + (
+        f", in commit {commit[:8]}" if commit else ""
+    )
     # Count only the same diff's findings: those of single commits mostly repeat the net diff's.
-    if more := sum(found[other] == commit for other in others):
+    if more := sum(findings[other] == commit for other in others):
         reason += f" (and {more} more)"
     if held:
         advice = "if it is real, reject the work and revoke it; if not, " if gate == "secret_exposure" else ""
-        return GateDecision(gate, "held", f"{reason}; {advice}allow it {first.objection.way}")
-    names = [name for name in lane.policy.allow if RULES.get(name, name) == gate]
+        return GateDecision(gate, "held", f"{reason}; {advice}allow it {first.denial.remedy_phrase}")
+    names = [name for name in worker.settings.allow if GATE_BY_RULE.get(name, name) == gate]
     return GateDecision(gate, "allowed", f"{reason}; allowed by `allow: [{', '.join(names)}]`")

@@ -5,33 +5,33 @@ The guard executes nothing, and allows whatever it cannot determine from the tex
 
 from collections.abc import Iterator
 
-from lanes.side_effects import Objection, objection
+from lanes.side_effects import Denial, deny_unless_allowed
 from runners.guard import deletes, git, installs, machine, network, never, publishing, sql, writes
-from runners.guard.command import Command
-from runners.guard.reader import commands_in
-from runners.guard.scope import Scope
+from runners.guard.command import ShellCommand
+from runners.guard.reader import find_commands
+from runners.guard.scope import GuardScope
 
-__all__ = ["Scope", "judge"]
+__all__ = ["GuardScope", "check_shell_line"]
 
-_RULES = (git, publishing, sql, deletes, network, machine)
+_RULE_MODULES = (git, publishing, sql, deletes, network, machine)
 
 
-def judge(line: str, scope: Scope) -> Objection | None:
+def check_shell_line(line: str, scope: GuardScope) -> Denial | None:
     """Return the first denial of any command that the line would run, or None if all are allowed."""
-    found = (each for command in commands_in(line, scope) for each in _objections(command, scope))
-    return next(filter(None, found), None)
+    denials = (each for command in find_commands(line, scope) for each in _check_command(command, scope))
+    return next(filter(None, denials), None)
 
 
-def _objections(command: Command, scope: Scope) -> Iterator[Objection | None]:
+def _check_command(command: ShellCommand, scope: GuardScope) -> Iterator[Denial | None]:
     for rule in scope.never:
         if never.matches(rule, command):
-            yield Objection("dangerous_command", f"This project never runs `{rule}`", f"taking `{rule}` out of `never`")
+            yield Denial("dangerous_command", f"This project never runs `{rule}`", f"taking `{rule}` out of `never`")
     if command.wants_help:
         return
-    if scope.read_only and (name := git.change_by(command) or installs.install_by(command)):
+    if scope.read_only and (name := git.mutating_command(command) or installs.install_command(command)):
         reason = f"`{name}` changes things, and a review only reads; report what should change instead"
-        yield Objection("protected_path", reason, "running it in the lane's own run, not in the review")
-    for rules in _RULES:
-        for name, reason in rules.findings(command, scope):
-            yield objection(name, reason, scope.allow)
-    yield from map(scope.may_write, writes.paths_written(command))
+        yield Denial("protected_path", reason, "running it in the lane's own run, not in the review")
+    for rule_module in _RULE_MODULES:
+        for name, reason in rule_module.findings(command, scope):
+            yield deny_unless_allowed(name, reason, scope.allow)
+    yield from map(scope.check_write, writes.paths_written(command))

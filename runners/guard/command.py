@@ -9,12 +9,12 @@ UNKNOWN = "\ue000"
 UNSET = "\ue001"  # a variable that the line never sets, which may well be empty
 DOWNLOADED = "\ue002"
 PIPE = "\ue003"  # `<(...)`, followed by what it prints
-_STAND_INS = (UNKNOWN, UNSET, DOWNLOADED, PIPE)
+_PLACEHOLDERS = (UNKNOWN, UNSET, DOWNLOADED, PIPE)
 
-Finding = tuple[str, str]  # the rule or gate, and the reason
+RuleMatch = tuple[str, str]  # the rule or gate, and the reason
 
 
-class Command(NamedTuple):
+class ShellCommand(NamedTuple):
     """One simple command, with its words expanded as far as is possible without running the line."""
 
     program: str  # without its folder; empty for a bare redirection
@@ -31,23 +31,23 @@ class Command(NamedTuple):
 
 def is_known(word: str) -> bool:
     """Return whether the word is free of placeholders."""
-    return not any(mark in word for mark in _STAND_INS)
+    return not any(mark in word for mark in _PLACEHOLDERS)
 
 
-def shown(word: str) -> str:
+def for_display(word: str) -> str:
     """Return the word as one short line for a message, with "…" for each placeholder."""
     text = " ".join(word[:200].split())
-    return text.translate(dict.fromkeys(map(ord, _STAND_INS), "…"))
+    return text.translate(dict.fromkeys(map(ord, _PLACEHOLDERS), "…"))
 
 
-def resolve(word: str, cwd: str | None) -> str | None:
+def resolve_path(word: str, cwd: str | None) -> str | None:
     """Return the word as a normalised absolute path, or None if the start of the path is unknown."""
-    if not word or word.startswith(_STAND_INS) or not (cwd or word.startswith("/")):
+    if not word or word.startswith(_PLACEHOLDERS) or not (cwd or word.startswith("/")):
         return None
     return "/" + posixpath.normpath(posixpath.join(cwd or "/", word)).lstrip("/")
 
 
-class Arguments(NamedTuple):
+class ParsedArgs(NamedTuple):
     """A command's arguments, split into `(name, value)` options and operands."""
 
     options: list[tuple[str, str]]
@@ -67,37 +67,37 @@ class Arguments(NamedTuple):
         return self.operands[index] if index < len(self.operands) else ""
 
 
-def arguments(
-    args: Sequence[str], valued: str = "", *, options_first: bool = False, clusters: bool = True
-) -> Arguments:
+def parse_args(
+    args: Sequence[str], value_options: str = "", *, options_first: bool = False, clusters: bool = True
+) -> ParsedArgs:
     """Parse arguments as getopt does.
 
     `value_options` lists the options that take a value, separated by spaces; all others are flags. With
     `options_first`, the first operand ends the options. With `clusters`, `-ab` means `-a -b`.
     """
-    found = Arguments([], [])
-    takes_value = valued.split()
+    parsed = ParsedArgs([], [])
+    takes_value = value_options.split()
     words = iter(args)
     for word in words:
         if word == "--":
-            found.operands.extend(words)
+            parsed.operands.extend(words)
         elif word == "-" or not word.startswith("-"):
-            found.operands.append(word)
+            parsed.operands.append(word)
             if options_first:
-                found.operands.extend(words)
+                parsed.operands.extend(words)
         else:
-            options = _cluster(word, takes_value) if clusters and word[1] != "-" else [_long(word)]
+            options = _split_cluster(word, takes_value) if clusters and word[1] != "-" else [_split_long_option(word)]
             for name, value in options:
-                found.options.append((name, next(words, "") if value is None and name in takes_value else value or ""))
-    return found
+                parsed.options.append((name, next(words, "") if value is None and name in takes_value else value or ""))
+    return parsed
 
 
-def _long(word: str) -> tuple[str, str | None]:
+def _split_long_option(word: str) -> tuple[str, str | None]:
     name, equals, value = word.partition("=")
     return name, value if equals else None
 
 
-def _cluster(word: str, takes_value: Collection[str]) -> list[tuple[str, str | None]]:
+def _split_cluster(word: str, takes_value: Collection[str]) -> list[tuple[str, str | None]]:
     options: list[tuple[str, str | None]] = []
     for end, letter in enumerate(word[1:32], 2):
         if f"-{letter}" in takes_value:

@@ -6,34 +6,34 @@ from typing import NamedTuple
 
 from runners.guard.command import UNKNOWN
 
-_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
-_SELECTS_NOTHING = ("-delete", "-depth", "-mindepth", "-maxdepth", "-print", "-print0", "-xdev", "-type")
+_EXEC_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+_NON_FILTERS = ("-delete", "-depth", "-mindepth", "-maxdepth", "-print", "-print0", "-xdev", "-type")
 
 
-class Find(NamedTuple):
+class FindArgs(NamedTuple):
     """What a `find` command searches, whether it deletes, and the commands that it runs."""
 
     roots: list[str]
-    selective: bool  # it filters by name, age or the like
+    is_filtered: bool  # it filters by name, age or the like
     deletes: bool
     commands: list[list[str]]
 
     @property
     def results(self) -> list[str]:
         """Return the paths that it would find: each root, or an unknown path below it if the search is filtered."""
-        return [f"{root}/{UNKNOWN}" if self.selective else root for root in self.roots]
+        return [f"{root}/{UNKNOWN}" if self.is_filtered else root for root in self.roots]
 
 
-def read_find(args: Sequence[str]) -> Find:
+def parse_find(args: Sequence[str]) -> FindArgs:
     args = list(dropwhile(lambda word: word in ("-H", "-L", "-P"), args))
     roots = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), args))
     commands, tests = [], []
     words = iter(args[len(roots) :])
     for word in words:
-        if word in _RUNS:
+        if word in _EXEC_ACTIONS:
             commands.append(list(takewhile(lambda each: each not in (";", "+"), words)))
         elif word.startswith("-"):
             tests.append(word)
-    selective = any(test not in _SELECTS_NOTHING for test in tests)
+    is_filtered = any(test not in _NON_FILTERS for test in tests)
     deletes = "-delete" in tests or any(command[:1] == ["rm"] for command in commands)
-    return Find(roots or ["."], selective, deletes, commands)
+    return FindArgs(roots or ["."], is_filtered, deletes, commands)

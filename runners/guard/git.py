@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from runners.guard.command import Command, Finding, arguments, is_known, resolve, shown
-from runners.guard.scope import Scope, within
+from runners.guard.command import RuleMatch, ShellCommand, for_display, is_known, parse_args, resolve_path
+from runners.guard.scope import GuardScope, is_within
 
-_CHANGING = """add am apply checkout cherry-pick clean commit fetch filter-branch filter-repo gc init merge mv prune
+_MUTATING_SUBCOMMANDS = """add am apply checkout cherry-pick clean commit fetch filter-branch filter-repo gc init merge mv prune
     pull push rebase repack reset restore revert rm switch update-index update-ref read-tree checkout-index"""
-_CHANGING_VERBS = {
+_MUTATING_ACTIONS = {
     "bisect": "start good bad old new skip reset run",
     "notes": "add append copy edit merge remove prune",
     "reflog": "expire delete drop",
@@ -19,127 +19,132 @@ _CHANGING_VERBS = {
     "worktree": "add remove move prune lock unlock repair",
 }
 _LIST_FILTERS = "--contains --no-contains --merged --no-merged --points-at"
-_REBASE_VALUED = "--onto -s --strategy -X --strategy-option -x --exec"
+_REBASE_VALUE_OPTIONS = "--onto -s --strategy -X --strategy-option -x --exec"
 
 
 class GitCall(NamedTuple):
     """A git command, with its global options resolved."""
 
-    verb: str
+    subcommand: str
     args: Sequence[str]
     cwd: str | None
-    places: Sequence[str | None]  # the repository and the work tree that it acts on
+    target_paths: Sequence[str | None]  # the repository and the work tree that it acts on
 
 
-def read_git(command: Command) -> GitCall:
+def parse_git(command: ShellCommand) -> GitCall:
     """Parse a git command. For any other program, the result's `subcommand` is empty."""
     if command.program != "git":
         return GitCall("", (), None, ())
-    given = arguments(command.args, "-C -c --git-dir --work-tree --namespace --config-env", options_first=True)
+    parsed = parse_args(command.args, "-C -c --git-dir --work-tree --namespace --config-env", options_first=True)
     cwd = command.cwd
-    for folder in filter(None, given.values("-C")):
-        cwd = resolve(folder, cwd)
-    if given.operand(0) == "init":
-        cwd = resolve(arguments(given.operands[1:], "-b --initial-branch --template").operand(0) or ".", cwd)
-    repository = given.values("--git-dir") or [command.git_dir or "."]
-    places = [resolve(place, cwd) for place in repository + given.values("--work-tree")]
-    return GitCall(given.operand(0), given.operands[1:], cwd, places)
+    for folder in filter(None, parsed.values("-C")):
+        cwd = resolve_path(folder, cwd)
+    if parsed.operand(0) == "init":
+        cwd = resolve_path(parse_args(parsed.operands[1:], "-b --initial-branch --template").operand(0) or ".", cwd)
+    repository = parsed.values("--git-dir") or [command.git_dir or "."]
+    target_paths = [resolve_path(path, cwd) for path in repository + parsed.values("--work-tree")]
+    return GitCall(parsed.operand(0), parsed.operands[1:], cwd, target_paths)
 
 
-def change_by(command: Command) -> str | None:
+def mutating_command(command: ShellCommand) -> str | None:
     """Return the command's name, such as `git commit`, if it is a git command that changes anything."""
-    git = read_git(command)
-    return f"git {git.verb}" if _changes(git) else None
+    git = parse_git(command)
+    return f"git {git.subcommand}" if _is_mutating(git) else None
 
 
-def findings(command: Command, scope: Scope) -> Iterator[Finding]:
-    git = read_git(command)
-    if git.verb in ("push", "send-pack") or (git.verb in ("subtree", "lfs") and "push" in git.args):
+def check(command: ShellCommand, scope: GuardScope) -> Iterator[RuleMatch]:
+    git = parse_git(command)
+    if git.subcommand in ("push", "send-pack") or (git.subcommand in ("subtree", "lfs") and "push" in git.args):
         yield "push", "`git push` sends work out unchecked; commit, and it will be landed for you"
         return
-    if not _changes(git) or all(place and scope.is_scratch(place) for place in git.places):
+    if not _is_mutating(git) or all(path and scope.is_scratch(path) for path in git.target_paths):
         return
-    if git.verb == "stash":
+    if git.subcommand == "stash":
         yield "stash", "`git stash` is shared by every worktree; commit the work instead"
-    if git.verb == "reset" and arguments(git.args).has("--hard"):
+    if git.subcommand == "reset" and parse_args(git.args).has("--hard"):
         yield "hard_reset", "`git reset --hard` throws work away; use `git restore FILE` or `git revert`"
     if scope.branch is None:
         return
-    for place in git.places:
-        if place and not within(place, scope.workspace) and not scope.is_scratch(place):
-            yield "other_branch", f"`git {git.verb}` would change {shown(place)}; work in your own workspace"
-    if git.verb == "worktree":
+    for path in git.target_paths:
+        if path and not is_within(path, scope.workspace) and not scope.is_scratch(path):
+            yield "other_branch", f"`git {git.subcommand}` would change {for_display(path)}; work in your own workspace"
+    if git.subcommand == "worktree":
         yield "other_branch", "`git worktree` changes other checkouts; read them with `git show BRANCH:FILE`"
     for name in _branches_touched(git, scope):
         if name.removeprefix("refs/heads/") not in (scope.branch, "HEAD", "") and is_known(name):
-            yield "other_branch", f"`git {git.verb}` would use or change branch {shown(name)}; stay on {scope.branch}"
+            yield (
+                "other_branch",
+                f"`git {git.subcommand}` would use or change branch {for_display(name)}; stay on {scope.branch}",
+            )
 
 
-def _changes(git: GitCall) -> bool:
-    given = arguments(git.args, "-m --message --sort --format --file")
-    match git.verb:
+def _is_mutating(git: GitCall) -> bool:
+    parsed = parse_args(git.args, "-m --message --sort --format --file")
+    match git.subcommand:
         case "stash":
             return not git.args or git.args[0] not in ("list", "show")
         case "branch":
-            return bool(_branches_named(git.args)) or arguments(git.args).has("-u --set-upstream-to --unset-upstream")
+            return bool(_branch_command_targets(git.args)) or parse_args(git.args).has(
+                "-u --set-upstream-to --unset-upstream"
+            )
         case "tag":
-            return bool(given.operands) and not given.has(f"-l --list -n -v --verify {_LIST_FILTERS}")
+            return bool(parsed.operands) and not parsed.has(f"-l --list -n -v --verify {_LIST_FILTERS}")
         case "config":
-            if given.has("--get --get-all --get-regexp") or given.operand(0) in ("get", "list"):
+            if parsed.has("--get --get-all --get-regexp") or parsed.operand(0) in ("get", "list"):
                 return False
-            return len(given.operands) > 1 or given.has("--unset --unset-all --remove-section -e --edit")
+            return len(parsed.operands) > 1 or parsed.has("--unset --unset-all --remove-section -e --edit")
         case "symbolic-ref":
-            return len(given.operands) > 1 or given.has("-d --delete")
+            return len(parsed.operands) > 1 or parsed.has("-d --delete")
         case "apply":
-            return given.has("--apply") or not given.has("--check --stat --numstat --summary")
-        case "add" | "clean" | "rm" | "mv" if given.has("-n"):
+            return parsed.has("--apply") or not parsed.has("--check --stat --numstat --summary")
+        case "add" | "clean" | "rm" | "mv" if parsed.has("-n"):
             return False
-    if git.verb in _CHANGING_VERBS:
-        return given.operand(0) in _CHANGING_VERBS[git.verb].split()
-    return git.verb in _CHANGING.split() and not given.has("--dry-run")
+    if git.subcommand in _MUTATING_ACTIONS:
+        return parsed.operand(0) in _MUTATING_ACTIONS[git.subcommand].split()
+    return git.subcommand in _MUTATING_SUBCOMMANDS.split() and not parsed.has("--dry-run")
 
 
-def _branches_touched(git: GitCall, scope: Scope) -> list[str]:
+def _branches_touched(git: GitCall, scope: GuardScope) -> list[str]:
     """Return the branches that the command would switch to, create, move or delete."""
-    match git.verb:
+    match git.subcommand:
         case "checkout" | "switch":
-            return _branches_entered(git, scope)
+            return _checkout_targets(git, scope)
         case "branch":
-            return _branches_named(git.args)
+            return _branch_command_targets(git.args)
         case "update-ref":
-            return arguments(git.args, "-m").operands[:1]
+            return parse_args(git.args, "-m").operands[:1]
         case "symbolic-ref":
-            given = arguments(git.args, "-m")
-            return given.operands[1:] if given.operand(0) == "HEAD" else []
+            parsed = parse_args(git.args, "-m")
+            return parsed.operands[1:] if parsed.operand(0) == "HEAD" else []
         case "rebase":
-            given = arguments(git.args, _REBASE_VALUED)
-            return given.operands[0 if given.has("--root") else 1 :]
+            parsed = parse_args(git.args, _REBASE_VALUE_OPTIONS)
+            return parsed.operands[0 if parsed.has("--root") else 1 :]
         case "fetch" | "pull":
-            targets = [refspec.partition(":")[2] for refspec in arguments(git.args, "--depth -j").operands[1:]]
+            targets = [refspec.partition(":")[2] for refspec in parse_args(git.args, "--depth -j").operands[1:]]
             return [target for target in targets if target.startswith("refs/heads/") or not target.startswith("refs/")]
     return []
 
 
-def _branches_entered(git: GitCall, scope: Scope) -> list[str]:
-    creating = "-b -B --orphan" if git.verb == "checkout" else "-c -C --create --force-create --orphan"
-    given = arguments(git.args, f"{creating} --conflict")
-    if given.has(creating):
-        return given.values(creating)
-    names_files = len(given.operands) > 1 or "--" in git.args[:-1] or given.has("-p --patch --ours --theirs")
-    if given.has("-d --detach") or (git.verb == "checkout" and names_files):
+def _checkout_targets(git: GitCall, scope: GuardScope) -> list[str]:
+    creating = "-b -B --orphan" if git.subcommand == "checkout" else "-c -C --create --force-create --orphan"
+    parsed = parse_args(git.args, f"{creating} --conflict")
+    if parsed.has(creating):
+        return parsed.values(creating)
+    names_files = len(parsed.operands) > 1 or "--" in git.args[:-1] or parsed.has("-p --patch --ours --theirs")
+    if parsed.has("-d --detach") or (git.subcommand == "checkout" and names_files):
         return []
-    name = given.operand(0)
+    name = parsed.operand(0)
     if name == "-":
         return ["@{-1}"]
-    is_branch = name in scope.branches or name.startswith(("origin/", "refs/heads/", "@{-")) or given.has("-t --track")
-    return [name] if is_branch or git.verb == "switch" else []
+    is_branch = name in scope.branches or name.startswith(("origin/", "refs/heads/", "@{-")) or parsed.has("-t --track")
+    return [name] if is_branch or git.subcommand == "switch" else []
 
 
-def _branches_named(args: Sequence[str]) -> list[str]:
+def _branch_command_targets(args: Sequence[str]) -> list[str]:
     """Return the branches that `git branch` would change, given its arguments."""
-    given = arguments(args, "--sort --format -u --set-upstream-to")
-    if given.has("-d -D --delete -m -M --move"):
-        return given.operands
-    if given.has("-c -C --copy"):
-        return given.operands[-1:]
-    return [] if given.has(f"-l --list -a --all -r --remotes {_LIST_FILTERS}") else given.operands[:1]
+    parsed = parse_args(args, "--sort --format -u --set-upstream-to")
+    if parsed.has("-d -D --delete -m -M --move"):
+        return parsed.operands
+    if parsed.has("-c -C --copy"):
+        return parsed.operands[-1:]
+    return [] if parsed.has(f"-l --list -a --all -r --remotes {_LIST_FILTERS}") else parsed.operands[:1]

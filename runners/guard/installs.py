@@ -1,9 +1,9 @@
 """Detects package installs, which a reviewer may not run."""
 
-from runners.guard.command import Command
-from runners.guard.verbs import is_dry_run, verb_of
+from runners.guard.command import ShellCommand
+from runners.guard.verbs import is_dry_run, match_subcommand
 
-_VERBS = {
+_SUBCOMMANDS = {
     **dict.fromkeys(
         ("npm", "pnpm", "yarn", "bun"), "install, i, ci, add, remove, rm, uninstall, update, upgrade, link"
     ),
@@ -17,8 +17,8 @@ _VERBS = {
 }
 
 
-def install_by(command: Command) -> str | None:
+def install_command(command: ShellCommand) -> str | None:
     """Return the command's name, such as `npm install`, if it installs or removes packages."""
     if command.program == "yarn" and command.args in ([], ["--frozen-lockfile"], ["--immutable"]):
         return "yarn"
-    return None if is_dry_run(command) else verb_of(command, _VERBS)
+    return None if is_dry_run(command) else match_subcommand(command, _SUBCOMMANDS)

@@ -5,45 +5,45 @@ import re
 from collections.abc import Iterator
 
 from lanes.pattern import Pattern
-from runners.guard.command import DOWNLOADED, Command, Finding, arguments, resolve
-from runners.guard.wrappers import interpreted_by
+from runners.guard.command import DOWNLOADED, RuleMatch, ShellCommand, parse_args, resolve_path
+from runners.guard.wrappers import interpreter_code
 
 FORK_BOMB = ":(){ :|:& };:"  # the line reader reports a fork bomb as a program of this name
 _DISK = Pattern(r"/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|mapper/|md|dm-|loop|mem$)")
-_POWER = ("shutdown", "reboot", "halt", "poweroff")
-_SYSTEM = ("/", "/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/opt", "/root", "/sbin", "/usr", "/var")
+_POWER_COMMANDS = ("shutdown", "reboot", "halt", "poweroff")
+_SYSTEM_FOLDERS = ("/", "/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/opt", "/root", "/sbin", "/usr", "/var")
 
 
-def findings(command: Command, scope: object) -> Iterator[Finding]:
-    if command.program == DOWNLOADED or interpreted_by(command).startswith(DOWNLOADED):
+def check(command: ShellCommand, scope: object) -> Iterator[RuleMatch]:
+    if command.program == DOWNLOADED or interpreter_code(command).startswith(DOWNLOADED):
         yield (
             "download_to_shell",
             "A download by `curl` or `wget` would run unread; save it to a file and read it first",
         )
-    if harm := _harm(command):
+    if harm := _describe_harm(command):
         yield "dangerous_command", harm
 
 
-def _harm(command: Command) -> str | None:
-    program, given = command.program, arguments(command.args)
+def _describe_harm(command: ShellCommand) -> str | None:
+    program, parsed = command.program, parse_args(command.args)
     if program == FORK_BOMB:
         return "A function that pipes into itself in the background is a fork bomb"
-    if program in _POWER or (program == "systemctl" and given.operand(0) in _POWER):
+    if program in _POWER_COMMANDS or (program == "systemctl" and parsed.operand(0) in _POWER_COMMANDS):
         return f"`{program}` would stop the machine"
     if program == "kill" and "-1" in command.args[1:]:
         return "`kill -1` signals every process; name your own by its id"
-    if program in ("chmod", "chown", "chgrp") and given.has("-R --recursive"):
-        paths = {resolve(word.removesuffix("*"), command.cwd) for word in given.operands}
-        if paths & {*_SYSTEM, posixpath.expanduser("~")}:
+    if program in ("chmod", "chown", "chgrp") and parsed.has("-R --recursive"):
+        paths = {resolve_path(word.removesuffix("*"), command.cwd) for word in parsed.operands}
+        if paths & {*_SYSTEM_FOLDERS, posixpath.expanduser("~")}:
             return f"`{program} -R` would change a whole system or home folder; name the files"
     if re.fullmatch(r"mkfs(\.\w+)?|mke2fs|mkswap", program):
-        is_image = given.operands and not any(word.startswith("/dev/") for word in given.operands)
+        is_image = parsed.operands and not any(word.startswith("/dev/") for word in parsed.operands)
         return None if is_image else f"`{program}` would erase a disk"
     written = list(command.outputs)
     if program == "dd":
         written += [word[3:] for word in command.args if word.startswith("of=")]
     elif program in ("shred", "wipefs", "blkdiscard", "tee"):
-        written += given.operands
-    if any(_DISK.match(resolve(word, command.cwd) or "") for word in written):
+        written += parsed.operands
+    if any(_DISK.match(resolve_path(word, command.cwd) or "") for word in written):
         return f"`{program or '>'}` would overwrite a disk"
     return None

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from lanes.pattern import Pattern
-from runners.guard.command import Command, Finding, arguments, is_known, shown
-from runners.guard.verbs import is_dry_run, verb_of
+from runners.guard.command import RuleMatch, ShellCommand, for_display, is_known, parse_args
+from runners.guard.verbs import is_dry_run, match_subcommand
 
-_VERBS = {
+_SUBCOMMANDS = {
     **dict.fromkeys(
         ("terraform", "tofu", "terragrunt"), "apply, destroy, import, taint, state rm, state mv, state push"
     ),
@@ -26,70 +26,77 @@ _VERBS = {
     "gsutil": "rm, mb, rb, mv",
     "gh": "repo delete, workflow run, secret set",
 }
-_CLOUDS = ("aws", "gcloud", "az", "doctl", "eksctl")
-_CLOUD_VALUED = "--profile --region --output -o --project --endpoint-url --query --subscription --format --zone"
+_CLOUD_CLIS = ("aws", "gcloud", "az", "doctl", "eksctl")
+_CLOUD_VALUE_OPTIONS = "--profile --region --output -o --project --endpoint-url --query --subscription --format --zone"
 _CLOUD_CHANGES = Pattern(
     r"(create|delete|update|put|deploy|terminate|start|stop|reboot|restart|modify|attach|detach|remove|add|set|resize"
     r"|scale|invoke|publish|send|register|deregister|authorize|revoke|associate|enable|disable|restore|purchase|submit"
     r"|upload|patch|rm|mb|rb|up)(-.*)?|run-.*"
 )
 _CLOUD_READS = Pattern(r"(list|describe|show|get|read|ls|wait)(-.*)?|help|config|configure|account|components|auth")
-_SSH_VALUED = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
+_SSH_VALUE_OPTIONS = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
 _CURL_BODY = "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form -T --upload-file"
-_CURL_VALUED = f"""{_CURL_BODY} -X --request -H --header -o --output -u --user -A --user-agent -b --cookie -c -e -m
+_CURL_VALUE_OPTIONS = f"""{_CURL_BODY} -X --request -H --header -o --output -u --user -A --user-agent -b --cookie -c -e -m
     --cookie-jar --max-time --connect-timeout --retry --retry-delay -w --write-out -x --proxy --url --cacert --cert
     --key --resolve -D --dump-header -K --config --unix-socket --referer"""
 _WGET_BODY = "--post-data --post-file --body-data --body-file"
 _LOOPBACK = Pattern(r"(.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1\]?")
 
 
-def findings(command: Command, scope: object) -> Iterator[Finding]:
-    if not is_dry_run(command) and (name := verb_of(command, _VERBS) or _cloud_change(command)):
+def check(command: ShellCommand, scope: object) -> Iterator[RuleMatch]:
+    if not is_dry_run(command) and (
+        name := match_subcommand(command, _SUBCOMMANDS) or _mutating_cloud_command(command)
+    ):
         yield "network_or_spend", f"`{name}` changes live resources; leave that to the operator"
     for host in map(_host, _destinations(command)):
         if _is_remote(host):
-            yield "network_or_spend", f"`{command.program}` would act on {shown(host)}; leave that to the operator"
+            yield (
+                "network_or_spend",
+                f"`{command.program}` would act on {for_display(host)}; leave that to the operator",
+            )
 
 
-def _cloud_change(command: Command) -> str | None:
+def _mutating_cloud_command(command: ShellCommand) -> str | None:
     if command.program.partition("@")[0] == "vercel":
-        given = arguments(command.args, "-t --token -S --scope --cwd -e --env")
-        deploys = given.operand(0) in ("", ".") and not given.has("-v --version -h")
+        parsed = parse_args(command.args, "-t --token -S --scope --cwd -e --env")
+        deploys = parsed.operand(0) in ("", ".") and not parsed.has("-v --version -h")
         return "vercel" if deploys else None
-    if command.program not in _CLOUDS:
+    if command.program not in _CLOUD_CLIS:
         return None
-    given = arguments(command.args, _CLOUD_VALUED)
-    if any(not _is_remote(_host(url)) for url in given.values("--endpoint-url")):
+    parsed = parse_args(command.args, _CLOUD_VALUE_OPTIONS)
+    if any(not _is_remote(_host(url)) for url in parsed.values("--endpoint-url")):
         return None
-    for count, word in enumerate(given.operands[: 2 if command.program == "aws" else 5], 1):
+    for count, word in enumerate(parsed.operands[: 2 if command.program == "aws" else 5], 1):
         if _CLOUD_READS.fullmatch(word):
             return None
-        copies = word in ("cp", "sync", "rsync") and any("://" in each for each in given.operands[count + 1 :])
+        copies = word in ("cp", "sync", "rsync") and any("://" in each for each in parsed.operands[count + 1 :])
         if copies or word == "mv" or (count > 1 and _CLOUD_CHANGES.fullmatch(word)):
-            return shown(" ".join([command.program, *given.operands[:count]]))
+            return for_display(" ".join([command.program, *parsed.operands[:count]]))
     return None
 
 
-def _destinations(command: Command) -> list[str]:
+def _destinations(command: ShellCommand) -> list[str]:
     """Return the addresses that the command logs in to or sends data to."""
     match command.program:
         case "ssh" | "sftp":
-            given = arguments(command.args, f"{_SSH_VALUED} -P", options_first=True)
-            return [] if given.has("-G -V") else given.operands[:1]
+            parsed = parse_args(command.args, f"{_SSH_VALUE_OPTIONS} -P", options_first=True)
+            return [] if parsed.has("-G -V") else parsed.operands[:1]
         case "scp" | "rsync":
-            given = arguments(command.args, "-e --rsh --exclude" if command.program == "rsync" else "-i -o -P -F -J")
+            parsed = parse_args(command.args, "-e --rsh --exclude" if command.program == "rsync" else "-i -o -P -F -J")
             return (
-                [] if given.has("-n --dry-run") else [word for word in given.operands[-1:] if re.match("[^/]+:", word)]
+                []
+                if parsed.has("-n --dry-run")
+                else [word for word in parsed.operands[-1:] if re.match("[^/]+:", word)]
             )
         case "curl":
-            given = arguments(command.args, _CURL_VALUED)
+            parsed = parse_args(command.args, _CURL_VALUE_OPTIONS)
             changes = any(
-                method.upper() in ("POST", "PUT", "PATCH", "DELETE") for method in given.values("-X --request")
+                method.upper() in ("POST", "PUT", "PATCH", "DELETE") for method in parsed.values("-X --request")
             )
-            if (changes or given.has(_CURL_BODY)) and not given.has("-G --get --unix-socket"):
-                return [url for url in given.operands + given.values("--url") if "." in url or "://" in url]
-        case "wget" if (given := arguments(command.args, f"{_WGET_BODY} --header")).has(_WGET_BODY):
-            return [url for url in given.operands if "://" in url]
+            if (changes or parsed.has(_CURL_BODY)) and not parsed.has("-G --get --unix-socket"):
+                return [url for url in parsed.operands + parsed.values("--url") if "." in url or "://" in url]
+        case "wget" if (parsed := parse_args(command.args, f"{_WGET_BODY} --header")).has(_WGET_BODY):
+            return [url for url in parsed.operands if "://" in url]
     return []
 
 

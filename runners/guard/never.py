@@ -3,11 +3,11 @@
 import posixpath
 from fnmatch import fnmatchcase
 
-from runners.guard.command import Command, arguments
-from runners.guard.verbs import starts_with
+from runners.guard.command import ShellCommand, parse_args
+from runners.guard.verbs import operands_start_with
 
 
-def matches(rule: str, command: Command) -> bool:
+def matches(rule: str, command: ShellCommand) -> bool:
     """Return whether the command matches the rule.
 
     The command's operands must start with the rule's, in order. The rule's options may appear anywhere.
@@ -19,7 +19,7 @@ def matches(rule: str, command: Command) -> bool:
         return False
     operands = [word.strip("'\"") for word in words if not word.startswith("-")]
     options = [word for word in words if word.startswith("-")]
-    return starts_with(command.args, operands) and all(_has_option(command, option) for option in options)
+    return operands_start_with(command.args, operands) and all(_has_option(command, option) for option in options)
 
 
 def _is_path(word: str, *, alone: bool) -> bool:
@@ -28,9 +28,9 @@ def _is_path(word: str, *, alone: bool) -> bool:
     return alone and not word.startswith("./") and ("/" in word or "." in word)
 
 
-def _has_option(command: Command, option: str) -> bool:
+def _has_option(command: ShellCommand, option: str) -> bool:
     if any(fnmatchcase(arg, option) or arg.startswith(f"{option}=") for arg in command.args):
         return True
     # `-rf` is also `-fr` and `-r -f`.
-    given = arguments(command.args)
-    return option[1:].isalpha() and len(option) <= 4 and all(given.has(f"-{letter}") for letter in option[1:])
+    parsed = parse_args(command.args)
+    return option[1:].isalpha() and len(option) <= 4 and all(parsed.has(f"-{letter}") for letter in option[1:])

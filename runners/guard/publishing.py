@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from runners.guard.command import Command, Finding
-from runners.guard.verbs import is_dry_run, verb_of
+from runners.guard.command import RuleMatch, ShellCommand
+from runners.guard.verbs import is_dry_run, match_subcommand
 
-_IMAGES = "push, image push, compose push, manifest push"
-_VERBS = {
+_IMAGE_SUBCOMMANDS = "push, image push, compose push, manifest push"
+_SUBCOMMANDS = {
     **dict.fromkeys(("npm", "pnpm", "bun"), "publish, unpublish"),
     **dict.fromkeys(("uv", "poetry", "pdm", "hatch", "flit", "lerna", "changeset", "vsce"), "publish"),
-    **dict.fromkeys(("docker", "podman"), _IMAGES),
+    **dict.fromkeys(("docker", "podman"), _IMAGE_SUBCOMMANDS),
     "yarn": "publish, npm publish, workspace * publish",
     "cargo": "publish, yank",
     "twine": "upload, publish",
@@ -20,9 +20,13 @@ _VERBS = {
 }
 
 
-def findings(command: Command, scope: object) -> Iterator[Finding]:
-    name = verb_of(command, _VERBS)
-    if command.program == "docker" and "--push" in command.args and verb_of(command, {"docker": "build, buildx"}):
+def check(command: ShellCommand, scope: object) -> Iterator[RuleMatch]:
+    name = match_subcommand(command, _SUBCOMMANDS)
+    if (
+        command.program == "docker"
+        and "--push" in command.args
+        and match_subcommand(command, {"docker": "build, buildx"})
+    ):
         name = "docker build --push"
     if name and not is_dry_run(command) and not (command.program == "cargo" and "-n" in command.args):
         yield "publish", f"`{name}` publishes; leave that to the operator"

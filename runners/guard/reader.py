@@ -9,116 +9,118 @@ from contextlib import suppress
 from tree_sitter import Node
 
 from runners.guard import wrappers
-from runners.guard.command import DOWNLOADED, PIPE, UNKNOWN, Command, resolve
+from runners.guard.command import DOWNLOADED, PIPE, UNKNOWN, ShellCommand, resolve_path
 from runners.guard.machine import FORK_BOMB
-from runners.guard.output import output_of
-from runners.guard.scope import Scope
+from runners.guard.output import predict_output
+from runners.guard.scope import GuardScope
 from runners.guard.shell_state import ShellState
-from runners.guard.syntax import Script, parse
-from runners.guard.words import MAX_PARTS, MAX_WORD, Expander
+from runners.guard.syntax import ParsedScript, parse_shell
+from runners.guard.words import MAX_PARTS, MAX_WORD, WordExpander
 
 _CPU_SECONDS = 0.5
 _MAX_DEPTH = 80
 _MAX_COMMANDS = 5000
 _MAX_TEXT = 2_000_000  # characters that the rules must then read
-_MAX_TURNS = 20  # of a loop
-_WRITES = (">", ">>", ">|", "&>", "&>>", ">&")
+_MAX_ITERATIONS = 20  # of a loop
+_WRITE_OPERATORS = (">", ">>", ">|", "&>", "&>>", ">&")
 
 
-def commands_in(line: str, scope: Scope) -> list[Command]:
+def find_commands(line: str, scope: GuardScope) -> list[ShellCommand]:
     """Return the commands that the line would run, in order, with each wrapper before the command it wraps.
 
     If the line exceeds the time or size limits, return the commands found so far.
     """
-    reader = _Reader(scope.workspace)
-    with suppress(_TooMuch, RecursionError):
-        reader.read(line, ShellState.at(scope.cwd), "")
+    reader = _LineReader(scope.workspace)
+    with suppress(_LimitExceeded, RecursionError):
+        reader.read(line, ShellState.starting_in(scope.cwd), "")
     return reader.commands
 
 
-class _TooMuch(Exception):
+class _LimitExceeded(Exception):
     pass
 
 
-class _Reader:
+class _LineReader:
     """Walks a syntax tree and collects its commands. The visiting methods return the node's predicted stdout."""
 
-    script: Script
+    script: ParsedScript
 
     def __init__(self, workspace: str) -> None:
         self.workspace = workspace
-        self.commands: list[Command] = []
+        self.commands: list[ShellCommand] = []
         self.deadline = time.thread_time() + _CPU_SECONDS
         self.depth = 0
         self.text_size = 0
 
     def read(self, text: str, shell: ShellState, stdin: str) -> str:
-        script = parse(text, self.deadline)
-        return self._visit_in(script, script.root, shell, stdin) if script else UNKNOWN
+        script = parse_shell(text, self.deadline)
+        return self._visit_in_script(script, script.root, shell, stdin) if script else UNKNOWN
 
-    def _visit_in(self, script: Script, node: Node, shell: ShellState, stdin: str) -> str:
+    def _visit_in_script(self, script: ParsedScript, node: Node, shell: ShellState, stdin: str) -> str:
         outer, self.script = getattr(self, "script", script), script
         output = self._visit(node, shell, stdin)
         self.script = outer
         return output
 
     def _visit(self, node: Node, shell: ShellState, stdin: str, redirects: Sequence[Node] = ()) -> str:
-        self._check_budget()
+        self._check_limits()
         if self.depth > _MAX_DEPTH:
             return UNKNOWN
         self.depth += 1
-        output = self._statement(node, shell, stdin, redirects)
+        output = self._visit_statement(node, shell, stdin, redirects)
         self.depth -= 1
         return output
 
-    def _check_budget(self) -> None:
+    def _check_limits(self) -> None:
         if len(self.commands) > _MAX_COMMANDS or self.text_size > _MAX_TEXT or time.thread_time() > self.deadline:
-            raise _TooMuch
+            raise _LimitExceeded
 
-    def _statement(self, node: Node, shell: ShellState, stdin: str, redirects: Sequence[Node]) -> str:
+    def _visit_statement(self, node: Node, shell: ShellState, stdin: str, redirects: Sequence[Node]) -> str:
         # The grammar attaches a redirection to a whole list or pipeline, but it belongs to the last command.
         match node.type:
             case "redirected_statement" if body := node.child_by_field_name("body"):
-                return self._visit(body, shell, stdin, [*_redirects(node), *redirects])
-            case "list" | "negated_command" if parts := _flattened(node):
+                return self._visit(body, shell, stdin, [*_redirect_nodes(node), *redirects])
+            case "list" | "negated_command" if parts := _flatten(node):
                 output = "".join(self._visit(part, shell, stdin) for part in parts[:-1])
                 return output + self._visit(parts[-1], shell, stdin, redirects)
-            case "pipeline" if parts := _flattened(node):
+            case "pipeline" if parts := _flatten(node):
                 for part in parts[:-1]:
                     stdin = self._visit(part, shell.copy(), stdin)
                 return self._visit(parts[-1], shell, stdin, redirects)
         if node.type in ("command", "redirected_statement"):
-            redirects = [*_redirects(node), *redirects]
-        stdin, outputs, late_words = self._redirect(redirects, shell, stdin)
+            redirects = [*_redirect_nodes(node), *redirects]
+        stdin, outputs, trailing_args = self._apply_redirects(redirects, shell, stdin)
         if outputs:
-            self.commands.append(Command("", (), shell.cwd, outputs=outputs))
+            self.commands.append(ShellCommand("", (), shell.cwd, outputs=outputs))
         if node.type == "command":
-            output = self._simple(node, shell, stdin, late_words)
+            output = self._visit_command(node, shell, stdin, trailing_args)
         else:
-            output = self._compound(node, shell, stdin)
-        return self._after_heredocs(redirects, shell, output)
+            output = self._visit_compound(node, shell, stdin)
+        return self._visit_after_heredocs(redirects, shell, output)
 
-    def _redirect(self, redirects: Sequence[Node], shell: ShellState, stdin: str) -> tuple[str, list[str], list[str]]:
+    def _apply_redirects(
+        self, redirects: Sequence[Node], shell: ShellState, stdin: str
+    ) -> tuple[str, list[str], list[str]]:
         """Return the redirected stdin, the files written, and the arguments that follow a redirection."""
         expander = self._expander(shell, stdin)
         outputs: list[str] = []
-        late_words: list[str] = []
+        trailing_args: list[str] = []
         for redirect in redirects:
             if redirect.type == "heredoc_redirect":
-                stdin = expander.heredoc(redirect)
-                late_words += expander.words(redirect.children_by_field_name("argument"))
+                stdin = expander.expand_heredoc(redirect)
+                trailing_args += expander.expand_words(redirect.children_by_field_name("argument"))
             elif redirect.type == "herestring_redirect":
-                stdin = expander.value(redirect.children[-1])
-            elif words := expander.words(redirect.children_by_field_name("destination")):
+                stdin = expander.expand_value(redirect.children[-1])
+            elif words := expander.expand_words(redirect.children_by_field_name("destination")):
                 operator = next((child.type for child in redirect.children if not child.is_named), "")
-                late_words += words[1:]
+                trailing_args += words[1:]
                 if operator == "<":
                     stdin = words[0][1:] if words[0].startswith(PIPE) else UNKNOWN
-                elif operator in _WRITES and not (operator == ">&" and words[0].isdigit()):
+                elif operator in _WRITE_OPERATORS and not (operator == ">&" and words[0].isdigit()):
                     outputs.append(words[0])
-        return stdin, outputs, late_words
+        return stdin, outputs, trailing_args
 
-    def _after_heredocs(self, redirects: Sequence[Node], shell: ShellState, output: str) -> str:
+    def _visit_after_heredocs(self, redirects: Sequence[Node], shell: ShellState, output: str) -> str:
         """Visit the rest of each heredoc's first line, which the grammar puts inside the redirection."""
         for heredoc in (redirect for redirect in redirects if redirect.type == "heredoc_redirect"):
             for child in heredoc.named_children:
@@ -128,26 +130,26 @@ class _Reader:
                 output += self._visit(right, shell, "")
         return output
 
-    def _compound(self, node: Node, shell: ShellState, stdin: str) -> str:
+    def _visit_compound(self, node: Node, shell: ShellState, stdin: str) -> str:
         field = node.child_by_field_name
         match node.type:
             case "comment" | "redirected_statement" | "heredoc_body":
                 return ""
             case "variable_assignment":
-                value = self._expander(shell, stdin).value(field("value"))
+                value = self._expander(shell, stdin).expand_value(field("value"))
                 shell.variables[self.script.text(field("name"))] = value
                 return ""
             case "function_definition" if body := field("body"):
                 name = self.script.text(field("name"))
                 if f"{name}|{name}&" in re.sub(r"\s+|&&", "", self.script.text(body)):
-                    self.commands.append(Command(FORK_BOMB, (), shell.cwd))
+                    self.commands.append(ShellCommand(FORK_BOMB, (), shell.cwd))
                 self._visit(body, shell.copy(), "")  # it may be called in ways that the line does not show
                 shell.functions[name] = (self.script, body)
                 return ""
             case "for_statement" if body := field("body"):
                 output = ""
-                values = self._expander(shell, stdin).words(node.children_by_field_name("value"))
-                for value in values[:_MAX_TURNS] or [UNKNOWN]:
+                values = self._expander(shell, stdin).expand_words(node.children_by_field_name("value"))
+                for value in values[:_MAX_ITERATIONS] or [UNKNOWN]:
                     shell.variables[self.script.text(field("variable"))] = value
                     output = self._visit(body, shell, stdin)
                 return output
@@ -160,62 +162,62 @@ class _Reader:
                 break  # the nodes after a misparsed heredoc may really be its body
         return output
 
-    def _simple(self, node: Node, shell: ShellState, stdin: str, late_words: list[str]) -> str:
+    def _visit_command(self, node: Node, shell: ShellState, stdin: str, trailing_args: list[str]) -> str:
         nodes = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
-        words = self._expander(shell, stdin).words(nodes) + late_words
+        words = self._expander(shell, stdin).expand_words(nodes) + trailing_args
         for child in node.named_children:
             if child.type == "variable_assignment":
                 shell = shell.copy()
             if child.type in ("variable_assignment", "subshell"):  # the latter as in `time (...)`
                 self._visit(child, shell, stdin)
-        return self._run(words, shell, stdin)
+        return self._simulate(words, shell, stdin)
 
-    def _run(self, words: Sequence[str], shell: ShellState, stdin: str) -> str:
-        self._check_budget()
+    def _simulate(self, words: Sequence[str], shell: ShellState, stdin: str) -> str:
+        self._check_limits()
         if not words:
             return ""
         words = words[:MAX_PARTS]
         self.text_size += len(stdin) + sum(map(len, words))
         program = DOWNLOADED if words[0].startswith(DOWNLOADED) else posixpath.basename(words[0])
-        command = Command(program, words[1:], shell.cwd, stdin, git_dir=shell.variables.get("GIT_DIR"))
+        command = ShellCommand(program, words[1:], shell.cwd, stdin, git_dir=shell.variables.get("GIT_DIR"))
         self.commands.append(command)
         if function := shell.functions.pop(words[0], None):  # removed during the call, to stop recursion
             shell.set_arguments(command.args)
-            output = self._visit_in(*function, shell, stdin)
+            output = self._visit_in_script(*function, shell, stdin)
             shell.functions[words[0]] = function
             return output
-        shell.apply(command)
-        outputs = [self._run_wrapped(inner, shell) for inner in wrappers.wrapped_by(command)]
-        return "".join(outputs) if outputs else output_of(command, self.workspace)
+        shell.apply_builtin(command)
+        outputs = [self._simulate_wrapped(inner, shell) for inner in wrappers.unwrap(command)]
+        return "".join(outputs) if outputs else predict_output(command, self.workspace)
 
-    def _run_wrapped(self, inner: wrappers.Wrapped, shell: ShellState) -> str:
+    def _simulate_wrapped(self, inner: wrappers.WrappedCommand, shell: ShellState) -> str:
         if not inner.same_shell:
             shell = shell.copy()
             shell.variables.update(inner.variables)
             if inner.folder:
-                shell.move(resolve(inner.folder, shell.cwd))
+                shell.change_directory(resolve_path(inner.folder, shell.cwd))
         if inner.script is None:
-            return self._run(inner.words, shell, inner.stdin)
+            return self._simulate(inner.words, shell, inner.stdin)
         if not inner.same_shell:
             shell.set_arguments(inner.words)
         return self.read(inner.script, shell, inner.stdin)
 
-    def _expander(self, shell: ShellState, stdin: str) -> Expander:
+    def _expander(self, shell: ShellState, stdin: str) -> WordExpander:
         def read(part: Node | str) -> str:
             return self.read(part, shell.copy(), stdin) if isinstance(part, str) else self._visit(part, shell, stdin)
 
-        return Expander(self.script, shell.variables, read)
+        return WordExpander(self.script, shell.variables, read)
 
 
-def _redirects(node: Node) -> list[Node]:
+def _redirect_nodes(node: Node) -> list[Node]:
     found: list[Node] = []
     for child in node.named_children:
         if child.type.endswith("_redirect"):
-            found += [child, *_redirects(child)]
+            found += [child, *_redirect_nodes(child)]
     return found
 
 
-def _flattened(node: Node) -> list[Node]:
+def _flatten(node: Node) -> list[Node]:
     """Return the parts of a list or pipeline, without recursion: `a && b && ...` nests as deep as it is long."""
     parts: list[Node] = []
     pending = [node]

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from lanes.side_effects import Objection
+from lanes.side_effects import Denial
 
 
-class Scope(NamedTuple):
+class GuardScope(NamedTuple):
     """Where a shell line runs, and what it may do there."""
 
     workspace: str  # absolute, resolved
@@ -17,17 +17,17 @@ class Scope(NamedTuple):
     never: Sequence[str] = ()
     allow: Sequence[str] = ()
     read_only: bool = False
-    may_write: Callable[[str], Objection | None] = lambda path: None  # gets absolute paths
+    check_write: Callable[[str], Denial | None] = lambda path: None  # gets absolute paths
     checkout: str = ""  # the operator's checkout
 
     def is_scratch(self, path: str) -> bool:
         """Return whether the path is below a temp folder, and overlaps neither the workspace nor the checkout."""
-        ours = filter(None, (self.workspace, self.checkout))
-        apart = not any(within(path, folder) or within(folder, path) for folder in ours)
-        return apart and any(path != folder and within(path, folder) for folder in temp_folders())
+        protected = filter(None, (self.workspace, self.checkout))
+        is_separate = not any(is_within(path, folder) or is_within(folder, path) for folder in protected)
+        return is_separate and any(path != folder and is_within(path, folder) for folder in temp_folders())
 
 
-def within(path: str, folder: str) -> bool:
+def is_within(path: str, folder: str) -> bool:
     """Return whether the path is the folder or is below it."""
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 

@@ -4,21 +4,21 @@ import re
 from collections.abc import Iterator
 
 from lanes.pattern import Pattern
-from runners.guard.command import Command, Finding, is_known
+from runners.guard.command import RuleMatch, ShellCommand, is_known
 
 _CLIENTS = frozenset(
     ("psql", "pgcli", "mysql", "mariadb", "mycli", "sqlite3", "sqlite", "duckdb", "sqlcmd", "clickhouse-client", "usql")
 )
-_CARRIERS = ("docker", "docker-compose", "podman", "kubectl")
+_CONTAINER_TOOLS = ("docker", "docker-compose", "podman", "kubectl")
 _OPTION = Pattern(r"^(--[a-z]+=|-[ceQq])")
 _NOT_CODE = Pattern(r"'[^']*'|--[^\n]*|/\*.*?(?:\*/|\Z)|^\\[^\n]*|^\.[a-z][^\n]*", re.DOTALL | re.MULTILINE)
-_BOUND = Pattern(r"\b(WHERE\b(?! (1 ?= ?1|TRUE|1)$)|LIMIT\b)")
+_ROW_FILTER = Pattern(r"\b(WHERE\b(?! (1 ?= ?1|TRUE|1)$)|LIMIT\b)")
 
 
-def findings(command: Command, scope: object) -> Iterator[Finding]:
+def check(command: ShellCommand, scope: object) -> Iterator[RuleMatch]:
     if command.program == "dropdb":
         yield "unbounded_delete", "`dropdb` destroys a whole database; leave it to the operator"
-    names = command.args if command.program in _CARRIERS else [command.program]
+    names = command.args if command.program in _CONTAINER_TOOLS else [command.program]
     if not (client := next((name for name in names if name in _CLIENTS), None)):
         return
     for text in (*(_OPTION.sub("", arg) for arg in command.args), command.stdin):
@@ -26,7 +26,7 @@ def findings(command: Command, scope: object) -> Iterator[Finding]:
             statement = " ".join(part.upper().split())
             # Unknown text after the table's name could be a WHERE clause.
             if statement.startswith("DELETE FROM ") and is_known("".join(statement.split()[3:])):
-                if not _BOUND.search(statement):
+                if not _ROW_FILTER.search(statement):
                     yield "unbounded_delete", f"`{client}` would DELETE every row; add a WHERE that names the rows"
             elif verb := re.match(r"(TRUNCATE|DROP DATABASE) ", statement):
                 yield "unbounded_delete", f"`{client}` would {verb[1]}, which loses every row; use DELETE with a WHERE"

@@ -11,7 +11,7 @@ from tree_sitter import Language, Node, Parser
 from lanes.pattern import Pattern
 
 
-def _grammar() -> Language:
+def _load_grammar() -> Language:
     """Load the bash grammar, directly from its extension module if possible.
 
     The package's `__init__` has slow imports that we do not need, and an agent would wait for them before each command.
@@ -24,28 +24,28 @@ def _grammar() -> Language:
     return Language(import_module("tree_sitter_bash").language())
 
 
-_BASH = _grammar()
+_BASH = _load_grammar()
 _PIPE = Pattern(r"(?<![|>])\|&?(?!\|)")
 _MAX_PIPES = 500
-_MAX_MENDS = 5
+_MAX_REPAIRS = 5
 _CHUNK = 4096
 _AFTER_HEREDOC = Pattern(r"""((?<!<)<<-? ?['"]?\w+['"]?[^\n;]{0,200})(?:;|(?<!&)&(?= *\n))( *\n)?""")
 
 
-class Script(NamedTuple):
+class ParsedScript(NamedTuple):
     """A shell script's source and syntax tree."""
 
     source: bytes
     root: Node
 
     def text(self, node: Node | None) -> str:
-        return self.between(node.start_byte, node.end_byte) if node else ""
+        return self.text_between(node.start_byte, node.end_byte) if node else ""
 
-    def between(self, start: int, end: int) -> str:
+    def text_between(self, start: int, end: int) -> str:
         return self.source[start:end].decode(errors="replace")
 
 
-def parse(text: str, deadline: float) -> Script | None:
+def parse_shell(text: str, deadline: float) -> ParsedScript | None:
     """Parse shell text, working around known mistakes of the grammar. Return None if the deadline passes.
 
     The deadline is in thread CPU time, so waiting on a busy machine does not count.
@@ -53,21 +53,21 @@ def parse(text: str, deadline: float) -> Script | None:
     # The grammar needs quadratic time and memory for a broken pipeline, in one step that no deadline interrupts.
     *piped, rest = _PIPE.split(text, maxsplit=_MAX_PIPES)
     text = "|".join([*piped, _PIPE.sub(";", rest)]) + "\n"
-    script = _parse(text.encode(errors="replace"), deadline)
+    script = _parse_once(text.encode(errors="replace"), deadline)
     if script and script.root.has_error and "<<" in text:
         # The grammar accepts `&&` after a heredoc's start, but neither `;` nor `&`.
         text = _AFTER_HEREDOC.sub(lambda found: found[1] + (found[2] or " && "), text)
-        mended = _parse(text.encode(errors="replace"), deadline)
-        script = mended if mended and not mended.root.has_error else script
-    for _ in range(_MAX_MENDS):
+        repaired = _parse_once(text.encode(errors="replace"), deadline)
+        script = repaired if repaired and not repaired.root.has_error else script
+    for _ in range(_MAX_REPAIRS):
         if not script or not (ends := _missed_line_ends(script, deadline)):
             break
         lines = (script.source[start:end] for start, end in pairwise([0, *ends, len(script.source)]))
-        script = _parse(b";".join(lines), deadline) or script
+        script = _parse_once(b";".join(lines), deadline) or script
     return script
 
 
-def _missed_line_ends(script: Script, deadline: float) -> list[int]:
+def _missed_line_ends(script: ParsedScript, deadline: float) -> list[int]:
     """Return the offsets at which the grammar missed the end of a command.
 
     After a pipeline of three commands, or before a backslash, it may parse the next line as more arguments.
@@ -87,7 +87,7 @@ def _missed_line_ends(script: Script, deadline: float) -> list[int]:
     return sorted(ends)
 
 
-def _parse(source: bytes, deadline: float) -> Script | None:
+def _parse_once(source: bytes, deadline: float) -> ParsedScript | None:
     try:
         tree = Parser(_BASH).parse(
             lambda offset, _: source[offset : offset + _CHUNK] if time.thread_time() < deadline else b"",
@@ -95,4 +95,4 @@ def _parse(source: bytes, deadline: float) -> Script | None:
         )
     except ValueError:  # out of time
         return None
-    return Script(source, tree.root_node)
+    return ParsedScript(source, tree.root_node)

@@ -4,86 +4,86 @@ import os
 from pathlib import Path
 
 from lanes.globs import matches
-from lanes.side_effects import Objection, objection
-from runners.hooks.brief import Brief, below
-from runners.hooks.call import Call, Reply
-from runners.hooks.own_files import advice, is_own
+from lanes.side_effects import Denial, deny_unless_allowed
+from runners.hooks.brief import HookConfig, relative_to
+from runners.hooks.call import HookCall, HookReply
+from runners.hooks.own_files import is_writable_own_file, writer_instructions
 
 
-def before_tool(call: Call) -> Reply:
+def before_tool(call: HookCall) -> HookReply:
     """Return a reply that denies the tool call, or None to allow it."""
-    brief, written = call.brief, list(call.edited)
-    found = next(filter(None, (_may_edit(brief, path) for path in written)), None)
-    if found is None and call.command:
-        from runners.guard import Scope, judge
+    config, written = call.config, list(call.edited_paths)
+    denial = next(filter(None, (_check_edit(config, path) for path in written)), None)
+    if denial is None and call.command:
+        from runners.guard import GuardScope, check_shell_line
 
-        def may_write(path: str) -> Objection | None:
+        def check_write(path: str) -> Denial | None:
             written.append(path)
-            return _may_write(brief, path)
+            return _check_write(config, path)
 
-        rules = brief.territory
-        scope = Scope(
-            *(brief.workspace, call.cwd, brief.branch, brief.branches, rules.never, rules.allow),
-            read_only=brief.writable is not None,
-            may_write=may_write,
-            checkout=brief.checkout,
+        rules = config.territory
+        scope = GuardScope(
+            *(config.workspace, call.cwd, config.branch, config.branches, rules.never, rules.allow),
+            read_only=config.writable is not None,
+            check_write=check_write,
+            checkout=config.checkout,
         )
-        found = judge(call.command, scope)
-    if found is None:
+        denial = check_shell_line(call.command, scope)
+    if denial is None:
         # Claude Code is about to refuse this itself, without saying what would work.
-        way = advice(call) if any(is_own(brief, path) for path in written) else ""
-        return _denial(way) if way else None
+        instructions = writer_instructions(call) if any(is_writable_own_file(config, path) for path in written) else ""
+        return _deny_reply(instructions) if instructions else None
 
-    reason = f"{found.reason.rstrip('.')}. The operator could allow it in .ai/loop.yaml {found.way}."
-    call.ledger.add("denied", gate=found.gate, reason=reason)
-    call.tell_operator(f"denied: {reason}")
-    return _denial(f"Denied by loop-tui: {reason} Do not look for a way round it: do the task without it, or ask.")
+    reason = f"{denial.reason.rstrip('.')}. The operator could allow it in .ai/loop.yaml {denial.remedy_phrase}."
+    call.log.add("denied", gate=denial.gate, reason=reason)
+    call.notify_operator(f"denied: {reason}")
+    return _deny_reply(f"Denied by loop-tui: {reason} Do not look for a way round it: do the task without it, or ask.")
 
 
-def _denial(reason: str) -> Reply:
+def _deny_reply(reason: str) -> HookReply:
     decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
 
 
-def _only_reviews(brief: Brief) -> Objection:
-    if brief.writable:
-        reason = f"a reviewer changes nothing but {', '.join(brief.writable)}"
-        return Objection("protected_path", reason, "making the change in the lane's own run")
-    return Objection("protected_path", "a reviewer changes nothing", "leaving `reviewer` unset")
+def _reviewer_denial(config: HookConfig) -> Denial:
+    if config.writable:
+        reason = f"a reviewer changes nothing but {', '.join(config.writable)}"
+        return Denial("protected_path", reason, "making the change in the lane's own run")
+    return Denial("protected_path", "a reviewer changes nothing", "leaving `reviewer` unset")
 
 
-def _may_edit(brief: Brief, absolute: str) -> Objection | None:
+def _check_edit(config: HookConfig, absolute: str) -> Denial | None:
     """Return the denial of an editing tool's write, if any. A reviewer may not edit outside the workspace either."""
-    outside = brief.writable is not None and brief.inside(absolute) is None
-    return _only_reviews(brief) if outside else _may_write(brief, absolute)
+    outside = config.writable is not None and config.relative_path(absolute) is None
+    return _reviewer_denial(config) if outside else _check_write(config, absolute)
 
 
-def _may_write(brief: Brief, absolute: str) -> Objection | None:
+def _check_write(config: HookConfig, absolute: str) -> Denial | None:
     """Return the denial of a write, if any. Paths outside both the workspace and the checkout are allowed."""
-    path, territory = brief.inside(absolute), brief.territory
-    if path is None and below(absolute, brief.checkout) is None:
+    path, path_rules = config.relative_path(absolute), config.territory
+    if path is None and relative_to(absolute, config.checkout) is None:
         return None
-    if brief.writable is not None:
-        return None if path and matches(path, brief.writable) else _only_reviews(brief)
+    if config.writable is not None:
+        return None if path and matches(path, config.writable) else _reviewer_denial(config)
     if path is None:
-        reason = f"{absolute} is in the operator's checkout; your own copy is under {brief.workspace}"
-        return objection("protected_path", reason, territory.allow)
+        reason = f"{absolute} is in the operator's checkout; your own copy is under {config.workspace}"
+        return deny_unless_allowed("protected_path", reason, path_rules.allow)
     if os.path.isdir(absolute):  # noqa: PTH112 - unlike Path, it accepts a name that is too long
         path += "/"  # so that `web/**` covers removing or moving `web` itself
-    if territory.objection(path, on_base=True) is None:
+    if path_rules.denial_for(path, on_base=True) is None:
         return None  # the usual case, decided without running git
-    on_base = _git_says(brief, "cat-file", "-e", f"refs/heads/{brief.base}:{path}")
-    found = territory.objection(path, on_base=on_base)
-    if found and not on_base and not territory.off_limits(path):
+    on_base = _git_succeeds(config, "cat-file", "-e", f"refs/heads/{config.base}:{path}")
+    denial = path_rules.denial_for(path, on_base=on_base)
+    if denial and not on_base and not path_rules.denial_if_forbidden(path):
         # Ignored files never land, and the lane must be able to remove a stray file that it created.
         # Without the slash, git cannot tell that a missing `build` is the ignored `build/`.
-        is_there = os.path.exists(absolute)  # noqa: PTH110
-        harmless = is_there or _git_says(brief, "check-ignore", "--", path, f"{path}/")
-        return None if harmless else found
-    return found
+        exists = os.path.exists(absolute)  # noqa: PTH110
+        harmless = exists or _git_succeeds(config, "check-ignore", "--", path, f"{path}/")
+        return None if harmless else denial
+    return denial
 
 
-def _git_says(brief: Brief, *args: str) -> bool:
+def _git_succeeds(config: HookConfig, *args: str) -> bool:
     from lanes.git import Git
 
-    return Git(Path(brief.workspace)).attempt(*args).status == 0
+    return Git(Path(config.workspace)).try_run(*args).status == 0

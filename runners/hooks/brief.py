@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lanes.cues import Cue
-from lanes.ownership import Territory
+from lanes.cues import LessonTrigger
+from lanes.ownership import PathRules
 
-BRIEF, LEDGER = "brief.json", "ledger.jsonl"
+CONFIG_FILE, LOG_FILE = "brief.json", "ledger.jsonl"
 
 
-class Brief(NamedTuple):
+class HookConfig(NamedTuple):
     """The settings and paths that the hooks need, fixed when the run starts and saved in the run's hooks folder."""
 
     workspace: str
@@ -21,8 +21,8 @@ class Brief(NamedTuple):
     base: str | None
     branch: str | None
     branches: Sequence[str]
-    territory: Territory
-    cues: Sequence[Cue]
+    territory: PathRules
+    cues: Sequence[LessonTrigger]
     after_edit: Mapping[str, Sequence[str]]
     opening: str = ""  # given to the model at session start; empty while no task is armed
     checks: Sequence[str] = ()  # run by the Stop hook
@@ -35,20 +35,23 @@ class Brief(NamedTuple):
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / BRIEF).write_text(json.dumps(self._asdict()))
+        (folder / CONFIG_FILE).write_text(json.dumps(self._asdict()))
 
     @classmethod
-    def load(cls, folder: Path) -> "Brief":
-        fields = json.loads((folder / BRIEF).read_text())
-        fields |= {"territory": Territory(*fields["territory"]), "cues": [Cue(*cue) for cue in fields["cues"]]}
+    def load(cls, folder: Path) -> "HookConfig":
+        fields = json.loads((folder / CONFIG_FILE).read_text())
+        fields |= {
+            "territory": PathRules(*fields["territory"]),
+            "cues": [LessonTrigger(*trigger) for trigger in fields["cues"]],
+        }
         return cls(**fields)
 
-    def inside(self, path: str) -> str | None:
+    def relative_path(self, path: str) -> str | None:
         """Return the path relative to the workspace, or None if it is outside."""
-        return below(path, self.workspace)
+        return relative_to(path, self.workspace)
 
 
-def below(path: str, folder: str) -> str | None:
+def relative_to(path: str, folder: str) -> str | None:
     """Resolve symlinks in `path` and return it relative to `folder`, or None if it is not below that folder."""
     try:
         real = os.path.realpath(path)
@@ -57,7 +60,7 @@ def below(path: str, folder: str) -> str | None:
     return real[len(folder) + 1 :] if real.startswith(folder + os.sep) else None
 
 
-class Ledger:
+class HookLog:
     """A log of what the hooks did in one run or session, with flags for things that must happen only once.
 
     Hooks run concurrently, so the log is append-only, and a flag is a file that is created exclusively.
@@ -66,7 +69,7 @@ class Ledger:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def first(self, name: str) -> bool:
+    def mark_once(self, name: str) -> bool:
         """Set the flag `name`, and return whether this call was the first to set it."""
         self.folder.mkdir(parents=True, exist_ok=True)
         try:
@@ -75,43 +78,43 @@ class Ledger:
             return False
         return True
 
-    def happened(self, name: str) -> bool:
+    def is_marked(self, name: str) -> bool:
         """Return whether the flag `name` has been set by `mark_once`."""
         return (self.folder / f"once-{name}").exists()
 
-    def add(self, what: str, **fields: str) -> None:
+    def add(self, kind: str, **fields: str) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        with (self.folder / LEDGER).open("a") as file:
-            file.write(json.dumps({"what": what, **fields}) + "\n")
+        with (self.folder / LOG_FILE).open("a") as file:
+            file.write(json.dumps({"what": kind, **fields}) + "\n")
 
-    def all(self, what: str) -> list[dict[str, Any]]:
+    def rows(self, kind: str) -> list[dict[str, Any]]:
         """Return the rows of one kind, oldest first."""
-        path = self.folder / LEDGER
+        path = self.folder / LOG_FILE
         rows = []
         for line in path.read_text().splitlines() if path.exists() else ():
             try:
                 rows.append(json.loads(line))
             except ValueError:
                 continue  # a hook was killed while writing
-        return [row for row in rows if row["what"] == what]
+        return [row for row in rows if row["what"] == kind]
 
-    def fire(self, cue: Cue, cause: str, agent: str = "") -> bool:
+    def mark_delivered(self, trigger: LessonTrigger, cause: str, agent_id: str = "") -> bool:
         """Mark a lesson as delivered to an agent, and return whether this is the first time.
 
         The main agent and each sub-agent get a lesson once, but it is logged as fired only once per run.
         """
-        fresh = self.first(_handing(cue, agent))
-        if fresh and self.first(f"fired-{cue.id}"):
-            self.add("fired", id=cue.id, at=str(time.time()), cause=cause[:200])
-        return fresh
+        is_first = self.mark_once(_delivery_flag(trigger, agent_id))
+        if is_first and self.mark_once(f"fired-{trigger.id}"):
+            self.add("fired", id=trigger.id, at=str(time.time()), cause=cause[:200])
+        return is_first
 
-    def has_handed(self, cue: Cue, agent: str) -> bool:
-        return self.happened(_handing(cue, agent))
+    def was_delivered(self, trigger: LessonTrigger, agent_id: str) -> bool:
+        return self.is_marked(_delivery_flag(trigger, agent_id))
 
-    def causes(self) -> dict[str, tuple[float, str]]:
+    def fired_lessons(self) -> dict[str, tuple[float, str]]:
         """Return, by lesson id, when each lesson fired and what triggered it."""
-        return {row["id"]: (float(row["at"]), row["cause"]) for row in self.all("fired") if "cause" in row}
+        return {row["id"]: (float(row["at"]), row["cause"]) for row in self.rows("fired") if "cause" in row}
 
 
-def _handing(cue: Cue, agent: str) -> str:
-    return f"{cue.id}-to-{''.join(filter(str.isalnum, agent))[:64]}" if agent else cue.id
+def _delivery_flag(trigger: LessonTrigger, agent_id: str) -> str:
+    return f"{trigger.id}-to-{''.join(filter(str.isalnum, agent_id))[:64]}" if agent_id else trigger.id

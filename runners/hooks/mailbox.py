@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-LONGEST = 6000  # per hook reply; Claude Code shows the model only the start of a much longer one
-_WAITING, _HANDED = ".waiting", ".handed"
+MAX_REPLY_CHARS = 6000  # per hook reply; Claude Code shows the model only the start of a much longer one
+_WAITING, _DELIVERED = ".waiting", ".handed"
 
 
-class Delivery(NamedTuple):
+class DeliveredMessage(NamedTuple):
     """When a signal's message reached the agent, and whether the Stop hook delivered it."""
 
     signal: str
@@ -20,8 +20,8 @@ class Delivery(NamedTuple):
 class Mailbox:
     """A folder with one file per message. A hook claims a message by renaming its file, so only one hook gets it."""
 
-    def __init__(self, hooks: Path) -> None:
-        self.folder = hooks / "mail"
+    def __init__(self, hooks_folder: Path) -> None:
+        self.folder = hooks_folder / "mail"
 
     def post(self, signal: str, text: str) -> None:
         """Queue the message of the signal with this id."""
@@ -36,12 +36,12 @@ class Mailbox:
         for path in sorted(self.folder.glob(f"*{_WAITING}")):
             with suppress(FileNotFoundError):  # a concurrent hook claimed it first
                 text = path.read_text(encoding="utf-8")
-                if texts and sum(map(len, texts)) + len(text) > LONGEST:
+                if texts and sum(map(len, texts)) + len(text) > MAX_REPLY_CHARS:
                     break
-                path.rename(path.with_name(f"{path.stem}-{time.time_ns()}-{int(at_stop)}{_HANDED}"))
+                path.rename(path.with_name(f"{path.stem}-{time.time_ns()}-{int(at_stop)}{_DELIVERED}"))
                 texts.append(text)
         return texts
 
-    def deliveries(self) -> list[Delivery]:
-        names = (path.stem.split("-") for path in sorted(self.folder.glob(f"*{_HANDED}")))
-        return [Delivery(signal, int(at) / 1e9, at_stop == "1") for _, signal, at, at_stop in names]
+    def deliveries(self) -> list[DeliveredMessage]:
+        names = (path.stem.split("-") for path in sorted(self.folder.glob(f"*{_DELIVERED}")))
+        return [DeliveredMessage(signal, int(at) / 1e9, at_stop == "1") for _, signal, at, at_stop in names]

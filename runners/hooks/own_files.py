@@ -9,27 +9,27 @@ import sys
 from pathlib import Path
 
 from lanes.globs import matches
-from runners.hooks.brief import Brief
-from runners.hooks.call import Call
+from runners.hooks.brief import HookConfig
+from runners.hooks.call import HookCall
 
-WRITER = "write-own-file"
+WRITER_SCRIPT = "write-own-file"
 
 
-def is_own(brief: Brief, absolute: str) -> bool:
+def is_writable_own_file(config: HookConfig, absolute: str) -> bool:
     """Return whether the path is one of the lane's own files under `.claude/`, and this run may write it."""
-    path = brief.inside(absolute)
-    allowed = brief.own if brief.writable is None else brief.writable
-    if path is None or not path.startswith(".claude/") or brief.territory.off_limits(path):
+    path = config.relative_path(absolute)
+    allowed = config.own if config.writable is None else config.writable
+    if path is None or not path.startswith(".claude/") or config.territory.denial_if_forbidden(path):
         return False
-    return matches(path, brief.own) and matches(path, allowed)
+    return matches(path, config.own) and matches(path, allowed)
 
 
-def advice(call: Call) -> str:
+def writer_instructions(call: HookCall) -> str:
     """Return instructions for using the writer script, or "" if this run does not have the script."""
-    writer = call.ledger.folder / WRITER
+    writer = call.log.folder / WRITER_SCRIPT
     if not writer.exists():
         return ""
-    run, files = f"sh {shlex.quote(str(writer))}", ", ".join(call.brief.writable or call.brief.own)
+    run, files = f"sh {shlex.quote(str(writer))}", ", ".join(call.config.writable or call.config.own)
     return (
         f"Claude Code does not let Edit, Write or a shell redirect change {files}. "
         f"They are the loop's own files, and loop-tui writes them for you. With Bash, pipe the whole new text into "
@@ -40,18 +40,18 @@ def advice(call: Call) -> str:
 
 def install_writer(folder: Path) -> None:
     """Create the writer script in a run's hooks folder."""
-    code = "import sys; sys.path.append(sys.argv[1]); from runners.hooks.own_files import write; write(*sys.argv[2:])"
+    code = "import sys; sys.path.append(sys.argv[1]); from runners.hooks.own_files import write_own_file as w; w(*sys.argv[2:])"
     command = shlex.join([sys.executable, "-I", "-c", code, str(Path(__file__).parents[2]), str(folder)])
-    (folder / WRITER).write_text(f'exec {command} "$@"\n', errors="surrogateescape")
+    (folder / WRITER_SCRIPT).write_text(f'exec {command} "$@"\n', errors="surrogateescape")
 
 
-def write(folder: str, *words: str) -> None:
+def write_own_file(folder: str, *words: str) -> None:
     """Write or append stdin to one of the lane's own files. This is the writer script's entry point."""
-    brief, names = Brief.load(Path(folder)), [word for word in words if word != "--append"]
+    config, names = HookConfig.load(Path(folder)), [word for word in words if word != "--append"]
     if len(names) != 1:
-        sys.exit(f"usage: {WRITER} PATH [--append] < TEXT")
+        sys.exit(f"usage: {WRITER_SCRIPT} PATH [--append] < TEXT")
     path = Path(names[0]).resolve()
-    if not is_own(brief, str(path)):
+    if not is_writable_own_file(config, str(path)):
         sys.exit(f"{names[0]} is not one of the loop's files that this run may write")
     if not (text := sys.stdin.buffer.read()):  # as when the command before the pipe has failed
         sys.exit(f"no text was given, so {names[0]} is left as it is")

@@ -1,9 +1,11 @@
 """Registers the hooks in Claude Code's settings format, and defines the constants shared with the supervisor."""
 
-NOTE = "loop-tui: "  # begins a line of a hook's stderr that is meant for the operator's screen
-LESSON = "lesson "  # begins such a note when it is about a lesson
-SETTINGS = "{hook_settings}"  # the command line placeholder for the hook settings
-IN_A_RUN = "LOOP_TUI_HOOKED"  # holds the hook settings file's path, for an agent that a run has given hooks
+NOTE_PREFIX = "loop-tui: "  # begins a line of a hook's stderr that is meant for the operator's screen
+LESSON_PREFIX = "lesson "  # begins such a note when it is about a lesson
+HOOK_SETTINGS_PLACEHOLDER = "{hook_settings}"  # the command line placeholder for the hook settings
+HOOK_SETTINGS_VARIABLE = (
+    "LOOP_TUI_HOOKED"  # holds the hook settings file's path, for an agent that a run has given hooks
+)
 TOOL_TIMEOUT = 120
 
 

@@ -5,83 +5,91 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec import Struct
 
 from lanes import facts
-from lanes.facts import Entry, Fact
+from lanes.facts import Fact, StoredFact
 from runners.ledgers import accounts, runs, signals
 from runners.ledgers.names import SIGNALS_FILE
-from runners.ledgers.sources import Row, Sources
+from runners.ledgers.sources import LedgerRow, LedgerSources
 
-Maker = Callable[[Sources, Entry], Iterator[Row]]
+RowMaker = Callable[[LedgerSources, StoredFact], Iterator[LedgerRow]]
 
 
-class Journal(Struct, frozen=True):
+class AppendOnlyLedger(Struct, frozen=True):
     """A ledger to which rows are only added. A row's first field is its id; a later row with that id replaces it."""
 
     name: str
     file: str
-    about: str
+    description: str
     kinds: tuple[type[Fact], ...]
-    makers: tuple[Maker, ...]
-    file_makers: tuple[Maker, ...] = ()  # set if the file's rows differ from the printed ones
-    sift: Callable[[Iterable[Entry]], Iterable[Entry]] = iter  # drops facts whose rows would be replaced
+    row_makers: tuple[RowMaker, ...]
+    file_row_makers: tuple[RowMaker, ...] = ()  # set if the file's rows differ from the printed ones
+    prefilter: Callable[[Iterable[StoredFact]], Iterable[StoredFact]] = iter  # drops facts whose rows would be replaced
 
-    def rows(self, sources: Sources) -> list[Row]:
+    def rows(self, sources: LedgerSources) -> list[LedgerRow]:
         """Return all of the ledger's rows, for printing."""
-        return self._made(self.makers, sources, sources.record.entries_of(*self.kinds))
+        return self._make_rows(self.row_makers, sources, sources.record.facts_of_kind(*self.kinds))
 
-    def additions(self, sources: Sources, entries: Iterable[Entry]) -> list[Row]:
+    def new_file_rows(self, sources: LedgerSources, stored_facts: Iterable[StoredFact]) -> list[LedgerRow]:
         """Return the rows to append to the ledger's file for these facts."""
-        return self._made(self.file_makers or self.makers, sources, entries)
+        return self._make_rows(self.file_row_makers or self.row_makers, sources, stored_facts)
 
-    def _made(self, makers: tuple[Maker, ...], sources: Sources, entries: Iterable[Entry]) -> list[Row]:
-        wanted = (entry for entry in entries if isinstance(entry.fact, self.kinds) and sources.covers(entry.lane))
-        rows = (row for entry in self.sift(wanted) for make in makers for row in make(sources, entry))
+    def _make_rows(
+        self, makers: tuple[RowMaker, ...], sources: LedgerSources, stored_facts: Iterable[StoredFact]
+    ) -> list[LedgerRow]:
+        wanted = (
+            stored for stored in stored_facts if isinstance(stored.fact, self.kinds) and sources.covers(stored.lane)
+        )
+        rows = (row for stored in self.prefilter(wanted) for make in makers for row in make(sources, stored))
         return list({next(iter(row.values())): row for row in rows}.values())
 
 
-class Balance(Struct, frozen=True):
+class StateLedger(Struct, frozen=True):
     """A ledger that shows the current state, and whose file is rewritten whole."""
 
     name: str
     file: str
-    about: str
-    rows: Callable[[Sources], Iterable[Row]]
-    current: Callable[[Sources], Iterable[Row]]
-    instead: str = ""  # the file that we write instead, if `file` is the operator's input
+    description: str
+    rows: Callable[[LedgerSources], Iterable[LedgerRow]]
+    file_rows: Callable[[LedgerSources], Iterable[LedgerRow]]
+    output_file: str = ""  # the file that we write instead, if `file` is the operator's input
 
 
-def _all_leases(sources: Sources) -> Iterator[Row]:
+def _all_leases(sources: LedgerSources) -> Iterator[LedgerRow]:
     return accounts.lease_rows(sources, sources.record.runs())
 
 
-def _live_leases(sources: Sources) -> Iterator[Row]:
-    return accounts.lease_rows(sources, (run for each in sources.site.histories.values() for run in each.leases))
+def _live_leases(sources: LedgerSources) -> Iterator[LedgerRow]:
+    return accounts.lease_rows(
+        sources, (run for each in sources.repo_state.histories.values() for run in each.active_runs)
+    )
 
 
-JOURNALS = (
-    Journal(
+APPEND_ONLY_LEDGERS = (
+    AppendOnlyLedger(
         "evidence",
         "evidence_ledger.jsonl",
         "what each run changed, and how it was checked",
-        (facts.Rewarded, facts.Receipt),
-        (runs.evidence_rows, signals.handling_rows),
+        (facts.RunRewarded, facts.Receipt),
+        (runs.evidence_rows, signals.signal_evidence_rows),
     ),
-    Journal("reward", "reward_ledger.jsonl", "what each run was worth", (facts.Rewarded,), (runs.reward_rows,)),
-    Journal(
+    AppendOnlyLedger(
+        "reward", "reward_ledger.jsonl", "what each run was worth", (facts.RunRewarded,), (runs.reward_rows,)
+    ),
+    AppendOnlyLedger(
         "roi",
         "roi_ledger.jsonl",
         "each lane's return, by week",
-        (facts.Appraised,),
+        (facts.RoiComputed,),
         (accounts.roi_rows,),
-        sift=accounts.last_of_each_week,
+        prefilter=accounts.last_of_each_week,
     ),
-    Journal(
+    AppendOnlyLedger(
         "pause",
         "pause_ledger.jsonl",
         "pauses for want of reward, and their refunds",
-        (facts.Held, facts.Receipt),
+        (facts.EnginePaused, facts.Receipt),
         (accounts.pause_rows,),
     ),
-    Journal(
+    AppendOnlyLedger(
         "signals",
         SIGNALS_FILE,
         "the operator's signals, and what came of them",
@@ -89,32 +97,36 @@ JOURNALS = (
         (signals.signal_rows,),
         (signals.outcome_rows,),
     ),
-    Journal(
+    AppendOnlyLedger(
         "side-effects",
         "side_effect_decisions.jsonl",
         "what the gates decided",
-        (facts.Examined,),
-        (runs.decision_rows,),
+        (facts.EvidenceRecorded,),
+        (runs.gate_decision_rows,),
     ),
-    Journal(
+    AppendOnlyLedger(
         "nested",
         "nested_run_ledger.jsonl",
         "runs that runs have started",
-        (facts.NestedStarted, facts.NestedEnded),
+        (facts.NestedRunStarted, facts.NestedRunEnded),
         (runs.nested_rows,),
     ),
-    Journal("log", "looper_log.jsonl", "what `note` has recorded", (facts.Noted, facts.Rewarded), (runs.log_rows,)),
-    Journal("deltas", "bridge_delta_ledger.jsonl", "changes to bridge surfaces", (facts.Rewarded,), (runs.delta_rows,)),
+    AppendOnlyLedger(
+        "log", "looper_log.jsonl", "what `note` has recorded", (facts.NoteLogged, facts.RunRewarded), (runs.log_rows,)
+    ),
+    AppendOnlyLedger(
+        "deltas", "bridge_delta_ledger.jsonl", "changes to bridge surfaces", (facts.RunRewarded,), (runs.delta_rows,)
+    ),
 )
-BALANCES = (
-    Balance("leases", "leases.json", "what each run was allowed", _all_leases, _live_leases),
-    Balance(
+STATE_LEDGERS = (
+    StateLedger("leases", "leases.json", "what each run was allowed", _all_leases, _live_leases),
+    StateLedger(
         "envelopes",
         "resource_envelopes.json",
         "the budgets, and what is spent of them",
-        accounts.envelope_rows,
-        accounts.envelope_rows,
+        accounts.budget_rows,
+        accounts.budget_rows,
         "resource_envelopes.spent.local.json",
     ),
 )
-LEDGERS: tuple[Journal | Balance, ...] = (*JOURNALS, *BALANCES)
+LEDGERS: tuple[AppendOnlyLedger | StateLedger, ...] = (*APPEND_ONLY_LEDGERS, *STATE_LEDGERS)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from lanes.budget import DISK, MINUTES, TOKENS, USD
-from lanes.facts import Entry, Examined, NestedEnded, NestedStarted, Noted, Rewarded
-from lanes.reward import Delta
+from lanes.facts import EvidenceRecorded, NestedRunEnded, NestedRunStarted, NoteLogged, RunRewarded, StoredFact
+from lanes.reward import SurfaceDelta
 from lanes.run import Run
-from lanes.times import iso
-from runners.ledgers.sources import Row, Sources
-from runners.looper_log import log_id, log_row
+from lanes.times import format_optional_iso
+from runners.ledgers.sources import LedgerRow, LedgerSources
+from runners.looper_log import note_id, note_row
 
-_MASTER = {
+_MASTER_DECISIONS = {
     "accepted": "accepted",
     "candidate": "pending",
     "rejected": "rejected",
@@ -18,7 +18,7 @@ _MASTER = {
     "conflict": "rejected",
     "undone": "rejected",
 }
-_DECISIONS = {"held": "require_master_ack", "waived": "allowed_with_master_ack"}
+_GATE_DECISIONS = {"held": "require_master_ack", "waived": "allowed_with_master_ack"}
 
 
 def evidence_id(run: str) -> str:
@@ -29,14 +29,14 @@ def lease_id(run: str) -> str:
     return f"LEASE-{run}"
 
 
-def evidence_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
+def evidence_rows(sources: LedgerSources, stored: StoredFact) -> Iterator[LedgerRow]:
     """Yield what the run changed and how it was checked, if the fact is a Rewarded."""
-    fact = entry.fact
-    if isinstance(fact, Rewarded) and (run := sources.run(fact.run)):
+    fact = stored.fact
+    if isinstance(fact, RunRewarded) and (run := sources.run(fact.run)):
         evidence = fact.evidence
         yield {
             "evidence_id": evidence_id(run.id),
-            "created_at": iso(entry.at),
+            "created_at": format_optional_iso(stored.at),
             "loop_id": sources.loop_id(run.lane),
             "attempt_id": run.id,
             "lease_id": lease_id(run.id),
@@ -46,20 +46,20 @@ def evidence_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
             "commands_run": evidence.commands,
             "validation_result": evidence.validation,
             "bridge_delta_refs": list(_deltas(sources, run, fact)),
-            "side_effect_decisions": [row["decision_id"] for row in _decisions(run.examined)],
-            "nested_run_refs": sources.nested_in.get(run.id, []),
-            "looper_log_refs": [log_id(note) for note in sources.notes_of.get(run.id, ())],
+            "side_effect_decisions": [row["decision_id"] for row in _gate_decisions(run.evidence)],
+            "nested_run_refs": sources.nested_by_root.get(run.id, []),
+            "looper_log_refs": [note_id(note) for note in sources.notes_by_run.get(run.id, ())],
             "reward_candidates": evidence.events,
             "master_decision": _master_decision(run),
         }
 
 
-def reward_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
-    if isinstance(fact := entry.fact, Rewarded):
+def reward_rows(sources: LedgerSources, stored: StoredFact) -> Iterator[LedgerRow]:
+    if isinstance(fact := stored.fact, RunRewarded):
         yield {
             "reward_id": f"RW-{fact.run}",
-            "created_at": iso(entry.at),
-            "loop_id": sources.loop_id(entry.lane),
+            "created_at": format_optional_iso(stored.at),
+            "loop_id": sources.loop_id(stored.lane),
             "attempt_id": fact.run,
             "reward_class": fact.reward,
             "signals": fact.evidence.events,
@@ -69,14 +69,14 @@ def reward_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
         }
 
 
-def delta_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
+def delta_rows(sources: LedgerSources, stored: StoredFact) -> Iterator[LedgerRow]:
     """Yield a row for each change that a rewarded run made to a bridge surface."""
-    fact = entry.fact
-    if isinstance(fact, Rewarded) and (run := sources.run(fact.run)):
+    fact = stored.fact
+    if isinstance(fact, RunRewarded) and (run := sources.run(fact.run)):
         for name, delta in _deltas(sources, run, fact).items():
             yield {
                 "delta_id": name,
-                "created_at": iso(entry.at),
+                "created_at": format_optional_iso(stored.at),
                 "loop_id": sources.loop_id(run.lane),
                 "attempt_id": run.id,
                 "surface_id": delta.surface,
@@ -89,64 +89,64 @@ def delta_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
             }
 
 
-def decision_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
-    if isinstance(entry.fact, Examined):
-        for row in _decisions(entry.fact):
-            yield row | {"created_at": iso(entry.at), "loop_id": sources.loop_id(entry.lane)}
+def gate_decision_rows(sources: LedgerSources, stored: StoredFact) -> Iterator[LedgerRow]:
+    if isinstance(stored.fact, EvidenceRecorded):
+        for row in _gate_decisions(stored.fact):
+            yield row | {"created_at": format_optional_iso(stored.at), "loop_id": sources.loop_id(stored.lane)}
 
 
-def nested_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
+def nested_rows(sources: LedgerSources, stored: StoredFact) -> Iterator[LedgerRow]:
     """Yield a row if the fact is the start or the end of a nested run."""
-    fact = entry.fact
-    if isinstance(fact, NestedStarted | NestedEnded) and fact.run in sources.nested:
-        began, started = sources.nested[fact.run]
-        ended = fact if isinstance(fact, NestedEnded) else None
+    fact = stored.fact
+    if isinstance(fact, NestedRunStarted | NestedRunEnded) and fact.run in sources.nested_runs:
+        start_fact, started = sources.nested_runs[fact.run]
+        ended = fact if isinstance(fact, NestedRunEnded) else None
         charged = ended.charged if ended else {}
         spent = {name: charged.get(name, 0) for name in (USD, TOKENS, MINUTES)}
         yield {
             "nested_run_id": fact.run,
-            "loop_id": sources.loop_id(entry.lane),
+            "loop_id": sources.loop_id(stored.lane),
             "parent_attempt_id": started.parent,
             "parent_lease_id": lease_id(started.root),
             "depth": started.depth,
             "skill": started.agent,
             "purpose": started.purpose,
-            "started_at": iso(began.at),
-            "finished_at": iso(entry.at) if ended else None,
+            "started_at": format_optional_iso(start_fact.at),
+            "finished_at": format_optional_iso(stored.at) if ended else None,
             "outcome": ended.outcome if ended else None,
             "spent": spent | {"disk_gb_hours": charged.get(DISK, 0)} if ended else None,
             "outputs": [],
             "reward_candidate": None,  # only its parent's work can earn one
-            "looper_log_refs": [log_id(note) for note in sources.notes_of.get(fact.run, ())],
+            "looper_log_refs": [note_id(note) for note in sources.notes_by_run.get(fact.run, ())],
             "master_status": "provisional",
         }
 
 
-def log_rows(sources: Sources, entry: Entry) -> Iterator[Row]:
+def log_rows(sources: LedgerSources, stored: StoredFact) -> Iterator[LedgerRow]:
     """Yield a new note's row. Yield it again when its run is rewarded, or a tool change that cites it lands."""
-    notes = [entry] if isinstance(entry.fact, Noted) else []
-    if isinstance(entry.fact, Rewarded):
-        notes = [*sources.notes_of.get(entry.fact.run, ()), *sources.notes_behind.get(entry.fact.run, ())]
+    notes = [stored] if isinstance(stored.fact, NoteLogged) else []
+    if isinstance(stored.fact, RunRewarded):
+        notes = [*sources.notes_by_run.get(stored.fact.run, ()), *sources.notes_by_tool_change.get(stored.fact.run, ())]
     for note in notes:
-        assert isinstance(note.fact, Noted)
-        row = log_row(note, sources.run(note.fact.run), accepted=note.id in sources.accepted_logs)
+        assert isinstance(note.fact, NoteLogged)
+        row = note_row(note, sources.run(note.fact.run), accepted=note.id in sources.accepted_note_ids)
         yield row | {"loop_id": sources.loop_id(note.lane)}
 
 
 def _master_decision(run: Run) -> str:
-    return _MASTER.get(run.verdict or "", "none" if run.verdict else "pending")
+    return _MASTER_DECISIONS.get(run.verdict or "", "none" if run.verdict else "pending")
 
 
-def _deltas(sources: Sources, run: Run, fact: Rewarded) -> dict[str, Delta]:
+def _deltas(sources: LedgerSources, run: Run, fact: RunRewarded) -> dict[str, SurfaceDelta]:
     deltas = fact.evidence.deltas
-    if not deltas and _master_decision(run) == "rejected" and sources.site.policy_of(run.lane).surfaces:
+    if not deltas and _master_decision(run) == "rejected" and sources.repo_state.settings_of(run.lane).surfaces:
         # Rejected work is gone when its reward is recorded, so use the deltas of the run's earlier reward.
         earlier = (each.evidence.deltas for _, each in reversed(sources.rewards) if each.run == run.id)
         deltas = next(filter(None, earlier), ())
     return {f"BD-{run.id}-{number}": delta for number, delta in enumerate(deltas, 1)}
 
 
-def _decisions(examined: Examined | None) -> Iterator[Row]:
+def _gate_decisions(examined: EvidenceRecorded | None) -> Iterator[LedgerRow]:
     """Yield a row for each gate decision other than `passed`."""
     if examined is None or not examined.run:
         return
@@ -165,7 +165,7 @@ def _decisions(examined: Examined | None) -> Iterator[Row]:
                 "operation": "tool_call" if was_attempted else "write",
                 "path": None,
                 "risk_class": gate.gate,
-                "decision": _DECISIONS.get(gate.decision, gate.decision),
+                "decision": _GATE_DECISIONS.get(gate.decision, gate.decision),
                 "reason": gate.reason,
                 "evidence_ref": evidence_id(examined.run),
             }

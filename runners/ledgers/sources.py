@@ -5,24 +5,24 @@ from functools import cache, cached_property
 from typing import TypeVar
 
 from lanes.crew import lane_of
-from lanes.facts import Entry, Fact, NestedStarted, Noted, Retooled, Rewarded, Signal
-from lanes.site import Site
-from lanes.survey import Survey
+from lanes.facts import Fact, NestedRunStarted, NoteLogged, RunRewarded, Signal, StoredFact, ToolChangeApproved
+from lanes.site import RepoState
+from lanes.survey import RepoReader
 from runners.ledgers.names import loop_ids
-from runners.looper_log import accepted_logs
+from runners.looper_log import accepted_note_ids
 
-Row = dict[str, object]
+LedgerRow = dict[str, object]
 F = TypeVar("F", bound=Fact)
 
 
-class Sources:
+class LedgerSources:
     """Lookups into the record for building ledger rows. Each is read on first use."""
 
-    def __init__(self, survey: Survey, site: Site, lanes: Collection[str] | None = None) -> None:
+    def __init__(self, reader: RepoReader, repo_state: RepoState, lanes: Collection[str] | None = None) -> None:
         """Cover the given lanes, or else all lanes in the record, including those whose files are gone."""
-        self.survey, self.site, self.record = survey, site, survey.record
+        self.reader, self.repo_state, self.record = reader, repo_state, reader.record
         self._lanes = None if lanes is None else set(map(lane_of, lanes))
-        self._ids = loop_ids(survey, site)
+        self._loop_ids = loop_ids(reader, repo_state)
         self.run = cache(self.record.run)
 
     def covers(self, worker: str) -> bool:
@@ -30,45 +30,47 @@ class Sources:
         return self._lanes is None or lane_of(worker) in self._lanes
 
     def loop_id(self, worker: str) -> str:
-        return self._ids.get(lane_of(worker), lane_of(worker))
+        return self._loop_ids.get(lane_of(worker), lane_of(worker))
 
-    def facts(self, kind: type[F]) -> list[tuple[Entry, F]]:
+    def facts(self, kind: type[F]) -> list[tuple[StoredFact, F]]:
         """Return the covered lanes' facts of one kind, each with its stored form."""
-        entries = (entry for entry in self.record.entries_of(kind) if self.covers(entry.lane))
-        return [(entry, entry.fact) for entry in entries if isinstance(entry.fact, kind)]
+        stored_facts = (stored for stored in self.record.facts_of_kind(kind) if self.covers(stored.lane))
+        return [(stored, stored.fact) for stored in stored_facts if isinstance(stored.fact, kind)]
 
     @cached_property
-    def signals(self) -> dict[str, tuple[Entry, Signal]]:
-        return {entry.id: (entry, signal) for entry, signal in self.facts(Signal)}
+    def signals(self) -> dict[str, tuple[StoredFact, Signal]]:
+        return {stored.id: (stored, signal) for stored, signal in self.facts(Signal)}
 
     @cached_property
-    def nested(self) -> dict[str, tuple[Entry, NestedStarted]]:
-        return {started.run: (entry, started) for entry, started in self.facts(NestedStarted)}
+    def nested_runs(self) -> dict[str, tuple[StoredFact, NestedRunStarted]]:
+        return {started.run: (stored, started) for stored, started in self.facts(NestedRunStarted)}
 
     @cached_property
-    def nested_in(self) -> dict[str, list[str]]:
+    def nested_by_root(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for _, started in self.nested.values():
+        for _, started in self.nested_runs.values():
             found.setdefault(started.root, []).append(started.run)
         return found
 
     @cached_property
-    def notes_of(self) -> dict[str, list[Entry]]:
-        found: dict[str, list[Entry]] = {}
-        for entry, note in self.facts(Noted):
-            found.setdefault(note.run, []).append(entry)
+    def notes_by_run(self) -> dict[str, list[StoredFact]]:
+        found: dict[str, list[StoredFact]] = {}
+        for stored, note in self.facts(NoteLogged):
+            found.setdefault(note.run, []).append(stored)
         return found
 
     @cached_property
-    def notes_behind(self) -> dict[str, list[Entry]]:
+    def notes_by_tool_change(self) -> dict[str, list[StoredFact]]:
         """The notes that are the evidence for a tool change, by the run that made the change."""
-        notes = [note for each in self.notes_of.values() for note in each]
-        return {fact.run: [note for note in notes if note.id in fact.logs] for _, fact in self.facts(Retooled)}
+        notes = [note for each in self.notes_by_run.values() for note in each]
+        return {
+            fact.run: [note for note in notes if note.id in fact.logs] for _, fact in self.facts(ToolChangeApproved)
+        }
 
     @cached_property
-    def accepted_logs(self) -> set[str]:
-        return accepted_logs(self.record)
+    def accepted_note_ids(self) -> set[str]:
+        return accepted_note_ids(self.record)
 
     @cached_property
-    def rewards(self) -> list[tuple[Entry, Rewarded]]:
-        return self.facts(Rewarded)
+    def rewards(self) -> list[tuple[StoredFact, RunRewarded]]:
+        return self.facts(RunRewarded)

@@ -3,25 +3,25 @@
 import shutil
 
 from lanes.files import write_bytes
-from lanes.heard import Heard, copies_of, drop_copies
-from lanes.survey import Survey
+from lanes.heard import RemoteState, prune_task_copies, task_copies_dir
+from lanes.survey import RepoReader
 
 
-def refresh_copies(survey: Survey, heard: Heard) -> None:
+def refresh_task_copies(reader: RepoReader, remote_state: RemoteState) -> None:
     """Copy the files from the remote's base and from other machines' work, and delete outdated copies."""
-    repo, site = survey.repo, survey.site()
-    wanted = {heard.base: list(site.specs.values())} if heard.behind else {}
-    for worker, history in site.histories.items():
-        work, spec = history.workspace, site.spec_of(worker)
-        if spec and work and work.is_elsewhere and work.shared and work.shared == heard.work.get(worker):
+    repo, repo_state = reader.repo, reader.read_repo()
+    wanted = {remote_state.base: list(repo_state.specs.values())} if remote_state.behind else {}
+    for worker, history in repo_state.histories.items():
+        work, spec = history.workspace, repo_state.spec_of(worker)
+        if spec and work and work.is_on_other_host and work.shared and work.shared == remote_state.work.get(worker):
             wanted.setdefault(work.shared, []).append(spec)
-    drop_copies(repo, set(wanted))
+    prune_task_copies(repo, set(wanted))
     for commit, specs in wanted.items():
-        if not copies_of(repo, commit).exists():
-            draft = copies_of(repo, "draft")
+        if not task_copies_dir(repo, commit).exists():
+            draft = task_copies_dir(repo, "draft")
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir(parents=True)
             for name in {name for spec in specs for name in (spec.paths.task, *spec.paths.done, *spec.paths.inputs)}:
-                if (data := repo.git.file(commit, name)) is not None:
+                if (data := repo.git.read_file(commit, name)) is not None:
                     write_bytes(draft / name, data)
-            draft.rename(copies_of(repo, commit))
+            draft.rename(task_copies_dir(repo, commit))

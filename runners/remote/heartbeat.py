@@ -6,46 +6,52 @@ from contextlib import closing, suppress
 from lanes.errors import LoopError
 from lanes.record import Record
 from lanes.repo import Repo
-from lanes.survey import Survey
+from lanes.survey import RepoReader
 from runners.clock import Clock
 from runners.remote import refs
-from runners.remote.exchange import Exchange
-from runners.remote.lane_lock import LaneLock
+from runners.remote.exchange import RemoteSync
+from runners.remote.lane_lock import RemoteLaneLock
 
-PACE = 2.0  # seconds to wait after a change, so that the next ones go in the same push
+BATCH_DELAY = 2.0  # seconds to wait after a change, so that the next ones go in the same push
 
 
-class Heartbeat(threading.Thread):
+class RemoteHeartbeat(threading.Thread):
     """The thread that renews the lock and syncs, at a fixed interval and on request."""
 
-    def __init__(self, repo: Repo, remote: str, lock: LaneLock, clock: Clock, every: float) -> None:
+    def __init__(self, repo: Repo, remote: str, lock: RemoteLaneLock, clock: Clock, interval: float) -> None:
         super().__init__(daemon=True)
-        self._repo, self._remote, self._lock, self._clock, self._every = Repo(repo.root), remote, lock, clock, every
-        self._news, self._stopped = threading.Event(), threading.Event()
+        self._repo, self._remote, self._lock, self._clock, self._interval = (
+            Repo(repo.root),
+            remote,
+            lock,
+            clock,
+            interval,
+        )
+        self._sync_requested, self._stopped = threading.Event(), threading.Event()
 
-    def poke(self) -> None:
-        self._news.set()
+    def request_sync(self) -> None:
+        self._sync_requested.set()
 
     def stop(self) -> None:
         self._stopped.set()
-        self._news.set()
-        self.join(refs.BRIEF)
+        self._sync_requested.set()
+        self.join(refs.SHORT_TIMEOUT)
 
     def run(self) -> None:
         with closing(Record(self._repo, self._clock.now)) as record:
-            exchange = Exchange(Survey(self._repo, record), self._remote)
+            remote_sync = RemoteSync(RepoReader(self._repo, record), self._remote)
             while not self._stopped.is_set():
-                if self._news.wait(self._every) and self._stopped.wait(min(PACE, self._every)):
+                if self._sync_requested.wait(self._interval) and self._stopped.wait(min(BATCH_DELAY, self._interval)):
                     return
-                self._news.clear()
+                self._sync_requested.clear()
                 with suppress(LoopError, OSError):  # RemoteSync stores the error, and the lock expires in time
-                    self._beat(exchange)
+                    self._renew_and_sync(remote_sync)
 
-    def _beat(self, exchange: Exchange) -> None:
+    def _renew_and_sync(self, remote_sync: RemoteSync) -> None:
         lock = self._lock
-        is_due = lock.is_due and not lock.has_lapsed
-        if is_due and lock.advance(lambda move: refs.push(exchange.git, self._remote, [move])):
-            exchange.pull()
-            lock.recognise(exchange.heard)
-        exchange.pull(unless_within=self._every / 2)
-        exchange.push()
+        is_due = lock.needs_renewal and not lock.has_expired
+        if is_due and lock.renew(lambda update: refs.push(remote_sync.git, self._remote, [update])):
+            remote_sync.pull()
+            lock.reconcile(remote_sync.remote_state)
+        remote_sync.pull(skip_if_newer_than=self._interval / 2)
+        remote_sync.push()

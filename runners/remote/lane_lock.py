@@ -9,77 +9,79 @@ from collections.abc import Callable
 import msgspec
 
 from lanes.git import Git
-from lanes.heard import Heard, LockRef
+from lanes.heard import RemoteLockInfo, RemoteState
 from runners.clock import Clock
-from runners.remote.refs import LOCKS, SHARED, Move, seal
+from runners.remote.refs import LOCKS, SHARED, RefUpdate, deterministic_commit
 
-BEATS = 5
+RENEWALS_PER_EXPIRY = 5
 
 
-class LaneLock:
+class RemoteLaneLock:
     """One worker's lock on the remote, shared by the supervisor and its heartbeat thread."""
 
     def __init__(self, git: Git, worker: str, clock: Clock, expiry: float) -> None:
         self._git, self._worker, self._clock, self._expiry = git, worker, clock, expiry
         self._ref = f"{SHARED}/{LOCKS}/{worker}"
-        self._moving = threading.Lock()
+        self._mutex = threading.Lock()
         self._nonce = self._commit = ""
-        self._won_at = 0.0
+        self._confirmed_at = 0.0
         # Wall and monotonic time: the first can be set back, and the second stops while the machine sleeps.
-        self._renewed = self._proposed = (-math.inf, -math.inf)
+        self._renewed_at = self._proposed_at = (-math.inf, -math.inf)
 
     @property
-    def has_lapsed(self) -> bool:
+    def has_expired(self) -> bool:
         return self._age > self._expiry
 
     @property
-    def is_due(self) -> bool:
-        return self._age >= self._expiry / BEATS
+    def needs_renewal(self) -> bool:
+        return self._age >= self._expiry / RENEWALS_PER_EXPIRY
 
     @property
     def _age(self) -> float:
-        return max(self._clock.now() - self._renewed[0], self._clock.monotonic() - self._renewed[1])
+        return max(self._clock.now() - self._renewed_at[0], self._clock.monotonic() - self._renewed_at[1])
 
-    def claim(self, nonce: str, heard: Heard) -> Move:
+    def claim_update(self, nonce: str, remote_state: RemoteState) -> RefUpdate:
         """Return the update that takes the lock from its last holder. Call `confirm` once the remote accepts it."""
-        known = heard.locks.get(self._worker)
+        known = remote_state.locks.get(self._worker)
         self._nonce, self._commit = nonce, known.commit if known else ""
-        return self._next()
+        return self._next_update()
 
-    def won(self, move: Move) -> None:
+    def confirm(self, update: RefUpdate) -> None:
         """Note that the remote has accepted the update."""
-        self._commit, self._renewed, self._won_at = move.commit, self._proposed, self._clock.now()
+        self._commit, self._renewed_at, self._confirmed_at = update.commit, self._proposed_at, self._clock.now()
 
-    def advance(self, push: Callable[[Move], str]) -> str:
+    def renew(self, push: Callable[[RefUpdate], str]) -> str:
         """Renew the lock through `push`. Return the error, or "" on success."""
-        with self._moving:
-            move = self._next()
-            if not (error := push(move)):
-                self.won(move)
+        with self._mutex:
+            update = self._next_update()
+            if not (error := push(update)):
+                self.confirm(update)
             return error
 
-    def recognise(self, heard: Heard) -> bool:
+    def reconcile(self, remote_state: RemoteState) -> bool:
         """Adopt the ref's state after a push with an unknown result. Return whether it differed from what we assumed.
 
         A ref that another supervisor now holds is not adopted.
         """
-        known = heard.locks.get(self._worker)
-        with self._moving:
+        known = remote_state.locks.get(self._worker)
+        with self._mutex:
             found = known.commit if known else ""
-            is_news = found != self._commit and (not found or (known is not None and known.nonce == self._nonce))
-            self._commit = found if is_news else self._commit
-        return is_news
+            has_changed = found != self._commit and (not found or (known is not None and known.nonce == self._nonce))
+            self._commit = found if has_changed else self._commit
+        return has_changed
 
-    def release(self, heard: Heard) -> list[Move]:
+    def release_updates(self, remote_state: RemoteState) -> list[RefUpdate]:
         """Return the update that deletes the lock, or none if the lock is gone or another supervisor holds it."""
-        known, commit = heard.locks.get(self._worker), self._commit
-        if (heard.at or 0) >= self._won_at:
+        known, commit = remote_state.locks.get(self._worker), self._commit
+        if (remote_state.at or 0) >= self._confirmed_at:
             commit = known.commit if known and known.nonce == self._nonce else ""
-        return [Move(self._ref, "", commit)] if commit else []
+        return [RefUpdate(self._ref, "", commit)] if commit else []
 
-    def _next(self) -> Move:
+    def _next_update(self) -> RefUpdate:
         now = self._clock.now()
-        self._proposed = now, self._clock.monotonic()
-        lock = msgspec.json.encode(LockRef(self._nonce, os.uname().nodename, now, now + self._expiry)).decode()
+        self._proposed_at = now, self._clock.monotonic()
+        lock = msgspec.json.encode(RemoteLockInfo(self._nonce, os.uname().nodename, now, now + self._expiry)).decode()
         # The random second paragraph makes each commit unique, even if the clock has not moved.
-        return Move(self._ref, seal(self._git, f"{lock}\n\n{secrets.token_hex(8)}\n"), self._commit)
+        return RefUpdate(
+            self._ref, deterministic_commit(self._git, f"{lock}\n\n{secrets.token_hex(8)}\n"), self._commit
+        )

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from lanes.errors import LoopError
 from lanes.git import Git, GitError
 from lanes.text import one_line
-from runners.gates.secrets import redacted
+from runners.gates.secrets import redact_secrets
 
 SHARED, MIRROR = "refs/loop/shared", "refs/loop/remote"
 LEDGER, LOCKS, WORK, SAVED = "ledger", "locks", "work", "saved"
 TIMEOUT = 60.0
-BRIEF = 8.0  # for when the operator is waiting and the answer is optional
+SHORT_TIMEOUT = 8.0  # for when the operator is waiting and the answer is optional
 
 _IDENTITY = {
     f"GIT_{who}_{field}": value
@@ -20,11 +20,11 @@ _IDENTITY = {
 }
 
 
-class NoAnswer(LoopError):
+class GitRemoteError(LoopError):
     """The remote could not be fetched from or pushed to."""
 
 
-class Move(NamedTuple):
+class RefUpdate(NamedTuple):
     """An update to one remote ref: a compare-and-swap if `expected` is set, and otherwise a fast-forward."""
 
     ref: str
@@ -32,16 +32,16 @@ class Move(NamedTuple):
     expected: str | None = None  # empty: it must not exist
 
 
-def push_arguments(remote: str, moves: Sequence[Move]) -> list[str]:
+def push_arguments(remote: str, updates: Sequence[RefUpdate]) -> list[str]:
     """Return git's arguments for an atomic push, in which all the updates succeed or none does."""
-    swaps = [f"--force-with-lease={move.ref}:{move.expected}" for move in moves if move.expected is not None]
+    swaps = [f"--force-with-lease={update.ref}:{update.expected}" for update in updates if update.expected is not None]
     flags = ("--quiet", "--atomic", "--no-follow-tags", "--recurse-submodules=no")
-    return ["push", *flags, *swaps, "--", remote, *(f"{move.commit}:{move.ref}" for move in moves)]
+    return ["push", *flags, *swaps, "--", remote, *(f"{update.commit}:{update.ref}" for update in updates)]
 
 
-def push(git: Git, remote: str, moves: Sequence[Move], timeout: float = TIMEOUT) -> str:
+def push(git: Git, remote: str, updates: Sequence[RefUpdate], timeout: float = TIMEOUT) -> str:
     """Push the updates atomically. Return the error, or "" on success."""
-    return _reach(git, push_arguments(remote, moves), timeout)
+    return _run_remote_command(git, push_arguments(remote, updates), timeout)
 
 
 def fetch(git: Git, remote: str, base: str | None, timeout: float) -> str:
@@ -52,25 +52,27 @@ def fetch(git: Git, remote: str, base: str | None, timeout: float) -> str:
     flags = ("--quiet", "--prune", "--no-prune-tags", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
     # A pattern, because a plain name fails on a remote that lacks the branch.
     branch = [f"+refs/heads/{base}*:{MIRROR}/heads/{base}*"] if base else []
-    return _reach(git, ["fetch", *flags, "--refmap=", "--", remote, f"+{SHARED}/*:{MIRROR}/shared/*", *branch], timeout)
+    return _run_remote_command(
+        git, ["fetch", *flags, "--refmap=", "--", remote, f"+{SHARED}/*:{MIRROR}/shared/*", *branch], timeout
+    )
 
 
-def seal(git: Git, message: str, *parents: str, tree: str = "") -> str:
+def deterministic_commit(git: Git, message: str, *parents: str, tree: str = "") -> str:
     """Create a commit whose id depends only on its content, and return the id. The default tree is empty."""
-    tree = tree or git.about((), "hash-object", "-w", "-t", "tree", "--stdin")
+    tree = tree or git.run_cached((), "hash-object", "-w", "-t", "tree", "--stdin")
     words = (word for parent in parents for word in ("-p", parent))
     command = ("-c", "i18n.commitEncoding=UTF-8", "commit-tree", *words, tree)
     return git(*command, stdin=message.encode(errors="replace"), env=_IDENTITY)
 
 
-def complaint(errors: str) -> str:
+def summarise_git_error(errors: str) -> str:
     """Return git's first error lines as one line with secrets masked. Its last lines are less informative."""
-    return one_line(redacted(" ".join(errors.split("\n")[:3])).removeprefix("fatal: "), 200) or "git failed"
+    return one_line(redact_secrets(" ".join(errors.split("\n")[:3])).removeprefix("fatal: "), 200) or "git failed"
 
 
-def _reach(git: Git, arguments: Sequence[str], timeout: float) -> str:
+def _run_remote_command(git: Git, arguments: Sequence[str], timeout: float) -> str:
     try:
-        done = git.attempt(*arguments, timeout=timeout)
+        result = git.try_run(*arguments, timeout=timeout)
     except GitError as error:
         return str(error).removesuffix(f" in {git.folder}")
-    return complaint(done.errors) if done.status else ""
+    return summarise_git_error(result.errors) if result.status else ""

@@ -8,20 +8,20 @@ from typing import ClassVar, NamedTuple
 
 from msgspec import Struct
 
-from lanes.site import Site
-from lanes.survey import Survey
-from runners.job_time import time_for
-from runners.schedulers.jobs import Job, jobs_of
+from lanes.site import RepoState
+from lanes.survey import RepoReader
+from runners.job_time import job_time_needed
+from runners.schedulers.jobs import ScheduledJob, plan_jobs
 
 
-class Document(NamedTuple):
+class SchedulerConfig(NamedTuple):
     """A piece of generated configuration, for the operator to read."""
 
     place: str  # where the text goes, such as a file's path
     text: str
 
 
-class Wishes(Struct, frozen=True):
+class ScheduleOptions(Struct, frozen=True):
     """The options given to the `schedule` command."""
 
     lanes: Sequence[str] = ()  # empty means all lanes
@@ -37,13 +37,15 @@ class Scheduler(ABC):
     """
 
     name: ClassVar[str]
-    options: ClassVar[tuple[str, ...]] = ("timeout",)  # the `ScheduleOptions` that it supports, besides `lanes`
+    supported_options: ClassVar[tuple[str, ...]] = (
+        "timeout",
+    )  # the `ScheduleOptions` that it supports, besides `lanes`
 
-    def __init__(self, survey: Survey, wishes: Wishes) -> None:
-        self.survey, self.repo, self.wishes = survey, survey.repo, wishes
+    def __init__(self, reader: RepoReader, options: ScheduleOptions) -> None:
+        self.reader, self.repo, self.options = reader, reader.repo, options
 
     @abstractmethod
-    def documents(self) -> list[Document]:
+    def configs(self) -> list[SchedulerConfig]:
         """Return the configuration for the jobs, without installing it."""
 
     @abstractmethod
@@ -54,7 +56,7 @@ class Scheduler(ABC):
     def remove(self) -> list[str]:
         """Remove the named lanes' jobs, or all jobs. The settings may be invalid and the lanes may be gone."""
 
-    def entries(self) -> list[str]:
+    def installed_jobs(self) -> list[str]:
         """Return the names of this repository's jobs that are installed on this machine."""
         return []
 
@@ -63,30 +65,30 @@ class Scheduler(ABC):
         yield from ()
 
     @cached_property
-    def site(self) -> Site:
-        site = self.survey.site()
-        site.require_sound()
-        return site
+    def repo_state(self) -> RepoState:
+        repo_state = self.reader.read_repo()
+        repo_state.raise_if_errors()
+        return repo_state
 
     @cached_property
-    def jobs(self) -> list[Job]:
-        return jobs_of(self.survey, self.site, self.lanes(), shared_tick=not self.wishes.lanes)
+    def jobs(self) -> list[ScheduledJob]:
+        return plan_jobs(self.reader, self.repo_state, self.lanes_to_schedule(), shared_tick=not self.options.lanes)
 
-    def lanes(self) -> list[str]:
+    def lanes_to_schedule(self) -> list[str]:
         """Return the lanes to schedule: those named, or else all that are neither on demand nor retired."""
-        site = self.site
-        retired = {name for name, each in site.histories.items() if each.is_retired}
-        names = site.select(list(self.wishes.lanes))
-        return [name for name in names if self.wishes.lanes or name not in {*site.on_demand, *retired}]
+        repo_state = self.repo_state
+        retired = {name for name, each in repo_state.histories.items() if each.is_retired}
+        names = repo_state.select_lanes(list(self.options.lanes))
+        return [name for name in names if self.options.lanes or name not in {*repo_state.on_demand, *retired}]
 
-    def concerns(self, job: str) -> bool:
+    def applies_to(self, job: str) -> bool:
         """Return whether the command applies to the job or lane with this name."""
-        return not self.wishes.lanes or job in self.wishes.lanes
+        return not self.options.lanes or job in self.options.lanes
 
-    def timeout(self, job: Job) -> float | None:
+    def timeout(self, job: ScheduledJob) -> float | None:
         """Return the job's time limit in seconds, always a whole number of minutes, or None for no limit."""
-        return self.wishes.timeout
+        return self.options.timeout
 
-    def time_needed(self, job: Job) -> float:
+    def time_needed(self, job: ScheduledJob) -> float:
         """Return the seconds that the job's slowest lane may need, rounded up to a whole minute."""
-        return math.ceil(max(time_for(self.site.policy_of(lane)) for lane in job.lanes) / 60) * 60
+        return math.ceil(max(job_time_needed(self.repo_state.settings_of(lane)) for lane in job.lanes) / 60) * 60

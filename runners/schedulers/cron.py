@@ -3,11 +3,11 @@
 import re
 
 from lanes.errors import LoopError
-from runners.schedulers.base import Document
-from runners.schedulers.jobs import Job
-from runners.schedulers.local import LocalScheduler, attempt, call, output_of
+from runners.schedulers.base import SchedulerConfig
+from runners.schedulers.jobs import ScheduledJob
+from runners.schedulers.local import LocalScheduler, require_output, run_checked, run_unchecked
 
-LONGEST_COMMAND = 990  # bytes; Debian's cron refuses one of 1000, and others cut it short
+MAX_COMMAND_BYTES = 990  # bytes; Debian's cron refuses one of 1000, and others cut it short
 
 
 class Crontab(LocalScheduler):
@@ -15,8 +15,8 @@ class Crontab(LocalScheduler):
 
     name = "cron"
 
-    def documents(self) -> list[Document]:
-        return [Document("your crontab", "".join(map(self._line, self.jobs)))]
+    def configs(self) -> list[SchedulerConfig]:
+        return [SchedulerConfig("your crontab", "".join(map(self._line, self.jobs)))]
 
     def install(self) -> list[str]:
         return self._rewrite({job.name: self._line(job).encode() for job in self.jobs})
@@ -24,17 +24,17 @@ class Crontab(LocalScheduler):
     def remove(self) -> list[str]:
         return self._rewrite({})
 
-    def entries(self) -> list[str]:
-        return list(filter(None, map(self._job_of, _table().split(b"\n"))))
+    def installed_jobs(self) -> list[str]:
+        return list(filter(None, map(self._job_name_in, _read_crontab().split(b"\n"))))
 
-    def _line(self, job: Job) -> str:
+    def _line(self, job: ScheduledJob) -> str:
         command = f"{self.shell_line(job)} # {self.prefix}{job.name}"
-        if (excess := len(command.encode()) - LONGEST_COMMAND) > 0:
-            cure = "run this with a PATH of only the folders that the agent and the checks need"
-            raise LoopError(f"the line would be {excess} bytes too long for cron; {cure}")
+        if (excess := len(command.encode()) - MAX_COMMAND_BYTES) > 0:
+            advice = "run this with a PATH of only the folders that the agent and the checks need"
+            raise LoopError(f"the line would be {excess} bytes too long for cron; {advice}")
         return f"{job.cron.text} {command}\n"
 
-    def _job_of(self, line: bytes) -> str:
+    def _job_name_in(self, line: bytes) -> str:
         """Return the name of the job on this line, or "" if the line is not ours or is commented out."""
         found = re.fullmatch(rb"\s*[^#\s].* # %b([\w-]+)\s*" % self.prefix.encode(), line)
         return found[1].decode() if found else ""
@@ -44,20 +44,20 @@ class Crontab(LocalScheduler):
         place.
         """
         lines, changes, unplaced = [], [], dict(wanted)
-        for line in re.findall(rb".*\n|.+", _table()):
-            job = self._job_of(line)
-            new = unplaced.pop(job, b"") if job and (job in wanted or self.concerns(job)) else line
+        for line in re.findall(rb".*\n|.+", _read_crontab()):
+            job = self._job_name_in(line)
+            new = unplaced.pop(job, b"") if job and (job in wanted or self.applies_to(job)) else line
             if new != line:
                 changes.append(f"{'changed' if new else 'removed'} the crontab line {self.prefix}{job}")
             lines.append(new if new.endswith(b"\n") or not new else new + b"\n")
         changes += [f"added the crontab line {self.prefix}{job}" for job in unplaced]
         if changes:
-            call("crontab", "-", stdin=b"".join([*lines, *unplaced.values()]))
+            run_checked("crontab", "-", stdin=b"".join([*lines, *unplaced.values()]))
         return changes
 
 
-def _table() -> bytes:
+def _read_crontab() -> bytes:
     """Return the user's crontab. A failed read raises: treating it as empty would erase their jobs."""
-    done = attempt("crontab", "-l")
-    is_absent = done.returncode and re.search(rb"no crontab for|can't open .*No such file", done.stderr)
-    return b"" if is_absent else output_of(done)
+    result = run_unchecked("crontab", "-l")
+    is_absent = result.returncode and re.search(rb"no crontab for|can't open .*No such file", result.stderr)
+    return b"" if is_absent else require_output(result)

@@ -10,20 +10,28 @@ from typing import Any
 import yaml
 from msgspec import structs
 
-from lanes.census import take_census
+from lanes.census import discover_lanes
 from lanes.errors import FileError, LoopError, UsageError
 from lanes.files import decode, read_text, write_text
-from lanes.settings import SETTINGS_FILES, Policy
+from lanes.settings import SETTINGS_FILES, EffectiveSettings
 from lanes.settings_file import parse_settings
-from lanes.site import Site
-from lanes.text import listed, one_line
-from runners.schedulers.base import Document, Scheduler
-from runners.schedulers.jobs import Job, jobs_of
-from runners.schedulers.workflow_file import GITHUB, HEADER, JOB_PREFIX, WORKFLOW, condition, cron_in, is_ours
+from lanes.site import RepoState
+from lanes.text import format_names, one_line
+from runners.schedulers.base import Scheduler, SchedulerConfig
+from runners.schedulers.jobs import ScheduledJob, plan_jobs
+from runners.schedulers.workflow_file import (
+    GITHUB,
+    HEADER,
+    JOB_PREFIX,
+    WORKFLOW_PATH,
+    cron_in_condition,
+    is_generated,
+    job_condition,
+)
 
-LONGEST_JOB = 6 * 3600  # on GitHub's own runners
-INSTALLING = 600  # seconds of a job's time that are reserved for the steps before loop-tui runs
-SHORTEST_INTERVAL = 5  # minutes
+MAX_JOB_SECONDS = 6 * 3600  # on GitHub's own runners
+INSTALL_SECONDS = 600  # seconds of a job's time that are reserved for the steps before loop-tui runs
+MIN_INTERVAL_MINUTES = 5  # minutes
 CHECK_JOB = "check-lanes"
 
 _PROGRAM = '"$RUNNER_TEMP/loop-tui/bin/loop-tui"'
@@ -50,104 +58,116 @@ _SECRETS = {
     "cursor": ("CURSOR_API_KEY",),
 }
 
-Part = dict[str, Any]
+YamlMapping = dict[str, Any]
 
 
-class GitHub(Scheduler):
+class GitHubActions(Scheduler):
     """Writes one workflow file, with a job for each lane and a job that checks lane ownership."""
 
     name = GITHUB
-    options = ("timeout", "source", "secrets")
+    supported_options = ("timeout", "source", "secrets")
 
     @cached_property
-    def site(self) -> Site:
+    def repo_state(self) -> RepoState:
         """Return the repository's state as a fresh clone will see it, using only the committed settings."""
-        site, shared = self.survey.site(), SETTINGS_FILES[0]
-        site.require_sound()
-        committed = self.repo.git.file(f"refs/heads/{site.base}", shared) or b""
-        settings = parse_settings({shared: decode(committed)}.get)
+        repo_state, settings_file = self.reader.read_repo(), SETTINGS_FILES[0]
+        repo_state.raise_if_errors()
+        committed = self.repo.git.read_file(f"refs/heads/{repo_state.base}", settings_file) or b""
+        settings = parse_settings({settings_file: decode(committed)}.get)
         if not settings.remote:
             raise LoopError(
-                f"a job keeps nothing but what it pushes; commit `remote: origin` in {shared} on {site.base}"
+                f"a job keeps nothing but what it pushes; commit `remote: origin` in {settings_file} on {repo_state.base}"
             )
-        census = take_census(self.repo.root, self.survey.cache, settings, site.histories, ())
+        discovered = discover_lanes(self.repo.root, self.reader.cache, settings, repo_state.histories, ())
         return structs.replace(
-            site, settings=settings, specs=census.specs, on_demand=census.on_demand, policies=census.policies
+            repo_state,
+            settings=settings,
+            specs=discovered.specs,
+            on_demand=discovered.on_demand,
+            lane_settings=discovered.lane_settings,
         )
 
     @cached_property
-    def jobs(self) -> list[Job]:
-        return jobs_of(self.survey, self.site, self.lanes(), shared_tick=False)
+    def jobs(self) -> list[ScheduledJob]:
+        return plan_jobs(self.reader, self.repo_state, self.lanes_to_schedule(), shared_tick=False)
 
-    def timeout(self, job: Job) -> float:
-        timeout = self.wishes.timeout or min(LONGEST_JOB, self.time_needed(job) + INSTALLING)
-        if not 2 * INSTALLING <= timeout <= LONGEST_JOB:
+    def timeout(self, job: ScheduledJob) -> float:
+        timeout = self.options.timeout or min(MAX_JOB_SECONDS, self.time_needed(job) + INSTALL_SECONDS)
+        if not 2 * INSTALL_SECONDS <= timeout <= MAX_JOB_SECONDS:
             raise UsageError(
-                f"--timeout: a job on GitHub may take from {2 * INSTALLING // 60}m to {LONGEST_JOB // 3600}h"
+                f"--timeout: a job on GitHub may take from {2 * INSTALL_SECONDS // 60}m to {MAX_JOB_SECONDS // 3600}h"
             )
         return timeout
 
-    def documents(self) -> list[Document]:
-        return [Document(WORKFLOW, _workflow(self._jobs()))]
+    def configs(self) -> list[SchedulerConfig]:
+        return [SchedulerConfig(WORKFLOW_PATH, _workflow_text(self._workflow_jobs()))]
 
     def install(self) -> list[str]:
-        return self._store(self._installed() | self._jobs())
+        return self._write_workflow(self._existing_jobs() | self._workflow_jobs())
 
     def remove(self) -> list[str]:
-        gone = {JOB_PREFIX + lane for lane in self.wishes.lanes}
-        return self._store({name: job for name, job in self._installed().items() if name not in gone})
+        gone = {JOB_PREFIX + lane for lane in self.options.lanes}
+        return self._write_workflow({name: job for name, job in self._existing_jobs().items() if name not in gone})
 
     def notes(self) -> Iterator[str]:
-        yield f"commit {WORKFLOW} and push it to the repository's default branch"
-        policies = [self.site.policy_of(job.name) for job in self.jobs]
-        if secrets := list(dict.fromkeys(name for policy in policies for name in self._secrets(policy))):
-            yield f"of the secrets {listed(secrets, 9)}, add to the repository those that you use"
-        if others := sorted({name for policy in policies for name in _programs(policy)} - _PACKAGES.keys()):
-            yield f"the workflow does not install {listed(others)}; commit it, or have `setup:` install it"
+        yield f"commit {WORKFLOW_PATH} and push it to the repository's default branch"
+        lane_settings = [self.repo_state.settings_of(job.name) for job in self.jobs]
+        if secrets := list(dict.fromkeys(name for settings in lane_settings for name in self._secret_names(settings))):
+            yield f"of the secrets {format_names(secrets, 9)}, add to the repository those that you use"
+        if others := sorted(
+            {name for settings in lane_settings for name in _agent_programs(settings)} - _PACKAGES.keys()
+        ):
+            yield f"the workflow does not install {format_names(others)}; commit it, or have `setup:` install it"
         if self._source.startswith(("/", "git+file:", "file:")):
             yield "the source is a path on this machine, which GitHub's runners do not have"
 
     @cached_property
     def _source(self) -> str:
         """Return the validated `--source`, from which the workflow installs loop-tui."""
-        source, example = self.wishes.source.strip(), "git+https://HOST/OWNER/loop-tui@COMMIT or ./vendor/loop-tui"
+        source, example = self.options.source.strip(), "git+https://HOST/OWNER/loop-tui@COMMIT or ./vendor/loop-tui"
         if not re.match(r"\.{0,2}/|[a-z+]+://", source):
             raise UsageError(f"loop-tui is not on PyPI; give --source as a URL or a path, such as {example}")
         if re.search(r"://[^/]*:[^/]*@|https?://[^/]*@|[?&](?:\w*token|key|sig\w*)=", source, re.IGNORECASE):
             raise UsageError("--source holds a credential, which would be committed with the workflow")
-        return _literal(source)
+        return _require_plain_text(source)
 
-    def _jobs(self) -> dict[str, Part]:
+    def _workflow_jobs(self) -> dict[str, YamlMapping]:
         check = {
             "runs-on": "ubuntu-latest",
             "timeout-minutes": 10,
             "permissions": {"contents": "read"},
             "steps": [
-                *self._preparation(pushes=False),
+                *self._setup_steps(pushes=False),
                 {"name": "Check that commits keep to their lanes", "run": f"{_PROGRAM} check-lanes"},
             ],
         }
-        return {JOB_PREFIX + job.name: self._lane(job) for job in self.jobs} | {CHECK_JOB: check}
+        return {JOB_PREFIX + job.name: self._lane_job(job) for job in self.jobs} | {CHECK_JOB: check}
 
-    def _lane(self, job: Job) -> Part:
-        if _shortest_interval(job) < SHORTEST_INTERVAL:
+    def _lane_job(self, job: ScheduledJob) -> YamlMapping:
+        if _shortest_interval(job) < MIN_INTERVAL_MINUTES:
             cause = (
-                f"GitHub starts a job at most every {SHORTEST_INTERVAL} minutes, and `{job.cron.text}` is more often"
+                f"GitHub starts a job at most every {MIN_INTERVAL_MINUTES} minutes, and `{job.cron.text}` is more often"
             )
             raise UsageError(f"lane {job.name}: {cause}")
-        policy, remote, timeout = self.site.policy_of(job.name), self.site.settings.remote or "", self.timeout(job)
-        steps = self._preparation(pushes=True)
-        if packages := [_PACKAGES[name] for name in _programs(policy) if name in _PACKAGES]:
+        settings, remote, timeout = (
+            self.repo_state.settings_of(job.name),
+            self.repo_state.settings.remote or "",
+            self.timeout(job),
+        )
+        steps = self._setup_steps(pushes=True)
+        if packages := [_PACKAGES[name] for name in _agent_programs(settings) if name in _PACKAGES]:
             steps.append({"name": "Install the agent", "run": f"npm install --global {' '.join(packages)}"})
         git_setup = _IDENTITY
         if remote != "origin":
-            git_setup += f'git remote add -- {shlex.quote(_literal(remote))} "$(git remote get-url origin)"\n'
+            git_setup += (
+                f'git remote add -- {shlex.quote(_require_plain_text(remote))} "$(git remote get-url origin)"\n'
+            )
         steps.append({"name": "Set up git", "run": git_setup})
-        secrets = {name: f"${{{{ secrets.{name} }}}}" for name in self._secrets(policy)}
-        command = f"exec {_PROGRAM} {shlex.join(job.words(self.name, timeout - INSTALLING))}"
+        secrets = {name: f"${{{{ secrets.{name} }}}}" for name in self._secret_names(settings)}
+        command = f"exec {_PROGRAM} {shlex.join(job.arguments(self.name, timeout - INSTALL_SECONDS))}"
         steps.append({"name": f"Run lane {job.name}", **({"env": secrets} if secrets else {}), "run": command})
         return {
-            "if": condition(job.cron.text),
+            "if": job_condition(job.cron.text),
             "runs-on": "ubuntu-latest",
             "timeout-minutes": int(timeout // 60),
             "permissions": {"contents": "write"},
@@ -155,55 +175,61 @@ class GitHub(Scheduler):
             "steps": steps,
         }
 
-    def _preparation(self, *, pushes: bool) -> list[Part]:
+    def _setup_steps(self, *, pushes: bool) -> list[YamlMapping]:
         """Return the steps that check out the repository and install loop-tui."""
-        checkout = {"ref": _literal(self.site.base or ""), "fetch-depth": 0, "persist-credentials": pushes}
+        checkout = {
+            "ref": _require_plain_text(self.repo_state.base or ""),
+            "fetch-depth": 0,
+            "persist-credentials": pushes,
+        }
         return [
             {"uses": "actions/checkout@v4", "with": checkout},
             {"name": "Install loop-tui", "env": {"LOOP_TUI_SOURCE": self._source}, "run": _INSTALL},
         ]
 
-    def _secrets(self, policy: Policy) -> list[str]:
+    def _secret_names(self, settings: EffectiveSettings) -> list[str]:
         """Return the names of the secrets for a lane's job: its agents' usual ones, and those from `--secret`."""
-        for name in self.wishes.secrets:
+        for name in self.options.secrets:
             if not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,60}", name):  # it is not shown, as it may be the secret itself
                 raise UsageError("--secret takes the name of a secret, such as OPENAI_API_KEY, and never its value")
-        agents = filter(None, (policy.agent, policy.reviewer))
+        agents = filter(None, (settings.agent, settings.reviewer))
         return list(
-            dict.fromkeys([*(name for each in agents for name in _SECRETS.get(each.use, ())), *self.wishes.secrets])
+            dict.fromkeys([*(name for each in agents for name in _SECRETS.get(each.use, ())), *self.options.secrets])
         )
 
     @cached_property
-    def _present(self) -> str | None:
+    def _existing_text(self) -> str | None:
         """Return the existing workflow's text, or None if there is none. Raise FileError if we did not write it."""
-        text = read_text(self.repo.root, WORKFLOW)
-        if text is not None and not is_ours(text):
-            raise FileError(WORKFLOW, "was not written by `loop-tui schedule`, so it is left alone; rename it")
+        text = read_text(self.repo.root, WORKFLOW_PATH)
+        if text is not None and not is_generated(text):
+            raise FileError(WORKFLOW_PATH, "was not written by `loop-tui schedule`, so it is left alone; rename it")
         return text
 
-    def _installed(self) -> dict[str, Part]:
+    def _existing_jobs(self) -> dict[str, YamlMapping]:
         """Return the existing workflow's jobs if lanes were named, since the other lanes' jobs must then be kept."""
-        if self._present is None or not self.wishes.lanes:
+        if self._existing_text is None or not self.options.lanes:
             return {}
         try:
-            jobs = yaml.safe_load(self._present)["jobs"]
+            jobs = yaml.safe_load(self._existing_text)["jobs"]
             return {name: dict(job) for name, job in jobs.items()}
         except (yaml.YAMLError, LookupError, TypeError, ValueError, AttributeError, RecursionError):
-            raise FileError(WORKFLOW, "its jobs cannot be read; install or remove all of it, with no --lane") from None
+            raise FileError(
+                WORKFLOW_PATH, "its jobs cannot be read; install or remove all of it, with no --lane"
+            ) from None
 
-    def _store(self, jobs: dict[str, Part]) -> list[str]:
+    def _write_workflow(self, jobs: dict[str, YamlMapping]) -> list[str]:
         """Write the workflow, or delete it if no lane's job is left, and return the changes."""
-        text = _workflow(jobs) if any(name.startswith(JOB_PREFIX) for name in jobs) else None
-        if text == self._present:
+        text = _workflow_text(jobs) if any(name.startswith(JOB_PREFIX) for name in jobs) else None
+        if text == self._existing_text:
             return []
         if text is None:
-            (self.repo.root / WORKFLOW).unlink()
-            return [f"removed {WORKFLOW}; commit and push that"]
-        write_text(self.repo.root / WORKFLOW, text)
-        return [f"wrote {WORKFLOW}"]
+            (self.repo.root / WORKFLOW_PATH).unlink()
+            return [f"removed {WORKFLOW_PATH}; commit and push that"]
+        write_text(self.repo.root / WORKFLOW_PATH, text)
+        return [f"wrote {WORKFLOW_PATH}"]
 
 
-class _Dumper(yaml.SafeDumper):
+class _WorkflowDumper(yaml.SafeDumper):
     """Writes multi-line strings as literal blocks, and indents lists."""
 
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
@@ -213,9 +239,9 @@ class _Dumper(yaml.SafeDumper):
         return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
-def _workflow(jobs: dict[str, Part]) -> str:
+def _workflow_text(jobs: dict[str, YamlMapping]) -> str:
     lanes = {name: job for name, job in jobs.items() if name.startswith(JOB_PREFIX)}
-    crons = dict.fromkeys(filter(None, (cron_in(str(job.get("if"))) for job in lanes.values())))
+    crons = dict.fromkeys(filter(None, (cron_in_condition(str(job.get("if"))) for job in lanes.values())))
     ordered = lanes | jobs
     if CHECK_JOB in jobs:
         ordered[CHECK_JOB] = jobs[CHECK_JOB] | {"needs": list(lanes), "if": "${{ !cancelled() }}"}
@@ -226,21 +252,21 @@ def _workflow(jobs: dict[str, Part]) -> str:
         "permissions": {},
         "jobs": ordered,
     }
-    return HEADER + yaml.dump(workflow, Dumper=_Dumper, sort_keys=False, width=1000)
+    return HEADER + yaml.dump(workflow, Dumper=_WorkflowDumper, sort_keys=False, width=1000)
 
 
-def _programs(policy: Policy) -> list[str]:
+def _agent_programs(settings: EffectiveSettings) -> list[str]:
     """Return the programs that a lane's agent and reviewer run."""
-    agents = filter(None, (policy.agent, policy.reviewer))
+    agents = filter(None, (settings.agent, settings.reviewer))
     return list(dict.fromkeys(agent.command[0] if agent.command else agent.use for agent in agents))
 
 
-def _shortest_interval(job: Job) -> int:
+def _shortest_interval(job: ScheduledJob) -> int:
     times = [hour * 60 + minute for hour in job.cron.hours for minute in job.cron.minutes]
     return min(later - earlier for earlier, later in pairwise([*times, times[0] + 24 * 60]))
 
 
-def _literal(text: str) -> str:
+def _require_plain_text(text: str) -> str:
     """Return the text, or raise UsageError if a workflow would not treat it as plain text."""
     if "${{" in text or not text.isprintable():
         raise UsageError(f"`{one_line(text, 80)}` cannot stand in a workflow: GitHub would not read it as plain text")

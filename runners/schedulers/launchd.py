@@ -8,11 +8,11 @@ from pathlib import Path
 
 from lanes.cron import DAYS, HOURS, MINUTES, MONTHS, WEEKDAYS, Cron
 from lanes.errors import UsageError
-from runners.schedulers.jobs import Job
-from runners.schedulers.local import FileScheduler, attempt, call
+from runners.schedulers.jobs import ScheduledJob
+from runners.schedulers.local import FileScheduler, run_checked, run_unchecked
 
-MOST_INTERVALS = 1000
-EXIT_PATIENCE = 120  # seconds in which to end a run and keep its work
+MAX_INTERVALS = 1000
+EXIT_TIMEOUT = 120  # seconds in which to end a run and keep its work
 
 
 class Launchd(FileScheduler):
@@ -25,10 +25,10 @@ class Launchd(FileScheduler):
     def folder(self) -> Path:
         return Path.home() / "Library/LaunchAgents"
 
-    def texts(self, job: Job) -> tuple[str]:
-        intervals = list(islice(calendar_intervals(job.cron), MOST_INTERVALS + 1))
-        if len(intervals) > MOST_INTERVALS:
-            cause = f"launchd knows no ranges, and `{job.cron.text}` would take over {MOST_INTERVALS} entries"
+    def file_contents(self, job: ScheduledJob) -> tuple[str]:
+        intervals = list(islice(calendar_intervals(job.cron), MAX_INTERVALS + 1))
+        if len(intervals) > MAX_INTERVALS:
+            cause = f"launchd knows no ranges, and `{job.cron.text}` would take over {MAX_INTERVALS} entries"
             raise UsageError(f"lane {job.name}: {cause}; give it a simpler `cron`")
         agent = {
             "Label": self.prefix + job.name,
@@ -36,7 +36,7 @@ class Launchd(FileScheduler):
             "EnvironmentVariables": self.environment,
             "StartCalendarInterval": intervals,
             "AbandonProcessGroup": True,
-            "ExitTimeOut": EXIT_PATIENCE,
+            "ExitTimeOut": EXIT_TIMEOUT,
         }
         return (plistlib.dumps(agent, sort_keys=False).decode(),)
 
@@ -45,11 +45,11 @@ class Launchd(FileScheduler):
         if changed:
             self.deactivate(label)
         if changed or not _is_loaded(label):
-            call("launchctl", "bootstrap", _domain(), str(self.folder() / f"{label}.plist"))
+            run_checked("launchctl", "bootstrap", _domain(), str(self.folder() / f"{label}.plist"))
 
     def deactivate(self, label: str) -> None:
         if _is_loaded(label):
-            call("launchctl", "bootout", f"{_domain()}/{label}")
+            run_checked("launchctl", "bootout", f"{_domain()}/{label}")
 
     def notes(self) -> Iterator[str]:
         yield from super().notes()
@@ -75,4 +75,4 @@ def _domain() -> str:
 
 
 def _is_loaded(label: str) -> bool:
-    return not attempt("launchctl", "print", f"{_domain()}/{label}").returncode
+    return not run_unchecked("launchctl", "print", f"{_domain()}/{label}").returncode

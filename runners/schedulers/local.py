@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import ClassVar
 
 from lanes.errors import LoopError
-from lanes.files import decode, names_in, read_bytes, write_bytes
+from lanes.files import decode, list_names, read_bytes, write_bytes
 from lanes.pattern import Pattern
-from lanes.text import listed, one_line
-from runners.detach import own_command
-from runners.schedulers.base import Document, Scheduler
-from runners.schedulers.jobs import TICK, Job
+from lanes.text import format_names, one_line
+from runners.detach import loop_tui_command
+from runners.schedulers.base import Scheduler, SchedulerConfig
+from runners.schedulers.jobs import TICK_JOB, ScheduledJob
 
-PATIENCE = 60
+COMMAND_TIMEOUT = 60
 # These variables are copied into a job's environment. They hold paths, and no secrets.
-CARRIED = ("XDG_STATE_HOME", "XDG_CONFIG_HOME", "VIRTUAL_ENV", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
+COPIED_VARIABLES = ("XDG_STATE_HOME", "XDG_CONFIG_HOME", "VIRTUAL_ENV", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
 _CREDENTIAL = Pattern(r"(?:ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|CURSOR)_\w*(?:KEY|TOKEN)")
 
 
@@ -35,17 +35,17 @@ class LocalScheduler(Scheduler):
         """Return the prefix of the names of this repository's jobs."""
         return f"loop-tui-{self.repo.digest}-"
 
-    def purpose(self, job: Job) -> str:
+    def description(self, job: ScheduledJob) -> str:
         """Return the job's one-line description."""
-        return f"loop-tui in {self.repo.root}: " + ("tick" if job.name == TICK else f"lane {job.name}")
+        return f"loop-tui in {self.repo.root}: " + ("tick" if job.name == TICK_JOB else f"lane {job.name}")
 
-    def command(self, job: Job) -> list[str]:
+    def command(self, job: ScheduledJob) -> list[str]:
         script = Path(sys.executable).with_name("loop-tui")
-        program = [str(script)] if script.is_file() else own_command()
-        detach = ["--detach"] if job.ticks and self.detaches_ticks else []
+        program = [str(script)] if script.is_file() else loop_tui_command()
+        detach = ["--detach"] if job.runs_tick and self.detaches_ticks else []
         return [
-            *map(_printable, (*program, "-C", str(self.repo.root))),
-            *job.words(self.name, self.timeout(job)),
+            *map(_require_printable, (*program, "-C", str(self.repo.root))),
+            *job.arguments(self.name, self.timeout(job)),
             *detach,
         ]
 
@@ -56,22 +56,28 @@ class LocalScheduler(Scheduler):
         for folder in (*os.get_exec_path(), *os.defpath.split(os.pathsep)):
             if Path(folder).is_absolute() and folder.isprintable() and os.access(folder, os.X_OK):
                 folders.setdefault(Path(folder).resolve(), folder)
-        carried = {name: _printable(str(Path(os.environ[name]).absolute())) for name in CARRIED if os.environ.get(name)}
-        return {"PATH": os.pathsep.join(folders.values()), **carried}
+        copied = {
+            name: _require_printable(str(Path(os.environ[name]).absolute()))
+            for name in COPIED_VARIABLES
+            if os.environ.get(name)
+        }
+        return {"PATH": os.pathsep.join(folders.values()), **copied}
 
-    def shell_line(self, job: Job) -> str:
+    def shell_line(self, job: ScheduledJob) -> str:
         """Return the job's environment and command as one line for sh."""
-        variables = (f"{name}={_quoted(value)}" for name, value in self.environment.items())
-        return " ".join([*variables, *map(_quoted, self.command(job))])
+        variables = (f"{name}={_shell_quote(value)}" for name, value in self.environment.items())
+        return " ".join([*variables, *map(_shell_quote, self.command(job))])
 
     def notes(self) -> Iterator[str]:
-        tuning = {name for variables in self.site.variables.values() for name in variables}
+        loop_variables = {name for variables in self.repo_state.variables.values() for name in variables}
         wanted = {
-            name for name, value in os.environ.items() if value and (name in tuning or _CREDENTIAL.fullmatch(name))
+            name
+            for name, value in os.environ.items()
+            if value and (name in loop_variables or _CREDENTIAL.fullmatch(name))
         }
-        if lost := sorted(wanted - self.site.settings.policy.env.keys()):
-            cure = "set what it needs under `env:` in .ai/loop.local.yaml"
-            yield f"a job will not have your shell's {listed(lost, 6)}; {cure}"
+        if lost := sorted(wanted - self.repo_state.settings.lane_defaults.env.keys()):
+            advice = "set what it needs under `env:` in .ai/loop.local.yaml"
+            yield f"a job will not have your shell's {format_names(lost, 6)}; {advice}"
 
 
 class FileScheduler(LocalScheduler):
@@ -84,7 +90,7 @@ class FileScheduler(LocalScheduler):
         """Return the folder that holds the jobs' files."""
 
     @abstractmethod
-    def texts(self, job: Job) -> Sequence[str]:
+    def file_contents(self, job: ScheduledJob) -> Sequence[str]:
         """Return the contents of the job's files, in the order of `suffixes`."""
 
     @abstractmethod
@@ -98,32 +104,32 @@ class FileScheduler(LocalScheduler):
     def reload(self) -> None:
         """Make the scheduler reread its files. Called after files have been removed."""
 
-    def documents(self) -> list[Document]:
-        return [Document(str(path), text) for job in self.jobs for path, text in self._files(job).items()]
+    def configs(self) -> list[SchedulerConfig]:
+        return [SchedulerConfig(str(path), text) for job in self.jobs for path, text in self._files(job).items()]
 
     def install(self) -> list[str]:
         wanted = {self.prefix + job.name: self._files(job) for job in self.jobs}
-        changes = [change for label, files in wanted.items() for change in self._put(label, files)]
-        return changes + self._drop([label for label in self._installed() if label not in wanted])
+        changes = [change for label, files in wanted.items() for change in self._install_job(label, files)]
+        return changes + self._remove_jobs([label for label in self._installed_labels() if label not in wanted])
 
     def remove(self) -> list[str]:
-        return self._drop(self._installed())
+        return self._remove_jobs(self._installed_labels())
 
-    def entries(self) -> list[str]:
-        names = (Path(name) for name in names_in(self.folder()) if name.startswith(self.prefix))
+    def installed_jobs(self) -> list[str]:
+        names = (Path(name) for name in list_names(self.folder()) if name.startswith(self.prefix))
         labels = dict.fromkeys(name.stem for name in names if name.suffix in self.suffixes)
         return [label.removeprefix(self.prefix) for label in labels]
 
-    def _files(self, job: Job) -> dict[Path, str]:
-        return dict(zip(self._paths(self.prefix + job.name), self.texts(job), strict=True))
+    def _files(self, job: ScheduledJob) -> dict[Path, str]:
+        return dict(zip(self._paths(self.prefix + job.name), self.file_contents(job), strict=True))
 
     def _paths(self, label: str) -> list[Path]:
         return [self.folder() / (label + suffix) for suffix in self.suffixes]
 
-    def _installed(self) -> list[str]:
-        return [self.prefix + job for job in self.entries() if self.concerns(job)]
+    def _installed_labels(self) -> list[str]:
+        return [self.prefix + job for job in self.installed_jobs() if self.applies_to(job)]
 
-    def _put(self, label: str, files: dict[Path, str]) -> list[str]:
+    def _install_job(self, label: str, files: dict[Path, str]) -> list[str]:
         """Write a job's files, activate it, and return the changes.
 
         On failure the old files are restored, or the next attempt would find nothing to change.
@@ -143,7 +149,7 @@ class FileScheduler(LocalScheduler):
             raise
         return [f"wrote {path}" for path in changed]
 
-    def _drop(self, labels: list[str]) -> list[str]:
+    def _remove_jobs(self, labels: list[str]) -> list[str]:
         gone = []
         for label in labels:
             self.deactivate(label)
@@ -155,37 +161,42 @@ class FileScheduler(LocalScheduler):
         return gone
 
 
-def attempt(*words: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def run_unchecked(*argv: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     """Run a scheduler's command, whatever its exit status. Raise LoopError if it is missing or times out."""
     try:
         return subprocess.run(
-            words, input=stdin, capture_output=True, timeout=PATIENCE, env=os.environ | {"LANGUAGE": "C"}, check=False
+            argv,
+            input=stdin,
+            capture_output=True,
+            timeout=COMMAND_TIMEOUT,
+            env=os.environ | {"LANGUAGE": "C"},
+            check=False,
         )
     except FileNotFoundError:
-        raise LoopError(f"`{words[0]}` was not found, so this machine has no such scheduler") from None
+        raise LoopError(f"`{argv[0]}` was not found, so this machine has no such scheduler") from None
     except subprocess.TimeoutExpired:
-        raise LoopError(f"`{words[0]}` did not answer in {PATIENCE} seconds") from None
+        raise LoopError(f"`{argv[0]}` did not answer in {COMMAND_TIMEOUT} seconds") from None
 
 
-def output_of(done: subprocess.CompletedProcess[bytes]) -> bytes:
+def require_output(result: subprocess.CompletedProcess[bytes]) -> bytes:
     """Return a finished command's stdout, or raise LoopError if it failed."""
-    if done.returncode:
-        raise LoopError(f"`{' '.join(done.args)}` failed: {one_line(decode(done.stderr or done.stdout))}")
-    return done.stdout
+    if result.returncode:
+        raise LoopError(f"`{' '.join(result.args)}` failed: {one_line(decode(result.stderr or result.stdout))}")
+    return result.stdout
 
 
-def call(*words: str, stdin: bytes = b"") -> bytes:
+def run_checked(*argv: str, stdin: bytes = b"") -> bytes:
     """Run a scheduler's command and return its stdout. Raise LoopError if it fails."""
-    return output_of(attempt(*words, stdin=stdin))
+    return require_output(run_unchecked(*argv, stdin=stdin))
 
 
-def _printable(path: str) -> str:
+def _require_printable(path: str) -> str:
     if not path.isprintable():
         raise LoopError(f"{path!r} has a line break or another character that a scheduler cannot take; rename it")
     return path
 
 
-def _quoted(word: str) -> str:
+def _shell_quote(word: str) -> str:
     """Quote a word for sh without using `%` or two backslashes in a row, which cron and Windows would interpret
     first.
     """

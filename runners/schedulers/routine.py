@@ -8,29 +8,30 @@ from functools import cached_property
 from typing import NoReturn
 
 from lanes.errors import UsageError
-from lanes.lane import LOCK_FRESH_FOR, Lane
+from lanes.lane import LOCK_FRESH_FOR, Worker
 from lanes.layouts import LAYOUTS
 from lanes.text import one_line
-from lanes.times import span
-from runners.prompt_text import document, globs, quoted
-from runners.schedulers.base import Document, Scheduler
-from runners.schedulers.jobs import Job
+from lanes.times import format_duration
+from runners.prompt_text import fenced, format_globs, join_sections
+from runners.schedulers.base import Scheduler, SchedulerConfig
+from runners.schedulers.jobs import ScheduledJob
 
-WORK_FOR = 40 * 60  # so that an hourly run is over before the next
+MAX_WORK_SECONDS = 40 * 60  # so that an hourly run is over before the next
 
 
-class Routine(Scheduler):
+class ClaudeRoutines(Scheduler):
     """Generates a prompt for each lane. The operator creates the routines, so it cannot install or remove them."""
 
     name = "routine"
-    options = ()
+    supported_options = ()
 
-    def lanes(self) -> list[str]:
-        return super().lanes() + ([] if self.wishes.lanes else list(self.site.on_demand))
+    def lanes_to_schedule(self) -> list[str]:
+        return super().lanes_to_schedule() + ([] if self.options.lanes else list(self.repo_state.on_demand))
 
-    def documents(self) -> list[Document]:
+    def configs(self) -> list[SchedulerConfig]:
         return [
-            Document(f"routine {self._project} {job.name}, at {job.cron.text}", self._prompt(job)) for job in self.jobs
+            SchedulerConfig(f"routine {self._project_name} {job.name}, at {job.cron.text}", self._prompt(job))
+            for job in self.jobs
         ]
 
     def install(self) -> NoReturn:
@@ -42,84 +43,90 @@ class Routine(Scheduler):
         self.install()
 
     def notes(self) -> Iterator[str]:
-        yield f"make a routine of each prompt, with its schedule, and allow it to push to {self.site.base}"
+        yield f"make a routine of each prompt, with its schedule, and allow it to push to {self.repo_state.base}"
         yield "a routine runs without loop-tui: no budget, gate or signal binds it, and its runs read unverified"
 
     @cached_property
-    def _project(self) -> str:
+    def _project_name(self) -> str:
         return one_line(self.repo.root.name, 80).replace("`", "'")
 
-    def _prompt(self, job: Job) -> str:
+    def _prompt(self, job: ScheduledJob) -> str:
         """Return the lane's prompt. It is pasted once, so it only names files and holds nothing that a run changes."""
-        lane = self.survey.lane(self.site, (self.site.specs | self.site.on_demand)[job.lanes[0]])
-        if job.ticks or lane.spec.shares_checklist:
-            raise UsageError(f"lane {lane.name}: only loop-tui can hand out its work; try `schedule github`")
+        worker = self.reader.read_worker(
+            self.repo_state, (self.repo_state.specs | self.repo_state.on_demand)[job.lanes[0]]
+        )
+        if job.runs_tick or worker.spec.shares_checklist:
+            raise UsageError(f"lane {worker.name}: only loop-tui can hand out its work; try `schedule github`")
         if len(job.cron.minutes) > 1:
             raise UsageError(f"lane {job.name}: a routine starts at most once an hour, and `{job.cron.text}` is more")
-        layout = LAYOUTS[lane.spec.layout]
-        guidance = layout.guidance(self.survey.place(self.site, layout.name), lane.spec, lane.policy)
-        others = [name for name, spec in self.site.specs.items() if not spec.oversees]
+        layout = LAYOUTS[worker.spec.layout]
+        guidance = layout.build_guidance(
+            self.reader.layout_context(self.repo_state, layout.name), worker.spec, worker.settings
+        )
+        others = [name for name, spec in self.repo_state.specs.items() if not spec.is_control_lane]
         role = (
-            f"the control run over the lanes {globs(others)}" if lane.spec.oversees else f"one run of lane `{job.name}`"
+            f"the control run over the lanes {format_globs(others)}"
+            if worker.spec.is_control_lane
+            else f"one run of lane `{job.name}`"
         )
         opening = (
-            f"You are {role} of an unattended loop in the repository `{self._project}`. "
+            f"You are {role} of an unattended loop in the repository `{self._project_name}`. "
             "Nobody is watching, and nobody can reply during the run."
         )
         sections = {
-            "Before all else": _points(*self._admission(lane)),
-            "What is yours to change": self._ownership(lane),
+            "Before all else": _bullet_list(*self._start_instructions(worker)),
+            "What is yours to change": self._ownership_instruction(worker),
             "How to work": guidance.method,
-            "Set-up": quoted("\n".join(lane.setup)),
-            "The checks": quoted("\n".join(lane.checks)),
-            "What you see to yourself": _points(*self._landing(lane)),
+            "Set-up": fenced("\n".join(worker.setup)),
+            "The checks": fenced("\n".join(worker.checks)),
+            "What you see to yourself": _bullet_list(*self._landing_instructions(worker)),
         }
-        return document(opening, sections)
+        return join_sections(opening, sections)
 
-    def _admission(self, lane: Lane) -> Iterator[str]:
+    def _start_instructions(self, worker: Worker) -> Iterator[str]:
         """Yield the instructions for starting: what to read, and when to stop without doing any work."""
-        paths = lane.spec.paths
-        yield f"Check out `{self.site.base}` and pull. Read `CLAUDE.md`, if there is one, and `{paths.task}`."
+        paths = worker.spec.paths
+        yield f"Check out `{self.repo_state.base}` and pull. Read `CLAUDE.md`, if there is one, and `{paths.task}`."
         stops = [path for path in (*paths.blocked, *paths.done, paths.stop) if path and path != paths.task]
-        yield f'If any of {globs(stops)} exists, reply "Nothing to do" and stop.'
+        yield f'If any of {format_globs(stops)} exists, reply "Nothing to do" and stop.'
         if paths.lock:
-            yield f"Do the same if `{paths.lock}` holds a time less than {span(LOCK_FRESH_FOR)} ago. Never write it."
-        if lane.files.task and lane.files.task.count:
+            yield f"Do the same if `{paths.lock}` holds a time less than {format_duration(LOCK_FRESH_FOR)} ago. Never write it."
+        if worker.files.task and worker.files.task.count:
             yield (
                 f"If the `Run:` line of the task has reached its limit, write `{paths.blocked[0]}` with the question "
                 '"run budget reached", commit, push and stop. Otherwise add 1 to its first figure.'
             )
-        if not lane.spec.oversees and (inputs := [path for path in paths.inputs if path != paths.task]):
-            yield f"The operator and earlier runs may have left more for you in {globs(inputs)}."
+        if not worker.spec.is_control_lane and (inputs := [path for path in paths.inputs if path != paths.task]):
+            yield f"The operator and earlier runs may have left more for you in {format_globs(inputs)}."
 
-    def _ownership(self, lane: Lane) -> str:
+    def _ownership_instruction(self, worker: Worker) -> str:
         """Return the instruction that says which paths the agent may change."""
-        site, spec = self.site, lane.spec
-        if spec.owns or spec.oversees:
-            text = f"Only {globs([*spec.owns, *spec.paths.own, *site.shared, *site.territory(spec).common])}."
-        elif others := [glob for other in site.specs.values() for glob in other.owns]:
-            text = f"Anything but what other lanes own: {globs(others)}."
+        repo_state, spec = self.repo_state, worker.spec
+        if spec.owns or spec.is_control_lane:
+            text = f"Only {format_globs([*spec.owns, *spec.paths.own_files, *repo_state.shared, *repo_state.path_rules(spec).common])}."
+        elif others := [glob for other in repo_state.specs.values() for glob in other.owns]:
+            text = f"Anything but what other lanes own: {format_globs(others)}."
         else:
             text = "Whatever the task needs."
-        off_limits = (*lane.policy.forbidden, *lane.policy.never)
+        off_limits = (*worker.settings.forbidden, *worker.settings.never)
         if off_limits:
-            text += f" Never touch or run {globs(off_limits)}."
+            text += f" Never touch or run {format_globs(off_limits)}."
         return text
 
-    def _landing(self, lane: Lane) -> Iterator[str]:
+    def _landing_instructions(self, worker: Worker) -> Iterator[str]:
         """Yield the instructions for committing, checking and pushing the work."""
-        base = self.site.base
+        base = self.repo_state.base
         yield "No runner is here. What the text above leaves to one, do yourself, in the form that the files show."
-        if len(self.site.specs) > 1:
+        if len(self.repo_state.specs) > 1:
             yield "Other lanes work beside you. Read the messages to this lane in their notes before you begin."
-        yield f"End every commit message with the trailer `Lane: {lane.name}`."
+        yield f"End every commit message with the trailer `Lane: {worker.name}`."
         yield (
             f"Before each push, run `git pull --rebase` and then the checks. Push to `{base}` only what passes, never "
             "by force and to no other branch. Never weaken, skip or delete a test to get it to pass."
         )
-        yield f"Wrap up after {span(min(WORK_FOR, lane.policy.wrap_up_after))}. What you have not pushed is lost."
+        yield f"Wrap up after {format_duration(min(MAX_WORK_SECONDS, worker.settings.wrap_up_after))}. What you have not pushed is lost."
         yield "Publish nothing, spend no money, and commit no secret."
 
 
-def _points(*points: str) -> str:
+def _bullet_list(*points: str) -> str:
     return "\n".join(f"- {point}" for point in points)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from platformdirs.unix import Unix
 
-from lanes.cron import DAYS, HOURS, MINUTES, MONTHS, WEEKDAYS, Cron, numbers
-from runners.login_scope import LINGER, lingers
-from runners.schedulers.jobs import Job
-from runners.schedulers.local import FileScheduler, call
+from lanes.cron import DAYS, HOURS, MINUTES, MONTHS, WEEKDAYS, Cron, join_numbers
+from runners.login_scope import ENABLE_LINGER_COMMAND, linger_enabled
+from runners.schedulers.jobs import ScheduledJob
+from runners.schedulers.local import FileScheduler, run_checked
 
 _WEEKDAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat")
 
@@ -49,43 +49,43 @@ class Systemd(FileScheduler):
     def folder(self) -> Path:
         return Unix("systemd").user_config_path / "user"
 
-    def timeout(self, job: Job) -> float:
-        return self.wishes.timeout or self.time_needed(job)
+    def timeout(self, job: ScheduledJob) -> float:
+        return self.options.timeout or self.time_needed(job)
 
-    def texts(self, job: Job) -> tuple[str, str]:
-        purpose = self.purpose(job).replace("%", "%%")
+    def file_contents(self, job: ScheduledJob) -> tuple[str, str]:
+        description = self.description(job).replace("%", "%%")
         service = _SERVICE.format(
-            purpose=purpose,
-            environment=" ".join(_quoted(f"{name}={value}") for name, value in self.environment.items()),
-            command=" ".join(_quoted(word).replace("$", "$$") for word in self.command(job)),
+            purpose=description,
+            environment=" ".join(_unit_quote(f"{name}={value}") for name, value in self.environment.items()),
+            command=" ".join(_unit_quote(word).replace("$", "$$") for word in self.command(job)),
             timeout=self.timeout(job),
         )
         calendar = "\n".join(f"OnCalendar={event}" for event in calendar_events(job.cron))
-        return service, _TIMER.format(purpose=purpose, calendar=calendar)
+        return service, _TIMER.format(purpose=description, calendar=calendar)
 
     def activate(self, label: str, *, changed: bool) -> None:
         if changed:
             self.reload()
-        call("systemctl", "--user", "enable", "--now", f"{label}.timer")
+        run_checked("systemctl", "--user", "enable", "--now", f"{label}.timer")
 
     def deactivate(self, label: str) -> None:
         if (self.folder() / f"{label}.timer").exists():
-            call("systemctl", "--user", "disable", "--now", f"{label}.timer")
+            run_checked("systemctl", "--user", "disable", "--now", f"{label}.timer")
 
     def reload(self) -> None:
-        call("systemctl", "--user", "daemon-reload")
+        run_checked("systemctl", "--user", "daemon-reload")
 
     def notes(self) -> Iterator[str]:
         yield from super().notes()
-        if not lingers():
-            yield f"the timers run only while you are logged in; run `{LINGER}` once"
+        if not linger_enabled():
+            yield f"the timers run only while you are logged in; run `{ENABLE_LINGER_COMMAND}` once"
 
 
 def calendar_events(cron: Cron) -> Iterator[str]:
     """Yield the `OnCalendar` expressions for a cron schedule."""
 
     def field(values: tuple[int, ...], whole: range) -> str:
-        return "*" if len(values) == len(whole) else numbers(values)
+        return "*" if len(values) == len(whole) else join_numbers(values)
 
     time = f"{field(cron.hours, HOURS)}:{field(cron.minutes, MINUTES)}:00"
     for days in cron.days:
@@ -93,6 +93,6 @@ def calendar_events(cron: Cron) -> Iterator[str]:
         yield f"{weekdays} *-{field(cron.months, MONTHS)}-{field(days.of_month, DAYS)} {time}".lstrip()
 
 
-def _quoted(word: str) -> str:
+def _unit_quote(word: str) -> str:
     escaped = word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%")
     return f'"{escaped}"' if any(each in word for each in " '\"\\;") else escaped

@@ -14,53 +14,53 @@ from typing import Any
 
 from msgspec import convert
 
-from lanes.errors import LoopError, Unreachable
+from lanes.errors import HostUnreachable, LoopError
 from lanes.text import last_line, one_line
-from lanes.times import span
+from lanes.times import format_duration
 from lanes.views import Snapshot
 from runners.requests import Request
-from runners.ssh import messages as said
-from runners.ssh.address import SERVE, Address
-from runners.ssh.patches import patched
-from runners.ssh.skew import shifted, skew_after
-from runners.ssh.wire import KEPT_CHATTER, Receiver, Sender
+from runners.ssh import messages
+from runners.ssh.address import SERVE, SshAddress
+from runners.ssh.patches import apply_patch
+from runners.ssh.skew import estimate_skew, shift_timestamps
+from runners.ssh.wire import MAX_NOISE_BYTES, FrameReader, FrameWriter
 
-PING_EVERY = 2.0
-QUIET = 6.0  # seconds of silence after which the snapshot counts as out of date
-DEAD = 20.0  # seconds of silence after which the connection is closed
+PING_INTERVAL = 2.0
+STALE_AFTER = 6.0  # seconds of silence after which the snapshot counts as out of date
+DEAD_AFTER = 20.0  # seconds of silence after which the connection is closed
 SSH_FAILED, _NOT_FOUND, _NOT_RUNNABLE = 255, 127, 126
-_REFUSALS = ("Permission denied", "Host key verification failed", "Too many authentication failures")
+_LOGIN_REFUSALS = ("Permission denied", "Host key verification failed", "Too many authentication failures")
 
 
-class Link:
+class SshConnection:
     """One SSH connection, from its start to its end. All times in its interface are on the local clock.
 
     `run` needs a thread of its own, and calls `on_change` from there.
     """
 
     def __init__(
-        self, address: Address, read_only: bool, now: Callable[[], float], changed: Callable[[], None]
+        self, address: SshAddress, read_only: bool, now: Callable[[], float], on_change: Callable[[], None]
     ) -> None:
-        self._address, self._read_only, self._now, self._changed = address, read_only, now, changed
+        self._address, self._read_only, self._now, self._on_change = address, read_only, now, on_change
         self.snapshot: Snapshot | None = None
-        self.trouble = ""  # why the server could not take a newer snapshot
-        self.heard_at = now()
+        self.snapshot_error = ""  # why the server could not take a newer snapshot
+        self.received_at = now()
         self.outage = ""  # why the connection is silent or has ended
-        self.was_refused = False
+        self.login_refused = False
         self._process: subprocess.Popen[bytes] | None = None
-        self._sender: Sender | None = None  # set once the server's greeting has arrived
-        self._receiver, self._stderr = Receiver(said.FromFar), b""
-        self._tree: Any = None
+        self._sender: FrameWriter | None = None  # set once the server's greeting has arrived
+        self._receiver, self._stderr = FrameReader(messages.ServerMessage), b""
+        self._snapshot_json: Any = None
         self._skew: float | None = None
         self._since: float | None = None
-        self._ids, self._results = count(), dict[int, said.Result | None]()
-        self._news = threading.Condition()
-        self._is_leaving = self._has_ended = False
+        self._ids, self._results = count(), dict[int, messages.RpcResult | None]()
+        self._condition = threading.Condition()
+        self._queries_abandoned = self._has_ended = False
 
     def run(self) -> None:
         """Start `ssh` and handle messages until the connection ends, then set `outage` to the reason."""
         try:
-            reason = self._converse()
+            reason = self._exchange_messages()
         except LoopError as error:
             reason = str(error)
         except Exception as error:  # report anything, or lanes would look alive over a dead connection
@@ -76,40 +76,42 @@ class Link:
 
     def watch(self, since: float | None) -> None:
         """Ask the server for snapshots whose timeline starts at `since`."""
-        with self._news:
+        with self._condition:
             if since != self._since:
                 self._since = since
                 self._send_watch()
 
-    def call(self, errand: said.Errand) -> Any:
+    def call(self, operation: messages.Operation) -> Any:
         """Run an operation on the server and return its result.
 
         Raises Unreachable if the connection fails first, and LoopError if the operation does.
         """
-        acts, skew, id = isinstance(errand, Request), self._skew or 0, next(self._ids)
+        is_request, skew, id = isinstance(operation, Request), self._skew or 0, next(self._ids)
         assert self._sender
-        with self._news:
+        with self._condition:
             self._results[id] = None
-            self._sender.send(said.call_for(id, shifted(errand, skew)))
-            self._news.wait_for(lambda: self._results[id] or self.outage or (self._is_leaving and not acts))
+            self._sender.send(messages.encode_call(id, shift_timestamps(operation, skew)))
+            self._condition.wait_for(
+                lambda: self._results[id] or self.outage or (self._queries_abandoned and not is_request)
+            )
             result, outage = self._results.pop(id), self.outage or "the screen is closing"
         if result is None:
-            caveat = "; this may have been done" if acts else ""
-            raise Unreachable(f"{self._address.machine} is cut off: {outage}{caveat}")
+            caveat = "; this may have been done" if is_request else ""
+            raise HostUnreachable(f"{self._address.hostname} is cut off: {outage}{caveat}")
         if result.error:
             raise LoopError(result.error)
         try:
-            return shifted(convert(result.value, said.answer_type(errand)), -skew)
+            return shift_timestamps(convert(result.value, messages.answer_type(operation)), -skew)
         except ValueError as error:
-            raise LoopError(f"the loop-tui on {self._address.machine} is another build: {error}") from None
+            raise LoopError(f"the loop-tui on {self._address.hostname} is another build: {error}") from None
 
-    def drop_queries(self) -> None:
+    def abandon_queries(self) -> None:
         """Make queries fail instead of waiting for an answer. Requests still wait for theirs."""
-        with self._news:
-            self._is_leaving = True
-            self._news.notify_all()
+        with self._condition:
+            self._queries_abandoned = True
+            self._condition.notify_all()
 
-    def hang_up(self) -> None:
+    def disconnect(self) -> None:
         """Close our side, so that the server sends a last snapshot and exits. If it is not answering, kill `ssh`."""
         if self._sender and not self.outage:
             self._sender.close()
@@ -120,42 +122,46 @@ class Link:
         """Kill `ssh` and its processes for jump hosts. This is safe until it is reaped, as its pid cannot be
         reused.
         """
-        with self._news:
+        with self._condition:
             self._has_ended = True
             if self._process and self._process.returncode is None:
                 with suppress(OSError):
                     os.killpg(self._process.pid, signal.SIGKILL)
 
-    def _converse(self) -> str:
+    def _exchange_messages(self) -> str:
         """Start `ssh`, exchange messages until it ends or stays silent too long, and return the reason."""
-        process = self._start()
+        process = self._start_ssh()
         assert process.stdout
         assert process.stderr
         output, errors = process.stdout.fileno(), process.stderr.fileno()
-        streams, heard, pinged = [output, errors], _Stopwatch(), _Stopwatch()
-        while (silence := heard.seconds()) < DEAD:
-            if self._sender and silence > QUIET and not self.outage:
+        streams, since_received, since_ping = [output, errors], _Stopwatch(), _Stopwatch()
+        while (silence := since_received.seconds()) < DEAD_AFTER:
+            if self._sender and silence > STALE_AFTER and not self.outage:
                 self._set_outage("no answer")
-            if self._sender and pinged.seconds() >= PING_EVERY:
-                pinged = _Stopwatch()
-                self._sender.send(said.Ping(self._now()))
-            for stream in select.select(streams, [], [], PING_EVERY / 2)[0]:
+            if self._sender and since_ping.seconds() >= PING_INTERVAL:
+                since_ping = _Stopwatch()
+                self._sender.send(messages.Ping(self._now()))
+            for stream in select.select(streams, [], [], PING_INTERVAL / 2)[0]:
                 data = os.read(stream, 1 << 16)
                 if stream == errors:
-                    self._stderr = (self._stderr + data)[-KEPT_CHATTER:]
+                    self._stderr = (self._stderr + data)[-MAX_NOISE_BYTES:]
                     streams = streams if data else [output]
                 elif not data:
-                    return self._why_it_ended(process, errors)
+                    return self._exit_reason(process, errors)
                 else:
-                    self._hear(data)
-                    heard = _Stopwatch() if self._sender else heard  # output before the greeting is not the server's
-        words = "" if self._sender else last_line((self._stderr + self._receiver.chatter).decode(errors="replace"), 99)
-        return f"no answer in {span(DEAD)}" + (f", after `{words}`" if words else "")
+                    self._receive(data)
+                    since_received = (
+                        _Stopwatch() if self._sender else since_received
+                    )  # output before the greeting is not the server's
+        last_output = (
+            "" if self._sender else last_line((self._stderr + self._receiver.noise).decode(errors="replace"), 99)
+        )
+        return f"no answer in {format_duration(DEAD_AFTER)}" + (f", after `{last_output}`" if last_output else "")
 
-    def _start(self) -> "subprocess.Popen[bytes]":
+    def _start_ssh(self) -> "subprocess.Popen[bytes]":
         # BatchMode does not apply to a jump host's ssh, but with no terminal and no askpass it cannot prompt either.
         env, pipe = os.environ | {"SSH_ASKPASS_REQUIRE": "never"}, subprocess.PIPE
-        with self._news:
+        with self._condition:
             if self._has_ended:
                 raise LoopError("the screen is closing")
             try:
@@ -166,81 +172,84 @@ class Link:
                 raise LoopError(f"`ssh` cannot be started here: {error.strerror}") from None
             return self._process
 
-    def _hear(self, data: bytes) -> None:
+    def _receive(self, data: bytes) -> None:
         for message in self._receiver.read(data):
             self._handle(message)
-        self.heard_at = self._now()
+        self.received_at = self._now()
         if self.outage:
             self._set_outage("")
 
-    def _handle(self, message: said.FromFar) -> None:
+    def _handle(self, message: messages.ServerMessage) -> None:
         match message:
-            case said.Greeting():
-                self._greet(message.version)
-            case said.Pong():
-                with self._news:
+            case messages.Greeting():
+                self._handle_greeting(message.version)
+            case messages.Pong():
+                with self._condition:
                     before, self._skew = (
                         self._skew,
-                        skew_after(self._skew or 0, message.sent, message.clock, self._now()),
+                        estimate_skew(self._skew or 0, message.sent, message.clock, self._now()),
                     )
                     if self._skew != before:
                         self._send_watch()
-            case said.Change():
-                self._tree = patched(self._tree, message.patch)
-                self.snapshot, self.trouble = shifted(convert(self._tree, Snapshot), -(self._skew or 0)), ""
-                self._changed()
-            case said.Trouble():
-                self.trouble = message.text
-                self._changed()
-            case said.Result():
-                with self._news:
+            case messages.SnapshotPatch():
+                self._snapshot_json = apply_patch(self._snapshot_json, message.patch)
+                self.snapshot, self.snapshot_error = (
+                    shift_timestamps(convert(self._snapshot_json, Snapshot), -(self._skew or 0)),
+                    "",
+                )
+                self._on_change()
+            case messages.SnapshotError():
+                self.snapshot_error = message.text
+                self._on_change()
+            case messages.RpcResult():
+                with self._condition:
                     if message.id in self._results:
                         self._results[message.id] = message
-                        self._news.notify_all()
+                        self._condition.notify_all()
 
-    def _greet(self, version: str) -> None:
-        if version != said.own_version():
-            ours = said.own_version()
+    def _handle_greeting(self, version: str) -> None:
+        if version != messages.own_version():
+            ours = messages.own_version()
             raise LoopError(f"it has loop-tui {one_line(version, 30)}, and this is {ours}; install the same on both")
         assert self._process
         assert self._process.stdin
-        self._sender, self._stderr = Sender(self._process.stdin), b""
-        self._sender.send(said.Open(self._address.path, self._read_only))
-        self._sender.send(said.Ping(self._now()))
+        self._sender, self._stderr = FrameWriter(self._process.stdin), b""
+        self._sender.send(messages.OpenRepo(self._address.path, self._read_only))
+        self._sender.send(messages.Ping(self._now()))
 
     def _send_watch(self) -> None:
         if self._sender and self._skew is not None:
             since = None if self._since is None else self._since + self._skew
-            self._sender.send(said.Watch(since, time.localtime(self._now()).tm_gmtoff - self._skew))
+            self._sender.send(messages.Subscribe(since, time.localtime(self._now()).tm_gmtoff - self._skew))
 
     def _set_outage(self, reason: str) -> None:
-        with self._news:
+        with self._condition:
             self.outage = reason
-            self._news.notify_all()
-        self._changed()
+            self._condition.notify_all()
+        self._on_change()
 
-    def _why_it_ended(self, process: "subprocess.Popen[bytes]", errors: int) -> str:
+    def _exit_reason(self, process: "subprocess.Popen[bytes]", errors: int) -> str:
         with suppress(subprocess.TimeoutExpired):
             process.wait(2)
         if select.select([errors], [], [], 0)[0]:
             self._stderr += os.read(errors, 1 << 16)
         text, code, program = self._stderr.decode(errors="replace"), process.returncode, self._address.program
-        words = last_line(text, 200).removeprefix("loop-tui: ").rstrip(".")
+        last_output = last_line(text, 200).removeprefix("loop-tui: ").rstrip(".")
         if code == SSH_FAILED:
-            refusal = next((each for each in _REFUSALS if each in text), "")
-            self.was_refused = bool(refusal) and not self._sender
-            if self.was_refused:
+            refusal = next((each for each in _LOGIN_REFUSALS if each in text), "")
+            self.login_refused = bool(refusal) and not self._sender
+            if self.login_refused:
                 return f"{refusal}; `ssh {self._address.host}` must work with no prompt"
-            return re.sub(r"^ssh: (connect to host \S+ port \d+: )?", "", words) or "the connection was closed"
+            return re.sub(r"^ssh: (connect to host \S+ port \d+: )?", "", last_output) or "the connection was closed"
         if self._sender:
-            return words if code in (1, 2) and words else "its loop-tui has ended"
+            return last_output if code in (1, 2) and last_output else "its loop-tui has ended"
         if code in (_NOT_FOUND, _NOT_RUNNABLE):
-            lack = "is not found" if code == _NOT_FOUND else "cannot be run"
-            return f"`{program}` {lack} there; install it, or name it with --far-program"
-        if SERVE in words:
-            return f"its loop-tui is too old for this; install {said.own_version()} there"
-        words = words or last_line(self._receiver.chatter.decode(errors="replace"), 200)
-        return f"`{program}` did not answer (exit {code})" + (f": {words}" if words else "")
+            problem = "is not found" if code == _NOT_FOUND else "cannot be run"
+            return f"`{program}` {problem} there; install it, or name it with --far-program"
+        if SERVE in last_output:
+            return f"its loop-tui is too old for this; install {messages.own_version()} there"
+        last_output = last_output or last_line(self._receiver.noise.decode(errors="replace"), 200)
+        return f"`{program}` did not answer (exit {code})" + (f": {last_output}" if last_output else "")
 
 
 class _Stopwatch:

@@ -7,7 +7,7 @@ from typing import Any, get_type_hints
 
 from msgspec import Struct, convert, to_builtins
 
-from lanes.events import Cursor, Page
+from lanes.events import EventPage, LogCursor
 from lanes.views import Reply
 from runners.requests import Query, Request
 
@@ -21,7 +21,7 @@ class Greeting(Struct, tag=True):
     version: str
 
 
-class Open(Struct, tag=True):
+class OpenRepo(Struct, tag=True):
     """Tells the server which repository to open."""
 
     path: str
@@ -41,26 +41,26 @@ class Pong(Struct, tag=True):
     clock: float
 
 
-class Watch(Struct, tag=True):
+class Subscribe(Struct, tag=True):
     """Asks the server to send snapshots, with a timeline that starts at `since`."""
 
     since: float | None
-    lead: float  # seconds by which the operator's wall clock is ahead of the remote host's UTC
+    wall_clock_offset: float  # seconds by which the operator's wall clock is ahead of the remote host's UTC
 
 
-class Change(Struct, tag=True):
+class SnapshotPatch(Struct, tag=True):
     """Delivers a new snapshot as a patch to the previous one."""
 
     patch: Any
 
 
-class Trouble(Struct, tag=True):
+class SnapshotError(Struct, tag=True):
     """Says why the server could not take a new snapshot."""
 
     text: str
 
 
-class Call(Struct, tag=True):
+class RpcCall(Struct, tag=True):
     """Asks the server to run an operation. `kind` is its class, as `module:name`."""
 
     id: int
@@ -68,7 +68,7 @@ class Call(Struct, tag=True):
     fields: Any
 
 
-class Result(Struct, tag=True):
+class RpcResult(Struct, tag=True):
     """The value or the error of the call with the same id."""
 
     id: int
@@ -76,20 +76,20 @@ class Result(Struct, tag=True):
     error: str = ""
 
 
-FromNear = Open | Ping | Watch | Call
-FromFar = Greeting | Pong | Change | Trouble | Result
+ClientMessage = OpenRepo | Ping | Subscribe | RpcCall
+ServerMessage = Greeting | Pong | SnapshotPatch | SnapshotError | RpcResult
 
 
-class Read(Struct, frozen=True):
+class ReadActivity(Struct, frozen=True):
     """Asks for one page of a lane's activity."""
 
     lane: str
-    cursor: Cursor | None
+    cursor: LogCursor | None
     before: int | None  # how many events to read before the cursor; None reads forwards from it
     raw: bool
 
 
-Errand = Query[Any] | Request | Read
+Operation = Query[Any] | Request | ReadActivity
 
 
 @cache
@@ -99,26 +99,26 @@ def own_version() -> str:
     return version("loop-tui")
 
 
-def call_for(id: int, errand: Errand) -> Call:
+def encode_call(id: int, operation: Operation) -> RpcCall:
     """Encode an operation as a call."""
-    return Call(id, f"{type(errand).__module__}:{type(errand).__name__}", to_builtins(errand))
+    return RpcCall(id, f"{type(operation).__module__}:{type(operation).__name__}", to_builtins(operation))
 
 
-def errand_of(call: Call) -> Errand:
+def decode_call(call: RpcCall) -> Operation:
     """Decode a call's operation. Raises ValueError for anything but one of our own operation classes."""
     module, _, name = call.kind.partition(":")
     try:
         kind = getattr(import_module(module), name) if re.fullmatch(r"runners(\.[a-z_]+){1,3}", module) else None
     except (ImportError, AttributeError):
         kind = None
-    if not (isinstance(kind, type) and issubclass(kind, Query | Request | Read)):
+    if not (isinstance(kind, type) and issubclass(kind, Query | Request | ReadActivity)):
         raise ValueError(f"it does not know {call.kind}")
-    errand: Errand = convert(call.fields, kind)
-    return errand
+    operation: Operation = convert(call.fields, kind)
+    return operation
 
 
-def answer_type(errand: Errand) -> Any:
+def answer_type(operation: Operation) -> Any:
     """Return the type to which the operation's result is decoded."""
-    if isinstance(errand, Query):
-        return get_type_hints(errand.answer)["return"]
-    return Page if isinstance(errand, Read) else list[Reply]
+    if isinstance(operation, Query):
+        return get_type_hints(operation.answer)["return"]
+    return EventPage if isinstance(operation, ReadActivity) else list[Reply]

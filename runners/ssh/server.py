@@ -19,36 +19,36 @@ from lanes.errors import LoopError
 from lanes.git import REDIRECTING_VARIABLES
 from lanes.repo import Repo
 from lanes.views import Snapshot
-from runners.control import Control
-from runners.feed import Feed
+from runners.control import LocalControl
+from runners.feed import SnapshotFeed
 from runners.requests import Query, Request
-from runners.ssh import messages as said
-from runners.ssh.patches import patch_between
-from runners.ssh.wire import Receiver, Sender
+from runners.ssh import messages
+from runners.ssh.patches import make_patch
+from runners.ssh.wire import FrameReader, FrameWriter
 
-ABANDONED = 60.0  # exit after this many seconds of silence; sshd may not notice a dead connection for hours
+IDLE_TIMEOUT = 60.0  # exit after this many seconds of silence; sshd may not notice a dead connection for hours
 LOGIN_TIMEOUT = 5.0
-_DUMP = "import json,os,sys;json.dump(dict(os.environ),open(sys.argv[1],sys.argv[2]))"
+_DUMP_ENVIRONMENT = "import json,os,sys;json.dump(dict(os.environ),open(sys.argv[1],sys.argv[2]))"
 
 
 def serve() -> int:
     """Serve a screen over stdin and stdout until it disconnects or goes silent, and return the exit code."""
     # Move the connection off stdin and stdout, so that nothing that we print or start can touch it.
-    incoming, sender = os.dup(0), Sender(os.fdopen(os.dup(1), "wb"))
+    incoming, sender = os.dup(0), FrameWriter(os.fdopen(os.dup(1), "wb"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    sender.send(said.Greeting(said.own_version()))
-    _take_login_environment()
-    server, receiver = Server(sender), Receiver(said.FromNear)
+    sender.send(messages.Greeting(messages.own_version()))
+    _adopt_login_environment()
+    server, receiver = SshServer(sender), FrameReader(messages.ClientMessage)
     try:
-        while select.select([incoming], [], [], ABANDONED)[0] and (data := os.read(incoming, 1 << 16)):
+        while select.select([incoming], [], [], IDLE_TIMEOUT)[0] and (data := os.read(incoming, 1 << 16)):
             for message in receiver.read(data):
                 server.handle(message)
     except ValueError as error:
         raise LoopError(f"the two ends are different builds of loop-tui: {error}") from None
     finally:
         server.close()
-        sender.close(patience=2)
+        sender.close(timeout=2)
     return 0
 
 
@@ -59,7 +59,7 @@ def open_shell(folder_in_hex: str) -> int:
     os.execv(shell, [f"-{Path(shell).name}"])
 
 
-def _take_login_environment() -> None:
+def _adopt_login_environment() -> None:
     """Adopt a login shell's environment, so that lanes started over SSH find the agent and its keys.
 
     The profile runs in a separate shell, since it may ask questions or exec another program.
@@ -67,97 +67,97 @@ def _take_login_environment() -> None:
     if not (shell := os.environ.get("SHELL")):
         return
     with suppress(OSError, ValueError, subprocess.TimeoutExpired), tempfile.TemporaryDirectory() as folder:
-        dump, nothing = Path(folder, "environment"), subprocess.DEVNULL
-        argv = [f"-{Path(shell).name}", "-c", f"exec '{sys.executable}' -I -S -c '{_DUMP}' '{dump}' w"]
-        subprocess.run(argv, executable=shell, stdin=nothing, stdout=nothing, stderr=nothing, timeout=LOGIN_TIMEOUT)
+        dump, devnull = Path(folder, "environment"), subprocess.DEVNULL
+        argv = [f"-{Path(shell).name}", "-c", f"exec '{sys.executable}' -I -S -c '{_DUMP_ENVIRONMENT}' '{dump}' w"]
+        subprocess.run(argv, executable=shell, stdin=devnull, stdout=devnull, stderr=devnull, timeout=LOGIN_TIMEOUT)
         login = json.loads(dump.read_bytes())
         os.environ.update({name: value for name, value in login.items() if name not in REDIRECTING_VARIABLES})
 
 
-class Server:
+class SshServer:
     """Handles the viewer's messages, running each call in its own thread, and sends it snapshots."""
 
-    _control: Control
+    _control: LocalControl
 
-    def __init__(self, sender: Sender) -> None:
+    def __init__(self, sender: FrameWriter) -> None:
         self._sender = sender
-        self._feed: Feed | None = None
-        self._actions: list[threading.Thread] = []
-        self._told: Any = None
-        self._telling = threading.Lock()
+        self._feed: SnapshotFeed | None = None
+        self._request_threads: list[threading.Thread] = []
+        self._last_sent: Any = None
+        self._send_lock = threading.Lock()
         self._is_closed = False
 
-    def handle(self, message: said.FromNear) -> None:
+    def handle(self, message: messages.ClientMessage) -> None:
         match message:
-            case said.Open():
+            case messages.OpenRepo():
                 folder = Path(os.path.expanduser(message.path))  # noqa: PTH111, as Path's raises for an unknown user
-                self._control = Control(Repo.find(folder), read_only=message.read_only)
-            case said.Ping():
-                self._sender.send(said.Pong(message.sent, time.time()))
-            case said.Watch():
-                self._watch(message)
-            case said.Call():
-                self._begin(message)
+                self._control = LocalControl(Repo.find(folder), read_only=message.read_only)
+            case messages.Ping():
+                self._sender.send(messages.Pong(message.sent, time.time()))
+            case messages.Subscribe():
+                self._subscribe(message)
+            case messages.RpcCall():
+                self._start_call(message)
 
     def close(self) -> None:
         """Wait for running requests, so that none is left half done, then send a last snapshot.
 
         A screen that is closing uses it to say which lanes keep running.
         """
-        for action in self._actions:
-            action.join()
+        for thread in self._request_threads:
+            thread.join()
         if self._feed:
             self._feed.stop()
-            self._tell(self._feed.read(), is_last=True)
+            self._send_snapshot(self._feed.read(), is_last=True)
 
-    def _watch(self, watch: said.Watch) -> None:
-        times.tell_time_with(watch.lead)
-        feed = self._feed or Feed(self._control, self._tell)
-        feed.since = watch.since
+    def _subscribe(self, message: messages.Subscribe) -> None:
+        times.set_viewer_offset(message.wall_clock_offset)
+        feed = self._feed or SnapshotFeed(self._control, self._send_snapshot)
+        feed.since = message.since
         if self._feed:
-            feed.poke()
+            feed.refresh()
         else:
             feed.start()
         self._feed = feed
 
-    def _tell(self, news: Snapshot | str, *, is_last: bool = False) -> None:
-        with self._telling:
+    def _send_snapshot(self, snapshot: Snapshot | str, *, is_last: bool = False) -> None:
+        with self._send_lock:
             if self._is_closed:
                 return
             self._is_closed = is_last
-            if isinstance(news, str):
-                self._sender.send(said.Trouble(news))
+            if isinstance(snapshot, str):
+                self._sender.send(messages.SnapshotError(snapshot))
             else:
-                before, self._told = self._told, to_builtins(news)
-                self._sender.send(said.Change(patch_between(before, self._told)))
+                before, self._last_sent = self._last_sent, to_builtins(snapshot)
+                self._sender.send(messages.SnapshotPatch(make_patch(before, self._last_sent)))
 
-    def _begin(self, call: said.Call) -> None:
+    def _start_call(self, call: messages.RpcCall) -> None:
         try:
-            errand = said.errand_of(call)
+            operation = messages.decode_call(call)
         except ValueError as error:
-            self._sender.send(said.Result(call.id, error=f"the far loop-tui is another build: {error}"))
+            self._sender.send(messages.RpcResult(call.id, error=f"the far loop-tui is another build: {error}"))
             return
-        thread = threading.Thread(target=self._answer, args=(call.id, errand), daemon=True)
+        thread = threading.Thread(target=self._answer_call, args=(call.id, operation), daemon=True)
         thread.start()
-        if isinstance(errand, Request):
-            self._actions = [*filter(threading.Thread.is_alive, self._actions), thread]
+        if isinstance(operation, Request):
+            self._request_threads = [*filter(threading.Thread.is_alive, self._request_threads), thread]
 
-    def _answer(self, id: int, errand: said.Errand) -> None:
+    def _answer_call(self, id: int, operation: messages.Operation) -> None:
         try:
-            result = said.Result(id, to_builtins(self._carry_out(errand)))
+            result = messages.RpcResult(id, to_builtins(self._execute(operation)))
         except (LoopError, OSError) as error:
-            result = said.Result(id, error=str(error))
+            result = messages.RpcResult(id, error=str(error))
         except Exception as error:  # without a result, the screen would wait for ever
-            result = said.Result(id, error=f"{type(error).__name__}: {error}")
+            result = messages.RpcResult(id, error=f"{type(error).__name__}: {error}")
         self._sender.send(result)
-        if self._feed and isinstance(errand, Request):
-            self._feed.poke()
+        if self._feed and isinstance(operation, Request):
+            self._feed.refresh()
 
-    def _carry_out(self, errand: said.Errand) -> object:
-        if isinstance(errand, Request):
-            return self._control.act(errand)
-        if isinstance(errand, Query):
-            return self._control.ask(errand)
-        if errand.before is None:
-            return self._control.read_after(errand.lane, errand.cursor, raw=errand.raw)
-        return self._control.read_before(errand.lane, errand.cursor, errand.before, raw=errand.raw)
+    def _execute(self, operation: messages.Operation) -> object:
+        if isinstance(operation, Request):
+            return self._control.execute(operation)
+        if isinstance(operation, Query):
+            return self._control.query(operation)
+        if operation.before is None:
+            return self._control.read_after(operation.lane, operation.cursor, raw=operation.raw)
+        return self._control.read_before(operation.lane, operation.cursor, operation.before, raw=operation.raw)

@@ -15,12 +15,12 @@ from typing import IO, Any
 
 from msgspec import Struct, convert, to_builtins
 
-_MARK = b"\x00\xffLT"
-_HEAD = struct.Struct(">4sII")
-KEPT_CHATTER = 4096
+_FRAME_MARKER = b"\x00\xffLT"
+_FRAME_HEADER = struct.Struct(">4sII")
+MAX_NOISE_BYTES = 4096
 
 
-class Sender:
+class FrameWriter:
     """Writes messages from a thread of its own, so that the caller never blocks on the connection."""
 
     def __init__(self, stream: IO[bytes]) -> None:
@@ -31,57 +31,57 @@ class Sender:
     def send(self, message: Struct) -> None:
         self._queue.put(message)
 
-    def close(self, patience: float = 0) -> None:
+    def close(self, timeout: float = 0) -> None:
         """Close the stream once the queued messages are written, waiting up to `timeout` seconds for that."""
         self._queue.put(None)
-        self._thread.join(patience)
+        self._thread.join(timeout)
 
     def _write(self, stream: IO[bytes]) -> None:
-        packer = zlib.compressobj()
+        compressor = zlib.compressobj()
         with suppress(OSError), stream:  # the reading side reports a broken connection
             while (message := self._queue.get()) is not None:
                 text = json.dumps(to_builtins(message), separators=(",", ":"))
-                body = packer.compress(text.encode()) + packer.flush(zlib.Z_SYNC_FLUSH)
-                stream.write(_HEAD.pack(_MARK, len(body), zlib.crc32(body)) + body)
+                body = compressor.compress(text.encode()) + compressor.flush(zlib.Z_SYNC_FLUSH)
+                stream.write(_FRAME_HEADER.pack(_FRAME_MARKER, len(body), zlib.crc32(body)) + body)
                 stream.flush()
 
 
-class Receiver:
+class FrameReader:
     """Decodes messages of the given types from a byte stream, and keeps the latest noise between them."""
 
-    def __init__(self, kinds: Any) -> None:
-        self._kinds, self._buffer, self._unpacker = kinds, bytearray(), zlib.decompressobj()
-        self._chatter = b""
+    def __init__(self, message_types: Any) -> None:
+        self._message_types, self._buffer, self._decompressor = message_types, bytearray(), zlib.decompressobj()
+        self._noise = b""
 
     @property
-    def chatter(self) -> bytes:
+    def noise(self) -> bytes:
         """The latest bytes that were not part of a frame."""
-        return self._chatter + (b"" if self._buffer.startswith(_MARK) else self._buffer)
+        return self._noise + (b"" if self._buffer.startswith(_FRAME_MARKER) else self._buffer)
 
     def read(self, data: bytes) -> Iterator[Any]:
         """Yield the messages that `data` completes. Raises ValueError for one that is garbled or unknown."""
         buffer = self._buffer
         buffer += data
         while True:
-            start = buffer.find(_MARK)
-            skipped = start if start >= 0 else max(0, len(buffer) - len(_MARK))
-            self._chatter = (self._chatter + buffer[:skipped])[-KEPT_CHATTER:]
+            start = buffer.find(_FRAME_MARKER)
+            skipped = start if start >= 0 else max(0, len(buffer) - len(_FRAME_MARKER))
+            self._noise = (self._noise + buffer[:skipped])[-MAX_NOISE_BYTES:]
             del buffer[:skipped]
-            if len(buffer) < _HEAD.size:
+            if len(buffer) < _FRAME_HEADER.size:
                 return
-            _, length, checksum = _HEAD.unpack_from(buffer)
-            if len(buffer) < (end := _HEAD.size + length):
+            _, length, checksum = _FRAME_HEADER.unpack_from(buffer)
+            if len(buffer) < (end := _FRAME_HEADER.size + length):
                 return
-            body = buffer[_HEAD.size : end]
+            body = buffer[_FRAME_HEADER.size : end]
             del buffer[:end]
             if zlib.crc32(body) != checksum:
                 raise ValueError("a message was garbled")
             try:
-                text = self._unpacker.decompress(body)
+                text = self._decompressor.decompress(body)
             except zlib.error as error:
                 raise ValueError("a message was lost") from error
             try:
-                message = convert(json.loads(text), self._kinds)
+                message = convert(json.loads(text), self._message_types)
             except RecursionError as error:
                 raise ValueError("a message is nested too deep") from error
             yield message

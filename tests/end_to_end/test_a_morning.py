@@ -99,5 +99,5 @@ def test_a_morning(project):
 
     project.reach("feeds-again")
     assert "Read the supplier's schema first" in project.prompt(2, "feeds")
-    signals = project.survey().record.entries_of(facts.Signal)
+    signals = project.survey().record.facts_of_kind(facts.Signal)
     assert [each.fact.refund for each in signals if each.lane == "feeds"] == [{"usd": 3}]

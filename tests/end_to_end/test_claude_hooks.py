@@ -5,10 +5,10 @@ import subprocess
 from pathlib import Path
 
 from lanes.agent_settings import AgentSettings
-from runners.agent_process import command_line
-from runners.agents.placeholders import fill
-from runners.briefing import brief_for, write_hook_settings
-from runners.hooks.own_files import WRITER, install_writer
+from runners.agent_process import agent_command_line
+from runners.agents.placeholders import fill_placeholders
+from runners.briefing import build_hook_config, write_hook_settings
+from runners.hooks.own_files import WRITER_SCRIPT, install_writer
 from tests.support.claude import ScriptedClaude
 from tests.support.project import LOOP_TUI, OWNER
 
@@ -139,11 +139,13 @@ def test_a_reviewer_cannot_write_and_its_pass_lands_the_work(project):
 def test_a_run_that_may_write_only_its_notes_under_dot_claude_is_told_how_and_writes_no_others(project):
     plan, memory, hooks = ".claude/PLAN.md", ".claude/MEMORY.md", project.root / ".git/the hooks"
     project.loop().configure().commit({plan: "STATUS: in_progress\n", memory: "First\n"})
-    survey = project.survey()
-    brief = brief_for(survey, survey.site(), survey.named("main"), project.root, None, None)
-    settings = write_hook_settings(brief._replace(own=[plan, memory], writable=[plan, memory, "notes.md"]), hooks)
+    reader = project.survey()
+    hook_config = build_hook_config(
+        reader, reader.read_repo(), reader.read_named_worker("main"), project.root, None, None
+    )
+    settings = write_hook_settings(hook_config._replace(own=[plan, memory], writable=[plan, memory, "notes.md"]), hooks)
     install_writer(hooks)
-    writer = f"sh '{hooks / WRITER}'"
+    writer = f"sh '{hooks / WRITER_SCRIPT}'"
     turns = [
         {"tools": [{"name": "Write", "input": {"file_path": ".claude/MEMORY.md", "content": "Lost"}}]},
         bash(f"echo Lost >> {memory}"),
@@ -155,9 +157,9 @@ def test_a_run_that_may_write_only_its_notes_under_dot_claude_is_told_how_and_wr
         {"tools": [{"name": "Write", "input": {"file_path": "notes.md", "content": "Kept"}}]},
         END,
     ]
-    words = command_line(AgentSettings(), skip_permissions=False, read_only=True, writable=[plan])
+    words = agent_command_line(AgentSettings(), skip_permissions=False, read_only=True, writable=[plan])
     with ScriptedClaude(project.folder, turns) as claude:
-        command = claude.inside(fill(words, {"{hook_settings}": str(settings)}))
+        command = claude.inside(fill_placeholders(words, {"{hook_settings}": str(settings)}))
         subprocess.run(command, cwd=project.root, env=claude.env, input=b"Verify", capture_output=True, check=True)
         heard = [json.dumps(request["messages"]) for request in claude.requests() if request.get("tools")]
 

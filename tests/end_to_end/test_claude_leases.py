@@ -67,5 +67,5 @@ def test_codex_is_stopped_by_our_estimate_and_can_call_us_from_its_sandbox(proje
     assert (nested.outcome, nested.usd) == ("success", 0.02)
     assert (run.detail, len(heard)) == ("it reached its lease of $0.50", 5)
     assert (run.usd, run.basis, run.tokens.total) == (pytest.approx(0.55), "estimated", 60_000)
-    facts = (entry.fact for entry in project.survey().record.entries("main"))
+    facts = (entry.fact for entry in project.survey().record.facts("main"))
     assert [fact.text for fact in facts if hasattr(fact, "grain")] == ["The linter hangs"], heard[2][-600:]

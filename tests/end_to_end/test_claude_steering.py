@@ -15,11 +15,11 @@ def test_a_message_reaches_the_model_once_at_the_tool_call_during_which_it_was_s
         try:
             project.reach("tool")
             project.cli("steer", "--lane", "main", "Use pears")
-            project.wait_until(lambda lane: lane.history.tickets[0].state == "acknowledged")
+            project.wait_until(lambda lane: lane.history.sent_signals[0].state == "acknowledged")
         finally:
             project.open("tool")
 
     assert times("Use pears", run.result()) == [0, 1, 1]
-    (ticket,) = project.survey().record.history("main").tickets
-    assert ticket.state == "in_effect"
-    assert ticket.reason.startswith("delivered to run 1 at a tool call")
+    (sent,) = project.survey().record.history("main").sent_signals
+    assert sent.state == "in_effect"
+    assert sent.reason.startswith("delivered to run 1 at a tool call")

@@ -8,12 +8,12 @@ import time
 from pathlib import Path
 
 from lanes import state
-from lanes.budget import Tab
-from lanes.history import History
+from lanes.budget import SpendTotals
+from lanes.history import WorkerHistory
 from runners import job, launch, record_rescue, supervisor
-from runners.rules import Stop
-from runners.shell import Shell
-from runners.workplace import Workplace
+from runners.rules import StopDecision
+from runners.shell import WorktreeShell
+from runners.workplace import Workspace
 from tui.cli import status
 
 
@@ -33,54 +33,54 @@ def die_with_the_screen():
 
 
 def cancel_only_the_group():
-    weaker = "send(-child, signal.SIGKILL) if tree.child_alive else tree.end(grace)"
+    weaker = "send_signal(-child.pid, signal.SIGKILL) if tree.child_alive else tree.end(grace)"
     keeper = Path(os.environ["SCRATCH"], f"{os.getpid()}-keeper.py")
     keeper.write_text(job.KEEPER.read_text().replace("tree.end(grace)", weaker))
     job.KEEPER = keeper
 
 
 def save_nothing():
-    Workplace.pin = lambda *_: "nowhere"
+    Workspace.save_commit = lambda *_: "nowhere"
 
 
 def believe_the_agent():
-    Shell.check = lambda *_: None
+    WorktreeShell.run_checks = lambda *_: None
 
 
 def leave_orphans():
-    supervisor.end_leftovers = lambda *_: None
+    supervisor.kill_leftover_processes = lambda *_: None
 
 
 def hide_crashes():
-    state._crashed = lambda lane: state._supervised(lane, time.time())
+    state._crashed_status = lambda lane: state._supervised_status(lane, time.time())
 
 
 def write_while_watching():
-    def take_snapshot(survey, *args, **options):
-        (survey.repo.root / ".ai/seen").write_text("")
-        return real(survey, *args, **options)
+    def take_snapshot(reader, *args, **options):
+        (reader.repo.root / ".ai/seen").write_text("")
+        return real(reader, *args, **options)
 
     real, status.take_snapshot = status.take_snapshot, take_snapshot
 
 
 def stay_crashed():
-    launch.would_stop = lambda lane, *_: Stop("it has crashed") if lane.crashed else None
+    launch.reason_not_to_start = lambda lane, *_: StopDecision("it has crashed") if lane.has_crashed else None
 
 
 def forget_spending():
     def begin_shift(history, *args):
-        history.spend = Tab()
+        history.spend = SpendTotals()
         real(history, *args)
 
-    real, History._begin_shift = History._begin_shift, begin_shift
+    real, WorkerHistory._apply_start = WorkerHistory._apply_start, begin_shift
 
 
 def delete_the_damaged_record():
-    def rescue(survey):
-        survey.record.path.unlink()
-        return real(survey)
+    def rescue(reader):
+        reader.record.path.unlink()
+        return real(reader)
 
-    real, record_rescue._rescue = record_rescue._rescue, rescue
+    real, record_rescue._rebuild = record_rescue._rebuild, rescue
 
 
 globals()[os.environ["LOOP_TUI_TEST_SABOTAGE"]]()

@@ -11,8 +11,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from lanes.budget import bounds
-from lanes.times import iso
+from lanes.budget import period_bounds
+from lanes.times import format_optional_iso
 from tests.faults.isolation import STAGE, mount
 from tests.support.project import PRELUDE, STAND_INS, Project
 
@@ -93,7 +93,7 @@ class Scene(Project):
         self._pipes = [os.open(self.scratch / name, os.O_RDWR) for name in ("arrived", "go")]
         self.excused = set()  # files of the agent's that the fault itself destroyed
         self.paid_in_the_past = set()  # runs that were charged by a clock that was behind
-        self.refills = iso(bounds("month", time.time())[1])
+        self.refills = format_optional_iso(period_bounds("month", time.time())[1])
         self.has_record = True
         self.forgotten = set()  # runs that went with both the record and its copy
         self.count_is_edited = False

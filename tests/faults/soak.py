@@ -60,14 +60,16 @@ def _sample(project, viewer, names, runs):
             live = {name: histories[name] for name in names if histories[name].shift}
             if not live:
                 return samples
-            assert all(each.shift.process.is_alive() or not record.history(name).shift for name, each in live.items())
+            assert all(
+                each.shift.process.is_alive() or not record.history(name).supervisor for name, each in live.items()
+            )
             if done < (done := sum(histories[name].runs for name in names)):
                 moved = time.monotonic()
             assert time.monotonic() < moved + PATIENCE, project.status()
             samples["viewer"].append(_measure(viewer, done / len(names) / runs))
             for name, history in live.items():
                 with suppress(psutil.NoSuchProcess):
-                    samples[name].append(_measure(psutil.Process(history.shift.process.pid), history.runs / runs))
+                    samples[name].append(_measure(psutil.Process(history.supervisor.process.pid), history.runs / runs))
             time.sleep(SAMPLE_EVERY)
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from lanes.files import edited, write_bytes
-from lanes.times import clock_time, stamp
+from lanes.files import edit_text, write_bytes
+from lanes.times import format_clock_time, format_iso
 from tests.support.recordings import NOW
 
 _MOMENTS = ("at", "since", "until", "started", "ended", "resets_at")
@@ -29,7 +29,7 @@ def _spell_moments(value, key=""):
         for child in value:
             _spell_moments(child)
     elif key in _MOMENTS and isinstance(value, int | float):
-        stamp(value), clock_time(value, NOW)
+        format_iso(value), format_clock_time(value, NOW)
 
 
 def keeps(before, after, but=None):
@@ -43,7 +43,7 @@ def keeps(before, after, but=None):
 
 def _lines(data):
     lines = []
-    edited(data, lambda text: lines.extend(re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)) or text)
+    edit_text(data, lambda text: lines.extend(re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)) or text)
     return lines
 
 

@@ -7,10 +7,10 @@ import pytest
 
 from lanes.errors import FileError
 from lanes.files import write_bytes
-from lanes.knowledge_edits import appended
+from lanes.knowledge_edits import append_lines
 from tests.fuzz.mutation import mutated
 from tests.fuzz.targets import TARGETS, make_scratch
-from tui.preferences import config_path, remember_theme
+from tui.preferences import config_path, save_theme
 
 
 @pytest.fixture(autouse=True)
@@ -71,11 +71,11 @@ def test_a_fault_that_was_found_stays_mended(name, seed, data):
 
 
 def test_a_line_is_appended_with_the_files_own_line_end():
-    assert appended(b"a\r", "b\n") == b"a\rb\r"
+    assert append_lines(b"a\r", "b\n") == b"a\rb\r"
 
 
 def test_remembering_a_theme_drops_no_lines_that_stand_below_its_key():
     write_bytes(config_path(), text := b"theme:\n  quit: q\n")
     with pytest.raises(FileError, match="cannot be edited safely"):
-        remember_theme("light")
+        save_theme("light")
     assert config_path().read_bytes() == text

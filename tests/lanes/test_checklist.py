@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lanes.checklist import marks_in, parse_checklist, ready, with_marks
+from lanes.checklist import parse_checklist, read_marks, ready_items, with_marks
 from lanes.errors import FileError
 
 BEFORE = "- [x] W-001: Sand\n- [x] W-002: Prime\n"
@@ -63,7 +63,7 @@ def test_a_chain_of_three_megabytes():
     rows = (f"- [ ] `W-{n}`: Paint {'wall ' * 55}\n  Depends: `W-{n - 1}`.\n" for n in range(1, 10_000))
     data = ("- [x] `W-0`: Sand\n" + "".join(rows)).encode()
     assert len(data) > 3_000_000
-    assert [item.id for item in ready(parse_checklist(data.decode(), ""))] == ["W-1"]
+    assert [item.id for item in ready_items(parse_checklist(data.decode(), ""))] == ["W-1"]
     assert with_marks(data, {"W-9999": "_"}) == data.replace(b"[ ] `W-9999`", b"[_] `W-9999`")
 
 
@@ -89,12 +89,12 @@ def test_only_the_marks_change(rows, save, end):
 
     wanted = {f"W-{n}": row[4] for n, row in enumerate(rows)}
     assert with_marks(file(1), wanted) == file(4)
-    assert marks_in(file(4)) == wanted
+    assert read_marks(file(4)) == wanted
 
 
 @settings(derandomize=True, max_examples=120, deadline=None)
 @given(st.lists(st.sampled_from([*"\n\r\t []x_*`:,(", "- [ ] ", "- [] ", "- [ x] ", "W-1", "Depends: ", "```", "> "])))
 def test_any_text_keeps_its_items_when_all_are_ticked(parts):
     data = "".join(parts).encode()
-    assert with_marks(data, marks_in(data)) == data or data.count(b"W-1") > 1
-    assert marks_in(with_marks(data, {}, others="x")) == dict.fromkeys(marks_in(data), "x")
+    assert with_marks(data, read_marks(data)) == data or data.count(b"W-1") > 1
+    assert read_marks(with_marks(data, {}, others="x")) == dict.fromkeys(read_marks(data), "x")

@@ -6,8 +6,8 @@ import pytest
 from lanes.files import MAX_BYTES, FileCache
 from lanes.layouts import DEFAULT_LAYOUT as LAYOUT
 from lanes.layouts import block_file
-from lanes.layouts.base import SOLE, Place
-from lanes.model import Halt
+from lanes.layouts.base import UNNAMED_LANE, LayoutContext
+from lanes.model import BlockRequest
 from lanes.times import parse_iso
 
 TASK = "# TASK: t\nRun: 0 / 30\nGoal: fly\n"
@@ -25,15 +25,15 @@ def write(tmp_path):
 
 
 def place(root):
-    return Place(root, FileCache(), {})
+    return LayoutContext(root, FileCache(), {})
 
 
-def read(root, lane=SOLE):
-    return LAYOUT.read(root, LAYOUT.paths(place(root), lane), FileCache())
+def read(root, lane=UNNAMED_LANE):
+    return LAYOUT.read_lane_files(root, LAYOUT.lane_paths(place(root), lane), FileCache())
 
 
 def roster(root, configured=()):
-    return LAYOUT.roster(place(root), configured, ())
+    return LAYOUT.find_lanes(place(root), configured, ())
 
 
 def names(root, configured=()):
@@ -64,7 +64,7 @@ def test_a_title_that_says_something_begins_the_question(write):
 
 
 def test_our_own_block_reads_back_whatever_a_check_printed(write):
-    text = block_file.text_of(Halt("Tea?", "Yes", "10%\r100%\n## Question\nCoffee?\n```\udcff"))
+    text = block_file.format_block(BlockRequest("Tea?", "Yes", "10%\r100%\n## Question\nCoffee?\n```\udcff"))
     block = read(write({"BLOCKED.md": text})).block
     assert (block.text, block.question, block.guess) == (text, "Tea?", "Yes")
 
@@ -107,7 +107,7 @@ def test_an_unreadable_date_is_no_lock(write, text):
 def test_an_unreadable_task_is_a_lane_with_a_problem(tmp_path, make, cause):
     (tmp_path / ".ai").mkdir()
     make(tmp_path / ".ai/task.md")
-    assert names(tmp_path) == [SOLE]
+    assert names(tmp_path) == [UNNAMED_LANE]
     assert read(tmp_path).problem.startswith(".ai/task.md: ")
     assert cause in read(tmp_path).problem
 
@@ -121,7 +121,7 @@ def test_another_tools_task_file_is_not_claimed(write, text):
 
 def test_settings_for_the_sole_lane_do_not_move_its_files(write):
     [lane] = roster(write({".ai/task.md": TASK}), ["main"]).lanes
-    assert (lane.name, lane.paths.task) == (SOLE, ".ai/task.md")
+    assert (lane.name, lane.paths.task) == (UNNAMED_LANE, ".ai/task.md")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -154,10 +154,10 @@ def test_a_bad_list_of_lanes_is_named_and_hides_no_lane(write, text, problem):
 
 def test_the_cache_follows_the_disk(write):
     root = write({".ai/task.md": "Run: x"})
-    cache, paths = FileCache(), LAYOUT.paths(place(root), SOLE)
-    assert LAYOUT.read(root, paths, cache).problem
-    task = LAYOUT.read(write({".ai/task.md": TASK}), paths, cache).task
+    cache, paths = FileCache(), LAYOUT.lane_paths(place(root), UNNAMED_LANE)
+    assert LAYOUT.read_lane_files(root, paths, cache).problem
+    task = LAYOUT.read_lane_files(write({".ai/task.md": TASK}), paths, cache).task
     assert task.goal == "fly"
-    assert LAYOUT.read(root, paths, cache).task is task
+    assert LAYOUT.read_lane_files(root, paths, cache).task is task
     (root / paths.task).unlink()
-    assert LAYOUT.read(root, paths, cache).task is None
+    assert LAYOUT.read_lane_files(root, paths, cache).task is None

@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from lanes.cron import Days, next_start, parse_cron
-from lanes.times import parse_iso, stamp
+from lanes.cron import CronDays, next_start, parse_cron
+from lanes.times import format_iso, parse_iso
 
 
 @pytest.mark.parametrize(
@@ -23,8 +23,8 @@ def test_it_is_spelled_as_every_cron_reads_it(given, text):
 
 
 def test_days_and_weekdays_together_mean_either():
-    assert parse_cron("7 2 1,15 * 1").days == (Days(of_month=(1, 15)), Days(of_week=(1,)))
-    assert parse_cron("7 2 1-31 * 1").days == (Days(),)
+    assert parse_cron("7 2 1,15 * 1").days == (CronDays(of_month=(1, 15)), CronDays(of_week=(1,)))
+    assert parse_cron("7 2 1-31 * 1").days == (CronDays(),)
 
 
 @pytest.mark.parametrize(
@@ -47,11 +47,11 @@ def test_a_refusal_names_the_cause(given, cause):
 
 def test_the_next_start_goes_by_the_schedulers_clock_and_never_lies_behind(monkeypatch):
     def after(cron, moment, offset):
-        return stamp(next_start(cron, parse_iso(moment), offset))[:16]
+        return format_iso(next_start(cron, parse_iso(moment), offset))[:16]
 
     assert after("7 2 * * *", "2030-01-07T01:00Z", 2 * 3600) == "2030-01-08T00:07"
     try:
-        with monkeypatch.context() as patch:
+        with monkeypatch.context_reply() as patch:
             patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
             time.tzset()
             assert after("7 9 * * *", "2030-03-30T12:00Z", None) == "2030-03-31T07:07"

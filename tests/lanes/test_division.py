@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lanes.budget import Envelope
-from lanes.division import Indivisible, Share, divide_budget, divide_items, divide_paths
+from lanes.budget import BudgetBalance
+from lanes.division import LaneShare, SplitError, divide_budget, divide_items, divide_paths
 from lanes.files import decode
 from lanes.layouts.compounding import children, roster, task_file
 from lanes.model import Item, LaneSpec, Task
 
-PARENT = LaneSpec("shop", "compounding", roster.paths_of("shop"))
-SHARES = [Share(name=name, owns=(f"{name}/**",), items=(Item("Paint", False),), runs=4) for name in "ab"]
+PARENT = LaneSpec("shop", "compounding", roster.lane_paths("shop"))
+SHARES = [LaneShare(name=name, owns=(f"{name}/**",), items=(Item("Paint", False),), runs=4) for name in "ab"]
 LINES = [
     "## Plan",
     "# Title",
@@ -55,7 +55,7 @@ def test_paths_are_divided(parent, asked, owns):
     ],
 )
 def test_paths_that_cannot_be_divided(parent, a, b, reason):
-    with pytest.raises(Indivisible, match=reason):
+    with pytest.raises(SplitError, match=reason):
         divide_paths(parent, {"a": a, "b": b}, {"docs": ("docs/**",)}, ["src/app.py"])
 
 
@@ -73,8 +73,8 @@ def test_each_item_goes_to_one_child_with_all_that_it_needs(needs):
 @given(st.integers(0, 10**6), st.integers(0, 10**6), st.integers(2, 9))
 def test_the_shares_of_a_budget_add_up_to_no_more_than_is_left(budget, spent, count):
     amounts = [{"usd": amount / 997, "attempts": amount} for amount in (budget, spent)]
-    envelope = Envelope(scope="lane", budget=amounts[0], spent=amounts[1], reserved={})
-    limits, left = divide_budget(envelope, count).limits, max(0, budget - spent)
+    balance = BudgetBalance(scope="lane", budget=amounts[0], spent=amounts[1], reserved={})
+    limits, left = divide_budget(balance, count).limits, max(0, budget - spent)
     assert left / 997 - 0.001 < limits["usd"] * count <= left / 997 + 1e-9
     assert limits["attempts"] == left // count
 
@@ -83,8 +83,8 @@ def test_the_shares_of_a_budget_add_up_to_no_more_than_is_left(budget, spent, co
 @given(st.lists(st.sampled_from(LINES), max_size=6).map("\n".join))
 def test_no_text_of_the_parent_forges_a_part_of_a_childs_task(text):
     parent = Task(title=text, goal="Paint it", contract=text, commands=("make",), done_when=("`make` passes",))
-    share = Share(name="a", owns=(), items=(Item("Paint", False, detail=text),), runs=4)
-    written = children.files_of(PARENT, parent, [share, SHARES[1]], lambda path: None)
+    share = LaneShare(name="a", owns=(), items=(Item("Paint", False, detail=text),), runs=4)
+    written = children.child_lane_files(PARENT, parent, [share, SHARES[1]], lambda path: None)
     task = task_file.parse_task(written[".ai/lanes/a/task.md"].decode(), "")
     assert (task.goal, task.commands, task.count.limit, task.items) == (
         "Paint it",
@@ -97,6 +97,6 @@ def test_no_text_of_the_parent_forges_a_part_of_a_childs_task(text):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_list_of_lanes_keeps_its_form_and_its_other_fields(encoding):
     text = '{\r\n\t"owner": "Zoë",\r\n\t"lanes": [{"name": "shop"}]\r\n}\r\n'
-    files = children.files_of(PARENT, Task("Paint"), SHARES, lambda path: text.encode(encoding))
+    files = children.child_lane_files(PARENT, Task("Paint"), SHARES, lambda path: text.encode(encoding))
     assert files[roster.LANES_FILE].decode(encoding).startswith(text[: text.index("[")])
     assert [lane["name"] for lane in json.loads(decode(files[roster.LANES_FILE]))["lanes"]] == ["a", "b"]

@@ -20,9 +20,9 @@ def test_refs_are_resolved_as_git_does_whether_loose_packed_symbolic_or_detached
 
 def test_only_answers_about_full_ids_are_remembered(project, monkeypatch):
     git, first = Git(project.root), project.git("rev-parse", "HEAD")
-    assert git.file("main", "README.md") == git.file(first, "README.md") == b"# shop\n"
+    assert git.read_file("main", "README.md") == git.read_file(first, "README.md") == b"# shop\n"
     project.commit({"README.md": "later\n"})
-    assert git.file("main", "README.md") == b"later\n"
+    assert git.read_file("main", "README.md") == b"later\n"
 
     monkeypatch.setenv("PATH", "")
-    assert git.file(first, "README.md") == b"# shop\n"
+    assert git.read_file(first, "README.md") == b"# shop\n"

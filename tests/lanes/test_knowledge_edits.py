@@ -1,6 +1,6 @@
 import pytest
 
-from lanes.knowledge_edits import merged_lines, tallied
+from lanes.knowledge_edits import add_counts, merge_lines
 
 
 @pytest.mark.parametrize(
@@ -17,7 +17,7 @@ from lanes.knowledge_edits import merged_lines, tallied
     ],
 )
 def test_counting_keeps_every_other_byte(before, after):
-    assert tallied(before, (2, 1)) == after
+    assert add_counts(before, (2, 1)) == after
 
 
 @pytest.mark.parametrize(
@@ -31,4 +31,4 @@ def test_counting_keeps_every_other_byte(before, after):
     ],
 )
 def test_lines_merge(before, after, current, merged):
-    assert merged_lines(before.encode(), after.encode(), current.encode(), is_index=False).decode() == merged
+    assert merge_lines(before.encode(), after.encode(), current.encode(), is_index=False).decode() == merged

@@ -4,12 +4,12 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from lanes.errors import FileError
-from lanes.markdown import Document, is_placeholder
+from lanes.markdown import MarkdownDocument, is_placeholder
 from lanes.markdown_blocks import MAX_DEPTH, MAX_LINES
 
 
 def marks(text):
-    return "".join("x" if item.done else "_" if item.candidate else "o" for item in Document(text).items())
+    return "".join("x" if item.done else "_" if item.candidate else "o" for item in MarkdownDocument(text).items())
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_checklist_rows(text, expected):
 
 
 def test_a_row_has_its_first_line_and_its_place():
-    document = Document("# Plan\n\n- [ ] Paint  \n  the wall\n- plain\n- [x] Sand\n")
+    document = MarkdownDocument("# Plan\n\n- [ ] Paint  \n  the wall\n- plain\n- [x] Sand\n")
     assert {line: item.text for line, item in document.rows.items()} == {2: "Paint", 5: "Sand"}
     assert document.bullets == ["[ ] Paint\nthe wall", "plain", "[x] Sand"]
 
@@ -60,13 +60,13 @@ def nested(depth):
 def test_rows_count_down_to_the_limit_and_are_refused_past_it():
     assert marks(nested(MAX_DEPTH)) == "o" * MAX_DEPTH
     with pytest.raises(FileError, match=f"plan.md:{MAX_DEPTH + 1}: .* nested more than {MAX_DEPTH} deep"):
-        Document(nested(MAX_DEPTH + 1), "plan.md")
+        MarkdownDocument(nested(MAX_DEPTH + 1), "plan.md")
 
 
 @pytest.mark.parametrize("text", [">" * 3_000_000, "- " * 1_500_000 + "a", "\n" * (MAX_LINES + 1)], ids=range(3))
 def test_a_file_past_the_limits_is_refused_by_name(text):
     with pytest.raises(FileError, match=r"^plan\.md"):
-        Document(text, "plan.md")
+        MarkdownDocument(text, "plan.md")
 
 
 def test_a_checklist_of_three_megabytes():
@@ -94,8 +94,8 @@ def test_the_structure_is_that_of_commonmark(text):
         elif token.type == "list_item_open" and tokens[index + 1].type == "paragraph_open":
             bullets.append(tokens[index + 2].content.split())
 
-    document = Document(text)
+    document = MarkdownDocument(text)
     assert [(each.line, each.body_line, each.level, each.title.split()) for each in document.headings] == headings
     assert [bullet.split() for bullet in document.bullets] == bullets
     written = {number for number, line in enumerate(document.lines) if line.strip(" >")}
-    assert written - set(dict(document.prose())) == written & code
+    assert written - set(dict(document.prose_lines())) == written & code

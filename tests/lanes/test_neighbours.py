@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from lanes.neighbours import neighbours_of
-from lanes.process import MARK
+from lanes.neighbours import find_external_processes
+from lanes.process import SUPERVISOR_ID_VARIABLE
 from tests.support.waiting import wait_for
 
 HARNESS = '#!/usr/bin/env bash\n{first}\nwhile :; do : > "$SCRATCH/up"; sleep 600; done\n'
@@ -41,7 +41,7 @@ def install(root, first=""):
 
 
 def harnesses(root, telltale=""):
-    return [each.pid for each in neighbours_of(root) if each.runs_script(root, "run.sh", telltale)]
+    return [each.pid for each in find_external_processes(root) if each.runs_script(root, "run.sh", telltale)]
 
 
 @pytest.mark.parametrize("first", ["", "cd /", "cd .git"])
@@ -80,7 +80,7 @@ def test_what_only_reads_the_script_is_no_harness(project, start):
         start("sh", str(project.scratch / "editor"), "run.sh"),
         start("bash", "-c", ': > "$SCRATCH/up"; sleep 600; cat ./run.sh', "run.sh"),
     ]
-    assert set(readers) <= {each.pid for each in neighbours_of(project.root)}
+    assert set(readers) <= {each.pid for each in find_external_processes(project.root)}
     assert harnesses(project.root) == []
 
 
@@ -101,7 +101,7 @@ def test_the_same_script_in_another_repository_is_not_ours(project, start):
     (nested / ".git").mkdir()
     visitor, tenant = start("./run.sh", cwd=sibling), start("./run.sh", cwd=nested)
     assert (harnesses(project.root), harnesses(sibling), harnesses(nested)) == ([], [visitor], [tenant])
-    assert not next(each for each in neighbours_of(project.root) if each.pid == tenant).works_in(project.root)
+    assert not next(each for each in find_external_processes(project.root) if each.pid == tenant).works_in(project.root)
 
 
 def test_sub_shells_count_once(project, start):
@@ -114,7 +114,7 @@ def test_sub_shells_count_once(project, start):
 @pytest.mark.parametrize("line", ["./run.sh; :", 'env -i SCRATCH="$SCRATCH" PATH="$PATH" ./run.sh; :'])
 def test_what_our_own_agent_starts_never_counts(project, start, line):
     install(project.root)
-    start("sh", "-c", line, env={MARK: "a shift"})
+    start("sh", "-c", line, env={SUPERVISOR_ID_VARIABLE: "a shift"})
     assert harnesses(project.root) == []
 
 
@@ -122,7 +122,7 @@ def test_a_common_name_needs_its_telltale_and_a_script_that_calls_us_is_no_rival
     install(project.root, "# reads PROMPT.md")
     pid = start("./run.sh", env={"LOOP_WAIT": "a=5"})
     assert (harnesses(project.root, "PROMPT"), harnesses(project.root, "prd.json")) == ([pid], [])
-    [harness] = (each for each in neighbours_of(project.root) if each.pid == pid)
+    [harness] = (each for each in find_external_processes(project.root) if each.pid == pid)
     assert harness.variables(["LOOP_WAIT", "LOOP_LOG_DIR"]) == {"LOOP_WAIT": "a=5"}
     with (project.root / "run.sh").open("a") as script:
         script.write("loop-tui run --once\n")

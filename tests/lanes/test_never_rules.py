@@ -1,6 +1,6 @@
 import pytest
 
-from lanes.never_rules import rules_in
+from lanes.never_rules import parse_never_rules
 
 
 @pytest.mark.parametrize(
@@ -23,4 +23,4 @@ from lanes.never_rules import rules_in
     ],
 )
 def test_only_what_a_rule_forbids_outright_is_offered(text, rules):
-    assert list(rules_in(text)) == rules
+    assert list(parse_never_rules(text)) == rules

@@ -5,7 +5,7 @@ import pytest
 from lanes.errors import FileError
 from lanes.files import FileCache, write_text
 from lanes.model import Persona
-from lanes.personas import default_files, read_personas
+from lanes.personas import default_persona_files, read_personas
 
 LIST = "crew/personas.json"
 
@@ -58,7 +58,7 @@ def test_refusals_name_the_file(tmp_path, entries, message):
 def test_the_defaults_read_the_same_from_the_package_and_from_a_copy(tmp_path):
     with pytest.raises(FileError, match="no such file"):
         read_personas(tmp_path, FileCache(), LIST)
-    for name, text in default_files("crew").items():
+    for name, text in default_persona_files("crew").items():
         write_text(tmp_path / name, text)
     personas = read_personas(tmp_path, FileCache(), "default")
     assert personas == read_personas(tmp_path, FileCache(), LIST)

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from lanes.privacy import leaks, sanitised
+from lanes.privacy import find_leaks, mask_leaks
 
 TOKEN = "ghp_" + "aB3dE9fGh1" * 4
 KEY = "-----BEGIN " + f"PRIVATE KEY-----\n{'aB3dE9fGh1jK' * 5}\n{'Zy8xW7vU6t5S' * 5}\n-----END PRIVATE KEY-----"
@@ -32,12 +32,12 @@ def names(monkeypatch, tmp_path):
     ],
 )
 def test_each_kind_is_found_and_masked(tmp_path, text, kind, safe):
-    assert [(leak.line, leak.kind) for leak in leaks(f"# names\n{text}", tmp_path)] == [(2, kind)]
-    assert sanitised(text, tmp_path) == safe
-    assert not leaks(safe, tmp_path)
+    assert [(leak.line, leak.kind) for leak in find_leaks(f"# names\n{text}", tmp_path)] == [(2, kind)]
+    assert mask_leaks(text, tmp_path) == safe
+    assert not find_leaks(safe, tmp_path)
 
 
 def test_what_gives_nothing_away(tmp_path):
     text = "src/home/a.py **/tmp/x https://example.com/home/a >/dev/null /usr/bin/env a.md@3f2c herons /api/v1"
-    assert sanitised(text, tmp_path) == text
-    assert sanitised(f"see {tmp_path}/src/a.py", tmp_path) == "see src/a.py"
+    assert mask_leaks(text, tmp_path) == text
+    assert mask_leaks(f"see {tmp_path}/src/a.py", tmp_path) == "see src/a.py"

@@ -2,7 +2,7 @@ import pytest
 
 from lanes.agent_settings import AgentSettings
 from lanes.errors import SettingsError
-from lanes.settings import Settings
+from lanes.settings import RepoSettings
 from lanes.settings_file import load_settings
 
 
@@ -17,7 +17,7 @@ def load(root, text, local=None):
 @pytest.mark.parametrize("text", ["", "# nothing yet\n", "---\n", "checks: auto\nsetup:\nbase: null\nlanes:\n"])
 def test_no_settings_are_the_defaults(tmp_path, text):
     settings = load(tmp_path, text)
-    assert (settings.policy, settings.base, settings.lanes) == (Settings().policy, None, {})
+    assert (settings.policy, settings.base, settings.lanes) == (RepoSettings().lane_defaults, None, {})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -25,17 +25,17 @@ def test_values_are_read_as_they_were_meant(tmp_path, encoding):
     lines = ["checks: [true, '! grep é x']", "setup: make", "wait: 1h30m", "stall: 90", "base: 1.10", "push: yes"]
     lines += ["env: {PORT: 010, DEBUG: no}", "agent: {command: [./bot, 1], format: claude}"]
     settings = load(tmp_path, "\r\n".join(lines).encode(encoding))
-    policy = settings.policy
-    assert (policy.checks, policy.setup) == (("true", "! grep é x"), ("make",))
-    assert (policy.wait, policy.stall, settings.base, settings.push) == (5400, 90, "1.10", True)
-    assert policy.env == {"PORT": "010", "DEBUG": "no"}
-    assert policy.agent == AgentSettings(use="claude", command=("./bot", "1"))
+    lane_settings = settings.policy
+    assert (lane_settings.checks, lane_settings.setup) == (("true", "! grep é x"), ("make",))
+    assert (lane_settings.wait, lane_settings.stall, settings.base, settings.push) == (5400, 90, "1.10", True)
+    assert lane_settings.env == {"PORT": "010", "DEBUG": "no"}
+    assert lane_settings.agent == AgentSettings(use="claude", command=("./bot", "1"))
 
 
 def test_local_settings_and_a_lanes_own_override_key_by_key(tmp_path):
     shared = "wait: 1\nstall: 1\nlanes:\n  api: {owns: [api/**], wait: 2, min_run: 2}\n"
     settings = load(tmp_path, shared, "stall: 3\nlanes: {api: {min_run: 4}}")
-    api, other = settings.policy_of("api"), settings.policy_of("web")
+    api, other = settings.settings_of("api"), settings.settings_of("web")
     assert (api.wait, api.stall, api.min_run, settings.lanes["api"].owns) == (2, 3, 4, ("api/**",))
     assert (other.wait, other.stall, other.min_run) == (1, 3, 10)
 

@@ -2,7 +2,7 @@ import pytest
 
 from lanes.budget import Budget
 from lanes.errors import UsageError
-from lanes.signal_values import changed_budget, children_in, make_signal, pairs
+from lanes.signal_values import apply_budget_values, make_signal, parse_pairs, parse_split_children
 
 
 @pytest.mark.parametrize(
@@ -39,11 +39,11 @@ def test_bad_input_is_refused_with_the_cause(name, given, complaint):
 @pytest.mark.parametrize("words", [["usd"], ["=5"], ["usd=1", "usd=2"]])
 def test_a_word_is_one_key_with_one_value(words):
     with pytest.raises(UsageError):
-        pairs(words)
+        parse_pairs(words)
 
 
 def test_a_value_may_hold_an_equals_sign():
-    assert pairs([" target = a=b "]) == {"target": "a=b"}
+    assert parse_pairs([" target = a=b "]) == {"target": "a=b"}
 
 
 def test_a_refund_is_kept_as_numbers():
@@ -53,10 +53,10 @@ def test_a_refund_is_kept_as_numbers():
 
 def test_a_new_envelope_keeps_what_it_does_not_name():
     budget = Budget({"usd": 5, "attempts": 3}, "week")
-    assert changed_budget(budget, {"usd": "9"}) == Budget({"usd": 9, "attempts": 3}, "week")
-    assert changed_budget(budget, {"usd": "none", "period": "None"}) == Budget({"attempts": 3})
+    assert apply_budget_values(budget, {"usd": "9"}) == Budget({"usd": 9, "attempts": 3}, "week")
+    assert apply_budget_values(budget, {"usd": "none", "period": "None"}) == Budget({"attempts": 3})
 
 
 def test_children_are_named_with_or_without_paths():
     values = {"children": "api, web", "web": "web/**, *.css", "docs": "docs/**"}
-    assert children_in(values) == {"api": (), "web": ("web/**", "*.css"), "docs": ("docs/**",)}
+    assert parse_split_children(values) == {"api": (), "web": ("web/**", "*.css"), "docs": ("docs/**",)}

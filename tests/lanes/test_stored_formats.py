@@ -37,6 +37,6 @@ def test_a_record_and_settings_of_format_1_are_read_untouched_and_migrated_by_a_
     version, migrated = stored()
     assert (version, migrated[: len(facts)]) == (len(MIGRATIONS), facts)
     assert is_whole()
-    web = project.survey().named("web")
-    assert [ticket.signal.text for ticket in web.history.pending()] == ["Use the new logo"]
+    web = project.survey().read_named_worker("web")
+    assert [sent.signal.text for sent in web.history.pending_signals()] == ["Use the new logo"]
     assert (web.policy.land, web.policy.fail_wait, web.policy.agent.model) == ("review", 5400, "opus")

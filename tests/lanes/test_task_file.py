@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from lanes.errors import FileError
-from lanes.files import decode, edited
+from lanes.files import decode, edit_text
 from lanes.layouts import DEFAULT_LAYOUT as LAYOUT
 from lanes.layouts.compounding import texts
 from lanes.layouts.compounding.task_file import parse_task, with_answer
-from lanes.model import Count, Item, Task
+from lanes.model import Item, RunCount, Task
 from lanes.text import one_line
 
 TASK = """\
@@ -45,7 +45,7 @@ any_saving = pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
 
 
 def answer(task, question, words, at):
-    return edited(task, lambda text: with_answer(text, question, words, at))
+    return edit_text(task, lambda text: with_answer(text, question, words, at))
 
 
 def read(body):
@@ -56,7 +56,7 @@ def read(body):
 def test_a_task_reads_the_same_however_it_is_saved(save):
     assert parse_task(decode(save(TASK)), "task.md") == Task(
         title="Café menu",
-        count=Count(7, 30),
+        count=RunCount(7, 30),
         status="prices done; allergens left",
         goal="print the menu",
         contract=TASK.partition("## Contract\n")[2].partition("\n\n")[0],
@@ -76,8 +76,8 @@ def test_a_task_reads_the_same_however_it_is_saved(save):
 )
 def test_the_run_line_as_people_type_it(line):
     task = TASK.replace("Run: 7 / 30", line).encode()
-    assert LAYOUT.count_in(task) == Count(7, 30)
-    assert LAYOUT.with_count(task, Count(8, 60)) == task.replace(b"7", b"8").replace(b"30", b"60")
+    assert LAYOUT.parse_run_count(task) == RunCount(7, 30)
+    assert LAYOUT.with_run_count(task, RunCount(8, 60)) == task.replace(b"7", b"8").replace(b"30", b"60")
 
 
 @pytest.mark.parametrize("line", ["Run: seven / 30", "Run: 7 of 30", "Run: -1 / 30", "Run: 7 / 1,000"])
@@ -85,17 +85,17 @@ def test_a_bad_run_line_is_named_and_can_be_mended(line):
     task = TASK.replace("Run: 7 / 30", line)
     with pytest.raises(FileError, match=r"^task\.md:3: expected the run budget"):
         parse_task(task, "task.md")
-    assert LAYOUT.with_count(task.encode(), Count(7, 30)) == TASK.encode()
+    assert LAYOUT.with_run_count(task.encode(), RunCount(7, 30)) == TASK.encode()
 
 
 def test_a_deleted_run_line_is_put_back_without_taking_a_step_for_it():
     task = TASK + "- Run: make menu\n"
-    assert LAYOUT.with_count(task.replace("Run: 7 / 30\n", "").encode(), Count(7, 30)) == task.encode()
+    assert LAYOUT.with_run_count(task.replace("Run: 7 / 30\n", "").encode(), RunCount(7, 30)) == task.encode()
 
 
 @any_saving
 def test_edits_keep_all_other_bytes(save):
-    assert LAYOUT.with_count(save(TASK), Count(8, 30)) == save(TASK.replace("Run: 7", "Run: 8"))
+    assert LAYOUT.with_run_count(save(TASK), RunCount(8, 30)) == save(TASK.replace("Run: 7", "Run: 8"))
     entry = "## Decisions\n### Owner answer, 1970-01-01\nQuestion: Which?\nAnswer: Both\n\n"
     answered = answer(save(TASK), "Which?\nMore.", "Both", 0)
     assert answered == save(TASK.replace("## Decisions\n", entry))
@@ -104,7 +104,7 @@ def test_edits_keep_all_other_bytes(save):
 
 def test_edits_keep_bytes_that_are_not_utf_8_and_odd_line_ends():
     task = TASK.replace("\n", "\r", 3).encode("latin-1")
-    assert LAYOUT.with_count(task, Count(8, 30)) == task.replace(b"Run: 7", b"Run: 8")
+    assert LAYOUT.with_run_count(task, RunCount(8, 30)) == task.replace(b"Run: 7", b"Run: 8")
     before, _, after = task.partition(b"A4")
     answered = answer(task, "Which?", "Both", 0)
     assert answered.startswith(before + b"### Owner")
@@ -186,7 +186,7 @@ def test_a_template_is_unfilled(body):
 
 
 def test_our_own_template_is_unfilled():
-    assert parse_task(texts.task("", ["make"]), "").unfilled == "its Goal is not filled in"
+    assert parse_task(texts.new_task_file("", ["make"]), "").unfilled == "its Goal is not filled in"
 
 
 @pytest.mark.parametrize(
@@ -211,6 +211,6 @@ hostile = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join)
 @settings(derandomize=True, database=None, deadline=None)
 @given(hostile, hostile.filter(str.isprintable))
 def test_any_goal_and_check_read_back_as_given(goal, check):
-    task = parse_task(decode(texts.task(goal, [check]).encode()), "")
+    task = parse_task(decode(texts.new_task_file(goal, [check]).encode()), "")
     assert (task.goal, task.commands) == (one_line(goal), (check.strip(),))
-    assert (task.count, task.items) == (Count(0, 30), ())
+    assert (task.count, task.items) == (RunCount(0, 30), ())

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from lanes.times import exact_span, next_time_of_day, parse_duration, parse_moment, span
+from lanes.times import format_duration, format_exact_duration, next_time_of_day, parse_duration, parse_timestamp
 
 MORNING = datetime(2026, 3, 21, 9, 17, tzinfo=UTC).timestamp()
 
@@ -15,8 +15,15 @@ def test_durations():
 
 
 def test_spans():
-    assert list(map(span, [-1, 59.9, 60, 3600, 21_000, 90_000])) == ["0s", "59s", "1m", "1h", "5h50m", "1d1h"]
-    assert list(map(exact_span, [0.26, 2, 61, 120])) == ["0.3s", "2s", "1m01s", "2m"]
+    assert list(map(format_duration, [-1, 59.9, 60, 3600, 21_000, 90_000])) == [
+        "0s",
+        "59s",
+        "1m",
+        "1h",
+        "5h50m",
+        "1d1h",
+    ]
+    assert list(map(format_exact_duration, [0.26, 2, 61, 120])) == ["0.3s", "2s", "1m01s", "2m"]
 
 
 def test_the_next_morning_is_by_the_clock_when_summer_time_begins():
@@ -49,7 +56,7 @@ def test_the_next_morning_is_by_the_clock_when_summer_time_begins():
     ],
 )
 def test_a_moment_in_its_spellings(text):
-    assert parse_moment(text) == MORNING
+    assert parse_timestamp(text) == MORNING
 
 
 @pytest.mark.parametrize(
@@ -71,17 +78,17 @@ def test_a_moment_in_its_spellings(text):
     ],
 )
 def test_what_is_no_moment_or_may_be_two(text):
-    assert parse_moment(text) is None
+    assert parse_timestamp(text) is None
 
 
 def test_parts_that_are_left_out(monkeypatch):
     day = date(2026, 3, 21)
-    assert parse_moment("2026-03-21") == parse_moment("12 am", day=day) == MORNING - 9 * 3600 - 17 * 60
-    assert parse_moment("9:17 pm", day=day) == MORNING + 12 * 3600
-    assert parse_moment("02/02/2026") == parse_moment("Feb 2 2026")
-    with monkeypatch.context() as patch:
+    assert parse_timestamp("2026-03-21") == parse_timestamp("12 am", day=day) == MORNING - 9 * 3600 - 17 * 60
+    assert parse_timestamp("9:17 pm", day=day) == MORNING + 12 * 3600
+    assert parse_timestamp("02/02/2026") == parse_timestamp("Feb 2 2026")
+    with monkeypatch.context_reply() as patch:
         patch.setenv("TZ", "XXX-2")
         time.tzset()
-        read = parse_moment("11:17", day=day, local=True), parse_moment("09:17 UTC", day=day, local=True)
+        read = parse_timestamp("11:17", day=day, local=True), parse_timestamp("09:17 UTC", day=day, local=True)
     time.tzset()
     assert read == (MORNING, MORNING)

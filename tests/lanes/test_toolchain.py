@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from lanes.errors import FileError
-from lanes.toolchain import Toolchain, dependency_files, detect, workspace_environment
+from lanes.toolchain import Toolchain, dependency_files, detect_toolchain, workspace_environment
 
 PYTEST = "python -m pytest -q"
 VENV = "python3 -m venv .venv"
@@ -57,7 +57,7 @@ def node(**fields: object) -> dict[str, str]:
     ],
 )
 def test_checks(tmp_path, files, checks):
-    assert list(detect(write(tmp_path, files)).checks) == checks
+    assert list(detect_toolchain(write(tmp_path, files)).checks) == checks
 
 
 @pytest.mark.parametrize(
@@ -92,13 +92,13 @@ def test_checks(tmp_path, files, checks):
     ],
 )
 def test_setup(tmp_path, files, setup):
-    assert list(detect(write(tmp_path, files)).setup) == setup
+    assert list(detect_toolchain(write(tmp_path, files)).setup) == setup
 
 
 def test_files_that_only_resemble_a_toolchain_give_none(tmp_path):
     files = {"pyproject.toml": "[tool.ruff]", "tests/a.test.js": "", "vendor/test_a.py": "", "package.json/a": ""}
-    assert detect(write(tmp_path, files)) == Toolchain()
-    assert detect(tmp_path / "missing") == Toolchain()
+    assert detect_toolchain(write(tmp_path, files)) == Toolchain()
+    assert detect_toolchain(tmp_path / "missing") == Toolchain()
 
 
 def test_groups_are_spelled_out_and_stay_text(tmp_path):
@@ -106,15 +106,15 @@ def test_groups_are_spelled_out_and_stay_text(tmp_path):
         dev = ["a; os_name == '$HOME'", {include-group = "Type_Checks"}]
         type-checks = ["mypy", {include-group = "dev"}]
         docs = ["sphinx"]"""
-    line = detect(write(tmp_path, TESTS | {"pyproject.toml": groups})).setup[-1]
+    line = detect_toolchain(write(tmp_path, TESTS | {"pyproject.toml": groups})).setup[-1]
     assert shlex.split(line.removeprefix(PIP)) == ["a; os_name == '$HOME'", "mypy", "pytest"]
 
 
 def test_leftovers_of_every_toolchain_are_named(tmp_path):
-    found = detect(write(tmp_path, TESTS | node() | {"Cargo.toml": ""}))
+    found = detect_toolchain(write(tmp_path, TESTS | node() | {"Cargo.toml": ""}))
     assert found.caches == (".venv", "node_modules", "target")
     assert {".venv/", "__pycache__/", "*.egg-info/", "node_modules/", "/target/", "/Cargo.lock"} <= set(found.scratch)
-    assert "/Cargo.lock" not in detect(write(tmp_path, {"Cargo.lock": ""})).scratch
+    assert "/Cargo.lock" not in detect_toolchain(write(tmp_path, {"Cargo.lock": ""})).scratch
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_leftovers_of_every_toolchain_are_named(tmp_path):
 )
 def test_a_malformed_manifest_is_named(tmp_path, name, content):
     with pytest.raises(FileError, match=f"^{name}: ."):
-        detect(write(tmp_path, {name: content}))
+        detect_toolchain(write(tmp_path, {name: content}))
 
 
 def test_dependency_files(tmp_path):

@@ -177,10 +177,10 @@ def test_doctor_finds_a_broken_promise_in_the_record(project):
     loops(project.agent("true"), {"loop_id": "LOOP-MAIN"})
     record = project.survey().record
     for fact in (
-        facts.Held("no_reward", "no reward"),
+        facts.EnginePaused("no_reward", "no reward"),
         facts.Signal("drain"),
         facts.RunStarted("r1", 1, 0, str(project.root), "agent", "text"),
-        facts.NestedStarted("n1", "r1", "r1", 1, "agent", "text", {}),
+        facts.NestedRunStarted("n1", "r1", "r1", 1, "agent", "text", {}),
     ):
         record.add("main", fact)
     assert {
@@ -193,9 +193,9 @@ def test_doctor_finds_a_broken_promise_in_the_record(project):
 
 def test_owned_paths_confine_their_own_loop_and_no_other(project):
     loops(project, {"loop_id": "API", "owned_paths": ["src/**"]}, {"loop_id": "ANY"})
-    site = project.survey().site()
+    site = project.survey().read_repo()
 
     def may_write(lane, path):
-        return not site.territory(site.specs[lane]).objection(path, on_base=True)
+        return not site.path_rules(site.specs[lane]).denial_for(path, on_base=True)
 
     assert (may_write("api", "src/a"), may_write("api", "README.md"), may_write("any", "src/a")) == (True, False, True)

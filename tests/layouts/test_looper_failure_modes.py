@@ -17,7 +17,7 @@ def test_a_worker_cannot_land_a_change_to_its_spec_or_its_signals(project, path)
     before = hive(project).git("rev-parse", "main")
     project.agent(change).supervise(FakeClock(), "api", runs=1)
     [run] = project.survey().record.runs()
-    held = {gate.gate for gate in run.examined.gates if gate.decision == "held"}
+    held = {gate.gate for gate in run.evidence.gates if gate.decision == "held"}
     assert (run.verdict, project.git("rev-parse", "main")) == ("candidate", before)
     assert "authoritative_blueprint_write" in held
 

@@ -1,9 +1,9 @@
 import re
 import subprocess
 
-from lanes.facts import Counted
+from lanes.facts import RunsCounted
 from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
-from lanes.model import Count
+from lanes.model import RunCount
 from tests.support.clock import FakeClock
 
 EDIT = 'edit() { sed "$1" "$LOOP_TASK_FILE" > "$SCRATCH/plan"; cat "$SCRATCH/plan" > "$LOOP_TASK_FILE"; }\n'
@@ -85,7 +85,7 @@ def test_an_implementing_run_that_says_blocked_stops_the_lane(project):
 
 def test_the_twentieth_run_is_the_last_and_the_variables_hold(project, monkeypatch):
     project.commit({PROMPT: "Paint\n", PLAN: "STATUS: in_progress\n- [ ] Paint\n"})
-    project.survey().record.add("main", Counted(Count(18, 20), Count(0, 20)))
+    project.survey().record.add("main", RunsCounted(RunCount(18, 20), RunCount(0, 20)))
     monkeypatch.setenv("LOOP_SLEEP_SECS", "77")
     monkeypatch.setenv("CLAUDE_VERIFY_CMD", "test -e README.md")
     project.agent('[ "$CLAUDE_VERIFY_MODE" ] && echo PASS || commit wall').supervise(FakeClock())

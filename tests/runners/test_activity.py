@@ -11,7 +11,7 @@ from lanes.facts import RunEnded, RunStarted
 from lanes.record import Record
 from lanes.repo import Repo
 from runners import activity
-from runners.activity import NOTES, STDOUT, WINDOW, Activity, add_note
+from runners.activity import NOTES, STDOUT, WINDOW, ActivityReader, add_note
 
 
 class Lane:
@@ -19,7 +19,7 @@ class Lane:
 
     def __init__(self, record):
         self.record, self.name, self.runs = record, uuid.uuid4().hex, []
-        self.activity = Activity(record, self.name)
+        self.activity = ActivityReader(record, self.name)
 
     def start(self, output=b"", dialect="text"):
         self.runs.append(uuid.uuid4().hex)
@@ -44,7 +44,7 @@ class Lane:
     def forward(self, cursor=None):
         found = []
         while True:
-            page = self.activity.after(cursor)
+            page = self.activity.page_after(cursor)
             found, cursor = found + texts(page), page.end
             if not page.more_after:
                 return found
@@ -52,7 +52,7 @@ class Lane:
     def backward(self, cursor=None, wanted=1):
         found = []
         while True:
-            page = self.activity.before(cursor, wanted)
+            page = self.activity.page_before(cursor, wanted)
             found, cursor = texts(page) + found, page.start
             if not page.more_before:
                 return found
@@ -90,7 +90,7 @@ def test_paging_either_way_from_any_place_gives_each_line_once(record, monkeypat
     assert lane.forward() == everything
     assert lane.backward(wanted=data.draw(st.integers(1, 9))) == everything
     size = sum(path.stat().st_size for path in lane.file().parent.iterdir())
-    place = activity.Cursor(lane.runs[-1], data.draw(st.integers(0, size)))
+    place = activity.LogCursor(lane.runs[-1], data.draw(st.integers(0, size)))
     assert lane.backward(place) + lane.forward(place) == everything
 
 
@@ -100,7 +100,7 @@ def test_a_lane_without_runs_has_no_activity(lane):
 
 @pytest.mark.parametrize("length", [3, 3 * WINDOW])
 def test_a_half_written_line_comes_once_when_it_is_whole(lane, length):
-    page = lane.start(b"one\ntwo" + b" " * length).activity.before(None, 1)
+    page = lane.start(b"one\ntwo" + b" " * length).activity.page_before(None, 1)
     assert texts(page) == ["run 1 · bot", "one"]
     assert lane.forward(page.end) == []
     lane.write(b"\nthree\n")
@@ -137,7 +137,7 @@ def test_a_tool_call_is_harmless_and_names_paths_from_the_workspace(lane):
     lane.start(line.encode() + b"\n", "claude")
     run = lane.record.run(lane.runs[0])
     assert lane.activity.latest(run) == Event("tool", "src/a.py", name="Edit", call="\ufffd")
-    assert texts(Activity(lane.record, lane.name, raw=True).after(None))[1:] == [line]
+    assert texts(ActivityReader(lane.record, lane.name, raw=True).page_after(None))[1:] == [line]
 
 
 def test_a_50_mb_line_is_one_short_event_and_is_never_held(lane):

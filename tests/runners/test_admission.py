@@ -7,7 +7,7 @@ import time
 import pytest
 
 from lanes.state import status_of
-from lanes.times import parse_iso, stamp
+from lanes.times import format_iso, parse_iso
 from runners.snapshots import take_snapshot
 from tests.support.clock import FakeClock
 from tests.support.project import LOOP_TUI, gate
@@ -52,12 +52,12 @@ def test_a_stop_file_written_during_set_up_still_stops_the_run(project):
 
 def test_another_runners_lock_counts_for_ninety_minutes(project):
     project.loop().agent(f'cp "{project.root / LOCK}" "$SCRATCH/lock"')
-    fresh = stamp(time.time() - 80 * 60)
+    fresh = format_iso(time.time() - 80 * 60)
     project.write({LOCK: fresh})
     assert "another runner has held" in project.cli("run").stdout
     assert (project.read(LOCK), project.calls()) == (fresh, 0)
 
-    project.write({LOCK: stamp(time.time() - 91 * 60)})
+    project.write({LOCK: format_iso(time.time() - 91 * 60)})
     project.cli("run", "--once")
 
     assert parse_iso((project.scratch / "lock").read_text()) > parse_iso(fresh)
@@ -68,7 +68,7 @@ def test_a_paused_supervisor_leaves_another_runners_lock_alone(project):
     project.loop().agent("true", wait="1h").start()
     project.wait_resting(1)
     project.signal("pause", "--wait")
-    theirs = stamp(time.time() - 60)
+    theirs = format_iso(time.time() - 60)
     project.write({LOCK: theirs})
     project.signal("pause", "--wait")
     project.signal("drain", "--wait")
@@ -87,7 +87,7 @@ def test_a_live_supervisor_keeps_an_old_lock_and_a_silent_agent_reads_stalled(pr
     project.reach("working")
     assert project.git("status", "--porcelain") == ""
 
-    lane = project.survey().named("main")
+    lane = project.survey().read_named_worker("main")
     status = status_of(lane, lane.output_at + 40 * 60 + 1)
     assert (status.state, status.reason, status.needs_you) == ("stalled", "no output for 40m", True)
     (view,) = take_snapshot(project.survey(), time.time() + 3 * 3600).lanes

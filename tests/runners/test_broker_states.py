@@ -7,17 +7,17 @@ from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
-from lanes.facts import Orders, RunEnded, RunStarted, Settled, Signal, Started
-from lanes.process import Process
+from lanes.facts import RunEnded, RunSettled, RunStarted, Signal, StartOptions, SupervisorStarted
+from lanes.process import ProcessId
 from lanes.record import Record
 from lanes.repo import Repo
-from lanes.survey import Survey
+from lanes.survey import RepoReader
 from lanes.times import parse_iso
-from runners.agents.base import Report
-from runners.broker import lease_for, reclaim
-from runners.dispatch import send
-from runners.leases import book_ending
-from runners.signals import Moment, take_signals
+from runners.agents.base import AgentReport
+from runners.broker import lease_for, reclaim_leases
+from runners.dispatch import send_to_worker
+from runners.leases import record_run_end
+from runners.signals import WorkerActivity, acknowledge_signals
 
 LANES = ("api", "web", "docs")
 LANE_BUDGET, SHARED_BUDGET = 4, 9  # dollars a day
@@ -34,7 +34,7 @@ def machine_for(project):
                 path.unlink()
             self.now = parse_iso("2030-01-07T01:00:00Z")
             self.record = Record(repo, now=lambda: self.now)
-            self.survey = Survey(repo, self.record)
+            self.survey = RepoReader(repo, self.record)
             self.budget = dict.fromkeys(LANES, LANE_BUDGET)
             self.spent, self.refunded = dict.fromkeys(LANES, 0), dict.fromkeys(LANES, 0)
             self.leased, self.ended, self.orphans = {}, [], set()
@@ -54,19 +54,22 @@ def machine_for(project):
             self.orphans.discard(lane)
 
         def signal(self, lane, signal):
-            send(self.survey, lane, signal, self.now, restart=False)
-            take_signals(self.record, lane, Moment.BETWEEN_RUNS)
+            send_to_worker(self.survey, lane, signal, self.now, restart=False)
+            acknowledge_signals(self.record, lane, WorkerActivity.BETWEEN_RUNS)
 
         @rule(lane=lanes)
         def grant(self, lane):
             if lane in self.leased:
                 return
             with self.record.transaction():
-                lease, run = lease_for(self.survey.named(lane), is_attempt=True), f"run-{lane}-{len(self.ended)}"
+                lease, run = (
+                    lease_for(self.survey.read_named_worker(lane), is_attempt=True),
+                    f"run-{lane}-{len(self.ended)}",
+                )
                 assert (lease is None) == (min(self.free(lane)) <= 0.005)
                 if lease:
                     assert 0 < lease.amounts["usd"] <= min(self.free(lane)) + 1e-6
-                    self.record.add(lane, Started(Process.of(os.getpid()), Orders()))
+                    self.record.add(lane, SupervisorStarted(ProcessId.of(os.getpid()), StartOptions()))
                     self.record.add(lane, RunStarted(run, 1, 0, "", "agent", "text", lease=lease))
                     self.leased[lane] = run, lease.amounts["usd"]
 
@@ -74,20 +77,22 @@ def machine_for(project):
         @rule(data=st.data(), usd=st.none() | dollars)
         def settle(self, data, usd):
             lane = data.draw(st.sampled_from(sorted(self.leased)))
-            book_ending(self.record, lane, self.leased[lane][0], Report("success", usd=usd), 1)
-            self.record.add(lane, Settled(self.leased[lane][0], "unchanged", ""))
+            record_run_end(self.record, lane, self.leased[lane][0], AgentReport("success", usd=usd), 1)
+            self.record.add(lane, RunSettled(self.leased[lane][0], "unchanged", ""))
             self.end(lane, usd)
 
         @precondition(lambda self: self.leased)
         @rule(data=st.data())
         def crash(self, data):
             lane = data.draw(st.sampled_from(sorted(self.leased)))
-            self.record.add(lane, Started(Process(os.getpid(), "another boot"), Orders()))
+            self.record.add(lane, SupervisorStarted(ProcessId(os.getpid(), "another boot"), StartOptions()))
             self.orphans.add(lane)
 
         @rule()
         def reclaim_leases(self):
-            assert sorted(reclaim(self.survey, self.now)) == sorted(self.leased[lane][0] for lane in self.orphans)
+            assert sorted(reclaim_leases(self.survey, self.now)) == sorted(
+                self.leased[lane][0] for lane in self.orphans
+            )
             for lane in list(self.orphans):
                 self.end(lane, None)
 
@@ -95,7 +100,7 @@ def machine_for(project):
         @rule(data=st.data())
         def report_again(self, data):
             lane, run = data.draw(st.sampled_from(self.ended))
-            assert book_ending(self.record, lane, run, Report("success", usd=1), 1) is None
+            assert record_run_end(self.record, lane, run, AgentReport("success", usd=1), 1) is None
 
         @rule(lane=lanes, usd=dollars)
         def refund(self, lane, usd):
@@ -118,14 +123,14 @@ def machine_for(project):
 
         @invariant()
         def the_books_agree(self):
-            site = self.survey.site()
+            repo_state = self.survey.read_repo()
             for lane in LANES:
-                own, shared = self.survey.lane(site, site.specs[lane]).envelopes
+                own, shared = self.survey.read_worker(repo_state, repo_state.specs[lane]).balances
                 assert (own.free["usd"], shared.free["usd"]) == pytest.approx(self.free(lane), abs=1e-6)
                 parts = own.spent.get("usd", 0), own.reserved.get("usd", 0), own.free["usd"]
                 assert parts[:2] == pytest.approx((self.spent[lane], self.leased.get(lane, ("", 0))[1]), abs=1e-6)
                 assert sum(parts) == pytest.approx(self.budget[lane] + self.refunded[lane], abs=1e-6)
-            charged = [(entry.lane, entry.fact.run) for entry in self.record.entries_of(RunEnded)]
+            charged = [(stored.lane, stored.fact.run) for stored in self.record.facts_of_kind(RunEnded)]
             assert sorted(charged) == sorted(self.ended)
 
     return Broker

@@ -2,7 +2,7 @@
 
 import json
 
-from lanes.budget import DAY, Tab
+from lanes.budget import DAY, SpendTotals
 from lanes.times import parse_iso
 from tests.support.clock import FakeClock
 
@@ -64,14 +64,14 @@ def test_twenty_lanes_racing_for_one_envelope_never_hold_more_than_it_has_left(p
     project.loop(*lanes).agent("gate go; result 0.5", "claude", budget={"usd": 7}, lease={"max_usd": 1})
     project.configure(max_parallel=20).start("--once", "--allow-red")
     for name in lanes:
-        project.wait_until(lambda lane: lane.history.leases or "for budget" in lane.history.phase.reason, name)
+        project.wait_until(lambda lane: lane.history.active_runs or "for budget" in lane.history.phase.reason, name)
     assert len(runs(project)) == 7
     project.open("go")
     for name in lanes:
         project.wait_stopped(name)
 
     left, held = 7, {}
-    facts = sorted((entry for name in lanes for entry in project.survey().record.entries(name)), key=lambda e: e.at)
+    facts = sorted((entry for name in lanes for entry in project.survey().record.facts(name)), key=lambda e: e.at)
     for fact in (entry.fact for entry in facts):
         if getattr(fact, "lease", None):
             held[fact.run] = fact.lease.amounts["usd"]
@@ -103,7 +103,7 @@ def test_the_lease_of_a_dead_or_silent_owner_is_reclaimed_and_charged_once(proje
         ("mute", "lost", 1),
         ("next", "success", 1),
     ]
-    assert project.survey().site().envelope.free == {"usd": 7}
+    assert project.survey().read_repo().balance.free == {"usd": 7}
 
 
 def test_a_free_slot_goes_to_checklist_work_then_by_priority_and_nobody_starves(project):
@@ -126,7 +126,7 @@ def test_a_free_slot_goes_to_checklist_work_then_by_priority_and_nobody_starves(
 
 
 def test_a_clock_that_was_far_ahead_for_one_charge_refills_no_budget():
-    tab, now = Tab(), 20_000 * DAY
+    tab, now = SpendTotals(), 20_000 * DAY
     tab.add(now, {"usd": 5})
     tab.add(now + 400 * DAY, {"usd": 1})
-    assert tab.within("month", now) == {"usd": 6}
+    assert tab.in_period("month", now) == {"usd": 6}

@@ -5,10 +5,10 @@ import time
 
 import pytest
 
-from lanes.facts import Held, NestedStarted, Orders, RunEnded, RunStarted, Signal, Started
-from lanes.process import Process
-from runners.dead_workspaces import workspace_of
-from runners.dispatch import send
+from lanes.facts import EnginePaused, NestedRunStarted, RunEnded, RunStarted, Signal, StartOptions, SupervisorStarted
+from lanes.process import ProcessId
+from runners.dead_workspaces import main_worktree
+from runners.dispatch import send_to_worker
 from tests.support.clock import FakeClock
 from tests.support.hive import FOLDER, OFFER, SIGNALS, file_signals, hive, signal_row
 
@@ -24,12 +24,12 @@ def causes(project):
 @pytest.mark.parametrize(
     ("facts", "cause"),
     [
-        ([Started(Process.of(os.getpid()), Orders())], "its supervisor is alive"),
+        ([SupervisorStarted(ProcessId.of(os.getpid()), StartOptions())], "its supervisor is alive"),
         ([RUN], "run r1 holds a lease"),
         ([RUN, RunEnded("r1", "success")], "run r1 is not settled"),
-        ([NestedStarted("n1", "r1", "r1", 1, "claude", "claude", {})], "nested run n1 is not finished"),
+        ([NestedRunStarted("n1", "r1", "r1", 1, "claude", "claude", {})], "nested run n1 is not finished"),
         ([Signal("replan")], "the signal replan is pending"),
-        ([Held("no_reward", "no reward")], "it is paused for want of reward"),
+        ([EnginePaused("no_reward", "no reward")], "it is paused for want of reward"),
     ],
 )
 def test_it_names_what_is_live_or_pending(project, facts, cause):
@@ -42,14 +42,14 @@ def test_it_waits_until_all_is_accepted_and_then_removes_only_what_is_ours(proje
     hive(project, items=2).agent(f'commit "$LOOP_ITEM.txt"; {OFFER}', land="review")
     project.git("branch", "loop/mine/0")
     project.git("update-ref", "refs/loop/saved/api/old", "HEAD")
-    clock, survey = FakeClock(), project.survey()
+    clock, reader = FakeClock(), project.survey()
     project.supervise(clock, "api", runs=1)
     said = causes(project)
     assert all(each in said for each in ("awaits `accept`", "1 item at [ ]: W-2", "1 item at [_]: W-1"))
 
-    send(survey, "api", Signal("accept"), time.time(), restart=False)
+    send_to_worker(reader, "api", Signal("accept"), time.time(), restart=False)
     project.configure(land="auto").supervise(clock, "api", runs=1)
-    draft = workspace_of(survey.repo, "api").path / "draft.txt"
+    draft = main_worktree(reader.repo, "api").path / "draft.txt"
     draft.write_text("by hand")
     file_signals(project, signal_row(1, "drain"))
     first, second = causes(project).split("\n")
@@ -67,7 +67,7 @@ def test_it_waits_until_all_is_accepted_and_then_removes_only_what_is_ours(proje
     assert project.git("branch", "--format=%(refname:short)").split() == ["loop/mine/0", "main"]
     assert project.git("for-each-ref", "refs/loop/saved") == saved != ""
     assert {f"{FOLDER}/{path.name}" for path in (project.root / FOLDER).iterdir()} == {SIGNALS, f"{FOLDER}/notes.txt"}
-    assert not survey.repo.run_dir("").exists()
+    assert not reader.repo.run_dir("").exists()
     assert [run["verdict"] for run in project.runs()] == ["accepted"] * 2
     assert project.report("clean")["removed"] == []
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from lanes.facts import Measured
+from lanes.facts import MetricsMeasured
 from runners.activity import STDOUT
-from runners.agents.claude.events import read_events
-from runners.demo import LABEL, demo_repository, stand_in
-from runners.demo.night import LENGTH
-from runners.demo.night_clock import LEAD
-from runners.demo.scratch import build_shop, environment
+from runners.agents.claude.events import parse_events
+from runners.demo import DEMO_LABEL, demo_repository, stand_in
+from runners.demo.night import NIGHT_SECONDS
+from runners.demo.night_clock import MAX_JUMP
+from runners.demo.scratch import build_shop, demo_environment
 from runners.snapshots import take_snapshot
 from tests.support.project import LOOP_TUI
 from tests.support.terminal import Pty
@@ -58,12 +58,12 @@ def visit(project, repo):
 
 
 def events_of(run):
-    return [event for line in (Path(run["dir"]) / STDOUT).read_bytes().splitlines() for event in read_events(line)]
+    return [event for line in (Path(run["dir"]) / STDOUT).read_bytes().splitlines() for event in parse_events(line)]
 
 
-def check_the_night(project, survey, began):
-    snapshot = take_snapshot(survey, time.time(), since=began - LENGTH - 60)
-    lanes, night = {lane.name: lane for lane in snapshot.lanes}, snapshot.night
+def check_the_night(project, reader, began):
+    snapshot = take_snapshot(reader, time.time(), since=began - NIGHT_SECONDS - 60)
+    lanes, night = {lane.name: lane for lane in snapshot.lanes}, snapshot.timeline
     assert {
         name: (lane.state, [run.verdict for run in night.runs if run.lane == name]) for name, lane in lanes.items()
     } == {
@@ -81,22 +81,24 @@ def check_the_night(project, survey, began):
     assert {wait.state for wait in night.waits if wait.end - wait.start > 600} == {"waiting", "limited"}
     assert "pence / 100" in "".join(project.saved("shop/receipt.py"))
     assert any("K-0004" in run.lessons for run in night.runs)
-    assert 0 < snapshot.envelope.spent["usd"] < snapshot.envelope.budget["usd"]
-    assert [each.fact.values["queries_found"] for each in survey.record.entries_of(Measured)][-1] == 3
+    assert 0 < snapshot.balance.spent["usd"] < snapshot.balance.budget["usd"]
+    assert [each.fact.values["queries_found"] for each in reader.record.facts_of_kind(MetricsMeasured)][-1] == 3
     assert lanes["search"].task.items[4].needs == ("S-3", "S-4")
 
-    times = [entry.at for entry in survey.record.entries_since(0)]
+    times = [entry.at for entry in reader.record.facts_since(0)]
     assert times == sorted(times)
     assert times[-1] <= time.time()
-    assert all(began - LENGTH - 700 < int(date) <= times[-1] for date in project.git("log", "--format=%at %ct").split())
+    assert all(
+        began - NIGHT_SECONDS - 700 < int(date) <= times[-1] for date in project.git("log", "--format=%at %ct").split()
+    )
     for run, row in zip(project.runs(), night.runs, strict=True):
-        assert all(row.started - LEAD <= event.at <= row.ended + 1 for event in events_of(run))
+        assert all(row.started - MAX_JUMP <= event.at <= row.ended + 1 for event in events_of(run))
     assert any(one.started < other.started < one.ended for one in night.runs for other in night.runs)
 
 
 def test_the_label_is_short_and_honest():
-    assert len(LABEL) <= 40
-    assert all(word in LABEL for word in ("demo", "stand-in", "invented"))
+    assert len(DEMO_LABEL) <= 40
+    assert all(word in DEMO_LABEL for word in ("demo", "stand-in", "invented"))
 
 
 def test_it_opens_on_a_night_with_something_for_every_screen_and_each_lane_can_be_seen_to_its_end(
@@ -107,9 +109,9 @@ def test_it_opens_on_a_night_with_something_for_every_screen_and_each_lane_can_b
     with demo_repository(pace=0, progress=lambda *figures: heard.append(figures)) as repo:
         visit(project, repo)
         assert (heard[0], *heard[-2:]) == ((0, 15), (15, 15), ["search"])
-        survey = project.survey()
-        check_the_night(project, survey, began)
-        survey.record.close()
+        reader = project.survey()
+        check_the_night(project, reader, began)
+        reader.record.close()
 
         project.cli("answer", "--lane", "shipping", "no idea; `you` $choose")
         project.cli("accept", "--lane", "tax")
@@ -136,7 +138,7 @@ def test_it_opens_on_a_night_with_something_for_every_screen_and_each_lane_can_b
 
 
 def test_a_cancelled_run_reports_its_cost_and_the_next_goes_on_from_its_edits(project, temp, monkeypatch):
-    monkeypatch.setattr("runners.demo.BY_DAY", ["search"])
+    monkeypatch.setattr("runners.demo.LANES_WITHOUT_NIGHT", ["search"])
     with demo_repository(night=False) as repo:
         visit(project, repo)
         workdir = Path(wait_for(lambda: project.lane("search")["active"], "a run")[0]["workdir"])
@@ -154,18 +156,18 @@ def test_a_cancelled_run_reports_its_cost_and_the_next_goes_on_from_its_edits(pr
 
 @pytest.mark.parametrize("lane", LANES)
 def test_a_scene_cut_short_after_any_edit_goes_on_just_after_it(lane, tmp_path, monkeypatch):
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", environment(tmp_path)["GIT_CONFIG_GLOBAL"])
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", demo_environment(tmp_path)["GIT_CONFIG_GLOBAL"])
     monkeypatch.chdir(build_shop(tmp_path, 0, time.time()).root)
     monkeypatch.setenv("LOOP_TASK_FILE", f".ai/lanes/{lane}/task.md")
     for scene in json.loads((tmp_path / "scenes.json").read_text())[lane]:
         if "night" in scene:
             continue  # it is never begun again
         steps = scene["steps"]
-        assert stand_in.steps_left(steps) == steps
+        assert stand_in.remaining_steps(steps) == steps
         for place, step in enumerate(steps):
             if "text" in step:
-                stand_in.Player(stand_in.Stream(), 0).play([step])
-                assert stand_in.steps_left(steps)[1:] == steps[place + 1 :]
+                stand_in.ScenePlayer(stand_in.ClaudeStreamWriter(), 0).play([step])
+                assert stand_in.remaining_steps(steps)[1:] == steps[place + 1 :]
 
 
 def test_the_users_git_settings_play_no_part(project, temp, monkeypatch):
@@ -222,7 +224,7 @@ def test_a_signal_ends_the_demo(project, temp, number, moment):
 
 def test_with_no_terminal_the_command_prints_the_activity(project, temp):
     log = project.scratch / "output"
-    wanted = (LABEL, "landed 1 commit", "`python -m unittest` failed", "landed 2 commits", "free shipping?")
+    wanted = (DEMO_LABEL, "landed 1 commit", "`python -m unittest` failed", "landed 2 commits", "free shipping?")
     with (
         log.open("w") as output,
         subprocess.Popen(

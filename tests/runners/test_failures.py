@@ -2,7 +2,7 @@
 
 import pytest
 
-from runners.failures import fingerprint, symptoms
+from runners.failures import failure_lines, fingerprint
 
 SAME = [
     ("== 1 failed, 3 passed in 0.12s ==", "==== 1 failed, 40 passed, 2 warnings in 11.50s ===="),
@@ -32,14 +32,14 @@ DIFFERENT = [
 
 @pytest.mark.parametrize(("one", "other"), SAME)
 def test_noise_makes_no_new_failure(one, other):
-    assert fingerprint(*symptoms(one)) == fingerprint(*symptoms(other))
-    assert symptoms(one)
+    assert fingerprint(*failure_lines(one)) == fingerprint(*failure_lines(other))
+    assert failure_lines(one)
 
 
 @pytest.mark.parametrize(("one", "other"), DIFFERENT)
 def test_another_failure_is_told_apart(one, other):
-    assert fingerprint(*symptoms(one)) != fingerprint(*symptoms(other))
+    assert fingerprint(*failure_lines(one)) != fingerprint(*failure_lines(other))
 
 
 def test_the_folder_in_which_it_ran_plays_no_part():
-    assert symptoms("error in /srv/one/a.py", "/srv/one") == symptoms("error in /srv/two/a.py", "/srv/two")
+    assert failure_lines("error in /srv/one/a.py", "/srv/one") == failure_lines("error in /srv/two/a.py", "/srv/two")

@@ -9,19 +9,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lanes.facts import Signal
-from runners.filed_signals import take_filed_signals, unobeyed
+from runners.filed_signals import pending_filed_signals, send_filed_signals
 from runners.ledgers.writing import write_ledgers
-from runners.signal_rows import Fault, rows_in
+from runners.signal_rows import BadRow, pending_rows
 from tests.support.clock import FakeClock
 from tests.support.hive import OFFER, SIGNALS, file_signals, hive, rows_of, signal_row
 
 
 def take(project):
-    return take_filed_signals(project.survey(), time.time())
+    return send_filed_signals(project.survey(), time.time())
 
 
 def sent(project):
-    return [entry.fact for entry in project.survey().record.entries_of(Signal)]
+    return [entry.fact for entry in project.survey().record.facts_of_kind(Signal)]
 
 
 def test_a_supervisor_obeys_a_cancel_in_the_middle_of_a_run_and_run_obeys_the_resume(project):
@@ -51,15 +51,15 @@ def test_a_signal_comes_before_the_next_lease(project):
 def test_each_is_taken_once_whoever_races_and_though_an_id_is_used_again(project, monkeypatch):
     hive(project).configure()
     file_signals(project, *[signal_row(1, "freeze_scope")] * 2, signal_row(1, "unfreeze_scope"))
-    assert (len(unobeyed(project.survey()).taken), sent(project)) == (2, [])
+    assert (len(pending_filed_signals(project.survey()).descriptions), sent(project)) == (2, [])
     with ThreadPoolExecutor(4) as pool:
         assert sum(len(filed.taken) for filed in pool.map(take, [project] * 4)) == 2
     project.write({SIGNALS: signal_row(1, "freeze_scope", reason="reworded")})
-    survey = project.survey()
-    assert take_filed_signals(survey, 0).taken == []
+    reader = project.survey()
+    assert send_filed_signals(reader, 0).descriptions == []
     assert [signal.name for signal in sent(project)] == ["freeze_scope", "unfreeze_scope"]
     monkeypatch.setattr("runners.filed_signals.read_text", None)  # an unchanged file is not read again
-    assert take_filed_signals(survey, 99).taken == []
+    assert send_filed_signals(reader, 99).descriptions == []
 
 
 def test_payloads_are_those_of_the_command_and_rows_that_are_closed_are_left(project):
@@ -74,8 +74,8 @@ def test_payloads_are_those_of_the_command_and_rows_that_are_closed_are_left(pro
         signal_row(5, "resume", refund={"usd": 1}, strategy="tests first!"),
     )
     assert take(project).problems == []
-    lane = project.survey().named("api")
-    assert (lane.history.hold, lane.envelopes[0].budget) == (None, {"usd": 35})
+    lane = project.survey().read_named_worker("api")
+    assert (lane.history.hold, lane.balances[0].budget) == (None, {"usd": 35})
     write_ledgers(project.survey())
     outcomes = [(row["signal_id"], row["status"]) for row in rows_of(project, "operator_signals.jsonl")[6:]]
     assert outcomes == [("OP-3", "applied"), ("OP-4", "applied"), ("OP-5", "refused")]
@@ -139,6 +139,6 @@ FIELDS = ("signal_id", "action", "status", "target_id", "payload", "refund", "cr
 @given(st.dictionaries(st.sampled_from(FIELDS), VALUES, max_size=2))
 def test_no_row_that_is_pending_goes_unmentioned(changes):
     row = json.loads(signal_row(1, "resume")) | changes
-    found = list(rows_in(json.dumps(row), "file"))
+    found = list(pending_rows(json.dumps(row), "file"))
     assert len(found) == 1 or row["status"] != "pending"
-    assert all((each.error.line if isinstance(each, Fault) else each.line) == 1 for each in found)
+    assert all((each.error.line if isinstance(each, BadRow) else each.line) == 1 for each in found)

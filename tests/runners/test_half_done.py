@@ -7,11 +7,11 @@ import pytest
 from lanes.facts import Signal
 from lanes.git import Git, GitError
 from lanes.record import Record
-from lanes.record_file import Damaged
+from lanes.record_file import RecordDamaged
 from lanes.repo import Repo
-from runners.base_branch import BaseBranch, Obstructed
-from runners.fast_forward import clear_up_after_fast_forward
-from runners.workspace import Workspace
+from runners.base_branch import BaseBranch, LandingBlocked
+from runners.fast_forward import undo_failed_fast_forward
+from runners.workspace import WorktreeWorkspace
 from tests.support.clock import FakeClock
 from tests.support.waiting import wait_for
 
@@ -55,7 +55,7 @@ def stage_and_create(project):
 @pytest.mark.parametrize("has_merged", [False, True])
 def test_a_supervisor_that_dies_at_a_landing_costs_the_operator_no_later_edit(project, monkeypatch, has_merged):
     repo, old, new = before_a_landing(project)
-    attempt = Git.attempt
+    attempt = Git.try_run
 
     def die_at_the_merge(git, *args, **options):
         if args[0] != "merge":
@@ -64,8 +64,8 @@ def test_a_supervisor_that_dies_at_a_landing_costs_the_operator_no_later_edit(pr
             attempt(git, *args, **options)
         raise SystemExit
 
-    with monkeypatch.context() as patch:
-        patch.setattr(Git, "attempt", die_at_the_merge)
+    with monkeypatch.context_reply() as patch:
+        patch.setattr(Git, "try_run", die_at_the_merge)
         with pytest.raises(SystemExit):
             BaseBranch(repo, "main").advance(old, new)
     project.git("reset", "--quiet", "--soft", old)
@@ -73,8 +73,8 @@ def test_a_supervisor_that_dies_at_a_landing_costs_the_operator_no_later_edit(pr
     (project.root / "gone").unlink()
     edits = project.git("status", "--porcelain=2")
 
-    clear_up_after_fast_forward(repo)
-    with pytest.raises(Obstructed):
+    undo_failed_fast_forward(repo)
+    with pytest.raises(LandingBlocked):
         BaseBranch(repo, "main").advance(old, new)
     assert project.git("status", "--porcelain=2") == edits
 
@@ -82,7 +82,7 @@ def test_a_supervisor_that_dies_at_a_landing_costs_the_operator_no_later_edit(pr
 def test_what_the_operator_stages_or_creates_after_a_failed_landing_stays(project, git_that):
     repo, old, new = before_a_landing(project)
     git_that('*" merge "*', f"printf {LONG[:512]} > cut; : > .git/index.lock; exit 128")
-    with pytest.raises(Obstructed):
+    with pytest.raises(LandingBlocked):
         BaseBranch(repo, "main").advance(old, new)
     (project.root / ".git/index.lock").unlink()
     probe, (note,) = project.root / ".git/probe", repo.state_dir.glob("fast-forward*.json")
@@ -90,7 +90,7 @@ def test_what_the_operator_stages_or_creates_after_a_failed_landing_stays(projec
     stage_and_create(project)
     (project.root / "edited").unlink()
 
-    clear_up_after_fast_forward(repo)
+    undo_failed_fast_forward(repo)
     assert project.git("status", "--porcelain").split() == ["MD", "edited", "M", "untouched", "??", "ignored"]
 
 
@@ -100,38 +100,38 @@ def test_a_landing_that_fails_half_way_is_taken_back_around_the_operators_edits(
     half_way = f'printf {LONG[:512]} > cut; rm gone; printf {LONG} > "[added]"; : > .git/index.lock; exit 128'
     git_that('*" merge "*', half_way)
 
-    with pytest.raises(Obstructed):
+    with pytest.raises(LandingBlocked):
         BaseBranch(repo, "main").advance(old, new)
     assert project.read("cut") == LONG[:512]  # for now, it cannot be put back either
 
     project.write({"edited": "mine\n"})
     (project.root / ".git/index.lock").unlink()
-    clear_up_after_fast_forward(repo)
+    undo_failed_fast_forward(repo)
     assert project.git("status", "--porcelain").split() == ["M", "README.md", "M", "edited", "??", "ignored"]
     assert project.read("edited") == "mine\n"
 
     (project.root / "gone").unlink()
-    clear_up_after_fast_forward(repo)
+    undo_failed_fast_forward(repo)
     assert not (project.root / "gone").exists()
 
 
 def test_a_rebase_that_fails_half_way_leaves_no_torn_file_as_the_lanes_work(project, git_that):
     project.loop().commit({"numbers": "1\n"})
-    survey = project.survey()
-    survey.repo.make_state_dir()
-    workspace = Workspace(survey.repo, survey.named("main").spec)
-    workspace.gather(project.git("rev-parse", "HEAD"))
+    reader = project.survey()
+    reader.repo.make_state_dir()
+    workspace = WorktreeWorkspace(reader.repo, reader.read_named_worker("main").spec)
+    workspace.repair(project.git("rev-parse", "HEAD"))
     (workspace.path / "draft").write_text("draft\n")
     project.commit({"numbers": LONG})
     base = project.git("rev-parse", "HEAD")
     git_that('*"read-tree --reset"*', "echo torn > numbers; exit 128")
     with pytest.raises(GitError):
-        workspace.sync(base, survey.record.history("main"))
+        workspace.sync(base, reader.record.history("main"))
 
     (project.scratch / "mended").touch()
-    workspace.gather(base)
-    assert workspace.sync(base, survey.record.history("main"))[1] == []
-    assert (workspace.head(), workspace.uncommitted()) == (base, ["draft"])
+    workspace.repair(base)
+    assert workspace.sync(base, reader.record.history("main"))[1] == []
+    assert (workspace.head(), workspace.uncommitted_paths()) == (base, ["draft"])
     assert project.saved("numbers") >= {"torn"}  # it could have been someone's edit
 
 
@@ -157,10 +157,10 @@ def test_a_reject_that_meets_a_damaged_record_half_way_is_finished_by_the_next_s
     project.loop().agent('commit "file$N"', land="review").supervise(FakeClock(), runs=1, once=True)
 
     def damaged(record, _):
-        raise Damaged(record.path, "a page is torn")
+        raise RecordDamaged(record.path, "a page is torn")
 
     project.survey().record.add("main", Signal("reject"))
-    with monkeypatch.context() as patch:
+    with monkeypatch.context_reply() as patch:
         patch.setattr(Record, "run", damaged)
         assert "a page is torn" in project.supervise(FakeClock(), runs=0).reason
     assert (project.verdicts(), project.landed("file1", "loop/main/0")) == (["candidate"], False)

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from lanes.errors import LoopError, UsageError
-from lanes.facts import NestedStarted, Noted, RunStarted, Settled
-from runners.looper_log import GRAINS, MOST_IN_A_RUN, accepted_logs, add_log, log_row, logs_in
+from lanes.facts import NestedRunStarted, NoteLogged, RunSettled, RunStarted
+from runners.looper_log import GRAINS, MAX_NOTES_PER_RUN, accepted_note_ids, log_note, logged_notes, note_row
 from tests.support.operator import Operator
 from tests.support.project import LOOP_TUI
 
@@ -35,7 +35,7 @@ def record(project, monkeypatch):
 
 def states(project):
     record = project.survey().record
-    rows = (log_row(entry, accepted=entry.id in accepted_logs(record)) for entry, _ in logs_in(record))
+    rows = (note_row(stored, accepted=stored.id in accepted_note_ids(record)) for stored, _ in logged_notes(record))
     return [(row["outcome"]["master_state"], row["future_backlog_state"]) for row in rows]
 
 
@@ -79,29 +79,29 @@ def test_a_note_at_each_grain_is_evidence_and_no_more(project, record):
 )
 def test_a_bad_note_is_not_recorded(record, given, complaint):
     with pytest.raises(UsageError, match=re.escape(complaint)):
-        add_log(record, "main", Noted(**{"run": "r1", "grain": "task", "text": "Seen", **given}))
-    assert logs_in(record) == []
+        log_note(record, "main", NoteLogged(**{"run": "r1", "grain": "task", "text": "Seen", **given}))
+    assert logged_notes(record) == []
 
 
 def test_a_run_has_only_so_many_notes_and_a_repeat_is_none(record):
-    for number in (*range(MOST_IN_A_RUN), 0):
-        add_log(record, "main", Noted(run="r1", grain="task", text=f"Seen {number}"))
+    for number in (*range(MAX_NOTES_PER_RUN), 0):
+        log_note(record, "main", NoteLogged(run="r1", grain="task", text=f"Seen {number}"))
     with pytest.raises(LoopError, match="which is the most"):
-        add_log(record, "main", Noted(run="r1", grain="task", text="More"))
-    assert len(logs_in(record)) == MOST_IN_A_RUN
+        log_note(record, "main", NoteLogged(run="r1", grain="task", text="More"))
+    assert len(logged_notes(record)) == MAX_NOTES_PER_RUN
 
 
 def test_a_note_is_that_of_a_run_in_flight_or_of_the_operator(project, record, monkeypatch):
-    record.add("main", NestedStarted("n1", "r1", "r1", 1, "sh", "text", {}))
+    record.add("main", NestedRunStarted("n1", "r1", "r1", 1, "sh", "text", {}))
     monkeypatch.setenv("LOOP_RUN_ID", "n1")
     assert project.report("note", "Seen")["log"]["attempt_id"] == "r1"
-    record.add("main", Settled("r1", "unchanged", ""))
+    record.add("main", RunSettled("r1", "unchanged", ""))
 
     assert "give --lane" in project.cli("note", "Seen", code=2).stderr
     for run, complaint in (("r1", "is over"), ("r2", "no such run")):
         project.env["LOOP_RUN_ID"] = run
         assert complaint in project.cli("note", "Later", code=1).stderr
-    assert len(logs_in(record)) == 1
+    assert len(logged_notes(record)) == 1
 
 
 def test_a_change_lands_on_an_earlier_runs_evidence_which_is_then_used_up(project, operator):

@@ -3,12 +3,12 @@
 import pytest
 
 from lanes.git import Git
-from lanes.history import History
-from lanes.knowledge import INDEX, LOG
-from lanes.model import Count
-from runners.books import Books
-from runners.replay import RUN_COMMITTER, Conflict, Replayer
-from runners.workspace import Workspace
+from lanes.history import WorkerHistory
+from lanes.knowledge import INDEX_FILE, LOG_FILE
+from lanes.model import RunCount
+from runners.books import LandingEdits
+from runners.replay import RUN_COMMITTER, RebaseConflict, Rebaser
+from runners.workspace import WorktreeWorkspace
 
 TASK = ".ai/task.md"
 FIRST = ".ai/knowledge/K-0001.md"
@@ -23,11 +23,13 @@ class Fork:
 
     def __init__(self, project):
         self.project = project
-        project.loop().commit({FIRST: entry("K-0001", "old"), INDEX: "# Index\n\nK-0001 · t · old\n", LOG: "# Log\n"})
-        survey = project.survey()
-        self.spec = survey.named("main").spec
-        self.workspace = Workspace(survey.repo, self.spec)
-        self.workspace.gather(project.git("rev-parse", "main"))
+        project.loop().commit(
+            {FIRST: entry("K-0001", "old"), INDEX_FILE: "# Index\n\nK-0001 · t · old\n", LOG_FILE: "# Log\n"}
+        )
+        reader = project.survey()
+        self.spec = reader.read_named_worker("main").spec
+        self.workspace = WorktreeWorkspace(reader.repo, self.spec)
+        self.workspace.repair(project.git("rev-parse", "main"))
         self.lane, self.base = self.workspace.path, project.root
 
     def append(self, side, path, text):
@@ -37,7 +39,7 @@ class Fork:
     def learn(self, side, key, lesson, slug=""):
         if slug is not None:
             (side / f".ai/knowledge/{key}{slug}.md").write_text(entry(key, lesson))
-        self.append(side, INDEX, f"{key} · t · {lesson}\n")
+        self.append(side, INDEX_FILE, f"{key} · t · {lesson}\n")
 
     def commit(self, *sides, message="Work"):
         for side in sides:
@@ -46,13 +48,13 @@ class Fork:
 
     def land(self, books=None, landed=(), tip=None):
         onto, tip = self.project.git("rev-parse", "main"), tip or self.workspace.head()
-        replayed = Replayer(Git(self.base), self.spec).replay(onto, tip, landed=landed, books=books)
+        replayed = Rebaser(Git(self.base), self.spec).rebase(onto, tip, landed=landed, edits=books)
         self.project.git("merge", "--quiet", "--ff-only", replayed.tip)
         return replayed
 
     def lessons(self, side):
         files = {path.name: path.read_text().split("\n")[-2] for path in (side / ".ai/knowledge").iterdir()}
-        return files, (side / INDEX).read_text().replace(" · t · ", " ").splitlines()[2:]
+        return files, (side / INDEX_FILE).read_text().replace(" · t · ", " ").splitlines()[2:]
 
 
 @pytest.fixture
@@ -67,11 +69,11 @@ def fork(project, monkeypatch):
 )
 def test_a_number_given_twice_is_changed_wherever_this_lane_wrote_it(fork, project, theirs, mine):
     fork.learn(fork.base, "K-0002", "theirs", theirs)
-    fork.append(fork.base, LOG, "theirs, see K-0002\n")
+    fork.append(fork.base, LOG_FILE, "theirs, see K-0002\n")
     fork.learn(fork.lane, "K-0002", "mine", mine)
     fork.commit(fork.base, fork.lane)
     fork.learn(fork.lane, "K-0003", "builds on K-0002")
-    for path in (LOG, TASK, "README.md"):
+    for path in (LOG_FILE, TASK, "README.md"):
         fork.append(fork.lane, path, "K-0002, K-0001, TASK-0002\n")
     fork.commit(fork.lane)
 
@@ -82,7 +84,7 @@ def test_a_number_given_twice_is_changed_wherever_this_lane_wrote_it(fork, proje
     assert files.get(f"K-0002{theirs}.md", "theirs") == "theirs"
     assert len(files) == 4 - [theirs, mine].count(None)
     assert mine is None or project.read(f".ai/knowledge/K-0004{mine}.md") == entry("K-0004", "mine")
-    assert project.read(LOG) == "# Log\ntheirs, see K-0002\nK-0004, K-0001, TASK-0002\n"
+    assert project.read(LOG_FILE) == "# Log\ntheirs, see K-0002\nK-0004, K-0001, TASK-0002\n"
     assert project.read(TASK).endswith("K-0004, K-0001, TASK-0002\n")
     assert "K-0002," in project.read("README.md")
 
@@ -104,9 +106,9 @@ def test_an_identical_entry_is_not_doubled(fork, key, slug):
 
 def test_two_rewordings_of_one_lesson_are_a_real_conflict(fork):
     for side in (fork.base, fork.lane):
-        (side / INDEX).write_text(f"# Index\n\nK-0001 · t · {side.name}\n")
+        (side / INDEX_FILE).write_text(f"# Index\n\nK-0001 · t · {side.name}\n")
     fork.commit(fork.base, fork.lane)
-    with pytest.raises(Conflict):
+    with pytest.raises(RebaseConflict):
         fork.land()
 
 
@@ -116,13 +118,13 @@ def test_sync_renumbers_committed_and_uncommitted_entries_alike(fork, project):
     fork.learn(fork.lane, "K-0002", "committed")
     fork.commit(fork.base, fork.lane)
     fork.learn(fork.lane, "K-0003", "draft on K-0002")
-    synced, conflicts = fork.workspace.sync(project.git("rev-parse", "main"), History())
+    synced, conflicts = fork.workspace.sync(project.git("rev-parse", "main"), WorkerHistory())
     assert (conflicts, synced.commits) == ([], 1)
     assert fork.workspace.renumbered == {"K-0002": "K-0004", "K-0003": "K-0005"}
     assert fork.lessons(fork.lane)[1][3:] == ["K-0004 committed", "K-0005 draft on K-0004"]
-    assert sorted(fork.workspace.uncommitted()) == [INDEX, ".ai/knowledge/K-0005.md"]
+    assert sorted(fork.workspace.uncommitted_paths()) == [INDEX_FILE, ".ai/knowledge/K-0005.md"]
     head = fork.workspace.head()
-    fork.workspace.sync(project.git("rev-parse", "main"), History())
+    fork.workspace.sync(project.git("rev-parse", "main"), WorkerHistory())
     assert (fork.workspace.head(), fork.workspace.renumbered) == (head, {})
 
 
@@ -161,7 +163,7 @@ def test_the_books_go_into_the_last_commit_only(fork, project):
     for name in ("a.txt", "b.txt"):
         fork.append(fork.lane, name, "work\n")
         fork.commit(fork.lane)
-    fork.land(Books(Count(4, 30), {"K-0001": (2, 1), "K-0404": (1, 1)}, "no claim, so no line"))
+    fork.land(LandingEdits(RunCount(4, 30), {"K-0001": (2, 1), "K-0404": (1, 1)}, "no claim, so no line"))
     assert project.git("show", "--format=", "--name-only", "main~").split() == ["a.txt"]
     assert project.git("show", "--format=", "--name-only", "main").split() == [FIRST, TASK, "b.txt"]
     assert project.read(FIRST) == entry("K-0001", "old", "fired: 2\nhelped: 1\n")
@@ -171,18 +173,18 @@ def test_the_books_go_into_the_last_commit_only(fork, project):
 @pytest.mark.parametrize("own_line", ["", "the agent's\n"])
 def test_a_finish_gets_one_line_in_the_log(fork, project, claim, own_line):
     fork.append(fork.lane, "DONE.md", "done\n") if claim == "done file" else (fork.lane / TASK).unlink()
-    fork.append(fork.lane, LOG, own_line)
+    fork.append(fork.lane, LOG_FILE, own_line)
     fork.commit(fork.lane)
-    fork.land(Books(log_line="the engine's"))
-    assert project.read(LOG) == "# Log\n" + (own_line or "the engine's\n")
+    fork.land(LandingEdits(log_line="the engine's"))
+    assert project.read(LOG_FILE) == "# Log\n" + (own_line or "the engine's\n")
 
 
 def test_a_missing_log_is_begun(fork, project):
-    (fork.base / LOG).unlink()
+    (fork.base / LOG_FILE).unlink()
     fork.append(fork.lane, "DONE.md", "done\n")
     fork.commit(fork.base, fork.lane)
-    fork.land(Books(log_line="the engine's"))
-    assert project.read(LOG).endswith("\n\nthe engine's\n")
+    fork.land(LandingEdits(log_line="the engine's"))
+    assert project.read(LOG_FILE).endswith("\n\nthe engine's\n")
 
 
 @pytest.mark.parametrize(("committer", "kept"), [("Operator", True), (f"{RUN_COMMITTER}1234", False)])
@@ -216,10 +218,10 @@ def test_twenty_tasks_through_five_lanes_lose_no_lesson(project):
         project.wait_stopped(lane)
 
     assert project.verdicts() == ["accepted"] * 20
-    index = [line.split(" · topic · ") for line in project.read(INDEX).splitlines()]
+    index = [line.split(" · topic · ") for line in project.read(INDEX_FILE).splitlines()]
     assert sorted(lesson for _, lesson in index) == [f"lesson {lane}{run}" for lane in lanes for run in range(1, 5)]
     assert len({key for key, _ in index}) == len(list((project.root / ".ai/knowledge").iterdir())) == 20
     for key, lesson in index:
         assert project.read(f".ai/knowledge/{key}.md") == entry(key, lesson, "")
-        assert f"{key} {lesson}\n" in project.read(LOG)
+        assert f"{key} {lesson}\n" in project.read(LOG_FILE)
         assert f"{key} {lesson}\n" in project.read(f".ai/lanes/{lesson[-2]}/task.md")

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from markdown_it import MarkdownIt
 
-from lanes.facts import NestedEnded, NestedStarted, Noted, Signal
-from runners.dispatch import send
-from runners.ledgers.catalogue import JOURNALS
-from runners.ledgers.writing import files_of_ours, write_ledgers
+from lanes.facts import NestedRunEnded, NestedRunStarted, NoteLogged, Signal
+from runners.dispatch import send_to_worker
+from runners.ledgers.catalogue import APPEND_ONLY_LEDGERS
+from runners.ledgers.writing import own_ledger_files, write_ledgers
 from tests.support.clock import FakeClock
 from tests.support.hive import FOLDER, OFFER, hive, rows_of
 from tui.cli.main import main
@@ -46,7 +46,7 @@ def printed(project, capsys, *args, code=0):
 
 
 def decide(project, clock, name, lane="main"):
-    send(project.survey(), lane, Signal(name), clock.now(), restart=False)
+    send_to_worker(project.survey(), lane, Signal(name), clock.now(), restart=False)
     project.supervise(clock, lane, runs=0)
 
 
@@ -61,9 +61,9 @@ def test_every_ledger_has_its_documented_fields_and_follows_the_operators_decisi
     decide(project, clock, "reject")
     record = project.survey().record
     first = record.runs()[0].id
-    record.add("main", NestedStarted("inner", first, first, 1, "claude", "claude", {}, "Review"))
-    record.add("main", NestedEnded("inner", first, "success", charged={"tokens": 7}))
-    record.add("main", Noted(run=first, grain="tool", text="Slow"))
+    record.add("main", NestedRunStarted("inner", first, first, 1, "claude", "claude", {}, "Review"))
+    record.add("main", NestedRunEnded("inner", first, "success", charged={"tokens": 7}))
+    record.add("main", NoteLogged(run=first, grain="tool", text="Slow"))
 
     for name, fields in SHAPES.items():
         found = rows(project, name)
@@ -95,7 +95,9 @@ def test_a_report_gives_nothing_away_and_no_words_become_markup(project, capsys)
     project.loop().agent("true", no_reward={"attempts": 1}, surfaces={"s": {"paths": ["a"], "goal": words}})
     project.write({"private_denylist.local.txt": "project_zebra\n"})
     project.supervise(FakeClock())
-    send(project.survey(), "main", Signal("resume", refund={"usd": 5}, strategy=words), time.time(), restart=False)
+    send_to_worker(
+        project.survey(), "main", Signal("resume", refund={"usd": 5}, strategy=words), time.time(), restart=False
+    )
     pause, resume = rows(project, "pause")
     assert (pause["status"], resume["required_strategy_change"]) == ("paused_no_reward", [words])
     for name in ("roi-report", "bridge-report"):
@@ -125,11 +127,11 @@ def test_the_files_grow_once_and_what_others_wrote_stays(project):
     assert (envelope["budget"]["usd"], envelope["spent"]["usd"]) == (9, 2)
     assert project.git("status", "--porcelain") == ""
     assert write_ledgers(project.survey()) == []
-    assert not {*theirs, f"{FOLDER}/roi_ledger.jsonl"} & set(files_of_ours(project.survey().repo))
+    assert not {*theirs, f"{FOLDER}/roi_ledger.jsonl"} & set(own_ledger_files(project.survey().repo))
 
     (project.root / FOLDER / "evidence_ledger.jsonl").unlink()
     project.write({f"{FOLDER}/leases.local.json": "edited"})
-    project.survey().record.add("api", Noted(run="", grain="task", text="Seen"))
+    project.survey().record.add("api", NoteLogged(run="", grain="task", text="Seen"))
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: write_ledgers(project.survey()), range(4)))
     assert [row["attempt_id"] for row in rows_of(project, "evidence_ledger.jsonl")] == runs
@@ -138,14 +140,14 @@ def test_the_files_grow_once_and_what_others_wrote_stays(project):
 
 def test_a_ledger_that_cannot_be_written_holds_up_no_other_and_catches_up(project):
     hive(project).configure()
-    survey, log = project.survey(), project.root / FOLDER / "looper_log.jsonl"
+    reader, log = project.survey(), project.root / FOLDER / "looper_log.jsonl"
     log.symlink_to(project.root / "README.md")
-    survey.record.add("api", Noted(run="", grain="task", text="Seen"))
-    send(survey, "api", Signal("drain"), time.time())
+    reader.record.add("api", NoteLogged(run="", grain="task", text="Seen"))
+    send_to_worker(reader, "api", Signal("drain"), time.time())
     for _ in range(2):
-        assert any("not a regular file" in said for said in write_ledgers(survey))
+        assert any("not a regular file" in said for said in write_ledgers(reader))
     log.unlink()
-    write_ledgers(survey)
-    written = [each.name for each in JOURNALS if (project.root / FOLDER / each.file).exists()]
+    write_ledgers(reader)
+    written = [each.name for each in APPEND_ONLY_LEDGERS if (project.root / FOLDER / each.file).exists()]
     assert (written, project.read("README.md")) == (["signals", "log"], "# shop\n")
     assert [len(rows_of(project, name)) for name in ("operator_signals.jsonl", log.name)] == [1, 1]

@@ -3,7 +3,7 @@ from itertools import pairwise
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from runners.logfile import Line, read_lines
+from runners.logfile import LogLine, read_lines
 
 PROPERTY = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 LONGEST = 8
@@ -12,7 +12,7 @@ logs = st.lists(st.sampled_from([b"\n", b"\n", b"a", b"bc", b"\xff", b"\r", b"de
 
 def lines_in(data):
     parts = data.removesuffix(b"\n").split(b"\n") if data else []
-    return [Line(part, cut=len(part) > LONGEST) for part in parts]
+    return [LogLine(part, truncated=len(part) > LONGEST) for part in parts]
 
 
 def shortened(lines):
@@ -26,7 +26,9 @@ def test_any_ranges_that_cover_a_log_give_each_line_once(tmp_path, data, cuts):
     path = tmp_path / "log"
     path.write_bytes(data)
     ranges = pairwise(sorted({0, len(data), *cuts}))
-    found = [line for start, stop in ranges for line in read_lines(path, start, stop, longest=LONGEST, closed=True)[0]]
+    found = [
+        line for start, stop in ranges for line in read_lines(path, start, stop, max_length=LONGEST, closed=True)[0]
+    ]
     assert shortened(found) == shortened(lines_in(data))
 
 
@@ -37,19 +39,19 @@ def test_following_a_growing_log_gives_each_line_once(tmp_path, data, steps):
     for growth, window in steps:
         written += growth
         path.write_bytes(data[:written])
-        lines, offset = read_lines(path, offset, offset + window, longest=LONGEST, closed=False)
+        lines, offset = read_lines(path, offset, offset + window, max_length=LONGEST, closed=False)
         found += lines
     path.write_bytes(data)
-    found += read_lines(path, offset, len(data), longest=LONGEST, closed=True)[0]
+    found += read_lines(path, offset, len(data), max_length=LONGEST, closed=True)[0]
     assert shortened(found) == shortened(lines_in(data))
 
 
 def test_a_half_written_line_waits_until_the_log_is_closed(tmp_path):
     path = tmp_path / "log"
     path.write_bytes(b"one\ntw")
-    assert read_lines(path, 0, 99, longest=99, closed=False) == ([Line(b"one")], 4)
-    assert read_lines(path, 4, 99, longest=99, closed=True) == ([Line(b"tw", offset=4)], 6)
+    assert read_lines(path, 0, 99, max_length=99, closed=False) == ([LogLine(b"one")], 4)
+    assert read_lines(path, 4, 99, max_length=99, closed=True) == ([LogLine(b"tw", offset=4)], 6)
 
 
 def test_a_missing_log_has_no_lines(tmp_path):
-    assert read_lines(tmp_path / "log", 7, 99, longest=99, closed=True) == ([], 7)
+    assert read_lines(tmp_path / "log", 7, 99, max_length=99, closed=True) == ([], 7)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from runners import login_scope
-from runners.plans import plan_for
+from runners.plans import build_start_plan
 from tests.support.schedules import calls, stand_in
 
 SSH = "0::/user.slice/user-1000.slice/session-4.scope"
@@ -25,7 +25,7 @@ def login(project, monkeypatch):
         forget()
 
     def forget():
-        for known in (login_scope.lingers, login_scope._ends_at_logout, login_scope._can_leave):
+        for known in (login_scope.linger_enabled, login_scope._ends_at_logout, login_scope._can_create_scope):
             known.cache_clear()
 
     monkeypatch.setattr(login_scope, "CGROUP", project.scratch / "cgroup")
@@ -52,7 +52,7 @@ def login(project, monkeypatch):
 )
 def test_it_warns_only_where_logout_would_end_the_lanes(login, cgroup, logind, ends):
     login(cgroup, **logind)
-    assert ("loginctl enable-linger" in login_scope.logout_warning(), login_scope.outside_login()) == (ends, [])
+    assert ("loginctl enable-linger" in login_scope.logout_warning(), login_scope.survive_logout_prefix()) == (ends, [])
 
 
 def test_the_launch_the_dialog_and_doctor_warn_with_the_cure(project, login):
@@ -60,7 +60,7 @@ def test_the_launch_the_dialog_and_doctor_warn_with_the_cure(project, login):
     login(SSH)
     warning = "systemd will end the lanes when you log out; run `loginctl enable-linger` once, before you start them"
     assert project.report("run", "--detach")["lanes"][0]["warnings"] == [warning]
-    assert plan_for(project.survey(), "main", 0).schedulers == (warning,)
+    assert build_start_plan(project.survey(), "main", 0).scheduler_warnings == (warning,)
     assert {"level": "warn", "subject": "logout", "text": warning} in project.report("doctor")["findings"]
     login(SSH, lingers=True, systemd_run="false")
     assert "`systemd-run --user --scope` fails here" in login_scope.logout_warning()

@@ -6,9 +6,9 @@ import pytest
 
 from lanes.model import Tokens
 from runners.agents import AGENTS
-from runners.agents.prices import CAUTIOUS, price_of
-from runners.gauge import Gauge
-from runners.metering import Metering, remember_sessions
+from runners.agents.prices import FALLBACK_PRICE, price_of
+from runners.gauge import LeaseMonitor
+from runners.metering import UsageReader, save_sessions_path
 from tests.support.recordings import EXPECTED, NOW, lines_of, meter_of
 
 
@@ -38,7 +38,7 @@ def test_a_model_is_known_under_a_providers_name_but_not_by_a_likeness():
     for name in ("us.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-haiku-4-5@20251001", "claude-haiku-4-5[1m]"):
         assert price_of(name).input == 1
     assert [price_of(name).output for name in ("openai/GPT-5.5", "gpt-5.4-mini", "gpt-5-2025-08-07")] == [30, 4.5, 10]
-    assert {price_of(name) for name in ("", "gpt-5.5-pro", "gpt-5.9", "claude-opus-5-9")} == {CAUTIOUS}
+    assert {price_of(name) for name in ("", "gpt-5.5-pro", "gpt-5.9", "claude-opus-5-9")} == {FALLBACK_PRICE}
 
 
 @pytest.mark.parametrize(
@@ -54,30 +54,30 @@ def test_a_model_is_known_under_a_providers_name_but_not_by_a_likeness():
     ],
 )
 def test_claude_code_is_given_the_lower_of_its_own_cap_and_the_lease(given, capped):
-    assert AGENTS["claude"].with_cap(given.split(), 2) == (capped and capped.split())
+    assert AGENTS["claude"].with_cost_cap(given.split(), 2) == (capped and capped.split())
 
 
 @pytest.mark.parametrize(
     ("capped", "model", "calls"), [(False, "claude-haiku-4-5", 2), (True, "claude-haiku-4-5", 4), (True, "new", None)]
 )
 def test_our_estimate_stops_a_program_with_a_cap_only_once_it_has_overshot(project, capped, model, calls):
-    survey = project.survey()
-    metering = Metering(survey.repo, "run", "claude")
-    gauge = Gauge(survey.record, "main", "run", "run", metering, {"usd": 1}, capped=capped)
+    reader = project.survey()
+    metering = UsageReader(reader.repo, "run", "claude")
+    gauge = LeaseMonitor(reader.record, "main", "run", "run", metering, {"usd": 1}, capped=capped)
 
     def is_stopped(number):
         append(metering.folder / "stdout", answer(number, 500_000, model))
-        return metering.catch_up() and gauge.overrun(0)
+        return metering.catch_up() and gauge.check_overrun(0)
 
     assert next(filter(is_stopped, range(1, 9)), None) == calls
 
 
 def test_codex_is_metered_from_its_rollout_at_the_price_of_each_call(project):
     repo = project.survey().repo
-    remember_sessions(repo.run_dir("run"), "codex", {"CODEX_HOME": "elsewhere"}, project.scratch)
+    save_sessions_path(repo.run_dir("run"), "codex", {"CODEX_HOME": "elsewhere"}, project.scratch)
     append(repo.run_dir("run") / "stdout", {"type": "thread.started", "thread_id": "abc"})
-    metering = Metering(repo, "run", "codex")
-    assert metering.report(None, NOW).tokens is None
+    metering = UsageReader(repo, "run", "codex")
+    assert metering.final_report(None, NOW).tokens is None
 
     def counted(tokens):
         usage = {"input_tokens": tokens, "cached_input_tokens": 1_000_000}
@@ -87,7 +87,7 @@ def test_codex_is_metered_from_its_rollout_at_the_price_of_each_call(project):
     append(rollout, {"type": "turn_context", "payload": {"model": "gpt-5.5"}}, *[counted(2_000_000)] * 2, [])
     assert metering.used()["usd"] == 5.5
     append(rollout, {"type": "turn_context", "payload": {"model": "gpt-5.4"}}, counted(3_000_000))
-    report = Metering(repo, "run", "codex").report(None, NOW)
+    report = UsageReader(repo, "run", "codex").final_report(None, NOW)
     assert (report.usd, report.usd_estimated, report.tokens) == (8, True, Tokens(2_000_000, 0, 1_000_000))
 
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from runners.nested import format_of
+from runners.nested import detect_output_format
 from tests.support.project import LOOP_TUI, gate, guarded
 from tests.support.waiting import wait_for
 from tui.cli.main import main
@@ -32,7 +32,7 @@ def refusal(project, capsys, monkeypatch):
 
     def refusal(*args, code=1):
         runs = project.survey().record.runs()
-        with monkeypatch.context() as patch:
+        with monkeypatch.context_reply() as patch:
             patch.setenv("LOOP_RUN_ID", runs[0].id if runs else "")
             assert main(["-C", str(project.root), "nested", *args]) == code
         return capsys.readouterr().err
@@ -110,7 +110,7 @@ def test_shares_never_exceed_the_lease_and_a_cancel_charges_each_once(project, r
         (2.5, 0.125, "estimated", "cancelled"),
     ]
     history = project.survey().record.history("main")
-    assert (run.usd, history.spend.total["usd"], history.nested) == (1, 3.875, {})
+    assert (run.usd, history.spend.total["usd"], history.nested_runs) == (1, 3.875, {})
 
 
 def test_what_is_in_flight_counts_towards_the_callers_lease(project):
@@ -145,4 +145,4 @@ def test_bad_arguments_are_refused_by_name(capsys, args, cause):
 def test_the_format_is_the_programs_when_it_is_asked_for_json():
     lines = ["/opt/claude -p --output-format=stream-json", "codex exec --json", "opencode run --format json"]
     lines += ["claude -p Review", "jq --json"]
-    assert [format_of(line.split()) for line in lines] == ["claude", "codex", "opencode", "text", "text"]
+    assert [detect_output_format(line.split()) for line in lines] == ["claude", "codex", "opencode", "text", "text"]

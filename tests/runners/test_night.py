@@ -1,8 +1,8 @@
 """What has happened since the operator last looked."""
 
-from lanes.facts import Settled, Signal
-from runners.night import night_of
-from runners.past_runs import past_of
+from lanes.facts import RunSettled, Signal
+from runners.night import build_timeline
+from runners.past_runs import read_external_runs
 from tests.support.clock import FakeClock
 from tests.support.project import gate
 
@@ -10,12 +10,12 @@ from tests.support.project import gate
 def test_a_night_that_is_followed_reads_only_the_runs_that_change_and_equals_a_fresh_one(project, monkeypatch):
     project.loop().agent('commit "file$N"', land="review", wait=60)
     clock, follower, read = FakeClock(), project.survey(), []
-    since, runs_named = clock.now(), follower.record.runs_named
-    monkeypatch.setattr(follower.record, "runs_named", lambda names: read.append(len(names)) or runs_named(names))
+    since, runs_named = clock.now(), follower.record.runs_by_id
+    monkeypatch.setattr(follower.record, "runs_by_id", lambda names: read.append(len(names)) or runs_named(names))
 
     def followed():
-        night, fresh = night_of(follower, follower.site(), since), project.survey()
-        assert night == night_of(fresh, fresh.site(), since)
+        night, fresh = build_timeline(follower, follower.read_repo(), since), project.survey()
+        assert night == build_timeline(fresh, fresh.read_repo(), since)
         return [run.verdict for run in night.runs], len(night.waits)
 
     project.supervise(clock, runs=2)
@@ -34,13 +34,13 @@ def test_a_landing_does_not_make_the_screen_read_earlier_runs_again(project, mon
     project.start("--runs", "3")
     project.reach("landed")
     follower, read = project.survey(), []
-    entries_where = follower.record.entries_where
+    entries_where = follower.record.facts_where
     monkeypatch.setattr(
-        follower.record, "entries_where", lambda *args: read.extend(found := entries_where(*args)) or found
+        follower.record, "facts_where", lambda *args: read.extend(found := entries_where(*args)) or found
     )
 
-    assert not past_of(follower, follower.site(), "main").runs
+    assert not read_external_runs(follower, follower.read_repo(), "main").runs
     project.open("landed")
     project.wait_stopped()
-    assert not past_of(follower, follower.site(), "main").runs
-    assert [type(entry.fact) for entry in read] == [Settled] * 3
+    assert not read_external_runs(follower, follower.read_repo(), "main").runs
+    assert [type(entry.fact) for entry in read] == [RunSettled] * 3

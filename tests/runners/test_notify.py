@@ -10,10 +10,18 @@ import pytest
 import yaml
 
 from lanes.budget import USD
-from lanes.facts import Charged, Held, Noticed, Notified, Notifying, Orders, Started
-from lanes.process import Process
+from lanes.facts import (
+    CostCharged,
+    EnginePaused,
+    NotificationEnded,
+    NotificationQueued,
+    NotificationStarted,
+    StartOptions,
+    SupervisorStarted,
+)
+from lanes.process import ProcessId
 from runners import notifier
-from runners.notices import Notices, Occasion
+from runners.notices import NotificationQueue, NotifyEvent
 from runners.notifier import NOTIFIER_ENTRY, Notifier, deliver
 from tests.support.waiting import wait_for
 
@@ -50,9 +58,9 @@ def wait_until_quiet(project):
 
 
 def serve(project):
-    survey = project.survey()
-    Notifier(survey, survey.site().settings.notify).serve()
-    survey.record.close()
+    reader = project.survey()
+    Notifier(reader, reader.read_repo().settings.notify).serve()
+    reader.record.close()
 
 
 def test_each_event_comes_once_and_a_command_that_hangs_holds_up_no_lane(project):
@@ -89,9 +97,9 @@ def test_a_stall_and_a_kill_are_told_and_a_restart_tells_of_a_kill_that_nobody_s
     assert [event["cause"] for event in events(project)] == ["stalled", "crashed"]
 
     project.write({"BLOCKED.md": "Which?"})
-    survey = project.survey()
-    survey.record.add("main", Started(Process(1, "before the reboot"), Orders()))
-    survey.record.close()
+    reader = project.survey()
+    reader.record.add("main", SupervisorStarted(ProcessId(1, "before the reboot"), StartOptions()))
+    reader.record.close()
     project.cli("run", code=None)
     wait_until_quiet(project)
     assert [event["cause"] for event in events(project)] == ["stalled", "crashed", "crashed", "question"]
@@ -127,11 +135,11 @@ def test_a_lane_that_finishes_on_its_last_dollar_is_only_done(project):
 def test_workers_and_lanes_that_share_a_trouble_tell_of_it_once(here):
     here.loop("api", "web").configure(notify=KEEP, budget={"usd": 1}, lanes={"api": {"workers": 3}})
     record = here.survey().record
-    record.add("web", Charged({USD: 2}))
+    record.add("web", CostCharged({USD: 2}))
     for worker in ("api", "api.2", "api.3"):
-        record.add(worker, Held("no_reward", "no reward for 5 runs"))
-    for survey in (here.survey(), here.survey()):
-        Notices(survey.record).take([survey.named("api.2")])
+        record.add(worker, EnginePaused("no_reward", "no reward for 5 runs"))
+    for reader in (here.survey(), here.survey()):
+        NotificationQueue(reader.record).queue_new_events([reader.read_named_worker("api.2")])
     serve(here)
     serve(here)
     assert told(here) == [("budget", "repository", ""), ("needs_you", "no_reward", "api")]
@@ -144,7 +152,11 @@ def test_workers_and_lanes_that_share_a_trouble_tell_of_it_once(here):
 def test_a_notifier_takes_up_what_a_dead_one_left_but_not_what_it_had_begun(here):
     here.loop().configure(notify=KEEP)
     record = here.survey().record
-    for fact in (Noticed("a", {"title": "begun"}), Noticed("b", {"title": "left"}), Notifying("a")):
+    for fact in (
+        NotificationQueued("a", {"title": "begun"}),
+        NotificationQueued("b", {"title": "left"}),
+        NotificationStarted("a"),
+    ):
         record.add("", fact)
     serve(here)
     assert events(here) == [{"title": "left"}]
@@ -152,11 +164,15 @@ def test_a_notifier_takes_up_what_a_dead_one_left_but_not_what_it_had_begun(here
 
 def test_a_failed_event_is_tried_again_until_it_gets_through_or_is_given_up(here, monkeypatch):
     monkeypatch.setattr(notifier, "BACK_OFF", (0.01, 0.02))
-    monkeypatch.setattr(notifier, "GLANCE_EVERY", 0.01)
+    monkeypatch.setattr(notifier, "POLL_INTERVAL", 0.01)
     here.loop().configure(notify=f'{KEEP}; tail -n 1 "$SCRATCH/events" | grep -q left')
     record = here.survey().record
-    left = Noticed("a", {"title": "left"}), Notifying("a"), Notified("a", "no route", retry_at=1)
-    for fact in (Noticed("b", {"title": "doomed"}), *left):
+    left = (
+        NotificationQueued("a", {"title": "left"}),
+        NotificationStarted("a"),
+        NotificationEnded("a", "no route", retry_at=1),
+    )
+    for fact in (NotificationQueued("b", {"title": "doomed"}), *left):
         record.add("", fact)
     serve(here)
     serve(here)
@@ -205,11 +221,11 @@ def test_the_manuals_recipes_pass_an_agents_words_on_as_data(here, monkeypatch):
         (here.scratch / name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{here.scratch}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("SLACK_WEBHOOK", "https://slack.invalid/hook")
-    event = Occasion("needs_you", "question", "api", WORDS).as_json(here.root, 0)
+    event = NotifyEvent("needs_you", "question", "api", WORDS).as_json(here.root, 0)
 
     def follow(recipe):
         here.configure(**yaml.safe_load(recipe))
-        assert deliver(here.survey().site().settings.notify, event, here.root) == ""
+        assert deliver(here.survey().read_repo().settings.notify, event, here.root) == ""
         return (here.scratch / "call").read_text().split(), (here.scratch / "body").read_text()
 
     ntfy, slack, mail = map(follow, re.findall(r"(?s)```yaml\n(.*?)```", MANUAL.read_text()))

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from lanes.facts import Orders
+from lanes.facts import StartOptions
 from runners.launch import launch
 from tests.support.project import gate
 from tests.support.waiting import wait_for
@@ -38,12 +38,12 @@ def test_a_lane_whose_settings_are_deleted_stops_and_never_runs_on_the_defaults(
         project.loop().agent('commit "file$N"; gate "$N"', land="review")
     project.start("--runs", "2")
     project.reach("1")
-    survey = project.survey()
+    reader = project.survey()
     shutil.rmtree(project.root / ".ai")
     project.open("1")
-    wait_for(lambda: not survey.lock("main").is_held(), "the supervisor to end")
+    wait_for(lambda: not reader.supervisor_lock("main").is_held(), "the supervisor to end")
     assert project.verdicts() == ["candidate"]
-    assert "restore" in survey.record.history("main").stop.reason
+    assert "restore" in reader.record.history("main").last_stop.reason
 
 
 def test_accept_lands_nothing_unchecked_when_the_settings_are_deleted(project):
@@ -100,7 +100,9 @@ def test_cancel_ends_a_post_merge_hook_and_the_landing_stands(project):
 
 def test_a_start_that_waits_for_the_check_of_the_base_reports_it_red_or_unfinished(project):
     def start(patience):
-        return launch(project.survey(), ["main"], Orders(), resume=False, commit_task=False, patience=patience)[0]
+        return launch(
+            project.survey(), ["main"], StartOptions(), resume=False, commit_task=False, base_check_timeout=patience
+        )[0]
 
     project.loop().agent("true").commit({"broken": ""})
     red = start(600)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from lanes.facts import Orders, Phase
+from lanes.facts import PhaseChanged, StartOptions
 from lanes.times import parse_iso
-from runners.rules import LIMIT_MARGIN, Situation, admit
+from runners.rules import LIMIT_MARGIN, AdmissionInput, admit
 from tests.support.clock import FakeClock
 
 LIMIT = """echo "You've hit your limit · resets {}"; exit 1"""
@@ -40,7 +40,7 @@ def test_failures_back_off_up_to_the_ceiling_then_pause_with_the_spend_counted(p
     stopped = project.loop().agent(FAILED_RESULT, format="claude", fail_wait="5m").supervise(clock)
 
     assert starts(project, clock) == [0, 60, 180, 420, 720]
-    phases = [entry.fact for entry in project.survey().record.entries("main") if isinstance(entry.fact, Phase)]
+    phases = [entry.fact for entry in project.survey().record.facts("main") if isinstance(entry.fact, PhaseChanged)]
     assert [phase.until - clock.start for phase in phases if "back-off" in phase.reason] == [60, 180, 420, 720]
     lane = project.lane()
     assert (stopped.failed, lane["state"], lane["spent"]["usd"]) == (True, "paused", pytest.approx(2.10))
@@ -70,13 +70,16 @@ def test_one_lanes_limit_holds_all_of_that_agent_and_they_return_staggered(proje
     project.loop(*names, "other").agent(LIMIT.format("4am"), lanes={"other": {"agent": {"command": ["true"]}}})
     project.supervise(clock, "a", runs=1, once=True)
 
-    survey = project.survey()
-    rulings = [admit(survey.named(n), Situation(Orders(), place=i), clock.now()) for i, n in enumerate(names)]
+    reader = project.survey()
+    rulings = [
+        admit(reader.read_named_worker(n), AdmissionInput(StartOptions(), lane_index=i), clock.now())
+        for i, n in enumerate(names)
+    ]
 
     assert {(ruling.state, ruling.reason) for ruling in rulings} == {("limited", "usage limit resets 04:00")}
     assert len({ruling.until for ruling in rulings}) == 5
     assert min(ruling.until for ruling in rulings) > clock.now() + 3 * 3600
-    assert admit(survey.named("other"), Situation(Orders()), clock.now()) is None
+    assert admit(reader.read_named_worker("other"), AdmissionInput(StartOptions()), clock.now()) is None
     assert len(project.status()["notices"]) == 1
 
 

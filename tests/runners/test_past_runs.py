@@ -11,12 +11,12 @@ from lanes import facts
 from lanes.git import Git
 from lanes.layouts import LAYOUTS
 from lanes.model import PastRun
-from lanes.process import Process
+from lanes.process import ProcessId
 from lanes.record import Record
 from lanes.repo import Repo
-from lanes.times import stamp
-from runners.activity import Activity
-from runners.past_runs import all_runs, past_of
+from lanes.times import format_iso
+from runners.activity import ActivityReader
+from runners.past_runs import all_runs, read_external_runs
 from runners.snapshots import take_snapshot
 from tests.support.hive import hive
 from tests.support.other_harness import DAY, RESULT, improvement_loop, log_name, said, table_row
@@ -28,8 +28,8 @@ SUCCINCT = "improvement/SUCCINCT-CHANGELOG.md"
 
 
 def runs_of(project):
-    survey = project.survey()
-    return all_runs(survey, survey.site(), "main")
+    reader = project.survey()
+    return all_runs(reader, reader.read_repo(), "main")
 
 
 def commit_at(project, at, message):
@@ -55,11 +55,11 @@ def record(project, *timed_facts):
 
 def our_run(name, number, start, end, commits=()):
     return [
-        (start, facts.Started(Process(1, "gone"), facts.Orders(), "improvement")),
+        (start, facts.SupervisorStarted(ProcessId(1, "gone"), facts.StartOptions(), "improvement")),
         (start, facts.RunStarted(name, number, 0, "/tree", "bot", "text")),
         (end, facts.RunEnded(name, "success", usd=1.0)),
-        (end, facts.Settled(name, "accepted", "landed", commits)),
-        (end + 1, facts.Stopped("once")),
+        (end, facts.RunSettled(name, "accepted", "landed", commits)),
+        (end + 1, facts.SupervisorStopped("once")),
     ]
 
 
@@ -68,7 +68,9 @@ class Reader:
         self.survey, self.cursor = project.survey(), None
 
     def activity(self):
-        return Activity(self.survey.record, "main", past_of(self.survey, self.survey.site(), "main"))
+        return ActivityReader(
+            self.survey.record, "main", read_external_runs(self.survey, self.survey.read_repo(), "main")
+        )
 
     def news(self):
         found = []
@@ -114,7 +116,7 @@ def test_logs_rows_and_commits_are_listed_among_ours_and_nothing_is_written(proj
     reader = Reader(project)
     forward = reader.news()
     assert [text for text in forward if "run" not in text][:3] == ["Reading tax.py", "Docs", "Cut off"]
-    assert [event.text for event in reader.activity().before(None, 100).events] == forward
+    assert [event.text for event in reader.activity().page_before(None, 100).events] == forward
 
 
 def test_what_we_wrote_ourselves_is_not_listed_twice(project):
@@ -136,7 +138,7 @@ def test_their_run_that_ended_within_the_second_in_which_ours_began_is_listed(pr
 def test_entries_that_give_only_their_day(project, monkeypatch):
     days = ((-1, "Yesterday"), (0, "Theirs"), (0, "Ours"))
     told = [PastRun(source="notes", started=DAY - 8 * HOUR + day * 24 * HOUR, summary=text) for day, text in days]
-    monkeypatch.setattr(type(LAYOUTS["improvement"]), "past_runs", lambda *args: told)
+    monkeypatch.setattr(type(LAYOUTS["improvement"]), "read_past_runs", lambda *args: told)
     improvement_loop(project)
     sha = commit_at(project, DAY - 20 * HOUR, "Work\n\nLane: main")
     record(project, *our_run("ours", 1, DAY, DAY + 100))
@@ -152,8 +154,12 @@ def test_a_crash_of_ours_hides_no_later_run(project):
     record(project, *our_run("lost", 0, DAY, DAY)[:2])
     write_log(project, DAY + HOUR, RESULT)
     assert [run.outcome for run in runs_of(project)] == [None, "success"]
-    record(project, (DAY + 2 * HOUR, facts.Started(Process(1, "gone"), facts.Orders(), "improvement")))
-    record(project, (DAY + 2 * HOUR, facts.Settled("lost", None, "lost")), (DAY + 2 * HOUR, facts.Stopped("")))
+    record(
+        project, (DAY + 2 * HOUR, facts.SupervisorStarted(ProcessId(1, "gone"), facts.StartOptions(), "improvement"))
+    )
+    record(
+        project, (DAY + 2 * HOUR, facts.RunSettled("lost", None, "lost")), (DAY + 2 * HOUR, facts.SupervisorStopped(""))
+    )
     assert len(runs_of(project)) == 2
 
 
@@ -161,7 +167,7 @@ def test_a_row_dated_in_the_future_does_not_hide_our_latest_run(project):
     improvement_loop(project)
     append(project, SUCCINCT, table_row(0, "Tester", time.time() + 9 * HOUR, "From Tokyo"))
     record(project, *our_run("ours", 1, DAY, DAY + 100))
-    assert Reader(project).activity().neighbour(None, earlier=True) == "ours"
+    assert Reader(project).activity().adjacent_run(None, earlier=True) == "ours"
 
 
 def test_a_log_is_followed_as_it_grows_and_on_into_the_next(project):
@@ -207,7 +213,7 @@ def test_logs_follows_another_harness_from_before_its_first_run(project):
 
 
 def test_others_runs_are_counted_and_their_cost_is_unknown(project):
-    rows = [{"at": stamp(DAY + hour * HOUR), "lane": "api", "pushed": True} for hour in range(3)]
+    rows = [{"at": format_iso(DAY + hour * HOUR), "lane": "api", "pushed": True} for hour in range(3)]
     project.loop("api", "web").write({".ai/lanes/api/runs.jsonl": "".join(json.dumps(row) + "\n" for row in rows)})
     api, web = take_snapshot(project.survey(), time.time()).lanes
     assert (api.unverified_runs, api.spent.usd, api.spent.tokens, web.spent.usd) == (3, None, None, 0)
@@ -224,13 +230,13 @@ def test_a_snapshot_does_not_go_through_the_history_again_nor_start_git(project,
     append(project, SUCCINCT, "".join(table_row(number, "Tester", DAY + number * 600, "x") for number in range(300)))
     for number in range(300):
         write_log(project, DAY + number * 600, RESULT)
-    monkeypatch.setattr(Git, "attempt", lambda *args, **options: pytest.fail("git was started"))
-    monkeypatch.setattr("runners.past_runs.RECHECK", 10**9)
-    survey = project.survey()
+    monkeypatch.setattr(Git, "try_run", lambda *args, **options: pytest.fail("git was started"))
+    monkeypatch.setattr("runners.past_runs.RECHECK_INTERVAL", 10**9)
+    reader = project.survey()
     for _ in range(2):
-        [lane] = take_snapshot(survey, time.time(), commits=False).lanes
+        [lane] = take_snapshot(reader, time.time(), commits=False).lanes
     assert (lane.used, lane.unverified_runs) == (300, 300)
 
-    monkeypatch.setattr(type(LAYOUTS["improvement"]), "past_runs", lambda *args: pytest.fail("it was read again"))
+    monkeypatch.setattr(type(LAYOUTS["improvement"]), "read_past_runs", lambda *args: pytest.fail("it was read again"))
     append(project, log_name(DAY + 299 * 600), said("More"))
-    assert take_snapshot(survey, time.time(), commits=False).lanes[0].activity_mark != lane.activity_mark
+    assert take_snapshot(reader, time.time(), commits=False).lanes[0].activity_token != lane.activity_token

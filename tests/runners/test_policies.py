@@ -3,14 +3,14 @@
 import json
 
 from lanes.facts import Signal
-from runners.dispatch import send
+from runners.dispatch import send_to_worker
 from tests.support.clock import FakeClock
 
 WORK = 'commit "file-$N.txt"'
 
 
 def resume(project, clock, **values):
-    return send(project.survey(), "main", Signal("resume", values=values), clock.now(), restart=False)
+    return send_to_worker(project.survey(), "main", Signal("resume", values=values), clock.now(), restart=False)
 
 
 def test_a_checkpoint_pauses_and_the_stop_holds_until_a_reset_or_a_new_day(project):
@@ -51,12 +51,12 @@ def test_at_l0_the_lane_asks_before_each_run(project):
     assert "it asks first" in project.supervise(FakeClock()).reason
     assert (project.calls(), project.lane()["state"]) == (0, "blocked")
 
-    send(project.survey(), "main", Signal("answer", text="Yes, go"), 0, restart=False)
+    send_to_worker(project.survey(), "main", Signal("answer", text="Yes, go"), 0, restart=False)
     assert "it asks first" in project.supervise(FakeClock()).reason
     assert project.verdicts() == ["accepted"]
     assert "Yes, go" in project.prompt(1)
 
-    send(project.survey(), "main", Signal("answer", text="No, not that."), 0, restart=False)
+    send_to_worker(project.survey(), "main", Signal("answer", text="No, not that."), 0, restart=False)
     assert "you declined" in project.supervise(FakeClock()).reason
     assert project.calls() == 1
 
@@ -67,7 +67,7 @@ def test_only_l4_pushes(project):
     project.git("remote", "add", "origin", str(remote))
     project.loop().agent(WORK, autonomy="L3", push=True, allow=["push"])
     project.supervise(FakeClock(), runs=1)
-    assert project.survey().named("main").policy.allow == ()
+    assert project.survey().read_named_worker("main").policy.allow == ()
     assert project.git("for-each-ref", cwd=remote) == ""
 
     project.configure(autonomy="L4").supervise(FakeClock(), runs=1)

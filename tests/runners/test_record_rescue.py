@@ -80,9 +80,9 @@ def test_a_lost_copy_is_written_anew(project, spent):
 
 
 def test_with_the_copy_damaged_too_the_lanes_wait_for_the_operator(project, spent):
-    survey = project.survey()
-    SessionLockFile(survey.record, "main", ".ai/session.lock").hold(time.time())  # as a supervisor that died leaves it
-    survey.record.close()
+    reader = project.survey()
+    SessionLockFile(reader.record, "main", ".ai/session.lock").hold(time.time())  # as a supervisor that died leaves it
+    reader.record.close()
     garble(spent)
     halve(spent.with_name("record.copy"))
     assert "the lanes are paused" in project.cli("run", "--once").stderr

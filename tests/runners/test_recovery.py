@@ -7,9 +7,9 @@ from contextlib import closing
 
 import psutil
 
-from lanes.facts import Orders, Spawned, Stamped, Started
-from lanes.process import Process
-from lanes.times import stamp
+from lanes.facts import LockStamped, ProcessSpawned, StartOptions, SupervisorStarted
+from lanes.process import ProcessId
+from lanes.times import format_iso
 from tests.support.project import gate
 from tests.support.waiting import wait_for
 
@@ -79,8 +79,8 @@ def test_a_stranger_with_a_recorded_pid_is_never_signalled(project):
     project.loop().agent("true")
     with subprocess.Popen(["sleep", "600"], env=project.env, start_new_session=True) as stranger:
         try:
-            reused, young = Process(stranger.pid, "another start"), stamp(time.time() - 120)
-            for fact in (Started(reused, Orders()), Spawned(reused, reused), Stamped(young)):
+            reused, young = ProcessId(stranger.pid, "another start"), format_iso(time.time() - 120)
+            for fact in (SupervisorStarted(reused, StartOptions()), ProcessSpawned(reused, reused), LockStamped(young)):
                 project.survey().record.add("main", fact)
             project.write({".ai/session.lock": young})
             lane = project.lane()

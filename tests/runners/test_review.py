@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import pytest
 
-from runners.agents.base import Report
-from runners.review import read_review
+from runners.agents.base import AgentReport
+from runners.review import parse_review
 
 
 @pytest.mark.parametrize(
@@ -27,8 +27,8 @@ from runners.review import read_review
     ],
 )
 def test_a_clear_report_is_read(words, blockers, notes):
-    found = read_review(Report("success", words=words))
-    assert (found.blockers, found.notes, found.trouble) == (blockers, notes, "")
+    found = parse_review(AgentReport("success", final_message=words))
+    assert (found.blockers, found.notes, found.error) == (blockers, notes, "")
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_a_clear_report_is_read(words, blockers, notes):
     ],
 )
 def test_an_unclear_report_passes_nothing(words):
-    assert "unclear" in read_review(Report("success", words=words)).trouble
+    assert "unclear" in parse_review(AgentReport("success", final_message=words)).error
 
 
 def reviewed(project, author, reviewer, format="text", **settings):

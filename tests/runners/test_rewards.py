@@ -2,8 +2,8 @@
 
 import pytest
 
-from lanes.budget import bounds
-from lanes.reward import decision_for, drought_after, roi_of
+from lanes.budget import period_bounds
+from lanes.reward import compute_roi, roi_decision, update_spend_since_reward
 from lanes.times import parse_iso
 from tests.support.clock import FakeClock
 from tests.support.operator import Operator
@@ -24,7 +24,7 @@ def rewards(runs):
 
 
 def drought(project):
-    return project.survey().named("main").account.drought.get("attempts", 0)
+    return project.survey().read_named_worker("main").lane_history.spend_since_reward.get("attempts", 0)
 
 
 def test_each_class_is_derived_from_what_landed_and_never_from_what_was_said(project):
@@ -53,7 +53,7 @@ def test_a_new_failure_is_weak_the_same_one_is_nothing_and_a_false_claim_is_nega
     runs = play(project.loop(), *scripts, checks=[check])
     assert rewards(runs) == ["weak", "none", "weak", "negative"]
     assert drought(project) == pytest.approx(3.6)
-    assert project.survey().named("main").account.appraisal.roi == (1 + 1 - 8) / 1
+    assert project.survey().read_named_worker("main").lane_history.latest_roi.roi == (1 + 1 - 8) / 1
 
 
 def test_a_limit_or_an_outage_does_not_count_against_the_lane(project):
@@ -119,9 +119,9 @@ def test_a_metric_that_moves_toward_its_target_is_primary_even_where_a_patch_is_
 def test_at_the_threshold_the_lane_pauses_with_a_report(project):
     project.loop().agent("result 0.75", "claude", no_reward={"usd": 2})
     stopped = project.supervise(FakeClock())
-    lane = project.survey().named("main")
+    lane = project.survey().read_named_worker("main")
     assert (project.calls(), stopped.failed, project.lane()["state"]) == (3, True, "paused")
-    assert lane.account.appraisal.decision == "paused_no_reward"
+    assert lane.lane_history.latest_roi.decision == "paused_no_reward"
     for part in ("threshold of $2.00", "$2.25, 3 runs", "Run 3 (none): changed nothing", "--refund usd=5 --strategy"):
         assert part in lane.history.hold.held.report
     assert "no reward" in project.cli("run", "--resume", code=1).stdout
@@ -133,15 +133,15 @@ def test_at_the_threshold_the_lane_pauses_with_a_report(project):
     [("primary", {}), ("secondary", {"usd": 2}), ("weak", {"usd": 8}), ("none", {"usd": 9}), ("negative", {"usd": 9})],
 )
 def test_the_accumulator(reward, after):
-    assert drought_after({"usd": 4}, reward, {"usd": 5}) == after
+    assert update_spend_since_reward({"usd": 4}, reward, {"usd": 5}) == after
 
 
 def test_roi_weighs_review_time_and_disk_too_and_settings_may_change_the_weights():
     earned = {"primary": 2, "secondary": 1, "negative": 1}
     spent = {"usd": 3, "tokens": 500_000, "wall_clock_minutes": 20, "human_review_minutes": 6, "disk_gb": 5}
-    assert roi_of(earned, spent, {}) == pytest.approx(18 / 9)
-    assert roi_of(earned, spent, {"negative": 14, "usd": 0}) == pytest.approx(9 / 6)
-    assert [decision_for(roi, at_threshold=False) for roi in (2, 1, 0.3, 0.29)] == [
+    assert compute_roi(earned, spent, {}) == pytest.approx(18 / 9)
+    assert compute_roi(earned, spent, {"negative": 14, "usd": 0}) == pytest.approx(9 / 6)
+    assert [roi_decision(roi, at_threshold=False) for roi in (2, 1, 0.3, 0.29)] == [
         "continue_or_increase_budget",
         "continue_with_same_budget",
         "continue_only_if_bridge_priority_high",
@@ -154,4 +154,4 @@ def test_roi_weighs_review_time_and_disk_too_and_settings_may_change_the_weights
     [("day", "2028-02-29", "2028-03-01"), ("week", "2028-02-28", "2028-03-06"), ("month", "2028-02-01", "2028-03-01")],
 )
 def test_periods_are_those_of_the_utc_calendar(period, start, end):
-    assert bounds(period, parse_iso("2028-02-29T23:59:00Z")) == (parse_iso(start), parse_iso(end))
+    assert period_bounds(period, parse_iso("2028-02-29T23:59:00Z")) == (parse_iso(start), parse_iso(end))

@@ -1,7 +1,7 @@
 """Which saved work is listed, and why it was saved."""
 
 from lanes import facts
-from runners.saved_work import SavedWork
+from runners.saved_work import ListSavedWork
 
 LINES = "".join(f"{number}\n" for number in range(20))
 
@@ -17,7 +17,8 @@ def test_only_work_that_is_nowhere_else_is_listed_with_why_it_was_saved(project)
 
     def reject(commit, more=""):
         record.add(
-            "main", facts.Settled("", "rejected", f"rejected (No); saved as refs/loop/saved/main/{commit[:12]}{more}")
+            "main",
+            facts.RunSettled("", "rejected", f"rejected (No); saved as refs/loop/saved/main/{commit[:12]}{more}"),
         )
 
     project.loop().commit({"long.txt": LINES})
@@ -27,7 +28,7 @@ def test_only_work_that_is_nowhere_else_is_listed_with_why_it_was_saved(project)
     save({"a b.txt": "whole\n", ".ai/task.md": "other notes"}, "The same again")
     cancelled = save({"c.txt": "c\n"}, "Cut off")
     record.add("main", facts.RunStarted("r", 7, 0, "", "claude", "claude"))
-    record.add("main", facts.Settled("r", None, "cancelled; its work is kept on loop/main/0", (cancelled,)))
+    record.add("main", facts.RunSettled("r", None, "cancelled; its work is kept on loop/main/0", (cancelled,)))
     rebased = save({"long.txt": LINES + "end\n"}, "Lands after a rebase")
     project.commit({"long.txt": "start\n" + LINES})
     project.git("cherry-pick", rebased)
@@ -36,7 +37,7 @@ def test_only_work_that_is_nowhere_else_is_listed_with_why_it_was_saved(project)
     project.git("revert", "--no-edit", in_place)
     reject(in_place, "; reverted by 1234")
 
-    assert {each.subject: each.why for each in SavedWork("").answer(project.survey(), 0)} == {
+    assert {each.subject: each.reason for each in ListSavedWork("").answer(project.survey(), 0)} == {
         "Whole": "rejected (No)",
         "Cut off": "run 7: cancelled",
         "In place": "rejected (No)",

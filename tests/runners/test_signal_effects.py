@@ -178,8 +178,8 @@ def test_a_lane_without_reward_goes_on_only_with_a_refund_and_a_new_strategy(pro
     assert operator.run(9).reason.startswith("no reward for 2 runs")
 
     for given in ({}, {"refund": refund}, {"strategy": "Bisect it"}):
-        ticket = operator.send("resume", **given)
-        assert (ticket.state, "needs a refund and a new strategy" in ticket.reason) == ("refused", True)
+        sent = operator.send("resume", **given)
+        assert (sent.state, "needs a refund and a new strategy" in sent.reason) == ("refused", True)
     assert operator.send("run_now").state == "refused"
     assert "refund" in project.cli("run", "--resume", code=None).stdout
     assert project.calls() == 2

@@ -4,7 +4,7 @@ import os
 import signal
 import time
 
-from lanes.times import stamp
+from lanes.times import format_iso
 from tests.support.project import gate
 
 WORK = "gate run-$N; commit file-$N.txt"
@@ -15,7 +15,7 @@ def test_drain_lands_the_run_in_flight_and_resume_starts_again(project):
     project.reach("run-1")
 
     project.signal("drain")
-    project.wait_until(lambda lane: lane.history.tickets[-1].state == "acknowledged")
+    project.wait_until(lambda lane: lane.history.sent_signals[-1].state == "acknowledged")
     assert project.lane()["reason"].startswith("will drain after this run")
     project.open("run-1")
 
@@ -59,7 +59,7 @@ def test_run_now_skips_one_wait_and_a_refused_answer_skips_none(project):
     project.wait_resting(1)
 
     assert "has asked nothing" in project.cli("answer", "Yes", code=1).stdout
-    assert project.survey().named("main").history.hurry is None
+    assert project.survey().read_named_worker("main").history.wake_signal is None
     assert project.signal("run_now", "--wait")["state"] == "in_effect"
 
     project.wait_resting(2)
@@ -101,7 +101,7 @@ def test_resume_starts_the_lane_even_while_a_decision_is_being_carried_out(proje
 
 
 def test_a_signal_to_another_runners_lane_is_never_shown_as_in_effect(project):
-    project.loop().write({".ai/session.lock": stamp(time.time())})
+    project.loop().write({".ai/session.lock": format_iso(time.time())})
 
     assert project.signal("pause", "--wait", code=1)["state"] == "requested"
     assert "never signalled" in project.signal("cancel", code=1)["reason"]

@@ -5,9 +5,9 @@ import subprocess
 import pytest
 
 from lanes.errors import UsageError
-from runners.dead_workspaces import workspace_of
+from runners.dead_workspaces import main_worktree
 from runners.logfile import keep_tail
-from runners.space import BLOCKED, guard_space, space_report
+from runners.space import DISK_FULL_PREFIX, ensure_disk_space, space_report
 from tests.support.clock import FakeClock
 from tui.cli.main import main
 
@@ -24,45 +24,45 @@ def test_it_trims_only_what_nobody_needs(project, monkeypatch, capsys):
     clock = FakeClock()
     for lane in ("api", "web"):
         project.supervise(clock, lane, runs=1)
-    survey = project.survey()
-    repo, (landed, waiting) = survey.repo, (run.id for run in survey.record.runs())
-    api, web = (workspace_of(repo, lane) for lane in ("api", "web"))
+    reader = project.survey()
+    repo, (landed, waiting) = reader.repo, (run.id for run in reader.record.runs())
+    api, web = (main_worktree(repo, lane) for lane in ("api", "web"))
     whole = (repo.run_dir(waiting) / "stdout").read_text()
 
     monkeypatch.setenv("MAX_LOG_MB", "0.001")
-    assert guard_space(survey, clock.now()) == ""
+    assert ensure_disk_space(reader, clock.now()) == ""
     assert (repo.run_dir(landed) / "stdout").read_text().split() == [str(number) for number in range(1801, 2001)]
     assert "only the end" in logs(project, capsys, landed)
     assert api.exists()
 
     (api.path / "draft.txt").write_text("by hand")
-    guard_space(survey, clock.now() + 15 * DAY)
+    ensure_disk_space(reader, clock.now() + 15 * DAY)
     assert not repo.run_dir(landed).exists()
     assert "its logs have been removed; landed" in logs(project, capsys, landed)
     assert (api.path / "draft.txt").exists()
 
     project.git("add", "draft.txt", cwd=api.path)
     project.git("commit", "-m", "By hand", cwd=api.path)
-    guard_space(survey, clock.now() + 16 * DAY)
+    ensure_disk_space(reader, clock.now() + 16 * DAY)
     assert api.exists()
 
     project.git("merge", "--no-edit", "loop/api/0")
-    lock = survey.lock("api")
+    lock = reader.supervisor_lock("api")
     assert lock.take()
-    guard_space(survey, clock.now() + 17 * DAY)
+    ensure_disk_space(reader, clock.now() + 17 * DAY)
     assert api.exists()
 
     lock.release()
-    guard_space(survey, clock.now() + 18 * DAY)
+    ensure_disk_space(reader, clock.now() + 18 * DAY)
     assert (api.exists(), web.exists()) == (False, True)
     assert (repo.run_dir(waiting) / "stdout").read_text() == whole
 
     monkeypatch.delenv("MAX_LOG_MB")
-    guard_space(survey, clock.now() + 18 * DAY)
-    with monkeypatch.context() as patch:
+    ensure_disk_space(reader, clock.now() + 18 * DAY)
+    with monkeypatch.context_reply() as patch:
         patch.setattr(subprocess, "Popen", None)
-        patch.setattr(survey, "record", None)
-        assert guard_space(survey, clock.now() + 18 * DAY + 1) == ""  # with neither git nor the record
+        patch.setattr(reader, "record", None)
+        assert ensure_disk_space(reader, clock.now() + 18 * DAY + 1) == ""  # with neither git nor the record
 
     project.supervise(clock, "api", runs=1)
     assert project.verdicts("api") == ["accepted", "accepted"]
@@ -72,7 +72,7 @@ def test_it_trims_only_what_nobody_needs(project, monkeypatch, capsys):
     ("variables", "said"),
     [
         ({"MIN_FREE_GB": "1e9", "DANGER_FREE_GB": "0"}, "the disk is short of space"),
-        ({"MIN_FREE_GB": "1e9"}, BLOCKED),
+        ({"MIN_FREE_GB": "1e9"}, DISK_FULL_PREFIX),
         ({"MIN_FREE_GB": "0", "MAX_CRON_ROOT_GB": "0"}, "the record, the logs"),
     ],
 )
@@ -93,7 +93,7 @@ def test_the_report_changes_nothing_and_a_bad_limit_is_refused(project, monkeypa
     monkeypatch.setenv("LOG_RETENTION_DAYS", "-1")
     assert space_report(project.survey()) == [("fail", "LOG_RETENTION_DAYS=-1: expected a number, 0 or more")]
     with pytest.raises(UsageError):
-        guard_space(project.survey(), 0)
+        ensure_disk_space(project.survey(), 0)
 
 
 @pytest.mark.parametrize(("size", "kept"), [(99, "ab\ncd\nef"), (5, "cd\nef"), (4, "ef"), (1, "f"), (0, "")])

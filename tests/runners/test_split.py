@@ -6,11 +6,11 @@ import pytest
 
 from lanes.budget import Budget
 from lanes.checklist import parse_checklist
-from lanes.facts import RunStarted, Settled
+from lanes.facts import RunSettled, RunStarted
 from lanes.layouts import LAYOUTS
 from lanes.record import Record
 from lanes.repo import Repo
-from lanes.survey import Survey
+from lanes.survey import RepoReader
 from runners import split
 from tests.support.hive import hive
 from tests.support.operator import Operator
@@ -61,7 +61,7 @@ def test_children_divide_paths_items_and_budget_in_one_commit(project, operator)
         {"name": "web", "owns": ["src/web/**"], "cron": "7 * * * *"},
         LANES["lanes"][1],
     ]
-    web = project.survey().named("web")
+    web = project.survey().read_named_worker("web")
     items = parse_checklist(project.read(web.spec.paths.task), "")
     assert [(item.id, item.done, item.needs) for item in items] == [
         ("W-1", True, ()),
@@ -69,11 +69,11 @@ def test_children_divide_paths_items_and_budget_in_one_commit(project, operator)
         ("W-3", False, ("W-2",)),
     ]
     assert (web.files.task.goal, web.files.task.done_when) == ("Make it work", ("the checks pass",))
-    assert (web.account.envelope.budget, web.count.limit) == (Budget({"usd": 2.5, "attempts": 2}), 9)
+    assert (web.lane_history.budget_change.budget, web.count.limit) == (Budget({"usd": 2.5, "attempts": 2}), 9)
 
     operator.decide("split_loop", "web", values={"js": "src/web/*.js", "css": "src/web/*.css"})
-    js = project.survey().named("js")
-    assert (js.checks, js.envelopes[0].budget, js.next_item.id) == (("true",), {"usd": 1.25, "attempts": 1}, "W-2")
+    js = project.survey().read_named_worker("js")
+    assert (js.checks, js.balances[0].budget, js.next_item.id) == (("true",), {"usd": 1.25, "attempts": 1}, "W-2")
 
 
 def test_children_share_what_is_left_of_today_and_then_the_whole_daily_budget(project, operator):
@@ -82,8 +82,8 @@ def test_children_share_what_is_left_of_today_and_then_the_whole_daily_budget(pr
     operator.decide("split_loop", "shop", values=HALVES)
     repo = Repo(project.root)
     for later, share in ((0, 2), (86400, 3)):
-        survey = Survey(repo, Record(repo, now=lambda later=later: operator.clock.now() + later))
-        assert survey.named("api").envelopes[0].budget == {"attempts": share}
+        reader = RepoReader(repo, Record(repo, now=lambda later=later: operator.clock.now() + later))
+        assert reader.read_named_worker("api").balances[0].budget == {"attempts": share}
 
 
 def test_a_refused_split_changes_nothing(project, operator):
@@ -94,7 +94,7 @@ def test_a_refused_split_changes_nothing(project, operator):
         receipt = operator.decide("split_loop", "shop", values=values)
         histories = project.survey().record.histories()
         assert (project.git("rev-parse", "main"), project.git("status", "--porcelain")) == before
-        assert not any(history.hold or history.account.parent for history in histories.values())
+        assert not any(history.hold or history.lane_history.parent for history in histories.values())
         assert receipt.state == "refused"
         return receipt.reason
 
@@ -107,7 +107,7 @@ def test_a_refused_split_changes_nothing(project, operator):
     record = project.survey().record
     record.add("shop.2", RunStarted("r1", 1, 1, "", "sh", "text"))
     assert "worker shop.2 is still at work" in refusal(HALVES)
-    record.add("shop.2", Settled("r1", "unchanged", ""))
+    record.add("shop.2", RunSettled("r1", "unchanged", ""))
     operator.run(lane="shop")
     assert "has unlanded work" in refusal(HALVES)
 
@@ -128,14 +128,14 @@ def test_a_split_that_died_after_its_commit_is_finished_by_the_next_supervisor(p
     def die(*_):
         raise SystemExit
 
-    with monkeypatch.context() as patch:
-        patch.setattr(split, "_endow", die)
+    with monkeypatch.context_reply() as patch:
+        patch.setattr(split, "_record_inheritance", die)
         with pytest.raises(SystemExit):
             operator.decide("split_loop", "shop", values=HALVES)
     before = project.git("rev-parse", "main")
     operator.run(0, "shop")
     assert (states(project)["shop"], project.git("rev-parse", "main")) == ("retired", before)
-    assert project.survey().named("api").envelopes[0].budget == {"usd": 3}
+    assert project.survey().read_named_worker("api").balances[0].budget == {"usd": 3}
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -153,8 +153,8 @@ def test_a_sole_lane_of_any_layout_stays_listed_and_hands_on_its_settings(projec
 
     assert states(project) == {name: "retired", "a": "idle", "b": "idle"}
     assert {run["lane"] for run in project.runs()} == {name}
-    assert project.survey().named(name).files.task
-    child = project.survey().named("a")
+    assert project.survey().read_named_worker(name).files.task
+    child = project.survey().read_named_worker("a")
     assert (child.spec.layout, child.policy.max_run) == ("compounding", 77)
     operator.run(lane="a")
     assert "Paint the wall" in project.read(child.spec.paths.task)

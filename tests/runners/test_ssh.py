@@ -15,30 +15,30 @@ from msgspec import inspect, structs
 
 import runners
 from lanes import facts, times
-from lanes.errors import LoopError, Unreachable, UsageError
+from lanes.errors import HostUnreachable, LoopError, UsageError
 from lanes.facts import Signal
 from lanes.repo import Repo
 from lanes.views import Snapshot
 from runners import inbox_requests, run_requests
-from runners.control import Control
-from runners.lane_requests import DiffOf, PlanOf, Send
-from runners.lesson_queries import Firings, NewsSince
-from runners.log_requests import Find, SizeOfLog, SpotAt
+from runners.control import LocalControl
+from runners.lane_requests import GetLaneDiff, GetStartPlan, SendSignal
+from runners.lesson_queries import GetLessonFirings, GetLessonUpdates
+from runners.log_requests import GetLogPosition, GetLogSize, SearchLog
 from runners.requests import Query, Request
-from runners.saved_work import SavedWork
-from runners.spend_queries import SpendingSince
+from runners.saved_work import ListSavedWork
+from runners.spend_queries import GetSpendReport
 from runners.ssh import control as far_control
 from runners.ssh import link, messages, wire
-from runners.ssh.address import Address
-from runners.ssh.patches import patch_between, patched
-from runners.ssh.skew import MOMENTS, skew_after
-from runners.steer_requests import PromptOf, TaskOf, WorkspaceOf
+from runners.ssh.address import SshAddress
+from runners.ssh.patches import apply_patch, make_patch
+from runners.ssh.skew import TIMESTAMP_FIELDS, estimate_skew
+from runners.steer_requests import GetNextPrompt, GetTaskText, GetWorkspaceInfo
 from tests.support.far import far, script, seen, servers, through_a_pipe
 from tests.support.night import HOUR, NOW, a_night
 from tests.support.project import Project
 from tests.support.waiting import wait_for
 from tui.cli.parser import parse
-from tui.cli.room import _control
+from tui.cli.room import _open_control
 
 
 @pytest.fixture(autouse=True)
@@ -59,30 +59,30 @@ def _pipe(request, monkeypatch):
     ],
 )
 def test_an_address_is_read_as_scp_reads_it(word, host, path, short):
-    address = Address.parse(word, {})
-    assert (address.host, address.path, address.short) == (host, path, short)
+    address = SshAddress.parse(word, {})
+    assert (address.host, address.path, address.short_name) == (host, path, short)
     *_, dashes, destination, line = address.serve_command()
     assert (dashes, destination) == ("--", host.replace("[::1]", "::1"))
-    assert line == Address("other", "place").serve_command()[-1]
+    assert line == SshAddress("other", "place").serve_command()[-1]
 
 
 def test_what_is_no_address_or_a_bad_one():
-    assert [Address.parse(word, {}) for word in ("shop", "./a:b", "/a:b", ":b")] == [None] * 4
+    assert [SshAddress.parse(word, {}) for word in ("shop", "./a:b", "/a:b", ":b")] == [None] * 4
     for word in ("-oProxyCommand=x:shop", "me@-x:shop", "a b:shop", "$(x):shop", "box\n:shop", "ssh://box:22/shop"):
         with pytest.raises(UsageError):
-            Address.parse(word, {})
+            SshAddress.parse(word, {})
     with pytest.raises(UsageError, match="--far-program"):
-        Address.parse("box:shop", {"": "it's"})
+        SshAddress.parse("box:shop", {"": "it's"})
     programs = {"box": "one", "": "other"}
-    assert [Address.parse(word, programs).program for word in ("me@box:a", "gpu:a")] == ["one", "other"]
+    assert [SshAddress.parse(word, programs).program for word in ("me@box:a", "gpu:a")] == ["one", "other"]
 
 
 def test_the_command_line_tells_folders_from_hosts(project):
     Project(project.root / "a:b").root.rename(project.root / "box:shop")
     args = parse(["-C", str(project.root), "box:shop", "--far-program", "gpu=~/a=b/loop-tui", "gpu:shop"])
-    here, there = (_control(args, path) for path in args.paths)
+    here, there = (_open_control(args, path) for path in args.paths)
     assert here.repo.root == project.root / "box:shop"
-    assert there.address == Address("gpu", "shop", "~/a=b/loop-tui")
+    assert there.address == SshAddress("gpu", "shop", "~/a=b/loop-tui")
 
 
 JSON = st.recursive(
@@ -96,8 +96,8 @@ JSON = st.recursive(
 @given(JSON, JSON, JSON)
 def test_a_patch_gives_the_new_value(old, new, same):
     before, after = {"x": [same, old], "y": old}, {"x": [same, new, old], "y": new}
-    assert patched(before, json.loads(json.dumps(patch_between(before, after)))) == after
-    assert patched(after, patch_between(after, before)) == before
+    assert apply_patch(before, json.loads(json.dumps(make_patch(before, after)))) == after
+    assert apply_patch(after, make_patch(after, before)) == before
 
 
 def frames(*sent):
@@ -106,7 +106,7 @@ def frames(*sent):
             pass
 
     stream = Kept()
-    sender = wire.Sender(stream)
+    sender = wire.FrameWriter(stream)
     for message in sent:
         sender.send(message)
     sender.close(60)
@@ -114,19 +114,22 @@ def frames(*sent):
 
 
 def test_frames_are_found_among_chatter_and_a_garbled_one_is_refused():
-    sent = [messages.Greeting("1"), messages.Trouble("caf\udce9 ☕")]
+    sent = [messages.Greeting("1"), messages.SnapshotError("caf\udce9 ☕")]
     first, both = frames(sent[0]), frames(*sent)
-    receiver, stream = wire.Receiver(messages.FromFar), b"hi\0\xff" + first + b"a job is done\n" + both[len(first) :]
+    receiver, stream = (
+        wire.FrameReader(messages.ServerMessage),
+        b"hi\0\xff" + first + b"a job is done\n" + both[len(first) :],
+    )
     assert [message for byte in stream for message in receiver.read(bytes([byte]))] == sent
-    assert receiver.chatter == b"hi\0\xffa job is done\n"
+    assert receiver.noise == b"hi\0\xffa job is done\n"
     with pytest.raises(ValueError, match="garbled"):
-        list(wire.Receiver(messages.FromFar).read(first[:14] + b"oops" + first[14:]))
+        list(wire.FrameReader(messages.ServerMessage).read(first[:14] + b"oops" + first[14:]))
 
 
 @pytest.mark.parametrize("kind", ["os:system", "runners.control:Control", "runners.nothing:Send", "runners.fleet:No"])
 def test_only_our_errands_are_taken(kind):
     with pytest.raises(ValueError, match="does not know"):
-        messages.errand_of(messages.Call(0, kind, {}))
+        messages.decode_call(messages.RpcCall(0, kind, {}))
 
 
 def test_every_figure_that_crosses_is_known_to_be_a_moment_or_not():
@@ -148,28 +151,28 @@ def test_every_figure_that_crosses_is_known_to_be_a_moment_or_not():
         pending += [(name, each) for each in getattr(kind, "types", ())]
         inner = [getattr(kind, "item_type", None), getattr(kind, "value_type", None), *getattr(kind, "item_types", ())]
         pending += [("", each) for each in inner if each]
-    assert figures - amounts - {""} == MOMENTS
+    assert figures - amounts - {""} == TIMESTAMP_FIELDS
 
 
 def test_clocks_are_set_apart_only_when_they_surely_differ(monkeypatch):
-    assert skew_after(0, sent=100, far=101.5, received=100.2) == 0
-    assert skew_after(0, sent=100, far=109, received=110) == 0  # a slow answer proves nothing
-    assert skew_after(0, sent=100, far=400.3, received=100.2) == 300
-    monkeypatch.setattr(times, "_lead", None)
-    times.tell_time_with(-8 * HOUR)
-    assert times.clock_time(NOW, NOW) == "00:02"
+    assert estimate_skew(0, sent=100, host_time=101.5, received=100.2) == 0
+    assert estimate_skew(0, sent=100, host_time=109, received=110) == 0  # a slow answer proves nothing
+    assert estimate_skew(0, sent=100, host_time=400.3, received=100.2) == 300
+    monkeypatch.setattr(times, "_viewer_offset", None)
+    times.set_viewer_offset(-8 * HOUR)
+    assert times.format_clock_time(NOW, NOW) == "00:02"
 
 
 def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):
-    sizes, read = [], wire.Receiver.read
-    monkeypatch.setattr(wire.Receiver, "read", lambda self, data: sizes.append(len(data)) or read(self, data))
-    monkeypatch.setattr(link, "PING_EVERY", 5)
-    monkeypatch.setattr(link, "QUIET", 60)
+    sizes, read = [], wire.FrameReader.read
+    monkeypatch.setattr(wire.FrameReader, "read", lambda self, data: sizes.append(len(data)) or read(self, data))
+    monkeypatch.setattr(link, "PING_INTERVAL", 5)
+    monkeypatch.setattr(link, "STALE_AFTER", 60)
     since, odd = NOW - 12 * HOUR, project.folder / "home" / os.fsdecode(b"-it's $(a) b\xe9")
     with a_night(project) as night:
         odd.symlink_to(project.root)
         with far(f"box:~/{odd.name}/.ai") as there:
-            here = Control(night.repo)
+            here = LocalControl(night.repo)
             ours, theirs = here.snapshot(since=since), seen(there, lambda each: each.night.runs, since)
             assert {(lane.host, lane.known_at, lane.cut_off) for lane in theirs.lanes} == {("box", None, False)}
             blank = {"host": "", "activity_mark": "", "diff_mark": ""}
@@ -180,22 +183,36 @@ def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):
 
             run = "20270309-search-6"
             for query in (
-                *(PlanOf("export"), DiffOf("search"), TaskOf("auth"), PromptOf("export"), SavedWork("")),
-                *(inbox_requests.ChangesOf("search", run), run_requests.ChangesOf("search", run)),
-                *(run_requests.DetailOf("search", run), run_requests.RunsBefore("", NOW, True), SizeOfLog("billing")),
-                *(Find("billing", "rounding", None, True), SpotAt("billing", NOW - 60), SpendingSince("", since)),
-                *(NewsSince("", since), Firings("")),
+                *(
+                    GetStartPlan("export"),
+                    GetLaneDiff("search"),
+                    GetTaskText("auth"),
+                    GetNextPrompt("export"),
+                    ListSavedWork(""),
+                ),
+                *(inbox_requests.GetCandidateChanges("search", run), run_requests.GetRunPatches("search", run)),
+                *(
+                    run_requests.GetRunDetail("search", run),
+                    run_requests.GetRunPage("", NOW, True),
+                    GetLogSize("billing"),
+                ),
+                *(
+                    SearchLog("billing", "rounding", None, True),
+                    GetLogPosition("billing", NOW - 60),
+                    GetSpendReport("", since),
+                ),
+                *(GetLessonUpdates("", since), GetLessonFirings("")),
             ):
-                assert there.ask(query) == here.ask(query)
+                assert there.query(query) == here.query(query)
             page = there.read_before("billing", None, 5)
             assert page.events
             assert page == here.read_before("billing", None, 5)
             assert there.read_after("billing", page.start, raw=True) == here.read_after("billing", page.start, raw=True)
             with pytest.raises(LoopError, match="export has no workspace yet"):
-                there.ask(WorkspaceOf("export"))
+                there.query(GetWorkspaceInfo("export"))
 
             sizes.clear()
-            (reply,) = there.act(Send("export", Signal("steer", text="Mind the commas")))
+            (reply,) = there.execute(SendSignal("export", Signal("steer", text="Mind the commas")))
             assert reply.ok
             seen(there, lambda each: any(one.id == reply.signal for lane in each.lanes for one in lane.signals), since)
             assert sum(sizes) < 600
@@ -207,14 +224,16 @@ def test_a_read_only_far_end_refuses_and_its_moments_are_on_our_clock(project):
     record = project.survey().record
     record.add("main", facts.Signal("steer", text="Hello"))
     record.close()
-    sent = Control(Repo(project.root)).snapshot().lanes[0].signals[0].sent
+    sent = LocalControl(Repo(project.root)).snapshot().lanes[0].signals[0].sent
     since, behind = time.time() - 2 * HOUR, HOUR - 30
     with far(f"box:{project.root}", read_only=True, now=lambda: time.time() - behind) as there:
         snapshot = seen(there, since=since)
         assert snapshot.lanes[0].signals[0].sent == pytest.approx(sent - behind, abs=30)
-        assert snapshot.night.since == there.ask(SpendingSince("", since)).since == since
-        assert there.ask(PlanOf("main")).budgets[0].endswith("23:00")  # it refills at the far midnight
-        assert [reply.text for reply in there.act(Send("main", Signal("drain")))] == ["this screen is read-only"]
+        assert snapshot.night.since == there.query(GetSpendReport("", since)).since == since
+        assert there.query(GetStartPlan("main")).budgets[0].endswith("23:00")  # it refills at the far midnight
+        assert [reply.text for reply in there.execute(SendSignal("main", Signal("drain")))] == [
+            "this screen is read-only"
+        ]
     assert len(project.lane()["signals"]) == 1
 
 
@@ -224,23 +243,23 @@ def test_a_silent_link_is_greyed_given_up_and_made_anew(project, monkeypatch):
         before = seen(there)
         (server,) = servers(project)
         server.suspend()
-        monkeypatch.setattr(link, "QUIET", 1)
-        (reply,) = there.act(Send("main", Signal("steer", text="Lost on the way")))
+        monkeypatch.setattr(link, "STALE_AFTER", 1)
+        (reply,) = there.execute(SendSignal("main", Signal("steer", text="Lost on the way")))
         assert (reply.ok, reply.text) == (False, "box is cut off: no answer; this may have been done")
         quiet = seen(there, lambda each: each.outage)
         assert quiet.problems == ("box is cut off: no answer",)
         assert quiet.lanes[0].cut_off
         assert quiet.lanes[0].known_at <= time.time() - 1
-        with pytest.raises(Unreachable):
-            there.ask(DiffOf("main"))
+        with pytest.raises(HostUnreachable):
+            there.query(GetLaneDiff("main"))
 
-        with monkeypatch.context() as patch:
-            patch.setattr(link, "DEAD", 1)
+        with monkeypatch.context_reply() as patch:
+            patch.setattr(link, "DEAD_AFTER", 1)
             wait_for(lambda: server not in servers(project), "the link to be given up")
-            monkeypatch.setattr(link, "QUIET", 60)
+            monkeypatch.setattr(link, "STALE_AFTER", 60)
         after = seen(there)
         assert (after.problems, after.lanes[0].cut_off, after.lanes[0].signals) == ((), False, ())
-        assert after.lanes[0].diff_mark != before.lanes[0].diff_mark
+        assert after.lanes[0].diff_token != before.lanes[0].diff_token
 
 
 OLD = "echo 'loop-tui: `_serve` is neither a folder nor a command' >&2; exit 2"
@@ -264,14 +283,18 @@ DENIED = "echo 'me@box: Permission denied (publickey).' >&2; exit 255"
 def test_what_is_wrong_over_there_is_named(project, program, text, reason):
     home = project.folder / "home"
     (home / "greeting").write_bytes(frames(messages.Greeting("9.9")))
-    (home / "strange").write_bytes(frames(messages.Greeting(messages.own_version()), messages.Change([{"path": 1}])))
+    (home / "strange").write_bytes(
+        frames(messages.Greeting(messages.own_version()), messages.SnapshotPatch([{"path": 1}]))
+    )
     if text:
         script(home / program[2:], text)
     with far("box:nowhere", {"box": program}) as there:
         (problem,) = seen(there, lambda each: each.problems).problems
         assert problem.startswith("cannot open box:nowhere: ")
         assert reason in problem
-        assert [(reply.ok, reply.text) for reply in there.act(Send("main", Signal("drain")))] == [(False, problem)]
+        assert [(reply.ok, reply.text) for reply in there.execute(SendSignal("main", Signal("drain")))] == [
+            (False, problem)
+        ]
 
 
 @pytest.mark.parametrize(
@@ -279,8 +302,8 @@ def test_what_is_wrong_over_there_is_named(project, program, text, reason):
 )
 def test_tries_come_further_and_further_apart(project, failure, expected):
     (project.scratch / "rc").write_text(failure)
-    control, waits = far_control.FarControl(Address("box", "shop")), []
-    control._closed.wait = lambda seconds: waits.append(seconds) or (len(waits) == 7 and control.hang_up())
+    control, waits = far_control.SshControl(SshAddress("box", "shop")), []
+    control._closed.wait = lambda seconds: waits.append(seconds) or (len(waits) == 7 and control.disconnect())
     control._stay_connected()
     assert waits == expected
     assert len((project.scratch / "ssh-calls").read_text().splitlines()) == 7

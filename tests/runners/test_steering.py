@@ -2,7 +2,7 @@
 
 from lanes.facts import Signal
 from runners.activity import NOTES
-from runners.dispatch import send
+from runners.dispatch import send_to_worker
 from tests.support.project import LOOP_TUI
 
 # `hook EVENT [FIELDS]` keeps the reply. `steer TEXT` waits for the operator to send that.
@@ -22,8 +22,8 @@ def hooked(project, script, **settings):
 def steer(project, *words):
     for word in words:
         project.reach(word)
-        send(project.survey(), "main", Signal("steer", text=word), 0)
-        project.wait_until(lambda lane: lane.history.tickets[-1].state == "acknowledged")
+        send_to_worker(project.survey(), "main", Signal("steer", text=word), 0)
+        project.wait_until(lambda lane: lane.history.sent_signals[-1].state == "acknowledged")
         project.open(word)
     project.wait_stopped()
 
@@ -48,8 +48,8 @@ def test_a_message_comes_by_a_hook_or_in_the_next_prompt_and_again_after_a_failu
         """,
         fail_wait=0,
     )
-    survey = project.survey()
-    send(survey, "main", Signal("steer", text="Dates"), 0)
+    reader = project.survey()
+    send_to_worker(reader, "main", Signal("steer", text="Dates"), 0)
     project.start("--runs", "3")
     steer(project, "Apples", "Pears", "Plums", "Figs")
 
@@ -59,14 +59,14 @@ def test_a_message_comes_by_a_hook_or_in_the_next_prompt_and_again_after_a_failu
     prompts = [[word for word in words if word in project.prompt(number)] for number in (1, 2, 3)]
     assert prompts == [["Dates"], ["Plums"], ["Plums", "Figs"]]  # run 2 failed
     assert ["may have acted on it" in project.prompt(number) for number in (1, 3)] == [False, True]
-    assert [ticket.reason.rpartition(", at ")[0] for ticket in survey.record.history("main").tickets] == [
+    assert [sent.reason.rpartition(", at ")[0] for sent in reader.record.history("main").sent_signals] == [
         "given to run 1 in its prompt",
         "delivered to run 1 at a tool call",
         "delivered to run 1 as it was about to stop",
         "given to run 3 in its prompt",
         "given to run 3 in its prompt",
     ]
-    notes = (survey.repo.run_dir(survey.record.runs()[0].id) / NOTES).read_text()
+    notes = (reader.repo.run_dir(reader.record.runs()[0].id) / NOTES).read_text()
     assert "your message was delivered at a tool call: Apples" in notes
 
 
@@ -76,4 +76,4 @@ def test_a_lane_that_stops_on_a_message_stops_though_its_agent_has_had_it(projec
     steer(project, "Apples")
     assert "Apples" in told(project, 1)[0]
     assert project.calls() == 1
-    assert project.survey().named("main").history.hold.reason == "a message from the operator: Apples"
+    assert project.survey().read_named_worker("main").history.hold.reason == "a message from the operator: Apples"

@@ -4,17 +4,17 @@ import json
 
 import pytest
 
-from lanes.history import Attempt
-from runners.stuck import impasse, why_stuck
+from lanes.history import UnproductiveRun
+from runners.stuck import stuck_report, why_stuck
 
 PROTOCOL = "## You are stuck"
-IDLE = Attempt(1, "changed nothing")
-ASKS = Attempt(1, "changed nothing", question="Which port?")
-DENIED = Attempt(1, "changed nothing", denials=("Bash make deploy",))
+IDLE = UnproductiveRun(1, "changed nothing")
+ASKS = UnproductiveRun(1, "changed nothing", question="Which port?")
+DENIED = UnproductiveRun(1, "changed nothing", denials=("Bash make deploy",))
 
 
 def red(names):
-    return [Attempt(1, f"{name} fails", name) for name in names]
+    return [UnproductiveRun(1, f"{name} fails", name) for name in names]
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def red(names):
     ],
 )
 def test_when_the_protocol_comes_and_when_the_lane_blocks(attempts, protocol, question):
-    why, found = why_stuck(attempts), impasse(attempts)
+    why, found = why_stuck(attempts), stuck_report(attempts)
     assert (protocol in why, bool(why), bool(found)) == (True, bool(protocol), bool(question))
     assert not found or (question in found.question and found.guess)
 
@@ -111,7 +111,7 @@ def test_notes_alone_are_no_progress_and_the_run_cap_is_never_done(project):
     lane = project.lane()
     assert (lane["state"], lane["run"]) == ("blocked", {"used": 3, "limit": 3})
     assert "run budget is spent" in lane["reason"]
-    assert project.survey().named("main").block.guess == "Yes, go on for 30 more runs."
+    assert project.survey().read_named_worker("main").block.guess == "Yes, go on for 30 more runs."
 
 
 def test_losing_the_race_for_a_file_again_is_not_the_same_failure(project):

@@ -5,29 +5,31 @@ import subprocess
 import pytest
 
 from lanes.layouts import LAYOUTS
-from lanes.layouts.base import Habits
-from runners.plans import plan_for
-from runners.takeover import differences, schedulers
+from lanes.layouts.base import HarnessDefaults
+from runners.plans import build_start_plan
+from runners.takeover import external_schedule_warnings, harness_differences
 from tests.support.other_harness import DAY, improvement_loop
 
 KNOWN = {"agent": "claude", "model": "opus", "skips_permissions": True, "pushes": True, "wait": 5430}
 
 
 def warnings(project):
-    survey = project.survey()
-    return schedulers(survey, survey.site(), "main")
+    reader = project.survey()
+    return external_schedule_warnings(reader, reader.read_repo(), "main")
 
 
 def differing(project, lane="main", *, skip_permissions=False):
-    survey = project.survey()
-    survey.site().require_sound()
-    return differences(survey, survey.site(), lane, skip_permissions=skip_permissions)
+    reader = project.survey()
+    reader.read_repo().raise_if_errors()
+    return harness_differences(reader, reader.read_repo(), lane, skip_permissions=skip_permissions)
 
 
 @pytest.fixture
 def habits(project, monkeypatch):
     improvement_loop(project)
-    return lambda **known: monkeypatch.setattr(type(LAYOUTS["improvement"]), "habits", lambda *_: Habits(**known))
+    return lambda **known: monkeypatch.setattr(
+        type(LAYOUTS["improvement"]), "harness_defaults", lambda *_: HarnessDefaults(**known)
+    )
 
 
 @pytest.mark.parametrize(
@@ -88,7 +90,9 @@ def test_pasting_the_settings_leaves_no_difference(project, habits, settings, th
     lines = [line for line in by_key.values() if not line.startswith("lanes")]
     project.write({".ai/loop.local.yaml": "\n".join([*lines, f"lanes: {{main: {{{', '.join(own)}}}}}"])})
     assert differing(project) == []
-    assert list(project.survey().named("main").policy.agent.args) == ["--x", "a: b"] * ("--x" in str(settings))
+    assert list(project.survey().read_named_worker("main").policy.agent.args) == ["--x", "a: b"] * (
+        "--x" in str(settings)
+    )
 
 
 def test_the_plain_settings_and_what_is_not_known(project, habits):
@@ -141,11 +145,11 @@ def test_the_plan_of_a_lane_that_works_in_place(project):
     package = json.dumps({"scripts": {"test": "vitest run"}, "devDependencies": {"vitest": "3"}})
     improvement_loop(project).commit({"package.json": package, "package-lock.json": "{}"})
     project.agent("true", verify_run=True, checkpoint={"pause": 3, "stop": 5})
-    plan = plan_for(project.survey(), "main", DAY)
+    plan = build_start_plan(project.survey(), "main", DAY)
     assert "in your checkout and commits on main" in plan.landing
     assert (plan.setup, plan.pauses) == ((), "at 3 commits a day; stops for the day at 5 commits")
     assert "no run limit" in plan.stops
     assert "verifies" in plan.review
     project.configure(workspace="worktree", max_runs=4)
-    plan = plan_for(project.survey(), "main", DAY)
+    plan = build_start_plan(project.survey(), "main", DAY)
     assert (plan.setup, "after 4 more runs" in plan.stops) == (("npm ci",), True)

@@ -6,13 +6,13 @@ import pytest
 
 from lanes.errors import LoopError
 from lanes.facts import Signal
-from lanes.model import Count
+from lanes.model import RunCount
 from runners.clock import Clock
-from runners.dispatch import send
-from runners.line_merge import merge
+from runners.dispatch import send_to_worker
+from runners.line_merge import merge_lines
 from runners.new_lane import add_lane
-from runners.steer_requests import PromptOf, TaskOf, WorkspaceOf
-from runners.task_drafts import Edit
+from runners.steer_requests import GetNextPrompt, GetTaskText, GetWorkspaceInfo
+from runners.task_drafts import TaskEdit
 
 TASK = ".ai/task.md"
 NOT_GATED = "checks pass, but it builds on work that awaits you"
@@ -24,16 +24,18 @@ echo "Run $N was here" >> .ai/task.md; git add .ai/task.md; commit a$N.txt
 
 
 def edit(project, changes, before=None):
-    survey = project.survey()
-    before = after = before or TaskOf("main").answer(survey, 0).data
+    reader = project.survey()
+    before = after = before or GetTaskText("main").answer(reader, 0).data
     for old, new in changes.items():
         assert old.encode() in after
         after = after.replace(old.encode(), new.encode())
-    send(survey, "main", Signal("edit_task", edit=Edit(before, after).save(survey.repo)), 0, restart=False)
+    send_to_worker(
+        reader, "main", Signal("edit_task", edit=TaskEdit(before, after).save(reader.repo)), 0, restart=False
+    )
 
 
 def receipt(project):
-    return [each for each in project.survey().record.history("main").tickets if each.signal.edit][-1]
+    return [each for each in project.survey().record.history("main").sent_signals if each.signal.edit][-1]
 
 
 def test_an_edit_of_unlanded_work_is_merged_is_held_by_no_gate_and_a_clash_loses_nothing(project):
@@ -45,7 +47,7 @@ def test_an_edit_of_unlanded_work_is_merged_is_held_by_no_gate_and_a_clash_loses
     project.configure(land="auto").supervise(Clock(), runs=1)
     assert "pears are sold" in project.prompt(2)
     assert project.survey().record.runs()[-1].reason == NOT_GATED
-    send(project.survey(), "main", Signal("accept"), 0, restart=False)
+    send_to_worker(project.survey(), "main", Signal("accept"), 0, restart=False)
     project.supervise(Clock(), runs=0)
     assert all(words in project.read(TASK) for words in ("pears are sold", "Try figs", "Run 1 was", "Run: 2 / 30"))
 
@@ -57,7 +59,7 @@ def test_an_edit_of_unlanded_work_is_merged_is_held_by_no_gate_and_a_clash_loses
     edit(project, {"Make it work": "Sell figs", "/ 30": "/ 40"})
     project.supervise(Clock(), runs=0)
     assert "Sell figs" in project.git("show", f"loop/main/0:{TASK}")
-    assert project.survey().named("main").count == Count(2, 40)
+    assert project.survey().read_named_worker("main").count == RunCount(2, 40)
     assert not project.git("status", "--porcelain")
 
 
@@ -67,7 +69,7 @@ def test_an_edit_during_a_run_in_place_waits_for_its_end_and_no_gate_holds_it(pr
     project.reach("work")
     edit(project, {"Make it work": "Sell pears"})
     assert "Sell pears" not in project.read(TASK)
-    assert WorkspaceOf("main").answer(project.survey(), 0).busy == "Run 1 of main"
+    assert GetWorkspaceInfo("main").answer(project.survey(), 0).used_by == "Run 1 of main"
     project.open("work")
     project.wait_stopped()
     assert "Sell pears" in project.prompt(2)
@@ -85,7 +87,7 @@ def test_no_gate_holds_an_edit_in_place_while_earlier_work_waits(project):
 
 def test_the_preview_is_the_prompt_and_writes_nothing(project):
     project.loop().agent("commit a.txt")
-    preview = PromptOf("main").answer(project.survey(), 0)
+    preview = GetNextPrompt("main").answer(project.survey(), 0)
     assert not project.survey().repo.state_dir.exists()
     project.supervise(Clock(), runs=1)
     assert project.prompt(1) == preview
@@ -98,7 +100,7 @@ def test_a_lane_is_added_beside_the_sole_one_with_a_check_of_its_own(project, se
     project.loop().agent("true").commit({".ai/loop.yaml": settings, "DONE.md": "Done\n"})
     project.write({"README.md": "mine"})
     add_lane(project.survey(), "api", "Serve pears", 'test "a: #b"', 0)
-    main, api = map(project.survey().named, ("main", "api"))
+    main, api = map(project.survey().read_named_worker, ("main", "api"))
     assert (main.files.task.goal, main.checks, bool(main.files.claim)) == ("Make it work", ("test ! -e broken",), True)
     assert (api.files.task.goal, api.checks, api.files.claim) == ("Serve pears", ('test "a: #b"',), None)
     assert project.git("status", "--porcelain", "--", ":!.ai/loop.local.yaml") == "M README.md"
@@ -120,5 +122,5 @@ def test_a_hook_that_refuses_the_new_lane_leaves_all_as_it_was(project):
 
 
 def test_neighbouring_lines_merge_and_the_same_line_clashes():
-    assert merge(b"a\nb\nc", b"A\nb\nc\nd\n", b"a\nB\nc") == (b"A\nB\nc\nd\n", [])
-    assert merge(b"a\nb\n", b"A\nx\n", b"a\nB\n") == (b"A\nB\n", [2])
+    assert merge_lines(b"a\nb\nc", b"A\nb\nc\nd\n", b"a\nB\nc") == (b"A\nB\nc\nd\n", [])
+    assert merge_lines(b"a\nb\n", b"A\nx\n", b"a\nB\n") == (b"A\nB\n", [2])

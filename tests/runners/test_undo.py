@@ -3,7 +3,7 @@
 import json
 
 from lanes.layouts import LAYOUTS
-from runners.undo import _unticked
+from runners.undo import _without_ticks_between
 
 TASK = ".ai/task.md"
 TICKS = f"""
@@ -78,8 +78,8 @@ def test_runs_that_landed_together_are_undone_together(project):
     project.cli("accept")
     assert "landed together" in project.cli("undo", "--run", first).stdout
     assert (project.verdicts(), project.landed("file-2.txt")) == (["undone"] * 2, False)
-    assert not project.survey().record.history("main").progressed
-    assert project.survey().record.history("main").account.rewarded_at is None
+    assert not project.survey().record.history("main").has_progress
+    assert project.survey().record.history("main").lane_history.rewarded_at is None
 
 
 def test_only_the_story_that_the_run_passed_is_opened_again():
@@ -88,4 +88,4 @@ def test_only_the_story_that_the_run_passed_is_opened_again():
         return json.dumps({"userStories": rows}, indent=2).encode()
 
     before, after, now = stories(True, False, False), stories(True, True, False), stories(True, True, True)
-    assert _unticked(LAYOUTS["ralph"], now, before, after) == stories(True, False, True)
+    assert _without_ticks_between(LAYOUTS["ralph"], now, before, after) == stories(True, False, True)

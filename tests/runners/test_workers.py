@@ -1,8 +1,8 @@
 """Several workers on one checklist."""
 
-from lanes.checklist import marks_in
+from lanes.checklist import read_marks
 from lanes.facts import Signal
-from lanes.history import History
+from lanes.history import WorkerHistory
 from runners.dispatch import send_to_lane
 from tests.support.clock import FakeClock
 from tests.support.operator import Operator
@@ -21,7 +21,7 @@ def checklist(project, needs):
 
 
 def ticked(project, commit="main"):
-    return {item for item, mark in marks_in(project.git("show", f"{commit}:{TASK}").encode()).items() if mark == "x"}
+    return {item for item, mark in read_marks(project.git("show", f"{commit}:{TASK}").encode()).items() if mark == "x"}
 
 
 def test_three_workers_finish_twelve_items_in_order_and_their_own_ticks_never_land(project):
@@ -67,10 +67,10 @@ def test_an_item_is_ticked_only_once_it_is_offered_with_work_that_passes(project
 def test_an_item_is_never_free_between_a_red_verdict_and_the_next_run(project):
     checklist(project, {1: []})
     project.agent("commit broken", workers=1).supervise(FakeClock(), runs=1)
-    history, in_hand = History(), []
-    for entry in project.survey().record.entries("main"):
+    history, in_hand = WorkerHistory(), []
+    for entry in project.survey().record.facts("main"):
         history.apply(entry)
-        in_hand += [history.item_in_hand] * history.runs
+        in_hand += [history.current_item] * history.runs
     assert project.verdicts() == ["failed_checks"]
     assert set(in_hand) == {"W-1"}
 
@@ -83,8 +83,10 @@ def test_signals_reach_the_worker_that_they_concern_and_its_work_is_the_lanes_ow
     operator = Operator(project)
     operator.send("freeze_scope", run=run["id"])
     assert project.lane()["frozen"]
-    tickets = send_to_lane(project.survey(), "main", Signal("answer", text="8080"), operator.clock.now(), restart=False)
-    assert list(tickets) == ["main.2"]
+    sent_signals = send_to_lane(
+        project.survey(), "main", Signal("answer", text="8080"), operator.clock.now(), restart=False
+    )
+    assert list(sent_signals) == ["main.2"]
 
 
 def test_a_cycle_is_refused_by_name(project):

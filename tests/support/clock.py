@@ -16,7 +16,7 @@ class FakeClock(Clock):
     def monotonic(self):
         return self.elapsed
 
-    def idle(self, descriptor, seconds):
+    def wait_readable(self, descriptor, seconds):
         assert self.elapsed < LONGEST_TEST, "the supervisor would wait for ever"
         self.elapsed += max(0, seconds)
         self.on_idle()

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import psutil
 
-from runners.ssh.address import Address
-from runners.ssh.control import FarControl, connected
+from runners.ssh.address import SshAddress
+from runners.ssh.control import SshControl, connected
 from tests.support.project import LOOP_TUI
 from tests.support.waiting import wait_for
 
@@ -46,7 +46,7 @@ def through_a_pipe(project, monkeypatch):
 
 @contextmanager
 def far(word, programs=None, **options):
-    control = FarControl(Address.parse(word, programs or {}), **options)
+    control = SshControl(SshAddress.parse(word, programs or {}), **options)
     with connected([control]):
         yield control
 

@@ -10,17 +10,17 @@ from lanes.budget import Lease
 from lanes.crew import lane_of, slot_of
 from lanes.events import Event
 from lanes.lane import claim_digest
-from lanes.model import Count, Notice, Tokens
-from lanes.process import Process
+from lanes.model import MarkerFile, RunCount, Tokens
+from lanes.process import ProcessId
 from lanes.record import Record
 from lanes.repo import Repo
-from lanes.reward import Evidence
+from lanes.reward import RewardEvidence
 from lanes.side_effects import GATES
-from lanes.survey import Survey
-from lanes.times import stamp
+from lanes.survey import RepoReader
+from lanes.times import format_iso
 from runners.activity import add_note
-from runners.control import Control
-from runners.no_reward import pause_of
+from runners.control import LocalControl
+from runners.no_reward import build_pause
 
 NOW = datetime(2027, 3, 9, 8, 2, 2, tzinfo=UTC).timestamp()
 MINUTE, HOUR = 60, 3600
@@ -98,11 +98,16 @@ class Night:
         return [self.record.add(lane, fact) for fact in new][-1]
 
     def start(self, lane, ago, pid, alive=False):
-        budget = Count(0, 30)
-        self.add(lane, ago, facts.Started(Process(pid, "long ago"), facts.Orders()), facts.Counted(budget, budget))
+        budget = RunCount(0, 30)
+        self.add(
+            lane,
+            ago,
+            facts.SupervisorStarted(ProcessId(pid, "long ago"), facts.StartOptions()),
+            facts.RunsCounted(budget, budget),
+        )
         if alive:
-            lock = Survey(self.repo, self.record).lock(lane)
-            assert lock.take()
+            lock = RepoReader(self.repo, self.record).supervisor_lock(lane)
+            assert lock.try_acquire()
             self.cleanup.callback(lock.release)
 
     def begin_run(self, lane, ago, number, item=""):
@@ -116,8 +121,12 @@ class Night:
         estimated = landing.get("estimated", False)
         self.add(lane, ago, facts.RunEnded(run, "success", "", Tokens(9000, 4000, 200_000), usd, estimated))
         if verdict == "accepted":
-            self.add(lane, ago, facts.Landing(run, "tip", facts.Checked("old", "new", landing.get("claim")), True))
-        self.add(lane, ago, facts.Settled(run, verdict, reason, candidate=landing.get("candidate")))
+            self.add(
+                lane,
+                ago,
+                facts.LandingStarted(run, "tip", facts.CheckedCommit("old", "new", landing.get("claim")), True),
+            )
+        self.add(lane, ago, facts.RunSettled(run, verdict, reason, candidate=landing.get("candidate")))
         self.note(run, ago + 9, "note", f"agent ended: success · 14m · ${usd:.2f} · 213k tokens")
         self.note(run, ago + 8, "check", "pytest -q", call="1")
         self.note(run, ago, "result", "48 passed in 7.61s", call="1")
@@ -126,9 +135,9 @@ class Night:
 
     def reward(self, run, ago, reward, *events, **evidence):
         known = self.record.run(run)
-        cost, proof = {"usd": known.usd, "attempts": 1}, Evidence(events=events, **evidence)
+        cost, proof = {"usd": known.usd, "attempts": 1}, RewardEvidence(events=events, **evidence)
         self.add(
-            lane_of(known.lane), ago, facts.Rewarded(run=run, reward=reward, counts=True, cost=cost, evidence=proof)
+            lane_of(known.lane), ago, facts.RunRewarded(run=run, reward=reward, counts=True, cost=cost, evidence=proof)
         )
 
     def note(self, run, ago, kind, text, **fields):
@@ -145,11 +154,11 @@ class Night:
         os.utime(self.project.root / name, (NOW - ago, NOW - ago))
 
     def control(self, **options):
-        return Control(self.repo, now=lambda: NOW, **options)
+        return LocalControl(self.repo, now=lambda: NOW, **options)
 
 
 def says(ago, block, role="assistant", parent=None, **more):
-    message = {"message": {"content": [block]}, "timestamp": stamp(NOW - ago), "parent_tool_use_id": parent}
+    message = {"message": {"content": [block]}, "timestamp": format_iso(NOW - ago), "parent_tool_use_id": parent}
     return {"type": role, **message, **more}
 
 
@@ -176,7 +185,7 @@ def _files(project):
     files["db/migrations/004.sql"] = MIGRATION
     files[".ai/loop.yaml"] = SETTINGS
     project.write(files)
-    dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), stamp(NOW - HOUR))
+    dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), format_iso(NOW - HOUR))
     project.env |= dates
     project.git("add", ".")
     project.git("commit", "--quiet", "--amend", "--reset-author", "-m", "Add reduced rates\n\nLane: billing")
@@ -196,8 +205,8 @@ def _billing(night):
             last = night.run("billing", ago, number, 1.31)
             moved = {"coverage": (78.0, 84.5)} if number == 6 else {}
             night.reward(last, ago, "primary", "accepted_patch", files=("src/tax.py",), metrics=moved)
-    appraisal = facts.Appraised(last, 4.34, "continue_or_increase_budget", {"usd": 9.17}, {"primary": 6, "weak": 1})
-    night.add("billing", 17 * MINUTE, appraisal, facts.Measured("new", {"coverage": 84.5}))
+    appraisal = facts.RoiComputed(last, 4.34, "continue_or_increase_budget", {"usd": 9.17}, {"primary": 6, "weak": 1})
+    night.add("billing", 17 * MINUTE, appraisal, facts.MetricsMeasured("new", {"coverage": 84.5}))
     night.stream(
         last,
         text(30 * MINUTE, "Reduced rates are next. The table in rates.toml has them already.")
@@ -208,7 +217,7 @@ def _billing(night):
         ),
     )
     run = night.begin_run("billing", 12 * MINUTE, 8)
-    night.add("billing", 12 * MINUTE, facts.Phase("running", ""))
+    night.add("billing", 12 * MINUTE, facts.PhaseChanged("running", ""))
     lesson = "loop-tui: lesson K-0001  Round per line, not per invoice.\n"
     retry = {"subtype": "api_retry", "attempt": 1, "max_retries": 10, "retry_delay_ms": 2000, "error_status": 529}
     night.stream(
@@ -216,9 +225,9 @@ def _billing(night):
         tool(700, 0.1, "Read", ".ai/lanes/billing/task.md", file={"numLines": 21})
         + tool(660, 41, "Agent", "Find where totals are rounded", "Only in Invoice.total")
         + tool(650, 0.4, "Grep", "round\\(", "src/tax.py", parent="660")
-        + [{"type": "system", **retry, "error": "server_error", "written_at": stamp(NOW - 300)}]
+        + [{"type": "system", **retry, "error": "server_error", "written_at": format_iso(NOW - 300)}]
         + tool(53, 2, "Bash", "pytest tests/test_tax.py -q", "1 failed, 11 passed", failed=True)
-        + [{"type": "system", "subtype": "hook_response", "stderr": lesson, "written_at": stamp(NOW - 51)}]
+        + [{"type": "system", "subtype": "hook_response", "stderr": lesson, "written_at": format_iso(NOW - 51)}]
         + text(47, "The rounding test fails for zero-rated items; fixing that first.")
         + tool(20, 0.1, "Edit", "src/tax.py", structuredPatch=[{"lines": ["+"] * 4 + ["-"]}])
         + tool(4, None, "Bash", "pytest -q"),
@@ -240,7 +249,7 @@ def _others(night):
 
     asked = night.run("auth", 350 * MINUTE, 4, 1.54, "unchanged", "asked a question")
     night.stream(asked, text(351 * MINUTE, "Sessions need a store, and the brief does not say which. I am asking."))
-    night.add("auth", 350 * MINUTE, facts.Stopped("blocked"))
+    night.add("auth", 350 * MINUTE, facts.SupervisorStopped("blocked"))
     question = "## Question\nPostgres or SQLite for logins?\n\n## Best guess\nSQLite: the shop runs on one server.\n"
     night.file(".ai/lanes/auth/BLOCKED.md", question, 350 * MINUTE)
 
@@ -251,14 +260,19 @@ def _others(night):
     failure = "FAILED tests/test_feed.py::test_load - TimeoutError\n1 failed, 47 passed in 9.02s\n"
     flaky = facts.CheckResult("pytest -q", "check", "flaky", "passed the second time", 7.6, failure)
     review = ("NOTE: a search for % matches every product",)
-    night.add("search", 182 * MINUTE, facts.Examined(held, (flaky,), tuple(gates), review))
-    night.add("search", 182 * MINUTE, facts.Synced("/srv/loop/shop/search-0", "old", 1, 0), facts.Stopped(reason))
+    night.add("search", 182 * MINUTE, facts.EvidenceRecorded(held, (flaky,), tuple(gates), review))
+    night.add(
+        "search",
+        182 * MINUTE,
+        facts.WorkspaceSynced("/srv/loop/shop/search-0", "old", 1, 0),
+        facts.SupervisorStopped(reason),
+    )
 
-    night.add("ingest", 41 * MINUTE, facts.Phase("limited", "usage limit resets 09:00", NOW + 58 * MINUTE))
+    night.add("ingest", 41 * MINUTE, facts.PhaseChanged("limited", "usage limit resets 09:00", NOW + 58 * MINUTE))
 
-    done = Notice(".ai/lanes/docs/DONE.md", "The manual covers checkout.\n")
+    done = MarkerFile(".ai/lanes/docs/DONE.md", "The manual covers checkout.\n")
     night.run("docs", 400 * MINUTE, 4, 1.24, claim=claim_digest(done))
-    night.add("docs", 400 * MINUTE, facts.Stopped("done"))
+    night.add("docs", 400 * MINUTE, facts.SupervisorStopped("done"))
     night.file(done.path, done.text, 400 * MINUTE)
 
 
@@ -268,8 +282,8 @@ def _barren(night):
         ago = 3 * HOUR - number * 20 * MINUTE
         run = night.run("feeds", ago, number, 0.8, "unchanged", "changed only its notes")
         night.reward(run, ago, "none", "cost_without_new_evidence")
-    held = pause_of(Survey(night.repo, night.record).named("feeds"), night.record.runs("feeds"), "")
-    night.add("feeds", 80 * MINUTE, held, facts.Stopped(held.reason))
+    held = build_pause(RepoReader(night.repo, night.record).read_named_worker("feeds"), night.record.runs("feeds"), "")
+    night.add("feeds", 80 * MINUTE, held, facts.SupervisorStopped(held.reason))
 
 
 def _crew(night):
@@ -279,9 +293,9 @@ def _crew(night):
     for worker, usd, item in (("api", 1.5, "W-1"), ("api.2", 2.25, "W-2")):
         run = night.run(worker, HOUR + 60 * usd, 1, usd, item=item)
         night.reward(run, HOUR, "primary", "accepted_patch", files=("src/api/orders.py",))
-    night.add("api", HOUR, facts.Phase("waiting", "for an item to be ready"))
+    night.add("api", HOUR, facts.PhaseChanged("waiting", "for an item to be ready"))
     run = night.begin_run("api.2", 5 * MINUTE, 2, "W-3")
-    night.add("api.2", 5 * MINUTE, facts.Phase("running", ""))
+    night.add("api.2", 5 * MINUTE, facts.PhaseChanged("running", ""))
     night.stream(run, tool(4, None, "Bash", "pytest -q"))
 
 

@@ -3,7 +3,7 @@
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.signal_values import make_signal
-from lanes.survey import Survey
+from lanes.survey import RepoReader
 from runners.dispatch import send_to_lane
 from tests.support.clock import FakeClock
 
@@ -16,16 +16,16 @@ class Operator:
         """Returns the ticket. No supervisor is started for it."""
         repo = Repo(self.project.root)
         self.clock.elapsed += 1
-        survey = Survey(repo, Record(repo, now=self.clock.now))
-        tickets = send_to_lane(survey, lane, make_signal(name, **given), self.clock.now(), restart=False)
-        survey.record.close()
-        return next(iter(tickets.values()))
+        reader = RepoReader(repo, Record(repo, now=self.clock.now))
+        sent_signals = send_to_lane(reader, lane, make_signal(name, **given), self.clock.now(), restart=False)
+        reader.record.close()
+        return next(iter(sent_signals.values()))
 
     def run(self, runs=1, lane="main"):
         return self.project.supervise(self.clock, lane, runs=runs)
 
     def decide(self, name, lane="main", **given):
         """Returns the ticket, once a supervisor has answered it."""
-        ticket = self.send(name, lane, **given)
+        sent = self.send(name, lane, **given)
         self.run(0, lane)
-        return self.project.survey().record.history(lane).ticket(ticket.id)
+        return self.project.survey().record.history(lane).find_signal(sent.id)

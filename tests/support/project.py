@@ -13,11 +13,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from lanes.facts import Orders
+from lanes.facts import StartOptions
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.state import status_of
-from lanes.survey import Survey
+from lanes.survey import RepoReader
 from runners.supervisor import Supervisor
 from tests.support import forks
 from tests.support.programs import kill_all
@@ -187,7 +187,7 @@ class Project:
 
     def survey(self):
         repo = Repo(self.root)
-        return Survey(repo, Record(repo))
+        return RepoReader(repo, Record(repo))
 
     def start(self, *args):
         return self.cli("run", "--detach", *args)
@@ -198,12 +198,12 @@ class Project:
 
     def wait_until(self, condition, name="main"):
         """Wait for `condition(lane)`. Polling in this process costs far less than polling `status`."""
-        survey = self.survey()
-        wait_for(lambda: condition(survey.named(name)), lambda: f"a change; the lane is {self.lane(name)}")
-        survey.record.close()
+        reader = self.survey()
+        wait_for(lambda: condition(reader.read_named_worker(name)), lambda: f"a change; the lane is {self.lane(name)}")
+        reader.record.close()
 
     def wait_stopped(self, name="main"):
-        self.wait_until(lambda lane: not lane.supervised, name)
+        self.wait_until(lambda lane: not lane.is_supervised, name)
 
     def wait_resting(self, runs, state="waiting", name="main"):
         """Wait until that many runs are over and the supervisor waits for a time to come."""
@@ -217,14 +217,14 @@ class Project:
     def supervise(self, clock, name="main", **orders):
         """Supervise a lane in this process, on the given clock. Returns how it stopped."""
         repo = Repo(self.root)
-        survey = Survey(repo, Record(repo, now=clock.now))
-        lock = survey.lock(name)
-        assert lock.take()
+        reader = RepoReader(repo, Record(repo, now=clock.now))
+        lock = reader.supervisor_lock(name)
+        assert lock.try_acquire()
         try:
-            return Supervisor(survey, survey.named(name).spec, Orders(**orders), clock).supervise()
+            return Supervisor(reader, reader.read_named_worker(name).spec, StartOptions(**orders), clock).supervise()
         finally:
             lock.release()
-            survey.record.close()
+            reader.record.close()
 
     def verdicts(self, lane=None):
         return [run.verdict for run in self.survey().record.runs(lane)]

@@ -26,11 +26,11 @@ def encoded(lines):
 
 
 def meter_of(agent, lines):
-    meter = AGENTS[agent].meter()
+    meter = AGENTS[agent].create_meter()
     for line in encoded(lines):
         meter.feed(line)
     return meter
 
 
 def events_in(agent, lines):
-    return [event for line in encoded(lines) for event in AGENTS[agent].events(line)]
+    return [event for line in encoded(lines) for event in AGENTS[agent].parse_events(line)]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lanes.repo import Repo
-from runners.control import Control
+from runners.control import LocalControl
 from tests.support.project import LOOP_TUI
 from tests.support.screen import drive, until
 from tests.support.terminal import Terminal
@@ -52,7 +52,7 @@ def test_the_task_is_edited_a_shell_is_opened_and_a_lane_is_added_without_leavin
         terminal.wait_for("commit no secret")
         terminal.press("Escape")
         terminal.wait_for("Start api?")
-    assert project.survey().named("api").checks == ("test -e a.txt",)
+    assert project.survey().read_named_worker("api").checks == ("test -e a.txt",)
     assert project.landed(".ai/lanes/api/task.md")
 
 
@@ -67,4 +67,4 @@ def test_the_form_of_a_refused_lane_comes_back_with_what_was_typed_and_what_the_
         assert len({line.index(word) for line in lines for word in ("Figs", "its task, its") if word in line}) == 1
         assert any("Figs" in line for line in lines)
 
-    drive(Control(Repo(project.root)), script)
+    drive(LocalControl(Repo(project.root)), script)

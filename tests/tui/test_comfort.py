@@ -14,8 +14,8 @@ from tests.support.night import a_night
 from tests.support.screen import row, text_of, until
 from tui.app import LoopApp
 from tui.glyphs import to_ascii
-from tui.keymap import use_keys
-from tui.preferences import config_path, load_palette, load_preferences, remember_theme
+from tui.keymap import set_key_overrides
+from tui.preferences import config_path, load_palette, load_preferences, save_theme
 from widgets.canvas import span
 from widgets.table import Column, Table
 
@@ -23,7 +23,7 @@ from widgets.table import Column, Table
 @pytest.fixture(autouse=True)
 def _usual_keys_afterwards():
     yield
-    use_keys({})
+    set_key_overrides({})
 
 
 def write(name, text):
@@ -112,7 +112,7 @@ def test_the_picker_shows_themes_live_and_remembers_the_chosen_one(project):
 def test_remembering_changes_nothing_else_and_keeps_a_link(before, after):
     real = write("dotfiles/loop.yaml", before)
     config_path().symlink_to(real)
-    remember_theme("light")
+    save_theme("light")
     assert real.read_bytes() == after.encode()
 
 
@@ -120,7 +120,7 @@ def test_remembering_changes_nothing_else_and_keeps_a_link(before, after):
 def test_a_config_that_cannot_be_edited_is_left_alone(text):
     path = write("config.yaml", text)
     with pytest.raises(FileError, match=r"config\.yaml"):
-        remember_theme("light")
+        save_theme("light")
     assert path.read_text() == text
 
 

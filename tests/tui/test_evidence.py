@@ -1,12 +1,12 @@
 """The evidence on the screen, and the keys that act on a done claim."""
 
 from lanes.repo import Repo
-from runners.control import Control
+from runners.control import LocalControl
 from tests.support.screen import drive, row, until
 
 
 def watch(project, script):
-    drive(Control(Repo(project.root)), script, (110, 36))
+    drive(LocalControl(Repo(project.root)), script, (110, 36))
 
 
 def test_a_false_claim_is_shown_as_such_and_can_be_reopened(project):

@@ -5,9 +5,9 @@ from contextlib import closing
 
 from msgspec import structs
 
-from lanes.looking import Sitting, last_sitting, remember
+from lanes.looking import ViewingSession, load_session, save_session
 from lanes.repo import Repo
-from lanes.times import iso
+from lanes.times import format_optional_iso
 from runners import control as near
 from runners.ssh import link
 from tests.support.far import far, servers, through_a_pipe
@@ -29,7 +29,7 @@ def test_a_far_repository_beside_a_near_one(project, monkeypatch):
     (project.scratch / "rc").write_text('until [ -e "$SCRATCH/open-link" ]; do sleep 0.05; done')
     blog, looked = Project(project.folder / "blog").loop("posts"), time.time() - 3 * HOUR
     for place in (f"box:{project.root}", Repo(blog.root).common_dir):
-        remember(place, Sitting(looked - HOUR, looked))
+        save_session(place, ViewingSession(looked - HOUR, looked))
 
     async def script(pilot):
         screen = await until(pilot, "connecting to box…")
@@ -38,7 +38,7 @@ def test_a_far_repository_beside_a_near_one(project, monkeypatch):
         screen = await until(pilot, lambda text: row(text, "box:shop/billing"))
         assert "connecting" not in screen
         assert "›" not in screen  # old signals are no news
-        assert pilot.app.room.snapshot.parts[0].night.since == looked
+        assert pilot.app.main_screen.snapshot.parts[0].night.since == looked
         await pilot.press("g", "j", "j", "enter")
         await until(pilot, "fixing that first")
         await pilot.press("escape")
@@ -53,7 +53,7 @@ def test_a_far_repository_beside_a_near_one(project, monkeypatch):
 
         (server,) = servers(project)
         server.suspend()
-        monkeypatch.setattr(link, "QUIET", 1)
+        monkeypatch.setattr(link, "STALE_AFTER", 1)
         await until(pilot, "Left out: box is cut off")
         await pilot.press("1", "g")
         screen = await until(pilot, "box · cut off · as of")
@@ -65,13 +65,13 @@ def test_a_far_repository_beside_a_near_one(project, monkeypatch):
         await until(pilot, "posts: pause")
 
         await pilot.press("escape", "g", "j")
-        monkeypatch.setattr(link, "QUIET", 60)
+        monkeypatch.setattr(link, "STALE_AFTER", 60)
         server.resume()
         await until(pilot, "48 passed")
 
     with a_night(project), far(f"box:{project.root}") as there:
-        drive(there, script, size=(80, 30), beside=[near.Control(Repo(blog.root))])
-    assert last_sitting(f"box:{project.root}", 0).last_key > looked
+        drive(there, script, size=(80, 30), beside=[near.LocalControl(Repo(blog.root))])
+    assert load_session(f"box:{project.root}", 0).last_key > looked
 
 
 def test_hosts_and_ages_are_whole_at_80_columns_and_in_status(project, monkeypatch, capsys):
@@ -92,7 +92,10 @@ def test_hosts_and_ages_are_whole_at_80_columns_and_in_status(project, monkeypat
     with a_night(project) as night:
         drive(night.control(), script)
         told = {lane["name"]: (lane["host"], lane["known_at"], lane["cut_off"]) for lane in project.status()["lanes"]}
-        assert (told["billing"], told["docs"]) == (("runner-7", iso(NOW - 12), False), (None, None, False))
+        assert (told["billing"], told["docs"]) == (
+            ("runner-7", format_optional_iso(NOW - 12), False),
+            (None, None, False),
+        )
         assert told["ingest"][2]
         main(["-C", str(project.root), "status"])
         lines = {line.split()[0]: line for line in capsys.readouterr().out.splitlines()}
@@ -118,12 +121,12 @@ def test_what_cannot_be_reached_is_not_passed_off_as_quiet_or_as_cancelled(proje
         await pilot.press("y")
         assert "› box:shop: box is cut off" in await until(pilot, "posts: cancel in effect")
 
-    monkeypatch.setattr(room, "MOST_BANNERS", 0)
+    monkeypatch.setattr(room, "MAX_BANNERS", 0)
     monkeypatch.setattr(room, "ERROR_SECONDS", 600)
     with closing(blog), far(f"box:{project.root}") as there:
         blog.start()
         blog.reach("work")
-        drive(there, script, size=(100, 30), beside=[near.Control(Repo(blog.root))])
+        drive(there, script, size=(100, 30), beside=[near.LocalControl(Repo(blog.root))])
 
 
 def test_a_command_after_a_far_path_is_told_where_to_run(project, capsys):

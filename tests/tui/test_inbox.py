@@ -7,14 +7,14 @@ import pytest
 
 from lanes import facts
 from lanes.budget import REVIEW_MINUTES
-from lanes.inbox import inbox_of
+from lanes.inbox import inbox_rows
 from lanes.lane import claim_digest
-from lanes.model import Notice
+from lanes.model import MarkerFile
 from lanes.repo import Repo
-from lanes.review_time import IDLE_CAP
-from runners.control import Control
-from runners.fleet import Fleet
-from runners.inbox_requests import ChangesOf, PatchOf
+from lanes.review_time import IDLE_SECONDS
+from runners.control import LocalControl
+from runners.fleet import MultiRepo
+from runners.inbox_requests import GetCandidateChanges, GetFilePatch
 from tests.support.night import HOUR, MINUTE, NOW, a_costly_night, a_night
 from tests.support.project import Project
 from tests.support.screen import drive, row, text_of, until
@@ -23,7 +23,7 @@ from tui.app import LoopApp
 
 @pytest.fixture(autouse=True)
 def spawn(monkeypatch):
-    monkeypatch.setattr("runners.dispatch.Spawn", started := Mock())
+    monkeypatch.setattr("runners.dispatch.DetachedSupervisor", started := Mock())
     return started
 
 
@@ -52,18 +52,18 @@ def troubles(night):
     offer(night, 2 * HOUR, 7, {"src/search/rank.py": b"def rank(hits):\n    return sorted(hits)  # by name\n"})
     night.start("export", HOUR, 4109)
     night.begin_run("export", HOUR, 1)
-    night.add("ingest", 30 * MINUTE, facts.Held("checkpoint", "checkpoint at 5 commits; approve with `resume`"))
-    night.add("ingest", 30 * MINUTE, facts.Phase("paused", "checkpoint at 5 commits", needs_you=True))
-    claim = Notice(".ai/lanes/docs/DONE.md", "The manual covers refunds too.\n")
+    night.add("ingest", 30 * MINUTE, facts.EnginePaused("checkpoint", "checkpoint at 5 commits; approve with `resume`"))
+    night.add("ingest", 30 * MINUTE, facts.PhaseChanged("paused", "checkpoint at 5 commits", needs_you=True))
+    claim = MarkerFile(".ai/lanes/docs/DONE.md", "The manual covers refunds too.\n")
     night.file(claim.path, claim.text, 10 * MINUTE)
     failed = facts.CheckResult("mkdocs build", "done check", "failed", "exit 1", 2, "refunds.md is missing")
-    disproof = facts.Verified(claim_digest(claim), "false done claim: mkdocs build fails", "It fails.")
-    night.add("docs", 9 * MINUTE, facts.Examined("", (failed,)), disproof)
+    disproof = facts.ClaimVerified(claim_digest(claim), "false done claim: mkdocs build fails", "It fails.")
+    night.add("docs", 9 * MINUTE, facts.EvidenceRecorded("", (failed,)), disproof)
 
 
 def recorded(night, kind):
     """The made-up nights have signals of their own for two lanes."""
-    return [(each.lane, each.fact) for each in night.record.entries_of(kind) if each.lane not in ("billing", "old")]
+    return [(each.lane, each.fact) for each in night.record.facts_of_kind(kind) if each.lane not in ("billing", "old")]
 
 
 def selected(text):
@@ -132,9 +132,9 @@ def test_every_kind_is_listed_oldest_first_and_a_refusal_is_told(night):
     sent = night.add("search", MINUTE, facts.Signal("accept", "20270309-search-7"))
 
     def inbox():
-        return inbox_of(night.control().snapshot())
+        return inbox_rows(night.control().snapshot())
 
-    assert [(each.owner, each.matter.kind, each.matter.underway) for each in inbox()] == [
+    assert [(each.owner, each.item.kind, each.item.pending_signal) for each in inbox()] == [
         ("auth", "question", ""),
         ("search", "candidate", "accept"),
         ("search", "candidate", "accept"),
@@ -145,9 +145,9 @@ def test_every_kind_is_listed_oldest_first_and_a_refusal_is_told(night):
     night.add("search", 0, facts.Receipt(sent.id, "refused", "pytest -q failed"))
     night.file(".ai/lanes/docs/DONE.md", "Now it is done.\n", 0)
     *_, second, _, _, claim = inbox()
-    assert (second.matter.underway, second.matter.refused) == ("", "accept: pytest -q failed")
-    assert claim.matter.summary.endswith("not verified")
-    assert not claim.matter.report
+    assert (second.item.pending_signal, second.item.refused) == ("", "accept: pytest -q failed")
+    assert claim.item.summary.endswith("not verified")
+    assert not claim.item.report
 
 
 def test_refunds_in_a_second_repository(night, tmp_path):
@@ -181,10 +181,10 @@ def test_refunds_in_a_second_repository(night, tmp_path):
 def test_what_all_workers_wait_for_is_one_entry(project):
     with a_costly_night(project) as night:
         night.file(".ai/lanes/api/BLOCKED.md", "## Question\nREST or RPC?\n", 0)
-        night.add("mail", 0, facts.Charged({"usd": 40}))
-        entries = inbox_of(night.control().snapshot())
-    assert [each.owner for each in entries if each.matter.kind == "question"] == ["api"]
-    assert [each.owner for each in entries if each.matter.kind == "no_reward"] == ["feeds"]
+        night.add("mail", 0, facts.CostCharged({"usd": 40}))
+        entries = inbox_rows(night.control().snapshot())
+    assert [each.owner for each in entries if each.item.kind == "question"] == ["api"]
+    assert [each.owner for each in entries if each.item.kind == "no_reward"] == ["feeds"]
 
 
 def test_huge_binary_renamed_and_passing_files(night):
@@ -192,12 +192,12 @@ def test_huge_binary_renamed_and_passing_files(night):
     first[".ai/lanes/search/task.md"] = b"# Lane: Search\n"
     moved = (night.project.root / "db/migrations/004.sql").read_bytes()
     run = offer(night, HOUR, 7, first, {"key*.env": None, "db/migrations/004.sql": None, "moved.sql": moved})
-    fleet = Fleet([night.control()])
-    changes = fleet.ask(ChangesOf("search", run))
+    repos = MultiRepo([night.control()])
+    changes = repos.query(GetCandidateChanges("search", run))
     files = {each.path: each for each in changes.files}
 
     def patch(path):
-        return fleet.ask(PatchOf("search", changes.old, changes.new, files[path]))
+        return repos.query(GetFilePatch("search", changes.old, changes.new, files[path]))
 
     assert changes.files[-1].path == ".ai/lanes/search/task.md"
     assert patch("logo.png") == "A binary file of 100 bytes."
@@ -226,10 +226,10 @@ def test_time_on_an_entry_is_booked_as_review_minutes(night, read_only):
         assert ("A accept" in text_of(pilot.app)) != read_only
         await after(15, "q")
 
-    drive(Control(night.repo, now=lambda: clock[0], read_only=read_only), script)
-    booked = [(lane, each.run, each.amounts[REVIEW_MINUTES]) for lane, each in recorded(night, facts.Charged)]
+    drive(LocalControl(night.repo, now=lambda: clock[0], read_only=read_only), script)
+    booked = [(lane, each.run, each.amounts[REVIEW_MINUTES]) for lane, each in recorded(night, facts.CostCharged)]
     run = "20270309-search-6"
-    expected = [("auth", "", 0.5), ("search", run, 0.25), ("search", run, IDLE_CAP / 60 + 1)]
+    expected = [("auth", "", 0.5), ("search", run, 0.25), ("search", run, IDLE_SECONDS / 60 + 1)]
     assert sorted(booked) == ([] if read_only else expected)
 
 
@@ -240,7 +240,7 @@ def test_an_empty_inbox_says_what_to_do(project):
         await pilot.press("2", "b", "A", "r", "}", "enter")
         await until(pilot, "Nothing needs you. Press 3")
 
-    drive(Control(Repo(project.root)), script)
+    drive(LocalControl(Repo(project.root)), script)
 
 
 def test_a_decision_never_goes_to_a_question_that_the_operator_has_not_seen(night):

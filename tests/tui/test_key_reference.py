@@ -5,9 +5,9 @@ from collections import Counter
 from pathlib import Path
 
 from tui.actions import ACTIONS
-from tui.commands import Commands
+from tui.commands import ActionHandlers
 from tui.pages import PAGES, page_class
-from tui.room import Room
+from tui.room import MainScreen
 
 PAGE = Path(__file__).parents[2] / "docs/screen.md"
 
@@ -27,5 +27,5 @@ def test_the_manual_lists_every_key(request):
 def test_no_key_has_two_usual_actions_and_something_carries_out_every_action():
     assert max(Counter(key for action in ACTIONS if not action.claims_key for key in action.keys).values()) == 1
     for action in ACTIONS:
-        has_handler = any(hasattr(each, f"do_{action.id}") for each in (Room, *map(page_class, PAGES)))
-        assert has_handler or hasattr(Commands, action.id) or action.id in PAGES, action.id
+        has_handler = any(hasattr(each, f"do_{action.id}") for each in (MainScreen, *map(page_class, PAGES)))
+        assert has_handler or hasattr(ActionHandlers, action.id) or action.id in PAGES, action.id

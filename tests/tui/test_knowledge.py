@@ -3,18 +3,18 @@
 from contextlib import ExitStack
 
 from lanes import facts
-from lanes.cues import Cue
-from lanes.learning import Firing, News
-from lanes.times import stamp
-from runners.briefing import HOOKS
-from runners.hooks.brief import Ledger
-from runners.lesson_queries import Firings, NewsSince
+from lanes.cues import LessonTrigger
+from lanes.learning import LessonFiring, LessonUpdate
+from lanes.times import format_iso
+from runners.briefing import HOOKS_DIR
+from runners.hooks.brief import HookLog
+from runners.lesson_queries import GetLessonFirings, GetLessonUpdates
 from tests.support.night import HOUR, LESSON, NOW, Night
 from tests.support.screen import drive, row, until
 
 
 def commit(project, ago, message, *lessons):
-    project.env |= dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), stamp(NOW - ago))
+    project.env |= dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), format_iso(NOW - ago))
     project.commit({f".ai/knowledge/{each[0]}.md": LESSON.format(*each) for each in lessons}, message)
     return project.git("rev-parse", "HEAD").strip()
 
@@ -29,12 +29,12 @@ def learn(project, cleanup):
     commit(project, 2 * HOUR, "Confirm\n\nLane: search", (*rounding, 2, 1), ("K-0002", "confirmed", *locks))
     night = Night(project, cleanup)
     run = night.begin_run("billing", 6 * HOUR, 1)
-    fired = facts.Fired(run, ("K-0001",), ("K-0001",), {"K-0001": (NOW - 5.5 * HOUR, "the file src/tax.py")})
-    landing = facts.Landing(run, late, facts.Checked(old, late), True)
-    ended, settled = facts.RunEnded(run, "success"), facts.Settled(run, "accepted", "landed", (late,))
+    fired = facts.LessonsFired(run, ("K-0001",), ("K-0001",), {"K-0001": (NOW - 5.5 * HOUR, "the file src/tax.py")})
+    landing = facts.LandingStarted(run, late, facts.CheckedCommit(old, late), True)
+    ended, settled = facts.RunEnded(run, "success"), facts.RunSettled(run, "accepted", "landed", (late,))
     night.add("billing", 5 * HOUR, ended, fired, landing, settled)
     run = night.run("billing", 4 * HOUR, 2, 1.0, "failed_checks")
-    night.add("billing", 4 * HOUR, facts.Fired(run, ("K-0001",), ()))
+    night.add("billing", 4 * HOUR, facts.LessonsFired(run, ("K-0001",), ()))
     return night
 
 
@@ -42,18 +42,20 @@ def test_news_go_by_git_and_the_record_and_firings_include_the_run_in_flight(pro
     with ExitStack() as cleanup:
         night = learn(project, cleanup)
         control = night.control()
-        confirmed = {"K-0002": News("confirmed", NOW - 2 * HOUR, "search")}
-        learned = {"K-0003": News("learned", NOW - 5 * HOUR, "billing")}
-        assert control.ask(NewsSince("", NOW - 8 * HOUR)) == confirmed | learned
-        assert control.ask(NewsSince("", NOW - 3 * HOUR)) == confirmed
-        assert control.ask(NewsSince("", NOW - HOUR)) == {}
+        confirmed = {"K-0002": LessonUpdate("confirmed", NOW - 2 * HOUR, "search")}
+        learned = {"K-0003": LessonUpdate("learned", NOW - 5 * HOUR, "billing")}
+        assert control.query(GetLessonUpdates("", NOW - 8 * HOUR)) == confirmed | learned
+        assert control.query(GetLessonUpdates("", NOW - 3 * HOUR)) == confirmed
+        assert control.query(GetLessonUpdates("", NOW - HOUR)) == {}
 
-        run, cue = night.begin_run("billing", 60, 3), Cue("K-0002", True, "", errors=["database is locked"])
-        Ledger(night.repo.run_dir(run) / HOOKS).fire(cue, cue.cause_in("E  Database is  locked", [], "pytest"))
-        firings = control.ask(Firings(""))
+        run, cue = night.begin_run("billing", 60, 3), LessonTrigger("K-0002", True, "", errors=["database is locked"])
+        HookLog(night.repo.run_dir(run) / HOOKS_DIR).mark_delivered(
+            cue, cue.describe_match("E  Database is  locked", [], "pytest")
+        )
+        firings = control.query(GetLessonFirings(""))
     assert firings["K-0001"] == (
-        Firing("billing", 2, NOW - 4 * HOUR, "", "recurred"),
-        Firing("billing", 1, NOW - 5.5 * HOUR, "the file src/tax.py", "helped"),
+        LessonFiring("billing", 2, NOW - 4 * HOUR, "", "recurred"),
+        LessonFiring("billing", 1, NOW - 5.5 * HOUR, "the file src/tax.py", "helped"),
     )
     [live] = firings["K-0002"]
     assert (live.number, live.cause, live.result) == (3, "the error “database is locked”", "in_flight")

@@ -11,8 +11,8 @@ import pytest
 from lanes.repo import Repo
 from runners import log_requests
 from runners.agents import AGENTS
-from runners.control import Control
-from runners.fleet import Fleet
+from runners.control import LocalControl
+from runners.fleet import MultiRepo
 from runners.log_source import LogSource
 from tests.support.night import a_night, text, tool
 from tests.support.project import LOOP_TUI, Project
@@ -53,7 +53,7 @@ async def cursor_on(pilot, words):
 
 
 async def zoom_billing(pilot):
-    page = pilot.app.room.pages["lanes"]
+    page = pilot.app.main_screen.pages["lanes"]
     await until(pilot, "billing")
     while page.table.selected.name != "billing":
         page.move(1)
@@ -74,7 +74,7 @@ def highlighted(app):
 
 
 def test_a_search_reaches_earlier_runs_and_outputs_and_goes_round(night, monkeypatch):
-    monkeypatch.setattr(log_requests, "MOST_PARSED", 0)
+    monkeypatch.setattr(log_requests, "MAX_PARSED_BYTES", 0)
 
     async def script(pilot):
         await zoom_billing(pilot)
@@ -100,7 +100,7 @@ def test_a_search_reaches_earlier_runs_and_outputs_and_goes_round(night, monkeyp
 
 
 def test_keys_work_during_a_search_and_escape_stops_it(night, monkeypatch):
-    answer, steps, gate = log_requests.Find.answer, [], threading.Event()
+    answer, steps, gate = log_requests.SearchLog.answer, [], threading.Event()
 
     def held(query, *args):
         steps.append(query)
@@ -108,7 +108,7 @@ def test_keys_work_during_a_search_and_escape_stops_it(night, monkeypatch):
         return answer(query, *args)
 
     monkeypatch.setattr(log_requests, "STEP_SECONDS", 0)
-    monkeypatch.setattr(log_requests.Find, "answer", held)
+    monkeypatch.setattr(log_requests.SearchLog, "answer", held)
 
     async def script(pilot):
         await zoom_billing(pilot)
@@ -152,27 +152,27 @@ def test_the_merged_feed_is_live_and_searched_across_repositories(night, tmp_pat
     (tmp_path / "other").mkdir()
     other = Project(tmp_path / "other")
     with a_night(other) as second:
-        fleet = Fleet([night.control(), second.control()])
-        lanes = tuple(lane.name for lane in fleet.snapshot().lanes)
-        source = LogSource(fleet, lanes, merged=True)
+        repos = MultiRepo([night.control(), second.control()])
+        lanes = tuple(lane.name for lane in repos.snapshot().lanes)
+        source = LogSource(repos, lanes, merged=True)
         page = source.read(None, 20, earlier=True)
-        feed, end = page.placed, page.end
+        feed, end = page.positioned, page.end
         while page.more_before:
             page = source.read(page.start, 20, earlier=True)
-            feed[:0] = page.placed
+            feed[:0] = page.positioned
         assert [spot.at for _, spot in feed] == sorted(spot.at for _, spot in feed)
         for lane in lanes:
-            own = fleet.read_before(lane, None, 10**6).events
+            own = repos.read_before(lane, None, 10**6).events
             assert tuple(event for event, spot in feed if spot.lane == lane) == own
         assert len({spot.lane for _, spot in feed}) == 10
 
         append(second, "20270309-billing-8", text(1, "fresh"))
-        ((event, spot),) = source.read(end, 20, earlier=False).placed
-        assert (event.text, spot.lane) == ("fresh", list(fleet.controls)[1] + "billing")
+        ((event, spot),) = source.read(end, 20, earlier=False).positioned
+        assert (event.text, spot.lane) == ("fresh", list(repos.controls)[1] + "billing")
 
         first = list(source.search("need a store", None, earlier=False))[-1].hit
         twin = list(source.search("need a store", first, earlier=False))[-1].hit
-        assert {first.lane, twin.lane} == {prefix + "auth" for prefix in fleet.controls}
+        assert {first.lane, twin.lane} == {prefix + "auth" for prefix in repos.controls}
         assert list(source.search("need a store", twin, earlier=False))[-1].hit is None
     other.close()
 
@@ -200,10 +200,10 @@ def test_a_search_sees_into_coloured_text_a_huge_line_and_a_check_s_output(proje
     )
     project.cli("run", code=None)
 
-    source = LogSource(Fleet([Control(Repo(project.root))]), ("main",))
+    source = LogSource(MultiRepo([LocalControl(Repo(project.root))]), ("main",))
     for words in ("emu", "numbat", "bilby"):
         hit = list(source.search(words, None, earlier=True))[-1].hit
-        assert words in source.whole(hit, words).text.lower()
+        assert words in source.full_event(hit, words).text.lower()
 
 
 @pytest.mark.parametrize(
@@ -216,7 +216,7 @@ def test_a_search_sees_into_coloured_text_a_huge_line_and_a_check_s_output(proje
     ],
 )
 def test_each_agent_s_reader_keeps_the_whole_output(dialect, message):
-    assert AGENTS[dialect].events(json.dumps(message).encode())[-1].output == FAILURE
+    assert AGENTS[dialect].parse_events(json.dumps(message).encode())[-1].output == FAILURE
 
 
 def copied(output):
@@ -250,14 +250,14 @@ def test_a_copy_gets_through_a_tmux_that_is_not_set_up_for_it(monkeypatch):
         monkeypatch.setenv("TMUX", terminal._tmux("display", "-p", "#{socket_path},#{pid},0").strip())
         with Pty([*terminal._prefix, "attach"], {"PATH": os.defpath}) as outer:
             wait_for(lambda: terminal._tmux("list-clients"), "the client")
-            clipboard.hand_to_tmux("café")
+            clipboard.copy_with_tmux("café")
             outer.wait_for(base64.b64encode("café".encode()).decode())
-        assert "\x1bPtmux;\x1b\x1b]52;c;" in clipboard.sequence_for("café")
+        assert "\x1bPtmux;\x1b\x1b]52;c;" in clipboard.copy_sequence("café")
 
 
 def test_the_entry_is_copied_whole_and_a_long_one_says_that_it_was_cut(night, monkeypatch):
     sent = []
-    monkeypatch.setattr(clipboard, "hand_to_tmux", sent.append)
+    monkeypatch.setattr(clipboard, "copy_with_tmux", sent.append)
     append(night, "20270309-billing-8", tool(3, 1, "Bash", "make", FAILURE) + tool(2, 1, "Bash", "yes", "é\n" * 30_000))
 
     async def script(pilot):

@@ -7,7 +7,7 @@ from rich.style import Style
 from textual.strip import Strip
 
 from tests.support.terminal import Terminal
-from tui.mirror import Mirror
+from tui.mirror import ScreenDiffer
 
 WIDTH, HEIGHT = 40, 12
 STYLES = [None, *map(Style.parse, ("red", "bold red on blue", "underline #102030 on #405060", "reverse", "on green"))]
@@ -37,7 +37,7 @@ def changed(rows, chance):
 
 
 def test_a_real_terminal_shows_the_same_as_if_every_row_were_sent_whole(tmp_path):
-    chance, mirror, console = random.Random(1), Mirror(ColorSystem.TRUECOLOR), Console(color_system="truecolor")
+    chance, mirror, console = random.Random(1), ScreenDiffer(ColorSystem.TRUECOLOR), Console(color_system="truecolor")
     rows, steps = [any_row(chance) for _ in range(HEIGHT)], []
     for step in range(25):
         sent = ""
@@ -60,7 +60,7 @@ def test_a_real_terminal_shows_the_same_as_if_every_row_were_sent_whole(tmp_path
 
 
 def test_only_what_differs_is_sent():
-    mirror = Mirror(ColorSystem.TRUECOLOR)
+    mirror = ScreenDiffer(ColorSystem.TRUECOLOR)
     log = [row(Segment(f"line {number} of the log, 7s ago")) for number in range(11)]
     mirror.update(dict(enumerate(log[:10])))
     assert mirror.update(dict(enumerate(log[:10]))) == ""
@@ -68,5 +68,5 @@ def test_only_what_differs_is_sent():
     assert scrolled.count("of the log") == 1
     assert "line 10" in scrolled
     assert mirror.update({9: row(Segment("line 10 of the log, 8s ago"))}) == "\x1b[10;21H8"
-    mirror.forget([0])
+    mirror.invalidate([0])
     assert "line 1 of the log" in mirror.update({0: log[1]})

@@ -8,8 +8,8 @@ import pytest
 from lanes import facts
 from lanes.repo import Repo
 from lanes.views import Reply, Snapshot
-from runners.control import Control
-from runners.lane_requests import Send, Start
+from runners.control import LocalControl
+from runners.lane_requests import SendSignal, StartLanes
 from tests.support.night import MINUTE, a_costly_night
 from tests.support.screen import drive, row, text_of, until
 from tui.cli.main import main
@@ -26,7 +26,7 @@ def night(project, monkeypatch):
 def listening(control):
     """Keeps the requests, so that no supervisor starts."""
     requests = []
-    control.act = lambda request: requests.append(request) or [Reply(f"request {len(requests)} taken")]
+    control.execute = lambda request: requests.append(request) or [Reply(f"request {len(requests)} taken")]
     return control, requests
 
 
@@ -62,12 +62,17 @@ def test_a_no_reward_pause_takes_a_sound_refund_and_a_new_strategy(night):
 
     drive(control, script)
     assert requests == [
-        Send("feeds", facts.Signal("resume", refund={"usd": 5, "attempts": 2}, strategy="Read the logs"))
+        SendSignal("feeds", facts.Signal("resume", refund={"usd": 5, "attempts": 2}, strategy="Read the logs"))
     ]
 
 
 def test_an_empty_budget_offers_a_refund_and_the_last_commit_a_reset(night):
-    night.add("api", MINUTE, facts.Held("last_commit", "50 commits today"), facts.Phase("paused", "50 commits today"))
+    night.add(
+        "api",
+        MINUTE,
+        facts.EnginePaused("last_commit", "50 commits today"),
+        facts.PhaseChanged("paused", "50 commits today"),
+    )
     control, requests = listening(night.control())
 
     async def script(pilot):
@@ -82,8 +87,8 @@ def test_an_empty_budget_offers_a_refund_and_the_last_commit_a_reset(night):
 
     drive(control, script)
     assert requests == [
-        Send("mail", facts.Signal("resume", refund={"usd": 3})),
-        Send("api", facts.Signal("resume", values={"reset": "true"})),
+        SendSignal("mail", facts.Signal("resume", refund={"usd": 3})),
+        SendSignal("api", facts.Signal("resume", values={"reset": "true"})),
     ]
 
 
@@ -150,7 +155,7 @@ def test_signals_from_the_screen_show_in_the_budget_tab(night):
 
 def test_the_start_dialog_says_that_there_is_no_cap_and_sets_one(project):
     project.loop().agent("true")
-    control, requests = listening(Control(Repo(project.root)))
+    control, requests = listening(LocalControl(Repo(project.root)))
 
     async def script(pilot):
         await pilot.press("s")
@@ -163,13 +168,13 @@ def test_the_start_dialog_says_that_there_is_no_cap_and_sets_one(project):
         await until(pilot, "request 1 taken")
 
     drive(control, script)
-    assert requests == [Start("", ("main",), facts.Orders(cap=12.5))]
+    assert requests == [StartLanes("", ("main",), facts.StartOptions(cap=12.5))]
 
 
 def test_a_long_checklist_reaches_the_screen_as_its_counts_and_first_open_items(project):
     rows = "".join(f"- [{'x' if number < 700 else ' '}] W-{number}: Step\n" for number in range(1500))
     project.loop().commit({".ai/task.md": project.read(".ai/task.md") + "\n## Plan\n" + rows})
-    control = Control(Repo(project.configure(workers=2).root))
+    control = LocalControl(Repo(project.configure(workers=2).root))
     assert [len(worker.task.items) for worker in control.snapshot().lanes] == [300, 300]
 
     async def script(pilot):
@@ -212,7 +217,7 @@ def test_status_has_each_lane_once_with_all_its_workers(project, night):
 
 
 def test_runs_logs_and_signals_of_a_lane_cover_its_workers(project, night, capsys):
-    night.add("api.2", MINUTE, facts.NestedStarted("n", *["20270309-api.2-2"] * 2, 1, "sh", "text", {"usd": 1}))
+    night.add("api.2", MINUTE, facts.NestedRunStarted("n", *["20270309-api.2-2"] * 2, 1, "sh", "text", {"usd": 1}))
     runs = project.runs("api")
     assert [(run["lane"], run["slot"], run["item"], run["role"], run["reward"]) for run in runs] == [
         ("api", 1, "W-2", "implement", "primary"),

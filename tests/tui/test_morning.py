@@ -10,9 +10,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from lanes import facts
-from lanes.looking import AWAY, Sitting, remember
+from lanes.looking import SESSION_GAP_SECONDS, ViewingSession, save_session
 from lanes.repo import Repo
-from runners.control import Control
+from runners.control import LocalControl
 from tests.support.night import HOUR, MINUTE, NOW, Night, a_night
 from tests.support.project import LOOP_TUI, Project
 from tests.support.screen import drive, row, text_of, until
@@ -40,7 +40,7 @@ def said(project, capsys, *args):
 
 
 def looked_at(project, moment):
-    remember(Repo(project.root).common_dir, Sitting(moment - HOUR, moment))
+    save_session(Repo(project.root).common_dir, ViewingSession(moment - HOUR, moment))
 
 
 def test_the_first_frame_tells_a_night_of_eight_hours(project):
@@ -78,21 +78,21 @@ def test_only_what_happened_since_the_last_key_is_counted_and_one_key_looks_furt
 
 def test_to_look_is_to_press_a_key_and_a_reconnect_keeps_the_window(project):
     def opened(later, *keys):
-        return first_frame(Control(night.repo, now=lambda: NOW + later), *keys)
+        return first_frame(LocalControl(night.repo, now=lambda: NOW + later), *keys)
 
     with a_night(project) as night:
         looked_at(project, NOW - HOUR)
         assert "since 07:02" in opened(0)
         assert "since 07:02" in opened(HOUR, "j"), "nobody pressed a key the time before"
-        assert "since 07:02" in opened(HOUR + AWAY - MINUTE)
-        assert "since 09:02" in opened(HOUR + AWAY + MINUTE)
+        assert "since 07:02" in opened(HOUR + SESSION_GAP_SECONDS - MINUTE)
+        assert "since 09:02" in opened(HOUR + SESSION_GAP_SECONDS + MINUTE)
 
 
 def test_a_claim_is_told_apart_from_what_landed_and_leftovers_are_named(project):
     with a_night(project) as night:
         night.file(".ai/lanes/export/DONE.md", "All done.\n", HOUR)
         night.file(".ai/lanes/docs/session.lock", datetime.fromtimestamp(NOW - 7 * HOUR, UTC).isoformat(), 7 * HOUR)
-        night.add("auth", HOUR, facts.Synced("/srv/loop/shop/auth-0", "old", 2, 0), facts.Signal("run_now"))
+        night.add("auth", HOUR, facts.WorkspaceSynced("/srv/loop/shop/auth-0", "old", 2, 0), facts.Signal("run_now"))
         frame = " ".join(first_frame(night.control()).split())
     assert "1 lane done · 1 only claimed done" in frame
     assert "unlanded: auth" in frame
@@ -170,7 +170,9 @@ def test_a_lane_that_works_on_above_a_candidate_needs_you(project, capsys, monke
     monkeypatch.setattr("tui.cli.status.time", Mock(time=lambda: NOW))
     with a_night(project) as night:
         night.add(
-            "billing", MINUTE, facts.Settled("held", "candidate", "a gate", candidate=facts.Candidate("main", "a gate"))
+            "billing",
+            MINUTE,
+            facts.RunSettled("held", "candidate", "a gate", candidate=facts.Candidate("main", "a gate")),
         )
         assert "3 need you · 1 running" in first_frame(night.control())
         assert said(project, capsys, "status", "--short").startswith("3 need you | 1 running")
@@ -186,4 +188,4 @@ def test_marks_are_named_and_those_that_the_filter_hides_take_no_signal(project)
         await pilot.press("m")
         await until(pilot, "Message zed")
 
-    drive(Control(Repo(project.loop("api", "web", "zed").root)), script)
+    drive(LocalControl(Repo(project.loop("api", "web", "zed").root)), script)

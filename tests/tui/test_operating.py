@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from lanes.times import stamp
+from lanes.times import format_iso
 from tests.support.project import LOOP_TUI
 from tests.support.screen import row
 from tests.support.terminal import Pty, Terminal
@@ -149,7 +149,7 @@ def test_crashed_lanes_name_their_agent_and_can_be_cancelled_or_resumed(project)
 
 
 def test_a_pause_to_another_runners_lane_is_never_shown_as_paused(project):
-    project.loop().write({".ai/session.lock": stamp(time.time())})
+    project.loop().write({".ai/session.lock": format_iso(time.time())})
     with room(project) as terminal:
         terminal.press("p")
         line = row(shows(terminal, "main", "pause requested, not yet seen to stop"), "main")

@@ -4,7 +4,7 @@ import subprocess
 import time
 
 from lanes.repo import Repo
-from runners.control import Control
+from runners.control import LocalControl
 from tests.support.other_harness import DAY, RESULT, improvement_loop, log_name, said, table_row
 from tests.support.screen import drive, row, until
 
@@ -43,7 +43,7 @@ def test_its_agent_is_watched_live(project):
             file.write(RESULT)
         await until(pilot, lambda screen: "its own harness" in row(screen, "main"))
 
-    drive(Control(Repo(project.root)), script)
+    drive(LocalControl(Repo(project.root)), script)
     lane = project.lane()
     project.write({"stop.txt": ""})
     harness.wait()
@@ -68,5 +68,5 @@ def test_the_first_start_is_whole_on_a_small_screen(project, monkeypatch):
         assert "no cap in dollars" in screen
         await pilot.press("n")
 
-    drive(Control(Repo(project.root)), script)
+    drive(LocalControl(Repo(project.root)), script)
     assert project.runs() == []

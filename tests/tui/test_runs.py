@@ -4,9 +4,9 @@ from contextlib import ExitStack
 
 from lanes import facts
 from lanes.repo import Repo
-from runners.control import Control
-from runners.run_requests import PAGE, ChangesOf, DetailOf, RunsBefore
-from runners.saved_work import Restore
+from runners.control import LocalControl
+from runners.run_requests import PAGE_SIZE, GetRunDetail, GetRunPage, GetRunPatches
+from runners.saved_work import RestoreSavedWork
 from tests.support.night import HOUR, MINUTE, Night
 from tests.support.screen import drive, text_of, until
 
@@ -20,25 +20,27 @@ def landed(night, ago, number):
     night.project.commit({f"file-{number}.txt": "the change\n"}, f"Write file {number}")
     run, commit = night.begin_run("main", ago, number), night.project.git("rev-parse", "HEAD")
     checks = (facts.CheckResult("pytest -q", "check", "passed", "48 passed"),)
-    night.add("main", ago - 50 * MINUTE, facts.RunEnded(run, "success", usd=1.25), facts.Examined(run, checks))
-    night.add("main", ago - 50 * MINUTE, facts.Settled(run, "accepted", "landed 1 commit on main", (commit,)))
+    night.add("main", ago - 50 * MINUTE, facts.RunEnded(run, "success", usd=1.25), facts.EvidenceRecorded(run, checks))
+    night.add("main", ago - 50 * MINUTE, facts.RunSettled(run, "accepted", "landed 1 commit on main", (commit,)))
     night.note(run, ago - 50 * MINUTE, "note", f"a note of number {number}")
     (night.repo.run_dir(run) / "prompt.md").write_text(f"# Prompt [/{number}]")
     return run
 
 
 def test_the_timeline_shows_results_and_a_limit_and_a_run_opens_and_is_undone(project, monkeypatch):
-    monkeypatch.setattr("runners.detach.Spawn.shift", lambda self: None)  # tests/runners/test_undo.py carries it out
+    monkeypatch.setattr(
+        "runners.detach.DetachedSupervisor.wait_for_id", lambda self: None
+    )  # tests/runners/test_undo.py carries it out
     project.loop()
     with ExitStack() as cleanup:
         night = Night(project, cleanup)
         landed(night, 9 * HOUR, 1)
-        night.add("main", 7 * HOUR, facts.Phase("limited", "usage limit"))
-        night.add("main", 4 * HOUR, facts.Phase("running", ""))
+        night.add("main", 7 * HOUR, facts.PhaseChanged("limited", "usage limit"))
+        night.add("main", 4 * HOUR, facts.PhaseChanged("running", ""))
         second = landed(night, 4 * HOUR, 2)
         (night.repo.run_dir(second) / "trimmed").touch()
         night.run("main", HOUR, 3, 0.5, "failed_checks", "check fails")
-        night.add("main", HOUR, facts.Stopped("it ended"))
+        night.add("main", HOUR, facts.SupervisorStopped("it ended"))
 
         async def script(pilot):
             await pilot.press("3")
@@ -67,10 +69,10 @@ def test_the_timeline_shows_results_and_a_limit_and_a_run_opens_and_is_undone(pr
             await pilot.press("u")
             await until(pilot, "Undo run 2 of main?")
             await pilot.press(*"No", "enter")
-            await until(pilot, lambda _: night.record.history("main").tickets)
+            await until(pilot, lambda _: night.record.history("main").sent_signals)
 
         drive(night.control(), script)
-        assert night.record.history("main").tickets[0].signal == facts.Signal("undo", second, "No")
+        assert night.record.history("main").sent_signals[0].signal == facts.Signal("undo", second, "No")
 
 
 def test_the_history_is_read_page_by_page_and_filtered_and_many_lanes_scroll(project):
@@ -78,32 +80,32 @@ def test_the_history_is_read_page_by_page_and_filtered_and_many_lanes_scroll(pro
     with ExitStack() as cleanup:
         night = Night(project, cleanup)
         with night.record.transaction():
-            for number in range(1, PAGE + 21):
+            for number in range(1, PAGE_SIZE + 21):
                 run = night.begin_run("main", (1000 - number) * HOUR, number)
-                ending = facts.RunEnded(run, "success"), facts.Settled(run, "unchanged", f"reason {number}.")
+                ending = facts.RunEnded(run, "success"), facts.RunSettled(run, "unchanged", f"reason {number}.")
                 night.add("main", (999.5 - number) * HOUR, *ending)
             for number in range(12):
                 night.run(f"lane-{number:02}", (400 - 20 * number) * MINUTE, 1, 0.5)
 
         async def script(pilot):
             await pilot.press("3")
-            assert "of 12" in line_with(await until(pilot, f"the latest {PAGE + 12} runs"), "lanes ", "landed")
+            assert "of 12" in line_with(await until(pilot, f"the latest {PAGE_SIZE + 12} runs"), "lanes ", "landed")
             await pilot.press(*"j" * 11)
             await until(pilot, lambda text: line_with(text, " lane-00  ", "▇"))
             await pilot.press("/", *"n 7.", "enter")
             await until(pilot, "No run matches")
             await pilot.press("G")
-            assert "reason 7." in await until(pilot, f"1 of {PAGE + 32} runs")
+            assert "reason 7." in await until(pilot, f"1 of {PAGE_SIZE + 32} runs")
 
         drive(night.control(), script)
 
 
 def test_a_run_that_only_git_tells_of_is_marked_unverified(project):
     project.loop().commit({"theirs.txt": "by hand\n"}, "Their work\n\nLane: main")
-    control = Control(Repo(project.root))
-    (run,) = control.ask(RunsBefore("", 0, first=True)).runs
-    assert control.ask(DetailOf("main", run.id)).source == "git"
-    assert "+by hand" in control.ask(ChangesOf("main", run.id))
+    control = LocalControl(Repo(project.root))
+    (run,) = control.query(GetRunPage("", 0, first=True)).runs
+    assert control.query(GetRunDetail("main", run.id)).source == "git"
+    assert "+by hand" in control.query(GetRunPatches("main", run.id))
 
     async def script(pilot):
         await pilot.press("3")
@@ -119,7 +121,7 @@ def test_saved_work_is_listed_and_restored_and_no_branch_is_overwritten(project)
     commit = project.git("rev-parse", "HEAD")
     project.git("update-ref", ref := f"refs/loop/saved/main/{commit[:12]}", commit)
     project.git("reset", "-q", "--hard", "HEAD^")
-    control, tip = Control(Repo(project.root)), project.git("rev-parse", "main")
+    control, tip = LocalControl(Repo(project.root)), project.git("rev-parse", "main")
 
     async def script(pilot):
         await pilot.press("3", "B")
@@ -134,5 +136,5 @@ def test_saved_work_is_listed_and_restored_and_no_branch_is_overwritten(project)
     drive(control, script)
     assert project.git("rev-parse", f"saved/main-{commit[:7]}") == commit
     for branch in ("main", "main/below", "loop/main/0", "--force", "two words", "HEAD"):
-        assert not control.act(Restore("main", ref, branch))[0].ok
+        assert not control.execute(RestoreSavedWork("main", ref, branch))[0].ok
     assert (project.git("rev-parse", "main"), project.git("rev-parse", ref)) == (tip, commit)

@@ -3,7 +3,7 @@
 import pytest
 
 from lanes.repo import Repo
-from runners.control import Control
+from runners.control import LocalControl
 from tests.support.night import NOW, a_costly_night, a_night
 from tests.support.screen import until
 from tui.app import LoopApp
@@ -56,7 +56,7 @@ def settle(keys, sign):
         await until(pilot, sign)
         await until(pilot, lambda _: all(worker.name == "_finish" for worker in pilot.app.workers))
         for _ in range(2):  # a pane's height follows from the layout before, and the clock would redraw at any time
-            pilot.app.room.redraw()
+            pilot.app.main_screen.redraw()
             await pilot.pause()
 
     return script
@@ -79,5 +79,5 @@ def test_costly_night(project, snap_compare, view):
 def test_first_night(project, snap_compare, size):
     project.commit({"package.json": '{"scripts": {"test": "vitest run"}, "devDependencies": {"vitest": "3"}}'})
     project.commit({"package-lock.json": "{}"})
-    app = LoopApp(Control(Repo(project.root), now=lambda: NOW))
+    app = LoopApp(LocalControl(Repo(project.root), now=lambda: NOW))
     assert snap_compare(app, terminal_size=size, run_before=settle([], "Begin a loop"))

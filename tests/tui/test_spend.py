@@ -4,22 +4,22 @@ import msgspec
 import pytest
 
 from lanes import facts
-from lanes.budget import Envelope
-from lanes.crew_views import whole_lanes
+from lanes.budget import BudgetBalance
+from lanes.crew_views import group_by_lane
 from lanes.record import Record
-from lanes.spending import Charge, Cost, Forecast, Rate, forecast, rate_of
+from lanes.spending import BudgetForecast, ChargeView, CostTotal, SpendRate, forecast_budget, spend_rate
 from lanes.views import LaneView
-from runners.fleet import Fleet
-from runners.spend_queries import SpendingSince
+from runners.fleet import MultiRepo
+from runners.spend_queries import GetSpendReport
 from tests.support.night import HOUR, MINUTE, NOW, a_costly_night, a_night
 from tests.support.screen import drive, row, until
-from widgets.plot import Series, plot
+from widgets.plot import CostSeries, cost_plot
 from widgets.spend import spend_rows
 
 
 def unpriced_run(night, lane, ago, number):
     run = night.begin_run(lane, ago + 10 * MINUTE, number)
-    night.add(lane, ago, facts.RunEnded(run, "success"), facts.Settled(run, "unchanged", "changed nothing"))
+    night.add(lane, ago, facts.RunEnded(run, "success"), facts.RunSettled(run, "unchanged", "changed nothing"))
 
 
 def test_the_screen_shows_what_each_lane_cost_and_bought_and_when_its_budget_ends(project):
@@ -49,15 +49,19 @@ def test_the_screen_shows_what_each_lane_cost_and_bought_and_when_its_budget_end
 
 def test_workers_add_up_to_their_lane_and_repositories_keep_their_budgets(project):
     with a_costly_night(project) as night:
-        fleet = Fleet([night.control(), night.control()])
-        answers = {prefix: fleet.ask(SpendingSince(prefix, NOW - 90 * MINUTE)) for prefix in fleet.controls}
-        snapshot = fleet.snapshot()
-    together, *lanes = spend_rows(snapshot, whole_lanes(snapshot.lanes), answers, NOW)
+        repos = MultiRepo([night.control(), night.control()])
+        answers = {prefix: repos.query(GetSpendReport(prefix, NOW - 90 * MINUTE)) for prefix in repos.controls}
+        snapshot = repos.snapshot()
+    together, *lanes = spend_rows(snapshot, group_by_lane(snapshot.lanes), answers, NOW)
     prefix = next(iter(answers))
     api, feeds, mail = (next(each for each in lanes if each.name == prefix + name) for name in ("api", "feeds", "mail"))
     assert (api.cost.text(), api.landings, api.rate.workers) == ("$3.75", 2, 2)
-    assert (feeds.cost.text(), feeds.drought.cost.text(), feeds.drought.rewarded_at) == ("$0.80", "$4.00", None)
-    assert mail.gauges[0].forecast == Forecast("spent")
+    assert (feeds.cost.text(), feeds.since_reward.cost.text(), feeds.since_reward.rewarded_at) == (
+        "$0.80",
+        "$4.00",
+        None,
+    )
+    assert mail.gauges[0].forecast == BudgetForecast("spent")
     assert (together.cost.text(), together.landings, len(together.gauges)) == ("~$13.30", 6, 2)
     assert msgspec.json.decode(msgspec.json.encode(answers[prefix]), type=type(answers[prefix])) == answers[prefix]
 
@@ -65,33 +69,36 @@ def test_workers_add_up_to_their_lane_and_repositories_keep_their_budgets(projec
 @pytest.mark.parametrize(
     ("spent", "rate", "expected"),
     [
-        (4, Rate({"usd": 2}, 1), Forecast("runs_out", NOW + 3 * HOUR)),
-        (4, Rate({"usd": 1}, 1), Forecast("refills", NOW + 5 * HOUR)),
-        (4, Rate({"usd": 1}, 1, unpriced=True), Forecast("unknown")),
-        (4, Rate(workers=1, unmeasured=1), Forecast("unknown")),
-        (4, Rate(), Forecast("still")),
-        (10, Rate(), Forecast("spent")),
+        (4, SpendRate({"usd": 2}, 1), BudgetForecast("runs_out", NOW + 3 * HOUR)),
+        (4, SpendRate({"usd": 1}, 1), BudgetForecast("refills", NOW + 5 * HOUR)),
+        (4, SpendRate({"usd": 1}, 1, has_unpriced_runs=True), BudgetForecast("unknown")),
+        (4, SpendRate(workers=1, unmeasured_workers=1), BudgetForecast("unknown")),
+        (4, SpendRate(), BudgetForecast("still")),
+        (10, SpendRate(), BudgetForecast("spent")),
     ],
 )
 def test_a_forecast_promises_only_what_is_known(spent, rate, expected):
-    envelope = Envelope(scope="lane", budget={"usd": 10}, spent={"usd": spent}, reserved={}, refills=NOW + 5 * HOUR)
-    assert forecast(envelope, "usd", rate, NOW) == expected
+    balance = BudgetBalance(scope="lane", budget={"usd": 10}, spent={"usd": spent}, reserved={}, refills=NOW + 5 * HOUR)
+    assert forecast_budget(balance, "usd", rate, NOW) == expected
 
 
 def test_the_rate_is_that_of_the_recent_runs_of_a_worker_that_goes_on():
-    charges = [Charge("api", NOW - (ago + 1) * HOUR, NOW - ago * HOUR, Cost.of(3), {"usd": 3}) for ago in (9, 1)]
-    rates = [
-        rate_of(LaneView(name="api", layout="", state=state, reason=""), charges, NOW) for state in ("waiting", "done")
+    charges = [
+        ChargeView("api", NOW - (ago + 1) * HOUR, NOW - ago * HOUR, CostTotal.of_run(3), {"usd": 3}) for ago in (9, 1)
     ]
-    assert rates == [Rate({"usd": 1.5}, 1), Rate()]
+    rates = [
+        spend_rate(LaneView(name="api", layout="", state=state, reason=""), charges, NOW)
+        for state in ("waiting", "done")
+    ]
+    assert rates == [SpendRate({"usd": 1.5}, 1), SpendRate()]
 
 
 @pytest.mark.parametrize("width", [60, 80, 250])
 @pytest.mark.parametrize("length", [0, 600, 12 * HOUR, 720 * HOUR, 90_000 * HOUR])
 def test_a_plot_fits_and_shows_the_smallest_cost_and_the_unknown(width, length):
-    costs = [(NOW - length, Cost.of(0.001)), (NOW, Cost.of(900)), (NOW, Cost.of(None))]
-    series = Series(tuple(Charge("api", at, at, cost) for at, cost in costs), NOW - length, NOW)
-    lines = [each.plain for each in plot(series, width, 4)]
+    costs = [(NOW - length, CostTotal.of_run(0.001)), (NOW, CostTotal.of_run(900)), (NOW, CostTotal.of_run(None))]
+    series = CostSeries(tuple(ChargeView("api", at, at, cost) for at, cost in costs), NOW - length, NOW)
+    lines = [each.plain for each in cost_plot(series, width, 4)]
     assert max(map(len, lines[1:])) <= width
     assert "?" in lines[-2]
     assert "▁" in lines[-3] or not length
@@ -104,8 +111,8 @@ def test_only_the_stretch_is_read_and_a_run_that_began_before_it_keeps_its_start
         for lane in lanes:
             night.reward(night.record.runs(lane)[0].id, -5 * HOUR, "primary")
         night.add("docs", -6 * HOUR, facts.RunEnded(long, "success", usd=1))
-        read, entries_of = [], Record.entries_of
-        monkeypatch.setattr(Record, "entries_of", lambda *a, **k: read.extend(found := entries_of(*a, **k)) or found)
-        (charge,) = SpendingSince("", NOW + 5 * HOUR).answer(project.survey(), NOW + 7 * HOUR).charges
+        read, entries_of = [], Record.facts_of_kind
+        monkeypatch.setattr(Record, "facts_of_kind", lambda *a, **k: read.extend(found := entries_of(*a, **k)) or found)
+        (charge,) = GetSpendReport("", NOW + 5 * HOUR).answer(project.survey(), NOW + 7 * HOUR).charges
     assert (charge.started, charge.cost.usd) == (NOW + HOUR, 1)
-    assert min(entry.at for entry in read) >= NOW + 4 * HOUR
+    assert min(stored.at for stored in read) >= NOW + 4 * HOUR

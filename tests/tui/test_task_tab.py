@@ -1,8 +1,8 @@
 """The Task tab."""
 
-from runners.fleet import Fleet
+from runners.fleet import MultiRepo
 from tests.support.night import TASK, a_costly_night
-from widgets.checklist import MOST_NODES
+from widgets.checklist import MAX_ITEMS
 from widgets.document import Document
 from widgets.tabs import task_tab
 
@@ -23,8 +23,8 @@ def task_with(plan):
 
 def tab_of(night, plan):
     night.project.commit(task_with(plan))
-    crew = tuple(each for each in Fleet([night.control()]).snapshot().lanes if each.lane == "api")
-    lines = Document(task_tab(crew[0], 0, root="", crew=crew)).lay_out(100)
+    crew = tuple(each for each in MultiRepo([night.control()]).snapshot().lanes if each.lane == "api")
+    lines = Document(task_tab(crew[0], 0, root="", workers=crew)).lay_out(100)
     return [" ".join(each.plain.split()) for each in lines]
 
 
@@ -51,7 +51,7 @@ def test_the_plan_is_layered_by_its_dependencies_and_a_huge_one_is_bounded(proje
         "4 ─ ◷ waiting W-5: Release · waits on W-4 · after W-2",
     ]
 
-    assert len(huge) < MOST_NODES + 25
+    assert len(huge) < MAX_ITEMS + 25
     assert "Plan 1 ┬ ● in hand W-3 · worker 2" in huge
     assert "└ ○ ready C-0: First" in huge
     assert "2 ─ ◷ waiting C-1: Link · waits on C-0" in huge

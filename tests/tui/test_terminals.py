@@ -14,7 +14,7 @@ from tests.support.project import LOOP_TUI
 from tests.support.screen import row
 from tests.support.terminal import Pty, Terminal
 from tests.support.waiting import wait_for
-from tui.cli.common import say_table
+from tui.cli.common import print_table
 from tui.cli.main import main
 from tui.glyphs import locale_lacks_unicode
 
@@ -87,7 +87,7 @@ def test_a_command_prints_ascii_when_asked(project):
 
 
 def test_a_commands_table_aligns_wide_characters(capsys):
-    say_table([["日本語", "円", "a"], ["abc", "100", "b"]], right=[1])
+    print_table([["日本語", "円", "a"], ["abc", "100", "b"]], right_aligned=[1])
     assert capsys.readouterr().out == "日本語   円  a\nabc     100  b\n"
 
 

@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 
 from lanes import facts
-from lanes.process import Process
+from lanes.process import ProcessId
 from lanes.repo import Repo
-from lanes.survey import Survey
-from lanes.times import stamp
+from lanes.survey import RepoReader
+from lanes.times import format_iso
 from runners import feed, watches
-from runners.control import Control
+from runners.control import LocalControl
 from tests.support.night import HOUR, MINUTE, NOW, a_night
 from tests.support.project import TASK
 from tests.support.screen import drive, row, text_of, until
@@ -27,7 +27,7 @@ NEVER = 10**6
 
 
 def control(project, **options):
-    return Control(Repo(project.root), **options)
+    return LocalControl(Repo(project.root), **options)
 
 
 class Fed:
@@ -35,7 +35,7 @@ class Fed:
 
     def __init__(self, project, sweep):
         self.news = queue.Queue()
-        self.feed = feed.Feed(control(project), self.news.put, sweep=sweep)
+        self.feed = feed.SnapshotFeed(control(project), self.news.put, poll_interval=sweep)
 
     def __enter__(self):
         self.feed.start()
@@ -76,7 +76,7 @@ def test_file_events_alone_bring_every_kind_of_change(project):
         project.write({".ai/knowledge/K-0001.md": "---\nstatus: guess\n---\nAsk the system for port 0.\n"})
         fed.until(lambda snapshot: snapshot.lessons[0].status == "guess")
 
-        project.write({".ai/session.lock": stamp(time.time())})
+        project.write({".ai/session.lock": format_iso(time.time())})
         lock = fed.until(lambda snapshot: snapshot.lanes[0].lock).lanes[0].lock
         assert (lock.holder, lock.stale) == ("another runner", False)
 
@@ -99,7 +99,7 @@ def test_a_run_log_is_tailed_by_its_events(project):
     at_work(project)
     with Fed(project, NEVER) as fed:
         project.open("one")
-        assert fed.until(lambda snapshot: snapshot.lanes[0].doing.text == "second").lanes[0].state == "running"
+        assert fed.until(lambda snapshot: snapshot.lanes[0].latest_event.text == "second").lanes[0].state == "running"
 
 
 def test_the_sweep_finds_changes_where_no_watch_can_be_had(project, monkeypatch):
@@ -125,11 +125,14 @@ def test_a_glance_reads_only_the_output_and_shows_what_a_whole_reading_would(pro
     before = [watcher.snapshot() for _ in range(2)][-1].lanes[0]
     project.open("one")
     project.reach("two")
-    with monkeypatch.context() as patch:
-        patch.delattr(Survey, "site")
+    with monkeypatch.context_reply() as patch:
+        patch.delattr(RepoReader, "site")
         glanced = watcher.snapshot(glance=True)
         assert [event.text for event in watcher.read_before("main", None, 9).events][-1] == "second"
-    assert (glanced.lanes[0].doing.text, glanced.lanes[0].activity_mark != before.activity_mark) == ("second", True)
+    assert (glanced.lanes[0].latest_event.text, glanced.lanes[0].activity_token != before.activity_token) == (
+        "second",
+        True,
+    )
     assert glanced == watcher.snapshot()
 
 
@@ -160,9 +163,11 @@ def test_a_glance_sees_an_agent_stall_and_speak_again(project):
 
 
 def test_a_log_is_polled_while_it_flows_and_watched_again_when_it_has_stopped(project, monkeypatch):
-    monkeypatch.setattr(feed, "PACE", 0.02)
-    armed, arm = [], watches.Watches.arm
-    monkeypatch.setattr(watches.Watches, "arm", lambda self, folders: (arm(self, folders), armed.append(folders))[0])
+    monkeypatch.setattr(feed, "MIN_INTERVAL", 0.02)
+    armed, arm = [], watches.FolderWatcher.set_folders
+    monkeypatch.setattr(
+        watches.FolderWatcher, "set_folders", lambda self, folders: (arm(self, folders), armed.append(folders))[0]
+    )
     at_work(project)
     log = Path(project.lane()["active"][0]["log"])
     with Fed(project, NEVER) as fed, log.open("a", buffering=1) as output:
@@ -176,7 +181,7 @@ def test_a_log_is_polled_while_it_flows_and_watched_again_when_it_has_stopped(pr
         flowing.clear()
         wait_for(lambda: log.parent in armed[-1], "the watch")
         print("last", file=output)
-        fed.until(lambda snapshot: snapshot.lanes[0].doing.text == "last")
+        fed.until(lambda snapshot: snapshot.lanes[0].latest_event.text == "last")
 
 
 def test_fifteen_lanes_get_a_row_each_with_problems_first(project):
@@ -282,14 +287,14 @@ def test_a_silent_lane_is_stalled_and_a_dead_one_crashed_each_with_its_age(proje
             assert row(screen, "billing").split()[1:4] == ["!", "stalled", "40m"]
             assert row(screen, "export").split()[1:4] == ["!", "crashed", "3h40m"]
 
-        drive(Control(night.repo, now=lambda: NOW + 40 * MINUTE), script)
+        drive(LocalControl(night.repo, now=lambda: NOW + 40 * MINUTE), script)
 
 
 def test_our_locks_are_judged_by_their_process_and_others_by_their_age(project):
     with a_night(project) as night:
-        night.add("export", 2 * MINUTE, facts.Started(Process(1, "another start"), facts.Orders()))
-        project.write({".ai/lanes/docs/session.lock": stamp(NOW - 2 * HOUR)})
-        project.write({".ai/lanes/auth/session.lock": stamp(NOW - 12 * MINUTE)})
+        night.add("export", 2 * MINUTE, facts.SupervisorStarted(ProcessId(1, "another start"), facts.StartOptions()))
+        project.write({".ai/lanes/docs/session.lock": format_iso(NOW - 2 * HOUR)})
+        project.write({".ai/lanes/auth/session.lock": format_iso(NOW - 12 * MINUTE)})
 
         async def script(pilot):
             for lane, lock in {
@@ -306,7 +311,7 @@ def test_our_locks_are_judged_by_their_process_and_others_by_their_age(project):
 
 def test_one_banner_tells_of_a_usage_limit(project):
     with a_night(project) as night:
-        night.add(facts.REPOSITORY, 0, facts.Limited("claude", NOW + HOUR, "You've hit your limit"))
+        night.add(facts.REPOSITORY, 0, facts.UsageLimited("claude", NOW + HOUR, "You've hit your limit"))
 
         async def script(pilot):
             screen = await until(pilot, "usage limit resets 09:02 · You've hit your limit")
@@ -321,7 +326,7 @@ def test_a_read_only_screen_offers_no_action(project, size):
         before = night.record.histories()
 
         async def script(pilot):
-            await pilot.press("j", "j", *(action.keys[0] for action in ACTIONS if action.acts and action.keys))
+            await pilot.press("j", "j", *(action.keys[0] for action in ACTIONS if action.is_mutating and action.keys))
             assert len(pilot.app.screen_stack) == 1
             if size == (80, 24):
                 screen = await until(pilot, "this screen is read-only")
@@ -345,7 +350,7 @@ def test_activity_scrolls_back_through_a_long_log_and_follows_again(project):
         project.open("more")
         assert "fresh" not in (await until(pilot, "new output"))[200:]
         while "line 4000 of" not in text_of(pilot.app):
-            pilot.app.room.pages["lanes"].log_view.move(-15)
+            pilot.app.main_screen.pages["lanes"].log_view.move(-15)
             await pilot.pause()
         await pilot.press("g")
         assert "run 1 · agent" in await until(pilot, "line 1 of")

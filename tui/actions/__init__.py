@@ -1,7 +1,7 @@
 """The table of all actions. The keys, footer, help, palette and key reference are all built from it."""
 
 from tui.actions import by_hand, inbox, lanes, logs, runs, screen
-from tui.actions.base import Action, Context
+from tui.actions.base import Action, ActionContext
 
 ACTIONS: tuple[Action, ...] = (
     *lanes.ACTIONS,
@@ -11,9 +11,9 @@ ACTIONS: tuple[Action, ...] = (
     *logs.ACTIONS,
     *screen.ACTIONS,
 )
-BY_ID = {action.id: action for action in ACTIONS}
+ACTIONS_BY_ID = {action.id: action for action in ACTIONS}
 
 
-def offered(context: Context) -> list[Action]:
+def offered_actions(context: ActionContext) -> list[Action]:
     """Return all actions, except that a read-only screen gets none that changes anything."""
-    return [action for action in ACTIONS if not (action.acts and context.read_only)]
+    return [action for action in ACTIONS if not (action.is_mutating and context.read_only)]

@@ -3,43 +3,43 @@
 from collections.abc import Callable
 
 from lanes.night import RunRow
-from lanes.run_views import Saved
-from tui.actions.base import Action, Context, on_page, only_on
+from lanes.run_views import SavedRef
+from tui.actions.base import Action, ActionContext, on_page, only_on
 
-_HERE = only_on("runs")
+_check_runs_page = only_on("runs")
 
 
-def _not_landed(context: Context) -> str:
-    run = context.subject
+def _check_undoable(context: ActionContext) -> str:
+    run = context.selection
     if not isinstance(run, RunRow) or context.page != "runs":
         return "select a run on the Runs screen"
     if not run.verified:
         return "another runner made it, so nothing says for certain which commits are its own"
     if run.verdict != "accepted":
         return "it is undone already" if run.verdict == "undone" else "it has not landed"
-    if context.row is None:
+    if context.worker is None:
         return "its lane is gone"
     return "" if run.commits else "it landed no commit"
 
 
-def _not_saved(context: Context) -> str:
-    return "" if isinstance(context.subject, Saved) else "select saved work on the Runs screen"
+def _check_saved_work_selected(context: ActionContext) -> str:
+    return "" if isinstance(context.selection, SavedRef) else "select saved work on the Runs screen"
 
 
-def _lists(mode: str) -> Callable[[Context], bool]:
+def _is_listing(mode: str) -> Callable[[ActionContext], bool]:
     return lambda context: mode in context.modes and not context.zoomed
 
 
 ACTIONS = (
-    Action("undo", ("u",), "undo", "Revert a landed run", "Runs", _not_landed, acts=True, footer=True),
+    Action("undo", ("u",), "undo", "Revert a landed run", "Runs", _check_undoable, is_mutating=True, footer=True),
     Action(
         "restore",
         ("b",),
         "restore",
         "Saved work to a branch",
         "Runs",
-        _not_saved,
-        acts=True,
+        _check_saved_work_selected,
+        is_mutating=True,
         footer=True,
         claims_key=on_page("runs"),
     ),
@@ -49,8 +49,8 @@ ACTIONS = (
         "saved work",
         "Saved work, or the runs",
         "Runs",
-        _HERE,
-        footer=_lists("history"),
+        _check_runs_page,
+        footer=_is_listing("history"),
         claims_key=on_page("runs"),
     ),
 )

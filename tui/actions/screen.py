@@ -1,9 +1,9 @@
 """Actions for navigation and for the screen as a whole."""
 
-from tui.actions.base import Action, Context, on_page
+from tui.actions.base import Action, ActionContext, on_page
 
 
-def _has_tabs(context: Context) -> str:
+def _check_has_tabs(context: ActionContext) -> str:
     return "" if context.tab else "there are no tabs here"
 
 
@@ -16,8 +16,8 @@ ACTIONS = (
     Action("page_down", ("PgDn",), "scroll on", "Scroll the detail down", "Moving"),
     Action("back", ("Esc",), "back", "Back out", "Moving", footer=lambda context: context.zoomed),
     Action("zoom", ("Enter",), "zoom", "Zoom the detail", "Moving", footer=lambda context: not context.zoomed),
-    Action("next_tab", ("]", "Tab"), "next tab", "Next tab", "The screen", _has_tabs, footer=True),
-    Action("previous_tab", ("[",), "previous tab", "Previous tab", "The screen", _has_tabs),
+    Action("next_tab", ("]", "Tab"), "next tab", "Next tab", "The screen", _check_has_tabs, footer=True),
+    Action("previous_tab", ("[",), "previous tab", "Previous tab", "The screen", _check_has_tabs),
     Action(
         "filter",
         ("/",),

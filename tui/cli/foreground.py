@@ -13,105 +13,115 @@ from contextlib import contextmanager, suppress
 
 from msgspec import structs
 
-from lanes.facts import Phase, Signal, SignalName, Stopped
-from lanes.history import History
-from lanes.survey import Survey
-from lanes.text import clip, one_line, plain
-from lanes.times import clock_time, span
+from lanes.facts import PhaseChanged, Signal, SignalName, SupervisorStopped
+from lanes.history import WorkerHistory
+from lanes.survey import RepoReader
+from lanes.text import clip, one_line, to_printable
+from lanes.times import format_clock_time, format_duration
 from lanes.wording import receipt_text
-from runners.contact import sign_off
-from runners.dispatch import send
-from runners.launch import Launch
+from runners.contact import flush_remote
+from runners.dispatch import send_to_worker
+from runners.launch import LaunchResult
 from runners.snapshots import signal_view
 from tui.cli.transcript import Transcript, time_of_day
 
-POLL = 0.2
-KEYS: dict[str, SignalName] = {"q": "drain", "s": "drain", "h": "drain", "c": "run_now", "n": "run_now"}
-HINT = "q stop after this run · n skip the wait · ctrl+c cancel"
+POLL_SECONDS = 0.2
+SIGNALS_BY_KEY: dict[str, SignalName] = {"q": "drain", "s": "drain", "h": "drain", "c": "run_now", "n": "run_now"}
+KEY_HINT = "q stop after this run · n skip the wait · ctrl+c cancel"
 
 
-class Foreground:
+class ForegroundFollower:
     """Prints the activity of some supervisors until they stop, and turns key presses into signals."""
 
-    def __init__(self, survey: Survey, shifts: dict[str, str], transcripts: list[Transcript], *, quiet: bool) -> None:
-        self.survey, self.shifts, self.quiet = survey, shifts, quiet
-        self.live = {transcript.lane: transcript for transcript in transcripts}
-        self.width = max(map(len, shifts)) if len(shifts) > 1 else 0
+    def __init__(
+        self, reader: RepoReader, supervisor_ids: dict[str, str], transcripts: list[Transcript], *, quiet: bool
+    ) -> None:
+        self.reader, self.supervisor_ids, self.quiet = reader, supervisor_ids, quiet
+        self.live_transcripts = {transcript.lane: transcript for transcript in transcripts}
+        self.name_width = max(map(len, supervisor_ids)) if len(supervisor_ids) > 1 else 0
         self.interactive = not quiet and _owns_terminal()
-        self._began = time.monotonic()
-        self._phases: dict[str, Phase | None] = {}
+        self._started = time.monotonic()
+        self._phases: dict[str, PhaseChanged | None] = {}
         self._receipts: dict[str, str] = {}  # the last state printed for each signal that we sent, by id
         self._footer = ""
-        self._caught: list[int] = []
+        self._caught_os_signals: list[int] = []
 
-    def follow(self) -> dict[str, Launch]:
+    def follow(self) -> dict[str, LaunchResult]:
         """Follow the supervisors until all have stopped, and return each one's result by worker name."""
         if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
             signal.signal(signal.SIGHUP, signal.SIG_IGN)
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda number, _: self._caught.append(number))
-        ended: dict[str, Launch] = {}
-        with self._single_keys():
-            while self.live:
-                for lane in list(self.live):
-                    if result := self._catch_up(lane):
+            signal.signal(number, lambda number, _: self._caught_os_signals.append(number))
+        ended: dict[str, LaunchResult] = {}
+        with self._cbreak_mode():
+            while self.live_transcripts:
+                for lane in list(self.live_transcripts):
+                    if result := self._poll_worker(lane):
                         ended[lane] = result
-                        del self.live[lane]
-                if self.live:
+                        del self.live_transcripts[lane]
+                if self.live_transcripts:
                     self._show_footer()
-                    self._listen()
-        if trouble := sign_off(self.survey):
-            self._say("", [f"warning: {trouble}; all is kept here, and sent at the next contact"])
+                    self._handle_input()
+        if error := flush_remote(self.reader):
+            self._print_lines("", [f"warning: {error}; all is kept here, and sent at the next contact"])
             return {lane: structs.replace(each, failed=True) for lane, each in ended.items()}
         return ended
 
-    def _catch_up(self, lane: str) -> Launch | None:
+    def _poll_worker(self, lane: str) -> LaunchResult | None:
         """Print a worker's new activity. Return its result once its supervisor has stopped, otherwise None."""
-        transcript, history = self.live[lane], self.survey.record.history(lane)
-        ours = history.shift if history.shift and history.shift.id == self.shifts[lane] else None
-        died = ours is not None and not ours.process.is_alive()
+        transcript, history = self.live_transcripts[lane], self.reader.record.history(lane)
+        our_supervisor = (
+            history.supervisor if history.supervisor and history.supervisor.id == self.supervisor_ids[lane] else None
+        )
+        died = our_supervisor is not None and not our_supervisor.process.is_alive()
         self._report_receipts(lane, history)
         if not self.quiet:
-            self._say(lane, [line for event in transcript.read() for line in transcript.lines(event)])
-            if transcript.behind:
+            self._print_lines(lane, [line for event in transcript.read() for line in transcript.format_event(event)])
+            if transcript.has_more:
                 return None
-        if ours and not died:
+        if our_supervisor and not died:
             self._report_phase(lane, history)
             return None
-        if died and self.survey.record.history(lane).shift != history.shift:
+        if died and self.reader.record.history(lane).supervisor != history.supervisor:
             return None  # it stopped normally after we read the history
-        if not died and self._is_signing_off(lane, history):
+        if not died and self._is_flushing_to_remote(lane, history):
             return None
-        stop = None if died else history.stop
-        if history.displaced and history.displaced.id == self.shifts[lane]:
-            stop = Stopped(f"{history.host} has taken the lane; its work here is kept", failed=True)
+        stop = None if died else history.last_stop
+        if history.displaced_supervisor and history.displaced_supervisor.id == self.supervisor_ids[lane]:
+            stop = SupervisorStopped(f"{history.host} has taken the lane; its work here is kept", failed=True)
         reason = (
-            stop.reason if stop else f"its supervisor died; see {self.survey.repo.lane_file(lane, 'supervisor.log')}"
+            stop.reason if stop else f"its supervisor died; see {self.reader.repo.lane_file(lane, 'supervisor.log')}"
         )
-        self._say("", [f"{lane}: stopped: {reason}"])
-        return Launch(lane, self.shifts[lane], reason, failed=stop is None or stop.failed)
+        self._print_lines("", [f"{lane}: stopped: {reason}"])
+        return LaunchResult(lane, self.supervisor_ids[lane], reason, failed=stop is None or stop.failed)
 
-    def _is_signing_off(self, lane: str, history: History) -> bool:
+    def _is_flushing_to_remote(self, lane: str, history: WorkerHistory) -> bool:
         """Return whether a stopped supervisor may still be pushing its last facts and its lock to the remote."""
-        has_successor = history.shift is not None and not history.shift.host
-        return bool(self.survey.settings().remote) and not has_successor and self.survey.lock(lane).is_held()
+        has_successor = history.supervisor is not None and not history.supervisor.host
+        return bool(self.reader.settings().remote) and not has_successor and self.reader.supervisor_lock(lane).is_held()
 
-    def _report_phase(self, lane: str, history: History) -> None:
+    def _report_phase(self, lane: str, history: WorkerHistory) -> None:
         """Print the worker's phase if it changed between runs. During a run, the transcript shows what happens."""
         phase, now = history.phase, time.time()
-        in_a_run = history.open_runs or (phase and phase.state == "verifying" and history.shift and history.shift.runs)
+        in_a_run = history.open_runs or (
+            phase and phase.state == "verifying" and history.supervisor and history.supervisor.runs
+        )
         if in_a_run:
             self._phases[lane] = None  # otherwise the footer would keep counting down a skipped wait
         elif phase and phase != self._phases.get(lane):
             self._phases[lane] = phase
             text = f"{phase.state}: {phase.reason}"
             if phase.until and phase.state != "stopping":
-                text += f" · next run at {clock_time(phase.until, now)}"
-            self._say(lane, [f"{time_of_day(now)}  · {one_line(text)}"])
+                text += f" · next run at {format_clock_time(phase.until, now)}"
+            self._print_lines(lane, [f"{time_of_day(now)}  · {one_line(text)}"])
 
-    def _listen(self) -> None:
+    def _handle_input(self) -> None:
         """Wait briefly for a key press, then act on it and on any SIGINT or SIGTERM that was caught."""
-        pause = 0 if not self.quiet and any(transcript.behind for transcript in self.live.values()) else POLL
+        pause = (
+            0
+            if not self.quiet and any(transcript.has_more for transcript in self.live_transcripts.values())
+            else POLL_SECONDS
+        )
         if select.select([0] if self.interactive else [], [], [], pause)[0]:
             try:
                 keys = os.read(0, 64)
@@ -119,48 +129,50 @@ class Foreground:
                 keys = b""
             self.interactive = bool(keys)
             # Use only the first byte, because an arrow key's escape sequence ends in a letter.
-            if name := KEYS.get(keys[:1].decode("ascii", "ignore").lower()):
+            if name := SIGNALS_BY_KEY.get(keys[:1].decode("ascii", "ignore").lower()):
                 self._send(name)
-        while self._caught:
-            if self._caught.pop() == signal.SIGINT:
+        while self._caught_os_signals:
+            if self._caught_os_signals.pop() == signal.SIGINT:
                 self._send("cancel")
             else:
-                self._pass_on_termination()
+                self._terminate_supervisors()
 
     def _send(self, name: SignalName) -> None:
-        for lane in self.live:
-            self._receipts[send(self.survey, lane, Signal(name), time.time()).id] = ""
+        for lane in self.live_transcripts:
+            self._receipts[send_to_worker(self.reader, lane, Signal(name), time.time()).id] = ""
 
-    def _report_receipts(self, lane: str, history: History) -> None:
+    def _report_receipts(self, lane: str, history: WorkerHistory) -> None:
         """Print a receipt for each signal that we sent whose state has changed."""
-        for ticket in history.tickets:
-            if self._receipts.get(ticket.id, ticket.state) != ticket.state:
-                self._receipts[ticket.id] = ticket.state
-                self._say("", [receipt_text(lane, signal_view(ticket))])
+        for sent in history.sent_signals:
+            if self._receipts.get(sent.id, sent.state) != sent.state:
+                self._receipts[sent.id] = sent.state
+                self._print_lines("", [receipt_text(lane, signal_view(sent))])
 
-    def _pass_on_termination(self) -> None:
+    def _terminate_supervisors(self) -> None:
         """Send SIGTERM to our supervisors.
 
         This is used instead of `cancel`, because a scheduler's timeout must end the run without blocking the next
         start.
         """
-        for lane in self.live:
-            shift = self.survey.record.history(lane).shift
-            if shift and shift.id == self.shifts[lane] and shift.process.is_alive():
-                os.kill(shift.process.pid, signal.SIGTERM)
+        for lane in self.live_transcripts:
+            supervisor = self.reader.record.history(lane).supervisor
+            if supervisor and supervisor.id == self.supervisor_ids[lane] and supervisor.process.is_alive():
+                os.kill(supervisor.process.pid, signal.SIGTERM)
 
-    def _say(self, lane: str, lines: list[str]) -> None:
+    def _print_lines(self, lane: str, lines: list[str]) -> None:
         if lines and not self.quiet:
-            prefix = f"{lane:{self.width}}  " if lane and self.width else ""
+            prefix = f"{lane:{self.name_width}}  " if lane and self.name_width else ""
             self._clear_footer()
-            _write("".join(plain(prefix + line) + "\n" for line in lines))
+            _write("".join(to_printable(prefix + line) + "\n" for line in lines))
 
     def _show_footer(self) -> None:
-        elapsed = int(time.monotonic() - self._began)
-        waits = [phase.until for lane in self.live if (phase := self._phases.get(lane)) and phase.until]
-        ahead = [until - time.time() for until in waits if until > time.time()]
-        countdown = f" · next run in {span(min(ahead))}" if ahead and len(self.live) == 1 else ""
-        footer = f"{elapsed // 3600}:{elapsed // 60 % 60:02}:{elapsed % 60:02}{countdown} · {HINT}"
+        elapsed = int(time.monotonic() - self._started)
+        waits = [phase.until for lane in self.live_transcripts if (phase := self._phases.get(lane)) and phase.until]
+        remaining = [until - time.time() for until in waits if until > time.time()]
+        countdown = (
+            f" · next run in {format_duration(min(remaining))}" if remaining and len(self.live_transcripts) == 1 else ""
+        )
+        footer = f"{elapsed // 3600}:{elapsed // 60 % 60:02}:{elapsed % 60:02}{countdown} · {KEY_HINT}"
         if self.interactive and footer != self._footer:
             self._footer = footer
             _write(f"\r\x1b[K{clip(footer, shutil.get_terminal_size().columns - 1)}")
@@ -171,7 +183,7 @@ class Foreground:
             _write("\r\x1b[K")
 
     @contextmanager
-    def _single_keys(self) -> Iterator[None]:
+    def _cbreak_mode(self) -> Iterator[None]:
         """Put the terminal in cbreak mode, so that keys arrive without Enter, and restore it afterwards."""
         modes = termios.tcgetattr(0) if self.interactive else None
         if modes:

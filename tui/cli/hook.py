@@ -6,44 +6,48 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from lanes.lane import Lane
+from lanes.lane import Worker
 from lanes.layouts import DEFAULT_LAYOUT
-from lanes.layouts.base import SOLE
+from lanes.layouts.base import UNNAMED_LANE
 from lanes.model import LaneSpec
 from lanes.record import Record
 from lanes.repo import Repo
-from lanes.survey import Survey
-from runners.briefing import brief_for
-from runners.hooks.brief import Brief, Ledger
-from runners.hooks.entry import answer
-from runners.hooks.wiring import IN_A_RUN
+from lanes.survey import RepoReader
+from runners.briefing import build_hook_config
+from runners.hooks.brief import HookConfig, HookLog
+from runners.hooks.entry import handle_hook
+from runners.hooks.wiring import HOOK_SETTINGS_VARIABLE
 
 
 def hook(args: Namespace) -> int:
     """Answer one hook call, unless it comes from inside a run."""
     # A run is given its own hooks, so answering here too would apply them twice.
-    return 0 if IN_A_RUN in os.environ else answer(_session)
+    return 0 if HOOK_SETTINGS_VARIABLE in os.environ else handle_hook(_load_session)
 
 
-def _session(fields: dict[str, Any]) -> tuple[Brief, Ledger]:
+def _load_session(fields: dict[str, Any]) -> tuple[HookConfig, HookLog]:
     """Return the hook configuration and the state store for the interactive session that made the call."""
     start = Path(os.environ.get("CLAUDE_PROJECT_DIR") or fields.get("cwd") or ".").resolve()
     repo = Repo.find(start)
     # In one of the loop's worktrees, `repo` is the operator's checkout and not where the session works.
     workspace = next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), repo.root)
-    survey = Survey(repo, Record(repo))
-    site = survey.site()
-    site.require_sound()
-    name = os.environ.get("LOOP_LANE") or (next(iter(site.specs)) if len(site.specs) == 1 else "")
+    reader = RepoReader(repo, Record(repo))
+    repo_state = reader.read_repo()
+    repo_state.raise_if_errors()
+    name = os.environ.get("LOOP_LANE") or (next(iter(repo_state.specs)) if len(repo_state.specs) == 1 else "")
     if name:
-        lane = survey.named(name)
+        worker = reader.read_named_worker(name)
     else:
-        nobody = LaneSpec("", DEFAULT_LAYOUT.name, DEFAULT_LAYOUT.paths(survey.place(site, DEFAULT_LAYOUT.name), SOLE))
-        lane = Lane(spec=nobody, policy=site.settings.policy, history=site.history)
+        placeholder_spec = LaneSpec(
+            "",
+            DEFAULT_LAYOUT.name,
+            DEFAULT_LAYOUT.lane_paths(reader.layout_context(repo_state, DEFAULT_LAYOUT.name), UNNAMED_LANE),
+        )
+        worker = Worker(spec=placeholder_spec, settings=repo_state.settings.lane_defaults, history=repo_state.history)
     # A person may switch branches, and may edit any lane's paths when not working in a lane.
-    brief = brief_for(survey, site, lane, workspace, None, None)
+    config = build_hook_config(reader, repo_state, worker, workspace, None, None)
     if not name:
-        brief = brief._replace(territory=brief.territory._replace(owns={}))
+        config = config._replace(territory=config.territory._replace(owns={}))
     repo.make_state_dir()
     session = hashlib.sha256(str(fields.get("session_id")).encode()).hexdigest()[:16]
-    return brief, Ledger(repo.state_dir / "sessions" / session)
+    return config, HookLog(repo.state_dir / "sessions" / session)

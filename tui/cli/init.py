@@ -9,127 +9,134 @@ from pathlib import Path
 from lanes.agent_settings import agent_from_variables
 from lanes.errors import LoopError, UsageError
 from lanes.git import OLDEST_VERSION
-from lanes.lane import Lane
+from lanes.lane import Worker
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Layout
-from lanes.never_rules import never_rules
+from lanes.never_rules import read_never_rules
 from lanes.new_settings import add_setting, setting_line
-from lanes.scaffold import Scaffold, goal_files, layout_for, name_of_new_lane, specs_of
+from lanes.scaffold import LoopInitializer, goal_files, layout_for, name_of_new_lane, task_specs_of
 from lanes.setting_values import suggestion
 from lanes.settings import SETTINGS_FILES
-from lanes.site import Site
-from lanes.survey import Survey
-from runners.agent_process import command_line, find_program
+from lanes.site import RepoState
+from lanes.survey import RepoReader
+from runners.agent_process import agent_command_line, find_program
 from runners.hook_settings import CLAUDE_SETTINGS, with_hooks
 from runners.init_files import uncommitted_init_files
 from runners.launch import uncommitted_inputs
-from tui.cli.common import say, survey_of
+from tui.cli.common import open_reader, print_text
 
 
 def init(args: Namespace) -> int:
     """Write the loop's files, then print what was written, any warnings, and the command to run next."""
     if args.layout is not None and args.layout not in LAYOUTS:
         raise UsageError(f"there is no layout `{args.layout}`; {suggestion(args.layout, LAYOUTS)}")
-    survey = survey_of(args)
-    before = survey.site()
-    before.require_sound()
+    reader = open_reader(args)
+    before = reader.read_repo()
+    before.raise_if_errors()
     layout = LAYOUTS[args.layout] if args.layout else layout_for(before)
     lanes = [name.strip() for name in (args.lanes or "").split(",") if name.strip()]
     checks = args.checks or []
     if not all(text.strip() for text in (*checks, *([] if args.goal is None else [args.goal]))):
         raise UsageError("--goal and --check cannot be empty")
-    missing = list(dict.fromkeys(_missing(survey, before, layout, lanes, has_checks=bool(checks))))
+    missing = list(dict.fromkeys(_missing_prerequisites(reader, before, layout, lanes, has_checks=bool(checks))))
     if missing and args.strict:
         raise LoopError(f"nothing was written: {'; '.join(missing)}")
     # Read these first, so that invalid settings are refused before anything is written.
-    hooked = _hooked_settings(survey.repo.root / CLAUDE_SETTINGS) if args.hooks else None
-    is_new = not (specs_of(before, layout) or args.next)
+    claude_settings = _settings_with_hooks(reader.repo.root / CLAUDE_SETTINGS) if args.hooks else None
+    is_new = not (task_specs_of(before, layout) or args.next)
     goal = args.goal or (_ask("What should be true when the work is finished?\n> ") if is_new else "")
 
-    scaffold = Scaffold(survey, layout, force=args.force, next_round=args.next)
-    scaffold.build(goal, checks, lanes)
-    if hooked:
-        (survey.repo.root / CLAUDE_SETTINGS).write_bytes(hooked)
-        scaffold.remarks.append(f"added the hooks to {CLAUDE_SETTINGS}")
-    for line in (*scaffold.remarks, *(f"wrote {path}" for path in scaffold.written)):
-        say(line)
-    _offer_never_rules(scaffold, before.settings.policy.never)
-    site = survey.site()
-    _describe(site)
+    initializer = LoopInitializer(reader, layout, force=args.force, next_round=args.next)
+    initializer.initialize(goal, checks, lanes)
+    if claude_settings:
+        (reader.repo.root / CLAUDE_SETTINGS).write_bytes(claude_settings)
+        initializer.remarks.append(f"added the hooks to {CLAUDE_SETTINGS}")
+    for line in (*initializer.remarks, *(f"wrote {path}" for path in initializer.written)):
+        print_text(line)
+    _offer_never_rules(initializer, before.settings.lane_defaults.never)
+    repo_state = reader.read_repo()
+    _print_checks_and_setup(repo_state)
     for text in missing:
-        say(f"warning: {text}")
+        print_text(f"warning: {text}")
 
-    specs = specs_of(site, layout)
+    specs = task_specs_of(repo_state, layout)
     if not specs:
         raise LoopError(f"the files that were kept make no {layout.name} loop; move them, or add --force")
-    say()
-    if site.specs.keys() - specs.keys() and site.specs.keys() != before.specs.keys():
-        say(f"The lanes are now {', '.join(site.specs)}.")
-    _say_next(survey, site, [survey.lane(site, specs[name]) for name in dict.fromkeys(lanes or specs)], args.folder)
+    print_text()
+    if repo_state.specs.keys() - specs.keys() and repo_state.specs.keys() != before.specs.keys():
+        print_text(f"The lanes are now {', '.join(repo_state.specs)}.")
+    _print_next_steps(
+        reader,
+        repo_state,
+        [reader.read_worker(repo_state, specs[name]) for name in dict.fromkeys(lanes or specs)],
+        args.folder,
+    )
     return 0
 
 
-def _missing(survey: Survey, site: Site, layout: Layout, lanes: Sequence[str], *, has_checks: bool) -> Iterator[str]:
+def _missing_prerequisites(
+    reader: RepoReader, repo_state: RepoState, layout: Layout, lanes: Sequence[str], *, has_checks: bool
+) -> Iterator[str]:
     """Yield a message for each prerequisite that is not met."""
-    repo = survey.repo
+    repo = reader.repo
     if repo.git.version() < OLDEST_VERSION:
         yield f"git {'.'.join(map(str, OLDEST_VERSION))} or later is needed"
     if not repo.git.resolve("HEAD"):
         yield "the repository has no commit"
-    runner = agent_from_variables(site.variables[layout.name])
-    defaults = {**layout.defaults, **({"agent": runner} if runner else {})}
-    for name in lanes or specs_of(site, layout) or [name_of_new_lane(site, layout)]:
-        policy = site.policies.get(name) or site.settings.policy_of(name, defaults)
-        for agent in filter(None, (policy.agent, policy.reviewer)):
-            program = command_line(agent, skip_permissions=False)[0]
-            if not find_program(program, repo, repo.root, policy.env.get("PATH")):
+    runner = agent_from_variables(repo_state.variables[layout.name])
+    defaults = {**layout.default_settings, **({"agent": runner} if runner else {})}
+    for name in lanes or task_specs_of(repo_state, layout) or [name_of_new_lane(repo_state, layout)]:
+        settings = repo_state.lane_settings.get(name) or repo_state.settings.settings_of(name, defaults)
+        for agent in filter(None, (settings.agent, settings.reviewer)):
+            program = agent_command_line(agent, skip_permissions=False)[0]
+            if not find_program(program, repo, repo.root, settings.env.get("PATH")):
                 yield f"the agent's program `{program}` was not found"
-        if not (has_checks or (site.toolchain.checks if policy.checks is None else policy.checks)):
+        if not (has_checks or (repo_state.toolchain.checks if settings.checks is None else settings.checks)):
             yield "no check was detected or given"
 
 
-def _say_next(survey: Survey, site: Site, lanes: Sequence[Lane], folder: Path) -> None:
+def _print_next_steps(reader: RepoReader, repo_state: RepoState, workers: Sequence[Worker], folder: Path) -> None:
     """Print what the operator still has to do, and the command that starts these workers."""
-    unfilled = (lane.spec for lane in lanes if lane.files.task and lane.files.task.unfilled)
-    if blank := [path for spec in unfilled for path in goal_files(LAYOUTS[spec.layout], survey.repo.root, spec.paths)]:
-        say(f"Fill in the goal in {', '.join(blank)}. Or give it to `init --goal TEXT`.")
+    unfilled = (worker.spec for worker in workers if worker.files.task and worker.files.task.unfilled)
+    if blank := [path for spec in unfilled for path in goal_files(LAYOUTS[spec.layout], reader.repo.root, spec.paths)]:
+        print_text(f"Fill in the goal in {', '.join(blank)}. Or give it to `init --goal TEXT`.")
     flags = []
-    if any(spec.layout != lanes[0].spec.layout for spec in site.specs.values()):
-        flags += [word for lane in lanes for word in ("--lane", lane.name)]
+    if any(spec.layout != workers[0].spec.layout for spec in repo_state.specs.values()):
+        flags += [word for worker in workers for word in ("--lane", worker.name)]
     # An agent that works in place sees uncommitted files too.
-    apart = [lane for lane in lanes if not lane.policy.in_place]
-    if apart and (uncommitted_inputs(survey, site, apart) or uncommitted_init_files(survey.repo)):
+    in_worktrees = [worker for worker in workers if not worker.settings.in_place]
+    if in_worktrees and (uncommitted_inputs(reader, repo_state, in_worktrees) or uncommitted_init_files(reader.repo)):
         flags.append("--commit-task")
-    elif not survey.repo.git.resolve("HEAD"):
-        say("Make a first commit before you start.")
-    if not all(lane.checks for lane in lanes):
-        say("Without checks, every change waits for you to accept it. `init --check CMD` sets one.")
+    elif not reader.repo.git.resolve("HEAD"):
+        print_text("Make a first commit before you start.")
+    if not all(worker.checks for worker in workers):
+        print_text("Without checks, every change waits for you to accept it. `init --check CMD` sets one.")
         flags.append("--allow-red")
-    place = [] if folder == Path() else ["-C", str(folder)]
-    say("Next: " + shlex.join(["loop-tui", *place, "run", *flags]))
+    folder_option = [] if folder == Path() else ["-C", str(folder)]
+    print_text("Next: " + shlex.join(["loop-tui", *folder_option, "run", *flags]))
 
 
-def _hooked_settings(path: Path) -> bytes | None:
+def _settings_with_hooks(path: Path) -> bytes | None:
     """Return Claude Code's settings with our hooks added, or None if it has them already."""
     old = path.read_bytes() if path.exists() else None
     new = with_hooks(old)
     return None if new == old else new
 
 
-def _offer_never_rules(scaffold: Scaffold, in_force: tuple[str, ...]) -> None:
+def _offer_never_rules(initializer: LoopInitializer, current_rules: tuple[str, ...]) -> None:
     """Offer to enforce, through the `never` setting, the commands that the agent instructions forbid."""
-    rules = [rule for rule in never_rules(scaffold.root) if rule not in in_force]
+    rules = [rule for rule in read_never_rules(initializer.root) if rule not in current_rules]
     if not rules:
         return
     name = SETTINGS_FILES[0]
-    say()
-    say(f"Your instructions to agents forbid {', '.join(f'`{rule}`' for rule in rules)}.")
-    agreed = not in_force and _ask("Have loop-tui enforce that? [y/N] ").lower() in ("y", "yes")
-    if agreed and add_setting(scaffold.files, "never", rules):
-        say(f"added `never` to {name}")
+    print_text()
+    print_text(f"Your instructions to agents forbid {', '.join(f'`{rule}`' for rule in rules)}.")
+    agreed = not current_rules and _ask("Have loop-tui enforce that? [y/N] ").lower() in ("y", "yes")
+    if agreed and add_setting(initializer.files, "never", rules):
+        print_text(f"added `never` to {name}")
     else:
-        say(f"To enforce that, {'change `never` to' if in_force else f'add to {name}'}:")
-        say(setting_line("never", [*in_force, *rules]))
+        print_text(f"To enforce that, {'change `never` to' if current_rules else f'add to {name}'}:")
+        print_text(setting_line("never", [*current_rules, *rules]))
 
 
 def _ask(question: str) -> str:
@@ -140,15 +147,15 @@ def _ask(question: str) -> str:
         return ""
 
 
-def _describe(site: Site) -> None:
+def _print_checks_and_setup(repo_state: RepoState) -> None:
     """Print the checks and the set-up commands that are in effect."""
-    policy = site.settings.policy
-    say()
+    settings = repo_state.settings.lane_defaults
+    print_text()
     for label, given, detected in (
-        ("check ", policy.checks, site.toolchain.checks),
-        ("set-up", policy.setup, site.toolchain.setup),
+        ("check ", settings.checks, repo_state.toolchain.checks),
+        ("set-up", settings.setup, repo_state.toolchain.setup),
     ):
         for line in (detected if given is None else given) or ["none"]:
-            say(f"{label}  {line}" + ("  (detected)" if given is None and detected else ""))
-    if site.toolchain_problem:
-        say(f"problem  {site.toolchain_problem}")
+            print_text(f"{label}  {line}" + ("  (detected)" if given is None and detected else ""))
+    if repo_state.toolchain_problem:
+        print_text(f"problem  {repo_state.toolchain_problem}")

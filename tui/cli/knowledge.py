@@ -10,14 +10,14 @@ from msgspec import structs
 from lanes.errors import UsageError
 from lanes.files import read_text
 from lanes.git import Git
-from lanes.knowledge import INDEX, parse_entry
-from lanes.knowledge_lint import lint
+from lanes.knowledge import INDEX_FILE, parse_lesson
+from lanes.knowledge_lint import lint_lessons
 from lanes.knowledge_writing import add_lesson
-from lanes.learning import answers
+from lanes.learning import lesson_matches
 from lanes.model import Lesson
-from lanes.survey import Survey
-from lanes.text import counted, one_line
-from tui.cli.common import say, say_json, say_table, survey_of
+from lanes.survey import RepoReader
+from lanes.text import format_count, one_line
+from tui.cli.common import open_reader, print_json, print_table, print_text
 
 TRIGGERS = ("errors", "files", "commands", "topics")
 
@@ -31,22 +31,24 @@ def knowledge(args: Namespace) -> int:
         raise UsageError(f"`knowledge {args.action}` takes no text")
     if args.action != "add" and (args.evidence or args.confirmed or any(getattr(args, kind) for kind in TRIGGERS)):
         raise UsageError("triggers, --evidence and --confirmed are for `knowledge add`")
-    return {"add": _add, "lint": _lint}.get(args.action, _list)(survey_of(args), args)
+    return {"add": _add, "lint": _lint}.get(args.action, _list)(open_reader(args), args)
 
 
-def _list(survey: Survey, args: Namespace) -> int:
-    lessons, problems = survey.lessons()
+def _list(reader: RepoReader, args: Namespace) -> int:
+    lessons, problems = reader.read_lessons()
     if args.text:
-        lessons = [lesson for lesson in lessons if answers(lesson, args.text)]
+        lessons = [lesson for lesson in lessons if lesson_matches(lesson, args.text)]
     if args.json:
-        say_json(lessons=list(map(structs.asdict, lessons)), problems=problems)
+        print_json(lessons=list(map(structs.asdict, lessons)), problems=problems)
         return 0
     if lessons:
-        say_table([("ID", "STATUS", "FIRED", "HELPED", "TRIGGER", "LESSON"), *map(_row, lessons)], right=(2, 3))
+        print_table(
+            [("ID", "STATUS", "FIRED", "HELPED", "TRIGGER", "LESSON"), *map(_row, lessons)], right_aligned=(2, 3)
+        )
     else:
-        say("No lesson matches." if args.text else "No lessons yet. `loop-tui knowledge add` writes one.")
+        print_text("No lesson matches." if args.text else "No lessons yet. `loop-tui knowledge add` writes one.")
     for problem in problems:
-        say(f"problem  {problem}")
+        print_text(f"problem  {problem}")
     return 0
 
 
@@ -55,7 +57,7 @@ def _row(lesson: Lesson) -> tuple[str, ...]:
     return lesson.id, status, str(lesson.fired), str(lesson.helped), one_line(lesson.trigger, 30), lesson.summary
 
 
-def _add(survey: Survey, args: Namespace) -> int:
+def _add(reader: RepoReader, args: Namespace) -> int:
     triggers = {kind: getattr(args, kind) or [] for kind in TRIGGERS}
     evidence = (args.evidence or "").strip()
     if args.confirmed and not evidence:
@@ -64,25 +66,25 @@ def _add(survey: Survey, args: Namespace) -> int:
         raise UsageError("a trigger cannot be empty")
     # An agent's lesson belongs in its workspace, and lands with its work.
     in_a_run = "LOOP_RUN_ID" in os.environ
-    root = Path(Git(args.folder)("rev-parse", "--show-toplevel")) if in_a_run else survey.repo.root
+    root = Path(Git(args.folder)("rev-parse", "--show-toplevel")) if in_a_run else reader.repo.root
     path = add_lesson(root, args.text, triggers, evidence=evidence, confirmed=args.confirmed, at=time.time())
     if args.json:
-        say_json(lesson=structs.asdict(parse_entry(read_text(root, path) or "", path)))
+        print_json(lesson=structs.asdict(parse_lesson(read_text(root, path) or "", path)))
         return 0
-    say(f"wrote {path} and its line in {INDEX}; commit both")
+    print_text(f"wrote {path} and its line in {INDEX_FILE}; commit both")
     if not any(triggers.values()):
-        say("It has no trigger, so it will not fire. Add one to the entry.")
+        print_text("It has no trigger, so it will not fire. Add one to the entry.")
     return 0
 
 
-def _lint(survey: Survey, args: Namespace) -> int:
-    lessons, _ = survey.lessons()
-    findings = lint(survey.repo.root, lessons, survey.repo.git.names("ls-files", "-z"))
+def _lint(reader: RepoReader, args: Namespace) -> int:
+    lessons, _ = reader.read_lessons()
+    findings = lint_lessons(reader.repo.root, lessons, reader.repo.git.list_paths("ls-files", "-z"))
     faults = sum(finding.fault for finding in findings)
     if args.json:
-        say_json(ok=not faults, findings=list(map(structs.asdict, findings)))
+        print_json(ok=not faults, findings=list(map(structs.asdict, findings)))
     else:
         if findings:
-            say_table([("fault" if each.fault else "remark", each.id or "-", each.message) for each in findings])
-        say(f"{counted(len(lessons), 'lesson')}, {counted(faults, 'fault')}")
+            print_table([("fault" if each.fault else "remark", each.id or "-", each.message) for each in findings])
+        print_text(f"{format_count(len(lessons), 'lesson')}, {format_count(faults, 'fault')}")
     return 1 if faults else 0

@@ -8,56 +8,66 @@ from pathlib import PurePosixPath
 
 from lanes.errors import UsageError
 from lanes.setting_values import suggestion
-from lanes.text import one_line, plain
-from runners.filed_signals import unobeyed
-from runners.ledgers.catalogue import LEDGERS, Balance, Journal
+from lanes.text import one_line, to_printable
+from runners.filed_signals import pending_filed_signals
+from runners.ledgers.catalogue import LEDGERS, AppendOnlyLedger, StateLedger
 from runners.ledgers.names import SIGNALS_FILE
-from runners.ledgers.reports import REPORTS, Report
-from runners.ledgers.sources import Sources
-from tui.cli.common import fresh_survey_of, say, say_json, say_table
+from runners.ledgers.reports import REPORTS, LedgerReport
+from runners.ledgers.sources import LedgerSources
+from tui.cli.common import open_synced_reader, print_json, print_table, print_text
 
-_ALL: tuple[Journal | Balance | Report, ...] = (*LEDGERS, *REPORTS)
+_LEDGERS_AND_REPORTS: tuple[AppendOnlyLedger | StateLedger | LedgerReport, ...] = (*LEDGERS, *REPORTS)
 
 
 def ledger(args: Namespace) -> int:
     """Print the named ledger or report, or list them all if none is named."""
     if args.name is None:
         if args.json:
-            say_json(ledgers=[{"name": each.name, "file": each.file, "about": each.about} for each in _ALL])
+            print_json(
+                ledgers=[
+                    {"name": each.name, "file": each.file, "about": each.description} for each in _LEDGERS_AND_REPORTS
+                ]
+            )
         else:
-            say_table([("NAME", "OR", "HOLDS"), *((each.name, each.file, each.about) for each in _ALL)])
+            print_table(
+                [("NAME", "OR", "HOLDS"), *((each.name, each.file, each.description) for each in _LEDGERS_AND_REPORTS)]
+            )
         return 0
-    wanted, survey = _named(args.name), fresh_survey_of(args)
-    site = survey.site()
-    site.require_sound()
+    wanted, reader = _find_ledger(args.name), open_synced_reader(args)
+    repo_state = reader.read_repo()
+    repo_state.raise_if_errors()
     # A lane whose files are gone still has its history.
-    lanes = args.lanes and [name if site.histories.get(name) else site.select([name])[0] for name in args.lanes]
-    sources = Sources(survey, site, lanes)
-    if isinstance(wanted, Report):
+    lanes = args.lanes and [
+        name if repo_state.histories.get(name) else repo_state.select_lanes([name])[0] for name in args.lanes
+    ]
+    sources = LedgerSources(reader, repo_state, lanes)
+    if isinstance(wanted, LedgerReport):
         if args.json:
-            say_json(report=wanted.name, markdown=wanted.text(sources))
+            print_json(report=wanted.name, markdown=wanted.render(sources))
         else:
-            say(wanted.text(sources).rstrip("\n"))
+            print_text(wanted.render(sources).rstrip("\n"))
         return 0
     if args.json:
-        say_json(ledger=wanted.name, rows=list(wanted.rows(sources)))
+        print_json(ledger=wanted.name, rows=list(wanted.rows(sources)))
     else:
         sys.stdout.writelines(json.dumps(row) + "\n" for row in wanted.rows(sources))
     if wanted.file == SIGNALS_FILE:
-        filed = unobeyed(survey)
-        for text in (*filed.problems, *(f"{each} has yet to be taken" for each in filed.taken)):
-            print(f"loop-tui: {plain(text)}", file=sys.stderr)
+        file_signals = pending_filed_signals(reader)
+        for text in (*file_signals.problems, *(f"{each} has yet to be taken" for each in file_signals.descriptions)):
+            print(f"loop-tui: {to_printable(text)}", file=sys.stderr)
     return 0
 
 
-def _named(name: str) -> Journal | Balance | Report:
+def _find_ledger(name: str) -> AppendOnlyLedger | StateLedger | LedgerReport:
     """Return the ledger or report with this name or file name. Raise UsageError if there is none."""
-    for each in _ALL:
-        if _gist(name) in (_gist(each.name), _gist(each.file)):
+    for each in _LEDGERS_AND_REPORTS:
+        if _normalize_name(name) in (_normalize_name(each.name), _normalize_name(each.file)):
             return each
-    raise UsageError(f"there is no ledger `{one_line(name, 60)}`; {suggestion(name, [each.name for each in _ALL])}")
+    raise UsageError(
+        f"there is no ledger `{one_line(name, 60)}`; {suggestion(name, [each.name for each in _LEDGERS_AND_REPORTS])}"
+    )
 
 
-def _gist(name: str) -> str:
+def _normalize_name(name: str) -> str:
     """Normalise a name, so that for example `bridge-deltas` matches `bridge_delta_ledger.jsonl`."""
     return re.sub(r"[^a-z]|ledger", "", PurePosixPath(name).stem.lower()).removesuffix("s")

@@ -9,11 +9,16 @@ from importlib import import_module
 from lanes.errors import LoopError, UsageError
 from lanes.git import REDIRECTING_VARIABLES
 from lanes.lasting import lasting
-from lanes.text import plain
+from lanes.text import to_printable
 from tui.cli.parser import parse
 from tui.glyphs import locale_lacks_unicode, to_ascii
 
-_FOR_PROGRAMS = ("hook", "nested", "completion", "schedule")  # programs read their output, so --ascii skips them
+_MACHINE_READ_COMMANDS = (
+    "hook",
+    "nested",
+    "completion",
+    "schedule",
+)  # programs read their output, so --ascii skips them
 
 
 def main(argv: list[str]) -> int:
@@ -26,13 +31,13 @@ def main(argv: list[str]) -> int:
     try:
         return _dispatch(argv)
     except LoopError as error:
-        print(f"loop-tui: {plain(str(error))}", file=sys.stderr)
+        print(f"loop-tui: {to_printable(str(error))}", file=sys.stderr)
         return error.exit_code
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # otherwise Python's flush at exit fails too
         return 0
     except OSError as error:
-        print(f"loop-tui: {plain(str(error))}", file=sys.stderr)
+        print(f"loop-tui: {to_printable(str(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
@@ -49,16 +54,16 @@ def _dispatch(argv: list[str]) -> int:
 
         return serve(*argv[1:])
     if argv[:1] == ["_complete"]:
-        from tui.cli.completion import candidates
+        from tui.cli.completion import print_completions
 
-        return candidates(*argv[1:])
+        return print_completions(*argv[1:])
     if argv[:1] in (["_serve"], ["_shell"]):
         from runners.ssh import server
 
         return server.serve() if argv[0] == "_serve" else server.open_shell(*argv[1:])
     args = parse(argv)
     args.ascii = getattr(args, "ascii", False) or locale_lacks_unicode()
-    if args.ascii and getattr(args, "command", None) not in _FOR_PROGRAMS:
+    if args.ascii and getattr(args, "command", None) not in _MACHINE_READ_COMMANDS:
         _print_only_ascii()
     if args.version:
         from importlib.metadata import version

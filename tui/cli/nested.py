@@ -4,14 +4,14 @@ import math
 import sys
 from argparse import Namespace
 
-from lanes.agent_settings import FORMATS
-from lanes.budget import METERED
+from lanes.agent_settings import OUTPUT_FORMATS
+from lanes.budget import METERED_DIMENSIONS
 from lanes.errors import UsageError
 from lanes.setting_values import suggestion
-from lanes.signal_values import pairs
-from lanes.text import one_line, plain
-from runners.nested import format_of, run_nested
-from tui.cli.common import survey_of
+from lanes.signal_values import parse_pairs
+from lanes.text import one_line, to_printable
+from runners.nested import detect_output_format, run_nested
+from tui.cli.common import open_reader
 
 
 def nested(args: Namespace) -> int:
@@ -19,19 +19,19 @@ def nested(args: Namespace) -> int:
     argv = args.argv[1:] if args.argv[:1] == ["--"] else args.argv
     if not (argv and argv[0]):
         raise UsageError("name the command, as in `loop-tui nested -- COMMAND`")
-    if args.format and args.format not in FORMATS:
-        raise UsageError(f"--format {one_line(args.format, 40)}: {suggestion(args.format, FORMATS)}")
-    most = {name: _limit(name, value) for name, value in pairs(args.max).items()}
-    status, cause = run_nested(survey_of(args), argv, args.format or format_of(argv), most, args.purpose)
+    if args.format and args.format not in OUTPUT_FORMATS:
+        raise UsageError(f"--format {one_line(args.format, 40)}: {suggestion(args.format, OUTPUT_FORMATS)}")
+    limits = {name: _parse_limit(name, value) for name, value in parse_pairs(args.max).items()}
+    status, cause = run_nested(open_reader(args), argv, args.format or detect_output_format(argv), limits, args.purpose)
     if cause:
-        print(f"loop-tui: {plain(cause)}", file=sys.stderr)
+        print(f"loop-tui: {to_printable(cause)}", file=sys.stderr)
     return status
 
 
-def _limit(name: str, value: str) -> float:
+def _parse_limit(name: str, value: str) -> float:
     """Parse one `--max NAME=VALUE` amount. Raise UsageError unless the name is metered and the value is above zero."""
-    if name not in METERED:
-        raise UsageError(f"--max takes no `{one_line(name, 40)}`; {suggestion(name, METERED)}")
+    if name not in METERED_DIMENSIONS:
+        raise UsageError(f"--max takes no `{one_line(name, 40)}`; {suggestion(name, METERED_DIMENSIONS)}")
     try:
         amount = float(value)
     except ValueError:

@@ -4,23 +4,23 @@ import os
 from argparse import Namespace
 
 from lanes.errors import LoopError, UsageError
-from lanes.facts import NestedStarted, Noted
+from lanes.facts import NestedRunStarted, NoteLogged
 from lanes.record import Record
 from lanes.run import Run
 from lanes.text import one_line
-from runners.looper_log import add_log, log_id, log_row
-from tui.cli.common import say, say_json, survey_of
+from runners.looper_log import log_note, note_id, note_row
+from tui.cli.common import open_reader, print_json, print_text
 
 
 def note(args: Namespace) -> int:
     """Record the note against the calling run, or against `--lane` outside a run."""
-    survey = survey_of(args)
-    run = _caller(survey.record)
+    reader = open_reader(args)
+    run = _calling_run(reader.record)
     if run and args.lane:
         raise UsageError("--lane is the operator's; inside a run, a note goes to the run's own lane")
     if not (run or args.lane):
         raise UsageError("this is not inside a run (LOOP_RUN_ID is not set); for a note of your own, give --lane")
-    given = Noted(
+    fact = NoteLogged(
         run=run.id if run else "",
         grain=args.grain,
         text=args.text,
@@ -34,23 +34,25 @@ def note(args: Namespace) -> int:
         worsens=tuple(args.worsens),
         measured_by=tuple(args.measured_by),
     )
-    entry = add_log(survey.record, run.lane if run else survey.site().select([args.lane])[0], given)
+    stored = log_note(reader.record, run.lane if run else reader.read_repo().select_lanes([args.lane])[0], fact)
     if args.json:
-        say_json(log=log_row(entry, run))
+        print_json(log=note_row(stored, run))
     else:
-        say(f"recorded {log_id(entry)}")
+        print_text(f"recorded {note_id(stored)}")
     return 0
 
 
-def _caller(record: Record) -> Run | None:
+def _calling_run(record: Record) -> Run | None:
     """Return the run that LOOP_RUN_ID names, or None if it is unset. Raise LoopError if it is unknown or over.
 
     For a nested run, return the run whose lease it uses.
     """
     if not (name := os.environ.get("LOOP_RUN_ID")):
         return None
-    nested = (entry.fact for entry in record.entries_of(NestedStarted))
-    run = record.run(next((each.root for each in nested if isinstance(each, NestedStarted) and each.run == name), name))
+    nested = (stored.fact for stored in record.facts_of_kind(NestedRunStarted))
+    run = record.run(
+        next((each.root for each in nested if isinstance(each, NestedRunStarted) and each.run == name), name)
+    )
     if run is None:
         raise LoopError(f"LOOP_RUN_ID is `{one_line(name, 60)}`, and this repository has no such run")
     if run.id not in record.history(run.lane).open_runs:

@@ -8,115 +8,126 @@ from argparse import Namespace
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from lanes.crew_views import whole_lanes
+from lanes.crew_views import group_by_lane
 from lanes.errors import UsageError
 from lanes.lasting import lasting
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.setting_values import suggestion
-from lanes.survey import Survey
-from lanes.text import counted, listed
-from lanes.times import span
-from lanes.wording import MOVING
-from runners.control import Control
-from runners.fleet import AnyControl, Fleet
-from runners.ssh.address import Address
-from runners.ssh.control import FarControl, connected
-from tui.cli.common import say
+from lanes.survey import RepoReader
+from lanes.text import format_count, format_names
+from lanes.times import format_duration
+from lanes.wording import ACTIVE_STATES
+from runners.control import LocalControl
+from runners.fleet import AnyControl, MultiRepo
+from runners.ssh.address import SshAddress
+from runners.ssh.control import SshControl, connected
+from tui.cli.common import print_text
 from tui.cli.parser import COMMANDS
 
 if TYPE_CHECKING:
     from tui.preferences import Preferences
 
 
-def open_room(args: Namespace) -> int:
+def open_screen(args: Namespace) -> int:
     """Show the screen for the given paths. When it closes, print which lanes are still running."""
-    controls = list({each.identity: each for each in (_control(args, path) for path in args.paths or [""])}.values())
-    if not _on_terminal():
+    controls = list(
+        {each.identity: each for each in (_open_control(args, path) for path in args.paths or [""])}.values()
+    )
+    if not _has_terminal():
         raise UsageError("the screen needs a terminal; over SSH add -t, and in a script use `loop-tui status`")
-    fleet = Fleet(controls)
-    with connected(fleet.far):  # while Textual loads
+    repos = MultiRepo(controls)
+    with connected(repos.ssh_controls):  # while Textual loads
         with lasting():
-            from tui.terminal import show
+            from tui.terminal import run_app
 
-        code = show(*controls, preferences=_preferences(args))
-    _say_what_goes_on(fleet)
+        code = run_app(*controls, preferences=_load_preferences(args))
+    _print_running_lanes(repos)
     return code
 
 
-def _control(args: Namespace, path: str) -> AnyControl:
+def _open_control(args: Namespace, path: str) -> AnyControl:
     """Return the control for a local folder or a HOST:PATH address. Raise UsageError if `path` is neither."""
     if os.path.isdir(args.folder / path):  # noqa: PTH112, as Path's raises for a name that is too long
-        return Control(Repo.find(args.folder / path), read_only=args.read_only)
+        return LocalControl(Repo.find(args.folder / path), read_only=args.read_only)
     pairs = (re.fullmatch(r"(?:([^=/]+)=)?(.*)", each, re.DOTALL) for each in args.far_program)
-    if address := Address.parse(path, {pair[1] or "": pair[2] for pair in pairs if pair}):
-        return FarControl(address, read_only=args.read_only)
+    if address := SshAddress.parse(path, {pair[1] or "": pair[2] for pair in pairs if pair}):
+        return SshControl(address, read_only=args.read_only)
     if path in COMMANDS:
         ways = f"`loop-tui -C PATH {path}`, or for another machine `ssh HOST loop-tui -C PATH {path}`"
         raise UsageError(f"only the screen takes paths; use {ways}")
     raise UsageError(f"`{path}` is neither a folder nor a command; {suggestion(path, COMMANDS)}")
 
 
-def _say_what_goes_on(fleet: Fleet) -> None:
+def _print_running_lanes(repos: MultiRepo) -> None:
     """Print which lanes keep running after the screen closes, and how to stop them."""
-    for part in fleet.snapshot(commits=False).repositories:
-        running = [lane for lane in whole_lanes(part.lanes) if lane.supervisor_pid]
-        names = listed([lane.name for lane in running], 8)
-        if part.outage:
-            say(part.outage)
-        shared = (lane for lane in whole_lanes(part.lanes) if lane.host != part.host and lane.state in MOVING)
-        if others := [f"{lane.name} on {lane.host}" for lane in shared]:
-            say(f"Going on other machines, when last heard of: {listed(others, 8)}.")
+    for repository in repos.snapshot(commits=False).repositories:
+        running = [lane for lane in group_by_lane(repository.lanes) if lane.supervisor_pid]
+        names = format_names([lane.name for lane in running], 8)
+        if repository.outage:
+            print_text(repository.outage)
+        running_elsewhere = (
+            lane
+            for lane in group_by_lane(repository.lanes)
+            if lane.host != repository.host and lane.state in ACTIVE_STATES
+        )
+        if others := [f"{lane.name} on {lane.host}" for lane in running_elsewhere]:
+            print_text(f"Going on other machines, when last heard of: {format_names(others, 8)}.")
         if not running:
             continue
-        if part.outage:
-            age = span(fleet.now() - (running[0].known_at or fleet.now()))
-            say(f"{age} ago, {counted(len(running), 'lane was', 'lanes were')} going there: {names}.")
+        if repository.outage:
+            age = format_duration(repos.now() - (running[0].known_at or repos.now()))
+            print_text(f"{age} ago, {format_count(len(running), 'lane was', 'lanes were')} going there: {names}.")
         else:
-            where = f", on {part.host}" if part.host else ""
-            say(f"{counted(len(running), 'lane goes', 'lanes go')} on without this screen{where}: {names}.")
-        folder = f" -C {shlex.quote(part.path)}" if part.host or part.prefix else ""
-        how = f"with `loop-tui{folder} signal drain --all`{' there' if part.host else ''}"
-        say(f"Stop after the present run {how}, or at once with `cancel`.")
+            where = f", on {repository.host}" if repository.host else ""
+            print_text(f"{format_count(len(running), 'lane goes', 'lanes go')} on without this screen{where}: {names}.")
+        folder = f" -C {shlex.quote(repository.path)}" if repository.host or repository.prefix else ""
+        how = f"with `loop-tui{folder} signal drain --all`{' there' if repository.host else ''}"
+        print_text(f"Stop after the present run {how}, or at once with `cancel`.")
 
 
 def open_demo(args: Namespace) -> int:
     """Run the demo in a scratch repository, on the screen or, without a terminal, as plain text."""
-    from runners.demo import LABEL, demo_repository
+    from runners.demo import DEMO_LABEL, demo_repository
 
-    preferences = _preferences(args) if _on_terminal() else None  # a bad config is refused before any work
+    preferences = _load_preferences(args) if _has_terminal() else None  # a bad config is refused before any work
     # Only the screen shows the previous night's runs, so skip playing them without one.
-    with demo_repository(night=_on_terminal(), progress=_show_progress) as repo:
+    with demo_repository(night=_has_terminal(), progress=_show_progress) as repo:
         if preferences:
-            from tui.terminal import show
+            from tui.terminal import run_app
 
-            return show(Control(repo), preferences=preferences, label=LABEL)
-        say(LABEL)
+            return run_app(LocalControl(repo), preferences=preferences, label=DEMO_LABEL)
+        print_text(DEMO_LABEL)
         _print_activity(repo)
         return 0
 
 
-def _show_progress(over: int, runs: int) -> None:
+def _show_progress(finished: int, runs: int) -> None:
     if sys.stderr.isatty():
-        line = f"Playing last night through the engine: {over} of {runs} runs" if over < runs else ""
+        line = f"Playing last night through the engine: {finished} of {runs} runs" if finished < runs else ""
         with suppress(OSError):  # the terminal has hung up, which ends the demo in a moment
             print(f"\r{line}\x1b[K", end="", file=sys.stderr, flush=True)
 
 
 def _print_activity(repo: Repo) -> None:
-    from tui.cli.foreground import Foreground
+    from tui.cli.foreground import ForegroundFollower
     from tui.cli.transcript import Transcript
 
     record = Record(repo)
-    shifts = {lane: history.shift.id for lane, history in record.histories().items() if history.shift}
-    Foreground(Survey(repo, record), shifts, [Transcript(record, lane, None) for lane in shifts], quiet=False).follow()
+    supervisor_ids = {lane: history.supervisor.id for lane, history in record.histories().items() if history.supervisor}
+    ForegroundFollower(
+        RepoReader(repo, record),
+        supervisor_ids,
+        [Transcript(record, lane, None) for lane in supervisor_ids],
+        quiet=False,
+    ).follow()
 
 
-def _preferences(args: Namespace) -> "Preferences":
+def _load_preferences(args: Namespace) -> "Preferences":
     from tui.preferences import load_preferences
 
     return load_preferences(theme=args.theme, mouse=args.mouse, ascii_only=args.ascii)
 
 
-def _on_terminal() -> bool:
+def _has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()

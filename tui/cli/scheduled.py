@@ -10,25 +10,25 @@ from lanes.cron import parse_cron
 from lanes.errors import UsageError
 from lanes.repo import Repo
 from lanes.state import status_of
-from lanes.survey import Survey
-from lanes.times import stamp
-from runners.contact import tell
-from runners.launch import Launch
-from runners.schedulers.timetable import expect, note_refusal
+from lanes.survey import RepoReader
+from lanes.times import format_iso
+from runners.contact import push_remote
+from runners.launch import LaunchResult
+from runners.schedulers.timetable import record_next_start, record_refusal
 from runners.schedulers.workflow_file import GITHUB
-from tui.cli.common import say
+from tui.cli.common import print_text
 from tui.cli.parser import SCHEDULERS
 
-LOG, LONGEST_LOG = "schedule.log", 2**20
+LOG_NAME, MAX_LOG_BYTES = "schedule.log", 2**20
 
 
-def job_limit(args: Namespace) -> tuple[float, float] | None:
+def job_time_limit(args: Namespace) -> tuple[float, float] | None:
     """Return the job's start time and deadline, or None without `--timeout`."""
     now = time.time()
     return (now, now + args.timeout) if args.timeout else None
 
 
-def report_in(survey: Survey, args: Namespace) -> None:
+def record_scheduled_start(reader: RepoReader, args: Namespace) -> None:
     """Record that the scheduler started this job, and send the output to a log (except on GitHub).
 
     Call this before anything can refuse the start, so that a refused start is not reported as a missed one.
@@ -42,37 +42,43 @@ def report_in(survey: Survey, args: Namespace) -> None:
         cron = parse_cron(text)
     except ValueError as error:
         raise UsageError(f"--scheduled: {error}") from None
-    lanes = args.lanes or list(survey.site().specs)
+    lanes = args.lanes or list(reader.read_repo().specs)
     if scheduler != GITHUB:
-        _print_to_log(survey.repo)
-        say(f"{stamp(time.time())} {scheduler}: {args.command} {' '.join(lanes)}")
-    expect(survey.record, scheduler, cron.text, lanes)
+        _redirect_output_to_log(reader.repo)
+        print_text(f"{format_iso(time.time())} {scheduler}: {args.command} {' '.join(lanes)}")
+    record_next_start(reader.record, scheduler, cron.text, lanes)
 
 
-def report_refusals(survey: Survey, args: Namespace, launches: Iterable[Launch]) -> None:
+def record_refused_starts(reader: RepoReader, args: Namespace, launches: Iterable[LaunchResult]) -> None:
     """Record why a scheduled start of an idle lane was refused.
 
     Nobody reads a job's output, so a lane that is refused at every start would otherwise just look idle.
     """
     if not args.scheduled:
         return
-    refused = [(survey.named(each.lane), each.reason) for each in launches if each.failed and not each.shift]
-    unseen = {lane.spec.lane: reason for lane, reason in refused if status_of(lane, time.time()).state == "idle"}
-    for name, reason in unseen.items():
-        note_refusal(survey.record, args.scheduled[0], name, reason)
-    if unseen:
-        tell(survey)
+    refused = [
+        (reader.read_named_worker(each.lane), each.reason)
+        for each in launches
+        if each.failed and not each.supervisor_id
+    ]
+    idle_refusals = {
+        worker.spec.lane: reason for worker, reason in refused if status_of(worker, time.time()).state == "idle"
+    }
+    for name, reason in idle_refusals.items():
+        record_refusal(reader.record, args.scheduled[0], name, reason)
+    if idle_refusals:
+        push_remote(reader)
 
 
-def _print_to_log(repo: Repo) -> None:
+def _redirect_output_to_log(repo: Repo) -> None:
     """Redirect stdout and stderr to the schedule log, rotating it if it is too large.
 
     Cron would mail the output, and launchd and Windows would drop it.
     """
     repo.make_state_dir()
-    log = repo.state_dir / LOG
+    log = repo.state_dir / LOG_NAME
     with suppress(FileNotFoundError):
-        if log.stat().st_size > LONGEST_LOG:
+        if log.stat().st_size > MAX_LOG_BYTES:
             log.replace(log.with_suffix(".old.log"))
     with log.open("ab") as file:
         for stream in (1, 2):

@@ -6,69 +6,74 @@ from argparse import Namespace
 from msgspec import to_builtins
 
 from lanes import wording
-from lanes.budget import Envelope
-from lanes.crew_views import whole_lanes
-from lanes.summing_up import morning_of
-from lanes.times import iso
-from lanes.views import Appointment, LaneView, Snapshot
+from lanes.budget import BudgetBalance
+from lanes.crew_views import group_by_lane
+from lanes.summing_up import build_summary
+from lanes.times import format_optional_iso
+from lanes.views import LaneView, NextStart, Snapshot
 from runners.snapshots import take_snapshot
-from tui.cli.common import evidence_json, fresh_survey_of, say, say_json, say_table, survey_of
+from tui.cli.common import evidence_json, open_reader, open_synced_reader, print_json, print_table, print_text
 
 
 def status(args: Namespace) -> int:
     """Print the lanes as a table, one line or JSON. With `--check`, return 1 if anything needs the operator."""
-    survey, now = (survey_of if args.short else fresh_survey_of)(args), time.time()
-    snapshot = take_snapshot(survey, now, commits=False)
-    needs = {each.lane: each.text for each in morning_of(snapshot, now).needs_you}
+    reader, now = (open_reader if args.short else open_synced_reader)(args), time.time()
+    snapshot = take_snapshot(reader, now, commits=False)
+    needs = {each.lane: each.text for each in build_summary(snapshot, now).needs_you}
     if args.json:
-        say_json(repos=[_repo_json(snapshot)])
+        print_json(repos=[_repo_json(snapshot)])
     elif args.short:
-        say(_in_short(snapshot, len(needs)))
+        print_text(_short_status(snapshot, len(needs)))
     else:
-        _print(snapshot, needs, now)
-    if errors := survey.site().errors:
+        _print_lanes(snapshot, needs, now)
+    if errors := reader.read_repo().errors:
         return errors[0].exit_code
     return int(args.check and bool(snapshot.problems or needs))
 
 
-def _in_short(snapshot: Snapshot, needy: int) -> str:
+def _short_status(snapshot: Snapshot, needs_you_count: int) -> str:
     """Return one line for a status bar.
 
     It includes no text from an agent or a file, because tmux would read a # in that as markup.
     """
-    lanes = whole_lanes(snapshot.lanes)
+    lanes = group_by_lane(snapshot.lanes)
     states = [lane.state for lane in lanes if not lane.needs_you]
     cut_off = sum(lane.cut_off for lane in lanes)
     parts = [
-        wording.needing(needy) if needy else "",
+        wording.needs_you_text(needs_you_count) if needs_you_count else "",
         "problem" if snapshot.problems else "",
-        *wording.going([lane.state for lane in lanes if not (lane.needs_you or lane.cut_off)]),
+        *wording.active_counts_text([lane.state for lane in lanes if not (lane.needs_you or lane.cut_off)]),
         f"{cut_off} cut off" if cut_off else "",
     ]
     idle = "no loop" if not lanes else "done" if set(states) == {"done"} else "idle"
-    spent = wording.spending(lanes, snapshot.envelope)[-1].removesuffix(" API-equivalent") if lanes else ""
+    spent = wording.spending_parts(lanes, snapshot.balance)[-1].removesuffix(" API-equivalent") if lanes else ""
     return " | ".join(filter(None, [*(parts if any(parts) else [idle]), spent]))
 
 
-def _print(snapshot: Snapshot, needs: dict[str, str], now: float) -> None:
+def _print_lanes(snapshot: Snapshot, needs: dict[str, str], now: float) -> None:
     for line in (*(f"problem: {problem}" for problem in snapshot.problems), *snapshot.notices):
-        say(line)
+        print_text(line)
     if not snapshot.lanes:
-        say("There is no loop here yet. Begin one with `loop-tui init --goal TEXT`.")
+        print_text("There is no loop here yet. Begin one with `loop-tui init --goal TEXT`.")
         return
     has_hosts = any(lane.host for lane in snapshot.lanes)
     rows = [["LANE", "STATE", "FOR", "RUN", "ITEMS", "COST", *(["HOST"] if has_hosts else []), "NOW"]]
-    for lane in wording.in_order(whole_lanes(snapshot.lanes)):
-        figures = (wording.age(lane, now), wording.run_budget(lane), wording.items(lane), wording.cost(lane))
-        doing = " · ".join(filter(None, wording.now_text(lane, now)))
+    for lane in wording.sort_lanes(group_by_lane(snapshot.lanes)):
+        figures = (
+            wording.age_text(lane, now),
+            wording.run_count_text(lane),
+            wording.items_text(lane),
+            wording.cost_text(lane),
+        )
+        doing = " · ".join(filter(None, wording.activity_text(lane, now)))
         if lane.name in needs and not lane.needs_you and needs[lane.name] != doing:
             doing = f"{needs[lane.name]} · {doing}"
         seen = wording.seen_text(lane, now) if lane.host and not lane.cut_off else ""
         host = [", ".join(filter(None, (lane.host, seen)))] if has_hosts else []
         state = f"{lane.state} !" if lane.name in needs else lane.state
         rows.append([lane.name, state, *figures, *host, doing])
-    say_table(rows, right=(2, 3, 4, 5))
-    say(" · ".join(wording.totals(snapshot.lanes, snapshot.envelope)))
+    print_table(rows, right_aligned=(2, 3, 4, 5))
+    print_text(" · ".join(wording.totals_parts(snapshot.lanes, snapshot.balance)))
 
 
 def _repo_json(snapshot: Snapshot) -> dict[str, object]:
@@ -80,66 +85,81 @@ def _repo_json(snapshot: Snapshot) -> dict[str, object]:
         "problems": list(dict.fromkeys([*snapshot.problems, *unreadable])),
         "notices": snapshot.notices,
         "knowledge": {"entries": len(snapshot.lessons)},
-        "budget": _envelope_json(snapshot.envelope),
-        "lanes": [_lane_json(lane) for lane in whole_lanes(snapshot.lanes)],
+        "budget": _balance_json(snapshot.balance),
+        "lanes": [_lane_json(lane) for lane in group_by_lane(snapshot.lanes)],
     }
 
 
 def _lane_json(lane: LaneView) -> dict[str, object]:
-    economy, appraisal, lock = lane.economy, lane.economy.appraisal, lane.lock
-    report = lane.obstacle.report if lane.obstacle and lane.obstacle.cause == "no_reward" else None
+    economy, appraisal, lock = lane.budget_view, lane.budget_view.roi, lane.lock
+    report = (
+        lane.resume_requirement.report
+        if lane.resume_requirement and lane.resume_requirement.cause == "no_reward"
+        else None
+    )
     return {
         "name": lane.name,
         "layout": lane.layout,
-        **_work_json(lane),
-        "items": to_builtins(lane.boxes),
+        **_worker_fields_json(lane),
+        "items": to_builtins(lane.item_counts),
         "schedule": _schedule_json(lane.schedule),
-        **evidence_json(lane.examined),
-        "lock": {**to_builtins(lock), "since": iso(lock.since)} if lock else None,
-        "budget": _envelope_json(economy.envelope("lane")),
-        "cap": _envelope_json(economy.envelope("cap")),
-        "no_reward": {"spent": economy.drought, "thresholds": economy.thresholds, "report": report},
+        **evidence_json(lane.evidence),
+        "lock": {**to_builtins(lock), "since": format_optional_iso(lock.since)} if lock else None,
+        "budget": _balance_json(economy.balance("lane")),
+        "cap": _balance_json(economy.balance("cap")),
+        "no_reward": {
+            "spent": economy.spend_since_reward,
+            "thresholds": economy.no_reward_thresholds,
+            "report": report,
+        },
         "roi": appraisal and {"value": appraisal.roi, "decision": appraisal.decision, "rewards": appraisal.rewards},
         "metrics": to_builtins(economy.metrics),
         "strategy": economy.strategies[-1] if economy.strategies else None,
         "frozen": economy.frozen,
         "escalated": economy.escalated,
-        "workers": [{"name": each.name, "slot": each.slot, **_work_json(each)} for each in lane.workers],
+        "workers": [{"name": each.name, "slot": each.slot, **_worker_fields_json(each)} for each in lane.workers],
     }
 
 
-def _work_json(lane: LaneView) -> dict[str, object]:
+def _worker_fields_json(lane: LaneView) -> dict[str, object]:
     """Return the JSON fields that a lane and each of its workers have in common."""
     return {
         "state": lane.state,
         "reason": lane.reason,
         "needs_you": lane.needs_you,
-        "since": iso(lane.since),
-        "until": iso(lane.until),
+        "since": format_optional_iso(lane.since),
+        "until": format_optional_iso(lane.until),
         "run": to_builtins(lane.count) if lane.count else {"used": lane.used, "limit": None},
         "spent": to_builtins(lane.spent),
         "host": lane.host or None,
-        "known_at": iso(lane.known_at),
+        "known_at": format_optional_iso(lane.known_at),
         "cut_off": lane.cut_off,
         "workdir": lane.workdir,
         "branch": lane.branch,
         "unlanded": lane.unlanded or None,
         "candidates": to_builtins(lane.candidates),
         "supervisor_pid": lane.supervisor_pid,
-        "active": [{**to_builtins(run), "started": iso(run.started), "item": run.item or None} for run in lane.active],
-        "signals": [{**to_builtins(signal), "sent": iso(signal.sent)} for signal in lane.signals],
+        "active": [
+            {**to_builtins(run), "started": format_optional_iso(run.started), "item": run.item or None}
+            for run in lane.active
+        ],
+        "signals": [{**to_builtins(signal), "sent": format_optional_iso(signal.sent)} for signal in lane.signals],
     }
 
 
-def _schedule_json(schedule: Appointment | None) -> dict[str, object] | None:
+def _schedule_json(schedule: NextStart | None) -> dict[str, object] | None:
     if schedule is None:
         return None
-    return {**to_builtins(schedule), "next": iso(schedule.next), "missed": iso(schedule.missed)}
+    return {
+        **to_builtins(schedule),
+        "next": format_optional_iso(schedule.next),
+        "missed": format_optional_iso(schedule.missed),
+    }
 
 
-def _envelope_json(envelope: Envelope | None) -> dict[str, object] | None:
-    if envelope is None:
+def _balance_json(balance: BudgetBalance | None) -> dict[str, object] | None:
+    if balance is None:
         return None
-    parts = {"limits": envelope.budget, "spent": envelope.spent, "reserved": envelope.reserved, "free": envelope.free}
-    figures = {key: {name: round(part.get(name, 0), 9) for name in envelope.budget} for key, part in parts.items()}
-    return {"period": envelope.period, "refills": iso(envelope.refills), **figures}
+    parts = {"limits": balance.budget, "spent": balance.spent, "reserved": balance.reserved, "free": balance.free}
+    figures = {key: {name: round(part.get(name, 0), 9) for name in balance.budget} for key, part in parts.items()}
+    return {"period": balance.period, "refills": format_optional_iso(balance.refills), **figures}

@@ -3,12 +3,12 @@
 import time
 from collections.abc import Callable
 
-from lanes.events import Cursor, Event
+from lanes.events import Event, LogCursor
 from lanes.record import Record
 from lanes.text import first_line
-from lanes.times import exact_span
-from runners.activity import LONGEST_LINE, LONGEST_TEXT, Activity
-from runners.past_runs import Past
+from lanes.times import format_exact_duration
+from runners.activity import MAX_LINE_BYTES, MAX_TEXT_LENGTH, ActivityReader
+from runners.past_runs import ExternalRuns
 
 _MARKS = {
     "run": "── ",
@@ -26,23 +26,29 @@ class Transcript:
     """Reads one worker's events from a cursor onwards, and formats them as text."""
 
     def __init__(
-        self, record: Record, lane: str, cursor: Cursor | None, *, raw: bool = False, past: Callable[[], Past] = Past
+        self,
+        record: Record,
+        lane: str,
+        cursor: LogCursor | None,
+        *,
+        raw: bool = False,
+        load_external_runs: Callable[[], ExternalRuns] = ExternalRuns,
     ) -> None:
         self.lane, self.cursor = lane, cursor
-        self.behind = True
+        self.has_more = True
         # Raw lines are piped into other programs, which need them whole.
-        self._activity = Activity(record, lane, raw=raw, longest=LONGEST_LINE if raw else LONGEST_TEXT)
-        self._past = past
+        self._activity = ActivityReader(record, lane, raw=raw, max_length=MAX_LINE_BYTES if raw else MAX_TEXT_LENGTH)
+        self._load_external_runs = load_external_runs
         self._calls: dict[str, Event] = {}
 
     def read(self) -> tuple[Event, ...]:
         """Return the next page of events. `has_more` then says whether another page is ready."""
-        self._activity.past = self._past()
-        page = self._activity.after(self.cursor)
-        self.cursor, self.behind = page.end or self.cursor, page.more_after
+        self._activity.external_runs = self._load_external_runs()
+        page = self._activity.page_after(self.cursor)
+        self.cursor, self.has_more = page.end or self.cursor, page.more_after
         return page.events
 
-    def lines(self, event: Event) -> list[str]:
+    def format_event(self, event: Event) -> list[str]:
         """Return an event's lines, the first with its time. Pass events in order, so that a result finds its call."""
         if event.kind == "raw":
             return [event.text]
@@ -51,7 +57,7 @@ class Transcript:
         text = f"{_MARKS.get(event.kind, '')}{event.name + '  ' if event.name else ''}{event.text}"
         if event.kind == "result":
             call = self._calls.pop(event.call, Event("tool"))
-            took = f" ({exact_span(max(0, event.at - call.at))})" if event.at and call.at else ""
+            took = f" ({format_exact_duration(max(0, event.at - call.at))})" if event.at and call.at else ""
             text = f"  {'✗' if event.failed else '✓'} {call.name} {first_line(event.text, 160)}".rstrip() + took
         first, *rest = (("  ↳ " if event.nested else "") + line for line in text.split("\n"))
         return [f"{time_of_day(event.at)}  {first}", *(f"{time_of_day(None)}  {line}" for line in rest)]

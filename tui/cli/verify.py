@@ -4,32 +4,32 @@ import time
 from argparse import Namespace
 
 from lanes.errors import LoopError
-from lanes.facts import Examined, Signal
-from runners.contact import hear, tell
-from runners.dispatch import send
-from tui.cli.common import evidence_json, say, say_json, say_table, survey_of
-from tui.cli.signal import await_receipt, one_lane
+from lanes.facts import EvidenceRecorded, Signal
+from runners.contact import fetch_remote, push_remote
+from runners.dispatch import send_to_worker
+from tui.cli.common import evidence_json, open_reader, print_json, print_table, print_text
+from tui.cli.signal import await_receipt, select_one_lane
 
 
 def verify(args: Namespace) -> int:
     """Send the `verify` signal, wait for the result and print the checks. Return 1 unless it passed."""
-    survey = survey_of(args)
-    name = one_lane(survey, args)
-    survey.site().require_sound()
-    before = survey.named(name)
-    if before.supervised and before.history.open_runs and not args.json:
-        say(f"{name}: waiting for the run in flight to end")
-    hear(survey)
-    ticket = send(survey, name, Signal("verify"), time.time())
-    if trouble := tell(survey):
-        raise LoopError(trouble)
-    ticket = await_receipt(survey, name, ticket)
-    examined = survey.named(name).history.examined
-    evidence = examined if examined and examined.signal == ticket.id else Examined("")
-    passed = ticket.state == "in_effect"
+    reader = open_reader(args)
+    name = select_one_lane(reader, args)
+    reader.read_repo().raise_if_errors()
+    before = reader.read_named_worker(name)
+    if before.is_supervised and before.history.open_runs and not args.json:
+        print_text(f"{name}: waiting for the run in flight to end")
+    fetch_remote(reader)
+    sent = send_to_worker(reader, name, Signal("verify"), time.time())
+    if error := push_remote(reader):
+        raise LoopError(error)
+    sent = await_receipt(reader, name, sent)
+    recorded = reader.read_named_worker(name).history.evidence
+    evidence = recorded if recorded and recorded.signal == sent.id else EvidenceRecorded("")
+    passed = sent.state == "in_effect"
     if args.json:
-        say_json(lane=name, passed=passed, reason=ticket.reason, **evidence_json(evidence))
+        print_json(lane=name, passed=passed, reason=sent.reason, **evidence_json(evidence))
     else:
-        say_table([[each.state.replace("_", " "), each.line, each.summary] for each in evidence.checks])
-        say(f"{name}: {ticket.reason}")
+        print_table([[each.state.replace("_", " "), each.line, each.summary] for each in evidence.checks])
+        print_text(f"{name}: {sent.reason}")
     return int(not passed)

@@ -7,60 +7,67 @@ from msgspec import structs
 from lanes.facts import Signal
 from lanes.text import first_line
 from lanes.views import LaneView
-from runners.lane_requests import DiffOf, Send
+from runners.lane_requests import GetLaneDiff, SendSignal
 from tui import signal_forms as forms
-from tui.actions.base import Context
-from tui.commands.base import NO, Sender, selected_lane
-from tui.dialogs import Choice, Field, Option
+from tui.actions.base import ActionContext
+from tui.commands.base import NO, BaseHandlers, selected_lane
+from tui.dialogs import ChoiceDialog, DialogOption, FormField
 from widgets.document import Paragraph, labelled
 
 
-class Decisions(Sender):
+class DecisionHandlers(BaseHandlers):
     """Answers a question, accepts or rejects work, and verifies or reopens a lane."""
 
-    async def answer(self, context: Context) -> None:
+    async def answer(self, context: ActionContext) -> None:
         lane = selected_lane(context)
         text = [
             Paragraph(lane.question, "text.bold", "Question", label_style="warn"),
             *labelled("Best guess", [lane.guess]),
         ]
-        answer = Field(placeholder="Your answer")
+        answer = FormField(placeholder="Your answer")
         form = forms.reason_form("answer", f"Answer {lane.name}", text, answer, "send")
         if signal := await self._app.push_screen_wait(form):
-            await self.request([Send(lane.name, structs.replace(signal, question=first_line(lane.question)))])
+            await self.request([SendSignal(lane.name, structs.replace(signal, question=first_line(lane.question)))])
 
-    async def accept(self, context: Context) -> None:
-        lane = _with_work(context)
+    async def accept(self, context: ActionContext) -> None:
+        lane = _worker_with_work(context)
         run = lane.candidates[-1].run if lane.candidates else ""
         result = "is accepted" if lane.in_place else "lands"
         text = [
-            *await self._work(lane, run),
+            *await self._describe_work(lane, run),
             Paragraph(f"This waives the gates. It {result} if it passes the checks on the base."),
         ]
         if await self._app.push_screen_wait(
-            Choice(f"Accept the work of {lane.name}?", text, [Option("y", "Accept"), NO])
+            ChoiceDialog(f"Accept the work of {lane.name}?", text, [DialogOption("y", "Accept"), NO])
         ):
-            await self.request([Send(lane.name, Signal("accept", run))])
+            await self.request([SendSignal(lane.name, Signal("accept", run))])
 
-    async def reject(self, context: Context) -> None:
-        lane = _with_work(context)
-        undoing = f"its commits are reverted on {lane.branch}" if lane.in_place else "the lane is reset"
-        text = [*await self._work(lane, ""), Paragraph(f"It is saved under refs/loop/saved/, and {undoing}.")]
-        reason = Field(placeholder="Why? The next run reads this")
-        await self._ask(lane, forms.reason_form("reject", f"Reject the work of {lane.name}?", text, reason, "reject"))
+    async def reject(self, context: ActionContext) -> None:
+        lane = _worker_with_work(context)
+        consequence = f"its commits are reverted on {lane.branch}" if lane.in_place else "the lane is reset"
+        text = [
+            *await self._describe_work(lane, ""),
+            Paragraph(f"It is saved under refs/loop/saved/, and {consequence}."),
+        ]
+        reason = FormField(placeholder="Why? The next run reads this")
+        await self._send_from_form(
+            lane, forms.reason_form("reject", f"Reject the work of {lane.name}?", text, reason, "reject")
+        )
 
-    async def verify(self, context: Context) -> None:
-        await self._signal([selected_lane(context)], "verify")
+    async def verify(self, context: ActionContext) -> None:
+        await self._send_signal([selected_lane(context)], "verify")
 
-    async def reopen(self, context: Context) -> None:
+    async def reopen(self, context: ActionContext) -> None:
         lane = selected_lane(context)
         text = [Paragraph(lane.reason, "text.bold"), Paragraph("Its claim is set aside, and the removal is committed.")]
-        if await self._app.push_screen_wait(Choice(f"Reopen {lane.name}?", text, [Option("y", "Reopen"), NO])):
-            await self._signal([lane], "reopen")
+        if await self._app.push_screen_wait(
+            ChoiceDialog(f"Reopen {lane.name}?", text, [DialogOption("y", "Reopen"), NO])
+        ):
+            await self._send_signal([lane], "reopen")
 
-    async def _work(self, lane: LaneView, run: str) -> list[Paragraph]:
+    async def _describe_work(self, lane: LaneView, run: str) -> list[Paragraph]:
         """Describe the worker's unlanded work for a dialog: why it is held, and a summary of its diff."""
-        summary = await asyncio.to_thread(self._fleet.ask, DiffOf(lane.name, run, patch=False))
+        summary = await asyncio.to_thread(self._repos.query, GetLaneDiff(lane.name, run, patch=False))
         reasons = dict.fromkeys(candidate.reason for candidate in lane.candidates)
         return [
             *(Paragraph(text, "text.bold") for text in reasons or [lane.unlanded]),
@@ -69,13 +76,13 @@ class Decisions(Sender):
         ]
 
 
-def _with_work(context: Context) -> LaneView:
+def _worker_with_work(context: ActionContext) -> LaneView:
     """Return the worker whose work is to be accepted or rejected.
 
     That is the selected worker if it is an additional one and has work. Otherwise it is the lane's first worker with a
     candidate, or failing that with unlanded work.
     """
-    row = context.row
+    row = context.worker
     if row and row.slot and (row.candidates or row.unlanded):
         return row
     return min(selected_lane(context).workers, key=lambda each: (not each.candidates, not each.unlanded))

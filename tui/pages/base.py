@@ -8,36 +8,36 @@ from msgspec import structs
 from textual.containers import Vertical
 
 from lanes.views import Reply, Snapshot
-from runners.fleet import Fleet
-from tui.actions.base import Context
-from widgets.bar import Rule
+from runners.fleet import MultiRepo
+from tui.actions.base import ActionContext
+from widgets.bar import Divider
 from widgets.diff_view import DiffView
 from widgets.document import Document
 from widgets.log_view import LogView
 from widgets.table import Table
 
 if TYPE_CHECKING:
-    from tui.commands import Commands
+    from tui.commands import ActionHandlers
 
-FAR = 10**6
-LEAST_DETAIL = 5  # lines, including its rule
-AIRY_DETAIL = 14  # with this many lines left for the detail, one becomes a gap below the table
+ALL_THE_WAY = 10**6
+MIN_DETAIL_LINES = 5  # lines, including its rule
+DETAIL_LINES_FOR_GAP = 14  # with this many lines left for the detail, one becomes a gap below the table
 
 
-class Host(Protocol):
+class PageHost(Protocol):
     """The part of the main screen that pages may use."""
 
-    fleet: Fleet
+    repos: MultiRepo
 
     @property
-    def commands(self) -> "Commands": ...
+    def handlers(self) -> "ActionHandlers": ...
 
     @property
-    def context(self) -> Context: ...
+    def context(self) -> ActionContext: ...
 
-    def tell(self, replies: Sequence[Reply]) -> None: ...
+    def show_replies(self, replies: Sequence[Reply]) -> None: ...
 
-    def hush(self) -> None: ...
+    def clear_replies(self) -> None: ...
 
     def redraw(self) -> None: ...
 
@@ -47,11 +47,11 @@ class Page(Vertical):
 
     table: Table[Any]
 
-    def __init__(self, host: Host, *, id: str) -> None:
+    def __init__(self, host: PageHost, *, id: str) -> None:
         super().__init__(id=id)
-        self.host, self.now = host, host.fleet.now
+        self.host, self.now = host, host.repos.now
         self.snapshot: Snapshot | None = None
-        self.rule = Rule()
+        self.rule = Divider()
         self.text = Document(classes="detail")
         self.zoomed = False
         self.filter = ""
@@ -62,9 +62,9 @@ class Page(Vertical):
         """Return the widget that currently serves as the detail pane."""
         return self.text
 
-    def situate(self, context: Context) -> Context:
+    def add_selection(self, context: ActionContext) -> ActionContext:
         """Return the action context with this page's selection added."""
-        return structs.replace(context, subject=self.table.selected)
+        return structs.replace(context, selection=self.table.selected)
 
     def enter(self) -> None:
         """Handle becoming the visible page."""
@@ -72,10 +72,10 @@ class Page(Vertical):
     def leave(self) -> None:
         """Handle being replaced by another page, or the screen closing."""
 
-    def touched(self) -> None:
+    def record_key_press(self) -> None:
         """Handle any key press, on this page or in a dialog above it."""
 
-    def turn_tab(self, step: int) -> None:
+    def switch_tab(self, step: int) -> None:
         """Move by `step` tabs. A page that puts a `tab` into the action context overrides this."""
 
     def back(self) -> bool:
@@ -92,10 +92,12 @@ class Page(Vertical):
         if self.snapshot:
             self.fill_table(self.snapshot)
             self.table.display = not self.zoomed
-            wanted = self.table.lines_wanted
-            most = max(3, self.most_rows()) if self.size.height else wanted  # the first frame comes before any size
-            gap = 1 if self.size.height - wanted >= AIRY_DETAIL else 0
-            self._table_height = min(wanted + gap, most)
+            wanted = self.table.full_height
+            max_height = (
+                max(3, self.max_table_height()) if self.size.height else wanted
+            )  # the first frame comes before any size
+            gap = 1 if self.size.height - wanted >= DETAIL_LINES_FOR_GAP else 0
+            self._table_height = min(wanted + gap, max_height)
             self.table.styles.height = self._table_height
             self.fill_detail()
 
@@ -105,9 +107,9 @@ class Page(Vertical):
     @abstractmethod
     def fill_detail(self) -> None: ...
 
-    def most_rows(self) -> int:
+    def max_table_height(self) -> int:
         """Return the greatest height that the table may have."""
-        return self.size.height - LEAST_DETAIL
+        return self.size.height - MIN_DETAIL_LINES
 
     def on_resize(self) -> None:
         self.redraw()
@@ -131,10 +133,10 @@ class Page(Vertical):
         self.move(-1)
 
     def do_first(self) -> None:
-        self.move(-FAR)
+        self.move(-ALL_THE_WAY)
 
     def do_last(self) -> None:
-        self.move(FAR)
+        self.move(ALL_THE_WAY)
 
     def do_page_down(self) -> None:
         self.detail.move(max(1, self.detail.size.height - 1))
@@ -146,12 +148,12 @@ class Page(Vertical):
         self.zoom(not self.zoomed)
 
     def do_next_tab(self) -> None:
-        self.turn_tab(1)
+        self.switch_tab(1)
 
     def do_previous_tab(self) -> None:
-        self.turn_tab(-1)
+        self.switch_tab(-1)
 
-    def passes(self, *texts: str) -> bool:
+    def matches_filter(self, *texts: str) -> bool:
         """Return whether any of the texts contains the filter. A leading `!` in the filter inverts the result."""
         wanted = self.filter.removeprefix("!").casefold()
         return not wanted or any(wanted in text.casefold() for text in texts) != self.filter.startswith("!")

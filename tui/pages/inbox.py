@@ -7,30 +7,30 @@ from typing import TypeVar
 from msgspec import structs
 from textual.app import ComposeResult
 
-from lanes.changes import Changes
+from lanes.changes import CandidateChanges
 from lanes.errors import LoopError
 from lanes.facts import Signal
-from lanes.inbox import Entry, inbox_of
-from lanes.review_time import Payer, Stopwatch
+from lanes.inbox import InboxRow, inbox_rows
+from lanes.review_time import ReviewTarget, ReviewTimer
 from lanes.signal_values import make_signal
 from lanes.text import first_line
 from lanes.views import Reply, Snapshot
-from runners.inbox_requests import BookReview, ChangesOf, PatchOf
-from runners.lane_requests import Send
+from runners.inbox_requests import ChargeReviewTime, GetCandidateChanges, GetFilePatch
+from runners.lane_requests import SendSignal
 from runners.requests import Request
-from tui.actions import BY_ID
-from tui.actions.base import Context
-from tui.actions.inbox import decisions
-from tui.commands import Commands
+from tui.actions import ACTIONS_BY_ID
+from tui.actions.base import ActionContext
+from tui.actions.inbox import resolving_actions
+from tui.commands import ActionHandlers
 from tui.commands.base import NO
-from tui.dialogs import Choice, Dialog, Field, Option
+from tui.dialogs import ChoiceDialog, Dialog, DialogOption, FormField
 from tui.keymap import key_hint, keys_of
-from tui.pages.base import FAR, Host, Page
+from tui.pages.base import ALL_THE_WAY, Page, PageHost
 from tui.signal_forms import reason_form
-from widgets import inbox as looks
+from widgets import inbox as inbox_widgets
 from widgets.bar import tab_title
 from widgets.canvas import line, span
-from widgets.changes import ChangesView, totals
+from widgets.changes import ChangesView, totals_text
 from widgets.diff_view import DiffView
 from widgets.document import Document, Paragraph
 from widgets.table import Table
@@ -40,11 +40,11 @@ Result = TypeVar("Result")
 TABS = ("diff", "evidence")
 
 
-class _Relay(Commands):
+class _InboxHandlers(ActionHandlers):
     """The usual handlers, except that the inbox sends their requests, so that it can select the next row at once."""
 
     def __init__(self, page: "InboxPage", send: Callable[[list[Request]], Awaitable[bool]]) -> None:
-        super().__init__(page.app, page.host.fleet, page.host.tell)
+        super().__init__(page.app, page.host.repos, page.host.show_replies)
         self._send = send
 
     async def request(self, requests: list[Request]) -> bool:
@@ -54,19 +54,19 @@ class _Relay(Commands):
 class InboxPage(Page):
     """Lists the inbox, shows the selected row's diff or evidence, and times the operator's review."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: PageHost) -> None:
         super().__init__(host, id="inbox")
-        self.table: Table[Entry] = Table(lambda entry: looks.entry_cells(entry, self.now()))
+        self.table: Table[InboxRow] = Table(lambda row: inbox_widgets.entry_cells(row, self.now()))
         self.tab = TABS[0]
         self.changes = ChangesView()
         self._brief = Document()
-        self._entries: list[Entry] = []
+        self._rows: list[InboxRow] = []
         # Row key -> the name and id of the signal sent for it, until a snapshot includes that signal.
         self._sent: dict[str, tuple[str, str]] = {}
-        self._slid_in = ""  # the key of the row that became selected because the selected row disappeared
-        self._stopwatch, self._is_shown = Stopwatch(), False
-        self._shown, self._read = "", ("", "")  # the shown row's key; the loaded diff's row key and version
-        self._patch: PatchOf | None = None  # the query whose patch is shown or being loaded
+        self._auto_selected_key = ""  # the key of the row that became selected because the selected row disappeared
+        self._review_timer, self._is_shown = ReviewTimer(), False
+        self._shown_key, self._loaded_diff = "", ("", "")  # the shown row's key; the loaded diff's row key and version
+        self._patch_query: GetFilePatch | None = None  # the query whose patch is shown or being loaded
 
     def compose(self) -> ComposeResult:
         yield from (self.table, self.rule, self._brief, self.changes, self.text)
@@ -75,259 +75,265 @@ class InboxPage(Page):
     def detail(self) -> Document | DiffView:
         return self.changes.patch if self.changes.display else self.text
 
-    def situate(self, context: Context) -> Context:
-        if (entry := self.table.selected) is None:
+    def add_selection(self, context: ActionContext) -> ActionContext:
+        if (row := self.table.selected) is None:
             return context
-        is_candidate = entry.matter.kind == "candidate"
-        modes = set(decisions(entry))
+        is_candidate = row.item.kind == "candidate"
+        modes = set(resolving_actions(row))
         if is_candidate and len(self.changes.changes.files) > 1:
             modes.add("files")
         return structs.replace(
-            context, row=entry.worker, subject=entry, tab=self.tab if is_candidate else "", modes=frozenset(modes)
+            context, worker=row.worker, selection=row, tab=self.tab if is_candidate else "", modes=frozenset(modes)
         )
 
-    def most_rows(self) -> int:
+    def max_table_height(self) -> int:
         return self.size.height // 3
 
-    def turn_tab(self, step: int) -> None:
+    def switch_tab(self, step: int) -> None:
         self.tab = TABS[(TABS.index(self.tab) + step) % len(TABS)]
         self.fill_detail()
 
-    def entries_of(self, snapshot: Snapshot) -> list[Entry]:
+    def rows_of(self, snapshot: Snapshot) -> list[InboxRow]:
         """Return the inbox's rows, marking as underway those whose decision is not in the snapshot yet."""
         known = {signal.id for lane in snapshot.lanes for signal in lane.signals}
         self._sent = {key: sent for key, sent in self._sent.items() if sent[1] not in known}
         return [
-            structs.replace(entry, matter=structs.replace(entry.matter, underway=sent[0], refused=""))
-            if (sent := self._sent.get(entry.key))
-            else entry
-            for entry in inbox_of(snapshot)
+            structs.replace(row, item=structs.replace(row.item, pending_signal=sent[0], refusal=""))
+            if (sent := self._sent.get(row.key))
+            else row
+            for row in inbox_rows(snapshot)
         ]
 
     def fill_table(self, snapshot: Snapshot) -> None:
-        every = self.entries_of(snapshot)
-        self._entries = [each for each in every if self.passes(each.owner, looks.kind_of(each)[1], each.matter.summary)]
+        all_rows = self.rows_of(snapshot)
+        self._rows = [
+            each
+            for each in all_rows
+            if self.matches_filter(each.owner, inbox_widgets.kind_mark(each)[1], each.item.summary)
+        ]
         runs = key_hint("runs")
-        clear = f"Nothing needs you. Press {runs} to see the night's runs."
-        if len(snapshot.reachable) < len(snapshot.repositories):
-            clear = "Nothing is known to need you, but not every repository can be reached."
-        columns = looks.entry_columns(every) if every else []
-        empty = "No entry matches the filter." if every else clear
+        empty_inbox_text = f"Nothing needs you. Press {runs} to see the night's runs."
+        if len(snapshot.reachable_prefixes) < len(snapshot.repositories):
+            empty_inbox_text = "Nothing is known to need you, but not every repository can be reached."
+        columns = inbox_widgets.entry_columns(all_rows) if all_rows else []
+        empty = "No entry matches the filter." if all_rows else empty_inbox_text
         before = self.table.selected
-        self.table.show(columns, {entry.key: entry for entry in self._entries}, empty=empty)
-        if before and (after := self.table.selected) and all(each.key != before.key for each in every):
-            self._slid_in = after.key
+        self.table.show(columns, {row.key: row for row in self._rows}, empty=empty)
+        if before and (after := self.table.selected) and all(each.key != before.key for each in all_rows):
+            self._auto_selected_key = after.key
 
     def fill_detail(self) -> None:
-        entry = self.table.selected
-        self._time(entry)
-        is_candidate = entry is not None and entry.matter.kind == "candidate"
-        self.rule.display = entry is not None
+        row = self.table.selected
+        self._update_review_timer(row)
+        is_candidate = row is not None and row.item.kind == "candidate"
+        self.rule.display = row is not None
         self.changes.display = self._brief.display = is_candidate and self.tab == "diff"
-        self.text.display = entry is not None and not self.changes.display
-        if entry is None:
+        self.text.display = row is not None and not self.changes.display
+        if row is None:
             self.zoomed, self.table.display = False, True
             return
 
-        title = line(span(entry.owner, "text.bold"), span(" ─ ", "faint"))
+        title = line(span(row.owner, "text.bold"), span(" ─ ", "faint"))
         if is_candidate:
-            self._want_changes(entry)
-            self._want_patch(entry)
+            self._request_changes(row)
+            self._request_patch(row)
             tabs = span("  ").join(tab_title(tab.capitalize(), current=tab == self.tab) for tab in TABS)
-            self.rule.show(line(title, tabs), totals(self.changes.changes) if self.changes.changes.files else None)
+            self.rule.show(line(title, tabs), totals_text(self.changes.changes) if self.changes.changes.files else None)
         else:
-            self.rule.show(line(title, span(*looks.kind_of(entry)[1:])))
+            self.rule.show(line(title, span(*inbox_widgets.kind_mark(row)[1:])))
         if self.changes.display:
-            room = self.size.height - (0 if self.zoomed else self._table_height) - 1
-            self._brief.styles.max_height = max(1, room * 2 // 5)
-            gap = [Paragraph()] if room >= 20 else []
-            self._brief.show([*looks.brief(entry), *gap])
+            free_lines = self.size.height - (0 if self.zoomed else self._table_height) - 1
+            self._brief.styles.max_height = max(1, free_lines * 2 // 5)
+            gap = [Paragraph()] if free_lines >= 20 else []
+            self._brief.show([*inbox_widgets.candidate_summary(row), *gap])
         else:
-            offered = () if self.host.fleet.read_only or self.host.context.outage else decisions(entry)
-            keys = {name: (keys_of(BY_ID[name]) or keys_of(BY_ID["palette"]))[0] for name in offered}
-            root = self.snapshot.repository_of(entry.worker.name).path if self.snapshot else ""
-            text = looks.evidence(entry, self.changes.changes, keys, self.now(), root=root)
-            self.text.show(text, rewind=self._shown != entry.key)
-        self._shown = entry.key
+            offered = () if self.host.repos.read_only or self.host.context.outage else resolving_actions(row)
+            keys = {name: (keys_of(ACTIONS_BY_ID[name]) or keys_of(ACTIONS_BY_ID["palette"]))[0] for name in offered}
+            root = self.snapshot.repository_of(row.worker.name).path if self.snapshot else ""
+            text = inbox_widgets.entry_details(row, self.changes.changes, keys, self.now(), root=root)
+            self.text.show(text, rewind=self._shown_key != row.key)
+        self._shown_key = row.key
 
     # The diff
 
-    def _want_changes(self, entry: Entry) -> None:
+    def _request_changes(self, row: InboxRow) -> None:
         """Start loading the candidate's changed files, unless they are current."""
-        if self._read != (wanted := (entry.key, entry.matter.commit + entry.worker.diff_mark)):
-            if self._read[0] != entry.key:
-                self.changes.show(Changes(problem="Reading the diff…"))
-            self._read = wanted
-            self.run_worker(self._read_changes(entry), group="changes", exclusive=True)
+        if self._loaded_diff != (wanted := (row.key, row.item.commit + row.worker.diff_token)):
+            if self._loaded_diff[0] != row.key:
+                self.changes.show(CandidateChanges(problem="Reading the diff…"))
+            self._loaded_diff = wanted
+            self.run_worker(self._read_changes(row), group="changes", exclusive=True)
 
-    async def _read_changes(self, entry: Entry) -> None:
+    async def _read_changes(self, row: InboxRow) -> None:
         try:
-            changes = await asyncio.to_thread(self.host.fleet.ask, ChangesOf(entry.worker.name, entry.matter.run))
+            changes = await asyncio.to_thread(self.host.repos.query, GetCandidateChanges(row.worker.name, row.item.run))
         except (LoopError, OSError) as error:
-            changes = Changes(problem=str(error))
+            changes = CandidateChanges(problem=str(error))
         if changes != self.changes.changes:  # an unchanged diff keeps its scroll position
             self.changes.show(changes)
-            self._patch = None
+            self._patch_query = None
             self.host.redraw()
 
     def do_next_file(self) -> None:
-        self._turn_file(1)
+        self._switch_file(1)
 
     def do_previous_file(self) -> None:
-        self._turn_file(-1)
+        self._switch_file(-1)
 
-    def _turn_file(self, step: int) -> None:
+    def _switch_file(self, step: int) -> None:
         self.changes.files.move(step)
         self.tab = TABS[0]
 
-    def _want_patch(self, entry: Entry) -> None:
+    def _request_patch(self, row: InboxRow) -> None:
         """Start loading the selected file's patch, unless it is already shown or requested."""
         changes, file = self.changes.changes, self.changes.files.selected
-        query = PatchOf(entry.worker.name, changes.old, changes.new, file) if file else None
-        if query and query != self._patch:
+        query = GetFilePatch(row.worker.name, changes.old, changes.new, file) if file else None
+        if query and query != self._patch_query:
             self.changes.show_patch(query.file, "")
             self.run_worker(self._read_patch(query), group="patch", exclusive=True)
-        self._patch = query
+        self._patch_query = query
 
-    async def _read_patch(self, query: PatchOf) -> None:
+    async def _read_patch(self, query: GetFilePatch) -> None:
         try:
-            patch = await asyncio.to_thread(self.host.fleet.ask, query)
+            patch = await asyncio.to_thread(self.host.repos.query, query)
         except (LoopError, OSError) as error:
             patch = str(error)
-        if query == self._patch:
+        if query == self._patch_query:
             self.changes.show_patch(query.file, patch)
 
     # Decisions. Each captures its row when the key is pressed, since the list may change while a dialog is open.
 
     @property
-    def _entry(self) -> Entry:
+    def _selected_row(self) -> InboxRow:
         assert self.table.selected
         return self.table.selected
 
     def do_best_guess(self) -> Awaitable[object] | None:
-        worker = self._entry.worker
+        worker = self._selected_row.worker
         guess = structs.replace(make_signal("answer", reason=worker.guess), question=first_line(worker.question))
-        return self._at_once("answer", Send(worker.lane, guess))
+        return self._send_without_dialog("answer", SendSignal(worker.lane, guess))
 
     def do_accept(self) -> Awaitable[None] | None:
-        return self._on_work("accept", self._accept)
+        return self._decide_candidate("accept", self._accept)
 
     def do_reject(self) -> Awaitable[None] | None:
-        return self._on_work("reject", self._reject)
+        return self._decide_candidate("reject", self._reject)
 
     def do_answer(self) -> Awaitable[None] | None:
-        return self._as_usual("answer")
+        return self._run_handler("answer")
 
     def do_verify(self) -> Awaitable[None] | None:
-        return self._as_usual("verify")
+        return self._run_handler("verify")
 
     def do_reopen(self) -> Awaitable[None] | None:
-        return self._as_usual("reopen")
+        return self._run_handler("reopen")
 
     def do_cancel(self) -> Awaitable[None] | None:
-        return self._as_usual("cancel")
+        return self._run_handler("cancel")
 
     def do_resume(self) -> Awaitable[None] | None:
-        return self._as_usual("resume")
+        return self._run_handler("resume")
 
     def do_refund(self) -> Awaitable[None] | None:
-        return self._as_usual("resume")
+        return self._run_handler("resume")
 
     def do_approve(self) -> Awaitable[None] | None:
-        return self._as_usual("resume")
+        return self._run_handler("resume")
 
     def do_recover(self) -> Awaitable[object] | None:
-        return self._at_once("recover", Send(self._entry.worker.name, Signal("resume")))
+        return self._send_without_dialog("recover", SendSignal(self._selected_row.worker.name, Signal("resume")))
 
-    def _at_once(self, name: str, request: Send) -> Awaitable[object] | None:
+    def _send_without_dialog(self, name: str, request: SendSignal) -> Awaitable[object] | None:
         """Send a request that has no dialog, unless the selection has just changed by itself.
 
         With no dialog to name the lane, the key could otherwise hit a row that moved under the cursor.
         """
-        slid_in, self._slid_in = self._slid_in, ""
-        if slid_in == self._entry.key:
-            return self._refuse(name, f"the list has changed; press again if you mean {self._entry.owner}")
-        return self._send(self._entry, [request])
+        auto_selected, self._auto_selected_key = self._auto_selected_key, ""
+        if auto_selected == self._selected_row.key:
+            return self._refuse(name, f"the list has changed; press again if you mean {self._selected_row.owner}")
+        return self._send(self._selected_row, [request])
 
-    def _as_usual(self, name: str) -> Awaitable[None] | None:
+    def _run_handler(self, name: str) -> Awaitable[None] | None:
         """Run the action's usual handler. If it resolves the selected row, send its request through the inbox."""
-        entry, context = self._entry, self.host.context
-        if entry.matter.underway and name != "cancel":
-            return self._refuse(name, f"{entry.owner} is {looks.underway_text(entry.matter)} already")
-        settles = {name, *(("approve", "refund") if name == "resume" else ())} & context.modes
-        commands = _Relay(self, lambda requests: self._send(entry, requests)) if settles else self.host.commands
-        command: Callable[[Context], Awaitable[None]] = getattr(commands, name)
-        return command(context)
+        row, context = self._selected_row, self.host.context
+        if row.item.pending_signal and name != "cancel":
+            return self._refuse(name, f"{row.owner} is {inbox_widgets.in_progress_text(row.item)} already")
+        resolves = {name, *(("approve", "refund") if name == "resume" else ())} & context.modes
+        handlers = _InboxHandlers(self, lambda requests: self._send(row, requests)) if resolves else self.host.handlers
+        handler: Callable[[ActionContext], Awaitable[None]] = getattr(handlers, name)
+        return handler(context)
 
-    def _on_work(self, name: str, decide: Callable[[Entry], Awaitable[None]]) -> Awaitable[None] | None:
+    def _decide_candidate(self, name: str, decide: Callable[[InboxRow], Awaitable[None]]) -> Awaitable[None] | None:
         """Accept or reject the selected candidate with `decide`. For other rows, refuse or use the usual handler."""
-        entry, lane = self._entry, self.host.context.lane
-        if name in decisions(entry):
-            return decide(entry)
-        if entry.matter.kind != "candidate" and lane and lane.candidates:
+        row, lane = self._selected_row, self.host.context.lane
+        if name in resolving_actions(row):
+            return decide(row)
+        if row.item.kind != "candidate" and lane and lane.candidates:
             return self._refuse(name, "select the candidate, to see what it changes")
-        return self._as_usual(name)
+        return self._run_handler(name)
 
     def _refuse(self, name: str, reason: str) -> Awaitable[None] | None:
-        self.host.tell([Reply(f"Cannot {name}: {reason}", ok=False)])
+        self.host.show_replies([Reply(f"Cannot {name}: {reason}", ok=False)])
         return None
 
-    async def _accept(self, entry: Entry) -> None:
-        matter, worker = entry.matter, entry.worker
-        gates = f"This waives {', '.join(matter.gates)}. " if matter.gates else ""
+    async def _accept(self, row: InboxRow) -> None:
+        item, worker = row.item, row.worker
+        gates = f"This waives {', '.join(item.blocking_gates)}. " if item.blocking_gates else ""
         result = f"It {'is accepted' if worker.in_place else 'lands'} if it passes the checks on the base."
-        text = [Paragraph(f"{gates}{result} {looks.earlier_text(entry)}".strip())]
-        choice = Choice(f"Accept run {matter.number} of {worker.name}?", text, [Option("y", "Accept"), NO])
-        if await self._above_the_diff(choice):
-            await self._send(entry, [Send(worker.name, Signal("accept", matter.run))])
+        text = [Paragraph(f"{gates}{result} {inbox_widgets.earlier_runs_text(row)}".strip())]
+        choice = ChoiceDialog(f"Accept run {item.number} of {worker.name}?", text, [DialogOption("y", "Accept"), NO])
+        if await self._show_above_diff(choice):
+            await self._send(row, [SendSignal(worker.name, Signal("accept", item.run))])
 
-    async def _reject(self, entry: Entry) -> None:
-        matter, worker, later = entry.matter, entry.worker, entry.stack[1]
-        undoing = f"its commits are reverted on {worker.branch}" if worker.in_place else "taken off the lane"
-        text = [Paragraph(f"It is saved under refs/loop/saved/, and {undoing}.")]
+    async def _reject(self, row: InboxRow) -> None:
+        item, worker, later = row.item, row.worker, row.stacked_candidates[1]
+        consequence = f"its commits are reverted on {worker.branch}" if worker.in_place else "taken off the lane"
+        text = [Paragraph(f"It is saved under refs/loop/saved/, and {consequence}.")]
         if later:
-            text.append(Paragraph(f"The work of {looks.runs_text(later)} is built on it, and goes too.", "warn"))
-        reason = Field(placeholder="Why? The next run reads this")
-        form = reason_form("reject", f"Reject run {matter.number} of {worker.name}?", text, reason, "reject")
-        if signal := await self._above_the_diff(form):
-            await self._send(entry, [Send(worker.name, structs.replace(signal, run=matter.run))])
+            text.append(
+                Paragraph(f"The work of {inbox_widgets.runs_text(later)} is built on it, and goes too.", "warn")
+            )
+        reason = FormField(placeholder="Why? The next run reads this")
+        form = reason_form("reject", f"Reject run {item.number} of {worker.name}?", text, reason, "reject")
+        if signal := await self._show_above_diff(form):
+            await self._send(row, [SendSignal(worker.name, structs.replace(signal, run=item.run))])
 
-    async def _above_the_diff(self, dialog: Dialog[Result]) -> Result | None:
+    async def _show_above_diff(self, dialog: Dialog[Result]) -> Result | None:
         """Show the dialog at the top of the screen, leaving the diff readable, and return its result."""
         dialog.styles.align_vertical, dialog.styles.background = "top", "transparent"
         return await self.app.push_screen_wait(dialog)
 
-    def _send(self, entry: Entry, requests: list[Request]) -> Awaitable[bool]:
+    def _send(self, row: InboxRow, requests: list[Request]) -> Awaitable[bool]:
         """Mark the row as decided, select the next one, and return an awaitable that sends the requests.
 
         The selection moves before anything is awaited, so that the very next key applies to the next row.
         """
-        name = next(request.signal.name for request in requests if isinstance(request, Send))
-        along = entry.stack[name == "reject"] if entry.matter.kind == "candidate" else []
-        keys = [entry.key, *(each.key for each in self._entries if each.matter in along)]
+        name = next(request.signal.name for request in requests if isinstance(request, SendSignal))
+        also_decided = row.stacked_candidates[name == "reject"] if row.item.kind == "candidate" else []
+        keys = [row.key, *(each.key for each in self._rows if each.item in also_decided)]
         self._sent |= dict.fromkeys(keys, (name, ""))
-        self._move_on(entry)
+        self._select_next(row)
         return self._deliver(requests, name, keys)
 
     async def _deliver(self, requests: list[Request], name: str, keys: list[str]) -> bool:
         replies: list[Reply] = []
         try:
-            replies = await asyncio.to_thread(self.host.fleet.act_all, requests)
+            replies = await asyncio.to_thread(self.host.repos.execute_all, requests)
         finally:
             self._sent = {key: sent for key, sent in self._sent.items() if key not in keys}
         if replies and replies[0].ok:
             self._sent |= dict.fromkeys(keys, (name, replies[0].signal))
-        self.host.tell(replies)
+        self.host.show_replies(replies)
         self.host.redraw()
         return all(reply.ok for reply in replies)
 
-    def _move_on(self, decided: Entry) -> None:
+    def _select_next(self, decided: InboxRow) -> None:
         """Select the next row that needs a decision, wrapping around to the first."""
         self.redraw()
-        keys = [entry.key for entry in self._entries]
-        waiting = [index for index, entry in enumerate(self._entries) if not entry.matter.underway]
+        keys = [row.key for row in self._rows]
+        waiting = [index for index, row in enumerate(self._rows) if not row.item.pending_signal]
         if waiting and decided.key in keys:
-            self.table.move(-FAR)
+            self.table.move(-ALL_THE_WAY)
             self.table.move(next((index for index in waiting if index > keys.index(decided.key)), waiting[0]))
         self.tab = TABS[0]
         self.host.redraw()
@@ -336,26 +342,30 @@ class InboxPage(Page):
 
     def enter(self) -> None:
         self._is_shown = True
-        self.touched()
-        self._time(self.table.selected)
+        self.record_key_press()
+        self._update_review_timer(self.table.selected)
 
     def leave(self) -> None:
         self._is_shown = False
-        self._time(None)
+        self._update_review_timer(None)
 
-    def touched(self) -> None:
-        self._stopwatch.touch(self.now())
+    def record_key_press(self) -> None:
+        self._review_timer.record_key_press(self.now())
 
-    def _time(self, entry: Entry | None) -> None:
+    def _update_review_timer(self, row: InboxRow | None) -> None:
         """Point the review timer at this row, or stop it, and record any minutes that are due."""
-        payer = None
-        is_idle = not entry or entry.is_shared or entry.matter.underway or entry.worker.cut_off
-        if entry and self._is_shown and not (self.host.fleet.read_only or is_idle):
-            payer = entry.worker.name, entry.matter.run
-        if due := self._stopwatch.turn_to(payer, self.now()):
-            asyncio.get_running_loop().run_in_executor(None, self._book, due)  # a closing screen waits for it
+        target = None
+        is_idle = not row or row.is_repository_wide or row.item.pending_signal or row.worker.cut_off
+        if row and self._is_shown and not (self.host.repos.read_only or is_idle):
+            target = row.worker.name, row.item.run
+        if due := self._review_timer.switch_to(target, self.now()):
+            asyncio.get_running_loop().run_in_executor(
+                None, self._charge_review_time, due
+            )  # a closing screen waits for it
 
-    def _book(self, due: dict[Payer, float]) -> None:
+    def _charge_review_time(self, due: dict[ReviewTarget, float]) -> None:
         for (worker, run), minutes in due.items():
-            if failures := self.host.fleet.act(BookReview(worker, minutes, run)):
-                self.call_later(self.host.tell, [Reply(f"Review time was not booked: {failures[0].text}", ok=False)])
+            if failures := self.host.repos.execute(ChargeReviewTime(worker, minutes, run)):
+                self.call_later(
+                    self.host.show_replies, [Reply(f"Review time was not booked: {failures[0].text}", ok=False)]
+                )

@@ -7,21 +7,21 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from lanes import wording
-from lanes.crew_views import rows_of, whole_lanes
+from lanes.crew_views import group_by_lane, listed_workers
 from lanes.errors import LoopError
 from lanes.views import LaneView, Snapshot
-from runners.lane_requests import DiffOf
-from tui.actions.base import Context
+from runners.lane_requests import GetLaneDiff
+from tui.actions.base import ActionContext
 from tui.keymap import key_hint
 from tui.pages.activity import ActivityPage
-from tui.pages.base import Host
-from widgets.bar import AROUND_A_RULE, tab_title
+from tui.pages.base import PageHost
+from widgets.bar import DIVIDER_PADDING, tab_title
 from widgets.budget import budget_tab
 from widgets.canvas import line, span
 from widgets.diff_view import DiffView
 from widgets.document import Document, Paragraph
 from widgets.evidence import checks_tab
-from widgets.lanes import lane_cells, lane_columns, needs, whereabouts
+from widgets.lanes import host_note, lane_cells, lane_columns, needs_you_note
 from widgets.log_view import LogView
 from widgets.table import Cell, Table
 from widgets.tabs import signals_tab, task_tab
@@ -32,32 +32,40 @@ TABS = ("activity", "task", "checks", "budget", "diff", "signals")
 class LanesPage(ActivityPage):
     """Lists the lanes and their workers, with tabs for the selected one's details."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: PageHost) -> None:
         super().__init__(host, id="lanes")
         self.table: Table[LaneView] = Table(self._cells)
         self.tab = TABS[0]
         self.marked: set[str] = set()
         self.diff_view = DiffView(classes="detail")
-        self._needs = Document(id="needs")
+        self._attention_note = Document(id="needs")
         self._shown = ("", "")
         self._rows: list[LaneView] = []  # those that pass the filter
-        self._whole: dict[str, LaneView] = {}
-        self._crews: set[str] = set()  # the lanes with several workers
-        self._has_hosts = False  # whether a lane runs on a host other than its repository's
-        self._how_to_start = "" if host.fleet.read_only else f" Press {key_hint('start')} to start."
+        self._lanes_by_name: dict[str, LaneView] = {}
+        self._multi_worker_lanes: set[str] = set()  # the lanes with several workers
+        self._shows_hosts = False  # whether a lane runs on a host other than its repository's
+        self._how_to_start = "" if host.repos.read_only else f" Press {key_hint('start')} to start."
 
     def compose(self) -> ComposeResult:
-        yield from (self.table, self.rule, self._needs, self.log_view, self.diff_view, self.text, self.search_field)
+        yield from (
+            self.table,
+            self.rule,
+            self._attention_note,
+            self.log_view,
+            self.diff_view,
+            self.text,
+            self.search_field,
+        )
 
     @property
     def detail(self) -> Document | LogView | DiffView:
         return next((view for view in (self.log_view, self.diff_view) if view.display), self.text)
 
-    def situate(self, context: Context) -> Context:
+    def add_selection(self, context: ActionContext) -> ActionContext:
         return structs.replace(
             context,
             modes=self.log_modes,
-            row=self.table.selected,
+            worker=self.table.selected,
             tab=self.tab,
             marked=frozenset(self.marked & {row.lane for row in self._rows}),
         )
@@ -73,92 +81,104 @@ class LanesPage(ActivityPage):
             return True
         return super().back()
 
-    def on_diff_view_wanted(self, wanted: DiffView.Wanted) -> None:
-        self.run_worker(self._read_diff(wanted))
+    def on_diff_view_wanted(self, request: DiffView.Wanted) -> None:
+        self.run_worker(self._read_diff(request))
 
-    async def _read_diff(self, wanted: DiffView.Wanted) -> None:
+    async def _read_diff(self, request: DiffView.Wanted) -> None:
         try:
-            diff = await asyncio.to_thread(self.host.fleet.ask, DiffOf(wanted.lane))
+            diff = await asyncio.to_thread(self.host.repos.query, GetLaneDiff(request.lane))
         except (LoopError, OSError) as error:
             diff = str(error)
-        self.diff_view.receive(wanted, diff)
+        self.diff_view.receive(request, diff)
 
-    def turn_tab(self, step: int) -> None:
+    def switch_tab(self, step: int) -> None:
         self.leave()
         self.tab = TABS[(TABS.index(self.tab) + step) % len(TABS)]
         self.fill_detail()
 
     def fill_table(self, snapshot: Snapshot) -> None:
-        self._whole = {lane.name: lane for lane in wording.in_order(whole_lanes(snapshot.lanes))}
-        self._crews = {name for name, lane in self._whole.items() if len(lane.workers) > 1}
-        crews = [rows_of(lane) for lane in self._whole.values()]
-        passing = (
-            crew for crew in crews if self.passes(*(text for row in crew for text in (row.name, row.state, row.host)))
+        self._lanes_by_name = {lane.name: lane for lane in wording.sort_lanes(group_by_lane(snapshot.lanes))}
+        self._multi_worker_lanes = {name for name, lane in self._lanes_by_name.items() if len(lane.workers) > 1}
+        rows_by_lane = [listed_workers(lane) for lane in self._lanes_by_name.values()]
+        matching = (
+            lane_rows
+            for lane_rows in rows_by_lane
+            if self.matches_filter(*(text for row in lane_rows for text in (row.name, row.state, row.host)))
         )
         empty = "No lane matches the filter." if snapshot.lanes else "There is no loop here yet." + self._how_to_start
-        if not (snapshot.lanes or len(snapshot.reachable) == len(snapshot.repositories)):
+        if not (snapshot.lanes or len(snapshot.reachable_prefixes) == len(snapshot.repositories)):
             empty = "No lane is known yet."
-        self._has_hosts = any(lane.host != snapshot.repository_of(lane.name).host for lane in snapshot.lanes)
-        columns = lane_columns([row for crew in crews for row in crew], self._crews, hosts=self._has_hosts)
-        self._rows = [row for crew in passing for row in crew]
+        self._shows_hosts = any(lane.host != snapshot.repository_of(lane.name).host for lane in snapshot.lanes)
+        columns = lane_columns(
+            [row for lane_rows in rows_by_lane for row in lane_rows],
+            self._multi_worker_lanes,
+            show_hosts=self._shows_hosts,
+        )
+        self._rows = [row for lane_rows in matching for row in lane_rows]
         self.table.show(columns, {row.name: row for row in self._rows}, empty=empty)
 
     def _cells(self, lane: LaneView) -> list[Cell]:
-        marked, in_crew = lane.lane in self.marked, lane.lane in self._crews
-        return lane_cells(lane, self.now(), marked=marked, in_crew=in_crew, hosts=self._has_hosts)
+        marked, has_several_workers = lane.lane in self.marked, lane.lane in self._multi_worker_lanes
+        return lane_cells(
+            lane, self.now(), marked=marked, has_several_workers=has_several_workers, show_hosts=self._shows_hosts
+        )
 
     def fill_detail(self) -> None:
         lane, now = self.table.selected, self.now()
         merged = self.merged and self.tab == "activity"
         readable = (row for row in self._rows if self.snapshot and not self.snapshot.repository_of(row.name).outage)
-        logs = [each for each in (readable if merged else [lane]) if each and each.activity_mark]
+        logs = [each for each in (readable if merged else [lane]) if each and each.activity_token]
         has_log = lane is not None and self.tab == "activity" and bool(logs)
         self.rule.display, self.log_view.display = lane is not None, has_log
         self.diff_view.display = lane is not None and self.tab == "diff"
         self.text.display = lane is not None and not (has_log or self.diff_view.display)
-        room = self.size.height - (0 if self.zoomed else self._table_height) - 1
-        note = needs(lane) if lane and room >= 6 and self.tab not in ("checks", "budget", "diff") and not merged else []
-        note = [*whereabouts(lane, now), *note] if lane and room >= 6 and not merged else note
-        self._needs.display = bool(note)
-        self._needs.styles.max_height = max(3, room // 2)
-        self._needs.show([*note, Paragraph()] if note else [])
+        free_lines = self.size.height - (0 if self.zoomed else self._table_height) - 1
+        note = (
+            needs_you_note(lane)
+            if lane and free_lines >= 6 and self.tab not in ("checks", "budget", "diff") and not merged
+            else []
+        )
+        note = [*host_note(lane, now), *note] if lane and free_lines >= 6 and not merged else note
+        self._attention_note.display = bool(note)
+        self._attention_note.styles.max_height = max(3, free_lines // 2)
+        self._attention_note.show([*note, Paragraph()] if note else [])
         if lane is None:
             return
 
         names = {tab: tab.capitalize() + (" (raw)" if tab == "activity" and self.log_view.raw else "") for tab in TABS}
         tabs = (tab_title(name, current=tab == self.tab) for tab, name in names.items())
-        every = "matching lanes" if self.filter else "all lanes"
-        whose = line(span(every if merged else lane.name, "text.bold"), span(" ─ ", "faint"))
-        title, modes = line(whose, span("  ").join(tabs)), self.modes_in_force() if has_log else line()
-        if modes and title.cell_len + max(9, modes.cell_len) + AROUND_A_RULE > self.size.width:
-            title = line(whose, tab_title(names[self.tab], current=True))
-        beside = self.size.width - title.cell_len - AROUND_A_RULE
-        self.rule.show(title, modes if modes or merged else self._lock(lane, now, beside))
+        merged_title = "matching lanes" if self.filter else "all lanes"
+        title_start = line(span(merged_title if merged else lane.name, "text.bold"), span(" ─ ", "faint"))
+        title, modes = line(title_start, span("  ").join(tabs)), self.log_status() if has_log else line()
+        if modes and title.cell_len + max(9, modes.cell_len) + DIVIDER_PADDING > self.size.width:
+            title = line(title_start, tab_title(names[self.tab], current=True))
+        free_width = self.size.width - title.cell_len - DIVIDER_PADDING
+        self.rule.show(title, modes if modes or merged else self._lock_label(lane, now, free_width))
 
         if has_log:
-            self.show_log({each.name: each.activity_mark for each in logs})
+            self.show_log({each.name: each.activity_token for each in logs})
         elif self.tab == "diff":
-            self.diff_view.show(lane.name, lane.diff_mark)
+            self.diff_view.show(lane.name, lane.diff_token)
         else:
             self.text.show(self._tab_text(lane, now), rewind=self._shown != (lane.name, self.tab))
         self._shown = lane.name, self.tab
 
-    def _lock(self, lane: LaneView, now: float, room: int) -> Text:
+    def _lock_label(self, lane: LaneView, now: float, width: int) -> Text:
         """Return as much of the lock's description as fits. The holder's name is always kept."""
         text, stale = wording.lock_text(lane, now, brief=self.size.width < 100), lane.lock and lane.lock.stale
         holder = ("stale, " if stale else "") + (text.partition(", ")[2] or text)
-        fitting = next((each for each in (f"lock: {text}", text) if len(each) <= room), holder)
+        fitting = next((each for each in (f"lock: {text}", text) if len(each) <= width), holder)
         return span(fitting, "warn" if stale else "muted")
 
     def _tab_text(self, lane: LaneView, now: float) -> list[Paragraph]:
         if self.tab == "task":
             root = self.snapshot.repository_of(lane.name).path if self.snapshot else ""
-            return task_tab(lane, now, root=root, crew=self._whole[lane.lane].workers)
+            return task_tab(lane, now, root=root, workers=self._lanes_by_name[lane.lane].workers)
         if self.tab == "checks":
             return checks_tab(lane)
         if self.tab == "budget":
-            estimated = any(each.spent.estimated for each in self._whole.values())
-            return budget_tab(self._whole[lane.lane], now, any_estimated=estimated)
+            estimated = any(each.spent.estimated for each in self._lanes_by_name.values())
+            return budget_tab(self._lanes_by_name[lane.lane], now, any_estimated=estimated)
         if self.tab == "signals":
             return signals_tab(lane, now)
         return [Paragraph("No run yet." + (self._how_to_start if lane.state == "idle" else ""), "muted")]

@@ -10,198 +10,233 @@ from typing import Any, ClassVar
 from msgspec import structs
 
 from lanes.errors import FileError
-from lanes.files import FileCache, decode, edited, modified, names_in
+from lanes.files import FileCache, decode, edit_text, list_names, modified_time
 from lanes.layouts import block_file
-from lanes.layouts.base import SOLE, Guidance, Habits, Layout, Place, Roster
+from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, HarnessDefaults, Layout, LayoutContext
 from lanes.layouts.cairn import checkout, entries, journal, punch_list, texts
-from lanes.layouts.cairn.journal import Journal
-from lanes.layouts.cairn.punch_list import PICKED_FROM, PunchList
-from lanes.layouts.desk import Desk, Recap, Turn
-from lanes.layouts.folders import in_repository, located
+from lanes.layouts.cairn.journal import CairnJournal
+from lanes.layouts.cairn.punch_list import PICKABLE_TIERS, PunchList
+from lanes.layouts.desk import LaneFileEditor, RunInfo, StopInfo
+from lanes.layouts.folders import paths_in_repository, resolve_path
 from lanes.layouts.plans import ticks
-from lanes.layouts.reading import Reading, optional
+from lanes.layouts.reading import LaneFileReader, read_optional
 from lanes.model import LaneFiles, LanePaths, LaneSpec, PastRun, Task
-from lanes.neighbours import Neighbour
+from lanes.neighbours import ExternalProcess
 from lanes.pattern import Pattern
-from lanes.settings import PUBLISH, SETTINGS_FILES, Checkpoint, Policy
-from lanes.text import listed, one_line
+from lanes.settings import AUTONOMY_PUBLISH, SETTINGS_FILES, Checkpoint, EffectiveSettings
+from lanes.text import format_names, one_line
 
 TASK = "docs/todo.md"
 SESSIONS = "docs/sessions"
 PROTOCOL = "docs/workflow/autonomous-protocol.md"
 SESSIONS_VARIABLE = "CAIRN_SESSIONS_DIR"
-CADENCE = 45 * 60
+DEFAULT_WAIT = 45 * 60
 
 _AGENT = Pattern(r"(?:claude|codex|opencode|gemini|cursor-agent|grok|hermes|openclaw|copilot)(?:\.exe|\.[cm]?js)?")
 
 
-class Cairn(Layout):
+class CairnLayout(Layout):
     """The adapter for cairn's files: `docs/todo.md`, the session journals and the protocol."""
 
     name = "cairn"
-    defaults: ClassVar[Mapping[str, Any]] = {
+    default_settings: ClassVar[Mapping[str, Any]] = {
         "workspace": "in-place",
         "autonomy": 2,
         "checkpoint": Checkpoint(pause=3, stop=5),
         "stop_on": ("message", "red", "held"),
-        "wait": CADENCE,
+        "wait": DEFAULT_WAIT,
     }
-    variables = (SESSIONS_VARIABLE,)
-    watched = ("docs", SESSIONS)
-    launch_line = r"\bcairn[-:]autonomous"
+    env_variable_names = (SESSIONS_VARIABLE,)
+    watched_folders = ("docs", SESSIONS)
+    launch_line_pattern = r"\bcairn[-:]autonomous"
 
-    def roster(self, place: Place, configured: Collection[str], known: Collection[str]) -> Roster:
-        paths = self.paths(place, SOLE)
-        return Roster((LaneSpec(SOLE, self.name, paths),)) if known or _is_here(place, paths) else Roster()
+    def find_lanes(
+        self, layout_context: LayoutContext, configured: Collection[str], known: Collection[str]
+    ) -> DiscoveredLanes:
+        paths = self.lane_paths(layout_context, UNNAMED_LANE)
+        return (
+            DiscoveredLanes((LaneSpec(UNNAMED_LANE, self.name, paths),))
+            if known or _uses_cairn(layout_context, paths)
+            else DiscoveredLanes()
+        )
 
-    def paths(self, place: Place, lane: str) -> LanePaths:
-        folder = located(place.root, place.variables.get(SESSIONS_VARIABLE, SESSIONS))
-        own = (TASK, *in_repository(str(PurePath(folder, "????-??-??*.md"))))
+    def lane_paths(self, layout_context: LayoutContext, lane: str) -> LanePaths:
+        folder = resolve_path(layout_context.root, layout_context.variables.get(SESSIONS_VARIABLE, SESSIONS))
+        own = (TASK, *paths_in_repository(str(PurePath(folder, "????-??-??*.md"))))
         return LanePaths(
             task=TASK,
             blocked=(block_file.path_for(self.name),),
             inputs=(TASK, PROTOCOL),
             notes=own,
-            own=own,
+            own_files=own,
             blueprints=(PROTOCOL, *SETTINGS_FILES),
             logs=folder,
         )
 
-    def read(self, root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
-        reading = Reading(root, cache)
-        todo = reading.load(paths.task, punch_list.parse)
+    def read_lane_files(self, root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
+        file_reader = LaneFileReader(root, cache)
+        todo = file_reader.load(paths.task, punch_list.parse_punch_list)
         names = _journal_names(root, paths)
-        last_day = [name for name in names if journal.day_of(name) == journal.day_of(names[-1])]
-        latest = max(last_day, key=lambda name: modified(root / name) or 0, default=None)
-        diary = reading.load(latest, journal.parse) if latest else None
+        last_day = [name for name in names if journal.date_in_name(name) == journal.date_in_name(names[-1])]
+        latest = max(last_day, key=lambda name: modified_time(root / name) or 0, default=None)
+        session_journal = file_reader.load(latest, journal.parse_journal) if latest else None
         return LaneFiles(
-            task=_task(todo, diary) if todo and todo.open else None,
-            block=reading.block(*paths.blocked),
-            problem=reading.problem,
+            task=_build_task(todo, session_journal) if todo and todo.open_by_tier else None,
+            block=file_reader.first_block(*paths.blocked),
+            problem=file_reader.problem,
         )
 
-    def guidance(self, place: Place, lane: LaneSpec, policy: Policy) -> Guidance:
+    def build_guidance(
+        self, layout_context: LayoutContext, lane: LaneSpec, settings: EffectiveSettings
+    ) -> AgentGuidance:
         method = texts.method(
             task=lane.paths.task,
-            journal=_ours(lane.paths, time.time()),
+            journal=_own_journal_path(lane.paths, time.time()),
             blocked=lane.paths.blocked[0],
-            protocol=PROTOCOL if (place.root / PROTOCOL).is_file() else "",
+            protocol=PROTOCOL if (layout_context.root / PROTOCOL).is_file() else "",
         )
-        return Guidance(method=method, reviewer=texts.REVIEWER, variables={SESSIONS_VARIABLE: lane.paths.logs})
+        return AgentGuidance(
+            method=method, reviewer_instructions=texts.REVIEWER, variables={SESSIONS_VARIABLE: lane.paths.logs}
+        )
 
-    def faults(self, place: Place, lane: LaneSpec) -> Iterator[str]:
-        if (todo := _punch_list(place)) and not todo.open.keys() & PICKED_FROM:
+    def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
+        if (todo := _read_punch_list(layout_context)) and not todo.open_by_tier.keys() & PICKABLE_TIERS:
             yield f"{TASK} has no heading P0 or P1, so no task can be picked from it"
-        for name in _journal_names(place.root, lane.paths):
+        for name in _journal_names(layout_context.root, lane.paths):
             try:
-                place.cache.read(place.root, name, journal.parse)
+                layout_context.cache.read(layout_context.root, name, journal.parse_journal)
             except FileError as error:
                 yield f"{error}, so its runs are not listed"
-        if dirty := checkout.uncommitted(place.root, lane.paths):
-            yield f"cairn wants a clean tree, but these are uncommitted: {listed(dirty)}; loop-tui starts all the same"
+        if dirty := checkout.uncommitted_paths(layout_context.root, lane.paths):
+            yield f"cairn wants a clean tree, but these are uncommitted: {format_names(dirty)}; loop-tui starts all the same"
 
-    def is_harness(self, place: Place, lane: LaneSpec, process: Neighbour) -> bool:
+    def is_external_runner(self, layout_context: LayoutContext, lane: LaneSpec, process: ExternalProcess) -> bool:
         """Return whether the process is an agent in this repository while a journal has someone else's open task.
 
         cairn is a skill, so it has no process of its own to look for.
         """
-        is_agent = _AGENT.fullmatch(process.program) or "/claude-code/" in process.words[0]
-        if not (is_agent and process.works_in(place.root)):
+        is_agent = _AGENT.fullmatch(process.program) or "/claude-code/" in process.script_argv[0]
+        if not (is_agent and process.works_in(layout_context.root)):
             return False
         # A loop that began yesterday may be between runs, or may have continued in today's journal of the same topic.
         days = (date.today() - timedelta(days=1), date.today())
         latest = {
-            each.topic: each for day in days for each in _journals(place, lane.paths, day) if each.of(*journal.EVENTS)
+            each.topic: each
+            for day in days
+            for each in _read_journals(layout_context, lane.paths, day)
+            if each.sections_of_kind(*journal.EVENT_KINDS)
         }
         return any(each.has_open_pick for each in latest.values())
 
-    def habits(self, place: Place, lane: LaneSpec) -> Habits | None:
-        theirs = [each for each in _journals(place, lane.paths) if any(not entry.is_ours for entry in each.of("entry"))]
-        if not theirs:
+    def harness_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
+        external_journals = [
+            each
+            for each in _read_journals(layout_context, lane.paths)
+            if any(not entry.is_ours for entry in each.sections_of_kind("entry"))
+        ]
+        if not external_journals:
             return None
-        level = theirs[-1].autonomy
-        return Habits(pushes=None if level is None else level == PUBLISH, wait=CADENCE)
+        level = external_journals[-1].autonomy
+        return HarnessDefaults(pushes=None if level is None else level == AUTONOMY_PUBLISH, wait=DEFAULT_WAIT)
 
-    def past_runs(self, place: Place, lane: LaneSpec) -> list[PastRun]:
-        return [run for each in _journals(place, lane.paths) for run in _runs_in(each)]
+    def read_past_runs(self, layout_context: LayoutContext, lane: LaneSpec) -> list[PastRun]:
+        return [run for each in _read_journals(layout_context, lane.paths) for run in _past_runs_in(each)]
 
-    def without_ticks(self, task: bytes, earlier: bytes) -> bytes:
+    def with_items_reopened(self, task: bytes, earlier: bytes) -> bytes:
         with suppress(FileError):
-            return edited(task, lambda text: ticks.unticked(text, ticks.ticked_since(text, TASK, decode(earlier))))
+            return edit_text(
+                task, lambda text: ticks.untick_lines(text, ticks.lines_ticked_since(text, TASK, decode(earlier)))
+            )
         return task
 
-    def at_start(self, desk: Desk, turn: Turn) -> None:
-        _write(desk, turn.started, lambda text: entries.with_pick(text, turn))
+    def on_run_start(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
+        _edit_own_journal(editor, run_info.started, lambda text: entries.with_pick(text, run_info))
 
-    def at_verdict(self, desk: Desk, turn: Turn) -> None:
-        told = structs.replace(turn, files=checkout.shipped_files(desk.root, turn))
-        _write(desk, turn.started, lambda text: entries.with_verdict(text, told))
+    def on_verdict(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
+        with_shipped_files = structs.replace(run_info, changed_files=checkout.shipped_files(editor.root, run_info))
+        _edit_own_journal(editor, run_info.started, lambda text: entries.with_verdict(text, with_shipped_files))
 
-    def tidy(self, desk: Desk) -> None:
-        desk = _journal_desk(desk)
-        ours = [name for name in _journal_names(desk.root, desk.paths) if name.endswith(f"-{entries.TOPIC}.md")]
-        for name in ours[-1:]:
-            desk.edit(name, entries.without_open_pick)
+    def clear_run_markers(self, editor: LaneFileEditor) -> None:
+        editor = _journal_editor(editor)
+        own_journals = [
+            name for name in _journal_names(editor.root, editor.paths) if name.endswith(f"-{entries.TOPIC}.md")
+        ]
+        for name in own_journals[-1:]:
+            editor.edit(name, entries.without_open_pick)
 
-    def at_checkpoint(self, desk: Desk, recap: Recap) -> None:
-        _write(desk, recap.now, lambda text: entries.with_checkpoint(text, recap, _candidates(desk, recap.now)))
+    def on_checkpoint(self, editor: LaneFileEditor, stop_info: StopInfo) -> None:
+        _edit_own_journal(
+            editor,
+            stop_info.now,
+            lambda text: entries.with_checkpoint(text, stop_info, _read_next_picks(editor, stop_info.now)),
+        )
 
-    def at_handoff(self, desk: Desk, recap: Recap) -> None:
-        _write(desk, recap.now, lambda text: entries.with_handoff(text, recap, _candidates(desk, recap.now)))
+    def on_handoff(self, editor: LaneFileEditor, stop_info: StopInfo) -> None:
+        _edit_own_journal(
+            editor,
+            stop_info.now,
+            lambda text: entries.with_handoff(text, stop_info, _read_next_picks(editor, stop_info.now)),
+        )
 
-    def note_answer(self, desk: Desk, question: str, answer: str, at: float) -> None:
-        _write(desk, at, lambda text: entries.with_answer(text, question, answer, at))
+    def write_answer(self, editor: LaneFileEditor, question: str, answer: str, at: float) -> None:
+        _edit_own_journal(editor, at, lambda text: entries.with_answer(text, question, answer, at))
 
-    def note_guesses(self, desk: Desk, guesses: Collection[str]) -> None:
-        if guesses:
-            _write(desk, time.time(), lambda text: entries.with_questions(text, guesses))
+    def write_reviewer_notes(self, editor: LaneFileEditor, notes: Collection[str]) -> None:
+        if notes:
+            _edit_own_journal(editor, time.time(), lambda text: entries.with_questions(text, notes))
 
-    def task_files(self, root: Path, paths: LanePaths, goal: str, checks: Collection[str]) -> dict[str, str]:
-        return {paths.task: texts.punch_list(goal)}
+    def new_task_files(self, root: Path, paths: LanePaths, goal: str, checks: Collection[str]) -> dict[str, str]:
+        return {paths.task: texts.new_punch_list(goal)}
 
-    def common_files(self) -> dict[str, str]:
-        return {f"{SESSIONS}/README.md": texts.SESSIONS}
+    def persistent_files(self) -> dict[str, str]:
+        return {f"{SESSIONS}/README.md": texts.SESSIONS_README}
 
     def method_files(self) -> dict[str, str]:
         return {PROTOCOL: texts.PROTOCOL}
 
 
-def _is_here(place: Place, paths: LanePaths) -> bool:
+def _uses_cairn(layout_context: LayoutContext, paths: LanePaths) -> bool:
     """Return whether the repository uses cairn.
 
     A `docs/todo.md` is not enough: many projects have one, some of them with priorities.
     """
-    root = place.root
+    root = layout_context.root
     if (root / PROTOCOL).is_file():
         return (root / TASK).exists() or (root / paths.logs).is_dir()
-    todo = _punch_list(place)
-    if not (todo and todo.open):
+    todo = _read_punch_list(layout_context)
+    if not (todo and todo.open_by_tier):
         return False
-    return todo.has_shipped or any(each.of(*journal.EVENTS) for each in _journals(place, paths))
+    return todo.has_shipped_section or any(
+        each.sections_of_kind(*journal.EVENT_KINDS) for each in _read_journals(layout_context, paths)
+    )
 
 
-def _punch_list(place: Place) -> PunchList | None:
-    return optional(place.root, place.cache, TASK, punch_list.parse)
+def _read_punch_list(layout_context: LayoutContext) -> PunchList | None:
+    return read_optional(layout_context.root, layout_context.cache, TASK, punch_list.parse_punch_list)
 
 
 def _journal_names(root: Path, paths: LanePaths) -> list[str]:
-    return [str(PurePath(paths.logs, name)) for name in names_in(root / paths.logs) if journal.day_of(name)]
+    return [str(PurePath(paths.logs, name)) for name in list_names(root / paths.logs) if journal.date_in_name(name)]
 
 
-def _journals(place: Place, paths: LanePaths, day: date | None = None) -> Iterator[Journal]:
+def _read_journals(layout_context: LayoutContext, paths: LanePaths, day: date | None = None) -> Iterator[CairnJournal]:
     """Yield the readable journals, or only those of `day`."""
-    for name in _journal_names(place.root, paths):
-        if day in (None, journal.day_of(name)) and (read := optional(place.root, place.cache, name, journal.parse)):
-            yield read
+    for name in _journal_names(layout_context.root, paths):
+        if day in (None, journal.date_in_name(name)) and (
+            parsed := read_optional(layout_context.root, layout_context.cache, name, journal.parse_journal)
+        ):
+            yield parsed
 
 
-def _task(todo: PunchList, diary: Journal | None) -> Task:
-    recaps = diary.of("checkpoint", "handoff") if diary else []
-    picks = _picks(todo, diary)
-    tiers = ", ".join(f"{number} in {tier}" for tier, number in todo.open.items() if number)
+def _build_task(todo: PunchList, session_journal: CairnJournal | None) -> Task:
+    stop_sections = session_journal.sections_of_kind("checkpoint", "handoff") if session_journal else []
+    picks = _next_picks(todo, session_journal)
+    tiers = ", ".join(f"{number} in {tier}" for tier, number in todo.open_by_tier.items() if number)
     details = {
-        "Journal": diary.name if diary else "",
-        "Questions": "\n".join(f"{number}. {each}" for number, each in enumerate(diary.questions if diary else (), 1)),
+        "Journal": session_journal.name if session_journal else "",
+        "Questions": "\n".join(
+            f"{number}. {each}" for number, each in enumerate(session_journal.questions if session_journal else (), 1)
+        ),
     }
     return Task(
         title="The punch list",
@@ -209,31 +244,31 @@ def _task(todo: PunchList, diary: Journal | None) -> Task:
         goal=f"Work through {TASK}, one bounded task a run: those under P0, then those under P1.",
         items=todo.items,
         next_step=picks[0] if picks else "",
-        handoff=recaps[-1].text if recaps else "",
-        unfilled="all its rows are placeholders" if todo.is_template and diary is None else "",
+        handoff=stop_sections[-1].text if stop_sections else "",
+        unfilled="all its rows are placeholders" if todo.is_template and session_journal is None else "",
         exhausted="" if picks else f"no bounded task is left under P0 or P1 in {TASK}",
         details=tuple((label, value) for label, value in details.items() if value),
     )
 
 
-def _picks(todo: PunchList, diary: Journal | None) -> tuple[str, ...]:
+def _next_picks(todo: PunchList, session_journal: CairnJournal | None) -> tuple[str, ...]:
     """Return the next tasks to pick. A task whose last run failed comes first, even if it has been ticked."""
-    again = entries.pick_left_red(diary) if diary else ""
-    row = again.partition(": ")[2]
+    failed_pick = entries.last_failed_pick(session_journal) if session_journal else ""
+    row = failed_pick.partition(": ")[2]
     is_listed = row and any(item.text and row.startswith(one_line(item.text, 600)[:100]) for item in todo.items)
-    return tuple(dict.fromkeys((again, *todo.picks))) if is_listed else todo.picks
+    return tuple(dict.fromkeys((failed_pick, *todo.picks))) if is_listed else todo.picks
 
 
-def _runs_in(diary: Journal) -> Iterator[PastRun]:
+def _past_runs_in(session_journal: CairnJournal) -> Iterator[PastRun]:
     """Yield a PastRun for each task entry. An entry without a time is dated one second after the section above it."""
-    assert diary.day
-    at = journal.midnight(diary.day) - 1
-    for section, following in zip(diary.sections, [*diary.sections[1:], None], strict=False):
+    assert session_journal.day
+    at = journal.midnight(session_journal.day) - 1
+    for section, following in zip(session_journal.sections, [*session_journal.sections[1:], None], strict=False):
         at = section.at or at + (section.kind == "entry")
         if section.kind == "entry":
             closed = following.at if following and following.kind != "entry" and section.at else None
             yield PastRun(
-                source=diary.name,
+                source=session_journal.name,
                 started=at,
                 ended=max(closed, at) if closed else None,
                 summary=one_line(section.topic),
@@ -242,24 +277,29 @@ def _runs_in(diary: Journal) -> Iterator[PastRun]:
             )
 
 
-def _ours(paths: LanePaths, moment: float) -> str:
+def _own_journal_path(paths: LanePaths, moment: float) -> str:
     """Return the path of loop-tui's own journal for the day of `moment`."""
-    return str(PurePath(paths.logs, entries.name_on(moment)))
+    return str(PurePath(paths.logs, entries.journal_name(moment)))
 
 
-def _journal_desk(desk: Desk) -> Desk:
+def _journal_editor(editor: LaneFileEditor) -> LaneFileEditor:
     """Return the editor for the journal. A journal outside the repository must not be part of a commit."""
-    return desk if in_repository(desk.paths.logs) else desk.local
+    return editor if paths_in_repository(editor.paths.logs) else editor.in_checkout
 
 
-def _write(desk: Desk, moment: float, change: Callable[[str], str]) -> None:
+def _edit_own_journal(editor: LaneFileEditor, moment: float, change: Callable[[str], str]) -> None:
     """Apply `change` to loop-tui's own journal for the day of `moment`, creating it if necessary."""
-    _journal_desk(desk).edit(_ours(desk.paths, moment), lambda text: change(text or entries.begun(moment)))
+    _journal_editor(editor).edit(
+        _own_journal_path(editor.paths, moment), lambda text: change(text or entries.new_journal(moment))
+    )
 
 
-def _candidates(desk: Desk, now: float) -> tuple[str, ...]:
+def _read_next_picks(editor: LaneFileEditor, now: float) -> tuple[str, ...]:
     """Return the next tasks to pick according to the workspace's files, or none if they cannot be read."""
     with suppress(FileError):
-        name = _ours(desk.paths, now)
-        return _picks(punch_list.parse(desk.read(TASK) or "", TASK), journal.parse(desk.read(name) or "", name))
+        name = _own_journal_path(editor.paths, now)
+        return _next_picks(
+            punch_list.parse_punch_list(editor.read(TASK) or "", TASK),
+            journal.parse_journal(editor.read(name) or "", name),
+        )
     return ()

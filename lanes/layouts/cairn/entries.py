@@ -6,66 +6,66 @@ from datetime import datetime
 
 from lanes.files import with_lf
 from lanes.layouts.cairn import journal
-from lanes.layouts.cairn.journal import EVENTS, JUDGED, LABELS, Journal, Section
-from lanes.layouts.desk import Recap, Turn
-from lanes.layouts.inert import inert, unescaped
-from lanes.layouts.plans.lines import document_of, split
-from lanes.layouts.splice import spliced
-from lanes.layouts.verdict_words import LANDED, verdict_words
+from lanes.layouts.cairn.journal import EVENT_KINDS, LABELS, VERDICT_MARKER, CairnJournal, JournalSection
+from lanes.layouts.desk import RunInfo, StopInfo
+from lanes.layouts.inert import escape_line, unescape
+from lanes.layouts.plans.lines import parse_document, split_lines
+from lanes.layouts.splice import insert_block
+from lanes.layouts.verdict_words import LANDED, describe_verdict
 from lanes.model import Commit
-from lanes.text import clip, counted, first_line
-from lanes.times import stamp
+from lanes.text import clip, first_line, format_count
+from lanes.times import format_iso
 
 TOPIC = "loop-tui"
 
 _NAME = f"today's {TOPIC} journal"  # the file's name in error messages
 _QUESTIONS = "## Things I'd like your review on\n"
-_NOT_LANDED = rf"\*\*Verdict:\*\* (?!{LANDED}).*{JUDGED}"
-_MOST_FILES = 12
+_NOT_LANDED = rf"\*\*Verdict:\*\* (?!{LANDED}).*{VERDICT_MARKER}"
+_MAX_FILES = 12
 
 
-def name_on(moment: float) -> str:
+def journal_name(moment: float) -> str:
     """Return the journal's file name for the local day of `moment`."""
     return f"{datetime.fromtimestamp(moment):%Y-%m-%d}-{TOPIC}.md"
 
 
-def begun(moment: float) -> str:
+def new_journal(moment: float) -> str:
     """Return the text of an empty journal for the local day of `moment`."""
     return f"# {datetime.fromtimestamp(moment):%Y-%m-%d} — {TOPIC}\n\n{_QUESTIONS}"
 
 
-def with_pick(text: str, turn: Turn) -> str:
+def with_pick(text: str, run_info: RunInfo) -> str:
     """Add an entry that announces the task that the run has picked."""
-    pick = turn.task.next_step or "What the operator asked for"
+    pick = run_info.task.next_step or "What the operator asked for"
     return _with_section(
         text,
-        f"## {datetime.fromtimestamp(turn.started):%H:%M} — {inert(pick, 70)}\n"
-        f"<!-- loop-tui run {turn.run} at {stamp(turn.started)} -->\n\n"
-        f"**Task picked:** {inert(pick, 600)}\n\n"
-        f"Autonomy level: {_level(turn.policy.autonomy)}\n\n",
+        f"## {datetime.fromtimestamp(run_info.started):%H:%M} — {escape_line(pick, 70)}\n"
+        f"<!-- loop-tui run {run_info.run} at {format_iso(run_info.started)} -->\n\n"
+        f"**Task picked:** {escape_line(pick, 600)}\n\n"
+        f"Autonomy level: {_format_autonomy(run_info.settings.autonomy)}\n\n",
     )
 
 
-def with_verdict(text: str, turn: Turn) -> str:
+def with_verdict(text: str, run_info: RunInfo) -> str:
     """Complete the run's entry with the verdict and with the parts that the agent left out, each in its place."""
-    text = _questions_last(text)
-    sections = _sections_of(text, turn.run)
+    text = _with_questions_last(text)
+    sections = _run_entries(text, run_info.run)
     if not sections:
-        text = with_pick(text, turn)
-        sections = _sections_of(text, turn.run)
-    theirs = {label for section in sections for label in section.parts}
-    named = [sha for section in sections for sha in section.commits]
-    commits = [commit for commit in turn.commits if not commit.sha.startswith(tuple(named))]
-    reason = f" ({inert(turn.reason)})" if turn.reason and turn.verdict != "accepted" else ""
+        text = with_pick(text, run_info)
+        sections = _run_entries(text, run_info.run)
+    existing_labels = {label for section in sections for label in section.parts}
+    listed_shas = [sha for section in sections for sha in section.commits]
+    commits = [commit for commit in run_info.commits if not commit.sha.startswith(tuple(listed_shas))]
+    reason = f" ({escape_line(run_info.reason)})" if run_info.reason and run_info.verdict != "accepted" else ""
     parts = {
-        "What shipped": "" if "What shipped" in theirs else _shipped(turn),
-        "Gates": "" if "Gates" in theirs else _gates(turn),
-        "Commit(s)": _bullets(map(_commit, commits)),
-        "Verdict": f" {verdict_words(turn.verdict, turn.outcome)}{reason}. {JUDGED}",
+        "What shipped": "" if "What shipped" in existing_labels else _format_shipped(run_info),
+        "Gates": "" if "Gates" in existing_labels else _format_checks(run_info),
+        "Commit(s)": _bullets(map(_format_commit, commits)),
+        "Verdict": f" {describe_verdict(run_info.verdict, run_info.outcome)}{reason}. {VERDICT_MARKER}",
     }
     order, last = list(LABELS), sections[-1]
     # Insert from last to first, so that the lines above keep their numbers.
-    line = _end_of(text, last)
+    line = _append_position(text, last)
     for label, value in reversed(parts.items()):
         later = (last.parts[other].line for other in order[order.index(label) + 1 : -1] if other in last.parts)
         line = min([line, *later])
@@ -79,58 +79,62 @@ def without_open_pick(text: str) -> str:
 
     An entry to which nothing was added is removed. Any other is marked as never checked.
     """
-    text = _questions_last(text)
-    entry = next((each for each in reversed(_read(text).sections) if each.run), None)
-    if entry is None or any(JUDGED in each.text for each in _sections_of(text, entry.run)):
+    text = _with_questions_last(text)
+    entry = next((each for each in reversed(_parse(text).sections) if each.run), None)
+    if entry is None or any(VERDICT_MARKER in each.text for each in _run_entries(text, entry.run)):
         return text
     if re.fullmatch(r"##.*\n<!--.*\n\n\*\*Task picked:.*\n\nAutonomy level:.*", entry.text):
-        lines = split(text)
+        lines = split_lines(text)
         return "".join([*lines[: entry.line], *lines[entry.end :]])
-    verdict = f"**Verdict:** {verdict_words(None, None)}. {JUDGED}\n\n"
-    return _with_paragraph(text, _end_of(text, _sections_of(text, entry.run)[-1]), verdict)
+    verdict = f"**Verdict:** {describe_verdict(None, None)}. {VERDICT_MARKER}\n\n"
+    return _with_paragraph(text, _append_position(text, _run_entries(text, entry.run)[-1]), verdict)
 
 
-def pick_left_red(diary: Journal) -> str:
+def last_failed_pick(session_journal: CairnJournal) -> str:
     """Return the task of the last entry if its work failed its checks, conflicted or was never checked.
 
     Otherwise return an empty string.
     """
-    red = tuple(verdict_words(verdict, None) for verdict in ("failed_checks", "conflict", None))
-    last = (entry for entry in diary.of("entry")[-1:] if entry.run and entry.said("Verdict").startswith(red))
-    return next((unescaped(first_line(entry.said("Task picked"), 1200)) for entry in last), "")
+    failed_verdicts = tuple(describe_verdict(verdict, None) for verdict in ("failed_checks", "conflict", None))
+    last = (
+        entry
+        for entry in session_journal.sections_of_kind("entry")[-1:]
+        if entry.run and entry.text_under("Verdict").startswith(failed_verdicts)
+    )
+    return next((unescape(first_line(entry.text_under("Task picked"), 1200)) for entry in last), "")
 
 
-def with_checkpoint(text: str, recap: Recap, candidates: Sequence[str]) -> str:
+def with_checkpoint(text: str, stop_info: StopInfo, candidates: Sequence[str]) -> str:
     """Add a checkpoint section. `candidates` are the tasks that could come next."""
-    commits = counted(len(recap.commits), "commit")
-    return _with_recap(
+    commits = format_count(len(stop_info.commits), "commit")
+    return _with_stop_section(
         text,
-        recap,
-        f"Checkpoint — {_timestamp(recap.now)} — {commits} this session",
+        stop_info,
+        f"Checkpoint — {_timestamp(stop_info.now)} — {commits} this session",
         {
-            "Shipped so far": _shipped_commits(text, recap),
-            "Autonomy level": f" {_level(recap.policy.autonomy)}",
-            "Pausing because": f" {inert(recap.reason)}",
-            "Next candidates if you want to continue": _bullets(map(inert, candidates)) or " None.",
+            "Shipped so far": _format_shipped_commits(text, stop_info),
+            "Autonomy level": f" {_format_autonomy(stop_info.settings.autonomy)}",
+            "Pausing because": f" {escape_line(stop_info.reason)}",
+            "Next candidates if you want to continue": _bullets(map(escape_line, candidates)) or " None.",
         },
     )
 
 
-def with_handoff(text: str, recap: Recap, candidates: Sequence[str]) -> str:
+def with_handoff(text: str, stop_info: StopInfo, candidates: Sequence[str]) -> str:
     """Add a handoff section, unless the journal already ends with a handoff for the same reason."""
-    last = _read(text).of(*EVENTS)[-1:]
-    if any(each.kind == "handoff" and each.said("Because") == inert(recap.reason) for each in last):
+    last = _parse(text).sections_of_kind(*EVENT_KINDS)[-1:]
+    if any(each.kind == "handoff" and each.text_under("Because") == escape_line(stop_info.reason) for each in last):
         return text
-    return _with_recap(
+    return _with_stop_section(
         text,
-        recap,
-        f"Handoff — {_timestamp(recap.now)}",
+        stop_info,
+        f"Handoff — {_timestamp(stop_info.now)}",
         {
-            "Shipped this loop": _shipped_commits(text, recap),
-            "Autonomy level used": f" {_level(recap.policy.autonomy)}",
-            "Stopped because": f" {inert(recap.reason)}",
-            "Total autonomous cycles this session": f" {recap.runs}",
-            "Queued if you want more": _bullets(map(inert, candidates)) or " Nothing.",
+            "Shipped this loop": _format_shipped_commits(text, stop_info),
+            "Autonomy level used": f" {_format_autonomy(stop_info.settings.autonomy)}",
+            "Stopped because": f" {escape_line(stop_info.reason)}",
+            "Total autonomous cycles this session": f" {stop_info.runs}",
+            "Queued if you want more": _bullets(map(escape_line, candidates)) or " Nothing.",
         },
     )
 
@@ -140,47 +144,52 @@ def with_answer(text: str, question: str, answer: str, at: float) -> str:
     return _with_section(
         text,
         f"## The operator's answer, {datetime.fromtimestamp(at):%H:%M}\n\n"
-        f"**Question:** {inert(question, 1000)}\n\n**Answer:** {inert(answer, 5000)}\n\n",
+        f"**Question:** {escape_line(question, 1000)}\n\n**Answer:** {escape_line(answer, 5000)}\n\n",
     )
 
 
 def with_questions(text: str, questions: Iterable[str]) -> str:
     """Add each question that is not there yet to the numbered list at the end of the journal."""
-    for question in (inert(each, 1000) for each in questions if each.strip()):
-        text = _questions_last(text)
-        if _closing(_read(text)) is None:
-            text = _with_paragraph(text, len(split(text)), _QUESTIONS)
-        listed = [each for section in _read(text).of("questions") for each in section.questions]
-        if unescaped(question) not in listed:
-            goes_on = re.match(r"\d+[.)] ", split(text)[-1])
-            text = spliced(text, _NAME, None, ("" if goes_on else "\n") + f"{len(listed) + 1}. {question}\n")
+    for question in (escape_line(each, 1000) for each in questions if each.strip()):
+        text = _with_questions_last(text)
+        if _closing_questions(_parse(text)) is None:
+            text = _with_paragraph(text, len(split_lines(text)), _QUESTIONS)
+        listed = [each for section in _parse(text).sections_of_kind("questions") for each in section.questions]
+        if unescape(question) not in listed:
+            continues_list = re.match(r"\d+[.)] ", split_lines(text)[-1])
+            text = insert_block(
+                text, _NAME, None, ("" if continues_list else "\n") + f"{len(listed) + 1}. {question}\n"
+            )
     return text
 
 
-def _read(text: str) -> Journal:
-    return journal.parse(with_lf(text), _NAME)
+def _parse(text: str) -> CairnJournal:
+    return journal.parse_journal(with_lf(text), _NAME)
 
 
-def _sections_of(text: str, run: str) -> list[Section]:
+def _run_entries(text: str, run: str) -> list[JournalSection]:
     """Return the run's entry, followed by any entries that its agent started below it."""
-    entries = _read(text).of("entry")
+    entries = _parse(text).sections_of_kind("entry")
     first = next((index for index, entry in enumerate(entries) if entry.run == run), len(entries))
     return entries[first:]
 
 
-def _closing(read: Journal) -> Section | None:
+def _closing_questions(session_journal: CairnJournal) -> JournalSection | None:
     """Return the journal's closing list of questions, ignoring lists under a subheading."""
-    return next((each for each in reversed(read.of("questions")) if not each.text.startswith("###")), None)
+    return next(
+        (each for each in reversed(session_journal.sections_of_kind("questions")) if not each.text.startswith("###")),
+        None,
+    )
 
 
-def _questions_last(text: str) -> str:
+def _with_questions_last(text: str) -> str:
     """Move the list of questions back to the end of the file, if an agent has appended text below it."""
-    if (questions := _closing(_read(text))) is None:
+    if (questions := _closing_questions(_parse(text))) is None:
         return text
-    prose = document_of(text, _NAME).prose()
+    prose = parse_document(text, _NAME).prose_lines()
     strays = (number for number, line in prose if questions.line < number < questions.end and _is_label(line))
     end = next(strays, questions.end)
-    lines = split(text)
+    lines = split_lines(text)
     if end >= len(lines):
         return text
     rest = "".join([*lines[: questions.line], *lines[end:]])
@@ -188,75 +197,77 @@ def _questions_last(text: str) -> str:
 
 
 def _is_label(line: str) -> bool:
-    return not line.startswith(("-", "* ", "+")) and journal.label_of(line, LABELS) is not None
+    return not line.startswith(("-", "* ", "+")) and journal.split_label(line, LABELS) is not None
 
 
 def _with_section(text: str, section: str) -> str:
     """Add a section at the end of the journal, but above the list of questions."""
-    text = _questions_last(text)
-    questions = _closing(_read(text))
-    return _with_paragraph(text, questions.line if questions else len(split(text)), section)
+    text = _with_questions_last(text)
+    questions = _closing_questions(_parse(text))
+    return _with_paragraph(text, questions.line if questions else len(split_lines(text)), section)
 
 
 def _with_paragraph(text: str, line: int, paragraph: str) -> str:
-    above = split(text)[:line]
-    return spliced(text, _NAME, line, ("\n" if above and above[-1].strip() else "") + paragraph)
+    above = split_lines(text)[:line]
+    return insert_block(text, _NAME, line, ("\n" if above and above[-1].strip() else "") + paragraph)
 
 
-def _end_of(text: str, section: Section) -> int:
+def _append_position(text: str, section: JournalSection) -> int:
     """Return the line at which to append to a section: above its closing `---`, if it has one."""
-    lines = split(text)[: section.end]
+    lines = split_lines(text)[: section.end]
     last = max((number for number, line in enumerate(lines) if line.strip()), default=0)
     return last if lines[last].strip() == "---" and not lines[last - 1].strip() else len(lines)
 
 
-def _with_recap(text: str, recap: Recap, title: str, parts: dict[str, str]) -> str:
+def _with_stop_section(text: str, stop_info: StopInfo, title: str, parts: dict[str, str]) -> str:
     """Add a checkpoint or handoff section with these parts, followed by the open questions."""
-    listed = (each for section in _read(text).of("questions") for each in section.questions)
-    questions = dict.fromkeys(filter(None, (recap.question, *listed)))
-    review = "".join(f"\n{number}. {_formatted(each)}" for number, each in enumerate(questions, 1))
+    listed = (each for section in _parse(text).sections_of_kind("questions") for each in section.questions)
+    questions = dict.fromkeys(filter(None, (stop_info.question, *listed)))
+    review = "".join(f"\n{number}. {_format_question(each)}" for number, each in enumerate(questions, 1))
     parts = parts | {"For your review": review or " Nothing."}
     return _with_section(
         text, f"## {title}\n\n" + "".join(f"**{label}:**{value}\n\n" for label, value in parts.items())
     )
 
 
-def _formatted(question: str) -> str:
-    return inert(question.replace("**", ""), 1000)
+def _format_question(question: str) -> str:
+    return escape_line(question.replace("**", ""), 1000)
 
 
-def _shipped(turn: Turn) -> str:
-    if turn.verdict != "accepted":
+def _format_shipped(run_info: RunInfo) -> str:
+    if run_info.verdict != "accepted":
         return " Nothing."
-    files = [f"- {inert(file)}" for file in turn.files[:_MOST_FILES]]
-    files += [f"- and {len(turn.files) - _MOST_FILES} more"] if len(turn.files) > _MOST_FILES else []
-    words = inert(turn.words or "; ".join(commit.subject for commit in turn.commits), 1000)
-    return f" {words}" + "".join(f"\n{line}" for line in files)
+    files = [f"- {escape_line(file)}" for file in run_info.changed_files[:_MAX_FILES]]
+    files += (
+        [f"- and {len(run_info.changed_files) - _MAX_FILES} more"] if len(run_info.changed_files) > _MAX_FILES else []
+    )
+    summary = escape_line(run_info.final_message or "; ".join(commit.subject for commit in run_info.commits), 1000)
+    return f" {summary}" + "".join(f"\n{line}" for line in files)
 
 
-def _gates(turn: Turn) -> str:
-    results = (f"{inert(clip(check.line, 200))} — {check.state.replace('_', ' ')}" for check in turn.checks)
+def _format_checks(run_info: RunInfo) -> str:
+    results = (f"{escape_line(clip(check.line, 200))} — {check.state.replace('_', ' ')}" for check in run_info.checks)
     return _bullets(results) or " No check was run."
 
 
-def _shipped_commits(text: str, recap: Recap) -> str:
+def _format_shipped_commits(text: str, stop_info: StopInfo) -> str:
     """Return bullets for the commits, marking those that the journal says did not land with their run."""
-    doubtful = (entry for entry in _read(text).of("entry") if re.search(_NOT_LANDED, entry.text))
-    unlanded = tuple(sha for entry in doubtful for sha in entry.commits)
+    unlanded_entries = (entry for entry in _parse(text).sections_of_kind("entry") if re.search(_NOT_LANDED, entry.text))
+    unlanded = tuple(sha for entry in unlanded_entries for sha in entry.commits)
     note = " (NOT LANDED when its run ended)"
-    lines = (_commit(commit) + (note if commit.sha.startswith(unlanded) else "") for commit in recap.commits)
+    lines = (_format_commit(commit) + (note if commit.sha.startswith(unlanded) else "") for commit in stop_info.commits)
     return _bullets(lines) or " Nothing."
 
 
-def _commit(commit: Commit) -> str:
-    return f"`{commit.sha[:7]}` — {inert(commit.subject)}"
+def _format_commit(commit: Commit) -> str:
+    return f"`{commit.sha[:7]}` — {escape_line(commit.subject)}"
 
 
 def _bullets(lines: Iterable[str]) -> str:
     return "".join(f"\n- {line}" for line in lines)
 
 
-def _level(autonomy: int | None) -> str:
+def _format_autonomy(autonomy: int | None) -> str:
     return "none set" if autonomy is None else f"L{autonomy}"
 
 

@@ -8,13 +8,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lanes.layouts.inert import unescaped
-from lanes.markdown import Document, Heading
+from lanes.layouts.inert import unescape
+from lanes.markdown import Heading, MarkdownDocument
 from lanes.pattern import Pattern
 from lanes.text import one_line
-from lanes.times import parse_moment
+from lanes.times import parse_timestamp
 
-Kind = Literal["entry", "checkpoint", "handoff", "questions", "other"]
+SectionKind = Literal["entry", "checkpoint", "handoff", "questions", "other"]
 
 # The labels of a task entry in order, each with the pattern that matches it. "Verdict" is loop-tui's addition.
 LABELS = {
@@ -26,17 +26,17 @@ LABELS = {
     "Commit(s)": r"Commit(?:s|\(s\))?",
     "Verdict": r"Verdict",
 }
-JUDGED = "<!-- loop-tui -->"  # ends a verdict that loop-tui wrote
-EVENTS: tuple[Kind, ...] = ("entry", "checkpoint", "handoff")
+VERDICT_MARKER = "<!-- loop-tui -->"  # ends a verdict that loop-tui wrote
+EVENT_KINDS: tuple[SectionKind, ...] = ("entry", "checkpoint", "handoff")
 
-_MARK = Pattern(r"<!-- loop-tui run (\S+) at (\S+) -->")
-_RECAP_LABELS = {
+_RUN_MARKER = Pattern(r"<!-- loop-tui run (\S+) at (\S+) -->")
+_STOP_LABELS = {
     "Shipped": r"Shipped",
     "Because": r"(?:Stopped|Pausing) because",
     "Review": r"For your review",
     "Rest": r"Autonomy level|Next candidates|Queued|Total autonomous",
 }
-_KINDS: dict[Kind, str] = {
+_KIND_TITLES: dict[SectionKind, str] = {
     "checkpoint": r"Checkpoint\b",
     "handoff": r"(?:Final )?Hand-?off\b",
     "questions": r"Things I.?d like your review",
@@ -47,57 +47,57 @@ _SHA = r"`([0-9a-f]{7,40})`"
 _AUTONOMY = r"Autonomy(?: level)?(?: used)?[*_]*[:.][^\n]{0,300}?(?<![^\W_])L([0-4])(?![^\W_])"
 
 
-class Part(Struct, frozen=True):
+class LabelledText(Struct, frozen=True):
     """The text under one label of a section, and the line on which the label is."""
 
     line: int
     text: str
 
 
-class Section(Struct, frozen=True):
+class JournalSection(Struct, frozen=True):
     """One section of a journal, from its heading up to the next section."""
 
-    kind: Kind
+    kind: SectionKind
     title: str
     line: int
     end: int
     text: str
-    parts: dict[str, Part]  # by label
+    parts: dict[str, LabelledText]  # by label
     at: float | None
     run: str  # the run's id, if loop-tui started this entry
 
     @property
     def is_ours(self) -> bool:
         """Whether loop-tui started this entry, or wrote the verdict in an entry that its agent started."""
-        return bool(self.run) or JUDGED in self.text
+        return bool(self.run) or VERDICT_MARKER in self.text
 
-    def said(self, label: str) -> str:
+    def text_under(self, label: str) -> str:
         """Return the text under a label, or an empty string if the section lacks it."""
         return self.parts[label].text if label in self.parts else ""
 
     @property
     def topic(self) -> str:
         """The part of the title after the dash, or else the picked task."""
-        return unescaped(one_line(re.split(_DASH, self.title, maxsplit=1)[-1] or self.said("Task picked")))
+        return unescape(one_line(re.split(_DASH, self.title, maxsplit=1)[-1] or self.text_under("Task picked")))
 
     @property
     def commits(self) -> tuple[str, ...]:
-        return shas_in(self.said("Commit(s)" if self.kind == "entry" else "Shipped"))
+        return parse_shas(self.text_under("Commit(s)" if self.kind == "entry" else "Shipped"))
 
     @property
     def questions(self) -> list[str]:
-        return listed_in(self.text.partition("\n")[2] if self.kind == "questions" else self.said("Review"))
+        return parse_list_items(self.text.partition("\n")[2] if self.kind == "questions" else self.text_under("Review"))
 
 
-class Journal(Struct, frozen=True):
+class CairnJournal(Struct, frozen=True):
     """A parsed session journal."""
 
     name: str
     day: date | None
-    sections: tuple[Section, ...]
+    sections: tuple[JournalSection, ...]
     autonomy: int | None  # the last autonomy level that the journal names
 
-    def of(self, *kinds: Kind) -> list[Section]:
+    def sections_of_kind(self, *kinds: SectionKind) -> list[JournalSection]:
         """Return the sections of these kinds, in order."""
         return [section for section in self.sections if section.kind in kinds]
 
@@ -109,58 +109,62 @@ class Journal(Struct, frozen=True):
     @property
     def questions(self) -> list[str]:
         """The journal's list of questions, or else those of its last checkpoint or handoff."""
-        listed = [question for section in self.of("questions") for question in section.questions]
-        return listed or [each for section in self.of("checkpoint", "handoff")[-1:] for each in section.questions]
+        listed = [question for section in self.sections_of_kind("questions") for question in section.questions]
+        return listed or [
+            each for section in self.sections_of_kind("checkpoint", "handoff")[-1:] for each in section.questions
+        ]
 
     @property
     def has_open_pick(self) -> bool:
         """Whether another runner has picked a task, and no checkpoint or handoff has followed."""
-        return any(last.kind == "entry" and not last.is_ours for last in self.of(*EVENTS)[-1:])
+        return any(last.kind == "entry" and not last.is_ours for last in self.sections_of_kind(*EVENT_KINDS)[-1:])
 
 
-def day_of(name: str) -> date | None:
+def date_in_name(name: str) -> date | None:
     """Return the date in a journal's file name, or None if the name is not that of a journal."""
     found = re.fullmatch(r"(?i)(\d{4}-\d\d-\d\d)(?:\D.*)?\.md", PurePath(name).name)
-    return date.fromisoformat(found[1]) if found and parse_moment(found[1]) else None
+    return date.fromisoformat(found[1]) if found and parse_timestamp(found[1]) else None
 
 
-def parse(text: str, name: str) -> Journal:
-    document, day = Document(text, name), day_of(name)
-    prose = dict(document.prose())
-    starts = _starts(document)
+def parse_journal(text: str, name: str) -> CairnJournal:
+    document, day = MarkdownDocument(text, name), date_in_name(name)
+    prose = dict(document.prose_lines())
+    starts = _section_headings(document)
     ends = [*(heading.line for heading in starts[1:]), len(document.lines)]
-    sections = [_section(document, prose, heading, end, day) for heading, end in zip(starts, ends, strict=False)]
-    whole = "\n".join(prose.values())
-    levels = re.findall(rf"(?im)^(?:[^\S\n]|[>*_-])*+{_AUTONOMY}", whole) or re.findall(f"(?i){_AUTONOMY}", whole)
-    return Journal(name, day, tuple(sections), int(levels[-1]) if levels else None)
+    sections = [_parse_section(document, prose, heading, end, day) for heading, end in zip(starts, ends, strict=False)]
+    all_prose = "\n".join(prose.values())
+    levels = re.findall(rf"(?im)^(?:[^\S\n]|[>*_-])*+{_AUTONOMY}", all_prose) or re.findall(
+        f"(?i){_AUTONOMY}", all_prose
+    )
+    return CairnJournal(name, day, tuple(sections), int(levels[-1]) if levels else None)
 
 
-def _kind(title: str) -> Kind | None:
+def _kind_from_title(title: str) -> SectionKind | None:
     bare = re.sub("[*_]", "", title)
-    return next((kind for kind, words in _KINDS.items() if re.match(rf"(?i)\W*{words}", bare)), None)
+    return next((kind for kind, words in _KIND_TITLES.items() if re.match(rf"(?i)\W*{words}", bare)), None)
 
 
-def _starts(document: Document) -> list[Heading]:
+def _section_headings(document: MarkdownDocument) -> list[Heading]:
     """Return the headings that start a section. A heading that is a label continues the entry above it."""
     starts: list[Heading] = []
     picked = False
     for heading in document.headings:
-        label = label_of(f"## {heading.title}", LABELS)
-        in_entry = bool(starts) and not _kind(starts[-1].title) and starts[-1].level > 1
+        label = split_label(f"## {heading.title}", LABELS)
+        in_entry = bool(starts) and not _kind_from_title(starts[-1].title) and starts[-1].level > 1
         if label and in_entry and not (picked and label[0] == "Task picked"):
             picked = picked or label[0] == "Task picked"
-        elif label or heading.level <= 2 or _kind(heading.title):
+        elif label or heading.level <= 2 or _kind_from_title(heading.title):
             starts.append(heading)
             picked = bool(label)
     return starts
 
 
-def label_of(line: str, labels: dict[str, str]) -> tuple[str, str] | None:
+def split_label(line: str, labels: dict[str, str]) -> tuple[str, str] | None:
     """Return the label that starts the line and the rest of the line, or None if there is no label.
 
     A label may be in bold, be a heading, or end with a colon.
     """
-    found = _labelled(tuple(labels.values())).match(line)
+    found = _label_pattern(tuple(labels.values())).match(line)
     if found is None:
         return None
     words = found["bold"] or found["heading"] or found["bare"]
@@ -168,33 +172,35 @@ def label_of(line: str, labels: dict[str, str]) -> tuple[str, str] | None:
 
 
 @cache
-def _labelled(labels: tuple[str, ...]) -> re.Pattern[str]:
+def _label_pattern(labels: tuple[str, ...]) -> re.Pattern[str]:
     words = "|".join(labels)
     bold = rf"(?:[-*+] +)?(\*\*|__)(?P<bold>{words})(?![^\W_])[^*_]{{0,60}}\1[:.]?"
     heading = rf"#+ +[*_]*(?P<heading>{words})(?: I made without you| / not done.*| \(.*\))?[*_.]*(?::|\s*$)"
     return re.compile(rf"(?i) ?(?:{bold}|{heading}|(?P<bare>{words})(?![^\W_])[^:.]{{0,30}}:)")
 
 
-def _section(document: Document, prose: dict[int, str], heading: Heading, end: int, day: date | None) -> Section:
-    kind, lines = _kind(heading.title), document.lines
-    labels = _RECAP_LABELS if kind else LABELS
-    found = [(n, *named) for n in range(heading.line, end) if (named := label_of(prose.get(n, ""), labels))]
-    parts: dict[str, Part] = {}
+def _parse_section(
+    document: MarkdownDocument, prose: dict[int, str], heading: Heading, end: int, day: date | None
+) -> JournalSection:
+    kind, lines = _kind_from_title(heading.title), document.lines
+    labels = _STOP_LABELS if kind else LABELS
+    found = [(n, *named) for n in range(heading.line, end) if (named := split_label(prose.get(n, ""), labels))]
+    parts: dict[str, LabelledText] = {}
     for (line, label, first), stop in zip(found, [*(each[0] for each in found[1:]), end], strict=False):
         text = "\n".join([first, *(prose.get(n, "") for n in range(line + 1, stop))]).strip().removesuffix("---")
-        earlier = parts.get(label, Part(line, ""))
-        parts[label] = Part(earlier.line, f"{earlier.text}\n{text}".strip())
+        earlier = parts.get(label, LabelledText(line, ""))
+        parts[label] = LabelledText(earlier.line, f"{earlier.text}\n{text}".strip())
 
-    mark = next(filter(None, map(_MARK.fullmatch, lines[heading.line : min(end, heading.line + 3)])), None)
+    mark = next(filter(None, map(_RUN_MARKER.fullmatch, lines[heading.line : min(end, heading.line + 3)])), None)
     pieces = [mark[2]] if mark else re.split(_DASH, re.sub(r"(?i)^\W*(?:checkpoint|handoff)[:,(]?", "", heading.title))
-    at = next(filter(None, (parse_moment(piece, day=day, local=True) for piece in pieces[:2])), None)
+    at = next(filter(None, (parse_timestamp(piece, day=day, local=True) for piece in pieces[:2])), None)
     is_entry = heading.level > 1 and len(pieces) > 1 and at is not None
     kind = kind or ("entry" if is_entry or parts.keys() - {"Verdict"} else "other")
     text = "\n".join(lines[heading.line : end]).strip().removesuffix("---").strip()
-    return Section(kind, heading.title, heading.line, end, text, parts, at, mark[1] if mark else "")
+    return JournalSection(kind, heading.title, heading.line, end, text, parts, at, mark[1] if mark else "")
 
 
-def shas_in(text: str) -> tuple[str, ...]:
+def parse_shas(text: str) -> tuple[str, ...]:
     """Return the commit ids that the text lists.
 
     If a line starts with commit ids, the rest is ignored: it is a subject, which may mention other commits.
@@ -209,18 +215,18 @@ def shas_in(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(shas))
 
 
-def listed_in(text: str) -> list[str]:
+def parse_list_items(text: str) -> list[str]:
     """Return the top-level items of a list, however they are numbered. A lone question counts as a list of one."""
     items: list[str] = []
     depth, wrapped = None, False
-    for _, line in Document(text).prose():
+    for _, line in MarkdownDocument(text).prose_lines():
         item = _ITEM.match(line)
         if item and (depth is None or len(item[1]) <= depth + 1):
             items.append(item[2])
             depth, wrapped = len(item[1]), True
         elif wrapped := wrapped and bool(line.strip()) and not item:
             items[-1] += f" {line}"
-    return [unescaped(one_line(item, 1000)) for item in items or ([text] if text.strip().endswith("?") else [])]
+    return [unescape(one_line(item, 1000)) for item in items or ([text] if text.strip().endswith("?") else [])]
 
 
 def midnight(day: date) -> float:

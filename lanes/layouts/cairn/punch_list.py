@@ -6,52 +6,52 @@ from itertools import islice, takewhile
 
 from msgspec import Struct
 
-from lanes.markdown import Document, is_placeholder
+from lanes.markdown import MarkdownDocument, is_placeholder
 from lanes.model import Item
 from lanes.pattern import Pattern
 from lanes.text import one_line
 
-PICKED_FROM = ("P0", "P1")
+PICKABLE_TIERS = ("P0", "P1")
 
 _TIER = Pattern(r"[\W_]*(P[0-9])(?![^\W_])", re.IGNORECASE)
 _SHIPPED = r"\W*Shipped this cycle"
-_GOES_ON = Pattern(r"\s+(?![-*+] |\d+[.)] |```|~~~|<!--)\S")
-_SET_ASIDE = Pattern(r"^~~.*~~|^[*_]*blocked[*_]*:|[(\[][*_]*blocked\b", re.IGNORECASE)
-_MOST_PICKS = 4
+_CONTINUATION_LINE = Pattern(r"\s+(?![-*+] |\d+[.)] |```|~~~|<!--)\S")
+_STRUCK_OR_BLOCKED = Pattern(r"^~~.*~~|^[*_]*blocked[*_]*:|[(\[][*_]*blocked\b", re.IGNORECASE)
+_MAX_PICKS = 4
 
 
 class PunchList(Struct, frozen=True):
     """A parsed punch list."""
 
     items: tuple[Item, ...]
-    open: dict[str, int]  # open rows, without placeholders, for each tier that has a heading
+    open_by_tier: dict[str, int]  # open rows, without placeholders, for each tier that has a heading
     picks: tuple[str, ...]  # the first few rows that can be picked, each prefixed with its tier
     is_template: bool
-    has_shipped: bool  # it has a "Shipped this cycle" heading
+    has_shipped_section: bool  # it has a "Shipped this cycle" heading
 
 
-def parse(text: str, name: str) -> PunchList:
-    document = Document(text, name)
-    tiers = _tiers(document)
+def parse_punch_list(text: str, name: str) -> PunchList:
+    document = MarkdownDocument(text, name)
+    tiers = _tier_boundaries(document)
     starts = list(tiers)
     rows: dict[str, list[int]] = {tier: [] for tier in sorted(set(tiers.values()) - {""})}
     for line, item in document.rows.items():
         tier = tiers[starts[bisect_right(starts, line) - 1]]
         if tier and not item.done and not is_placeholder(item.text):
             rows[tier].append(line)
-    wanted = ((tier, _whole(document, line)) for tier in PICKED_FROM for line in rows.get(tier, ()))
-    picks = (f"{tier}: {row}" for tier, row in wanted if not _SET_ASIDE.search(row))
+    wanted = ((tier, _full_row_text(document, line)) for tier in PICKABLE_TIERS for line in rows.get(tier, ()))
+    picks = (f"{tier}: {row}" for tier, row in wanted if not _STRUCK_OR_BLOCKED.search(row))
     items = document.items()
     return PunchList(
         items=items,
-        open={tier: len(lines) for tier, lines in rows.items()},
-        picks=tuple(islice(picks, _MOST_PICKS)),
+        open_by_tier={tier: len(lines) for tier, lines in rows.items()},
+        picks=tuple(islice(picks, _MAX_PICKS)),
         is_template=bool(items) and all(is_placeholder(item.text) for item in items),
-        has_shipped=document.heading(_SHIPPED) is not None,
+        has_shipped_section=document.find_heading(_SHIPPED) is not None,
     )
 
 
-def _tiers(document: Document) -> dict[int, str]:
+def _tier_boundaries(document: MarkdownDocument) -> dict[int, str]:
     """Map the line at which each tier starts to its name, and the line at which it ends to an empty string.
 
     Deeper headings stay inside their tier.
@@ -65,7 +65,7 @@ def _tiers(document: Document) -> dict[int, str]:
     return tiers
 
 
-def _whole(document: Document, line: int) -> str:
+def _full_row_text(document: MarkdownDocument, line: int) -> str:
     """Return the text of a row with its wrapped lines. An Item holds only the first line."""
-    wrapped = takewhile(_GOES_ON.match, document.lines[line + 1 : line + 20])
+    wrapped = takewhile(_CONTINUATION_LINE.match, document.lines[line + 1 : line + 20])
     return one_line(" ".join([document.rows[line].text, *wrapped]), 600)

@@ -1,6 +1,6 @@
 """The cairn layout's prompts for the agent and the reviewer, and the files of a new loop."""
 
-from lanes.layouts.inert import inert
+from lanes.layouts.inert import escape_line
 
 _SECURITY = """\
 - input from outside that reaches a shell, a query, a path, a template or a parser unchecked;
@@ -52,7 +52,7 @@ anew each day, or when the operator resets it. The loop also ends, with a handof
 message from the operator, at a commit that fails, and when no bounded task is left.
 """
 
-SESSIONS = """\
+SESSIONS_README = """\
 # Session journals
 
 A journal is named `YYYY-MM-DD-topic.md`. It has an entry for each task, a block for each checkpoint and handoff, and
@@ -60,7 +60,7 @@ at its end the questions for the operator.
 """
 
 
-def punch_list(goal: str) -> str:
+def new_punch_list(goal: str) -> str:
     """Return a new punch list whose only row is the goal."""
     return f"""\
 # Punch list
@@ -71,7 +71,7 @@ A row is a task that fits into one run and one commit. The loop takes those unde
 
 ## P1 — next cycle
 
-- [ ] {inert(goal, 20_000) or "..."}
+- [ ] {escape_line(goal, 20_000) or "..."}
 
 ## P2 — can wait
 
@@ -83,7 +83,7 @@ A row is a task that fits into one run and one commit. The loop takes those unde
 
 def method(*, task: str, journal: str, blocked: str, protocol: str) -> str:
     """Return the working method for the agent's prompt. `protocol` is empty if the repository has no protocol file."""
-    own = (
+    protocol_note = (
         f"\n\nThis repository's protocol is `{protocol}`: read it, and follow it where it says more than this."
         if protocol
         else ""
@@ -107,4 +107,4 @@ mend first or the operator says otherwise. Begin no second one.
 6. Make one commit, with the punch list and the journal in it. If the commit is refused, say why and end.
 
 The runner adds the gates and the commit to the entry, counts the commits, writes checkpoints and handoffs, and starts
-the next run. Do none of that, and schedule no wake-up.{own}"""
+the next run. Do none of that, and schedule no wake-up.{protocol_note}"""

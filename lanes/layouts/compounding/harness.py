@@ -4,17 +4,17 @@ import os
 import re
 from pathlib import Path
 
-from lanes.layouts.base import Habits, Place
+from lanes.layouts.base import HarnessDefaults, LayoutContext
 from lanes.layouts.compounding.holds import SCHEDULE
-from lanes.layouts.compounding.roster import beside, crons_in, name_of
-from lanes.layouts.compounding.run_logs import CRON_LOG, RUNS
+from lanes.layouts.compounding.roster import in_lane_folder, name_in_files, read_cron_lines
+from lanes.layouts.compounding.run_logs import CRON_LOG, RUNS_FILE
 from lanes.model import LaneSpec
-from lanes.neighbours import Neighbour
+from lanes.neighbours import ExternalProcess
 from lanes.pattern import Pattern
 
 ROUTINE_PROMPT = "runners/routine/prompt.md"
 # The second pattern is for workflows, which start no runner but give the agent a prompt that names the task file.
-LAUNCH_LINE = (
+LAUNCH_LINE_PATTERN = (
     r"(?<![\w.-])(?:compounding-)?loop(?:@\S+)?[ \t]+run(?![\w-])"
     r"|(?i:(?:task file|run counter)\b[^\n]{0,20}\.ai/(?:lanes/[^/\n]{1,40}/)?task\.md)"
 )
@@ -24,9 +24,9 @@ _LAUNCHERS = ("npx", "npx-cli.js", "npm", "npm-cli.js", "pnpm", "pnpx", "yarn", 
 _HOUR = 3600.0
 
 
-def runs_lane(root: Path, lane: LaneSpec, process: Neighbour) -> bool:
+def runs_lane(root: Path, lane: LaneSpec, process: ExternalProcess) -> bool:
     """Return whether the process is `loop run` for this lane. Without `--lane`, it counts for every lane."""
-    words = list(process.words)
+    words = list(process.script_argv)
     if words[0].startswith("npm "):  # npm rewrites its command line as a single argument
         words = " ".join(words).split()
     if Path(words[0]).name in _LAUNCHERS:
@@ -36,23 +36,25 @@ def runs_lane(root: Path, lane: LaneSpec, process: Neighbour) -> bool:
         words = rest
     if words[1:2] != ["run"] or not _PROGRAM.fullmatch(Path(words[0]).name) or not process.works_in(root):
         return False
-    is_us = Path(os.path.realpath((process.cwd or root) / words[0])).name == "loop-tui"
+    is_loop_tui = Path(os.path.realpath((process.cwd or root) / words[0])).name == "loop-tui"
     named = re.search(r" --lane[ =](\S+)", " ".join(words))
-    is_meant = named is None or named[1].lower() == name_of(lane.paths)
-    return is_meant and not is_us and not {"--dry-run", "--help", "-h"} & set(words)
+    targets_lane = named is None or named[1].lower() == name_in_files(lane.paths)
+    return targets_lane and not is_loop_tui and not {"--dry-run", "--help", "-h"} & set(words)
 
 
-def habits_of(place: Place, lane: LaneSpec) -> Habits | None:
+def harness_defaults(layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
     """Return the defaults of `loop run` for this lane, or None if the repository shows no sign of that runner."""
-    crons = crons_in(place.root, place.cache)
-    traces = (CRON_LOG, SCHEDULE, ROUTINE_PROMPT, beside(lane.paths, RUNS))
-    if not crons and not any((place.root / name).exists() for name in traces):
+    crons = read_cron_lines(layout_context.root, layout_context.cache)
+    traces = (CRON_LOG, SCHEDULE, ROUTINE_PROMPT, in_lane_folder(lane.paths, RUNS_FILE))
+    if not crons and not any((layout_context.root / name).exists() for name in traces):
         return None
-    usual = 3 * _HOUR if lane.oversees else _HOUR
-    return Habits(agent="claude", pushes=True, wait=_period(crons[lane.name]) if lane.name in crons else usual)
+    default_wait = 3 * _HOUR if lane.is_control_lane else _HOUR
+    return HarnessDefaults(
+        agent="claude", pushes=True, wait=_cron_period(crons[lane.name]) if lane.name in crons else default_wait
+    )
 
 
-def _period(cron: str) -> float | None:
+def _cron_period(cron: str) -> float | None:
     """Return the seconds between the starts of a cron line that repeats evenly within a day, and otherwise None."""
     found = re.fullmatch(r"\*/(\d\d?) \* \* \* \*|\d\d? (?:\*|\*/(\d\d?)|(\d\d?)) \* \* \*", " ".join(cron.split()))
     if found is None:

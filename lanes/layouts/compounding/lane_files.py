@@ -9,21 +9,21 @@ from msgspec import structs
 from lanes.errors import FileError
 from lanes.files import FileCache, read_text
 from lanes.layouts.compounding import holds, rounds, task_file
-from lanes.layouts.compounding.messages import OUTBOX, Message, Post
+from lanes.layouts.compounding.messages import OUTBOX, MessageBoard, OutboxMessage
 from lanes.layouts.compounding.roster import (
     CONTROL_ROOM,
-    PAUSE,
-    STEER,
-    beside,
-    crons_in,
+    PAUSE_FILE,
+    STEER_FILE,
+    in_lane_folder,
     is_named,
     lane_folders,
-    name_of,
+    name_in_files,
+    read_cron_lines,
 )
-from lanes.layouts.compounding.run_logs import RUNS
-from lanes.layouts.compounding.steering import Steer, parse_steering
-from lanes.layouts.minutes import minute
-from lanes.layouts.reading import Reading, optional
+from lanes.layouts.compounding.run_logs import RUNS_FILE
+from lanes.layouts.compounding.steering import SteeringEntry, parse_steering
+from lanes.layouts.minutes import format_minute
+from lanes.layouts.reading import LaneFileReader, read_optional
 from lanes.model import LaneFiles, LanePaths, Task
 from lanes.text import one_line
 
@@ -31,34 +31,40 @@ CONTROL_TASK = Task(
     title="Control room",
     goal="Look across the lanes, and tell each what it must know to get on.",
 )
-_MOST_SHOWN = 20
+_MAX_ROWS_SHOWN = 20
 
 
 def read_lane(root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
-    reading, now = Reading(root, cache), time.time()
-    block = reading.block(*paths.blocked)
-    task = CONTROL_TASK if paths.task == CONTROL_ROOM else reading.load(paths.task, task_file.parse_task)
-    claim = reading.notice(*paths.done)
-    pause, not_before = holds.scheduled(root, cache, name_of(paths))
-    paused = pause.text if pause else ""
-    if for_all := reading.notice(PAUSE):
-        pause, paused = holds.dated_pause(for_all)
-    taken = holds.claim_on(root, cache, beside(paths, holds.CLAIM), now)
+    file_reader, now = LaneFileReader(root, cache), time.time()
+    block = file_reader.first_block(*paths.blocked)
+    task = CONTROL_TASK if paths.task == CONTROL_ROOM else file_reader.load(paths.task, task_file.parse_task)
+    claim = file_reader.first_marker(*paths.done)
+    pause, not_before = holds.read_scheduled_holds(root, cache, name_in_files(paths))
+    pause_text = pause.text if pause else ""
+    if global_pause := file_reader.first_marker(PAUSE_FILE):
+        pause, pause_text = holds.describe_pause(global_pause)
+    taken = holds.read_lane_claim(root, cache, in_lane_folder(paths, holds.CLAIM), now)
     if task:
-        number = 1 if task is CONTROL_TASK else rounds.number_of(root, paths)
-        steps = claim and optional(root, cache, claim.path, rounds.follow_ups)
-        waits = not_before and not_before.until > now and f"{minute(not_before.until)} {not_before.text}".strip()
-        cron = one_line(cache.once(("crons", root), lambda: crons_in(root, cache)).get(name_of(paths), ""), 60)
+        number = 1 if task is CONTROL_TASK else rounds.round_number(root, paths)
+        steps = claim and read_optional(root, cache, claim.path, rounds.parse_follow_ups)
+        not_before_text = (
+            not_before and not_before.until > now and f"{format_minute(not_before.until)} {not_before.text}".strip()
+        )
+        cron = one_line(
+            cache.once_per_pass(("crons", root), lambda: read_cron_lines(root, cache)).get(name_in_files(paths), ""), 60
+        )
         details = {
             "Round": number > 1 and str(number),
-            "Paused": paused,
+            "Paused": pause_text,
             "Claim": taken and taken.text,
-            "Not before": waits,
+            "Not before": not_before_text,
             "Cron": cron,
-            "Steering": _rows(f"{each.title}: {each.text}" for each in steering(root, paths, cache) if each.in_force),
-            "Messages": _rows(map(str, reversed(unanswered(root, paths, cache)))),
-            "Unanswered": task is CONTROL_TASK and _rows(unanswered_by_lanes(root, cache)),
-            "Follow-ups": _rows(steps or ()),
+            "Steering": _format_rows(
+                f"{each.title}: {each.text}" for each in read_steering(root, paths, cache) if each.is_active
+            ),
+            "Messages": _format_rows(map(str, reversed(unanswered_messages(root, paths, cache)))),
+            "Unanswered": task is CONTROL_TASK and _format_rows(unanswered_in_all_lanes(root, cache)),
+            "Follow-ups": _format_rows(steps or ()),
         }
         if shown := tuple((label, text) for label, text in details.items() if text and isinstance(text, str)):
             task = structs.replace(task, details=task.details + shown)
@@ -67,44 +73,44 @@ def read_lane(root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
         task=task,
         claim=claim,
         pause=pause,
-        lock=reading.load(paths.lock, holds.parse_lock),
-        taken=taken,
+        lock=file_reader.load(paths.lock, holds.parse_lock),
+        taken_marker=taken,
         not_before=not_before,
-        problem=reading.problem,
+        problem=file_reader.problem,
     )
 
 
-def steering(root: Path, paths: LanePaths, cache: FileCache) -> tuple[Steer, ...]:
+def read_steering(root: Path, paths: LanePaths, cache: FileCache) -> tuple[SteeringEntry, ...]:
     """Return the entries of the lane's steer.md."""
-    return optional(root, cache, beside(paths, STEER), parse_steering) or ()
+    return read_optional(root, cache, in_lane_folder(paths, STEER_FILE), parse_steering) or ()
 
 
-def unanswered(root: Path, paths: LanePaths, cache: FileCache) -> list[Message]:
+def unanswered_messages(root: Path, paths: LanePaths, cache: FileCache) -> list[OutboxMessage]:
     """Return the messages that the lane has not answered, oldest first. An unnamed lane has none."""
-    return Post(root, cache).unanswered(name_of(paths)) if is_named(paths) else []
+    return MessageBoard(root, cache).unanswered(name_in_files(paths)) if is_named(paths) else []
 
 
-def unanswered_by_lanes(root: Path, cache: FileCache) -> Iterator[str]:
+def unanswered_in_all_lanes(root: Path, cache: FileCache) -> Iterator[str]:
     """Yield a line for each message that is addressed to a lane by name and that the lane has not answered."""
-    post = Post(root, cache)
+    board = MessageBoard(root, cache)
     for lane in lane_folders(root):
-        yield from (f"by {lane}: {message}" for message in post.unanswered(lane) if lane in message.to)
+        yield from (f"by {lane}: {message}" for message in board.unanswered(lane) if lane in message.recipients)
 
 
-def faults_in(root: Path, paths: LanePaths, cache: FileCache) -> Iterator[str]:
+def doctor_warnings(root: Path, paths: LanePaths, cache: FileCache) -> Iterator[str]:
     """Yield a warning for each problem that reading the lane silently ignores."""
-    if fault := holds.schedule_fault(root, cache, name_of(paths)):
-        yield fault
-    claim, steer = beside(paths, holds.CLAIM), beside(paths, STEER)
-    outbox = CONTROL_ROOM if paths.task == CONTROL_ROOM else beside(paths, OUTBOX)
-    for name in (claim, steer, outbox, beside(paths, RUNS)):
+    if warning := holds.schedule_warning(root, cache, name_in_files(paths)):
+        yield warning
+    claim, steer = in_lane_folder(paths, holds.CLAIM), in_lane_folder(paths, STEER_FILE)
+    outbox = CONTROL_ROOM if paths.task == CONTROL_ROOM else in_lane_folder(paths, OUTBOX)
+    for name in (claim, steer, outbox, in_lane_folder(paths, RUNS_FILE)):
         try:
             text = read_text(root, name) or ""
             titles = {entry.title for entry in parse_steering(text, name)} if name == steer else set()
         except FileError as error:
             yield f"{error}; it is passed over"
             continue
-        if name == claim and text.strip() and holds.parse_claim(text, name) is None:
+        if name == claim and text.strip() and holds.parse_lane_claim(text, name) is None:
             yield f"{name}:1: expected `<name> · expires <time>`; it is no claim"
         if name == steer:
             for number, line in enumerate(text.split("\n"), 1):
@@ -112,8 +118,8 @@ def faults_in(root: Path, paths: LanePaths, cache: FileCache) -> Iterator[str]:
                     yield f"{name}:{number}: expected `## <time> · <author> · next-run`, or `standing`"
 
 
-def _rows(texts: Iterable[str]) -> str:
+def _format_rows(texts: Iterable[str]) -> str:
     """Join the texts one to a line, replacing any beyond the first few with a count."""
     rows = list(texts)
-    more = [f"and {len(rows) - _MOST_SHOWN} more"] if len(rows) > _MOST_SHOWN else []
-    return "\n".join([*map(one_line, rows[:_MOST_SHOWN]), *more])
+    more = [f"and {len(rows) - _MAX_ROWS_SHOWN} more"] if len(rows) > _MAX_ROWS_SHOWN else []
+    return "\n".join([*map(one_line, rows[:_MAX_ROWS_SHOWN]), *more])

@@ -2,7 +2,7 @@
 
 import re
 
-from lanes.markdown import Document
+from lanes.markdown import MarkdownDocument
 from lanes.pattern import Pattern
 from lanes.text import one_line
 
@@ -12,28 +12,28 @@ SEPARATOR = r"(?:\s?[·•∙\ufffd]\s?|\s[|\u2013\u2014-]\s)"
 _ITEM = Pattern(r"( *)(?:[-*+•]|\d{1,9}[.)]) +(.*)")
 
 
-def fields(line: str, most: int) -> list[str]:
+def split_fields(line: str, max_fields: int) -> list[str]:
     """Split a line into at most `max_fields` fields. The last one keeps any further separators."""
-    return [part.strip() for part in re.split(SEPARATOR, " ".join(line.split()), maxsplit=most - 1)]
+    return [part.strip() for part in re.split(SEPARATOR, " ".join(line.split()), maxsplit=max_fields - 1)]
 
 
-def bare(text: str) -> str:
+def strip_markup(text: str) -> str:
     """Strip spaces, emphasis marks and backticks from both ends."""
     return text.strip(" *_`")
 
 
-def document_of(text: str, name: str) -> Document:
+def parse_pasted_document(text: str, name: str) -> MarkdownDocument:
     """Parse Markdown, treating no-break spaces as spaces. Text pasted from a web page may have them after its
     markup.
     """
-    return Document(text.replace("\xa0", " "), name)
+    return MarkdownDocument(text.replace("\xa0", " "), name)
 
 
-def list_in(text: str, name: str) -> tuple[str, ...]:
+def parse_outer_list(text: str, name: str) -> tuple[str, ...]:
     """Return the items of the outermost list, each joined into one line with whatever is indented below it."""
     items: list[list[str]] = []
     margin, is_open = None, False
-    for _, line in document_of(text, name).prose():
+    for _, line in parse_pasted_document(text, name).prose_lines():
         found = _ITEM.match(line.expandtabs(4))
         if found and (margin is None or len(found[1]) <= margin + 1):
             margin, is_open = len(found[1]) if margin is None else margin, True

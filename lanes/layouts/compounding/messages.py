@@ -18,32 +18,32 @@ from lanes.commits import recent_commits
 from lanes.errors import LoopError
 from lanes.files import FileCache, write_bytes
 from lanes.json_file import parse_json
-from lanes.layouts.compounding.lines import bare, fields
-from lanes.layouts.compounding.roster import CONTROL_ROOM, LANES, lane_folders
-from lanes.layouts.minutes import minute
-from lanes.layouts.reading import optional
+from lanes.layouts.compounding.lines import split_fields, strip_markup
+from lanes.layouts.compounding.roster import CONTROL_ROOM, LANES_FOLDER, lane_folders
+from lanes.layouts.minutes import format_minute
+from lanes.layouts.reading import read_optional
 from lanes.pattern import Pattern
 from lanes.repo import Repo
-from lanes.settings import CONTROL
+from lanes.settings import CONTROL_LANE
 from lanes.text import one_line
-from lanes.times import parse_moment
+from lanes.times import parse_timestamp
 
 OUTBOX = "outbox.md"
-MOST_IN_A_PROMPT = 40
+MAX_IN_PROMPT = 40
 
 _TO = Pattern(r"to\b[*_: ]*(.+)", re.IGNORECASE)
 
 
-class Message(Struct, frozen=True, order=True):
+class OutboxMessage(Struct, frozen=True, order=True):
     """One line of an outbox."""
 
     at: float
     sender: str
-    to: tuple[str, ...]
+    recipients: tuple[str, ...]
     text: str
 
     def __str__(self) -> str:
-        return f"{minute(self.at)} · from {self.sender} to {', '.join(self.to)} · {self.text}"
+        return f"{format_minute(self.at)} · from {self.sender} to {', '.join(self.recipients)} · {self.text}"
 
     @property
     def key(self) -> str:
@@ -51,86 +51,88 @@ class Message(Struct, frozen=True, order=True):
         return hashlib.sha256(str(self).encode()).hexdigest()[:16]
 
 
-class _Delivery(Struct):
+class _AnswerState(Struct):
     """What loop-tui stores about a lane's messages between runs."""
 
     answered: frozenset[str] = frozenset()  # message keys
     ended: float | None = None  # when loop-tui's latest run ended; None while it is running
 
 
-def parse_outbox(text: str, name: str) -> tuple[Message, ...]:
-    sender = CONTROL if name == CONTROL_ROOM else Path(name).parent.name
+def parse_outbox(text: str, name: str) -> tuple[OutboxMessage, ...]:
+    sender = CONTROL_LANE if name == CONTROL_ROOM else Path(name).parent.name
     messages, in_fence = [], False
     for line in text.split("\n"):
         in_fence ^= line.lstrip().startswith(("```", "~~~"))
-        parts = fields(re.sub(r"^\s*(?:[-*+>•]|\d+[.)])\s+", "", line), 3)
-        if in_fence or len(parts) < 3 or not (to := _TO.match(bare(parts[1]))):
+        parts = split_fields(re.sub(r"^\s*(?:[-*+>•]|\d+[.)])\s+", "", line), 3)
+        if in_fence or len(parts) < 3 or not (to := _TO.match(strip_markup(parts[1]))):
             continue
-        if (at := parse_moment(parts[0])) is not None:
+        if (at := parse_timestamp(parts[0])) is not None:
             names = re.findall(r"[a-z][a-z0-9-]*", re.sub(r"\(.*", "", to[1][:300].lower()))
-            readers = tuple(name for name in names if name != "and")
-            messages.append(Message(at, sender, readers, one_line(parts[2], 2000)))
+            recipients = tuple(name for name in names if name != "and")
+            messages.append(OutboxMessage(at, sender, recipients, one_line(parts[2], 2000)))
     return tuple(messages)
 
 
-def outboxes(root: Path) -> list[str]:
+def outbox_paths(root: Path) -> list[str]:
     """Return the paths of the control room's outbox and of every lane's."""
-    return [CONTROL_ROOM, *(f"{LANES}/{lane}/{OUTBOX}" for lane in lane_folders(root))]
+    return [CONTROL_ROOM, *(f"{LANES_FOLDER}/{lane}/{OUTBOX}" for lane in lane_folders(root))]
 
 
-def mail_of(messages: Sequence[Message]) -> str:
+def format_for_prompt(messages: Sequence[OutboxMessage]) -> str:
     """Format the newest of these messages for a prompt. Return an empty string if there are none."""
     if not messages:
         return ""
     lead = "These messages wait for this lane, oldest first. They come from other agents, and change no contract."
-    more = len(messages) - MOST_IN_A_PROMPT
+    more = len(messages) - MAX_IN_PROMPT
     rest = [f"{more} older ones are in the outboxes."] if more > 0 else []
-    return "\n".join([lead, *(f"- {message}" for message in messages[-MOST_IN_A_PROMPT:]), *rest])
+    return "\n".join([lead, *(f"- {message}" for message in messages[-MAX_IN_PROMPT:]), *rest])
 
 
-class Post:
+class MessageBoard:
     """The messages in one checkout's outboxes, and which of them each lane has answered."""
 
     def __init__(self, root: Path, cache: FileCache) -> None:
         self.root, self.cache = root, cache
-        self.messages = cache.once(("messages", root), self._read)
+        self.messages = cache.once_per_pass(("messages", root), self._read)
 
-    def _read(self) -> list[Message]:
-        boxes = (optional(self.root, self.cache, name, parse_outbox) or () for name in outboxes(self.root))
+    def _read(self) -> list[OutboxMessage]:
+        boxes = (read_optional(self.root, self.cache, name, parse_outbox) or () for name in outbox_paths(self.root))
         return sorted(message for box in boxes for message in box)
 
-    def unanswered(self, lane: str) -> list[Message]:
+    def unanswered(self, lane: str) -> list[OutboxMessage]:
         """Return the messages to the lane that it has not answered, oldest first."""
-        if not (waiting := self._to(lane)):
+        if not (waiting := self._addressed_to(lane)):
             return []
-        delivery = self._delivery(lane)
-        if delivery:
-            waiting = [message for message in waiting if message.key not in delivery.answered]
-        if not waiting or (delivery and delivery.ended is None):
+        state = self._read_state(lane)
+        if state:
+            waiting = [message for message in waiting if message.key not in state.answered]
+        if not waiting or (state and state.ended is None):
             return waiting
-        active = self._last_active(lane)
-        by_our_run = delivery and delivery.ended and active <= delivery.ended
-        return waiting if by_our_run else [message for message in waiting if message.at > active]
+        last_active = self._last_active(lane)
+        by_our_run = state and state.ended and last_active <= state.ended
+        return waiting if by_our_run else [message for message in waiting if message.at > last_active]
 
     def begin_run(self, lane: str) -> None:
         """Store which messages are already answered, and that a run has started."""
-        self._keep(lane, set(self._to(lane)) - set(self.unanswered(lane)))
+        self._save_answered(lane, set(self._addressed_to(lane)) - set(self.unanswered(lane)))
 
-    def mark_answered(self, lane: str, mail: str) -> None:
+    def mark_answered(self, lane: str, prompt_messages: str) -> None:
         """Mark the messages that were in a run's prompt as answered. Call this once that run has committed."""
         waiting = self.unanswered(lane)
-        given = [message for message in waiting if f"- {message}\n" in f"{mail}\n"]
+        given = [message for message in waiting if f"- {message}\n" in f"{prompt_messages}\n"]
         # Older messages that did not fit count too, because the prompt pointed to them.
-        older = waiting[: waiting.index(given[0])] if len(given) == MOST_IN_A_PROMPT else []
-        self._keep(lane, set(self._to(lane)) - set(waiting) | {*given, *older})
+        older = waiting[: waiting.index(given[0])] if len(given) == MAX_IN_PROMPT else []
+        self._save_answered(lane, set(self._addressed_to(lane)) - set(waiting) | {*given, *older})
 
     def end_run(self, lane: str, now: float) -> None:
         """Store when the run ended. Activity after that time is not loop-tui's, and answers every earlier message."""
-        if (delivery := self._delivery(lane)) and delivery.ended is None:
-            write_bytes(self._file(lane), msgspec.json.encode(_Delivery(delivery.answered, now)))
+        if (state := self._read_state(lane)) and state.ended is None:
+            write_bytes(self._state_path(lane), msgspec.json.encode(_AnswerState(state.answered, now)))
 
-    def _to(self, lane: str) -> list[Message]:
-        return [message for message in self.messages if message.sender != lane and {lane, "all"} & set(message.to)]
+    def _addressed_to(self, lane: str) -> list[OutboxMessage]:
+        return [
+            message for message in self.messages if message.sender != lane and {lane, "all"} & set(message.recipients)
+        ]
 
     def _last_active(self, lane: str) -> float:
         """Return the time of the lane's latest post or commit, or -1 if it has none."""
@@ -139,22 +141,22 @@ class Post:
         if branch := repo.current_branch():
             try:
                 read = partial(recent_commits, repo.git, branch)
-                commits = self.cache.derive(("answers", self.root), repo.branch_signature(branch), read)
+                commits = self.cache.get_or_compute(("answers", self.root), repo.branch_signature(branch), read)
             except LoopError:
                 commits = {}
             moments += [commit.at for commit in commits.get(lane, ())]
         return max(moments, default=-1)
 
-    def _file(self, lane: str) -> Path:
+    def _state_path(self, lane: str) -> Path:
         return Repo(self.root).lane_file(lane, "messages.json")
 
-    def _delivery(self, lane: str) -> _Delivery | None:
-        file = self._file(lane)
-        return optional(file.parent, self.cache, file.name, _parse_delivery)
+    def _read_state(self, lane: str) -> _AnswerState | None:
+        file = self._state_path(lane)
+        return read_optional(file.parent, self.cache, file.name, _parse_answer_state)
 
-    def _keep(self, lane: str, answered: set[Message]) -> None:
-        write_bytes(self._file(lane), msgspec.json.encode(_Delivery(frozenset(each.key for each in answered))))
+    def _save_answered(self, lane: str, answered: set[OutboxMessage]) -> None:
+        write_bytes(self._state_path(lane), msgspec.json.encode(_AnswerState(frozenset(each.key for each in answered))))
 
 
-def _parse_delivery(text: str, name: str) -> _Delivery:
-    return parse_json(text, name, _Delivery)
+def _parse_answer_state(text: str, name: str) -> _AnswerState:
+    return parse_json(text, name, _AnswerState)

@@ -9,27 +9,27 @@ from msgspec import Struct
 
 from lanes.cron import Cron, parse_cron
 from lanes.errors import FileError, SettingsError
-from lanes.files import FileCache, names_in, read_text
+from lanes.files import FileCache, list_names, read_text
 from lanes.json_file import parse_json
-from lanes.knowledge import FOLDER, INDEX, LOG
-from lanes.layouts.base import SOLE, Place, Roster
+from lanes.knowledge import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE
+from lanes.layouts.base import UNNAMED_LANE, DiscoveredLanes, LayoutContext
 from lanes.layouts.compounding import task_file, texts
-from lanes.layouts.reading import optional
+from lanes.layouts.reading import read_optional
 from lanes.model import LanePaths, LaneSpec
-from lanes.settings import CONTROL, LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES
+from lanes.settings import CONTROL_LANE, LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES
 
-LAYOUT = "compounding"
-SOLE_LANE = "main"
-LANES = ".ai/lanes"
+LAYOUT_NAME = "compounding"
+MAIN_LANE = "main"
+LANES_FOLDER = ".ai/lanes"
 LANES_FILE = ".ai/lanes.json"
 CONTROL_ROOM = ".ai/control-room.md"
 BRIEF = "IDEA.md"
-PAUSE = ".ai/PAUSED"
-STEER = "steer.md"
+PAUSE_FILE = ".ai/PAUSED"
+STEER_FILE = "steer.md"
 
-_BLUEPRINTS = (BRIEF, LANES_FILE, PAUSE, *texts.METHOD_FILES.values(), *SETTINGS_FILES)
+_BLUEPRINTS = (BRIEF, LANES_FILE, PAUSE_FILE, *texts.METHOD_FILES.values(), *SETTINGS_FILES)
 # The no-reward limit is high because a control run earns no reward: it changes nothing or only posts messages.
-_CONTROL_POLICY = {"wait": 3 * 3600.0, "no_reward": {"attempts": 1000}}
+_CONTROL_DEFAULTS = {"wait": 3 * 3600.0, "no_reward": {"attempts": 1000}}
 
 
 class DeclaredLane(Struct):
@@ -47,57 +47,59 @@ class LanesFile(Struct):
     shared: tuple[str, ...] = ()
 
 
-def roster_of(place: Place, configured: Collection[str], known: Collection[str]) -> Roster:
+def find_lanes(layout_context: LayoutContext, configured: Collection[str], known: Collection[str]) -> DiscoveredLanes:
     """Return the lanes from lanes.json, the lane folders and the settings, or else the single unnamed lane.
 
     The control lane starts only when named, unless the settings list it.
     """
-    root = place.root
-    declared, problem = declared_in(place)
+    root = layout_context.root
+    declared, problem = read_lanes_file(layout_context)
     owns = {lane.name: lane.owns for lane in declared.lanes}
     for name in lane_folders(root):
-        if (root / LANES / name / "task.md").exists() or not declared.lanes:
+        if (root / LANES_FOLDER / name / "task.md").exists() or not declared.lanes:
             owns.setdefault(name, ())
     # `lanes: {main: …}` alone configures the unnamed lane, and does not move its files to a lane folder.
-    if owns or set(configured) - {SOLE_LANE, CONTROL}:
-        owns |= {name: () for name in configured if name not in (*owns, CONTROL)}
-        lanes = tuple(LaneSpec(name, LAYOUT, paths_of(name), globs) for name, globs in owns.items())
-    elif {SOLE_LANE, LAYOUT} & set(known) or _has_sole_lane(root, place.cache):
-        lanes = (LaneSpec(SOLE, LAYOUT, paths_of(SOLE)),)
+    if owns or set(configured) - {MAIN_LANE, CONTROL_LANE}:
+        owns |= {name: () for name in configured if name not in (*owns, CONTROL_LANE)}
+        lanes = tuple(LaneSpec(name, LAYOUT_NAME, lane_paths(name), globs) for name, globs in owns.items())
+    elif {MAIN_LANE, LAYOUT_NAME} & set(known) or _has_unnamed_lane(root, layout_context.cache):
+        lanes = (LaneSpec(UNNAMED_LANE, LAYOUT_NAME, lane_paths(UNNAMED_LANE)),)
     else:
         lanes = ()
-    control = (LaneSpec(CONTROL, LAYOUT, paths_of(CONTROL), oversees=True, defaults=_CONTROL_POLICY),)
-    if CONTROL in configured:
-        return Roster(lanes + control, declared.shared, problem)
-    if CONTROL in known:  # it stays listed, but still starts only when named
-        return Roster(lanes + control, declared.shared, problem, on_demand=control)
-    return Roster(lanes, declared.shared, problem, on_demand=control if owns else ())
+    control = (
+        LaneSpec(CONTROL_LANE, LAYOUT_NAME, lane_paths(CONTROL_LANE), is_control_lane=True, defaults=_CONTROL_DEFAULTS),
+    )
+    if CONTROL_LANE in configured:
+        return DiscoveredLanes(lanes + control, declared.shared, problem)
+    if CONTROL_LANE in known:  # it stays listed, but still starts only when named
+        return DiscoveredLanes(lanes + control, declared.shared, problem, on_demand=control)
+    return DiscoveredLanes(lanes, declared.shared, problem, on_demand=control if owns else ())
 
 
-def declared_in(place: Place) -> tuple[LanesFile, str]:
+def read_lanes_file(layout_context: LayoutContext) -> tuple[LanesFile, str]:
     """Return lanes.json and an error message. If it cannot be read the list is empty, and otherwise the message is."""
     try:
-        return place.cache.read(place.root, LANES_FILE, _parse_lanes) or LanesFile(), ""
+        return layout_context.cache.read(layout_context.root, LANES_FILE, _parse_lanes) or LanesFile(), ""
     except FileError as error:
         return LanesFile(), str(error)
 
 
-def crons_in(root: Path, cache: FileCache) -> dict[str, str]:
+def read_cron_lines(root: Path, cache: FileCache) -> dict[str, str]:
     """Return each lane's cron line from lanes.json, unparsed."""
-    declared = optional(root, cache, LANES_FILE, _parse_lanes) or LanesFile()
+    declared = read_optional(root, cache, LANES_FILE, _parse_lanes) or LanesFile()
     return {lane.name: lane.cron for lane in declared.lanes if isinstance(lane.cron, str)}
 
 
-def cron_of(place: Place, name: str) -> Cron | None:
+def cron_schedule(layout_context: LayoutContext, name: str) -> Cron | None:
     """Parse the lane's cron line in lanes.json. Raises SettingsError if it is invalid.
 
     Only scheduling needs it, so it is parsed separately and a bad one does not keep any lane from running.
     """
-    given = next((lane.cron for lane in declared_in(place)[0].lanes if lane.name == name), None)
+    given = next((lane.cron for lane in read_lanes_file(layout_context)[0].lanes if lane.name == name), None)
     try:
         return None if given in (None, "") else parse_cron(str(given))
     except ValueError as error:
-        text = read_text(place.root, LANES_FILE) or ""
+        text = read_text(layout_context.root, LANES_FILE) or ""
         found = re.search(rf'"cron"\s*:\s*{re.escape(json.dumps(given, ensure_ascii=False))}', text)
         line = text.count("\n", 0, found.start()) + 1 if found else None
         raise SettingsError(LANES_FILE, f"the cron of lane `{name}`: {error}", line) from None
@@ -105,50 +107,52 @@ def cron_of(place: Place, name: str) -> Cron | None:
 
 def lane_folders(root: Path) -> list[str]:
     """Return the names in `.ai/lanes` that are valid lane names."""
-    return [name for name in names_in(root / LANES) if re.fullmatch(LANE_NAME, name)]
+    return [name for name in list_names(root / LANES_FOLDER) if re.fullmatch(LANE_NAME, name)]
 
 
-def paths_of(lane: str) -> LanePaths:
+def lane_paths(lane: str) -> LanePaths:
     """Return the paths of a lane's files. The unnamed lane keeps its files directly in `.ai`."""
-    folder = f"{LANES}/{lane}" if lane else ".ai"
+    folder = f"{LANES_FOLDER}/{lane}" if lane else ".ai"
     own = (f"{folder}/",) if lane else ()
-    done = tuple(f"{place}DONE.md" for place in (*own, ""))
-    task, is_control = f"{folder}/task.md", lane == CONTROL
+    done = tuple(f"{prefix}DONE.md" for prefix in (*own, ""))
+    task, is_control = f"{folder}/task.md", lane == CONTROL_LANE
     task_inputs = () if is_control else (task, f"{folder}/*-v[0-9]*.md", *done)
     own_files = (f"{folder}/**",) if lane else (task, ".ai/*-v*.md", "DONE.md", "BLOCKED.md")
     return LanePaths(
         task=CONTROL_ROOM if is_control else task,
         lock=f"{folder}/session.lock",
-        stop=PAUSE,
-        blocked=tuple(f"{place}BLOCKED.md" for place in (*own, "")),
+        stop=PAUSE_FILE,
+        blocked=tuple(f"{prefix}BLOCKED.md" for prefix in (*own, "")),
         done=() if is_control else done,
-        inputs=(*task_inputs, f"{folder}/{STEER}", BRIEF, INDEX, FOLDER, LOG),
+        inputs=(*task_inputs, f"{folder}/{STEER_FILE}", BRIEF, INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE),
         notes=(".ai/**", "DONE.md", "BLOCKED.md"),
-        own=(*own_files, CONTROL_ROOM) if is_control else own_files,
-        blueprints=(*_BLUEPRINTS, f"{LANES}/*/task.md", ".ai/task.md") if is_control else _BLUEPRINTS,
+        own_files=(*own_files, CONTROL_ROOM) if is_control else own_files,
+        blueprints=(*_BLUEPRINTS, f"{LANES_FOLDER}/*/task.md", ".ai/task.md") if is_control else _BLUEPRINTS,
     )
 
 
-def beside(paths: LanePaths, name: str) -> str:
+def in_lane_folder(paths: LanePaths, name: str) -> str:
     """Return the path of the file `name` in the lane's own folder."""
     return f"{paths.lock.rpartition('/')[0]}/{name}"
 
 
-def name_of(paths: LanePaths) -> str:
+def name_in_files(paths: LanePaths) -> str:
     """Return the name by which the loop's files refer to the lane."""
-    return paths.lock.split("/")[-2] if is_named(paths) else SOLE_LANE
+    return paths.lock.split("/")[-2] if is_named(paths) else MAIN_LANE
 
 
 def is_named(paths: LanePaths) -> bool:
     """Return whether the lane has its own folder under `.ai/lanes`."""
-    return paths.lock.startswith(f"{LANES}/")
+    return paths.lock.startswith(f"{LANES_FOLDER}/")
 
 
-def _has_sole_lane(root: Path, cache: FileCache) -> bool:
-    if (root / INDEX).exists() and any((root / name).exists() for name in (FOLDER, LOG, ".ai/method.md")):
+def _has_unnamed_lane(root: Path, cache: FileCache) -> bool:
+    if (root / INDEX_FILE).exists() and any(
+        (root / name).exists() for name in (KNOWLEDGE_DIR, LOG_FILE, ".ai/method.md")
+    ):
         return True
     try:
-        return bool(cache.read(root, paths_of(SOLE).task, task_file.is_task_file))
+        return bool(cache.read(root, lane_paths(UNNAMED_LANE).task, task_file.is_task_file))
     except FileError:
         return True  # so that the lane can show why it is unreadable
 

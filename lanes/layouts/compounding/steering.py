@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from lanes.files import line_end, with_lf
-from lanes.layouts.compounding.lines import bare, document_of, fields
-from lanes.layouts.plans.lines import split
+from lanes.layouts.compounding.lines import parse_pasted_document, split_fields, strip_markup
+from lanes.layouts.plans.lines import split_lines
 from lanes.pattern import Pattern
-from lanes.text import one_line, plain
+from lanes.text import one_line, to_printable
 
 _KIND = Pattern(r"(?:(next[ _-]?run)|standing)\b", re.IGNORECASE)
 _ACKNOWLEDGED = Pattern(r"[\s>*_+`-]*(?:→|->|=>)[\s*_]*(?:not )?done\b", re.IGNORECASE)
 
 
-class Steer(Struct, frozen=True):
+class SteeringEntry(Struct, frozen=True):
     """One entry of steer.md."""
 
     title: str
@@ -25,7 +25,7 @@ class Steer(Struct, frozen=True):
     last_line: int  # an acknowledgement goes after this line
 
     @property
-    def in_force(self) -> bool:
+    def is_active(self) -> bool:
         return self.standing or not self.acknowledged
 
     @property
@@ -34,53 +34,55 @@ class Steer(Struct, frozen=True):
         return "\n".join([f"- {self.title}", *(f"  > {line}".rstrip() for line in self.text.split("\n"))])
 
 
-def parse_steering(text: str, name: str) -> tuple[Steer, ...]:
-    document = document_of(text, name)
-    lines, prose = document.lines, dict(document.prose())
-    kinds = ((heading, fields(heading.title, 20)) for heading in document.headings)
-    starts = [(heading, kind) for heading, parts in kinds if parts[1:] and (kind := _KIND.match(bare(parts[-1])))]
+def parse_steering(text: str, name: str) -> tuple[SteeringEntry, ...]:
+    document = parse_pasted_document(text, name)
+    lines, prose = document.lines, dict(document.prose_lines())
+    kinds = ((heading, split_fields(heading.title, 20)) for heading in document.headings)
+    starts = [
+        (heading, kind) for heading, parts in kinds if parts[1:] and (kind := _KIND.match(strip_markup(parts[-1])))
+    ]
     entries = []
     for index, (heading, kind) in enumerate(starts, 1):
         body = range(heading.body_line, starts[index][0].line if index < len(starts) else len(lines))
         marks = {number for number in body if _ACKNOWLEDGED.match(prose.get(number, ""))}
         entries.append(
-            Steer(
+            SteeringEntry(
                 title=one_line(heading.title),
-                text=plain("\n".join(lines[number] for number in body if number not in marks)).strip(),
+                text=to_printable("\n".join(lines[number] for number in body if number not in marks)).strip(),
                 standing=not kind[1],
                 acknowledged=bool(marks),
-                last_line=_last_line(body, lines, prose),
+                last_line=_acknowledgement_line(body, lines, prose),
             )
         )
     return tuple(entries)
 
 
-def _last_line(body: range, lines: list[str], prose: dict[int, str]) -> int:
+def _acknowledgement_line(body: range, lines: list[str], prose: dict[int, str]) -> int:
     """Return the entry's last non-blank line, or its heading if the entry ends in an unclosed fence or comment."""
     last = next((number for number in reversed(body) if lines[number].strip()), body.start - 1)
     is_left_open = last not in prose and not re.fullmatch(r"\s*(?:`{3,}|~{3,}|.*-->)\s*", lines[last])
     return body.start - 1 if is_left_open else last
 
 
-def mail_of(entries: Sequence[Steer], name: str) -> str:
+def format_for_prompt(entries: Sequence[SteeringEntry], name: str) -> str:
     """Format the active entries for a prompt, with those for the next run first."""
     parts = []
-    if once := [entry.quoted for entry in reversed(entries) if entry.in_force and not entry.standing]:
+    if next_run_only := [entry.quoted for entry in reversed(entries) if entry.is_active and not entry.standing]:
         lead = (
             f"The owner asks this of the present run, ahead of the plan. Under each entry in `{name}`, add the line "
             "`→ done in run N` or `→ not done: <why>`, and commit it."
         )
-        parts.append("\n".join([lead, *once]))
+        parts.append("\n".join([lead, *next_run_only]))
     if standing := [entry.quoted for entry in reversed(entries) if entry.standing]:
         parts.append("\n".join([f"The owner's standing instructions, from `{name}`:", *standing]))
     return "\n\n".join(parts)
 
 
-def with_acknowledgement(text: str, mail: str, line: str) -> str:
+def with_acknowledgement(text: str, prompt_messages: str, line: str) -> str:
     """Add `line` to each next-run entry that was in the run's prompt and is not acknowledged yet."""
-    lines, end = split(text), line_end(text)
+    lines, end = split_lines(text), line_end(text)
     for entry in reversed(parse_steering(with_lf(text), "")):
-        if not (entry.standing or entry.acknowledged) and f"{entry.quoted}\n" in f"{mail}\n":
+        if not (entry.standing or entry.acknowledged) and f"{entry.quoted}\n" in f"{prompt_messages}\n":
             is_ended = lines[entry.last_line].endswith(("\r", "\n"))
             lines.insert(entry.last_line + 1, line + end if is_ended else end + line)
     return "".join(lines)

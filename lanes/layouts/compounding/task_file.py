@@ -6,12 +6,12 @@ from itertools import pairwise
 
 from lanes.errors import FileError
 from lanes.files import line_end
-from lanes.layouts.compounding.lines import list_in
-from lanes.markdown import Document, is_placeholder
-from lanes.model import Count, Task
+from lanes.layouts.compounding.lines import parse_outer_list
+from lanes.markdown import MarkdownDocument, is_placeholder
+from lanes.model import RunCount, Task
 from lanes.pattern import Pattern
 from lanes.text import first_line, one_line
-from lanes.times import stamp
+from lanes.times import format_iso
 
 _GAP = r"[^\S\r\n]*"
 _RUN_LABEL = rf"(?<![^\r\n]) {{0,3}}(?:[-*+>] +)?(?:\*\*|__)?Run(?:\*\*|__)?{_GAP}:(?:\*\*|__)?{_GAP}"
@@ -28,7 +28,7 @@ _PASSES = Pattern(
 )
 _AND = Pattern(r",? +(?:and +)?")
 # Marks a template's sample goal. It does not match "(replace with date-fns)", which is part of a real goal.
-_SAMPLE = Pattern(r"\(replace (?:this )?with (?:one|a|your)\b[^()]{0,20}\b(?:sentence|goal)\b", re.IGNORECASE)
+_SAMPLE_GOAL = Pattern(r"\(replace (?:this )?with (?:one|a|your)\b[^()]{0,20}\b(?:sentence|goal)\b", re.IGNORECASE)
 
 
 def is_task_file(text: str, name: str) -> bool:
@@ -39,21 +39,21 @@ def is_task_file(text: str, name: str) -> bool:
 
 def parse_task(text: str, name: str) -> Task:
     """Parse a task file. Raises FileError if it has no valid run count."""
-    count = count_in(text)
+    count = parse_run_count(text)
     if count is None:
-        label = _mangled_count(text)
+        label = _find_run_label(text)
         line = text.count("\n", 0, label.start()) + 1 if label else None
         raise FileError(name, "expected the run budget, as in `Run: 0 / 30`", line)
-    document = Document(text, name)
+    document = MarkdownDocument(text, name)
     heading = document.headings[0].title if document.headings else ""
-    goal = document.labelled("Goal", until=_CONTRACT_LABELS)
-    if goal is None and document.heading(r"Goals?\b"):
+    goal = document.labelled_value("Goal", until=_CONTRACT_LABELS)
+    if goal is None and document.find_heading(r"Goals?\b"):
         goal = document.section(r"Goals?\b")
-    done_when = document.labelled("Done when", until=_CONTRACT_LABELS) or document.section("Done when")
-    clauses = _clauses(done_when)
-    next_step = first_line(document.labelled("Next step") or "")
+    done_when = document.labelled_value("Done when", until=_CONTRACT_LABELS) or document.section("Done when")
+    clauses = _split_clauses(done_when)
+    next_step = first_line(document.labelled_value("Next step") or "")
     handoff = document.section("Handoff")
-    units = list_in(document.section(r"Units\b"), name)
+    units = parse_outer_list(document.section(r"Units\b"), name)
     notes = {label: _count_notes(document.section(title), name) for label, title in _NOTES.items()}
     details = {
         "Units": "\n".join(f"{n}. {unit}" for n, unit in enumerate(units, 1)),
@@ -62,15 +62,15 @@ def parse_task(text: str, name: str) -> Task:
     return Task(
         title=re.sub(r"^(?:TASK|Lane): *", "", heading, flags=re.IGNORECASE),
         count=count,
-        status=first_line(document.labelled("Status") or ""),
+        status=first_line(document.labelled_value("Status") or ""),
         goal=goal or "",
         contract=document.section("Contract"),
         done_when=clauses,
-        commands=tuple(command for clause in clauses for command in _commands(clause)),
+        commands=tuple(command for clause in clauses for command in _commands_in_clause(clause)),
         items=document.items(),
         next_step=_unless_hint(next_step),
         handoff=_unless_hint(handoff),
-        unfilled=_unfilled(document, goal, done_when),
+        unfilled=_unfilled_reason(document, goal, done_when),
         details=tuple((label, words) for label, words in details.items() if words),
     )
 
@@ -82,30 +82,33 @@ def _count_notes(section: str, name: str) -> int:
     """
     if not section:
         return 0
-    notes = Document(section, name)
+    notes = MarkdownDocument(section, name)
     starts = [0, *(heading.line for heading in notes.headings)]
     parts = ("\n".join(notes.lines[start:end]) for start, end in pairwise([*starts, None]))
     listing = (part for index, part in enumerate(parts) if not index or part.startswith(_ANSWER))
-    return len(notes.headings) + sum(bool(_unless_hint(item)) for part in listing for item in list_in(part, name))
+    return len(notes.headings) + sum(
+        bool(_unless_hint(item)) for part in listing for item in parse_outer_list(part, name)
+    )
 
 
 def contract_terms(text: str) -> dict[str, str]:
     """Return each part of the contract, normalised so that ticks, wrapping and list style make no difference."""
-    document = Document(re.sub(rf"(?im){_RUN_LABEL}\d+{_GAP}/.*", "", text))
+    document = MarkdownDocument(re.sub(rf"(?im){_RUN_LABEL}\d+{_GAP}/.*", "", text))
     section = document.section("Contract")
     # Further down, "Constraints:" may begin one of the agent's own notes.
-    contract = Document(section) if section else document
-    places = {"Goal": document, "Done when": document, "Constraints": contract, "Out of scope": contract}
+    contract = MarkdownDocument(section) if section else document
+    sources = {"Goal": document, "Done when": document, "Constraints": contract, "Out of scope": contract}
     terms = {
-        label: place.labelled(label, until=_CONTRACT_LABELS) or place.section(label) for label, place in places.items()
+        label: source.labelled_value(label, until=_CONTRACT_LABELS) or source.section(label)
+        for label, source in sources.items()
     }
-    terms["contract"] = Document(section).up_to(_CONTRACT_LABELS)
+    terms["contract"] = MarkdownDocument(section).text_before(_CONTRACT_LABELS)
     return {label: " ".join(_LIST_MARKS.sub("", words).split()) for label, words in terms.items()}
 
 
-def _clauses(done_when: str) -> tuple[str, ...]:
+def _split_clauses(done_when: str) -> tuple[str, ...]:
     """Split "Done when" into clauses: its bullets, or else the parts between semicolons."""
-    if bullets := Document(done_when).bullets:
+    if bullets := MarkdownDocument(done_when).bullets:
         lead = [] if re.match(r"[-*+] |\d+[.)] ", done_when) else [done_when.partition("\n")[0]]
         return tuple(" ".join(clause.split("\n")) for clause in (*lead, *bullets))
     # A semicolon inside backticks belongs to the command.
@@ -113,7 +116,7 @@ def _clauses(done_when: str) -> tuple[str, ...]:
     return tuple(filter(None, parts))
 
 
-def _commands(clause: str) -> Iterator[str]:
+def _commands_in_clause(clause: str) -> Iterator[str]:
     """Yield the code spans that the clause says must pass, as in "`a` passes" and "`a` and `b` pass"."""
     series: list[re.Match[str]] = []
     for span in _CODE_SPAN.finditer(clause):
@@ -129,9 +132,9 @@ def _unless_hint(text: str) -> str:
     return "" if is_placeholder(text) or re.fullmatch(r"\([^()]*\)", text) else text
 
 
-def _unfilled(document: Document, goal: str | None, done_when: str) -> str:
+def _unfilled_reason(document: MarkdownDocument, goal: str | None, done_when: str) -> str:
     """Return why the task file is still a template, or an empty string if it is filled in."""
-    if goal is not None and (is_placeholder(goal) or _SAMPLE.search(goal)):
+    if goal is not None and (is_placeholder(goal) or _SAMPLE_GOAL.search(goal)):
         return "its Goal is not filled in"
     if re.search(r"`<[\w ]+>`\s+passes|^<[^<>]*>$", done_when):
         return "its `Done when` is not filled in"
@@ -140,25 +143,25 @@ def _unfilled(document: Document, goal: str | None, done_when: str) -> str:
     return ""
 
 
-def count_in(text: str) -> Count | None:
+def parse_run_count(text: str) -> RunCount | None:
     """Return the `Run: used / limit` count, or None if there is no valid one."""
     found = _RUN_LINE.search(text)
-    return Count(int(found[1]), int(found[3])) if found else None
+    return RunCount(int(found[1]), int(found[3])) if found else None
 
 
-def with_count(text: str, count: Count) -> str:
+def with_run_count(text: str, count: RunCount) -> str:
     """Set the run count, replacing a malformed one or adding one below the title if necessary."""
     if found := _RUN_LINE.search(text):
         return f"{text[: found.start(1)]}{count.used}{found[2]}{count.limit}{text[found.end(3) :]}"
     line = f"Run: {count.used} / {count.limit}"
-    if mangled := _mangled_count(text):
-        return text[: mangled.start()] + line + text[mangled.end() :]
+    if malformed := _find_run_label(text):
+        return text[: malformed.start()] + line + text[malformed.end() :]
     title = re.match(r"#.*\n(?:\r?\n)?", text)
-    place = title.end() if title else 0
-    return text[:place] + line + line_end(text) + text[place:]
+    position = title.end() if title else 0
+    return text[:position] + line + line_end(text) + text[position:]
 
 
-def _mangled_count(text: str) -> re.Match[str] | None:
+def _find_run_label(text: str) -> re.Match[str] | None:
     """Find a `Run:` line with any value above the first section. Further down, `Run: make` is a step of the plan."""
     return re.search(_RUN_LABEL + r"[^\r\n]*", text.partition("\n## ")[0], re.IGNORECASE)
 
@@ -168,22 +171,22 @@ def with_answer(text: str, question: str, answer: str, at: float) -> str:
 
     The answer is kept on one line, so that nothing in it can become a heading or a run count.
     """
-    lines = [f"{_ANSWER}, {stamp(at)[:10]}", f"Question: {first_line(question)}"]
-    return _added_under(text, "Decisions", [*lines, f"Answer: {one_line(answer, 20_000)}"])
+    lines = [f"{_ANSWER}, {format_iso(at)[:10]}", f"Question: {first_line(question)}"]
+    return _add_to_section(text, "Decisions", [*lines, f"Answer: {one_line(answer, 20_000)}"])
 
 
 def with_guesses(text: str, guesses: Collection[str]) -> str:
     """Add the guesses that are not there yet under Guesses."""
     lines = [line for guess in guesses if (line := f"- {one_line(guess, 1000)}") not in text]
-    return _added_under(text, "Guesses", lines)
+    return _add_to_section(text, "Guesses", lines)
 
 
 def with_steps(text: str, steps: Sequence[str]) -> str:
     """Add the steps as open items under Plan."""
-    return _added_under(text, "Plan", [f"- [ ] {one_line(step, 2000)}" for step in steps])
+    return _add_to_section(text, "Plan", [f"- [ ] {one_line(step, 2000)}" for step in steps])
 
 
-def _added_under(text: str, title: str, lines: list[str]) -> str:
+def _add_to_section(text: str, title: str, lines: list[str]) -> str:
     """Insert the lines at the top of a section, creating it if necessary. Do nothing if they are already there."""
     end = line_end(text)
     entry = end.join([*lines, ""])
@@ -191,8 +194,8 @@ def _added_under(text: str, title: str, lines: list[str]) -> str:
         return text
     if not text.endswith(end[-1]):
         text += end
-    sections = (heading for heading in Document(text).headings if heading.level == 2)
+    sections = (heading for heading in MarkdownDocument(text).headings if heading.level == 2)
     if heading := next((each for each in sections if re.match(rf"(?i)[*_]*{title}", each.title)), None):
-        place = list(re.finditer(r"\r\n?|\n", text))[heading.body_line - 1].end()
-        return text[:place] + entry + end + text[place:]
+        position = list(re.finditer(r"\r\n?|\n", text))[heading.body_line - 1].end()
+        return text[:position] + entry + end + text[position:]
     return f"{text}{end}## {title}{end}{entry}"

@@ -10,22 +10,22 @@ from msgspec import structs
 
 from lanes import personas
 from lanes.errors import UsageError
-from lanes.files import FileCache, names_in, read_text
+from lanes.files import FileCache, list_names, read_text
 from lanes.layouts import block_file
-from lanes.layouts.base import SOLE, Guidance, Habits, Layout, Place, Roster
-from lanes.layouts.desk import Desk, Recap, Turn
-from lanes.layouts.folders import in_repository, located
+from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, HarnessDefaults, Layout, LayoutContext
+from lanes.layouts.desk import LaneFileEditor, RunInfo, StopInfo
+from lanes.layouts.folders import paths_in_repository, resolve_path
 from lanes.layouts.improvement import books, changelogs, harness, logs, names, progress, texts
-from lanes.layouts.improvement.changelogs import READERS, Iteration
-from lanes.layouts.reading import Reading, optional
-from lanes.markdown import Document
+from lanes.layouts.improvement.changelogs import PARSERS, ChangelogIteration
+from lanes.layouts.reading import LaneFileReader, read_optional
+from lanes.markdown import MarkdownDocument
 from lanes.model import LaneFiles, LanePaths, LaneSpec, PastRun, Task
-from lanes.neighbours import Neighbour
-from lanes.settings import SETTINGS_FILES, Policy
+from lanes.neighbours import ExternalProcess
+from lanes.settings import SETTINGS_FILES, EffectiveSettings
 from lanes.text import one_line
 from lanes.times import parse_duration
 
-_DURATIONS = {
+_DURATION_VARIABLES = {
     "LOOP_WAIT": "wait",
     "LOOP_FAIL_WAIT": "fail_wait",
     "LOOP_MIN_RUN": "min_run",
@@ -35,86 +35,100 @@ _DURATIONS = {
 }
 
 
-class Improvement(Layout):
+class ImprovementLayout(Layout):
     """The adapter for the files of the improvement loop, under `improvement/`."""
 
     name = "improvement"
-    defaults: ClassVar[Mapping[str, Any]] = {"workspace": "in-place", "back_off": "flat", "personas": names.PERSONAS}
-    variables = (*_DURATIONS, "LOOP_LOG_DIR", "LOOP_STOP_FILE")
-    ignored = (*(f"/{name}" for name in (*names.UNTRACKED, names.STOP)), logs.PATTERN, names.QUIT)
-    common = (names.AXIOMS,)
-    watched = (names.FOLDER, names.LOGS)
-    launch_line = r"\bimprovement\b.*\bloop\.sh\b|\btask-loop\.sh\b"
+    default_settings: ClassVar[Mapping[str, Any]] = {
+        "workspace": "in-place",
+        "back_off": "flat",
+        "personas": names.PERSONAS,
+    }
+    env_variable_names = (*_DURATION_VARIABLES, "LOOP_LOG_DIR", "LOOP_STOP_FILE")
+    gitignore_patterns = (*(f"/{name}" for name in (*names.UNTRACKED, names.STOP)), logs.LOG_GLOB, names.QUIT)
+    common_globs = (names.AXIOMS,)
+    watched_folders = (names.FOLDER, names.LOGS)
+    launch_line_pattern = r"\bimprovement\b.*\bloop\.sh\b|\btask-loop\.sh\b"
 
-    def roster(self, place: Place, configured: Collection[str], known: Collection[str]) -> Roster:
-        if not (known or _is_here(place)):
-            return Roster()
-        defaults = {} if (place.root / names.PERSONAS).exists() else {"personas": personas.DEFAULT}
-        return Roster((LaneSpec(SOLE, self.name, self.paths(place, SOLE), defaults=defaults),))
+    def find_lanes(
+        self, layout_context: LayoutContext, configured: Collection[str], known: Collection[str]
+    ) -> DiscoveredLanes:
+        if not (known or _uses_improvement_loop(layout_context)):
+            return DiscoveredLanes()
+        defaults = {} if (layout_context.root / names.PERSONAS).exists() else {"personas": personas.DEFAULT_PERSONAS}
+        return DiscoveredLanes(
+            (LaneSpec(UNNAMED_LANE, self.name, self.lane_paths(layout_context, UNNAMED_LANE), defaults=defaults),)
+        )
 
-    def paths(self, place: Place, lane: str) -> LanePaths:
-        stop = located(place.root, place.variables.get("LOOP_STOP_FILE", names.STOP))
-        folder = located(place.root, place.variables.get("LOOP_LOG_DIR", names.LOGS))
-        marks = in_repository(
+    def lane_paths(self, layout_context: LayoutContext, lane: str) -> LanePaths:
+        stop = resolve_path(layout_context.root, layout_context.variables.get("LOOP_STOP_FILE", names.STOP))
+        folder = resolve_path(layout_context.root, layout_context.variables.get("LOOP_LOG_DIR", names.LOGS))
+        marker_files = paths_in_repository(
             stop, os.path.normpath(f"{folder}/loop-*.log"), os.path.normpath(f"{folder}/{names.QUIT}")
         )
-        own = (*READERS, names.AXIOMS, *(name for name in names.UNTRACKED if not name.endswith("/")), *marks)
-        orders = (names.TASK, names.PERSONAS)
-        scripts = (*names.HARNESSES, *names.BOOKKEEPERS, names.WRAP_UP_HOOK)
+        own = (*PARSERS, names.AXIOMS, *(name for name in names.UNTRACKED if not name.endswith("/")), *marker_files)
+        instructions = (names.TASK, names.PERSONAS)
+        scripts = (*names.RUNNER_SCRIPTS, *names.BOOKKEEPING_SCRIPTS, names.WRAP_UP_HOOK)
         return LanePaths(
             task=names.TASK,
             stop=stop,
             blocked=(block_file.path_for(self.name),),
-            inputs=(*orders, names.PERSONA_FOLDER, names.AXIOMS, *READERS),
+            inputs=(*instructions, names.PERSONA_FOLDER, names.AXIOMS, *PARSERS),
             notes=own,
-            own=own,
-            blueprints=(*orders, f"{names.PERSONA_FOLDER}/**", *scripts, *SETTINGS_FILES),
+            own_files=own,
+            blueprints=(*instructions, f"{names.PERSONA_FOLDER}/**", *scripts, *SETTINGS_FILES),
             logs=folder,
         )
 
-    def read(self, root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
-        reading = Reading(root, cache)
-        state = reading.load(names.STATE, progress.parse_state)
+    def read_lane_files(self, root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
+        file_reader = LaneFileReader(root, cache)
+        state = file_reader.load(names.STATE, progress.parse_state)
         return LaneFiles(
-            task=_task(reading, state) if (root / names.FOLDER).is_dir() else None,
-            block=reading.block(*paths.blocked),
-            pause=reading.notice(paths.stop, f"{paths.logs}/{names.QUIT}"),
-            taken=progress.taken(root, state, reading.load(names.MARKER, progress.parse_marker)),
-            problem=reading.problem,
+            task=_build_task(file_reader, state) if (root / names.FOLDER).is_dir() else None,
+            block=file_reader.first_block(*paths.blocked),
+            pause=file_reader.first_marker(paths.stop, f"{paths.logs}/{names.QUIT}"),
+            taken_marker=progress.in_progress_marker(
+                root, state, file_reader.load(names.MARKER, progress.parse_marker)
+            ),
+            problem=file_reader.problem,
         )
 
-    def guidance(self, place: Place, lane: LaneSpec, policy: Policy) -> Guidance:
-        root, by_scripts = place.root, books.kept_by_scripts(place.root)
-        deadlines = {"LOOP_WRAPUP_THRESHOLD": policy.wrap_up_after, "LOOP_MAX_RUN": policy.max_run}
+    def build_guidance(
+        self, layout_context: LayoutContext, lane: LaneSpec, settings: EffectiveSettings
+    ) -> AgentGuidance:
+        root, by_scripts = layout_context.root, books.has_bookkeeping_scripts(layout_context.root)
+        deadlines = {"LOOP_WRAPUP_THRESHOLD": settings.wrap_up_after, "LOOP_MAX_RUN": settings.max_run}
         axioms = (read_text(root, names.AXIOMS) or "").strip()
         has_task = (root / names.TASK).exists()
-        return Guidance(
+        return AgentGuidance(
             method=texts.method(by_scripts=by_scripts, has_task=has_task, blocked=lane.paths.blocked[0]),
             house_rules=axioms and f"What earlier iterations learned, from {names.AXIOMS}:\n\n{axioms}",
             # The repository's wrap-up hook reads these, as whole seconds.
             variables={name: str(round(seconds)) for name, seconds in deadlines.items()},
             assigns_persona=by_scripts,
-            reminds=harness.has_wrap_up_hook(root, policy.agent.use),
+            has_wrap_up_hook=harness.has_wrap_up_hook(root, settings.agent.use),
         )
 
-    def overrides(self, variables: Mapping[str, str]) -> dict[str, Any]:
+    def settings_from_env(self, variables: Mapping[str, str]) -> dict[str, Any]:
         fields: dict[str, Any] = {"back_off": "flat"} if "LOOP_FAIL_WAIT" in variables else {}
-        for name in (name for name in _DURATIONS if name in variables):
+        for name in (name for name in _DURATION_VARIABLES if name in variables):
             seconds = parse_duration(variables[name])
             if seconds is None or (name == "LOOP_MAX_RUN" and not seconds):
                 wanted = "a number of seconds" + ("" if seconds is None else " above 0")
                 raise UsageError(f"{name} is {one_line(variables[name], 30)!r}, but must be {wanted}")
-            fields[_DURATIONS[name]] = seconds
+            fields[_DURATION_VARIABLES[name]] = seconds
         return fields
 
-    def faults(self, place: Place, lane: LaneSpec) -> Iterator[str]:
-        root = place.root
-        missing = [name for name in names.BOOKKEEPERS if not (root / name).is_file()]
+    def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
+        root = layout_context.root
+        missing = [name for name in names.BOOKKEEPING_SCRIPTS if not (root / name).is_file()]
         if len(missing) == 1:
             yield f"{missing[0]} is missing, so loop-tui keeps the counter and the changelogs itself"
-        for name, parse in READERS.items():
+        for name, parse in PARSERS.items():
             if undated := [
-                each for each in optional(place.root, place.cache, name, parse) or () if each.started is None
+                each
+                for each in read_optional(layout_context.root, layout_context.cache, name, parse) or ()
+                if each.started is None
             ]:
                 yield f"{name}:{undated[0].line}: the start is no date, or may mean two, so that run is not listed"
         folder = root / lane.paths.logs
@@ -122,108 +136,121 @@ class Improvement(Layout):
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
             yield f"{lane.paths.logs} is no folder that can be written, so the runs' logs will not show there"
 
-    def is_harness(self, place: Place, lane: LaneSpec, process: Neighbour) -> bool:
-        return any(process.runs_script(place.root, name) for name in names.HARNESSES)
+    def is_external_runner(self, layout_context: LayoutContext, lane: LaneSpec, process: ExternalProcess) -> bool:
+        return any(process.runs_script(layout_context.root, name) for name in names.RUNNER_SCRIPTS)
 
-    def habits(self, place: Place, lane: LaneSpec) -> Habits | None:
-        return harness.habits_of(place.root)
+    def harness_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
+        return harness.harness_defaults(layout_context.root)
 
-    def past_runs(self, place: Place, lane: LaneSpec) -> list[PastRun]:
+    def read_past_runs(self, layout_context: LayoutContext, lane: LaneSpec) -> list[PastRun]:
         # A fresh clone may reuse an iteration number, but not in the same minute.
-        told = {
+        recorded = {
             (each.number, each.started): _past_run(name, each, each.started)
-            for name, parse in reversed(READERS.items())
-            for each in optional(place.root, place.cache, name, parse) or ()
+            for name, parse in reversed(PARSERS.items())
+            for each in read_optional(layout_context.root, layout_context.cache, name, parse) or ()
             if each.started is not None
         }
-        if state := optional(place.root, place.cache, names.STATE, progress.parse_state):
-            open_one = Iteration(number=state.iteration, persona=state.persona_name, started=None, summary=state.status)
-            told.setdefault((state.iteration, state.started), _past_run(names.STATE, open_one, state.started))
-        logged = logs.logged_runs(place.root, lane.paths.logs)
-        marker = optional(place.root, place.cache, names.MARKER, progress.parse_marker)
+        if state := read_optional(layout_context.root, layout_context.cache, names.STATE, progress.parse_state):
+            unfinished = ChangelogIteration(
+                number=state.iteration, persona=state.persona_name, started=None, summary=state.status
+            )
+            recorded.setdefault((state.iteration, state.started), _past_run(names.STATE, unfinished, state.started))
+        logged = logs.logged_runs(layout_context.root, lane.paths.logs)
+        marker = read_optional(layout_context.root, layout_context.cache, names.MARKER, progress.parse_marker)
         if logged and marker and abs(logged[-1].started - marker) < 60:
             logged[-1] = structs.replace(logged[-1], ended=None)
-        return logs.merged(logged, list(told.values()))
+        return logs.merge_runs(logged, list(recorded.values()))
 
-    def lane_of_commit(self, place: Place, subject: str) -> str | None:
+    def lane_from_commit_subject(self, layout_context: LayoutContext, subject: str) -> str | None:
         """Return the lane if the subject's scope is a persona's id, as in `fix(<persona>): …`."""
         scope = re.match(r"\w+\(([^()]+)\)!?: ", subject)
-        crew = scope and (
-            optional(place.root, place.cache, names.PERSONAS, personas.parse_list) or personas.default_list(place.cache)
+        persona_list = scope and (
+            read_optional(layout_context.root, layout_context.cache, names.PERSONAS, personas.parse_persona_list)
+            or personas.default_persona_list(layout_context.cache)
         )
-        return SOLE if scope and any(each.id == scope[1] for each in crew or ()) else None
+        return UNNAMED_LANE if scope and any(each.id == scope[1] for each in persona_list or ()) else None
 
-    def at_start(self, desk: Desk, turn: Turn) -> None:
-        books.begin(desk, turn)
+    def on_run_start(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
+        books.begin_iteration(editor, run_info)
 
-    def at_verdict(self, desk: Desk, turn: Turn) -> None:
-        books.close(desk, turn)
+    def on_verdict(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
+        books.close_iteration(editor, run_info)
 
-    def tidy(self, desk: Desk) -> None:
-        books.tidy(desk)
+    def clear_run_markers(self, editor: LaneFileEditor) -> None:
+        books.clear_run_markers(editor)
 
-    def at_handoff(self, desk: Desk, recap: Recap) -> None:
+    def on_handoff(self, editor: LaneFileEditor, stop_info: StopInfo) -> None:
         # Unlike the stop file, a quit request stops the loop only once. Leave it for an iteration that is in progress.
-        if not (desk.local.root / names.MARKER).exists():
-            desk.local.remove(f"{desk.paths.logs}/{names.QUIT}")
+        if not (editor.in_checkout.root / names.MARKER).exists():
+            editor.in_checkout.remove(f"{editor.paths.logs}/{names.QUIT}")
 
-    def task_files(self, root: Path, paths: LanePaths, goal: str, checks: Collection[str]) -> dict[str, str]:
-        return {paths.task: texts.task(goal)}
+    def new_task_files(self, root: Path, paths: LanePaths, goal: str, checks: Collection[str]) -> dict[str, str]:
+        return {paths.task: texts.new_task_file(goal)}
 
-    def common_files(self) -> dict[str, str]:
+    def persistent_files(self) -> dict[str, str]:
         empty = {names.SUCCINCT: changelogs.NEW_SUCCINCT, names.VERBOSE: changelogs.NEW_VERBOSE}
-        return {**empty, f"{names.FOLDER}/.gitignore": texts.IGNORE}
+        return {**empty, f"{names.FOLDER}/.gitignore": texts.GITIGNORE}
 
     def method_files(self) -> dict[str, str]:
-        return personas.default_files(names.FOLDER)
+        return personas.default_persona_files(names.FOLDER)
 
-    def method_files_beside(self, place: Place) -> dict[str, str]:
+    def method_files_beside(self, layout_context: LayoutContext) -> dict[str, str]:
         """Return the method files to add. If the repository has its own persona list, add only the instructions it
         lacks.
         """
         files = self.method_files()
-        if not os.path.lexists(place.root / names.PERSONAS):
+        if not os.path.lexists(layout_context.root / names.PERSONAS):
             return files
-        crew = optional(place.root, place.cache, names.PERSONAS, personas.parse_list) or ()
-        wanted = {personas.file_of(names.PERSONAS, each) for each in crew if each.instructions is None}
+        persona_list = (
+            read_optional(layout_context.root, layout_context.cache, names.PERSONAS, personas.parse_persona_list) or ()
+        )
+        wanted = {personas.persona_path(names.PERSONAS, each) for each in persona_list if each.instructions is None}
         return {path: text for path, text in files.items() if path in wanted}
 
 
-def _is_here(place: Place) -> bool:
+def _uses_improvement_loop(layout_context: LayoutContext) -> bool:
     """Return whether the repository uses the improvement loop.
 
     One matching file name could be a coincidence, so it takes two, or a persona list with instructions.
     """
-    present = {f"{names.FOLDER}/{name}" for name in names_in(place.root / names.FOLDER)}
+    present = {f"{names.FOLDER}/{name}" for name in list_names(layout_context.root / names.FOLDER)}
     if not present:
         return False
-    signs = len(present & {names.TASK, names.PERSONAS, names.HARNESS, names.COUNTER, names.STATE, *READERS})
-    signs += any(name.startswith("PERSONA-") for name in names_in(place.root / names.PERSONA_FOLDER))
+    signs = len(present & {names.TASK, names.PERSONAS, names.LOOP_SCRIPT, names.COUNTER, names.STATE, *PARSERS})
+    signs += any(name.startswith("PERSONA-") for name in list_names(layout_context.root / names.PERSONA_FOLDER))
     return signs > 1 or any(
-        each.instructions for each in optional(place.root, place.cache, names.PERSONAS, personas.parse_list) or ()
+        each.instructions
+        for each in read_optional(
+            layout_context.root, layout_context.cache, names.PERSONAS, personas.parse_persona_list
+        )
+        or ()
     )
 
 
-def _task(reading: Reading, state: progress.State | None) -> Task:
-    rows = reading.load(names.SUCCINCT, changelogs.parse_succinct) or ()
-    closed = {*(row.number for row in rows), *(reading.load(names.VERBOSE, changelogs.numbers_in_verbose) or ())}
+def _build_task(file_reader: LaneFileReader, state: progress.IterationState | None) -> Task:
+    rows = file_reader.load(names.SUCCINCT, changelogs.parse_succinct) or ()
+    closed = {*(row.number for row in rows), *(file_reader.load(names.VERBOSE, changelogs.numbers_in_verbose) or ())}
     # The counter is not committed, so in a fresh clone it is lower than the changelogs' numbers.
-    number = max(reading.load(names.COUNTER, progress.parse_counter) or 0, max(closed, default=-1) + 1)
-    if state and state.iteration in closed and not books.kept_by_scripts(reading.root):
+    number = max(file_reader.load(names.COUNTER, progress.parse_counter) or 0, max(closed, default=-1) + 1)
+    if state and state.iteration in closed and not books.has_bookkeeping_scripts(file_reader.root):
         state = None
-    crew = [each.name or each.id for each in reading.load(names.PERSONAS, personas.parse_list) or ()]
-    turn = f"iteration {number}" + (f" ({one_line(crew[number % len(crew)], 40)})" if crew else "")
-    goal, contract = reading.load(names.TASK, _parse_task) or ("", "")
+    persona_list = [
+        each.name or each.id for each in file_reader.load(names.PERSONAS, personas.parse_persona_list) or ()
+    ]
+    next_iteration = f"iteration {number}" + (
+        f" ({one_line(persona_list[number % len(persona_list)], 40)})" if persona_list else ""
+    )
+    goal, contract = file_reader.load(names.TASK, _parse_task) or ("", "")
     details = {
-        "Personas": ", ".join(crew),
+        "Personas": ", ".join(persona_list),
         "Latest": "".join(f"{each.number} ({each.persona}): {each.summary}" for each in rows[-1:]),
     }
     return Task(
-        title=one_line(goal, 70) if goal not in ("", texts.GOAL) else "Improve the project",
-        status=f"{state.title}: {one_line(state.status)}" if state else f"{turn} is next",
-        goal=goal or texts.GOAL,
+        title=one_line(goal, 70) if goal not in ("", texts.DEFAULT_GOAL) else "Improve the project",
+        status=f"{state.title}: {one_line(state.status)}" if state else f"{next_iteration} is next",
+        goal=goal or texts.DEFAULT_GOAL,
         contract=contract,
-        handoff=progress.left_open(state) if state else "",
+        handoff=progress.describe_unfinished(state) if state else "",
         iteration=state.iteration if state else number,
         details=tuple((label, value) for label, value in details.items() if value),
     )
@@ -231,10 +258,10 @@ def _task(reading: Reading, state: progress.State | None) -> Task:
 
 def _parse_task(text: str, name: str) -> tuple[str, str]:
     """Return the goal in LOOP.md, and its whole text as the contract."""
-    return Document(text, name).section(r"Goal\b"), text.strip()
+    return MarkdownDocument(text, name).section(r"Goal\b"), text.strip()
 
 
-def _past_run(source: str, iteration: Iteration, started: float) -> PastRun:
+def _past_run(source: str, iteration: ChangelogIteration, started: float) -> PastRun:
     return PastRun(
         source=source,
         started=started,

@@ -4,128 +4,137 @@ from contextlib import suppress
 from pathlib import Path
 
 from lanes.errors import FileError
-from lanes.layouts.desk import Desk, Turn
+from lanes.layouts.desk import LaneFileEditor, RunInfo
 from lanes.layouts.improvement import changelogs, logs, names, progress
-from lanes.layouts.improvement.changelogs import Iteration
-from lanes.layouts.improvement.progress import State
-from lanes.layouts.inert import inert
-from lanes.layouts.minutes import minute
-from lanes.layouts.verdict_words import verdict_words
+from lanes.layouts.improvement.changelogs import ChangelogIteration
+from lanes.layouts.improvement.progress import IterationState
+from lanes.layouts.inert import escape_line
+from lanes.layouts.minutes import format_minute
+from lanes.layouts.verdict_words import describe_verdict
 from lanes.model import Persona
 from lanes.text import clip, first_line
 
-_NOBODY = Persona("none", "No persona")
+_NO_PERSONA = Persona("none", "No persona")
 
 
-def kept_by_scripts(root: Path) -> bool:
+def has_bookkeeping_scripts(root: Path) -> bool:
     """Return whether the repository has start.sh and finish.sh, which then keep the state and the changelogs."""
-    return all((root / name).is_file() for name in names.BOOKKEEPERS)
+    return all((root / name).is_file() for name in names.BOOKKEEPING_SCRIPTS)
 
 
-def begin(desk: Desk, turn: Turn) -> None:
+def begin_iteration(editor: LaneFileEditor, run_info: RunInfo) -> None:
     """Mark an iteration as started, link its log, and update the counter and the state files."""
-    local = desk.local
-    local.remove(names.WRAP_UP_FIRED)
-    local.write(names.MARKER, f"{int(turn.started)}\n")
-    logs.link(local.root / desk.paths.logs, turn.log, turn.started)
-    if kept_by_scripts(desk.root):
+    checkout_editor = editor.in_checkout
+    checkout_editor.remove(names.WRAP_UP_FIRED)
+    checkout_editor.write(names.MARKER, f"{int(run_info.started)}\n")
+    logs.link_log(checkout_editor.root / editor.paths.logs, run_info.log_path, run_info.started)
+    if has_bookkeeping_scripts(editor.root):
         # finish.sh drops an entry whose number is already used, which happens in a fresh clone.
         # A separate editor keeps the counter out of the engine's commit.
-        _raise_counter(Desk(desk.root, desk.paths), turn.number)
+        _advance_counter_to(LaneFileEditor(editor.root, editor.paths), run_info.number)
         return
-    left = _state(local)
-    if left is None or left.iteration != turn.number:
-        state = State.begun(turn.number, turn.persona or _NOBODY, turn.started)
-        local.write(names.STATE, state.as_json())
-        local.write(names.IN_PROGRESS, state.as_markdown())
-    _raise_counter(local, turn.number + 1)
+    existing_state = _read_state(checkout_editor)
+    if existing_state is None or existing_state.iteration != run_info.number:
+        state = IterationState.at_start(run_info.number, run_info.persona or _NO_PERSONA, run_info.started)
+        checkout_editor.write(names.STATE, state.as_json())
+        checkout_editor.write(names.IN_PROGRESS, state.as_markdown())
+    _advance_counter_to(checkout_editor, run_info.number + 1)
 
 
-def close(desk: Desk, turn: Turn) -> None:
+def close_iteration(editor: LaneFileEditor, run_info: RunInfo) -> None:
     """Add the iteration to both changelogs and clear its state.
 
     Do nothing if the repository's scripts do this, or if the run was lost without a commit.
     """
-    is_lost = turn.outcome == "lost"
-    if kept_by_scripts(desk.root) or (is_lost and not turn.commits):
+    is_lost = run_info.outcome == "lost"
+    if has_bookkeeping_scripts(editor.root) or (is_lost and not run_info.commits):
         return
-    persona = turn.persona or _persona_in_flight(desk.local, turn.number)
+    persona = run_info.persona or _persona_from_state(editor.in_checkout, run_info.number)
     # A crash may be found days later, so a lost run ends at its last commit.
-    ended = max(turn.started, turn.commits[-1].at) if is_lost else turn.now
-    iteration = Iteration(
-        number=turn.number, persona=persona.name, started=turn.started, ended=ended, summary=_summary(turn)
+    ended = max(run_info.started, run_info.commits[-1].at) if is_lost else run_info.now
+    iteration = ChangelogIteration(
+        number=run_info.number, persona=persona.name, started=run_info.started, ended=ended, summary=_summary(run_info)
     )
-    if not _lists(desk, names.SUCCINCT, turn.number):
-        desk.edit(names.SUCCINCT, lambda text: changelogs.with_row(text, iteration))
-    if not _lists(desk, names.VERBOSE, turn.number):
-        files = [file for file in turn.files if file not in (names.SUCCINCT, names.VERBOSE)]
-        desk.edit(names.VERBOSE, lambda text: changelogs.with_entry(text, iteration, persona.id, files, _details(turn)))
-    _clear_state(desk.local)
+    if not _has_entry(editor, names.SUCCINCT, run_info.number):
+        editor.edit(names.SUCCINCT, lambda text: changelogs.with_row(text, iteration))
+    if not _has_entry(editor, names.VERBOSE, run_info.number):
+        files = [file for file in run_info.changed_files if file not in (names.SUCCINCT, names.VERBOSE)]
+        editor.edit(
+            names.VERBOSE, lambda text: changelogs.with_entry(text, iteration, persona.id, files, _details(run_info))
+        )
+    _clear_state(editor.in_checkout)
 
 
-def tidy(desk: Desk) -> None:
+def clear_run_markers(editor: LaneFileEditor) -> None:
     """Remove the in-progress markers, and roll back the counter and the state of an iteration that was never
     closed.
     """
-    local = desk.local
+    checkout_editor = editor.in_checkout
     with suppress(FileError):
-        state, marker = _state(local), progress.parse_marker(local.read(names.MARKER) or "", names.MARKER)
+        state, marker = (
+            _read_state(checkout_editor),
+            progress.parse_marker(checkout_editor.read(names.MARKER) or "", names.MARKER),
+        )
         # loop-tui's own state is left only if the agent was refused, or the run was lost without a commit.
         # That iteration is repeated.
-        if state and state.started_at == minute(marker) and not kept_by_scripts(desk.root):
-            _set_counter(local, state.iteration)
-            _clear_state(local)
-    local.remove(names.MARKER)
-    local.remove(names.WRAP_UP_FIRED)
+        if state and state.started_at == format_minute(marker) and not has_bookkeeping_scripts(editor.root):
+            _set_counter(checkout_editor, state.iteration)
+            _clear_state(checkout_editor)
+    checkout_editor.remove(names.MARKER)
+    checkout_editor.remove(names.WRAP_UP_FIRED)
 
 
-def _lists(desk: Desk, changelog: str, number: int) -> bool:
+def _has_entry(editor: LaneFileEditor, changelog: str, number: int) -> bool:
     """Return whether the changelog has an entry for this iteration."""
-    return any(each.number == number for each in changelogs.READERS[changelog](desk.read(changelog) or "", changelog))
+    return any(each.number == number for each in changelogs.PARSERS[changelog](editor.read(changelog) or "", changelog))
 
 
-def _state(desk: Desk) -> State | None:
-    return progress.parse_state(desk.read(names.STATE) or "", names.STATE)
+def _read_state(editor: LaneFileEditor) -> IterationState | None:
+    return progress.parse_state(editor.read(names.STATE) or "", names.STATE)
 
 
-def _persona_in_flight(desk: Desk, number: int) -> Persona:
-    state = _state(desk)
+def _persona_from_state(editor: LaneFileEditor, number: int) -> Persona:
+    state = _read_state(editor)
     if state is None or state.iteration != number:
-        return _NOBODY
-    return Persona(inert(state.persona_id), state.persona_name)
+        return _NO_PERSONA
+    return Persona(escape_line(state.persona_id), state.persona_name)
 
 
-def _clear_state(desk: Desk) -> None:
-    desk.write(names.IN_PROGRESS, progress.AT_REST)
-    desk.remove(names.STATE)
+def _clear_state(editor: LaneFileEditor) -> None:
+    editor.write(names.IN_PROGRESS, progress.IDLE_TEXT)
+    editor.remove(names.STATE)
 
 
-def _raise_counter(desk: Desk, number: int) -> None:
+def _advance_counter_to(editor: LaneFileEditor, number: int) -> None:
     """Set the counter to `number` if it is lower."""
-    if progress.parse_counter(desk.read(names.COUNTER) or "", names.COUNTER) < number:
-        _set_counter(desk, number)
+    if progress.parse_counter(editor.read(names.COUNTER) or "", names.COUNTER) < number:
+        _set_counter(editor, number)
 
 
-def _set_counter(desk: Desk, number: int) -> None:
-    desk.edit(names.COUNTER, lambda text: text.replace(text.strip(), str(number)) if text.strip() else f"{number}\n")
+def _set_counter(editor: LaneFileEditor, number: int) -> None:
+    editor.edit(names.COUNTER, lambda text: text.replace(text.strip(), str(number)) if text.strip() else f"{number}\n")
 
 
-def _summary(turn: Turn) -> str:
+def _summary(run_info: RunInfo) -> str:
     """Return the changelog's one-line summary of the run.
 
     Unless the work landed, the verdict comes first, so that the agent's text cannot be mistaken for it.
     """
     # Use the last commit: earlier ones that land with it may be another iteration's. The details list them all.
-    what = first_line(turn.commits[-1].subject if turn.commits else turn.words, 180)
-    if turn.verdict == "accepted":
+    what = first_line(run_info.commits[-1].subject if run_info.commits else run_info.final_message, 180)
+    if run_info.verdict == "accepted":
         return what or "Landed"
-    return " — ".join(filter(None, (verdict_words(turn.verdict, turn.outcome), what)))
+    return " — ".join(filter(None, (describe_verdict(run_info.verdict, run_info.outcome), what)))
 
 
-def _details(turn: Turn) -> str:
-    reason = f" ({turn.reason})" if turn.reason and turn.verdict != "accepted" else ""
-    facts = [f"Verdict: {verdict_words(turn.verdict, turn.outcome)}{reason}"]
-    facts += [f"Check `{check.line}`: {check.state.replace('_', ' ')}" for check in turn.checks]
-    facts += [f"Commit `{commit.sha[:7]}`: {commit.subject}" for commit in turn.commits]
-    said = [f"> {inert(line, 1000)}".rstrip() for line in clip(turn.words.strip(), 4000).splitlines()]
-    return "\n".join([*(f"- {inert(fact)}" for fact in facts), *([""] if said else []), *said])
+def _details(run_info: RunInfo) -> str:
+    reason = f" ({run_info.reason})" if run_info.reason and run_info.verdict != "accepted" else ""
+    bullets = [f"Verdict: {describe_verdict(run_info.verdict, run_info.outcome)}{reason}"]
+    bullets += [f"Check `{check.line}`: {check.state.replace('_', ' ')}" for check in run_info.checks]
+    bullets += [f"Commit `{commit.sha[:7]}`: {commit.subject}" for commit in run_info.commits]
+    quoted_message = [
+        f"> {escape_line(line, 1000)}".rstrip() for line in clip(run_info.final_message.strip(), 4000).splitlines()
+    ]
+    return "\n".join(
+        [*(f"- {escape_line(bullet)}" for bullet in bullets), *([""] if quoted_message else []), *quoted_message]
+    )

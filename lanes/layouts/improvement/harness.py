@@ -8,23 +8,23 @@ from msgspec import structs
 
 from lanes.errors import FileError
 from lanes.files import read_text
-from lanes.layouts.base import Habits
+from lanes.layouts.base import HarnessDefaults
 from lanes.layouts.improvement import names
 from lanes.layouts.plans import script
 
 _HOOK_SETTINGS = {"claude": (".claude/settings.json", ".claude/settings.local.json")}  # where the hook is registered
 
 
-def habits_of(root: Path) -> Habits | None:
+def harness_defaults(root: Path) -> HarnessDefaults | None:
     """Return the defaults that loop.sh shows, or None if there is no such script."""
-    if not (code := script.code_of(root, names.HARNESS)):
+    if not (code := script.read_script(root, names.LOOP_SCRIPT)):
         return None
-    habits = script.habits_in(code)
+    defaults = script.infer_harness_defaults(code)
     # loop.sh counts down its wait and uses `sleep` only in watchdogs, so take the wait from LOOP_WAIT.
     # A model's name may end in a suffix such as `[1m]`.
     wait = re.search(r"""\bLOOP_WAIT:?[-=]["']?([0-9]{1,9})\b""", code)
-    model = habits.model and re.search(rf"{re.escape(habits.model)}\[\w+\]", code)
-    return structs.replace(habits, model=model[0] if model else habits.model, wait=float(wait[1]) if wait else None)
+    model = defaults.model and re.search(rf"{re.escape(defaults.model)}\[\w+\]", code)
+    return structs.replace(defaults, model=model[0] if model else defaults.model, wait=float(wait[1]) if wait else None)
 
 
 def has_wrap_up_hook(root: Path, agent: str) -> bool:

@@ -20,7 +20,7 @@ UNTRACKED = (COUNTER, STATE, IN_PROGRESS, MARKER, WRAP_UP_FIRED, f"{LOGS}/")
 STOP = "stop.txt"
 QUIT = ".quit-requested"  # in the log folder
 
-HARNESS = f"{FOLDER}/loop.sh"
-HARNESSES = (HARNESS, "task-loop.sh", f"{FOLDER}/task-loop.sh")  # they share the marker, so only one may run
-BOOKKEEPERS = (f"{FOLDER}/start.sh", f"{FOLDER}/finish.sh")
+LOOP_SCRIPT = f"{FOLDER}/loop.sh"
+RUNNER_SCRIPTS = (LOOP_SCRIPT, "task-loop.sh", f"{FOLDER}/task-loop.sh")  # they share the marker, so only one may run
+BOOKKEEPING_SCRIPTS = (f"{FOLDER}/start.sh", f"{FOLDER}/finish.sh")
 WRAP_UP_HOOK = f"{FOLDER}/wrap-up-hook.sh"

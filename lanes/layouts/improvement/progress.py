@@ -7,19 +7,19 @@ from pathlib import Path
 import msgspec
 
 from lanes.errors import FileError
-from lanes.files import modified
+from lanes.files import modified_time
 from lanes.json_file import parse_json
 from lanes.layouts.improvement import names
-from lanes.layouts.minutes import minute
-from lanes.model import Persona, Term
+from lanes.layouts.minutes import format_minute
+from lanes.model import Persona, TimedMarker
 from lanes.text import one_line
-from lanes.times import parse_moment
+from lanes.times import parse_timestamp
 
 STALE_AFTER = 3600
-AT_REST = "# In Progress\n\nNo active iteration.\n"
+IDLE_TEXT = "# In Progress\n\nNo active iteration.\n"
 
 
-class State(msgspec.Struct, frozen=True, kw_only=True):
+class IterationState(msgspec.Struct, frozen=True, kw_only=True):
     """The contents of `.state.json`: the iteration that is in progress."""
 
     iteration: int
@@ -30,13 +30,13 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     files_touched: tuple[str, ...] = ()
 
     @classmethod
-    def begun(cls, iteration: int, persona: Persona, at: float) -> "State":
+    def at_start(cls, iteration: int, persona: Persona, at: float) -> "IterationState":
         """Return the state of an iteration that has just started."""
-        return cls(iteration=iteration, persona_id=persona.id, persona_name=persona.name, started_at=minute(at))
+        return cls(iteration=iteration, persona_id=persona.id, persona_name=persona.name, started_at=format_minute(at))
 
     @property
     def started(self) -> float:
-        return parse_moment(self.started_at) or 0
+        return parse_timestamp(self.started_at) or 0
 
     @property
     def title(self) -> str:
@@ -59,12 +59,12 @@ def parse_counter(text: str, name: str) -> int:
     return int(text.strip() or 0)
 
 
-def parse_state(text: str, name: str) -> State | None:
+def parse_state(text: str, name: str) -> IterationState | None:
     """Parse `.state.json`. Return None if it is empty, and raise FileError if it is invalid."""
     if not text.strip():
         return None  # a script is in the middle of writing it
-    state = parse_json(text, name, State)
-    if parse_moment(state.started_at) is None:
+    state = parse_json(text, name, IterationState)
+    if parse_timestamp(state.started_at) is None:
         cause = f"{one_line(state.started_at, 40)!r} is no date, or may mean two; write it as 2026-03-01 09:17 UTC"
         raise FileError(name, cause, text.partition('"started_at"')[0].count("\n") + 1)
     return state
@@ -75,30 +75,30 @@ def parse_marker(text: str, name: str) -> float:
     return float(text) if re.fullmatch(r"[0-9]{1,11}(\.[0-9]+)?", text.strip()) else 0
 
 
-def taken(root: Path, state: State | None, marker: float | None) -> Term | None:
+def in_progress_marker(root: Path, state: IterationState | None, marker: float | None) -> TimedMarker | None:
     """Return a TimedMarker for the iteration that seems to be in progress, or None if there is none.
 
     It is based on the marker file or the state file, whichever is later.
     """
-    terms = []
-    if marker is not None and (written := modified(root / names.MARKER)):
-        terms.append(_term(names.MARKER, "an iteration is in progress", marker or written, written, 1))
-    if state and (written := modified(root / names.STATE)):
+    markers = []
+    if marker is not None and (written := modified_time(root / names.MARKER)):
+        markers.append(_timed_marker(names.MARKER, "an iteration is in progress", marker or written, written, 1))
+    if state and (written := modified_time(root / names.STATE)):
         status = f": {one_line(state.status, 80)}" if state.status.strip() else ""
-        terms.append(_term(names.STATE, f"{state.title} is in progress{status}", state.started, written, 60))
-    if not terms:
+        markers.append(_timed_marker(names.STATE, f"{state.title} is in progress{status}", state.started, written, 60))
+    if not markers:
         return None
-    latest = max(terms, key=lambda term: term.until)
+    latest = max(markers, key=lambda candidate: candidate.until)
     # The state is written just after the marker but is dated only to the minute, so it wins within a minute.
-    return terms[-1] if terms[-1].until > latest.until - 60 else latest
+    return markers[-1] if markers[-1].until > latest.until - 60 else latest
 
 
-def _term(name: str, text: str, started: float, written: float, precision: int) -> Term:
+def _timed_marker(name: str, text: str, started: float, written: float, precision: int) -> TimedMarker:
     # The modification time refines the time in the file, and caps a time that is in the future.
-    return Term(name, text, since=min(written, started + precision), until=min(written, started) + STALE_AFTER)
+    return TimedMarker(name, text, since=min(written, started + precision), until=min(written, started) + STALE_AFTER)
 
 
-def left_open(state: State) -> str:
+def describe_unfinished(state: IterationState) -> str:
     """Describe an iteration that was never closed, as a handoff for the next run."""
     files = ", ".join(state.files_touched) or "none noted"
     return (

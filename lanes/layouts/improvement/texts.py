@@ -1,15 +1,15 @@
 """The improvement layout's prompts for the agent, and the files of a new loop."""
 
 from lanes.layouts.improvement import names
-from lanes.layouts.inert import inert
+from lanes.layouts.inert import escape_line
 
-GOAL = "Leave the project a little better with every iteration."
+DEFAULT_GOAL = "Leave the project a little better with every iteration."
 
-IGNORE = "# These belong to one checkout.\n" + "".join(
+GITIGNORE = "# These belong to one checkout.\n" + "".join(
     f"{name.removeprefix(f'{names.FOLDER}/')}\n" for name in names.UNTRACKED
 )
 
-_OUR_BOOKS = f"""\
+_METHOD_WITHOUT_SCRIPTS = f"""\
 1. If the last iteration was left open, look at what it left, and finish it or revert it before anything else.
 2. Read `{names.SUCCINCT}`, so that you repeat nothing. A row marked NOT LANDED did not count.
 3. As your persona, choose one improvement that fits into this run, make it, and test it.
@@ -20,9 +20,9 @@ _OUR_BOOKS = f"""\
 The runner keeps both changelogs, `counter.txt`, `.state.json` and `IN-PROGRESS.md`. Edit none of them, and call no
 script to start or to finish the iteration."""
 
-_THEIR_BOOKS = f"""\
-This repository's scripts hand out the persona and keep the changelogs: begin with `{names.BOOKKEEPERS[0]}`, and
-call `{names.BOOKKEEPERS[1]}` before you commit. Do one iteration, and end.
+_METHOD_WITH_SCRIPTS = f"""\
+This repository's scripts hand out the persona and keep the changelogs: begin with `{names.BOOKKEEPING_SCRIPTS[0]}`, and
+call `{names.BOOKKEEPING_SCRIPTS[1]}` before you commit. Do one iteration, and end.
 
 No other iteration is running. If `start.sh` says that one is, that one was cut short: finish or revert its work,
 and close it with `finish.sh`."""
@@ -34,21 +34,21 @@ def method(*, by_scripts: bool, has_task: bool, blocked: str) -> str:
     """
     pointer = f"Read `{names.TASK}` and follow it. " if by_scripts and has_task else ""
     return (
-        f"{pointer}{_THEIR_BOOKS if by_scripts else _OUR_BOOKS}\n\n"
+        f"{pointer}{_METHOD_WITH_SCRIPTS if by_scripts else _METHOD_WITHOUT_SCRIPTS}\n\n"
         f"When you learn something that later iterations need, add it to `{names.AXIOMS}` in a line or two.\n"
         f"If nothing can be done without the operator, write `{blocked}` with the headings Question, Best guess and "
         "What was tried, and end."
     )
 
 
-def task(goal: str) -> str:
+def new_task_file(goal: str) -> str:
     """Return the text of a new LOOP.md."""
     return f"""\
 # Improvement loop
 
 ## Goal
 
-{inert(goal, 20_000) or GOAL}
+{escape_line(goal, 20_000) or DEFAULT_GOAL}
 
 ## Rules
 

@@ -3,66 +3,74 @@
 from msgspec import Struct
 
 from lanes import setting_values as read
-from lanes.bridge import LEVELS, Metric, Surface
-from lanes.layouts.looper.catalogue import Catalogue
-from lanes.layouts.looper.records import METRIC, SIGNAL, SURFACE, Record, refusals_in, spelling
+from lanes.bridge import SURFACE_LEVELS, Metric, Surface
+from lanes.layouts.looper.catalogue import LooperCatalogue
+from lanes.layouts.looper.records import METRIC, SIGNAL, SURFACE, LooperRecord, as_file_errors, normalise_key
 from lanes.text import one_line
-from lanes.yaml_tree import Node
+from lanes.yaml_tree import YamlNode
 
 _LOWER = ("lower", "down", "decrease", "min", "minimize", "minimise", "lower_is_better")
 _HIGHER = ("higher", "up", "increase", "max", "maximize", "maximise", "higher_is_better")
 
 
-class Bridges(Struct):
+class LoopBridges(Struct):
     """The surfaces, signals and metrics that one loop is attached to."""
 
     metrics: dict[str, Metric] = {}
     surfaces: dict[str, Surface] = {}
     weights: list[float] = []
-    told: list[str] = []  # what the engine cannot act on, and passes to the agent
-    faults: list[str] = []
-    records: list[Record] = []
+    agent_notes: list[str] = []  # what the engine cannot act on, and passes to the agent
+    warnings: list[str] = []
+    records: list[LooperRecord] = []
 
 
-def _attached(loop: Record, kind: str, listed: list[Node], catalogue: Catalogue, faults: list[str]) -> list[Record]:
+def _attached_records(
+    loop: LooperRecord, kind: str, listed: list[YamlNode], catalogue: LooperCatalogue, warnings: list[str]
+) -> list[LooperRecord]:
     """Return the records of this kind that the loop lists or that name it as their owner. Warn of unknown ids."""
     found = {}
     for node in listed:
         if record := catalogue.find(kind, read.text(node)):
             found[record.id] = record
         else:
-            faults.append(loop.remark(node, f"no bridge {kind} `{one_line(read.text(node), 60)}` is defined"))
-    owned = (each for each in catalogue.all(kind) if str(each.get("owner_loop").value).casefold() == loop.id.casefold())
+            warnings.append(
+                loop.located_message(node, f"no bridge {kind} `{one_line(read.text(node), 60)}` is defined")
+            )
+    owned = (
+        each for each in catalogue.of_kind(kind) if str(each.get("owner_loop").value).casefold() == loop.id.casefold()
+    )
     return list((found | {each.id: each for each in owned}).values())
 
 
-def bridges_of(loop: Record, surfaces: list[Node], metrics: list[Node], catalogue: Catalogue) -> Bridges:
+def read_bridges(
+    loop: LooperRecord, surfaces: list[YamlNode], metrics: list[YamlNode], catalogue: LooperCatalogue
+) -> LoopBridges:
     """Collect the loop's surfaces, their signals and its metrics. `surfaces` and `metrics` are the ids that it
     lists.
     """
-    bridges = Bridges()
-    found = _attached(loop, SURFACE, surfaces, catalogue, bridges.faults)
+    bridges = LoopBridges()
+    found = _attached_records(loop, SURFACE, surfaces, catalogue, bridges.warnings)
     ids = {each.id.casefold() for each in found}
-    signals = [each for each in catalogue.all(SIGNAL) if str(each.get("surface_id").value).casefold() in ids]
-    bridges.records = [*found, *signals, *_attached(loop, METRIC, metrics, catalogue, bridges.faults)]
+    signals = [each for each in catalogue.of_kind(SIGNAL) if str(each.get("surface_id").value).casefold() in ids]
+    bridges.records = [*found, *signals, *_attached_records(loop, METRIC, metrics, catalogue, bridges.warnings)]
     for record in bridges.records:
-        with refusals_in(record.file):
+        with as_file_errors(record.file):
             {SURFACE: _add_surface, SIGNAL: _add_signal, METRIC: _add_metric}[record.kind](bridges, record)
             if record.get("reward_weight").value is not None:
                 bridges.weights.append(read.number(record.get("reward_weight")))
     return bridges
 
 
-def surface_of(record: Record) -> Surface:
-    with refusals_in(record.file):
+def parse_surface(record: LooperRecord) -> Surface:
+    with as_file_errors(record.file):
         node = record.get("bridge_level", "level")
-        level = read.choice(*LEVELS)(Node(node.line, spelling(read.optional_text(node) or "artifact")))
+        level = read.choice(*SURFACE_LEVELS)(YamlNode(node.line, normalise_key(read.optional_text(node) or "artifact")))
         refs = (ref.partition("#")[0].strip() for ref in read.texts(record.get("target_refs")))
-        paths = globs_of([ref for ref in refs if ref and "://" not in ref])
+        paths = paths_to_globs([ref for ref in refs if ref and "://" not in ref])
         return Surface(paths, level, read.optional_text(record.get("movement_goal")) or "")
 
 
-def globs_of(paths: list[str]) -> tuple[str, ...]:
+def paths_to_globs(paths: list[str]) -> tuple[str, ...]:
     """Convert paths to globs. A name with no extension or wildcard may be a folder, so it also matches all
     below it.
     """
@@ -75,31 +83,33 @@ def globs_of(paths: list[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(globs))
 
 
-def _add_surface(bridges: Bridges, record: Record) -> None:
-    surface = surface_of(record)
+def _add_surface(bridges: LoopBridges, record: LooperRecord) -> None:
+    surface = parse_surface(record)
     if surface.paths:
         bridges.surfaces[record.id] = surface
     else:
-        bridges.faults.append(f"{record.place}: {record.id} has no path in `target_refs`, so no delta is recorded")
-        bridges.told.append(f"surface {record.id} ({surface.level}): {surface.goal}")
+        bridges.warnings.append(f"{record.location}: {record.id} has no path in `target_refs`, so no delta is recorded")
+        bridges.agent_notes.append(f"surface {record.id} ({surface.level}): {surface.goal}")
 
 
-def _add_signal(bridges: Bridges, record: Record) -> None:
-    shown = ", ".join(read.texts(record.get("required_evidence"))) or "not said"
+def _add_signal(bridges: LoopBridges, record: LooperRecord) -> None:
+    evidence = ", ".join(read.texts(record.get("required_evidence"))) or "not said"
     failed = ", ".join(read.texts(record.get("failure_signal"))) or "not said"
-    bridges.told.append(f"signal {record.id}: its evidence is {shown}; its sign of failure is {failed}")
+    bridges.agent_notes.append(f"signal {record.id}: its evidence is {evidence}; its sign of failure is {failed}")
 
 
-def _add_metric(bridges: Bridges, record: Record) -> None:
+def _add_metric(bridges: LoopBridges, record: LooperRecord) -> None:
     command = (read.optional_text(record.get("command")) or "").strip()
     if not command:
-        bridges.faults.append(f"{record.place}: {record.id} has no `command` that prints it, so it is not measured")
-        bridges.told.append(f"metric {record.id}: its target is {', '.join(read.texts(record.get('target')))}")
+        bridges.warnings.append(
+            f"{record.location}: {record.id} has no `command` that prints it, so it is not measured"
+        )
+        bridges.agent_notes.append(f"metric {record.id}: its target is {', '.join(read.texts(record.get('target')))}")
         return
     if record.get("target").value is None:
-        raise read.Refusal(record.get("target"), "a metric with a `command` needs a `target`")
+        raise read.InvalidValue(record.get("target"), "a metric with a `command` needs a `target`")
     node = record.get("better", "direction")
-    way = read.choice(*_HIGHER, *_LOWER)(Node(node.line, spelling(read.optional_text(node) or "higher")))
+    direction = read.choice(*_HIGHER, *_LOWER)(YamlNode(node.line, normalise_key(read.optional_text(node) or "higher")))
     bridges.metrics[record.id] = Metric(
-        command, read.number(record.get("target")), "lower" if way in _LOWER else "higher"
+        command, read.number(record.get("target")), "lower" if direction in _LOWER else "higher"
     )

@@ -5,42 +5,44 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lanes.files import FileCache, names_in
+from lanes.files import FileCache, list_names
 from lanes.layouts.looper import names
-from lanes.layouts.looper.records import Record, parse_records
+from lanes.layouts.looper.records import LooperRecord, parse_records
 
 _STEMS = ("loops", "bridge_surfaces", "bridge_signals", "bridge_metrics", "resource_envelopes")
 _ENDINGS = tuple(f"{local}.{suffix}" for local in ("", ".local") for suffix in ("yaml", "yml", "json"))
 
 
-class Catalogue(Struct):
+class LooperCatalogue(Struct):
     """The Looper records of a repository, by kind and case-insensitive id."""
 
-    records: dict[tuple[str, str], Record] = {}
-    replaced: list[Record] = []  # those that a later record with the same id has overridden
+    records: dict[tuple[str, str], LooperRecord] = {}
+    replaced: list[LooperRecord] = []  # those that a later record with the same id has overridden
 
-    def all(self, kind: str) -> list[Record]:
+    def of_kind(self, kind: str) -> list[LooperRecord]:
         return [record for record in self.records.values() if record.kind == kind]
 
-    def find(self, kind: str, name: str) -> Record | None:
+    def find(self, kind: str, name: str) -> LooperRecord | None:
         return self.records.get((kind, name.casefold()))
 
 
-def sources_in(root: Path) -> Iterator[str]:
+def record_files(root: Path) -> Iterator[str]:
     """Yield the paths of the files that may hold records, from the most public to the most local."""
-    docs = names.docs_in(root)
-    for name in names_in(root / docs):
+    docs = names.docs_folder(root)
+    for name in list_names(root / docs):
         is_bridge = name.upper().startswith("BRIDGE_") and name.endswith(".md") and name not in names.REPORTS
         if is_bridge or name.upper() == names.SPEC.upper():
             yield f"{docs}/{name}"
-    present = {f"{folder}/{name}" for folder in (names.RUNTIME, names.CRON) for name in names_in(root / folder)}
-    for folder in (names.RUNTIME, names.CRON) if present else ():
+    present = {
+        f"{folder}/{name}" for folder in (names.RUNTIME_FOLDER, names.CRON) for name in list_names(root / folder)
+    }
+    for folder in (names.RUNTIME_FOLDER, names.CRON) if present else ():
         yield from (name for ending in _ENDINGS for stem in _STEMS if (name := f"{folder}/{stem}{ending}") in present)
 
 
-def read_catalogue(root: Path, cache: FileCache) -> Catalogue:
-    catalogue = Catalogue()
-    for name in sources_in(root):
+def read_catalogue(root: Path, cache: FileCache) -> LooperCatalogue:
+    catalogue = LooperCatalogue()
+    for name in record_files(root):
         for record in cache.read(root, name, parse_records) or ():
             if earlier := catalogue.find(record.kind, record.id):
                 catalogue.replaced.append(earlier)

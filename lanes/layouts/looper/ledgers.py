@@ -6,51 +6,51 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lanes.errors import FileError
-from lanes.files import FileCache, modified
+from lanes.files import FileCache, modified_time
 from lanes.json_file import parse_json
 from lanes.layouts.looper import names
-from lanes.model import PastRun, Term
-from lanes.text import listed, one_line
-from lanes.times import parse_moment
+from lanes.model import PastRun, TimedMarker
+from lanes.text import format_names, one_line
+from lanes.times import parse_timestamp
 
-USUAL_TTL = 60  # minutes, for a lease that names none
+DEFAULT_TTL = 60  # minutes, for a lease that names none
 
-Fields = dict[str, Any]
+RowFields = dict[str, Any]
 
 
-class Row(NamedTuple):
+class LooperLedgerRow(NamedTuple):
     """One JSON object of a ledger, with its line number."""
 
     line: int
-    fields: Fields
+    fields: RowFields
 
 
-class Ledger(NamedTuple):
+class LooperLedger(NamedTuple):
     """A parsed JSON Lines ledger: its valid rows, and an error message for each invalid line."""
 
-    rows: list[Row]
-    faults: list[str]
+    rows: list[LooperLedgerRow]
+    errors: list[str]
 
 
-def parse_ledger(text: str, name: str) -> Ledger:
-    ledger = Ledger([], [])
+def parse_ledger(text: str, name: str) -> LooperLedger:
+    ledger = LooperLedger([], [])
     for number, line in enumerate(text.split("\n"), 1):
         try:
             if line.strip():
-                fields = parse_json(line, name, Fields, number)
+                fields = parse_json(line, name, RowFields, number)
                 inner = fields.get("looper_log")
-                ledger.rows.append(Row(number, inner if isinstance(inner, dict) else fields))
+                ledger.rows.append(LooperLedgerRow(number, inner if isinstance(inner, dict) else fields))
         except FileError as error:
-            ledger.faults.append(str(FileError(name, error.cause, number)))
+            ledger.errors.append(str(FileError(name, error.cause, number)))
     return ledger
 
 
-def parse_leases(text: str, name: str) -> list[Fields]:
+def parse_leases(text: str, name: str) -> list[RowFields]:
     """Return the lease objects in leases.json, whichever lists or maps they are nested in."""
     return list(_leases_in(parse_json(text, name, object), "", depth=4)) if text.strip() else []
 
 
-def _leases_in(value: object, key: str, depth: int) -> Iterator[Fields]:
+def _leases_in(value: object, key: str, depth: int) -> Iterator[RowFields]:
     if isinstance(value, dict) and value.keys() & {"lease_id", "loop_id", "attempt_id"}:
         yield {"lease_id": key, **value}
     elif depth and isinstance(value, dict | list):
@@ -58,61 +58,67 @@ def _leases_in(value: object, key: str, depth: int) -> Iterator[Fields]:
             yield from _leases_in(child, name, depth - 1)
 
 
-def foreign_lease(root: Path, loop_id: str, cache: FileCache) -> Term | None:
+def external_lease(root: Path, loop_id: str, cache: FileCache) -> TimedMarker | None:
     """Return the longest-lasting lease that another controller has on the loop, if any. It may have expired.
 
     A lease without a start time is dated by the file's modification time.
     """
-    terms = []
+    markers = []
     with suppress(FileError):  # `doctor` reports it
         for lease in cache.read(root, names.LEASES, parse_leases) or ():
-            if _is_theirs(lease, loop_id) and str(lease.get("status")).lower() == "leased":
-                since = _moment(lease, "heartbeat_at", "leased_at", "created_at") or modified(root / names.LEASES) or 0
-                ttl = lease.get("ttl_minutes")
-                minutes = ttl if isinstance(ttl, int | float) and 0 <= ttl < 1e6 else USUAL_TTL
-                text = f"another controller holds the lease {one_line(str(lease['lease_id']), 60)}"
-                terms.append(
-                    Term(names.LEASES, text, since, until=_moment(lease, "expires_at") or since + minutes * 60)
+            if _is_external_row(lease, loop_id) and str(lease.get("status")).lower() == "leased":
+                since = (
+                    _first_timestamp(lease, "heartbeat_at", "leased_at", "created_at")
+                    or modified_time(root / names.LEASES)
+                    or 0
                 )
-    return max(terms, key=lambda term: term.until, default=None)
+                ttl = lease.get("ttl_minutes")
+                minutes = ttl if isinstance(ttl, int | float) and 0 <= ttl < 1e6 else DEFAULT_TTL
+                text = f"another controller holds the lease {one_line(str(lease['lease_id']), 60)}"
+                markers.append(
+                    TimedMarker(
+                        names.LEASES, text, since, until=_first_timestamp(lease, "expires_at") or since + minutes * 60
+                    )
+                )
+    return max(markers, key=lambda marker: marker.until, default=None)
 
 
-def foreign_runs(root: Path, loop_id: str, cache: FileCache, *, with_nameless: bool) -> list[PastRun]:
+def external_runs(root: Path, loop_id: str, cache: FileCache, *, include_unassigned: bool) -> list[PastRun]:
     """Return a PastRun for each attempt by another controller, built from the attempt's last row.
 
     A row without a date is dated by the file's modification time. `include_unassigned` adds the rows that name no loop.
     """
     runs: dict[str, PastRun] = {}
     with suppress(FileError):
-        ledger = cache.read(root, names.EVIDENCE, parse_ledger) or Ledger([], [])
+        ledger = cache.read(root, names.EVIDENCE, parse_ledger) or LooperLedger([], [])
         for line, row in ledger.rows:
             attempt = row.get("attempt_id") or row.get("attempt_ref")
-            is_nameless = not row.get("loop_id") and row.get("written_by") != names.AUTHOR
-            if attempt and (_is_theirs(row, loop_id) or (with_nameless and is_nameless)):
-                began = _moment(row, "started_at", "created_at", "recorded_at", "timestamp")
+            is_unassigned = not row.get("loop_id") and row.get("written_by") != names.AUTHOR
+            if attempt and (_is_external_row(row, loop_id) or (include_unassigned and is_unassigned)):
+                began = _first_timestamp(row, "started_at", "created_at", "recorded_at", "timestamp")
                 runs[str(attempt)] = PastRun(
                     source=names.EVIDENCE,
-                    started=began or (modified(root / names.EVIDENCE) or 0) - (ledger.rows[-1].line - line) / 1000,
-                    ended=_moment(row, "finished_at", "ended_at"),
+                    started=began or (modified_time(root / names.EVIDENCE) or 0) - (ledger.rows[-1].line - line) / 1000,
+                    ended=_first_timestamp(row, "finished_at", "ended_at"),
                     summary=_summary(str(attempt), row),
                 )
     return list(runs.values())
 
 
-def _is_theirs(row: Fields, loop_id: str) -> bool:
+def _is_external_row(row: RowFields, loop_id: str) -> bool:
     """Return whether the row is about this loop and was not written by loop-tui."""
     return row.get("written_by") != names.AUTHOR and str(row.get("loop_id")).casefold() == loop_id.casefold()
 
 
-def _moment(row: Fields, *keys: str) -> float | None:
-    return next(filter(None, (parse_moment(row[key]) for key in keys if isinstance(row.get(key), str))), None)
+def _first_timestamp(row: RowFields, *keys: str) -> float | None:
+    return next(filter(None, (parse_timestamp(row[key]) for key in keys if isinstance(row.get(key), str))), None)
 
 
-def _summary(attempt: str, row: Fields) -> str:
+def _summary(attempt: str, row: RowFields) -> str:
     files = row.get("changed_files")
     parts = {
         "validation": row.get("validation_result"),
         "master": row.get("master_decision") or row.get("master_state"),
-        "changed": listed(list(map(str, files))) if isinstance(files, list) else "",
+        "changed": format_names(list(map(str, files))) if isinstance(files, list) else "",
     }
     return one_line("; ".join([attempt, *(f"{label} {value}" for label, value in parts.items() if value)]))

@@ -4,26 +4,26 @@ from pathlib import Path
 
 from lanes.layouts import block_file
 
-NAME = "looper"
+LAYOUT_NAME = "looper"
 AUTHOR = "loop-tui"  # the `written_by` value of each ledger row that the engine writes
-HIVE = ".b3ehive"
-RUNTIME = f"{HIVE}/looper"
+B3EHIVE_FOLDER = ".b3ehive"
+RUNTIME_FOLDER = f"{B3EHIVE_FOLDER}/looper"
 CRON = ".cron/looper"
 DOCS = "Docs/looper"
 SPEC, SURFACES = "LOOP_SPEC.md", "BRIDGE_SURFACES.md"
 REPORTS = ("BRIDGE_REPORT.md", "ROI_REPORT.md")
-LEASES = f"{RUNTIME}/leases.json"
-EVIDENCE = f"{RUNTIME}/evidence_ledger.jsonl"
+LEASES = f"{RUNTIME_FOLDER}/leases.json"
+EVIDENCE = f"{RUNTIME_FOLDER}/evidence_ledger.jsonl"
 NEW_CHECKLIST = "Docs/Blueprint.md"
-SCRIPT_FOLDERS = (".cron", ".cron/scripts", CRON, f"{CRON}/scripts", ".ops", RUNTIME)
-IGNORED = (f"/{RUNTIME}/", "/.cron/", "/.ops/")
+SCRIPT_FOLDERS = (".cron", ".cron/scripts", CRON, f"{CRON}/scripts", ".ops", RUNTIME_FOLDER)
+IGNORED = (f"/{RUNTIME_FOLDER}/", "/.cron/", "/.ops/")
 
 
-def docs_in(root: Path) -> str:
+def docs_folder(root: Path) -> str:
     """Return Looper's docs folder: `Docs/looper`, or `docs/looper` if only that exists."""
     return DOCS.lower() if not (root / DOCS).is_dir() and (root / DOCS.lower()).is_dir() else DOCS
 
 
-def question_file(lane: str) -> str:
+def block_file_path(lane: str) -> str:
     """Return the path of the lane's block file."""
-    return block_file.path_for(f"{NAME}-{lane}" if lane else NAME)
+    return block_file.path_for(f"{LAYOUT_NAME}-{lane}" if lane else LAYOUT_NAME)

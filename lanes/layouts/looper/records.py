@@ -13,17 +13,17 @@ from lanes import setting_values as read
 from lanes.errors import FileError
 from lanes.json_file import parse_json
 from lanes.layouts.looper.names import AUTHOR
-from lanes.markdown import Document
+from lanes.markdown import MarkdownDocument
 from lanes.pattern import Pattern
 from lanes.text import one_line
-from lanes.yaml_tree import Node, parse_yaml
+from lanes.yaml_tree import YamlNode, parse_yaml
 
 LOOP, SURFACE, SIGNAL, METRIC, ENVELOPE = "loop", "surface", "signal", "metric", "envelope"
 CHECKLIST_KEYS = ("checklist", "blueprint")
 
 # The fields that identify each kind of record, besides its id. The order matters: a record may also hold the id of a
 # kind that is listed after its own.
-_TELLTALES = {
+_IDENTIFYING_FIELDS = {
     ENVELOPE: {"budget", "spent"},
     SIGNAL: {"signal_type", "required_evidence"},
     METRIC: {"target", "current_value", "command"},
@@ -31,136 +31,138 @@ _TELLTALES = {
     LOOP: {"attach_to", "purpose", "trigger", "validators", "owned_paths", "max_parallel_attempts"},
 }
 # Fields that identify other Looper records. They are skipped, since a document may show examples of them.
-_OTHER_RECORDS = {"lease_id", "log_id", "evidence_id", "delta_id", "gate_id", "resume_id", "action", "roi_score"}
+_OTHER_RECORD_FIELDS = {"lease_id", "log_id", "evidence_id", "delta_id", "gate_id", "resume_id", "action", "roi_score"}
 _WRAPPER = Pattern(r"(?:bridge_?|resource_?)?(loop|surface|signal|metric|envelope)(?:_?spec)?s?")
 _FENCE = Pattern(r"[ \t]*(?:[-*+] +)?(`{3,}|~{3,})[ \t]*(\w*)")
-_NAMES_AN_ID = Pattern(rf"""(?m)^[ \t{{"-]*(?:{"|".join(_TELLTALES)})_id"?:""")
+_NAMES_AN_ID = Pattern(rf"""(?m)^[ \t{{"-]*(?:{"|".join(_IDENTIFYING_FIELDS)})_id"?:""")
 
 
-class Record(Struct, frozen=True):
+class LooperRecord(Struct, frozen=True):
     """One definition of a loop, surface, signal, metric or envelope, with its location."""
 
     kind: str
     id: str
     file: str
     line: int
-    fields: dict[str, Node]
+    fields: dict[str, YamlNode]
 
     @property
-    def place(self) -> str:
+    def location(self) -> str:
         return f"{self.file}:{self.line}"
 
-    def get(self, *keys: str) -> Node:
+    def get(self, *keys: str) -> YamlNode:
         """Return the first of these fields that the record has, or else an empty node."""
-        return next((self.fields[key] for key in keys if key in self.fields), Node(self.line, None))
+        return next((self.fields[key] for key in keys if key in self.fields), YamlNode(self.line, None))
 
-    def remark(self, node: Node, text: str) -> str:
+    def located_message(self, node: YamlNode, text: str) -> str:
         """Return the text prefixed with the file and the line of `node`."""
         return f"{self.file}:{node.line}: {text}"
 
 
 @contextmanager
-def refusals_in(name: str) -> Iterator[None]:
+def as_file_errors(name: str) -> Iterator[None]:
     """Convert an InvalidValue raised in the block into a FileError for the file `name`."""
     try:
         yield
-    except read.Refusal as refusal:
-        cause = f"{refusal.key}: {refusal.cause}" if refusal.key else refusal.cause
-        raise FileError(name, cause, refusal.line) from None
+    except read.InvalidValue as error:
+        cause = f"{error.key}: {error.cause}" if error.key else error.cause
+        raise FileError(name, cause, error.line) from None
 
 
-def fields_of(node: Node) -> dict[str, Node]:
+def fields_of(node: YamlNode) -> dict[str, YamlNode]:
     """Return a mapping's fields with normalised keys, including those that a YAML `<<` merges in."""
     own = dict(read.mapping(node))
     merged = [read.mapping(each) for each in entries_of(own.pop("<<"))] if "<<" in own else []
-    return {spelling(key): child for part in (*reversed(merged), own) for key, child in part.items()}
+    return {normalise_key(key): child for part in (*reversed(merged), own) for key, child in part.items()}
 
 
-def entries_of(node: Node) -> list[Node]:
+def entries_of(node: YamlNode) -> list[YamlNode]:
     """Return a list's entries. An empty node has none, and any other node counts as a list of one."""
     return node.value if isinstance(node.value, list) else [] if node.value is None else [node]
 
 
-def spelling(word: str) -> str:
+def normalise_key(word: str) -> str:
     """Normalise a key or keyword to lower case, with underscores for spaces and hyphens."""
     return re.sub(r"[ -]", "_", word.strip().lower())
 
 
-def parse_records(text: str, name: str) -> tuple[Record, ...]:
+def parse_records(text: str, name: str) -> tuple[LooperRecord, ...]:
     """Return the records in a file. The file's name decides the kind of a record that does not show its own."""
     path = PurePosixPath(name)
-    kind = next((kind for kind in _TELLTALES if kind in path.name.lower()), LOOP)
+    kind = next((kind for kind in _IDENTIFYING_FIELDS if kind in path.name.lower()), LOOP)
     if path.suffix == ".json" and text.strip():
         parse_json(text, name, Any)  # the YAML parser below would accept invalid JSON
     is_prose = path.suffix == ".md"
-    finder, records = _Finder(name, is_strict=not is_prose), list[Record]()
-    for first_line, block in _fences(text, name) if is_prose else [(1, text)]:
-        for line, document in _documents(block, first_line):
+    finder, records = _RecordFinder(name, is_strict=not is_prose), list[LooperRecord]()
+    for first_line, block in _fenced_blocks(text, name) if is_prose else [(1, text)]:
+        for line, document in _yaml_documents(block, first_line):
             is_json = document.lstrip().startswith(("{", "["))
             tree = parse_yaml(document.replace("\t", " ") if is_json else document, name, line)
-            with refusals_in(name):
-                records += finder.within(tree, kind, "", {})
+            with as_file_errors(name):
+                records += finder.find_records(tree, kind, "", {})
     return tuple(records)
 
 
-class _Finder:
+class _RecordFinder:
     """Walks a YAML tree for records. In strict mode a malformed record is an error, and otherwise it is skipped."""
 
     def __init__(self, name: str, *, is_strict: bool) -> None:
         self.name, self.is_strict = name, is_strict
         self.seen: dict[int, object] = {}  # an alias may lead back to its own anchor
 
-    def within(self, node: Node, kind: str, key: str, common: dict[str, Node]) -> Iterator[Record]:
+    def find_records(
+        self, node: YamlNode, kind: str, key: str, inherited: dict[str, YamlNode]
+    ) -> Iterator[LooperRecord]:
         """Yield the records at or below the node.
 
         `key` is the key that holds the node, and serves as a default id. `inherited` holds the fields that enclosing
         mappings set for all loops.
         """
         if isinstance(node.value, str) and self.is_strict:
-            raise read.Refusal(node, f"expected a {kind}, with a `{kind}_id`")
+            raise read.InvalidValue(node, f"expected a {kind}, with a `{kind}_id`")
         if not isinstance(node.value, list | dict) or id(node.value) in self.seen:
             return
         self.seen[id(node.value)] = node.value
         if isinstance(node.value, list):
             for child in node.value:
-                yield from self.within(child, kind, "", common)
+                yield from self.find_records(child, kind, "", inherited)
             return
         fields = fields_of(node)
         if "written_by" in fields and fields["written_by"].value == AUTHOR:  # loop-tui's own report of a budget
             return
         if found := _kind_of(fields, kind):
-            if given := fields.get(f"{found}_id") or fields.get("id") or (Node(node.line, key) if key else None):
-                yield Record(found, one_line(read.text(given), 200), self.name, node.line, common | fields)
+            if given := fields.get(f"{found}_id") or fields.get("id") or (YamlNode(node.line, key) if key else None):
+                yield LooperRecord(found, one_line(read.text(given), 200), self.name, node.line, inherited | fields)
             elif self.is_strict:
-                raise read.Refusal(node, f"a {found} needs a `{found}_id`")
-        elif not fields.keys() & _OTHER_RECORDS:
-            yield from self._below(
-                node, kind, common | {each: fields[each] for each in CHECKLIST_KEYS if each in fields}
+                raise read.InvalidValue(node, f"a {found} needs a `{found}_id`")
+        elif not fields.keys() & _OTHER_RECORD_FIELDS:
+            yield from self._find_in_children(
+                node, kind, inherited | {each: fields[each] for each in CHECKLIST_KEYS if each in fields}
             )
 
-    def _below(self, node: Node, kind: str, common: dict[str, Node]) -> Iterator[Record]:
+    def _find_in_children(self, node: YamlNode, kind: str, inherited: dict[str, YamlNode]) -> Iterator[LooperRecord]:
         children = read.mapping(node)
-        has_wrapper = any(_WRAPPER.fullmatch(spelling(key)) for key in children)
+        has_wrapper = any(_WRAPPER.fullmatch(normalise_key(key)) for key in children)
         for key, child in children.items():
-            if wrapper := _WRAPPER.fullmatch(spelling(key)):
-                yield from self.within(child, wrapper[1], "", common)
+            if wrapper := _WRAPPER.fullmatch(normalise_key(key)):
+                yield from self.find_records(child, wrapper[1], "", inherited)
             elif has_wrapper:  # a wrapper's siblings, such as a version or anchors, are not records
                 continue
             elif isinstance(child.value, dict) or any(isinstance(each.value, dict) for each in entries_of(child)):
-                yield from self.within(child, kind, key, common)
+                yield from self.find_records(child, kind, key, inherited)
 
 
-def _kind_of(fields: dict[str, Node], expected: str) -> str:
+def _kind_of(fields: dict[str, YamlNode], expected: str) -> str:
     """Return the kind of record that these fields make, preferring `expected`, or an empty string for none."""
-    fits = bool(fields.keys() & _TELLTALES[expected])
+    fits = bool(fields.keys() & _IDENTIFYING_FIELDS[expected])
     if fits and f"{expected}_id" in fields and "delta_id" not in fields:
         return expected
-    if fields.keys() & _OTHER_RECORDS:
+    if fields.keys() & _OTHER_RECORD_FIELDS:
         return ""
-    return next((kind for kind in _TELLTALES if f"{kind}_id" in fields or (fits and kind == expected)), "")
+    return next((kind for kind in _IDENTIFYING_FIELDS if f"{kind}_id" in fields or (fits and kind == expected)), "")
 
 
-def _documents(text: str, first_line: int) -> Iterator[tuple[int, str]]:
+def _yaml_documents(text: str, first_line: int) -> Iterator[tuple[int, str]]:
     """Yield each document of a YAML stream, with the number of its first line."""
     for part in re.split(r"(?m)^(?=---(?:\s|$))", text):
         if not part.startswith("%"):  # a directive
@@ -168,10 +170,10 @@ def _documents(text: str, first_line: int) -> Iterator[tuple[int, str]]:
         first_line += part.count("\n")
 
 
-def _fences(text: str, name: str) -> Iterator[tuple[int, str]]:
+def _fenced_blocks(text: str, name: str) -> Iterator[tuple[int, str]]:
     """Yield each fenced block of YAML or JSON in Markdown, with the number of its first line."""
-    document = Document(text, name)
-    prose, lines, number = dict(document.prose()), document.lines, 0
+    document = MarkdownDocument(text, name)
+    prose, lines, number = dict(document.prose_lines()), document.lines, 0
     while number < len(lines):
         opening = None if number in prose else _FENCE.match(lines[number])
         if opening:

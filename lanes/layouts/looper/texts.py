@@ -6,16 +6,16 @@ from collections.abc import Collection, Sequence
 from lanes.literal import code_span
 from lanes.text import one_line
 
-_ITEMS = """\
+_METHOD_WITH_CHECKLIST = """\
 {task} is the checklist: `[ ]` is open, `[_]` is offered, and `[x]` is accepted. Build your item, run the checks, change
 its box to `[_]` and commit. Leave every other box, and the wording and dependencies of every item, as they are. Work
 that you find on the way may become a new item, with an id of its own. If your item is `[_]` already, someone has
 offered it before you: test that work, mend what is missing, and set the box to `[ ]` if you cannot finish it."""
 
-_NO_ITEMS = """\
+_METHOD_WITHOUT_CHECKLIST = """\
 This loop has no checklist. Make the one change that does most for its purpose, run the checks, and commit."""
 
-_ALWAYS = """\
+_COMMON_RULES = """\
 A run is judged by what it commits and by what the checks and metrics then show. A summary earns nothing.
 
 - Your instruments are the validators, skills, scripts and loop specs that you work with. When one helps, blocks or
@@ -70,11 +70,14 @@ privacy_class: generic_committable
 """
 
 
-def method(checklist: str, question: str, told: Sequence[str]) -> str:
+def method(checklist: str, block_path: str, agent_notes: Sequence[str]) -> str:
     """Return the working method for the agent's prompt, ending with the parts of the spec that no program checks."""
-    parts = [_ITEMS.format(task=checklist) if checklist else _NO_ITEMS, _ALWAYS.format(question=question)]
-    if told:
-        lines = (f"- {one_line(each, 1000)}" for each in told)
+    parts = [
+        _METHOD_WITH_CHECKLIST.format(task=checklist) if checklist else _METHOD_WITHOUT_CHECKLIST,
+        _COMMON_RULES.format(question=block_path),
+    ]
+    if agent_notes:
+        lines = (f"- {one_line(each, 1000)}" for each in agent_notes)
         parts.append("\n".join(["The loop's spec also names these, which no program checks. Heed them:", *lines]))
     return "\n\n".join(parts)
 

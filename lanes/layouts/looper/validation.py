@@ -7,19 +7,19 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from lanes.bridge import LEVELS
+from lanes.bridge import SURFACE_LEVELS
 from lanes.errors import FileError
-from lanes.files import names_in, read_bytes
-from lanes.findings import Finding, judged
-from lanes.lane import Lane
-from lanes.layouts.base import Place
+from lanes.files import list_names, read_bytes
+from lanes.findings import DoctorFinding, findings_for_rule
+from lanes.lane import Worker
+from lanes.layouts.base import LayoutContext
 from lanes.layouts.looper import names
-from lanes.layouts.looper.catalogue import Catalogue, sources_in
-from lanes.layouts.looper.harness import scripts_in
-from lanes.layouts.looper.lanes import LoopPaths, LoopSet
-from lanes.layouts.looper.ledgers import Ledger, Row, parse_leases, parse_ledger
-from lanes.layouts.looper.records import SIGNAL, SURFACE, Record, parse_records
-from lanes.text import counted, listed, one_line
+from lanes.layouts.looper.catalogue import LooperCatalogue, record_files
+from lanes.layouts.looper.harness import script_paths
+from lanes.layouts.looper.lanes import LooperLanePaths, LoopSet
+from lanes.layouts.looper.ledgers import LooperLedger, LooperLedgerRow, parse_leases, parse_ledger
+from lanes.layouts.looper.records import SIGNAL, SURFACE, LooperRecord, parse_records
+from lanes.text import format_count, format_names, one_line
 
 _SIGNAL_TYPES = (
     *("quantitative", "qualitative", "binary_gate", "document_delta", "artifact_delta", "validator_result"),
@@ -38,134 +38,148 @@ _ROW_FIELDS = {
 }
 
 
-def validate(place: Place, loop_set: LoopSet, lanes: Sequence[Lane]) -> Iterator[Finding]:
+def validate(layout_context: LayoutContext, loop_set: LoopSet, workers: Sequence[Worker]) -> Iterator[DoctorFinding]:
     """Yield a `doctor` finding for each rule about the specs, bridges, leases, ledgers and shell helpers."""
-    sources, catalogue = list(sources_in(place.root)), loop_set.catalogue
-    yield from judged("syntax", f"{counted(len(sources), 'file')} of specs and envelopes", _syntax(place, sources))
-    loops = [(lane, loop_set.loops[each]) for lane in lanes if (each := _loop_id(lane)) in loop_set.loops]
-    loose = (
-        f"{loop.record.place}: {loop.record.id} is attached to no bridge surface, bridge metric or item"
+    sources, catalogue = list(record_files(layout_context.root)), loop_set.catalogue
+    yield from findings_for_rule(
+        "syntax",
+        f"{format_count(len(sources), 'file')} of specs and envelopes",
+        _syntax_errors(layout_context, sources),
+    )
+    loops = [(worker, loop_set.loops[each]) for worker in workers if (each := _loop_id(worker)) in loop_set.loops]
+    unattached = (
+        f"{loop.record.location}: {loop.record.id} is attached to no bridge surface, bridge metric or item"
         for _, loop in loops
         if not loop.is_attached
     )
-    yield from judged("loops", f"each is attached to a surface, a metric or an item ({len(loops)})", loose)
-    blind = (
-        f"{loop.record.place}: {loop.record.id} has no validator, and no metric that is measured"
-        for lane, loop in loops
-        if not (lane.checks or lane.policy.metrics or loop.record.get("monitoring_evidence").value)
+    yield from findings_for_rule(
+        "loops", f"each is attached to a surface, a metric or an item ({len(loops)})", unattached
     )
-    yield from judged("loops", "each has a validator, or a source of evidence", blind)
-    yield from _having(catalogue, SURFACE, "bridge_level", LEVELS, "evidence_policy")
-    yield from _having(catalogue, SIGNAL, "signal_type", _SIGNAL_TYPES, "failure_signal")
-    yield from judged("leases", f"{names.LEASES} is sound, or absent", _leases(place))
-    yield from _ledgers(place)
-    yield _master_gate(place, sources)
-    yield from _helpers(place.root)
+    unvalidated = (
+        f"{loop.record.location}: {loop.record.id} has no validator, and no metric that is measured"
+        for worker, loop in loops
+        if not (worker.checks or worker.settings.metrics or loop.record.get("monitoring_evidence").value)
+    )
+    yield from findings_for_rule("loops", "each has a validator, or a source of evidence", unvalidated)
+    yield from _check_required_fields(catalogue, SURFACE, "bridge_level", SURFACE_LEVELS, "evidence_policy")
+    yield from _check_required_fields(catalogue, SIGNAL, "signal_type", _SIGNAL_TYPES, "failure_signal")
+    yield from findings_for_rule("leases", f"{names.LEASES} is sound, or absent", _lease_errors(layout_context))
+    yield from _check_ledgers(layout_context)
+    yield _check_master_gate(layout_context, sources)
+    yield from _check_shell_helpers(layout_context.root)
 
 
-def _loop_id(lane: Lane) -> str:
-    assert isinstance(lane.spec.paths, LoopPaths)
-    return lane.spec.paths.loop_id
+def _loop_id(worker: Worker) -> str:
+    assert isinstance(worker.spec.paths, LooperLanePaths)
+    return worker.spec.paths.loop_id
 
 
-def _syntax(place: Place, sources: list[str]) -> Iterator[str]:
+def _syntax_errors(layout_context: LayoutContext, sources: list[str]) -> Iterator[str]:
     for name in sources:
         try:
-            place.cache.read(place.root, name, parse_records)
+            layout_context.cache.read(layout_context.root, name, parse_records)
         except FileError as error:
             yield str(error)
 
 
-def _having(catalogue: Catalogue, kind: str, key: str, choices: Sequence[str], other: str) -> Iterator[Finding]:
+def _check_required_fields(
+    catalogue: LooperCatalogue, kind: str, key: str, choices: Sequence[str], other: str
+) -> Iterator[DoctorFinding]:
     """Check that each record of this kind has the fields `key` and `other`, and that `key` is one of `choices`."""
 
-    def faults(record: Record) -> Iterator[str]:
+    def record_errors(record: LooperRecord) -> Iterator[str]:
         if missing := [each for each in (key, other) if not record.get(each).value]:
-            yield f"{record.place}: {kind} {record.id} has no {' and no '.join(missing)}"
+            yield f"{record.location}: {kind} {record.id} has no {' and no '.join(missing)}"
         elif str(record.get(key).value).strip().lower() not in choices:
-            yield record.remark(record.get(key), f"{key} must be one of: {', '.join(choices)}")
+            yield record.located_message(record.get(key), f"{key} must be one of: {', '.join(choices)}")
 
-    records = catalogue.all(kind)
+    records = catalogue.of_kind(kind)
     rule = f"each {kind} has {key} and {other} ({len(records)})"
-    return judged("bridges", rule, (fault for record in records for fault in faults(record)))
+    return findings_for_rule("bridges", rule, (problem for record in records for problem in record_errors(record)))
 
 
-def _leases(place: Place) -> Iterator[str]:
+def _lease_errors(layout_context: LayoutContext) -> Iterator[str]:
     try:
-        for lease in place.cache.read(place.root, names.LEASES, parse_leases) or ():
+        for lease in layout_context.cache.read(layout_context.root, names.LEASES, parse_leases) or ():
             if missing := [key for key in _LEASE_FIELDS if lease.get(key) in (None, "")]:
-                yield f"{names.LEASES}: the lease `{one_line(str(lease['lease_id']), 60)}` has no {listed(missing, 6)}"
+                yield f"{names.LEASES}: the lease `{one_line(str(lease['lease_id']), 60)}` has no {format_names(missing, 6)}"
     except FileError as error:
         yield str(error)
 
 
-def _ledgers(place: Place) -> Iterator[Finding]:
-    ledgers: dict[str, Ledger] = {}
-    for name in (f"{names.RUNTIME}/{each}" for each in names_in(place.root / names.RUNTIME) if each.endswith(".jsonl")):
+def _check_ledgers(layout_context: LayoutContext) -> Iterator[DoctorFinding]:
+    ledgers: dict[str, LooperLedger] = {}
+    for name in (
+        f"{names.RUNTIME_FOLDER}/{each}"
+        for each in list_names(layout_context.root / names.RUNTIME_FOLDER)
+        if each.endswith(".jsonl")
+    ):
         try:
-            ledgers[name] = place.cache.read(place.root, name, parse_ledger) or Ledger([], [])
+            ledgers[name] = layout_context.cache.read(layout_context.root, name, parse_ledger) or LooperLedger([], [])
         except FileError as error:
-            yield Finding("warn", "ledgers", f"{error}, so its rows are not checked")
+            yield DoctorFinding("warn", "ledgers", f"{error}, so its rows are not checked")
 
-    def rows_of(stem: str) -> list[tuple[str, Row]]:
+    def rows_of(stem: str) -> list[tuple[str, LooperLedgerRow]]:
         return [(name, row) for name, each in ledgers.items() if Path(name).name.startswith(stem) for row in each.rows]
 
-    broken = (fault for ledger in ledgers.values() for fault in ledger.faults)
-    yield from judged("ledgers", f"each line is a JSON object ({len(rows_of(''))})", broken)
+    broken = (problem for ledger in ledgers.values() for problem in ledger.errors)
+    yield from findings_for_rule("ledgers", f"each line is a JSON object ({len(rows_of(''))})", broken)
     for stem, wanted in _ROW_FIELDS.items():
         rows = rows_of(stem)
         lacking = (
-            f"{name}:{row.line}: it has no {listed(gap, 6)}" for name, row in rows if (gap := _lacks(row, wanted))
+            f"{name}:{row.line}: it has no {format_names(gap, 6)}"
+            for name, row in rows
+            if (gap := _missing_fields(row, wanted))
         )
         rule = f"{stem}: each row has {', '.join(each.partition('|')[0] for each in wanted)} ({len(rows)})"
-        yield from judged("ledgers", rule, lacking)
+        yield from findings_for_rule("ledgers", rule, lacking)
     unleased = (
         f"{name}:{row.line}: its attempt had no lease"
         for name, row in rows_of("evidence_ledger")
-        if not _lacks(row, ["changed_files|commands_run"]) and _lacks(row, ["lease_id|lease_ref"])
+        if not _missing_fields(row, ["changed_files|commands_run"]) and _missing_fields(row, ["lease_id|lease_ref"])
     )
-    yield from judged("ledgers", "evidence_ledger: each attempt names its lease", unleased)
+    yield from findings_for_rule("ledgers", "evidence_ledger: each attempt names its lease", unleased)
 
 
-def _lacks(row: Row, wanted: Sequence[str]) -> list[str]:
+def _missing_fields(row: LooperLedgerRow, wanted: Sequence[str]) -> list[str]:
     """Return the required fields that the row does not have under any of their names."""
     gaps = (each.split("|") for each in wanted)
     return [keys[0] for keys in gaps if all(row.fields.get(key) in (None, "") for key in keys)]
 
 
-def _master_gate(place: Place, sources: list[str]) -> Finding:
+def _check_master_gate(layout_context: LayoutContext, sources: list[str]) -> DoctorFinding:
     """Check that a Markdown spec documents that the master integrates the work."""
     for name in (each for each in sources if each.endswith(".md")):
         try:
-            if place.cache.read(place.root, name, _tells_of_master):
-                return Finding("ok", "master", f"{name} documents the master's integration gate")
+            if layout_context.cache.read(layout_context.root, name, _documents_master_gate):
+                return DoctorFinding("ok", "master", f"{name} documents the master's integration gate")
         except FileError:
             continue  # it is reported with the syntax
-    spec = f"{names.docs_in(place.root)}/{names.SPEC}"
-    return Finding("warn", "master", f"say in {spec} that the master alone integrates work and writes `[x]`")
+    spec = f"{names.docs_folder(layout_context.root)}/{names.SPEC}"
+    return DoctorFinding("warn", "master", f"say in {spec} that the master alone integrates work and writes `[x]`")
 
 
-def _tells_of_master(text: str, name: str) -> bool:
+def _documents_master_gate(text: str, name: str) -> bool:
     return bool(re.search(r"(?i)\bmaster\b[^\n]{0,120}(?:integrat|accept|\[x\])", text))
 
 
-def _helpers(root: Path) -> Iterator[Finding]:
-    helpers = [name for name in scripts_in(root) if name.endswith((".sh", ".bash"))]
+def _check_shell_helpers(root: Path) -> Iterator[DoctorFinding]:
+    helpers = [name for name in script_paths(root) if name.endswith((".sh", ".bash"))]
     if bash := shutil.which("bash"):
-        faults = filter(None, (_shell_fault(bash, root, name) for name in helpers))
-        yield from judged("helpers", f"`bash -n` passes each shell helper ({len(helpers)})", faults)
+        errors = filter(None, (_shell_syntax_error(bash, root, name) for name in helpers))
+        yield from findings_for_rule("helpers", f"`bash -n` passes each shell helper ({len(helpers)})", errors)
     elif helpers:
-        yield Finding("warn", "helpers", f"bash was not found, so {listed(helpers)} went unchecked")
+        yield DoctorFinding("warn", "helpers", f"bash was not found, so {format_names(helpers)} went unchecked")
 
 
-def _shell_fault(bash: str, root: Path, name: str) -> str:
+def _shell_syntax_error(bash: str, root: Path, name: str) -> str:
     """Return a script's syntax error, or an empty string if it has none.
 
     bash only parses the script. Its message may quote the script, so only the line number is taken from it.
     """
     try:
         code = read_bytes(root, name) or b""
-        done = subprocess.run(
+        result = subprocess.run(
             [bash, "-n", "-O", "extglob"],
             input=code,
             capture_output=True,
@@ -177,7 +191,7 @@ def _shell_fault(bash: str, root: Path, name: str) -> str:
         return str(error)
     except (OSError, subprocess.TimeoutExpired) as error:
         return f"{name}: {error}"
-    if done.returncode == 0:
+    if result.returncode == 0:
         return ""
-    line = re.search(rb"line (\d+)", done.stderr)
+    line = re.search(rb"line (\d+)", result.stderr)
     return str(FileError(name, "`bash -n` finds a syntax error", int(line[1]) if line else None))

@@ -13,211 +13,239 @@ from typing import Any
 from msgspec import structs
 
 from lanes.errors import FileError, UsageError
-from lanes.files import FileCache, decode, edited, read_text
+from lanes.files import FileCache, decode, edit_text, read_text
 from lanes.layouts import block_file
-from lanes.layouts.base import SOLE, Guidance, Habits, Layout, Place, Roster
-from lanes.layouts.desk import Desk, Turn
+from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, HarnessDefaults, Layout, LayoutContext
+from lanes.layouts.desk import LaneFileEditor, RunInfo
 from lanes.layouts.loopkit import books, texts
 from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
 from lanes.layouts.plans import journal, script, ticks
-from lanes.layouts.plans.plan import Plan, Prompt, block_of, claim_of, parse_plan, parse_prompt, task_of
-from lanes.layouts.plans.status import BARE, exactly, status_lines, with_exact_status
-from lanes.layouts.plans.verify_log import read_log
-from lanes.layouts.reading import Reading
-from lanes.markdown import Document
-from lanes.model import Block, Halt, LaneFiles, LanePaths, LaneSpec, PastRun, Task
-from lanes.neighbours import Neighbour
-from lanes.settings import SETTINGS_FILES, Policy
-from lanes.text import counted, one_line
+from lanes.layouts.plans.plan import (
+    MarkdownPlan,
+    PromptFile,
+    build_block,
+    build_done_claim,
+    build_task,
+    parse_plan,
+    parse_prompt,
+)
+from lanes.layouts.plans.status import EXACT_STATUS_LINE, exact_status_line, status_lines, with_exact_status
+from lanes.layouts.plans.verify_log import read_verify_log
+from lanes.layouts.reading import LaneFileReader
+from lanes.markdown import MarkdownDocument
+from lanes.model import Block, BlockRequest, LaneFiles, LanePaths, LaneSpec, PastRun, Task
+from lanes.neighbours import ExternalProcess
+from lanes.settings import SETTINGS_FILES, EffectiveSettings
+from lanes.text import format_count, one_line
 from lanes.times import parse_duration
 
 RUNNER = "run.sh"
-SLEEP, CHECK, TIMEOUT = "LOOP_SLEEP_SECS", "CLAUDE_VERIFY_CMD", "CLAUDE_CHECK_TIMEOUT_SECS"
+SLEEP_VARIABLE, CHECK_VARIABLE, TIMEOUT_VARIABLE = "LOOP_SLEEP_SECS", "CLAUDE_VERIFY_CMD", "CLAUDE_CHECK_TIMEOUT_SECS"
 
-_TELLTALE = r"\.claude/IMPLEMENTATION_PLAN|loop-verify|CLAUDE_VERIFY_MODE|(?s:\A(?=.*IMPLEMENTATION_PLAN).*STATUS)"
+_RUNNER_PATTERN = (
+    r"\.claude/IMPLEMENTATION_PLAN|loop-verify|CLAUDE_VERIFY_MODE|(?s:\A(?=.*IMPLEMENTATION_PLAN).*STATUS)"
+)
 _SKILL = ".claude/skills/loop-verify"
-_QUESTION = block_file.path_for("loopkit")
+_BLOCK_FILE = block_file.path_for("loopkit")
 _PATHS = LanePaths(
     task=PLAN,
-    blocked=(_QUESTION,),
+    blocked=(_BLOCK_FILE,),
     inputs=(PROMPT, PLAN, MEMORY),
     notes=(PLAN, MEMORY),
-    own=(PLAN, MEMORY),
+    own_files=(PLAN, MEMORY),
     blueprints=(PROMPT, *SETTINGS_FILES),
     reviewer_writes=(PLAN, MEMORY),
 )
 
 
-class Loopkit(Layout):
+class LoopkitLayout(Layout):
     """The adapter for cc-loopkit's files: PROMPT.md, the implementation plan and the memory."""
 
     name = "loopkit"
-    defaults = MappingProxyType(
+    default_settings = MappingProxyType(
         {"workspace": "in-place", "wait": 5, "max_runs": 20, "verify_run": True, "check_timeout": 240}
     )
-    variables = (SLEEP, CHECK, TIMEOUT)
-    watched = (".claude",)
-    launch_line = r"(?<![\w.-])run\.sh\b"
+    env_variable_names = (SLEEP_VARIABLE, CHECK_VARIABLE, TIMEOUT_VARIABLE)
+    watched_folders = (".claude",)
+    launch_line_pattern = r"(?<![\w.-])run\.sh\b"
 
-    def roster(self, place: Place, configured: Collection[str], known: Collection[str]) -> Roster:
-        return Roster((LaneSpec(SOLE, self.name, _PATHS),) if known or _is_here(place) else ())
-
-    def paths(self, place: Place, lane: str) -> LanePaths:
-        return _PATHS
-
-    def read(self, root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
-        reading = Reading(root, cache)
-        plan, prompt = reading.load(PLAN, parse_plan), reading.load(PROMPT, parse_prompt)
-        block = reading.block(*paths.blocked)
-        if plan is None:
-            return LaneFiles(block=block, problem=reading.problem)
-        is_done = plan.state == "done" and not plan.open_steps
-        return LaneFiles(
-            task=_task(plan, prompt),
-            block=block or (block_of(plan, reading) if prompt else None),
-            claim=claim_of(reading, PLAN, exactly("done"), plan.digest) if is_done else None,
-            problem=reading.problem,
+    def find_lanes(
+        self, layout_context: LayoutContext, configured: Collection[str], known: Collection[str]
+    ) -> DiscoveredLanes:
+        return DiscoveredLanes(
+            (LaneSpec(UNNAMED_LANE, self.name, _PATHS),) if known or _uses_loopkit(layout_context) else ()
         )
 
-    def guidance(self, place: Place, lane: LaneSpec, policy: Policy) -> Guidance:
-        return Guidance(
-            brief=read_text(place.root, PROMPT) or "",
-            method=texts.method(_QUESTION) + journal.quoted_tail(read_text(place.root, MEMORY) or "", MEMORY),
-            stuck=texts.STUCK,
-            reviewer=texts.VERIFY,
+    def lane_paths(self, layout_context: LayoutContext, lane: str) -> LanePaths:
+        return _PATHS
+
+    def read_lane_files(self, root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
+        file_reader = LaneFileReader(root, cache)
+        plan, prompt = file_reader.load(PLAN, parse_plan), file_reader.load(PROMPT, parse_prompt)
+        block = file_reader.first_block(*paths.blocked)
+        if plan is None:
+            return LaneFiles(block=block, problem=file_reader.problem)
+        is_done = plan.state == "done" and not plan.open_steps
+        return LaneFiles(
+            task=_build_task(plan, prompt),
+            block=block or (build_block(plan, file_reader) if prompt else None),
+            claim=build_done_claim(file_reader, PLAN, exact_status_line("done"), plan.digest) if is_done else None,
+            problem=file_reader.problem,
+        )
+
+    def build_guidance(
+        self, layout_context: LayoutContext, lane: LaneSpec, settings: EffectiveSettings
+    ) -> AgentGuidance:
+        return AgentGuidance(
+            brief=read_text(layout_context.root, PROMPT) or "",
+            method=texts.method(_BLOCK_FILE)
+            + journal.quoted_tail(read_text(layout_context.root, MEMORY) or "", MEMORY),
+            stuck_instructions=texts.STUCK_INSTRUCTIONS,
+            reviewer_instructions=texts.VERIFY_INSTRUCTIONS,
             review_variables={"CLAUDE_VERIFY_MODE": "1"},
         )
 
-    def overrides(self, variables: Mapping[str, str]) -> dict[str, Any]:
+    def settings_from_env(self, variables: Mapping[str, str]) -> dict[str, Any]:
         given: dict[str, Any] = {}
-        for variable, field, least in ((SLEEP, "wait", 0), (TIMEOUT, "check_timeout", 1)):
+        for variable, field, minimum in ((SLEEP_VARIABLE, "wait", 0), (TIMEOUT_VARIABLE, "check_timeout", 1)):
             if variable in variables:
                 given[field] = seconds = parse_duration(variables[variable])
-                if seconds is None or not least <= seconds <= 366 * 86400:
+                if seconds is None or not minimum <= seconds <= 366 * 86400:
                     value = one_line(variables[variable], 40)
-                    raise UsageError(f"{variable} is `{value}`; expected seconds, from {least} up to a year")
-        if variables.get(CHECK, "").strip():
-            given["checks"] = (variables[CHECK],)
+                    raise UsageError(f"{variable} is `{value}`; expected seconds, from {minimum} up to a year")
+        if variables.get(CHECK_VARIABLE, "").strip():
+            given["checks"] = (variables[CHECK_VARIABLE],)
         return given
 
-    def faults(self, place: Place, lane: LaneSpec) -> Iterator[str]:
-        plan = Reading(place.root, place.cache).load(PLAN, parse_plan)
+    def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
+        plan = LaneFileReader(layout_context.root, layout_context.cache).load(PLAN, parse_plan)
         if plan is None:
             return
-        if not (place.root / PROMPT).exists():
+        if not (layout_context.root / PROMPT).exists():
             yield f"{PROMPT} is missing, so the loop is disarmed"
         if plan.status is None:
-            yield f"{PLAN} has no status line; add `{exactly('not_started')}`"
-        elif not BARE.match((read_text(place.root, PLAN) or "").split("\n")[plan.status.line]):
-            wanted = exactly(plan.status.state or "in_progress")
+            yield f"{PLAN} has no status line; add `{exact_status_line('not_started')}`"
+        elif not EXACT_STATUS_LINE.match((read_text(layout_context.root, PLAN) or "").split("\n")[plan.status.line]):
+            wanted = exact_status_line(plan.status.state or "in_progress")
             yield f"{PLAN}:{plan.status.line + 1}: {RUNNER} greps for the exact text, as in `{wanted}`"
         if plan.state == "done" and plan.open_steps:
-            yield f"{PLAN} says done with {counted(len(plan.open_steps), 'open step')}, so the lane is not done"
+            yield f"{PLAN} says done with {format_count(len(plan.open_steps), 'open step')}, so the lane is not done"
 
-    def is_harness(self, place: Place, lane: LaneSpec, process: Neighbour) -> bool:
-        return process.runs_script(place.root, RUNNER, _TELLTALE)
+    def is_external_runner(self, layout_context: LayoutContext, lane: LaneSpec, process: ExternalProcess) -> bool:
+        return process.runs_script(layout_context.root, RUNNER, _RUNNER_PATTERN)
 
-    def habits(self, place: Place, lane: LaneSpec) -> Habits | None:
-        code = script.code_of(place.root, RUNNER)
-        if not re.search(_TELLTALE, code):
+    def harness_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
+        code = script.read_script(layout_context.root, RUNNER)
+        if not re.search(_RUNNER_PATTERN, code):
             return None
-        habits, wait = script.habits_in(code), parse_duration(place.variables.get(SLEEP, ""))
-        return habits if wait is None else structs.replace(habits, wait=wait)
+        defaults, wait = (
+            script.infer_harness_defaults(code),
+            parse_duration(layout_context.variables.get(SLEEP_VARIABLE, "")),
+        )
+        return defaults if wait is None else structs.replace(defaults, wait=wait)
 
-    def past_runs(self, place: Place, lane: LaneSpec) -> list[PastRun]:
-        reading = Reading(place.root, place.cache)
-        return reading.load(PLAN, _verified_runs) or reading.load(MEMORY, journal.runs_in) or []
+    def read_past_runs(self, layout_context: LayoutContext, lane: LaneSpec) -> list[PastRun]:
+        file_reader = LaneFileReader(layout_context.root, layout_context.cache)
+        return file_reader.load(PLAN, _runs_in_verify_log) or file_reader.load(MEMORY, journal.parse_past_runs) or []
 
-    def without_claim(self, task: bytes, earlier: bytes | None) -> bytes:
-        return edited(task, _under_way)
+    def without_done_claim(self, task: bytes, earlier: bytes | None) -> bytes:
+        return edit_text(task, _with_status_in_progress)
 
-    def without_ticks(self, task: bytes, earlier: bytes) -> bytes:
+    def with_items_reopened(self, task: bytes, earlier: bytes) -> bytes:
         with suppress(FileError):
-            return edited(task, lambda text: ticks.without_progress(text, PLAN, decode(earlier), _under_way))
+            return edit_text(
+                task, lambda text: ticks.without_progress(text, PLAN, decode(earlier), _with_status_in_progress)
+            )
         return task
 
     # A plan that exceeds the parser's limits cannot be edited. These methods ignore that error, because the lane then
     # shows as unreadable with the reason.
 
-    def at_start(self, desk: Desk, turn: Turn) -> None:
+    def on_run_start(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
         with suppress(FileError):
-            books.withdraw_done(desk)
+            books.withdraw_done(editor)
 
-    def at_end(self, desk: Desk, turn: Turn) -> None:
+    def on_run_end(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
         with suppress(FileError):
-            (books.after_verifying if turn.verifying else books.after_implementing)(desk, turn)
+            (books.after_verifying if run_info.is_verify_run else books.after_implementing)(editor, run_info)
 
-    def at_verdict(self, desk: Desk, turn: Turn) -> None:
+    def on_verdict(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
         with suppress(FileError):
-            books.log_verdict(desk, turn)
+            books.log_verdict(editor, run_info)
 
-    def note_answer(self, desk: Desk, question: str, answer: str, at: float) -> None:
-        books.add_note(desk, f"{journal.dated(at)}, {journal.ANSWER}", journal.exchange(question, answer))
+    def write_answer(self, editor: LaneFileEditor, question: str, answer: str, at: float) -> None:
+        books.add_note(
+            editor, f"{journal.format_timestamp(at)}, {journal.ANSWER_TITLE}", journal.answer_bullets(question, answer)
+        )
 
-    def raise_block(self, desk: Desk, halt: Halt, at: float) -> None:
+    def write_block(self, editor: LaneFileEditor, request: BlockRequest, at: float) -> None:
         # Reaching the run limit is not the plan's fault, and run.sh does not mark the plan at its own limit either.
-        if halt.for_budget or halt.asks_leave or Reading(desk.root, FileCache()).load(PLAN, parse_plan) is None:
-            super().raise_block(desk, halt, at)
+        if (
+            request.for_budget
+            or request.asks_permission
+            or LaneFileReader(editor.root, FileCache()).load(PLAN, parse_plan) is None
+        ):
+            super().write_block(editor, request, at)
         else:
-            books.block(desk, halt, at)
+            books.write_block(editor, request, at)
 
-    def lift_block(self, desk: Desk, block: Block) -> None:
+    def remove_block(self, editor: LaneFileEditor, block: Block) -> None:
         if block.path == PLAN:
-            books.set_status(desk, "in_progress")
+            books.set_status(editor, "in_progress")
         else:
-            super().lift_block(desk, block)
+            super().remove_block(editor, block)
 
-    def task_files(self, root: Path, paths: LanePaths, goal: str, checks: Collection[str]) -> dict[str, str]:
+    def new_task_files(self, root: Path, paths: LanePaths, goal: str, checks: Collection[str]) -> dict[str, str]:
         return {PLAN: texts.new_plan(goal), PROMPT: texts.new_prompt(goal, checks)}
 
-    def common_files(self) -> dict[str, str]:
+    def persistent_files(self) -> dict[str, str]:
         return {MEMORY: texts.NEW_MEMORY}
 
 
-def _task(plan: Plan, prompt: Prompt | None) -> Task:
-    task = task_of(plan, prompt or Prompt(), PROMPT)
-    if plan.failure and plan.log.entries[-1].words != books.NO_FAILURE:
+def _build_task(plan: MarkdownPlan, prompt: PromptFile | None) -> Task:
+    task = build_task(plan, prompt or PromptFile(), PROMPT)
+    if plan.failure and plan.log.entries[-1].body != books.NO_FAILURE:
         task = structs.replace(task, failure=plan.failure)
     if plan.state == "done" and plan.open_steps:
-        task = structs.replace(task, status=f"says done, with {counted(len(plan.open_steps), 'open step')}")
+        task = structs.replace(task, status=f"says done, with {format_count(len(plan.open_steps), 'open step')}")
     if prompt is None:
         return structs.replace(task, unfilled="", exhausted=f"{PROMPT} is gone, so the loop is disarmed")
     return task
 
 
-def _under_way(plan: str) -> str:
+def _with_status_in_progress(plan: str) -> str:
     return with_exact_status(plan, PLAN, "in_progress")
 
 
-def _is_here(place: Place) -> bool:
+def _uses_loopkit(layout_context: LayoutContext) -> bool:
     """Return whether the repository uses loopkit. File names are not enough: many other tools use the same ones."""
-    root = place.root
-    is_armed = (root / PROMPT).exists()
+    root = layout_context.root
+    has_prompt = (root / PROMPT).exists()
     if not (root / PLAN).exists():
-        return is_armed and (root / _SKILL).is_dir()
+        return has_prompt and (root / _SKILL).is_dir()
     try:
-        evidence = place.cache.read(root, PLAN, _evidence)
+        match_strength = layout_context.cache.read(root, PLAN, _match_strength)
     except FileError:
-        return is_armed  # so that the lane can show why it is unreadable
-    if evidence == "exact" or (root / _SKILL).is_dir():
+        return has_prompt  # so that the lane can show why it is unreadable
+    if match_strength == "exact" or (root / _SKILL).is_dir():
         return True
-    return is_armed and bool(evidence or re.search(_TELLTALE, script.code_of(root, RUNNER)))
+    return has_prompt and bool(match_strength or re.search(_RUNNER_PATTERN, script.read_script(root, RUNNER)))
 
 
-def _evidence(text: str, name: str) -> str:
+def _match_strength(text: str, name: str) -> str:
     """Return how much a plan looks like loopkit's.
 
     The result is "exact" for an exact status line, "loose" for another status line or a verify log, and otherwise
     empty.
     """
-    document = Document(text, name)
+    document = MarkdownDocument(text, name)
     found = status_lines(document)
-    if any(BARE.match(document.lines[status.line]) for status in found):
+    if any(EXACT_STATUS_LINE.match(document.lines[status.line]) for status in found):
         return "exact"
-    return "loose" if found or read_log(document).title else ""
+    return "loose" if found or read_verify_log(document).title else ""
 
 
-def _verified_runs(text: str, name: str) -> list[PastRun]:
+def _runs_in_verify_log(text: str, name: str) -> list[PastRun]:
     """Return a PastRun for each dated entry of the plan's verify log, except those that record a block."""
-    entries = read_log(Document(text, name)).entries
-    return list(journal.as_runs((entry for entry in entries if not entry.words.startswith("BLOCKED - ")), name))
+    entries = read_verify_log(MarkdownDocument(text, name)).entries
+    return list(journal.to_past_runs((entry for entry in entries if not entry.body.startswith("BLOCKED - ")), name))

@@ -7,146 +7,153 @@ from contextlib import suppress
 from lanes.errors import FileError
 from lanes.facts import CheckResult
 from lanes.files import decode
-from lanes.layouts.desk import Desk, Turn
-from lanes.layouts.loopkit.texts import MEMORY, NEW_MEMORY, PLAN, ungreppable
+from lanes.layouts.desk import LaneFileEditor, RunInfo
+from lanes.layouts.loopkit.texts import MEMORY, NEW_MEMORY, PLAN, escape_status
 from lanes.layouts.plans import lines
-from lanes.layouts.plans.journal import Entry, account_of, dated
+from lanes.layouts.plans.journal import DatedEntry, format_timestamp, run_summary_bullets
 from lanes.layouts.plans.plan import parse_plan
-from lanes.layouts.plans.status import State, states_in, with_exact_status, with_status_of
-from lanes.layouts.plans.verify_log import latest_verdict, passed, read_log, with_entry
-from lanes.markdown import Document
-from lanes.model import Halt
+from lanes.layouts.plans.status import PlanState, parse_states, with_exact_status, with_status_restored
+from lanes.layouts.plans.verify_log import entry_passed, latest_verdict, read_verify_log, with_log_entry
+from lanes.markdown import MarkdownDocument
+from lanes.model import BlockRequest
 
 NO_FAILURE = "NOTE - the verify run logged no failure"
 
 
-def after_implementing(desk: Desk, turn: Turn) -> None:
+def after_implementing(editor: LaneFileEditor, run_info: RunInfo) -> None:
     """Repair the memory and the plan after an implementing run, and add a note if the agent left none.
 
     Any change of the status is undone, unless the status is now `blocked`.
     """
-    if not _keep_memory(desk, turn):
-        add_note(desk, f"{dated(turn.now)}, run {turn.number}", account_of(turn))
-    earlier = _keep_plan(desk, turn)
-    if _says(desk, "blocked"):  # the operator may have set it, and stopping is harmless
-        set_status(desk, "blocked")
+    if not _restore_memory(editor, run_info):
+        add_note(editor, f"{format_timestamp(run_info.now)}, run {run_info.number}", run_summary_bullets(run_info))
+    earlier = _restore_plan(editor, run_info)
+    if _has_status(editor, "blocked"):  # the operator may have set it, and stopping is harmless
+        set_status(editor, "blocked")
     elif earlier:
-        desk.edit(PLAN, lambda text: with_status_of(text, PLAN, earlier))
+        editor.edit(PLAN, lambda text: with_status_restored(text, PLAN, earlier))
 
 
-def after_verifying(desk: Desk, turn: Turn) -> None:
+def after_verifying(editor: LaneFileEditor, run_info: RunInfo) -> None:
     """Repair the memory and the plan after a verify run, and rewrite its status in the form that run.sh greps for.
 
     The status stays `done` only if no step is open and the verify run logged no failure.
     """
-    _keep_memory(desk, turn)
-    if not _keep_plan(desk, turn):
+    _restore_memory(editor, run_info)
+    if not _restore_plan(editor, run_info):
         return
-    state: State = "blocked" if _says(desk, "blocked") else "in_progress"
+    state: PlanState = "blocked" if _has_status(editor, "blocked") else "in_progress"
     with suppress(FileError):  # a plan whose status lines disagree is not done
-        plan = parse_plan(desk.read(PLAN) or "", PLAN)
-        verdict = _new_verdict(desk, turn)
-        is_sound = verdict is None or passed(verdict)
-        if plan.failure and is_sound:  # an older failure must not be taken for this run's
-            _log(desk, [f"- {dated(turn.now)}, run {turn.number}: {NO_FAILURE}"])
-        if plan.state == "done" and not plan.open_steps and is_sound:
+        plan = parse_plan(editor.read(PLAN) or "", PLAN)
+        verdict = _new_verdict(editor, run_info)
+        has_no_failure = verdict is None or entry_passed(verdict)
+        if plan.failure and has_no_failure:  # an older failure must not be taken for this run's
+            _add_log_entry(editor, [f"- {format_timestamp(run_info.now)}, run {run_info.number}: {NO_FAILURE}"])
+        if plan.state == "done" and not plan.open_steps and has_no_failure:
             state = "done"
-    set_status(desk, state)
+    set_status(editor, state)
 
 
-def log_verdict(desk: Desk, turn: Turn) -> None:
+def log_verdict(editor: LaneFileEditor, run_info: RunInfo) -> None:
     """Add the engine's verdict to the verify log, unless the verify run has already logged the same result."""
-    if desk.read(PLAN) is None:
+    if editor.read(PLAN) is None:
         return
-    theirs = _new_verdict(desk, turn)
-    word, why = _verdict(turn)
-    if theirs is None or word != ("PASS" if passed(theirs) else "FAIL"):
-        if theirs and not passed(theirs) and word != "FAIL":
+    logged_verdict = _new_verdict(editor, run_info)
+    word, why = _engine_verdict(run_info)
+    if logged_verdict is None or word != ("PASS" if entry_passed(logged_verdict) else "FAIL"):
+        if logged_verdict and not entry_passed(logged_verdict) and word != "FAIL":
             word = "NOTE"  # the failure that the verify run found stays the latest verdict
-        _log(desk, [f"- {dated(turn.now)}, run {turn.number}: {word} - {ungreppable(why)}"])
-    if _says(desk, "blocked") and (theirs is None or passed(theirs)):  # the last entry is shown as the question
-        said = f". The agent's last words: {turn.words}" if turn.words.strip() else ""
-        why = f"the plan was marked blocked during run {turn.number}{said}"
-        _log(desk, [f"- {dated(turn.now)}: BLOCKED - {ungreppable(why)}"])
+        _add_log_entry(
+            editor, [f"- {format_timestamp(run_info.now)}, run {run_info.number}: {word} - {escape_status(why)}"]
+        )
+    if _has_status(editor, "blocked") and (
+        logged_verdict is None or entry_passed(logged_verdict)
+    ):  # the last entry is shown as the question
+        quoted_message = f". The agent's last words: {run_info.final_message}" if run_info.final_message.strip() else ""
+        why = f"the plan was marked blocked during run {run_info.number}{quoted_message}"
+        _add_log_entry(editor, [f"- {format_timestamp(run_info.now)}: BLOCKED - {escape_status(why)}"])
 
 
-def _says(desk: Desk, state: State) -> bool:
+def _has_status(editor: LaneFileEditor, state: PlanState) -> bool:
     """Return whether any status line of the plan gives this state."""
-    return state in states_in(desk.read(PLAN) or "", PLAN)
+    return state in parse_states(editor.read(PLAN) or "", PLAN)
 
 
-def _new_verdict(desk: Desk, turn: Turn) -> Entry | None:
+def _new_verdict(editor: LaneFileEditor, run_info: RunInfo) -> DatedEntry | None:
     """Return the latest verdict that was added to the verify log during this run. It may be above older entries."""
-    known = Counter(entry.text for entry in read_log(Document(decode(turn.earlier.get(PLAN, b"")), PLAN)).entries)
+    known = Counter(
+        entry.text
+        for entry in read_verify_log(MarkdownDocument(decode(run_info.files_before.get(PLAN, b"")), PLAN)).entries
+    )
     new = []
-    for entry in read_log(Document(desk.read(PLAN) or "", PLAN)).entries:
+    for entry in read_verify_log(MarkdownDocument(editor.read(PLAN) or "", PLAN)).entries:
         known[entry.text] -= 1
         if known[entry.text] < 0:
             new.append(entry)
     return latest_verdict(new)
 
 
-def _verdict(turn: Turn) -> tuple[str, str]:
+def _engine_verdict(run_info: RunInfo) -> tuple[str, str]:
     """Return PASS, FAIL or NOTE for the run's work, and the reason."""
 
-    def named(checks: Sequence[CheckResult]) -> str:
+    def format_checks(checks: Sequence[CheckResult]) -> str:
         return ", ".join("`{}`".format(check.line.replace("`", "'")) for check in checks)
 
-    red = [check for check in turn.checks if check.state in ("failed", "fails_on_base")]
-    green = [check for check in turn.checks if check.state in ("passed", "flaky")]
-    if red:
-        return "FAIL", f"checks failed: {named(red)}. {red[0].summary}"
-    if turn.verdict in ("failed_checks", "conflict", "rejected"):
-        return "FAIL", turn.reason + (f" (checks passed: {named(green)})" if green else "")
-    if green and (turn.verdict == "candidate" or (turn.outcome == "lost" and turn.verdict is None)):
-        return "NOTE", f"not landed: {turn.reason} (checks passed: {named(green)})"
-    if green:
-        return "PASS", f"checks passed: {named(green)}"
-    return "NOTE", f"no checks ran: {turn.reason or turn.verdict}"
+    failed_checks = [check for check in run_info.checks if check.state in ("failed", "fails_on_base")]
+    passed_checks = [check for check in run_info.checks if check.state in ("passed", "flaky")]
+    if failed_checks:
+        return "FAIL", f"checks failed: {format_checks(failed_checks)}. {failed_checks[0].summary}"
+    if run_info.verdict in ("failed_checks", "conflict", "rejected"):
+        return "FAIL", run_info.reason + (f" (checks passed: {format_checks(passed_checks)})" if passed_checks else "")
+    if passed_checks and (run_info.verdict == "candidate" or (run_info.outcome == "lost" and run_info.verdict is None)):
+        return "NOTE", f"not landed: {run_info.reason} (checks passed: {format_checks(passed_checks)})"
+    if passed_checks:
+        return "PASS", f"checks passed: {format_checks(passed_checks)}"
+    return "NOTE", f"no checks ran: {run_info.reason or run_info.verdict}"
 
 
-def block(desk: Desk, halt: Halt, at: float) -> None:
+def write_block(editor: LaneFileEditor, request: BlockRequest, at: float) -> None:
     """Log the block's question in the verify log, and set the plan's status to `blocked`."""
-    parts = {"Best guess": halt.guess, "Tried": halt.tried}
-    details = [f"  - {label}: {ungreppable(words, 2000)}" for label, words in parts.items() if words]
-    _log(desk, [f"- {dated(at)}: BLOCKED - {ungreppable(halt.question)}", *details])
-    set_status(desk, "blocked")
+    parts = {"Best guess": request.guess, "Tried": request.tried}
+    details = [f"  - {label}: {escape_status(words, 2000)}" for label, words in parts.items() if words]
+    _add_log_entry(editor, [f"- {format_timestamp(at)}: BLOCKED - {escape_status(request.question)}", *details])
+    set_status(editor, "blocked")
 
 
-def set_status(desk: Desk, state: State) -> None:
-    desk.edit(PLAN, lambda text: with_exact_status(text, PLAN, state))
+def set_status(editor: LaneFileEditor, state: PlanState) -> None:
+    editor.edit(PLAN, lambda text: with_exact_status(text, PLAN, state))
 
 
-def withdraw_done(desk: Desk) -> None:
+def withdraw_done(editor: LaneFileEditor) -> None:
     """Change a `done` status to `in_progress` before a run. If a run is starting, the plan still has open steps."""
-    if _says(desk, "done"):
-        set_status(desk, "in_progress")
+    if _has_status(editor, "done"):
+        set_status(editor, "in_progress")
 
 
-def add_note(desk: Desk, title: str, note: Sequence[str]) -> None:
+def add_note(editor: LaneFileEditor, title: str, note: Sequence[str]) -> None:
     """Append a note under its own heading to the memory file."""
-    desk.edit(MEMORY, lambda text: lines.appended(text or NEW_MEMORY, [f"## {title}", "", *note]))
+    editor.edit(MEMORY, lambda text: lines.append_paragraph(text or NEW_MEMORY, [f"## {title}", "", *note]))
 
 
-def _log(desk: Desk, entry: Sequence[str]) -> None:
-    desk.edit(PLAN, lambda text: with_entry(text, PLAN, entry))
+def _add_log_entry(editor: LaneFileEditor, entry: Sequence[str]) -> None:
+    editor.edit(PLAN, lambda text: with_log_entry(text, PLAN, entry))
 
 
-def _keep_plan(desk: Desk, turn: Turn) -> str:
+def _restore_plan(editor: LaneFileEditor, run_info: RunInfo) -> str:
     """Restore the plan if the agent deleted or emptied it. Return its text from before the run."""
-    earlier = turn.earlier.get(PLAN, b"")
-    if not (desk.read(PLAN) or "").strip():
-        desk.put(PLAN, earlier)
+    earlier = run_info.files_before.get(PLAN, b"")
+    if not (editor.read(PLAN) or "").strip():
+        editor.write_bytes(PLAN, earlier)
     return decode(earlier)
 
 
-def _keep_memory(desk: Desk, turn: Turn) -> bool:
+def _restore_memory(editor: LaneFileEditor, run_info: RunInfo) -> bool:
     """Undo the agent's edits to old notes in the memory file, and move its new lines to the end.
 
     Return whether the agent added anything.
     """
-    earlier = turn.earlier.get(MEMORY, b"")
-    old, new = decode(earlier).rstrip(), desk.read(MEMORY) or ""
+    earlier = run_info.files_before.get(MEMORY, b"")
+    old, new = decode(earlier).rstrip(), editor.read(MEMORY) or ""
     if new.startswith(old) and not new[len(old) :].partition("\n")[0].strip():
         return bool(new[len(old) :].strip())
     if not old:
@@ -158,7 +165,7 @@ def _keep_memory(desk: Desk, turn: Turn) -> bool:
             unseen[line] -= 1
         elif line.strip() or (added and added[-1]):
             added.append(line if line.strip() else "")
-    desk.put(MEMORY, earlier)
+    editor.write_bytes(MEMORY, earlier)
     if added:
-        desk.edit(MEMORY, lambda text: lines.appended(text, "\n".join(added).rstrip().split("\n")))
+        editor.edit(MEMORY, lambda text: lines.append_paragraph(text, "\n".join(added).rstrip().split("\n")))
     return bool(added)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from lanes.layouts.plans.status import exactly
+from lanes.layouts.plans.status import exact_status_line
 from lanes.layouts.plans.verify_log import TITLE
 from lanes.text import one_line
 
@@ -13,12 +13,12 @@ MEMORY = ".claude/MEMORY.md"
 
 NEW_MEMORY = "# Memory\n\nDated notes from one run to the next. Add at the end, and change nothing above.\n"
 
-STUCK = f"""\
+STUCK_INSTRUCTIONS = f"""\
 What has been tried is not working. Read the {TITLE} in {PLAN} and the notes in {MEMORY},
 reproduce the failure with the smallest command that you can, and find its cause before you edit any more code. If the
 step itself is wrong, rewrite it and say why in your note. Weakening a check mends nothing."""
 
-VERIFY = f"""\
+VERIFY_INSTRUCTIONS = f"""\
 # The verify run
 
 Another run has just worked on a step of {PLAN}. You report on it and mend nothing. You may
@@ -30,16 +30,16 @@ change that file and add to the end of {MEMORY}; any other change is thrown away
    `- YYYY-MM-DD HH:MM:SS UTC: PASS - what you confirmed`, or `FAIL - what is wrong, and where`. A sound step passes,
    though later steps are open. Word a failure as the log already does, if it is the same one. Untick a step that fails.
 3. You alone set the status line, to exactly one of these:
-   - `{exactly("done")}` when every step is ticked, the checks pass and the whole Definition of done is met. If all are
+   - `{exact_status_line("done")}` when every step is ticked, the checks pass and the whole Definition of done is met. If all are
      ticked and something is still missing, add a step for it;
-   - `{exactly("blocked")}` when the log now has the same failure three times;
-   - `{exactly("in_progress")}` otherwise.
+   - `{exact_status_line("blocked")}` when the log now has the same failure three times;
+   - `{exact_status_line("in_progress")}` otherwise.
 
 A program reads your final message. Start a line with `BLOCKER:` for each thing that fails the step, and with `NOTE:`
 for what the author should know. With no findings, it is the single line `PASS`."""
 
 
-def method(question_file: str) -> str:
+def method(block_path: str) -> str:
     """Return the working method for the implementing agent's prompt."""
     return f"""\
 {PROMPT} states the task, and {PLAN} has its steps. Do one step in this run.
@@ -53,11 +53,11 @@ def method(question_file: str) -> str:
    Never change an earlier note; it would be put back.
 
 Leave the status line and the {TITLE} alone: a verify run follows yours and keeps both. Do not edit or delete {PROMPT},
-and do not start run.sh or /loop-verify. If only the operator can settle something, write {question_file} with the
+and do not start run.sh or /loop-verify. If only the operator can settle something, write {block_path} with the
 headings "Question", "Best guess" and "What was tried", and end the run."""
 
 
-def ungreppable(text: str, limit: int = 1000) -> str:
+def escape_status(text: str, limit: int = 1000) -> str:
     """Return the text as one line in which run.sh's grep cannot find a status."""
     return re.sub(r"(?i)(status)\W{0,3}:", r"\1 -", one_line(text, limit))
 
@@ -72,5 +72,5 @@ def new_prompt(goal: str, checks: Collection[str]) -> str:
 
 
 def new_plan(goal: str) -> str:
-    step = ungreppable(goal) or "..."
-    return f"# Implementation plan\n\n{exactly('not_started')}\n\n## Steps\n\n- [ ] {step}\n\n## {TITLE}\n"
+    step = escape_status(goal) or "..."
+    return f"# Implementation plan\n\n{exact_status_line('not_started')}\n\n## Steps\n\n- [ ] {step}\n\n## {TITLE}\n"

@@ -8,47 +8,47 @@ from msgspec import Struct
 
 from lanes.errors import FileError
 from lanes.layouts.plans import lines
-from lanes.markdown import Document, Heading, is_placeholder
+from lanes.markdown import Heading, MarkdownDocument, is_placeholder
 from lanes.pattern import Pattern
 from lanes.text import one_line
 
-State = Literal["not_started", "in_progress", "blocked", "done"]
+PlanState = Literal["not_started", "in_progress", "blocked", "done"]
 
-BARE = Pattern(r"^STATUS:[ \t]*(?:not_started|in_progress|blocked|done)\b(?![ \t]*[|/])", re.MULTILINE)
+EXACT_STATUS_LINE = Pattern(r"^STATUS:[ \t]*(?:not_started|in_progress|blocked|done)\b(?![ \t]*[|/])", re.MULTILINE)
 
-_WORD = r"(?:(?:overall|current|plan|project) )?status"
+_LABEL_WORDS = r"(?:(?:overall|current|plan|project) )?status"
 _LABEL = Pattern(
-    rf" {{0,3}}(?:> *)?(?:#+ +|[-*+] +)?(?:[^\x00-\x7f\w]{{1,3}} *)?[*_`]{{0,3}}{_WORD}[*_`]{{0,3}} ?[:\uff1a]"
+    rf" {{0,3}}(?:> *)?(?:#+ +|[-*+] +)?(?:[^\x00-\x7f\w]{{1,3}} *)?[*_`]{{0,3}}{_LABEL_WORDS}[*_`]{{0,3}} ?[:\uff1a]"
     r"(?:[*_`]{1,3}(?=\s))?\s*",
     re.IGNORECASE,
 )
-_HEADING = Pattern(rf"\W*{_WORD}\W*", re.IGNORECASE)
-_PART = Pattern(r"\W*(?:\d|(?:phase|step|stage|milestone|part|sprint|story|task)\W+(?:\w?\W?\d|[a-z]\b))", re.I)
+_HEADING = Pattern(rf"\W*{_LABEL_WORDS}\W*", re.IGNORECASE)
+_PART_TITLE = Pattern(r"\W*(?:\d|(?:phase|step|stage|milestone|part|sprint|story|task)\W+(?:\w?\W?\d|[a-z]\b))", re.I)
 # "Complete rewrite pending" and "Done with part A" are not done.
-_WORDS: dict[State, str] = {
+_STATE_PATTERNS: dict[PlanState, str] = {
     "not_started": r"not[ _-]?(?:yet )?started",
     "in_progress": r"in[ _-]?progress",
     "blocked": "blocked",
     "done": r"(?:all )?(?:done|completed?|finished)(?=\W*$|\W* (?:on |at )?\d{4}|[*_`]*(?:\s*[^\w\s*`?-]|\s+-))(?!\?)",
 }
-_ANY_WORD = r"not[ _-]?started|in[ _-]?progress|blocked|done|completed?|finished|pending|open|todo"
-_LONGEST = 500  # characters
+_ANY_STATE_WORD = r"not[ _-]?started|in[ _-]?progress|blocked|done|completed?|finished|pending|open|todo"
+_MAX_VALUE_LENGTH = 500  # characters
 
 
-class Status(Struct, frozen=True):
+class PlanStatus(Struct, frozen=True):
     """A line that gives the plan's overall status."""
 
     line: int
     start: int  # the column at which the value starts
     raw: str
-    state: State | None  # None for free text
+    state: PlanState | None  # None for free text
 
     @property
-    def shown(self) -> str:
+    def display_text(self) -> str:
         return self.state.replace("_", " ") if self.state else one_line(self.raw)
 
 
-def read_status(document: Document, name: str) -> Status | None:
+def read_status(document: MarkdownDocument, name: str) -> PlanStatus | None:
     """Return the plan's first status line, if any. Raises FileError if its status lines disagree."""
     if not (found := status_lines(document)):
         return None
@@ -61,107 +61,117 @@ def read_status(document: Document, name: str) -> Status | None:
     return first
 
 
-def status_lines(document: Document) -> list[Status]:
+def status_lines(document: MarkdownDocument) -> list[PlanStatus]:
     """Return every line that gives the plan's overall status, except placeholders and lists of options."""
     found = []
-    for number, start in _places(document):
-        raw = document.lines[number][start : start + _LONGEST].partition("<!--")[0].partition(" # ")[0].rstrip()
+    for number, start in _value_positions(document):
+        raw = (
+            document.lines[number][start : start + _MAX_VALUE_LENGTH].partition("<!--")[0].partition(" # ")[0].rstrip()
+        )
         if not (is_placeholder(raw) or _lists_options(raw)):
-            found.append(Status(number, start, raw, _state_of(raw)))
+            found.append(PlanStatus(number, start, raw, _parse_state(raw)))
     return found
 
 
-def states_in(text: str, name: str) -> set[State | None]:
+def parse_states(text: str, name: str) -> set[PlanState | None]:
     """Return the states that the plan's status lines give. Unlike `read_status`, this accepts lines that disagree."""
-    return {status.state for status in status_lines(lines.document_of(text, name))}
+    return {status.state for status in status_lines(lines.parse_document(text, name))}
 
 
-def _places(document: Document) -> Iterator[tuple[int, int]]:
+def _value_positions(document: MarkdownDocument) -> Iterator[tuple[int, int]]:
     """Yield the line and column of each value that may be the plan's overall status."""
     headings = {heading.line: heading for heading in document.headings if heading.body_line == heading.line + 1}
-    under: Heading | None = None  # None above the first section
+    section: Heading | None = None  # None above the first section
     awaits_value = False
-    for number, line in document.prose():
+    for number, line in document.prose_lines():
         heading, label = headings.get(number), _LABEL.match(line)
         if heading and not label:
-            is_title = heading.line == next(iter(headings)) and not _PART.match(heading.title)
-            awaits_value = bool(_HEADING.fullmatch(heading.title)) and (heading.level <= 2 or under is None)
-            under = None if awaits_value or (is_title and heading.level == 1) else heading
+            is_title = heading.line == next(iter(headings)) and not _PART_TITLE.match(heading.title)
+            awaits_value = bool(_HEADING.fullmatch(heading.title)) and (heading.level <= 2 or section is None)
+            section = None if awaits_value or (is_title and heading.level == 1) else heading
         elif label:
-            if under is None or (heading.level <= 2 if heading else _stands_alone(line, under)):
+            if section is None or (heading.level <= 2 if heading else _applies_to_whole_plan(line, section)):
                 yield number, label.end()
             awaits_value = False
         elif awaits_value and line.strip():
             awaits_value = False
-            if not line.lstrip().startswith(("- ", "* ", "+ ", "|")) and _state_of(line[:_LONGEST]):
+            if not line.lstrip().startswith(("- ", "* ", "+ ", "|")) and _parse_state(line[:_MAX_VALUE_LENGTH]):
                 yield number, 0
 
 
-def _stands_alone(line: str, under: Heading) -> bool:
+def _applies_to_whole_plan(line: str, section: Heading) -> bool:
     """Return whether a status line inside a section still applies to the whole plan.
 
     External runners grep for `STATUS:` anywhere in the file.
     """
-    return line.startswith("STATUS:") and not _PART.match(under.title) and bool(under.level <= 2 or BARE.match(line))
+    return (
+        line.startswith("STATUS:")
+        and not _PART_TITLE.match(section.title)
+        and bool(section.level <= 2 or EXACT_STATUS_LINE.match(line))
+    )
 
 
 def _lists_options(raw: str) -> bool:
     """Return whether the value is a template's list of choices, such as `[open | done]`."""
     options = re.split(r"[|/]", raw)
     in_brackets = raw[0] in "[<({" and raw[-1] in "]>)}"
-    return len(options) > 1 and (in_brackets or all(re.fullmatch(_ANY_WORD, o.strip(" *`\\"), re.I) for o in options))
+    return len(options) > 1 and (
+        in_brackets or all(re.fullmatch(_ANY_STATE_WORD, o.strip(" *`\\"), re.I) for o in options)
+    )
 
 
-def _state_of(raw: str) -> State | None:
+def _parse_state(raw: str) -> PlanState | None:
     """Return the state that the value's leading words name, or None for free text."""
-    if re.search(rf"\b(?:{_ANY_WORD})\b", raw.partition("|")[2], re.IGNORECASE):
+    if re.search(rf"\b(?:{_ANY_STATE_WORD})\b", raw.partition("|")[2], re.IGNORECASE):
         return None  # the line gives a status for each phase
     words = re.sub(r"^(?:[^\w~]|_)+", "", raw).rstrip("_")
-    return next((state for state, said in _WORDS.items() if re.match(rf"{said}(?![^\W_])", words, re.I)), None)
+    return next(
+        (state for state, pattern in _STATE_PATTERNS.items() if re.match(rf"{pattern}(?![^\W_])", words, re.I)), None
+    )
 
 
-def exactly(state: State) -> str:
+def exact_status_line(state: PlanState) -> str:
     """Return the exact status line that external runners grep for."""
     return f"STATUS: {state}"
 
 
-def with_exact_status(text: str, name: str, state: State) -> str:
+def with_exact_status(text: str, name: str, state: PlanState) -> str:
     """Rewrite each status line in the exact form that external runners grep for. Add one if there is none."""
-    rows, found = lines.split(text), status_lines(lines.document_of(text, name))
+    rows, found = lines.split_lines(text), status_lines(lines.parse_document(text, name))
     for status in found:
         row = rows[status.line]
-        bare = BARE.match(row) if status.state else None
-        comment = row[status.start + len(status.raw) :] if bare else lines.replaced(row, "")
-        rows[status.line] = exactly(state) + comment
-    return "".join(rows) if found else _with_line(text, exactly(state))
+        exact = EXACT_STATUS_LINE.match(row) if status.state else None
+        comment = row[status.start + len(status.raw) :] if exact else lines.replace_line_content(row, "")
+        rows[status.line] = exact_status_line(state) + comment
+    return "".join(rows) if found else _with_status_line(text, exact_status_line(state))
 
 
-def with_value(text: str, name: str, value: str) -> str:
+def with_status_value(text: str, name: str, value: str) -> str:
     """Replace the value of each status line, keeping the style of its label."""
-    rows = lines.split(text)
-    for status in status_lines(lines.document_of(text, name)):
+    rows = lines.split_lines(text)
+    for status in status_lines(lines.parse_document(text, name)):
         row = rows[status.line]
-        is_closed_late = row.count("*", 0, status.start) >= 2 and row[: status.start].rstrip().count("**") == 1
-        closing = "**" if is_closed_late else ""
+        value_is_inside_bold = row.count("*", 0, status.start) >= 2 and row[: status.start].rstrip().count("**") == 1
+        closing = "**" if value_is_inside_bold else ""
         rows[status.line] = row[: status.start] + value + closing + row[status.start + len(status.raw) :]
     return "".join(rows)
 
 
-def with_status_of(text: str, name: str, earlier: str) -> str:
+def with_status_restored(text: str, name: str, earlier: str) -> str:
     """Restore the status lines of an earlier version of the plan, and remove any others."""
-    before = lines.document_of(earlier, name)
+    before = lines.parse_document(earlier, name)
     wanted = [before.lines[status.line] for status in status_lines(before)]
-    rows, found = lines.split(text), status_lines(lines.document_of(text, name))
+    rows, found = lines.split_lines(text), status_lines(lines.parse_document(text, name))
     for index, status in enumerate(found):
-        rows[status.line] = lines.replaced(rows[status.line], wanted[index]) if index < len(wanted) else ""
+        rows[status.line] = lines.replace_line_content(rows[status.line], wanted[index]) if index < len(wanted) else ""
     if wanted and not found:
-        return _with_line(text, wanted[0] if _LABEL.match(wanted[0]) else f"STATUS: {wanted[0]}")
+        return _with_status_line(text, wanted[0] if _LABEL.match(wanted[0]) else f"STATUS: {wanted[0]}")
     return "".join(rows)
 
 
-def _with_line(text: str, line: str) -> str:
+def _with_status_line(text: str, line: str) -> str:
     """Insert a status line below the plan's title, or at the top if it has no title."""
     title = re.match(r"# [^\r\n]*", text)
-    if title and not _PART.match(title[0]):
-        return lines.inserted(text, 1, ["", line])
-    return lines.inserted(text, 0, [line, ""])
+    if title and not _PART_TITLE.match(title[0]):
+        return lines.insert_lines(text, 1, ["", line])
+    return lines.insert_lines(text, 0, [line, ""])

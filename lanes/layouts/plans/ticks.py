@@ -5,32 +5,32 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from lanes.layouts.plans import lines
-from lanes.layouts.plans.status import states_in
+from lanes.layouts.plans.status import parse_states
 
-_TICK = r"\[\s*[xX✓✔]\s*\]"
+_TICKED_BOX = r"\[\s*[xX✓✔]\s*\]"
 
 
-def ticked_since(text: str, name: str, earlier: str) -> list[int]:
+def lines_ticked_since(text: str, name: str, earlier: str) -> list[int]:
     """Return the line numbers of the items that were ticked since `earlier`. Items may have identical text."""
-    known = Counter(item.text for item in lines.document_of(earlier, name).items() if item.done)
+    known = Counter(item.text for item in lines.parse_document(earlier, name).items() if item.done)
     new = []
-    for line, item in lines.document_of(text, name).rows.items():
+    for line, item in lines.parse_document(text, name).rows.items():
         known[item.text] -= item.done
         if item.done and known[item.text] < 0:
             new.append(line)
     return new
 
 
-def unticked(text: str, numbers: Iterable[int]) -> str:
+def untick_lines(text: str, numbers: Iterable[int]) -> str:
     """Return the text with the checkboxes on these lines cleared."""
-    rows = lines.split(text)
+    rows = lines.split_lines(text)
     for number in numbers:
-        rows[number] = re.sub(_TICK, "[ ]", rows[number], count=1)
+        rows[number] = re.sub(_TICKED_BOX, "[ ]", rows[number], count=1)
     return "".join(rows)
 
 
 def without_progress(text: str, name: str, earlier: str, withdraw_done: Callable[[str], str]) -> str:
     """Untick the items that were ticked since `earlier`, and withdraw a done status that is new or relies on them."""
-    new = ticked_since(text, name, earlier)
-    is_undone = "done" in states_in(text, name) and (new or "done" not in states_in(earlier, name))
-    return withdraw_done(unticked(text, new)) if is_undone else unticked(text, new)
+    new = lines_ticked_since(text, name, earlier)
+    must_withdraw_done = "done" in parse_states(text, name) and (new or "done" not in parse_states(earlier, name))
+    return withdraw_done(untick_lines(text, new)) if must_withdraw_done else untick_lines(text, new)

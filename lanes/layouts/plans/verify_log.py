@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from lanes.layouts.plans import lines
-from lanes.layouts.plans.journal import Entry, entries
-from lanes.layouts.plans.status import BARE
-from lanes.markdown import Document
+from lanes.layouts.plans.journal import DatedEntry, parse_entries
+from lanes.layouts.plans.status import EXACT_STATUS_LINE
+from lanes.markdown import MarkdownDocument
 from lanes.pattern import Pattern
 
 TITLE = "Verify log"
@@ -20,58 +20,62 @@ _FAIL = r"(?:\b(?:fail(?:ed|s|ing|ures?)?|red|blocker)\b|[❌✗✘])"
 _NO_VERDICT = Pattern(r"`[^`\n]*`|\b(?:0|no|zero|nothing|none) (?:\w+ )?fail\w*|\bfail\w*[:=] ?0\b", re.IGNORECASE)
 
 
-class Log(Struct, frozen=True):
+class VerifyLog(Struct, frozen=True):
     """The "Verify log" section of a plan."""
 
     title: str = ""  # empty if the plan has no such section
     text: str = ""
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[DatedEntry, ...] = ()
     end: int = 0  # the line at which the next entry goes
 
 
-def read_log(document: Document) -> Log:
+def read_verify_log(document: MarkdownDocument) -> VerifyLog:
     # In CommonMark a `---` under an entry makes it a heading, which its writer did not intend. Only `#` ends the log.
     headings = [each for each in document.headings if document.lines[each.line].lstrip().startswith("#")]
     if found := next((each for each in reversed(document.headings) if _TITLE.match(each.title)), None):
         title, start, level = found.title, found.body_line, found.level
-    elif label := next((number + 1 for number, line in document.prose() if _LABEL.fullmatch(line)), None):
+    elif label := next((number + 1 for number, line in document.prose_lines() if _LABEL.fullmatch(line)), None):
         title, start, level = document.lines[label - 1].strip("*_: "), label, 2
     else:
-        return Log()
+        return VerifyLog()
     later = (each for each in headings if each.line >= start and each.level <= level)
-    end = next((each.line for each in later if Entry(0, each.title).at is None), len(document.lines))
-    while end > start and (not (last := document.lines[end - 1]).strip(" -") or BARE.match(last)):
+    end = next((each.line for each in later if DatedEntry(0, each.title).at is None), len(document.lines))
+    while end > start and (not (last := document.lines[end - 1]).strip(" -") or EXACT_STATUS_LINE.match(last)):
         end -= 1
-    return Log(title, "\n".join(document.lines[start:end]).strip(), tuple(entries(document, start, end)), end)
+    return VerifyLog(
+        title, "\n".join(document.lines[start:end]).strip(), tuple(parse_entries(document, start, end)), end
+    )
 
 
-def passed(entry: Entry) -> bool | None:
+def entry_passed(entry: DatedEntry) -> bool | None:
     """Return whether the entry reports a pass, or None if it gives no verdict."""
-    words = _NO_VERDICT.sub("", entry.words[:4000])
+    words = _NO_VERDICT.sub("", entry.body[:4000])
     if re.match("BLOCKED|NOTE", words):
         return None
-    said = re.search(rf"(?:^|verdict|result|overall)\W{{0,6}}?(?:({_PASS})|{_FAIL})", words, re.IGNORECASE)
-    if re.search(r"\bFAIL(?:ED)?\b", words) or (said and not said[1]):
+    stated = re.search(rf"(?:^|verdict|result|overall)\W{{0,6}}?(?:({_PASS})|{_FAIL})", words, re.IGNORECASE)
+    if re.search(r"\bFAIL(?:ED)?\b", words) or (stated and not stated[1]):
         return False
-    if said or re.search(rf"\b(?:then|now) {_PASS}", words, re.IGNORECASE):
+    if stated or re.search(rf"\b(?:then|now) {_PASS}", words, re.IGNORECASE):
         return True
     return False if re.search(_FAIL, words, re.IGNORECASE) else bool(re.search(_PASS, words, re.IGNORECASE)) or None
 
 
-def latest_verdict(found: Sequence[Entry]) -> Entry | None:
+def latest_verdict(found: Sequence[DatedEntry]) -> DatedEntry | None:
     """Return the last entry that reports a pass or a failure."""
-    return next((entry for entry in reversed(found) if passed(entry) is not None), None)
+    return next((entry for entry in reversed(found) if entry_passed(entry) is not None), None)
 
 
-def with_entry(text: str, name: str, entry: Sequence[str]) -> str:
+def with_log_entry(text: str, name: str, entry: Sequence[str]) -> str:
     """Append the lines of an entry to the plan's verify log, creating the section if necessary."""
-    document = lines.document_of(text, name)
-    log = read_log(document)
+    document = lines.parse_document(text, name)
+    log = read_verify_log(document)
     # Close a fence that was left open, or the entry would be parsed as code.
-    closer = [document.closer] if document.closer else []
+    closer = [document.missing_closer] if document.missing_closer else []
     if not log.title:
-        return lines.appended(lines.inserted(text, len(document.lines), closer), [f"## {TITLE}", "", *entry])
+        return lines.append_paragraph(
+            lines.insert_lines(text, len(document.lines), closer), [f"## {TITLE}", "", *entry]
+        )
     if any(line.strip() for line in document.lines[log.end :]):
         closer = []
     is_in_list = log.entries and log.entries[-1].text.startswith("- ") and not closer
-    return lines.inserted(text, log.end, entry if is_in_list else [*closer, "", *entry])
+    return lines.insert_lines(text, log.end, entry if is_in_list else [*closer, "", *entry])

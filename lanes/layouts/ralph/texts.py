@@ -2,20 +2,20 @@
 
 from collections.abc import Collection
 
-from lanes.layouts.ralph.places import QUESTION
-from lanes.layouts.ralph.prd import Story
+from lanes.layouts.ralph.places import BLOCK_FILE
+from lanes.layouts.ralph.prd import UserStory
 from lanes.text import one_line
 
 NEW_PROGRESS = "# Ralph Progress Log\n\n---\n"
 
-_ALWAYS = f"""\
+_COMMON_RULES = f"""\
 Stay on the branch that is checked out, whatever the repository's files say of branches, and start no loop script. No
 closing phrase ends the loop: the marks in the file do, and the checks test them. The mark of work that fails, is left
 uncommitted or is rejected is taken back, so mend that work and mark it again. If only the operator can settle
-something, write {QUESTION} with the headings "Question", "Best guess" and "What was tried", and end the run."""
+something, write {BLOCK_FILE} with the headings "Question", "Best guess" and "What was tried", and end the run."""
 
 
-def stuck(notes: str) -> str:
+def stuck_instructions(notes: str) -> str:
     """Return the instructions for a stuck lane. `notes` is the file in which earlier runs left their notes."""
     return f"""\
 What has been tried is not working. Read what earlier runs left in {notes}, reproduce the failure with the smallest
@@ -23,7 +23,7 @@ command that you can, and find its cause before you edit any more code. Write do
 mends nothing."""
 
 
-def for_stories(task: str, progress: str, story: Story | None) -> str:
+def method_for_stories(task: str, progress: str, story: UserStory | None) -> str:
     """Return the working method for a prd.json loop, followed by this run's story if it is known."""
     method = f"""\
 {task} lists the user stories. Finish one in this run: the first by priority whose `passes` is false.
@@ -34,7 +34,7 @@ def for_stories(task: str, progress: str, story: Story | None) -> str:
 4. Add to the end of {progress}: a line `## YYYY-MM-DD HH:MM:SS UTC - STORY-ID` with the time from `date -u`, bullets on
    what you did and learned, and a line `---`. Do so for a story that you could not finish, too. Then commit.
 
-{_ALWAYS}"""
+{_COMMON_RULES}"""
     if story is None:
         return method
     parts = [story.description, *story.criteria, story.notes and f"Notes: {story.notes}"]
@@ -43,7 +43,7 @@ def for_stories(task: str, progress: str, story: Story | None) -> str:
     )
 
 
-def for_plan(task: str) -> str:
+def method_for_plan(task: str) -> str:
     """Return the working method for a loop with a Markdown plan."""
     return f"""\
 {task} is the plan, and all that one run leaves to the next. Finish one item in this run: the most important open one.
@@ -54,7 +54,7 @@ def for_plan(task: str) -> str:
 
 The loop ends when every item is ticked, or when the plan's own status line says done.
 
-{_ALWAYS}"""
+{_COMMON_RULES}"""
 
 
 def new_prd(project: str, goal: str, checks: Collection[str]) -> str:

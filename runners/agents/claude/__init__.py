@@ -4,45 +4,47 @@ from collections.abc import Mapping, Sequence
 
 from lanes.agent_settings import AgentSettings
 from lanes.events import Event
-from runners.agents.base import Access, Agent
-from runners.agents.claude.cap import with_cap
-from runners.agents.claude.events import read_events
+from runners.agents.base import AccessLevel, Agent
+from runners.agents.claude.cap import with_cost_cap
+from runners.agents.claude.events import parse_events
 from runners.agents.claude.meter import ClaudeMeter
-from runners.hooks.wiring import SETTINGS
+from runners.hooks.wiring import HOOK_SETTINGS_PLACEHOLDER
 
 # The sub-agent tool goes by two names, Agent and Task.
-_TOOLS: dict[Access, tuple[str, ...]] = {
+_TOOLS: dict[AccessLevel, tuple[str, ...]] = {
     "work": ("Bash", "Edit", "Write", "Read", "Glob", "Grep", "Agent", "Task"),
     "notes": ("Bash", "Edit", "Write", "Read", "Glob", "Grep"),
     "read": ("Bash", "Read", "Glob", "Grep"),
 }
 
 
-class Claude(Agent):
+class ClaudeAgent(Agent):
     """Runs Claude Code in print mode, with `stream-json` output."""
 
     streams_hooks = True
 
-    def command(self, settings: AgentSettings, *, skip_permissions: bool, access: Access = "work") -> list[str]:
+    def command(self, settings: AgentSettings, *, skip_permissions: bool, access: AccessLevel = "work") -> list[str]:
         tools = _TOOLS[access] if settings.tools is None else settings.tools
         allowed = [f"--allowedTools={','.join(tools)}"] if tools else []
         return [
             *("claude", "-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"),
             *(["--dangerously-skip-permissions"] if skip_permissions else ["--permission-mode", "dontAsk", *allowed]),
             *("--max-turns", str(settings.max_turns)),
-            *("--settings", SETTINGS, "--include-hook-events"),
+            *("--settings", HOOK_SETTINGS_PLACEHOLDER, "--include-hook-events"),
             *(["--model", settings.model] if settings.model else []),
         ]
 
-    def environment(self, given: Mapping[str, str], *, skip_permissions: bool, access: Access) -> dict[str, str]:
+    def environment(
+        self, base_env: Mapping[str, str], *, skip_permissions: bool, access: AccessLevel
+    ) -> dict[str, str]:
         # A background task would keep the process alive after its result.
-        return {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1", **given}
+        return {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1", **base_env}
 
-    def with_cap(self, argv: Sequence[str], usd: float) -> list[str] | None:
-        return with_cap(argv, usd)
+    def with_cost_cap(self, argv: Sequence[str], usd: float) -> list[str] | None:
+        return with_cost_cap(argv, usd)
 
-    def events(self, line: bytes) -> list[Event]:
-        return read_events(line)
+    def parse_events(self, line: bytes) -> list[Event]:
+        return parse_events(line)
 
-    def meter(self) -> ClaudeMeter:
+    def create_meter(self) -> ClaudeMeter:
         return ClaudeMeter()

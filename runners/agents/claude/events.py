@@ -1,36 +1,47 @@
 """Converts lines of Claude Code's output stream to log events."""
 
 from lanes.events import Event, with_command
-from lanes.text import counted, first_line, last_line, one_line
-from lanes.times import exact_span, parse_iso
-from runners.agents.fields import Fields
-from runners.agents.text import text_events
-from runners.hooks.wiring import LESSON, NOTE
+from lanes.text import first_line, format_count, last_line, one_line
+from lanes.times import format_exact_duration, parse_iso
+from runners.agents.fields import JsonFields
+from runners.agents.text import parse_text_events
+from runners.hooks.wiring import LESSON_PREFIX, NOTE_PREFIX
 
 _SUBJECT_KEYS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description", "subject", "skill")
 
 
-def read_events(line: bytes) -> list[Event]:
-    message = Fields.parse(line)
+def parse_events(line: bytes) -> list[Event]:
+    message = JsonFields.parse(line)
     kind = message.text("type")
     if not kind:
-        return text_events(line)
+        return parse_text_events(line)
     if kind == "stream_event":
         return []
     at = parse_iso(message.text("timestamp") or message.text("written_at"))
     if kind in ("assistant", "user"):
-        events = (_block(kind, block, message, at) for block in message["message"].each("content"))
+        events = (_block_event(kind, block, message, at) for block in message["message"].objects("content"))
         return [event for event in events if event]
     if message.text("subtype") == "api_retry":
         cause = " ".join(str(part) for part in (message.count("error_status"), message.text("error")) if part)
         attempt = f"{message.count('attempt')}/{message.count('max_retries')}"
-        return [Event("retry", f"retry {attempt} in {exact_span(message.count('retry_delay_ms') / 1000)}: {cause}", at)]
-    if broken := broken_hook(message):
-        return [Event("bad", broken, at)]
-    if message.text("subtype") == "hook_response":
-        notes = [line.removeprefix(NOTE) for line in message.text("stderr").split("\n") if line.startswith(NOTE)]
         return [
-            Event("lesson" if text.startswith(LESSON) else "retry", text.removeprefix(LESSON), at) for text in notes
+            Event(
+                "retry",
+                f"retry {attempt} in {format_exact_duration(message.count('retry_delay_ms') / 1000)}: {cause}",
+                at,
+            )
+        ]
+    if failure := describe_hook_failure(message):
+        return [Event("bad", failure, at)]
+    if message.text("subtype") == "hook_response":
+        notes = [
+            line.removeprefix(NOTE_PREFIX)
+            for line in message.text("stderr").split("\n")
+            if line.startswith(NOTE_PREFIX)
+        ]
+        return [
+            Event("lesson" if text.startswith(LESSON_PREFIX) else "retry", text.removeprefix(LESSON_PREFIX), at)
+            for text in notes
         ]
     if message.text("subtype") == "compact_boundary":
         return [Event("note", "context compacted", at)]
@@ -40,7 +51,7 @@ def read_events(line: bytes) -> list[Event]:
     return []
 
 
-def broken_hook(message: Fields) -> str:
+def describe_hook_failure(message: JsonFields) -> str:
     """Describe the hook failure that `message` reports, or return "" if it reports none.
 
     Exit status 2 is a deliberate denial, not a failure. After any other error, Claude Code lets the action through.
@@ -52,13 +63,13 @@ def broken_hook(message: Fields) -> str:
     return f"the {one_line(message.text('hook_event'), 30)} hook broke and let the action through: {cause}"
 
 
-def subject_of(tool_input: Fields) -> str:
+def tool_subject(tool_input: JsonFields) -> str:
     """Return one line that says what a tool call acts on, such as its command or file path."""
-    named = (tool_input.text(key) for key in (*_SUBJECT_KEYS, *tool_input.raw))
-    return one_line(next(filter(None, named), ""))
+    candidates = (tool_input.text(key) for key in (*_SUBJECT_KEYS, *tool_input.raw))
+    return one_line(next(filter(None, candidates), ""))
 
 
-def _block(role: str, block: Fields, message: Fields, at: float | None) -> Event | None:
+def _block_event(role: str, block: JsonFields, message: JsonFields, at: float | None) -> Event | None:
     nested = bool(message.text("parent_tool_use_id"))
     match role, block.text("type"):
         case "assistant", "text" if text := block.text("text").strip():
@@ -67,23 +78,23 @@ def _block(role: str, block: Fields, message: Fields, at: float | None) -> Event
             return Event("thinking", text, at, nested=nested)
         case "assistant", "tool_use":
             name = one_line(block.text("name"), 30)
-            event = Event("tool", subject_of(block["input"]), at, name, block.text("id"), nested=nested)
+            event = Event("tool", tool_subject(block["input"]), at, name, block.text("id"), nested=nested)
             return with_command(event, block["input"].text("command"))
         case "user", "tool_result":
-            output = block.text("content") or "\n".join(part.text("text") for part in block.each("content"))
-            details, call = message["tool_use_result"], block.text("tool_use_id")
-            summary, patch = _summary(block, details, output), "\n".join(_changed_lines(details))
+            output = block.text("content") or "\n".join(part.text("text") for part in block.objects("content"))
+            details, call_id = message["tool_use_result"], block.text("tool_use_id")
+            summary, patch = _result_summary(block, details, output), "\n".join(_changed_lines(details))
             return Event(
-                "result", summary, at, "", call, block.flag("is_error"), nested, f"{output}\n{patch}".strip("\n")
+                "result", summary, at, "", call_id, block.flag("is_error"), nested, f"{output}\n{patch}".strip("\n")
             )
     return None
 
 
-def _changed_lines(details: Fields) -> list[str]:
-    return [line for hunk in details.each("structuredPatch") for line in hunk.texts("lines")]
+def _changed_lines(details: JsonFields) -> list[str]:
+    return [line for hunk in details.objects("structuredPatch") for line in hunk.texts("lines")]
 
 
-def _summary(block: Fields, details: Fields, output: str) -> str:
+def _result_summary(block: JsonFields, details: JsonFields, output: str) -> str:
     if block.flag("is_error"):
         return last_line(output.replace("<tool_use_error>", "").replace("</tool_use_error>", "")).strip("= ")
     if sha := details["gitOperation"]["commit"].text("sha"):
@@ -93,7 +104,7 @@ def _summary(block: Fields, details: Fields, output: str) -> str:
     if changes := [line[:1] for line in _changed_lines(details)]:
         return f"+{changes.count('+')} −{changes.count('-')}"
     if details["file"]:
-        return counted(details["file"].count("numLines"), "line")
+        return format_count(details["file"].count("numLines"), "line")
     if details.text("agentId"):
-        return first_line("\n".join(part.text("text") for part in details.each("content")))
+        return first_line("\n".join(part.text("text") for part in details.objects("content")))
     return "" if "stdout" in details.raw and not details.text("stdout") else last_line(output).strip("= ")

@@ -9,28 +9,28 @@ from lanes.text import one_line
 _MODEL = Pattern(r"\b(opus|sonnet|haiku)\b((?:-\d\d?\b)*)")
 
 
-def substitution(argv: Sequence[str], model: str, mode: str) -> str:
+def describe_mismatch(argv: Sequence[str], model: str, mode: str) -> str:
     """Describe how `model` and `mode`, from the `init` event, differ from `argv`. Return "" if they agree."""
-    asked_model, asked_mode = _option(argv, "--model"), _option(argv, "--permission-mode")
+    requested_model, requested_mode = _option_value(argv, "--model"), _option_value(argv, "--permission-mode")
     if "--dangerously-skip-permissions" in argv:
-        asked_mode = "bypassPermissions"
-    found = []
-    if mode and asked_mode not in ("", mode):
-        found.append(f"in permission mode {mode}, not {asked_mode}")
-    if _differ(asked_model, model):
-        found.append(f"the model {model}, not {asked_model}")
-    return one_line(f"the agent runs {' and '.join(found)} as was asked") if found else ""
+        requested_mode = "bypassPermissions"
+    mismatches = []
+    if mode and requested_mode not in ("", mode):
+        mismatches.append(f"in permission mode {mode}, not {requested_mode}")
+    if _models_differ(requested_model, model):
+        mismatches.append(f"the model {model}, not {requested_model}")
+    return one_line(f"the agent runs {' and '.join(mismatches)} as was asked") if mismatches else ""
 
 
-def _option(argv: Sequence[str], name: str) -> str:
+def _option_value(argv: Sequence[str], name: str) -> str:
     words = [part for word in argv for part in (word.split("=", 1) if word.startswith("--") else [word])]
     return next((value for word, value in reversed(list(pairwise(words))) if word == name), "")
 
 
-def _differ(asked: str, given: str) -> bool:
+def _models_differ(requested: str, actual: str) -> bool:
     """Return whether two model names clearly refer to different models.
 
     An alias matches any version of its family. Unrecognised names never differ, since a gateway may have its own.
     """
-    first, second = _MODEL.search(asked), _MODEL.search(given)
+    first, second = _MODEL.search(requested), _MODEL.search(actual)
     return bool(first and second and not (first[0].startswith(second[0]) or second[0].startswith(first[0])))

@@ -21,18 +21,18 @@ def hooks_override(settings_file: Path) -> str:
     """Return the `-c` value that defines the hooks in `settings_file` and marks them as trusted."""
     table = json.loads(settings_file.read_text())["hooks"]
     trust = {
-        f"{_SOURCE}:{label}:0:0": {"trusted_hash": _hash(label, table[event][0]["hooks"][0])}
+        f"{_SOURCE}:{label}:0:0": {"trusted_hash": _trust_hash(label, table[event][0]["hooks"][0])}
         for event, label in _EVENTS.items()
     }
-    return "hooks=" + _toml({**{event: table[event] for event in _EVENTS}, "state": trust})
+    return "hooks=" + _inline_toml({**{event: table[event] for event in _EVENTS}, "state": trust})
 
 
-def _hash(label: str, hook: dict[str, object]) -> str:
+def _trust_hash(label: str, hook: dict[str, object]) -> str:
     identity = {"event_name": label, "hooks": [{**hook, "async": False}]}
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return "sha256:" + hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
 
 
-def _toml(value: object) -> str:
+def _inline_toml(value: object) -> str:
     """Format a value as inline TOML, which here is JSON with `=` in place of `:`."""
     return json.dumps(value, separators=(",", "="), ensure_ascii=False)

@@ -6,17 +6,17 @@ from pathlib import Path
 from msgspec import structs
 
 from lanes.pattern import Pattern
-from lanes.text import last_line, one_line, plain
-from runners.agents.base import Report
+from lanes.text import last_line, one_line, to_printable
+from runners.agents.base import AgentReport
 from runners.agents.codex.events import RECONNECTING
-from runners.agents.codex.rollout import Rollout, tokens_in
-from runners.agents.complaints import read_api_error
-from runners.agents.fields import Fields
+from runners.agents.codex.rollout import RolloutReader, parse_tokens
+from runners.agents.complaints import classify_api_error
+from runners.agents.fields import JsonFields
 from runners.agents.stream import StreamMeter
 
 _STATUS = Pattern(r"\bstatus:? (\d{3})\b")
 # Denied tool calls are missing from the stream; Codex only logs them to stderr.
-_REFUSAL = Pattern(
+_DENIAL = Pattern(
     r"tools::router: error=(?=.*(?:blocked|rejected))(?:.*?Denied by loop-tui: )?(.+?)(?:\. |$)", re.MULTILINE
 )
 
@@ -26,21 +26,21 @@ class CodexMeter(StreamMeter):
 
     def __init__(self) -> None:
         super().__init__()
-        self._words = self._reconnecting = self._thread = ""
+        self._last_text = self._reconnecting = self._thread_id = ""
         self._failure: str | None = None
-        self._usage = Fields(None)
-        self._rollout = Rollout()
+        self._usage = JsonFields(None)
+        self._rollout = RolloutReader()
 
-    def take(self, kind: str, message: Fields) -> None:
+    def handle_event(self, kind: str, message: JsonFields) -> None:
         notice = message.text("message") if kind == "error" else ""
         # Only the wait for the network is unbounded. Codex gives up on other retries by itself.
         self._reconnecting = notice if notice.startswith(RECONNECTING) and "waiting for network" in notice else ""
         item = message["item"]
-        self.working |= item.text("type") not in ("", "error")
+        self.has_responded |= item.text("type") not in ("", "error")
         if item.text("type") == "agent_message":
-            self._words = item.text("text") or self._words
+            self._last_text = item.text("text") or self._last_text
         elif kind == "thread.started":
-            self._thread = message.text("thread_id")
+            self._thread_id = message.text("thread_id")
         elif kind == "turn.started":
             self.finished = False
         elif kind == "turn.completed":
@@ -48,23 +48,26 @@ class CodexMeter(StreamMeter):
         elif kind == "turn.failed":
             self.finished, self._failure = True, message["error"].text("message")
 
-    def consult(self, sessions: Path) -> None:
-        self._rollout.catch_up(sessions, self._thread)
+    def read_session_files(self, sessions: Path) -> None:
+        self._rollout.read_new_lines(sessions, self._thread_id)
 
-    def outage(self, stderr: str, now: float) -> Report | None:
-        return Report("api_error", one_line(self._reconnecting)) if self._reconnecting else None
+    def current_outage(self, stderr: str, now: float) -> AgentReport | None:
+        return AgentReport("api_error", one_line(self._reconnecting)) if self._reconnecting else None
 
-    def report(self, status: int | None, stderr: str, now: float) -> Report:
+    def report(self, status: int | None, stderr: str, now: float) -> AgentReport:
         if not self.finished:
-            ending = self.without_result(status, stderr, now)
+            report = self.report_without_result(status, stderr, now)
         elif self._failure is None:
-            ending = Report("success", last_line(self._words))
+            report = AgentReport("success", last_line(self._last_text))
         else:
             found = _STATUS.search(self._failure)
-            ending = read_api_error(self._failure, int(found[1]) if found else 0, now)
-        denials = tuple(dict.fromkeys(map(one_line, _REFUSAL.findall(stderr))))
-        ending, used = structs.replace(ending, denials=denials, words=plain(self._words)), self._rollout
-        used.reach(tokens_in(self._usage))
-        if not (self._usage or used.tokens.total):
-            return ending
-        return structs.replace(ending, tokens=used.tokens, usd=used.usd, usd_estimated=True)
+            report = classify_api_error(self._failure, int(found[1]) if found else 0, now)
+        denials = tuple(dict.fromkeys(map(one_line, _DENIAL.findall(stderr))))
+        report, rollout = (
+            structs.replace(report, denials=denials, final_message=to_printable(self._last_text)),
+            self._rollout,
+        )
+        rollout.update_total(parse_tokens(self._usage))
+        if not (self._usage or rollout.tokens.total):
+            return report
+        return structs.replace(report, tokens=rollout.tokens, usd=rollout.usd, usd_estimated=True)

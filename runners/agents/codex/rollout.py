@@ -6,20 +6,20 @@ from pathlib import Path
 from msgspec import structs
 
 from lanes.model import Tokens
-from runners.agents.fields import Fields
+from runners.agents.fields import JsonFields
 from runners.agents.prices import price_of
-from runners.logfile import read_lines, size_of
+from runners.logfile import file_size, read_lines
 
 _WINDOW = 2**20
 
 
-def tokens_in(usage: Fields) -> Tokens:
+def parse_tokens(usage: JsonFields) -> Tokens:
     """Convert a Codex usage object to Tokens. Codex's input count includes cached tokens, so subtract them."""
     read, written = usage.count("cached_input_tokens"), usage.count("cache_write_input_tokens")
     return Tokens(max(0, usage.count("input_tokens") - read - written), usage.count("output_tokens"), read, written)
 
 
-class Rollout:
+class RolloutReader:
     """Reads one thread's rollout file incrementally, and keeps its token totals and estimated cost."""
 
     def __init__(self) -> None:
@@ -28,27 +28,27 @@ class Rollout:
         self._path: Path | None = None
         self._offset = 0
 
-    def catch_up(self, sessions: Path, thread: str) -> None:
+    def read_new_lines(self, sessions: Path, thread_id: str) -> None:
         """Find the thread's file under `sessions`, and read the lines added since the last call."""
-        if self._path is None and re.fullmatch(r"[\w-]{1,80}", thread):
-            self._path = next(sessions.glob(f"*/*/*/rollout-*-{thread}.jsonl"), None)
-        while self._path and (start := self._offset) < size_of(self._path):
-            lines, self._offset = read_lines(self._path, start, start + _WINDOW, longest=_WINDOW, closed=False)
+        if self._path is None and re.fullmatch(r"[\w-]{1,80}", thread_id):
+            self._path = next(sessions.glob(f"*/*/*/rollout-*-{thread_id}.jsonl"), None)
+        while self._path and (start := self._offset) < file_size(self._path):
+            lines, self._offset = read_lines(self._path, start, start + _WINDOW, max_length=_WINDOW, closed=False)
             for line in lines:
-                self._take(Fields.parse(line.data))
+                self._handle_record(JsonFields.parse(line.data))
             if self._offset == start:
                 break
 
-    def reach(self, total: Tokens) -> None:
+    def update_total(self, total: Tokens) -> None:
         """Advance to a cumulative token total, pricing the increase at the current model. Ignore repeated totals."""
         if total.total > self.tokens.total:
             pairs = zip(structs.astuple(total), structs.astuple(self.tokens), strict=True)
-            self.usd += price_of(self._model).of(Tokens(*(max(0, now - before) for now, before in pairs)))
+            self.usd += price_of(self._model).cost_of(Tokens(*(max(0, now - before) for now, before in pairs)))
             self.tokens = total
 
-    def _take(self, record: Fields) -> None:
+    def _handle_record(self, record: JsonFields) -> None:
         kind, payload = record.text("type"), record["payload"]
         if kind in ("turn_context", "token_usage_record"):
             self._model = payload.text("model") or self._model
         # `thread_token_usage` arrives with the model's response; `total_token_usage` only after its tools finish.
-        self.reach(tokens_in(payload["thread_token_usage"] or payload["info"]["total_token_usage"]))
+        self.update_total(parse_tokens(payload["thread_token_usage"] or payload["info"]["total_token_usage"]))

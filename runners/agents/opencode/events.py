@@ -1,35 +1,43 @@
 """Converts lines of opencode's output stream to log events. opencode reports a tool call only after it ends."""
 
 from lanes.events import Event, with_command
-from lanes.text import counted, last_line, one_line
-from lanes.times import exact_span
-from runners.agents.fields import Fields
-from runners.agents.text import text_events
+from lanes.text import format_count, last_line, one_line
+from lanes.times import format_exact_duration
+from runners.agents.fields import JsonFields
+from runners.agents.text import parse_text_events
 
 _SUBJECT_KEYS = ("command", "filePath", "pattern", "url", "query", "description", "name")
-_LATEST = 4e9  # Unix seconds; later times are treated as invalid
+_MAX_TIMESTAMP = 4e9  # Unix seconds; later times are treated as invalid
 
 
-def read_events(line: bytes) -> list[Event]:
-    message = Fields.parse(line)
-    part, at = message["part"], moment(message, "timestamp")
+def parse_events(line: bytes) -> list[Event]:
+    message = JsonFields.parse(line)
+    part, at = message["part"], timestamp_of(message, "timestamp")
     match message.text("type"):
         case "":
-            return text_events(line)
+            return parse_text_events(line)
         case "text" | "reasoning" as kind if text := part.text("text").strip():
             return [Event("text" if kind == "text" else "thinking", text, at)]
         case "tool_use":
-            state, call = part["state"], part.text("callID")
+            state, call_id = part["state"], part.text("callID")
             failed = state.text("status") == "error" or state["metadata"].raw.get("exit") not in (0, None)
-            event = Event("tool", subject_of(state), moment(state["time"], "start") or at, tool_name(part), call)
+            event = Event(
+                "tool", tool_subject(state), timestamp_of(state["time"], "start") or at, tool_name(part), call_id
+            )
             return [
                 with_command(event, state["input"].text("command")),
                 Event(
-                    "result", _summary(state), at, "", call, failed, output=state.text("error") or state.text("output")
+                    "result",
+                    _result_summary(state),
+                    at,
+                    "",
+                    call_id,
+                    failed,
+                    output=state.text("error") or state.text("output"),
                 ),
             ]
         case "retry":  # from our plugin
-            wait = exact_span(max(0, (moment(message, "next") or 0) - at) if at else 0)
+            wait = format_exact_duration(max(0, (timestamp_of(message, "next") or 0) - at) if at else 0)
             return [
                 Event("retry", f"retry {message.count('attempt')} in {wait}: {one_line(message.text('message'))}", at)
             ]
@@ -38,26 +46,26 @@ def read_events(line: bytes) -> list[Event]:
     return []
 
 
-def moment(fields: Fields, key: str) -> float | None:
+def timestamp_of(fields: JsonFields, key: str) -> float | None:
     """Return a timestamp field, given in milliseconds, as Unix seconds. Return None if it is missing or invalid."""
     seconds = (fields.number(key) or 0) / 1000
-    return seconds if 0 < seconds < _LATEST else None
+    return seconds if 0 < seconds < _MAX_TIMESTAMP else None
 
 
-def error_text(error: Fields) -> str:
+def error_text(error: JsonFields) -> str:
     return error["data"].text("message") or error.text("name")
 
 
-def tool_name(part: Fields) -> str:
+def tool_name(part: JsonFields) -> str:
     return one_line(part.text("tool"), 30).capitalize()
 
 
-def subject_of(state: Fields) -> str:
+def tool_subject(state: JsonFields) -> str:
     """Return one line that says what a tool call acts on, such as its command or file path."""
     return one_line(next(filter(None, map(state["input"].text, _SUBJECT_KEYS)), "") or state.text("title"))
 
 
-def _summary(state: Fields) -> str:
+def _result_summary(state: JsonFields) -> str:
     details = state["metadata"]
     if error := state.text("error"):
         return one_line(error)
@@ -66,7 +74,7 @@ def _summary(state: Fields) -> str:
     if content := state["input"].text("content"):
         return f"+{len(content.splitlines())}"
     if lines := details["display"].count("totalLines"):
-        return counted(lines, "line")
+        return format_count(lines, "line")
     # `output` also holds what the hooks added for the model.
     output = details.text("output") or state.text("output").partition("</task_result>")[0]
     return last_line(output).strip("= ")

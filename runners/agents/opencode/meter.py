@@ -6,19 +6,19 @@ from msgspec import structs
 
 from lanes.model import Tokens
 from lanes.pattern import Pattern
-from lanes.text import last_line, one_line, plain
+from lanes.text import last_line, one_line, to_printable
 from lanes.times import parse_iso
-from runners.agents.base import Report
-from runners.agents.complaints import read_api_error
-from runners.agents.fields import Fields
-from runners.agents.opencode.events import error_text, moment, subject_of, tool_name
+from runners.agents.base import AgentReport
+from runners.agents.complaints import classify_api_error
+from runners.agents.fields import JsonFields
+from runners.agents.opencode.events import error_text, timestamp_of, tool_name, tool_subject
 from runners.agents.stream import StreamMeter
 
 _STREAM_ERROR = Pattern(
     r'timestamp=(\S+) .*message="stream error".* mode=primary .*?error\.error="(?:\w+: )?(.*?)"(?: |$)'
 )
-_MISSING = Pattern(r'Model not found: [^"\\\n]*')
-_REFUSED = Pattern(r"Denied by loop-tui|The user (?:rejected permission|has specified a rule)")
+_MODEL_NOT_FOUND = Pattern(r'Model not found: [^"\\\n]*')
+_DENIAL = Pattern(r"Denied by loop-tui|The user (?:rejected permission|has specified a rule)")
 
 
 class OpencodeMeter(StreamMeter):
@@ -28,80 +28,84 @@ class OpencodeMeter(StreamMeter):
         super().__init__()
         self._steps: list[Tokens] = []
         self._usd = self._active_at = 0.0
-        self._reason = ""  # why the last step ended; empty while one is under way
-        self._delegated = False
-        self._words: list[str] = []
+        self._finish_reason = ""  # why the last step ended; empty while one is under way
+        self._used_subagent = False
+        self._step_texts: list[str] = []
         self._denials: list[str] = []
-        self._error = self._retry = Fields(None)
+        self._error = self._retry = JsonFields(None)
 
-    def take(self, kind: str, message: Fields) -> None:
+    def handle_event(self, kind: str, message: JsonFields) -> None:
         part = message["part"]
-        self._retry = message if kind == "retry" else Fields(None)
+        self._retry = message if kind == "retry" else JsonFields(None)
         if kind == "retry":
             return
-        self._active_at = moment(message, "timestamp") or self._active_at
+        self._active_at = timestamp_of(message, "timestamp") or self._active_at
         if kind == "step_start":
-            self.working, self._reason, self._words, self._error = True, "", [], Fields(None)
+            self.has_responded, self._finish_reason, self._step_texts, self._error = True, "", [], JsonFields(None)
         elif kind == "text":
-            self._words.append(part.text("text"))
+            self._step_texts.append(part.text("text"))
         elif kind == "tool_use":
-            self._delegated |= part.text("tool") == "task"
-            if _REFUSED.match(part["state"].text("error")):
-                self._denials.append(one_line(f"{tool_name(part)} {subject_of(part['state'])}"))
+            self._used_subagent |= part.text("tool") == "task"
+            if _DENIAL.match(part["state"].text("error")):
+                self._denials.append(one_line(f"{tool_name(part)} {tool_subject(part['state'])}"))
         elif kind == "step_finish":
             used, cache = part["tokens"], part["tokens"]["cache"]
             output = used.count("output") + used.count("reasoning")
             self._steps.append(Tokens(used.count("input"), output, cache.count("read"), cache.count("write")))
             self._usd += part.number("cost") or 0
-            self._reason = part.text("reason") or "unknown"
+            self._finish_reason = part.text("reason") or "unknown"
         elif kind == "error" and not self._error:  # a second one only repeats the first, more vaguely
             self._error = message["error"]
 
-    def outage(self, stderr: str, now: float) -> Report | None:
-        if until := moment(self._retry, "next"):
-            cause = read_api_error(self._retry.text("message"), 0, now)
+    def current_outage(self, stderr: str, now: float) -> AgentReport | None:
+        if until := timestamp_of(self._retry, "next"):
+            cause = classify_api_error(self._retry.text("message"), 0, now)
             # Only a provider's `retry-after` makes it wait for minutes.
-            if until - (moment(self._retry, "timestamp") or now) > 120:
-                return Report("usage_limit", cause.detail, resets_at=until)
-            return cause if cause.outcome != "failed" else Report("api_error", cause.detail)
+            if until - (timestamp_of(self._retry, "timestamp") or now) > 120:
+                return AgentReport("usage_limit", cause.detail, resets_at=until)
+            return cause if cause.outcome != "failed" else AgentReport("api_error", cause.detail)
         for found in filter(None, map(_STREAM_ERROR.match, reversed(stderr.split("\n")))):
             if (parse_iso(found[1]) or 0) < self._active_at:
                 break
-            cause = read_api_error(found[2], 0, now)
-            return cause if cause.outcome != "failed" else Report("rate_limited", cause.detail)
+            cause = classify_api_error(found[2], 0, now)
+            return cause if cause.outcome != "failed" else AgentReport("rate_limited", cause.detail)
         return None
 
-    def report(self, status: int | None, stderr: str, now: float) -> Report:
-        words = plain("\n".join(self._words))
-        ending = self._ending(status, stderr, now, words)
+    def report(self, status: int | None, stderr: str, now: float) -> AgentReport:
+        final_message = to_printable("\n".join(self._step_texts))
+        report = self._classify_outcome(status, stderr, now, final_message)
         return structs.replace(
-            ending,
+            report,
             tokens=Tokens(*map(sum, zip(*map(structs.astuple, self._steps), strict=True))) if self._steps else None,
             usd=self._usd or None,  # opencode reports 0 for a model whose price it does not know
             # opencode's figures omit sub-agents and interrupted steps.
-            usd_estimated=bool(self._usd) and (self._delegated or not self._reason),
+            usd_estimated=bool(self._usd) and (self._used_subagent or not self._finish_reason),
             denials=tuple(self._denials),
-            words=words,
+            final_message=final_message,
         )
 
-    def _ending(self, status: int | None, stderr: str, now: float, words: str) -> Report:
+    def _classify_outcome(self, status: int | None, stderr: str, now: float, final_message: str) -> AgentReport:
         if error := self._error:
             data = error["data"]
             if error.text("name") == "ProviderAuthError":
-                return Report("auth_error", one_line(error_text(error)))
-            cause = read_api_error(error_text(error), data.count("statusCode"), now)
+                return AgentReport("auth_error", one_line(error_text(error)))
+            cause = classify_api_error(error_text(error), data.count("statusCode"), now)
             wait = data["responseHeaders"].text("retry-after")
             if cause.outcome == "usage_limit" and re.fullmatch(r"[0-9]{1,7}", wait):
                 return structs.replace(cause, resets_at=now + int(wait))
             if cause.outcome == "failed" and error.text("name") == "APIError":
-                return Report("api_error", cause.detail)
-            if cause.outcome == "failed" and not self.working and (missing := _MISSING.search(stderr + cause.detail)):
-                return Report("launch_error", one_line(missing[0]))
+                return AgentReport("api_error", cause.detail)
+            if (
+                cause.outcome == "failed"
+                and not self.has_responded
+                and (missing := _MODEL_NOT_FOUND.search(stderr + cause.detail))
+            ):
+                return AgentReport("launch_error", one_line(missing[0]))
             return cause
-        if self._reason == "stop" and status in (0, None):
-            return Report("success", last_line(words))
-        if self._reason == "tool-calls" and status == 0 and self._denials:
-            return Report("failed", f"it ended at a refusal: {self._denials[-1]}")
-        if self._reason and status == 0:
-            return Report("failed", f"it ended early: {one_line(self._reason, 60)}")
-        return self.without_result(status, stderr, now)
+        if self._finish_reason == "stop" and status in (0, None):
+            return AgentReport("success", last_line(final_message))
+        if self._finish_reason == "tool-calls" and status == 0 and self._denials:
+            return AgentReport("failed", f"it ended at a refusal: {self._denials[-1]}")
+        if self._finish_reason and status == 0:
+            return AgentReport("failed", f"it ended early: {one_line(self._finish_reason, 60)}")
+        return self.report_without_result(status, stderr, now)

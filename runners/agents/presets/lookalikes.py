@@ -4,31 +4,33 @@ from msgspec import structs
 
 from lanes.events import Event
 from lanes.text import one_line
-from runners.agents.base import Report
+from runners.agents.base import AgentReport
 from runners.agents.claude import events as claude
 from runners.agents.claude.meter import ClaudeMeter
-from runners.agents.fields import Fields
+from runners.agents.fields import JsonFields
 
 
-def read_events(line: bytes) -> list[Event]:
-    message = Fields.parse(line)
+def parse_events(line: bytes) -> list[Event]:
+    message = JsonFields.parse(line)
     if message.text("type") != "tool_call":
-        return claude.read_events(line)
+        return claude.parse_events(line)
     # Cursor's own format: {"shellToolCall": {"args": …, "result": …}}
     name = next(iter(message["tool_call"].raw), "")
-    call, key = message["tool_call"][name], message.text("call_id")
+    call, call_id = message["tool_call"][name], message.text("call_id")
     if message.text("subtype") == "started":
-        return [Event("tool", claude.subject_of(call["args"]), None, one_line(name.removesuffix("ToolCall"), 30), key)]
+        return [
+            Event("tool", claude.tool_subject(call["args"]), None, one_line(name.removesuffix("ToolCall"), 30), call_id)
+        ]
     result = call["result"]
     outcome = result[next(iter(result.raw), "")]
     output = "\n".join(filter(None, map(outcome.text, outcome.raw)))
-    return [Event("result", "", None, "", key, bool(result) and "success" not in result.raw, output=output)]
+    return [Event("result", "", None, "", call_id, bool(result) and "success" not in result.raw, output=output)]
 
 
-class LookalikeMeter(ClaudeMeter):
+class ClaudeCompatibleMeter(ClaudeMeter):
     """The meter for agents that imitate Claude Code's output."""
 
-    def report(self, status: int | None, stderr: str, now: float) -> Report:
+    def report(self, status: int | None, stderr: str, now: float) -> AgentReport:
         """Return the report with a cost or token count of zero treated as unknown, which is what it may mean."""
         report = super().report(status, stderr, now)
         tokens = report.tokens if report.tokens and report.tokens.total else None

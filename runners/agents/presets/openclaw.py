@@ -3,13 +3,13 @@
 from msgspec import structs
 
 from lanes.model import Tokens
-from lanes.text import last_line, plain
-from runners.agents.base import Report
-from runners.agents.complaints import read_api_error
-from runners.agents.fields import Fields
+from lanes.text import last_line, to_printable
+from runners.agents.base import AgentReport
+from runners.agents.complaints import classify_api_error
+from runners.agents.fields import JsonFields
 from runners.agents.text import TextMeter
 
-_LONGEST = 2**24
+_MAX_RESULT_BYTES = 2**24
 
 
 class OpenclawMeter(TextMeter):
@@ -17,26 +17,26 @@ class OpenclawMeter(TextMeter):
 
     def __init__(self) -> None:
         super().__init__()
-        self._object = bytearray()
+        self._result_json = bytearray()
 
     def feed(self, line: bytes) -> None:
         super().feed(line)
         if line.startswith(b"{"):
-            self._object.clear()
-        if len(self._object) < _LONGEST:
-            self._object += line
+            self._result_json.clear()
+        if len(self._result_json) < _MAX_RESULT_BYTES:
+            self._result_json += line
 
-    def report(self, status: int | None, stderr: str, now: float) -> Report:
-        result = Fields.parse(bytes(self._object))
+    def report(self, status: int | None, stderr: str, now: float) -> AgentReport:
+        result = JsonFields.parse(bytes(self._result_json))
         if "ok" not in result.raw:
             return super().report(status, stderr, now)
-        words = plain(result.text("final"))
+        final_message = to_printable(result.text("final"))
         if result.flag("ok"):
-            ending = Report("success", last_line(words))
+            report = AgentReport("success", last_line(final_message))
         elif result.text("status") == "timeout":
-            ending = Report("timeout", "it ran past its own deadline")
+            report = AgentReport("timeout", "it ran past its own deadline")
         else:
-            ending = read_api_error(result["error"].text("message") or words or stderr, 0, now)
+            report = classify_api_error(result["error"].text("message") or final_message or stderr, 0, now)
         tokens = Tokens(*map(result["usage"].count, ("input", "output", "cacheRead", "cacheWrite")))
         usd = result.number("costUsd") or None
-        return structs.replace(ending, tokens=tokens if tokens.total else None, usd=usd, words=words)
+        return structs.replace(report, tokens=tokens if tokens.total else None, usd=usd, final_message=final_message)

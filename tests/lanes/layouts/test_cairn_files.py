@@ -8,14 +8,14 @@ from msgspec import structs
 
 from lanes.facts import CheckResult
 from lanes.files import FileCache, decode, write_bytes
-from lanes.layouts.base import SOLE, Habits, Place
-from lanes.layouts.cairn import PROTOCOL, TASK, Cairn, entries, journal, punch_list
-from lanes.layouts.desk import Desk, Recap, Turn
+from lanes.layouts.base import UNNAMED_LANE, HarnessDefaults, LayoutContext
+from lanes.layouts.cairn import PROTOCOL, TASK, CairnLayout, entries, journal, punch_list
+from lanes.layouts.desk import LaneFileEditor, RunInfo, StopInfo
 from lanes.model import Commit, LaneSpec
-from lanes.neighbours import Neighbour
-from lanes.settings import Policy
+from lanes.neighbours import ExternalProcess
+from lanes.settings import EffectiveSettings
 
-LAYOUT = Cairn()
+LAYOUT = CairnLayout()
 NINE = datetime(2026, 3, 21, 9, tzinfo=UTC).timestamp()
 OURS, THEIRS = "docs/sessions/2026-03-21-loop-tui.md", "docs/sessions/2026-03-21-fence.md"
 PAINT = Commit("abc1234" + "0" * 33, NINE, "Paint")
@@ -82,43 +82,43 @@ All green.
 
 class Loop:
     def __init__(self, root, files=None, **variables):
-        self.root, self.place = root, Place(root, FileCache(), variables)
-        self.spec = LaneSpec("main", LAYOUT.name, LAYOUT.paths(self.place, SOLE))
-        self.desk = Desk(root, self.spec.paths)
+        self.root, self.place = root, LayoutContext(root, FileCache(), variables)
+        self.spec = LaneSpec("main", LAYOUT.name, LAYOUT.lane_paths(self.place, UNNAMED_LANE))
+        self.desk = LaneFileEditor(root, self.spec.paths)
         for name, text in ({TASK: TODO} | (files or {})).items():
             write_bytes(root / name, text if isinstance(text, bytes) else text.encode())
 
     @property
     def task(self):
-        return LAYOUT.read(self.root, self.spec.paths, FileCache()).task
+        return LAYOUT.read_lane_files(self.root, self.spec.paths, FileCache()).task
 
     @property
     def journal(self):
-        return journal.parse(self.desk.read(OURS), OURS)
+        return journal.parse_journal(self.desk.read(OURS), OURS)
 
     def start(self, run="r1", task=None):
-        self.turn = Turn(
+        self.turn = RunInfo(
             run=run,
             lane="main",
             number=1,
-            policy=Policy(autonomy=2),
+            settings=EffectiveSettings(autonomy=2),
             task=task or self.task,
             started=NINE + 5,
             now=NINE + 60,
-            log=self.root,
+            log_path=self.root,
         )
-        LAYOUT.at_start(self.desk, self.turn)
+        LAYOUT.on_run_start(self.desk, self.turn)
 
     def finish(self, verdict="accepted", **more):
         ending = {"outcome": "success", "commits": (PAINT,), "checks": (CheckResult("make", "check", "passed"),)}
-        LAYOUT.at_verdict(self.desk, structs.replace(self.turn, verdict=verdict, **(ending | more)))
-        LAYOUT.tidy(self.desk)
+        LAYOUT.on_verdict(self.desk, structs.replace(self.turn, verdict=verdict, **(ending | more)))
+        LAYOUT.clear_run_markers(self.desk)
 
     def recap(self, reason, commits=(PAINT,), question=""):
-        return Recap(
+        return StopInfo(
             now=NINE + 120,
             reason=reason,
-            policy=Policy(autonomy=2),
+            settings=EffectiveSettings(autonomy=2),
             task=None,
             commits=commits,
             runs=1,
@@ -138,7 +138,7 @@ class Loop:
     ],
 )
 def test_a_list_with_priorities_is_not_enough_to_be_claimed(tmp_path, files, claimed):
-    assert bool(LAYOUT.roster(Loop(tmp_path, files).place, (), ()).lanes) == claimed
+    assert bool(LAYOUT.find_lanes(Loop(tmp_path, files).place, (), ()).lanes) == claimed
 
 
 SAVED = [
@@ -153,13 +153,13 @@ SAVED = [
 
 @pytest.mark.parametrize("save", SAVED)
 def test_picks_go_by_priority(save):
-    read = punch_list.parse(decode(save(TODO)), TASK)
+    read = punch_list.parse_punch_list(decode(save(TODO)), TASK)
     assert read.picks == ("P0: Mend the post", "P1: Paint the fence, both sides", "P1: Sand")
-    assert (read.open, sum(item.done for item in read.items)) == ({"P0": 1, "P1": 3, "P2": 1}, 1)
+    assert (read.open_by_tier, sum(item.done for item in read.items)) == ({"P0": 1, "P1": 3, "P2": 1}, 1)
 
 
 def test_placeholders_and_lower_tiers_leave_nothing_to_do(tmp_path):
-    template = Loop(tmp_path, LAYOUT.task_files(tmp_path, Loop(tmp_path).spec.paths, "", ())).task
+    template = Loop(tmp_path, LAYOUT.new_task_files(tmp_path, Loop(tmp_path).spec.paths, "", ())).task
     assert (template.next_step, bool(template.unfilled)) == ("", True)
     spent = Loop(tmp_path, {TASK: "## P1\n- [x] Paint\n- [ ] …\n## P2\n- [ ] Roses\n## Notes\n- [ ] Tea\n"}).task
     assert (spent.next_step, spent.unfilled, "no bounded task" in spent.exhausted) == ("", "", True)
@@ -168,22 +168,22 @@ def test_placeholders_and_lower_tiers_leave_nothing_to_do(tmp_path):
 @pytest.mark.parametrize("save", SAVED)
 def test_a_journal_as_agents_write_it(tmp_path, save):
     loop = Loop(tmp_path, {THEIRS: save(JOURNAL), "docs/sessions/README.md": JOURNAL})
-    runs = LAYOUT.past_runs(loop.place, loop.spec)
+    runs = LAYOUT.read_past_runs(loop.place, loop.spec)
     assert [(run.started - NINE, run.summary, run.commits) for run in runs] == [
         (0, "the post", ("abc1234",)),
         (1, "the gate", ("def5678",)),
     ]
-    read = journal.parse(loop.desk.read(THEIRS), THEIRS)
-    (handoff,) = read.of("handoff")
+    read = journal.parse_journal(loop.desk.read(THEIRS), THEIRS)
+    (handoff,) = read.sections_of_kind("handoff")
     assert (handoff.at - NINE, handoff.commits, handoff.questions) == (27_600, ("abc1234", "def5678"), ["Green?"])
     assert (read.autonomy, loop.task.handoff) == (3, handoff.text)
     assert dict(loop.task.details)["Questions"] == "1. Which colour?\n2. Two coats?"
-    assert LAYOUT.habits(loop.place, loop.spec) == Habits(pushes=False, wait=2700)
+    assert LAYOUT.harness_defaults(loop.place, loop.spec) == HarnessDefaults(pushes=False, wait=2700)
 
 
 def test_other_forms_in_a_journal():
     def read(text):
-        return journal.parse(text, THEIRS)
+        return journal.parse_journal(text, THEIRS)
 
     assert read("**Autonomy level used:** L4 for one task; L3 before").autonomy == 4
     assert read("```\nAutonomy level: L1\n## Handoff\n```").autonomy is None
@@ -196,11 +196,11 @@ def test_our_journal_in_its_shape(tmp_path):
     loop = Loop(tmp_path)
     loop.start()
     loop.finish(words="It stands.")
-    LAYOUT.note_answer(loop.desk, "Oak?", "Pine.", NINE + 90)
+    LAYOUT.write_answer(loop.desk, "Oak?", "Pine.", NINE + 90)
     loop.desk.edit(OURS, lambda text: text + "\n1. Two coats?\n")
-    LAYOUT.at_checkpoint(loop.desk, loop.recap("a checkpoint"))
+    LAYOUT.on_checkpoint(loop.desk, loop.recap("a checkpoint"))
     for _ in range(2):
-        LAYOUT.at_handoff(loop.desk, loop.recap("blocker", question="Red?"))
+        LAYOUT.on_handoff(loop.desk, loop.recap("blocker", question="Red?"))
     queue = "\n- P0: Mend the post\n- P1: Paint the fence, both sides\n- P1: Sand"
     assert loop.desk.read(OURS).split("\n\n") == [
         "# 2026-03-21 — loop-tui",
@@ -230,7 +230,7 @@ def test_our_journal_in_its_shape(tmp_path):
         "## Things I'd like your review on",
         "1. Two coats?\n",
     ]
-    assert LAYOUT.habits(loop.place, loop.spec) is None
+    assert LAYOUT.harness_defaults(loop.place, loop.spec) is None
 
 
 @pytest.mark.parametrize("heading", ["", "## 09:01 — the post\n\n"])
@@ -251,19 +251,19 @@ def test_held_work_is_not_shipped_and_a_run_that_never_was_leaves_no_pick(tmp_pa
     loop = Loop(tmp_path)
     loop.start()
     loop.finish("candidate", words="All shipped!", reason="touches a migration")
-    LAYOUT.at_handoff(loop.desk, loop.recap("blocker"))
+    LAYOUT.on_handoff(loop.desk, loop.recap("blocker"))
     text = loop.desk.read(OURS)
     assert "All shipped" not in text
     assert "**Verdict:** NOT LANDED: held for review (touches a migration)." in text
-    assert "NOT LANDED" in loop.journal.of("handoff")[0].said("Shipped")
+    assert "NOT LANDED" in loop.journal.of("handoff")[0].text_under("Shipped")
 
     loop.start("r2")
-    LAYOUT.tidy(loop.desk)
+    LAYOUT.clear_run_markers(loop.desk)
     assert loop.desk.read(OURS) == text
     loop.start("r3")
     loop.desk.edit(OURS, lambda text: text + "**What shipped:** Half a post.\n")
-    LAYOUT.tidy(loop.desk)
-    assert loop.journal.of("entry")[-1].said("Verdict").startswith("NOT LANDED: never checked")
+    LAYOUT.clear_run_markers(loop.desk)
+    assert loop.journal.of("entry")[-1].text_under("Verdict").startswith("NOT LANDED: never checked")
 
 
 def test_a_red_task_is_picked_again_while_it_is_listed(tmp_path):
@@ -286,15 +286,15 @@ def test_journals_may_lie_outside_the_repository(tmp_path):
     loop = Loop(tmp_path / "shop", CAIRN_SESSIONS_DIR=str(tmp_path / "diary"))
     loop.start()
     loop.finish()
-    assert [run.source for run in LAYOUT.past_runs(loop.place, loop.spec)] == [f"{tmp_path}/diary/{OURS[14:]}"]
-    assert (loop.spec.paths.notes, loop.desk.touched) == ((TASK,), [])
+    assert [run.source for run in LAYOUT.read_past_runs(loop.place, loop.spec)] == [f"{tmp_path}/diary/{OURS[14:]}"]
+    assert (loop.spec.paths.notes, loop.desk.changed_paths) == ((TASK,), [])
 
 
 def test_an_agent_is_the_harness_only_while_it_has_a_task_in_hand(tmp_path):
     loop, today = Loop(tmp_path), f"docs/sessions/{date.today()}-fence.md"
 
     def is_harness(*argv, cwd=tmp_path):
-        return LAYOUT.is_harness(loop.place, loop.spec, Neighbour(1, argv, cwd))
+        return LAYOUT.is_external_runner(loop.place, loop.spec, ExternalProcess(1, argv, cwd))
 
     pick = "## 09:00 — the post\n**Task picked:** Mend it.\n"
     loop.desk.write(THEIRS, pick)
@@ -307,11 +307,11 @@ def test_an_agent_is_the_harness_only_while_it_has_a_task_in_hand(tmp_path):
 
 
 def test_a_pick_holds_across_midnight_until_its_journal_goes_on(tmp_path):
-    loop, agent = Loop(tmp_path), Neighbour(1, ("claude",), tmp_path)
+    loop, agent = Loop(tmp_path), ExternalProcess(1, ("claude",), tmp_path)
     loop.desk.write(f"docs/sessions/{date.today() - timedelta(days=1)}-fence.md", "## 23:50 — the post\n")
     for topic, is_harness in (("gate", True), ("fence", False)):
         loop.desk.write(f"docs/sessions/{date.today()}-{topic}.md", "## Handoff — 00:30\n")
-        assert LAYOUT.is_harness(loop.place, loop.spec, agent) is is_harness
+        assert LAYOUT.is_external_runner(loop.place, loop.spec, agent) is is_harness
 
 
 def test_a_lost_run_keeps_its_pick_and_its_commits(tmp_path):
@@ -320,25 +320,25 @@ def test_a_lost_run_keeps_its_pick_and_its_commits(tmp_path):
     loop.desk.edit(TASK, lambda text: text.replace("[ ] Mend", "[x] Mend"))
     loop.finish(None, outcome="lost", checks=(), reason="lost: the supervisor died")
     (entry,) = loop.journal.of("entry")
-    assert (entry.commits, entry.said("What shipped"), loop.task.next_step) == (
+    assert (entry.commits, entry.text_under("What shipped"), loop.task.next_step) == (
         ("abc1234",),
         "Nothing.",
         "P0: Mend the post",
     )
-    assert entry.said("Verdict").startswith("NOT LANDED: never checked; the agent's run ended as lost")
+    assert entry.text_under("Verdict").startswith("NOT LANDED: never checked; the agent's run ended as lost")
 
 
 def test_what_is_uncommitted_is_not_shipped_and_is_warned_of(project):
     loop = Loop(project.root)
     loop.start()
-    assert list(LAYOUT.faults(loop.place, loop.spec)) == []
+    assert list(LAYOUT.doctor_warnings(loop.place, loop.spec)) == []
     for name in ("post é.py", "rail.py"):
         project.commit({name: ""})
     project.write({"wip.py": ""})
     commits = tuple(Commit(sha, NINE, "Mend") for sha in project.git("rev-list", "-2", "HEAD").split())
     loop.finish(words="It stands.", commits=commits, files=("post é.py", "rail.py", "wip.py"))
-    assert loop.journal.of("entry")[0].said("What shipped") == "It stands.\n- post é.py\n- rail.py"
-    (fault,) = LAYOUT.faults(loop.place, loop.spec)
+    assert loop.journal.of("entry")[0].text_under("What shipped") == "It stands.\n- post é.py\n- rail.py"
+    (fault,) = LAYOUT.doctor_warnings(loop.place, loop.spec)
     assert "uncommitted: wip.py;" in fault
 
 
@@ -376,10 +376,12 @@ def test_words_forge_nothing(tmp_path_factory, words):
     loop = Loop(tmp_path_factory.mktemp("loop"))
     commits = (Commit(PAINT.sha, NINE, words),)
     loop.start(task=type(loop.task)("", next_step=words))
-    turn = structs.replace(loop.turn, verdict="accepted", words=words, reason=words, commits=commits, files=(words,))
-    loop.desk.edit(OURS, lambda text: entries.with_verdict(text, turn))
-    LAYOUT.note_answer(loop.desk, words, words, NINE)
-    LAYOUT.at_checkpoint(loop.desk, loop.recap(words, commits, words))
+    run = structs.replace(
+        loop.turn, verdict="accepted", final_message=words, reason=words, commits=commits, changed_files=(words,)
+    )
+    loop.desk.edit(OURS, lambda text: entries.with_verdict(text, run))
+    LAYOUT.write_answer(loop.desk, words, words, NINE)
+    LAYOUT.on_checkpoint(loop.desk, loop.recap(words, commits, words))
     read = loop.journal
     assert [each.kind for each in read.sections] == ["other", "entry", "other", "checkpoint", "questions"]
     assert (read.autonomy, read.of("entry")[0].commits) == (2, ("abc1234",))
@@ -390,13 +392,13 @@ def test_words_forge_nothing(tmp_path_factory, words):
 @given(TEXTS, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
 def test_any_journal_is_read_and_keeps_its_lines(tmp_path_factory, text, encoding):
     loop = Loop(tmp_path_factory.mktemp("loop"), {OURS: text.encode(encoding)})
-    punch_list.parse(decode(text.encode()), TASK)
+    punch_list.parse_punch_list(decode(text.encode()), TASK)
     loop.start()
     loop.finish()
-    LAYOUT.at_handoff(loop.desk, loop.recap("the end"))
+    LAYOUT.on_handoff(loop.desk, loop.recap("the end"))
     after = (loop.root / OURS).read_bytes().decode(encoding).splitlines(keepends=True)
     for line in filter(str.strip, text.splitlines(keepends=True)):
         kept = next(each for each in after if each in (line, f"{line}\n", f"{line}\r\n", f"{line}\r"))
         after.remove(kept)
-    assert ("abc1234",) in [run.commits for run in LAYOUT.past_runs(loop.place, loop.spec)]
+    assert ("abc1234",) in [run.commits for run in LAYOUT.read_past_runs(loop.place, loop.spec)]
     assert "the end" in loop.task.handoff

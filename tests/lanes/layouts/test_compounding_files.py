@@ -10,14 +10,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lanes.files import FileCache, edited
+from lanes.files import FileCache, edit_text
 from lanes.layouts import DEFAULT_LAYOUT as LAYOUT
-from lanes.layouts.base import SOLE, Place
+from lanes.layouts.base import UNNAMED_LANE, LayoutContext
 from lanes.layouts.compounding import steering
-from lanes.layouts.desk import Desk, Turn
+from lanes.layouts.desk import LaneFileEditor, RunInfo
 from lanes.model import Commit, LaneSpec, Task
-from lanes.neighbours import Neighbour
-from lanes.settings import Policy
+from lanes.neighbours import ExternalProcess
+from lanes.settings import EffectiveSettings
 from lanes.times import parse_iso
 
 TASK = "# Lane: api\nRun: 0 / 30\nGoal: fly\n"
@@ -48,10 +48,10 @@ as_saved = pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
 
 class Lane:
     def __init__(self, root, name="api"):
-        self.root, self.place = root, Place(root, FileCache(), {})
-        self.paths = LAYOUT.paths(self.place, name)
-        self.spec = LaneSpec(name or "main", LAYOUT.name, self.paths, oversees=name == "control")
-        self.desk = Desk(root, self.paths)
+        self.root, self.place = root, LayoutContext(root, FileCache(), {})
+        self.paths = LAYOUT.lane_paths(self.place, name)
+        self.spec = LaneSpec(name or "main", LAYOUT.name, self.paths, is_control_lane=name == "control")
+        self.desk = LaneFileEditor(root, self.paths)
 
     def write(self, files):
         for name, content in files.items():
@@ -61,7 +61,7 @@ class Lane:
 
     @property
     def files(self):
-        return LAYOUT.read(self.root, self.paths, self.place.cache)
+        return LAYOUT.read_lane_files(self.root, self.paths, self.place.cache)
 
     @property
     def details(self):
@@ -69,21 +69,28 @@ class Lane:
 
     @property
     def guidance(self):
-        return LAYOUT.guidance(self.place, self.spec, Policy())
+        return LAYOUT.build_guidance(self.place, self.spec, EffectiveSettings())
 
     @property
     def faults(self):
-        return list(LAYOUT.faults(self.place, self.spec))
+        return list(LAYOUT.doctor_warnings(self.place, self.spec))
 
     @property
     def past_runs(self):
-        return LAYOUT.past_runs(self.place, self.spec)
+        return LAYOUT.read_past_runs(self.place, self.spec)
 
     def turn(self, **fields):
         usual = {"outcome": "success", "commits": (Commit("a" * 40, NOON, "Add\nwings"),), "mail": self.guidance.mail}
         times = {"started": NOON - 60, "now": NOON}
-        return Turn(
-            run="r1", lane="api", number=4, policy=Policy(), task=Task(""), log=Path(), **times, **usual | fields
+        return RunInfo(
+            run="r1",
+            lane="api",
+            number=4,
+            settings=EffectiveSettings(),
+            task=Task(""),
+            log_path=Path(),
+            **times,
+            **usual | fields,
         )
 
 
@@ -128,11 +135,11 @@ def test_a_commit_answers_but_one_of_our_runs_only_what_it_was_given(project):
     turn = lane.turn()
     assert "early" in turn.mail
 
-    LAYOUT.at_start(lane.desk, turn)
+    LAYOUT.on_run_start(lane.desk, turn)
     lane.write({".ai/lanes/web/outbox.md": outbox("second") + outbox("early")})
-    LAYOUT.at_end(lane.desk, turn)
+    LAYOUT.on_run_end(lane.desk, turn)
     project.commit({"a": "2"}, "Work\n\nLane: api")
-    LAYOUT.tidy(lane.desk)
+    LAYOUT.clear_run_markers(lane.desk)
     assert re.findall("early|second", lane.guidance.mail) == ["second"]
 
     project.env["GIT_COMMITTER_DATE"] = f"{int(time.time()) + 3600} +0000"
@@ -142,7 +149,7 @@ def test_a_commit_answers_but_one_of_our_runs_only_what_it_was_given(project):
 
 def test_only_a_named_lane_is_told_how_to_post(lane):
     assert "`.ai/lanes/api/outbox.md`" in lane.guidance.method
-    assert not re.search(r"outbox|\{\{|\n\n\n", Lane(lane.root, SOLE).guidance.method)
+    assert not re.search(r"outbox|\{\{|\n\n\n", Lane(lane.root, UNNAMED_LANE).guidance.method)
 
 
 @as_saved
@@ -153,8 +160,8 @@ def test_steering_is_given_until_it_is_acknowledged(lane, saved):
     assert "Rename" not in turn.mail
     later = STEER.replace("# Steering\n", "# Steering\n## 2026-03-04 09:00 UTC · ana · next-run\nDrop\n")
     lane.write({name: saved(later)})
-    LAYOUT.at_end(lane.desk, turn)
-    LAYOUT.at_end(lane.desk, turn)
+    LAYOUT.on_run_end(lane.desk, turn)
+    LAYOUT.on_run_end(lane.desk, turn)
     line = "→ done in run 4 (says loop-tui: the run had this and made 1 commit; not confirmed)\n"
     assert (lane.root / name).read_bytes() == saved(later.replace("stale.\n", f"stale.\n{line}"))
     assert re.findall("Drop.*|Keep", lane.guidance.mail) == ["Drop", "Keep"]
@@ -162,8 +169,8 @@ def test_steering_is_given_until_it_is_acknowledged(lane, saved):
 
 @pytest.mark.parametrize("fields", [{"commits": ()}, {"outcome": "cancelled"}, {"verifying": True}, {"mail": ""}])
 def test_steering_that_may_not_have_been_followed_is_not_acknowledged(lane, fields):
-    LAYOUT.at_end(lane.desk, lane.write({".ai/lanes/api/steer.md": STEER}).turn(**fields))
-    assert lane.desk.touched == []
+    LAYOUT.on_run_end(lane.desk, lane.write({".ai/lanes/api/steer.md": STEER}).turn(**fields))
+    assert lane.desk.changed_paths == []
 
 
 @pytest.mark.parametrize("mark", ["-> Done in run 3", "- **→ done** in run 3", "> → NOT DONE: later"])
@@ -236,7 +243,7 @@ def test_runs_are_read_and_ours_is_added(lane, saved):
         'oops\n[]\n{"at": "2026-03-01T10:00:00Z"}\n{"at": "never", "lane": "api", "pushed": true}\n'
         '{"at": "2026-03-01T09:00:00Z", "lane": "api", "pushed": false}'
     )
-    LAYOUT.at_end(lane.desk, lane.write({".ai/lanes/api/runs.jsonl": saved(rows)}).turn())
+    LAYOUT.on_run_end(lane.desk, lane.write({".ai/lanes/api/runs.jsonl": saved(rows)}).turn())
     ours = {"at": "2026-03-01T12:00:00Z", "lane": "api", "units": ["Add wings"], "pushed": False, "session": "r1"}
     row = json.dumps(ours | {"note": "run 4, by loop-tui"})
     assert (lane.root / ".ai/lanes/api/runs.jsonl").read_bytes() == saved(f"{rows}\n{row}\n")
@@ -248,12 +255,12 @@ def test_runs_are_read_and_ours_is_added(lane, saved):
 
 
 def test_no_run_log_is_begun_and_an_ignored_one_is_kept_in_the_checkout(project, tmp_path):
-    lane = Lane(project.loop().root, SOLE)
-    worktree = Desk(tmp_path / "worktree", lane.paths, project.root)
-    LAYOUT.at_end(worktree, lane.turn())
+    lane = Lane(project.loop().root, UNNAMED_LANE)
+    worktree = LaneFileEditor(tmp_path / "worktree", lane.paths, project.root)
+    LAYOUT.on_run_end(worktree, lane.turn())
     assert lane.past_runs == []
-    LAYOUT.at_end(worktree, lane.write({".ai/runs.jsonl": ""}).turn())
-    assert (len(lane.past_runs), worktree.touched) == (1, [])
+    LAYOUT.on_run_end(worktree, lane.write({".ai/runs.jsonl": ""}).turn())
+    assert (len(lane.past_runs), worktree.changed_paths) == (1, [])
 
 
 def test_the_cron_log_is_split_where_it_gives_a_time(lane):
@@ -264,7 +271,7 @@ def test_the_cron_log_is_split_where_it_gives_a_time(lane):
         "[2026-03-01 14:00:00 UTC] Began\n[2026-03-01 14:00:02 UTC] Ended\n"
     )
     lane.write({".ai/loop-cron.log": log, ".ai/lanes/web/task.md": TASK})
-    runs = [(run.started - NOON, run.output) for run in Lane(lane.root, SOLE).past_runs]
+    runs = [(run.started - NOON, run.output) for run in Lane(lane.root, UNNAMED_LANE).past_runs]
     assert runs == [(0, "Old work"), (0, "Lane: web is green\nat 12:30 it broke"), (7200, "Began\nEnded")]
     assert [len(Lane(lane.root, name).past_runs) for name in ("api", "web", "control")] == [2, 1, 0]
 
@@ -294,24 +301,24 @@ def test_the_first_prompt_that_is_there_counts(lane):
 
 
 def test_control_is_a_lane_once_it_is_named(lane, tmp_path):
-    roster = LAYOUT.roster(lane.place, (), ())
-    [control] = roster.on_demand
-    assert ([each.name for each in roster.lanes], control.oversees) == (["api"], True)
-    assert Policy(**control.defaults).wait == 3 * 3600
+    discovered = LAYOUT.find_lanes(lane.place, (), ())
+    [control] = discovered.on_demand
+    assert ([each.name for each in discovered.lanes], control.is_control_lane) == (["api"], True)
+    assert EffectiveSettings(**control.defaults).wait == 3 * 3600
     assert control.paths.task not in control.paths.inputs
-    assert LAYOUT.roster(lane.place, ["control"], ()).lanes[1:] == (control,)
-    assert LAYOUT.roster(lane.place, ["control"], ["control"]).on_demand == ()
-    has_run = LAYOUT.roster(lane.place, (), ["control"])
+    assert LAYOUT.find_lanes(lane.place, ["control"], ()).lanes[1:] == (control,)
+    assert LAYOUT.find_lanes(lane.place, ["control"], ["control"]).on_demand == ()
+    has_run = LAYOUT.find_lanes(lane.place, (), ["control"])
     assert has_run.lanes[1:] == has_run.on_demand == (control,)
-    alone = Lane(tmp_path / "alone", SOLE).write({".ai/task.md": TASK})
-    assert LAYOUT.roster(alone.place, (), ()).on_demand == ()
+    alone = Lane(tmp_path / "alone", UNNAMED_LANE).write({".ai/task.md": TASK})
+    assert LAYOUT.find_lanes(alone.place, (), ()).on_demand == ()
 
 
 def test_the_control_room_is_no_task_file(lane):
     control = Lane(lane.root, "control").write({".ai/control-room.md": "# Room\n", "DONE.md": ""})
-    LAYOUT.note_answer(control.desk, "Tea?", "Yes", NOON)
-    LAYOUT.note_guesses(control.desk, ["Coffee"])
-    assert (control.files.task.count, control.files.claim, control.desk.touched) == (None, None, [])
+    LAYOUT.write_answer(control.desk, "Tea?", "Yes", NOON)
+    LAYOUT.write_reviewer_notes(control.desk, ["Coffee"])
+    assert (control.files.task.count, control.files.claim, control.desk.changed_paths) == (None, None, [])
 
 
 @pytest.mark.parametrize(
@@ -335,8 +342,8 @@ def test_the_control_room_is_no_task_file(lane):
 def test_its_own_runner_is_known(lane, argv, found):
     lane.write({"ours/loop-tui": ""})
     (lane.root / "ours/loop").symlink_to("loop-tui")
-    assert LAYOUT.is_harness(lane.place, lane.spec, Neighbour(1, tuple(argv), lane.root)) == found
-    assert not LAYOUT.is_harness(lane.place, lane.spec, Neighbour(1, tuple(argv), lane.root.parent))
+    assert LAYOUT.is_external_runner(lane.place, lane.spec, ExternalProcess(1, tuple(argv), lane.root)) == found
+    assert not LAYOUT.is_external_runner(lane.place, lane.spec, ExternalProcess(1, tuple(argv), lane.root.parent))
 
 
 def test_what_launches_its_runner():
@@ -346,18 +353,18 @@ def test_what_launches_its_runner():
         "The task file: .ai/lanes/a/task.md",
     ]
     no = ["loop-tui run", "npx compounding-loop check-lanes", "event-loop run", "loop runs"]
-    assert [line for line in yes + no if re.search(LAYOUT.launch_line, line)] == yes
+    assert [line for line in yes + no if re.search(LAYOUT.launch_line_pattern, line)] == yes
 
 
 def test_habits_need_a_sign_of_the_runner(lane):
-    assert LAYOUT.habits(lane.place, lane.spec) is None
+    assert LAYOUT.harness_defaults(lane.place, lane.spec) is None
     lane.write({".ai/lanes.json": '{"lanes": [{"name": "api", "cron": "7 */2 * * *"}]}'})
-    habits = LAYOUT.habits(lane.place, lane.spec)
-    assert (habits.agent, habits.pushes, habits.wait) == ("claude", True, 7200)
+    harness_defaults = LAYOUT.harness_defaults(lane.place, lane.spec)
+    assert (harness_defaults.agent, harness_defaults.pushes, harness_defaults.wait) == ("claude", True, 7200)
 
 
 def test_a_subject_points_to_a_lane():
-    assert [LAYOUT.lane_of_commit(None, each) for each in ("Api: add", "fix(api): x", "Add a thing")] == [
+    assert [LAYOUT.lane_from_commit_subject(None, each) for each in ("Api: add", "fix(api): x", "Add a thing")] == [
         "api",
         None,
         None,
@@ -376,8 +383,8 @@ def test_an_acknowledgement_keeps_all_other_bytes_and_is_read_back(tail, encodin
         return steering.parse_steering(re.sub("\r\n?", "\n", text), "")
 
     text = "## 2026-03-03 09:00 UTC · ana · next-run\n" + tail
-    mail, line = steering.mail_of(entries(text), "steer.md"), "→ done in run 77"
-    new = edited(text.encode(encoding), lambda old: steering.with_acknowledgement(old, mail, line)).decode(encoding)
+    mail, line = steering.format_for_prompt(entries(text), "steer.md"), "→ done in run 77"
+    new = edit_text(text.encode(encoding), lambda old: steering.with_acknowledgement(old, mail, line)).decode(encoding)
     end = re.escape("\r\n" if "\r\n" in text else "\n")
     assert re.sub(f"{line}{end}|{end}{line}$(?!\n)", "", new) == text
     assert all(entry.standing or entry.acknowledged for entry in entries(new))
@@ -392,5 +399,5 @@ def test_notes_are_counted_and_the_cron_line_is_shown(lane):
             ".ai/lanes.json": '{"lanes": [{"name": "api", "cron": "7 * * * *"}]}',
         }
     )
-    LAYOUT.note_answer(lane.desk, "Tea?", "Yes", NOON)
+    LAYOUT.write_answer(lane.desk, "Tea?", "Yes", NOON)
     assert lane.details == {"Notes": "Decisions 2, Guesses 1, Don't 1", "Cron": "7 * * * *"}

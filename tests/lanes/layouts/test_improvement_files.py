@@ -8,14 +8,14 @@ from msgspec import structs
 
 from lanes.agent_settings import AgentSettings
 from lanes.errors import UsageError
-from lanes.files import FileCache, decode, names_in, write_bytes, write_text
-from lanes.layouts.base import SOLE, Habits, Place
-from lanes.layouts.desk import Desk, Turn
-from lanes.layouts.improvement import Improvement, changelogs, names, progress
+from lanes.files import FileCache, decode, list_names, write_bytes, write_text
+from lanes.layouts.base import UNNAMED_LANE, HarnessDefaults, LayoutContext
+from lanes.layouts.desk import LaneFileEditor, RunInfo
+from lanes.layouts.improvement import ImprovementLayout, changelogs, names, progress
 from lanes.model import Commit, LaneSpec, Persona
-from lanes.settings import Policy
+from lanes.settings import EffectiveSettings
 
-LAYOUT = Improvement()
+LAYOUT = ImprovementLayout()
 NINE = datetime(2026, 3, 21, 9, tzinfo=UTC).timestamp()
 CREW = json.dumps([{"id": name.lower(), "name": name, "instructions": ["Work."]} for name in ("Ann", "Bo", "Cy")])
 ROWS = changelogs.NEW_SUCCINCT + (
@@ -35,40 +35,40 @@ STATE = {
 
 class Loop:
     def __init__(self, root, files=None, **variables):
-        self.root, self.place = root, Place(root, FileCache(), variables)
-        self.spec = LaneSpec("main", LAYOUT.name, LAYOUT.paths(self.place, SOLE))
-        self.desk = Desk(root, self.spec.paths)
+        self.root, self.place = root, LayoutContext(root, FileCache(), variables)
+        self.spec = LaneSpec("main", LAYOUT.name, LAYOUT.lane_paths(self.place, UNNAMED_LANE))
+        self.desk = LaneFileEditor(root, self.spec.paths)
         for name, text in ({names.PERSONAS: CREW} | (files or {})).items():
             write_bytes(root / name, text if isinstance(text, bytes) else text.encode())
 
     @property
     def files(self):
-        return LAYOUT.read(self.root, self.spec.paths, FileCache())
+        return LAYOUT.read_lane_files(self.root, self.spec.paths, FileCache())
 
     def start(self):
         task = self.files.task
-        turn = Turn(
+        run = RunInfo(
             run="r1",
             lane="main",
             number=task.iteration,
-            policy=Policy(),
+            settings=EffectiveSettings(),
             task=task,
             started=NINE + 86400,
             now=NINE + 86400 + 3890,
-            log=self.root / "stdout",
+            log_path=self.root / "stdout",
             persona=Persona("cy", "Cy"),
         )
-        turn.log.touch()
-        LAYOUT.at_start(self.desk, turn)
-        return turn
+        run.log_path.touch()
+        LAYOUT.on_run_start(self.desk, run)
+        return run
 
     def run(self, verdict="accepted", subject="fix(cy): Paint", **more):
         ending = {"outcome": "success", "commits": (Commit("abc1234" * 5, 0, subject),)} | more
-        LAYOUT.at_verdict(self.desk, structs.replace(self.start(), verdict=verdict, **ending))
-        LAYOUT.tidy(self.desk)
+        LAYOUT.on_verdict(self.desk, structs.replace(self.start(), verdict=verdict, **ending))
+        LAYOUT.clear_run_markers(self.desk)
 
     def past(self):
-        return LAYOUT.past_runs(self.place, self.spec)
+        return LAYOUT.read_past_runs(self.place, self.spec)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ class Loop:
 def test_only_a_loop_is_claimed(tmp_path, files, claimed):
     for name, text in files.items():
         write_text(tmp_path / "improvement" / name, text)
-    assert bool(LAYOUT.roster(Place(tmp_path, FileCache(), {}), (), ()).lanes) == claimed
+    assert bool(LAYOUT.find_lanes(LayoutContext(tmp_path, FileCache(), {}), (), ()).lanes) == claimed
 
 
 def test_an_iteration_in_the_exact_grammar(tmp_path):
@@ -99,7 +99,7 @@ def test_an_iteration_in_the_exact_grammar(tmp_path):
         "# In Progress\n\n## Iteration 2 — Cy\nStarted: 2026-03-22 09:00 UTC\nStatus: Starting\n"
         "Files touched: (none yet)\n",
     ]
-    LAYOUT.tidy(loop.desk)  # it was turned away
+    LAYOUT.clear_run_markers(loop.desk)  # it was turned away
     assert (loop.desk.read(names.COUNTER), loop.files.task.iteration, loop.files.taken) == ("2\n", 2, None)
 
     loop.run(files=("b.py", "a.py"), words="Painted.")
@@ -111,9 +111,9 @@ def test_an_iteration_in_the_exact_grammar(tmp_path):
         "### Summary\nfix(cy): Paint\n\n### Details\n- Verdict: Landed\n- Commit `abc1234`: fix(cy): Paint\n\n"
         "> Painted.\n\n---\n"
     )
-    assert (loop.desk.read(names.IN_PROGRESS), loop.files.task.iteration) == (progress.AT_REST, 3)
-    assert names_in(tmp_path / names.LOGS) == ["loop-20260322-090000.log", "loop-20260322-090001.log"]
-    assert list(map(changelogs.duration, [0, 89, 90, 3569, 3570])) == ["1m", "1m", "2m", "59m", "1h00m"]
+    assert (loop.desk.read(names.IN_PROGRESS), loop.files.task.iteration) == (progress.IDLE_TEXT, 3)
+    assert list_names(tmp_path / names.LOGS) == ["loop-20260322-090000.log", "loop-20260322-090001.log"]
+    assert list(map(changelogs.format_duration, [0, 89, 90, 3569, 3570])) == ["1m", "1m", "2m", "59m", "1h00m"]
 
 
 def test_work_that_did_not_land_says_so_first(tmp_path):
@@ -121,7 +121,7 @@ def test_work_that_did_not_land_says_so_first(tmp_path):
     loop.run("failed_checks", outcome="timeout")
     loop.run("candidate")
     loop.run("unchanged", commits=(), words="Shipped it all.")
-    for name, parse in changelogs.READERS.items():
+    for name, parse in changelogs.PARSERS.items():
         assert [each.summary for each in parse(loop.desk.read(name), name)] == [
             "NOT LANDED: failed its checks; the agent's run ended as timeout — fix(cy): Paint",
             "NOT LANDED: held for review — fix(cy): Paint",
@@ -134,7 +134,7 @@ def test_a_fresh_clone_numbers_on_from_its_changelog(tmp_path):
     ours.run()
     assert ([run.number for run in ours.past()], ours.desk.read(names.COUNTER)) == ([0, 1, 2], "3\n")
 
-    theirs = Loop(tmp_path / "theirs", {names.SUCCINCT: ROWS, **dict.fromkeys(names.BOOKKEEPERS, "")})
+    theirs = Loop(tmp_path / "theirs", {names.SUCCINCT: ROWS, **dict.fromkeys(names.BOOKKEEPING_SCRIPTS, "")})
     theirs.run()
     kept = [theirs.desk.read(name) for name in (names.COUNTER, names.SUCCINCT, names.VERBOSE, names.IN_PROGRESS)]
     assert kept == ["2\n", ROWS, None, None]
@@ -146,7 +146,7 @@ def test_a_leftover_state_holds_the_lane_for_an_hour_and_is_then_taken_up(tmp_pa
     assert (taken.text, taken.until) == ("iteration 4 (Bo) is in progress: Sanding", NINE + 3600)
     assert (task.iteration, "Sanding" in task.handoff, "a.py" in task.handoff) == (4, True, True)
     loop.start()
-    LAYOUT.tidy(loop.desk)
+    LAYOUT.clear_run_markers(loop.desk)
     assert json.loads(loop.desk.read(names.STATE)) == STATE
     loop.run()
     assert (loop.desk.read(names.COUNTER), loop.files.task.handoff, loop.files.taken) == ("5\n", "", None)
@@ -179,27 +179,29 @@ def test_a_log_and_its_row_are_one_run(tmp_path):
         )
     ]
     assert [run.ended for run in loop.past()[3:]] == [NINE + 3600 + 3900, None]
-    assert [fault.partition(": ")[0] for fault in LAYOUT.faults(loop.place, loop.spec)] == [f"{names.SUCCINCT}:10"]
+    assert [fault.partition(": ")[0] for fault in LAYOUT.doctor_warnings(loop.place, loop.spec)] == [
+        f"{names.SUCCINCT}:10"
+    ]
 
 
 def test_its_variables(tmp_path):
-    given = {name: str(number) for number, name in enumerate(LAYOUT.variables[:6])}
+    given = {name: str(number) for number, name in enumerate(LAYOUT.env_variable_names[:6])}
     fields = {"wait": 0, "fail_wait": 1, "min_run": 2, "max_run": 3, "result_grace": 4, "wrap_up": 5}
-    assert LAYOUT.overrides(given) == fields | {"back_off": "flat"}
+    assert LAYOUT.settings_from_env(given) == fields | {"back_off": "flat"}
     for name, value in (("LOOP_WAIT", "soon"), ("LOOP_MAX_RUN", "0")):
         with pytest.raises(UsageError, match=name):
-            LAYOUT.overrides({name: value})
+            LAYOUT.settings_from_env({name: value})
 
     outside = {"LOOP_STOP_FILE": f"{tmp_path}/halt", "LOOP_LOG_DIR": f"{tmp_path}/logs"}
     loop = Loop(tmp_path / "shop", {"stop.txt": ""}, **outside)
     loop.run()
     assert [log.resolve() for log in (tmp_path / "logs").iterdir()] == [loop.root / "stdout"]
-    assert not any(path.startswith(("/", "..")) for path in loop.spec.paths.notes + loop.spec.paths.own)
+    assert not any(path.startswith(("/", "..")) for path in loop.spec.paths.notes + loop.spec.paths.own_files)
     assert loop.files.pause is None
     for name in ("logs/.quit-requested", "halt"):
         (tmp_path / name).touch()
         assert loop.files.pause.path == str(tmp_path / name)
-    LAYOUT.at_handoff(loop.desk, None)
+    LAYOUT.on_handoff(loop.desk, None)
     assert [(tmp_path / name).exists() for name in ("logs/.quit-requested", "halt")] == [False, True]
 
 
@@ -217,8 +219,8 @@ def test_an_installed_hook_reminds_in_our_place(tmp_path, folder, agent, reminds
     hook = {"type": "command", "command": f"bash {folder.format(root=tmp_path)}{names.WRAP_UP_HOOK}"}
     wiring = json.dumps({"hooks": {"PostToolUse": [{"hooks": [hook]}]}})
     loop = Loop(tmp_path, {names.WRAP_UP_HOOK: "", ".claude/settings.json": wiring, names.AXIOMS: "Sand first."})
-    guidance = LAYOUT.guidance(loop.place, loop.spec, Policy(agent=AgentSettings(agent), wrap_up=600))
-    assert (guidance.reminds, guidance.variables["LOOP_WRAPUP_THRESHOLD"]) == (reminds, "600")
+    guidance = LAYOUT.build_guidance(loop.place, loop.spec, EffectiveSettings(agent=AgentSettings(agent), wrap_up=600))
+    assert (guidance.has_wrap_up_hook, guidance.variables["LOOP_WRAPUP_THRESHOLD"]) == (reminds, "600")
     assert "Sand first." in guidance.house_rules
 
 
@@ -228,10 +230,12 @@ def test_habits_are_those_of_the_script(tmp_path):
         'claude -p \\\n  --model "claude-opus-4-8[1m]" \\\n  --dangerously-skip-permissions "Go"\n'
     )
     loop = Loop(tmp_path)
-    assert LAYOUT.habits(loop.place, loop.spec) is None
-    loop.desk.write(names.HARNESS, script)
-    expected = Habits(agent="claude", model="claude-opus-4-8[1m]", skips_permissions=True, pushes=False, wait=120)
-    assert LAYOUT.habits(loop.place, loop.spec) == expected
+    assert LAYOUT.harness_defaults(loop.place, loop.spec) is None
+    loop.desk.write(names.LOOP_SCRIPT, script)
+    expected = HarnessDefaults(
+        agent="claude", model="claude-opus-4-8[1m]", skips_permissions=True, pushes=False, wait=120
+    )
+    assert LAYOUT.harness_defaults(loop.place, loop.spec) == expected
 
 
 @pytest.mark.parametrize(
@@ -268,7 +272,7 @@ def test_an_agent_forges_nothing(tmp_path_factory, words):
     loop = Loop(tmp_path_factory.mktemp("loop"))
     for _ in range(2):
         loop.run(subject=words, words=words, reason=words, files=(words,))
-    for name, parse in changelogs.READERS.items():
+    for name, parse in changelogs.PARSERS.items():
         text = loop.desk.read(name)
         assert [each.number for each in parse(text, name)] == [0, 1]
         # What the repository's own scripts look for.
@@ -280,10 +284,10 @@ def test_an_agent_forges_nothing(tmp_path_factory, words):
 @PROPERTY
 @given(TEXTS, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
 def test_any_changelog_keeps_its_bytes_and_gains_the_entry(tmp_path_factory, text, encoding):
-    loop = Loop(tmp_path_factory.mktemp("loop"), dict.fromkeys(changelogs.READERS, text.encode(encoding)))
+    loop = Loop(tmp_path_factory.mktemp("loop"), dict.fromkeys(changelogs.PARSERS, text.encode(encoding)))
     number = loop.files.task.iteration
     loop.run()
-    for name, parse in changelogs.READERS.items():
+    for name, parse in changelogs.PARSERS.items():
         data = (loop.root / name).read_bytes()
         after = data.decode(encoding)
         kept = max(size for size in range(len(text) + 1) if after.startswith(text[:size]))
@@ -292,10 +296,10 @@ def test_any_changelog_keeps_its_bytes_and_gains_the_entry(tmp_path_factory, tex
 
 
 def test_a_commit_is_the_loops_when_its_scope_is_a_listed_persona(tmp_path):
-    place, subjects = Loop(tmp_path).place, ("fix(ann)!: Paint", "fix(tester): Paint", "ann: Paint")
-    assert [LAYOUT.lane_of_commit(place, each) for each in subjects] == [SOLE, None, None]
+    layout_context, subjects = Loop(tmp_path).place, ("fix(ann)!: Paint", "fix(tester): Paint", "ann: Paint")
+    assert [LAYOUT.lane_from_commit_subject(layout_context, each) for each in subjects] == [UNNAMED_LANE, None, None]
     (tmp_path / names.PERSONAS).unlink()
-    assert [LAYOUT.lane_of_commit(place, each) for each in subjects] == [None, SOLE, None]
+    assert [LAYOUT.lane_from_commit_subject(layout_context, each) for each in subjects] == [None, UNNAMED_LANE, None]
 
 
 def test_a_lost_run_gets_its_row_only_if_it_committed(tmp_path):

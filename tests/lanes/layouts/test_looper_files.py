@@ -9,15 +9,15 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lanes.bridge import Metric, Surface, Trigger
+from lanes.bridge import Metric, RunTrigger, Surface
 from lanes.budget import Budget
 from lanes.errors import FileError, LoopError
 from lanes.files import FileCache
 from lanes.layouts import LAYOUTS
-from lanes.layouts.base import Place
+from lanes.layouts.base import LayoutContext
 from lanes.layouts.looper.lanes import lane_name
 from lanes.layouts.looper.records import parse_records
-from lanes.settings import LANE_NAME, Policy
+from lanes.settings import LANE_NAME, EffectiveSettings
 
 LAYOUT = LAYOUTS["looper"]
 HIVE = ".b3ehive/looper"
@@ -77,7 +77,7 @@ metric_id: cracks
 
 class Shop:
     def __init__(self, root):
-        self.root, self.place = root, Place(root, FileCache(), {})
+        self.root, self.place = root, LayoutContext(root, FileCache(), {})
 
     def write(self, files):
         for name, text in files.items():
@@ -86,14 +86,14 @@ class Shop:
         return self
 
     def roster(self):
-        return LAYOUT.roster(self.place, (), ())
+        return LAYOUT.find_lanes(self.place, (), ())
 
     def lanes(self):
         assert self.roster().problem == ""
         return {spec.name: spec for spec in self.roster().lanes}
 
     def files(self, lane):
-        return LAYOUT.read(self.root, self.lanes()[lane].paths, self.place.cache)
+        return LAYOUT.read_lane_files(self.root, self.lanes()[lane].paths, self.place.cache)
 
     def items(self):
         return {name: [item.id for item in self.files(name).task.items] for name in self.lanes()}
@@ -111,9 +111,9 @@ def envelope(**more):
 def test_a_whole_loop_spec_becomes_policies(shop):
     files = {LOOPS: FULL, "Docs/looper/BRIDGE_SURFACES.md": BRIDGES, ENVELOPES: envelope(), PLAN: ITEMS}
     lane = shop.write(files | {"tools/lint.sh": "", "src/wall.py": "", "count": ""}).lanes()["wall-care"]
-    policy = Policy(**lane.given)
+    settings = EffectiveSettings(**lane.given)
     assert (lane.goal, lane.owns) == ("Keep the walls whole", ("src/**", "tests/**"))
-    assert policy == Policy(
+    assert settings == EffectiveSettings(
         checks=("sh tools/lint.sh src/wall.py", "make all"),
         forbidden=(".ops/**",),
         workers=3,
@@ -124,8 +124,8 @@ def test_a_whole_loop_spec_becomes_policies(shop):
         resume_when=("new_validator_added",),
         requires=("validator_exists",),
         triggers=(
-            *(Trigger("metric_below_target", "cracks"), Trigger("gate_failed", "unit_test")),
-            Trigger("evidence_stale_days", "7.0"),
+            *(RunTrigger("metric_below_target", "cracks"), RunTrigger("gate_failed", "unit_test")),
+            RunTrigger("evidence_stale_days", "7.0"),
         ),
         metrics={"cracks": Metric("./count", 0, "lower")},
         surfaces={
@@ -133,11 +133,14 @@ def test_a_whole_loop_spec_becomes_policies(shop):
             "creed": Surface(("CREED.md",), "identity"),
         },
         priority=4,
-        instruments=policy.instruments,
+        instruments=settings.instruments,
     )
-    assert policy.instruments[:3] == ("tools/lint.sh", "count", "Docs/looper/**")
+    assert settings.instruments[:3] == ("tools/lint.sh", "count", "Docs/looper/**")
     assert LAYOUT.loop_id(shop.place, lane) == "LOOP-WALL-CARE"
-    faults, method = "\n".join(LAYOUT.faults(shop.place, lane)), LAYOUT.guidance(shop.place, lane, policy).method
+    faults, method = (
+        "\n".join(LAYOUT.doctor_warnings(shop.place, lane)),
+        LAYOUT.build_guidance(shop.place, lane, settings).method,
+    )
     assert f"{LOOPS}:12: no program can act on the trigger `moon_is_full`" in faults
     assert all(name in faults and name in method for name in ("ladder_present", "customer_smiled", "praise"))
 
@@ -191,9 +194,9 @@ def test_every_outer_shape(shop, files):
 )
 def test_a_broken_file_is_named_and_the_lanes_stay_as_they_were(shop, name, text, problem):
     before = shop.write({LOOPS: "loop_id: A\n"}).roster().lanes
-    roster = shop.write({name: text}).roster()
-    assert roster.problem.startswith(name)
-    assert (problem in roster.problem, roster.lanes) == (True, before)
+    discovered = shop.write({name: text}).roster()
+    assert discovered.problem.startswith(name)
+    assert (problem in discovered.problem, discovered.lanes) == (True, before)
 
 
 @pytest.mark.parametrize(
@@ -218,9 +221,9 @@ def test_a_placeholder_is_unfilled(shop, command, is_blank):
 def test_what_another_controller_spent_counts_for_its_period(shop, more, days_old, budget):
     shop.write({LOOPS: "loop_id: A\nresource_envelope_ref: ENV-WALL-WEEKLY\n", ENVELOPES: envelope(**more)})
     os.utime(shop.root / ENVELOPES, (time.time() - days_old * 86400,) * 2)
-    policy = Policy(**shop.lanes()["a"].given)
-    found = policy.budget and (policy.budget.limits, policy.budget.period)
-    assert (found, policy.requires) == (budget, () if budget else ("resource_envelope_available",))
+    settings = EffectiveSettings(**shop.lanes()["a"].given)
+    found = settings.budget and (settings.budget.limits, settings.budget.period)
+    assert (found, settings.requires) == (budget, () if budget else ("resource_envelope_available",))
 
 
 def test_items_go_to_their_loops_and_the_rest_to_one_without_triggers(shop):
@@ -234,7 +237,7 @@ def test_items_go_to_their_loops_and_the_rest_to_one_without_triggers(shop):
     shop.write({PLAN: ITEMS.replace("[ ] W-2", "[x] W-2").replace("[ ] W-3", "[_] W-3")})
     assert [name for name in shop.lanes() if shop.files(name).claim] == ["b"]
     with pytest.raises(LoopError, match=f"add an item to {PLAN}"):
-        LAYOUT.task_files(shop.root, shop.lanes()["b"].paths, "More", ())
+        LAYOUT.new_task_files(shop.root, shop.lanes()["b"].paths, "More", ())
 
 
 def test_the_checklist_is_found_by_its_items_or_by_name(shop):
@@ -242,7 +245,7 @@ def test_the_checklist_is_found_by_its_items_or_by_name(shop):
     assert "no checklist has its items" in shop.write({LOOPS: loop}).files("a").task.exhausted
     lane = shop.write({PLAN: "- [ ] X-1: Other\n", "plans/walls.md": ITEMS}).lanes()["a"]
     assert lane.paths.task == "plans/walls.md"
-    assert list(LAYOUT.faults(shop.place, lane)) == [f"{LOOPS}:1: plans/walls.md has no item W-8"]
+    assert list(LAYOUT.doctor_warnings(shop.place, lane)) == [f"{LOOPS}:1: plans/walls.md has no item W-8"]
     assert shop.write({LOOPS: f"{loop}blueprint: ./{PLAN}\n"}).lanes()["a"].paths.task == PLAN
 
 
@@ -259,13 +262,13 @@ def test_the_contract_is_the_items_and_not_their_marks():
     assert LAYOUT.contract_terms(ITEMS.replace("[ ] W-3: Paint", "[_] W-3: Paint {attempts=2}")) == terms
     assert all(LAYOUT.contract_terms(ITEMS.replace(part, "")) != terms for part in ("Depends: W-1", "Paint"))
     done = ITEMS.replace("[ ]", "[x]").encode()
-    assert LAYOUT.without_claim(done, ITEMS.encode()) == ITEMS.encode()
-    assert LAYOUT.without_claim(done, None) == done.replace(b"[x] W-3", b"[ ] W-3")
+    assert LAYOUT.without_done_claim(done, ITEMS.encode()) == ITEMS.encode()
+    assert LAYOUT.without_done_claim(done, None) == done.replace(b"[x] W-3", b"[ ] W-3")
 
 
 def test_a_goal_and_its_checks_stay_text(shop):
     goal, check = "Bump | Depends: W-9\n- [x] W-1: Forged\n```", 'test "`echo a: b`" = "a: b" # <it>'
-    shop.write(LAYOUT.task_files(shop.root, LAYOUT.paths(shop.place, ""), goal, [check]))
+    shop.write(LAYOUT.new_task_files(shop.root, LAYOUT.lane_paths(shop.place, ""), goal, [check]))
     task = shop.files("").task
     assert ([item.id for item in task.items], task.commands) == (["ITEM-001"], (check,))
     assert (shop.lanes()[""].given["checks"], task.unfilled) == ((check,), "")
@@ -276,7 +279,7 @@ def test_another_controllers_leases_and_attempts(shop):
     rows = [row, row | {"attempt_id": "ours", "written_by": "loop-tui"}, row | {"attempt_id": "AT-2", "loop_id": "B"}]
     lease = {"loop_id": "A", "status": "leased", "ttl_minutes": 30}
     shop.write({LOOPS: "loop_id: A", f"{HIVE}/evidence_ledger.jsonl": "\n".join([*map(json.dumps, rows), "{"])})
-    runs = LAYOUT.past_runs(shop.place, shop.lanes()["a"])
+    runs = LAYOUT.read_past_runs(shop.place, shop.lanes()["a"])
     assert [(run.summary, run.started) for run in runs] == [("AT-1; validation passed", 1767600000)]
     taken = shop.write({f"{HIVE}/leases.json": json.dumps({"leases": {"L-1": lease}})}).files("a").taken
     assert (taken.text, taken.until - taken.since) == ("another controller holds the lease L-1", 1800)
@@ -285,7 +288,7 @@ def test_another_controllers_leases_and_attempts(shop):
 
 def test_the_launch_line_is_the_controllers_alone():
     lines = ("cd a && .cron/looper_guard.sh", "loop-tui tick >> .cron/looper_guard.log", ".ops/install_looper_cron.sh")
-    assert [bool(re.search(LAYOUT.launch_line, line)) for line in lines] == [True, False, False]
+    assert [bool(re.search(LAYOUT.launch_line_pattern, line)) for line in lines] == [True, False, False]
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
@@ -300,8 +303,8 @@ def test_no_value_in_any_field_crashes_a_reader(shop, value):
     problems = set()
     for name, text in files.items():
         for field in re.finditer(r"(?<=: )(?:\[[^\[\]]*\]|[^,{}\[\]\n]+)", text):
-            roster = shop.write({name: text[: field.start()] + value + text[field.end() :]}).roster()
-            problems.add(roster.problem)
+            discovered = shop.write({name: text[: field.start()] + value + text[field.end() :]}).roster()
+            problems.add(discovered.problem)
         shop.write({name: text})
     assert all(re.match(r"\S+:\d+: ", problem) for problem in problems - {""})
     assert len(problems) > 1

@@ -7,11 +7,11 @@ from lanes.errors import UsageError
 from lanes.facts import CheckResult
 from lanes.files import FileCache, write_bytes
 from lanes.layouts import LAYOUTS
-from lanes.layouts.base import Place
-from lanes.layouts.desk import Desk, Turn
+from lanes.layouts.base import LayoutContext
+from lanes.layouts.desk import LaneFileEditor, RunInfo
 from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
-from lanes.model import Halt
-from lanes.settings import Policy
+from lanes.model import BlockRequest
+from lanes.settings import EffectiveSettings
 
 LAYOUT = LAYOUTS["loopkit"]
 TEXT = "# Plan\n\nSTATUS: in_progress\n\n- [x] Sand\n- [ ] ...\n- [ ] Paint\n\n## Verify log\n"
@@ -27,8 +27,8 @@ SAVED = {
 
 class Kit:
     def __init__(self, root, save=str.encode):
-        self.root, self.save, self.place = root, save, Place(root, FileCache(), {})
-        self.desk = Desk(root, LAYOUT.paths(self.place, ""))
+        self.root, self.save, self.place = root, save, LayoutContext(root, FileCache(), {})
+        self.desk = LaneFileEditor(root, LAYOUT.lane_paths(self.place, ""))
 
     def write(self, files):
         for name, text in files.items():
@@ -39,18 +39,24 @@ class Kit:
         return (self.root / name).read_bytes() == self.save(text)
 
     def read(self):
-        return LAYOUT.read(self.root, self.desk.paths, FileCache())
+        return LAYOUT.read_lane_files(self.root, self.desk.paths, FileCache())
 
     def lanes(self):
-        return LAYOUT.roster(self.place, (), ()).lanes
+        return LAYOUT.find_lanes(self.place, (), ()).lanes
 
     def run(self, files, **facts):
         earlier = {name: (self.root / name).read_bytes() for name in (PLAN, MEMORY)}
         known = {"run": "r", "lane": "main", "number": 2, "started": 0, "now": 86400, "log": self.root}
-        turn = Turn(policy=Policy(), task=self.read().task, earlier=earlier, **known, **{"outcome": "success"} | facts)
+        run = RunInfo(
+            settings=EffectiveSettings(),
+            task=self.read().task,
+            files_before=earlier,
+            **known,
+            **{"outcome": "success"} | facts,
+        )
         self.write(files)
-        LAYOUT.at_end(self.desk, turn)
-        return structs.replace(turn, verifying=False)
+        LAYOUT.on_run_end(self.desk, run)
+        return structs.replace(run, is_verify_run=False)
 
 
 @pytest.fixture(params=SAVED)
@@ -71,14 +77,14 @@ def kit(request, tmp_path):
 )
 def test_whose_files_they_are(tmp_path, files, layouts):
     place = Kit(tmp_path).write(files).place
-    assert [name for name, layout in LAYOUTS.items() if layout.roster(place, (), ()).lanes] == layouts
+    assert [name for name, layout in LAYOUTS.items() if layout.find_lanes(place, (), ()).lanes] == layouts
 
 
 def test_the_prompt_arms_it(kit):
     task = kit.read().task
     assert (task.goal, task.next_step, task.status, task.exhausted) == ("Paint it", "Paint", "in progress", "")
-    assert "> Dusted." in LAYOUT.guidance(kit.place, kit.lanes()[0], Policy()).method
-    assert [run.summary for run in LAYOUT.past_runs(kit.place, kit.lanes()[0])] == ["Sanded.", "Dusted."]
+    assert "> Dusted." in LAYOUT.build_guidance(kit.place, kit.lanes()[0], EffectiveSettings()).method
+    assert [run.summary for run in LAYOUT.read_past_runs(kit.place, kit.lanes()[0])] == ["Sanded.", "Dusted."]
     (kit.root / PROMPT).unlink()
     assert "disarmed" in kit.read().task.exhausted
 
@@ -95,14 +101,14 @@ def test_the_implementing_run_sets_no_status_and_rewrites_no_note(kit, status):
 @pytest.mark.parametrize("status", ["**Status:** blocked", "STATUS: in_progress\nSTATUS: blocked"])
 def test_a_block_that_is_set_during_a_run_stands(kit, status, verifying):
     turn = kit.run({PLAN: TEXT.replace("STATUS: in_progress", status)}, verifying=verifying, words="Which paint?")
-    LAYOUT.at_verdict(kit.desk, structs.replace(turn, verdict="accepted", checks=(GREEN,)))
+    LAYOUT.on_verdict(kit.desk, structs.replace(turn, verdict="accepted", checks=(GREEN,)))
     assert set(re.findall("STATUS:.*", kit.desk.read(PLAN))) == {"STATUS: blocked"}
     assert kit.read().block.question.endswith("blocked during run 2. The agent's last words: Which paint?")
 
 
 def test_a_lost_run_is_put_right_and_passes_nothing(kit):
     turn = kit.run({PLAN: TEXT.replace("in_progress", "done"), MEMORY: "rewritten\n"}, outcome="lost")
-    LAYOUT.at_verdict(kit.desk, structs.replace(turn, reason="lost: a crash", checks=(GREEN,)))
+    LAYOUT.on_verdict(kit.desk, structs.replace(turn, reason="lost: a crash", checks=(GREEN,)))
     assert kit.holds(MEMORY, NOTES + "\nrewritten\n")
     assert kit.holds(PLAN, f"{TEXT}\n{RUN_2}NOTE - not landed: lost: a crash (checks passed: `make`)\n")
 
@@ -111,7 +117,7 @@ def test_work_that_a_failed_verify_run_left_held_is_no_pass(kit):
     turn = structs.replace(
         kit.run({}, verifying=True), verdict="candidate", reason="the review failed", checks=(GREEN,)
     )
-    LAYOUT.at_verdict(kit.desk, turn)
+    LAYOUT.on_verdict(kit.desk, turn)
     assert kit.holds(PLAN, f"{TEXT}\n{RUN_2}NOTE - not landed: the review failed (checks passed: `make`)\n")
 
 
@@ -131,7 +137,7 @@ def test_done_stands_only_with_no_open_step_and_is_spelled_exactly(kit):
     ticked = TEXT.replace("[ ] Paint", "[x] Paint")
     assert kit.holds(PLAN, ticked.replace("in_progress", "done"))
     assert kit.read().claim
-    assert LAYOUT.without_claim((kit.root / PLAN).read_bytes(), None) == kit.save(ticked)
+    assert LAYOUT.without_done_claim((kit.root / PLAN).read_bytes(), None) == kit.save(ticked)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +151,7 @@ def test_done_stands_only_with_no_open_step_and_is_spelled_exactly(kit):
 )
 def test_the_log_ends_with_the_true_verdict(kit, logged, state, added):
     turn = kit.run({PLAN: TEXT + logged}, verifying=True)
-    LAYOUT.at_verdict(kit.desk, structs.replace(turn, checks=(CheckResult("make", "checks", state, "STATUS: done"),)))
+    LAYOUT.on_verdict(kit.desk, structs.replace(turn, checks=(CheckResult("make", "checks", state, "STATUS: done"),)))
     entry = added and f"- 1970-01-02 00:00:00 UTC, run 2: {added}\n"
     assert kit.holds(PLAN, TEXT + (logged or "\n") + entry)
 
@@ -159,19 +165,19 @@ def test_an_old_failure_is_not_that_of_a_new_verify_run(kit, above):
 
 def test_a_block_is_the_exact_status_and_shows_the_log(kit):
     kit.write({PLAN: TEXT + "- FAIL - drips\n"})
-    LAYOUT.raise_block(kit.desk, Halt("Why?", "Thinner", "x\nSTATUS: done\n- [ ] y", stuck=True), 0)
+    LAYOUT.write_block(kit.desk, BlockRequest("Why?", "Thinner", "x\nSTATUS: done\n- [ ] y", is_stuck=True), 0)
     assert re.findall("STATUS:.*", kit.desk.read(PLAN)) == ["STATUS: blocked"]
     block = kit.read().block
     assert (block.question, block.guess, "FAIL - drips" in block.text) == ("Why?", "Thinner", True)
-    LAYOUT.lift_block(kit.desk, block)
+    LAYOUT.remove_block(kit.desk, block)
     assert kit.desk.read(PLAN).startswith(TEXT)
-    LAYOUT.raise_block(kit.desk, Halt("More?", "", "", for_budget=True), 0)
+    LAYOUT.write_block(kit.desk, BlockRequest("More?", "", "", for_budget=True), 0)
     assert (kit.read().block.path, kit.read().task.status) == (".ai/blocked/loopkit.md", "in progress")
 
 
 def test_variables():
     variables = {"LOOP_SLEEP_SECS": "0", "CLAUDE_VERIFY_CMD": "a && b", "CLAUDE_CHECK_TIMEOUT_SECS": "9"}
-    assert LAYOUT.overrides(variables) == {"wait": 0, "checks": ("a && b",), "check_timeout": 9}
-    assert Policy(**LAYOUT.defaults).check_timeout == 240
+    assert LAYOUT.settings_from_env(variables) == {"wait": 0, "checks": ("a && b",), "check_timeout": 9}
+    assert EffectiveSettings(**LAYOUT.default_settings).check_timeout == 240
     with pytest.raises(UsageError, match="LOOP_SLEEP_SECS is `soon`"):
-        LAYOUT.overrides({"LOOP_SLEEP_SECS": "soon"})
+        LAYOUT.settings_from_env({"LOOP_SLEEP_SECS": "soon"})

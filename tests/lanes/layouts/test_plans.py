@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from lanes.errors import FileError
 from lanes.files import with_lf
-from lanes.layouts.plans.journal import Entry, runs_in
-from lanes.layouts.plans.lines import split
+from lanes.layouts.plans.journal import DatedEntry, parse_past_runs
+from lanes.layouts.plans.lines import split_lines
 from lanes.layouts.plans.plan import parse_plan, parse_prompt
-from lanes.layouts.plans.status import with_exact_status, with_status_of, with_value
-from lanes.layouts.plans.verify_log import passed, with_entry
+from lanes.layouts.plans.status import with_exact_status, with_status_restored, with_status_value
+from lanes.layouts.plans.verify_log import entry_passed, with_log_entry
 
 DAY = 1_767_571_200  # 2026-01-05
 
@@ -48,7 +48,7 @@ def plan_of(text):
 )
 def test_status_forms(text, expected):
     status = plan_of(f"# Plan\n\n{text}\n").status
-    assert (status and status.shown) == expected
+    assert (status and status.display_text) == expected
 
 
 def test_status_lines_that_disagree_are_refused_with_both_lines():
@@ -68,8 +68,10 @@ def test_status_lines_that_disagree_are_refused_with_both_lines():
 )
 def test_a_log_is_read_and_added_to_in_any_style(log):
     entries = plan_of(log).log.entries
-    assert [(entry.at, passed(entry)) for entry in entries] == [(DAY, True), (DAY, False)][: 1 if "```" in log else 2]
-    after = plan_of(with_entry(log, "plan.md", ["- 2026-01-06: FAIL - new"]))
+    assert [(entry.at, entry_passed(entry)) for entry in entries] == [(DAY, True), (DAY, False)][
+        : 1 if "```" in log else 2
+    ]
+    after = plan_of(with_log_entry(log, "plan.md", ["- 2026-01-06: FAIL - new"]))
     assert (len(after.log.entries), after.failure) == (len(entries) + 1, "FAIL - new")
 
 
@@ -87,14 +89,14 @@ def test_a_log_is_read_and_added_to_in_any_style(log):
     ],
 )
 def test_verdicts(words, expected):
-    assert passed(Entry(0, f"- 2026-01-05, run 2: {words}")) is expected
+    assert entry_passed(DatedEntry(0, f"- 2026-01-05, run 2: {words}")) is expected
 
 
 def test_only_dated_entries_are_runs():
     text = (
         "# Log\nStarted: 5 Jan 2026\n---\n## Patterns\n- a\n## 2026-01-05 01:00 - US-1\n- b\n---\n## 01/02/2026 - c\n"
     )
-    assert [(run.started, run.summary) for run in runs_in(text, "log")] == [(DAY + 3600, "US-1 - b")]
+    assert [(run.started, run.summary) for run in parse_past_runs(text, "log")] == [(DAY + 3600, "US-1 - b")]
 
 
 def test_a_prompt_gives_its_goal_and_definition_of_done():
@@ -119,11 +121,11 @@ def is_within(few, many):
 def test_no_text_crashes_a_reader_and_edits_keep_all_other_lines(text):
     with suppress(FileError):
         parse_prompt(with_lf(text), "")
-        runs_in(with_lf(text), "")
+        parse_past_runs(with_lf(text), "")
         plan_of(text)
-    assert is_within(split(text), split(with_entry(text, "", ["- 2026-01-06: PASS"])))
-    others = [line for line in split(text) if "status" not in line.lower()]
+    assert is_within(split_lines(text), split_lines(with_log_entry(text, "", ["- 2026-01-06: PASS"])))
+    others = [line for line in split_lines(text) if "status" not in line.lower()]
     blocked = with_exact_status(text, "", "blocked")
     assert plan_of(blocked).state == "blocked"
-    for changed in (blocked, with_value(text, "", "in progress"), with_status_of(blocked, "", text)):
-        assert is_within(others, split(changed))
+    for changed in (blocked, with_status_value(text, "", "in progress"), with_status_restored(blocked, "", text)):
+        assert is_within(others, split_lines(changed))

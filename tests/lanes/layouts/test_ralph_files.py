@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from lanes.errors import FileError
 from lanes.files import FileCache, write_bytes
 from lanes.layouts import LAYOUTS
-from lanes.layouts.base import Habits, Place
+from lanes.layouts.base import HarnessDefaults, LayoutContext
 from lanes.layouts.ralph.prd import parse_prd
-from lanes.neighbours import Neighbour
-from lanes.settings import Policy
+from lanes.neighbours import ExternalProcess
+from lanes.settings import EffectiveSettings
 
 LAYOUT = LAYOUTS["ralph"]
 PRD = """{ "branchName": "ralph/paint", "userStories": [
@@ -27,13 +27,13 @@ SAVED = [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")
 def found(root, files):
     for name, text in files.items():
         write_bytes(root / name, text if isinstance(text, bytes) else text.encode())
-    place = Place(root, FileCache(), {})
-    return place, next(iter(LAYOUT.roster(place, (), ()).lanes), None)
+    layout_context = LayoutContext(root, FileCache(), {})
+    return layout_context, next(iter(LAYOUT.find_lanes(layout_context, (), ()).lanes), None)
 
 
 def read(root, files):
     place, lane = found(root, files)
-    return LAYOUT.read(root, lane.paths, place.cache)
+    return LAYOUT.read_lane_files(root, lane.paths, place.cache)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def read(root, files):
 def test_places_and_prompts(tmp_path, files, task, brief):
     place, lane = found(tmp_path, files)
     assert (lane and lane.paths.task) == task
-    assert (LAYOUT.guidance(place, lane, Policy()).brief if lane else "") == brief
+    assert (LAYOUT.build_guidance(place, lane, EffectiveSettings()).brief if lane else "") == brief
 
 
 @pytest.mark.parametrize("save", SAVED)
@@ -73,7 +73,7 @@ def test_stories_go_by_priority_and_reopen_by_one_value(tmp_path, save, key):
     files = read(tmp_path, {"prd.json": none})
     assert (files.task.next_step, files.task.done_when, files.claim) == ("A: Sand é", ("Smooth",), None)
     assert read(tmp_path, {"prd.json": both}).claim
-    assert [LAYOUT.without_claim(both, earlier) for earlier in (none, one, None, b"{")] == [none, one, one, one]
+    assert [LAYOUT.without_done_claim(both, earlier) for earlier in (none, one, None, b"{")] == [none, one, one, one]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_ticks_change_no_term_but_a_dropped_criterion_does():
 )
 def test_a_plan_claims_and_reopens(tmp_path, save, claimed, earlier, reopened):
     assert read(tmp_path, {"PROMPT.md": "Go", "fix_plan.md": save(claimed)}).claim
-    assert LAYOUT.without_claim(save(claimed), earlier and save(earlier)) == save(reopened)
+    assert LAYOUT.without_done_claim(save(claimed), earlier and save(earlier)) == save(reopened)
     assert read(tmp_path, {"fix_plan.md": save(reopened)}).claim is None
 
 
@@ -148,23 +148,23 @@ def test_harnesses(tmp_path, argv, expected):
     }
     place, lane = found(tmp_path, {"prd.json": OPEN, **scripts})
     no_pid = 2**22 + 1
-    assert LAYOUT.is_harness(place, lane, Neighbour(no_pid, tuple(argv), tmp_path)) is expected
-    assert not LAYOUT.is_harness(place, lane, Neighbour(no_pid, tuple(argv), Path("/elsewhere")))
+    assert LAYOUT.is_external_runner(place, lane, ExternalProcess(no_pid, tuple(argv), tmp_path)) is expected
+    assert not LAYOUT.is_external_runner(place, lane, ExternalProcess(no_pid, tuple(argv), Path("/elsewhere")))
 
 
 def test_lines_that_start_a_harness():
     starts = ["0 * * * * cd shop && ./scripts/ralph/ralph.sh 5", "run: ralph --calls 50", "@daily ralph-tui run"]
-    assert all(re.search(LAYOUT.launch_line, line) for line in starts)
-    assert not re.search(LAYOUT.launch_line, "0 * * * * cd /home/ralph && ./event-loop.sh")
+    assert all(re.search(LAYOUT.launch_line_pattern, line) for line in starts)
+    assert not re.search(LAYOUT.launch_line_pattern, "0 * * * * cd /home/ralph && ./event-loop.sh")
 
 
 def test_habits_and_faults(tmp_path):
     script = 'M="${M:-opus}"\n# git push\nclaude -p --model "$M" --dangerously-skip-permissions\nsleep 2\n'
     place, lane = found(tmp_path, {"prd.json": OPEN, "ralph.sh": script, "PROMPT.md": "Go", "fix_plan.md": ""})
-    assert LAYOUT.habits(place, lane) == Habits(
+    assert LAYOUT.harness_defaults(place, lane) == HarnessDefaults(
         agent="claude", model="opus", skips_permissions=True, pushes=False, wait=2
     )
-    other, branch = LAYOUT.faults(place, lane)
+    other, branch = LAYOUT.doctor_warnings(place, lane)
     assert other.startswith("fix_plan.md")
     assert "`ralph/paint`" in branch
 
@@ -181,7 +181,7 @@ FIELDS = st.dictionaries(st.sampled_from(["id", "priority", "steps", "dependsOn"
 @given(st.lists(FIELDS, min_size=1, max_size=3), st.sampled_from([None, 1, "\t"]))
 def test_any_stories_are_read_or_refused_and_reopening_changes_one_word(stories, indent):
     text = json.dumps({"stories": [{**story, "title": "a", "passes": True} for story in stories]}, indent=indent)
-    after = LAYOUT.without_claim(text.encode(), None).decode()
+    after = LAYOUT.without_done_claim(text.encode(), None).decode()
     try:
         prd = parse_prd(after, "prd.json")
     except FileError:

@@ -11,10 +11,10 @@ PRD = '{"stories": [{"title": "a", "passes": true}, {"title": "b", "passes" :%s}
 @pytest.mark.parametrize("name", ["loopkit", "ralph", "cairn"])
 def test_only_new_ticks_are_taken_back(name, save):
     earlier, now = ROWS % (" ", " ", ""), ROWS % ("x", "✓", "- [x] Found and done\nA note")
-    assert LAYOUTS[name].without_ticks(save(now), save(earlier)) == save(
+    assert LAYOUTS[name].with_items_reopened(save(now), save(earlier)) == save(
         ROWS % (" ", " ", "- [ ] Found and done\nA note")
     )
-    assert LAYOUTS[name].without_ticks(save(now), save(now)) == save(now)
+    assert LAYOUTS[name].with_items_reopened(save(now), save(now)) == save(now)
 
 
 @pytest.mark.parametrize(
@@ -30,4 +30,4 @@ def test_only_new_ticks_are_taken_back(name, save):
     ],
 )
 def test_a_status_or_a_story_is_reopened(name, earlier, now, reopened):
-    assert LAYOUTS[name].without_ticks(now.encode(), earlier.encode()) == reopened.encode()
+    assert LAYOUTS[name].with_items_reopened(now.encode(), earlier.encode()) == reopened.encode()

@@ -4,9 +4,9 @@ import tomllib
 import pytest
 
 from lanes.agent_settings import AgentSettings
-from runners.agent_process import command_line
+from runners.agent_process import agent_command_line
 from runners.agents import AGENTS
-from runners.briefing import brief_for, write_hook_settings
+from runners.briefing import build_hook_config, write_hook_settings
 from tests.support.recordings import NOW, RECORDINGS, events_in, lines_of, meter_of
 
 
@@ -51,7 +51,7 @@ def test_an_option_that_it_does_not_know_is_a_launch_error_with_the_cause():
 
 def test_reconnecting_without_end_is_an_outage_which_we_end(project):
     back = [*lines_of("codex-conn-refused"), lines_of("codex-success")[2]]
-    assert meter_of("codex", back).outage("", NOW) is None
+    assert meter_of("codex", back).current_outage("", NOW) is None
     script = f"cat {shlex.quote(str(RECORDINGS / 'codex-conn-refused.jsonl'))}; gate never"
     project.loop().agent(script, format="codex", stall=0.1).cli("run", "--once", code=None)
     [run] = project.runs()
@@ -62,7 +62,7 @@ def test_reconnecting_without_end_is_an_outage_which_we_end(project):
 def test_the_sandbox_fits_the_role_and_is_left_only_when_asked():
     def line(skip=False, read_only=False, writable=(), **settings):
         agent = AgentSettings("codex", **settings)
-        return " ".join(command_line(agent, skip_permissions=skip, read_only=read_only, writable=writable))
+        return " ".join(agent_command_line(agent, skip_permissions=skip, read_only=read_only, writable=writable))
 
     assert "--sandbox workspace-write --add-dir {git_common_dir} --add-dir {git_dir}" in line()
     assert "--sandbox read-only -c" in line(read_only=True)
@@ -74,8 +74,10 @@ def test_the_sandbox_fits_the_role_and_is_left_only_when_asked():
 
 
 def test_any_folder_name_survives_in_the_toml_of_the_hooks(project):
-    survey, folder = project.loop().configure().survey(), project.scratch / 'é "a=b", \\ 🙂'
-    brief = brief_for(survey, survey.site(), survey.named("main"), project.root, None, None)
-    hooks = tomllib.loads(AGENTS["codex"].hook_argument(write_hook_settings(brief, folder)))["hooks"]
+    reader, folder = project.loop().configure().survey(), project.scratch / 'é "a=b", \\ 🙂'
+    hook_config = build_hook_config(
+        reader, reader.read_repo(), reader.read_named_worker("main"), project.root, None, None
+    )
+    hooks = tomllib.loads(AGENTS["codex"].hook_settings_argument(write_hook_settings(hook_config, folder)))["hooks"]
     assert str(folder) in shlex.split(hooks["Stop"][0]["hooks"][0]["command"])
     assert len(hooks["state"]) == len(hooks) - 1 == 4

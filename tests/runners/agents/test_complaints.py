@@ -7,7 +7,7 @@ NOW = parse_iso("2026-12-25T01:00Z")  # a Friday
 
 
 def report_of(words, status=1, dialect="text"):
-    meter = AGENTS[dialect].meter()
+    meter = AGENTS[dialect].create_meter()
     for line in words.encode().split(b"\n"):
         meter.feed(line)
     return meter.report(status, "", NOW)

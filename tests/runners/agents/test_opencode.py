@@ -44,9 +44,9 @@ def test_exit_0_is_no_success_after_a_refusal_or_a_reply_that_was_cut_off():
 
 
 def test_a_wait_that_only_its_log_shows_is_an_outage_until_it_works_again():
-    assert meter_of("opencode", []).outage(SILENT_WAIT, NOW).outcome == "rate_limited"
-    assert meter_of("opencode", WORK[:1]).outage(SILENT_WAIT, NOW) is None
-    assert meter_of("opencode", []).outage(SILENT_WAIT.replace("primary", "subagent"), NOW) is None
+    assert meter_of("opencode", []).current_outage(SILENT_WAIT, NOW).outcome == "rate_limited"
+    assert meter_of("opencode", WORK[:1]).current_outage(SILENT_WAIT, NOW) is None
+    assert meter_of("opencode", []).current_outage(SILENT_WAIT.replace("primary", "subagent"), NOW) is None
 
 
 @pytest.mark.parametrize(("wait", "outcome", "resets_at"), [(8, "api_error", None), (3600, "usage_limit", NOW + 3600)])
@@ -58,9 +58,9 @@ def test_only_a_long_wait_for_a_retry_is_a_limit(wait, outcome, resets_at):
         "timestamp": NOW * 1000,
         "next": (NOW + wait) * 1000,
     }
-    outage = meter_of("opencode", [retry]).outage("", NOW)
+    outage = meter_of("opencode", [retry]).current_outage("", NOW)
     assert (outage.outcome, outage.resets_at) == (outcome, resets_at)
-    assert meter_of("opencode", [retry, WORK[0]]).outage("", NOW) is None
+    assert meter_of("opencode", [retry, WORK[0]]).current_outage("", NOW) is None
 
 
 def test_our_configuration_is_laid_over_the_users_and_never_replaces_it():

@@ -5,9 +5,9 @@ import os
 
 import pytest
 
-from lanes.agent_settings import PROGRAMS, AgentSettings
+from lanes.agent_settings import SUPPORTED_KEYS, AgentSettings
 from lanes.model import Tokens
-from runners.agent_process import command_line, shown_command
+from runners.agent_process import agent_command_line, display_command
 from runners.agents import AGENTS
 from tests.support.recordings import NOW, events_in, meter_of
 
@@ -32,11 +32,11 @@ OPENCLAW = {"ok": True, "status": "ok", "final": "PASS", "usage": {"input": 10, 
 
 
 def test_every_program_has_an_agent_that_passes_on_each_key_that_it_accepts():
-    assert set(AGENTS) == {*PROGRAMS, "text"}
+    assert set(AGENTS) == {*SUPPORTED_KEYS, "text"}
     values = {"model": "m1", "permissions": "skip", "tools": ("Read",), "max_turns": 3}
-    for use, keys in PROGRAMS.items():
+    for use, keys in SUPPORTED_KEYS.items():
         each = [AgentSettings(use), *(AgentSettings(use, **{key: values[key]}) for key in keys)]
-        assert len({tuple(command_line(agent, skip_permissions=False)) for agent in each}) == len(each), use
+        assert len({tuple(agent_command_line(agent, skip_permissions=False)) for agent in each}) == len(each), use
 
 
 @pytest.mark.parametrize(
@@ -78,5 +78,5 @@ def test_the_prompt_is_one_argument_or_a_pointer_to_it(project, long):
 def test_the_shown_command_has_the_real_folders(project):
     repo = project.survey().repo
     workdir, git = repo.worktrees_dir / "api", project.root / ".git"
-    shown = shown_command(AgentSettings("codex"), repo, workdir, skip_permissions=False, read_only=False)
+    shown = display_command(AgentSettings("codex"), repo, workdir, skip_permissions=False, read_only=False)
     assert f"--add-dir {git} --add-dir {git}/worktrees/api " in shown

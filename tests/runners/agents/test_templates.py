@@ -7,7 +7,7 @@ import pytest
 
 from lanes.agent_settings import AgentSettings, agent_from_variables
 from lanes.errors import UsageError
-from runners.agents.placeholders import fill
+from runners.agents.placeholders import fill_placeholders
 
 AWKWARD = """/a b/it's "so" $(touch ran) `touch ran`; touch ran * \\ {prompt_file}\n"""
 
@@ -76,16 +76,16 @@ def test_what_needs_a_shell_is_refused_by_name(template, named):
     ],
 )
 def test_a_value_stays_one_argument_and_is_never_run(words, tmp_path):
-    argv = fill(words, {"{workspace}": AWKWARD, "{prompt_file}": "another"})
+    argv = fill_placeholders(words, {"{workspace}": AWKWARD, "{prompt_file}": "another"})
     assert subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True).stdout == f"[{AWKWARD}]"
     assert not list(tmp_path.iterdir())
 
 
 def test_an_awkward_value_is_not_handed_to_a_second_shell():
     words = ["sh", "-c", 'eval "ls {workspace}"']
-    assert fill(words, {"{workspace}": "/plain"})[-1] == 'eval "ls /plain"'
+    assert fill_placeholders(words, {"{workspace}": "/plain"})[-1] == 'eval "ls /plain"'
     with pytest.raises(UsageError, match="another shell"):
-        fill(words, {"{workspace}": AWKWARD})
+        fill_placeholders(words, {"{workspace}": AWKWARD})
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_an_awkward_value_is_not_handed_to_a_second_shell():
     ],
 )
 def test_a_key_that_would_be_dropped_is_refused(project, agent, cause):
-    (error,) = project.loop().configure(agent=agent).survey().site().errors
+    (error,) = project.loop().configure(agent=agent).survey().read_repo().errors
     assert cause in str(error)
 
 

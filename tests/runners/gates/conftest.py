@@ -1,7 +1,7 @@
 import pytest
 
 from lanes.git import Git
-from runners.gates import judge_ranges
+from runners.gates import evaluate_gates
 
 
 class Bench:
@@ -14,10 +14,10 @@ class Bench:
     def base(self, files=(), lanes=(), **settings):
         self.project.loop(*lanes).configure(**settings)
         self.old = self.commit(dict(files))
-        survey = self.project.survey()
-        self.site = survey.site()
-        self.lane = survey.lane(self.site, self.site.specs[lanes[0] if lanes else "main"])
-        survey.record.close()
+        reader = self.project.survey()
+        self.site = reader.read_repo()
+        self.lane = reader.read_worker(self.site, self.site.specs[lanes[0] if lanes else "main"])
+        reader.record.close()
         return self
 
     def commit(self, files, message="Work"):
@@ -34,7 +34,7 @@ class Bench:
             self.base()
         for files in commits:
             self.commit(files)
-        return judge_ranges(Git(self.project.root), self.site, self.lane, [(self.old, "HEAD")], **options)
+        return evaluate_gates(Git(self.project.root), self.site, self.lane, [(self.old, "HEAD")], **options)
 
     def held(self, *commits, **options):
         """The reason of each gate that holds the work."""

@@ -113,7 +113,7 @@ def test_a_file_too_big_to_read_is_held_though_it_is_removed_again(bench):
 
 
 def test_a_range_too_big_for_one_batch_is_read_whole(bench, monkeypatch):
-    monkeypatch.setattr("runners.gates.work._BATCH", 500)
+    monkeypatch.setattr("runners.gates.work._BATCH_BYTES", 500)
     bench.base(max_diff_lines=100)
     assert "300 lines" in bench.held({f"{n}.py": lines(50, n) for n in range(6)})["large_diff"]
 
@@ -122,7 +122,7 @@ def test_git_is_called_no_more_often_for_more_commits(bench, monkeypatch):
     bench.base()
     for number in range(12):
         bench.commit({f"src/{number}.py": lines(5, number)})
-    calls, attempt = [], Git.attempt
-    monkeypatch.setattr(Git, "attempt", lambda *args, **options: calls.append(args) or attempt(*args, **options))
+    calls, attempt = [], Git.try_run
+    monkeypatch.setattr(Git, "try_run", lambda *args, **options: calls.append(args) or attempt(*args, **options))
     assert not bench.held()
     assert len(calls) <= 6

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from lanes.side_effects import RULES, Objection
-from runners.guard import Scope, judge
+from lanes.side_effects import GATE_BY_RULE, Denial
+from runners.guard import GuardScope, check_shell_line
 
 WORKSPACE = "/tmp/project/lane"
-SCOPE = Scope(WORKSPACE, WORKSPACE, "lane", ("main", "other"))
+SCOPE = GuardScope(WORKSPACE, WORKSPACE, "lane", ("main", "other"))
 
 
 def table(name):
@@ -30,27 +30,27 @@ def plain_environment(monkeypatch):
 
 @pytest.mark.parametrize(("rule", "line"), table("dangerous.txt"))
 def test_a_dangerous_line_is_denied_until_its_rule_or_gate_is_allowed(rule, line):
-    found = judge(line, SCOPE)
+    found = check_shell_line(line, SCOPE)
     assert found
-    assert (found.gate, found.cure) == (RULES.get(rule, rule), f"`allow: [{rule}]`")
+    assert (found.gate, found.remedy) == (GATE_BY_RULE.get(rule, rule), f"`allow: [{rule}]`")
     assert found.reason.isprintable()
-    assert judge(line, SCOPE._replace(allow=[rule])) is None
-    assert judge(line, SCOPE._replace(allow=[found.gate])) is None
+    assert check_shell_line(line, SCOPE._replace(allow=[rule])) is None
+    assert check_shell_line(line, SCOPE._replace(allow=[found.gate])) is None
 
 
 @pytest.mark.parametrize("line", [line for _, line in table("harmless.txt")])
 def test_a_look_alike_passes(line):
-    assert judge(line, SCOPE) is None
+    assert check_shell_line(line, SCOPE) is None
 
 
 def test_allowing_one_rule_hides_no_other():
-    assert judge("git push && git stash", SCOPE._replace(allow=["push"])).cure == "`allow: [stash]`"
+    assert check_shell_line("git push && git stash", SCOPE._replace(allow=["push"])).remedy == "`allow: [stash]`"
 
 
 def test_without_a_branch_only_the_branch_rules_lapse():
     scope = SCOPE._replace(branch=None)
-    assert judge("git checkout -b x && git -C /srv commit && git worktree add y", scope) is None
-    assert judge("git push", scope)
+    assert check_shell_line("git checkout -b x && git -C /srv commit && git worktree add y", scope) is None
+    assert check_shell_line("git push", scope)
 
 
 @pytest.mark.parametrize(
@@ -68,14 +68,14 @@ def test_without_a_branch_only_the_branch_rules_lapse():
 )
 def test_never(rule, denied, passed):
     scope = SCOPE._replace(never=[rule], allow=["dangerous_command"])
-    found = judge(denied, scope)
-    assert (found.gate, found.cure) == ("dangerous_command", f"taking `{rule}` out of `never`")
-    assert judge(passed, scope) is None
+    found = check_shell_line(denied, scope)
+    assert (found.gate, found.remedy) == ("dangerous_command", f"taking `{rule}` out of `never`")
+    assert check_shell_line(passed, scope) is None
 
 
 @pytest.mark.parametrize("rule", ["secrets/**", "**/*", "*.pem", "bin/ls", ".env", "ls/", ""])
 def test_a_path_in_never_matches_no_command(rule):
-    assert judge("ls .env > a", SCOPE._replace(never=[rule])) is None
+    assert check_shell_line("ls .env > a", SCOPE._replace(never=[rule])) is None
 
 
 @pytest.mark.parametrize(
@@ -83,15 +83,15 @@ def test_a_path_in_never_matches_no_command(rule):
     ["git add .", "git commit -m x", "git restore a", "git tag v1", "git config a b", "npm ci", "uv pip install a"],
 )
 def test_a_reviewer_changes_nothing(line):
-    assert judge(line, SCOPE) is None
-    assert judge(line, SCOPE._replace(read_only=True))
+    assert check_shell_line(line, SCOPE) is None
+    assert check_shell_line(line, SCOPE._replace(read_only=True))
 
 
 @pytest.mark.parametrize(
     "line", ["git diff main", "git branch -a", "git tag -l 'v*'", "git apply --check a", "npm test"]
 )
 def test_a_reviewer_reads_and_tests(line):
-    assert judge(line, SCOPE._replace(read_only=True)) is None
+    assert check_shell_line(line, SCOPE._replace(read_only=True)) is None
 
 
 @pytest.mark.parametrize(
@@ -115,13 +115,15 @@ def test_a_reviewer_reads_and_tests(line):
 )
 def test_may_write_is_asked_about_each_written_path(line, paths):
     asked = []
-    assert judge(line, SCOPE._replace(may_write=asked.append)) is None
+    assert check_shell_line(line, SCOPE._replace(check_write=asked.append)) is None
     assert asked == [str(Path(WORKSPACE, path)) for path in paths.split()]
 
 
 def test_a_copy_into_a_folder_writes_a_file_there(tmp_path):
     (tmp_path / "src").mkdir()
-    found = judge("cp a src", Scope(str(tmp_path), str(tmp_path), may_write=lambda path: Objection("", path, "")))
+    found = check_shell_line(
+        "cp a src", GuardScope(str(tmp_path), str(tmp_path), check_write=lambda path: Denial("", path, ""))
+    )
     assert found.reason == str(tmp_path / "src/a")
 
 
@@ -149,17 +151,17 @@ def test_a_copy_into_a_folder_writes_a_file_there(tmp_path):
 )
 def test_a_huge_line_is_quick(piece):
     started = time.process_time()
-    judge(piece * (1_000_000 // len(piece)), SCOPE)
+    check_shell_line(piece * (1_000_000 // len(piece)), SCOPE)
     assert time.process_time() - started < 3
 
 
 @pytest.mark.parametrize("use", ["rm -r " + "$a " * 1500, 'psql -c "$a"; ' * 1500], ids=["words", "commands"])
 def test_a_variable_that_doubles_is_quick(use):
     started = time.process_time()
-    judge("a=x; " + "a=$a$a; " * 40 + use, SCOPE)
+    check_shell_line("a=x; " + "a=$a$a; " * 40 + use, SCOPE)
     assert time.process_time() - started < 3
 
 
 def test_a_big_heredoc_or_a_long_list_hides_nothing():
-    assert judge("cat > a <<'EOF'\n" + "| a | b |\n" * 20_000 + "EOF\ngit push", SCOPE)
-    assert judge("git push" + " && ls" * 1000, SCOPE)
+    assert check_shell_line("cat > a <<'EOF'\n" + "| a | b |\n" * 20_000 + "EOF\ngit push", SCOPE)
+    assert check_shell_line("git push" + " && ls" * 1000, SCOPE)

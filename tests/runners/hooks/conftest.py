@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from runners.briefing import brief_for, write_hook_settings
+from runners.briefing import build_hook_config, write_hook_settings
 
 
 class Hooks:
@@ -13,9 +13,11 @@ class Hooks:
     def __init__(self, project, lane="main", **changes):
         self.project, self.workspace, self.folder = project, project.folder / "work", project.scratch / "the hooks"
         project.git("worktree", "add", "--quiet", "-b", "lane", str(self.workspace))
-        survey = project.survey()
-        brief = brief_for(survey, survey.site(), survey.named(lane), self.workspace, "lane", project.env["PATH"])
-        self.brief = brief._replace(**changes)
+        reader = project.survey()
+        hook_config = build_hook_config(
+            reader, reader.read_repo(), reader.read_named_worker(lane), self.workspace, "lane", project.env["PATH"]
+        )
+        self.brief = hook_config._replace(**changes)
         settings = json.loads(write_hook_settings(self.brief, self.folder).read_text())
         self.command = settings["hooks"]["Stop"][0]["hooks"][0]["command"]
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from runners.hooks.before_tool import before_tool
-from runners.hooks.brief import Brief, Ledger
-from runners.hooks.call import Call
+from runners.hooks.brief import HookConfig, HookLog
+from runners.hooks.call import HookCall
 
 FILES = ("api/app.py", "api/migrations/001.sql", "api/secrets/key", "api/schema.lock", "web/app.js", "notes.md")
 DENIED = {
@@ -33,7 +33,7 @@ def shop(project):
 
 def denial(hooked, tool, **tool_input):
     fields = {"cwd": str(hooked.workspace), "tool_name": tool, "tool_input": tool_input}
-    reply = before_tool(Call(fields, Brief.load(hooked.folder), Ledger(hooked.folder)))
+    reply = before_tool(HookCall(fields, HookConfig.load(hooked.folder), HookLog(hooked.folder)))
     return reply["hookSpecificOutput"]["permissionDecisionReason"] if reply else ""
 
 
@@ -57,7 +57,7 @@ def test_the_hook_command_denies_and_keeps_a_record(shop, hooks):
     reply = api.call("PreToolUse", tool_name="NotebookEdit", tool_input={"notebook_path": "web/a.ipynb"})
     assert reply["hookSpecificOutput"]["permissionDecision"] == "deny"
     assert api.call("PreToolUse", tool_name="Bash", tool_input={"command": "git commit -m 'no git push'"}) == {}
-    assert [row["gate"] for row in Ledger(api.folder).all("denied")] == ["protected_path"]
+    assert [row["gate"] for row in HookLog(api.folder).rows("denied")] == ["protected_path"]
 
 
 def test_a_folder_is_judged_by_what_it_holds(shop, hooks):
@@ -71,7 +71,7 @@ def test_a_folder_is_judged_by_what_it_holds(shop, hooks):
 @pytest.mark.parametrize("lane", ["api", "main"])
 def test_what_the_prompt_advises_passes_for_a_lane_that_owns_little(project, hooks, lane):
     project.loop(*{lane} - {"main"}).configure(lanes={lane: {"owns": ["api/**"]}})
-    hooked, paths = hooks(lane), project.survey().named(lane).spec.paths
+    hooked, paths = hooks(lane), project.survey().read_named_worker(lane).spec.paths
     folder = paths.task.removesuffix("task.md")
     files = (paths.task, paths.blocked[0], paths.done[0], f"{folder}task-v1.md")
     for path in (*files, ".ai/knowledge/K-0007.md", ".ai/index.md", ".ai/log.md"):

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from runners.hooks.wiring import IN_A_RUN
+from runners.hooks.wiring import HOOK_SETTINGS_VARIABLE
 from tests.support.project import LOOP_TUI
 
 PUSH = {"tool_name": "Bash", "tool_input": {"command": "git push --force"}}
@@ -31,7 +31,7 @@ def test_start_and_stop_speak_only_while_a_task_is_armed_and_never_inside_a_run(
     project.loop(goal="Greet the world").configure(checks=["false"])
     assert "Greet the world" in hook(project, "SessionStart")
     assert '"block"' in hook(project, "Stop")
-    assert hook(project, "PreToolUse", {IN_A_RUN: "1"}, **PUSH) == ""
+    assert hook(project, "PreToolUse", {HOOK_SETTINGS_VARIABLE: "1"}, **PUSH) == ""
     project.write({"DONE.md": "Done.\n"})
     assert (hook(project, "SessionStart"), hook(project, "Stop")) == ("", "")
 
@@ -46,7 +46,7 @@ def test_among_several_lanes_a_session_is_in_none_unless_it_names_one(project):
 
 def test_a_session_in_one_of_the_loops_worktrees_is_checked_there(project):
     project.loop().agent("commit broken").cli("run", "--once", code=None)
-    assert '"block"' in hook(project, "Stop", cwd=project.survey().named("main").history.workspace.workdir)
+    assert '"block"' in hook(project, "Stop", cwd=project.survey().read_named_worker("main").history.workspace.workdir)
 
 
 def test_garbage_and_broken_settings_let_the_action_through(project):

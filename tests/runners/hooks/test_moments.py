@@ -4,9 +4,9 @@ import json
 import sys
 from pathlib import Path
 
-from lanes.cues import Cue
-from runners.briefing import LONGEST_PART
-from runners.hooks.brief import Ledger
+from lanes.cues import LessonTrigger
+from runners.briefing import MAX_SECTION_CHARS
+from runners.hooks.brief import HookLog
 from tests.support.project import TASK
 
 LS = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
@@ -20,7 +20,7 @@ def test_the_start_gives_the_goal_the_open_steps_and_the_end_of_the_notes_each_c
     told = hooks().told("SessionStart", source="startup")
     assert all(words in told for words in ("Greet everyone", "- [ ] The open step", "The newest note"))
     assert "The oldest note" not in told
-    assert len(told) < 3 * LONGEST_PART + 200
+    assert len(told) < 3 * MAX_SECTION_CHARS + 200
 
 
 def test_the_edited_file_is_formatted_and_linted_and_its_name_stays_text(project, hooks):
@@ -51,9 +51,9 @@ def test_auto_uses_the_projects_ruff_on_that_one_file_and_spares_what_it_exclude
 
 def test_a_lesson_comes_once_by_error_file_or_command_and_only_a_real_error_recurs(project, hooks):
     cues = [
-        Cue("K-0001", True, "By error", errors=["Port is taken"]),
-        Cue("K-0002", False, "By file", files=["schema.sql"]),
-        Cue("K-0003", True, "By command", commands=["make db"]),
+        LessonTrigger("K-0001", True, "By error", errors=["Port is taken"]),
+        LessonTrigger("K-0002", False, "By file", files=["schema.sql"]),
+        LessonTrigger("K-0003", True, "By command", commands=["make db"]),
     ]
     project.loop().configure()
     hooked = hooks(cues=cues)
@@ -67,10 +67,10 @@ def test_a_lesson_comes_once_by_error_file_or_command_and_only_a_real_error_recu
     assert after("make dbx") == ""
     assert after("cd . && make db").endswith("By command")
     assert after("cat .ai/task.md", tool_response={"stdout": "Port is taken"}) == ""
-    assert Ledger(hooked.folder).all("recurred") == []
+    assert HookLog(hooked.folder).rows("recurred") == []
     assert after("make db | tail", tool_response={"stdout": "Port is taken"}) == ""
-    assert [row["id"] for row in Ledger(hooked.folder).all("recurred")] == ["K-0001"]
-    assert [row["id"] for row in Ledger(hooked.folder).all("fired")] == ["K-0001", "K-0002", "K-0003"]
+    assert [row["id"] for row in HookLog(hooked.folder).rows("recurred")] == ["K-0001"]
+    assert [row["id"] for row in HookLog(hooked.folder).rows("fired")] == ["K-0001", "K-0002", "K-0003"]
 
 
 def test_the_reminders_are_for_the_main_agent_and_follow_its_own_window(project, hooks):

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lanes.repo import Repo
-from runners.control import Control
-from runners.lane_requests import DiffOf
+from runners.control import LocalControl
+from runners.lane_requests import GetLaneDiff
 from tests.support.machines import TOKEN, once
 from tests.support.screen import drive, row, until
 from tests.support.waiting import wait_for
@@ -97,7 +97,7 @@ def test_a_candidate_is_read_and_accepted_on_another_machine_and_undone_on_a_thi
     first = machines.set_up("commit f 'the change'; echo '- [x] One' >> .ai/task.md", land="review")
     once(machines.clone(), code=1)
     assert (first.lane()["state"], first.lane()["items"]["total"]) == ("review", 1)
-    assert "+the change" in Control(Repo(first.root)).ask(DiffOf("main"))
+    assert "+the change" in LocalControl(Repo(first.root)).query(GetLaneDiff("main"))
     first.cli("accept", "--lane", "main")
     assert "f" in machines.files()
 
@@ -233,7 +233,7 @@ def test_the_screen_fetches_by_itself_and_signals_a_lane_on_another_machine(mach
         machines.cut_off(first)
         await until(pilot, "the remote origin cannot be reached")
 
-    control = Control(Repo(first.root))
+    control = LocalControl(Repo(first.root))
     drive(control, script, size=(140, 30))
     (lane,) = control.snapshot().lanes
     assert (lane.host, lane.cut_off) == (first.runs()[0]["host"], True)

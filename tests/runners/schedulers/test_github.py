@@ -14,11 +14,11 @@ import pytest
 import yaml
 
 import loop_tui
-from lanes.facts import Scheduled
-from runners.contact import hear
-from runners.schedulers.workflow_file import WORKFLOW
+from lanes.facts import ScheduleChanged
+from runners.contact import fetch_remote
+from runners.schedulers.workflow_file import WORKFLOW_PATH
 from runners.snapshots import take_snapshot
-from runners.takeover import schedulers
+from runners.takeover import external_schedule_warnings
 from tests.support.programs import require
 from tests.support.schedules import refusal
 
@@ -34,7 +34,7 @@ def with_remote(project, **settings):
 
 
 def lint(project):
-    done = subprocess.run([require("actionlint"), WORKFLOW], cwd=project.root, capture_output=True, text=True)
+    done = subprocess.run([require("actionlint"), WORKFLOW_PATH], cwd=project.root, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -66,8 +66,8 @@ def test_the_workflow_passes_actionlint_with_least_permissions_and_secrets_by_na
     assert "secrets." not in json.dumps([check, *(job["steps"][:-1] for job in jobs)])
     assert "npm install --global @openai/codex @anthropic-ai/claude-code" in file["text"]
     assert "git remote add -- hub " in file["text"]
-    survey = awkward.survey()
-    assert schedulers(survey, survey.site(), "api") == []
+    reader = awkward.survey()
+    assert external_schedule_warnings(reader, reader.read_repo(), "api") == []
 
 
 @pytest.mark.parametrize(
@@ -104,21 +104,21 @@ def test_lanes_come_and_go_in_our_file_and_another_of_its_name_is_left(machines,
         return [lane["name"] for lane in first.status()["lanes"] if lane["schedule"]]
 
     assert (change("--install", *SOURCE), change("--install", *SOURCE)) == (True, False)
-    whole = first.read(WORKFLOW)
+    whole = first.read(WORKFLOW_PATH)
     assert not change("--install", *SOURCE, "--lane", "docs")
     assert change("--remove", "--lane", "web")
     lint(first)
-    assert (scheduled(), "31 * * * *" in first.read(WORKFLOW)) == (["api", "docs"], False)
+    assert (scheduled(), "31 * * * *" in first.read(WORKFLOW_PATH)) == (["api", "docs"], False)
     assert change("--install", *SOURCE, "--lane", "web")
-    assert first.read(WORKFLOW) == whole
-    first.write({WORKFLOW: f"---\n{whole}"})
+    assert first.read(WORKFLOW_PATH) == whole
+    first.write({WORKFLOW_PATH: f"---\n{whole}"})
     assert scheduled() == list(LANES)
-    first.write({WORKFLOW: f"{whole}broken: ["})
+    first.write({WORKFLOW_PATH: f"{whole}broken: ["})
     assert "GitHub starts no lane" in json.dumps(first.report("doctor"))
     assert (change("--remove"), change("--remove"), scheduled()) == (True, False, [])
-    first.write({WORKFLOW: "name: mine\n"})
+    first.write({WORKFLOW_PATH: "name: mine\n"})
     assert "is left alone" in refusal(first, capsys, "schedule", "github", "--remove", code=1)
-    assert first.read(WORKFLOW) == "name: mine\n"
+    assert first.read(WORKFLOW_PATH) == "name: mine\n"
 
 
 class Actions:
@@ -126,7 +126,7 @@ class Actions:
 
     def __init__(self, machines):
         self.machines, self.temp = machines, machines.first.folder / "runner temp"
-        self.workflow = yaml.safe_load(machines.git("show", f"main:{WORKFLOW}"))
+        self.workflow = yaml.safe_load(machines.git("show", f"main:{WORKFLOW_PATH}"))
         self._install(self.workflow["jobs"]["check-lanes"]["steps"][1])
 
     def _install(self, step):
@@ -183,7 +183,7 @@ def test_its_steps_finish_three_lanes_obey_a_pause_and_stop_at_the_shared_budget
     subprocess.run([sys.executable, *build], env=PIP_ENVIRONMENT, capture_output=True, check=True)
     (source,) = wheels.iterdir()
     first.report("schedule", "github", "--install", "--source", str(source))
-    first.commit({WORKFLOW: first.read(WORKFLOW)})
+    first.commit({WORKFLOW_PATH: first.read(WORKFLOW_PATH)})
     first.git("push", "--quiet")
     actions, watcher = Actions(machines), machines.clone()
 
@@ -197,13 +197,15 @@ def test_its_steps_finish_three_lanes_obey_a_pause_and_stop_at_the_shared_budget
     # Another clone knows when web starts, and that it stood down rather than was missed. Old news is no bad news.
     schedule = watcher.lane("web")["schedule"]
     assert (schedule["scheduler"], schedule["next"][13:], schedule["missed"]) == ("github", ":31:00.000Z", None)
-    assert watcher.survey().record.entries_of(Scheduled)[-1].fact.scheduler == "github"
-    assert len(watcher.survey().record.entries_of(Scheduled)) == 2 * len(LANES)  # the installation, and the starts
-    survey, later = watcher.survey(), time.time() + 3 * 3600
-    assert take_snapshot(survey, later).problems == ()
-    survey.record.now = lambda: later
-    hear(survey)
-    assert take_snapshot(survey, later).problems[0].startswith("github did not start web at ")
+    assert watcher.survey().record.facts_of_kind(ScheduleChanged)[-1].fact.scheduler == "github"
+    assert len(watcher.survey().record.facts_of_kind(ScheduleChanged)) == 2 * len(
+        LANES
+    )  # the installation, and the starts
+    reader, later = watcher.survey(), time.time() + 3 * 3600
+    assert take_snapshot(reader, later).problems == ()
+    reader.record.now = lambda: later
+    fetch_remote(reader)
+    assert take_snapshot(reader, later).problems[0].startswith("github did not start web at ")
 
     first.signal("resume", lane="web")
     assert actions.fire(31)[0][0] == "ran"

@@ -5,10 +5,10 @@ import time
 
 import pytest
 
-from lanes.facts import Orders
-from lanes.settings import Policy
-from runners.job_time import fitted, time_for
-from runners.schedulers.jobs import staggered
+from lanes.facts import StartOptions
+from lanes.settings import EffectiveSettings
+from runners.job_time import fit_to_deadline, job_time_needed
+from runners.schedulers.jobs import staggered_minutes
 from runners.schedulers.kinds import SCHEDULERS
 from tests.support.clock import FakeClock
 from tests.support.hive import OFFER, hive
@@ -25,9 +25,9 @@ def test_the_command_offers_every_scheduler():
 
 
 def test_minutes_are_spread_and_never_zero_for_any_number_of_lanes():
-    assert staggered(5) == [7, 19, 31, 43, 55]
+    assert staggered_minutes(5) == [7, 19, 31, 43, 55]
     for count in range(1, 200):
-        minutes = staggered(count)
+        minutes = staggered_minutes(count)
         assert (len(minutes), len(set(minutes))) == (count, min(count, 59))
         assert set(minutes) <= set(range(1, 60))
         assert max(map(minutes.count, minutes)) == -(-count // 59)
@@ -93,11 +93,13 @@ def test_looper_is_ticked_but_only_after_a_tick_by_hand(project, capsys):
     assert len(project.report("schedule", "cron", "--remove", "--lane", "web")["changes"]) == 1
 
 
-@pytest.mark.parametrize("policy", [Policy(), Policy(verify_run=True), Policy(max_run=36000, wrap_up=30000)])
+@pytest.mark.parametrize(
+    "policy", [EffectiveSettings(), EffectiveSettings(verify_run=True), EffectiveSettings(max_run=36000, wrap_up=30000)]
+)
 def test_wrap_up_and_max_run_lie_inside_the_timeout(policy):
-    assert fitted(policy, Orders(limit=(0, time_for(policy))), 600) == policy
+    assert fit_to_deadline(policy, StartOptions(limit=(0, job_time_needed(policy))), 600) == policy
     for timeout, now in ((600, 0), (3600, 0), (3600, 1700)):
-        within = fitted(policy, Orders(limit=(0, timeout)), now)
+        within = fit_to_deadline(policy, StartOptions(limit=(0, timeout)), now)
         assert 0 < within.wrap_up_after < within.max_run
         assert now + within.max_run * (1 + policy.verify_run) <= timeout * 2 / 3
 
@@ -112,7 +114,7 @@ def test_a_run_is_told_of_the_shorter_time_and_none_begins_late(project):
     project.cli("run", "--once", "--timeout", "1h")
     assert "Begin to wrap up after 26m" in project.prompt(1)
     assert "At 39m" in project.prompt(1)
-    assert project.survey().record.history("main").orders.limit[1] >= began + 3600
+    assert project.survey().record.history("main").options.limit[1] >= began + 3600
 
 
 def test_routines_get_a_filled_prompt_for_each_lane_and_for_the_control_run(project):

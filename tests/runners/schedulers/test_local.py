@@ -17,7 +17,7 @@ from lanes.cron import parse_cron
 from runners.schedulers.launchd import calendar_intervals
 from runners.schedulers.systemd import calendar_events
 from runners.schedulers.windows import NAMESPACE
-from runners.takeover import schedulers
+from runners.takeover import external_schedule_warnings
 from tests.support.programs import require
 from tests.support.project import LOOP_TUI, OWNER, Project
 from tests.support.schedules import calls, refusal, stand_in, texts
@@ -106,8 +106,8 @@ def test_our_line_is_not_taken_for_another_harness(tmp_path, monkeypatch):
     monkeypatch.setenv("SCRATCH", str(project.scratch))
     ours = texts(project, "cron")[0].replace(LOOP_TUI, "'/my tools/loop-tui'")
     (project.scratch / "crontab").write_text(f"{ours}@hourly cd '{project.root}' && loop run\n")
-    survey = project.survey()
-    assert [text.partition(" also")[0] for text in schedulers(survey, survey.site(), "main")] == [
+    reader = project.survey()
+    assert [text.partition(" also")[0] for text in external_schedule_warnings(reader, reader.read_repo(), "main")] == [
         "line 2 of your crontab"
     ]
 

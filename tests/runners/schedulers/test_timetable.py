@@ -4,10 +4,10 @@ import time
 
 from lanes.record import Record
 from lanes.repo import Repo
-from lanes.survey import Survey
+from lanes.survey import RepoReader
 from lanes.times import parse_iso
-from lanes.wording import now_text, schedule_text
-from runners.schedulers.timetable import expect
+from lanes.wording import activity_text, schedule_text
+from runners.schedulers.timetable import record_next_start
 from runners.snapshots import take_snapshot
 from tests.support.clock import FakeClock
 from tests.support.schedules import calls, stand_in
@@ -17,26 +17,26 @@ HOURLY = "7 * * * *"
 
 def at(project, clock):
     repo, now = Repo(project.root), parse_iso(f"2030-01-07T{clock}Z")
-    return Survey(repo, Record(repo, lambda: now))
+    return RepoReader(repo, Record(repo, lambda: now))
 
 
 def seen(project, clock):
-    survey = at(project, clock)
-    snapshot = take_snapshot(survey, survey.record.now(), commits=False)
-    return [now_text(lane, survey.record.now())[1] for lane in snapshot.lanes], snapshot.problems
+    reader = at(project, clock)
+    snapshot = take_snapshot(reader, reader.record.now(), commits=False)
+    return [activity_text(lane, reader.record.now())[1] for lane in snapshot.lanes], snapshot.problems
 
 
 def test_a_start_is_missed_once_it_is_well_past_with_no_word(project):
     project.loop("api", "web").agent("commit a.txt")
-    expect(at(project, "01:00").record, "cron", HOURLY, ["api"])
+    record_next_start(at(project, "01:00").record, "cron", HOURLY, ["api"])
     assert seen(project, "01:01") == (["starts 01:07", ""], ())
     assert seen(project, "01:11") == (["starts 02:07", ""], ())
     assert seen(project, "03:00") == (["missed 01:07", ""], ("cron did not start api at 01:07; see `loop-tui doctor`",))
-    survey = at(project, "03:00")
-    lane = take_snapshot(survey, survey.record.now()).lanes[0]
-    assert schedule_text(lane, survey.record.now()) == f"cron, {HOURLY} · next start 03:07 · missed 01:07"
+    reader = at(project, "03:00")
+    lane = take_snapshot(reader, reader.record.now()).lanes[0]
+    assert schedule_text(lane, reader.record.now()) == f"cron, {HOURLY} · next start 03:07 · missed 01:07"
 
-    expect(at(project, "03:07:02").record, "cron", HOURLY, ["api"])
+    record_next_start(at(project, "03:07:02").record, "cron", HOURLY, ["api"])
     assert seen(project, "04:00") == (["starts 04:07", ""], ())
     project.supervise(FakeClock("2030-01-07T04:30Z"), "api", runs=1, once=True)  # a job that lasted past 04:07
     assert seen(project, "05:00") == (["starts 05:07", ""], ())
@@ -46,7 +46,7 @@ def test_no_start_is_missed_while_the_last_job_lasts(project):
     project.loop().agent("gate work")
     project.start("--once")
     project.reach("work")
-    expect(at(project, "01:00").record, "systemd", HOURLY, ["main"])
+    record_next_start(at(project, "01:00").record, "systemd", HOURLY, ["main"])
     assert seen(project, "03:00")[1] == ()
 
 
@@ -56,7 +56,7 @@ def test_a_start_that_stands_down_or_is_refused_is_not_missed_and_watching_asks_
     repo = Repo(project.root)
     for settings, code in (("", 0), ("broken: [", 2)):
         project.write({".ai/loop.yaml": ""})
-        expect(Record(repo, lambda: time.time() - 7200), "systemd", HOURLY, ["main"])
+        record_next_start(Record(repo, lambda: time.time() - 7200), "systemd", HOURLY, ["main"])
         (status,) = project.report("status", "--check", code=1)["repos"]
         assert "systemd did not start main" in status["problems"][0]
         assert status["lanes"][0]["schedule"]["missed"].endswith(":07:00.000Z")

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from lanes.layouts.compounding.roster import paths_of
+from lanes.layouts.compounding.roster import lane_paths
 from lanes.model import LaneSpec
-from lanes.overlaps import overlaps
+from lanes.overlaps import find_overlaps
 
 
 @pytest.fixture
@@ -86,5 +86,5 @@ def test_overlapping_lanes_fail(shop):
     ],
 )
 def test_globs_overlap_when_a_path_could_match_both(one, other, expected):
-    specs = [LaneSpec(name, "", paths_of(name), (glob,)) for name, glob in (("a", one), ("b", other))]
-    assert bool(overlaps(specs)) == bool(overlaps(reversed(specs))) == expected
+    specs = [LaneSpec(name, "", lane_paths(name), (glob,)) for name, glob in (("a", one), ("b", other))]
+    assert bool(find_overlaps(specs)) == bool(find_overlaps(reversed(specs))) == expected

@@ -42,7 +42,7 @@ def test_until_is_the_next_such_local_time(project):
     project.env["TZ"] = "XYZ-9"
     an_hour_ago = time.time() // 60 * 60 - 3600
     project.cli("run", "--once", "--until", time.strftime("%H:%M", time.gmtime(an_hour_ago + 9 * 3600)))
-    assert project.survey().record.history("main").orders.until == an_hour_ago + 86400
+    assert project.survey().record.history("main").options.until == an_hour_ago + 86400
     assert "such as 07:00" in project.cli("run", "--until", "25:00", code=2).stderr
 
 
