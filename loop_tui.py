@@ -1,11 +1,11 @@
 """The entry point. Our packages have generic names, so it first makes sure that they are the ones imported."""
 
-import gc
 import os
 import sys
 
 
 def main() -> int:
+    """Take the working folder and PYTHONPATH off the import path, then run the command line."""
     home = os.path.dirname(os.path.abspath(__file__))
     # With PYTHONPATH=. a repository's own `lanes/` or `yaml.py` would run in place of ours.
     inherited = {os.path.abspath(entry) for entry in os.environ.get("PYTHONPATH", home).split(os.pathsep)}
@@ -14,17 +14,7 @@ def main() -> int:
     if home not in sys.path:
         sys.path.append(home)
 
-    gc.set_threshold(10_000)  # imports make many objects and no garbage
-    try:
-        return _run()
-    finally:
-        # Close what is still open, and spare Python from taking every module apart, a sixth of a short command's time.
-        gc.collect()
-        gc.freeze()
-
-
-def _run() -> int:
-    if sys.argv[1:2] == ["_hook"]:  # at every tool call of every agent, so it takes the shortest way
+    if sys.argv[1:2] == ["_hook"]:  # runs at every tool call of every agent, so it skips the argument parser
         from runners.hooks.entry import handle_run_hook
 
         return handle_run_hook(sys.argv[2])

@@ -5,12 +5,11 @@ from pathlib import Path
 
 from lanes.files import decode, edit_text, line_end
 from lanes.knowledge_edits import append_lines
-from lanes.pattern import Pattern
 
 INSTRUCTION_FILES = ("CLAUDE.md", "AGENTS.md")
 BEGIN_MARKER, END_MARKER = "<!-- loop-tui:begin -->", "<!-- loop-tui:end -->"
 
-_BLOCK = Pattern(
+_BLOCK = re.compile(
     f"{BEGIN_MARKER}(?:(?!{BEGIN_MARKER}).)*?{END_MARKER}", re.DOTALL
 )  # text after an unclosed BEGIN is the operator's
 

@@ -13,18 +13,17 @@ from lanes.errors import FileError
 from lanes.files import decode, edit_text, with_lf
 from lanes.markdown import MarkdownDocument, is_placeholder
 from lanes.model import Item
-from lanes.pattern import Pattern
 from lanes.text import one_line
 
 OPEN, OFFERED, DONE = " ", "_", "x"
 
 _NAME = r"[A-Za-z0-9][\w.-]*+"
-_ID = Pattern(
+_ID = re.compile(
     rf"(?:~~)?(?:(?:\*\*|`|\[){{1,3}}(?P<name>{_NAME})(?::?(?:\*\*|`|\])){{1,3}}"
     r"|(?:\*\*)?(?P<bare>[A-Za-z][A-Za-z_.-]*+\d[\w.-]*+|\d++(?:\.\d\w*+)++))(?=[\s:|]|$)(?P<label> *+[:|])?"
 )
 # The word is not a label in the middle of a sentence, as in "Update deps: rich".
-_DEPENDS = Pattern(
+_DEPENDS = re.compile(
     r"(?:(?:^|[|;({\[,.*_`\u2013\u2014-] *+)(?i:depends(?:[ _-]on)?|deps|dependencies)|\bDepends(?: [Oo]n)?)"
     r"[*_]*+ *+[:=][*_ ]*+(?:((?:\n[-*+] .*)+)|\n?((?:[^|;{}\n]|(?<=,)\n)*))",
     re.MULTILINE,

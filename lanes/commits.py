@@ -4,13 +4,12 @@ import re
 
 from lanes.git import Git
 from lanes.model import Commit
-from lanes.pattern import Pattern
 
 MAX_SCANNED_COMMITS = 2000
 KEPT_PER_LANE = 30
 BOOKKEEPING_TRAILER = "Written-by: loop-tui"  # the trailer of loop-tui's own commits
 
-_TRAILER = Pattern(r"^Lane:[ \t]*(\S+)[ \t\r]*$", re.MULTILINE | re.IGNORECASE)
+_TRAILER = re.compile(r"^Lane:[ \t]*(\S+)[ \t\r]*$", re.MULTILINE | re.IGNORECASE)
 
 
 def lane_in_trailer(message: str) -> str | None:

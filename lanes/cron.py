@@ -5,7 +5,6 @@ from datetime import datetime, timedelta, timezone
 from functools import lru_cache
 from typing import NamedTuple, cast
 
-from lanes.pattern import Pattern
 from lanes.text import one_line
 
 MINUTES, HOURS, DAYS, MONTHS, WEEKDAYS = _RANGES = range(60), range(24), range(1, 32), range(1, 13), range(7)
@@ -14,8 +13,8 @@ _NICKNAMES = {"@hourly": "0 * * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1
 _NICKNAMES |= dict.fromkeys(("@daily", "@midnight"), "0 0 * * *") | dict.fromkeys(("@yearly", "@annually"), "0 0 1 1 *")
 _VALUE = r"(?:\d{1,2}|[a-z]{3})"
 _TERM = rf"{_VALUE}(?:-{_VALUE})?(?:/\d{{1,2}})?"
-_FIELD = Pattern(rf"\*(?:/\d{{1,2}})?|{_TERM}(?:,{_TERM})*", re.ASCII)
-_PORTABLE = Pattern(r"\*(?:/\d+)?|(?:(?:\d+-\d+(?:/\d+)?|\d+)(?:,|$))+")
+_FIELD = re.compile(rf"\*(?:/\d{{1,2}})?|{_TERM}(?:,{_TERM})*", re.ASCII)
+_PORTABLE = re.compile(r"\*(?:/\d+)?|(?:(?:\d+-\d+(?:/\d+)?|\d+)(?:,|$))+")
 
 
 class CronDays(NamedTuple):

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lanes.globs import matches
-from lanes.pattern import Pattern
 
-_PATH = Pattern(r"[\w./-]*[./][\w./-]+|\b[A-Z]\w*file\b")  # the second form matches names like Makefile
+_PATH = re.compile(r"[\w./-]*[./][\w./-]+|\b[A-Z]\w*file\b")  # the second form matches names like Makefile
 
 
 class LessonTrigger(NamedTuple):

@@ -10,12 +10,11 @@ from msgspec import Struct
 from lanes.budget import ATTEMPTS, TOKENS, Budget, BudgetBalance
 from lanes.globs import globs_intersect, matches
 from lanes.model import Item
-from lanes.pattern import Pattern
 from lanes.text import format_count, one_line
 
 OwnedGlobs = Mapping[str, tuple[str, ...]]
 
-_WILDCARD = Pattern(r"\*\*/|\*\*|\*|\?")
+_WILDCARD = re.compile(r"\*\*/|\*\*|\*|\?")
 # Sample expansions of each wildcard, shortest first. No real glob contains these characters.
 _SAMPLES = {
     "**/": ("", "\1/", "\1/\1/"),
@@ -23,7 +22,7 @@ _SAMPLES = {
     "*": ("\1", "\1\1", "\1\1\1"),
     "?": "\1\1\1",
 }
-_PATH = Pattern(r"[\w.*/@+-]+")
+_PATH = re.compile(r"[\w.*/@+-]+")
 
 
 class SplitError(Exception):

@@ -6,14 +6,12 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
-from lanes.pattern import Pattern
-
 EventKind = Literal[
     "run", "text", "thinking", "tool", "result", "retry", "note", "lesson", "check", "good", "bad", "raw"
 ]
 CALL_KINDS = ("tool", "check")
 
-_ERROR_WORDS = Pattern(
+_ERROR_WORDS = re.compile(
     r'\b(\w*error|\w*exception|fatal|panic|traceback|(?<!\b0 )failed)\b(?!": ?(false|null))', re.IGNORECASE
 )
 

@@ -1,6 +1,7 @@
 """Runs git with no prompts, with a timeout, and with the user settings that have side effects turned off."""
 
 import os
+import re
 import signal
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,7 +11,6 @@ from typing import NamedTuple
 
 from lanes.errors import FileError, LoopError
 from lanes.files import read_text
-from lanes.pattern import Pattern
 from lanes.text import one_line
 
 OLDEST_VERSION = (2, 38)  # the first with `merge-tree --write-tree`
@@ -40,8 +40,8 @@ _UNTRANSLATED = {"LANGUAGE": "C", "LC_ALL": "C"}
 REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 _NOT_INSTALLED = "git is not installed, or not on PATH"
-_FULL_ID = Pattern("[0-9a-f]{40}|[0-9a-f]{64}")
-_PLAIN_BRANCH = Pattern(r"refs/heads(/[\w-]+)+")
+_FULL_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
+_PLAIN_BRANCH = re.compile(r"refs/heads(/[\w-]+)+")
 _MAX_CACHED_RESULTS, _MAX_CACHED_BYTES = 128, 32 * 1024
 
 

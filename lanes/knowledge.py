@@ -8,7 +8,6 @@ from msgspec import structs
 from lanes.errors import FileError
 from lanes.files import FileCache, list_names
 from lanes.model import Lesson
-from lanes.pattern import Pattern
 from lanes.text import first_line
 from lanes.yaml_tree import YamlNode, parse_yaml
 
@@ -17,10 +16,10 @@ KNOWLEDGE_DIR = ".ai/knowledge"
 LOG_FILE = ".ai/log.md"
 MAX_QUICK_ENTRIES = 200
 
-_INDEX_LINE = Pattern(r"^(?:[-*+] +)?[*`]{0,2}(K-\d{1,9})[*`]{0,2}[^\S\n]*·(.*)$", re.MULTILINE | re.IGNORECASE)
-_ENTRY_NAME = Pattern(r"(K-\d{1,9})(?:-[^/]*)?\.md", re.IGNORECASE)
-_COMMENT = Pattern(r"^ *<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)  # `<!--` mid-line is a lesson's text
-_FRONT_MATTER = Pattern(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+_INDEX_LINE = re.compile(r"^(?:[-*+] +)?[*`]{0,2}(K-\d{1,9})[*`]{0,2}[^\S\n]*·(.*)$", re.MULTILINE | re.IGNORECASE)
+_ENTRY_NAME = re.compile(r"(K-\d{1,9})(?:-[^/]*)?\.md", re.IGNORECASE)
+_COMMENT = re.compile(r"^ *<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)  # `<!--` mid-line is a lesson's text
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 
 
 def read_lessons(root: Path, cache: FileCache, *, quick: bool = False) -> tuple[list[Lesson], list[str]]:

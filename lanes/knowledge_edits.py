@@ -7,11 +7,10 @@ from difflib import SequenceMatcher
 
 from lanes.files import decode, edit_text, line_end
 from lanes.knowledge import number_from_index_line
-from lanes.pattern import Pattern
 
 COUNT_KEYS = ("fired", "helped")
 
-_FRONT_MATTER = Pattern(r"\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.DOTALL | re.MULTILINE)
 
 
 def add_counts(entry: bytes, amounts: tuple[int, int]) -> bytes:

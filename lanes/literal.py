@@ -2,10 +2,8 @@
 
 import re
 
-from lanes.pattern import Pattern
-
 # An underscore inside a word is left alone: it cannot start emphasis, and ids are full of them.
-_MARKUP = Pattern(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
 def escape_markdown(text: str) -> str:

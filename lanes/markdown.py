@@ -5,13 +5,12 @@ from functools import cached_property
 
 from lanes.markdown_blocks import CHECKBOX, Heading, MarkdownBlocks
 from lanes.model import Item
-from lanes.pattern import Pattern
 
 __all__ = ["Heading", "MarkdownDocument", "is_placeholder"]
 
 _BULLET = r"(?:[-*+]\s+|\d+[.)]\s+)"
 _BOLD_LABEL = r"(\*\*|__)[^*_]{1,80}?(?:[:.]\1|\1:)"
-_PLACEHOLDER = Pattern(r"<[^<>\n]*>|[(\[]?(?:\.\.\.|…|TODO|TBD|fill (?:this )?in)[)\]]?|", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"<[^<>\n]*>|[(\[]?(?:\.\.\.|…|TODO|TBD|fill (?:this )?in)[)\]]?|", re.IGNORECASE)
 _TICKS = ("x", "X", "✓", "✔")
 
 

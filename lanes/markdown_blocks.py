@@ -10,18 +10,17 @@ from msgspec import Struct
 
 from lanes.errors import FileError
 from lanes.files import with_lf
-from lanes.pattern import Pattern
 
 MAX_DEPTH = 32  # of lists and quotes within each other
 MAX_LINES = 500_000
 
 _CHECKBOX_TEMPLATE = r"\[ ?{} ?\]\s++(?=\S)"
 _MARK = "[ \xa0xX✓✔_~/>!?-]?"
-CHECKBOX = Pattern(_CHECKBOX_TEMPLATE.format(f"({_MARK})"))
+CHECKBOX = re.compile(_CHECKBOX_TEMPLATE.format(f"({_MARK})"))
 
 _QUOTED = 0  # stands for a quote among the open containers, where a list item is the width of its indent
-_QUOTE = Pattern(r" {0,3}> ?")
-_OPENING = Pattern(
+_QUOTE = re.compile(r" {0,3}> ?")
+_OPENING = re.compile(
     r" {0,3}+(?:(?P<quote>> ?)"
     r"|(?P<rule>(?:(?:- *+){3,}+|(?:\* *+){3,}+|(?:_ *+){3,}+)$)"
     r"|(?P<item>[-*+]|\d{1,9}[.)])(?: {1,4}(?=[^ ])| |$)"
@@ -29,10 +28,10 @@ _OPENING = Pattern(
     r"|(?P<fence>`{3,}+(?!.*`)|~{3,})"
     r"|(?P<comment><!--))"
 )
-_LOOSE_ROW = Pattern(
+_LOOSE_ROW = re.compile(
     rf"[ \xa0]*+(?P<item>[-*+•◦▪‣·\u2013\u2014]|\d{{1,9}}[.)])[ \xa0]*+(?={_CHECKBOX_TEMPLATE.format(_MARK)})"
 )
-_UNDERLINE = Pattern(r" {0,3}(?:=++|-++)$")
+_UNDERLINE = re.compile(r" {0,3}(?:=++|-++)$")
 
 
 class Heading(Struct, frozen=True):

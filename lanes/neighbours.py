@@ -12,15 +12,14 @@ from msgspec import Struct
 
 from lanes.errors import FileError
 from lanes.files import list_names, read_text
-from lanes.pattern import Pattern
 from lanes.process import SUPERVISOR_ID_VARIABLE
 from lanes.text import one_line
 
-_INTERPRETER = Pattern(r"-?(?:(?:ba|da|z|k|a)?sh|node|nodejs|bun|deno|python[\d.]*)")
-_SHELL = Pattern(r"-?(?:ba|da|z|k|a)?sh")
+_INTERPRETER = re.compile(r"-?(?:(?:ba|da|z|k|a)?sh|node|nodejs|bun|deno|python[\d.]*)")
+_SHELL = re.compile(r"-?(?:ba|da|z|k|a)?sh")
 # Shell options with which it runs no script file, and those that take the next word as their value.
-_NO_SCRIPT_OPTION = Pattern(r"-[a-zA-Z]*[cns][a-zA-Z]*")
-_OPTION_WITH_VALUE = Pattern(r"[-+][a-zA-Z]*[oO]|--rcfile|--init-file")
+_NO_SCRIPT_OPTION = re.compile(r"-[a-zA-Z]*[cns][a-zA-Z]*")
+_OPTION_WITH_VALUE = re.compile(r"[-+][a-zA-Z]*[oO]|--rcfile|--init-file")
 _HAS_PROC = Path("/proc/self/cmdline").exists()
 
 

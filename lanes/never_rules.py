@@ -7,7 +7,6 @@ from pathlib import Path
 
 from lanes.card import instruction_files, without_instructions_block
 from lanes.files import read_text
-from lanes.pattern import Pattern
 
 _RUN_VERBS = "run|execute|invoke"
 _USE_VERBS = "use|call|do"
@@ -18,18 +17,18 @@ _FILLER = (
 )
 _AND = r"(?:, *|,? +(?:or|nor|and) +|/)"
 # The verb must act on the name itself: "never put a secret in `config.py`" leaves that file free.
-_RULE = Pattern(
+_RULE = re.compile(
     rf"\bnever:? +(?:(?:ever|manually|directly),? +)*(?P<verbs>{_VERB}(?:{_AND}{_VERB})*:? +(?:(?:{_FILLER}) +)*)?"
     rf"(?P<names>`[^`]+`(?:{_AND}`[^`]+`)*)(?P<rest>(?:`[^`]*`|[^.;(\u2014\u2013`])*)",
     re.IGNORECASE,
 )
 # Conditional rules are skipped: the `never` setting has no conditions, so it would forbid more than they do.
-_CONDITION = Pattern(r"\b(?:without|unless|except|if|when|while|before|until)\b|^ +(?:on|in|with|from) +`", re.I)
-_NEVER_TITLE = Pattern(r"\W*(?:you must |things to )?never(?: do)?(?: th\w+| the following)?\W*", re.IGNORECASE)
-_BULLET = Pattern(r" *(?:[-*+]|\d+[.)]) +")
-_PROGRAM = Pattern(r"[a-z][\w+-]*|\./[\w./-]+")
+_CONDITION = re.compile(r"\b(?:without|unless|except|if|when|while|before|until)\b|^ +(?:on|in|with|from) +`", re.I)
+_NEVER_TITLE = re.compile(r"\W*(?:you must |things to )?never(?: do)?(?: th\w+| the following)?\W*", re.IGNORECASE)
+_BULLET = re.compile(r" *(?:[-*+]|\d+[.)]) +")
+_PROGRAM = re.compile(r"[a-z][\w+-]*|\./[\w./-]+")
 # Recognised by name, because a forbidden tool may not be installed.
-_TOOLS = Pattern(
+_TOOLS = re.compile(
     r"pip3?|pipx|pipenv|poetry|uv|conda|npm|npx|yarn|pnpm|bun|cargo|go|make|git|gh|docker(-compose)?|kubectl|helm"
     r"|terraform|sudo|brew|apt(-get)?|python3?|black|curl|wget"
 )

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lanes.files import read_text
-from lanes.pattern import Pattern
 from lanes.secret_shapes import find_secrets
 
 DENYLIST = "private_denylist.local.txt"
@@ -18,16 +17,18 @@ DENYLISTS = tuple(f"{folder}{DENYLIST}" for folder in (".b3ehive/looper/", ".cro
 
 _REST = r"""[^\s"'`<>|,;:)\]}]*"""
 _START = r"(?:(?<=file://)|(?<![\w./~*}>-]))"
-_LOCAL_PATH = Pattern(
+_LOCAL_PATH = re.compile(
     rf"{_START}(?:/(?:home|Users|root|mnt|media|Volumes|private|tmp|var|opt|srv|data|workspaces?)/(?=[\w.])"
     rf"|~[\w-]*/(?=[\w.])|[A-Za-z]:[\\/](?=[\w\\])|\\\\\w[\w.-]+\\(?=\w)){_REST}"
 )
-_EMAIL_ADDRESS = Pattern(
+_EMAIL_ADDRESS = re.compile(
     r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?!example\.)(?:[A-Za-z][\w-]{0,62}\.){1,6}[A-Za-z]{2,24}\b"
 )
-_KEY_BLOCK = Pattern(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----).)*(?:-----END.*?-----)?", re.S)
+_KEY_BLOCK = re.compile(
+    r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----).)*(?:-----END.*?-----)?", re.S
+)
 # User and machine names that identify nobody, and that any report may use as ordinary words.
-_GENERIC_NAME = Pattern(
+_GENERIC_NAME = re.compile(
     r"root|users?|admin|runner|ubuntu|debian|localhost|build|test|agent|worker|node|main|master|loop(?:er)?|.{0,2}"
     r"|dev|app|work|code|docker|sandbox|server",
     re.IGNORECASE,

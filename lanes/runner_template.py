@@ -4,7 +4,6 @@ import re
 import shlex
 
 from lanes.errors import UsageError
-from lanes.pattern import Pattern
 
 PLACEHOLDERS = (
     "{workspace}",
@@ -16,9 +15,9 @@ PLACEHOLDERS = (
     "{hook_settings}",
 )
 
-_PIECE = Pattern(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|2>&1|&&|\|\||&?>>?|<<?<?|\$\(|\$\{?\w+\}?|.""", re.DOTALL)
-_OPERATOR = Pattern(r"[|&;<>()`\n]|\$.|2>&1")
-_EXPANSION = Pattern(r"\\.|(`|\$\(|\$\{?\w+\}?)", re.DOTALL)
+_PIECE = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|2>&1|&&|\|\||&?>>?|<<?<?|\$\(|\$\{?\w+\}?|.""", re.DOTALL)
+_OPERATOR = re.compile(r"[|&;<>()`\n]|\$.|2>&1")
+_EXPANSION = re.compile(r"\\.|(`|\$\(|\$\{?\w+\}?)", re.DOTALL)
 
 
 def _placeholder_pattern(name: str) -> str:
@@ -27,13 +26,13 @@ def _placeholder_pattern(name: str) -> str:
 
 
 # Shell idioms for what every run does anyway: it starts in the workspace, reads the prompt, and has its output kept.
-_OPENING = Pattern(
+_OPENING = re.compile(
     rf"(?:cd\s+{_placeholder_pattern('workspace')}\s*&&\s*)?(?:cat\s+{_placeholder_pattern('prompt_file')}\s*\|(?!\|)\s*)?"
 )
-_REDIRECT = Pattern(
+_REDIRECT = re.compile(
     rf"(?:<\s*{_placeholder_pattern('prompt_file')}|(?:(?<=\s)1|&)?>>?\s*{_placeholder_pattern('output_file')}|2>&1)(?!\S)"
 )
-_WHOLE_PROMPT = Pattern(rf'"\$\((?:cat\s+|<\s*){_placeholder_pattern("prompt_file")}\)"')
+_WHOLE_PROMPT = re.compile(rf'"\$\((?:cat\s+|<\s*){_placeholder_pattern("prompt_file")}\)"')
 
 
 def split_template(template: str, source: str) -> tuple[str, ...]:

@@ -2,8 +2,6 @@
 
 import re
 
-from lanes.pattern import Pattern
-
 # Each begins with a literal, which keeps the search of a huge file quick.
 _TOKENS = {
     "an AWS access key": r"A[KS]IA(?P<secret>[A-Z0-9]{16})\b",
@@ -23,13 +21,15 @@ _TOKENS = {
     "an Azure storage key": r"AccountKey=(?!Eby8vdM02)(?P<secret>[A-Za-z0-9+/]{86})==",  # not the emulator's
     "an age key": r"AGE-SECRET-KEY-1(?P<secret>[A-Z0-9]{58})",
 }
-_TOKEN_PATTERNS = {kind: Pattern(shape) for kind, shape in _TOKENS.items()}
-_PRIVATE_KEY = Pattern(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=((?:(?!-----).){0,400}))", re.DOTALL)
-_KEY_BODY = Pattern(r"[A-Za-z0-9+/]{40,}")
-_URL = Pattern(r"://(?P<user>[^\s:/@'\"]{0,100}):(?P<secret>[^\s/@'\"]{1,200})@(?P<host>[\w.-]+)")
-_PLACEHOLDER_HOST = Pattern(r"[^.]*|127\..*|0\.0\.0\.0|(?:.*\.)?(?:example(?:\.\w+)?|test|invalid|localhost)")
-_DUMMY = Pattern(r"example|dummy|fake|sample|placeholder|redacted|changeme|your|x{5}|0{6}|123456|abcdef", re.I)
-_PLACEHOLDER_PASSWORD = Pattern(
+_TOKEN_PATTERNS = {kind: re.compile(shape) for kind, shape in _TOKENS.items()}
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=((?:(?!-----).){0,400}))", re.DOTALL
+)
+_KEY_BODY = re.compile(r"[A-Za-z0-9+/]{40,}")
+_URL = re.compile(r"://(?P<user>[^\s:/@'\"]{0,100}):(?P<secret>[^\s/@'\"]{1,200})@(?P<host>[\w.-]+)")
+_PLACEHOLDER_HOST = re.compile(r"[^.]*|127\..*|0\.0\.0\.0|(?:.*\.)?(?:example(?:\.\w+)?|test|invalid|localhost)")
+_DUMMY = re.compile(r"example|dummy|fake|sample|placeholder|redacted|changeme|your|x{5}|0{6}|123456|abcdef", re.I)
+_PLACEHOLDER_PASSWORD = re.compile(
     r".*[$<{*…].*|%[s(].*|\.+|[A-Z_]+|(?i:(?:my|db)?[_-]?(?:pass(?:w(?:or)?d)?|pwd?|secret)\d*)"
 )
 _USUAL_PASSWORDS = ("token", "test", "bar", "postgres", "root", "admin", "guest", "x-oauth-basic", "hunter2")

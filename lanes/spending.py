@@ -15,7 +15,7 @@ MIN_SAMPLE_SECONDS = 60
 _SPENDING_STATES = ("running", "verifying", "waiting", "limited")
 
 
-class CostTotal(Struct, frozen=True, gc=False):
+class CostTotal(Struct, frozen=True):
     """The total cost of some runs, with how many of them have a known cost."""
 
     usd: float = 0
@@ -40,7 +40,7 @@ class CostTotal(Struct, frozen=True, gc=False):
         return mark + format_usd(self.usd / divisor, partial=bool(self.unpriced_runs))
 
 
-class ChargeView(Struct, frozen=True, gc=False):
+class ChargeView(Struct, frozen=True):
     """One charge to the budgets: for a run, or for something with no dollar cost such as the operator's time."""
 
     worker: str

@@ -13,12 +13,11 @@ from typing import Annotated, TypeVar
 import msgspec
 
 from lanes.errors import FileError
-from lanes.pattern import Pattern
 
 _Manifest = TypeVar("_Manifest")
 
 _TEST_NAMES = ("test", "tests", "testing", "dev")
-_TEST_FILE = Pattern(r"(test_.*|.*_test)\.py")
+_TEST_FILE = re.compile(r"(test_.*|.*_test)\.py")
 _MAX_SEARCHED_FOLDERS = 2000  # a huge tree must not stall the screen
 _PYTEST_SECTIONS = {"setup.cfg": "[tool:pytest]", "tox.ini": "[pytest]"}
 _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")

@@ -11,7 +11,6 @@ from lanes.facts import BudgetChanged, CostCharged, EnginePaused, Receipt, RunsC
 from lanes.history import DECISION_SIGNALS, HOLD_SIGNALS, MESSAGE_SIGNALS, SentSignal
 from lanes.lane import Worker
 from lanes.model import RunCount
-from lanes.pattern import Pattern
 from lanes.signal_values import apply_budget_values
 from lanes.survey import RepoReader
 from lanes.text import first_line
@@ -28,7 +27,9 @@ CLEANUP_ONLY = StartOptions(runs=0)
 
 _RESTARTING_SIGNALS = ("resume", "answer", "accept", "reject", "reopen")
 _CLEANUP_SIGNALS = ("verify", "force_sync", "split_loop", "edit_task", "undo")
-_NEGATIVE_ANSWER = Pattern(r"\W*(?:no|n|nope|not|never|stop|don\W?t|do not)\b(?! (?:problem|objection))", re.IGNORECASE)
+_NEGATIVE_ANSWER = re.compile(
+    r"\W*(?:no|n|nope|not|never|stop|don\W?t|do not)\b(?! (?:problem|objection))", re.IGNORECASE
+)
 _STOP_FILE_SIGNALS = ("pause_after_current", "drain", "retire_loop")
 _FOR_EVERY_WORKER = (*HOLD_SIGNALS, "resume", "run_now", "force_sync")
 _FOR_FIRST_WORKER = (  # these change the whole lane's state, which the first worker's history holds

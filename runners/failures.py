@@ -3,10 +3,9 @@
 import hashlib
 import re
 
-from lanes.pattern import Pattern
 from lanes.text import one_line
 
-_NOISE = Pattern(
+_NOISE = re.compile(
     r"""
       \d{4}-\d\d-\d\d[T\ ]\d\d:\d\d[\d:.,]*(?:Z|[+-]\d\d:?\d\d)?  # dates and times
     | \b\d{1,2}:\d\d:\d\d(?:[.,]\d+)?\b
@@ -22,8 +21,10 @@ _NOISE = Pattern(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_FAILURE_LINE = Pattern(r"fail|error|assert|exception|panic|expected|not ok|^E |[✗✕×]", re.IGNORECASE)
-_PASSING_LINE = Pattern(r"^(?:ok|PASS|PASSED|[✓✔])[ :]| (?:PASSED|\.\.\. ok)$|\.py \.+$")  # even a test named "error"
+_FAILURE_LINE = re.compile(r"fail|error|assert|exception|panic|expected|not ok|^E |[✗✕×]", re.IGNORECASE)
+_PASSING_LINE = re.compile(
+    r"^(?:ok|PASS|PASSED|[✓✔])[ :]| (?:PASSED|\.\.\. ok)$|\.py \.+$"
+)  # even a test named "error"
 
 
 def failure_lines(output: str, *folders: str) -> frozenset[str]:

@@ -10,10 +10,9 @@ from lanes.files import decode, edit_text
 from lanes.globs import matches
 from lanes.knowledge import INDEX_FILE, format_lesson_id, index_lines, number_from_path
 from lanes.knowledge_edits import without_counts
-from lanes.pattern import Pattern
 from runners.trees import TreeChanges, TreeEditor, TreeEntries, TreeEntry
 
-_REFERENCE = Pattern(r"(?<![A-Za-z0-9])K-(\d{1,9})(?![A-Za-z0-9])", re.IGNORECASE)
+_REFERENCE = re.compile(r"(?<![A-Za-z0-9])K-(\d{1,9})(?![A-Za-z0-9])", re.IGNORECASE)
 
 
 class _LessonParts(Struct):

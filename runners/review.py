@@ -10,7 +10,6 @@ from lanes.crew import review_worktree_of
 from lanes.facts import CheckedCommit, EvidenceRecorded, RunSettled, RunStarted
 from lanes.files import write_text
 from lanes.layouts.base import AgentGuidance
-from lanes.pattern import Pattern
 from lanes.run import REVIEW
 from lanes.state import spent_text
 from lanes.text import format_count, one_line
@@ -27,13 +26,13 @@ from runners.worktree import Worktree
 
 MAX_FINDINGS = 20
 
-_FINDING = Pattern(
+_FINDING = re.compile(
     r"[\s>#*_`\[(-]*(?:\d+[.)][\s*_`\[]*)?(BLOCKER|NOTE|(?i:blocker|note)(?=s?[*_`\])]*(?::|\s*$)))[Ss]?(?!\w)"
     r"[\s*_`\]):.\u2013\u2014-]*(.*)"
 )
-_POSSIBLE_BLOCKER = Pattern(r"(?i:(?<!\bno )(?<!\bnot a )(?<!\bnon-)\bblockers?\b)|^\W*(?:FAIL|REJECT)")
-_EMPTY_FINDING = Pattern(r"(?:none|no|n/a|nothing)(?: found)?\W*", re.IGNORECASE)
-_PASS = Pattern(r"\W*(?:PASS|no findings|no blockers(?: found)?)\W*", re.IGNORECASE)
+_POSSIBLE_BLOCKER = re.compile(r"(?i:(?<!\bno )(?<!\bnot a )(?<!\bnon-)\bblockers?\b)|^\W*(?:FAIL|REJECT)")
+_EMPTY_FINDING = re.compile(r"(?:none|no|n/a|nothing)(?: found)?\W*", re.IGNORECASE)
+_PASS = re.compile(r"\W*(?:PASS|no findings|no blockers(?: found)?)\W*", re.IGNORECASE)
 
 
 class ReviewResult(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Lists the work that is kept under refs/loop/saved/, and restores it to a branch."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,6 @@ from msgspec import structs
 from lanes.crew import lane_of
 from lanes.errors import LoopError
 from lanes.facts import CheckoutEntered, LandingStarted, RunSettled, RunStarted
-from lanes.pattern import Pattern
 from lanes.record import Record
 from lanes.run_views import DiffSize, SavedRef
 from lanes.survey import RepoReader
@@ -19,7 +19,7 @@ from runners.run_requests import format_patches
 from runners.saved_changes import index_changes
 
 SAVED_REF_PREFIX = "refs/loop/saved/"
-_SAVED_AS = Pattern(rf"; saved as ({SAVED_REF_PREFIX}[^\s;]+)")
+_SAVED_AS = re.compile(rf"; saved as ({SAVED_REF_PREFIX}[^\s;]+)")
 
 
 class ListSavedWork(Query[tuple[SavedRef, ...]], frozen=True):

@@ -1,14 +1,15 @@
 """Measures a lane's metrics on the base, and evaluates its triggers."""
 
+import re
+
 from lanes.errors import LoopError
 from lanes.facts import CheckedCommit, MetricsMeasured
-from lanes.pattern import Pattern
 from lanes.text import one_line
 from lanes.times import format_duration
 from runners.examination import Verifier
 from runners.merge_queue import MergeQueue
 
-_NUMBER = Pattern(r"(?<![\w.,])-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][+-]?\d{1,2})?(?![\d,]|\.\d)")
+_NUMBER = re.compile(r"(?<![\w.,])-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][+-]?\d{1,2})?(?![\d,]|\.\d)")
 
 
 def measure_metrics(queue: MergeQueue, commit: str, run: str = "") -> tuple[dict[str, float], str]:

@@ -13,18 +13,17 @@ from lanes.budget import REVIEW_MINUTES, USD
 from lanes.errors import FileError, UsageError
 from lanes.facts import Signal, SignalName
 from lanes.json_file import parse_json
-from lanes.pattern import Pattern
 from lanes.setting_values import suggestion
 from lanes.signal_values import make_signal
 from lanes.text import one_line
 from runners.ledgers.names import is_own_row
 
 PENDING = "pending"
-_NEARLY_PENDING = Pattern("pe?n|ped")
+_NEARLY_PENDING = re.compile("pe?n|ped")
 # A file does not show who wrote a row, so it may not decide on work or answer a question.
 _TYPED_ONLY = ("accept", "reject", "undo", "verify", "reopen", "answer", "steer", "edit_task")
 _ACTIONS = (*(name for name in get_args(SignalName) if name not in _TYPED_ONLY), "pause")
-_HOLD_ACTION = Pattern("cancel|drain|pause", re.IGNORECASE)
+_HOLD_ACTION = re.compile("cancel|drain|pause", re.IGNORECASE)
 _REFUNDS = {"max_total_usd": USD, "max_human_review_minutes": REVIEW_MINUTES}
 
 RowValue = str | int | float | bool | list[str] | None

@@ -14,7 +14,6 @@ from lanes.errors import FileError
 from lanes.files import decode, list_names, read_text
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import HarnessDefaults
-from lanes.pattern import Pattern
 from lanes.settings import SETTINGS_FILES, EffectiveSettings
 from lanes.site import RepoState
 from lanes.survey import RepoReader
@@ -28,11 +27,11 @@ CRONTAB_TIMEOUT = 5
 
 _FormatSetting = Callable[[str, str], str]
 _PERMISSIONS = {True: "skipped", False: "enforced"}
-_BARE_YAML_WORD = Pattern(r"(?!(?:null|true|false)$)[a-z][\w./-]*")
-_CALLS_LOOP_TUI = Pattern(r"(?<![\w.-])loop-tui\s(?:[^;&|]*\s)?(?:run|tick)\b")
-_OUR_JOB = Pattern(r" --json --scheduled \w+ '")  # matches our own job, whatever its paths are called
-_ASSIGNMENT = Pattern(r"\s*(\w+)\s*=\s*(.*?)\s*")
-_COMMENT = Pattern(r"(?:^|\s)#.*")
+_BARE_YAML_WORD = re.compile(r"(?!(?:null|true|false)$)[a-z][\w./-]*")
+_CALLS_LOOP_TUI = re.compile(r"(?<![\w.-])loop-tui\s(?:[^;&|]*\s)?(?:run|tick)\b")
+_OUR_JOB = re.compile(r" --json --scheduled \w+ '")  # matches our own job, whatever its paths are called
+_ASSIGNMENT = re.compile(r"\s*(\w+)\s*=\s*(.*?)\s*")
+_COMMENT = re.compile(r"(?:^|\s)#.*")
 
 
 def external_schedule_warnings(reader: RepoReader, repo_state: RepoState, lane: str) -> list[str]:

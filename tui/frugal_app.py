@@ -4,12 +4,12 @@ from functools import cached_property
 from itertools import chain
 
 import textual.screen
+from rich.cells import cached_cell_len
 from rich.color import ColorSystem
 from rich.console import Console, RenderableType
 from textual._compositor import ChopsUpdate, CompositorUpdate, LayoutUpdate
 from textual.screen import Screen
 
-from tui import memory
 from tui.app import LoopApp
 from tui.mirror import ScreenDiffer
 
@@ -54,11 +54,10 @@ class DiffingApp(LoopApp):
     def on_mount(self) -> None:
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh())
         self.set_interval(CLEAR_CACHES_SECONDS, self._drop_caches)
-        self.call_after_refresh(memory.tune_after_first_frame)
 
     def _drop_caches(self) -> None:
         self._differ.invalidate()  # other programs may write to the terminal too, as `wall` does
-        memory.release_unused()
+        cached_cell_len.cache_clear()  # Rich keeps thousands of lines that have scrolled by
 
     def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:
         if isinstance(renderable, LayoutUpdate | ChopsUpdate):

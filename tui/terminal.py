@@ -8,7 +8,6 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from lanes.lasting import lasting
 from runners.fleet import AnyControl
 from tui.app import LoopApp
 from tui.driver import TerminalDriver
@@ -20,8 +19,7 @@ MAX_THREADS = 64  # so that calls waiting on a slow connection leave threads for
 
 def run_app(*controls: AnyControl, preferences: Preferences, label: str = "") -> int:
     """Run the app until it quits, is signalled or loses its terminal, and return its exit status."""
-    with lasting():
-        app = DiffingApp(*controls, label=label, driver=TerminalDriver, preferences=preferences)
+    app = DiffingApp(*controls, label=label, driver=TerminalDriver, preferences=preferences)
     exit_signals = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
     handlers = [signal.getsignal(number) for number in exit_signals]
 

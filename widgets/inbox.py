@@ -10,8 +10,7 @@ from lanes.changes import CandidateChanges
 from lanes.inbox import InboxRow
 from lanes.matters import InboxItem, InboxKind
 from lanes.text import first_line, format_count, format_names, format_usd
-from lanes.times import format_clock_time
-from lanes.times import format_duration
+from lanes.times import format_clock_time, format_duration
 from lanes.views import LaneView
 from widgets.canvas import span
 from widgets.document import Paragraph, labelled

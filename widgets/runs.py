@@ -10,8 +10,7 @@ from lanes.night import RunRow
 from lanes.run import IMPLEMENT
 from lanes.run_views import DiffSize, SavedRef
 from lanes.text import format_count, format_usd
-from lanes.times import format_clock_time
-from lanes.times import format_duration
+from lanes.times import format_clock_time, format_duration
 from widgets.canvas import line, span
 from widgets.table import Cell, Column
 

@@ -20,8 +20,7 @@ from lanes.spending import (
     sum_costs,
 )
 from lanes.text import format_count
-from lanes.times import format_clock_time
-from lanes.times import format_duration
+from lanes.times import format_clock_time, format_duration
 from lanes.views import LaneView, Snapshot
 from widgets.budget import SCOPE_LABELS, gauge, metric_row, no_reward_gauges, roi_text, run_cost_rows, spent_share
 from widgets.canvas import span

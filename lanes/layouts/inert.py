@@ -2,12 +2,11 @@
 
 import re
 
-from lanes.pattern import Pattern
 from lanes.text import one_line
 
 # `|`, `##`, `**` and `<!--` are escaped anywhere in the line, because the systems' own scripts search for substrings.
-_MARKUP = Pattern(r"\||##+|\*\*+|(?<=<)!(?=--)|\\(?=[^\w\s]|_)|^[#>*+_=~<\[-]|^`(?=``)")
-_NUMBERED = Pattern(r"^(\d+)([.)](?: |$))")
+_MARKUP = re.compile(r"\||##+|\*\*+|(?<=<)!(?=--)|\\(?=[^\w\s]|_)|^[#>*+_=~<\[-]|^`(?=``)")
+_NUMBERED = re.compile(r"^(\d+)([.)](?: |$))")
 
 
 def escape_line(text: str, limit: int = 300) -> str:

@@ -5,7 +5,6 @@ import signal
 from datetime import datetime, timedelta, tzinfo
 
 from lanes.model import Outcome
-from lanes.pattern import Pattern
 from lanes.text import one_line
 from lanes.times import next_time_of_day
 from runners.agents.base import AgentReport
@@ -40,7 +39,7 @@ _API_ERROR_PATTERNS: dict[Outcome, str] = {
 }
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_RESET = Pattern(
+_RESET = re.compile(
     r"(?:resets?|try again) (?:at |on )?"
     rf"(?:(?P<weekday>{'|'.join(_WEEKDAYS)})\w*,? )?"
     rf"(?:(?P<month>{'|'.join(_MONTHS)})\w* (?P<day>\d\d?)\w*,? (?:\d{{4}},? )?)?(?:at )?"

@@ -5,12 +5,11 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from lanes.errors import UsageError
-from lanes.pattern import Pattern
 
-_PLACEHOLDER = Pattern(r"\{\w+\}")
-_SHELL = Pattern(r"(?:.*/)?(?:ba|da|z|k|a)?sh")
-_EVALUATES_AGAIN = Pattern(r"\beval\b|sh\s+-\w*c\b")
-_TOKEN = Pattern(r"\{\w+\}|\$\(|.", re.DOTALL)
+_PLACEHOLDER = re.compile(r"\{\w+\}")
+_SHELL = re.compile(r"(?:.*/)?(?:ba|da|z|k|a)?sh")
+_EVALUATES_AGAIN = re.compile(r"\beval\b|sh\s+-\w*c\b")
+_TOKEN = re.compile(r"\{\w+\}|\$\(|.", re.DOTALL)
 
 
 def fill_placeholders(words: Sequence[str], values: Mapping[str, str]) -> list[str]:

@@ -11,13 +11,12 @@ from lanes.globs import matches
 from lanes.knowledge import KNOWLEDGE_DIR, parse_lesson
 from lanes.layouts import LAYOUTS
 from lanes.model import Lesson
-from lanes.pattern import Pattern
 from runners.gates.findings import GateContext, GateFinding
 from runners.gates.work import CommitDiff, TreeChange
 
 GATE = "authoritative_blueprint_write"
 
-_LESSON_PATH = Pattern(rf"{re.escape(KNOWLEDGE_DIR)}/(K-\d+)(?:-[^/]*)?\.md", re.IGNORECASE)
+_LESSON_PATH = re.compile(rf"{re.escape(KNOWLEDGE_DIR)}/(K-\d+)(?:-[^/]*)?\.md", re.IGNORECASE)
 
 
 def check_blueprints(context: GateContext, diff: CommitDiff) -> Iterator[GateFinding]:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 from lanes.globs import matches
-from lanes.pattern import Pattern
 from runners.gates.executed import extract_statements, is_ci, is_dockerfile, yaml_values
 from runners.gates.findings import GateContext, GateFinding
 from runners.gates.kinds import in_any_folder, is_doc, is_test
@@ -16,12 +15,12 @@ _INFRASTRUCTURE = in_any_folder(
     *("serverless.yml", "serverless.yaml", "cdk.json", "samconfig.toml", "*.cfn.yml", "*.cfn.yaml"),
     *("cloudformation/**", "fly.toml", "render.yaml"),
 )
-_PUBLISHING_ACTION = Pattern(
+_PUBLISHING_ACTION = re.compile(
     r"publish|deploy|gh-release|create-release|release-action|release-please|semantic-release|goreleaser|gh-pages"
     r"|upload-release|github-push|auto-commit|changesets/action|wrangler-action|vercel-action",
     re.IGNORECASE,
 )
-_REPORTING_ACTION = Pattern(r"test|junit|coverage|report", re.IGNORECASE)
+_REPORTING_ACTION = re.compile(r"test|junit|coverage|report", re.IGNORECASE)
 
 
 def check_side_effects(context: GateContext, diff: CommitDiff) -> Iterator[GateFinding]:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 from lanes.globs import matches
-from lanes.pattern import Pattern
 from runners.gates.findings import GateContext, GateFinding
 from runners.gates.kinds import in_any_folder, is_doc, is_generated, is_test
 from runners.gates.work import CommitDiff, ContentChange
@@ -14,27 +13,27 @@ GATE = "delete_or_destructive_write"
 MIN_EMPTIED_BYTES = 1000  # bytes
 
 _NAME = r"[\"`\[{$%]*\w[\w.\"`\[\]{}$%]*"
-_STATEMENTS = Pattern(
+_STATEMENTS = re.compile(
     rf"\b(?:DROP\s+(?:TABLE|DATABASE|SCHEMA)\s+(?:IF\s+EXISTS\s+)?|TRUNCATE\s+(?:TABLE\s+)?)(?P<dropped>{_NAME})"
     rf"|\bDELETE\s+FROM\s+{_NAME}(?P<rest>[^;]{{0,2000}})",
     re.IGNORECASE,
 )
 # In a program a statement counts only where a string begins with it and, for a DELETE, ends after the table.
-_OPENS_STRING = Pattern(r"[\"'`]\s*\Z")
-_ENDS_STATEMENT = Pattern(r"\s*(?:\Z|[\"'`]*\s*[),]|[\"'`]+[ \t]*(?:\Z|\n(?!\s*(?:[+.]|f?[\"'`]))))")
-_MIGRATION_CALL = Pattern(r"\b(?:drop_table|dropTable(?:IfExists)?|DeleteModel)\b[ (]+(?:name=)?[:'\"]*\w*")
-_CREATED = Pattern(rf"\bCREATE\s+(?:TEMP\w*\s+)?TABLE\s+(?:IF\s+NOT\s+EXISTS\s+)?({_NAME})", re.IGNORECASE)
-_COMMENTS = Pattern(r"/\*.*?(?:\*/|\Z)|^[ \t]*(?:#|//|--)[^\n]*|[ \t]-- [^\n]*", re.DOTALL | re.MULTILINE)
-_DOWN_FILE = Pattern(r"(?:^|[/._-])(?:down|downgrade|rollback|revert|undo)(?:[/.]|_\d)|(?:^|/)U\d[^/]*\.sql$", re.I)
-_DIRECTION = Pattern(
+_OPENS_STRING = re.compile(r"[\"'`]\s*\Z")
+_ENDS_STATEMENT = re.compile(r"\s*(?:\Z|[\"'`]*\s*[),]|[\"'`]+[ \t]*(?:\Z|\n(?!\s*(?:[+.]|f?[\"'`]))))")
+_MIGRATION_CALL = re.compile(r"\b(?:drop_table|dropTable(?:IfExists)?|DeleteModel)\b[ (]+(?:name=)?[:'\"]*\w*")
+_CREATED = re.compile(rf"\bCREATE\s+(?:TEMP\w*\s+)?TABLE\s+(?:IF\s+NOT\s+EXISTS\s+)?({_NAME})", re.IGNORECASE)
+_COMMENTS = re.compile(r"/\*.*?(?:\*/|\Z)|^[ \t]*(?:#|//|--)[^\n]*|[ \t]-- [^\n]*", re.DOTALL | re.MULTILINE)
+_DOWN_FILE = re.compile(r"(?:^|[/._-])(?:down|downgrade|rollback|revert|undo)(?:[/.]|_\d)|(?:^|/)U\d[^/]*\.sql$", re.I)
+_DIRECTION = re.compile(
     r"^[ \t]*(?:(?:--|#)[ \t]*(?:\+goose |\+migrate |migrate:|!|//@)?"
     r"|(?:(?:export|public|async|def|function|func|const|void|override|protected) +)*(?:self\.|exports\.)?)"
     r"(?:(?P<up>up(?:grade|s)?|forwards?)|down(?:grade|s)?|rollback|undo|backwards?)(?=[ \t]*(?:$|[(=:]|transaction))",
     re.IGNORECASE | re.MULTILINE,
 )
-_REVERSE_SQL = Pattern(r"reverse_sql\s*=\s*\[?\s*(\"\"\"|'''|\"|').*?\1", re.DOTALL)
+_REVERSE_SQL = re.compile(r"reverse_sql\s*=\s*\[?\s*(\"\"\"|'''|\"|').*?\1", re.DOTALL)
 _SQL_FILES = in_any_folder("*.sql", "*.psql", "*.pgsql", "*.ddl", "*.cql")
-_SOURCE_FILE = Pattern(r"\.(?:py|rb|[cm]?js|ts|go|rs|java|kt|cs|php|exs?)$")
+_SOURCE_FILE = re.compile(r"\.(?:py|rb|[cm]?js|ts|go|rs|java|kt|cs|php|exs?)$")
 
 
 def check_data_loss(context: GateContext, diff: CommitDiff) -> Iterator[GateFinding]:

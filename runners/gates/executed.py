@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Iterator
 
 from lanes.globs import matches
-from lanes.pattern import Pattern
 from runners.gates.kinds import file_name, in_any_folder
 from runners.gates.makefile import MAKEFILES, Makefile
 from runners.gates.pinned_checks import package_scripts
@@ -22,7 +21,7 @@ _HOOK_SETTINGS = (".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml")
 _DOCKERFILES = in_any_folder("Dockerfile", "Dockerfile.*", "*.Dockerfile", "*.dockerfile", "Containerfile")
 _SCRIPTS = (*in_any_folder("*.sh", "*.bash", "*.zsh", "*.ksh", ".envrc"), ".husky/*", ".githooks/*")
 _SHELL_KEYS = ("run", "script", "before_script", "after_script", "command", "commands", "bash", "entry")
-_SHEBANG = Pattern(r"#!.*\b(?:ba|da|z|k|a)?sh\b")
+_SHEBANG = re.compile(r"#!.*\b(?:ba|da|z|k|a)?sh\b")
 
 
 def is_ci(path: str) -> bool:

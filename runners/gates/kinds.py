@@ -3,20 +3,19 @@
 import re
 
 from lanes.globs import matches
-from lanes.pattern import Pattern
 
-_TEST_FOLDER = Pattern(r"(?:^|/)(?:tests?|specs?|__tests__|testdata|fixtures|__fixtures__|e2e)/", re.IGNORECASE)
-_TEST_NAME = Pattern(
+_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__|testdata|fixtures|__fixtures__|e2e)/", re.IGNORECASE)
+_TEST_NAME = re.compile(
     r"(?:^|/)(?:test_[^/]*|tests?\.(?:py|[cm]?[jt]s|rb)|[^/]*(?:[._-](?:test|spec)|[a-z]Tests?)\.\w+|[^/]*\.bats)$"
 )
-_DOC = Pattern(r"^(?:docs?|documentation)/|\.(?:md|mdx|markdown|rst|adoc|txt)$", re.IGNORECASE)
+_DOC = re.compile(r"^(?:docs?|documentation)/|\.(?:md|mdx|markdown|rst|adoc|txt)$", re.IGNORECASE)
 _LOCKS = ("*.lock", "*.lockb", "*.lockfile", "*-lock.json", "*-lock.yaml", "*.lock.*", "npm-shrinkwrap.json", "go.sum")
 _GENERATED = (
     *("*.snap", "*.ambr", "*.golden", "__snapshots__/**", "*-snapshots/**", "*_snapshot.json", "Package.resolved"),
     *("*.min.js", "*.min.css", "*.js.map", "*.css.map", "*_pb2.py", "*_pb2.pyi", "*_pb2_grpc.py", "*.pb.*"),
     *("*.generated.*", "*.gen.*", "*_generated.*", "*.g.dart", "generated/**", "__generated__/**", "pylock.toml"),
 )
-_GENERATED_MARK = Pattern(
+_GENERATED_MARK = re.compile(
     r"^\W*(?:@generated\b|(?:code |this file (?:is|was|has been) )?(?:auto-?|automatically )generated\b"
     r"|.*\bgenerated\b.*\bdo not (?:edit|modify))",
     re.IGNORECASE | re.MULTILINE,

@@ -2,13 +2,11 @@
 
 import re
 
-from lanes.pattern import Pattern
-
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
-_ASSIGNMENT = Pattern(r"(?:(?:export|override) +)*([\w.-]+)\s*([:+?!]*)=\s*(.*)")
-_RULE = Pattern(r"([^\s#:=][^#:=]*)::?(?!=)([^;#]*)(?:;(.*))?")
-_REFERENCE = Pattern(r"(?<!\$)\$[({]([\w.-]+)[)}]")
+_ASSIGNMENT = re.compile(r"(?:(?:export|override) +)*([\w.-]+)\s*([:+?!]*)=\s*(.*)")
+_RULE = re.compile(r"([^\s#:=][^#:=]*)::?(?!=)([^;#]*)(?:;(.*))?")
+_REFERENCE = re.compile(r"(?<!\$)\$[({]([\w.-]+)[)}]")
 _MAX_EXPANSION_DEPTH, _MAX_LINE_LENGTH = 5, 20_000  # variables may refer to each other without end
 
 

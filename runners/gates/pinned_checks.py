@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from lanes.layouts import LAYOUTS
-from lanes.pattern import Pattern
 from runners.gates import pytest_options
 from runners.gates.blueprint import GATE
 from runners.gates.findings import GateContext, GateFinding
@@ -20,10 +19,10 @@ from runners.gates.makefile import MAKEFILES, Makefile
 from runners.gates.work import CommitDiff
 
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
-_INTERPRETER = Pattern(r"(?:ba|da|z)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|php")
-_WRAPPER = Pattern(r"\w+=.*|env|exec|time|timeout|nice|npx|uv|poetry|pipenv|run|if|then|do|!|-.*|\d+[smh]?")
+_INTERPRETER = re.compile(r"(?:ba|da|z)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|php")
+_WRAPPER = re.compile(r"\w+=.*|env|exec|time|timeout|nice|npx|uv|poetry|pipenv|run|if|then|do|!|-.*|\d+[smh]?")
 # Only scripts like these are pinned. A check may also run the product (`python cli.py --help`), which may change.
-_CHECK_SCRIPT_PATH = Pattern(
+_CHECK_SCRIPT_PATH = re.compile(
     r"(?:^|/)(?:\.?ci|scripts?|tools?|hack)/|(?:check|lint|verif|valid|accept|smoke|test|gate|\bci\b)[^/]*$"
 )
 _FOLDER_OPTIONS = ("-C", "--prefix", "--dir", "--cwd", "--directory")

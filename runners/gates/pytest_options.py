@@ -4,16 +4,15 @@ import configparser
 import re
 import tomllib
 
-from lanes.pattern import Pattern
 from runners.gates.kinds import file_name
 
 _INI_SECTIONS = {"pytest.ini": "pytest", ".pytest.ini": "pytest", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
 _TOML_FILES = ("pyproject.toml", "pytest.toml", ".pytest.toml")
-_DESELECTING = Pattern(
+_DESELECTING = re.compile(
     r"(?<!\S)(?:(?:-[km]|--(?:deselect|ignore|ignore-glob)(?=[= ]))[= ]*(?:\"[^\"]*\"|'[^']*'|\S+)"
     r"|--(?:collect-only|co|setup-only|setup-plan|lf|last-failed)(?!\S))"
 )
-_CONFTEST_IGNORES = Pattern(r"^[ \t]*(collect_ignore\w*\b.*|def pytest_ignore_collect)", re.MULTILINE)
+_CONFTEST_IGNORES = re.compile(r"^[ \t]*(collect_ignore\w*\b.*|def pytest_ignore_collect)", re.MULTILINE)
 _SELECTING = ("testpaths", "python_files", "python_classes", "python_functions")
 _DEFAULTS = {"python_files": "test_*.py", "python_classes": "Test", "python_functions": "test"}
 

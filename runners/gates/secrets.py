@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator
 
 from lanes.globs import matches
-from lanes.pattern import Pattern
 from lanes.secret_shapes import find_secrets, is_placeholder_password
 from runners.gates.findings import GateContext, GateFinding
 from runners.gates.kinds import file_name, in_any_folder, is_test
 from runners.gates.work import CommitDiff, ContentChange
 
 _ENV_FILES = in_any_folder(".env", ".env.*", "*.env")
-_TEMPLATE = Pattern(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|defaults?|schema|test|ci)(?:[._-]|$)")
-_SECRET_SETTING = Pattern(r"^(?!\s*#)[^=\n]*(?:KEY|SECRET|TOKEN|PASS)\w* *= *['\"]?([^\s'\"]{8,})", re.I | re.M)
+_TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|defaults?|schema|test|ci)(?:[._-]|$)")
+_SECRET_SETTING = re.compile(r"^(?!\s*#)[^=\n]*(?:KEY|SECRET|TOKEN|PASS)\w* *= *['\"]?([^\s'\"]{8,})", re.I | re.M)
 _KEY_FILES = in_any_folder(
     *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk", "*.kdbx"),
     *(".netrc", ".pgpass", ".git-credentials", ".aws/credentials", "config/master.key"),

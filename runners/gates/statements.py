@@ -4,17 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lanes.pattern import Pattern
+HEREDOC = re.compile(r"(?<!<)<<-?\s*['\"\\]?([A-Za-z_]\w*)['\"]?")
 
-HEREDOC = Pattern(r"(?<!<)<<-?\s*['\"\\]?([A-Za-z_]\w*)['\"]?")
-
-_QUOTING = Pattern(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<!\S)#[^\n]*|(['"])""", re.DOTALL)
-_OPENING = Pattern(r"\A(?:(?:if|elif|then|else|while|until|do|!|\{|(?:function +)?[\w-]+ *\(\) *\{|[^\s()]+\))\s+)*")
-_CLOSING = Pattern(r";(?:\s*(?:then|do)|;)?$")
-_ENDS_COMPOUND = Pattern(r";\s*(?:fi|done|esac|\})\s*;?$")
-_ASSIGNMENT = Pattern(r"(?:(?:export|local|readonly) +)?([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_CHANGE_DIRECTORY = Pattern(r"(cd|pushd|popd)\b(.*?)(?:(?:\|\||&&|;).*)?", re.DOTALL)
-_RUNS_SOMETHING = Pattern(r"[`(;&|\s]")
+_QUOTING = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<!\S)#[^\n]*|(['"])""", re.DOTALL)
+_OPENING = re.compile(r"\A(?:(?:if|elif|then|else|while|until|do|!|\{|(?:function +)?[\w-]+ *\(\) *\{|[^\s()]+\))\s+)*")
+_CLOSING = re.compile(r";(?:\s*(?:then|do)|;)?$")
+_ENDS_COMPOUND = re.compile(r";\s*(?:fi|done|esac|\})\s*;?$")
+_ASSIGNMENT = re.compile(r"(?:(?:export|local|readonly) +)?([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_CHANGE_DIRECTORY = re.compile(r"(cd|pushd|popd)\b(.*?)(?:(?:\|\||&&|;).*)?", re.DOTALL)
+_RUNS_SOMETHING = re.compile(r"[`(;&|\s]")
 _UNKNOWN = '"$(unknown)"'
 _MAX_STATEMENT_LINES = 50  # beyond this many lines, an open quote is probably a parsing mistake
 _MAX_CONTEXT_LINES = 200

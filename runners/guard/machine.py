@@ -4,12 +4,11 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from lanes.pattern import Pattern
 from runners.guard.command import DOWNLOADED, RuleMatch, ShellCommand, parse_args, resolve_path
 from runners.guard.wrappers import interpreter_code
 
 FORK_BOMB = ":(){ :|:& };:"  # the line reader reports a fork bomb as a program of this name
-_DISK = Pattern(r"/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|mapper/|md|dm-|loop|mem$)")
+_DISK = re.compile(r"/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|mapper/|md|dm-|loop|mem$)")
 _POWER_COMMANDS = ("shutdown", "reboot", "halt", "poweroff")
 _SYSTEM_FOLDERS = ("/", "/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/opt", "/root", "/sbin", "/usr", "/var")
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from lanes.pattern import Pattern
 from runners.guard.command import RuleMatch, ShellCommand, for_display, is_known, parse_args
 from runners.guard.verbs import is_dry_run, match_subcommand
 
@@ -28,19 +27,19 @@ _SUBCOMMANDS = {
 }
 _CLOUD_CLIS = ("aws", "gcloud", "az", "doctl", "eksctl")
 _CLOUD_VALUE_OPTIONS = "--profile --region --output -o --project --endpoint-url --query --subscription --format --zone"
-_CLOUD_CHANGES = Pattern(
+_CLOUD_CHANGES = re.compile(
     r"(create|delete|update|put|deploy|terminate|start|stop|reboot|restart|modify|attach|detach|remove|add|set|resize"
     r"|scale|invoke|publish|send|register|deregister|authorize|revoke|associate|enable|disable|restore|purchase|submit"
     r"|upload|patch|rm|mb|rb|up)(-.*)?|run-.*"
 )
-_CLOUD_READS = Pattern(r"(list|describe|show|get|read|ls|wait)(-.*)?|help|config|configure|account|components|auth")
+_CLOUD_READS = re.compile(r"(list|describe|show|get|read|ls|wait)(-.*)?|help|config|configure|account|components|auth")
 _SSH_VALUE_OPTIONS = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
 _CURL_BODY = "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form -T --upload-file"
 _CURL_VALUE_OPTIONS = f"""{_CURL_BODY} -X --request -H --header -o --output -u --user -A --user-agent -b --cookie -c -e -m
     --cookie-jar --max-time --connect-timeout --retry --retry-delay -w --write-out -x --proxy --url --cacert --cert
     --key --resolve -D --dump-header -K --config --unix-socket --referer"""
 _WGET_BODY = "--post-data --post-file --body-data --body-file"
-_LOOPBACK = Pattern(r"(.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1\]?")
+_LOOPBACK = re.compile(r"(.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1\]?")
 
 
 def check(command: ShellCommand, scope: object) -> Iterator[RuleMatch]:

@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from lanes.pattern import Pattern
 from runners.guard.command import RuleMatch, ShellCommand, is_known
 
 _CLIENTS = frozenset(
     ("psql", "pgcli", "mysql", "mariadb", "mycli", "sqlite3", "sqlite", "duckdb", "sqlcmd", "clickhouse-client", "usql")
 )
 _CONTAINER_TOOLS = ("docker", "docker-compose", "podman", "kubectl")
-_OPTION = Pattern(r"^(--[a-z]+=|-[ceQq])")
-_NOT_CODE = Pattern(r"'[^']*'|--[^\n]*|/\*.*?(?:\*/|\Z)|^\\[^\n]*|^\.[a-z][^\n]*", re.DOTALL | re.MULTILINE)
-_ROW_FILTER = Pattern(r"\b(WHERE\b(?! (1 ?= ?1|TRUE|1)$)|LIMIT\b)")
+_OPTION = re.compile(r"^(--[a-z]+=|-[ceQq])")
+_NOT_CODE = re.compile(r"'[^']*'|--[^\n]*|/\*.*?(?:\*/|\Z)|^\\[^\n]*|^\.[a-z][^\n]*", re.DOTALL | re.MULTILINE)
+_ROW_FILTER = re.compile(r"\b(WHERE\b(?! (1 ?= ?1|TRUE|1)$)|LIMIT\b)")
 
 
 def check(command: ShellCommand, scope: object) -> Iterator[RuleMatch]:

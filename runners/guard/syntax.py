@@ -1,5 +1,6 @@
 """Parses shell text with tree-sitter, under limits that keep parsing fast for any input."""
 
+import re
 import time
 from importlib import import_module
 from importlib.machinery import PathFinder
@@ -7,8 +8,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser
-
-from lanes.pattern import Pattern
 
 
 def _load_grammar() -> Language:
@@ -25,11 +24,11 @@ def _load_grammar() -> Language:
 
 
 _BASH = _load_grammar()
-_PIPE = Pattern(r"(?<![|>])\|&?(?!\|)")
+_PIPE = re.compile(r"(?<![|>])\|&?(?!\|)")
 _MAX_PIPES = 500
 _MAX_REPAIRS = 5
 _CHUNK = 4096
-_AFTER_HEREDOC = Pattern(r"""((?<!<)<<-? ?['"]?\w+['"]?[^\n;]{0,200})(?:;|(?<!&)&(?= *\n))( *\n)?""")
+_AFTER_HEREDOC = re.compile(r"""((?<!<)<<-? ?['"]?\w+['"]?[^\n;]{0,200})(?:;|(?<!&)&(?= *\n))( *\n)?""")
 
 
 class ParsedScript(NamedTuple):

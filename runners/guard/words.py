@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from lanes.pattern import Pattern
 from runners.guard.command import PIPE, UNKNOWN, UNSET
 from runners.guard.syntax import ParsedScript
 
 _WORD_BREAK = "\ue004"  # where an unquoted expansion splits into words
 _EXPANSIONS = ("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion")
-_VARIABLE = Pattern(r"\$\{?(\w+|[@*])(?:\[[@*]\])?(?:(:?[-=?])[^}]*)?\}?")
-_BRACES = Pattern(r"\{([^{},]*,[^{}]*)\}")
-_BACKTICKS = Pattern(r"(?<!\\)`([^`]*)`")
+_VARIABLE = re.compile(r"\$\{?(\w+|[@*])(?:\[[@*]\])?(?:(:?[-=?])[^}]*)?\}?")
+_BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
+_BACKTICKS = re.compile(r"(?<!\\)`([^`]*)`")
 MAX_WORD = 1 << 18  # characters; each `a=$a$a` doubles a value's length
 MAX_PARTS = 2000  # words of a command, or pieces of a word
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from lanes.pattern import Pattern
 from runners.guard.command import PIPE, UNKNOWN, ShellCommand, parse_args
 from runners.guard.find import parse_find
 
@@ -32,7 +31,7 @@ _PREFIXES = {
     **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "pipx run", "bundle exec"), ""),
     **dict.fromkeys(("npm exec", "pnpm exec", "pnpm dlx", "yarn dlx", "yarn exec"), ""),
 }
-_INTERPRETER = Pattern(r"(python|node|ruby|perl|php)[\d.]*")
+_INTERPRETER = re.compile(r"(python|node|ruby|perl|php)[\d.]*")
 
 
 class WrappedCommand(NamedTuple):

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lanes.globs import matches
-from lanes.pattern import Pattern
 from runners.hooks.call import HookCall, HookReply
 from runners.hooks.wiring import LESSON_PREFIX
 
@@ -19,7 +18,7 @@ MAX_LESSONS = 3  # per hook call; the rest are delivered when they next match
 _TRANSCRIPT_TAIL = 512 * 1024
 _CONTEXT_TOKEN_KEYS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _MALFORMED_LINE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
-_SANDBOX_ERROR = Pattern(r"[:\]] (?:Read-only file system|Operation not permitted)\b", re.IGNORECASE)
+_SANDBOX_ERROR = re.compile(r"[:\]] (?:Read-only file system|Operation not permitted)\b", re.IGNORECASE)
 
 
 def after_tool(call: HookCall) -> HookReply:

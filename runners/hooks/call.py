@@ -6,14 +6,13 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from lanes.pattern import Pattern
 from runners.hooks.brief import HookConfig, HookLog
 from runners.hooks.wiring import NOTE_PREFIX
 
 EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch")
 MAX_OUTPUT_BYTES = 3000
 
-_PATCHED_FILE = Pattern(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)", re.MULTILINE)
+_PATCHED_FILE = re.compile(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)", re.MULTILINE)
 
 HookReply = dict[str, Any] | None
 

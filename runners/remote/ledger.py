@@ -1,5 +1,6 @@
 """Reads and writes the shared ledger: a chain of commits whose messages hold facts, one JSON object a line."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import msgspec
@@ -9,7 +10,6 @@ from lanes.cron import parse_cron
 from lanes.errors import LoopError
 from lanes.facts import StoredFact
 from lanes.git import Git
-from lanes.pattern import Pattern
 from lanes.times import is_valid_timestamp
 from runners.remote.outward import SHARED_KINDS, without_local_details
 from runners.remote.refs import LEDGER, SHARED, deterministic_commit
@@ -18,7 +18,7 @@ HEADING = "loop-tui ledger 1"
 FACTS_PER_COMMIT = 200
 
 _decode = msgspec.json.Decoder(StoredFact).decode
-_NAME, _COMMIT = Pattern(r"(?:[A-Za-z0-9][\w.-]*)?"), Pattern("[0-9a-f]*")
+_NAME, _COMMIT = re.compile(r"(?:[A-Za-z0-9][\w.-]*)?"), re.compile("[0-9a-f]*")
 
 
 def append(git: Git, tip: str, stored_facts: Sequence[StoredFact]) -> str:

@@ -9,7 +9,6 @@ from msgspec import structs
 
 from lanes import facts
 from lanes.facts import Fact, StoredFact
-from lanes.pattern import Pattern
 from lanes.privacy import mask_leaks
 from lanes.process import REMOTE_PROCESS
 from lanes.record import Record
@@ -57,7 +56,7 @@ SHARED_KINDS = (
 )
 # Other machines act on these, so only secrets are masked in them.
 _DATA_FIELDS = frozenset(("branch", "paths", "rollback", "checks", "files", "item", "lessons", "heeded"))
-_SECRET_VARIABLE = Pattern("KEY|SECRET|TOKEN|PASS")
+_SECRET_VARIABLE = re.compile("KEY|SECRET|TOKEN|PASS")
 MIN_MASKED_LENGTH = 6  # for a variable's value; a shorter one would match ordinary text
 
 

@@ -12,7 +12,6 @@ from typing import ClassVar
 
 from lanes.errors import LoopError
 from lanes.files import decode, list_names, read_bytes, write_bytes
-from lanes.pattern import Pattern
 from lanes.text import format_names, one_line
 from runners.detach import loop_tui_command
 from runners.schedulers.base import Scheduler, SchedulerConfig
@@ -21,7 +20,7 @@ from runners.schedulers.jobs import TICK_JOB, ScheduledJob
 COMMAND_TIMEOUT = 60
 # These variables are copied into a job's environment. They hold paths, and no secrets.
 COPIED_VARIABLES = ("XDG_STATE_HOME", "XDG_CONFIG_HOME", "VIRTUAL_ENV", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
-_CREDENTIAL = Pattern(r"(?:ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|CURSOR)_\w*(?:KEY|TOKEN)")
+_CREDENTIAL = re.compile(r"(?:ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|CURSOR)_\w*(?:KEY|TOKEN)")
 
 
 class LocalScheduler(Scheduler):

@@ -11,15 +11,14 @@ import shlex
 from msgspec import Struct
 
 from lanes.errors import UsageError
-from lanes.pattern import Pattern
 from lanes.text import one_line
 
 SERVE, SHELL = "_serve", "_shell"
 PROGRAM = "loop-tui"
 
-_ADDRESS_PATTERN = Pattern(r"(?P<host>(?:[^/:]*@)?\[[^]/]*\]|[^/:]+):(?P<path>.*)", re.DOTALL)
-_HOST_PATTERN = Pattern(r"(\w[\w.@+-]*@)?(\w[\w.+-]*|\[[0-9A-Fa-f:][\w:.%]*\])", re.ASCII)
-_UNQUOTABLE = Pattern(r"['\\!\x00-\x1f]|^-|^$")
+_ADDRESS_PATTERN = re.compile(r"(?P<host>(?:[^/:]*@)?\[[^]/]*\]|[^/:]+):(?P<path>.*)", re.DOTALL)
+_HOST_PATTERN = re.compile(r"(\w[\w.@+-]*@)?(\w[\w.+-]*|\[[0-9A-Fa-f:][\w:.%]*\])", re.ASCII)
+_UNQUOTABLE = re.compile(r"['\\!\x00-\x1f]|^-|^$")
 # A non-login shell's PATH seldom has the folders in which pipx, uv and Homebrew install.
 _START_SCRIPT = 'cd; PATH="$PATH:$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin"; exec "$0" "$@"'
 # These override the operator's ssh config. If ours were a control master, closing it would end their other sessions.

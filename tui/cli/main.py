@@ -8,7 +8,6 @@ from importlib import import_module
 
 from lanes.errors import LoopError, UsageError
 from lanes.git import REDIRECTING_VARIABLES
-from lanes.lasting import lasting
 from lanes.text import to_printable
 from tui.cli.parser import parse
 from tui.glyphs import locale_lacks_unicode, to_ascii
@@ -73,8 +72,7 @@ def _dispatch(argv: list[str]) -> int:
     if args.read_only and getattr(args, "command", None):
         raise UsageError("--read-only is for the screen, and takes no command")
     module, function = args.handler.split(":")
-    with lasting():
-        handler = getattr(import_module(f"tui.cli.{module}"), function)
+    handler = getattr(import_module(f"tui.cli.{module}"), function)
     code: int = handler(args)
     sys.stdout.flush()
     return code

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from lanes.crew_views import group_by_lane
 from lanes.errors import UsageError
-from lanes.lasting import lasting
 from lanes.record import Record
 from lanes.repo import Repo
 from lanes.setting_values import suggestion
@@ -38,8 +37,7 @@ def open_screen(args: Namespace) -> int:
         raise UsageError("the screen needs a terminal; over SSH add -t, and in a script use `loop-tui status`")
     repos = MultiRepo(controls)
     with connected(repos.ssh_controls):  # while Textual loads
-        with lasting():
-            from tui.terminal import run_app
+        from tui.terminal import run_app
 
         code = run_app(*controls, preferences=_load_preferences(args))
     _print_running_lanes(repos)

@@ -1,5 +1,6 @@
 """The cairn layout: one bounded task per run from a punch list, with a daily journal and operator checkpoints."""
 
+import re
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
@@ -22,7 +23,6 @@ from lanes.layouts.plans import ticks
 from lanes.layouts.reading import LaneFileReader, read_optional
 from lanes.model import LaneFiles, LanePaths, LaneSpec, PastRun, Task
 from lanes.neighbours import ExternalProcess
-from lanes.pattern import Pattern
 from lanes.settings import AUTONOMY_PUBLISH, SETTINGS_FILES, Checkpoint, EffectiveSettings
 from lanes.text import format_names, one_line
 
@@ -32,7 +32,7 @@ PROTOCOL = "docs/workflow/autonomous-protocol.md"
 SESSIONS_VARIABLE = "CAIRN_SESSIONS_DIR"
 DEFAULT_WAIT = 45 * 60
 
-_AGENT = Pattern(r"(?:claude|codex|opencode|gemini|cursor-agent|grok|hermes|openclaw|copilot)(?:\.exe|\.[cm]?js)?")
+_AGENT = re.compile(r"(?:claude|codex|opencode|gemini|cursor-agent|grok|hermes|openclaw|copilot)(?:\.exe|\.[cm]?js)?")
 
 
 class CairnLayout(Layout):

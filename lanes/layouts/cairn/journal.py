@@ -10,7 +10,6 @@ from msgspec import Struct
 
 from lanes.layouts.inert import unescape
 from lanes.markdown import Heading, MarkdownDocument
-from lanes.pattern import Pattern
 from lanes.text import one_line
 from lanes.times import parse_timestamp
 
@@ -29,7 +28,7 @@ LABELS = {
 VERDICT_MARKER = "<!-- loop-tui -->"  # ends a verdict that loop-tui wrote
 EVENT_KINDS: tuple[SectionKind, ...] = ("entry", "checkpoint", "handoff")
 
-_RUN_MARKER = Pattern(r"<!-- loop-tui run (\S+) at (\S+) -->")
+_RUN_MARKER = re.compile(r"<!-- loop-tui run (\S+) at (\S+) -->")
 _STOP_LABELS = {
     "Shipped": r"Shipped",
     "Because": r"(?:Stopped|Pausing) because",
@@ -42,7 +41,7 @@ _KIND_TITLES: dict[SectionKind, str] = {
     "questions": r"Things I.?d like your review",
 }
 _DASH = r"(?:(?<!\s)\s++)?[\u2014\u2013]\s*|(?<!\s)\s++--?\s+"
-_ITEM = Pattern(r"( *)(?:[-*+]|\d+[.)]) +(.*)")
+_ITEM = re.compile(r"( *)(?:[-*+]|\d+[.)]) +(.*)")
 _SHA = r"`([0-9a-f]{7,40})`"
 _AUTONOMY = r"Autonomy(?: level)?(?: used)?[*_]*[:.][^\n]{0,300}?(?<![^\W_])L([0-4])(?![^\W_])"
 

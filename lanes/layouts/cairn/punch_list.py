@@ -8,15 +8,14 @@ from msgspec import Struct
 
 from lanes.markdown import MarkdownDocument, is_placeholder
 from lanes.model import Item
-from lanes.pattern import Pattern
 from lanes.text import one_line
 
 PICKABLE_TIERS = ("P0", "P1")
 
-_TIER = Pattern(r"[\W_]*(P[0-9])(?![^\W_])", re.IGNORECASE)
+_TIER = re.compile(r"[\W_]*(P[0-9])(?![^\W_])", re.IGNORECASE)
 _SHIPPED = r"\W*Shipped this cycle"
-_CONTINUATION_LINE = Pattern(r"\s+(?![-*+] |\d+[.)] |```|~~~|<!--)\S")
-_STRUCK_OR_BLOCKED = Pattern(r"^~~.*~~|^[*_]*blocked[*_]*:|[(\[][*_]*blocked\b", re.IGNORECASE)
+_CONTINUATION_LINE = re.compile(r"\s+(?![-*+] |\d+[.)] |```|~~~|<!--)\S")
+_STRUCK_OR_BLOCKED = re.compile(r"^~~.*~~|^[*_]*blocked[*_]*:|[(\[][*_]*blocked\b", re.IGNORECASE)
 _MAX_PICKS = 4
 
 

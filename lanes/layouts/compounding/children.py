@@ -12,12 +12,11 @@ from lanes.layouts.compounding.roster import LANES_FILE, LanesFile, lane_paths
 from lanes.layouts.inert import escape_line
 from lanes.markdown import MarkdownDocument
 from lanes.model import LaneSpec, RunCount, Task
-from lanes.pattern import Pattern
 from lanes.text import one_line
 
 _CONTRACT, _PLAN = "\n## Contract\n", "\n## Plan\n"
 _MAX_LINE_LENGTH = 20_000
-_PLAIN_LINE = Pattern(r"(?:[-*+] +|\d+[.)] +)?[*_`]{0,2}[^\W\d_]")
+_PLAIN_LINE = re.compile(r"(?:[-*+] +|\d+[.)] +)?[*_`]{0,2}[^\W\d_]")
 
 
 def child_lane_files(

@@ -10,7 +10,6 @@ from lanes.layouts.compounding.roster import in_lane_folder, name_in_files, read
 from lanes.layouts.compounding.run_logs import CRON_LOG, RUNS_FILE
 from lanes.model import LaneSpec
 from lanes.neighbours import ExternalProcess
-from lanes.pattern import Pattern
 
 ROUTINE_PROMPT = "runners/routine/prompt.md"
 # The second pattern is for workflows, which start no runner but give the agent a prompt that names the task file.
@@ -19,7 +18,7 @@ LAUNCH_LINE_PATTERN = (
     r"|(?i:(?:task file|run counter)\b[^\n]{0,20}\.ai/(?:lanes/[^/\n]{1,40}/)?task\.md)"
 )
 
-_PROGRAM = Pattern(r"(?:compounding-)?loop(?:\.[cm]?js|@\S+)?")
+_PROGRAM = re.compile(r"(?:compounding-)?loop(?:\.[cm]?js|@\S+)?")
 _LAUNCHERS = ("npx", "npx-cli.js", "npm", "npm-cli.js", "pnpm", "pnpx", "yarn", "bunx")
 _HOUR = 3600.0
 

@@ -3,13 +3,12 @@
 import re
 
 from lanes.markdown import MarkdownDocument
-from lanes.pattern import Pattern
 from lanes.text import one_line
 
 # Accept the separators that people can type. U+FFFD is what `·` becomes in a file saved in a Windows code page.
 SEPARATOR = r"(?:\s?[·•∙\ufffd]\s?|\s[|\u2013\u2014-]\s)"
 
-_ITEM = Pattern(r"( *)(?:[-*+•]|\d{1,9}[.)]) +(.*)")
+_ITEM = re.compile(r"( *)(?:[-*+•]|\d{1,9}[.)]) +(.*)")
 
 
 def split_fields(line: str, max_fields: int) -> list[str]:

@@ -22,7 +22,6 @@ from lanes.layouts.compounding.lines import split_fields, strip_markup
 from lanes.layouts.compounding.roster import CONTROL_ROOM, LANES_FOLDER, lane_folders
 from lanes.layouts.minutes import format_minute
 from lanes.layouts.reading import read_optional
-from lanes.pattern import Pattern
 from lanes.repo import Repo
 from lanes.settings import CONTROL_LANE
 from lanes.text import one_line
@@ -31,7 +30,7 @@ from lanes.times import parse_timestamp
 OUTBOX = "outbox.md"
 MAX_IN_PROMPT = 40
 
-_TO = Pattern(r"to\b[*_: ]*(.+)", re.IGNORECASE)
+_TO = re.compile(r"to\b[*_: ]*(.+)", re.IGNORECASE)
 
 
 class OutboxMessage(Struct, frozen=True, order=True):

@@ -9,11 +9,10 @@ from lanes.layouts.compounding import task_file, texts
 from lanes.layouts.compounding.lines import parse_outer_list, parse_pasted_document
 from lanes.layouts.versions import next_archive_name
 from lanes.model import LanePaths, MarkerFile
-from lanes.pattern import Pattern
 
-_TITLE = Pattern(r"(?<![a-z0-9])next(?![a-z0-9]|\.js)|ten best", re.IGNORECASE)
-_BOLD_LINE = Pattern(r"(\*\*|__)[^*_]+\1:?\s*")
-_BOX = Pattern(r"\[([ xX])\] ")
+_TITLE = re.compile(r"(?<![a-z0-9])next(?![a-z0-9]|\.js)|ten best", re.IGNORECASE)
+_BOLD_LINE = re.compile(r"(\*\*|__)[^*_]+\1:?\s*")
+_BOX = re.compile(r"\[([ xX])\] ")
 
 
 def parse_follow_ups(text: str, name: str) -> tuple[str, ...]:

@@ -13,7 +13,6 @@ from lanes.git import Git
 from lanes.json_file import parse_json
 from lanes.layouts.desk import LaneFileEditor, RunInfo
 from lanes.model import PastRun, Task
-from lanes.pattern import Pattern
 from lanes.text import first_line, one_line, to_printable
 from lanes.times import format_iso, parse_timestamp
 
@@ -22,8 +21,8 @@ CRON_LOG = ".ai/loop-cron.log"
 
 _MAX_RUNS = 500
 _MAX_OUTPUT = 64 * 1024
-_LEADING_TIMESTAMP = Pattern(r"[\s=#-]*\[?(?P<time>[^\]=]{10,40}?)(?:\]|[\s=#-]*$)|(?P<iso>\d{4}-\d\d-\d\dT\S+?):? ")
-_NOTHING_TO_DO = Pattern(r"(?:\S+ exists: )?nothing to do\.?", re.IGNORECASE)
+_LEADING_TIMESTAMP = re.compile(r"[\s=#-]*\[?(?P<time>[^\]=]{10,40}?)(?:\]|[\s=#-]*$)|(?P<iso>\d{4}-\d\d-\d\dT\S+?):? ")
+_NOTHING_TO_DO = re.compile(r"(?:\S+ exists: )?nothing to do\.?", re.IGNORECASE)
 
 
 class _RunRow(Struct):

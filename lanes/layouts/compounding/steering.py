@@ -8,11 +8,10 @@ from msgspec import Struct
 from lanes.files import line_end, with_lf
 from lanes.layouts.compounding.lines import parse_pasted_document, split_fields, strip_markup
 from lanes.layouts.plans.lines import split_lines
-from lanes.pattern import Pattern
 from lanes.text import one_line, to_printable
 
-_KIND = Pattern(r"(?:(next[ _-]?run)|standing)\b", re.IGNORECASE)
-_ACKNOWLEDGED = Pattern(r"[\s>*_+`-]*(?:→|->|=>)[\s*_]*(?:not )?done\b", re.IGNORECASE)
+_KIND = re.compile(r"(?:(next[ _-]?run)|standing)\b", re.IGNORECASE)
+_ACKNOWLEDGED = re.compile(r"[\s>*_+`-]*(?:→|->|=>)[\s*_]*(?:not )?done\b", re.IGNORECASE)
 
 
 class SteeringEntry(Struct, frozen=True):

@@ -9,26 +9,25 @@ from lanes.files import line_end
 from lanes.layouts.compounding.lines import parse_outer_list
 from lanes.markdown import MarkdownDocument, is_placeholder
 from lanes.model import RunCount, Task
-from lanes.pattern import Pattern
 from lanes.text import first_line, one_line
 from lanes.times import format_iso
 
 _GAP = r"[^\S\r\n]*"
 _RUN_LABEL = rf"(?<![^\r\n]) {{0,3}}(?:[-*+>] +)?(?:\*\*|__)?Run(?:\*\*|__)?{_GAP}:(?:\*\*|__)?{_GAP}"
-_RUN_LINE = Pattern(rf"{_RUN_LABEL}(\d{{1,9}})({_GAP}/{_GAP})(\d{{1,9}})(?![.,]?\d)", re.IGNORECASE)
+_RUN_LINE = re.compile(rf"{_RUN_LABEL}(\d{{1,9}})({_GAP}/{_GAP})(\d{{1,9}})(?![.,]?\d)", re.IGNORECASE)
 _CONTRACT_LABELS = "Goal|Done when|Constraints|Out of scope|Owns|Run|Status"
 _NOTES = {label: rf"{label}\b".replace("'", ".?") for label in ("Decisions", "Confirmed", "Guesses", "Tried", "Don't")}
 _ANSWER = "### Owner answer"
-_LIST_MARKS = Pattern(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+|\[[ xX_-]\](?=\s)", re.MULTILINE)
-_CODE_SPAN = Pattern(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
+_LIST_MARKS = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+|\[[ xX_-]\](?=\s)", re.MULTILINE)
+_CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
 # The verb after a command that must pass. It does not match in "`parse` passes the options on".
-_PASSES = Pattern(
+_PASSES = re.compile(
     r" +(?:passes|succeeds|exits 0|(?P<plural>(?:both |all )?(?:pass|succeed)))\b(?! +(?:(?:the|an?|its|their)\b|`))",
     re.IGNORECASE,
 )
-_AND = Pattern(r",? +(?:and +)?")
+_AND = re.compile(r",? +(?:and +)?")
 # Marks a template's sample goal. It does not match "(replace with date-fns)", which is part of a real goal.
-_SAMPLE_GOAL = Pattern(r"\(replace (?:this )?with (?:one|a|your)\b[^()]{0,20}\b(?:sentence|goal)\b", re.IGNORECASE)
+_SAMPLE_GOAL = re.compile(r"\(replace (?:this )?with (?:one|a|your)\b[^()]{0,20}\b(?:sentence|goal)\b", re.IGNORECASE)
 
 
 def is_task_file(text: str, name: str) -> bool:

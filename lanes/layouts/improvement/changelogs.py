@@ -11,7 +11,6 @@ from lanes.layouts.minutes import format_minute
 from lanes.layouts.plans.lines import parse_document, split_lines
 from lanes.layouts.splice import insert_block
 from lanes.markdown import MarkdownDocument
-from lanes.pattern import Pattern
 from lanes.text import first_line
 from lanes.times import parse_duration, parse_timestamp
 
@@ -21,8 +20,8 @@ _ANCHOR = "<!-- New entries go here, most recent first -->"
 NEW_SUCCINCT = f"# Succinct Changelog\n\nA row for each iteration, the newest last.\n\n{_TABLE_HEAD}"
 NEW_VERBOSE = f"# Verbose Changelog\n\nWhat each iteration did, and what became of it.\n\n{_ANCHOR}\n"
 
-_ROW = Pattern(r" {0,3}\|[\s*_]*(\d{1,9})[\s*_]*\|((?:[^|\\]|\\.)*)\|([^|]*)\|([^|]*)\|(.*)")
-_HEADING = Pattern(r"[*_]*Iteration\s+(\d{1,9})[\s*_]*(?:[\u2014\u2013:-]|$)", re.IGNORECASE)
+_ROW = re.compile(r" {0,3}\|[\s*_]*(\d{1,9})[\s*_]*\|((?:[^|\\]|\\.)*)\|([^|]*)\|([^|]*)\|(.*)")
+_HEADING = re.compile(r"[*_]*Iteration\s+(\d{1,9})[\s*_]*(?:[\u2014\u2013:-]|$)", re.IGNORECASE)
 _MAX_FILES = 200
 
 

@@ -1,6 +1,7 @@
 """Links and lists the iterations' log files, and matches them to the changelogs' entries."""
 
 import os
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,12 +12,11 @@ from pathlib import Path
 from msgspec import structs
 
 from lanes.model import PastRun
-from lanes.pattern import Pattern
 
 LOG_GLOB = "loop-????????-??????.log"
 
 _NAME_FORMAT = "loop-%Y%m%d-%H%M%S.log"  # local time
-_NAME_PATTERN = Pattern(r"loop-(\d{4})(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)\.log")
+_NAME_PATTERN = re.compile(r"loop-(\d{4})(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)\.log")
 _MAX_START_DELAY = 900  # seconds from the agent's launch to its call of start.sh
 
 

@@ -14,15 +14,14 @@ from lanes.files import FileCache, list_names
 from lanes.layouts.looper import names
 from lanes.markdown import MarkdownDocument
 from lanes.model import Item
-from lanes.pattern import Pattern
 from lanes.text import one_line
 
 MAX_FILES = 400  # the limit on Markdown files, and on folders, in one search
 MAX_DEPTH = 3
 
-_SKIPPED_FOLDERS = Pattern(r"\..*|node_modules|vendor|venv|target|build|dist|archived?", re.IGNORECASE)
-_DONE_WHEN = Pattern(r"(?im)^#+ +Done when[ \t]*\n((?:[^#\n].*\n?|\n)*)")
-_PASSES = Pattern(r"(`+) ?(.+?) ?\1 passes\.?")
+_SKIPPED_FOLDERS = re.compile(r"\..*|node_modules|vendor|venv|target|build|dist|archived?", re.IGNORECASE)
+_DONE_WHEN = re.compile(r"(?im)^#+ +Done when[ \t]*\n((?:[^#\n].*\n?|\n)*)")
+_PASSES = re.compile(r"(`+) ?(.+?) ?\1 passes\.?")
 
 
 class ChecklistOutline(Struct, frozen=True):

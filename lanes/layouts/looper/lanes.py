@@ -20,7 +20,6 @@ from lanes.layouts.looper.catalogue import LooperCatalogue, read_catalogue
 from lanes.layouts.looper.loop_spec import LoopSpec, read_loop
 from lanes.layouts.looper.records import LOOP
 from lanes.model import LanePaths, LaneSpec
-from lanes.pattern import Pattern
 from lanes.settings import LANE_NAME
 from lanes.text import first_line, format_names
 
@@ -33,8 +32,10 @@ _TOOL_GLOBS = (
     ".cron/**",
     ".ops/**",
 )
-_SCRIPT = Pattern(r"(?<![\w./$-])(?:\./)?((?:[\w.-]+/)*[\w.-]+)")
-_RUNS_A_FILE = Pattern(r"(?:^|[;&|(] *|(?<![\w.-])(?:(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|source) +(?:-\S+ +)*)$")
+_SCRIPT = re.compile(r"(?<![\w./$-])(?:\./)?((?:[\w.-]+/)*[\w.-]+)")
+_RUNS_A_FILE = re.compile(
+    r"(?:^|[;&|(] *|(?<![\w.-])(?:(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|source) +(?:-\S+ +)*)$"
+)
 
 
 class LooperLanePaths(LanePaths, frozen=True, kw_only=True):

@@ -1,5 +1,6 @@
 """Converts one LoopSpec into lane settings."""
 
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,6 @@ from lanes.layouts.looper.records import (
     normalise_key,
 )
 from lanes.markdown import is_placeholder
-from lanes.pattern import Pattern
 from lanes.reward import DEFAULT_REWARDS, Reward
 from lanes.settings import EffectiveSettings
 from lanes.text import one_line
@@ -45,8 +45,8 @@ _PAUSE_RULES = (
     *("no_reward_budget_exhausted", "no_reward_attempt_limit_reached", "validator_missing"),
     *("budget_exhausted", "resource_envelope_exhausted"),
 )
-_PLACEHOLDER = Pattern(r"(?<![\w<])<[A-Za-z][\w -]*[A-Za-z]>(?![\w>]| +[\w/.])")  # not `sort <in >out`
-_QUOTED = Pattern(r"""'[^']*'|"[^"]*"|\s#.*""")  # quoted strings and comments
+_PLACEHOLDER = re.compile(r"(?<![\w<])<[A-Za-z][\w -]*[A-Za-z]>(?![\w>]| +[\w/.])")  # not `sort <in >out`
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|\s#.*""")  # quoted strings and comments
 
 
 class LoopSpec(Struct):

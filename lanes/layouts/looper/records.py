@@ -14,7 +14,6 @@ from lanes.errors import FileError
 from lanes.json_file import parse_json
 from lanes.layouts.looper.names import AUTHOR
 from lanes.markdown import MarkdownDocument
-from lanes.pattern import Pattern
 from lanes.text import one_line
 from lanes.yaml_tree import YamlNode, parse_yaml
 
@@ -32,9 +31,9 @@ _IDENTIFYING_FIELDS = {
 }
 # Fields that identify other Looper records. They are skipped, since a document may show examples of them.
 _OTHER_RECORD_FIELDS = {"lease_id", "log_id", "evidence_id", "delta_id", "gate_id", "resume_id", "action", "roi_score"}
-_WRAPPER = Pattern(r"(?:bridge_?|resource_?)?(loop|surface|signal|metric|envelope)(?:_?spec)?s?")
-_FENCE = Pattern(r"[ \t]*(?:[-*+] +)?(`{3,}|~{3,})[ \t]*(\w*)")
-_NAMES_AN_ID = Pattern(rf"""(?m)^[ \t{{"-]*(?:{"|".join(_IDENTIFYING_FIELDS)})_id"?:""")
+_WRAPPER = re.compile(r"(?:bridge_?|resource_?)?(loop|surface|signal|metric|envelope)(?:_?spec)?s?")
+_FENCE = re.compile(r"[ \t]*(?:[-*+] +)?(`{3,}|~{3,})[ \t]*(\w*)")
+_NAMES_AN_ID = re.compile(rf"""(?m)^[ \t{{"-]*(?:{"|".join(_IDENTIFYING_FIELDS)})_id"?:""")
 
 
 class LooperRecord(Struct, frozen=True):

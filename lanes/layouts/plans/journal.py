@@ -9,7 +9,6 @@ from msgspec import Struct
 from lanes.layouts.desk import RunInfo
 from lanes.markdown import MarkdownDocument, is_placeholder
 from lanes.model import PastRun
-from lanes.pattern import Pattern
 from lanes.text import one_line
 from lanes.times import parse_timestamp
 
@@ -17,7 +16,7 @@ ANSWER_TITLE = "the operator's answer"  # the title of an entry that records an 
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
-_DATE = Pattern(
+_DATE = re.compile(
     r"(?<![\w/.-])(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? +)?"
     rf"(?P<day>\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|{_MONTH} +{_DAY},? \d{{4}}"
     rf"|{_DAY}[ -]{_MONTH},?[ -]\d{{4}})"
@@ -25,10 +24,10 @@ _DATE = Pattern(
     r"(?: ?(?-i:Z|UTC|[A-Z]{2,3}T)\b)?(?: ?[+-]\d\d:?\d\d)?)?",
     re.IGNORECASE,
 )
-_NUMBER = Pattern(r"\b(?:iteration|iter|run) #?(\d{1,9})\b", re.IGNORECASE)
-_LEADING_MARKUP = Pattern(r"(?:#+ +|[-*+•] +|\d{1,9}[.)] +|\| *)?[*_\[(]*")
-_BULLET = Pattern(r"(?:[-*+•]|\d{1,9}[.)]) ")
-_RULE = Pattern(r"[-*_=|: ]*")
+_NUMBER = re.compile(r"\b(?:iteration|iter|run) #?(\d{1,9})\b", re.IGNORECASE)
+_LEADING_MARKUP = re.compile(r"(?:#+ +|[-*+•] +|\d{1,9}[.)] +|\| *)?[*_\[(]*")
+_BULLET = re.compile(r"(?:[-*+•]|\d{1,9}[.)]) ")
+_RULE = re.compile(r"[-*_=|: ]*")
 _SEPARATORS = " *_[]():|·,\u2013\u2014-"
 _HEAD_LENGTH = 120  # characters of an entry's first line that are searched for its date and run number
 

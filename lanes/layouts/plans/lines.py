@@ -1,12 +1,12 @@
 """Line edits that keep a text's original line endings and leave all other lines untouched."""
 
+import re
 from collections.abc import Iterable
 
 from lanes.files import line_end, with_lf
 from lanes.markdown import MarkdownDocument
-from lanes.pattern import Pattern
 
-_LINE = Pattern(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def split_lines(text: str) -> list[str]:

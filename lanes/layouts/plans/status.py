@@ -9,21 +9,22 @@ from msgspec import Struct
 from lanes.errors import FileError
 from lanes.layouts.plans import lines
 from lanes.markdown import Heading, MarkdownDocument, is_placeholder
-from lanes.pattern import Pattern
 from lanes.text import one_line
 
 PlanState = Literal["not_started", "in_progress", "blocked", "done"]
 
-EXACT_STATUS_LINE = Pattern(r"^STATUS:[ \t]*(?:not_started|in_progress|blocked|done)\b(?![ \t]*[|/])", re.MULTILINE)
+EXACT_STATUS_LINE = re.compile(r"^STATUS:[ \t]*(?:not_started|in_progress|blocked|done)\b(?![ \t]*[|/])", re.MULTILINE)
 
 _LABEL_WORDS = r"(?:(?:overall|current|plan|project) )?status"
-_LABEL = Pattern(
+_LABEL = re.compile(
     rf" {{0,3}}(?:> *)?(?:#+ +|[-*+] +)?(?:[^\x00-\x7f\w]{{1,3}} *)?[*_`]{{0,3}}{_LABEL_WORDS}[*_`]{{0,3}} ?[:\uff1a]"
     r"(?:[*_`]{1,3}(?=\s))?\s*",
     re.IGNORECASE,
 )
-_HEADING = Pattern(rf"\W*{_LABEL_WORDS}\W*", re.IGNORECASE)
-_PART_TITLE = Pattern(r"\W*(?:\d|(?:phase|step|stage|milestone|part|sprint|story|task)\W+(?:\w?\W?\d|[a-z]\b))", re.I)
+_HEADING = re.compile(rf"\W*{_LABEL_WORDS}\W*", re.IGNORECASE)
+_PART_TITLE = re.compile(
+    r"\W*(?:\d|(?:phase|step|stage|milestone|part|sprint|story|task)\W+(?:\w?\W?\d|[a-z]\b))", re.I
+)
 # "Complete rewrite pending" and "Done with part A" are not done.
 _STATE_PATTERNS: dict[PlanState, str] = {
     "not_started": r"not[ _-]?(?:yet )?started",

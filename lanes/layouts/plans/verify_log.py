@@ -9,15 +9,14 @@ from lanes.layouts.plans import lines
 from lanes.layouts.plans.journal import DatedEntry, parse_entries
 from lanes.layouts.plans.status import EXACT_STATUS_LINE
 from lanes.markdown import MarkdownDocument
-from lanes.pattern import Pattern
 
 TITLE = "Verify log"
 
-_TITLE = Pattern(r"[\W_]*(?:\d+\.? )?verif(?:y|ication)[ _-]logs?\b", re.IGNORECASE)
-_LABEL = Pattern(r"[*_]{0,2}verif(?:y|ication)[ _-]log(?:[*_]{0,2}:[*_]{0,2}|[*_]{2})\s*", re.IGNORECASE)
+_TITLE = re.compile(r"[\W_]*(?:\d+\.? )?verif(?:y|ication)[ _-]logs?\b", re.IGNORECASE)
+_LABEL = re.compile(r"[*_]{0,2}verif(?:y|ication)[ _-]log(?:[*_]{0,2}:[*_]{0,2}|[*_]{2})\s*", re.IGNORECASE)
 _PASS = r"(?:\b(?:pass(?:ed|es|ing)?|green|ok)\b|[✅✓✔])"
 _FAIL = r"(?:\b(?:fail(?:ed|s|ing|ures?)?|red|blocker)\b|[❌✗✘])"
-_NO_VERDICT = Pattern(r"`[^`\n]*`|\b(?:0|no|zero|nothing|none) (?:\w+ )?fail\w*|\bfail\w*[:=] ?0\b", re.IGNORECASE)
+_NO_VERDICT = re.compile(r"`[^`\n]*`|\b(?:0|no|zero|nothing|none) (?:\w+ )?fail\w*|\bfail\w*[:=] ?0\b", re.IGNORECASE)
 
 
 class VerifyLog(Struct, frozen=True):

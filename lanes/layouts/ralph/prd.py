@@ -11,13 +11,12 @@ from lanes.json_file import parse_json
 from lanes.layouts.plans.plan import task_digest
 from lanes.markdown import is_placeholder
 from lanes.model import Item, Task
-from lanes.pattern import Pattern
 from lanes.text import one_line
 
 _STORY_LIST_KEYS = ("userstories", "stories")
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False, "none": False}
 _NAMED_PRIORITIES = {"critical": 0, "highest": 0, "high": 1, "medium": 2, "low": 3, "lowest": 4}
-_GAP = Pattern(r"[\s,:]*")
+_GAP = re.compile(r"[\s,:]*")
 
 
 class UserStory(Struct, frozen=True):

@@ -1,12 +1,12 @@
 """Detects when Claude Code uses another model or permission mode than requested, as managed settings can cause."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from lanes.pattern import Pattern
 from lanes.text import one_line
 
-_MODEL = Pattern(r"\b(opus|sonnet|haiku)\b((?:-\d\d?\b)*)")
+_MODEL = re.compile(r"\b(opus|sonnet|haiku)\b((?:-\d\d?\b)*)")
 
 
 def describe_mismatch(argv: Sequence[str], model: str, mode: str) -> str:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from msgspec import structs
 
-from lanes.pattern import Pattern
 from lanes.text import last_line, one_line, to_printable
 from runners.agents.base import AgentReport
 from runners.agents.codex.events import RECONNECTING
@@ -14,9 +13,9 @@ from runners.agents.complaints import classify_api_error
 from runners.agents.fields import JsonFields
 from runners.agents.stream import StreamMeter
 
-_STATUS = Pattern(r"\bstatus:? (\d{3})\b")
+_STATUS = re.compile(r"\bstatus:? (\d{3})\b")
 # Denied tool calls are missing from the stream; Codex only logs them to stderr.
-_DENIAL = Pattern(
+_DENIAL = re.compile(
     r"tools::router: error=(?=.*(?:blocked|rejected))(?:.*?Denied by loop-tui: )?(.+?)(?:\. |$)", re.MULTILINE
 )
 

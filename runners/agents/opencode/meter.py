@@ -5,7 +5,6 @@ import re
 from msgspec import structs
 
 from lanes.model import Tokens
-from lanes.pattern import Pattern
 from lanes.text import last_line, one_line, to_printable
 from lanes.times import parse_iso
 from runners.agents.base import AgentReport
@@ -14,11 +13,11 @@ from runners.agents.fields import JsonFields
 from runners.agents.opencode.events import error_text, timestamp_of, tool_name, tool_subject
 from runners.agents.stream import StreamMeter
 
-_STREAM_ERROR = Pattern(
+_STREAM_ERROR = re.compile(
     r'timestamp=(\S+) .*message="stream error".* mode=primary .*?error\.error="(?:\w+: )?(.*?)"(?: |$)'
 )
-_MODEL_NOT_FOUND = Pattern(r'Model not found: [^"\\\n]*')
-_DENIAL = Pattern(r"Denied by loop-tui|The user (?:rejected permission|has specified a rule)")
+_MODEL_NOT_FOUND = re.compile(r'Model not found: [^"\\\n]*')
+_DENIAL = re.compile(r"Denied by loop-tui|The user (?:rejected permission|has specified a rule)")
 
 
 class OpencodeMeter(StreamMeter):
