@@ -8,11 +8,11 @@ from statistics import median
 from typing import TypeVar
 
 from benchmarks.figures import MeasurementError
-from benchmarks.past import HistorySize, repo_with_history
+from benchmarks.history import HistorySize, repo_with_history
 from benchmarks.peers import Peers
 from benchmarks.processes import kill_descendants
+from benchmarks.sample_repo import SampleRepo
 from benchmarks.sandbox import BenchSandbox
-from benchmarks.shop import SampleRepo
 from benchmarks.terminal import BenchTerminal
 
 EMPTY_APP, EMPTY_TEXT = Path(__file__).with_name("empty_app.py"), "nothing here"

@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.figures import MeasurementError
+from benchmarks.sample_repo import FIRST_LANE
 from benchmarks.sandbox import BenchSandbox
-from benchmarks.shop import FIRST_LANE
 from benchmarks.terminal import BenchTerminal
 
 RALPH, BUN, TOOLONG = "ralph-tui@0.11.0", "bun@1.5.0", "toolong==1.5.0"

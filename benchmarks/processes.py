@@ -10,7 +10,7 @@ from typing import TypeVar
 import psutil
 
 from benchmarks.figures import MeasurementError
-from runners.keeper import PR_SET_CHILD_SUBREAPER
+from runners.process.keeper import PR_SET_CHILD_SUBREAPER
 
 MB = 1e6
 

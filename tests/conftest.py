@@ -38,7 +38,7 @@ def project(tmp_path, monkeypatch):
     project = Project(tmp_path)
     for name, value in project.env.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr("runners.detach.Popen", forks.start)
+    monkeypatch.setattr("runners.process.detach.Popen", forks.start)
     yield project
     project.close()
 

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 
-from lanes.settings import EffectiveSettings, LaneSection, RepoSettings
+from lanes.settings.schema import EffectiveSettings, LaneSection, RepoSettings
 from tui.cli.parser import COMMANDS, SIGNALS, build_full_parser
 
 ROOT = Path(__file__).parents[1]

@@ -6,13 +6,14 @@ from textual.binding import Binding, BindingType
 from textual.driver import Driver
 from textual.events import Event, Key, Paste
 
-from runners.fleet import AnyControl, MultiRepo
+from runners.api.base import Control
+from runners.client.multi_repo import MultiRepo
 from tui.keymap import set_key_overrides
+from tui.main_screen import MainScreen
 from tui.preferences import Preferences
-from tui.room import MainScreen
-from tui.theming import ThemedApp
-from tui.typeahead import Typeahead
-from widgets.too_small import MIN_HEIGHT, MIN_WIDTH
+from tui.terminal.typeahead import Typeahead
+from tui.themed_app import ThemedApp
+from widgets.base.too_small import MIN_HEIGHT, MIN_WIDTH
 
 
 class LoopApp(ThemedApp):
@@ -27,7 +28,7 @@ class LoopApp(ThemedApp):
 
     def __init__(
         self,
-        *controls: AnyControl,
+        *controls: Control,
         label: str = "",
         driver: type[Driver] | None = None,
         preferences: Preferences | None = None,

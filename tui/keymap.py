@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from string import ascii_lowercase
 
-from lanes import setting_values as read
-from lanes.text import one_line
-from lanes.yaml_tree import YamlNode
+from lanes.formats.yaml_tree import YamlNode
+from lanes.settings import values as read
+from lanes.util.text import one_line
 from tui.actions import ACTIONS, ACTIONS_BY_ID
 from tui.actions.base import Action, ActionContext
 

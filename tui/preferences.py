@@ -13,11 +13,11 @@ from platformdirs.unix import Unix
 from rich.console import Console
 
 import themes
-from lanes import setting_values as read
-from lanes.errors import FileError, SettingsError, UsageError
-from lanes.files import decode, edit_text, line_end, list_names, read_bytes, read_text, write_bytes
-from lanes.text import one_line
-from lanes.yaml_tree import YamlNode, parse_yaml
+from lanes.formats.yaml_tree import YamlNode, parse_yaml
+from lanes.settings import values as read
+from lanes.util.errors import FileError, SettingsError, UsageError
+from lanes.util.files import decode, edit_text, line_end, list_names, read_bytes, read_text, write_bytes
+from lanes.util.text import one_line
 from themes import ThemePalette
 from tui.keymap import KeyOverrides, read_keys
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from lanes.views import Reply, Snapshot
-from lanes.wording import receipt_text
+from lanes.views.snapshot import Reply, Snapshot
+from lanes.views.wording import receipt_text
 
 
 class ReceiptTracker:

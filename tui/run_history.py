@@ -2,10 +2,10 @@
 
 from msgspec import structs
 
-from lanes.night import RunRow, RunTimeline
-from lanes.run import NESTED
-from lanes.run_views import RunPage
-from runners.run_requests import GetRunPage
+from lanes.record.run import NESTED
+from lanes.views.runs import RunPage
+from lanes.views.timeline import RunRow, RunTimeline
+from runners.api.runs import GetRunPage
 
 
 class RunHistory:

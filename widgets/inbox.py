@@ -5,17 +5,17 @@ from collections.abc import Mapping, Sequence
 from msgspec import structs
 from rich.cells import cell_len
 
-from lanes import wording
-from lanes.changes import CandidateChanges
-from lanes.inbox import InboxRow
-from lanes.matters import InboxItem, InboxKind
-from lanes.text import first_line, format_count, format_names, format_usd
-from lanes.times import format_clock_time, format_duration
-from lanes.views import LaneView
-from widgets.canvas import span
-from widgets.document import Paragraph, labelled
-from widgets.evidence import checks_tab
-from widgets.table import Cell, Column
+from lanes.util.text import first_line, format_count, format_names, format_usd
+from lanes.util.times import format_clock_time, format_duration
+from lanes.views import wording
+from lanes.views.changes import CandidateChanges
+from lanes.views.inbox import InboxRow
+from lanes.views.inbox_item import InboxItem, InboxKind
+from lanes.views.snapshot import LaneView
+from widgets.base.canvas import span
+from widgets.base.document import Paragraph, labelled
+from widgets.base.table import Cell, Column
+from widgets.lanes.checks_tab import checks_tab
 
 MAX_COMMITS = 20
 

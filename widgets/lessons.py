@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from lanes.learning import LessonFiring, LessonUpdate
-from lanes.model import Lesson
-from lanes.times import format_clock_time
-from widgets.canvas import span
-from widgets.document import Paragraph, labelled, with_label
-from widgets.table import Cell, Column
+from lanes.model.types import Lesson
+from lanes.util.times import format_clock_time
+from lanes.views.lessons import LessonFiring, LessonUpdate
+from widgets.base.canvas import span
+from widgets.base.document import Paragraph, labelled, with_label
+from widgets.base.table import Cell, Column
 
 _RESULT_MARKS = {
     "helped": ("✓", "good", "helped"),

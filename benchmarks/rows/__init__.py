@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 
 from benchmarks.bench import BenchContext
 from benchmarks.figures import Measurement
-from benchmarks.rows import cancel, floods, growth, hook, long_log, rest, start, streams
+from benchmarks.rows import cancel, floods, growth, hook, idle, long_log, start, streams
 
 ROWS: dict[str, Callable[[BenchContext], Iterator[Measurement]]] = {
     "frame": start.first_frame,
     "large": start.large_first_frame,
     "status": start.status,
-    "idle": rest.idle,
+    "idle": idle.idle,
     "stream": streams.five_lanes,
     "line": streams.quiet_line,
     "flood": floods.flood,
@@ -18,7 +18,7 @@ ROWS: dict[str, Callable[[BenchContext], Iterator[Measurement]]] = {
     "tail": long_log.end_of_log,
     "cancel": cancel.cancel,
     "hook": hook.hook_call,
-    "waiting": rest.waiting_supervisor,
+    "waiting": idle.waiting_supervisor,
     "growth": growth.tenfold,
     "gigabyte": floods.gigabyte,
 }

@@ -8,12 +8,12 @@ from statistics import median
 import psutil
 
 from benchmarks.bench import BenchContext
+from benchmarks.fake_agent import TREE_COMMANDS
 from benchmarks.figures import Baseline, Measurement
 from benchmarks.peers import Peers
 from benchmarks.processes import descendants, is_alive, wait_until
+from benchmarks.sample_repo import FIRST_LANE, PROGRAM, SampleRepo
 from benchmarks.sandbox import FAKE_AGENT, BenchSandbox
-from benchmarks.shop import FIRST_LANE, PROGRAM, SampleRepo
-from benchmarks.stand_in import TREE_COMMANDS
 
 ROUNDS = 3
 SURVIVAL_SECONDS = 3  # seconds, after which a live process counts as a survivor

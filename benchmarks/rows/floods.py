@@ -9,8 +9,8 @@ from benchmarks.bench import BenchContext
 from benchmarks.figures import Baseline, Measurement
 from benchmarks.peers import Peers
 from benchmarks.processes import MB, peak_mb, resident_mb, wait_until
+from benchmarks.sample_repo import SampleRepo, key_delays
 from benchmarks.sandbox import BenchSandbox
-from benchmarks.shop import SampleRepo, key_delays
 from benchmarks.terminal import BenchTerminal
 
 LINES_A_SECOND = 20_000

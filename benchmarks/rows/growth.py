@@ -5,10 +5,10 @@ from functools import partial
 
 from benchmarks.bench import BenchContext, medians
 from benchmarks.figures import Baseline, Measurement
-from benchmarks.past import LARGE, USUAL, add_external_logs
+from benchmarks.history import LARGE, USUAL, add_external_logs
 from benchmarks.processes import cpu_seconds, peak_mb, resident_mb
 from benchmarks.rows.streams import measure_streaming
-from benchmarks.shop import FIRST_LANE, SampleRepo
+from benchmarks.sample_repo import FIRST_LANE, SampleRepo
 
 EVERY_SCREEN_KEYS = "2345]]]"  # every screen, ending on Spend's 30 days
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 
 from benchmarks.bench import BenchContext, medians
 from benchmarks.figures import Baseline, Measurement
-from benchmarks.past import SMALL, add_lessons
-from benchmarks.shop import FIRST_LANE, SampleRepo
+from benchmarks.history import SMALL, add_lessons
+from benchmarks.sample_repo import FIRST_LANE, SampleRepo
 
 
 def hook_call(bench: BenchContext) -> Iterator[Measurement]:

@@ -5,13 +5,13 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.bench import BenchContext, medians
+from benchmarks.fake_agent import event, json_line
 from benchmarks.figures import Baseline, Measurement
-from benchmarks.past import record_runs
+from benchmarks.history import record_runs
 from benchmarks.peers import Peers
 from benchmarks.processes import peak_mb
+from benchmarks.sample_repo import SampleRepo
 from benchmarks.sandbox import BenchSandbox
-from benchmarks.shop import SampleRepo
-from benchmarks.stand_in import event, json_line
 
 LAST_LINE = "THELASTLINE"
 

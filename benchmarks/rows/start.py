@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from benchmarks.bench import BenchContext, medians
 from benchmarks.figures import Baseline, Measurement
-from benchmarks.past import LARGE, SMALL
+from benchmarks.history import LARGE, SMALL
 from benchmarks.peers import Peers
+from benchmarks.sample_repo import FIRST_LANE, SampleRepo
 from benchmarks.sandbox import BenchSandbox
-from benchmarks.shop import FIRST_LANE, SampleRepo
 
 
 def first_frame(bench: BenchContext) -> Iterator[Measurement]:

@@ -8,8 +8,8 @@ import psutil
 from benchmarks.bench import BenchContext
 from benchmarks.figures import Baseline, Measurement
 from benchmarks.peers import Peers
+from benchmarks.sample_repo import SampleRepo, key_delays
 from benchmarks.sandbox import BenchSandbox
-from benchmarks.shop import SampleRepo, key_delays
 from benchmarks.terminal import BenchTerminal, ProcessLoad
 
 SECONDS = 10

@@ -9,7 +9,5 @@ from lanes.layouts.loopkit import LoopkitLayout
 from lanes.layouts.ralph import RalphLayout
 
 DEFAULT_LAYOUT: Layout = CompoundingLayout()
-LAYOUTS: dict[str, Layout] = {
-    layout.name: layout
-    for layout in (DEFAULT_LAYOUT, CairnLayout(), ImprovementLayout(), LooperLayout(), LoopkitLayout(), RalphLayout())
-}
+_OTHERS = (DEFAULT_LAYOUT, CairnLayout(), ImprovementLayout(), LooperLayout(), LoopkitLayout())
+LAYOUTS: dict[str, Layout] = {layout.name: layout for layout in (*_OTHERS, RalphLayout(_OTHERS))}

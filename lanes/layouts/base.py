@@ -7,16 +7,16 @@ from typing import Any, ClassVar
 
 from msgspec import Struct
 
-from lanes.cron import Cron
-from lanes.division import LaneShare, SplitError
-from lanes.files import FileCache
-from lanes.findings import DoctorFinding
-from lanes.lane import Worker
-from lanes.layouts import block_file
-from lanes.layouts.desk import LaneFileEditor, RunInfo, StopInfo
-from lanes.model import Block, BlockRequest, LaneFiles, LanePaths, LaneSpec, PastRun, RunCount, Task
-from lanes.neighbours import ExternalProcess
-from lanes.settings import EffectiveSettings
+from lanes.formats.cron import Cron
+from lanes.layouts.shared import block_file
+from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
+from lanes.model.doctor_finding import DoctorFinding
+from lanes.model.lane_split import LaneShare, SplitError
+from lanes.model.types import Block, BlockRequest, LaneFiles, LanePaths, LaneSpec, PastRun, RunCount, Task
+from lanes.settings.schema import EffectiveSettings
+from lanes.state.external_processes import ExternalProcess
+from lanes.state.worker import Worker
+from lanes.util.files import FileCache
 
 UNNAMED_LANE = ""  # a layout's name for a lane that the repository does not name; discovery assigns the real one
 

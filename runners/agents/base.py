@@ -7,9 +7,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lanes.agent_settings import AgentSettings
-from lanes.events import Event
-from lanes.model import Outcome, Tokens
+from lanes.model.events import Event
+from lanes.model.types import Outcome, Tokens
+from lanes.settings.agent import AgentSettings
 
 # What a run may change: the work, only the files that its hook config lists, or nothing.
 AccessLevel = Literal["work", "notes", "read"]

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 
-from lanes.errors import UsageError
+from lanes.util.errors import UsageError
 
 _PLACEHOLDER = re.compile(r"\{\w+\}")
 _SHELL = re.compile(r"(?:.*/)?(?:ba|da|z|k|a)?sh")

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from lanes.model import Tokens
+from lanes.model.types import Tokens
 
 
 class Price(NamedTuple):

@@ -2,12 +2,12 @@
 
 from collections import deque
 
-from lanes.agent_settings import AgentSettings
-from lanes.errors import UsageError
-from lanes.events import Event
-from lanes.text import last_line
+from lanes.model.events import Event
+from lanes.settings.agent import AgentSettings
+from lanes.util.errors import UsageError
+from lanes.util.text import last_line
 from runners.agents.base import AccessLevel, Agent, AgentReport, Meter
-from runners.agents.complaints import describe_exit, match_known_error
+from runners.agents.error_messages import describe_exit, match_known_error
 
 NOT_RUNNABLE = (126, 127)  # the exit statuses of a shell or `env` that cannot run the program
 

@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from lanes.errors import LoopError
-from lanes.facts import StartOptions
-from lanes.record import Record
-from lanes.repo import Repo
-from lanes.survey import RepoReader
-from runners.demo.ending import DeferredExit, stop_lanes
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.facts import StartOptions
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
+from lanes.util.errors import LoopError
+from runners.commands.launch import launch
+from runners.demo.cleanup import DeferredExit, stop_lanes
 from runners.demo.night import LIVE_LANES, NIGHT_SECONDS, NightSimulation
-from runners.demo.scratch import build_shop, demo_environment, night_settings
-from runners.launch import launch
+from runners.demo.scratch_repo import build_shop, demo_environment, night_settings
 
 DEMO_LABEL = "demo: stand-in agent, invented costs"
 LANES_WITHOUT_NIGHT = ["cart", "tax", "shipping", "search"]  # the lanes to start when no night is simulated

@@ -9,20 +9,20 @@ from contextlib import closing
 from datetime import datetime
 from typing import NamedTuple
 
-from lanes.errors import LoopError
-from lanes.facts import Fact, PhaseChanged, ProcessSpawned, RunSettled, Signal, StartOptions, StoredFact
-from lanes.files import read_tail
-from lanes.neighbours import ExternalProcess
-from lanes.record import Record
-from lanes.repo import Repo
-from lanes.survey import RepoReader
-from lanes.text import last_line
-from runners.activity import STDOUT
-from runners.bell import wake
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.facts import Fact, PhaseChanged, ProcessSpawned, RunSettled, Signal, StartOptions, StoredFact
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
+from lanes.state.external_processes import ExternalProcess
+from lanes.util.errors import LoopError
+from lanes.util.files import read_tail
+from lanes.util.text import last_line
 from runners.demo.night_clock import LaneClock, SimulatedTime
-from runners.demo.scratch import GIT_DATE_VARIABLES, git_dates
-from runners.dispatch import send_to_worker
-from runners.supervisor import Supervisor
+from runners.demo.scratch_repo import GIT_DATE_VARIABLES, git_dates
+from runners.process.run_files import STDOUT
+from runners.process.wakeup import wake
+from runners.signals.send import send_to_worker
+from runners.supervisor.loop import Supervisor
 
 NIGHT_SECONDS = 6 * 3600
 

@@ -3,7 +3,7 @@
 import threading
 import time
 
-from runners.clock import Clock
+from runners.process.clock import Clock
 
 MAX_JUMP = 12 * 60  # seconds that time may jump ahead of a busy lane, so that lanes run concurrently
 

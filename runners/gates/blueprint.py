@@ -6,13 +6,13 @@ These are the project's brief and settings, the task's contract and run limit, a
 import re
 from collections.abc import Iterator
 
-from lanes.errors import FileError
-from lanes.globs import matches
-from lanes.knowledge import KNOWLEDGE_DIR, parse_lesson
+from lanes.knowledge.read import KNOWLEDGE_DIR, parse_lesson
 from lanes.layouts import LAYOUTS
-from lanes.model import Lesson
+from lanes.model.types import Lesson
+from lanes.util.errors import FileError
+from lanes.util.globs import matches
+from runners.gates.commit_range import CommitDiff, TreeChange
 from runners.gates.findings import GateContext, GateFinding
-from runners.gates.work import CommitDiff, TreeChange
 
 GATE = "authoritative_blueprint_write"
 

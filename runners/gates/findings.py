@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from lanes.lane import Worker
-from lanes.ownership import PathRules
-from lanes.side_effects import GATE_BY_RULE, Denial, deny_unless_allowed
-from runners.gates.work import CommitRange
+from lanes.model.ownership import PathRules
+from lanes.model.side_effects import GATE_BY_RULE, Denial, deny_unless_allowed
+from lanes.state.worker import Worker
+from runners.gates.commit_range import CommitRange
 
 
 class GateFinding(NamedTuple):

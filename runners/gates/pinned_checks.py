@@ -13,10 +13,10 @@ from functools import partial
 from lanes.layouts import LAYOUTS
 from runners.gates import pytest_options
 from runners.gates.blueprint import GATE
+from runners.gates.commit_range import CommitDiff
+from runners.gates.file_kinds import file_name, has_test_name
 from runners.gates.findings import GateContext, GateFinding
-from runners.gates.kinds import file_name, has_test_name
 from runners.gates.makefile import MAKEFILES, Makefile
-from runners.gates.work import CommitDiff
 
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _INTERPRETER = re.compile(r"(?:ba|da|z)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|php")

@@ -4,7 +4,7 @@ import configparser
 import re
 import tomllib
 
-from runners.gates.kinds import file_name
+from runners.gates.file_kinds import file_name
 
 _INI_SECTIONS = {"pytest.ini": "pytest", ".pytest.ini": "pytest", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
 _TOML_FILES = ("pyproject.toml", "pytest.toml", ".pytest.toml")

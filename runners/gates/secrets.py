@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from lanes.globs import matches
-from lanes.secret_shapes import find_secrets, is_placeholder_password
+from lanes.util.globs import matches
+from lanes.util.secret_patterns import find_secrets, is_placeholder_password
+from runners.gates.commit_range import CommitDiff, ContentChange
+from runners.gates.file_kinds import file_name, in_any_folder, is_test
 from runners.gates.findings import GateContext, GateFinding
-from runners.gates.kinds import file_name, in_any_folder, is_test
-from runners.gates.work import CommitDiff, ContentChange
 
 _ENV_FILES = in_any_folder(".env", ".env.*", "*.env")
 _TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|defaults?|schema|test|ci)(?:[._-]|$)")

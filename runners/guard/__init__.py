@@ -5,10 +5,10 @@ The guard executes nothing, and allows whatever it cannot determine from the tex
 
 from collections.abc import Iterator
 
-from lanes.side_effects import Denial, deny_unless_allowed
-from runners.guard import deletes, git, installs, machine, network, never, publishing, sql, writes
+from lanes.model.side_effects import Denial, deny_unless_allowed
 from runners.guard.command import ShellCommand
-from runners.guard.reader import find_commands
+from runners.guard.line_reader import find_commands
+from runners.guard.rules import deletes, git, installs, machine, network, never, publishing, sql, writes
 from runners.guard.scope import GuardScope
 
 __all__ = ["GuardScope", "check_shell_line"]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from lanes.side_effects import Denial
+from lanes.model.side_effects import Denial
 
 
 class GuardScope(NamedTuple):

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from runners.guard.command import PIPE, UNKNOWN, ShellCommand, parse_args
-from runners.guard.find import parse_find
+from runners.guard.find_args import parse_find
 
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish")
 _STDIN = ("", "-", "/dev/stdin")

@@ -7,9 +7,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from lanes.globs import matches
+from lanes.util.globs import matches
 from runners.hooks.call import HookCall, HookReply
-from runners.hooks.wiring import LESSON_PREFIX
+from runners.hooks.registration import LESSON_PREFIX
 
 EDIT_TIMEOUT = 30
 HANDOFF_SHARE = 0.55

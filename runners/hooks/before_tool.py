@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from lanes.globs import matches
-from lanes.side_effects import Denial, deny_unless_allowed
-from runners.hooks.brief import HookConfig, relative_to
+from lanes.model.side_effects import Denial, deny_unless_allowed
+from lanes.util.globs import matches
 from runners.hooks.call import HookCall, HookReply
+from runners.hooks.config import HookConfig, relative_to
 from runners.hooks.own_files import is_writable_own_file, writer_instructions
 
 
@@ -84,6 +84,6 @@ def _check_write(config: HookConfig, absolute: str) -> Denial | None:
 
 
 def _git_succeeds(config: HookConfig, *args: str) -> bool:
-    from lanes.git import Git
+    from lanes.repo.git import Git
 
     return Git(Path(config.workspace)).try_run(*args).status == 0

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from runners.hooks.brief import HookConfig, HookLog
-from runners.hooks.wiring import NOTE_PREFIX
+from runners.hooks.config import HookConfig, HookLog
+from runners.hooks.registration import NOTE_PREFIX
 
 EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch")
 MAX_OUTPUT_BYTES = 3000

@@ -8,11 +8,11 @@ from typing import Any
 
 from runners.hooks.after_tool import after_tool, deliver_lessons
 from runners.hooks.before_tool import before_tool
-from runners.hooks.brief import HookConfig, HookLog
+from runners.hooks.budget_barrier import wait_at_barrier
 from runners.hooks.call import HookCall, HookReply
+from runners.hooks.config import HookConfig, HookLog
 from runners.hooks.mailbox import Mailbox
 from runners.hooks.own_files import writer_instructions
-from runners.turnstile import wait_at_barrier
 
 MAX_SEND_BACKS = 3
 

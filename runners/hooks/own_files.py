@@ -8,9 +8,9 @@ import shlex
 import sys
 from pathlib import Path
 
-from lanes.globs import matches
-from runners.hooks.brief import HookConfig
+from lanes.util.globs import matches
 from runners.hooks.call import HookCall
+from runners.hooks.config import HookConfig
 
 WRITER_SCRIPT = "write-own-file"
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
-from lanes import facts
-from lanes.facts import Fact, StoredFact
-from runners.ledgers import accounts, runs, signals
+from lanes.record import facts
+from lanes.record.facts import Fact, StoredFact
+from runners.ledgers import budgets, runs, signals
 from runners.ledgers.names import SIGNALS_FILE
 from runners.ledgers.sources import LedgerRow, LedgerSources
 
@@ -54,11 +54,11 @@ class StateLedger(Struct, frozen=True):
 
 
 def _all_leases(sources: LedgerSources) -> Iterator[LedgerRow]:
-    return accounts.lease_rows(sources, sources.record.runs())
+    return budgets.lease_rows(sources, sources.record.runs())
 
 
 def _live_leases(sources: LedgerSources) -> Iterator[LedgerRow]:
-    return accounts.lease_rows(
+    return budgets.lease_rows(
         sources, (run for each in sources.repo_state.histories.values() for run in each.active_runs)
     )
 
@@ -79,15 +79,15 @@ APPEND_ONLY_LEDGERS = (
         "roi_ledger.jsonl",
         "each lane's return, by week",
         (facts.RoiComputed,),
-        (accounts.roi_rows,),
-        prefilter=accounts.last_of_each_week,
+        (budgets.roi_rows,),
+        prefilter=budgets.last_of_each_week,
     ),
     AppendOnlyLedger(
         "pause",
         "pause_ledger.jsonl",
         "pauses for want of reward, and their refunds",
         (facts.EnginePaused, facts.Receipt),
-        (accounts.pause_rows,),
+        (budgets.pause_rows,),
     ),
     AppendOnlyLedger(
         "signals",
@@ -124,8 +124,8 @@ STATE_LEDGERS = (
         "envelopes",
         "resource_envelopes.json",
         "the budgets, and what is spent of them",
-        accounts.budget_rows,
-        accounts.budget_rows,
+        budgets.budget_rows,
+        budgets.budget_rows,
         "resource_envelopes.spent.local.json",
     ),
 )

@@ -1,8 +1,8 @@
 """Names the ledgers' files and folders, and the lanes that appear in them."""
 
 from lanes.layouts import LAYOUTS
-from lanes.site import RepoState
-from lanes.survey import RepoReader
+from lanes.reader.repo_reader import RepoReader
+from lanes.reader.repo_state import RepoState
 
 SIGNALS_FILE = "operator_signals.jsonl"
 AUTHOR_MARK = {"written_by": "loop-tui"}  # added to each row that we write to a file

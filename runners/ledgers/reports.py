@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from lanes.budget import ATTEMPTS, MINUTES, REVIEW_MINUTES, TOKENS, USD
-from lanes.lane import Worker
-from lanes.literal import escape_markdown
-from lanes.privacy import mask_leaks
-from lanes.text import clip, format_usd, to_printable
+from lanes.formats.markdown_escape import escape_markdown
+from lanes.model.budget import ATTEMPTS, MINUTES, REVIEW_MINUTES, TOKENS, USD
+from lanes.state.worker import Worker
+from lanes.util.private_data import mask_leaks
+from lanes.util.text import clip, format_usd, to_printable
 from runners.ledgers.catalogue import APPEND_ONLY_LEDGERS
 from runners.ledgers.sources import LedgerSources
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from lanes.budget import DISK, MINUTES, TOKENS, USD
-from lanes.facts import EvidenceRecorded, NestedRunEnded, NestedRunStarted, NoteLogged, RunRewarded, StoredFact
-from lanes.reward import SurfaceDelta
-from lanes.run import Run
-from lanes.times import format_optional_iso
+from lanes.model.budget import DISK, MINUTES, TOKENS, USD
+from lanes.model.reward import SurfaceDelta
+from lanes.record.facts import EvidenceRecorded, NestedRunEnded, NestedRunStarted, NoteLogged, RunRewarded, StoredFact
+from lanes.record.run import Run
+from lanes.util.times import format_optional_iso
 from runners.ledgers.sources import LedgerRow, LedgerSources
-from runners.looper_log import note_id, note_row
+from runners.logs.notes import note_id, note_row
 
 _MASTER_DECISIONS = {
     "accepted": "accepted",

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from lanes.crew import slot_of
-from lanes.facts import Receipt, Signal, StoredFact
-from lanes.times import format_optional_iso
+from lanes.model.worker_names import slot_of
+from lanes.record.facts import Receipt, Signal, StoredFact
+from lanes.util.times import format_optional_iso
 from runners.ledgers.sources import LedgerRow, LedgerSources
 
 _STATUS = {"requested": "pending", "acknowledged": "acknowledged", "in_effect": "applied", "refused": "refused"}

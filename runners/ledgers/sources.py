@@ -4,12 +4,12 @@ from collections.abc import Collection
 from functools import cache, cached_property
 from typing import TypeVar
 
-from lanes.crew import lane_of
-from lanes.facts import Fact, NestedRunStarted, NoteLogged, RunRewarded, Signal, StoredFact, ToolChangeApproved
-from lanes.site import RepoState
-from lanes.survey import RepoReader
+from lanes.model.worker_names import lane_of
+from lanes.reader.repo_reader import RepoReader
+from lanes.reader.repo_state import RepoState
+from lanes.record.facts import Fact, NestedRunStarted, NoteLogged, RunRewarded, Signal, StoredFact, ToolChangeApproved
 from runners.ledgers.names import loop_ids
-from runners.looper_log import accepted_note_ids
+from runners.logs.notes import accepted_note_ids
 
 LedgerRow = dict[str, object]
 F = TypeVar("F", bound=Fact)

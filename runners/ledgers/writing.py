@@ -10,14 +10,14 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
-from lanes import facts
-from lanes.errors import FileError, LoopError
-from lanes.facts import StoredFact
-from lanes.files import edit_text, read_bytes, write_bytes
-from lanes.locks import Lock
-from lanes.repo import Repo
-from lanes.survey import RepoReader
-from lanes.text import format_count
+from lanes.reader.repo_reader import RepoReader
+from lanes.record import facts
+from lanes.record.facts import StoredFact
+from lanes.repo.paths import Repo
+from lanes.util.errors import FileError, LoopError
+from lanes.util.files import edit_text, read_bytes, write_bytes
+from lanes.util.locks import Lock
+from lanes.util.text import format_count
 from runners.ledgers.catalogue import APPEND_ONLY_LEDGERS, LEDGERS, STATE_LEDGERS, AppendOnlyLedger, StateLedger
 from runners.ledgers.names import AUTHOR_MARK, SIGNALS_FILE, is_own_row, ledger_folders
 from runners.ledgers.sources import LedgerRow, LedgerSources

@@ -9,18 +9,18 @@ from typing import NamedTuple
 import msgspec
 from msgspec import structs
 
-from lanes.errors import LoopError
-from lanes.facts import RunSettled, StoredFact, WorkspaceSynced
-from lanes.heard import RemoteLockInfo, RemoteState, load_remote_state, save_remote_state
-from lanes.locks import Lock
-from lanes.survey import RepoReader
-from runners.bell import wake
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.facts import RunSettled, StoredFact, WorkspaceSynced
+from lanes.record.remote_state import RemoteLockInfo, RemoteState, load_remote_state, save_remote_state
+from lanes.util.errors import LoopError
+from lanes.util.locks import Lock
+from runners.process.wakeup import wake
 from runners.remote import ledger, refs
-from runners.remote.copies import refresh_task_copies
-from runners.remote.outward import SHARED_KINDS, OutgoingFilter
+from runners.remote.outgoing import SHARED_KINDS, OutgoingFilter
 from runners.remote.refs import LEDGER, LOCKS, MIRROR, SAVED, SHARED, WORK, GitRemoteError, RefUpdate
 from runners.remote.sharing import SharedFactIndex
-from runners.worktree import prune_half_made_worktrees
+from runners.remote.task_copies import refresh_task_copies
+from runners.workspace.worktree import prune_half_made_worktrees
 
 MAX_REMOVED_TIPS = 5
 MAX_REFUSALS = 3  # of a push while no ref has moved; another machine's push locks the refs briefly

@@ -3,11 +3,11 @@
 import threading
 from contextlib import closing, suppress
 
-from lanes.errors import LoopError
-from lanes.record import Record
-from lanes.repo import Repo
-from lanes.survey import RepoReader
-from runners.clock import Clock
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
+from lanes.util.errors import LoopError
+from runners.process.clock import Clock
 from runners.remote import refs
 from runners.remote.exchange import RemoteSync
 from runners.remote.lane_lock import RemoteLaneLock

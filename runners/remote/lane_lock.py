@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 import msgspec
 
-from lanes.git import Git
-from lanes.heard import RemoteLockInfo, RemoteState
-from runners.clock import Clock
+from lanes.record.remote_state import RemoteLockInfo, RemoteState
+from lanes.repo.git import Git
+from runners.process.clock import Clock
 from runners.remote.refs import LOCKS, SHARED, RefUpdate, deterministic_commit
 
 RENEWALS_PER_EXPIRY = 5

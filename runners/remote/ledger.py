@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from lanes import facts
-from lanes.cron import parse_cron
-from lanes.errors import LoopError
-from lanes.facts import StoredFact
-from lanes.git import Git
-from lanes.times import is_valid_timestamp
-from runners.remote.outward import SHARED_KINDS, without_local_details
+from lanes.formats.cron import parse_cron
+from lanes.record import facts
+from lanes.record.facts import StoredFact
+from lanes.repo.git import Git
+from lanes.util.errors import LoopError
+from lanes.util.times import is_valid_timestamp
+from runners.remote.outgoing import SHARED_KINDS, without_local_details
 from runners.remote.refs import LEDGER, SHARED, deterministic_commit
 
 HEADING = "loop-tui ledger 1"

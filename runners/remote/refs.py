@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lanes.errors import LoopError
-from lanes.git import Git, GitError
-from lanes.text import one_line
+from lanes.repo.git import Git, GitError
+from lanes.util.errors import LoopError
+from lanes.util.text import one_line
 from runners.gates.secrets import redact_secrets
 
 SHARED, MIRROR = "refs/loop/shared", "refs/loop/remote"

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import msgspec
 
-from lanes.facts import SUPERVISOR_FACTS, StoredFact, SupervisorStarted
-from lanes.record import OF_KINDS, Record, tags_of
+from lanes.record.facts import SUPERVISOR_FACTS, StoredFact, SupervisorStarted
+from lanes.record.store import OF_KINDS, Record, tags_of
 
 _UNSHARED = "seq > (SELECT sent FROM sharing) AND id NOT IN shared"
 

@@ -8,9 +8,9 @@ from typing import ClassVar, NamedTuple
 
 from msgspec import Struct
 
-from lanes.site import RepoState
-from lanes.survey import RepoReader
-from runners.job_time import job_time_needed
+from lanes.reader.repo_reader import RepoReader
+from lanes.reader.repo_state import RepoState
+from runners.admission.scheduler_deadline import job_time_needed
 from runners.schedulers.jobs import ScheduledJob, plan_jobs
 
 

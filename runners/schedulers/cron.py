@@ -2,7 +2,7 @@
 
 import re
 
-from lanes.errors import LoopError
+from lanes.util.errors import LoopError
 from runners.schedulers.base import SchedulerConfig
 from runners.schedulers.jobs import ScheduledJob
 from runners.schedulers.local import LocalScheduler, require_output, run_checked, run_unchecked

@@ -10,24 +10,24 @@ from typing import Any
 import yaml
 from msgspec import structs
 
-from lanes.census import discover_lanes
-from lanes.errors import FileError, LoopError, UsageError
-from lanes.files import decode, read_text, write_text
-from lanes.settings import SETTINGS_FILES, EffectiveSettings
-from lanes.settings_file import parse_settings
-from lanes.site import RepoState
-from lanes.text import format_names, one_line
-from runners.schedulers.base import Scheduler, SchedulerConfig
-from runners.schedulers.jobs import ScheduledJob, plan_jobs
-from runners.schedulers.workflow_file import (
+from lanes.formats.workflow_file import (
     GITHUB,
     HEADER,
     JOB_PREFIX,
     WORKFLOW_PATH,
     cron_in_condition,
-    is_generated,
+    is_our_workflow,
     job_condition,
 )
+from lanes.reader.discovery import discover_lanes
+from lanes.reader.repo_state import RepoState
+from lanes.settings.load import parse_settings
+from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
+from lanes.util.errors import FileError, LoopError, UsageError
+from lanes.util.files import decode, read_text, write_text
+from lanes.util.text import format_names, one_line
+from runners.schedulers.base import Scheduler, SchedulerConfig
+from runners.schedulers.jobs import ScheduledJob, plan_jobs
 
 MAX_JOB_SECONDS = 6 * 3600  # on GitHub's own runners
 INSTALL_SECONDS = 600  # seconds of a job's time that are reserved for the steps before loop-tui runs
@@ -201,7 +201,7 @@ class GitHubActions(Scheduler):
     def _existing_text(self) -> str | None:
         """Return the existing workflow's text, or None if there is none. Raise FileError if we did not write it."""
         text = read_text(self.repo.root, WORKFLOW_PATH)
-        if text is not None and not is_generated(text):
+        if text is not None and not is_our_workflow(text):
             raise FileError(WORKFLOW_PATH, "was not written by `loop-tui schedule`, so it is left alone; rename it")
         return text
 

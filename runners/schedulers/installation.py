@@ -2,27 +2,27 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from lanes.errors import LoopError
-from lanes.facts import REPOSITORY
-from lanes.text import format_names
-from runners.diagnosis import diagnose
+from lanes.model.doctor_finding import DoctorFinding
+from lanes.record.facts import REPOSITORY
+from lanes.util.errors import LoopError
+from lanes.util.text import format_names
+from runners.commands.tick import manual_tick_marker
 from runners.schedulers.base import Scheduler
 from runners.schedulers.jobs import TICK_CRON, TICK_JOB
 from runners.schedulers.timetable import record_next_start
-from runners.tick import manual_tick_marker
 
 
-def install(scheduler: Scheduler, now: float) -> list[str]:
+def install(scheduler: Scheduler, findings: Iterable[DoctorFinding]) -> list[str]:
     """Install the scheduler's jobs, record their next starts, and return the changes.
 
-    Raises LoopError if `doctor` fails, or if a job would run `tick` before the operator has run it successfully by
+    Raises LoopError if doctor's `findings` hold a failure, or if a job would run `tick` before the operator has run it successfully by
     hand.
     """
     reader, jobs = scheduler.reader, scheduler.jobs
-    if failures := [f"{each.subject}: {each.text}" for each in diagnose(reader, now) if each.level == "fail"]:
+    if failures := [f"{each.subject}: {each.text}" for each in findings if each.level == "fail"]:
         raise LoopError("\n  ".join(["nothing was installed, as `loop-tui doctor` does not pass:", *failures]))
     if any(job.runs_tick for job in jobs) and not manual_tick_marker(reader.repo).exists():
         raise LoopError(

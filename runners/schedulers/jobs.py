@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lanes.cron import Cron, parse_cron
-from lanes.errors import LoopError
+from lanes.formats.cron import Cron, parse_cron
 from lanes.layouts import LAYOUTS
-from lanes.site import RepoState
-from lanes.survey import RepoReader
-from lanes.text import one_line
+from lanes.reader.repo_reader import RepoReader
+from lanes.reader.repo_state import RepoState
+from lanes.util.errors import LoopError
+from lanes.util.text import one_line
 
 TICK_JOB = "_tick"  # no lane can have this name
 TICK_CRON = "2-57/5 * * * *"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import islice, product
 from pathlib import Path
 
-from lanes.cron import DAYS, HOURS, MINUTES, MONTHS, WEEKDAYS, Cron
-from lanes.errors import UsageError
+from lanes.formats.cron import DAYS, HOURS, MINUTES, MONTHS, WEEKDAYS, Cron
+from lanes.util.errors import UsageError
 from runners.schedulers.jobs import ScheduledJob
 from runners.schedulers.local import FileScheduler, run_checked, run_unchecked
 

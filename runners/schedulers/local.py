@@ -10,10 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from lanes.errors import LoopError
-from lanes.files import decode, list_names, read_bytes, write_bytes
-from lanes.text import format_names, one_line
-from runners.detach import loop_tui_command
+from lanes.util.errors import LoopError
+from lanes.util.files import decode, list_names, read_bytes, write_bytes
+from lanes.util.text import format_names, one_line
+from runners.process.detach import loop_tui_command
 from runners.schedulers.base import Scheduler, SchedulerConfig
 from runners.schedulers.jobs import TICK_JOB, ScheduledJob
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from platformdirs.unix import Unix
 
-from lanes.cron import DAYS, HOURS, MINUTES, MONTHS, WEEKDAYS, Cron, join_numbers
-from runners.login_scope import ENABLE_LINGER_COMMAND, linger_enabled
+from lanes.formats.cron import DAYS, HOURS, MINUTES, MONTHS, WEEKDAYS, Cron, join_numbers
+from runners.process.survive_logout import ENABLE_LINGER_COMMAND, linger_enabled
 from runners.schedulers.jobs import ScheduledJob
 from runners.schedulers.local import FileScheduler, run_checked
 

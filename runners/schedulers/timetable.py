@@ -9,17 +9,17 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import structs
 
-from lanes.cron import next_start
-from lanes.errors import FileError
-from lanes.facts import REPOSITORY, ScheduleChanged
-from lanes.files import modified_time
-from lanes.record import Record
-from lanes.site import RepoState
-from lanes.survey import RepoReader
-from lanes.text import format_names, one_line
-from lanes.times import format_clock_time
-from lanes.views import LaneView, NextStart
-from runners.schedulers.workflow_file import GITHUB, WORKFLOW_PATH, parse_crons
+from lanes.formats.cron import next_start
+from lanes.formats.workflow_file import GITHUB, WORKFLOW_PATH, parse_crons
+from lanes.reader.repo_reader import RepoReader
+from lanes.reader.repo_state import RepoState
+from lanes.record.facts import REPOSITORY, ScheduleChanged
+from lanes.record.store import Record
+from lanes.util.errors import FileError
+from lanes.util.files import modified_time
+from lanes.util.text import format_names, one_line
+from lanes.util.times import format_clock_time
+from lanes.views.snapshot import LaneView, NextStart
 
 GRACE_SECONDS = 5 * 60
 GITHUB_GRACE_SECONDS = 45 * 60  # GitHub starts jobs late when it is busy, and they must then install loop-tui

@@ -8,8 +8,8 @@ from subprocess import list2cmdline
 from typing import Any
 from xml.etree import ElementTree
 
-from lanes.cron import MONTHS, WEEKDAYS, Cron, CronDays
-from lanes.errors import UsageError
+from lanes.formats.cron import MONTHS, WEEKDAYS, Cron, CronDays
+from lanes.util.errors import UsageError
 from runners.schedulers.jobs import ScheduledJob
 from runners.schedulers.local import FileScheduler, run_checked, run_unchecked
 

@@ -10,8 +10,8 @@ import shlex
 
 from msgspec import Struct
 
-from lanes.errors import UsageError
-from lanes.text import one_line
+from lanes.util.errors import UsageError
+from lanes.util.text import one_line
 
 SERVE, SHELL = "_serve", "_shell"
 PROGRAM = "loop-tui"

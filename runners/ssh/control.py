@@ -8,13 +8,13 @@ from typing import Any, cast
 
 from msgspec import structs
 
-from lanes.errors import HostUnreachable, LoopError
-from lanes.events import EventPage, LogCursor
-from lanes.night import RunTimeline
-from lanes.views import LaneView, Reply, Snapshot
-from runners.requests import Answer, Query, Request
+from lanes.model.events import EventPage, LogCursor
+from lanes.util.errors import HostUnreachable, LoopError
+from lanes.views.snapshot import LaneView, Reply, Snapshot
+from lanes.views.timeline import RunTimeline
+from runners.api.base import Answer, Query, Request
 from runners.ssh.address import SshAddress
-from runners.ssh.link import SshConnection
+from runners.ssh.connection import SshConnection
 from runners.ssh.messages import Operation, ReadActivity
 
 FIRST_RETRY_DELAY, MAX_RETRY_DELAY = 1.0, 30.0  # seconds before reconnecting; the delay doubles each time

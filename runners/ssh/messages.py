@@ -7,9 +7,9 @@ from typing import Any, get_type_hints
 
 from msgspec import Struct, convert, to_builtins
 
-from lanes.events import EventPage, LogCursor
-from lanes.views import Reply
-from runners.requests import Query, Request
+from lanes.model.events import EventPage, LogCursor
+from lanes.views.snapshot import Reply
+from runners.api.base import Query, Request
 
 
 class Greeting(Struct, tag=True):

@@ -14,17 +14,17 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from lanes import times
-from lanes.errors import LoopError
-from lanes.git import REDIRECTING_VARIABLES
-from lanes.repo import Repo
-from lanes.views import Snapshot
-from runners.control import LocalControl
-from runners.feed import SnapshotFeed
-from runners.requests import Query, Request
+from lanes.repo.git import REDIRECTING_VARIABLES
+from lanes.repo.paths import Repo
+from lanes.util import times
+from lanes.util.errors import LoopError
+from lanes.views.snapshot import Snapshot
+from runners.api.base import Query, Request
+from runners.api.control import LocalControl
+from runners.api.feed import SnapshotFeed
 from runners.ssh import messages
+from runners.ssh.framing import FrameReader, FrameWriter
 from runners.ssh.patches import make_patch
-from runners.ssh.wire import FrameReader, FrameWriter
 
 IDLE_TIMEOUT = 60.0  # exit after this many seconds of silence; sshd may not notice a dead connection for hours
 LOGIN_TIMEOUT = 5.0

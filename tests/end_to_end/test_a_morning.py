@@ -2,7 +2,7 @@
 
 import re
 
-from lanes import facts
+from lanes.record import facts
 from tests.support.project import LOOP_TUI
 from tests.support.screen import row
 from tests.support.terminal import Terminal

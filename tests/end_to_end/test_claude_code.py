@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from runners.activity import STDOUT
+from runners.process.run_files import STDOUT
 from tests.support.claude import ScriptedClaude
 from tests.support.project import LOOP_TUI, OWNER
 from tests.support.waiting import wait_for

@@ -4,10 +4,10 @@ import json
 import subprocess
 from pathlib import Path
 
-from lanes.agent_settings import AgentSettings
-from runners.agent_process import agent_command_line
+from lanes.settings.agent import AgentSettings
 from runners.agents.placeholders import fill_placeholders
-from runners.briefing import build_hook_config, write_hook_settings
+from runners.execution.hook_config import build_hook_config, write_hook_settings
+from runners.execution.run_agent import agent_command_line
 from runners.hooks.own_files import WRITER_SCRIPT, install_writer
 from tests.support.claude import ScriptedClaude
 from tests.support.project import LOOP_TUI, OWNER

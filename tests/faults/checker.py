@@ -8,8 +8,8 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
-from lanes.record import Record
-from lanes.repo import Repo
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
 from tests.faults.scene import COST, OPERATORS_EDITS
 from tests.support import forks
 from tests.support.project import LOOP_TUI

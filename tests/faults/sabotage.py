@@ -7,14 +7,17 @@ import threading
 import time
 from pathlib import Path
 
-from lanes import state
-from lanes.budget import SpendTotals
-from lanes.history import WorkerHistory
-from runners import job, launch, record_rescue, supervisor
-from runners.rules import StopDecision
-from runners.shell import WorktreeShell
-from runners.workplace import Workspace
-from tui.cli import status
+from lanes.model.budget import SpendTotals
+from lanes.record.history import WorkerHistory
+from lanes.state import status as state
+from runners.admission.rules import StopDecision
+from runners.commands import launch
+from runners.context.shell import WorktreeShell
+from runners.maintenance import repair_record
+from runners.process import kept_process
+from runners.supervisor import loop
+from runners.workspace.base import Workspace
+from tui.cli.report import status
 
 
 def die_with_the_screen():
@@ -29,14 +32,14 @@ def die_with_the_screen():
     if "--runs" in sys.argv:
         os.environ["SCREEN"] = str(os.getpid())
     elif "SCREEN" in os.environ:
-        real, supervisor.Supervisor.supervise = supervisor.Supervisor.supervise, supervise
+        real, loop.Supervisor.supervise = loop.Supervisor.supervise, supervise
 
 
 def cancel_only_the_group():
     weaker = "send_signal(-child.pid, signal.SIGKILL) if tree.child_alive else tree.end(grace)"
     keeper = Path(os.environ["SCRATCH"], f"{os.getpid()}-keeper.py")
-    keeper.write_text(job.KEEPER.read_text().replace("tree.end(grace)", weaker))
-    job.KEEPER = keeper
+    keeper.write_text(kept_process.KEEPER.read_text().replace("tree.end(grace)", weaker))
+    kept_process.KEEPER = keeper
 
 
 def save_nothing():
@@ -48,7 +51,7 @@ def believe_the_agent():
 
 
 def leave_orphans():
-    supervisor.kill_leftover_processes = lambda *_: None
+    loop.kill_leftover_processes = lambda *_: None
 
 
 def hide_crashes():
@@ -80,7 +83,7 @@ def delete_the_damaged_record():
         reader.record.path.unlink()
         return real(reader)
 
-    real, record_rescue._rebuild = record_rescue._rebuild, rescue
+    real, repair_record._rebuild = repair_record._rebuild, rescue
 
 
 globals()[os.environ["LOOP_TUI_TEST_SABOTAGE"]]()

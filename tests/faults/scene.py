@@ -11,8 +11,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from lanes.budget import period_bounds
-from lanes.times import format_optional_iso
+from lanes.model.budget import period_bounds
+from lanes.util.times import format_optional_iso
 from tests.faults.isolation import STAGE, mount
 from tests.support.project import PRELUDE, STAND_INS, Project
 

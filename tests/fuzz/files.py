@@ -9,39 +9,43 @@ from unittest.mock import patch
 
 from msgspec import structs
 
-from lanes import card, checklist, globs, knowledge_edits, toolchain
-from lanes.census import discover_lanes
-from lanes.cron import next_start, parse_cron
-from lanes.division import LaneShare, SplitError
-from lanes.errors import FileError, SettingsError, UsageError
-from lanes.facts import CheckResult
-from lanes.files import FileCache, decode, read_bytes
-from lanes.globs import matches
-from lanes.json_file import parse_json
-from lanes.knowledge import INDEX_FILE, parse_lesson, read_lessons
-from lanes.knowledge_lint import lint_lessons
+from lanes.formats import checklist, instructions_block
+from lanes.formats.cron import next_start, parse_cron
+from lanes.formats.json_file import parse_json
+from lanes.formats.markdown import MarkdownDocument
+from lanes.formats.never_rules import parse_never_rules as never_rules_in
+from lanes.formats.personas import read_personas
+from lanes.formats.yaml_tree import parse_yaml
+from lanes.knowledge import edit
+from lanes.knowledge.lint import lint_lessons
+from lanes.knowledge.read import INDEX_FILE, parse_lesson, read_lessons
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.layouts.base import LayoutContext
-from lanes.layouts.desk import LaneFileEditor, RunInfo, StopInfo
-from lanes.markdown import MarkdownDocument
-from lanes.model import BlockRequest, Commit, Persona, RunCount, Task
-from lanes.never_rules import parse_never_rules as never_rules_in
-from lanes.personas import read_personas
-from lanes.privacy import find_leaks, mask_leaks
-from lanes.runner_template import split_template
-from lanes.settings import SETTINGS_FILES, RepoSettings
-from lanes.settings_file import parse_settings
-from lanes.text import one_line, to_printable
-from lanes.times import format_duration, parse_duration, parse_iso, parse_timestamp
-from lanes.yaml_tree import parse_yaml
-from runners import line_merge, signal_rows
-from runners.gates.destruction import _destructive_sql
-from runners.gates.executed import extract_statements
+from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
+from lanes.model.lane_split import LaneShare, SplitError
+from lanes.model.types import BlockRequest, Commit, Persona, RunCount, Task
+from lanes.reader.discovery import discover_lanes
+from lanes.record.facts import CheckResult
+from lanes.settings import toolchain
+from lanes.settings.command_template import split_template
+from lanes.settings.load import parse_settings
+from lanes.settings.schema import SETTINGS_FILES, RepoSettings
+from lanes.util import globs
+from lanes.util.errors import FileError, SettingsError, UsageError
+from lanes.util.files import FileCache, decode, read_bytes
+from lanes.util.globs import matches
+from lanes.util.private_data import find_leaks, mask_leaks
+from lanes.util.text import one_line, to_printable
+from lanes.util.times import format_duration, parse_duration, parse_iso, parse_timestamp
+from runners.gates.commit_range import FileVersion, decode_text
+from runners.gates.data_loss import _destructive_sql
+from runners.gates.embedded_shell import extract_statements
 from runners.gates.makefile import Makefile
 from runners.gates.pytest_options import configures_pytest, find_deselecting_option
 from runners.gates.secrets import redact_secrets
-from runners.gates.work import FileVersion, decode_text
-from runners.hook_settings import with_hooks
+from runners.git import line_merge
+from runners.hooks.install import with_hooks
+from runners.signals import file_format
 from tests.fuzz.promises import keeps, laid_out, usable
 from tui import preferences
 
@@ -145,15 +149,15 @@ def knowledge(files, name):
     root, data, sound = laid_out(files), files[name], files.sound[name]
     lessons, _ = usable(read_lessons(root, FileCache()))
     usable(lint_lessons(root, lessons, ["src/tax.py"]))
-    keeps(data, knowledge_edits.append_lines(data, "K-0009 · New\n"))
+    keeps(data, edit.append_lines(data, "K-0009 · New\n"))
     if name == INDEX_FILE:
-        keeps(data, knowledge_edits.merge_lines(sound, sound + b"K-0009\n", data, is_index=True))
-        knowledge_edits.merge_lines(sound, data, sound + b"K-0009\n", is_index=True)
+        keeps(data, edit.merge_lines(sound, sound + b"K-0009\n", data, is_index=True))
+        edit.merge_lines(sound, data, sound + b"K-0009\n", is_index=True)
         return
-    counted = knowledge_edits.add_counts(data, (1, 1))
-    for after in (counted, knowledge_edits.without_counts(data)):
+    counted = edit.add_counts(data, (1, 1))
+    for after in (counted, edit.without_counts(data)):
         keeps(data, after, but="(?i)fired|helped")
-    knowledge_edits.with_counts_of(data, sound)
+    edit.with_counts_of(data, sound)
     try:
         lesson = parse_lesson(decode(data), name)
     except FileError:
@@ -188,9 +192,9 @@ def config(files, name):
 
 def markdown(data):
     text = decode(data)
-    carded = card.with_instructions_block(data, "New\n")
-    assert card.with_instructions_block(carded, "New\n") == carded
-    if card.without_instructions_block(text) == text:
+    carded = instructions_block.with_instructions_block(data, "New\n")
+    assert instructions_block.with_instructions_block(carded, "New\n") == carded
+    if instructions_block.without_instructions_block(text) == text:
         keeps(data, carded)
     with suppress(FileError):
         document = MarkdownDocument(text)
@@ -248,8 +252,8 @@ def template(data):
 
 
 def filed_signals(data):
-    for row in signal_rows.pending_rows(decode(data), "file"):
-        usable(str(row.error) if isinstance(row, signal_rows.BadRow) else row)
+    for row in file_format.pending_rows(decode(data), "file"):
+        usable(str(row.error) if isinstance(row, file_format.BadRow) else row)
 
 
 def prose(data):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from lanes.files import edit_text, write_bytes
-from lanes.times import format_clock_time, format_iso
+from lanes.util.files import edit_text, write_bytes
+from lanes.util.times import format_clock_time, format_iso
 from tests.support.recordings import NOW
 
 _MOMENTS = ("at", "since", "until", "started", "ended", "resets_at")

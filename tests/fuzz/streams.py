@@ -10,27 +10,27 @@ from unittest.mock import patch
 
 import msgspec
 
-from lanes.cron import next_start, parse_cron
-from lanes.cues import LessonTrigger
-from lanes.errors import FileError, LoopError, UsageError
-from lanes.files import decode
-from lanes.history import WorkerHistory
-from lanes.ownership import PathRules
-from lanes.text import to_printable
-from runners import logfile
+from lanes.formats.cron import next_start, parse_cron
+from lanes.formats.workflow_file import parse_crons
+from lanes.model.lesson_triggers import LessonTrigger
+from lanes.model.ownership import PathRules
+from lanes.record.history import WorkerHistory
+from lanes.util.errors import FileError, LoopError, UsageError
+from lanes.util.files import decode
+from lanes.util.text import to_printable
 from runners.agents import AGENTS
 from runners.agents.base import AgentReport
 from runners.agents.codex.rollout import RolloutReader
+from runners.execution.review import parse_review
 from runners.guard import GuardScope, check_shell_line
-from runners.hooks.brief import HookConfig, HookLog
+from runners.hooks.config import HookConfig, HookLog
 from runners.hooks.entry import handle_hook
+from runners.process import logfile
 from runners.remote import ledger
-from runners.review import parse_review
 from runners.schedulers import cron
-from runners.schedulers.workflow_file import parse_crons
 from runners.ssh import messages
 from runners.ssh.address import SshAddress
-from runners.ssh.wire import FrameReader
+from runners.ssh.framing import FrameReader
 from tests.fuzz.promises import laid_out, usable
 from tests.support.recordings import NOW, events_in, meter_of
 

@@ -5,9 +5,8 @@ from random import Random
 
 import pytest
 
-from lanes.errors import FileError
-from lanes.files import write_bytes
-from lanes.knowledge_edits import append_lines
+from lanes.util.errors import FileError
+from lanes.util.files import append_lines, write_bytes
 from tests.fuzz.mutation import mutated
 from tests.fuzz.targets import TARGETS, make_scratch
 from tui.preferences import config_path, save_theme

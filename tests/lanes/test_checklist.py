@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lanes.checklist import parse_checklist, read_marks, ready_items, with_marks
-from lanes.errors import FileError
+from lanes.formats.checklist import parse_checklist, read_marks, ready_items, with_marks
+from lanes.util.errors import FileError
 
 BEFORE = "- [x] W-001: Sand\n- [x] W-002: Prime\n"
 

@@ -1,7 +1,7 @@
 import pytest
 
-from lanes.commits import recent_commits, with_trailer
-from lanes.git import Git
+from lanes.repo.git import Git
+from lanes.repo.trailers import recent_commits, with_trailer
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,12 @@ import os
 
 import pytest
 
-from lanes.files import MAX_BYTES, FileCache
 from lanes.layouts import DEFAULT_LAYOUT as LAYOUT
-from lanes.layouts import block_file
 from lanes.layouts.base import UNNAMED_LANE, LayoutContext
-from lanes.model import BlockRequest
-from lanes.times import parse_iso
+from lanes.layouts.shared import block_file
+from lanes.model.types import BlockRequest
+from lanes.util.files import MAX_BYTES, FileCache
+from lanes.util.times import parse_iso
 
 TASK = "# TASK: t\nRun: 0 / 30\nGoal: fly\n"
 

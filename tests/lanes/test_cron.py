@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from lanes.cron import CronDays, next_start, parse_cron
-from lanes.times import format_iso, parse_iso
+from lanes.formats.cron import CronDays, next_start, parse_cron
+from lanes.util.times import format_iso, parse_iso
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lanes.budget import BudgetBalance
-from lanes.division import LaneShare, SplitError, divide_budget, divide_items, divide_paths
-from lanes.files import decode
-from lanes.layouts.compounding import children, roster, task_file
-from lanes.model import Item, LaneSpec, Task
+from lanes.layouts.compounding import child_lanes, lane_discovery, task_file
+from lanes.model.budget import BudgetBalance
+from lanes.model.lane_split import LaneShare, SplitError, divide_budget, divide_items, divide_paths
+from lanes.model.types import Item, LaneSpec, Task
+from lanes.util.files import decode
 
-PARENT = LaneSpec("shop", "compounding", roster.lane_paths("shop"))
+PARENT = LaneSpec("shop", "compounding", lane_discovery.lane_paths("shop"))
 SHARES = [LaneShare(name=name, owns=(f"{name}/**",), items=(Item("Paint", False),), runs=4) for name in "ab"]
 LINES = [
     "## Plan",
@@ -84,7 +84,7 @@ def test_the_shares_of_a_budget_add_up_to_no_more_than_is_left(budget, spent, co
 def test_no_text_of_the_parent_forges_a_part_of_a_childs_task(text):
     parent = Task(title=text, goal="Paint it", contract=text, commands=("make",), done_when=("`make` passes",))
     share = LaneShare(name="a", owns=(), items=(Item("Paint", False, detail=text),), runs=4)
-    written = children.child_lane_files(PARENT, parent, [share, SHARES[1]], lambda path: None)
+    written = child_lanes.child_lane_files(PARENT, parent, [share, SHARES[1]], lambda path: None)
     task = task_file.parse_task(written[".ai/lanes/a/task.md"].decode(), "")
     assert (task.goal, task.commands, task.count.limit, task.items) == (
         "Paint it",
@@ -97,6 +97,6 @@ def test_no_text_of_the_parent_forges_a_part_of_a_childs_task(text):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_list_of_lanes_keeps_its_form_and_its_other_fields(encoding):
     text = '{\r\n\t"owner": "Zoë",\r\n\t"lanes": [{"name": "shop"}]\r\n}\r\n'
-    files = children.child_lane_files(PARENT, Task("Paint"), SHARES, lambda path: text.encode(encoding))
-    assert files[roster.LANES_FILE].decode(encoding).startswith(text[: text.index("[")])
-    assert [lane["name"] for lane in json.loads(decode(files[roster.LANES_FILE]))["lanes"]] == ["a", "b"]
+    files = child_lanes.child_lane_files(PARENT, Task("Paint"), SHARES, lambda path: text.encode(encoding))
+    assert files[lane_discovery.LANES_FILE].decode(encoding).startswith(text[: text.index("[")])
+    assert [lane["name"] for lane in json.loads(decode(files[lane_discovery.LANES_FILE]))["lanes"]] == ["a", "b"]

@@ -1,6 +1,6 @@
 """The wrapper's short cuts give the answers that git gives."""
 
-from lanes.git import Git
+from lanes.repo.git import Git
 
 
 def test_refs_are_resolved_as_git_does_whether_loose_packed_symbolic_or_detached(project):

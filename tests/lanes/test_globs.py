@@ -1,6 +1,6 @@
 import pytest
 
-from lanes.globs import matches
+from lanes.util.globs import matches
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
-from lanes.files import FileCache
-from lanes.knowledge import read_lessons
+from lanes.knowledge.read import read_lessons
+from lanes.util.files import FileCache
 
 INDEX = """\
 # Index

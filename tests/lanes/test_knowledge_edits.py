@@ -1,6 +1,6 @@
 import pytest
 
-from lanes.knowledge_edits import add_counts, merge_lines
+from lanes.knowledge.edit import add_counts, merge_lines
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from lanes.errors import FileError
-from lanes.markdown import MarkdownDocument, is_placeholder
-from lanes.markdown_blocks import MAX_DEPTH, MAX_LINES
+from lanes.formats.markdown import MarkdownDocument, is_placeholder
+from lanes.formats.markdown_blocks import MAX_DEPTH, MAX_LINES
+from lanes.util.errors import FileError
 
 
 def marks(text):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from lanes.neighbours import find_external_processes
-from lanes.process import SUPERVISOR_ID_VARIABLE
+from lanes.state.external_processes import find_external_processes
+from lanes.util.process_id import SUPERVISOR_ID_VARIABLE
 from tests.support.waiting import wait_for
 
 HARNESS = '#!/usr/bin/env bash\n{first}\nwhile :; do : > "$SCRATCH/up"; sleep 600; done\n'

@@ -1,6 +1,6 @@
 import pytest
 
-from lanes.never_rules import parse_never_rules
+from lanes.formats.never_rules import parse_never_rules
 
 
 @pytest.mark.parametrize(

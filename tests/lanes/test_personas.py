@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from lanes.errors import FileError
-from lanes.files import FileCache, write_text
-from lanes.model import Persona
-from lanes.personas import default_persona_files, read_personas
+from lanes.formats.personas import default_persona_files, read_personas
+from lanes.model.types import Persona
+from lanes.util.errors import FileError
+from lanes.util.files import FileCache, write_text
 
 LIST = "crew/personas.json"
 

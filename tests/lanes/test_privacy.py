@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from lanes.privacy import find_leaks, mask_leaks
+from lanes.util.private_data import find_leaks, mask_leaks
 
 TOKEN = "ghp_" + "aB3dE9fGh1" * 4
 KEY = "-----BEGIN " + f"PRIVATE KEY-----\n{'aB3dE9fGh1jK' * 5}\n{'Zy8xW7vU6t5S' * 5}\n-----END PRIVATE KEY-----"

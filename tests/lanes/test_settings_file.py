@@ -1,9 +1,9 @@
 import pytest
 
-from lanes.agent_settings import AgentSettings
-from lanes.errors import SettingsError
-from lanes.settings import RepoSettings
-from lanes.settings_file import load_settings
+from lanes.settings.agent import AgentSettings
+from lanes.settings.load import load_settings
+from lanes.settings.schema import RepoSettings
+from lanes.util.errors import SettingsError
 
 
 def load(root, text, local=None):

@@ -1,8 +1,8 @@
 import pytest
 
-from lanes.budget import Budget
-from lanes.errors import UsageError
-from lanes.signal_values import apply_budget_values, make_signal, parse_pairs, parse_split_children
+from lanes.model.budget import Budget
+from lanes.record.signal_parsing import apply_budget_values, make_signal, parse_pairs, parse_split_children
+from lanes.util.errors import UsageError
 
 
 @pytest.mark.parametrize(

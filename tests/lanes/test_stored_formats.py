@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from lanes.record_file import MIGRATIONS
+from lanes.record.database import MIGRATIONS
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures/format-1"
 

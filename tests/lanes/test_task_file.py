@@ -5,13 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from lanes.errors import FileError
-from lanes.files import decode, edit_text
 from lanes.layouts import DEFAULT_LAYOUT as LAYOUT
 from lanes.layouts.compounding import texts
 from lanes.layouts.compounding.task_file import parse_task, with_answer
-from lanes.model import Item, RunCount, Task
-from lanes.text import one_line
+from lanes.model.types import Item, RunCount, Task
+from lanes.util.errors import FileError
+from lanes.util.files import decode, edit_text
+from lanes.util.text import one_line
 
 TASK = """\
 # TASK: Café menu

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lanes.text import abbreviate_count, first_line, format_usd, last_line, one_line, to_printable
+from lanes.util.text import abbreviate_count, first_line, format_usd, last_line, one_line, to_printable
 
 
 @settings(derandomize=True, database=None, deadline=None)

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from lanes.times import format_duration, format_exact_duration, next_time_of_day, parse_duration, parse_timestamp
+from lanes.util.times import format_duration, format_exact_duration, next_time_of_day, parse_duration, parse_timestamp
 
 MORNING = datetime(2026, 3, 21, 9, 17, tzinfo=UTC).timestamp()
 

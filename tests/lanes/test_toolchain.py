@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from lanes.errors import FileError
-from lanes.toolchain import Toolchain, dependency_files, detect_toolchain, workspace_environment
+from lanes.settings.toolchain import Toolchain, dependency_files, detect_toolchain, workspace_environment
+from lanes.util.errors import FileError
 
 PYTEST = "python -m pytest -q"
 VENV = "python3 -m venv .venv"

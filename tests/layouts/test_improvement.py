@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 
-from runners.clock import Clock
+from runners.process.clock import Clock
 from tests.support.clock import FakeClock
 from tests.support.waiting import wait_for
 

@@ -3,7 +3,7 @@ import os
 import re
 import subprocess
 
-from lanes import facts
+from lanes.record import facts
 from tests.support.clock import FakeClock
 from tests.support.project import gate
 

@@ -1,9 +1,9 @@
 import re
 import subprocess
 
-from lanes.facts import RunsCounted
 from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
-from lanes.model import RunCount
+from lanes.model.types import RunCount
+from lanes.record.facts import RunsCounted
 from tests.support.clock import FakeClock
 
 EDIT = 'edit() { sed "$1" "$LOOP_TASK_FILE" > "$SCRATCH/plan"; cat "$SCRATCH/plan" > "$LOOP_TASK_FILE"; }\n'

@@ -6,12 +6,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from lanes.events import Event
-from lanes.facts import RunEnded, RunStarted
-from lanes.record import Record
-from lanes.repo import Repo
-from runners import activity
-from runners.activity import NOTES, STDOUT, WINDOW, ActivityReader, add_note
+from lanes.model.events import Event
+from lanes.record.facts import RunEnded, RunStarted
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
+from runners.logs import activity
+from runners.logs.activity import WINDOW, ActivityReader, add_note
+from runners.process.run_files import NOTES, STDOUT
 
 
 class Lane:

@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from lanes.state import status_of
-from lanes.times import format_iso, parse_iso
-from runners.snapshots import take_snapshot
+from lanes.state.status import status_of
+from lanes.util.times import format_iso, parse_iso
+from runners.snapshot.build import take_snapshot
 from tests.support.clock import FakeClock
 from tests.support.project import LOOP_TUI, gate
 

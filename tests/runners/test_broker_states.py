@@ -7,17 +7,17 @@ from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
-from lanes.facts import RunEnded, RunSettled, RunStarted, Signal, StartOptions, SupervisorStarted
-from lanes.process import ProcessId
-from lanes.record import Record
-from lanes.repo import Repo
-from lanes.survey import RepoReader
-from lanes.times import parse_iso
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.facts import RunEnded, RunSettled, RunStarted, Signal, StartOptions, SupervisorStarted
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
+from lanes.util.process_id import ProcessId
+from lanes.util.times import parse_iso
 from runners.agents.base import AgentReport
-from runners.broker import lease_for, reclaim_leases
-from runners.dispatch import send_to_worker
-from runners.leases import record_run_end
-from runners.signals import WorkerActivity, acknowledge_signals
+from runners.budget.charge import record_run_end
+from runners.budget.grant import lease_for, reclaim_leases
+from runners.signals.receipts import WorkerActivity, acknowledge_signals
+from runners.signals.send import send_to_worker
 
 LANES = ("api", "web", "docs")
 LANE_BUDGET, SHARED_BUDGET = 4, 9  # dollars a day

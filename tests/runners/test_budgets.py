@@ -2,8 +2,8 @@
 
 import json
 
-from lanes.budget import DAY, SpendTotals
-from lanes.times import parse_iso
+from lanes.model.budget import DAY, SpendTotals
+from lanes.util.times import parse_iso
 from tests.support.clock import FakeClock
 
 WORK = 'commit "file-$N.txt"; result 0.4'

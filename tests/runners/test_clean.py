@@ -5,10 +5,18 @@ import time
 
 import pytest
 
-from lanes.facts import EnginePaused, NestedRunStarted, RunEnded, RunStarted, Signal, StartOptions, SupervisorStarted
-from lanes.process import ProcessId
-from runners.dead_workspaces import main_worktree
-from runners.dispatch import send_to_worker
+from lanes.record.facts import (
+    EnginePaused,
+    NestedRunStarted,
+    RunEnded,
+    RunStarted,
+    Signal,
+    StartOptions,
+    SupervisorStarted,
+)
+from lanes.util.process_id import ProcessId
+from runners.signals.send import send_to_worker
+from runners.workspace.unused import main_worktree
 from tests.support.clock import FakeClock
 from tests.support.hive import FOLDER, OFFER, SIGNALS, file_signals, hive, signal_row
 

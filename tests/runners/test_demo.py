@@ -11,14 +11,14 @@ from pathlib import Path
 
 import pytest
 
-from lanes.facts import MetricsMeasured
-from runners.activity import STDOUT
+from lanes.record.facts import MetricsMeasured
 from runners.agents.claude.events import parse_events
 from runners.demo import DEMO_LABEL, demo_repository, stand_in
 from runners.demo.night import NIGHT_SECONDS
 from runners.demo.night_clock import MAX_JUMP
-from runners.demo.scratch import build_shop, demo_environment
-from runners.snapshots import take_snapshot
+from runners.demo.scratch_repo import build_shop, demo_environment
+from runners.process.run_files import STDOUT
+from runners.snapshot.build import take_snapshot
 from tests.support.project import LOOP_TUI
 from tests.support.terminal import Pty
 from tests.support.waiting import wait_for

@@ -2,7 +2,7 @@
 
 import pytest
 
-from runners.failures import failure_lines, fingerprint
+from runners.context.failure_fingerprint import failure_lines, fingerprint
 
 SAME = [
     ("== 1 failed, 3 passed in 0.12s ==", "==== 1 failed, 40 passed, 2 warnings in 11.50s ===="),

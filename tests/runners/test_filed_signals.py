@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lanes.facts import Signal
-from runners.filed_signals import pending_filed_signals, send_filed_signals
+from lanes.record.facts import Signal
 from runners.ledgers.writing import write_ledgers
-from runners.signal_rows import BadRow, pending_rows
+from runners.signals.file_format import BadRow, pending_rows
+from runners.signals.from_file import pending_filed_signals, send_filed_signals
 from tests.support.clock import FakeClock
 from tests.support.hive import OFFER, SIGNALS, file_signals, hive, rows_of, signal_row
 
@@ -58,7 +58,7 @@ def test_each_is_taken_once_whoever_races_and_though_an_id_is_used_again(project
     reader = project.survey()
     assert send_filed_signals(reader, 0).descriptions == []
     assert [signal.name for signal in sent(project)] == ["freeze_scope", "unfreeze_scope"]
-    monkeypatch.setattr("runners.filed_signals.read_text", None)  # an unchanged file is not read again
+    monkeypatch.setattr("runners.signals.from_file.read_text", None)  # an unchanged file is not read again
     assert send_filed_signals(reader, 99).descriptions == []
 
 

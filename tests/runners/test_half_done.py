@@ -4,14 +4,14 @@ import shutil
 
 import pytest
 
-from lanes.facts import Signal
-from lanes.git import Git, GitError
-from lanes.record import Record
-from lanes.record_file import RecordDamaged
-from lanes.repo import Repo
-from runners.base_branch import BaseBranch, LandingBlocked
-from runners.fast_forward import undo_failed_fast_forward
-from runners.workspace import WorktreeWorkspace
+from lanes.record.database import RecordDamaged
+from lanes.record.facts import Signal
+from lanes.record.store import Record
+from lanes.repo.git import Git, GitError
+from lanes.repo.paths import Repo
+from runners.git.base_branch import BaseBranch, LandingBlocked
+from runners.git.fast_forward import undo_failed_fast_forward
+from runners.workspace.lane_worktree import WorktreeWorkspace
 from tests.support.clock import FakeClock
 from tests.support.waiting import wait_for
 

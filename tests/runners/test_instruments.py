@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from lanes.errors import LoopError, UsageError
-from lanes.facts import NestedRunStarted, NoteLogged, RunSettled, RunStarted
-from runners.looper_log import GRAINS, MAX_NOTES_PER_RUN, accepted_note_ids, log_note, logged_notes, note_row
+from lanes.record.facts import NestedRunStarted, NoteLogged, RunSettled, RunStarted
+from lanes.util.errors import LoopError, UsageError
+from runners.logs.notes import GRAINS, MAX_NOTES_PER_RUN, accepted_note_ids, log_note, logged_notes, note_row
 from tests.support.operator import Operator
 from tests.support.project import LOOP_TUI
 

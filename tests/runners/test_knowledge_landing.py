@@ -2,13 +2,13 @@
 
 import pytest
 
-from lanes.git import Git
-from lanes.history import WorkerHistory
-from lanes.knowledge import INDEX_FILE, LOG_FILE
-from lanes.model import RunCount
-from runners.books import LandingEdits
-from runners.replay import RUN_COMMITTER, RebaseConflict, Rebaser
-from runners.workspace import WorktreeWorkspace
+from lanes.knowledge.read import INDEX_FILE, LOG_FILE
+from lanes.model.types import RunCount
+from lanes.record.history import WorkerHistory
+from lanes.repo.git import Git
+from runners.git.bookkeeping import LandingEdits
+from runners.git.rebase import RUN_COMMITTER, RebaseConflict, Rebaser
+from runners.workspace.lane_worktree import WorktreeWorkspace
 
 TASK = ".ai/task.md"
 FIRST = ".ai/knowledge/K-0001.md"

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from markdown_it import MarkdownIt
 
-from lanes.facts import NestedRunEnded, NestedRunStarted, NoteLogged, Signal
-from runners.dispatch import send_to_worker
+from lanes.record.facts import NestedRunEnded, NestedRunStarted, NoteLogged, Signal
 from runners.ledgers.catalogue import APPEND_ONLY_LEDGERS
 from runners.ledgers.writing import own_ledger_files, write_ledgers
+from runners.signals.send import send_to_worker
 from tests.support.clock import FakeClock
 from tests.support.hive import FOLDER, OFFER, hive, rows_of
 from tui.cli.main import main

@@ -3,7 +3,7 @@ from itertools import pairwise
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from runners.logfile import LogLine, read_lines
+from runners.process.logfile import LogLine, read_lines
 
 PROPERTY = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 LONGEST = 8

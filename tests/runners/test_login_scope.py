@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from runners import login_scope
-from runners.plans import build_start_plan
+from runners.doctor.start_plan import build_start_plan
+from runners.process import survive_logout
 from tests.support.schedules import calls, stand_in
 
 SSH = "0::/user.slice/user-1000.slice/session-4.scope"
@@ -25,11 +25,11 @@ def login(project, monkeypatch):
         forget()
 
     def forget():
-        for known in (login_scope.linger_enabled, login_scope._ends_at_logout, login_scope._can_create_scope):
+        for known in (survive_logout.linger_enabled, survive_logout._ends_at_logout, survive_logout._can_create_scope):
             known.cache_clear()
 
-    monkeypatch.setattr(login_scope, "CGROUP", project.scratch / "cgroup")
-    monkeypatch.setattr(login_scope, "pwd", SimpleNamespace(getpwuid=lambda _: SimpleNamespace(pw_name="ana")))
+    monkeypatch.setattr(survive_logout, "CGROUP", project.scratch / "cgroup")
+    monkeypatch.setattr(survive_logout, "pwd", SimpleNamespace(getpwuid=lambda _: SimpleNamespace(pw_name="ana")))
     yield log_in
     forget()
 
@@ -52,7 +52,10 @@ def login(project, monkeypatch):
 )
 def test_it_warns_only_where_logout_would_end_the_lanes(login, cgroup, logind, ends):
     login(cgroup, **logind)
-    assert ("loginctl enable-linger" in login_scope.logout_warning(), login_scope.survive_logout_prefix()) == (ends, [])
+    assert ("loginctl enable-linger" in survive_logout.logout_warning(), survive_logout.survive_logout_prefix()) == (
+        ends,
+        [],
+    )
 
 
 def test_the_launch_the_dialog_and_doctor_warn_with_the_cure(project, login):
@@ -63,11 +66,11 @@ def test_the_launch_the_dialog_and_doctor_warn_with_the_cure(project, login):
     assert build_start_plan(project.survey(), "main", 0).scheduler_warnings == (warning,)
     assert {"level": "warn", "subject": "logout", "text": warning} in project.report("doctor")["findings"]
     login(SSH, lingers=True, systemd_run="false")
-    assert "`systemd-run --user --scope` fails here" in login_scope.logout_warning()
+    assert "`systemd-run --user --scope` fails here" in survive_logout.logout_warning()
 
 
 def test_a_supervisor_starts_in_a_scope_of_its_own_where_it_can(project, login, monkeypatch):
-    monkeypatch.setattr("runners.detach.Popen", subprocess.Popen)
+    monkeypatch.setattr("runners.process.detach.Popen", subprocess.Popen)
     project.loop().agent("commit a.txt")
     login(SSH, lingers=True)
     assert project.report("run", "--once", "--detach")["lanes"][0]["warnings"] == []

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from lanes.model import Tokens
+from lanes.model.types import Tokens
 from runners.agents import AGENTS
 from runners.agents.prices import FALLBACK_PRICE, price_of
-from runners.gauge import LeaseMonitor
-from runners.metering import UsageReader, save_sessions_path
+from runners.budget.lease_monitor import LeaseMonitor
+from runners.budget.usage import UsageReader, save_sessions_path
 from tests.support.recordings import EXPECTED, NOW, lines_of, meter_of
 
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from runners.nested import detect_output_format
+from runners.budget.nested_run import detect_output_format
 from tests.support.project import LOOP_TUI, gate, guarded
 from tests.support.waiting import wait_for
 from tui.cli.main import main

@@ -1,8 +1,8 @@
 """What has happened since the operator last looked."""
 
-from lanes.facts import RunSettled, Signal
-from runners.night import build_timeline
-from runners.past_runs import read_external_runs
+from lanes.record.facts import RunSettled, Signal
+from runners.logs.external_runs import read_external_runs
+from runners.snapshot.timeline import build_timeline
 from tests.support.clock import FakeClock
 from tests.support.project import gate
 

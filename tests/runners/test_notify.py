@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from lanes.budget import USD
-from lanes.facts import (
+from lanes.model.budget import USD
+from lanes.record.facts import (
     CostCharged,
     EnginePaused,
     NotificationEnded,
@@ -19,10 +19,10 @@ from lanes.facts import (
     StartOptions,
     SupervisorStarted,
 )
-from lanes.process import ProcessId
-from runners import notifier
-from runners.notices import NotificationQueue, NotifyEvent
-from runners.notifier import NOTIFIER_ENTRY, Notifier, deliver
+from lanes.util.process_id import ProcessId
+from runners.notify import notifier
+from runners.notify.events import NotificationQueue, NotifyEvent
+from runners.notify.notifier import NOTIFIER_ENTRY, Notifier, deliver
 from tests.support.waiting import wait_for
 
 KEEP = 'cat >> "$SCRATCH/events"'

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from lanes.facts import StartOptions
-from runners.launch import launch
+from lanes.record.facts import StartOptions
+from runners.commands.launch import launch
 from tests.support.project import gate
 from tests.support.waiting import wait_for
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from lanes.facts import PhaseChanged, StartOptions
-from lanes.times import parse_iso
-from runners.rules import LIMIT_MARGIN, AdmissionInput, admit
+from lanes.record.facts import PhaseChanged, StartOptions
+from lanes.util.times import parse_iso
+from runners.admission.rules import LIMIT_MARGIN, AdmissionInput, admit
 from tests.support.clock import FakeClock
 
 LIMIT = """echo "You've hit your limit · resets {}"; exit 1"""

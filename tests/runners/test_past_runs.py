@@ -7,17 +7,17 @@ import time
 
 import pytest
 
-from lanes import facts
-from lanes.git import Git
 from lanes.layouts import LAYOUTS
-from lanes.model import PastRun
-from lanes.process import ProcessId
-from lanes.record import Record
-from lanes.repo import Repo
-from lanes.times import format_iso
-from runners.activity import ActivityReader
-from runners.past_runs import all_runs, read_external_runs
-from runners.snapshots import take_snapshot
+from lanes.model.types import PastRun
+from lanes.record import facts
+from lanes.record.store import Record
+from lanes.repo.git import Git
+from lanes.repo.paths import Repo
+from lanes.util.process_id import ProcessId
+from lanes.util.times import format_iso
+from runners.logs.activity import ActivityReader
+from runners.logs.external_runs import all_runs, read_external_runs
+from runners.snapshot.build import take_snapshot
 from tests.support.hive import hive
 from tests.support.other_harness import DAY, RESULT, improvement_loop, log_name, said, table_row
 from tests.support.project import LOOP_TUI
@@ -231,7 +231,7 @@ def test_a_snapshot_does_not_go_through_the_history_again_nor_start_git(project,
     for number in range(300):
         write_log(project, DAY + number * 600, RESULT)
     monkeypatch.setattr(Git, "try_run", lambda *args, **options: pytest.fail("git was started"))
-    monkeypatch.setattr("runners.past_runs.RECHECK_INTERVAL", 10**9)
+    monkeypatch.setattr("runners.logs.external_runs.RECHECK_INTERVAL", 10**9)
     reader = project.survey()
     for _ in range(2):
         [lane] = take_snapshot(reader, time.time(), commits=False).lanes

@@ -2,8 +2,8 @@
 
 import json
 
-from lanes.facts import Signal
-from runners.dispatch import send_to_worker
+from lanes.record.facts import Signal
+from runners.signals.send import send_to_worker
 from tests.support.clock import FakeClock
 
 WORK = 'commit "file-$N.txt"'

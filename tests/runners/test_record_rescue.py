@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from runners.session_lock import SessionLockFile
+from runners.context.session_lock import SessionLockFile
 from tests.support.waiting import wait_for
 
 

@@ -7,9 +7,9 @@ from contextlib import closing
 
 import psutil
 
-from lanes.facts import LockStamped, ProcessSpawned, StartOptions, SupervisorStarted
-from lanes.process import ProcessId
-from lanes.times import format_iso
+from lanes.record.facts import LockStamped, ProcessSpawned, StartOptions, SupervisorStarted
+from lanes.util.process_id import ProcessId
+from lanes.util.times import format_iso
 from tests.support.project import gate
 from tests.support.waiting import wait_for
 

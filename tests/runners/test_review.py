@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from runners.agents.base import AgentReport
-from runners.review import parse_review
+from runners.execution.review import parse_review
 
 
 @pytest.mark.parametrize(

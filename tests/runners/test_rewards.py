@@ -2,9 +2,9 @@
 
 import pytest
 
-from lanes.budget import period_bounds
-from lanes.reward import compute_roi, roi_decision, update_spend_since_reward
-from lanes.times import parse_iso
+from lanes.model.budget import period_bounds
+from lanes.model.reward import compute_roi, roi_decision, update_spend_since_reward
+from lanes.util.times import parse_iso
 from tests.support.clock import FakeClock
 from tests.support.operator import Operator
 

@@ -4,7 +4,7 @@ import os
 import signal
 import time
 
-from lanes.times import format_iso
+from lanes.util.times import format_iso
 from tests.support.project import gate
 
 WORK = "gate run-$N; commit file-$N.txt"

@@ -4,10 +4,10 @@ import subprocess
 
 import pytest
 
-from lanes.errors import UsageError
-from runners.dead_workspaces import main_worktree
-from runners.logfile import keep_tail
-from runners.space import DISK_FULL_PREFIX, ensure_disk_space, space_report
+from lanes.util.errors import UsageError
+from runners.maintenance.disk_space import DISK_FULL_PREFIX, ensure_disk_space, space_report
+from runners.process.logfile import keep_tail
+from runners.workspace.unused import main_worktree
 from tests.support.clock import FakeClock
 from tui.cli.main import main
 

@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from lanes.budget import Budget
-from lanes.checklist import parse_checklist
-from lanes.facts import RunSettled, RunStarted
+from lanes.formats.checklist import parse_checklist
 from lanes.layouts import LAYOUTS
-from lanes.record import Record
-from lanes.repo import Repo
-from lanes.survey import RepoReader
-from runners import split
+from lanes.model.budget import Budget
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.facts import RunSettled, RunStarted
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
+from runners.decisions import split
 from tests.support.hive import hive
 from tests.support.operator import Operator
 

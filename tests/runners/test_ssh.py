@@ -14,31 +14,32 @@ from hypothesis import strategies as st
 from msgspec import inspect, structs
 
 import runners
-from lanes import facts, times
-from lanes.errors import HostUnreachable, LoopError, UsageError
-from lanes.facts import Signal
-from lanes.repo import Repo
-from lanes.views import Snapshot
-from runners import inbox_requests, run_requests
-from runners.control import LocalControl
-from runners.lane_requests import GetLaneDiff, GetStartPlan, SendSignal
-from runners.lesson_queries import GetLessonFirings, GetLessonUpdates
-from runners.log_requests import GetLogPosition, GetLogSize, SearchLog
-from runners.requests import Query, Request
-from runners.saved_work import ListSavedWork
-from runners.spend_queries import GetSpendReport
+from lanes.record import facts
+from lanes.record.facts import Signal
+from lanes.repo.paths import Repo
+from lanes.util import times
+from lanes.util.errors import HostUnreachable, LoopError, UsageError
+from lanes.views.snapshot import Snapshot
+from runners.api import inbox, runs
+from runners.api.base import Query, Request
+from runners.api.control import LocalControl
+from runners.api.editing import GetNextPrompt, GetTaskText, GetWorkspaceInfo
+from runners.api.lanes import GetLaneDiff, GetStartPlan, SendSignal
+from runners.api.lessons import GetLessonFirings, GetLessonUpdates
+from runners.api.logs import GetLogPosition, GetLogSize, SearchLog
+from runners.api.saved_work import ListSavedWork
+from runners.api.spend import GetSpendReport
+from runners.ssh import connection, framing, messages
 from runners.ssh import control as far_control
-from runners.ssh import link, messages, wire
 from runners.ssh.address import SshAddress
+from runners.ssh.clock_skew import TIMESTAMP_FIELDS, estimate_skew
 from runners.ssh.patches import apply_patch, make_patch
-from runners.ssh.skew import TIMESTAMP_FIELDS, estimate_skew
-from runners.steer_requests import GetNextPrompt, GetTaskText, GetWorkspaceInfo
 from tests.support.far import far, script, seen, servers, through_a_pipe
 from tests.support.night import HOUR, NOW, a_night
 from tests.support.project import Project
 from tests.support.waiting import wait_for
+from tui.cli.operate.screen import _open_control
 from tui.cli.parser import parse
-from tui.cli.room import _open_control
 
 
 @pytest.fixture(autouse=True)
@@ -106,7 +107,7 @@ def frames(*sent):
             pass
 
     stream = Kept()
-    sender = wire.FrameWriter(stream)
+    sender = framing.FrameWriter(stream)
     for message in sent:
         sender.send(message)
     sender.close(60)
@@ -117,16 +118,18 @@ def test_frames_are_found_among_chatter_and_a_garbled_one_is_refused():
     sent = [messages.Greeting("1"), messages.SnapshotError("caf\udce9 ☕")]
     first, both = frames(sent[0]), frames(*sent)
     receiver, stream = (
-        wire.FrameReader(messages.ServerMessage),
+        framing.FrameReader(messages.ServerMessage),
         b"hi\0\xff" + first + b"a job is done\n" + both[len(first) :],
     )
     assert [message for byte in stream for message in receiver.read(bytes([byte]))] == sent
     assert receiver.noise == b"hi\0\xffa job is done\n"
     with pytest.raises(ValueError, match="garbled"):
-        list(wire.FrameReader(messages.ServerMessage).read(first[:14] + b"oops" + first[14:]))
+        list(framing.FrameReader(messages.ServerMessage).read(first[:14] + b"oops" + first[14:]))
 
 
-@pytest.mark.parametrize("kind", ["os:system", "runners.control:Control", "runners.nothing:Send", "runners.fleet:No"])
+@pytest.mark.parametrize(
+    "kind", ["os:system", "runners.api.control:Control", "runners.nothing:Send", "runners.client.multi_repo:No"]
+)
 def test_only_our_errands_are_taken(kind):
     with pytest.raises(ValueError, match="does not know"):
         messages.decode_call(messages.RpcCall(0, kind, {}))
@@ -136,7 +139,7 @@ def test_every_figure_that_crosses_is_known_to_be_a_moment_or_not():
     """A new one belongs in MOMENTS if it is a time of day, and otherwise here."""
     amounts = {"cap", "max_diff_kib", "minutes", "roi", "seconds", "spent_before", "target", "ttl", "usd", "value"}
     for path in Path(runners.__file__).parent.glob("*.py"):
-        if "runners.requests" in path.read_text():
+        if "runners.api.base" in path.read_text():
             import_module(f"runners.{path.stem}")
     queries = Query.__subclasses__()
     roots = [Snapshot, *Request.__subclasses__(), *queries, *(get_type_hints(q.answer)["return"] for q in queries)]
@@ -164,10 +167,10 @@ def test_clocks_are_set_apart_only_when_they_surely_differ(monkeypatch):
 
 
 def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):
-    sizes, read = [], wire.FrameReader.read
-    monkeypatch.setattr(wire.FrameReader, "read", lambda self, data: sizes.append(len(data)) or read(self, data))
-    monkeypatch.setattr(link, "PING_INTERVAL", 5)
-    monkeypatch.setattr(link, "STALE_AFTER", 60)
+    sizes, read = [], framing.FrameReader.read
+    monkeypatch.setattr(framing.FrameReader, "read", lambda self, data: sizes.append(len(data)) or read(self, data))
+    monkeypatch.setattr(connection, "PING_INTERVAL", 5)
+    monkeypatch.setattr(connection, "STALE_AFTER", 60)
     since, odd = NOW - 12 * HOUR, project.folder / "home" / os.fsdecode(b"-it's $(a) b\xe9")
     with a_night(project) as night:
         odd.symlink_to(project.root)
@@ -190,10 +193,10 @@ def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):
                     GetNextPrompt("export"),
                     ListSavedWork(""),
                 ),
-                *(inbox_requests.GetCandidateChanges("search", run), run_requests.GetRunPatches("search", run)),
+                *(inbox.GetCandidateChanges("search", run), runs.GetRunPatches("search", run)),
                 *(
-                    run_requests.GetRunDetail("search", run),
-                    run_requests.GetRunPage("", NOW, True),
+                    runs.GetRunDetail("search", run),
+                    runs.GetRunPage("", NOW, True),
                     GetLogSize("billing"),
                 ),
                 *(
@@ -243,7 +246,7 @@ def test_a_silent_link_is_greyed_given_up_and_made_anew(project, monkeypatch):
         before = seen(there)
         (server,) = servers(project)
         server.suspend()
-        monkeypatch.setattr(link, "STALE_AFTER", 1)
+        monkeypatch.setattr(connection, "STALE_AFTER", 1)
         (reply,) = there.execute(SendSignal("main", Signal("steer", text="Lost on the way")))
         assert (reply.ok, reply.text) == (False, "box is cut off: no answer; this may have been done")
         quiet = seen(there, lambda each: each.outage)
@@ -254,9 +257,9 @@ def test_a_silent_link_is_greyed_given_up_and_made_anew(project, monkeypatch):
             there.query(GetLaneDiff("main"))
 
         with monkeypatch.context_reply() as patch:
-            patch.setattr(link, "DEAD_AFTER", 1)
+            patch.setattr(connection, "DEAD_AFTER", 1)
             wait_for(lambda: server not in servers(project), "the link to be given up")
-            monkeypatch.setattr(link, "STALE_AFTER", 60)
+            monkeypatch.setattr(connection, "STALE_AFTER", 60)
         after = seen(there)
         assert (after.problems, after.lanes[0].cut_off, after.lanes[0].signals) == ((), False, ())
         assert after.lanes[0].diff_token != before.lanes[0].diff_token

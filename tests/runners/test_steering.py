@@ -1,8 +1,8 @@
 """A message reaches the run in flight through its hooks, or else the next prompt, and again if that run ends badly."""
 
-from lanes.facts import Signal
-from runners.activity import NOTES
-from runners.dispatch import send_to_worker
+from lanes.record.facts import Signal
+from runners.process.run_files import NOTES
+from runners.signals.send import send_to_worker
 from tests.support.project import LOOP_TUI
 
 # `hook EVENT [FIELDS]` keeps the reply. `steer TEXT` waits for the operator to send that.

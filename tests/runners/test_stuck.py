@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from lanes.history import UnproductiveRun
-from runners.stuck import stuck_report, why_stuck
+from lanes.record.history import UnproductiveRun
+from runners.admission.stuck import stuck_report, why_stuck
 
 PROTOCOL = "## You are stuck"
 IDLE = UnproductiveRun(1, "changed nothing")

@@ -6,8 +6,9 @@ import pytest
 
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import HarnessDefaults
-from runners.plans import build_start_plan
-from runners.takeover import external_schedule_warnings, harness_differences
+from runners.doctor.start_plan import build_start_plan
+from runners.doctor.takeover import harness_differences
+from runners.signals.external_schedules import external_schedule_warnings
 from tests.support.other_harness import DAY, improvement_loop
 
 KNOWN = {"agent": "claude", "model": "opus", "skips_permissions": True, "pushes": True, "wait": 5430}

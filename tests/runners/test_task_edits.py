@@ -4,15 +4,15 @@ from pathlib import Path
 
 import pytest
 
-from lanes.errors import LoopError
-from lanes.facts import Signal
-from lanes.model import RunCount
-from runners.clock import Clock
-from runners.dispatch import send_to_worker
-from runners.line_merge import merge_lines
-from runners.new_lane import add_lane
-from runners.steer_requests import GetNextPrompt, GetTaskText, GetWorkspaceInfo
-from runners.task_drafts import TaskEdit
+from lanes.model.types import RunCount
+from lanes.record.facts import Signal
+from lanes.util.errors import LoopError
+from runners.api.editing import GetNextPrompt, GetTaskText, GetWorkspaceInfo
+from runners.commands.add_lane import add_lane
+from runners.git.line_merge import merge_lines
+from runners.process.clock import Clock
+from runners.signals.send import send_to_worker
+from runners.signals.task_drafts import TaskEdit
 
 TASK = ".ai/task.md"
 NOT_GATED = "checks pass, but it builds on work that awaits you"

@@ -3,7 +3,7 @@
 import json
 
 from lanes.layouts import LAYOUTS
-from runners.undo import _without_ticks_between
+from runners.decisions.undo import _without_ticks_between
 
 TASK = ".ai/task.md"
 TICKS = f"""

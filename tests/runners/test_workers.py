@@ -1,9 +1,9 @@
 """Several workers on one checklist."""
 
-from lanes.checklist import read_marks
-from lanes.facts import Signal
-from lanes.history import WorkerHistory
-from runners.dispatch import send_to_lane
+from lanes.formats.checklist import read_marks
+from lanes.record.facts import Signal
+from lanes.record.history import WorkerHistory
+from runners.signals.send import send_to_lane
 from tests.support.clock import FakeClock
 from tests.support.operator import Operator
 

@@ -1,7 +1,7 @@
 """A clock for a supervisor in the test's own process: waits take no time, and nothing else takes any."""
 
-from lanes.times import parse_iso
-from runners.clock import Clock
+from lanes.util.times import parse_iso
+from runners.process.clock import Clock
 
 LONGEST_TEST = 2 * 86400
 

@@ -26,7 +26,15 @@ import loop_tui
 FORKS = sys.platform == "linux" and not os.environ.get("LOOP_TUI_TEST_NO_FORKS")
 LOCALE = {"LANG": "C.UTF-8"}
 ROOM = 16 * 1024  # for a fork's command line, and again for its environment
-IMPORTED_LATE = ("git", "platformdirs.unix", "psutil", "rich.cells", "runners.diagnosis", "runners.supervisor", "yaml")
+IMPORTED_LATE = (
+    "git",
+    "platformdirs.unix",
+    "psutil",
+    "rich.cells",
+    "runners.doctor.checks",
+    "runners.supervisor.main",
+    "yaml",
+)
 
 _requests = None  # the way to the parent of all forks
 _starting = threading.Lock()
@@ -154,10 +162,10 @@ def _main():
     global _requests
     inbox, _requests = (socket.socket(fileno=int(word)) for word in sys.argv[1:3])
     _requests.set_inheritable(False)
-    commands = pkgutil.iter_modules(import_module("tui.cli").__path__, "tui.cli.")
+    commands = pkgutil.walk_packages(import_module("tui.cli").__path__, "tui.cli.")
     for name in (*(module.name for module in commands), *IMPORTED_LATE):
         import_module(name)
-    import_module("runners.detach").Popen = start
+    import_module("runners.process.detach").Popen = start
     gc.freeze()
     _serve(inbox)
     for name in os.environ.get("LOOP_TUI_TEST_IMPORTS", "").split():

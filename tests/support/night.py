@@ -5,22 +5,22 @@ import os
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 
-from lanes import facts
-from lanes.budget import Lease
-from lanes.crew import lane_of, slot_of
-from lanes.events import Event
-from lanes.lane import claim_digest
-from lanes.model import MarkerFile, RunCount, Tokens
-from lanes.process import ProcessId
-from lanes.record import Record
-from lanes.repo import Repo
-from lanes.reward import RewardEvidence
-from lanes.side_effects import GATES
-from lanes.survey import RepoReader
-from lanes.times import format_iso
-from runners.activity import add_note
-from runners.control import LocalControl
-from runners.no_reward import build_pause
+from lanes.model.budget import Lease
+from lanes.model.events import Event
+from lanes.model.reward import RewardEvidence
+from lanes.model.side_effects import GATES
+from lanes.model.types import MarkerFile, RunCount, Tokens
+from lanes.model.worker_names import lane_of, slot_of
+from lanes.reader.repo_reader import RepoReader
+from lanes.record import facts
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
+from lanes.state.worker import claim_digest
+from lanes.util.process_id import ProcessId
+from lanes.util.times import format_iso
+from runners.admission.no_reward import build_pause
+from runners.api.control import LocalControl
+from runners.logs.activity import add_note
 
 NOW = datetime(2027, 3, 9, 8, 2, 2, tzinfo=UTC).timestamp()
 MINUTE, HOUR = 60, 3600

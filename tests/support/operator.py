@@ -1,10 +1,10 @@
 """An operator whose signals and supervisors all run in the test's own process, on one clock."""
 
-from lanes.record import Record
-from lanes.repo import Repo
-from lanes.signal_values import make_signal
-from lanes.survey import RepoReader
-from runners.dispatch import send_to_lane
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.signal_parsing import make_signal
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
+from runners.signals.send import send_to_lane
 from tests.support.clock import FakeClock
 
 

@@ -13,12 +13,12 @@ from pathlib import Path
 import psutil
 import pytest
 
-from lanes.facts import StartOptions
-from lanes.record import Record
-from lanes.repo import Repo
-from lanes.state import status_of
-from lanes.survey import RepoReader
-from runners.supervisor import Supervisor
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.facts import StartOptions
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
+from lanes.state.status import status_of
+from runners.supervisor.loop import Supervisor
 from tests.support import forks
 from tests.support.programs import kill_all
 from tests.support.waiting import wait_for

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from lanes.repo import Repo
-from runners.control import LocalControl
+from lanes.repo.paths import Repo
+from runners.api.control import LocalControl
 from tests.support.project import LOOP_TUI
 from tests.support.screen import drive, until
 from tests.support.terminal import Terminal

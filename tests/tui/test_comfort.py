@@ -9,15 +9,15 @@ from rich.color import Color
 from textual.events import MouseScrollDown
 
 import themes
-from lanes.errors import FileError, SettingsError
+from lanes.util.errors import FileError, SettingsError
 from tests.support.night import a_night
 from tests.support.screen import row, text_of, until
 from tui.app import LoopApp
-from tui.glyphs import to_ascii
 from tui.keymap import set_key_overrides
 from tui.preferences import config_path, load_palette, load_preferences, save_theme
-from widgets.canvas import span
-from widgets.table import Column, Table
+from tui.terminal.glyphs import to_ascii
+from widgets.base.canvas import span
+from widgets.base.table import Column, Table
 
 
 @pytest.fixture(autouse=True)

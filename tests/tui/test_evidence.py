@@ -1,7 +1,7 @@
 """The evidence on the screen, and the keys that act on a done claim."""
 
-from lanes.repo import Repo
-from runners.control import LocalControl
+from lanes.repo.paths import Repo
+from runners.api.control import LocalControl
 from tests.support.screen import drive, row, until
 
 

@@ -5,18 +5,18 @@ from contextlib import closing
 
 from msgspec import structs
 
-from lanes.looking import ViewingSession, load_session, save_session
-from lanes.repo import Repo
-from lanes.times import format_optional_iso
-from runners import control as near
-from runners.ssh import link
+from lanes.repo.paths import Repo
+from lanes.util.times import format_optional_iso
+from runners.api import control as near
+from runners.ssh import connection
 from tests.support.far import far, servers, through_a_pipe
 from tests.support.night import HOUR, NOW, a_night
 from tests.support.project import Project
 from tests.support.screen import drive, row, text_of, until
-from tui import room
-from tui.cli import status
+from tui import main_screen
 from tui.cli.main import main
+from tui.cli.report import status
+from tui.last_seen import ViewingSession, load_session, save_session
 
 ELSEWHERE = {
     "billing": {"host": "runner-7", "known_at": NOW - 12},
@@ -53,7 +53,7 @@ def test_a_far_repository_beside_a_near_one(project, monkeypatch):
 
         (server,) = servers(project)
         server.suspend()
-        monkeypatch.setattr(link, "STALE_AFTER", 1)
+        monkeypatch.setattr(connection, "STALE_AFTER", 1)
         await until(pilot, "Left out: box is cut off")
         await pilot.press("1", "g")
         screen = await until(pilot, "box · cut off · as of")
@@ -65,7 +65,7 @@ def test_a_far_repository_beside_a_near_one(project, monkeypatch):
         await until(pilot, "posts: pause")
 
         await pilot.press("escape", "g", "j")
-        monkeypatch.setattr(link, "STALE_AFTER", 60)
+        monkeypatch.setattr(connection, "STALE_AFTER", 60)
         server.resume()
         await until(pilot, "48 passed")
 
@@ -121,8 +121,8 @@ def test_what_cannot_be_reached_is_not_passed_off_as_quiet_or_as_cancelled(proje
         await pilot.press("y")
         assert "› box:shop: box is cut off" in await until(pilot, "posts: cancel in effect")
 
-    monkeypatch.setattr(room, "MAX_BANNERS", 0)
-    monkeypatch.setattr(room, "ERROR_SECONDS", 600)
+    monkeypatch.setattr(main_screen, "MAX_BANNERS", 0)
+    monkeypatch.setattr(main_screen, "ERROR_SECONDS", 600)
     with closing(blog), far(f"box:{project.root}") as there:
         blog.start()
         blog.reach("work")

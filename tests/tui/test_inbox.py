@@ -5,25 +5,25 @@ from unittest.mock import Mock
 
 import pytest
 
-from lanes import facts
-from lanes.budget import REVIEW_MINUTES
-from lanes.inbox import inbox_rows
-from lanes.lane import claim_digest
-from lanes.model import MarkerFile
-from lanes.repo import Repo
-from lanes.review_time import IDLE_SECONDS
-from runners.control import LocalControl
-from runners.fleet import MultiRepo
-from runners.inbox_requests import GetCandidateChanges, GetFilePatch
+from lanes.model.budget import REVIEW_MINUTES
+from lanes.model.types import MarkerFile
+from lanes.record import facts
+from lanes.repo.paths import Repo
+from lanes.state.worker import claim_digest
+from lanes.views.inbox import inbox_rows
+from runners.api.control import LocalControl
+from runners.api.inbox import GetCandidateChanges, GetFilePatch
+from runners.client.multi_repo import MultiRepo
 from tests.support.night import HOUR, MINUTE, NOW, a_costly_night, a_night
 from tests.support.project import Project
 from tests.support.screen import drive, row, text_of, until
 from tui.app import LoopApp
+from tui.review_timer import IDLE_SECONDS
 
 
 @pytest.fixture(autouse=True)
 def spawn(monkeypatch):
-    monkeypatch.setattr("runners.dispatch.DetachedSupervisor", started := Mock())
+    monkeypatch.setattr("runners.signals.send.DetachedSupervisor", started := Mock())
     return started
 
 

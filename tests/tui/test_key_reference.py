@@ -5,9 +5,9 @@ from collections import Counter
 from pathlib import Path
 
 from tui.actions import ACTIONS
-from tui.commands import ActionHandlers
+from tui.handlers import ActionHandlers
+from tui.main_screen import MainScreen
 from tui.pages import PAGES, page_class
-from tui.room import MainScreen
 
 PAGE = Path(__file__).parents[2] / "docs/screen.md"
 

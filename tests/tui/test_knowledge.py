@@ -2,13 +2,13 @@
 
 from contextlib import ExitStack
 
-from lanes import facts
-from lanes.cues import LessonTrigger
-from lanes.learning import LessonFiring, LessonUpdate
-from lanes.times import format_iso
-from runners.briefing import HOOKS_DIR
-from runners.hooks.brief import HookLog
-from runners.lesson_queries import GetLessonFirings, GetLessonUpdates
+from lanes.model.lesson_triggers import LessonTrigger
+from lanes.record import facts
+from lanes.util.times import format_iso
+from lanes.views.lessons import LessonFiring, LessonUpdate
+from runners.api.lessons import GetLessonFirings, GetLessonUpdates
+from runners.hooks.config import HookLog
+from runners.process.run_files import HOOKS_DIR
 from tests.support.night import HOUR, LESSON, NOW, Night
 from tests.support.screen import drive, row, until
 

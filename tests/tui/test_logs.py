@@ -8,19 +8,19 @@ import threading
 
 import pytest
 
-from lanes.repo import Repo
-from runners import log_requests
+from lanes.repo.paths import Repo
 from runners.agents import AGENTS
-from runners.control import LocalControl
-from runners.fleet import MultiRepo
-from runners.log_source import LogSource
+from runners.api import logs
+from runners.api.control import LocalControl
+from runners.client.log_source import LogSource
+from runners.client.multi_repo import MultiRepo
 from tests.support.night import a_night, text, tool
 from tests.support.project import LOOP_TUI, Project
 from tests.support.screen import drive, text_of, until
 from tests.support.sshd import Sshd
 from tests.support.terminal import Pty, Terminal
 from tests.support.waiting import wait_for
-from tui import clipboard
+from tui.terminal import clipboard
 
 FAILURE = "collected 12 items\nE   assert 1999 == 2000\n1 failed, 11 passed"
 LONG = "The table has " + "many " * 20 + "rates in it, up to Zanzibar."
@@ -74,7 +74,7 @@ def highlighted(app):
 
 
 def test_a_search_reaches_earlier_runs_and_outputs_and_goes_round(night, monkeypatch):
-    monkeypatch.setattr(log_requests, "MAX_PARSED_BYTES", 0)
+    monkeypatch.setattr(logs, "MAX_PARSED_BYTES", 0)
 
     async def script(pilot):
         await zoom_billing(pilot)
@@ -100,15 +100,15 @@ def test_a_search_reaches_earlier_runs_and_outputs_and_goes_round(night, monkeyp
 
 
 def test_keys_work_during_a_search_and_escape_stops_it(night, monkeypatch):
-    answer, steps, gate = log_requests.SearchLog.answer, [], threading.Event()
+    answer, steps, gate = logs.SearchLog.answer, [], threading.Event()
 
     def held(query, *args):
         steps.append(query)
         assert len(steps) < 3 or gate.wait(60)
         return answer(query, *args)
 
-    monkeypatch.setattr(log_requests, "STEP_SECONDS", 0)
-    monkeypatch.setattr(log_requests.SearchLog, "answer", held)
+    monkeypatch.setattr(logs, "STEP_SECONDS", 0)
+    monkeypatch.setattr(logs.SearchLog, "answer", held)
 
     async def script(pilot):
         await zoom_billing(pilot)

@@ -7,7 +7,7 @@ from rich.style import Style
 from textual.strip import Strip
 
 from tests.support.terminal import Terminal
-from tui.mirror import ScreenDiffer
+from tui.terminal.screen_diff import ScreenDiffer
 
 WIDTH, HEIGHT = 40, 12
 STYLES = [None, *map(Style.parse, ("red", "bold red on blue", "underline #102030 on #405060", "reverse", "on green"))]

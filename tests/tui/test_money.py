@@ -5,11 +5,11 @@ import json
 import msgspec
 import pytest
 
-from lanes import facts
-from lanes.repo import Repo
-from lanes.views import Reply, Snapshot
-from runners.control import LocalControl
-from runners.lane_requests import SendSignal, StartLanes
+from lanes.record import facts
+from lanes.repo.paths import Repo
+from lanes.views.snapshot import Reply, Snapshot
+from runners.api.control import LocalControl
+from runners.api.lanes import SendSignal, StartLanes
 from tests.support.night import MINUTE, a_costly_night
 from tests.support.screen import drive, row, text_of, until
 from tui.cli.main import main

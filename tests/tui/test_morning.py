@@ -9,16 +9,16 @@ from unittest.mock import Mock
 import pytest
 from markdown_it import MarkdownIt
 
-from lanes import facts
-from lanes.looking import SESSION_GAP_SECONDS, ViewingSession, save_session
-from lanes.repo import Repo
-from runners.control import LocalControl
+from lanes.record import facts
+from lanes.repo.paths import Repo
+from runners.api.control import LocalControl
 from tests.support.night import HOUR, MINUTE, NOW, Night, a_night
 from tests.support.project import LOOP_TUI, Project
 from tests.support.screen import drive, row, text_of, until
 from tests.support.terminal import Pty, Terminal
 from tests.support.waiting import wait_for
 from tui.cli.main import main
+from tui.last_seen import SESSION_GAP_SECONDS, ViewingSession, save_session
 
 QUESTION = "Use *[this](x)* ![or](y) <b>that</b> port?"
 
@@ -167,7 +167,7 @@ def test_two_repositories_share_a_screen_and_marked_lanes_take_one_signal(projec
 
 
 def test_a_lane_that_works_on_above_a_candidate_needs_you(project, capsys, monkeypatch):
-    monkeypatch.setattr("tui.cli.status.time", Mock(time=lambda: NOW))
+    monkeypatch.setattr("tui.cli.report.status.time", Mock(time=lambda: NOW))
     with a_night(project) as night:
         night.add(
             "billing",

@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from lanes.times import format_iso
+from lanes.util.times import format_iso
 from tests.support.project import LOOP_TUI
 from tests.support.screen import row
 from tests.support.terminal import Pty, Terminal

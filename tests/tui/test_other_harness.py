@@ -3,8 +3,8 @@
 import subprocess
 import time
 
-from lanes.repo import Repo
-from runners.control import LocalControl
+from lanes.repo.paths import Repo
+from runners.api.control import LocalControl
 from tests.support.other_harness import DAY, RESULT, improvement_loop, log_name, said, table_row
 from tests.support.screen import drive, row, until
 

@@ -2,11 +2,11 @@
 
 from contextlib import ExitStack
 
-from lanes import facts
-from lanes.repo import Repo
-from runners.control import LocalControl
-from runners.run_requests import PAGE_SIZE, GetRunDetail, GetRunPage, GetRunPatches
-from runners.saved_work import RestoreSavedWork
+from lanes.record import facts
+from lanes.repo.paths import Repo
+from runners.api.control import LocalControl
+from runners.api.runs import PAGE_SIZE, GetRunDetail, GetRunPage, GetRunPatches
+from runners.api.saved_work import RestoreSavedWork
 from tests.support.night import HOUR, MINUTE, Night
 from tests.support.screen import drive, text_of, until
 
@@ -29,7 +29,7 @@ def landed(night, ago, number):
 
 def test_the_timeline_shows_results_and_a_limit_and_a_run_opens_and_is_undone(project, monkeypatch):
     monkeypatch.setattr(
-        "runners.detach.DetachedSupervisor.wait_for_id", lambda self: None
+        "runners.process.detach.DetachedSupervisor.wait_for_id", lambda self: None
     )  # tests/runners/test_undo.py carries it out
     project.loop()
     with ExitStack() as cleanup:

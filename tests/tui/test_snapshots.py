@@ -2,8 +2,8 @@
 
 import pytest
 
-from lanes.repo import Repo
-from runners.control import LocalControl
+from lanes.repo.paths import Repo
+from runners.api.control import LocalControl
 from tests.support.night import NOW, a_costly_night, a_night
 from tests.support.screen import until
 from tui.app import LoopApp

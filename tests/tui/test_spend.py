@@ -3,18 +3,18 @@
 import msgspec
 import pytest
 
-from lanes import facts
-from lanes.budget import BudgetBalance
-from lanes.crew_views import group_by_lane
-from lanes.record import Record
-from lanes.spending import BudgetForecast, ChargeView, CostTotal, SpendRate, forecast_budget, spend_rate
-from lanes.views import LaneView
-from runners.fleet import MultiRepo
-from runners.spend_queries import GetSpendReport
+from lanes.model.budget import BudgetBalance
+from lanes.record import facts
+from lanes.record.store import Record
+from lanes.views.snapshot import LaneView
+from lanes.views.spending import BudgetForecast, ChargeView, CostTotal, SpendRate, forecast_budget, spend_rate
+from lanes.views.workers import group_by_lane
+from runners.api.spend import GetSpendReport
+from runners.client.multi_repo import MultiRepo
 from tests.support.night import HOUR, MINUTE, NOW, a_costly_night, a_night
 from tests.support.screen import drive, row, until
-from widgets.plot import CostSeries, cost_plot
-from widgets.spend import spend_rows
+from widgets.spend.plot import CostSeries, cost_plot
+from widgets.spend.rows import spend_rows
 
 
 def unpriced_run(night, lane, ago, number):

@@ -1,10 +1,10 @@
 """The Task tab."""
 
-from runners.fleet import MultiRepo
+from runners.client.multi_repo import MultiRepo
 from tests.support.night import TASK, a_costly_night
-from widgets.checklist import MAX_ITEMS
-from widgets.document import Document
-from widgets.tabs import task_tab
+from widgets.base.document import Document
+from widgets.lanes.checklist import MAX_ITEMS
+from widgets.lanes.tabs import task_tab
 
 PLAN = """\
 - [x] W-1: Orders

@@ -16,7 +16,7 @@ from tests.support.terminal import Pty, Terminal
 from tests.support.waiting import wait_for
 from tui.cli.common import print_table
 from tui.cli.main import main
-from tui.glyphs import locale_lacks_unicode
+from tui.terminal.glyphs import locale_lacks_unicode
 
 MOUSE_MODES = {"9", "1000", "1002", "1003", "1006", "1015", "1016"}
 

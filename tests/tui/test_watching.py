@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from lanes import facts
-from lanes.process import ProcessId
-from lanes.repo import Repo
-from lanes.survey import RepoReader
-from lanes.times import format_iso
-from runners import feed, watches
-from runners.control import LocalControl
+from lanes.reader.repo_reader import RepoReader
+from lanes.record import facts
+from lanes.repo.paths import Repo
+from lanes.util.process_id import ProcessId
+from lanes.util.times import format_iso
+from runners.api import feed, file_watcher
+from runners.api.control import LocalControl
 from tests.support.night import HOUR, MINUTE, NOW, a_night
 from tests.support.project import TASK
 from tests.support.screen import drive, row, text_of, until
@@ -106,7 +106,7 @@ def test_the_sweep_finds_changes_where_no_watch_can_be_had(project, monkeypatch)
     def refuse(*args, **kwargs):
         raise OSError("inotify watch limit reached")
 
-    monkeypatch.setattr(watches.Observer, "schedule", refuse)
+    monkeypatch.setattr(file_watcher.Observer, "schedule", refuse)
     project.loop()
     with Fed(project, 0.1) as fed:
         project.write({".ai/task.md": task(9)})
@@ -164,9 +164,9 @@ def test_a_glance_sees_an_agent_stall_and_speak_again(project):
 
 def test_a_log_is_polled_while_it_flows_and_watched_again_when_it_has_stopped(project, monkeypatch):
     monkeypatch.setattr(feed, "MIN_INTERVAL", 0.02)
-    armed, arm = [], watches.FolderWatcher.set_folders
+    armed, arm = [], file_watcher.FolderWatcher.set_folders
     monkeypatch.setattr(
-        watches.FolderWatcher, "set_folders", lambda self, folders: (arm(self, folders), armed.append(folders))[0]
+        file_watcher.FolderWatcher, "set_folders", lambda self, folders: (arm(self, folders), armed.append(folders))[0]
     )
     at_work(project)
     log = Path(project.lane()["active"][0]["log"])

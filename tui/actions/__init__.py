@@ -1,12 +1,12 @@
 """The table of all actions. The keys, footer, help, palette and key reference are all built from it."""
 
-from tui.actions import by_hand, inbox, lanes, logs, runs, screen
+from tui.actions import inbox, lanes, logs, manual, runs, screen
 from tui.actions.base import Action, ActionContext
 
 ACTIONS: tuple[Action, ...] = (
     *lanes.ACTIONS,
     *inbox.ACTIONS,
-    *by_hand.ACTIONS,
+    *manual.ACTIONS,
     *runs.ACTIONS,
     *logs.ACTIONS,
     *screen.ACTIONS,

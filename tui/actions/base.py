@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lanes.views import LaneView
+from lanes.views.snapshot import LaneView
 
 PageName = Literal["lanes", "inbox", "runs", "knowledge", "spend"]
 ALL_LANES_GROUP = "All lanes"

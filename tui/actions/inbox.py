@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from lanes.inbox import InboxRow
+from lanes.views.inbox import InboxRow
 from tui.actions.base import Action, ActionContext, only_on
 
 GROUP = "The inbox"

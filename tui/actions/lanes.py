@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from lanes.views import LaneView
+from lanes.views.snapshot import LaneView
 from tui.actions.base import ALL_LANES_GROUP, Action, ActionContext, only_on
 
 MULTI_LANE_ACTIONS = (

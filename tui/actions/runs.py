@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from lanes.night import RunRow
-from lanes.run_views import SavedRef
+from lanes.views.runs import SavedRef
+from lanes.views.timeline import RunRow
 from tui.actions.base import Action, ActionContext, on_page, only_on
 
 _check_runs_page = only_on("runs")

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 from msgspec import to_builtins
 
-from lanes.facts import EvidenceRecorded
-from lanes.record import Record
-from lanes.repo import Repo
-from lanes.survey import RepoReader
-from lanes.text import one_line, to_printable
-from runners.contact import fetch_remote
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.facts import EvidenceRecorded
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
+from lanes.util.text import one_line, to_printable
+from runners.remote.sync import fetch_remote
 
 JSON_VERSION = 1
 
@@ -33,7 +33,7 @@ def open_synced_reader(args: Namespace) -> RepoReader:
 
 def open_repaired_reader(args: Namespace) -> RepoReader:
     """Return a reader after repairing the record, if it is damaged. Commands that start lanes use this."""
-    from runners.record_rescue import repair_record
+    from runners.maintenance.repair_record import repair_record
 
     reader = open_reader(args)
     if repair_report := repair_record(reader):

@@ -6,11 +6,11 @@ import os
 import sys
 from importlib import import_module
 
-from lanes.errors import LoopError, UsageError
-from lanes.git import REDIRECTING_VARIABLES
-from lanes.text import to_printable
+from lanes.repo.git import REDIRECTING_VARIABLES
+from lanes.util.errors import LoopError, UsageError
+from lanes.util.text import to_printable
 from tui.cli.parser import parse
-from tui.glyphs import locale_lacks_unicode, to_ascii
+from tui.terminal.glyphs import locale_lacks_unicode, to_ascii
 
 _MACHINE_READ_COMMANDS = (
     "hook",
@@ -45,15 +45,15 @@ def main(argv: list[str]) -> int:
 def _dispatch(argv: list[str]) -> int:
     """Run an internal command such as `_supervise`, or else import and call the parsed command's handler."""
     if argv[:1] == ["_supervise"]:
-        from runners.detach import supervise
+        from runners.supervisor.main import supervise
 
         return supervise(*argv[1:])
     if argv[:1] == ["_notify"]:
-        from runners.notifier import serve
+        from runners.notify.notifier import serve
 
         return serve(*argv[1:])
     if argv[:1] == ["_complete"]:
-        from tui.cli.completion import print_completions
+        from tui.cli.setup.completion import print_completions
 
         return print_completions(*argv[1:])
     if argv[:1] in (["_serve"], ["_shell"]):

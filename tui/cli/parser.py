@@ -69,7 +69,7 @@ def _build_parser(names: Sequence[str]) -> argparse.ArgumentParser:
     parser.add_argument("--version", action="store_true", help="print the version")
     if not names:
         parser.add_argument("paths", nargs="*", metavar="PATH")
-        parser.set_defaults(handler="room:open_screen")
+        parser.set_defaults(handler="operate.screen:open_screen")
         return parser
 
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command", prog="loop-tui")
@@ -143,7 +143,7 @@ def _parse_dollars(text: str) -> float:
 
 
 def _parse_duration(text: str) -> float:
-    from lanes.times import parse_duration
+    from lanes.util.times import parse_duration
 
     if not (seconds := parse_duration(text)) or seconds > 366 * 86400:
         raise argparse.ArgumentTypeError("expected a duration, such as 90m or 2h")
@@ -359,110 +359,125 @@ def _add_clean_arguments(parser: argparse.ArgumentParser) -> None:
 
 # By name: the handler as "module:function" under tui.cli, a summary, example arguments, and what adds the arguments.
 COMMANDS = {
-    "demo": ("room:open_demo", "watch a stand-in agent work on a scratch repository", "", _add_no_arguments),
+    "demo": ("operate.screen:open_demo", "watch a stand-in agent work on a scratch repository", "", _add_no_arguments),
     "init": (
-        "init:init",
+        "setup.init:init",
         "set up a loop, or begin a done lane's next task",
         '--goal "Add CSV export"',
         _add_init_arguments,
     ),
-    "doctor": ("doctor:doctor", "check everything, start nothing", "--json", _add_doctor_arguments),
-    "run": ("run:run", "supervise lanes", "--lane api --until 07:00 --detach", _add_run_arguments),
+    "doctor": ("setup.doctor:doctor", "check everything, start nothing", "--json", _add_doctor_arguments),
+    "run": ("operate.run:run", "supervise lanes", "--lane api --until 07:00 --detach", _add_run_arguments),
     "signal": (
-        "signal:signal",
+        "operate.signal:signal",
         "cancel, drain, pause, resume or redirect lanes",
         "drain --all --wait",
         _add_signal_arguments,
     ),
-    "status": ("status:status", "say what each lane is doing", "--check", _add_status_arguments),
+    "status": ("report.status:status", "say what each lane is doing", "--check", _add_status_arguments),
     "brief": (
-        "brief:brief",
+        "report.brief:brief",
         "sum up what has happened, and what needs you",
         "--since 8h --markdown",
         _add_brief_arguments,
     ),
-    "runs": ("runs:runs", "list the recorded runs", "--lane api --json", _add_runs_arguments),
-    "logs": ("logs:logs", "print what the agents did", "--lane api -f", _add_logs_arguments),
+    "runs": ("report.runs:runs", "list the recorded runs", "--lane api --json", _add_runs_arguments),
+    "logs": ("report.logs:logs", "print what the agents did", "--lane api -f", _add_logs_arguments),
     "answer": (
-        "signal:message",
+        "operate.signal:message",
         "answer a blocked lane's question",
         '--lane auth "Use SQLite"',
         _add_message_arguments,
     ),
-    "steer": ("signal:message", "send a message to a lane's agent", '--lane api "Tests first"', _add_message_arguments),
+    "steer": (
+        "operate.signal:message",
+        "send a message to a lane's agent",
+        '--lane api "Tests first"',
+        _add_message_arguments,
+    ),
     "accept": (
-        "signal:decide",
+        "operate.signal:decide",
         "land a lane's held work, if it passes the checks",
         "--lane api",
         _add_decision_arguments,
     ),
     "reject": (
-        "signal:decide",
+        "operate.signal:decide",
         "save a lane's held work and reset it",
         '--lane api --reason "Too broad"',
         _add_decision_arguments,
     ),
     "undo": (
-        "signal:decide",
+        "operate.signal:decide",
         "revert a landed run, if the checks pass without it",
         "--lane api --run ID",
         _add_undo_arguments,
     ),
     "verify": (
-        "verify:verify",
+        "operate.verify:verify",
         "test a lane's done claim, or check its work without landing it",
         "--lane api",
         _add_verify_arguments,
     ),
     "reopen": (
-        "signal:reopen",
+        "operate.signal:reopen",
         "set a lane's done claim aside, so that it works on",
         "--lane api",
         _add_verify_arguments,
     ),
     "check-lanes": (
-        "check_lanes:check_lanes",
+        "report.check_lanes:check_lanes",
         "check that commits keep to their lane's paths",
         "--range main~20..main",
         _add_check_lanes_arguments,
     ),
     "knowledge": (
-        "knowledge:knowledge",
+        "report.knowledge:knowledge",
         "list, search, add or lint the lessons",
         'search "database is locked"',
         _add_knowledge_arguments,
     ),
     "ledger": (
-        "ledger:ledger",
+        "report.ledger:ledger",
         "print a ledger, or the ROI or bridge report",
         "evidence --lane api",
         _add_ledger_arguments,
     ),
     "note": (
-        "note:note",
+        "operate.note:note",
         "inside a run, record a looper log",
         '--grain tool --effect blocked "The linter hangs"',
         _add_note_arguments,
     ),
     "nested": (
-        "nested:nested",
+        "operate.nested:nested",
         "inside a run, run a command on its lease",
         "-- claude -p --output-format stream-json --verbose Review",
         _add_nested_arguments,
     ),
-    "tick": ("tick:tick", "do one pass of the scheduler", "--json", _add_tick_arguments),
+    "tick": ("operate.tick:tick", "do one pass of the scheduler", "--json", _add_tick_arguments),
     "schedule": (
-        "schedule:schedule",
+        "setup.schedule:schedule",
         "print, install or remove what a scheduler needs to start the lanes",
         "cron --lane api --install",
         _add_schedule_arguments,
     ),
     "clean": (
-        "clean:clean",
+        "operate.clean:clean",
         "remove worktrees, logs and ledger files, once nothing is left to do",
         "--dry-run",
         _add_clean_arguments,
     ),
-    "completion": ("completion:completion", "print a completion script for a shell", "bash", _add_completion_arguments),
-    "hook": ("hook:hook", "answer a Claude Code hook; `init --hooks` installs the calls", "", _add_no_arguments),
+    "completion": (
+        "setup.completion:completion",
+        "print a completion script for a shell",
+        "bash",
+        _add_completion_arguments,
+    ),
+    "hook": (
+        "operate.hook:hook",
+        "answer a Claude Code hook; `init --hooks` installs the calls",
+        "",
+        _add_no_arguments,
+    ),
 }

@@ -8,18 +8,18 @@ from rich.text import Text
 from textual.widgets import Input
 from textual.worker import Worker
 
-from lanes.errors import HostUnreachable, LoopError
-from lanes.events import EventPage, LogPosition
-from lanes.text import clip, format_count, one_line
-from lanes.views import Reply
-from runners.log_source import LogSource
-from tui import clipboard
+from lanes.model.events import EventPage, LogPosition
+from lanes.util.errors import HostUnreachable, LoopError
+from lanes.util.text import clip, format_count, one_line
+from lanes.views.snapshot import Reply
+from runners.client.log_source import LogSource
 from tui.keymap import key_hint
 from tui.pages.base import ALL_THE_WAY, Page, PageHost
-from widgets.canvas import span
-from widgets.log_view import DEFAULT_PAGE_SIZE, LogView
-from widgets.log_window import LogViewEntry
-from widgets.text_input import text_input
+from tui.terminal import clipboard
+from widgets.base.canvas import span
+from widgets.base.text_input import text_input
+from widgets.logs.log_view import DEFAULT_PAGE_SIZE, LogView
+from widgets.logs.page_buffer import LogViewEntry
 
 MAX_LANE_WIDTH = 20
 
@@ -184,8 +184,7 @@ class ActivityPage(Page):
             self.host.show_replies([Reply("Nothing copied: the line is empty", ok=False), path_reply])
             return
         part = clipboard.truncate(text)
-        if driver := self.app._driver:  # Textual's own clipboard support does not handle tmux
-            driver.write(clipboard.copy_sequence(part))
+        clipboard.copy_through_terminal(self.app, part)
         await asyncio.to_thread(clipboard.copy_with_tmux, part)
         amount = format_count(part.count("\n") + 1, "line")
         if len(part) < len(text):

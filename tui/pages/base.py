@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any, Protocol
 from msgspec import structs
 from textual.containers import Vertical
 
-from lanes.views import Reply, Snapshot
-from runners.fleet import MultiRepo
+from lanes.views.snapshot import Reply, Snapshot
+from runners.client.multi_repo import MultiRepo
 from tui.actions.base import ActionContext
-from widgets.bar import Divider
-from widgets.diff_view import DiffView
-from widgets.document import Document
-from widgets.log_view import LogView
-from widgets.table import Table
+from widgets.base.bar import Divider
+from widgets.base.document import Document
+from widgets.base.table import Table
+from widgets.diffs.diff_view import DiffView
+from widgets.logs.log_view import LogView
 
 if TYPE_CHECKING:
-    from tui.commands import ActionHandlers
+    from tui.handlers import ActionHandlers
 
 ALL_THE_WAY = 10**6
 MIN_DETAIL_LINES = 5  # lines, including its rule

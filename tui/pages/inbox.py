@@ -7,33 +7,33 @@ from typing import TypeVar
 from msgspec import structs
 from textual.app import ComposeResult
 
-from lanes.changes import CandidateChanges
-from lanes.errors import LoopError
-from lanes.facts import Signal
-from lanes.inbox import InboxRow, inbox_rows
-from lanes.review_time import ReviewTarget, ReviewTimer
-from lanes.signal_values import make_signal
-from lanes.text import first_line
-from lanes.views import Reply, Snapshot
-from runners.inbox_requests import ChargeReviewTime, GetCandidateChanges, GetFilePatch
-from runners.lane_requests import SendSignal
-from runners.requests import Request
+from lanes.record.facts import Signal
+from lanes.record.signal_parsing import make_signal
+from lanes.util.errors import LoopError
+from lanes.util.text import first_line
+from lanes.views.changes import CandidateChanges
+from lanes.views.inbox import InboxRow, inbox_rows
+from lanes.views.snapshot import Reply, Snapshot
+from runners.api.base import Request
+from runners.api.inbox import ChargeReviewTime, GetCandidateChanges, GetFilePatch
+from runners.api.lanes import SendSignal
 from tui.actions import ACTIONS_BY_ID
 from tui.actions.base import ActionContext
 from tui.actions.inbox import resolving_actions
-from tui.commands import ActionHandlers
-from tui.commands.base import NO
-from tui.dialogs import ChoiceDialog, Dialog, DialogOption, FormField
+from tui.dialogs.base import ChoiceDialog, Dialog, DialogOption, FormField
+from tui.dialogs.forms import reason_form
+from tui.handlers import ActionHandlers
+from tui.handlers.base import NO
 from tui.keymap import key_hint, keys_of
 from tui.pages.base import ALL_THE_WAY, Page, PageHost
-from tui.signal_forms import reason_form
+from tui.review_timer import ReviewTarget, ReviewTimer
 from widgets import inbox as inbox_widgets
-from widgets.bar import tab_title
-from widgets.canvas import line, span
-from widgets.changes import ChangesView, totals_text
-from widgets.diff_view import DiffView
-from widgets.document import Document, Paragraph
-from widgets.table import Table
+from widgets.base.bar import tab_title
+from widgets.base.canvas import line, span
+from widgets.base.document import Document, Paragraph
+from widgets.base.table import Table
+from widgets.diffs.changes_view import ChangesView, totals_text
+from widgets.diffs.diff_view import DiffView
 
 Result = TypeVar("Result")
 

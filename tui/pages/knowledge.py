@@ -3,18 +3,18 @@
 from msgspec import structs
 from textual.app import ComposeResult
 
-from lanes.learning import LessonFiring, LessonUpdate, lesson_matches
-from lanes.times import format_clock_time
-from lanes.views import Snapshot
-from runners.fleet import local_name, repo_prefix
-from runners.lesson_queries import GetLessonFirings, GetLessonUpdates
+from lanes.util.times import format_clock_time
+from lanes.views.lessons import LessonFiring, LessonUpdate, lesson_matches
+from lanes.views.snapshot import Snapshot
+from runners.api.lessons import GetLessonFirings, GetLessonUpdates
+from runners.client.multi_repo import local_name, repo_prefix
 from tui.keymap import key_hint
 from tui.pages.base import Page, PageHost
-from widgets.asking import BackgroundQuery
-from widgets.canvas import span
-from widgets.document import Paragraph
+from widgets.base.background_query import BackgroundQuery
+from widgets.base.canvas import span
+from widgets.base.document import Paragraph
+from widgets.base.table import Table
 from widgets.lessons import LessonRow, lesson_cells, lesson_columns, lesson_details
-from widgets.table import Table
 
 FIRINGS_REFRESH_SECONDS = 10  # seconds, while an agent is writing
 

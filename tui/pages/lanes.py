@@ -6,25 +6,25 @@ from msgspec import structs
 from rich.text import Text
 from textual.app import ComposeResult
 
-from lanes import wording
-from lanes.crew_views import group_by_lane, listed_workers
-from lanes.errors import LoopError
-from lanes.views import LaneView, Snapshot
-from runners.lane_requests import GetLaneDiff
+from lanes.util.errors import LoopError
+from lanes.views import wording
+from lanes.views.snapshot import LaneView, Snapshot
+from lanes.views.workers import group_by_lane, listed_workers
+from runners.api.lanes import GetLaneDiff
 from tui.actions.base import ActionContext
 from tui.keymap import key_hint
 from tui.pages.activity import ActivityPage
 from tui.pages.base import PageHost
-from widgets.bar import DIVIDER_PADDING, tab_title
-from widgets.budget import budget_tab
-from widgets.canvas import line, span
-from widgets.diff_view import DiffView
-from widgets.document import Document, Paragraph
-from widgets.evidence import checks_tab
-from widgets.lanes import host_note, lane_cells, lane_columns, needs_you_note
-from widgets.log_view import LogView
-from widgets.table import Cell, Table
-from widgets.tabs import signals_tab, task_tab
+from widgets.base.bar import DIVIDER_PADDING, tab_title
+from widgets.base.canvas import line, span
+from widgets.base.document import Document, Paragraph
+from widgets.base.table import Cell, Table
+from widgets.diffs.diff_view import DiffView
+from widgets.lanes.checks_tab import checks_tab
+from widgets.lanes.rows import host_note, lane_cells, lane_columns, needs_you_note
+from widgets.lanes.tabs import signals_tab, task_tab
+from widgets.logs.log_view import LogView
+from widgets.spend.budget_tab import budget_tab
 
 TABS = ("activity", "task", "checks", "budget", "diff", "signals")
 

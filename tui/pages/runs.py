@@ -8,33 +8,33 @@ from typing import TypeVar
 from msgspec import structs
 from textual.app import ComposeResult
 
-from lanes.errors import HostUnreachable, LoopError
-from lanes.night import RunRow, RunTimeline
-from lanes.run_views import DiffSize, RunDetail, RunPage, SavedRef
-from lanes.signal_values import make_signal
-from lanes.text import format_count
-from lanes.times import format_clock_time
-from lanes.views import Reply, Snapshot
-from runners.fleet import local_name, repo_prefix
-from runners.lane_requests import SendSignal
-from runners.requests import Query
-from runners.run_requests import GetRunDetail, GetRunPatches
-from runners.saved_work import GetSavedPatches, GetSavedSizes, ListSavedWork, RestoreSavedWork
+from lanes.record.signal_parsing import make_signal
+from lanes.util.errors import HostUnreachable, LoopError
+from lanes.util.text import format_count
+from lanes.util.times import format_clock_time
+from lanes.views.runs import DiffSize, RunDetail, RunPage, SavedRef
+from lanes.views.snapshot import Reply, Snapshot
+from lanes.views.timeline import RunRow, RunTimeline
+from runners.api.base import Query
+from runners.api.lanes import SendSignal
+from runners.api.runs import GetRunDetail, GetRunPatches
+from runners.api.saved_work import GetSavedPatches, GetSavedSizes, ListSavedWork, RestoreSavedWork
+from runners.client.multi_repo import local_name, repo_prefix
 from tui.actions.base import ActionContext
-from tui.dialogs import FormDialog, FormField
+from tui.dialogs.base import FormDialog, FormField
 from tui.keymap import key_hint
 from tui.pages.activity import ActivityPage
 from tui.pages.base import PageHost
 from tui.run_history import RunHistory, run_key
-from widgets.bar import DIVIDER_PADDING, Divider, tab_title
-from widgets.canvas import line, span
-from widgets.diff_view import DiffView
-from widgets.document import Document, Paragraph, labelled
-from widgets.log_view import LogView
-from widgets.run_tabs import run_heading, run_tab
-from widgets.runs import appearance_of, run_cells, run_columns, saved_work_cells, saved_work_columns
-from widgets.table import Table
-from widgets.timeline import MIN_AXIS_SECONDS, TIMELINE_EXTRA_LINES, TimelineData, TimelineView
+from widgets.base.bar import DIVIDER_PADDING, Divider, tab_title
+from widgets.base.canvas import line, span
+from widgets.base.document import Document, Paragraph, labelled
+from widgets.base.table import Table
+from widgets.diffs.diff_view import DiffView
+from widgets.logs.log_view import LogView
+from widgets.runs.rows import appearance_of, run_cells, run_columns, saved_work_cells, saved_work_columns
+from widgets.runs.tabs import run_heading, run_tab
+from widgets.runs.timeline import MIN_AXIS_SECONDS, TIMELINE_EXTRA_LINES, TimelineData, TimelineView
 
 Answer = TypeVar("Answer")
 

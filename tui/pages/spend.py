@@ -3,21 +3,21 @@
 from msgspec import structs
 from textual.app import ComposeResult
 
-from lanes.crew_views import group_by_lane
-from lanes.spending import SpendReport
-from lanes.times import format_clock_time
-from lanes.views import Snapshot
-from runners.spend_queries import GetSpendReport
+from lanes.util.times import format_clock_time
+from lanes.views.snapshot import Snapshot
+from lanes.views.spending import SpendReport
+from lanes.views.workers import group_by_lane
+from runners.api.spend import GetSpendReport
 from tui.actions.base import ActionContext
 from tui.keymap import key_hint
 from tui.pages.base import Page, PageHost
-from widgets.asking import BackgroundQuery
-from widgets.bar import tab_title
-from widgets.canvas import line, span
-from widgets.document import Paragraph
-from widgets.plot import DAY, HOUR, CostSeries
-from widgets.spend import SpendDetail, SpendRow, spend_cells, spend_columns, spend_details, spend_rows
-from widgets.table import Cell, Table
+from widgets.base.background_query import BackgroundQuery
+from widgets.base.bar import tab_title
+from widgets.base.canvas import line, span
+from widgets.base.document import Paragraph
+from widgets.base.table import Cell, Table
+from widgets.spend.plot import DAY, HOUR, CostSeries
+from widgets.spend.rows import SpendDetail, SpendRow, spend_cells, spend_columns, spend_details, spend_rows
 
 SUMMARY_TAB = "night"
 PERIODS = {"24 hours": DAY, "7 days": 7 * DAY, "30 days": 30 * DAY}

@@ -10,21 +10,21 @@ from typing import Any, ClassVar
 
 from msgspec import structs
 
-from lanes.errors import FileError
-from lanes.files import FileCache, decode, edit_text, list_names, modified_time
-from lanes.layouts import block_file
 from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, HarnessDefaults, Layout, LayoutContext
-from lanes.layouts.cairn import checkout, entries, journal, punch_list, texts
+from lanes.layouts.cairn import git_queries, journal, journal_edits, punch_list, texts
 from lanes.layouts.cairn.journal import CairnJournal
 from lanes.layouts.cairn.punch_list import PICKABLE_TIERS, PunchList
-from lanes.layouts.desk import LaneFileEditor, RunInfo, StopInfo
-from lanes.layouts.folders import paths_in_repository, resolve_path
-from lanes.layouts.plans import ticks
-from lanes.layouts.reading import LaneFileReader, read_optional
-from lanes.model import LaneFiles, LanePaths, LaneSpec, PastRun, Task
-from lanes.neighbours import ExternalProcess
-from lanes.settings import AUTONOMY_PUBLISH, SETTINGS_FILES, Checkpoint, EffectiveSettings
-from lanes.text import format_names, one_line
+from lanes.layouts.shared import block_file
+from lanes.layouts.shared.env_paths import paths_in_repository, resolve_path
+from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
+from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
+from lanes.layouts.shared.plans import checkboxes
+from lanes.model.types import LaneFiles, LanePaths, LaneSpec, PastRun, Task
+from lanes.settings.schema import AUTONOMY_PUBLISH, SETTINGS_FILES, Checkpoint, EffectiveSettings
+from lanes.state.external_processes import ExternalProcess
+from lanes.util.errors import FileError
+from lanes.util.files import FileCache, decode, edit_text, list_names, modified_time
+from lanes.util.text import format_names, one_line
 
 TASK = "docs/todo.md"
 SESSIONS = "docs/sessions"
@@ -107,7 +107,7 @@ class CairnLayout(Layout):
                 layout_context.cache.read(layout_context.root, name, journal.parse_journal)
             except FileError as error:
                 yield f"{error}, so its runs are not listed"
-        if dirty := checkout.uncommitted_paths(layout_context.root, lane.paths):
+        if dirty := git_queries.uncommitted_paths(layout_context.root, lane.paths):
             yield f"cairn wants a clean tree, but these are uncommitted: {format_names(dirty)}; loop-tui starts all the same"
 
     def is_external_runner(self, layout_context: LayoutContext, lane: LaneSpec, process: ExternalProcess) -> bool:
@@ -145,45 +145,46 @@ class CairnLayout(Layout):
     def with_items_reopened(self, task: bytes, earlier: bytes) -> bytes:
         with suppress(FileError):
             return edit_text(
-                task, lambda text: ticks.untick_lines(text, ticks.lines_ticked_since(text, TASK, decode(earlier)))
+                task,
+                lambda text: checkboxes.untick_lines(text, checkboxes.lines_ticked_since(text, TASK, decode(earlier))),
             )
         return task
 
     def on_run_start(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
-        _edit_own_journal(editor, run_info.started, lambda text: entries.with_pick(text, run_info))
+        _edit_own_journal(editor, run_info.started, lambda text: journal_edits.with_pick(text, run_info))
 
     def on_verdict(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
-        with_shipped_files = structs.replace(run_info, changed_files=checkout.shipped_files(editor.root, run_info))
-        _edit_own_journal(editor, run_info.started, lambda text: entries.with_verdict(text, with_shipped_files))
+        with_shipped_files = structs.replace(run_info, changed_files=git_queries.shipped_files(editor.root, run_info))
+        _edit_own_journal(editor, run_info.started, lambda text: journal_edits.with_verdict(text, with_shipped_files))
 
     def clear_run_markers(self, editor: LaneFileEditor) -> None:
         editor = _journal_editor(editor)
         own_journals = [
-            name for name in _journal_names(editor.root, editor.paths) if name.endswith(f"-{entries.TOPIC}.md")
+            name for name in _journal_names(editor.root, editor.paths) if name.endswith(f"-{journal_edits.TOPIC}.md")
         ]
         for name in own_journals[-1:]:
-            editor.edit(name, entries.without_open_pick)
+            editor.edit(name, journal_edits.without_open_pick)
 
     def on_checkpoint(self, editor: LaneFileEditor, stop_info: StopInfo) -> None:
         _edit_own_journal(
             editor,
             stop_info.now,
-            lambda text: entries.with_checkpoint(text, stop_info, _read_next_picks(editor, stop_info.now)),
+            lambda text: journal_edits.with_checkpoint(text, stop_info, _read_next_picks(editor, stop_info.now)),
         )
 
     def on_handoff(self, editor: LaneFileEditor, stop_info: StopInfo) -> None:
         _edit_own_journal(
             editor,
             stop_info.now,
-            lambda text: entries.with_handoff(text, stop_info, _read_next_picks(editor, stop_info.now)),
+            lambda text: journal_edits.with_handoff(text, stop_info, _read_next_picks(editor, stop_info.now)),
         )
 
     def write_answer(self, editor: LaneFileEditor, question: str, answer: str, at: float) -> None:
-        _edit_own_journal(editor, at, lambda text: entries.with_answer(text, question, answer, at))
+        _edit_own_journal(editor, at, lambda text: journal_edits.with_answer(text, question, answer, at))
 
     def write_reviewer_notes(self, editor: LaneFileEditor, notes: Collection[str]) -> None:
         if notes:
-            _edit_own_journal(editor, time.time(), lambda text: entries.with_questions(text, notes))
+            _edit_own_journal(editor, time.time(), lambda text: journal_edits.with_questions(text, notes))
 
     def new_task_files(self, root: Path, paths: LanePaths, goal: str, checks: Collection[str]) -> dict[str, str]:
         return {paths.task: texts.new_punch_list(goal)}
@@ -253,7 +254,7 @@ def _build_task(todo: PunchList, session_journal: CairnJournal | None) -> Task:
 
 def _next_picks(todo: PunchList, session_journal: CairnJournal | None) -> tuple[str, ...]:
     """Return the next tasks to pick. A task whose last run failed comes first, even if it has been ticked."""
-    failed_pick = entries.last_failed_pick(session_journal) if session_journal else ""
+    failed_pick = journal_edits.last_failed_pick(session_journal) if session_journal else ""
     row = failed_pick.partition(": ")[2]
     is_listed = row and any(item.text and row.startswith(one_line(item.text, 600)[:100]) for item in todo.items)
     return tuple(dict.fromkeys((failed_pick, *todo.picks))) if is_listed else todo.picks
@@ -279,7 +280,7 @@ def _past_runs_in(session_journal: CairnJournal) -> Iterator[PastRun]:
 
 def _own_journal_path(paths: LanePaths, moment: float) -> str:
     """Return the path of loop-tui's own journal for the day of `moment`."""
-    return str(PurePath(paths.logs, entries.journal_name(moment)))
+    return str(PurePath(paths.logs, journal_edits.journal_name(moment)))
 
 
 def _journal_editor(editor: LaneFileEditor) -> LaneFileEditor:
@@ -290,7 +291,7 @@ def _journal_editor(editor: LaneFileEditor) -> LaneFileEditor:
 def _edit_own_journal(editor: LaneFileEditor, moment: float, change: Callable[[str], str]) -> None:
     """Apply `change` to loop-tui's own journal for the day of `moment`, creating it if necessary."""
     _journal_editor(editor).edit(
-        _own_journal_path(editor.paths, moment), lambda text: change(text or entries.new_journal(moment))
+        _own_journal_path(editor.paths, moment), lambda text: change(text or journal_edits.new_journal(moment))
     )
 
 

@@ -8,10 +8,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lanes.layouts.inert import unescape
-from lanes.markdown import Heading, MarkdownDocument
-from lanes.text import one_line
-from lanes.times import parse_timestamp
+from lanes.formats.markdown import Heading, MarkdownDocument
+from lanes.layouts.shared.escaping import unescape
+from lanes.util.text import one_line
+from lanes.util.times import parse_timestamp
 
 SectionKind = Literal["entry", "checkpoint", "handoff", "questions", "other"]
 

@@ -6,9 +6,9 @@ from itertools import islice, takewhile
 
 from msgspec import Struct
 
-from lanes.markdown import MarkdownDocument, is_placeholder
-from lanes.model import Item
-from lanes.text import one_line
+from lanes.formats.markdown import MarkdownDocument, is_placeholder
+from lanes.model.types import Item
+from lanes.util.text import one_line
 
 PICKABLE_TIERS = ("P0", "P1")
 

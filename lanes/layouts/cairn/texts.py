@@ -1,6 +1,6 @@
 """The cairn layout's prompts for the agent and the reviewer, and the files of a new loop."""
 
-from lanes.layouts.inert import escape_line
+from lanes.layouts.shared.escaping import escape_line
 
 _SECURITY = """\
 - input from outside that reaches a shell, a query, a path, a template or a parser unchecked;

@@ -5,51 +5,51 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
-from lanes.cron import Cron
-from lanes.division import LaneShare
-from lanes.files import FileCache, decode, edit_text, file_signature, read_text
-from lanes.knowledge import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE
+from lanes.formats.cron import Cron
+from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE
 from lanes.layouts.base import AgentGuidance, DiscoveredLanes, HarnessDefaults, Layout, LayoutContext
 from lanes.layouts.compounding import (
-    children,
-    harness,
+    child_lanes,
+    external_runner,
+    lane_discovery,
     lane_files,
     messages,
-    roster,
     rounds,
     run_logs,
     steering,
     task_file,
     texts,
 )
+from lanes.layouts.compounding.lane_discovery import CONTROL_ROOM, STEER_FILE, in_lane_folder, is_named, name_in_files
 from lanes.layouts.compounding.messages import MessageBoard
-from lanes.layouts.compounding.roster import CONTROL_ROOM, STEER_FILE, in_lane_folder, is_named, name_in_files
-from lanes.layouts.desk import LaneFileEditor, RunInfo
-from lanes.layouts.reading import read_optional
-from lanes.model import LaneFiles, LanePaths, LaneSpec, MarkerFile, PastRun, RunCount, Task
-from lanes.neighbours import ExternalProcess
-from lanes.settings import EffectiveSettings
-from lanes.text import format_count
+from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
+from lanes.layouts.shared.file_reader import read_optional
+from lanes.model.lane_split import LaneShare
+from lanes.model.types import LaneFiles, LanePaths, LaneSpec, MarkerFile, PastRun, RunCount, Task
+from lanes.settings.schema import EffectiveSettings
+from lanes.state.external_processes import ExternalProcess
+from lanes.util.files import FileCache, decode, edit_text, file_signature, read_text
+from lanes.util.text import format_count
 
-HOUSE_RULES_FILES = (".ai/loop-prompt.md", harness.ROUTINE_PROMPT)  # the first one that exists is used
+HOUSE_RULES_FILES = (".ai/loop-prompt.md", external_runner.ROUTINE_PROMPT)  # the first one that exists is used
 
 
 class CompoundingLayout(Layout):
     """The adapter for the compounding loop's files. This is the default layout."""
 
-    name = roster.LAYOUT_NAME
+    name = lane_discovery.LAYOUT_NAME
     gitignore_patterns = (".ai/**/session.lock",)
     watched_folders = (".ai",)
     common_globs = (INDEX_FILE, f"{KNOWLEDGE_DIR}/**", LOG_FILE)
-    launch_line_pattern = harness.LAUNCH_LINE_PATTERN
+    launch_line_pattern = external_runner.LAUNCH_LINE_PATTERN
 
     def find_lanes(
         self, layout_context: LayoutContext, configured: Collection[str], known: Collection[str]
     ) -> DiscoveredLanes:
-        return roster.find_lanes(layout_context, configured, known)
+        return lane_discovery.find_lanes(layout_context, configured, known)
 
     def lane_paths(self, layout_context: LayoutContext, lane: str) -> LanePaths:
-        return roster.lane_paths(lane)
+        return lane_discovery.lane_paths(lane)
 
     def read_lane_files(self, root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
         return lane_files.read_lane(root, paths, cache)
@@ -70,7 +70,7 @@ class CompoundingLayout(Layout):
             house_rules = next((text for name in HOUSE_RULES_FILES if (text := read_text(root, name)) is not None), "")
             method = texts.method(root, paths, in_lane_folder(paths, messages.OUTBOX) if is_named(paths) else "")
         return AgentGuidance(
-            brief=read_text(root, roster.BRIEF) or "",
+            brief=read_text(root, lane_discovery.BRIEF) or "",
             house_rules=house_rules.replace("{{lane}}", lane.name).replace("{{name}}", root.name),
             method=method,
             pending_messages="\n\n".join(filter(None, message_parts)),
@@ -79,16 +79,16 @@ class CompoundingLayout(Layout):
         )
 
     def cron_schedule(self, layout_context: LayoutContext, lane: LaneSpec) -> Cron | None:
-        return roster.cron_schedule(layout_context, roster.name_in_files(lane.paths))
+        return lane_discovery.cron_schedule(layout_context, lane_discovery.name_in_files(lane.paths))
 
     def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
         return lane_files.doctor_warnings(layout_context.root, lane.paths, layout_context.cache)
 
     def is_external_runner(self, layout_context: LayoutContext, lane: LaneSpec, process: ExternalProcess) -> bool:
-        return harness.runs_lane(layout_context.root, lane, process)
+        return external_runner.runs_lane(layout_context.root, lane, process)
 
     def harness_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
-        return harness.harness_defaults(layout_context, lane)
+        return external_runner.harness_defaults(layout_context, lane)
 
     def read_past_runs(self, layout_context: LayoutContext, lane: LaneSpec) -> list[PastRun]:
         root, cache = layout_context.root, layout_context.cache
@@ -96,7 +96,7 @@ class CompoundingLayout(Layout):
         log = root / run_logs.CRON_LOG
         cron_runs = cache.get_or_compute(log, file_signature(log), lambda: run_logs.read_cron_runs(root))
         if cron_runs and is_named(lane.paths):
-            lanes = roster.lane_folders(root) or [lane.name]
+            lanes = lane_discovery.lane_folders(root) or [lane.name]
             cron_runs = [run for run in cron_runs if run_logs.lane_named_in(run.output, lanes) == lane.name]
         return sorted([*rows, *cron_runs], key=lambda run: run.started)
 
@@ -156,7 +156,7 @@ class CompoundingLayout(Layout):
             editor.edit(editor.paths.task, lambda text: task_file.with_guesses(text, notes))
 
     def task_log_line(self, at: float, lane: str, title: str, runs: int) -> str:
-        return texts.task_log_line(at, "" if lane in (roster.MAIN_LANE, self.name) else lane, title, runs)
+        return texts.task_log_line(at, "" if lane in (lane_discovery.MAIN_LANE, self.name) else lane, title, runs)
 
     def new_task_files(self, root: Path, paths: LanePaths, goal: str, checks: Collection[str]) -> dict[str, str]:
         return {paths.task: texts.new_task_file(goal, checks, root)}
@@ -178,7 +178,7 @@ class CompoundingLayout(Layout):
     def child_lane_files(
         self, parent: LaneSpec, task: Task, shares: Sequence[LaneShare], read: Callable[[str], bytes | None]
     ) -> dict[str, bytes]:
-        return children.child_lane_files(parent, task, shares, read)
+        return child_lanes.child_lane_files(parent, task, shares, read)
 
     def persistent_files(self) -> dict[str, str]:
         return {INDEX_FILE: texts.NEW_INDEX, LOG_FILE: texts.NEW_LOG}

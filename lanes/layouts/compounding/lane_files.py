@@ -6,11 +6,8 @@ from pathlib import Path
 
 from msgspec import structs
 
-from lanes.errors import FileError
-from lanes.files import FileCache, read_text
-from lanes.layouts.compounding import holds, rounds, task_file
-from lanes.layouts.compounding.messages import OUTBOX, MessageBoard, OutboxMessage
-from lanes.layouts.compounding.roster import (
+from lanes.layouts.compounding import hold_files, rounds, task_file
+from lanes.layouts.compounding.lane_discovery import (
     CONTROL_ROOM,
     PAUSE_FILE,
     STEER_FILE,
@@ -20,12 +17,15 @@ from lanes.layouts.compounding.roster import (
     name_in_files,
     read_cron_lines,
 )
+from lanes.layouts.compounding.messages import OUTBOX, MessageBoard, OutboxMessage
 from lanes.layouts.compounding.run_logs import RUNS_FILE
 from lanes.layouts.compounding.steering import SteeringEntry, parse_steering
-from lanes.layouts.minutes import format_minute
-from lanes.layouts.reading import LaneFileReader, read_optional
-from lanes.model import LaneFiles, LanePaths, Task
-from lanes.text import one_line
+from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
+from lanes.layouts.shared.time_format import format_minute
+from lanes.model.types import LaneFiles, LanePaths, Task
+from lanes.util.errors import FileError
+from lanes.util.files import FileCache, read_text
+from lanes.util.text import one_line
 
 CONTROL_TASK = Task(
     title="Control room",
@@ -39,11 +39,11 @@ def read_lane(root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
     block = file_reader.first_block(*paths.blocked)
     task = CONTROL_TASK if paths.task == CONTROL_ROOM else file_reader.load(paths.task, task_file.parse_task)
     claim = file_reader.first_marker(*paths.done)
-    pause, not_before = holds.read_scheduled_holds(root, cache, name_in_files(paths))
+    pause, not_before = hold_files.read_scheduled_holds(root, cache, name_in_files(paths))
     pause_text = pause.text if pause else ""
     if global_pause := file_reader.first_marker(PAUSE_FILE):
-        pause, pause_text = holds.describe_pause(global_pause)
-    taken = holds.read_lane_claim(root, cache, in_lane_folder(paths, holds.CLAIM), now)
+        pause, pause_text = hold_files.describe_pause(global_pause)
+    taken = hold_files.read_lane_claim(root, cache, in_lane_folder(paths, hold_files.CLAIM), now)
     if task:
         number = 1 if task is CONTROL_TASK else rounds.round_number(root, paths)
         steps = claim and read_optional(root, cache, claim.path, rounds.parse_follow_ups)
@@ -73,7 +73,7 @@ def read_lane(root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
         task=task,
         claim=claim,
         pause=pause,
-        lock=file_reader.load(paths.lock, holds.parse_lock),
+        lock=file_reader.load(paths.lock, hold_files.parse_lock),
         taken_marker=taken,
         not_before=not_before,
         problem=file_reader.problem,
@@ -99,9 +99,9 @@ def unanswered_in_all_lanes(root: Path, cache: FileCache) -> Iterator[str]:
 
 def doctor_warnings(root: Path, paths: LanePaths, cache: FileCache) -> Iterator[str]:
     """Yield a warning for each problem that reading the lane silently ignores."""
-    if warning := holds.schedule_warning(root, cache, name_in_files(paths)):
+    if warning := hold_files.schedule_warning(root, cache, name_in_files(paths)):
         yield warning
-    claim, steer = in_lane_folder(paths, holds.CLAIM), in_lane_folder(paths, STEER_FILE)
+    claim, steer = in_lane_folder(paths, hold_files.CLAIM), in_lane_folder(paths, STEER_FILE)
     outbox = CONTROL_ROOM if paths.task == CONTROL_ROOM else in_lane_folder(paths, OUTBOX)
     for name in (claim, steer, outbox, in_lane_folder(paths, RUNS_FILE)):
         try:
@@ -110,7 +110,7 @@ def doctor_warnings(root: Path, paths: LanePaths, cache: FileCache) -> Iterator[
         except FileError as error:
             yield f"{error}; it is passed over"
             continue
-        if name == claim and text.strip() and holds.parse_lane_claim(text, name) is None:
+        if name == claim and text.strip() and hold_files.parse_lane_claim(text, name) is None:
             yield f"{name}:1: expected `<name> · expires <time>`; it is no claim"
         if name == steer:
             for number, line in enumerate(text.split("\n"), 1):

@@ -14,18 +14,18 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from lanes.commits import recent_commits
-from lanes.errors import LoopError
-from lanes.files import FileCache, write_bytes
-from lanes.json_file import parse_json
-from lanes.layouts.compounding.lines import split_fields, strip_markup
-from lanes.layouts.compounding.roster import CONTROL_ROOM, LANES_FOLDER, lane_folders
-from lanes.layouts.minutes import format_minute
-from lanes.layouts.reading import read_optional
-from lanes.repo import Repo
-from lanes.settings import CONTROL_LANE
-from lanes.text import one_line
-from lanes.times import parse_timestamp
+from lanes.formats.json_file import parse_json
+from lanes.layouts.compounding.lane_discovery import CONTROL_ROOM, LANES_FOLDER, lane_folders
+from lanes.layouts.compounding.text_parsing import split_fields, strip_markup
+from lanes.layouts.shared.file_reader import read_optional
+from lanes.layouts.shared.time_format import format_minute
+from lanes.repo.paths import Repo
+from lanes.repo.trailers import recent_commits
+from lanes.settings.schema import CONTROL_LANE
+from lanes.util.errors import LoopError
+from lanes.util.files import FileCache, write_bytes
+from lanes.util.text import one_line
+from lanes.util.times import parse_timestamp
 
 OUTBOX = "outbox.md"
 MAX_IN_PROMPT = 40

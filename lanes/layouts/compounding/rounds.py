@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from lanes.files import list_names
 from lanes.layouts.compounding import task_file, texts
-from lanes.layouts.compounding.lines import parse_outer_list, parse_pasted_document
-from lanes.layouts.versions import next_archive_name
-from lanes.model import LanePaths, MarkerFile
+from lanes.layouts.compounding.text_parsing import parse_outer_list, parse_pasted_document
+from lanes.layouts.shared.archive_names import next_archive_name
+from lanes.model.types import LanePaths, MarkerFile
+from lanes.util.files import list_names
 
 _TITLE = re.compile(r"(?<![a-z0-9])next(?![a-z0-9]|\.js)|ten best", re.IGNORECASE)
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_]+\1:?\s*")

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lanes.errors import FileError
-from lanes.files import MAX_BYTES, decode, line_end, modified_time, read_tail, read_text
-from lanes.git import Git
-from lanes.json_file import parse_json
-from lanes.layouts.desk import LaneFileEditor, RunInfo
-from lanes.model import PastRun, Task
-from lanes.text import first_line, one_line, to_printable
-from lanes.times import format_iso, parse_timestamp
+from lanes.formats.json_file import parse_json
+from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
+from lanes.model.types import PastRun, Task
+from lanes.repo.git import Git
+from lanes.util.errors import FileError
+from lanes.util.files import MAX_BYTES, decode, line_end, modified_time, read_tail, read_text
+from lanes.util.text import first_line, one_line, to_printable
+from lanes.util.times import format_iso, parse_timestamp
 
 RUNS_FILE = "runs.jsonl"
 CRON_LOG = ".ai/loop-cron.log"

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from lanes.files import line_end, with_lf
-from lanes.layouts.compounding.lines import parse_pasted_document, split_fields, strip_markup
-from lanes.layouts.plans.lines import split_lines
-from lanes.text import one_line, to_printable
+from lanes.layouts.compounding.text_parsing import parse_pasted_document, split_fields, strip_markup
+from lanes.layouts.shared.line_edits import split_lines
+from lanes.util.files import line_end, with_lf
+from lanes.util.text import one_line, to_printable
 
 _KIND = re.compile(r"(?:(next[ _-]?run)|standing)\b", re.IGNORECASE)
 _ACKNOWLEDGED = re.compile(r"[\s>*_+`-]*(?:→|->|=>)[\s*_]*(?:not )?done\b", re.IGNORECASE)

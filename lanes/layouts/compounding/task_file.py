@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
-from lanes.errors import FileError
-from lanes.files import line_end
-from lanes.layouts.compounding.lines import parse_outer_list
-from lanes.markdown import MarkdownDocument, is_placeholder
-from lanes.model import RunCount, Task
-from lanes.text import first_line, one_line
-from lanes.times import format_iso
+from lanes.formats.markdown import MarkdownDocument, is_placeholder
+from lanes.layouts.compounding.text_parsing import parse_outer_list
+from lanes.model.types import RunCount, Task
+from lanes.util.errors import FileError
+from lanes.util.files import line_end
+from lanes.util.text import first_line, one_line
+from lanes.util.times import format_iso
 
 _GAP = r"[^\S\r\n]*"
 _RUN_LABEL = rf"(?<![^\r\n]) {{0,3}}(?:[-*+>] +)?(?:\*\*|__)?Run(?:\*\*|__)?{_GAP}:(?:\*\*|__)?{_GAP}"

@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from lanes.files import read_text
+from lanes.formats.markdown_escape import code_span
 from lanes.layouts.compounding.task_file import parse_run_count
-from lanes.literal import code_span
-from lanes.model import LanePaths
-from lanes.text import format_count, one_line
-from lanes.times import format_iso
+from lanes.model.types import LanePaths
+from lanes.util.files import read_text
+from lanes.util.text import format_count, one_line
+from lanes.util.times import format_iso
 
 # These get their own folder, because an agent may well write its own notes to `.ai/retro.md` or `.ai/handoff.md`.
 _TEXTS = ("task-template", "handoff", "retro", "stuck", "reviewer")
@@ -18,12 +18,6 @@ COMMANDS = ("loop-init", "handoff", "retro", "stuck")  # Claude Code has an `/in
 
 _GOAL_PLACEHOLDER = "<what should be true when this is finished>"
 
-NEW_INDEX = """\
-# Knowledge index
-
-Each entry in `.ai/knowledge/` has a line here: its id, its trigger and its lesson, parted by ` · `.
-
-"""
 
 NEW_LOG = """\
 # Task log

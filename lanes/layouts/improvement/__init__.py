@@ -8,22 +8,22 @@ from typing import Any, ClassVar
 
 from msgspec import structs
 
-from lanes import personas
-from lanes.errors import UsageError
-from lanes.files import FileCache, list_names, read_text
-from lanes.layouts import block_file
+from lanes.formats import personas
+from lanes.formats.markdown import MarkdownDocument
 from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, HarnessDefaults, Layout, LayoutContext
-from lanes.layouts.desk import LaneFileEditor, RunInfo, StopInfo
-from lanes.layouts.folders import paths_in_repository, resolve_path
-from lanes.layouts.improvement import books, changelogs, harness, logs, names, progress, texts
+from lanes.layouts.improvement import changelogs, external_runner, file_names, iteration_state, logs, texts, write_back
 from lanes.layouts.improvement.changelogs import PARSERS, ChangelogIteration
-from lanes.layouts.reading import LaneFileReader, read_optional
-from lanes.markdown import MarkdownDocument
-from lanes.model import LaneFiles, LanePaths, LaneSpec, PastRun, Task
-from lanes.neighbours import ExternalProcess
-from lanes.settings import SETTINGS_FILES, EffectiveSettings
-from lanes.text import one_line
-from lanes.times import parse_duration
+from lanes.layouts.shared import block_file
+from lanes.layouts.shared.env_paths import paths_in_repository, resolve_path
+from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
+from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
+from lanes.model.types import LaneFiles, LanePaths, LaneSpec, PastRun, Task
+from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
+from lanes.state.external_processes import ExternalProcess
+from lanes.util.errors import UsageError
+from lanes.util.files import FileCache, list_names, read_text
+from lanes.util.text import one_line
+from lanes.util.times import parse_duration
 
 _DURATION_VARIABLES = {
     "LOOP_WAIT": "wait",
@@ -42,12 +42,16 @@ class ImprovementLayout(Layout):
     default_settings: ClassVar[Mapping[str, Any]] = {
         "workspace": "in-place",
         "back_off": "flat",
-        "personas": names.PERSONAS,
+        "personas": file_names.PERSONAS,
     }
     env_variable_names = (*_DURATION_VARIABLES, "LOOP_LOG_DIR", "LOOP_STOP_FILE")
-    gitignore_patterns = (*(f"/{name}" for name in (*names.UNTRACKED, names.STOP)), logs.LOG_GLOB, names.QUIT)
-    common_globs = (names.AXIOMS,)
-    watched_folders = (names.FOLDER, names.LOGS)
+    gitignore_patterns = (
+        *(f"/{name}" for name in (*file_names.UNTRACKED, file_names.STOP)),
+        logs.LOG_GLOB,
+        file_names.QUIT,
+    )
+    common_globs = (file_names.AXIOMS,)
+    watched_folders = (file_names.FOLDER, file_names.LOGS)
     launch_line_pattern = r"\bimprovement\b.*\bloop\.sh\b|\btask-loop\.sh\b"
 
     def find_lanes(
@@ -55,40 +59,47 @@ class ImprovementLayout(Layout):
     ) -> DiscoveredLanes:
         if not (known or _uses_improvement_loop(layout_context)):
             return DiscoveredLanes()
-        defaults = {} if (layout_context.root / names.PERSONAS).exists() else {"personas": personas.DEFAULT_PERSONAS}
+        defaults = (
+            {} if (layout_context.root / file_names.PERSONAS).exists() else {"personas": personas.DEFAULT_PERSONAS}
+        )
         return DiscoveredLanes(
             (LaneSpec(UNNAMED_LANE, self.name, self.lane_paths(layout_context, UNNAMED_LANE), defaults=defaults),)
         )
 
     def lane_paths(self, layout_context: LayoutContext, lane: str) -> LanePaths:
-        stop = resolve_path(layout_context.root, layout_context.variables.get("LOOP_STOP_FILE", names.STOP))
-        folder = resolve_path(layout_context.root, layout_context.variables.get("LOOP_LOG_DIR", names.LOGS))
+        stop = resolve_path(layout_context.root, layout_context.variables.get("LOOP_STOP_FILE", file_names.STOP))
+        folder = resolve_path(layout_context.root, layout_context.variables.get("LOOP_LOG_DIR", file_names.LOGS))
         marker_files = paths_in_repository(
-            stop, os.path.normpath(f"{folder}/loop-*.log"), os.path.normpath(f"{folder}/{names.QUIT}")
+            stop, os.path.normpath(f"{folder}/loop-*.log"), os.path.normpath(f"{folder}/{file_names.QUIT}")
         )
-        own = (*PARSERS, names.AXIOMS, *(name for name in names.UNTRACKED if not name.endswith("/")), *marker_files)
-        instructions = (names.TASK, names.PERSONAS)
-        scripts = (*names.RUNNER_SCRIPTS, *names.BOOKKEEPING_SCRIPTS, names.WRAP_UP_HOOK)
+        own = (
+            *PARSERS,
+            file_names.AXIOMS,
+            *(name for name in file_names.UNTRACKED if not name.endswith("/")),
+            *marker_files,
+        )
+        instructions = (file_names.TASK, file_names.PERSONAS)
+        scripts = (*file_names.RUNNER_SCRIPTS, *file_names.BOOKKEEPING_SCRIPTS, file_names.WRAP_UP_HOOK)
         return LanePaths(
-            task=names.TASK,
+            task=file_names.TASK,
             stop=stop,
             blocked=(block_file.path_for(self.name),),
-            inputs=(*instructions, names.PERSONA_FOLDER, names.AXIOMS, *PARSERS),
+            inputs=(*instructions, file_names.PERSONA_FOLDER, file_names.AXIOMS, *PARSERS),
             notes=own,
             own_files=own,
-            blueprints=(*instructions, f"{names.PERSONA_FOLDER}/**", *scripts, *SETTINGS_FILES),
+            blueprints=(*instructions, f"{file_names.PERSONA_FOLDER}/**", *scripts, *SETTINGS_FILES),
             logs=folder,
         )
 
     def read_lane_files(self, root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
         file_reader = LaneFileReader(root, cache)
-        state = file_reader.load(names.STATE, progress.parse_state)
+        state = file_reader.load(file_names.STATE, iteration_state.parse_state)
         return LaneFiles(
-            task=_build_task(file_reader, state) if (root / names.FOLDER).is_dir() else None,
+            task=_build_task(file_reader, state) if (root / file_names.FOLDER).is_dir() else None,
             block=file_reader.first_block(*paths.blocked),
-            pause=file_reader.first_marker(paths.stop, f"{paths.logs}/{names.QUIT}"),
-            taken_marker=progress.in_progress_marker(
-                root, state, file_reader.load(names.MARKER, progress.parse_marker)
+            pause=file_reader.first_marker(paths.stop, f"{paths.logs}/{file_names.QUIT}"),
+            taken_marker=iteration_state.in_progress_marker(
+                root, state, file_reader.load(file_names.MARKER, iteration_state.parse_marker)
             ),
             problem=file_reader.problem,
         )
@@ -96,17 +107,17 @@ class ImprovementLayout(Layout):
     def build_guidance(
         self, layout_context: LayoutContext, lane: LaneSpec, settings: EffectiveSettings
     ) -> AgentGuidance:
-        root, by_scripts = layout_context.root, books.has_bookkeeping_scripts(layout_context.root)
+        root, by_scripts = layout_context.root, write_back.has_bookkeeping_scripts(layout_context.root)
         deadlines = {"LOOP_WRAPUP_THRESHOLD": settings.wrap_up_after, "LOOP_MAX_RUN": settings.max_run}
-        axioms = (read_text(root, names.AXIOMS) or "").strip()
-        has_task = (root / names.TASK).exists()
+        axioms = (read_text(root, file_names.AXIOMS) or "").strip()
+        has_task = (root / file_names.TASK).exists()
         return AgentGuidance(
             method=texts.method(by_scripts=by_scripts, has_task=has_task, blocked=lane.paths.blocked[0]),
-            house_rules=axioms and f"What earlier iterations learned, from {names.AXIOMS}:\n\n{axioms}",
+            house_rules=axioms and f"What earlier iterations learned, from {file_names.AXIOMS}:\n\n{axioms}",
             # The repository's wrap-up hook reads these, as whole seconds.
             variables={name: str(round(seconds)) for name, seconds in deadlines.items()},
             assigns_persona=by_scripts,
-            has_wrap_up_hook=harness.has_wrap_up_hook(root, settings.agent.use),
+            has_wrap_up_hook=external_runner.has_wrap_up_hook(root, settings.agent.use),
         )
 
     def settings_from_env(self, variables: Mapping[str, str]) -> dict[str, Any]:
@@ -121,7 +132,7 @@ class ImprovementLayout(Layout):
 
     def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
         root = layout_context.root
-        missing = [name for name in names.BOOKKEEPING_SCRIPTS if not (root / name).is_file()]
+        missing = [name for name in file_names.BOOKKEEPING_SCRIPTS if not (root / name).is_file()]
         if len(missing) == 1:
             yield f"{missing[0]} is missing, so loop-tui keeps the counter and the changelogs itself"
         for name, parse in PARSERS.items():
@@ -137,10 +148,10 @@ class ImprovementLayout(Layout):
             yield f"{lane.paths.logs} is no folder that can be written, so the runs' logs will not show there"
 
     def is_external_runner(self, layout_context: LayoutContext, lane: LaneSpec, process: ExternalProcess) -> bool:
-        return any(process.runs_script(layout_context.root, name) for name in names.RUNNER_SCRIPTS)
+        return any(process.runs_script(layout_context.root, name) for name in file_names.RUNNER_SCRIPTS)
 
     def harness_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
-        return harness.harness_defaults(layout_context.root)
+        return external_runner.harness_defaults(layout_context.root)
 
     def read_past_runs(self, layout_context: LayoutContext, lane: LaneSpec) -> list[PastRun]:
         # A fresh clone may reuse an iteration number, but not in the same minute.
@@ -150,13 +161,19 @@ class ImprovementLayout(Layout):
             for each in read_optional(layout_context.root, layout_context.cache, name, parse) or ()
             if each.started is not None
         }
-        if state := read_optional(layout_context.root, layout_context.cache, names.STATE, progress.parse_state):
+        if state := read_optional(
+            layout_context.root, layout_context.cache, file_names.STATE, iteration_state.parse_state
+        ):
             unfinished = ChangelogIteration(
                 number=state.iteration, persona=state.persona_name, started=None, summary=state.status
             )
-            recorded.setdefault((state.iteration, state.started), _past_run(names.STATE, unfinished, state.started))
+            recorded.setdefault(
+                (state.iteration, state.started), _past_run(file_names.STATE, unfinished, state.started)
+            )
         logged = logs.logged_runs(layout_context.root, lane.paths.logs)
-        marker = read_optional(layout_context.root, layout_context.cache, names.MARKER, progress.parse_marker)
+        marker = read_optional(
+            layout_context.root, layout_context.cache, file_names.MARKER, iteration_state.parse_marker
+        )
         if logged and marker and abs(logged[-1].started - marker) < 60:
             logged[-1] = structs.replace(logged[-1], ended=None)
         return logs.merge_runs(logged, list(recorded.values()))
@@ -165,46 +182,49 @@ class ImprovementLayout(Layout):
         """Return the lane if the subject's scope is a persona's id, as in `fix(<persona>): …`."""
         scope = re.match(r"\w+\(([^()]+)\)!?: ", subject)
         persona_list = scope and (
-            read_optional(layout_context.root, layout_context.cache, names.PERSONAS, personas.parse_persona_list)
+            read_optional(layout_context.root, layout_context.cache, file_names.PERSONAS, personas.parse_persona_list)
             or personas.default_persona_list(layout_context.cache)
         )
         return UNNAMED_LANE if scope and any(each.id == scope[1] for each in persona_list or ()) else None
 
     def on_run_start(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
-        books.begin_iteration(editor, run_info)
+        write_back.begin_iteration(editor, run_info)
 
     def on_verdict(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
-        books.close_iteration(editor, run_info)
+        write_back.close_iteration(editor, run_info)
 
     def clear_run_markers(self, editor: LaneFileEditor) -> None:
-        books.clear_run_markers(editor)
+        write_back.clear_run_markers(editor)
 
     def on_handoff(self, editor: LaneFileEditor, stop_info: StopInfo) -> None:
         # Unlike the stop file, a quit request stops the loop only once. Leave it for an iteration that is in progress.
-        if not (editor.in_checkout.root / names.MARKER).exists():
-            editor.in_checkout.remove(f"{editor.paths.logs}/{names.QUIT}")
+        if not (editor.in_checkout.root / file_names.MARKER).exists():
+            editor.in_checkout.remove(f"{editor.paths.logs}/{file_names.QUIT}")
 
     def new_task_files(self, root: Path, paths: LanePaths, goal: str, checks: Collection[str]) -> dict[str, str]:
         return {paths.task: texts.new_task_file(goal)}
 
     def persistent_files(self) -> dict[str, str]:
-        empty = {names.SUCCINCT: changelogs.NEW_SUCCINCT, names.VERBOSE: changelogs.NEW_VERBOSE}
-        return {**empty, f"{names.FOLDER}/.gitignore": texts.GITIGNORE}
+        empty = {file_names.SUCCINCT: changelogs.NEW_SUCCINCT, file_names.VERBOSE: changelogs.NEW_VERBOSE}
+        return {**empty, f"{file_names.FOLDER}/.gitignore": texts.GITIGNORE}
 
     def method_files(self) -> dict[str, str]:
-        return personas.default_persona_files(names.FOLDER)
+        return personas.default_persona_files(file_names.FOLDER)
 
     def method_files_beside(self, layout_context: LayoutContext) -> dict[str, str]:
         """Return the method files to add. If the repository has its own persona list, add only the instructions it
         lacks.
         """
         files = self.method_files()
-        if not os.path.lexists(layout_context.root / names.PERSONAS):
+        if not os.path.lexists(layout_context.root / file_names.PERSONAS):
             return files
         persona_list = (
-            read_optional(layout_context.root, layout_context.cache, names.PERSONAS, personas.parse_persona_list) or ()
+            read_optional(layout_context.root, layout_context.cache, file_names.PERSONAS, personas.parse_persona_list)
+            or ()
         )
-        wanted = {personas.persona_path(names.PERSONAS, each) for each in persona_list if each.instructions is None}
+        wanted = {
+            personas.persona_path(file_names.PERSONAS, each) for each in persona_list if each.instructions is None
+        }
         return {path: text for path, text in files.items() if path in wanted}
 
 
@@ -213,34 +233,40 @@ def _uses_improvement_loop(layout_context: LayoutContext) -> bool:
 
     One matching file name could be a coincidence, so it takes two, or a persona list with instructions.
     """
-    present = {f"{names.FOLDER}/{name}" for name in list_names(layout_context.root / names.FOLDER)}
+    present = {f"{file_names.FOLDER}/{name}" for name in list_names(layout_context.root / file_names.FOLDER)}
     if not present:
         return False
-    signs = len(present & {names.TASK, names.PERSONAS, names.LOOP_SCRIPT, names.COUNTER, names.STATE, *PARSERS})
-    signs += any(name.startswith("PERSONA-") for name in list_names(layout_context.root / names.PERSONA_FOLDER))
+    signs = len(
+        present
+        & {file_names.TASK, file_names.PERSONAS, file_names.LOOP_SCRIPT, file_names.COUNTER, file_names.STATE, *PARSERS}
+    )
+    signs += any(name.startswith("PERSONA-") for name in list_names(layout_context.root / file_names.PERSONA_FOLDER))
     return signs > 1 or any(
         each.instructions
         for each in read_optional(
-            layout_context.root, layout_context.cache, names.PERSONAS, personas.parse_persona_list
+            layout_context.root, layout_context.cache, file_names.PERSONAS, personas.parse_persona_list
         )
         or ()
     )
 
 
-def _build_task(file_reader: LaneFileReader, state: progress.IterationState | None) -> Task:
-    rows = file_reader.load(names.SUCCINCT, changelogs.parse_succinct) or ()
-    closed = {*(row.number for row in rows), *(file_reader.load(names.VERBOSE, changelogs.numbers_in_verbose) or ())}
+def _build_task(file_reader: LaneFileReader, state: iteration_state.IterationState | None) -> Task:
+    rows = file_reader.load(file_names.SUCCINCT, changelogs.parse_succinct) or ()
+    closed = {
+        *(row.number for row in rows),
+        *(file_reader.load(file_names.VERBOSE, changelogs.numbers_in_verbose) or ()),
+    }
     # The counter is not committed, so in a fresh clone it is lower than the changelogs' numbers.
-    number = max(file_reader.load(names.COUNTER, progress.parse_counter) or 0, max(closed, default=-1) + 1)
-    if state and state.iteration in closed and not books.has_bookkeeping_scripts(file_reader.root):
+    number = max(file_reader.load(file_names.COUNTER, iteration_state.parse_counter) or 0, max(closed, default=-1) + 1)
+    if state and state.iteration in closed and not write_back.has_bookkeeping_scripts(file_reader.root):
         state = None
     persona_list = [
-        each.name or each.id for each in file_reader.load(names.PERSONAS, personas.parse_persona_list) or ()
+        each.name or each.id for each in file_reader.load(file_names.PERSONAS, personas.parse_persona_list) or ()
     ]
     next_iteration = f"iteration {number}" + (
         f" ({one_line(persona_list[number % len(persona_list)], 40)})" if persona_list else ""
     )
-    goal, contract = file_reader.load(names.TASK, _parse_task) or ("", "")
+    goal, contract = file_reader.load(file_names.TASK, _parse_task) or ("", "")
     details = {
         "Personas": ", ".join(persona_list),
         "Latest": "".join(f"{each.number} ({each.persona}): {each.summary}" for each in rows[-1:]),
@@ -250,7 +276,7 @@ def _build_task(file_reader: LaneFileReader, state: progress.IterationState | No
         status=f"{state.title}: {one_line(state.status)}" if state else f"{next_iteration} is next",
         goal=goal or texts.DEFAULT_GOAL,
         contract=contract,
-        handoff=progress.describe_unfinished(state) if state else "",
+        handoff=iteration_state.describe_unfinished(state) if state else "",
         iteration=state.iteration if state else number,
         details=tuple((label, value) for label, value in details.items() if value),
     )
@@ -265,7 +291,7 @@ def _past_run(source: str, iteration: ChangelogIteration, started: float) -> Pas
     return PastRun(
         source=source,
         started=started,
-        ended=iteration.ended if source == names.STATE else iteration.ended or started,
+        ended=iteration.ended if source == file_names.STATE else iteration.ended or started,
         number=iteration.number,
         summary=iteration.summary,
         persona=iteration.persona,

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from lanes.layouts.improvement.names import SUCCINCT, VERBOSE
-from lanes.layouts.inert import escape_line, unescape
-from lanes.layouts.minutes import format_minute
-from lanes.layouts.plans.lines import parse_document, split_lines
-from lanes.layouts.splice import insert_block
-from lanes.markdown import MarkdownDocument
-from lanes.text import first_line
-from lanes.times import parse_duration, parse_timestamp
+from lanes.formats.markdown import MarkdownDocument
+from lanes.layouts.improvement.file_names import SUCCINCT, VERBOSE
+from lanes.layouts.shared.escaping import escape_line, unescape
+from lanes.layouts.shared.line_edits import parse_document, split_lines
+from lanes.layouts.shared.markdown_insert import insert_block
+from lanes.layouts.shared.time_format import format_minute
+from lanes.util.text import first_line
+from lanes.util.times import parse_duration, parse_timestamp
 
 _TABLE_HEAD = "| Iter | Persona | Started | Duration | Summary |\n|------|---------|---------|----------|---------|\n"
 _ANCHOR = "<!-- New entries go here, most recent first -->"

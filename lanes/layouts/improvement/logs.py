@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from lanes.model import PastRun
+from lanes.model.types import PastRun
 
 LOG_GLOB = "loop-????????-??????.log"
 

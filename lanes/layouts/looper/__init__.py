@@ -8,38 +8,38 @@ from types import MappingProxyType
 
 from msgspec import structs
 
-from lanes.checklist import DONE, OPEN, parse_checklist, parse_rows, read_marks, ready_items, with_marks
-from lanes.errors import FileError, LoopError
-from lanes.files import FileCache, decode
-from lanes.findings import DoctorFinding
-from lanes.lane import Worker
+from lanes.formats.checklist import DONE, OPEN, parse_checklist, parse_rows, read_marks, ready_items, with_marks
 from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, HarnessDefaults, Layout, LayoutContext
-from lanes.layouts.looper import harness, names, texts
-from lanes.layouts.looper.blueprint import ChecklistOutline, find_checklist, parse_outline
+from lanes.layouts.looper import external_runner, file_names, texts
 from lanes.layouts.looper.catalogue import read_catalogue
-from lanes.layouts.looper.lanes import LooperLanePaths, LoopSet, lane_paths, read_loop_set
+from lanes.layouts.looper.checklist_file import ChecklistOutline, find_checklist, parse_outline
+from lanes.layouts.looper.lane_discovery import LooperLanePaths, LoopSet, lane_paths, read_loop_set
 from lanes.layouts.looper.ledgers import external_lease, external_runs
 from lanes.layouts.looper.records import LOOP, SURFACE
-from lanes.layouts.plans.plan import build_done_claim, task_digest
-from lanes.layouts.reading import LaneFileReader
-from lanes.model import Item, LaneFiles, LanePaths, LaneSpec, PastRun, Task
-from lanes.neighbours import ExternalProcess
-from lanes.settings import EffectiveSettings
-from lanes.text import first_line, one_line
+from lanes.layouts.shared.file_reader import LaneFileReader
+from lanes.layouts.shared.plans.plan import build_done_claim, task_digest
+from lanes.model.doctor_finding import DoctorFinding
+from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, PastRun, Task
+from lanes.settings.schema import EffectiveSettings
+from lanes.state.external_processes import ExternalProcess
+from lanes.state.worker import Worker
+from lanes.util.errors import FileError, LoopError
+from lanes.util.files import FileCache, decode
+from lanes.util.text import first_line, one_line
 
 
 class LooperLayout(Layout):
     """The adapter for Looper's files. Each LoopSpec becomes a lane."""
 
-    name = names.LAYOUT_NAME
+    name = file_names.LAYOUT_NAME
     default_settings = MappingProxyType({"wait": 5})
-    gitignore_patterns = names.IGNORED
-    watched_folders = (names.RUNTIME_FOLDER, names.CRON, names.DOCS, "Docs")
-    launch_line_pattern = harness.LAUNCH_LINE_PATTERN
+    gitignore_patterns = file_names.IGNORED
+    watched_folders = (file_names.RUNTIME_FOLDER, file_names.CRON, file_names.DOCS, "Docs")
+    launch_line_pattern = external_runner.LAUNCH_LINE_PATTERN
     is_started_by_tick = True
     lanes_may_overlap = True
-    public_folders = (names.DOCS, names.DOCS.lower(), names.RUNTIME_FOLDER, ".cron", ".ops")
-    ledger_folder = names.RUNTIME_FOLDER
+    public_folders = (file_names.DOCS, file_names.DOCS.lower(), file_names.RUNTIME_FOLDER, ".cron", ".ops")
+    ledger_folder = file_names.RUNTIME_FOLDER
 
     def find_lanes(
         self, layout_context: LayoutContext, configured: Collection[str], known: Collection[str]
@@ -60,7 +60,7 @@ class LooperLayout(Layout):
         paths = lane_paths(
             layout_context.root,
             UNNAMED_LANE,
-            find_checklist(layout_context.root, layout_context.cache, ()) or names.NEW_CHECKLIST,
+            find_checklist(layout_context.root, layout_context.cache, ()) or file_names.NEW_CHECKLIST,
         )
         return (
             paths
@@ -119,10 +119,10 @@ class LooperLayout(Layout):
         return validate(layout_context, _cached_loop_set(layout_context)[0], workers)
 
     def is_external_runner(self, layout_context: LayoutContext, lane: LaneSpec, process: ExternalProcess) -> bool:
-        return harness.runs_controller(layout_context.root, process)
+        return external_runner.runs_controller(layout_context.root, process)
 
     def harness_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
-        return harness.harness_defaults(layout_context.root)
+        return external_runner.harness_defaults(layout_context.root)
 
     def read_past_runs(self, layout_context: LayoutContext, lane: LaneSpec) -> list[PastRun]:
         """Return other controllers' attempts from the evidence ledger. Those that name no loop go to the first
@@ -173,17 +173,17 @@ class LooperLayout(Layout):
                 raise LoopError(f"these loops take their work from their own files, and not from --goal: {where}")
             return {}
         files = {paths.task: texts.new_checklist(goal, checks)}
-        catalogue, docs = read_catalogue(root, FileCache()), names.docs_folder(root)
+        catalogue, docs = read_catalogue(root, FileCache()), file_names.docs_folder(root)
         if not catalogue.of_kind(LOOP):
-            files[f"{docs}/{names.SPEC}"] = texts.new_spec(paths.task, checks)
+            files[f"{docs}/{file_names.SPEC}"] = texts.new_spec(paths.task, checks)
             if not catalogue.of_kind(SURFACE):
-                files[f"{docs}/{names.SURFACES}"] = texts.new_surfaces(paths.task)
+                files[f"{docs}/{file_names.SURFACES}"] = texts.new_surfaces(paths.task)
         return files
 
 
 def _cached_loop_set(layout_context: LayoutContext) -> list[LoopSet]:
     """Return a cached one-element list that holds the loops as `find_lanes` last read them."""
-    return layout_context.cache.get_or_compute((names.LAYOUT_NAME, layout_context.root), None, lambda: [LoopSet()])
+    return layout_context.cache.get_or_compute((file_names.LAYOUT_NAME, layout_context.root), None, lambda: [LoopSet()])
 
 
 def _build_task(paths: LooperLanePaths, outline: ChecklistOutline, all_items: tuple[Item, ...]) -> Task:

@@ -2,12 +2,12 @@
 
 from msgspec import Struct
 
-from lanes import setting_values as read
-from lanes.bridge import SURFACE_LEVELS, Metric, Surface
+from lanes.formats.yaml_tree import YamlNode
 from lanes.layouts.looper.catalogue import LooperCatalogue
 from lanes.layouts.looper.records import METRIC, SIGNAL, SURFACE, LooperRecord, as_file_errors, normalise_key
-from lanes.text import one_line
-from lanes.yaml_tree import YamlNode
+from lanes.model.metrics import SURFACE_LEVELS, Metric, Surface
+from lanes.settings import values as read
+from lanes.util.text import one_line
 
 _LOWER = ("lower", "down", "decrease", "min", "minimize", "minimise", "lower_is_better")
 _HIGHER = ("higher", "up", "increase", "max", "maximize", "maximise", "higher_is_better")

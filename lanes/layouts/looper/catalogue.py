@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lanes.files import FileCache, list_names
-from lanes.layouts.looper import names
+from lanes.layouts.looper import file_names
 from lanes.layouts.looper.records import LooperRecord, parse_records
+from lanes.util.files import FileCache, list_names
 
 _STEMS = ("loops", "bridge_surfaces", "bridge_signals", "bridge_metrics", "resource_envelopes")
 _ENDINGS = tuple(f"{local}.{suffix}" for local in ("", ".local") for suffix in ("yaml", "yml", "json"))
@@ -28,15 +28,17 @@ class LooperCatalogue(Struct):
 
 def record_files(root: Path) -> Iterator[str]:
     """Yield the paths of the files that may hold records, from the most public to the most local."""
-    docs = names.docs_folder(root)
+    docs = file_names.docs_folder(root)
     for name in list_names(root / docs):
-        is_bridge = name.upper().startswith("BRIDGE_") and name.endswith(".md") and name not in names.REPORTS
-        if is_bridge or name.upper() == names.SPEC.upper():
+        is_bridge = name.upper().startswith("BRIDGE_") and name.endswith(".md") and name not in file_names.REPORTS
+        if is_bridge or name.upper() == file_names.SPEC.upper():
             yield f"{docs}/{name}"
     present = {
-        f"{folder}/{name}" for folder in (names.RUNTIME_FOLDER, names.CRON) for name in list_names(root / folder)
+        f"{folder}/{name}"
+        for folder in (file_names.RUNTIME_FOLDER, file_names.CRON)
+        for name in list_names(root / folder)
     }
-    for folder in (names.RUNTIME_FOLDER, names.CRON) if present else ():
+    for folder in (file_names.RUNTIME_FOLDER, file_names.CRON) if present else ():
         yield from (name for ending in _ENDINGS for stem in _STEMS if (name := f"{folder}/{stem}{ending}") in present)
 
 

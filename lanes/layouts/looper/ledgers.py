@@ -5,13 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lanes.errors import FileError
-from lanes.files import FileCache, modified_time
-from lanes.json_file import parse_json
-from lanes.layouts.looper import names
-from lanes.model import PastRun, TimedMarker
-from lanes.text import format_names, one_line
-from lanes.times import parse_timestamp
+from lanes.formats.json_file import parse_json
+from lanes.layouts.looper import file_names
+from lanes.model.types import PastRun, TimedMarker
+from lanes.util.errors import FileError
+from lanes.util.files import FileCache, modified_time
+from lanes.util.text import format_names, one_line
+from lanes.util.times import parse_timestamp
 
 DEFAULT_TTL = 60  # minutes, for a lease that names none
 
@@ -65,11 +65,11 @@ def external_lease(root: Path, loop_id: str, cache: FileCache) -> TimedMarker | 
     """
     markers = []
     with suppress(FileError):  # `doctor` reports it
-        for lease in cache.read(root, names.LEASES, parse_leases) or ():
+        for lease in cache.read(root, file_names.LEASES, parse_leases) or ():
             if _is_external_row(lease, loop_id) and str(lease.get("status")).lower() == "leased":
                 since = (
                     _first_timestamp(lease, "heartbeat_at", "leased_at", "created_at")
-                    or modified_time(root / names.LEASES)
+                    or modified_time(root / file_names.LEASES)
                     or 0
                 )
                 ttl = lease.get("ttl_minutes")
@@ -77,7 +77,10 @@ def external_lease(root: Path, loop_id: str, cache: FileCache) -> TimedMarker | 
                 text = f"another controller holds the lease {one_line(str(lease['lease_id']), 60)}"
                 markers.append(
                     TimedMarker(
-                        names.LEASES, text, since, until=_first_timestamp(lease, "expires_at") or since + minutes * 60
+                        file_names.LEASES,
+                        text,
+                        since,
+                        until=_first_timestamp(lease, "expires_at") or since + minutes * 60,
                     )
                 )
     return max(markers, key=lambda marker: marker.until, default=None)
@@ -90,15 +93,16 @@ def external_runs(root: Path, loop_id: str, cache: FileCache, *, include_unassig
     """
     runs: dict[str, PastRun] = {}
     with suppress(FileError):
-        ledger = cache.read(root, names.EVIDENCE, parse_ledger) or LooperLedger([], [])
+        ledger = cache.read(root, file_names.EVIDENCE, parse_ledger) or LooperLedger([], [])
         for line, row in ledger.rows:
             attempt = row.get("attempt_id") or row.get("attempt_ref")
-            is_unassigned = not row.get("loop_id") and row.get("written_by") != names.AUTHOR
+            is_unassigned = not row.get("loop_id") and row.get("written_by") != file_names.AUTHOR
             if attempt and (_is_external_row(row, loop_id) or (include_unassigned and is_unassigned)):
                 began = _first_timestamp(row, "started_at", "created_at", "recorded_at", "timestamp")
                 runs[str(attempt)] = PastRun(
-                    source=names.EVIDENCE,
-                    started=began or (modified_time(root / names.EVIDENCE) or 0) - (ledger.rows[-1].line - line) / 1000,
+                    source=file_names.EVIDENCE,
+                    started=began
+                    or (modified_time(root / file_names.EVIDENCE) or 0) - (ledger.rows[-1].line - line) / 1000,
                     ended=_first_timestamp(row, "finished_at", "ended_at"),
                     summary=_summary(str(attempt), row),
                 )
@@ -107,7 +111,7 @@ def external_runs(root: Path, loop_id: str, cache: FileCache, *, include_unassig
 
 def _is_external_row(row: RowFields, loop_id: str) -> bool:
     """Return whether the row is about this loop and was not written by loop-tui."""
-    return row.get("written_by") != names.AUTHOR and str(row.get("loop_id")).casefold() == loop_id.casefold()
+    return row.get("written_by") != file_names.AUTHOR and str(row.get("loop_id")).casefold() == loop_id.casefold()
 
 
 def _first_timestamp(row: RowFields, *keys: str) -> float | None:

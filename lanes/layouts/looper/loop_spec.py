@@ -7,10 +7,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from lanes import setting_values as read
-from lanes.bridge import PRECONDITIONS, RESUME_EVENTS, TRIGGERS, RunTrigger
-from lanes.budget import USD
-from lanes.layouts.looper import funding
+from lanes.formats.markdown import is_placeholder
+from lanes.formats.yaml_tree import YamlNode
+from lanes.layouts.looper import budgets
 from lanes.layouts.looper.bridges import parse_surface, paths_to_globs, read_bridges
 from lanes.layouts.looper.catalogue import LooperCatalogue
 from lanes.layouts.looper.records import (
@@ -22,11 +21,12 @@ from lanes.layouts.looper.records import (
     fields_of,
     normalise_key,
 )
-from lanes.markdown import is_placeholder
-from lanes.reward import DEFAULT_REWARDS, Reward
-from lanes.settings import EffectiveSettings
-from lanes.text import one_line
-from lanes.yaml_tree import YamlNode
+from lanes.model.budget import USD
+from lanes.model.metrics import PRECONDITIONS, RESUME_EVENTS, TRIGGERS, RunTrigger
+from lanes.model.reward import DEFAULT_REWARDS, Reward
+from lanes.settings import values as read
+from lanes.settings.schema import EffectiveSettings
+from lanes.util.text import one_line
 
 # The share of the envelope's dollars that is the no-reward budget of a loop that pauses on one but gives no amount.
 NO_REWARD_SHARE = 0.25
@@ -228,27 +228,27 @@ class _LoopSpecReader:
 
     def _read_envelope(self, now: float) -> None:
         named = self.record.get("resource_envelope_ref")
-        if envelope := funding.find_envelope(self.record, self.catalogue):
+        if envelope := budgets.find_envelope(self.record, self.catalogue):
             self.loop.envelope_id = envelope.id
-            self.settings["budget"] = funding.remaining_budget(envelope, self.root, now)
-            if not funding.is_active(envelope):
+            self.settings["budget"] = budgets.remaining_budget(envelope, self.root, now)
+            if not budgets.is_active(envelope):
                 self.loop.warnings.append(f"{envelope.location}: {envelope.id} is not active, so it pays for no run")
         elif named.value:
             self._warn(named, f"no envelope `{one_line(read.text(named), 60)}` is defined; the loop needs a budget")
             self._require("resource_envelope_available")
-        if lease := funding.parse_lease(self.record.get(*_LEASES), self._warn):
+        if lease := budgets.parse_lease(self.record.get(*_LEASES), self._warn):
             self.settings["lease"] = lease
 
     def _read_pause_rules(self) -> None:
         rules = self._section(self.record.get("pause_resume"), ("pause_when", "resume_when", *_THRESHOLDS))
-        thresholds = funding.parse_thresholds(self.record.get(*_THRESHOLDS), self._warn)
-        thresholds |= funding.parse_thresholds(rules.get(*_THRESHOLDS), self._warn)
+        thresholds = budgets.parse_thresholds(self.record.get(*_THRESHOLDS), self._warn)
+        thresholds |= budgets.parse_thresholds(rules.get(*_THRESHOLDS), self._warn)
         pauses = list(self._enabled_names(rules.get("pause_when"), _PAUSE_RULES, "pause rule"))
         if "validator_missing" in pauses:
             self._require("validator_exists")
         if "no_reward_budget_exhausted" in pauses and not thresholds.keys() - EffectiveSettings().no_reward.keys():
-            envelope = funding.find_envelope(self.record, self.catalogue)
-            if envelope and (dollars := funding.parse_limits(envelope).get(USD)):
+            envelope = budgets.find_envelope(self.record, self.catalogue)
+            if envelope and (dollars := budgets.parse_limits(envelope).get(USD)):
                 thresholds[USD] = dollars * NO_REWARD_SHARE
             else:
                 self._warn(rules.get("pause_when"), "there is no no-reward budget; set `pause_threshold: {usd: 8}`")

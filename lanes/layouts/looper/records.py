@@ -9,13 +9,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from lanes import setting_values as read
-from lanes.errors import FileError
-from lanes.json_file import parse_json
-from lanes.layouts.looper.names import AUTHOR
-from lanes.markdown import MarkdownDocument
-from lanes.text import one_line
-from lanes.yaml_tree import YamlNode, parse_yaml
+from lanes.formats.json_file import parse_json
+from lanes.formats.markdown import MarkdownDocument
+from lanes.formats.yaml_tree import YamlNode, parse_yaml
+from lanes.layouts.looper.file_names import AUTHOR
+from lanes.settings import values as read
+from lanes.util.errors import FileError
+from lanes.util.text import one_line
 
 LOOP, SURFACE, SIGNAL, METRIC, ENVELOPE = "loop", "surface", "signal", "metric", "envelope"
 CHECKLIST_KEYS = ("checklist", "blueprint")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Sequence
 
-from lanes.literal import code_span
-from lanes.text import one_line
+from lanes.formats.markdown_escape import code_span
+from lanes.util.text import one_line
 
 _METHOD_WITH_CHECKLIST = """\
 {task} is the checklist: `[ ]` is open, `[_]` is offered, and `[x]` is accepted. Build your item, run the checks, change

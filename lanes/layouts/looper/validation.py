@@ -7,19 +7,19 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from lanes.bridge import SURFACE_LEVELS
-from lanes.errors import FileError
-from lanes.files import list_names, read_bytes
-from lanes.findings import DoctorFinding, findings_for_rule
-from lanes.lane import Worker
 from lanes.layouts.base import LayoutContext
-from lanes.layouts.looper import names
+from lanes.layouts.looper import file_names
 from lanes.layouts.looper.catalogue import LooperCatalogue, record_files
-from lanes.layouts.looper.harness import script_paths
-from lanes.layouts.looper.lanes import LooperLanePaths, LoopSet
+from lanes.layouts.looper.external_runner import script_paths
+from lanes.layouts.looper.lane_discovery import LooperLanePaths, LoopSet
 from lanes.layouts.looper.ledgers import LooperLedger, LooperLedgerRow, parse_leases, parse_ledger
 from lanes.layouts.looper.records import SIGNAL, SURFACE, LooperRecord, parse_records
-from lanes.text import format_count, format_names, one_line
+from lanes.model.doctor_finding import DoctorFinding, findings_for_rule
+from lanes.model.metrics import SURFACE_LEVELS
+from lanes.state.worker import Worker
+from lanes.util.errors import FileError
+from lanes.util.files import list_names, read_bytes
+from lanes.util.text import format_count, format_names, one_line
 
 _SIGNAL_TYPES = (
     *("quantitative", "qualitative", "binary_gate", "document_delta", "artifact_delta", "validator_result"),
@@ -63,7 +63,7 @@ def validate(layout_context: LayoutContext, loop_set: LoopSet, workers: Sequence
     yield from findings_for_rule("loops", "each has a validator, or a source of evidence", unvalidated)
     yield from _check_required_fields(catalogue, SURFACE, "bridge_level", SURFACE_LEVELS, "evidence_policy")
     yield from _check_required_fields(catalogue, SIGNAL, "signal_type", _SIGNAL_TYPES, "failure_signal")
-    yield from findings_for_rule("leases", f"{names.LEASES} is sound, or absent", _lease_errors(layout_context))
+    yield from findings_for_rule("leases", f"{file_names.LEASES} is sound, or absent", _lease_errors(layout_context))
     yield from _check_ledgers(layout_context)
     yield _check_master_gate(layout_context, sources)
     yield from _check_shell_helpers(layout_context.root)
@@ -100,9 +100,9 @@ def _check_required_fields(
 
 def _lease_errors(layout_context: LayoutContext) -> Iterator[str]:
     try:
-        for lease in layout_context.cache.read(layout_context.root, names.LEASES, parse_leases) or ():
+        for lease in layout_context.cache.read(layout_context.root, file_names.LEASES, parse_leases) or ():
             if missing := [key for key in _LEASE_FIELDS if lease.get(key) in (None, "")]:
-                yield f"{names.LEASES}: the lease `{one_line(str(lease['lease_id']), 60)}` has no {format_names(missing, 6)}"
+                yield f"{file_names.LEASES}: the lease `{one_line(str(lease['lease_id']), 60)}` has no {format_names(missing, 6)}"
     except FileError as error:
         yield str(error)
 
@@ -110,8 +110,8 @@ def _lease_errors(layout_context: LayoutContext) -> Iterator[str]:
 def _check_ledgers(layout_context: LayoutContext) -> Iterator[DoctorFinding]:
     ledgers: dict[str, LooperLedger] = {}
     for name in (
-        f"{names.RUNTIME_FOLDER}/{each}"
-        for each in list_names(layout_context.root / names.RUNTIME_FOLDER)
+        f"{file_names.RUNTIME_FOLDER}/{each}"
+        for each in list_names(layout_context.root / file_names.RUNTIME_FOLDER)
         if each.endswith(".jsonl")
     ):
         try:
@@ -155,7 +155,7 @@ def _check_master_gate(layout_context: LayoutContext, sources: list[str]) -> Doc
                 return DoctorFinding("ok", "master", f"{name} documents the master's integration gate")
         except FileError:
             continue  # it is reported with the syntax
-    spec = f"{names.docs_folder(layout_context.root)}/{names.SPEC}"
+    spec = f"{file_names.docs_folder(layout_context.root)}/{file_names.SPEC}"
     return DoctorFinding("warn", "master", f"say in {spec} that the master alone integrates work and writes `[x]`")
 
 

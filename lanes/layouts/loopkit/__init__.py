@@ -12,15 +12,15 @@ from typing import Any
 
 from msgspec import structs
 
-from lanes.errors import FileError, UsageError
-from lanes.files import FileCache, decode, edit_text, read_text
-from lanes.layouts import block_file
+from lanes.formats.markdown import MarkdownDocument
 from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, HarnessDefaults, Layout, LayoutContext
-from lanes.layouts.desk import LaneFileEditor, RunInfo
-from lanes.layouts.loopkit import books, texts
+from lanes.layouts.loopkit import texts, write_back
 from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
-from lanes.layouts.plans import journal, script, ticks
-from lanes.layouts.plans.plan import (
+from lanes.layouts.shared import block_file, shell_script
+from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
+from lanes.layouts.shared.file_reader import LaneFileReader
+from lanes.layouts.shared.plans import checkboxes, dated_entries
+from lanes.layouts.shared.plans.plan import (
     MarkdownPlan,
     PromptFile,
     build_block,
@@ -29,15 +29,15 @@ from lanes.layouts.plans.plan import (
     parse_plan,
     parse_prompt,
 )
-from lanes.layouts.plans.status import EXACT_STATUS_LINE, exact_status_line, status_lines, with_exact_status
-from lanes.layouts.plans.verify_log import read_verify_log
-from lanes.layouts.reading import LaneFileReader
-from lanes.markdown import MarkdownDocument
-from lanes.model import Block, BlockRequest, LaneFiles, LanePaths, LaneSpec, PastRun, Task
-from lanes.neighbours import ExternalProcess
-from lanes.settings import SETTINGS_FILES, EffectiveSettings
-from lanes.text import format_count, one_line
-from lanes.times import parse_duration
+from lanes.layouts.shared.plans.status import EXACT_STATUS_LINE, exact_status_line, status_lines, with_exact_status
+from lanes.layouts.shared.plans.verify_log import read_verify_log
+from lanes.model.types import Block, BlockRequest, LaneFiles, LanePaths, LaneSpec, PastRun, Task
+from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
+from lanes.state.external_processes import ExternalProcess
+from lanes.util.errors import FileError, UsageError
+from lanes.util.files import FileCache, decode, edit_text, read_text
+from lanes.util.text import format_count, one_line
+from lanes.util.times import parse_duration
 
 RUNNER = "run.sh"
 SLEEP_VARIABLE, CHECK_VARIABLE, TIMEOUT_VARIABLE = "LOOP_SLEEP_SECS", "CLAUDE_VERIFY_CMD", "CLAUDE_CHECK_TIMEOUT_SECS"
@@ -99,7 +99,7 @@ class LoopkitLayout(Layout):
         return AgentGuidance(
             brief=read_text(layout_context.root, PROMPT) or "",
             method=texts.method(_BLOCK_FILE)
-            + journal.quoted_tail(read_text(layout_context.root, MEMORY) or "", MEMORY),
+            + dated_entries.quoted_tail(read_text(layout_context.root, MEMORY) or "", MEMORY),
             stuck_instructions=texts.STUCK_INSTRUCTIONS,
             reviewer_instructions=texts.VERIFY_INSTRUCTIONS,
             review_variables={"CLAUDE_VERIFY_MODE": "1"},
@@ -135,18 +135,20 @@ class LoopkitLayout(Layout):
         return process.runs_script(layout_context.root, RUNNER, _RUNNER_PATTERN)
 
     def harness_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
-        code = script.read_script(layout_context.root, RUNNER)
+        code = shell_script.read_script(layout_context.root, RUNNER)
         if not re.search(_RUNNER_PATTERN, code):
             return None
         defaults, wait = (
-            script.infer_harness_defaults(code),
+            shell_script.infer_harness_defaults(code),
             parse_duration(layout_context.variables.get(SLEEP_VARIABLE, "")),
         )
         return defaults if wait is None else structs.replace(defaults, wait=wait)
 
     def read_past_runs(self, layout_context: LayoutContext, lane: LaneSpec) -> list[PastRun]:
         file_reader = LaneFileReader(layout_context.root, layout_context.cache)
-        return file_reader.load(PLAN, _runs_in_verify_log) or file_reader.load(MEMORY, journal.parse_past_runs) or []
+        return (
+            file_reader.load(PLAN, _runs_in_verify_log) or file_reader.load(MEMORY, dated_entries.parse_past_runs) or []
+        )
 
     def without_done_claim(self, task: bytes, earlier: bytes | None) -> bytes:
         return edit_text(task, _with_status_in_progress)
@@ -154,7 +156,7 @@ class LoopkitLayout(Layout):
     def with_items_reopened(self, task: bytes, earlier: bytes) -> bytes:
         with suppress(FileError):
             return edit_text(
-                task, lambda text: ticks.without_progress(text, PLAN, decode(earlier), _with_status_in_progress)
+                task, lambda text: checkboxes.without_progress(text, PLAN, decode(earlier), _with_status_in_progress)
             )
         return task
 
@@ -163,19 +165,21 @@ class LoopkitLayout(Layout):
 
     def on_run_start(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
         with suppress(FileError):
-            books.withdraw_done(editor)
+            write_back.withdraw_done(editor)
 
     def on_run_end(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
         with suppress(FileError):
-            (books.after_verifying if run_info.is_verify_run else books.after_implementing)(editor, run_info)
+            (write_back.after_verifying if run_info.is_verify_run else write_back.after_implementing)(editor, run_info)
 
     def on_verdict(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
         with suppress(FileError):
-            books.log_verdict(editor, run_info)
+            write_back.log_verdict(editor, run_info)
 
     def write_answer(self, editor: LaneFileEditor, question: str, answer: str, at: float) -> None:
-        books.add_note(
-            editor, f"{journal.format_timestamp(at)}, {journal.ANSWER_TITLE}", journal.answer_bullets(question, answer)
+        write_back.add_note(
+            editor,
+            f"{dated_entries.format_timestamp(at)}, {dated_entries.ANSWER_TITLE}",
+            dated_entries.answer_bullets(question, answer),
         )
 
     def write_block(self, editor: LaneFileEditor, request: BlockRequest, at: float) -> None:
@@ -187,11 +191,11 @@ class LoopkitLayout(Layout):
         ):
             super().write_block(editor, request, at)
         else:
-            books.write_block(editor, request, at)
+            write_back.write_block(editor, request, at)
 
     def remove_block(self, editor: LaneFileEditor, block: Block) -> None:
         if block.path == PLAN:
-            books.set_status(editor, "in_progress")
+            write_back.set_status(editor, "in_progress")
         else:
             super().remove_block(editor, block)
 
@@ -204,7 +208,7 @@ class LoopkitLayout(Layout):
 
 def _build_task(plan: MarkdownPlan, prompt: PromptFile | None) -> Task:
     task = build_task(plan, prompt or PromptFile(), PROMPT)
-    if plan.failure and plan.log.entries[-1].body != books.NO_FAILURE:
+    if plan.failure and plan.log.entries[-1].body != write_back.NO_FAILURE:
         task = structs.replace(task, failure=plan.failure)
     if plan.state == "done" and plan.open_steps:
         task = structs.replace(task, status=f"says done, with {format_count(len(plan.open_steps), 'open step')}")
@@ -229,7 +233,7 @@ def _uses_loopkit(layout_context: LayoutContext) -> bool:
         return has_prompt  # so that the lane can show why it is unreadable
     if match_strength == "exact" or (root / _SKILL).is_dir():
         return True
-    return has_prompt and bool(match_strength or re.search(_RUNNER_PATTERN, script.read_script(root, RUNNER)))
+    return has_prompt and bool(match_strength or re.search(_RUNNER_PATTERN, shell_script.read_script(root, RUNNER)))
 
 
 def _match_strength(text: str, name: str) -> str:
@@ -248,4 +252,6 @@ def _match_strength(text: str, name: str) -> str:
 def _runs_in_verify_log(text: str, name: str) -> list[PastRun]:
     """Return a PastRun for each dated entry of the plan's verify log, except those that record a block."""
     entries = read_verify_log(MarkdownDocument(text, name)).entries
-    return list(journal.to_past_runs((entry for entry in entries if not entry.body.startswith("BLOCKED - ")), name))
+    return list(
+        dated_entries.to_past_runs((entry for entry in entries if not entry.body.startswith("BLOCKED - ")), name)
+    )

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection
 
-from lanes.layouts.plans.status import exact_status_line
-from lanes.layouts.plans.verify_log import TITLE
-from lanes.text import one_line
+from lanes.layouts.shared.plans.status import exact_status_line
+from lanes.layouts.shared.plans.verify_log import TITLE
+from lanes.util.text import one_line
 
 PROMPT = "PROMPT.md"
 PLAN = ".claude/IMPLEMENTATION_PLAN.md"

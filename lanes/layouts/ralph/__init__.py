@@ -1,23 +1,31 @@
 """The Ralph layout: user stories in prd.json with progress.txt, or a prompt file with a Markdown plan."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
 
-from lanes.errors import FileError
-from lanes.files import FileCache, decode, edit_text, read_bytes, read_text
 from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, HarnessDefaults, Layout, LayoutContext
-from lanes.layouts.desk import LaneFileEditor, RunInfo
-from lanes.layouts.plans import journal, lines, script
-from lanes.layouts.plans.plan import PromptFile, build_block, build_done_claim, build_task, parse_plan, parse_prompt
-from lanes.layouts.plans.status import with_status_value
-from lanes.layouts.ralph import checklist, harness, places, prd, texts
-from lanes.layouts.reading import LaneFileReader
-from lanes.model import Block, LaneFiles, LanePaths, LaneSpec, PastRun
-from lanes.neighbours import ExternalProcess
-from lanes.settings import EffectiveSettings
-from lanes.text import one_line
+from lanes.layouts.ralph import external_runner, file_discovery, markdown_plan, prd, texts
+from lanes.layouts.shared import line_edits, shell_script
+from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
+from lanes.layouts.shared.file_reader import LaneFileReader
+from lanes.layouts.shared.plans import dated_entries
+from lanes.layouts.shared.plans.plan import (
+    PromptFile,
+    build_block,
+    build_done_claim,
+    build_task,
+    parse_plan,
+    parse_prompt,
+)
+from lanes.layouts.shared.plans.status import with_status_value
+from lanes.model.types import Block, LaneFiles, LanePaths, LaneSpec, PastRun
+from lanes.settings.schema import EffectiveSettings
+from lanes.state.external_processes import ExternalProcess
+from lanes.util.errors import FileError
+from lanes.util.files import FileCache, decode, edit_text, read_bytes, read_text
+from lanes.util.text import one_line
 
 _TASK = "the task file"  # the file's name in error messages, where only its bytes are known
 
@@ -25,28 +33,34 @@ _TASK = "the task file"  # the file's name in error messages, where only its byt
 class RalphLayout(Layout):
     """The adapter for the files of a Ralph loop, in either of its two forms."""
 
-    name = places.LAYOUT_NAME
+    name = file_discovery.LAYOUT_NAME
     default_settings = MappingProxyType({"workspace": "in-place", "wait": 5, "max_runs": 30})
-    watched_folders = tuple(filter(None, places.FOLDERS))
-    launch_line_pattern = harness.LAUNCH_LINE_PATTERN
+    watched_folders = tuple(filter(None, file_discovery.FOLDERS))
+    launch_line_pattern = external_runner.LAUNCH_LINE_PATTERN
+
+    def __init__(self, others: Sequence[Layout] = ()) -> None:
+        """`others` are the layouts whose loops make a lone `prd.json` count as a leftover."""
+        self._others = others
 
     def find_lanes(
         self, layout_context: LayoutContext, configured: Collection[str], known: Collection[str]
     ) -> DiscoveredLanes:
-        task = next(places.find_task_files(layout_context), None) or (
-            places.fallback_task_file(layout_context.root) if known else None
+        task = next(file_discovery.find_task_files(layout_context, self._others), None) or (
+            file_discovery.fallback_task_file(layout_context.root) if known else None
         )
         return DiscoveredLanes(
-            (LaneSpec(UNNAMED_LANE, self.name, places.lane_paths(layout_context.root, task)),) if task else ()
+            (LaneSpec(UNNAMED_LANE, self.name, file_discovery.lane_paths(layout_context.root, task)),) if task else ()
         )
 
     def lane_paths(self, layout_context: LayoutContext, lane: str) -> LanePaths:
-        return places.lane_paths(layout_context.root, next(places.find_task_files(layout_context), places.PRD))
+        return file_discovery.lane_paths(
+            layout_context.root, next(file_discovery.find_task_files(layout_context, self._others), file_discovery.PRD)
+        )
 
     def read_lane_files(self, root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
         file_reader, name = LaneFileReader(root, cache), paths.task
         task, claim, block = None, None, file_reader.first_block(*paths.blocked)
-        if places.is_json(name):
+        if file_discovery.is_json(name):
             if stories := file_reader.load(name, prd.parse_prd):
                 task = prd.build_task(stories)
                 claim = (
@@ -55,12 +69,14 @@ class RalphLayout(Layout):
                     else None
                 )
         elif plan := file_reader.load(name, parse_plan):
-            source = places.prompt_file(root, name)
+            source = file_discovery.prompt_file(root, name)
             task = build_task(
                 plan, (file_reader.load(source, parse_prompt) if source else None) or PromptFile(), source
             )
             claim = (
-                build_done_claim(file_reader, name, why, plan.digest) if (why := checklist.done_reason(plan)) else None
+                build_done_claim(file_reader, name, why, plan.digest)
+                if (why := markdown_plan.done_reason(plan))
+                else None
             )
             block = block or build_block(plan, file_reader)
         return LaneFiles(task=task, claim=claim, block=block, problem=file_reader.problem)
@@ -69,8 +85,8 @@ class RalphLayout(Layout):
         self, layout_context: LayoutContext, lane: LaneSpec, settings: EffectiveSettings
     ) -> AgentGuidance:
         root, task = layout_context.root, lane.paths.task
-        prompt, progress = places.prompt_file(root, task), places.progress_file(root, task)
-        if places.is_json(task):
+        prompt, progress = file_discovery.prompt_file(root, task), file_discovery.progress_file(root, task)
+        if file_discovery.is_json(task):
             stories = LaneFileReader(root, layout_context.cache).load(task, prd.parse_prd)
             # Name the next story only in place: a worktree may be ahead of the checkout that was read here.
             method = texts.method_for_stories(
@@ -80,17 +96,17 @@ class RalphLayout(Layout):
             method = texts.method_for_plan(task)
         return AgentGuidance(
             brief=(read_text(root, prompt) or "") if prompt else "",
-            method=method + (journal.quoted_tail(read_text(root, progress) or "", progress) if progress else ""),
+            method=method + (dated_entries.quoted_tail(read_text(root, progress) or "", progress) if progress else ""),
             stuck_instructions=texts.stuck_instructions(progress or task),
         )
 
     def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
         task = lane.paths.task
-        for other in places.find_task_files(layout_context):
+        for other in file_discovery.find_task_files(layout_context, self._others):
             if other != task:
                 yield f"{other} is a Ralph task too, but the lane works on {task} alone"
         file_reader = LaneFileReader(layout_context.root, layout_context.cache)
-        if places.is_json(task):
+        if file_discovery.is_json(task):
             if (stories := file_reader.load(task, prd.parse_prd)) and stories.branch:
                 branch = one_line(stories.branch, 80)
                 yield f"{task} names the branch `{branch}`; loop-tui does not switch to it; check it out yourself"
@@ -98,35 +114,35 @@ class RalphLayout(Layout):
             yield f"{task} has neither a checklist nor a status line, so nothing in it can say that the work is done"
 
     def is_external_runner(self, layout_context: LayoutContext, lane: LaneSpec, process: ExternalProcess) -> bool:
-        return harness.runs_a_loop(layout_context.root, process)
+        return external_runner.runs_a_loop(layout_context.root, process)
 
     def harness_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
-        code = next(harness.read_loop_scripts(layout_context.root, places.FOLDERS), "")
-        return script.infer_harness_defaults(code) if code else None
+        code = next(external_runner.read_loop_scripts(layout_context.root, file_discovery.FOLDERS), "")
+        return shell_script.infer_harness_defaults(code) if code else None
 
     def read_past_runs(self, layout_context: LayoutContext, lane: LaneSpec) -> list[PastRun]:
         file_reader, task = LaneFileReader(layout_context.root, layout_context.cache), lane.paths.task
-        progress = places.progress_file(layout_context.root, task)
-        if progress and (runs := file_reader.load(progress, journal.parse_past_runs)):
+        progress = file_discovery.progress_file(layout_context.root, task)
+        if progress and (runs := file_reader.load(progress, dated_entries.parse_past_runs)):
             return runs
-        plan = None if places.is_json(task) else file_reader.load(task, parse_plan)
-        return list(journal.to_past_runs(plan.log.entries, task)) if plan else []
+        plan = None if file_discovery.is_json(task) else file_reader.load(task, parse_plan)
+        return list(dated_entries.to_past_runs(plan.log.entries, task)) if plan else []
 
     def contract_terms(self, task: str) -> dict[str, str]:
         """Return the stories and their criteria as one term, so that dropping one is not a way to finish."""
         try:
-            return {"user stories": prd.contract_text(prd.parse_prd(task, places.PRD))}
+            return {"user stories": prd.contract_text(prd.parse_prd(task, file_discovery.PRD))}
         except FileError:
             return {"user stories": ""}
 
     def without_done_claim(self, task: bytes, earlier: bytes | None) -> bytes:
-        reopen = prd.without_done_claim if _is_valid_prd(task) else checklist.without_done_claim
+        reopen = prd.without_done_claim if _is_valid_prd(task) else markdown_plan.without_done_claim
         with suppress(FileError):
             return edit_text(task, lambda text: reopen(text, _TASK, None if earlier is None else decode(earlier)))
         return task if earlier is None else self.without_done_claim(task, None)
 
     def with_items_reopened(self, task: bytes, earlier: bytes) -> bytes:
-        reopen = prd.with_items_reopened if _is_valid_prd(task) else checklist.with_items_reopened
+        reopen = prd.with_items_reopened if _is_valid_prd(task) else markdown_plan.with_items_reopened
         with suppress(FileError):
             return edit_text(task, lambda text: reopen(text, _TASK, decode(earlier)))
         return task
@@ -145,39 +161,41 @@ class RalphLayout(Layout):
                 _add_entry(
                     editor,
                     progress,
-                    f"{journal.format_timestamp(run_info.now)} - {one_line(story, 80)}",
-                    journal.run_summary_bullets(run_info),
+                    f"{dated_entries.format_timestamp(run_info.now)} - {one_line(story, 80)}",
+                    dated_entries.run_summary_bullets(run_info),
                 )
 
     def write_answer(self, editor: LaneFileEditor, question: str, answer: str, at: float) -> None:
-        notes = places.progress_file(editor.root, editor.paths.task) or editor.paths.task
+        notes = file_discovery.progress_file(editor.root, editor.paths.task) or editor.paths.task
         _add_entry(
             editor,
             notes,
-            f"{journal.format_timestamp(at)} - {journal.ANSWER_TITLE}",
-            journal.answer_bullets(question, answer),
+            f"{dated_entries.format_timestamp(at)} - {dated_entries.ANSWER_TITLE}",
+            dated_entries.answer_bullets(question, answer),
         )
 
     def remove_block(self, editor: LaneFileEditor, block: Block) -> None:
         if block.path == editor.paths.task:
-            editor.edit(block.path, lambda text: with_status_value(text, block.path, checklist.IN_PROGRESS))
+            editor.edit(block.path, lambda text: with_status_value(text, block.path, markdown_plan.IN_PROGRESS))
         else:
             super().remove_block(editor, block)
 
     def new_task_files(self, root: Path, paths: LanePaths, goal: str, checks: Collection[str]) -> dict[str, str]:
-        if not places.is_json(paths.task):
+        if not file_discovery.is_json(paths.task):
             return {paths.task: texts.new_plan(goal)}
-        progress = places.progress_file(root, paths.task)
+        progress = file_discovery.progress_file(root, paths.task)
         return {paths.task: texts.new_prd(root.name, goal, checks), progress: texts.NEW_PROGRESS}
 
 
 def _is_valid_prd(task: bytes) -> bool:
     try:
-        prd.parse_prd(decode(task), places.PRD)
+        prd.parse_prd(decode(task), file_discovery.PRD)
     except FileError:
         return False
     return True
 
 
 def _add_entry(editor: LaneFileEditor, name: str, title: str, bullets: list[str]) -> None:
-    editor.edit(name, lambda text: lines.append_paragraph(text or texts.NEW_PROGRESS, [f"## {title}", *bullets, "---"]))
+    editor.edit(
+        name, lambda text: line_edits.append_paragraph(text or texts.NEW_PROGRESS, [f"## {title}", *bullets, "---"])
+    )

@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from lanes.errors import FileError
-from lanes.json_file import parse_json
-from lanes.layouts.plans.plan import task_digest
-from lanes.markdown import is_placeholder
-from lanes.model import Item, Task
-from lanes.text import one_line
+from lanes.formats.json_file import parse_json
+from lanes.formats.markdown import is_placeholder
+from lanes.layouts.shared.plans.plan import task_digest
+from lanes.model.types import Item, Task
+from lanes.util.errors import FileError
+from lanes.util.text import one_line
 
 _STORY_LIST_KEYS = ("userstories", "stories")
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False, "none": False}

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from lanes.layouts.ralph.places import BLOCK_FILE
+from lanes.layouts.ralph.file_discovery import BLOCK_FILE
 from lanes.layouts.ralph.prd import UserStory
-from lanes.text import one_line
+from lanes.util.text import one_line
 
 NEW_PROGRESS = "# Ralph Progress Log\n\n---\n"
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from lanes.agent_settings import AgentSettings
-from lanes.events import Event
+from lanes.model.events import Event
+from lanes.settings.agent import AgentSettings
 from runners.agents.base import AccessLevel, Agent
-from runners.agents.claude.cap import with_cost_cap
+from runners.agents.claude.cost_cap import with_cost_cap
 from runners.agents.claude.events import parse_events
 from runners.agents.claude.meter import ClaudeMeter
-from runners.hooks.wiring import HOOK_SETTINGS_PLACEHOLDER
+from runners.hooks.registration import HOOK_SETTINGS_PLACEHOLDER
 
 # The sub-agent tool goes by two names, Agent and Task.
 _TOOLS: dict[AccessLevel, tuple[str, ...]] = {

@@ -1,11 +1,11 @@
 """Converts lines of Claude Code's output stream to log events."""
 
-from lanes.events import Event, with_command
-from lanes.text import first_line, format_count, last_line, one_line
-from lanes.times import format_exact_duration, parse_iso
-from runners.agents.fields import JsonFields
+from lanes.model.events import Event, with_command
+from lanes.util.text import first_line, format_count, last_line, one_line
+from lanes.util.times import format_exact_duration, parse_iso
+from runners.agents.json_fields import JsonFields
 from runners.agents.text import parse_text_events
-from runners.hooks.wiring import LESSON_PREFIX, NOTE_PREFIX
+from runners.hooks.registration import LESSON_PREFIX, NOTE_PREFIX
 
 _SUBJECT_KEYS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description", "subject", "skill")
 

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import structs
 
-from lanes.model import Outcome, Tokens
-from lanes.text import last_line, one_line, to_printable
+from lanes.model.types import Outcome, Tokens
+from lanes.util.text import last_line, one_line, to_printable
 from runners.agents.base import AgentReport
 from runners.agents.claude.events import describe_hook_failure, tool_subject
-from runners.agents.claude.substitution import describe_mismatch
-from runners.agents.complaints import OUTCOME_BY_HTTP_STATUS, match_known_error
-from runners.agents.fields import JsonFields
+from runners.agents.claude.settings_mismatch import describe_mismatch
+from runners.agents.error_messages import OUTCOME_BY_HTTP_STATUS, match_known_error
+from runners.agents.json_fields import JsonFields
 from runners.agents.prices import FALLBACK_PRICE, Price, price_of
-from runners.agents.stream import StreamMeter
+from runners.agents.stream_meter import StreamMeter
 
 _OUTCOME_BY_REASON: dict[str, Outcome] = {
     "max_turns": "max_turns",

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from lanes.agent_settings import AgentSettings
-from lanes.events import Event
+from lanes.model.events import Event
+from lanes.settings.agent import AgentSettings
 from runners.agents.base import AccessLevel, Agent
 from runners.agents.codex.events import parse_events
 from runners.agents.codex.meter import CodexMeter
-from runners.hooks.wiring import HOOK_SETTINGS_PLACEHOLDER
+from runners.hooks.registration import HOOK_SETTINGS_PLACEHOLDER
 
 _SANDBOXES: dict[AccessLevel, tuple[str, ...]] = {
     # Without the two folders every commit fails, and the stream does not show it.

@@ -3,9 +3,9 @@
 import re
 import shlex
 
-from lanes.events import Event, with_command
-from lanes.text import last_line, one_line
-from runners.agents.fields import JsonFields
+from lanes.model.events import Event, with_command
+from lanes.util.text import last_line, one_line
+from runners.agents.json_fields import JsonFields
 from runners.agents.text import parse_text_events
 
 RECONNECTING = "Reconnecting"

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from msgspec import structs
 
-from lanes.text import last_line, one_line, to_printable
+from lanes.util.text import last_line, one_line, to_printable
 from runners.agents.base import AgentReport
 from runners.agents.codex.events import RECONNECTING
 from runners.agents.codex.rollout import RolloutReader, parse_tokens
-from runners.agents.complaints import classify_api_error
-from runners.agents.fields import JsonFields
-from runners.agents.stream import StreamMeter
+from runners.agents.error_messages import classify_api_error
+from runners.agents.json_fields import JsonFields
+from runners.agents.stream_meter import StreamMeter
 
 _STATUS = re.compile(r"\bstatus:? (\d{3})\b")
 # Denied tool calls are missing from the stream; Codex only logs them to stderr.

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec import structs
 
-from lanes.model import Tokens
-from runners.agents.fields import JsonFields
+from lanes.model.types import Tokens
+from runners.agents.json_fields import JsonFields
 from runners.agents.prices import price_of
-from runners.logfile import file_size, read_lines
+from runners.process.logfile import file_size, read_lines
 
 _WINDOW = 2**20
 

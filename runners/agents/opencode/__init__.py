@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from lanes.agent_settings import AgentSettings
-from lanes.events import Event
+from lanes.model.events import Event
+from lanes.settings.agent import AgentSettings
 from runners.agents.base import AccessLevel, Agent
-from runners.agents.fields import JsonFields
+from runners.agents.json_fields import JsonFields
 from runners.agents.opencode.events import parse_events
 from runners.agents.opencode.meter import OpencodeMeter
 

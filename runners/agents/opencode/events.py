@@ -1,9 +1,9 @@
 """Converts lines of opencode's output stream to log events. opencode reports a tool call only after it ends."""
 
-from lanes.events import Event, with_command
-from lanes.text import format_count, last_line, one_line
-from lanes.times import format_exact_duration
-from runners.agents.fields import JsonFields
+from lanes.model.events import Event, with_command
+from lanes.util.text import format_count, last_line, one_line
+from lanes.util.times import format_exact_duration
+from runners.agents.json_fields import JsonFields
 from runners.agents.text import parse_text_events
 
 _SUBJECT_KEYS = ("command", "filePath", "pattern", "url", "query", "description", "name")

@@ -4,14 +4,14 @@ import re
 
 from msgspec import structs
 
-from lanes.model import Tokens
-from lanes.text import last_line, one_line, to_printable
-from lanes.times import parse_iso
+from lanes.model.types import Tokens
+from lanes.util.text import last_line, one_line, to_printable
+from lanes.util.times import parse_iso
 from runners.agents.base import AgentReport
-from runners.agents.complaints import classify_api_error
-from runners.agents.fields import JsonFields
+from runners.agents.error_messages import classify_api_error
+from runners.agents.json_fields import JsonFields
 from runners.agents.opencode.events import error_text, timestamp_of, tool_name, tool_subject
-from runners.agents.stream import StreamMeter
+from runners.agents.stream_meter import StreamMeter
 
 _STREAM_ERROR = re.compile(
     r'timestamp=(\S+) .*message="stream error".* mode=primary .*?error\.error="(?:\w+: )?(.*?)"(?: |$)'

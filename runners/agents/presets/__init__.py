@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from lanes.agent_settings import AgentSettings
-from lanes.events import Event
+from lanes.model.events import Event
+from lanes.settings.agent import AgentSettings
 from runners.agents.base import AccessLevel, Agent, Meter
-from runners.agents.presets import gemini, lookalikes, openclaw
+from runners.agents.presets import claude_compatible, gemini, openclaw
 from runners.agents.text import TextMeter, parse_text_events
 
 
@@ -40,8 +40,8 @@ PRESETS = {
     "cursor": PresetAgent(
         "cursor-agent -p --trust --workspace {workspace} --output-format stream-json {prompt}",
         "--force",
-        lookalikes.parse_events,
-        lookalikes.ClaudeCompatibleMeter,
+        claude_compatible.parse_events,
+        claude_compatible.ClaudeCompatibleMeter,
     ),
     "gemini": PresetAgent(
         "gemini -p {prompt} --output-format stream-json",
@@ -53,8 +53,8 @@ PRESETS = {
     "grok": PresetAgent(
         "grok --no-auto-update --cwd {workspace} --prompt-file {prompt_file} --output-format streaming-messages-json",
         "--always-approve",
-        lookalikes.parse_events,
-        lookalikes.ClaudeCompatibleMeter,
+        claude_compatible.parse_events,
+        claude_compatible.ClaudeCompatibleMeter,
     ),
     "hermes": PresetAgent("hermes chat --oneshot --query-file {prompt_file}", "--yolo", parse_text_events, TextMeter),
     "openclaw": PresetAgent(

@@ -2,14 +2,14 @@
 
 from msgspec import structs
 
-from lanes.events import Event
-from lanes.model import Outcome, Tokens
-from lanes.text import last_line, one_line, to_printable
+from lanes.model.events import Event
+from lanes.model.types import Outcome, Tokens
+from lanes.util.text import last_line, one_line, to_printable
 from runners.agents.base import AgentReport
 from runners.agents.claude.events import tool_subject
-from runners.agents.complaints import classify_api_error
-from runners.agents.fields import JsonFields
-from runners.agents.stream import StreamMeter
+from runners.agents.error_messages import classify_api_error
+from runners.agents.json_fields import JsonFields
+from runners.agents.stream_meter import StreamMeter
 from runners.agents.text import parse_text_events
 
 _OUTCOME_BY_EXIT_STATUS: dict[int | None, Outcome] = {42: "launch_error", 53: "max_turns"}

@@ -2,11 +2,11 @@
 
 from msgspec import structs
 
-from lanes.model import Tokens
-from lanes.text import last_line, to_printable
+from lanes.model.types import Tokens
+from lanes.util.text import last_line, to_printable
 from runners.agents.base import AgentReport
-from runners.agents.complaints import classify_api_error
-from runners.agents.fields import JsonFields
+from runners.agents.error_messages import classify_api_error
+from runners.agents.json_fields import JsonFields
 from runners.agents.text import TextMeter
 
 _MAX_RESULT_BYTES = 2**24

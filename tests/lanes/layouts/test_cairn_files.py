@@ -6,14 +6,14 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from lanes.facts import CheckResult
-from lanes.files import FileCache, decode, write_bytes
 from lanes.layouts.base import UNNAMED_LANE, HarnessDefaults, LayoutContext
-from lanes.layouts.cairn import PROTOCOL, TASK, CairnLayout, entries, journal, punch_list
-from lanes.layouts.desk import LaneFileEditor, RunInfo, StopInfo
-from lanes.model import Commit, LaneSpec
-from lanes.neighbours import ExternalProcess
-from lanes.settings import EffectiveSettings
+from lanes.layouts.cairn import PROTOCOL, TASK, CairnLayout, journal, journal_edits, punch_list
+from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
+from lanes.model.types import Commit, LaneSpec
+from lanes.record.facts import CheckResult
+from lanes.settings.schema import EffectiveSettings
+from lanes.state.external_processes import ExternalProcess
+from lanes.util.files import FileCache, decode, write_bytes
 
 LAYOUT = CairnLayout()
 NINE = datetime(2026, 3, 21, 9, tzinfo=UTC).timestamp()
@@ -379,7 +379,7 @@ def test_words_forge_nothing(tmp_path_factory, words):
     run = structs.replace(
         loop.turn, verdict="accepted", final_message=words, reason=words, commits=commits, changed_files=(words,)
     )
-    loop.desk.edit(OURS, lambda text: entries.with_verdict(text, run))
+    loop.desk.edit(OURS, lambda text: journal_edits.with_verdict(text, run))
     LAYOUT.write_answer(loop.desk, words, words, NINE)
     LAYOUT.on_checkpoint(loop.desk, loop.recap(words, commits, words))
     read = loop.journal

@@ -10,15 +10,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lanes.files import FileCache, edit_text
 from lanes.layouts import DEFAULT_LAYOUT as LAYOUT
 from lanes.layouts.base import UNNAMED_LANE, LayoutContext
 from lanes.layouts.compounding import steering
-from lanes.layouts.desk import LaneFileEditor, RunInfo
-from lanes.model import Commit, LaneSpec, Task
-from lanes.neighbours import ExternalProcess
-from lanes.settings import EffectiveSettings
-from lanes.times import parse_iso
+from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
+from lanes.model.types import Commit, LaneSpec, Task
+from lanes.settings.schema import EffectiveSettings
+from lanes.state.external_processes import ExternalProcess
+from lanes.util.files import FileCache, edit_text
+from lanes.util.times import parse_iso
 
 TASK = "# Lane: api\nRun: 0 / 30\nGoal: fly\n"
 NOON = parse_iso("2026-03-01T12:00Z")

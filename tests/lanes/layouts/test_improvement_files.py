@@ -6,14 +6,14 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from lanes.agent_settings import AgentSettings
-from lanes.errors import UsageError
-from lanes.files import FileCache, decode, list_names, write_bytes, write_text
 from lanes.layouts.base import UNNAMED_LANE, HarnessDefaults, LayoutContext
-from lanes.layouts.desk import LaneFileEditor, RunInfo
-from lanes.layouts.improvement import ImprovementLayout, changelogs, names, progress
-from lanes.model import Commit, LaneSpec, Persona
-from lanes.settings import EffectiveSettings
+from lanes.layouts.improvement import ImprovementLayout, changelogs, file_names, iteration_state
+from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
+from lanes.model.types import Commit, LaneSpec, Persona
+from lanes.settings.agent import AgentSettings
+from lanes.settings.schema import EffectiveSettings
+from lanes.util.errors import UsageError
+from lanes.util.files import FileCache, decode, list_names, write_bytes, write_text
 
 LAYOUT = ImprovementLayout()
 NINE = datetime(2026, 3, 21, 9, tzinfo=UTC).timestamp()
@@ -38,7 +38,7 @@ class Loop:
         self.root, self.place = root, LayoutContext(root, FileCache(), variables)
         self.spec = LaneSpec("main", LAYOUT.name, LAYOUT.lane_paths(self.place, UNNAMED_LANE))
         self.desk = LaneFileEditor(root, self.spec.paths)
-        for name, text in ({names.PERSONAS: CREW} | (files or {})).items():
+        for name, text in ({file_names.PERSONAS: CREW} | (files or {})).items():
             write_bytes(root / name, text if isinstance(text, bytes) else text.encode())
 
     @property
@@ -88,11 +88,14 @@ def test_only_a_loop_is_claimed(tmp_path, files, claimed):
 
 
 def test_an_iteration_in_the_exact_grammar(tmp_path):
-    loop = Loop(tmp_path, {names.COUNTER: "2\n", names.SUCCINCT: ROWS, names.WRAP_UP_FIRED: ""})
+    loop = Loop(tmp_path, {file_names.COUNTER: "2\n", file_names.SUCCINCT: ROWS, file_names.WRAP_UP_FIRED: ""})
     loop.start()
     begun = {"iteration": 2, "persona_id": "cy", "persona_name": "Cy", "started_at": "2026-03-22 09:00 UTC"}
-    assert json.loads(loop.desk.read(names.STATE)) == begun | {"status": "Starting", "files_touched": []}
-    assert [loop.desk.read(name) for name in (names.COUNTER, names.MARKER, names.WRAP_UP_FIRED, names.IN_PROGRESS)] == [
+    assert json.loads(loop.desk.read(file_names.STATE)) == begun | {"status": "Starting", "files_touched": []}
+    assert [
+        loop.desk.read(name)
+        for name in (file_names.COUNTER, file_names.MARKER, file_names.WRAP_UP_FIRED, file_names.IN_PROGRESS)
+    ] == [
         "3\n",
         f"{NINE + 86400:.0f}\n",
         None,
@@ -100,19 +103,19 @@ def test_an_iteration_in_the_exact_grammar(tmp_path):
         "Files touched: (none yet)\n",
     ]
     LAYOUT.clear_run_markers(loop.desk)  # it was turned away
-    assert (loop.desk.read(names.COUNTER), loop.files.task.iteration, loop.files.taken) == ("2\n", 2, None)
+    assert (loop.desk.read(file_names.COUNTER), loop.files.task.iteration, loop.files.taken) == ("2\n", 2, None)
 
     loop.run(files=("b.py", "a.py"), words="Painted.")
     row = "| 2   | Cy                   | 2026-03-22 09:00 UTC | 1h05m    | fix(cy): Paint |\n"
-    assert loop.desk.read(names.SUCCINCT) == ROWS + row
-    assert loop.desk.read(names.VERBOSE) == changelogs.NEW_VERBOSE + (
+    assert loop.desk.read(file_names.SUCCINCT) == ROWS + row
+    assert loop.desk.read(file_names.VERBOSE) == changelogs.NEW_VERBOSE + (
         "\n## Iteration 2 — cy\n\n- **Persona:** Cy\n- **Started:** 2026-03-22 09:00 UTC\n"
         "- **Finished:** 2026-03-22 10:04 UTC\n- **Duration:** 1h05m\n- **Files touched:** a.py, b.py\n\n"
         "### Summary\nfix(cy): Paint\n\n### Details\n- Verdict: Landed\n- Commit `abc1234`: fix(cy): Paint\n\n"
         "> Painted.\n\n---\n"
     )
-    assert (loop.desk.read(names.IN_PROGRESS), loop.files.task.iteration) == (progress.IDLE_TEXT, 3)
-    assert list_names(tmp_path / names.LOGS) == ["loop-20260322-090000.log", "loop-20260322-090001.log"]
+    assert (loop.desk.read(file_names.IN_PROGRESS), loop.files.task.iteration) == (iteration_state.IDLE_TEXT, 3)
+    assert list_names(tmp_path / file_names.LOGS) == ["loop-20260322-090000.log", "loop-20260322-090001.log"]
     assert list(map(changelogs.format_duration, [0, 89, 90, 3569, 3570])) == ["1m", "1m", "2m", "59m", "1h00m"]
 
 
@@ -130,34 +133,37 @@ def test_work_that_did_not_land_says_so_first(tmp_path):
 
 
 def test_a_fresh_clone_numbers_on_from_its_changelog(tmp_path):
-    ours = Loop(tmp_path / "ours", {names.SUCCINCT: ROWS})
+    ours = Loop(tmp_path / "ours", {file_names.SUCCINCT: ROWS})
     ours.run()
-    assert ([run.number for run in ours.past()], ours.desk.read(names.COUNTER)) == ([0, 1, 2], "3\n")
+    assert ([run.number for run in ours.past()], ours.desk.read(file_names.COUNTER)) == ([0, 1, 2], "3\n")
 
-    theirs = Loop(tmp_path / "theirs", {names.SUCCINCT: ROWS, **dict.fromkeys(names.BOOKKEEPING_SCRIPTS, "")})
+    theirs = Loop(tmp_path / "theirs", {file_names.SUCCINCT: ROWS, **dict.fromkeys(file_names.BOOKKEEPING_SCRIPTS, "")})
     theirs.run()
-    kept = [theirs.desk.read(name) for name in (names.COUNTER, names.SUCCINCT, names.VERBOSE, names.IN_PROGRESS)]
+    kept = [
+        theirs.desk.read(name)
+        for name in (file_names.COUNTER, file_names.SUCCINCT, file_names.VERBOSE, file_names.IN_PROGRESS)
+    ]
     assert kept == ["2\n", ROWS, None, None]
 
 
 def test_a_leftover_state_holds_the_lane_for_an_hour_and_is_then_taken_up(tmp_path):
-    loop = Loop(tmp_path, {names.STATE: json.dumps(STATE), names.COUNTER: "5\n"})
+    loop = Loop(tmp_path, {file_names.STATE: json.dumps(STATE), file_names.COUNTER: "5\n"})
     taken, task = loop.files.taken, loop.files.task
     assert (taken.text, taken.until) == ("iteration 4 (Bo) is in progress: Sanding", NINE + 3600)
     assert (task.iteration, "Sanding" in task.handoff, "a.py" in task.handoff) == (4, True, True)
     loop.start()
     LAYOUT.clear_run_markers(loop.desk)
-    assert json.loads(loop.desk.read(names.STATE)) == STATE
+    assert json.loads(loop.desk.read(file_names.STATE)) == STATE
     loop.run()
-    assert (loop.desk.read(names.COUNTER), loop.files.task.handoff, loop.files.taken) == ("5\n", "", None)
+    assert (loop.desk.read(file_names.COUNTER), loop.files.task.handoff, loop.files.taken) == ("5\n", "", None)
 
 
 @pytest.mark.parametrize(
     ("name", "text", "problem"),
     [
-        (names.COUNTER, "four\n", ":1: 'four' is not the number"),
-        (names.STATE, json.dumps(STATE | {"started_at": "01/02/2026"}, indent=1), ":5: '01/02/2026' is no date"),
-        (names.PERSONAS, "[\n{]", ":2: not valid JSON"),
+        (file_names.COUNTER, "four\n", ":1: 'four' is not the number"),
+        (file_names.STATE, json.dumps(STATE | {"started_at": "01/02/2026"}, indent=1), ":5: '01/02/2026' is no date"),
+        (file_names.PERSONAS, "[\n{]", ":2: not valid JSON"),
     ],
 )
 def test_what_cannot_be_read_is_named(tmp_path, name, text, problem):
@@ -169,7 +175,9 @@ def test_a_log_and_its_row_are_one_run(tmp_path):
     logs = {f"{tmp_path}/logs/loop-20260321-{stamp}.log": "{}\n" for stamp in stamps}
     state = json.dumps(STATE | {"iteration": 2, "started_at": "2026-03-21 12:00 UTC"})
     undated = "| 7 | Cy | 03/04/2026 | 1m | When? |\n"
-    loop = Loop(tmp_path / "shop", logs | {names.SUCCINCT: ROWS + undated, names.STATE: state}, LOOP_LOG_DIR="../logs")
+    loop = Loop(
+        tmp_path / "shop", logs | {file_names.SUCCINCT: ROWS + undated, file_names.STATE: state}, LOOP_LOG_DIR="../logs"
+    )
     assert [(run.number, run.persona, run.summary, run.log, run.dialect) for run in loop.past()] == [
         (*told, log, "claude")
         for told, log in zip(
@@ -180,7 +188,7 @@ def test_a_log_and_its_row_are_one_run(tmp_path):
     ]
     assert [run.ended for run in loop.past()[3:]] == [NINE + 3600 + 3900, None]
     assert [fault.partition(": ")[0] for fault in LAYOUT.doctor_warnings(loop.place, loop.spec)] == [
-        f"{names.SUCCINCT}:10"
+        f"{file_names.SUCCINCT}:10"
     ]
 
 
@@ -216,9 +224,11 @@ def test_its_variables(tmp_path):
     ],
 )
 def test_an_installed_hook_reminds_in_our_place(tmp_path, folder, agent, reminds):
-    hook = {"type": "command", "command": f"bash {folder.format(root=tmp_path)}{names.WRAP_UP_HOOK}"}
+    hook = {"type": "command", "command": f"bash {folder.format(root=tmp_path)}{file_names.WRAP_UP_HOOK}"}
     wiring = json.dumps({"hooks": {"PostToolUse": [{"hooks": [hook]}]}})
-    loop = Loop(tmp_path, {names.WRAP_UP_HOOK: "", ".claude/settings.json": wiring, names.AXIOMS: "Sand first."})
+    loop = Loop(
+        tmp_path, {file_names.WRAP_UP_HOOK: "", ".claude/settings.json": wiring, file_names.AXIOMS: "Sand first."}
+    )
     guidance = LAYOUT.build_guidance(loop.place, loop.spec, EffectiveSettings(agent=AgentSettings(agent), wrap_up=600))
     assert (guidance.has_wrap_up_hook, guidance.variables["LOOP_WRAPUP_THRESHOLD"]) == (reminds, "600")
     assert "Sand first." in guidance.house_rules
@@ -231,7 +241,7 @@ def test_habits_are_those_of_the_script(tmp_path):
     )
     loop = Loop(tmp_path)
     assert LAYOUT.harness_defaults(loop.place, loop.spec) is None
-    loop.desk.write(names.LOOP_SCRIPT, script)
+    loop.desk.write(file_names.LOOP_SCRIPT, script)
     expected = HarnessDefaults(
         agent="claude", model="claude-opus-4-8[1m]", skips_permissions=True, pushes=False, wait=120
     )
@@ -248,10 +258,10 @@ def test_habits_are_those_of_the_script(tmp_path):
     ],
 )
 def test_changelogs_as_people_save_them(tmp_path, save):
-    loop = Loop(tmp_path, {names.SUCCINCT: save(ROWS), names.COUNTER: "2\r\n".encode("utf-16")})
+    loop = Loop(tmp_path, {file_names.SUCCINCT: save(ROWS), file_names.COUNTER: "2\r\n".encode("utf-16")})
     loop.run()
     assert [(run.number, run.started - NINE) for run in loop.past()] == [(0, 0), (1, 3600), (2, 86400)]
-    assert (tmp_path / names.COUNTER).read_bytes() == "3\r\n".encode("utf-16")
+    assert (tmp_path / file_names.COUNTER).read_bytes() == "3\r\n".encode("utf-16")
 
 
 PIECES = [
@@ -277,7 +287,7 @@ def test_an_agent_forges_nothing(tmp_path_factory, words):
         assert [each.number for each in parse(text, name)] == [0, 1]
         # What the repository's own scripts look for.
         assert not any(sign in text for sign in ("| 100 |", "## Iteration 100", "**Duration:** 9h"))
-    assert loop.desk.read(names.VERBOSE).count("<!--") == 1
+    assert loop.desk.read(file_names.VERBOSE).count("<!--") == 1
 
 
 @seed(4)
@@ -298,15 +308,15 @@ def test_any_changelog_keeps_its_bytes_and_gains_the_entry(tmp_path_factory, tex
 def test_a_commit_is_the_loops_when_its_scope_is_a_listed_persona(tmp_path):
     layout_context, subjects = Loop(tmp_path).place, ("fix(ann)!: Paint", "fix(tester): Paint", "ann: Paint")
     assert [LAYOUT.lane_from_commit_subject(layout_context, each) for each in subjects] == [UNNAMED_LANE, None, None]
-    (tmp_path / names.PERSONAS).unlink()
+    (tmp_path / file_names.PERSONAS).unlink()
     assert [LAYOUT.lane_from_commit_subject(layout_context, each) for each in subjects] == [None, UNNAMED_LANE, None]
 
 
 def test_a_lost_run_gets_its_row_only_if_it_committed(tmp_path):
     loop = Loop(tmp_path)
     loop.run("unchanged", outcome="lost", commits=())
-    assert (loop.desk.read(names.SUCCINCT), loop.files.task.iteration, loop.files.taken) == (None, 0, None)
+    assert (loop.desk.read(file_names.SUCCINCT), loop.files.task.iteration, loop.files.taken) == (None, 0, None)
     loop.run(None, outcome="lost", persona=None, commits=(Commit("abc1234" * 5, NINE + 86400 + 300, "Paint"),))
-    (row,) = changelogs.parse_succinct(loop.desk.read(names.SUCCINCT), "")
+    (row,) = changelogs.parse_succinct(loop.desk.read(file_names.SUCCINCT), "")
     assert (row.number, row.persona, row.ended - row.started, loop.files.task.iteration) == (0, "Cy", 300, 1)
     assert row.summary == "NOT LANDED: never checked; the agent's run ended as lost — Paint"

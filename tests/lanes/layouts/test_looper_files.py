@@ -9,15 +9,15 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lanes.bridge import Metric, RunTrigger, Surface
-from lanes.budget import Budget
-from lanes.errors import FileError, LoopError
-from lanes.files import FileCache
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import LayoutContext
-from lanes.layouts.looper.lanes import lane_name
+from lanes.layouts.looper.lane_discovery import lane_name
 from lanes.layouts.looper.records import parse_records
-from lanes.settings import LANE_NAME, EffectiveSettings
+from lanes.model.budget import Budget
+from lanes.model.metrics import Metric, RunTrigger, Surface
+from lanes.settings.schema import LANE_NAME, EffectiveSettings
+from lanes.util.errors import FileError, LoopError
+from lanes.util.files import FileCache
 
 LAYOUT = LAYOUTS["looper"]
 HIVE = ".b3ehive/looper"

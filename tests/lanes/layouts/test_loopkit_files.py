@@ -3,15 +3,15 @@ import re
 import pytest
 from msgspec import structs
 
-from lanes.errors import UsageError
-from lanes.facts import CheckResult
-from lanes.files import FileCache, write_bytes
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import LayoutContext
-from lanes.layouts.desk import LaneFileEditor, RunInfo
 from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
-from lanes.model import BlockRequest
-from lanes.settings import EffectiveSettings
+from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
+from lanes.model.types import BlockRequest
+from lanes.record.facts import CheckResult
+from lanes.settings.schema import EffectiveSettings
+from lanes.util.errors import UsageError
+from lanes.util.files import FileCache, write_bytes
 
 LAYOUT = LAYOUTS["loopkit"]
 TEXT = "# Plan\n\nSTATUS: in_progress\n\n- [x] Sand\n- [ ] ...\n- [ ] Paint\n\n## Verify log\n"

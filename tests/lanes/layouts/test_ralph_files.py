@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lanes.errors import FileError
-from lanes.files import FileCache, write_bytes
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import HarnessDefaults, LayoutContext
 from lanes.layouts.ralph.prd import parse_prd
-from lanes.neighbours import ExternalProcess
-from lanes.settings import EffectiveSettings
+from lanes.settings.schema import EffectiveSettings
+from lanes.state.external_processes import ExternalProcess
+from lanes.util.errors import FileError
+from lanes.util.files import FileCache, write_bytes
 
 LAYOUT = LAYOUTS["ralph"]
 PRD = """{ "branchName": "ralph/paint", "userStories": [

@@ -3,7 +3,7 @@ import shlex
 import msgspec
 import pytest
 
-from lanes.agent_settings import AgentSettings
+from lanes.settings.agent import AgentSettings
 from runners.agents import AGENTS
 from tests.support.recordings import EXPECTED, NOW, OUTCOMES, RECORDINGS, events_in, lines_of, meter_of
 

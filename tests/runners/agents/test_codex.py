@@ -3,10 +3,10 @@ import tomllib
 
 import pytest
 
-from lanes.agent_settings import AgentSettings
-from runners.agent_process import agent_command_line
+from lanes.settings.agent import AgentSettings
 from runners.agents import AGENTS
-from runners.briefing import build_hook_config, write_hook_settings
+from runners.execution.hook_config import build_hook_config, write_hook_settings
+from runners.execution.run_agent import agent_command_line
 from tests.support.recordings import NOW, RECORDINGS, events_in, lines_of, meter_of
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from lanes.times import parse_iso
+from lanes.util.times import parse_iso
 from runners.agents import AGENTS
 
 NOW = parse_iso("2026-12-25T01:00Z")  # a Friday

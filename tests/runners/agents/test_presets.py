@@ -5,10 +5,10 @@ import os
 
 import pytest
 
-from lanes.agent_settings import SUPPORTED_KEYS, AgentSettings
-from lanes.model import Tokens
-from runners.agent_process import agent_command_line, display_command
+from lanes.model.types import Tokens
+from lanes.settings.agent import SUPPORTED_KEYS, AgentSettings
 from runners.agents import AGENTS
+from runners.execution.run_agent import agent_command_line, display_command
 from tests.support.recordings import NOW, events_in, meter_of
 
 GEMINI = [

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from lanes.agent_settings import AgentSettings, agent_from_variables
-from lanes.errors import UsageError
+from lanes.settings.agent import AgentSettings, agent_from_variables
+from lanes.util.errors import UsageError
 from runners.agents.placeholders import fill_placeholders
 
 AWKWARD = """/a b/it's "so" $(touch ran) `touch ran`; touch ran * \\ {prompt_file}\n"""

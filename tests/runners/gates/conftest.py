@@ -1,6 +1,6 @@
 import pytest
 
-from lanes.git import Git
+from lanes.repo.git import Git
 from runners.gates import evaluate_gates
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from lanes.git import Git
-from lanes.side_effects import GATES
+from lanes.model.side_effects import GATES
+from lanes.repo.git import Git
 
 
 def lines(count, word="line"):
@@ -113,7 +113,7 @@ def test_a_file_too_big_to_read_is_held_though_it_is_removed_again(bench):
 
 
 def test_a_range_too_big_for_one_batch_is_read_whole(bench, monkeypatch):
-    monkeypatch.setattr("runners.gates.work._BATCH_BYTES", 500)
+    monkeypatch.setattr("runners.gates.commit_range._BATCH_BYTES", 500)
     bench.base(max_diff_lines=100)
     assert "300 lines" in bench.held({f"{n}.py": lines(50, n) for n in range(6)})["large_diff"]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from lanes.side_effects import GATE_BY_RULE, Denial
+from lanes.model.side_effects import GATE_BY_RULE, Denial
 from runners.guard import GuardScope, check_shell_line
 
 WORKSPACE = "/tmp/project/lane"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from runners.briefing import build_hook_config, write_hook_settings
+from runners.execution.hook_config import build_hook_config, write_hook_settings
 
 
 class Hooks:

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from runners.hooks.before_tool import before_tool
-from runners.hooks.brief import HookConfig, HookLog
 from runners.hooks.call import HookCall
+from runners.hooks.config import HookConfig, HookLog
 
 FILES = ("api/app.py", "api/migrations/001.sql", "api/secrets/key", "api/schema.lock", "web/app.js", "notes.md")
 DENIED = {

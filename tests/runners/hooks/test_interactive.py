@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from runners.hooks.wiring import HOOK_SETTINGS_VARIABLE
+from runners.hooks.registration import HOOK_SETTINGS_VARIABLE
 from tests.support.project import LOOP_TUI
 
 PUSH = {"tool_name": "Bash", "tool_input": {"command": "git push --force"}}

@@ -4,9 +4,9 @@ import json
 import sys
 from pathlib import Path
 
-from lanes.cues import LessonTrigger
-from runners.briefing import MAX_SECTION_CHARS
-from runners.hooks.brief import HookLog
+from lanes.model.lesson_triggers import LessonTrigger
+from runners.execution.hook_config import MAX_SECTION_CHARS
+from runners.hooks.config import HookLog
 from tests.support.project import TASK
 
 LS = {"tool_name": "Bash", "tool_input": {"command": "ls"}}

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lanes.repo import Repo
-from runners.control import LocalControl
-from runners.lane_requests import GetLaneDiff
+from lanes.repo.paths import Repo
+from runners.api.control import LocalControl
+from runners.api.lanes import GetLaneDiff
 from tests.support.machines import TOKEN, once
 from tests.support.screen import drive, row, until
 from tests.support.waiting import wait_for

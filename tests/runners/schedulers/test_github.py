@@ -14,11 +14,11 @@ import pytest
 import yaml
 
 import loop_tui
-from lanes.facts import ScheduleChanged
-from runners.contact import fetch_remote
-from runners.schedulers.workflow_file import WORKFLOW_PATH
-from runners.snapshots import take_snapshot
-from runners.takeover import external_schedule_warnings
+from lanes.formats.workflow_file import WORKFLOW_PATH
+from lanes.record.facts import ScheduleChanged
+from runners.remote.sync import fetch_remote
+from runners.signals.external_schedules import external_schedule_warnings
+from runners.snapshot.build import take_snapshot
 from tests.support.programs import require
 from tests.support.schedules import refusal
 

@@ -5,11 +5,11 @@ import time
 
 import pytest
 
-from lanes.facts import StartOptions
-from lanes.settings import EffectiveSettings
-from runners.job_time import fit_to_deadline, job_time_needed
+from lanes.record.facts import StartOptions
+from lanes.settings.schema import EffectiveSettings
+from runners.admission.scheduler_deadline import fit_to_deadline, job_time_needed
 from runners.schedulers.jobs import staggered_minutes
-from runners.schedulers.kinds import SCHEDULERS
+from runners.schedulers.registry import SCHEDULERS
 from tests.support.clock import FakeClock
 from tests.support.hive import OFFER, hive
 from tests.support.schedules import refusal, texts

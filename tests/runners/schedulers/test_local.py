@@ -13,11 +13,11 @@ from xml.etree import ElementTree
 import pytest
 from cronsim import CronSim
 
-from lanes.cron import parse_cron
+from lanes.formats.cron import parse_cron
 from runners.schedulers.launchd import calendar_intervals
 from runners.schedulers.systemd import calendar_events
 from runners.schedulers.windows import NAMESPACE
-from runners.takeover import external_schedule_warnings
+from runners.signals.external_schedules import external_schedule_warnings
 from tests.support.programs import require
 from tests.support.project import LOOP_TUI, OWNER, Project
 from tests.support.schedules import calls, refusal, stand_in, texts

@@ -2,13 +2,13 @@
 
 import time
 
-from lanes.record import Record
-from lanes.repo import Repo
-from lanes.survey import RepoReader
-from lanes.times import parse_iso
-from lanes.wording import activity_text, schedule_text
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
+from lanes.util.times import parse_iso
+from lanes.views.wording import activity_text, schedule_text
 from runners.schedulers.timetable import record_next_start
-from runners.snapshots import take_snapshot
+from runners.snapshot.build import take_snapshot
 from tests.support.clock import FakeClock
 from tests.support.schedules import calls, stand_in
 

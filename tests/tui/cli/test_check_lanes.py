@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from lanes.layouts.compounding.roster import lane_paths
-from lanes.model import LaneSpec
-from lanes.overlaps import find_overlaps
+from lanes.layouts.compounding.lane_discovery import lane_paths
+from lanes.model.types import LaneSpec
+from lanes.reader.ownership_overlaps import find_overlaps
 
 
 @pytest.fixture

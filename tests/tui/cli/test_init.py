@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from lanes.errors import LoopError
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
-from lanes.scaffold import LoopInitializer, layout_for
-from lanes.times import format_iso
-from runners.hooks.wiring import hook_table
-from runners.init_files import uncommitted_init_files
+from lanes.util.errors import LoopError
+from lanes.util.times import format_iso
+from runners.commands.init import LoopInitializer, layout_for
+from runners.commands.init_detection import uncommitted_init_files
+from runners.hooks.registration import hook_table
 from tests.support.project import LOOP_TUI
 from tests.support.terminal import Pty
 

@@ -1,0 +1,1 @@
+"""Parsers and editors for Markdown, YAML, JSON and cron."""

@@ -1,0 +1,147 @@
+"""Parses and edits a checklist whose items have ids and dependencies.
+
+A row looks like `- [ ] W-2: Paint`, with `Depends: W-1` in or below it.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
+from graphlib import CycleError, TopologicalSorter
+
+from lanes.formats.markdown import MarkdownDocument, is_placeholder
+from lanes.model.types import Item
+from lanes.util.errors import FileError
+from lanes.util.files import decode, edit_text, with_lf
+from lanes.util.text import one_line
+
+OPEN, OFFERED, DONE = " ", "_", "x"
+
+_NAME = r"[A-Za-z0-9][\w.-]*+"
+_ID = re.compile(
+    rf"(?:~~)?(?:(?:\*\*|`|\[){{1,3}}(?P<name>{_NAME})(?::?(?:\*\*|`|\])){{1,3}}"
+    r"|(?:\*\*)?(?P<bare>[A-Za-z][A-Za-z_.-]*+\d[\w.-]*+|\d++(?:\.\d\w*+)++))(?=[\s:|]|$)(?P<label> *+[:|])?"
+)
+# The word is not a label in the middle of a sentence, as in "Update deps: rich".
+_DEPENDS = re.compile(
+    r"(?:(?:^|[|;({\[,.*_`\u2013\u2014-] *+)(?i:depends(?:[ _-]on)?|deps|dependencies)|\bDepends(?: [Oo]n)?)"
+    r"[*_]*+ *+[:=][*_ ]*+(?:((?:\n[-*+] .*)+)|\n?((?:[^|;{}\n]|(?<=,)\n)*))",
+    re.MULTILINE,
+)
+_NO_DEPENDENCY_WORDS = ("none", "nothing", "no")
+
+
+def parse_checklist(text: str, name: str) -> tuple[Item, ...]:
+    """Return the items. Raises FileError for a repeated id, an unknown dependency or a cycle.
+
+    An item without an id uses its text as its id.
+    """
+    rows = parse_rows(text, name)
+    lines: dict[str, int] = {}
+    for number, item in rows.items():
+        if lines.setdefault(item.id, number) != number:
+            raise FileError(name, f"`{one_line(item.id, 60)}` is on line {lines[item.id] + 1} too", number + 1)
+    for number, item in rows.items():
+        if unknown := next((each for each in item.needs if each not in lines), None):
+            raise FileError(name, f"`{one_line(item.id, 60)}` depends on `{unknown}`, which is no item", number + 1)
+    try:
+        TopologicalSorter({item.id: item.needs for item in rows.values() if item.needs}).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        raise FileError(name, f"the dependencies form a cycle: {' needs '.join(cycle)}", lines[cycle[0]] + 1) from None
+    return tuple(rows.values())
+
+
+def ready_items(items: Sequence[Item]) -> list[Item]:
+    """Return the open items whose dependencies are all done."""
+    done = {item.id for item in items if item.done}
+    return [item for item in items if not item.done and done.issuperset(item.needs)]
+
+
+@lru_cache(maxsize=8)
+def read_marks(data: bytes) -> Mapping[str, str]:
+    """Return each item's checkbox mark by id. The file may be half-written, so an unparsable one gives no marks."""
+    try:
+        return {item.id: _mark_of(item) for item in parse_rows(decode(data), "").values()}
+    except FileError:
+        return {}
+
+
+def with_marks(data: bytes, marks: Mapping[str, str], *, others: str | None = None) -> bytes:
+    """Return the file with these checkbox marks set, by item id, and nothing else changed.
+
+    `others` is the mark for the items that `marks` does not name. None leaves them as they are.
+    """
+
+    def edit(text: str) -> str:
+        lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
+        for number, item in parse_rows(text, "").items():
+            mark = marks.get(item.id, others)
+            if mark not in (None, _mark_of(item)):
+                lines[number] = re.sub(r"\[[^\[\]]{0,8}\]", f"[{mark}]", lines[number], count=1)
+        return "".join(lines)
+
+    return edit_text(data, edit)
+
+
+def _mark_of(item: Item) -> str:
+    return DONE if item.done else OFFERED if item.candidate else OPEN
+
+
+def parse_rows(text: str, name: str) -> Mapping[int, Item]:
+    """Return the items by line number, from 0, without validating their ids and dependencies."""
+    try:
+        return _parse_rows(with_lf(text))
+    except FileError as error:
+        raise FileError(name, error.cause, error.line) from None
+
+
+@lru_cache(maxsize=2)  # the same file, perhaps of several megabytes, is parsed several times in a row
+def _parse_rows(text: str) -> Mapping[int, Item]:
+    document = MarkdownDocument(text)
+    numbers = list(document.rows)
+    ends = dict(zip(numbers, [*numbers[1:], len(document.lines)], strict=False))
+    filled = {number: item for number, item in document.rows.items() if not is_placeholder(item.text)}
+    ids = dict(zip(filled, _assign_ids([item.text for item in filled.values()]), strict=True))
+    known, prose, rows = set(ids.values()), dict(document.prose_lines()), {}
+    for number, item in filled.items():
+        below = range(number + item.text.count("\n") + 1, ends[number])
+        end = next((at for at in below if document.lines[at][:1].strip()), ends[number])
+        lines = {at: line for at in range(below.start, end) if (line := document.lines[at].strip())}
+        item_text = "\n".join([item.text, *(line for at, line in lines.items() if at in prose)])
+        needs = tuple(dict.fromkeys(_dependencies(item_text, known)))
+        rows[number] = Item(item.text, item.done, item.candidate, ids[number], needs, "\n".join(lines.values()))
+    return rows
+
+
+def _assign_ids(texts: Sequence[str]) -> Iterator[str]:
+    """Yield a unique id for each row: its leading id, or else its text.
+
+    A word that starts several rows, such as `S3` or `[P]`, is not an id unless it is clearly written as one.
+    """
+    matches = [_ID.match(text) for text in texts]
+    names = [(found["name"] or found["bare"]).rstrip(".") if found else "" for found in matches]
+    uses, repeats = Counter(names), Counter[str]()
+    for text, found, name in zip(texts, matches, names, strict=True):
+        if found and (uses[name] == 1 or (_has_digit(name) and (found["label"] or "-" in name))):
+            yield name
+        else:
+            words = " ".join(text.partition("\n")[0].split())
+            repeats[words] += 1
+            yield words if repeats[words] == 1 else f"{words} ({repeats[words]})"
+
+
+def _dependencies(text: str, known: Collection[str]) -> Iterator[str]:
+    """Yield the ids that the text's `Depends:` labels name."""
+    for bullets, line in _DEPENDS.findall(text) if re.search(r"(?i)dep", text) else ():
+        sentence = re.split(r"\.\s|\)", re.sub(r"(?i)\([^()]*\)|\bn/a\b", "", line))[0]
+        for part in re.split(r",|\n|\band\b", bullets or sentence):
+            words = [word.rstrip(".") for word in re.findall(_NAME, part)]
+            if words and words[0].lower() in _NO_DEPENDENCY_WORDS:
+                break
+            named = [word for word in words if word in known or (_has_digit(word) and not word.isdigit())]
+            yield from named or words[:1]  # keep an unknown name, so that it is reported and not skipped
+
+
+def _has_digit(name: str) -> bool:
+    return any(map(str.isdigit, name))

@@ -1,0 +1,124 @@
+"""Finds the task, prompt and progress files of a repository's Ralph loop."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+from lanes.layouts.base import Layout, LayoutContext
+from lanes.layouts.ralph.external_runner import read_loop_scripts
+from lanes.layouts.ralph.prd import looks_like_prd
+from lanes.layouts.shared import block_file
+from lanes.layouts.shared.file_reader import read_optional
+from lanes.layouts.shared.shell_script import read_script
+from lanes.model.types import LanePaths
+from lanes.settings.schema import SETTINGS_FILES
+from lanes.util.files import list_names
+
+LAYOUT_NAME = "ralph"
+PRD, PROGRESS = "prd.json", "progress.txt"
+BLOCK_FILE = block_file.path_for(LAYOUT_NAME)
+FOLDERS = ("", "scripts/ralph", "ralph", ".ralph", "tasks", "plans", "scripts")
+
+_OWN_FOLDERS = FOLDERS[:4]
+_PLANS = ("fix_plan.md", "@fix_plan.md", "implementation_plan.md")
+_PROMPTS = ("prompt.md", "prompt_build.md")
+
+
+def find_task_files(layout_context: LayoutContext, others: Sequence[Layout]) -> Iterator[str]:
+    """Yield the path of each file that holds a Ralph loop's work. The lane works on the first."""
+    listed = {folder: _list_folder(layout_context.root, folder) for folder in FOLDERS}
+    for names in listed.values():
+        if PRD in names and _is_ralph_prd(layout_context, names[PRD], others):
+            yield names[PRD]
+    for folder in _OWN_FOLDERS:
+        if any(prompt in listed[where] for prompt in _PROMPTS for where in (folder, "")):
+            yield from (listed[folder][name] for name in _PLANS if name in listed[folder])
+
+
+def fallback_task_file(root: Path) -> str:
+    """Return the task file of a lane that has a history, but whose prompt is gone or whose task is not recognised."""
+    listed = [_list_folder(root, folder) for folder in _OWN_FOLDERS]
+    return next((names[name] for name in (PRD, *_PLANS) for names in listed if name in names), PRD)
+
+
+def _is_ralph_prd(layout_context: LayoutContext, name: str, others: Sequence[Layout]) -> bool:
+    """Return whether this prd.json belongs to a Ralph loop.
+
+    Stories alone are weak evidence: they may be an old leftover, and taking them for a loop would start an agent in the
+    checkout.
+    """
+    root, folder = layout_context.root, name.rpartition("/")[0]
+    if any(read_loop_scripts(root, [folder])) or (root / sibling_path(name, PROGRESS)).exists():
+        return True
+    if not read_optional(root, layout_context.cache, name, looks_like_prd):
+        return False
+    if folder in _OWN_FOLDERS[1:] or (root / PROGRESS).exists() or (root / ".ralph-tui").is_dir():
+        return True
+    prompts = (
+        path
+        for where in {folder, ""}
+        for lower_name, path in _list_folder(root, where).items()
+        if lower_name in _PROMPTS
+    )
+    if any(
+        name in text for text in (*read_loop_scripts(root, FOLDERS), *(read_script(root, path) for path in prompts))
+    ):
+        return True
+    return not folder and not any(layout.find_lanes(layout_context, (), ()).lanes for layout in others)
+
+
+def _list_folder(root: Path, folder: str) -> dict[str, str]:
+    """Return the paths in a folder, keyed by their lower-case file names."""
+    return {name.lower(): f"{folder}/{name}".lstrip("/") for name in list_names(root / folder)}
+
+
+def sibling_path(name: str, other: str) -> str:
+    """Return the path of the file `other` in the same folder as `name`."""
+    return str(PurePosixPath(name).with_name(other))
+
+
+def is_json(task: str) -> bool:
+    return task.lower().endswith(".json")
+
+
+def lane_paths(root: Path, task: str) -> LanePaths:
+    prompt = tuple(filter(None, [prompt_file(root, task)]))
+    progress = tuple(filter(None, [progress_file(root, task)]))
+    return LanePaths(
+        task=task,
+        blocked=(BLOCK_FILE,),
+        inputs=(task, *prompt, *progress),
+        notes=(task, *progress),
+        own_files=(task, *progress),
+        # Ralph's agents are meant to add what they learn to the root's CLAUDE.md.
+        blueprints=(*(name for name in prompt if name != "CLAUDE.md"), *SETTINGS_FILES),
+        reviewer_writes=progress,
+    )
+
+
+def progress_file(root: Path, task: str) -> str:
+    """Return the path of the task's progress file. For a Markdown plan, it is empty unless that file exists."""
+    names = (sibling_path(task, PROGRESS), PROGRESS)
+    return next((name for name in names if (root / name).exists()), names[0] if is_json(task) else "")
+
+
+def prompt_file(root: Path, task: str) -> str:
+    """Return the path of the task's prompt file, or an empty string if it has none."""
+    folder = task.rpartition("/")[0]
+    here, top = _list_folder(root, folder), _list_folder(root, "")
+    if not is_json(task):
+        return next((names[name] for names in (here, top) for name in _PROMPTS if name in names), "")
+    found = [here[name] for name in (*_PROMPTS, "claude.md") if name in here]
+    code = "".join(read_loop_scripts(root, [folder]))
+    if named := [name for name in found if PurePosixPath(name).name in code]:
+        # The usual script names one prompt file for each agent.
+        return next((name for name in named if name.endswith("CLAUDE.md")), named[0])
+    if folder:
+        return found[0] if found else ""
+    # At the root, CLAUDE.md belongs to the project, and PROMPT.md may belong to a loopkit loop.
+    has_loopkit_plan = (root / ".claude/IMPLEMENTATION_PLAN.md").exists()
+    candidates = (
+        name
+        for name in found
+        if name.lower() != "claude.md" and (not has_loopkit_plan or PRD in read_script(root, name))
+    )
+    return next(candidates, "")

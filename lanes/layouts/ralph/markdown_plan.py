@@ -1,0 +1,47 @@
+"""Detects and withdraws the done claim of a Ralph loop whose work is a Markdown plan."""
+
+from lanes.formats.markdown import is_placeholder
+from lanes.layouts.shared import line_edits
+from lanes.layouts.shared.plans import checkboxes
+from lanes.layouts.shared.plans.plan import MarkdownPlan, parse_plan
+from lanes.layouts.shared.plans.status import with_status_restored, with_status_value
+from lanes.util.files import with_lf
+
+IN_PROGRESS = "in progress"
+
+
+def done_reason(plan: MarkdownPlan) -> str:
+    """Return why the plan counts as done, or an empty string if it does not."""
+    if plan.state == "done":
+        return "Its status is done"
+    return "Every item is ticked" if plan.steps and not plan.open_steps and plan.state != "blocked" else ""
+
+
+def without_done_claim(text: str, name: str, earlier: str | None) -> str:
+    """Withdraw the plan's done status, and make sure that an item is open.
+
+    If every item is ticked, untick those that were ticked since `earlier`, or else the last one.
+    """
+    if _parse(text, name).state == "done":
+        text = _without_done_status(text, name, earlier)
+    if not done_reason(_parse(text, name)):
+        return text
+    new = [] if earlier is None else checkboxes.lines_ticked_since(text, name, earlier)
+    steps = [line for line, item in line_edits.parse_document(text, name).rows.items() if not is_placeholder(item.text)]
+    return checkboxes.untick_lines(text, set(new).intersection(steps) or steps[-1:])
+
+
+def with_items_reopened(text: str, name: str, earlier: str) -> str:
+    """Untick the items that were ticked since `earlier`, and withdraw a done status that is new or relies on them."""
+    return checkboxes.without_progress(text, name, earlier, lambda text: _without_done_status(text, name, earlier))
+
+
+def _without_done_status(text: str, name: str, earlier: str | None) -> str:
+    """Restore the earlier status, or set "in progress" if that is unknown, done or blocked."""
+    if earlier is None or _parse(earlier, name).state in ("done", "blocked"):
+        return with_status_value(text, name, IN_PROGRESS)
+    return with_status_restored(text, name, earlier)
+
+
+def _parse(text: str, name: str) -> MarkdownPlan:
+    return parse_plan(with_lf(text), name)

@@ -1,0 +1,1 @@
+"""Helpers that several layouts use to read, edit and format their files."""

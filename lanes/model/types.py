@@ -1,0 +1,248 @@
+"""The values that describe a lane's files. Every layout reads into these same types."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from lanes.model.worker_names import branch_of, lane_of, slot_of
+
+WorkerState = Literal[
+    "idle",
+    "running",
+    "verifying",
+    "stopping",
+    "waiting",
+    "limited",
+    "paused",
+    "drained",
+    "cancelled",
+    "blocked",
+    "review",
+    "claimed",
+    "done",
+    "stalled",
+    "crashed",
+    "retired",
+    "unreadable",
+]
+Outcome = Literal[
+    "success",
+    "failed",
+    "timeout",
+    "cancelled",
+    "lost",
+    "rate_limited",
+    "usage_limit",
+    "auth_error",
+    "billing_error",
+    "api_error",
+    "max_turns",
+    "max_budget",
+    "launch_error",
+]
+Verdict = Literal["accepted", "candidate", "failed_checks", "conflict", "rejected", "unchanged", "undone"]
+
+# Only the operator can fix these, so a retry would be wasted.
+FATAL_OUTCOMES: tuple[Outcome, ...] = ("auth_error", "billing_error", "launch_error")
+# The agent could not work at all, so these do not count against the run budget.
+UNCOUNTED_OUTCOMES: tuple[Outcome, ...] = (*FATAL_OUTCOMES, "usage_limit")
+OUTAGE_OUTCOMES: tuple[Outcome, ...] = ("rate_limited", "api_error")
+
+
+class Tokens(Struct, frozen=True):
+    """The tokens that a run used, by kind."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write
+
+
+class RunCount(Struct, frozen=True):
+    """The run budget, as a task file writes it: `Run: used / limit`."""
+
+    used: int
+    limit: int
+
+
+class Item(Struct, frozen=True):
+    """One checkbox of a lane's plan."""
+
+    text: str
+    done: bool
+    candidate: bool = False  # its worker says that it is done
+    # In a checklist that workers share.
+    id: str = ""
+    needs: tuple[str, ...] = ()
+    detail: str = ""  # the lines below its row
+
+
+class Task(Struct, frozen=True):
+    """What a lane's task file says."""
+
+    title: str
+    count: RunCount | None = None  # for a task file that holds its run budget
+    status: str = ""
+    goal: str = ""
+    contract: str = ""
+    done_when: tuple[str, ...] = ()  # the clauses, as written
+    commands: tuple[str, ...] = ()  # the clauses that a program can check
+    items: tuple[Item, ...] = ()
+    next_step: str = ""
+    handoff: str = ""
+    unfilled: str = ""  # why this is still a template
+    exhausted: str = ""  # why it leaves nothing to do, though it is not done
+    iteration: int | None = None  # the number of the next run, where the layout counts them itself
+    failure: str = ""  # what its own log says that the latest verify run found wrong
+    details: tuple[tuple[str, str], ...] = ()  # more to show, each with a label of up to 10 letters
+
+
+class Persona(Struct, frozen=True):
+    """A role that a run is told to take, with its instructions."""
+
+    id: str
+    name: str
+    description: str = ""
+    instructions: str = ""
+    history: int = 0  # how many of the lane's latest runs its prompt describes
+
+
+class MarkerFile(Struct, frozen=True):
+    """A file, or an entry in one, that marks a lane as done, paused, blocked or taken."""
+
+    path: str
+    text: str
+    since: float | None = None
+
+
+class Block(MarkerFile, frozen=True):
+    """A question that stops a lane until the operator answers it, with the agent's best guess."""
+
+    question: str = ""
+    guess: str = ""
+
+
+class BlockRequest(Struct, frozen=True):
+    """A block that the engine is to raise itself."""
+
+    question: str
+    guess: str
+    tried: str
+    for_budget: bool = False
+    is_stuck: bool = False  # the lane's runs keep making no progress
+    asks_permission: bool = False  # it asks permission for the next run
+
+
+class TimedMarker(MarkerFile, frozen=True, kw_only=True):
+    """A marker that expires."""
+
+    until: float
+
+
+class SessionLock(Struct, frozen=True):
+    """The stamp in a lane's session lock file, and the time that it stands for."""
+
+    stamp: str
+    at: float
+
+
+class LaneFiles(Struct, frozen=True):
+    """What a lane's loop files say at one moment. `problem` is set if they cannot be read."""
+
+    task: Task | None = None
+    block: Block | None = None
+    claim: MarkerFile | None = None  # says that the task is done
+    pause: MarkerFile | None = None
+    lock: SessionLock | None = None
+    taken_marker: TimedMarker | None = None  # another runner's marker on the lane; its text says whose
+    not_before: TimedMarker | None = None
+    problem: str = ""
+
+
+class LanePaths(Struct, frozen=True, kw_only=True):
+    """Where a lane's files are, relative to the root of a checkout."""
+
+    task: str
+    lock: str = ""
+    stop: str = ""  # the file that stops the loop system's own runner
+    blocked: tuple[str, ...]  # the lane's own first, then any that stops all lanes
+    done: tuple[str, ...] = ()
+    inputs: tuple[str, ...]  # what the operator writes for the agent, and must commit for it to be seen
+    notes: tuple[str, ...]  # globs of the loop's own notes, which alone do not count as progress
+    own_files: tuple[str, ...]  # globs of the lane's own loop files, which it may change whatever `owns` says
+    blueprints: tuple[str, ...]  # globs of the files that say what to build and how
+    reviewer_writes: tuple[str, ...] = ()  # the files that a verify run may change
+    scope: frozenset[str] | None = None  # the ids of the lane's items, in a checklist that lanes share
+    logs: str = ""  # where the loop system keeps its own logs
+
+
+class LaneSpec(Struct, frozen=True):
+    """A lane, or one of its workers, as its layout declares it: its name, its files and the paths that it owns."""
+
+    name: str
+    layout: str
+    paths: LanePaths
+    owns: tuple[str, ...] = ()
+    is_control_lane: bool = False  # it has no task of its own, and watches over the other lanes
+    defaults: dict[str, Any] = {}  # fields of LaneSettings that override its layout's defaults
+    file_settings: dict[str, Any] = {}  # fields that the lane's own files set; they override the top-level settings
+    goal: str = ""  # for a lane whose task file gives no goal
+    shares_checklist: bool = False  # its workers claim items, and only a landing ticks one
+
+    @property
+    def lane(self) -> str:
+        """The lane's name. It differs from `name` for every worker but the first."""
+        return lane_of(self.name)
+
+    @property
+    def slot(self) -> int:
+        return slot_of(self.name)
+
+    @property
+    def branch(self) -> str:
+        return branch_of(self.name)
+
+
+class Commit(Struct, frozen=True):
+    """A commit's id, time and subject."""
+
+    sha: str
+    at: float
+    subject: str
+
+
+class PastRun(Struct, frozen=True, kw_only=True):
+    """An external runner's run, as the loop's own files describe it. Nobody has verified it."""
+
+    source: str  # the file that describes it
+    started: float
+    ended: float | None = None
+    number: int | None = None
+    summary: str = ""
+    persona: str = ""
+    commits: tuple[str, ...] = ()  # perhaps abbreviated
+    log: str = ""  # a file that holds only this run's output, relative to the root
+    log_format: str = "text"  # of the log
+    output: str = ""  # what it printed, where one log holds many runs
+
+
+class Lesson(Struct, frozen=True):
+    """One knowledge entry. `problem` is set if its file cannot be read."""
+
+    id: str
+    summary: str = ""
+    trigger: str = ""
+    text: str = ""
+    type: str = ""
+    status: str = ""
+    evidence: str = ""
+    created: str = ""
+    fired: int = 0
+    helped: int = 0
+    triggers: dict[str, tuple[str, ...]] = {}
+    path: str = ""
+    problem: str = ""

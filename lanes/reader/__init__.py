@@ -1,0 +1,1 @@
+"""Reads a repository into RepoState and Worker values, and never writes."""

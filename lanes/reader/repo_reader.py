@@ -1,0 +1,384 @@
+"""Reads a repository's settings, loop files, record and processes into RepoState and Worker values."""
+
+import time
+from collections.abc import Hashable
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import structs
+
+from lanes.formats.checklist import parse_checklist
+from lanes.knowledge.read import read_lessons
+from lanes.layouts import LAYOUTS
+from lanes.layouts.base import LayoutContext
+from lanes.model.budget import BudgetBalance
+from lanes.model.types import Item, LaneFiles, LaneSpec, Lesson
+from lanes.reader.discovery import discover_lanes
+from lanes.reader.repo_state import RepoState
+from lanes.record.budget_balances import lane_balances, repository_balance, worker_histories
+from lanes.record.facts import REPOSITORY, Receipt, StoredFact
+from lanes.record.history import HOLD_SIGNALS, WorkerHistory
+from lanes.record.lane_history import LaneHistory
+from lanes.record.remote_state import load_remote_state, task_copies_dir
+from lanes.record.run import Run
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
+from lanes.settings import toolchain
+from lanes.settings.load import load_settings
+from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings, RepoSettings
+from lanes.settings.toolchain import Toolchain
+from lanes.state.external_processes import ExternalProcess, find_external_processes
+from lanes.state.worker import Worker, agent_account_key, claim_digest, current_run_count, implied_done_claim
+from lanes.util.errors import FileError, LoopError
+from lanes.util.files import FileCache, decode, file_signature, modified_time
+from lanes.util.locks import Lock
+
+
+class RepoReader:
+    """Reads a repository's lanes. It never writes, and parses a file again only when it has changed."""
+
+    def __init__(self, repo: Repo, record: Record) -> None:
+        self.repo, self.record = repo, record
+        self.cache = FileCache()
+        # Running lanes keep using these while the operator fixes a broken file.
+        self._settings = RepoSettings()
+
+    def settings(self) -> RepoSettings:
+        """Return the current settings, or the last valid ones while a settings file is broken."""
+        with suppress(FileError):
+            self._read_settings()
+        return self._settings
+
+    def _read_settings(self) -> None:
+        root = self.repo.root
+        version = tuple(file_signature(root / name) for name in SETTINGS_FILES)
+        self._settings = self.cache.get_or_compute("settings", version, lambda: load_settings(root))
+
+    def read_repo(self) -> RepoState:
+        """Read the state that all lanes share. Unreadable settings or an unreadable record end up in its `errors`."""
+        root = self.repo.root
+        errors: list[LoopError] = []
+        try:
+            self._read_settings()
+        except FileError as error:
+            errors.append(error)
+        try:
+            histories = self.record.histories()
+        except FileError as error:
+            histories = {}
+            errors.append(error)
+
+        settings = self._settings
+        inventory = discover_lanes(root, self.cache, settings, histories, self._external_processes())
+        errors += inventory.errors
+        try:
+            detected, toolchain_problem = self._toolchain(), ""
+        except FileError as error:
+            detected, toolchain_problem = Toolchain(), str(error)
+        branch = self.repo.current_branch()
+        base = settings.base or histories.get(REPOSITORY, WorkerHistory()).base or branch
+        budget, worker_names = settings.budget, [*inventory.specs, *inventory.workers]
+        return RepoState(
+            workers=inventory.workers,
+            balance=repository_balance(budget, histories, worker_names, settings.max_parallel, self.record.now())
+            if budget
+            else None,
+            settings=settings,
+            specs=inventory.specs,
+            on_demand=inventory.on_demand,
+            lane_settings=inventory.lane_settings,
+            variables=inventory.variables,
+            external_runners=inventory.external_runners,
+            shared=settings.shared + inventory.shared,
+            base=base,
+            on_base=branch == base,
+            toolchain=detected,
+            histories=histories,
+            errors=tuple(errors),
+            toolchain_problem=toolchain_problem,
+            remote_state=load_remote_state(self.repo, self.cache) if settings.remote else None,
+        )
+
+    def read_worker(self, repo_state: RepoState, spec: LaneSpec) -> Worker:
+        """Read one worker's files, history and processes."""
+        in_checkout = LAYOUTS[spec.layout].read_lane_files(self.repo.root, spec.paths, self.cache)
+        history, is_supervised = self._history_and_liveness(repo_state, spec.name, in_checkout)
+        if repo_state.remote_state:
+            in_checkout = self._with_remote(repo_state, spec, history, in_checkout)
+        settings = _with_workspace_mode_in_force(repo_state.settings_of(spec.name), history)
+        files = self._with_implied_claim(spec, history, self._with_workspace(repo_state, spec, history, in_checkout))
+        if repo_state.toolchain_problem and settings.checks is None and not files.problem:
+            files = structs.replace(files, problem=repo_state.toolchain_problem)
+        histories = [
+            self.record.history(name)
+            for name in repo_state.worker_names(spec.name)
+            if name != spec.name and not repo_state.errors
+        ]
+        histories.append(history)
+        files, checklist = self._with_checklist(repo_state, spec, files)
+        # The task file on another branch must not be taken for an edit to the run count.
+        task = in_checkout.task if repo_state.on_base or history.runs_counted is None else None
+        spawned = history.supervisor.last_spawned if history.supervisor and not is_supervised else None
+        limit = repo_state.history.usage_limits.get(agent_account_key(settings.agent))
+        others = (
+            each for name, each in repo_state.external_runners.items() if repo_state.specs[name].layout != spec.layout
+        )
+        pause = files.pause
+        written = repo_state.history.stop_files.get(pause.path) if pause else None
+        lane_history = (
+            history.lane_history
+            if not spec.slot
+            else (repo_state.histories.get(spec.lane) or WorkerHistory()).lane_history
+        )
+        worker = Worker(
+            spec=spec,
+            settings=settings,
+            checks=repo_state.toolchain.checks if settings.checks is None else settings.checks,
+            setup=repo_state.toolchain.setup if settings.setup is None else settings.setup,
+            files=files,
+            history=history,
+            runs_counted=current_run_count(history, task, settings, claimed=files.claim is not None),
+            is_supervised=is_supervised,
+            orphan_pid=spawned.child.pid if spawned and spawned.child.is_alive() else None,
+            output_at=self.last_output_time(history),
+            usage_limit=limit.fact if limit else None,
+            runner_process=repo_state.external_runners.get(spec.lane),
+            lane_history=lane_history,
+            worker_histories=tuple(histories),
+            balances=self._balances(repo_state, spec, lane_history, history),
+            checklist=checklist,
+            items_taken=_items_taken(repo_state, spec) if checklist else frozenset(),
+            other_runner_process=next(others, None),
+            pause_is_ours=pause is not None and written is not None and written.text == pause.text,
+        )
+        self._apply_pending_holds(worker)
+        return worker
+
+    def read_named_worker(self, name: str) -> Worker:
+        """Read the repository, then the worker with this name. Raises LoopError if there is none."""
+        repo_state = self.read_repo()
+        spec = repo_state.spec_of(repo_state.select_lanes([name])[0])
+        assert spec
+        return self.read_worker(repo_state, spec)
+
+    def layout_context(self, repo_state: RepoState, layout: str) -> LayoutContext:
+        return LayoutContext(self.repo.root, self.cache, repo_state.variables[layout])
+
+    def read_lessons(self, *, quick: bool = False) -> tuple[list[Lesson], list[str]]:
+        """Return the lessons and the problems found. Their counts include those not yet written into their files."""
+        lessons, problems = read_lessons(self.repo.root, self.cache, quick=quick)
+        try:
+            unwritten_counts = self.record.history(REPOSITORY).unwritten_lesson_counts
+        except FileError:
+            unwritten_counts = {}  # `read_repo` reports the error
+        for index, lesson in enumerate(lessons):
+            if lesson.id in unwritten_counts:
+                fired, helped = unwritten_counts[lesson.id]
+                lessons[index] = structs.replace(lesson, fired=lesson.fired + fired, helped=lesson.helped + helped)
+        return lessons, problems
+
+    def last_output_time(self, history: WorkerHistory) -> float | None:
+        """Return when the worker's agent last wrote output, or None if none is running."""
+
+        def output_time(run: Run) -> float:
+            folder = self.repo.run_dir(run.id)
+            return max(modified_time(folder / name) or 0 for name in ("stdout", "stderr")) or run.started
+
+        return max(
+            (output_time(run) for run in history.open_runs.values() if run.ended is None and run.workdir), default=None
+        )
+
+    def supervisor_lock(self, lane: str) -> Lock:
+        """Return the lock that the worker's supervisor holds while it is alive."""
+        return Lock(self.repo.lane_file(lane, "supervisor.lock"))
+
+    def _balances(
+        self, repo_state: RepoState, spec: LaneSpec, lane_history: LaneHistory, history: WorkerHistory
+    ) -> tuple[BudgetBalance, ...]:
+        settings, options = (
+            repo_state.settings_of(spec.name),
+            history.supervisor.options if history.supervisor else None,
+        )
+        if history.is_retired:
+            return ()
+        own = []
+        if settings.budget or lane_history.budget_change or (options and options.cap is not None):
+            histories = worker_histories(spec.lane, repo_state.histories)
+            own = lane_balances(
+                lane_history,
+                histories,
+                settings.budget,
+                options,
+                settings.workers or 1,
+                self.record.now(),
+                _budget_sharing_histories(repo_state, spec),
+            )
+        return (*own, *([repo_state.balance] if repo_state.balance else []))
+
+    def _with_checklist(
+        self, repo_state: RepoState, spec: LaneSpec, files: LaneFiles
+    ) -> tuple[LaneFiles, tuple[Item, ...]]:
+        """Return the files with the lane's goal and items filled in, and the whole shared checklist if there is one.
+
+        A shared checklist is read from the base, and only the record says which items the workers have offered.
+        """
+        if files.task and spec.goal:
+            files = structs.replace(files, task=structs.replace(files.task, goal=spec.goal))
+        if not (spec.shares_checklist and files.task):
+            return files, ()
+        copies = self._remote_task_copies(repo_state)
+        try:
+            if copies or repo_state.on_base:
+                checklist = self.cache.read(copies or self.repo.root, spec.paths.task, parse_checklist) or ()
+            else:
+                checklist = parse_checklist(
+                    decode(self.repo.git.read_file(f"refs/heads/{repo_state.base}", spec.paths.task) or b""),
+                    spec.paths.task,
+                )
+        except FileError as error:
+            return structs.replace(files, problem=files.problem or str(error)), ()
+        offered = {each.current_item for each in repo_state.histories.values() if each.item_offered}
+        scope = spec.paths.scope
+        items = tuple(
+            structs.replace(item, candidate=True) if item.id in offered and not item.done else item
+            for item in checklist
+            if scope is None or item.id in scope
+        )
+        return structs.replace(files, task=structs.replace(files.task, items=items)), checklist
+
+    def _apply_pending_holds(self, worker: Worker) -> None:
+        """Treat pending holds as in effect once no supervisor or external runner is left.
+
+        This changes only the history in memory. Whoever next acts on the lane records the receipts.
+        """
+        history, now = worker.history, self.record.now()
+        if (
+            history.supervisor is None
+            and (holds := history.pending_signals(*HOLD_SIGNALS))
+            and not worker.external_runner(now)
+        ):
+            for sent in holds:
+                receipt = Receipt(sent.id, "in_effect", "the other runner has stopped")
+                history.apply(StoredFact("", "", sent.sent_at, worker.name, receipt))
+
+    def _external_processes(self) -> list[ExternalProcess]:
+        """Return the external processes, listing them at most once a second."""
+        return self.cache.get_or_compute(
+            "neighbours", int(time.monotonic()), lambda: find_external_processes(self.repo.root)
+        )
+
+    def _toolchain(self) -> Toolchain:
+        root = self.repo.root
+        watched = (root, root / "tests", root / "Makefile", *toolchain.dependency_files(root))
+        return self.cache.get_or_compute(
+            "toolchain", tuple(map(file_signature, watched)), lambda: toolchain.detect_toolchain(root)
+        )
+
+    def _history_and_liveness(self, repo_state: RepoState, lane: str, files: LaneFiles) -> tuple[WorkerHistory, bool]:
+        """Return the worker's history, and whether its supervisor is alive."""
+        history = repo_state.histories.get(lane) or WorkerHistory()
+        is_marked = files.taken_marker or (files.lock and files.lock.stamp not in history.lock_stamps)
+        if is_marked and not repo_state.errors:  # our own supervisor may have marked it since the histories were read
+            history = self.record.history(lane)
+        while history.supervisor and (history.supervisor.host or not self.supervisor_lock(lane).is_held()):
+            if history.supervisor.host:
+                return history, repo_state.is_supervised_remotely(lane, history)
+            # The supervisor may have stopped properly since the history was read.
+            supervisor, history = history.supervisor, self.record.history(lane)
+            if history.supervisor and history.supervisor.id == supervisor.id:
+                return history, False
+        return history, history.supervisor is not None
+
+    def _with_remote(
+        self, repo_state: RepoState, spec: LaneSpec, history: WorkerHistory, files: LaneFiles
+    ) -> LaneFiles:
+        """Add the task changes and blocks from other machines that this checkout does not show yet."""
+        if folder := self._remote_task_copies(repo_state):
+            remote_files = LAYOUTS[spec.layout].read_lane_files(folder, spec.paths, self.cache)
+            files = (
+                files
+                if remote_files.problem
+                else structs.replace(files, task=remote_files.task, claim=remote_files.claim)
+            )
+        first_history = (repo_state.histories.get(spec.lane) or WorkerHistory()) if spec.slot else history
+        block = files.block if files.block and files.block.text != first_history.answered_block_text else None
+        if (
+            block is None
+            and first_history.shared_block
+            and first_history.shared_block.elsewhere
+            and first_history.shared_block.block
+        ):
+            block = structs.replace(first_history.shared_block.block, path=spec.paths.blocked[0])
+        return structs.replace(files, block=block)
+
+    def _remote_task_copies(self, repo_state: RepoState) -> Path | None:
+        """Return the folder of copies of the remote's task files, if our base is behind the remote's."""
+        if not (
+            repo_state.remote_state
+            and repo_state.remote_state.behind
+            and repo_state.remote_state.behind == self.base_tip(repo_state)
+        ):
+            return None
+        folder = task_copies_dir(self.repo, repo_state.remote_state.base)
+        return folder if folder.is_dir() else None
+
+    def base_signature(self, repo_state: RepoState) -> Hashable:
+        """Return a value that changes when the base moves."""
+        return self.cache.once_per_pass("base", lambda: self.repo.branch_signature(repo_state.base or ""))
+
+    def base_tip(self, repo_state: RepoState) -> str | None:
+        branch = f"refs/heads/{repo_state.base or ''}"
+        return self.cache.get_or_compute("tip", self.base_signature(repo_state), lambda: self.repo.git.resolve(branch))
+
+    def _with_workspace(
+        self, repo_state: RepoState, spec: LaneSpec, history: WorkerHistory, files: LaneFiles
+    ) -> LaneFiles:
+        """Take the task from the workspace if it is newer there. Stop files and the lock always come from the
+        checkout.
+        """
+        in_progress = bool(history.open_runs) or history.has_unlanded_work
+        work = history.workspace
+        folder = work and (
+            task_copies_dir(self.repo, work.shared or "none") if work.is_on_other_host else Path(work.workdir)
+        )
+        if work and folder and not work.in_place and (in_progress or not repo_state.on_base) and folder.is_dir():
+            in_workspace = LAYOUTS[spec.layout].read_lane_files(folder, spec.paths, self.cache)
+            if history.candidates or not in_progress:
+                files = structs.replace(files, task=in_workspace.task, claim=in_workspace.claim or files.claim)
+            else:
+                files = structs.replace(files, task=in_workspace.task or files.task)
+        return files
+
+    def _with_implied_claim(self, spec: LaneSpec, history: WorkerHistory, files: LaneFiles) -> LaneFiles:
+        """Add the implied done claim if the worker finished its task by removing the task file."""
+        implied_claim = implied_done_claim(spec.paths)
+        finished = history.candidates or history.verified_claim == claim_digest(implied_claim)
+        if spec.paths.done and finished and not (files.task or files.claim or files.problem):
+            return structs.replace(files, claim=implied_claim)
+        return files
+
+
+def _with_workspace_mode_in_force(settings: EffectiveSettings, history: WorkerHistory) -> EffectiveSettings:
+    """Return the settings with the old `workspace` mode kept for as long as the worker has work there."""
+    work = history.workspace
+    if work and work.in_place != settings.in_place and (history.has_unlanded_work or history.open_runs):
+        return structs.replace(settings, workspace="in-place" if work.in_place else "worktree")
+    return settings
+
+
+def _items_taken(repo_state: RepoState, spec: LaneSpec) -> frozenset[str]:
+    others = (each for each in (repo_state.specs | repo_state.workers).values() if each.name != spec.name)
+    sharing = (each.name for each in others if each.paths.task == spec.paths.task)
+    return frozenset(repo_state.histories[name].current_item for name in sharing if name in repo_state.histories)
+
+
+def _budget_sharing_histories(repo_state: RepoState, spec: LaneSpec) -> list[WorkerHistory]:
+    """Return the histories of the workers of other lanes that share this lane's named budget."""
+
+    def budget_name(lane: str) -> str:
+        return budget.name if (budget := repo_state.settings_of(lane).budget) else ""
+
+    if not (name := budget_name(spec.name)):
+        return []
+    others = (lane for lane in repo_state.specs if lane != spec.lane and budget_name(lane) == name)
+    return [history for lane in others for history in worker_histories(lane, repo_state.histories)]

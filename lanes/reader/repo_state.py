@@ -1,0 +1,105 @@
+"""The state that all of a repository's lanes share, at one moment."""
+
+from msgspec import Struct
+
+from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
+from lanes.model.budget import BudgetBalance
+from lanes.model.ownership import PathRules
+from lanes.model.types import LaneSpec
+from lanes.model.worker_names import lane_of
+from lanes.reader.discovery import MAIN_LANE
+from lanes.record.facts import REPOSITORY
+from lanes.record.history import WorkerHistory
+from lanes.record.remote_state import RemoteState
+from lanes.settings.schema import EffectiveSettings, RepoSettings
+from lanes.settings.toolchain import Toolchain
+from lanes.settings.values import suggestion
+from lanes.state.external_processes import ExternalProcess
+from lanes.util.errors import LoopError, UsageError
+
+
+class RepoState(Struct, frozen=True, kw_only=True):
+    """A repository at one moment: its settings, lanes, workers and histories, as RepoReader read them."""
+
+    settings: RepoSettings
+    specs: dict[str, LaneSpec]
+    on_demand: dict[str, LaneSpec]  # these start only by name
+    workers: dict[str, LaneSpec]  # beyond each lane's first
+    balance: BudgetBalance | None
+    lane_settings: dict[str, EffectiveSettings]
+    variables: dict[str, dict[str, str]]  # by layout
+    external_runners: dict[str, ExternalProcess]  # external runners' processes, by lane
+    shared: tuple[str, ...]
+    base: str | None
+    on_base: bool  # the operator has the base branch checked out
+    toolchain: Toolchain
+    histories: dict[str, WorkerHistory]
+    errors: tuple[LoopError, ...]  # these keep every lane from starting
+    toolchain_problem: str = ""
+    remote_state: RemoteState | None = None  # with a remote
+
+    @property
+    def history(self) -> WorkerHistory:
+        """The history of the facts that concern all lanes."""
+        return self.histories.get(REPOSITORY) or WorkerHistory()
+
+    def is_supervised_remotely(self, worker: str, history: WorkerHistory) -> bool:
+        """Return whether another machine was supervising the worker at the latest fetch."""
+        supervisor = history.supervisor
+        return bool(
+            supervisor
+            and supervisor.host
+            and self.remote_state
+            and self.remote_state.is_alive(worker, supervisor, self.settings.lock_expiry)
+        )
+
+    def settings_of(self, lane: str) -> EffectiveSettings:
+        """Return the effective settings of a lane, given its name or that of one of its workers."""
+        return self.lane_settings.get(lane_of(lane)) or self.settings.settings_of(lane)
+
+    def spec_of(self, worker: str) -> LaneSpec | None:
+        return self.specs.get(worker) or self.workers.get(worker) or self.on_demand.get(worker)
+
+    def worker_names(self, lane: str) -> list[str]:
+        """Return the names of the lane's workers. The first is the lane's own name."""
+        return [lane_of(lane), *(name for name in self.workers if lane_of(name) == lane_of(lane))]
+
+    def path_rules(self, spec: LaneSpec) -> PathRules:
+        """Return the rules for which paths this lane may change."""
+        settings = self.settings_of(spec.name)
+
+        def exclusive_globs(other: LaneSpec) -> tuple[str, ...]:
+            is_peer = other.name != spec.lane and other.layout == spec.layout and LAYOUTS[spec.layout].lanes_may_overlap
+            return other.paths.own_files if is_peer else (*other.owns, *other.paths.own_files)
+
+        return PathRules(
+            lane=spec.lane,
+            owns={each.name: exclusive_globs(each) for each in self.specs.values() if not spec.is_control_lane},
+            is_confined=bool(spec.owns),
+            shared=self.shared,
+            common=LAYOUTS[spec.layout].common_globs,
+            forbidden=settings.forbidden,
+            never=settings.never,
+            migrations=settings.migrations,
+            allow=settings.allow,
+        )
+
+    def raise_if_errors(self) -> None:
+        """Raise the first of the errors that keep every lane from starting, if there is any."""
+        if self.errors:
+            raise self.errors[0]
+
+    def select_lanes(self, names: list[str] | None) -> list[str]:
+        """Return the named lanes, or all lanes if none is named. Raises LoopError if one is unknown or there
+        are none.
+        """
+        if not self.specs:
+            raise LoopError("there is no loop in this repository yet; begin one with `loop-tui init --goal TEXT`")
+        if (
+            MAIN_LANE not in self.specs and DEFAULT_LAYOUT.name in self.specs
+        ):  # it was `main` until another layout was added
+            names = [DEFAULT_LAYOUT.name if name == MAIN_LANE else name for name in names or ()]
+        for name in names or ():
+            if self.spec_of(name) is None:
+                raise UsageError(f"there is no lane `{name}`; {suggestion(name, self.specs)}")
+        return list(dict.fromkeys(names or self.specs))

@@ -1,0 +1,1 @@
+"""The append-only facts, the histories folded from them, and their SQLite store."""

@@ -1,0 +1,633 @@
+"""The facts that the record holds. They are append-only, and a lane's history is derived from them.
+
+These Structs are a stored format: a field may be added with a default, but never renamed or removed.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from lanes.model.budget import Amounts, Budget, Lease
+from lanes.model.reward import Reward, RewardEvidence
+from lanes.model.types import Block, Outcome, RunCount, Tokens, Verdict, WorkerState
+from lanes.util.process_id import ProcessId
+
+REPOSITORY = ""  # the lane of a fact that is about all lanes
+
+SignalName = Literal[
+    "cancel",
+    "drain",
+    "pause_after_current",
+    "resume",
+    "run_now",
+    "accept",
+    "reject",
+    "verify",
+    "reopen",
+    "undo",
+    "answer",
+    "steer",
+    "replan",
+    "edit_task",
+    "force_sync",
+    "freeze_scope",
+    "unfreeze_scope",
+    "escalate_to_master",
+    "retire_loop",
+    "split_loop",
+    "change_resource_envelope",
+    "change_bridge_target",
+]
+CostBasis = Literal["reported", "estimated", "lease"]  # where a cost figure came from
+ReceiptState = Literal["requested", "acknowledged", "in_effect", "refused"]
+HoldCause = Literal["checkpoint", "last_commit", "stop_on", "settings", "no_reward", "record"]
+
+
+class StartOptions(Struct, frozen=True):
+    """The options with which the operator started a supervisor."""
+
+    runs: int | None = None  # 0: only process signals and leftover work
+    once: bool = False
+    until: float | None = None
+    skip_permissions: bool = False
+    allow_red: bool = False
+    variables: dict[str, str] = {}  # the environment variables that configure the lane
+    cap: float | None = None  # dollars that the lane may spend under these options
+    spent_before: float = 0  # dollars that it had already spent at the start
+    followed: bool = False  # a foreground command is waiting, so do not wait for a budget or a trigger
+    limit: tuple[float, float] | None = None  # when a scheduler's job began, and when it will be ended
+
+
+LessonCounts = dict[str, tuple[int, int]]  # fired and helped, by lesson
+
+
+class CheckResult(Struct, frozen=True):
+    """The result of running one check's shell line."""
+
+    line: str
+    purpose: str
+    state: Literal["passed", "flaky", "failed", "fails_on_base", "not_checked"]
+    summary: str = ""
+    seconds: float | None = None
+    output: str = ""  # the tail of the output, if the check failed
+
+
+class GateDecision(Struct, frozen=True):
+    """What one gate decided about a change, and why."""
+
+    gate: str
+    # "allowed" by a setting, "waived" by the operator, "denied" by a hook.
+    decision: Literal["passed", "held", "allowed", "waived", "denied"]
+    reason: str
+
+
+class CheckedCommit(Struct, frozen=True):
+    """A commit that passed the checks on top of the base. It needs no new check until the base moves."""
+
+    old: str
+    new: str
+    claim: str | None = None  # a digest of the done claim that it carries, which has been verified
+    tallies: LessonCounts = {}  # the counts that it writes into the lessons' files
+    recipe: str = ""  # a digest of the set-up and the checks that it passed
+    dropped: tuple[str, ...] = ()  # checks that would no longer be detected once it has landed
+
+
+class Candidate(Struct, frozen=True):
+    """A commit that waits on the worker's branch, usually for the operator's decision."""
+
+    commit: str
+    reason: str
+    cleared: bool = False  # needs no approval, and only waits for the checkout to stop blocking the landing
+    checked: CheckedCommit | None = None
+    unreviewed: bool = False  # held only because the review failed, so a later review may pass it
+
+
+class RewardWithdrawal(Struct, frozen=True):
+    """The reward that is taken back when a run is undone."""
+
+    reward: Reward
+    earned: float  # when
+    standing: float | None  # the time of the lane's latest remaining primary or secondary reward
+
+
+class _Fact(Struct, frozen=True, tag_field="kind"):
+    """The base of all facts. The `kind` tag says which fact a stored row is."""
+
+
+class SupervisorStarted(_Fact, tag="started", frozen=True):
+    """A supervisor started on the worker. The id of this fact marks every process that it starts."""
+
+    process: ProcessId
+    orders: StartOptions
+    layout: str = "compounding"
+
+
+class SupervisorStopped(_Fact, tag="stopped", frozen=True):
+    """The worker's supervisor stopped in an orderly way."""
+
+    reason: str
+    runs: int = 0
+    failed: bool = False
+    refused: bool = False  # it could not start or continue, and no loop file says why
+    idle: bool = False  # it had nothing to do, and no loop file says so
+
+
+class PhaseChanged(_Fact, tag="phase", frozen=True):
+    """The supervisor reported a new state, or a new reason for its state."""
+
+    state: WorkerState
+    reason: str
+    until: float | None = None
+    needs_you: bool = False
+
+
+class LockStamped(_Fact, tag="stamped", frozen=True):
+    """We are about to write this stamp into the lane's session lock."""
+
+    stamp: str
+
+
+class RunsCounted(_Fact, tag="counted", frozen=True):
+    """The run count was brought in step with the task file."""
+
+    count: RunCount
+    seen: RunCount  # the task file's count at the time; a different one means that someone has edited it
+
+
+class ProcessSpawned(_Fact, tag="spawned", frozen=True):
+    """The supervisor started a command under a keeper."""
+
+    keeper: ProcessId
+    child: ProcessId
+    run: str = ""  # set when the child is the agent of this run
+
+
+class RunStarted(_Fact, tag="runstarted", frozen=True):
+    """A run began with this lease. It is recorded before any process is spawned."""
+
+    run: str
+    number: int
+    slot: int
+    workdir: str
+    agent: str
+    dialect: str
+    role: str = "implement"
+    parent: str | None = None
+    persona: str = ""
+    head_start: bool = False  # others had done a part of the task before the lane's first run
+    lease: Lease | None = None
+    item: str = ""  # the id of the item that it has claimed
+    plan_only: bool = False
+    late: bool = False  # it was shared after another machine had taken the lane, so only its cost counts
+
+
+class RunEnded(_Fact, tag="runended", frozen=True):
+    """The run's processes are gone. Its lease is released, and this is what it cost."""
+
+    run: str
+    outcome: Outcome
+    detail: str = ""
+    tokens: Tokens | None = None
+    usd: float | None = None
+    usd_estimated: bool = False
+    subscription: bool = False
+    denials: tuple[str, ...] = ()
+    question: str = ""  # asked in the agent's final message
+    basis: CostBasis = "reported"
+    charged: Amounts | None = None  # to the budgets; None in record format 1, which had none
+
+
+class NestedRunStarted(_Fact, tag="nestedstarted", frozen=True):
+    """A run started a nested run, which draws on the outer run's lease."""
+
+    run: str
+    parent: str  # the run or nested run that called it
+    root: str  # the run whose lease it is
+    depth: int
+    agent: str
+    dialect: str
+    lease: Amounts  # how much of the root's lease it may use
+    purpose: str = ""
+
+
+class NestedRunEnded(_Fact, tag="nestedended", frozen=True):
+    """A nested run ended, and this is what it cost."""
+
+    run: str
+    root: str
+    outcome: Outcome
+    detail: str = ""
+    tokens: Tokens | None = None
+    usd: float | None = None
+    basis: CostBasis = "reported"
+    charged: Amounts = {}
+
+
+class CostCharged(_Fact, tag="charged", frozen=True):
+    """A cost that no process reported, such as the operator's time, was charged to the lane."""
+
+    amounts: Amounts
+    run: str = ""
+
+
+class NoteLogged(_Fact, tag="noted", frozen=True, kw_only=True):
+    """An agent logged an observation about its work or its tools (a looper log). It is only evidence."""
+
+    run: str
+    grain: str
+    text: str
+    target: str = ""
+    instrument: str = ""
+    instrument_kind: str = ""
+    effect: str = ""
+    evidence: tuple[str, ...] = ()
+    suggestions: tuple[str, ...] = ()
+    improves: tuple[str, ...] = ()
+    worsens: tuple[str, ...] = ()
+    measured_by: tuple[str, ...] = ()
+
+
+class ToolChangeApproved(_Fact, tag="retooled", frozen=True):
+    """The operator approved a change to the lane's tools (`instruments`). It is accepted when the run's work is."""
+
+    run: str
+    paths: tuple[str, ...]
+    logs: tuple[str, ...]  # the ids of the looper logs that are its evidence
+    rollback: str  # a ref to the base as it was before the change
+
+
+class ItemOffered(_Fact, tag="offered", frozen=True):
+    """The worker marked its item as finished."""
+
+    run: str
+    item: str
+
+
+class MetricsMeasured(_Fact, tag="measured", frozen=True):
+    """The lane's metrics were measured at a commit."""
+
+    commit: str
+    values: dict[str, float]
+
+
+class RunRewarded(_Fact, tag="rewarded", frozen=True, kw_only=True):
+    """A run was given a reward. A later fact replaces this one when the operator decides on the run's work."""
+
+    run: str
+    reward: Reward | None  # None while its work waits for the operator
+    counts: bool  # towards the lane's pause and its ROI
+    cost: Amounts  # with its reviews and nested runs
+    evidence: RewardEvidence
+    escalated: bool = False  # its work is the one that `escalate_to_master` holds
+    withdrawn: RewardWithdrawal | None = None
+
+
+class RoiComputed(_Fact, tag="appraised", frozen=True):
+    """The lane's return on investment was computed for this UTC week."""
+
+    run: str
+    roi: float
+    decision: str
+    spent: Amounts
+    rewards: dict[str, float]
+
+
+class SlotBid(Struct, frozen=True, kw_only=True):
+    """A worker's request for the next free slot or for the checkout, with the figures by which it is ranked."""
+
+    wants: Literal["slot", "checkout"]
+    ticket: int  # how many runs all lanes had begun when it started to wait
+    has_items: bool = False
+    priority: float = 0
+    roi: float = 0
+    rewarded_at: float = 0
+    urgency: float = 0
+
+
+class SlotRequested(_Fact, tag="queued", frozen=True):
+    """The worker began to wait for a slot or the checkout. A `bid` of None withdraws the request."""
+
+    bid: SlotBid | None
+
+
+class BudgetChanged(_Fact, tag="enveloped", frozen=True):
+    """A signal gave the lane a new budget."""
+
+    budget: Budget
+    seen: Budget | None  # the configured budget at the time; once that changes, the settings apply again
+    at_first: Amounts = {}  # added to the limits of the current period only
+
+
+class SettingsInherited(_Fact, tag="inherited", frozen=True):
+    """The lane was split from another, and inherits its settings."""
+
+    parent: str
+    given: dict[str, Any] = {}  # fields of LaneSettings that the parent's own files set
+
+
+class HookWarning(_Fact, tag="warned", frozen=True):
+    """Something is wrong with the run's hooks."""
+
+    run: str
+    text: str
+
+
+class LessonsFired(_Fact, tag="fired", frozen=True):
+    """These lessons were shown to the agent during a run."""
+
+    run: str
+    lessons: tuple[str, ...]
+    heeded: tuple[str, ...]  # those whose error did not come again; they have helped if the run lands
+    causes: dict[str, tuple[float, str]] = {}  # when each fired, and what triggered it
+
+
+class EvidenceRecorded(_Fact, tag="examined", frozen=True):
+    """The checks, gate decisions and review on which a verdict is based."""
+
+    run: str
+    checks: tuple[CheckResult, ...] = ()
+    gates: tuple[GateDecision, ...] = ()
+    review: tuple[str, ...] = ()
+    signal: str = ""  # the `verify` that asked for it, when no run did
+
+
+class ClaimVerified(_Fact, tag="verified", frozen=True):
+    """A done claim that did not come with one of our landings was tested. `failure` is empty if it holds."""
+
+    claim: str
+    summary: str = ""  # why the claim does not hold
+    failure: str = ""
+
+
+class LandingStarted(_Fact, tag="landing", frozen=True):
+    """The base is about to move. Recovery uses this to find out whether an interrupted landing took place."""
+
+    run: str
+    source: str  # the commit on the lane's branch that is being landed
+    checked: CheckedCommit
+    progress: bool  # it changes more than the loop's own notes
+
+
+class RunSettled(_Fact, tag="settled", frozen=True):
+    """A run's work was given a verdict. A later fact replaces this one when the operator decides."""
+
+    run: str
+    verdict: Verdict | None
+    reason: str
+    commits: tuple[str, ...] = ()
+    failure: str = ""  # for the next prompt
+    candidate: Candidate | None = None
+    progress: bool = False  # the run added sound work beyond the loop's own notes
+    fingerprint: str = ""  # equal for runs that fail in the same way
+    excused: bool = False  # the base fails in the same way
+    false_claim: bool = False
+
+
+class WorkspaceSynced(_Fact, tag="synced", frozen=True):
+    """The worker's workspace was brought up to date and inspected."""
+
+    workdir: str
+    onto: str  # the commit of the base that the branch is based on
+    commits: int  # that have not landed
+    files: int  # with uncommitted changes
+    moved: dict[str, str] = {}  # the new commit of each candidate that was rebased, by run
+    # For a lane that works in place, where the operator's commits and files are mixed with the lane's.
+    in_place: bool = False
+    pending: tuple[str, ...] = ()  # the lane's commits that have not been accepted, oldest first
+    loose: tuple[str, ...] = ()  # the files that it left uncommitted
+    found: str = ""  # a work commit of the checkout as it was before those
+    first_run: str = ""  # the run at whose start `found` was made
+    unproven: tuple[str, ...] = ()  # the pending commits that could be the operator's
+    # The operator's uncommitted files that the lane's commits included, each with a work commit that has it.
+    borrowed: dict[str, str] = {}
+    marks_commits: bool = False  # the lane's agent has been seen to leave its mark in the reflog
+    # With a remote.
+    shared: str = ""  # a commit of all its files on top of its branch, for other machines
+    withheld: str = ""  # why `shared` is out of date
+
+    @property
+    def is_on_other_host(self) -> bool:
+        """Whether the workspace is on another machine."""
+        return not self.workdir
+
+
+class CheckoutEntered(_Fact, tag="entered", frozen=True):
+    """The run is about to work in the operator's checkout."""
+
+    run: str
+    snapshot: str  # a work commit of the whole checkout, uncommitted files included
+    head: str
+    settings: str = ""  # a digest of the settings
+    loose: tuple[str, ...] = ()  # the files that earlier runs had left uncommitted
+
+
+class BlockWritten(_Fact, tag="blocked", frozen=True):
+    """We wrote the lane's block file ourselves, and so may remove it."""
+
+    text: str
+    for_budget: bool = False
+    asks_leave: bool = False  # it asks permission for the next run
+
+
+class BlockShared(_Fact, tag="asking", frozen=True):
+    """The lane's block was shared with the machines that lack its file. A `block` of None lifts it."""
+
+    block: Block | None
+    elsewhere: bool = False  # it came from another machine
+
+    @property
+    def text(self) -> str:
+        return self.block.text if self.block else ""
+
+
+class EnginePaused(_Fact, tag="held", frozen=True):
+    """The engine paused the lane until the operator resumes it."""
+
+    cause: HoldCause
+    reason: str
+    report: str = ""
+    checks: tuple[str, ...] = ()  # the checks and the base's tip at the time, to detect later changes
+    base: str = ""
+
+
+class StopFileWritten(_Fact, tag="stopfilewritten", frozen=True):
+    """We are about to write an external runner's stop file, and so may remove it."""
+
+    path: str
+    text: str
+    layout: str = ""
+
+
+class Signal(_Fact, tag="signal", frozen=True):
+    """An instruction from the operator."""
+
+    name: SignalName
+    run: str = ""
+    text: str = ""
+    question: str = ""  # that an answer replies to
+    values: dict[str, str] = {}
+    refund: Amounts = {}
+    funded: tuple[str, ...] = ()  # the refund's dimensions in which the lane has a budget
+    strategy: str = ""
+    filed: str = ""  # its key in the layout's file of signals, if it came from there
+    lifts: tuple[str, ...] | None = None  # with a remote, the holds that the sender of a `resume` knew of
+    edit: str = ""  # the name under which the two texts of an `edit_task` are kept
+
+
+class Receipt(_Fact, tag="receipt", frozen=True):
+    """A signal, named by its fact's id, reached a new state."""
+
+    signal: str
+    state: ReceiptState
+    reason: str = ""
+    sequel: str = ""  # says whether the lane starts again; a later receipt without one keeps it
+
+
+class BaseChosen(_Fact, tag="basechosen", frozen=True):
+    """This branch became the repository's base."""
+
+    branch: str
+
+
+class BasePassed(_Fact, tag="basepassed", frozen=True):
+    """The base passed the checks."""
+
+    digest: str  # of the commit, the set-up and the checks
+
+
+class BaseFailed(_Fact, tag="basered", frozen=True):
+    """The base failed a check."""
+
+    commit: str
+    summary: str
+    line: str = ""  # the shell line that failed
+
+
+class LessonCountsChanged(_Fact, tag="tallied", frozen=True):
+    """The lesson counts that have yet to be written into the lessons' files changed by these amounts."""
+
+    amounts: LessonCounts
+
+
+class ScheduleChanged(_Fact, tag="scheduled", frozen=True):
+    """A scheduler was given these lanes, or has just started them. An empty `cron` removes the schedule."""
+
+    scheduler: str
+    lanes: tuple[str, ...]
+    cron: str = ""
+    due: float = 0  # the next start
+    utc_offset: int = 0  # of the scheduler's clock, in seconds
+    refusal: str = ""  # why this start was refused, if the lane's state does not show it
+    refused: float = 0  # when it was refused
+
+
+class UsageLimited(_Fact, tag="limited", frozen=True):
+    """An agent's account is over its usage limit."""
+
+    agent: str
+    until: float
+    evidence: str
+    guessed: bool = False  # the agent gave no reset time
+
+
+class UsageLimitLifted(_Fact, tag="limitlifted", frozen=True):
+    """An agent's account is no longer treated as over its usage limit."""
+
+    agent: str
+
+
+class PushEnded(_Fact, tag="pushed", frozen=True):
+    """A push of the base ended. `error` is empty if it succeeded."""
+
+    error: str = ""
+
+
+class NotificationQueued(_Fact, tag="noticed", frozen=True):
+    """An event was queued for the `notify` command. Each key is used only once."""
+
+    key: str
+    event: dict[str, Any]
+
+
+class NotificationStarted(_Fact, tag="notifying", frozen=True):
+    """The `notify` command is about to get the event. It gets it again only if it is seen to fail."""
+
+    key: str
+
+
+class NotificationEnded(_Fact, tag="notified", frozen=True):
+    """The `notify` command ended. `error` is empty if it succeeded."""
+
+    key: str
+    error: str = ""
+    retry_at: float | None = None
+
+
+Fact = (
+    SupervisorStarted
+    | SupervisorStopped
+    | PhaseChanged
+    | LockStamped
+    | RunsCounted
+    | ProcessSpawned
+    | RunStarted
+    | RunEnded
+    | NestedRunStarted
+    | NestedRunEnded
+    | CostCharged
+    | NoteLogged
+    | ToolChangeApproved
+    | ItemOffered
+    | MetricsMeasured
+    | RunRewarded
+    | RoiComputed
+    | SlotRequested
+    | BudgetChanged
+    | SettingsInherited
+    | HookWarning
+    | LessonsFired
+    | EvidenceRecorded
+    | ClaimVerified
+    | LandingStarted
+    | RunSettled
+    | WorkspaceSynced
+    | CheckoutEntered
+    | BlockWritten
+    | BlockShared
+    | EnginePaused
+    | StopFileWritten
+    | Signal
+    | Receipt
+    | BaseChosen
+    | BasePassed
+    | BaseFailed
+    | LessonCountsChanged
+    | ScheduleChanged
+    | UsageLimited
+    | UsageLimitLifted
+    | PushEnded
+    | NotificationQueued
+    | NotificationStarted
+    | NotificationEnded
+)
+# These describe one supervisor's progress, and no longer apply once another machine has taken the lane.
+SUPERVISOR_FACTS = (
+    SupervisorStarted,
+    SupervisorStopped,
+    PhaseChanged,
+    ProcessSpawned,
+    WorkspaceSynced,
+    LandingStarted,
+    RunsCounted,
+    SlotRequested,
+)
+
+
+class StoredFact(Struct, frozen=True):
+    """A fact as the record stores it: with its id, its host, its time and the worker that it concerns."""
+
+    id: str
+    host: str
+    at: float
+    lane: str
+    fact: Fact

@@ -1,0 +1,512 @@
+"""Folds a worker's facts into its history: its supervisor, signals, holds, runs, unlanded work and spend."""
+
+from typing import Literal
+
+from msgspec import Struct, field, structs
+
+from lanes.model.budget import ATTEMPTS, MINUTES, TOKENS, USD, Amounts, SpendTotals
+from lanes.model.types import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, RunCount
+from lanes.record import facts
+from lanes.record.facts import HoldCause, ReceiptState, SignalName, StartOptions, StoredFact
+from lanes.record.lane_history import LaneHistory
+from lanes.record.run import IMPLEMENT, Run, fold_run
+from lanes.util.process_id import REMOTE_PROCESS, ProcessId
+
+HoldState = Literal["paused", "drained", "cancelled", "retired"]
+
+# Weakest first: only a stronger hold replaces a hold.
+HOLD_SIGNALS: dict[SignalName, HoldState] = {
+    "pause_after_current": "paused",
+    "drain": "drained",
+    "cancel": "cancelled",
+    "retire_loop": "retired",
+}
+MESSAGE_SIGNALS: tuple[SignalName, ...] = ("answer", "steer", "replan")
+# These are carried out between runs.
+DECISION_SIGNALS: tuple[SignalName, ...] = (
+    "accept",
+    "reject",
+    "undo",
+    "verify",
+    "reopen",
+    "force_sync",
+    "split_loop",
+    "edit_task",
+)
+KEPT_RECEIPTS = 50
+KEPT_LOST_RUNS = 5
+RESET_KEY = "reset"  # the key in a `resume` signal's values that resets the count of commits
+
+
+class SentSignal(Struct, kw_only=True):
+    """A signal that was sent, with its latest receipt."""
+
+    id: str
+    signal: facts.Signal
+    sent_at: float
+    state: ReceiptState = "requested"
+    reason: str = ""
+    follow_up: str = ""
+    receipt_at: float | None = None
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether the signal has neither taken effect nor been refused."""
+        return self.state in ("requested", "acknowledged")
+
+
+class SupervisorInfo(Struct):
+    """One supervisor of a worker, from its start until it stops."""
+
+    id: str
+    since: float
+    process: ProcessId
+    options: StartOptions
+    pending_at_start: list[str] = []  # the ids of the signals that were pending when it started
+    runs: int = 0
+    last_spawned: facts.ProcessSpawned | None = None  # the latest command that it started
+    host: str = ""  # set only if it is on another machine
+
+
+class Hold(Struct, frozen=True):
+    """Why and since when a worker is paused, drained, cancelled or retired."""
+
+    state: HoldState
+    since: float
+    engine_pause: facts.EnginePaused | None = None  # None if the operator asked for the hold
+
+    @property
+    def cause(self) -> HoldCause | None:
+        return self.engine_pause.cause if self.engine_pause else None
+
+    @property
+    def reason(self) -> str:
+        return self.engine_pause.reason if self.engine_pause else ""
+
+
+class UsageLimit(Struct, frozen=True):
+    """The usage limit that an agent's account has reached, and when that was recorded."""
+
+    since: float
+    fact: facts.UsageLimited
+
+
+class UnproductiveRun(Struct, frozen=True):
+    """A run that made no progress."""
+
+    number: int
+    reason: str
+    fingerprint: str = ""  # set when its work failed
+    question: str = ""
+    denials: tuple[str, ...] = ()
+
+
+class WorkerHistory(Struct):
+    """The state that a worker's facts add up to.
+
+    The record caches it as JSON, so raise HISTORY_SHAPE when a field or the fold changes.
+    """
+
+    supervisor: SupervisorInfo | None = None  # stays set when the supervisor dies
+    layout: str = ""  # under which it was last started
+    options: StartOptions | None = None  # of the latest supervisor that was started to run the agent
+    phase: facts.PhaseChanged | None = None
+    last_stop: facts.SupervisorStopped | None = None
+    since: float | None = None  # when the current state began, or when the supervisor stopped
+    hold: Hold | None = None
+    hold_ids: list[str] = []  # the ids of the signals and facts that caused the hold
+    wake_signal: SignalName | None = None  # the signal that ends the current wait early
+    sent_signals: list[SentSignal] = []
+    lock_stamps: list[str] = []  # the last two that we wrote into the session lock
+    runs_counted: facts.RunsCounted | None = None
+    written_block: facts.BlockWritten | None = None
+    asked_permission: bool = False  # the operator has been asked to permit the next run
+    commit_count_reset_at: float = 0  # when the operator last reset the count of commits
+    checkpoint_at: float = 0
+
+    open_runs: dict[str, Run] = {}  # not yet settled
+    last_run: Run | None = None  # the latest that was settled, not counting reviews
+    latest_run_id: str = ""  # of any role; the worker's activity log ends with it
+    pending_landing: facts.LandingStarted | None = None  # begun, and not yet settled
+    last_landing: facts.CheckedCommit | None = None
+    landed_source: str | None = None  # the lane's branch has landed up to here, under other commit ids
+    candidates: dict[str, facts.Candidate] = {}  # by run, oldest first
+    workspace: facts.WorkspaceSynced | None = None
+    checkout_entered: facts.CheckoutEntered | None = None  # until that run is settled
+    failure: str = ""
+    consecutive_failures: int = 0  # runs in a row that went badly
+    unproductive_runs: list[UnproductiveRun] = []  # since the last progress, or the operator's last input
+    evidence: facts.EvidenceRecorded | None = None
+    hook_warning: str = ""  # about the hooks of the latest run
+    disproved_claim: facts.ClaimVerified | None = None
+    has_progress: bool = False  # the current task has landed more than notes
+    verified_claim: str | None = None
+
+    runs: int = 0
+    uncounted_runs: int = 0  # the runs that did not count against the run budget
+    landings: int = 0
+    usd: float = 0
+    tokens: int = 0
+    priced_runs: int = 0
+    unpriced_runs: int = 0
+    subscription: bool = False
+    usd_estimated: bool = False  # part of the cost is an estimate
+    spend: SpendTotals = field(default_factory=SpendTotals)
+    nested_runs: dict[str, facts.NestedRunStarted] = {}  # those still running
+    bid: facts.SlotBid | None = None
+    item: str = ""  # of its latest run
+    item_offered: bool = False
+    needs_sync: bool = False  # its latest run may have left work that `workspace` does not show yet
+
+    # With a remote. A host is named only if it is another machine.
+    host: str = ""  # of the latest supervisor
+    options_host: str = ""
+    displaced_supervisor: SupervisorInfo | None = (
+        None  # our supervisor, if another machine's took over before it stopped
+    )
+    lost_runs: dict[str, tuple[float, facts.RunEnded]] = {}  # lost runs, whose real cost may still arrive
+
+    # Kept for a whole lane, in the history of its first worker.
+    lane_history: LaneHistory = field(default_factory=LaneHistory)
+    shared_block: facts.BlockShared | None = None
+    answered_block_text: str = ""  # the text of our block, which another machine has lifted
+
+    # Kept only in the repository's history.
+    base: str | None = None
+    base_passed_digest: str | None = None
+    base_failure: facts.BaseFailed | None = None
+    unwritten_lesson_counts: facts.LessonCounts = {}
+    usage_limits: dict[str, UsageLimit] = {}
+    schedules: dict[str, dict[str, facts.ScheduleChanged]] = {}  # by lane, then by scheduler
+    push_error: str = ""
+    notify_error: str = ""
+    stop_files: dict[str, facts.StopFileWritten] = {}
+
+    @property
+    def local_supervisor(self) -> SupervisorInfo | None:
+        """The latest supervisor on this machine, unless it has stopped."""
+        return self.supervisor if self.supervisor and not self.supervisor.host else self.displaced_supervisor
+
+    @property
+    def is_retired(self) -> bool:
+        return self.hold is not None and self.hold.state == "retired"
+
+    @property
+    def has_unlanded_work(self) -> bool:
+        return bool(self.workspace and (self.workspace.commits or self.workspace.files))
+
+    @property
+    def active_runs(self) -> list[Run]:
+        """The runs that have not ended, and so hold a lease."""
+        return [run for run in self.open_runs.values() if run.ended is None]
+
+    @property
+    def current_item(self) -> str:
+        """The id of the item on which the worker has a run or unlanded work, or ""."""
+        return self.item if self.open_runs or self.needs_sync or self.has_unlanded_work else ""
+
+    @property
+    def landed_commits(self) -> list[str]:
+        """The commits up to which nothing is left to land, even if the operator has since removed it from the base."""
+        return [commit for commit in (self.workspace and self.workspace.onto, self.landed_source) if commit]
+
+    def pending_signals(self, *names: SignalName) -> list[SentSignal]:
+        """Return the pending signals with these names, or all pending signals if no name is given."""
+        return [sent for sent in self.sent_signals if sent.is_pending and (not names or sent.signal.name in names)]
+
+    def is_resume_outdated(self, resume: facts.Signal) -> bool:
+        """Return whether there is a hold that the sender of this `resume`, on another machine, did not know of."""
+        return bool(self.hold and resume.lifts is not None and set(self.hold_ids) - set(resume.lifts))
+
+    def find_signal(self, signal_id: str) -> SentSignal | None:
+        """Return the signal with this id, or None if it is unknown or no longer kept."""
+        return next((sent for sent in self.sent_signals if sent.id == signal_id), None)
+
+    def apply(self, stored: StoredFact) -> None:
+        """Update the history with one fact."""
+        if isinstance(stored.fact, facts.RunEnded) and all(run.id != stored.fact.run for run in self.active_runs):
+            self._correct_charge(stored.fact)
+            return
+        fold_run(self.open_runs, stored)
+        self.lane_history.apply(stored)
+        match fact := stored.fact:
+            case facts.SupervisorStarted():
+                self._apply_start(stored, fact)
+            case facts.SupervisorStopped():
+                self.supervisor, self.phase, self.wake_signal, self.bid = None, None, None, None
+                self.last_stop, self.since = fact, stored.at
+            case facts.PhaseChanged():
+                if self.phase is None or self.phase.state != fact.state:
+                    self.since = stored.at
+                self.phase = fact
+                if fact.state == "waiting" and fact.until and self.wake_signal == "resume":  # it found nothing to do
+                    self.wake_signal = None
+            case facts.ScheduleChanged():
+                for lane in fact.lanes:
+                    self.schedules.setdefault(lane, {})[fact.scheduler] = structs.replace(fact, lanes=())
+                    if not fact.cron:
+                        del self.schedules[lane][fact.scheduler]
+            case facts.LockStamped():
+                self.lock_stamps = [*self.lock_stamps[-1:], fact.stamp]
+            case facts.RunsCounted():
+                # Runs that an external runner made before ours may have done all the work.
+                self.has_progress |= self.runs_counted is None and fact.count.used > 0
+                self.runs_counted = fact
+            case facts.ProcessSpawned() if self.supervisor:
+                self.supervisor.last_spawned = fact
+            case facts.HookWarning():
+                self.hook_warning = fact.text
+            case facts.EvidenceRecorded():
+                self.evidence = fact
+            case facts.ClaimVerified() if fact.failure:
+                self.has_progress |= self.verified_claim == fact.claim  # its work has landed even so
+                self.verified_claim, self.disproved_claim, self.failure = None, fact, fact.failure
+            case facts.ClaimVerified():
+                self.failure, self.unproductive_runs = "", []  # they do not apply to the next task
+                self.verified_claim, self.disproved_claim, self.has_progress = fact.claim, None, False
+            case facts.RunStarted() if fact.late:
+                self.runs += fact.role == IMPLEMENT
+            case facts.RunStarted() if fact.role != IMPLEMENT:
+                self.latest_run_id = fact.run
+            case facts.RunStarted():
+                self.latest_run_id = fact.run
+                self.runs, self.wake_signal, self.verified_claim, self.hook_warning = self.runs + 1, None, None, ""
+                self.asked_permission, self.has_progress = False, self.has_progress or fact.head_start
+                is_still_offered = self.item_offered and fact.item == self.item and self.has_unlanded_work
+                self.bid, self.item, self.item_offered = None, fact.item, is_still_offered
+                self._adjust_run_count(+1)
+            case facts.CheckoutEntered():
+                self.checkout_entered = fact
+            case facts.RunEnded():
+                self._apply_charge(fact, stored.at)
+            case facts.NestedRunStarted():
+                self.nested_runs[fact.run] = fact
+            case facts.NestedRunEnded() if self.nested_runs.pop(fact.run, None):
+                self.usd += fact.usd or 0
+                self.tokens += fact.tokens.total if fact.tokens else 0
+                self.usd_estimated |= fact.basis != "reported"
+                self.spend.add(stored.at, fact.charged)
+            case facts.CostCharged():
+                self.spend.add(stored.at, fact.amounts)
+            case facts.ItemOffered():
+                self.item_offered = True
+            case facts.SlotRequested():
+                self.bid = fact.bid
+            case facts.LandingStarted():
+                self.pending_landing = fact
+            case facts.RunSettled():
+                self._apply_verdict(fact)
+            case facts.WorkspaceSynced():
+                self.workspace, self.needs_sync = fact, False
+                for run in fact.moved.keys() & self.candidates.keys():
+                    self.candidates[run] = structs.replace(self.candidates[run], commit=fact.moved[run], checked=None)
+            case facts.BlockWritten() if fact.asks_leave:
+                self.written_block, self.asked_permission = fact, True
+            case facts.BlockWritten():
+                self.written_block, self.consecutive_failures, self.unproductive_runs = fact, 0, []
+            case facts.BlockShared():
+                own_block_text = (
+                    self.shared_block.text
+                    if self.shared_block and not self.shared_block.elsewhere
+                    else self.answered_block_text
+                )
+                self.shared_block, self.answered_block_text = (
+                    fact if fact.block else None,
+                    own_block_text if fact.elsewhere else "",
+                )
+            case facts.EnginePaused():
+                self.hold, self.asked_permission = Hold("paused", stored.at, fact), False
+                self.hold_ids.append(stored.id)
+                self.checkpoint_at = stored.at if fact.cause == "checkpoint" else self.checkpoint_at
+            case facts.StopFileWritten():
+                self.stop_files[fact.path] = fact
+            case facts.Signal():
+                self.sent_signals.append(SentSignal(id=stored.id, signal=fact, sent_at=stored.at))
+                if fact.name == "answer":
+                    self.wake_signal = fact.name
+                if fact.question and not self.asked_permission:  # reset now, for the run that reads the answer
+                    self.unproductive_runs = []
+            case facts.Receipt():
+                self._apply_receipt(fact, stored.at)
+            case facts.BaseChosen():
+                self.base = fact.branch
+            case facts.BasePassed():
+                self.base_passed_digest, self.base_failure = fact.digest, None
+            case facts.BaseFailed():
+                self.base_passed_digest, self.base_failure = None, fact
+            case facts.LessonCountsChanged():
+                self.unwritten_lesson_counts = add_lesson_counts(self.unwritten_lesson_counts, fact.amounts)
+            case facts.UsageLimited():
+                self.usage_limits[fact.agent] = UsageLimit(stored.at, fact)
+            case facts.UsageLimitLifted():
+                self.usage_limits.pop(fact.agent, None)
+            case facts.PushEnded():
+                self.push_error = fact.error
+            case facts.NotificationEnded():
+                self.notify_error = fact.error
+
+    def _apply_start(self, stored: StoredFact, fact: facts.SupervisorStarted) -> None:
+        host = stored.host if fact.process == REMOTE_PROCESS else ""
+        self.displaced_supervisor, self.host = self.local_supervisor if host else None, host
+        waiting = [sent.id for sent in self.pending_signals()]
+        self.supervisor = SupervisorInfo(stored.id, stored.at, fact.process, fact.orders, waiting, host=host)
+        self.phase, self.since, self.layout, self.bid = None, stored.at, fact.layout, None
+        if fact.orders.runs != 0:
+            self.options, self.options_host, self.last_stop = fact.orders, host, None
+
+    def _adjust_run_count(self, step: int) -> None:
+        """Add `step` to the supervisor's count of runs and to the used part of the run budget."""
+        if self.supervisor:
+            self.supervisor.runs += step
+        if self.runs_counted:
+            count = self.runs_counted.count
+            self.runs_counted = structs.replace(
+                self.runs_counted, count=RunCount(max(0, count.used + step), count.limit)
+            )
+
+    def _apply_charge(self, fact: facts.RunEnded, at: float) -> None:
+        self.spend.add(at, _implied_charge(self.open_runs[fact.run]) if fact.charged is None else fact.charged)
+        self._add_cost(fact, +1)
+        if fact.outcome == "lost":
+            self.lost_runs = dict([*self.lost_runs.items(), (fact.run, (at, fact))][-KEPT_LOST_RUNS:])
+        if fact.outcome in UNCOUNTED_OUTCOMES and (run := self.open_runs[fact.run]).role == IMPLEMENT:
+            self.uncounted_runs += 1
+            self._adjust_run_count(0 if run.late else -1)
+
+    def _correct_charge(self, fact: facts.RunEnded) -> None:
+        """Replace the estimated charge of a lost run with the real one, from the machine that ran it."""
+        if fact.outcome != "lost" and (earlier := self.lost_runs.pop(fact.run, None)):
+            at, estimate = earlier
+            self.spend.add(at, {name: -amount for name, amount in (estimate.charged or {}).items()})
+            self.spend.add(at, fact.charged or {})
+            self._add_cost(estimate, -1)
+            self._add_cost(fact, +1)
+
+    def _add_cost(self, fact: facts.RunEnded, sign: int) -> None:
+        """Add a run's cost to the totals, or subtract it if `sign` is -1."""
+        self.usd_estimated |= fact.usd_estimated
+        self.usd += sign * (fact.usd or 0)
+        self.tokens += sign * (fact.tokens.total if fact.tokens else 0)
+        self.subscription |= fact.subscription
+        if fact.usd is not None:
+            self.priced_runs += sign
+        elif fact.outcome != "launch_error":
+            self.unpriced_runs += sign
+
+    def _apply_verdict(self, fact: facts.RunSettled) -> None:
+        run = self.open_runs.pop(fact.run, None)
+        if run and (run.role != IMPLEMENT or run.late):
+            return
+        if run:
+            self.checkout_entered, self.needs_sync = (
+                None,
+                bool(self.item) and fact.verdict not in ("accepted", "unchanged"),
+            )
+        if fact.verdict in ("accepted", "rejected"):
+            self.item_offered = False
+        if fact.verdict == "undone":  # here `progress` describes the work that remains
+            self.verified_claim, self.has_progress, self.unproductive_runs = None, fact.progress, []
+        if fact.candidate:
+            self.candidates[fact.run] = fact.candidate
+        else:
+            self.candidates.pop(fact.run, None)
+        if self.pending_landing and self.pending_landing.run == fact.run:
+            if fact.verdict == "accepted":
+                self._apply_landing(self.pending_landing)
+            self.pending_landing = None
+        if run:
+            self.last_run = run
+            self._track_progress(run, fact)
+        elif self.last_run and self.last_run.id == fact.run:
+            self.last_run = structs.replace(self.last_run, verdict=fact.verdict, reason=fact.reason)
+            self.failure = fact.failure
+        elif fact.failure:  # a decision on earlier work must not clear the latest run's failure
+            self.failure = fact.failure
+
+    def _apply_landing(self, landing: facts.LandingStarted) -> None:
+        if not (landing.run or landing.progress):  # it holds only loop-tui's own bookkeeping
+            self.landed_source = landing.source
+            return
+        if landing.checked.old != landing.checked.new:  # in place, a done claim may come without a commit
+            self.landings, self.last_landing = self.landings + 1, landing.checked
+        self.disproved_claim = None
+        self.landed_source, self.verified_claim = landing.source, landing.checked.claim
+        self.has_progress = (self.has_progress or landing.progress) and self.verified_claim is None
+        if landing.progress:
+            self.unproductive_runs = []
+
+    def _track_progress(self, run: Run, fact: facts.RunSettled) -> None:
+        """Update the count of failures in a row, the unproductive runs and the failure for the next prompt."""
+        if run.outcome in (*UNCOUNTED_OUTCOMES, "cancelled", "lost") and not fact.failure:
+            return  # this outcome says nothing about the quality of the work
+        went_well = fact.verdict in ("accepted", "candidate") or (run.outcome == "success" and not fact.failure)
+        self.consecutive_failures = 0 if went_well else max(1, self.consecutive_failures + (not fact.excused))
+        if fact.progress:
+            self.unproductive_runs = []
+        if run.outcome in OUTAGE_OUTCOMES and not fact.failure:
+            return  # keep the earlier failure, which the agent has not read yet
+        if not (fact.progress or fact.excused):
+            self.unproductive_runs.append(
+                UnproductiveRun(run.number, fact.reason, fact.fingerprint, run.question, run.denials)
+            )
+        self.failure = fact.failure
+
+    def _is_lifted_by(self, resume: facts.Signal) -> bool:
+        return self.hold is not None and self.hold.state != "retired" and not self.is_resume_outdated(resume)
+
+    def _apply_receipt(self, fact: facts.Receipt, at: float) -> None:
+        """Update a signal's state from a receipt, and apply the signal if it has now taken effect."""
+        sent = self.find_signal(fact.signal)
+        if sent is None:
+            return
+        name, was_in_effect = sent.signal.name, sent.state == "in_effect"  # a follow-up repeats the state
+        sent.state, sent.receipt_at, sent.follow_up = fact.state, at, fact.sequel or sent.follow_up
+        sent.reason = "; ".join(filter(None, (fact.reason, sent.follow_up)))
+        asked_permission = self.written_block is not None and self.written_block.asks_leave
+        if fact.state == "in_effect" and (name == "reject" or (name == "answer" and not asked_permission)):
+            self.unproductive_runs = []
+        if fact.state == "in_effect" and name == "resume" and RESET_KEY in sent.signal.values:
+            self.commit_count_reset_at, self.checkpoint_at = at, 0
+        if fact.state == "refused" and self.wake_signal == name == "answer":
+            self.wake_signal = None
+        if fact.state == "in_effect" and not was_in_effect:
+            self.lane_history.apply_signal(sent.signal, at)
+            if self.hold and self.hold.cause == "no_reward" and sent.signal.strategy and sent.signal.refund:
+                self.hold, self.wake_signal, self.unproductive_runs, self.consecutive_failures = None, "resume", [], 0
+            if name == "split_loop":
+                self.hold = Hold("retired", at)
+            if name in HOLD_SIGNALS:
+                self.hold_ids.append(sent.id)
+            strength = list(HOLD_SIGNALS.values()).index
+            # Only retirement replaces a no-reward pause; otherwise its conditions for resuming would be lost.
+            keeps_pause = self.hold is not None and self.hold.cause == "no_reward" and name != "retire_loop"
+            if (
+                name in HOLD_SIGNALS
+                and not keeps_pause
+                and (not self.hold or strength(HOLD_SIGNALS[name]) > strength(self.hold.state))
+            ):
+                self.hold = Hold(HOLD_SIGNALS[name], at)
+            elif name == "run_now" or (name == "resume" and self._is_lifted_by(sent.signal)):
+                self.hold, self.wake_signal = None, name
+            self.hold_ids = self.hold_ids if self.hold else []
+        recent = {sent.id for sent in self.sent_signals[-KEPT_RECEIPTS:]}
+        self.sent_signals = [sent for sent in self.sent_signals if sent.is_pending or sent.id in recent]
+
+
+def _implied_charge(run: Run) -> Amounts:
+    """Compute the charge of a run from record format 1, which stored none."""
+    return {
+        USD: run.usd or 0,
+        TOKENS: run.tokens.total if run.tokens else 0,
+        ATTEMPTS: run.role == IMPLEMENT and run.outcome not in UNCOUNTED_OUTCOMES,
+        MINUTES: 0 if run.outcome == "lost" else max(0, (run.ended or 0) - run.started) / 60,
+    }
+
+
+def add_lesson_counts(counts: facts.LessonCounts, amounts: facts.LessonCounts) -> facts.LessonCounts:
+    """Return the sum of two sets of lesson counts, without the lessons whose counts come to zero."""
+    sums = dict(counts)
+    for lesson, (fired, helped) in amounts.items():
+        before = sums.get(lesson, (0, 0))
+        sums[lesson] = before[0] + fired, before[1] + helped
+    return {lesson: amount for lesson, amount in sums.items() if any(amount)}

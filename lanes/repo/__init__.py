@@ -1,0 +1,1 @@
+"""The git wrapper, commit trailers, and the paths that loop-tui uses in a repository."""

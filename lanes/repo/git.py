@@ -1,0 +1,261 @@
+"""Runs git with no prompts, with a timeout, and with the user settings that have side effects turned off."""
+
+import os
+import re
+import signal
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from lanes.util.errors import FileError, LoopError
+from lanes.util.files import read_text
+from lanes.util.text import one_line
+
+OLDEST_VERSION = (2, 38)  # the first with `merge-tree --write-tree`
+TIMEOUT = 300.0
+
+_OPTIONS = (
+    "merge.autoStash=false",
+    "rebase.autoStash=false",
+    "rebase.updateRefs=false",
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "color.ui=false",
+    "log.showSignature=false",
+    "i18n.logOutputEncoding=UTF-8",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "submodule.recurse=false",
+)
+QUIET_ENVIRONMENT = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_EDITOR": "true",
+    "GIT_MERGE_AUTOEDIT": "no",
+}
+_UNTRANSLATED = {"LANGUAGE": "C", "LC_ALL": "C"}
+# Set when we are started from a git hook; they would point every git command, even the agent's, at that checkout.
+REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+_NOT_INSTALLED = "git is not installed, or not on PATH"
+_FULL_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
+_PLAIN_BRANCH = re.compile(r"refs/heads(/[\w-]+)+")
+_MAX_CACHED_RESULTS, _MAX_CACHED_BYTES = 128, 32 * 1024
+
+
+class GitError(LoopError):
+    """A git command failed, timed out or could not be started."""
+
+
+class GitResult(NamedTuple):
+    """The exit status, stdout and stderr of a git command."""
+
+    status: int
+    output: bytes
+    errors: str
+
+    @property
+    def text(self) -> str:
+        return self.output.decode("utf-8", "surrogateescape").rstrip("\n")
+
+
+class Git:
+    """Runs git commands in one folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._cache: dict[tuple[str, ...], GitResult] = {}
+
+    def __call__(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, hooks: bool = False
+    ) -> str:
+        """Run a command and return its output. Raises GitError if it fails."""
+        return self._checked_output(args[0], self.try_run(*args, stdin=stdin, env=env, hooks=hooks))
+
+    def run_cached(self, objects: Sequence[str], *args: str) -> str:
+        """Run a command whose output depends only on `objects`, and cache it. Raises GitError if it fails."""
+        return self._checked_output(args[0], self._try_run_cached(objects, *args))
+
+    def _checked_output(self, command: str, result: GitResult) -> str:
+        if result.status:
+            raise GitError(f"git {command} failed in {self.folder}: {one_line(result.errors or result.text)}")
+        return result.text
+
+    def _try_run_cached(self, objects: Sequence[str], *args: str) -> GitResult:
+        """Run a command, caching a success if all `objects` are full ids. An object never changes, but a ref
+        may move.
+        """
+        if known := self._cache.get(args):
+            return known
+        result = self.try_run(*args)
+        if not result.status and len(result.output) <= _MAX_CACHED_BYTES and all(map(_FULL_ID.fullmatch, objects)):
+            if len(self._cache) >= _MAX_CACHED_RESULTS:
+                self._cache = {}
+            self._cache[args] = result
+        return result
+
+    def try_run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        hooks: bool = False,
+        timeout: float | None = None,
+    ) -> GitResult:
+        """Run a command and return its result, whatever its exit status.
+
+        Raises GitError only if git cannot be started or times out. The repository's hooks run only with `hooks`.
+        """
+        import subprocess  # slow to import, and many commands never need it
+
+        if not self.folder.is_dir():
+            raise GitError(f"{self.folder} is gone")
+        try:
+            process = subprocess.Popen(
+                self.command(*args, hooks=hooks),
+                cwd=self.folder,
+                env={**os.environ, **_UNTRANSLATED, **QUIET_ENVIRONMENT, **(env or {})},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        except (FileNotFoundError, PermissionError) as error:
+            raise GitError(_NOT_INSTALLED) from error
+        timeout = timeout or TIMEOUT
+        try:
+            output, errors = process.communicate(stdin, timeout=timeout)
+        except subprocess.TimeoutExpired:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            raise GitError(f"git {args[0]} did not finish within {timeout:.0f}s in {self.folder}") from None
+        return GitResult(process.returncode, output, errors.decode("utf-8", "replace").strip())
+
+    def log(self, *args: str) -> GitResult:
+        """Run `git log` through GitPython, for history that is shown to the operator.
+
+        GitPython takes 0.1 s to load, so a supervisor's many other calls do not use it.
+        """
+        os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
+        import git
+
+        if not self.folder.is_dir():
+            raise GitError(f"{self.folder} is gone")
+        try:
+            status, output, errors = git.Git(self.folder).execute(
+                self.command("log", *args),
+                with_extended_output=True,
+                with_exceptions=False,
+                stdout_as_string=False,
+                kill_after_timeout=TIMEOUT,
+                env=QUIET_ENVIRONMENT,
+                start_new_session=True,
+            )
+        except git.GitCommandNotFound as error:
+            raise GitError(_NOT_INSTALLED) from error
+        if status == -signal.SIGKILL:
+            raise GitError(f"git log did not finish within {TIMEOUT:.0f}s in {self.folder}")
+        return GitResult(status, output, errors.strip())
+
+    @staticmethod
+    def command(*args: str, hooks: bool = False) -> list[str]:
+        """Return the full command line, with our configuration overrides."""
+        options = _OPTIONS if hooks else (*_OPTIONS, f"core.hooksPath={os.devnull}")
+        return ["git", *(word for option in options for word in ("-c", option)), *args]
+
+    @cached_property
+    def fallback_identity(self) -> dict[str, str]:
+        """Environment variables that let a commit be made when the user has set no name or e-mail address."""
+        fallback: dict[str, str] = {}
+        for field, value in (("name", "loop-tui"), ("email", "loop-tui@localhost")):
+            if not self.try_run("config", f"user.{field}").text:
+                names = (f"GIT_AUTHOR_{field.upper()}", f"GIT_COMMITTER_{field.upper()}")
+                fallback |= {name: value for name in names if not os.environ.get(name)}
+        return fallback
+
+    def signs_commits(self) -> bool:
+        return self.try_run("config", "--type=bool", "commit.gpgSign").text == "true"
+
+    def version(self) -> tuple[int, ...]:
+        return tuple(int(part) for part in self("version").split()[2].split(".")[:2])
+
+    def list_paths(self, *args: str) -> list[str]:
+        """Run a command that is given `-z`, and return the paths that it prints."""
+        return split_names(self(*args))
+
+    def resolve(self, revision: str) -> str | None:
+        """Return the object id of a revision, or None if there is no such revision."""
+        found = self._read_ref(revision)
+        return found or self.try_run("rev-parse", "--quiet", "--verify", "--end-of-options", revision).text or None
+
+    def _read_ref(self, name: str) -> str | None:
+        """Read HEAD or a branch from its file. Returns None if only git can tell, as for a packed ref or a
+        reftable.
+        """
+        with suppress(FileError):
+            git_dir = _unresolved_git_dir(self.folder)
+            if name == "HEAD":
+                name = _read_stripped(git_dir, "HEAD").removeprefix("ref: ")
+                if _FULL_ID.fullmatch(name):
+                    return name
+            if _PLAIN_BRANCH.fullmatch(name):
+                commit = _read_stripped(git_dir / _read_stripped(git_dir, "commondir"), name)
+                return commit if _FULL_ID.fullmatch(commit) else None
+        return None
+
+    def has_commit(self, commit: str) -> bool:
+        return self._try_run_cached((commit,), "cat-file", "-e", f"{commit}^{{commit}}").status == 0
+
+    def contains(self, tip: str, commit: str) -> bool:
+        """Return whether `commit` is `tip` or one of its ancestors."""
+        if _is_same_commit(tip, commit):
+            return True
+        return self._try_run_cached((tip, commit), "merge-base", "--is-ancestor", commit, tip).status == 0
+
+    def commits_between(self, old: str, new: str) -> tuple[str, ...]:
+        """Return the commits in `old..new`, oldest first."""
+        if _is_same_commit(old, new):
+            return ()
+        return tuple(self.run_cached((old, new), "rev-list", "--reverse", new, "--not", old).split())
+
+    def changed_paths(self, old: str, new: str) -> list[str]:
+        return split_names(
+            self.run_cached((old, new), "diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
+        )
+
+    def dirty_paths(self, *within: str) -> list[str]:
+        """Return the paths with uncommitted changes, untracked ones included."""
+        entries = self.list_paths("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *within)
+        return [entry[3:] for entry in entries]
+
+    def read_file(self, revision: str, path: str) -> bytes | None:
+        """Return a file's content at a revision, or None if it is not there."""
+        result = self._try_run_cached((revision,), "cat-file", "blob", f"{revision}:{path}")
+        return None if result.status else result.output
+
+
+def _is_same_commit(one: str, other: str) -> bool:
+    return one == other and bool(_FULL_ID.fullmatch(one))
+
+
+def split_names(output: str) -> list[str]:
+    """Split NUL-separated output into names."""
+    return [name for name in output.split("\0") if name]
+
+
+def git_dir_of(checkout: Path) -> Path:
+    """Return a checkout's git directory, following a worktree's `.git` file."""
+    unresolved = _unresolved_git_dir(checkout)
+    return unresolved if unresolved == checkout / ".git" else unresolved.resolve()
+
+
+def _unresolved_git_dir(checkout: Path) -> Path:
+    entry = checkout / ".git"
+    return checkout / _read_stripped(checkout, ".git").removeprefix("gitdir:").strip() if entry.is_file() else entry
+
+
+def _read_stripped(folder: Path, name: str) -> str:
+    return (read_text(folder, name) or "").strip()

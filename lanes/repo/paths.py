@@ -1,0 +1,82 @@
+"""Locates a repository and the files that loop-tui keeps for it."""
+
+import hashlib
+import os
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from pathlib import Path
+
+from lanes.repo.git import Git, git_dir_of
+from lanes.util.errors import UsageError
+from lanes.util.files import file_signature, read_text
+
+
+class Repo:
+    """A git checkout, with the paths of our state, runs and worktrees for it."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.git = Git(root)
+        self.git_dir = git_dir_of(root)
+        self.common_dir = (self.git_dir / (read_text(self.git_dir, "commondir") or ".").strip()).resolve()
+        self.state_dir = self.common_dir / "loop-tui"
+
+    @classmethod
+    def find(cls, start: Path) -> "Repo":
+        """Return the checkout that contains `start`. From one of our own worktrees, that is the operator's
+        checkout.
+        """
+        start = start.resolve()
+        if not start.is_dir():
+            raise UsageError(f"{start} is not a folder")
+        for folder in (start, *start.parents):
+            if (git_dir_of(folder) / "HEAD").is_file():
+                checkout = read_text(git_dir_of(folder), CHECKOUT_POINTER)
+                return cls(Path(checkout) if checkout else folder)
+        raise UsageError(f"{start} is not in a git repository; run `git init` there, or try `loop-tui demo`")
+
+    @property
+    def digest(self) -> str:
+        """A short hash that distinguishes the repository from every other on the machine."""
+        return hashlib.sha256(os.fsencode(self.common_dir)).hexdigest()[:8]
+
+    @cached_property
+    def worktrees_dir(self) -> Path:
+        from platformdirs.unix import Unix
+
+        return Unix("loop-tui").user_state_path.resolve() / "worktrees" / f"{self.root.name}-{self.digest}"
+
+    def run_dir(self, run: str) -> Path:
+        return self.state_dir.joinpath("runs", run)
+
+    def lane_file(self, lane: str, name: str) -> Path:
+        return self.state_dir.joinpath("lanes", lane, name)
+
+    def make_state_dir(self) -> None:
+        # Prompts and output may hold secrets.
+        self.state_dir.mkdir(mode=0o700, exist_ok=True)
+
+    def current_branch(self) -> str | None:
+        """Return the branch that is checked out, or None for a detached HEAD."""
+        head = (read_text(self.git_dir, "HEAD") or "").strip()
+        if head.endswith("/.invalid"):  # refs are kept in a reftable
+            head = "ref: " + self.git.try_run("symbolic-ref", "--quiet", "HEAD").text
+        return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else None
+
+    def branch_signature(self, branch: str) -> Hashable:
+        """Return a value that changes when the branch moves, without starting git."""
+        names = (f"refs/heads/{branch}", "packed-refs", "reftable/tables.list")
+        return branch, *(file_signature(f"{self.common_dir}/{name}") for name in names)
+
+    def exclude(self, patterns: Iterable[str]) -> None:
+        """Add ignore patterns to `info/exclude`, so that no tracked file has to change."""
+        known = read_text(self.common_dir, "info/exclude") or ""
+        if missing := [pattern for pattern in dict.fromkeys(patterns) if pattern not in known.split("\n")]:
+            (self.common_dir / "info").mkdir(exist_ok=True)
+            with (self.common_dir / "info/exclude").open("a", encoding="utf-8") as file:
+                file.write("\n".join(["", "# Added by loop-tui", *missing, ""]))
+
+
+CHECKOUT_POINTER = "loop-tui-checkout"  # in the git folder of each of our worktrees
+
+LAST_STAMP_FILE = "stamp"  # a state file with the last timestamp written, for rebuilding a damaged record

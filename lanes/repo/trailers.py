@@ -1,0 +1,48 @@
+"""Reads and writes the `Lane:` trailer, which says which lane made a commit."""
+
+import re
+
+from lanes.model.types import Commit
+from lanes.repo.git import Git
+
+MAX_SCANNED_COMMITS = 2000
+KEPT_PER_LANE = 30
+BOOKKEEPING_TRAILER = "Written-by: loop-tui"  # the trailer of loop-tui's own commits
+
+_TRAILER = re.compile(r"^Lane:[ \t]*(\S+)[ \t\r]*$", re.MULTILINE | re.IGNORECASE)
+
+
+def lane_in_trailer(message: str) -> str | None:
+    """Return the lane named by the message's last `Lane:` trailer, in lower case, or None."""
+    lanes = _TRAILER.findall(message)
+    return lanes[-1].lower() if lanes else None
+
+
+def with_trailer(message: str, lane: str) -> str:
+    """Return the message with a `Lane:` trailer for this lane, replacing any for another lane."""
+    if lane_in_trailer(message) == lane:
+        return message
+    message = _TRAILER.sub("", message).strip() or "Work without a message"
+    body, _, last_paragraph = message.rpartition("\n\n")
+    has_trailers = body and all(re.match(r"[\w-]+: |$", line) for line in last_paragraph.split("\n"))
+    return message + ("\n" if has_trailers else "\n\n") + f"Lane: {lane}\n"
+
+
+def read_log(git: Git, branch: str) -> list[tuple[Commit, str | None]]:
+    """Return the branch's latest commits, newest first, each with its trailer's lane. Skips loop-tui's own commits."""
+    log = git.log("-z", f"--max-count={MAX_SCANNED_COMMITS}", "--format=%H %ct %B", f"refs/heads/{branch}", "--")
+    entries = (entry.split(" ", 2) for entry in log.output.decode("utf-8", "replace").split("\0") if entry)
+    return [
+        (Commit(sha, float(at), message.partition("\n")[0]), lane_in_trailer(message))
+        for sha, at, message in entries
+        if f"\n{BOOKKEEPING_TRAILER}\n" not in message
+    ]
+
+
+def recent_commits(git: Git, branch: str) -> dict[str, tuple[Commit, ...]]:
+    """Return each lane's latest commits on the branch, newest first."""
+    by_lane: dict[str, list[Commit]] = {}
+    for commit, lane in read_log(git, branch):
+        if lane:
+            by_lane.setdefault(lane, []).append(commit)
+    return {lane: tuple(commits[:KEPT_PER_LANE]) for lane, commits in by_lane.items()}

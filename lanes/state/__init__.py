@@ -1,0 +1,1 @@
+"""A worker at one moment, and the status derived from it."""

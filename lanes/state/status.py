@@ -1,0 +1,198 @@
+"""Derives a worker's state, in one place for both the screen and `status`."""
+
+import math
+
+from msgspec import Struct, structs
+
+from lanes.model.budget import BudgetBalance, amount_text
+from lanes.model.types import TimedMarker, WorkerState
+from lanes.record.facts import UsageLimited
+from lanes.record.history import HOLD_SIGNALS, SentSignal
+from lanes.state.worker import Worker, claim_digest
+from lanes.util.text import first_line, format_count
+from lanes.util.times import format_clock_time, format_duration
+
+
+class WorkerStatus(Struct, frozen=True):
+    """A worker's state, with the reason to show and whether it needs the operator."""
+
+    state: WorkerState
+    reason: str
+    since: float | None = None
+    needs_you: bool = False
+    until: float | None = None  # the end of a wait or of a grace period
+
+
+def status_of(worker: Worker, now: float) -> WorkerStatus:
+    """Return the worker's status. A hold that is still pending is mentioned in the reason."""
+    if worker.has_crashed:
+        status = _crashed_status(worker)
+    elif worker.is_supervised:
+        status = _supervised_status(worker, now)
+    else:
+        status = _unsupervised_status(worker, now)
+    if (request := pending_hold_text(worker)) and status.state != "stopping":
+        return structs.replace(status, reason=f"{request} · {status.reason}")
+    return status
+
+
+def pending_hold_text(worker: Worker) -> str:
+    """Describe the latest hold that was requested and is not yet in effect, or return "" if there is none."""
+    sent_signals = worker.history.pending_signals(*HOLD_SIGNALS)
+    return _describe_request(sent_signals[-1], worker.is_supervised) if sent_signals else ""
+
+
+def limit_text(limit: UsageLimited, now: float) -> str:
+    when = format_clock_time(limit.until, now)
+    return f"usage limit with no reset time; next try {when}" if limit.guessed else f"usage limit resets {when}"
+
+
+def exhausted_balance(worker: Worker) -> BudgetBalance | None:
+    """Return a budget of the worker's that is fully spent, if any. Of several, return the one that refills last."""
+    return max(
+        (each for each in worker.balances if each.exhausted_dimension()),
+        key=lambda each: each.refills or math.inf,
+        default=None,
+    )
+
+
+def spent_text(balance: BudgetBalance, now: float) -> str:
+    name = balance.exhausted_dimension()
+    whose = {"lane": "its budget", "repository": "the repository's budget", "cap": "its cap"}[balance.scope]
+    figures = f"{amount_text(name, balance.spent.get(name, 0))} of {amount_text(name, balance.budget[name])}"
+    refill = f"refills {format_clock_time(balance.refills, now)}" if balance.refills else "it does not refill"
+    return f"{whose} is spent ({figures}); {refill}"
+
+
+def not_before_text(marker: TimedMarker, now: float) -> str:
+    return f"not due before {format_clock_time(marker.until, now)}, by {marker.path}: {first_line(marker.text)}".rstrip(
+        ": "
+    )
+
+
+def unlanded_text(worker: Worker) -> str:
+    """Describe the worker's unlanded commits and uncommitted files, or return "" if it has none."""
+    work = worker.history.workspace
+    if work is None:
+        return ""
+    amounts = (
+        (work.commits, "unaccepted commit" if work.in_place else "unlanded commit"),
+        (work.files, "uncommitted file"),
+    )
+    return ", ".join(format_count(number, noun) for number, noun in amounts if number)
+
+
+def _describe_request(sent: SentSignal, is_supervised: bool) -> str:
+    word = sent.signal.name.partition("_")[0]
+    if sent.state == "acknowledged" and is_supervised:
+        return f"will {word} after this run"
+    return f"{word} requested, " + (
+        "not yet seen to stop" if sent.follow_up and not is_supervised else "not acknowledged"
+    )
+
+
+def _crashed_status(worker: Worker) -> WorkerStatus:
+    supervisor = worker.history.supervisor
+    assert supervisor
+    reason = (
+        f"{supervisor.host} fell silent, and its lock has expired"
+        if supervisor.host
+        else f"supervisor (pid {supervisor.process.pid}) died"
+    )
+    if worker.orphan_pid:
+        child = "agent" if supervisor.last_spawned and supervisor.last_spawned.run else "a command"
+        reason = f"{child} (pid {worker.orphan_pid}) still runs; its supervisor died"
+    # The time of the crash is unknown, so use that of its last activity.
+    return WorkerStatus("crashed", reason, max(worker.history.since or 0, worker.output_at or 0), needs_you=True)
+
+
+def _supervised_status(worker: Worker, now: float) -> WorkerStatus:
+    history, phase = worker.history, worker.history.phase
+    if phase is None:
+        return WorkerStatus("waiting", "starting", history.since)
+    if phase.state == "running" and worker.output_at is not None and now - worker.output_at > worker.settings.stall:
+        return WorkerStatus(
+            "stalled", f"no output for {format_duration(now - worker.output_at)}", worker.output_at, needs_you=True
+        )
+    reason = f"its output stays on {history.host}" if history.host and phase.state == "running" else phase.reason
+    status = WorkerStatus(phase.state, reason, history.since, phase.needs_you, phase.until)
+    if phase.state == "paused" and history.candidates:
+        return structs.replace(status, reason=_review_reason(worker), needs_you=True)
+    return status
+
+
+def _review_reason(worker: Worker) -> str:
+    return list(worker.history.candidates.values())[-1].reason
+
+
+def _kept_work_text(worker: Worker) -> str:
+    last = worker.history.last_run
+    why = f" · {last.reason}" if last and last.verdict in ("conflict", "failed_checks") else ""
+    return f"kept {unlanded_text(worker)}{why}"
+
+
+def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
+    """Return the status of a worker that has no supervisor. The first condition that applies wins."""
+    files, history, hold, stop = worker.files, worker.history, worker.history.hold, worker.history.last_stop
+    unlanded, external_runner = unlanded_text(worker), worker.external_runner(now)
+    if hold and hold.state == "retired":
+        reason = "retired" + (f" · {_kept_work_text(worker)}" if unlanded else "")
+        return WorkerStatus("retired", reason, hold.since, needs_you=bool(history.candidates))
+    if files.problem:
+        return WorkerStatus("unreadable", files.problem, needs_you=True)
+    if block := worker.block:
+        return WorkerStatus(
+            "blocked", first_line(block.question) or f"{block.path} is empty", block.since, needs_you=True
+        )
+    if hold and hold.state == "cancelled" and not worker.is_done and not external_runner:
+        reason = "no process left" + (f" · {_kept_work_text(worker)}" if unlanded else "")
+        return WorkerStatus("cancelled", reason, hold.since, needs_you=bool(history.candidates))
+    if history.candidates:
+        return WorkerStatus("review", _review_reason(worker), history.since, needs_you=True)
+    if files.claim and not worker.runner_process:
+        if worker.is_done:
+            return WorkerStatus(
+                "done", f"verified · {format_count(history.landings, 'landing')}", files.claim.since or history.since
+            )
+        if history.disproved_claim and history.disproved_claim.claim == claim_digest(files.claim):
+            return WorkerStatus("claimed", history.disproved_claim.summary, files.claim.since, needs_you=True)
+        return WorkerStatus("claimed", f"{files.claim.path} says done; not verified", files.claim.since)
+    if external_runner:
+        return WorkerStatus("running", external_runner.reason, external_runner.since)
+    if hold and hold.cause:
+        return WorkerStatus(hold.state, hold.reason, hold.since, needs_you=True)
+    if hold:
+        return WorkerStatus(
+            hold.state, "held until resumed" + (f" · {_kept_work_text(worker)}" if unlanded else ""), hold.since
+        )
+    if files.pause:
+        return WorkerStatus(
+            "paused", f"{files.pause.path}: {first_line(files.pause.text)}".rstrip(": "), files.pause.since
+        )
+    if files.task is None:
+        return WorkerStatus("idle", f"no task in {worker.spec.paths.task}")
+    if files.task.unfilled:
+        return WorkerStatus("idle", f"{worker.spec.paths.task} is a template: {files.task.unfilled}")
+    if files.task.exhausted:
+        return WorkerStatus("idle", files.task.exhausted, history.since)
+    if worker.is_run_budget_spent:
+        return WorkerStatus("blocked", "run budget reached", history.since, needs_you=True)
+    if exhausted := exhausted_balance(worker):
+        return WorkerStatus("paused", spent_text(exhausted, now), history.since, needs_you=True)
+    if stop and stop.refused:
+        return WorkerStatus("blocked", stop.reason, history.since, needs_you=True)
+    if worker.usage_limit and worker.usage_limit.until > now and history.runs:
+        return WorkerStatus("limited", limit_text(worker.usage_limit, now), history.since)
+    if files.not_before and files.not_before.until > now:
+        return WorkerStatus("idle", not_before_text(files.not_before, now), history.since)
+    if files.lock and not worker.lock_is_ours:
+        return WorkerStatus(
+            "idle", f"another runner left a stale lock, {format_duration(now - files.lock.at)} old", files.lock.at
+        )
+    if stop and stop.idle:
+        return WorkerStatus("idle", stop.reason, history.since)
+    if unlanded:
+        return WorkerStatus("idle", _kept_work_text(worker), history.since)
+    if last := history.last_run:
+        return WorkerStatus("idle", f"last run: {last.reason}", history.since)
+    return WorkerStatus("idle", "not started")

@@ -1,0 +1,1 @@
+"""The serialisable values that the screen shows, and their wording."""

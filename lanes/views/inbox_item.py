@@ -1,0 +1,32 @@
+"""The serialisable view of one thing that waits for the operator's decision."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from lanes.record.facts import EvidenceRecorded
+
+# "halt" covers anything else that needs the operator, such as a stall or an unreadable task.
+InboxKind = Literal["question", "candidate", "checkpoint", "no_reward", "budget", "claim", "crash", "halt"]
+
+
+class InboxItem(Struct, frozen=True):
+    """One thing that waits for the operator, such as a question, a candidate or a crash."""
+
+    kind: InboxKind
+    summary: str
+    since: float | None
+    report: str = ""  # the details: the question's file, the pause's report, or why a done claim failed
+    run: str = ""
+    number: int = 0  # of that run
+    commit: str = ""
+    evidence: EvidenceRecorded | None = None
+    scope: str = ""  # of a budget
+    pending_signal: str = ""  # the name of a signal about it that was sent and is still pending
+    refusal: str = ""  # why the latest signal about it was refused
+
+    @property
+    def blocking_gates(self) -> list[str]:
+        """The names of the gates that held or denied the work."""
+        decisions = self.evidence.gates if self.evidence else ()
+        return list(dict.fromkeys(each.gate for each in decisions if each.decision in ("held", "denied")))

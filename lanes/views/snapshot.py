@@ -1,0 +1,275 @@
+"""The snapshot that the viewer shows, and the start plans and replies that it receives. All are serialisable.
+
+`status --json` prints SpendView, ItemCounts, MetricView, LockView, ActiveRun, SignalView, CandidateView and NextStart
+as they are, so their field names are public.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from lanes.model.budget import Amounts, Budget, BudgetBalance, Lease
+from lanes.model.events import Event
+from lanes.model.reward import Reward, RewardEvidence
+from lanes.model.types import Commit, Lesson, RunCount, Task, WorkerState
+from lanes.model.worker_names import lane_of, slot_of
+from lanes.record.facts import EvidenceRecorded, RoiComputed
+from lanes.views.inbox_item import InboxItem
+from lanes.views.timeline import RunTimeline
+
+
+class SpendView(Struct, frozen=True):
+    """What a worker or a lane has spent in total."""
+
+    usd: float | None  # None: nothing is known
+    tokens: int | None
+    partial: bool = False  # some runs' cost is unknown, and is not in the sum
+    subscription: bool = False  # the figure is what the API would have charged
+    estimated: bool = False  # part of the figure is an estimate
+
+
+class ItemCounts(Struct, frozen=True):
+    """How many of a checklist's items are done, how many are candidates, and how many there are."""
+
+    done: int
+    candidate: int
+    total: int
+
+
+class MetricView(Struct, frozen=True):
+    """A metric's latest value and its target."""
+
+    name: str
+    value: float | None
+    target: float
+    better: str
+    met: bool
+
+
+class RunCostRow(Struct, frozen=True, kw_only=True):
+    """What a run cost, including its reviews and nested runs, and what reward it earned."""
+
+    worker: str
+    number: int
+    item: str
+    usd: float | None
+    estimated: bool
+    reward: Reward | None
+    reward_counts: bool  # towards the no-reward pause and ROI
+    is_candidate: bool  # its work is a candidate
+    reason: str
+    evidence: RewardEvidence | None
+
+
+class BudgetView(Struct, frozen=True, kw_only=True):
+    """A lane's budgets, rewards and metrics. They cover the whole lane, whichever worker's view holds them."""
+
+    budget: Budget | None = None  # the lane's own, before refunds
+    balances: tuple[BudgetBalance, ...] = ()
+    spend_since_reward: Amounts = {}  # what counts towards the no-reward pause
+    no_reward_thresholds: Amounts = {}  # at which the no-reward pause begins
+    roi: RoiComputed | None = None  # this week's
+    strategies: tuple[str, ...] = ()  # the last is in force
+    frozen: bool = False
+    escalated: bool = False
+    metrics: tuple[MetricView, ...] = ()
+    surfaces: dict[str, str] = {}  # the goal of each
+    run_costs: tuple[RunCostRow, ...] = ()  # newest first
+
+    def balance(self, scope: str) -> BudgetBalance | None:
+        """Return the balance of the budget with this scope ("lane", "cap" or "repository"), if any."""
+        return next((each for each in self.balances if each.scope == scope), None)
+
+
+class ResumeRequirement(Struct, frozen=True):
+    """The reason why a plain resume would not restart the lane."""
+
+    cause: Literal["no_reward", "last_commit", "budget"]
+    report: str
+
+
+class LockView(Struct, frozen=True):
+    """Who holds a lane's lock, and since when."""
+
+    holder: str
+    since: float
+    ours: bool
+    stale: bool
+
+
+class ActiveRun(Struct, frozen=True):
+    """A run that has started and is not yet settled."""
+
+    id: str
+    number: int
+    started: float
+    workdir: str
+    log: str
+    agent_pid: int | None
+    slot: int = 0
+    role: str = ""
+    item: str = ""
+    lease: Lease | None = None  # None once the agent has ended
+
+
+class SignalView(Struct, frozen=True):
+    """A signal that was sent to a worker, and how far it has got."""
+
+    id: str
+    name: str
+    sent: float
+    state: str
+    reason: str
+    text: str = ""
+    given: str = ""  # its values, refund and strategy, in words
+
+
+class CandidateView(Struct, frozen=True):
+    """A commit that waits for the operator, and why it waits."""
+
+    run: str
+    commit: str
+    reason: str
+
+
+class NextStart(Struct, frozen=True):
+    """When a scheduler will next start a lane, and whether an earlier start was missed or refused."""
+
+    scheduler: str
+    cron: str
+    next: float
+    missed: float | None = None  # the time of the first start that was missed
+    refusal: str = ""  # why the latest start was refused
+
+
+class LaneView(Struct, frozen=True, kw_only=True):
+    """The view of one worker or, when `workers` is set, of a whole lane."""
+
+    name: str
+    layout: str
+    state: WorkerState
+    reason: str
+    needs_you: bool = False
+    since: float | None = None
+    until: float | None = None
+    schedule: NextStart | None = None
+    pending_hold: str = ""  # a hold that is not yet in effect
+    count: RunCount | None = None
+    spent: SpendView = SpendView(0, 0)
+    runs: int = 0
+    unverified_runs: int = 0  # external runners' runs that the lane's files describe
+    used: int | None = None  # its count of runs, whether or not it has a limit
+    landings: int = 0
+    task: Task | None = None  # with only some of the items of a long checklist
+    item_counts: ItemCounts | None = None
+    item: str = ""  # the one it is working on, in a run or in work that has not landed
+    task_path: str = ""
+    question: str = ""
+    guess: str = ""
+    resumable: bool = False
+    resume_requirement: ResumeRequirement | None = None
+    budget_view: BudgetView = BudgetView()
+    owns: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()
+    done_when: tuple[str, ...] = ()
+    evidence: EvidenceRecorded | None = None
+    warning: str = ""  # about its hooks
+    lock: LockView | None = None
+    workdir: str | None = None
+    branch: str | None = None
+    in_place: bool = False
+    on_demand: bool = False  # it starts only by name
+    persona: str = ""  # of the run in progress, ours or an external runner's
+    external_log: str = ""  # the file that an external runner is writing
+    external_log_folder: str = ""  # the folder in which external runners write their output
+    unlanded: str = ""
+    candidates: tuple[CandidateView, ...] = ()
+    inbox_items: tuple[InboxItem, ...] = ()
+    supervisor_pid: int | None = None
+    orphan_pid: int | None = None  # the pid of a process that outlived the supervisor
+    active: tuple[ActiveRun, ...] = ()
+    latest_event: Event | None = None
+    output_at: float | None = None
+    activity_token: str = ""  # changes when there is more activity to read
+    diff_token: str = ""  # changes whenever its diff may have changed
+    signals: tuple[SignalView, ...] = ()
+    commits: tuple[Commit, ...] = ()
+    workers: tuple["LaneView", ...] = ()
+    host: str = ""  # the other machine that runs it, or ran it last
+    known_at: float | None = None  # when its state was last received, if that comes over a network
+    cut_off: bool = False  # the latest attempt to get its state failed
+
+    @property
+    def lane(self) -> str:
+        """The name of the lane that this worker belongs to."""
+        return lane_of(self.name)
+
+    @property
+    def slot(self) -> int:
+        return slot_of(self.name)
+
+
+class Snapshot(Struct, frozen=True, kw_only=True):
+    """Everything that the viewer shows of one repository or, when `parts` is set, of several."""
+
+    path: str
+    state_dir: str
+    base: str | None = None
+    lanes: tuple[LaneView, ...] = ()  # one for each worker
+    balance: BudgetBalance | None = None  # of all lanes together
+    lessons: tuple[Lesson, ...] = ()
+    problems: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()  # apply to several lanes, and need no action from the operator
+    timeline: RunTimeline | None = None
+    host: str = ""  # of a repository that is seen over SSH
+    outage: str = ""  # why the repository cannot be reached now
+    prefix: str = ""  # of its lanes' names, when several repositories are shown
+    parts: tuple["Snapshot", ...] = ()  # one for each repository, when there are several
+
+    @property
+    def repositories(self) -> tuple["Snapshot", ...]:
+        """One snapshot for each repository, whether there is one or several."""
+        return self.parts or (self,)
+
+    @property
+    def reachable_prefixes(self) -> list[str]:
+        """The prefixes of the repositories that can be reached now."""
+        return [part.prefix for part in self.repositories if not part.outage]
+
+    def repository_of(self, lane: str) -> "Snapshot":
+        """Return the snapshot of the repository that has this lane."""
+        return next((part for part in self.parts if lane.startswith(part.prefix)), self)
+
+
+class StartPlan(Struct, frozen=True, kw_only=True):
+    """A description of what starting a lane would do."""
+
+    lane: str
+    goal: str = ""
+    command: str = ""
+    checks: tuple[str, ...] = ()
+    setup: tuple[str, ...] = ()
+    landing: str = ""
+    stops: str = ""
+    budgets: tuple[str, ...] = ()  # those in force
+    has_dollar_limit: bool = False  # one of those budgets has a dollar limit
+    cap: float | None = None  # of its last start
+    subscription: bool = False
+    uncommitted: tuple[str, ...] = ()
+    review: str = ""
+    pauses: str = ""
+    scheduler_warnings: tuple[str, ...] = ()  # warnings about other things that start the lane, or will end it
+    harness_differences: tuple[str, ...] = ()  # from the repository's own harness, at the first start
+    settings_file: str = ""  # the file in which to restore the harness's behaviour
+    warning: str = ""  # the operator must confirm this before the lane starts
+    refusal: str = ""
+    new_files: str = ""  # describes the files that are committed with a new task
+    needs_goal: bool = False  # there is no task to start, so the operator is asked for one
+
+
+class Reply(Struct, frozen=True):
+    """The result of a request, as a message for the operator."""
+
+    text: str
+    ok: bool = True
+    signal: str = ""  # the id of the signal that the request sent, if any

@@ -1,0 +1,125 @@
+"""Serialisable views of spending, and pure functions that forecast how long a budget will last."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from lanes.model.budget import USD, Amounts, BudgetBalance, sum_amounts
+from lanes.util.text import format_usd
+from lanes.views.snapshot import LaneView
+
+RATE_WINDOW = 3 * 3600  # seconds; the current rate is measured over the runs that ended this recently
+MIN_SAMPLE_SECONDS = 60
+
+_SPENDING_STATES = ("running", "verifying", "waiting", "limited")
+
+
+class CostTotal(Struct, frozen=True):
+    """The total cost of some runs, with how many of them have a known cost."""
+
+    usd: float = 0
+    priced_runs: int = 0  # runs of known cost
+    unpriced_runs: int = 0  # runs of unknown cost, which are not in the sum
+    estimated: bool = False
+
+    @classmethod
+    def of_run(cls, usd: float | None, *, estimated: bool = False) -> "CostTotal":
+        """Return the cost of one run. None means that it is unknown."""
+        return cls(unpriced_runs=1) if usd is None else cls(usd, 1, 0, estimated)
+
+    def __add__(self, other: "CostTotal") -> "CostTotal":
+        runs = self.priced_runs + other.priced_runs, self.unpriced_runs + other.unpriced_runs
+        return CostTotal(self.usd + other.usd, *runs, self.estimated or other.estimated)
+
+    def text(self, *, divisor: float = 1) -> str:
+        """Format the cost divided by `shared_by`, marking it if it is estimated or incomplete."""
+        if self.unpriced_runs and not self.priced_runs:
+            return format_usd(None)
+        mark = "~" if self.estimated else ""
+        return mark + format_usd(self.usd / divisor, partial=bool(self.unpriced_runs))
+
+
+class ChargeView(Struct, frozen=True):
+    """One charge to the budgets: for a run, or for something with no dollar cost such as the operator's time."""
+
+    worker: str
+    started: float
+    at: float
+    cost: CostTotal
+    amounts: Amounts = {}  # charged to the budgets
+
+
+class SpendSinceReward(Struct, frozen=True):
+    """What a lane has spent since its last reward."""
+
+    rewarded_at: float | None
+    cost: CostTotal  # since then
+
+
+class SpendReport(Struct, frozen=True):
+    """The data behind the Spend screen, for the period from `since`."""
+
+    since: float
+    charges: tuple[ChargeView, ...] = ()  # in the period, or in the last RATE_WINDOW if that is longer
+    landings: dict[str, int] = {}  # in the period, by lane
+    since_reward: dict[str, SpendSinceReward] = {}  # by lane
+
+
+class SpendRate(Struct, frozen=True):
+    """The hourly spending of one or more workers, by budget dimension."""
+
+    hourly: Amounts = {}
+    workers: int = 0  # that are spending
+    unmeasured_workers: int = 0  # those of them that have no recent run
+    has_unpriced_runs: bool = False  # some of the runs had no known cost
+
+    def __add__(self, other: "SpendRate") -> "SpendRate":
+        counts = self.workers + other.workers, self.unmeasured_workers + other.unmeasured_workers
+        return SpendRate(
+            sum_amounts([self.hourly, other.hourly]), *counts, self.has_unpriced_runs or other.has_unpriced_runs
+        )
+
+    def is_partial(self, dimension: str) -> bool:
+        """Return whether the rate of this budget dimension leaves out some spending."""
+        return bool(self.unmeasured_workers) or (dimension == USD and self.has_unpriced_runs)
+
+
+class BudgetForecast(Struct, frozen=True):
+    """What will happen to a budget at the current rate, and when. "still" means that nothing is being spent."""
+
+    end: Literal["spent", "runs_out", "unknown", "refills", "still"]
+    at: float | None = None
+
+
+def sum_costs(costs: Iterable[CostTotal]) -> CostTotal:
+    return sum(costs, CostTotal())
+
+
+def spend_rate(worker: LaneView, charges: Sequence[ChargeView], now: float) -> SpendRate:
+    """Return a worker's spending rate over its recent runs.
+
+    A run in progress has not been charged yet, so its time is left out too.
+    """
+    if worker.state not in _SPENDING_STATES:
+        return SpendRate()
+    recent = [each for each in charges if each.worker == worker.name and each.at >= now - RATE_WINDOW]
+    if not any(each.cost != CostTotal() for each in recent):
+        return SpendRate(workers=1, unmeasured_workers=1)
+    in_flight = [run.started for run in worker.active if run.lease]
+    end = max(min(in_flight, default=now), *(each.at for each in recent))
+    hours = max(end - min(each.started for each in recent), MIN_SAMPLE_SECONDS) / 3600
+    hourly = {name: amount / hours for name, amount in sum_amounts(each.amounts for each in recent).items()}
+    return SpendRate(hourly, 1, 0, any(each.cost.unpriced_runs for each in recent))
+
+
+def forecast_budget(balance: BudgetBalance, dimension: str, rate: SpendRate, now: float) -> BudgetForecast:
+    """Predict whether the budget's dimension `name` runs out or refills first at this rate."""
+    if balance.exhausted_dimension([dimension]):
+        return BudgetForecast("spent")
+    if (hourly := rate.hourly.get(dimension, 0)) <= 0:
+        return BudgetForecast("unknown" if rate.is_partial(dimension) else "still")
+    end = now + balance.unspent(dimension) / hourly * 3600
+    if balance.refills and balance.refills <= end:
+        return BudgetForecast("unknown") if rate.is_partial(dimension) else BudgetForecast("refills", balance.refills)
+    return BudgetForecast("runs_out", end)

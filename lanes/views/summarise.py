@@ -1,0 +1,91 @@
+"""Computes the summary of a period from a snapshot."""
+
+from collections.abc import Iterator, Sequence
+
+from lanes.record.run import IMPLEMENT
+from lanes.views import wording
+from lanes.views.snapshot import LaneView, Snapshot
+from lanes.views.summary import LaneSummary, Leftover, Summary
+from lanes.views.timeline import RunTimeline, WaitPeriod
+from lanes.views.workers import group_by_lane
+
+
+def build_summary(snapshot: Snapshot, now: float) -> Summary:
+    """Summarise the snapshot's lanes and the runs in its timeline."""
+    timeline, lanes = snapshot.timeline or RunTimeline(now), wording.sort_lanes(group_by_lane(snapshot.lanes))
+    own_runs = [run for run in timeline.runs if run.verified]
+    implement_runs = [run for run in own_runs if run.role == IMPLEMENT]
+    charged_runs = [
+        run
+        for run in own_runs
+        if run.ended is not None and run.ended >= timeline.since and run.outcome != "launch_error"
+    ]
+    known_costs = [run.usd for run in charged_runs if run.usd is not None]
+    done = [lane for lane in lanes if lane.state == "done" and (lane.since or 0) >= timeline.since]
+    return Summary(
+        since=timeline.since,
+        needs_you=tuple(filter(None, (_needs_you_line(lane, now) for lane in lanes))),
+        moving=_lane_summaries(
+            [lane for lane in lanes if lane.state in wording.ACTIVE_STATES and not lane.needs_you], now
+        ),
+        done=_lane_summaries(done, now),
+        claimed=_lane_summaries([lane for lane in lanes if lane.state == "claimed"], now),
+        runs=sum(run.ended is None or run.ended >= timeline.since for run in implement_runs),
+        landed=tuple(
+            run for run in implement_runs if run.verdict == "accepted" and (run.settled or 0) >= timeline.since
+        ),
+        held=sum(run.verdict == "candidate" for run in implement_runs),
+        red=sum(run.verdict in ("failed_checks", "conflict") for run in implement_runs),
+        false_claims=sum(run.false_claim for run in implement_runs),
+        unverified=len(timeline.runs) - len(own_runs),
+        usd=sum(known_costs) if known_costs or not charged_runs else None,
+        partial=len(known_costs) < len(charged_runs),
+        estimated=any(run.estimated for run in charged_runs),
+        envelope=snapshot.balance,
+        limited_seconds=_covered_seconds([wait for wait in timeline.waits if wait.state == "limited"], now),
+        leftovers=tuple(each for lane in snapshot.lanes for each in _find_leftovers(lane)),
+    )
+
+
+def _needs_you_line(lane: LaneView, now: float) -> LaneSummary | None:
+    """Return the lane's summary line if it needs the operator, otherwise None.
+
+    That includes a lane that keeps working on top of a candidate, and one that is idle because its cap is spent.
+    """
+    if lane.needs_you:
+        return _lane_summaries([lane], now)[0]
+    items = [item for worker in lane.workers or (lane,) for item in worker.inbox_items]
+    candidate = next((each for each in items if each.kind == "candidate" and not each.pending_signal), None)
+    if candidate:
+        return LaneSummary(lane.name, "review", candidate.summary, candidate.since)
+    capped = next((each for each in items if each.scope == "cap"), None)
+    return LaneSummary(lane.name, lane.state, capped.summary, capped.since) if capped else None
+
+
+def _lane_summaries(lanes: Sequence[LaneView], now: float) -> tuple[LaneSummary, ...]:
+    return tuple(
+        LaneSummary(each.name, each.state, each.question or wording.activity_text(each, now)[0], each.since)
+        for each in lanes
+    )
+
+
+def _covered_seconds(waits: Sequence[WaitPeriod], now: float) -> float:
+    """Return the seconds covered by at least one wait, so that overlapping waits count once."""
+    total, reached = 0.0, 0.0
+    for wait in sorted(waits, key=lambda wait: wait.start):
+        end = now if wait.end is None else wait.end
+        total, reached = total + max(0, end - max(wait.start, reached)), max(reached, end)
+    return total
+
+
+def _find_leftovers(worker: LaneView) -> Iterator[Leftover]:
+    if worker.orphan_pid:
+        yield Leftover("orphan", worker.name, f"pid {worker.orphan_pid} outlived its supervisor")
+    if worker.lock and worker.lock.stale and not worker.slot:
+        yield Leftover("stale lock", worker.name, f"left by {worker.lock.holder}")
+    if worker.supervisor_pid is None:
+        if worker.unlanded and not worker.candidates:
+            yield Leftover("unlanded", worker.name, f"{worker.unlanded} on {worker.branch}")
+        for signal in worker.signals:
+            if signal.state in ("requested", "acknowledged"):
+                yield Leftover("untaken signal", worker.name, signal.name.removesuffix("_after_current"))

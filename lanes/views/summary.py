@@ -1,0 +1,84 @@
+"""The summary of a period, such as last night, that the opening screen and `brief` both show.
+
+`brief --json` prints these Structs as they are, so their field names are public.
+"""
+
+from msgspec import Struct
+
+from lanes.model.budget import BudgetBalance
+from lanes.util.text import format_count, format_names, format_usd
+from lanes.util.times import format_duration
+from lanes.views.timeline import RunRow
+
+
+class LaneSummary(Struct, frozen=True):
+    """One lane's line in the summary: its state, a description, and when that state began."""
+
+    lane: str
+    state: str
+    text: str
+    since: float | None
+
+
+class Leftover(Struct, frozen=True):
+    """Something left behind that may need tidying, such as an orphan process, a stale lock or unlanded work."""
+
+    kind: str
+    lane: str
+    text: str
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    """The lanes' states and the totals of runs and spending since `since`."""
+
+    since: float
+    needs_you: tuple[LaneSummary, ...]
+    moving: tuple[LaneSummary, ...]
+    done: tuple[LaneSummary, ...]  # verified as done during the period
+    claimed: tuple[LaneSummary, ...]  # claimed done, but not verified
+    runs: int
+    landed: tuple[RunRow, ...]
+    held: int
+    red: int
+    false_claims: int
+    unverified: int  # runs made by an external runner
+    usd: float | None  # None when no run's cost is known
+    partial: bool
+    estimated: bool
+    envelope: BudgetBalance | None
+    limited_seconds: float
+    leftovers: tuple[Leftover, ...]
+
+
+def result_parts(summary: Summary) -> list[tuple[str, str]]:
+    """Return the runs' results as (text, colour role) pairs, leaving out those with nothing to report."""
+    parts = [
+        (f"{len(summary.landed)} landed", "good" if summary.landed else "muted", summary.runs or summary.landed),
+        (f"{format_count(len(summary.done), 'lane')} done", "good", summary.done),
+        (f"{len(summary.claimed)} only claimed done", "warn", summary.claimed),
+        (format_count(summary.false_claims, "false claim"), "bad", summary.false_claims),
+        (f"{summary.held} held", "warn", summary.held),
+        (f"{summary.red} red", "bad", summary.red),
+        (f"{summary.unverified} unverified", "muted", summary.unverified),
+    ]
+    return [(text, role) for text, role, shown in parts if shown]
+
+
+def spent_text(summary: Summary) -> str:
+    if summary.usd is None:
+        return "cost unknown"
+    mark = "~" if summary.estimated else ""
+    return f"{mark}{format_usd(summary.usd, partial=summary.partial)} spent"
+
+
+def limited_text(summary: Summary) -> str:
+    """Return the time lost to usage limits, or "" if it is under a second."""
+    return f"{format_duration(summary.limited_seconds)} lost to limits" if summary.limited_seconds >= 1 else ""
+
+
+def leftovers_text(summary: Summary) -> list[str]:
+    """Return one line for each kind of leftover, naming the lanes that have it."""
+    kinds: dict[str, list[str]] = {}
+    for each in summary.leftovers:
+        kinds.setdefault(each.kind, []).append(each.lane)
+    return [f"{kind}: {format_names(list(dict.fromkeys(lanes)), 2)}" for kind, lanes in kinds.items()]

@@ -1,0 +1,48 @@
+"""Serialisable views of the runs in a period and the waits between them."""
+
+from msgspec import Struct
+
+from lanes.model.reward import Reward
+from lanes.model.types import Outcome, Verdict, WorkerState
+
+
+class RunRow(Struct, frozen=True, kw_only=True):
+    """One run, as lists and the timeline show it. `brief --json` prints it, so its field names are public."""
+
+    id: str
+    lane: str  # the worker
+    number: int
+    role: str
+    parent: str | None
+    started: float
+    ended: float | None  # when the agent ended
+    settled: float | None  # when it got its latest verdict
+    outcome: Outcome | None
+    verdict: Verdict | None
+    reason: str
+    reward: Reward | None
+    usd: float | None
+    estimated: bool
+    commits: int
+    item: str = ""
+    false_claim: bool = False
+    lessons: tuple[str, ...] = ()  # the ids of those that fired
+    verified: bool = True  # False for an external runner's run
+
+
+class WaitPeriod(Struct, frozen=True):
+    """A period in which a started lane made no run."""
+
+    lane: str
+    state: WorkerState  # waiting, limited or paused
+    reason: str
+    start: float
+    end: float | None
+
+
+class RunTimeline(Struct, frozen=True):
+    """The runs and waits since `since`."""
+
+    since: float
+    runs: tuple[RunRow, ...] = ()  # those that were active or got a verdict in the period, oldest first
+    waits: tuple[WaitPeriod, ...] = ()

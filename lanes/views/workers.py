@@ -1,0 +1,81 @@
+"""Combines a snapshot's per-worker views into one view for each lane."""
+
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from lanes.model.types import RunCount, WorkerState
+from lanes.state.status import WorkerStatus
+from lanes.views.snapshot import LaneView, SpendView
+
+_STATES_BY_URGENCY: tuple[WorkerState, ...] = (
+    *("unreadable", "crashed", "stalled", "blocked", "review"),
+    *("stopping", "running", "verifying", "limited", "waiting"),
+    *("claimed", "done", "paused", "cancelled", "drained", "idle", "retired"),
+)
+
+
+def group_by_lane(workers: Sequence[LaneView]) -> list[LaneView]:
+    """Return one view for each lane, with the views of its workers in `workers`."""
+    by_lane: dict[str, list[LaneView]] = {}
+    for worker in workers:
+        by_lane.setdefault(worker.lane, []).append(worker)
+    return [_combine_workers(group) for group in by_lane.values()]
+
+
+def listed_workers(lane: LaneView) -> list[LaneView]:
+    """Return the workers to list: the first, and any other that has run or is in a notable state of its own."""
+    first, *others = lane.workers
+    quiet_states = (first.state, "idle", "waiting")
+    return [first, *(each for each in others if each.runs or each.state not in quiet_states)]
+
+
+def urgency_key(worker: LaneView | WorkerStatus) -> tuple[bool, int]:
+    """Return a sort key that puts the most urgent worker first. A lane shows that worker's state."""
+    return not worker.needs_you, _STATES_BY_URGENCY.index(worker.state)
+
+
+def _combine_workers(workers: list[LaneView]) -> LaneView:
+    first = workers[0]
+    if len(workers) == 1:
+        return structs.replace(first, workers=(first,))
+    urgent = min(workers, key=urgency_key)
+    with_question = next((each for each in workers if each.question), first)
+    # An extra worker's count may start at the task file's figure, which belongs to the first worker. Count it once.
+    used = (first.used or 0) + sum(min(each.used or 0, each.runs) for each in workers[1:])
+    left = sum(max(0, each.count.limit - each.count.used) for each in workers if each.count)
+    return structs.replace(
+        first,
+        workers=tuple(workers),
+        **{name: getattr(urgent, name) for name in ("state", "reason", "needs_you", "since", "until", "latest_event")},
+        **{name: getattr(urgent, name) for name in ("host", "known_at", "cut_off")},
+        output_at=urgent.output_at,
+        pending_hold=urgent.pending_hold,
+        question=with_question.question,
+        guess=with_question.guess,
+        evidence=urgent.evidence or first.evidence,
+        count=RunCount(used, used + left) if first.count else None,
+        used=used or first.used,
+        spent=_total_spend(workers),
+        runs=sum(each.runs for each in workers),
+        landings=sum(each.landings for each in workers),
+        resumable=any(each.resumable for each in workers),
+        resume_requirement=next((each.resume_requirement for each in workers if each.resume_requirement), None),
+        unlanded="; ".join(f"{each.name}: {each.unlanded}" for each in workers if each.unlanded),
+        candidates=tuple(candidate for each in workers for candidate in each.candidates),
+        supervisor_pid=next((each.supervisor_pid for each in workers if each.supervisor_pid), None),
+        lock=next((each.lock for each in workers if each.lock), None),
+        active=tuple(run for each in workers for run in each.active),
+    )
+
+
+def _total_spend(workers: list[LaneView]) -> SpendView:
+    spends = [each.spent for each in workers if each.runs or each.spent.usd is None] or [workers[0].spent]
+    usd, tokens = [each.usd for each in spends if each.usd is not None], [each.tokens for each in spends]
+    return SpendView(
+        usd=round(sum(usd), 9) if usd else None,
+        tokens=None if all(each is None for each in tokens) else sum(filter(None, tokens)),
+        partial=any(each.partial for each in spends),
+        subscription=any(each.subscription for each in spends),
+        estimated=any(each.estimated for each in spends),
+    )

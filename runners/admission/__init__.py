@@ -1,0 +1,1 @@
+"""Decides whether a worker may run now, and what follows a run."""

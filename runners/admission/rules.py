@@ -1,0 +1,256 @@
+"""Decides whether a worker may run, and what follows a run. Both are pure functions of the facts and the time."""
+
+from msgspec import Struct, field
+
+from lanes.model.types import FATAL_OUTCOMES, BlockRequest
+from lanes.record.facts import PhaseChanged, StartOptions
+from lanes.record.history import WorkerHistory
+from lanes.record.run import Run
+from lanes.settings.schema import AUTONOMY_ASK_FIRST
+from lanes.state.status import exhausted_balance, limit_text, not_before_text, spent_text
+from lanes.state.worker import LOCK_FRESH_FOR, Worker
+from lanes.util.text import first_line, format_count, format_names
+from lanes.util.times import format_clock_time, format_duration
+from runners.admission import no_reward
+from runners.admission.other_workers import OtherWorkers
+from runners.admission.scheduler_deadline import is_too_late
+from runners.admission.stuck import stuck_report
+
+FIRST_BACK_OFF = 60
+LIMIT_MARGIN = 5  # seconds after a reset, for clocks that differ
+LIMIT_STAGGER = 3  # seconds between lanes, so that they do not all return at once
+QUEUED_FOR_SLOT = PhaseChanged("waiting", "for a free slot (max_parallel)")
+QUEUED_FOR_CHECKOUT = PhaseChanged("waiting", "for the checkout, where another lane is at work")
+
+
+class StopDecision(Struct, frozen=True):
+    """The decision that a supervisor stops, with its reason and any block to write."""
+
+    reason: str
+    failed: bool = False
+    refused: bool = False
+    block_request: BlockRequest | None = None
+    idle: bool = False
+
+
+class RestPeriod(Struct, frozen=True):
+    """The decision to wait before the next run."""
+
+    seconds: float
+    reason: str
+
+
+class AdmissionInput(Struct, frozen=True):
+    """What admission depends on, besides the worker itself."""
+
+    options: StartOptions
+    was_admitted: bool = False  # this supervisor was admitted before
+    runs: int = 0  # that count towards the number it was started for
+    has_started_agent: bool = False  # even if that run did not count, as after a usage limit
+    lane_index: int = 0  # staggers the lanes' restarts after a usage limit
+    slots_free: bool = True
+    wait_phase: PhaseChanged | None = None  # the wait after the last run, while it lasts
+    checkout_taken: bool = False
+    others: OtherWorkers = field(default_factory=OtherWorkers)
+
+
+def admit(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | PhaseChanged | None:
+    """Return a reason to stop, a phase to wait in, or None if a run may start."""
+    files, hold = worker.files, worker.history.hold
+    if hold and hold.state == "retired":
+        return StopDecision(f"retired since {format_clock_time(hold.since, now)}")
+    if files.problem:
+        return StopDecision(files.problem, failed=True)
+    if block := worker.block:
+        return StopDecision(f"blocked by {block.path}: {first_line(block.question)}", failed=inputs.has_started_agent)
+    if hold and hold.cause:
+        return StopDecision(hold.reason, failed=inputs.has_started_agent)
+    if hold and (hold.state != "paused" or not inputs.was_admitted):
+        since = f"{format_clock_time(hold.since, now)} ({format_duration(now - hold.since)} ago)"
+        return StopDecision(f"{hold.state} since {since}; go on with `loop-tui run --lane {worker.spec.lane} --resume`")
+    if finished := _stop_if_finished(worker, inputs, now):
+        return finished
+    if (files.claim or worker.is_run_budget_spent) and (landing_wait := _wait_for_landing(worker.history)):
+        return StopDecision(landing_wait.reason, failed=True) if inputs.options.once else landing_wait
+    if files.claim:
+        return _stop_for_claim(worker, inputs)
+    if hold:
+        return PhaseChanged("paused", "held until resumed")
+    return (
+        _stop_if_unable(worker, inputs, now)
+        or _check_items(worker, inputs)
+        or _check_budget(worker, inputs, now)
+        or _check_waits(worker, inputs, now)
+    )
+
+
+def _stop_if_finished(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | None:
+    """Return a stop if the supervisor has made the runs, or used the time, that it was started with."""
+    options, history, last = inputs.options, worker.history, worker.history.last_run
+    if options.until is not None and now >= options.until:
+        return StopDecision(f"it is past {format_clock_time(options.until, now)}", failed=bool(history.candidates))
+    if options.runs == 0:
+        return StopDecision("nothing more was asked")
+    if last and options.runs and inputs.runs >= options.runs:
+        prefix = "done: " if worker.is_done else ""
+        return StopDecision(prefix + last.reason, failed=bool(history.consecutive_failures or history.candidates))
+    if is_too_late(options, now):
+        return StopDecision("half of the job's time went by before a run could begin", failed=True, idle=True)
+    return None
+
+
+def _wait_for_landing(history: WorkerHistory) -> PhaseChanged | None:
+    """Return a waiting phase if approved work cannot land yet."""
+    waiting = [candidate for candidate in history.candidates.values() if candidate.cleared]
+    return PhaseChanged("waiting", waiting[-1].reason, needs_you=True) if waiting else None
+
+
+def _stop_for_claim(worker: Worker, inputs: AdmissionInput) -> StopDecision:
+    assert worker.files.claim
+    if worker.history.candidates:
+        return StopDecision("finished, and its work awaits `accept` or `reject`", failed=inputs.has_started_agent)
+    if worker.is_done:
+        return StopDecision("done, and verified; begin the next task with `loop-tui init --goal TEXT`")
+    return StopDecision(f"{worker.files.claim.path} says that the task is done; test that with `loop-tui verify`")
+
+
+def _stop_if_unable(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | None:
+    """Return a stop if another runner, the lane's files, its run budget or its settings rule out a run."""
+    files, paths = worker.files, worker.spec.paths
+    if lock := worker.external_lock(now):
+        age, stale_at = format_duration(now - lock.at), format_clock_time(lock.at + LOCK_FRESH_FOR, now)
+        return StopDecision(f"another runner has held {paths.lock} for {age}; it goes stale at {stale_at}")
+    if external_runner := worker.external_runner(now):
+        return StopDecision(
+            external_runner.reason
+            + (
+                f", until {format_clock_time(external_runner.until, now)}"
+                if external_runner.until
+                else "; stop it first"
+            )
+        )
+    if other := worker.other_runner_process:
+        return StopDecision(f"another harness works in this checkout (pid {other.pid}: {other.command}); stop it first")
+    if files.pause:
+        return StopDecision(f"paused by {files.pause.path}: {first_line(files.pause.text)}".rstrip(": "))
+    if files.task is None:
+        return StopDecision(f"there is no task in {paths.task}; begin one with `loop-tui init --goal TEXT`")
+    if files.task.unfilled:
+        return StopDecision(f"{paths.task} is still a template: {files.task.unfilled}", failed=True)
+    if files.task.exhausted:
+        return StopDecision(files.task.exhausted)
+    if worker.spec.is_control_lane and not (
+        inputs.others.have_work and (inputs.others.any_working or not inputs.has_started_agent)
+    ):
+        return StopDecision("no other lane is at work, so there is nothing to look across")
+    if worker.run_count and worker.is_run_budget_spent:
+        limit_source = (
+            f"the limit in the Run line of {paths.task}" if files.task.count else "`max_runs` in .ai/loop.yaml"
+        )
+        figures = f"{worker.run_count.used} of {worker.run_count.limit}"
+        more = format_count(worker.extra_runs, "more run")
+        block_request = BlockRequest(
+            f"The run budget is spent ({figures}). Go on?\nAn answer allows {more}. Or else raise {limit_source}.",
+            f"Yes, go on for {more}.",
+            f"run budget reached: {figures}",
+            for_budget=True,
+        )
+        return StopDecision(
+            f"run budget reached ({figures})", failed=inputs.has_started_agent, block_request=block_request
+        )
+    if not worker.checks and needs_preflight(worker.history) and not inputs.options.allow_red:
+        remedy = "set `checks:` in .ai/loop.yaml, or go on with --allow-red and accept each change yourself"
+        return StopDecision(f"no checks were found, so no work could be verified; {remedy}", failed=True, refused=True)
+    met = {
+        "validator_exists": worker.checks,
+        "resource_envelope_available": worker.balances,
+        "owned_paths_declared": worker.spec.owns,
+    }
+    if unmet := next((name for name in worker.settings.requires if not met.get(name, True)), None):
+        return StopDecision(f"its precondition {unmet} is not met", failed=True, refused=True)
+    if worker.settings.autonomy == AUTONOMY_ASK_FIRST and not worker.history.asked_permission:
+        question = f"May the next run take this: {first_line(files.task.next_step or files.task.title, 200)}?"
+        block_request = BlockRequest(
+            question, "Yes.", "Nothing yet: at autonomy L0 the lane asks before each task.", asks_permission=True
+        )
+        return StopDecision(f"it asks first: {question}", failed=True, block_request=block_request)
+    return None
+
+
+def _check_items(worker: Worker, inputs: AdmissionInput) -> StopDecision | PhaseChanged | None:
+    task = worker.files.task
+    if not worker.spec.shares_checklist or task is None or worker.next_item:
+        return None
+    if worker.history.candidates and worker.history.item_offered:
+        return StopDecision(f"{worker.history.item} awaits `accept` or `reject`", failed=inputs.has_started_agent)
+    left = [item for item in task.items if not item.done]
+    if worker.spec.slot == 0 and (not left or (worker.settings.triggers and not inputs.others.may_unblock_items)):
+        return None  # there is more to this lane than its items
+    if left and inputs.others.may_unblock_items:
+        return (
+            StopDecision("no item is ready yet", idle=True)
+            if inputs.options.once
+            else PhaseChanged("waiting", "for an item")
+        )
+    done = {item.id for item in worker.checklist if item.done}
+    awaited = sorted({each for item in left for each in item.needs} - done) or [item.id for item in left]
+    return StopDecision(
+        f"no item is ready: it waits for {format_names(awaited)}" if left else "no item is left", idle=True
+    )
+
+
+def _check_budget(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | PhaseChanged | None:
+    options = inputs.options
+    if empty := exhausted_balance(worker):
+        if empty.refills is None or options.once or options.followed:
+            return StopDecision(spent_text(empty, now), failed=inputs.has_started_agent, idle=empty.scope == "cap")
+        return PhaseChanged("paused", spent_text(empty, now), empty.refills)
+    if any(balance.unavailable_dimension() for balance in worker.balances):
+        return PhaseChanged("waiting", "for budget, which the runs in flight have leased")
+    return None
+
+
+def _check_waits(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | PhaseChanged | None:
+    hurry = worker.history.wake_signal
+    if worker.usage_limit and hurry != "run_now":
+        until = worker.usage_limit.until + LIMIT_MARGIN + LIMIT_STAGGER * inputs.lane_index
+        if now < until:
+            reason = limit_text(worker.usage_limit, now)
+            return StopDecision(reason) if inputs.options.once else PhaseChanged("limited", reason, until)
+    if (marker := worker.files.not_before) and marker.until > now and hurry != "run_now":
+        reason = not_before_text(marker, now)
+        return StopDecision(reason) if inputs.options.once else PhaseChanged("waiting", reason, marker.until)
+    if inputs.wait_phase and not hurry:
+        return inputs.wait_phase
+    if inputs.others.overlapping_lane:
+        return PhaseChanged("waiting", f"for lane {inputs.others.overlapping_lane}, which has a run on the same paths")
+    return QUEUED_FOR_CHECKOUT if inputs.checkout_taken else None if inputs.slots_free else QUEUED_FOR_SLOT
+
+
+def needs_preflight(history: WorkerHistory) -> bool:
+    """Return whether nothing has been spent on the lane yet."""
+    return history.runs == history.uncounted_runs and not history.usd
+
+
+def decide_after_run(run: Run, worker: Worker) -> BlockRequest | RestPeriod:
+    """Return what follows a settled run: a block for the operator, or a wait before the next run."""
+    history, settings = worker.history, worker.settings
+    if run.outcome in FATAL_OUTCOMES:
+        guess = "Mend the cause, then resume the lane. `loop-tui doctor` shows the agent's command line."
+        return BlockRequest(run.reason, guess, f"run {run.number} ({run.id}): {run.reason}")
+    if (stuck := stuck_report(history.unproductive_runs)) and not no_reward.is_pause_due(
+        worker
+    ):  # the no-reward pause explains more
+        tried = [f"run {attempt.number}: {attempt.reason}" for attempt in history.unproductive_runs]
+        return BlockRequest(
+            stuck.question, stuck.guess, "\n".join([*tried, "", history.failure]).strip(), is_stuck=True
+        )
+    if run.outcome == "usage_limit":
+        return RestPeriod(0, run.reason)  # the limit itself holds the lane
+    if run.outcome != "success" and history.consecutive_failures:
+        doubled = FIRST_BACK_OFF * 2 ** min(history.consecutive_failures - 1, 30)
+        seconds = settings.fail_wait if settings.back_off == "flat" else min(settings.fail_wait, doubled)
+        return RestPeriod(
+            seconds, f"back-off after {format_count(history.consecutive_failures, 'failure')}: {run.reason}"
+        )
+    return RestPeriod(settings.wait, run.reason)

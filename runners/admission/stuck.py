@@ -1,0 +1,53 @@
+"""Detects that a lane is stuck, from its runs since it last made progress."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from lanes.record.history import UnproductiveRun
+
+SAME_FAILURES = 3
+SAME_QUESTIONS = 3
+DENIED_RUNS = 2
+RED_RUNS = 5
+
+
+class StuckReport(Struct, frozen=True):
+    """The question to ask the operator about a stuck lane, with a suggested answer."""
+
+    question: str
+    guess: str
+
+
+def why_stuck(attempts: Sequence[UnproductiveRun]) -> str:
+    """Return the reason to add the stuck protocol to the prompt, or "" if there is none."""
+    if _same_failure_count(attempts) >= 2:
+        return f"The same failure has now come {_same_failure_count(attempts)} times."
+    # A failure that keeps changing is being worked on.
+    idle = [attempt for attempt in attempts if not attempt.fingerprint]
+    return f"{len(idle)} runs have made no progress." if len(idle) >= 2 else ""
+
+
+def stuck_report(attempts: Sequence[UnproductiveRun]) -> StuckReport | None:
+    """Return the question with which to stop and ask the operator, or None if the lane may go on."""
+    if not attempts:
+        return None
+    last = attempts[-1]
+    if len(attempts) >= SAME_QUESTIONS and all(attempt.question for attempt in attempts[-SAME_QUESTIONS:]):
+        return StuckReport(last.question, "Let the agent choose, and note its choice under Decisions.")
+    if len(attempts) >= DENIED_RUNS and all(attempt.denials for attempt in attempts[-DENIED_RUNS:]):
+        guess = "Allow it in .ai/loop.yaml and resume, or answer with another way to do it."
+        return StuckReport(f"Denied again, with no progress: {last.denials[-1]}. Should it be allowed?", guess)
+    guess = "The approach or the task is wrong. Answer with what to do differently, or mend the cause and resume."
+    if _same_failure_count(attempts) >= SAME_FAILURES:
+        return StuckReport(
+            f"No progress, the same failure {_same_failure_count(attempts)} times: {last.reason}. What now?", guess
+        )
+    if len(attempts) >= RED_RUNS and all(attempt.fingerprint for attempt in attempts[-RED_RUNS:]):
+        return StuckReport(f"{RED_RUNS} red runs in a row. The last: {last.reason}. What now?", guess)
+    return None
+
+
+def _same_failure_count(attempts: Sequence[UnproductiveRun]) -> int:
+    latest = attempts[-1].fingerprint if attempts else ""
+    return sum(attempt.fingerprint == latest for attempt in attempts) if latest else 0

@@ -1,0 +1,87 @@
+"""The requests that start and signal lanes, and the queries that the operator sees before sending them."""
+
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.facts import Signal, StartOptions
+from lanes.record.history import WorkerHistory
+from lanes.views.snapshot import Reply, StartPlan
+from lanes.views.wording import receipt_text
+from runners.api.base import Query, Request
+from runners.git.lane_diff import lane_diff_text
+from runners.remote.sync import sync_before_start
+from runners.snapshot.build import signal_view
+
+
+class GetStartPlan(Query[StartPlan], frozen=True):
+    """Asks what starting the lane would do."""
+
+    def answer(self, reader: RepoReader, now: float) -> StartPlan:
+        from runners.doctor.start_plan import build_start_plan
+
+        return build_start_plan(reader, self.lane, now)
+
+
+class GetLaneDiff(Query[str], frozen=True):
+    """Asks for the diff of a worker's unlanded commits, up to the candidate of `run`, or else of its last landing."""
+
+    run: str = ""
+    patch: bool = True
+
+    def answer(self, reader: RepoReader, now: float) -> str:
+        repo_state = reader.read_repo()
+        history = repo_state.histories.get(self.lane) or WorkerHistory()
+        return lane_diff_text(reader.repo, repo_state.base, self.lane, history, run=self.run, patch=self.patch)
+
+
+class SendSignal(Request, frozen=True):
+    """Sends a signal to the lane, and replies with its receipt."""
+
+    signal: Signal
+
+    def execute(self, reader: RepoReader, now: float) -> list[Reply]:
+        from runners.commands.worker_results import representative_signal
+        from runners.signals.send import send_to_lanes
+
+        sent_by_lane, push_error = send_to_lanes(reader, [self.lane], self.signal, now)
+        sent = representative_signal(list(sent_by_lane[self.lane].values()))
+        if push_error and sent.state != "refused":
+            return [Reply(f"{self.lane}: the signal is stored, but {push_error}", ok=False)]
+        return [Reply(receipt_text(self.lane, signal_view(sent)), sent.state != "refused", sent.id)]
+
+
+class StartLanes(Request, frozen=True):
+    """Starts `lanes`, resuming them and committing their tasks. `lane` only selects the repository."""
+
+    lanes: tuple[str, ...]
+    options: StartOptions = StartOptions()
+
+    def execute(self, reader: RepoReader, now: float) -> list[Reply]:
+        from runners.commands.launch import launch
+        from runners.commands.worker_results import launches_by_lane
+        from runners.maintenance.repair_record import repair_record
+
+        repair_note = repair_record(reader)
+        sync_before_start(reader)
+        launches = launches_by_lane(launch(reader, self.lanes, self.options, resume=True, commit_task=True))
+        replies = [
+            Reply(f"{each.lane}: {each.reason or 'started'}", ok=each.supervisor_id is not None) for each in launches
+        ]
+        return [Reply(repair_note, ok=False), *replies] if repair_note else replies
+
+
+class StartNewTask(Request, frozen=True):
+    """Writes a new task, commits it and starts the lane. With no `lane`, it creates the repository's first lane."""
+
+    goal: str
+    check: str = ""
+    cap: float | None = None
+
+    def execute(self, reader: RepoReader, now: float) -> list[Reply]:
+        from runners.commands.init import LoopInitializer, layout_for
+
+        lanes = [self.lane] if self.lane else []
+        LoopInitializer(reader, layout_for(reader.read_repo(), lanes)).initialize(
+            self.goal, [self.check] if self.check else [], lanes
+        )
+        return StartLanes("", tuple(reader.read_repo().select_lanes(lanes)), StartOptions(cap=self.cap)).execute(
+            reader, now
+        )

@@ -1,0 +1,1 @@
+"""Grants, meters and charges leases."""

@@ -1,0 +1,162 @@
+"""Puts several repositories behind one interface.
+
+Their lanes are named `repository/lane`. With only one repository there is no prefix.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import structs
+
+from lanes.model.budget import BudgetBalance, sum_amounts
+from lanes.model.events import EventPage, LogCursor
+from lanes.util.errors import LoopError
+from lanes.views.snapshot import Reply, Snapshot
+from lanes.views.timeline import RunTimeline
+from runners.api.base import Control, Query, Request
+from runners.api.control import LocalControl
+from runners.ssh.control import SshControl
+
+Answer = TypeVar("Answer")
+
+
+def repo_prefix(lane: str) -> str:
+    """Return the repository prefix of a lane's name, with its slash. A bare prefix means the whole repository."""
+    return lane[: lane.rfind("/") + 1]
+
+
+def local_name(lane: str) -> str:
+    """Return a lane's name without its repository prefix."""
+    return lane.rpartition("/")[2]
+
+
+class MultiRepo:
+    """Merges the snapshots of several repositories, and routes each call to the repository that has the lane."""
+
+    def __init__(self, controls: Sequence[Control]) -> None:
+        self.controls = dict(zip(_unique_prefixes([each.name for each in controls]), controls, strict=True))
+        self.read_only, self.now = controls[0].read_only, controls[0].now
+        self.ssh_controls = [each for each in controls if isinstance(each, SshControl)]
+
+    def snapshot(self, *, commits: bool = True, since: float | None = None, output_only: bool = False) -> Snapshot:
+        """Return one snapshot of all the repositories. One that cannot be read appears as a problem."""
+        if "" in self.controls:
+            return self.controls[""].snapshot(commits=commits, since=since, output_only=output_only)
+        parts = []
+        for prefix, control in self.controls.items():
+            try:
+                part = control.snapshot(commits=commits, since=since, output_only=output_only)
+            except (LoopError, OSError) as error:  # one repository must not hide the others
+                part = Snapshot(path=control.name, state_dir="", problems=(str(error),))
+            parts.append(_add_prefix(prefix, part))
+        return _merge_snapshots(parts, since)
+
+    def query(self, query: Query[Answer]) -> Answer:
+        """Send the query to its lane's repository. Lane names in the answer have no prefix."""
+        return self.control_for(query.lane).query(structs.replace(query, lane=local_name(query.lane)))
+
+    def execute(self, request: Request) -> list[Reply]:
+        """Send the request to its lane's repository, and put the repository's name before each reply."""
+        prefix, replies = (
+            repo_prefix(request.lane),
+            self.control_for(request.lane).execute(structs.replace(request, lane=local_name(request.lane))),
+        )
+        return [structs.replace(reply, text=_with_repo_name(prefix, reply.text)) for reply in replies]
+
+    def execute_all(self, requests: Sequence[Request]) -> list[Reply]:
+        """Execute the requests, in order within each repository and concurrently across repositories."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        def execute_in(prefix: str) -> list[Reply]:
+            return [reply for each in requests if repo_prefix(each.lane) == prefix for reply in self.execute(each)]
+
+        prefixes = dict.fromkeys(repo_prefix(each.lane) for each in requests)
+        with ThreadPoolExecutor(len(self.controls)) as pool:
+            return [reply for replies in pool.map(execute_in, prefixes) for reply in replies]
+
+    def shell_command(self, lane: str, folder: str) -> list[str] | None:
+        """Return the command that opens a shell in `folder` on the lane's host, or None if it is local."""
+        control = self.control_for(lane)
+        return control.address.shell_command(folder) if isinstance(control, SshControl) else None
+
+    def read_before(self, lane: str, cursor: LogCursor | None, count: int, *, raw: bool = False) -> EventPage:
+        return self.control_for(lane).read_before(local_name(lane), cursor, count, raw=raw)
+
+    def read_after(self, lane: str, cursor: LogCursor | None, *, raw: bool = False) -> EventPage:
+        return self.control_for(lane).read_after(local_name(lane), cursor, raw=raw)
+
+    def watched_folders(self, snapshot: Snapshot, *, outputs: bool) -> dict[Path, bool]:
+        """Map each local folder to watch to whether to watch it recursively."""
+        parts = zip(self.controls.values(), snapshot.repositories, strict=True)
+        local_folders = (
+            control.watched_folders(part, outputs=outputs)
+            for control, part in parts
+            if isinstance(control, LocalControl)
+        )
+        return {path: recursive for folders in local_folders for path, recursive in folders.items()}
+
+    def control_for(self, lane: str) -> Control:
+        """Return the control of the lane's repository, or the first control if the prefix is unknown."""
+        return self.controls.get(repo_prefix(lane)) or next(iter(self.controls.values()))
+
+
+def _unique_prefixes(titles: Sequence[str]) -> list[str]:
+    """Return a unique prefix for each repository. Dots are replaced, since a dot marks a worker's number."""
+    if len(titles) == 1:
+        return [""]
+    names, seen = [title.replace(".", "-") for title in titles], Counter[str]()
+    prefixes = []
+    for name in names:
+        seen[name] += 1
+        prefixes.append(f"{name}#{seen[name]}/" if names.count(name) > 1 else f"{name}/")
+    return prefixes
+
+
+def _with_repo_name(prefix: str, text: str) -> str:
+    return f"{prefix.rstrip('/')}: {text}" if prefix else text
+
+
+def _add_prefix(prefix: str, part: Snapshot) -> Snapshot:
+    timeline = part.timeline and RunTimeline(
+        part.timeline.since,
+        tuple(structs.replace(run, lane=prefix + run.lane) for run in part.timeline.runs),
+        tuple(structs.replace(wait, lane=prefix + wait.lane) for wait in part.timeline.waits),
+    )
+    return structs.replace(
+        part,
+        prefix=prefix,
+        lanes=tuple(structs.replace(lane, name=prefix + lane.name) for lane in part.lanes),
+        lessons=tuple(structs.replace(lesson, id=prefix + lesson.id) for lesson in part.lessons),
+        problems=tuple(text if text == part.outage else _with_repo_name(prefix, text) for text in part.problems),
+        notices=tuple(text if text == part.outage else _with_repo_name(prefix, text) for text in part.notices),
+        timeline=timeline,
+    )
+
+
+def _merge_snapshots(parts: Sequence[Snapshot], since: float | None) -> Snapshot:
+    timelines = [part.timeline for part in parts if part.timeline]
+    runs = sorted((run for timeline in timelines for run in timeline.runs), key=lambda run: run.started)
+    return Snapshot(
+        path="",
+        state_dir="",
+        lanes=tuple(lane for part in parts for lane in part.lanes),
+        balance=_sum_balances([part.balance for part in parts]),
+        lessons=tuple(lesson for part in parts for lesson in part.lessons),
+        problems=tuple(dict.fromkeys(text for part in parts for text in part.problems)),
+        notices=tuple(dict.fromkeys(text for part in parts for text in part.notices)),
+        timeline=None
+        if since is None
+        else RunTimeline(since, tuple(runs), tuple(wait for each in timelines for wait in each.waits)),
+        parts=tuple(parts),
+    )
+
+
+def _sum_balances(balances: Sequence[BudgetBalance | None]) -> BudgetBalance | None:
+    """Return the sum of the repositories' balances, or None unless all have a budget of the same kind."""
+    known = [each for each in balances if each]
+    if len(known) < len(balances) or len({(each.period, frozenset(each.budget)) for each in known}) > 1:
+        return None
+    sums = {name: sum_amounts(getattr(each, name) for each in known) for name in ("budget", "spent", "reserved")}
+    return structs.replace(known[0], **sums | {"budget": dict.fromkeys(known[0].budget, 0.0) | sums["budget"]})

@@ -1,0 +1,1 @@
+"""One-shot operations: init, adding a lane, launching supervisors, tick and clean."""

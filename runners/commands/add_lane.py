@@ -1,0 +1,155 @@
+"""Adds a lane to a repository and commits its files."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import PurePath
+
+from lanes.formats.instructions_block import instruction_files
+from lanes.layouts import DEFAULT_LAYOUT
+from lanes.layouts.base import UNNAMED_LANE
+from lanes.layouts.compounding.lane_discovery import STEER_FILE, in_lane_folder, lane_paths
+from lanes.layouts.compounding.run_logs import RUNS_FILE
+from lanes.model.types import LaneSpec
+from lanes.reader.repo_reader import RepoReader
+from lanes.reader.repo_state import RepoState
+from lanes.repo.git import GitError
+from lanes.repo.paths import Repo
+from lanes.settings.schema import SETTINGS_FILES
+from lanes.util.errors import LoopError, UsageError
+from lanes.util.files import list_names
+from lanes.views.dialogs import NewLanePreview
+from runners.commands.init import LoopInitializer
+from runners.commands.init_detection import uncommitted_init_files
+from runners.commands.init_settings import validate_new_lane, with_lane_checks
+from runners.commands.launch import commit_inputs
+
+
+def preview_new_lane(reader: RepoReader, now: float) -> NewLanePreview:
+    """Return what adding a lane would do, and why it would be refused, if it would."""
+    repo_state = reader.read_repo()
+    unnamed, checks = _unnamed_lane(repo_state), repo_state.settings.lane_defaults.checks
+    return NewLanePreview(
+        taken_names=(*repo_state.specs, *repo_state.on_demand),
+        checks=repo_state.toolchain.checks if checks is None else checks,
+        moves=f"the task of {unnamed.name} to {lane_paths(unnamed.name).task}" if unnamed else "",
+        refusal=_reason_not_to_add(reader, repo_state, now),
+    )
+
+
+def add_lane(reader: RepoReader, name: str, goal: str, check: str, now: float) -> str:
+    """Write and commit a new lane, and return a message for the operator.
+
+    If the lane cannot be written or committed, restore the checkout and raise LoopError.
+    """
+    repo_state, root, git = reader.read_repo(), reader.repo.root, reader.repo.git
+    validate_new_lane(name, check, (*repo_state.specs, *repo_state.on_demand))
+    if not goal.strip():
+        raise UsageError("a lane needs a goal")
+    if refusal := _reason_not_to_add(reader, repo_state, now):
+        raise LoopError(refusal)
+    settings = with_lane_checks(root, name, [check]) if check else None
+    moves = _moves_to_named_folder(reader, unnamed) if (unnamed := _unnamed_lane(repo_state)) else {}
+    operator_edits = set(git.dirty_paths()) - {*moves}  # the operator's own edits stay uncommitted
+    tracked = git.list_paths("ls-files", "-z", "--", *moves) if moves else []
+
+    initializer = LoopInitializer(reader, DEFAULT_LAYOUT)
+    backup = _CheckoutBackup(reader.repo, [*moves, *moves.values(), SETTINGS_FILES[0], *instruction_files(root)])
+    try:
+        for old, new in moves.items():
+            initializer.files.move(old, new)
+        if settings is not None:
+            (root / SETTINGS_FILES[0]).parent.mkdir(exist_ok=True)
+            (root / SETTINGS_FILES[0]).write_bytes(settings)
+            initializer.written.append(SETTINGS_FILES[0])
+        initializer.initialize(goal, (), [name])
+        moved = [new for old, new in moves.items() if old in tracked or (unnamed and old == unnamed.paths.task)]
+        to_commit = {*initializer.written, *tracked, *moved} & {*git.dirty_paths()} - operator_edits
+        backup.save_index([*to_commit, *uncommitted_init_files(reader.repo)])
+        commit_inputs(reader, sorted(to_commit))
+    except (LoopError, OSError) as error:
+        if git.read_file("HEAD", lane_paths(name).task) is None:  # a git hook can also hang after the commit is made
+            backup.restore(moves, initializer.written)
+            why = str(error).replace(f" in {root}:", ":", 1) if isinstance(error, GitError) else error
+            raise LoopError(f"{name} was not added, and nothing has changed. {why}") from None
+    message = f"added, with its task in {lane_paths(name).task}"
+    if settings is not None and SETTINGS_FILES[0] in operator_edits:
+        message += f"; its check is in {SETTINGS_FILES[0]}, which stays uncommitted as you had edited it"
+    return message
+
+
+class _CheckoutBackup:
+    """A backup of the files and index entries that adding a lane may change in the operator's checkout."""
+
+    def __init__(self, repo: Repo, names: Iterable[str]) -> None:
+        self._root, self._git = repo.root, repo.git
+        self._files = {name: path.read_bytes() for name in names if (path := repo.root / name).is_file()}
+        self._index: list[str] = []
+
+    def save_index(self, names: list[str]) -> None:
+        """Save the index entries of these paths, as input for `git update-index`.
+
+        The first line for each path removes its entry, and the second restores the old one, if there was one.
+        """
+        null_id = "0" * len(self._git("rev-parse", "HEAD"))
+        entries = [
+            each for each in self._git.list_paths("ls-files", "-z", "--stage") if each.partition("\t")[2] in names
+        ]
+        self._index = [*(f"0 {null_id}\t{name}" for name in names), *entries]
+
+    def restore(self, moves: dict[str, str], written: list[str]) -> None:
+        """Undo the moves, delete the new files, and restore the saved files and index entries."""
+        root = self._root
+        for old, new in moves.items():
+            if not (root / old).exists():
+                (root / new).rename(root / old)
+        for name in {*written, *moves.values()} - self._files.keys():
+            (root / name).unlink(missing_ok=True)
+            with suppress(OSError):  # stop at the first folder that is not empty
+                for folder in PurePath(name).parents[:-1]:
+                    (root / folder).rmdir()
+        for name, data in self._files.items():  # a git hook may have reformatted them
+            if not (root / name).exists() or (root / name).read_bytes() != data:
+                (root / name).write_bytes(data)
+        self._git("update-index", "-z", "--index-info", stdin=os.fsencode("".join(f"{each}\0" for each in self._index)))
+
+
+def _unnamed_lane(repo_state: RepoState) -> LaneSpec | None:
+    """Return the default layout's unnamed lane, if there is one. Named lanes would hide its files."""
+    specs = (spec for spec in repo_state.specs.values() if spec.layout == DEFAULT_LAYOUT.name)
+    return next((spec for spec in specs if spec.paths.task == lane_paths(UNNAMED_LANE).task), None)
+
+
+def _reason_not_to_add(reader: RepoReader, repo_state: RepoState, now: float) -> str:
+    """Return why no lane can be added now, or "" if one can."""
+    if repo_state.errors:
+        return str(repo_state.errors[0])
+    if not repo_state.on_base:
+        return f"a lane's task belongs on {repo_state.base}; check that out first"
+    if unnamed := _unnamed_lane(repo_state):
+        why = f"the files of {unnamed.name} must move to make room for a second lane"
+        for worker in map(reader.read_named_worker, repo_state.worker_names(unnamed.name)):
+            if worker.history.supervisor or worker.external_runner(now):
+                return f"{why}; drain it first"
+            if worker.history.has_unlanded_work or worker.history.candidates:
+                return f"{why}; accept or reject its unlanded work first"
+    return ""
+
+
+def _moves_to_named_folder(reader: RepoReader, unnamed: LaneSpec) -> dict[str, str]:
+    """Return the new path of each of the unnamed lane's files, by its old path.
+
+    Its done claim and its question move too, because at the root they would stop every lane.
+    """
+    root, old, new = reader.repo.root, unnamed.paths, lane_paths(unnamed.name)
+    folder = PurePath(old.task).parent
+    rounds = [str(folder / name) for name in list_names(root / folder) if PurePath(name).match("*-v[0-9]*.md")]
+    names = [
+        old.task,
+        *old.done,
+        *old.blocked,
+        in_lane_folder(old, STEER_FILE),
+        in_lane_folder(old, RUNS_FILE),
+        *rounds,
+    ]
+    return {name: in_lane_folder(new, PurePath(name).name) for name in names if (root / name).is_file()}

@@ -1,0 +1,59 @@
+"""Writes the files of a new loop, backs up those it replaces, and keeps a list of what it did."""
+
+import shutil
+import tempfile
+import time
+from functools import cached_property
+from os.path import lexists
+from pathlib import Path
+
+from lanes.repo.paths import Repo
+
+
+class InitWriter:
+    """Creates and moves files for `init`, and collects the paths written and the remarks to show the operator."""
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo, self.root = repo, repo.root
+        self.written: list[str] = []
+        self.remarks: list[str] = []
+
+    @cached_property
+    def _backup_dir(self) -> Path:
+        self.repo.make_state_dir()
+        folder = self.repo.state_dir / "saved"
+        folder.mkdir(exist_ok=True)
+        return Path(tempfile.mkdtemp(prefix=time.strftime("init-%Y%m%d-%H%M%S-", time.gmtime()), dir=folder))
+
+    def prepare_backup_path(self, name: str) -> Path:
+        """Return the path for a backup of `name`, create its folder, and add a remark. The caller writes the
+        backup.
+        """
+        backup_path = self._backup_dir / name
+        backup_path.parent.mkdir(parents=True, exist_ok=True)
+        self.remarks.append(f"saved {name} as {backup_path}")
+        return backup_path
+
+    def write(self, name: str, text: str, *, replace: bool = False) -> bool:
+        """Create a file and return whether it was written.
+
+        An existing file is kept, unless `replace` is set and its content differs. In that case it is backed up first.
+        """
+        path, data = self.root / name, text.encode(errors="replace")
+        if replace and lexists(path) and not (path.is_file() and path.read_bytes() == data):
+            shutil.move(path, self.prepare_backup_path(name))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with path.open("xb") as file:
+                file.write(data)
+        except FileExistsError:
+            return False
+        self.written.append(name)
+        return True
+
+    def move(self, name: str, archive: str) -> None:
+        """Move the file `name` to the path `archive`, if it exists."""
+        if (self.root / name).exists():
+            (self.root / archive).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).rename(self.root / archive)
+            self.remarks.append(f"moved {name} to {archive}")

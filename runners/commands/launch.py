@@ -1,0 +1,185 @@
+"""Starts supervisors for lanes, or reports why they were not started."""
+
+import time
+from collections.abc import Sequence
+
+from msgspec import Struct, structs
+
+from lanes.model.budget import USD
+from lanes.reader.repo_reader import RepoReader
+from lanes.reader.repo_state import RepoState
+from lanes.record.facts import Signal, StartOptions
+from lanes.record.history import MESSAGE_SIGNALS
+from lanes.state.worker import Worker
+from lanes.util.errors import LoopError
+from lanes.util.files import read_tail
+from lanes.util.text import format_names, last_line
+from lanes.util.times import format_duration
+from runners.admission.rules import AdmissionInput, StopDecision, admit
+from runners.commands.init_detection import uncommitted_init_files
+from runners.git.fast_forward import undo_failed_fast_forward
+from runners.process.detach import DetachedSupervisor
+from runners.remote.sync import push_remote
+from runners.signals.send import send_to_worker
+
+
+class LaunchResult(Struct, frozen=True):
+    """The result of trying to start one worker, or of all of a lane's workers combined."""
+
+    lane: str
+    supervisor_id: str | None  # None when no supervisor was started
+    reason: str = ""
+    failed: bool = False
+
+
+def uncommitted_inputs(reader: RepoReader, repo_state: RepoState, workers: Sequence[Worker]) -> list[str]:
+    """Return the workers' loop files that have uncommitted edits, which an agent in a worktree would not see."""
+    patterns = {pattern for worker in workers if not worker.settings.in_place for pattern in worker.spec.paths.inputs}
+    return reader.repo.git.dirty_paths(*sorted(patterns)) if patterns and repo_state.on_base else []
+
+
+def commit_inputs(reader: RepoReader, paths: list[str]) -> None:
+    """Commit these paths and the files that `init` wrote. Anything else that is staged stays staged."""
+    git = reader.repo.git
+    paths = [*paths, *uncommitted_init_files(reader.repo)]
+    if not paths:
+        return
+    literal = {"GIT_LITERAL_PATHSPECS": "1"}
+    if present := [path for path in paths if (reader.repo.root / path).exists()]:
+        git("add", "--", *present, env=literal)
+    git(
+        "commit",
+        "--quiet",
+        "-m",
+        "Update the loop's task",
+        "--",
+        *paths,
+        env=literal | git.fallback_identity,
+        hooks=True,
+    )
+
+
+def reason_not_to_start(worker: Worker, options: StartOptions, now: float) -> StopDecision | None:
+    """Return why a new supervisor would stop at once, or None if that cannot be known without starting one."""
+    supervisor = worker.history.supervisor
+    if supervisor and worker.is_working:
+        where = f"on {supervisor.host}" if supervisor.host else f"by pid {supervisor.process.pid}"
+        return StopDecision(f"already supervised {where}, for {format_duration(now - supervisor.since)}")
+    pending_actions = [sent for sent in worker.history.pending_signals() if sent.signal.name not in MESSAGE_SIGNALS]
+    if (
+        supervisor
+        or (pending_actions and not worker.runner_process)
+        or any(candidate.cleared for candidate in worker.history.candidates.values())
+    ):
+        return None
+    admission = admit(worker, AdmissionInput(options), now)
+    return (
+        admission
+        if isinstance(admission, StopDecision) and not (admission.block_request or admission.refused)
+        else None
+    )
+
+
+def launch(
+    reader: RepoReader,
+    names: Sequence[str],
+    options: StartOptions,
+    *,
+    resume: bool,
+    commit_task: bool,
+    base_check_timeout: float = 0,
+    all_workers: bool = True,
+) -> list[LaunchResult]:
+    """Start a supervisor for each worker of these lanes, and return a result for each. Sync with the remote first.
+
+    `base_check_timeout` is how many seconds to wait for the check of the base. Without `all_workers`, `names` are taken
+    as the names of single workers.
+    """
+    undo_failed_fast_forward(reader.repo)
+    repo_state = reader.read_repo()
+    repo_state.raise_if_errors()
+    names = list(
+        dict.fromkeys(worker for name in names for worker in (repo_state.worker_names(name) if all_workers else [name]))
+    )
+    if repo_state.remote_state and repo_state.remote_state.error:
+        return [LaunchResult(name, None, repo_state.remote_state.error, failed=True) for name in names]
+    results: dict[str, LaunchResult] = {}
+    starting: list[Worker] = []
+    for name in names:
+        worker = reader.read_named_worker(name)
+        held = (
+            worker.history.hold
+            or worker.history.pending_signals("pause_after_current", "drain")
+            or worker.pause_is_ours
+        )
+        if resume and (held or worker.block_is_ours) and not worker.runner_process:
+            sent = send_to_worker(reader, name, Signal("resume"), time.time(), restart=False)
+            if sent.state == "refused" and worker.history.hold and worker.history.hold.cause:
+                results[name] = LaunchResult(name, None, sent.reason, failed=True)
+                continue
+            if worker.is_working:
+                results[name] = LaunchResult(name, None, "resumed; its supervisor was still alive")
+                continue
+            worker = reader.read_named_worker(name)
+        if stop := reason_not_to_start(worker, options, time.time()):
+            results[name] = LaunchResult(name, None, stop.reason, stop.failed)
+        else:
+            starting.append(worker)
+
+    if resume:
+        push_remote(reader)
+    repo_state = reader.read_repo()
+    if commit_task and repo_state.on_base and not all(worker.settings.in_place for worker in starting):
+        commit_inputs(reader, uncommitted_inputs(reader, repo_state, starting))
+    spawns: dict[str, DetachedSupervisor] = {}
+    for worker in starting:
+        if edits := uncommitted_inputs(reader, repo_state, [worker]):
+            reason = f"the agent would not see your uncommitted edits to {format_names(edits)}; commit them, or add --commit-task"
+            results[worker.name] = LaunchResult(worker.name, None, reason, failed=True)
+        else:
+            spent = sum(history.spend.total.get(USD, 0) for history in worker.worker_histories)
+            worker_options = structs.replace(
+                options, variables=repo_state.variables[worker.spec.layout], spent_before=spent
+            )
+            spawns[worker.name] = DetachedSupervisor(reader.repo, worker.name, worker_options)
+    deadline = time.monotonic() + base_check_timeout if base_check_timeout else None
+    for name, spawn in spawns.items():
+        results[name] = _await_admission(reader, name, options, spawn, deadline)
+    return [results[name] for name in names]
+
+
+def _await_admission(
+    reader: RepoReader, name: str, options: StartOptions, spawn: DetachedSupervisor, deadline: float | None
+) -> LaunchResult:
+    """Wait until a new supervisor has been admitted or has stopped, and return the result.
+
+    With a `deadline`, also wait until then for the check of the base. Raise LoopError if the supervisor could not
+    start.
+    """
+    supervisor_id = spawn.wait_for_id()
+    if supervisor_id is None:
+        remote_state = reader.read_repo().remote_state
+        if remote_state and remote_state.error:
+            return LaunchResult(name, None, remote_state.error, failed=True)
+        if (
+            reader.supervisor_lock(name).is_held()
+            or reader.record.history(name).host
+            or not read_tail(spawn.log_path, 2000).strip()
+        ):
+            stop = reason_not_to_start(reader.read_named_worker(name), options, time.time())
+            return LaunchResult(name, None, stop.reason if stop else "another start came first")
+        raise LoopError(
+            f"the supervisor of {name} could not start: {last_line(read_tail(spawn.log_path, 2000))} ({spawn.log_path})"
+        )
+    while (history := reader.record.history(name)).supervisor and history.supervisor.id == supervisor_id:
+        checking = deadline and history.phase and history.phase.state == "verifying" and not history.supervisor.runs
+        if not history.supervisor.process.is_alive() or (history.phase and not checking):
+            return LaunchResult(name, supervisor_id)
+        if checking and deadline and time.monotonic() > deadline:
+            return LaunchResult(
+                name, supervisor_id, "still checking the base; look at `loop-tui status` before you leave"
+            )
+        time.sleep(0.02)
+    if history.last_stop and not history.last_stop.runs:
+        return LaunchResult(name, None, history.last_stop.reason, history.last_stop.failed)
+    return LaunchResult(name, supervisor_id)

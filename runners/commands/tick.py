@@ -1,0 +1,280 @@
+"""Runs one pass of the scheduler for lanes of any layout, with its steps in Looper's order."""
+
+import time
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.facts import PhaseChanged, SlotRequested, StartOptions
+from lanes.record.history import DECISION_SIGNALS, WorkerHistory
+from lanes.repo.paths import Repo
+from lanes.state.worker import Worker
+from lanes.util.locks import Lock
+from lanes.util.text import format_count
+from lanes.util.times import format_clock_time
+from runners.admission.other_workers import read_other_workers
+from runners.admission.rules import (
+    QUEUED_FOR_CHECKOUT,
+    QUEUED_FOR_SLOT,
+    AdmissionInput,
+    RestPeriod,
+    StopDecision,
+    admit,
+    decide_after_run,
+)
+from runners.admission.slot_ranking import rank_key, slot_bid
+from runners.budget.grant import reclaim_leases
+from runners.commands.launch import LaunchResult, launch
+from runners.ledgers.writing import write_ledgers
+from runners.maintenance.disk_space import ensure_disk_space
+from runners.notify.notifier import NotifierLauncher
+from runners.process.detach import DetachedSupervisor
+from runners.remote.sync import push_remote
+from runners.signals.from_file import send_filed_signals
+from runners.signals.receipts import WorkerActivity, acknowledge_signals
+from runners.signals.send import CLEANUP_ONLY
+
+RECOVERY_TIMEOUT = 10.0  # seconds to wait for crashed workers to be recovered
+START_TIMEOUT = 120.0  # seconds to wait for a started worker to take its slot, while others are queued
+
+
+class TickStep(Struct, frozen=True):
+    """One finished step of a tick, with a line for each thing that it did. The fields are those of `tick --json`."""
+
+    name: str
+    did: list[str]
+
+
+def tick_lock(repo: Repo) -> Lock:
+    """Return the lock that lets only one tick at a time start runs."""
+    return Lock(repo.state_dir / "tick.lock")
+
+
+def manual_tick_marker(repo: Repo) -> Path:
+    """Return the path of the file that exists once the operator has run a tick successfully by hand."""
+    return repo.state_dir / "ticked"
+
+
+class Tick(Struct):
+    """One pass of the scheduler: applies signals, recovers crashed workers, and starts as many runs as there
+    are slots.
+    """
+
+    reader: RepoReader
+    options: StartOptions
+    only_lanes: Collection[str] = ()  # the lanes that it may start; empty means all
+    launches: dict[str, LaunchResult] = {}  # by the name of each worker that it tried to start
+    failed: bool = False
+    _queue: list[Worker] = []
+    _start_refusal: str = ""  # why no run may start
+
+    def run_steps(self) -> Iterator[TickStep]:
+        """Run the pass, yielding each step as soon as it is done."""
+        repo_state = self.reader.read_repo()
+        repo_state.raise_if_errors()
+        lanes, leases = (
+            repo_state.select_lanes(None),
+            sum(len(each.active_runs) for each in repo_state.histories.values()),
+        )
+        yield TickStep(
+            "read", [f"{format_count(len(lanes), 'lane')}; {leases} of {repo_state.settings.max_parallel} slots leased"]
+        )
+        yield TickStep("signals", self._apply_file_signals())
+        self.reader.repo.make_state_dir()
+        lock = tick_lock(self.reader.repo)
+        if not lock.try_acquire():
+            yield TickStep("start", ["another tick is starting runs, so this one starts none"])
+            return
+        try:
+            yield TickStep(
+                "reclaim", [f"run {run} is booked as lost" for run in reclaim_leases(self.reader, time.time())]
+            )
+            yield TickStep("refresh", self._recover_workers())
+            passed_over = self._build_queue()
+            yield TickStep(
+                "refill", [f"{worker.name}: {worker.next_item.id}" for worker in self._queue if worker.next_item]
+            )
+            yield TickStep(
+                "rank", [*(_ranking_text(worker) for worker in self._queue if not worker.next_item), *passed_over]
+            )
+            yield TickStep("start", self._start_queued())
+        finally:
+            lock.release()
+        yield TickStep("ledgers", write_ledgers(self.reader, refresh=True))
+        yield TickStep("integrate", self._start_pending_actions())
+        push_remote(self.reader)
+        if repo_state.settings.notify:  # send the events that were queued while no notifier was running
+            NotifierLauncher(self.reader.repo).ensure_running(repo_state.settings.notify)
+
+    def _workers(self) -> list[Worker]:
+        repo_state = self.reader.read_repo()
+        return [self.reader.read_worker(repo_state, spec) for spec in (repo_state.specs | repo_state.workers).values()]
+
+    def _apply_file_signals(self) -> list[str]:
+        """Apply the signals in the signals file, and return a line for each signal and each problem."""
+        file_signals = send_filed_signals(self.reader, time.time(), restart=False)
+        self._start_refusal, self.failed = file_signals.stop_reason, bool(file_signals.problems)
+        return [*file_signals.descriptions, *(f"not obeyed: {problem}" for problem in file_signals.problems)]
+
+    def _recover_workers(self) -> list[str]:
+        """Recover crashed workers, and apply the pending signals of unsupervised ones. Return a line for each crash.
+
+        Recovery starts a supervisor that makes no runs. It records what the dead one left and keeps its work.
+        """
+        record, now, crashed = self.reader.record, time.time(), []
+        for worker in self._workers():
+            if worker.has_crashed:
+                crashed.append((worker.name, DetachedSupervisor(self.reader.repo, worker.name, CLEANUP_ONLY)))
+            elif worker.history.pending_signals() and not worker.external_runner(now):
+                with record.transaction():
+                    if record.history(worker.name).supervisor is None:
+                        acknowledge_signals(record, worker.name, WorkerActivity.UNSUPERVISED)
+        for _, spawn in crashed:
+            spawn.wait_for_id()
+        _wait_until(
+            lambda: not any(self.reader.supervisor_lock(name).is_held() for name, _ in crashed), RECOVERY_TIMEOUT
+        )
+        return [f"{name}: its supervisor had died; its work is kept" for name, _ in crashed]
+
+    def _build_queue(self) -> list[str]:
+        """Queue the workers that may start, best first. Return a line for each other worker, saying why it may not."""
+        workers, passed_over = self._workers(), []
+        runs_started = self._count_runs_started()
+        claimed = {worker.next_item.id for worker in workers if worker.next_item and _is_starting(worker)}
+        workers = [worker for worker in workers if not self.only_lanes or worker.spec.lane in self.only_lanes]
+        for worker in sorted(workers, key=lambda worker: rank_key(slot_bid(worker, runs_started), runs_started)):
+            worker = structs.replace(worker, items_taken=worker.items_taken | claimed)
+            if reason := self._reason_to_skip(worker, time.time()):
+                passed_over.append(f"{worker.name} is passed over: {reason}")
+                continue
+            self._queue.append(worker)
+            claimed |= {worker.next_item.id} if worker.next_item else set()
+
+        def place(worker: Worker) -> tuple[float, bool]:
+            """Sort workers that have an item first, but after any worker that would otherwise starve."""
+            return rank_key(slot_bid(worker, runs_started), runs_started)[0], worker.next_item is None
+
+        self._queue.sort(key=place)
+        return passed_over
+
+    def _count_runs_started(self) -> int:
+        """Return how many runs have been started in the whole repository."""
+        return sum(history.runs for history in self.reader.record.histories().values())
+
+    def _reason_to_skip(self, worker: Worker, now: float) -> str:
+        """Return why the worker may not start now, or "" if it may."""
+        if worker.history.supervisor:
+            return "it has a supervisor"
+        others = read_other_workers(self.reader, self.reader.read_repo(), worker, now)
+        admission = admit(worker, AdmissionInput(self.options, others=others), now)
+        if isinstance(admission, PhaseChanged) or (
+            isinstance(admission, StopDecision) and not admission.block_request
+        ):  # a block needs a supervisor
+            self.failed |= isinstance(admission, StopDecision) and admission.failed
+            return f"it waits {admission.reason}" if admission.reason.startswith("for ") else admission.reason
+        last = worker.history.last_run
+        wait = decide_after_run(last, worker) if last and last.ended and not worker.history.wake_signal else None
+        if last and last.ended and isinstance(wait, RestPeriod) and now < last.ended + wait.seconds:
+            return f"its next run is due at {format_clock_time(last.ended + wait.seconds, now)}"
+        return ""
+
+    def _start_queued(self) -> list[str]:
+        """Start queued workers while there are free slots, and return a line for each worker that was queued."""
+        if self._queue and (reason := self._start_refusal or ensure_disk_space(self.reader, time.time())):
+            self.failed = True
+            return [f"nothing starts: {reason}"]
+        while batch := self._take_next_batch():
+            launches = launch(self.reader, batch, self.options, resume=False, commit_task=False, all_workers=False)
+            self.launches |= {each.lane: each for each in launches}
+            if self._queue:  # a started worker may still free its slot, for example if none of its triggers fires
+                _wait_until(
+                    lambda: not any(_is_starting(self.reader.read_named_worker(name)) for name in self.launches),
+                    START_TIMEOUT,
+                )
+        lines = [
+            ": ".join(filter(None, (each.lane, "started" if each.supervisor_id else "stood down", each.reason)))
+            for each in self.launches.values()
+        ]
+        self.failed |= any(each.failed for each in self.launches.values())
+        is_full = self._free_slots(self._workers()) <= 0
+        for worker in self._queue:
+            queued = QUEUED_FOR_CHECKOUT if worker.settings.in_place and not is_full else QUEUED_FOR_SLOT
+            lines.append(f"{worker.name}: waits {queued.reason}")
+        return lines
+
+    def _take_next_batch(self) -> list[str]:
+        """Remove and return the queued workers that there is room for. The rest keep their places for a later tick."""
+        workers, runs_started = self._workers(), self._count_runs_started()
+        free, batch = self._free_slots(workers), list[str]()
+        checkout_is_taken = any(
+            worker.settings.in_place and worker.is_working and _is_busy(worker) for worker in workers
+        )
+        for worker in list(self._queue):
+            if len(batch) < free and not (worker.settings.in_place and checkout_is_taken):
+                self._queue.remove(worker)
+                batch.append(worker.name)
+                checkout_is_taken |= worker.settings.in_place
+            elif self.reader.record.history(worker.name).bid is None:
+                self.reader.record.add(worker.name, SlotRequested(slot_bid(worker, runs_started)))
+        return batch
+
+    def _free_slots(self, workers: list[Worker]) -> int:
+        leases = sum(len(worker.history.active_runs) for worker in workers)
+        return self.reader.read_repo().settings.max_parallel - leases - sum(map(_is_starting, workers))
+
+    def _start_pending_actions(self) -> list[str]:
+        """Start a supervisor without runs for each worker that has a pending decision or work ready to land.
+
+        Return a line for each. A worker that has a supervisor is skipped, since that supervisor does this itself.
+        """
+        lines = []
+        for worker in self._workers():
+            action = (
+                None if worker.history.supervisor or worker.name in self.launches else _pending_action(worker.history)
+            )
+            if (
+                action
+                and not worker.external_runner(time.time())
+                and (supervisor_id := DetachedSupervisor(self.reader.repo, worker.name, CLEANUP_ONLY).wait_for_id())
+            ):
+                self.launches[worker.name] = LaunchResult(worker.name, supervisor_id)
+                lines.append(f"{worker.name}: {action}")
+        return lines
+
+
+def _pending_action(history: WorkerHistory) -> str:
+    """Describe the pending decision or landing that needs a supervisor, or return "" if there is none."""
+    if decisions := history.pending_signals(*DECISION_SIGNALS):
+        return f"carrying out {decisions[0].signal.name}"
+    is_cancelled = history.hold is not None and history.hold.state == "cancelled"
+    has_work_to_land = any(candidate.cleared for candidate in history.candidates.values())
+    return "trying again to land work that waited for the checkout" if has_work_to_land and not is_cancelled else ""
+
+
+def _is_starting(worker: Worker) -> bool:
+    """Return whether the worker has no lease yet, but is about to take one or is waiting for a free slot."""
+    supervisor, history = worker.history.supervisor, worker.history
+    if not (supervisor and worker.is_working) or history.open_runs:
+        return False
+    return (supervisor.options.once and not supervisor.runs) or (
+        history.bid is not None and history.bid.wants == "slot"
+    )
+
+
+def _is_busy(worker: Worker) -> bool:
+    return bool(worker.history.open_runs) or _is_starting(worker)
+
+
+def _ranking_text(worker: Worker) -> str:
+    """Return a line with the figures by which the worker is ranked."""
+    bid = slot_bid(worker, 0)
+    return f"{worker.name}: priority {bid.priority:g}, ROI {bid.roi:g}, urgency {bid.urgency:.2g}"
+
+
+def _wait_until(condition: Callable[[], bool], seconds: float) -> None:
+    """Poll until `condition` holds or `seconds` have passed."""
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.1)

@@ -1,0 +1,1 @@
+"""What every step of a supervisor uses: its context, its coordinator and cancellable commands."""

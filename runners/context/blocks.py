@@ -1,0 +1,47 @@
+"""Writes a lane's block in the operator's checkout. It never lands, so removing it there lifts it."""
+
+from lanes.layouts.shared import block_file
+from lanes.layouts.shared.file_editor import LaneFileEditor
+from lanes.model.types import BlockRequest
+from lanes.record.facts import BlockWritten
+from lanes.util.files import FileCache, decode, write_text
+from runners.context.worker_context import WorkerContext
+from runners.workspace.lane_worktree import WorktreeWorkspace
+
+
+def raise_block(context: WorkerContext, request: BlockRequest, *, even_if_blocked: bool = False) -> None:
+    """Write a block for the lane. A block that the agent or the operator wrote is never overwritten."""
+    block, paths = context.reload().block, context.spec.paths
+    editor, name = LaneFileEditor(context.repo.root, paths), paths.blocked[0]
+    if block and even_if_blocked and block.path == name:
+        editor.write(name, f"{block.text}\n{block_file.format_block(request)}")
+    elif block is None or even_if_blocked:
+        # The transaction keeps anyone from answering the block before it is recorded as ours.
+        with context.record.transaction():
+            if context.worker.settings.in_place:
+                context.layout.write_block(editor, request, context.clock.now())
+            else:
+                editor.write(name, block_file.format_block(request))
+            written = context.layout.read_lane_files(context.repo.root, paths, FileCache()).block
+            context.add(BlockWritten(written.text if written else "", request.for_budget, request.asks_permission))
+
+
+def move_block_to_checkout(context: WorkerContext, workspace: WorktreeWorkspace) -> bool:
+    """After a run, move the agent's question to the operator's checkout. Return whether it asked one."""
+    paths = context.spec.paths
+    written = [path for name in paths.blocked if (path := workspace.path / name).is_file()]
+    texts = [decode(path.read_bytes()) for path in written]
+    for path in written:
+        path.unlink()
+    if block := context.layout.read_lane_files(
+        workspace.path, paths, FileCache()
+    ).block:  # the block is in the task file
+        texts.append(block_file.format_block(BlockRequest(block.question, block.guess, block.text)))
+        with workspace.edit_files("Move the block to the checkout") as editor:
+            context.layout.remove_block(editor, block)
+    if texts:
+        # Always use the lane's own block file, so that the other lanes carry on.
+        target = context.repo.root / paths.blocked[0]
+        earlier = [decode(target.read_bytes())] if target.is_file() else []
+        write_text(target, "\n".join(dict.fromkeys([*earlier, *texts])))
+    return bool(texts)

@@ -1,0 +1,177 @@
+"""Runs set-up commands and checks in a worktree, in that worktree's own environment."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from lanes.record.facts import CheckResult
+from lanes.settings import toolchain
+from lanes.settings.toolchain import Toolchain
+from lanes.util.errors import FileError
+from lanes.util.files import read_tail, with_lf
+from lanes.util.text import last_line, one_line, to_printable
+from lanes.util.times import format_exact_duration
+from runners.agents.error_messages import describe_exit
+from runners.context.failure_fingerprint import failure_lines, fingerprint, summarise_failure
+from runners.context.worker_context import WorkerContext
+from runners.process.kept_process import Command
+from runners.workspace.worktree import WorkingDirectory, Worktree
+
+# Prefixes of variables that an agent sets in its shell. An agent that inherited them would act as part of that session.
+AGENT_SESSION_PREFIXES = (
+    *("CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT"),
+    *("CLAUDE_CODE_SESSION_", "CLAUDE_CODE_CHILD_", "CLAUDE_CODE_MESSAGING_"),
+)
+OUTPUT_READ_BYTES, OUTPUT_KEPT_CHARS = 200_000, 4000
+
+
+class CheckFailure(Struct, frozen=True):
+    """A set-up command or check that failed."""
+
+    line: str
+    exit_reason: str
+    output: str
+    log: Path
+    error_lines: frozenset[str]
+
+    @property
+    def summary(self) -> str:
+        """Return one line with the command, how it failed and the most relevant line of its output."""
+        last = summarise_failure(self.output)
+        return f"`{one_line(self.line, 80)}` {self.exit_reason}" + (f": {last}" if last else "")
+
+    @property
+    def report(self) -> str:
+        """Return the command, how it failed and the end of its output, for a prompt."""
+        return f"`{self.line}` {self.exit_reason}. The end of its output:\n\n{self.output.strip() or '(nothing)'}"
+
+    @property
+    def fingerprint(self) -> str:
+        """Return a digest that is the same for the same failure."""
+        return fingerprint(self.line, self.exit_reason, *self.error_lines)
+
+
+def command_environment(context: WorkerContext, worktree: WorkingDirectory, run: str) -> dict[str, str]:
+    """Return the environment variables for an agent or a check that runs in `worktree`."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(AGENT_SESSION_PREFIXES)}
+    if worktree.path != context.repo.root:
+        inherited = toolchain.workspace_environment(inherited, context.repo.root, worktree.path)
+    return {
+        **inherited,
+        **context.options.variables,
+        "PWD": str(worktree.path),
+        **context.repo.git.fallback_identity,
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_EDITOR": "true",
+        **context.worker.settings.env,
+        "LOOP_LANE": context.spec.lane,
+        **({"LOOP_ITEM": context.history().item} if context.spec.shares_checklist else {}),
+        "LOOP_RUN_ID": run,
+        "LOOP_TASK_FILE": str(worktree.path / context.spec.paths.task),
+    }
+
+
+class WorktreeShell:
+    """Runs cancellable commands in a worktree and collects their results. With a `run`, logs each in its activity."""
+
+    def __init__(self, context: WorkerContext, worktree: Worktree, run: str = "") -> None:
+        self.context, self.worktree, self.run = context, worktree, run
+        self.results: list[CheckResult] = []
+
+    def set_up(self) -> CheckFailure | None:
+        """Run the set-up commands if needed, and return the first failure.
+
+        They are needed when the set-up settings or the lock files have changed, or a file that they made is gone.
+        """
+        worker, worktree = self.context.worker, self.worktree
+        detected = self.detect_toolchain()
+        lines = detected.setup if worker.settings.setup is None else worker.settings.setup
+        previous, digest = (
+            worktree.setup_state(),
+            worktree.setup_digest((lines, worker.settings.copy, worker.settings.env)),
+        )
+        products = {path for path in previous.products if os.path.lexists(worktree.path / path)}
+        if previous.digest == digest and len(products) == len(previous.products):
+            worktree.copy_from_checkout(worker.settings.copy)
+            return None
+        before, keep = worktree.untracked_paths(worker.settings.copy), (*worker.settings.copy, *detected.caches)
+        self.context.repo.exclude(detected.scratch)
+        worktree.copy_from_checkout(worker.settings.copy)
+        worktree.save_setup_state("", products, keep)
+        passed = False
+        try:
+            failed = next(filter(None, (self.run_once(line, "set-up") for line in lines)), None)
+            passed = failed is None
+        finally:
+            worktree.save_setup_state(
+                digest if passed else "", products | (worktree.untracked_paths(worker.settings.copy) - before), keep
+            )
+        return failed
+
+    def detect_toolchain(self) -> Toolchain:
+        """Detect the toolchain from the worktree's own files, because the work may have added a dependency."""
+        try:
+            return toolchain.detect_toolchain(self.worktree.path)
+        except FileError:
+            return self.context.repo_state.toolchain  # its set-up or checks will report what is wrong with the file
+
+    def run_checks(self, lines: Sequence[str], purpose: str) -> CheckFailure | None:
+        """Run the commands in order, and return the failure of the first that fails twice.
+
+        A command that passes on the second try is marked flaky.
+        """
+        for line in lines:
+            if first := self.run_once(line, purpose):
+                self.results.pop()
+                if failed := self.run_once(line, purpose):
+                    return failed
+                flaky = {"state": "flaky", "summary": "passed the second time"}
+                self.results.append(structs.replace(self.results.pop(), output=first.output, **flaky))
+                self.context.note(self.run, "retry", f"flaky: `{one_line(line, 80)}` passed only the second time")
+        return None
+
+    def run_once(self, line: str, purpose: str, argv: Sequence[str] = ()) -> CheckFailure | None:
+        """Run a shell line once, and return its failure, or None if it passed.
+
+        If `argv` is given, it is run instead, and `line` is only its label.
+        """
+        context, timeout = self.context, self.context.worker.settings.check_timeout
+        context.raise_if_cancelled()
+        log = self._new_log(purpose)
+        context.set_phase("verifying", f"{purpose}: {one_line(line)}")
+        context.note(
+            self.run, "check", one_line(line) + ("" if purpose == "check" else f"  ({purpose})"), call=log.name
+        )
+        env = command_environment(context, self.worktree, self.run)
+        timeout_reason = f"timed out after {format_exact_duration(timeout)}"
+        command = Command(argv or ["/bin/sh", "-c", line], self.worktree.path, env, log)
+        result = context.run(command, lambda seconds: timeout_reason if seconds > timeout else "")
+
+        output = to_printable(with_lf(read_tail(log, OUTPUT_READ_BYTES)))
+        passed = result.status == 0 and not result.stopped_for
+        exit_reason = result.stopped_for or f"failed ({result.launch_error or describe_exit(result.status)})"
+        summary = result.stopped_for or (
+            last_line(output).strip("= ") if passed else summarise_failure(output) or exit_reason
+        )
+        context.note(self.run, "result", summary, call=log.name, failed=not passed)
+        context.raise_if_cancelled()
+        output_tail = "" if passed else output[-OUTPUT_KEPT_CHARS:]
+        self.results.append(
+            CheckResult(line, purpose, "passed" if passed else "failed", summary, result.seconds, output_tail)
+        )
+        return (
+            None
+            if passed
+            else CheckFailure(line, exit_reason, output_tail, log, failure_lines(output, str(self.worktree.path)))
+        )
+
+    def _new_log(self, purpose: str) -> Path:
+        name = purpose.replace(" ", "-")
+        if not self.run:
+            log = self.context.repo.lane_file(self.context.name, f"{name}.log")
+            log.unlink(missing_ok=True)
+            return log
+        folder = self.context.repo.run_dir(self.run)
+        return folder / f"{len(list(folder.glob('*.log'))) + 1:02}-{name}.log"

@@ -1,0 +1,218 @@
+"""Carries out the operator's decisions, and retries landings that were only waiting for the checkout."""
+
+from msgspec import structs
+
+from lanes.record.database import RecordDamaged
+from lanes.record.facts import CheckedCommit, ClaimVerified, Receipt, RunSettled
+from lanes.record.history import DECISION_SIGNALS, SentSignal, WorkerHistory
+from lanes.repo.trailers import recent_commits
+from lanes.state.worker import claim_digest
+from lanes.util.text import format_names
+from runners.context.cancellable_git import fetch_upstream
+from runners.context.worker_context import WorkerContext
+from runners.decisions.split import split_lane
+from runners.decisions.task_edits import apply_task_edit
+from runners.decisions.undo import undo_run
+from runners.git.base_branch import LandingBlocked
+from runners.landing.revert import RevertError
+from runners.landing.tool_changes import ToolChangeRefused, approve_tool_changes
+from runners.landing.verification import CLAIM_WITHOUT_CHANGE, FalseClaim, Verifier
+from runners.settlement.base import Settlement
+from runners.settlement.factory import settlement_of
+from runners.signals.validate import why_not_decide, why_not_reopen
+from runners.workspace.done_claims import reopen_lane
+
+_REOPENED_MESSAGE = "The task was claimed done, and the operator reopened it."
+
+
+def carry_out_decisions(context: WorkerContext) -> None:
+    """Carry out each pending decision and record its receipt, then retry any landing that was blocked."""
+    for sent in context.history().pending_signals(*DECISION_SIGNALS):
+        context.reload()
+        context.add(Receipt(sent.id, "acknowledged", "being carried out"))
+        try:
+            context.require_settings()
+            settlement = settlement_of(context)
+            settlement.sync()
+            receipt = _HANDLERS[sent.signal.name](settlement, sent, context.history())
+            settlement.sync()
+            context.coordinator.publish_base(settlement.base)
+        except RecordDamaged:
+            raise  # the decision may be half done, so leave it pending for the start that rebuilds the record
+        except Exception as error:
+            context.add(Receipt(sent.id, "refused", str(error)))
+            raise
+        context.add(receipt)
+    _retry_blocked_landing(context)
+
+
+def _accept(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
+    """Submit the unlanded work with the review and the gates waived. The checks must still pass."""
+    if (named_run := settlement.context.record.run(sent.signal.run)) and named_run.verdict == "accepted":
+        return Receipt(sent.id, "in_effect", named_run.reason)  # it landed with later work, or just before a crash
+    if reason := why_not_decide(history, sent.signal.run):
+        return Receipt(sent.id, "refused", reason)
+    settlement.disown_uncommitted()
+    if history.candidates:
+        run = sent.signal.run or list(history.candidates)[-1]
+        failed, source, checked = None, history.candidates[run].commit, history.candidates[run].checked
+    else:
+        run = history.last_run.id if history.last_run else ""
+        failed = settlement.handle_uncommitted(run)
+        source, checked = settlement.workspace.head(), None
+    try:
+        tool_remark = "" if failed else approve_tool_changes(settlement.queue, run, source)
+    except ToolChangeRefused as error:
+        return Receipt(sent.id, "refused", str(error))
+    settled = failed or settlement.submit(run, source, waived=True, checked=checked)
+    settlement.record_verdict(settled)
+    if settled.verdict in ("failed_checks", "conflict"):
+        return Receipt(sent.id, "refused", settled.reason)
+    return Receipt(sent.id, "in_effect", "; ".join(filter(None, (settled.reason, tool_remark))))
+
+
+def _reject(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
+    """Discard the work of the named run and of later ones, or all unlanded work if no run is named."""
+    if reason := why_not_decide(history, sent.signal.run):
+        return Receipt(sent.id, "refused", reason)
+    runs = list(history.candidates)
+    first = runs.index(sent.signal.run) if sent.signal.run else 0
+    why = sent.signal.text or "no reason was given"
+    try:
+        what_happened = settlement.discard(history.candidates[runs[first - 1]].commit if first else None, why)
+    except RevertError as error:
+        return Receipt(sent.id, "refused", str(error))
+    reason = f"rejected ({why}); {what_happened}"
+    built_on_it = (
+        history.last_run is not None and history.last_run.ended is not None and history.last_run.ended > sent.sent_at
+    )
+    failure = f"The operator rejected your unlanded work, and it was undone. Their reason: {why}"
+    for run in runs[first:] or [history.last_run.id if history.last_run else ""]:
+        rejected_run = settlement.context.record.run(run)
+        settlement.record_verdict(
+            RunSettled(run, "rejected", reason, rejected_run.commits if rejected_run else (), failure)
+        )
+    if built_on_it:
+        reason += ", with what the run then in flight built on it"
+    return Receipt(sent.id, "in_effect", reason)
+
+
+def _verify(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
+    """Check the done claim or the unlanded work and record the evidence, without landing anything."""
+    context, worker, queue = settlement.context, settlement.context.worker, settlement.queue
+    contract = worker.settings.done_when or (worker.files.task and worker.files.task.commands)
+    if not (worker.checks or (worker.files.claim and contract)):
+        return Receipt(sent.id, "refused", "there are no checks to run")
+    verifier = Verifier(queue, "")
+    with queue.locked():
+        base = queue.base.tip()
+        is_on_base = not (history.candidates or (worker.settings.in_place and history.has_unlanded_work))
+        if worker.files.claim and is_on_base:
+            passed, reason = _check_claim(verifier, base, claim_digest(worker.files.claim))
+        else:
+            passed, reason = _check_work(verifier, queue.starting_commit(), settlement.workspace.landable_commit())
+    context.add(structs.replace(verifier.evidence(), signal=sent.id))
+    return Receipt(sent.id, "in_effect" if passed else "refused", reason)
+
+
+def _check_claim(verifier: Verifier, base: str, claim: str) -> tuple[bool, str]:
+    """Check a done claim that is on the base and record the result. Return whether it holds, and a message."""
+    context, history = verifier.context, verifier.context.worker.history
+    failed = verifier.recheck_base(base) or verifier.check_contract(base)
+    # An external runner's work shows up as counted runs that we did not make, or as commits of this lane.
+    task, count = context.worker.files.task, context.worker.run_count
+    by_others = not history.runs if task and not task.count else count is not None and count.used > history.runs
+    changed = history.has_progress or context.worker.is_done or by_others
+    changed = changed or (not history.landings and context.name in recent_commits(context.repo.git, verifier.base))
+    if false_claim := FalseClaim.from_failure(failed) if failed else None if changed else CLAIM_WITHOUT_CHANGE:
+        context.add(ClaimVerified(claim, false_claim.summary, f"{_REOPENED_MESSAGE} {false_claim.report}"))
+        return False, false_claim.summary
+    context.add(ClaimVerified(claim))
+    return True, "done, and verified"
+
+
+def _check_work(verifier: Verifier, base: str, source: str) -> tuple[bool, str]:
+    """Check the unlanded work, or the base if there is none. Return whether it passes, and a message."""
+    verified = verifier.verify(base, source)
+    if isinstance(verified, CheckedCommit):
+        held = verifier.run_gates(verified, source, waived=False)
+        return True, "the checks pass on its unlanded work" + (f"; a gate holds it: {held[0].reason}" if held else "")
+    if isinstance(verified, FalseClaim):
+        return False, verified.summary
+    if verified.verdict != "unchanged":
+        return False, verified.reason
+    failed = verifier.recheck_base(verifier.queue.base.tip())
+    return failed is None, f"check fails: {failed.summary}" if failed else f"the checks pass on {verifier.base}"
+
+
+def _reopen(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
+    """Set the done claim aside, so that the lane runs again."""
+    context = settlement.context
+    if reason := why_not_reopen(context.worker):
+        return Receipt(sent.id, "refused", reason)
+    assert context.worker.files.claim
+    claim = claim_digest(context.worker.files.claim)
+    with settlement.queue.locked():
+        saved_as = reopen_lane(context.repo, context.worker, context.clock.now())
+    if not (history.disproved_claim and history.disproved_claim.claim == claim):
+        # Without this message, the next run would see a finished plan and claim to be done again.
+        context.add(
+            ClaimVerified(claim, "reopened by the operator", f"{_REOPENED_MESSAGE} Find what the contract still lacks.")
+        )
+    return Receipt(sent.id, "in_effect", f"the claim is set aside as {saved_as}")
+
+
+def _force_sync(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
+    """Fast-forward the base to its upstream, and bring the workspace up to date with it."""
+    context, base = settlement.context, settlement.base
+    upstream, error = fetch_upstream(context, base.name)
+    if upstream:
+        with settlement.queue.locked():
+            tip = base.tip()
+            try:
+                if not settlement.git.contains(upstream, tip):
+                    error = (
+                        "" if settlement.git.contains(tip, upstream) else f"{base.name} and its upstream have diverged"
+                    )
+                elif upstream != tip:
+                    settlement.queue.require_clear(tip, upstream)
+                    base.advance(tip, upstream)
+            except LandingBlocked as blocked:
+                error = f"{base.name} is behind its upstream, and moving it waits for {blocked}"
+    if conflicts := settlement.sync():
+        return Receipt(
+            sent.id, "refused", f"it conflicts with {base.name} in {format_names(conflicts)}; that is its next job"
+        )
+    on_base = f"the lane stands on {base.name} at {base.tip()[:7]}"
+    return Receipt(sent.id, "refused", f"{error}; {on_base}") if error else Receipt(sent.id, "in_effect", on_base)
+
+
+_HANDLERS = {
+    "accept": _accept,
+    "reject": _reject,
+    "undo": undo_run,
+    "verify": _verify,
+    "reopen": _reopen,
+    "force_sync": _force_sync,
+    "split_loop": split_lane,
+    "edit_task": apply_task_edit,
+}
+
+
+def _retry_blocked_landing(context: WorkerContext) -> None:
+    """Try again to land the latest candidate that needs no approval and was only blocked from landing."""
+    history = context.history()
+    cleared = [run for run, candidate in history.candidates.items() if candidate.cleared]
+    if not cleared or (history.hold and history.hold.state == "cancelled"):
+        return
+    run, settlement = cleared[-1], settlement_of(context)
+    candidate = history.candidates[run]
+    try:
+        fork = context.repo.git("merge-base", settlement.base.tip(), candidate.commit)
+        settlement.queue.require_clear(fork, candidate.commit)
+    except LandingBlocked:
+        return
+    settled = settlement.submit(run, candidate.commit, waived=True, checked=candidate.checked)
+    if settled.candidate != candidate:
+        settlement.record_verdict(settled)
+        settlement.sync()

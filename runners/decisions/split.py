@@ -1,0 +1,219 @@
+"""Implements `split_loop`: retires a lane and divides its paths, open items and budget among child lanes."""
+
+from collections.abc import Collection, Sequence
+from contextlib import nullcontext, suppress
+from typing import Any
+
+from msgspec import structs, to_builtins
+
+from lanes.formats.checklist import parse_checklist
+from lanes.formats.markdown import MarkdownDocument, is_placeholder
+from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
+from lanes.layouts.base import UNNAMED_LANE, LayoutContext
+from lanes.model.budget import Budget, amounts_text, sum_amounts
+from lanes.model.lane_split import LaneShare, OwnedGlobs, SplitError, divide_budget, divide_items, divide_paths
+from lanes.model.types import Item, Task
+from lanes.record.budget_balances import budget_in_force
+from lanes.record.facts import BudgetChanged, Receipt, SettingsInherited, Signal
+from lanes.record.history import SentSignal, WorkerHistory
+from lanes.record.signal_parsing import parse_split_children
+from lanes.state.worker import Worker
+from lanes.util.errors import FileError
+from lanes.util.files import read_text
+from lanes.util.globs import matches
+from lanes.util.text import format_count, format_names, one_line
+from runners.context.worker_context import WorkerContext
+from runners.git.base_branch import LandingBlocked
+from runners.git.trees import TreeEditor
+from runners.landing.merge_queue import MergeQueue
+from runners.settlement.base import Settlement
+from runners.signals.block_file import lift_block
+
+_TRAILER = "Split-signal"
+
+
+def split_lane(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
+    """Carry out a `split_loop` signal, and return its receipt."""
+    context, queue, children = settlement.context, settlement.queue, parse_split_children(sent.signal.values)
+    try:
+        # The transaction keeps workers from taking another lease, and children from running before they have budgets.
+        # With a remote, it must not stay open during the push, and the lane's lock keeps other machines out instead.
+        with queue.locked(), nullcontext() if context.coordinator.remote else context.record.transaction():
+            worker = context.reload()
+            remarks = (
+                [format_names(list(children), 10)]
+                if _is_committed(queue, sent)
+                else _commit_children(queue, sent, children)
+            )
+            budget = _record_inheritance(context, children)
+    except (SplitError, FileError) as error:
+        return Receipt(sent.id, "refused", str(error))
+    except LandingBlocked as blocked:
+        return Receipt(sent.id, "refused", f"the split must wait for {blocked}; send it again then")
+    context.wake_other_workers()
+    if budget:
+        remarks.append(f"each has {amounts_text(budget.limits)}" + (f" a {budget.period}" if budget.period else ""))
+    if history.hold and history.hold.cause == "no_reward":
+        remarks.append("they do not inherit its no-reward pause")
+    if worker.block_is_ours:
+        lift_block(context.record, worker)
+    elif (
+        worker.block
+        and worker.block.path
+        in DEFAULT_LAYOUT.lane_paths(_default_layout_context(context), next(iter(children))).blocked
+    ):
+        remarks.append(f"{worker.block.path} blocks them until it is answered")
+    start = " ".join(f"--lane {name}" for name in children)
+    return Receipt(sent.id, "in_effect", f"split into {'; '.join(remarks)}; start them with `loop-tui run {start}`")
+
+
+def _default_layout_context(context: WorkerContext) -> LayoutContext:
+    return context.reader.layout_context(context.repo_state, DEFAULT_LAYOUT.name)
+
+
+def _is_committed(queue: MergeQueue, sent: SentSignal) -> bool:
+    """Return whether the split is on the base already, because a supervisor died before writing the receipt."""
+    names = parse_split_children(sent.signal.values)
+    mark = f"--grep={_TRAILER}: {sent.id}"
+    return bool(
+        names.keys() & queue.context.repo_state.specs.keys() and queue.git("rev-list", "-1", mark, queue.base.tip())
+    )
+
+
+def _commit_children(queue: MergeQueue, sent: SentSignal, children: OwnedGlobs) -> list[str]:
+    """Commit the child lanes' files on the base, and return remarks for the receipt."""
+    context, worker, tip = queue.context, queue.context.worker, queue.base.tip()
+    files = queue.git.list_paths("ls-tree", "-rz", "--name-only", tip)
+    if reason := _why_not_split(context) or _why_names_unavailable(context, children, files):
+        raise SplitError(reason)
+    task = worker.files.task
+    assert task
+    others = {name: spec.owns for name, spec in context.repo_state.specs.items() if name != context.name}
+    owns = divide_paths(worker.spec.owns, children, others, files)
+    items = divide_items(_open_items(context, task), owns)
+    runs = max(0, worker.run_count.limit - worker.run_count.used) // len(owns) if worker.run_count else None
+    shares = [LaneShare(name=name, owns=owns[name], items=items[name], runs=runs) for name in owns]
+    if context.layout is not DEFAULT_LAYOUT:  # the children's prompts would lack its brief
+        task = structs.replace(task, contract=f"{task.contract}\n\n{context.guidance().brief}".strip())
+    written = DEFAULT_LAYOUT.child_lane_files(worker.spec, task, shares, lambda path: queue.git.read_file(tip, path))
+
+    trees = TreeEditor(queue.git, worker.spec.paths)
+    tree = trees.edit(trees.tree_of(tip), {path: trees.write_blob(None, data) for path, data in written.items()})
+    words = (f"Split lane {context.name} into {', '.join(owns)}", one_line(sent.signal.text), f"{_TRAILER}: {sent.id}")
+    message = "\n\n".join(filter(None, words)) + "\n"
+    signing = ["-S"] if queue.git.signs_commits() else []
+    commit = queue.git(
+        "commit-tree", *signing, "-p", tip, tree, stdin=message.encode(), env=queue.git.fallback_identity
+    )
+    queue.require_clear(tip, commit)
+    if not queue.advance_base(tip, commit):
+        raise LandingBlocked(f"{queue.base.name} to stand still")
+    return [
+        ", ".join(f"{each.name} ({format_count(len(each.items), 'item')})" for each in shares),
+        *_unowned_files_remark(worker, owns, files),
+    ]
+
+
+def _why_not_split(context: WorkerContext) -> str:
+    """Return why the lane cannot be split now, or "" if it can."""
+    worker, repo_state = context.worker, context.repo_state
+    if worker.history.is_retired:
+        return "the lane is retired"
+    if worker.spec.is_control_lane or worker.files.problem or not worker.files.task or worker.files.task.unfilled:
+        return worker.files.problem or "the lane has no task to divide"
+    if worker.files.claim:
+        return "the lane says that it is done"
+    if external_runner := worker.external_runner(context.clock.now()):
+        return f"{external_runner.reason}; stop it first"
+    if not repo_state.on_base:
+        return f"lanes are read from your checkout; check out {repo_state.base} first"
+    for worker_name in repo_state.worker_names(context.name):
+        history, who = (
+            context.record.history(worker_name),
+            "the lane" if worker_name == context.name else f"worker {worker_name}",
+        )
+        if history.open_runs:
+            return f"{who} is still at work; drain the lane first"
+        if history.has_unlanded_work or history.candidates:
+            return f"{who} has unlanded work; accept or reject it first"
+    sole = DEFAULT_LAYOUT.lane_paths(_default_layout_context(context), UNNAMED_LANE)
+    for name, spec in repo_state.specs.items():
+        if name != context.name and spec.paths == sole and not context.record.history(name).is_retired:
+            return f"named lanes would take the place of lane {name}; retire that first, or give it a name"
+    return ""
+
+
+def _why_names_unavailable(context: WorkerContext, names: Collection[str], files: Collection[str]) -> str:
+    """Return why a child cannot have one of `names`, or "" if all are free."""
+    for name in names:
+        history, paths = context.record.history(name), DEFAULT_LAYOUT.lane_paths(_default_layout_context(context), name)
+        # A layout's name is reserved: its unnamed lane takes that name once there are other lanes.
+        if (
+            context.repo_state.spec_of(name)
+            or name in LAYOUTS
+            or history.layout
+            or history.sent_signals
+            or history.lane_history.parent
+        ):
+            return f"the name `{name}` is taken"
+        if taken := next((path for path in files if matches(path, paths.own_files)), None):
+            return f"the name `{name}` is taken: {taken} exists"
+    return ""
+
+
+def _open_items(context: WorkerContext, task: Task) -> list[Item]:
+    """Return the open items to divide, excluding the contract's checkboxes, which every child gets."""
+    worker, items = context.worker, task.items
+    if not worker.checklist:
+        with suppress(FileError):  # only a shared checklist must have valid dependencies
+            rows = parse_checklist(read_text(context.repo.root, worker.spec.paths.task) or "", worker.spec.paths.task)
+            if [(row.text, row.done) for row in rows] == [(item.text, item.done) for item in items]:
+                items = rows
+    own, unfinished = {item.id for item in items}, {item.id: item for item in worker.checklist if not item.done}
+    for item in unfinished.values():
+        for needed in item.needs:
+            if needed in unfinished and (needed in own) != (item.id in own):
+                raise SplitError(f"{item.id} depends on {needed}, and only one of them is this lane's")
+    contract_items = {item.text for item in MarkdownDocument(task.contract).items()} if task.done_when else set()
+    return [item for item in items if not (item.done or item.text in contract_items or is_placeholder(item.text))]
+
+
+def _unowned_files_remark(worker: Worker, owns: OwnedGlobs, files: Sequence[str]) -> list[str]:
+    """Return a remark about the lane's files that no child will own, if there are any."""
+    child_globs = [glob for globs in owns.values() for glob in globs]
+    unowned = [path for path in files if matches(path, worker.spec.owns) and not matches(path, child_globs)]
+    return [f"none of them owns {format_names(unowned)}"] if unowned else []
+
+
+def _record_inheritance(context: WorkerContext, children: Collection[str]) -> Budget | None:
+    """Record the children's inherited settings and budgets, and retire the lane's other workers.
+
+    Return the budget of each child, or None if the lane has no budget.
+    """
+    record, worker = context.record, context.worker
+    balance = next((each for each in worker.balances if each.scope == "lane"), None)
+    budget = remaining_share = divide_budget(balance, len(children)) if balance else None
+    if balance and balance.period and (full_budget := budget_in_force(worker.lane_history, worker.settings.budget)):
+        budget = divide_budget(
+            structs.replace(balance, budget=full_budget.configured[0], spent={}, reserved={}), len(children)
+        )
+    for name in children:
+        record.add(name, SettingsInherited(context.name, _inheritable_settings(worker)))
+        if budget and remaining_share:
+            first_period_adjustment = sum_amounts(
+                [remaining_share.limits, {name: -limit for name, limit in budget.limits.items()}]
+            )
+            record.add(name, BudgetChanged(budget, None, first_period_adjustment))
+    for worker_name in context.repo_state.worker_names(context.name)[1:]:
+        retirement = record.add(worker_name, Signal("retire_loop"))
+        record.add(worker_name, Receipt(retirement.id, "in_effect", "its lane was split"))
+    return budget
+
+
+def _inheritable_settings(worker: Worker) -> dict[str, Any]:
+    """Return the settings, such as checks, that the lane inherited or set in its own files, except its budget.
+
+    The children must keep them after those files are gone.
+    """
+    given: dict[str, Any] = to_builtins({**worker.lane_history.inherited_settings, **worker.spec.file_settings})
+    return {name: value for name, value in given.items() if name != "budget"}

@@ -1,0 +1,159 @@
+"""Implements `undo`: reverts a landed run with a checked commit, unticks its items and removes the done claim."""
+
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from functools import partial
+from pathlib import Path
+
+from lanes.formats.checklist import DONE, OPEN, read_marks, with_marks
+from lanes.layouts.base import UNNAMED_LANE, Layout
+from lanes.layouts.compounding.lane_discovery import lane_paths
+from lanes.record.facts import (
+    ClaimVerified,
+    LandingStarted,
+    Receipt,
+    RunSettled,
+    RunStarted,
+    StoredFact,
+    WorkspaceSynced,
+)
+from lanes.record.history import SentSignal, WorkerHistory
+from lanes.record.run import IMPLEMENT, Run
+from lanes.util.files import FileCache, read_bytes, write_bytes
+from lanes.util.text import format_names
+from runners.context.worker_context import WorkerContext
+from runners.landing.revert import RevertError, revert_commits
+from runners.settlement.base import Settlement
+from runners.settlement.write_back import files_at_start
+from runners.signals.validate import why_not_undo
+
+
+def undo_run(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
+    """Carry out an `undo` signal, and return its receipt. Runs that landed together are undone together."""
+    context, in_place = settlement.context, settlement.context.worker.settings.in_place
+    run = context.record.run(sent.signal.run)
+    if run and run.verdict == "undone":  # just before a crash, or by a signal sent at the same time
+        return Receipt(sent.id, "in_effect", run.reason)
+    if reason := why_not_undo(run):
+        return Receipt(sent.id, "refused", reason)
+    assert run
+    runs, stored_facts = context.record.runs(context.name), context.record.facts(context.name)
+    landed_together = [each for each in runs if each.verdict == "accepted" and each.commits == run.commits]
+    reopen_task = partial(_reopen_task, context, *_task_before_and_after(context, landed_together, runs))
+    why = sent.signal.text or "no reason was given"
+    try:
+        _require_on_base(settlement, run)
+        operator_files = _committed_operator_files(settlement, run, stored_facts)
+        amend = None if in_place else reopen_task
+        commit = revert_commits(settlement.queue, run.commits, operator_files, why, decision="undo", amend=amend)
+    except RevertError as error:
+        return Receipt(sent.id, "refused", str(error))
+    if in_place:  # edit the task in the checkout, where it may be uncommitted
+        reopen_task(context.repo.root)
+    reason = f"undone ({why}); reverted by {commit[:8]}"
+    if len(landed_together) > 1:
+        reason += f", as runs {format_names([str(each.number) for each in landed_together], 10)} landed together"
+    message = (
+        f"The operator undid the work of run {run.number}, which had landed: commit {commit[:12]} reverts it. "
+        f"Notes that call it finished are out of date. Do not simply bring it back. Their reason: {why}"
+    )
+    failure = "\n\n".join(filter(None, (message, history.failure)))
+    undone_ids = {each.id for each in runs if each.verdict == "undone"} | {each.id for each in landed_together}
+    progress = _has_other_progress(stored_facts, run, undone_ids)
+    for each in landed_together:
+        settlement.record_verdict(RunSettled(each.id, "undone", reason, each.commits, failure, progress=progress))
+    for worker in context.repo_state.worker_names(context.spec.lane):
+        if claim := context.record.history(worker).verified_claim:  # another worker made it, and may make it again
+            context.record.add(worker, ClaimVerified(claim, "work on which it rested was undone", message))
+    return Receipt(sent.id, "in_effect", reason)
+
+
+def _require_on_base(settlement: Settlement, run: Run) -> None:
+    if not settlement.git.contains(settlement.base.tip(), run.commits[-1]):
+        raise RevertError(f"{run.commits[-1][:8]} is no longer on {settlement.base.name}, whose history was rewritten")
+
+
+def _committed_operator_files(settlement: Settlement, run: Run, stored_facts: Sequence[StoredFact]) -> dict[str, str]:
+    """Return the operator's uncommitted files that an in-place run committed, which the revert must keep.
+
+    Each path maps to a commit that has the operator's version.
+    """
+    states = (stored.fact for stored in reversed(stored_facts) if isinstance(stored.fact, WorkspaceSynced))
+    operator_files = next((work.borrowed for work in states if run.commits[-1] in work.pending), {})
+    if changed := sorted(operator_files.keys() & settlement.git.changed_paths(run.commits[-1], settlement.base.tip())):
+        raise RevertError(f"it committed edits of yours to {format_names(changed)}, and later commits build on them")
+    return operator_files
+
+
+def _has_other_progress(stored_facts: Sequence[StoredFact], run: Run, undone_ids: set[str]) -> bool:
+    """Return whether the run's task has other landed work that could support a later done claim."""
+    has_progress, has_begun = False, False
+    for stored in stored_facts:
+        match fact := stored.fact:
+            case RunStarted():
+                has_progress, has_begun = has_progress or fact.head_start, has_begun or fact.run == run.id
+            case LandingStarted() if fact.checked.claim and not has_begun:  # an earlier task ends here
+                has_progress = False
+            case LandingStarted():
+                has_progress |= fact.progress and fact.run not in undone_ids
+    return has_progress
+
+
+def _task_before_and_after(
+    context: WorkerContext, landed_together: Sequence[Run], runs: Sequence[Run]
+) -> tuple[bytes, bytes]:
+    """Return the contents of the task file before and after the undone work."""
+    git, task, commits = context.repo.git, context.spec.paths.task, landed_together[0].commits
+    old_path = (
+        task if git.read_file(f"{commits[0]}^", task) else lane_paths(UNNAMED_LANE).task
+    )  # adding a lane moves the first's task
+    before, after = git.read_file(f"{commits[0]}^", old_path) or b"", git.read_file(commits[-1], old_path) or b""
+    if not context.worker.settings.in_place:
+        return before, after
+    next_run = next(
+        (each for each in runs if each.role == IMPLEMENT and each.started > landed_together[-1].started), None
+    )
+    task_after = files_at_start(context, next_run.id).get(task) if next_run else read_bytes(context.repo.root, task)
+    return files_at_start(context, landed_together[0].id).get(task, before), task_after or after
+
+
+def _reopen_task(context: WorkerContext, before: bytes, after: bytes, root: Path) -> list[str]:
+    """Untick the items that the work ticked and remove the done claim, in `root`. Return the changed paths."""
+    layout, paths, git = context.layout, context.spec.paths, context.repo.git
+    original = read_bytes(root, paths.task)
+    task = original
+    if task is None and paths.done:  # deleting the task file is a done claim, so restore it
+        deletion = git("rev-list", "-1", f"refs/heads/{context.repo_state.base}", "--", paths.task)
+        task = git.read_file(deletion, paths.task) or git.read_file(f"{deletion}^", paths.task) if deletion else None
+    if task and before and after:
+        task = _without_ticks_between(layout, task, before, after)
+    if task is not None and task != original:
+        write_bytes(root / paths.task, task)
+    changed = [paths.task] if task != original else []
+    claim = layout.read_lane_files(root, paths, FileCache()).claim
+    if claim is None:
+        return changed
+    if claim.path != paths.task:
+        (root / claim.path).unlink(missing_ok=True)
+    elif task and paths.scope:  # reopen only an item that belongs to this lane
+        own = [item for item in read_marks(task) if item in paths.scope]
+        write_bytes(root / paths.task, with_marks(task, dict.fromkeys(own[-1:], OPEN)))
+    elif task:
+        write_bytes(root / paths.task, layout.without_done_claim(task, None))
+    return [*changed, claim.path]
+
+
+def _without_ticks_between(layout: Layout, task: bytes, before: bytes, after: bytes) -> bytes:
+    """Return `task` without the ticks that were added between `before` and `after`. Later ticks are kept."""
+    if marks := read_marks(after):
+        ticked = [item for item, mark in marks.items() if mark == DONE and read_marks(before).get(item) != DONE]
+        return with_marks(task, dict.fromkeys(ticked, OPEN)) if ticked else task
+    # With no checkboxes, have the layout untick the old file, then apply that to the matching lines of the current one.
+    old_lines, unticked_lines, current_lines = (
+        each.splitlines(keepends=True) for each in (after, layout.with_items_reopened(after, before), task)
+    )
+    if len(old_lines) != len(unticked_lines):
+        return layout.with_items_reopened(task, before)
+    for old, new, size in SequenceMatcher(None, old_lines, current_lines, autojunk=False).get_matching_blocks():
+        current_lines[new : new + size] = unticked_lines[old : old + size]
+    return b"".join(current_lines)

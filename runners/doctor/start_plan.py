@@ -1,0 +1,174 @@
+"""Describes what starting a lane would do, without doing any of it."""
+
+from pathlib import Path, PurePath
+
+from msgspec import structs
+
+from lanes.layouts import LAYOUTS
+from lanes.model.budget import USD, BudgetBalance
+from lanes.model.worker_names import worktree_of
+from lanes.reader.discovery import MAIN_LANE
+from lanes.reader.repo_reader import RepoReader
+from lanes.reader.repo_state import RepoState
+from lanes.record.facts import StartOptions
+from lanes.settings.schema import AUTONOMY_ASK_FIRST, EffectiveSettings
+from lanes.state.worker import Worker
+from lanes.util.text import format_count, format_names
+from lanes.util.times import format_exact_duration
+from lanes.views.snapshot import StartPlan
+from lanes.views.wording import balance_text
+from runners.admission.rules import needs_preflight
+from runners.commands.init import layout_for
+from runners.commands.launch import reason_not_to_start, uncommitted_inputs
+from runners.doctor.takeover import first_run_differences, overriding_settings_file
+from runners.execution.run_agent import agent_command_line, display_command, find_program
+from runners.process.survive_logout import logout_warning
+from runners.signals.external_schedules import external_schedule_warnings
+
+_STOP_ON_TEXT = {"message": "on a message", "red": "on red work", "held": "on held work"}
+
+
+def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
+    """Describe what starting the lane would do. With no name, describe the repository's first lane, not yet made."""
+    repo_state = reader.read_repo()
+    worker = reader.read_named_worker(name) if name else None
+    settings = worker.settings if worker else repo_state.settings.lane_defaults
+    checks = repo_state.toolchain.checks if settings.checks is None else settings.checks
+    argv = agent_command_line(settings.agent, skip_permissions=False)
+    needs_goal = worker is None or _has_nothing_to_do(worker)
+    refusal = (
+        str(repo_state.errors[0])
+        if repo_state.errors
+        else _start_refusal(worker, now)
+        if worker and not needs_goal
+        else ""
+    )
+    if not refusal and not find_program(argv[0], reader.repo, reader.repo.root, settings.env.get("PATH")):
+        refusal = f"`{argv[0]}` was not found; install it, or set `agent:` in .ai/loop.yaml"
+    balances = [each for each in (worker.balances if worker else [repo_state.balance]) if each and each.scope != "cap"]
+    return StartPlan(
+        lane=name,
+        goal=worker.files.task.goal or worker.files.task.title if worker and worker.files.task else "",
+        command=display_command(
+            settings.agent, reader.repo, workdir_of(reader, name, settings), skip_permissions=False, read_only=False
+        ),
+        checks=checks,
+        setup=_setup_commands(repo_state, settings),
+        landing=_landing_text(repo_state, settings, bool(checks)),
+        stops=_stops_text(None if needs_goal else worker, settings),
+        budgets=tuple(_budget_text(name, each, now) for each in balances),
+        has_dollar_limit=any(USD in each.budget for each in balances),
+        cap=worker.history.options.cap if worker and worker.history.options else None,
+        subscription=worker is not None and worker.history.subscription,
+        uncommitted=tuple(uncommitted_inputs(reader, repo_state, [worker])) if worker else (),
+        review=_review_text(settings),
+        pauses=_pauses_text(settings),
+        scheduler_warnings=(
+            *(external_schedule_warnings(reader, repo_state, name) if worker else ()),
+            *filter(None, [logout_warning()]),
+        ),
+        harness_differences=tuple(first_run_differences(reader, repo_state, name)) if worker else (),
+        settings_file=overriding_settings_file(reader.repo.root),
+        warning=_start_warning(worker) if worker else "",
+        refusal=refusal,
+        new_files=_new_files_text(repo_state, worker) if needs_goal else "",
+        needs_goal=needs_goal,
+    )
+
+
+def workdir_of(reader: RepoReader, lane: str, settings: EffectiveSettings) -> Path:
+    """Return the folder in which the lane's agent would work: the checkout or the lane's worktree."""
+    return reader.repo.root if settings.in_place else reader.repo.worktrees_dir / worktree_of(lane or MAIN_LANE)
+
+
+def _setup_commands(repo_state: RepoState, settings: EffectiveSettings) -> tuple[str, ...]:
+    """Return the set-up commands. Detected ones are skipped in place, since the operator's checkout is set up."""
+    detected = () if settings.in_place else repo_state.toolchain.setup
+    return detected if settings.setup is None else settings.setup
+
+
+def _has_nothing_to_do(worker: Worker) -> bool:
+    files = worker.files
+    if files.problem or worker.history.candidates or worker.history.supervisor:
+        return False
+    if worker.spec.is_control_lane:
+        return False
+    return files.claim is not None or files.task is None or bool(files.task.unfilled)
+
+
+def _new_files_text(repo_state: RepoState, worker: Worker | None) -> str:
+    layout = LAYOUTS[worker.spec.layout] if worker else layout_for(repo_state, [])
+    files = [*layout.persistent_files(), *layout.method_files(), *layout.agent_command_files()]
+    split_paths = (PurePath(name).parts for name in files)
+    top_level_paths = sorted({f"{parts[0]}/" if len(parts) > 1 else parts[0] for parts in split_paths})
+    task = f"the task in {worker.spec.paths.task}" if worker else "the task"
+    others = f", loop files in {format_names(top_level_paths)}" if top_level_paths else ""
+    card = ", a card for agents" if layout.instructions_block() else ""
+    return task + others + card
+
+
+def _start_refusal(worker: Worker, now: float) -> str:
+    if (hold := worker.history.hold) and (hold.cause == "no_reward" or hold.state == "retired"):
+        return hold.reason or "it is retired"
+    # Starting from the screen resumes, which lifts a hold and a block of our own.
+    files = (
+        structs.replace(worker.files, block=None)
+        if worker.block_is_ours and not worker.is_run_budget_spent
+        else worker.files
+    )
+    resumed = structs.replace(worker, files=files, history=structs.replace(worker.history, hold=None))
+    stop = reason_not_to_start(resumed, StartOptions(), now)
+    return stop.reason if stop else ""
+
+
+def _start_warning(worker: Worker) -> str:
+    if not needs_preflight(worker.history):
+        return ""
+    if not worker.checks:
+        return "No checks were found, so every change will wait for you."
+    stop = worker.history.last_stop
+    return stop.reason.partition("; mend it")[0] if stop and stop.refused else ""
+
+
+def _landing_text(repo_state: RepoState, settings: EffectiveSettings, has_checks: bool) -> str:
+    if settings.in_place:
+        who_judges = "the checks and the gates judge it" if has_checks else "you accept or reject it"
+        if has_checks and settings.land == "review":
+            who_judges += ", then you do"
+        return f"at once: it works in your checkout and commits on {repo_state.base}; {who_judges} afterwards"
+    if not has_checks:
+        return f"on {repo_state.base}, only when you accept it"
+    requirements = "the checks, the gates and the reviewer" if settings.reviewer else "the checks and the gates"
+    return f"on {repo_state.base}, when {requirements} pass" + (
+        " and you accept it" if settings.land == "review" else ""
+    )
+
+
+def _review_text(settings: EffectiveSettings) -> str:
+    return "a second run verifies each run's work, at its own cost" if settings.verify_run else ""
+
+
+def _pauses_text(settings: EffectiveSettings) -> str:
+    checkpoint = settings.checkpoint
+    pauses = ["before each run"] if settings.autonomy == AUTONOMY_ASK_FIRST else []
+    if checkpoint and checkpoint.pause:
+        pauses.append(f"at {format_count(checkpoint.pause, 'commit')} a day")
+    pauses += [_STOP_ON_TEXT[cause] for cause in settings.stop_on]
+    daily_stop = (
+        f"stops for the day at {format_count(checkpoint.stop, 'commit')}" if checkpoint and checkpoint.stop else ""
+    )
+    return "; ".join(filter(None, (", ".join(pauses), daily_stop)))
+
+
+def _stops_text(worker: Worker | None, settings: EffectiveSettings) -> str:
+    run_limit = ", or at its run limit" if worker is None else "; it has no run limit"
+    if worker and worker.run_count:
+        run_limit = f", or after {format_count(max(0, worker.run_count.limit - worker.run_count.used), 'more run')}"
+    timing = (
+        f"A run may take {format_exact_duration(settings.max_run)}, then waits {format_exact_duration(settings.wait)}."
+    )
+    return f"when done, blocked or stuck{run_limit}. {timing}"
+
+
+def _budget_text(lane: str, balance: BudgetBalance, now: float) -> str:
+    return f"{lane if balance.scope == 'lane' else 'all lanes'}: {balance_text(balance, now)}"

@@ -1,0 +1,149 @@
+"""Warnings for the operator before loop-tui takes over a loop that has a harness of its own."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from msgspec import structs
+
+from lanes.formats.yaml_tree import YamlNode
+from lanes.layouts import LAYOUTS
+from lanes.layouts.base import HarnessDefaults
+from lanes.reader.repo_reader import RepoReader
+from lanes.reader.repo_state import RepoState
+from lanes.settings.agent import SUPPORTED_KEYS, AgentSettings, read_agent
+from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
+from lanes.util.text import one_line
+from lanes.util.times import format_exact_duration, parse_duration
+
+_FormatSetting = Callable[[str, str], str]
+_PERMISSIONS = {True: "skipped", False: "enforced"}
+_BARE_YAML_WORD = re.compile(r"(?!(?:null|true|false)$)[a-z][\w./-]*")
+
+
+def harness_differences(reader: RepoReader, repo_state: RepoState, lane: str, *, skip_permissions: bool) -> list[str]:
+    """Describe each way in which our runs will differ from the harness's, with the setting that restores it."""
+    spec = (repo_state.specs | repo_state.on_demand)[lane]
+    harness = LAYOUTS[spec.layout].harness_defaults(reader.layout_context(repo_state, spec.layout), spec)
+    if harness is None:
+        return []
+    settings = repo_state.settings_of(lane)
+    own = repo_state.settings.lanes[lane].values if lane in repo_state.settings.lanes else {}
+    mixed = any(other.layout != spec.layout for other in repo_state.specs.values())
+
+    def format_setting(key: str, value: str) -> str:
+        return f"`lanes: {{{lane}: {{{key}: {value}}}}}`" if mixed or key in own else f"`{key}: {value}`"
+
+    found = [
+        *_agent_differences(harness, settings.agent, format_setting, skip_permissions=skip_permissions),
+        *_workflow_differences(
+            harness, settings, format_setting, pushes=repo_state.settings.push and settings.may_push
+        ),
+    ]
+    return [one_line(text, 2000) for text in found]
+
+
+def first_run_differences(
+    reader: RepoReader, repo_state: RepoState, lane: str, *, skip_permissions: bool = False
+) -> list[str]:
+    """Return the differences from the harness, or an empty list once we have run the lane."""
+    history = repo_state.histories.get(lane)
+    return (
+        []
+        if history and history.runs
+        else harness_differences(reader, repo_state, lane, skip_permissions=skip_permissions)
+    )
+
+
+def overriding_settings_file(root: Path) -> str:
+    """Return the settings file that takes precedence: the local one if it exists."""
+    return SETTINGS_FILES[(root / SETTINGS_FILES[1]).exists()]
+
+
+def _agent_differences(
+    harness: HarnessDefaults, agent: AgentSettings, format_setting: _FormatSetting, *, skip_permissions: bool
+) -> Iterator[str]:
+    """Yield the differences in agent, model and permissions.
+
+    A file can hold `agent:` only once, so each suggested setting includes the earlier ones.
+    """
+    our_agent = Path(agent.command[0]).name if agent.command else agent.use
+    first = wanted = agent if not agent.command and harness.agent in (None, agent.use) else None
+
+    def restore_advice(**fields: object) -> str:
+        nonlocal wanted
+        if wanted is None or not fields.keys() <= {*SUPPORTED_KEYS[wanted.use]}:
+            return "set it in the agent's own arguments"
+        includes_earlier, wanted = wanted != first, structs.replace(wanted, **fields)
+        what = "this and the above " if includes_earlier else ""
+        return f"restore {what}with {format_setting('agent', _agent_yaml(wanted))}"
+
+    if harness.agent is None:
+        yield f"agent: not known for its harness; now {our_agent}"
+    elif harness.agent != our_agent and harness.agent in SUPPORTED_KEYS:
+        wanted = AgentSettings(use=harness.agent)
+        yield f"agent: was {harness.agent}, now {our_agent}; restore with {format_setting('agent', _agent_yaml(wanted))}"
+    elif harness.agent != our_agent:
+        yield f"agent: was {harness.agent}, now {our_agent}; give its command line as the `command` of `agent`"
+
+    model = "as your command says" if agent.command else agent.model or "the agent's default"
+    if harness.model is None:
+        yield f"model: not known for its harness; now {model}"
+    elif harness.model != (wanted.model if wanted else None) and harness.model not in agent.command:
+        yield f"model: was {harness.model}, now {model}; {restore_advice(model=harness.model)}"
+
+    skips = skip_permissions or agent.permissions == "skip"
+    now = "as your command says" if agent.command else _PERMISSIONS[skips]
+    if harness.skips_permissions is None:
+        yield f"permissions: not known for its harness; now {now}"
+    elif skip_permissions and not (harness.skips_permissions or agent.command):
+        yield f"permissions: were {_PERMISSIONS[False]}, now {now}; leave out --skip-permissions"
+    elif agent.command or harness.skips_permissions != (
+        skips if wanted and wanted.use == agent.use else skip_permissions
+    ):
+        remedy = restore_advice(permissions="skip" if harness.skips_permissions else "default")
+        yield f"permissions: were {_PERMISSIONS[harness.skips_permissions]}, now {now}; {remedy}"
+
+
+def _workflow_differences(
+    harness: HarnessDefaults, settings: EffectiveSettings, format_setting: _FormatSetting, *, pushes: bool
+) -> Iterator[str]:
+    """Yield the differences in pushing, in the wait between runs and in the workspace."""
+    now = "pushed" if pushes else "not pushed"
+    if harness.pushes is None:
+        yield f"pushing: not known for its harness; now work is {now}"
+    elif harness.pushes != pushes:
+        autonomy_advice = "" if pushes or settings.may_push else f" and {format_setting('autonomy', 'L4')}"
+        was = "pushed" if harness.pushes else "not pushed"
+        yield f"pushing: work was {was}, now is {now}; restore with `push: {json.dumps(harness.pushes)}`{autonomy_advice}"
+    now = f"{_format_duration(settings.wait)} between runs"
+    if harness.wait is None:
+        yield f"cadence: not known for its harness; now {now}"
+    elif harness.wait != settings.wait:
+        was = _format_duration(harness.wait)
+        yield f"cadence: was {was}, now {now}; restore with {format_setting('wait', was)}"
+    if not settings.in_place:
+        yield f"workspace: was your checkout, now a worktree; restore with {format_setting('workspace', 'in-place')}"
+
+
+def _format_duration(seconds: float) -> str:
+    """Format a duration as it is written in the settings, without rounding."""
+    return (
+        format_exact_duration(seconds)
+        if parse_duration(format_exact_duration(seconds)) == seconds
+        else f"{seconds:.15g}s"
+    )
+
+
+def _agent_yaml(agent: AgentSettings) -> str:
+    """Format agent settings as one line of YAML, leaving out the defaults."""
+    defaults = structs.asdict(AgentSettings(permissions=read_agent(YamlNode(0, agent.use)).permissions))
+    fields = {key: value for key, value in structs.asdict(agent).items() if value != defaults[key]}
+    if agent.permissions == "skip":
+        fields.pop("tools", None)  # "skip" allows all tools, and the two settings cannot be combined
+    pairs = (
+        f"{key}: {value if isinstance(value, str) and _BARE_YAML_WORD.fullmatch(value) else json.dumps(value)}"
+        for key, value in (fields or {"use": agent.use}).items()
+    )
+    return f"{{{', '.join(pairs)}}}"

@@ -1,0 +1,1 @@
+"""Builds a run's prompt and runs its agent under its deadlines."""

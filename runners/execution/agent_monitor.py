@@ -1,0 +1,160 @@
+"""Monitors a running agent for reasons to stop it, and for problems that the operator should know of."""
+
+import shutil
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from lanes.model.budget import MINUTES, TOKENS, USD, overrun_reason
+from lanes.record.facts import HookWarning
+from lanes.record.run import IMPLEMENT
+from lanes.settings.agent import AgentSettings
+from lanes.util.files import read_tail
+from lanes.util.text import one_line, to_printable
+from lanes.util.times import format_exact_duration
+from runners.agents import AGENTS
+from runners.agents.base import AgentReport
+from runners.budget.lease_monitor import LeaseMonitor
+from runners.context.worker_context import WorkerContext
+from runners.execution.message_delivery import MessageDelivery
+from runners.hooks.budget_barrier import BudgetBarrier
+from runners.hooks.config import HookLog
+from runners.hooks.registration import LESSON_PREFIX
+from runners.process.logfile import file_size
+from runners.process.run_files import ANSWER_FILE, HOOKS_DIR, STDOUT
+from runners.process.wakeup import wakeup_path
+
+MAX_ANSWER_BYTES = 2**20
+MAX_OUTAGE_SECONDS = 120  # seconds that an agent may wait out an outage before the worker's own back-off takes over
+STOPPED_AFTER_RESULT = "it lingered after its result"
+STOPPED_FOR_OUTAGE = "it waited for its provider"
+
+
+class AgentMonitor:
+    """Enforces one agent's time limit and lease, delivers messages to it, and builds its final report."""
+
+    def __init__(
+        self,
+        context: WorkerContext,
+        lease_monitor: LeaseMonitor,
+        agent: AgentSettings,
+        argv: Sequence[str],
+        *,
+        has_hooks: bool,
+    ) -> None:
+        self.context, self.run, self.settings, self.argv = context, lease_monitor.run, context.worker.settings, argv
+        self.lease_monitor, self.usage = lease_monitor, lease_monitor.usage
+        self.hook_log = HookLog(self.usage.folder / HOOKS_DIR)
+        self.barrier = BudgetBarrier(self.hook_log.folder)
+        if has_hooks and lease_monitor.lease.keys() & {USD, TOKENS}:
+            self.barrier.enable(wakeup_path(context.repo, context.name))
+        run = context.history().open_runs[self.run]
+        self._delivery = MessageDelivery(context, run.id, run.number) if has_hooks and run.role == IMPLEMENT else None
+        self._overrun_reason = ""  # which limit of its lease it has reached, as a message
+        self._streams_hooks, self._awaits_hooks = AGENTS[agent.use].streams_hooks, has_hooks
+        self._timeout_reason = f"it ran past max_run ({format_exact_duration(self.settings.max_run)})"
+        self._warned: set[str] = set()
+        self._finished_at: float | None = None
+        self._outage: AgentReport | None = None
+        self._last_healthy_at = 0.0  # seconds into the run when it was last seen without an outage
+
+    def poll(self, seconds: float) -> str:
+        """Return why the agent must be stopped after running for `seconds`, or "" if it may continue.
+
+        If it may, also deliver new messages and release the tool calls that wait at the budget barrier.
+        """
+        waiting = self.barrier.waiters()
+        self.usage.catch_up()
+        if not (cause := self._reason_to_end(seconds)):
+            if self._delivery:
+                self._delivery.poll()
+            self.barrier.release(waiting)
+        return cause
+
+    def _reason_to_end(self, seconds: float) -> str:
+        self._warn_of_problems()
+        is_late = seconds > self.settings.max_run
+        if not self.usage.meter.finished:
+            self._finished_at, self._overrun_reason = None, self.lease_monitor.check_overrun(seconds)
+            if self._should_stop_for_outage(seconds, is_late=is_late or bool(self._overrun_reason)):
+                return STOPPED_FOR_OUTAGE
+            return self._overrun_reason or (self._timeout_reason if is_late else "")
+        is_late |= bool(overrun_reason(self.lease_monitor.lease, {MINUTES: seconds / 60}))
+        self._finished_at = seconds if self._finished_at is None else self._finished_at
+        return STOPPED_AFTER_RESULT if is_late or seconds - self._finished_at >= self.settings.result_grace else ""
+
+    def final_report(self, status: int | None, stopped_for: str) -> AgentReport:
+        """Return the ended agent's report. If we stopped it, the outcome reflects the reason, `stopped_for`."""
+        folder = self.usage.folder
+        answer = read_tail(folder / ANSWER_FILE, MAX_ANSWER_BYTES)
+        if answer and not file_size(folder / STDOUT):  # all its output was sent there
+            shutil.copyfile(folder / ANSWER_FILE, folder / STDOUT)
+            answer = ""
+        report = self.usage.final_report(status, self.context.clock.now())
+        if growth := self.lease_monitor.growth:
+            report = structs.replace(report, disk_gb=report.disk_gb + growth.gigabytes(fresh=True))
+        if answer.strip():
+            report = structs.replace(report, final_message=to_printable(answer))
+        self._warn_of_problems(succeeded=report.outcome == "success")
+        if not self._streams_hooks:
+            report = self._with_hook_events(report)
+        if stopped_for == STOPPED_FOR_OUTAGE and (outage := self._outage):
+            return structs.replace(report, outcome=outage.outcome, detail=outage.detail, resets_at=outage.resets_at)
+        if stopped_for in ("", STOPPED_AFTER_RESULT):
+            return report
+        if stopped_for == self._overrun_reason:
+            return structs.replace(report, outcome="max_budget", detail=stopped_for)
+        outcome = "timeout" if stopped_for == self._timeout_reason else "cancelled"
+        return structs.replace(report, outcome=outcome, detail=stopped_for)
+
+    def _should_stop_for_outage(self, seconds: float, *, is_late: bool) -> bool:
+        """Return whether the agent is waiting out a provider outage and should be stopped now."""
+        self._outage = self.usage.meter.current_outage(self.usage.stderr_tail(), self.context.clock.now())
+        if self._outage is None:
+            self._last_healthy_at = seconds
+            return False
+        return (
+            is_late
+            or bool(self._outage.resets_at)
+            or seconds - self._last_healthy_at > min(MAX_OUTAGE_SECONDS, self.settings.stall)
+        )
+
+    def _warn_of_problems(self, *, succeeded: bool = False) -> None:
+        """Warn of a broken hook, an option that the agent's CLI replaced, or hooks that never fired.
+
+        A flag or a setting can switch hooks off silently.
+        """
+        meter = self.usage.meter
+        self.warn("broken hook", meter.hook_failure, log_activity=False)
+        self.warn("substitution", meter.settings_mismatch(self.argv))
+        if self._awaits_hooks and (meter.has_responded or succeeded):
+            self._awaits_hooks = False
+            if not self.hook_log.is_marked("start"):
+                text = "the hooks never fired, so no command was guarded; the gates still apply at landing"
+                self.warn("no hooks", text)
+
+    def _with_hook_events(self, report: AgentReport) -> AgentReport:
+        """Log what the hooks did, and return the report with the sandbox's denials added.
+
+        This is for agents whose own output does not include hook events.
+        """
+        for row in self.hook_log.rows("note"):
+            self.context.note(
+                self.run,
+                "lesson" if row["text"].startswith(LESSON_PREFIX) else "retry",
+                row["text"].removeprefix(LESSON_PREFIX),
+            )
+        for row in self.hook_log.rows("broke"):
+            self.warn("broken hook", f"a hook broke and let the action through: {one_line(row['cause'])}")
+        denials = (
+            one_line(f"Bash {row['command']}", 200) + " (by the sandbox)" for row in self.hook_log.rows("sandboxed")
+        )
+        return structs.replace(report, denials=(*report.denials, *dict.fromkeys(denials)))
+
+    def warn(self, subject: str, text: str, *, log_activity: bool = True) -> None:
+        """Record a warning, at most once per run for each subject. An empty `text` is ignored."""
+        if text and subject not in self._warned:
+            self._warned.add(subject)
+            self.context.add(HookWarning(self.run, text))
+            if log_activity:
+                self.context.note(self.run, "bad", text)

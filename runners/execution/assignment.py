@@ -1,0 +1,190 @@
+"""Chooses a run's lease, number, item and persona, and writes its prompt."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from lanes.layouts.base import AgentGuidance
+from lanes.layouts.shared.file_editor import RunInfo
+from lanes.model.budget import Lease
+from lanes.model.lesson_triggers import LessonTrigger
+from lanes.model.types import Item, Task
+from lanes.record.facts import RunStarted
+from lanes.record.history import SentSignal
+from lanes.state.status import status_of
+from lanes.util.files import write_text
+from lanes.util.text import first_line
+from runners.budget.charge import agent_name
+from runners.budget.grant import lease_for
+from runners.context.shell import command_environment
+from runners.context.worker_context import WorkerContext
+from runners.execution.hook_config import build_hook_config
+from runners.execution.lesson_counts import lessons_for_prompt
+from runners.execution.personas import next_persona, recent_run_summaries
+from runners.execution.prompt import PromptInput, build_prompt
+from runners.hooks.config import HookConfig, HookLog
+from runners.process.run_files import PROMPT, STDOUT
+from runners.workspace.base import Workspace
+
+
+class Assignment(Struct, frozen=True):
+    """Everything that is decided about a run before its agent starts."""
+
+    started: RunStarted
+    run_info: RunInfo
+    guidance: AgentGuidance
+    messages: Sequence[SentSignal]
+    item: Item | None
+
+    def with_start_time(self, timestamp: float) -> "Assignment":
+        """Return a copy in which the run's start time is `timestamp`."""
+        return structs.replace(self, run_info=structs.replace(self.run_info, started=timestamp, now=timestamp))
+
+
+def assign_run(
+    context: WorkerContext, workspace: Workspace, run: str, guidance: AgentGuidance, messages: Sequence[SentSignal]
+) -> Assignment:
+    """Return the next run's assignment, with a lease. Call it in the transaction that admitted the worker."""
+    lease = lease_for(context.worker, is_attempt=True)
+    assert lease
+    assignment = build_assignment(context, workspace.path, run, lease, guidance, messages)
+    return structs.replace(assignment, started=structs.replace(assignment.started, slot=workspace.slot))
+
+
+def build_assignment(
+    context: WorkerContext,
+    folder: Path,
+    run: str,
+    lease: Lease | None,
+    guidance: AgentGuidance,
+    messages: Sequence[SentSignal],
+) -> Assignment:
+    """Build the assignment for a run in `folder`, without writing anything."""
+    worker, agent, task, now = (
+        context.worker,
+        context.worker.settings.agent,
+        context.worker.files.task,
+        context.clock.now(),
+    )
+    assert task
+    plan_only = any(sent.signal.name == "replan" for sent in messages)
+    persona, item = next_persona(context), None if plan_only else worker.next_item
+    started = RunStarted(
+        *(run, _next_run_number(context, task), context.spec.slot, str(folder), agent_name(agent), agent.use),
+        persona=persona.id if persona else "",
+        head_start=not worker.history.runs
+        and task.count is None
+        and any(each.done or each.candidate for each in task.items),
+        lease=lease,
+        item=item.id if item else "",
+        plan_only=plan_only,
+    )
+    run_info = RunInfo(
+        run=run,
+        lane=context.spec.lane,
+        number=started.number,
+        settings=worker.settings,
+        task=task,
+        started=now,
+        now=now,
+        log_path=context.repo.run_dir(run) / STDOUT,
+        persona=persona,
+        pending_messages=guidance.pending_messages,
+        pushes=context.pushes,
+    )
+    return Assignment(started, run_info, guidance, messages, item)
+
+
+def write_prompt_file(
+    context: WorkerContext,
+    workspace: Workspace,
+    assignment: Assignment,
+    hook_log: HookLog,
+    *,
+    fix_first: str,
+    trigger_reason: str,
+) -> HookConfig:
+    """Write the run's prompt file, and return the configuration for its hooks.
+
+    `fix_first` is what the agent must fix before anything else. `trigger_reason` says which trigger started the run.
+    """
+    run = assignment.started.run
+    search_path = command_environment(context, workspace, run).get("PATH")
+    hook_config = build_hook_config(
+        context.reader, context.repo_state, context.worker, workspace.path, workspace.branch, search_path
+    )
+    lessons = [
+        trigger
+        for trigger in lessons_for(assignment, hook_config.cues, fix_first)
+        if hook_log.mark_delivered(
+            trigger, f"the {'last failure' if trigger.matches_error(fix_first) else 'task'}, in the prompt"
+        )
+    ]
+    for trigger in lessons:
+        context.note(run, "lesson", f"{trigger.title}  {first_line(trigger.text)} (in the prompt)")
+    prompt = prompt_for(
+        context, assignment, workspace.branch, lessons, fix_first=fix_first, trigger_reason=trigger_reason
+    )
+    write_text(context.repo.run_dir(run) / PROMPT, prompt)
+    if assignment.started.plan_only:
+        hook_config = hook_config._replace(
+            territory=hook_config.territory._replace(only=context.spec.paths.notes), checks=()
+        )
+    return hook_config._replace(wrap_up_at=math.inf) if assignment.guidance.has_wrap_up_hook else hook_config
+
+
+def lessons_for(assignment: Assignment, triggers: Sequence[LessonTrigger], fix_first: str) -> list[LessonTrigger]:
+    """Return the lessons that match the last failure or the assigned work."""
+    return lessons_for_prompt(triggers, fix_first, _work_text(assignment))
+
+
+def prompt_for(
+    context: WorkerContext,
+    assignment: Assignment,
+    branch: str,
+    lessons: Sequence[LessonTrigger],
+    *,
+    fix_first: str,
+    trigger_reason: str,
+) -> str:
+    """Return the text of the prompt for an assignment."""
+    persona = None if assignment.guidance.assigns_persona else assignment.run_info.persona
+    prompt_input = PromptInput(
+        branch=branch,
+        started=assignment.started,
+        messages=assignment.messages,
+        fix_first=fix_first,
+        lessons=lessons,
+        persona=persona,
+        recent_runs=recent_run_summaries(context, persona),
+        lane_statuses=_other_lane_statuses(context) if context.spec.is_control_lane else (),
+        item=assignment.item,
+        trigger_reason=trigger_reason,
+    )
+    return build_prompt(context.worker, context.repo_state, assignment.guidance, prompt_input)
+
+
+def _next_run_number(context: WorkerContext, task: Task) -> int:
+    """Return the run's number: the task's own iteration if it has one, otherwise the next in the count."""
+    worker = context.worker
+    if task.iteration is not None:
+        return task.iteration
+    return (worker.run_count.used if worker.run_count else worker.history.runs - worker.history.uncounted_runs) + 1
+
+
+def _work_text(assignment: Assignment) -> str:
+    """Return the text of the task, the open items and the messages, against which lessons are matched."""
+    task = assignment.run_info.task
+    steps = [assignment.item.text] if assignment.item else [item.text for item in task.items if not item.done]
+    message_texts = (sent.signal.text for sent in assignment.messages)
+    return "\n".join([task.title, task.goal, *task.done_when, *steps, task.next_step, task.handoff, *message_texts])
+
+
+def _other_lane_statuses(context: WorkerContext) -> list[str]:
+    specs = (spec for spec in context.repo_state.specs.values() if spec.name != context.name)
+    states = (
+        (spec, status_of(context.reader.read_worker(context.repo_state, spec), context.clock.now())) for spec in specs
+    )
+    return [f"{spec.name} ({spec.paths.task}): {each.state}, {each.reason}" for spec, each in states]

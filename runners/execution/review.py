@@ -1,0 +1,165 @@
+"""Runs the reviewer: a fresh agent that sees the brief and the diff, changes nothing, and reports findings."""
+
+import re
+from itertools import pairwise
+
+from msgspec import Struct, structs
+
+from lanes.layouts.base import AgentGuidance
+from lanes.model.budget import METERED_DIMENSIONS
+from lanes.model.worker_names import review_worktree_of
+from lanes.record.facts import CheckedCommit, EvidenceRecorded, RunSettled, RunStarted
+from lanes.record.run import REVIEW
+from lanes.state.status import spent_text
+from lanes.util.files import write_text
+from lanes.util.text import format_count, one_line
+from runners.agents.base import AgentReport
+from runners.budget.charge import agent_name, charge_run, new_run_id
+from runners.budget.grant import count_free_slots, lease_for, reclaim_leases
+from runners.context.failure_fingerprint import failure_lines, fingerprint
+from runners.context.shell import WorktreeShell
+from runners.context.worker_context import WorkerContext
+from runners.execution.hook_config import build_hook_config
+from runners.execution.review_prompt import build_review_prompt
+from runners.execution.run_agent import run_agent
+from runners.process.run_files import PROMPT
+from runners.workspace.worktree import Worktree
+
+MAX_FINDINGS = 20
+
+_FINDING = re.compile(
+    r"[\s>#*_`\[(-]*(?:\d+[.)][\s*_`\[]*)?(BLOCKER|NOTE|(?i:blocker|note)(?=s?[*_`\])]*(?::|\s*$)))[Ss]?(?!\w)"
+    r"[\s*_`\]):.\u2013\u2014-]*(.*)"
+)
+_POSSIBLE_BLOCKER = re.compile(r"(?i:(?<!\bno )(?<!\bnot a )(?<!\bnon-)\bblockers?\b)|^\W*(?:FAIL|REJECT)")
+_EMPTY_FINDING = re.compile(r"(?:none|no|n/a|nothing)(?: found)?\W*", re.IGNORECASE)
+_PASS = re.compile(r"\W*(?:PASS|no findings|no blockers(?: found)?)\W*", re.IGNORECASE)
+
+
+class ReviewResult(Struct, frozen=True):
+    """The blockers and notes that a reviewer reported."""
+
+    blockers: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    error: str = ""  # why the review failed or was unclear; it then approves nothing, even with no blocker
+
+    @property
+    def fingerprint(self) -> str:
+        """Return a digest that is the same for the same blockers."""
+        return fingerprint(*(line for blocker in self.blockers for line in failure_lines(blocker)))
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        """Return the review as lines for the record: its error, its labelled findings, or PASS."""
+        lines = (*(f"BLOCKER: {text}" for text in self.blockers), *(f"NOTE: {text}" for text in self.notes))
+        return (self.error,) if self.error else lines or ("PASS",)
+
+
+def has_review_blocker(evidence: EvidenceRecorded | None) -> bool:
+    """Return whether the recorded review has a blocker."""
+    return evidence is not None and any(finding.startswith("BLOCKER") for finding in evidence.review)
+
+
+def parse_review(report: AgentReport) -> ReviewResult:
+    """Parse the BLOCKER, NOTE and PASS lines in a reviewer's final message."""
+    if report.outcome != "success":
+        return ReviewResult(error=f"the review failed: {report.detail or report.outcome.replace('_', ' ')}")
+    by_label: dict[str, list[str]] = {"BLOCKER": [], "NOTE": []}
+    is_conclusive = has_unlabelled_blocker = False
+    lines = [line for line in report.final_message.split("\n") if line.strip()]
+    for line, following in pairwise([*lines, ""]):
+        if finding := _FINDING.match(line):
+            text = finding[2] or following.lstrip("-* \t")  # the label may be a heading
+            if _EMPTY_FINDING.fullmatch(text):
+                is_conclusive |= finding[1].upper() == "BLOCKER"
+            else:
+                is_conclusive |= finding[1] == "NOTE"  # a plain "Note:" may only explain why nothing was reviewed
+                by_label[finding[1].upper()].append(one_line(text, 600) or "(no reason was given)")
+        elif _PASS.fullmatch(line):
+            is_conclusive = True
+        else:
+            has_unlabelled_blocker |= bool(_POSSIBLE_BLOCKER.search(line))
+    blockers, notes = (tuple(by_label[kind][:MAX_FINDINGS]) for kind in ("BLOCKER", "NOTE"))
+    if not blockers and (has_unlabelled_blocker or not is_conclusive):
+        return ReviewResult(error="the review was unclear: it gave no BLOCKER, NOTE or PASS line that settles it")
+    return ReviewResult(blockers, notes)
+
+
+def run_review(context: WorkerContext, parent: str, checked: CheckedCommit) -> ReviewResult:
+    """Run the reviewer on the checked work of the run `parent`, and return its findings."""
+    review_run, guidance = ReviewRun(context, parent, checked), context.guidance()
+    report = review_run.perform(build_review_prompt(context.worker, guidance, review_run.diff(), checked), guidance)
+    return review_run.close(parse_review(report))
+
+
+class ReviewRun:
+    """One run of a reviewer or a verify agent.
+
+    It works in a throwaway worktree, so even an agent without hooks cannot change the work.
+    """
+
+    def __init__(self, context: WorkerContext, parent: str, work: CheckedCommit) -> None:
+        self.context, self.parent, self.work = context, parent, work
+        self.agent = context.worker.settings.reviewer or context.worker.settings.agent
+        self.worktree = Worktree(context.repo, review_worktree_of(context.name))
+        self.worktree.check_out_clean(work.new, context.repo_state.toolchain.caches)
+        WorktreeShell(context, self.worktree, parent).set_up()  # if this fails, the reviewer can still read the code
+        self.run = new_run_id(context.clock.now())
+        self._lease_refusal = ""  # why the run was refused a lease
+
+    def diff(self) -> str:
+        return self.context.repo.git(
+            "diff", "--no-ext-diff", "--no-textconv", "--stat", "--patch", self.work.old, self.work.new
+        )
+
+    def perform(self, prompt: str, guidance: AgentGuidance) -> AgentReport:
+        """Wait for a lease, run the agent with `prompt`, charge the run and return its report."""
+        context, worktree = self.context, self.worktree
+        write_text(context.repo.run_dir(self.run) / PROMPT, prompt)
+        context.set_phase("verifying", "verify run" if context.worker.settings.verify_run else "review")
+        context.wait_for(self._try_lease)
+        if self._lease_refusal:
+            return AgentReport("max_budget", self._lease_refusal)
+        writable = context.spec.paths.reviewer_writes if context.worker.settings.verify_run else ()
+        hook_config = build_hook_config(
+            context.reader, context.repo_state, context.worker, worktree.path, None, None
+        )._replace(opening="", checks=(), task="", cues=(), after_edit={}, writable=writable)
+        report, seconds = run_agent(
+            context, worktree, self.run, self.agent, hook_config, role=REVIEW, variables=guidance.review_variables
+        )
+        charge_run(context, self.run, self.agent, report, seconds)
+        return report
+
+    def close(self, result: ReviewResult) -> ReviewResult:
+        """Record the run as settled and return `result`. Raise Interrupted if the worker was cancelled."""
+        summary = f"{format_count(len(result.blockers), 'blocker')}, {format_count(len(result.notes), 'note')}"
+        if not self._lease_refusal:
+            self.context.add(RunSettled(self.run, None, result.error or f"review: {summary}"))
+        self.context.raise_if_cancelled()
+        return result
+
+    def _try_lease(self) -> bool:
+        """Try to take a lease. Return True once it is granted, or refused because a budget is spent.
+
+        A review finishes work, so it skips the queue of workers that are waiting to begin a run.
+        """
+        reclaim_leases(self.context.reader, self.context.clock.now(), except_worker=self.context.name)
+        return self.context.coordinator.grant_run(self._admit) is not None or bool(self._lease_refusal)
+
+    def _admit(self) -> RunStarted | None:
+        """Return the fact that starts the run, or None if no slot or budget is available."""
+        context, agent = self.context, self.agent
+        worker = structs.replace(
+            context.reader.read_worker(context.reader.read_repo(), context.spec), settings=context.worker.settings
+        )
+        if spent_budget := next(
+            (each for each in worker.balances if each.exhausted_dimension(METERED_DIMENSIONS)), None
+        ):
+            self._lease_refusal = spent_text(spent_budget, context.clock.now())
+            return None
+        lease = lease_for(worker, is_attempt=False) if count_free_slots(context) > 0 else None
+        if lease is None:
+            return None
+        number, folder = context.history().open_runs[self.parent].number, str(self.worktree.path)
+        fields = (agent_name(agent), agent.use, REVIEW, self.parent)
+        return RunStarted(self.run, number, context.spec.slot, folder, *fields, lease=lease)

@@ -1,0 +1,189 @@
+"""Runs an agent under its deadlines, and reports what it did and what it cost."""
+
+import os
+import shlex
+import shutil
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from lanes.model.budget import USD
+from lanes.record.run import IMPLEMENT
+from lanes.repo.git import git_dir_of
+from lanes.repo.paths import Repo
+from lanes.settings.agent import SUPPORTED_KEYS, AgentSettings
+from lanes.util.errors import UsageError
+from lanes.util.files import write_bytes
+from runners.agents import AGENTS
+from runners.agents.base import AccessLevel, AgentReport
+from runners.agents.placeholders import fill_placeholders
+from runners.budget.lease_monitor import LeaseMonitor
+from runners.budget.usage import UsageReader, save_sessions_path
+from runners.context.shell import command_environment
+from runners.context.worker_context import WorkerContext
+from runners.execution.agent_monitor import AgentMonitor
+from runners.execution.bypass_detection import commit_marker_variables
+from runners.execution.hook_config import write_hook_settings
+from runners.hooks.config import HookConfig
+from runners.hooks.own_files import install_writer
+from runners.hooks.registration import HOOK_SETTINGS_PLACEHOLDER, HOOK_SETTINGS_VARIABLE
+from runners.process.detach import loop_tui_command
+from runners.process.kept_process import Command
+from runners.process.run_files import ANSWER_FILE, HOOKS_DIR, PROMPT, STDERR, STDOUT
+from runners.workspace.worktree import WorkingDirectory
+
+MAX_ARGUMENT_BYTES = 120_000  # Linux allows 128 KiB
+
+
+def agent_command_line(
+    settings: AgentSettings, *, skip_permissions: bool, read_only: bool = False, writable: Sequence[str] = ()
+) -> list[str]:
+    """Return the agent's command line, with its placeholders not yet filled in.
+
+    `writable` lists the paths that a `read_only` run may still change.
+    """
+    skips_permissions, access = skip_permissions or settings.permissions == "skip", _access_level(read_only, writable)
+    command = settings.command or AGENTS[settings.use].command(
+        settings, skip_permissions=skips_permissions, access=access
+    )
+    return [*command, *settings.args]
+
+
+def display_command(
+    agent: AgentSettings,
+    repo: Repo,
+    workdir: Path,
+    *,
+    skip_permissions: bool,
+    read_only: bool,
+    writable: Sequence[str] = (),
+) -> str:
+    """Return the shell-quoted command line of a run in `workdir`, for display.
+
+    Values that differ for each run are shown as ID, HOOKS and PROMPT.
+    """
+    words = agent_command_line(agent, skip_permissions=skip_permissions, read_only=read_only, writable=writable)
+    git_dir = git_dir_of(workdir) if (workdir / ".git").exists() else repo.common_dir / "worktrees" / workdir.name
+    values = _path_placeholders(repo, workdir, git_dir, "ID") | {
+        HOOK_SETTINGS_PLACEHOLDER: "HOOKS",
+        "{prompt}": "PROMPT",
+    }
+    try:
+        return shlex.join(fill_placeholders(words, values))
+    except UsageError as error:
+        return f"{shlex.join(words)} (it cannot be started: {error})"
+
+
+def _access_level(read_only: bool, writable: Sequence[str] | None) -> AccessLevel:
+    return "work" if not read_only else "notes" if writable else "read"
+
+
+def _path_placeholders(repo: Repo, workdir: Path, git_dir: Path, run: str) -> dict[str, str]:
+    paths = {
+        "{workspace}": workdir,
+        "{prompt_file}": repo.run_dir(run) / PROMPT,
+        "{output_file}": repo.run_dir(run) / ANSWER_FILE,
+        "{git_dir}": git_dir,
+        "{git_common_dir}": repo.common_dir,
+    }
+    return {name: str(path) for name, path in paths.items()}
+
+
+def find_program(name: str, repo: Repo, workdir: Path, search_path: str | None = None) -> str | None:
+    """Return the path of the program `name`, or None if it is not found.
+
+    A name with a slash is looked up in the workspace first, then in the checkout, the only place where an untracked
+    script exists. Any other name is looked up on `path`, then on our own PATH.
+    """
+    if "/" in name:
+        candidates = (folder / os.path.expanduser(name) for folder in (workdir, repo.root))  # noqa: PTH111
+        return next((str(candidate) for candidate in candidates if candidate.is_file()), None)
+    return shutil.which(name, path=search_path) or shutil.which(name)
+
+
+def run_agent(
+    context: WorkerContext,
+    worktree: WorkingDirectory,
+    run: str,
+    agent: AgentSettings,
+    hook_config: HookConfig,
+    *,
+    role: str = IMPLEMENT,
+    variables: Mapping[str, str] = {},
+) -> tuple[AgentReport, float]:
+    """Run the agent until it ends, and return its report and how many seconds it ran.
+
+    The run must be in the record and its prompt written. `variables` are added to the agent's environment.
+    """
+    adapter, folder, read_only = AGENTS[agent.use], context.repo.run_dir(run), role != IMPLEMENT
+    skips_permissions = context.options.skip_permissions or agent.permissions == "skip"
+    words = agent_command_line(
+        agent, skip_permissions=skips_permissions, read_only=read_only, writable=hook_config.writable or ()
+    )
+    env = {**command_environment(context, worktree, run), **variables, "LOOP_ROLE": role, "PWD": str(worktree.path)}
+    access = _access_level(read_only, hook_config.writable)
+    env = adapter.environment(env, skip_permissions=skips_permissions, access=access)
+    env |= commit_marker_variables(context, run)
+    env["PATH"] = os.pathsep.join([env.get("PATH") or os.defpath, str(_install_wrapper_script(folder / "bin"))])
+    values = _path_placeholders(context.repo, worktree.path, worktree.git_dir, run)
+
+    has_hooks = any(HOOK_SETTINGS_PLACEHOLDER in word for word in words) or (
+        adapter.hooks_via_environment and not agent.command
+    )
+    if has_hooks or adapter.hooks_via_environment:
+        hook_config = hook_config._replace(
+            wrap_up_at=hook_config.wrap_up_at or time.monotonic() + context.worker.settings.wrap_up_after
+        )
+        settings_file = write_hook_settings(hook_config, folder / HOOKS_DIR)
+        values[HOOK_SETTINGS_PLACEHOLDER], env[HOOK_SETTINGS_VARIABLE] = (
+            adapter.hook_settings_argument(settings_file),
+            str(settings_file),
+        )
+        if hook_config.own and access != "read" and any(word.endswith("dontAsk") for word in words):
+            install_writer(folder / HOOKS_DIR)
+    stdin = folder / PROMPT
+    if any("{prompt}" in word for word in words):
+        values["{prompt}"], stdin = _prompt_argument(folder / PROMPT), Path(os.devnull)
+    try:
+        name, *arguments = fill_placeholders(words, values)
+    except UsageError as error:
+        return AgentReport("launch_error", f"`{words[0]}` cannot be started: {error}"), 0
+    program = find_program(name, context.repo, worktree.path, env.get("PATH"))
+    if program is None:
+        return AgentReport("launch_error", f"`{name}` was not found"), 0
+
+    lease = context.history().open_runs[run].lease
+    leased = lease.amounts if lease else {}
+    capped_argv = adapter.with_cost_cap([program, *arguments], leased[USD]) if USD in leased else None
+    save_sessions_path(folder, agent.use, env, worktree.path)
+    usage = UsageReader(context.repo, run, agent.use)
+    lease_monitor = LeaseMonitor(
+        context.record, context.name, run, run, usage, leased, capped=bool(capped_argv), workspace=worktree.path
+    )
+    monitor = AgentMonitor(context, lease_monitor, agent, words, has_hooks=has_hooks)
+    if skips_permissions and (agent.command or "permissions" not in SUPPORTED_KEYS[agent.use]):
+        monitor.warn("skip", "--skip-permissions does nothing for this agent; give it its own option in `args`")
+    command = Command(capped_argv or [program, *arguments], worktree.path, env, folder / STDOUT, folder / STDERR, stdin)
+    result = context.run(command, monitor.poll, agent_of=run)
+    if result.launch_error:
+        return AgentReport("launch_error", f"`{name}` cannot be started: {result.launch_error}"), 0
+    return monitor.final_report(result.status, result.stopped_for), result.seconds
+
+
+def _install_wrapper_script(folder: Path) -> Path:
+    """Write a `loop-tui` wrapper script into `folder`, and return the folder.
+
+    With the folder on its PATH, the agent finds `loop-tui` and no other program of our installation.
+    """
+    write_bytes(folder / "loop-tui", os.fsencode(f'#!/bin/sh\nexec {shlex.join(loop_tui_command())} "$@"\n'))
+    (folder / "loop-tui").chmod(0o755)
+    return folder
+
+
+def _prompt_argument(prompt_file: Path) -> str:
+    """Return the prompt as a command-line argument, or a pointer to its file if it is too long for one."""
+    text = prompt_file.read_text(errors="replace").replace("\0", "")
+    # Quoting it for a shell makes it longer.
+    if len(shlex.quote(text).encode()) > MAX_ARGUMENT_BYTES:
+        return f"Your instructions are in the file {prompt_file}. Read all of it, then follow it."
+    return f"\n{text}" if text.startswith("-") else text

@@ -1,0 +1,112 @@
+"""Runs all gates over ranges of commits, and produces one decision per gate."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from lanes.model.side_effects import GATE_BY_RULE, GATES
+from lanes.reader.repo_state import RepoState
+from lanes.record.facts import GateDecision
+from lanes.repo.git import Git
+from lanes.state.worker import Worker
+from lanes.util.text import one_line
+from runners.gates import blueprint, data_loss, diff_size, pinned_checks, protected_paths, secrets, side_effects
+from runners.gates.commit_range import CommitRange
+from runners.gates.findings import GateContext, GateFinding
+
+_GATE_FUNCTIONS = (
+    protected_paths.check_protected_paths,
+    protected_paths.check_identity_writes,
+    secrets.check_files,
+    diff_size.check_size,
+    data_loss.check_data_loss,
+    side_effects.check_side_effects,
+    blueprint.check_blueprints,
+    pinned_checks.check_pinned_checks,
+)
+_PASS_REASONS = {
+    "protected_path": "every path is open to the lane",
+    "dangerous_command": "no dangerous command is added",
+    "large_diff": "the diff is within the limits",
+    "secret_exposure": "no secret is added",
+    "push_or_publish": "nothing added pushes or publishes",
+    "delete_or_destructive_write": "nothing of size is destroyed",
+    "network_or_spend": "nothing added provisions or spends",
+    "authoritative_blueprint_write": "brief, contract, checks and lessons stand",
+    "identity_level_write": "the agents' instructions are unchanged",
+}
+
+
+def evaluate_gates(
+    git: Git,
+    repo_state: RepoState,
+    worker: Worker,
+    ranges: Sequence[tuple[str, str]],
+    *,
+    agent_tip: str | None = None,
+    dropped_checks: Sequence[str] = (),
+    operator_commit: str = "",
+) -> tuple[GateDecision, ...]:
+    """Return one decision per gate for the `(old, new)` commit ranges, each of which must be linear.
+
+    `agent_tip` is the branch as the agent left it. `dropped_checks` are the checks that would no longer be detected.
+    `operator_commit` is a commit of the operator's uncommitted files.
+    """
+    findings: dict[GateFinding, str] = {}
+    for old, new in ranges:
+        context = GateContext(CommitRange(git, old, new, operator_commit), worker, repo_state.path_rules(worker.spec))
+        for finding, commit in _collect_findings(context, agent_tip):
+            findings.setdefault(finding, commit)
+        for line in dropped_checks:
+            findings[context.finding(blueprint.GATE, f"`{line}` would no longer be detected as a check")] = ""
+    return tuple(_decide(gate, findings, worker) for gate in GATES)
+
+
+def find_secret(git: Git, repo_state: RepoState, worker: Worker, old: str, new: str) -> str:
+    """Run only the secret gate, and return the reason for its first finding that is not allowed, or "".
+
+    This is for work that is pushed to a remote before it lands.
+    """
+    context = GateContext(CommitRange(git, old, new), worker, repo_state.path_rules(worker.spec))
+    in_files = (
+        each
+        for diff in (context.commit_range.net_diff, *context.commit_range.commit_diffs)
+        for each in secrets.check_files(context, diff)
+    )
+    in_messages = (
+        each for message in context.commit_range.messages.values() for each in secrets.check_message(context, message)
+    )
+    reasons = (each.denial.reason for each in chain(in_files, in_messages) if not each.allowed)
+    return one_line(secrets.redact_secrets(next(reasons, "")), 240)
+
+
+def _collect_findings(context: GateContext, agent_tip: str | None) -> Iterator[tuple[GateFinding, str]]:
+    """Yield each finding with the commit to name in its reason. The net diff's findings come first, with none."""
+    commit_range = context.commit_range
+    single_commits = [(diff, diff.commit) for diff in commit_range.commit_diffs if len(commit_range.commit_diffs) > 1]
+    for diff, commit in [(commit_range.net_diff, ""), *single_commits]:
+        yield from ((finding, commit) for inspect in _GATE_FUNCTIONS for finding in inspect(context, diff))
+    if agent_tip:
+        yield from ((finding, "") for finding in blueprint.check_run_limit(context, agent_tip))
+    for commit, message in commit_range.messages.items():
+        yield from ((finding, commit) for finding in secrets.check_message(context, message))
+
+
+def _decide(gate: str, findings: dict[GateFinding, str], worker: Worker) -> GateDecision:
+    """Combine one gate's findings into its decision: passed, held or allowed."""
+    gate_findings = [finding for finding in findings if finding.denial.gate == gate]
+    if not gate_findings:
+        return GateDecision(gate, "passed", _PASS_REASONS[gate])
+    held = [finding for finding in gate_findings if not finding.allowed]
+    first, *others = held or gate_findings
+    commit = findings[first]
+    reason = one_line(secrets.redact_secrets(first.denial.reason), 240) + (
+        f", in commit {commit[:8]}" if commit else ""
+    )
+    # Count only the same diff's findings: those of single commits mostly repeat the net diff's.
+    if more := sum(findings[other] == commit for other in others):
+        reason += f" (and {more} more)"
+    if held:
+        advice = "if it is real, reject the work and revoke it; if not, " if gate == "secret_exposure" else ""
+        return GateDecision(gate, "held", f"{reason}; {advice}allow it {first.denial.remedy_phrase}")
+    names = [name for name in worker.settings.allow if GATE_BY_RULE.get(name, name) == gate]
+    return GateDecision(gate, "allowed", f"{reason}; allowed by `allow: [{', '.join(names)}]`")

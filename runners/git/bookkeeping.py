@@ -1,0 +1,53 @@
+"""Writes the engine's bookkeeping into the last commit of a landing."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from lanes.formats.checklist import DONE, with_marks
+from lanes.knowledge.edit import add_counts, split_lines
+from lanes.knowledge.read import LOG_FILE, number_from_id, number_from_path
+from lanes.layouts.base import Layout
+from lanes.model.types import RunCount
+from lanes.util.files import append_lines
+from runners.git.trees import TreeChanges, TreeEditor, TreeEntries
+
+
+class LandingEdits(Struct, frozen=True):
+    """The engine's edits for one landing: the run count, lesson counts, a log line and an accepted item."""
+
+    count: RunCount | None = None
+    lesson_counts: Mapping[str, tuple[int, int]] = {}  # amounts to add to `fired` and `helped`, by lesson id
+    log_line: str = ""  # written if a done claim adds no log line itself
+    accepted_item: str = ""  # the item that this landing accepts
+
+
+def apply_landing_edits(trees: TreeEditor, layout: Layout, edits: LandingEdits, start: str, end: str) -> str:
+    """Return the tree `end` with the edits applied. `start` is the tree on which the work lands."""
+    files, task = trees.loop_files(end), trees.paths.task
+    changes: TreeChanges = {}
+    if edits.count and task in files and layout.parse_run_count(trees.read(files[task])) != edits.count:
+        changes[task] = trees.write_blob(files[task], layout.with_run_count(trees.read(files[task]), edits.count))
+    if edits.accepted_item and task in files:
+        changes[task] = trees.write_blob(files[task], with_marks(trees.read(files[task]), {edits.accepted_item: DONE}))
+    lesson_counts = {number_from_id(key): amounts for key, amounts in edits.lesson_counts.items()}
+    for path, file in files.items():
+        if (number := number_from_path(path)) is not None and number in lesson_counts and file.is_regular:
+            changes[path] = trees.write_blob(file, add_counts(trees.read(file), lesson_counts[number]))
+    if edits.log_line and _lacks_log_line(trees, trees.loop_files(start), files):
+        log = trees.read(files[LOG_FILE]) if LOG_FILE in files else layout.persistent_files().get(LOG_FILE, "").encode()
+        changes[LOG_FILE] = trees.write_blob(files.get(LOG_FILE), append_lines(log, edits.log_line.rstrip("\n") + "\n"))
+    return trees.edit(end, changes)
+
+
+def _lacks_log_line(trees: TreeEditor, old: TreeEntries, new: TreeEntries) -> bool:
+    """Return whether the work claims to be done and adds no line to the log."""
+    paths = trees.paths
+    claims_done = any(path in new and path not in old for path in paths.done) or (
+        paths.task in old and paths.task not in new
+    )
+    if not claims_done or (LOG_FILE in new and not new[LOG_FILE].is_regular):
+        return False
+    before, after = (Counter(split_lines(trees.read(side.get(LOG_FILE)))) for side in (old, new))
+    return not any(line.strip() for line in after - before)

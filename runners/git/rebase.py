@@ -1,0 +1,233 @@
+"""Rebases a lane's commits in git's object store, so that no worktree is ever left half-way.
+
+Each commit gets its lane's trailer and loses the engine's bookkeeping: the run count, the lock, the block, a shared
+checklist's marks and the lessons' counts. Bookkeeping therefore never shows as a change or causes a conflict.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from msgspec import Struct, structs
+
+from lanes.formats.checklist import OPEN, read_marks, with_marks
+from lanes.layouts import LAYOUTS
+from lanes.model.types import LaneSpec
+from lanes.repo.git import Git, GitError
+from lanes.repo.trailers import with_trailer
+from lanes.util.text import one_line
+from runners.git.bookkeeping import LandingEdits, apply_landing_edits
+from runners.git.lesson_merge import align_lesson_changes, changes_restoring_counts
+from runners.git.lesson_renumbering import LessonRenumbering, lesson_files
+from runners.git.trees import TreeChanges, TreeEditor
+
+RUN_COMMITTER = "loop-tui run "  # starts the committer's name on an agent's own commits, which never land as they are
+
+
+class RebaseConflict(Exception):
+    """A commit does not apply cleanly. `paths` are the files that conflict."""
+
+    def __init__(self, paths: list[str]) -> None:
+        self.paths = paths
+
+
+class SourceCommit(Struct, frozen=True):
+    """A commit to be rebased."""
+
+    sha: str
+    parents: tuple[str, ...]
+    tree: str
+    author: dict[str, str]
+    committer: str
+    message: str
+
+
+class RebaseResult(Struct):
+    """The commits that a rebase produced."""
+
+    tip: str
+    commits: list[str] = []
+    moved: dict[str, str] = {}  # where each original now is
+    has_dropped_commits: bool = False  # some original has no commit of its own
+    renumbered: dict[str, str] = {}  # lessons, old id to new
+    uncommitted_tree: str | None = None  # the tree with the uncommitted work, if there is any and the tip has moved
+
+
+class Rebaser:
+    """Rebases one lane's commits without using a worktree."""
+
+    def __init__(self, git: Git, spec: LaneSpec) -> None:
+        self.git, self.spec, self.layout = git, spec, LAYOUTS[spec.layout]
+        self.trees = TreeEditor(git, spec.paths)
+
+    def rebase(
+        self,
+        onto: str,
+        tip: str,
+        *,
+        landed: Sequence[str],
+        edits: LandingEdits | None = None,
+        snapshot: str | None = None,
+    ) -> RebaseResult:
+        """Rebase the commits of `tip` onto `onto`, skipping those up to `landed`, and apply the landing edits.
+
+        `snapshot` is a child of `tip` that holds uncommitted work. Raise RebaseConflict if the work does not apply.
+        """
+        excluded = [onto, *(commit for commit in landed if self.git.contains(tip, commit))]
+        originals = self._source_commits(tip, excluded)
+        uncommitted = self._source_commits(snapshot, [tip]) if snapshot else []
+        renumbering = self._renumbering([*originals, *uncommitted], tip, excluded)
+        result = self._rebase_or_squash(originals, tip, excluded, renumbering, edits)
+        if edits and edits.accepted_item and result.tip == onto:  # the item's work was there already
+            tree = self.tree(onto)
+            accepting = SourceCommit("", (), "", {}, "", f"Accept {one_line(edits.accepted_item, 60)}\n")
+            result.tip = self._commit(accepting, apply_landing_edits(self.trees, self.layout, edits, tree, tree), onto)
+            result.commits.append(result.tip)
+        if result.tip != tip:
+            result.renumbered = renumbering.new_ids if renumbering else {}
+            result.uncommitted_tree = (
+                self._apply(uncommitted[0], self.tree(result.tip), renumbering) if uncommitted else None
+            )
+        return result
+
+    def tree(self, commit: str) -> str:
+        return self.trees.tree_of(commit)
+
+    def without_bookkeeping(self, tree: str, reference: str) -> str:
+        """Return `tree` with the engine's bookkeeping reset to what it is in `reference`."""
+        changes = self._bookkeeping_changes(tree, reference) | changes_restoring_counts(self.trees, tree, reference)
+        return self.trees.edit(tree, changes)
+
+    def _bookkeeping_changes(self, tree: str, reference: str) -> TreeChanges:
+        paths, trees = self.spec.paths, self.trees
+        ours, theirs = trees.loop_files(tree), trees.loop_files(reference)
+        kept = {path: theirs.get(path) for path in (paths.lock, *paths.blocked) if ours.get(path) != theirs.get(path)}
+        task = ours.get(paths.task)
+        if task and task != theirs.get(paths.task):
+            data, theirs_data = trees.read(task), trees.read(theirs.get(paths.task))
+            if (count := self.layout.parse_run_count(theirs_data)) and count != self.layout.parse_run_count(data):
+                data = self.layout.with_run_count(data, count)
+            if self.spec.shares_checklist:
+                data = with_marks(data, read_marks(theirs_data), others=OPEN)
+            kept[paths.task] = trees.write_blob(task, data)
+        return kept
+
+    def _renumbering(self, originals: list[SourceCommit], tip: str, excluded: list[str]) -> LessonRenumbering | None:
+        if not originals or not originals[0].parents:
+            return None
+        onto, end = self.tree(excluded[0]), originals[-1].tree
+        knowledge = lesson_files(self.trees.loop_files(end))
+        # Work that builds on a landed commit may still use the numbers which that landing changed.
+        is_plain = len(excluded) == 1 and all(len(original.parents) == 1 for original in originals)
+        reference = self.tree(originals[0].parents[0]) if is_plain else onto
+        if knowledge == lesson_files(self.trees.loop_files(reference)):
+            return None
+        origin = self.git.try_run("merge-base", tip, excluded[0]).text
+        start = self.git.try_run("merge-base", tip, *excluded).text if excluded[1:] else origin
+        if not origin:
+            return None
+        return LessonRenumbering(self.trees, origin=self.tree(origin), start=self.tree(start), end=end, onto=onto)
+
+    def _rebase_or_squash(
+        self,
+        originals: list[SourceCommit],
+        tip: str,
+        excluded: list[str],
+        renumbering: LessonRenumbering | None,
+        edits: LandingEdits | None,
+    ) -> RebaseResult:
+        """Rebase commit by commit, or as one squashed commit if there is a merge or a commit conflicts."""
+        onto = excluded[0]
+        if all(len(original.parents) <= 1 for original in originals):
+            try:
+                return self._rebase_each(onto, originals, renumbering, edits)
+            except RebaseConflict:
+                if len(originals) == 1:
+                    raise
+        # A merge, or a later commit, may hold the resolution that one commit alone lacks.
+        fork = self.git.try_run("merge-base", tip, *excluded).text
+        plain = [original.message.strip() for original in originals if len(original.parents) <= 1]
+        squashed = structs.replace(originals[-1], parents=(fork,) if fork else (), message="\n\n".join(plain))
+        return structs.replace(self._rebase_each(onto, [squashed], renumbering, edits), has_dropped_commits=True)
+
+    def _rebase_each(
+        self,
+        onto: str,
+        originals: list[SourceCommit],
+        renumbering: LessonRenumbering | None,
+        edits: LandingEdits | None,
+    ) -> RebaseResult:
+        start = tree = self.tree(onto)
+        trees = []
+        for original in originals:
+            tree = self._apply(original, tree, renumbering)
+            trees.append(tree)
+        if tree == start:
+            return RebaseResult(
+                onto, moved={original.sha: onto for original in originals}, has_dropped_commits=bool(originals)
+            )
+
+        result, previous = RebaseResult(onto), start
+        changes = [index for index, tree in enumerate(trees) if tree != (trees[index - 1] if index else start)]
+        for index, (original, tree) in enumerate(zip(originals, trees, strict=True)):
+            if tree != previous:
+                final = tree
+                if edits and index == changes[-1]:
+                    final = apply_landing_edits(self.trees, self.layout, edits, start, tree)
+                result.tip, previous = self._commit(original, final, result.tip), tree
+                result.commits.append(result.tip)
+            result.moved[original.sha] = result.tip
+        result.has_dropped_commits = len(changes) < len(originals)
+        return result
+
+    def _apply(self, original: SourceCommit, tree: str, renumbering: LessonRenumbering | None) -> str:
+        parent = self.tree(original.parents[0]) if original.parents else self.git("mktree")
+        own = (renumbering.apply(side) if renumbering else side for side in (parent, original.tree))
+        before, after = (self.trees.edit(side, self._bookkeeping_changes(side, tree)) for side in own)
+        before, after = align_lesson_changes(self.trees, before, after, tree)
+        if before in (after, tree):
+            return after if before == tree else tree
+        # merge-tree finds the common ancestor by itself, so it is given a history that has the right one.
+        ancestor = self._scratch_commit(before)
+        sides = [self._scratch_commit(side, ancestor) for side in (tree, after)]
+        merged = self.git.try_run("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", *sides)
+        result, *conflicts = merged.text.rstrip("\0").split("\0")
+        if merged.status == 1 and result:
+            raise RebaseConflict(conflicts)
+        if merged.status:
+            raise GitError(f"git merge-tree failed (it needs git 2.38 or later): {merged.errors}")
+        return result
+
+    def _source_commits(self, tip: str, excluded: list[str]) -> list[SourceCommit]:
+        if tip in excluded:
+            return []
+        fields = "--format=%H%n%P%n%T%n%an%n%ae%n%aI%n%cn%n%B"
+        originals = []
+        for entry in self.git.list_paths(
+            "log", "-z", "--reverse", "--topo-order", fields, tip, "--not", *excluded, "--"
+        ):
+            sha, parents, tree, name, email, date, committer, message = (entry + "\n").split("\n", 7)
+            author = {"GIT_AUTHOR_NAME": name or "unknown", "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": date}
+            originals.append(
+                SourceCommit(sha, tuple(parents.split()), tree, author, committer, message.rstrip("\n") + "\n")
+            )
+        return originals
+
+    def _commit(self, original: SourceCommit, tree: str, parent: str) -> str:
+        message = with_trailer(original.message, self.spec.lane)
+        unchanged = (original.parents, original.tree, original.message) == ((parent,), tree, message)
+        unchanged &= not original.committer.startswith(RUN_COMMITTER)
+        if unchanged and self.git.resolve(f"{original.sha}^") == parent and not self.git.resolve(f"{original.sha}^2"):
+            return original.sha
+        return self.git(
+            *("commit-tree", *self._signing_flags, "-p", parent, tree),
+            stdin=message.encode(errors="surrogateescape"),
+            env=self.git.fallback_identity | original.author,
+        )
+
+    def _scratch_commit(self, tree: str, parent: str | None = None) -> str:
+        parents = ("-p", parent) if parent else ()
+        return self.git("commit-tree", "-m", "scratch", *parents, tree, env=self.git.fallback_identity)
+
+    @cached_property
+    def _signing_flags(self) -> list[str]:
+        return ["-S"] if self.git.signs_commits() else []

@@ -1,0 +1,85 @@
+"""Reads and edits a lane's loop files in git's object store."""
+
+import tempfile
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE
+from lanes.model.types import LanePaths
+from lanes.repo.git import Git, GitError, split_names
+
+
+class TreeEntry(NamedTuple):
+    """A file's mode and blob id in a git tree."""
+
+    mode: str
+    blob: str
+
+    @property
+    def is_regular(self) -> bool:
+        return self.mode.startswith("100")
+
+
+TreeEntries = Mapping[str, TreeEntry]
+TreeChanges = dict[str, TreeEntry | None]  # None removes the path
+
+
+class TreeEditor:
+    """Reads and edits git trees without a worktree. Objects never change, so each is read only once."""
+
+    def __init__(self, git: Git, paths: LanePaths) -> None:
+        self.git, self.paths = git, paths
+        self._listings: dict[str, TreeEntries] = {}
+        self._blobs: dict[str, bytes] = {}
+
+    def tree_of(self, commit: str) -> str:
+        return self.git.run_cached([commit], "rev-parse", f"{commit}^{{tree}}")
+
+    def loop_files(self, tree: str) -> TreeEntries:
+        """Return the tree's task, lock, block and done files, and its lesson files, by path."""
+        if tree not in self._listings:
+            paths = self.paths
+            wanted = (paths.task, paths.lock, *paths.blocked, *paths.done, INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE)
+            listing = self.git.run_cached([tree], "ls-tree", "-r", "-z", tree, *filter(None, wanted))
+            rows = (row.split("\t", 1) for row in split_names(listing))
+            self._listings[tree] = {path: TreeEntry(*details.split()[::2]) for details, path in rows}
+        return self._listings[tree]
+
+    def differences(self, old: str, new: str) -> dict[str, tuple[TreeEntry, TreeEntry]]:
+        """Return each changed path with its old and new entry. On a side that lacks it, `is_regular` is false."""
+        fields = self.git.list_paths("diff-tree", "-r", "-z", "--no-renames", old, new)
+        rows = zip((details[1:].split() for details in fields[::2]), fields[1::2], strict=True)
+        return {path: (TreeEntry(row[0], row[2]), TreeEntry(row[1], row[3])) for row, path in rows}
+
+    def read(self, file: TreeEntry | None) -> bytes:
+        """Return the file's content, or nothing if it is missing or not a regular file."""
+        if file is None or not file.is_regular:
+            return b""
+        if file.blob not in self._blobs:
+            result = self.git.try_run("cat-file", "blob", file.blob)
+            if result.status:
+                raise GitError(f"git cannot read {file.blob}: {result.errors}")
+            self._blobs[file.blob] = result.output
+        return self._blobs[file.blob]
+
+    def write_blob(self, file: TreeEntry | None, data: bytes) -> TreeEntry:
+        """Store `data` as a blob, and return an entry for it that keeps the mode of `file`."""
+        if file and data == self.read(file):
+            return file
+        blob = self.git("hash-object", "-w", "--stdin", stdin=data)
+        self._blobs[blob] = data
+        return TreeEntry(file.mode if file else "100644", blob)
+
+    def edit(self, tree: str, changes: TreeChanges) -> str:
+        """Return the id of the tree with the changes applied."""
+        known = self.loop_files(tree)
+        changes = {path: file for path, file in changes.items() if file is None or file != known.get(path)}
+        if not changes:
+            return tree
+        removed = ("0", "0" * len(tree))
+        rows = "".join(f"{' '.join(file or removed)}\t{path}\0" for path, file in changes.items())
+        with tempfile.TemporaryDirectory() as folder:
+            index = {"GIT_INDEX_FILE": f"{folder}/index"}
+            self.git("read-tree", tree, env=index)
+            self.git("update-index", "-z", "--index-info", stdin=rows.encode(errors="surrogateescape"), env=index)
+            return self.git("write-tree", env=index)

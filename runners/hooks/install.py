@@ -1,0 +1,56 @@
+"""Adds our hooks to a repository's own Claude Code settings, for interactive sessions."""
+
+import json
+import re
+
+from lanes.util.errors import FileError
+from lanes.util.files import decode
+from runners.hooks.registration import hook_table
+
+CLAUDE_SETTINGS = ".claude/settings.json"
+HOOK_COMMAND = "loop-tui hook"
+STOP_TIMEOUT = 3600  # the stop hook runs the checks
+
+
+def with_hooks(data: bytes | None) -> bytes:
+    """Return the settings file's content with any missing hooks added. `data` is None if there is no file yet.
+
+    If no hook is missing, return `data` unchanged. Raise FileError if the settings are invalid.
+    """
+    settings = {} if data is None else _parse_settings(data)
+    events = settings.setdefault("hooks", {})
+    if not isinstance(events, dict):
+        raise FileError(CLAUDE_SETTINGS, "`hooks` must be an object")
+    changed = False
+    for event, groups in hook_table(command=HOOK_COMMAND, stop_timeout=STOP_TIMEOUT).items():
+        present = events.setdefault(event, [])
+        if not isinstance(present, list):
+            raise FileError(CLAUDE_SETTINGS, f"`hooks.{event}` must be a list")
+        if not any(map(_has_our_hook, present)):
+            present += groups
+            changed = True
+    if data is not None and not changed:
+        return data
+    indent = re.search(r'^([ \t]+)"', decode(data or b""), re.MULTILINE)
+    text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+    return text.encode(errors="backslashreplace")
+
+
+def _parse_settings(data: bytes) -> dict[str, object]:
+    try:
+        settings = json.loads(data)
+    except json.JSONDecodeError as error:
+        raise FileError(CLAUDE_SETTINGS, f"not valid JSON: {error.msg}", error.lineno) from error
+    except (ValueError, RecursionError) as error:
+        raise FileError(CLAUDE_SETTINGS, "not valid JSON") from error
+    if not isinstance(settings, dict):
+        raise FileError(CLAUDE_SETTINGS, "must be a JSON object")
+    return settings
+
+
+def _has_our_hook(group: object) -> bool:
+    """Return whether a hook group runs `loop-tui hook`, with or without a folder before the program's name."""
+    hooks = group.get("hooks") if isinstance(group, dict) else None
+    return isinstance(hooks, list) and any(
+        isinstance(hook, dict) and str(hook.get("command")).endswith(HOOK_COMMAND) for hook in hooks
+    )

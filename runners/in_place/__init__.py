@@ -1,1 +1,0 @@
-"""Supports `workspace: in-place`, where the agent commits in the operator's checkout and is judged there."""

@@ -1,0 +1,167 @@
+"""The merge queue: one worker at a time rebases, runs the checks, and lands the exact commit that it checked."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from lanes.knowledge.read import KNOWLEDGE_DIR, number_from_id, number_from_path
+from lanes.model.types import MarkerFile
+from lanes.record.facts import REPOSITORY, CheckedCommit, LandingStarted, LessonCounts
+from lanes.record.history import WorkerHistory, add_lesson_counts
+from lanes.state.worker import implied_done_claim
+from lanes.util.files import FileCache
+from lanes.util.globs import matches
+from runners.context.cancellable_git import run_post_merge_hook
+from runners.context.shell import WorktreeShell
+from runners.context.worker_context import WorkerContext
+from runners.execution.lesson_counts import helped_counts
+from runners.git.base_branch import BaseBranch, LandingBlocked
+from runners.git.bookkeeping import LandingEdits
+from runners.git.rebase import Rebaser, RebaseResult
+from runners.landing.checklist_items import item_to_tick
+from runners.workspace.worktree import QUEUE_WORKTREE, Worktree
+
+
+class MergeQueue:
+    """One worker's access to the merge queue, for work that is on its own branch."""
+
+    def __init__(self, context: WorkerContext) -> None:
+        self.context, self.git = context, context.repo.git
+        self.base = BaseBranch(context.repo, context.repo_state.base)
+        self.worktree = Worktree(context.repo, QUEUE_WORKTREE)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the queue's lock, waiting for it if necessary. Rebasing, checking and landing all need it."""
+        lock = self.base.landing_lock()
+        if not lock.try_acquire():
+            self.context.set_phase("verifying", "in the merge queue, behind another lane")
+            self.context.wait_for(lock.try_acquire)
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def starting_commit(self) -> str:
+        """Return the commit on top of which the worker's work is checked."""
+        return self.base.tip()
+
+    def checkout_before_work(self) -> str:
+        """Return a commit of the checkout as it was before in-place work, uncommitted files included, else ""."""
+        return ""
+
+    def uncommitted_paths(self) -> tuple[str, ...]:
+        """Return the paths that the worker changed but that are not part of what it submits."""
+        return ()
+
+    def reasons_to_hold(self, work: CheckedCommit) -> Iterator[str]:
+        """Yield the reasons to hold the work that are specific to this kind of workspace."""
+        yield from ()
+
+    def own_commits(self, old: str, new: str) -> tuple[str, ...]:
+        """Return the worker's own commits between `old` and `new`, oldest first."""
+        return self.git.commits_between(old, new)
+
+    def own_ranges(self, old: str, new: str) -> list[tuple[str, str]]:
+        """Return the worker's own commits between `old` and `new` as contiguous (before, after) ranges."""
+        return [(old, new)]
+
+    def is_empty(self, old: str, new: str) -> bool:
+        """Return whether there is nothing to land between `old` and `new`."""
+        return old == new
+
+    def claim_in(self, old: str, new: str) -> MarkerFile | None:
+        """Return the done claim that the work makes, if any. The queue's worktree must be at `new`."""
+        paths = self.context.spec.paths
+        changed = self.git.changed_paths(old, new)
+        files = self.context.layout.read_lane_files(self.worktree.path, paths, FileCache())
+        if files.claim and files.claim.path in changed:
+            return files.claim
+        deletes_task = paths.done and paths.task in changed and self.git.read_file(new, paths.task) is None
+        return implied_done_claim(paths) if deletes_task else None
+
+    def rebase(self, onto: str, source: str, run: str) -> tuple[RebaseResult, LessonCounts]:
+        """Rebase `source` onto `onto`, adding the engine's bookkeeping edits.
+
+        Return the result and the counts that were written into the lesson files.
+        """
+        context, task = self.context, self.context.worker.files.task
+        context.record_run_count()
+        history = context.history()
+        count = history.runs_counted.count if history.runs_counted else None
+        lesson_counts = self._unwritten_lesson_counts(onto, run)
+        # Writing into a file that the operator is editing would block the landing.
+        operator_edits = self.base.uncommitted_paths(*context.spec.paths.inputs)
+        line = context.layout.task_log_line(
+            context.clock.now(), context.spec.lane, task.title if task else "", count.used if count else 0
+        )
+        landing_edits = LandingEdits(
+            # Each of several workers has a count of its own.
+            count=None if context.spec.paths.task in operator_edits or context.spec.shares_checklist else count,
+            accepted_item=item_to_tick(context, onto, source),
+            lesson_counts={} if any(path.startswith(KNOWLEDGE_DIR) for path in operator_edits) else lesson_counts,
+            log_line="" if any(matches(path, context.layout.common_globs) for path in operator_edits) else line,
+        )
+        rebased = Rebaser(self.git, context.spec).rebase(
+            onto, source, landed=history.landed_commits, edits=landing_edits
+        )
+        return rebased, dict(landing_edits.lesson_counts)
+
+    def _unwritten_lesson_counts(self, onto: str, run: str) -> LessonCounts:
+        """Return the lesson counts that this landing should write into the lesson files."""
+        histories = self.context.record.histories()
+        # Another worker's landing may have written them without having recorded that yet.
+        if any(
+            history.pending_landing for worker_name, history in histories.items() if worker_name != self.context.name
+        ):
+            return {}
+        lesson_counts = add_lesson_counts(
+            histories.get(REPOSITORY, WorkerHistory()).unwritten_lesson_counts,
+            helped_counts(self.context.record.run(run)),
+        )
+        lesson_numbers = (
+            {
+                number_from_path(path)
+                for path in self.git.list_paths("ls-tree", "-rz", "--name-only", onto, KNOWLEDGE_DIR)
+            }
+            if lesson_counts
+            else ()
+        )
+        return {
+            lesson: amounts for lesson, amounts in lesson_counts.items() if number_from_id(lesson) in lesson_numbers
+        }
+
+    def shell_at(self, commit: str, run: str) -> WorktreeShell:
+        """Check out `commit` in the queue's worktree, and return a shell for it."""
+        self.worktree.check_out_clean(commit, self.context.repo_state.toolchain.caches)
+        return WorktreeShell(self.context, self.worktree, run)
+
+    def is_progress(self, old: str, new: str) -> bool:
+        """Return whether the work changes anything besides the lane's own notes."""
+        changed = (path for commit_range in self.own_ranges(old, new) for path in self.git.changed_paths(*commit_range))
+        return any(not matches(path, self.context.spec.paths.notes) for path in changed)
+
+    def require_clear(self, old: str, new: str) -> None:
+        """Raise LandingBlocked if the state of the checkout prevents moving the base from `old` to `new`."""
+        if worker_name := self.context.checkout_taken_by():
+            raise LandingBlocked(f"the run of lane {worker_name} in your checkout to end")
+        self.base.require_clear(old, new)
+
+    def advance_base(self, old: str, new: str) -> bool:
+        """Move the base from `old` to `new`. Return False if it is no longer at `old`."""
+        return self.context.coordinator.advance_base(self, old, new)
+
+    def land(self, run: str, source: str, checked: CheckedCommit) -> bool:
+        """Move the base to the checked commit. Return False if the base has moved and the work needs checking
+        again.
+        """
+        old, new = checked.old, checked.new
+        self.require_clear(old, new)
+        self.context.raise_if_cancelled()
+        landing = LandingStarted(run, source, checked, self.is_progress(old, new))
+        if self.context.history().pending_landing != landing:
+            self.context.add(landing)
+        self.context.set_phase("verifying", "landing")
+        advanced = self.advance_base(old, new)
+        if advanced and (checkout := self.base.checkout_path()):
+            run_post_merge_hook(self.context, checkout)
+        return advanced

@@ -1,0 +1,107 @@
+"""Reverts a lane's commits on the base, with a commit that lands only if it passes the checks."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+from lanes.repo.git import Git
+from lanes.repo.trailers import BOOKKEEPING_TRAILER, with_trailer
+from lanes.util.errors import LoopError
+from lanes.util.text import first_line, format_count, format_names
+from runners.git.base_branch import LandingBlocked
+from runners.landing.merge_queue import MergeQueue
+from runners.landing.verification import Verifier
+
+
+class RevertError(LoopError):
+    """The commits could not be reverted, and the base is unchanged."""
+
+
+def revert_commits(
+    queue: MergeQueue,
+    commits: Sequence[str],
+    operator_files: Mapping[str, str],
+    why: str,
+    *,
+    decision: Literal["reject", "undo"] = "reject",
+    amend: Callable[[Path], Sequence[str]] | None = None,
+) -> str:
+    """Land a commit that reverts `commits` and return it, or the base's tip if there is nothing to revert.
+
+    The lane's notes are kept. So are the operator's edits in `operator_files`, which maps each path to a commit to
+    restore it from. `amend` may edit the reverted files in a folder before they are committed, and returns the paths it
+    changed.
+    """
+    context = queue.context
+    subject = f"Revert {format_count(len(commits), 'rejected commit' if decision == 'reject' else 'landed commit')}"
+    while True:
+        with queue.locked():
+            tip = queue.base.tip()
+            if earlier := _find_existing_revert(queue.git, commits, tip):  # it landed just before a crash
+                return earlier
+            queue.worktree.check_out_clean(tip, context.repo_state.toolchain.caches)
+            git, paths = queue.worktree.git, context.spec.paths
+            for commit in reversed(commits):
+                if error := _apply_reverse(git, commit, ".", *(f":(exclude,glob){glob}" for glob in paths.notes)):
+                    raise RevertError(f"{commit[:8]} cannot be reverted, as later commits build on it: {error}")
+            for path, snapshot in operator_files.items():
+                git.try_run(
+                    "--literal-pathspecs", "restore", "--staged", "--worktree", f"--source={snapshot}", "--", path
+                )
+            if amend and (amended := amend(queue.worktree.path)):
+                git("--literal-pathspecs", "add", "--all", "--force", "--", *amended)
+            if not git.try_run("diff", "--cached", "--quiet").status:
+                return tip
+            message = f"{subject}\n\n{first_line(why)}\n\n" + "\n".join(
+                [*map(_reverts_line, commits), "", BOOKKEEPING_TRAILER]
+            )
+            git(
+                "commit",
+                "--quiet",
+                "-F",
+                "-",
+                stdin=with_trailer(message, context.spec.lane).encode(),
+                env=queue.git.fallback_identity,
+            )
+            new = git("rev-parse", "HEAD")
+            verifier = Verifier(queue, "")
+            failed = verifier.run_checks(queue.shell_at(new, ""))
+            # A reject may leave the base failing as it did before, because that work was never accepted.
+            # An undo may not, because the landed work may be what fixed the base.
+            if failed and not (decision == "reject" and verifier.fails_on_base_too(failed, f"{commits[0]}^")):
+                raise RevertError(f"the revert fails a check, so nothing is changed: {failed.summary}")
+            try:
+                queue.require_clear(tip, new)
+                if queue.advance_base(tip, new):
+                    return new
+            except LandingBlocked as blocked:
+                raise RevertError(
+                    f"the revert passes the checks, but waits for {blocked}; {decision} again then"
+                ) from None
+
+
+def _reverts_line(commit: str) -> str:
+    return f"This reverts commit {commit}."
+
+
+def _find_existing_revert(git: Git, commits: Sequence[str], tip: str) -> str:
+    """Return the commit with which we have reverted `commits` already, or "" if there is none."""
+    patterns = (
+        f"--grep={line}" for line in (_reverts_line(commits[0]), _reverts_line(commits[-1]), BOOKKEEPING_TRAILER)
+    )
+    return git("rev-list", "-1", "--fixed-strings", "--all-match", *patterns, tip, "--not", commits[-1])
+
+
+def _apply_reverse(git: Git, commit: str, *pathspecs: str) -> str:
+    """Apply the reverse of `commit` to the index and files. On failure, change nothing and return why, else ""."""
+    patch = git.try_run("diff-tree", "-p", "--binary", commit, f"{commit}^", "--", *pathspecs).output
+    if not patch:
+        return ""
+    tree = git("write-tree")
+    result = git.try_run("apply", "--3way", "--whitespace=nowarn", stdin=patch)
+    if not result.status:
+        return ""
+    conflicts = git.list_paths("diff", "-z", "--name-only", "--diff-filter=U")
+    git("read-tree", "--reset", "-u", tree)
+    errors = (each.removeprefix("error: ") for each in result.errors.splitlines() if each.startswith("error: "))
+    return f"it conflicts in {format_names(conflicts)}" if conflicts else first_line(next(errors, "git apply failed"))

@@ -1,0 +1,188 @@
+"""Takes one piece of work through the merge queue: checks, review, gates, and then a landing or a hold."""
+
+from contextlib import suppress
+
+from msgspec import structs
+
+from lanes.formats.checklist import DONE, read_marks
+from lanes.record.facts import Candidate, CheckedCommit, RunSettled
+from lanes.util.text import format_count
+from runners.execution.review import ReviewResult, run_review
+from runners.git.base_branch import LandingBlocked
+from runners.landing.hold_reasons import reasons_to_hold
+from runners.landing.merge_queue import MergeQueue
+from runners.landing.verification import FalseClaim, Verifier
+from runners.workspace.base import Workspace
+from runners.workspace.done_claims import withdraw_claim
+
+
+class Submission:
+    """One attempt to land the work up to the commit `source`.
+
+    `waived` means that the operator has accepted it. That replaces the review and the gates, but never the checks.
+    """
+
+    def __init__(
+        self,
+        queue: MergeQueue,
+        workspace: Workspace,
+        run: str,
+        source: str,
+        *,
+        waived: bool,
+        review: ReviewResult | None = None,
+    ) -> None:
+        """Prepare the submission. `review` is the result of the verify run, if there was one."""
+        self.queue, self.workspace, self.context = queue, workspace, queue.context
+        self.run, self.source, self.waived = run, source, waived
+        self.verifier = Verifier(queue, run)
+        self._false_claim: FalseClaim | None = None
+        self._review = review
+        self.verifier.review = review.findings if review else ()
+
+    def settle(self, checked: CheckedCommit | None = None) -> RunSettled:
+        """Verify the work, land or hold it, record the evidence, and return the verdict.
+
+        With `checked`, an earlier pass, the checks are skipped as long as neither they nor the base have changed.
+        """
+        try:
+            settled = self._with_false_claim(self._settle(checked))
+        finally:
+            evidence = self.verifier.evidence()
+            if (evidence.checks or evidence.gates) and evidence != self.context.history().evidence:
+                self.context.add(evidence)
+        if settled.verdict in ("failed_checks", "conflict"):
+            withdraw_claim(self.workspace, self.queue.base.tip())
+        return settled
+
+    def _settle(self, checked: CheckedCommit | None) -> RunSettled:
+        while True:
+            with self.queue.locked():
+                with suppress(LandingBlocked):  # the landing will report the same problem
+                    self.context.coordinator.pull_base(self.queue)
+                verified = checked if checked and self.verifier.is_still_valid(checked) else self._verify()
+                if isinstance(verified, RunSettled):
+                    return verified
+                checked = verified
+                if self._review and self._review.blockers:
+                    return self._blocker_verdict(self._review, checked)
+                if not self._wants_review(checked):
+                    if settled := self._land_or_hold(checked):
+                        return settled
+                    continue
+            # Review without the queue's lock, so that other workers need not wait for the reviewer.
+            self._review = run_review(self.context, self.run, checked)
+            self.verifier.review = self._review.findings
+            if self._review.blockers:
+                return self._blocker_verdict(self._review, checked)
+            if self._commit_review_notes(self._review.notes):
+                checked = None
+
+    def _verify(self) -> CheckedCommit | RunSettled:
+        """Verify the work. If only its done claim fails, remove the claim and verify the rest."""
+        old = self.queue.starting_commit()
+        verified = self.verifier.verify(old, self.source)
+        if not isinstance(verified, FalseClaim):
+            return verified
+        first = self._false_claim is None
+        self._false_claim = verified
+        if not (first and self.source == self.workspace.head()):
+            return RunSettled(self.run, "unchanged", "")
+        # The rest of the work may be fine, and can land without the claim.
+        self.context.note(self.run, "bad", verified.summary)
+        self.source = withdraw_claim(self.workspace, old)
+        return self._verify()
+
+    def _with_false_claim(self, settled: RunSettled) -> RunSettled:
+        """Return the verdict, amended to report a false done claim if there was one."""
+        claim = self._false_claim
+        if claim is None:
+            return settled
+        only_a_claim = settled.verdict == "unchanged"
+        return structs.replace(
+            settled,
+            verdict="failed_checks" if only_a_claim else settled.verdict,
+            reason=claim.summary if only_a_claim else f"{settled.reason}; {claim.summary}",
+            failure=f"Your claim that the task is done was taken back. {claim.report}\n\n{settled.failure}",
+            fingerprint=settled.fingerprint or claim.fingerprint,
+            false_claim=True,
+        )
+
+    def _wants_review(self, checked: CheckedCommit) -> bool:
+        wanted = self.context.worker.settings.reviewer is not None and not self.waived and self._review is None
+        return wanted and (checked.claim is not None or self.queue.is_progress(checked.old, checked.new))
+
+    def _blocker_verdict(self, review: ReviewResult, checked: CheckedCommit) -> RunSettled:
+        failure = "\n".join(["Your work passed the checks, but the reviewer sent it back:", *review.findings])
+        commits = self.queue.own_commits(checked.old, self.source)
+        reason = f"the reviewer found a blocker: {review.blockers[0]}"
+        return RunSettled(self.run, "failed_checks", reason, commits, failure, fingerprint=review.fingerprint)
+
+    def _commit_review_notes(self, notes: tuple[str, ...]) -> bool:
+        """Commit the reviewer's notes to the task file, and return whether that changed the work.
+
+        A task file with uncommitted changes is left alone.
+        """
+        workspace = self.workspace
+        if not (notes and self.source == workspace.head()) or workspace.git.dirty_paths(workspace.spec.paths.task):
+            return False
+        with workspace.edit_files("Record the reviewer's notes") as editor:
+            self.context.layout.write_reviewer_notes(editor, [f"(reviewer) {note}" for note in notes])
+        before, self.source = self.source, workspace.head()
+        return self.source != before
+
+    def _land_or_hold(self, checked: CheckedCommit) -> RunSettled | None:
+        """Land the work or make it a candidate, and return the verdict. Return None if the base has moved."""
+        held = self.verifier.run_gates(checked, self.source, waived=self.waived)
+        reason = held[0].reason if held else "" if self.waived else self._why_approval_needed(checked)
+        unreviewed = not reason and self._review is not None and bool(self._review.error)
+        if unreviewed and self._review:
+            reason = self._review.error
+        cleared = not reason
+        if cleared:
+            try:
+                return self._landed_verdict(checked) if self.queue.land(self.run, self.source, checked) else None
+            except LandingBlocked as blocked:
+                reason = f"landing waits for {blocked}"
+        self.workspace.save_commit(self.source)
+        candidate = Candidate(self.source, reason, cleared, checked, unreviewed)
+        commits = self.queue.own_commits(checked.old, self.source)
+        return RunSettled(self.run, "candidate", reason, commits, candidate=candidate)
+
+    def _why_approval_needed(self, checked: CheckedCommit) -> str:
+        """Return why the work needs the operator's approval, or "" if it does not."""
+        if reason := next(reasons_to_hold(self.queue, self.run, checked), ""):
+            return reason
+        if not self.context.worker.checks:
+            return "no checks, so only your word lands it"
+        if self.context.worker.settings.land == "review":
+            return "checks pass; held for review"
+        reviewed = self._review is not None
+        waiting = self.context.history().candidates.values()
+        if any(not (each.cleared or (each.unreviewed and reviewed)) for each in waiting):
+            return "checks pass, but it builds on work that awaits you"
+        return ""
+
+    def _landed_verdict(self, checked: CheckedCommit) -> RunSettled:
+        settled = accepted_verdict(self.queue, self.run, checked)
+        remarks = [f"{old} was taken, so it is now {new}" for old, new in self.verifier.renumbered.items()]
+        if (history := self.context.history()).item_offered:
+            is_ticked = (
+                read_marks(self.queue.git.read_file(checked.new, self.context.spec.paths.task) or b"").get(history.item)
+                == DONE
+            )
+            remarks.append(
+                f"accepted {history.item}" if is_ticked else f"{history.item} stays open for lack of evidence"
+            )
+        if any(check.state == "flaky" for check in self.verifier.evidence().checks):
+            remarks.append("a check was flaky")
+        return structs.replace(settled, reason="; ".join([settled.reason, *remarks]))
+
+
+def accepted_verdict(queue: MergeQueue, run: str, checked: CheckedCommit) -> RunSettled:
+    """Return the `accepted` verdict for checked work that has landed."""
+    commits = queue.own_commits(checked.old, checked.new)
+    reason = (
+        f"landed {format_count(len(commits), 'commit')} on {queue.base.name}" if commits else "its done claim holds"
+    )
+    return RunSettled(run, "accepted", reason, commits)

@@ -1,0 +1,1 @@
+"""Frees disk space, and repairs and audits the record."""

@@ -1,0 +1,128 @@
+"""Finds the events that the operator should be notified of, and adds each to the record once."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from lanes.record.facts import REPOSITORY, NotificationQueued
+from lanes.record.store import Record
+from lanes.state.status import WorkerStatus, pending_hold_text, spent_text, status_of
+from lanes.state.worker import Worker, claim_digest
+from lanes.util.text import one_line, to_printable
+
+MAX_TEXT_LENGTH = 4000
+
+
+class NotifyEvent(NamedTuple):
+    """An event for the `notify` command."""
+
+    event: Literal["needs_you", "done", "budget", "test"]
+    cause: str
+    lane: str  # empty for the repository
+    text: str
+    identity: object = None  # distinguishes events with one cause; stable across workers and restarts
+    run: str = ""
+    guess: str = ""
+
+    @property
+    def key(self) -> str:
+        """The digest by which a repeat of the event is recognised."""
+        return hashlib.sha256(ascii((self.lane, self.cause, self.identity)).encode()).hexdigest()[:24]
+
+    def as_json(self, root: Path, now: float) -> dict[str, Any]:
+        """Return the JSON object that the `notify` command receives."""
+        phrases = {"needs_you": "needs you", "done": "is done", "budget": "is out of budget", "test": "says hello"}
+        return {
+            "id": self.key,
+            "event": self.event,
+            "cause": self.cause,
+            "title": one_line(f"{'/'.join(filter(None, (root.name, self.lane)))} {phrases[self.event]}"),
+            "text": to_printable(self.text)[:MAX_TEXT_LENGTH],
+            "guess": to_printable(self.guess)[:MAX_TEXT_LENGTH] or None,
+            "repository": str(root),
+            "lane": self.lane or None,
+            "run": self.run or None,
+            "host": os.uname().nodename,
+            "at": datetime.fromtimestamp(now, UTC).isoformat(timespec="seconds"),
+        }
+
+
+class NotificationQueue:
+    """Adds events to the record for the notifier to send, skipping those that are already there."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self._queued_keys: set[str] = set()
+        self._last_fact_id = ""
+
+    def queue_new_events(self, workers: Iterable[Worker]) -> None:
+        record, now = self.record, self.record.now()
+        found = {each.key: each for worker in workers for each in current_events(worker, now)}
+        if found.keys() <= self._queued_keys:
+            return
+        with record.transaction():
+            for stored in record.facts_of_kind(NotificationQueued, after=self._last_fact_id):
+                assert isinstance(stored.fact, NotificationQueued)
+                self._queued_keys.add(stored.fact.key)
+                self._last_fact_id = stored.id
+            for key, event in found.items():
+                if key not in self._queued_keys:
+                    record.add(REPOSITORY, NotificationQueued(key, event.as_json(record.repo.root, now)))
+
+
+def current_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
+    """Yield every event that applies to the worker now, however old it is."""
+    supervisor = worker.history.supervisor
+    if worker.history.host and not worker.has_crashed:
+        return  # the machine that ran it sends the notifications
+    for run, candidate in worker.history.candidates.items():
+        if not candidate.cleared:
+            yield NotifyEvent("needs_you", "candidate", worker.spec.lane, candidate.reason, run, run)
+    # A run is charged before its work is checked, and that work may finish the task.
+    may_be_finished = worker.is_done or any(each.open_runs for each in worker.worker_histories)
+    for balance in worker.balances:
+        if (name := balance.exhausted_dimension()) and (balance.scope == "repository" or not may_be_finished):
+            lane_name = "" if balance.scope == "repository" else worker.spec.lane
+            spent_before = supervisor.options.spent_before if supervisor and balance.scope == "cap" else None
+            identity = balance.scope, name, balance.budget[name], balance.refills, spent_before
+            yield NotifyEvent("budget", balance.scope, lane_name, spent_text(balance, now), identity)
+    status = status_of(worker, now)
+    if (status.needs_you or status.state == "done") and (event := _state_event(worker, status)):
+        yield event
+
+
+def _state_event(worker: Worker, status: WorkerStatus) -> NotifyEvent | None:
+    """Return the event for the worker's state, or None if a candidate or budget event covers it."""
+    name, history, hold = worker.spec.lane, worker.history, worker.history.hold
+    text = status.reason.removeprefix(f"{pending_hold_text(worker)} · ")
+    runs = sum(each.runs for each in worker.worker_histories)  # constant while no worker of the lane runs
+    run = next(iter(history.open_runs), "")
+    match status.state:
+        case "crashed" if history.supervisor:
+            return NotifyEvent("needs_you", "crashed", name, text, history.supervisor.id, run)
+        case "stalled":
+            return NotifyEvent("needs_you", "stalled", name, text, (run, status.since), run)
+        case "done" if worker.files.claim:
+            return NotifyEvent("done", "verified", name, text, (claim_digest(worker.files.claim), runs))
+        case "blocked" if worker.is_run_budget_spent and (
+            worker.block is None or (history.written_block and history.written_block.for_budget)
+        ):
+            return NotifyEvent("budget", "runs", name, "its run budget is spent", runs)
+        case "blocked" if block := worker.block:
+            return NotifyEvent(
+                "needs_you", "question", name, block.question or text, (block.text, runs), guess=block.guess
+            )
+        case "unreadable":
+            return NotifyEvent("needs_you", "unreadable", name, text, (text, runs))
+    if hold and (cause := hold.cause):
+        first = min(each.hold.since for each in worker.worker_histories if each.hold and each.hold.cause == cause)
+        return NotifyEvent("needs_you", cause, name, hold.reason, first)
+    is_spent = status.state == "paused" and any(each.exhausted_dimension() for each in worker.balances)
+    if is_spent or (history.candidates and status.state != "waiting"):
+        return None
+    # Ignore numbers, such as the free space, which change while the problem stays the same.
+    return NotifyEvent("needs_you", status.state, name, text, (re.sub(r"[\d.]+", "", text), history.runs))

@@ -1,0 +1,1 @@
+"""Starts, wakes and ends process trees."""

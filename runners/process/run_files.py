@@ -1,0 +1,13 @@
+"""The names of the files in a run's folder."""
+
+STDOUT, STDERR, NOTES = "stdout", "stderr", "notes.jsonl"
+
+TRIMMED = "trimmed"  # in the folder of a run whose logs have lost their beginning
+
+HEARTBEAT = "heartbeat"  # in a run's folder: the monotonic clock, when its supervisor last polled the run
+
+HOOKS_DIR = "hooks"  # the hooks' subfolder in a run's folder
+
+PROMPT = "prompt.md"
+
+ANSWER_FILE = "answer.txt"

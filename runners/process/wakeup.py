@@ -1,0 +1,49 @@
+"""Wakes a worker's supervisor through a named pipe, so that no process has to be sent a Unix signal."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from lanes.repo.paths import Repo
+
+
+def wakeup_path(repo: Repo, lane: str) -> Path:
+    return repo.lane_file(lane, "bell")
+
+
+def wake(repo: Repo, lane: str) -> None:
+    """Wake the worker's supervisor, if one is listening. Never blocks, and ignores errors."""
+    # A supervisor that misses the wakeup still finds its signals at its next poll.
+    with suppress(OSError):
+        descriptor = os.open(wakeup_path(repo, lane), os.O_WRONLY | os.O_NONBLOCK)
+        try:
+            os.write(descriptor, b".")
+        finally:
+            os.close(descriptor)
+
+
+class WakeupPipe:
+    """The supervisor's end of the wakeup pipe. Its descriptor becomes readable after `wake`."""
+
+    def __init__(self, repo: Repo, lane: str) -> None:
+        try:
+            with suppress(FileExistsError):
+                os.mkfifo(wakeup_path(repo, lane), 0o600)
+            self._descriptors = [os.open(wakeup_path(repo, lane), os.O_RDWR | os.O_NONBLOCK)]
+        except OSError:  # a file system without named pipes
+            self._descriptors = list(os.pipe())
+            os.set_blocking(self._descriptors[0], False)
+
+    def fileno(self) -> int:
+        return self._descriptors[0]
+
+    def consume_wakeup(self) -> bool:
+        """Drain the pipe, and return whether a wakeup has arrived since the last call."""
+        try:
+            return bool(os.read(self.fileno(), 65536))
+        except BlockingIOError:
+            return False
+
+    def close(self) -> None:
+        for descriptor in self._descriptors:
+            os.close(descriptor)

@@ -1,0 +1,136 @@
+"""Selects the facts that other machines get, and strips processes, local paths, secrets and command output."""
+
+import os
+import re
+from typing import Any
+
+import msgspec
+from msgspec import structs
+
+from lanes.reader.repo_state import RepoState
+from lanes.record import facts
+from lanes.record.facts import Fact, StoredFact
+from lanes.record.store import Record
+from lanes.util.private_data import mask_leaks
+from lanes.util.process_id import REMOTE_PROCESS
+from runners.gates.secrets import redact_secrets
+
+SHARED_KINDS = (
+    *(
+        facts.SupervisorStarted,
+        facts.SupervisorStopped,
+        facts.PhaseChanged,
+        facts.RunsCounted,
+        facts.WorkspaceSynced,
+        facts.BlockShared,
+        facts.BlockWritten,
+        facts.EnginePaused,
+    ),
+    *(
+        facts.RunStarted,
+        facts.RunEnded,
+        facts.NestedRunStarted,
+        facts.NestedRunEnded,
+        facts.CostCharged,
+        facts.NoteLogged,
+    ),
+    *(
+        facts.EvidenceRecorded,
+        facts.ClaimVerified,
+        facts.LandingStarted,
+        facts.RunSettled,
+        facts.ItemOffered,
+        facts.ToolChangeApproved,
+        facts.LessonsFired,
+    ),
+    *(facts.MetricsMeasured, facts.RunRewarded, facts.RoiComputed, facts.BudgetChanged, facts.SettingsInherited),
+    *(
+        facts.Signal,
+        facts.Receipt,
+        facts.BaseChosen,
+        facts.LessonCountsChanged,
+        facts.NotificationQueued,
+        facts.SlotRequested,
+        facts.ScheduleChanged,
+    ),
+)
+# Other machines act on these, so only secrets are masked in them.
+_DATA_FIELDS = frozenset(("branch", "paths", "rollback", "checks", "files", "item", "lessons", "heeded"))
+_SECRET_VARIABLE = re.compile("KEY|SECRET|TOKEN|PASS")
+MIN_MASKED_LENGTH = 6  # for a variable's value; a shorter one would match ordinary text
+
+
+class OutgoingFilter:
+    """Prepares facts for the remote by removing what is private or local to this machine."""
+
+    def __init__(self, record: Record, repo_state: RepoState) -> None:
+        self._record, self._repo_state, repo = record, repo_state, record.repo
+        self._folders = re.compile(rf"(?:{re.escape(str(repo.worktrees_dir))}/[^/\s]+|{re.escape(str(repo.root))})/")
+        values = {value for settings in repo_state.lane_settings.values() for value in settings.env.values()}
+        values |= {value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)}
+        self._private_values = sorted(
+            (value for value in values if len(value) >= MIN_MASKED_LENGTH), key=len, reverse=True
+        )
+
+    def prepare(self, stored: StoredFact) -> StoredFact | None:
+        """Return the fact as other machines should get it, or None if it is useless without this machine's files."""
+        if isinstance(stored.fact, facts.Signal) and stored.fact.edit:
+            return None
+        history = self._repo_state.histories.get(stored.lane)
+        fact = without_local_details(self._mark_late(stored.fact) if history and history.host else stored.fact)
+        # The operator's text is an instruction, and may depend on a path in it.
+        is_data = isinstance(fact, facts.Signal | facts.SettingsInherited)
+        cleaned = self._redact(msgspec.to_builtins(fact), is_data=is_data)
+        return structs.replace(stored, fact=msgspec.convert(cleaned, type(fact)))
+
+    def _mark_late(self, fact: Fact) -> Fact:
+        """Rewrite a fact of a lane that another machine has since taken, so that it adopts no run or candidate
+        of ours.
+        """
+        if isinstance(fact, facts.RunStarted) and fact.workdir:
+            return structs.replace(fact, late=True)
+        if (
+            isinstance(fact, facts.RunSettled)
+            and fact.candidate
+            and (run := self._record.run(fact.run))
+            and run.workdir
+        ):
+            return facts.RunSettled(fact.run, None, f"its work stayed on {run.host}, under refs/loop/saved")
+        return fact
+
+    def _redact(self, value: Any, key: str = "", *, is_data: bool) -> Any:
+        if isinstance(value, dict):
+            return {name: self._redact(each, name, is_data=is_data) for name, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._redact(each, key, is_data=is_data) for each in value]
+        if not isinstance(value, str):
+            return value
+        text = redact_secrets(self._folders.sub("", value))
+        if is_data or key in _DATA_FIELDS or re.fullmatch(r"[\w.-]*", text):  # ids and names are not free text
+            return text
+        for private in self._private_values:
+            text = text.replace(private, "[private]")
+        return mask_leaks(text, self._record.repo.root)
+
+
+def without_local_details(fact: Fact) -> Fact:
+    """Return the fact without the fields that have meaning only on the machine that wrote it."""
+    match fact:
+        case facts.SupervisorStarted():
+            return structs.replace(fact, process=REMOTE_PROCESS, orders=structs.replace(fact.orders, variables={}))
+        case facts.RunStarted():
+            return structs.replace(fact, workdir="")
+        case facts.WorkspaceSynced():
+            counts = fact.commits, fact.files
+            return facts.WorkspaceSynced("", fact.onto, *counts, fact.moved, shared=fact.shared, withheld=fact.withheld)
+        case facts.BlockShared():
+            return structs.replace(fact, elsewhere=True)
+        case facts.EvidenceRecorded():
+            return structs.replace(fact, checks=tuple(structs.replace(each, output="") for each in fact.checks))
+        case facts.RunSettled() if fact.candidate:  # the commit that was checked is on no branch
+            return structs.replace(fact, candidate=structs.replace(fact.candidate, checked=None))
+        case facts.LessonsFired():  # its causes quote the transcript
+            return structs.replace(fact, causes={})
+        case facts.NotificationQueued():  # the key alone keeps other machines from notifying again
+            return structs.replace(fact, event={})
+    return fact

@@ -1,0 +1,25 @@
+"""Shares a lane's block, which is a file in one checkout, with other machines through facts."""
+
+from lanes.layouts import LAYOUTS
+from lanes.layouts.shared.file_editor import LaneFileEditor
+from lanes.model.types import LaneSpec
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.facts import BlockShared
+
+
+def share_block(reader: RepoReader, spec: LaneSpec) -> None:
+    """Record a change to this checkout's block, and remove the block if another machine has answered it."""
+    repo, record, layout = reader.repo, reader.record, LAYOUTS[spec.layout]
+    with record.transaction():
+        history, block = record.history(spec.lane), layout.read_lane_files(repo.root, spec.paths, reader.cache).block
+        if history.shared_block and history.shared_block.elsewhere:
+            return
+        if block and (block.path not in spec.paths.blocked or repo.git.read_file("HEAD", block.path) is not None):
+            block = None  # the other machines get it with the base branch
+        if block and block.text == history.answered_block_text:
+            layout.remove_block(LaneFileEditor(repo.root, spec.paths), block)
+            block = None
+        if history.answered_block_text or (block and block.text) != (
+            history.shared_block and history.shared_block.text
+        ):
+            record.add(spec.lane, BlockShared(block))

@@ -1,0 +1,137 @@
+"""The base class for settling a worker's work: submitting it, and recording its verdict."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+
+from lanes.model.events import EventKind
+from lanes.model.types import BlockRequest
+from lanes.record.facts import REPOSITORY, CheckedCommit, LandingStarted, PushEnded, RunsCounted, RunSettled
+from runners.context.cancellable_git import push_branch
+from runners.execution.lesson_counts import record_lesson_counts
+from runners.execution.review import ReviewResult
+from runners.landing.evidence import RunEffects
+from runners.landing.merge_queue import MergeQueue
+from runners.landing.rewards import record_reward
+from runners.landing.submission import Submission
+from runners.workspace.base import Workspace
+
+
+class Settlement(ABC):
+    """Manages a worker's work before and after each run. There is a subclass for each kind of workspace."""
+
+    def __init__(self, queue: MergeQueue, workspace: Workspace) -> None:
+        self.queue, self.workspace = queue, workspace
+        self.context, self.git, self.base = queue.context, queue.git, queue.base
+
+    @abstractmethod
+    def prepare(self) -> str:
+        """Make the workspace ready for a run. Return what the agent must fix first, or "" if there is nothing."""
+
+    @abstractmethod
+    def before_agent(self, run: str) -> str:
+        """Return a commit of the workspace's contents, just before the agent starts."""
+
+    @abstractmethod
+    def after_agent(self) -> None:
+        """Inspect the workspace after the agent has ended, and repair it if necessary."""
+
+    @abstractmethod
+    def collect_question(self) -> bool:
+        """Return whether the agent has asked a question, and make sure that it blocks the lane."""
+
+    @abstractmethod
+    def commits_of_run(self, before: str) -> tuple[str, ...]:
+        """Return the commits that the run made, oldest first. `before` is the head on which it began."""
+
+    @abstractmethod
+    def detect_tampering(self, run: str, inherited: Collection[str] = ()) -> BlockRequest | None:
+        """Return a block request if the run changed the base in a way that is not allowed.
+
+        `inherited` are the unlanded commits that existed before the run.
+        """
+
+    @abstractmethod
+    def handle_uncommitted(self, run: str) -> RunSettled | None:
+        """Deal with the files that the agent left uncommitted. Return a verdict if the work cannot be submitted."""
+
+    @abstractmethod
+    def keep_unchecked(self, run: str, reason: str) -> RunSettled:
+        """Return the verdict on a run that was cut short. Its work is saved and stays in the workspace, unchecked."""
+
+    @abstractmethod
+    def discard(self, above: str | None, why: str) -> str:
+        """Save and undo the unlanded work, or only the part after the commit `above`. Describe what became of it."""
+
+    @abstractmethod
+    def sync(self) -> list[str]:
+        """Bring the workspace and its recorded state up to date with the base. Return the paths that conflict."""
+
+    def disown_uncommitted(self) -> None:
+        """Stop counting the uncommitted files as the worker's, because the operator has accepted them as they are."""
+        return
+
+    def submit(
+        self,
+        run: str,
+        source: str,
+        *,
+        waived: bool = False,
+        checked: CheckedCommit | None = None,
+        review: ReviewResult | None = None,
+    ) -> RunSettled:
+        """Verify the work up to `source`, land it if possible, and return the verdict.
+
+        Work that needs the operator's approval becomes a candidate instead, unless `waived` is set.
+        """
+        return Submission(self.queue, self.workspace, run, source, waived=waived, review=review).settle(checked)
+
+    def record_verdict(self, settled: RunSettled, effects: RunEffects | None = None) -> None:
+        """Record a verdict and its reward. An accepted verdict also settles the earlier candidates in that work."""
+        context, accepted = self.context, settled.verdict == "accepted"
+        with context.record.transaction():
+            history = context.history()
+            earlier = list(history.candidates) if accepted else []
+            if settled.run in earlier:
+                del earlier[earlier.index(settled.run) :]
+            landed = history.pending_landing.checked if accepted and history.pending_landing else None
+            if accepted and history.pending_landing:
+                self._record_landed_count(history.pending_landing)
+                record_lesson_counts(context, [*earlier, settled.run], written=history.pending_landing.checked.tallies)
+            context.add(settled)
+            for run in earlier:
+                context.add(RunSettled(run, "accepted", "landed with later work", settled.commits, settled.failure))
+        kind: EventKind = "good" if accepted else "bad" if settled.failure else "note"
+        context.note(settled.run, kind, settled.reason)
+        record_reward(self.queue, settled, landed, earlier, effects or RunEffects())
+        context.wake_other_workers()  # an item may be ready now, and the checkout free
+        if settled.verdict in ("accepted", "undone") and context.pushes and not context.coordinator.remote:
+            self._push()
+
+    def _push(self) -> None:
+        """Push the base unless it contains in-place work that is not accepted, and record the result."""
+        context = self.context
+        if context.worker.settings.in_place:
+            self.sync()
+        for worker_name, history in context.record.histories().items():
+            unaccepted = history.workspace is not None and history.workspace.pending
+            if unaccepted or (history.checkout_entered and worker_name != context.name):
+                error = f"{self.base.name} is not pushed while it holds work of lane {worker_name} that is not accepted"
+                break
+        else:
+            error = push_branch(context, self.base.name)
+        context.record.add(REPOSITORY, PushEnded(error))
+
+    def _record_landed_count(self, landing: LandingStarted) -> None:
+        """Record the run count that a landing wrote into the task file.
+
+        It may be out of date by now, and must not be mistaken for an edit by the operator.
+        """
+        context, counted = self.context, self.context.history().runs_counted
+        if counted is None or context.worker.settings.in_place:
+            return
+        commits = (landing.checked.old, landing.checked.new)
+        before, after = (
+            context.layout.parse_run_count(self.git.read_file(each, context.spec.paths.task) or b"") for each in commits
+        )
+        if after and after != before:
+            context.add(RunsCounted(counted.count, seen=after))

@@ -1,0 +1,1 @@
+"""Sends, validates and acknowledges the operator's signals."""

@@ -1,0 +1,103 @@
+"""Answers the operator's signals with receipts. The lane's supervisor calls this, or the sender if there is none."""
+
+from enum import Enum, auto
+
+from lanes.model.budget import amounts_text
+from lanes.record.facts import Receipt, ReceiptState
+from lanes.record.history import HOLD_SIGNALS, MESSAGE_SIGNALS, SentSignal, WorkerHistory
+from lanes.record.store import Record
+
+
+class WorkerActivity(Enum):
+    """What is happening on a worker when its signals are answered."""
+
+    BUSY = auto()  # our supervisor has a run, a check or a landing in flight
+    BETWEEN_RUNS = auto()
+    UNSUPERVISED = auto()
+    EXTERNAL = auto()  # another runner has the lane
+
+
+_IMMEDIATE_EFFECTS = {
+    "freeze_scope": "work that adds items or changes the contract will wait for you",
+    "unfreeze_scope": "the plan may grow again",
+    "escalate_to_master": "its next work will wait for you",
+    "change_resource_envelope": "from the next lease on",
+    "change_bridge_target": "from the next run on",
+}
+
+ReceiptAnswer = tuple[ReceiptState, str] | None
+
+
+def acknowledge_signals(record: Record, lane: str, activity: WorkerActivity) -> WorkerHistory:
+    """Record a receipt for each pending signal whose state can change now, and return the updated history."""
+    history = record.history(lane)
+    if _next_receipt(history, activity) is None:
+        return history
+    with record.transaction():
+        while receipt := _next_receipt(history := record.history(lane), activity):
+            record.add(lane, receipt)
+    return history
+
+
+def _next_receipt(history: WorkerHistory, activity: WorkerActivity) -> Receipt | None:
+    for sent in history.pending_signals():
+        answer = _answer(sent, history, activity)
+        if answer and answer[0] != sent.state:
+            return Receipt(sent.id, *answer)
+    return None
+
+
+def _answer(sent: SentSignal, history: WorkerHistory, activity: WorkerActivity) -> ReceiptAnswer:
+    name = sent.signal.name
+    if name in MESSAGE_SIGNALS:
+        return None  # in effect when a run has read it
+    if name in HOLD_SIGNALS:
+        return _answer_hold(sent, history, activity)
+    if name == "resume":
+        if any(other.sent_at <= sent.sent_at for other in history.pending_signals("cancel")):
+            return "acknowledged", "once the cancel is through"
+        if history.is_resume_outdated(sent.signal):
+            return "refused", f"the lane was {history.hold and history.hold.state} after it was sent"
+        funds = amounts_text({each: sent.signal.refund[each] for each in sent.signal.funded})
+        effects = ["hold lifted"] if history.hold else []
+        if funds:
+            effects.append(f"refunded {funds}")
+        elif sent.signal.refund:
+            effects.append("the lane has no such budget to refund")
+        return "in_effect", "; ".join(effects) or "the lane is not held"
+    if name in _IMMEDIATE_EFFECTS:
+        return "in_effect", _IMMEDIATE_EFFECTS[name]
+    if name == "run_now":
+        return _answer_run_now(history, activity)
+    return ("acknowledged", "as soon as no run is in flight") if activity is WorkerActivity.BUSY else None
+
+
+def _answer_hold(sent: SentSignal, history: WorkerHistory, activity: WorkerActivity) -> ReceiptAnswer:
+    signal = sent.signal
+    if signal.name == "cancel":
+        if activity is WorkerActivity.EXTERNAL:
+            return "refused", "another runner has this lane, and a process that is not ours is never signalled"
+        later = list(history.open_runs.values())
+        if signal.run and later and signal.run not in history.open_runs and sent.state == "requested":
+            return "refused", f"that run had already ended; run {later[-1].number} is untouched"
+        return (
+            ("acknowledged", "ending its processes")
+            if activity is WorkerActivity.BUSY
+            else ("in_effect", "no process left")
+        )
+    pending = history.pending_signals()
+    if any(other.signal.name == "resume" for other in pending[pending.index(sent) :]):
+        return "refused", "withdrawn by a later resume"
+    if activity is WorkerActivity.EXTERNAL:
+        return None
+    if activity is WorkerActivity.BUSY:
+        return "acknowledged", "after the run in flight"
+    return "in_effect", f"the lane was {history.hold.state} already" if history.hold else "the lane is held"
+
+
+def _answer_run_now(history: WorkerHistory, activity: WorkerActivity) -> ReceiptAnswer:
+    if history.hold:
+        return "refused", f"the lane is {history.hold.state}; resume it"
+    if activity is WorkerActivity.BETWEEN_RUNS:
+        return "in_effect", "the wait is skipped"
+    return "refused", "the lane is not started" if activity is WorkerActivity.UNSUPERVISED else "a run is in flight"

@@ -1,0 +1,236 @@
+"""Sends an operator's signal: stores it, then wakes or starts a supervisor to carry it out."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from lanes.model.budget import REVIEW_MINUTES, USD
+from lanes.model.types import RunCount
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.budget_balances import budget_in_force
+from lanes.record.facts import BudgetChanged, CostCharged, EnginePaused, Receipt, RunsCounted, Signal, StartOptions
+from lanes.record.history import DECISION_SIGNALS, HOLD_SIGNALS, MESSAGE_SIGNALS, SentSignal
+from lanes.record.signal_parsing import apply_budget_values
+from lanes.state.worker import Worker
+from lanes.util.text import first_line
+from runners.maintenance.repair_record import repair_record
+from runners.process.detach import DetachedSupervisor
+from runners.process.wakeup import wake
+from runners.remote.sync import fetch_remote, push_remote
+from runners.signals.block_file import lift_block
+from runners.signals.receipts import WorkerActivity, acknowledge_signals
+from runners.signals.stop_files import remove_stop_file, write_stop_file
+from runners.signals.validate import resume_lifts_block, why_refused
+
+CLEANUP_ONLY = StartOptions(runs=0)
+
+_RESTARTING_SIGNALS = ("resume", "answer", "accept", "reject", "reopen")
+_CLEANUP_SIGNALS = ("verify", "force_sync", "split_loop", "edit_task", "undo")
+_NEGATIVE_ANSWER = re.compile(
+    r"\W*(?:no|n|nope|not|never|stop|don\W?t|do not)\b(?! (?:problem|objection))", re.IGNORECASE
+)
+_STOP_FILE_SIGNALS = ("pause_after_current", "drain", "retire_loop")
+_FOR_EVERY_WORKER = (*HOLD_SIGNALS, "resume", "run_now", "force_sync")
+_FOR_FIRST_WORKER = (  # these change the whole lane's state, which the first worker's history holds
+    *("resume", "freeze_scope", "unfreeze_scope", "escalate_to_master", "split_loop"),
+    *("change_resource_envelope", "change_bridge_target"),
+)
+
+
+def send_to_lanes(
+    reader: RepoReader, names: Sequence[str], signal: Signal, now: float
+) -> tuple[dict[str, dict[str, SentSignal]], str]:
+    """Send the signal to each lane, syncing with the remote if any lane is not supervised here.
+
+    Return the sent signals by lane and worker, and a warning if other machines did not get them. A lane that is
+    supervised on this machine gets the signal first, without waiting for the network.
+    """
+    repair_record(reader, thorough=False)  # a cancel must work even if the record is damaged
+    local = [name for name in names if reader.supervisor_lock(name).is_held()]
+    sent_by_lane = {name: send_to_lane(reader, name, signal, now) for name in local}
+    if len(local) == len(names):
+        return sent_by_lane, ""
+    fetch_error = fetch_remote(reader, short_timeout=True)
+    sent_by_lane |= {name: send_to_lane(reader, name, signal, now) for name in names if name not in local}
+    sync_error = fetch_error or push_remote(reader)
+    remark = f"other machines do not know of it yet, as {sync_error}; it is sent at the next contact"
+    return {name: sent_by_lane[name] for name in names}, remark if sync_error else ""
+
+
+def send_to_lane(
+    reader: RepoReader, name: str, signal: Signal, now: float, *, restart: bool = True
+) -> dict[str, SentSignal]:
+    """Send the signal to those of the lane's workers that it concerns, and return the sent signals by worker.
+
+    The first one has the result to report.
+    """
+    worker_names = reader.read_repo().worker_names(name)
+    if len(worker_names) == 1:
+        return {name: send_to_worker(reader, name, signal, now, restart=restart)}
+    if signal.name in _FOR_FIRST_WORKER or signal.refund:
+        signal = structs.replace(signal, run="")
+    first = _target_worker(reader, name, worker_names, signal)
+    sent_signals = {first: send_to_worker(reader, first, signal, now, restart=restart)}
+    others = [worker for worker in worker_names if worker != first and sent_signals[first].state != "refused"]
+    if signal.name == "run_now":  # one worker's run in flight is no reason for another to wait
+        others = [worker for worker in worker_names if worker != first]
+    for worker in others:
+        if signal.name in _FOR_EVERY_WORKER or _lifts_no_reward_pause(signal):
+            sent_signals[worker] = send_to_worker(reader, worker, structs.replace(signal, run=""), now, restart=restart)
+        elif restart and signal.name in _RESTARTING_SIGNALS:
+            _restart_idle_worker(reader, reader.read_named_worker(worker), now)
+    return sent_signals
+
+
+def _restart_idle_worker(reader: RepoReader, worker: Worker, now: float) -> None:
+    """Restart a worker that stopped because it had no item, so that it continues with the others."""
+    options = None if worker.history.supervisor else _restart_options(worker, Signal("answer"), now)[0]
+    if options:
+        DetachedSupervisor(reader.repo, worker.name, options).stop_waiting()
+
+
+def _target_worker(reader: RepoReader, name: str, worker_names: list[str], signal: Signal) -> str:
+    """Return the worker that should get the signal first."""
+    if signal.run and (run := reader.record.run(signal.run)) and run.lane in worker_names:
+        return run.lane
+    if signal.name not in (*MESSAGE_SIGNALS, "accept", "reject", "verify"):
+        return worker_names[0]
+    if name != worker_names[0]:
+        return name
+    workers = [reader.read_named_worker(worker) for worker in worker_names]
+    if signal.name == "answer":
+        return max(workers, key=_likelihood_of_asking).name
+    if signal.name in MESSAGE_SIGNALS:  # prefer a worker that will run again
+        return min(workers, key=lambda each: (not each.is_working, each.next_item is None)).name
+    return min(workers, key=lambda each: (not each.history.candidates, not each.history.has_unlanded_work)).name
+
+
+def _likelihood_of_asking(worker: Worker) -> tuple[bool, bool, float]:
+    """Return a sort key that is highest for the worker that most likely asked the open question.
+
+    The end time alone is not enough, because another worker's run may have ended after the question.
+    """
+    last, own_block, block = worker.history.last_run, worker.history.written_block, worker.block
+    has_blocked = bool(own_block and block and own_block.text == block.text)
+    return has_blocked, bool(last and last.question), (last and last.ended) or 0
+
+
+def _lifts_no_reward_pause(signal: Signal) -> bool:
+    return bool(signal.refund and signal.strategy)
+
+
+def send_to_worker(reader: RepoReader, name: str, signal: Signal, now: float, *, restart: bool = True) -> SentSignal:
+    """Store the signal for one worker, refuse it or apply its immediate effects, and wake or start a supervisor.
+
+    The `reason` of the result also says whether a supervisor was restarted.
+    """
+    record = reader.record
+    with record.transaction():
+        worker = reader.read_named_worker(name)
+        activity = WorkerActivity.EXTERNAL if worker.external_runner(now) else WorkerActivity.UNSUPERVISED
+        if worker.history.supervisor is None:
+            acknowledge_signals(record, name, activity)
+        if signal.name == "answer" and worker.block and signal.question in ("", worker.block.path):
+            signal = structs.replace(signal, question=first_line(worker.block.question))
+        if signal.name == "accept" and not signal.run and worker.history.candidates:
+            # Accept only what is waiting now, not what the run in flight may add.
+            signal = structs.replace(signal, run=list(worker.history.candidates)[-1])
+        if signal.name == "resume" and reader.settings().remote:
+            known = (*worker.history.hold_ids, *(sent.id for sent in worker.history.pending_signals(*HOLD_SIGNALS)))
+            signal = structs.replace(signal, lifts=known)
+        if signal.refund:
+            budget = budget_in_force(worker.lane_history, worker.settings.budget)
+            signal = structs.replace(
+                signal, funded=tuple(each for each in signal.refund if budget and each in budget.limits)
+            )
+        stored = record.add(name, signal)
+        refusal, remark = why_refused(reader, worker, signal, now), ""
+        if refusal:
+            record.add(name, Receipt(stored.id, "refused", refusal))
+        else:
+            _lift_block_if_answered(reader, worker, signal)
+            if (
+                signal.name == "answer"
+                and worker.block_is_ours
+                and worker.history.asked_permission
+                and _NEGATIVE_ANSWER.match(signal.text)
+            ):
+                record.add(name, EnginePaused("stop_on", "you declined the next step; on a resume it asks again"))
+                worker = reader.read_named_worker(name)
+            if signal.name in _STOP_FILE_SIGNALS:
+                remark = write_stop_file(reader, worker, now)
+            elif signal.name == "resume":
+                remove_stop_file(reader, worker)
+            elif signal.name in ("accept", "reject") and signal.values:
+                record.add(name, CostCharged({REVIEW_MINUTES: float(signal.values[REVIEW_MINUTES])}, signal.run))
+            elif signal.name == "change_resource_envelope":
+                given = worker.settings.budget
+                record.add(
+                    name,
+                    BudgetChanged(
+                        apply_budget_values(budget_in_force(worker.lane_history, given), signal.values), given
+                    ),
+                )
+            if worker.history.supervisor is None:
+                acknowledge_signals(record, name, activity)
+        options, restart_note = (
+            (None, "") if refusal or not restart or worker.is_working else _restart_options(worker, signal, now)
+        )
+        restart_note = restart_note or remark
+        sent = record.history(name).find_signal(stored.id)
+        if sent and restart_note:
+            record.add(name, Receipt(stored.id, sent.state, sent.reason, restart_note))
+            sent = record.history(name).find_signal(stored.id)
+        assert sent
+    wake(reader.repo, name)
+    if options == CLEANUP_ONLY and worker.history.options:  # the last start's variables may define the checks
+        options = structs.replace(CLEANUP_ONLY, variables=worker.history.options.variables)
+    if options and not worker.is_supervised:
+        DetachedSupervisor(reader.repo, name, options).wait_for_id()
+    elif options and options.runs != 0:
+        DetachedSupervisor(
+            reader.repo, name, options
+        ).stop_waiting()  # it takes over when the cleanup supervisor has finished
+    return sent
+
+
+def _lift_block_if_answered(reader: RepoReader, worker: Worker, signal: Signal) -> None:
+    if worker.block and (signal.name == "answer" or (signal.name == "resume" and resume_lifts_block(worker))):
+        if worker.runs_counted and worker.is_run_budget_spent:
+            used = worker.runs_counted.count.used
+            reader.record.add(
+                worker.name, RunsCounted(RunCount(used, used + worker.extra_runs), worker.runs_counted.seen)
+            )
+        lift_block(reader.record, worker)
+
+
+def _restart_options(worker: Worker, signal: Signal, now: float) -> tuple[StartOptions | None, str]:
+    """Return the options for restarting a stopped worker (None for no restart), and a note for the operator."""
+    if signal.name in _CLEANUP_SIGNALS or (signal.name == "cancel" and worker.has_crashed):
+        return CLEANUP_ONLY, ""
+    if signal.name not in _RESTARTING_SIGNALS and not _lifts_no_reward_pause(signal):
+        return None, "the lane had crashed, so this is left for the next start or cancel" if worker.has_crashed else ""
+    last_options, hold = worker.history.options, worker.history.hold
+    if hold and signal.name != "resume" and not (hold.cause == "no_reward" and _lifts_no_reward_pause(signal)):
+        why_not = f"it is {hold.state}"
+    elif worker.external_runner(now):
+        why_not = "another runner has it"
+    elif last_options is None:
+        why_not = "loop-tui has never started it"
+    elif worker.history.options_host:
+        why_not = f"it was last started on {worker.history.options_host}"
+    elif last_options.once:
+        why_not = "it was last started with --once"
+    elif last_options.until is not None and last_options.until <= now:
+        why_not = "its --until has passed"
+    elif (
+        last_options.cap is not None
+        and sum(each.spend.total.get(USD, 0) for each in worker.worker_histories)
+        >= last_options.spent_before + last_options.cap
+    ):
+        why_not = "its --cap is spent"
+    else:
+        return structs.replace(last_options, followed=False), "its supervisor starts again"
+    needs_cleanup = worker.has_crashed or signal.name in DECISION_SIGNALS
+    return CLEANUP_ONLY if needs_cleanup else None, f"the lane does not start by itself, as {why_not}"

@@ -1,0 +1,1 @@
+"""Builds the views that the screen and `status` show."""

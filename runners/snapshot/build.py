@@ -1,0 +1,350 @@
+"""Builds the snapshot of a repository that the screen and `status` show."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import PurePath
+
+from msgspec import structs
+
+from lanes.model.budget import amounts_text
+from lanes.model.events import Event
+from lanes.model.types import Task
+from lanes.reader.repo_reader import RepoReader
+from lanes.reader.repo_state import RepoState
+from lanes.record.history import SentSignal, WorkerHistory
+from lanes.record.run import Run, UnverifiedRun
+from lanes.repo.git import GitError
+from lanes.repo.trailers import KEPT_PER_LANE
+from lanes.state.status import limit_text, pending_hold_text, status_of, unlanded_text
+from lanes.state.worker import Worker
+from lanes.util.files import file_signature, modified_time
+from lanes.util.text import format_names, one_line
+from lanes.views.snapshot import (
+    ActiveRun,
+    CandidateView,
+    ItemCounts,
+    LaneView,
+    LockView,
+    SignalView,
+    Snapshot,
+    SpendView,
+)
+from runners.logs.activity import ActivityReader
+from runners.logs.external_runs import ExternalRuns, final_report, lane_commits_on_base, output_file, read_external_runs
+from runners.process.logfile import file_size
+from runners.process.run_files import NOTES, STDOUT
+from runners.schedulers.timetable import missed_start_messages, refused_start_messages, with_next_starts
+from runners.snapshot.budget import build_budget_view, find_resume_requirement
+from runners.snapshot.inbox import find_inbox_items
+from runners.snapshot.timeline import build_timeline
+
+MAX_ITEMS = 300
+
+
+def take_snapshot(
+    reader: RepoReader,
+    now: float,
+    *,
+    repo_state: RepoState | None = None,
+    commits: bool = True,
+    since: float | None = None,
+    index_only: bool = False,
+) -> Snapshot:
+    """Read the repository into a snapshot, with a timeline of runs if `since` is given.
+
+    Without `commits` it avoids its only call to git, and also leaves out the costs of the latest runs. With
+    `index_only`, a large number of lessons is read from their index alone.
+    """
+    with reader.cache.single_pass():
+        return _build_snapshot(
+            reader, repo_state or reader.read_repo(), now, commits=commits, since=since, index_only=index_only
+        )
+
+
+def with_latest_output(reader: RepoReader, repo_state: RepoState, view: LaneView) -> LaneView:
+    """Return the view with its agent's latest output. Use it only if nothing else has changed since."""
+    history = repo_state.histories.get(view.name)
+    run = history and next(reversed(history.open_runs.values()), None)
+    if not (history and run and run.ended is None):
+        return view
+    return structs.replace(
+        view,
+        latest_event=_latest_event(reader, ExternalRuns(), run),
+        output_at=reader.last_output_time(history),
+        activity_token=f"{_own_activity_token(reader, history)}|{view.activity_token.partition('|')[2]}",
+    )
+
+
+def _build_snapshot(
+    reader: RepoReader, repo_state: RepoState, now: float, *, commits: bool, since: float | None, index_only: bool
+) -> Snapshot:
+    lessons, problems = reader.read_lessons(quick=index_only)
+    problems[:0] = map(str, repo_state.errors)
+    if repo_state.settings.notify and repo_state.history.notify_error:
+        problems.append(repo_state.history.notify_error)
+    problems += _remote_problems(repo_state)
+    specs = [
+        spec
+        for name in repo_state.specs
+        for worker in repo_state.worker_names(name)
+        if (spec := repo_state.spec_of(worker))
+    ]
+    try:
+        lanes = [
+            _worker_view(reader, repo_state, reader.read_worker(repo_state, spec), now, commits=commits)
+            for spec in specs
+        ]
+    except GitError as error:
+        problems.append(str(error))
+        lanes = [
+            _worker_view(reader, repo_state, reader.read_worker(repo_state, spec), now, commits=False) for spec in specs
+        ]
+    lanes = with_next_starts(reader, repo_state, lanes, now)
+    problems += (f"{text}; see `loop-tui doctor`" for text in missed_start_messages(lanes, now))
+    problems += refused_start_messages(lanes)
+    limits = [limit.fact for limit in repo_state.history.usage_limits.values() if limit.fact.until > now]
+    return Snapshot(
+        path=str(reader.repo.root),
+        state_dir=str(reader.repo.state_dir),
+        base=repo_state.base,
+        lanes=tuple(lanes),
+        balance=repo_state.balance,
+        lessons=tuple(lessons),
+        timeline=None if since is None else build_timeline(reader, repo_state, since),
+        problems=(
+            *problems,
+            *filter(None, [_red_base_problem(reader, repo_state), repo_state.history.push_error]),
+            *_hook_warnings(repo_state),
+        ),
+        notices=tuple(f"{limit_text(limit, now)} · {limit.evidence}" for limit in limits),
+    )
+
+
+def _red_base_problem(reader: RepoReader, repo_state: RepoState) -> str:
+    """Return one problem line for all lanes while the base is still at the commit that failed its checks."""
+    red = repo_state.history.base_failure
+    is_red = red is not None and repo_state.base is not None and reader.base_tip(repo_state) == red.commit
+    return f"{repo_state.base} is red, whatever the lanes do: {red.summary}" if red and is_red else ""
+
+
+def _remote_problems(repo_state: RepoState) -> Iterator[str]:
+    if repo_state.remote_state and repo_state.remote_state.error:
+        yield f"{repo_state.remote_state.error}; no run starts, and signals wait here"
+    for name, history in repo_state.histories.items() if repo_state.remote_state else ():
+        if history.workspace and history.workspace.withheld:
+            where = history.host or "this machine"
+            yield f"{name}: its latest work stays on {where}: {history.workspace.withheld}"
+
+
+def _hook_warnings(repo_state: RepoState) -> list[str]:
+    lanes: dict[str, list[str]] = {}
+    for name in (*repo_state.specs, *repo_state.workers):
+        if name in repo_state.histories and (warning := repo_state.histories[name].hook_warning):
+            lanes.setdefault(warning, []).append(name)
+    return [f"{format_names(names)}: {warning}" for warning, names in lanes.items()]
+
+
+def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now: float, *, commits: bool) -> LaneView:
+    history, status = worker.history, status_of(worker, now)
+    open_runs = list(history.open_runs.values())
+    latest = open_runs[-1] if open_runs else history.last_run
+    unreadable = next((str(error) for error in repo_state.errors if str(reader.record.path) in str(error)), "")
+    external_runs = (
+        ExternalRuns()
+        if unreadable or worker.spec.slot
+        else read_external_runs(reader, repo_state, worker.name, commits=commits)
+    )
+    external_run = _external_run_in_progress(reader, worker, external_runs, now)
+    own_run = latest if latest and latest.ended is None else None
+    tokens = _own_activity_token(reader, history), _external_activity_token(external_runs)
+    requirement = find_resume_requirement(worker, now)
+    host = history.supervisor.host if history.supervisor else history.options_host
+    return LaneView(
+        name=worker.name,
+        layout=worker.spec.layout,
+        state="unreadable" if unreadable else status.state,
+        reason=unreadable or status.reason,
+        needs_you=status.needs_you or bool(unreadable),
+        since=status.since,
+        until=status.until,
+        pending_hold=pending_hold_text(worker),
+        count=worker.run_count,
+        spent=_spend_view(worker, has_external_runs=bool(external_runs.runs or worker.external_runner(now))),
+        runs=history.runs,
+        unverified_runs=external_runs.count_from_files,
+        used=_runs_used(worker, external_runs),
+        landings=history.landings,
+        task=_abridged_task(worker),
+        item_counts=_item_counts(worker.files.task),
+        item=history.current_item,
+        task_path=worker.spec.paths.task,
+        question=worker.block.question or worker.block.path if worker.block else "",
+        guess=worker.block.guess if worker.block else "",
+        resumable=bool(
+            history.hold or pending_hold_text(worker) or worker.has_crashed or worker.block_is_ours or requirement
+        ),
+        resume_requirement=requirement,
+        budget_view=build_budget_view(reader, repo_state, worker, now, with_run_costs=commits and not unreadable),
+        owns=worker.spec.owns,
+        checks=worker.checks,
+        done_when=worker.settings.done_when,
+        evidence=history.evidence,
+        warning=history.hook_warning,
+        lock=_lock_view(worker, now),
+        workdir=history.workspace.workdir or None if history.workspace else None,
+        branch=repo_state.base if worker.settings.in_place else worker.spec.branch if latest else None,
+        in_place=worker.settings.in_place,
+        orphan_pid=worker.orphan_pid,
+        on_demand=worker.name in repo_state.on_demand,
+        persona=next((run.persona for run in (*open_runs, external_run) if run and run.persona), ""),
+        external_log=external_run.past_run.log or external_run.past_run.source if external_run else "",
+        external_log_folder=_external_log_folder(worker, external_runs),
+        unlanded=unlanded_text(worker),
+        candidates=tuple(CandidateView(run, each.commit, each.reason) for run, each in history.candidates.items()),
+        inbox_items=() if unreadable else find_inbox_items(reader.record, worker, status, requirement, now),
+        supervisor_pid=history.supervisor.process.pid
+        if history.supervisor and worker.is_supervised and not host
+        else None,
+        active=tuple(_active_run(reader, run) for run in open_runs),
+        latest_event=_latest_event(reader, external_runs, run) if (run := own_run or external_run) else None,
+        output_at=modified_time(output_file(external_run)) if external_run else worker.output_at,
+        activity_token="|".join(tokens) if any(tokens) else "",
+        diff_token=str([reader.base_signature(repo_state), reader.repo.branch_signature(worker.spec.branch)])
+        + (history.workspace.shared if history.workspace else ""),
+        signals=tuple(map(signal_view, history.sent_signals)),
+        commits=tuple(lane_commits_on_base(reader, repo_state, worker.spec)[:KEPT_PER_LANE]) if commits else (),
+        host=host,
+        known_at=repo_state.remote_state.at if host and repo_state.remote_state else None,
+        cut_off=bool(host and repo_state.remote_state and repo_state.remote_state.fetch_error),
+    )
+
+
+def signal_view(sent: SentSignal) -> SignalView:
+    signal = sent.signal
+    given = [f"{key}={value}" for key, value in signal.values.items()]
+    if signal.refund:
+        given.append(f"refund {amounts_text(signal.refund)}")
+    if signal.strategy:
+        given.append(f"strategy: {signal.strategy}")
+    return SignalView(sent.id, signal.name, sent.sent_at, sent.state, sent.reason, signal.text, " · ".join(given))
+
+
+def _abridged_task(worker: Worker) -> Task | None:
+    """Return the task, with a long checklist cut down to its first open items.
+
+    Dependencies that are done and not shown are dropped.
+    """
+    task = worker.files.task
+    if task is None or (len(task.items) <= MAX_ITEMS and len(task.items) >= len(worker.checklist)):
+        return task
+    is_long = len(task.items) > MAX_ITEMS
+    shown = list(islice((item for item in task.items if not (is_long and item.done)), MAX_ITEMS))
+    hidden_done = {item.id for item in worker.checklist if item.done} - {item.id for item in shown}
+    items = (
+        structs.replace(item, needs=tuple(each for each in item.needs if each not in hidden_done)) for item in shown
+    )
+    return structs.replace(task, items=tuple(items))
+
+
+def _item_counts(task: Task | None) -> ItemCounts | None:
+    if not (task and task.items):
+        return None
+    unticked = [item for item in task.items if not item.done]
+    return ItemCounts(len(task.items) - len(unticked), sum(item.candidate for item in unticked), len(task.items))
+
+
+def _external_run_in_progress(
+    reader: RepoReader, worker: Worker, external_runs: ExternalRuns, now: float
+) -> UnverifiedRun | None:
+    """Return the run that an external runner is making, if any.
+
+    A runner that is sleeping, or has not opened a log yet, is making none.
+    """
+    external_runner, run = worker.external_runner(now), external_runs.latest_with_output
+    if external_runner is None or run is None or worker.history.open_runs or final_report(reader, run):
+        return None
+    is_over = not run.past_run.log and run.ended is not None and external_runs.is_log_complete(run)
+    return None if is_over or (modified_time(output_file(run)) or 0) < (external_runner.since or 0) - 1 else run
+
+
+def _own_activity_token(reader: RepoReader, history: WorkerHistory) -> str:
+    latest = next(reversed(history.open_runs.values()), history.last_run)
+    if latest is None:
+        return ""
+    folder = reader.repo.run_dir(history.latest_run_id)
+    return f"{history.latest_run_id} {latest.ended} {latest.verdict} {file_size(folder / STDOUT)} {file_size(folder / NOTES)}"
+
+
+def _external_activity_token(external_runs: ExternalRuns) -> str:
+    if not external_runs.runs:
+        return ""
+    last, latest_with_output = next(reversed(external_runs.runs.values())), external_runs.latest_with_output
+    growth = latest_with_output and (
+        file_signature(output_file(latest_with_output)),
+        external_runs.is_log_complete(latest_with_output),
+    )
+    return f"{len(external_runs.runs)} {last.id} {len(last.commits)} {growth}"
+
+
+def _external_log_folder(worker: Worker, external_runs: ExternalRuns) -> str:
+    if external_runs.latest_with_output:
+        return str(output_file(external_runs.latest_with_output).parent)
+    logs = PurePath(worker.spec.paths.logs)
+    return str(logs.parent) if logs.suffix else worker.spec.paths.logs
+
+
+def _runs_used(worker: Worker, external_runs: ExternalRuns) -> int | None:
+    task, history = worker.files.task, worker.history
+    if worker.run_count:
+        return worker.run_count.used
+    if task and task.iteration is not None and not worker.spec.slot:
+        return task.iteration
+    return history.runs - history.uncounted_runs + external_runs.count_from_files or None
+
+
+def _spend_view(worker: Worker, *, has_external_runs: bool) -> SpendView:
+    history = worker.history
+    in_flight = any(run.ended is None for run in history.open_runs.values())
+    has_external_runs |= (_runs_used(worker, ExternalRuns()) or 0) > sum(each.runs for each in worker.worker_histories)
+    has_external_runs &= not worker.spec.slot  # only the lane's first worker reports external runs
+    unknown = bool(history.unpriced_runs or in_flight or has_external_runs)
+    return SpendView(
+        usd=None if unknown and not history.priced_runs else history.usd,
+        tokens=None if unknown and not history.tokens else history.tokens,
+        partial=bool(history.unpriced_runs or has_external_runs),
+        subscription=history.subscription,
+        estimated=history.usd_estimated,
+    )
+
+
+def _lock_view(worker: Worker, now: float) -> LockView | None:
+    """Describe the lane's lock. Whether it is stale depends on its process if it is ours, and otherwise on its age."""
+    supervisor, lock, external_runner = worker.history.supervisor, worker.files.lock, worker.external_runner(now)
+    if supervisor and (worker.is_supervised or not external_runner):
+        holder = f"loop-tui on {supervisor.host}" if supervisor.host else f"loop-tui pid {supervisor.process.pid}"
+        return LockView(holder, supervisor.since, ours=not supervisor.host, stale=not worker.is_supervised)
+    if external_runner:
+        holder = (
+            f"{one_line(worker.runner_process.program, 24)} pid {worker.runner_process.pid}"
+            if worker.runner_process
+            else "another runner"
+        )
+        return LockView(holder, external_runner.since or now, ours=False, stale=False)
+    if lock is None:
+        return None
+    holder = "loop-tui" if worker.lock_is_ours else "another runner"
+    return LockView(holder, lock.at, ours=worker.lock_is_ours, stale=True)
+
+
+def _active_run(reader: RepoReader, run: Run) -> ActiveRun:
+    pid = run.process.pid if run.process and run.ended is None and run.process.is_alive() else None
+    log, lease = str(reader.repo.run_dir(run.id) / STDOUT), run.lease if run.ended is None else None
+    return ActiveRun(run.id, run.number, run.started, run.workdir, log, pid, run.slot, run.role, run.item, lease)
+
+
+def _latest_event(reader: RepoReader, external_runs: ExternalRuns, run: Run) -> Event | None:
+    output = output_file(run) if isinstance(run, UnverifiedRun) else reader.repo.run_dir(run.id) / STDOUT
+    activity = ActivityReader(reader.record, run.lane, external_runs)
+    return reader.cache.get_or_compute(
+        ("doing", run.lane), (run.id, file_size(output)), lambda: activity.latest_event(run)
+    )

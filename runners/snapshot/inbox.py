@@ -1,0 +1,118 @@
+"""Finds everything that a worker needs from the operator. The worker's state shows only the most urgent."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from lanes.model.budget import BudgetBalance
+from lanes.record.budget_balances import lane_balances
+from lanes.record.history import SentSignal, WorkerHistory
+from lanes.record.store import Record
+from lanes.state.status import WorkerStatus, exhausted_balance, spent_text
+from lanes.state.worker import Worker
+from lanes.util.text import first_line
+from lanes.views.inbox_item import InboxItem, InboxKind
+from lanes.views.snapshot import ResumeRequirement
+
+CRASH_SIGNAL_TIMEOUT = (
+    30  # seconds. If no supervisor takes a signal about a crash by then, the operator can send another
+)
+
+_RESOLVING_SIGNALS: dict[InboxKind, tuple[str, ...]] = {
+    "question": (),  # an answer removes the item at once
+    "candidate": ("accept", "reject"),
+    "claim": ("verify", "reopen"),
+    "crash": ("resume", "cancel"),
+    "halt": ("resume", "cancel"),
+    "checkpoint": ("resume",),
+    "no_reward": ("resume",),
+    "budget": ("resume",),
+}
+
+
+def find_inbox_items(
+    record: Record, worker: Worker, status: WorkerStatus, requirement: ResumeRequirement | None, now: float
+) -> tuple[InboxItem, ...]:
+    """Return the worker's inbox items, each with any pending or refused signal about it."""
+    found = list(_candidate_items(record, worker.history))
+    if status.state == "crashed":
+        found.append(InboxItem("crash", status.reason, status.since))
+    if not worker.history.is_retired:
+        found += _stop_items(worker, status, requirement, now)
+    if status.state in ("stalled", "unreadable") or (status.needs_you and not found):
+        found.append(InboxItem("halt", status.reason, status.since))
+    return tuple(_with_signal_state(item, worker.history, now) for item in found)
+
+
+def _candidate_items(record: Record, history: WorkerHistory) -> Iterator[InboxItem]:
+    for name, candidate in history.candidates.items():
+        item = InboxItem("candidate", candidate.reason, history.since, run=name, commit=candidate.commit)
+        if run := record.run(name):
+            item = structs.replace(item, since=run.ended, number=run.number, evidence=run.evidence)
+        yield item
+
+
+def _stop_items(
+    worker: Worker, status: WorkerStatus, requirement: ResumeRequirement | None, now: float
+) -> Iterator[InboxItem]:
+    """Yield the items that stop the worker: a question, a done claim, a pause or a spent budget."""
+    history, hold = worker.history, worker.history.hold
+    if block := worker.block:
+        yield InboxItem("question", first_line(block.question) or f"{block.path} is empty", block.since, block.text)
+    if status.state == "claimed":
+        report = history.disproved_claim.failure if history.disproved_claim and status.needs_you else ""
+        yield InboxItem("claim", status.reason, status.since, report, evidence=history.evidence if report else None)
+    if worker.is_done:
+        return
+    if hold and requirement and requirement.cause == "no_reward":
+        yield InboxItem("no_reward", hold.reason or first_line(requirement.report), hold.since, requirement.report)
+    elif hold and hold.cause in ("checkpoint", "last_commit"):
+        yield InboxItem("checkpoint", hold.reason.partition(";")[0], hold.since)
+    elif hold or history.open_runs or worker.files.claim or block:
+        return
+    elif (used_up := exhausted_balance(worker)) and (status.needs_you or history.supervisor):
+        since = history.since or (history.last_run.ended if history.last_run else None)
+        yield InboxItem("budget", spent_text(used_up, now), since, scope=used_up.scope)
+    elif status.state == "idle" and (cap := _spent_cap(worker, now)):
+        yield InboxItem("budget", spent_text(cap, now), history.since, scope=cap.scope)
+
+
+def _spent_cap(worker: Worker, now: float) -> BudgetBalance | None:
+    """Return the cap of the lane's last start, if it is used up and there is still work to do.
+
+    A cap does not apply to later starts, so the lane's state is only idle.
+    """
+    task = worker.files.task
+    if task is None or task.exhausted:
+        return None
+    caps = lane_balances(worker.lane_history, list(worker.worker_histories), None, worker.history.options, 1, now)
+    return next((each for each in caps if each.scope == "cap" and each.exhausted_dimension()), None)
+
+
+def _with_signal_state(item: InboxItem, history: WorkerHistory, now: float) -> InboxItem:
+    sent_signals = [each for each in history.sent_signals if _resolves(each, item, history)]
+    if pending := [
+        each
+        for each in sent_signals
+        if each.is_pending and (item.kind != "crash" or now - each.sent_at < CRASH_SIGNAL_TIMEOUT)
+    ]:
+        return structs.replace(item, pending_signal=pending[-1].signal.name)
+    if sent_signals and sent_signals[-1].state == "refused" and sent_signals[-1].sent_at >= (item.since or 0):
+        return structs.replace(item, refusal=f"{sent_signals[-1].signal.name}: {sent_signals[-1].reason}")
+    return item
+
+
+def _resolves(sent: SentSignal, item: InboxItem, history: WorkerHistory) -> bool:
+    """Return whether the signal would resolve the item.
+
+    Candidates are stacked: an accept also covers the earlier ones, and a reject the later ones.
+    """
+    signal, runs = sent.signal, list(history.candidates)
+    if signal.name not in _RESOLVING_SIGNALS[item.kind]:
+        return False
+    if item.kind != "candidate" or not signal.run:
+        return True
+    if signal.run not in runs:
+        return False
+    named_index, own_index = runs.index(signal.run), runs.index(item.run)
+    return own_index <= named_index if signal.name == "accept" else own_index >= named_index

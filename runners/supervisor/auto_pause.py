@@ -1,0 +1,42 @@
+"""Pauses a worker between runs when it reaches a checkpoint or stops earning rewards."""
+
+from lanes.model.reward import dimension_at_threshold
+from runners.admission import no_reward
+from runners.admission.checkpoints import commit_count_start, counted_commits, due_pause
+from runners.context.worker_context import WorkerContext
+from runners.git.base_branch import BaseBranch
+from runners.git.commits import describe_commits
+from runners.settlement.factory import settlement_of
+from runners.settlement.write_back import write_stop_summary
+
+
+def pause_if_no_reward(context: WorkerContext) -> None:
+    """Pause the worker if the lane's spending since its last reward has reached the `no_reward` threshold."""
+    if not dimension_at_threshold(context.lane_history().spend_since_reward, context.worker.settings.no_reward):
+        return
+    with context.record.transaction():  # a refund may come at any moment
+        worker = context.reload()
+        if no_reward.is_pause_due(worker) and worker.is_working and not (worker.history.hold or worker.files.claim):
+            unrewarded_runs = list(filter(None, map(context.record.run, worker.lane_history.unrewarded_runs)))
+            context.add(
+                no_reward.build_pause(worker, unrewarded_runs, BaseBranch(context.repo, context.repo_state.base).tip())
+            )
+
+
+def pause_at_checkpoint(context: WorkerContext) -> bool:
+    """Pause the worker if a `checkpoint` or `stop_on` condition is met, and return whether it was paused.
+
+    The layout writes its summary first, so the caller need not write another.
+    """
+    if not (context.worker.settings.checkpoint or context.worker.settings.stop_on):
+        return False
+    worker, now = context.reload(), context.clock.now()
+    runs = context.record.runs_since(context.name, commit_count_start(worker.history, now))
+    pause = due_pause(worker, len(describe_commits(context.repo.git, counted_commits(runs))), now)
+    if pause:
+        # Drop the advice on how to resume, which is for the operator and does not belong in the journal.
+        write_stop_summary(
+            settlement_of(context), pause.reason if pause.cause == "stop_on" else pause.reason.partition("; ")[0], pause
+        )
+        context.add(pause)
+    return pause is not None

@@ -1,0 +1,329 @@
+"""The supervisor: one process for each started worker, which repeats the cycle until there is a reason to stop."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+
+from msgspec import structs
+
+from lanes.layouts.shared import block_file
+from lanes.model.types import BlockRequest, LaneSpec
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.facts import (
+    REPOSITORY,
+    BaseChosen,
+    PhaseChanged,
+    SlotBid,
+    SlotRequested,
+    StartOptions,
+    SupervisorStopped,
+)
+from lanes.record.history import MESSAGE_SIGNALS
+from lanes.settings.schema import SETTINGS_FILES
+from lanes.state.worker import Worker
+from lanes.util.errors import LoopError
+from lanes.util.process_id import ProcessId
+from runners.admission.other_workers import read_other_workers
+from runners.admission.rules import (
+    QUEUED_FOR_CHECKOUT,
+    QUEUED_FOR_SLOT,
+    AdmissionInput,
+    StopDecision,
+    admit,
+    decide_after_run,
+    needs_preflight,
+)
+from runners.budget.grant import reclaim_leases, slot_availability
+from runners.context.blocks import raise_block
+from runners.context.worker_context import Interrupted, WorkerContext
+from runners.decisions.apply import carry_out_decisions
+from runners.landing.merge_queue import MergeQueue
+from runners.landing.metrics import evaluate_triggers
+from runners.landing.verification import Verifier
+from runners.ledgers.names import ledger_folders
+from runners.ledgers.writing import write_ledgers
+from runners.maintenance.disk_space import DISK_FULL_PREFIX, ensure_disk_space
+from runners.notify.events import NotificationQueue
+from runners.notify.notifier import NotifierLauncher
+from runners.process.clock import Clock
+from runners.settlement.factory import settlement_of
+from runners.settlement.write_back import write_stop_summary
+from runners.signals.from_file import send_filed_signals
+from runners.signals.receipts import WorkerActivity
+from runners.supervisor.auto_pause import pause_at_checkpoint, pause_if_no_reward
+from runners.supervisor.cycle import Cycle
+from runners.supervisor.recovery import close_open_runs, kill_leftover_processes
+
+STOP_FILE_POLL_SECONDS = 5.0  # seconds between checks for stop files, while waiting
+TRIGGER_POLL_SECONDS = 60.0  # the fewest seconds between evaluations of the triggers, while none fires
+
+
+class Supervisor:
+    """Drives one worker until it stops. The caller must hold the worker's lock."""
+
+    def __init__(self, reader: RepoReader, spec: LaneSpec, options: StartOptions, clock: Clock) -> None:
+        self.context = WorkerContext(reader, spec, options, clock)
+        self.context.on_poll = self._do_background_work
+        self._notifications, self._notifier_launcher = NotificationQueue(reader.record), NotifierLauncher(reader.repo)
+        self._is_set_up = False
+        self._base_checked = False
+        self._wait: tuple[float, PhaseChanged] | None = None  # the current wait: its monotonic end time, and its phase
+        self._runs = 0
+        self._runs_summarised = 0  # how many of those runs a handoff or checkpoint summary has covered
+        self._slot_request: SlotBid | None = None
+        self._trigger_reason = ""  # which trigger is starting the next run
+
+    def supervise(self, on_started: Callable[[str], None] = lambda shift: None) -> SupervisorStopped:
+        """Recover from any earlier crash, run until there is a reason to stop, and return the recorded stop.
+
+        `on_started` is called with the supervisor's id once its start is in the record.
+        """
+        context = self.context
+        try:
+            if dead := context.history().local_supervisor:
+                self._queue_notifications(supervised=False)  # in case no notifier saw it die
+                kill_leftover_processes(context, dead)
+            context.begin(ProcessId.of(os.getpid()))
+            self._ensure_notifier()
+            on_started(context.supervisor_id)
+            with suppress(LoopError, OSError, Interrupted):  # the base shows whether a last landing succeeded
+                context.coordinator.catch_up()
+            close_open_runs(context, "its supervisor died")
+            while True:
+                if stopped := self._iterate():
+                    return stopped
+        finally:
+            context.coordinator.release()
+            context.wakeup.close()
+
+    def _iterate(self) -> SupervisorStopped | None:
+        """Process signals and take one step. If the supervisor must stop, record and return the stop."""
+        context = self.context
+        send_filed_signals(context.reader, context.clock.now())
+        known_signal_ids = {sent.id for sent in context.history().sent_signals}
+        context.process_signals(WorkerActivity.BETWEEN_RUNS)
+        try:
+            stop = self._termination_stop() if context.terminated else self._step()
+        except Interrupted:
+            return None
+        except (LoopError, OSError) as error:
+            close_open_runs(context, str(error))
+            stop = StopDecision(str(error), failed=True, refused=True)
+        self._ensure_notifier()
+        if stop is None:
+            return None
+        self._queue_notifications(supervised=True)  # a spent cap is no longer visible once the supervisor has stopped
+        if stop.block_request:
+            raise_block(context, stop.block_request)
+        if self._runs > self._runs_summarised:
+            with suppress(LoopError, OSError, Interrupted):  # the cause of the stop may also prevent this write
+                self._runs_summarised = self._runs
+                write_stop_summary(settlement_of(context), stop.reason, None)
+        context.session_lock.release()
+        with context.record.transaction():
+            # A signal that arrived during this iteration may allow the worker to continue.
+            if any(sent.id not in known_signal_ids for sent in context.history().sent_signals):
+                return None
+            stopped = SupervisorStopped(stop.reason, self._runs, stop.failed, stop.refused, stop.idle)
+            context.add(stopped)
+        write_ledgers(context.reader)
+        return stopped
+
+    def _do_background_work(self) -> None:
+        """Do the periodic background work: read signal files, keep the notifier running and export the ledgers.
+
+        Ledgers are exported only while an agent runs or the worker waits, so that they never delay a run.
+        """
+        context = self.context
+        send_filed_signals(context.reader, context.clock.now())
+        self._ensure_notifier()
+        if ledger_folders(context.repo_state) and any(run.process for run in context.history().active_runs):
+            write_ledgers(context.reader)
+
+    def _ensure_notifier(self) -> None:
+        if command := self.context.repo_state.settings.notify:
+            self._notifier_launcher.ensure_running(command)
+
+    def _queue_notifications(self, *, supervised: bool) -> None:
+        """Queue notifications for the worker's current state, which may be gone before the notifier next reads it."""
+        if self.context.repo_state.settings.notify:
+            with suppress(LoopError, OSError):
+                self._notifications.queue_new_events([structs.replace(self.context.reload(), is_supervised=supervised)])
+
+    def _termination_stop(self) -> StopDecision:
+        """Return the stop for a termination signal.
+
+        With the `once` option, a scheduler will start the worker again. Otherwise it has ended early, which the
+        operator must see.
+        """
+        return StopDecision(f"the supervisor got {self.context.terminated}", refused=not self.context.options.once)
+
+    def _step(self) -> StopDecision | None:
+        """Carry out decisions, then wait, check the base or perform one run. Return a stop if the worker must stop."""
+        context = self.context
+        if remote_problem := context.coordinator.catch_up():
+            if context.options.runs == 0:
+                return StopDecision(remote_problem, failed=True, refused=True)
+        else:
+            carry_out_decisions(context)
+        if context.coordinator.remote and context.history().open_runs:
+            close_open_runs(context, "the remote granted its lease, but the reply did not come")
+        reclaim_leases(context.reader, context.clock.now(), except_worker=context.name)
+        pause_if_no_reward(context)
+        if pause_at_checkpoint(context):
+            self._runs_summarised = self._runs
+        admission = self._check_admission() or self._check_shared_problems(remote_problem)
+        self._update_slot_request(admission)
+        if isinstance(admission, StopDecision):
+            return admission
+        if not self._is_set_up:
+            self._set_up()
+        if not context.worker.external_runner(context.clock.now()):
+            context.session_lock.hold(context.clock.now())
+        if admission:
+            context.enter_phase(admission)
+            write_ledgers(context.reader)
+            self._sleep(admission)
+            return None
+        settings = context.worker.settings
+        fixes_base = any(trigger.kind == "gate_failed" for trigger in settings.triggers)
+        if needs_preflight(context.worker.history) and not (
+            self._base_checked or context.options.allow_red or fixes_base
+        ):
+            return self._check_base()
+        if (settings.metrics or settings.triggers) and not self._should_run():
+            return self._wait_for_trigger()
+        return self._run_cycle()
+
+    def _check_shared_problems(self, remote_problem: str) -> StopDecision | PhaseChanged | None:
+        """Return a stop or a wait for a problem that affects every worker, or None if there is none.
+
+        These are lost settings, trouble with the remote, an unreadable stop signal and a full disk.
+        """
+        context, now = self.context, self.context.clock.now()
+        if context.lost_settings:
+            return StopDecision(context.lost_settings, failed=True, refused=True)
+        if context.repo_state.settings.remote != context.coordinator.remote:
+            return StopDecision("`remote:` has changed; start the lane again", refused=True)
+        reason = (
+            remote_problem
+            or send_filed_signals(context.reader, now).stop_reason
+            or ensure_disk_space(context.reader, now)
+        )
+        if reason and (context.options.once or context.options.followed or reason.startswith(DISK_FULL_PREFIX)):
+            return StopDecision(reason, failed=True, refused=True)
+        return PhaseChanged("waiting", reason, needs_you=True) if reason else None
+
+    def _update_slot_request(self, admission: StopDecision | PhaseChanged | None) -> None:
+        """Record the worker's request for a slot or the checkout, or withdraw it.
+
+        An admitted worker keeps its place in the queue while it prepares its run.
+        """
+        bid = self._slot_request if admission in (QUEUED_FOR_SLOT, QUEUED_FOR_CHECKOUT) else None
+        if admission is not None and bid != self.context.worker.history.bid:
+            self.context.add(SlotRequested(bid))
+            self.context.wake_other_workers()
+
+    def _should_run(self) -> bool:
+        """Evaluate the triggers, and return whether one fires or there is another reason to run."""
+        worker, history = self.context.worker, self.context.worker.history
+        self._trigger_reason = evaluate_triggers(MergeQueue(self.context))
+        is_asked_for = history.wake_signal == "run_now" or history.pending_signals(*MESSAGE_SIGNALS)
+        is_wanted = is_asked_for or (history.has_unlanded_work and not history.candidates)
+        return bool(self._trigger_reason or is_wanted or worker.next_item or not worker.settings.triggers)
+
+    def _wait_for_trigger(self) -> StopDecision | None:
+        """Wait before evaluating the triggers again, or return a stop if this start must not wait."""
+        options, reason = self.context.options, "none of its triggers fires"
+        if options.once or options.followed:
+            return StopDecision(reason, idle=True)
+        self.context.add(self._set_wait(max(self.context.worker.settings.wait, TRIGGER_POLL_SECONDS), reason))
+        return None
+
+    def _check_admission(self) -> StopDecision | PhaseChanged | None:
+        """Reload the worker and apply the admission rules. Return a stop, a wait, or None if it may run."""
+        worker = self.context.reload()
+        return admit(worker, self._admission_input(worker), self.context.clock.now())
+
+    def _admission_input(self, worker: Worker) -> AdmissionInput:
+        context, supervisor = self.context, worker.history.supervisor
+        if self._wait and context.clock.monotonic() >= self._wait[0]:
+            self._wait = None
+        availability = slot_availability(context, worker)
+        self._slot_request = availability.bid
+        return AdmissionInput(
+            options=context.options,
+            was_admitted=self._is_set_up,
+            runs=supervisor.runs if supervisor else 0,
+            has_started_agent=self._runs > 0,
+            lane_index=list(context.repo_state.specs).index(context.spec.lane)
+            if context.spec.lane in context.repo_state.specs
+            else 0,
+            slots_free=availability.slot_is_free,
+            wait_phase=self._wait[1] if self._wait else None,
+            checkout_taken=bool(availability.checkout_taken_by),
+            others=read_other_workers(context.reader, context.repo_state, worker, context.clock.now()),
+        )
+
+    def _set_up(self) -> None:
+        """Do the one-time set-up: validate the settings, record the base branch and have git ignore our files."""
+        context = self.context
+        context.require_settings()
+        base = MergeQueue(context).base
+        base.tip()
+        if context.repo_state.history.base is None:
+            context.record.add(REPOSITORY, BaseChosen(base.name))
+        context.repo.exclude(
+            [
+                *context.layout.gitignore_patterns,
+                f"/{block_file.FOLDER}/",
+                SETTINGS_FILES[1],
+                *context.repo_state.toolchain.scratch,
+            ]
+        )
+        self._is_set_up = True
+
+    def _sleep(self, phase: PhaseChanged) -> None:
+        """Sleep until a signal arrives, the wait ends, or it is time to check for stop files."""
+        context = self.context
+        ends = [end - context.clock.now() for end in (context.options.until, phase.until) if end is not None]
+        if self._wait and phase is self._wait[1]:
+            ends[-1] = self._wait[0] - context.clock.monotonic()
+        context.clock.wait_readable(context.wakeup.fileno(), min([STOP_FILE_POLL_SECONDS, *ends]))
+
+    def _check_base(self) -> StopDecision | None:
+        """Run the checks on the base, and return a stop if they fail."""
+        queue = MergeQueue(self.context)
+        with queue.locked():
+            failed = Verifier(queue, "").check_base()
+        self._base_checked = failed is None
+        if failed is None:
+            return None
+        reason = f"{queue.base.name} is red before any run: {failed.summary}; mend it, or go on with --allow-red"
+        if self.context.worker.settings.in_place:
+            reason += ". The checks run in a clean copy, to which `copy:` and `setup:` bring what git ignores"
+        return StopDecision(f"{reason} (whole output: {failed.log})", failed=True, refused=True)
+
+    def _run_cycle(self) -> StopDecision | None:
+        """Perform one run, then block the lane or set the wait before the next run."""
+        context = self.context
+        context.coordinator.publish_base(MergeQueue(context).base)
+        if not Cycle(context, lambda: self._check_admission() is None, self._trigger_reason).perform():
+            return None
+        self._runs += 1
+        if context.is_displaced:
+            return None
+        worker = structs.replace(context.worker, history=context.history(), lane_history=context.lane_history())
+        assert worker.history.last_run
+        next_step = decide_after_run(worker.history.last_run, worker)
+        if isinstance(next_step, BlockRequest):
+            raise_block(context, next_step)
+        else:
+            self._set_wait(next_step.seconds, next_step.reason)
+        return None
+
+    def _set_wait(self, seconds: float, reason: str) -> PhaseChanged:
+        """Set a wait of `seconds` before the next run, and return its phase."""
+        clock = self.context.clock
+        self._wait = clock.monotonic() + seconds, PhaseChanged("waiting", reason, clock.now() + seconds)
+        return self._wait[1]

@@ -1,0 +1,73 @@
+"""The entry point of a supervisor's process: detaches, takes the worker's lock, and runs the supervisor's loop."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import msgspec
+
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.facts import StartOptions
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
+from runners.context.coordinator import WorkerHeldElsewhere
+from runners.process.clock import Clock
+from runners.process.wakeup import wake
+from runners.supervisor.loop import Supervisor
+
+LOCK_WAIT_SECONDS = 30.0  # seconds that a new supervisor waits for the lock of one that is starting or has stopped
+
+
+def supervise(root: str, lane: str, options_json: str) -> int:
+    """Daemonise, take the worker's lock and run its supervisor. Return the exit status.
+
+    The supervisor's id is written to stdout, where `DetachedSupervisor.wait_for_id` reads it.
+    """
+    if os.fork():
+        os._exit(0)
+    os.setsid()
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+    repo, options = Repo(Path(root)), msgspec.json.decode(options_json, type=StartOptions)
+    reader = RepoReader(repo, Record(repo))
+    if not _take_worker_lock(reader, lane):
+        return 0
+    supervisor = Supervisor(reader, reader.read_named_worker(lane).spec, options, Clock())
+
+    def terminate(number: int, _: object) -> None:
+        supervisor.context.terminated = signal.Signals(number).name
+        wake(repo, lane)
+
+    def report_started(supervisor_id: str) -> None:
+        try:
+            os.write(1, f"{supervisor_id}\n".encode())
+        except BrokenPipeError:
+            pass  # the process that started us is no longer reading
+        finally:
+            os.dup2(2, 1)
+
+    signal.signal(signal.SIGTERM, terminate)
+    signal.signal(signal.SIGINT, terminate)
+    try:
+        return int(supervisor.supervise(report_started).failed)
+    except WorkerHeldElsewhere:
+        return 0  # the process that started us finds the reason in the record
+
+
+def _take_worker_lock(reader: RepoReader, lane: str) -> bool:
+    """Take the worker's lock, and return whether that succeeded. The lock is released when this process ends.
+
+    Give up at once if another supervisor is doing runs. Wait for one that is starting, exiting or only cleaning up.
+    """
+    lock, deadline = reader.supervisor_lock(lane), time.monotonic() + LOCK_WAIT_SECONDS
+    while not lock.try_acquire():
+        supervisor = reader.record.history(lane).supervisor
+        if supervisor and supervisor.process.is_alive():
+            if supervisor.options.runs != 0:
+                return False
+            deadline = time.monotonic() + LOCK_WAIT_SECONDS  # it is cleaning up, which can take as long as the checks
+        elif time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True

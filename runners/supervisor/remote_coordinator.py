@@ -1,0 +1,227 @@
+"""Coordinates a supervisor with other machines through a git remote."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from lanes.record.facts import RunStarted, StoredFact, SupervisorStarted, WorkspaceSynced
+from lanes.record.history import DECISION_SIGNALS
+from lanes.record.run import IMPLEMENT
+from lanes.util.errors import LoopError
+from runners.context.cancellable_git import run_cancellable_git
+from runners.context.coordinator import Coordinator, WorkerHeldElsewhere
+from runners.context.worker_context import Interrupted, WorkerContext
+from runners.gates import find_secret
+from runners.git.base_branch import BaseBranch, LandingBlocked
+from runners.landing.merge_queue import MergeQueue
+from runners.remote import refs
+from runners.remote.base_sync import follow_remote_base, is_behind, why_not_push
+from runners.remote.exchange import PushProposal, RemoteSync
+from runners.remote.heartbeat import RemoteHeartbeat
+from runners.remote.lane_lock import RENEWALS_PER_EXPIRY, RemoteLaneLock
+from runners.remote.refs import GitRemoteError, RefUpdate
+from runners.remote.shared_blocks import share_block
+from runners.supervisor import remote_work
+from runners.workspace.base import Workspace
+from runners.workspace.lane_worktree import WorktreeWorkspace
+
+PUSH_RETRY_SECONDS = 60.0  # seconds to wait after the remote has refused a push of the base
+FINAL_PUSH_TRIES = 3  # tries of the final push, since a throwaway machine cannot send its facts later
+
+
+class RemoteCoordinator(Coordinator):
+    """Holds the worker's lock on the remote, and makes each grant and landing depend on a successful push."""
+
+    remote: str
+
+    def __init__(self, context: WorkerContext, remote: str) -> None:
+        super().__init__(context)
+        settings = context.repo_state.settings
+        self.remote, self.exchange = remote, RemoteSync(context.reader, remote)
+        self.lock = RemoteLaneLock(context.repo.git, context.name, context.clock, settings.lock_expiry)
+        interval = min(settings.sync_every, settings.lock_expiry / RENEWALS_PER_EXPIRY)
+        self._heartbeat = RemoteHeartbeat(context.repo, remote, self.lock, context.clock, interval)
+        self._push_refusal: tuple[float, str] | None = None
+
+    def acquire(self, started: SupervisorStarted) -> StoredFact:
+        context, exchange = self.context, self.exchange
+        stored = context.record.draft(context.name, started)
+
+        def claim() -> PushProposal | None:
+            supervisor, remote_state = context.history().supervisor, exchange.remote_state
+            if (
+                supervisor
+                and supervisor.host
+                and remote_state.is_alive(context.name, supervisor, context.repo_state.settings.lock_expiry)
+            ):
+                return None
+            return PushProposal(stored, [self.lock.claim_update(stored.id, remote_state)])
+
+        try:
+            exchange.pull()
+            accepted = exchange.push(claim)
+        except GitRemoteError as error:
+            raise WorkerHeldElsewhere from error
+        if accepted is None:
+            raise WorkerHeldElsewhere
+        self.lock.confirm(accepted.ref_updates[0])
+        self._heartbeat.start()
+        if (recorded := context.history().workspace) and recorded.shared != exchange.remote_state.work.get(
+            context.name, ""
+        ):
+            with suppress(GitRemoteError):  # a fetch during a push may see only some of its refs
+                exchange.pull()
+        return stored
+
+    def release(self) -> None:
+        if not self._heartbeat.is_alive():
+            return
+        self._heartbeat.stop()
+        with suppress(LoopError, OSError):
+            share_block(self.context.reader, self.context.spec)
+        deadline = time.monotonic() + refs.SHORT_TIMEOUT
+        for attempt in range(FINAL_PUSH_TRIES):
+            if attempt and time.monotonic() > deadline:
+                return
+            time.sleep(attempt / 2)
+            with suppress(LoopError, OSError):
+                self.exchange.push(lambda: PushProposal(None, self.lock.release_updates(self.exchange.remote_state)))
+                return
+
+    def request_push(self) -> None:
+        self._heartbeat.request_sync()
+
+    def why_lock_lost(self) -> str:
+        if host := self.context.history().host:
+            return f"{host} has taken the lane"
+        return f"its lock expired while {self.remote} could not be reached" if self.lock.has_expired else ""
+
+    def catch_up(self) -> str:
+        context, exchange = self.context, self.exchange
+        if self.lock.has_expired and not (context.history().host or exchange.remote_state.error):
+            with suppress(GitRemoteError):
+                self._push_with_lock(lambda move: refs.push(context.repo.git, self.remote, [move]))
+        if context.history().pending_signals(*DECISION_SIGNALS) and not exchange.remote_state.error:
+            with suppress(GitRemoteError):  # some decisions commit on the base, so it should be up to date
+                exchange.with_short_timeout().pull(skip_if_newer_than=1)
+        if context.history().host:
+            raise WorkerHeldElsewhere(self.why_lock_lost())
+        if context.worker.settings.in_place:
+            raise LoopError("it has work in your checkout; accept or reject that before you set `remote:`")
+        share_block(context.reader, context.spec)
+        remote_work.drop_missing_candidates(context)
+        queue = MergeQueue(context)
+        try:
+            if is_behind(queue.base, exchange.remote_state.base):
+                with queue.locked():
+                    self.pull_base(queue)
+        except LandingBlocked as blocked:
+            return f"{queue.base.name} is behind {self.remote}, and moving it waits for {blocked}"
+        if self._push_refusal and context.clock.monotonic() < self._push_refusal[0]:
+            return self._push_refusal[1]
+        return exchange.remote_state.error or self.why_lock_lost() or self._why_base_unpushable()
+
+    def grant_run(self, decide: Callable[[], RunStarted | None]) -> StoredFact | None:
+        def propose() -> PushProposal | None:
+            started = None if self.why_lock_lost() else decide()
+            if started and started.role == IMPLEMENT and is_behind(self._base, self.exchange.remote_state.base):
+                return None  # its item may have landed meanwhile
+            return PushProposal(self.context.record.draft(self.context.name, started)) if started else None
+
+        try:
+            accepted = None if self.exchange.remote_state.error else self.exchange.push(propose)
+        except GitRemoteError:
+            return None
+        return accepted.stored if accepted else None
+
+    def pull_base(self, queue: MergeQueue) -> None:
+        follow_remote_base(queue.base, self.remote, self.exchange.remote_state.base, queue.require_clear)
+
+    def advance_base(self, queue: MergeQueue, old: str, new: str) -> bool:
+        base = queue.base
+        if base.tip() != old:
+            return False
+        if not self._push_base(base, new):
+            self.pull_base(queue)
+            return False
+        with suppress(LandingBlocked):  # it has landed, and the next `catch_up` says what keeps this clone behind
+            base.advance(old, new)
+        return True
+
+    def publish_base(self, base: BaseBranch) -> None:
+        tip, remote_tip = base.tip(), self.exchange.remote_state.base
+        if tip != remote_tip and base.repo.git.contains(tip, remote_tip):
+            with suppress(LandingBlocked):  # `catch_up` reports it
+                self._push_base(base, tip)
+
+    def adopt_work(self, workspace: WorktreeWorkspace, base: str) -> None:
+        if (recorded := self.context.history().workspace) and recorded.is_on_other_host:
+            remote_work.adopt_shared_work(self.context, workspace, recorded, base)
+
+    def package_work(self, workspace: WorktreeWorkspace, synced: WorkspaceSynced) -> WorkspaceSynced:
+        return remote_work.pack_work(self.context, workspace, synced, self._why_base_unpushable())
+
+    def share_unsettled_work(self, workspace: Workspace) -> None:
+        if isinstance(workspace, WorktreeWorkspace) and (recorded := self.context.history().workspace):
+            self.context.add(
+                self.package_work(workspace, remote_work.current_workspace_state(self.context, workspace, recorded))
+            )
+
+    @property
+    def _base(self) -> BaseBranch:
+        return BaseBranch(self.context.repo, self.context.repo_state.base)
+
+    def _why_base_unpushable(self) -> str:
+        """Return why this clone's base must not be pushed, or "" if it may be."""
+        context, base, remote_state = self.context, self._base, self.exchange.remote_state
+        secrets = partial(find_secret, context.repo.git, context.repo_state, context.worker)
+        version = base.tip(), remote_state.base, remote_state.removed, context.worker.settings.allow
+        return context.reader.cache.get_or_compute(
+            "objection", version, lambda: why_not_push(base, self.remote, remote_state, secrets)
+        )
+
+    def _push_base(self, base: BaseBranch, new: str) -> bool:
+        """Move the remote's base and renew the lock in one atomic push. Return False if that base has moved."""
+        context, git = self.context, base.repo.git
+
+        def push(lock: RefUpdate) -> str:
+            context.raise_if_cancelled()
+            arguments = refs.push_arguments(self.remote, [RefUpdate(base.ref, new), lock])
+            return run_cancellable_git(context, context.repo.root, f"pushing to {self.remote}", *arguments)
+
+        if reason := self._why_base_unpushable():
+            raise LandingBlocked(f"you: {reason}")
+        with suppress(GitRemoteError):  # send our facts first, so other machines can see the landing if we die after it
+            self.exchange.with_short_timeout().push()
+        try:
+            error = self._push_with_lock(push)
+        except GitRemoteError:
+            context.raise_if_cancelled()
+            raise LandingBlocked(f"the remote {self.remote}, which cannot be reached") from None
+        remote_tip = self.exchange.remote_state.base
+        if not error:
+            self.exchange.with_short_timeout().note_base_pushed(new)
+        if not error or git.contains(remote_tip, new):  # the push may have succeeded and its reply been lost
+            return True
+        if cause := self.why_lock_lost():
+            raise Interrupted(cause)
+        context.raise_if_cancelled()
+        if remote_tip and not git.contains(new, remote_tip):
+            return False
+        self._push_refusal = (
+            context.clock.monotonic() + PUSH_RETRY_SECONDS,
+            f"{self.remote} refuses {base.name}: {error}",
+        )
+        raise LandingBlocked(f"{self.remote} to take it: {error}")
+
+    def _push_with_lock(self, push: Callable[[RefUpdate], str]) -> str:
+        """Call `push` with a renewal of the lock, and return its error message, or "" on success.
+
+        After a failure, fetch from the remote. Try again if the lock's ref has moved but no other machine holds it.
+        """
+        while error := self.lock.renew(push):
+            (self.exchange.with_short_timeout() if self.context.interruption() else self.exchange).pull()
+            if not self.lock.reconcile(self.exchange.remote_state) or self.context.history().host:
+                break
+        return error

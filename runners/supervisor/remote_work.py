@@ -1,0 +1,68 @@
+"""Moves a worker's unlanded work between machines as one commit: all its files, on top of its branch."""
+
+from msgspec import structs
+
+from lanes.record.facts import RunSettled, WorkspaceSynced
+from lanes.util.errors import LoopError
+from runners.context.worker_context import WorkerContext
+from runners.gates import find_secret
+from runners.remote.refs import deterministic_commit
+from runners.workspace.lane_worktree import WorktreeWorkspace
+
+OUTGOING_REFS = "refs/loop/outgoing"  # keeps git from pruning the commit before it is sent
+
+
+def pack_work(
+    context: WorkerContext, workspace: WorktreeWorkspace, synced: WorkspaceSynced, why_not_push: str
+) -> WorkspaceSynced:
+    """Commit the unlanded work for other machines, and return `synced` with that commit as its shared work.
+
+    If the work contains a secret, or `why_not_push` is set for the base below it, it is withheld, and other machines
+    keep the previous version.
+    """
+    git, ref = context.repo.git, f"{OUTGOING_REFS}/{context.name}"
+    if not (synced.commits or synced.files):
+        return synced
+    tree = workspace.rebaser.tree(workspace.make_work_commit())
+    commit = deterministic_commit(git, f"Unlanded work of lane {context.name}\n", workspace.head(), tree=tree)
+    if git.resolve(ref) != commit:
+        if withheld_reason := why_not_push or find_secret(git, context.repo_state, context.worker, synced.onto, commit):
+            earlier = context.history().workspace
+            return structs.replace(synced, shared=earlier.shared if earlier else "", withheld=withheld_reason)
+        git("update-ref", ref, commit)
+    return structs.replace(synced, shared=commit)
+
+
+def current_workspace_state(
+    context: WorkerContext, workspace: WorktreeWorkspace, recorded: WorkspaceSynced
+) -> WorkspaceSynced:
+    """Return the workspace's state after a run and before any rebase, with its commits and files counted again."""
+    landed = context.history().landed_commits
+    commits = int(workspace.git("rev-list", "--count", "--no-merges", "--ignore-missing", "HEAD", "--not", *landed))
+    return WorkspaceSynced(recorded.workdir, recorded.onto, commits, len(workspace.uncommitted_paths()))
+
+
+def adopt_shared_work(context: WorkerContext, workspace: WorktreeWorkspace, theirs: WorkspaceSynced, base: str) -> None:
+    """Reset the workspace to the work that another machine shared. Any other work in it is saved under a ref."""
+    git, packed = context.repo.git, theirs.shared
+    if packed and not git.has_commit(packed):
+        raise LoopError(f"the lane's unlanded work, {packed[:12]}, is not on the remote; start it where it last ran")
+    local_work = workspace.make_work_commit()
+    if not any(git.contains(tip, local_work) for tip in (base, packed, *context.history().landed_commits) if tip):
+        workspace.save_commit(local_work)
+    workspace.stage()
+    workspace.git("reset", "--quiet", "--hard", packed or base)
+    if packed:
+        workspace.git("reset", "--quiet", "--mixed", f"{packed}^")
+
+
+def drop_missing_candidates(context: WorkerContext) -> None:
+    """Drop the candidates whose commits are missing here, because their machine could not send its work."""
+    for run, candidate in context.history().candidates.items():
+        if not context.repo.git.has_commit(candidate.commit):
+            recorded_run = context.record.run(run)
+            where = recorded_run.host if recorded_run else "another machine"
+            failure = (
+                f"Earlier work did not reach this machine, and is not on your branch. It was held: {candidate.reason}"
+            )
+            context.add(RunSettled(run, None, f"its work stayed on {where}, under refs/loop/saved", failure=failure))

@@ -1,0 +1,80 @@
+"""Withdraws a done claim: in the workspace when it proves false, or in the checkout when the operator reopens."""
+
+from lanes.formats.checklist import OPEN, with_marks
+from lanes.layouts import LAYOUTS
+from lanes.repo.paths import Repo
+from lanes.state.worker import Worker
+from lanes.util.errors import LoopError
+from lanes.util.files import FileCache, read_bytes, write_bytes
+from runners.workspace.base import Workspace
+from runners.workspace.lane_worktree import WorktreeWorkspace
+
+
+def withdraw_claim(workspace: Workspace, base: str) -> str:
+    """Undo the claim in the done files and the task file, and return the branch's new tip."""
+    git, paths, layout = workspace.repo.git, workspace.spec.paths, LAYOUTS[workspace.spec.layout]
+    origin = workspace.starting_commit(base)
+    with workspace.edit_files("Take back a done claim that did not hold") as editor:
+        for path in paths.done:
+            if (workspace.path / path).is_file() and git.read_file(origin, path) is None:
+                workspace.save_work()
+                editor.remove(path)
+        task = read_bytes(workspace.path, paths.task)
+        if task is None:
+            deletion = workspace.git("rev-list", "-1", "HEAD", "--", paths.task)
+            tasks = (git.read_file(revision, paths.task) for revision in (workspace.head(), f"{deletion}^", origin))
+            editor.write_bytes(paths.task, next(filter(None, tasks), b""))
+        elif (claim := layout.read_lane_files(workspace.path, paths, FileCache()).claim) and claim.path == paths.task:
+            editor.write_bytes(paths.task, layout.without_done_claim(task, git.read_file(origin, paths.task)))
+    return workspace.head()
+
+
+def move_claim_to_lane(workspace: WorktreeWorkspace, base: str) -> None:
+    """Move a named lane's claim from the root into the lane's own folder. At the root it would stop every lane."""
+    for name in workspace.spec.paths.done[1:]:
+        lane_claim = workspace.spec.paths.done[0]
+        if (workspace.path / name).is_file() and workspace.repo.git.read_file(base, name) is None:
+            text = (workspace.path / name).read_bytes()
+            (workspace.path / lane_claim).parent.mkdir(parents=True, exist_ok=True)
+            with (workspace.path / lane_claim).open("ab") as file:
+                file.write(text)
+            (workspace.path / name).unlink()
+            workspace.persist_edits((lane_claim, name), "Move the done claim into the lane's own folder")
+
+
+def reopen_lane(repo: Repo, worker: Worker, now: float) -> str:
+    """Remove the done claim from the operator's checkout, and return the path of its backup.
+
+    The removal is committed, because otherwise the lane's worktree would still contain the claim.
+    """
+    assert worker.files.claim
+    name = worker.files.claim.path
+    if not (repo.root / name).is_file():
+        raise LoopError(f"{name} is not in your checkout; check out the base branch first")
+    backup = repo.lane_file(worker.name, f"claim-{now:.0f}.md")
+    claim = (repo.root / name).read_bytes()
+    backup.write_bytes(claim)
+    if (
+        name == worker.spec.paths.task and worker.spec.paths.scope and worker.files.task
+    ):  # other lanes own the other items
+        write_bytes(repo.root / name, with_marks(claim, {item.id: OPEN for item in worker.files.task.items[-1:]}))
+    elif name == worker.spec.paths.task:
+        write_bytes(repo.root / name, LAYOUTS[worker.spec.layout].without_done_claim(claim, None))
+    else:
+        (repo.root / name).unlink()
+    if not worker.settings.in_place and repo.git.read_file("HEAD", name) is not None:
+        try:
+            repo.git(
+                "commit",
+                "--quiet",
+                "-m",
+                f"Reopen lane {worker.name}",
+                "--",
+                name,
+                env=repo.git.fallback_identity,
+                hooks=True,
+            )
+        except LoopError:
+            (repo.root / name).write_bytes(claim)
+            raise
+    return str(backup)

@@ -1,0 +1,53 @@
+"""The `hook` command: answers the hooks that `init --hooks` installs for interactive Claude Code sessions."""
+
+import hashlib
+import os
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from lanes.layouts import DEFAULT_LAYOUT
+from lanes.layouts.base import UNNAMED_LANE
+from lanes.model.types import LaneSpec
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
+from lanes.state.worker import Worker
+from runners.execution.hook_config import build_hook_config
+from runners.hooks.config import HookConfig, HookLog
+from runners.hooks.entry import handle_hook
+from runners.hooks.registration import HOOK_SETTINGS_VARIABLE
+
+
+def hook(args: Namespace) -> int:
+    """Answer one hook call, unless it comes from inside a run."""
+    # A run is given its own hooks, so answering here too would apply them twice.
+    return 0 if HOOK_SETTINGS_VARIABLE in os.environ else handle_hook(_load_session)
+
+
+def _load_session(fields: dict[str, Any]) -> tuple[HookConfig, HookLog]:
+    """Return the hook configuration and the state store for the interactive session that made the call."""
+    start = Path(os.environ.get("CLAUDE_PROJECT_DIR") or fields.get("cwd") or ".").resolve()
+    repo = Repo.find(start)
+    # In one of the loop's worktrees, `repo` is the operator's checkout and not where the session works.
+    workspace = next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), repo.root)
+    reader = RepoReader(repo, Record(repo))
+    repo_state = reader.read_repo()
+    repo_state.raise_if_errors()
+    name = os.environ.get("LOOP_LANE") or (next(iter(repo_state.specs)) if len(repo_state.specs) == 1 else "")
+    if name:
+        worker = reader.read_named_worker(name)
+    else:
+        placeholder_spec = LaneSpec(
+            "",
+            DEFAULT_LAYOUT.name,
+            DEFAULT_LAYOUT.lane_paths(reader.layout_context(repo_state, DEFAULT_LAYOUT.name), UNNAMED_LANE),
+        )
+        worker = Worker(spec=placeholder_spec, settings=repo_state.settings.lane_defaults, history=repo_state.history)
+    # A person may switch branches, and may edit any lane's paths when not working in a lane.
+    config = build_hook_config(reader, repo_state, worker, workspace, None, None)
+    if not name:
+        config = config._replace(territory=config.territory._replace(owns={}))
+    repo.make_state_dir()
+    session = hashlib.sha256(str(fields.get("session_id")).encode()).hexdigest()[:16]
+    return config, HookLog(repo.state_dir / "sessions" / session)

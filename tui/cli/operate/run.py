@@ -1,0 +1,153 @@
+"""The `run` command: starts supervisors for lanes."""
+
+import sys
+import time
+from argparse import Namespace
+from datetime import datetime
+
+from msgspec import structs
+
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.facts import StartOptions
+from lanes.state.status import status_of
+from lanes.util.errors import UsageError
+from lanes.util.text import format_names, to_printable
+from lanes.util.times import next_time_of_day, parse_time_of_day
+from lanes.views.workers import urgency_key
+from runners.commands.launch import LaunchResult, launch, uncommitted_inputs
+from runners.commands.worker_results import launches_by_lane
+from runners.doctor.takeover import first_run_differences, overriding_settings_file
+from runners.git.fast_forward import undo_failed_fast_forward
+from runners.ledgers.writing import write_ledgers
+from runners.logs.activity import ActivityReader
+from runners.process.survive_logout import logout_warning
+from runners.remote.sync import sync_before_start
+from runners.signals.external_schedules import external_schedule_warnings
+from runners.signals.from_file import send_filed_signals
+from tui.cli.common import open_repaired_reader, print_json, print_text
+from tui.cli.operate.foreground import ForegroundFollower
+from tui.cli.operate.scheduled_start import job_time_limit, record_refused_starts, record_scheduled_start
+from tui.cli.report.transcript import Transcript
+from tui.cli.setup.doctor import doctor, is_validate_only
+
+DETACH_BASE_CHECK_TIMEOUT = 5  # seconds to wait for the base's checks, so that a quick failure is seen before leaving
+
+
+def run(args: Namespace) -> int:
+    """Start the lanes and, without `--detach`, follow them until they stop. Return 1 if any failed."""
+    if is_validate_only():
+        return doctor(args)
+    options = StartOptions(
+        1 if args.once else args.runs, args.once, _parse_until(args.until), args.skip_permissions, args.allow_red
+    )
+    options = structs.replace(options, cap=args.cap, followed=not args.detach, limit=job_time_limit(args))
+    if (args.scheduled or args.timeout) and not args.once:
+        raise UsageError("--scheduled and --timeout are for a scheduler's job; add --once")
+    reader = open_repaired_reader(args)
+    record_scheduled_start(reader, args)
+    undo_failed_fast_forward(reader.repo)  # otherwise we might offer to commit a half-written task file
+    sync_before_start(reader)
+    repo_state = reader.read_repo()
+    repo_state.raise_if_errors()
+    names = [name for name in repo_state.select_lanes(args.lanes) if args.lanes or name not in repo_state.on_demand]
+    file_signals = send_filed_signals(reader, time.time(), restart=False)
+    for line in (
+        () if args.json else (*file_signals.descriptions, *(f"warning: {problem}" for problem in file_signals.problems))
+    ):
+        print_text(line)
+    if file_signals.descriptions:
+        write_ledgers(reader)
+    commit_task = args.commit_task or (not args.json and _offer_commit(reader, names))
+    workers = [worker for name in names for worker in repo_state.worker_names(name)]
+    runs_before = {name: reader.read_named_worker(name).history.runs for name in workers}
+    cursors = {name: ActivityReader(reader.record, name).page_before(None, 1).end for name in workers}
+    warnings = {
+        name: [*external_schedule_warnings(reader, repo_state, name), *filter(None, [logout_warning()])]
+        for name in names
+    }
+    differences = {
+        name: first_run_differences(reader, repo_state, name, skip_permissions=args.skip_permissions) for name in names
+    }
+    if not args.json:
+        _print_warnings(reader, warnings, differences)
+
+    base_check_timeout = DETACH_BASE_CHECK_TIMEOUT if args.detach else 0
+    launches = launch(
+        reader, names, options, resume=args.resume, commit_task=commit_task, base_check_timeout=base_check_timeout
+    )
+    record_refused_starts(reader, args, launches)
+    if not args.json:
+        for each in launches_by_lane(launches):
+            verb = "started" if each.supervisor_id else "refused" if each.failed else "stood down"
+            print_text(": ".join(filter(None, (each.lane, verb, each.reason))))
+    supervisor_ids = {each.lane: each.supervisor_id for each in launches if each.supervisor_id}
+    if args.detach:
+        if supervisor_ids and not args.json:
+            print_text("Watch with `loop-tui`; stop with `loop-tui signal drain --all`.")
+    elif supervisor_ids:
+        transcripts = [Transcript(reader.record, lane, cursors[lane]) for lane in supervisor_ids]
+        ended = ForegroundFollower(reader, supervisor_ids, transcripts, quiet=args.json).follow()
+        launches = [ended.get(each.lane, each) for each in launches]
+    if args.json:
+        print_json(
+            lanes=[
+                _as_json(reader, each, runs_before, detached=args.detach)
+                | {"warnings": warnings.get(each.lane, []), "differences": differences.get(each.lane, [])}
+                for each in launches_by_lane(launches)
+            ]
+        )
+    return int(any(each.failed for each in launches))
+
+
+def _print_warnings(reader: RepoReader, warnings: dict[str, list[str]], differences: dict[str, list[str]]) -> None:
+    """Print each distinct warning, and how each lane's behaviour differs from that of its external runner."""
+    for warning in dict.fromkeys(text for texts in warnings.values() for text in texts):
+        print_text(f"warning: {warning}")
+    lanes: dict[tuple[str, ...], list[str]] = {}
+    for name, texts in differences.items():
+        if texts:
+            lanes.setdefault(tuple(texts), []).append(name)
+    for shared, names in lanes.items():
+        print_text(
+            f"{format_names(names)}: this differs from its own harness (settings go in {overriding_settings_file(reader.repo.root)}):"
+        )
+        print_text("\n".join(f"  {text}" for text in shared))
+
+
+def _parse_until(text: str | None) -> float | None:
+    """Parse `--until` into the timestamp at which that time of day next occurs."""
+    if text is None:
+        return None
+    found = parse_time_of_day(text)
+    if found is None:
+        raise UsageError(f"--until {text}: expected a time of day, such as 07:00")
+    return next_time_of_day(*found, datetime.now())
+
+
+def _offer_commit(reader: RepoReader, names: list[str]) -> bool:
+    """On a terminal, ask whether to commit the lanes' edited loop files, if any. Return whether to do so."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        return False
+    edits = uncommitted_inputs(reader, reader.read_repo(), [reader.read_named_worker(name) for name in names])
+    try:
+        question = (
+            f"The agent sees only what is committed. Commit your edits to {to_printable(format_names(edits))}? [Y/n] "
+        )
+        return bool(edits) and input(question).strip().lower() in ("", "y", "yes")
+    except EOFError:
+        return False
+
+
+def _as_json(
+    reader: RepoReader, launched: LaunchResult, runs_before: dict[str, int], *, detached: bool
+) -> dict[str, object]:
+    workers = [reader.read_named_worker(name) for name in reader.read_repo().worker_names(launched.lane)]
+    runs = sum(each.history.runs - runs_before.get(each.name, 0) for each in workers) if launched.supervisor_id else 0
+    return {
+        "name": launched.lane,
+        "result": "ran" if runs or (detached and launched.supervisor_id) else "stood_down",
+        "reason": launched.reason or "started",
+        "failed": launched.failed,
+        "runs": runs,
+        "state": min((status_of(each, time.time()) for each in workers), key=urgency_key).state,
+    }

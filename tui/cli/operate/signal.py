@@ -1,0 +1,147 @@
+"""The `signal` command, and the others that send a signal: `answer`, `steer`, `accept`, `reject`, `undo`, `reopen`."""
+
+import os
+import re
+import time
+from argparse import Namespace
+
+from msgspec import structs
+
+from lanes.model.budget import REVIEW_MINUTES
+from lanes.model.worker_names import lane_of
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.facts import Signal
+from lanes.record.history import HOLD_SIGNALS, RESET_KEY, SentSignal
+from lanes.record.signal_parsing import make_signal, parse_pairs
+from lanes.state.worker import Worker
+from lanes.util.errors import LoopError, UsageError
+from lanes.util.times import format_optional_iso
+from lanes.views.wording import receipt_text
+from runners.commands.worker_results import representative_signal
+from runners.remote.sync import fetch_remote
+from runners.signals.send import send_to_lanes
+from runners.snapshot.build import signal_view
+from tui.cli.common import open_reader, print_json, print_text
+
+POLL_SECONDS = 0.02
+FETCH_INTERVAL = 2.0  # seconds between fetches while waiting for another machine
+
+
+def signal(args: Namespace) -> int:
+    """Send the named signal to the chosen lanes."""
+    reader = open_reader(args)
+    lanes = reader.read_repo().select_lanes(args.lanes)
+    if args.run and (args.name != "cancel" or len(lanes) > 1):
+        raise UsageError("--run goes with `cancel` and one lane")
+    if args.reset and args.name != "resume":
+        raise UsageError("--reset goes with `resume`")
+    values = parse_pairs([*args.values, f"{RESET_KEY}=true"] if args.reset else args.values)
+    refund = parse_pairs(pair for given in args.refund for pair in re.split(r",(?=\s*[a-z])", given))
+    new_signal = make_signal(
+        args.name, run=args.run, reason=args.reason, values=values, refund=refund, strategy=args.strategy
+    )
+    return _send_and_report(reader, lanes, new_signal, wait=args.wait, as_json=args.json)
+
+
+def message(args: Namespace) -> int:
+    """Send the text of an `answer` or a `steer` to one lane."""
+    if not args.text.strip():
+        raise UsageError("the text is empty")
+    reader = open_reader(args)
+    return _send_and_report(
+        reader, [select_one_lane(reader, args)], Signal(args.command, text=args.text), wait=False, as_json=args.json
+    )
+
+
+def decide(args: Namespace) -> int:
+    """Send `accept`, `reject` or `undo` to one lane. Wait for the result, unless detached or a run is in flight."""
+    reader = open_reader(args)
+    lane = select_one_lane(reader, args)
+    # A decision waits for the run in flight to end, which could take an hour.
+    worker = reader.read_named_worker(lane)
+    wait = not args.detach and not (worker.is_supervised and worker.history.open_runs)
+    values = {} if args.minutes is None else {REVIEW_MINUTES: args.minutes}
+    decision = make_signal(args.command, run=args.run, reason=args.reason, values=values)
+    return _send_and_report(reader, [lane], decision, wait=wait, as_json=args.json)
+
+
+def reopen(args: Namespace) -> int:
+    """Set one lane's done claim aside, and wait for the result."""
+    reader = open_reader(args)
+    return _send_and_report(reader, [select_one_lane(reader, args)], Signal("reopen"), wait=True, as_json=args.json)
+
+
+def select_one_lane(reader: RepoReader, args: Namespace) -> str:
+    """Return the lane named by `--lane`, or the only lane. Raise UsageError if the choice is ambiguous."""
+    lanes = reader.read_repo().select_lanes([args.lane] if args.lane else None)
+    if len(lanes) > 1:
+        raise UsageError(f"say which lane with --lane: {', '.join(lanes)}")
+    return lanes[0]
+
+
+def _send_and_report(reader: RepoReader, lanes: list[str], signal: Signal, *, wait: bool, as_json: bool) -> int:
+    """Send a signal and print each lane's receipt. Return 1 if it was refused, or is still pending after waiting."""
+    if (run := reader.record.run(os.environ.get("LOOP_RUN_ID", ""))) and run.verdict is None:
+        raise LoopError("signals and decisions are the operator's, and this is called from inside a run")
+    sent_by_lane, push_error = send_to_lanes(reader, lanes, signal, time.time())
+    for sent_by_worker in sent_by_lane.values() if wait and not push_error else ():
+        sent_by_worker |= {worker: await_receipt(reader, worker, sent) for worker, sent in sent_by_worker.items()}
+    sent_signals = {
+        lane: representative_signal(list(sent_by_worker.values())) for lane, sent_by_worker in sent_by_lane.items()
+    }
+    if as_json:
+        print_json(signals=[_as_json(lane, sent, sent_by_lane[lane]) for lane, sent in sent_signals.items()])
+    else:
+        for lane, sent in sent_signals.items():
+            print_text(receipt_text(lane, signal_view(sent)))
+    if push_error:
+        raise LoopError(f"the signal is stored, but {push_error}")
+    return int(any(sent.state == "refused" or (wait and sent.is_pending) for sent in sent_signals.values()))
+
+
+def await_receipt(reader: RepoReader, name: str, sent: SentSignal) -> SentSignal:
+    """Wait until the signal is answered and the worker's state shows it, or nobody is left to answer it.
+
+    Return the signal with its latest receipt.
+    """
+    pause = POLL_SECONDS
+    while True:
+        if reader.record.history(name).host and (error := fetch_remote(reader, skip_if_newer_than=FETCH_INTERVAL)):
+            raise LoopError(f"the signal is sent, but its receipt has not come: {error}")
+        worker = reader.read_named_worker(name)
+        sent = worker.history.find_signal(sent.id) or sent
+        awaits_external_runner = (
+            sent.is_pending and sent.signal.name in HOLD_SIGNALS and worker.runner_process and sent.follow_up
+        )
+        if not (
+            awaits_external_runner or (worker.is_supervised and (sent.is_pending or _is_still_stopping(worker, sent)))
+        ):
+            stop = worker.history.last_stop
+            was_start_refused = (
+                sent.is_pending and stop and stop.refused and (worker.history.since or 0) >= sent.sent_at
+            )
+            return structs.replace(sent, reason=stop.reason) if stop and was_start_refused else sent
+        time.sleep(pause)
+        pause = min(pause * 1.1, 0.5)
+
+
+def _is_still_stopping(worker: Worker, sent: SentSignal) -> bool:
+    """Return whether the supervisor has yet to exit or pause after answering the signal."""
+    supervisor, phase = worker.history.supervisor, worker.history.phase
+    if supervisor and supervisor.options.runs == 0:
+        return True
+    is_hold_in_effect = (
+        sent.state == "in_effect" and sent.signal.name in HOLD_SIGNALS and worker.history.hold is not None
+    )
+    return is_hold_in_effect and not (
+        phase and (phase.state == "paused" or phase.needs_you) and sent.signal.name == "pause_after_current"
+    )
+
+
+def _as_json(lane: str, sent: SentSignal, sent_by_worker: dict[str, SentSignal]) -> dict[str, object]:
+    workers = [
+        {"name": name, "id": each.id, "state": each.state, "reason": each.reason}
+        for name, each in sent_by_worker.items()
+    ]
+    fields = {"state": sent.state, "reason": sent.reason, "sent": format_optional_iso(sent.sent_at), "workers": workers}
+    return {"id": sent.id, "lane": lane_of(lane), "name": sent.signal.name, **fields}

@@ -1,0 +1,1 @@
+"""The commands that print what the lanes are doing or have done."""

@@ -1,0 +1,165 @@
+"""The `status` command: prints what each lane is doing."""
+
+import time
+from argparse import Namespace
+
+from msgspec import to_builtins
+
+from lanes.model.budget import BudgetBalance
+from lanes.util.times import format_optional_iso
+from lanes.views import wording
+from lanes.views.snapshot import LaneView, NextStart, Snapshot
+from lanes.views.summarise import build_summary
+from lanes.views.workers import group_by_lane
+from runners.snapshot.build import take_snapshot
+from tui.cli.common import evidence_json, open_reader, open_synced_reader, print_json, print_table, print_text
+
+
+def status(args: Namespace) -> int:
+    """Print the lanes as a table, one line or JSON. With `--check`, return 1 if anything needs the operator."""
+    reader, now = (open_reader if args.short else open_synced_reader)(args), time.time()
+    snapshot = take_snapshot(reader, now, commits=False)
+    needs = {each.lane: each.text for each in build_summary(snapshot, now).needs_you}
+    if args.json:
+        print_json(repos=[_repo_json(snapshot)])
+    elif args.short:
+        print_text(_short_status(snapshot, len(needs)))
+    else:
+        _print_lanes(snapshot, needs, now)
+    if errors := reader.read_repo().errors:
+        return errors[0].exit_code
+    return int(args.check and bool(snapshot.problems or needs))
+
+
+def _short_status(snapshot: Snapshot, needs_you_count: int) -> str:
+    """Return one line for a status bar.
+
+    It includes no text from an agent or a file, because tmux would read a # in that as markup.
+    """
+    lanes = group_by_lane(snapshot.lanes)
+    states = [lane.state for lane in lanes if not lane.needs_you]
+    cut_off = sum(lane.cut_off for lane in lanes)
+    parts = [
+        wording.needs_you_text(needs_you_count) if needs_you_count else "",
+        "problem" if snapshot.problems else "",
+        *wording.active_counts_text([lane.state for lane in lanes if not (lane.needs_you or lane.cut_off)]),
+        f"{cut_off} cut off" if cut_off else "",
+    ]
+    idle = "no loop" if not lanes else "done" if set(states) == {"done"} else "idle"
+    spent = wording.spending_parts(lanes, snapshot.balance)[-1].removesuffix(" API-equivalent") if lanes else ""
+    return " | ".join(filter(None, [*(parts if any(parts) else [idle]), spent]))
+
+
+def _print_lanes(snapshot: Snapshot, needs: dict[str, str], now: float) -> None:
+    for line in (*(f"problem: {problem}" for problem in snapshot.problems), *snapshot.notices):
+        print_text(line)
+    if not snapshot.lanes:
+        print_text("There is no loop here yet. Begin one with `loop-tui init --goal TEXT`.")
+        return
+    has_hosts = any(lane.host for lane in snapshot.lanes)
+    rows = [["LANE", "STATE", "FOR", "RUN", "ITEMS", "COST", *(["HOST"] if has_hosts else []), "NOW"]]
+    for lane in wording.sort_lanes(group_by_lane(snapshot.lanes)):
+        figures = (
+            wording.age_text(lane, now),
+            wording.run_count_text(lane),
+            wording.items_text(lane),
+            wording.cost_text(lane),
+        )
+        doing = " · ".join(filter(None, wording.activity_text(lane, now)))
+        if lane.name in needs and not lane.needs_you and needs[lane.name] != doing:
+            doing = f"{needs[lane.name]} · {doing}"
+        seen = wording.seen_text(lane, now) if lane.host and not lane.cut_off else ""
+        host = [", ".join(filter(None, (lane.host, seen)))] if has_hosts else []
+        state = f"{lane.state} !" if lane.name in needs else lane.state
+        rows.append([lane.name, state, *figures, *host, doing])
+    print_table(rows, right_aligned=(2, 3, 4, 5))
+    print_text(" · ".join(wording.totals_parts(snapshot.lanes, snapshot.balance)))
+
+
+def _repo_json(snapshot: Snapshot) -> dict[str, object]:
+    unreadable = [lane.reason for lane in snapshot.lanes if lane.state == "unreadable"]
+    return {
+        "path": snapshot.path,
+        "state_dir": snapshot.state_dir,
+        "base": snapshot.base,
+        "problems": list(dict.fromkeys([*snapshot.problems, *unreadable])),
+        "notices": snapshot.notices,
+        "knowledge": {"entries": len(snapshot.lessons)},
+        "budget": _balance_json(snapshot.balance),
+        "lanes": [_lane_json(lane) for lane in group_by_lane(snapshot.lanes)],
+    }
+
+
+def _lane_json(lane: LaneView) -> dict[str, object]:
+    economy, appraisal, lock = lane.budget_view, lane.budget_view.roi, lane.lock
+    report = (
+        lane.resume_requirement.report
+        if lane.resume_requirement and lane.resume_requirement.cause == "no_reward"
+        else None
+    )
+    return {
+        "name": lane.name,
+        "layout": lane.layout,
+        **_worker_fields_json(lane),
+        "items": to_builtins(lane.item_counts),
+        "schedule": _schedule_json(lane.schedule),
+        **evidence_json(lane.evidence),
+        "lock": {**to_builtins(lock), "since": format_optional_iso(lock.since)} if lock else None,
+        "budget": _balance_json(economy.balance("lane")),
+        "cap": _balance_json(economy.balance("cap")),
+        "no_reward": {
+            "spent": economy.spend_since_reward,
+            "thresholds": economy.no_reward_thresholds,
+            "report": report,
+        },
+        "roi": appraisal and {"value": appraisal.roi, "decision": appraisal.decision, "rewards": appraisal.rewards},
+        "metrics": to_builtins(economy.metrics),
+        "strategy": economy.strategies[-1] if economy.strategies else None,
+        "frozen": economy.frozen,
+        "escalated": economy.escalated,
+        "workers": [{"name": each.name, "slot": each.slot, **_worker_fields_json(each)} for each in lane.workers],
+    }
+
+
+def _worker_fields_json(lane: LaneView) -> dict[str, object]:
+    """Return the JSON fields that a lane and each of its workers have in common."""
+    return {
+        "state": lane.state,
+        "reason": lane.reason,
+        "needs_you": lane.needs_you,
+        "since": format_optional_iso(lane.since),
+        "until": format_optional_iso(lane.until),
+        "run": to_builtins(lane.count) if lane.count else {"used": lane.used, "limit": None},
+        "spent": to_builtins(lane.spent),
+        "host": lane.host or None,
+        "known_at": format_optional_iso(lane.known_at),
+        "cut_off": lane.cut_off,
+        "workdir": lane.workdir,
+        "branch": lane.branch,
+        "unlanded": lane.unlanded or None,
+        "candidates": to_builtins(lane.candidates),
+        "supervisor_pid": lane.supervisor_pid,
+        "active": [
+            {**to_builtins(run), "started": format_optional_iso(run.started), "item": run.item or None}
+            for run in lane.active
+        ],
+        "signals": [{**to_builtins(signal), "sent": format_optional_iso(signal.sent)} for signal in lane.signals],
+    }
+
+
+def _schedule_json(schedule: NextStart | None) -> dict[str, object] | None:
+    if schedule is None:
+        return None
+    return {
+        **to_builtins(schedule),
+        "next": format_optional_iso(schedule.next),
+        "missed": format_optional_iso(schedule.missed),
+    }
+
+
+def _balance_json(balance: BudgetBalance | None) -> dict[str, object] | None:
+    if balance is None:
+        return None
+    parts = {"limits": balance.budget, "spent": balance.spent, "reserved": balance.reserved, "free": balance.free}
+    figures = {key: {name: round(part.get(name, 0), 9) for name in balance.budget} for key, part in parts.items()}
+    return {"period": balance.period, "refills": format_optional_iso(balance.refills), **figures}

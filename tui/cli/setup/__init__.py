@@ -1,0 +1,1 @@
+"""The commands that set up and check a loop, its scheduler and shell completion."""

@@ -1,0 +1,161 @@
+"""The `init` command: sets up a loop, or starts a finished lane's next task."""
+
+import shlex
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from lanes.formats.never_rules import read_never_rules
+from lanes.layouts import LAYOUTS
+from lanes.layouts.base import Layout
+from lanes.reader.repo_reader import RepoReader
+from lanes.reader.repo_state import RepoState
+from lanes.repo.git import OLDEST_VERSION
+from lanes.settings.agent import agent_from_variables
+from lanes.settings.schema import SETTINGS_FILES
+from lanes.settings.values import suggestion
+from lanes.state.worker import Worker
+from lanes.util.errors import LoopError, UsageError
+from runners.commands.init import LoopInitializer, goal_files, layout_for, name_of_new_lane, task_specs_of
+from runners.commands.init_detection import uncommitted_init_files
+from runners.commands.init_settings import add_setting, setting_line
+from runners.commands.launch import uncommitted_inputs
+from runners.execution.run_agent import agent_command_line, find_program
+from runners.hooks.install import CLAUDE_SETTINGS, with_hooks
+from tui.cli.common import open_reader, print_text
+
+
+def init(args: Namespace) -> int:
+    """Write the loop's files, then print what was written, any warnings, and the command to run next."""
+    if args.layout is not None and args.layout not in LAYOUTS:
+        raise UsageError(f"there is no layout `{args.layout}`; {suggestion(args.layout, LAYOUTS)}")
+    reader = open_reader(args)
+    before = reader.read_repo()
+    before.raise_if_errors()
+    layout = LAYOUTS[args.layout] if args.layout else layout_for(before)
+    lanes = [name.strip() for name in (args.lanes or "").split(",") if name.strip()]
+    checks = args.checks or []
+    if not all(text.strip() for text in (*checks, *([] if args.goal is None else [args.goal]))):
+        raise UsageError("--goal and --check cannot be empty")
+    missing = list(dict.fromkeys(_missing_prerequisites(reader, before, layout, lanes, has_checks=bool(checks))))
+    if missing and args.strict:
+        raise LoopError(f"nothing was written: {'; '.join(missing)}")
+    # Read these first, so that invalid settings are refused before anything is written.
+    claude_settings = _settings_with_hooks(reader.repo.root / CLAUDE_SETTINGS) if args.hooks else None
+    is_new = not (task_specs_of(before, layout) or args.next)
+    goal = args.goal or (_ask("What should be true when the work is finished?\n> ") if is_new else "")
+
+    initializer = LoopInitializer(reader, layout, force=args.force, next_round=args.next)
+    initializer.initialize(goal, checks, lanes)
+    if claude_settings:
+        (reader.repo.root / CLAUDE_SETTINGS).write_bytes(claude_settings)
+        initializer.remarks.append(f"added the hooks to {CLAUDE_SETTINGS}")
+    for line in (*initializer.remarks, *(f"wrote {path}" for path in initializer.written)):
+        print_text(line)
+    _offer_never_rules(initializer, before.settings.lane_defaults.never)
+    repo_state = reader.read_repo()
+    _print_checks_and_setup(repo_state)
+    for text in missing:
+        print_text(f"warning: {text}")
+
+    specs = task_specs_of(repo_state, layout)
+    if not specs:
+        raise LoopError(f"the files that were kept make no {layout.name} loop; move them, or add --force")
+    print_text()
+    if repo_state.specs.keys() - specs.keys() and repo_state.specs.keys() != before.specs.keys():
+        print_text(f"The lanes are now {', '.join(repo_state.specs)}.")
+    _print_next_steps(
+        reader,
+        repo_state,
+        [reader.read_worker(repo_state, specs[name]) for name in dict.fromkeys(lanes or specs)],
+        args.folder,
+    )
+    return 0
+
+
+def _missing_prerequisites(
+    reader: RepoReader, repo_state: RepoState, layout: Layout, lanes: Sequence[str], *, has_checks: bool
+) -> Iterator[str]:
+    """Yield a message for each prerequisite that is not met."""
+    repo = reader.repo
+    if repo.git.version() < OLDEST_VERSION:
+        yield f"git {'.'.join(map(str, OLDEST_VERSION))} or later is needed"
+    if not repo.git.resolve("HEAD"):
+        yield "the repository has no commit"
+    runner = agent_from_variables(repo_state.variables[layout.name])
+    defaults = {**layout.default_settings, **({"agent": runner} if runner else {})}
+    for name in lanes or task_specs_of(repo_state, layout) or [name_of_new_lane(repo_state, layout)]:
+        settings = repo_state.lane_settings.get(name) or repo_state.settings.settings_of(name, defaults)
+        for agent in filter(None, (settings.agent, settings.reviewer)):
+            program = agent_command_line(agent, skip_permissions=False)[0]
+            if not find_program(program, repo, repo.root, settings.env.get("PATH")):
+                yield f"the agent's program `{program}` was not found"
+        if not (has_checks or (repo_state.toolchain.checks if settings.checks is None else settings.checks)):
+            yield "no check was detected or given"
+
+
+def _print_next_steps(reader: RepoReader, repo_state: RepoState, workers: Sequence[Worker], folder: Path) -> None:
+    """Print what the operator still has to do, and the command that starts these workers."""
+    unfilled = (worker.spec for worker in workers if worker.files.task and worker.files.task.unfilled)
+    if blank := [path for spec in unfilled for path in goal_files(LAYOUTS[spec.layout], reader.repo.root, spec.paths)]:
+        print_text(f"Fill in the goal in {', '.join(blank)}. Or give it to `init --goal TEXT`.")
+    flags = []
+    if any(spec.layout != workers[0].spec.layout for spec in repo_state.specs.values()):
+        flags += [word for worker in workers for word in ("--lane", worker.name)]
+    # An agent that works in place sees uncommitted files too.
+    in_worktrees = [worker for worker in workers if not worker.settings.in_place]
+    if in_worktrees and (uncommitted_inputs(reader, repo_state, in_worktrees) or uncommitted_init_files(reader.repo)):
+        flags.append("--commit-task")
+    elif not reader.repo.git.resolve("HEAD"):
+        print_text("Make a first commit before you start.")
+    if not all(worker.checks for worker in workers):
+        print_text("Without checks, every change waits for you to accept it. `init --check CMD` sets one.")
+        flags.append("--allow-red")
+    folder_option = [] if folder == Path() else ["-C", str(folder)]
+    print_text("Next: " + shlex.join(["loop-tui", *folder_option, "run", *flags]))
+
+
+def _settings_with_hooks(path: Path) -> bytes | None:
+    """Return Claude Code's settings with our hooks added, or None if it has them already."""
+    old = path.read_bytes() if path.exists() else None
+    new = with_hooks(old)
+    return None if new == old else new
+
+
+def _offer_never_rules(initializer: LoopInitializer, current_rules: tuple[str, ...]) -> None:
+    """Offer to enforce, through the `never` setting, the commands that the agent instructions forbid."""
+    rules = [rule for rule in read_never_rules(initializer.root) if rule not in current_rules]
+    if not rules:
+        return
+    name = SETTINGS_FILES[0]
+    print_text()
+    print_text(f"Your instructions to agents forbid {', '.join(f'`{rule}`' for rule in rules)}.")
+    agreed = not current_rules and _ask("Have loop-tui enforce that? [y/N] ").lower() in ("y", "yes")
+    if agreed and add_setting(initializer.files, "never", rules):
+        print_text(f"added `never` to {name}")
+    else:
+        print_text(f"To enforce that, {'change `never` to' if current_rules else f'add to {name}'}:")
+        print_text(setting_line("never", [*current_rules, *rules]))
+
+
+def _ask(question: str) -> str:
+    """Prompt for one line. Return "" if stdin is not a terminal or is closed."""
+    try:
+        return input(question).strip() if sys.stdin.isatty() else ""
+    except EOFError:
+        return ""
+
+
+def _print_checks_and_setup(repo_state: RepoState) -> None:
+    """Print the checks and the set-up commands that are in effect."""
+    settings = repo_state.settings.lane_defaults
+    print_text()
+    for label, given, detected in (
+        ("check ", settings.checks, repo_state.toolchain.checks),
+        ("set-up", settings.setup, repo_state.toolchain.setup),
+    ):
+        for line in (detected if given is None else given) or ["none"]:
+            print_text(f"{label}  {line}" + ("  (detected)" if given is None and detected else ""))
+    if repo_state.toolchain_problem:
+        print_text(f"problem  {repo_state.toolchain_problem}")

@@ -1,0 +1,88 @@
+"""Handlers for the operator's decisions on a lane's question, its held work and its claim to be done."""
+
+import asyncio
+
+from msgspec import structs
+
+from lanes.record.facts import Signal
+from lanes.util.text import first_line
+from lanes.views.snapshot import LaneView
+from runners.api.lanes import GetLaneDiff, SendSignal
+from tui.actions.base import ActionContext
+from tui.dialogs import forms
+from tui.dialogs.base import ChoiceDialog, DialogOption, FormField
+from tui.handlers.base import NO, BaseHandlers, selected_lane
+from widgets.base.document import Paragraph, labelled
+
+
+class DecisionHandlers(BaseHandlers):
+    """Answers a question, accepts or rejects work, and verifies or reopens a lane."""
+
+    async def answer(self, context: ActionContext) -> None:
+        lane = selected_lane(context)
+        text = [
+            Paragraph(lane.question, "text.bold", "Question", label_style="warn"),
+            *labelled("Best guess", [lane.guess]),
+        ]
+        answer = FormField(placeholder="Your answer")
+        form = forms.reason_form("answer", f"Answer {lane.name}", text, answer, "send")
+        if signal := await self._app.push_screen_wait(form):
+            await self.request([SendSignal(lane.name, structs.replace(signal, question=first_line(lane.question)))])
+
+    async def accept(self, context: ActionContext) -> None:
+        lane = _worker_with_work(context)
+        run = lane.candidates[-1].run if lane.candidates else ""
+        result = "is accepted" if lane.in_place else "lands"
+        text = [
+            *await self._describe_work(lane, run),
+            Paragraph(f"This waives the gates. It {result} if it passes the checks on the base."),
+        ]
+        if await self._app.push_screen_wait(
+            ChoiceDialog(f"Accept the work of {lane.name}?", text, [DialogOption("y", "Accept"), NO])
+        ):
+            await self.request([SendSignal(lane.name, Signal("accept", run))])
+
+    async def reject(self, context: ActionContext) -> None:
+        lane = _worker_with_work(context)
+        consequence = f"its commits are reverted on {lane.branch}" if lane.in_place else "the lane is reset"
+        text = [
+            *await self._describe_work(lane, ""),
+            Paragraph(f"It is saved under refs/loop/saved/, and {consequence}."),
+        ]
+        reason = FormField(placeholder="Why? The next run reads this")
+        await self._send_from_form(
+            lane, forms.reason_form("reject", f"Reject the work of {lane.name}?", text, reason, "reject")
+        )
+
+    async def verify(self, context: ActionContext) -> None:
+        await self._send_signal([selected_lane(context)], "verify")
+
+    async def reopen(self, context: ActionContext) -> None:
+        lane = selected_lane(context)
+        text = [Paragraph(lane.reason, "text.bold"), Paragraph("Its claim is set aside, and the removal is committed.")]
+        if await self._app.push_screen_wait(
+            ChoiceDialog(f"Reopen {lane.name}?", text, [DialogOption("y", "Reopen"), NO])
+        ):
+            await self._send_signal([lane], "reopen")
+
+    async def _describe_work(self, lane: LaneView, run: str) -> list[Paragraph]:
+        """Describe the worker's unlanded work for a dialog: why it is held, and a summary of its diff."""
+        summary = await asyncio.to_thread(self._repos.query, GetLaneDiff(lane.name, run, patch=False))
+        reasons = dict.fromkeys(candidate.reason for candidate in lane.candidates)
+        return [
+            *(Paragraph(text, "text.bold") for text in reasons or [lane.unlanded]),
+            Paragraph(summary, "muted"),
+            Paragraph(),
+        ]
+
+
+def _worker_with_work(context: ActionContext) -> LaneView:
+    """Return the worker whose work is to be accepted or rejected.
+
+    That is the selected worker if it is an additional one and has work. Otherwise it is the lane's first worker with a
+    candidate, or failing that with unlanded work.
+    """
+    row = context.worker
+    if row and row.slot and (row.candidates or row.unlanded):
+        return row
+    return min(selected_lane(context).workers, key=lambda each: (not each.candidates, not each.unlanded))

@@ -1,0 +1,53 @@
+"""Handlers that suspend the screen to run an editor or a shell."""
+
+import asyncio
+import shutil
+import tempfile
+from pathlib import Path
+
+from lanes.util.errors import LoopError
+from lanes.views.snapshot import Reply
+from runners.api.editing import EditTask, GetTaskText, GetWorkspaceInfo
+from tui.actions.base import ActionContext
+from tui.dialogs.base import ChoiceDialog, DialogOption
+from tui.handlers.base import NO, BaseHandlers, selected_lane
+from tui.terminal.suspend import run_editor, run_shell, run_ssh
+from widgets.base.document import Paragraph
+
+
+class ManualHandlers(BaseHandlers):
+    """Opens a lane's task in an editor, or a shell in its workspace."""
+
+    async def edit_task(self, context: ActionContext) -> None:
+        """Let the operator edit a copy of the task, then submit it. The copy is kept if the edit fails."""
+        name = selected_lane(context).name
+        task = await asyncio.to_thread(self._repos.query, GetTaskText(name))
+        copy = Path(tempfile.mkdtemp(prefix="loop-tui-"), Path(task.path).name)
+        copy.write_bytes(task.data)
+        failure = run_editor(self._app, copy)
+        text = copy.read_bytes() if copy.exists() else b""
+        if text == task.data or not text.strip():
+            remark = "the task is unchanged" if text.strip() else "an empty task is not taken"
+            self._show_replies([Reply(f"{name}: {failure or remark}", ok=not failure)])
+        elif failure or not await self.request([EditTask(name, task.data, text)]):
+            raise LoopError(f"{name}: {failure or 'the edit was refused'}; your text is kept in {copy}")
+        shutil.rmtree(copy.parent, ignore_errors=True)
+
+    async def shell(self, context: ActionContext) -> None:
+        """Open a shell in the selected worker's workspace, after a confirmation if the workspace is in use."""
+        name = (context.worker or selected_lane(context)).name
+        workspace = await asyncio.to_thread(self._repos.query, GetWorkspaceInfo(name))
+        if workspace.used_by:
+            text = [
+                Paragraph(f"{workspace.used_by} is at work there.", "warn.bold"),
+                Paragraph("What you change may be overwritten, or be taken for its work."),
+                Paragraph(workspace.folder, "muted"),
+            ]
+            choice = ChoiceDialog(f"Open a shell in the workspace of {name}?", text, [DialogOption("y", "Open"), NO])
+            if not await self._app.push_screen_wait(choice):
+                return
+        greeting = f"The workspace of {name}, {workspace.folder}. `exit` returns to loop-tui."
+        if ssh := self._repos.shell_command(name, workspace.folder):
+            run_ssh(self._app, ssh, greeting)
+        else:
+            run_shell(self._app, workspace.folder, greeting)

@@ -1,0 +1,142 @@
+"""Handlers for the signals that hold, resume and steer a lane."""
+
+from lanes.record.facts import Signal
+from lanes.record.history import RESET_KEY
+from lanes.record.signal_parsing import make_signal
+from lanes.util.text import format_names
+from lanes.views.snapshot import LaneView
+from runners.api.lanes import SendSignal
+from tui.actions.base import ActionContext
+from tui.actions.lanes import is_active
+from tui.dialogs import forms
+from tui.dialogs.base import ChoiceDialog, DialogOption, FormField
+from tui.handlers.base import NO, BaseHandlers, selected_lane, target_lanes
+from widgets.base.document import Paragraph
+
+
+class LaneSignalHandlers(BaseHandlers):
+    """Sends each signal, after a form or a confirmation if it needs one."""
+
+    async def pause(self, context: ActionContext) -> None:
+        await self._send_signal(target_lanes(context), "pause_after_current")
+
+    async def drain(self, context: ActionContext) -> None:
+        await self._send_signal(target_lanes(context), "drain")
+
+    async def resume(self, context: ActionContext) -> None:
+        for lane in target_lanes(context):
+            if lane.resume_requirement:
+                await self._meet_resume_requirement(lane)
+        await self._send_signal([lane for lane in target_lanes(context) if not lane.resume_requirement], "resume")
+
+    async def run_now(self, context: ActionContext) -> None:
+        await self._send_signal(target_lanes(context), "run_now")
+
+    async def replan(self, context: ActionContext) -> None:
+        lane = selected_lane(context)
+        text = [Paragraph("Its next run may change only the plan, and is told of its recent failures.", "muted")]
+        reason = FormField(placeholder="What is wrong with the plan?")
+        await self._send_from_form(lane, forms.reason_form("replan", f"Replan {lane.name}", text, reason, "send"))
+
+    async def force_sync(self, context: ActionContext) -> None:
+        await self._send_signal(target_lanes(context), "force_sync")
+
+    async def freeze_scope(self, context: ActionContext) -> None:
+        await self._send_signal(target_lanes(context), "freeze_scope")
+
+    async def unfreeze_scope(self, context: ActionContext) -> None:
+        await self._send_signal(target_lanes(context), "unfreeze_scope")
+
+    async def escalate_to_master(self, context: ActionContext) -> None:
+        lane = selected_lane(context)
+        text = [Paragraph("Its next candidate waits for you, whatever the checks say.", "muted")]
+        reason = FormField(placeholder="Why, for the record (optional)", required=False)
+        await self._send_from_form(
+            lane, forms.reason_form("escalate_to_master", f"Escalate {lane.name}", text, reason, "send")
+        )
+
+    async def change_resource_envelope(self, context: ActionContext) -> None:
+        await self._send_from_form(selected_lane(context), forms.budget_form(selected_lane(context), self._repos.now()))
+
+    async def change_bridge_target(self, context: ActionContext) -> None:
+        await self._send_from_form(selected_lane(context), forms.target_form(selected_lane(context)))
+
+    async def split_loop(self, context: ActionContext) -> None:
+        await self._send_from_form(selected_lane(context), forms.split_form(selected_lane(context)))
+
+    async def retire_loop(self, context: ActionContext) -> None:
+        lane = selected_lane(context)
+        text = [
+            Paragraph("It finishes what is in flight, releases its budget and never starts again."),
+            Paragraph("Its work and its history are kept. To stop it only for now, drain it.", "muted"),
+        ]
+        options = [NO, DialogOption("y", "Yes, retire")]
+        if await self._app.push_screen_wait(ChoiceDialog(f"Retire {lane.name}?", text, options, danger=True)):
+            await self._send_signal([lane], "retire_loop")
+
+    async def pause_all(self, context: ActionContext) -> None:
+        await self._send_signal(list(filter(is_active, context.lanes)), "pause_after_current")
+
+    async def drain_all(self, context: ActionContext) -> None:
+        await self._send_signal(list(filter(is_active, context.lanes)), "drain")
+
+    async def cancel(self, context: ActionContext) -> None:
+        await self._confirm_and_cancel(target_lanes(context))
+
+    async def cancel_all(self, context: ActionContext) -> None:
+        await self._confirm_and_cancel(list(filter(is_active, context.lanes)))
+
+    async def message(self, context: ActionContext) -> None:
+        names = [lane.name for lane in target_lanes(context)]
+        text = [
+            Paragraph(
+                "A running agent with hooks gets it at its next tool call. Otherwise it tops the next prompt.", "muted"
+            )
+        ]
+        form = forms.reason_form(
+            "steer", f"Message {format_names(names, 4)}", text, FormField(placeholder="Your message"), "send"
+        )
+        if signal := await self._app.push_screen_wait(form):
+            await self.request([SendSignal(name, signal) for name in names])
+
+    async def _meet_resume_requirement(self, lane: LaneView) -> bool:
+        """Ask for what the lane needs in order to resume, and send it. Return whether that succeeded."""
+        assert lane.resume_requirement
+        report = lane.resume_requirement.report
+        match lane.resume_requirement.cause:
+            case "no_reward":
+                return await self._send_from_form(lane, forms.no_reward_form(lane, report))
+            case "budget":
+                return await self._send_from_form(lane, forms.refund_form(lane, report))
+            case "last_commit":
+                text = [Paragraph(report, "text.bold"), Paragraph("A reset counts today's commits from zero again.")]
+                choice = ChoiceDialog(
+                    f"Reset the count of {lane.name}?", text, [DialogOption("y", "Reset and resume"), NO]
+                )
+                reset = SendSignal(lane.name, make_signal("resume", values={RESET_KEY: "true"}))
+                return bool(await self._app.push_screen_wait(choice)) and await self.request([reset])
+
+    async def _confirm_and_cancel(self, lanes: list[LaneView]) -> None:
+        """Confirm, saying which runs will end and which cannot be ended from here, then cancel the lanes."""
+        names = format_names([lane.name for lane in lanes], 4)
+        workers = [each for lane in lanes for each in lane.workers if each.active]
+        runs = [f"run {each.active[0].number} of {each.name}" for each in workers if not each.cut_off]
+        effect = (
+            f"This ends {format_names(runs, 4)} now, with every process that it started."
+            if runs
+            else "No run is in flight."
+        )
+        if external := [lane.name for lane in lanes if lane.state == "running" and lane.supervisor_pid is None]:
+            refusal = f"Another runner has {format_names(external, 4)}, and loop-tui ends only its own processes; try a pause."
+            effect = f"{effect} {refusal}" if runs else refusal
+        hold_note = "All work is kept, and nothing more runs until you resume." if len(external) < len(lanes) else ""
+        text = [Paragraph(effect), Paragraph(hold_note, "muted")]
+        if unreachable := [lane.name for lane in lanes if lane.cut_off]:
+            warning = Paragraph(f"{format_names(unreachable, 4)} cannot be reached, and may go on.", "warn.bold")
+            text = [*text, warning] if len(unreachable) < len(lanes) else [warning]
+        options = [NO, DialogOption("y", "Yes, cancel")]
+        if await self._app.push_screen_wait(ChoiceDialog(f"Cancel {names}?", text, options, danger=True)):
+            # The signal names the run that was shown when the dialog opened, so a later run is not cancelled.
+            await self.request(
+                [SendSignal(lane.name, Signal("cancel", lane.active[0].id if lane.active else "")) for lane in lanes]
+            )

@@ -1,0 +1,216 @@
+"""Handlers that start lanes: the start plan shown beforehand, the form for a new task, and adding a lane."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from msgspec import structs
+
+from lanes.model.budget import USD
+from lanes.record.facts import StartOptions
+from lanes.util.errors import HostUnreachable, LoopError
+from lanes.util.text import format_names
+from lanes.views.snapshot import Reply, StartPlan
+from lanes.views.wording import budget_limit_text
+from runners.api.editing import AddLane, GetNewLanePreview, GetNextPrompt
+from runners.api.lanes import GetStartPlan, StartLanes, StartNewTask
+from runners.client.multi_repo import local_name, repo_prefix
+from tui.actions.base import ActionContext
+from tui.actions.lanes import can_start
+from tui.dialogs import forms
+from tui.dialogs.base import ChoiceDialog, DialogOption, FormDialog, FormField, TextDialog
+from tui.handlers.base import NO, target_lanes
+from tui.handlers.signals import LaneSignalHandlers
+from widgets.base.document import Paragraph, labelled
+
+SET_CAP = DialogOption("c", "Set cap")
+PREVIEW = DialogOption("p", "preview the prompt")
+MAX_BUDGETS = 3  # shown in the dialog that starts several lanes
+
+
+class StartHandlers(LaneSignalHandlers):
+    """Starts and adds lanes, after showing what a start will do."""
+
+    async def start(self, context: ActionContext) -> None:
+        """Start the marked lanes or the selected one, first asking for a goal or a refund if it needs one."""
+        if context.marked:
+            await self._confirm_and_start([await self._fetch_plan(lane.name) for lane in target_lanes(context)])
+            return
+        lane = context.lane
+        if lane and lane.resume_requirement and not await self._meet_resume_requirement(lane):
+            return
+        plan = await self._fetch_plan(lane.name if lane else "")
+        if lane and lane.resume_requirement and plan.refusal:
+            return  # the resume has started the lane, or its receipt says why not
+        if plan.needs_goal:
+            await self._start_new_task(plan)
+        else:
+            await self._confirm_and_start([plan])
+
+    async def start_all(self, context: ActionContext) -> None:
+        names = [lane.name for lane in context.lanes if can_start(lane) and not lane.on_demand]
+        await self._confirm_and_start([await self._fetch_plan(name) for name in names])
+
+    async def add_lane(self, context: ActionContext) -> None:
+        """Add a lane to the selected lane's repository, then offer to start it."""
+        prefix = repo_prefix(context.lane.name) if context.lane else next(iter(self._repos.controls))
+        preview = await asyncio.to_thread(self._repos.query, GetNewLanePreview(prefix))
+        if preview.refusal:
+            raise LoopError(f"Cannot add a lane: {preview.refusal}")
+        typed, problem = ["", "", ""], ""
+        while values := await self._app.push_screen_wait(forms.new_lane_form(preview, prefix, typed, problem)):
+            name, goal, check = typed = values
+            (reply,) = await asyncio.to_thread(self._repos.execute, AddLane(prefix + name, goal, check))
+            if reply.ok:
+                self._show_replies([reply])
+                await self._confirm_and_start([await self._fetch_plan(prefix + name)])
+                return
+            problem = reply.text
+
+    async def _fetch_plan(self, lane: str) -> StartPlan:
+        try:
+            return structs.replace(await asyncio.to_thread(self._repos.query, GetStartPlan(lane)), lane=lane)
+        except HostUnreachable as error:  # the lanes of other machines can still start
+            return StartPlan(lane=lane, refusal=str(error))
+
+    async def _confirm_and_start(self, plans: list[StartPlan]) -> None:
+        """Show the plans, and start the lanes that can start if the operator confirms."""
+        ready = [plan for plan in plans if not plan.refusal]
+        if not ready:
+            self._show_replies([Reply(f"{plan.lane}: {plan.refusal}", ok=False) for plan in plans])
+            return
+        for plan in ready:
+            if plan.harness_differences and not await self._confirm_takeover(plan):
+                return
+        choices = [DialogOption("y", "Start")]
+        if any(plan.warning for plan in ready):
+            anyway = DialogOption("o", "Start anyway")
+            choices = [DialogOption("y", "Check again"), anyway] if all(plan.checks for plan in ready) else [anyway]
+        lanes = tuple(plan.lane for plan in ready)
+        skipped = labelled("Not now", [f"{plan.lane}: {plan.refusal}" for plan in plans if plan.refusal], "muted")
+        cap = min((plan.cap for plan in ready if plan.cap), default=None)
+        while key := await self._app.push_screen_wait(
+            ChoiceDialog(
+                f"Start {format_names(lanes, 4)}?",
+                _plan_rows(ready, cap) + skipped,
+                [*choices, SET_CAP, NO],
+                key_only_options=[PREVIEW],
+            )
+        ):
+            if key == PREVIEW.key:
+                await self._preview_prompts(lanes)
+                continue
+            if key != SET_CAP.key:
+                options, prefixes = StartOptions(allow_red=key == "o", cap=cap), dict.fromkeys(map(repo_prefix, lanes))
+                groups = {
+                    prefix: tuple(local_name(lane) for lane in lanes if repo_prefix(lane) == prefix)
+                    for prefix in prefixes
+                }
+                await self.request([StartLanes(prefix, group, options) for prefix, group in groups.items()])
+                return
+            answer = await self._app.push_screen_wait(forms.cap_form(cap))
+            cap = answer[0] if answer else cap
+
+    async def _preview_prompts(self, lanes: tuple[str, ...]) -> None:
+        text: list[Paragraph] = []
+        for lane in lanes:
+            try:
+                prompt = await asyncio.to_thread(self._repos.query, GetNextPrompt(lane))
+            except (LoopError, OSError) as error:
+                prompt = str(error)
+            if len(lanes) > 1:
+                text.append(Paragraph(f"── {lane}", "accent.bold"))
+            text += [Paragraph(each, _prompt_style(each)) for each in prompt.split("\n")]
+        await self._app.push_screen_wait(TextDialog(f"The next prompt of {format_names(lanes, 4)}", text))
+
+    async def _confirm_takeover(self, plan: StartPlan) -> bool:
+        """Show how loop-tui differs from the lane's external runner, and return whether to go on.
+
+        This is a separate dialog because it would not fit on a small screen together with the plan.
+        """
+        subjects = (text.partition(": ") for text in plan.harness_differences)
+        text = [
+            Paragraph(f"This differs from its own harness. Settings go in {plan.settings_file}.", "muted"),
+            Paragraph(),
+            *(
+                Paragraph(_put_settings_on_own_lines(change), label=subject.capitalize())
+                for subject, _, change in subjects
+            ),
+        ]
+        options = [DialogOption("y", "Go on"), NO]
+        return bool(await self._app.push_screen_wait(ChoiceDialog(f"Take over {plan.lane}?", text, options)))
+
+    async def _start_new_task(self, plan: StartPlan) -> None:
+        """Ask for a goal, a check and a cap, then create the task and start it."""
+        detected = " && ".join(plan.checks)
+        hint = f"{detected}  (detected; type to replace it)" if detected else "None was detected; type a command"
+        fields = [
+            FormField("What should be true when the work is finished?", "The goal, in a sentence or two"),
+            FormField("Which check must pass for work to land?", hint, required=not detected),
+            FormField("How many dollars may it spend tonight?", "No cap; type a figure to set one", required=False),
+        ]
+        title = f"A new task for {plan.lane}" if plan.lane else "Begin a loop"
+        problem = labelled("Problem", [plan.refusal], "bad")
+        details = [each for each in _plan_rows([plan], None) if each.label in ("Set-up", "Agent", "Stops")]
+        details += labelled("Budget", plan.budgets)
+        details += labelled("Commits", [plan.new_files])
+
+        def parse(values: list[str]) -> StartNewTask:
+            return StartNewTask(plan.lane, values[0], values[1], forms.parse_cap(values[2]))
+
+        if begin := await self._app.push_screen_wait(
+            FormDialog(title, "start", [], fields, [*problem, *details], parse=parse)
+        ):
+            if plan.refusal:
+                self._show_replies([Reply(plan.refusal, ok=False)])
+            else:
+                await self.request([begin])
+
+
+def _prompt_style(text: str) -> str:
+    return "text.bold" if text.startswith("#") else "faint" if text.startswith("```") else ""
+
+
+def _put_settings_on_own_lines(change: str) -> str:
+    """Move each setting that the text mentions onto its own line, so that it can be copied whole."""
+    text, found, settings = change.partition(" with `")
+    return f"{text} with\n  " + settings.removesuffix("`").replace("` and `", "\n  ") if found else change
+
+
+def _spending_rows(plans: list[StartPlan], cap: float | None) -> list[Paragraph]:
+    """Return the dialog's rows for the spending cap and the budgets."""
+    basis = "; shown as API-equivalent, on your subscription" if any(plan.subscription for plan in plans) else ""
+    is_limited = cap or all(plan.has_dollar_limit for plan in plans)
+    text = "no cap in dollars"
+    if cap:
+        text = f"{budget_limit_text(USD, cap)}{' for each lane' if len(plans) > 1 else ''}, from this start on"
+    elif is_limited:
+        text = "no cap but the budget"
+    # Reversed, because each plan lists the repository's budget last and it must survive the truncation.
+    budgets = list(dict.fromkeys(text for plan in plans for text in reversed(plan.budgets)))
+    more = f"and {len(budgets) - MAX_BUDGETS} more" if len(budgets) > MAX_BUDGETS else ""
+    return [
+        *labelled("Tonight", [text + basis], "" if is_limited else "warn"),
+        *labelled("Budget", [*budgets[:MAX_BUDGETS], more]),
+    ]
+
+
+def _plan_rows(plans: list[StartPlan], cap: float | None) -> list[Paragraph]:
+    """Return the labelled rows that describe the plans, with repeated values shown once."""
+
+    def row(label: str, texts: Callable[[StartPlan], Sequence[str]], style: str = "") -> list[Paragraph]:
+        return labelled(label, list(dict.fromkeys(text for plan in plans for text in texts(plan))), style)
+
+    edits = sorted({path for plan in plans for path in plan.uncommitted})
+    return [
+        *row("Warning", lambda plan: [plan.warning, *plan.scheduler_warnings], "warn"),
+        *row("Goal", lambda plan: [plan.goal] if len(plans) == 1 else [], "text.bold"),
+        *_spending_rows(plans, cap),
+        *row("Agent", lambda plan: [plan.command]),
+        *row("Set-up", lambda plan: [" && ".join(plan.setup)]),
+        *row("Checks", lambda plan: [" && ".join(plan.checks)]),
+        *row("Review", lambda plan: [plan.review]),
+        *row("Lands", lambda plan: [plan.landing]),
+        *row("Pauses", lambda plan: [plan.pauses]),
+        *row("Stops", lambda plan: [plan.stops]),
+        *labelled("Commits", [f"your edits to {format_names(edits)}, first" if edits else ""], "warn"),
+    ]

@@ -1,0 +1,1 @@
+"""General widgets and drawing helpers that know nothing of lanes."""

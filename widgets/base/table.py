@@ -1,0 +1,120 @@
+"""A table widget that builds only its visible rows."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+from rich.text import Text
+from textual.events import Click
+from textual.message import Message
+
+from widgets.base.canvas import Canvas, align_ends, fit, line, span, text_key
+
+RowT = TypeVar("RowT")
+
+_GAP = span("  ")
+
+
+class Column(Struct, frozen=True):
+    """The title, width and alignment of a table column."""
+
+    title: str
+    width: int = 0  # 0 takes what the others leave
+    right: bool = False
+    min_table_width: int = 0  # the column is hidden if the table is narrower than this
+
+
+Cell = Text | tuple[Text, Text]  # in a pair, the first text is cut so that the second stays whole
+
+
+class Table(Canvas, Generic[RowT]):
+    """A table with one selected row. When the rows change, the selection stays on the row with the same key."""
+
+    class Picked(Message):
+        """Posted when a click or the mouse wheel moves the selection."""
+
+    def __init__(self, cells: Callable[[RowT], Sequence[Cell]], *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._cells = cells
+        self._columns: Sequence[Column] = ()
+        self._rows: Mapping[str, RowT] = {}
+        self._keys: list[str] = []
+        self._index = self._top = 0
+        self._empty = ""
+        self._line_cache: dict[Hashable, Text] = {}  # cached from the last draw
+
+    @property
+    def selected(self) -> RowT | None:
+        return self._rows[self._keys[self._index]] if self._keys else None
+
+    @property
+    def full_height(self) -> int:
+        """The height that would show the header and all rows."""
+        return self._header_lines + max(1, len(self._keys))
+
+    @property
+    def _header_lines(self) -> int:
+        return int(any(column.title for column in self._columns))
+
+    def show(self, columns: Sequence[Column], rows: Mapping[str, RowT], *, empty: str = "") -> None:
+        """Replace the columns and the rows, which are given by key. `empty` is the text to show if there are none."""
+        key = self._keys[self._index] if self._keys else None
+        self._columns, self._rows, self._keys, self._empty = columns, rows, list(rows), empty
+        self._index = self._keys.index(key) if key is not None and key in rows else self._index
+        self.move(0)
+
+    def move(self, rows: int) -> None:
+        """Move the selection by this many rows."""
+        self._index = max(0, min(self._index + rows, len(self._keys) - 1))
+        self.repaint()
+
+    def handle_wheel(self, notches: int) -> None:
+        self.move(notches)
+        self.post_message(self.Picked())
+
+    def on_click(self, event: Click) -> None:
+        at = event.get_content_offset(self)
+        if at is not None and self._header_lines <= at.y < self._header_lines + len(self._keys) - self._top:
+            self.handle_wheel(self._top + at.y - self._header_lines - self._index)
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        cached, self._line_cache = self._line_cache, {}
+
+        def laid_out(cells: Sequence[Cell], *, selected: bool = False) -> Text:
+            texts = (text for cell in cells for text in (cell if isinstance(cell, tuple) else [cell]))
+            key = (width, selected, *self._columns, *map(text_key, texts))
+            self._line_cache[key] = cached[key] if key in cached else self._lay_out_row(cells, width, selected=selected)
+            return self._line_cache[key].copy()
+
+        lines = [laid_out([span(column.title, "muted") for column in self._columns])] if self._header_lines else []
+        if not self._keys:
+            return [*lines, span(f" {self._empty}", "muted")]
+        room = max(1, height - len(lines))
+        self._top = max(0, min(self._top, self._index, len(self._keys) - room), self._index - room + 1)
+        if lines and len(self._keys) > room:
+            lines[0].rstrip()
+            lines[0] = align_ends(lines[0], span(f" {self._index + 1} of {len(self._keys)} ", "muted"), width)
+        for index, key in enumerate(self._keys[self._top : self._top + room], self._top):
+            lines.append(laid_out(self._cells(self._rows[key]), selected=index == self._index))
+        return lines
+
+    def _lay_out_row(self, cells: Sequence[Cell], width: int, *, selected: bool) -> Text:
+        shown = [
+            (column, cell) for column, cell in zip(self._columns, cells, strict=True) if width >= column.min_table_width
+        ]
+        rest = width - 2 - sum(column.width for column, _ in shown) - 2 * (len(shown) - 1)
+        parts = [span("▌" if selected else " ", "accent")]
+        for column, cell in shown:
+            parts += fit(_cell_text(cell, column.width or rest), column.width or rest, right=column.right), _GAP
+        text = fit(line(*parts[:-1]), width)
+        if selected:
+            text.stylize_before("selection")
+            text.stylize("selection.text")
+        return text
+
+
+def _cell_text(cell: Cell, width: int) -> Text:
+    if isinstance(cell, Text):
+        return cell
+    body, suffix = cell
+    return line(fit(body, min(body.cell_len, width - suffix.cell_len)), suffix)

@@ -1,0 +1,1 @@
+"""A lane's table row and its Task, Checks and Signals tabs."""

@@ -1,0 +1,94 @@
+"""Builds the Checks tab: the check results, review findings and gate decisions for a lane's work."""
+
+from collections.abc import Sequence
+
+from lanes.record.facts import CheckResult, EvidenceRecorded, GateDecision
+from lanes.util.text import format_count
+from lanes.util.times import format_exact_duration
+from lanes.views.snapshot import LaneView
+from widgets.base.document import Paragraph, labelled, with_label
+
+OUTPUT_LINES = 12
+
+_CHECK_MARKS = {
+    "passed": ("✓", "good", ""),
+    "flaky": ("~", "warn", "flaky"),
+    "failed": ("✗", "bad", ""),
+    "fails_on_base": ("✗", "warn", "fails on the base too"),
+    "not_checked": ("○", "muted", "not checked"),
+}
+_GATE_MARKS = {"held": ("!", "warn"), "denied": ("✗", "bad"), "allowed": ("~", "info"), "waived": ("~", "info")}
+_HEADINGS = {"set-up": "Set-up", "leftovers": "Commit", "done check": "Done when"}
+
+
+def checks_tab(lane: LaneView) -> list[Paragraph]:
+    """Return a lane's Checks tab, including the checks that have not run yet."""
+    evidence = lane.evidence
+    results = list(evidence.checks if evidence else ())
+    seen = {result.line for result in results}
+    paragraphs: list[Paragraph] = []
+    for heading in ("Set-up", "Commit", "Checks", "Done when"):
+        rows = [
+            row
+            for result in results
+            if _HEADINGS.get(result.purpose, "Checks") == heading
+            for row in _check_rows(result)
+        ]
+        rows += [Paragraph(text, "muted", "", "○") for text in _not_run_lines(lane, heading, seen)]
+        paragraphs += with_label(heading, rows)
+    if not lane.checks:
+        paragraphs[:0] = labelled("Checks", ["There are none, so every change waits for you."], "warn")
+    if evidence:
+        paragraphs += with_label("Reviewer", [_review_finding_row(text) for text in evidence.review])
+        paragraphs += with_label("Gates", _gate_rows(evidence.gates))
+    return paragraphs + labelled("Hooks", [lane.warning], "bad")
+
+
+def run_checks_tab(evidence: EvidenceRecorded) -> list[Paragraph]:
+    """Return the Checks tab of one run, which lists only what actually ran."""
+    rows: dict[str, list[Paragraph]] = {}
+    for result in evidence.checks:
+        rows.setdefault(_HEADINGS.get(result.purpose, "Checks"), []).extend(_check_rows(result))
+    rows |= {"Reviewer": [_review_finding_row(text) for text in evidence.review], "Gates": _gate_rows(evidence.gates)}
+    return [paragraph for heading, each in rows.items() for paragraph in with_label(heading, each)]
+
+
+def _not_run_lines(lane: LaneView, heading: str, seen: set[str]) -> list[str]:
+    """Return a line for each check or done-when clause under this heading that has no result."""
+    if heading == "Checks":
+        return [f"{line} · not run yet" for line in lane.checks if line not in seen]
+    if heading != "Done when":
+        return []
+    commands, clauses = (lane.task.commands, lane.task.done_when) if lane.task else ((), ())
+    waiting = [line for line in dict.fromkeys((*lane.done_when, *commands)) if line not in (*seen, *lane.checks)]
+    prose = [clause for clause in clauses if clause not in seen and not any(line in clause for line in commands)]
+    return [
+        *(f"{line} · runs when it claims to be done" for line in waiting),
+        *(f"{text} · not checked" for text in prose),
+    ]
+
+
+def _check_rows(result: CheckResult) -> list[Paragraph]:
+    mark, style, remark = _CHECK_MARKS[result.state]
+    took = "" if result.seconds is None else format_exact_duration(result.seconds)
+    text = " · ".join(filter(None, (result.line, remark, result.summary, took)))
+    output = "\n".join(result.output.strip("\n").split("\n")[-OUTPUT_LINES:])
+    row = Paragraph(text, "muted" if result.state == "not_checked" else "", "", mark, style)
+    return [row, *([Paragraph(output, "muted", "", "│", "faint", repeat_mark=True)] if output.strip() else [])]
+
+
+def _review_finding_row(text: str) -> Paragraph:
+    if text == "PASS" or text.startswith("NOTE"):
+        return Paragraph(text, "", "", *(("✓", "good") if text == "PASS" else ("~", "info")))
+    return Paragraph(text, "", "", "✗", "bad")
+
+
+def _gate_rows(decisions: Sequence[GateDecision]) -> list[Paragraph]:
+    tripped = [each for each in decisions if each.decision != "passed"]
+    rows = [
+        Paragraph(f"{each.gate} {each.decision}: {each.reason}", "", "", *_GATE_MARKS[each.decision])
+        for each in tripped
+    ]
+    if passed := len(decisions) - len(tripped):
+        rows.append(Paragraph(f"{format_count(passed, 'other' if tripped else 'gate')} passed", "", "", "✓", "good"))
+    return rows

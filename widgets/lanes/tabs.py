@@ -1,0 +1,101 @@
+"""Builds a lane's Task and Signals tabs."""
+
+import re
+
+from lanes.model.types import Task
+from lanes.util.text import format_count, one_line
+from lanes.util.times import format_clock_time
+from lanes.views import wording
+from lanes.views.snapshot import LaneView, SignalView
+from widgets.base.document import Paragraph, labelled
+from widgets.lanes.checklist import checklist_rows, progress_rows
+
+MAX_COMMITS = 10
+MAX_CONTRACT_LINES = 12
+MAX_LABEL_LENGTH = 10
+
+_GOAL_OR_DONE_LABEL = re.compile(r"[-#*_ ]*(?:goal|done when)\b[*_ ]*(?::|$)", re.IGNORECASE)
+_BULLET = re.compile(r"^ *(?:\d+[.)]|[-*+])(?: \[.\])? ")
+_RECEIPT_MARKS = {
+    "requested": ("…", "warn"),
+    "acknowledged": ("…", "info"),
+    "in_effect": ("✓", "good"),
+    "refused": ("✗", "bad"),
+}
+
+
+def task_tab(lane: LaneView, now: float, *, root: str, workers: tuple[LaneView, ...]) -> list[Paragraph]:
+    """Return the Task tab: the task and its checklist, then where and how the lane works."""
+    task = lane.task
+    if task is None:
+        paragraphs = [Paragraph(f"There is no readable task in {lane.task_path}.", "muted")]
+    else:
+        paragraphs = [
+            *labelled("Task", [task.title], "text.bold"),
+            *labelled("Goal", [task.goal if task.goal.rstrip(".") != task.title.rstrip(".") else ""]),
+            *labelled("Done when", task.done_when),
+            *labelled("Contract", [_rest_of_contract(task)]),
+            *progress_rows(lane, workers),
+            *labelled("Status", [task.status]),
+            *labelled("Idle", [task.exhausted], "warn"),
+            *labelled("Persona", [lane.persona]),
+            *(each for label, text in task.details for each in labelled(one_line(label, MAX_LABEL_LENGTH), [text])),
+            *labelled("Next step", [task.next_step]),
+            *labelled("Handoff", [task.handoff]),
+            *checklist_rows(lane, workers),
+        ]
+    commits = [f"{commit.sha[:7]}  {format_clock_time(commit.at, now)}  {commit.subject}" for commit in lane.commits]
+    return [
+        *paragraphs,
+        Paragraph(),
+        *labelled("Host", [wording.host_text(lane, now)]),
+        *labelled("Owns", [", ".join(lane.owns)]),
+        *labelled("Schedule", [wording.schedule_text(lane, now)]),
+        *labelled("Lock", [wording.lock_text(lane, now)]),
+        *labelled("Unlanded", [lane.unlanded and f"{lane.unlanded} on {lane.branch}"], "warn"),
+        *labelled("Commits", commits[:MAX_COMMITS]),
+        *labelled("Layout", [lane.layout], "muted"),
+        *labelled("File", [lane.task_path], "muted"),
+        *labelled("Worktree", ["none: it works in your checkout" if lane.in_place else lane.workdir or ""], "muted"),
+        *labelled("Log", [*(run.log.removeprefix(f"{root}/") for run in lane.active), lane.external_log], "muted"),
+    ]
+
+
+def _rest_of_contract(task: Task) -> str:
+    """Return the contract's text without its goal and done-when clauses, which are shown separately."""
+    shown_elsewhere, kept, is_shown_elsewhere = _alphanumeric(" ".join([task.goal, *task.done_when])), [], False
+    for text in task.contract.split("\n"):
+        label = _GOAL_OR_DONE_LABEL.match(text)
+        is_shown_elsewhere = (
+            bool(label or is_shown_elsewhere)
+            and _alphanumeric(text[label.end() :] if label else _BULLET.sub("", text)) in shown_elsewhere
+        )
+        if text.strip() and not is_shown_elsewhere:
+            kept.append(re.sub(r"\*\*([^*]+)\*\*", r"\1", text))
+    more = (
+        [f"and {format_count(len(kept) - MAX_CONTRACT_LINES, 'more line')} in the file"]
+        if len(kept) > MAX_CONTRACT_LINES
+        else []
+    )
+    return "\n".join([*kept[:MAX_CONTRACT_LINES], *more])
+
+
+def _alphanumeric(text: str) -> str:
+    """Return only the letters and digits, for comparing texts whatever their formatting."""
+    return "".join(filter(str.isalnum, text))
+
+
+def signals_tab(lane: LaneView, now: float) -> list[Paragraph]:
+    """Return the Signals tab: each signal sent to the lane with its receipt, newest first."""
+    if not lane.signals:
+        return [Paragraph("No signal has been sent to this lane. Each one shows here with its receipt.", "muted")]
+    return [paragraph for signal in reversed(lane.signals) for paragraph in _signal_paragraphs(signal, now)]
+
+
+def _signal_paragraphs(signal: SignalView, now: float) -> list[Paragraph]:
+    mark, style = _RECEIPT_MARKS[signal.state]
+    state = wording.receipt_state_text(signal).replace("requested", "requested, not acknowledged")
+    label = f"{format_clock_time(signal.sent, now)}  {signal.name.removesuffix('_after_current')}"
+    receipt = Paragraph(": ".join(filter(None, (state, signal.reason))), "", label, mark, style)
+    remarks = filter(None, (signal.text and f"“{signal.text}”", signal.given))
+    return [receipt, *(Paragraph(text, "muted", "", " ") for text in remarks)]

@@ -1,0 +1,1 @@
+"""The rows, tabs and timeline of runs."""

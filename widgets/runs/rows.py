@@ -1,0 +1,128 @@
+"""Chooses how a run's result is shown, and builds the table rows for runs and for saved work."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from rich.cells import cell_len
+
+from lanes.model.types import OUTAGE_OUTCOMES
+from lanes.record.run import IMPLEMENT
+from lanes.util.text import format_count, format_usd
+from lanes.util.times import format_clock_time, format_duration
+from lanes.views.runs import DiffSize, SavedRef
+from lanes.views.timeline import RunRow
+from widgets.base.canvas import line, span
+from widgets.base.table import Cell, Column
+
+MAX_LANE_WIDTH = 24
+UNREACHABLE_WIDTH = 10**6  # a width that no table has
+
+
+class RunAppearance(NamedTuple):
+    """How a run's result is shown. A word, a symbol and a bar height make it readable without colour."""
+
+    word: str
+    symbol: str
+    bar: str
+    style: str
+    priority: int  # where runs share a cell of the timeline, the highest is shown
+
+
+_VERDICTS = {
+    "accepted": RunAppearance("landed", "✓", "▇", "good", 4),
+    "candidate": RunAppearance("held", "!", "▅", "warn", 8),
+    "failed_checks": RunAppearance("failed", "✗", "▃", "bad", 7),
+    "conflict": RunAppearance("conflict", "✗", "▃", "bad", 7),
+    "rejected": RunAppearance("rejected", "×", "▃", "muted", 5),
+    "undone": RunAppearance("undone", "↻", "▃", "info", 6),
+}
+_RUNNING = RunAppearance("running", "●", "▒", "accent", 9)
+_LOST = RunAppearance("crashed", "✗", "▃", "bad", 9)
+_UNCHANGED = RunAppearance("no change", "○", "▁", "muted", 2)
+_UNVERIFIED = RunAppearance("unverified", "?", "▂", "info", 3)
+
+
+def appearance_of(run: RunRow, crashed: Collection[str] = ()) -> RunAppearance:
+    """Return how to show the run's result. `crashed` names the workers whose supervisor has died."""
+    if not run.verified:
+        return _UNVERIFIED
+    if run.ended is None:
+        return _LOST if run.lane in crashed else _RUNNING
+    if run.role != IMPLEMENT and run.outcome == "success":
+        return RunAppearance(run.role, "◐", "▁", "info", 1)
+    if run.verdict in _VERDICTS:
+        return _VERDICTS[run.verdict]
+    if run.outcome in ("usage_limit", *OUTAGE_OUTCOMES):
+        return RunAppearance("limited" if run.outcome != "api_error" else "outage", "◷", "░", "warn", 3)
+    if run.outcome == "cancelled":
+        return RunAppearance("cancelled", "×", "▃", "muted", 5)
+    if run.outcome != "success":
+        return _LOST._replace(
+            word={"timeout": "timeout", "lost": "crashed"}.get(run.outcome or "", "error"), priority=7
+        )
+    if run.verdict is None and not run.reason:
+        return _LOST if run.lane in crashed else _RUNNING._replace(word="checking")
+    return _UNCHANGED if run.verdict else _UNCHANGED._replace(word="unchecked")
+
+
+def run_columns(runs: Collection[RunRow], now: float) -> list[Column]:
+    oldest, item = min((run.started for run in runs), default=now), max((cell_len(run.item) for run in runs), default=0)
+    return [
+        Column("STARTED", max(7, len(format_clock_time(oldest, now)))),
+        Column("LANE", lane_width({run.lane for run in runs})),
+        Column("RUN", max([3, *(len(str(run.number)) for run in runs)]), right=True, min_table_width=70),
+        Column("RESULT", 12),
+        Column("TOOK", 5, right=True, min_table_width=70),
+        Column("COST", 7, right=True, min_table_width=76),
+        Column("REWARD", 9, min_table_width=120),
+        Column("ITEM", min(16, max(4, item)), min_table_width=140 if item else UNREACHABLE_WIDTH),
+        Column("WHAT CAME OF IT"),
+    ]
+
+
+def lane_width(lanes: Collection[str]) -> int:
+    return min(MAX_LANE_WIDTH, max(map(cell_len, ("LANE", *lanes))))
+
+
+def run_cells(run: RunRow, now: float, crashed: Collection[str]) -> list[Cell]:
+    appearance = appearance_of(run, crashed)
+    end = run.ended or (now if appearance.word == "running" else None)
+    return [
+        span(format_clock_time(run.started, now), "muted"),
+        span(run.lane),
+        span(str(run.number or ""), "muted"),
+        span(f"{appearance.symbol} {appearance.word}", appearance.style),
+        span("" if end is None else format_duration(end - run.started), "muted"),
+        span("" if run.usd is None else ("~" if run.estimated else "") + format_usd(run.usd)),
+        span(run.reward or "", "muted"),
+        span(run.item, "muted"),
+        span(run.reason, "" if appearance.priority > 5 else "muted"),
+    ]
+
+
+def saved_work_columns(lanes: Collection[str]) -> list[Column]:
+    return [
+        Column("LANE", lane_width(lanes)),
+        Column("AGE", 6, right=True),
+        Column("SIZE", 19),
+        Column("COMMITS", 7, right=True, min_table_width=100),
+        Column("ID", 12, min_table_width=120),
+        Column("WHY, AND ITS LAST COMMIT"),
+    ]
+
+
+def saved_work_cells(saved: SavedRef, size: DiffSize | None, now: float) -> list[Cell]:
+    """Return the cells of a piece of saved work. `size` is None until it has been measured."""
+    size_text = span("…", "faint")
+    if size:
+        size_text = line(
+            format_count(size.files, "file"), span(f" +{size.added}", "good"), span(f" -{size.removed}", "bad")
+        )
+    return [
+        span(saved.lane),
+        span(format_duration(now - saved.committed_at), "muted"),
+        size_text,
+        span(str(size.commits or "undone") if size else "", "muted"),
+        span(saved.commit[:12], "muted"),
+        line(span(saved.reason and f"{saved.reason} · "), span(saved.subject, "muted" if saved.reason else "")),
+    ]

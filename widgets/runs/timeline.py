@@ -1,0 +1,162 @@
+"""The timeline of runs: a row for each lane and a bar for each run, with the waits between them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import groupby
+
+from msgspec import Struct
+from rich.text import Text
+
+from lanes.util.times import start_of_day
+from lanes.views.timeline import RunRow, WaitPeriod
+from widgets.base.canvas import Canvas, align_ends, fit, line, span
+from widgets.runs.rows import RunAppearance, appearance_of, lane_width
+
+TIMELINE_EXTRA_LINES = 2  # lines besides the lanes: the axis and the legend
+MIN_AXIS_SECONDS = 60  # the fewest seconds that the axis spans
+
+_WAITS = {
+    "waiting": RunAppearance("waiting", "┄", "┄", "muted", 0),
+    "paused": RunAppearance("paused", "‖", "┄", "info", 0),
+    "limited": RunAppearance("limited", "◷", "░", "warn", 0),
+}
+_STEPS = [minutes * 60 for minutes in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440)]
+_DAY = 86400
+_LEGEND_ORDER = "✓!✗×↻○?◐●◷‖┄"  # the symbols in the order in which the legend lists them
+
+
+class TimelineData(Struct, frozen=True):
+    """What a timeline shows: the lanes, their runs and waits, and the time range."""
+
+    lanes: Sequence[str]
+    runs: Sequence[RunRow]
+    waits: Sequence[WaitPeriod]
+    start: float
+    end: float
+    crashed: frozenset[str] = frozenset()
+
+
+class TimelineView(Canvas):
+    """Draws runs and waits as bars on a time axis, and highlights the selected run."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._timeline_data = TimelineData((), (), (), 0, MIN_AXIS_SECONDS)
+        self._selected: RunRow | None = None
+        self._top = 0
+
+    def show(self, data: TimelineData, selected: RunRow | None) -> None:
+        if (data, selected) != (self._timeline_data, self._selected):
+            self._timeline_data, self._selected = data, selected
+            self.repaint()
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        lanes, selected = self._timeline_data.lanes, self._selected
+        margin, has_legend = lane_width(lanes), height > TIMELINE_EXTRA_LINES
+        cells, room = max(1, width - margin - 4), max(1, height - 1 - has_legend)
+        at = lanes.index(selected.lane) if selected and selected.lane in lanes else self._top
+        self._top = max(0, min(self._top, at, len(lanes) - room), at - room + 1)
+        runs = defaultdict(list)
+        for run in self._timeline_data.runs:
+            runs[run.lane].append(run)
+        lines, legend = [line(" " * (margin + 3), self._axis(cells))], dict[str, RunAppearance]()
+        for lane in lanes[self._top : self._top + room]:
+            name = span(lane, "text.bold" if selected and selected.lane == lane else "muted")
+            lines.append(line(" ", fit(name, margin), "  ", self._row(lane, runs[lane], cells, legend)))
+        last = min(len(lanes), self._top + room)
+        position_text = span(f" lanes {self._top + 1}-{last} of {len(lanes)} " if len(lanes) > room else "", "muted")
+        return [
+            *lines,
+            align_ends(_legend(list(legend.values()), width - position_text.cell_len), position_text, width),
+        ]
+
+    def _cell_at(self, moment: float, cells: int) -> int:
+        """Return the index of the cell in which a time falls."""
+        start, end = self._timeline_data.start, self._timeline_data.end
+        return max(0, min(cells - 1, int((moment - start) / (end - start) * cells)))
+
+    def _extent(self, start: float, end: float | None, cells: int) -> range:
+        """Return the cells that a period covers, at least one. A period that follows at once begins in the next
+        cell.
+        """
+        first = self._cell_at(start, cells)
+        return range(first, cells if end is None else max(first + 1, self._cell_at(end, cells)))
+
+    def _run_extent(self, run: RunRow, cells: int) -> range:
+        has_no_end = not run.verified or run.lane in self._timeline_data.crashed
+        return self._extent(run.started, run.ended or (run.started if has_no_end else None), cells)
+
+    def _row(self, lane: str, runs: list[RunRow], cells: int, legend: dict[str, RunAppearance]) -> Text:
+        """Return a lane's bars, and add each appearance used to `legend`."""
+        row = [(" ", "", False)] * cells
+        for wait in (each for each in self._timeline_data.waits if each.lane == lane):
+            appearance, extent = _WAITS[wait.state], self._extent(wait.start, wait.end, cells)
+            legend[appearance.symbol] = appearance
+            for cell in extent:
+                row[cell] = appearance.symbol if cell == extent[0] else appearance.bar, appearance.style, False
+        chosen = self._selected.id if self._selected else ""
+        bars = [
+            (run.id == chosen, appearance_of(run, self._timeline_data.crashed), self._run_extent(run, cells))
+            for run in runs
+        ]
+        for is_chosen, appearance, extent in sorted(bars, key=lambda bar: (bar[0], bar[1].priority)):
+            legend.setdefault(appearance.symbol, appearance)
+            for cell in extent:
+                row[cell] = appearance.symbol if cell == extent[-1] else appearance.bar, appearance.style, is_chosen
+        text = line()
+        for (style, is_chosen), group in groupby(row, key=lambda cell: cell[1:]):
+            piece = span("".join(cell[0] for cell in group), style)
+            if is_chosen:
+                piece.stylize("selection")
+                piece.stylize("underline")
+            text.append_text(piece)
+        return text
+
+    def _axis(self, cells: int) -> Text:
+        """Return the time axis, with an arrow above the selected run's symbol. A label under the arrow is omitted."""
+        row, selected, mark = ["─"] * cells, self._selected, None
+        if selected:
+            mark = self._run_extent(selected, cells)[-1]
+        for moment, label in self._ticks(cells):
+            cell = self._cell_at(moment, cells)
+            row[cell] = "┬"
+            if cell + len(label) < cells and not (mark is not None and cell < mark <= cell + len(label)):
+                row[cell + 1 : cell + 1 + len(label)] = label
+        if selected and mark is not None:
+            row[mark] = "←" if (selected.ended or selected.started) < self._timeline_data.start else "↓"
+        styles = {"─": "faint", "┬": "faint", "↓": "accent.bold", "←": "accent.bold"}
+        runs = groupby(row, key=lambda glyph: styles.get(glyph, "muted"))
+        return line(*(span("".join(glyphs), style) for style, glyphs in runs))
+
+    def _ticks(self, cells: int) -> Iterator[tuple[float, str]]:
+        start, end = self._timeline_data.start, self._timeline_data.end
+        min_step = (end - start) / cells * 9
+        step = next((each for each in _STEPS if each >= min_step), (min_step // _DAY + 1) * _DAY)
+        moment = start_of_day(start)
+        while moment < end:
+            if moment >= start:
+                time = datetime.fromtimestamp(moment)
+                is_a_day = step >= _DAY or (end - start > _DAY and (time.hour, time.minute) == (0, 0))
+                yield moment, time.strftime("%b %d" if is_a_day else "%H:%M")
+            moment += step
+
+
+def _legend(appearances: list[RunAppearance], width: int) -> Text:
+    """Return the legend for what is drawn. Entries that do not fit are dropped, the most obvious symbols first."""
+    appearances = sorted(appearances, key=lambda appearance: appearance.symbol in "✓✗●")
+    used, kept = 0, []
+    for appearance in appearances:
+        shape = (
+            appearance.symbol + appearance.bar
+            if appearance.priority == 0 or appearance.symbol == "◷"
+            else appearance.bar + appearance.symbol
+        )
+        entry = line(
+            span(shape, appearance.style),
+            span(f" {'failed' if appearance.symbol == '✗' else appearance.word}", "muted"),
+        )
+        if used + entry.cell_len + 2 <= width:
+            used += entry.cell_len + 2
+            kept.append((_LEGEND_ORDER.index(appearance.symbol), entry))
+    return line(" ", span("  ").join(entry for _, entry in sorted(kept, key=lambda each: each[0])))

@@ -1,0 +1,160 @@
+"""Builds the Budget tab: what a lane may spend, and what each run's cost achieved."""
+
+from lanes.model.budget import DIMENSIONS, METERED_DIMENSIONS, USD, BudgetBalance, amount_text, amounts_text
+from lanes.model.reward import Reward, RewardEvidence
+from lanes.util.text import format_names, format_usd
+from lanes.views import wording
+from lanes.views.snapshot import ActiveRun, BudgetView, LaneView, MetricView, RunCostRow
+from widgets.base.document import Paragraph, labelled, with_label
+
+GAUGE_CELLS = 10
+NEARLY_FULL = 0.8
+
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+SCOPE_LABELS = {"lane": "Budget", "cap": "Cap", "repository": "All lanes"}
+_REWARD_STYLES: dict[Reward | None, str] = {
+    "primary": "good",
+    "secondary": "good",
+    "weak": "warn",
+    "none": "muted",
+    "negative": "bad",
+    None: "info",
+}
+_EVENT_LABELS = {
+    "accepted_patch": "",  # the verdict already shows this
+    "metric_target_progress": "",  # the metric's figures already show this
+    "validator_added": "a new validator",
+    "failure_cause_classified": "a confirmed lesson",
+    "new_failure": "a new kind of failure",
+    "non_reproducible_output": "a flaky check",
+    "cost_without_new_evidence": "nothing new",
+    "false_done_claim": "a false done claim",
+    "violated_gate": "a violated gate",
+}
+
+
+def gauge(share: float) -> str:
+    """Return a text progress bar for a share between 0 and 1."""
+    whole, eighths = divmod(int(max(0, min(share, 1)) * GAUGE_CELLS * 8), 8)
+    return ("█" * whole + _EIGHTHS[eighths].strip()).ljust(GAUGE_CELLS, "░")
+
+
+def spent_share(balance: BudgetBalance, name: str) -> tuple[float, str]:
+    """Return the spent share of the budget's dimension `name`, and the style for that share."""
+    return _with_style(1 if balance.exhausted_dimension([name]) else balance.spent.get(name, 0) / balance.budget[name])
+
+
+def budget_tab(lane: LaneView, now: float, *, any_estimated: bool) -> list[Paragraph]:
+    """Return the Budget tab of a whole lane. `any_estimated` says whether any lane's cost is an estimate."""
+    economy, several_workers = lane.budget_view, len(lane.workers) > 1
+    no_budget_text = (
+        "released; the lane is retired" if lane.state == "retired" else "none; `budget:` in the settings sets one"
+    )
+    holds = [
+        "the scope is frozen: work that adds items or changes the contract" if economy.frozen else "",
+        "escalated: its next candidate" if economy.escalated else "",
+    ]
+    budget_rows = [
+        row
+        for each in economy.balances
+        for row in _balance_rows(each, now, any_estimated if each.scope == "repository" else lane.spent.estimated)
+    ]
+    return [
+        *(budget_rows or labelled("Budget", [no_budget_text], "muted")),
+        *labelled("Lease", [_lease_text(run, several_workers) for run in lane.active if run.lease]),
+        *with_label("No reward", no_reward_gauges(economy)),
+        *labelled("ROI", [roi_text(economy)]),
+        *labelled("Strategy", economy.strategies[-1:]),
+        *labelled("For you", holds, "warn"),
+        *with_label("Metrics", list(map(metric_row, economy.metrics))),
+        *labelled("Surfaces", [f"{name}: {goal}" for name, goal in economy.surfaces.items() if goal]),
+        *with_label("Bought", run_cost_rows(economy.run_costs, several_workers)),
+    ]
+
+
+def _with_style(share: float) -> tuple[float, str]:
+    return share, "bad" if share >= 1 else "warn" if share >= NEARLY_FULL else "accent"
+
+
+def _balance_rows(balance: BudgetBalance, now: float, estimated: bool) -> list[Paragraph]:
+    """Return a row with a gauge for each dimension that the budget limits."""
+    rows: list[Paragraph] = []
+    for name in (name for name in DIMENSIONS if name in balance.budget):
+        reserved, (share, style) = balance.reserved.get(name), spent_share(balance, name)
+        mark = "~" if estimated and name == USD else ""
+        parts = [mark + wording.usage_text(name, balance.spent.get(name, 0), balance.budget[name])]
+        parts += [f"{amount_text(name, reserved)} reserved"] if reserved else []
+        parts += [] if rows else [wording.refill_text(balance, now)]
+        rows.append(Paragraph(" · ".join(parts), "", "", gauge(share), style))
+    return with_label(SCOPE_LABELS[balance.scope], rows)
+
+
+def _lease_text(run: ActiveRun, several_workers: bool) -> str:
+    assert run.lease
+    amounts = amounts_text({name: amount for name, amount in run.lease.amounts.items() if name in METERED_DIMENSIONS})
+    diff = f"a diff of {run.lease.max_diff_kib:g} KiB" if run.lease.max_diff_kib else ""
+    limits = ", ".join(filter(None, (amounts, diff)))
+    who = f"the review of run {run.number}" if run.role == "review" else f"run {run.number}"
+    if several_workers:
+        who = f"worker {run.slot + 1}, {who}"
+    return f"{who}{run.item and f' on {run.item}'}: " + (f"up to {limits}" if limits else "no limit but its time")
+
+
+def no_reward_gauges(economy: BudgetView) -> list[Paragraph]:
+    """Return a row for each no-reward threshold, with a gauge of how near the lane is to pausing."""
+    rows = []
+    for name, threshold in economy.no_reward_thresholds.items():
+        used = economy.spend_since_reward.get(name, 0)
+        share, style = _with_style(used / threshold)
+        text = f"{wording.usage_text(name, used, threshold)} before it pauses"
+        rows.append(Paragraph(text, "" if used else "muted", "", gauge(share), style))
+    return rows
+
+
+def roi_text(economy: BudgetView) -> str:
+    appraisal = economy.roi
+    return f"{appraisal.roi:.2f} this week · last decision: {appraisal.decision.replace('_', ' ')}" if appraisal else ""
+
+
+def metric_row(metric: MetricView) -> Paragraph:
+    return Paragraph(wording.metric_text(metric), "", "", *(("✓", "good") if metric.met else ("○", "muted")))
+
+
+def run_cost_rows(run_costs: tuple[RunCostRow, ...], several_workers: bool) -> list[Paragraph]:
+    """Return a row for each run's cost, reward and evidence. With `several_workers`, each names its worker."""
+    heads = [
+        (
+            f"{each.worker} run {each.number}" if several_workers else f"run {each.number}",
+            ("~" if each.estimated else "") + format_usd(each.usd),
+            _reward_word(each),
+        )
+        for each in run_costs
+    ]
+    widths = [max(map(len, column)) for column in zip(*heads, strict=True)]
+    return [
+        Paragraph(
+            " · ".join(filter(None, (each.item, each.reason, *_evidence_phrases(each.evidence)))),
+            label="",
+            mark=f"{run:{widths[0]}} {cost:>{widths[1]}} {reward_word:{widths[2]}}",
+            mark_style=_REWARD_STYLES[each.reward] if each.reward_counts or each.is_candidate else "muted",
+        )
+        for each, (run, cost, reward_word) in zip(run_costs, heads, strict=True)
+    ]
+
+
+def _reward_word(run_cost: RunCostRow) -> str:
+    """Return the run's reward if it counts, or else a word for why it does not."""
+    if run_cost.reward_counts and run_cost.reward:
+        return run_cost.reward
+    return "waits" if run_cost.is_candidate else "excused" if run_cost.evidence else ""
+
+
+def _evidence_phrases(evidence: RewardEvidence | None) -> list[str]:
+    """Return phrases for the evidence's events, changed metrics and files."""
+    if evidence is None:
+        return []
+    return [
+        *(_EVENT_LABELS.get(event, event) for event in evidence.events),
+        *(f"{name} {old:g} → {new:g}" for name, (old, new) in evidence.metrics.items() if old != new),
+        format_names(evidence.files, 2),
+    ]

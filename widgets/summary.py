@@ -1,0 +1,124 @@
+"""The summary lines at the top of the screen: the present state, and what has happened recently."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rich.text import Text
+
+from lanes.util.text import format_count
+from lanes.util.times import format_clock_time
+from lanes.views import wording
+from lanes.views.snapshot import LaneView
+from lanes.views.summary import Summary, leftovers_text, limited_text, result_parts, spent_text
+from widgets.base.canvas import Canvas, fit, line, span, text_key
+from widgets.spend.budget_tab import gauge, spent_share
+
+LABEL_WIDTH = 13
+MIN_HEIGHT_TO_WRAP = 20  # on a screen with fewer lines, nothing is wrapped
+
+
+class _Phrase(NamedTuple):
+    """One phrase of the summary, with its priority."""
+
+    text: Text
+    priority: int  # when room is short, parts with a lower number are kept
+
+
+_LANDED, _BAD, _WARNING, _SPENT, _LIMITS, _REST = range(6)
+
+
+def headline(summary: Summary, lanes: Sequence[LaneView], width: int) -> Text:
+    """Return one line on the present state: what needs the operator, what is running and what is spent.
+
+    `lanes` are whole lanes, not single workers.
+    """
+    if not lanes:
+        return line()
+    needs_you_count = len(summary.needs_you)
+    parts = [
+        span(wording.needs_you_text(needs_you_count), "warn.bold")
+        if needs_you_count
+        else span("nothing needs you", "good")
+    ]
+    cut_off = {lane.name for lane in lanes if lane.cut_off}
+    state_counts = wording.active_counts_text([each.state for each in summary.moving if each.lane not in cut_off])
+    parts += [span(text, "accent") for text in state_counts]
+    if cut_off:
+        parts.append(span(f"{len(cut_off)} cut off", "warn"))
+    elif not state_counts:
+        parts.append(span("none running", "muted"))
+    totals, bar = [span(text) for text in wording.spending_parts(lanes, summary.envelope)], line()
+    if summary.envelope:
+        share, style = spent_share(summary.envelope, wording.main_dimension(summary.envelope))
+        bar = line(" ", span(gauge(share), style))
+    else:
+        totals.append(span("no budget", "muted"))
+    text = _join_with_dots([*parts, *totals])
+    return line(text, bar) if text.cell_len + bar.cell_len <= width else text
+
+
+class SummaryLines(Canvas):
+    """Shows what happened in the summary's time window, and what is left over."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows: list[tuple[str, list[_Phrase]]] = []
+        self._shown: object = None
+
+    def show(self, summary: Summary | None, now: float) -> None:
+        self._rows = []
+        if summary:
+            self._rows.append((f"since {format_clock_time(summary.since, now)}", _summary_phrases(summary)))
+            if leftovers := leftovers_text(summary):
+                self._rows.append(("left over", [_Phrase(span(text, "warn"), _WARNING) for text in leftovers]))
+        shown = self.app.size, [(label, [text_key(part.text) for part in parts]) for label, parts in self._rows]
+        if shown != self._shown:
+            self._shown = shown
+            self.styles.height = len(self.draw(self.app.size.width, 0))
+            self.repaint()
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        margin = max([LABEL_WIDTH, *(len(label) + 2 for label, _ in self._rows)])
+        room, max_lines = width - margin - 2, 1 if self.app.size.height < MIN_HEIGHT_TO_WRAP else 2
+        return [
+            line(" ", fit(span("" if index else label, "muted"), margin), fit(text, room))
+            for label, parts in self._rows
+            for index, text in enumerate(_fit_phrases(parts, room, max_lines))
+        ]
+
+
+def _summary_phrases(summary: Summary) -> list[_Phrase]:
+    if summary.runs:
+        parts = [_Phrase(span(format_count(summary.runs, "run")), _REST)]
+    else:
+        parts = [_Phrase(span("no run of ours" if summary.unverified else "no run", "muted"), _LANDED)]
+    for text, role in result_parts(summary):
+        priority = _LANDED if text.endswith("landed") else {"bad": _BAD, "warn": _WARNING}.get(role, _REST)
+        parts.append(_Phrase(span(text, role), priority))
+    if summary.runs:
+        parts.append(_Phrase(span(spent_text(summary)), _SPENT))
+    return parts + [_Phrase(span(text, "warn"), _LIMITS) for text in filter(None, [limited_text(summary)])]
+
+
+def _fit_phrases(parts: Sequence[_Phrase], width: int, max_lines: int) -> list[Text]:
+    """Wrap the parts into at most `max_lines` lines, dropping the least important ones and showing how many."""
+    by_priority = sorted(range(len(parts)), key=lambda index: parts[index].priority)
+    for count in range(len(parts), 0, -1):
+        more = [span(f"+{len(parts) - count} more", "muted")] if count < len(parts) else []
+        rows = _wrap_phrases([*(parts[index].text for index in sorted(by_priority[:count])), *more], width, max_lines)
+        if rows[-1].cell_len <= width:
+            break
+    return rows
+
+
+def _join_with_dots(parts: Sequence[Text]) -> Text:
+    return line(span(" · ", "faint")).join(parts)
+
+
+def _wrap_phrases(parts: Sequence[Text], width: int, max_lines: int) -> list[Text]:
+    rows: list[list[Text]] = [[]]
+    for part in parts:
+        if rows[-1] and len(rows) < max_lines and _join_with_dots([*rows[-1], part]).cell_len > width:
+            rows.append([])
+        rows[-1].append(part)
+    return list(map(_join_with_dots, rows))
