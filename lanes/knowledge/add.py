@@ -6,8 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, format_lesson_id, index_lines, number_from_path
-from lanes.layouts import DEFAULT_LAYOUT
+from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, NEW_INDEX, format_lesson_id, index_lines, number_from_path
 from lanes.util.files import append_lines, list_names, read_text
 from lanes.util.text import one_line, to_printable
 from lanes.util.times import format_iso
@@ -42,7 +41,7 @@ def add_lesson(
 
     trigger = next((words[0] for words in triggers.values() if words), "")
     line = one_line(f"{key} · {one_line(trigger, 80).replace('·', ' ')} · {one_line(text, 200)}")
-    old = DEFAULT_LAYOUT.persistent_files()[INDEX_FILE].encode() if index is None else (root / INDEX_FILE).read_bytes()
+    old = NEW_INDEX.encode() if index is None else (root / INDEX_FILE).read_bytes()
     (root / INDEX_FILE).write_bytes(append_lines(old, line + "\n"))
     return path
 

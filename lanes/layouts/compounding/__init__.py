@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from lanes.formats.cron import Cron
-from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE
+from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE, NEW_INDEX
 from lanes.layouts.base import AgentGuidance, DiscoveredLanes, HarnessDefaults, Layout, LayoutContext
 from lanes.layouts.compounding import (
     child_lanes,
@@ -181,7 +181,7 @@ class CompoundingLayout(Layout):
         return child_lanes.child_lane_files(parent, task, shares, read)
 
     def persistent_files(self) -> dict[str, str]:
-        return {INDEX_FILE: texts.NEW_INDEX, LOG_FILE: texts.NEW_LOG}
+        return {INDEX_FILE: NEW_INDEX, LOG_FILE: texts.NEW_LOG}
 
     def method_files(self) -> dict[str, str]:
         return {path: texts.packaged_text(name) for name, path in texts.METHOD_FILES.items()}
