@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from runners.process.run_files import STDOUT
-from tests.support.claude import ScriptedClaude
 from tests.support.project import LOOP_TUI, OWNER
+from tests.support.real_agents.claude import ScriptedClaude
 from tests.support.waiting import wait_for
 
 USAGE = {"in": 1200, "out": 340, "cache_read": 5000, "cache_write": 700}

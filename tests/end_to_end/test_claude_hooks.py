@@ -9,8 +9,8 @@ from runners.agents.placeholders import fill_placeholders
 from runners.execution.hook_config import build_hook_config, write_hook_settings
 from runners.execution.run_agent import agent_command_line
 from runners.hooks.own_files import WRITER_SCRIPT, install_writer
-from tests.support.claude import ScriptedClaude
 from tests.support.project import LOOP_TUI, OWNER
+from tests.support.real_agents.claude import ScriptedClaude
 
 END = {"text": "That is all."}
 LESSON = """\

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.agents import ScriptedAgents
+from tests.support.real_agents.all_agents import ScriptedAgents
 
 USAGE = {"in": 10_000, "out": 2000}  # $0.06 with Sonnet 4.6, and $0.11 with GPT-5.5
 CLAUDE = {"use": "claude", "model": "claude-sonnet-4-6"}

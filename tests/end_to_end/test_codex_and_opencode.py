@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.agents import ScriptedAgents
+from tests.support.real_agents.all_agents import ScriptedAgents
 from tests.support.waiting import wait_for
 
 CODEX, OPENCODE = {"use": "codex"}, {"use": "opencode", "model": "anthropic/claude-sonnet-4-6"}

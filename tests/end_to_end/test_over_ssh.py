@@ -3,10 +3,10 @@ from contextlib import closing
 
 import psutil
 
-from tests.support.far import install, script, servers, use_ssh
 from tests.support.programs import require
 from tests.support.project import LOOP_TUI, OWNER, Project
 from tests.support.screen import row
+from tests.support.ssh_hosts import install, script, servers, use_ssh
 from tests.support.sshd import Sshd
 from tests.support.terminal import Terminal
 from tests.support.waiting import wait_for

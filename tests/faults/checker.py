@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
-from tests.faults.scene import COST, OPERATORS_EDITS
+from tests.faults.scenario import COST, OPERATORS_EDITS
 from tests.support import forks
 from tests.support.project import LOOP_TUI
 

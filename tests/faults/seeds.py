@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tests.faults import kinds
 from tests.faults.checker import check_aftermath, check_recovery, watch
-from tests.faults.scene import STORIES, WORKSPACES, Scene, steps_of
+from tests.faults.scenario import STORIES, WORKSPACES, Scene, steps_of
 
 RUNS = ("green", "red", "first")
 # So many of every round of seeds, and the stories that each kind needs.

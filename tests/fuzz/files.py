@@ -46,7 +46,7 @@ from runners.gates.secrets import redact_secrets
 from runners.git import line_merge
 from runners.hooks.install import with_hooks
 from runners.signals import file_format
-from tests.fuzz.promises import keeps, laid_out, usable
+from tests.fuzz.invariants import keeps, laid_out, usable
 from tui import preferences
 
 NINE = datetime(2026, 3, 21, 9, tzinfo=UTC).timestamp()

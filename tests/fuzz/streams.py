@@ -31,8 +31,8 @@ from runners.schedulers import cron
 from runners.ssh import messages
 from runners.ssh.address import SshAddress
 from runners.ssh.framing import FrameReader
-from tests.fuzz.promises import laid_out, usable
-from tests.support.recordings import NOW, events_in, meter_of
+from tests.fuzz.invariants import laid_out, usable
+from tests.support.samples.recordings import NOW, events_in, meter_of
 
 
 def agent_output(files, name):

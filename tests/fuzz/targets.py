@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests.fuzz import files, streams
-from tests.support.recordings import RECORDINGS
+from tests.support.samples.recordings import RECORDINGS
 
 TESTS = Path(__file__).parents[1]
 
@@ -59,7 +59,7 @@ def recorded(agent):
 
 
 def _shell_lines():
-    tables = (TESTS / f"runners/guard/{name}.txt" for name in ("dangerous", "harmless"))
+    tables = (TESTS / f"unit/runners/guard/{name}.txt" for name in ("dangerous", "harmless"))
     return each(*(line for table in tables for line in table.read_text().splitlines() if line and line[0] != "["))
 
 

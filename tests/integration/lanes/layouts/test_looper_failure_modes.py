@@ -1,0 +1,38 @@
+"""The failure modes in docs/looper.md that no other test covers, and that each test named there exists."""
+
+import re
+
+import pytest
+
+from tests import ROOT
+from tests.support.clock import FakeClock
+from tests.support.samples.looper import OFFER, SIGNALS, hive
+
+
+@pytest.mark.parametrize("path", ["Docs/looper/LOOP_SPEC.md", SIGNALS])
+def test_a_worker_cannot_land_a_change_to_its_spec_or_its_signals(project, path):
+    change = f"mkdir -p $(dirname {path}); echo >> {path}; git add -f {path}; commit a.txt; {OFFER}"
+    before = hive(project).git("rev-parse", "main")
+    project.agent(change).supervise(FakeClock(), "api", runs=1)
+    [run] = project.survey().record.runs()
+    held = {gate.gate for gate in run.evidence.gates if gate.decision == "held"}
+    assert (run.verdict, project.git("rev-parse", "main")) == ("candidate", before)
+    assert "authoritative_blueprint_write" in held
+
+
+def test_review_time_or_disk_can_empty_an_envelope(project):
+    budgets = {"read": {"budget": {"human_review_minutes": 5}}, "fill": {"budget": {"disk_gb": 0.001}}}
+    project.loop(*budgets).agent('commit "$LOOP_LANE.txt"; head -c 2000000 /dev/zero', lanes=budgets, land="review")
+    assert "of 0.001 GB" in project.supervise(FakeClock(), "fill").reason
+
+    project.supervise(FakeClock(), "read", runs=1, once=True)
+    project.cli("accept", "--lane", "read", "--minutes", "7")
+    assert "7 review min of 5 review min" in project.supervise(FakeClock(), "read").reason
+    assert (project.calls("fill"), project.calls("read")) == (1, 1)
+
+
+def test_each_test_that_the_manual_names_exists():
+    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/looper.md").read_text()))
+    sources = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
+    assert named
+    assert named <= set(re.findall(r"^def (test_\w+)", sources, re.MULTILINE))

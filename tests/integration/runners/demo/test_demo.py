@@ -1,0 +1,252 @@
+"""The demo, through the real engine."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+from lanes.record.facts import MetricsMeasured
+from runners.agents.claude.events import parse_events
+from runners.demo import DEMO_LABEL, demo_repository, stand_in
+from runners.demo.night import NIGHT_SECONDS
+from runners.demo.night_clock import MAX_JUMP
+from runners.demo.scratch_repo import build_shop, demo_environment
+from runners.process.run_files import STDOUT
+from runners.snapshot.build import take_snapshot
+from tests import ROOT
+from tests.support.project import LOOP_TUI
+from tests.support.terminal import Pty
+from tests.support.waiting import wait_for
+
+LANES = ("cart", "tax", "shipping", "search", "receipt", "speed")
+HOLD_THE_DEMO = """
+import time
+from runners.demo import demo_repository
+with demo_repository(night={night}):
+    while True:
+        time.sleep(0.05)
+"""
+AFTER_A_SHORT_NIGHT = """
+from runners.demo import night
+from tui.cli.main import main
+night.PARTS = {"shipping": night.PARTS["shipping"]}
+main(["demo"])
+"""
+
+
+@pytest.fixture
+def temp(project, monkeypatch):
+    """Where the demo makes its folder. Every test that uses it checks that the demo leaves nothing."""
+    folder = project.folder / "temp with spaces"
+    folder.mkdir()
+    project.env["TMPDIR"] = str(folder)
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    yield folder
+    assert project.processes() == []
+    assert list(folder.iterdir()) == []
+    assert not (project.folder / "state").exists()
+
+
+def visit(project, repo):
+    """Aim the project's commands at the running demo."""
+    project.root, project.env = repo.root, dict(os.environ)
+
+
+def events_of(run):
+    return [event for line in (Path(run["dir"]) / STDOUT).read_bytes().splitlines() for event in parse_events(line)]
+
+
+def check_the_night(project, reader, began):
+    snapshot = take_snapshot(reader, time.time(), since=began - NIGHT_SECONDS - 60)
+    lanes, night = {lane.name: lane for lane in snapshot.lanes}, snapshot.timeline
+    assert {
+        name: (lane.state, [run.verdict for run in night.runs if run.lane == name]) for name, lane in lanes.items()
+    } == {
+        "cart": ("done", ["accepted"] * 3),
+        "tax": ("review", ["failed_checks", "accepted", "candidate"]),
+        "shipping": ("blocked", ["unchanged"]),
+        "search": ("idle", ["accepted", "accepted", "unchanged", "accepted"]),
+        "receipt": ("review", ["rejected", "candidate"]),
+        "speed": ("paused", ["unchanged"] * 2),
+    }
+    assert "free shipping?" in lanes["shipping"].question
+    assert "shop/checkout.py is not lane tax's" in lanes["tax"].reason
+    assert "no reward" in lanes["speed"].reason
+    assert all(lane.since < began - 1800 for lane in lanes.values() if lane.needs_you)
+    assert {wait.state for wait in night.waits if wait.end - wait.start > 600} == {"waiting", "limited"}
+    assert "pence / 100" in "".join(project.saved("shop/receipt.py"))
+    assert any("K-0004" in run.lessons for run in night.runs)
+    assert 0 < snapshot.balance.spent["usd"] < snapshot.balance.budget["usd"]
+    assert [each.fact.values["queries_found"] for each in reader.record.facts_of_kind(MetricsMeasured)][-1] == 3
+    assert lanes["search"].task.items[4].needs == ("S-3", "S-4")
+
+    times = [entry.at for entry in reader.record.facts_since(0)]
+    assert times == sorted(times)
+    assert times[-1] <= time.time()
+    assert all(
+        began - NIGHT_SECONDS - 700 < int(date) <= times[-1] for date in project.git("log", "--format=%at %ct").split()
+    )
+    for run, row in zip(project.runs(), night.runs, strict=True):
+        assert all(row.started - MAX_JUMP <= event.at <= row.ended + 1 for event in events_of(run))
+    assert any(one.started < other.started < one.ended for one in night.runs for other in night.runs)
+
+
+def test_the_label_is_short_and_honest():
+    assert len(DEMO_LABEL) <= 40
+    assert all(word in DEMO_LABEL for word in ("demo", "stand-in", "invented"))
+
+
+def test_it_opens_on_a_night_with_something_for_every_screen_and_each_lane_can_be_seen_to_its_end(
+    project, temp, monkeypatch
+):
+    heard, began = [], time.time()
+    monkeypatch.setattr("runners.demo._start_lanes", lambda repo, lanes: heard.append(lanes))
+    with demo_repository(pace=0, progress=lambda *figures: heard.append(figures)) as repo:
+        visit(project, repo)
+        assert (heard[0], *heard[-2:]) == ((0, 15), (15, 15), ["search"])
+        reader = project.survey()
+        check_the_night(project, reader, began)
+        reader.record.close()
+
+        project.cli("answer", "--lane", "shipping", "no idea; `you` $choose")
+        project.cli("accept", "--lane", "tax")
+        project.cli("accept", "--lane", "receipt")
+        project.signal("resume", "--refund", "usd=1", "--strategy", "Measure first", lane="speed")
+        project.start("--lane", "search")
+        for lane in LANES:
+            project.wait_state("done", lane)
+
+        runs, status = project.runs(), project.status()
+        assert all(lane["items"]["done"] == lane["items"]["total"] > 0 for lane in status["lanes"])
+        assert (status["problems"], status["knowledge"]["entries"]) == ([], 5)
+        assert project.git("status", "--porcelain") == ""
+
+        assert all("stand-in" in events_of(run)[0].text for run in runs)
+        events = [event for run in runs for event in events_of(run)]
+        assert all(event.at for event in events)
+        assert {event.name for event in events if event.kind == "tool"} == {"Read", "Edit", "Write", "Bash", "Agent"}
+        assert any(event.nested for event in events)
+        assert [event.kind for event in events].count("retry") == 1
+        assert "+1 −1" in [event.text for event in events]
+        # Only tests fail: no edit misses its place.
+        assert all(event.text.startswith("FAILED") for event in events if event.failed)
+
+
+def test_a_cancelled_run_reports_its_cost_and_the_next_goes_on_from_its_edits(project, temp, monkeypatch):
+    monkeypatch.setattr("runners.demo.LANES_WITHOUT_NIGHT", ["search"])
+    with demo_repository(night=False) as repo:
+        visit(project, repo)
+        workdir = Path(wait_for(lambda: project.lane("search")["active"], "a run")[0]["workdir"])
+        wait_for(lambda: project.git("--no-optional-locks", "status", "--porcelain", cwd=workdir), "an edit")
+        project.cli("signal", "cancel", "--lane", "search", "--wait")
+        cancelled = project.runs("search")[-1]
+        assert cancelled["usd"] > 0
+        assert not cancelled["usd_estimated"]
+
+        project.cli("signal", "resume", "--lane", "search")
+        # Not the file itself, which is gone for a moment while git replaces it.
+        wait_for(lambda: "test_case_is_ignored" in project.git("show", "main:tests/test_search.py"), "the work to land")
+        assert project.read("tests/test_search.py").count("test_case_is_ignored") == 1
+
+
+@pytest.mark.parametrize("lane", LANES)
+def test_a_scene_cut_short_after_any_edit_goes_on_just_after_it(lane, tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", demo_environment(tmp_path)["GIT_CONFIG_GLOBAL"])
+    monkeypatch.chdir(build_shop(tmp_path, 0, time.time()).root)
+    monkeypatch.setenv("LOOP_TASK_FILE", f".ai/lanes/{lane}/task.md")
+    for scene in json.loads((tmp_path / "scenes.json").read_text())[lane]:
+        if "night" in scene:
+            continue  # it is never begun again
+        steps = scene["steps"]
+        assert stand_in.remaining_steps(steps) == steps
+        for place, step in enumerate(steps):
+            if "text" in step:
+                stand_in.ScenePlayer(stand_in.ClaudeStreamWriter(), 0).play([step])
+                assert stand_in.remaining_steps(steps)[1:] == steps[place + 1 :]
+
+
+def test_the_users_git_settings_play_no_part(project, temp, monkeypatch):
+    home = Path(project.env["HOME"])
+    for hook in (home / "hooks/pre-commit", home / "template/hooks/pre-commit"):
+        hook.parent.mkdir(parents=True)
+        hook.write_text("#!/bin/sh\nexit 1\n")
+        hook.chmod(0o755)
+    (home / ".config/git").mkdir(parents=True)
+    (home / ".config/git/ignore").write_text(".ai\n*.py\n")
+    (home / ".gitconfig").write_text(
+        f"[core]\nhooksPath = {home}/hooks\n[commit]\ngpgSign = true\n[gpg]\nprogram = false\n"
+        f"[init]\ntemplateDir = {home}/template\n[user]\nuseConfigOnly = true\n"
+    )
+    monkeypatch.setenv("GIT_AUTHOR_NAME", "The user")
+    with demo_repository(night=False) as repo:
+        visit(project, repo)
+        wait_for(lambda: "Lane: " in project.git("log"), "a landing")
+        assert set(project.git("log", "--format=%an").split("\n")) == {"Stand-in"}
+
+
+def test_an_exception_ends_the_demo_and_restores_the_process(temp):
+    def state():
+        variables = dict(os.environ)
+        return variables, [signal.getsignal(number) for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)]
+
+    before = state()
+    with pytest.raises(ZeroDivisionError), demo_repository(night=False):
+        raise ZeroDivisionError
+    assert state() == before
+
+
+def test_it_ends_though_a_supervisor_was_killed_and_the_settings_are_broken(project, temp):
+    with demo_repository(night=False) as repo:
+        visit(project, repo)
+        lane = project.wait_state("running", "search")
+        os.kill(lane["supervisor_pid"], signal.SIGKILL)
+        project.write({".ai/loop.yaml": "checks: [", ".ai/lanes.json": "{"})
+
+
+@pytest.mark.parametrize(
+    ("number", "moment"), [(signal.SIGHUP, "starting"), (signal.SIGINT, "night"), (signal.SIGTERM, "running")]
+)
+def test_a_signal_ends_the_demo(project, temp, number, moment):
+    command = [sys.executable, "-c", HOLD_THE_DEMO.format(night=moment != "running")]
+    with subprocess.Popen(command, env=project.env, cwd=ROOT) as demo:
+        try:
+            sign = "*/shop" if moment == "starting" else f"*/shop/.git/loop-tui/runs/*/{STDOUT}"
+            wait_for(lambda: list(temp.glob(sign)), sign)
+        finally:
+            demo.send_signal(number)
+        assert demo.wait() == 128 + number
+
+
+def test_with_no_terminal_the_command_prints_the_activity(project, temp):
+    log = project.scratch / "output"
+    wanted = (DEMO_LABEL, "landed 1 commit", "`python -m unittest` failed", "landed 2 commits", "free shipping?")
+    with (
+        log.open("w") as output,
+        subprocess.Popen(
+            [LOOP_TUI, "demo"], env=project.env, cwd=temp, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+        ) as demo,
+    ):
+        try:
+            wait_for(lambda: all(text in log.read_text() for text in wanted), log.read_text)
+        finally:
+            demo.send_signal(signal.SIGTERM)
+    assert "Traceback" not in log.read_text()
+
+
+@pytest.mark.parametrize("ending", ["q", "ctrl+c", "hang-up"])
+def test_leaving_the_screen_ends_the_demo(project, temp, ending):
+    with Pty([sys.executable, "-c", AFTER_A_SHORT_NIGHT], project.env, cwd=ROOT) as screen:
+        screen.wait_for("running")
+        assert "last night through the engine: 0 of 1 runs" in screen.output()
+        if ending == "hang-up":
+            screen.hang_up()
+        else:
+            screen.send("q" if ending == "q" else "\x03")
+        wait_for(lambda: screen.process.poll() is not None, lambda: f"the demo to end: {screen.output()[-2000:]}")
+        assert "Traceback" not in screen.output()

@@ -1,0 +1,83 @@
+"""Each screen and dialog as a picture. `make snapshots` draws them anew."""
+
+import pytest
+
+from lanes.repo.paths import Repo
+from runners.api.control import LocalControl
+from tests.support.samples.history import NOW, a_costly_night, a_night
+from tests.support.screen import until
+from tui.app import LoopApp
+
+SIZES = pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
+# The keys to press, and what shows that the screen has settled.
+VIEWS = {
+    "blocked": ([], "asked a question"),
+    "review": (["j"], "48 passed"),
+    "activity": (["j", "j"], "fixing that first"),
+    "raw": (["j", "j", "v"], '"tool_use"'),
+    "zoomed": (["j", "j", "enter"], "fixing that first"),
+    "task": (["j", "j", "]", "enter"], "Add reduced rates"),
+    "checks": (["j", "]", "]"], "other"),
+    "budget": (["j", "j", "]", "]", "]", "enter"], "Bought"),
+    "diff": (["j", "[", "["], "Not landed"),
+    "accept": (["j", "A"], "Accept the work"),
+    "signals": (["j", "j", "["], "hold lifted"),
+    "inbox": (["2", "j"], "CREATE INDEX"),
+    "runs": (["3"], "landed"),
+    "spend": (["5"], "SHARE"),
+    "knowledge": (["4"], "Evidence"),
+    "start": (["j", "j", "j", "j", "s"], "Start export?"),
+    "cancel": (["j", "j", "x"], "Cancel billing?"),
+    "answer": (["a"], "Answer auth"),
+    "help": (["?"], "Keys"),
+    "palette": ([":", "a", "l", "l"], "Drain all"),
+}
+COSTLY_VIEWS = {
+    "workers": (["G", "k", "]", "]", "]"], "Bought"),
+    "no_reward": (["r"], "has earned no reward"),
+    "set_budget": (["j", ":", *"budget", "enter", "x", "enter"], "usd=2x"),
+}
+
+
+@pytest.fixture(autouse=True)
+def _agent_on_path(project, monkeypatch):
+    """Only looked up, for the start dialog."""
+    (project.scratch / "claude").touch(0o755)
+    monkeypatch.setenv("PATH", f"{project.scratch}:{project.env['PATH']}")
+
+
+def settle(keys, sign):
+    async def script(pilot):
+        if keys:  # behind a dialog that opens sooner, the screen is not laid out
+            await until(pilot, "q quit")
+        for key in keys:
+            await pilot.press(key)
+            await until(pilot, lambda _: all(worker.name == "_finish" for worker in pilot.app.workers))
+        await until(pilot, sign)
+        await until(pilot, lambda _: all(worker.name == "_finish" for worker in pilot.app.workers))
+        for _ in range(2):  # a pane's height follows from the layout before, and the clock would redraw at any time
+            pilot.app.main_screen.redraw()
+            await pilot.pause()
+
+    return script
+
+
+@SIZES
+@pytest.mark.parametrize("view", VIEWS)
+def test_screen(project, snap_compare, view, size):
+    with a_night(project) as night:
+        assert snap_compare(LoopApp(night.control()), terminal_size=size, run_before=settle(*VIEWS[view]))
+
+
+@pytest.mark.parametrize("view", COSTLY_VIEWS)
+def test_costly_night(project, snap_compare, view):
+    with a_costly_night(project) as night:
+        assert snap_compare(LoopApp(night.control()), terminal_size=(80, 24), run_before=settle(*COSTLY_VIEWS[view]))
+
+
+@SIZES
+def test_first_night(project, snap_compare, size):
+    project.commit({"package.json": '{"scripts": {"test": "vitest run"}, "devDependencies": {"vitest": "3"}}'})
+    project.commit({"package-lock.json": "{}"})
+    app = LoopApp(LocalControl(Repo(project.root), now=lambda: NOW))
+    assert snap_compare(app, terminal_size=size, run_before=settle([], "Begin a loop"))

@@ -1,0 +1,1 @@
+"""The real agent CLIs, run against a scripted model on loopback."""

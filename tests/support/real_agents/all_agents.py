@@ -1,0 +1,61 @@
+"""The real Codex and opencode beside Claude Code, against one scripted model where only loopback exists."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from tests.support.programs import require
+from tests.support.project import LOOP_TUI, OWNER, guarded
+from tests.support.real_agents.claude import ScriptedClaude
+from tests.support.real_agents.model import conversation
+
+CODEX_CONFIG = """\
+model = "gpt-5.5"
+model_provider = "scripted"
+web_search = "disabled"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+features = {plugins = false, remote_plugin = false, apps = false, daemon_auto_start = false, daemon_updates = false}
+model_providers.scripted = {name = "scripted", base_url = "URL/v1", env_key = "SCRIPTED_KEY", wire_api = "responses"}
+"""
+OPENCODE_OFF = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE")
+
+
+class ScriptedAgents(ScriptedClaude):
+    PROGRAMS = ("claude", "codex", "opencode")
+
+    def __enter__(self):
+        node = require("node")  # Codex's launcher needs it
+        super().__enter__()
+        (self.bin / "node").symlink_to(node)
+        url, self.codex_home = self.env["ANTHROPIC_BASE_URL"], Path(self.env["HOME"], ".codex")
+        self.codex_home.mkdir()
+        (self.codex_home / "config.toml").write_text(CODEX_CONFIG.replace("URL", url))
+        opencode = {
+            "share": "disabled",
+            "enabled_providers": ["anthropic"],
+            "provider": {"anthropic": {"options": {"baseURL": f"{url}/v1", "apiKey": "dummy"}}},
+        }
+        self.env |= {f"OPENCODE_DISABLE_{name}": "1" for name in OPENCODE_OFF} | {
+            "PATH": guarded(self.env["PATH"]),
+            "TMPDIR": self.env["CLAUDE_CODE_TMPDIR"],
+            "SCRIPTED_KEY": "dummy",
+            "OPENCODE_CONFIG_CONTENT": json.dumps(opencode),
+            "npm_config_offline": "true",
+            "npm_config_registry": url,
+        }
+        return self
+
+    def loop_tui(self, project, *args):
+        """Run a command of ours in the project, inside."""
+        env = self.env | {name: project.env[name] for name in ("XDG_STATE_HOME", "GIT_CONFIG_NOSYSTEM", OWNER)}
+        command = self.inside([LOOP_TUI, *args])
+        env["PWD"] = str(project.root)  # as a shell would leave it
+        return subprocess.run(
+            command, cwd=project.root, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True
+        )
+
+    def conversations(self):
+        """As text, at each request that the model got."""
+        return [json.dumps(conversation(request)) for request in self.requests() if request.get("tools")]

@@ -1,0 +1,1 @@
+"""Sample repositories, records and agent output."""
