@@ -10,7 +10,6 @@ from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.layouts.base import UNNAMED_LANE, DiscoveredLanes, Layout, LayoutContext
 from lanes.model.types import LaneSpec
 from lanes.model.worker_names import lane_of, slot_of, worker_name
-from lanes.record.facts import REPOSITORY
 from lanes.record.history import WorkerHistory
 from lanes.settings.agent import RUNNER_VARIABLE, agent_from_variables
 from lanes.settings.schema import EffectiveSettings, RepoSettings, SettingValues
@@ -52,7 +51,7 @@ def discover_lanes(
     Problems are collected in the result's `errors`, and are not raised.
     """
     inventory = LaneInventory()
-    layouts = {name: history.layout for name, history in histories.items() if name != REPOSITORY}
+    layouts = {name: history.layout for name, history in histories.items()}
     retired = {name for name, history in histories.items() if history.is_retired}
     found: list[tuple[LaneSpec, ExternalProcess | None]] = []
     # The default layout comes last: it claims every lane in the settings that no other layout has.
@@ -120,7 +119,7 @@ def discover_lanes(
 def _remote_errors(lane_settings: Mapping[str, EffectiveSettings]) -> Iterator[UsageError]:
     """Yield an error for each lane setting that cannot be combined with `remote:`."""
     for name, settings in lane_settings.items():
-        if settings.in_place:
+        if not settings.workspace_kind.allows_remote:
             yield UsageError(f"lane {name}: with `remote:` work is rebased before it lands; set `workspace: worktree`")
         if not settings.may_push:
             yield UsageError(f"lane {name}: with `remote:` a landing is a push, which takes `autonomy: L4`")
@@ -131,7 +130,7 @@ def _add_workers(inventory: LaneInventory, histories: Mapping[str, WorkerHistory
     busy = [name for name, each in histories.items() if slot_of(name) and (each.supervisor or each.has_unlanded_work)]
     wanted = []
     for name, settings in inventory.lane_settings.items():
-        if settings.workers and settings.in_place:
+        if settings.workers and not settings.workspace_kind.allows_workers:
             inventory.errors.append(
                 UsageError(f"lane {name}: `workers` each need a worktree; set `workspace: worktree`")
             )

@@ -16,10 +16,11 @@ from lanes.model.types import Item, LaneFiles, LaneSpec, Lesson
 from lanes.reader.discovery import discover_lanes
 from lanes.reader.repo_state import RepoState
 from lanes.record.budget_balances import lane_balances, repository_balance, worker_histories
-from lanes.record.facts import REPOSITORY, Receipt, StoredFact
+from lanes.record.facts import Receipt, StoredFact
 from lanes.record.history import HOLD_SIGNALS, WorkerHistory
 from lanes.record.lane_history import LaneHistory
 from lanes.record.remote_state import load_remote_state, task_copies_dir
+from lanes.record.repo_history import RepoHistory
 from lanes.record.run import Run
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
@@ -63,9 +64,9 @@ class RepoReader:
         except FileError as error:
             errors.append(error)
         try:
-            histories = self.record.histories()
+            history, histories = self.record.repo_history(), self.record.histories()
         except FileError as error:
-            histories = {}
+            history, histories = RepoHistory(), {}
             errors.append(error)
 
         settings = self._settings
@@ -76,7 +77,7 @@ class RepoReader:
         except FileError as error:
             detected, toolchain_problem = Toolchain(), str(error)
         branch = self.repo.current_branch()
-        base = settings.base or histories.get(REPOSITORY, WorkerHistory()).base or branch
+        base = settings.base or history.base or branch
         budget, worker_names = settings.budget, [*inventory.specs, *inventory.workers]
         return RepoState(
             workers=inventory.workers,
@@ -93,6 +94,7 @@ class RepoReader:
             base=base,
             on_base=branch == base,
             toolchain=detected,
+            history=history,
             histories=histories,
             errors=tuple(errors),
             toolchain_problem=toolchain_problem,
@@ -168,7 +170,7 @@ class RepoReader:
         """Return the lessons and the problems found. Their counts include those not yet written into their files."""
         lessons, problems = read_lessons(self.repo.root, self.cache, quick=quick)
         try:
-            unwritten_counts = self.record.history(REPOSITORY).unwritten_lesson_counts
+            unwritten_counts = self.record.repo_history().unwritten_lesson_counts
         except FileError:
             unwritten_counts = {}  # `read_repo` reports the error
         for index, lesson in enumerate(lessons):
@@ -301,14 +303,10 @@ class RepoReader:
                 else structs.replace(files, task=remote_files.task, claim=remote_files.claim)
             )
         first_history = (repo_state.histories.get(spec.lane) or WorkerHistory()) if spec.slot else history
-        block = files.block if files.block and files.block.text != first_history.answered_block_text else None
-        if (
-            block is None
-            and first_history.shared_block
-            and first_history.shared_block.elsewhere
-            and first_history.shared_block.block
-        ):
-            block = structs.replace(first_history.shared_block.block, path=spec.paths.blocked[0])
+        shared, answered = first_history.lane_history.shared_block, first_history.lane_history.answered_block_text
+        block = files.block if files.block and files.block.text != answered else None
+        if block is None and shared and shared.elsewhere and shared.block:
+            block = structs.replace(shared.block, path=spec.paths.blocked[0])
         return structs.replace(files, block=block)
 
     def _remote_task_copies(self, repo_state: RepoState) -> Path | None:
@@ -341,7 +339,13 @@ class RepoReader:
         folder = work and (
             task_copies_dir(self.repo, work.shared or "none") if work.is_on_other_host else Path(work.workdir)
         )
-        if work and folder and not work.in_place and (in_progress or not repo_state.on_base) and folder.is_dir():
+        if (
+            work
+            and folder
+            and not work.kind.uses_checkout
+            and (in_progress or not repo_state.on_base)
+            and folder.is_dir()
+        ):
             in_workspace = LAYOUTS[spec.layout].read_lane_files(folder, spec.paths, self.cache)
             if history.candidates or not in_progress:
                 files = structs.replace(files, task=in_workspace.task, claim=in_workspace.claim or files.claim)
@@ -361,8 +365,8 @@ class RepoReader:
 def _with_workspace_mode_in_force(settings: EffectiveSettings, history: WorkerHistory) -> EffectiveSettings:
     """Return the settings with the old `workspace` mode kept for as long as the worker has work there."""
     work = history.workspace
-    if work and work.in_place != settings.in_place and (history.has_unlanded_work or history.open_runs):
-        return structs.replace(settings, workspace="in-place" if work.in_place else "worktree")
+    if work and work.kind != settings.workspace_kind and (history.has_unlanded_work or history.open_runs):
+        return structs.replace(settings, workspace=work.kind.name)
     return settings
 
 

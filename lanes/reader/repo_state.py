@@ -8,9 +8,9 @@ from lanes.model.ownership import PathRules
 from lanes.model.types import LaneSpec
 from lanes.model.worker_names import lane_of
 from lanes.reader.discovery import MAIN_LANE
-from lanes.record.facts import REPOSITORY
 from lanes.record.history import WorkerHistory
 from lanes.record.remote_state import RemoteState
+from lanes.record.repo_history import RepoHistory
 from lanes.settings.schema import EffectiveSettings, RepoSettings
 from lanes.settings.toolchain import Toolchain
 from lanes.settings.values import suggestion
@@ -33,15 +33,11 @@ class RepoState(Struct, frozen=True, kw_only=True):
     base: str | None
     on_base: bool  # the operator has the base branch checked out
     toolchain: Toolchain
-    histories: dict[str, WorkerHistory]
+    history: RepoHistory
+    histories: dict[str, WorkerHistory]  # by worker
     errors: tuple[LoopError, ...]  # these keep every lane from starting
     toolchain_problem: str = ""
     remote_state: RemoteState | None = None  # with a remote
-
-    @property
-    def history(self) -> WorkerHistory:
-        """The history of the facts that concern all lanes."""
-        return self.histories.get(REPOSITORY) or WorkerHistory()
 
     def is_supervised_remotely(self, worker: str, history: WorkerHistory) -> bool:
         """Return whether another machine was supervising the worker at the latest fetch."""

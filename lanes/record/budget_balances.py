@@ -13,14 +13,14 @@ from lanes.model.budget import (
     sum_amounts,
 )
 from lanes.model.worker_names import lane_of
-from lanes.record.facts import REPOSITORY, StartOptions
+from lanes.record.facts import StartOptions
 from lanes.record.history import WorkerHistory
 from lanes.record.lane_history import LaneHistory
 
 
 def worker_histories(lane: str, histories: Mapping[str, WorkerHistory]) -> list[WorkerHistory]:
     """Return the histories of all the lane's workers."""
-    return [history for name, history in histories.items() if name != REPOSITORY and lane_of(name) == lane]
+    return [history for name, history in histories.items() if lane_of(name) == lane]
 
 
 def reserved_amounts(histories: Iterable[WorkerHistory]) -> Amounts:
@@ -81,7 +81,7 @@ def repository_balance(
     budget: Budget, histories: Mapping[str, WorkerHistory], workers: Iterable[str], slots: int, now: float
 ) -> BudgetBalance:
     """Return the balance of the budget that all lanes share."""
-    all_histories = [history for name, history in histories.items() if name != REPOSITORY]
+    all_histories = [history for name, history in histories.items()]
     current_histories = [histories.get(name) or WorkerHistory() for name in workers]
     ready_count = sum(
         not (history.active_runs or history.hold or history.verified_claim) for history in current_histories

@@ -10,6 +10,7 @@ from msgspec import Struct
 from lanes.model.budget import Amounts, Budget, Lease
 from lanes.model.reward import Reward, RewardEvidence
 from lanes.model.types import Block, Outcome, RunCount, Tokens, Verdict, WorkerState
+from lanes.model.workspace_kind import IN_PLACE, WORKTREE, WorkspaceKind
 from lanes.util.process_id import ProcessId
 
 REPOSITORY = ""  # the lane of a fact that is about all lanes
@@ -404,6 +405,10 @@ class WorkspaceSynced(_Fact, tag="synced", frozen=True):
     # With a remote.
     shared: str = ""  # a commit of all its files on top of its branch, for other machines
     withheld: str = ""  # why `shared` is out of date
+
+    @property
+    def kind(self) -> WorkspaceKind:
+        return IN_PLACE if self.in_place else WORKTREE
 
     @property
     def is_on_other_host(self) -> bool:

@@ -84,13 +84,6 @@ class Hold(Struct, frozen=True):
         return self.engine_pause.reason if self.engine_pause else ""
 
 
-class UsageLimit(Struct, frozen=True):
-    """The usage limit that an agent's account has reached, and when that was recorded."""
-
-    since: float
-    fact: facts.UsageLimited
-
-
 class UnproductiveRun(Struct, frozen=True):
     """A run that made no progress."""
 
@@ -161,26 +154,10 @@ class WorkerHistory(Struct):
     # With a remote. A host is named only if it is another machine.
     host: str = ""  # of the latest supervisor
     options_host: str = ""
-    displaced_supervisor: SupervisorInfo | None = (
-        None  # our supervisor, if another machine's took over before it stopped
-    )
+    displaced_supervisor: SupervisorInfo | None = None  # ours, if another machine's took over before it stopped
     lost_runs: dict[str, tuple[float, facts.RunEnded]] = {}  # lost runs, whose real cost may still arrive
 
-    # Kept for a whole lane, in the history of its first worker.
-    lane_history: LaneHistory = field(default_factory=LaneHistory)
-    shared_block: facts.BlockShared | None = None
-    answered_block_text: str = ""  # the text of our block, which another machine has lifted
-
-    # Kept only in the repository's history.
-    base: str | None = None
-    base_passed_digest: str | None = None
-    base_failure: facts.BaseFailed | None = None
-    unwritten_lesson_counts: facts.LessonCounts = {}
-    usage_limits: dict[str, UsageLimit] = {}
-    schedules: dict[str, dict[str, facts.ScheduleChanged]] = {}  # by lane, then by scheduler
-    push_error: str = ""
-    notify_error: str = ""
-    stop_files: dict[str, facts.StopFileWritten] = {}
+    lane_history: LaneHistory = field(default_factory=LaneHistory)  # only that of a lane's first worker is used
 
     @property
     def local_supervisor(self) -> SupervisorInfo | None:
@@ -241,11 +218,6 @@ class WorkerHistory(Struct):
                 self.phase = fact
                 if fact.state == "waiting" and fact.until and self.wake_signal == "resume":  # it found nothing to do
                     self.wake_signal = None
-            case facts.ScheduleChanged():
-                for lane in fact.lanes:
-                    self.schedules.setdefault(lane, {})[fact.scheduler] = structs.replace(fact, lanes=())
-                    if not fact.cron:
-                        del self.schedules[lane][fact.scheduler]
             case facts.LockStamped():
                 self.lock_stamps = [*self.lock_stamps[-1:], fact.stamp]
             case facts.RunsCounted():
@@ -304,22 +276,10 @@ class WorkerHistory(Struct):
                 self.written_block, self.asked_permission = fact, True
             case facts.BlockWritten():
                 self.written_block, self.consecutive_failures, self.unproductive_runs = fact, 0, []
-            case facts.BlockShared():
-                own_block_text = (
-                    self.shared_block.text
-                    if self.shared_block and not self.shared_block.elsewhere
-                    else self.answered_block_text
-                )
-                self.shared_block, self.answered_block_text = (
-                    fact if fact.block else None,
-                    own_block_text if fact.elsewhere else "",
-                )
             case facts.EnginePaused():
                 self.hold, self.asked_permission = Hold("paused", stored.at, fact), False
                 self.hold_ids.append(stored.id)
                 self.checkpoint_at = stored.at if fact.cause == "checkpoint" else self.checkpoint_at
-            case facts.StopFileWritten():
-                self.stop_files[fact.path] = fact
             case facts.Signal():
                 self.sent_signals.append(SentSignal(id=stored.id, signal=fact, sent_at=stored.at))
                 if fact.name == "answer":
@@ -328,22 +288,6 @@ class WorkerHistory(Struct):
                     self.unproductive_runs = []
             case facts.Receipt():
                 self._apply_receipt(fact, stored.at)
-            case facts.BaseChosen():
-                self.base = fact.branch
-            case facts.BasePassed():
-                self.base_passed_digest, self.base_failure = fact.digest, None
-            case facts.BaseFailed():
-                self.base_passed_digest, self.base_failure = None, fact
-            case facts.LessonCountsChanged():
-                self.unwritten_lesson_counts = add_lesson_counts(self.unwritten_lesson_counts, fact.amounts)
-            case facts.UsageLimited():
-                self.usage_limits[fact.agent] = UsageLimit(stored.at, fact)
-            case facts.UsageLimitLifted():
-                self.usage_limits.pop(fact.agent, None)
-            case facts.PushEnded():
-                self.push_error = fact.error
-            case facts.NotificationEnded():
-                self.notify_error = fact.error
 
     def _apply_start(self, stored: StoredFact, fact: facts.SupervisorStarted) -> None:
         host = stored.host if fact.process == REMOTE_PROCESS else ""
@@ -501,12 +445,3 @@ def _implied_charge(run: Run) -> Amounts:
         ATTEMPTS: run.role == IMPLEMENT and run.outcome not in UNCOUNTED_OUTCOMES,
         MINUTES: 0 if run.outcome == "lost" else max(0, (run.ended or 0) - run.started) / 60,
     }
-
-
-def add_lesson_counts(counts: facts.LessonCounts, amounts: facts.LessonCounts) -> facts.LessonCounts:
-    """Return the sum of two sets of lesson counts, without the lessons whose counts come to zero."""
-    sums = dict(counts)
-    for lesson, (fired, helped) in amounts.items():
-        before = sums.get(lesson, (0, 0))
-        sums[lesson] = before[0] + fired, before[1] + helped
-    return {lesson: amount for lesson, amount in sums.items() if any(amount)}

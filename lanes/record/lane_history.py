@@ -15,7 +15,7 @@ MAX_RECENT = 10
 
 
 class LaneHistory(Struct):
-    """A lane's budget changes, rewards, strategies and metric readings, shared by all its workers."""
+    """A lane's budget changes, rewards, strategies, metric readings and block, shared by all its workers."""
 
     budget_change: facts.BudgetChanged | None = None
     refunds: SpendTotals = field(default_factory=SpendTotals)
@@ -36,6 +36,8 @@ class LaneHistory(Struct):
     metric_readings: dict[str, list[float]] = {}  # each metric's values before and after the latest runs
     parent: str = ""
     inherited_settings: dict[str, Any] = {}
+    shared_block: facts.BlockShared | None = None  # with a remote
+    answered_block_text: str = ""  # the text of our block, which another machine has lifted
 
     def apply(self, stored: StoredFact) -> None:
         """Update the history with one fact."""
@@ -56,6 +58,12 @@ class LaneHistory(Struct):
                 self.spend_since_reward, self.unrewarded_runs = {}, []
             case facts.SettingsInherited():
                 self.parent, self.inherited_settings = fact.parent, fact.given
+            case facts.BlockShared():
+                if not fact.elsewhere:
+                    self.answered_block_text = ""
+                elif self.shared_block and not self.shared_block.elsewhere:
+                    self.answered_block_text = self.shared_block.text
+                self.shared_block = fact if fact.block else None
 
     def apply_signal(self, signal: facts.Signal, at: float) -> None:
         """Update the history for a signal that has come into effect."""

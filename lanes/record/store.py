@@ -7,26 +7,28 @@ import uuid
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 import msgspec
 
 from lanes.record.backup import FactRow, is_gapless
 from lanes.record.database import RecordDamaged, RecordDatabase
-from lanes.record.facts import Fact, StoredFact
+from lanes.record.facts import REPOSITORY, Fact, StoredFact
 from lanes.record.history import WorkerHistory
+from lanes.record.repo_history import RepoHistory
 from lanes.record.run import Run, fold_nested, fold_run
 from lanes.repo.paths import Repo
 from lanes.util.errors import FileError
 from lanes.util.files import FileCache
 
-HISTORY_SHAPE = 8  # raise it when WorkerHistory or its fold changes, so that cached histories are rebuilt
+HISTORY_SHAPE = 9  # raise it when a history's fields or its fold change, so that cached histories are rebuilt
 
 _ROWS_AFTER = "SELECT seq, id, host, at, lane, body FROM facts WHERE seq > ? ORDER BY seq"
 OF_KINDS = "kind IN (SELECT value FROM json_each(?))"
 _SINCE = "seq IN (SELECT seq FROM facts WHERE at >= ?)"  # `at` is not in order: facts sync late, clocks change
 
 _decode_fact = msgspec.json.Decoder(Fact).decode
-_decode_history = msgspec.json.Decoder(WorkerHistory).decode
+_History = TypeVar("_History", WorkerHistory, RepoHistory)
 
 
 def _encode(value: object) -> str:
@@ -73,13 +75,17 @@ class Record:
     def close(self) -> None:
         self.database.close()
 
-    def history(self, lane: str) -> WorkerHistory:
+    def history(self, worker: str) -> WorkerHistory:
         """Return a worker's history, which is empty if the worker has no facts."""
-        rows = self._query("SELECT lane, shape, body FROM histories WHERE lane = ?", lane)
-        return self._load_history(*rows[0]) if rows else WorkerHistory()
+        return self._history_of(WorkerHistory, worker)
 
     def histories(self) -> dict[str, WorkerHistory]:
-        return {row[0]: self._load_history(*row) for row in self._query("SELECT lane, shape, body FROM histories")}
+        """Return the history of each worker that has facts."""
+        rows = self._query("SELECT lane, shape, body FROM histories WHERE lane != ?", REPOSITORY)
+        return {row[0]: self._load_history(WorkerHistory, *row) for row in rows}
+
+    def repo_history(self) -> RepoHistory:
+        return self._history_of(RepoHistory, REPOSITORY)
 
     def runs(self, lane: str | None = None) -> list[Run]:
         """Return one worker's runs, or all workers' runs, oldest first."""
@@ -154,14 +160,15 @@ class Record:
 
     def store(self, *stored_facts: StoredFact) -> list[StoredFact]:
         """Store the facts and update the cached histories. Returns the facts that were not stored already."""
-        histories: dict[str, WorkerHistory] = {}
+        histories: dict[str, WorkerHistory | RepoHistory] = {}
         new = []
         with self.transaction():
             for stored in stored_facts:
                 fact, lane = stored.fact, stored.lane
-                history = histories[lane] = histories.get(lane) or self.history(lane)
+                if lane not in histories:
+                    histories[lane] = self.repo_history() if lane == REPOSITORY else self.history(lane)
                 if not self._query("SELECT 1 FROM facts WHERE id = ?", stored.id):
-                    history.apply(stored)
+                    histories[lane].apply(stored)
                     new.append(stored)
                     self._query(
                         "INSERT INTO facts (id, host, at, lane, kind, run, body) VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -203,6 +210,7 @@ class Record:
 
     def check_integrity(self, *, thorough: bool) -> None:
         """Raise RecordDamaged if the record is damaged. With `thorough`, read the whole file."""
+        self.repo_history()
         self.histories()
         if (self.backup.last_sequence() or 0) > self.last_sequence():
             with self.transaction():
@@ -213,14 +221,12 @@ class Record:
         if is_suspect:
             if self._query("PRAGMA integrity_check(1)") not in ([], [("ok",)]):
                 raise RecordDamaged(self.path, "an index does not fit its table")
-            for lane in self.histories():
+            for lane in (REPOSITORY, *self.histories()):
                 self.facts(lane)
             self.database.suspect_marker.unlink(missing_ok=True)
 
     def _sync_with_backup(self) -> int:
-        """Copy the facts that only the database or only the backup has to the other. Returns the last sequence
-        number.
-        """
+        """Copy the facts that only the database or only the backup has to the other. Return the last one's number."""
         backed_up, latest = self.backup.last_sequence(), self.last_sequence()
         if backed_up == latest:
             return latest
@@ -238,17 +244,21 @@ class Record:
             )
         return self.last_sequence()
 
-    def _load_history(self, lane: str, shape: int, body: str) -> WorkerHistory:
+    def _history_of(self, kind: type[_History], lane: str) -> _History:
+        rows = self._query("SELECT lane, shape, body FROM histories WHERE lane = ?", lane)
+        return self._load_history(kind, *rows[0]) if rows else kind()
+
+    def _load_history(self, kind: type[_History], lane: str, shape: int, body: str) -> _History:
         """Decode a cached history, or fold it from the facts if its shape or its checksum is wrong."""
         if shape == HISTORY_SHAPE and isinstance(body, str) and body[:8] == _checksum(body[8:]):
             with suppress(msgspec.DecodeError):  # only a cache
-                return _decode_history(body[8:])
+                return msgspec.json.decode(body[8:], type=kind)
         # Cached in memory: reading stores nothing, so after an upgrade every refresh would fold every history again.
         last = self._query("SELECT max(seq), id FROM facts WHERE lane = ?", lane)
-        return _decode_history(self._history_cache.get_or_compute(lane, last[0], lambda: _encode(self._fold(lane))))
+        folded = self._history_cache.get_or_compute(lane, last[0], lambda: _encode(self._fold(kind(), lane)))
+        return msgspec.json.decode(folded, type=kind)
 
-    def _fold(self, lane: str) -> WorkerHistory:
-        history = WorkerHistory()
+    def _fold(self, history: _History, lane: str) -> _History:
         for stored in self.facts(lane):
             history.apply(stored)
         return history

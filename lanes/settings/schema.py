@@ -10,6 +10,7 @@ from lanes.model.budget import ATTEMPTS, Amounts, Budget
 from lanes.model.metrics import Metric, RunTrigger, Surface
 from lanes.model.reward import Reward
 from lanes.model.side_effects import GATE_BY_RULE
+from lanes.model.workspace_kind import WORKSPACE_KINDS, WorkspaceKind, WorkspaceName
 from lanes.settings.agent import AgentSettings
 
 SETTINGS_FILES = (".ai/loop.yaml", ".ai/loop.local.yaml")
@@ -36,7 +37,7 @@ class EffectiveSettings(Struct, frozen=True):
     setup: tuple[str, ...] | None = None
     copy: tuple[str, ...] = ()
     env: dict[str, str] = {}
-    workspace: Literal["worktree", "in-place"] = "worktree"
+    workspace: WorkspaceName = "worktree"
     land: Literal["auto", "review"] = "auto"
     wait: float = 300
     fail_wait: float = 3600
@@ -76,8 +77,8 @@ class EffectiveSettings(Struct, frozen=True):
     after_edit: dict[str, tuple[str, ...]] | None = None  # shell lines by glob; None is `auto`
 
     @property
-    def in_place(self) -> bool:
-        return self.workspace == "in-place"
+    def workspace_kind(self) -> WorkspaceKind:
+        return WORKSPACE_KINDS[self.workspace]
 
     @property
     def may_push(self) -> bool:

@@ -76,7 +76,7 @@ def unlanded_text(worker: Worker) -> str:
     if work is None:
         return ""
     amounts = (
-        (work.commits, "unaccepted commit" if work.in_place else "unlanded commit"),
+        (work.commits, work.kind.unlanded_commit),
         (work.files, "uncommitted file"),
     )
     return ", ".join(format_count(number, noun) for number, noun in amounts if number)

@@ -13,6 +13,7 @@ from lanes.model.events import Event
 from lanes.model.reward import Reward, RewardEvidence
 from lanes.model.types import Commit, Lesson, RunCount, Task, WorkerState
 from lanes.model.worker_names import lane_of, slot_of
+from lanes.model.workspace_kind import WORKTREE, WorkspaceKind
 from lanes.record.facts import EvidenceRecorded, RoiComputed
 from lanes.views.inbox_item import InboxItem
 from lanes.views.timeline import RunTimeline
@@ -177,7 +178,7 @@ class LaneView(Struct, frozen=True, kw_only=True):
     lock: LockView | None = None
     workdir: str | None = None
     branch: str | None = None
-    in_place: bool = False
+    workspace_kind: WorkspaceKind = WORKTREE
     on_demand: bool = False  # it starts only by name
     persona: str = ""  # of the run in progress, ours or an external runner's
     external_log: str = ""  # the file that an external runner is writing

@@ -38,15 +38,14 @@ class GetWorkspaceInfo(Query[WorkspaceInfo], frozen=True):
     """Asks for the folder of the lane's workspace, and who is working there."""
 
     def answer(self, reader: RepoReader, now: float) -> WorkspaceInfo:
-        from runners.workspace.lane_worktree import WorktreeWorkspace
-
         repo_state, worker = reader.read_repo(), reader.read_named_worker(self.lane)
-        folder = reader.repo.root if worker.settings.in_place else WorktreeWorkspace(reader.repo, worker.spec).path
+        kind = worker.settings.workspace_kind
+        folder = kind.folder(reader.repo.root, reader.repo.worktrees_dir, worker.name)
         if not folder.is_dir():
             raise LoopError(f"{self.lane} has no workspace yet; its first run makes one")
         runs = (run for each in repo_state.histories.values() for run in each.open_runs.values())
         used_by = next((f"Run {run.number} of {run.lane}" for run in runs if run.workdir == str(folder)), "")
-        has_external_runner = worker.settings.in_place and (worker.external_runner(now) or worker.other_runner_process)
+        has_external_runner = kind.uses_checkout and (worker.external_runner(now) or worker.other_runner_process)
         if has_external_runner and not used_by:
             used_by = "Another runner's agent"
         return WorkspaceInfo(str(folder), used_by)

@@ -20,6 +20,7 @@ from lanes.util.times import format_exact_duration
 from runners.agents.base import AgentReport
 from runners.budget.lease_monitor import RunTree
 from runners.budget.usage import UsageReader
+from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
 from runners.process.run_files import STDERR
 
@@ -113,29 +114,30 @@ def cost_of(report: AgentReport, leased: Amounts) -> RunCost:
     return RunCost(usd, basis, {USD: usd or 0, TOKENS: report.tokens.total if report.tokens else leased.get(TOKENS, 0)})
 
 
-def charge_run(context: WorkerContext, run: str, agent: AgentSettings, report: AgentReport, seconds: float) -> None:
+def charge_run(recorder: Recorder, run: str, agent: AgentSettings, report: AgentReport, seconds: float) -> None:
     """Charge a run whose agent has ended, update the usage limit, and log the outcome and the cost."""
+    context = recorder.context
     with context.record.transaction():
         ended = record_run_end(context.record, context.name, run, report, seconds)
         _update_usage_limit(context, run, agent_account_key(agent), report)
-    context.wake_other_workers()  # a slot is free, and the limit may have changed
+    recorder.wake_other_workers()  # a slot is free, and the limit may have changed
 
     if report.outcome != "success" and (stderr := read_tail(context.repo.run_dir(run) / STDERR, 1000).strip()):
-        context.note(run, "note", "stderr: " + "\n".join(stderr.split("\n")[-5:]))
+        recorder.note(run, "note", "stderr: " + "\n".join(stderr.split("\n")[-5:]))
     if report.denials:
-        context.note(run, "retry", f"denied: {format_names(report.denials)}")
+        recorder.note(run, "retry", f"denied: {format_names(report.denials)}")
     cost = "cost unknown"
     if ended and ended.usd is not None:
         basis = {"reported": "", "estimated": " estimated", "lease": " charged at its lease"}[ended.basis]
         cost = format_usd(ended.usd) + (" API-equivalent" if report.subscription else "") + basis
     tokens = f"{abbreviate_count(report.tokens.total)} tokens" if report.tokens else ""
     outcome_text = f"agent ended: {report.outcome.replace('_', ' ')}"
-    context.note(run, "note", " · ".join(filter(None, (outcome_text, format_exact_duration(seconds), cost, tokens))))
+    recorder.note(run, "note", " · ".join(filter(None, (outcome_text, format_exact_duration(seconds), cost, tokens))))
 
 
 def _update_usage_limit(context: WorkerContext, run: str, account: str, report: AgentReport) -> None:
     """Record that the agent's account has hit its usage limit, or that the limit has been lifted."""
-    now, limit = context.clock.now(), context.record.history(REPOSITORY).usage_limits.get(account)
+    now, limit = context.clock.now(), context.record.repo_history().usage_limits.get(account)
     if report.outcome == "usage_limit":
         if report.resets_at and now < report.resets_at < now + MAX_USAGE_LIMIT_SECONDS:
             context.record.add(REPOSITORY, UsageLimited(account, report.resets_at, report.detail))

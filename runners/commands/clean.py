@@ -10,7 +10,6 @@ from msgspec import Struct
 from lanes.model.worker_names import branch_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
-from lanes.record.facts import REPOSITORY
 from lanes.record.history import WorkerHistory
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
@@ -63,7 +62,7 @@ def clean_up(reader: RepoReader, now: float, *, dry_run: bool) -> CleanResult:
 
 def _worker_names(repo_state: RepoState) -> list[str]:
     """Return the names of all workers, including those that exist only in the record."""
-    return [name for name in {**repo_state.specs, **repo_state.workers, **repo_state.histories} if name != REPOSITORY]
+    return list({**repo_state.specs, **repo_state.workers, **repo_state.histories})
 
 
 def _reasons_not_to_clean(reader: RepoReader, repo_state: RepoState, now: float) -> Iterator[str]:

@@ -34,7 +34,12 @@ class LaunchResult(Struct, frozen=True):
 
 def uncommitted_inputs(reader: RepoReader, repo_state: RepoState, workers: Sequence[Worker]) -> list[str]:
     """Return the workers' loop files that have uncommitted edits, which an agent in a worktree would not see."""
-    patterns = {pattern for worker in workers if not worker.settings.in_place for pattern in worker.spec.paths.inputs}
+    patterns = {
+        pattern
+        for worker in workers
+        if not worker.settings.workspace_kind.sees_uncommitted_files
+        for pattern in worker.spec.paths.inputs
+    }
     return reader.repo.git.dirty_paths(*sorted(patterns)) if patterns and repo_state.on_base else []
 
 
@@ -129,7 +134,11 @@ def launch(
     if resume:
         push_remote(reader)
     repo_state = reader.read_repo()
-    if commit_task and repo_state.on_base and not all(worker.settings.in_place for worker in starting):
+    if (
+        commit_task
+        and repo_state.on_base
+        and not all(worker.settings.workspace_kind.sees_uncommitted_files for worker in starting)
+    ):
         commit_inputs(reader, uncommitted_inputs(reader, repo_state, starting))
     spawns: dict[str, DetachedSupervisor] = {}
     for worker in starting:

@@ -200,7 +200,9 @@ class Tick(Struct):
         self.failed |= any(each.failed for each in self.launches.values())
         is_full = self._free_slots(self._workers()) <= 0
         for worker in self._queue:
-            queued = QUEUED_FOR_CHECKOUT if worker.settings.in_place and not is_full else QUEUED_FOR_SLOT
+            queued = (
+                QUEUED_FOR_CHECKOUT if worker.settings.workspace_kind.uses_checkout and not is_full else QUEUED_FOR_SLOT
+            )
             lines.append(f"{worker.name}: waits {queued.reason}")
         return lines
 
@@ -209,13 +211,14 @@ class Tick(Struct):
         workers, runs_started = self._workers(), self._count_runs_started()
         free, batch = self._free_slots(workers), list[str]()
         checkout_is_taken = any(
-            worker.settings.in_place and worker.is_working and _is_busy(worker) for worker in workers
+            worker.settings.workspace_kind.uses_checkout and worker.is_working and _is_busy(worker)
+            for worker in workers
         )
         for worker in list(self._queue):
-            if len(batch) < free and not (worker.settings.in_place and checkout_is_taken):
+            if len(batch) < free and not (worker.settings.workspace_kind.uses_checkout and checkout_is_taken):
                 self._queue.remove(worker)
                 batch.append(worker.name)
-                checkout_is_taken |= worker.settings.in_place
+                checkout_is_taken |= worker.settings.workspace_kind.uses_checkout
             elif self.reader.record.history(worker.name).bid is None:
                 self.reader.record.add(worker.name, SlotRequested(slot_bid(worker, runs_started)))
         return batch

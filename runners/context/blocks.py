@@ -5,12 +5,14 @@ from lanes.layouts.shared.file_editor import LaneFileEditor
 from lanes.model.types import BlockRequest
 from lanes.record.facts import BlockWritten
 from lanes.util.files import FileCache, decode, write_text
+from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
 from runners.workspace.lane_worktree import WorktreeWorkspace
 
 
-def raise_block(context: WorkerContext, request: BlockRequest, *, even_if_blocked: bool = False) -> None:
+def raise_block(recorder: Recorder, request: BlockRequest, *, even_if_blocked: bool = False) -> None:
     """Write a block for the lane. A block that the agent or the operator wrote is never overwritten."""
+    context = recorder.context
     block, paths = context.reload().block, context.spec.paths
     editor, name = LaneFileEditor(context.repo.root, paths), paths.blocked[0]
     if block and even_if_blocked and block.path == name:
@@ -18,12 +20,12 @@ def raise_block(context: WorkerContext, request: BlockRequest, *, even_if_blocke
     elif block is None or even_if_blocked:
         # The transaction keeps anyone from answering the block before it is recorded as ours.
         with context.record.transaction():
-            if context.worker.settings.in_place:
+            if context.worker.settings.workspace_kind.uses_checkout:
                 context.layout.write_block(editor, request, context.clock.now())
             else:
                 editor.write(name, block_file.format_block(request))
             written = context.layout.read_lane_files(context.repo.root, paths, FileCache()).block
-            context.add(BlockWritten(written.text if written else "", request.for_budget, request.asks_permission))
+            recorder.add(BlockWritten(written.text if written else "", request.for_budget, request.asks_permission))
 
 
 def move_block_to_checkout(context: WorkerContext, workspace: WorktreeWorkspace) -> bool:

@@ -6,40 +6,47 @@ from pathlib import Path
 from lanes.repo.git import QUIET_ENVIRONMENT, TIMEOUT, Git
 from lanes.util.files import read_tail
 from lanes.util.text import first_line
-from runners.context.worker_context import WorkerContext
+from runners.context.process_runner import ProcessRunner, time_limit
 from runners.process.kept_process import Command
 
 
-def run_post_merge_hook(context: WorkerContext, checkout: Path) -> None:
+def run_post_merge_hook(processes: ProcessRunner, checkout: Path) -> None:
     """Run the user's post-merge hook, if there is one.
 
     It runs apart from the merge, because the merge must not be interrupted and the hook may take a long time.
     """
     hook = Git(checkout)("rev-parse", "--git-path", "hooks/post-merge", hooks=True)
     if os.access(checkout / hook, os.X_OK):
-        run_cancellable_git(context, checkout, "your post-merge hook", "hook", "run", "post-merge", "--", "0")
+        run_cancellable_git(processes, checkout, "your post-merge hook", "hook", "run", "post-merge", "--", "0")
 
 
-def push_branch(context: WorkerContext, branch: str) -> str:
+def push_branch(processes: ProcessRunner, branch: str) -> str:
     """Push the branch to its upstream. Return an error message, or "" on success."""
-    ref, (remote, target) = f"refs/heads/{branch}", _upstream(context.repo.git, branch)
+    ref, (remote, target) = f"refs/heads/{branch}", _upstream(processes.context.repo.git, branch)
     error = run_cancellable_git(
-        context, context.repo.root, f"pushing to {remote}", "push", "--quiet", "--", remote, f"{ref}:{target}"
+        processes,
+        processes.context.repo.root,
+        f"pushing to {remote}",
+        "push",
+        "--quiet",
+        "--",
+        remote,
+        f"{ref}:{target}",
     )
     return error and f"could not push {branch} to {remote}: {error}"
 
 
-def fetch_upstream(context: WorkerContext, branch: str) -> tuple[str | None, str]:
+def fetch_upstream(processes: ProcessRunner, branch: str) -> tuple[str | None, str]:
     """Fetch the branch's remote, and return its upstream commit and an error message.
 
     Return `(None, "")` if there is no remote.
     """
-    git = context.repo.git
+    git = processes.context.repo.git
     remote, target = _upstream(git, branch)
     if remote not in git("remote").split("\n"):
         return None, ""
     if error := run_cancellable_git(
-        context, context.repo.root, f"fetching from {remote}", "fetch", "--quiet", "--", remote
+        processes, processes.context.repo.root, f"fetching from {remote}", "fetch", "--quiet", "--", remote
     ):
         return None, f"could not fetch from {remote}: {error}"
     return git.resolve(f"refs/remotes/{remote}/{target.removeprefix('refs/heads/')}"), ""
@@ -51,11 +58,15 @@ def _upstream(git: Git, branch: str) -> tuple[str, str]:
     return remote, git.try_run("config", f"branch.{branch}.merge").text or f"refs/heads/{branch}"
 
 
-def run_cancellable_git(context: WorkerContext, folder: Path, activity: str, *args: str) -> str:
+def run_cancellable_git(processes: ProcessRunner, folder: Path, activity: str, *args: str) -> str:
     """Run git under a keeper, showing `activity` as the worker's status. Return an error message, or "" on success."""
-    log = context.repo.lane_file(context.name, "git.log")
+    log = processes.context.repo.lane_file(processes.context.name, "git.log")
     log.unlink(missing_ok=True)
-    context.set_phase("verifying", activity)
+    processes.recorder.set_phase("verifying", activity)
     command = Command(Git.command(*args, hooks=True), folder, {**os.environ, **QUIET_ENVIRONMENT}, log)
-    result = context.run(command, lambda seconds: "it timed out" if seconds > TIMEOUT else "")
-    return "" if result.status == 0 else result.stopped_for or first_line(read_tail(log, 2000)) or "git failed"
+    result = processes.run(command, time_limit(TIMEOUT, "it timed out"))
+    return (
+        ""
+        if result.status == 0
+        else (result.early_stop and result.early_stop.reason) or first_line(read_tail(log, 2000)) or "git failed"
+    )

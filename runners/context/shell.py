@@ -15,8 +15,9 @@ from lanes.util.text import last_line, one_line, to_printable
 from lanes.util.times import format_exact_duration
 from runners.agents.error_messages import describe_exit
 from runners.context.failure_fingerprint import failure_lines, fingerprint, summarise_failure
+from runners.context.process_runner import CommandResult, Monitor, ProcessRunner, time_limit
 from runners.context.worker_context import WorkerContext
-from runners.process.kept_process import Command
+from runners.process.kept_process import Command, KeeperError
 from runners.workspace.worktree import WorkingDirectory, Worktree
 
 # Prefixes of variables that an agent sets in its shell. An agent that inherited them would act as part of that session.
@@ -76,8 +77,9 @@ def command_environment(context: WorkerContext, worktree: WorkingDirectory, run:
 class WorktreeShell:
     """Runs cancellable commands in a worktree and collects their results. With a `run`, logs each in its activity."""
 
-    def __init__(self, context: WorkerContext, worktree: Worktree, run: str = "") -> None:
-        self.context, self.worktree, self.run = context, worktree, run
+    def __init__(self, processes: ProcessRunner, worktree: Worktree, run: str = "") -> None:
+        self.processes, self.context, self.recorder = processes, processes.context, processes.recorder
+        self.worktree, self.run = worktree, run
         self.results: list[CheckResult] = []
 
     def set_up(self) -> CheckFailure | None:
@@ -129,7 +131,7 @@ class WorktreeShell:
                     return failed
                 flaky = {"state": "flaky", "summary": "passed the second time"}
                 self.results.append(structs.replace(self.results.pop(), output=first.output, **flaky))
-                self.context.note(self.run, "retry", f"flaky: `{one_line(line, 80)}` passed only the second time")
+                self.recorder.note(self.run, "retry", f"flaky: `{one_line(line, 80)}` passed only the second time")
         return None
 
     def run_once(self, line: str, purpose: str, argv: Sequence[str] = ()) -> CheckFailure | None:
@@ -138,25 +140,27 @@ class WorktreeShell:
         If `argv` is given, it is run instead, and `line` is only its label.
         """
         context, timeout = self.context, self.context.worker.settings.check_timeout
-        context.raise_if_cancelled()
+        self.processes.signals.raise_if_cancelled()
         log = self._new_log(purpose)
-        context.set_phase("verifying", f"{purpose}: {one_line(line)}")
-        context.note(
+        self.recorder.set_phase("verifying", f"{purpose}: {one_line(line)}")
+        self.recorder.note(
             self.run, "check", one_line(line) + ("" if purpose == "check" else f"  ({purpose})"), call=log.name
         )
         env = command_environment(context, self.worktree, self.run)
-        timeout_reason = f"timed out after {format_exact_duration(timeout)}"
         command = Command(argv or ["/bin/sh", "-c", line], self.worktree.path, env, log)
-        result = context.run(command, lambda seconds: timeout_reason if seconds > timeout else "")
+        result = self._run_to_a_result(
+            command, time_limit(timeout, f"timed out after {format_exact_duration(timeout)}")
+        )
 
         output = to_printable(with_lf(read_tail(log, OUTPUT_READ_BYTES)))
-        passed = result.status == 0 and not result.stopped_for
-        exit_reason = result.stopped_for or f"failed ({result.launch_error or describe_exit(result.status)})"
-        summary = result.stopped_for or (
-            last_line(output).strip("= ") if passed else summarise_failure(output) or exit_reason
-        )
-        context.note(self.run, "result", summary, call=log.name, failed=not passed)
-        context.raise_if_cancelled()
+        passed = result.status == 0 and not result.early_stop
+        if result.early_stop:
+            summary = exit_reason = result.early_stop.reason
+        else:
+            exit_reason = f"failed ({describe_exit(result.status)})"
+            summary = last_line(output).strip("= ") if passed else summarise_failure(output) or exit_reason
+        self.recorder.note(self.run, "result", summary, call=log.name, failed=not passed)
+        self.processes.signals.raise_if_cancelled()
         output_tail = "" if passed else output[-OUTPUT_KEPT_CHARS:]
         self.results.append(
             CheckResult(line, purpose, "passed" if passed else "failed", summary, result.seconds, output_tail)
@@ -166,6 +170,20 @@ class WorktreeShell:
             if passed
             else CheckFailure(line, exit_reason, output_tail, log, failure_lines(output, str(self.worktree.path)))
         )
+
+    def _run_to_a_result(self, command: Command, monitor: Monitor) -> CommandResult:
+        """Run a command until it exits or we end it. Raise KeeperError otherwise, so our failure is never the code's.
+
+        A keeper that somebody kills reports no status, and the command is then run once more.
+        """
+        for _ in range(2):
+            result = self.processes.run(command, monitor)
+            if result.launch_error:
+                raise KeeperError(f"{command.argv[0]}: {result.launch_error}")
+            if result.status is not None or result.early_stop:
+                return result
+            self.processes.signals.raise_if_cancelled()
+        raise KeeperError("its keeper process was killed twice")
 
     def _new_log(self, purpose: str) -> Path:
         name = purpose.replace(" ", "-")

@@ -9,7 +9,7 @@ from lanes.repo.trailers import recent_commits
 from lanes.state.worker import claim_digest
 from lanes.util.text import format_names
 from runners.context.cancellable_git import fetch_upstream
-from runners.context.worker_context import WorkerContext
+from runners.context.services import WorkerServices
 from runners.decisions.split import split_lane
 from runners.decisions.task_edits import apply_task_edit
 from runners.decisions.undo import undo_run
@@ -25,25 +25,26 @@ from runners.workspace.done_claims import reopen_lane
 _REOPENED_MESSAGE = "The task was claimed done, and the operator reopened it."
 
 
-def carry_out_decisions(context: WorkerContext) -> None:
+def carry_out_decisions(services: WorkerServices) -> None:
     """Carry out each pending decision and record its receipt, then retry any landing that was blocked."""
+    context = services.context
     for sent in context.history().pending_signals(*DECISION_SIGNALS):
         context.reload()
-        context.add(Receipt(sent.id, "acknowledged", "being carried out"))
+        services.recorder.add(Receipt(sent.id, "acknowledged", "being carried out"))
         try:
             context.require_settings()
-            settlement = settlement_of(context)
+            settlement = settlement_of(services)
             settlement.sync()
             receipt = _HANDLERS[sent.signal.name](settlement, sent, context.history())
             settlement.sync()
-            context.coordinator.publish_base(settlement.base)
+            services.coordinator.publish_base(settlement.base)
         except RecordDamaged:
             raise  # the decision may be half done, so leave it pending for the start that rebuilds the record
         except Exception as error:
-            context.add(Receipt(sent.id, "refused", str(error)))
+            services.recorder.add(Receipt(sent.id, "refused", str(error)))
             raise
-        context.add(receipt)
-    _retry_blocked_landing(context)
+        services.recorder.add(receipt)
+    _retry_blocked_landing(services)
 
 
 def _accept(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
@@ -99,19 +100,21 @@ def _reject(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
 
 def _verify(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
     """Check the done claim or the unlanded work and record the evidence, without landing anything."""
-    context, worker, queue = settlement.context, settlement.context.worker, settlement.queue
+    _context, worker, queue = settlement.context, settlement.context.worker, settlement.queue
     contract = worker.settings.done_when or (worker.files.task and worker.files.task.commands)
     if not (worker.checks or (worker.files.claim and contract)):
         return Receipt(sent.id, "refused", "there are no checks to run")
     verifier = Verifier(queue, "")
     with queue.locked():
         base = queue.base.tip()
-        is_on_base = not (history.candidates or (worker.settings.in_place and history.has_unlanded_work))
+        is_on_base = not (
+            history.candidates or (worker.settings.workspace_kind.commits_to_base and history.has_unlanded_work)
+        )
         if worker.files.claim and is_on_base:
             passed, reason = _check_claim(verifier, base, claim_digest(worker.files.claim))
         else:
             passed, reason = _check_work(verifier, queue.starting_commit(), settlement.workspace.landable_commit())
-    context.add(structs.replace(verifier.evidence(), signal=sent.id))
+    settlement.recorder.add(structs.replace(verifier.evidence(), signal=sent.id))
     return Receipt(sent.id, "in_effect" if passed else "refused", reason)
 
 
@@ -125,9 +128,11 @@ def _check_claim(verifier: Verifier, base: str, claim: str) -> tuple[bool, str]:
     changed = history.has_progress or context.worker.is_done or by_others
     changed = changed or (not history.landings and context.name in recent_commits(context.repo.git, verifier.base))
     if false_claim := FalseClaim.from_failure(failed) if failed else None if changed else CLAIM_WITHOUT_CHANGE:
-        context.add(ClaimVerified(claim, false_claim.summary, f"{_REOPENED_MESSAGE} {false_claim.report}"))
+        verifier.queue.recorder.add(
+            ClaimVerified(claim, false_claim.summary, f"{_REOPENED_MESSAGE} {false_claim.report}")
+        )
         return False, false_claim.summary
-    context.add(ClaimVerified(claim))
+    verifier.queue.recorder.add(ClaimVerified(claim))
     return True, "done, and verified"
 
 
@@ -156,7 +161,7 @@ def _reopen(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
         saved_as = reopen_lane(context.repo, context.worker, context.clock.now())
     if not (history.disproved_claim and history.disproved_claim.claim == claim):
         # Without this message, the next run would see a finished plan and claim to be done again.
-        context.add(
+        settlement.recorder.add(
             ClaimVerified(claim, "reopened by the operator", f"{_REOPENED_MESSAGE} Find what the contract still lacks.")
         )
     return Receipt(sent.id, "in_effect", f"the claim is set aside as {saved_as}")
@@ -164,8 +169,8 @@ def _reopen(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
 
 def _force_sync(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
     """Fast-forward the base to its upstream, and bring the workspace up to date with it."""
-    context, base = settlement.context, settlement.base
-    upstream, error = fetch_upstream(context, base.name)
+    _context, base = settlement.context, settlement.base
+    upstream, error = fetch_upstream(settlement.services.processes, base.name)
     if upstream:
         with settlement.queue.locked():
             tip = base.tip()
@@ -199,13 +204,14 @@ _HANDLERS = {
 }
 
 
-def _retry_blocked_landing(context: WorkerContext) -> None:
+def _retry_blocked_landing(services: WorkerServices) -> None:
     """Try again to land the latest candidate that needs no approval and was only blocked from landing."""
+    context = services.context
     history = context.history()
     cleared = [run for run, candidate in history.candidates.items() if candidate.cleared]
     if not cleared or (history.hold and history.hold.state == "cancelled"):
         return
-    run, settlement = cleared[-1], settlement_of(context)
+    run, settlement = cleared[-1], settlement_of(services)
     candidate = history.candidates[run]
     try:
         fork = context.repo.git("merge-base", settlement.base.tip(), candidate.commit)

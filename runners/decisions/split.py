@@ -38,7 +38,7 @@ def split_lane(settlement: Settlement, sent: SentSignal, history: WorkerHistory)
     try:
         # The transaction keeps workers from taking another lease, and children from running before they have budgets.
         # With a remote, it must not stay open during the push, and the lane's lock keeps other machines out instead.
-        with queue.locked(), nullcontext() if context.coordinator.remote else context.record.transaction():
+        with queue.locked(), nullcontext() if context.remote else context.record.transaction():
             worker = context.reload()
             remarks = (
                 [format_names(list(children), 10)]
@@ -50,7 +50,7 @@ def split_lane(settlement: Settlement, sent: SentSignal, history: WorkerHistory)
         return Receipt(sent.id, "refused", str(error))
     except LandingBlocked as blocked:
         return Receipt(sent.id, "refused", f"the split must wait for {blocked}; send it again then")
-    context.wake_other_workers()
+    settlement.recorder.wake_other_workers()
     if budget:
         remarks.append(f"each has {amounts_text(budget.limits)}" + (f" a {budget.period}" if budget.period else ""))
     if history.hold and history.hold.cause == "no_reward":

@@ -14,7 +14,7 @@ from lanes.repo.git import Git
 from lanes.util.errors import LoopError
 from lanes.util.files import read_bytes, write_bytes
 from lanes.util.text import format_names
-from runners.context.worker_context import Interrupted
+from runners.context.signal_watcher import Interrupted
 from runners.git.base_branch import LandingBlocked
 from runners.git.lesson_renumbering import LessonRenumbering
 from runners.git.line_merge import merge_lines
@@ -28,18 +28,19 @@ def apply_task_edit(settlement: Settlement, sent: SentSignal, history: WorkerHis
     """Carry out an `edit_task` signal, and return its receipt."""
     context = settlement.context
     try:
-        context.wait_for(lambda: not context.checkout_taken_by())
+        settlement.services.signals.wait_for(lambda: not context.checkout_taken_by())
         edit = TaskEdit.load(context.repo, sent.signal.edit)
+        apply = _apply_in_place if context.worker.settings.workspace_kind.uses_checkout else _apply_through_base
         with settlement.queue.locked():
-            what_happened = (_apply_in_place if context.worker.settings.in_place else _apply_through_base)(
-                settlement, edit
-            )
+            what_happened = apply(settlement, edit)
     except (LoopError, OSError, LandingBlocked, Interrupted) as error:
         why = f"it had to wait for {error}" if isinstance(error, LandingBlocked) else str(error)
         return Receipt(
             sent.id, "refused", f"{why}; your text is kept in {edited_text_path(context.repo, sent.signal.edit)}"
         )
-    context.note(history.latest_run_id, "note", f"your edit of {context.spec.paths.task} is {what_happened}")
+    settlement.recorder.note(
+        history.latest_run_id, "note", f"your edit of {context.spec.paths.task} is {what_happened}"
+    )
     return Receipt(sent.id, "in_effect", f"{what_happened}; the next run sees it")
 
 

@@ -30,7 +30,7 @@ from runners.signals.validate import why_not_undo
 
 def undo_run(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
     """Carry out an `undo` signal, and return its receipt. Runs that landed together are undone together."""
-    context, in_place = settlement.context, settlement.context.worker.settings.in_place
+    context, engine_commits = settlement.context, settlement.context.worker.settings.workspace_kind.engine_commits
     run = context.record.run(sent.signal.run)
     if run and run.verdict == "undone":  # just before a crash, or by a signal sent at the same time
         return Receipt(sent.id, "in_effect", run.reason)
@@ -44,11 +44,11 @@ def undo_run(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -
     try:
         _require_on_base(settlement, run)
         operator_files = _committed_operator_files(settlement, run, stored_facts)
-        amend = None if in_place else reopen_task
+        amend = reopen_task if engine_commits else None
         commit = revert_commits(settlement.queue, run.commits, operator_files, why, decision="undo", amend=amend)
     except RevertError as error:
         return Receipt(sent.id, "refused", str(error))
-    if in_place:  # edit the task in the checkout, where it may be uncommitted
+    if not engine_commits:  # edit the task in the checkout, where it may be uncommitted
         reopen_task(context.repo.root)
     reason = f"undone ({why}); reverted by {commit[:8]}"
     if len(landed_together) > 1:
@@ -108,7 +108,7 @@ def _task_before_and_after(
         task if git.read_file(f"{commits[0]}^", task) else lane_paths(UNNAMED_LANE).task
     )  # adding a lane moves the first's task
     before, after = git.read_file(f"{commits[0]}^", old_path) or b"", git.read_file(commits[-1], old_path) or b""
-    if not context.worker.settings.in_place:
+    if context.worker.settings.workspace_kind.engine_commits:
         return before, after
     next_run = next(
         (each for each in runs if each.role == IMPLEMENT and each.started > landed_together[-1].started), None

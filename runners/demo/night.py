@@ -20,7 +20,6 @@ from lanes.util.text import last_line
 from runners.demo.night_clock import LaneClock, SimulatedTime
 from runners.demo.scratch_repo import GIT_DATE_VARIABLES, git_dates
 from runners.process.run_files import STDOUT
-from runners.process.wakeup import wake
 from runners.signals.send import send_to_worker
 from runners.supervisor.loop import Supervisor
 
@@ -122,8 +121,7 @@ class NightSimulation:
     def _abort(self) -> None:
         self._time.abort()
         for supervisor in self._supervisors:
-            supervisor.context.terminated = "SIGTERM"
-            wake(self.repo, supervisor.context.name)
+            supervisor.signals.terminate("SIGTERM")
 
     def _run_lane(self, lane: str) -> None:
         clock, script = LaneClock(self._time, lane), LANE_SCRIPTS[lane]
@@ -149,7 +147,7 @@ class NightSimulation:
             supervisor = Supervisor(reader, reader.read_named_worker(clock.lane).spec, options, clock)
             self._supervisors.append(supervisor)
             if self._time.aborted:
-                supervisor.context.terminated = "SIGTERM"
+                supervisor.signals.terminate("SIGTERM")
             stopped = supervisor.supervise()
         finally:
             lock.release()

@@ -168,7 +168,8 @@ def _check_lane(reader: RepoReader, repo_state: RepoState, worker: Worker, now: 
         yield DoctorFinding("warn", name, "no checks: every change will wait for you; set `checks:` in .ai/loop.yaml")
     yield from (DoctorFinding("ok", name, f"check: {line}") for line in worker.checks)
     yield from (DoctorFinding("ok", name, f"set-up: {line}") for line in worker.setup)
-    if os.environ.get("VIRTUAL_ENV") and repo_state.toolchain.setup and not (worker.setup or settings.in_place):
+    lacks_setup = settings.workspace_kind.needs_setup and repo_state.toolchain.setup and not worker.setup
+    if lacks_setup and os.environ.get("VIRTUAL_ENV"):
         text = "`setup` is empty and a venv is active: with an editable install, the checks test your checkout's code"
         yield DoctorFinding("warn", name, text)
     if missing := [path for path in worker.settings.copy if not (reader.repo.root / path).exists()]:

@@ -6,7 +6,6 @@ from msgspec import structs
 
 from lanes.layouts import LAYOUTS
 from lanes.model.budget import USD, BudgetBalance
-from lanes.model.worker_names import worktree_of
 from lanes.reader.discovery import MAIN_LANE
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
@@ -78,12 +77,12 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
 
 def workdir_of(reader: RepoReader, lane: str, settings: EffectiveSettings) -> Path:
     """Return the folder in which the lane's agent would work: the checkout or the lane's worktree."""
-    return reader.repo.root if settings.in_place else reader.repo.worktrees_dir / worktree_of(lane or MAIN_LANE)
+    return settings.workspace_kind.folder(reader.repo.root, reader.repo.worktrees_dir, lane or MAIN_LANE)
 
 
 def _setup_commands(repo_state: RepoState, settings: EffectiveSettings) -> tuple[str, ...]:
     """Return the set-up commands. Detected ones are skipped in place, since the operator's checkout is set up."""
-    detected = () if settings.in_place else repo_state.toolchain.setup
+    detected = repo_state.toolchain.setup if settings.workspace_kind.needs_setup else ()
     return detected if settings.setup is None else settings.setup
 
 
@@ -131,7 +130,7 @@ def _start_warning(worker: Worker) -> str:
 
 
 def _landing_text(repo_state: RepoState, settings: EffectiveSettings, has_checks: bool) -> str:
-    if settings.in_place:
+    if settings.workspace_kind.commits_to_base:
         who_judges = "the checks and the gates judge it" if has_checks else "you accept or reject it"
         if has_checks and settings.land == "review":
             who_judges += ", then you do"

@@ -123,7 +123,7 @@ def _workflow_differences(
     elif harness.wait != settings.wait:
         was = _format_duration(harness.wait)
         yield f"cadence: was {was}, now {now}; restore with {format_setting('wait', was)}"
-    if not settings.in_place:
+    if not settings.workspace_kind.uses_checkout:
         yield f"workspace: was your checkout, now a worktree; restore with {format_setting('workspace', 'in-place')}"
 
 

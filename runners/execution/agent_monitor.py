@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from lanes.model.budget import MINUTES, TOKENS, USD, overrun_reason
+from lanes.model.types import Outcome
 from lanes.record.facts import HookWarning
 from lanes.record.run import IMPLEMENT
 from lanes.settings.agent import AgentSettings
@@ -15,7 +16,8 @@ from lanes.util.times import format_exact_duration
 from runners.agents import AGENTS
 from runners.agents.base import AgentReport
 from runners.budget.lease_monitor import LeaseMonitor
-from runners.context.worker_context import WorkerContext
+from runners.context.process_runner import EarlyStop
+from runners.context.recorder import Recorder
 from runners.execution.message_delivery import MessageDelivery
 from runners.hooks.budget_barrier import BudgetBarrier
 from runners.hooks.config import HookLog
@@ -26,8 +28,7 @@ from runners.process.wakeup import wakeup_path
 
 MAX_ANSWER_BYTES = 2**20
 MAX_OUTAGE_SECONDS = 120  # seconds that an agent may wait out an outage before the worker's own back-off takes over
-STOPPED_AFTER_RESULT = "it lingered after its result"
-STOPPED_FOR_OUTAGE = "it waited for its provider"
+_OUTCOMES: dict[str, Outcome] = {"over_lease": "max_budget", "timeout": "timeout"}
 
 
 class AgentMonitor:
@@ -35,56 +36,62 @@ class AgentMonitor:
 
     def __init__(
         self,
-        context: WorkerContext,
+        recorder: Recorder,
         lease_monitor: LeaseMonitor,
         agent: AgentSettings,
         argv: Sequence[str],
         *,
         has_hooks: bool,
     ) -> None:
-        self.context, self.run, self.settings, self.argv = context, lease_monitor.run, context.worker.settings, argv
+        context = recorder.context
+        self.context, self.recorder = context, recorder
+        self.run, self.settings, self.argv = lease_monitor.run, context.worker.settings, argv
         self.lease_monitor, self.usage = lease_monitor, lease_monitor.usage
         self.hook_log = HookLog(self.usage.folder / HOOKS_DIR)
         self.barrier = BudgetBarrier(self.hook_log.folder)
         if has_hooks and lease_monitor.lease.keys() & {USD, TOKENS}:
             self.barrier.enable(wakeup_path(context.repo, context.name))
         run = context.history().open_runs[self.run]
-        self._delivery = MessageDelivery(context, run.id, run.number) if has_hooks and run.role == IMPLEMENT else None
-        self._overrun_reason = ""  # which limit of its lease it has reached, as a message
+        self._delivery = MessageDelivery(recorder, run.id, run.number) if has_hooks and run.role == IMPLEMENT else None
         self._streams_hooks, self._awaits_hooks = AGENTS[agent.use].streams_hooks, has_hooks
-        self._timeout_reason = f"it ran past max_run ({format_exact_duration(self.settings.max_run)})"
         self._warned: set[str] = set()
         self._finished_at: float | None = None
         self._outage: AgentReport | None = None
         self._last_healthy_at = 0.0  # seconds into the run when it was last seen without an outage
 
-    def poll(self, seconds: float) -> str:
-        """Return why the agent must be stopped after running for `seconds`, or "" if it may continue.
+    def poll(self, seconds: float) -> EarlyStop | None:
+        """Return why the agent must be stopped after running for `seconds`, or None if it may continue.
 
         If it may, also deliver new messages and release the tool calls that wait at the budget barrier.
         """
         waiting = self.barrier.waiters()
         self.usage.catch_up()
-        if not (cause := self._reason_to_end(seconds)):
+        if not (stop := self._reason_to_end(seconds)):
             if self._delivery:
                 self._delivery.poll()
             self.barrier.release(waiting)
-        return cause
+        return stop
 
-    def _reason_to_end(self, seconds: float) -> str:
+    def _reason_to_end(self, seconds: float) -> EarlyStop | None:
         self._warn_of_problems()
         is_late = seconds > self.settings.max_run
         if not self.usage.meter.finished:
-            self._finished_at, self._overrun_reason = None, self.lease_monitor.check_overrun(seconds)
-            if self._should_stop_for_outage(seconds, is_late=is_late or bool(self._overrun_reason)):
-                return STOPPED_FOR_OUTAGE
-            return self._overrun_reason or (self._timeout_reason if is_late else "")
+            self._finished_at, overrun = None, self.lease_monitor.check_overrun(seconds)
+            if self._should_stop_for_outage(seconds, is_late=is_late or bool(overrun)):
+                return EarlyStop("outage", "it waited for its provider")
+            if overrun:
+                return EarlyStop("over_lease", overrun)
+            if is_late:
+                return EarlyStop("timeout", f"it ran past max_run ({format_exact_duration(self.settings.max_run)})")
+            return None
         is_late |= bool(overrun_reason(self.lease_monitor.lease, {MINUTES: seconds / 60}))
         self._finished_at = seconds if self._finished_at is None else self._finished_at
-        return STOPPED_AFTER_RESULT if is_late or seconds - self._finished_at >= self.settings.result_grace else ""
+        if is_late or seconds - self._finished_at >= self.settings.result_grace:
+            return EarlyStop("lingering", "it lingered after its result")
+        return None
 
-    def final_report(self, status: int | None, stopped_for: str) -> AgentReport:
-        """Return the ended agent's report. If we stopped it, the outcome reflects the reason, `stopped_for`."""
+    def final_report(self, status: int | None, early_stop: EarlyStop | None) -> AgentReport:
+        """Return the ended agent's report. If we stopped it, the outcome says why."""
         folder = self.usage.folder
         answer = read_tail(folder / ANSWER_FILE, MAX_ANSWER_BYTES)
         if answer and not file_size(folder / STDOUT):  # all its output was sent there
@@ -98,14 +105,11 @@ class AgentMonitor:
         self._warn_of_problems(succeeded=report.outcome == "success")
         if not self._streams_hooks:
             report = self._with_hook_events(report)
-        if stopped_for == STOPPED_FOR_OUTAGE and (outage := self._outage):
-            return structs.replace(report, outcome=outage.outcome, detail=outage.detail, resets_at=outage.resets_at)
-        if stopped_for in ("", STOPPED_AFTER_RESULT):
+        if early_stop is None or early_stop.cause == "lingering":
             return report
-        if stopped_for == self._overrun_reason:
-            return structs.replace(report, outcome="max_budget", detail=stopped_for)
-        outcome = "timeout" if stopped_for == self._timeout_reason else "cancelled"
-        return structs.replace(report, outcome=outcome, detail=stopped_for)
+        if early_stop.cause == "outage" and (outage := self._outage):
+            return structs.replace(report, outcome=outage.outcome, detail=outage.detail, resets_at=outage.resets_at)
+        return structs.replace(report, outcome=_OUTCOMES.get(early_stop.cause, "cancelled"), detail=early_stop.reason)
 
     def _should_stop_for_outage(self, seconds: float, *, is_late: bool) -> bool:
         """Return whether the agent is waiting out a provider outage and should be stopped now."""
@@ -139,7 +143,7 @@ class AgentMonitor:
         This is for agents whose own output does not include hook events.
         """
         for row in self.hook_log.rows("note"):
-            self.context.note(
+            self.recorder.note(
                 self.run,
                 "lesson" if row["text"].startswith(LESSON_PREFIX) else "retry",
                 row["text"].removeprefix(LESSON_PREFIX),
@@ -155,6 +159,6 @@ class AgentMonitor:
         """Record a warning, at most once per run for each subject. An empty `text` is ignored."""
         if text and subject not in self._warned:
             self._warned.add(subject)
-            self.context.add(HookWarning(self.run, text))
+            self.recorder.add(HookWarning(self.run, text))
             if log_activity:
-                self.context.note(self.run, "bad", text)
+                self.recorder.note(self.run, "bad", text)

@@ -18,6 +18,7 @@ from lanes.util.files import write_text
 from lanes.util.text import first_line
 from runners.budget.charge import agent_name
 from runners.budget.grant import lease_for
+from runners.context.recorder import Recorder
 from runners.context.shell import command_environment
 from runners.context.worker_context import WorkerContext
 from runners.execution.hook_config import build_hook_config
@@ -98,7 +99,7 @@ def build_assignment(
 
 
 def write_prompt_file(
-    context: WorkerContext,
+    recorder: Recorder,
     workspace: Workspace,
     assignment: Assignment,
     hook_log: HookLog,
@@ -110,6 +111,7 @@ def write_prompt_file(
 
     `fix_first` is what the agent must fix before anything else. `trigger_reason` says which trigger started the run.
     """
+    context = recorder.context
     run = assignment.started.run
     search_path = command_environment(context, workspace, run).get("PATH")
     hook_config = build_hook_config(
@@ -123,7 +125,7 @@ def write_prompt_file(
         )
     ]
     for trigger in lessons:
-        context.note(run, "lesson", f"{trigger.title}  {first_line(trigger.text)} (in the prompt)")
+        recorder.note(run, "lesson", f"{trigger.title}  {first_line(trigger.text)} (in the prompt)")
     prompt = prompt_for(
         context, assignment, workspace.branch, lessons, fix_first=fix_first, trigger_reason=trigger_reason
     )

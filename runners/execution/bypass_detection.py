@@ -13,7 +13,9 @@ def commit_marker_variables(context: WorkerContext, run: str) -> dict[str, str]:
 
     The mark is normally the committer's name, which a landing rewrites.
     """
-    if context.worker.settings.in_place:  # these commits are never rewritten, so put the mark in the reflog
+    if (
+        context.worker.settings.workspace_kind.commits_to_base
+    ):  # these commits are never rewritten, so put the mark in the reflog
         return {"GIT_REFLOG_ACTION": RUN_COMMITTER + run}
     git = context.repo.git
     if git.signs_commits() and not git.try_run("config", "user.signingKey").text:

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from lanes.model.lesson_triggers import LessonTrigger
 from lanes.record.facts import REPOSITORY, LessonCounts, LessonCountsChanged, LessonsFired
-from lanes.record.history import add_lesson_counts
+from lanes.record.repo_history import add_lesson_counts
 from lanes.record.run import Run
+from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
 from runners.hooks.config import HookLog
 from runners.process.logfile import file_size
@@ -31,10 +32,9 @@ def lessons_for_prompt(triggers: Sequence[LessonTrigger], fix_first: str, work: 
     return [*for_failure, *for_work][:MAX_PROMPT_LESSONS]
 
 
-def record_fired_lessons(
-    context: WorkerContext, run: str, triggers: Sequence[LessonTrigger], hook_log: HookLog
-) -> None:
+def record_fired_lessons(recorder: Recorder, run: str, triggers: Sequence[LessonTrigger], hook_log: HookLog) -> None:
     """Record which lessons fired in a run, and for which of them the error did not occur again."""
+    context = recorder.context
     fired = {row["id"] for row in hook_log.rows("fired")}
     if not fired:
         return
@@ -47,7 +47,7 @@ def record_fired_lessons(
             if trigger.id in fired and any(_log_contains(log, trigger.errors) for log in logs)
         }
     heeded = [trigger.id for trigger in triggers if trigger.errors and trigger.id in fired - recurred]
-    context.add(LessonsFired(run, tuple(sorted(fired)), tuple(heeded), hook_log.fired_lessons()))
+    recorder.add(LessonsFired(run, tuple(sorted(fired)), tuple(heeded), hook_log.fired_lessons()))
     context.record.add(REPOSITORY, LessonCountsChanged(dict.fromkeys(fired, (1, 0))))
 
 

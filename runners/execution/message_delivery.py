@@ -6,7 +6,7 @@ from lanes.record.facts import Receipt
 from lanes.record.history import SentSignal
 from lanes.util.text import one_line
 from lanes.util.times import format_clock_time
-from runners.context.worker_context import WorkerContext
+from runners.context.recorder import Recorder
 from runners.execution.prompt_text import REDELIVERY_PREFIX, fenced
 from runners.hooks.config import HookLog
 from runners.hooks.mailbox import MAX_REPLY_CHARS, Mailbox
@@ -22,9 +22,9 @@ class MessageDelivery:
     Its state is kept in the run's folder, so a new instance can finish the job after a crash.
     """
 
-    def __init__(self, context: WorkerContext, run: str, number: int) -> None:
-        self.context, self.run, self.number = context, run, number
-        self.hook_log = HookLog(context.repo.run_dir(run) / HOOKS_DIR)
+    def __init__(self, recorder: Recorder, run: str, number: int) -> None:
+        self.context, self.recorder, self.run, self.number = recorder.context, recorder, run, number
+        self.hook_log = HookLog(self.context.repo.run_dir(run) / HOOKS_DIR)
         self.mailbox = Mailbox(self.hook_log.folder)
         self._record_position = 0  # the record's latest position at the last poll
 
@@ -32,7 +32,7 @@ class MessageDelivery:
         """Acknowledge the `steer` messages that are in the run's prompt."""
         for sent in messages:
             if sent.signal.name == "steer" and self._claim(sent):
-                self.context.add(Receipt(sent.id, "acknowledged", f"in the prompt of run {self.number}"))
+                self.recorder.add(Receipt(sent.id, "acknowledged", f"in the prompt of run {self.number}"))
                 self._log_delivery(sent, "in the prompt")
 
     def confirm_prompt_delivery(self, messages: Sequence[SentSignal], at: float, *, cut_short: bool) -> None:
@@ -41,7 +41,7 @@ class MessageDelivery:
             if cut_short and sent.signal.name == "steer":
                 continue  # `close` leaves it for the next prompt
             how = f" in its prompt, at {format_clock_time(at, at)}" if sent.signal.name == "steer" else ""
-            self.context.add(Receipt(sent.id, "in_effect", f"given to run {self.number}{how}"))
+            self.recorder.add(Receipt(sent.id, "in_effect", f"given to run {self.number}{how}"))
 
     def poll(self) -> None:
         """Post new `steer` messages to the hooks' mailbox, and record those that the hooks have delivered.
@@ -53,7 +53,7 @@ class MessageDelivery:
             for sent in self.context.history().pending_signals("steer"):
                 if len(sent.signal.text) <= MAX_REPLY_CHARS and self._claim(sent):
                     self.mailbox.post(sent.id, f"{_MESSAGE_INTRO}\n{fenced(sent.signal.text)}")
-                    self.context.add(Receipt(sent.id, "acknowledged", f"for the next tool call of run {self.number}"))
+                    self.recorder.add(Receipt(sent.id, "acknowledged", f"for the next tool call of run {self.number}"))
         self._record_deliveries()
 
     def close(self, *, succeeded: bool) -> None:
@@ -70,7 +70,7 @@ class MessageDelivery:
         with self.context.record.transaction():
             for sent in self.context.history().sent_signals:
                 if sent.id in unread or (sent.state == "acknowledged" and self.hook_log.is_marked(sent.id)):
-                    self.context.add(Receipt(sent.id, "requested", why))
+                    self.recorder.add(Receipt(sent.id, "requested", why))
         self.hook_log.mark_once("mail-closed")
 
     def _claim(self, sent: SentSignal) -> bool:
@@ -85,9 +85,9 @@ class MessageDelivery:
             if sent := self.context.history().find_signal(each.signal):
                 how = "as it was about to stop" if each.at_stop else "at a tool call"
                 text = f"delivered to run {self.number} {how}, at {format_clock_time(each.at, each.at)}"
-                self.context.add(Receipt(sent.id, "in_effect", text))
+                self.recorder.add(Receipt(sent.id, "in_effect", text))
                 self._log_delivery(sent, how)
             self.hook_log.mark_once(marker)
 
     def _log_delivery(self, sent: SentSignal, how: str) -> None:
-        self.context.note(self.run, "note", f"your message was delivered {how}: {one_line(sent.signal.text, 200)}")
+        self.recorder.note(self.run, "note", f"your message was delivered {how}: {one_line(sent.signal.text, 200)}")

@@ -149,7 +149,7 @@ def _checks_section(worker: Worker, repo_state: RepoState) -> str:
         return "There are none, so the operator reviews every change by hand. Keep it small, and test it yourself."
     commands = fenced("\n".join(worker.checks))
     procedure = f"rebased on `{repo_state.base}` in a clean checkout, and land"
-    if worker.settings.in_place:
+    if worker.settings.workspace_kind.commits_to_base:
         procedure = "checked in a clean copy, and count"
     text = (
         f"After the run, your commits are {procedure} only if these pass:\n"
@@ -211,7 +211,7 @@ def _runner_section(worker: Worker, repo_state: RepoState, prompt_input: PromptI
         "push, stash, or rewrite a commit that was there before you.",
     )
     points = [
-        *(in_place if settings.in_place else in_worktree),
+        *(in_place if settings.workspace_kind.uses_checkout else in_worktree),
         lock
         and f"The session lock `{lock}` was taken for this very run. It is your own: do not stand down for it, write "
         "it or remove it.",

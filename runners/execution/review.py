@@ -17,8 +17,8 @@ from runners.agents.base import AgentReport
 from runners.budget.charge import agent_name, charge_run, new_run_id
 from runners.budget.grant import count_free_slots, lease_for, reclaim_leases
 from runners.context.failure_fingerprint import failure_lines, fingerprint
+from runners.context.services import WorkerServices
 from runners.context.shell import WorktreeShell
-from runners.context.worker_context import WorkerContext
 from runners.execution.hook_config import build_hook_config
 from runners.execution.review_prompt import build_review_prompt
 from runners.execution.run_agent import run_agent
@@ -85,9 +85,10 @@ def parse_review(report: AgentReport) -> ReviewResult:
     return ReviewResult(blockers, notes)
 
 
-def run_review(context: WorkerContext, parent: str, checked: CheckedCommit) -> ReviewResult:
+def run_review(services: WorkerServices, parent: str, checked: CheckedCommit) -> ReviewResult:
     """Run the reviewer on the checked work of the run `parent`, and return its findings."""
-    review_run, guidance = ReviewRun(context, parent, checked), context.guidance()
+    review_run, guidance = ReviewRun(services, parent, checked), services.context.guidance()
+    context = services.context
     report = review_run.perform(build_review_prompt(context.worker, guidance, review_run.diff(), checked), guidance)
     return review_run.close(parse_review(report))
 
@@ -98,12 +99,14 @@ class ReviewRun:
     It works in a throwaway worktree, so even an agent without hooks cannot change the work.
     """
 
-    def __init__(self, context: WorkerContext, parent: str, work: CheckedCommit) -> None:
-        self.context, self.parent, self.work = context, parent, work
+    def __init__(self, services: WorkerServices, parent: str, work: CheckedCommit) -> None:
+        context = services.context
+        self.services, self.context, self.parent, self.work = services, context, parent, work
         self.agent = context.worker.settings.reviewer or context.worker.settings.agent
         self.worktree = Worktree(context.repo, review_worktree_of(context.name))
         self.worktree.check_out_clean(work.new, context.repo_state.toolchain.caches)
-        WorktreeShell(context, self.worktree, parent).set_up()  # if this fails, the reviewer can still read the code
+        # If the set-up fails, the reviewer can still read the code.
+        WorktreeShell(services.processes, self.worktree, parent).set_up()
         self.run = new_run_id(context.clock.now())
         self._lease_refusal = ""  # why the run was refused a lease
 
@@ -116,8 +119,8 @@ class ReviewRun:
         """Wait for a lease, run the agent with `prompt`, charge the run and return its report."""
         context, worktree = self.context, self.worktree
         write_text(context.repo.run_dir(self.run) / PROMPT, prompt)
-        context.set_phase("verifying", "verify run" if context.worker.settings.verify_run else "review")
-        context.wait_for(self._try_lease)
+        self.services.recorder.set_phase("verifying", "verify run" if context.worker.settings.verify_run else "review")
+        self.services.signals.wait_for(self._try_lease)
         if self._lease_refusal:
             return AgentReport("max_budget", self._lease_refusal)
         writable = context.spec.paths.reviewer_writes if context.worker.settings.verify_run else ()
@@ -125,17 +128,23 @@ class ReviewRun:
             context.reader, context.repo_state, context.worker, worktree.path, None, None
         )._replace(opening="", checks=(), task="", cues=(), after_edit={}, writable=writable)
         report, seconds = run_agent(
-            context, worktree, self.run, self.agent, hook_config, role=REVIEW, variables=guidance.review_variables
+            self.services.processes,
+            worktree,
+            self.run,
+            self.agent,
+            hook_config,
+            role=REVIEW,
+            variables=guidance.review_variables,
         )
-        charge_run(context, self.run, self.agent, report, seconds)
+        charge_run(self.services.recorder, self.run, self.agent, report, seconds)
         return report
 
     def close(self, result: ReviewResult) -> ReviewResult:
         """Record the run as settled and return `result`. Raise Interrupted if the worker was cancelled."""
         summary = f"{format_count(len(result.blockers), 'blocker')}, {format_count(len(result.notes), 'note')}"
         if not self._lease_refusal:
-            self.context.add(RunSettled(self.run, None, result.error or f"review: {summary}"))
-        self.context.raise_if_cancelled()
+            self.services.recorder.add(RunSettled(self.run, None, result.error or f"review: {summary}"))
+        self.services.signals.raise_if_cancelled()
         return result
 
     def _try_lease(self) -> bool:
@@ -144,7 +153,7 @@ class ReviewRun:
         A review finishes work, so it skips the queue of workers that are waiting to begin a run.
         """
         reclaim_leases(self.context.reader, self.context.clock.now(), except_worker=self.context.name)
-        return self.context.coordinator.grant_run(self._admit) is not None or bool(self._lease_refusal)
+        return self.services.coordinator.grant_run(self._admit) is not None or bool(self._lease_refusal)
 
     def _admit(self) -> RunStarted | None:
         """Return the fact that starts the run, or None if no slot or budget is available."""

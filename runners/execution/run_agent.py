@@ -19,8 +19,8 @@ from runners.agents.base import AccessLevel, AgentReport
 from runners.agents.placeholders import fill_placeholders
 from runners.budget.lease_monitor import LeaseMonitor
 from runners.budget.usage import UsageReader, save_sessions_path
+from runners.context.process_runner import ProcessRunner
 from runners.context.shell import command_environment
-from runners.context.worker_context import WorkerContext
 from runners.execution.agent_monitor import AgentMonitor
 from runners.execution.bypass_detection import commit_marker_variables
 from runners.execution.hook_config import write_hook_settings
@@ -28,7 +28,7 @@ from runners.hooks.config import HookConfig
 from runners.hooks.own_files import install_writer
 from runners.hooks.registration import HOOK_SETTINGS_PLACEHOLDER, HOOK_SETTINGS_VARIABLE
 from runners.process.detach import loop_tui_command
-from runners.process.kept_process import Command
+from runners.process.kept_process import Command, KeeperError
 from runners.process.run_files import ANSWER_FILE, HOOKS_DIR, PROMPT, STDERR, STDOUT
 from runners.workspace.worktree import WorkingDirectory
 
@@ -102,7 +102,7 @@ def find_program(name: str, repo: Repo, workdir: Path, search_path: str | None =
 
 
 def run_agent(
-    context: WorkerContext,
+    processes: ProcessRunner,
     worktree: WorkingDirectory,
     run: str,
     agent: AgentSettings,
@@ -115,6 +115,7 @@ def run_agent(
 
     The run must be in the record and its prompt written. `variables` are added to the agent's environment.
     """
+    context = processes.context
     adapter, folder, read_only = AGENTS[agent.use], context.repo.run_dir(run), role != IMPLEMENT
     skips_permissions = context.options.skip_permissions or agent.permissions == "skip"
     words = agent_command_line(
@@ -160,14 +161,17 @@ def run_agent(
     lease_monitor = LeaseMonitor(
         context.record, context.name, run, run, usage, leased, capped=bool(capped_argv), workspace=worktree.path
     )
-    monitor = AgentMonitor(context, lease_monitor, agent, words, has_hooks=has_hooks)
+    monitor = AgentMonitor(processes.recorder, lease_monitor, agent, words, has_hooks=has_hooks)
     if skips_permissions and (agent.command or "permissions" not in SUPPORTED_KEYS[agent.use]):
         monitor.warn("skip", "--skip-permissions does nothing for this agent; give it its own option in `args`")
     command = Command(capped_argv or [program, *arguments], worktree.path, env, folder / STDOUT, folder / STDERR, stdin)
-    result = context.run(command, monitor.poll, agent_of=run)
+    try:
+        result = processes.run(command, monitor.poll, agent_of=run)
+    except KeeperError as error:
+        return AgentReport("launch_error", str(error)), 0
     if result.launch_error:
         return AgentReport("launch_error", f"`{name}` cannot be started: {result.launch_error}"), 0
-    return monitor.final_report(result.status, result.stopped_for), result.seconds
+    return monitor.final_report(result.status, result.early_stop), result.seconds
 
 
 def _install_wrapper_script(folder: Path) -> Path:

@@ -17,7 +17,7 @@ def lane_diff_text(repo: Repo, base: str | None, lane: str, history: WorkerHisto
     git, landing = repo.git, history.last_landing
     tip = history.candidates[run].commit if run in history.candidates else git.resolve(f"refs/heads/{branch_of(lane)}")
     fork = tip and git.try_run("merge-base", f"refs/heads/{base}", tip).text
-    if (work := history.workspace) and work.in_place:
+    if (work := history.workspace) and work.kind.commits_to_base:
         tip = None
     elif work and work.is_on_other_host:
         if work.withheld:

@@ -4,23 +4,25 @@ from lanes.formats.checklist import DONE, OFFERED, read_marks
 from lanes.record.facts import ItemOffered
 from lanes.util.files import read_bytes
 from lanes.util.globs import matches
+from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
 from runners.workspace.base import Workspace
 
 
-def record_item_offer(context: WorkerContext, workspace: Workspace, run: str) -> None:
+def record_item_offer(recorder: Recorder, workspace: Workspace, run: str) -> None:
     """Record that the worker offers its item as finished, if the agent marked it so in the task file.
 
     The mark itself is bookkeeping, which the next rebase drops.
     """
+    context = recorder.context
     item = context.history().item
     if not (context.spec.shares_checklist and item):
         return
     mark = read_marks(read_bytes(workspace.path, context.spec.paths.task) or b"").get(item)
     if mark in (OFFERED, DONE):
-        context.add(ItemOffered(run, item))
+        recorder.add(ItemOffered(run, item))
     if mark == DONE:
-        context.note(run, "retry", f"it marked {item} as accepted itself; that is taken as an offer")
+        recorder.note(run, "retry", f"it marked {item} as accepted itself; that is taken as an offer")
 
 
 def item_to_tick(context: WorkerContext, onto: str, source: str) -> str:

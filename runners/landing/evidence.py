@@ -45,8 +45,7 @@ def gather_evidence(
         marks = [read_marks(trees.read(side)).get(run.item) for side in changes[paths.task]]
         if marks == [OFFERED, DONE]:  # it completed an item that another controller had offered
             events.append("accepted_patch")
-    # In a worktree, the engine commits whatever the agent left uncommitted.
-    has_new_work = effects.did_work and (run.commits or not context.worker.settings.in_place)
+    has_new_work = effects.did_work and (run.commits or context.worker.settings.workspace_kind.engine_commits)
     is_own_failure = settled.verdict in ("failed_checks", "conflict") and has_new_work and not settled.excused
     if is_own_failure and settled.fingerprint not in context.lane_history().failure_fingerprints:
         events.append("new_failure")

@@ -8,11 +8,11 @@ from msgspec import structs
 
 from lanes.model.types import Item
 from lanes.record.facts import CheckedCommit
-from lanes.util.files import FileCache, decode, read_bytes, write_bytes
+from lanes.util.files import FileCache, decode, write_bytes
 from lanes.util.globs import matches
 from lanes.util.text import format_count, format_names, one_line
 from runners.context.worker_context import WorkerContext
-from runners.landing.evidence import changed_file_pairs, surface_deltas
+from runners.landing.evidence import changed_file_pairs
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.tool_changes import tool_change_hold_reason
 
@@ -30,9 +30,11 @@ def reasons_to_hold(queue: MergeQueue, run: str, work: CheckedCommit) -> Iterato
         yield f"it was to change only the plan, and changes {format_names(non_plan_paths)}"
     if lane_history.frozen and (scope_change := _describe_scope_change(queue, work)):
         yield f"the scope is frozen, and it {scope_change}"
-    if identity := {name: each for name, each in context.worker.surfaces.items() if each.level == "identity"}:
-        for delta in surface_deltas(changed_file_pairs(queue, work), identity):
-            yield f"it moves {delta.surface}, an identity-level surface: {delta.after_ref.rpartition('@')[0]}"
+    identity = {name: each for name, each in context.worker.surfaces.items() if each.level == "identity"}
+    changed = changed_file_pairs(queue, work) if identity else {}
+    for name, surface in identity.items():
+        if path := next((path for path in changed if matches(path, surface.paths)), None):
+            yield f"it moves {name}, an identity-level surface: {path}"
     if recorded_run and recorded_run.lease and (max_kib := recorded_run.lease.max_diff_kib):
         diffs = (
             queue.git.try_run("diff-tree", "-p", "--binary", *each) for each in queue.own_ranges(work.old, work.new)
@@ -45,9 +47,7 @@ def _describe_scope_change(queue: MergeQueue, work: CheckedCommit) -> str:
     """Describe how the work adds items or changes the contract, or return "" if it does neither."""
     context, task = queue.context, queue.context.spec.paths.task
     before = queue.git.read_file(queue.checkout_before_work() or work.old, task)
-    after = (
-        read_bytes(context.repo.root, task) if context.worker.settings.in_place else queue.git.read_file(work.new, task)
-    )
+    after = queue.read_task(work)
     if after is None:
         return ""
     # git has no earlier version of a plan that it ignores.

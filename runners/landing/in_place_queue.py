@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from lanes.model.types import MarkerFile
 from lanes.record.facts import CheckedCommit, LandingStarted, LessonCounts, WorkspaceSynced
 from lanes.state.worker import implied_done_claim
-from lanes.util.files import FileCache
+from lanes.util.files import FileCache, read_bytes
 from lanes.util.globs import matches
 from lanes.util.text import format_names
+from runners.context.shell import CheckFailure
 from runners.git.rebase import RebaseResult
 from runners.landing.merge_queue import MergeQueue
 
@@ -45,6 +46,12 @@ class InPlaceQueue(MergeQueue):
         ):
             yield f"it has committed your uncommitted {format_names(operator_files)}, which would be pushed"
 
+    def describe_failure(self, failed: CheckFailure) -> str:
+        return f"Your commits are not accepted. In a clean copy of them, {failed.report}"
+
+    def read_task(self, work: CheckedCommit) -> bytes | None:
+        return read_bytes(self.context.repo.root, self.context.spec.paths.task)
+
     def own_commits(self, old: str, new: str) -> tuple[str, ...]:
         pending = self._workspace_state.pending
         return tuple(commit for commit in self.git.commits_between(old, new) if commit in pending)
@@ -75,6 +82,6 @@ class InPlaceQueue(MergeQueue):
         return files.claim or (implied_done_claim(paths) if paths.done and not (files.task or files.problem) else None)
 
     def land(self, run: str, source: str, checked: CheckedCommit) -> bool:
-        self.context.raise_if_cancelled()
-        self.context.add(LandingStarted(run, source, checked, self.is_progress(checked.old, checked.new)))
+        self.services.signals.raise_if_cancelled()
+        self.recorder.add(LandingStarted(run, source, checked, self.is_progress(checked.old, checked.new)))
         return True

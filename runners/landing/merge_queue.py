@@ -5,14 +5,14 @@ from contextlib import contextmanager
 
 from lanes.knowledge.read import KNOWLEDGE_DIR, number_from_id, number_from_path
 from lanes.model.types import MarkerFile
-from lanes.record.facts import REPOSITORY, CheckedCommit, LandingStarted, LessonCounts
-from lanes.record.history import WorkerHistory, add_lesson_counts
+from lanes.record.facts import CheckedCommit, LandingStarted, LessonCounts
+from lanes.record.repo_history import add_lesson_counts
 from lanes.state.worker import implied_done_claim
 from lanes.util.files import FileCache
 from lanes.util.globs import matches
 from runners.context.cancellable_git import run_post_merge_hook
-from runners.context.shell import WorktreeShell
-from runners.context.worker_context import WorkerContext
+from runners.context.services import WorkerServices
+from runners.context.shell import CheckFailure, WorktreeShell
 from runners.execution.lesson_counts import helped_counts
 from runners.git.base_branch import BaseBranch, LandingBlocked
 from runners.git.bookkeeping import LandingEdits
@@ -24,8 +24,9 @@ from runners.workspace.worktree import QUEUE_WORKTREE, Worktree
 class MergeQueue:
     """One worker's access to the merge queue, for work that is on its own branch."""
 
-    def __init__(self, context: WorkerContext) -> None:
-        self.context, self.git = context, context.repo.git
+    def __init__(self, services: WorkerServices) -> None:
+        context = services.context
+        self.services, self.context, self.recorder, self.git = services, context, services.recorder, context.repo.git
         self.base = BaseBranch(context.repo, context.repo_state.base)
         self.worktree = Worktree(context.repo, QUEUE_WORKTREE)
 
@@ -34,8 +35,8 @@ class MergeQueue:
         """Hold the queue's lock, waiting for it if necessary. Rebasing, checking and landing all need it."""
         lock = self.base.landing_lock()
         if not lock.try_acquire():
-            self.context.set_phase("verifying", "in the merge queue, behind another lane")
-            self.context.wait_for(lock.try_acquire)
+            self.recorder.set_phase("verifying", "in the merge queue, behind another lane")
+            self.services.signals.wait_for(lock.try_acquire)
         try:
             yield
         finally:
@@ -56,6 +57,14 @@ class MergeQueue:
     def reasons_to_hold(self, work: CheckedCommit) -> Iterator[str]:
         """Yield the reasons to hold the work that are specific to this kind of workspace."""
         yield from ()
+
+    def describe_failure(self, failed: CheckFailure) -> str:
+        """Return the text that tells the agent that its work failed a check."""
+        return f"Your work is on your branch, but did not land. On top of {self.base.name}, {failed.report}"
+
+    def read_task(self, work: CheckedCommit) -> bytes | None:
+        """Return the task file as the work leaves it."""
+        return self.git.read_file(work.new, self.context.spec.paths.task)
 
     def own_commits(self, old: str, new: str) -> tuple[str, ...]:
         """Return the worker's own commits between `old` and `new`, oldest first."""
@@ -85,7 +94,7 @@ class MergeQueue:
         Return the result and the counts that were written into the lesson files.
         """
         context, task = self.context, self.context.worker.files.task
-        context.record_run_count()
+        self.recorder.record_run_count()
         history = context.history()
         count = history.runs_counted.count if history.runs_counted else None
         lesson_counts = self._unwritten_lesson_counts(onto, run)
@@ -115,7 +124,7 @@ class MergeQueue:
         ):
             return {}
         lesson_counts = add_lesson_counts(
-            histories.get(REPOSITORY, WorkerHistory()).unwritten_lesson_counts,
+            self.context.record.repo_history().unwritten_lesson_counts,
             helped_counts(self.context.record.run(run)),
         )
         lesson_numbers = (
@@ -133,7 +142,7 @@ class MergeQueue:
     def shell_at(self, commit: str, run: str) -> WorktreeShell:
         """Check out `commit` in the queue's worktree, and return a shell for it."""
         self.worktree.check_out_clean(commit, self.context.repo_state.toolchain.caches)
-        return WorktreeShell(self.context, self.worktree, run)
+        return WorktreeShell(self.services.processes, self.worktree, run)
 
     def is_progress(self, old: str, new: str) -> bool:
         """Return whether the work changes anything besides the lane's own notes."""
@@ -148,7 +157,7 @@ class MergeQueue:
 
     def advance_base(self, old: str, new: str) -> bool:
         """Move the base from `old` to `new`. Return False if it is no longer at `old`."""
-        return self.context.coordinator.advance_base(self, old, new)
+        return self.services.coordinator.advance_base(self, old, new)
 
     def land(self, run: str, source: str, checked: CheckedCommit) -> bool:
         """Move the base to the checked commit. Return False if the base has moved and the work needs checking
@@ -156,12 +165,12 @@ class MergeQueue:
         """
         old, new = checked.old, checked.new
         self.require_clear(old, new)
-        self.context.raise_if_cancelled()
+        self.services.signals.raise_if_cancelled()
         landing = LandingStarted(run, source, checked, self.is_progress(old, new))
         if self.context.history().pending_landing != landing:
-            self.context.add(landing)
-        self.context.set_phase("verifying", "landing")
+            self.recorder.add(landing)
+        self.recorder.set_phase("verifying", "landing")
         advanced = self.advance_base(old, new)
         if advanced and (checkout := self.base.checkout_path()):
-            run_post_merge_hook(self.context, checkout)
+            run_post_merge_hook(self.services.processes, checkout)
         return advanced

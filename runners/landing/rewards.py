@@ -10,7 +10,8 @@ from lanes.model.types import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES
 from lanes.record.budget_balances import worker_histories
 from lanes.record.facts import CheckedCommit, RewardWithdrawal, RoiComputed, RunRewarded, RunSettled
 from lanes.record.run import IMPLEMENT, NESTED, Run
-from runners.context.worker_context import Interrupted, WorkerContext
+from runners.context.signal_watcher import Interrupted
+from runners.context.worker_context import WorkerContext
 from runners.landing.evidence import RunEffects, adds_nothing, gather_evidence
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.metrics import metric_changes

@@ -50,7 +50,7 @@ class Submission:
         finally:
             evidence = self.verifier.evidence()
             if (evidence.checks or evidence.gates) and evidence != self.context.history().evidence:
-                self.context.add(evidence)
+                self.queue.recorder.add(evidence)
         if settled.verdict in ("failed_checks", "conflict"):
             withdraw_claim(self.workspace, self.queue.base.tip())
         return settled
@@ -59,7 +59,7 @@ class Submission:
         while True:
             with self.queue.locked():
                 with suppress(LandingBlocked):  # the landing will report the same problem
-                    self.context.coordinator.pull_base(self.queue)
+                    self.queue.services.coordinator.pull_base(self.queue)
                 verified = checked if checked and self.verifier.is_still_valid(checked) else self._verify()
                 if isinstance(verified, RunSettled):
                     return verified
@@ -71,7 +71,7 @@ class Submission:
                         return settled
                     continue
             # Review without the queue's lock, so that other workers need not wait for the reviewer.
-            self._review = run_review(self.context, self.run, checked)
+            self._review = run_review(self.queue.services, self.run, checked)
             self.verifier.review = self._review.findings
             if self._review.blockers:
                 return self._blocker_verdict(self._review, checked)
@@ -89,7 +89,7 @@ class Submission:
         if not (first and self.source == self.workspace.head()):
             return RunSettled(self.run, "unchanged", "")
         # The rest of the work may be fine, and can land without the claim.
-        self.context.note(self.run, "bad", verified.summary)
+        self.queue.recorder.note(self.run, "bad", verified.summary)
         self.source = withdraw_claim(self.workspace, old)
         return self._verify()
 

@@ -84,7 +84,7 @@ def approve_tool_changes(queue: MergeQueue, run: str, source: str) -> str:
         raise ToolChangeRefused(f"a change to an instrument lacks a rollback ref: {result.errors}")
     if context.lane_history().latest_roi is None:
         record_roi(context, run)
-    context.add(ToolChangeApproved(run, tuple(changed), tuple(supporting_notes), rollback))
+    queue.recorder.add(ToolChangeApproved(run, tuple(changed), tuple(supporting_notes), rollback))
     roi_fact = context.lane_history().latest_roi
     assert roi_fact
     logs_used = format_names([note_id(stored) for stored in supporting_notes.values()])

@@ -76,7 +76,7 @@ class Verifier:
         context, tip = self.context, self.queue.base.tip()
         worker = context.worker
         digest = fingerprint(repr((tip, worker.setup, worker.checks, worker.settings.env, worker.settings.copy)))
-        if context.record.history(REPOSITORY).base_passed_digest == digest:
+        if context.record.repo_history().base_passed_digest == digest:
             return None
         failed = self.run_checks(self.queue.shell_at(tip, self.run), "base check")
         if failed is None:
@@ -167,7 +167,7 @@ class Verifier:
             for line in dict.fromkeys((*context.worker.settings.done_when, *contract))
             if line not in context.worker.checks
         ]
-        shell = WorktreeShell(context, self.queue.worktree, self.run)
+        shell = WorktreeShell(self.queue.services.processes, self.queue.worktree, self.run)
         failed = shell.run_checks(lines, "done check")
         prose = [clause for clause in (task.done_when if task else ()) if not any(line in clause for line in contract)]
         self.done_checks = [*shell.results, *(CheckResult(clause, "done check", "not_checked") for clause in prose)]
@@ -195,9 +195,7 @@ class Verifier:
     def _failed_verdict(self, failed: CheckFailure, old: str, source: str) -> RunSettled:
         """Return the verdict on work that failed a check. It is excused if the base fails in the same way."""
         commits = self.queue.own_commits(old, source)
-        failure = f"Your work is on your branch, but did not land. On top of {self.base}, {failed.report}"
-        if self.context.worker.settings.in_place:
-            failure = f"Your commits are not accepted. In a clean copy of them, {failed.report}"
+        failure = self.queue.describe_failure(failed)
         if not self.fails_on_base_too(failed, old):
             return RunSettled(
                 self.run,
@@ -237,7 +235,7 @@ class Verifier:
         record = self.context.record
         if failed:
             record.add(REPOSITORY, BaseFailed(tip, failed.summary, failed.line))
-        elif (recorded := record.history(REPOSITORY).base_failure) and recorded.line in (
+        elif (recorded := record.repo_history().base_failure) and recorded.line in (
             *self.context.worker.setup,
             *tried,
         ):

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from lanes.formats.yaml_tree import YamlNode
 from lanes.model.budget import DAY
 from lanes.reader.repo_reader import RepoReader
-from lanes.record.facts import REPOSITORY, NestedRunEnded, NestedRunStarted, RunEnded, RunStarted
+from lanes.record.facts import NestedRunEnded, NestedRunStarted, RunEnded, RunStarted
 from lanes.record.history import WorkerHistory
 from lanes.repo.paths import Repo
 from lanes.settings import values as read
@@ -176,7 +176,7 @@ def _runs_still_needed(history: WorkerHistory) -> list[str]:
 def _remove_unused_worktrees(reader: RepoReader, idle_since: float) -> None:
     repo = reader.repo
     for worker, known in reader.record.histories().items():
-        if worker == REPOSITORY or not (_is_idle(known, idle_since) and existing_worktrees(repo, worker)):
+        if not (_is_idle(known, idle_since) and existing_worktrees(repo, worker)):
             continue
         lock = reader.supervisor_lock(worker)  # so that no supervisor starts in it meanwhile
         if lock.try_acquire():

@@ -56,11 +56,8 @@ def _rebuild(reader: RepoReader) -> str:
         stored_facts = [decode_row(rows[number]) for number in sorted(rows)]
         repo_state = reader.read_repo()
         workers = dict.fromkeys([*repo_state.specs, *repo_state.workers, *(each.lane for each in stored_facts)])
-        stored_facts += [
-            record.draft(worker, EnginePaused("record", LOST_FACTS_REASON))
-            for worker in workers
-            if worker != REPOSITORY
-        ]
+        workers.pop(REPOSITORY, None)
+        stored_facts += [record.draft(worker, EnginePaused("record", LOST_FACTS_REASON)) for worker in workers]
         stamps = {worker: read_tail(reader.repo.lane_file(worker, LAST_STAMP_FILE), 100) for worker in workers}
         stored_facts += [record.draft(worker, LockStamped(text)) for worker, text in stamps.items() if text]
         if copy.path.exists():  # link, do not move: a record without its copy would look like a new one

@@ -123,7 +123,7 @@ class Notifier:
         repo_state = self.reader.read_repo()
         if repo_state.on_base and not repo_state.errors:  # ignore another branch's settings, and broken ones
             self.command = repo_state.settings.notify
-        self._workers = [name for name in repo_state.histories if name != REPOSITORY]
+        self._workers = list(repo_state.histories)
         if self.command:
             names = dict.fromkeys([*repo_state.specs, *self._workers])
             self._queue.queue_new_events(
@@ -179,7 +179,7 @@ def send_test_event(reader: RepoReader, command: Sequence[str]) -> str:
     test = NotifyEvent("test", "doctor", "", "This is a test from `loop-tui doctor --notify`.", uuid.uuid4())
     failure = deliver(command, test.as_json(reader.repo.root, time.time()), reader.repo.root)
     with suppress(LoopError):  # `doctor` reports a broken record separately
-        if not failure and reader.record.history(REPOSITORY).notify_error:
+        if not failure and reader.record.repo_history().notify_error:
             reader.record.add(REPOSITORY, NotificationEnded(test.key))
     return failure
 

@@ -11,7 +11,8 @@ def share_block(reader: RepoReader, spec: LaneSpec) -> None:
     """Record a change to this checkout's block, and remove the block if another machine has answered it."""
     repo, record, layout = reader.repo, reader.record, LAYOUTS[spec.layout]
     with record.transaction():
-        history, block = record.history(spec.lane), layout.read_lane_files(repo.root, spec.paths, reader.cache).block
+        history = record.history(spec.lane).lane_history
+        block = layout.read_lane_files(repo.root, spec.paths, reader.cache).block
         if history.shared_block and history.shared_block.elsewhere:
             return
         if block and (block.path not in spec.paths.blocked or repo.git.read_file("HEAD", block.path) is not None):
@@ -19,7 +20,6 @@ def share_block(reader: RepoReader, spec: LaneSpec) -> None:
         if block and block.text == history.answered_block_text:
             layout.remove_block(LaneFileEditor(repo.root, spec.paths), block)
             block = None
-        if history.answered_block_text or (block and block.text) != (
-            history.shared_block and history.shared_block.text
-        ):
+        shared_text = history.shared_block and history.shared_block.text
+        if history.answered_block_text or (block and block.text) != shared_text:
             record.add(spec.lane, BlockShared(block))

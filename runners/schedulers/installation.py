@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from lanes.model.doctor_finding import DoctorFinding
-from lanes.record.facts import REPOSITORY
 from lanes.util.errors import LoopError
 from lanes.util.text import format_names
 from runners.commands.tick import manual_tick_marker
@@ -51,7 +50,7 @@ def _require_no_shared_tick(scheduler: Scheduler) -> None:
 
     That job would keep starting the lane after a job of its own was added or removed.
     """
-    timetable = scheduler.reader.record.history(REPOSITORY).schedules
+    timetable = scheduler.reader.record.repo_history().schedules
     schedules = {lane: timetable.get(lane, {}).get(scheduler.name) for lane in scheduler.options.lanes}
     ticked = [lane for lane, each in schedules.items() if each and each.cron == TICK_CRON]
     installed = scheduler.installed_jobs() if ticked else []
@@ -78,6 +77,6 @@ def _machine_time_zone() -> Iterator[None]:
 def _record_unscheduled(scheduler: Scheduler, kept: set[str]) -> None:
     """Record that the scheduler no longer starts the lanes that the command applies to, except those in `kept`."""
     record = scheduler.reader.record
-    scheduled = [lane for lane, each in record.history(REPOSITORY).schedules.items() if scheduler.name in each]
+    scheduled = [lane for lane, each in record.repo_history().schedules.items() if scheduler.name in each]
     if gone := [lane for lane in scheduled if scheduler.applies_to(lane) and lane not in kept]:
         record_next_start(record, scheduler.name, "", gone)

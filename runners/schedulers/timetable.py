@@ -41,7 +41,7 @@ def record_refusal(record: Record, scheduler: str, lane: str, reason: str) -> No
     """Record why a scheduled start was refused. This is shown until the next start, or until the lane runs or
     changes.
     """
-    if schedule := record.history(REPOSITORY).schedules.get(lane, {}).get(scheduler):
+    if schedule := record.repo_history().schedules.get(lane, {}).get(scheduler):
         record.add(REPOSITORY, structs.replace(schedule, lanes=(lane,), refusal=reason, refused=record.now()))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from lanes.model.events import EventKind
 from lanes.model.types import BlockRequest
-from lanes.record.facts import REPOSITORY, CheckedCommit, LandingStarted, PushEnded, RunsCounted, RunSettled
+from lanes.record.facts import REPOSITORY, CheckedCommit, LandingStarted, PushEnded, RunSettled
 from runners.context.cancellable_git import push_branch
 from runners.execution.lesson_counts import record_lesson_counts
 from runners.execution.review import ReviewResult
@@ -21,7 +21,8 @@ class Settlement(ABC):
 
     def __init__(self, queue: MergeQueue, workspace: Workspace) -> None:
         self.queue, self.workspace = queue, workspace
-        self.context, self.git, self.base = queue.context, queue.git, queue.base
+        self.services, self.context, self.recorder = queue.services, queue.context, queue.recorder
+        self.git, self.base = queue.git, queue.base
 
     @abstractmethod
     def prepare(self) -> str:
@@ -66,6 +67,10 @@ class Settlement(ABC):
     def sync(self) -> list[str]:
         """Bring the workspace and its recorded state up to date with the base. Return the paths that conflict."""
 
+    def verdict_after_tampering(self, run: str) -> RunSettled | None:
+        """Return the verdict on a run that tampered with the base, or None if its work can be checked as usual."""
+        return None
+
     def disown_uncommitted(self) -> None:
         """Stop counting the uncommitted files as the worker's, because the operator has accepted them as they are."""
         return
@@ -95,43 +100,32 @@ class Settlement(ABC):
                 del earlier[earlier.index(settled.run) :]
             landed = history.pending_landing.checked if accepted and history.pending_landing else None
             if accepted and history.pending_landing:
-                self._record_landed_count(history.pending_landing)
+                self.record_landed_count(history.pending_landing)
                 record_lesson_counts(context, [*earlier, settled.run], written=history.pending_landing.checked.tallies)
-            context.add(settled)
+            self.recorder.add(settled)
             for run in earlier:
-                context.add(RunSettled(run, "accepted", "landed with later work", settled.commits, settled.failure))
+                self.recorder.add(
+                    RunSettled(run, "accepted", "landed with later work", settled.commits, settled.failure)
+                )
         kind: EventKind = "good" if accepted else "bad" if settled.failure else "note"
-        context.note(settled.run, kind, settled.reason)
+        self.recorder.note(settled.run, kind, settled.reason)
         record_reward(self.queue, settled, landed, earlier, effects or RunEffects())
-        context.wake_other_workers()  # an item may be ready now, and the checkout free
-        if settled.verdict in ("accepted", "undone") and context.pushes and not context.coordinator.remote:
-            self._push()
+        self.recorder.wake_other_workers()  # an item may be ready now, and the checkout free
+        if settled.verdict in ("accepted", "undone") and context.pushes and not context.remote:
+            self.push_base()
 
-    def _push(self) -> None:
+    def push_base(self) -> None:
         """Push the base unless it contains in-place work that is not accepted, and record the result."""
         context = self.context
-        if context.worker.settings.in_place:
-            self.sync()
         for worker_name, history in context.record.histories().items():
             unaccepted = history.workspace is not None and history.workspace.pending
             if unaccepted or (history.checkout_entered and worker_name != context.name):
                 error = f"{self.base.name} is not pushed while it holds work of lane {worker_name} that is not accepted"
                 break
         else:
-            error = push_branch(context, self.base.name)
+            error = push_branch(self.services.processes, self.base.name)
         context.record.add(REPOSITORY, PushEnded(error))
 
-    def _record_landed_count(self, landing: LandingStarted) -> None:
-        """Record the run count that a landing wrote into the task file.
-
-        It may be out of date by now, and must not be mistaken for an edit by the operator.
-        """
-        context, counted = self.context, self.context.history().runs_counted
-        if counted is None or context.worker.settings.in_place:
-            return
-        commits = (landing.checked.old, landing.checked.new)
-        before, after = (
-            context.layout.parse_run_count(self.git.read_file(each, context.spec.paths.task) or b"") for each in commits
-        )
-        if after and after != before:
-            context.add(RunsCounted(counted.count, seen=after))
+    def record_landed_count(self, landing: LandingStarted) -> None:
+        """Record the run count that a landing wrote into the task file, if landings write one."""
+        return

@@ -1,11 +1,19 @@
 """Chooses the kind of settlement from a lane's `workspace` setting."""
 
-from runners.context.worker_context import WorkerContext
+from collections.abc import Callable
+
+from lanes.model.workspace_kind import WorkspaceName
+from runners.context.services import WorkerServices
 from runners.settlement.base import Settlement
 from runners.settlement.in_place import InPlaceSettlement
 from runners.settlement.worktree import WorktreeSettlement
 
+_SETTLEMENTS: dict[WorkspaceName, Callable[[WorkerServices], Settlement]] = {
+    "worktree": WorktreeSettlement,
+    "in-place": InPlaceSettlement,
+}
 
-def settlement_of(context: WorkerContext) -> Settlement:
+
+def settlement_of(services: WorkerServices) -> Settlement:
     """Return an in-place or a worktree settlement, as the worker's settings require."""
-    return InPlaceSettlement(context) if context.worker.settings.in_place else WorktreeSettlement(context)
+    return _SETTLEMENTS[services.context.worker.settings.workspace](services)

@@ -12,7 +12,7 @@ from lanes.util.files import FileCache, read_bytes
 from lanes.util.globs import matches
 from lanes.util.text import format_count, format_names
 from runners.context.failure_fingerprint import fingerprint
-from runners.context.worker_context import WorkerContext
+from runners.context.services import WorkerServices
 from runners.git.base_branch import LandingBlocked
 from runners.landing.evidence import RunEffects
 from runners.landing.in_place_queue import InPlaceQueue
@@ -28,8 +28,8 @@ class InPlaceSettlement(Settlement):
 
     workspace: InPlaceWorkspace
 
-    def __init__(self, context: WorkerContext) -> None:
-        queue = InPlaceQueue(context)
+    def __init__(self, services: WorkerServices) -> None:
+        context, queue = services.context, InPlaceQueue(services)
         super().__init__(queue, InPlaceWorkspace(context.record, context.spec, queue.base.name))
 
     def prepare(self) -> str:
@@ -51,29 +51,29 @@ class InPlaceSettlement(Settlement):
         )
 
     def before_agent(self, run: str) -> str:
-        context, work = self.context, self.context.history().workspace
+        _context, work = self.context, self.context.history().workspace
         head, snapshot = self.workspace.head(), self.workspace.make_work_commit()
         entered = CheckoutEntered(run, snapshot, head, self._settings_digest(), work.loose if work else ())
         saved = self.workspace.save_commit(snapshot) if snapshot != head else ""
         if self.workspace.operator_paths(entered):
-            context.note(run, "note", f"your uncommitted files are saved as {saved}")
-        context.add(entered)
+            self.recorder.note(run, "note", f"your uncommitted files are saved as {saved}")
+        self.recorder.add(entered)
         return snapshot
 
     def after_agent(self) -> None:
-        context, entered = self.context, self.context.history().checkout_entered
+        _context, entered = self.context, self.context.history().checkout_entered
         self.sync()
         self._write_count()
         if entered is None:
             return
         if entered.settings != self._settings_digest():
             # Settings are read from the checkout, so the agent could have weakened its own checks.
-            context.add(
+            self.recorder.add(
                 EnginePaused("settings", "the settings changed during a run in your checkout; resume if that was you")
             )
         if warning := self._checkout_warning(entered):
-            context.add(HookWarning(entered.run, warning))
-            context.note(entered.run, "bad", warning)
+            self.recorder.add(HookWarning(entered.run, warning))
+            self.recorder.note(entered.run, "bad", warning)
 
     def _checkout_warning(self, entered: CheckoutEntered) -> str:
         """Return a warning if the operator's edits vanished or a file that directs the lane changed, else "".
@@ -122,6 +122,9 @@ class InPlaceSettlement(Settlement):
             )
         return None
 
+    def verdict_after_tampering(self, run: str) -> RunSettled | None:
+        return self.keep_unchecked(run, "the checkout needs you")
+
     def handle_uncommitted(self, run: str) -> RunSettled | None:
         """Fail a run that left files uncommitted when the worker has no commits to check.
 
@@ -157,6 +160,10 @@ class InPlaceSettlement(Settlement):
             )
         super().record_verdict(settled, effects)
 
+    def push_base(self) -> None:
+        self.sync()
+        super().push_base()
+
     def _reopen_items(self, run: str) -> None:
         """Untick the items that were ticked since `run` began, so that later runs do not skip them."""
         task = self.context.spec.paths.task
@@ -168,7 +175,7 @@ class InPlaceSettlement(Settlement):
 
     def disown_uncommitted(self) -> None:
         if work := self.context.history().workspace:
-            self.context.add(structs.replace(work, files=0, loose=()))
+            self.recorder.add(structs.replace(work, files=0, loose=()))
 
     def discard(self, above: str | None, why: str) -> str:
         work = self.context.history().workspace
@@ -186,17 +193,17 @@ class InPlaceSettlement(Settlement):
         if above is None:
             self._reopen_items(work.first_run)
         withdraw_claim(self.workspace, self.base.tip())
-        self.context.add(self.workspace.with_pending_work(work, self.base.tip(), kept, ()))
+        self.recorder.add(self.workspace.with_pending_work(work, self.base.tip(), kept, ()))
         return "; ".join(remarks)
 
     def sync(self) -> list[str]:
         context, tip = self.context, self.base.tip()
         history = context.history()
         if (synced := self.workspace.scan_work(history, tip)) != history.workspace or history.needs_sync:
-            context.add(synced)
+            self.recorder.add(synced)
         for run, candidate in history.candidates.items():
             if not self.git.contains(tip, candidate.commit):
-                context.add(RunSettled(run, "rejected", f"its commits were taken off {self.base.name}"))
+                self.recorder.add(RunSettled(run, "rejected", f"its commits were taken off {self.base.name}"))
         return []
 
     def _write_count(self) -> None:
@@ -206,7 +213,7 @@ class InPlaceSettlement(Settlement):
         if counted and data and context.worker.files.task and context.worker.files.task.count:
             with self.workspace.edit_files("Count the run") as editor:
                 editor.write_bytes(task, context.layout.with_run_count(data, counted.count))
-            context.add(RunsCounted(counted.count, counted.count))
+            self.recorder.add(RunsCounted(counted.count, counted.count))
 
     def _settings_digest(self) -> str:
         return fingerprint(repr([read_bytes(self.context.repo.root, name) for name in SETTINGS_FILES]))

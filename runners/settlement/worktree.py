@@ -3,13 +3,13 @@
 from collections.abc import Collection
 
 from lanes.model.types import BlockRequest
-from lanes.record.facts import EvidenceRecorded, RunSettled
+from lanes.record.facts import EvidenceRecorded, LandingStarted, RunsCounted, RunSettled
 from lanes.repo.git import Git
 from lanes.util.errors import LoopError
 from lanes.util.text import format_names
 from runners.context.blocks import move_block_to_checkout
+from runners.context.services import WorkerServices
 from runners.context.shell import WorktreeShell
-from runners.context.worker_context import WorkerContext
 from runners.execution.bypass_detection import detect_bypass
 from runners.landing.merge_queue import MergeQueue
 from runners.settlement.base import Settlement
@@ -22,8 +22,8 @@ class WorktreeSettlement(Settlement):
 
     workspace: WorktreeWorkspace
 
-    def __init__(self, context: WorkerContext) -> None:
-        super().__init__(MergeQueue(context), WorktreeWorkspace(context.repo, context.spec))
+    def __init__(self, services: WorkerServices) -> None:
+        super().__init__(MergeQueue(services), WorktreeWorkspace(services.context.repo, services.context.spec))
 
     def prepare(self) -> str:
         context, workspace, paths = self.context, self.workspace, self.context.spec.paths
@@ -39,7 +39,7 @@ class WorktreeSettlement(Settlement):
             cause = f"; git ignores it ({ignored})" if ignored else ""
             raise LoopError(f"{paths.task} is not committed on {self.base.name}, so the agent would not see it{cause}")
         problems = [self._rebase_instructions(conflicts)] if conflicts else []
-        if failed := WorktreeShell(context, workspace).set_up():
+        if failed := WorktreeShell(self.services.processes, workspace).set_up():
             if not (context.history().has_unlanded_work or context.options.allow_red):
                 raise LoopError(f"set-up {failed.summary} (whole output: {failed.log})")
             problems.append(f"Setting up your workspace failed. {failed.report}")
@@ -84,11 +84,11 @@ class WorktreeSettlement(Settlement):
         if not workspace.git.try_run("diff", "--cached", "--quiet").status:
             return None
         message = f"Commit the work that lane {self.context.name} left uncommitted"
-        shell = WorktreeShell(self.context, workspace, run)
+        shell = WorktreeShell(self.services.processes, workspace, run)
         failed = shell.run_once("git commit", "leftovers", Git.command("commit", "--quiet", "-m", message, hooks=True))
         if failed is None:
             return None
-        self.context.add(EvidenceRecorded(run, tuple(shell.results)))
+        self.recorder.add(EvidenceRecorded(run, tuple(shell.results)))
         withdraw_claim(workspace, self.base.tip())
         failure = f"Your work is still uncommitted. {failed.report}"
         return RunSettled(run, "failed_checks", failed.summary, failure=failure, fingerprint=failed.fingerprint)
@@ -109,16 +109,31 @@ class WorktreeSettlement(Settlement):
     def sync(self) -> list[str]:
         base, history = self.base.tip(), self.context.history()
         self.workspace.repair(base)
-        self.context.coordinator.adopt_work(self.workspace, base)
+        self.services.coordinator.adopt_work(self.workspace, base)
         synced, conflicts = self.workspace.sync(base, history)
-        synced = self.context.coordinator.package_work(self.workspace, synced)
+        synced = self.services.coordinator.package_work(self.workspace, synced)
         if synced != history.workspace or history.needs_sync:
-            self.context.add(synced)
+            self.recorder.add(synced)
         while self.workspace.saved_refs:
             saved = self.workspace.saved_refs.pop()
-            self.context.note(
+            self.recorder.note(
                 history.latest_run_id, "retry", f"work that was off the lane's branch is saved as {saved}"
             )
         for old, new in self.workspace.renumbered.items():
-            self.context.note(history.latest_run_id, "note", f"{old} was taken, so this lane's entry is now {new}")
+            self.recorder.note(history.latest_run_id, "note", f"{old} was taken, so this lane's entry is now {new}")
         return conflicts
+
+    def record_landed_count(self, landing: LandingStarted) -> None:
+        """Record the run count that a landing wrote into the task file.
+
+        It may be out of date by now, and must not be mistaken for an edit by the operator.
+        """
+        context, counted = self.context, self.context.history().runs_counted
+        if counted is None:
+            return
+        commits = (landing.checked.old, landing.checked.new)
+        before, after = (
+            context.layout.parse_run_count(self.git.read_file(each, context.spec.paths.task) or b"") for each in commits
+        )
+        if after and after != before:
+            self.recorder.add(RunsCounted(counted.count, seen=after))

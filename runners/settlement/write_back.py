@@ -34,6 +34,7 @@ class LayoutWriter:
 
     def __init__(self, settlement: Settlement, run_info: RunInfo) -> None:
         self.context, self.workspace, self.run_info = settlement.context, settlement.workspace, run_info
+        self.recorder = settlement.recorder
 
     @classmethod
     def for_lost_run(cls, settlement: Settlement, run: Run) -> "LayoutWriter | None":
@@ -66,7 +67,7 @@ class LayoutWriter:
         self._write(self.context.layout.on_run_start, "Note the start of run")
         self.remember_files()
         run_info, folder = self.run_info, self.context.repo.run_dir(self.run_info.run)
-        if run_info.settings.in_place:  # these copies are the only way to restore the files after a crash or a reject
+        if not run_info.settings.workspace_kind.engine_commits:  # git cannot restore them after a crash or a reject
             for name, data in run_info.files_before.items():
                 write_bytes(folder / _START_FILES_DIR / name, data)
             write_bytes(
@@ -92,13 +93,14 @@ class LayoutWriter:
         )
         context, files_at_end = self.context, read_task_and_notes(self.workspace.path, self.context.spec.paths)
         self._write(context.layout.on_run_end, "Note the end of run")
-        for name, data in files_at_end.items() if self.run_info.settings.in_place else ():
+        if self.run_info.settings.workspace_kind.engine_commits:
+            return
+        for name, data in files_at_end.items():
             # The edit that the layout reverted may have been the operator's.
-            if data != self.run_info.files_before.get(name) and not (
-                read_bytes(self.workspace.path, name) or b""
-            ).startswith(data):
+            is_kept = (read_bytes(self.workspace.path, name) or b"").startswith(data)
+            if data != self.run_info.files_before.get(name) and not is_kept:
                 write_bytes(copy := context.repo.run_dir(self.run_info.run) / _REVERTED_EDITS_DIR / name, data)
-                context.note(self.run_info.run, "retry", f"an edit to {name} was put back; it is saved as {copy}")
+                self.recorder.note(self.run_info.run, "retry", f"an edit to {name} was put back; it is saved as {copy}")
 
     def write_verify_end(self) -> None:
         """Write the end of the verify run."""
@@ -169,10 +171,12 @@ def _land_bookkeeping(settlement: Settlement) -> None:
     """
     context, history = settlement.context, settlement.context.history()
     work = history.workspace
-    if not work or work.in_place or work.files or not work.commits or history.candidates or not context.worker.checks:
+    if not (work and work.kind.engine_commits and work.commits and context.worker.checks):
+        return
+    if work.files or history.candidates:
         return
     head = settlement.workspace.head()
-    if context.interruption() or (history.hold and history.hold.state == "cancelled"):
+    if settlement.services.signals.why_interrupted() or (history.hold and history.hold.state == "cancelled"):
         return
     if not describe_commits(context.repo.git, context.repo.git.commits_between(work.onto, head)):
         settled = settlement.submit("", head, waived=True)

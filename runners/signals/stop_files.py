@@ -53,7 +53,7 @@ def remove_stop_file(reader: RepoReader, worker: Worker) -> None:
     Their paths come from the record, because the external runner that defined them may be gone.
     """
     root = reader.repo.root
-    for written in reader.record.history(REPOSITORY).stop_files.values():
+    for written in reader.record.repo_history().stop_files.values():
         with suppress(FileError):
             if written.layout == worker.spec.layout and read_text(root, written.path) == written.text:
                 (root / written.path).unlink(missing_ok=True)

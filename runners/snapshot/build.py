@@ -159,6 +159,7 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
     tokens = _own_activity_token(reader, history), _external_activity_token(external_runs)
     requirement = find_resume_requirement(worker, now)
     host = history.supervisor.host if history.supervisor else history.options_host
+    kind = worker.settings.workspace_kind
     return LaneView(
         name=worker.name,
         layout=worker.spec.layout,
@@ -192,8 +193,8 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
         warning=history.hook_warning,
         lock=_lock_view(worker, now),
         workdir=history.workspace.workdir or None if history.workspace else None,
-        branch=repo_state.base if worker.settings.in_place else worker.spec.branch if latest else None,
-        in_place=worker.settings.in_place,
+        branch=kind.branch(repo_state.base, worker.name) if latest or kind.commits_to_base else None,
+        workspace_kind=kind,
         orphan_pid=worker.orphan_pid,
         on_demand=worker.name in repo_state.on_demand,
         persona=next((run.persona for run in (*open_runs, external_run) if run and run.persona), ""),

@@ -3,31 +3,33 @@
 from lanes.model.reward import dimension_at_threshold
 from runners.admission import no_reward
 from runners.admission.checkpoints import commit_count_start, counted_commits, due_pause
-from runners.context.worker_context import WorkerContext
+from runners.context.services import WorkerServices
 from runners.git.base_branch import BaseBranch
 from runners.git.commits import describe_commits
 from runners.settlement.factory import settlement_of
 from runners.settlement.write_back import write_stop_summary
 
 
-def pause_if_no_reward(context: WorkerContext) -> None:
+def pause_if_no_reward(services: WorkerServices) -> None:
     """Pause the worker if the lane's spending since its last reward has reached the `no_reward` threshold."""
+    context = services.context
     if not dimension_at_threshold(context.lane_history().spend_since_reward, context.worker.settings.no_reward):
         return
     with context.record.transaction():  # a refund may come at any moment
         worker = context.reload()
         if no_reward.is_pause_due(worker) and worker.is_working and not (worker.history.hold or worker.files.claim):
             unrewarded_runs = list(filter(None, map(context.record.run, worker.lane_history.unrewarded_runs)))
-            context.add(
+            services.recorder.add(
                 no_reward.build_pause(worker, unrewarded_runs, BaseBranch(context.repo, context.repo_state.base).tip())
             )
 
 
-def pause_at_checkpoint(context: WorkerContext) -> bool:
+def pause_at_checkpoint(services: WorkerServices) -> bool:
     """Pause the worker if a `checkpoint` or `stop_on` condition is met, and return whether it was paused.
 
     The layout writes its summary first, so the caller need not write another.
     """
+    context = services.context
     if not (context.worker.settings.checkpoint or context.worker.settings.stop_on):
         return False
     worker, now = context.reload(), context.clock.now()
@@ -36,7 +38,9 @@ def pause_at_checkpoint(context: WorkerContext) -> bool:
     if pause:
         # Drop the advice on how to resume, which is for the operator and does not belong in the journal.
         write_stop_summary(
-            settlement_of(context), pause.reason if pause.cause == "stop_on" else pause.reason.partition("; ")[0], pause
+            settlement_of(services),
+            pause.reason if pause.cause == "stop_on" else pause.reason.partition("; ")[0],
+            pause,
         )
-        context.add(pause)
+        services.recorder.add(pause)
     return pause is not None

@@ -13,7 +13,8 @@ from lanes.util.times import format_duration, format_exact_duration
 from runners.agents.base import AgentReport
 from runners.budget.charge import charge_run, new_run_id
 from runners.context.blocks import raise_block
-from runners.context.worker_context import Interrupted, WorkerContext
+from runners.context.services import WorkerServices
+from runners.context.signal_watcher import Interrupted
 from runners.execution.assignment import Assignment, assign_run, write_prompt_file
 from runners.execution.lesson_counts import record_fired_lessons
 from runners.execution.message_delivery import EARLY_FAILURE_SECONDS, MessageDelivery
@@ -36,10 +37,12 @@ _EARLIER_FAILURE_PREFIX = "\n\nBefore that: "
 class Cycle:
     """One run of a worker: prepare the workspace, take a lease, run the agent and settle its work."""
 
-    def __init__(self, context: WorkerContext, still_admitted: Callable[[], bool], trigger_reason: str) -> None:
+    def __init__(self, services: WorkerServices, still_admitted: Callable[[], bool], trigger_reason: str) -> None:
         """Choose the run's id. `trigger_reason` says which trigger started the run, if any did."""
-        self.context, self.still_admitted, self.trigger_reason = context, still_admitted, trigger_reason
-        self.settlement = settlement_of(context)
+        context = services.context
+        self.services, self.context, self.recorder = services, context, services.recorder
+        self.still_admitted, self.trigger_reason = still_admitted, trigger_reason
+        self.settlement = settlement_of(services)
         self.workspace = self.settlement.workspace
         self.run = new_run_id(context.clock.now())
         self.hook_log = HookLog(context.repo.run_dir(self.run) / HOOKS_DIR)
@@ -49,14 +52,14 @@ class Cycle:
     def perform(self) -> bool:
         """Perform the run. Return False if a signal, a stop file or another worker prevented it from starting."""
         if last := self.context.history().last_run:  # its supervisor may have died with messages still undelivered
-            MessageDelivery(self.context, last.id, last.number).close(succeeded=last.outcome == "success")
+            MessageDelivery(self.recorder, last.id, last.number).close(succeeded=last.outcome == "success")
         messages = self.context.history().pending_signals(*MESSAGE_SIGNALS)
         phase, since = self.context.history().phase, self.context.history().since
         fix_first = self._prepare(messages)
         if not self._take_lease(messages):
             return False
         if phase and phase.state == "limited" and since:
-            self.context.note(
+            self.recorder.note(
                 self.run, "note", f"waited {format_duration(self.context.clock.now() - since)} for the usage limit"
             )
         try:
@@ -65,9 +68,9 @@ class Cycle:
             clear_run_markers(self.settlement)
         self.settlement.sync()
         if self.context.history().item:
-            self.context.wake_other_workers()  # the item may be free again
+            self.recorder.wake_other_workers()  # the item may be free again
         if tampering:
-            raise_block(self.context, tampering, even_if_blocked=True)
+            raise_block(self.recorder, tampering, even_if_blocked=True)
         return True
 
     def _run_and_settle(self, messages: list[SentSignal], fix_first: str) -> BlockRequest | None:
@@ -82,13 +85,23 @@ class Cycle:
         head, before = workspace.head(), settlement.before_agent(self.run)
         inherited = settlement.queue.own_commits(settlement.queue.starting_commit(), before)
         hook_config = write_prompt_file(
-            context, workspace, self.assignment, self.hook_log, fix_first=fix_first, trigger_reason=self.trigger_reason
+            self.recorder,
+            workspace,
+            self.assignment,
+            self.hook_log,
+            fix_first=fix_first,
+            trigger_reason=self.trigger_reason,
         )
         self.delivery.acknowledge_in_prompt(messages)
-        context.set_phase("running", "no output yet")
+        self.recorder.set_phase("running", "no output yet")
         agent = context.worker.settings.agent
         report, seconds = run_agent(
-            context, workspace, self.run, agent, hook_config, variables=self.assignment.guidance.variables
+            self.services.processes,
+            workspace,
+            self.run,
+            agent,
+            hook_config,
+            variables=self.assignment.guidance.variables,
         )
 
         succeeded = report.outcome == "success"
@@ -101,7 +114,7 @@ class Cycle:
             context.worker.files.task
         )  # may be a run's only result
         ticked &= not context.spec.shares_checklist
-        record_item_offer(context, workspace, self.run)
+        record_item_offer(self.recorder, workspace, self.run)
         changed = bool(files) or ticked
         if (
             report.outcome == "success"
@@ -118,13 +131,9 @@ class Cycle:
             layout_writer.write_end(report, files, settlement.commits_of_run(head))
         self._asked_question = settlement.collect_question()
         if changed:
-            context.coordinator.share_unsettled_work(workspace)
+            self.services.coordinator.share_unsettled_work(workspace)
         try:
-            settled = (
-                settlement.keep_unchecked(self.run, "the checkout needs you")
-                if tampering and context.worker.settings.in_place
-                else self._settle(report, changed)
-            )
+            settled = (tampering and settlement.verdict_after_tampering(self.run)) or self._settle(report, changed)
         except Interrupted as interruption:
             settled = settlement.keep_unchecked(self.run, str(interruption))
         if self._asked_question and settled.verdict == "unchanged":
@@ -147,7 +156,7 @@ class Cycle:
     def _prepare(self, messages: list[SentSignal]) -> str:
         """Prepare the workspace and write the operator's answers into it. Return what the agent must fix first."""
         context = self.context
-        context.set_phase("waiting", "preparing the workspace")
+        self.recorder.set_phase("waiting", "preparing the workspace")
         if context.worker.block_is_ours:  # the worker was admitted, so the block no longer applies
             lift_block(context.record, context.worker)
         fix_first = self.settlement.prepare()
@@ -166,11 +175,11 @@ class Cycle:
         guidance = context.guidance()
         if send_filed_signals(context.reader, context.clock.now()).stop_reason:
             return False
-        context.raise_if_cancelled()
+        self.services.signals.raise_if_cancelled()
 
         def decide() -> RunStarted | None:
-            context.process_signals(WorkerActivity.BETWEEN_RUNS)
-            context.record_run_count()
+            self.services.signals.process_signals(WorkerActivity.BETWEEN_RUNS)
+            self.recorder.record_run_count()
             # Check again: set-up may have taken minutes, and until the grant another worker can take the last slot.
             if not self.still_admitted():
                 return None
@@ -180,32 +189,32 @@ class Cycle:
             self.assignment = assign_run(context, self.workspace, self.run, guidance, messages)
             return self.assignment.started
 
-        if (granted := context.coordinator.grant_run(decide)) is None:
+        if (granted := self.services.coordinator.grant_run(decide)) is None:
             return False
         self.assignment = self.assignment.with_start_time(granted.at)
         self.layout_writer = LayoutWriter(self.settlement, self.assignment.run_info)
-        self.delivery = MessageDelivery(context, self.run, self.assignment.started.number)
+        self.delivery = MessageDelivery(self.recorder, self.run, self.assignment.started.number)
         return True
 
     def _charge(self, report: AgentReport, seconds: float, messages: list[SentSignal], hook_config: HookConfig) -> None:
         """Charge the run, and record the messages it was given, the lessons that fired and the hooks' denials."""
         context = self.context
-        charge_run(context, self.run, context.worker.settings.agent, report, seconds)
+        charge_run(self.recorder, self.run, context.worker.settings.agent, report, seconds)
         if report.outcome in (*UNCOUNTED_OUTCOMES, *OUTAGE_OUTCOMES):
             return  # the agent never read its prompt
         with context.record.transaction():
             cut_short = report.outcome != "success" and seconds < EARLY_FAILURE_SECONDS
             self.delivery.confirm_prompt_delivery(messages, self.assignment.run_info.started, cut_short=cut_short)
-            record_fired_lessons(context, self.run, hook_config.cues, self.hook_log)
+            record_fired_lessons(self.recorder, self.run, hook_config.cues, self.hook_log)
             if denied := dict.fromkeys((row["gate"], row["reason"]) for row in self.hook_log.rows("denied")):
-                context.add(
+                self.recorder.add(
                     EvidenceRecorded(self.run, gates=tuple(GateDecision(gate, "denied", why) for gate, why in denied))
                 )
 
     def _settle(self, report: AgentReport, changed: bool) -> RunSettled:
         """Return the verdict on the run's work, landing the work if it passes."""
         settlement, run = self.settlement, self.run
-        self.context.raise_if_cancelled()
+        self.services.signals.raise_if_cancelled()
         history = self.context.history()
         succeeded = report.outcome == "success"
         held_commits = [each.commit for each in history.candidates.values() if not each.unreviewed]
@@ -225,7 +234,7 @@ class Cycle:
                 run, "failed_checks", last.reason, failure=history.failure, fingerprint=last.fingerprint
             )
         else:
-            self.context.set_phase("verifying", "looking at the work")
+            self.recorder.set_phase("verifying", "looking at the work")
             failed = settlement.handle_uncommitted(run) if succeeded else None
             settled = failed or settlement.submit(run, self.workspace.head())
         if succeeded:

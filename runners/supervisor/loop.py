@@ -16,6 +16,7 @@ from lanes.record.facts import (
     SlotBid,
     SlotRequested,
     StartOptions,
+    SupervisorStarted,
     SupervisorStopped,
 )
 from lanes.record.history import MESSAGE_SIGNALS
@@ -35,7 +36,14 @@ from runners.admission.rules import (
 )
 from runners.budget.grant import reclaim_leases, slot_availability
 from runners.context.blocks import raise_block
-from runners.context.worker_context import Interrupted, WorkerContext
+from runners.context.coordinator import Coordinator
+from runners.context.machine_lock import MachineLock
+from runners.context.process_runner import ProcessRunner
+from runners.context.recorder import Recorder
+from runners.context.services import WorkerServices
+from runners.context.session_lock import SessionLockFile
+from runners.context.signal_watcher import Interrupted, SignalWatcher
+from runners.context.worker_context import WorkerContext
 from runners.decisions.apply import carry_out_decisions
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.metrics import evaluate_triggers
@@ -53,6 +61,8 @@ from runners.signals.receipts import WorkerActivity
 from runners.supervisor.auto_pause import pause_at_checkpoint, pause_if_no_reward
 from runners.supervisor.cycle import Cycle
 from runners.supervisor.recovery import close_open_runs, kill_leftover_processes
+from runners.supervisor.remote_coordinator import RemoteCoordinator
+from runners.supervisor.remote_lock import RemoteMachineLock
 
 STOP_FILE_POLL_SECONDS = 5.0  # seconds between checks for stop files, while waiting
 TRIGGER_POLL_SECONDS = 60.0  # the fewest seconds between evaluations of the triggers, while none fires
@@ -62,8 +72,19 @@ class Supervisor:
     """Drives one worker until it stops. The caller must hold the worker's lock."""
 
     def __init__(self, reader: RepoReader, spec: LaneSpec, options: StartOptions, clock: Clock) -> None:
-        self.context = WorkerContext(reader, spec, options, clock)
-        self.context.on_poll = self._do_background_work
+        self.context = context = WorkerContext(reader, spec, options, clock)
+        # The session lock is the lane's, so only its first worker holds it.
+        self._session_lock = SessionLockFile(reader.record, spec.name, "" if spec.slot else spec.paths.lock)
+        self._lock = lock = RemoteMachineLock(context, context.remote) if context.remote else MachineLock(context)
+        self.recorder = Recorder(context, lock)
+        self.signals = SignalWatcher(
+            context, lock, on_poll=self._do_background_work, on_signals=lambda: self._session_lock.refresh(clock.now())
+        )
+        processes = ProcessRunner(self.recorder, self.signals, lock, on_agent_start=self._do_background_work)
+        coordinator = (
+            RemoteCoordinator(processes, lock) if isinstance(lock, RemoteMachineLock) else Coordinator(context)
+        )
+        self.services = WorkerServices(context, self.recorder, self.signals, processes, coordinator)
         self._notifications, self._notifier_launcher = NotificationQueue(reader.record), NotifierLauncher(reader.repo)
         self._is_set_up = False
         self._base_checked = False
@@ -73,7 +94,7 @@ class Supervisor:
         self._slot_request: SlotBid | None = None
         self._trigger_reason = ""  # which trigger is starting the next run
 
-    def supervise(self, on_started: Callable[[str], None] = lambda shift: None) -> SupervisorStopped:
+    def supervise(self, on_started: Callable[[str], None] = lambda _: None) -> SupervisorStopped:
         """Recover from any earlier crash, run until there is a reason to stop, and return the recorded stop.
 
         `on_started` is called with the supervisor's id once its start is in the record.
@@ -82,50 +103,53 @@ class Supervisor:
         try:
             if dead := context.history().local_supervisor:
                 self._queue_notifications(supervised=False)  # in case no notifier saw it die
-                kill_leftover_processes(context, dead)
-            context.begin(ProcessId.of(os.getpid()))
+                kill_leftover_processes(self.recorder, dead)
+                self._session_lock.release()
+            self._lock.acquire(SupervisorStarted(ProcessId.of(os.getpid()), context.options, context.layout.name))
             self._ensure_notifier()
-            on_started(context.supervisor_id)
+            on_started(self._lock.supervisor_id)
             with suppress(LoopError, OSError, Interrupted):  # the base shows whether a last landing succeeded
-                context.coordinator.catch_up()
-            close_open_runs(context, "its supervisor died")
+                self.services.coordinator.catch_up(MergeQueue(self.services))
+            close_open_runs(self.services, "its supervisor died")
             while True:
                 if stopped := self._iterate():
                     return stopped
         finally:
-            context.coordinator.release()
-            context.wakeup.close()
+            self._lock.release()
+            self.signals.close()
 
     def _iterate(self) -> SupervisorStopped | None:
         """Process signals and take one step. If the supervisor must stop, record and return the stop."""
         context = self.context
         send_filed_signals(context.reader, context.clock.now())
         known_signal_ids = {sent.id for sent in context.history().sent_signals}
-        context.process_signals(WorkerActivity.BETWEEN_RUNS)
+        self.signals.process_signals(WorkerActivity.BETWEEN_RUNS)
         try:
-            stop = self._termination_stop() if context.terminated else self._step()
+            # With the `once` option, a scheduler starts the worker again. Otherwise the operator must see its end.
+            reason = self.signals.termination_reason
+            stop = StopDecision(reason, refused=not context.options.once) if reason else self._step()
         except Interrupted:
             return None
         except (LoopError, OSError) as error:
-            close_open_runs(context, str(error))
+            close_open_runs(self.services, str(error))
             stop = StopDecision(str(error), failed=True, refused=True)
         self._ensure_notifier()
         if stop is None:
             return None
         self._queue_notifications(supervised=True)  # a spent cap is no longer visible once the supervisor has stopped
         if stop.block_request:
-            raise_block(context, stop.block_request)
+            raise_block(self.recorder, stop.block_request)
         if self._runs > self._runs_summarised:
             with suppress(LoopError, OSError, Interrupted):  # the cause of the stop may also prevent this write
                 self._runs_summarised = self._runs
-                write_stop_summary(settlement_of(context), stop.reason, None)
-        context.session_lock.release()
+                write_stop_summary(settlement_of(self.services), stop.reason, None)
+        self._session_lock.release()
         with context.record.transaction():
             # A signal that arrived during this iteration may allow the worker to continue.
             if any(sent.id not in known_signal_ids for sent in context.history().sent_signals):
                 return None
             stopped = SupervisorStopped(stop.reason, self._runs, stop.failed, stop.refused, stop.idle)
-            context.add(stopped)
+            self.recorder.add(stopped)
         write_ledgers(context.reader)
         return stopped
 
@@ -150,27 +174,19 @@ class Supervisor:
             with suppress(LoopError, OSError):
                 self._notifications.queue_new_events([structs.replace(self.context.reload(), is_supervised=supervised)])
 
-    def _termination_stop(self) -> StopDecision:
-        """Return the stop for a termination signal.
-
-        With the `once` option, a scheduler will start the worker again. Otherwise it has ended early, which the
-        operator must see.
-        """
-        return StopDecision(f"the supervisor got {self.context.terminated}", refused=not self.context.options.once)
-
     def _step(self) -> StopDecision | None:
         """Carry out decisions, then wait, check the base or perform one run. Return a stop if the worker must stop."""
         context = self.context
-        if remote_problem := context.coordinator.catch_up():
+        if remote_problem := self.services.coordinator.catch_up(MergeQueue(self.services)):
             if context.options.runs == 0:
                 return StopDecision(remote_problem, failed=True, refused=True)
         else:
-            carry_out_decisions(context)
-        if context.coordinator.remote and context.history().open_runs:
-            close_open_runs(context, "the remote granted its lease, but the reply did not come")
+            carry_out_decisions(self.services)
+        if context.remote and context.history().open_runs:
+            close_open_runs(self.services, "the remote granted its lease, but the reply did not come")
         reclaim_leases(context.reader, context.clock.now(), except_worker=context.name)
-        pause_if_no_reward(context)
-        if pause_at_checkpoint(context):
+        pause_if_no_reward(self.services)
+        if pause_at_checkpoint(self.services):
             self._runs_summarised = self._runs
         admission = self._check_admission() or self._check_shared_problems(remote_problem)
         self._update_slot_request(admission)
@@ -179,9 +195,9 @@ class Supervisor:
         if not self._is_set_up:
             self._set_up()
         if not context.worker.external_runner(context.clock.now()):
-            context.session_lock.hold(context.clock.now())
+            self._session_lock.hold(context.clock.now())
         if admission:
-            context.enter_phase(admission)
+            self.recorder.enter_phase(admission)
             write_ledgers(context.reader)
             self._sleep(admission)
             return None
@@ -195,15 +211,17 @@ class Supervisor:
             return self._wait_for_trigger()
         return self._run_cycle()
 
-    def _check_shared_problems(self, remote_problem: str) -> StopDecision | PhaseChanged | None:
+    def _check_shared_problems(self, remote_problem: str | None) -> StopDecision | PhaseChanged | None:
         """Return a stop or a wait for a problem that affects every worker, or None if there is none.
 
         These are lost settings, trouble with the remote, an unreadable stop signal and a full disk.
         """
         context, now = self.context, self.context.clock.now()
-        if context.lost_settings:
-            return StopDecision(context.lost_settings, failed=True, refused=True)
-        if context.repo_state.settings.remote != context.coordinator.remote:
+        if context.lost_settings_file:
+            return StopDecision(
+                f"{context.lost_settings_file} is gone; restore it, and start the lane again", failed=True, refused=True
+            )
+        if context.repo_state.settings.remote != context.remote:
             return StopDecision("`remote:` has changed; start the lane again", refused=True)
         reason = (
             remote_problem
@@ -221,13 +239,13 @@ class Supervisor:
         """
         bid = self._slot_request if admission in (QUEUED_FOR_SLOT, QUEUED_FOR_CHECKOUT) else None
         if admission is not None and bid != self.context.worker.history.bid:
-            self.context.add(SlotRequested(bid))
-            self.context.wake_other_workers()
+            self.recorder.add(SlotRequested(bid))
+            self.recorder.wake_other_workers()
 
     def _should_run(self) -> bool:
         """Evaluate the triggers, and return whether one fires or there is another reason to run."""
         worker, history = self.context.worker, self.context.worker.history
-        self._trigger_reason = evaluate_triggers(MergeQueue(self.context))
+        self._trigger_reason = evaluate_triggers(MergeQueue(self.services))
         is_asked_for = history.wake_signal == "run_now" or history.pending_signals(*MESSAGE_SIGNALS)
         is_wanted = is_asked_for or (history.has_unlanded_work and not history.candidates)
         return bool(self._trigger_reason or is_wanted or worker.next_item or not worker.settings.triggers)
@@ -237,7 +255,7 @@ class Supervisor:
         options, reason = self.context.options, "none of its triggers fires"
         if options.once or options.followed:
             return StopDecision(reason, idle=True)
-        self.context.add(self._set_wait(max(self.context.worker.settings.wait, TRIGGER_POLL_SECONDS), reason))
+        self.recorder.add(self._set_wait(max(self.context.worker.settings.wait, TRIGGER_POLL_SECONDS), reason))
         return None
 
     def _check_admission(self) -> StopDecision | PhaseChanged | None:
@@ -269,7 +287,7 @@ class Supervisor:
         """Do the one-time set-up: validate the settings, record the base branch and have git ignore our files."""
         context = self.context
         context.require_settings()
-        base = MergeQueue(context).base
+        base = MergeQueue(self.services).base
         base.tip()
         if context.repo_state.history.base is None:
             context.record.add(REPOSITORY, BaseChosen(base.name))
@@ -289,26 +307,26 @@ class Supervisor:
         ends = [end - context.clock.now() for end in (context.options.until, phase.until) if end is not None]
         if self._wait and phase is self._wait[1]:
             ends[-1] = self._wait[0] - context.clock.monotonic()
-        context.clock.wait_readable(context.wakeup.fileno(), min([STOP_FILE_POLL_SECONDS, *ends]))
+        context.clock.wait_readable(self.signals.fileno(), min([STOP_FILE_POLL_SECONDS, *ends]))
 
     def _check_base(self) -> StopDecision | None:
         """Run the checks on the base, and return a stop if they fail."""
-        queue = MergeQueue(self.context)
+        queue = MergeQueue(self.services)
         with queue.locked():
             failed = Verifier(queue, "").check_base()
         self._base_checked = failed is None
         if failed is None:
             return None
         reason = f"{queue.base.name} is red before any run: {failed.summary}; mend it, or go on with --allow-red"
-        if self.context.worker.settings.in_place:
+        if not self.context.worker.settings.workspace_kind.needs_setup:
             reason += ". The checks run in a clean copy, to which `copy:` and `setup:` bring what git ignores"
         return StopDecision(f"{reason} (whole output: {failed.log})", failed=True, refused=True)
 
     def _run_cycle(self) -> StopDecision | None:
         """Perform one run, then block the lane or set the wait before the next run."""
         context = self.context
-        context.coordinator.publish_base(MergeQueue(context).base)
-        if not Cycle(context, lambda: self._check_admission() is None, self._trigger_reason).perform():
+        self.services.coordinator.publish_base(MergeQueue(self.services).base)
+        if not Cycle(self.services, lambda: self._check_admission() is None, self._trigger_reason).perform():
             return None
         self._runs += 1
         if context.is_displaced:
@@ -317,7 +335,7 @@ class Supervisor:
         assert worker.history.last_run
         next_step = decide_after_run(worker.history.last_run, worker)
         if isinstance(next_step, BlockRequest):
-            raise_block(context, next_step)
+            raise_block(self.recorder, next_step)
         else:
             self._set_wait(next_step.seconds, next_step.reason)
         return None

@@ -11,9 +11,8 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import StartOptions
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
-from runners.context.coordinator import WorkerHeldElsewhere
+from runners.context.machine_lock import WorkerHeldElsewhere
 from runners.process.clock import Clock
-from runners.process.wakeup import wake
 from runners.supervisor.loop import Supervisor
 
 LOCK_WAIT_SECONDS = 30.0  # seconds that a new supervisor waits for the lock of one that is starting or has stopped
@@ -36,8 +35,7 @@ def supervise(root: str, lane: str, options_json: str) -> int:
     supervisor = Supervisor(reader, reader.read_named_worker(lane).spec, options, Clock())
 
     def terminate(number: int, _: object) -> None:
-        supervisor.context.terminated = signal.Signals(number).name
-        wake(repo, lane)
+        supervisor.signals.terminate(signal.Signals(number).name)
 
     def report_started(supervisor_id: str) -> None:
         try:

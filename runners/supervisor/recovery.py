@@ -7,7 +7,8 @@ from lanes.util.errors import LoopError
 from runners.agents.base import AgentReport
 from runners.budget.grant import record_lost_run
 from runners.context.blocks import raise_block
-from runners.context.worker_context import WorkerContext
+from runners.context.recorder import Recorder
+from runners.context.services import WorkerServices
 from runners.landing.submission import accepted_verdict
 from runners.process.kill_orphans import kill_orphans
 from runners.settlement.base import Settlement
@@ -15,20 +16,21 @@ from runners.settlement.factory import settlement_of
 from runners.settlement.write_back import LayoutWriter, clear_run_markers
 
 
-def kill_leftover_processes(context: WorkerContext, dead: SupervisorInfo) -> None:
-    """Kill the processes that a dead supervisor left behind, and release its session lock.
+def kill_leftover_processes(recorder: Recorder, dead: SupervisorInfo) -> None:
+    """Kill the processes that a dead supervisor left behind.
 
     Call it before the new supervisor's start is recorded, or a second crash would lose track of these processes.
     """
+    context = recorder.context
     grace, spawned = context.worker.settings.kill_grace, dead.last_spawned
     processes = [spawned.keeper, spawned.child] if spawned else []
-    context.enter_phase(PhaseChanged("stopping", "ending what a dead supervisor left", context.clock.now() + grace))
+    recorder.enter_phase(PhaseChanged("stopping", "ending what a dead supervisor left", context.clock.now() + grace))
     kill_orphans(dead.id, processes, grace, spawned.child if spawned else None)
-    context.session_lock.release()
 
 
-def close_open_runs(context: WorkerContext, cause: str) -> None:
+def close_open_runs(services: WorkerServices, cause: str) -> None:
     """Charge and settle the runs that were in flight, keeping their work. Their processes must have ended."""
+    context = services.context
     if context.is_displaced:  # the runs now belong to the machine that took the worker
         return
     history = context.history()
@@ -37,7 +39,7 @@ def close_open_runs(context: WorkerContext, cause: str) -> None:
     if not (history.open_runs or history.pending_landing):
         return
     try:
-        settlement = settlement_of(context)
+        settlement = settlement_of(services)
         base = settlement.base.tip()
         settlement.workspace.repair(base)
         if history.open_runs:
@@ -54,7 +56,7 @@ def close_open_runs(context: WorkerContext, cause: str) -> None:
     except (LoopError, OSError) as error:
         # Leave the workspace as it is. The next run inspects it again.
         for name in context.history().open_runs:
-            context.add(RunSettled(name, None, f"lost: {cause}; {error}"))
+            services.recorder.add(RunSettled(name, None, f"lost: {cause}; {error}"))
 
 
 def _cause_for(run: Run, cause: str) -> str:
@@ -63,14 +65,14 @@ def _cause_for(run: Run, cause: str) -> str:
 
 def _settle_lost_run(settlement: Settlement, run: Run, reason: str) -> None:
     """Record the verdict on a lost run, and write it back to the lane's files if it ran in place."""
-    context, history = settlement.context, settlement.context.history()
+    _context, history = settlement.context, settlement.context.history()
     layout_writer = LayoutWriter.for_lost_run(settlement, run)
     if layout_writer and history.checkout_entered:
         files = settlement.workspace.changed_since(history.checkout_entered.snapshot)
         layout_writer.write_end(AgentReport("lost"), files, settlement.commits_of_run(history.checkout_entered.head))
     settlement.collect_question()
     if tampering := settlement.detect_tampering(run.id, history.workspace.pending if history.workspace else ()):
-        raise_block(context, tampering, even_if_blocked=True)
+        raise_block(settlement.recorder, tampering, even_if_blocked=True)
     settled = RunSettled(run.id, None, reason) if run.parent else settlement.keep_unchecked(run.id, reason)
     if settled.verdict == "unchanged" and not run.workdir:
         settled = RunSettled(run.id, None, f"{reason}; any work that it did stays there, under refs/loop/saved")

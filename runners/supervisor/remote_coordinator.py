@@ -1,117 +1,56 @@
 """Coordinates a supervisor with other machines through a git remote."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from lanes.record.facts import RunStarted, StoredFact, SupervisorStarted, WorkspaceSynced
+from lanes.record.facts import RunStarted, StoredFact, WorkspaceSynced
 from lanes.record.history import DECISION_SIGNALS
 from lanes.record.run import IMPLEMENT
 from lanes.util.errors import LoopError
 from runners.context.cancellable_git import run_cancellable_git
-from runners.context.coordinator import Coordinator, WorkerHeldElsewhere
-from runners.context.worker_context import Interrupted, WorkerContext
+from runners.context.coordinator import BaseMover, Coordinator
+from runners.context.machine_lock import WorkerHeldElsewhere
+from runners.context.process_runner import ProcessRunner
+from runners.context.signal_watcher import Interrupted
 from runners.gates import find_secret
 from runners.git.base_branch import BaseBranch, LandingBlocked
-from runners.landing.merge_queue import MergeQueue
 from runners.remote import refs
 from runners.remote.base_sync import follow_remote_base, is_behind, why_not_push
-from runners.remote.exchange import PushProposal, RemoteSync
-from runners.remote.heartbeat import RemoteHeartbeat
-from runners.remote.lane_lock import RENEWALS_PER_EXPIRY, RemoteLaneLock
+from runners.remote.exchange import PushProposal
 from runners.remote.refs import GitRemoteError, RefUpdate
 from runners.remote.shared_blocks import share_block
 from runners.supervisor import remote_work
+from runners.supervisor.remote_lock import RemoteMachineLock
 from runners.workspace.base import Workspace
 from runners.workspace.lane_worktree import WorktreeWorkspace
 
 PUSH_RETRY_SECONDS = 60.0  # seconds to wait after the remote has refused a push of the base
-FINAL_PUSH_TRIES = 3  # tries of the final push, since a throwaway machine cannot send its facts later
 
 
 class RemoteCoordinator(Coordinator):
-    """Holds the worker's lock on the remote, and makes each grant and landing depend on a successful push."""
+    """Makes each grant of a lease and each landing depend on a successful push."""
 
-    remote: str
-
-    def __init__(self, context: WorkerContext, remote: str) -> None:
-        super().__init__(context)
-        settings = context.repo_state.settings
-        self.remote, self.exchange = remote, RemoteSync(context.reader, remote)
-        self.lock = RemoteLaneLock(context.repo.git, context.name, context.clock, settings.lock_expiry)
-        interval = min(settings.sync_every, settings.lock_expiry / RENEWALS_PER_EXPIRY)
-        self._heartbeat = RemoteHeartbeat(context.repo, remote, self.lock, context.clock, interval)
+    def __init__(self, processes: ProcessRunner, lock: RemoteMachineLock) -> None:
+        super().__init__(processes.context)
+        self.processes, self.recorder, self.signals = processes, processes.recorder, processes.signals
+        self.lock, self.remote, self.exchange = lock, lock.remote, lock.exchange
         self._push_refusal: tuple[float, str] | None = None
 
-    def acquire(self, started: SupervisorStarted) -> StoredFact:
+    def catch_up(self, queue: BaseMover) -> str | None:
         context, exchange = self.context, self.exchange
-        stored = context.record.draft(context.name, started)
-
-        def claim() -> PushProposal | None:
-            supervisor, remote_state = context.history().supervisor, exchange.remote_state
-            if (
-                supervisor
-                and supervisor.host
-                and remote_state.is_alive(context.name, supervisor, context.repo_state.settings.lock_expiry)
-            ):
-                return None
-            return PushProposal(stored, [self.lock.claim_update(stored.id, remote_state)])
-
-        try:
-            exchange.pull()
-            accepted = exchange.push(claim)
-        except GitRemoteError as error:
-            raise WorkerHeldElsewhere from error
-        if accepted is None:
-            raise WorkerHeldElsewhere
-        self.lock.confirm(accepted.ref_updates[0])
-        self._heartbeat.start()
-        if (recorded := context.history().workspace) and recorded.shared != exchange.remote_state.work.get(
-            context.name, ""
-        ):
-            with suppress(GitRemoteError):  # a fetch during a push may see only some of its refs
-                exchange.pull()
-        return stored
-
-    def release(self) -> None:
-        if not self._heartbeat.is_alive():
-            return
-        self._heartbeat.stop()
-        with suppress(LoopError, OSError):
-            share_block(self.context.reader, self.context.spec)
-        deadline = time.monotonic() + refs.SHORT_TIMEOUT
-        for attempt in range(FINAL_PUSH_TRIES):
-            if attempt and time.monotonic() > deadline:
-                return
-            time.sleep(attempt / 2)
-            with suppress(LoopError, OSError):
-                self.exchange.push(lambda: PushProposal(None, self.lock.release_updates(self.exchange.remote_state)))
-                return
-
-    def request_push(self) -> None:
-        self._heartbeat.request_sync()
-
-    def why_lock_lost(self) -> str:
-        if host := self.context.history().host:
-            return f"{host} has taken the lane"
-        return f"its lock expired while {self.remote} could not be reached" if self.lock.has_expired else ""
-
-    def catch_up(self) -> str:
-        context, exchange = self.context, self.exchange
-        if self.lock.has_expired and not (context.history().host or exchange.remote_state.error):
+        if self.lock.ref.has_expired and not (context.history().host or exchange.remote_state.error):
             with suppress(GitRemoteError):
                 self._push_with_lock(lambda move: refs.push(context.repo.git, self.remote, [move]))
         if context.history().pending_signals(*DECISION_SIGNALS) and not exchange.remote_state.error:
             with suppress(GitRemoteError):  # some decisions commit on the base, so it should be up to date
                 exchange.with_short_timeout().pull(skip_if_newer_than=1)
         if context.history().host:
-            raise WorkerHeldElsewhere(self.why_lock_lost())
-        if context.worker.settings.in_place:
+            raise WorkerHeldElsewhere(self.lock.why_lost())
+        if not context.worker.settings.workspace_kind.allows_remote:
             raise LoopError("it has work in your checkout; accept or reject that before you set `remote:`")
         share_block(context.reader, context.spec)
-        remote_work.drop_missing_candidates(context)
-        queue = MergeQueue(context)
+        remote_work.drop_missing_candidates(self.recorder)
         try:
             if is_behind(queue.base, exchange.remote_state.base):
                 with queue.locked():
@@ -120,11 +59,11 @@ class RemoteCoordinator(Coordinator):
             return f"{queue.base.name} is behind {self.remote}, and moving it waits for {blocked}"
         if self._push_refusal and context.clock.monotonic() < self._push_refusal[0]:
             return self._push_refusal[1]
-        return exchange.remote_state.error or self.why_lock_lost() or self._why_base_unpushable()
+        return exchange.remote_state.error or self.lock.why_lost() or self._why_base_unpushable()
 
     def grant_run(self, decide: Callable[[], RunStarted | None]) -> StoredFact | None:
         def propose() -> PushProposal | None:
-            started = None if self.why_lock_lost() else decide()
+            started = None if self.lock.why_lost() else decide()
             if started and started.role == IMPLEMENT and is_behind(self._base, self.exchange.remote_state.base):
                 return None  # its item may have landed meanwhile
             return PushProposal(self.context.record.draft(self.context.name, started)) if started else None
@@ -135,10 +74,10 @@ class RemoteCoordinator(Coordinator):
             return None
         return accepted.stored if accepted else None
 
-    def pull_base(self, queue: MergeQueue) -> None:
+    def pull_base(self, queue: BaseMover) -> None:
         follow_remote_base(queue.base, self.remote, self.exchange.remote_state.base, queue.require_clear)
 
-    def advance_base(self, queue: MergeQueue, old: str, new: str) -> bool:
+    def advance_base(self, queue: BaseMover, old: str, new: str) -> bool:
         base = queue.base
         if base.tip() != old:
             return False
@@ -164,7 +103,7 @@ class RemoteCoordinator(Coordinator):
 
     def share_unsettled_work(self, workspace: Workspace) -> None:
         if isinstance(workspace, WorktreeWorkspace) and (recorded := self.context.history().workspace):
-            self.context.add(
+            self.recorder.add(
                 self.package_work(workspace, remote_work.current_workspace_state(self.context, workspace, recorded))
             )
 
@@ -186,9 +125,9 @@ class RemoteCoordinator(Coordinator):
         context, git = self.context, base.repo.git
 
         def push(lock: RefUpdate) -> str:
-            context.raise_if_cancelled()
+            self.signals.raise_if_cancelled()
             arguments = refs.push_arguments(self.remote, [RefUpdate(base.ref, new), lock])
-            return run_cancellable_git(context, context.repo.root, f"pushing to {self.remote}", *arguments)
+            return run_cancellable_git(self.processes, context.repo.root, f"pushing to {self.remote}", *arguments)
 
         if reason := self._why_base_unpushable():
             raise LandingBlocked(f"you: {reason}")
@@ -197,16 +136,16 @@ class RemoteCoordinator(Coordinator):
         try:
             error = self._push_with_lock(push)
         except GitRemoteError:
-            context.raise_if_cancelled()
+            self.signals.raise_if_cancelled()
             raise LandingBlocked(f"the remote {self.remote}, which cannot be reached") from None
         remote_tip = self.exchange.remote_state.base
         if not error:
             self.exchange.with_short_timeout().note_base_pushed(new)
         if not error or git.contains(remote_tip, new):  # the push may have succeeded and its reply been lost
             return True
-        if cause := self.why_lock_lost():
+        if cause := self.lock.why_lost():
             raise Interrupted(cause)
-        context.raise_if_cancelled()
+        self.signals.raise_if_cancelled()
         if remote_tip and not git.contains(new, remote_tip):
             return False
         self._push_refusal = (
@@ -220,8 +159,8 @@ class RemoteCoordinator(Coordinator):
 
         After a failure, fetch from the remote. Try again if the lock's ref has moved but no other machine holds it.
         """
-        while error := self.lock.renew(push):
-            (self.exchange.with_short_timeout() if self.context.interruption() else self.exchange).pull()
-            if not self.lock.reconcile(self.exchange.remote_state) or self.context.history().host:
+        while error := self.lock.ref.renew(push):
+            (self.exchange.with_short_timeout() if self.signals.why_interrupted() else self.exchange).pull()
+            if not self.lock.ref.reconcile(self.exchange.remote_state) or self.context.history().host:
                 break
         return error

@@ -4,6 +4,7 @@ from msgspec import structs
 
 from lanes.record.facts import RunSettled, WorkspaceSynced
 from lanes.util.errors import LoopError
+from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
 from runners.gates import find_secret
 from runners.remote.refs import deterministic_commit
@@ -56,8 +57,9 @@ def adopt_shared_work(context: WorkerContext, workspace: WorktreeWorkspace, thei
         workspace.git("reset", "--quiet", "--mixed", f"{packed}^")
 
 
-def drop_missing_candidates(context: WorkerContext) -> None:
+def drop_missing_candidates(recorder: Recorder) -> None:
     """Drop the candidates whose commits are missing here, because their machine could not send its work."""
+    context = recorder.context
     for run, candidate in context.history().candidates.items():
         if not context.repo.git.has_commit(candidate.commit):
             recorded_run = context.record.run(run)
@@ -65,4 +67,4 @@ def drop_missing_candidates(context: WorkerContext) -> None:
             failure = (
                 f"Earlier work did not reach this machine, and is not on your branch. It was held: {candidate.reason}"
             )
-            context.add(RunSettled(run, None, f"its work stayed on {where}, under refs/loop/saved", failure=failure))
+            recorder.add(RunSettled(run, None, f"its work stayed on {where}, under refs/loop/saved", failure=failure))

@@ -62,7 +62,7 @@ def reopen_lane(repo: Repo, worker: Worker, now: float) -> str:
         write_bytes(repo.root / name, LAYOUTS[worker.spec.layout].without_done_claim(claim, None))
     else:
         (repo.root / name).unlink()
-    if not worker.settings.in_place and repo.git.read_file("HEAD", name) is not None:
+    if not worker.settings.workspace_kind.sees_uncommitted_files and repo.git.read_file("HEAD", name) is not None:
         try:
             repo.git(
                 "commit",

@@ -32,7 +32,7 @@ class DecisionHandlers(BaseHandlers):
     async def accept(self, context: ActionContext) -> None:
         lane = _worker_with_work(context)
         run = lane.candidates[-1].run if lane.candidates else ""
-        result = "is accepted" if lane.in_place else "lands"
+        result = lane.workspace_kind.on_accept
         text = [
             *await self._describe_work(lane, run),
             Paragraph(f"This waives the gates. It {result} if it passes the checks on the base."),
@@ -44,7 +44,7 @@ class DecisionHandlers(BaseHandlers):
 
     async def reject(self, context: ActionContext) -> None:
         lane = _worker_with_work(context)
-        consequence = f"its commits are reverted on {lane.branch}" if lane.in_place else "the lane is reset"
+        consequence = lane.workspace_kind.on_reject.format(branch=lane.branch)
         text = [
             *await self._describe_work(lane, ""),
             Paragraph(f"It is saved under refs/loop/saved/, and {consequence}."),

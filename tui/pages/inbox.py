@@ -279,7 +279,7 @@ class InboxPage(Page):
     async def _accept(self, row: InboxRow) -> None:
         item, worker = row.item, row.worker
         gates = f"This waives {', '.join(item.blocking_gates)}. " if item.blocking_gates else ""
-        result = f"It {'is accepted' if worker.in_place else 'lands'} if it passes the checks on the base."
+        result = f"It {worker.workspace_kind.on_accept} if it passes the checks on the base."
         text = [Paragraph(f"{gates}{result} {inbox_widgets.earlier_runs_text(row)}".strip())]
         choice = ChoiceDialog(f"Accept run {item.number} of {worker.name}?", text, [DialogOption("y", "Accept"), NO])
         if await self._show_above_diff(choice):
@@ -287,7 +287,7 @@ class InboxPage(Page):
 
     async def _reject(self, row: InboxRow) -> None:
         item, worker, later = row.item, row.worker, row.stacked_candidates[1]
-        consequence = f"its commits are reverted on {worker.branch}" if worker.in_place else "taken off the lane"
+        consequence = worker.workspace_kind.on_reject.format(branch=worker.branch)
         text = [Paragraph(f"It is saved under refs/loop/saved/, and {consequence}.")]
         if later:
             text.append(

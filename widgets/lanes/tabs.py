@@ -56,7 +56,11 @@ def task_tab(lane: LaneView, now: float, *, root: str, workers: tuple[LaneView, 
         *labelled("Commits", commits[:MAX_COMMITS]),
         *labelled("Layout", [lane.layout], "muted"),
         *labelled("File", [lane.task_path], "muted"),
-        *labelled("Worktree", ["none: it works in your checkout" if lane.in_place else lane.workdir or ""], "muted"),
+        *labelled(
+            "Worktree",
+            ["none: it works in your checkout" if lane.workspace_kind.uses_checkout else lane.workdir or ""],
+            "muted",
+        ),
         *labelled("Log", [*(run.log.removeprefix(f"{root}/") for run in lane.active), lane.external_log], "muted"),
     ]
 

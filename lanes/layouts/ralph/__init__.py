@@ -90,7 +90,7 @@ class RalphLayout(Layout):
             stories = LaneFileReader(root, layout_context.cache).load(task, prd.parse_prd)
             # Name the next story only in place: a worktree may be ahead of the checkout that was read here.
             method = texts.method_for_stories(
-                task, progress, stories.next_story if stories and settings.in_place else None
+                task, progress, stories.next_story if stories and settings.workspace_kind.uses_checkout else None
             )
         else:
             method = texts.method_for_plan(task)

@@ -10,6 +10,7 @@ from lanes.layouts import DEFAULT_LAYOUT
 from lanes.layouts.base import UNNAMED_LANE
 from lanes.model.types import LaneSpec
 from lanes.reader.repo_reader import RepoReader
+from lanes.record.history import WorkerHistory
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.state.worker import Worker
@@ -43,7 +44,7 @@ def _load_session(fields: dict[str, Any]) -> tuple[HookConfig, HookLog]:
             DEFAULT_LAYOUT.name,
             DEFAULT_LAYOUT.lane_paths(reader.layout_context(repo_state, DEFAULT_LAYOUT.name), UNNAMED_LANE),
         )
-        worker = Worker(spec=placeholder_spec, settings=repo_state.settings.lane_defaults, history=repo_state.history)
+        worker = Worker(spec=placeholder_spec, settings=repo_state.settings.lane_defaults, history=WorkerHistory())
     # A person may switch branches, and may edit any lane's paths when not working in a lane.
     config = build_hook_config(reader, repo_state, worker, workspace, None, None)
     if not name:

@@ -103,9 +103,8 @@ def _print_next_steps(reader: RepoReader, repo_state: RepoState, workers: Sequen
     flags = []
     if any(spec.layout != workers[0].spec.layout for spec in repo_state.specs.values()):
         flags += [word for worker in workers for word in ("--lane", worker.name)]
-    # An agent that works in place sees uncommitted files too.
-    in_worktrees = [worker for worker in workers if not worker.settings.in_place]
-    if in_worktrees and (uncommitted_inputs(reader, repo_state, in_worktrees) or uncommitted_init_files(reader.repo)):
+    need_commit = [worker for worker in workers if not worker.settings.workspace_kind.sees_uncommitted_files]
+    if need_commit and (uncommitted_inputs(reader, repo_state, need_commit) or uncommitted_init_files(reader.repo)):
         flags.append("--commit-task")
     elif not reader.repo.git.resolve("HEAD"):
         print_text("Make a first commit before you start.")

@@ -1,0 +1,64 @@
+"""Declares each kind of workspace, so that other code asks what a kind does and never which kind it is."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from lanes.model.worker_names import branch_of, worktree_of
+
+WorkspaceName = Literal["worktree", "in-place"]
+
+
+class WorkspaceKind(Struct, frozen=True, kw_only=True):
+    """What one value of the `workspace` setting means. `runners.workspace` has the code that works in each kind."""
+
+    name: WorkspaceName
+    uses_checkout: bool  # so one run at a time may work there, and it meets the operator's files and processes
+    commits_to_base: bool  # the agent's commits are on the base before their verdict
+    engine_commits: bool  # the engine commits its own edits, and what the agent left uncommitted
+    sees_uncommitted_files: bool  # of the operator's checkout
+    needs_setup: bool
+    allows_workers: bool
+    allows_remote: bool
+
+    unlanded_commit: str  # the noun for a commit that has no verdict yet
+    on_accept: str  # completes "The work ..."
+    on_reject: str  # completes "The work is saved, and ...", with a placeholder for the branch
+
+    def folder(self, checkout: Path, worktrees_dir: Path, worker: str) -> Path:
+        """Return the folder in which the worker's agent works."""
+        return checkout if self.uses_checkout else worktrees_dir / worktree_of(worker)
+
+    def branch(self, base: str | None, worker: str) -> str | None:
+        """Return the branch on which the worker's agent commits."""
+        return base if self.commits_to_base else branch_of(worker)
+
+
+WORKTREE = WorkspaceKind(
+    name="worktree",
+    uses_checkout=False,
+    commits_to_base=False,
+    engine_commits=True,
+    sees_uncommitted_files=False,
+    needs_setup=True,
+    allows_workers=True,
+    allows_remote=True,
+    unlanded_commit="unlanded commit",
+    on_accept="lands",
+    on_reject="taken off the lane",
+)
+IN_PLACE = WorkspaceKind(
+    name="in-place",
+    uses_checkout=True,
+    commits_to_base=True,
+    engine_commits=False,
+    sees_uncommitted_files=True,
+    needs_setup=False,
+    allows_workers=False,
+    allows_remote=False,
+    unlanded_commit="unaccepted commit",
+    on_accept="is accepted",
+    on_reject="its commits are reverted on {branch}",
+)
+WORKSPACE_KINDS = {kind.name: kind for kind in (WORKTREE, IN_PLACE)}

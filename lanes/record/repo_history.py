@@ -1,0 +1,66 @@
+"""Folds the facts that apply to the whole repository, and to no one lane."""
+
+from msgspec import Struct, structs
+
+from lanes.record import facts
+from lanes.record.facts import StoredFact
+
+
+class UsageLimit(Struct, frozen=True):
+    """The usage limit that an agent's account has reached, and when that was recorded."""
+
+    since: float
+    fact: facts.UsageLimited
+
+
+class RepoHistory(Struct):
+    """The state that the repository's own facts add up to.
+
+    The record caches it as JSON, so raise HISTORY_SHAPE when a field or the fold changes.
+    """
+
+    base: str | None = None
+    base_passed_digest: str | None = None
+    base_failure: facts.BaseFailed | None = None
+    unwritten_lesson_counts: facts.LessonCounts = {}
+    usage_limits: dict[str, UsageLimit] = {}
+    schedules: dict[str, dict[str, facts.ScheduleChanged]] = {}  # by lane, then by scheduler
+    push_error: str = ""
+    notify_error: str = ""
+    stop_files: dict[str, facts.StopFileWritten] = {}
+
+    def apply(self, stored: StoredFact) -> None:
+        """Update the history with one fact."""
+        match fact := stored.fact:
+            case facts.BaseChosen():
+                self.base = fact.branch
+            case facts.BasePassed():
+                self.base_passed_digest, self.base_failure = fact.digest, None
+            case facts.BaseFailed():
+                self.base_passed_digest, self.base_failure = None, fact
+            case facts.LessonCountsChanged():
+                self.unwritten_lesson_counts = add_lesson_counts(self.unwritten_lesson_counts, fact.amounts)
+            case facts.UsageLimited():
+                self.usage_limits[fact.agent] = UsageLimit(stored.at, fact)
+            case facts.UsageLimitLifted():
+                self.usage_limits.pop(fact.agent, None)
+            case facts.ScheduleChanged():
+                for lane in fact.lanes:
+                    self.schedules.setdefault(lane, {})[fact.scheduler] = structs.replace(fact, lanes=())
+                    if not fact.cron:
+                        del self.schedules[lane][fact.scheduler]
+            case facts.PushEnded():
+                self.push_error = fact.error
+            case facts.NotificationEnded():
+                self.notify_error = fact.error
+            case facts.StopFileWritten():
+                self.stop_files[fact.path] = fact
+
+
+def add_lesson_counts(counts: facts.LessonCounts, amounts: facts.LessonCounts) -> facts.LessonCounts:
+    """Return the sum of two sets of lesson counts, without the lessons whose counts come to zero."""
+    sums = dict(counts)
+    for lesson, (fired, helped) in amounts.items():
+        before = sums.get(lesson, (0, 0))
+        sums[lesson] = before[0] + fired, before[1] + helped
+    return {lesson: amount for lesson, amount in sums.items() if any(amount)}

@@ -1,0 +1,119 @@
+"""Watches for the operator's signals while a worker is busy, and says when its work must end."""
+
+import os
+import select
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from lanes.record.history import HOLD_SIGNALS, SentSignal
+from runners.context.machine_lock import MachineLock
+from runners.context.worker_context import WorkerContext
+from runners.process.run_files import HEARTBEAT
+from runners.process.wakeup import WakeupPipe, wake
+from runners.signals.receipts import WorkerActivity, acknowledge_signals
+
+POLL_SECONDS = 5.0  # between looks at the record, in case a wakeup was missed
+
+
+class Interrupted(Exception):
+    """The operator cancelled, the system told the supervisor to end, or the worker's lock is lost."""
+
+
+class SignalWatcher:
+    """One worker's cancellation token. Only `terminate` may be called from another thread or a signal handler.
+
+    `on_poll` is called now and then while the worker is busy, outside any transaction. `on_signals` is called each time
+    that signals have been processed.
+    """
+
+    def __init__(
+        self,
+        context: WorkerContext,
+        lock: MachineLock,
+        *,
+        on_poll: Callable[[], None],
+        on_signals: Callable[[], None],
+    ) -> None:
+        self._context, self._lock, self._on_poll, self._on_signals = context, lock, on_poll, on_signals
+        self._wakeup = WakeupPipe(context.repo, context.name)
+        self._terminated_by: str | None = None
+        self._is_cancelled = False
+        self._sent_signals: list[SentSignal] = []
+        self._next_poll = 0.0
+
+    def fileno(self) -> int:
+        """Return a descriptor that becomes readable when there may be a new signal."""
+        return self._wakeup.fileno()
+
+    def close(self) -> None:
+        self._wakeup.close()
+
+    def terminate(self, signal_name: str) -> None:
+        """End the work in flight and then the supervisor, because it has received this Unix signal."""
+        self._terminated_by = signal_name
+        wake(self._context.repo, self._context.name)
+
+    @property
+    def termination_reason(self) -> str | None:
+        """Why the supervisor must exit, once `terminate` has been called."""
+        return self._terminated_by and f"the supervisor got {self._terminated_by}"
+
+    def process_signals(self, activity: WorkerActivity) -> None:
+        """Acknowledge new signals, note whether one is a cancel, and renew the heartbeat of the active runs."""
+        context = self._context
+        self._wakeup.consume_wakeup()
+        self._next_poll = context.clock.monotonic() + POLL_SECONDS
+        if context.is_displaced:
+            return
+        if activity is WorkerActivity.BETWEEN_RUNS and self._must_hold_external_runner():
+            activity = WorkerActivity.EXTERNAL
+        history = acknowledge_signals(context.record, context.name, activity)
+        # Another machine may have answered a cancel before it knew of this run.
+        is_held = history.active_runs and history.hold and history.hold.state == "cancelled"
+        self._is_cancelled = bool(history.pending_signals("cancel") or is_held)
+        for run in history.active_runs:
+            _write_heartbeat(context.repo.run_dir(run.id))
+        if history.sent_signals != self._sent_signals:
+            self._sent_signals = history.sent_signals
+            self._lock.request_push()
+        self._on_signals()
+
+    def _must_hold_external_runner(self) -> bool:
+        """Return whether a hold is pending for a lane that an external runner has taken. Our stopping is not enough."""
+        context = self._context
+        holds = {sent.signal.name for sent in context.history().pending_signals(*HOLD_SIGNALS)}
+        return (
+            bool(holds) and "cancel" not in holds and context.spec.lane in context.reader.read_repo().external_runners
+        )
+
+    def why_interrupted(self) -> str | None:
+        """Return why the work in flight must end now, or None if it may go on."""
+        if self._wakeup.consume_wakeup() or self._context.clock.monotonic() >= self._next_poll:
+            self._on_poll()
+            self.process_signals(WorkerActivity.BUSY)
+        if self._is_cancelled:
+            return "cancelled by the operator"
+        return self.termination_reason or self._lock.why_lost()
+
+    def raise_if_cancelled(self) -> None:
+        """Raise Interrupted after a cancel, a termination signal or the loss of the worker's lock."""
+        if reason := self.why_interrupted():
+            raise Interrupted(reason)
+
+    def wait_for(self, condition: Callable[[], bool]) -> None:
+        """Wait until `condition` holds. Raise Interrupted if the work must end first."""
+        while not condition():
+            self.raise_if_cancelled()
+            select.select([self], [], [], 0.1)
+
+
+def _write_heartbeat(folder: Path) -> None:
+    """Write the time into a run's heartbeat file.
+
+    The file is overwritten in place, which causes one file event for viewers. That is safe because the number never
+    gets shorter.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    with os.fdopen(os.open(folder / HEARTBEAT, os.O_WRONLY | os.O_CREAT, 0o600), "wb", buffering=0) as file:
+        file.write(b"%d" % time.monotonic())
