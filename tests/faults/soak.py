@@ -57,11 +57,11 @@ def _sample(project, viewer, names, runs):
     with closing(project.survey().record) as record:
         while True:
             histories = record.histories()
-            live = {name: histories[name] for name in names if histories[name].shift}
+            live = {name: histories[name] for name in names if histories[name].supervisor}
             if not live:
                 return samples
             assert all(
-                each.shift.process.is_alive() or not record.history(name).supervisor for name, each in live.items()
+                each.supervisor.process.is_alive() or not record.history(name).supervisor for name, each in live.items()
             )
             if done < (done := sum(histories[name].runs for name in names)):
                 moved = time.monotonic()

@@ -32,7 +32,7 @@ from lanes.settings.load import parse_settings
 from lanes.settings.schema import SETTINGS_FILES, RepoSettings
 from lanes.util import globs
 from lanes.util.errors import FileError, SettingsError, UsageError
-from lanes.util.files import FileCache, decode, read_bytes
+from lanes.util.files import FileCache, append_lines, decode, read_bytes
 from lanes.util.globs import matches
 from lanes.util.private_data import find_leaks, mask_leaks
 from lanes.util.text import one_line, to_printable
@@ -78,7 +78,7 @@ def layout(files, name):
         )
         with suppress(FileError):
             if found.claim and spec.layout == DEFAULT_LAYOUT.name:
-                assert not any("\n" in step for step in system.follow_ups(found.claim))
+                assert not any("\n" in step for step in system.parse_follow_ups(found.claim))
         usable(list(system.validate_files(layout_context, ())))
         re.search(system.launch_line_pattern, decode(files[name]))
         with suppress(FileError, SplitError):
@@ -91,7 +91,7 @@ def layout(files, name):
             with suppress(FileError):
                 usable(read_personas(root, cache, settings.personas))
         with suppress(FileError):
-            mail = usable(system.build_guidance(layout_context, spec, settings)).mail
+            mail = usable(system.build_guidance(layout_context, spec, settings)).pending_messages
             if name == spec.paths.task:
                 _task_edits(system, files[name], files.sound[name])
             _write_backs(system, LaneFileEditor(root, spec.paths), found, settings, files, mail)
@@ -114,7 +114,14 @@ def _task_edits(system, task, sound):
 
 def _write_backs(system, editor, found, settings, files, mail):
     commits, task = (Commit("abc1234" + "0" * 33, NINE, "Paint"),), found.task or Task("")
-    run = {"run": "r1", "lane": "main", "number": 4, "started": NINE, "now": NINE + 60, "log": editor.root / "stdout"}
+    run = {
+        "run": "r1",
+        "lane": "main",
+        "number": 4,
+        "started": NINE,
+        "now": NINE + 60,
+        "log_path": editor.root / "stdout",
+    }
     run_info = RunInfo(
         **run, settings=settings, task=task, persona=Persona("bo", "Bo"), files_before=files, pending_messages=mail
     )
@@ -149,7 +156,7 @@ def knowledge(files, name):
     root, data, sound = laid_out(files), files[name], files.sound[name]
     lessons, _ = usable(read_lessons(root, FileCache()))
     usable(lint_lessons(root, lessons, ["src/tax.py"]))
-    keeps(data, edit.append_lines(data, "K-0009 · New\n"))
+    keeps(data, append_lines(data, "K-0009 · New\n"))
     if name == INDEX_FILE:
         keeps(data, edit.merge_lines(sound, sound + b"K-0009\n", data, is_index=True))
         edit.merge_lines(sound, data, sound + b"K-0009\n", is_index=True)

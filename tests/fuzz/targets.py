@@ -87,10 +87,10 @@ _TIMES = each("2026-03-21T09:17:30.5+01:00", "Sat, 21st of March 2026 at 9:17 pm
 _CRONS = each("7 * * * *", "*/15 9-17/2 1,31 jan-mar *", "0 0 29 2 mon-fri,7", "@daily")
 _TEMPLATES = each("""cd {workspace} && A=1 agent --ask "$(cat {prompt_file})" 'a b' "\\$c" > {output_file} 2>&1""")
 _MESSAGES = each(
-    '{"type": "Call", "id": 1, "kind": "runners.ssh.messages:Read", '
+    '{"type": "RpcCall", "id": 1, "kind": "runners.ssh.messages:ReadActivity", '
     '"fields": {"lane": "api", "cursor": null, "before": 9, "raw": false}}',
-    '{"type": "Change", "patch": {"lanes": {"0": ["idle"], "n": 1}}}',
-    '{"type": "Watch", "since": 1.5, "lead": 0}',
+    '{"type": "SnapshotPatch", "patch": {"lanes": {"0": ["idle"], "n": 1}}}',
+    '{"type": "Subscribe", "since": 1.5, "wall_clock_offset": 0}',
 )
 _PRESETS = archive("streams", "gemini", "openclaw", "cursor", "text", "text-epoch")
 

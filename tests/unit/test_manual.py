@@ -56,7 +56,7 @@ def test_the_tables_of_settings_have_every_setting_and_no_other():
     tables = (ROOT / "docs/settings.md").read_text().partition("## What is detected")[0]
     first_cells = "".join(re.findall(r"(?m)^\|[^|]*", tables))
     assert set(re.findall(r"`(\w+)`", first_cells)) == keys
-    assert all(f"`{name}`" in tables for name in LaneSection.__struct_fields__ if name != "given")
+    assert all(f"`{name}`" in tables for name in LaneSection.__struct_fields__ if name != "values")
 
 
 def test_the_architecture_page_names_only_modules_that_exist():

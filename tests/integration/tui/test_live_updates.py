@@ -125,9 +125,9 @@ def test_a_glance_reads_only_the_output_and_shows_what_a_whole_reading_would(pro
     before = [watcher.snapshot() for _ in range(2)][-1].lanes[0]
     project.open("one")
     project.reach("two")
-    with monkeypatch.context_reply() as patch:
-        patch.delattr(RepoReader, "site")
-        glanced = watcher.snapshot(glance=True)
+    with monkeypatch.context() as patch:
+        patch.delattr(RepoReader, "read_repo")
+        glanced = watcher.snapshot(output_only=True)
         assert [event.text for event in watcher.read_before("main", None, 9).events][-1] == "second"
     assert (glanced.lanes[0].latest_event.text, glanced.lanes[0].activity_token != before.activity_token) == (
         "second",
@@ -143,7 +143,7 @@ def test_a_glance_sees_a_signal_a_stop_file_and_the_death_of_a_supervisor(projec
     def after(change):
         watcher.snapshot(), watcher.snapshot()
         change()
-        return watcher.snapshot(glance=True).lanes[0]
+        return watcher.snapshot(output_only=True).lanes[0]
 
     assert [each.name for each in after(lambda: project.signal("freeze_scope", "--wait")).signals] == ["freeze_scope"]
     assert after(lambda: project.write({"BLOCKED.md": "Which port?"})).question == "Which port?"
@@ -156,10 +156,10 @@ def test_a_glance_sees_an_agent_stall_and_speak_again(project):
     log = Path([watcher.snapshot() for _ in range(2)][-1].lanes[0].active[0].log)
     for name in ("stdout", "stderr"):
         os.utime(log.with_name(name), (time.time() - 2 * HOUR,) * 2)
-    assert watcher.snapshot(glance=True).lanes[0].state == "stalled"
+    assert watcher.snapshot(output_only=True).lanes[0].state == "stalled"
     project.open("one")
     project.reach("two")
-    assert watcher.snapshot(glance=True).lanes[0].state == "running"
+    assert watcher.snapshot(output_only=True).lanes[0].state == "running"
 
 
 def test_a_log_is_polled_while_it_flows_and_watched_again_when_it_has_stopped(project, monkeypatch):

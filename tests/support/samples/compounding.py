@@ -47,7 +47,11 @@ class CompoundingLane:
         return LAYOUT.read_past_runs(self.place, self.spec)
 
     def turn(self, **fields):
-        usual = {"outcome": "success", "commits": (Commit("a" * 40, NOON, "Add\nwings"),), "mail": self.guidance.mail}
+        usual = {
+            "outcome": "success",
+            "commits": (Commit("a" * 40, NOON, "Add\nwings"),),
+            "pending_messages": self.guidance.pending_messages,
+        }
         times = {"started": NOON - 60, "now": NOON}
         return RunInfo(
             run="r1",

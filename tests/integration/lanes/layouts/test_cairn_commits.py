@@ -12,7 +12,7 @@ def test_what_is_uncommitted_is_not_shipped_and_is_warned_of(project):
         project.commit({name: ""})
     project.write({"wip.py": ""})
     commits = tuple(Commit(sha, NINE, "Mend") for sha in project.git("rev-list", "-2", "HEAD").split())
-    loop.finish(words="It stands.", commits=commits, files=("post é.py", "rail.py", "wip.py"))
-    assert loop.journal.of("entry")[0].text_under("What shipped") == "It stands.\n- post é.py\n- rail.py"
+    loop.finish(final_message="It stands.", commits=commits, changed_files=("post é.py", "rail.py", "wip.py"))
+    assert loop.journal.sections_of_kind("entry")[0].text_under("What shipped") == "It stands.\n- post é.py\n- rail.py"
     (fault,) = LAYOUT.doctor_warnings(loop.place, loop.spec)
     assert "uncommitted: wip.py;" in fault

@@ -55,7 +55,7 @@ def test_from_init_through_the_control_run_to_the_next_round(project):
     project.cli("init", "--next")
     lane = project.survey().read_named_worker("api")
     assert [item.text for item in lane.files.task.items] == ["Paint", "Sand"]
-    assert (lane.count.used, lane.files.claim, dict(lane.files.task.details)) == (0, None, {"Round": "2"})
+    assert (lane.run_count.used, lane.files.claim, dict(lane.files.task.details)) == (0, None, {"Round": "2"})
     assert "1. Paint" in project.read(".ai/lanes/api/done-v1.md")
 
 

@@ -15,18 +15,18 @@ def test_a_commit_answers_but_one_of_our_runs_only_what_it_was_given(project):
     lane.write({".ai/lanes/web/outbox.md": outbox("early")})
     project.commit({"a": "1"}, "Work\n\nLane: web")
     turn = lane.turn()
-    assert "early" in turn.mail
+    assert "early" in turn.pending_messages
 
     LAYOUT.on_run_start(lane.desk, turn)
     lane.write({".ai/lanes/web/outbox.md": outbox("second") + outbox("early")})
     LAYOUT.on_run_end(lane.desk, turn)
     project.commit({"a": "2"}, "Work\n\nLane: api")
     LAYOUT.clear_run_markers(lane.desk)
-    assert re.findall("early|second", lane.guidance.mail) == ["second"]
+    assert re.findall("early|second", lane.guidance.pending_messages) == ["second"]
 
     project.env["GIT_COMMITTER_DATE"] = f"{int(time.time()) + 3600} +0000"
     project.commit({"a": "3"}, "Work by its own runner\n\nLane: api")
-    assert lane.guidance.mail == ""
+    assert lane.guidance.pending_messages == ""
 
 
 def test_no_run_log_is_begun_and_an_ignored_one_is_kept_in_the_checkout(project, tmp_path):

@@ -39,4 +39,4 @@ def test_a_record_and_settings_of_format_1_are_read_untouched_and_migrated_by_a_
     assert is_whole()
     web = project.survey().read_named_worker("web")
     assert [sent.signal.text for sent in web.history.pending_signals()] == ["Use the new logo"]
-    assert (web.policy.land, web.policy.fail_wait, web.policy.agent.model) == ("review", 5400, "opus")
+    assert (web.settings.land, web.settings.fail_wait, web.settings.agent.model) == ("review", 5400, "opus")

@@ -51,7 +51,7 @@ def test_every_program_has_an_agent_that_passes_on_each_key_that_it_accepts():
 )
 def test_its_closing_words_and_figures_are_read(agent, lines, tokens, usd):
     report = meter_of(agent, lines).report(0, "", NOW)
-    assert (report.outcome, report.words, report.tokens, report.usd) == ("success", "PASS", tokens, usd)
+    assert (report.outcome, report.final_message, report.tokens, report.usd) == ("success", "PASS", tokens, usd)
 
 
 def test_tool_calls_and_failures_are_read():

@@ -32,7 +32,7 @@ def refusal(project, capsys, monkeypatch):
 
     def refusal(*args, code=1):
         runs = project.survey().record.runs()
-        with monkeypatch.context_reply() as patch:
+        with monkeypatch.context() as patch:
             patch.setenv("LOOP_RUN_ID", runs[0].id if runs else "")
             assert main(["-C", str(project.root), "nested", *args]) == code
         return capsys.readouterr().err

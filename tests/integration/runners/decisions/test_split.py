@@ -69,7 +69,7 @@ def test_children_divide_paths_items_and_budget_in_one_commit(project, operator)
         ("W-3", False, ("W-2",)),
     ]
     assert (web.files.task.goal, web.files.task.done_when) == ("Make it work", ("the checks pass",))
-    assert (web.lane_history.budget_change.budget, web.count.limit) == (Budget({"usd": 2.5, "attempts": 2}), 9)
+    assert (web.lane_history.budget_change.budget, web.run_count.limit) == (Budget({"usd": 2.5, "attempts": 2}), 9)
 
     operator.decide("split_loop", "web", values={"js": "src/web/*.js", "css": "src/web/*.css"})
     js = project.survey().read_named_worker("js")
@@ -128,7 +128,7 @@ def test_a_split_that_died_after_its_commit_is_finished_by_the_next_supervisor(p
     def die(*_):
         raise SystemExit
 
-    with monkeypatch.context_reply() as patch:
+    with monkeypatch.context() as patch:
         patch.setattr(split, "_record_inheritance", die)
         with pytest.raises(SystemExit):
             operator.decide("split_loop", "shop", values=HALVES)
@@ -155,7 +155,7 @@ def test_a_sole_lane_of_any_layout_stays_listed_and_hands_on_its_settings(projec
     assert {run["lane"] for run in project.runs()} == {name}
     assert project.survey().read_named_worker(name).files.task
     child = project.survey().read_named_worker("a")
-    assert (child.spec.layout, child.policy.max_run) == ("compounding", 77)
+    assert (child.spec.layout, child.settings.max_run) == ("compounding", 77)
     operator.run(lane="a")
     assert "Paint the wall" in project.read(child.spec.paths.task)
     assert project.landed("a.txt")

@@ -59,7 +59,7 @@ def test_an_edit_of_unlanded_work_is_merged_is_held_by_no_gate_and_a_clash_loses
     edit(project, {"Make it work": "Sell figs", "/ 30": "/ 40"})
     project.supervise(Clock(), runs=0)
     assert "Sell figs" in project.git("show", f"loop/main/0:{TASK}")
-    assert project.survey().read_named_worker("main").count == RunCount(2, 40)
+    assert project.survey().read_named_worker("main").run_count == RunCount(2, 40)
     assert not project.git("status", "--porcelain")
 
 

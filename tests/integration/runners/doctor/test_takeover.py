@@ -91,7 +91,7 @@ def test_pasting_the_settings_leaves_no_difference(project, habits, settings, th
     lines = [line for line in by_key.values() if not line.startswith("lanes")]
     project.write({".ai/loop.local.yaml": "\n".join([*lines, f"lanes: {{main: {{{', '.join(own)}}}}}"])})
     assert differing(project) == []
-    assert list(project.survey().read_named_worker("main").policy.agent.args) == ["--x", "a: b"] * (
+    assert list(project.survey().read_named_worker("main").settings.agent.args) == ["--x", "a: b"] * (
         "--x" in str(settings)
     )
 

@@ -64,7 +64,7 @@ def test_a_supervisor_that_dies_at_a_landing_costs_the_operator_no_later_edit(pr
             attempt(git, *args, **options)
         raise SystemExit
 
-    with monkeypatch.context_reply() as patch:
+    with monkeypatch.context() as patch:
         patch.setattr(Git, "try_run", die_at_the_merge)
         with pytest.raises(SystemExit):
             BaseBranch(repo, "main").advance(old, new)
@@ -160,7 +160,7 @@ def test_a_reject_that_meets_a_damaged_record_half_way_is_finished_by_the_next_s
         raise RecordDamaged(record.path, "a page is torn")
 
     project.survey().record.add("main", Signal("reject"))
-    with monkeypatch.context_reply() as patch:
+    with monkeypatch.context() as patch:
         patch.setattr(Record, "run", damaged)
         assert "a page is torn" in project.supervise(FakeClock(), runs=0).reason
     assert (project.verdicts(), project.landed("file1", "loop/main/0")) == (["candidate"], False)

@@ -75,7 +75,7 @@ class Reader:
     def news(self):
         found = []
         while True:
-            page = self.activity().after(self.cursor)
+            page = self.activity().page_after(self.cursor)
             found, self.cursor = found + [event.text for event in page.events], page.end or self.cursor
             if not page.more_after:
                 return found

@@ -48,7 +48,7 @@ def test_it_trims_only_what_nobody_needs(project, monkeypatch, capsys):
 
     project.git("merge", "--no-edit", "loop/api/0")
     lock = reader.supervisor_lock("api")
-    assert lock.take()
+    assert lock.try_acquire()
     ensure_disk_space(reader, clock.now() + 17 * DAY)
     assert api.exists()
 
@@ -59,7 +59,7 @@ def test_it_trims_only_what_nobody_needs(project, monkeypatch, capsys):
 
     monkeypatch.delenv("MAX_LOG_MB")
     ensure_disk_space(reader, clock.now() + 18 * DAY)
-    with monkeypatch.context_reply() as patch:
+    with monkeypatch.context() as patch:
         patch.setattr(subprocess, "Popen", None)
         patch.setattr(reader, "record", None)
         assert ensure_disk_space(reader, clock.now() + 18 * DAY + 1) == ""  # with neither git nor the record

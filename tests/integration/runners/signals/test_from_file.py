@@ -53,7 +53,7 @@ def test_each_is_taken_once_whoever_races_and_though_an_id_is_used_again(project
     file_signals(project, *[signal_row(1, "freeze_scope")] * 2, signal_row(1, "unfreeze_scope"))
     assert (len(pending_filed_signals(project.survey()).descriptions), sent(project)) == (2, [])
     with ThreadPoolExecutor(4) as pool:
-        assert sum(len(filed.taken) for filed in pool.map(take, [project] * 4)) == 2
+        assert sum(len(filed.descriptions) for filed in pool.map(take, [project] * 4)) == 2
     project.write({SIGNALS: signal_row(1, "freeze_scope", reason="reworded")})
     reader = project.survey()
     assert send_filed_signals(reader, 0).descriptions == []
@@ -103,7 +103,7 @@ def test_a_bad_row_is_reported_and_keeps_no_other_from_being_obeyed(project, lin
     (problem,) = filed.problems
     assert problem.startswith(f"{SIGNALS}:2: ")
     assert cause in problem
-    assert (bool(filed.bar), [signal.name for signal in sent(project)]) == (bars, ["freeze_scope"])
+    assert (bool(filed.stop_reason), [signal.name for signal in sent(project)]) == (bars, ["freeze_scope"])
 
 
 def test_no_run_starts_past_a_stop_that_cannot_be_read(project):

@@ -147,7 +147,7 @@ def test_a_silent_link_is_greyed_given_up_and_made_anew(project, monkeypatch):
         with pytest.raises(HostUnreachable):
             there.query(GetLaneDiff("main"))
 
-        with monkeypatch.context_reply() as patch:
+        with monkeypatch.context() as patch:
             patch.setattr(connection, "DEAD_AFTER", 1)
             wait_for(lambda: server not in servers(project), "the link to be given up")
             monkeypatch.setattr(connection, "STALE_AFTER", 60)

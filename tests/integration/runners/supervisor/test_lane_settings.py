@@ -67,7 +67,7 @@ def test_only_l4_pushes(project):
     project.git("remote", "add", "origin", str(remote))
     project.loop().agent(WORK, autonomy="L3", push=True, allow=["push"])
     project.supervise(FakeClock(), runs=1)
-    assert project.survey().read_named_worker("main").policy.allow == ()
+    assert project.survey().read_named_worker("main").settings.allow == ()
     assert project.git("for-each-ref", cwd=remote) == ""
 
     project.configure(autonomy="L4").supervise(FakeClock(), runs=1)

@@ -106,7 +106,7 @@ def test_a_start_that_waits_for_the_check_of_the_base_reports_it_red_or_unfinish
 
     project.loop().agent("true").commit({"broken": ""})
     red = start(600)
-    assert (red.shift, red.failed) == (None, True)
+    assert (red.supervisor_id, red.failed) == (None, True)
     assert "main is red before any run" in red.reason
 
     project.wait_stopped()

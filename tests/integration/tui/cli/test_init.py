@@ -76,7 +76,7 @@ def test_hostile_text_stays_text(project):
     assert "\x1b" not in project.cli("init", "--goal", goal, "--check", check).stdout
     lane = project.survey().read_named_worker("main")
     assert lane.checks == lane.files.task.commands == (check,)
-    assert (lane.count.used, lane.files.task.goal[:29]) == (0, "[/] $(touch hit) Run: 30 / 30")
+    assert (lane.run_count.used, lane.files.task.goal[:29]) == (0, "[/] $(touch hit) Run: 30 / 30")
     assert not (project.root / "hit").exists()
 
 
@@ -187,9 +187,9 @@ def test_the_repositorys_own_texts_are_the_ones_in_force(project):
     reader = project.survey()
     lane = reader.read_named_worker("main")
     guidance = DEFAULT_LAYOUT.build_guidance(
-        reader.layout_context(reader.read_repo(), "compounding"), lane.spec, lane.policy
+        reader.layout_context(reader.read_repo(), "compounding"), lane.spec, lane.settings
     )
-    assert (lane.count.limit, guidance.stuck_instructions) == (5, "Take a walk")
+    assert (lane.run_count.limit, guidance.stuck_instructions) == (5, "Take a walk")
     assert guidance.method.endswith("Thank the cat")
     assert all(
         word in guidance.reviewer_instructions for word in ("`BLOCKER:`", "`NOTE:`", "`PASS`", "changes nothing")
@@ -199,12 +199,12 @@ def test_the_repositorys_own_texts_are_the_ones_in_force(project):
 def test_never_rules_are_printed_and_on_a_terminal_offered(project):
     project.write({"CLAUDE.md": "Never use `pip`; use `uv`.\n", "AGENTS.md": "- Never edit `vendor/`\n"})
     assert '\nnever: ["pip", "vendor/"]\n' in project.cli("init", "--goal", "Fly", "--check", "true").stdout
-    assert project.survey().read_repo().settings.policy.never == ()
+    assert project.survey().read_repo().settings.lane_defaults.never == ()
     with Pty([LOOP_TUI, "init"], project.env, project.root) as terminal:
         terminal.wait_for("[y/N]")
         terminal.send("y\n")
         terminal.wait_for("Next:")
-    assert project.survey().read_repo().settings.policy.never == ("pip", "vendor/")
+    assert project.survey().read_repo().settings.lane_defaults.never == ("pip", "vendor/")
     assert "never" not in project.cli("init").stdout
 
 
@@ -258,7 +258,7 @@ def test_force_keeps_the_count_and_what_surrounds_the_card(project):
     project.loop(used=7, limit=9).commit({"CLAUDE.md": card, ".ai/method.md": "Old"})
     assert "saved .ai/task.md as " in project.cli("init", "--force", "--goal", "Fly").stdout
     lane = project.survey().read_named_worker("main")
-    assert (lane.files.task.goal, lane.count.used, lane.count.limit) == ("Fly", 7, 9)
+    assert (lane.files.task.goal, lane.run_count.used, lane.run_count.limit) == ("Fly", 7, 9)
     assert files(project)["CLAUDE.md"].decode() == card.replace(
         "Old\r\n", DEFAULT_LAYOUT.instructions_block().replace("\n", "\r\n")
     )

@@ -145,7 +145,7 @@ def test_every_kind_is_listed_oldest_first_and_a_refusal_is_told(night):
     night.add("search", 0, facts.Receipt(sent.id, "refused", "pytest -q failed"))
     night.file(".ai/lanes/docs/DONE.md", "Now it is done.\n", 0)
     *_, second, _, _, claim = inbox()
-    assert (second.item.pending_signal, second.item.refused) == ("", "accept: pytest -q failed")
+    assert (second.item.pending_signal, second.item.refusal) == ("", "accept: pytest -q failed")
     assert claim.item.summary.endswith("not verified")
     assert not claim.item.report
 

@@ -51,7 +51,7 @@ def test_the_next_start_goes_by_the_schedulers_clock_and_never_lies_behind(monke
 
     assert after("7 2 * * *", "2030-01-07T01:00Z", 2 * 3600) == "2030-01-08T00:07"
     try:
-        with monkeypatch.context_reply() as patch:
+        with monkeypatch.context() as patch:
             patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
             time.tzset()
             assert after("7 9 * * *", "2030-03-30T12:00Z", None) == "2030-03-31T07:07"

@@ -118,13 +118,13 @@ def test_other_forms_in_a_journal():
     assert read("```\nAutonomy level: L1\n## Handoff\n```").autonomy is None
     titles = ("Handoff — 2026-03-22 09:00 UTC", "Checkpoint — 22 March 2026, 9:00 am — 3 cycles", "Handoff — soon")
     assert [read(f"## {title}").sections[0].at for title in titles] == [NINE + 86400, NINE + 86400, None]
-    assert len(read("## Task picked\nA\n## Gates\nB\n## Task picked\nC\n").of("entry")) == 2
+    assert len(read("## Task picked\nA\n## Gates\nB\n## Task picked\nC\n").sections_of_kind("entry")) == 2
 
 
 def test_our_journal_in_its_shape(tmp_path):
     loop = CairnLane(tmp_path)
     loop.start()
-    loop.finish(words="It stands.")
+    loop.finish(final_message="It stands.")
     LAYOUT.write_answer(loop.desk, "Oak?", "Pine.", NINE + 90)
     loop.desk.edit(OURS, lambda text: text + "\n1. Two coats?\n")
     LAYOUT.on_checkpoint(loop.desk, loop.recap("a checkpoint"))
@@ -179,12 +179,12 @@ def test_what_the_agent_wrote_is_not_doubled_even_below_the_questions(tmp_path, 
 def test_held_work_is_not_shipped_and_a_run_that_never_was_leaves_no_pick(tmp_path):
     loop = CairnLane(tmp_path)
     loop.start()
-    loop.finish("candidate", words="All shipped!", reason="touches a migration")
+    loop.finish("candidate", final_message="All shipped!", reason="touches a migration")
     LAYOUT.on_handoff(loop.desk, loop.recap("blocker"))
     text = loop.desk.read(OURS)
     assert "All shipped" not in text
     assert "**Verdict:** NOT LANDED: held for review (touches a migration)." in text
-    assert "NOT LANDED" in loop.journal.of("handoff")[0].text_under("Shipped")
+    assert "NOT LANDED" in loop.journal.sections_of_kind("handoff")[0].text_under("Shipped")
 
     loop.start("r2")
     LAYOUT.clear_run_markers(loop.desk)
@@ -192,7 +192,7 @@ def test_held_work_is_not_shipped_and_a_run_that_never_was_leaves_no_pick(tmp_pa
     loop.start("r3")
     loop.desk.edit(OURS, lambda text: text + "**What shipped:** Half a post.\n")
     LAYOUT.clear_run_markers(loop.desk)
-    assert loop.journal.of("entry")[-1].text_under("Verdict").startswith("NOT LANDED: never checked")
+    assert loop.journal.sections_of_kind("entry")[-1].text_under("Verdict").startswith("NOT LANDED: never checked")
 
 
 def test_a_red_task_is_picked_again_while_it_is_listed(tmp_path):
@@ -248,7 +248,7 @@ def test_a_lost_run_keeps_its_pick_and_its_commits(tmp_path):
     loop.start()
     loop.desk.edit(TASK, lambda text: text.replace("[ ] Mend", "[x] Mend"))
     loop.finish(None, outcome="lost", checks=(), reason="lost: the supervisor died")
-    (entry,) = loop.journal.of("entry")
+    (entry,) = loop.journal.sections_of_kind("entry")
     assert (entry.commits, entry.text_under("What shipped"), loop.task.next_step) == (
         ("abc1234",),
         "Nothing.",
@@ -299,7 +299,7 @@ def test_words_forge_nothing(tmp_path_factory, words):
     LAYOUT.on_checkpoint(loop.desk, loop.recap(words, commits, words))
     read = loop.journal
     assert [each.kind for each in read.sections] == ["other", "entry", "other", "checkpoint", "questions"]
-    assert (read.autonomy, read.of("entry")[0].commits) == (2, ("abc1234",))
+    assert (read.autonomy, read.sections_of_kind("entry")[0].commits) == (2, ("abc1234",))
 
 
 @seed(4)

@@ -103,9 +103,9 @@ def test_an_iteration_in_the_exact_grammar(tmp_path):
         "Files touched: (none yet)\n",
     ]
     LAYOUT.clear_run_markers(loop.desk)  # it was turned away
-    assert (loop.desk.read(file_names.COUNTER), loop.files.task.iteration, loop.files.taken) == ("2\n", 2, None)
+    assert (loop.desk.read(file_names.COUNTER), loop.files.task.iteration, loop.files.taken_marker) == ("2\n", 2, None)
 
-    loop.run(files=("b.py", "a.py"), words="Painted.")
+    loop.run(changed_files=("b.py", "a.py"), final_message="Painted.")
     row = "| 2   | Cy                   | 2026-03-22 09:00 UTC | 1h05m    | fix(cy): Paint |\n"
     assert loop.desk.read(file_names.SUCCINCT) == ROWS + row
     assert loop.desk.read(file_names.VERBOSE) == changelogs.NEW_VERBOSE + (
@@ -123,7 +123,7 @@ def test_work_that_did_not_land_says_so_first(tmp_path):
     loop = Loop(tmp_path)
     loop.run("failed_checks", outcome="timeout")
     loop.run("candidate")
-    loop.run("unchanged", commits=(), words="Shipped it all.")
+    loop.run("unchanged", commits=(), final_message="Shipped it all.")
     for name, parse in changelogs.PARSERS.items():
         assert [each.summary for each in parse(loop.desk.read(name), name)] == [
             "NOT LANDED: failed its checks; the agent's run ended as timeout — fix(cy): Paint",
@@ -148,14 +148,14 @@ def test_a_fresh_clone_numbers_on_from_its_changelog(tmp_path):
 
 def test_a_leftover_state_holds_the_lane_for_an_hour_and_is_then_taken_up(tmp_path):
     loop = Loop(tmp_path, {file_names.STATE: json.dumps(STATE), file_names.COUNTER: "5\n"})
-    taken, task = loop.files.taken, loop.files.task
+    taken, task = loop.files.taken_marker, loop.files.task
     assert (taken.text, taken.until) == ("iteration 4 (Bo) is in progress: Sanding", NINE + 3600)
     assert (task.iteration, "Sanding" in task.handoff, "a.py" in task.handoff) == (4, True, True)
     loop.start()
     LAYOUT.clear_run_markers(loop.desk)
     assert json.loads(loop.desk.read(file_names.STATE)) == STATE
     loop.run()
-    assert (loop.desk.read(file_names.COUNTER), loop.files.task.handoff, loop.files.taken) == ("5\n", "", None)
+    assert (loop.desk.read(file_names.COUNTER), loop.files.task.handoff, loop.files.taken_marker) == ("5\n", "", None)
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_a_log_and_its_row_are_one_run(tmp_path):
     loop = Loop(
         tmp_path / "shop", logs | {file_names.SUCCINCT: ROWS + undated, file_names.STATE: state}, LOOP_LOG_DIR="../logs"
     )
-    assert [(run.number, run.persona, run.summary, run.log, run.dialect) for run in loop.past()] == [
+    assert [(run.number, run.persona, run.summary, run.log, run.log_format) for run in loop.past()] == [
         (*told, log, "claude")
         for told, log in zip(
             [(0, "Ann", "Test a | b"), (None, "", ""), (None, "", ""), (1, "Bo", "Tidy"), (2, "Bo", "Sanding")],
@@ -281,7 +281,7 @@ PROPERTY = settings(max_examples=40, deadline=None, database=None, suppress_heal
 def test_an_agent_forges_nothing(tmp_path_factory, words):
     loop = Loop(tmp_path_factory.mktemp("loop"))
     for _ in range(2):
-        loop.run(subject=words, words=words, reason=words, files=(words,))
+        loop.run(subject=words, final_message=words, reason=words, changed_files=(words,))
     for name, parse in changelogs.PARSERS.items():
         text = loop.desk.read(name)
         assert [each.number for each in parse(text, name)] == [0, 1]
@@ -315,7 +315,7 @@ def test_a_commit_is_the_loops_when_its_scope_is_a_listed_persona(tmp_path):
 def test_a_lost_run_gets_its_row_only_if_it_committed(tmp_path):
     loop = Loop(tmp_path)
     loop.run("unchanged", outcome="lost", commits=())
-    assert (loop.desk.read(file_names.SUCCINCT), loop.files.task.iteration, loop.files.taken) == (None, 0, None)
+    assert (loop.desk.read(file_names.SUCCINCT), loop.files.task.iteration, loop.files.taken_marker) == (None, 0, None)
     loop.run(None, outcome="lost", persona=None, commits=(Commit("abc1234" * 5, NINE + 86400 + 300, "Paint"),))
     (row,) = changelogs.parse_succinct(loop.desk.read(file_names.SUCCINCT), "")
     assert (row.number, row.persona, row.ended - row.started, loop.files.task.iteration) == (0, "Cy", 300, 1)

@@ -111,7 +111,7 @@ def envelope(**more):
 def test_a_whole_loop_spec_becomes_policies(shop):
     files = {LOOPS: FULL, "Docs/looper/BRIDGE_SURFACES.md": BRIDGES, ENVELOPES: envelope(), PLAN: ITEMS}
     lane = shop.write(files | {"tools/lint.sh": "", "src/wall.py": "", "count": ""}).lanes()["wall-care"]
-    settings = EffectiveSettings(**lane.given)
+    settings = EffectiveSettings(**lane.file_settings)
     assert (lane.goal, lane.owns) == ("Keep the walls whole", ("src/**", "tests/**"))
     assert settings == EffectiveSettings(
         checks=("sh tools/lint.sh src/wall.py", "make all"),
@@ -221,7 +221,7 @@ def test_a_placeholder_is_unfilled(shop, command, is_blank):
 def test_what_another_controller_spent_counts_for_its_period(shop, more, days_old, budget):
     shop.write({LOOPS: "loop_id: A\nresource_envelope_ref: ENV-WALL-WEEKLY\n", ENVELOPES: envelope(**more)})
     os.utime(shop.root / ENVELOPES, (time.time() - days_old * 86400,) * 2)
-    settings = EffectiveSettings(**shop.lanes()["a"].given)
+    settings = EffectiveSettings(**shop.lanes()["a"].file_settings)
     found = settings.budget and (settings.budget.limits, settings.budget.period)
     assert (found, settings.requires) == (budget, () if budget else ("resource_envelope_available",))
 
@@ -271,7 +271,7 @@ def test_a_goal_and_its_checks_stay_text(shop):
     shop.write(LAYOUT.new_task_files(shop.root, LAYOUT.lane_paths(shop.place, ""), goal, [check]))
     task = shop.files("").task
     assert ([item.id for item in task.items], task.commands) == (["ITEM-001"], (check,))
-    assert (shop.lanes()[""].given["checks"], task.unfilled) == ((check,), "")
+    assert (shop.lanes()[""].file_settings["checks"], task.unfilled) == ((check,), "")
 
 
 def test_another_controllers_leases_and_attempts(shop):
@@ -281,9 +281,13 @@ def test_another_controllers_leases_and_attempts(shop):
     shop.write({LOOPS: "loop_id: A", f"{HIVE}/evidence_ledger.jsonl": "\n".join([*map(json.dumps, rows), "{"])})
     runs = LAYOUT.read_past_runs(shop.place, shop.lanes()["a"])
     assert [(run.summary, run.started) for run in runs] == [("AT-1; validation passed", 1767600000)]
-    taken = shop.write({f"{HIVE}/leases.json": json.dumps({"leases": {"L-1": lease}})}).files("a").taken
+    taken = shop.write({f"{HIVE}/leases.json": json.dumps({"leases": {"L-1": lease}})}).files("a").taken_marker
     assert (taken.text, taken.until - taken.since) == ("another controller holds the lease L-1", 1800)
-    assert not shop.write({f"{HIVE}/leases.json": json.dumps([lease | {"written_by": "loop-tui"}])}).files("a").taken
+    assert (
+        not shop.write({f"{HIVE}/leases.json": json.dumps([lease | {"written_by": "loop-tui"}])})
+        .files("a")
+        .taken_marker
+    )
 
 
 def test_the_launch_line_is_the_controllers_alone():

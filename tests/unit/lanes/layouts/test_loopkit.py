@@ -46,7 +46,7 @@ class Kit:
 
     def run(self, files, **facts):
         earlier = {name: (self.root / name).read_bytes() for name in (PLAN, MEMORY)}
-        known = {"run": "r", "lane": "main", "number": 2, "started": 0, "now": 86400, "log": self.root}
+        known = {"run": "r", "lane": "main", "number": 2, "started": 0, "now": 86400, "log_path": self.root}
         run = RunInfo(
             settings=EffectiveSettings(),
             task=self.read().task,
@@ -100,7 +100,9 @@ def test_the_implementing_run_sets_no_status_and_rewrites_no_note(kit, status):
 @pytest.mark.parametrize("verifying", [False, True])
 @pytest.mark.parametrize("status", ["**Status:** blocked", "STATUS: in_progress\nSTATUS: blocked"])
 def test_a_block_that_is_set_during_a_run_stands(kit, status, verifying):
-    turn = kit.run({PLAN: TEXT.replace("STATUS: in_progress", status)}, verifying=verifying, words="Which paint?")
+    turn = kit.run(
+        {PLAN: TEXT.replace("STATUS: in_progress", status)}, is_verify_run=verifying, final_message="Which paint?"
+    )
     LAYOUT.on_verdict(kit.desk, structs.replace(turn, verdict="accepted", checks=(GREEN,)))
     assert set(re.findall("STATUS:.*", kit.desk.read(PLAN))) == {"STATUS: blocked"}
     assert kit.read().block.question.endswith("blocked during run 2. The agent's last words: Which paint?")
@@ -115,14 +117,14 @@ def test_a_lost_run_is_put_right_and_passes_nothing(kit):
 
 def test_work_that_a_failed_verify_run_left_held_is_no_pass(kit):
     turn = structs.replace(
-        kit.run({}, verifying=True), verdict="candidate", reason="the review failed", checks=(GREEN,)
+        kit.run({}, is_verify_run=True), verdict="candidate", reason="the review failed", checks=(GREEN,)
     )
     LAYOUT.on_verdict(kit.desk, turn)
     assert kit.holds(PLAN, f"{TEXT}\n{RUN_2}NOTE - not landed: the review failed (checks passed: `make`)\n")
 
 
 def test_emptied_files_come_back_and_a_silent_run_gets_a_note(kit):
-    kit.run({PLAN: "", MEMORY: ""}, words="ok\n## forged")
+    kit.run({PLAN: "", MEMORY: ""}, final_message="ok\n## forged")
     assert kit.holds(PLAN, TEXT)
     assert kit.desk.read(MEMORY).startswith(NOTES + "\n## 1970-01-02 00:00:00 UTC, run 2\n")
     assert "\n## forged" not in kit.desk.read(MEMORY)
@@ -131,9 +133,9 @@ def test_emptied_files_come_back_and_a_silent_run_gets_a_note(kit):
 def test_done_stands_only_with_no_open_step_and_is_spelled_exactly(kit):
     done = TEXT.replace("STATUS: in_progress", "**Status:** Complete")
     assert kit.write({PLAN: done}).read().claim is None
-    kit.run({}, verifying=True)
+    kit.run({}, is_verify_run=True)
     assert kit.holds(PLAN, TEXT)
-    kit.run({PLAN: done.replace("[ ] Paint", "[x] Paint")}, verifying=True)
+    kit.run({PLAN: done.replace("[ ] Paint", "[x] Paint")}, is_verify_run=True)
     ticked = TEXT.replace("[ ] Paint", "[x] Paint")
     assert kit.holds(PLAN, ticked.replace("in_progress", "done"))
     assert kit.read().claim
@@ -150,7 +152,7 @@ def test_done_stands_only_with_no_open_step_and_is_spelled_exactly(kit):
     ],
 )
 def test_the_log_ends_with_the_true_verdict(kit, logged, state, added):
-    turn = kit.run({PLAN: TEXT + logged}, verifying=True)
+    turn = kit.run({PLAN: TEXT + logged}, is_verify_run=True)
     LAYOUT.on_verdict(kit.desk, structs.replace(turn, checks=(CheckResult("make", "checks", state, "STATUS: done"),)))
     entry = added and f"- 1970-01-02 00:00:00 UTC, run 2: {added}\n"
     assert kit.holds(PLAN, TEXT + (logged or "\n") + entry)
@@ -159,7 +161,7 @@ def test_the_log_ends_with_the_true_verdict(kit, logged, state, added):
 @pytest.mark.parametrize("above", ["", "- PASS\n"])
 def test_an_old_failure_is_not_that_of_a_new_verify_run(kit, above):
     assert kit.write({PLAN: TEXT + "- FAIL - drips\n"}).read().task.failure == "FAIL - drips"
-    kit.run({PLAN: TEXT + above + "- FAIL - drips\n"}, verifying=True)
+    kit.run({PLAN: TEXT + above + "- FAIL - drips\n"}, is_verify_run=True)
     assert kit.read().task.failure == ""
 
 

@@ -17,7 +17,7 @@ def load(root, text, local=None):
 @pytest.mark.parametrize("text", ["", "# nothing yet\n", "---\n", "checks: auto\nsetup:\nbase: null\nlanes:\n"])
 def test_no_settings_are_the_defaults(tmp_path, text):
     settings = load(tmp_path, text)
-    assert (settings.policy, settings.base, settings.lanes) == (RepoSettings().lane_defaults, None, {})
+    assert (settings.lane_defaults, settings.base, settings.lanes) == (RepoSettings().lane_defaults, None, {})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -25,7 +25,7 @@ def test_values_are_read_as_they_were_meant(tmp_path, encoding):
     lines = ["checks: [true, '! grep é x']", "setup: make", "wait: 1h30m", "stall: 90", "base: 1.10", "push: yes"]
     lines += ["env: {PORT: 010, DEBUG: no}", "agent: {command: [./bot, 1], format: claude}"]
     settings = load(tmp_path, "\r\n".join(lines).encode(encoding))
-    lane_settings = settings.policy
+    lane_settings = settings.lane_defaults
     assert (lane_settings.checks, lane_settings.setup) == (("true", "! grep é x"), ("make",))
     assert (lane_settings.wait, lane_settings.stall, settings.base, settings.push) == (5400, 90, "1.10", True)
     assert lane_settings.env == {"PORT": "010", "DEBUG": "no"}
@@ -98,7 +98,7 @@ def test_a_notify_that_cannot_be_run_is_refused(tmp_path, text):
 
 def test_a_setting_may_be_null_and_a_remote_is_only_ever_a_name(tmp_path):
     nulls = "budget: null\nlease: null\nremote: null\nnotify: null\nno_reward: {attempts: 9}\n"
-    assert load(tmp_path, nulls).policy.no_reward == {"attempts": 9}
+    assert load(tmp_path, nulls).lane_defaults.no_reward == {"attempts": 9}
     (tmp_path / "other").mkdir()
     with pytest.raises(SettingsError, match=r"loop\.yaml:1: remote: expected the name of a git remote"):
         load(tmp_path / "other", "remote: --upload-pack=x")

@@ -86,7 +86,7 @@ def test_parts_that_are_left_out(monkeypatch):
     assert parse_timestamp("2026-03-21") == parse_timestamp("12 am", day=day) == MORNING - 9 * 3600 - 17 * 60
     assert parse_timestamp("9:17 pm", day=day) == MORNING + 12 * 3600
     assert parse_timestamp("02/02/2026") == parse_timestamp("Feb 2 2026")
-    with monkeypatch.context_reply() as patch:
+    with monkeypatch.context() as patch:
         patch.setenv("TZ", "XXX-2")
         time.tzset()
         read = parse_timestamp("11:17", day=day, local=True), parse_timestamp("09:17 UTC", day=day, local=True)

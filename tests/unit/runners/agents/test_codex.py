@@ -19,7 +19,7 @@ def test_its_tool_calls_are_paired_with_their_results():
         ("text", "", "Done.", ""),
     ]
     assert [event.kind for event in events_in("codex", lines_of("codex-401"))] == ["retry"] * 5 + ["bad"]
-    assert meter_of("codex", lines_of("codex-tool-commit")).report(0, "", NOW).words == "Done."
+    assert meter_of("codex", lines_of("codex-tool-commit")).report(0, "", NOW).final_message == "Done."
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def test_each_finished_tool_is_a_call_and_its_result():
         ("result", "", "1 file changed, 1 insertion(+), 1 deletion(-)"),
         ("text", "", "Done."),
     ]
-    assert report_of(WORK).words == "Done."
+    assert report_of(WORK).final_message == "Done."
 
 
 def test_a_cost_that_leaves_something_out_is_an_estimate_and_a_zero_is_unknown():

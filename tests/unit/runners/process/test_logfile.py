@@ -17,7 +17,7 @@ def lines_in(data):
 
 def shortened(lines):
     """How much of a long line is kept depends on where the range ends."""
-    return [(line.data[:LONGEST], line.cut) for line in lines]
+    return [(line.data[:LONGEST], line.truncated) for line in lines]
 
 
 @PROPERTY

@@ -2,8 +2,8 @@
 
 import io
 import json
+import pkgutil
 from importlib import import_module
-from pathlib import Path
 from typing import get_type_hints
 
 import pytest
@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import inspect
 
-import runners
+import runners.api
 from lanes.util import times
 from lanes.util.errors import UsageError
 from lanes.views.snapshot import Snapshot
@@ -95,19 +95,18 @@ def test_frames_are_found_among_chatter_and_a_garbled_one_is_refused():
 
 
 @pytest.mark.parametrize(
-    "kind", ["os:system", "runners.api.control:Control", "runners.nothing:Send", "runners.client.multi_repo:No"]
+    "kind", ["os:system", "runners.api.control:LocalControl", "runners.nothing:Send", "runners.client.multi_repo:No"]
 )
-def test_only_our_errands_are_taken(kind):
+def test_only_our_own_operations_are_accepted(kind):
     with pytest.raises(ValueError, match="does not know"):
         messages.decode_call(messages.RpcCall(0, kind, {}))
 
 
-def test_every_figure_that_crosses_is_known_to_be_a_moment_or_not():
-    """A new one belongs in MOMENTS if it is a time of day, and otherwise here."""
+def test_every_float_that_is_sent_is_known_to_be_a_timestamp_or_not():
+    """A new one belongs in TIMESTAMP_FIELDS if it is a timestamp, and otherwise here."""
     amounts = {"cap", "max_diff_kib", "minutes", "roi", "seconds", "spent_before", "target", "ttl", "usd", "value"}
-    for path in Path(runners.__file__).parent.glob("*.py"):
-        if "runners.api.base" in path.read_text():
-            import_module(f"runners.{path.stem}")
+    for module in pkgutil.iter_modules(runners.api.__path__, "runners.api."):
+        import_module(module.name)
     queries = Query.__subclasses__()
     roots = [Snapshot, *Request.__subclasses__(), *queries, *(get_type_hints(q.answer)["return"] for q in queries)]
     pending, visited, figures = [("", each) for each in inspect.multi_type_info(roots)], set(), set()

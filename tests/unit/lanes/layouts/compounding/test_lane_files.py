@@ -130,7 +130,7 @@ def test_lanes_come_from_the_list_the_folders_and_the_settings(write, encoding):
     root = write({".ai/lanes.json": json.dumps(declared).encode(encoding), ".ai/lanes/api/task.md": TASK})
     found = roster(root, ["docs"])
     assert [(lane.name, lane.owns) for lane in found.lanes] == [("web", ("web/**",)), ("api", ()), ("docs", ())]
-    assert "Makefile" in found.shared
+    assert "Makefile" in found.shared_globs
 
 
 @pytest.mark.parametrize(

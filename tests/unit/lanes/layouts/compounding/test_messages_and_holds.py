@@ -62,16 +62,16 @@ def test_a_message_reaches_its_lane(lane, saved, line):
     fenced = "```\n2026-03-01 12:00 UTC · to api · sample\n```\n2026-03-01 12:00 UTC · to docs · not yours\n"
     lane.write({".ai/lanes/web/outbox.md": saved(f"{noise}{fenced}{line}\n")})
     assert re.fullmatch(r"2026-03-01 12:00 UTC · from web to [a-z, ]+ · Use v2 · not v1", lane.details["Messages"])
-    assert lane.guidance.mail.split("\n")[1:] == [f"- {lane.details['Messages']}"]
+    assert lane.guidance.pending_messages.split("\n")[1:] == [f"- {lane.details['Messages']}"]
 
 
 def test_a_post_answers_what_came_before_it_whatever_the_order_in_the_file(lane):
     room = "".join(f"2026-03-01 {hour}:00 UTC · to api · at {hour}\n" for hour in (13, 11, 14, 12))
     lane.write({".ai/control-room.md": room, ".ai/lanes/api/outbox.md": "2026-03-01 12:00 UTC · to all · ok\n"})
-    assert re.findall(r"at (\d+)", lane.guidance.mail) == ["13", "14"]
+    assert re.findall(r"at (\d+)", lane.guidance.pending_messages) == ["13", "14"]
     control = CompoundingLane(lane.root, "control")
     assert re.findall(r"by api: .* at (\d+)", control.details["Unanswered"]) == ["13", "14"]
-    assert "from api to all · ok" not in control.guidance.mail
+    assert "from api to all · ok" not in control.guidance.pending_messages
 
 
 def test_only_a_named_lane_is_told_how_to_post(lane):
@@ -83,18 +83,20 @@ def test_only_a_named_lane_is_told_how_to_post(lane):
 def test_steering_is_given_until_it_is_acknowledged(lane, saved):
     name = ".ai/lanes/api/steer.md"
     turn = lane.write({name: saved(STEER)}).turn()
-    assert all(words in turn.mail for words in ("  > Drop the cache.", "  > ## Why", "  > Keep it small."))
-    assert "Rename" not in turn.mail
+    assert all(words in turn.pending_messages for words in ("  > Drop the cache.", "  > ## Why", "  > Keep it small."))
+    assert "Rename" not in turn.pending_messages
     later = STEER.replace("# Steering\n", "# Steering\n## 2026-03-04 09:00 UTC · ana · next-run\nDrop\n")
     lane.write({name: saved(later)})
     LAYOUT.on_run_end(lane.desk, turn)
     LAYOUT.on_run_end(lane.desk, turn)
     line = "→ done in run 4 (says loop-tui: the run had this and made 1 commit; not confirmed)\n"
     assert (lane.root / name).read_bytes() == saved(later.replace("stale.\n", f"stale.\n{line}"))
-    assert re.findall("Drop.*|Keep", lane.guidance.mail) == ["Drop", "Keep"]
+    assert re.findall("Drop.*|Keep", lane.guidance.pending_messages) == ["Drop", "Keep"]
 
 
-@pytest.mark.parametrize("fields", [{"commits": ()}, {"outcome": "cancelled"}, {"verifying": True}, {"mail": ""}])
+@pytest.mark.parametrize(
+    "fields", [{"commits": ()}, {"outcome": "cancelled"}, {"is_verify_run": True}, {"pending_messages": ""}]
+)
 def test_steering_that_may_not_have_been_followed_is_not_acknowledged(lane, fields):
     LAYOUT.on_run_end(lane.desk, lane.write({".ai/lanes/api/steer.md": STEER}).turn(**fields))
     assert lane.desk.changed_paths == []
@@ -103,9 +105,9 @@ def test_steering_that_may_not_have_been_followed_is_not_acknowledged(lane, fiel
 @pytest.mark.parametrize("mark", ["-> Done in run 3", "- **→ done** in run 3", "> → NOT DONE: later"])
 def test_forms_of_an_acknowledgement(lane, mark):
     lane.write({".ai/lanes/api/steer.md": f"### 1 Mar 2026 - ana - **Next run**\nDrop it.\n{mark}\n"})
-    assert lane.guidance.mail == ""
+    assert lane.guidance.pending_messages == ""
     lane.write({".ai/lanes/api/steer.md": f"###\xa01 Mar 2026 - ana - Next run (urgent)\nDrop it.\n```\n{mark}\n```"})
-    assert "Drop it." in lane.guidance.mail
+    assert "Drop it." in lane.guidance.pending_messages
 
 
 @as_saved
@@ -125,7 +127,7 @@ def test_a_pause_says_who_since_when_and_why(lane, saved):
     ],
 )
 def test_a_claim_holds_the_lane_until_it_expires(lane, text, holds_it, faults):
-    taken = lane.write({".ai/lanes/api/claim": text}).files.taken
+    taken = lane.write({".ai/lanes/api/claim": text}).files.taken_marker
     assert (taken and taken.text) == ("claimed by ana until 2099-03-01 12:00 UTC" if holds_it else None)
     assert (lane.files.problem, len(lane.faults)) == ("", faults)
 
