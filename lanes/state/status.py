@@ -21,6 +21,7 @@ class WorkerStatus(Struct, frozen=True):
     since: float | None = None
     needs_you: bool = False
     until: float | None = None  # the end of a wait or of a grace period
+    own_reason: str | None = None  # set if `reason` also mentions a pending hold
 
 
 def status_of(worker: Worker, now: float) -> WorkerStatus:
@@ -32,7 +33,7 @@ def status_of(worker: Worker, now: float) -> WorkerStatus:
     else:
         status = _unsupervised_status(worker, now)
     if (request := pending_hold_text(worker)) and status.state != "stopping":
-        return structs.replace(status, reason=f"{request} · {status.reason}")
+        return structs.replace(status, reason=f"{request} · {status.reason}", own_reason=status.reason)
     return status
 
 
@@ -65,9 +66,8 @@ def spent_text(balance: BudgetBalance, now: float) -> str:
 
 
 def not_before_text(marker: TimedMarker, now: float) -> str:
-    return f"not due before {format_clock_time(marker.until, now)}, by {marker.path}: {first_line(marker.text)}".rstrip(
-        ": "
-    )
+    when = format_clock_time(marker.until, now)
+    return f"not due before {when}, by {marker.path}: {first_line(marker.text)}".rstrip(": ")
 
 
 def unlanded_text(worker: Worker) -> str:

@@ -1,14 +1,27 @@
 """Decides when the engine pauses a lane for the operator: at a checkpoint, or for a cause in `stop_on`."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from lanes.model.types import UNCOUNTED_OUTCOMES
-from lanes.record.facts import EnginePaused
+from lanes.record.facts import EnginePaused, HoldCause
 from lanes.record.history import WorkerHistory
 from lanes.record.run import Run
 from lanes.state.worker import Worker
 from lanes.util.text import first_line, format_count
 from lanes.util.times import start_of_day
+
+
+class DuePause(NamedTuple):
+    """A pause that is due."""
+
+    cause: HoldCause
+    summary: str  # for the lane's own files
+    advice: str | None = None  # tells the operator how to resume
+
+    @property
+    def fact(self) -> EnginePaused:
+        return EnginePaused(self.cause, "; ".join(filter(None, (self.summary, self.advice))))
 
 
 def commit_count_start(history: WorkerHistory, now: float) -> float:
@@ -26,15 +39,15 @@ def counted_commits(runs: Sequence[Run]) -> list[str]:
     return list(dict.fromkeys([*landed, *(waiting[-1] if waiting else ())]))
 
 
-def due_pause(worker: Worker, commits: int, now: float) -> EnginePaused | None:
+def due_pause(worker: Worker, commits: int, now: float) -> DuePause | None:
     """Return the pause that is due now, if any. `commits` is the number that count towards a checkpoint."""
     history, checkpoint = worker.history, worker.settings.checkpoint
     if history.hold or worker.block or worker.is_done or not worker.is_working:
         return None
     resume = f"loop-tui signal resume --lane {worker.spec.lane}"
     if checkpoint and checkpoint.stop and commits >= checkpoint.stop:
-        return EnginePaused(
-            "last_commit", f"{checkpoint.stop}-commit hard stop; go on tomorrow, or with `{resume} --reset`"
+        return DuePause(
+            "last_commit", f"{checkpoint.stop}-commit hard stop", f"go on tomorrow, or with `{resume} --reset`"
         )
     if (
         checkpoint
@@ -42,13 +55,13 @@ def due_pause(worker: Worker, commits: int, now: float) -> EnginePaused | None:
         and commits >= checkpoint.pause
         and history.checkpoint_at < commit_count_start(history, now)
     ):
-        return EnginePaused("checkpoint", f"checkpoint at {format_count(commits, 'commit')}; approve with `{resume}`")
+        return DuePause("checkpoint", f"checkpoint at {format_count(commits, 'commit')}", f"approve with `{resume}`")
     cause = _stop_on_reason(worker)
-    return EnginePaused("stop_on", cause) if cause else None
+    return DuePause("stop_on", cause) if cause else None
 
 
-def _stop_on_reason(worker: Worker) -> str:
-    """Return the reason to pause under `stop_on`, or "" if there is none.
+def _stop_on_reason(worker: Worker) -> str | None:
+    """Return the reason to pause under `stop_on`, or None if there is none.
 
     Only events since this supervisor started count, so that a resume is not stopped by the same event.
     """
@@ -64,8 +77,8 @@ def _stop_on_reason(worker: Worker) -> str:
     if "message" in stop_on and messages:
         return f"a message from the operator: {first_line(messages[-1].signal.text, 120)}"
     if run is None or not supervisor.runs:
-        return ""
+        return None
     failed_to_commit = run.verdict is None and run.outcome not in ("success", "cancelled", "lost", *UNCOUNTED_OUTCOMES)
     if "red" in stop_on and (run.verdict in ("failed_checks", "conflict") or failed_to_commit):
         return f"gate failure: {run.reason}"
-    return f"blocker: {run.reason}" if "held" in stop_on and run.verdict == "candidate" else ""
+    return f"blocker: {run.reason}" if "held" in stop_on and run.verdict == "candidate" else None

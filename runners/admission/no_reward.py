@@ -42,14 +42,14 @@ def build_pause(worker: Worker, unrewarded_runs: Sequence[Run], base: str) -> En
     return EnginePaused("no_reward", reason, "\n".join(lines), worker.checks, base)
 
 
-def why_not_resume(worker: Worker, signal: Signal, base: str | None) -> str:
-    """Return why the no-reward rules refuse the signal, or "" if they allow it. `base` is the base's current tip."""
+def why_not_resume(worker: Worker, signal: Signal, base: str | None) -> str | None:
+    """Return why the no-reward rules refuse the signal, or None if they allow it. `base` is the base's current tip."""
     if signal.strategy and worker.lane_history.has_tried(signal.strategy):
         return "that strategy has been used already; say what will be different"
     holds = [each.hold for each in worker.worker_histories if each.hold and each.hold.cause == "no_reward"]
     resumes = signal.name == "resume" or signal.refund or signal.strategy
     if not resumes or not (holds or (is_pause_due(worker) and worker.history.hold)):
-        return ""
+        return None
     if not (signal.refund and signal.strategy):
         return f"the lane has earned no reward, so it needs a refund and a new strategy: {_resume_command(worker)}"
     if holds and (held := holds[0].engine_pause) and worker.settings.resume_when:
@@ -61,7 +61,7 @@ def why_not_resume(worker: Worker, signal: Signal, base: str | None) -> str:
         }
         if not any(happened.get(event, True) for event in worker.settings.resume_when):
             return f"the lane resumes only on {format_names(worker.settings.resume_when, 6)}, and that has not happened"
-    return ""
+    return None
 
 
 def _resume_command(worker: Worker) -> str:

@@ -238,9 +238,8 @@ def decide_after_run(run: Run, worker: Worker) -> BlockRequest | RestPeriod:
     if run.outcome in FATAL_OUTCOMES:
         guess = "Mend the cause, then resume the lane. `loop-tui doctor` shows the agent's command line."
         return BlockRequest(run.reason, guess, f"run {run.number} ({run.id}): {run.reason}")
-    if (stuck := stuck_report(history.unproductive_runs)) and not no_reward.is_pause_due(
-        worker
-    ):  # the no-reward pause explains more
+    stuck = stuck_report(history.unproductive_runs)
+    if stuck and not no_reward.is_pause_due(worker):  # the no-reward pause explains more
         tried = [f"run {attempt.number}: {attempt.reason}" for attempt in history.unproductive_runs]
         return BlockRequest(
             stuck.question, stuck.guess, "\n".join([*tried, "", history.failure]).strip(), is_stuck=True

@@ -19,13 +19,13 @@ class StuckReport(Struct, frozen=True):
     guess: str
 
 
-def why_stuck(attempts: Sequence[UnproductiveRun]) -> str:
-    """Return the reason to add the stuck protocol to the prompt, or "" if there is none."""
+def why_stuck(attempts: Sequence[UnproductiveRun]) -> str | None:
+    """Return the reason to add the stuck protocol to the prompt, or None if there is none."""
     if _same_failure_count(attempts) >= 2:
         return f"The same failure has now come {_same_failure_count(attempts)} times."
     # A failure that keeps changing is being worked on.
     idle = [attempt for attempt in attempts if not attempt.fingerprint]
-    return f"{len(idle)} runs have made no progress." if len(idle) >= 2 else ""
+    return f"{len(idle)} runs have made no progress." if len(idle) >= 2 else None
 
 
 def stuck_report(attempts: Sequence[UnproductiveRun]) -> StuckReport | None:

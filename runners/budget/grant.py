@@ -73,10 +73,8 @@ def reclaim_leases(reader: RepoReader, now: float, *, except_worker: str = "") -
     for name, history in reader.record.histories().items():
         for run in history.active_runs if name != except_worker else ():
             if cause := _why_reclaim(reader, name, history, run):
-                spawned, grace = (
-                    history.supervisor and history.supervisor.last_spawned,
-                    reader.read_repo().settings_of(name).kill_grace,
-                )
+                spawned = history.supervisor and history.supervisor.last_spawned
+                grace = reader.read_repo().settings_of(name).kill_grace
                 if history.supervisor and spawned:
                     kill_orphans(history.supervisor.id, [spawned.keeper, spawned.child], grace, spawned.child)
                 record_lost_run(reader, run, cause, now)
@@ -93,15 +91,15 @@ def record_lost_run(reader: RepoReader, run: Run, cause: str, now: float) -> Non
     record_run_end(reader.record, run.lane, run.id, structs.replace(report, outcome="lost", detail=cause), seconds)
 
 
-def _why_reclaim(reader: RepoReader, name: str, history: WorkerHistory, run: Run) -> str:
-    """Return why the run's lease should be reclaimed, or "" if its supervisor is still responsive."""
+def _why_reclaim(reader: RepoReader, name: str, history: WorkerHistory, run: Run) -> str | None:
+    """Return why the run's lease should be reclaimed, or None if its supervisor is still responsive."""
     if history.supervisor and history.supervisor.host:
         is_alive = reader.read_repo().is_supervised_remotely(name, history)
-        return "" if is_alive else f"{history.supervisor.host} fell silent, and its lock expired"
+        return None if is_alive else f"{history.supervisor.host} fell silent, and its lock expired"
     if not (history.supervisor and history.supervisor.process.is_alive()):
         return "its supervisor died"
     heartbeat = read_tail(reader.repo.run_dir(run.id) / HEARTBEAT, 40)
     is_silent = (
         run.lease and heartbeat.removeprefix("-").isdigit() and time.monotonic() - int(heartbeat) > run.lease.ttl
     )
-    return "its lease expired without a heartbeat" if is_silent else ""
+    return "its lease expired without a heartbeat" if is_silent else None

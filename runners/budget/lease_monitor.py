@@ -77,13 +77,13 @@ class LeaseMonitor:
         self._charged: Amounts = {}
         self._in_flight: dict[str, UsageReader] = {}
 
-    def check_overrun(self, seconds: float) -> str:
-        """Return which limit of the lease has been reached, as a message, or "" if none has.
+    def check_overrun(self, seconds: float) -> str | None:
+        """Return which limit of the lease has been reached, as a message, or None if none has.
 
         The caller must first bring the run's usage reader up to date.
         """
         if not self.lease:
-            return ""
+            return None
         own, nested = self.usage.used(), self._nested_usage()
         # The CLI's own cost count is more accurate than our estimate, but it does not include nested runs.
         if self.capped and not (nested.get(USD) or self.usage.meter.exceeded_cap(self.lease[USD])):

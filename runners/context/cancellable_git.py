@@ -20,8 +20,8 @@ def run_post_merge_hook(processes: ProcessRunner, checkout: Path) -> None:
         run_cancellable_git(processes, checkout, "your post-merge hook", "hook", "run", "post-merge", "--", "0")
 
 
-def push_branch(processes: ProcessRunner, branch: str) -> str:
-    """Push the branch to its upstream. Return an error message, or "" on success."""
+def push_branch(processes: ProcessRunner, branch: str) -> str | None:
+    """Push the branch to its upstream. Return an error message, or None on success."""
     ref, (remote, target) = f"refs/heads/{branch}", _upstream(processes.context.repo.git, branch)
     error = run_cancellable_git(
         processes,
@@ -36,20 +36,20 @@ def push_branch(processes: ProcessRunner, branch: str) -> str:
     return error and f"could not push {branch} to {remote}: {error}"
 
 
-def fetch_upstream(processes: ProcessRunner, branch: str) -> tuple[str | None, str]:
+def fetch_upstream(processes: ProcessRunner, branch: str) -> tuple[str | None, str | None]:
     """Fetch the branch's remote, and return its upstream commit and an error message.
 
-    Return `(None, "")` if there is no remote.
+    Return `(None, None)` if there is no remote.
     """
     git = processes.context.repo.git
     remote, target = _upstream(git, branch)
     if remote not in git("remote").split("\n"):
-        return None, ""
+        return None, None
     if error := run_cancellable_git(
         processes, processes.context.repo.root, f"fetching from {remote}", "fetch", "--quiet", "--", remote
     ):
         return None, f"could not fetch from {remote}: {error}"
-    return git.resolve(f"refs/remotes/{remote}/{target.removeprefix('refs/heads/')}"), ""
+    return git.resolve(f"refs/remotes/{remote}/{target.removeprefix('refs/heads/')}"), None
 
 
 def _upstream(git: Git, branch: str) -> tuple[str, str]:
@@ -58,15 +58,15 @@ def _upstream(git: Git, branch: str) -> tuple[str, str]:
     return remote, git.try_run("config", f"branch.{branch}.merge").text or f"refs/heads/{branch}"
 
 
-def run_cancellable_git(processes: ProcessRunner, folder: Path, activity: str, *args: str) -> str:
-    """Run git under a keeper, showing `activity` as the worker's status. Return an error message, or "" on success."""
+def run_cancellable_git(processes: ProcessRunner, folder: Path, activity: str, *args: str) -> str | None:
+    """Run git under a keeper, showing `activity` as the worker's status. Return its error, or None on success."""
     log = processes.context.repo.lane_file(processes.context.name, "git.log")
     log.unlink(missing_ok=True)
     processes.recorder.set_phase("verifying", activity)
     command = Command(Git.command(*args, hooks=True), folder, {**os.environ, **QUIET_ENVIRONMENT}, log)
     result = processes.run(command, time_limit(TIMEOUT, "it timed out"))
     return (
-        ""
+        None
         if result.status == 0
         else (result.early_stop and result.early_stop.reason) or first_line(read_tail(log, 2000)) or "git failed"
     )

@@ -63,12 +63,8 @@ def build_assignment(
     messages: Sequence[SentSignal],
 ) -> Assignment:
     """Build the assignment for a run in `folder`, without writing anything."""
-    worker, agent, task, now = (
-        context.worker,
-        context.worker.settings.agent,
-        context.worker.files.task,
-        context.clock.now(),
-    )
+    worker, now = context.worker, context.clock.now()
+    agent, task = worker.settings.agent, worker.files.task
     assert task
     plan_only = any(sent.signal.name == "replan" for sent in messages)
     persona, item = next_persona(context), None if plan_only else worker.next_item

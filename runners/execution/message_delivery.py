@@ -7,7 +7,7 @@ from lanes.record.history import SentSignal
 from lanes.util.text import one_line
 from lanes.util.times import format_clock_time
 from runners.context.recorder import Recorder
-from runners.execution.prompt_text import REDELIVERY_PREFIX, fenced
+from runners.execution.prompt_text import fenced
 from runners.hooks.config import HookLog
 from runners.hooks.mailbox import MAX_REPLY_CHARS, Mailbox
 from runners.process.run_files import HOOKS_DIR
@@ -66,7 +66,7 @@ class MessageDelivery:
             return
         self._record_deliveries()
         unread = {each.signal for each in self.mailbox.deliveries() if not succeeded}
-        why = f"{REDELIVERY_PREFIX}: run {self.number} may not have acted on it"
+        why = f"for the next prompt: run {self.number} may not have acted on it"
         with self.context.record.transaction():
             for sent in self.context.history().sent_signals:
                 if sent.id in unread or (sent.state == "acknowledged" and self.hook_log.is_marked(sent.id)):

@@ -14,7 +14,7 @@ from lanes.record.history import SentSignal
 from lanes.state.worker import Worker
 from lanes.util.times import format_exact_duration, format_iso
 from runners.admission.stuck import why_stuck
-from runners.execution.prompt_text import REDELIVERY_PREFIX, fenced, format_globs, join_sections
+from runners.execution.prompt_text import fenced, format_globs, join_sections
 
 _STUCK_PROTOCOL = """\
 Do not try a variant of what failed. Write down the exact error and what you have assumed, test the weakest assumption
@@ -47,6 +47,7 @@ class PromptInput(Struct, frozen=True, kw_only=True):
 def build_prompt(worker: Worker, repo_state: RepoState, guidance: AgentGuidance, prompt_input: PromptInput) -> str:
     """Return the text of a run's prompt. Empty sections are left out."""
     stuck = why_stuck(worker.history.unproductive_runs)
+    protocol = fenced(guidance.stuck_instructions or _STUCK_PROTOCOL)
     task, paths = worker.files.task, worker.spec.paths
     assert task
     sections = {
@@ -55,8 +56,7 @@ def build_prompt(worker: Worker, repo_state: RepoState, guidance: AgentGuidance,
         "The strategy": _strategy_section(worker),
         "Messages for this lane": fenced(guidance.pending_messages),
         "Mend this first": fenced(prompt_input.fix_first),
-        "You are stuck": stuck
-        and f"{stuck} Follow this protocol before anything else.\n{fenced(guidance.stuck_instructions or _STUCK_PROTOCOL)}",
+        "You are stuck": f"{stuck} Follow this protocol before anything else.\n{protocol}" if stuck else "",
         "Lessons that apply": "\n".join(fenced(trigger.message) for trigger in prompt_input.lessons),
         "Work that waits for the operator": _candidates_section(worker),
         "The brief": fenced(guidance.brief),
@@ -98,8 +98,8 @@ def _strategy_section(worker: Worker) -> str:
 def _item_section(worker: Worker, item: Item) -> str:
     return (
         f"Work on this item alone; other workers have the rest.\n{fenced(item.text + chr(10) + item.detail)}\n"
-        f"When it is finished and tested, change its box in `{worker.spec.paths.task}` to `[_]`. Never write `[x]`: the "
-        "runner does that when the work has landed."
+        f"When it is finished and tested, change its box in `{worker.spec.paths.task}` to `[_]`. Never write `[x]`: "
+        "the runner does that when the work has landed."
     )
 
 
@@ -139,7 +139,7 @@ def _format_message(sent: SentSignal) -> str:
         rule = "Replan. In this run change only the plan and the loop's notes, and no other file."
         return f"{rule} The reason:\n{fenced(signal.text)}" if signal.text else rule
     intro = f'In answer to "{signal.question}"' if signal.name == "answer" else "A message, which outranks the plan"
-    is_redelivery = signal.name == "steer" and sent.reason.startswith(REDELIVERY_PREFIX)
+    is_redelivery = signal.name == "steer" and sent.state == "requested" and sent.receipt_at is not None
     caveat = ". An earlier run may have acted on it, so look before you repeat anything" if is_redelivery else ""
     return f"{intro} ({format_iso(sent.sent_at)[:16]}Z){caveat}:\n{fenced(signal.text)}"
 
@@ -170,8 +170,8 @@ def _ownership_section(worker: Worker, repo_state: RepoState) -> str:
     ]
     if worker.spec.owns:
         shared = (*repo_state.shared, *repo_state.path_rules(worker.spec).common)
-        text = f"This lane owns {format_globs(worker.spec.owns)} and its task file. Any lane may touch {format_globs(shared)}."
-        text += " Read anything, and change nothing else."
+        text = f"This lane owns {format_globs(worker.spec.owns)} and its task file."
+        text += f" Any lane may touch {format_globs(shared)}. Read anything, and change nothing else."
     elif others:
         text = f"Anything but what other lanes own: {format_globs(others)}."
     else:
@@ -182,8 +182,9 @@ def _ownership_section(worker: Worker, repo_state: RepoState) -> str:
         text += f" Never touch or run {format_globs(off_limits)}."
     if instruments := worker.settings.instruments:
         text += (
-            f" {format_globs(instruments)} are your instruments. Where one fails you, record that with `loop-tui note` (see"
-            " its --help), with evidence, and leave the change to a later run; it then waits for the operator."
+            f" {format_globs(instruments)} are your instruments. Where one fails you, record that with"
+            " `loop-tui note` (see its --help), with evidence, and leave the change to a later run; it then"
+            " waits for the operator."
         )
     return text + (
         " Work that changes the contract, the brief, what the checks run, the loop's settings or the agents' own"
@@ -201,8 +202,8 @@ def _runner_section(worker: Worker, repo_state: RepoState, prompt_input: PromptI
     settings, lock, task = worker.settings, worker.spec.paths.lock, worker.files.task
     in_worktree = (
         f"You are in a git worktree of your own, on `{branch}`. Stay in this folder and on this branch.",
-        f"Commit as you go. Do not pull, push, stash or touch `{repo_state.base}`: the runner lands your commits, and marks "
-        f"each with the trailer `Lane: {worker.spec.lane}`.",
+        f"Commit as you go. Do not pull, push, stash or touch `{repo_state.base}`: the runner lands your commits, "
+        f"and marks each with the trailer `Lane: {worker.spec.lane}`.",
     )
     in_place = (
         f"You are in the operator's own checkout, on `{branch}`. Stay on this branch. Files that you found "
@@ -216,8 +217,8 @@ def _runner_section(worker: Worker, repo_state: RepoState, prompt_input: PromptI
         and f"The session lock `{lock}` was taken for this very run. It is your own: do not stand down for it, write "
         "it or remove it.",
         "The runner counts the runs. Leave the `Run:` line alone." if task and task.count else "",
-        f"Begin to wrap up after {format_exact_duration(settings.wrap_up_after)}, or when half of your context is used. "
-        f"At {format_exact_duration(settings.max_run)} the run is stopped.",
+        f"Begin to wrap up after {format_exact_duration(settings.wrap_up_after)}, or when half of your context is "
+        f"used. At {format_exact_duration(settings.max_run)} the run is stopped.",
         leased and f"Your lease is {leased}. The run is stopped there, so commit early.",
         "The scope is frozen: add no item to the plan, and leave the contract as it is."
         if worker.lane_history.frozen

@@ -7,8 +7,6 @@ from lanes.util.text import clip
 
 MAX_QUOTE_CHARS = 30_000
 
-REDELIVERY_PREFIX = "for the next prompt"  # starts the receipt of a message that an earlier run may not have read
-
 
 def format_globs(patterns: Sequence[str]) -> str:
     """Return the patterns as a comma-separated list of Markdown code spans."""

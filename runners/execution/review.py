@@ -26,6 +26,7 @@ from runners.process.run_files import PROMPT
 from runners.workspace.worktree import Worktree
 
 MAX_FINDINGS = 20
+BLOCKER_LABEL = "BLOCKER: "  # part of the record's format, which stores a review as labelled lines
 
 _FINDING = re.compile(
     r"[\s>#*_`\[(-]*(?:\d+[.)][\s*_`\[]*)?(BLOCKER|NOTE|(?i:blocker|note)(?=s?[*_`\])]*(?::|\s*$)))[Ss]?(?!\w)"
@@ -51,13 +52,13 @@ class ReviewResult(Struct, frozen=True):
     @property
     def findings(self) -> tuple[str, ...]:
         """Return the review as lines for the record: its error, its labelled findings, or PASS."""
-        lines = (*(f"BLOCKER: {text}" for text in self.blockers), *(f"NOTE: {text}" for text in self.notes))
+        lines = (*(BLOCKER_LABEL + text for text in self.blockers), *(f"NOTE: {text}" for text in self.notes))
         return (self.error,) if self.error else lines or ("PASS",)
 
 
 def has_review_blocker(evidence: EvidenceRecorded | None) -> bool:
     """Return whether the recorded review has a blocker."""
-    return evidence is not None and any(finding.startswith("BLOCKER") for finding in evidence.review)
+    return evidence is not None and any(finding.startswith(BLOCKER_LABEL) for finding in evidence.review)
 
 
 def parse_review(report: AgentReport) -> ReviewResult:

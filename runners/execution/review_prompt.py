@@ -19,13 +19,13 @@ def build_review_prompt(worker: Worker, guidance: AgentGuidance, diff: str, chec
         f"You are the reviewer of lane `{worker.spec.lane}` in an unattended loop. The change below has passed the "
         "checks, and your report decides whether it lands. Your folder holds the code with the change made."
     )
+    scope = "It claims to finish the task." if checked.claim else "It is one step of the task."
     full_diff_hint = f"The whole of it: `git diff {checked.old[:12]} {checked.new[:12]}`."
     sections = {
         "How to review": guidance.reviewer_instructions or _DEFAULT_INSTRUCTIONS,
         "The brief": fenced(guidance.brief),
         "The task": fenced(task.contract or task.goal) if task else "",
-        "The change": f"{'It claims to finish the task.' if checked.claim else 'It is one step of the task.'} {full_diff_hint}\n"
-        + fenced(diff, MAX_DIFF_CHARS),
+        "The change": f"{scope} {full_diff_hint}\n" + fenced(diff, MAX_DIFF_CHARS),
         "Your report": "End with a line for each finding, starting `BLOCKER:` or `NOTE:`, or the one line `PASS`.",
     }
     return join_sections(opening, sections)

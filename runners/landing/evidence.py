@@ -20,6 +20,7 @@ from runners.git.trees import TreeEditor, TreeEntry
 from runners.landing.merge_queue import MergeQueue
 
 MAX_EVIDENCE_FILES = 50
+_RED = ("failed", "fails_on_base")
 
 FilePairs = Mapping[str, tuple[TreeEntry, TreeEntry]]
 
@@ -67,7 +68,7 @@ def gather_evidence(
         files=files,
         replaced={path: changes[path][0].blob for path in files} if is_accepted and changes else {},
         commands=tuple(check.line for check in ran),
-        validation="not_run" if not ran else "failed" if any("fail" in check.state for check in ran) else "passed",
+        validation="not_run" if not ran else "failed" if any(check.state in _RED for check in ran) else "passed",
         fingerprint=settled.fingerprint,
         deltas=surface_deltas(changes, context.worker.surfaces),
     )

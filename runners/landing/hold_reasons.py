@@ -43,13 +43,13 @@ def reasons_to_hold(queue: MergeQueue, run: str, work: CheckedCommit) -> Iterato
             yield f"its diff of {size:,.1f} KiB is over its lease of {max_kib:g} KiB"
 
 
-def _describe_scope_change(queue: MergeQueue, work: CheckedCommit) -> str:
-    """Describe how the work adds items or changes the contract, or return "" if it does neither."""
+def _describe_scope_change(queue: MergeQueue, work: CheckedCommit) -> str | None:
+    """Describe how the work adds items or changes the contract, or return None if it does neither."""
     context, task = queue.context, queue.context.spec.paths.task
     before = queue.git.read_file(queue.checkout_before_work() or work.old, task)
     after = queue.read_task(work)
     if after is None:
-        return ""
+        return None
     # git has no earlier version of a plan that it ignores.
     old_items = (
         context.worker.files.task.items
@@ -60,7 +60,7 @@ def _describe_scope_change(queue: MergeQueue, work: CheckedCommit) -> str:
     if added := [item for item in _parse_items(context, after) if _item_key(item) not in old_keys]:
         return f"adds {format_count(len(added), 'item')}: {one_line(added[0].text, 80)}"
     old, new = (context.layout.contract_terms(decode(side)) for side in (before or after, after))
-    return "" if old == new else "changes the contract"
+    return None if old == new else "changes the contract"
 
 
 def _parse_items(context: WorkerContext, task: bytes) -> tuple[Item, ...]:

@@ -40,7 +40,8 @@ class InPlaceQueue(MergeQueue):
     def reasons_to_hold(self, work: CheckedCommit) -> Iterator[str]:
         state, paths = self._workspace_state, self.context.spec.paths
         if work.claim and state.loose:
-            yield f"it claims to be done, with {format_names(state.loose)} uncommitted; accept if that is no part of the task"
+            uncommitted = format_names(state.loose)
+            yield f"it claims to be done, with {uncommitted} uncommitted; accept if that is no part of the task"
         if self.context.pushes and (
             operator_files := [path for path in state.borrowed if not matches(path, paths.blueprints)]
         ):

@@ -160,9 +160,7 @@ class MergeQueue:
         return self.services.coordinator.advance_base(self, old, new)
 
     def land(self, run: str, source: str, checked: CheckedCommit) -> bool:
-        """Move the base to the checked commit. Return False if the base has moved and the work needs checking
-        again.
-        """
+        """Move the base to the checked commit. Return False if the base has moved meanwhile."""
         old, new = checked.old, checked.new
         self.require_clear(old, new)
         self.services.signals.raise_if_cancelled()

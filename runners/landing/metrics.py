@@ -12,7 +12,7 @@ from runners.landing.verification import Verifier
 _NUMBER = re.compile(r"(?<![\w.,])-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][+-]?\d{1,2})?(?![\d,]|\.\d)")
 
 
-def measure_metrics(queue: MergeQueue, commit: str, run: str = "") -> tuple[dict[str, float], str]:
+def measure_metrics(queue: MergeQueue, commit: str, run: str = "") -> tuple[dict[str, float], str | None]:
     """Measure and record the metrics at `commit`. Return their values, and an error message if any is missing.
 
     The caller must hold the merge queue's lock.
@@ -20,7 +20,7 @@ def measure_metrics(queue: MergeQueue, commit: str, run: str = "") -> tuple[dict
     context, shell = queue.context, queue.shell_at(commit, run)
     if failed := shell.set_up():
         return {}, f"set-up {failed.summary}"
-    values, problem = {}, ""
+    values, problem = {}, None
     for name, metric in context.worker.settings.metrics.items():
         failed = shell.run_once(metric.command, "metric")
         if numbers := None if failed else _NUMBER.findall(shell.results[-1].summary):
@@ -58,7 +58,7 @@ def evaluate_triggers(queue: MergeQueue) -> str:
     kinds = {trigger.kind for trigger in worker.settings.triggers}
     with queue.locked():
         tip = queue.base.tip()
-        values, problem = measure_metrics(queue, tip) if worker.metrics else ({}, "")
+        values, problem = measure_metrics(queue, tip) if worker.metrics else ({}, None)
         failed = Verifier(queue, "").recheck_base(tip) if "gate_failed" in kinds else None
     if problem and not failed:
         raise LoopError(problem)

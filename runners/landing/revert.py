@@ -84,23 +84,23 @@ def _reverts_line(commit: str) -> str:
     return f"This reverts commit {commit}."
 
 
-def _find_existing_revert(git: Git, commits: Sequence[str], tip: str) -> str:
-    """Return the commit with which we have reverted `commits` already, or "" if there is none."""
+def _find_existing_revert(git: Git, commits: Sequence[str], tip: str) -> str | None:
+    """Return the commit with which we have reverted `commits` already, or None if there is none."""
     patterns = (
         f"--grep={line}" for line in (_reverts_line(commits[0]), _reverts_line(commits[-1]), BOOKKEEPING_TRAILER)
     )
     return git("rev-list", "-1", "--fixed-strings", "--all-match", *patterns, tip, "--not", commits[-1])
 
 
-def _apply_reverse(git: Git, commit: str, *pathspecs: str) -> str:
-    """Apply the reverse of `commit` to the index and files. On failure, change nothing and return why, else ""."""
+def _apply_reverse(git: Git, commit: str, *pathspecs: str) -> str | None:
+    """Apply the reverse of `commit` to the index and files. On failure, change nothing and return why, else None."""
     patch = git.try_run("diff-tree", "-p", "--binary", commit, f"{commit}^", "--", *pathspecs).output
     if not patch:
-        return ""
+        return None
     tree = git("write-tree")
     result = git.try_run("apply", "--3way", "--whitespace=nowarn", stdin=patch)
     if not result.status:
-        return ""
+        return None
     conflicts = git.list_paths("diff", "-z", "--name-only", "--diff-filter=U")
     git("read-tree", "--reset", "-u", tree)
     errors = (each.removeprefix("error: ") for each in result.errors.splitlines() if each.startswith("error: "))

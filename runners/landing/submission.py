@@ -134,12 +134,12 @@ class Submission:
     def _land_or_hold(self, checked: CheckedCommit) -> RunSettled | None:
         """Land the work or make it a candidate, and return the verdict. Return None if the base has moved."""
         held = self.verifier.run_gates(checked, self.source, waived=self.waived)
-        reason = held[0].reason if held else "" if self.waived else self._why_approval_needed(checked)
-        unreviewed = not reason and self._review is not None and bool(self._review.error)
-        if unreviewed and self._review:
-            reason = self._review.error
-        cleared = not reason
-        if cleared:
+        reason = held[0].reason if held else None if self.waived else self._why_approval_needed(checked)
+        unreviewed = False
+        if reason is None and self._review and self._review.error:
+            reason, unreviewed = self._review.error, True
+        cleared = reason is None
+        if reason is None:
             try:
                 return self._landed_verdict(checked) if self.queue.land(self.run, self.source, checked) else None
             except LandingBlocked as blocked:
@@ -149,9 +149,9 @@ class Submission:
         commits = self.queue.own_commits(checked.old, self.source)
         return RunSettled(self.run, "candidate", reason, commits, candidate=candidate)
 
-    def _why_approval_needed(self, checked: CheckedCommit) -> str:
-        """Return why the work needs the operator's approval, or "" if it does not."""
-        if reason := next(reasons_to_hold(self.queue, self.run, checked), ""):
+    def _why_approval_needed(self, checked: CheckedCommit) -> str | None:
+        """Return why the work needs the operator's approval, or None if it does not."""
+        if reason := next(reasons_to_hold(self.queue, self.run, checked), None):
             return reason
         if not self.context.worker.checks:
             return "no checks, so only your word lands it"
@@ -161,7 +161,7 @@ class Submission:
         waiting = self.context.history().candidates.values()
         if any(not (each.cleared or (each.unreviewed and reviewed)) for each in waiting):
             return "checks pass, but it builds on work that awaits you"
-        return ""
+        return None
 
     def _landed_verdict(self, checked: CheckedCommit) -> RunSettled:
         settled = accepted_verdict(self.queue, self.run, checked)

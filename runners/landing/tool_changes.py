@@ -31,25 +31,25 @@ class ToolChangeRefused(Exception):
     """The work changes one of the lane's tools, but does not meet the requirements for that."""
 
 
-def tool_change_hold_reason(queue: MergeQueue, work: CheckedCommit) -> str:
-    """Return a reason to hold the work if it changes one of the lane's tools, else ""."""
+def tool_change_hold_reason(queue: MergeQueue, work: CheckedCommit) -> str | None:
+    """Return a reason to hold the work if it changes one of the lane's tools, else None."""
     changed = _changed_tools(queue, work)
-    return f"it changes an instrument: {format_names(changed)}" if changed else ""
+    return f"it changes an instrument: {format_names(changed)}" if changed else None
 
 
-def approve_tool_changes(queue: MergeQueue, run: str, source: str) -> str:
+def approve_tool_changes(queue: MergeQueue, run: str, source: str) -> str | None:
     """Approve the tool changes in the work up to `source`, before the operator's `accept` lands it.
 
-    Create the rollback ref, record the approval, and return text for the receipt, which is "" if no tool changes. Raise
-    ToolChangeRefused if a requirement is not met.
+    Create the rollback ref, record the approval, and return text for the receipt, or None if no tool changes.
+    Raise ToolChangeRefused if a requirement is not met.
     """
     context, record = queue.context, queue.context.record
     if not context.worker.settings.instruments:
-        return ""
+        return None
     before = queue.starting_commit()
     changed = _changed_tools(queue, CheckedCommit(queue.git("merge-base", before, source), source))
     if not changed:
-        return ""
+        return None
     runs, used_ids = record.runs(), accepted_note_ids(record)
     unused_notes = [(stored, note) for stored, note in logged_notes(record) if stored.id not in used_ids]
     rejected = {each.id for each in runs if each.verdict in ("rejected", "undone")}

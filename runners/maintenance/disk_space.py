@@ -21,7 +21,6 @@ from runners.process.logfile import file_size, keep_tail
 from runners.process.run_files import STDERR, STDOUT, TRIMMED
 from runners.workspace.unused import describe_unlanded_work, existing_worktrees
 
-DISK_FULL_PREFIX = "blocked_disk_space"  # begins the reason when there is too little room even to wait
 GB, MB = 10**9, 10**6
 SWEEP_EVERY, SWEEP_EVERY_WHEN_SHORT = 3600, 60
 RECENT_RUNS = 20  # between sweeps, only this many of the latest runs' logs are checked
@@ -39,6 +38,16 @@ class DiskLimits(NamedTuple):
     max_cron_root_gb: float | None = None  # off by default, as measuring it walks every worktree
 
 
+class DiskShortage(NamedTuple):
+    """Why there is too little disk space for a run."""
+
+    reason: str
+    is_critical: bool = False  # there is too little even to wait
+
+    def __str__(self) -> str:
+        return self.reason
+
+
 def read_disk_limits(environment: Mapping[str, str]) -> DiskLimits:
     """Return the limits that the environment sets. Raise UsageError for an invalid value."""
     given = {}
@@ -53,8 +62,8 @@ def read_disk_limits(environment: Mapping[str, str]) -> DiskLimits:
     return DiskLimits(**given)
 
 
-def ensure_disk_space(reader: RepoReader, now: float) -> str:
-    """Free space if a sweep is due, and return why no run may start, or "" if there is room.
+def ensure_disk_space(reader: RepoReader, now: float) -> DiskShortage | None:
+    """Free space if a sweep is due, and return why no run may start, or None if there is room.
 
     Do not call this inside a record transaction.
     """
@@ -81,26 +90,29 @@ def space_report(reader: RepoReader) -> list[tuple[Literal["ok", "warn", "fail"]
     except UsageError as error:
         return [("fail", str(error))]
     if shortage := _shortage(reader.repo, limits):
-        return [("fail", shortage)]
+        return [("fail", shortage.reason)]
     free, folder = _least_free(reader.repo)
     text = f"{free:.1f} GB free in {folder}; no run starts below {limits.min_free_gb:g} GB (MIN_FREE_GB)"
     return [("warn" if free < 2 * limits.min_free_gb else "ok", text)]
 
 
-def _shortage(repo: Repo, limits: DiskLimits) -> str:
-    """Return why there is too little space for a run, or "" if there is enough.
+def _shortage(repo: Repo, limits: DiskLimits) -> DiskShortage | None:
+    """Return why there is too little space for a run, or None if there is enough.
 
     The text has no measured figure, so that a waiting lane does not record a new phase at every check.
     """
     free, folder = _least_free(repo)
     if free < limits.danger_free_gb:
-        return f"{DISK_FULL_PREFIX}: less than {limits.danger_free_gb:g} GB is free in {folder} (DANGER_FREE_GB)"
+        reason = f"blocked_disk_space: less than {limits.danger_free_gb:g} GB is free in {folder} (DANGER_FREE_GB)"
+        return DiskShortage(reason, is_critical=True)
     if free < limits.min_free_gb:
-        return f"the disk is short of space: less than {limits.min_free_gb:g} GB is free in {folder} (MIN_FREE_GB)"
+        reason = f"the disk is short of space: less than {limits.min_free_gb:g} GB is free in {folder} (MIN_FREE_GB)"
+        return DiskShortage(reason)
     max_gb = limits.max_cron_root_gb
     if max_gb is not None and sum(_sizes_below(repo.state_dir, repo.worktrees_dir)) > max_gb * GB:
-        return f"the record, the logs and the worktrees take more than {max_gb:g} GB of disk (MAX_CRON_ROOT_GB)"
-    return ""
+        reason = f"the record, the logs and the worktrees take more than {max_gb:g} GB of disk (MAX_CRON_ROOT_GB)"
+        return DiskShortage(reason)
+    return None
 
 
 def _least_free(repo: Repo) -> tuple[float, Path]:

@@ -20,16 +20,16 @@ from lanes.util.locks import Lock
 LOST_FACTS_REASON = "the record was damaged, and some of what was spent may be lost; check the budget, then resume"
 
 
-def repair_record(reader: RepoReader, *, thorough: bool = True) -> str:
-    """Rebuild the record if it is damaged. Return a description of the repair, or "" if none was needed.
+def repair_record(reader: RepoReader, *, thorough: bool = True) -> str | None:
+    """Rebuild the record if it is damaged. Return a description of the repair, or None if none was needed.
 
     Without `thorough`, only damage that prevents reading is found.
     """
     record = reader.record
     if _is_intact(record, thorough):
-        return ""
+        return None
     with Lock(reader.repo.state_dir / "rescue.lock").acquired():
-        return "" if _is_intact(record, thorough) else _rebuild(reader)
+        return None if _is_intact(record, thorough) else _rebuild(reader)
 
 
 def _is_intact(record: Record, thorough: bool) -> bool:

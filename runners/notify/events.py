@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from lanes.record.facts import REPOSITORY, NotificationQueued
 from lanes.record.store import Record
-from lanes.state.status import WorkerStatus, pending_hold_text, spent_text, status_of
+from lanes.state.status import WorkerStatus, spent_text, status_of
 from lanes.state.worker import Worker, claim_digest
 from lanes.util.text import one_line, to_printable
 
@@ -98,7 +98,7 @@ def current_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
 def _state_event(worker: Worker, status: WorkerStatus) -> NotifyEvent | None:
     """Return the event for the worker's state, or None if a candidate or budget event covers it."""
     name, history, hold = worker.spec.lane, worker.history, worker.history.hold
-    text = status.reason.removeprefix(f"{pending_hold_text(worker)} · ")
+    text = status.own_reason or status.reason
     runs = sum(each.runs for each in worker.worker_histories)  # constant while no worker of the lane runs
     run = next(iter(history.open_runs), "")
     match status.state:

@@ -142,7 +142,7 @@ class Notifier:
                 record.add(REPOSITORY, self._outcome(key, pending, failure))
         self._load_pending()
 
-    def _outcome(self, key: str, pending: _PendingNotification, failure: str) -> NotificationEnded:
+    def _outcome(self, key: str, pending: _PendingNotification, failure: str | None) -> NotificationEnded:
         if not failure:
             return NotificationEnded(key)
         error = f"`{pending.event['title']}` was not sent: {failure}"
@@ -174,8 +174,8 @@ def serve(root: str) -> int:
     return 0
 
 
-def send_test_event(reader: RepoReader, command: Sequence[str]) -> str:
-    """Send a test event, and return why it failed, or "". Success clears the error from an earlier failure."""
+def send_test_event(reader: RepoReader, command: Sequence[str]) -> str | None:
+    """Send a test event, and return why it failed, or None. Success clears the error from an earlier failure."""
     test = NotifyEvent("test", "doctor", "", "This is a test from `loop-tui doctor --notify`.", uuid.uuid4())
     failure = deliver(command, test.as_json(reader.repo.root, time.time()), reader.repo.root)
     with suppress(LoopError):  # `doctor` reports a broken record separately
@@ -184,8 +184,8 @@ def send_test_event(reader: RepoReader, command: Sequence[str]) -> str:
     return failure
 
 
-def deliver(command: Sequence[str], event: Mapping[str, Any], root: Path) -> str:
-    """Run the command with the event on stdin, and return why it failed, or "" on success.
+def deliver(command: Sequence[str], event: Mapping[str, Any], root: Path) -> str | None:
+    """Run the command with the event on stdin, and return why it failed, or None on success.
 
     This returns only after the command's whole process tree has ended.
     """
@@ -200,7 +200,7 @@ def deliver(command: Sequence[str], event: Mapping[str, Any], root: Path) -> str
     return failure and f"the notify command {failure}" + (f": {last_output}" if last_output else "")
 
 
-def _run(command: Command) -> str:
+def _run(command: Command) -> str | None:
     process, deadline = KeptProcess(command, uuid.uuid4().hex, GRACE), time.monotonic() + TIMEOUT
     try:
         while process.status is None and not process.finished:
@@ -211,7 +211,7 @@ def _run(command: Command) -> str:
         process.close()
     if process.error:
         return f"cannot be started: {process.error}"
-    return "" if process.status == 0 else f"failed ({describe_exit(process.status)})"
+    return None if process.status == 0 else f"failed ({describe_exit(process.status)})"
 
 
 def notifier_lock(repo: Repo) -> Lock:

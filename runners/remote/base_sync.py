@@ -26,8 +26,10 @@ def follow_remote_base(
             git.try_run("update-ref", f"refs/remotes/{remote}/{base.name}", remote_tip)  # or it would look unpushed
 
 
-def why_not_push(base: BaseBranch, remote: str, remote_state: RemoteState, secret_in: Callable[[str, str], str]) -> str:
-    """Return why the commits that only this clone's base has must not be pushed, or "" if they may be.
+def why_not_push(
+    base: BaseBranch, remote: str, remote_state: RemoteState, secret_in: Callable[[str, str], str | None]
+) -> str | None:
+    """Return why the commits that only this clone's base has must not be pushed, or None if they may be.
 
     Those commits have passed no check.
     """
@@ -35,7 +37,7 @@ def why_not_push(base: BaseBranch, remote: str, remote_state: RemoteState, secre
     if not remote_state.base:
         return f"{remote} has no branch {name}; push it there once"
     if tip == remote_state.base or git.contains(remote_state.base, tip):
-        return ""
+        return None
     forks = (git.try_run("merge-base", tip, former).text for former in remote_state.removed)
     if any(fork and not git.contains(remote_state.base, fork) for fork in forks):
         return f"{name} here has commits that were removed from {remote}; reset it, or push them yourself"

@@ -78,10 +78,8 @@ class RemoteSync:
                 error = self._send([*unshared, *filter(None, [proposal.stored])], proposal, upto)
                 if not error:
                     return proposal
-                refusals += (remote_state.ledger, remote_state.locks) == (
-                    self.remote_state.ledger,
-                    self.remote_state.locks,
-                )
+                if (remote_state.ledger, remote_state.locks) == (self.remote_state.ledger, self.remote_state.locks):
+                    refusals += 1
                 if refusals == MAX_REFUSALS:
                     self._update_state(push_error=f"{self.remote} does not take our refs: {error}")
                     raise GitRemoteError(self.remote_state.push_error)
@@ -93,8 +91,8 @@ class RemoteSync:
             if not self.git.contains(self.remote_state.base, base):
                 self._update_state(base=base, behind="")
 
-    def _send(self, stored_facts: list[StoredFact], proposal: PushProposal, upto: int) -> str:
-        """Make one attempt to push the facts and the proposal. Return the error, or "" on success."""
+    def _send(self, stored_facts: list[StoredFact], proposal: PushProposal, upto: int) -> str | None:
+        """Make one attempt to push the facts and the proposal. Return the error, or None on success."""
         remote_state = self.remote_state
         outgoing = (
             map(OutgoingFilter(self.record, self.reader.read_repo()).prepare, stored_facts) if stored_facts else ()
@@ -115,11 +113,10 @@ class RemoteSync:
             if commit != remote_state.work.get(worker, "") and (not commit or self.git.has_commit(commit)):
                 ref_updates.append(RefUpdate(f"{SHARED}/{WORK}/{worker}", commit, remote_state.work.get(worker, "")))
                 remote_state = structs.replace(remote_state, work=remote_state.work | {worker: commit})
-        if error := refs.push(self.git, self.remote, ref_updates, self.timeout) if ref_updates else "":
+        if error := refs.push(self.git, self.remote, ref_updates, self.timeout) if ref_updates else None:
             self._fetch()
-            if tip == remote_state.ledger or not self.git.contains(
-                self.remote_state.ledger, tip
-            ):  # else only the reply was lost
+            only_reply_lost = tip != remote_state.ledger and self.git.contains(self.remote_state.ledger, tip)
+            if not only_reply_lost:
                 return error
         elif ref_updates:
             if tip:
@@ -130,13 +127,13 @@ class RemoteSync:
                 self.record.store(proposal.stored)
             self._sharing.mark_sent(tip, stored_facts, upto)
         self._update_state(push_error="")
-        return ""
+        return None
 
     def _fetch(self) -> None:
         began, base = self.record.now(), self.reader.read_repo().base
         has_url = self.git.try_run("config", f"remote.{self.remote}.url").text
         error = refs.fetch(self.git, self.remote, base, self.timeout) if has_url else "see `git remote -v`"
-        if "worktrees/" in error:  # a fetch reads each worktree's HEAD, and fails on a half-made one
+        if error and "worktrees/" in error:  # a fetch reads each worktree's HEAD, and fails on a half-made one
             prune_half_made_worktrees(self.repo)
             error = refs.fetch(self.git, self.remote, base, self.timeout)
         if error:

@@ -50,8 +50,8 @@ class RemoteLaneLock:
         """Note that the remote has accepted the update."""
         self._commit, self._renewed_at, self._confirmed_at = update.commit, self._proposed_at, self._clock.now()
 
-    def renew(self, push: Callable[[RefUpdate], str]) -> str:
-        """Renew the lock through `push`. Return the error, or "" on success."""
+    def renew(self, push: Callable[[RefUpdate], str | None]) -> str | None:
+        """Renew the lock through `push`. Return the error, or None on success."""
         with self._mutex:
             update = self._next_update()
             if not (error := push(update)):

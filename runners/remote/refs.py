@@ -39,13 +39,13 @@ def push_arguments(remote: str, updates: Sequence[RefUpdate]) -> list[str]:
     return ["push", *flags, *swaps, "--", remote, *(f"{update.commit}:{update.ref}" for update in updates)]
 
 
-def push(git: Git, remote: str, updates: Sequence[RefUpdate], timeout: float = TIMEOUT) -> str:
-    """Push the updates atomically. Return the error, or "" on success."""
+def push(git: Git, remote: str, updates: Sequence[RefUpdate], timeout: float = TIMEOUT) -> str | None:
+    """Push the updates atomically. Return the error, or None on success."""
     return _run_remote_command(git, push_arguments(remote, updates), timeout)
 
 
-def fetch(git: Git, remote: str, base: str | None, timeout: float) -> str:
-    """Fetch our refs and the base into the mirror refs. Return the error, or "" on success.
+def fetch(git: Git, remote: str, base: str | None, timeout: float) -> str | None:
+    """Fetch our refs and the base into the mirror refs. Return the error, or None on success.
 
     The operator's remote-tracking branches are left unchanged.
     """
@@ -70,9 +70,9 @@ def summarise_git_error(errors: str) -> str:
     return one_line(redact_secrets(" ".join(errors.split("\n")[:3])).removeprefix("fatal: "), 200) or "git failed"
 
 
-def _run_remote_command(git: Git, arguments: Sequence[str], timeout: float) -> str:
+def _run_remote_command(git: Git, arguments: Sequence[str], timeout: float) -> str | None:
     try:
         result = git.try_run(*arguments, timeout=timeout)
     except GitError as error:
         return str(error).removesuffix(f" in {git.folder}")
-    return summarise_git_error(result.errors) if result.status else ""
+    return summarise_git_error(result.errors) if result.status else None

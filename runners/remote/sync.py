@@ -42,8 +42,8 @@ class BackgroundSync:
             self._next_sync = time.monotonic() + interval
 
 
-def fetch_remote(reader: RepoReader, *, short_timeout: bool = False, skip_if_newer_than: float = 0) -> str:
-    """Fetch other machines' facts without touching the working tree. Return the error, or "" on success."""
+def fetch_remote(reader: RepoReader, *, short_timeout: bool = False, skip_if_newer_than: float = 0) -> str | None:
+    """Fetch other machines' facts without touching the working tree. Return the error, or None on success."""
     if remote_sync := _remote_sync(reader):
         if short_timeout and remote_sync.remote_state.at:  # the first fetch may be large
             remote_sync = remote_sync.with_short_timeout()
@@ -51,23 +51,23 @@ def fetch_remote(reader: RepoReader, *, short_timeout: bool = False, skip_if_new
             remote_sync.pull(skip_if_newer_than=skip_if_newer_than)
         except LoopError as error:
             return str(error)
-    return ""
+    return None
 
 
-def push_remote(reader: RepoReader) -> str:
-    """Push the facts that the other machines lack. Return the error, or "" on success."""
+def push_remote(reader: RepoReader) -> str | None:
+    """Push the facts that the other machines lack. Return the error, or None on success."""
     try:
         if remote_sync := _remote_sync(reader):
             remote_sync.push()
     except LoopError as error:
         return str(error)
-    return ""
+    return None
 
 
-def sync_before_start(reader: RepoReader) -> str:
-    """Exchange facts before lanes start, and fast-forward the base if possible. Return the error, or ""."""
+def sync_before_start(reader: RepoReader) -> str | None:
+    """Exchange facts before lanes start, and fast-forward the base if possible. Return the error, or None."""
     if (remote_sync := _remote_sync(reader)) is None:
-        return ""
+        return None
     from runners.git.base_branch import BaseBranch, LandingBlocked
     from runners.remote.base_sync import follow_remote_base
     from runners.remote.shared_blocks import share_block
@@ -87,18 +87,18 @@ def sync_before_start(reader: RepoReader) -> str:
     return push_remote(reader)
 
 
-def flush_remote(reader: RepoReader) -> str:
-    """Wait for the notifier to finish, then push. Return the error, or "" on success.
+def flush_remote(reader: RepoReader) -> str | None:
+    """Wait for the notifier to finish, then push. Return the error, or None on success.
 
     A temporary machine, such as a CI runner, ends with the command, so everything must be sent before then.
     """
     if _remote_sync(reader) is None:
-        return ""
+        return None
     from runners.notify.notifier import notifier_lock
 
     deadline, workers = time.monotonic() + NOTIFIER_WAIT, reader.record.histories()
     while notifier_lock(reader.repo).is_held() and time.monotonic() < deadline:
-        if any(reader.supervisor_lock(worker).is_held() for worker in workers if worker):
+        if any(reader.supervisor_lock(worker).is_held() for worker in workers):
             break  # another lane keeps the notifier and this machine running
         time.sleep(0.1)
     return push_remote(reader)

@@ -117,6 +117,7 @@ class Settlement(ABC):
     def push_base(self) -> None:
         """Push the base unless it contains in-place work that is not accepted, and record the result."""
         context = self.context
+        error: str | None
         for worker_name, history in context.record.histories().items():
             unaccepted = history.workspace is not None and history.workspace.pending
             if unaccepted or (history.checkout_entered and worker_name != context.name):
@@ -124,7 +125,7 @@ class Settlement(ABC):
                 break
         else:
             error = push_branch(self.services.processes, self.base.name)
-        context.record.add(REPOSITORY, PushEnded(error))
+        context.record.add(REPOSITORY, PushEnded(error or ""))
 
     def record_landed_count(self, landing: LandingStarted) -> None:
         """Record the run count that a landing wrote into the task file, if landings write one."""

@@ -75,8 +75,8 @@ class InPlaceSettlement(Settlement):
             self.recorder.add(HookWarning(entered.run, warning))
             self.recorder.note(entered.run, "bad", warning)
 
-    def _checkout_warning(self, entered: CheckoutEntered) -> str:
-        """Return a warning if the operator's edits vanished or a file that directs the lane changed, else "".
+    def _checkout_warning(self, entered: CheckoutEntered) -> str | None:
+        """Return a warning if the operator's edits vanished or a file that directs the lane changed, else None.
 
         The operator may have done either, so neither stops the worker.
         """
@@ -90,8 +90,9 @@ class InPlaceSettlement(Settlement):
         if instruction_files := [
             path for path in self.queue.uncommitted_paths() if matches(path, paths.blueprints) and path != paths.stop
         ]:
-            return f"{format_names(instruction_files)} changed during a run, and directs the next; if that was not you, undo it"
-        return ""
+            names = format_names(instruction_files)
+            return f"{names} changed during a run, and directs the next; if that was not you, undo it"
+        return None
 
     def collect_question(self) -> bool:
         context = self.context
@@ -115,8 +116,9 @@ class InPlaceSettlement(Settlement):
         tip = self.base.tip()
         if lost := [commit[:8] for commit in self.git.commits_between(tip, entered.head) if commit not in inherited]:
             saved = self.workspace.save_commit(entered.snapshot)
+            count = format_count(len(lost), "commit")
             return BlockRequest(
-                f"{self.base.name} lost {format_count(len(lost), 'commit')} during a run: {format_names(lost)}. Keep it so?",
+                f"{self.base.name} lost {count} during a run: {format_names(lost)}. Keep it so?",
                 f"All that was there is saved as {saved}. Restore what you need, and resume.",
                 f"During run {run} the history of {self.base.name} was rewritten.",
             )

@@ -36,11 +36,6 @@ def pause_at_checkpoint(services: WorkerServices) -> bool:
     runs = context.record.runs_since(context.name, commit_count_start(worker.history, now))
     pause = due_pause(worker, len(describe_commits(context.repo.git, counted_commits(runs))), now)
     if pause:
-        # Drop the advice on how to resume, which is for the operator and does not belong in the journal.
-        write_stop_summary(
-            settlement_of(services),
-            pause.reason if pause.cause == "stop_on" else pause.reason.partition("; ")[0],
-            pause,
-        )
-        services.recorder.add(pause)
+        write_stop_summary(settlement_of(services), pause.summary, pause.fact)
+        services.recorder.add(pause.fact)
     return pause is not None

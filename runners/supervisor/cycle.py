@@ -31,8 +31,6 @@ from runners.signals.block_file import lift_block
 from runners.signals.from_file import send_filed_signals
 from runners.signals.receipts import WorkerActivity
 
-_EARLIER_FAILURE_PREFIX = "\n\nBefore that: "
-
 
 class Cycle:
     """One run of a worker: prepare the workspace, take a lease, run the agent and settle its work."""
@@ -75,12 +73,8 @@ class Cycle:
 
     def _run_and_settle(self, messages: list[SentSignal], fix_first: str) -> BlockRequest | None:
         """Run the agent and settle its work. Return a block request if the run tampered with the base."""
-        context, settlement, workspace, layout_writer = (
-            self.context,
-            self.settlement,
-            self.workspace,
-            self.layout_writer,
-        )
+        context, settlement, workspace = self.context, self.settlement, self.workspace
+        layout_writer = self.layout_writer
         layout_writer.write_start()
         head, before = workspace.head(), settlement.before_agent(self.run)
         inherited = settlement.queue.own_commits(settlement.queue.starting_commit(), before)
@@ -106,13 +100,10 @@ class Cycle:
 
         succeeded = report.outcome == "success"
         settlement.after_agent()
-        files, files_after = (
-            workspace.changed_since(before),
-            context.layout.read_lane_files(workspace.path, context.spec.paths, FileCache()),
-        )
-        ticked = _count_done_items(files_after.task) > _count_done_items(
-            context.worker.files.task
-        )  # may be a run's only result
+        files = workspace.changed_since(before)
+        files_after = context.layout.read_lane_files(workspace.path, context.spec.paths, FileCache())
+        # Ticking an item may be a run's only result.
+        ticked = _count_done_items(files_after.task) > _count_done_items(context.worker.files.task)
         ticked &= not context.spec.shares_checklist
         record_item_offer(self.recorder, workspace, self.run)
         changed = bool(files) or ticked
@@ -244,14 +235,22 @@ class Cycle:
         if settled.verdict != "unchanged":
             return structs.replace(settled, reason=f"{outcome_text}; {settled.reason}")
         if report.outcome not in (*UNCOUNTED_OUTCOMES, *OUTAGE_OUTCOMES):
-            earlier = history.failure.rpartition(_EARLIER_FAILURE_PREFIX)[2] if history.has_unlanded_work else ""
-            failure = f"The last run did not end well ({outcome_text})." + (
-                _EARLIER_FAILURE_PREFIX + earlier if earlier else ""
-            )
+            failure = f"The last run did not end well ({outcome_text})."
+            if history.has_unlanded_work and (earlier := self._last_failure_of_the_work()):
+                failure += f"\n\nBefore that: {earlier}"
             settled = structs.replace(settled, failure=failure)
         if changed:
             return structs.replace(settlement.keep_unchecked(run, outcome_text), failure=settled.failure)
         return structs.replace(settled, reason=outcome_text)
+
+    def _last_failure_of_the_work(self) -> str:
+        """Return what was last wrong with the unlanded work itself, skipping the runs that only ended badly."""
+        history = self.context.history()
+        if history.last_run is None or history.last_run.outcome == "success":
+            return history.failure
+        verdicts = (stored.fact for stored in reversed(self.context.record.facts(self.context.name)))
+        judged = (each for each in verdicts if isinstance(each, RunSettled) and each.verdict not in (None, "unchanged"))
+        return next((each.failure for each in judged), "")
 
     def _settle_with_verify_run(self) -> RunSettled:
         settlement, run = self.settlement, self.run

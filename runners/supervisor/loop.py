@@ -50,7 +50,7 @@ from runners.landing.metrics import evaluate_triggers
 from runners.landing.verification import Verifier
 from runners.ledgers.names import ledger_folders
 from runners.ledgers.writing import write_ledgers
-from runners.maintenance.disk_space import DISK_FULL_PREFIX, ensure_disk_space
+from runners.maintenance.disk_space import ensure_disk_space
 from runners.notify.events import NotificationQueue
 from runners.notify.notifier import NotifierLauncher
 from runners.process.clock import Clock
@@ -223,12 +223,10 @@ class Supervisor:
             )
         if context.repo_state.settings.remote != context.remote:
             return StopDecision("`remote:` has changed; start the lane again", refused=True)
-        reason = (
-            remote_problem
-            or send_filed_signals(context.reader, now).stop_reason
-            or ensure_disk_space(context.reader, now)
-        )
-        if reason and (context.options.once or context.options.followed or reason.startswith(DISK_FULL_PREFIX)):
+        reason, can_wait = remote_problem or send_filed_signals(context.reader, now).stop_reason, True
+        if not reason and (shortage := ensure_disk_space(context.reader, now)):
+            reason, can_wait = shortage.reason, not shortage.is_critical
+        if reason and (context.options.once or context.options.followed or not can_wait):
             return StopDecision(reason, failed=True, refused=True)
         return PhaseChanged("waiting", reason, needs_you=True) if reason else None
 

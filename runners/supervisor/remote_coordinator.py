@@ -111,8 +111,8 @@ class RemoteCoordinator(Coordinator):
     def _base(self) -> BaseBranch:
         return BaseBranch(self.context.repo, self.context.repo_state.base)
 
-    def _why_base_unpushable(self) -> str:
-        """Return why this clone's base must not be pushed, or "" if it may be."""
+    def _why_base_unpushable(self) -> str | None:
+        """Return why this clone's base must not be pushed, or None if it may be."""
         context, base, remote_state = self.context, self._base, self.exchange.remote_state
         secrets = partial(find_secret, context.repo.git, context.repo_state, context.worker)
         version = base.tip(), remote_state.base, remote_state.removed, context.worker.settings.allow
@@ -124,7 +124,7 @@ class RemoteCoordinator(Coordinator):
         """Move the remote's base and renew the lock in one atomic push. Return False if that base has moved."""
         context, git = self.context, base.repo.git
 
-        def push(lock: RefUpdate) -> str:
+        def push(lock: RefUpdate) -> str | None:
             self.signals.raise_if_cancelled()
             arguments = refs.push_arguments(self.remote, [RefUpdate(base.ref, new), lock])
             return run_cancellable_git(self.processes, context.repo.root, f"pushing to {self.remote}", *arguments)
@@ -154,8 +154,8 @@ class RemoteCoordinator(Coordinator):
         )
         raise LandingBlocked(f"{self.remote} to take it: {error}")
 
-    def _push_with_lock(self, push: Callable[[RefUpdate], str]) -> str:
-        """Call `push` with a renewal of the lock, and return its error message, or "" on success.
+    def _push_with_lock(self, push: Callable[[RefUpdate], str | None]) -> str | None:
+        """Call `push` with a renewal of the lock, and return its error message, or None on success.
 
         After a failure, fetch from the remote. Try again if the lock's ref has moved but no other machine holds it.
         """

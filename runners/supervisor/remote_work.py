@@ -14,7 +14,7 @@ OUTGOING_REFS = "refs/loop/outgoing"  # keeps git from pruning the commit before
 
 
 def pack_work(
-    context: WorkerContext, workspace: WorktreeWorkspace, synced: WorkspaceSynced, why_not_push: str
+    context: WorkerContext, workspace: WorktreeWorkspace, synced: WorkspaceSynced, why_not_push: str | None
 ) -> WorkspaceSynced:
     """Commit the unlanded work for other machines, and return `synced` with that commit as its shared work.
 

@@ -18,8 +18,8 @@ def existing_worktrees(repo: Repo, worker: str) -> list[Worktree]:
 
 def describe_unlanded_work(
     repo: Repo, base: str | None, worker: str, history: WorkerHistory, ignored_paths: tuple[str, ...] = ()
-) -> str:
-    """Describe the work that would be lost with the worker's worktrees and branch, or return "" if there is none.
+) -> str | None:
+    """Describe the work that would be lost with the worker's worktrees and branch, or return None if there is none.
 
     This asks git as well as the record, because someone may have worked there since the last sync.
     """
@@ -32,7 +32,7 @@ def describe_unlanded_work(
             return f"{workspace.path} has uncommitted changes to {format_names(dirty)}"
         tips.append(workspace.git.resolve("HEAD"))
     if not (heads := list(filter(None, tips))):
-        return ""
+        return None
     landed = (f"refs/heads/{base}", *history.landed_commits)
     ahead = int(repo.git("rev-list", "--count", "--ignore-missing", *heads, "--not", *landed))
-    return f"{branch} or its worktree has {format_count(ahead, 'commit')} that {base} lacks" if ahead else ""
+    return f"{branch} or its worktree has {format_count(ahead, 'commit')} that {base} lacks" if ahead else None
