@@ -3,17 +3,24 @@
 The guard executes nothing, and allows whatever it cannot determine from the text. It is not a sandbox.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from lanes.model.side_effects import Denial, deny_unless_allowed
-from runners.guard.command import ShellCommand
+from runners.guard.command import RuleMatch, ShellCommand
 from runners.guard.line_reader import find_commands
 from runners.guard.rules import deletes, git, installs, machine, network, never, publishing, sql, writes
 from runners.guard.scope import GuardScope
 
 __all__ = ["GuardScope", "check_shell_line"]
 
-_RULE_MODULES = (git, publishing, sql, deletes, network, machine)
+_RULES: tuple[Callable[[ShellCommand, GuardScope], Iterator[RuleMatch]], ...] = (
+    git.check,
+    publishing.check,
+    sql.check,
+    deletes.check,
+    network.check,
+    machine.check,
+)
 
 
 def check_shell_line(line: str, scope: GuardScope) -> Denial | None:
@@ -31,7 +38,7 @@ def _check_command(command: ShellCommand, scope: GuardScope) -> Iterator[Denial 
     if scope.read_only and (name := git.mutating_command(command) or installs.install_command(command)):
         reason = f"`{name}` changes things, and a review only reads; report what should change instead"
         yield Denial("protected_path", reason, "running it in the lane's own run, not in the review")
-    for rule_module in _RULE_MODULES:
-        for name, reason in rule_module.findings(command, scope):
+    for check in _RULES:
+        for name, reason in check(command, scope):
             yield deny_unless_allowed(name, reason, scope.allow)
     yield from map(scope.check_write, writes.paths_written(command))
