@@ -70,7 +70,7 @@ class Layout(ABC):
     """
 
     name: ClassVar[str]
-    default_settings: ClassVar[Mapping[str, Any]] = {}  # fields of LaneSettings; the settings file overrides them
+    default_settings: ClassVar[Mapping[str, Any]] = {}  # fields of EffectiveSettings; the settings file overrides them
     env_variable_names: ClassVar[tuple[str, ...]] = ()  # the environment variables that the layout reads
     gitignore_patterns: ClassVar[tuple[str, ...]] = ()  # for files that loop-tui writes into the checkout
     common_globs: ClassVar[tuple[str, ...]] = ()  # its knowledge files and log, which any lane may change
@@ -110,7 +110,7 @@ class Layout(ABC):
         """Return the prompt text and environment variables for the lane's next run."""
 
     def settings_from_env(self, variables: Mapping[str, str]) -> dict[str, Any]:
-        """Return the LaneSettings fields that these environment variables set. They override the settings file.
+        """Return the EffectiveSettings fields that these environment variables set. They override the settings file.
 
         Raises UsageError for a bad value.
         """

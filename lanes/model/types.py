@@ -188,7 +188,7 @@ class LaneSpec(Struct, frozen=True):
     paths: LanePaths
     owns: tuple[str, ...] = ()
     is_control_lane: bool = False  # it has no task of its own, and watches over the other lanes
-    defaults: dict[str, Any] = {}  # fields of LaneSettings that override its layout's defaults
+    defaults: dict[str, Any] = {}  # fields of EffectiveSettings that override its layout's defaults
     file_settings: dict[str, Any] = {}  # fields that the lane's own files set; they override the top-level settings
     goal: str = ""  # for a lane whose task file gives no goal
     shares_checklist: bool = False  # its workers claim items, and only a landing ticks one

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import PurePath
-from typing import Literal
+from typing import Annotated, Literal
 
 from msgspec import Struct
 
@@ -32,13 +32,18 @@ OUTPUT_FORMATS = (*_STREAM_ARGUMENTS, "text")
 class AgentSettings(Struct, frozen=True):
     """The agent to run and the options to give it."""
 
-    use: str = "claude"  # the adapter, which builds the command line and parses the output
-    command: tuple[str, ...] = ()  # replaces the command line that the adapter would build
-    model: str | None = None
-    tools: tuple[str, ...] | None = None
-    args: tuple[str, ...] = ()
-    max_turns: int = 200
+    # The adapter, which builds the command line and parses the output.
+    use: Annotated[str, read.choice(*SUPPORTED_KEYS)] = "claude"
+    command: Annotated[tuple[str, ...], read.arguments] = ()  # replaces the command line that the adapter would build
+    model: Annotated[str | None, read.optional_text] = None
+    tools: Annotated[tuple[str, ...] | None, read.texts] = None
+    args: Annotated[tuple[str, ...], read.arguments] = ()
+    max_turns: Annotated[int, read.positive_int] = 200
     permissions: Literal["default", "skip"] = "default"
+
+
+# `format` goes with `command`, and is kept in the field `use`.
+_AGENT_READERS = read.declared_readers(AgentSettings) | {"format": read.choice(*OUTPUT_FORMATS)}
 
 
 def read_agent(node: YamlNode) -> AgentSettings:
@@ -78,15 +83,3 @@ def agent_from_variables(variables: Mapping[str, str]) -> AgentSettings | None:
     program = PurePath(command[0]).name
     has_stream = any(_STREAM_ARGUMENTS.get(program) in (word, word.partition("=")[2]) for word in command)
     return AgentSettings(use=program if has_stream else "text", command=command)
-
-
-_AGENT_READERS: dict[str, read.ValueReader] = {
-    "use": read.choice(*SUPPORTED_KEYS),
-    "command": read.arguments,
-    "format": read.choice(*OUTPUT_FORMATS),
-    "model": read.optional_text,
-    "tools": read.texts,
-    "args": read.arguments,
-    "max_turns": read.positive_int,
-    "permissions": read.choice("default", "skip"),
-}

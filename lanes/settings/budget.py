@@ -4,10 +4,9 @@ from collections.abc import Mapping
 
 from lanes.formats.yaml_tree import YamlNode
 from lanes.model.budget import ATTEMPTS, DIMENSIONS, DISK, MINUTES, PERIODS, TOKENS, USD, Amounts, Budget
-from lanes.model.metrics import PRECONDITIONS, RESUME_EVENTS, SURFACE_LEVELS, TRIGGERS, Metric, RunTrigger, Surface
-from lanes.model.reward import DEFAULT_REWARDS, DEFAULT_WEIGHTS, REWARDS
+from lanes.model.metrics import SURFACE_LEVELS, TRIGGERS, Metric, RunTrigger, Surface
+from lanes.model.reward import DEFAULT_REWARDS, DEFAULT_WEIGHTS, REWARDS, Reward
 from lanes.settings import values as read
-from lanes.settings.schema import EffectiveSettings
 
 MAX_DIFF = "max_diff_kib"
 LEASE_KEYS = {
@@ -17,6 +16,7 @@ LEASE_KEYS = {
     "max_disk_gb": DISK,
     MAX_DIFF: MAX_DIFF,
 }
+DEFAULT_NO_REWARD: Amounts = {ATTEMPTS: 5}
 _THRESHOLDS = {ATTEMPTS: ATTEMPTS, USD: USD, TOKENS: TOKENS, "minutes": MINUTES}
 
 
@@ -31,46 +31,53 @@ def read_budget(node: YamlNode) -> Budget | None:
     return Budget(limits, period) if limits else None
 
 
+def read_lease(node: YamlNode) -> Amounts:
+    """Read `lease:`, the caps for one run, by dimension."""
+    return _read_amounts(node, LEASE_KEYS)
+
+
+def read_no_reward(node: YamlNode) -> Amounts:
+    """Read `no_reward:`. A threshold that it does not set keeps its default."""
+    return DEFAULT_NO_REWARD | _read_amounts(node, _THRESHOLDS)
+
+
+def read_rewards(node: YamlNode) -> dict[str, Reward]:
+    """Read `rewards:`, the class of reward by event."""
+    return read.fields(node, dict.fromkeys(DEFAULT_REWARDS, read.choice(*REWARDS)))
+
+
+def read_roi(node: YamlNode) -> dict[str, float]:
+    """Read `roi:`, the weights by name."""
+    return read.fields(node, dict.fromkeys(DEFAULT_WEIGHTS, read.non_negative))
+
+
 def _read_amounts(node: YamlNode, names: Mapping[str, str]) -> Amounts:
     """Read a mapping of positive amounts, translating each key through `names`."""
     values = read.fields(node, dict.fromkeys(names, read.optional(read.above_zero)))
     return {names[key]: value for key, value in values.items() if value is not None}
 
 
-def _read_metric(node: YamlNode) -> Metric:
+def read_metric(node: YamlNode) -> Metric:
+    """Read one entry of `metrics:`."""
     values = read.fields(node, {"command": read.text, "target": read.number, "better": read.choice("higher", "lower")})
     if not (values.get("command", "").strip() and "target" in values):
         raise read.InvalidValue(node, "a metric needs a `command` and a `target`")
     return Metric(**values)
 
 
-def _read_surface(node: YamlNode) -> Surface:
+def read_surface(node: YamlNode) -> Surface:
+    """Read one entry of `surfaces:`."""
     values = read.fields(node, {"paths": read.texts, "level": read.choice(*SURFACE_LEVELS), "goal": read.text})
     if not values.get("paths"):
         raise read.InvalidValue(node, "a surface needs `paths`")
     return Surface(**values)
 
 
-def _read_triggers(node: YamlNode) -> tuple[RunTrigger, ...]:
+def read_triggers(node: YamlNode) -> tuple[RunTrigger, ...]:
+    """Read `triggers:`, giving one trigger for each value of each kind."""
     given = read.fields(node, dict.fromkeys(TRIGGERS, read.texts) | {"evidence_stale_days": _read_days})
     return tuple(RunTrigger(kind, value) for kind, values in given.items() for value in values or ("",))
 
 
 def _read_days(node: YamlNode) -> tuple[str]:
     return (str(read.above_zero(node)),)
-
-
-BUDGET_READERS: dict[str, read.ValueReader] = {
-    "lease": lambda node: _read_amounts(node, LEASE_KEYS),
-    "no_reward": lambda node: EffectiveSettings().no_reward | _read_amounts(node, _THRESHOLDS),
-    "rewards": lambda node: read.fields(node, dict.fromkeys(DEFAULT_REWARDS, read.choice(*REWARDS))),
-    "roi": lambda node: read.fields(node, dict.fromkeys(DEFAULT_WEIGHTS, read.non_negative)),
-    "priority": read.number,
-    "metrics": lambda node: {name: _read_metric(child) for name, child in read.mapping(node).items()},
-    "surfaces": lambda node: {name: _read_surface(child) for name, child in read.mapping(node).items()},
-    "triggers": _read_triggers,
-    "requires": read.choices(*PRECONDITIONS),
-    "resume_when": read.choices(*RESUME_EVENTS),
-    "instruments": read.texts,
-    "workers": read.optional(read.positive_int),
-}

@@ -1,17 +1,39 @@
-"""The settings of `.ai/loop.yaml`, with their defaults. Durations are in seconds."""
+"""Declares every setting of `.ai/loop.yaml`. To add one, add a field here and a row to docs/settings.md.
 
+A field is `name: Annotated[type, reader] = default`. The reader turns the YAML node into the value or refuses it; a
+`Literal` of words needs none. Durations are in seconds. The struct that holds the field says where it may be set:
+
+- EffectiveSettings: at the top of the file, for all lanes, or in one lane's section.
+- LaneSection: only in a lane's section.
+- RepoSettings: only at the top of the file.
+"""
+
+import re
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Struct, field, structs
 
-from lanes.formats.cron import Cron
-from lanes.model.budget import ATTEMPTS, Amounts, Budget
-from lanes.model.metrics import Metric, RunTrigger, Surface
+from lanes.formats.cron import Cron, parse_cron
+from lanes.formats.yaml_tree import YamlNode
+from lanes.model.budget import Amounts, Budget
+from lanes.model.metrics import PRECONDITIONS, RESUME_EVENTS, Metric, RunTrigger, Surface
 from lanes.model.reward import Reward
-from lanes.model.side_effects import GATE_BY_RULE
+from lanes.model.side_effects import GATE_BY_RULE, GATES
 from lanes.model.workspace_kind import WORKSPACE_KINDS, WorkspaceKind, WorkspaceName
-from lanes.settings.agent import AgentSettings
+from lanes.settings import values as read
+from lanes.settings.agent import AgentSettings, read_agent
+from lanes.settings.budget import (
+    DEFAULT_NO_REWARD,
+    read_budget,
+    read_lease,
+    read_metric,
+    read_no_reward,
+    read_rewards,
+    read_roi,
+    read_surface,
+    read_triggers,
+)
 
 SETTINGS_FILES = (".ai/loop.yaml", ".ai/loop.local.yaml")
 LANE_NAME = r"(?!control$)[a-z][a-z0-9-]{0,30}"
@@ -23,58 +45,117 @@ AUTONOMY_ASK_FIRST, AUTONOMY_PUBLISH = 0, 4  # the lowest level of autonomy, and
 class Checkpoint(Struct, frozen=True):
     """The numbers of commits in a day at which the lane pauses, or stops, for the operator."""
 
-    pause: int | None = None
-    stop: int | None = None
+    pause: Annotated[int | None, read.positive_int] = None
+    stop: Annotated[int | None, read.positive_int] = None
+
+
+def _read_after_edit(node: YamlNode) -> dict[str, tuple[str, ...]] | None:
+    if node.value in ("auto", None):
+        return None
+    return {glob: read.shell_lines(child) for glob, child in read.mapping(node).items()}
+
+
+def _read_checkpoint(node: YamlNode) -> Checkpoint | None:
+    checkpoint = Checkpoint(**read.fields(node, read.declared_readers(Checkpoint)))
+    if checkpoint.pause and checkpoint.stop and checkpoint.pause >= checkpoint.stop:
+        raise read.InvalidValue(node, "`pause` must come at fewer commits than `stop`")
+    return checkpoint if checkpoint.pause or checkpoint.stop else None
+
+
+def _read_autonomy(node: YamlNode) -> int | None:
+    if node.value is None:
+        return None
+    if level := re.fullmatch(r"[Ll]?([0-4])", read.text(node)):
+        return int(level[1])
+    raise read.InvalidValue(node, "expected a level from L0 to L4")
+
+
+def _read_cron(node: YamlNode) -> Cron:
+    try:
+        return parse_cron(read.text(node))
+    except ValueError as error:
+        raise read.InvalidValue(node, str(error)) from None
+
+
+def _read_notify(node: YamlNode) -> tuple[str, ...]:
+    words = read.texts(node)
+    if words and not words[0].strip():
+        raise read.InvalidValue(node, "expected a shell line or a list of arguments; to send nothing, use null")
+    return ("/bin/sh", "-c", *words) if isinstance(node.value, str) else words
+
+
+def _read_remote(node: YamlNode) -> str | None:
+    name = read.optional_text(node)
+    if name is not None and not re.fullmatch(r"\w[\w.-]*", name):
+        raise read.InvalidValue(node, "expected the name of a git remote, such as origin; `git remote add` names a URL")
+    return name
 
 
 class EffectiveSettings(Struct, frozen=True):
     """The effective settings of one lane: all those that may differ from lane to lane."""
 
-    agent: AgentSettings = AgentSettings()
-    reviewer: AgentSettings | None = None
-    checks: tuple[str, ...] | None = None  # None is `auto`
-    done_when: tuple[str, ...] = ()
-    setup: tuple[str, ...] | None = None
-    copy: tuple[str, ...] = ()
-    env: dict[str, str] = {}
+    # The agent and its workspace
+    agent: Annotated[AgentSettings, read_agent] = AgentSettings()
+    reviewer: Annotated[AgentSettings | None, read.optional(read_agent)] = None
+    checks: Annotated[tuple[str, ...] | None, read.shell_lines_or_auto] = None  # None is `auto`
+    done_when: Annotated[tuple[str, ...], read.shell_lines] = ()
+    setup: Annotated[tuple[str, ...] | None, read.shell_lines_or_auto] = None
+    copy: Annotated[tuple[str, ...], read.repo_paths] = ()
+    env: Annotated[dict[str, str], read.environment] = {}
     workspace: WorkspaceName = "worktree"
     land: Literal["auto", "review"] = "auto"
-    wait: float = 300
-    fail_wait: float = 3600
+
+    # When runs start and stop
+    wait: Annotated[float, read.duration] = 300
+    fail_wait: Annotated[float, read.duration] = 3600
     back_off: Literal["doubling", "flat"] = "doubling"
-    max_runs: int | None = None  # for a task file that holds no run budget
-    verify_run: bool = False
-    personas: str | None = None  # the path of their list, or `default`
-    checkpoint: Checkpoint | None = None
-    autonomy: int | None = None
-    stop_on: tuple[str, ...] = ()
-    min_run: float = 10
-    max_run: float = 5400
-    wrap_up: float = 3600
-    stall: float = 1200
-    result_grace: float = 15
-    kill_grace: float = 10
-    check_timeout: float = 1200
-    budget: Budget | None = None  # the lane's own
-    lease: Amounts = {}  # caps for one run, by dimension
-    no_reward: Amounts = field(default_factory=lambda: {ATTEMPTS: 5})
-    rewards: dict[str, Reward] = {}  # overrides of an event's default reward
-    roi: dict[str, float] = {}  # overrides of the default weights
-    priority: float = 0
-    metrics: dict[str, Metric] = {}
-    surfaces: dict[str, Surface] = {}
-    triggers: tuple[RunTrigger, ...] = ()  # if set, the lane runs only while one fires or an item is ready
-    requires: tuple[str, ...] = ()
-    resume_when: tuple[str, ...] = ()  # if set, one must have happened for a no-reward pause to be lifted
-    instruments: tuple[str, ...] = ()  # globs of the tools with which the lane works
-    workers: int | None = None  # if set, even to 1, workers claim the items of the task's checklist
-    forbidden: tuple[str, ...] = ()
-    never: tuple[str, ...] = ()  # each is a command or a path
-    allow: tuple[str, ...] = ()
-    migrations: tuple[str, ...] = ("**/migrations/**", "**/db/migrate/**", "**/alembic/versions/**")
-    max_diff_lines: int = 3000
-    max_deleted_files: int = 20
-    after_edit: dict[str, tuple[str, ...]] | None = None  # shell lines by glob; None is `auto`
+    max_runs: Annotated[int | None, read.optional(read.positive_int)] = None  # for a task file that holds no run budget
+    verify_run: Annotated[bool, read.boolean] = False
+    personas: Annotated[str | None, read.optional(read.repo_path)] = None  # the path of their list, or `default`
+    checkpoint: Annotated[Checkpoint | None, _read_checkpoint] = None
+    autonomy: Annotated[int | None, _read_autonomy] = None
+    stop_on: Annotated[tuple[str, ...], read.choices("message", "red", "held")] = ()
+
+    # The deadlines of one run
+    min_run: Annotated[float, read.duration] = 10
+    max_run: Annotated[float, read.positive_duration] = 5400
+    wrap_up: Annotated[float, read.positive_duration] = 3600
+    stall: Annotated[float, read.positive_duration] = 1200
+    result_grace: Annotated[float, read.duration] = 15
+    kill_grace: Annotated[float, read.duration] = 10
+    check_timeout: Annotated[float, read.positive_duration] = 1200
+
+    # Budgets, rewards and goals
+    budget: Annotated[Budget | None, read_budget] = None  # the lane's own; at the top of the file, the repository's
+    lease: Annotated[Amounts, read_lease] = {}  # caps for one run, by dimension
+    no_reward: Annotated[Amounts, read_no_reward] = field(default_factory=DEFAULT_NO_REWARD.copy)
+    rewards: Annotated[dict[str, Reward], read_rewards] = {}  # overrides of an event's default reward
+    roi: Annotated[dict[str, float], read_roi] = {}  # overrides of the default weights
+    priority: Annotated[float, read.number] = 0
+    metrics: Annotated[dict[str, Metric], read.each_value(read_metric)] = {}
+    surfaces: Annotated[dict[str, Surface], read.each_value(read_surface)] = {}
+    # If set, the lane runs only while one fires or an item is ready.
+    triggers: Annotated[tuple[RunTrigger, ...], read_triggers] = ()
+    requires: Annotated[tuple[str, ...], read.choices(*PRECONDITIONS)] = ()
+    # If set, one must have happened for a no-reward pause to be lifted.
+    resume_when: Annotated[tuple[str, ...], read.choices(*RESUME_EVENTS)] = ()
+    instruments: Annotated[tuple[str, ...], read.texts] = ()  # globs of the tools with which the lane works
+    # If set, even to 1, workers claim the items of the task's checklist.
+    workers: Annotated[int | None, read.optional(read.positive_int)] = None
+
+    # Gates and hooks
+    forbidden: Annotated[tuple[str, ...], read.texts] = ()
+    never: Annotated[tuple[str, ...], read.shell_lines] = ()  # each is a command or a path
+    allow: Annotated[tuple[str, ...], read.choices(*GATES, *GATE_BY_RULE)] = ()
+    migrations: Annotated[tuple[str, ...], read.texts] = (
+        "**/migrations/**",
+        "**/db/migrate/**",
+        "**/alembic/versions/**",
+    )
+    max_diff_lines: Annotated[int, read.positive_int] = 3000
+    max_deleted_files: Annotated[int, read.positive_int] = 20
+    # Shell lines by glob. None is `auto`.
+    after_edit: Annotated[dict[str, tuple[str, ...]] | None, _read_after_edit] = None
 
     @property
     def workspace_kind(self) -> WorkspaceKind:
@@ -90,33 +171,32 @@ class EffectiveSettings(Struct, frozen=True):
         return self.wrap_up if self.wrap_up < self.max_run else self.max_run * 2 / 3
 
 
-SettingValues = Mapping[str, Any]  # some fields of LaneSettings
+SettingValues = Mapping[str, Any]  # some fields of EffectiveSettings
 
 
 class LaneSection(Struct, frozen=True):
     """One lane's section under `lanes:`, holding only the values that it sets."""
 
     values: SettingValues
-    owns: tuple[str, ...] | None = None
-    cron: Cron | None = None
+    owns: Annotated[tuple[str, ...] | None, read.texts] = None
+    cron: Annotated[Cron | None, read.optional(_read_cron)] = None
 
 
 class RepoSettings(Struct, frozen=True):
-    """The contents of the settings files: the repository's settings, the defaults for lanes, and each lane's
-    section.
-    """
+    """The contents of the settings files: the repository's settings, the lanes' defaults and each lane's section."""
 
     lane_values: SettingValues = {}
-    base: str | None = None
-    max_parallel: int = 5
-    budget: Budget | None = None  # of all lanes together
-    shared: tuple[str, ...] = ()
-    push: bool = False
-    remote: str | None = None
-    sync_every: float = 15
-    lock_expiry: float = 600
-    notify: tuple[str, ...] = ()  # a command's arguments
     lanes: dict[str, LaneSection] = {}
+
+    base: Annotated[str | None, read.optional_text] = None
+    max_parallel: Annotated[int, read.positive_int] = 5
+    budget: Annotated[Budget | None, read_budget] = None  # of all lanes together
+    shared: Annotated[tuple[str, ...], read.texts] = ()
+    push: Annotated[bool, read.boolean] = False
+    remote: Annotated[str | None, _read_remote] = None
+    sync_every: Annotated[float, read.positive_duration] = 15
+    lock_expiry: Annotated[float, read.positive_duration] = 600
+    notify: Annotated[tuple[str, ...], _read_notify] = ()  # a command's arguments
 
     @property
     def lane_defaults(self) -> EffectiveSettings:

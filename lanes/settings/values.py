@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from lanes.formats.yaml_tree import YamlNode
 from lanes.util.text import one_line
@@ -19,12 +19,31 @@ class InvalidValue(Exception):
         self.line, self.cause, self.key = node.line, cause, ""
 
 
-def suggestion(word: str, known: Collection[str]) -> str:
-    """Return a hint for an unknown word: the closest known word, or else the list of all."""
+def closest_word(word: str, known: Collection[str]) -> str | None:
+    """Return the known word of which `word` is probably a misspelling, or None if none is close."""
     from difflib import get_close_matches
 
-    close = get_close_matches(word.lower(), known, n=1)
-    return f"did you mean `{close[0]}`?" if close else f"use one of: {', '.join(known)}"
+    return next(iter(get_close_matches(word.lower(), known, n=1)), None)
+
+
+def suggestion(word: str, known: Collection[str]) -> str:
+    """Return a hint for an unknown word: the closest known word, or else the list of all."""
+    closest = closest_word(word, known)
+    return f"did you mean `{closest}`?" if closest else f"use one of: {', '.join(known)}"
+
+
+def declared_readers(struct: type) -> dict[str, ValueReader]:
+    """Return the reader of each field of the struct that declares a setting, by the field's name.
+
+    A setting is declared as `Annotated[type, reader]`, or as a `Literal` of the words that it accepts.
+    """
+    readers: dict[str, ValueReader] = {}
+    for name, hint in get_type_hints(struct, include_extras=True).items():
+        if get_origin(hint) is Annotated:
+            readers[name] = get_args(hint)[1]
+        elif get_origin(hint) is Literal:
+            readers[name] = choice(*get_args(hint))
+    return readers
 
 
 def mapping(node: YamlNode) -> dict[str, YamlNode]:
@@ -89,6 +108,11 @@ def repo_paths(node: YamlNode) -> tuple[str, ...]:
         if path.is_absolute() or ".." in path.parts or path.parts[:1] in ((), (".git",)):
             raise InvalidValue(node, f"`{path}` must be a path inside the repository, such as .env")
     return paths
+
+
+def repo_path(node: YamlNode) -> str:
+    """Read one relative path that stays inside the repository and outside `.git`."""
+    return repo_paths(YamlNode(node.line, text(node)))[0]
 
 
 def environment(node: YamlNode) -> dict[str, str]:
@@ -161,6 +185,11 @@ def above_zero(node: YamlNode) -> float:
 def optional(reader: ValueReader) -> ValueReader:
     """Return a reader that also accepts null, which gives None."""
     return lambda node: None if node.value is None else reader(node)
+
+
+def each_value(reader: ValueReader) -> ValueReader:
+    """Return a reader for a mapping with any keys, whose values are all read by `reader`."""
+    return lambda node: {key: reader(child) for key, child in mapping(node).items()}
 
 
 def choices(*known: str) -> ValueReader:

@@ -58,7 +58,7 @@ class LoopSpec(Struct):
     item_ids: tuple[str, ...] = ()
     owns: tuple[str, ...] = ()
     envelope_id: str = ""
-    settings: dict[str, Any] = {}  # fields of LaneSettings
+    settings: dict[str, Any] = {}  # fields of EffectiveSettings
     is_attached: bool = False  # it has an item, a bridge surface or a metric
     is_triggered: bool = False  # it runs when a trigger fires, and so is never done
     halt_reason: str = ""  # why its own record keeps it from running
