@@ -1,16 +1,33 @@
-"""Adapters for the agent CLIs: each builds one CLI's command line and parses its output."""
+"""Adapters for the agent CLIs: each builds one CLI's command line and parses its output.
 
+`AGENTS` holds them by name: for each name in `lanes.settings.agent_programs`, the `ADAPTER` of the module of that name.
+"""
+
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+
+from lanes.settings.agent_programs import AGENT_PROGRAMS, TEXT_FORMAT
 from runners.agents.base import Agent
-from runners.agents.claude import ClaudeAgent
-from runners.agents.codex import CodexAgent
-from runners.agents.opencode import OpencodeAgent
-from runners.agents.presets import PRESETS
-from runners.agents.text import TextAgent
 
 AGENTS: dict[str, Agent] = {
-    "claude": ClaudeAgent(),
-    "codex": CodexAgent(),
-    "opencode": OpencodeAgent(),
-    **PRESETS,
-    "text": TextAgent(),
+    name: import_module(f"{__name__}.{name}").ADAPTER for name in (*AGENT_PROGRAMS, TEXT_FORMAT)
 }
+
+
+def without_agent_session(env: Mapping[str, str]) -> dict[str, str]:
+    """Return `env` without the variables that would make a new agent act as part of the session that started us."""
+    prefixes = tuple(prefix for adapter in AGENTS.values() for prefix in adapter.session_variable_prefixes)
+    return {name: value for name, value in env.items() if not name.startswith(prefixes)}
+
+
+def in_protected_folder(path: str) -> bool:
+    """Return whether a path or glob lies in a folder that some agent may refuse to write in."""
+    return any(path.startswith(adapter.protected_folders) for adapter in AGENTS.values())
+
+
+def refuses_protected_writes(argv: Sequence[str]) -> bool:
+    """Return whether the agent that `argv` starts will refuse to write in its protected folders.
+
+    Every adapter is asked, because a custom command may run any agent, whatever its output format.
+    """
+    return any(adapter.refuses_protected_writes(argv) for adapter in AGENTS.values())

@@ -70,6 +70,13 @@ class Agent(ABC):
 
     streams_hooks = False  # its output includes the hooks' responses
     hooks_via_environment = False  # its default command gets the hooks from the environment, not an argument
+    protected_folders: tuple[str, ...] = ()  # of a repository, each ending in `/`; see `refuses_protected_writes`
+    session_variable_prefixes: tuple[str, ...] = ()  # of the variables that it sets in its own shell
+
+    # For schedulers, whose jobs do not have the operator's shell.
+    npm_package: str | None = None  # installs it
+    secret_variables: tuple[str, ...] = ()  # may hold its credentials
+    folder_variables: tuple[str, ...] = ()  # say where it keeps its settings and its login
 
     @abstractmethod
     def command(self, settings: AgentSettings, *, skip_permissions: bool, access: AccessLevel = "work") -> list[str]:
@@ -92,6 +99,10 @@ class Agent(ABC):
     def with_cost_cap(self, argv: Sequence[str], usd: float) -> list[str] | None:
         """Return `argv` with an option that makes the agent stop at this cost, or None if it has no such option."""
         return None
+
+    def refuses_protected_writes(self, argv: Sequence[str]) -> bool:
+        """Return whether, when started with `argv`, its tools refuse to write in `protected_folders`."""
+        return False
 
     def sessions_folder(self, env: Mapping[str, str]) -> Path | None:
         """Return the folder to pass to `Meter.read_session_files`, or None if the meter needs none."""

@@ -49,3 +49,6 @@ class TextAgent(Agent):
 
     def create_meter(self) -> TextMeter:
         return TextMeter()
+
+
+ADAPTER = TextAgent()

@@ -28,15 +28,15 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import NestedRunStarted
 from lanes.record.history import HOLD_SIGNALS, WorkerHistory
 from lanes.record.run import NESTED, Run
-from lanes.settings.agent import OUTPUT_FORMATS, AgentSettings
+from lanes.settings.agent import AgentSettings
+from lanes.settings.agent_programs import STREAM_ARGUMENTS, TEXT_FORMAT, stream_format_of
 from lanes.util.errors import LoopError, UsageError
 from lanes.util.text import format_usd, one_line
-from runners.agents import AGENTS
+from runners.agents import AGENTS, without_agent_session
 from runners.agents.base import AgentReport
 from runners.budget.charge import agent_name, new_run_id, record_nested_end
 from runners.budget.lease_monitor import LeaseMonitor, RunTree
 from runners.budget.usage import UsageReader, save_sessions_path
-from runners.context.shell import AGENT_SESSION_PREFIXES
 from runners.logs.activity import add_note
 from runners.process.kept_process import Command, KeptProcess
 from runners.process.run_files import STDERR, STDOUT
@@ -57,9 +57,9 @@ class NestedExit(NamedTuple):
 
 def detect_output_format(argv: Sequence[str]) -> str:
     """Return the output format of a command: the agent's name if it is a known one asked for JSON, else "text"."""
-    name = PurePath(argv[0]).name
-    wants_json = any(word.rpartition("=")[2] in ("json", "stream-json", "--json") for word in argv[1:])
-    return name if name in OUTPUT_FORMATS and wants_json else "text"
+    name = stream_format_of(PurePath(argv[0]).name)
+    wants_json = any(word.rpartition("=")[2] in STREAM_ARGUMENTS.values() for word in argv[1:])
+    return name if name and wants_json else TEXT_FORMAT
 
 
 def run_nested(reader: RepoReader, argv: Sequence[str], agent_kind: str, limits: Amounts, purpose: str) -> NestedExit:
@@ -142,7 +142,7 @@ class _NestedRun:
                 f"other nested runs hold all the {exhausted} that is left; wait, or give each of them a --max"
             )
         unmetered = [name for name in (USD, TOKENS) if name in left and name not in limits]
-        if self.agent_kind == "text" and unmetered:
+        if self.agent_kind == TEXT_FORMAT and unmetered:
             options = " ".join(f"--max {name}=N" for name in unmetered)
             raise UsageError(
                 "plain text tells no cost, so this would be charged all that the run has left; "
@@ -199,7 +199,7 @@ class _NestedRun:
 
     def _launch(self, argv: Sequence[str]) -> KeptProcess:
         """Start the command under its own keeper, which ends it even if this process is killed."""
-        env = {name: value for name, value in os.environ.items() if not name.startswith(AGENT_SESSION_PREFIXES)}
+        env = without_agent_session(os.environ)
         env |= {"LOOP_ROLE": NESTED, NESTED_ID_VARIABLE: self.run}
         reader, writer = os.pipe()  # our own input may be a socket, which has no path to open
         try:

@@ -13,6 +13,7 @@ from lanes.util.errors import FileError
 from lanes.util.files import read_tail, with_lf
 from lanes.util.text import last_line, one_line, to_printable
 from lanes.util.times import format_exact_duration
+from runners.agents import without_agent_session
 from runners.agents.error_messages import describe_exit
 from runners.context.failure_fingerprint import failure_lines, fingerprint, summarise_failure
 from runners.context.process_runner import CommandResult, Monitor, ProcessRunner, time_limit
@@ -20,11 +21,6 @@ from runners.context.worker_context import WorkerContext
 from runners.process.kept_process import Command, KeeperError
 from runners.workspace.worktree import WorkingDirectory, Worktree
 
-# Prefixes of variables that an agent sets in its shell. An agent that inherited them would act as part of that session.
-AGENT_SESSION_PREFIXES = (
-    *("CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT"),
-    *("CLAUDE_CODE_SESSION_", "CLAUDE_CODE_CHILD_", "CLAUDE_CODE_MESSAGING_"),
-)
 OUTPUT_READ_BYTES, OUTPUT_KEPT_CHARS = 200_000, 4000
 
 
@@ -56,7 +52,7 @@ class CheckFailure(Struct, frozen=True):
 
 def command_environment(context: WorkerContext, worktree: WorkingDirectory, run: str) -> dict[str, str]:
     """Return the environment variables for an agent or a check that runs in `worktree`."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(AGENT_SESSION_PREFIXES)}
+    inherited = without_agent_session(os.environ)
     if worktree.path != context.repo.root:
         inherited = toolchain.workspace_environment(inherited, context.repo.root, worktree.path)
     return {

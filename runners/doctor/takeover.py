@@ -12,7 +12,8 @@ from lanes.layouts import LAYOUTS
 from lanes.layouts.base import HarnessDefaults
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
-from lanes.settings.agent import SUPPORTED_KEYS, AgentSettings, read_agent
+from lanes.settings.agent import AgentSettings, read_agent
+from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
 from lanes.util.text import one_line
 from lanes.util.times import format_exact_duration, parse_duration
@@ -73,7 +74,7 @@ def _agent_differences(
 
     def restore_advice(**fields: object) -> str:
         nonlocal wanted
-        if wanted is None or not fields.keys() <= {*SUPPORTED_KEYS[wanted.use]}:
+        if wanted is None or not fields.keys() <= {*AGENT_PROGRAMS[wanted.use].keys}:
             return "set it in the agent's own arguments"
         includes_earlier, wanted = wanted != first, structs.replace(wanted, **fields)
         what = "this and the above " if includes_earlier else ""
@@ -81,7 +82,7 @@ def _agent_differences(
 
     if harness.agent is None:
         yield f"agent: not known for its harness; now {our_agent}"
-    elif harness.agent != our_agent and harness.agent in SUPPORTED_KEYS:
+    elif harness.agent != our_agent and harness.agent in AGENT_PROGRAMS:
         wanted = AgentSettings(use=harness.agent)
         yield f"agent: was {harness.agent}, now {our_agent}; restore with {format_setting('agent', _agent_yaml(wanted))}"
     elif harness.agent != our_agent:

@@ -15,6 +15,7 @@ from lanes.state.worker import Worker
 from lanes.util.errors import FileError
 from lanes.util.files import read_text
 from lanes.util.text import clip
+from runners.agents import in_protected_folder
 from runners.hooks.config import HookConfig
 from runners.hooks.registration import hook_table
 from runners.process.detach import loop_tui_command
@@ -87,7 +88,7 @@ def build_hook_config(
         check_timeout=worker.settings.check_timeout,
         task=paths.task if has_active_task else "",
         blocked=paths.blocked,
-        own=[glob for glob in paths.own_files if glob.startswith(".claude/")],
+        own=[glob for glob in paths.own_files if in_protected_folder(glob)],
     )
 
 

@@ -11,10 +11,11 @@ from lanes.model.budget import USD
 from lanes.record.run import IMPLEMENT
 from lanes.repo.git import git_dir_of
 from lanes.repo.paths import Repo
-from lanes.settings.agent import SUPPORTED_KEYS, AgentSettings
+from lanes.settings.agent import AgentSettings
+from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.util.errors import UsageError
 from lanes.util.files import write_bytes
-from runners.agents import AGENTS
+from runners.agents import AGENTS, refuses_protected_writes
 from runners.agents.base import AccessLevel, AgentReport
 from runners.agents.placeholders import fill_placeholders
 from runners.budget.lease_monitor import LeaseMonitor
@@ -140,7 +141,7 @@ def run_agent(
             adapter.hook_settings_argument(settings_file),
             str(settings_file),
         )
-        if hook_config.own and access != "read" and any(word.endswith("dontAsk") for word in words):
+        if hook_config.own and access != "read" and refuses_protected_writes(words):
             install_writer(folder / HOOKS_DIR)
     stdin = folder / PROMPT
     if any("{prompt}" in word for word in words):
@@ -162,7 +163,7 @@ def run_agent(
         context.record, context.name, run, run, usage, leased, capped=bool(capped_argv), workspace=worktree.path
     )
     monitor = AgentMonitor(processes.recorder, lease_monitor, agent, words, has_hooks=has_hooks)
-    if skips_permissions and (agent.command or "permissions" not in SUPPORTED_KEYS[agent.use]):
+    if skips_permissions and (agent.command or "permissions" not in AGENT_PROGRAMS[agent.use].keys):
         monitor.warn("skip", "--skip-permissions does nothing for this agent; give it its own option in `args`")
     command = Command(capped_argv or [program, *arguments], worktree.path, env, folder / STDOUT, folder / STDERR, stdin)
     try:

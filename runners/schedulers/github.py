@@ -26,6 +26,7 @@ from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
 from lanes.util.errors import FileError, LoopError, UsageError
 from lanes.util.files import decode, read_text, write_text
 from lanes.util.text import format_names, one_line
+from runners.agents import AGENTS
 from runners.schedulers.base import Scheduler, SchedulerConfig
 from runners.schedulers.jobs import ScheduledJob, plan_jobs
 
@@ -44,19 +45,7 @@ _IDENTITY = """\
 git config user.name 'github-actions[bot]'
 git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
 """
-_PACKAGES = {
-    "claude": "@anthropic-ai/claude-code",
-    "codex": "@openai/codex",
-    "opencode": "opencode-ai",
-    "gemini": "@google/gemini-cli",
-}
-_SECRETS = {
-    "claude": ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"),
-    "codex": ("CODEX_API_KEY",),
-    "opencode": ("ANTHROPIC_API_KEY", "OPENAI_API_KEY"),
-    "gemini": ("GEMINI_API_KEY",),
-    "cursor": ("CURSOR_API_KEY",),
-}
+_PACKAGES = {name: adapter.npm_package for name, adapter in AGENTS.items() if adapter.npm_package}
 
 YamlMapping = dict[str, Any]
 
@@ -193,9 +182,8 @@ class GitHubActions(Scheduler):
             if not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,60}", name):  # it is not shown, as it may be the secret itself
                 raise UsageError("--secret takes the name of a secret, such as OPENAI_API_KEY, and never its value")
         agents = filter(None, (settings.agent, settings.reviewer))
-        return list(
-            dict.fromkeys([*(name for each in agents for name in _SECRETS.get(each.use, ())), *self.options.secrets])
-        )
+        usual = [name for agent in agents for name in AGENTS[agent.use].secret_variables]
+        return list(dict.fromkeys([*usual, *self.options.secrets]))
 
     @cached_property
     def _existing_text(self) -> str | None:

@@ -13,14 +13,20 @@ from typing import ClassVar
 from lanes.util.errors import LoopError
 from lanes.util.files import decode, list_names, read_bytes, write_bytes
 from lanes.util.text import format_names, one_line
+from runners.agents import AGENTS
 from runners.process.detach import loop_tui_command
 from runners.schedulers.base import Scheduler, SchedulerConfig
 from runners.schedulers.jobs import TICK_JOB, ScheduledJob
 
 COMMAND_TIMEOUT = 60
 # These variables are copied into a job's environment. They hold paths, and no secrets.
-COPIED_VARIABLES = ("XDG_STATE_HOME", "XDG_CONFIG_HOME", "VIRTUAL_ENV", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
-_CREDENTIAL = re.compile(r"(?:ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|CURSOR)_\w*(?:KEY|TOKEN)")
+COPIED_VARIABLES = (
+    *("XDG_STATE_HOME", "XDG_CONFIG_HOME", "VIRTUAL_ENV"),
+    *(name for adapter in AGENTS.values() for name in adapter.folder_variables),
+)
+# Any key or token of a vendor whose credentials an agent reads, such as ACME_AUTH_TOKEN beside ACME_API_KEY.
+_VENDORS = {name.partition("_")[0] for adapter in AGENTS.values() for name in adapter.secret_variables}
+_CREDENTIAL = re.compile(rf"(?:{'|'.join(_VENDORS)})_\w*(?:KEY|TOKEN)")
 
 
 class LocalScheduler(Scheduler):

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from lanes.settings.agent_programs import OUTPUT_FORMATS
+
 SIGNALS = (
     "cancel",
     "drain",
@@ -323,7 +325,8 @@ def _add_note_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_nested_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", default="", metavar="F", help="of its output: claude, codex, opencode or text")
+    formats = f"{', '.join(OUTPUT_FORMATS[:-1])} or {OUTPUT_FORMATS[-1]}"
+    parser.add_argument("--format", default="", metavar="F", help=f"of its output: {formats}")
     parser.add_argument("--purpose", default="", metavar="TEXT", help="kept in the ledger")
     parser.add_argument("--max", action="append", default=[], metavar="usd=1", help="less than the rest of the lease")
     parser.add_argument("argv", nargs=argparse.REMAINDER, metavar="-- COMMAND")

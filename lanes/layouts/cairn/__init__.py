@@ -20,6 +20,7 @@ from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
 from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
 from lanes.layouts.shared.plans import checkboxes
 from lanes.model.types import LaneFiles, LanePaths, LaneSpec, PastRun, Task
+from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.settings.schema import AUTONOMY_PUBLISH, SETTINGS_FILES, Checkpoint, EffectiveSettings
 from lanes.state.external_processes import ExternalProcess
 from lanes.util.errors import FileError
@@ -32,7 +33,8 @@ PROTOCOL = "docs/workflow/autonomous-protocol.md"
 SESSIONS_VARIABLE = "CAIRN_SESSIONS_DIR"
 DEFAULT_WAIT = 45 * 60
 
-_AGENT = re.compile(r"(?:claude|codex|opencode|gemini|cursor-agent|grok|hermes|openclaw|copilot)(?:\.exe|\.[cm]?js)?")
+_AGENT_EXECUTABLES = (*(each.executable for each in AGENT_PROGRAMS.values()), "copilot")
+_AGENT = re.compile(rf"(?:{'|'.join(map(re.escape, _AGENT_EXECUTABLES))})(?:\.exe|\.[cm]?js)?")
 
 
 class CairnLayout(Layout):

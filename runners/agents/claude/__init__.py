@@ -22,6 +22,14 @@ class ClaudeAgent(Agent):
     """Runs Claude Code in print mode, with `stream-json` output."""
 
     streams_hooks = True
+    protected_folders = (".claude/",)
+    session_variable_prefixes = (
+        *("CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT"),
+        *("CLAUDE_CODE_SESSION_", "CLAUDE_CODE_CHILD_", "CLAUDE_CODE_MESSAGING_"),
+    )
+    npm_package = "@anthropic-ai/claude-code"
+    secret_variables = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
+    folder_variables = ("CLAUDE_CONFIG_DIR",)
 
     def command(self, settings: AgentSettings, *, skip_permissions: bool, access: AccessLevel = "work") -> list[str]:
         tools = _TOOLS[access] if settings.tools is None else settings.tools
@@ -43,8 +51,14 @@ class ClaudeAgent(Agent):
     def with_cost_cap(self, argv: Sequence[str], usd: float) -> list[str] | None:
         return with_cost_cap(argv, usd)
 
+    def refuses_protected_writes(self, argv: Sequence[str]) -> bool:
+        return any(word.endswith("dontAsk") for word in argv)
+
     def parse_events(self, line: bytes) -> list[Event]:
         return parse_events(line)
 
     def create_meter(self) -> ClaudeMeter:
         return ClaudeMeter()
+
+
+ADAPTER = ClaudeAgent()

@@ -7,6 +7,7 @@ from lanes.model.events import Event
 from lanes.settings.agent import AgentSettings
 from runners.agents.base import AccessLevel, Agent
 from runners.agents.codex.events import parse_events
+from runners.agents.codex.hooks import hooks_override
 from runners.agents.codex.meter import CodexMeter
 from runners.hooks.registration import HOOK_SETTINGS_PLACEHOLDER
 
@@ -21,6 +22,10 @@ _SKIP_PERMISSIONS = "--dangerously-bypass-approvals-and-sandbox"
 
 class CodexAgent(Agent):
     """Runs `codex exec` with JSON output, inside Codex's sandbox unless permissions are skipped."""
+
+    npm_package = "@openai/codex"
+    secret_variables = ("CODEX_API_KEY",)
+    folder_variables = ("CODEX_HOME",)
 
     def command(self, settings: AgentSettings, *, skip_permissions: bool, access: AccessLevel = "work") -> list[str]:
         sandbox = _SANDBOXES[access]
@@ -39,8 +44,6 @@ class CodexAgent(Agent):
         return Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"), "sessions")
 
     def hook_settings_argument(self, settings_file: Path) -> str:
-        from runners.agents.codex.hooks import hooks_override
-
         return hooks_override(settings_file)
 
     def parse_events(self, line: bytes) -> list[Event]:
@@ -48,3 +51,6 @@ class CodexAgent(Agent):
 
     def create_meter(self) -> CodexMeter:
         return CodexMeter()
+
+
+ADAPTER = CodexAgent()

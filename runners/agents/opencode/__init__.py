@@ -19,6 +19,8 @@ class OpencodeAgent(Agent):
     """Runs `opencode run` with JSON output, and a plugin that calls our hooks."""
 
     hooks_via_environment = True
+    npm_package = "opencode-ai"
+    secret_variables = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY")
 
     def command(self, settings: AgentSettings, *, skip_permissions: bool, access: AccessLevel = "work") -> list[str]:
         return [
@@ -56,3 +58,6 @@ class OpencodeAgent(Agent):
 
     def create_meter(self) -> OpencodeMeter:
         return OpencodeMeter()
+
+
+ADAPTER = OpencodeAgent()

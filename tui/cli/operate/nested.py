@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from lanes.model.budget import METERED_DIMENSIONS
 from lanes.record.signal_parsing import parse_pairs
-from lanes.settings.agent import OUTPUT_FORMATS
+from lanes.settings.agent_programs import OUTPUT_FORMATS
 from lanes.settings.values import suggestion
 from lanes.util.errors import UsageError
 from lanes.util.text import one_line, to_printable

@@ -1,4 +1,4 @@
-"""Parses the output of Gemini CLI."""
+"""The adapter for Gemini CLI."""
 
 from msgspec import structs
 
@@ -9,6 +9,7 @@ from runners.agents.base import AgentReport
 from runners.agents.claude.events import tool_subject
 from runners.agents.error_messages import classify_api_error
 from runners.agents.json_fields import JsonFields
+from runners.agents.preset import PresetAgent
 from runners.agents.stream_meter import StreamMeter
 from runners.agents.text import parse_text_events
 
@@ -69,3 +70,14 @@ class GeminiMeter(StreamMeter):
         return structs.replace(
             report, outcome=outcome, tokens=tokens if tokens.total else None, final_message=final_message
         )
+
+
+ADAPTER = PresetAgent(
+    command_line="gemini -p {prompt} --output-format stream-json",
+    auto_approve_args="--approval-mode=yolo",
+    auto_approve_env={"GEMINI_CLI_TRUST_WORKSPACE": "true"},  # it does not auto-approve in an untrusted folder
+    event_parser=parse_events,
+    meter_factory=GeminiMeter,
+    npm_package="@google/gemini-cli",
+    secret_variables=("GEMINI_API_KEY",),
+)

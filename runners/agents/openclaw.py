@@ -1,4 +1,4 @@
-"""Parses the output of OpenClaw: one JSON object at the end of the run, on one line or several."""
+"""The adapter for OpenClaw, whose output is one JSON object at the end of the run, on one line or several."""
 
 from msgspec import structs
 
@@ -7,7 +7,8 @@ from lanes.util.text import last_line, to_printable
 from runners.agents.base import AgentReport
 from runners.agents.error_messages import classify_api_error
 from runners.agents.json_fields import JsonFields
-from runners.agents.text import TextMeter
+from runners.agents.preset import PresetAgent
+from runners.agents.text import TextMeter, parse_text_events
 
 _MAX_RESULT_BYTES = 2**24
 
@@ -40,3 +41,12 @@ class OpenclawMeter(TextMeter):
         tokens = Tokens(*map(result["usage"].count, ("input", "output", "cacheRead", "cacheWrite")))
         usd = result.number("costUsd") or None
         return structs.replace(report, tokens=tokens if tokens.total else None, usd=usd, final_message=final_message)
+
+
+ADAPTER = PresetAgent(
+    # Raise its own ten-minute timeout, so that `max_run` is the limit that applies.
+    command_line="openclaw agent exec --message-file {prompt_file} --cwd {workspace} --json --timeout 86400",
+    auto_approve_args="",
+    event_parser=parse_text_events,
+    meter_factory=OpenclawMeter,
+)

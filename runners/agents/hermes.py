@@ -1,0 +1,11 @@
+"""The adapter for Hermes, whose output is plain text."""
+
+from runners.agents.preset import PresetAgent
+from runners.agents.text import TextMeter, parse_text_events
+
+ADAPTER = PresetAgent(
+    command_line="hermes chat --oneshot --query-file {prompt_file}",
+    auto_approve_args="--yolo",
+    event_parser=parse_text_events,
+    meter_factory=TextMeter,
+)

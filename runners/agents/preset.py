@@ -1,0 +1,39 @@
+"""An adapter for an agent that needs only a fixed command line, an event parser and a meter.
+
+The command lines of these agents are taken from their manuals, and have not been tested against the real programs.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from lanes.model.events import Event
+from lanes.settings.agent import AgentSettings
+from runners.agents.base import AccessLevel, Agent, Meter
+
+
+@dataclass(frozen=True)
+class PresetAgent(Agent):
+    """An agent adapter defined by a fixed command line, an event parser and a meter."""
+
+    command_line: str  # split at spaces
+    auto_approve_args: str
+    event_parser: Callable[[bytes], list[Event]]
+    meter_factory: Callable[[], Meter]
+    auto_approve_env: Mapping[str, str] = field(default_factory=dict)
+    npm_package: str | None = None
+    secret_variables: tuple[str, ...] = ()
+
+    def command(self, settings: AgentSettings, *, skip_permissions: bool, access: AccessLevel = "work") -> list[str]:
+        approval = self.auto_approve_args.split() if skip_permissions else []
+        return [*self.command_line.split(), *approval, *(["--model", settings.model] if settings.model else [])]
+
+    def environment(
+        self, base_env: Mapping[str, str], *, skip_permissions: bool, access: AccessLevel
+    ) -> dict[str, str]:
+        return {**(self.auto_approve_env if skip_permissions else {}), **base_env}
+
+    def parse_events(self, line: bytes) -> list[Event]:
+        return self.event_parser(line)
+
+    def create_meter(self) -> Meter:
+        return self.meter_factory()
