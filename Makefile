@@ -3,18 +3,22 @@ BIN := .venv/bin
 # Tests mostly wait on other processes, so three workers share a core.
 WORKERS ?= $(shell $(BIN)/python -c 'import os; print(min(8, 3 * (os.cpu_count() or 1)))')
 
-.PHONY: demo test fuzz soak bench format snapshots
+.PHONY: demo check test fuzz soak bench format snapshots
 .NOTPARALLEL:
 
 demo: .venv/.installed
 	@$(BIN)/loop-tui demo
 
-test: .venv/.installed-dev
+# The quick loop: lint, types, import rules, and the tests that start no process.
+check: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n $(WORKERS) --dist worksteal
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal tests/unit
+
+test: check
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal --ignore tests/unit
 
 # CPU seconds for each of the two passes. Without atheris, which has wheels for few systems, no coverage guides them.
 FUZZ_SECONDS ?= 300
