@@ -351,7 +351,7 @@ def test_activity_scrolls_back_through_a_long_log_and_follows_again(project):
         assert "fresh" not in (await until(pilot, "new output"))[200:]
         while "line 4000 of" not in text_of(pilot.app):
             pilot.app.main_screen.pages["lanes"].log_view.move(-15)
-            await pilot.pause()
+            await pilot.wait_until_idle()
         await pilot.press("g")
         assert "run 1 · agent" in await until(pilot, "line 1 of")
         await pilot.press("pagedown")

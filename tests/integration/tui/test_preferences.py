@@ -1,14 +1,12 @@
 """Themes, keys, ASCII, the mouse and the window's size."""
 
-import asyncio
 import re
 
 import pytest
 from textual.events import MouseScrollDown
 
 from tests.support.samples.history import a_night
-from tests.support.screen import row, text_of, until
-from tui.app import LoopApp
+from tests.support.screen import drive, row, text_of, until
 from tui.keymap import set_key_overrides
 from tui.preferences import config_path, load_preferences
 
@@ -27,12 +25,8 @@ def write(name, text):
 
 
 def watch(project, script, size=(80, 24), **flags):
-    async def run(control):
-        async with LoopApp(control, preferences=load_preferences(**flags)).run_test(size=size) as pilot:
-            await script(pilot)
-
     with a_night(project) as night:
-        asyncio.run(run(night.control()))
+        drive(night.control(), script, size, preferences=load_preferences(**flags))
 
 
 def style_at(app, text):

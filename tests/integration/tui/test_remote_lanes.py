@@ -38,7 +38,7 @@ def test_a_far_repository_beside_a_near_one(project, monkeypatch):
         screen = await until(pilot, lambda text: row(text, "box:shop/billing"))
         assert "connecting" not in screen
         assert "›" not in screen  # old signals are no news
-        assert pilot.app.main_screen.snapshot.parts[0].night.since == looked
+        assert pilot.app.main_screen.snapshot.parts[0].timeline.since == looked
         await pilot.press("g", "j", "j", "enter")
         await until(pilot, "fixing that first")
         await pilot.press("escape")
@@ -55,22 +55,22 @@ def test_a_far_repository_beside_a_near_one(project, monkeypatch):
         server.suspend()
         monkeypatch.setattr(connection, "STALE_AFTER", 1)
         await until(pilot, "Left out: box is cut off")
-        await pilot.press("1", "g")
+        await pilot.press("1", "g", wait_for_queries=False)
         screen = await until(pilot, "box · cut off · as of")
         assert "6 cut off" in screen
         assert "cut off · seen" in row(screen, "box:shop/auth")
-        await pilot.press("a")
+        await pilot.press("a", wait_for_queries=False)
         await until(pilot, "Cannot answer: box is cut off: no answer")
-        await pilot.press("/", *"posts", "enter", "p")
+        await pilot.press("/", *"posts", "enter", "p", wait_for_queries=False)
         await until(pilot, "posts: pause")
 
-        await pilot.press("escape", "g", "j")
+        await pilot.press("escape", "g", "j", wait_for_queries=False)
         monkeypatch.setattr(connection, "STALE_AFTER", 60)
         server.resume()
         await until(pilot, "48 passed")
 
     with a_night(project), far(f"box:{project.root}") as there:
-        drive(there, script, size=(80, 30), beside=[near.LocalControl(Repo(blog.root))])
+        drive(there, script, size=(80, 30), others=[near.LocalControl(Repo(blog.root))])
     assert load_session(f"box:{project.root}", 0).last_key > looked
 
 
@@ -126,7 +126,7 @@ def test_what_cannot_be_reached_is_not_passed_off_as_quiet_or_as_cancelled(proje
     with closing(blog), far(f"box:{project.root}") as there:
         blog.start()
         blog.reach("work")
-        drive(there, script, size=(100, 30), beside=[near.LocalControl(Repo(blog.root))])
+        drive(there, script, size=(100, 30), others=[near.LocalControl(Repo(blog.root))])
 
 
 def test_a_command_after_a_far_path_is_told_where_to_run(project, capsys):

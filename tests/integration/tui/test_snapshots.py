@@ -5,7 +5,7 @@ import pytest
 from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
 from tests.support.samples.history import NOW, a_costly_night, a_night
-from tests.support.screen import until
+from tests.support.screen import WaitingPilot, until
 from tui.app import LoopApp
 
 SIZES = pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
@@ -47,7 +47,8 @@ def _agent_on_path(project, monkeypatch):
 
 
 def settle(keys, sign):
-    async def script(pilot):
+    async def script(plain_pilot):
+        pilot = WaitingPilot(plain_pilot.app)
         if keys:  # behind a dialog that opens sooner, the screen is not laid out
             await until(pilot, "q quit")
         for key in keys:
@@ -57,7 +58,7 @@ def settle(keys, sign):
         await until(pilot, lambda _: all(worker.name == "_finish" for worker in pilot.app.workers))
         for _ in range(2):  # a pane's height follows from the layout before, and the clock would redraw at any time
             pilot.app.main_screen.redraw()
-            await pilot.pause()
+            await pilot.wait_until_idle()
 
     return script
 

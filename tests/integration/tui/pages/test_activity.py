@@ -1,4 +1,4 @@
-"""Searching, sifting, expanding, copying and merging the activity."""
+"""Searching, filtering, expanding, copying and merging the activity."""
 
 import base64
 import json
@@ -62,10 +62,10 @@ async def zoom_billing(pilot):
     return page
 
 
-async def search(pilot, words):
+async def search(pilot, words, **options):
     await pilot.press("/")
     pilot.app.focused.value = words
-    await pilot.press("enter")
+    await pilot.press("enter", **options)
 
 
 def highlighted(app):
@@ -112,11 +112,11 @@ def test_keys_work_during_a_search_and_escape_stops_it(night, monkeypatch):
 
     async def script(pilot):
         await zoom_billing(pilot)
-        await search(pilot, "wombat")
+        await search(pilot, "wombat", wait_for_queries=False)
         await until(pilot, lambda screen: re.search(r"searching \d+%, Esc stops", screen) and len(steps) == 3)
-        await pilot.press("k")
+        await pilot.press("k", wait_for_queries=False)
         assert "Edit" in cursor(text_of(pilot.app))
-        await pilot.press("escape")
+        await pilot.press("escape", wait_for_queries=False)
         gate.set()
         assert "searching" not in await cursor_on(pilot, "Edit")
 

@@ -1,6 +1,5 @@
 """The inbox. No supervisor is started: what is checked is what each decision leaves in the record."""
 
-import asyncio
 from unittest.mock import Mock
 
 import pytest
@@ -17,7 +16,6 @@ from runners.client.multi_repo import MultiRepo
 from tests.support.project import Project
 from tests.support.samples.history import HOUR, MINUTE, NOW, a_costly_night, a_night
 from tests.support.screen import drive, row, text_of, until
-from tui.app import LoopApp
 from tui.review_timer import IDLE_SECONDS
 
 
@@ -154,23 +152,22 @@ def test_refunds_in_a_second_repository(night, tmp_path):
     (tmp_path / "other").mkdir()
     with a_costly_night(Project(tmp_path / "other")) as costly:
 
-        async def run():
-            async with LoopApp(night.control(), costly.control()).run_test(size=(160, 48)) as pilot:
-                await pilot.press("2", "j")
-                text = await until(pilot, "CREATE INDEX")
-                assert any("query.py" in line and "@@" in line for line in text.split("\n")), "side by side"
-                await pilot.press("}")
-                await until(pilot, "1 + def find(db, text):")
-                await pilot.press("j")
-                await until(pilot, "changed only its notes")
-                await pilot.press("r")
-                await typed(pilot, "has earned no reward", "5", "tab", "x", "enter")
-                await on(pilot, "its budget is spent")
-                await pilot.press("r")
-                await typed(pilot, "A refund adds", "3", "enter")
-                await until(pilot, lambda text: len(recorded(costly, facts.Signal)) == 2)
+        async def script(pilot):
+            await pilot.press("2", "j")
+            text = await until(pilot, "CREATE INDEX")
+            assert any("query.py" in line and "@@" in line for line in text.split("\n")), "side by side"
+            await pilot.press("}")
+            await until(pilot, "1 + def find(db, text):")
+            await pilot.press("j")
+            await until(pilot, "changed only its notes")
+            await pilot.press("r")
+            await typed(pilot, "has earned no reward", "5", "tab", "x", "enter")
+            await on(pilot, "its budget is spent")
+            await pilot.press("r")
+            await typed(pilot, "A refund adds", "3", "enter")
+            await until(pilot, lambda text: len(recorded(costly, facts.Signal)) == 2)
 
-        asyncio.run(run())
+        drive(night.control(), script, size=(160, 48), others=[costly.control()])
         assert [(lane, each.refund, each.strategy) for lane, each in recorded(costly, facts.Signal)] == [
             ("feeds", {"usd": 5}, "x"),
             ("mail", {"usd": 3}, ""),
