@@ -252,7 +252,7 @@ def on_a_screen(scene, step, *argv):
         assert scene.reach_trap(lambda: screen.process.poll() is None), screen.output()
 
         def finish():
-            scene.wait_until(lambda lane: (lane.history.runs > runs and not lane.history.open_runs) or lane.crashed)
+            scene.wait_until(lambda lane: (lane.history.runs > runs and not lane.history.open_runs) or lane.has_crashed)
             verdict, expected = scene.verdicts()[-1], "failed_checks" if scene.story == "red" else "accepted"
             hold(OUTLIVE, verdict == expected and scene.supervisor(), f"the run is {verdict}")
 

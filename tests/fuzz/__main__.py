@@ -38,7 +38,7 @@ class Campaign:
         while True:
             seed = self.random.choice(self.seeds)
             data = self.target.seeds[seed]
-            is_stretch = self.options.exit_reason == "stretch"
+            is_stretch = self.options.how == "stretch"
             self.attempt(seed, stretched(data, self.random, STRETCHED) if is_stretch else mutated(data, self.random))
 
     def run_guided(self):
@@ -66,7 +66,7 @@ class Campaign:
         self.inputs += 1
         before = _peak_memory()
         try:
-            signal.setitimer(signal.ITIMER_VIRTUAL, MOST_SECONDS[self.options.exit_reason])
+            signal.setitimer(signal.ITIMER_VIRTUAL, MOST_SECONDS[self.options.how])
             self.target.check(seed, data)
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
             if _peak_memory() - before > MOST_GROWTH:
@@ -84,7 +84,7 @@ class Campaign:
         place = " < ".join(f"{os.path.relpath(each.filename, ROOT)}:{each.lineno}" for each in reversed(ours[-2:]))
         if (type(error), place) not in self.faults:
             self.faults.add((type(error), place))
-            path = KEPT / f"{self.name}-{self.options.exit_reason}-{len(self.faults)}.input"
+            path = KEPT / f"{self.name}-{self.options.how}-{len(self.faults)}.input"
             path.write_bytes(data)
             print(f"  {place}: {error!r:.150}\n    with {path.relative_to(ROOT)} as {seed}", flush=True)
 

@@ -139,7 +139,7 @@ def _write_backs(system, editor, found, settings, files, mail):
     system.on_checkpoint(editor, stop)
     system.on_handoff(editor, stop)
     system.write_block(editor, BlockRequest("Go on?", "Yes", "All"), NINE)
-    if block := system.read(editor.root, editor.paths, FileCache()).block:
+    if block := system.read_lane_files(editor.root, editor.paths, FileCache()).block:
         system.remove_block(editor, block)
 
 

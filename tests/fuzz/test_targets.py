@@ -56,7 +56,11 @@ MENDED = {
     "a name with a NUL": ("hooks", "edit", _call(file_path="a\0")),
     "a deep transcript": ("transcripts", "claude", b'{"usage":' + _DEEP),
     "a deep message": ("wire", "0", _DEEP),
-    "a deep module": ("wire", "0", b'{"type": "Call", "id": 1, "fields": 1, "kind": "runners%b:A"}' % (b".a" * 2000)),
+    "a deep module": (
+        "wire",
+        "0",
+        b'{"type": "RpcCall", "id": 1, "fields": 1, "kind": "runners%b:A"}' % (b".a" * 2000),
+    ),
     "a deep fact": ("shared-ledger", "api", _DEEP),
     "a fact of no time": ("shared-ledger", "api", _fact(9e14, **_BOOKED)),
     "a start at no time": ("shared-ledger", "api", _fact(1, **_BOOKED, due=9e14)),

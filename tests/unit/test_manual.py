@@ -52,7 +52,7 @@ def test_every_command_signal_and_option_is_named():
 
 
 def test_the_tables_of_settings_have_every_setting_and_no_other():
-    keys = {name for each in (EffectiveSettings, RepoSettings) for name in each.__struct_fields__} - {"given"}
+    keys = {name for each in (EffectiveSettings, RepoSettings) for name in each.__struct_fields__} - {"lane_values"}
     tables = (ROOT / "docs/settings.md").read_text().partition("## What is detected")[0]
     first_cells = "".join(re.findall(r"(?m)^\|[^|]*", tables))
     assert set(re.findall(r"`(\w+)`", first_cells)) == keys

@@ -109,7 +109,7 @@ def test_a_half_written_line_comes_once_when_it_is_whole(lane, length):
 
 
 def test_a_follower_goes_on_to_the_notes_and_the_next_run(lane):
-    cursor = lane.start(b"one\nlast wor").activity.after(None).end
+    cursor = lane.start(b"one\nlast wor").activity.page_after(None).end
     lane.end("landed").start(b"two\n")
     assert lane.forward(cursor) == ["last wor", "landed", "run 2 · bot", "two"]
 
@@ -120,7 +120,7 @@ def test_a_note_cut_short_by_a_crash_does_not_hide_later_runs(lane):
 
 
 def test_a_truncated_log_is_read_from_its_beginning(lane):
-    cursor = lane.start(b"a long first line\n").activity.after(None).end
+    cursor = lane.start(b"a long first line\n").activity.page_after(None).end
     lane.file().write_bytes(b"new\n")
     assert lane.forward(cursor) == ["new"]
     assert lane.backward(cursor) == ["run 1 · bot", "new"]
@@ -137,7 +137,7 @@ def test_a_tool_call_is_harmless_and_names_paths_from_the_workspace(lane):
     line = json.dumps({"type": "assistant", "message": {"content": [call]}})
     lane.start(line.encode() + b"\n", "claude")
     run = lane.record.run(lane.runs[0])
-    assert lane.activity.latest(run) == Event("tool", "src/a.py", name="Edit", call="\ufffd")
+    assert lane.activity.latest_event(run) == Event("tool", "src/a.py", name="Edit", call="\ufffd")
     assert texts(ActivityReader(lane.record, lane.name, raw=True).page_after(None))[1:] == [line]
 
 

@@ -177,7 +177,7 @@ def test_a_failed_event_is_tried_again_until_it_gets_through_or_is_given_up(here
     serve(here)
     serve(here)
     assert [event["title"] for event in events(here)] == ["doomed", "left", "doomed", "doomed"]
-    assert record.history("").notify_error.endswith("given up after 3 tries")
+    assert record.repo_history().notify_error.endswith("given up after 3 tries")
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):
         odd.symlink_to(project.root)
         with far(f"box:~/{odd.name}/.ai") as there:
             here = LocalControl(night.repo)
-            ours, theirs = here.snapshot(since=since), seen(there, lambda each: each.night.runs, since)
+            ours, theirs = here.snapshot(since=since), seen(there, lambda each: each.timeline.runs, since)
             assert {(lane.host, lane.known_at, lane.cut_off) for lane in theirs.lanes} == {("box", None, False)}
             blank = {"host": "", "activity_mark": "", "diff_mark": ""}
             assert [structs.replace(each, **blank) for each in theirs.lanes] == [
@@ -123,7 +123,7 @@ def test_a_read_only_far_end_refuses_and_its_moments_are_on_our_clock(project):
     with far(f"box:{project.root}", read_only=True, now=lambda: time.time() - behind) as there:
         snapshot = seen(there, since=since)
         assert snapshot.lanes[0].signals[0].sent == pytest.approx(sent - behind, abs=30)
-        assert snapshot.night.since == there.query(GetSpendReport("", since)).since == since
+        assert snapshot.timeline.since == there.query(GetSpendReport("", since)).since == since
         assert there.query(GetStartPlan("main")).budgets[0].endswith("23:00")  # it refills at the far midnight
         assert [reply.text for reply in there.execute(SendSignal("main", Signal("drain")))] == [
             "this screen is read-only"
