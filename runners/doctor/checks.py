@@ -29,6 +29,7 @@ from runners.git.base_branch import BaseBranch
 from runners.maintenance.audit_record import audit_record
 from runners.maintenance.disk_space import space_report
 from runners.notify.notifier import send_test_event
+from runners.process.kept_process import KeeperError, run_test_command
 from runners.process.survive_logout import logout_warning, survive_logout_prefix
 from runners.remote.sync import fetch_remote
 from runners.schedulers.jobs import configured_cron
@@ -74,6 +75,7 @@ def _check_machine(reader: RepoReader) -> Iterator[DoctorFinding]:
         if version >= OLDEST_VERSION
         else DoctorFinding("fail", "git", f"{found}; {needed} is needed")
     )
+    yield _check_commands_start()
     if sys.platform != "linux":
         yield DoctorFinding(
             "warn", "system", "outside Linux, cancel can miss a process that has cleared its environment"
@@ -93,6 +95,17 @@ def _check_machine(reader: RepoReader) -> Iterator[DoctorFinding]:
             else DoctorFinding("fail", subject, f"cannot write in {nearest}")
         )
     yield from (DoctorFinding(level, "space", text) for level, text in space_report(reader))
+
+
+def _check_commands_start() -> DoctorFinding:
+    """Start a command the way that agents and checks are started, which some builds of Python cannot do."""
+    try:
+        run_test_command()
+    except KeeperError as error:
+        return DoctorFinding("fail", "commands", str(error))
+    except OSError as error:
+        return DoctorFinding("fail", "commands", str(KeeperError(str(error))))
+    return DoctorFinding("ok", "commands", "a test command ran")
 
 
 def _check_repository(reader: RepoReader, repo_state: RepoState) -> Iterator[DoctorFinding]:
