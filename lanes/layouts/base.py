@@ -9,16 +9,19 @@ from msgspec import Struct
 
 from lanes.formats.cron import Cron
 from lanes.layouts.shared import block_file
+from lanes.layouts.shared.archive_names import next_archive_name
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
+from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.model.doctor_finding import DoctorFinding
 from lanes.model.lane_split import LaneShare, SplitError
-from lanes.model.types import Block, BlockRequest, LaneFiles, LanePaths, LaneSpec, PastRun, RunCount, Task
+from lanes.model.types import Block, BlockRequest, LaneFiles, LanePaths, LaneSpec, MarkerFile, PastRun, RunCount, Task
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.external_processes import ExternalProcess
 from lanes.state.worker import Worker
 from lanes.util.files import FileCache
 
 UNNAMED_LANE = ""  # a layout's name for a lane that the repository does not name; discovery assigns the real one
+ARCHIVE_FOLDER = ".ai/archive"  # for finished tasks, unless their layout has a place of its own
 
 
 class LayoutContext(Struct, frozen=True):
@@ -53,16 +56,6 @@ class AgentGuidance(Struct, frozen=True, kw_only=True):
     has_wrap_up_hook: bool = False  # the repository's own hook reminds the agent to wrap up
 
 
-class HarnessDefaults(Struct, frozen=True, kw_only=True):
-    """How the repository's own harness (its external runner) starts the agent. A field is None if it is unknown."""
-
-    agent: str | None = None
-    model: str | None = None
-    skips_permissions: bool | None = None
-    pushes: bool | None = None
-    wait: float | None = None  # seconds between runs
-
-
 class Layout(ABC):
     """An adapter for one loop system's files.
 
@@ -78,6 +71,7 @@ class Layout(ABC):
     launch_line_pattern: ClassVar[str] = ""  # matches a crontab or workflow line that starts its external runner
     is_started_by_tick: ClassVar[bool] = False  # a scheduler starts its lanes with `tick` instead of `run`
     lanes_may_overlap: ClassVar[bool] = False  # two of its lanes may own the same path
+    has_rounds: ClassVar[bool] = False  # a finished task lists the follow-ups that make up the next one
     public_folders: ClassVar[tuple[str, ...]] = ()  # folders in which nothing private may be committed
     ledger_folder: ClassVar[str] = ""  # where the system keeps its ledgers and its signals file
 
@@ -228,11 +222,31 @@ class Layout(ABC):
         """Return the task log's line for a finished task, or an empty string if the layout has no such log."""
         return ""
 
-    # Setting up. These methods return text, which the caller writes.
+    # Setting up. These methods return text or paths. The caller writes and moves the files.
 
     @abstractmethod
     def new_task_files(self, root: Path, paths: LanePaths, goal: str, checks: Collection[str]) -> dict[str, str]:
         """Return the files of a new task, by path. With an empty goal, they are a template."""
+
+    def follow_ups(self, claim: MarkerFile) -> tuple[str, ...]:
+        """Return the follow-up work that a done claim lists. Only a layout that has rounds finds any."""
+        return ()
+
+    def next_round_files(
+        self, root: Path, paths: LanePaths, goal: str, checks: Collection[str], steps: Sequence[str]
+    ) -> dict[str, str]:
+        """Return the files of the next round's task, by path, with `steps` as its plan. Needs `has_rounds`."""
+        raise NotImplementedError(f"the {self.name} layout has no rounds")
+
+    def moves_to_archive(self, root: Path, paths: LanePaths, claim: MarkerFile | None) -> dict[str, str]:
+        """Return the archive path of each file of a task and of its done claim, by its present path."""
+        folder = next_archive_name(root, f"{ARCHIVE_FOLDER}/{self.name}")
+        names = (*self.new_task_files(root, paths, "", ()), *([claim.path] if claim else []))
+        return {path: f"{folder}/{Path(path).name}" for path in names}
+
+    def moves_to_named_lane(self, root: Path, name: str) -> dict[str, str]:
+        """Return the new path of each file of the unnamed lane, by its present path, for when it becomes lane `name`."""
+        return {}
 
     def child_lane_files(
         self, parent: LaneSpec, task: Task, shares: Sequence[LaneShare], read: Callable[[str], bytes | None]
@@ -250,6 +264,10 @@ class Layout(ABC):
     def method_files(self) -> dict[str, str]:
         """Return the files that describe the working method, by path. The operator may rewrite them."""
         return {}
+
+    def method_files_to_add(self, layout_context: LayoutContext) -> dict[str, str]:
+        """Return the method files that fit beside those the repository has. The caller skips any that exist."""
+        return self.method_files()
 
     def agent_command_files(self) -> dict[str, str]:
         """Return the files that define commands for an interactive agent, by path."""

@@ -10,9 +10,9 @@ from msgspec import structs
 from lanes.formats.checklist import parse_checklist
 from lanes.knowledge.read import read_lessons
 from lanes.layouts import LAYOUTS
-from lanes.layouts.base import LayoutContext
+from lanes.layouts.base import Layout, LayoutContext
 from lanes.model.budget import BudgetBalance
-from lanes.model.types import Item, LaneFiles, LaneSpec, Lesson
+from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, Lesson
 from lanes.reader.discovery import discover_lanes
 from lanes.reader.repo_state import RepoState
 from lanes.record.budget_balances import lane_balances, repository_balance, worker_histories
@@ -165,6 +165,10 @@ class RepoReader:
 
     def layout_context(self, repo_state: RepoState, layout: str) -> LayoutContext:
         return LayoutContext(self.repo.root, self.cache, repo_state.variables[layout])
+
+    def lane_paths(self, repo_state: RepoState, layout: Layout, lane: str) -> LanePaths:
+        """Return where the layout keeps a lane's files, or would keep them if the lane does not exist yet."""
+        return layout.lane_paths(self.layout_context(repo_state, layout.name), lane)
 
     def read_lessons(self, *, quick: bool = False) -> tuple[list[Lesson], list[str]]:
         """Return the lessons and the problems found. Their counts include those not yet written into their files."""

@@ -8,8 +8,6 @@ from pathlib import PurePath
 from lanes.formats.instructions_block import instruction_files
 from lanes.layouts import DEFAULT_LAYOUT
 from lanes.layouts.base import UNNAMED_LANE
-from lanes.layouts.compounding.lane_discovery import STEER_FILE, in_lane_folder, lane_paths
-from lanes.layouts.compounding.run_logs import RUNS_FILE
 from lanes.model.types import LaneSpec
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
@@ -17,7 +15,6 @@ from lanes.repo.git import GitError
 from lanes.repo.paths import Repo
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.errors import LoopError, UsageError
-from lanes.util.files import list_names
 from lanes.views.dialogs import NewLanePreview
 from runners.commands.init import LoopInitializer
 from runners.commands.init_detection import uncommitted_init_files
@@ -28,11 +25,11 @@ from runners.commands.launch import commit_inputs
 def preview_new_lane(reader: RepoReader, now: float) -> NewLanePreview:
     """Return what adding a lane would do, and why it would be refused, if it would."""
     repo_state = reader.read_repo()
-    unnamed, checks = _unnamed_lane(repo_state), repo_state.settings.lane_defaults.checks
+    unnamed, checks = _unnamed_lane(reader, repo_state), repo_state.settings.lane_defaults.checks
     return NewLanePreview(
         taken_names=(*repo_state.specs, *repo_state.on_demand),
         checks=repo_state.toolchain.checks if checks is None else checks,
-        moves=f"the task of {unnamed.name} to {lane_paths(unnamed.name).task}" if unnamed else "",
+        moves=f"the task of {unnamed.name} to {_task_path(reader, repo_state, unnamed.name)}" if unnamed else "",
         refusal=_reason_not_to_add(reader, repo_state, now),
     )
 
@@ -49,7 +46,8 @@ def add_lane(reader: RepoReader, name: str, goal: str, check: str, now: float) -
     if refusal := _reason_not_to_add(reader, repo_state, now):
         raise LoopError(refusal)
     settings = with_lane_checks(root, name, [check]) if check else None
-    moves = _moves_to_named_folder(reader, unnamed) if (unnamed := _unnamed_lane(repo_state)) else {}
+    task, unnamed = _task_path(reader, repo_state, name), _unnamed_lane(reader, repo_state)
+    moves = DEFAULT_LAYOUT.moves_to_named_lane(root, unnamed.name) if unnamed else {}
     operator_edits = set(git.dirty_paths()) - {*moves}  # the operator's own edits stay uncommitted
     tracked = git.list_paths("ls-files", "-z", "--", *moves) if moves else []
 
@@ -68,11 +66,11 @@ def add_lane(reader: RepoReader, name: str, goal: str, check: str, now: float) -
         backup.save_index([*to_commit, *uncommitted_init_files(reader.repo)])
         commit_inputs(reader, sorted(to_commit))
     except (LoopError, OSError) as error:
-        if git.read_file("HEAD", lane_paths(name).task) is None:  # a git hook can also hang after the commit is made
+        if git.read_file("HEAD", task) is None:  # a git hook can also hang after the commit is made
             backup.restore(moves, initializer.written)
             why = str(error).replace(f" in {root}:", ":", 1) if isinstance(error, GitError) else error
             raise LoopError(f"{name} was not added, and nothing has changed. {why}") from None
-    message = f"added, with its task in {lane_paths(name).task}"
+    message = f"added, with its task in {task}"
     if settings is not None and SETTINGS_FILES[0] in operator_edits:
         message += f"; its check is in {SETTINGS_FILES[0]}, which stays uncommitted as you had edited it"
     return message
@@ -114,10 +112,15 @@ class _CheckoutBackup:
         self._git("update-index", "-z", "--index-info", stdin=os.fsencode("".join(f"{each}\0" for each in self._index)))
 
 
-def _unnamed_lane(repo_state: RepoState) -> LaneSpec | None:
+def _task_path(reader: RepoReader, repo_state: RepoState, lane: str) -> str:
+    return reader.lane_paths(repo_state, DEFAULT_LAYOUT, lane).task
+
+
+def _unnamed_lane(reader: RepoReader, repo_state: RepoState) -> LaneSpec | None:
     """Return the default layout's unnamed lane, if there is one. Named lanes would hide its files."""
+    task = _task_path(reader, repo_state, UNNAMED_LANE)
     specs = (spec for spec in repo_state.specs.values() if spec.layout == DEFAULT_LAYOUT.name)
-    return next((spec for spec in specs if spec.paths.task == lane_paths(UNNAMED_LANE).task), None)
+    return next((spec for spec in specs if spec.paths.task == task), None)
 
 
 def _reason_not_to_add(reader: RepoReader, repo_state: RepoState, now: float) -> str:
@@ -126,7 +129,7 @@ def _reason_not_to_add(reader: RepoReader, repo_state: RepoState, now: float) ->
         return str(repo_state.errors[0])
     if not repo_state.on_base:
         return f"a lane's task belongs on {repo_state.base}; check that out first"
-    if unnamed := _unnamed_lane(repo_state):
+    if unnamed := _unnamed_lane(reader, repo_state):
         why = f"the files of {unnamed.name} must move to make room for a second lane"
         for worker in map(reader.read_named_worker, repo_state.worker_names(unnamed.name)):
             if worker.history.supervisor or worker.external_runner(now):
@@ -134,22 +137,3 @@ def _reason_not_to_add(reader: RepoReader, repo_state: RepoState, now: float) ->
             if worker.history.has_unlanded_work or worker.history.candidates:
                 return f"{why}; accept or reject its unlanded work first"
     return ""
-
-
-def _moves_to_named_folder(reader: RepoReader, unnamed: LaneSpec) -> dict[str, str]:
-    """Return the new path of each of the unnamed lane's files, by its old path.
-
-    Its done claim and its question move too, because at the root they would stop every lane.
-    """
-    root, old, new = reader.repo.root, unnamed.paths, lane_paths(unnamed.name)
-    folder = PurePath(old.task).parent
-    rounds = [str(folder / name) for name in list_names(root / folder) if PurePath(name).match("*-v[0-9]*.md")]
-    names = [
-        old.task,
-        *old.done,
-        *old.blocked,
-        in_lane_folder(old, STEER_FILE),
-        in_lane_folder(old, RUNS_FILE),
-        *rounds,
-    ]
-    return {name: in_lane_folder(new, PurePath(name).name) for name in names if (root / name).is_file()}

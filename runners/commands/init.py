@@ -2,13 +2,11 @@
 
 import re
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol, runtime_checkable
 
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
-from lanes.layouts.base import UNNAMED_LANE, Layout, LayoutContext
-from lanes.layouts.shared.archive_names import next_archive_name
+from lanes.layouts.base import UNNAMED_LANE, Layout
 from lanes.model.types import LanePaths, LaneSpec, MarkerFile, RunCount
 from lanes.reader.discovery import MAIN_LANE
 from lanes.reader.repo_reader import RepoReader
@@ -22,32 +20,6 @@ from lanes.util.text import format_count, format_names, one_line
 from runners.commands.init_instructions import add_operating_card
 from runners.commands.init_settings import add_setting
 from runners.commands.init_writer import InitWriter
-
-ARCHIVE = ".ai/archive"
-
-
-@runtime_checkable
-class SupportsRounds(Protocol):
-    """A layout in which a finished task lists the follow-ups that make up the next round."""
-
-    def follow_ups(self, claim: MarkerFile) -> tuple[str, ...]:
-        """Return the follow-ups listed in a done claim."""
-
-    def archive_of(self, root: Path, paths: LanePaths, claim: MarkerFile | None) -> dict[str, str]:
-        """Return the archive path for each file of the finished round."""
-
-    def next_round(
-        self, root: Path, paths: LanePaths, goal: str, checks: Collection[str], steps: Sequence[str]
-    ) -> dict[str, str]:
-        """Return the text of each of the next round's files, by path."""
-
-
-@runtime_checkable
-class SupportsPartialMethod(Protocol):
-    """A layout whose method files depend on each other, so that the existing ones decide which others to write."""
-
-    def method_files_beside(self, layout_context: LayoutContext) -> dict[str, str]:
-        """Return the method files to add to those that exist, as text by path."""
 
 
 def goal_files(layout: Layout, root: Path, paths: LanePaths) -> list[str]:
@@ -125,9 +97,9 @@ class LoopInitializer:
         self.reader.repo.exclude(layout.gitignore_patterns)
 
     def _method_files(self, repo_state: RepoState) -> dict[str, str]:
-        if isinstance(self.layout, SupportsPartialMethod) and not self.force:
-            return self.layout.method_files_beside(self.reader.layout_context(repo_state, self.layout.name))
-        return self.layout.method_files()
+        if self.force:
+            return self.layout.method_files()
+        return self.layout.method_files_to_add(self.reader.layout_context(repo_state, self.layout.name))
 
     def _validate_names(self, repo_state: RepoState, lanes: Sequence[str]) -> None:
         """Raise UsageError if a lane name is invalid, belongs to another layout, or this layout has no named lanes."""
@@ -142,9 +114,7 @@ class LoopInitializer:
                 raise UsageError(f"the {self.layout.name} layout has no named lanes; leave out --lanes")
 
     def _require_no_file_clash(self, repo_state: RepoState, lanes: Sequence[str]) -> None:
-        """Raise LoopError if the new files would hide an existing task or clash with another lane's or tool's
-        files.
-        """
+        """Raise LoopError if the new files would hide a task, or clash with another lane's or tool's files."""
         specs, unnamed_paths = task_specs_of(repo_state, self.layout), self._paths(UNNAMED_LANE)
         exists = (self.root / unnamed_paths.task).exists()
         if exists and any(spec.paths.task == unnamed_paths.task for spec in specs.values()) and set(lanes) - set(specs):
@@ -154,7 +124,7 @@ class LoopInitializer:
             )
         if specs or lanes:
             return
-        for path in self._task_file_paths(unnamed_paths):
+        for path in self.layout.new_task_files(self.root, unnamed_paths, "", ()):
             for other in repo_state.specs.values():
                 if path in (other.paths.task, *other.paths.inputs) and (self.root / path).exists():
                     raise LoopError(f"{path} belongs to lane {other.name}, and a {self.layout.name} lane needs it too")
@@ -181,7 +151,7 @@ class LoopInitializer:
 
     def _lanes_with_next_round(self, existing: dict[str, Worker], named: Sequence[str]) -> dict[str, Worker]:
         """Return the lanes that are done and list follow-ups. Raise if there is none, or a named lane is not one."""
-        if not isinstance(self.layout, SupportsRounds):
+        if not self.layout.has_rounds:
             raise UsageError(f"the {self.layout.name} layout has no rounds; give --goal to begin the next task")
         ready = {name: worker for name, worker in existing.items() if self._follow_ups(worker)}
         for name in named or ([] if ready else sorted(existing, key=lambda name: not existing[name].files.claim)):
@@ -198,11 +168,7 @@ class LoopInitializer:
         return ready
 
     def _follow_ups(self, worker: Worker) -> tuple[str, ...]:
-        return (
-            self.layout.follow_ups(worker.files.claim)
-            if worker.files.claim and isinstance(self.layout, SupportsRounds)
-            else ()
-        )
+        return self.layout.follow_ups(worker.files.claim) if worker.files.claim else ()
 
     def _set_checks(self, repo_state: RepoState, checks: Sequence[str]) -> None:
         configured = repo_state.settings.lane_defaults.checks
@@ -220,9 +186,9 @@ class LoopInitializer:
             return
         if claim or (goal and task and task.unfilled):
             self._archive(paths, claim)
-        if worker and self.next_round and isinstance(self.layout, SupportsRounds):
+        if worker and self.next_round:
             carried_checks = dict.fromkeys([*checks, *(task.commands if task else ())])
-            files = self.layout.next_round(self.root, paths, goal, carried_checks, self._follow_ups(worker))
+            files = self.layout.next_round_files(self.root, paths, goal, carried_checks, self._follow_ups(worker))
         else:
             files = self.layout.new_task_files(self.root, paths, goal, checks)
         continues_task = self.force and not claim
@@ -247,19 +213,9 @@ class LoopInitializer:
             self.reader.record.add(name, RunsCounted(count, count))
 
     def _paths(self, lane: str) -> LanePaths:
-        return self.layout.lane_paths(self.reader.layout_context(self.reader.read_repo(), self.layout.name), lane)
-
-    def _task_file_paths(self, paths: LanePaths) -> list[str]:
-        """Return the paths of the files that the layout writes for a task."""
-        return list(self.layout.new_task_files(self.root, paths, "", ()))
+        return self.reader.lane_paths(self.reader.read_repo(), self.layout, lane)
 
     def _archive(self, paths: LanePaths, claim: MarkerFile | None) -> None:
         """Move a task's files and its done claim to the archive."""
-        if isinstance(self.layout, SupportsRounds):
-            moves = self.layout.archive_of(self.root, paths, claim)
-        else:
-            folder = next_archive_name(self.root, f"{ARCHIVE}/{self.layout.name}")
-            names = (*self._task_file_paths(paths), *([claim.path] if claim else []))
-            moves = {path: f"{folder}/{Path(path).name}" for path in names}
-        for path, archive in moves.items():
+        for path, archive in self.layout.moves_to_archive(self.root, paths, claim).items():
             self.files.move(path, archive)

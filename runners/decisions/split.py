@@ -9,10 +9,10 @@ from msgspec import structs, to_builtins
 from lanes.formats.checklist import parse_checklist
 from lanes.formats.markdown import MarkdownDocument, is_placeholder
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
-from lanes.layouts.base import UNNAMED_LANE, LayoutContext
+from lanes.layouts.base import UNNAMED_LANE
 from lanes.model.budget import Budget, amounts_text, sum_amounts
 from lanes.model.lane_split import LaneShare, OwnedGlobs, SplitError, divide_budget, divide_items, divide_paths
-from lanes.model.types import Item, Task
+from lanes.model.types import Item, LanePaths, Task
 from lanes.record.budget_balances import budget_in_force
 from lanes.record.facts import BudgetChanged, Receipt, SettingsInherited, Signal
 from lanes.record.history import SentSignal, WorkerHistory
@@ -57,18 +57,15 @@ def split_lane(settlement: Settlement, sent: SentSignal, history: WorkerHistory)
         remarks.append("they do not inherit its no-reward pause")
     if worker.block_is_ours:
         lift_block(context.record, worker)
-    elif (
-        worker.block
-        and worker.block.path
-        in DEFAULT_LAYOUT.lane_paths(_default_layout_context(context), next(iter(children))).blocked
-    ):
+    elif worker.block and worker.block.path in _child_paths(context, next(iter(children))).blocked:
         remarks.append(f"{worker.block.path} blocks them until it is answered")
     start = " ".join(f"--lane {name}" for name in children)
     return Receipt(sent.id, "in_effect", f"split into {'; '.join(remarks)}; start them with `loop-tui run {start}`")
 
 
-def _default_layout_context(context: WorkerContext) -> LayoutContext:
-    return context.reader.layout_context(context.repo_state, DEFAULT_LAYOUT.name)
+def _child_paths(context: WorkerContext, name: str) -> LanePaths:
+    """Return where a child's files go. Children are in the default layout, whatever their parent's is."""
+    return context.reader.lane_paths(context.repo_state, DEFAULT_LAYOUT, name)
 
 
 def _is_committed(queue: MergeQueue, sent: SentSignal) -> bool:
@@ -136,9 +133,9 @@ def _why_not_split(context: WorkerContext) -> str:
             return f"{who} is still at work; drain the lane first"
         if history.has_unlanded_work or history.candidates:
             return f"{who} has unlanded work; accept or reject it first"
-    sole = DEFAULT_LAYOUT.lane_paths(_default_layout_context(context), UNNAMED_LANE)
+    unnamed_paths = _child_paths(context, UNNAMED_LANE)
     for name, spec in repo_state.specs.items():
-        if name != context.name and spec.paths == sole and not context.record.history(name).is_retired:
+        if name != context.name and spec.paths == unnamed_paths and not context.record.history(name).is_retired:
             return f"named lanes would take the place of lane {name}; retire that first, or give it a name"
     return ""
 
@@ -146,7 +143,7 @@ def _why_not_split(context: WorkerContext) -> str:
 def _why_names_unavailable(context: WorkerContext, names: Collection[str], files: Collection[str]) -> str:
     """Return why a child cannot have one of `names`, or "" if all are free."""
     for name in names:
-        history, paths = context.record.history(name), DEFAULT_LAYOUT.lane_paths(_default_layout_context(context), name)
+        history, paths = context.record.history(name), _child_paths(context, name)
         # A layout's name is reserved: its unnamed lane takes that name once there are other lanes.
         if (
             context.repo_state.spec_of(name)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from lanes.formats.checklist import DONE, OPEN, read_marks, with_marks
 from lanes.layouts.base import UNNAMED_LANE, Layout
-from lanes.layouts.compounding.lane_discovery import lane_paths
 from lanes.record.facts import (
     ClaimVerified,
     LandingStarted,
@@ -104,9 +103,9 @@ def _task_before_and_after(
 ) -> tuple[bytes, bytes]:
     """Return the contents of the task file before and after the undone work."""
     git, task, commits = context.repo.git, context.spec.paths.task, landed_together[0].commits
-    old_path = (
-        task if git.read_file(f"{commits[0]}^", task) else lane_paths(UNNAMED_LANE).task
-    )  # adding a lane moves the first's task
+    old_path = task
+    if not git.read_file(f"{commits[0]}^", task):  # the lane was unnamed then: adding a second lane moves its task
+        old_path = context.reader.lane_paths(context.repo_state, context.layout, UNNAMED_LANE).task
     before, after = git.read_file(f"{commits[0]}^", old_path) or b"", git.read_file(commits[-1], old_path) or b""
     if context.worker.settings.workspace_kind.engine_commits:
         return before, after

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from lanes.formats.yaml_tree import YamlNode
 from lanes.layouts import LAYOUTS
-from lanes.layouts.base import HarnessDefaults
+from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.settings.agent import AgentSettings, read_agent

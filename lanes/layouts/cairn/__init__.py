@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from msgspec import structs
 
-from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, HarnessDefaults, Layout, LayoutContext
+from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, Layout, LayoutContext
 from lanes.layouts.cairn import git_queries, journal, journal_edits, punch_list, texts
 from lanes.layouts.cairn.journal import CairnJournal
 from lanes.layouts.cairn.punch_list import PICKABLE_TIERS, PunchList
@@ -18,6 +18,7 @@ from lanes.layouts.shared import block_file
 from lanes.layouts.shared.env_paths import paths_in_repository, resolve_path
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
 from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
+from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.layouts.shared.plans import checkboxes
 from lanes.model.types import LaneFiles, LanePaths, LaneSpec, PastRun, Task
 from lanes.settings.agent_programs import AGENT_PROGRAMS

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lanes.formats.cron import Cron
 from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE, NEW_INDEX
-from lanes.layouts.base import AgentGuidance, DiscoveredLanes, HarnessDefaults, Layout, LayoutContext
+from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, Layout, LayoutContext
 from lanes.layouts.compounding import (
     child_lanes,
     external_runner,
@@ -24,6 +24,7 @@ from lanes.layouts.compounding.lane_discovery import CONTROL_ROOM, STEER_FILE, i
 from lanes.layouts.compounding.messages import MessageBoard
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
 from lanes.layouts.shared.file_reader import read_optional
+from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.model.lane_split import LaneShare
 from lanes.model.types import LaneFiles, LanePaths, LaneSpec, MarkerFile, PastRun, RunCount, Task
 from lanes.settings.schema import EffectiveSettings
@@ -39,6 +40,7 @@ class CompoundingLayout(Layout):
 
     name = lane_discovery.LAYOUT_NAME
     gitignore_patterns = (".ai/**/session.lock",)
+    has_rounds = True
     watched_folders = (".ai",)
     common_globs = (INDEX_FILE, f"{KNOWLEDGE_DIR}/**", LOG_FILE)
     launch_line_pattern = external_runner.LAUNCH_LINE_PATTERN
@@ -162,18 +164,22 @@ class CompoundingLayout(Layout):
         return {paths.task: texts.new_task_file(goal, checks, root)}
 
     def follow_ups(self, claim: MarkerFile) -> tuple[str, ...]:
-        """Return the follow-up work that a finished task's DONE.md lists."""
         return rounds.parse_follow_ups(claim.text, claim.path)
 
-    def archive_of(self, root: Path, paths: LanePaths, claim: MarkerFile | None) -> dict[str, str]:
-        """Map the task file and its DONE.md to the paths at which they are to be archived."""
-        return rounds.archive_paths(root, paths, claim)
-
-    def next_round(
+    def next_round_files(
         self, root: Path, paths: LanePaths, goal: str, checks: Collection[str], steps: Sequence[str]
     ) -> dict[str, str]:
-        """Return the next round's task file, by path, with `steps` as its plan."""
         return {paths.task: rounds.next_task_file(root, paths, goal, checks, steps)}
+
+    def moves_to_archive(self, root: Path, paths: LanePaths, claim: MarkerFile | None) -> dict[str, str]:
+        return rounds.archive_paths(root, paths, claim)
+
+    def moves_to_named_lane(self, root: Path, name: str) -> dict[str, str]:
+        """Return the moves. The done claim and the block move too, because at the root they would stop every lane."""
+        old, new = lane_discovery.lane_paths(UNNAMED_LANE), lane_discovery.lane_paths(name)
+        in_folder = [STEER_FILE, run_logs.RUNS_FILE, *rounds.archived_names(root, old)]
+        paths = [old.task, *old.done, *old.blocked, *(in_lane_folder(old, each) for each in in_folder)]
+        return {path: in_lane_folder(new, Path(path).name) for path in paths if (root / path).is_file()}
 
     def child_lane_files(
         self, parent: LaneSpec, task: Task, shares: Sequence[LaneShare], read: Callable[[str], bytes | None]

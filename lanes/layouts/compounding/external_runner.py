@@ -4,10 +4,11 @@ import os
 import re
 from pathlib import Path
 
-from lanes.layouts.base import HarnessDefaults, LayoutContext
+from lanes.layouts.base import LayoutContext
 from lanes.layouts.compounding.hold_files import SCHEDULE
 from lanes.layouts.compounding.lane_discovery import in_lane_folder, name_in_files, read_cron_lines
 from lanes.layouts.compounding.run_logs import CRON_LOG, RUNS_FILE
+from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.model.types import LaneSpec
 from lanes.state.external_processes import ExternalProcess
 

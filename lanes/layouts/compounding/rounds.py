@@ -42,6 +42,11 @@ def archive_paths(root: Path, paths: LanePaths, claim: MarkerFile | None) -> dic
     return {path: next_archive_name(root, f"{Path(paths.task).parent}/{stem}", ".md") for path, stem in stems.items()}
 
 
+def archived_names(root: Path, paths: LanePaths) -> list[str]:
+    """Return the names of the earlier rounds' files in the task file's folder."""
+    return [name for name in list_names((root / paths.task).parent) if Path(name).match("*-v[0-9]*.md")]
+
+
 def next_task_file(root: Path, paths: LanePaths, goal: str, checks: Collection[str], steps: Sequence[str]) -> str:
     """Return the task file of the next round. Archive the last round first, so that the round's number is right."""
     goal = goal or f"Round {round_number(root, paths)}: every follow-up under Plan is done, or dropped with a reason"

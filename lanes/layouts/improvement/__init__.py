@@ -10,13 +10,14 @@ from msgspec import structs
 
 from lanes.formats import personas
 from lanes.formats.markdown import MarkdownDocument
-from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, HarnessDefaults, Layout, LayoutContext
+from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, Layout, LayoutContext
 from lanes.layouts.improvement import changelogs, external_runner, file_names, iteration_state, logs, texts, write_back
 from lanes.layouts.improvement.changelogs import PARSERS, ChangelogIteration
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.env_paths import paths_in_repository, resolve_path
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
 from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
+from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.model.types import LaneFiles, LanePaths, LaneSpec, PastRun, Task
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
 from lanes.state.external_processes import ExternalProcess
@@ -211,10 +212,8 @@ class ImprovementLayout(Layout):
     def method_files(self) -> dict[str, str]:
         return personas.default_persona_files(file_names.FOLDER)
 
-    def method_files_beside(self, layout_context: LayoutContext) -> dict[str, str]:
-        """Return the method files to add. If the repository has its own persona list, add only the instructions it
-        lacks.
-        """
+    def method_files_to_add(self, layout_context: LayoutContext) -> dict[str, str]:
+        """Return the method files. If the repository has its own persona list, only the instructions that it lacks."""
         files = self.method_files()
         if not os.path.lexists(layout_context.root / file_names.PERSONAS):
             return files

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec import structs
 
-from lanes.layouts.base import HarnessDefaults
 from lanes.layouts.improvement import file_names
 from lanes.layouts.shared import shell_script
+from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.util.errors import FileError
 from lanes.util.files import read_text
 

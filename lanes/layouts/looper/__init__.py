@@ -9,7 +9,7 @@ from types import MappingProxyType
 from msgspec import structs
 
 from lanes.formats.checklist import DONE, OPEN, parse_checklist, parse_rows, read_marks, ready_items, with_marks
-from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, HarnessDefaults, Layout, LayoutContext
+from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, Layout, LayoutContext
 from lanes.layouts.looper import external_runner, file_names, texts
 from lanes.layouts.looper.catalogue import read_catalogue
 from lanes.layouts.looper.checklist_file import ChecklistOutline, find_checklist, parse_outline
@@ -17,6 +17,7 @@ from lanes.layouts.looper.lane_discovery import LooperLanePaths, LoopSet, lane_p
 from lanes.layouts.looper.ledgers import external_lease, external_runs
 from lanes.layouts.looper.records import LOOP, SURFACE
 from lanes.layouts.shared.file_reader import LaneFileReader
+from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.layouts.shared.plans.plan import build_done_claim, task_digest
 from lanes.model.doctor_finding import DoctorFinding
 from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, PastRun, Task

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec import structs
 
-from lanes.layouts.base import HarnessDefaults
 from lanes.layouts.looper import file_names
 from lanes.layouts.shared import shell_script
+from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.state.external_processes import ExternalProcess
 from lanes.util.files import list_names
 

@@ -13,12 +13,13 @@ from typing import Any
 from msgspec import structs
 
 from lanes.formats.markdown import MarkdownDocument
-from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, HarnessDefaults, Layout, LayoutContext
+from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, Layout, LayoutContext
 from lanes.layouts.loopkit import texts, write_back
 from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
 from lanes.layouts.shared import block_file, shell_script
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
 from lanes.layouts.shared.file_reader import LaneFileReader
+from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.layouts.shared.plans import checkboxes, dated_entries
 from lanes.layouts.shared.plans.plan import (
     MarkdownPlan,

@@ -5,11 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
 
-from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, HarnessDefaults, Layout, LayoutContext
+from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, Layout, LayoutContext
 from lanes.layouts.ralph import external_runner, file_discovery, markdown_plan, prd, texts
 from lanes.layouts.shared import line_edits, shell_script
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
 from lanes.layouts.shared.file_reader import LaneFileReader
+from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.layouts.shared.plans import dated_entries
 from lanes.layouts.shared.plans.plan import (
     PromptFile,

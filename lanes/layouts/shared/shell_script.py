@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from lanes.layouts.base import HarnessDefaults
+from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.util.errors import FileError
 from lanes.util.files import read_text
 
