@@ -31,6 +31,7 @@ MIGRATIONS = (
     INSERT INTO sharing VALUES ('', 0)
     """,
 )
+# SQLite reports these with its generic error code or with none, so only its message tells them apart.
 _SIGNS_OF_DAMAGE = ("no such table", "no such column", "Could not decode", "unsupported file format")
 
 
@@ -106,8 +107,12 @@ class RecordDatabase:
             raise RecordDamaged(self.path, "the record is missing")
         if self._connection is None and inode:
             connection = sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
-            self._check_version(connection)
-            connection.execute("PRAGMA cache_size = -256")  # KiB; the system caches the file for all processes
+            try:
+                self._check_version(connection)
+                connection.execute("PRAGMA cache_size = -256")  # KiB; the system caches the file for all processes
+            except BaseException:
+                connection.close()
+                raise
             self._connection, self._inode = connection, inode
         return self._connection
 
