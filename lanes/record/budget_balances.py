@@ -54,9 +54,10 @@ def lane_balances(
 ) -> list[BudgetBalance]:
     """Return the balances of the lane's own budget and of the cap that it was started with, where it has them.
 
-    `sharers` are the histories of the workers of other lanes that share the same budget.
+    `sharing_histories` are those of the workers of other lanes that share the same budget.
     """
-    balances, contenders = [], workers - sum(len(history.active_runs) for history in histories)
+    balances = []
+    contenders = workers - sum(len(history.active_runs) for history in histories)
     if (budget := budget_in_force(lane_history, configured)) and budget.limits:
         refunds = lane_history.refunds.in_period(budget.period, now)
         limits = {name: limit + refunds.get(name, 0) for name, limit in budget.limits.items()}
@@ -81,7 +82,7 @@ def repository_balance(
     budget: Budget, histories: Mapping[str, WorkerHistory], workers: Iterable[str], slots: int, now: float
 ) -> BudgetBalance:
     """Return the balance of the budget that all lanes share."""
-    all_histories = [history for name, history in histories.items()]
+    all_histories = list(histories.values())
     current_histories = [histories.get(name) or WorkerHistory() for name in workers]
     ready_count = sum(
         not (history.active_runs or history.hold or history.verified_claim) for history in current_histories

@@ -11,34 +11,12 @@ from lanes.model.budget import Amounts, Budget, Lease
 from lanes.model.reward import Reward, RewardEvidence
 from lanes.model.types import Block, Outcome, RunCount, Tokens, Verdict, WorkerState
 from lanes.model.workspace_kind import IN_PLACE, WORKTREE, WorkspaceKind
+from lanes.record.signal_types import SIGNAL_TYPES, SignalType
+from lanes.record.signal_types import SignalName as SignalName
 from lanes.util.process_id import ProcessId
 
 REPOSITORY = ""  # the lane of a fact that is about all lanes
 
-SignalName = Literal[
-    "cancel",
-    "drain",
-    "pause_after_current",
-    "resume",
-    "run_now",
-    "accept",
-    "reject",
-    "verify",
-    "reopen",
-    "undo",
-    "answer",
-    "steer",
-    "replan",
-    "edit_task",
-    "force_sync",
-    "freeze_scope",
-    "unfreeze_scope",
-    "escalate_to_master",
-    "retire_loop",
-    "split_loop",
-    "change_resource_envelope",
-    "change_bridge_target",
-]
 CostBasis = Literal["reported", "estimated", "lease"]  # where a cost figure came from
 ReceiptState = Literal["requested", "acknowledged", "in_effect", "refused"]
 HoldCause = Literal["checkpoint", "last_commit", "stop_on", "settings", "no_reward", "record"]
@@ -120,7 +98,7 @@ class SupervisorStarted(_Fact, tag="started", frozen=True):
 
     process: ProcessId
     orders: StartOptions
-    layout: str = "compounding"
+    layout: str = "compounding"  # record format 1 stored none, and had no other
 
 
 class SupervisorStopped(_Fact, tag="stopped", frozen=True):
@@ -323,7 +301,7 @@ class SettingsInherited(_Fact, tag="inherited", frozen=True):
     """The lane was split from another, and inherits its settings."""
 
     parent: str
-    given: dict[str, Any] = {}  # fields of LaneSettings that the parent's own files set
+    given: dict[str, Any] = {}  # fields of EffectiveSettings that the parent's own files set
 
 
 class HookWarning(_Fact, tag="warned", frozen=True):
@@ -477,6 +455,11 @@ class Signal(_Fact, tag="signal", frozen=True):
     filed: str = ""  # its key in the layout's file of signals, if it came from there
     lifts: tuple[str, ...] | None = None  # with a remote, the holds that the sender of a `resume` knew of
     edit: str = ""  # the name under which the two texts of an `edit_task` are kept
+
+    @property
+    def declared(self) -> SignalType:
+        """What is declared about signals of this name."""
+        return SIGNAL_TYPES[self.name]
 
 
 class Receipt(_Fact, tag="receipt", frozen=True):

@@ -1,41 +1,24 @@
 """Folds a worker's facts into its history: its supervisor, signals, holds, runs, unlanded work and spend."""
 
-from typing import Literal
+from typing import get_args
 
 from msgspec import Struct, field, structs
 
 from lanes.model.budget import ATTEMPTS, MINUTES, TOKENS, USD, Amounts, SpendTotals
 from lanes.model.types import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, RunCount
 from lanes.record import facts
-from lanes.record.facts import HoldCause, ReceiptState, SignalName, StartOptions, StoredFact
+from lanes.record.facts import HoldCause, ReceiptState, StartOptions, StoredFact
 from lanes.record.lane_history import LaneHistory
 from lanes.record.run import IMPLEMENT, Run, fold_run
+from lanes.record.signal_types import SIGNAL_TYPES, HoldState, SignalKind, SignalName, signals_where
+from lanes.record.signal_values import RESET_KEY
 from lanes.util.process_id import REMOTE_PROCESS, ProcessId
 
-HoldState = Literal["paused", "drained", "cancelled", "retired"]
-
-# Weakest first: only a stronger hold replaces a hold.
-HOLD_SIGNALS: dict[SignalName, HoldState] = {
-    "pause_after_current": "paused",
-    "drain": "drained",
-    "cancel": "cancelled",
-    "retire_loop": "retired",
-}
-MESSAGE_SIGNALS: tuple[SignalName, ...] = ("answer", "steer", "replan")
-# These are carried out between runs.
-DECISION_SIGNALS: tuple[SignalName, ...] = (
-    "accept",
-    "reject",
-    "undo",
-    "verify",
-    "reopen",
-    "force_sync",
-    "split_loop",
-    "edit_task",
-)
+HOLD_SIGNALS: dict[SignalName, HoldState] = {name: each.hold for name, each in SIGNAL_TYPES.items() if each.hold}
+MESSAGE_SIGNALS = signals_where(lambda each: each.kind is SignalKind.MESSAGE)
+DECISION_SIGNALS = signals_where(lambda each: each.kind is SignalKind.DECISION)
 KEPT_RECEIPTS = 50
 KEPT_LOST_RUNS = 5
-RESET_KEY = "reset"  # the key in a `resume` signal's values that resets the count of commits
 
 
 class SentSignal(Struct, kw_only=True):
@@ -46,7 +29,7 @@ class SentSignal(Struct, kw_only=True):
     sent_at: float
     state: ReceiptState = "requested"
     reason: str = ""
-    follow_up: str = ""
+    follow_up: str | None = None  # says whether the lane starts again
     receipt_at: float | None = None
 
     @property
@@ -82,6 +65,13 @@ class Hold(Struct, frozen=True):
     @property
     def reason(self) -> str:
         return self.engine_pause.reason if self.engine_pause else ""
+
+    def is_replaced_by(self, state: HoldState) -> bool:
+        """Return whether a new hold in this state takes the place of this one, which it does if it is stronger."""
+        if self.cause == "no_reward":  # any other hold would lose this one's conditions for resuming
+            return state == "retired"
+        weakest_first = get_args(HoldState)
+        return weakest_first.index(state) > weakest_first.index(self.state)
 
 
 class UnproductiveRun(Struct, frozen=True):
@@ -242,8 +232,10 @@ class WorkerHistory(Struct):
                 self.latest_run_id = fact.run
             case facts.RunStarted():
                 self.latest_run_id = fact.run
-                self.runs, self.wake_signal, self.verified_claim, self.hook_warning = self.runs + 1, None, None, ""
-                self.asked_permission, self.has_progress = False, self.has_progress or fact.head_start
+                self.runs += 1
+                self.wake_signal, self.verified_claim, self.hook_warning = None, None, ""
+                self.asked_permission = False
+                self.has_progress |= fact.head_start
                 is_still_offered = self.item_offered and fact.item == self.item and self.has_unlanded_work
                 self.bid, self.item, self.item_offered = None, fact.item, is_still_offered
                 self._adjust_run_count(+1)
@@ -291,7 +283,8 @@ class WorkerHistory(Struct):
 
     def _apply_start(self, stored: StoredFact, fact: facts.SupervisorStarted) -> None:
         host = stored.host if fact.process == REMOTE_PROCESS else ""
-        self.displaced_supervisor, self.host = self.local_supervisor if host else None, host
+        self.displaced_supervisor = self.local_supervisor if host else None
+        self.host = host
         waiting = [sent.id for sent in self.pending_signals()]
         self.supervisor = SupervisorInfo(stored.id, stored.at, fact.process, fact.orders, waiting, host=host)
         self.phase, self.since, self.layout, self.bid = None, stored.at, fact.layout, None
@@ -342,10 +335,8 @@ class WorkerHistory(Struct):
         if run and (run.role != IMPLEMENT or run.late):
             return
         if run:
-            self.checkout_entered, self.needs_sync = (
-                None,
-                bool(self.item) and fact.verdict not in ("accepted", "unchanged"),
-            )
+            self.checkout_entered = None
+            self.needs_sync = bool(self.item) and fact.verdict not in ("accepted", "unchanged")
         if fact.verdict in ("accepted", "rejected"):
             self.item_offered = False
         if fact.verdict == "undone":  # here `progress` describes the work that remains
@@ -403,7 +394,8 @@ class WorkerHistory(Struct):
         sent = self.find_signal(fact.signal)
         if sent is None:
             return
-        name, was_in_effect = sent.signal.name, sent.state == "in_effect"  # a follow-up repeats the state
+        name = sent.signal.name
+        was_in_effect = sent.state == "in_effect"  # a follow-up repeats the state
         sent.state, sent.receipt_at, sent.follow_up = fact.state, at, fact.sequel or sent.follow_up
         sent.reason = "; ".join(filter(None, (fact.reason, sent.follow_up)))
         asked_permission = self.written_block is not None and self.written_block.asks_leave
@@ -415,26 +407,26 @@ class WorkerHistory(Struct):
             self.wake_signal = None
         if fact.state == "in_effect" and not was_in_effect:
             self.lane_history.apply_signal(sent.signal, at)
-            if self.hold and self.hold.cause == "no_reward" and sent.signal.strategy and sent.signal.refund:
-                self.hold, self.wake_signal, self.unproductive_runs, self.consecutive_failures = None, "resume", [], 0
-            if name == "split_loop":
-                self.hold = Hold("retired", at)
-            if name in HOLD_SIGNALS:
-                self.hold_ids.append(sent.id)
-            strength = list(HOLD_SIGNALS.values()).index
-            # Only retirement replaces a no-reward pause; otherwise its conditions for resuming would be lost.
-            keeps_pause = self.hold is not None and self.hold.cause == "no_reward" and name != "retire_loop"
-            if (
-                name in HOLD_SIGNALS
-                and not keeps_pause
-                and (not self.hold or strength(HOLD_SIGNALS[name]) > strength(self.hold.state))
-            ):
-                self.hold = Hold(HOLD_SIGNALS[name], at)
-            elif name == "run_now" or (name == "resume" and self._is_lifted_by(sent.signal)):
-                self.hold, self.wake_signal = None, name
-            self.hold_ids = self.hold_ids if self.hold else []
+            self._update_hold(sent, at)
         recent = {sent.id for sent in self.sent_signals[-KEPT_RECEIPTS:]}
         self.sent_signals = [sent for sent in self.sent_signals if sent.is_pending or sent.id in recent]
+
+    def _update_hold(self, sent: SentSignal, at: float) -> None:
+        """Set, strengthen or lift the hold, for a signal that has come into effect."""
+        signal = sent.signal
+        if self.hold and self.hold.cause == "no_reward" and signal.strategy and signal.refund:
+            self.hold, self.wake_signal = None, "resume"
+            self.unproductive_runs, self.consecutive_failures = [], 0
+        if state := signal.declared.hold:
+            self.hold_ids.append(sent.id)
+            if self.hold is None or self.hold.is_replaced_by(state):
+                self.hold = Hold(state, at)
+        elif signal.name == "split_loop":
+            self.hold = Hold("retired", at)
+        elif signal.name == "run_now" or (signal.name == "resume" and self._is_lifted_by(signal)):
+            self.hold, self.wake_signal = None, signal.name
+        if self.hold is None:
+            self.hold_ids = []
 
 
 def _implied_charge(run: Run) -> Amounts:

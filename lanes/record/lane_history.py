@@ -25,7 +25,7 @@ class LaneHistory(Struct):
     rewarded_at: float | None = None
     evidence_at: float | None = None  # when a run last counted towards the rewards
     latest_roi: facts.RoiComputed | None = None
-    failure_fingerprints: list[str] = []  # fingerprints, since the last primary reward
+    failure_fingerprints: list[str] = []  # since the last primary reward
     replaced_blobs: list[dict[str, str]] = []  # for each recent landing, the blob that each changed file had before it
     strategies: list[str] = []
     frozen: bool = False
@@ -37,7 +37,7 @@ class LaneHistory(Struct):
     parent: str = ""
     inherited_settings: dict[str, Any] = {}
     shared_block: facts.BlockShared | None = None  # with a remote
-    answered_block_text: str = ""  # the text of our block, which another machine has lifted
+    answered_block_text: str | None = None  # the text of our block, which another machine has lifted
 
     def apply(self, stored: StoredFact) -> None:
         """Update the history with one fact."""
@@ -60,7 +60,7 @@ class LaneHistory(Struct):
                 self.parent, self.inherited_settings = fact.parent, fact.given
             case facts.BlockShared():
                 if not fact.elsewhere:
-                    self.answered_block_text = ""
+                    self.answered_block_text = None
                 elif self.shared_block and not self.shared_block.elsewhere:
                     self.answered_block_text = self.shared_block.text
                 self.shared_block = fact if fact.block else None
@@ -99,10 +99,8 @@ class LaneHistory(Struct):
         if fact.reward is None or not fact.counts:
             return
         self.reward_counts.add(at, {UNSUPPORTED_CLAIM if "false_done_claim" in evidence.events else fact.reward: 1})
-        self.spend_since_reward, self.evidence_at = (
-            update_spend_since_reward(self.spend_since_reward, fact.reward, fact.cost),
-            at,
-        )
+        self.spend_since_reward = update_spend_since_reward(self.spend_since_reward, fact.reward, fact.cost)
+        self.evidence_at = at
         if fact.reward in ("primary", "secondary"):
             self.rewarded_at = at
         if fact.reward == "primary":

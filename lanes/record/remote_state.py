@@ -37,8 +37,8 @@ class RemoteState(Struct, frozen=True):
     work: dict[str, str] = {}  # the commit that holds each worker's unlanded work
 
     @property
-    def error(self) -> str:
-        return self.fetch_error or self.push_error
+    def error(self) -> str | None:
+        return self.fetch_error or self.push_error or None
 
     def is_alive(self, worker: str, supervisor: SupervisorInfo, expiry: float) -> bool:
         """Return whether another machine's supervisor was alive at the latest fetch.

@@ -25,8 +25,8 @@ class RepoHistory(Struct):
     unwritten_lesson_counts: facts.LessonCounts = {}
     usage_limits: dict[str, UsageLimit] = {}
     schedules: dict[str, dict[str, facts.ScheduleChanged]] = {}  # by lane, then by scheduler
-    push_error: str = ""
-    notify_error: str = ""
+    push_error: str | None = None
+    notify_error: str | None = None
     stop_files: dict[str, facts.StopFileWritten] = {}
 
     def apply(self, stored: StoredFact) -> None:
@@ -50,9 +50,9 @@ class RepoHistory(Struct):
                     if not fact.cron:
                         del self.schedules[lane][fact.scheduler]
             case facts.PushEnded():
-                self.push_error = fact.error
+                self.push_error = fact.error or None
             case facts.NotificationEnded():
-                self.notify_error = fact.error
+                self.notify_error = fact.error or None
             case facts.StopFileWritten():
                 self.stop_files[fact.path] = fact
 

@@ -1,28 +1,19 @@
-"""Builds and validates a signal from the operator's input: a command line, a dialog or a row in a file."""
+"""Builds and validates a signal from the operator's input: a command line, a dialog or a row in a file.
 
-import re
+Other packages import the parsers of `signal_values` from here.
+"""
+
 from collections.abc import Iterable, Mapping
-from typing import cast, get_args
 
-from lanes.formats.yaml_tree import YamlNode
-from lanes.model.budget import DIMENSIONS, PERIODS, REVIEW_MINUTES, Amounts, Budget, Period
-from lanes.record.facts import Signal, SignalName
-from lanes.record.history import RESET_KEY
-from lanes.settings import values as read
-from lanes.settings.schema import LANE_NAME, LANE_NAME_RULE
+from lanes.model.budget import DIMENSIONS
+from lanes.record.facts import Signal
+from lanes.record.signal_types import SIGNAL_TYPES, STORED_NAMES, signals_where
+from lanes.record.signal_values import CHILDREN_KEY, RESET_KEY, apply_budget_values, parse_refund, parse_split_children
+from lanes.settings.values import suggestion
 from lanes.util.errors import UsageError
 from lanes.util.text import one_line
 
-CHILDREN_KEY = "children"
-_NO_VALUE = ("none", "null", "")
-_TAKES_REFUND = ("resume", "change_bridge_target")
-_KEYS: dict[str, tuple[str, ...]] = {
-    "resume": (RESET_KEY,),
-    "accept": (REVIEW_MINUTES,),
-    "reject": (REVIEW_MINUTES,),
-    "change_resource_envelope": (*DIMENSIONS, "period"),
-    "change_bridge_target": ("metric", "surface", "target"),
-}
+__all__ = ["CHILDREN_KEY", "RESET_KEY", "apply_budget_values", "make_signal", "parse_pairs", "parse_split_children"]
 
 
 def parse_pairs(words: Iterable[str]) -> dict[str, str]:
@@ -47,71 +38,27 @@ def make_signal(
     strategy: str = "",
 ) -> Signal:
     """Return a signal with its values normalised. Raises UsageError if the name or a value is invalid."""
-    name = "pause_after_current" if name == "pause" else name
-    if name not in get_args(SignalName):
-        raise UsageError(f"there is no signal `{one_line(name, 60)}`; {read.suggestion(name, get_args(SignalName))}")
-    if (refund or strategy) and name not in _TAKES_REFUND:
-        raise UsageError(f"a refund and a strategy go with {' or '.join(_TAKES_REFUND)}")
+    if name not in STORED_NAMES:
+        raise UsageError(f"there is no signal `{one_line(name, 60)}`; {suggestion(name, SIGNAL_TYPES)}")
+    stored_name = STORED_NAMES[name]
+    declared = SIGNAL_TYPES[stored_name]
+    if declared.needs_text and not reason.strip():
+        raise UsageError("the text is empty")
+    if (refund or strategy) and not declared.takes_refund:
+        raise UsageError(
+            f"a refund and a strategy go with {' or '.join(signals_where(lambda each: each.takes_refund))}"
+        )
     if strategy and not any(map(str.isalnum, strategy)):
         raise UsageError("the strategy is empty")
-    if name == "split_loop":
-        parse_split_children(values)
-    else:
-        _require_known(values, _KEYS.get(name, ()), name)
-    if name == "change_resource_envelope":
-        if not values:
-            raise UsageError("change_resource_envelope needs a value, such as --set usd=30")
-        apply_budget_values(None, values)
-    if name == "change_bridge_target" and not (values.get("target") and ("metric" in values) != ("surface" in values)):
-        raise UsageError("change_bridge_target needs --set metric=ID or --set surface=ID, and --set target=VALUE")
-    if name in ("accept", "reject") and values:
-        values = {REVIEW_MINUTES: str(_parse_number("minutes", values[REVIEW_MINUTES], read.non_negative))}
-    if values.get("metric"):
-        values = {**values, "target": str(_parse_number("target", values["target"], read.number))}
+    if declared.keys is not None:
+        _require_known(values, declared.keys, stored_name)
+    parsed = declared.parse_values(values)
     _require_known(refund, DIMENSIONS, "a refund")
-    amounts = {key: _parse_number(key, value, read.above_zero) for key, value in refund.items()}
-    kept = {
-        key: value for key, value in values.items() if key != RESET_KEY or value.lower() not in ("false", "no", "0")
-    }
-    return Signal(cast(SignalName, name), run, reason, values=kept, refund=amounts, strategy=strategy.strip())
-
-
-def apply_budget_values(budget: Budget | None, values: Mapping[str, str]) -> Budget:
-    """Return the budget with these values applied. Others stay as they are; `none` removes a limit or the period."""
-    limits: Amounts = dict(budget.limits) if budget else {}
-    period = budget.period if budget else None
-    for key, value in values.items():
-        if key == "period":
-            if value.lower() not in (*PERIODS, *_NO_VALUE):
-                raise UsageError(f"period: {read.suggestion(value, (*PERIODS, 'none'))}")
-            period = cast(Period, value.lower()) if value.lower() in PERIODS else None
-        elif value.lower() in _NO_VALUE:
-            limits.pop(key, None)
-        else:
-            limits[key] = _parse_number(key, value, read.non_negative)
-    return Budget(limits, period)
-
-
-def parse_split_children(values: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
-    """Return the lanes that a split is to create, each with the globs that it is to own, if any are given."""
-    named = dict.fromkeys(filter(None, re.split(r"[\s,]+", values.get(CHILDREN_KEY, ""))), "")
-    children = named | {key: value for key, value in values.items() if key != CHILDREN_KEY}
-    if len(children) < 2:
-        raise UsageError("split_loop needs two lanes or more: --set children=a,b, or --set a=GLOB,GLOB for each")
-    if bad := next((name for name in children if not re.fullmatch(LANE_NAME, name)), None):
-        raise UsageError(f"`{one_line(bad, 60)}`: {LANE_NAME_RULE}")
-    return {name: tuple(filter(None, map(str.strip, globs.split(",")))) for name, globs in children.items()}
+    return Signal(stored_name, run, reason, values=parsed, refund=parse_refund(refund), strategy=strategy.strip())
 
 
 def _require_known(values: Mapping[str, str], known: tuple[str, ...], what: str) -> None:
     for key in values:
         if key not in known:
-            advice = f"; {read.suggestion(key, known)}" if known else ""
+            advice = f"; {suggestion(key, known)}" if known else ""
             raise UsageError(f"{what} takes no `{one_line(key, 60)}`{advice}")
-
-
-def _parse_number(key: str, value: str, reader: read.ValueReader) -> float:
-    try:
-        return float(reader(YamlNode(0, value)))
-    except read.InvalidValue as invalid:
-        raise UsageError(f"{key}={one_line(value, 40)}: {invalid.cause}") from None

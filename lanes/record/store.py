@@ -1,5 +1,6 @@
 """Stores and queries the facts, and keeps a cache of each worker's history beside them."""
 
+import json
 import math
 import os
 import time
@@ -21,7 +22,7 @@ from lanes.repo.paths import Repo
 from lanes.util.errors import FileError
 from lanes.util.files import FileCache
 
-HISTORY_SHAPE = 9  # raise it when a history's fields or its fold change, so that cached histories are rebuilt
+HISTORY_SHAPE = 10  # raise it when a history's fields or its fold change, so that cached histories are rebuilt
 
 _ROWS_AFTER = "SELECT seq, id, host, at, lane, body FROM facts WHERE seq > ? ORDER BY seq"
 OF_KINDS = "kind IN (SELECT value FROM json_each(?))"
@@ -35,8 +36,6 @@ def _encode(value: object) -> str:
     try:
         return msgspec.json.encode(value).decode()
     except UnicodeEncodeError:  # a file name or an argument that was not UTF-8
-        import json
-
         return json.dumps(msgspec.to_builtins(value), ensure_ascii=False).encode(errors="replace").decode()
 
 
@@ -87,34 +86,34 @@ class Record:
     def repo_history(self) -> RepoHistory:
         return self._history_of(RepoHistory, REPOSITORY)
 
-    def runs(self, lane: str | None = None) -> list[Run]:
+    def runs(self, worker: str | None = None) -> list[Run]:
         """Return one worker's runs, or all workers' runs, oldest first."""
-        return self._runs_where("run IS NOT NULL AND lane = coalesce(?, lane)", lane)
+        return self._runs_where("run IS NOT NULL AND lane = coalesce(?, lane)", worker)
 
-    def runs_since(self, lane: str, timestamp: float) -> list[Run]:
+    def runs_since(self, worker: str, timestamp: float) -> list[Run]:
         """Return the worker's runs that started at or after this time, oldest first."""
         return self._runs_where(
-            "run IN (SELECT run FROM facts WHERE lane = ? AND kind = 'runstarted' AND at >= ?)", lane, timestamp
+            "run IN (SELECT run FROM facts WHERE lane = ? AND kind = 'runstarted' AND at >= ?)", worker, timestamp
         )
 
     def run(self, run: str) -> Run | None:
         return next(iter(self._runs_where("run = ?", run)), None)
 
-    def adjacent_run(self, lane: str, run: str | None, *, earlier: bool) -> str | None:
+    def adjacent_run(self, worker: str, run: str | None, *, earlier: bool) -> str | None:
         """Return the id of the worker's run before or after this one. With no run, return its last or its first."""
         side, order = ("<", "DESC") if earlier else (">", "ASC")
         start = "(SELECT min(seq) FROM facts WHERE run = ?2)"
         rows = self._query(
             f"SELECT run FROM facts WHERE lane = ?1 AND kind = 'runstarted' AND (?2 IS NULL OR seq {side} {start})"
             f" ORDER BY seq {order} LIMIT 1",
-            lane,
+            worker,
             run,
         )
         return rows[0][0] if rows else None
 
-    def facts(self, lane: str) -> list[StoredFact]:
+    def facts(self, worker: str) -> list[StoredFact]:
         """Return all of a worker's facts, oldest first."""
-        return self.facts_where("lane = ?", lane)
+        return self.facts_where("lane = ?", worker)
 
     def facts_of_kind(self, *kinds: type[msgspec.Struct], after: str = "", since: float = 0) -> list[StoredFact]:
         """Return the facts of these kinds for all workers, oldest first.
@@ -134,10 +133,10 @@ class Record:
         """Return the facts dated at or after this time, up to the sequence number `upto`."""
         return self.facts_where(f"{_SINCE} AND +seq <= ?", timestamp, upto)
 
-    def last_fact_before(self, lane: str, timestamp: float, *kinds: type[msgspec.Struct]) -> StoredFact | None:
+    def last_fact_before(self, worker: str, timestamp: float, *kinds: type[msgspec.Struct]) -> StoredFact | None:
         """Return the worker's last fact of any of these kinds that is dated before this time."""
         last = "SELECT seq FROM facts WHERE lane = ? AND kind = ? AND +at < ? ORDER BY seq DESC LIMIT 1"
-        found = [row[0] for kind in kinds for row in self._query(last, lane, kind.__struct_config__.tag, timestamp)]
+        found = [row[0] for kind in kinds for row in self._query(last, worker, kind.__struct_config__.tag, timestamp)]
         return next(iter(self.facts_where("seq = ?", max(found, default=0))), None)
 
     def runs_before(self, timestamp: float, limit: int) -> list[Run]:
@@ -148,15 +147,15 @@ class Record:
     def runs_by_id(self, ids: Collection[str]) -> list[Run]:
         return self._runs_where("run IN (SELECT value FROM json_each(?))", _encode(list(ids)))
 
-    def add(self, lane: str, fact: Fact) -> StoredFact:
+    def add(self, worker: str, fact: Fact) -> StoredFact:
         """Store a new fact and return it with its id and time."""
-        stored = self.draft(lane, fact)
+        stored = self.draft(worker, fact)
         self.store(stored)
         return stored
 
-    def draft(self, lane: str, fact: Fact) -> StoredFact:
+    def draft(self, worker: str, fact: Fact) -> StoredFact:
         """Give a fact an id, this host and the current time, without storing it."""
-        return StoredFact(uuid.uuid4().hex, os.uname().nodename, self.now(), lane, _decode_fact(_encode(fact)))
+        return StoredFact(uuid.uuid4().hex, os.uname().nodename, self.now(), worker, _decode_fact(_encode(fact)))
 
     def store(self, *stored_facts: StoredFact) -> list[StoredFact]:
         """Store the facts and update the cached histories. Returns the facts that were not stored already."""
@@ -164,21 +163,21 @@ class Record:
         new = []
         with self.transaction():
             for stored in stored_facts:
-                fact, lane = stored.fact, stored.lane
-                if lane not in histories:
-                    histories[lane] = self.repo_history() if lane == REPOSITORY else self.history(lane)
+                fact, worker = stored.fact, stored.lane
+                if worker not in histories:
+                    histories[worker] = self.repo_history() if worker == REPOSITORY else self.history(worker)
                 if not self._query("SELECT 1 FROM facts WHERE id = ?", stored.id):
-                    histories[lane].apply(stored)
+                    histories[worker].apply(stored)
                     new.append(stored)
                     self._query(
                         "INSERT INTO facts (id, host, at, lane, kind, run, body) VALUES (?, ?, ?, ?, ?, ?, ?)",
-                        *(stored.id, stored.host, stored.at, lane, fact.__struct_config__.tag),
+                        *(stored.id, stored.host, stored.at, worker, fact.__struct_config__.tag),
                         getattr(fact, "root", "") or getattr(fact, "run", "") or None,  # a nested run is under its root
                         _encode(fact),
                     )
-            for lane, history in histories.items():
+            for worker, history in histories.items():
                 body = _encode(history)
-                self._query("REPLACE INTO histories VALUES (?, ?, ?)", lane, HISTORY_SHAPE, _checksum(body) + body)
+                self._query("REPLACE INTO histories VALUES (?, ?, ?)", worker, HISTORY_SHAPE, _checksum(body) + body)
             self._changed |= bool(new)
         return new
 
@@ -221,8 +220,8 @@ class Record:
         if is_suspect:
             if self._query("PRAGMA integrity_check(1)") not in ([], [("ok",)]):
                 raise RecordDamaged(self.path, "an index does not fit its table")
-            for lane in (REPOSITORY, *self.histories()):
-                self.facts(lane)
+            for worker in (REPOSITORY, *self.histories()):
+                self.facts(worker)
             self.database.suspect_marker.unlink(missing_ok=True)
 
     def _sync_with_backup(self) -> int:
@@ -244,22 +243,22 @@ class Record:
             )
         return self.last_sequence()
 
-    def _history_of(self, kind: type[_History], lane: str) -> _History:
-        rows = self._query("SELECT lane, shape, body FROM histories WHERE lane = ?", lane)
+    def _history_of(self, kind: type[_History], worker: str) -> _History:
+        rows = self._query("SELECT lane, shape, body FROM histories WHERE lane = ?", worker)
         return self._load_history(kind, *rows[0]) if rows else kind()
 
-    def _load_history(self, kind: type[_History], lane: str, shape: int, body: str) -> _History:
+    def _load_history(self, kind: type[_History], worker: str, shape: int, body: str) -> _History:
         """Decode a cached history, or fold it from the facts if its shape or its checksum is wrong."""
         if shape == HISTORY_SHAPE and isinstance(body, str) and body[:8] == _checksum(body[8:]):
             with suppress(msgspec.DecodeError):  # only a cache
                 return msgspec.json.decode(body[8:], type=kind)
         # Cached in memory: reading stores nothing, so after an upgrade every refresh would fold every history again.
-        last = self._query("SELECT max(seq), id FROM facts WHERE lane = ?", lane)
-        folded = self._history_cache.get_or_compute(lane, last[0], lambda: _encode(self._fold(kind(), lane)))
+        last = self._query("SELECT max(seq), id FROM facts WHERE lane = ?", worker)
+        folded = self._history_cache.get_or_compute(worker, last[0], lambda: _encode(self._fold(kind(), worker)))
         return msgspec.json.decode(folded, type=kind)
 
-    def _fold(self, history: _History, lane: str) -> _History:
-        for stored in self.facts(lane):
+    def _fold(self, history: _History, worker: str) -> _History:
+        for stored in self.facts(worker):
             history.apply(stored)
         return history
 
@@ -274,6 +273,8 @@ class Record:
         """Return the facts that match an SQL condition, in the order in which they were stored."""
         rows = self._query(f"SELECT id, host, at, lane, body FROM facts WHERE {condition} ORDER BY seq", *values)
         try:
-            return [StoredFact(fact_id, host, at, lane, _decode_fact(body)) for fact_id, host, at, lane, body in rows]
+            return [
+                StoredFact(fact_id, host, at, worker, _decode_fact(body)) for fact_id, host, at, worker, body in rows
+            ]
         except (msgspec.DecodeError, TypeError) as error:
             raise self.database.flag_damage(f"holds a fact that cannot be read ({error})") from error

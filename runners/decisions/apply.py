@@ -1,10 +1,13 @@
 """Carries out the operator's decisions, and retries landings that were only waiting for the checkout."""
 
+from collections.abc import Callable
+
 from msgspec import structs
 
 from lanes.record.database import RecordDamaged
 from lanes.record.facts import CheckedCommit, ClaimVerified, Receipt, RunSettled
 from lanes.record.history import DECISION_SIGNALS, SentSignal, WorkerHistory
+from lanes.record.signal_types import SignalName
 from lanes.repo.trailers import recent_commits
 from lanes.state.worker import claim_digest
 from lanes.util.text import format_names
@@ -25,6 +28,10 @@ from runners.workspace.done_claims import reopen_lane
 _REOPENED_MESSAGE = "The task was claimed done, and the operator reopened it."
 
 
+class _BaseDiverged(Exception):
+    """The base and its upstream each have commits that the other lacks."""
+
+
 def carry_out_decisions(services: WorkerServices) -> None:
     """Carry out each pending decision and record its receipt, then retry any landing that was blocked."""
     context = services.context
@@ -35,7 +42,7 @@ def carry_out_decisions(services: WorkerServices) -> None:
             context.require_settings()
             settlement = settlement_of(services)
             settlement.sync()
-            receipt = _HANDLERS[sent.signal.name](settlement, sent, context.history())
+            receipt = HANDLERS[sent.signal.name](settlement, sent, context.history())
             settlement.sync()
             services.coordinator.publish_base(settlement.base)
         except RecordDamaged:
@@ -62,7 +69,7 @@ def _accept(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
         failed = settlement.handle_uncommitted(run)
         source, checked = settlement.workspace.head(), None
     try:
-        tool_remark = "" if failed else approve_tool_changes(settlement.queue, run, source)
+        tool_remark = None if failed else approve_tool_changes(settlement.queue, run, source)
     except ToolChangeRefused as error:
         return Receipt(sent.id, "refused", str(error))
     settled = failed or settlement.submit(run, source, waived=True, checked=checked)
@@ -100,7 +107,7 @@ def _reject(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
 
 def _verify(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
     """Check the done claim or the unlanded work and record the evidence, without landing anything."""
-    _context, worker, queue = settlement.context, settlement.context.worker, settlement.queue
+    worker, queue = settlement.context.worker, settlement.queue
     contract = worker.settings.done_when or (worker.files.task and worker.files.task.commands)
     if not (worker.checks or (worker.files.claim and contract)):
         return Receipt(sent.id, "refused", "there are no checks to run")
@@ -127,7 +134,8 @@ def _check_claim(verifier: Verifier, base: str, claim: str) -> tuple[bool, str]:
     by_others = not history.runs if task and not task.count else count is not None and count.used > history.runs
     changed = history.has_progress or context.worker.is_done or by_others
     changed = changed or (not history.landings and context.name in recent_commits(context.repo.git, verifier.base))
-    if false_claim := FalseClaim.from_failure(failed) if failed else None if changed else CLAIM_WITHOUT_CHANGE:
+    if failed or not changed:
+        false_claim = FalseClaim.from_failure(failed) if failed else CLAIM_WITHOUT_CHANGE
         verifier.queue.recorder.add(
             ClaimVerified(claim, false_claim.summary, f"{_REOPENED_MESSAGE} {false_claim.report}")
         )
@@ -169,21 +177,15 @@ def _reopen(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
 
 def _force_sync(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
     """Fast-forward the base to its upstream, and bring the workspace up to date with it."""
-    _context, base = settlement.context, settlement.base
+    base = settlement.base
     upstream, error = fetch_upstream(settlement.services.processes, base.name)
     if upstream:
-        with settlement.queue.locked():
-            tip = base.tip()
-            try:
-                if not settlement.git.contains(upstream, tip):
-                    error = (
-                        "" if settlement.git.contains(tip, upstream) else f"{base.name} and its upstream have diverged"
-                    )
-                elif upstream != tip:
-                    settlement.queue.require_clear(tip, upstream)
-                    base.advance(tip, upstream)
-            except LandingBlocked as blocked:
-                error = f"{base.name} is behind its upstream, and moving it waits for {blocked}"
+        try:
+            _fast_forward_base(settlement, upstream)
+        except _BaseDiverged:
+            error = f"{base.name} and its upstream have diverged"
+        except LandingBlocked as blocked:
+            error = f"{base.name} is behind its upstream, and moving it waits for {blocked}"
     if conflicts := settlement.sync():
         return Receipt(
             sent.id, "refused", f"it conflicts with {base.name} in {format_names(conflicts)}; that is its next job"
@@ -192,7 +194,20 @@ def _force_sync(settlement: Settlement, sent: SentSignal, history: WorkerHistory
     return Receipt(sent.id, "refused", f"{error}; {on_base}") if error else Receipt(sent.id, "in_effect", on_base)
 
 
-_HANDLERS = {
+def _fast_forward_base(settlement: Settlement, upstream: str) -> None:
+    """Move the base to `upstream` if it is behind. Raise _BaseDiverged or LandingBlocked if it cannot move."""
+    with settlement.queue.locked():
+        tip = settlement.base.tip()
+        if settlement.git.contains(tip, upstream):
+            return
+        if not settlement.git.contains(upstream, tip):
+            raise _BaseDiverged
+        settlement.queue.require_clear(tip, upstream)
+        settlement.base.advance(tip, upstream)
+
+
+# One for each signal that is declared as a decision.
+HANDLERS: dict[SignalName, Callable[[Settlement, SentSignal, WorkerHistory], Receipt]] = {
     "accept": _accept,
     "reject": _reject,
     "undo": undo_run,
@@ -219,6 +234,6 @@ def _retry_blocked_landing(services: WorkerServices) -> None:
     except LandingBlocked:
         return
     settled = settlement.submit(run, candidate.commit, waived=True, checked=candidate.checked)
-    if settled.candidate != candidate:
+    if settled.candidate != candidate:  # otherwise each retry would store the same fact again
         settlement.record_verdict(settled)
         settlement.sync()

@@ -71,12 +71,8 @@ def _apply_in_place(settlement: Settlement, edit: TaskEdit) -> str:
 
 def _apply_through_base(settlement: Settlement, edit: TaskEdit) -> str:
     """Commit the edit on the base, merge it with any unlanded work, and return a phrase for the receipt."""
-    context, workspace, base, path = (
-        settlement.context,
-        settlement.workspace,
-        settlement.base,
-        settlement.context.spec.paths.task,
-    )
+    context, workspace, base = settlement.context, settlement.workspace, settlement.base
+    path = context.spec.paths.task
     conflicts, checkout = settlement.sync(), base.checkout_path()
     landed = settlement.git.read_file(base.tip(), path)
     if not context.history().has_unlanded_work:
@@ -99,20 +95,17 @@ def _apply_through_base(settlement: Settlement, edit: TaskEdit) -> str:
 def _commit_task(settlement: Settlement, text: bytes) -> None:
     """Commit `text` as the task file on the base, and nothing else. On failure, restore the file and raise."""
     git, base, spec = settlement.git, settlement.base, settlement.context.spec
-    tip, checkout, path, message = (
-        base.tip(),
-        base.checkout_path(),
-        spec.paths.task,
-        f"Edit the task of lane {spec.lane}",
-    )
+    tip, checkout, path = base.tip(), base.checkout_path(), spec.paths.task
+    message = f"Edit the task of lane {spec.lane}"
     base.require_clear(tip, tip)
     if checkout is None:
         trees = TreeEditor(git, spec.paths)
         old = trees.tree_of(tip)
         new = trees.edit(old, {path: trees.write_blob(trees.loop_files(old).get(path), text)})
-        if new != old and not base.advance(
-            tip, git("commit-tree", "-m", message, "-p", tip, new, env=git.fallback_identity)
-        ):
+        if new == old:
+            return
+        commit = git("commit-tree", "-m", message, "-p", tip, new, env=git.fallback_identity)
+        if not base.advance(tip, commit):
             raise LoopError(f"{base.name} moved meanwhile")
         return
     checkout_git, previous = Git(checkout), read_bytes(checkout, path)

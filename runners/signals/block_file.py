@@ -1,20 +1,13 @@
-"""Writes and removes a lane's block.
+"""Removes a lane's block.
 
 The block exists only in the operator's checkout. It never lands, so removing it there lifts it.
 """
-
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
 
 from lanes.layouts import LAYOUTS
 from lanes.layouts.shared.file_editor import LaneFileEditor
 from lanes.record.facts import BlockShared
 from lanes.record.store import Record
 from lanes.state.worker import Worker
-
-if TYPE_CHECKING:  # sending a signal imports this module, and must not import the run cycle
-    pass
 
 
 def lift_block(record: Record, worker: Worker) -> None:

@@ -15,20 +15,17 @@ from lanes.util.files import decode, list_names, read_text
 from lanes.util.text import one_line
 
 WORKFLOWS = ".github/workflows"
-
 CRONTAB_TIMEOUT = 5
 
 _CALLS_LOOP_TUI = re.compile(r"(?<![\w.-])loop-tui\s(?:[^;&|]*\s)?(?:run|tick)\b")
-
 _OUR_JOB = re.compile(r" --json --scheduled \w+ '")  # matches our own job, whatever its paths are called
-
 _ASSIGNMENT = re.compile(r"\s*(\w+)\s*=\s*(.*?)\s*")
-
 _COMMENT = re.compile(r"(?:^|\s)#.*")
+_NOT_A_COMMAND = re.compile(r"[\s-]*(?:name|description|paths(?:-ignore)?):")  # a line of a workflow
 
 
 def external_schedule_warnings(reader: RepoReader, repo_state: RepoState, lane: str) -> list[str]:
-    """Return a warning for each crontab line and each workflow that starts the lane's own harness."""
+    """Return a warning for each crontab line and each workflow that starts the lane's external runner."""
     pattern = LAYOUTS[(repo_state.specs | repo_state.on_demand)[lane].layout].launch_line_pattern
     if not pattern:
         return []
@@ -42,7 +39,7 @@ def _find_in_crontab(root: Path, launch_pattern: re.Pattern[str]) -> Iterator[tu
     for number, line in enumerate(_read_crontab().split("\n"), 1):
         if assigned := _ASSIGNMENT.fullmatch(line):
             variables[assigned[1]] = assigned[2].strip("'\"")
-        elif _starts_harness(line, launch_pattern) and _names_path_in(root, _COMMENT.sub("", line), variables):
+        elif _starts_external_runner(line, launch_pattern) and _names_path_in(root, _COMMENT.sub("", line), variables):
             yield f"line {number} of your crontab", line
 
 
@@ -86,13 +83,11 @@ def _find_in_workflows(root: Path, launch_pattern: re.Pattern[str]) -> Iterator[
         if is_our_workflow(text):
             continue
         for number, line in enumerate(text.split("\n"), 1):
-            if _starts_harness(line, launch_pattern) and not re.match(
-                r"[\s-]*(?:name|description|paths(?:-ignore)?):", line
-            ):
+            if _starts_external_runner(line, launch_pattern) and not _NOT_A_COMMAND.match(line):
                 yield f"{name}:{number}", line.strip().removeprefix("- ")
                 break
 
 
-def _starts_harness(line: str, launch_pattern: re.Pattern[str]) -> bool:
+def _starts_external_runner(line: str, launch_pattern: re.Pattern[str]) -> bool:
     code = _COMMENT.sub("", line)
     return bool(launch_pattern.search(code)) and not (_CALLS_LOOP_TUI.search(code) or _OUR_JOB.search(line))

@@ -5,14 +5,15 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from lanes.formats.json_file import parse_json
 from lanes.model.budget import REVIEW_MINUTES, USD
-from lanes.record.facts import Signal, SignalName
+from lanes.record.facts import Signal
 from lanes.record.signal_parsing import make_signal
+from lanes.record.signal_types import NAMED_SIGNALS, STORED_NAMES
 from lanes.settings.values import suggestion
 from lanes.util.errors import FileError, UsageError
 from lanes.util.text import one_line
@@ -20,9 +21,6 @@ from runners.ledgers.names import is_own_row
 
 PENDING = "pending"
 _NEARLY_PENDING = re.compile("pe?n|ped")
-# A file does not show who wrote a row, so it may not decide on work or answer a question.
-_TYPED_ONLY = ("accept", "reject", "undo", "verify", "reopen", "answer", "steer", "edit_task")
-_ACTIONS = (*(name for name in get_args(SignalName) if name not in _TYPED_ONLY), "pause")
 _HOLD_ACTION = re.compile("cancel|drain|pause", re.IGNORECASE)
 _REFUNDS = {"max_total_usd": USD, "max_human_review_minutes": REVIEW_MINUTES}
 
@@ -90,7 +88,7 @@ def _may_be_hold(row: dict[str, Any], line: str) -> bool:
     action = row.get("action")
     if not isinstance(action, str):
         return is_hold_action(line)
-    return is_hold_action(action) or action.strip().lower() not in (*_ACTIONS, *_TYPED_ONLY)
+    return is_hold_action(action) or action.strip().lower() not in STORED_NAMES
 
 
 def _parse_leniently(line: str) -> dict[str, Any]:
@@ -111,8 +109,9 @@ def _to_signal_row(row: _RawRow, line: int) -> SignalRow:
     action, name = row.action.strip().lower(), one_line(str(row.signal_id), 200)
     if not (name and row.status.strip().lower() == PENDING):
         raise UsageError("a signal needs a `signal_id`, and the `status` pending")
-    if action not in _ACTIONS:
-        raise UsageError(f"`{one_line(row.action, 60)}` is no action for this file; {suggestion(action, _ACTIONS)}")
+    if action not in NAMED_SIGNALS:
+        advice = suggestion(action, NAMED_SIGNALS)
+        raise UsageError(f"`{one_line(row.action, 60)}` is no action for this file; {advice}")
     if action == "cancel" and row.effective_after == "current_attempts_finish":
         action = "drain"
     refund = {_REFUNDS.get(key, key): value for key, value in (row.new_resource_envelope or {}).items()}

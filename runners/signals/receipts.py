@@ -4,7 +4,8 @@ from enum import Enum, auto
 
 from lanes.model.budget import amounts_text
 from lanes.record.facts import Receipt, ReceiptState
-from lanes.record.history import HOLD_SIGNALS, MESSAGE_SIGNALS, SentSignal, WorkerHistory
+from lanes.record.history import SentSignal, WorkerHistory
+from lanes.record.signal_types import SignalKind
 from lanes.record.store import Record
 
 
@@ -17,25 +18,17 @@ class WorkerActivity(Enum):
     EXTERNAL = auto()  # another runner has the lane
 
 
-_IMMEDIATE_EFFECTS = {
-    "freeze_scope": "work that adds items or changes the contract will wait for you",
-    "unfreeze_scope": "the plan may grow again",
-    "escalate_to_master": "its next work will wait for you",
-    "change_resource_envelope": "from the next lease on",
-    "change_bridge_target": "from the next run on",
-}
-
 ReceiptAnswer = tuple[ReceiptState, str] | None
 
 
-def acknowledge_signals(record: Record, lane: str, activity: WorkerActivity) -> WorkerHistory:
+def acknowledge_signals(record: Record, worker: str, activity: WorkerActivity) -> WorkerHistory:
     """Record a receipt for each pending signal whose state can change now, and return the updated history."""
-    history = record.history(lane)
+    history = record.history(worker)
     if _next_receipt(history, activity) is None:
         return history
     with record.transaction():
-        while receipt := _next_receipt(history := record.history(lane), activity):
-            record.add(lane, receipt)
+        while receipt := _next_receipt(history := record.history(worker), activity):
+            record.add(worker, receipt)
     return history
 
 
@@ -48,28 +41,33 @@ def _next_receipt(history: WorkerHistory, activity: WorkerActivity) -> Receipt |
 
 
 def _answer(sent: SentSignal, history: WorkerHistory, activity: WorkerActivity) -> ReceiptAnswer:
-    name = sent.signal.name
-    if name in MESSAGE_SIGNALS:
-        return None  # in effect when a run has read it
-    if name in HOLD_SIGNALS:
-        return _answer_hold(sent, history, activity)
-    if name == "resume":
-        if any(other.sent_at <= sent.sent_at for other in history.pending_signals("cancel")):
-            return "acknowledged", "once the cancel is through"
-        if history.is_resume_outdated(sent.signal):
-            return "refused", f"the lane was {history.hold and history.hold.state} after it was sent"
-        funds = amounts_text({each: sent.signal.refund[each] for each in sent.signal.funded})
-        effects = ["hold lifted"] if history.hold else []
-        if funds:
-            effects.append(f"refunded {funds}")
-        elif sent.signal.refund:
-            effects.append("the lane has no such budget to refund")
-        return "in_effect", "; ".join(effects) or "the lane is not held"
-    if name in _IMMEDIATE_EFFECTS:
-        return "in_effect", _IMMEDIATE_EFFECTS[name]
-    if name == "run_now":
-        return _answer_run_now(history, activity)
-    return ("acknowledged", "as soon as no run is in flight") if activity is WorkerActivity.BUSY else None
+    """Return the state that the signal can reach now, with the receipt's words, or None if it has to wait."""
+    declared = sent.signal.declared
+    match declared.kind:
+        case SignalKind.MESSAGE:
+            return None
+        case SignalKind.HOLD:
+            return _answer_hold(sent, history, activity)
+        case SignalKind.DECISION:
+            return ("acknowledged", "as soon as no run is in flight") if activity is WorkerActivity.BUSY else None
+        case SignalKind.IMMEDIATE:
+            if declared.effect:
+                return "in_effect", declared.effect
+            return CONDITIONAL_ANSWERS[sent.signal.name](sent, history, activity)
+
+
+def _answer_resume(sent: SentSignal, history: WorkerHistory, activity: WorkerActivity) -> ReceiptAnswer:
+    if any(other.sent_at <= sent.sent_at for other in history.pending_signals("cancel")):
+        return "acknowledged", "once the cancel is through"
+    if history.is_resume_outdated(sent.signal):
+        return "refused", f"the lane was {history.hold and history.hold.state} after it was sent"
+    funds = amounts_text({each: sent.signal.refund[each] for each in sent.signal.funded})
+    effects = ["hold lifted"] if history.hold else []
+    if funds:
+        effects.append(f"refunded {funds}")
+    elif sent.signal.refund:
+        effects.append("the lane has no such budget to refund")
+    return "in_effect", "; ".join(effects) or "the lane is not held"
 
 
 def _answer_hold(sent: SentSignal, history: WorkerHistory, activity: WorkerActivity) -> ReceiptAnswer:
@@ -80,11 +78,9 @@ def _answer_hold(sent: SentSignal, history: WorkerHistory, activity: WorkerActiv
         later = list(history.open_runs.values())
         if signal.run and later and signal.run not in history.open_runs and sent.state == "requested":
             return "refused", f"that run had already ended; run {later[-1].number} is untouched"
-        return (
-            ("acknowledged", "ending its processes")
-            if activity is WorkerActivity.BUSY
-            else ("in_effect", "no process left")
-        )
+        if activity is WorkerActivity.BUSY:
+            return "acknowledged", "ending its processes"
+        return "in_effect", "no process left"
     pending = history.pending_signals()
     if any(other.signal.name == "resume" for other in pending[pending.index(sent) :]):
         return "refused", "withdrawn by a later resume"
@@ -95,9 +91,13 @@ def _answer_hold(sent: SentSignal, history: WorkerHistory, activity: WorkerActiv
     return "in_effect", f"the lane was {history.hold.state} already" if history.hold else "the lane is held"
 
 
-def _answer_run_now(history: WorkerHistory, activity: WorkerActivity) -> ReceiptAnswer:
+def _answer_run_now(sent: SentSignal, history: WorkerHistory, activity: WorkerActivity) -> ReceiptAnswer:
     if history.hold:
         return "refused", f"the lane is {history.hold.state}; resume it"
     if activity is WorkerActivity.BETWEEN_RUNS:
         return "in_effect", "the wait is skipped"
     return "refused", "the lane is not started" if activity is WorkerActivity.UNSUPERVISED else "a run is in flight"
+
+
+# For the immediate signals that declare no `effect`, because their outcome depends on the worker's state.
+CONDITIONAL_ANSWERS = {"resume": _answer_resume, "run_now": _answer_run_now}

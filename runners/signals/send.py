@@ -10,8 +10,9 @@ from lanes.model.types import RunCount
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.budget_balances import budget_in_force
 from lanes.record.facts import BudgetChanged, CostCharged, EnginePaused, Receipt, RunsCounted, Signal, StartOptions
-from lanes.record.history import DECISION_SIGNALS, HOLD_SIGNALS, MESSAGE_SIGNALS, SentSignal
+from lanes.record.history import HOLD_SIGNALS, SentSignal
 from lanes.record.signal_parsing import apply_budget_values
+from lanes.record.signal_types import Recipient, SignalKind
 from lanes.state.worker import Worker
 from lanes.util.text import first_line
 from runners.maintenance.repair_record import repair_record
@@ -25,22 +26,14 @@ from runners.signals.validate import resume_lifts_block, why_refused
 
 CLEANUP_ONLY = StartOptions(runs=0)
 
-_RESTARTING_SIGNALS = ("resume", "answer", "accept", "reject", "reopen")
-_CLEANUP_SIGNALS = ("verify", "force_sync", "split_loop", "edit_task", "undo")
 _NEGATIVE_ANSWER = re.compile(
     r"\W*(?:no|n|nope|not|never|stop|don\W?t|do not)\b(?! (?:problem|objection))", re.IGNORECASE
-)
-_STOP_FILE_SIGNALS = ("pause_after_current", "drain", "retire_loop")
-_FOR_EVERY_WORKER = (*HOLD_SIGNALS, "resume", "run_now", "force_sync")
-_FOR_FIRST_WORKER = (  # these change the whole lane's state, which the first worker's history holds
-    *("resume", "freeze_scope", "unfreeze_scope", "escalate_to_master", "split_loop"),
-    *("change_resource_envelope", "change_bridge_target"),
 )
 
 
 def send_to_lanes(
     reader: RepoReader, names: Sequence[str], signal: Signal, now: float
-) -> tuple[dict[str, dict[str, SentSignal]], str]:
+) -> tuple[dict[str, dict[str, SentSignal]], str | None]:
     """Send the signal to each lane, syncing with the remote if any lane is not supervised here.
 
     Return the sent signals by lane and worker, and a warning if other machines did not get them. A lane that is
@@ -50,12 +43,12 @@ def send_to_lanes(
     local = [name for name in names if reader.supervisor_lock(name).is_held()]
     sent_by_lane = {name: send_to_lane(reader, name, signal, now) for name in local}
     if len(local) == len(names):
-        return sent_by_lane, ""
+        return sent_by_lane, None
     fetch_error = fetch_remote(reader, short_timeout=True)
     sent_by_lane |= {name: send_to_lane(reader, name, signal, now) for name in names if name not in local}
     sync_error = fetch_error or push_remote(reader)
-    remark = f"other machines do not know of it yet, as {sync_error}; it is sent at the next contact"
-    return {name: sent_by_lane[name] for name in names}, remark if sync_error else ""
+    warning = f"other machines do not know of it yet, as {sync_error}; it is sent at the next contact"
+    return {name: sent_by_lane[name] for name in names}, warning if sync_error else None
 
 
 def send_to_lane(
@@ -68,7 +61,7 @@ def send_to_lane(
     worker_names = reader.read_repo().worker_names(name)
     if len(worker_names) == 1:
         return {name: send_to_worker(reader, name, signal, now, restart=restart)}
-    if signal.name in _FOR_FIRST_WORKER or signal.refund:
+    if signal.declared.recipient is Recipient.LANE or signal.refund:
         signal = structs.replace(signal, run="")
     first = _target_worker(reader, name, worker_names, signal)
     sent_signals = {first: send_to_worker(reader, first, signal, now, restart=restart)}
@@ -76,9 +69,9 @@ def send_to_lane(
     if signal.name == "run_now":  # one worker's run in flight is no reason for another to wait
         others = [worker for worker in worker_names if worker != first]
     for worker in others:
-        if signal.name in _FOR_EVERY_WORKER or _lifts_no_reward_pause(signal):
+        if signal.declared.for_every_worker or _lifts_no_reward_pause(signal):
             sent_signals[worker] = send_to_worker(reader, worker, structs.replace(signal, run=""), now, restart=restart)
-        elif restart and signal.name in _RESTARTING_SIGNALS:
+        elif restart and signal.declared.restarts:
             _restart_idle_worker(reader, reader.read_named_worker(worker), now)
     return sent_signals
 
@@ -94,14 +87,15 @@ def _target_worker(reader: RepoReader, name: str, worker_names: list[str], signa
     """Return the worker that should get the signal first."""
     if signal.run and (run := reader.record.run(signal.run)) and run.lane in worker_names:
         return run.lane
-    if signal.name not in (*MESSAGE_SIGNALS, "accept", "reject", "verify"):
+    recipient = signal.declared.recipient
+    if recipient in (Recipient.FIRST, Recipient.LANE):
         return worker_names[0]
     if name != worker_names[0]:
         return name
     workers = [reader.read_named_worker(worker) for worker in worker_names]
-    if signal.name == "answer":
+    if recipient is Recipient.ASKER:
         return max(workers, key=_likelihood_of_asking).name
-    if signal.name in MESSAGE_SIGNALS:  # prefer a worker that will run again
+    if recipient is Recipient.NEXT_TO_RUN:
         return min(workers, key=lambda each: (not each.is_working, each.next_item is None)).name
     return min(workers, key=lambda each: (not each.history.candidates, not each.history.has_unlanded_work)).name
 
@@ -131,68 +125,79 @@ def send_to_worker(reader: RepoReader, name: str, signal: Signal, now: float, *,
         activity = WorkerActivity.EXTERNAL if worker.external_runner(now) else WorkerActivity.UNSUPERVISED
         if worker.history.supervisor is None:
             acknowledge_signals(record, name, activity)
-        if signal.name == "answer" and worker.block and signal.question in ("", worker.block.path):
-            signal = structs.replace(signal, question=first_line(worker.block.question))
-        if signal.name == "accept" and not signal.run and worker.history.candidates:
-            # Accept only what is waiting now, not what the run in flight may add.
-            signal = structs.replace(signal, run=list(worker.history.candidates)[-1])
-        if signal.name == "resume" and reader.settings().remote:
-            known = (*worker.history.hold_ids, *(sent.id for sent in worker.history.pending_signals(*HOLD_SIGNALS)))
-            signal = structs.replace(signal, lifts=known)
-        if signal.refund:
-            budget = budget_in_force(worker.lane_history, worker.settings.budget)
-            signal = structs.replace(
-                signal, funded=tuple(each for each in signal.refund if budget and each in budget.limits)
-            )
+        signal = _with_worker_state(reader, worker, signal)
         stored = record.add(name, signal)
-        refusal, remark = why_refused(reader, worker, signal, now), ""
-        if refusal:
+        options, follow_up = None, None
+        if refusal := why_refused(reader, worker, signal, now):
             record.add(name, Receipt(stored.id, "refused", refusal))
         else:
             _lift_block_if_answered(reader, worker, signal)
-            if (
-                signal.name == "answer"
-                and worker.block_is_ours
-                and worker.history.asked_permission
-                and _NEGATIVE_ANSWER.match(signal.text)
-            ):
+            if _declines_next_run(worker, signal):
                 record.add(name, EnginePaused("stop_on", "you declined the next step; on a resume it asks again"))
                 worker = reader.read_named_worker(name)
-            if signal.name in _STOP_FILE_SIGNALS:
-                remark = write_stop_file(reader, worker, now)
-            elif signal.name == "resume":
-                remove_stop_file(reader, worker)
-            elif signal.name in ("accept", "reject") and signal.values:
-                record.add(name, CostCharged({REVIEW_MINUTES: float(signal.values[REVIEW_MINUTES])}, signal.run))
-            elif signal.name == "change_resource_envelope":
-                given = worker.settings.budget
-                record.add(
-                    name,
-                    BudgetChanged(
-                        apply_budget_values(budget_in_force(worker.lane_history, given), signal.values), given
-                    ),
-                )
+            stop_file_note = write_stop_file(reader, worker, now) if signal.declared.writes_stop_file else None
+            _apply_immediate_effects(reader, worker, signal)
             if worker.history.supervisor is None:
                 acknowledge_signals(record, name, activity)
-        options, restart_note = (
-            (None, "") if refusal or not restart or worker.is_working else _restart_options(worker, signal, now)
-        )
-        restart_note = restart_note or remark
+            if restart and not worker.is_working:
+                options, follow_up = _restart_options(worker, signal, now)
+            follow_up = follow_up or stop_file_note
         sent = record.history(name).find_signal(stored.id)
-        if sent and restart_note:
-            record.add(name, Receipt(stored.id, sent.state, sent.reason, restart_note))
+        if sent and follow_up:
+            record.add(name, Receipt(stored.id, sent.state, sent.reason, follow_up))
             sent = record.history(name).find_signal(stored.id)
         assert sent
     wake(reader.repo, name)
+    if options:
+        _start_supervisor(reader, worker, options)
+    return sent
+
+
+def _with_worker_state(reader: RepoReader, worker: Worker, signal: Signal) -> Signal:
+    """Return the signal with what it refers to now: the open question, the candidate, the holds and the budget."""
+    history = worker.history
+    if signal.name == "answer" and worker.block and signal.question in ("", worker.block.path):
+        signal = structs.replace(signal, question=first_line(worker.block.question))
+    if signal.name == "accept" and not signal.run and history.candidates:
+        # Accept only what is waiting now, not what the run in flight may add.
+        signal = structs.replace(signal, run=list(history.candidates)[-1])
+    if signal.name == "resume" and reader.settings().remote:
+        known = (*history.hold_ids, *(sent.id for sent in history.pending_signals(*HOLD_SIGNALS)))
+        signal = structs.replace(signal, lifts=known)
+    if signal.refund:
+        budget = budget_in_force(worker.lane_history, worker.settings.budget)
+        funded = tuple(each for each in signal.refund if budget and each in budget.limits)
+        signal = structs.replace(signal, funded=funded)
+    return signal
+
+
+def _declines_next_run(worker: Worker, signal: Signal) -> bool:
+    """Return whether the signal answers "no" to our request for permission to run."""
+    answers_request = signal.name == "answer" and worker.block_is_ours and worker.history.asked_permission
+    return answers_request and _NEGATIVE_ANSWER.match(signal.text) is not None
+
+
+def _apply_immediate_effects(reader: RepoReader, worker: Worker, signal: Signal) -> None:
+    """Do the part of a signal's work that needs no supervisor."""
+    match signal.name:
+        case "resume":
+            remove_stop_file(reader, worker)
+        case "accept" | "reject" if signal.values:
+            minutes = float(signal.values[REVIEW_MINUTES])
+            reader.record.add(worker.name, CostCharged({REVIEW_MINUTES: minutes}, signal.run))
+        case "change_resource_envelope":
+            configured = worker.settings.budget
+            budget = apply_budget_values(budget_in_force(worker.lane_history, configured), signal.values)
+            reader.record.add(worker.name, BudgetChanged(budget, configured))
+
+
+def _start_supervisor(reader: RepoReader, worker: Worker, options: StartOptions) -> None:
     if options == CLEANUP_ONLY and worker.history.options:  # the last start's variables may define the checks
         options = structs.replace(CLEANUP_ONLY, variables=worker.history.options.variables)
-    if options and not worker.is_supervised:
-        DetachedSupervisor(reader.repo, name, options).wait_for_id()
-    elif options and options.runs != 0:
-        DetachedSupervisor(
-            reader.repo, name, options
-        ).stop_waiting()  # it takes over when the cleanup supervisor has finished
-    return sent
+    if not worker.is_supervised:
+        DetachedSupervisor(reader.repo, worker.name, options).wait_for_id()
+    elif options.runs != 0:  # it takes over when the cleanup supervisor has finished
+        DetachedSupervisor(reader.repo, worker.name, options).stop_waiting()
 
 
 def _lift_block_if_answered(reader: RepoReader, worker: Worker, signal: Signal) -> None:
@@ -205,12 +210,15 @@ def _lift_block_if_answered(reader: RepoReader, worker: Worker, signal: Signal) 
         lift_block(reader.record, worker)
 
 
-def _restart_options(worker: Worker, signal: Signal, now: float) -> tuple[StartOptions | None, str]:
-    """Return the options for restarting a stopped worker (None for no restart), and a note for the operator."""
-    if signal.name in _CLEANUP_SIGNALS or (signal.name == "cancel" and worker.has_crashed):
-        return CLEANUP_ONLY, ""
-    if signal.name not in _RESTARTING_SIGNALS and not _lifts_no_reward_pause(signal):
-        return None, "the lane had crashed, so this is left for the next start or cancel" if worker.has_crashed else ""
+def _restart_options(worker: Worker, signal: Signal, now: float) -> tuple[StartOptions | None, str | None]:
+    """Return the options for restarting a stopped worker (None for no restart), and any note for the operator."""
+    declared = signal.declared
+    is_decision = declared.kind is SignalKind.DECISION
+    if (is_decision and not declared.restarts) or (signal.name == "cancel" and worker.has_crashed):
+        return CLEANUP_ONLY, None
+    if not (declared.restarts or _lifts_no_reward_pause(signal)):
+        note = "the lane had crashed, so this is left for the next start or cancel" if worker.has_crashed else None
+        return None, note
     last_options, hold = worker.history.options, worker.history.hold
     if hold and signal.name != "resume" and not (hold.cause == "no_reward" and _lifts_no_reward_pause(signal)):
         why_not = f"it is {hold.state}"
@@ -232,5 +240,5 @@ def _restart_options(worker: Worker, signal: Signal, now: float) -> tuple[StartO
         why_not = "its --cap is spent"
     else:
         return structs.replace(last_options, followed=False), "its supervisor starts again"
-    needs_cleanup = worker.has_crashed or signal.name in DECISION_SIGNALS
+    needs_cleanup = worker.has_crashed or is_decision
     return CLEANUP_ONLY if needs_cleanup else None, f"the lane does not start by itself, as {why_not}"

@@ -13,33 +13,34 @@ from lanes.util.times import format_iso
 from runners.signals.external_schedules import external_schedule_warnings
 
 
-def why_unstoppable(worker: Worker, now: float) -> str:
-    """Return why the lane's external runner cannot be stopped, or "" if there is none or it can be."""
+def why_unstoppable(worker: Worker, now: float) -> str | None:
+    """Return why the lane's external runner cannot be stopped, or None if there is none or it can be."""
     external_runner = worker.external_runner(now)
     if external_runner is None or worker.spec.paths.stop or worker.history.supervisor:
-        return ""
+        return None
     return f"{external_runner.reason}, and has no stop file; stop it where it was started"
 
 
-def write_stop_file(reader: RepoReader, worker: Worker, now: float) -> str:
+def write_stop_file(reader: RepoReader, worker: Worker, now: float) -> str | None:
     """Write the stop file if an external runner has the lane, now or by a schedule.
 
-    Return a note for the operator, or "" if no stop file is needed.
+    Return a note for the operator, or None if no stop file is needed.
     """
     repo_state, name = reader.read_repo(), worker.spec.paths.stop
     if not name or (worker.history.supervisor and not worker.runner_process):
-        return ""
+        return None
     sharing = [reader.read_worker(repo_state, spec) for spec in repo_state.specs.values() if spec.paths.stop == name]
     if not any(
         each.external_runner(now) or external_schedule_warnings(reader, repo_state, each.name) for each in sharing
     ):
-        return ""
+        return None
     if (reader.repo.root / name).exists():
         return f"{name} is there already"
     if not_held := [
         each.name for each in sharing if not (each.history.hold or each.history.pending_signals(*HOLD_SIGNALS))
     ]:
-        return f"its harness reads only {name}, which would stop {format_names(not_held)} too; hold those, and it is written"
+        others = format_names(not_held)
+        return f"its harness reads only {name}, which would stop {others} too; hold those, and it is written"
     text = f"loop-tui · paused {format_iso(now)}\n"
     reader.record.add(REPOSITORY, StopFileWritten(name, text, worker.spec.layout))
     write_text(reader.repo.root / name, text)

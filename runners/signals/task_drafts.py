@@ -32,9 +32,8 @@ class TaskEdit(NamedTuple):
 
     @classmethod
     def load(cls, repo: Repo, name: str) -> "TaskEdit":
-        return cls(
-            edited_text_path(repo, name).with_name(_BEFORE).read_bytes(), edited_text_path(repo, name).read_bytes()
-        )
+        after = edited_text_path(repo, name)
+        return cls(after.with_name(_BEFORE).read_bytes(), after.read_bytes())
 
     def apply_to(self, target: bytes, worker: Worker, *, adds_anywhere: bool = False) -> LineMergeResult:
         """Merge the edit into `target`.

@@ -2,8 +2,9 @@
 
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
-from lanes.record.history import RESET_KEY, WorkerHistory
+from lanes.record.history import WorkerHistory
 from lanes.record.run import Run
+from lanes.record.signal_parsing import RESET_KEY
 from lanes.settings.values import suggestion
 from lanes.state.status import pending_hold_text
 from lanes.state.worker import Worker
@@ -12,18 +13,16 @@ from lanes.util.times import start_of_day
 from runners.admission.no_reward import why_not_resume
 from runners.signals.stop_files import why_unstoppable
 
-_ALLOWED_WHEN_RETIRED = ("cancel", "accept", "reject", "undo", "verify", "retire_loop")
 
-
-def why_refused(reader: RepoReader, worker: Worker, signal: Signal, now: float) -> str:
-    """Return why the signal must be refused, or "" if it may be sent."""
+def why_refused(reader: RepoReader, worker: Worker, signal: Signal, now: float) -> str | None:
+    """Return why the signal must be refused, or None if it may be sent."""
     hold = worker.history.hold
     if signal.run and not ((run := reader.record.run(signal.run)) and run.lane == worker.name):
         return f"the lane has no run {signal.run}"
-    if worker.history.is_retired and signal.name not in _ALLOWED_WHEN_RETIRED:
+    if worker.history.is_retired and not signal.declared.allowed_when_retired:
         return "the lane is retired"
     # The other workers get these only after the first worker has accepted them.
-    if signal.name in ("resume", "change_bridge_target") and not (worker.spec.slot and signal.strategy):
+    if signal.declared.takes_refund and not (worker.spec.slot and signal.strategy):
         base = reader.repo.git.resolve(f"refs/heads/{reader.read_repo().base}") if worker.settings.resume_when else None
         if reason := why_not_resume(worker, signal, base):
             return reason
@@ -32,7 +31,7 @@ def why_refused(reader: RepoReader, worker: Worker, signal: Signal, now: float) 
             kind = "metric" if "metric" in signal.values else "surface"
             known = list(worker.metrics if kind == "metric" else worker.surfaces)
             advice = f"; {suggestion(signal.values[kind], known)}" if known else ""
-            return "" if signal.values[kind] in known else f"the lane has no {kind} `{signal.values[kind]}`{advice}"
+            return None if signal.values[kind] in known else f"the lane has no {kind} `{signal.values[kind]}`{advice}"
         case "answer" if not worker.block:
             return "the lane has asked nothing; `steer` sends it a message"
         case "answer" if worker.block and signal.question != first_line(worker.block.question):
@@ -60,8 +59,8 @@ def why_refused(reader: RepoReader, worker: Worker, signal: Signal, now: float) 
         case "resume" if worker.block and not (worker.history.hold or worker.has_crashed or resume_lifts_block(worker)):
             return f"the lane is blocked by {worker.block.path}; answer it, or remove that file"
         case "resume" if hold and hold.cause == "last_commit" and hold.since >= start_of_day(now):
-            return "" if RESET_KEY in signal.values else hold.reason
-        case "pause_after_current" | "drain" | "retire_loop":
+            return None if RESET_KEY in signal.values else hold.reason
+        case _ if signal.declared.writes_stop_file:
             return why_unstoppable(worker, now)
         case "resume" if worker.files.pause and not (
             worker.pause_is_ours or hold or worker.has_crashed or pending_hold_text(worker)
@@ -70,7 +69,7 @@ def why_refused(reader: RepoReader, worker: Worker, signal: Signal, now: float) 
             return f"{worker.files.pause.path} pauses the lane, and we did not write it; {remedy} that file"
         case "run_now" if worker.has_crashed:
             return "the lane has crashed; resume it"
-    return ""
+    return None
 
 
 def resume_lifts_block(worker: Worker) -> bool:
@@ -78,15 +77,15 @@ def resume_lifts_block(worker: Worker) -> bool:
     return worker.block_is_ours and not worker.is_run_budget_spent
 
 
-def why_not_decide(history: WorkerHistory, run: str) -> str:
-    """Return why there is nothing to accept or reject, or "" if there is something."""
+def why_not_decide(history: WorkerHistory, run: str) -> str | None:
+    """Return why there is nothing to accept or reject, or None if there is something."""
     if run and run not in history.candidates:
         return f"run {run} left no candidate that still waits"
-    return "" if history.candidates or history.has_unlanded_work else "the lane has no unlanded work"
+    return None if history.candidates or history.has_unlanded_work else "the lane has no unlanded work"
 
 
-def why_not_undo(run: Run | None) -> str:
-    """Return why the run cannot be undone, or "" if it can."""
+def why_not_undo(run: Run | None) -> str | None:
+    """Return why the run cannot be undone, or None if it can."""
     if run is None:
         return "name the run to undo"
     if run.verdict == "undone":
@@ -95,13 +94,13 @@ def why_not_undo(run: Run | None) -> str:
         return f"run {run.number} has not landed; reject its work instead"
     if run.verdict != "accepted":
         return f"run {run.number} has not landed"
-    return "" if run.commits else f"run {run.number} landed no commit; `reopen` sets a done claim aside"
+    return None if run.commits else f"run {run.number} landed no commit; `reopen` sets a done claim aside"
 
 
-def why_not_reopen(worker: Worker) -> str:
-    """Return why the lane cannot be reopened, or "" if it can."""
+def why_not_reopen(worker: Worker) -> str | None:
+    """Return why the lane cannot be reopened, or None if it can."""
     if worker.files.claim is None:
         return "the lane does not claim to be done"
     if worker.history.candidates:
         return "its claim is part of work that awaits you; reject that"
-    return "" if worker.files.task else "its task file is gone; begin a task with `loop-tui init --goal TEXT`"
+    return None if worker.files.task else "its task file is gone; begin a task with `loop-tui init --goal TEXT`"

@@ -11,7 +11,6 @@ from msgspec import Struct
 from lanes.views.snapshot import LaneView
 
 PageName = Literal["lanes", "inbox", "runs", "knowledge", "spend"]
-ALL_LANES_GROUP = "All lanes"
 
 
 class ActionContext(Struct, frozen=True):
@@ -29,10 +28,10 @@ class ActionContext(Struct, frozen=True):
     outages: Mapping[str, str] = {}  # repository prefix -> why it is unreachable
 
     @property
-    def outage(self) -> str:
-        """Return why the selected lane's repository is unreachable, or "" if it is reachable."""
+    def outage(self) -> str | None:
+        """Return why the selected lane's repository is unreachable, or None if it is reachable."""
         name = self.worker.name if self.worker else ""
-        return next((reason for prefix, reason in self.outages.items() if name.startswith(prefix)), "")
+        return next((reason for prefix, reason in self.outages.items() if name.startswith(prefix)), None)
 
     @property
     def lane(self) -> LaneView | None:
@@ -40,8 +39,11 @@ class ActionContext(Struct, frozen=True):
         return next((lane for lane in self.lanes if self.worker and lane.name == self.worker.lane), None)
 
 
-def _always_available(context: ActionContext) -> str:
-    return ""
+Check = Callable[[ActionContext], str | None]  # returns why an action is unavailable, or None if it is available
+
+
+def _always_available(context: ActionContext) -> str | None:
+    return None
 
 
 class Action(Struct, frozen=True):
@@ -52,17 +54,18 @@ class Action(Struct, frozen=True):
     label: str
     help: str
     group: str
-    check: Callable[[ActionContext], str] = _always_available  # returns why it is unavailable, or ""
+    check: Check = _always_available
     is_mutating: bool = False  # changes something, so a read-only screen does not offer it
     footer: Callable[[ActionContext], bool] | bool = False
     # For a key that several actions share: returns whether this action gets it.
     claims_key: Callable[[ActionContext], bool] | None = None
+    is_for_all_lanes: bool = False
 
-    def unavailable_reason(self, context: ActionContext) -> str:
-        """Return why the action is unavailable in this context, or "" if it is available."""
+    def unavailable_reason(self, context: ActionContext) -> str | None:
+        """Return why the action is unavailable in this context, or None if it is available."""
         if self.is_mutating and context.read_only:
             return "this screen is read-only"
-        is_for_several = self.group == ALL_LANES_GROUP or context.marked  # each repository then replies separately
+        is_for_several = self.is_for_all_lanes or context.marked  # each repository then replies separately
         return context.outage if self.is_mutating and context.outage and not is_for_several else self.check(context)
 
     def in_footer(self, context: ActionContext) -> bool:
@@ -80,6 +83,6 @@ def on_page(*pages: PageName) -> Callable[[ActionContext], bool]:
     return lambda context: context.page in pages
 
 
-def only_on(page: PageName) -> Callable[[ActionContext], str]:
+def only_on(page: PageName) -> Check:
     """Return an availability check that refuses the action on every other page."""
-    return lambda context: "" if context.page == page else f"that is for the {page.capitalize()} screen"
+    return lambda context: None if context.page == page else f"that is for the {page.capitalize()} screen"

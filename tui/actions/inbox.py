@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from lanes.views.inbox import InboxRow
-from tui.actions.base import Action, ActionContext, only_on
+from tui.actions.base import Action, ActionContext, Check, only_on
 
 GROUP = "The inbox"
 
@@ -38,8 +38,8 @@ def _has_mode(mode: str) -> Callable[[ActionContext], bool]:
     return lambda context: context.page == "inbox" and mode in context.modes
 
 
-def _require_mode(mode: str, reason: str) -> Callable[[ActionContext], str]:
-    return lambda context: only_on("inbox")(context) or ("" if mode in context.modes else reason)
+def _require_mode(mode: str, reason: str) -> Check:
+    return lambda context: only_on("inbox")(context) or (None if mode in context.modes else reason)
 
 
 def _resume_key_action(id: str, help: str, reason: str) -> Action:
@@ -53,7 +53,16 @@ _check_has_guess = _require_mode("best_guess", "select a question that comes wit
 _check_has_files = _require_mode("files", "select a candidate that changes several files")
 
 ACTIONS = (
-    Action("best_guess", ("b",), "take best guess", "Answer with its best guess", GROUP, _check_has_guess, True, True),
+    Action(
+        "best_guess",
+        ("b",),
+        "take best guess",
+        "Answer with its best guess",
+        GROUP,
+        _check_has_guess,
+        is_mutating=True,
+        footer=True,
+    ),
     _resume_key_action("approve", "Approve a checkpoint", "select a checkpoint"),
     _resume_key_action("refund", "Refund a paused lane", "select a no-reward pause or a spent budget"),
     _resume_key_action("recover", "Recover a crashed lane", "select a crash"),

@@ -2,21 +2,14 @@
 
 from collections.abc import Callable
 
+from lanes.record.signal_types import SIGNAL_TYPES, SignalName
 from lanes.views.snapshot import LaneView
-from tui.actions.base import ALL_LANES_GROUP, Action, ActionContext, only_on
+from tui.actions.base import Action, ActionContext, Check, only_on
 
-MULTI_LANE_ACTIONS = (
-    "start",
-    "resume",
-    "run_now",
-    "pause",
-    "drain",
-    "cancel",
-    "message",
-    "force_sync",
-    "freeze_scope",
-    "unfreeze_scope",
-)
+ALL_LANES_GROUP = "All lanes"
+_STARTABLE_STATES = ("idle", "paused", "drained", "cancelled", "crashed", "limited")
+
+_Footer = Callable[[ActionContext], bool] | bool
 
 
 def is_active(lane: LaneView) -> bool:
@@ -25,66 +18,91 @@ def is_active(lane: LaneView) -> bool:
 
 
 def can_start(lane: LaneView) -> bool:
-    return lane.supervisor_pid is None and lane.state in (
-        "idle",
-        "paused",
-        "drained",
-        "cancelled",
-        "crashed",
-        "limited",
-    )
+    return lane.supervisor_pid is None and lane.state in _STARTABLE_STATES
 
 
 def _is_waiting(worker: LaneView) -> bool:
     return worker.supervisor_pid is not None and worker.state in ("waiting", "limited")
 
 
-def _why_not_resume(lane: LaneView) -> str:
-    if lane.resumable:
-        return ""
-    repo_balance = lane.budget_view.balance("repository")
-    return (
-        "needs more of the repository's `budget:`, a setting"
-        if repo_balance and repo_balance.exhausted_dimension()
-        else "is not held"
-    )
+def check_lane_selected(context: ActionContext) -> str | None:
+    return None if context.lane else "select a lane first"
 
 
-def _lane_check(
-    reason: Callable[[LaneView], str | bool], *, allow_retired: bool = False
-) -> Callable[[ActionContext], str]:
-    """Turn a check of one lane into an availability check of the selected lane.
+def check_not_retired(context: ActionContext) -> str | None:
+    lane = context.lane
+    return f"{lane.name} is retired" if lane and lane.state == "retired" else check_lane_selected(context)
 
-    `reason` returns the rest of a sentence that begins with the lane's name, or a false value if there is no objection.
-    """
 
-    def check(context: ActionContext) -> str:
-        if context.lane is None:
-            return "select a lane first"
-        why = "is retired" if context.lane.state == "retired" and not allow_retired else reason(context.lane)
-        return f"{context.lane.name} {why}" if why else ""
+def _require(test: Callable[[LaneView], object], otherwise: str, *, allow_retired: bool = False) -> Check:
+    """Return a check that the selected lane passes the test. `otherwise` follows the lane's name in the refusal."""
+
+    def check(context: ActionContext) -> str | None:
+        if reason := check_lane_selected(context) if allow_retired else check_not_retired(context):
+            return reason
+        assert context.lane
+        return None if test(context.lane) else f"{context.lane.name} {otherwise}"
 
     return check
 
 
-def _check_startable(context: ActionContext) -> str:
-    if not context.lanes:
-        return ""
-    return _lane_check(
-        lambda lane: lane.supervisor_pid is not None and not lane.resume_requirement and "is started already"
-    )(context)
+def _require_any_lane(test: Callable[[LaneView], bool], reason: str) -> Check:
+    return lambda context: None if any(map(test, context.lanes)) else reason
 
 
-def _in_state(*states: str) -> Callable[[ActionContext], bool]:
-    return lambda context: context.lane is not None and context.lane.state in states
+def _check_active(context: ActionContext) -> str | None:
+    lane = context.lane
+    if lane and not is_active(lane):
+        return f"{lane.name} is not running; it is {lane.state}"
+    return check_lane_selected(context)
 
 
-def _require_any_lane(test: Callable[[LaneView], bool], reason: str) -> Callable[[ActionContext], str]:
-    return lambda context: "" if any(map(test, context.lanes)) else reason
+def _check_resumable(context: ActionContext) -> str | None:
+    lane = context.lane
+    if lane is None or lane.state == "retired" or lane.resumable:
+        return check_not_retired(context)
+    repo_balance = lane.budget_view.balance("repository")
+    if repo_balance and repo_balance.exhausted_dimension():
+        return f"{lane.name} needs more of the repository's `budget:`, a setting"
+    return f"{lane.name} is not held"
 
 
-def _is_selected_active(context: ActionContext) -> bool:
-    return context.lane is not None and is_active(context.lane)
+def _check_startable(context: ActionContext) -> str | None:
+    return _check_not_started(context) if context.lanes else None
+
+
+_check_not_started = _require(lambda lane: lane.supervisor_pid is None or lane.resume_requirement, "is started already")
+_check_has_work = _require(lambda lane: lane.candidates or lane.unlanded, "has no unlanded work", allow_retired=True)
+_check_waiting = _require(lambda lane: any(map(_is_waiting, lane.workers)), "is not waiting")
+_check_has_question = _require(lambda lane: lane.question, "has asked nothing; send it a message instead")
+_check_finished = _require(lambda lane: lane.state in ("claimed", "done"), "does not claim to be done")
+_check_has_task = _require(lambda lane: lane.task is not None, "has no task")
+_check_not_frozen = _require(lambda lane: not lane.budget_view.frozen, "is frozen already")
+_check_frozen = _require(lambda lane: lane.budget_view.frozen, "is not frozen")
+_check_not_escalated = _require(lambda lane: not lane.budget_view.escalated, "is escalated already")
+_check_has_target = _require(
+    lambda lane: lane.budget_view.metrics or lane.budget_view.surfaces, "has no metric or surface"
+)
+_check_any_active = _require_any_lane(is_active, "no lane is running")
+_check_any_startable = _require_any_lane(can_start, "no lane can start")
+
+
+def _unless_marked(check: Check) -> Check:
+    """Return the check for an action that applies to the marked lanes, if there are any, and not the selected one."""
+    return lambda context: None if context.marked else check(context)
+
+
+def _is_claimed(context: ActionContext) -> bool:
+    return context.lane is not None and context.lane.state == "claimed"
+
+
+def _has_candidate(context: ActionContext) -> bool:
+    return context.lane is not None and bool(context.lane.candidates)
+
+
+def _can_pause(context: ActionContext) -> bool:
+    lane = context.lane
+    return lane is not None and is_active(lane) and lane.state not in ("paused", "crashed", "stopping")
 
 
 def _should_suggest_start(context: ActionContext) -> bool:
@@ -94,36 +112,9 @@ def _should_suggest_start(context: ActionContext) -> bool:
     )
 
 
-_check_active = _lane_check(
-    lambda lane: not is_active(lane) and f"is not running; it is {lane.state}", allow_retired=True
-)
-_check_has_work = _lane_check(
-    lambda lane: not (lane.candidates or lane.unlanded) and "has no unlanded work", allow_retired=True
-)
-_check_waiting = _lane_check(lambda lane: not any(map(_is_waiting, lane.workers)) and "is not waiting")
-_check_resumable = _lane_check(_why_not_resume)
-_check_has_question = _lane_check(lambda lane: not lane.question and "has asked nothing; send it a message instead")
-_check_finished = _lane_check(lambda lane: lane.state not in ("claimed", "done") and "does not claim to be done")
-_check_not_retired = _lane_check(lambda lane: False)
-_check_lane_selected = _lane_check(lambda lane: False, allow_retired=True)
-_check_has_task = _lane_check(lambda lane: lane.task is None and "has no task")
-_check_not_frozen = _lane_check(lambda lane: lane.budget_view.frozen and "is frozen already")
-_check_frozen = _lane_check(lambda lane: not lane.budget_view.frozen and "is not frozen")
-_check_not_escalated = _lane_check(lambda lane: lane.budget_view.escalated and "is escalated already")
-_check_has_target = _lane_check(
-    lambda lane: not (lane.budget_view.metrics or lane.budget_view.surfaces) and "has no metric or surface"
-)
-_check_any_active = _require_any_lane(is_active, "no lane is running")
+def _lane_action(id: str, key: str | None, label: str, help: str, check: Check, footer: _Footer) -> Action:
+    """Build an action on the selected lane. Without a key, it appears only in the palette."""
 
-
-def _lane_action(
-    id: str,
-    key: str,
-    label: str,
-    help: str,
-    check: Callable[[ActionContext], str],
-    footer: Callable[[ActionContext], bool] | bool,
-) -> Action:
     def in_footer(context: ActionContext) -> bool:
         if context.page == "inbox":  # there, the modes hold the actions that resolve the selected row
             return id in context.modes
@@ -133,52 +124,44 @@ def _lane_action(
             and (footer(context) if callable(footer) else footer)
         )
 
-    return Action(
-        id, (key,), label, help, "The selected lane", _skip_if_marked(id, check), is_mutating=True, footer=in_footer
-    )
+    keys = (key,) if key else ()
+    return Action(id, keys, label, help, "The selected lane", check, is_mutating=True, footer=bool(keys) and in_footer)
 
 
-def _skip_if_marked(id: str, check: Callable[[ActionContext], str]) -> Callable[[ActionContext], str]:
-    """Skip the check of the selected lane when the action will apply to the marked lanes instead."""
-    return lambda context: "" if context.marked and id in MULTI_LANE_ACTIONS else check(context)
+def _signal_action(
+    name: SignalName, key: str | None, check: Check, footer: _Footer = True, *, id: str | None = None
+) -> Action:
+    """Build the action that sends a signal, in the signal's declared words. Its id defaults to the signal's name."""
+    declared = SIGNAL_TYPES[name]
+    return _lane_action(id or name, key, declared.label, declared.help, check, footer)
 
 
-def _palette_action(id: str, label: str, help: str, check: Callable[[ActionContext], str]) -> Action:
-    return Action(id, (), label, help, "The selected lane", _skip_if_marked(id, check), is_mutating=True)
-
-
-def _has_candidate(context: ActionContext) -> bool:
-    return context.lane is not None and bool(context.lane.candidates)
-
-
-def _can_pause(context: ActionContext) -> bool:
-    return _is_selected_active(context) and not _in_state("paused", "crashed", "stopping")(context)
+def _all_lanes_action(id: str, key: str, label: str, help: str, check: Check) -> Action:
+    return Action(id, (key,), label, help, ALL_LANES_GROUP, check, is_mutating=True, is_for_all_lanes=True)
 
 
 ACTIONS = (
-    _lane_action("answer", "a", "answer", "Answer its question", _check_has_question, True),
-    _lane_action("accept", "A", "accept", "Accept its held work", _check_has_work, _has_candidate),
-    _lane_action("reject", "R", "reject", "Reject its held work", _check_has_work, _has_candidate),
-    _lane_action("verify", "V", "verify", "Verify its claim or work", _check_lane_selected, _in_state("claimed")),
-    _lane_action("reopen", "o", "reopen", "Reopen a finished lane", _check_finished, _in_state("claimed")),
-    _lane_action("start", "s", "start", "Start it", _check_startable, _should_suggest_start),
-    _lane_action("resume", "r", "resume", "Resume it", _check_resumable, True),
-    _lane_action("run_now", "n", "retry now", "Skip the wait", _check_waiting, True),
-    _lane_action("pause", "p", "pause", "Pause after this run", _check_not_retired, _can_pause),
-    _lane_action("drain", "d", "drain", "Land this run, then stop", _check_not_retired, _can_pause),
-    _lane_action("cancel", "x", "cancel", "Cancel now; work is kept", _check_active, True),
-    _lane_action("message", "m", "message", "Message its agent", _check_not_retired, True),
-    _palette_action("replan", "replan", "Let its next run change only the plan", _check_has_task),
-    _palette_action("force_sync", "sync", "Fetch, and rebase it on the base branch", _check_not_retired),
-    _palette_action(
-        "freeze_scope", "freeze scope", "Hold work that adds items or changes the contract", _check_not_frozen
-    ),
-    _palette_action("unfreeze_scope", "unfreeze scope", "Let its plan grow again", _check_frozen),
-    _palette_action("escalate_to_master", "escalate", "Hold its next candidate for you", _check_not_escalated),
-    _palette_action("change_resource_envelope", "set budget", "Give it a new budget", _check_not_retired),
-    _palette_action("change_bridge_target", "set target", "Give a metric or a surface a new target", _check_has_target),
-    _palette_action("split_loop", "split", "Divide it into new lanes", _check_has_task),
-    _palette_action("retire_loop", "retire", "Drain it, and start it no more", _check_not_retired),
+    _signal_action("answer", "a", _check_has_question),
+    _signal_action("accept", "A", _check_has_work, _has_candidate),
+    _signal_action("reject", "R", _check_has_work, _has_candidate),
+    _signal_action("verify", "V", check_lane_selected, _is_claimed),
+    _signal_action("reopen", "o", _check_finished, _is_claimed),
+    _lane_action("start", "s", "start", "Start it", _unless_marked(_check_startable), _should_suggest_start),
+    _signal_action("resume", "r", _unless_marked(_check_resumable)),
+    _signal_action("run_now", "n", _unless_marked(_check_waiting)),
+    _signal_action("pause_after_current", "p", _unless_marked(check_not_retired), _can_pause, id="pause"),
+    _signal_action("drain", "d", _unless_marked(check_not_retired), _can_pause),
+    _signal_action("cancel", "x", _unless_marked(_check_active)),
+    _signal_action("steer", "m", _unless_marked(check_not_retired), id="message"),
+    _signal_action("replan", None, _check_has_task),
+    _signal_action("force_sync", None, _unless_marked(check_not_retired)),
+    _signal_action("freeze_scope", None, _unless_marked(_check_not_frozen)),
+    _signal_action("unfreeze_scope", None, _unless_marked(_check_frozen)),
+    _signal_action("escalate_to_master", None, _check_not_escalated),
+    _signal_action("change_resource_envelope", None, check_not_retired),
+    _signal_action("change_bridge_target", None, _check_has_target),
+    _signal_action("split_loop", None, _check_has_task),
+    _signal_action("retire_loop", None, check_not_retired),
     Action(
         "mark",
         ("Space",),
@@ -188,16 +171,8 @@ ACTIONS = (
         only_on("lanes"),
         footer=lambda context: bool(context.marked),
     ),
-    Action(
-        "start_all",
-        ("S",),
-        "start all",
-        "Start all that can start",
-        ALL_LANES_GROUP,
-        _require_any_lane(can_start, "no lane can start"),
-        True,
-    ),
-    Action("pause_all", ("P",), "pause all", "Pause all that run", ALL_LANES_GROUP, _check_any_active, True),
-    Action("drain_all", ("D",), "drain all", "Drain all that run", ALL_LANES_GROUP, _check_any_active, True),
-    Action("cancel_all", ("X",), "cancel all", "Cancel all that run", ALL_LANES_GROUP, _check_any_active, True),
+    _all_lanes_action("start_all", "S", "start all", "Start all that can start", _check_any_startable),
+    _all_lanes_action("pause_all", "P", "pause all", "Pause all that run", _check_any_active),
+    _all_lanes_action("drain_all", "D", "drain all", "Drain all that run", _check_any_active),
+    _all_lanes_action("cancel_all", "X", "cancel all", "Cancel all that run", _check_any_active),
 )

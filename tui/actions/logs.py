@@ -2,28 +2,28 @@
 
 from collections.abc import Callable
 
-from tui.actions.base import Action, ActionContext
+from tui.actions.base import Action, ActionContext, Check
 
 GROUP = "The activity"
 
 
-def _check_activity_tab(context: ActionContext) -> str:
-    return "" if context.tab == "activity" else "that is for an Activity tab"
+def _check_activity_tab(context: ActionContext) -> str | None:
+    return None if context.tab == "activity" else "that is for an Activity tab"
 
 
-def _check_lane_activity_tab(context: ActionContext) -> str:
-    return "" if context.page == "lanes" and context.tab == "activity" else "that is for a lane's Activity tab"
+def _check_lane_activity_tab(context: ActionContext) -> str | None:
+    return None if context.page == "lanes" and context.tab == "activity" else "that is for a lane's Activity tab"
 
 
-def _check_has_cursor(context: ActionContext) -> str:
-    return _check_activity_tab(context) or ("" if "cursor" in context.modes else "zoom a log first")
+def _check_has_cursor(context: ActionContext) -> str | None:
+    return _check_activity_tab(context) or (None if "cursor" in context.modes else "zoom a log first")
 
 
-def _check_searching(context: ActionContext) -> str:
-    return _check_has_cursor(context) or ("" if "searching" in context.modes else "search for something first")
+def _check_searching(context: ActionContext) -> str | None:
+    return _check_has_cursor(context) or (None if "searching" in context.modes else "search for something first")
 
 
-def _is_available(check: Callable[[ActionContext], str]) -> Callable[[ActionContext], bool]:
+def _is_available(check: Check) -> Callable[[ActionContext], bool]:
     return lambda context: not check(context)
 
 
@@ -31,9 +31,7 @@ def _is_zoomed(context: ActionContext) -> bool:
     return context.zoomed
 
 
-def _log_action(
-    id: str, key: str, label: str, help: str, check: Callable[[ActionContext], str], *, in_footer: bool = True
-) -> Action:
+def _log_action(id: str, key: str, label: str, help: str, check: Check, *, in_footer: bool = True) -> Action:
     """Build a log action that wins a shared key whenever it is available."""
     return Action(
         id, (key,), label, help, GROUP, check, footer=in_footer and _is_zoomed, claims_key=_is_available(check)

@@ -1,15 +1,11 @@
 """Actions for manual work: edit a lane's task, open a shell in its workspace, add a lane."""
 
+from lanes.record.signal_types import SIGNAL_TYPES
 from tui.actions.base import Action, ActionContext
+from tui.actions.lanes import check_lane_selected, check_not_retired
 
-
-def _check_lane_selected(context: ActionContext) -> str:
-    return "" if context.lane else "select a lane first"
-
-
-def _check_editable(context: ActionContext) -> str:
-    lane = context.lane
-    return f"{lane.name} is retired" if lane and lane.state == "retired" else _check_lane_selected(context)
+GROUP = "By hand"
+_EDIT = SIGNAL_TYPES["edit_task"]
 
 
 def _on_task_tab(context: ActionContext) -> bool:
@@ -17,7 +13,9 @@ def _on_task_tab(context: ActionContext) -> bool:
 
 
 ACTIONS = (
-    Action("edit_task", ("e",), "edit", "Edit the task in $EDITOR", "By hand", _check_editable, True, _on_task_tab),
-    Action("shell", ("!",), "shell", "A shell in the workspace", "By hand", _check_lane_selected, is_mutating=True),
-    Action("add_lane", ("+",), "add a lane", "Add a lane", "By hand", is_mutating=True),
+    Action(
+        "edit_task", ("e",), _EDIT.label, _EDIT.help, GROUP, check_not_retired, is_mutating=True, footer=_on_task_tab
+    ),
+    Action("shell", ("!",), "shell", "A shell in the workspace", GROUP, check_lane_selected, is_mutating=True),
+    Action("add_lane", ("+",), "add a lane", "Add a lane", GROUP, is_mutating=True),
 )

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 
+from lanes.record.signal_types import SIGNAL_TYPES
 from lanes.views.runs import SavedRef
 from lanes.views.timeline import RunRow
 from tui.actions.base import Action, ActionContext, on_page, only_on
 
+_UNDO = SIGNAL_TYPES["undo"]
 _check_runs_page = only_on("runs")
 
 
-def _check_undoable(context: ActionContext) -> str:
+def _check_undoable(context: ActionContext) -> str | None:
     run = context.selection
     if not isinstance(run, RunRow) or context.page != "runs":
         return "select a run on the Runs screen"
@@ -19,11 +21,11 @@ def _check_undoable(context: ActionContext) -> str:
         return "it is undone already" if run.verdict == "undone" else "it has not landed"
     if context.worker is None:
         return "its lane is gone"
-    return "" if run.commits else "it landed no commit"
+    return None if run.commits else "it landed no commit"
 
 
-def _check_saved_work_selected(context: ActionContext) -> str:
-    return "" if isinstance(context.selection, SavedRef) else "select saved work on the Runs screen"
+def _check_saved_work_selected(context: ActionContext) -> str | None:
+    return None if isinstance(context.selection, SavedRef) else "select saved work on the Runs screen"
 
 
 def _is_listing(mode: str) -> Callable[[ActionContext], bool]:
@@ -31,7 +33,7 @@ def _is_listing(mode: str) -> Callable[[ActionContext], bool]:
 
 
 ACTIONS = (
-    Action("undo", ("u",), "undo", "Revert a landed run", "Runs", _check_undoable, is_mutating=True, footer=True),
+    Action("undo", ("u",), _UNDO.label, _UNDO.help, "Runs", _check_undoable, is_mutating=True, footer=True),
     Action(
         "restore",
         ("b",),

@@ -3,8 +3,8 @@
 from tui.actions.base import Action, ActionContext, on_page
 
 
-def _check_has_tabs(context: ActionContext) -> str:
-    return "" if context.tab else "there are no tabs here"
+def _check_has_tabs(context: ActionContext) -> str | None:
+    return None if context.tab else "there are no tabs here"
 
 
 ACTIONS = (

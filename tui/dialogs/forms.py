@@ -7,9 +7,10 @@ import re
 from collections.abc import Sequence
 
 from lanes.model.budget import ATTEMPTS, DIMENSIONS, DISK, MINUTES, REVIEW_MINUTES, TOKENS, USD
-from lanes.record.facts import Signal, SignalName
+from lanes.record.facts import Signal
 from lanes.record.lane_history import LaneHistory
 from lanes.record.signal_parsing import CHILDREN_KEY, apply_budget_values, make_signal, parse_pairs
+from lanes.record.signal_types import SignalName
 from lanes.util.errors import UsageError
 from lanes.util.text import format_names, one_line
 from lanes.views import wording
@@ -78,11 +79,9 @@ def refund_form(lane: LaneView, report: str) -> FormDialog[Signal]:
 
 def budget_form(lane: LaneView, now: float) -> FormDialog[Signal]:
     """Build the form that changes a lane's budget. Only the changed fields are sent."""
-    budget, lane_balance, repo_balance = (
-        lane.budget_view.budget,
-        lane.budget_view.balance("lane"),
-        lane.budget_view.balance("repository"),
-    )
+    budget = lane.budget_view.budget
+    lane_balance = lane.budget_view.balance("lane")
+    repo_balance = lane.budget_view.balance("repository")
     limits = budget.limits if budget else {}
     before = {name: _format_number(limits[name]) if name in limits else "" for name in _LIMIT_LABELS}
     before["period"] = budget.period or "" if budget else ""
@@ -110,10 +109,8 @@ def budget_form(lane: LaneView, now: float) -> FormDialog[Signal]:
 def target_form(lane: LaneView) -> FormDialog[Signal]:
     """Build the form that gives one of a lane's metrics or surfaces a new target."""
     metrics, surfaces = {each.name: each for each in lane.budget_view.metrics}, lane.budget_view.surfaces
-    names, paused = (
-        [*metrics, *surfaces],
-        lane.resume_requirement is not None and lane.resume_requirement.cause == "no_reward",
-    )
+    names = [*metrics, *surfaces]
+    paused = lane.resume_requirement is not None and lane.resume_requirement.cause == "no_reward"
     text = [
         *labelled("Metrics", list(map(wording.metric_text, metrics.values()))),
         *labelled("Surfaces", [f"{name}: {goal or 'no goal'}" for name, goal in surfaces.items()]),

@@ -1,8 +1,7 @@
 """Handlers for the signals that hold, resume and steer a lane."""
 
 from lanes.record.facts import Signal
-from lanes.record.history import RESET_KEY
-from lanes.record.signal_parsing import make_signal
+from lanes.record.signal_parsing import RESET_KEY, make_signal
 from lanes.util.text import format_names
 from lanes.views.snapshot import LaneView
 from runners.api.lanes import SendSignal
@@ -127,7 +126,8 @@ class LaneSignalHandlers(BaseHandlers):
             else "No run is in flight."
         )
         if external := [lane.name for lane in lanes if lane.state == "running" and lane.supervisor_pid is None]:
-            refusal = f"Another runner has {format_names(external, 4)}, and loop-tui ends only its own processes; try a pause."
+            external_names = format_names(external, 4)
+            refusal = f"Another runner has {external_names}, and loop-tui ends only its own processes; try a pause."
             effect = f"{effect} {refusal}" if runs else refusal
         hold_note = "All work is kept, and nothing more runs until you resume." if len(external) < len(lanes) else ""
         text = [Paragraph(effect), Paragraph(hold_note, "muted")]

@@ -11,8 +11,9 @@ from lanes.model.budget import REVIEW_MINUTES
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
-from lanes.record.history import HOLD_SIGNALS, RESET_KEY, SentSignal
-from lanes.record.signal_parsing import make_signal, parse_pairs
+from lanes.record.history import HOLD_SIGNALS, SentSignal
+from lanes.record.signal_parsing import RESET_KEY, make_signal, parse_pairs
+from lanes.record.signal_types import STORED_NAMES, signals_where
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError, UsageError
 from lanes.util.times import format_optional_iso
@@ -26,15 +27,18 @@ from tui.cli.common import open_reader, print_json, print_text
 POLL_SECONDS = 0.02
 FETCH_INTERVAL = 2.0  # seconds between fetches while waiting for another machine
 
+_TAKING_RUN = signals_where(lambda each: each.takes_run and not each.typed_only)
+_TAKING_RESET = signals_where(lambda each: RESET_KEY in (each.keys or ()))
+
 
 def signal(args: Namespace) -> int:
     """Send the named signal to the chosen lanes."""
     reader = open_reader(args)
     lanes = reader.read_repo().select_lanes(args.lanes)
-    if args.run and (args.name != "cancel" or len(lanes) > 1):
-        raise UsageError("--run goes with `cancel` and one lane")
-    if args.reset and args.name != "resume":
-        raise UsageError("--reset goes with `resume`")
+    if args.run and (len(lanes) > 1 or STORED_NAMES[args.name] not in _TAKING_RUN):
+        raise UsageError(f"--run goes with `{'` or `'.join(_TAKING_RUN)}` and one lane")
+    if args.reset and STORED_NAMES[args.name] not in _TAKING_RESET:
+        raise UsageError(f"--reset goes with `{'` or `'.join(_TAKING_RESET)}`")
     values = parse_pairs([*args.values, f"{RESET_KEY}=true"] if args.reset else args.values)
     refund = parse_pairs(pair for given in args.refund for pair in re.split(r",(?=\s*[a-z])", given))
     new_signal = make_signal(
@@ -45,12 +49,9 @@ def signal(args: Namespace) -> int:
 
 def message(args: Namespace) -> int:
     """Send the text of an `answer` or a `steer` to one lane."""
-    if not args.text.strip():
-        raise UsageError("the text is empty")
+    new_signal = make_signal(args.command, reason=args.text)
     reader = open_reader(args)
-    return _send_and_report(
-        reader, [select_one_lane(reader, args)], Signal(args.command, text=args.text), wait=False, as_json=args.json
-    )
+    return _send_and_report(reader, [select_one_lane(reader, args)], new_signal, wait=False, as_json=args.json)
 
 
 def decide(args: Namespace) -> int:
@@ -60,7 +61,8 @@ def decide(args: Namespace) -> int:
     # A decision waits for the run in flight to end, which could take an hour.
     worker = reader.read_named_worker(lane)
     wait = not args.detach and not (worker.is_supervised and worker.history.open_runs)
-    values = {} if args.minutes is None else {REVIEW_MINUTES: args.minutes}
+    minutes = getattr(args, "minutes", None)  # `undo` has no such option
+    values = {} if minutes is None else {REVIEW_MINUTES: minutes}
     decision = make_signal(args.command, run=args.run, reason=args.reason, values=values)
     return _send_and_report(reader, [lane], decision, wait=wait, as_json=args.json)
 

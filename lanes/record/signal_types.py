@@ -1,0 +1,308 @@
+"""Declares each signal once: its name, its kind, its words, its input and where it is delivered.
+
+The stored name's validation, the `signal` command's choices and help, the signals file's actions and the screen's
+labels all come from here. To add a signal, declare it in `SignalName`, then give it its behaviour:
+
+- a decision needs a handler in runners.decisions.apply;
+- a change to the lane's state goes in `LaneHistory.apply_signal`;
+- a reason to refuse it goes in runners.signals.validate;
+- the screen needs an action in tui.actions, and its handler.
+"""
+
+from collections.abc import Callable, Mapping
+from enum import Enum, auto
+from typing import Annotated, Literal, NamedTuple, TypeAlias, get_args
+
+from lanes.model.budget import REVIEW_MINUTES
+from lanes.record import signal_values
+
+HoldState = Literal["paused", "drained", "cancelled", "retired"]  # weakest first: only a stronger one replaces a hold
+
+
+class SignalKind(Enum):
+    """When a signal takes effect."""
+
+    HOLD = auto()  # once nothing is in flight
+    MESSAGE = auto()  # when a run has read it
+    DECISION = auto()  # when its handler has carried it out, between runs
+    IMMEDIATE = auto()  # as soon as it is acknowledged
+
+
+class Recipient(Enum):
+    """Which of a lane's workers gets a signal first. Unless it is LANE, a signal about a run goes to that run's."""
+
+    FIRST = auto()
+    LANE = auto()  # always the first, because the signal changes the lane's state, which that worker's history holds
+    ASKER = auto()  # the one that asked the open question
+    NEXT_TO_RUN = auto()
+    WITH_WORK = auto()  # one that has a candidate or unlanded work
+
+
+class SignalType(NamedTuple):
+    """All that is declared about one signal."""
+
+    kind: SignalKind
+    label: str  # a word or two, for the screen
+    help: str  # one line, in which "it" is the lane
+    effect: str | None = None  # the receipt's words, for an immediate signal that has only one outcome
+    alias: str | None = None  # another name that the operator may type
+    hold: HoldState | None = None
+
+    # Its input.
+    keys: tuple[str, ...] | None = ()  # of the values that it takes; None if the operator chooses them
+    parse_values: Callable[[Mapping[str, str]], dict[str, str]] = dict  # normalises them, or raises UsageError
+    needs_text: bool = False
+    takes_run: bool = False
+    takes_refund: bool = False  # and a strategy
+    # It is sent only by a command or a key of its own, and never from a file, which does not show who wrote a row.
+    typed_only: bool = False
+
+    # Its delivery.
+    recipient: Recipient = Recipient.FIRST
+    for_every_worker: bool = False
+    restarts: bool = False  # it starts a stopped lane again
+    writes_stop_file: bool = False  # it can stop an external runner
+    allowed_when_retired: bool = False
+
+
+SignalName: TypeAlias = (
+    Annotated[
+        Literal["cancel"],
+        SignalType(
+            SignalKind.HOLD,
+            "cancel",
+            "Cancel now; work is kept",
+            hold="cancelled",
+            takes_run=True,
+            for_every_worker=True,
+            allowed_when_retired=True,
+        ),
+    ]
+    | Annotated[
+        Literal["drain"],
+        SignalType(
+            SignalKind.HOLD,
+            "drain",
+            "Land this run, then stop",
+            hold="drained",
+            for_every_worker=True,
+            writes_stop_file=True,
+        ),
+    ]
+    | Annotated[
+        Literal["pause_after_current"],
+        SignalType(
+            SignalKind.HOLD,
+            "pause",
+            "Pause after this run",
+            alias="pause",
+            hold="paused",
+            for_every_worker=True,
+            writes_stop_file=True,
+        ),
+    ]
+    | Annotated[
+        Literal["resume"],
+        SignalType(
+            SignalKind.IMMEDIATE,
+            "resume",
+            "Resume it",
+            keys=(signal_values.RESET_KEY,),
+            parse_values=signal_values.parse_reset,
+            takes_refund=True,
+            recipient=Recipient.LANE,
+            for_every_worker=True,
+            restarts=True,
+        ),
+    ]
+    | Annotated[
+        Literal["run_now"],
+        SignalType(SignalKind.IMMEDIATE, "retry now", "Skip the wait", for_every_worker=True),
+    ]
+    | Annotated[
+        Literal["accept"],
+        SignalType(
+            SignalKind.DECISION,
+            "accept",
+            "Accept its held work",
+            keys=(REVIEW_MINUTES,),
+            parse_values=signal_values.parse_review_minutes,
+            takes_run=True,
+            typed_only=True,
+            recipient=Recipient.WITH_WORK,
+            restarts=True,
+            allowed_when_retired=True,
+        ),
+    ]
+    | Annotated[
+        Literal["reject"],
+        SignalType(
+            SignalKind.DECISION,
+            "reject",
+            "Reject its held work",
+            keys=(REVIEW_MINUTES,),
+            parse_values=signal_values.parse_review_minutes,
+            takes_run=True,
+            typed_only=True,
+            recipient=Recipient.WITH_WORK,
+            restarts=True,
+            allowed_when_retired=True,
+        ),
+    ]
+    | Annotated[
+        Literal["verify"],
+        SignalType(
+            SignalKind.DECISION,
+            "verify",
+            "Verify its claim or work",
+            typed_only=True,
+            recipient=Recipient.WITH_WORK,
+            allowed_when_retired=True,
+        ),
+    ]
+    | Annotated[
+        Literal["reopen"],
+        SignalType(SignalKind.DECISION, "reopen", "Reopen a finished lane", typed_only=True, restarts=True),
+    ]
+    | Annotated[
+        Literal["undo"],
+        SignalType(
+            SignalKind.DECISION,
+            "undo",
+            "Revert a landed run",
+            takes_run=True,
+            typed_only=True,
+            allowed_when_retired=True,
+        ),
+    ]
+    | Annotated[
+        Literal["answer"],
+        SignalType(
+            SignalKind.MESSAGE,
+            "answer",
+            "Answer its question",
+            needs_text=True,
+            typed_only=True,
+            recipient=Recipient.ASKER,
+            restarts=True,
+        ),
+    ]
+    | Annotated[
+        Literal["steer"],
+        SignalType(
+            SignalKind.MESSAGE,
+            "message",
+            "Message its agent",
+            needs_text=True,
+            typed_only=True,
+            recipient=Recipient.NEXT_TO_RUN,
+        ),
+    ]
+    | Annotated[
+        Literal["replan"],
+        SignalType(
+            SignalKind.MESSAGE, "replan", "Let its next run change only the plan", recipient=Recipient.NEXT_TO_RUN
+        ),
+    ]
+    | Annotated[
+        Literal["edit_task"],
+        SignalType(SignalKind.DECISION, "edit", "Edit the task in $EDITOR", typed_only=True),
+    ]
+    | Annotated[
+        Literal["force_sync"],
+        SignalType(SignalKind.DECISION, "sync", "Fetch, and rebase it on the base branch", for_every_worker=True),
+    ]
+    | Annotated[
+        Literal["freeze_scope"],
+        SignalType(
+            SignalKind.IMMEDIATE,
+            "freeze scope",
+            "Hold work that adds items or changes the contract",
+            effect="work that adds items or changes the contract will wait for you",
+            recipient=Recipient.LANE,
+        ),
+    ]
+    | Annotated[
+        Literal["unfreeze_scope"],
+        SignalType(
+            SignalKind.IMMEDIATE,
+            "unfreeze scope",
+            "Let its plan grow again",
+            effect="the plan may grow again",
+            recipient=Recipient.LANE,
+        ),
+    ]
+    | Annotated[
+        Literal["escalate_to_master"],
+        SignalType(
+            SignalKind.IMMEDIATE,
+            "escalate",
+            "Hold its next candidate for you",
+            effect="its next work will wait for you",
+            recipient=Recipient.LANE,
+        ),
+    ]
+    | Annotated[
+        Literal["retire_loop"],
+        SignalType(
+            SignalKind.HOLD,
+            "retire",
+            "Drain it, and start it no more",
+            hold="retired",
+            for_every_worker=True,
+            writes_stop_file=True,
+            allowed_when_retired=True,
+        ),
+    ]
+    | Annotated[
+        Literal["split_loop"],
+        SignalType(
+            SignalKind.DECISION,
+            "split",
+            "Divide it into new lanes",
+            keys=None,
+            parse_values=signal_values.parse_split,
+            recipient=Recipient.LANE,
+        ),
+    ]
+    | Annotated[
+        Literal["change_resource_envelope"],
+        SignalType(
+            SignalKind.IMMEDIATE,
+            "set budget",
+            "Give it a new budget",
+            effect="from the next lease on",
+            keys=signal_values.BUDGET_KEYS,
+            parse_values=signal_values.parse_budget,
+            recipient=Recipient.LANE,
+        ),
+    ]
+    | Annotated[
+        Literal["change_bridge_target"],
+        SignalType(
+            SignalKind.IMMEDIATE,
+            "set target",
+            "Give a metric or a surface a new target",
+            effect="from the next run on",
+            keys=signal_values.TARGET_KEYS,
+            parse_values=signal_values.parse_target,
+            takes_refund=True,
+            recipient=Recipient.LANE,
+        ),
+    ]
+)
+
+SIGNAL_TYPES: dict[SignalName, SignalType] = {
+    get_args(literal)[0]: declared for literal, declared in map(get_args, get_args(SignalName))
+}
+# Each name that the operator may type, aliases included, with the name that is stored.
+STORED_NAMES: dict[str, SignalName] = {
+    typed: name for name, declared in SIGNAL_TYPES.items() for typed in (name, declared.alias) if typed
+}
+# The names that the `signal` command and the signals file accept.
+NAMED_SIGNALS = tuple(typed for typed, name in STORED_NAMES.items() if not SIGNAL_TYPES[name].typed_only)
+
+
+def signals_where(condition: Callable[[SignalType], bool]) -> tuple[SignalName, ...]:
+    """Return the names of the signals whose declaration meets the condition."""
+    return tuple(name for name, declared in SIGNAL_TYPES.items() if condition(declared))
