@@ -1,29 +1,24 @@
-"""Defines the command line's arguments. Each command names its handler, which is imported only when it is chosen."""
+"""Declares every command with its arguments in `COMMANDS`, and builds the argument parser from that table."""
 
 import argparse
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from lanes.layouts import LAYOUTS
+from lanes.record.signal_types import NAMED_SIGNALS, SIGNAL_TYPES, signals_where
 from lanes.settings.agent_programs import OUTPUT_FORMATS
-
-SIGNALS = (
-    "cancel",
-    "drain",
-    "pause_after_current",
-    "pause",
-    "resume",
-    "run_now",
-    "replan",
-    "force_sync",
-    "freeze_scope",
-    "unfreeze_scope",
-    "escalate_to_master",
-    "retire_loop",
-    "split_loop",
-    "change_resource_envelope",
-    "change_bridge_target",
+from tui.cli.arguments import (
+    Argument,
+    Command,
+    Completers,
+    OneOf,
+    add_arguments,
+    parse_dollars,
+    parse_duration,
+    parse_positive_int,
 )
+
+# The keys of runners.schedulers.registry, which is not imported here because that would slow every command's start.
 SCHEDULERS = ("cron", "systemd", "launchd", "windows", "github", "routine")
 
 _USAGE = "loop-tui [-C PATH] [[HOST:]PATH ...] [--read-only]\n       loop-tui [-C PATH] COMMAND ..."
@@ -39,16 +34,16 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         return build_full_parser().parse_args(argv)
     # Building every command's parser would take as long as running a short command.
     if first in COMMANDS:
-        return _build_parser([name for name in COMMANDS if name in argv]).parse_args(argv)
-    return _build_parser([]).parse_intermixed_args(argv)
+        return _build_parser([name for name in COMMANDS if name in argv], {}).parse_args(argv)
+    return _build_parser([], {}).parse_intermixed_args(argv)
 
 
-def build_full_parser() -> argparse.ArgumentParser:
+def build_full_parser(completers: Completers | None = None) -> argparse.ArgumentParser:
     """Return the parser with every command, for help and completion."""
-    return _build_parser(list(COMMANDS))
+    return _build_parser(list(COMMANDS), completers or {})
 
 
-def _build_parser(names: Sequence[str]) -> argparse.ArgumentParser:
+def _build_parser(names: Sequence[str], completers: Completers) -> argparse.ArgumentParser:
     """Build a parser with these commands. With none, it takes the paths of repositories to open on the screen."""
     parser = argparse.ArgumentParser(
         prog="loop-tui",
@@ -57,430 +52,347 @@ def _build_parser(names: Sequence[str]) -> argparse.ArgumentParser:
         epilog="examples:\n  loop-tui demo\n  loop-tui ~/shop --read-only\n  loop-tui . box:shop me@gpu:/srv/blog",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    _add_folder_option(parser, Path())
-    parser.add_argument("--read-only", action="store_true", help="watch, and offer no action")
-    parser.add_argument(
-        "--far-program",
-        action="append",
-        default=[],
-        metavar="[HOST=]PATH",
-        help="where loop-tui is on that host, or on all; may be repeated",
-    )
-    _add_ascii_option(parser, False)
-    _add_screen_options(parser, None)
-    parser.add_argument("--version", action="store_true", help="print the version")
+    add_arguments(parser, MAIN_ARGUMENTS, completers)
     if not names:
         parser.add_argument("paths", nargs="*", metavar="PATH")
         parser.set_defaults(handler="operate.screen:open_screen")
         return parser
 
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command", prog="loop-tui")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command", prog="loop-tui")
     for name in names:
-        handler, summary, example, add_arguments = COMMANDS[name]
-        command = commands.add_parser(
+        command = COMMANDS[name]
+        example = f"example:\n  loop-tui {name} {command.example}".rstrip()
+        subparser = subparsers.add_parser(
             name,
-            help=summary,
-            description=summary[0].upper() + summary[1:] + ".",
-            epilog=f"example:\n  loop-tui {name} {example}".rstrip(),
+            help=command.summary,
+            description=command.summary[0].upper() + command.summary[1:] + ".",
+            epilog="\n\n".join(filter(None, (command.details, example))),
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
-        _add_folder_option(command, argparse.SUPPRESS)
-        _add_ascii_option(command, argparse.SUPPRESS)
-        if name == "demo":
-            _add_screen_options(command, argparse.SUPPRESS)
-        add_arguments(command)
-        command.set_defaults(handler=handler)
+        add_arguments(subparser, (*_EVERY_COMMAND, *command.arguments), completers)
+        subparser.set_defaults(handler=command.handler)
     return parser
 
 
-def _add_folder_option(parser: argparse.ArgumentParser, default: object) -> None:
-    parser.add_argument(
-        "-C", dest="folder", type=Path, default=default, metavar="PATH", help="work as if started there"
+def _flag(name: str, help: str) -> Argument:
+    return Argument(name, action="store_true", help=help)
+
+
+def _text(name: str, metavar: str, help: str) -> Argument:
+    """Declare an option whose value is "" if it is not given."""
+    return Argument(name, default="", metavar=metavar, help=help)
+
+
+def _repeated(name: str, metavar: str, help: str, dest: str | None = None) -> Argument:
+    """Declare an option whose values are collected in a list, which is empty if it is not given."""
+    return Argument(name, action="append", default=[], dest=dest, metavar=metavar, help=help)
+
+
+def _folder(default: object) -> Argument:
+    help = "work as if started there"
+    return Argument("-C", dest="folder", type=Path, default=default, metavar="PATH", help=help, completes="folders")
+
+
+def _ascii(default: object) -> Argument:
+    return Argument("--ascii", action="store_true", default=default, help="show ASCII characters only")
+
+
+def _screen_options(default: object) -> tuple[Argument, ...]:
+    themes = "such as light, high-contrast or 16-colour"
+    return (
+        Argument("--theme", default=default, metavar="THEME", help=themes, completes="themes"),
+        Argument("--mouse", action="store_true", default=default, help="click to select, and use the wheel"),
+        Argument(
+            "--no-mouse", action="store_false", dest="mouse", default=default, help="leave the mouse to the terminal"
+        ),
     )
 
 
-def _add_doctor_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--notify", action="store_true", help="also send a test event to the `notify` command")
-    _add_json_option(parser)
+def _lanes(help: str) -> Argument:
+    help = f"{help}; may be repeated"
+    return Argument("--lane", action="append", dest="lanes", metavar="L", help=help, completes="lanes")
 
 
-def _add_ascii_option(parser: argparse.ArgumentParser, default: object) -> None:
-    parser.add_argument("--ascii", action="store_true", default=default, help="show ASCII characters only")
+def _alternatives(names: Iterable[str]) -> str:
+    """Join the names as in "a, b or c"."""
+    *others, last = names
+    return f"{', '.join(others)} or {last}" if others else last
 
 
-def _add_screen_options(parser: argparse.ArgumentParser, default: object) -> None:
-    parser.add_argument("--theme", default=default, metavar="THEME", help="such as light, high-contrast or 16-colour")
-    parser.add_argument("--mouse", action="store_true", default=default, help="click to select, and use the wheel")
-    parser.add_argument(
-        "--no-mouse", action="store_false", dest="mouse", default=default, help="leave the mouse to the terminal"
-    )
+def _signal_list() -> str:
+    """Return the part of the help that says what each signal of the `signal` command does."""
+    rows = {
+        ", ".join(filter(None, (name, declared.alias))): declared.help
+        for name, declared in SIGNAL_TYPES.items()
+        if name in NAMED_SIGNALS
+    }
+    width = max(map(len, rows))
+    return "\n".join(["signals to a lane:", *(f"  {names:{width}}  {help}" for names, help in rows.items())])
 
 
-def _add_completion_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("shell", choices=["bash", "zsh", "fish"])
+MAIN_ARGUMENTS = (
+    _folder(Path()),
+    _flag("--read-only", "watch, and offer no action"),
+    _repeated("--far-program", "[HOST=]PATH", "where loop-tui is on that host, or on all; may be repeated"),
+    _ascii(False),
+    *_screen_options(None),
+    _flag("--version", "print the version"),
+)
+# These have no default after a command, where it would replace a value that was given before the command.
+_EVERY_COMMAND = (_folder(argparse.SUPPRESS), _ascii(argparse.SUPPRESS))
 
-
-def _add_json_option(parser: "argparse._ActionsContainer") -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON")
-
-
-def _add_lanes_option(parser: "argparse._ActionsContainer", help_text: str) -> None:
-    parser.add_argument("--lane", action="append", dest="lanes", metavar="L", help=f"{help_text}; may be repeated")
-
-
-def _add_one_lane_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--lane", metavar="L", help="may be left out when there is only one")
-
-
-def _parse_positive_int(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and 0 < int(text) < 10**9):
-        raise argparse.ArgumentTypeError("expected a whole number, 1 or more")
-    return int(text)
-
-
-def _parse_dollars(text: str) -> float:
-    if not (re.fullmatch(r"\$?[0-9]{0,9}\.?[0-9]{1,4}", text) and float(text.removeprefix("$")) > 0):
-        raise argparse.ArgumentTypeError("expected dollars above zero, such as 20 or 2.50")
-    return float(text.removeprefix("$"))
-
-
-def _parse_duration(text: str) -> float:
-    from lanes.util.times import parse_duration
-
-    if not (seconds := parse_duration(text)) or seconds > 366 * 86400:
-        raise argparse.ArgumentTypeError("expected a duration, such as 90m or 2h")
-    return seconds
-
-
-def _add_job_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--timeout", type=_parse_duration, metavar="TIME", help="shorten max_run so that all is over by then"
-    )
-    parser.add_argument(
+_JSON = _flag("--json", "print JSON")
+_ONE_LANE = Argument("--lane", metavar="L", help="may be left out when there is only one", completes="lanes")
+_NO_WAIT = _flag("--detach", "do not wait for the result")
+_JOB_OPTIONS = (
+    Argument("--timeout", type=parse_duration, metavar="TIME", help="shorten max_run so that all is over by then"),
+    Argument(
         "--scheduled", nargs=2, metavar=("KIND", "CRON"), help="for the jobs of `schedule`: who starts this, and when"
-    )
+    ),
+)
+_MESSAGE_ARGUMENTS = (_ONE_LANE, Argument("text", metavar="TEXT"), _JSON)
+_DECISION_ARGUMENTS = (
+    _ONE_LANE,
+    _text("--run", "ID", "pick among several candidates"),
+    _text("--reason", "TEXT", "why; the next run reads it after a reject"),
+    Argument("--minutes", metavar="N", help="how long your review took; it is charged to the lane"),
+    _NO_WAIT,
+    _JSON,
+)
+_TAKING_REFUND = _alternatives(signals_where(lambda each: each.takes_refund))
 
-
-def _add_no_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
-
-
-def _add_init_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--goal", metavar="TEXT", help="what should be true when the task is finished")
-    parser.add_argument("--check", action="append", dest="checks", metavar="CMD", help="must pass for work to land")
-    parser.add_argument("--lanes", metavar="a,b", help="give each of these lanes a task")
-    parser.add_argument("--hooks", action="store_true", help="also install the hooks for interactive Claude Code")
-    parser.add_argument("--layout", metavar="L", help="compounding, loopkit, ralph, improvement, cairn or looper")
-    parser.add_argument("--next", action="store_true", help="begin a done lane's next round from its follow-ups")
-    parser.add_argument("--force", action="store_true", help="overwrite the task and the method, after saving them")
-    parser.add_argument("--strict", action="store_true", help="write nothing if a prerequisite is missing")
-
-
-def _add_run_arguments(parser: argparse.ArgumentParser) -> None:
-    _add_lanes_option(parser, "only this lane (default: all)")
-    amount = parser.add_mutually_exclusive_group()
-    amount.add_argument("--once", action="store_true", help="one run; an answer or a resume will not start another")
-    amount.add_argument("--runs", type=_parse_positive_int, metavar="N", help="at most N runs")
-    parser.add_argument("--until", metavar="HH:MM", help="start no run after this local time")
-    parser.add_argument(
-        "--cap", type=_parse_dollars, metavar="USD", help="the most that each lane may spend from now on"
-    )
-    parser.add_argument("--detach", action="store_true", help="return once the lanes have started")
-    parser.add_argument("--resume", action="store_true", help="lift a pause, drain or cancel first")
-    parser.add_argument("--commit-task", action="store_true", help="commit your edits to the lanes' loop files first")
-    parser.add_argument("--allow-red", action="store_true", help="go on though the base is red or has no checks")
-    parser.add_argument("--skip-permissions", action="store_true", help="let the agents use any tool unasked")
-    _add_job_options(parser)
-    _add_json_option(parser)
-
-
-def _add_signal_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", choices=SIGNALS, metavar="NAME", help=", ".join(SIGNALS))
-    target = parser.add_mutually_exclusive_group(required=True)
-    _add_lanes_option(target, "the lane")
-    target.add_argument("--all", action="store_true", help="every lane")
-    parser.add_argument("--run", default="", metavar="ID", help="cancel this run, and spare a later one")
-    parser.add_argument("--reason", default="", metavar="TEXT", help="kept with the signal")
-    parser.add_argument(
-        "--refund", action="append", default=[], metavar="usd=5", help="with resume: add to the lane's budget"
-    )
-    parser.add_argument(
-        "--strategy", default="", metavar="TEXT", help="with resume: what the lane is to do differently"
-    )
-    parser.add_argument(
-        "--set", action="append", default=[], dest="values", metavar="KEY=VALUE", help="a value that the signal needs"
-    )
-    parser.add_argument("--reset", action="store_true", help="with resume: count commits for checkpoints anew")
-    parser.add_argument("--wait", action="store_true", help="return when it is in effect")
-    _add_json_option(parser)
-
-
-def _add_status_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--check", action="store_true", help="exit 1 if anything needs you")
-    form = parser.add_mutually_exclusive_group()
-    form.add_argument("--short", action="store_true", help="one short line, for a status bar")
-    _add_json_option(form)
-
-
-def _add_brief_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--since", metavar="WHEN", help="8h, 23:00 or a date (default: when you last looked)")
-    form = parser.add_mutually_exclusive_group()
-    form.add_argument("--markdown", action="store_true", help="print Markdown")
-    _add_json_option(form)
-
-
-def _add_runs_arguments(parser: argparse.ArgumentParser) -> None:
-    _add_lanes_option(parser, "only this lane")
-    _add_json_option(parser)
-
-
-def _add_logs_arguments(parser: argparse.ArgumentParser) -> None:
-    _add_lanes_option(parser, "only this lane")
-    parser.add_argument("--run", metavar="ID", help="this run (default: each lane's latest)")
-    parser.add_argument("-f", "--follow", action="store_true", help="keep printing, into later runs")
-    parser.add_argument("--raw", action="store_true", help="the agent's lines as it wrote them")
-    _add_json_option(parser)
-
-
-def _add_message_arguments(parser: argparse.ArgumentParser) -> None:
-    _add_one_lane_option(parser)
-    parser.add_argument("text", metavar="TEXT")
-    _add_json_option(parser)
-
-
-def _add_decision_arguments(parser: argparse.ArgumentParser) -> None:
-    _add_one_lane_option(parser)
-    parser.add_argument("--run", default="", metavar="ID", help="pick among several candidates")
-    parser.add_argument("--reason", default="", metavar="TEXT", help="why; the next run reads it after a reject")
-    parser.add_argument("--minutes", metavar="N", help="how long your review took; it is charged to the lane")
-    parser.add_argument("--detach", action="store_true", help="do not wait for the result")
-    _add_json_option(parser)
-
-
-def _add_undo_arguments(parser: argparse.ArgumentParser) -> None:
-    _add_one_lane_option(parser)
-    parser.add_argument("--run", required=True, metavar="ID", help="a run that has landed; `runs` lists them")
-    parser.add_argument("--reason", default="", metavar="TEXT", help="why; the next run reads it")
-    parser.add_argument("--detach", action="store_true", help="do not wait for the result")
-    parser.set_defaults(minutes=None)
-    _add_json_option(parser)
-
-
-def _add_verify_arguments(parser: argparse.ArgumentParser) -> None:
-    _add_one_lane_option(parser)
-    _add_json_option(parser)
-
-
-def _add_check_lanes_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--range", metavar="A..B", help="default: the last 50 commits that are no merges")
-    _add_json_option(parser)
-
-
-def _add_knowledge_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", nargs="?", default="list", choices=["list", "search", "add", "lint"])
-    parser.add_argument("text", nargs="?", metavar="TEXT", help="what to search for, or the lesson to add")
-    for kind, help_text in (
-        ("error", "error text"),
-        ("file", "path or glob"),
-        ("command", "command"),
-        ("topic", "topic"),
-    ):
-        parser.add_argument(
-            f"--{kind}", action="append", dest=f"{kind}s", metavar="T", help=f"add: fire on this {help_text}"
-        )
-    parser.add_argument("--evidence", default="", metavar="TEXT", help="add: how you know")
-    parser.add_argument("--confirmed", action="store_true", help="add: it is no guess; needs --evidence")
-    _add_json_option(parser)
-
-
-def _add_ledger_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", nargs="?", metavar="NAME", help="a ledger or a report; with none, list them")
-    _add_lanes_option(parser, "only this lane")
-    _add_json_option(parser)
-
-
-def _add_note_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("text", metavar="TEXT", help="what was seen")
-    parser.add_argument("--lane", metavar="L", help="outside a run: the lane of a note of your own")
-    parser.add_argument(
-        "--grain", default="task", metavar="G", help="micro, skill, composition, scaffold, tool or task"
-    )
-    parser.add_argument(
-        "--target", default="", metavar="REF", help="the work that it is about (default: the run's item)"
-    )
-    parser.add_argument("--instrument", default="", metavar="REF", help="the path or name of the tool that it is about")
-    parser.add_argument("--kind", default="", metavar="K", help="of the instrument, such as skill, validator or script")
-    parser.add_argument(
-        "--effect", default="", metavar="E", help="of the instrument, such as helped, blocked or wasted"
-    )
-    for name, help_text in (
-        ("evidence", "a file, run or command that shows it"),
-        ("suggest", "a change to consider later"),
-        ("improves", "an objective that this change would better"),
-        ("worsens", "one that it would weaken"),
-        ("measured-by", "how to tell"),
-    ):
-        parser.add_argument(f"--{name}", action="append", default=[], metavar="T", help=f"{help_text}; may be repeated")
-    _add_json_option(parser)
-
-
-def _add_nested_arguments(parser: argparse.ArgumentParser) -> None:
-    formats = f"{', '.join(OUTPUT_FORMATS[:-1])} or {OUTPUT_FORMATS[-1]}"
-    parser.add_argument("--format", default="", metavar="F", help=f"of its output: {formats}")
-    parser.add_argument("--purpose", default="", metavar="TEXT", help="kept in the ledger")
-    parser.add_argument("--max", action="append", default=[], metavar="usd=1", help="less than the rest of the lease")
-    parser.add_argument("argv", nargs=argparse.REMAINDER, metavar="-- COMMAND")
-
-
-def _add_tick_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--detach", action="store_true", help="return once the runs have started")
-    _add_lanes_option(parser, "start only this lane")
-    _add_job_options(parser)
-    _add_json_option(parser)
-
-
-def _add_schedule_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("kind", choices=SCHEDULERS, metavar="KIND", help=", ".join(SCHEDULERS))
-    _add_lanes_option(parser, "only this lane (default: all)")
-    action = parser.add_mutually_exclusive_group()
-    action.add_argument("--install", action="store_true", help="put it in place, if `doctor` passes")
-    action.add_argument("--remove", action="store_true", help="take this repository's entries out again")
-    parser.add_argument(
-        "--timeout", type=_parse_duration, metavar="TIME", help="of a job (default: enough for max_run)"
-    )
-    parser.add_argument("--source", default="", metavar="URL", help="github: where pip is to get loop-tui")
-    parser.add_argument(
-        "--secret", action="append", default=[], dest="secrets", metavar="NAME", help="github: pass on this secret too"
-    )
-    _add_json_option(parser)
-
-
-def _add_clean_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--dry-run", action="store_true", help="say what would be removed")
-    _add_json_option(parser)
-
-
-# By name: the handler as "module:function" under tui.cli, a summary, example arguments, and what adds the arguments.
 COMMANDS = {
-    "demo": ("operate.screen:open_demo", "watch a stand-in agent work on a scratch repository", "", _add_no_arguments),
-    "init": (
+    "demo": Command(
+        "operate.screen:open_demo",
+        "watch a stand-in agent work on a scratch repository",
+        arguments=_screen_options(argparse.SUPPRESS),
+    ),
+    "init": Command(
         "setup.init:init",
         "set up a loop, or begin a done lane's next task",
         '--goal "Add CSV export"',
-        _add_init_arguments,
+        (
+            Argument("--goal", metavar="TEXT", help="what should be true when the task is finished"),
+            Argument("--check", action="append", dest="checks", metavar="CMD", help="must pass for work to land"),
+            Argument("--lanes", metavar="a,b", help="give each of these lanes a task"),
+            _flag("--hooks", "also install the hooks for interactive Claude Code"),
+            Argument("--layout", metavar="L", help=_alternatives(LAYOUTS)),
+            _flag("--next", "begin a done lane's next round from its follow-ups"),
+            _flag("--force", "overwrite the task and the method, after saving them"),
+            _flag("--strict", "write nothing if a prerequisite is missing"),
+        ),
     ),
-    "doctor": ("setup.doctor:doctor", "check everything, start nothing", "--json", _add_doctor_arguments),
-    "run": ("operate.run:run", "supervise lanes", "--lane api --until 07:00 --detach", _add_run_arguments),
-    "signal": (
+    "doctor": Command(
+        "setup.doctor:doctor",
+        "check everything, start nothing",
+        "--json",
+        (_flag("--notify", "also send a test event to the `notify` command"), _JSON),
+    ),
+    "run": Command(
+        "operate.run:run",
+        "supervise lanes",
+        "--lane api --until 07:00 --detach",
+        (
+            _lanes("only this lane (default: all)"),
+            OneOf(
+                _flag("--once", "one run; an answer or a resume will not start another"),
+                Argument("--runs", type=parse_positive_int, metavar="N", help="at most N runs"),
+            ),
+            Argument("--until", metavar="HH:MM", help="start no run after this local time"),
+            Argument("--cap", type=parse_dollars, metavar="USD", help="the most that each lane may spend from now on"),
+            _flag("--detach", "return once the lanes have started"),
+            _flag("--resume", "lift a pause, drain or cancel first"),
+            _flag("--commit-task", "commit your edits to the lanes' loop files first"),
+            _flag("--allow-red", "go on though the base is red or has no checks"),
+            _flag("--skip-permissions", "let the agents use any tool unasked"),
+            *_JOB_OPTIONS,
+            _JSON,
+        ),
+    ),
+    "signal": Command(
         "operate.signal:signal",
         "cancel, drain, pause, resume or redirect lanes",
         "drain --all --wait",
-        _add_signal_arguments,
+        (
+            Argument("name", choices=NAMED_SIGNALS, metavar="NAME", help="one of the signals below"),
+            OneOf(_lanes("the lane"), _flag("--all", "every lane"), required=True),
+            _text("--run", "ID", "cancel this run, and spare a later one"),
+            _text("--reason", "TEXT", "kept with the signal"),
+            _repeated("--refund", "usd=5", f"with {_TAKING_REFUND}: add to the lane's budget"),
+            _text("--strategy", "TEXT", f"with {_TAKING_REFUND}: what the lane is to do differently"),
+            _repeated("--set", "KEY=VALUE", "a value that the signal needs", dest="values"),
+            _flag("--reset", "with resume: count commits for checkpoints anew"),
+            _flag("--wait", "return when it is in effect"),
+            _JSON,
+        ),
+        details=_signal_list(),
     ),
-    "status": ("report.status:status", "say what each lane is doing", "--check", _add_status_arguments),
-    "brief": (
+    "status": Command(
+        "report.status:status",
+        "say what each lane is doing",
+        "--check",
+        (
+            _flag("--check", "exit 1 if anything needs you"),
+            OneOf(_flag("--short", "one short line, for a status bar"), _JSON),
+        ),
+    ),
+    "brief": Command(
         "report.brief:brief",
         "sum up what has happened, and what needs you",
         "--since 8h --markdown",
-        _add_brief_arguments,
+        (
+            Argument("--since", metavar="WHEN", help="8h, 23:00 or a date (default: when you last looked)"),
+            OneOf(_flag("--markdown", "print Markdown"), _JSON),
+        ),
     ),
-    "runs": ("report.runs:runs", "list the recorded runs", "--lane api --json", _add_runs_arguments),
-    "logs": ("report.logs:logs", "print what the agents did", "--lane api -f", _add_logs_arguments),
-    "answer": (
-        "operate.signal:message",
-        "answer a blocked lane's question",
-        '--lane auth "Use SQLite"',
-        _add_message_arguments,
+    "runs": Command(
+        "report.runs:runs", "list the recorded runs", "--lane api --json", (_lanes("only this lane"), _JSON)
     ),
-    "steer": (
-        "operate.signal:message",
-        "send a message to a lane's agent",
-        '--lane api "Tests first"',
-        _add_message_arguments,
+    "logs": Command(
+        "report.logs:logs",
+        "print what the agents did",
+        "--lane api -f",
+        (
+            _lanes("only this lane"),
+            Argument("--run", metavar="ID", help="this run (default: each lane's latest)"),
+            Argument("-f", "--follow", action="store_true", help="keep printing, into later runs"),
+            _flag("--raw", "the agent's lines as it wrote them"),
+            _JSON,
+        ),
     ),
-    "accept": (
-        "operate.signal:decide",
-        "land a lane's held work, if it passes the checks",
-        "--lane api",
-        _add_decision_arguments,
+    "answer": Command(
+        "operate.signal:message", "answer a blocked lane's question", '--lane auth "Use SQLite"', _MESSAGE_ARGUMENTS
     ),
-    "reject": (
+    "steer": Command(
+        "operate.signal:message", "send a message to a lane's agent", '--lane api "Tests first"', _MESSAGE_ARGUMENTS
+    ),
+    "accept": Command(
+        "operate.signal:decide", "land a lane's held work, if it passes the checks", "--lane api", _DECISION_ARGUMENTS
+    ),
+    "reject": Command(
         "operate.signal:decide",
         "save a lane's held work and reset it",
         '--lane api --reason "Too broad"',
-        _add_decision_arguments,
+        _DECISION_ARGUMENTS,
     ),
-    "undo": (
+    "undo": Command(
         "operate.signal:decide",
         "revert a landed run, if the checks pass without it",
         "--lane api --run ID",
-        _add_undo_arguments,
+        (
+            _ONE_LANE,
+            Argument("--run", required=True, metavar="ID", help="a run that has landed; `runs` lists them"),
+            _text("--reason", "TEXT", "why; the next run reads it"),
+            _NO_WAIT,
+            _JSON,
+        ),
     ),
-    "verify": (
+    "verify": Command(
         "operate.verify:verify",
         "test a lane's done claim, or check its work without landing it",
         "--lane api",
-        _add_verify_arguments,
+        (_ONE_LANE, _JSON),
     ),
-    "reopen": (
-        "operate.signal:reopen",
-        "set a lane's done claim aside, so that it works on",
-        "--lane api",
-        _add_verify_arguments,
+    "reopen": Command(
+        "operate.signal:reopen", "set a lane's done claim aside, so that it works on", "--lane api", (_ONE_LANE, _JSON)
     ),
-    "check-lanes": (
+    "check-lanes": Command(
         "report.check_lanes:check_lanes",
         "check that commits keep to their lane's paths",
         "--range main~20..main",
-        _add_check_lanes_arguments,
+        (Argument("--range", metavar="A..B", help="default: the last 50 commits that are no merges"), _JSON),
     ),
-    "knowledge": (
+    "knowledge": Command(
         "report.knowledge:knowledge",
         "list, search, add or lint the lessons",
         'search "database is locked"',
-        _add_knowledge_arguments,
+        (
+            Argument("action", nargs="?", default="list", choices=["list", "search", "add", "lint"]),
+            Argument("text", nargs="?", metavar="TEXT", help="what to search for, or the lesson to add"),
+            Argument("--error", action="append", dest="errors", metavar="T", help="add: fire on this error text"),
+            Argument("--file", action="append", dest="files", metavar="T", help="add: fire on this path or glob"),
+            Argument("--command", action="append", dest="commands", metavar="T", help="add: fire on this command"),
+            Argument("--topic", action="append", dest="topics", metavar="T", help="add: fire on this topic"),
+            _text("--evidence", "TEXT", "add: how you know"),
+            _flag("--confirmed", "add: it is no guess; needs --evidence"),
+            _JSON,
+        ),
     ),
-    "ledger": (
+    "ledger": Command(
         "report.ledger:ledger",
         "print a ledger, or the ROI or bridge report",
         "evidence --lane api",
-        _add_ledger_arguments,
+        (
+            Argument("name", nargs="?", metavar="NAME", help="a ledger or a report; with none, list them"),
+            _lanes("only this lane"),
+            _JSON,
+        ),
     ),
-    "note": (
+    "note": Command(
         "operate.note:note",
         "inside a run, record a looper log",
         '--grain tool --effect blocked "The linter hangs"',
-        _add_note_arguments,
+        (
+            Argument("text", metavar="TEXT", help="what was seen"),
+            Argument("--lane", metavar="L", help="outside a run: the lane of a note of your own", completes="lanes"),
+            Argument("--grain", default="task", metavar="G", help="micro, skill, composition, scaffold, tool or task"),
+            _text("--target", "REF", "the work that it is about (default: the run's item)"),
+            _text("--instrument", "REF", "the path or name of the tool that it is about"),
+            _text("--kind", "K", "of the instrument, such as skill, validator or script"),
+            _text("--effect", "E", "of the instrument, such as helped, blocked or wasted"),
+            _repeated("--evidence", "T", "a file, run or command that shows it; may be repeated"),
+            _repeated("--suggest", "T", "a change to consider later; may be repeated"),
+            _repeated("--improves", "T", "an objective that this change would better; may be repeated"),
+            _repeated("--worsens", "T", "one that it would weaken; may be repeated"),
+            _repeated("--measured-by", "T", "how to tell; may be repeated"),
+            _JSON,
+        ),
     ),
-    "nested": (
+    "nested": Command(
         "operate.nested:nested",
         "inside a run, run a command on its lease",
-        "-- claude -p --output-format stream-json --verbose Review",
-        _add_nested_arguments,
+        "--max usd=1 --purpose Review -- ./review.sh",
+        (
+            _text("--format", "F", f"of its output: {_alternatives(OUTPUT_FORMATS)}"),
+            _text("--purpose", "TEXT", "kept in the ledger"),
+            _repeated("--max", "usd=1", "less than the rest of the lease"),
+            Argument("argv", nargs=argparse.REMAINDER, metavar="-- COMMAND"),
+        ),
     ),
-    "tick": ("operate.tick:tick", "do one pass of the scheduler", "--json", _add_tick_arguments),
-    "schedule": (
+    "tick": Command(
+        "operate.tick:tick",
+        "do one pass of the scheduler",
+        "--json",
+        (_flag("--detach", "return once the runs have started"), _lanes("start only this lane"), *_JOB_OPTIONS, _JSON),
+    ),
+    "schedule": Command(
         "setup.schedule:schedule",
         "print, install or remove what a scheduler needs to start the lanes",
         "cron --lane api --install",
-        _add_schedule_arguments,
+        (
+            Argument("kind", choices=SCHEDULERS, metavar="KIND", help=", ".join(SCHEDULERS)),
+            _lanes("only this lane (default: all)"),
+            OneOf(
+                _flag("--install", "put it in place, if `doctor` passes"),
+                _flag("--remove", "take this repository's entries out again"),
+            ),
+            Argument("--timeout", type=parse_duration, metavar="TIME", help="of a job (default: enough for max_run)"),
+            _text("--source", "URL", "github: where pip is to get loop-tui"),
+            _repeated("--secret", "NAME", "github: pass on this secret too", dest="secrets"),
+            _JSON,
+        ),
     ),
-    "clean": (
+    "clean": Command(
         "operate.clean:clean",
         "remove worktrees, logs and ledger files, once nothing is left to do",
         "--dry-run",
-        _add_clean_arguments,
+        (_flag("--dry-run", "say what would be removed"), _JSON),
     ),
-    "completion": (
+    "completion": Command(
         "setup.completion:completion",
         "print a completion script for a shell",
         "bash",
-        _add_completion_arguments,
+        (Argument("shell", choices=["bash", "zsh", "fish"]),),
     ),
-    "hook": (
-        "operate.hook:hook",
-        "answer a Claude Code hook; `init --hooks` installs the calls",
-        "",
-        _add_no_arguments,
-    ),
+    "hook": Command("operate.hook:hook", "answer a Claude Code hook; `init --hooks` installs the calls"),
 }

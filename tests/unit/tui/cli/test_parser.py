@@ -1,0 +1,31 @@
+"""The command line's help and defaults, which come from the table of commands."""
+
+import pytest
+
+from lanes.layouts import LAYOUTS
+from lanes.record.signal_types import NAMED_SIGNALS, SIGNAL_TYPES, STORED_NAMES
+from lanes.settings.agent_programs import OUTPUT_FORMATS
+from tui.cli.parser import parse
+
+
+def help_of(command, capsys):
+    with pytest.raises(SystemExit):
+        parse([command, "--help"])
+    return capsys.readouterr().out
+
+
+def test_the_help_says_what_each_signal_does(capsys):
+    lines = help_of("signal", capsys).splitlines()
+    for name in NAMED_SIGNALS:
+        [line] = [line for line in lines if line.endswith(SIGNAL_TYPES[STORED_NAMES[name]].help)]
+        assert name in line.replace(",", " ").split()
+
+
+@pytest.mark.parametrize(("command", "registry"), [("init", LAYOUTS), ("nested", OUTPUT_FORMATS)])
+def test_the_help_lists_all_that_is_registered(command, registry, capsys):
+    assert set(registry) <= set(help_of(command, capsys).replace(",", " ").split())
+
+
+def test_a_default_list_is_not_shared_between_calls():
+    parse(["signal", "drain", "--all"]).values.append("usd=5")
+    assert parse(["signal", "drain", "--all"]).values == []
