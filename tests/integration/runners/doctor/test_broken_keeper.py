@@ -46,5 +46,5 @@ def test_run_stops_with_our_error_and_never_calls_the_base_red(project, settings
     assert (project.calls(), project.landed("a")) == (0, False)
 
     del project.env["LOOP_TUI_TEST_IMPORTS"]
-    project.cli("run", "--once", *options, code=None)
+    project.cli("run", "--once", "--resume", *options, code=None)
     assert project.calls() == 1
