@@ -1,5 +1,6 @@
 """Parses JSON files that people edit into typed values."""
 
+import json
 from typing import TypeVar
 
 import msgspec
@@ -12,10 +13,8 @@ T = TypeVar("T")
 
 def parse_json(text: str, name: str, shape: type[T], first_line: int = 1) -> T:
     """Parse JSON and convert it to `shape`. Raises FileError, with the line number for a syntax error."""
-    import json  # unlike msgspec, it reports the line of an error
-
     try:
-        value = json.loads(text)
+        value = json.loads(text)  # unlike msgspec, it reports the line of an error
         if "\\ud" in text or "\\uD" in text:  # half of a surrogate pair could be neither stored nor printed
             value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
         return msgspec.convert(value, shape, strict=False)

@@ -65,19 +65,19 @@ def parse_persona_list(text: str, name: str) -> tuple[PersonaEntry, ...]:
         raise FileError(name, "lists no persona")
     seen: set[str] = set()
     for entry in entries:
-        if fault := _entry_problem(entry, seen):
-            raise FileError(name, f"persona {entry.id[:60]!r} {fault}", _line_of(text, entry.id))
+        if problem := _entry_problem(entry, seen):
+            raise FileError(name, f"persona {entry.id[:60]!r} {problem}", _line_of(text, entry.id))
         seen.add(entry.id)
     return entries
 
 
-def _entry_problem(entry: PersonaEntry, seen: set[str]) -> str:
-    """Return what is wrong with the entry, or "" if nothing is."""
+def _entry_problem(entry: PersonaEntry, seen: set[str]) -> str | None:
+    """Return what is wrong with the entry, or None if nothing is."""
     if not re.fullmatch(r"\w(?:[\w. -]{0,78}\w)?", entry.id):
         return "needs an id of letters, digits, `-` and `_`, because the id names its file"
     if entry.id in seen:
         return "is listed twice"
-    return "has a showGlobalHistory below 0" if (entry.history or 0) < 0 else ""
+    return "has a showGlobalHistory below 0" if (entry.history or 0) < 0 else None
 
 
 def _line_of(text: str, persona: str) -> int | None:

@@ -21,10 +21,10 @@ def job_condition(cron: str) -> str:
     return f"github.event_name == 'workflow_dispatch' || github.event.schedule == '{cron}'"
 
 
-def cron_in_condition(condition: str) -> str:
-    """Return the cron expression in a job's `if:`, or "" if it has none."""
+def cron_in_condition(condition: str) -> str | None:
+    """Return the cron expression in a job's `if:`, or None if it has none."""
     found = re.search(r"github\.event\.schedule\s*==\s*'([^']*)'", condition)
-    return found[1] if found else ""
+    return found[1] if found else None
 
 
 def parse_crons(text: str, name: str) -> dict[str, str]:

@@ -84,8 +84,9 @@ class Git:
         return result.text
 
     def _try_run_cached(self, objects: Sequence[str], *args: str) -> GitResult:
-        """Run a command, caching a success if all `objects` are full ids. An object never changes, but a ref
-        may move.
+        """Run a command, caching a success if all `objects` are full ids.
+
+        An object never changes, but a ref may move.
         """
         if known := self._cache.get(args):
             return known
@@ -192,8 +193,9 @@ class Git:
         return found or self.try_run("rev-parse", "--quiet", "--verify", "--end-of-options", revision).text or None
 
     def _read_ref(self, name: str) -> str | None:
-        """Read HEAD or a branch from its file. Returns None if only git can tell, as for a packed ref or a
-        reftable.
+        """Read HEAD or a branch from its file.
+
+        Returns None if only git can tell, as for a packed ref or a reftable.
         """
         with suppress(FileError):
             git_dir = _unresolved_git_dir(self.folder)

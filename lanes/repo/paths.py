@@ -23,8 +23,9 @@ class Repo:
 
     @classmethod
     def find(cls, start: Path) -> "Repo":
-        """Return the checkout that contains `start`. From one of our own worktrees, that is the operator's
-        checkout.
+        """Return the checkout that contains `start`.
+
+        From one of our own worktrees, that is the operator's checkout.
         """
         start = start.resolve()
         if not start.is_dir():
@@ -42,7 +43,7 @@ class Repo:
 
     @cached_property
     def worktrees_dir(self) -> Path:
-        from platformdirs.unix import Unix
+        from platformdirs.unix import Unix  # slow to import, and `status` does not need it
 
         return Unix("loop-tui").user_state_path.resolve() / "worktrees" / f"{self.root.name}-{self.digest}"
 

@@ -3,15 +3,16 @@
 import os
 import re
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+import psutil
 from msgspec import Struct
 
 from lanes.util.errors import FileError
-from lanes.util.files import list_names, read_text
+from lanes.util.files import read_text
 from lanes.util.process_id import SUPERVISOR_ID_VARIABLE
 from lanes.util.text import one_line
 
@@ -20,7 +21,6 @@ _SHELL = re.compile(r"-?(?:ba|da|z|k|a)?sh")
 # Shell options with which it runs no script file, and those that take the next word as their value.
 _NO_SCRIPT_OPTION = re.compile(r"-[a-zA-Z]*[cns][a-zA-Z]*")
 _OPTION_WITH_VALUE = re.compile(r"[-+][a-zA-Z]*[oO]|--rcfile|--init-file")
-_HAS_PROC = Path("/proc/self/cmdline").exists()
 
 
 class ExternalProcess(Struct, frozen=True, dict=True):
@@ -81,33 +81,21 @@ class ExternalProcess(Struct, frozen=True, dict=True):
 
     def variables(self, names: Collection[str]) -> dict[str, str]:
         """Return these variables from the process's environment, as far as it can be read."""
-        if _HAS_PROC:
-            pairs = (entry.partition("=") for entry in _read_proc_file(self.pid, "environ", -1).split("\0"))
-            return {name: value for name, _, value in pairs if name in names}
-        import psutil
-
         try:
             return {name: value for name, value in psutil.Process(self.pid).environ().items() if name in names}
-        except psutil.Error:
+        except (psutil.Error, OSError):
             return {}
 
     def start_time(self) -> float | None:
-        import psutil
-
         try:
             return psutil.Process(self.pid).create_time()
-        except psutil.Error:
+        except (psutil.Error, OSError):
             return None
 
     def parent_pid(self) -> int | None:
-        if _HAS_PROC:
-            fields = _read_proc_file(self.pid, "stat").rpartition(")")[2].split()
-            return int(fields[1]) if fields else None
-        import psutil
-
         try:
             return psutil.Process(self.pid).ppid()
-        except psutil.Error:
+        except (psutil.Error, OSError):
             return None
 
     def has_script_in(self, root: Path) -> bool:
@@ -135,18 +123,10 @@ class ExternalProcess(Struct, frozen=True, dict=True):
         return self.cwd / word if self.cwd and ("/" in word or self.script_argv != self.argv) else None
 
     def _open_files(self) -> list[Path]:
-        if _HAS_PROC:
-            folder, links = Path(f"/proc/{self.pid}/fd"), []
-            for name in list_names(folder):
-                with suppress(OSError):
-                    links.append(str((folder / name).readlink()))
-            # Git replaces a file that it updates, and the shell keeps reading the old one.
-            return [Path(link.removesuffix(" (deleted)")) for link in links]
-        import psutil
-
+        """Return the files that the process has open. One that git has since replaced is listed under its path."""
         try:
             return [Path(file.path) for file in psutil.Process(self.pid).open_files()]
-        except psutil.Error:
+        except (psutil.Error, OSError):
             return []
 
 
@@ -158,7 +138,7 @@ def find_external_processes(root: Path) -> list[ExternalProcess]:
     root_prefix, found = f"{root}/", {}
     for pid, argv, cwd in _list_processes():
         is_in_repo = f"{cwd}/".startswith(root_prefix) or any(root_prefix in word for word in argv[:4])
-        if argv and pid != os.getpid() and (is_in_repo or _INTERPRETER.fullmatch(argv[0].rpartition("/")[2])):
+        if pid != os.getpid() and (is_in_repo or _INTERPRETER.fullmatch(argv[0].rpartition("/")[2])):
             process = ExternalProcess(pid, tuple(argv), Path(cwd) if cwd else None)
             if is_in_repo or _has_script_in(process, root):
                 found[pid] = process
@@ -185,39 +165,16 @@ def _is_external_script(root: Path, name: str, content_pattern: str) -> bool:
     return text is not None and bool(re.search(content_pattern, text)) and not calls_us
 
 
-def _list_processes() -> list[tuple[int, list[str], str]]:
-    """Return the pid, arguments and working directory of every process."""
-    if not _HAS_PROC:
-        import psutil
+def _list_processes() -> Iterator[tuple[int, list[str], str | None]]:
+    """Yield the pid, arguments and working directory of every process that has arguments.
 
-        listed = (process.info for process in psutil.process_iter(["pid", "cmdline", "cwd"]))
-        return [(each["pid"], each["cmdline"] or [], each["cwd"] or "") for each in listed]
-    # Every command and every screen refresh calls this, and /proc is several times faster than psutil.
-    kernel = _kernel_threads()
-    pids = (int(name) for name in list_names(Path("/proc")) if name.isdigit() and name not in kernel)
-    return list(map(_read_process, sorted(pids)))
-
-
-def _kernel_threads() -> set[str]:
-    """Return the pids of kernel threads, which are most of the processes on a server.
-
-    In a container, process 2 is an ordinary process, and the result is empty.
+    The working directory is None if it cannot be read, as for another user's process.
     """
-    is_kernel = _read_proc_file(2, "stat").startswith("2 (kthreadd) S 0 ")
-    return set(_read_proc_file(2, "task/2/children", -1).split() if is_kernel else ())
-
-
-def _read_process(pid: int) -> tuple[int, list[str], str]:
-    argv = [word for word in _read_proc_file(pid, "cmdline").split("\0") if word]
-    try:
-        return pid, argv, os.readlink(f"/proc/{pid}/cwd") if argv else ""  # noqa: PTH115
-    except OSError:
-        return pid, argv, ""
-
-
-def _read_proc_file(pid: int, name: str, size: int = 8192) -> str:
-    try:
-        with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
-            return os.fsdecode(file.read(size))
-    except OSError:
-        return ""
+    for process in psutil.process_iter():
+        argv: list[str] = []
+        cwd = None
+        with suppress(psutil.Error, OSError):
+            if argv := list(filter(None, process.cmdline())):
+                cwd = process.cwd()
+        if argv:
+            yield process.pid, argv, cwd

@@ -38,9 +38,9 @@ class Lock:
 
     @contextmanager
     def acquired(self, timeout: float = math.inf, timeout_error: Exception | None = None) -> Iterator[None]:
-        """Wait for the lock and hold it for the `with` block. Raises `timeout_error`, if given, after `timeout`
-        seconds.
+        """Wait for the lock and hold it for the `with` block.
 
+        Raises `timeout_error`, if given, after `timeout` seconds.
         It polls, so use it only for a lock that everyone holds briefly.
         """
         deadline = time.monotonic() + timeout

@@ -33,14 +33,26 @@ _GENERIC_NAME = re.compile(
     r"|dev|app|work|code|docker|sandbox|server",
     re.IGNORECASE,
 )
-_MASKS = {"an absolute local path": "[path]", "a user's name": "[user]", "the machine's name": "[machine]"}
+
+
+class LeakKind(NamedTuple):
+    """A kind of private text: how it is described, and what replaces it when it is masked."""
+
+    description: str
+    mask: str = "[private]"
+
+
+_PATH = LeakKind("an absolute local path", "[path]")
+_USER_NAME = LeakKind("a user's name", "[user]")
+_MACHINE_NAME = LeakKind("the machine's name", "[machine]")
 
 
 class Leak(NamedTuple):
     """The position and kind of some private text. It holds none of the text, so it is safe to print."""
 
     line: int
-    kind: str
+    kind: str  # its description
+    mask: str
     start: int
     end: int
 
@@ -53,7 +65,7 @@ def find_leaks(text: str, root: Path) -> list[Leak]:
         if found and start < found[-1].end:
             found[-1] = found[-1]._replace(end=max(end, found[-1].end))
         else:
-            found.append(Leak(bisect_right(ends, start) + 1, kind, start, end))
+            found.append(Leak(bisect_right(ends, start) + 1, kind.description, kind.mask, start, end))
     return found
 
 
@@ -62,40 +74,41 @@ def mask_leaks(text: str, root: Path) -> str:
     text = re.sub(rf"{_START}{re.escape(str(root))}/(?=[\w.])", "", text)
     parts, at = [], 0
     for leak in find_leaks(text, root):
-        parts += [text[at : leak.start], _MASKS.get(leak.kind, "[private]")]
+        parts += [text[at : leak.start], leak.mask]
         at = leak.end
     return "".join([*parts, text[at:]])
 
 
-def _spans(text: str, root: Path) -> Iterator[tuple[int, int, str]]:
+def _spans(text: str, root: Path) -> Iterator[tuple[int, int, LeakKind]]:
     for pattern, kind in _patterns(text, root):
         yield from ((*found.span(), kind) for found in pattern.finditer(text) if found[0])
-    yield from ((*block.span(), "a private key") for block in _KEY_BLOCK.finditer(text) if find_secrets(block[0]))
+    for block in _KEY_BLOCK.finditer(text):
+        if find_secrets(block[0]):
+            yield *block.span(), LeakKind("a private key")
 
 
-def _patterns(text: str, root: Path) -> Iterator[tuple[re.Pattern[str], str]]:
-    for secret, kind in find_secrets(text).items():
-        yield re.compile(re.escape(secret)), kind
-    yield _LOCAL_PATH, "an absolute local path"
+def _patterns(text: str, root: Path) -> Iterator[tuple[re.Pattern[str], LeakKind]]:
+    for secret, description in find_secrets(text).items():
+        yield re.compile(re.escape(secret)), LeakKind(description)
+    yield _LOCAL_PATH, _PATH
     for folder in {str(root), os.environ.get("HOME", "").rstrip("/")} - {"", "/"}:
-        yield re.compile(rf"{_START}{re.escape(folder)}(?![\w-]){_REST}"), "an absolute local path"
-    yield _EMAIL_ADDRESS, "an e-mail address"
+        yield re.compile(rf"{_START}{re.escape(folder)}(?![\w-]){_REST}"), _PATH
+    yield _EMAIL_ADDRESS, LeakKind("an e-mail address")
     for name, kind in _own_names():
         if not _GENERIC_NAME.fullmatch(name):
             yield re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", re.IGNORECASE), kind
     for name in DENYLISTS:
         for number, line in enumerate((read_text(root, name) or "").split("\n"), 1):
             if line.strip() and not line.lstrip().startswith("#"):
-                yield from (
-                    (each, f"what line {number} of {DENYLIST} names") for each in _denylist_patterns(line.strip())
-                )
+                kind = LeakKind(f"what line {number} of {DENYLIST} names")
+                yield from ((each, kind) for each in _denylist_patterns(line.strip()))
 
 
-def _own_names() -> Iterator[tuple[str, str]]:
+def _own_names() -> Iterator[tuple[str, LeakKind]]:
     with suppress(KeyError, OSError):  # an account may have no name
-        yield getpass.getuser(), "a user's name"
+        yield getpass.getuser(), _USER_NAME
     machine = os.uname().nodename
-    yield from ((name, "the machine's name") for name in (machine, machine.partition(".")[0]))
+    yield from ((name, _MACHINE_NAME) for name in (machine, machine.partition(".")[0]))
 
 
 def _denylist_patterns(pattern: str) -> Iterator[re.Pattern[str]]:

@@ -24,18 +24,15 @@ def check_blueprints(context: GateContext, diff: CommitDiff) -> Iterator[GateFin
 
     Each commit is compared with the base, not with its parent, because the lane may rework what it wrote itself.
     """
-    paths = context.worker.spec.paths
+    commit_range, paths = context.commit_range, context.worker.spec.paths
     written = {change.after.path: change.after for change in diff.changes if change.after}
     for path in (path for change in diff.changes for path in change.paths):
-        if matches(path, paths.blueprints) and not context.commit_range.is_operator_change(diff, path):
+        if matches(path, paths.blueprints) and not commit_range.is_operator_change(diff, path):
             yield context.finding(GATE, f"touches {path}, which directs the loop")
 
     if paths.task in written and not context.worker.spec.is_control_lane:
-        commit_range = context.commit_range
-        old, new = (
-            commit_range.text_at(commit, paths.task)
-            for commit in (commit_range.operator_commit or commit_range.old, diff.commit)
-        )
+        old = commit_range.text_at(commit_range.operator_commit or commit_range.old, paths.task)
+        new = commit_range.text_at(diff.commit, paths.task)
         before, after = map(LAYOUTS[context.worker.spec.layout].contract_terms, (old or "", new or ""))
         edited = _terms_changed_earlier(context, diff).items()
         before = {term: after[term] if (term, after.get(term)) in edited else text for term, text in before.items()}
@@ -45,13 +42,10 @@ def check_blueprints(context: GateContext, diff: CommitDiff) -> Iterator[GateFin
             yield context.finding(GATE, f"changes the task's {term} in {paths.task}")
 
     new_lessons = {key: version for path, version in written.items() if (key := _lesson_id(path))}
-    base_lessons = {
-        key: version for path, version in context.commit_range.base_versions.items() if (key := _lesson_id(path))
-    }
+    base_lessons = {key: version for path, version in commit_range.base_versions.items() if (key := _lesson_id(path))}
     touched = dict.fromkeys(_lesson_id(path) for change in diff.changes for path in change.paths)
-    for edit in context.commit_range.with_contents(
-        TreeChange(base_lessons[key], new_lessons.get(key)) for key in touched if key in base_lessons
-    ):
+    changes = (TreeChange(base_lessons[key], new_lessons.get(key)) for key in touched if key and key in base_lessons)
+    for edit in commit_range.with_contents(changes):
         if weakening := _describe_weakening(_parse_lesson(edit.old_text), _parse_lesson(edit.new_text)):
             yield context.finding(GATE, f"{weakening} confirmed {edit.change.path} with no new evidence")
 
@@ -64,14 +58,12 @@ def _terms_changed_earlier(context: GateContext, diff: CommitDiff) -> dict[str, 
     commit_range, spec = context.commit_range, context.worker.spec
     if not commit_range.operator_commit:
         return {}
-    commits = (
-        commit_range.git.try_run("merge-base", commit_range.operator_commit, diff.commit).text
-        or commit_range.operator_commit,
-        f"{diff.commit}^",
-    )
-    then, now = (
-        LAYOUTS[spec.layout].contract_terms(commit_range.text_at(each, spec.paths.task) or "") for each in commits
-    )
+
+    def terms_at(commit: str) -> dict[str, str]:
+        return LAYOUTS[spec.layout].contract_terms(commit_range.text_at(commit, spec.paths.task) or "")
+
+    fork = commit_range.git.try_run("merge-base", commit_range.operator_commit, diff.commit).text
+    then, now = terms_at(fork or commit_range.operator_commit), terms_at(f"{diff.commit}^")
     return {term: text for term, text in now.items() if text != then.get(term)}
 
 
@@ -83,9 +75,8 @@ def check_run_limit(context: GateContext, agent_tip: str) -> Iterator[GateFindin
     commit_range, worker = context.commit_range, context.worker
 
     def limit_at(commit: str) -> int | None:
-        count = LAYOUTS[worker.spec.layout].parse_run_count(
-            (commit_range.text_at(commit, worker.spec.paths.task) or "").encode()
-        )
+        task = commit_range.text_at(commit, worker.spec.paths.task) or ""
+        count = LAYOUTS[worker.spec.layout].parse_run_count(task.encode())
         return count.limit if count else None
 
     agent_limit, base_limit = limit_at(agent_tip), limit_at(commit_range.old)
@@ -96,9 +87,9 @@ def check_run_limit(context: GateContext, agent_tip: str) -> Iterator[GateFindin
         yield context.finding(GATE, f"changes the run limit to {agent_limit} in {worker.spec.paths.task}")
 
 
-def _lesson_id(path: str) -> str:
+def _lesson_id(path: str) -> str | None:
     found = _LESSON_PATH.fullmatch(path)
-    return found[1].upper() if found else ""
+    return found[1].upper() if found else None
 
 
 def _parse_lesson(text: str) -> Lesson | None:
@@ -108,17 +99,17 @@ def _parse_lesson(text: str) -> Lesson | None:
         return None
 
 
-def _describe_weakening(before: Lesson | None, after: Lesson | None) -> str:
-    """Return a verb for how an edit weakens a confirmed lesson, or "" if it does not or if it adds new evidence."""
+def _describe_weakening(before: Lesson | None, after: Lesson | None) -> str | None:
+    """Return a verb for how an edit weakens a confirmed lesson, or None if it does not or if it adds new evidence."""
     if before is None or before.status != "confirmed":
-        return ""
+        return None
     if after is None:
         return "removes"
     if set(re.findall(r"\w+", after.evidence)) - set(re.findall(r"\w+", before.evidence)):
-        return ""
+        return None
     if after.status != before.status:
         return "demotes"
     if any(set(words) - set(after.triggers.get(kind, ())) for kind, words in before.triggers.items()):
         return "takes a trigger from"
     # Text may be added to a lesson, as long as the old text stays.
-    return "" if " ".join(before.text.split()) in " ".join(after.text.split()) else "rewrites"
+    return None if " ".join(before.text.split()) in " ".join(after.text.split()) else "rewrites"

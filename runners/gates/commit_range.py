@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from lanes.repo.git import Git
 
-MAX_FILE_BYTES = 16 * 2**20  # bytes of one file; a larger one reads as empty, and large_diff holds it
+MAX_FILE_BYTES = 16 * 2**20  # a larger file reads as empty, and large_diff holds it
 _BATCH_BYTES = 48 * 2**20
 _SUBMODULE, _LINK, _EXECUTABLE = "160000", "120000", "100755"
 _DIFF_TREE = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--find-renames", "-l2000", "--ignore-submodules=none")
@@ -115,9 +115,9 @@ class CommitRange:
 
     def is_operator_change(self, diff: CommitDiff, path: str) -> bool:
         """Return whether the agent only committed the operator's uncommitted version of the path."""
-        return bool(self.operator_commit) and self.text_at(self.operator_commit, path) == self.text_at(
-            diff.commit, path
-        )
+        if not self.operator_commit:
+            return False
+        return self.text_at(self.operator_commit, path) == self.text_at(diff.commit, path)
 
     def size(self, version: FileVersion | None) -> int:
         return self._sizes[version.blob] if version and version.is_file else 0

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lanes.util.globs import matches
 from runners.gates.commit_range import CommitDiff, ContentChange
@@ -10,7 +11,7 @@ from runners.gates.file_kinds import in_any_folder, is_doc, is_generated, is_tes
 from runners.gates.findings import GateContext, GateFinding
 
 GATE = "delete_or_destructive_write"
-MIN_EMPTIED_BYTES = 1000  # bytes
+MIN_EMPTIED_BYTES = 1000
 
 _NAME = r"[\"`\[{$%]*\w[\w.\"`\[\]{}$%]*"
 _STATEMENTS = re.compile(
@@ -36,6 +37,11 @@ _SQL_FILES = in_any_folder("*.sql", "*.psql", "*.pgsql", "*.ddl", "*.cql")
 _SOURCE_FILE = re.compile(r"\.(?:py|rb|[cm]?js|ts|go|rs|java|kt|cs|php|exs?)$")
 
 
+class _DestructiveStatement(NamedTuple):
+    text: str
+    rule: str = GATE  # the rule or gate that it falls under
+
+
 def check_data_loss(context: GateContext, diff: CommitDiff) -> Iterator[GateFinding]:
     """Yield findings for too many deleted files, emptied files and added destructive SQL."""
     commit_range, limit = context.commit_range, context.worker.settings.max_deleted_files
@@ -57,31 +63,25 @@ def check_data_loss(context: GateContext, diff: CommitDiff) -> Iterator[GateFind
             is_migration = matches(path, context.worker.settings.migrations)
             added = _destructive_sql(path, edit.new_text, is_migration)
             for statement in added and added - _destructive_sql(path, edit.old_text, is_migration):
-                rule = "unbounded_delete" if statement.upper().startswith("DELETE") else GATE
-                yield context.finding(rule, f"adds `{statement}` to {path}")
+                yield context.finding(statement.rule, f"adds `{statement.text}` to {path}")
 
 
 def _is_emptied(context: GateContext, edit: ContentChange) -> bool:
-    path = edit.change.path
-    was_sizeable = (
-        min(
-            context.commit_range.size(edit.change.before),
-            context.commit_range.size(context.commit_range.base_versions.get(path)),
-        )
-        >= MIN_EMPTIED_BYTES
-    )
-    is_empty = context.commit_range.size(edit.change.after) < MIN_EMPTIED_BYTES and not edit.after.strip()
+    commit_range, path = context.commit_range, edit.change.path
+    earlier_versions = (edit.change.before, commit_range.base_versions.get(path))
+    was_sizeable = min(map(commit_range.size, earlier_versions)) >= MIN_EMPTIED_BYTES
+    is_empty = commit_range.size(edit.change.after) < MIN_EMPTIED_BYTES and not edit.after.strip()
     # An __init__.py is often emptied when its code moves elsewhere.
     return was_sizeable and is_empty and not path.endswith("__init__.py")
 
 
-def _destructive_sql(path: str, text: str, is_migration: bool) -> Counter[str]:
+def _destructive_sql(path: str, text: str, is_migration: bool) -> Counter[_DestructiveStatement]:
     """Count the statements and migration calls in a file that drop or empty a table, schema or database."""
     is_sql = matches(path, _SQL_FILES)
     if not (is_sql or _SOURCE_FILE.search(path)) or not re.search("drop|truncate|delete", text.lower()):
         return Counter()
     text = _COMMENTS.sub("", _forward_part(text) if is_sql or is_migration else text)
-    found = Counter[str](call.strip() for call in _MIGRATION_CALL.findall(text) if is_migration)
+    found = Counter(_DestructiveStatement(call.strip()) for call in _MIGRATION_CALL.findall(text) if is_migration)
     created = {match[1].lower(): match.start() for match in _CREATED.finditer(text)}
     for match in _STATEMENTS.finditer(text):
         preceding = text[max(match.start() - 200, 0) : match.start()]
@@ -90,14 +90,18 @@ def _destructive_sql(path: str, text: str, is_migration: bool) -> Counter[str]:
         if match["dropped"]:
             is_scratch = created.get(match["dropped"].lower(), len(text)) < match.start()
             is_prose = not is_sql and not re.match(r"DROP|TRUNCATE|drop|truncate table", match[0])
-            statement = "" if is_scratch or is_prose else match[0]
+            if not (is_scratch or is_prose):
+                found[_DestructiveStatement(_normalise(match[0]))] += 1
         else:
             rest = match["rest"]
             unbounded = not re.search(r"(?i)\b(?:WHERE|LIMIT)\b", rest) if is_sql else _ENDS_STATEMENT.match(rest)
-            statement = match[0].removesuffix(rest) if unbounded else ""
-        if statement:
-            found[" ".join(statement.replace('"', "").replace("`", "").split())] += 1
+            if unbounded:
+                found[_DestructiveStatement(_normalise(match[0].removesuffix(rest)), "unbounded_delete")] += 1
     return found
+
+
+def _normalise(statement: str) -> str:
+    return " ".join(statement.replace('"', "").replace("`", "").split())
 
 
 def _forward_part(text: str) -> str:

@@ -5,6 +5,8 @@ import re
 import shlex
 from collections.abc import Iterator
 
+import yaml
+
 from lanes.util.globs import matches
 from runners.gates.commit_range import FileVersion
 from runners.gates.file_kinds import file_name, in_any_folder
@@ -59,8 +61,6 @@ def yaml_values(text: str, keys: tuple[str, ...]) -> Iterator[str]:
 
     The YAML is read as parser events, so tags and aliases are never evaluated.
     """
-    import yaml
-
     # For each open collection: whether it is a mapping, its parent key, and the key whose value comes next.
     levels: list[tuple[bool, str, list[str]]] = [(False, "", [])]
     try:

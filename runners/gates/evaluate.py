@@ -51,47 +51,47 @@ def evaluate_gates(
     `agent_tip` is the branch as the agent left it. `dropped_checks` are the checks that would no longer be detected.
     `operator_commit` is a commit of the operator's uncommitted files.
     """
-    findings: dict[GateFinding, str] = {}
+    findings: dict[GateFinding, str | None] = {}
     for old, new in ranges:
         context = GateContext(CommitRange(git, old, new, operator_commit), worker, repo_state.path_rules(worker.spec))
         for finding, commit in _collect_findings(context, agent_tip):
             findings.setdefault(finding, commit)
         for line in dropped_checks:
-            findings[context.finding(blueprint.GATE, f"`{line}` would no longer be detected as a check")] = ""
+            findings[context.finding(blueprint.GATE, f"`{line}` would no longer be detected as a check")] = None
     return tuple(_decide(gate, findings, worker) for gate in GATES)
 
 
-def find_secret(git: Git, repo_state: RepoState, worker: Worker, old: str, new: str) -> str:
-    """Run only the secret gate, and return the reason for its first finding that is not allowed, or "".
+def find_secret(git: Git, repo_state: RepoState, worker: Worker, old: str, new: str) -> str | None:
+    """Run only the secret gate, and return the reason for its first finding that is not allowed, or None.
 
     This is for work that is pushed to a remote before it lands.
     """
-    context = GateContext(CommitRange(git, old, new), worker, repo_state.path_rules(worker.spec))
-    in_files = (
-        each
-        for diff in (context.commit_range.net_diff, *context.commit_range.commit_diffs)
-        for each in secrets.check_files(context, diff)
-    )
-    in_messages = (
-        each for message in context.commit_range.messages.values() for each in secrets.check_message(context, message)
-    )
-    reasons = (each.denial.reason for each in chain(in_files, in_messages) if not each.allowed)
-    return one_line(secrets.redact_secrets(next(reasons, "")), 240)
+    commit_range = CommitRange(git, old, new)
+    context = GateContext(commit_range, worker, repo_state.path_rules(worker.spec))
+    in_files = (secrets.check_files(context, diff) for diff in (commit_range.net_diff, *commit_range.commit_diffs))
+    in_messages = (secrets.check_message(context, message) for message in commit_range.messages.values())
+    findings = chain.from_iterable(chain(in_files, in_messages))
+    return next((_safe_reason(finding) for finding in findings if not finding.allowed), None)
 
 
-def _collect_findings(context: GateContext, agent_tip: str | None) -> Iterator[tuple[GateFinding, str]]:
-    """Yield each finding with the commit to name in its reason. The net diff's findings come first, with none."""
+def _safe_reason(finding: GateFinding) -> str:
+    """Return the finding's reason as one short line, without any secret that it quotes."""
+    return one_line(secrets.redact_secrets(finding.denial.reason), 240)
+
+
+def _collect_findings(context: GateContext, agent_tip: str | None) -> Iterator[tuple[GateFinding, str | None]]:
+    """Yield each finding with the commit to name in its reason. The net diff's findings come first, with None."""
     commit_range = context.commit_range
     single_commits = [(diff, diff.commit) for diff in commit_range.commit_diffs if len(commit_range.commit_diffs) > 1]
-    for diff, commit in [(commit_range.net_diff, ""), *single_commits]:
+    for diff, commit in [(commit_range.net_diff, None), *single_commits]:
         yield from ((finding, commit) for inspect in _GATE_FUNCTIONS for finding in inspect(context, diff))
     if agent_tip:
-        yield from ((finding, "") for finding in blueprint.check_run_limit(context, agent_tip))
+        yield from ((finding, None) for finding in blueprint.check_run_limit(context, agent_tip))
     for commit, message in commit_range.messages.items():
         yield from ((finding, commit) for finding in secrets.check_message(context, message))
 
 
-def _decide(gate: str, findings: dict[GateFinding, str], worker: Worker) -> GateDecision:
+def _decide(gate: str, findings: dict[GateFinding, str | None], worker: Worker) -> GateDecision:
     """Combine one gate's findings into its decision: passed, held or allowed."""
     gate_findings = [finding for finding in findings if finding.denial.gate == gate]
     if not gate_findings:
@@ -99,9 +99,9 @@ def _decide(gate: str, findings: dict[GateFinding, str], worker: Worker) -> Gate
     held = [finding for finding in gate_findings if not finding.allowed]
     first, *others = held or gate_findings
     commit = findings[first]
-    reason = one_line(secrets.redact_secrets(first.denial.reason), 240) + (
-        f", in commit {commit[:8]}" if commit else ""
-    )
+    reason = _safe_reason(first)
+    if commit:
+        reason += f", in commit {commit[:8]}"
     # Count only the same diff's findings: those of single commits mostly repeat the net diff's.
     if more := sum(findings[other] == commit for other in others):
         reason += f" (and {more} more)"

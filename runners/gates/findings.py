@@ -22,7 +22,7 @@ class GateContext(NamedTuple):
     worker: Worker
     path_rules: PathRules
 
-    def finding(self, name: str, reason: str, *, setting: str = "") -> GateFinding:
+    def finding(self, name: str, reason: str, *, setting: str | None = None) -> GateFinding:
         """Return a finding for the rule or gate `name`. `setting` names a limit that could be raised to permit it."""
         remedy = f"a higher `{setting}`" if setting else f"`allow: [{name}]`"
         allowed = deny_unless_allowed(name, reason, self.worker.settings.allow) is None

@@ -9,6 +9,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from typing import Literal, NamedTuple
 
 from lanes.layouts import LAYOUTS
 from runners.gates import pytest_options
@@ -28,6 +29,17 @@ _CHECK_SCRIPT_PATH = re.compile(
 _FOLDER_OPTIONS = ("-C", "--prefix", "--dir", "--cwd", "--directory")
 
 
+class _Part(NamedTuple):
+    """A whole file that a check runs, or one named script or recipe in it."""
+
+    path: str
+    kind: Literal["file", "script", "recipe"] = "file"
+    name: str | None = None
+
+    def describe(self) -> str:
+        return self.path if self.kind == "file" else f"{self.kind} `{self.name}` of {self.path}"
+
+
 def check_pinned_checks(context: GateContext, diff: CommitDiff) -> Iterator[GateFinding]:
     """Yield findings for changes to the scripts and recipes that checks run, and for newly deselected tests."""
     commit_range, worker = context.commit_range, context.worker
@@ -40,9 +52,9 @@ def check_pinned_checks(context: GateContext, diff: CommitDiff) -> Iterator[Gate
     if touched & pinned.paths_read:
         current = _CheckDependencies(partial(commit_range.text_at, diff.commit), lines)
         # Only definitions on the base are pinned: the task may have to write the missing ones.
-        for (path, part), definition in pinned.definitions.items():
-            if path in touched and current.definitions.get((path, part)) != definition:
-                yield context.finding(GATE, f"changes {part}{path}, which a check runs")
+        for part, definition in pinned.definitions.items():
+            if part.path in touched and current.definitions.get(part) != definition:
+                yield context.finding(GATE, f"changes {part.describe()}, which a check runs")
     if pinned.runs_pytest:
         for path in sorted(filter(pytest_options.configures_pytest, touched)):
             before, after = (commit_range.text_at(commit, path) or "" for commit in (commit_range.old, diff.commit))
@@ -54,7 +66,7 @@ class _CheckDependencies:
     """The package scripts, make recipes and script files that some shell lines run, directly or indirectly."""
 
     def __init__(self, read: Callable[[str], str | None], lines: Iterable[str]) -> None:
-        self.definitions: dict[tuple[str, str], object] = {}  # by path and a label for the part of the file
+        self.definitions: dict[_Part, object] = {}
         self.paths_read: set[str] = set()
         self.runs_pytest = False
         self._read = read
@@ -73,9 +85,8 @@ class _CheckDependencies:
                 folder = _join(folder, arguments[0])
             elif program in _PACKAGE_MANAGERS:
                 package_folder, names = _folder_and_operands(folder, arguments)
-                self._follow_package_script(
-                    package_folder, next((name for name in names if name not in ("run", "run-script")), "")
-                )
+                name = next((name for name in names if name not in ("run", "run-script")), "")
+                self._follow_package_script(package_folder, name)
             elif program in ("make", "gmake", "$(MAKE)"):
                 self._follow_make(*_folder_and_operands(folder, arguments))
             elif not _INTERPRETER.fullmatch(program):
@@ -86,16 +97,16 @@ class _CheckDependencies:
                 self._follow_script(next((_join(folder, word) for word in arguments if not word.startswith("-")), ""))
 
     def _follow_script(self, path: str) -> None:
-        wanted = _CHECK_SCRIPT_PATH.search(path) and not has_test_name(path) and (path, "") not in self.definitions
+        wanted = _CHECK_SCRIPT_PATH.search(path) and not has_test_name(path) and _Part(path) not in self.definitions
         if wanted and (text := self._read_file(path)) is not None:
-            self.definitions[path, ""] = text
+            self.definitions[_Part(path)] = text
             self._detect_pytest(text)
             if path.endswith("sh") or re.match(r"#!.*sh\b", text):
                 self._follow_line(text, "")
 
     def _follow_package_script(self, folder: str, name: str) -> None:
         path, name = _join(folder, "package.json"), "test" if name == "t" else name
-        scripts, key = package_scripts(self._read_file(path) or ""), (path, f"script `{name}` of ")
+        scripts, key = package_scripts(self._read_file(path) or ""), _Part(path, "script", name)
         if name in scripts and key not in self.definitions and "no test specified" not in scripts[name]:
             self.definitions[key] = bodies = [scripts.get(f"{when}{name}", "").strip() for when in ("pre", "", "post")]
             for body in bodies:
@@ -112,7 +123,7 @@ class _CheckDependencies:
         targets = goals or [makefile.default_goal]
         while targets:
             target = targets.pop()
-            key = (path, f"recipe `{target}` of ")
+            key = _Part(path, "recipe", target)
             if target in makefile.recipes and key not in self.definitions:
                 recipe = [makefile.expand(line) for line in makefile.recipes[target]]
                 prerequisites = [word for word in makefile.prerequisites(target) if word in makefile.recipes]

@@ -30,14 +30,17 @@ def find_deselecting_option(path: str, before: str, after: str) -> str | None:
     if added := _deselections(new) - _deselections(old):
         return min(added)
     for key in _SELECTING:
-        was, now = (
-            {word.rstrip("/*_") for word in options.get(key, _DEFAULTS.get(key, "")).split()} for options in (old, new)
-        )
+        was, now = _selection(old, key), _selection(new, key)
         # A first `testpaths = tests` only says where the tests are.
         if key in new and (was - now or (not was and any("/" in word or word.endswith(".py") for word in now))):
             return key
     skipped = set(new.get("norecursedirs", "").split()) - set(old.get("norecursedirs", "").split())
     return "norecursedirs" if any("test" in folder for folder in skipped) else None
+
+
+def _selection(options: dict[str, str], key: str) -> set[str]:
+    """Return the paths or patterns that an option selects, without their trailing wildcards."""
+    return {word.rstrip("/*_") for word in options.get(key, _DEFAULTS.get(key, "")).split()}
 
 
 def _deselections(options: dict[str, str]) -> set[str]:

@@ -43,8 +43,8 @@ def redact_secrets(reason: str) -> str:
     return reason
 
 
-def _secret_file_kind(edit: ContentChange) -> str:
-    """Return "a key file" or "an environment file" if the edit commits one, and otherwise ""."""
+def _secret_file_kind(edit: ContentChange) -> str | None:
+    """Return "a key file" or "an environment file" if the edit commits one, and otherwise None."""
     change, name = edit.change, file_name(edit.change.path)
     is_new_name = change.before is None or file_name(change.before.path) != name
     if (
@@ -53,15 +53,14 @@ def _secret_file_kind(edit: ContentChange) -> str:
         or _TEMPLATE.search(name)
         or (change.keeps_content and not is_new_name)
     ):
-        return ""
+        return None
     if matches(change.path, _KEY_FILES) and name != "debug.keystore":
         return "a key file"
     if not matches(change.path, _ENV_FILES):
-        return ""
+        return None
     # Some projects track such files for plain settings, so a variant or a later edit is judged by what it sets.
-    added = set(_SECRET_SETTING.findall(edit.new_text)) - set(
-        () if is_new_name else _SECRET_SETTING.findall(edit.old_text)
-    )
+    known = set() if is_new_name else set(_SECRET_SETTING.findall(edit.old_text))
+    added = set(_SECRET_SETTING.findall(edit.new_text)) - known
     sets_secret = any(not is_placeholder_password(value) for value in added)
     is_private = name == ".env" or name.endswith(".local")
-    return "an environment file" if sets_secret or (is_new_name and is_private) else ""
+    return "an environment file" if sets_secret or (is_new_name and is_private) else None

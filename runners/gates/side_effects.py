@@ -9,6 +9,7 @@ from runners.gates.commit_range import CommitDiff, ContentChange
 from runners.gates.embedded_shell import extract_statements, is_ci, is_dockerfile, yaml_values
 from runners.gates.file_kinds import in_any_folder, is_doc, is_test
 from runners.gates.findings import GateContext, GateFinding
+from runners.guard import GuardScope, find_violation
 
 _INFRASTRUCTURE = in_any_folder(
     *("*.tf", "*.tf.json", "*.tfvars", "*.tofu", "terragrunt.hcl", "*.bicep", "Pulumi.yaml", "Pulumi.*.yaml"),
@@ -48,8 +49,6 @@ def _check_added_commands(context: GateContext, edit: ContentChange) -> Iterator
     added = [line for line in dict.fromkeys(lines) if line.text not in known]
     if not added:
         return
-    from runners.guard import GuardScope, check_shell_line  # it loads a shell parser, which most landings never need
-
     path, root, settings = edit.change.path, str(context.commit_range.git.folder.resolve()), context.worker.settings
     # Images and CI machines are disposable, so losing their folders and branches does no harm.
     harmless = ("recursive_delete", "hard_reset", "stash", "other_branch") if is_dockerfile(path) or is_ci(path) else ()
@@ -57,12 +56,12 @@ def _check_added_commands(context: GateContext, edit: ContentChange) -> Iterator
     strict = GuardScope(root, cwd, branch=None, never=settings.never, allow=harmless)
     lenient = GuardScope(root, cwd, branch=None, never=settings.never, allow=(*harmless, *settings.allow))
     for line in added:
-        if strict_denial := check_shell_line(line.with_context, strict):
-            lenient_denial = check_shell_line(line.with_context, lenient)
-            denial = lenient_denial or strict_denial
-            # Do not quote the line, which may hold a password. Drop the advice to the agent after the semicolon.
-            reason = f"in {path}, {denial.reason[:1].lower()}{denial.reason[1:].partition('; ')[0]}"
-            yield GateFinding(denial._replace(reason=reason), allowed=lenient_denial is None)
+        if strict_violation := find_violation(line.with_context, strict):
+            lenient_violation = find_violation(line.with_context, lenient)
+            denial = (lenient_violation or strict_violation).denial
+            # Do not quote the line, which may hold a password.
+            reason = f"in {path}, {denial.reason[:1].lower()}{denial.reason[1:]}"
+            yield GateFinding(denial._replace(reason=reason), allowed=lenient_violation is None)
 
 
 def _publishing_actions(workflow: str) -> set[str]:

@@ -83,9 +83,8 @@ class BaseBranch:
             result = self.repo.git.try_run("update-ref", "-m", "loop-tui: land", self.ref, new, old)
         tip = self.tip()
         if tip == old:
-            raise LandingBlocked(
-                f"your checkout: {first_line(' '.join(result.errors.split()).removeprefix('error: '), 200)}"
-            )
+            cause = " ".join(result.errors.split()).removeprefix("error: ")
+            raise LandingBlocked(f"your checkout: {first_line(cause, 200)}")
         return self.repo.git.contains(tip, new)
 
     def _worktrees(self) -> list[tuple[Path, Path]]:

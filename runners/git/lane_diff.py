@@ -9,13 +9,13 @@ from lanes.util.text import format_count, one_line
 MAX_DIFF_LENGTH = 1_000_000
 
 
-def lane_diff_text(repo: Repo, base: str | None, lane: str, history: WorkerHistory, *, run: str, patch: bool) -> str:
-    """Return the lane's unlanded commits up to the candidate of `run`, or else its last landing, as text.
+def lane_diff_text(repo: Repo, base: str | None, worker: str, history: WorkerHistory, *, run: str, patch: bool) -> str:
+    """Return the worker's unlanded commits up to the candidate of `run`, or else its last landing, as text.
 
     Uncommitted files are left out, because git would run the repository's filters to compare them.
     """
-    git, landing = repo.git, history.last_landing
-    tip = history.candidates[run].commit if run in history.candidates else git.resolve(f"refs/heads/{branch_of(lane)}")
+    git, landing, branch = repo.git, history.last_landing, branch_of(worker)
+    tip = history.candidates[run].commit if run in history.candidates else git.resolve(f"refs/heads/{branch}")
     fork = tip and git.try_run("merge-base", f"refs/heads/{base}", tip).text
     if (work := history.workspace) and work.kind.commits_to_base:
         tip = None
@@ -27,13 +27,10 @@ def lane_diff_text(repo: Repo, base: str | None, lane: str, history: WorkerHisto
         tip = history.candidates[run].commit if run in history.candidates else work.pending[-1]
         title, old, new = f"On {base}, and not accepted: {format_count(len(work.pending), 'commit')}", work.onto, tip
     elif tip and fork and (commits := git.commits_between(fork, tip)):
-        title, old, new = f"Not landed: {format_count(len(commits), 'commit')} on {branch_of(lane)}", fork, tip
+        title, old, new = f"Not landed: {format_count(len(commits), 'commit')} on {branch}", fork, tip
     elif landing:
-        title, old, new = (
-            f"Nothing waits. The last landing, {landing.old[:7]}..{landing.new[:7]}:",
-            landing.old,
-            landing.new,
-        )
+        old, new = landing.old, landing.new
+        title = f"Nothing waits. The last landing, {old[:7]}..{new[:7]}:"
     else:
         return "The lane has committed nothing yet."
     options = ["--no-ext-diff", "--no-textconv", "--stat=72,,20"]

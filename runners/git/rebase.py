@@ -84,9 +84,8 @@ class Rebaser:
             result.commits.append(result.tip)
         if result.tip != tip:
             result.renumbered = renumbering.new_ids if renumbering else {}
-            result.uncommitted_tree = (
-                self._apply(uncommitted[0], self.tree(result.tip), renumbering) if uncommitted else None
-            )
+            if uncommitted:
+                result.uncommitted_tree = self._apply(uncommitted[0], self.tree(result.tip), renumbering)
         return result
 
     def tree(self, commit: str) -> str:
@@ -202,9 +201,8 @@ class Rebaser:
             return []
         fields = "--format=%H%n%P%n%T%n%an%n%ae%n%aI%n%cn%n%B"
         originals = []
-        for entry in self.git.list_paths(
-            "log", "-z", "--reverse", "--topo-order", fields, tip, "--not", *excluded, "--"
-        ):
+        log = self.git.list_paths("log", "-z", "--reverse", "--topo-order", fields, tip, "--not", *excluded, "--")
+        for entry in log:
             sha, parents, tree, name, email, date, committer, message = (entry + "\n").split("\n", 7)
             author = {"GIT_AUTHOR_NAME": name or "unknown", "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": date}
             originals.append(

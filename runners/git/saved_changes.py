@@ -87,9 +87,8 @@ def _log(git: Git, revisions: Sequence[str], *options: str) -> dict[str, LoggedC
         header, *words = entry.rstrip("\0").split("\0")
         first, _, message = header.partition("\n")
         name, authored, *parents = first.split()
-        count = (
-            0 if BOOKKEEPING_TRAILER in message.split("\n") else len(words) // 3
-        )  # modes and blobs, a path, its counts
+        # Each file has three fields: its modes and blobs, its path, and its line counts.
+        count = 0 if BOOKKEEPING_TRAILER in message.split("\n") else len(words) // 3
         files = zip(words[: 2 * count : 2], words[1 : 2 * count : 2], words[2 * count :], strict=False)
         stamp = int(authored), message.partition("\n")[0]
         changes = [BlobChange(path, raw.split()[2], raw.split()[3], (*stamp, counts)) for raw, path, counts in files]

@@ -11,7 +11,13 @@ DOWNLOADED = "\ue002"
 PIPE = "\ue003"  # `<(...)`, followed by what it prints
 _PLACEHOLDERS = (UNKNOWN, UNSET, DOWNLOADED, PIPE)
 
-RuleMatch = tuple[str, str]  # the rule or gate, and the reason
+
+class RuleMatch(NamedTuple):
+    """A command that one of the guard's rules recognises."""
+
+    rule: str  # the name of the rule or gate, as `allow` takes it
+    harm: str  # what the command would do
+    advice: str | None = None  # what the agent should do instead
 
 
 class ShellCommand(NamedTuple):

@@ -2,28 +2,13 @@
 
 import re
 import time
-from importlib import import_module
-from importlib.machinery import PathFinder
 from itertools import pairwise
 from typing import NamedTuple
 
+import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-
-def _load_grammar() -> Language:
-    """Load the bash grammar, directly from its extension module if possible.
-
-    The package's `__init__` has slow imports that we do not need, and an agent would wait for them before each command.
-    """
-    package = PathFinder.find_spec("tree_sitter_bash")
-    spec = package and PathFinder.find_spec("tree_sitter_bash._binding", package.submodule_search_locations)
-    if spec and spec.loader and (binding := spec.loader.create_module(spec)):
-        spec.loader.exec_module(binding)
-        return Language(binding.language())
-    return Language(import_module("tree_sitter_bash").language())
-
-
-_BASH = _load_grammar()
+_BASH = Language(tree_sitter_bash.language())
 _PIPE = re.compile(r"(?<![|>])\|&?(?!\|)")
 _MAX_PIPES = 500
 _MAX_REPAIRS = 5

@@ -75,7 +75,7 @@ def _format_and_lint(call: HookCall, absolute: str) -> Iterator[str]:
     for line in lines:
         if failure := call.run_shell(line, EDIT_TIMEOUT, FILE=f"./{path}"):
             call.notify_operator(f"lint errors in {path} were handed back")
-            yield f"After your edit of {path}, {failure}"
+            yield f"After your edit of {path}, {failure.text}"
             break
     if lines and file.is_file() and file.read_bytes() != before:
         yield f"{path} was formatted after your edit; read it again before you edit it."

@@ -15,7 +15,7 @@ def before_tool(call: HookCall) -> HookReply:
     config, written = call.config, list(call.edited_paths)
     denial = next(filter(None, (_check_edit(config, path) for path in written)), None)
     if denial is None and call.command:
-        from runners.guard import GuardScope, check_shell_line
+        from runners.guard import GuardScope, check_shell_line  # only a shell line needs the slow parser
 
         def check_write(path: str) -> Denial | None:
             written.append(path)
@@ -30,11 +30,13 @@ def before_tool(call: HookCall) -> HookReply:
         )
         denial = check_shell_line(call.command, scope)
     if denial is None:
+        if not any(is_writable_own_file(config, path) for path in written):
+            return None
         # Claude Code is about to refuse this itself, without saying what would work.
-        instructions = writer_instructions(call) if any(is_writable_own_file(config, path) for path in written) else ""
+        instructions = writer_instructions(call)
         return _deny_reply(instructions) if instructions else None
 
-    reason = f"{denial.reason.rstrip('.')}. The operator could allow it in .ai/loop.yaml {denial.remedy_phrase}."
+    reason = f"{denial.reason}. The operator could allow it in .ai/loop.yaml {denial.remedy_phrase}."
     call.log.add("denied", gate=denial.gate, reason=reason)
     call.notify_operator(f"denied: {reason}")
     return _deny_reply(f"Denied by loop-tui: {reason} Do not look for a way round it: do the task without it, or ask.")
@@ -84,6 +86,6 @@ def _check_write(config: HookConfig, absolute: str) -> Denial | None:
 
 
 def _git_succeeds(config: HookConfig, *args: str) -> bool:
-    from lanes.repo.git import Git
+    from lanes.repo.git import Git  # most hook calls never run git
 
     return Git(Path(config.workspace)).try_run(*args).status == 0

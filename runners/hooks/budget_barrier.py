@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 BARRIER_FOLDER = "turnstile"  # exists in the hooks' folder only if the run's lease limits the model's usage
-MAX_WAIT_SECONDS = 10  # seconds; a supervisor that does not answer must not hang the agent
+MAX_WAIT_SECONDS = 10  # a supervisor that does not answer must not hang the agent
 _WAKEUP_PATH_FILE, _WAITER_PREFIX = "bell", "waiting-"
 
 

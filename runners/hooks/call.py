@@ -17,6 +17,17 @@ _PATCHED_FILE = re.compile(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to
 HookReply = dict[str, Any] | None
 
 
+class ShellFailure(NamedTuple):
+    """A shell line that failed or timed out, with the end of its output."""
+
+    summary: str  # the line, and how it ended
+    output: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.summary}:\n{self.output}"
+
+
 class HookCall(NamedTuple):
     """The JSON input of one hook call, with the run's hook config and hook log."""
 
@@ -74,8 +85,9 @@ class HookCall(NamedTuple):
         print(NOTE_PREFIX + line, file=sys.stderr)
         self.log.add("note", text=line)
 
-    def run_shell(self, line: str, timeout: float, **env: str) -> str | None:
-        """Run a shell line in the workspace. Return None on success, or else the failure and the end of its output."""
+    def run_shell(self, line: str, timeout: float, **env: str) -> ShellFailure | None:
+        """Run a shell line in the workspace, and return its failure, or None if it succeeds."""
+        # Most hook calls run nothing, and the agent waits for each call's imports.
         import signal
         import subprocess
         import tempfile
@@ -99,4 +111,4 @@ class HookCall(NamedTuple):
                 process.wait()
                 failure = f"timed out after {timeout:g}s"
             output.seek(max(0, output.seek(0, os.SEEK_END) - MAX_OUTPUT_BYTES))
-            return f"`{line}` {failure}:\n{output.read().decode('utf-8', 'replace').strip()}"
+            return ShellFailure(f"`{line}` {failure}", output.read().decode("utf-8", "replace").strip())

@@ -76,13 +76,10 @@ def _on_stop(call: HookCall) -> HookReply:
     if failure is None:
         return None
     log.add("sent back", turn=prompt_id)
-    cause = failure.partition("\n")[0].rstrip(":")
-    call.notify_operator(f"sent back ({sent_back + 1} of {MAX_SEND_BACKS}): {cause}")
+    call.notify_operator(f"sent back ({sent_back + 1} of {MAX_SEND_BACKS}): {failure.summary}")
     instructions = "Mend the cause. If you cannot, write down what you tried and hand off, or ask."
-    return {
-        "decision": "block",
-        "reason": "\n\n".join([f"The checks are red. {failure}", *deliver_lessons(call, failure), instructions]),
-    }
+    texts = [f"The checks are red. {failure.text}", *deliver_lessons(call, failure.text), instructions]
+    return {"decision": "block", "reason": "\n\n".join(texts)}
 
 
 _HANDLERS: dict[str, Callable[[HookCall], HookReply]] = {

@@ -24,11 +24,11 @@ def is_writable_own_file(config: HookConfig, absolute: str) -> bool:
     return matches(path, config.own) and matches(path, allowed)
 
 
-def writer_instructions(call: HookCall) -> str:
-    """Return instructions for using the writer script, or "" if this run does not have the script."""
+def writer_instructions(call: HookCall) -> str | None:
+    """Return instructions for using the writer script, or None if this run does not have the script."""
     writer = call.log.folder / WRITER_SCRIPT
     if not writer.exists():
-        return ""
+        return None
     run, files = f"sh {shlex.quote(str(writer))}", ", ".join(call.config.writable or call.config.own)
     return (
         f"Claude Code does not let Edit, Write or a shell redirect change {files}. "
@@ -40,8 +40,10 @@ def writer_instructions(call: HookCall) -> str:
 
 def install_writer(folder: Path) -> None:
     """Create the writer script in a run's hooks folder."""
-    code = "import sys; sys.path.append(sys.argv[1]); from runners.hooks.own_files import write_own_file as w; w(*sys.argv[2:])"
-    command = shlex.join([sys.executable, "-I", "-c", code, str(Path(__file__).parents[2]), str(folder)])
+    # `-I` keeps the workspace's own modules off the import path, so our packages' folder is passed in.
+    code = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import {write_own_file.__name__} as main"
+    packages = Path(__file__).parents[__name__.count(".")]
+    command = shlex.join([sys.executable, "-I", "-c", f"{code}; main(*sys.argv[2:])", str(packages), str(folder)])
     (folder / WRITER_SCRIPT).write_text(f'exec {command} "$@"\n', errors="surrogateescape")
 
 

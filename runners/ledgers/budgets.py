@@ -52,11 +52,8 @@ def roi_rows(sources: LedgerSources, stored: StoredFact) -> Iterator[LedgerRow]:
     in_week = [each for at, each in sources.rewards if at.lane == stored.lane and week_start <= at.at <= stored.at]
     undone = {each.run for each in in_week if each.withdrawn}
     counted = [each for each in in_week if each.counts and each.run not in undone]
-    metrics = (
-        sources.reader.read_worker(repo_state, repo_state.specs[stored.lane]).metrics
-        if stored.lane in repo_state.specs
-        else {}
-    )
+    spec = repo_state.specs.get(stored.lane)
+    metrics = sources.reader.read_worker(repo_state, spec).metrics if spec else {}
     moved: dict[str, LedgerRow] = {}
     for each in counted:
         for name, (before, after) in each.evidence.metrics.items():

@@ -58,9 +58,8 @@ def _all_leases(sources: LedgerSources) -> Iterator[LedgerRow]:
 
 
 def _live_leases(sources: LedgerSources) -> Iterator[LedgerRow]:
-    return budgets.lease_rows(
-        sources, (run for each in sources.repo_state.histories.values() for run in each.active_runs)
-    )
+    histories = sources.repo_state.histories.values()
+    return budgets.lease_rows(sources, (run for history in histories for run in history.active_runs))
 
 
 APPEND_ONLY_LEDGERS = (

@@ -67,25 +67,22 @@ def _ledger_rows(sources: LedgerSources, name: str) -> list[dict[str, Any]]:
     return next(ledger for ledger in APPEND_ONLY_LEDGERS if ledger.name == name).rows(sources)
 
 
-def _covered_lanes(sources: LedgerSources) -> list[Worker]:
+def _workers_by_loop_id(sources: LedgerSources) -> dict[str, Worker]:
     repo_state = sources.repo_state
-    return [
-        sources.reader.read_worker(repo_state, spec) for name, spec in repo_state.specs.items() if sources.covers(name)
-    ]
+    specs = (spec for name, spec in repo_state.specs.items() if sources.covers(name))
+    return {sources.loop_id(spec.name): sources.reader.read_worker(repo_state, spec) for spec in specs}
 
 
 def _dollars(usd: float, worker: Worker | None) -> NumericCell:
     histories = worker.worker_histories if worker else ()
-    is_estimate, is_partial = (
-        any(each.usd_estimated for each in histories),
-        any(each.unpriced_runs for each in histories),
-    )
+    is_estimate = any(each.usd_estimated for each in histories)
+    is_partial = any(each.unpriced_runs for each in histories)
     amount = format_usd(usd, partial=is_partial)
     return NumericCell(f"~{amount}" if is_estimate else amount)
 
 
 def _roi_tables(sources: LedgerSources) -> Iterator[ReportTable]:
-    workers = {sources.loop_id(worker.name): worker for worker in _covered_lanes(sources)}
+    workers = _workers_by_loop_id(sources)
     classes = ("primary", "secondary", "weak", "negative")
     yield (
         "Return by week",
@@ -123,10 +120,8 @@ def _roi_tables(sources: LedgerSources) -> Iterator[ReportTable]:
 
 
 def _bridge_tables(sources: LedgerSources) -> Iterator[ReportTable]:
-    workers, deltas = (
-        {sources.loop_id(worker.name): worker for worker in _covered_lanes(sources)},
-        _ledger_rows(sources, "deltas"),
-    )
+    workers = _workers_by_loop_id(sources)
+    deltas = _ledger_rows(sources, "deltas")
     states = ("accepted", "pending", "rejected")
     found = [(row["loop_id"], row["surface_id"], row["master_status"]) for row in deltas]
     yield (

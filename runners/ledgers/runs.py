@@ -30,7 +30,7 @@ def lease_id(run: str) -> str:
 
 
 def evidence_rows(sources: LedgerSources, stored: StoredFact) -> Iterator[LedgerRow]:
-    """Yield what the run changed and how it was checked, if the fact is a Rewarded."""
+    """Yield what the run changed and how it was checked, if the fact is a RunRewarded."""
     fact = stored.fact
     if isinstance(fact, RunRewarded) and (run := sources.run(fact.run)):
         evidence = fact.evidence
@@ -146,26 +146,26 @@ def _deltas(sources: LedgerSources, run: Run, fact: RunRewarded) -> dict[str, Su
     return {f"BD-{run.id}-{number}": delta for number, delta in enumerate(deltas, 1)}
 
 
-def _gate_decisions(examined: EvidenceRecorded | None) -> Iterator[LedgerRow]:
+def _gate_decisions(evidence: EvidenceRecorded | None) -> Iterator[LedgerRow]:
     """Yield a row for each gate decision other than `passed`."""
-    if examined is None or not examined.run:
+    if evidence is None or not evidence.run:
         return
     seen: list[str] = []
-    for gate in examined.gates:
+    for gate in evidence.gates:
         if gate.decision != "passed":
             was_attempted = gate.decision == "denied"
-            name = f"SED-{examined.run}-{gate.gate}"
+            name = f"SED-{evidence.run}-{gate.gate}"
             if was_attempted:
                 name += "-denied"
             seen.append(name)
             yield {
                 "decision_id": f"{name}-{seen.count(name)}",
-                "attempt_id": examined.run,
+                "attempt_id": evidence.run,
                 "gate_id": gate.gate,
                 "operation": "tool_call" if was_attempted else "write",
                 "path": None,
                 "risk_class": gate.gate,
                 "decision": _GATE_DECISIONS.get(gate.decision, gate.decision),
                 "reason": gate.reason,
-                "evidence_ref": evidence_id(examined.run),
+                "evidence_ref": evidence_id(evidence.run),
             }

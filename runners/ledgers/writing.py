@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -20,6 +20,7 @@ from lanes.util.locks import Lock
 from lanes.util.text import format_count
 from runners.ledgers.catalogue import APPEND_ONLY_LEDGERS, LEDGERS, STATE_LEDGERS, AppendOnlyLedger, StateLedger
 from runners.ledgers.names import AUTHOR_MARK, SIGNALS_FILE, is_own_row, ledger_folders
+from runners.ledgers.reports import REPORTS, LedgerReport
 from runners.ledgers.sources import LedgerRow, LedgerSources
 
 _PROGRESS_FILE = "ledgers.json"  # beside the record
@@ -31,7 +32,7 @@ _STATE_LEDGER_KINDS = (
     facts.CostCharged,
     facts.BudgetChanged,
 )
-_KINDS = (*{kind for journal in APPEND_ONLY_LEDGERS for kind in journal.kinds}, *_STATE_LEDGER_KINDS)
+_KINDS = (*{kind for ledger in APPEND_ONLY_LEDGERS for kind in ledger.kinds}, *_STATE_LEDGER_KINDS)
 
 
 class LedgerProgress(msgspec.Struct):
@@ -85,7 +86,7 @@ def _read_progress(repo: Repo) -> LedgerProgress:
 
 def _is_behind(reader: RepoReader, folders: Iterable[str]) -> bool:
     cursors = _read_progress(reader.repo).cursors
-    positions = {cursors.get(f"{folder}/{journal.file}", "") for folder in folders for journal in APPEND_ONLY_LEDGERS}
+    positions = {cursors.get(f"{folder}/{ledger.file}", "") for folder in folders for ledger in APPEND_ONLY_LEDGERS}
     return any(reader.record.facts_of_kind(*_KINDS, after=position) for position in positions)
 
 
@@ -117,7 +118,7 @@ class _FolderWriter:
                 del self.progress.journals[name]
                 self.progress.cursors.pop(name, None)
         # Read the new facts first, so that the later lookups find everything that they refer to.
-        positions = {self.progress.cursors.get(f"{folder}/{journal.file}", "") for journal in APPEND_ONLY_LEDGERS}
+        positions = {self.progress.cursors.get(f"{folder}/{ledger.file}", "") for ledger in APPEND_ONLY_LEDGERS}
         self.new_facts: dict[str, list[StoredFact]] = {
             position: reader.record.facts_of_kind(*_KINDS, after=position) for position in positions
         }
@@ -125,22 +126,17 @@ class _FolderWriter:
         self.tracked = _tracked_paths(self.repo, [folder])
         self.repo.exclude([f"/{folder}/*.local.*", *(f"/{folder}/{ledger.file}" for ledger in LEDGERS)])
 
-    def steps(self, *, reports: bool) -> Iterator[partial[str]]:
-        """Yield one function for each file. Each writes its file and returns a message, or "" if nothing changed."""
-        yield from (partial(self._append_new_rows, journal) for journal in APPEND_ONLY_LEDGERS)
-        yield from (partial(self._rewrite_state, balance) for balance in STATE_LEDGERS)
+    def steps(self, *, reports: bool) -> Iterator[Callable[[], str | None]]:
+        """Yield one function for each file. Each writes its file and returns a message, or None if nothing changed."""
+        yield from (partial(self._append_new_rows, ledger) for ledger in APPEND_ONLY_LEDGERS)
+        yield from (partial(self._rewrite_state, ledger) for ledger in STATE_LEDGERS)
         if reports:
-            from runners.ledgers.reports import REPORTS
+            yield from (partial(self._write_report, report) for report in REPORTS)
 
-            for report in REPORTS:
-                yield partial(
-                    self._replace, _local_variant(f"{self.folder}/{report.file}"), report.render(self.sources)
-                )
-
-    def _append_new_rows(self, ledger: AppendOnlyLedger) -> str:
+    def _append_new_rows(self, ledger: AppendOnlyLedger) -> str | None:
         name = f"{self.folder}/{ledger.file}"
         if not (stored_facts := self.new_facts[self.progress.cursors.get(name, "")]):
-            return ""
+            return None
         # Editing a tracked file would block landings. But a signal's outcome must go in the same file as the signal.
         path = _local_variant(name) if name in self.tracked and ledger.file != SIGNALS_FILE else name
         if rows := ledger.new_file_rows(self.sources, stored_facts):
@@ -149,23 +145,26 @@ class _FolderWriter:
         self.progress.cursors[name] = stored_facts[-1].id
         if rows:
             self.save_progress()
-        return f"{path}: {format_count(len(rows), 'row')} added" if rows else ""
+        return f"{path}: {format_count(len(rows), 'row')} added" if rows else None
 
-    def _rewrite_state(self, ledger: StateLedger) -> str:
+    def _rewrite_state(self, ledger: StateLedger) -> str | None:
         name = f"{self.folder}/{ledger.output_file or ledger.file}"
         text = json.dumps([row | AUTHOR_MARK for row in ledger.file_rows(self.sources)], indent=2) + "\n"
         return self._replace(name if ledger.output_file or self._may_replace(name) else _local_variant(name), text)
+
+    def _write_report(self, report: LedgerReport) -> str | None:
+        return self._replace(_local_variant(f"{self.folder}/{report.file}"), report.render(self.sources))
 
     def _may_replace(self, name: str) -> bool:
         is_free = not os.path.lexists(self.repo.root / name) or _is_unmodified(self.repo, self.progress, name)
         return is_free and name not in self.tracked
 
-    def _replace(self, name: str, text: str) -> str:
+    def _replace(self, name: str, text: str) -> str | None:
         data = text.encode(errors="replace")
         if not self._may_replace(name):
             return f"{name} is left as it is, since someone else has written it"
         if read_bytes(self.repo.root, name) == data:
-            return ""
+            return None
         write_bytes(self.repo.root / name, data)
         self.progress.digests[name] = hashlib.sha256(data).hexdigest()
         self.save_progress()

@@ -146,13 +146,12 @@ class ActivityReader:
         """Build a substitute log for an external run that has none, from its output, summary or commits."""
         past_run = run.past_run
         commits = [f"{sha[:7]} {self.external_runs.subjects.get(sha, '')}" for sha in past_run.commits]
-        lines = (
-            [past_run.output]
-            if past_run.output
-            else commits
-            if past_run.source == GIT_SOURCE
-            else [past_run.summary, *commits]
-        )
+        if past_run.output:
+            lines = [past_run.output]
+        elif past_run.source == GIT_SOURCE:
+            lines = commits
+        else:
+            lines = [past_run.summary, *commits]
         return "".join(f"{line.rstrip()}\n" for line in lines if line).encode(errors="replace")
 
     def read(self, run: Run, start: int, stop: int) -> tuple[list[PositionedEvent], int]:
@@ -167,15 +166,12 @@ class ActivityReader:
         positioned = [
             (event, LogPosition(run.id, BEFORE_HEADING, index, run.started)) for index, event in enumerate(heading)
         ]
-        return [
-            (
-                _sanitise_event(
-                    event, "" if event.kind == "raw" else run.workdir, self.max_length, with_outputs=self.with_outputs
-                ),
-                position,
-            )
-            for event, position in positioned + self._with_positions(run, events)
-        ], reached
+        positioned += self._with_positions(run, events)
+        return [(self._sanitise(run, event), position) for event, position in positioned], reached
+
+    def _sanitise(self, run: Run, event: Event) -> Event:
+        workdir = "" if event.kind == "raw" else run.workdir
+        return _sanitise_event(event, workdir, self.max_length, with_outputs=self.with_outputs)
 
     def _with_positions(self, run: Run, lines: _ParsedLines) -> list[PositionedEvent]:
         """Pair each event with its position and time.

@@ -110,7 +110,7 @@ def all_runs(reader: RepoReader, repo_state: RepoState, lane: str) -> list[Run]:
 def read_external_runs(reader: RepoReader, repo_state: RepoState, lane: str, *, commits: bool = True) -> ExternalRuns:
     """Return the lane's external runs. With `commits=False`, git is not called and only the files are read."""
     return reader.cache.once_per_pass(
-        ("past", lane, commits), lambda: _read_external_runs(reader, repo_state, lane, commits)
+        ("external runs", lane, commits), lambda: _read_external_runs(reader, repo_state, lane, commits)
     )
 
 
@@ -118,7 +118,7 @@ def _read_external_runs(reader: RepoReader, repo_state: RepoState, lane: str, co
     spec = repo_state.specs.get(lane) or repo_state.on_demand.get(lane)
     if spec is None:
         return ExternalRuns()
-    extra_workers = reader.cache.once_per_pass("further workers", lambda: list(filter(slot_of, repo_state.histories)))
+    extra_workers = reader.cache.once_per_pass("extra workers", lambda: list(filter(slot_of, repo_state.histories)))
     histories = {
         name: repo_state.histories.get(name) or WorkerHistory()
         for name in (lane, *extra_workers)
@@ -141,27 +141,23 @@ def _read_external_runs(reader: RepoReader, repo_state: RepoState, lane: str, co
 
     def build() -> ExternalRuns:
         past_runs = reader.cache.get_or_compute(
-            ("told", lane), files_version, lambda: _runs_from_files(reader, repo_state, spec)
+            ("runs from files", lane), files_version, lambda: _runs_from_files(reader, repo_state, spec)
         )
         lane_commits = lane_commits_on_base(reader, repo_state, spec) if commits else []
         open_run_starts = (
             run.started for name, each in histories.items() if supervised[name] for run in each.open_runs.values()
         )
-        open_since = min(
-            map(int, open_run_starts), default=math.inf
-        )  # later commits reach the base before their verdict is stored
-        if not past_runs and _are_landed(
-            reader, repo_state, [commit for commit in lane_commits if commit.at < open_since]
-        ):
+        # Commits after this time may reach the base before their verdict is stored.
+        open_since = min(map(int, open_run_starts), default=math.inf)
+        settled_commits = [commit for commit in lane_commits if commit.at < open_since]
+        if not past_runs and _are_landed(reader, repo_state, settled_commits):
             return ExternalRuns()  # the usual case, settled without reading the lane's whole record
-        own = reader.cache.get_or_compute(("own work", lane), record_version, own_periods)
-        external = own.without_own_runs(past_runs)
-        return _build_external_runs(
-            reader, lane, own, external, [commit for commit in reversed(lane_commits) if not own.is_own_commit(commit)]
-        )
+        own = reader.cache.get_or_compute(("own periods", lane), record_version, own_periods)
+        external_commits = [commit for commit in reversed(lane_commits) if not own.is_own_commit(commit)]
+        return _build_external_runs(reader, lane, own, own.without_own_runs(past_runs), external_commits)
 
     external_runs = reader.cache.get_or_compute(
-        ("past", lane, commits), (files_version, record_version, commits and base_version), build
+        ("external runs", lane, commits), (files_version, record_version, commits and base_version), build
     )
     external_runs.has_external_runner = lane in repo_state.external_runners
     return external_runs
@@ -230,7 +226,7 @@ def final_report(reader: RepoReader, run: UnverifiedRun) -> AgentReport | None:
         return None
 
     has_result = run.past_run.log and run.dialect != "text" and file_size(path)
-    return reader.cache.get_or_compute(("ending", path), file_signature(path), read) if has_result else None
+    return reader.cache.get_or_compute(("final report", path), file_signature(path), read) if has_result else None
 
 
 def _with_final_report(reader: RepoReader, external_runs: ExternalRuns, run: UnverifiedRun) -> UnverifiedRun:
@@ -253,9 +249,8 @@ def _files_version(reader: RepoReader, spec: LaneSpec) -> Hashable:
     """
     paths = spec.paths
     names = {paths.logs, *(name for name in paths.notes if "*" not in name), *_source_files(reader, spec.name)} - {""}
-    return int(time.monotonic() / RECHECK_INTERVAL), frozenset(
-        (name, file_signature(reader.repo.root / name)) for name in names
-    )
+    signatures = frozenset((name, file_signature(reader.repo.root / name)) for name in names)
+    return int(time.monotonic() / RECHECK_INTERVAL), signatures
 
 
 def _source_files(reader: RepoReader, lane: str) -> set[str]:
@@ -273,9 +268,8 @@ def _build_external_runs(
 ) -> ExternalRuns:
     root = reader.repo.root
     past_runs, unassigned = _assign_commits(root, past_runs, commits)
-    past_runs += _runs_from_commits(
-        unassigned, sorted([*own.run_starts.values(), *(each.started for each in past_runs)])
-    )
+    starts = sorted([*own.run_starts.values(), *(each.started for each in past_runs)])
+    past_runs += _runs_from_commits(unassigned, starts)
     runs, repeats = {}, Counter[str]()
     outputs: dict[str, str] = reader.cache.get_or_compute(("outputs", lane), None, dict)
     for each in sorted(past_runs, key=lambda each: each.started):
@@ -286,7 +280,7 @@ def _build_external_runs(
             outputs[name] = _join_output(outputs.get(name, ""), each.output)
             each = structs.replace(each, output=outputs[name])
         runs[name] = _as_run(name, lane, str(root), each)
-    start_times: dict[str, float] = reader.cache.get_or_compute(("seen", lane), None, dict)
+    start_times: dict[str, float] = reader.cache.get_or_compute(("start times", lane), None, dict)
     start_times |= own.run_starts | {name: run.started for name, run in runs.items()}
     return ExternalRuns(
         runs, _merged_order(own, runs) if runs else [], {each.sha: each.subject for each in commits}, start_times
@@ -364,18 +358,16 @@ def _assign_commits(root: Path, past_runs: list[PastRun], commits: list[Commit])
         days.setdefault(date_if_untimed(each), []).append(index)
     for commit in (commit for commit in commits if commit.sha[:7] not in named):
         after = bisect_right(starts, commit.at)
-        near = [
-            (distance, index)
+        distances = (
+            (_distance(root, past_runs[index], commit.at, latest=index == len(past_runs) - 1), index)
             for index in (after - 1, after)
             if 0 <= index < len(past_runs)
-            and (distance := _distance(root, past_runs[index], commit.at, latest=index == len(past_runs) - 1))
-            is not None
-        ]
+        )
+        near = [(distance, index) for distance, index in distances if distance is not None]
         owners = [min(near)[1]] if near else days.get(date.fromtimestamp(commit.at), [])
         if len(owners) == 1:
-            past_runs[owners[0]] = structs.replace(
-                past_runs[owners[0]], commits=(*past_runs[owners[0]].commits, commit.sha)
-            )
+            owner = past_runs[owners[0]]
+            past_runs[owners[0]] = structs.replace(owner, commits=(*owner.commits, commit.sha))
         elif not owners:
             unassigned.append(commit)
     return past_runs, unassigned

@@ -1,5 +1,6 @@
-"""Validates, stores and exports notes ("looper logs"): observations on the work and its tools, by a run or the
-operator.
+"""Validates, stores and exports notes ("looper logs").
+
+A note is an observation on the work and its tools, by a run or the operator.
 """
 
 from collections.abc import Sequence
@@ -62,11 +63,8 @@ def logged_notes(record: Record) -> list[tuple[StoredFact, NoteLogged]]:
 
 def accepted_note_ids(record: Record) -> set[str]:
     """Return the ids of the notes that are the evidence for a tool change that has landed."""
-    changes = (
-        stored.fact
-        for stored in record.facts_of_kind(ToolChangeApproved)
-        if isinstance(stored.fact, ToolChangeApproved)
-    )
+    stored_facts = record.facts_of_kind(ToolChangeApproved)
+    changes = (stored.fact for stored in stored_facts if isinstance(stored.fact, ToolChangeApproved))
     landed = (change for change in changes if (run := record.run(change.run)) and run.verdict == "accepted")
     return {log for change in landed for log in change.logs}
 

@@ -14,6 +14,7 @@ from lanes.model.types import UNCOUNTED_OUTCOMES, Commit, PastRun
 from lanes.record import facts
 from lanes.record.store import Record
 from lanes.util.files import modified_time
+from runners.process.run_files import STDOUT
 
 _BUSY_STATES = ("running", "verifying", "stopping")
 
@@ -37,10 +38,11 @@ class OwnPeriods:
     """The periods in which our supervisors worked on a lane, and the commits that they made."""
 
     def __init__(
-        self, record: Record, lane: str, *, supervised: bool, other_workers: Sequence["OwnPeriods"] = ()
+        self, record: Record, worker: str, *, supervised: bool, other_workers: Sequence["OwnPeriods"] = ()
     ) -> None:
-        """Read the periods from the record. `other_workers` are the lane's other workers, which use the same
-        trailer.
+        """Read the periods from the record.
+
+        `other_workers` are the lane's other workers, which use the same trailer.
         """
         self._other_workers = other_workers
         self.run_starts: dict[str, float] = {}  # by run, in the record's order
@@ -49,7 +51,7 @@ class OwnPeriods:
         self._commits: set[str] = set()
         self._periods: list[_Period] = []
         latest = 0.0
-        for stored in record.facts(lane):
+        for stored in record.facts(worker):
             self._apply(stored, latest)
             latest = latest if isinstance(stored.fact, facts.Signal | facts.Receipt) else stored.at
         if not supervised:
@@ -88,9 +90,8 @@ class OwnPeriods:
         Files give times to the second or to the minute. An external run may share our minute, but not our run number.
         """
         if past_run.log:
-            return bool(self._periods_between(past_run.started - 60, past_run.started + 60)) and self._is_our_log(
-                past_run.log
-            )
+            is_near = bool(self._periods_between(past_run.started - 60, past_run.started + 60))
+            return is_near and self._is_our_log(past_run.log)
         coarse = past_run.started % 60 == 0
         until = past_run.started + (60 if coarse else 1)
         return any(
@@ -143,5 +144,5 @@ class OwnPeriods:
     def _close_after_crash(self, latest: float) -> None:
         """End the open period at the crashed supervisor's last fact or output, as its time of death is unknown."""
         if period := self._open_period:
-            outputs = (modified_time(self._repo.run_dir(run.run) / "stdout") or 0 for run in period.runs[-1:])
+            outputs = (modified_time(self._repo.run_dir(run.run) / STDOUT) or 0 for run in period.runs[-1:])
             period.end = max([latest, *outputs])

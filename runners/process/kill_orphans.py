@@ -6,13 +6,13 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
+import psutil
+
 from lanes.util.process_id import SUPERVISOR_ID_VARIABLE, ProcessId
 
 
 def find_orphans(mark: str, known: Iterable[ProcessId]) -> set[ProcessId]:
     """Return the live processes that are `known` or carry the marker, plus their descendants and session members."""
-    import psutil
-
     children: dict[int, list[int]] = {}
     pids = [process.pid for process in known if process.is_alive()]
     for process in psutil.process_iter():
@@ -31,6 +31,7 @@ def kill_orphans(mark: str, known: Iterable[ProcessId], grace: float, agent: Pro
     """Terminate all orphaned processes, and return only when none is left.
 
     The `agent` gets SIGINT first. Then all get SIGTERM, and SIGKILL once `grace` seconds have passed.
+    A process that we may not signal, as under `sudo`, is waited for, because it could still change the workspace.
     """
     started = time.monotonic()
     remaining = find_orphans(mark, known)

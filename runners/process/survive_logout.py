@@ -25,10 +25,10 @@ def survive_logout_prefix() -> list[str]:
     return _new_scope_prefix() if _ends_at_logout() and _can_create_scope() else []
 
 
-def logout_warning() -> str:
-    """Return a warning, with the fix, if systemd will kill the supervisors at logout. Otherwise return ""."""
+def logout_warning() -> str | None:
+    """Return a warning, with the fix, if systemd will kill the supervisors at logout. Otherwise return None."""
     if not _ends_at_logout() or _can_create_scope():
-        return ""
+        return None
     if linger_enabled():
         fix = "`systemd-run --user --scope` fails here; mend that, or use `loop-tui schedule systemd`"
     else:
@@ -39,9 +39,8 @@ def logout_warning() -> str:
 @cache
 def linger_enabled() -> bool:
     """Return whether the user's systemd instance keeps running while they are logged out."""
-    return (
-        _run_for_output("loginctl", "show-user", str(os.getuid()), "--property=Linger") or ""
-    ).strip() == "Linger=yes"
+    answer = _run_for_output("loginctl", "show-user", str(os.getuid()), "--property=Linger") or ""
+    return answer.strip() == "Linger=yes"
 
 
 @cache

@@ -22,22 +22,27 @@ def check(command: ShellCommand, scope: GuardScope) -> Iterator[RuleMatch]:
         return
     for target in targets:
         if target in (f"{UNSET}/", f"{UNSET}/*"):
-            yield "recursive_delete", f"`{name}` would delete / if the variable is empty; write it as `${{NAME:?}}`"
-        elif (path := resolve_path(target, command.cwd)) and (loss := _describe_loss(path, scope)):
-            yield "recursive_delete", f"`{name}` would delete {loss}"
+            yield RuleMatch(
+                "recursive_delete", f"`{name}` would delete / if the variable is empty", "write it as `${NAME:?}`"
+            )
+        elif (path := resolve_path(target, command.cwd)) and (found := _check_target(name, path, scope)):
+            yield found
 
 
-def _describe_loss(path: str, scope: GuardScope) -> str | None:
-    """Describe what deleting the path would destroy, with advice, or return None if it is safe."""
+def _check_target(name: str, path: str, scope: GuardScope) -> RuleMatch | None:
+    """Return what the command `name` would destroy by deleting the path, or None if that is safe."""
     if path.endswith(("/*", "/**")):
         path = path.rpartition("/")[0] or "/"  # deleting a folder's contents counts as deleting it
     if _covers(path, scope.workspace):
-        return "the whole workspace; name the folders to remove"
-    if any(_covers(path, f"{scope.workspace}/{part}") for part in _GIT_FOLDERS):
-        return "the repository's history; leave .git alone"
-    if is_within(path, scope.workspace) or scope.is_scratch(path):
+        loss, advice = "the whole workspace", "name the folders to remove"
+    elif any(_covers(path, f"{scope.workspace}/{part}") for part in _GIT_FOLDERS):
+        loss, advice = "the repository's history", "leave .git alone"
+    elif is_within(path, scope.workspace) or scope.is_scratch(path):
         return None
-    return f"{for_display(path.removesuffix('/' + UNKNOWN) or '/')}, which is outside the workspace; leave it to the operator"
+    else:
+        shown = for_display(path.removesuffix(f"/{UNKNOWN}") or "/")
+        loss, advice = f"{shown}, which is outside the workspace", "leave it to the operator"
+    return RuleMatch("recursive_delete", f"`{name}` would delete {loss}", advice)
 
 
 def _covers(pattern: str, path: str) -> bool:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from runners.guard.command import RuleMatch, ShellCommand, for_display, is_known, parse_args, resolve_path
 from runners.guard.scope import GuardScope, is_within
 
-_MUTATING_SUBCOMMANDS = """add am apply checkout cherry-pick clean commit fetch filter-branch filter-repo gc init merge mv prune
-    pull push rebase repack reset restore revert rm switch update-index update-ref read-tree checkout-index"""
+_MUTATING_SUBCOMMANDS = """add am apply checkout cherry-pick clean commit fetch filter-branch filter-repo gc init
+    merge mv prune pull push rebase repack reset restore revert rm switch update-index update-ref read-tree
+    checkout-index"""
 _MUTATING_ACTIONS = {
     "bisect": "start good bad old new skip reset run",
     "notes": "add append copy edit merge remove prune",
@@ -31,10 +32,10 @@ class GitCall(NamedTuple):
     target_paths: Sequence[str | None]  # the repository and the work tree that it acts on
 
 
-def parse_git(command: ShellCommand) -> GitCall:
-    """Parse a git command. For any other program, the result's `subcommand` is empty."""
+def parse_git(command: ShellCommand) -> GitCall | None:
+    """Parse a git command. Return None for any other program."""
     if command.program != "git":
-        return GitCall("", (), None, ())
+        return None
     parsed = parse_args(command.args, "-C -c --git-dir --work-tree --namespace --config-env", options_first=True)
     cwd = command.cwd
     for folder in filter(None, parsed.values("-C")):
@@ -49,32 +50,38 @@ def parse_git(command: ShellCommand) -> GitCall:
 def mutating_command(command: ShellCommand) -> str | None:
     """Return the command's name, such as `git commit`, if it is a git command that changes anything."""
     git = parse_git(command)
-    return f"git {git.subcommand}" if _is_mutating(git) else None
+    return f"git {git.subcommand}" if git and _is_mutating(git) else None
 
 
 def check(command: ShellCommand, scope: GuardScope) -> Iterator[RuleMatch]:
-    git = parse_git(command)
+    if not (git := parse_git(command)):
+        return
     if git.subcommand in ("push", "send-pack") or (git.subcommand in ("subtree", "lfs") and "push" in git.args):
-        yield "push", "`git push` sends work out unchecked; commit, and it will be landed for you"
+        yield RuleMatch("push", "`git push` sends work out unchecked", "commit, and it will be landed for you")
         return
     if not _is_mutating(git) or all(path and scope.is_scratch(path) for path in git.target_paths):
         return
     if git.subcommand == "stash":
-        yield "stash", "`git stash` is shared by every worktree; commit the work instead"
+        yield RuleMatch("stash", "`git stash` is shared by every worktree", "commit the work instead")
     if git.subcommand == "reset" and parse_args(git.args).has("--hard"):
-        yield "hard_reset", "`git reset --hard` throws work away; use `git restore FILE` or `git revert`"
+        yield RuleMatch("hard_reset", "`git reset --hard` throws work away", "use `git restore FILE` or `git revert`")
     if scope.branch is None:
         return
     for path in git.target_paths:
         if path and not is_within(path, scope.workspace) and not scope.is_scratch(path):
-            yield "other_branch", f"`git {git.subcommand}` would change {for_display(path)}; work in your own workspace"
+            yield RuleMatch(
+                "other_branch", f"`git {git.subcommand}` would change {for_display(path)}", "work in your own workspace"
+            )
     if git.subcommand == "worktree":
-        yield "other_branch", "`git worktree` changes other checkouts; read them with `git show BRANCH:FILE`"
+        yield RuleMatch(
+            "other_branch", "`git worktree` changes other checkouts", "read them with `git show BRANCH:FILE`"
+        )
     for name in _branches_touched(git, scope):
         if name.removeprefix("refs/heads/") not in (scope.branch, "HEAD", "") and is_known(name):
-            yield (
+            yield RuleMatch(
                 "other_branch",
-                f"`git {git.subcommand}` would use or change branch {for_display(name)}; stay on {scope.branch}",
+                f"`git {git.subcommand}` would use or change branch {for_display(name)}",
+                f"stay on {scope.branch}",
             )
 
 
@@ -84,9 +91,8 @@ def _is_mutating(git: GitCall) -> bool:
         case "stash":
             return not git.args or git.args[0] not in ("list", "show")
         case "branch":
-            return bool(_branch_command_targets(git.args)) or parse_args(git.args).has(
-                "-u --set-upstream-to --unset-upstream"
-            )
+            sets_upstream = parse_args(git.args).has("-u --set-upstream-to --unset-upstream")
+            return sets_upstream or bool(_branch_command_targets(git.args))
         case "tag":
             return bool(parsed.operands) and not parsed.has(f"-l --list -n -v --verify {_LIST_FILTERS}")
         case "config":

@@ -15,12 +15,26 @@ _SYSTEM_FOLDERS = ("/", "/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/opt"
 
 def check(command: ShellCommand, scope: object) -> Iterator[RuleMatch]:
     if command.program == DOWNLOADED or interpreter_code(command).startswith(DOWNLOADED):
-        yield (
+        yield RuleMatch(
             "download_to_shell",
-            "A download by `curl` or `wget` would run unread; save it to a file and read it first",
+            "A download by `curl` or `wget` would run unread",
+            "save it to a file and read it first",
         )
+    if command.program == "kill" and "-1" in command.args[1:]:
+        yield RuleMatch("dangerous_command", "`kill -1` signals every process", "name your own by its id")
+    if _changes_system_folder(command):
+        harm_to_folder = f"`{command.program} -R` would change a whole system or home folder"
+        yield RuleMatch("dangerous_command", harm_to_folder, "name the files")
     if harm := _describe_harm(command):
-        yield "dangerous_command", harm
+        yield RuleMatch("dangerous_command", harm)
+
+
+def _changes_system_folder(command: ShellCommand) -> bool:
+    if command.program not in ("chmod", "chown", "chgrp"):
+        return False
+    parsed = parse_args(command.args)
+    paths = {resolve_path(word.removesuffix("*"), command.cwd) for word in parsed.operands}
+    return parsed.has("-R --recursive") and bool(paths & {*_SYSTEM_FOLDERS, posixpath.expanduser("~")})
 
 
 def _describe_harm(command: ShellCommand) -> str | None:
@@ -29,12 +43,6 @@ def _describe_harm(command: ShellCommand) -> str | None:
         return "A function that pipes into itself in the background is a fork bomb"
     if program in _POWER_COMMANDS or (program == "systemctl" and parsed.operand(0) in _POWER_COMMANDS):
         return f"`{program}` would stop the machine"
-    if program == "kill" and "-1" in command.args[1:]:
-        return "`kill -1` signals every process; name your own by its id"
-    if program in ("chmod", "chown", "chgrp") and parsed.has("-R --recursive"):
-        paths = {resolve_path(word.removesuffix("*"), command.cwd) for word in parsed.operands}
-        if paths & {*_SYSTEM_FOLDERS, posixpath.expanduser("~")}:
-            return f"`{program} -R` would change a whole system or home folder; name the files"
     if re.fullmatch(r"mkfs(\.\w+)?|mke2fs|mkswap", program):
         is_image = parsed.operands and not any(word.startswith("/dev/") for word in parsed.operands)
         return None if is_image else f"`{program}` would erase a disk"

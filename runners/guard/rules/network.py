@@ -35,23 +35,23 @@ _CLOUD_CHANGES = re.compile(
 _CLOUD_READS = re.compile(r"(list|describe|show|get|read|ls|wait)(-.*)?|help|config|configure|account|components|auth")
 _SSH_VALUE_OPTIONS = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
 _CURL_BODY = "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form -T --upload-file"
-_CURL_VALUE_OPTIONS = f"""{_CURL_BODY} -X --request -H --header -o --output -u --user -A --user-agent -b --cookie -c -e -m
-    --cookie-jar --max-time --connect-timeout --retry --retry-delay -w --write-out -x --proxy --url --cacert --cert
-    --key --resolve -D --dump-header -K --config --unix-socket --referer"""
+_CURL_VALUE_OPTIONS = f"""{_CURL_BODY} -X --request -H --header -o --output -u --user -A --user-agent -b --cookie
+    -c -e -m --cookie-jar --max-time --connect-timeout --retry --retry-delay -w --write-out -x --proxy --url --cacert
+    --cert --key --resolve -D --dump-header -K --config --unix-socket --referer"""
 _WGET_BODY = "--post-data --post-file --body-data --body-file"
 _LOOPBACK = re.compile(r"(.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1\]?")
 
 
 def check(command: ShellCommand, scope: object) -> Iterator[RuleMatch]:
-    if not is_dry_run(command) and (
-        name := match_subcommand(command, _SUBCOMMANDS) or _mutating_cloud_command(command)
-    ):
-        yield "network_or_spend", f"`{name}` changes live resources; leave that to the operator"
+    name = match_subcommand(command, _SUBCOMMANDS) or _mutating_cloud_command(command)
+    if name and not is_dry_run(command):
+        yield RuleMatch("network_or_spend", f"`{name}` changes live resources", "leave that to the operator")
     for host in map(_host, _destinations(command)):
         if _is_remote(host):
-            yield (
+            yield RuleMatch(
                 "network_or_spend",
-                f"`{command.program}` would act on {for_display(host)}; leave that to the operator",
+                f"`{command.program}` would act on {for_display(host)}",
+                "leave that to the operator",
             )
 
 
@@ -82,11 +82,8 @@ def _destinations(command: ShellCommand) -> list[str]:
             return [] if parsed.has("-G -V") else parsed.operands[:1]
         case "scp" | "rsync":
             parsed = parse_args(command.args, "-e --rsh --exclude" if command.program == "rsync" else "-i -o -P -F -J")
-            return (
-                []
-                if parsed.has("-n --dry-run")
-                else [word for word in parsed.operands[-1:] if re.match("[^/]+:", word)]
-            )
+            if not parsed.has("-n --dry-run"):
+                return [word for word in parsed.operands[-1:] if re.match("[^/]+:", word)]
         case "curl":
             parsed = parse_args(command.args, _CURL_VALUE_OPTIONS)
             changes = any(

@@ -29,4 +29,4 @@ def check(command: ShellCommand, scope: object) -> Iterator[RuleMatch]:
     ):
         name = "docker build --push"
     if name and not is_dry_run(command) and not (command.program == "cargo" and "-n" in command.args):
-        yield "publish", f"`{name}` publishes; leave that to the operator"
+        yield RuleMatch("publish", f"`{name}` publishes", "leave that to the operator")

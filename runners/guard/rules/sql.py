@@ -16,7 +16,7 @@ _ROW_FILTER = re.compile(r"\b(WHERE\b(?! (1 ?= ?1|TRUE|1)$)|LIMIT\b)")
 
 def check(command: ShellCommand, scope: object) -> Iterator[RuleMatch]:
     if command.program == "dropdb":
-        yield "unbounded_delete", "`dropdb` destroys a whole database; leave it to the operator"
+        yield RuleMatch("unbounded_delete", "`dropdb` destroys a whole database", "leave it to the operator")
     names = command.args if command.program in _CONTAINER_TOOLS else [command.program]
     if not (client := next((name for name in names if name in _CLIENTS), None)):
         return
@@ -26,6 +26,10 @@ def check(command: ShellCommand, scope: object) -> Iterator[RuleMatch]:
             # Unknown text after the table's name could be a WHERE clause.
             if statement.startswith("DELETE FROM ") and is_known("".join(statement.split()[3:])):
                 if not _ROW_FILTER.search(statement):
-                    yield "unbounded_delete", f"`{client}` would DELETE every row; add a WHERE that names the rows"
+                    yield RuleMatch(
+                        "unbounded_delete", f"`{client}` would DELETE every row", "add a WHERE that names the rows"
+                    )
             elif verb := re.match(r"(TRUNCATE|DROP DATABASE) ", statement):
-                yield "unbounded_delete", f"`{client}` would {verb[1]}, which loses every row; use DELETE with a WHERE"
+                yield RuleMatch(
+                    "unbounded_delete", f"`{client}` would {verb[1]}, which loses every row", "use DELETE with a WHERE"
+                )

@@ -20,7 +20,7 @@ _WRITES_ALL_OPERANDS = {
 def paths_written(command: ShellCommand) -> Iterator[str]:
     """Yield the absolute paths that the command would change, as far as its arguments and redirections show."""
     git = parse_git(command)
-    if git.subcommand:
+    if git:
         cwd, words = git.cwd, _written_by_git(git.subcommand, git.args, git.cwd)
     else:
         cwd, words = command.cwd, [*command.outputs, *_written_by_program(command)]
