@@ -136,36 +136,13 @@ class Git:
         return GitResult(process.returncode, output, errors.decode("utf-8", "replace").strip())
 
     def log(self, *args: str) -> GitResult:
-        """Run `git log` through GitPython, for history that is shown to the operator.
-
-        GitPython takes 0.1 s to load, so a supervisor's many other calls do not use it.
-        """
-        os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
-        import git
-
-        if not self.folder.is_dir():
-            raise GitError(f"{self.folder} is gone")
-        try:
-            status, output, errors = git.Git(self.folder).execute(
-                self.command("log", *args),
-                with_extended_output=True,
-                with_exceptions=False,
-                stdout_as_string=False,
-                kill_after_timeout=TIMEOUT,
-                env=QUIET_ENVIRONMENT,
-                start_new_session=True,
-            )
-        except git.GitCommandNotFound as error:
-            raise GitError(_NOT_INSTALLED) from error
-        if status == -signal.SIGKILL:
-            raise GitError(f"git log did not finish within {TIMEOUT:.0f}s in {self.folder}")
-        return GitResult(status, output, errors.strip())
+        """Run `git log` and return its result, whatever its exit status."""
+        return self.try_run("log", *args)
 
     @staticmethod
     def command(*args: str, hooks: bool = False) -> list[str]:
         """Return the full command line, with our configuration overrides."""
-        options = _OPTIONS if hooks else (*_OPTIONS, f"core.hooksPath={os.devnull}")
-        return ["git", *(word for option in options for word in ("-c", option)), *args]
+        return ["git", *(word for option in config_overrides(hooks=hooks) for word in ("-c", option)), *args]
 
     @cached_property
     def fallback_identity(self) -> dict[str, str]:
@@ -237,6 +214,11 @@ class Git:
         """Return a file's content at a revision, or None if it is not there."""
         result = self._try_run_cached((revision,), "cat-file", "blob", f"{revision}:{path}")
         return None if result.status else result.output
+
+
+def config_overrides(*, hooks: bool = False) -> tuple[str, ...]:
+    """Return the `name=value` settings that every git command is given."""
+    return _OPTIONS if hooks else (*_OPTIONS, f"core.hooksPath={os.devnull}")
 
 
 def _is_same_commit(one: str, other: str) -> bool:

@@ -30,12 +30,15 @@ def with_trailer(message: str, lane: str) -> str:
 
 def read_log(git: Git, branch: str) -> list[tuple[Commit, str | None]]:
     """Return the branch's latest commits, newest first, each with its trailer's lane. Skips loop-tui's own commits."""
-    log = git.log("-z", f"--max-count={MAX_SCANNED_COMMITS}", "--format=%H %ct %B", f"refs/heads/{branch}", "--")
-    entries = (entry.split(" ", 2) for entry in log.output.decode("utf-8", "replace").split("\0") if entry)
+    listing = git.try_run("rev-list", f"--max-count={MAX_SCANNED_COMMITS}", f"refs/heads/{branch}", "--")
+    if not (commits := listing.text.split()):
+        return []
+    from lanes.repo.objects import read_messages  # neither `status` nor the first screen waits for GitPython
+
     return [
-        (Commit(sha, float(at), message.partition("\n")[0]), lane_in_trailer(message))
-        for sha, at, message in entries
-        if f"\n{BOOKKEEPING_TRAILER}\n" not in message
+        (Commit(message.sha, message.at, message.text.partition("\n")[0]), lane_in_trailer(message.text))
+        for message in read_messages(git, commits)
+        if f"\n{BOOKKEEPING_TRAILER}\n" not in message.text
     ]
 
 

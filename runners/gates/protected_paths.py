@@ -29,7 +29,9 @@ def check_protected_paths(context: GateContext, diff: CommitDiff) -> Iterator[Ga
         if strict_denial := strict.denial_for(path, on_base=on_base):
             lenient_denial = context.path_rules.denial_for(path, on_base=on_base)
             denial = lenient_denial or strict_denial
-            if "merged_migration" in denial.remedy:  # the hook's wording is advice to the agent
+            rules = context.path_rules if lenient_denial else strict
+            # A merged migration is the one denial that depends on the base. Its own reason is advice to the agent.
+            if denial != rules.denial_for(path, on_base=False):
                 denial = denial._replace(reason=f"touches {path}, a merged migration")
             yield GateFinding(denial, allowed=lenient_denial is None)
 

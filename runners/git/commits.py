@@ -8,17 +8,14 @@ from lanes.repo.trailers import BOOKKEEPING_TRAILER
 
 
 def describe_commits(git: Git, commits: Sequence[str]) -> tuple[Commit, ...]:
-    """Return the id, time and subject of each commit, leaving out the engine's bookkeeping commits."""
+    """Return the id, time and subject of each commit, leaving out the engine's bookkeeping commits.
+
+    Every supervisor calls this, so it does without GitPython, which would add to the memory of each.
+    """
     if not commits:
         return ()
-    log = (
-        "log",
-        "--no-walk=unsorted",
-        "--ignore-missing",
-        "--stdin",
-        "--format=%H %ct %s",
-        "--invert-grep",
-        f"--grep=^{BOOKKEEPING_TRAILER}$",
-    )
-    rows = (row.split(" ", 2) for row in git(*log, stdin="\n".join([*commits, ""]).encode()).split("\n") if row)
+    exactly_these = ("--no-walk=unsorted", "--ignore-missing", "--stdin")
+    not_bookkeeping = ("--invert-grep", f"--grep=^{BOOKKEEPING_TRAILER}$")
+    log = git("log", *exactly_these, *not_bookkeeping, "--format=%H %ct %s", stdin="\n".join([*commits, ""]).encode())
+    rows = (row.split(" ", 2) for row in log.split("\n") if row)
     return tuple(Commit(sha, float(at), subject) for sha, at, subject in rows)

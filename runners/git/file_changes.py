@@ -1,6 +1,8 @@
 """Lists a candidate's changes file by file. Patches are read on demand, and only if they are small enough."""
 
+import re
 from collections.abc import Iterator
+from typing import Literal
 
 from msgspec import structs
 
@@ -14,6 +16,7 @@ MAX_PATCH_LINES, MAX_PATCH_BYTES = 5000, 1_000_000
 
 _PLAIN_DIFF_FLAGS = ("--no-ext-diff", "--no-textconv", "--no-color")
 _LISTING_FLAGS = (*_PLAIN_DIFF_FLAGS, "-z", "--raw", "--numstat", "--no-abbrev")
+_CHANGE_BY_STATUS: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
 
 
 def candidate_changes(
@@ -39,7 +42,7 @@ def candidate_changes(
             transient[file.path] = structs.replace(before, binary=before.binary or file.binary, **sums), known + blobs
     listed += transient.values()
     reason = history.candidates[run].reason
-    listed.sort(key=lambda each: (each[0].path not in reason, matches(each[0].path, notes)))
+    listed.sort(key=lambda each: (not _names_path(reason, each[0].path), matches(each[0].path, notes)))
     kept = listed[:MAX_FILES]
     sizes = _blob_sizes(git, {blob for _, blobs in kept for blob in blobs})
     files = [structs.replace(file, size=max(sizes.get(blob, 0) for blob in blobs)) for file, blobs in kept]
@@ -53,16 +56,28 @@ def file_patch(git: Git, old: str, new: str, file: FileChange) -> str:
         return f"A binary file of {file.size:,} bytes."
     if file.size > MAX_PATCH_BYTES or file.added + file.removed > MAX_PATCH_LINES:
         git_command = f"log -p {old[:12]}..{new[:12]}" if file.change == "passing" else f"diff {old[:12]} {new[:12]}"
-        return f"Too large to show: {file.added + file.removed:,} changed lines, {file.size:,} bytes.\nSee `git {git_command}`."
+        size = f"{file.added + file.removed:,} changed lines, {file.size:,} bytes"
+        return f"Too large to show: {size}.\nSee `git {git_command}`."
     paths = [f":(literal){path}" for path in (file.old_path, file.path) if path]
     if file.change == "passing":
         options = ("--reverse", "--format=commit %h  %s", "--no-renames", "-p", *_PLAIN_DIFF_FLAGS)
         return git("log", *options, f"{old}..{new}", "--", *paths)[:MAX_PATCH_BYTES]
-    return git("diff-tree", "-r", "-M", "-p", *_PLAIN_DIFF_FLAGS, old, new, "--", *paths)
+    from lanes.repo.objects import read_patch  # the first screen does not wait for GitPython
+
+    return read_patch(git, old, new, paths)
+
+
+def _names_path(reason: str, path: str) -> bool:
+    """Return whether the text names this path, and not only a longer one that contains it."""
+    return path in reason and bool(re.search(rf"(?<![\w./-]){re.escape(path)}(?![\w/-]|\.\w)", reason))
 
 
 def _parse_listing(listing: str) -> Iterator[tuple[FileChange, list[str]]]:
-    """Yield each changed file with its blob ids. Git lists all of a commit's raw records, then all its counts."""
+    """Yield each changed file with its blob ids. Git lists all of a commit's raw records, then all its counts.
+
+    GitPython's diffs cannot replace this. They have no line counts, and they misread a name that has a newline, starts
+    with a colon or is not UTF-8, which would hide a file from the review.
+    """
     fields = iter(listing.split("\0"))
     records: dict[str, tuple[FileChange, list[str]]] = {}
     for field in fields:
@@ -72,9 +87,7 @@ def _parse_listing(listing: str) -> Iterator[tuple[FileChange, list[str]]]:
                 old_path = next(fields)
                 file = FileChange(next(fields), "renamed", old_path=old_path)
             else:
-                file = FileChange(
-                    next(fields), "added" if status == "A" else "deleted" if status == "D" else "modified"
-                )
+                file = FileChange(next(fields), _CHANGE_BY_STATUS.get(status, "modified"))
             records[file.path] = file, blobs
         elif field:
             added, removed, path = field.split("\t", 2)

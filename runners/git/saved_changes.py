@@ -78,7 +78,10 @@ def _ancestry(log: dict[str, LoggedCommit], tip: str) -> Iterator[LoggedCommit]:
 
 
 def _log(git: Git, revisions: Sequence[str], *options: str) -> dict[str, LoggedCommit]:
-    """Return the commits by id, children before parents. The engine's bookkeeping commits get no changes."""
+    """Return the commits by id, children before parents. The engine's bookkeeping commits get no changes.
+
+    One `git log` lists everything. GitPython would start a process for each of up to thousands of commits.
+    """
     fields = ("-z", "--format=/%H %at %P%n%B", "--raw", "--numstat", "--no-abbrev", "--no-renames", "--no-textconv")
     order = ("--topo-order", "--diff-merges=first-parent", "--root")
     output = git("log", *fields, *order, *options, "--stdin", stdin="".join(f"{each}\n" for each in revisions).encode())

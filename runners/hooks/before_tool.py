@@ -8,6 +8,7 @@ from lanes.util.globs import matches
 from runners.hooks.call import HookCall, HookReply
 from runners.hooks.config import HookConfig, relative_to
 from runners.hooks.own_files import is_writable_own_file, writer_instructions
+from runners.hooks.registration import DENIAL_PREFIX
 
 
 def before_tool(call: HookCall) -> HookReply:
@@ -39,7 +40,7 @@ def before_tool(call: HookCall) -> HookReply:
     reason = f"{denial.reason}. The operator could allow it in .ai/loop.yaml {denial.remedy_phrase}."
     call.log.add("denied", gate=denial.gate, reason=reason)
     call.notify_operator(f"denied: {reason}")
-    return _deny_reply(f"Denied by loop-tui: {reason} Do not look for a way round it: do the task without it, or ask.")
+    return _deny_reply(f"{DENIAL_PREFIX}{reason} Do not look for a way round it: do the task without it, or ask.")
 
 
 def _deny_reply(reason: str) -> HookReply:

@@ -2,6 +2,7 @@
 
 NOTE_PREFIX = "loop-tui: "  # begins a line of a hook's stderr that is meant for the operator's screen
 LESSON_PREFIX = "lesson "  # begins such a note when it is about a lesson
+DENIAL_PREFIX = "Denied by loop-tui: "  # begins a denial, so that it can be found again in the agent's output
 HOOK_SETTINGS_PLACEHOLDER = "{hook_settings}"  # the command line placeholder for the hook settings
 HOOK_SETTINGS_VARIABLE = "LOOP_TUI_HOOKED"  # the hook settings file's path, set for an agent that a run gave hooks
 TOOL_TIMEOUT = 120
