@@ -45,6 +45,7 @@ class Placeholders:
             # With its quotes, because a host name may be an ordinary word.
             '"@HOST@"': f'"{os.uname().nodename}"',
             "'@HOST@'": f"'{os.uname().nodename}'",
+            '@@HOST@"': f'@{os.uname().nodename}"',  # the owner of a lease, such as "api@host"
         }
 
     def insert(self, text):

@@ -14,6 +14,7 @@ copy.
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -310,8 +311,10 @@ def main(checkout):
         rows = release.run(checkout / ".venv/bin/python", "-P", HERE / "fact_samples.py", release.scratch)
         (DATA / "facts.jsonl").write_text(release.placeholders.insert(rows))
 
+    local = [re.escape(str(each)) for each in (Path(first).name, checkout, Path.home(), os.uname().nodename)]
     for path in DATA.iterdir():
-        assert not any(str(local) in path.read_text() for local in (Path(first).name, checkout, Path.home())), path
+        leak = re.search(rf"(?<!\w)({'|'.join(local)})(?!\w)", path.read_text())
+        assert not leak, f"{path} names something of this machine: {leak[0]}"
 
 
 if __name__ == "__main__":

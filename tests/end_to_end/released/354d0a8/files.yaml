@@ -1,6 +1,6 @@
 files:
   home/.config/loop-tui/config.yaml:
-    modified: 1736287200.505
+    modified: 1736287199.622
     text: |
       theme: paper
       mouse: true
@@ -8,7 +8,7 @@ files:
         quit: Z
         down: [j, down, ctrl+n]
   home/.config/loop-tui/themes/paper.yaml:
-    modified: 1736287200.507
+    modified: 1736287199.622
     text: |
       base: light
       dark: false
@@ -16,11 +16,11 @@ files:
         background: "#fdf6e3"
         accent: blue
   shop/.ai/lanes/import/session.lock:
-    modified: 1736287240.979
+    modified: 1736287247.253
     text: |
-      2025-01-07T22:00:40.955Z
+      2025-01-07T22:00:47.219Z
   shop/.ai/lanes/notes/task.md:
-    modified: 1736287239.841
+    modified: 1736287245.905
     text: |
       # TASK: Build the shop
 
@@ -48,7 +48,7 @@ files:
 
       ## Handoff
   shop/.ai/lanes/tax/BLOCKED.md:
-    modified: 1736287221.561
+    modified: 1736287229.107
     text: |
       # Blocked
 
@@ -58,7 +58,7 @@ files:
       ## Best guess
       They do.
   shop/.ai/loop.local.yaml:
-    modified: 1736287201.117
+    modified: 1736287200.497
     text: |
       agent: {command: ["@AGENT@"], format: claude}
       notify: cat >> "$SCRATCH/notified"
@@ -70,27 +70,27 @@ files:
           agent: {command: ["@AGENT@", "{hook_settings}"], format: claude}
           reviewer: {command: ["@AGENT@"], format: claude}
   shop/.env:
-    modified: 1736287200.505
+    modified: 1736287199.621
     text: |
       SHOP_COLOUR=green
   shop/.git/COMMIT_EDITMSG:
-    modified: 1736287237.837
+    modified: 1736287243.993
     text: |
       Write notes/monday.md
   shop/.git/HEAD:
-    modified: 1736287200.477
+    modified: 1736287199.595
     text: |
       ref: refs/heads/main
   shop/.git/ORIG_HEAD:
-    modified: 1736287229.065
+    modified: 1736287236.723
     text: |
-      cb2cc8b1b04ec6a05168f5fe716febc3594a6e62
+      c728de6f75c69d7bdd02505d135f1171e6d8554c
   shop/.git/config:
-    modified: 1736287200.497
+    modified: 1736287199.616
     text: "[core]\n\trepositoryformatversion = 0\n\tfilemode = true\n\tbare = false\n\tlogallrefupdates = true\n[user]\n\t\
       name = Operator\n\temail = operator@example.com\n[maintenance]\n\tauto = false\n"
   shop/.git/info/exclude:
-    modified: 1736287201.962
+    modified: 1736287201.927
     text: |2
 
       # Added by loop-tui
@@ -100,130 +100,130 @@ files:
       /.ai/blocked/
       .ai/loop.local.yaml
   shop/.git/logs/HEAD:
-    modified: 1736287237.837
-    text: "0000000000000000000000000000000000000000 f4f463c824c34a816b9274d1381f26c71506758a Operator <operator@example.com>\
-      \ 1736287200 +0000\tcommit (initial): Open the shop\nf4f463c824c34a816b9274d1381f26c71506758a 153d705d8ab55b5ebbb3182ba52c2b7b23aa1f8d\
-      \ Operator <operator@example.com> 1736287201 +0000\tcommit: Set up the loop\n153d705d8ab55b5ebbb3182ba52c2b7b23aa1f8d\
-      \ 39641cd28656b6104bf86a0a2dacfac7c2210efa Operator <operator@example.com> 1736287203 +0000\tmerge 39641cd28656b6104bf86a0a2dacfac7c2210efa:\
-      \ Fast-forward\n39641cd28656b6104bf86a0a2dacfac7c2210efa fee581c69f687f96b1f8f3e14e3b6614315094f7 Operator <operator@example.com>\
-      \ 1736287205 +0000\tcommit: Edit the task of lane api\nfee581c69f687f96b1f8f3e14e3b6614315094f7 540414c53d64c1e5e875a86e210488d39b3633d2\
-      \ Operator <operator@example.com> 1736287209 +0000\tmerge 540414c53d64c1e5e875a86e210488d39b3633d2: Fast-forward\n540414c53d64c1e5e875a86e210488d39b3633d2\
-      \ 602d14f1096cfde028575308fce24ff6d9a13f50 Operator <operator@example.com> 1736287210 +0000\tmerge 602d14f1096cfde028575308fce24ff6d9a13f50:\
-      \ Fast-forward\n602d14f1096cfde028575308fce24ff6d9a13f50 5294f653ef4712c61dae291a31011ebbfc76f9d6 Operator <operator@example.com>\
-      \ 1736287212 +0000\tmerge 5294f653ef4712c61dae291a31011ebbfc76f9d6: Fast-forward\n5294f653ef4712c61dae291a31011ebbfc76f9d6\
-      \ 729c0ef39881c4b8b9bcae33ce4a1ed5187d031b Operator <operator@example.com> 1736287221 +0000\tmerge 729c0ef39881c4b8b9bcae33ce4a1ed5187d031b:\
-      \ Fast-forward\n729c0ef39881c4b8b9bcae33ce4a1ed5187d031b cb2cc8b1b04ec6a05168f5fe716febc3594a6e62 Operator <operator@example.com>\
-      \ 1736287225 +0000\tmerge cb2cc8b1b04ec6a05168f5fe716febc3594a6e62: Fast-forward\ncb2cc8b1b04ec6a05168f5fe716febc3594a6e62\
-      \ 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a Operator <operator@example.com> 1736287229 +0000\tmerge 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a:\
-      \ Fast-forward\n215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a df512524199b3982884c309a9444e5148e816b3f Operator <operator@example.com>\
-      \ 1736287237 +0000\tloop-tui run 20250107-220037-8fa436ea: Write notes/monday.md\n"
+    modified: 1736287243.993
+    text: "0000000000000000000000000000000000000000 e8e7537af9432f4e321a719d43d854ea04fbb46f Operator <operator@example.com>\
+      \ 1736287199 +0000\tcommit (initial): Open the shop\ne8e7537af9432f4e321a719d43d854ea04fbb46f 605bfbb4bf453b78069a2651a5764dcf5bbddc1a\
+      \ Operator <operator@example.com> 1736287200 +0000\tcommit: Set up the loop\n605bfbb4bf453b78069a2651a5764dcf5bbddc1a\
+      \ 7b80f6ce70cf31e1d07ceb2253806df92b5e2808 Operator <operator@example.com> 1736287203 +0000\tmerge 7b80f6ce70cf31e1d07ceb2253806df92b5e2808:\
+      \ Fast-forward\n7b80f6ce70cf31e1d07ceb2253806df92b5e2808 f5cfdf087fe79ccba3f1819d7bb726d6836d0478 Operator <operator@example.com>\
+      \ 1736287208 +0000\tcommit: Edit the task of lane api\nf5cfdf087fe79ccba3f1819d7bb726d6836d0478 cef09c4fdc835fe7737489a02462b6b81914e290\
+      \ Operator <operator@example.com> 1736287212 +0000\tmerge cef09c4fdc835fe7737489a02462b6b81914e290: Fast-forward\ncef09c4fdc835fe7737489a02462b6b81914e290\
+      \ 7aef292bae79b9120165da194e3e243b525c342e Operator <operator@example.com> 1736287215 +0000\tmerge 7aef292bae79b9120165da194e3e243b525c342e:\
+      \ Fast-forward\n7aef292bae79b9120165da194e3e243b525c342e ca75ad04e79d274251f8f5ee3ec034d57b6bd294 Operator <operator@example.com>\
+      \ 1736287217 +0000\tmerge ca75ad04e79d274251f8f5ee3ec034d57b6bd294: Fast-forward\nca75ad04e79d274251f8f5ee3ec034d57b6bd294\
+      \ 48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f Operator <operator@example.com> 1736287229 +0000\tmerge 48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f:\
+      \ Fast-forward\n48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f c728de6f75c69d7bdd02505d135f1171e6d8554c Operator <operator@example.com>\
+      \ 1736287232 +0000\tmerge c728de6f75c69d7bdd02505d135f1171e6d8554c: Fast-forward\nc728de6f75c69d7bdd02505d135f1171e6d8554c\
+      \ 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b Operator <operator@example.com> 1736287236 +0000\tmerge 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b:\
+      \ Fast-forward\n75b5e81c1552c05cc96b3ef44cd0e46c0b74568b 862d249312192a6ce9dcf6961b27cffa7ae0d6b0 Operator <operator@example.com>\
+      \ 1736287243 +0000\tloop-tui run 20250107-220043-ce73d6bf: Write notes/monday.md\n"
   shop/.git/logs/refs/heads/loop/api/0:
-    modified: 1736287212.829
-    text: "0000000000000000000000000000000000000000 153d705d8ab55b5ebbb3182ba52c2b7b23aa1f8d Operator <operator@example.com>\
-      \ 1736287202 +0000\n153d705d8ab55b5ebbb3182ba52c2b7b23aa1f8d b2bdbcb1fa6e0d3e9fe96c0df3c39b7655bf6850 loop-tui run 20250107-220002-c5b49d59\
-      \ <operator@example.com> 1736287202 +0000\tcommit: Write api/orders.py\nb2bdbcb1fa6e0d3e9fe96c0df3c39b7655bf6850 39641cd28656b6104bf86a0a2dacfac7c2210efa\
-      \ Operator <operator@example.com> 1736287203 +0000\treset: moving to 39641cd28656b6104bf86a0a2dacfac7c2210efa\n39641cd28656b6104bf86a0a2dacfac7c2210efa\
-      \ fee581c69f687f96b1f8f3e14e3b6614315094f7 Operator <operator@example.com> 1736287205 +0000\treset: moving to fee581c69f687f96b1f8f3e14e3b6614315094f7\n\
-      fee581c69f687f96b1f8f3e14e3b6614315094f7 d4d5d8ee8b829281d01f296457b0458894ff8125 loop-tui run 20250107-220008-d9a70bd7\
-      \ <operator@example.com> 1736287208 +0000\tcommit: Write api/refunds.py\nd4d5d8ee8b829281d01f296457b0458894ff8125 540414c53d64c1e5e875a86e210488d39b3633d2\
-      \ Operator <operator@example.com> 1736287209 +0000\treset: moving to 540414c53d64c1e5e875a86e210488d39b3633d2\n540414c53d64c1e5e875a86e210488d39b3633d2\
-      \ 22504be613557cd2788fab3810ca5bf08ca624d2 loop-tui run 20250107-220010-fedf1b02 <operator@example.com> 1736287210 +0000\t\
-      commit: Write api/coupons.py\n22504be613557cd2788fab3810ca5bf08ca624d2 602d14f1096cfde028575308fce24ff6d9a13f50 Operator\
-      \ <operator@example.com> 1736287210 +0000\treset: moving to 602d14f1096cfde028575308fce24ff6d9a13f50\n602d14f1096cfde028575308fce24ff6d9a13f50\
-      \ 5294f653ef4712c61dae291a31011ebbfc76f9d6 Operator <operator@example.com> 1736287212 +0000\treset: moving to 5294f653ef4712c61dae291a31011ebbfc76f9d6\n"
+    modified: 1736287217.782
+    text: "0000000000000000000000000000000000000000 605bfbb4bf453b78069a2651a5764dcf5bbddc1a Operator <operator@example.com>\
+      \ 1736287202 +0000\n605bfbb4bf453b78069a2651a5764dcf5bbddc1a 89973bab136140e355221385325078d816dcf2c5 loop-tui run 20250107-220002-ae71cc3b\
+      \ <operator@example.com> 1736287202 +0000\tcommit: Write api/orders.py\n89973bab136140e355221385325078d816dcf2c5 7b80f6ce70cf31e1d07ceb2253806df92b5e2808\
+      \ Operator <operator@example.com> 1736287203 +0000\treset: moving to 7b80f6ce70cf31e1d07ceb2253806df92b5e2808\n7b80f6ce70cf31e1d07ceb2253806df92b5e2808\
+      \ f5cfdf087fe79ccba3f1819d7bb726d6836d0478 Operator <operator@example.com> 1736287208 +0000\treset: moving to f5cfdf087fe79ccba3f1819d7bb726d6836d0478\n\
+      f5cfdf087fe79ccba3f1819d7bb726d6836d0478 67b724701561ff26d5be77ab1cbab48d3b698b41 loop-tui run 20250107-220011-9fec9e2a\
+      \ <operator@example.com> 1736287212 +0000\tcommit: Write api/refunds.py\n67b724701561ff26d5be77ab1cbab48d3b698b41 cef09c4fdc835fe7737489a02462b6b81914e290\
+      \ Operator <operator@example.com> 1736287213 +0000\treset: moving to cef09c4fdc835fe7737489a02462b6b81914e290\ncef09c4fdc835fe7737489a02462b6b81914e290\
+      \ 0054cb0e71731f85bf5c4e262986e6a5f89b4310 loop-tui run 20250107-220014-6e8f61ca <operator@example.com> 1736287214 +0000\t\
+      commit: Write api/coupons.py\n0054cb0e71731f85bf5c4e262986e6a5f89b4310 7aef292bae79b9120165da194e3e243b525c342e Operator\
+      \ <operator@example.com> 1736287215 +0000\treset: moving to 7aef292bae79b9120165da194e3e243b525c342e\n7aef292bae79b9120165da194e3e243b525c342e\
+      \ ca75ad04e79d274251f8f5ee3ec034d57b6bd294 Operator <operator@example.com> 1736287217 +0000\treset: moving to ca75ad04e79d274251f8f5ee3ec034d57b6bd294\n"
   shop/.git/logs/refs/heads/loop/deploy/0:
-    modified: 1736287219.744
-    text: "0000000000000000000000000000000000000000 5294f653ef4712c61dae291a31011ebbfc76f9d6 Operator <operator@example.com>\
-      \ 1736287218 +0000\n5294f653ef4712c61dae291a31011ebbfc76f9d6 037e904c01a537ba7db4eaf91c164fb92d1963be loop-tui run 20250107-220018-a687594e\
-      \ <operator@example.com> 1736287219 +0000\tcommit: Write vendor/patch.txt\n037e904c01a537ba7db4eaf91c164fb92d1963be\
-      \ 49a45298015cf62f3ae84e830543fd8ef5ff69db Operator <operator@example.com> 1736287219 +0000\treset: moving to 49a45298015cf62f3ae84e830543fd8ef5ff69db\n"
+    modified: 1736287227.319
+    text: "0000000000000000000000000000000000000000 ca75ad04e79d274251f8f5ee3ec034d57b6bd294 Operator <operator@example.com>\
+      \ 1736287226 +0000\nca75ad04e79d274251f8f5ee3ec034d57b6bd294 b83d7f87703a7c13f760659f49f93532b093f0c6 loop-tui run 20250107-220026-68f0c612\
+      \ <operator@example.com> 1736287226 +0000\tcommit: Write vendor/patch.txt\nb83d7f87703a7c13f760659f49f93532b093f0c6\
+      \ a8f7b5aa3d8fcd1e9a017bf518a42868fab1b80f Operator <operator@example.com> 1736287227 +0000\treset: moving to a8f7b5aa3d8fcd1e9a017bf518a42868fab1b80f\n"
   shop/.git/logs/refs/heads/loop/docs/0:
-    modified: 1736287234.912
-    text: "0000000000000000000000000000000000000000 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a Operator <operator@example.com>\
-      \ 1736287233 +0000\n215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a e44f2053f41926e422f571a2698d9449ecf33b21 loop-tui run 20250107-220033-c97b29b3\
-      \ <operator@example.com> 1736287234 +0000\tcommit: Write docs/guide.md\ne44f2053f41926e422f571a2698d9449ecf33b21 e06178530f2b63e4de7b695ca219c26fc6c89246\
-      \ Operator <operator@example.com> 1736287234 +0000\treset: moving to e06178530f2b63e4de7b695ca219c26fc6c89246\n"
+    modified: 1736287241.905
+    text: "0000000000000000000000000000000000000000 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b Operator <operator@example.com>\
+      \ 1736287240 +0000\n75b5e81c1552c05cc96b3ef44cd0e46c0b74568b 636dada59b00323426009150343ded68089491a8 loop-tui run 20250107-220040-cabe8173\
+      \ <operator@example.com> 1736287241 +0000\tcommit: Write docs/guide.md\n636dada59b00323426009150343ded68089491a8 3141a188ffe1d436c39db8ab1992a68a2d5c90b6\
+      \ Operator <operator@example.com> 1736287241 +0000\treset: moving to 3141a188ffe1d436c39db8ab1992a68a2d5c90b6\n"
   shop/.git/logs/refs/heads/loop/import/0:
-    modified: 1736287241.523
-    text: "0000000000000000000000000000000000000000 df512524199b3982884c309a9444e5148e816b3f Operator <operator@example.com>\
-      \ 1736287241 +0000\ndf512524199b3982884c309a9444e5148e816b3f 930113fed6811dff2d0205578e17d5fba824667a loop-tui run 20250107-220041-9a704ddf\
-      \ <operator@example.com> 1736287241 +0000\tcommit: Write import/reader.py\n"
+    modified: 1736287247.841
+    text: "0000000000000000000000000000000000000000 862d249312192a6ce9dcf6961b27cffa7ae0d6b0 Operator <operator@example.com>\
+      \ 1736287247 +0000\n862d249312192a6ce9dcf6961b27cffa7ae0d6b0 055f042278adbb10d29defe9b7cde5141431cb4c loop-tui run 20250107-220047-05823d41\
+      \ <operator@example.com> 1736287247 +0000\tcommit: Write import/reader.py\n"
   shop/.git/logs/refs/heads/loop/parser/0:
-    modified: 1736287232.492
-    text: "0000000000000000000000000000000000000000 cb2cc8b1b04ec6a05168f5fe716febc3594a6e62 Operator <operator@example.com>\
-      \ 1736287228 +0000\ncb2cc8b1b04ec6a05168f5fe716febc3594a6e62 288db6f236a870917c80a1e7c2feb162ca1b6171 loop-tui run 20250107-220028-95f2f9e2\
-      \ <operator@example.com> 1736287228 +0000\tcommit: Write parser/body.py\n288db6f236a870917c80a1e7c2feb162ca1b6171 429b43f1963eb725081137213fec923d92093663\
-      \ loop-tui run 20250107-220028-95f2f9e2 <operator@example.com> 1736287228 +0000\tcommit: Write parser/broken\n429b43f1963eb725081137213fec923d92093663\
-      \ 97f10717cb124c6349d38242be5cd73aa891bf0f loop-tui run 20250107-220028-95f2f9e2 <operator@example.com> 1736287228 +0000\t\
-      commit: Offer P-2\n97f10717cb124c6349d38242be5cd73aa891bf0f 42f84d50e2fb71a1e2fd8ee54274b4ef70f92cce Operator <operator@example.com>\
-      \ 1736287229 +0000\treset: moving to 42f84d50e2fb71a1e2fd8ee54274b4ef70f92cce\n42f84d50e2fb71a1e2fd8ee54274b4ef70f92cce\
-      \ b41f5b61cc9ca4b18edf7a636d34ec07314c4d27 loop-tui run 20250107-220031-85be5992 <operator@example.com> 1736287231 +0000\t\
-      commit: Write parser/body.py\nb41f5b61cc9ca4b18edf7a636d34ec07314c4d27 c6b263c0339c201895120fce2e9458378f25e6cd Operator\
-      \ <operator@example.com> 1736287232 +0000\treset: moving to c6b263c0339c201895120fce2e9458378f25e6cd\n"
+    modified: 1736287239.841
+    text: "0000000000000000000000000000000000000000 c728de6f75c69d7bdd02505d135f1171e6d8554c Operator <operator@example.com>\
+      \ 1736287236 +0000\nc728de6f75c69d7bdd02505d135f1171e6d8554c ad6ccd9301f38238cc2fc2e048732e75470b56a5 loop-tui run 20250107-220036-bc7727b7\
+      \ <operator@example.com> 1736287236 +0000\tcommit: Write parser/body.py\nad6ccd9301f38238cc2fc2e048732e75470b56a5 9e8f9fc279260bc9a0ae17a8f5c792e2178c180b\
+      \ loop-tui run 20250107-220036-bc7727b7 <operator@example.com> 1736287236 +0000\tcommit: Write parser/broken\n9e8f9fc279260bc9a0ae17a8f5c792e2178c180b\
+      \ 2cf456c51a921b4967ec21c043926f394337979e loop-tui run 20250107-220036-bc7727b7 <operator@example.com> 1736287236 +0000\t\
+      commit: Offer P-2\n2cf456c51a921b4967ec21c043926f394337979e b5b4ff7509173617df2acb6f0dfe8355482ba71f Operator <operator@example.com>\
+      \ 1736287237 +0000\treset: moving to b5b4ff7509173617df2acb6f0dfe8355482ba71f\nb5b4ff7509173617df2acb6f0dfe8355482ba71f\
+      \ c20c77e315720455db67a20deaed8b7370295928 loop-tui run 20250107-220038-f37072c0 <operator@example.com> 1736287239 +0000\t\
+      commit: Write parser/body.py\nc20c77e315720455db67a20deaed8b7370295928 951efae27d31d8e84d02b30531aa7b12db99e008 Operator\
+      \ <operator@example.com> 1736287239 +0000\treset: moving to 951efae27d31d8e84d02b30531aa7b12db99e008\n"
   shop/.git/logs/refs/heads/loop/parser/1:
-    modified: 1736287232.136
-    text: "0000000000000000000000000000000000000000 cb2cc8b1b04ec6a05168f5fe716febc3594a6e62 Operator <operator@example.com>\
-      \ 1736287227 +0000\ncb2cc8b1b04ec6a05168f5fe716febc3594a6e62 7971ffe5e5f1a3cd292d0d885b5fe8b3c59423bf loop-tui run 20250107-220027-60250ad6\
-      \ <operator@example.com> 1736287228 +0000\tcommit: Write parser/header.py\n7971ffe5e5f1a3cd292d0d885b5fe8b3c59423bf\
-      \ dff54cb9134671cf37aa3a625309c07fb2be7870 loop-tui run 20250107-220027-60250ad6 <operator@example.com> 1736287228 +0000\t\
-      commit: Offer P-1\ndff54cb9134671cf37aa3a625309c07fb2be7870 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a Operator <operator@example.com>\
-      \ 1736287229 +0000\treset: moving to 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a\n215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a\
-      \ 4f88f0809937d4750612297e496400fa5391e5ab loop-tui run 20250107-220030-ed332715 <operator@example.com> 1736287231 +0000\t\
-      commit: Write parser/table.txt\n4f88f0809937d4750612297e496400fa5391e5ab 47af866d75443dd3425ca4b2723604d408e95596 loop-tui\
-      \ run 20250107-220030-ed332715 <operator@example.com> 1736287231 +0000\tcommit: Offer P-3\n47af866d75443dd3425ca4b2723604d408e95596\
-      \ c3a56fa57a5b8e7180f9df29db3124c55c60531e Operator <operator@example.com> 1736287232 +0000\treset: moving to c3a56fa57a5b8e7180f9df29db3124c55c60531e\n"
+    modified: 1736287239.498
+    text: "0000000000000000000000000000000000000000 c728de6f75c69d7bdd02505d135f1171e6d8554c Operator <operator@example.com>\
+      \ 1736287235 +0000\nc728de6f75c69d7bdd02505d135f1171e6d8554c 0890a6ad02d64568bbd190190f1a45a35f17830c loop-tui run 20250107-220035-5c9634c7\
+      \ <operator@example.com> 1736287236 +0000\tcommit: Write parser/header.py\n0890a6ad02d64568bbd190190f1a45a35f17830c\
+      \ 782829626e7e84dba37e59b044d8344736b692fb loop-tui run 20250107-220035-5c9634c7 <operator@example.com> 1736287236 +0000\t\
+      commit: Offer P-1\n782829626e7e84dba37e59b044d8344736b692fb 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b Operator <operator@example.com>\
+      \ 1736287236 +0000\treset: moving to 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b\n75b5e81c1552c05cc96b3ef44cd0e46c0b74568b\
+      \ 081fd39ff75e5e93f0d5aeaad79db0c6581f1f37 loop-tui run 20250107-220038-44266784 <operator@example.com> 1736287238 +0000\t\
+      commit: Write parser/table.txt\n081fd39ff75e5e93f0d5aeaad79db0c6581f1f37 546871b2b8f7b0ea1a356bf28ea1c2b151493ef7 loop-tui\
+      \ run 20250107-220038-44266784 <operator@example.com> 1736287238 +0000\tcommit: Offer P-3\n546871b2b8f7b0ea1a356bf28ea1c2b151493ef7\
+      \ 498bd6348b6650c551150a01864cc87694954eac Operator <operator@example.com> 1736287239 +0000\treset: moving to 498bd6348b6650c551150a01864cc87694954eac\n"
   shop/.git/logs/refs/heads/loop/search/0:
-    modified: 1736287225.333
-    text: "0000000000000000000000000000000000000000 729c0ef39881c4b8b9bcae33ce4a1ed5187d031b Operator <operator@example.com>\
-      \ 1736287223 +0000\n729c0ef39881c4b8b9bcae33ce4a1ed5187d031b 8bd130c22615da18a93ecca944a406ee99f35227 loop-tui run 20250107-220023-6d7448f1\
-      \ <operator@example.com> 1736287224 +0000\tcommit: Write search/index.py\n8bd130c22615da18a93ecca944a406ee99f35227 a4e86b2bdd73e82c22c1e590a7bf38ed5bc4d0b7\
-      \ loop-tui run 20250107-220023-6d7448f1 <operator@example.com> 1736287224 +0000\tcommit: Write .ai/lanes/search/DONE.md\n\
-      a4e86b2bdd73e82c22c1e590a7bf38ed5bc4d0b7 cb2cc8b1b04ec6a05168f5fe716febc3594a6e62 Operator <operator@example.com> 1736287225\
-      \ +0000\treset: moving to cb2cc8b1b04ec6a05168f5fe716febc3594a6e62\n"
+    modified: 1736287233.093
+    text: "0000000000000000000000000000000000000000 48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f Operator <operator@example.com>\
+      \ 1736287230 +0000\n48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f 87ff2a809c315eecb6a9b985f7b119c2cb742269 loop-tui run 20250107-220030-a927fb56\
+      \ <operator@example.com> 1736287232 +0000\tcommit: Write search/index.py\n87ff2a809c315eecb6a9b985f7b119c2cb742269 64b5926400ab13e51c22322f0990b880df769e25\
+      \ loop-tui run 20250107-220030-a927fb56 <operator@example.com> 1736287232 +0000\tcommit: Write .ai/lanes/search/DONE.md\n\
+      64b5926400ab13e51c22322f0990b880df769e25 c728de6f75c69d7bdd02505d135f1171e6d8554c Operator <operator@example.com> 1736287233\
+      \ +0000\treset: moving to c728de6f75c69d7bdd02505d135f1171e6d8554c\n"
   shop/.git/logs/refs/heads/loop/tax/0:
-    modified: 1736287221.994
-    text: "0000000000000000000000000000000000000000 5294f653ef4712c61dae291a31011ebbfc76f9d6 Operator <operator@example.com>\
-      \ 1736287221 +0000\n5294f653ef4712c61dae291a31011ebbfc76f9d6 9906bde4b71dcce16373aa7784491e5b8d156af9 loop-tui run 20250107-220021-4fdf160f\
-      \ <operator@example.com> 1736287221 +0000\tcommit: Write tax/rates.py\n9906bde4b71dcce16373aa7784491e5b8d156af9 729c0ef39881c4b8b9bcae33ce4a1ed5187d031b\
-      \ Operator <operator@example.com> 1736287221 +0000\treset: moving to 729c0ef39881c4b8b9bcae33ce4a1ed5187d031b\n"
+    modified: 1736287229.589
+    text: "0000000000000000000000000000000000000000 ca75ad04e79d274251f8f5ee3ec034d57b6bd294 Operator <operator@example.com>\
+      \ 1736287228 +0000\nca75ad04e79d274251f8f5ee3ec034d57b6bd294 ec79827ff61bbf773c14802a0c609c7d85cf2291 loop-tui run 20250107-220028-5e8c5465\
+      \ <operator@example.com> 1736287229 +0000\tcommit: Write tax/rates.py\nec79827ff61bbf773c14802a0c609c7d85cf2291 48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f\
+      \ Operator <operator@example.com> 1736287229 +0000\treset: moving to 48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f\n"
   shop/.git/logs/refs/heads/loop/tuning/0:
-    modified: 1736287226.396
+    modified: 1736287234.433
     text: |
-      0000000000000000000000000000000000000000 cb2cc8b1b04ec6a05168f5fe716febc3594a6e62 Operator <operator@example.com> 1736287226 +0000
+      0000000000000000000000000000000000000000 c728de6f75c69d7bdd02505d135f1171e6d8554c Operator <operator@example.com> 1736287234 +0000
   shop/.git/logs/refs/heads/loop/web/0:
-    modified: 1736287217.945
-    text: "0000000000000000000000000000000000000000 5294f653ef4712c61dae291a31011ebbfc76f9d6 Operator <operator@example.com>\
-      \ 1736287214 +0000\n5294f653ef4712c61dae291a31011ebbfc76f9d6 6ebce6da8c004fee37d35dc903e634df8ba9a75a loop-tui run 20250107-220014-fa03a81f\
-      \ <operator@example.com> 1736287214 +0000\tcommit: Write web/banner.html\n6ebce6da8c004fee37d35dc903e634df8ba9a75a c1c6610486eeb3156b07630b2718e2b11e49dfa8\
-      \ Operator <operator@example.com> 1736287215 +0000\treset: moving to c1c6610486eeb3156b07630b2718e2b11e49dfa8\nc1c6610486eeb3156b07630b2718e2b11e49dfa8\
-      \ 5294f653ef4712c61dae291a31011ebbfc76f9d6 Operator <operator@example.com> 1736287216 +0000\treset: moving to 5294f653ef4712c61dae291a31011ebbfc76f9d6\n\
-      5294f653ef4712c61dae291a31011ebbfc76f9d6 956a17f5da24ffbfd32bc38caae9ea1373a46be6 loop-tui run 20250107-220017-aa8e0182\
-      \ <operator@example.com> 1736287217 +0000\tcommit: Write web/cart.html\n956a17f5da24ffbfd32bc38caae9ea1373a46be6 d9ead600ad5a46bc8cc2bf9c5ee36aeaf64a84e6\
-      \ Operator <operator@example.com> 1736287217 +0000\treset: moving to d9ead600ad5a46bc8cc2bf9c5ee36aeaf64a84e6\n"
+    modified: 1736287224.687
+    text: "0000000000000000000000000000000000000000 ca75ad04e79d274251f8f5ee3ec034d57b6bd294 Operator <operator@example.com>\
+      \ 1736287219 +0000\nca75ad04e79d274251f8f5ee3ec034d57b6bd294 722df0459867c99d6996a1035db32ceea53bd6f9 loop-tui run 20250107-220019-83114378\
+      \ <operator@example.com> 1736287219 +0000\tcommit: Write web/banner.html\n722df0459867c99d6996a1035db32ceea53bd6f9 205ce9d664282774c080cdd114216d8a046e1ec9\
+      \ Operator <operator@example.com> 1736287220 +0000\treset: moving to 205ce9d664282774c080cdd114216d8a046e1ec9\n205ce9d664282774c080cdd114216d8a046e1ec9\
+      \ ca75ad04e79d274251f8f5ee3ec034d57b6bd294 Operator <operator@example.com> 1736287222 +0000\treset: moving to ca75ad04e79d274251f8f5ee3ec034d57b6bd294\n\
+      ca75ad04e79d274251f8f5ee3ec034d57b6bd294 035d6ca4f9e2d8a74d13d97df72443d9891cc2e2 loop-tui run 20250107-220023-14f4af63\
+      \ <operator@example.com> 1736287224 +0000\tcommit: Write web/cart.html\n035d6ca4f9e2d8a74d13d97df72443d9891cc2e2 f1e324a3449145926693b9db601c891b0ced6a1f\
+      \ Operator <operator@example.com> 1736287224 +0000\treset: moving to f1e324a3449145926693b9db601c891b0ced6a1f\n"
   shop/.git/logs/refs/heads/main:
-    modified: 1736287237.837
-    text: "0000000000000000000000000000000000000000 f4f463c824c34a816b9274d1381f26c71506758a Operator <operator@example.com>\
-      \ 1736287200 +0000\tcommit (initial): Open the shop\nf4f463c824c34a816b9274d1381f26c71506758a 153d705d8ab55b5ebbb3182ba52c2b7b23aa1f8d\
-      \ Operator <operator@example.com> 1736287201 +0000\tcommit: Set up the loop\n153d705d8ab55b5ebbb3182ba52c2b7b23aa1f8d\
-      \ 39641cd28656b6104bf86a0a2dacfac7c2210efa Operator <operator@example.com> 1736287203 +0000\tmerge 39641cd28656b6104bf86a0a2dacfac7c2210efa:\
-      \ Fast-forward\n39641cd28656b6104bf86a0a2dacfac7c2210efa fee581c69f687f96b1f8f3e14e3b6614315094f7 Operator <operator@example.com>\
-      \ 1736287205 +0000\tcommit: Edit the task of lane api\nfee581c69f687f96b1f8f3e14e3b6614315094f7 540414c53d64c1e5e875a86e210488d39b3633d2\
-      \ Operator <operator@example.com> 1736287209 +0000\tmerge 540414c53d64c1e5e875a86e210488d39b3633d2: Fast-forward\n540414c53d64c1e5e875a86e210488d39b3633d2\
-      \ 602d14f1096cfde028575308fce24ff6d9a13f50 Operator <operator@example.com> 1736287210 +0000\tmerge 602d14f1096cfde028575308fce24ff6d9a13f50:\
-      \ Fast-forward\n602d14f1096cfde028575308fce24ff6d9a13f50 5294f653ef4712c61dae291a31011ebbfc76f9d6 Operator <operator@example.com>\
-      \ 1736287212 +0000\tmerge 5294f653ef4712c61dae291a31011ebbfc76f9d6: Fast-forward\n5294f653ef4712c61dae291a31011ebbfc76f9d6\
-      \ 729c0ef39881c4b8b9bcae33ce4a1ed5187d031b Operator <operator@example.com> 1736287221 +0000\tmerge 729c0ef39881c4b8b9bcae33ce4a1ed5187d031b:\
-      \ Fast-forward\n729c0ef39881c4b8b9bcae33ce4a1ed5187d031b cb2cc8b1b04ec6a05168f5fe716febc3594a6e62 Operator <operator@example.com>\
-      \ 1736287225 +0000\tmerge cb2cc8b1b04ec6a05168f5fe716febc3594a6e62: Fast-forward\ncb2cc8b1b04ec6a05168f5fe716febc3594a6e62\
-      \ 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a Operator <operator@example.com> 1736287229 +0000\tmerge 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a:\
-      \ Fast-forward\n215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a df512524199b3982884c309a9444e5148e816b3f Operator <operator@example.com>\
-      \ 1736287237 +0000\tloop-tui run 20250107-220037-8fa436ea: Write notes/monday.md\n"
+    modified: 1736287243.993
+    text: "0000000000000000000000000000000000000000 e8e7537af9432f4e321a719d43d854ea04fbb46f Operator <operator@example.com>\
+      \ 1736287199 +0000\tcommit (initial): Open the shop\ne8e7537af9432f4e321a719d43d854ea04fbb46f 605bfbb4bf453b78069a2651a5764dcf5bbddc1a\
+      \ Operator <operator@example.com> 1736287200 +0000\tcommit: Set up the loop\n605bfbb4bf453b78069a2651a5764dcf5bbddc1a\
+      \ 7b80f6ce70cf31e1d07ceb2253806df92b5e2808 Operator <operator@example.com> 1736287203 +0000\tmerge 7b80f6ce70cf31e1d07ceb2253806df92b5e2808:\
+      \ Fast-forward\n7b80f6ce70cf31e1d07ceb2253806df92b5e2808 f5cfdf087fe79ccba3f1819d7bb726d6836d0478 Operator <operator@example.com>\
+      \ 1736287208 +0000\tcommit: Edit the task of lane api\nf5cfdf087fe79ccba3f1819d7bb726d6836d0478 cef09c4fdc835fe7737489a02462b6b81914e290\
+      \ Operator <operator@example.com> 1736287212 +0000\tmerge cef09c4fdc835fe7737489a02462b6b81914e290: Fast-forward\ncef09c4fdc835fe7737489a02462b6b81914e290\
+      \ 7aef292bae79b9120165da194e3e243b525c342e Operator <operator@example.com> 1736287215 +0000\tmerge 7aef292bae79b9120165da194e3e243b525c342e:\
+      \ Fast-forward\n7aef292bae79b9120165da194e3e243b525c342e ca75ad04e79d274251f8f5ee3ec034d57b6bd294 Operator <operator@example.com>\
+      \ 1736287217 +0000\tmerge ca75ad04e79d274251f8f5ee3ec034d57b6bd294: Fast-forward\nca75ad04e79d274251f8f5ee3ec034d57b6bd294\
+      \ 48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f Operator <operator@example.com> 1736287229 +0000\tmerge 48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f:\
+      \ Fast-forward\n48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f c728de6f75c69d7bdd02505d135f1171e6d8554c Operator <operator@example.com>\
+      \ 1736287232 +0000\tmerge c728de6f75c69d7bdd02505d135f1171e6d8554c: Fast-forward\nc728de6f75c69d7bdd02505d135f1171e6d8554c\
+      \ 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b Operator <operator@example.com> 1736287236 +0000\tmerge 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b:\
+      \ Fast-forward\n75b5e81c1552c05cc96b3ef44cd0e46c0b74568b 862d249312192a6ce9dcf6961b27cffa7ae0d6b0 Operator <operator@example.com>\
+      \ 1736287243 +0000\tloop-tui run 20250107-220043-ce73d6bf: Write notes/monday.md\n"
   shop/.git/loop-tui/changed:
-    modified: 1736287242.057
+    modified: 1736287248.945
     text: |2+
 
-  shop/.git/loop-tui/edits/3tyyypmi/after:
-    modified: 1736287204.778
+  shop/.git/loop-tui/edits/8vjnd9nd/after:
+    modified: 1736287206.959
     text: |
       # TASK: Build the shop
 
@@ -251,8 +251,8 @@ files:
 
       ## Handoff
       Keep the old URLs working.
-  shop/.git/loop-tui/edits/3tyyypmi/before:
-    modified: 1736287204.778
+  shop/.git/loop-tui/edits/8vjnd9nd/before:
+    modified: 1736287206.959
     text: |
       # TASK: Build the shop
 
@@ -279,107 +279,107 @@ files:
       ## Tried
 
       ## Handoff
-  shop/.git/loop-tui/fast-forward.lock: {modified: 1736287203.17, text: ''}
-  shop/.git/loop-tui/landing.lock: {modified: 1736287201.968, text: ''}
-  shop/.git/loop-tui/lanes/api/base-check.log: {modified: 1736287202.155, text: ''}
-  shop/.git/loop-tui/lanes/api/bell: {modified: 1736287201.902, pipe: true}
-  shop/.git/loop-tui/lanes/api/check.log: {modified: 1736287212.629, text: ''}
-  shop/.git/loop-tui/lanes/api/messages.json: {modified: 1736287210.836, text: '{"answered":[],"ended":1736287210.835151}'}
+  shop/.git/loop-tui/fast-forward.lock: {modified: 1736287203.669, text: ''}
+  shop/.git/loop-tui/landing.lock: {modified: 1736287201.941, text: ''}
+  shop/.git/loop-tui/lanes/api/base-check.log: {modified: 1736287202.13, text: ''}
+  shop/.git/loop-tui/lanes/api/bell: {modified: 1736287201.854, pipe: true}
+  shop/.git/loop-tui/lanes/api/check.log: {modified: 1736287217.524, text: ''}
+  shop/.git/loop-tui/lanes/api/messages.json: {modified: 1736287215.468, text: '{"answered":[],"ended":1736287215.4679272}'}
   shop/.git/loop-tui/lanes/api/metric.log:
-    modified: 1736287210.078
+    modified: 1736287214.474
     text: |
       3
-  shop/.git/loop-tui/lanes/api/set-up.log: {modified: 1736287202.461, text: ''}
-  shop/.git/loop-tui/lanes/api/stamp: {modified: 1736287209.964, text: '2025-01-07T22:00:09.947Z'}
-  shop/.git/loop-tui/lanes/api/supervisor.lock: {modified: 1736287201.818, text: ''}
-  shop/.git/loop-tui/lanes/api/supervisor.log: {modified: 1736287201.542, text: ''}
-  shop/.git/loop-tui/lanes/deploy/bell: {modified: 1736287218.814, pipe: true}
-  shop/.git/loop-tui/lanes/deploy/messages.json: {modified: 1736287219.686, text: '{"answered":[],"ended":1736287219.6854255}'}
-  shop/.git/loop-tui/lanes/deploy/set-up.log: {modified: 1736287219.074, text: ''}
-  shop/.git/loop-tui/lanes/deploy/stamp: {modified: 1736287218.888, text: '2025-01-07T22:00:18.868Z'}
-  shop/.git/loop-tui/lanes/deploy/supervisor.lock: {modified: 1736287218.73, text: ''}
-  shop/.git/loop-tui/lanes/deploy/supervisor.log: {modified: 1736287218.486, text: ''}
-  shop/.git/loop-tui/lanes/docs/base-check.log: {modified: 1736287233.718, text: ''}
-  shop/.git/loop-tui/lanes/docs/bell: {modified: 1736287234.54, pipe: true}
-  shop/.git/loop-tui/lanes/docs/messages.json: {modified: 1736287234.743, text: '{"answered":[],"ended":1736287234.74257}'}
-  shop/.git/loop-tui/lanes/docs/set-up.log: {modified: 1736287233.917, text: ''}
-  shop/.git/loop-tui/lanes/docs/stamp: {modified: 1736287233.674, text: '2025-01-07T22:00:33.667Z'}
-  shop/.git/loop-tui/lanes/docs/supervisor.lock: {modified: 1736287233.567, text: ''}
-  shop/.git/loop-tui/lanes/docs/supervisor.log: {modified: 1736287233.142, text: ''}
-  shop/.git/loop-tui/lanes/import/base-check.log: {modified: 1736287241.03, text: ''}
-  shop/.git/loop-tui/lanes/import/bell: {modified: 1736287240.871, pipe: true}
-  shop/.git/loop-tui/lanes/import/messages.json: {modified: 1736287241.417, text: '{"answered":[],"ended":null}'}
-  shop/.git/loop-tui/lanes/import/set-up.log: {modified: 1736287241.331, text: ''}
-  shop/.git/loop-tui/lanes/import/stamp: {modified: 1736287240.979, text: '2025-01-07T22:00:40.955Z'}
-  shop/.git/loop-tui/lanes/import/supervisor.lock: {modified: 1736287240.788, text: ''}
-  shop/.git/loop-tui/lanes/import/supervisor.log: {modified: 1736287240.524, text: ''}
-  shop/.git/loop-tui/lanes/notes/bell: {modified: 1736287237.474, pipe: true}
-  shop/.git/loop-tui/lanes/notes/messages.json: {modified: 1736287240.005, text: '{"answered":[],"ended":1736287240.0042772}'}
-  shop/.git/loop-tui/lanes/notes/stamp: {modified: 1736287239.402, text: '2025-01-07T22:00:39.398Z'}
-  shop/.git/loop-tui/lanes/notes/supervisor.lock: {modified: 1736287237.4, text: ''}
-  shop/.git/loop-tui/lanes/notes/supervisor.log: {modified: 1736287237.042, text: ''}
-  shop/.git/loop-tui/lanes/parser/bell: {modified: 1736287232.177, pipe: true}
-  shop/.git/loop-tui/lanes/parser/messages.json: {modified: 1736287231.994, text: '{"answered":[],"ended":1736287231.9932835}'}
-  shop/.git/loop-tui/lanes/parser/set-up.log: {modified: 1736287228.328, text: ''}
-  shop/.git/loop-tui/lanes/parser/stamp: {modified: 1736287231.042, text: '2025-01-07T22:00:31.026Z'}
-  shop/.git/loop-tui/lanes/parser/supervisor.lock: {modified: 1736287227.839, text: ''}
-  shop/.git/loop-tui/lanes/parser/supervisor.log: {modified: 1736287227.438, text: ''}
-  shop/.git/loop-tui/lanes/parser.2/bell: {modified: 1736287231.649, pipe: true}
-  shop/.git/loop-tui/lanes/parser.2/set-up.log: {modified: 1736287228.102, text: ''}
-  shop/.git/loop-tui/lanes/parser.2/supervisor.lock: {modified: 1736287227.738, text: ''}
-  shop/.git/loop-tui/lanes/parser.2/supervisor.log: {modified: 1736287227.442, text: ''}
-  shop/.git/loop-tui/lanes/search/base-check.log: {modified: 1736287223.078, text: ''}
-  shop/.git/loop-tui/lanes/search/bell: {modified: 1736287223.879, pipe: true}
-  shop/.git/loop-tui/lanes/search/messages.json: {modified: 1736287225.287, text: '{"answered":[],"ended":1736287225.286717}'}
-  shop/.git/loop-tui/lanes/search/set-up.log: {modified: 1736287223.347, text: ''}
-  shop/.git/loop-tui/lanes/search/stamp: {modified: 1736287223.02, text: '2025-01-07T22:00:23.014Z'}
-  shop/.git/loop-tui/lanes/search/supervisor.lock: {modified: 1736287222.886, text: ''}
-  shop/.git/loop-tui/lanes/search/supervisor.log: {modified: 1736287222.547, text: ''}
-  shop/.git/loop-tui/lanes/tax/bell: {modified: 1736287220.962, pipe: true}
-  shop/.git/loop-tui/lanes/tax/messages.json: {modified: 1736287221.932, text: '{"answered":[],"ended":1736287221.9316592}'}
-  shop/.git/loop-tui/lanes/tax/set-up.log: {modified: 1736287221.224, text: ''}
-  shop/.git/loop-tui/lanes/tax/stamp: {modified: 1736287221.02, text: '2025-01-07T22:00:21.010Z'}
-  shop/.git/loop-tui/lanes/tax/supervisor.lock: {modified: 1736287220.895, text: ''}
-  shop/.git/loop-tui/lanes/tax/supervisor.log: {modified: 1736287220.466, text: ''}
-  shop/.git/loop-tui/lanes/tuning/base-check.log: {modified: 1736287226.23, text: ''}
-  shop/.git/loop-tui/lanes/tuning/bell: {modified: 1736287226.143, pipe: true}
-  shop/.git/loop-tui/lanes/tuning/messages.json: {modified: 1736287226.826, text: '{"answered":[],"ended":1736287226.8254955}'}
-  shop/.git/loop-tui/lanes/tuning/set-up.log: {modified: 1736287226.469, text: ''}
-  shop/.git/loop-tui/lanes/tuning/stamp: {modified: 1736287226.187, text: '2025-01-07T22:00:26.185Z'}
-  shop/.git/loop-tui/lanes/tuning/supervisor.lock: {modified: 1736287226.082, text: ''}
-  shop/.git/loop-tui/lanes/tuning/supervisor.log: {modified: 1736287225.765, text: ''}
-  shop/.git/loop-tui/lanes/web/base-check.log: {modified: 1736287214.062, text: ''}
-  shop/.git/loop-tui/lanes/web/bell: {modified: 1736287213.958, pipe: true}
-  shop/.git/loop-tui/lanes/web/messages.json: {modified: 1736287217.874, text: '{"answered":[],"ended":1736287217.8735056}'}
-  shop/.git/loop-tui/lanes/web/set-up.log: {modified: 1736287214.302, text: ''}
-  shop/.git/loop-tui/lanes/web/stamp: {modified: 1736287217.139, text: '2025-01-07T22:00:17.124Z'}
-  shop/.git/loop-tui/lanes/web/supervisor.lock: {modified: 1736287213.922, text: ''}
-  shop/.git/loop-tui/lanes/web/supervisor.log: {modified: 1736287213.654, text: ''}
-  shop/.git/loop-tui/notifier.lock: {modified: 1736287202.208, text: ''}
-  shop/.git/loop-tui/notifier.log: {modified: 1736287201.932, text: ''}
-  shop/.git/loop-tui/runs/20250107-220002-c5b49d59/01-check.log: {modified: 1736287202.967, text: ''}
-  shop/.git/loop-tui/runs/20250107-220002-c5b49d59/02-metric.log:
-    modified: 1736287203.342
+  shop/.git/loop-tui/lanes/api/set-up.log: {modified: 1736287202.623, text: ''}
+  shop/.git/loop-tui/lanes/api/stamp: {modified: 1736287214.318, text: '2025-01-07T22:00:14.303Z'}
+  shop/.git/loop-tui/lanes/api/supervisor.lock: {modified: 1736287201.762, text: ''}
+  shop/.git/loop-tui/lanes/api/supervisor.log: {modified: 1736287201.204, text: ''}
+  shop/.git/loop-tui/lanes/deploy/bell: {modified: 1736287226.022, pipe: true}
+  shop/.git/loop-tui/lanes/deploy/messages.json: {modified: 1736287227.231, text: '{"answered":[],"ended":1736287227.2300208}'}
+  shop/.git/loop-tui/lanes/deploy/set-up.log: {modified: 1736287226.316, text: ''}
+  shop/.git/loop-tui/lanes/deploy/stamp: {modified: 1736287226.102, text: '2025-01-07T22:00:26.075Z'}
+  shop/.git/loop-tui/lanes/deploy/supervisor.lock: {modified: 1736287225.911, text: ''}
+  shop/.git/loop-tui/lanes/deploy/supervisor.log: {modified: 1736287225.456, text: ''}
+  shop/.git/loop-tui/lanes/docs/base-check.log: {modified: 1736287240.652, text: ''}
+  shop/.git/loop-tui/lanes/docs/bell: {modified: 1736287241.438, pipe: true}
+  shop/.git/loop-tui/lanes/docs/messages.json: {modified: 1736287241.728, text: '{"answered":[],"ended":1736287241.7274919}'}
+  shop/.git/loop-tui/lanes/docs/set-up.log: {modified: 1736287240.789, text: ''}
+  shop/.git/loop-tui/lanes/docs/stamp: {modified: 1736287240.624, text: '2025-01-07T22:00:40.618Z'}
+  shop/.git/loop-tui/lanes/docs/supervisor.lock: {modified: 1736287240.554, text: ''}
+  shop/.git/loop-tui/lanes/docs/supervisor.log: {modified: 1736287240.299, text: ''}
+  shop/.git/loop-tui/lanes/import/base-check.log: {modified: 1736287247.326, text: ''}
+  shop/.git/loop-tui/lanes/import/bell: {modified: 1736287247.15, pipe: true}
+  shop/.git/loop-tui/lanes/import/messages.json: {modified: 1736287247.733, text: '{"answered":[],"ended":null}'}
+  shop/.git/loop-tui/lanes/import/set-up.log: {modified: 1736287247.646, text: ''}
+  shop/.git/loop-tui/lanes/import/stamp: {modified: 1736287247.253, text: '2025-01-07T22:00:47.219Z'}
+  shop/.git/loop-tui/lanes/import/supervisor.lock: {modified: 1736287247.024, text: ''}
+  shop/.git/loop-tui/lanes/import/supervisor.log: {modified: 1736287246.582, text: ''}
+  shop/.git/loop-tui/lanes/notes/bell: {modified: 1736287243.65, pipe: true}
+  shop/.git/loop-tui/lanes/notes/messages.json: {modified: 1736287246.056, text: '{"answered":[],"ended":1736287246.055473}'}
+  shop/.git/loop-tui/lanes/notes/stamp: {modified: 1736287245.557, text: '2025-01-07T22:00:45.536Z'}
+  shop/.git/loop-tui/lanes/notes/supervisor.lock: {modified: 1736287243.562, text: ''}
+  shop/.git/loop-tui/lanes/notes/supervisor.log: {modified: 1736287243.29, text: ''}
+  shop/.git/loop-tui/lanes/parser/bell: {modified: 1736287239.522, pipe: true}
+  shop/.git/loop-tui/lanes/parser/messages.json: {modified: 1736287239.386, text: '{"answered":[],"ended":1736287239.3852272}'}
+  shop/.git/loop-tui/lanes/parser/set-up.log: {modified: 1736287236.251, text: ''}
+  shop/.git/loop-tui/lanes/parser/stamp: {modified: 1736287238.741, text: '2025-01-07T22:00:38.719Z'}
+  shop/.git/loop-tui/lanes/parser/supervisor.lock: {modified: 1736287235.887, text: ''}
+  shop/.git/loop-tui/lanes/parser/supervisor.log: {modified: 1736287235.49, text: ''}
+  shop/.git/loop-tui/lanes/parser.2/bell: {modified: 1736287239.047, pipe: true}
+  shop/.git/loop-tui/lanes/parser.2/set-up.log: {modified: 1736287236.078, text: ''}
+  shop/.git/loop-tui/lanes/parser.2/supervisor.lock: {modified: 1736287235.834, text: ''}
+  shop/.git/loop-tui/lanes/parser.2/supervisor.log: {modified: 1736287235.494, text: ''}
+  shop/.git/loop-tui/lanes/search/base-check.log: {modified: 1736287230.614, text: ''}
+  shop/.git/loop-tui/lanes/search/bell: {modified: 1736287231.497, pipe: true}
+  shop/.git/loop-tui/lanes/search/messages.json: {modified: 1736287233.017, text: '{"answered":[],"ended":1736287233.0165672}'}
+  shop/.git/loop-tui/lanes/search/set-up.log: {modified: 1736287230.868, text: ''}
+  shop/.git/loop-tui/lanes/search/stamp: {modified: 1736287230.565, text: '2025-01-07T22:00:30.550Z'}
+  shop/.git/loop-tui/lanes/search/supervisor.lock: {modified: 1736287230.438, text: ''}
+  shop/.git/loop-tui/lanes/search/supervisor.log: {modified: 1736287230.134, text: ''}
+  shop/.git/loop-tui/lanes/tax/bell: {modified: 1736287228.456, pipe: true}
+  shop/.git/loop-tui/lanes/tax/messages.json: {modified: 1736287229.524, text: '{"answered":[],"ended":1736287229.5237498}'}
+  shop/.git/loop-tui/lanes/tax/set-up.log: {modified: 1736287228.73, text: ''}
+  shop/.git/loop-tui/lanes/tax/stamp: {modified: 1736287228.502, text: '2025-01-07T22:00:28.491Z'}
+  shop/.git/loop-tui/lanes/tax/supervisor.lock: {modified: 1736287228.398, text: ''}
+  shop/.git/loop-tui/lanes/tax/supervisor.log: {modified: 1736287228.098, text: ''}
+  shop/.git/loop-tui/lanes/tuning/base-check.log: {modified: 1736287234.254, text: ''}
+  shop/.git/loop-tui/lanes/tuning/bell: {modified: 1736287234.146, pipe: true}
+  shop/.git/loop-tui/lanes/tuning/messages.json: {modified: 1736287234.839, text: '{"answered":[],"ended":1736287234.8384187}'}
+  shop/.git/loop-tui/lanes/tuning/set-up.log: {modified: 1736287234.513, text: ''}
+  shop/.git/loop-tui/lanes/tuning/stamp: {modified: 1736287234.207, text: '2025-01-07T22:00:34.190Z'}
+  shop/.git/loop-tui/lanes/tuning/supervisor.lock: {modified: 1736287234.064, text: ''}
+  shop/.git/loop-tui/lanes/tuning/supervisor.log: {modified: 1736287233.694, text: ''}
+  shop/.git/loop-tui/lanes/web/base-check.log: {modified: 1736287219.319, text: ''}
+  shop/.git/loop-tui/lanes/web/bell: {modified: 1736287219.223, pipe: true}
+  shop/.git/loop-tui/lanes/web/messages.json: {modified: 1736287224.601, text: '{"answered":[],"ended":1736287224.6007743}'}
+  shop/.git/loop-tui/lanes/web/set-up.log: {modified: 1736287219.63, text: ''}
+  shop/.git/loop-tui/lanes/web/stamp: {modified: 1736287223.747, text: '2025-01-07T22:00:23.724Z'}
+  shop/.git/loop-tui/lanes/web/supervisor.lock: {modified: 1736287219.129, text: ''}
+  shop/.git/loop-tui/lanes/web/supervisor.log: {modified: 1736287218.747, text: ''}
+  shop/.git/loop-tui/notifier.lock: {modified: 1736287202.244, text: ''}
+  shop/.git/loop-tui/notifier.log: {modified: 1736287201.887, text: ''}
+  shop/.git/loop-tui/runs/20250107-220002-ae71cc3b/01-check.log: {modified: 1736287203.361, text: ''}
+  shop/.git/loop-tui/runs/20250107-220002-ae71cc3b/02-metric.log:
+    modified: 1736287203.831
     text: |
       2
-  shop/.git/loop-tui/runs/20250107-220002-c5b49d59/bin/loop-tui:
-    modified: 1736287202.566
+  shop/.git/loop-tui/runs/20250107-220002-ae71cc3b/bin/loop-tui:
+    modified: 1736287202.799
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220002-c5b49d59/notes.jsonl:
-    modified: 1736287205.432
+  shop/.git/loop-tui/runs/20250107-220002-ae71cc3b/notes.jsonl:
+    modified: 1736287208.274
     text: |
-      {"kind":"note","text":"agent ended: success · 0.1s · $0.50 · 1k tokens","at":1736287202.7498686}
-      {"kind":"check","text":"sh scripts/check.sh","at":1736287202.9676683,"call":"01-check.log"}
-      {"kind":"result","at":1736287203.0248003,"call":"01-check.log"}
-      {"kind":"good","text":"landed 1 commit on main","at":1736287203.2345502}
-      {"kind":"check","text":"ls api | wc -l  (metric)","at":1736287203.2872834,"call":"02-metric.log"}
-      {"kind":"result","text":"2","at":1736287203.3581643,"call":"02-metric.log"}
-      {"kind":"note","text":"your edit of .ai/lanes/api/task.md is committed on main","at":1736287205.4355335}
-  shop/.git/loop-tui/runs/20250107-220002-c5b49d59/prompt.md:
-    modified: 1736287202.548
+      {"kind":"note","text":"agent ended: success · 0.2s · $0.50 · 1k tokens","at":1736287203.077351}
+      {"kind":"check","text":"sh scripts/check.sh","at":1736287203.36106,"call":"01-check.log"}
+      {"kind":"result","at":1736287203.469079,"call":"01-check.log"}
+      {"kind":"good","text":"landed 1 commit on main","at":1736287203.7207916}
+      {"kind":"check","text":"ls api | wc -l  (metric)","at":1736287203.7515953,"call":"02-metric.log"}
+      {"kind":"result","text":"2","at":1736287203.83679,"call":"02-metric.log"}
+      {"kind":"note","text":"your edit of .ai/lanes/api/task.md is committed on main","at":1736287208.277477}
+  shop/.git/loop-tui/runs/20250107-220002-ae71cc3b/prompt.md:
+    modified: 1736287202.781
     text: |
       You are run 1 of at most 30 in lane `api` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -497,34 +497,34 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220002-c5b49d59/stderr: {modified: 1736287202.566, text: ''}
-  shop/.git/loop-tui/runs/20250107-220002-c5b49d59/stdout:
-    modified: 1736287202.65
+  shop/.git/loop-tui/runs/20250107-220002-ae71cc3b/stderr: {modified: 1736287202.799, text: ''}
+  shop/.git/loop-tui/runs/20250107-220002-ae71cc3b/stdout:
+    modified: 1736287202.986
     text: |
       {"type":"assistant","message":{"content":[{"type":"tool_use","id":"api/orders.py","name":"Bash","input":{"command":"git commit api/orders.py"}}]}}
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"api/orders.py","content":"1 file changed"}]}}
       {"type":"assistant","message":{"content":[{"type":"text","text":"Added orders."}]}}
       {"type":"result","subtype":"success","is_error":false,"result":"Added orders.","total_cost_usd":0.5,"usage":{"input_tokens":900,"output_tokens":100,"cache_read_input_tokens":40,"cache_creation_input_tokens":10}}
-  shop/.git/loop-tui/runs/20250107-220007-17e0a11c/01-metric.log:
-    modified: 1736287207.56
+  shop/.git/loop-tui/runs/20250107-220009-f6a84b2b/01-metric.log:
+    modified: 1736287210.38
     text: |
       2
-  shop/.git/loop-tui/runs/20250107-220007-17e0a11c/bin/loop-tui:
-    modified: 1736287207.38
+  shop/.git/loop-tui/runs/20250107-220009-f6a84b2b/bin/loop-tui:
+    modified: 1736287210.161
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220007-17e0a11c/notes.jsonl:
-    modified: 1736287207.565
+  shop/.git/loop-tui/runs/20250107-220009-f6a84b2b/notes.jsonl:
+    modified: 1736287210.382
     text: |
-      {"kind":"note","text":"stderr: out of memory","at":1736287207.4826689}
-      {"kind":"note","text":"agent ended: failed · 0s · $2.00 charged at its lease","at":1736287207.4829457}
-      {"kind":"bad","text":"failed: exit 1: out of memory","at":1736287207.5073948}
-      {"kind":"check","text":"ls api | wc -l  (metric)","at":1736287207.5345364,"call":"01-metric.log"}
-      {"kind":"result","text":"2","at":1736287207.5665429,"call":"01-metric.log"}
-  shop/.git/loop-tui/runs/20250107-220007-17e0a11c/prompt.md:
-    modified: 1736287207.367
+      {"kind":"note","text":"stderr: out of memory","at":1736287210.2822754}
+      {"kind":"note","text":"agent ended: failed · 0.1s · $2.00 charged at its lease","at":1736287210.282517}
+      {"kind":"bad","text":"failed: exit 1: out of memory","at":1736287210.2959573}
+      {"kind":"check","text":"ls api | wc -l  (metric)","at":1736287210.3253903,"call":"01-metric.log"}
+      {"kind":"result","text":"2","at":1736287210.3880951,"call":"01-metric.log"}
+  shop/.git/loop-tui/runs/20250107-220009-f6a84b2b/prompt.md:
+    modified: 1736287210.138
     text: |
       You are run 2 of at most 30 in lane `api` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -648,36 +648,36 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220007-17e0a11c/stderr:
-    modified: 1736287207.426
+  shop/.git/loop-tui/runs/20250107-220009-f6a84b2b/stderr:
+    modified: 1736287210.226
     text: |
       out of memory
-  shop/.git/loop-tui/runs/20250107-220007-17e0a11c/stdout:
-    modified: 1736287207.426
+  shop/.git/loop-tui/runs/20250107-220009-f6a84b2b/stdout:
+    modified: 1736287210.226
     text: |
       {"type":"assistant","message":{"content":[{"type":"text","text":"Looking at refunds."}]}}
-  shop/.git/loop-tui/runs/20250107-220008-d9a70bd7/01-check.log: {modified: 1736287208.884, text: ''}
-  shop/.git/loop-tui/runs/20250107-220008-d9a70bd7/02-metric.log:
-    modified: 1736287209.105
+  shop/.git/loop-tui/runs/20250107-220011-9fec9e2a/01-check.log: {modified: 1736287212.61, text: ''}
+  shop/.git/loop-tui/runs/20250107-220011-9fec9e2a/02-metric.log:
+    modified: 1736287212.924
     text: |
       3
-  shop/.git/loop-tui/runs/20250107-220008-d9a70bd7/bin/loop-tui:
-    modified: 1736287208.65
+  shop/.git/loop-tui/runs/20250107-220011-9fec9e2a/bin/loop-tui:
+    modified: 1736287212.19
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220008-d9a70bd7/notes.jsonl:
-    modified: 1736287209.11
+  shop/.git/loop-tui/runs/20250107-220011-9fec9e2a/notes.jsonl:
+    modified: 1736287212.93
     text: |
-      {"kind":"note","text":"agent ended: success · 0.1s · $0.75 · 1k tokens","at":1736287208.7612066}
-      {"kind":"check","text":"sh scripts/check.sh","at":1736287208.8842554,"call":"01-check.log"}
-      {"kind":"result","at":1736287208.9258866,"call":"01-check.log"}
-      {"kind":"good","text":"landed 1 commit on main","at":1736287209.0520635}
-      {"kind":"check","text":"ls api | wc -l  (metric)","at":1736287209.072788,"call":"02-metric.log"}
-      {"kind":"result","text":"3","at":1736287209.1132119,"call":"02-metric.log"}
-  shop/.git/loop-tui/runs/20250107-220008-d9a70bd7/prompt.md:
-    modified: 1736287208.642
+      {"kind":"note","text":"agent ended: success · 0.1s · $0.75 · 1k tokens","at":1736287212.347581}
+      {"kind":"check","text":"sh scripts/check.sh","at":1736287212.61048,"call":"01-check.log"}
+      {"kind":"result","at":1736287212.6677384,"call":"01-check.log"}
+      {"kind":"good","text":"landed 1 commit on main","at":1736287212.8209143}
+      {"kind":"check","text":"ls api | wc -l  (metric)","at":1736287212.866011,"call":"02-metric.log"}
+      {"kind":"result","text":"3","at":1736287212.9365232,"call":"02-metric.log"}
+  shop/.git/loop-tui/runs/20250107-220011-9fec9e2a/prompt.md:
+    modified: 1736287212.166
     text: |
       You are run 3 of at most 30 in lane `api` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -807,37 +807,37 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220008-d9a70bd7/stderr: {modified: 1736287208.65, text: ''}
-  shop/.git/loop-tui/runs/20250107-220008-d9a70bd7/stdout:
-    modified: 1736287208.714
+  shop/.git/loop-tui/runs/20250107-220011-9fec9e2a/stderr: {modified: 1736287212.19, text: ''}
+  shop/.git/loop-tui/runs/20250107-220011-9fec9e2a/stdout:
+    modified: 1736287212.262
     text: |
       {"type":"assistant","message":{"content":[{"type":"tool_use","id":"api/refunds.py","name":"Bash","input":{"command":"git commit api/refunds.py"}}]}}
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"api/refunds.py","content":"1 file changed"}]}}
       {"type":"assistant","message":{"content":[{"type":"text","text":"Added refunds."}]}}
       {"type":"result","subtype":"success","is_error":false,"result":"Added refunds.","total_cost_usd":0.75,"usage":{"input_tokens":900,"output_tokens":100,"cache_read_input_tokens":40,"cache_creation_input_tokens":10}}
-  shop/.git/loop-tui/runs/20250107-220010-fedf1b02/01-check.log: {modified: 1736287210.527, text: ''}
-  shop/.git/loop-tui/runs/20250107-220010-fedf1b02/02-metric.log:
-    modified: 1736287210.804
+  shop/.git/loop-tui/runs/20250107-220014-6e8f61ca/01-check.log: {modified: 1736287215.056, text: ''}
+  shop/.git/loop-tui/runs/20250107-220014-6e8f61ca/02-metric.log:
+    modified: 1736287215.422
     text: |
       4
-  shop/.git/loop-tui/runs/20250107-220010-fedf1b02/bin/loop-tui:
-    modified: 1736287210.263
+  shop/.git/loop-tui/runs/20250107-220014-6e8f61ca/bin/loop-tui:
+    modified: 1736287214.671
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220010-fedf1b02/notes.jsonl:
-    modified: 1736287212.747
+  shop/.git/loop-tui/runs/20250107-220014-6e8f61ca/notes.jsonl:
+    modified: 1736287217.659
     text: |
-      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287210.3828018}
-      {"kind":"check","text":"sh scripts/check.sh","at":1736287210.52736,"call":"01-check.log"}
-      {"kind":"result","at":1736287210.5668068,"call":"01-check.log"}
-      {"kind":"good","text":"landed 1 commit on main","at":1736287210.7330477}
-      {"kind":"check","text":"ls api | wc -l  (metric)","at":1736287210.7689056,"call":"02-metric.log"}
-      {"kind":"result","text":"4","at":1736287210.8140774,"call":"02-metric.log"}
-      {"kind":"bad","text":"undone (Coupons come later); reverted by 5294f653","at":1736287212.7475512}
-  shop/.git/loop-tui/runs/20250107-220010-fedf1b02/prompt.md:
-    modified: 1736287210.242
+      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287214.8411038}
+      {"kind":"check","text":"sh scripts/check.sh","at":1736287215.0558534,"call":"01-check.log"}
+      {"kind":"result","at":1736287215.1188583,"call":"01-check.log"}
+      {"kind":"good","text":"landed 1 commit on main","at":1736287215.3131948}
+      {"kind":"check","text":"ls api | wc -l  (metric)","at":1736287215.360984,"call":"02-metric.log"}
+      {"kind":"result","text":"4","at":1736287215.4320235,"call":"02-metric.log"}
+      {"kind":"bad","text":"undone (Coupons come later); reverted by ca75ad04","at":1736287217.6594524}
+  shop/.git/loop-tui/runs/20250107-220014-6e8f61ca/prompt.md:
+    modified: 1736287214.642
     text: |
       You are run 4 of at most 30 in lane `api` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -961,31 +961,31 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220010-fedf1b02/stderr: {modified: 1736287210.263, text: ''}
-  shop/.git/loop-tui/runs/20250107-220010-fedf1b02/stdout:
-    modified: 1736287210.336
+  shop/.git/loop-tui/runs/20250107-220014-6e8f61ca/stderr: {modified: 1736287214.671, text: ''}
+  shop/.git/loop-tui/runs/20250107-220014-6e8f61ca/stdout:
+    modified: 1736287214.778
     text: |
       {"type":"assistant","message":{"content":[{"type":"tool_use","id":"api/coupons.py","name":"Bash","input":{"command":"git commit api/coupons.py"}}]}}
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"api/coupons.py","content":"1 file changed"}]}}
       {"type":"assistant","message":{"content":[{"type":"text","text":"Added coupons."}]}}
       {"type":"result","subtype":"success","is_error":false,"result":"Added coupons.","total_cost_usd":0.25,"usage":{"input_tokens":900,"output_tokens":100,"cache_read_input_tokens":40,"cache_creation_input_tokens":10}}
-  shop/.git/loop-tui/runs/20250107-220014-fa03a81f/01-check.log: {modified: 1736287214.725, text: ''}
-  shop/.git/loop-tui/runs/20250107-220014-fa03a81f/bin/loop-tui:
-    modified: 1736287214.429
+  shop/.git/loop-tui/runs/20250107-220019-83114378/01-check.log: {modified: 1736287220.2, text: ''}
+  shop/.git/loop-tui/runs/20250107-220019-83114378/bin/loop-tui:
+    modified: 1736287219.837
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220014-fa03a81f/notes.jsonl:
-    modified: 1736287216.221
+  shop/.git/loop-tui/runs/20250107-220019-83114378/notes.jsonl:
+    modified: 1736287222.201
     text: |
-      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287214.557166}
-      {"kind":"check","text":"sh scripts/check.sh","at":1736287214.7249498,"call":"01-check.log"}
-      {"kind":"result","at":1736287214.7971287,"call":"01-check.log"}
-      {"kind":"note","text":"checks pass; held for review","at":1736287214.906828}
-      {"kind":"bad","text":"rejected (No banners); saved as refs/loop/saved/web/c1c6610486ee","at":1736287216.221202}
-  shop/.git/loop-tui/runs/20250107-220014-fa03a81f/prompt.md:
-    modified: 1736287214.412
+      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287220.01915}
+      {"kind":"check","text":"sh scripts/check.sh","at":1736287220.2004118,"call":"01-check.log"}
+      {"kind":"result","at":1736287220.280764,"call":"01-check.log"}
+      {"kind":"note","text":"checks pass; held for review","at":1736287220.4087489}
+      {"kind":"bad","text":"rejected (No banners); saved as refs/loop/saved/web/205ce9d66428","at":1736287222.2011216}
+  shop/.git/loop-tui/runs/20250107-220019-83114378/prompt.md:
+    modified: 1736287219.811
     text: |
       You are run 1 of at most 30 in lane `web` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -1096,30 +1096,30 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220014-fa03a81f/stderr: {modified: 1736287214.43, text: ''}
-  shop/.git/loop-tui/runs/20250107-220014-fa03a81f/stdout:
-    modified: 1736287214.497
+  shop/.git/loop-tui/runs/20250107-220019-83114378/stderr: {modified: 1736287219.837, text: ''}
+  shop/.git/loop-tui/runs/20250107-220019-83114378/stdout:
+    modified: 1736287219.962
     text: |
       {"type":"assistant","message":{"content":[{"type":"tool_use","id":"web/banner.html","name":"Bash","input":{"command":"git commit web/banner.html"}}]}}
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"web/banner.html","content":"1 file changed"}]}}
       {"type":"assistant","message":{"content":[{"type":"text","text":"Added a banner."}]}}
       {"type":"result","subtype":"success","is_error":false,"result":"Added a banner.","total_cost_usd":0.25,"usage":{"input_tokens":900,"output_tokens":100,"cache_read_input_tokens":40,"cache_creation_input_tokens":10}}
-  shop/.git/loop-tui/runs/20250107-220017-aa8e0182/01-check.log: {modified: 1736287217.673, text: ''}
-  shop/.git/loop-tui/runs/20250107-220017-aa8e0182/bin/loop-tui:
-    modified: 1736287217.315
+  shop/.git/loop-tui/runs/20250107-220023-14f4af63/01-check.log: {modified: 1736287224.39, text: ''}
+  shop/.git/loop-tui/runs/20250107-220023-14f4af63/bin/loop-tui:
+    modified: 1736287223.966
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220017-aa8e0182/notes.jsonl:
-    modified: 1736287217.853
+  shop/.git/loop-tui/runs/20250107-220023-14f4af63/notes.jsonl:
+    modified: 1736287224.582
     text: |
-      {"kind":"note","text":"agent ended: success · 0.1s · $0.50 · 1k tokens","at":1736287217.464639}
-      {"kind":"check","text":"sh scripts/check.sh","at":1736287217.6731296,"call":"01-check.log"}
-      {"kind":"result","at":1736287217.728282,"call":"01-check.log"}
-      {"kind":"note","text":"checks pass; held for review","at":1736287217.85378}
-  shop/.git/loop-tui/runs/20250107-220017-aa8e0182/prompt.md:
-    modified: 1736287217.293
+      {"kind":"note","text":"agent ended: success · 0.1s · $0.50 · 1k tokens","at":1736287224.149349}
+      {"kind":"check","text":"sh scripts/check.sh","at":1736287224.3903491,"call":"01-check.log"}
+      {"kind":"result","at":1736287224.469672,"call":"01-check.log"}
+      {"kind":"note","text":"checks pass; held for review","at":1736287224.5826864}
+  shop/.git/loop-tui/runs/20250107-220023-14f4af63/prompt.md:
+    modified: 1736287223.943
     text: |
       You are run 2 of at most 30 in lane `web` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -1236,30 +1236,30 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220017-aa8e0182/stderr: {modified: 1736287217.315, text: ''}
-  shop/.git/loop-tui/runs/20250107-220017-aa8e0182/stdout:
-    modified: 1736287217.39
+  shop/.git/loop-tui/runs/20250107-220023-14f4af63/stderr: {modified: 1736287223.966, text: ''}
+  shop/.git/loop-tui/runs/20250107-220023-14f4af63/stdout:
+    modified: 1736287224.07
     text: |
       {"type":"assistant","message":{"content":[{"type":"tool_use","id":"web/cart.html","name":"Bash","input":{"command":"git commit web/cart.html"}}]}}
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"web/cart.html","content":"1 file changed"}]}}
       {"type":"assistant","message":{"content":[{"type":"text","text":"Added the cart."}]}}
       {"type":"result","subtype":"success","is_error":false,"result":"Added the cart.","total_cost_usd":0.5,"usage":{"input_tokens":900,"output_tokens":100,"cache_read_input_tokens":40,"cache_creation_input_tokens":10}}
-  shop/.git/loop-tui/runs/20250107-220018-a687594e/01-check.log: {modified: 1736287219.485, text: ''}
-  shop/.git/loop-tui/runs/20250107-220018-a687594e/bin/loop-tui:
-    modified: 1736287219.197
+  shop/.git/loop-tui/runs/20250107-220026-68f0c612/01-check.log: {modified: 1736287226.996, text: ''}
+  shop/.git/loop-tui/runs/20250107-220026-68f0c612/bin/loop-tui:
+    modified: 1736287226.52
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220018-a687594e/notes.jsonl:
-    modified: 1736287219.669
+  shop/.git/loop-tui/runs/20250107-220026-68f0c612/notes.jsonl:
+    modified: 1736287227.197
     text: |
-      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287219.306798}
-      {"kind":"check","text":"sh scripts/check.sh","at":1736287219.4876022,"call":"01-check.log"}
-      {"kind":"result","at":1736287219.555972,"call":"01-check.log"}
-      {"kind":"note","text":"vendor/patch.txt is off limits; allow it by taking `vendor/**` out of `forbidden`","at":1736287219.6690316}
-  shop/.git/loop-tui/runs/20250107-220018-a687594e/prompt.md:
-    modified: 1736287219.191
+      {"kind":"note","text":"agent ended: success · 0.2s · $0.25 · 1k tokens","at":1736287226.767499}
+      {"kind":"check","text":"sh scripts/check.sh","at":1736287226.9961302,"call":"01-check.log"}
+      {"kind":"result","at":1736287227.073405,"call":"01-check.log"}
+      {"kind":"note","text":"vendor/patch.txt is off limits; allow it by taking `vendor/**` out of `forbidden`","at":1736287227.1971166}
+  shop/.git/loop-tui/runs/20250107-220026-68f0c612/prompt.md:
+    modified: 1736287226.487
     text: |
       You are run 1 of at most 30 in lane `deploy` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -1370,30 +1370,30 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220018-a687594e/stderr: {modified: 1736287219.198, text: ''}
-  shop/.git/loop-tui/runs/20250107-220018-a687594e/stdout:
-    modified: 1736287219.245
+  shop/.git/loop-tui/runs/20250107-220026-68f0c612/stderr: {modified: 1736287226.521, text: ''}
+  shop/.git/loop-tui/runs/20250107-220026-68f0c612/stdout:
+    modified: 1736287226.683
     text: |
       {"type":"assistant","message":{"content":[{"type":"tool_use","id":"vendor/patch.txt","name":"Bash","input":{"command":"git commit vendor/patch.txt"}}]}}
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"vendor/patch.txt","content":"1 file changed"}]}}
       {"type":"assistant","message":{"content":[{"type":"text","text":"Patched the library."}]}}
       {"type":"result","subtype":"success","is_error":false,"result":"Patched the library.","total_cost_usd":0.25,"usage":{"input_tokens":900,"output_tokens":100,"cache_read_input_tokens":40,"cache_creation_input_tokens":10}}
-  shop/.git/loop-tui/runs/20250107-220021-4fdf160f/01-check.log: {modified: 1736287221.711, text: ''}
-  shop/.git/loop-tui/runs/20250107-220021-4fdf160f/bin/loop-tui:
-    modified: 1736287221.379
+  shop/.git/loop-tui/runs/20250107-220028-5e8c5465/01-check.log: {modified: 1736287229.262, text: ''}
+  shop/.git/loop-tui/runs/20250107-220028-5e8c5465/bin/loop-tui:
+    modified: 1736287228.921
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220021-4fdf160f/notes.jsonl:
-    modified: 1736287221.909
+  shop/.git/loop-tui/runs/20250107-220028-5e8c5465/notes.jsonl:
+    modified: 1736287229.501
     text: |
-      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287221.5292614}
-      {"kind":"check","text":"sh scripts/check.sh","at":1736287221.7106793,"call":"01-check.log"}
-      {"kind":"result","at":1736287221.7662544,"call":"01-check.log"}
-      {"kind":"good","text":"landed 1 commit on main","at":1736287221.909088}
-  shop/.git/loop-tui/runs/20250107-220021-4fdf160f/prompt.md:
-    modified: 1736287221.372
+      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287229.081911}
+      {"kind":"check","text":"sh scripts/check.sh","at":1736287229.2665887,"call":"01-check.log"}
+      {"kind":"result","at":1736287229.3016107,"call":"01-check.log"}
+      {"kind":"good","text":"landed 1 commit on main","at":1736287229.5009315}
+  shop/.git/loop-tui/runs/20250107-220028-5e8c5465/prompt.md:
+    modified: 1736287228.9
     text: |
       You are run 1 of at most 30 in lane `tax` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -1508,25 +1508,25 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220021-4fdf160f/stderr: {modified: 1736287221.379, text: ''}
-  shop/.git/loop-tui/runs/20250107-220021-4fdf160f/stdout:
-    modified: 1736287221.443
+  shop/.git/loop-tui/runs/20250107-220028-5e8c5465/stderr: {modified: 1736287228.921, text: ''}
+  shop/.git/loop-tui/runs/20250107-220028-5e8c5465/stdout:
+    modified: 1736287229.022
     text: |
       {"type":"assistant","message":{"content":[{"type":"tool_use","id":"tax/rates.py","name":"Bash","input":{"command":"git commit tax/rates.py"}}]}}
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"tax/rates.py","content":"1 file changed"}]}}
       {"type":"assistant","message":{"content":[{"type":"text","text":"I need an answer."}]}}
       {"type":"result","subtype":"success","is_error":false,"result":"I need an answer.","total_cost_usd":0.25,"usage":{"input_tokens":900,"output_tokens":100,"cache_read_input_tokens":40,"cache_creation_input_tokens":10}}
-  shop/.git/loop-tui/runs/20250107-220023-6d7448f1/01-check.log: {modified: 1736287224.761, text: ''}
-  shop/.git/loop-tui/runs/20250107-220023-6d7448f1/02-done-check.log: {modified: 1736287224.808, text: ''}
-  shop/.git/loop-tui/runs/20250107-220023-6d7448f1/03-set-up.log: {modified: 1736287224.873, text: ''}
-  shop/.git/loop-tui/runs/20250107-220023-6d7448f1/bin/loop-tui:
-    modified: 1736287223.461
+  shop/.git/loop-tui/runs/20250107-220030-a927fb56/01-check.log: {modified: 1736287232.436, text: ''}
+  shop/.git/loop-tui/runs/20250107-220030-a927fb56/02-done-check.log: {modified: 1736287232.533, text: ''}
+  shop/.git/loop-tui/runs/20250107-220030-a927fb56/03-set-up.log: {modified: 1736287232.657, text: ''}
+  shop/.git/loop-tui/runs/20250107-220030-a927fb56/bin/loop-tui:
+    modified: 1736287230.995
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220023-6d7448f1/heartbeat: {modified: 1736287223.879, text: '1736287223'}
-  shop/.git/loop-tui/runs/20250107-220023-6d7448f1/hooks/brief.json: {modified: 1736287223.461, text: '{"workspace": "@FOLDER@/state/loop-tui/worktrees/shop-@HASH8@/search-0",
+  shop/.git/loop-tui/runs/20250107-220030-a927fb56/heartbeat: {modified: 1736287231.497, text: '1736287231'}
+  shop/.git/loop-tui/runs/20250107-220030-a927fb56/hooks/brief.json: {modified: 1736287230.996, text: '{"workspace": "@FOLDER@/state/loop-tui/worktrees/shop-@HASH8@/search-0",
       "checkout": "@FOLDER@/shop", "base": "main", "branch": "loop/search/0", "branches": ["loop/api/0", "loop/deploy/0",
       "loop/tax/0", "loop/web/0", "main"], "territory": ["search", {"api": ["api/**", ".ai/lanes/api/**"], "deploy": ["deploy/**",
       ".ai/lanes/deploy/**"], "docs": ["docs/**", ".ai/lanes/docs/**"], "import": ["import/**", ".ai/lanes/import/**"], "notes":
@@ -1537,43 +1537,43 @@ files:
       []]], "after_edit": {"*.py": ["test -s \"$FILE\""]}, "opening": "The loop''s task is in .ai/lanes/search/task.md.\n\nGoal:\n**Goal:**
       Build the shop\n**Done when:**\n- `sh scripts/check.sh` passes\n- The goal is met, and a test shows it wherever one
       can.\n\n**Constraints:** What works today keeps working.", "checks": ["sh scripts/check.sh"], "check_timeout": 1200.0,
-      "task": ".ai/lanes/search/task.md", "blocked": [".ai/lanes/search/BLOCKED.md", "BLOCKED.md"], "wrap_up_at": 1736290823.4612498,
+      "task": ".ai/lanes/search/task.md", "blocked": [".ai/lanes/search/BLOCKED.md", "BLOCKED.md"], "wrap_up_at": 1736290830.9956539,
       "writable": null, "own": []}'}
-  shop/.git/loop-tui/runs/20250107-220023-6d7448f1/hooks/ledger.jsonl:
-    modified: 1736287223.879
+  shop/.git/loop-tui/runs/20250107-220030-a927fb56/hooks/ledger.jsonl:
+    modified: 1736287231.497
     text: |
       {"what": "denied", "gate": "dangerous_command", "reason": "`git stash` is shared by every worktree; commit the work instead. The operator could allow it in .ai/loop.yaml with `allow: [stash]`."}
       {"what": "note", "text": "denied: `git stash` is shared by every worktree; commit the work instead. The operator could allow it in .ai/loop.yaml with `allow: [stash]`."}
-      {"what": "fired", "id": "K-0001", "at": "1736287223.8793004", "cause": "the error \u201cdatabase is locked\u201d"}
+      {"what": "fired", "id": "K-0001", "at": "1736287231.4973438", "cause": "the error \u201cdatabase is locked\u201d"}
       {"what": "note", "text": "lesson K-0001 Give each test its own SQLite file."}
-  shop/.git/loop-tui/runs/20250107-220023-6d7448f1/hooks/once-K-0001: {modified: 1736287223.874, text: ''}
-  shop/.git/loop-tui/runs/20250107-220023-6d7448f1/hooks/once-fired-K-0001: {modified: 1736287223.874, text: ''}
-  shop/.git/loop-tui/runs/20250107-220023-6d7448f1/hooks/once-start: {modified: 1736287223.594, text: ''}
-  shop/.git/loop-tui/runs/20250107-220023-6d7448f1/hooks/settings.json: {modified: 1736287223.462, text: '{"disableAllHooks":
+  shop/.git/loop-tui/runs/20250107-220030-a927fb56/hooks/once-K-0001: {modified: 1736287231.494, text: ''}
+  shop/.git/loop-tui/runs/20250107-220030-a927fb56/hooks/once-fired-K-0001: {modified: 1736287231.494, text: ''}
+  shop/.git/loop-tui/runs/20250107-220030-a927fb56/hooks/once-start: {modified: 1736287231.19, text: ''}
+  shop/.git/loop-tui/runs/20250107-220030-a927fb56/hooks/settings.json: {modified: 1736287230.996, text: '{"disableAllHooks":
       false, "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "@PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py
-      _hook @FOLDER@/shop/.git/loop-tui/runs/20250107-220023-6d7448f1/hooks || exit 1", "timeout": 120}]}], "PreToolUse":
-      [{"hooks": [{"type": "command", "command": "@PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py _hook @FOLDER@/shop/.git/loop-tui/runs/20250107-220023-6d7448f1/hooks
+      _hook @FOLDER@/shop/.git/loop-tui/runs/20250107-220030-a927fb56/hooks || exit 1", "timeout": 120}]}], "PreToolUse":
+      [{"hooks": [{"type": "command", "command": "@PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py _hook @FOLDER@/shop/.git/loop-tui/runs/20250107-220030-a927fb56/hooks
       || exit 1", "timeout": 120}]}], "PostToolUse": [{"hooks": [{"type": "command", "command": "@PROGRAM@/.venv/bin/python3
-      -E -P @PROGRAM@/loop_tui.py _hook @FOLDER@/shop/.git/loop-tui/runs/20250107-220023-6d7448f1/hooks || exit 1", "timeout":
+      -E -P @PROGRAM@/loop_tui.py _hook @FOLDER@/shop/.git/loop-tui/runs/20250107-220030-a927fb56/hooks || exit 1", "timeout":
       120}]}], "PostToolUseFailure": [{"hooks": [{"type": "command", "command": "@PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py
-      _hook @FOLDER@/shop/.git/loop-tui/runs/20250107-220023-6d7448f1/hooks || exit 1", "timeout": 120}]}], "Stop": [{"hooks":
-      [{"type": "command", "command": "@PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py _hook @FOLDER@/shop/.git/loop-tui/runs/20250107-220023-6d7448f1/hooks
+      _hook @FOLDER@/shop/.git/loop-tui/runs/20250107-220030-a927fb56/hooks || exit 1", "timeout": 120}]}], "Stop": [{"hooks":
+      [{"type": "command", "command": "@PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py _hook @FOLDER@/shop/.git/loop-tui/runs/20250107-220030-a927fb56/hooks
       || exit 1", "timeout": 1260}]}]}}'}
-  shop/.git/loop-tui/runs/20250107-220023-6d7448f1/hooks/turnstile/bell: {modified: 1736287223.462, text: '@FOLDER@/shop/.git/loop-tui/lanes/search/bell'}
-  shop/.git/loop-tui/runs/20250107-220023-6d7448f1/notes.jsonl:
-    modified: 1736287224.913
+  shop/.git/loop-tui/runs/20250107-220030-a927fb56/hooks/turnstile/bell: {modified: 1736287230.997, text: '@FOLDER@/shop/.git/loop-tui/lanes/search/bell'}
+  shop/.git/loop-tui/runs/20250107-220030-a927fb56/notes.jsonl:
+    modified: 1736287232.711
     text: |
-      {"kind":"note","text":"nested run started: echo Looks fine (Second opinion)","at":1736287224.2847066}
-      {"kind":"note","text":"nested run ended: success · $0.25","at":1736287224.3654668}
-      {"kind":"note","text":"agent ended: success · 1s · $0.50 · 1k tokens","at":1736287224.525805}
-      {"kind":"check","text":"sh scripts/check.sh","at":1736287224.7615342,"call":"01-check.log"}
-      {"kind":"result","at":1736287224.7962086,"call":"01-check.log"}
-      {"kind":"check","text":"test -e README.md  (done check)","at":1736287224.808475,"call":"02-done-check.log"}
-      {"kind":"result","at":1736287224.830844,"call":"02-done-check.log"}
-      {"kind":"check","text":"mkdir -p .deps && echo installed > .deps/library  (set-up)","at":1736287224.8730006,"call":"03-set-up.log"}
-      {"kind":"result","at":1736287224.9154475,"call":"03-set-up.log"}
-  shop/.git/loop-tui/runs/20250107-220023-6d7448f1/prompt.md:
-    modified: 1736287223.448
+      {"kind":"note","text":"nested run started: echo Looks fine (Second opinion)","at":1736287232.058363}
+      {"kind":"note","text":"nested run ended: success · $0.25","at":1736287232.0970852}
+      {"kind":"note","text":"agent ended: success · 1.2s · $0.50 · 1k tokens","at":1736287232.2148726}
+      {"kind":"check","text":"sh scripts/check.sh","at":1736287232.4363618,"call":"01-check.log"}
+      {"kind":"result","at":1736287232.4932666,"call":"01-check.log"}
+      {"kind":"check","text":"test -e README.md  (done check)","at":1736287232.5328496,"call":"02-done-check.log"}
+      {"kind":"result","at":1736287232.582706,"call":"02-done-check.log"}
+      {"kind":"check","text":"mkdir -p .deps && echo installed > .deps/library  (set-up)","at":1736287232.6571567,"call":"03-set-up.log"}
+      {"kind":"result","at":1736287232.7115157,"call":"03-set-up.log"}
+  shop/.git/loop-tui/runs/20250107-220030-a927fb56/prompt.md:
+    modified: 1736287230.984
     text: |
       You are run 1 of at most 30 in lane `search` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -1684,9 +1684,9 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220023-6d7448f1/stderr: {modified: 1736287223.462, text: ''}
-  shop/.git/loop-tui/runs/20250107-220023-6d7448f1/stdout:
-    modified: 1736287224.453
+  shop/.git/loop-tui/runs/20250107-220030-a927fb56/stderr: {modified: 1736287230.997, text: ''}
+  shop/.git/loop-tui/runs/20250107-220030-a927fb56/stdout:
+    modified: 1736287232.154
     text: |
       {"type":"assistant","message":{"content":[{"type":"tool_use","id":"search/index.py","name":"Bash","input":{"command":"git commit search/index.py"}}]}}
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"search/index.py","content":"1 file changed"}]}}
@@ -1694,24 +1694,19 @@ files:
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":".ai/lanes/search/DONE.md","content":"1 file changed"}]}}
       {"type":"assistant","message":{"content":[{"type":"text","text":"Search is done."}]}}
       {"type":"result","subtype":"success","is_error":false,"result":"Search is done.","total_cost_usd":0.5,"usage":{"input_tokens":900,"output_tokens":100,"cache_read_input_tokens":40,"cache_creation_input_tokens":10}}
-  shop/.git/loop-tui/runs/20250107-220024-a2eae53a/stderr: {modified: 1736287224.285, text: ''}
-  shop/.git/loop-tui/runs/20250107-220024-a2eae53a/stdout:
-    modified: 1736287224.35
-    text: |
-      Looks fine
-  shop/.git/loop-tui/runs/20250107-220024-f761419c/bin/loop-tui:
-    modified: 1736287224.969
+  shop/.git/loop-tui/runs/20250107-220032-475133cc/bin/loop-tui:
+    modified: 1736287232.773
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220024-f761419c/notes.jsonl:
-    modified: 1736287225.233
+  shop/.git/loop-tui/runs/20250107-220032-475133cc/notes.jsonl:
+    modified: 1736287232.985
     text: |
-      {"kind":"note","text":"agent ended: success · 0s · $0.12 · 1k tokens","at":1736287225.0252051}
-      {"kind":"good","text":"landed 2 commits on main","at":1736287225.2330875}
-  shop/.git/loop-tui/runs/20250107-220024-f761419c/prompt.md:
-    modified: 1736287224.929
+      {"kind":"note","text":"agent ended: success · 0s · $0.12 · 1k tokens","at":1736287232.837283}
+      {"kind":"good","text":"landed 2 commits on main","at":1736287232.9855216}
+  shop/.git/loop-tui/runs/20250107-220032-475133cc/prompt.md:
+    modified: 1736287232.732
     text: "You are the reviewer of lane `search` in an unattended loop. The change below has passed the checks, and your report\
       \ decides whether it lands. Your folder holds the code with the change made.\n\n## How to review\n\n# Reviewing a change\n\
       \nSomeone else wrote this change. Judge whether it does what the brief and the contract ask. A review changes nothing:\n\
@@ -1725,7 +1720,7 @@ files:
       land and the author should know. Taste is never a blocker. With no findings, the report is the single line `PASS`.\n\
       \n\n## The task\n\n```\n**Goal:** Build the shop\n**Done when:**\n- `sh scripts/check.sh` passes\n- The goal is met,\
       \ and a test shows it wherever one can.\n\n**Constraints:** What works today keeps working.\n```\n\n## The change\n\n\
-      It claims to finish the task. The whole of it: `git diff 729c0ef39881 cb2cc8b1b04e`.\n```\n.ai/knowledge/K-0001.md \
+      It claims to finish the task. The whole of it: `git diff 48fccf5d9d3a c728de6f75c6`.\n```\n.ai/knowledge/K-0001.md \
       \ | 4 ++--\n .ai/lanes/search/DONE.md | 1 +\n .ai/lanes/search/task.md | 2 +-\n .ai/log.md               | 1 +\n search/index.py\
       \          | 1 +\n 5 files changed, 6 insertions(+), 3 deletions(-)\n\ndiff --git a/.ai/knowledge/K-0001.md b/.ai/knowledge/K-0001.md\n\
       index 96826f0..3c23029 100644\n--- a/.ai/knowledge/K-0001.md\n+++ b/.ai/knowledge/K-0001.md\n@@ -10,7 +10,7 @@ triggers:\n\
@@ -1739,25 +1734,30 @@ files:
       \ Build the shop · done · 1 run · no lesson noted\ndiff --git a/search/index.py b/search/index.py\nnew file mode 100644\n\
       index 0000000..7f98f71\n--- /dev/null\n+++ b/search/index.py\n@@ -0,0 +1 @@\n+an index\n```\n\n## Your report\n\nEnd\
       \ with a line for each finding, starting `BLOCKER:` or `NOTE:`, or the one line `PASS`.\n"
-  shop/.git/loop-tui/runs/20250107-220024-f761419c/stderr: {modified: 1736287224.969, text: ''}
-  shop/.git/loop-tui/runs/20250107-220024-f761419c/stdout:
-    modified: 1736287225.006
+  shop/.git/loop-tui/runs/20250107-220032-475133cc/stderr: {modified: 1736287232.773, text: ''}
+  shop/.git/loop-tui/runs/20250107-220032-475133cc/stdout:
+    modified: 1736287232.818
     text: |
       {"type":"assistant","message":{"content":[{"type":"text","text":"PASS"}]}}
       {"type":"result","subtype":"success","is_error":false,"result":"PASS","total_cost_usd":0.125,"usage":{"input_tokens":900,"output_tokens":100,"cache_read_input_tokens":40,"cache_creation_input_tokens":10}}
-  shop/.git/loop-tui/runs/20250107-220026-254b3fab/bin/loop-tui:
-    modified: 1736287226.633
+  shop/.git/loop-tui/runs/20250107-220032-d2d26ebc/stderr: {modified: 1736287232.058, text: ''}
+  shop/.git/loop-tui/runs/20250107-220032-d2d26ebc/stdout:
+    modified: 1736287232.079
+    text: |
+      Looks fine
+  shop/.git/loop-tui/runs/20250107-220034-86b3bf5a/bin/loop-tui:
+    modified: 1736287234.679
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220026-254b3fab/notes.jsonl:
-    modified: 1736287226.816
+  shop/.git/loop-tui/runs/20250107-220034-86b3bf5a/notes.jsonl:
+    modified: 1736287234.833
     text: |
-      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287226.7293015}
-      {"kind":"note","text":"changed nothing","at":1736287226.8159196}
-  shop/.git/loop-tui/runs/20250107-220026-254b3fab/prompt.md:
-    modified: 1736287226.616
+      {"kind":"note","text":"agent ended: success · 0s · $0.25 · 1k tokens","at":1736287234.7490933}
+      {"kind":"note","text":"changed nothing","at":1736287234.8329453}
+  shop/.git/loop-tui/runs/20250107-220034-86b3bf5a/prompt.md:
+    modified: 1736287234.656
     text: |
       You are run 1 of at most 30 in lane `tuning` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -1868,28 +1868,28 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220026-254b3fab/stderr: {modified: 1736287226.633, text: ''}
-  shop/.git/loop-tui/runs/20250107-220026-254b3fab/stdout:
-    modified: 1736287226.682
+  shop/.git/loop-tui/runs/20250107-220034-86b3bf5a/stderr: {modified: 1736287234.679, text: ''}
+  shop/.git/loop-tui/runs/20250107-220034-86b3bf5a/stdout:
+    modified: 1736287234.713
     text: |
       {"type":"assistant","message":{"content":[{"type":"text","text":"Found nothing to tune."}]}}
       {"type":"result","subtype":"success","is_error":false,"result":"Found nothing to tune.","total_cost_usd":0.25,"usage":{"input_tokens":900,"output_tokens":100,"cache_read_input_tokens":40,"cache_creation_input_tokens":10}}
-  shop/.git/loop-tui/runs/20250107-220027-60250ad6/01-check.log: {modified: 1736287228.857, text: ''}
-  shop/.git/loop-tui/runs/20250107-220027-60250ad6/bin/loop-tui:
-    modified: 1736287228.343
+  shop/.git/loop-tui/runs/20250107-220035-5c9634c7/01-check.log: {modified: 1736287236.59, text: ''}
+  shop/.git/loop-tui/runs/20250107-220035-5c9634c7/bin/loop-tui:
+    modified: 1736287236.257
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220027-60250ad6/notes.jsonl:
-    modified: 1736287229.097
+  shop/.git/loop-tui/runs/20250107-220035-5c9634c7/notes.jsonl:
+    modified: 1736287236.747
     text: |
-      {"kind":"note","text":"agent ended: success · 0.2s · $0.25 · 1k tokens","at":1736287228.6277769}
-      {"kind":"check","text":"sh scripts/check.sh","at":1736287228.8571196,"call":"01-check.log"}
-      {"kind":"result","at":1736287228.929296,"call":"01-check.log"}
-      {"kind":"good","text":"landed 1 commit on main; accepted P-1","at":1736287229.0968711}
-  shop/.git/loop-tui/runs/20250107-220027-60250ad6/prompt.md:
-    modified: 1736287228.312
+      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287236.4209163}
+      {"kind":"check","text":"sh scripts/check.sh","at":1736287236.5903656,"call":"01-check.log"}
+      {"kind":"result","at":1736287236.640991,"call":"01-check.log"}
+      {"kind":"good","text":"landed 1 commit on main; accepted P-1","at":1736287236.747369}
+  shop/.git/loop-tui/runs/20250107-220035-5c9634c7/prompt.md:
+    modified: 1736287236.234
     text: |
       You are run 1 of at most 30 in lane `parser` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -2008,43 +2008,43 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220027-60250ad6/stderr: {modified: 1736287228.343, text: ''}
-  shop/.git/loop-tui/runs/20250107-220027-60250ad6/stdout:
-    modified: 1736287228.494
+  shop/.git/loop-tui/runs/20250107-220035-5c9634c7/stderr: {modified: 1736287236.257, text: ''}
+  shop/.git/loop-tui/runs/20250107-220035-5c9634c7/stdout:
+    modified: 1736287236.342
     text: |
       {"type":"assistant","message":{"content":[{"type":"tool_use","id":"parser/header.py","name":"Bash","input":{"command":"git commit parser/header.py"}}]}}
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"parser/header.py","content":"1 file changed"}]}}
       {"type":"assistant","message":{"content":[{"type":"text","text":"Parsed the header."}]}}
       {"type":"result","subtype":"success","is_error":false,"result":"Parsed the header.","total_cost_usd":0.25,"usage":{"input_tokens":900,"output_tokens":100,"cache_read_input_tokens":40,"cache_creation_input_tokens":10}}
-  shop/.git/loop-tui/runs/20250107-220028-95f2f9e2/01-check.log:
-    modified: 1736287229.562
+  shop/.git/loop-tui/runs/20250107-220036-bc7727b7/01-check.log:
+    modified: 1736287237.202
     text: |
       the body is cut short
-  shop/.git/loop-tui/runs/20250107-220028-95f2f9e2/02-check.log:
-    modified: 1736287229.61
+  shop/.git/loop-tui/runs/20250107-220036-bc7727b7/02-check.log:
+    modified: 1736287237.254
     text: |
       the body is cut short
-  shop/.git/loop-tui/runs/20250107-220028-95f2f9e2/03-on-main.log: {modified: 1736287229.645, text: ''}
-  shop/.git/loop-tui/runs/20250107-220028-95f2f9e2/bin/loop-tui:
-    modified: 1736287228.529
+  shop/.git/loop-tui/runs/20250107-220036-bc7727b7/03-on-main.log: {modified: 1736287237.303, text: ''}
+  shop/.git/loop-tui/runs/20250107-220036-bc7727b7/bin/loop-tui:
+    modified: 1736287236.33
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220028-95f2f9e2/heartbeat: {modified: 1736287228.629, text: '1736287228'}
-  shop/.git/loop-tui/runs/20250107-220028-95f2f9e2/notes.jsonl:
-    modified: 1736287229.706
+  shop/.git/loop-tui/runs/20250107-220036-bc7727b7/heartbeat: {modified: 1736287236.427, text: '1736287236'}
+  shop/.git/loop-tui/runs/20250107-220036-bc7727b7/notes.jsonl:
+    modified: 1736287237.379
     text: |
-      {"kind":"note","text":"agent ended: success · 0.2s · $0.25 · 1k tokens","at":1736287228.7932262}
-      {"kind":"check","text":"sh scripts/check.sh","at":1736287229.5330596,"call":"01-check.log"}
-      {"kind":"result","text":"the body is cut short","at":1736287229.5779934,"call":"01-check.log","failed":true}
-      {"kind":"check","text":"sh scripts/check.sh","at":1736287229.5794778,"call":"02-check.log"}
-      {"kind":"result","text":"the body is cut short","at":1736287229.6185749,"call":"02-check.log","failed":true}
-      {"kind":"check","text":"sh scripts/check.sh  (on main)","at":1736287229.6450338,"call":"03-on-main.log"}
-      {"kind":"result","at":1736287229.693359,"call":"03-on-main.log"}
-      {"kind":"bad","text":"check fails: `sh scripts/check.sh` failed (exit 1): the body is cut short","at":1736287229.7064013}
-  shop/.git/loop-tui/runs/20250107-220028-95f2f9e2/prompt.md:
-    modified: 1736287228.499
+      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287236.5059986}
+      {"kind":"check","text":"sh scripts/check.sh","at":1736287237.1780791,"call":"01-check.log"}
+      {"kind":"result","text":"the body is cut short","at":1736287237.2211494,"call":"01-check.log","failed":true}
+      {"kind":"check","text":"sh scripts/check.sh","at":1736287237.222768,"call":"02-check.log"}
+      {"kind":"result","text":"the body is cut short","at":1736287237.2689838,"call":"02-check.log","failed":true}
+      {"kind":"check","text":"sh scripts/check.sh  (on main)","at":1736287237.3027353,"call":"03-on-main.log"}
+      {"kind":"result","at":1736287237.3540423,"call":"03-on-main.log"}
+      {"kind":"bad","text":"check fails: `sh scripts/check.sh` failed (exit 1): the body is cut short","at":1736287237.3787153}
+  shop/.git/loop-tui/runs/20250107-220036-bc7727b7/prompt.md:
+    modified: 1736287236.322
     text: |
       You are run 1 of at most 30 in lane `parser` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -2163,9 +2163,9 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220028-95f2f9e2/stderr: {modified: 1736287228.529, text: ''}
-  shop/.git/loop-tui/runs/20250107-220028-95f2f9e2/stdout:
-    modified: 1736287228.678
+  shop/.git/loop-tui/runs/20250107-220036-bc7727b7/stderr: {modified: 1736287236.33, text: ''}
+  shop/.git/loop-tui/runs/20250107-220036-bc7727b7/stdout:
+    modified: 1736287236.416
     text: |
       {"type":"assistant","message":{"content":[{"type":"tool_use","id":"parser/body.py","name":"Bash","input":{"command":"git commit parser/body.py"}}]}}
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"parser/body.py","content":"1 file changed"}]}}
@@ -2173,22 +2173,22 @@ files:
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"parser/broken","content":"1 file changed"}]}}
       {"type":"assistant","message":{"content":[{"type":"text","text":"Parsed the body."}]}}
       {"type":"result","subtype":"success","is_error":false,"result":"Parsed the body.","total_cost_usd":0.25,"usage":{"input_tokens":900,"output_tokens":100,"cache_read_input_tokens":40,"cache_creation_input_tokens":10}}
-  shop/.git/loop-tui/runs/20250107-220030-ed332715/01-check.log: {modified: 1736287231.813, text: ''}
-  shop/.git/loop-tui/runs/20250107-220030-ed332715/bin/loop-tui:
-    modified: 1736287231.186
+  shop/.git/loop-tui/runs/20250107-220038-44266784/01-check.log: {modified: 1736287239.225, text: ''}
+  shop/.git/loop-tui/runs/20250107-220038-44266784/bin/loop-tui:
+    modified: 1736287238.7
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220030-ed332715/notes.jsonl:
-    modified: 1736287231.979
+  shop/.git/loop-tui/runs/20250107-220038-44266784/notes.jsonl:
+    modified: 1736287239.364
     text: |
-      {"kind":"note","text":"agent ended: success · 0.2s · $0.25 · 1k tokens","at":1736287231.5091324}
-      {"kind":"check","text":"sh scripts/check.sh","at":1736287231.8131263,"call":"01-check.log"}
-      {"kind":"result","at":1736287231.884559,"call":"01-check.log"}
-      {"kind":"note","text":"changes 62 lines (limit 50), most in parser/table.txt; allow it with a higher `max_diff_lines`","at":1736287231.9794374}
-  shop/.git/loop-tui/runs/20250107-220030-ed332715/prompt.md:
-    modified: 1736287231.165
+      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287238.956846}
+      {"kind":"check","text":"sh scripts/check.sh","at":1736287239.22497,"call":"01-check.log"}
+      {"kind":"result","at":1736287239.2713842,"call":"01-check.log"}
+      {"kind":"note","text":"changes 62 lines (limit 50), most in parser/table.txt; allow it with a higher `max_diff_lines`","at":1736287239.3641477}
+  shop/.git/loop-tui/runs/20250107-220038-44266784/prompt.md:
+    modified: 1736287238.667
     text: |
       You are run 2 of at most 30 in lane `parser` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -2308,43 +2308,43 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220030-ed332715/stderr: {modified: 1736287231.186, text: ''}
-  shop/.git/loop-tui/runs/20250107-220030-ed332715/stdout:
-    modified: 1736287231.358
+  shop/.git/loop-tui/runs/20250107-220038-44266784/stderr: {modified: 1736287238.7, text: ''}
+  shop/.git/loop-tui/runs/20250107-220038-44266784/stdout:
+    modified: 1736287238.813
     text: |
       {"type":"assistant","message":{"content":[{"type":"tool_use","id":"parser/table.txt","name":"Bash","input":{"command":"git commit parser/table.txt"}}]}}
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"parser/table.txt","content":"1 file changed"}]}}
       {"type":"assistant","message":{"content":[{"type":"text","text":"Added the table."}]}}
       {"type":"result","subtype":"success","is_error":false,"result":"Added the table.","total_cost_usd":0.25,"usage":{"input_tokens":900,"output_tokens":100,"cache_read_input_tokens":40,"cache_creation_input_tokens":10}}
-  shop/.git/loop-tui/runs/20250107-220031-85be5992/01-check.log:
-    modified: 1736287232.201
+  shop/.git/loop-tui/runs/20250107-220038-f37072c0/01-check.log:
+    modified: 1736287239.597
     text: |
       the body is cut short
-  shop/.git/loop-tui/runs/20250107-220031-85be5992/02-check.log:
-    modified: 1736287232.267
+  shop/.git/loop-tui/runs/20250107-220038-f37072c0/02-check.log:
+    modified: 1736287239.65
     text: |
       the body is cut short
-  shop/.git/loop-tui/runs/20250107-220031-85be5992/03-on-main.log: {modified: 1736287232.321, text: ''}
-  shop/.git/loop-tui/runs/20250107-220031-85be5992/bin/loop-tui:
-    modified: 1736287231.434
+  shop/.git/loop-tui/runs/20250107-220038-f37072c0/03-on-main.log: {modified: 1736287239.697, text: ''}
+  shop/.git/loop-tui/runs/20250107-220038-f37072c0/bin/loop-tui:
+    modified: 1736287238.962
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220031-85be5992/heartbeat: {modified: 1736287231.533, text: '1736287231'}
-  shop/.git/loop-tui/runs/20250107-220031-85be5992/notes.jsonl:
-    modified: 1736287232.388
+  shop/.git/loop-tui/runs/20250107-220038-f37072c0/heartbeat: {modified: 1736287238.995, text: '1736287238'}
+  shop/.git/loop-tui/runs/20250107-220038-f37072c0/notes.jsonl:
+    modified: 1736287239.769
     text: |
-      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287231.6492994}
-      {"kind":"check","text":"sh scripts/check.sh","at":1736287232.157531,"call":"01-check.log"}
-      {"kind":"result","text":"the body is cut short","at":1736287232.214072,"call":"01-check.log","failed":true}
-      {"kind":"check","text":"sh scripts/check.sh","at":1736287232.2156065,"call":"02-check.log"}
-      {"kind":"result","text":"the body is cut short","at":1736287232.2794063,"call":"02-check.log","failed":true}
-      {"kind":"check","text":"sh scripts/check.sh  (on main)","at":1736287232.321056,"call":"03-on-main.log"}
-      {"kind":"result","at":1736287232.377767,"call":"03-on-main.log"}
-      {"kind":"bad","text":"check fails: `sh scripts/check.sh` failed (exit 1): the body is cut short","at":1736287232.3883986}
-  shop/.git/loop-tui/runs/20250107-220031-85be5992/prompt.md:
-    modified: 1736287231.403
+      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287239.0477965}
+      {"kind":"check","text":"sh scripts/check.sh","at":1736287239.5595536,"call":"01-check.log"}
+      {"kind":"result","text":"the body is cut short","at":1736287239.614997,"call":"01-check.log","failed":true}
+      {"kind":"check","text":"sh scripts/check.sh","at":1736287239.6165075,"call":"02-check.log"}
+      {"kind":"result","text":"the body is cut short","at":1736287239.6652462,"call":"02-check.log","failed":true}
+      {"kind":"check","text":"sh scripts/check.sh  (on main)","at":1736287239.6971774,"call":"03-on-main.log"}
+      {"kind":"result","at":1736287239.754255,"call":"03-on-main.log"}
+      {"kind":"bad","text":"check fails: `sh scripts/check.sh` failed (exit 1): the body is cut short","at":1736287239.7689416}
+  shop/.git/loop-tui/runs/20250107-220038-f37072c0/prompt.md:
+    modified: 1736287238.952
     text: |
       You are run 2 of at most 30 in lane `parser` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -2471,28 +2471,28 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220031-85be5992/stderr: {modified: 1736287231.434, text: ''}
-  shop/.git/loop-tui/runs/20250107-220031-85be5992/stdout:
-    modified: 1736287231.554
+  shop/.git/loop-tui/runs/20250107-220038-f37072c0/stderr: {modified: 1736287238.962, text: ''}
+  shop/.git/loop-tui/runs/20250107-220038-f37072c0/stdout:
+    modified: 1736287239.013
     text: |
       {"type":"assistant","message":{"content":[{"type":"tool_use","id":"parser/body.py","name":"Bash","input":{"command":"git commit parser/body.py"}}]}}
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"parser/body.py","content":"1 file changed"}]}}
       {"type":"assistant","message":{"content":[{"type":"text","text":"Tried again."}]}}
       {"type":"result","subtype":"success","is_error":false,"result":"Tried again.","total_cost_usd":0.25,"usage":{"input_tokens":900,"output_tokens":100,"cache_read_input_tokens":40,"cache_creation_input_tokens":10}}
-  shop/.git/loop-tui/runs/20250107-220033-c97b29b3/bin/loop-tui:
-    modified: 1736287234.033
+  shop/.git/loop-tui/runs/20250107-220040-cabe8173/bin/loop-tui:
+    modified: 1736287240.955
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220033-c97b29b3/heartbeat: {modified: 1736287234.541, text: '1736287234'}
-  shop/.git/loop-tui/runs/20250107-220033-c97b29b3/notes.jsonl:
-    modified: 1736287234.733
+  shop/.git/loop-tui/runs/20250107-220040-cabe8173/heartbeat: {modified: 1736287241.444, text: '1736287241'}
+  shop/.git/loop-tui/runs/20250107-220040-cabe8173/notes.jsonl:
+    modified: 1736287241.724
     text: |
-      {"kind":"note","text":"agent ended: cancelled · 0.5s · $2.00 charged at its lease","at":1736287234.633996}
-      {"kind":"note","text":"the supervisor got SIGTERM; its work is kept on loop/docs/0","at":1736287234.7329237}
-  shop/.git/loop-tui/runs/20250107-220033-c97b29b3/prompt.md:
-    modified: 1736287234.02
+      {"kind":"note","text":"agent ended: cancelled · 0.5s · $2.00 charged at its lease","at":1736287241.5826726}
+      {"kind":"note","text":"the supervisor got SIGTERM; its work is kept on loop/docs/0","at":1736287241.7245028}
+  shop/.git/loop-tui/runs/20250107-220040-cabe8173/prompt.md:
+    modified: 1736287240.937
     text: |
       You are run 1 of at most 30 in lane `docs` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -2617,22 +2617,22 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220033-c97b29b3/stderr: {modified: 1736287234.033, text: ''}
-  shop/.git/loop-tui/runs/20250107-220033-c97b29b3/stdout:
-    modified: 1736287234.126
+  shop/.git/loop-tui/runs/20250107-220040-cabe8173/stderr: {modified: 1736287240.955, text: ''}
+  shop/.git/loop-tui/runs/20250107-220040-cabe8173/stdout:
+    modified: 1736287241.052
     text: |
       {"type":"assistant","message":{"content":[{"type":"tool_use","id":"docs/guide.md","name":"Bash","input":{"command":"git commit docs/guide.md"}}]}}
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"docs/guide.md","content":"1 file changed"}]}}
       {"type":"assistant","message":{"content":[{"type":"text","text":"Half way through the guide."}]}}
-  shop/.git/loop-tui/runs/20250107-220037-8fa436ea/01-check.log: {modified: 1736287238.089, text: ''}
-  shop/.git/loop-tui/runs/20250107-220037-8fa436ea/bin/loop-tui:
-    modified: 1736287237.761
+  shop/.git/loop-tui/runs/20250107-220043-ce73d6bf/01-check.log: {modified: 1736287244.295, text: ''}
+  shop/.git/loop-tui/runs/20250107-220043-ce73d6bf/bin/loop-tui:
+    modified: 1736287243.93
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220037-8fa436ea/earlier/.ai/lanes/notes/task.md:
-    modified: 1736287237.63
+  shop/.git/loop-tui/runs/20250107-220043-ce73d6bf/earlier/.ai/lanes/notes/task.md:
+    modified: 1736287243.817
     text: |
       # TASK: Build the shop
 
@@ -2659,21 +2659,21 @@ files:
       ## Tried
 
       ## Handoff
-  shop/.git/loop-tui/runs/20250107-220037-8fa436ea/found.json: {modified: 1736287237.63, text: '{"task":{"title":"Build the
+  shop/.git/loop-tui/runs/20250107-220043-ce73d6bf/found.json: {modified: 1736287243.818, text: '{"task":{"title":"Build the
       shop","count":{"used":0,"limit":30},"status":"not started","goal":"Build the shop","contract":"**Goal:** Build the shop\n**Done
       when:**\n- `sh scripts/check.sh` passes\n- The goal is met, and a test shows it wherever one can.\n\n**Constraints:**
       What works today keeps working.","done_when":["`sh scripts/check.sh` passes","The goal is met, and a test shows it wherever
       one can."],"commands":["sh scripts/check.sh"],"items":[],"next_step":"","handoff":"","unfilled":"","exhausted":"","iteration":null,"failure":"","details":[]},"persona":null,"mail":""}'}
-  shop/.git/loop-tui/runs/20250107-220037-8fa436ea/notes.jsonl:
-    modified: 1736287238.249
+  shop/.git/loop-tui/runs/20250107-220043-ce73d6bf/notes.jsonl:
+    modified: 1736287244.485
     text: |
-      {"kind":"note","text":"your uncommitted files are saved as refs/loop/saved/notes/d20f2cb0b6c4","at":1736287237.7132099}
-      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287238.0190032}
-      {"kind":"check","text":"sh scripts/check.sh","at":1736287238.0891025,"call":"01-check.log"}
-      {"kind":"result","at":1736287238.1242943,"call":"01-check.log"}
-      {"kind":"good","text":"landed 1 commit on main","at":1736287238.248908}
-  shop/.git/loop-tui/runs/20250107-220037-8fa436ea/prompt.md:
-    modified: 1736287237.754
+      {"kind":"note","text":"your uncommitted files are saved as refs/loop/saved/notes/86f5b5a8a410","at":1736287243.8906376}
+      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287244.2210984}
+      {"kind":"check","text":"sh scripts/check.sh","at":1736287244.2956629,"call":"01-check.log"}
+      {"kind":"result","at":1736287244.3436832,"call":"01-check.log"}
+      {"kind":"good","text":"landed 1 commit on main","at":1736287244.4850147}
+  shop/.git/loop-tui/runs/20250107-220043-ce73d6bf/prompt.md:
+    modified: 1736287243.92
     text: |
       You are run 1 of at most 30 in lane `notes` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -2784,22 +2784,22 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220037-8fa436ea/stderr: {modified: 1736287237.761, text: ''}
-  shop/.git/loop-tui/runs/20250107-220037-8fa436ea/stdout:
-    modified: 1736287237.838
+  shop/.git/loop-tui/runs/20250107-220043-ce73d6bf/stderr: {modified: 1736287243.93, text: ''}
+  shop/.git/loop-tui/runs/20250107-220043-ce73d6bf/stdout:
+    modified: 1736287243.998
     text: |
       {"type":"assistant","message":{"content":[{"type":"tool_use","id":"notes/monday.md","name":"Bash","input":{"command":"git commit notes/monday.md"}}]}}
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"notes/monday.md","content":"1 file changed"}]}}
       {"type":"assistant","message":{"content":[{"type":"text","text":"Wrote Monday's notes."}]}}
       {"type":"result","subtype":"success","is_error":false,"result":"Wrote Monday's notes.","total_cost_usd":0.25,"usage":{"input_tokens":900,"output_tokens":100,"cache_read_input_tokens":40,"cache_creation_input_tokens":10}}
-  shop/.git/loop-tui/runs/20250107-220039-3cc8bf58/bin/loop-tui:
-    modified: 1736287239.633
+  shop/.git/loop-tui/runs/20250107-220045-b12fcff9/bin/loop-tui:
+    modified: 1736287245.757
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220039-3cc8bf58/earlier/.ai/lanes/notes/task.md:
-    modified: 1736287239.489
+  shop/.git/loop-tui/runs/20250107-220045-b12fcff9/earlier/.ai/lanes/notes/task.md:
+    modified: 1736287245.661
     text: |
       # TASK: Build the shop
 
@@ -2826,19 +2826,19 @@ files:
       ## Tried
 
       ## Handoff
-  shop/.git/loop-tui/runs/20250107-220039-3cc8bf58/found.json: {modified: 1736287239.489, text: '{"task":{"title":"Build the
+  shop/.git/loop-tui/runs/20250107-220045-b12fcff9/found.json: {modified: 1736287245.661, text: '{"task":{"title":"Build the
       shop","count":{"used":1,"limit":30},"status":"not started","goal":"Build the shop","contract":"**Goal:** Build the shop\n**Done
       when:**\n- `sh scripts/check.sh` passes\n- The goal is met, and a test shows it wherever one can.\n\n**Constraints:**
       What works today keeps working.","done_when":["`sh scripts/check.sh` passes","The goal is met, and a test shows it wherever
       one can."],"commands":["sh scripts/check.sh"],"items":[],"next_step":"","handoff":"","unfilled":"","exhausted":"","iteration":null,"failure":"","details":[]},"persona":null,"mail":""}'}
-  shop/.git/loop-tui/runs/20250107-220039-3cc8bf58/notes.jsonl:
-    modified: 1736287239.989
+  shop/.git/loop-tui/runs/20250107-220045-b12fcff9/notes.jsonl:
+    modified: 1736287246.037
     text: |
-      {"kind":"note","text":"your uncommitted files are saved as refs/loop/saved/notes/2bc9c087a26c","at":1736287239.5755079}
-      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287239.9665241}
-      {"kind":"bad","text":"it committed nothing, and left notes/tuesday.md uncommitted","at":1736287239.989249}
-  shop/.git/loop-tui/runs/20250107-220039-3cc8bf58/prompt.md:
-    modified: 1736287239.613
+      {"kind":"note","text":"your uncommitted files are saved as refs/loop/saved/notes/0770eae8a375","at":1736287245.7254076}
+      {"kind":"note","text":"agent ended: success · 0.1s · $0.25 · 1k tokens","at":1736287246.0105586}
+      {"kind":"bad","text":"it committed nothing, and left notes/tuesday.md uncommitted","at":1736287246.0369697}
+  shop/.git/loop-tui/runs/20250107-220045-b12fcff9/prompt.md:
+    modified: 1736287245.743
     text: |
       You are run 2 of at most 30 in lane `notes` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -2949,20 +2949,20 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220039-3cc8bf58/stderr: {modified: 1736287239.633, text: ''}
-  shop/.git/loop-tui/runs/20250107-220039-3cc8bf58/stdout:
-    modified: 1736287239.706
+  shop/.git/loop-tui/runs/20250107-220045-b12fcff9/stderr: {modified: 1736287245.757, text: ''}
+  shop/.git/loop-tui/runs/20250107-220045-b12fcff9/stdout:
+    modified: 1736287245.802
     text: |
       {"type":"assistant","message":{"content":[{"type":"text","text":"Began Tuesday's notes."}]}}
       {"type":"result","subtype":"success","is_error":false,"result":"Began Tuesday's notes.","total_cost_usd":0.25,"usage":{"input_tokens":900,"output_tokens":100,"cache_read_input_tokens":40,"cache_creation_input_tokens":10}}
-  shop/.git/loop-tui/runs/20250107-220041-9a704ddf/bin/loop-tui:
-    modified: 1736287241.455
+  shop/.git/loop-tui/runs/20250107-220047-05823d41/bin/loop-tui:
+    modified: 1736287247.775
     executable: true
     text: |
       #!/bin/sh
       exec @PROGRAM@/.venv/bin/python3 -E -P @PROGRAM@/loop_tui.py "$@"
-  shop/.git/loop-tui/runs/20250107-220041-9a704ddf/prompt.md:
-    modified: 1736287241.444
+  shop/.git/loop-tui/runs/20250107-220047-05823d41/prompt.md:
+    modified: 1736287247.758
     text: |
       You are run 1 of at most 30 in lane `import` of an unattended loop. Nobody is watching, and nobody can reply during the run. Your work counts when it is committed and the checks pass; nothing that you say can stand in for that.
 
@@ -3073,690 +3073,691 @@ files:
       - Begin to wrap up after 1h, or when half of your context is used. At 1h30m the run is stopped.
       - Your lease is $2.00, 100k tokens, 30 min. The run is stopped there, so commit early.
       - Every process that you start is ended with the run. Publish nothing, spend no money, and commit no secret.
-  shop/.git/loop-tui/runs/20250107-220041-9a704ddf/stderr: {modified: 1736287241.456, text: ''}
-  shop/.git/loop-tui/runs/20250107-220041-9a704ddf/stdout:
-    modified: 1736287241.523
+  shop/.git/loop-tui/runs/20250107-220047-05823d41/stderr: {modified: 1736287247.775, text: ''}
+  shop/.git/loop-tui/runs/20250107-220047-05823d41/stdout:
+    modified: 1736287247.841
     text: |
       {"type":"assistant","message":{"content":[{"type":"tool_use","id":"import/reader.py","name":"Bash","input":{"command":"git commit import/reader.py"}}]}}
       {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"import/reader.py","content":"1 file changed"}]}}
   shop/.git/loop-tui/schedule.log:
-    modified: 1736287203.689
+    modified: 1736287204.267
     text: |
-      2025-01-07T22:00:01.335Z cron: run api
+      2025-01-07T22:00:00.899Z cron: run api
       api: started
       22:00:02  · verifying: set-up: mkdir -p .deps && echo installed > .deps/library
       22:00:02  · verifying: base check: sh scripts/check.sh
+      22:00:02  · verifying: metric: ls api | wc -l
       22:00:02  · verifying: set-up: mkdir -p .deps && echo installed > .deps/library
       22:00:02  ── run 1 · agent
                 Bash  git commit api/orders.py
                   ✓ Bash 1 file changed
                 Added orders.
-      22:00:02  · agent ended: success · 0.1s · $0.50 · 1k tokens
-      22:00:02  $ sh scripts/check.sh
+      22:00:03  · agent ended: success · 0.2s · $0.50 · 1k tokens
+      22:00:03  $ sh scripts/check.sh
       22:00:03    ✓ (0.1s)
       22:00:03  ✓ landed 1 commit on main
       22:00:03  $ ls api | wc -l  (metric)
       22:00:03    ✓  2 (0.1s)
       api: stopped: landed 1 commit on main
-  shop/.git/loop-tui/swept: {modified: 1736287201.952, text: '482302 (1, 0.5, 20, 5, 14, 48, None)'}
-  shop/.git/loop-tui/worktrees.lock: {modified: 1736287201.968, text: ''}
+  shop/.git/loop-tui/swept: {modified: 1736287201.908, text: '482302 (1, 0.5, 20, 5, 14, 48, None)'}
+  shop/.git/loop-tui/worktrees.lock: {modified: 1736287201.941, text: ''}
   shop/.git/refs/heads/loop/api/0:
-    modified: 1736287212.829
+    modified: 1736287217.782
     text: |
-      5294f653ef4712c61dae291a31011ebbfc76f9d6
+      ca75ad04e79d274251f8f5ee3ec034d57b6bd294
   shop/.git/refs/heads/loop/deploy/0:
-    modified: 1736287219.744
+    modified: 1736287227.319
     text: |
-      49a45298015cf62f3ae84e830543fd8ef5ff69db
+      a8f7b5aa3d8fcd1e9a017bf518a42868fab1b80f
   shop/.git/refs/heads/loop/docs/0:
-    modified: 1736287234.912
+    modified: 1736287241.905
     text: |
-      e06178530f2b63e4de7b695ca219c26fc6c89246
+      3141a188ffe1d436c39db8ab1992a68a2d5c90b6
   shop/.git/refs/heads/loop/import/0:
-    modified: 1736287241.523
+    modified: 1736287247.841
     text: |
-      930113fed6811dff2d0205578e17d5fba824667a
+      055f042278adbb10d29defe9b7cde5141431cb4c
   shop/.git/refs/heads/loop/parser/0:
-    modified: 1736287232.492
+    modified: 1736287239.841
     text: |
-      c6b263c0339c201895120fce2e9458378f25e6cd
+      951efae27d31d8e84d02b30531aa7b12db99e008
   shop/.git/refs/heads/loop/parser/1:
-    modified: 1736287232.136
+    modified: 1736287239.498
     text: |
-      c3a56fa57a5b8e7180f9df29db3124c55c60531e
+      498bd6348b6650c551150a01864cc87694954eac
   shop/.git/refs/heads/loop/search/0:
-    modified: 1736287225.333
+    modified: 1736287233.093
     text: |
-      cb2cc8b1b04ec6a05168f5fe716febc3594a6e62
+      c728de6f75c69d7bdd02505d135f1171e6d8554c
   shop/.git/refs/heads/loop/tax/0:
-    modified: 1736287221.994
+    modified: 1736287229.589
     text: |
-      729c0ef39881c4b8b9bcae33ce4a1ed5187d031b
+      48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f
   shop/.git/refs/heads/loop/tuning/0:
-    modified: 1736287226.396
+    modified: 1736287234.433
     text: |
-      cb2cc8b1b04ec6a05168f5fe716febc3594a6e62
+      c728de6f75c69d7bdd02505d135f1171e6d8554c
   shop/.git/refs/heads/loop/web/0:
-    modified: 1736287217.945
+    modified: 1736287224.687
     text: |
-      d9ead600ad5a46bc8cc2bf9c5ee36aeaf64a84e6
+      f1e324a3449145926693b9db601c891b0ced6a1f
   shop/.git/refs/heads/main:
-    modified: 1736287237.837
+    modified: 1736287243.993
     text: |
-      df512524199b3982884c309a9444e5148e816b3f
-  shop/.git/refs/loop/saved/deploy/037e904c01a5:
-    modified: 1736287219.637
+      862d249312192a6ce9dcf6961b27cffa7ae0d6b0
+  shop/.git/refs/loop/saved/deploy/b83d7f87703a:
+    modified: 1736287227.162
     text: |
-      037e904c01a537ba7db4eaf91c164fb92d1963be
-  shop/.git/refs/loop/saved/docs/da0faa59acb5:
-    modified: 1736287234.714
+      b83d7f87703a7c13f760659f49f93532b093f0c6
+  shop/.git/refs/loop/saved/docs/9470ab4d32fa:
+    modified: 1736287241.705
     text: |
-      da0faa59acb5aaf11a5ab92ae4c8237b233de181
-  shop/.git/refs/loop/saved/notes/2bc9c087a26c:
-    modified: 1736287239.554
+      9470ab4d32fa0a2a564be26dab454a1b8bcc03cd
+  shop/.git/refs/loop/saved/notes/0770eae8a375:
+    modified: 1736287245.71
     text: |
-      2bc9c087a26ceda61e76cd92b039097cb87be2a9
-  shop/.git/refs/loop/saved/notes/d20f2cb0b6c4:
-    modified: 1736287237.694
+      0770eae8a375ced0e15d0ab1564ac3783c9608d2
+  shop/.git/refs/loop/saved/notes/86f5b5a8a410:
+    modified: 1736287243.874
     text: |
-      d20f2cb0b6c48a3d9a259d210abc226a8d2a0af7
-  shop/.git/refs/loop/saved/parser/47af866d7544:
-    modified: 1736287231.96
+      86f5b5a8a41064f8c047662080bc8740bd304822
+  shop/.git/refs/loop/saved/parser/2cf456c51a92:
+    modified: 1736287237.589
     text: |
-      47af866d75443dd3425ca4b2723604d408e95596
-  shop/.git/refs/loop/saved/parser/97f10717cb12:
-    modified: 1736287229.958
+      2cf456c51a921b4967ec21c043926f394337979e
+  shop/.git/refs/loop/saved/parser/546871b2b8f7:
+    modified: 1736287239.33
     text: |
-      97f10717cb124c6349d38242be5cd73aa891bf0f
-  shop/.git/refs/loop/saved/web/6ebce6da8c00:
-    modified: 1736287214.886
+      546871b2b8f7b0ea1a356bf28ea1c2b151493ef7
+  shop/.git/refs/loop/saved/web/035d6ca4f9e2:
+    modified: 1736287224.554
     text: |
-      6ebce6da8c004fee37d35dc903e634df8ba9a75a
-  shop/.git/refs/loop/saved/web/956a17f5da24:
-    modified: 1736287217.818
+      035d6ca4f9e2d8a74d13d97df72443d9891cc2e2
+  shop/.git/refs/loop/saved/web/205ce9d66428:
+    modified: 1736287222.148
     text: |
-      956a17f5da24ffbfd32bc38caae9ea1373a46be6
-  shop/.git/refs/loop/saved/web/c1c6610486ee:
-    modified: 1736287216.17
+      205ce9d664282774c080cdd114216d8a046e1ec9
+  shop/.git/refs/loop/saved/web/722df0459867:
+    modified: 1736287220.37
     text: |
-      c1c6610486eeb3156b07630b2718e2b11e49dfa8
+      722df0459867c99d6996a1035db32ceea53bd6f9
   shop/.git/worktrees/_queue/COMMIT_EDITMSG:
-    modified: 1736287212.585
+    modified: 1736287217.494
     text: |
       Revert 1 landed commit
 
       Coupons come later
 
-      This reverts commit 602d14f1096cfde028575308fce24ff6d9a13f50.
+      This reverts commit 7aef292bae79b9120165da194e3e243b525c342e.
 
       Written-by: loop-tui
       Lane: api
   shop/.git/worktrees/_queue/HEAD:
-    modified: 1736287238.077
+    modified: 1736287244.281
     text: |
-      df512524199b3982884c309a9444e5148e816b3f
+      862d249312192a6ce9dcf6961b27cffa7ae0d6b0
   shop/.git/worktrees/_queue/ORIG_HEAD:
-    modified: 1736287202.02
-    text: |
-      153d705d8ab55b5ebbb3182ba52c2b7b23aa1f8d
-  shop/.git/worktrees/_queue/commondir:
     modified: 1736287201.978
+    text: |
+      605bfbb4bf453b78069a2651a5764dcf5bbddc1a
+  shop/.git/worktrees/_queue/commondir:
+    modified: 1736287201.947
     text: |
       ../..
   shop/.git/worktrees/_queue/gitdir:
-    modified: 1736287201.976
+    modified: 1736287201.943
     text: |
       @FOLDER@/state/loop-tui/worktrees/shop-@HASH8@/_queue/.git
   shop/.git/worktrees/_queue/logs/HEAD:
-    modified: 1736287238.077
-    text: "0000000000000000000000000000000000000000 153d705d8ab55b5ebbb3182ba52c2b7b23aa1f8d Operator <operator@example.com>\
-      \ 1736287201 +0000\n153d705d8ab55b5ebbb3182ba52c2b7b23aa1f8d 39641cd28656b6104bf86a0a2dacfac7c2210efa Operator <operator@example.com>\
-      \ 1736287202 +0000\tcheckout: moving from 153d705d8ab55b5ebbb3182ba52c2b7b23aa1f8d to 39641cd28656b6104bf86a0a2dacfac7c2210efa\n\
-      39641cd28656b6104bf86a0a2dacfac7c2210efa fee581c69f687f96b1f8f3e14e3b6614315094f7 Operator <operator@example.com> 1736287207\
-      \ +0000\tcheckout: moving from 39641cd28656b6104bf86a0a2dacfac7c2210efa to fee581c69f687f96b1f8f3e14e3b6614315094f7\n\
-      fee581c69f687f96b1f8f3e14e3b6614315094f7 540414c53d64c1e5e875a86e210488d39b3633d2 Operator <operator@example.com> 1736287208\
-      \ +0000\tcheckout: moving from fee581c69f687f96b1f8f3e14e3b6614315094f7 to 540414c53d64c1e5e875a86e210488d39b3633d2\n\
-      540414c53d64c1e5e875a86e210488d39b3633d2 602d14f1096cfde028575308fce24ff6d9a13f50 Operator <operator@example.com> 1736287210\
-      \ +0000\tcheckout: moving from 540414c53d64c1e5e875a86e210488d39b3633d2 to 602d14f1096cfde028575308fce24ff6d9a13f50\n\
-      602d14f1096cfde028575308fce24ff6d9a13f50 5294f653ef4712c61dae291a31011ebbfc76f9d6 Operator <operator@example.com> 1736287212\
-      \ +0000\tcommit: Revert 1 landed commit\n5294f653ef4712c61dae291a31011ebbfc76f9d6 1c0df0dbd52022dbdbe0c50aec1fdfbe958ca3a2\
-      \ Operator <operator@example.com> 1736287214 +0000\tcheckout: moving from 5294f653ef4712c61dae291a31011ebbfc76f9d6 to\
-      \ 1c0df0dbd52022dbdbe0c50aec1fdfbe958ca3a2\n1c0df0dbd52022dbdbe0c50aec1fdfbe958ca3a2 0e21307643700ffd4de242a58a1f497ab3e01625\
-      \ Operator <operator@example.com> 1736287217 +0000\tcheckout: moving from 1c0df0dbd52022dbdbe0c50aec1fdfbe958ca3a2 to\
-      \ 0e21307643700ffd4de242a58a1f497ab3e01625\n0e21307643700ffd4de242a58a1f497ab3e01625 5375d946cdc159b094022028ce0db7c94e49e4ab\
-      \ Operator <operator@example.com> 1736287219 +0000\tcheckout: moving from 0e21307643700ffd4de242a58a1f497ab3e01625 to\
-      \ 5375d946cdc159b094022028ce0db7c94e49e4ab\n5375d946cdc159b094022028ce0db7c94e49e4ab 729c0ef39881c4b8b9bcae33ce4a1ed5187d031b\
-      \ Operator <operator@example.com> 1736287221 +0000\tcheckout: moving from 5375d946cdc159b094022028ce0db7c94e49e4ab to\
-      \ 729c0ef39881c4b8b9bcae33ce4a1ed5187d031b\n729c0ef39881c4b8b9bcae33ce4a1ed5187d031b cb2cc8b1b04ec6a05168f5fe716febc3594a6e62\
-      \ Operator <operator@example.com> 1736287224 +0000\tcheckout: moving from 729c0ef39881c4b8b9bcae33ce4a1ed5187d031b to\
-      \ cb2cc8b1b04ec6a05168f5fe716febc3594a6e62\ncb2cc8b1b04ec6a05168f5fe716febc3594a6e62 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a\
-      \ Operator <operator@example.com> 1736287228 +0000\tcheckout: moving from cb2cc8b1b04ec6a05168f5fe716febc3594a6e62 to\
-      \ 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a\n215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a c2cd51ed87a839240ea36fc89e41c7be2e2a7dfe\
-      \ Operator <operator@example.com> 1736287229 +0000\tcheckout: moving from 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a to\
-      \ c2cd51ed87a839240ea36fc89e41c7be2e2a7dfe\nc2cd51ed87a839240ea36fc89e41c7be2e2a7dfe 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a\
-      \ Operator <operator@example.com> 1736287229 +0000\tcheckout: moving from c2cd51ed87a839240ea36fc89e41c7be2e2a7dfe to\
-      \ 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a\n215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a 98b5f6472c416e94c77981ece656ca535acaafc3\
-      \ Operator <operator@example.com> 1736287231 +0000\tcheckout: moving from 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a to\
-      \ 98b5f6472c416e94c77981ece656ca535acaafc3\n98b5f6472c416e94c77981ece656ca535acaafc3 49b64d256b30803c7a15b0830138ccae21ca16e3\
-      \ Operator <operator@example.com> 1736287232 +0000\tcheckout: moving from 98b5f6472c416e94c77981ece656ca535acaafc3 to\
-      \ 49b64d256b30803c7a15b0830138ccae21ca16e3\n49b64d256b30803c7a15b0830138ccae21ca16e3 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a\
-      \ Operator <operator@example.com> 1736287232 +0000\tcheckout: moving from 49b64d256b30803c7a15b0830138ccae21ca16e3 to\
-      \ 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a\n215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a df512524199b3982884c309a9444e5148e816b3f\
-      \ Operator <operator@example.com> 1736287238 +0000\tcheckout: moving from 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a to\
-      \ df512524199b3982884c309a9444e5148e816b3f\n"
-  shop/.git/worktrees/_queue/loop-tui-checkout: {modified: 1736287202.024, text: '@FOLDER@/shop'}
-  shop/.git/worktrees/_queue/loop-tui-setup: {modified: 1736287202.142, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
+    modified: 1736287244.281
+    text: "0000000000000000000000000000000000000000 605bfbb4bf453b78069a2651a5764dcf5bbddc1a Operator <operator@example.com>\
+      \ 1736287201 +0000\n605bfbb4bf453b78069a2651a5764dcf5bbddc1a 7b80f6ce70cf31e1d07ceb2253806df92b5e2808 Operator <operator@example.com>\
+      \ 1736287203 +0000\tcheckout: moving from 605bfbb4bf453b78069a2651a5764dcf5bbddc1a to 7b80f6ce70cf31e1d07ceb2253806df92b5e2808\n\
+      7b80f6ce70cf31e1d07ceb2253806df92b5e2808 f5cfdf087fe79ccba3f1819d7bb726d6836d0478 Operator <operator@example.com> 1736287209\
+      \ +0000\tcheckout: moving from 7b80f6ce70cf31e1d07ceb2253806df92b5e2808 to f5cfdf087fe79ccba3f1819d7bb726d6836d0478\n\
+      f5cfdf087fe79ccba3f1819d7bb726d6836d0478 cef09c4fdc835fe7737489a02462b6b81914e290 Operator <operator@example.com> 1736287212\
+      \ +0000\tcheckout: moving from f5cfdf087fe79ccba3f1819d7bb726d6836d0478 to cef09c4fdc835fe7737489a02462b6b81914e290\n\
+      cef09c4fdc835fe7737489a02462b6b81914e290 7aef292bae79b9120165da194e3e243b525c342e Operator <operator@example.com> 1736287215\
+      \ +0000\tcheckout: moving from cef09c4fdc835fe7737489a02462b6b81914e290 to 7aef292bae79b9120165da194e3e243b525c342e\n\
+      7aef292bae79b9120165da194e3e243b525c342e ca75ad04e79d274251f8f5ee3ec034d57b6bd294 Operator <operator@example.com> 1736287217\
+      \ +0000\tcommit: Revert 1 landed commit\nca75ad04e79d274251f8f5ee3ec034d57b6bd294 7c980496327fde7b26ef17520f25119cdd481bac\
+      \ Operator <operator@example.com> 1736287220 +0000\tcheckout: moving from ca75ad04e79d274251f8f5ee3ec034d57b6bd294 to\
+      \ 7c980496327fde7b26ef17520f25119cdd481bac\n7c980496327fde7b26ef17520f25119cdd481bac 6cd986dec2ba612cd3ea948382f3305a8fd0249e\
+      \ Operator <operator@example.com> 1736287224 +0000\tcheckout: moving from 7c980496327fde7b26ef17520f25119cdd481bac to\
+      \ 6cd986dec2ba612cd3ea948382f3305a8fd0249e\n6cd986dec2ba612cd3ea948382f3305a8fd0249e 451283c55f0942eb998f32d9dbc4d0b64806bf88\
+      \ Operator <operator@example.com> 1736287226 +0000\tcheckout: moving from 6cd986dec2ba612cd3ea948382f3305a8fd0249e to\
+      \ 451283c55f0942eb998f32d9dbc4d0b64806bf88\n451283c55f0942eb998f32d9dbc4d0b64806bf88 48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f\
+      \ Operator <operator@example.com> 1736287229 +0000\tcheckout: moving from 451283c55f0942eb998f32d9dbc4d0b64806bf88 to\
+      \ 48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f\n48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f c728de6f75c69d7bdd02505d135f1171e6d8554c\
+      \ Operator <operator@example.com> 1736287232 +0000\tcheckout: moving from 48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f to\
+      \ c728de6f75c69d7bdd02505d135f1171e6d8554c\nc728de6f75c69d7bdd02505d135f1171e6d8554c 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b\
+      \ Operator <operator@example.com> 1736287236 +0000\tcheckout: moving from c728de6f75c69d7bdd02505d135f1171e6d8554c to\
+      \ 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b\n75b5e81c1552c05cc96b3ef44cd0e46c0b74568b d5ec10c95fd3bba74137516527a86cbeac68d1e5\
+      \ Operator <operator@example.com> 1736287237 +0000\tcheckout: moving from 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b to\
+      \ d5ec10c95fd3bba74137516527a86cbeac68d1e5\nd5ec10c95fd3bba74137516527a86cbeac68d1e5 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b\
+      \ Operator <operator@example.com> 1736287237 +0000\tcheckout: moving from d5ec10c95fd3bba74137516527a86cbeac68d1e5 to\
+      \ 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b\n75b5e81c1552c05cc96b3ef44cd0e46c0b74568b 7f417884a7639469662a70b37db03e448bf95e55\
+      \ Operator <operator@example.com> 1736287239 +0000\tcheckout: moving from 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b to\
+      \ 7f417884a7639469662a70b37db03e448bf95e55\n7f417884a7639469662a70b37db03e448bf95e55 dbd94b89349f1defcad796d67b7acd90b2a5740b\
+      \ Operator <operator@example.com> 1736287239 +0000\tcheckout: moving from 7f417884a7639469662a70b37db03e448bf95e55 to\
+      \ dbd94b89349f1defcad796d67b7acd90b2a5740b\ndbd94b89349f1defcad796d67b7acd90b2a5740b 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b\
+      \ Operator <operator@example.com> 1736287239 +0000\tcheckout: moving from dbd94b89349f1defcad796d67b7acd90b2a5740b to\
+      \ 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b\n75b5e81c1552c05cc96b3ef44cd0e46c0b74568b 862d249312192a6ce9dcf6961b27cffa7ae0d6b0\
+      \ Operator <operator@example.com> 1736287244 +0000\tcheckout: moving from 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b to\
+      \ 862d249312192a6ce9dcf6961b27cffa7ae0d6b0\n"
+  shop/.git/worktrees/_queue/loop-tui-checkout: {modified: 1736287201.981, text: '@FOLDER@/shop'}
+  shop/.git/worktrees/_queue/loop-tui-setup: {modified: 1736287202.126, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
   shop/.git/worktrees/api-0/COMMIT_EDITMSG:
-    modified: 1736287210.333
+    modified: 1736287214.777
     text: |
       Write api/coupons.py
   shop/.git/worktrees/api-0/HEAD:
-    modified: 1736287202.412
+    modified: 1736287202.535
     text: |
       ref: refs/heads/loop/api/0
   shop/.git/worktrees/api-0/ORIG_HEAD:
-    modified: 1736287212.829
+    modified: 1736287217.781
     text: |
-      602d14f1096cfde028575308fce24ff6d9a13f50
+      7aef292bae79b9120165da194e3e243b525c342e
   shop/.git/worktrees/api-0/commondir:
-    modified: 1736287202.378
+    modified: 1736287202.459
     text: |
       ../..
   shop/.git/worktrees/api-0/gitdir:
-    modified: 1736287202.374
+    modified: 1736287202.455
     text: |
       @FOLDER@/state/loop-tui/worktrees/shop-@HASH8@/api-0/.git
   shop/.git/worktrees/api-0/logs/HEAD:
-    modified: 1736287212.829
-    text: "0000000000000000000000000000000000000000 153d705d8ab55b5ebbb3182ba52c2b7b23aa1f8d Operator <operator@example.com>\
-      \ 1736287202 +0000\n153d705d8ab55b5ebbb3182ba52c2b7b23aa1f8d 153d705d8ab55b5ebbb3182ba52c2b7b23aa1f8d Operator <operator@example.com>\
-      \ 1736287202 +0000\n153d705d8ab55b5ebbb3182ba52c2b7b23aa1f8d b2bdbcb1fa6e0d3e9fe96c0df3c39b7655bf6850 loop-tui run 20250107-220002-c5b49d59\
-      \ <operator@example.com> 1736287202 +0000\tcommit: Write api/orders.py\nb2bdbcb1fa6e0d3e9fe96c0df3c39b7655bf6850 39641cd28656b6104bf86a0a2dacfac7c2210efa\
-      \ Operator <operator@example.com> 1736287203 +0000\treset: moving to 39641cd28656b6104bf86a0a2dacfac7c2210efa\n39641cd28656b6104bf86a0a2dacfac7c2210efa\
-      \ fee581c69f687f96b1f8f3e14e3b6614315094f7 Operator <operator@example.com> 1736287205 +0000\treset: moving to fee581c69f687f96b1f8f3e14e3b6614315094f7\n\
-      fee581c69f687f96b1f8f3e14e3b6614315094f7 d4d5d8ee8b829281d01f296457b0458894ff8125 loop-tui run 20250107-220008-d9a70bd7\
-      \ <operator@example.com> 1736287208 +0000\tcommit: Write api/refunds.py\nd4d5d8ee8b829281d01f296457b0458894ff8125 540414c53d64c1e5e875a86e210488d39b3633d2\
-      \ Operator <operator@example.com> 1736287209 +0000\treset: moving to 540414c53d64c1e5e875a86e210488d39b3633d2\n540414c53d64c1e5e875a86e210488d39b3633d2\
-      \ 22504be613557cd2788fab3810ca5bf08ca624d2 loop-tui run 20250107-220010-fedf1b02 <operator@example.com> 1736287210 +0000\t\
-      commit: Write api/coupons.py\n22504be613557cd2788fab3810ca5bf08ca624d2 602d14f1096cfde028575308fce24ff6d9a13f50 Operator\
-      \ <operator@example.com> 1736287210 +0000\treset: moving to 602d14f1096cfde028575308fce24ff6d9a13f50\n602d14f1096cfde028575308fce24ff6d9a13f50\
-      \ 5294f653ef4712c61dae291a31011ebbfc76f9d6 Operator <operator@example.com> 1736287212 +0000\treset: moving to 5294f653ef4712c61dae291a31011ebbfc76f9d6\n"
-  shop/.git/worktrees/api-0/loop-tui-checkout: {modified: 1736287202.398, text: '@FOLDER@/shop'}
-  shop/.git/worktrees/api-0/loop-tui-setup: {modified: 1736287202.502, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
+    modified: 1736287217.782
+    text: "0000000000000000000000000000000000000000 605bfbb4bf453b78069a2651a5764dcf5bbddc1a Operator <operator@example.com>\
+      \ 1736287202 +0000\n605bfbb4bf453b78069a2651a5764dcf5bbddc1a 605bfbb4bf453b78069a2651a5764dcf5bbddc1a Operator <operator@example.com>\
+      \ 1736287202 +0000\n605bfbb4bf453b78069a2651a5764dcf5bbddc1a 89973bab136140e355221385325078d816dcf2c5 loop-tui run 20250107-220002-ae71cc3b\
+      \ <operator@example.com> 1736287202 +0000\tcommit: Write api/orders.py\n89973bab136140e355221385325078d816dcf2c5 7b80f6ce70cf31e1d07ceb2253806df92b5e2808\
+      \ Operator <operator@example.com> 1736287203 +0000\treset: moving to 7b80f6ce70cf31e1d07ceb2253806df92b5e2808\n7b80f6ce70cf31e1d07ceb2253806df92b5e2808\
+      \ f5cfdf087fe79ccba3f1819d7bb726d6836d0478 Operator <operator@example.com> 1736287208 +0000\treset: moving to f5cfdf087fe79ccba3f1819d7bb726d6836d0478\n\
+      f5cfdf087fe79ccba3f1819d7bb726d6836d0478 67b724701561ff26d5be77ab1cbab48d3b698b41 loop-tui run 20250107-220011-9fec9e2a\
+      \ <operator@example.com> 1736287212 +0000\tcommit: Write api/refunds.py\n67b724701561ff26d5be77ab1cbab48d3b698b41 cef09c4fdc835fe7737489a02462b6b81914e290\
+      \ Operator <operator@example.com> 1736287213 +0000\treset: moving to cef09c4fdc835fe7737489a02462b6b81914e290\ncef09c4fdc835fe7737489a02462b6b81914e290\
+      \ 0054cb0e71731f85bf5c4e262986e6a5f89b4310 loop-tui run 20250107-220014-6e8f61ca <operator@example.com> 1736287214 +0000\t\
+      commit: Write api/coupons.py\n0054cb0e71731f85bf5c4e262986e6a5f89b4310 7aef292bae79b9120165da194e3e243b525c342e Operator\
+      \ <operator@example.com> 1736287215 +0000\treset: moving to 7aef292bae79b9120165da194e3e243b525c342e\n7aef292bae79b9120165da194e3e243b525c342e\
+      \ ca75ad04e79d274251f8f5ee3ec034d57b6bd294 Operator <operator@example.com> 1736287217 +0000\treset: moving to ca75ad04e79d274251f8f5ee3ec034d57b6bd294\n"
+  shop/.git/worktrees/api-0/loop-tui-checkout: {modified: 1736287202.513, text: '@FOLDER@/shop'}
+  shop/.git/worktrees/api-0/loop-tui-setup: {modified: 1736287202.721, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
   shop/.git/worktrees/deploy-0/COMMIT_EDITMSG:
-    modified: 1736287219.244
+    modified: 1736287226.681
     text: |
       Write vendor/patch.txt
   shop/.git/worktrees/deploy-0/HEAD:
-    modified: 1736287218.994
+    modified: 1736287226.216
     text: |
       ref: refs/heads/loop/deploy/0
   shop/.git/worktrees/deploy-0/ORIG_HEAD:
-    modified: 1736287219.743
+    modified: 1736287227.317
     text: |
-      037e904c01a537ba7db4eaf91c164fb92d1963be
+      b83d7f87703a7c13f760659f49f93532b093f0c6
   shop/.git/worktrees/deploy-0/commondir:
-    modified: 1736287218.937
+    modified: 1736287226.168
     text: |
       ../..
   shop/.git/worktrees/deploy-0/gitdir:
-    modified: 1736287218.937
+    modified: 1736287226.165
     text: |
       @FOLDER@/state/loop-tui/worktrees/shop-@HASH8@/deploy-0/.git
   shop/.git/worktrees/deploy-0/logs/HEAD:
-    modified: 1736287219.744
-    text: "0000000000000000000000000000000000000000 5294f653ef4712c61dae291a31011ebbfc76f9d6 Operator <operator@example.com>\
-      \ 1736287218 +0000\n5294f653ef4712c61dae291a31011ebbfc76f9d6 5294f653ef4712c61dae291a31011ebbfc76f9d6 Operator <operator@example.com>\
-      \ 1736287218 +0000\n5294f653ef4712c61dae291a31011ebbfc76f9d6 037e904c01a537ba7db4eaf91c164fb92d1963be loop-tui run 20250107-220018-a687594e\
-      \ <operator@example.com> 1736287219 +0000\tcommit: Write vendor/patch.txt\n037e904c01a537ba7db4eaf91c164fb92d1963be\
-      \ 49a45298015cf62f3ae84e830543fd8ef5ff69db Operator <operator@example.com> 1736287219 +0000\treset: moving to 49a45298015cf62f3ae84e830543fd8ef5ff69db\n"
-  shop/.git/worktrees/deploy-0/loop-tui-checkout: {modified: 1736287218.968, text: '@FOLDER@/shop'}
-  shop/.git/worktrees/deploy-0/loop-tui-setup: {modified: 1736287219.126, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
+    modified: 1736287227.319
+    text: "0000000000000000000000000000000000000000 ca75ad04e79d274251f8f5ee3ec034d57b6bd294 Operator <operator@example.com>\
+      \ 1736287226 +0000\nca75ad04e79d274251f8f5ee3ec034d57b6bd294 ca75ad04e79d274251f8f5ee3ec034d57b6bd294 Operator <operator@example.com>\
+      \ 1736287226 +0000\nca75ad04e79d274251f8f5ee3ec034d57b6bd294 b83d7f87703a7c13f760659f49f93532b093f0c6 loop-tui run 20250107-220026-68f0c612\
+      \ <operator@example.com> 1736287226 +0000\tcommit: Write vendor/patch.txt\nb83d7f87703a7c13f760659f49f93532b093f0c6\
+      \ a8f7b5aa3d8fcd1e9a017bf518a42868fab1b80f Operator <operator@example.com> 1736287227 +0000\treset: moving to a8f7b5aa3d8fcd1e9a017bf518a42868fab1b80f\n"
+  shop/.git/worktrees/deploy-0/loop-tui-checkout: {modified: 1736287226.2, text: '@FOLDER@/shop'}
+  shop/.git/worktrees/deploy-0/loop-tui-setup: {modified: 1736287226.401, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
   shop/.git/worktrees/docs-0/COMMIT_EDITMSG:
-    modified: 1736287234.105
+    modified: 1736287241.017
     text: |
       Write docs/guide.md
   shop/.git/worktrees/docs-0/HEAD:
-    modified: 1736287233.866
+    modified: 1736287240.715
     text: |
       ref: refs/heads/loop/docs/0
   shop/.git/worktrees/docs-0/ORIG_HEAD:
-    modified: 1736287234.911
+    modified: 1736287241.904
     text: |
-      e44f2053f41926e422f571a2698d9449ecf33b21
+      636dada59b00323426009150343ded68089491a8
   shop/.git/worktrees/docs-0/commondir:
-    modified: 1736287233.823
+    modified: 1736287240.698
     text: |
       ../..
   shop/.git/worktrees/docs-0/gitdir:
-    modified: 1736287233.82
+    modified: 1736287240.695
     text: |
       @FOLDER@/state/loop-tui/worktrees/shop-@HASH8@/docs-0/.git
   shop/.git/worktrees/docs-0/logs/HEAD:
-    modified: 1736287234.912
-    text: "0000000000000000000000000000000000000000 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a Operator <operator@example.com>\
-      \ 1736287233 +0000\n215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a Operator <operator@example.com>\
-      \ 1736287233 +0000\n215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a e44f2053f41926e422f571a2698d9449ecf33b21 loop-tui run 20250107-220033-c97b29b3\
-      \ <operator@example.com> 1736287234 +0000\tcommit: Write docs/guide.md\ne44f2053f41926e422f571a2698d9449ecf33b21 e06178530f2b63e4de7b695ca219c26fc6c89246\
-      \ Operator <operator@example.com> 1736287234 +0000\treset: moving to e06178530f2b63e4de7b695ca219c26fc6c89246\n"
-  shop/.git/worktrees/docs-0/loop-tui-checkout: {modified: 1736287233.855, text: '@FOLDER@/shop'}
-  shop/.git/worktrees/docs-0/loop-tui-setup: {modified: 1736287233.97, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
+    modified: 1736287241.905
+    text: "0000000000000000000000000000000000000000 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b Operator <operator@example.com>\
+      \ 1736287240 +0000\n75b5e81c1552c05cc96b3ef44cd0e46c0b74568b 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b Operator <operator@example.com>\
+      \ 1736287240 +0000\n75b5e81c1552c05cc96b3ef44cd0e46c0b74568b 636dada59b00323426009150343ded68089491a8 loop-tui run 20250107-220040-cabe8173\
+      \ <operator@example.com> 1736287241 +0000\tcommit: Write docs/guide.md\n636dada59b00323426009150343ded68089491a8 3141a188ffe1d436c39db8ab1992a68a2d5c90b6\
+      \ Operator <operator@example.com> 1736287241 +0000\treset: moving to 3141a188ffe1d436c39db8ab1992a68a2d5c90b6\n"
+  shop/.git/worktrees/docs-0/loop-tui-checkout: {modified: 1736287240.709, text: '@FOLDER@/shop'}
+  shop/.git/worktrees/docs-0/loop-tui-setup: {modified: 1736287240.872, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
   shop/.git/worktrees/import-0/COMMIT_EDITMSG:
-    modified: 1736287241.523
+    modified: 1736287247.841
     text: |
       Write import/reader.py
   shop/.git/worktrees/import-0/HEAD:
-    modified: 1736287241.258
+    modified: 1736287247.559
     text: |
       ref: refs/heads/loop/import/0
   shop/.git/worktrees/import-0/ORIG_HEAD:
-    modified: 1736287241.242
+    modified: 1736287247.526
     text: |
-      df512524199b3982884c309a9444e5148e816b3f
+      862d249312192a6ce9dcf6961b27cffa7ae0d6b0
   shop/.git/worktrees/import-0/commondir:
-    modified: 1736287241.199
+    modified: 1736287247.491
     text: |
       ../..
   shop/.git/worktrees/import-0/gitdir:
-    modified: 1736287241.197
+    modified: 1736287247.486
     text: |
       @FOLDER@/state/loop-tui/worktrees/shop-@HASH8@/import-0/.git
   shop/.git/worktrees/import-0/logs/HEAD:
-    modified: 1736287241.523
-    text: "0000000000000000000000000000000000000000 df512524199b3982884c309a9444e5148e816b3f Operator <operator@example.com>\
-      \ 1736287241 +0000\ndf512524199b3982884c309a9444e5148e816b3f df512524199b3982884c309a9444e5148e816b3f Operator <operator@example.com>\
-      \ 1736287241 +0000\ndf512524199b3982884c309a9444e5148e816b3f 930113fed6811dff2d0205578e17d5fba824667a loop-tui run 20250107-220041-9a704ddf\
-      \ <operator@example.com> 1736287241 +0000\tcommit: Write import/reader.py\n"
-  shop/.git/worktrees/import-0/loop-tui-checkout: {modified: 1736287241.243, text: '@FOLDER@/shop'}
-  shop/.git/worktrees/import-0/loop-tui-setup: {modified: 1736287241.397, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
+    modified: 1736287247.841
+    text: "0000000000000000000000000000000000000000 862d249312192a6ce9dcf6961b27cffa7ae0d6b0 Operator <operator@example.com>\
+      \ 1736287247 +0000\n862d249312192a6ce9dcf6961b27cffa7ae0d6b0 862d249312192a6ce9dcf6961b27cffa7ae0d6b0 Operator <operator@example.com>\
+      \ 1736287247 +0000\n862d249312192a6ce9dcf6961b27cffa7ae0d6b0 055f042278adbb10d29defe9b7cde5141431cb4c loop-tui run 20250107-220047-05823d41\
+      \ <operator@example.com> 1736287247 +0000\tcommit: Write import/reader.py\n"
+  shop/.git/worktrees/import-0/loop-tui-checkout: {modified: 1736287247.528, text: '@FOLDER@/shop'}
+  shop/.git/worktrees/import-0/loop-tui-setup: {modified: 1736287247.703, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
   shop/.git/worktrees/parser-0/COMMIT_EDITMSG:
-    modified: 1736287231.553
+    modified: 1736287239.013
     text: |
       Write parser/body.py
   shop/.git/worktrees/parser-0/HEAD:
-    modified: 1736287228.219
+    modified: 1736287236.157
     text: |
       ref: refs/heads/loop/parser/0
   shop/.git/worktrees/parser-0/ORIG_HEAD:
-    modified: 1736287232.49
+    modified: 1736287239.84
     text: |
-      b41f5b61cc9ca4b18edf7a636d34ec07314c4d27
+      c20c77e315720455db67a20deaed8b7370295928
   shop/.git/worktrees/parser-0/commondir:
-    modified: 1736287228.154
+    modified: 1736287236.103
     text: |
       ../..
   shop/.git/worktrees/parser-0/gitdir:
-    modified: 1736287228.15
+    modified: 1736287236.098
     text: |
       @FOLDER@/state/loop-tui/worktrees/shop-@HASH8@/parser-0/.git
   shop/.git/worktrees/parser-0/logs/HEAD:
-    modified: 1736287232.492
-    text: "0000000000000000000000000000000000000000 cb2cc8b1b04ec6a05168f5fe716febc3594a6e62 Operator <operator@example.com>\
-      \ 1736287228 +0000\ncb2cc8b1b04ec6a05168f5fe716febc3594a6e62 cb2cc8b1b04ec6a05168f5fe716febc3594a6e62 Operator <operator@example.com>\
-      \ 1736287228 +0000\ncb2cc8b1b04ec6a05168f5fe716febc3594a6e62 288db6f236a870917c80a1e7c2feb162ca1b6171 loop-tui run 20250107-220028-95f2f9e2\
-      \ <operator@example.com> 1736287228 +0000\tcommit: Write parser/body.py\n288db6f236a870917c80a1e7c2feb162ca1b6171 429b43f1963eb725081137213fec923d92093663\
-      \ loop-tui run 20250107-220028-95f2f9e2 <operator@example.com> 1736287228 +0000\tcommit: Write parser/broken\n429b43f1963eb725081137213fec923d92093663\
-      \ 97f10717cb124c6349d38242be5cd73aa891bf0f loop-tui run 20250107-220028-95f2f9e2 <operator@example.com> 1736287228 +0000\t\
-      commit: Offer P-2\n97f10717cb124c6349d38242be5cd73aa891bf0f 42f84d50e2fb71a1e2fd8ee54274b4ef70f92cce Operator <operator@example.com>\
-      \ 1736287229 +0000\treset: moving to 42f84d50e2fb71a1e2fd8ee54274b4ef70f92cce\n42f84d50e2fb71a1e2fd8ee54274b4ef70f92cce\
-      \ b41f5b61cc9ca4b18edf7a636d34ec07314c4d27 loop-tui run 20250107-220031-85be5992 <operator@example.com> 1736287231 +0000\t\
-      commit: Write parser/body.py\nb41f5b61cc9ca4b18edf7a636d34ec07314c4d27 c6b263c0339c201895120fce2e9458378f25e6cd Operator\
-      \ <operator@example.com> 1736287232 +0000\treset: moving to c6b263c0339c201895120fce2e9458378f25e6cd\n"
-  shop/.git/worktrees/parser-0/loop-tui-checkout: {modified: 1736287228.202, text: '@FOLDER@/shop'}
-  shop/.git/worktrees/parser-0/loop-tui-setup: {modified: 1736287228.425, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
+    modified: 1736287239.841
+    text: "0000000000000000000000000000000000000000 c728de6f75c69d7bdd02505d135f1171e6d8554c Operator <operator@example.com>\
+      \ 1736287236 +0000\nc728de6f75c69d7bdd02505d135f1171e6d8554c c728de6f75c69d7bdd02505d135f1171e6d8554c Operator <operator@example.com>\
+      \ 1736287236 +0000\nc728de6f75c69d7bdd02505d135f1171e6d8554c ad6ccd9301f38238cc2fc2e048732e75470b56a5 loop-tui run 20250107-220036-bc7727b7\
+      \ <operator@example.com> 1736287236 +0000\tcommit: Write parser/body.py\nad6ccd9301f38238cc2fc2e048732e75470b56a5 9e8f9fc279260bc9a0ae17a8f5c792e2178c180b\
+      \ loop-tui run 20250107-220036-bc7727b7 <operator@example.com> 1736287236 +0000\tcommit: Write parser/broken\n9e8f9fc279260bc9a0ae17a8f5c792e2178c180b\
+      \ 2cf456c51a921b4967ec21c043926f394337979e loop-tui run 20250107-220036-bc7727b7 <operator@example.com> 1736287236 +0000\t\
+      commit: Offer P-2\n2cf456c51a921b4967ec21c043926f394337979e b5b4ff7509173617df2acb6f0dfe8355482ba71f Operator <operator@example.com>\
+      \ 1736287237 +0000\treset: moving to b5b4ff7509173617df2acb6f0dfe8355482ba71f\nb5b4ff7509173617df2acb6f0dfe8355482ba71f\
+      \ c20c77e315720455db67a20deaed8b7370295928 loop-tui run 20250107-220038-f37072c0 <operator@example.com> 1736287239 +0000\t\
+      commit: Write parser/body.py\nc20c77e315720455db67a20deaed8b7370295928 951efae27d31d8e84d02b30531aa7b12db99e008 Operator\
+      \ <operator@example.com> 1736287239 +0000\treset: moving to 951efae27d31d8e84d02b30531aa7b12db99e008\n"
+  shop/.git/worktrees/parser-0/loop-tui-checkout: {modified: 1736287236.135, text: '@FOLDER@/shop'}
+  shop/.git/worktrees/parser-0/loop-tui-setup: {modified: 1736287236.286, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
   shop/.git/worktrees/parser-1/COMMIT_EDITMSG:
-    modified: 1736287231.349
+    modified: 1736287238.811
     text: |
       Offer P-3
   shop/.git/worktrees/parser-1/HEAD:
-    modified: 1736287227.962
+    modified: 1736287236.002
     text: |
       ref: refs/heads/loop/parser/1
   shop/.git/worktrees/parser-1/ORIG_HEAD:
-    modified: 1736287232.136
+    modified: 1736287239.496
     text: |
-      47af866d75443dd3425ca4b2723604d408e95596
+      546871b2b8f7b0ea1a356bf28ea1c2b151493ef7
   shop/.git/worktrees/parser-1/commondir:
-    modified: 1736287227.902
+    modified: 1736287235.935
     text: |
       ../..
   shop/.git/worktrees/parser-1/gitdir:
-    modified: 1736287227.898
+    modified: 1736287235.931
     text: |
       @FOLDER@/state/loop-tui/worktrees/shop-@HASH8@/parser-1/.git
   shop/.git/worktrees/parser-1/logs/HEAD:
-    modified: 1736287232.136
-    text: "0000000000000000000000000000000000000000 cb2cc8b1b04ec6a05168f5fe716febc3594a6e62 Operator <operator@example.com>\
-      \ 1736287227 +0000\ncb2cc8b1b04ec6a05168f5fe716febc3594a6e62 cb2cc8b1b04ec6a05168f5fe716febc3594a6e62 Operator <operator@example.com>\
-      \ 1736287227 +0000\ncb2cc8b1b04ec6a05168f5fe716febc3594a6e62 7971ffe5e5f1a3cd292d0d885b5fe8b3c59423bf loop-tui run 20250107-220027-60250ad6\
-      \ <operator@example.com> 1736287228 +0000\tcommit: Write parser/header.py\n7971ffe5e5f1a3cd292d0d885b5fe8b3c59423bf\
-      \ dff54cb9134671cf37aa3a625309c07fb2be7870 loop-tui run 20250107-220027-60250ad6 <operator@example.com> 1736287228 +0000\t\
-      commit: Offer P-1\ndff54cb9134671cf37aa3a625309c07fb2be7870 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a Operator <operator@example.com>\
-      \ 1736287229 +0000\treset: moving to 215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a\n215cda9ca8df3cf5d2fe2fb200dca7f8dcf0c48a\
-      \ 4f88f0809937d4750612297e496400fa5391e5ab loop-tui run 20250107-220030-ed332715 <operator@example.com> 1736287231 +0000\t\
-      commit: Write parser/table.txt\n4f88f0809937d4750612297e496400fa5391e5ab 47af866d75443dd3425ca4b2723604d408e95596 loop-tui\
-      \ run 20250107-220030-ed332715 <operator@example.com> 1736287231 +0000\tcommit: Offer P-3\n47af866d75443dd3425ca4b2723604d408e95596\
-      \ c3a56fa57a5b8e7180f9df29db3124c55c60531e Operator <operator@example.com> 1736287232 +0000\treset: moving to c3a56fa57a5b8e7180f9df29db3124c55c60531e\n"
-  shop/.git/worktrees/parser-1/loop-tui-checkout: {modified: 1736287227.931, text: '@FOLDER@/shop'}
-  shop/.git/worktrees/parser-1/loop-tui-setup: {modified: 1736287228.196, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
+    modified: 1736287239.498
+    text: "0000000000000000000000000000000000000000 c728de6f75c69d7bdd02505d135f1171e6d8554c Operator <operator@example.com>\
+      \ 1736287235 +0000\nc728de6f75c69d7bdd02505d135f1171e6d8554c c728de6f75c69d7bdd02505d135f1171e6d8554c Operator <operator@example.com>\
+      \ 1736287236 +0000\nc728de6f75c69d7bdd02505d135f1171e6d8554c 0890a6ad02d64568bbd190190f1a45a35f17830c loop-tui run 20250107-220035-5c9634c7\
+      \ <operator@example.com> 1736287236 +0000\tcommit: Write parser/header.py\n0890a6ad02d64568bbd190190f1a45a35f17830c\
+      \ 782829626e7e84dba37e59b044d8344736b692fb loop-tui run 20250107-220035-5c9634c7 <operator@example.com> 1736287236 +0000\t\
+      commit: Offer P-1\n782829626e7e84dba37e59b044d8344736b692fb 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b Operator <operator@example.com>\
+      \ 1736287236 +0000\treset: moving to 75b5e81c1552c05cc96b3ef44cd0e46c0b74568b\n75b5e81c1552c05cc96b3ef44cd0e46c0b74568b\
+      \ 081fd39ff75e5e93f0d5aeaad79db0c6581f1f37 loop-tui run 20250107-220038-44266784 <operator@example.com> 1736287238 +0000\t\
+      commit: Write parser/table.txt\n081fd39ff75e5e93f0d5aeaad79db0c6581f1f37 546871b2b8f7b0ea1a356bf28ea1c2b151493ef7 loop-tui\
+      \ run 20250107-220038-44266784 <operator@example.com> 1736287238 +0000\tcommit: Offer P-3\n546871b2b8f7b0ea1a356bf28ea1c2b151493ef7\
+      \ 498bd6348b6650c551150a01864cc87694954eac Operator <operator@example.com> 1736287239 +0000\treset: moving to 498bd6348b6650c551150a01864cc87694954eac\n"
+  shop/.git/worktrees/parser-1/loop-tui-checkout: {modified: 1736287235.984, text: '@FOLDER@/shop'}
+  shop/.git/worktrees/parser-1/loop-tui-setup: {modified: 1736287236.156, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
   shop/.git/worktrees/search-0/COMMIT_EDITMSG:
-    modified: 1736287224.448
+    modified: 1736287232.153
     text: |
       Write .ai/lanes/search/DONE.md
   shop/.git/worktrees/search-0/HEAD:
-    modified: 1736287223.264
+    modified: 1736287230.811
     text: |
       ref: refs/heads/loop/search/0
   shop/.git/worktrees/search-0/ORIG_HEAD:
-    modified: 1736287225.333
+    modified: 1736287233.093
     text: |
-      a4e86b2bdd73e82c22c1e590a7bf38ed5bc4d0b7
+      64b5926400ab13e51c22322f0990b880df769e25
   shop/.git/worktrees/search-0/commondir:
-    modified: 1736287223.208
+    modified: 1736287230.759
     text: |
       ../..
   shop/.git/worktrees/search-0/gitdir:
-    modified: 1736287223.202
+    modified: 1736287230.756
     text: |
       @FOLDER@/state/loop-tui/worktrees/shop-@HASH8@/search-0/.git
   shop/.git/worktrees/search-0/logs/HEAD:
-    modified: 1736287225.333
-    text: "0000000000000000000000000000000000000000 729c0ef39881c4b8b9bcae33ce4a1ed5187d031b Operator <operator@example.com>\
-      \ 1736287223 +0000\n729c0ef39881c4b8b9bcae33ce4a1ed5187d031b 729c0ef39881c4b8b9bcae33ce4a1ed5187d031b Operator <operator@example.com>\
-      \ 1736287223 +0000\n729c0ef39881c4b8b9bcae33ce4a1ed5187d031b 8bd130c22615da18a93ecca944a406ee99f35227 loop-tui run 20250107-220023-6d7448f1\
-      \ <operator@example.com> 1736287224 +0000\tcommit: Write search/index.py\n8bd130c22615da18a93ecca944a406ee99f35227 a4e86b2bdd73e82c22c1e590a7bf38ed5bc4d0b7\
-      \ loop-tui run 20250107-220023-6d7448f1 <operator@example.com> 1736287224 +0000\tcommit: Write .ai/lanes/search/DONE.md\n\
-      a4e86b2bdd73e82c22c1e590a7bf38ed5bc4d0b7 cb2cc8b1b04ec6a05168f5fe716febc3594a6e62 Operator <operator@example.com> 1736287225\
-      \ +0000\treset: moving to cb2cc8b1b04ec6a05168f5fe716febc3594a6e62\n"
-  shop/.git/worktrees/search-0/loop-tui-checkout: {modified: 1736287223.25, text: '@FOLDER@/shop'}
-  shop/.git/worktrees/search-0/loop-tui-setup: {modified: 1736287223.398, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
+    modified: 1736287233.093
+    text: "0000000000000000000000000000000000000000 48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f Operator <operator@example.com>\
+      \ 1736287230 +0000\n48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f 48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f Operator <operator@example.com>\
+      \ 1736287230 +0000\n48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f 87ff2a809c315eecb6a9b985f7b119c2cb742269 loop-tui run 20250107-220030-a927fb56\
+      \ <operator@example.com> 1736287232 +0000\tcommit: Write search/index.py\n87ff2a809c315eecb6a9b985f7b119c2cb742269 64b5926400ab13e51c22322f0990b880df769e25\
+      \ loop-tui run 20250107-220030-a927fb56 <operator@example.com> 1736287232 +0000\tcommit: Write .ai/lanes/search/DONE.md\n\
+      64b5926400ab13e51c22322f0990b880df769e25 c728de6f75c69d7bdd02505d135f1171e6d8554c Operator <operator@example.com> 1736287233\
+      \ +0000\treset: moving to c728de6f75c69d7bdd02505d135f1171e6d8554c\n"
+  shop/.git/worktrees/search-0/loop-tui-checkout: {modified: 1736287230.803, text: '@FOLDER@/shop'}
+  shop/.git/worktrees/search-0/loop-tui-setup: {modified: 1736287230.944, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
   shop/.git/worktrees/search-review/HEAD:
-    modified: 1736287224.835
+    modified: 1736287232.593
     text: |
-      cb2cc8b1b04ec6a05168f5fe716febc3594a6e62
+      c728de6f75c69d7bdd02505d135f1171e6d8554c
   shop/.git/worktrees/search-review/ORIG_HEAD:
-    modified: 1736287224.842
+    modified: 1736287232.616
     text: |
-      cb2cc8b1b04ec6a05168f5fe716febc3594a6e62
+      c728de6f75c69d7bdd02505d135f1171e6d8554c
   shop/.git/worktrees/search-review/commondir:
-    modified: 1736287224.834
+    modified: 1736287232.587
     text: |
       ../..
   shop/.git/worktrees/search-review/gitdir:
-    modified: 1736287224.831
+    modified: 1736287232.586
     text: |
       @FOLDER@/state/loop-tui/worktrees/shop-@HASH8@/search-review/.git
   shop/.git/worktrees/search-review/logs/HEAD:
-    modified: 1736287224.836
+    modified: 1736287232.595
     text: |
-      0000000000000000000000000000000000000000 cb2cc8b1b04ec6a05168f5fe716febc3594a6e62 Operator <operator@example.com> 1736287224 +0000
-  shop/.git/worktrees/search-review/loop-tui-checkout: {modified: 1736287224.844, text: '@FOLDER@/shop'}
-  shop/.git/worktrees/search-review/loop-tui-setup: {modified: 1736287224.924, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
+      0000000000000000000000000000000000000000 c728de6f75c69d7bdd02505d135f1171e6d8554c Operator <operator@example.com> 1736287232 +0000
+  shop/.git/worktrees/search-review/loop-tui-checkout: {modified: 1736287232.626, text: '@FOLDER@/shop'}
+  shop/.git/worktrees/search-review/loop-tui-setup: {modified: 1736287232.722, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
   shop/.git/worktrees/tax-0/COMMIT_EDITMSG:
-    modified: 1736287221.443
+    modified: 1736287229.022
     text: |
       Write tax/rates.py
   shop/.git/worktrees/tax-0/HEAD:
-    modified: 1736287221.16
+    modified: 1736287228.631
     text: |
       ref: refs/heads/loop/tax/0
   shop/.git/worktrees/tax-0/ORIG_HEAD:
-    modified: 1736287221.993
+    modified: 1736287229.589
     text: |
-      9906bde4b71dcce16373aa7784491e5b8d156af9
+      ec79827ff61bbf773c14802a0c609c7d85cf2291
   shop/.git/worktrees/tax-0/commondir:
-    modified: 1736287221.105
+    modified: 1736287228.578
     text: |
       ../..
   shop/.git/worktrees/tax-0/gitdir:
-    modified: 1736287221.102
+    modified: 1736287228.574
     text: |
       @FOLDER@/state/loop-tui/worktrees/shop-@HASH8@/tax-0/.git
   shop/.git/worktrees/tax-0/logs/HEAD:
-    modified: 1736287221.994
-    text: "0000000000000000000000000000000000000000 5294f653ef4712c61dae291a31011ebbfc76f9d6 Operator <operator@example.com>\
-      \ 1736287221 +0000\n5294f653ef4712c61dae291a31011ebbfc76f9d6 5294f653ef4712c61dae291a31011ebbfc76f9d6 Operator <operator@example.com>\
-      \ 1736287221 +0000\n5294f653ef4712c61dae291a31011ebbfc76f9d6 9906bde4b71dcce16373aa7784491e5b8d156af9 loop-tui run 20250107-220021-4fdf160f\
-      \ <operator@example.com> 1736287221 +0000\tcommit: Write tax/rates.py\n9906bde4b71dcce16373aa7784491e5b8d156af9 729c0ef39881c4b8b9bcae33ce4a1ed5187d031b\
-      \ Operator <operator@example.com> 1736287221 +0000\treset: moving to 729c0ef39881c4b8b9bcae33ce4a1ed5187d031b\n"
-  shop/.git/worktrees/tax-0/loop-tui-checkout: {modified: 1736287221.146, text: '@FOLDER@/shop'}
-  shop/.git/worktrees/tax-0/loop-tui-setup: {modified: 1736287221.298, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
+    modified: 1736287229.589
+    text: "0000000000000000000000000000000000000000 ca75ad04e79d274251f8f5ee3ec034d57b6bd294 Operator <operator@example.com>\
+      \ 1736287228 +0000\nca75ad04e79d274251f8f5ee3ec034d57b6bd294 ca75ad04e79d274251f8f5ee3ec034d57b6bd294 Operator <operator@example.com>\
+      \ 1736287228 +0000\nca75ad04e79d274251f8f5ee3ec034d57b6bd294 ec79827ff61bbf773c14802a0c609c7d85cf2291 loop-tui run 20250107-220028-5e8c5465\
+      \ <operator@example.com> 1736287229 +0000\tcommit: Write tax/rates.py\nec79827ff61bbf773c14802a0c609c7d85cf2291 48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f\
+      \ Operator <operator@example.com> 1736287229 +0000\treset: moving to 48fccf5d9d3a592ed0dd7bb63634ab07aaec8d3f\n"
+  shop/.git/worktrees/tax-0/loop-tui-checkout: {modified: 1736287228.618, text: '@FOLDER@/shop'}
+  shop/.git/worktrees/tax-0/loop-tui-setup: {modified: 1736287228.823, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
   shop/.git/worktrees/tuning-0/HEAD:
-    modified: 1736287226.402
+    modified: 1736287234.441
     text: |
       ref: refs/heads/loop/tuning/0
   shop/.git/worktrees/tuning-0/ORIG_HEAD:
-    modified: 1736287226.382
+    modified: 1736287234.424
     text: |
-      cb2cc8b1b04ec6a05168f5fe716febc3594a6e62
+      c728de6f75c69d7bdd02505d135f1171e6d8554c
   shop/.git/worktrees/tuning-0/commondir:
-    modified: 1736287226.355
+    modified: 1736287234.395
     text: |
       ../..
   shop/.git/worktrees/tuning-0/gitdir:
-    modified: 1736287226.35
+    modified: 1736287234.39
     text: |
       @FOLDER@/state/loop-tui/worktrees/shop-@HASH8@/tuning-0/.git
   shop/.git/worktrees/tuning-0/logs/HEAD:
-    modified: 1736287226.398
+    modified: 1736287234.441
     text: |
-      0000000000000000000000000000000000000000 cb2cc8b1b04ec6a05168f5fe716febc3594a6e62 Operator <operator@example.com> 1736287226 +0000
-      cb2cc8b1b04ec6a05168f5fe716febc3594a6e62 cb2cc8b1b04ec6a05168f5fe716febc3594a6e62 Operator <operator@example.com> 1736287226 +0000
-  shop/.git/worktrees/tuning-0/loop-tui-checkout: {modified: 1736287226.39, text: '@FOLDER@/shop'}
-  shop/.git/worktrees/tuning-0/loop-tui-setup: {modified: 1736287226.546, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
+      0000000000000000000000000000000000000000 c728de6f75c69d7bdd02505d135f1171e6d8554c Operator <operator@example.com> 1736287234 +0000
+      c728de6f75c69d7bdd02505d135f1171e6d8554c c728de6f75c69d7bdd02505d135f1171e6d8554c Operator <operator@example.com> 1736287234 +0000
+  shop/.git/worktrees/tuning-0/loop-tui-checkout: {modified: 1736287234.429, text: '@FOLDER@/shop'}
+  shop/.git/worktrees/tuning-0/loop-tui-setup: {modified: 1736287234.592, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
   shop/.git/worktrees/web-0/COMMIT_EDITMSG:
-    modified: 1736287217.389
+    modified: 1736287224.069
     text: |
       Write web/cart.html
   shop/.git/worktrees/web-0/HEAD:
-    modified: 1736287214.25
+    modified: 1736287219.536
     text: |
       ref: refs/heads/loop/web/0
   shop/.git/worktrees/web-0/ORIG_HEAD:
-    modified: 1736287217.945
+    modified: 1736287224.685
     text: |
-      956a17f5da24ffbfd32bc38caae9ea1373a46be6
+      035d6ca4f9e2d8a74d13d97df72443d9891cc2e2
   shop/.git/worktrees/web-0/commondir:
-    modified: 1736287214.189
+    modified: 1736287219.447
     text: |
       ../..
   shop/.git/worktrees/web-0/gitdir:
-    modified: 1736287214.187
+    modified: 1736287219.446
     text: |
       @FOLDER@/state/loop-tui/worktrees/shop-@HASH8@/web-0/.git
   shop/.git/worktrees/web-0/logs/HEAD:
-    modified: 1736287217.945
-    text: "0000000000000000000000000000000000000000 5294f653ef4712c61dae291a31011ebbfc76f9d6 Operator <operator@example.com>\
-      \ 1736287214 +0000\n5294f653ef4712c61dae291a31011ebbfc76f9d6 5294f653ef4712c61dae291a31011ebbfc76f9d6 Operator <operator@example.com>\
-      \ 1736287214 +0000\n5294f653ef4712c61dae291a31011ebbfc76f9d6 6ebce6da8c004fee37d35dc903e634df8ba9a75a loop-tui run 20250107-220014-fa03a81f\
-      \ <operator@example.com> 1736287214 +0000\tcommit: Write web/banner.html\n6ebce6da8c004fee37d35dc903e634df8ba9a75a c1c6610486eeb3156b07630b2718e2b11e49dfa8\
-      \ Operator <operator@example.com> 1736287215 +0000\treset: moving to c1c6610486eeb3156b07630b2718e2b11e49dfa8\nc1c6610486eeb3156b07630b2718e2b11e49dfa8\
-      \ 5294f653ef4712c61dae291a31011ebbfc76f9d6 Operator <operator@example.com> 1736287216 +0000\treset: moving to 5294f653ef4712c61dae291a31011ebbfc76f9d6\n\
-      5294f653ef4712c61dae291a31011ebbfc76f9d6 956a17f5da24ffbfd32bc38caae9ea1373a46be6 loop-tui run 20250107-220017-aa8e0182\
-      \ <operator@example.com> 1736287217 +0000\tcommit: Write web/cart.html\n956a17f5da24ffbfd32bc38caae9ea1373a46be6 d9ead600ad5a46bc8cc2bf9c5ee36aeaf64a84e6\
-      \ Operator <operator@example.com> 1736287217 +0000\treset: moving to d9ead600ad5a46bc8cc2bf9c5ee36aeaf64a84e6\n"
-  shop/.git/worktrees/web-0/loop-tui-checkout: {modified: 1736287214.241, text: '@FOLDER@/shop'}
-  shop/.git/worktrees/web-0/loop-tui-setup: {modified: 1736287214.358, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
+    modified: 1736287224.687
+    text: "0000000000000000000000000000000000000000 ca75ad04e79d274251f8f5ee3ec034d57b6bd294 Operator <operator@example.com>\
+      \ 1736287219 +0000\nca75ad04e79d274251f8f5ee3ec034d57b6bd294 ca75ad04e79d274251f8f5ee3ec034d57b6bd294 Operator <operator@example.com>\
+      \ 1736287219 +0000\nca75ad04e79d274251f8f5ee3ec034d57b6bd294 722df0459867c99d6996a1035db32ceea53bd6f9 loop-tui run 20250107-220019-83114378\
+      \ <operator@example.com> 1736287219 +0000\tcommit: Write web/banner.html\n722df0459867c99d6996a1035db32ceea53bd6f9 205ce9d664282774c080cdd114216d8a046e1ec9\
+      \ Operator <operator@example.com> 1736287220 +0000\treset: moving to 205ce9d664282774c080cdd114216d8a046e1ec9\n205ce9d664282774c080cdd114216d8a046e1ec9\
+      \ ca75ad04e79d274251f8f5ee3ec034d57b6bd294 Operator <operator@example.com> 1736287222 +0000\treset: moving to ca75ad04e79d274251f8f5ee3ec034d57b6bd294\n\
+      ca75ad04e79d274251f8f5ee3ec034d57b6bd294 035d6ca4f9e2d8a74d13d97df72443d9891cc2e2 loop-tui run 20250107-220023-14f4af63\
+      \ <operator@example.com> 1736287224 +0000\tcommit: Write web/cart.html\n035d6ca4f9e2d8a74d13d97df72443d9891cc2e2 f1e324a3449145926693b9db601c891b0ced6a1f\
+      \ Operator <operator@example.com> 1736287224 +0000\treset: moving to f1e324a3449145926693b9db601c891b0ced6a1f\n"
+  shop/.git/worktrees/web-0/loop-tui-checkout: {modified: 1736287219.522, text: '@FOLDER@/shop'}
+  shop/.git/worktrees/web-0/loop-tui-setup: {modified: 1736287219.719, text: '{"digest":"9b96bdecf89ac00090041d77a6cd4485ed30c9f084abe8705ea376c2a61889d2","durable":[".deps",".env"],"built":[],"loose":[]}'}
   shop/notes/tuesday.md:
-    modified: 1736287239.706
+    modified: 1736287245.802
     text: |
       Tuesday, uncommitted
   shop/shopping-list.txt:
-    modified: 1736287236.795
+    modified: 1736287243.029
     text: |
       the operator's own file
-  state/loop-tui/looked/@HASH16@: {modified: 1736287205.619, text: '{"since":1736200804.3435755,"last_key":1736287205.5686176}'}
+  state/loop-tui/looked/@HASH16@: {modified: 1736287208.342, text: '{"since":1736200805.996396,"last_key":1736287208.307533}'}
   state/loop-tui/worktrees/shop-@HASH8@/_queue/.deps/library:
-    modified: 1736287202.123
+    modified: 1736287202.104
     text: |
       installed
   state/loop-tui/worktrees/shop-@HASH8@/_queue/.env:
-    modified: 1736287200.505
+    modified: 1736287199.621
     text: |
       SHOP_COLOUR=green
   state/loop-tui/worktrees/shop-@HASH8@/_queue/.git:
-    modified: 1736287201.978
+    modified: 1736287201.947
     text: |
       gitdir: @FOLDER@/shop/.git/worktrees/_queue
   state/loop-tui/worktrees/shop-@HASH8@/api-0/.deps/library:
-    modified: 1736287202.486
+    modified: 1736287202.694
     text: |
       installed
   state/loop-tui/worktrees/shop-@HASH8@/api-0/.env:
-    modified: 1736287200.505
+    modified: 1736287199.621
     text: |
       SHOP_COLOUR=green
   state/loop-tui/worktrees/shop-@HASH8@/api-0/.git:
-    modified: 1736287202.378
+    modified: 1736287202.459
     text: |
       gitdir: @FOLDER@/shop/.git/worktrees/api-0
   state/loop-tui/worktrees/shop-@HASH8@/deploy-0/.deps/library:
-    modified: 1736287219.115
+    modified: 1736287226.387
     text: |
       installed
   state/loop-tui/worktrees/shop-@HASH8@/deploy-0/.env:
-    modified: 1736287200.505
+    modified: 1736287199.621
     text: |
       SHOP_COLOUR=green
   state/loop-tui/worktrees/shop-@HASH8@/deploy-0/.git:
-    modified: 1736287218.937
+    modified: 1736287226.168
     text: |
       gitdir: @FOLDER@/shop/.git/worktrees/deploy-0
   state/loop-tui/worktrees/shop-@HASH8@/docs-0/.deps/library:
-    modified: 1736287233.949
+    modified: 1736287240.851
     text: |
       installed
   state/loop-tui/worktrees/shop-@HASH8@/docs-0/.env:
-    modified: 1736287200.505
+    modified: 1736287199.621
     text: |
       SHOP_COLOUR=green
   state/loop-tui/worktrees/shop-@HASH8@/docs-0/.git:
-    modified: 1736287233.823
+    modified: 1736287240.698
     text: |
       gitdir: @FOLDER@/shop/.git/worktrees/docs-0
   state/loop-tui/worktrees/shop-@HASH8@/docs-0/docs/draft.md:
-    modified: 1736287234.118
+    modified: 1736287241.038
     text: |
       an uncommitted draft
   state/loop-tui/worktrees/shop-@HASH8@/docs-0/docs/guide.md:
-    modified: 1736287234.11
+    modified: 1736287241.03
     text: |
       a first guide, half rewritten
   state/loop-tui/worktrees/shop-@HASH8@/docs-0/docs/preview.tmp:
-    modified: 1736287234.126
+    modified: 1736287241.052
     text: |
       an ignored preview
   state/loop-tui/worktrees/shop-@HASH8@/import-0/.deps/library:
-    modified: 1736287241.382
+    modified: 1736287247.69
     text: |
       installed
   state/loop-tui/worktrees/shop-@HASH8@/import-0/.env:
-    modified: 1736287200.505
+    modified: 1736287199.621
     text: |
       SHOP_COLOUR=green
   state/loop-tui/worktrees/shop-@HASH8@/import-0/.git:
-    modified: 1736287241.199
+    modified: 1736287247.491
     text: |
       gitdir: @FOLDER@/shop/.git/worktrees/import-0
   state/loop-tui/worktrees/shop-@HASH8@/import-0/import/writer.py:
-    modified: 1736287241.523
+    modified: 1736287247.846
     text: |
       half a writer
   state/loop-tui/worktrees/shop-@HASH8@/parser-0/.deps/library:
-    modified: 1736287228.409
+    modified: 1736287236.277
     text: |
       installed
   state/loop-tui/worktrees/shop-@HASH8@/parser-0/.env:
-    modified: 1736287200.505
+    modified: 1736287199.621
     text: |
       SHOP_COLOUR=green
   state/loop-tui/worktrees/shop-@HASH8@/parser-0/.git:
-    modified: 1736287228.154
+    modified: 1736287236.103
     text: |
       gitdir: @FOLDER@/shop/.git/worktrees/parser-0
   state/loop-tui/worktrees/shop-@HASH8@/parser-1/.deps/library:
-    modified: 1736287228.174
+    modified: 1736287236.135
     text: |
       installed
   state/loop-tui/worktrees/shop-@HASH8@/parser-1/.env:
-    modified: 1736287200.505
+    modified: 1736287199.621
     text: |
       SHOP_COLOUR=green
   state/loop-tui/worktrees/shop-@HASH8@/parser-1/.git:
-    modified: 1736287227.902
+    modified: 1736287235.935
     text: |
       gitdir: @FOLDER@/shop/.git/worktrees/parser-1
   state/loop-tui/worktrees/shop-@HASH8@/search-0/.deps/library:
-    modified: 1736287223.382
+    modified: 1736287230.933
     text: |
       installed
   state/loop-tui/worktrees/shop-@HASH8@/search-0/.env:
-    modified: 1736287200.505
+    modified: 1736287199.621
     text: |
       SHOP_COLOUR=green
   state/loop-tui/worktrees/shop-@HASH8@/search-0/.git:
-    modified: 1736287223.208
+    modified: 1736287230.759
     text: |
       gitdir: @FOLDER@/shop/.git/worktrees/search-0
   state/loop-tui/worktrees/shop-@HASH8@/search-review/.deps/library:
-    modified: 1736287224.906
+    modified: 1736287232.698
     text: |
       installed
   state/loop-tui/worktrees/shop-@HASH8@/search-review/.env:
-    modified: 1736287200.505
+    modified: 1736287199.621
     text: |
       SHOP_COLOUR=green
   state/loop-tui/worktrees/shop-@HASH8@/search-review/.git:
-    modified: 1736287224.834
+    modified: 1736287232.587
     text: |
       gitdir: @FOLDER@/shop/.git/worktrees/search-review
   state/loop-tui/worktrees/shop-@HASH8@/tax-0/.deps/library:
-    modified: 1736287221.274
+    modified: 1736287228.798
     text: |
       installed
   state/loop-tui/worktrees/shop-@HASH8@/tax-0/.env:
-    modified: 1736287200.505
+    modified: 1736287199.621
     text: |
       SHOP_COLOUR=green
   state/loop-tui/worktrees/shop-@HASH8@/tax-0/.git:
-    modified: 1736287221.105
+    modified: 1736287228.578
     text: |
       gitdir: @FOLDER@/shop/.git/worktrees/tax-0
   state/loop-tui/worktrees/shop-@HASH8@/tuning-0/.deps/library:
-    modified: 1736287226.522
+    modified: 1736287234.58
     text: |
       installed
   state/loop-tui/worktrees/shop-@HASH8@/tuning-0/.env:
-    modified: 1736287200.505
+    modified: 1736287199.621
     text: |
       SHOP_COLOUR=green
   state/loop-tui/worktrees/shop-@HASH8@/tuning-0/.git:
-    modified: 1736287226.355
+    modified: 1736287234.395
     text: |
       gitdir: @FOLDER@/shop/.git/worktrees/tuning-0
   state/loop-tui/worktrees/shop-@HASH8@/web-0/.deps/library:
-    modified: 1736287214.342
+    modified: 1736287219.699
     text: |
       installed
   state/loop-tui/worktrees/shop-@HASH8@/web-0/.env:
-    modified: 1736287200.505
+    modified: 1736287199.621
     text: |
       SHOP_COLOUR=green
   state/loop-tui/worktrees/shop-@HASH8@/web-0/.git:
-    modified: 1736287214.189
+    modified: 1736287219.447
     text: |
       gitdir: @FOLDER@/shop/.git/worktrees/web-0
-times of committed files: {shop/.ai/index.md: 1736287201.069, shop/.ai/knowledge/K-0001.md: 1736287225.186, shop/.ai/lanes/api/task.md: 1736287210.69,
-  shop/.ai/lanes/deploy/task.md: 1736287200.82, shop/.ai/lanes/docs/task.md: 1736287200.827, shop/.ai/lanes/import/task.md: 1736287200.828,
-  shop/.ai/lanes/parser/task.md: 1736287229.067, shop/.ai/lanes/search/DONE.md: 1736287225.186, shop/.ai/lanes/search/task.md: 1736287225.186,
-  shop/.ai/lanes/tax/task.md: 1736287221.88, shop/.ai/lanes/tuning/task.md: 1736287200.832, shop/.ai/lanes/web/task.md: 1736287200.819,
-  shop/.ai/log.md: 1736287225.186, shop/.ai/loop.yaml: 1736287201.081, shop/.ai/method/handoff.md: 1736287200.836, shop/.ai/method/retro.md: 1736287200.836,
-  shop/.ai/method/reviewer.md: 1736287200.837, shop/.ai/method/stuck.md: 1736287200.837, shop/.ai/method/task-template.md: 1736287200.836,
-  shop/.ai/method.md: 1736287200.836, shop/.claude/commands/handoff.md: 1736287200.841, shop/.claude/commands/loop-init.md: 1736287200.841,
-  shop/.claude/commands/retro.md: 1736287200.841, shop/.claude/commands/stuck.md: 1736287200.841, shop/.gitignore: 1736287200.504,
-  shop/CLAUDE.md: 1736287200.841, shop/README.md: 1736287200.504, shop/api/health.py: 1736287200.504, shop/api/orders.py: 1736287203.182,
-  shop/api/refunds.py: 1736287209.021, shop/notes/monday.md: 1736287237.814, shop/parser/header.py: 1736287229.067, shop/scripts/check.sh: 1736287200.504,
-  shop/search/index.py: 1736287225.186, shop/tax/rates.py: 1736287221.88}
+times of committed files: {shop/.ai/index.md: 1736287200.432, shop/.ai/knowledge/K-0001.md: 1736287232.961, shop/.ai/lanes/api/task.md: 1736287215.257,
+  shop/.ai/lanes/deploy/task.md: 1736287200.017, shop/.ai/lanes/docs/task.md: 1736287200.019, shop/.ai/lanes/import/task.md: 1736287200.02,
+  shop/.ai/lanes/parser/task.md: 1736287236.729, shop/.ai/lanes/search/DONE.md: 1736287232.961, shop/.ai/lanes/search/task.md: 1736287232.961,
+  shop/.ai/lanes/tax/task.md: 1736287229.442, shop/.ai/lanes/tuning/task.md: 1736287200.033, shop/.ai/lanes/web/task.md: 1736287200.016,
+  shop/.ai/log.md: 1736287232.961, shop/.ai/loop.yaml: 1736287200.465, shop/.ai/method/handoff.md: 1736287200.039, shop/.ai/method/retro.md: 1736287200.039,
+  shop/.ai/method/reviewer.md: 1736287200.039, shop/.ai/method/stuck.md: 1736287200.039, shop/.ai/method/task-template.md: 1736287200.039,
+  shop/.ai/method.md: 1736287200.039, shop/.claude/commands/handoff.md: 1736287200.04, shop/.claude/commands/loop-init.md: 1736287200.04,
+  shop/.claude/commands/retro.md: 1736287200.04, shop/.claude/commands/stuck.md: 1736287200.04, shop/.gitignore: 1736287199.621,
+  shop/CLAUDE.md: 1736287200.04, shop/README.md: 1736287199.621, shop/api/health.py: 1736287199.621, shop/api/orders.py: 1736287203.679,
+  shop/api/refunds.py: 1736287212.782, shop/notes/monday.md: 1736287243.974, shop/parser/header.py: 1736287236.729, shop/scripts/check.sh: 1736287199.621,
+  shop/search/index.py: 1736287232.961, shop/tax/rates.py: 1736287229.442}
 backup lines end at: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 29, 30,
   31, 32, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 57, 58, 59, 60, 61, 62,
   63, 64, 65, 66, 67, 68, 69, 70, 71, 72, 73, 75, 76, 77, 78, 80, 81, 82, 83, 84, 85, 86, 87, 88, 89, 90, 91, 92, 93, 94,
@@ -3767,10 +3768,10 @@ backup lines end at: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 18,
   202, 203, 204, 205, 207, 208, 209, 210, 211, 212, 213, 214, 215, 216, 218, 220, 221, 222, 223, 224, 225, 226, 227, 228,
   229, 230, 231, 232, 233, 234, 236, 237, 238, 239, 240, 241, 242, 245, 246, 247, 248, 249, 250, 251, 252, 253, 254, 255,
   256, 257, 258, 259, 260, 263, 265, 266, 267, 268, 269, 270, 271, 272, 273, 274, 275, 276, 277, 278, 279, 281, 282, 283,
-  284, 285, 286, 288, 289, 290, 291, 292, 293, 294, 295, 296, 297, 298, 299, 300, 301, 303, 304, 305, 306, 307, 308, 310,
-  311, 312, 313, 314, 315, 316, 317, 318, 319, 320, 321, 322, 323, 324, 325, 327, 328, 329, 330, 331, 332, 333, 334, 335,
-  336, 338, 339, 340, 341, 342, 343, 344, 345, 346, 347, 348, 349, 350, 351, 352, 353, 354, 355, 356, 357, 358, 359, 360,
-  361, 362, 363, 364, 365, 366, 367, 368, 369, 370, 371, 372, 373, 374, 375, 377, 378, 379, 380, 381, 382, 383, 384, 385,
-  386, 387, 388, 390, 391, 392, 393, 394, 395, 396, 397, 398, 400, 401, 402, 403, 404, 405, 407, 408, 409, 410, 411, 412,
-  413, 414, 415, 416, 417, 418, 419, 421, 422, 423, 424, 425, 426, 427, 428, 429, 430, 431, 432, 433, 434, 435, 436, 438,
-  439, 440, 441, 442, 443, 444, 445, 446, 447, 448, 450, 451, 452, 453, 454, 455]
+  284, 285, 286, 288, 289, 290, 291, 292, 293, 294, 295, 296, 297, 298, 299, 300, 301, 303, 304, 305, 306, 307, 309, 310,
+  311, 312, 313, 314, 315, 316, 317, 318, 319, 320, 321, 322, 323, 324, 325, 326, 328, 329, 330, 331, 332, 333, 334, 335,
+  336, 337, 339, 340, 341, 342, 343, 344, 345, 346, 347, 348, 349, 350, 351, 352, 353, 354, 355, 356, 357, 358, 359, 360,
+  361, 362, 363, 364, 365, 366, 367, 368, 369, 370, 371, 372, 373, 374, 376, 377, 378, 379, 380, 381, 382, 383, 384, 385,
+  386, 387, 388, 389, 391, 392, 393, 394, 395, 396, 397, 398, 399, 401, 402, 403, 404, 405, 406, 408, 409, 410, 411, 412,
+  413, 414, 415, 416, 417, 418, 419, 420, 422, 423, 424, 425, 426, 427, 428, 429, 430, 431, 432, 433, 434, 435, 436, 437,
+  439, 440, 441, 442, 443, 444, 445, 446, 447, 448, 449, 451, 452, 453, 454, 455, 456]
