@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import forks
 from tests.support.machines import Machines
-from tests.support.project import Project, guarded
+from tests.support.project import Project, path_with_stand_ins
 
 # Either would change every snapshot.
 os.environ.pop("NO_COLOR", None)
@@ -14,7 +14,7 @@ os.environ.pop("TEXTUAL_THEME", None)
 os.environ["TZ"] = "UTC"
 time.tzset()
 # Here and not in a fixture, so that it holds for fixtures of every scope.
-os.environ["PATH"] = guarded(os.environ["PATH"])
+os.environ["PATH"] = path_with_stand_ins(os.environ["PATH"])
 
 
 def pytest_collection_finish():

@@ -139,7 +139,7 @@ def test_a_reviewer_cannot_write_and_its_pass_lands_the_work(project):
 def test_a_run_that_may_write_only_its_notes_under_dot_claude_is_told_how_and_writes_no_others(project):
     plan, memory, hooks = ".claude/PLAN.md", ".claude/MEMORY.md", project.root / ".git/the hooks"
     project.loop().configure().commit({plan: "STATUS: in_progress\n", memory: "First\n"})
-    reader = project.survey()
+    reader = project.reader()
     hook_config = build_hook_config(
         reader, reader.read_repo(), reader.read_named_worker("main"), project.root, None, None
     )

@@ -24,7 +24,7 @@ def run_once(project, turns):
     project.loop().configure(kill_grace=20)
     with ScriptedAgents(project.folder, turns) as model:
         model.loop_tui(project, "run", "--once")
-        runs = project.survey().record.runs()
+        runs = project.reader().record.runs()
         assert (runs[0].outcome, runs[0].verdict) == ("max_budget", "accepted")
         assert project.read("greeting.txt") == "hello\n"
         return runs, model.conversations()
@@ -67,5 +67,5 @@ def test_codex_is_stopped_by_our_estimate_and_can_call_us_from_its_sandbox(proje
     assert (nested.outcome, nested.usd) == ("success", 0.02)
     assert (run.detail, len(heard)) == ("it reached its lease of $0.50", 5)
     assert (run.usd, run.basis, run.tokens.total) == (pytest.approx(0.55), "estimated", 60_000)
-    facts = (entry.fact for entry in project.survey().record.facts("main"))
+    facts = (entry.fact for entry in project.reader().record.facts("main"))
     assert [fact.text for fact in facts if hasattr(fact, "grain")] == ["The linter hangs"], heard[2][-600:]

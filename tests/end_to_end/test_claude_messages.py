@@ -20,6 +20,6 @@ def test_a_message_reaches_the_model_once_at_the_tool_call_during_which_it_was_s
             project.open("tool")
 
     assert times("Use pears", run.result()) == [0, 1, 1]
-    (sent,) = project.survey().record.history("main").sent_signals
+    (sent,) = project.reader().record.history("main").sent_signals
     assert sent.state == "in_effect"
     assert sent.reason.startswith("delivered to run 1 at a tool call")

@@ -17,8 +17,8 @@ case $LOOP_LANE-$N in
     search-1) commit db/migrations/2.sql 'CREATE INDEX by_name;';;
     feeds-1) ;;
     billing-1) commit tax.py;;
-    billing-2) gate working; hook "$1" > "$SCRATCH/told"; gate told;;
-    *) gate "$LOOP_LANE-again";;
+    billing-2) barrier working; hook "$1" > "$SCRATCH/told"; barrier told;;
+    *) barrier "$LOOP_LANE-again";;
 esac
 result 0.5
 """
@@ -99,5 +99,5 @@ def test_a_morning(project):
 
     project.reach("feeds-again")
     assert "Read the supplier's schema first" in project.prompt(2, "feeds")
-    signals = project.survey().record.facts_of_kind(facts.Signal)
+    signals = project.reader().record.facts_of_kind(facts.Signal)
     assert [each.fact.refund for each in signals if each.lane == "feeds"] == [{"usd": 3}]

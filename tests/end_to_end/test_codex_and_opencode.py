@@ -135,6 +135,6 @@ def test_opencode_is_not_left_to_sit_out_an_hours_rate_limit_in_silence(project)
         model.loop_tui(project, "run", "--detach")
         project.wait_resting(1, "limited")
         (run,) = project.runs()
-        (known,) = project.survey().read_repo().history.usage_limits.values()
+        (known,) = project.reader().read_repo().history.usage_limits.values()
     assert run["outcome"] == "usage_limit"
     assert began + 3600 < known.fact.until < time.time() + 3600

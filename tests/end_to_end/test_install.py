@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.project import guarded
+from tests.support.project import path_with_stand_ins
 from tests.support.waiting import wait_for
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -58,7 +58,7 @@ def test_the_installed_demo_lands_work(project, source, origin):
     # Borrow the dependencies. A folder added this way has its own .pth files ignored, the editable install's too.
     (site_packages,) = home.glob("lib/python*/site-packages")
     (site_packages / "dependencies.pth").write_text(sysconfig.get_path("purelib") + "\n")
-    path = guarded(os.defpath + os.pathsep + _git_folder())
+    path = path_with_stand_ins(os.defpath + os.pathsep + _git_folder())
     options = {"env": project.env | {"PATH": path, "TMPDIR": str(temp)}, "cwd": temp}
     places = run(python, "-c", f"for name in {PACKAGES}: print(__import__(name).__file__)", **options).splitlines()
     assert [Path(place).is_relative_to(site_packages) for place in places] == [True] * len(PACKAGES), places

@@ -6,7 +6,7 @@ import psutil
 from tests.support.programs import require
 from tests.support.project import LOOP_TUI, OWNER, Project
 from tests.support.screen import row
-from tests.support.ssh_hosts import install, script, servers, use_ssh
+from tests.support.ssh_hosts import install_loop_tui, ssh_servers, use_ssh, write_script
 from tests.support.sshd import Sshd
 from tests.support.terminal import Terminal
 from tests.support.waiting import wait_for
@@ -32,7 +32,7 @@ def has_ended(pid):
 
 
 def test_lanes_outlive_a_dropped_connection_and_obey_the_next_login(project):
-    project.loop(*LANES).agent('commit "$LOOP_LANE.txt"; gate "$LOOP_LANE"')
+    project.loop(*LANES).agent('commit "$LOOP_LANE.txt"; barrier "$LOOP_LANE"')
     with Sshd() as sshd:
         login = sshd.command([LOOP_TUI], project.env, project.root)
         with Terminal(login, {}, size=(100, 30)) as first:
@@ -76,19 +76,19 @@ def test_lanes_outlive_a_dropped_connection_and_obey_the_next_login(project):
 def test_one_screen_shows_two_servers_and_outlasts_the_death_of_one(project):
     with closing(Project(project.folder / "other")) as other, Sshd() as one, Sshd() as two:
         for each, sshd in ((project, one), (other, two)):
-            each.loop("api").agent('echo "at work in $PLACE"; gate api; echo "$PLACE goes on"; gate end')
+            each.loop("api").agent('echo "at work in $PLACE"; barrier api; echo "$PLACE goes on"; barrier end')
             (sshd.home / "my shop").symlink_to(each.root)
             # Only a login has the agent's environment.
             env = each.env | {"PLACE": each.folder.name, "HOME": str(sshd.home)}
             exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())
             for profile in (".profile", ".zprofile"):
                 (sshd.home / profile).write_text(f"echo Welcome\n{exports}")
-            install(sshd.home, SHELL="/bin/sh", **{OWNER: env[OWNER]})
+            install_loop_tui(sshd.home, SHELL="/bin/sh", **{OWNER: env[OWNER]})
         config = project.scratch / "ssh_config"
         config.write_text(one.host_entry("one") + two.host_entry("two") + "RequestTTY force\nRemoteCommand tmux\n")
         env = project.env | {
             "PATH": use_ssh(project, f'exec {require("ssh")} -F {shlex.quote(str(config))} "$@"'),
-            "EDITOR": str(script(project.scratch / "editor", 'echo "Use small steps." >> "$1"')),
+            "EDITOR": str(write_script(project.scratch / "editor", 'echo "Use small steps." >> "$1"')),
         }
         first, second = "one:my shop/api", "two:shop/api"
         with Terminal([LOOP_TUI, "one:~/my shop", f"two:{other.root}"], env, project.scratch, (100, 30)) as screen:
@@ -102,7 +102,7 @@ def test_one_screen_shows_two_servers_and_outlasts_the_death_of_one(project):
 
             two.kill()
             screen.wait_for(lambda text: "cut off · seen" in row(text, second))
-            wait_for(lambda: not servers(other), "the far end to exit")
+            wait_for(lambda: not ssh_servers(other), "the far end to exit")
             screen.press("p")
             screen.wait_for("Cannot pause: two is cut off")
             other.open("api")
@@ -129,7 +129,7 @@ def test_one_screen_shows_two_servers_and_outlasts_the_death_of_one(project):
             assert screen.exit_code() == 0
             assert f"1 lane goes on without this screen, on two: {second}." in screen.screen()
 
-        wait_for(lambda: not (servers(project) or servers(other)), "the far ends to exit")
+        wait_for(lambda: not (ssh_servers(project) or ssh_servers(other)), "the far ends to exit")
         assert [run["outcome"] for run in project.runs()] == ["cancelled"]
         assert "edit_task" in [signal["name"] for signal in project.lane("api")["signals"]]
         assert (other.lane("api")["state"], other.lane("api")["signals"]) == ("running", [])

@@ -1,1 +1,1 @@
-"""Seeded faults against the real product, and the soak. `python -m tests.faults --help` says how to run them."""
+"""Injects seeded faults into the real program, and runs the soak test. See `python -m tests.faults --help`."""

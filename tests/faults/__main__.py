@@ -1,4 +1,4 @@
-"""Plays faults, and the soak, in namespaces of their own."""
+"""Runs faults and the soak test in their own pid, mount and network namespaces."""
 
 import argparse
 import os
@@ -10,37 +10,38 @@ from collections import Counter
 
 from tests.faults.isolation import IS_ISOLATED, run_isolated
 from tests.faults.proofs import PROOFS, prove
-from tests.faults.seeds import Fault, fault_of, landing_steps, play
+from tests.faults.seeds import Fault, fault_of, landing_steps, run_fault
 from tests.faults.soak import soak
 
 
-def faults_in(words):
+def parse_faults(words):
+    """Yield the faults that the arguments name: seeds, ranges of seeds, or printed faults."""
     for word in words:
         if ":" in word:
-            yield Fault.of(word)
+            yield Fault.parse(word)
         else:
             first, _, last = word.partition("-")
             yield from map(fault_of, range(int(first), int(last or first) + 1))
 
 
-def play_one(fault, keep):
-    with fault.scene() as scene:
+def run_one(fault, keep):
+    with fault.scenario() as scenario:
         try:
-            play(fault, scene)
+            run_fault(fault, scenario)
         except BaseException:
             if keep:
                 copy = tempfile.mkdtemp(prefix=f"seed-{fault.seed}-", dir=keep)
-                subprocess.run(["cp", "-a", scene.folder, scene.scratch, copy], check=False)
+                subprocess.run(["cp", "-a", scenario.folder, scenario.scratch, copy], check=False)
             raise
 
 
-def play_all(faults, keep):
-    """Returns how many failed."""
-    played, failed = Counter(), 0
+def run_all(faults, keep):
+    """Run each fault, print its result, and return how many failed."""
+    counts, failed = Counter(), 0
     for fault in faults:
-        played[fault.kind.__name__] += 1
+        counts[fault.kind.__name__] += 1
         try:
-            play_one(fault, keep)
+            run_one(fault, keep)
         except KeyboardInterrupt:
             raise
         except BaseException:  # pytest.fail raises no Exception
@@ -48,7 +49,7 @@ def play_all(faults, keep):
             print(f"FAILED {fault}\n{traceback.format_exc(limit=-3)}", flush=True)
         else:
             print(f"ok {fault}", flush=True)
-    print(f"{played.total()} faults, {failed} failed:", ", ".join(f"{n} {kind}" for kind, n in played.items()))
+    print(f"{counts.total()} faults, {failed} failed:", ", ".join(f"{n} {kind}" for kind, n in counts.items()))
     return failed
 
 
@@ -62,8 +63,8 @@ def main():
     parser.add_argument(
         "--prove", nargs="*", choices=PROOFS, metavar="SABOTAGE", help="show that the checker notices these, or all"
     )
-    parser.add_argument("--lanes", type=int, default=20, help="of the soak")
-    parser.add_argument("--runs", type=int, default=0, help="of the soak, in all lanes together")
+    parser.add_argument("--lanes", type=int, default=20, help="how many lanes the soak has")
+    parser.add_argument("--runs", type=int, default=0, help="how many runs the soak makes in all; 0 skips it")
     args = parser.parse_args()
     if not IS_ISOLATED:
         return run_isolated(*sys.argv[1:]).returncode
@@ -71,7 +72,7 @@ def main():
         print(*step, sep=", ")
     for sabotage in () if args.prove is None else args.prove or PROOFS:
         prove(sabotage)
-    failed = args.faults and play_all(faults_in(args.faults), args.keep)
+    failed = args.faults and run_all(parse_faults(args.faults), args.keep)
     if args.runs:
         soak(args.lanes, args.runs // args.lanes)
     return int(bool(failed))

@@ -1,4 +1,4 @@
-"""Imported into each fork of the product. It shifts the clock, and halts a supervisor at a chosen step.
+"""Shifts the clock, and pauses a supervisor at a chosen step. Each fork of the program imports this.
 
 A step is whatever could change something: storing facts, a git call that writes, starting a command, and replacing or
 removing a file. All are seen from outside, through Python's own hooks. The nth of a kind is named `KIND n`.
@@ -25,6 +25,7 @@ seen = Counter()
 
 
 def step(kind):
+    """Log a step. If a trap is set for it, wait until the test resumes this process."""
     seen[kind] += 1
     name = f"{kind} {seen[kind]}"
     with (SCRATCH / "steps").open("a") as steps:
@@ -32,11 +33,12 @@ def step(kind):
     if os.path.exists(trap := f"{SCRATCH}/trap {name}"):  # noqa: PTH110
         Path(trap).unlink()
         (SCRATCH / "arrived").write_text("\n")
-        with (SCRATCH / "go").open("rb", buffering=0) as go:
-            go.read(1)
+        with (SCRATCH / "go").open("rb", buffering=0) as resume:
+            resume.read(1)
 
 
 def writing_git_call(argv):
+    """Return "git COMMAND" if the argv is a git call that writes, and otherwise False."""
     command = next(word for word in argv[1:] if word != "-c" and "=" not in word)
     return argv[0] == "git" and command not in READING and f"git {command}"
 
@@ -79,7 +81,10 @@ def count_steps():
 
 
 def shift_clock():
-    """The offset is the length of a file, less half of its range, so it is never read half written."""
+    """Add the test's offset to `time.time`.
+
+    The offset is stored as a file's length minus 2**31, so it is never read half written.
+    """
     real, offset = time.time, SCRATCH / "clock"
     if offset.exists():
         time.time = lambda: real() + offset.stat().st_size - 2**31

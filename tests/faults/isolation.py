@@ -1,4 +1,4 @@
-"""Namespaces of our own: no fault can reach a process, a disk or a network of the machine's."""
+"""Runs the faults in private namespaces, so that none can reach the machine's processes, disks or network."""
 
 import os
 import subprocess
@@ -8,21 +8,21 @@ from pathlib import Path
 
 from tests.support.programs import require_unshare
 
-_STAGE = "LOOP_TUI_TEST_STAGE"
-IS_ISOLATED = _STAGE in os.environ
-STAGE = Path(os.environ.get(_STAGE, os.devnull))  # a tmpfs that only our mount namespace sees
+_SANDBOX_VARIABLE = "LOOP_TUI_TEST_SANDBOX"
+IS_ISOLATED = _SANDBOX_VARIABLE in os.environ
+SANDBOX = Path(os.environ.get(_SANDBOX_VARIABLE, os.devnull))  # a tmpfs that only our mount namespace sees
 
 
 def run_isolated(*args, **options):
-    """`python -m tests.faults`, whose end is the end of all that it has started."""
+    """Run `python -m tests.faults` in new namespaces. When it ends, so does everything it started."""
     unshare = require_unshare("--map-root-user", "--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc")
     # The shell stays, because the first process of a pid namespace must reap the orphans.
-    init = ["sh", "-c", f'mount -t tmpfs tmpfs "${_STAGE}" && "$@"; exit $?', "init"]
-    with tempfile.TemporaryDirectory(prefix="faults-") as stage:
+    init = ["sh", "-c", f'mount -t tmpfs tmpfs "${_SANDBOX_VARIABLE}" && "$@"; exit $?', "init"]
+    with tempfile.TemporaryDirectory(prefix="faults-") as sandbox:
         return subprocess.run(
             [*unshare, *init, sys.executable, "-m", "tests.faults", *args],
             cwd=Path(__file__).parents[2],
-            env=os.environ | {_STAGE: str(Path(stage).resolve())},
+            env=os.environ | {_SANDBOX_VARIABLE: str(Path(sandbox).resolve())},
             stdin=subprocess.DEVNULL,
             **options,
         )

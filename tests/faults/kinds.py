@@ -1,4 +1,8 @@
-"""The kinds of fault. Each is a generator: it does the damage, and after its `yield` what an operator would do."""
+"""The kinds of fault.
+
+Each is a generator. Up to its first `yield` it does the damage. After that it removes the cause, as an operator would.
+After a second `yield`, if it has one, it makes its own checks of the recovery.
+"""
 
 import os
 import shutil
@@ -11,7 +15,16 @@ from pathlib import Path
 
 import psutil
 
-from tests.faults.checker import NO_REFILL, NOTHING_LOST, ONE_AGENT, OUTLIVE, SET_ASIDE, TRUTH, hold, watch
+from tests.faults.checker import (
+    NO_REFILL,
+    NOTHING_LOST,
+    ONE_AGENT,
+    OUTLIVE,
+    SET_ASIDE,
+    TRUTH,
+    read_status,
+    require_promise,
+)
 from tests.support.project import LOOP_TUI
 from tests.support.terminal import Pty
 from tests.support.waiting import wait_for
@@ -21,99 +34,101 @@ DAMAGES = ("overwritten", "scribbled on", "cut short", "emptied", "deleted")
 
 
 @contextmanager
-def halted(scene, step):
-    """The scene's command, halted at a step. At the end it goes on, for as long as its supervisor does."""
-    scene.set_trap(step)
+def paused_at(scenario, step):
+    """Run the scenario's command and pause it at a step. On leaving, resume it and wait for its supervisor to end."""
+    scenario.set_trap(step)
     with ThreadPoolExecutor(1) as pool:
-        command = pool.submit(scene.cli, *scene.command, code=None)
+        command = pool.submit(scenario.cli, *scenario.command, code=None)
         try:
-            assert scene.reach_trap(lambda: not command.done() or scene.supervisor()), f"{step} never came"
+            assert scenario.reach_trap(lambda: not command.done() or scenario.supervisor()), f"{step} never came"
             yield
         except BaseException:
-            scene.close()
+            scenario.close()
             raise
-        if scene.supervisor():
-            scene.go()
+        if scenario.supervisor():
+            scenario.resume()
         command.result()
-    scene.wait_unsupervised()
+    scenario.wait_unsupervised()
 
 
-def kill(scene, *victims):
-    """All are stopped first, so that none can react to another's death."""
-    scene.let_run()
+def kill(scenario, *targets):
+    """Kill the processes. All are stopped first, so that none can react to another's death."""
+    scenario.resume_for_lag()
     for number in (signal.SIGSTOP, signal.SIGKILL):
-        for victim in victims:
+        for target in targets:
             with suppress(psutil.NoSuchProcess):
-                victim.send_signal(number)
-    scene.wait_ended(*victims)
+                target.send_signal(number)
+    scenario.wait_ended(*targets)
 
 
-def kill_supervisor(scene, step, chance):
-    with halted(scene, step):
-        kill(scene, scene.supervisor())
+def kill_supervisor(scenario, step, rng):
+    with paused_at(scenario, step):
+        kill(scenario, scenario.supervisor())
     yield
 
 
-def kill_keeper(scene, step, chance):
-    with halted(scene, step):
-        kill(scene, *scene.running("keeper.py"))
+def kill_keeper(scenario, step, rng):
+    with paused_at(scenario, step):
+        kill(scenario, *scenario.running("keeper.py"))
     yield
 
 
-def kill_keeper_and_supervisor(scene, step, chance):
-    """Which leaves the command to itself."""
-    with halted(scene, step):
-        kill(scene, *scene.running("keeper.py"), scene.supervisor())
+def kill_keeper_and_supervisor(scenario, step, rng):
+    """Kill both, which leaves the command running with nothing to end it."""
+    with paused_at(scenario, step):
+        kill(scenario, *scenario.running("keeper.py"), scenario.supervisor())
     yield
 
 
-def kill_agent(scene, step, chance):
-    """Or the check, where that is what runs."""
-    with halted(scene, step):
-        victims = [child for keeper in scene.running("keeper.py") for child in keeper.children()]
-        kill(scene, *(each for each in victims if each.name() != "sleep"))
-        scene.clear_traps()
+def kill_agent(scenario, step, rng):
+    """Kill the agent, or the check if that is what is running."""
+    with paused_at(scenario, step):
+        targets = [child for keeper in scenario.running("keeper.py") for child in keeper.children()]
+        kill(scenario, *(each for each in targets if each.name() != "sleep"))
+        scenario.clear_traps()
     yield
 
 
-def reuse_pids(scene, step, chance):
-    """Strangers get the very pids of the supervisor, and of its keeper and its command."""
-    with halted(scene, step):
-        keepers = scene.running("keeper.py")
-        victims = [scene.supervisor(), *keepers, *(child for keeper in keepers for child in keeper.children())]
-        kill(scene, *victims)
-    strangers = []
+def reuse_pids(scenario, step, rng):
+    """Kill the supervisor, its keeper and its command, and give their pids to unrelated processes."""
+    with paused_at(scenario, step):
+        keepers = scenario.running("keeper.py")
+        targets = [scenario.supervisor(), *keepers, *(child for keeper in keepers for child in keeper.children())]
+        kill(scenario, *targets)
+    unrelated = []
     try:
-        for victim in victims:
-            wait_for(lambda: not psutil.pid_exists(victim.pid), "it to be reaped")  # noqa: B023
-            Path("/proc/sys/kernel/ns_last_pid").write_text(str(victim.pid - 1))
-            strangers.append(subprocess.Popen(["sleep", "600"], cwd="/", env={}, start_new_session=True))
-        assert {victim.pid for victim in victims} & {stranger.pid for stranger in strangers}, "no pid was reused"
+        for target in targets:
+            wait_for(lambda: not psutil.pid_exists(target.pid), "it to be reaped")  # noqa: B023
+            Path("/proc/sys/kernel/ns_last_pid").write_text(str(target.pid - 1))
+            unrelated.append(subprocess.Popen(["sleep", "600"], cwd="/", env={}, start_new_session=True))
+        assert {target.pid for target in targets} & {process.pid for process in unrelated}, "no pid was reused"
         yield
         yield
-        hold(ONE_AGENT, all(stranger.poll() is None for stranger in strangers), "a stranger was signalled")
+        require_promise(
+            ONE_AGENT, all(process.poll() is None for process in unrelated), "an unrelated process was signalled"
+        )
     finally:
-        for stranger in strangers:
-            stranger.kill()
-            stranger.wait()
+        for process in unrelated:
+            process.kill()
+            process.wait()
 
 
-def fill_disk(scene, step, chance):
-    """The repository, the record and the worktrees are on it."""
-    ballast = scene.folder / "ballast"
-    with halted(scene, step), ballast.open("wb") as file:
-        spare = chance.choice((0, 0, 1, 2, 3, 4, 6, 12, 30)) * 4096
+def fill_disk(scenario, step, rng):
+    """Fill the disk that holds the repository, the record and the worktrees."""
+    filler = scenario.folder / "filler"
+    with paused_at(scenario, step), filler.open("wb") as file:
+        spare = rng.choice((0, 0, 1, 2, 3, 4, 6, 12, 30)) * 4096
         with suppress(OSError):  # a git that is at work may take some of it first
-            while (free := shutil.disk_usage(scene.folder).free) > spare:
+            while (free := shutil.disk_usage(scenario.folder).free) > spare:
                 os.posix_fallocate(file.fileno(), os.fstat(file.fileno()).st_size, min(free - spare, 1 << 20))
     yield
-    ballast.unlink()
+    filler.unlink()
 
 
-def leave_index_lock(scene, step, chance):
-    """As a git that was killed does. One in the checkout may be the operator's, and is theirs to remove."""
-    with halted(scene, step):
-        place = chance.choice([scene.root / ".git", *sorted(scene.root.glob(".git/worktrees/*"))])
+def leave_index_lock(scenario, step, rng):
+    """Leave an `index.lock`, as a killed git does. One in the checkout may be the operator's, so it must stay."""
+    with paused_at(scenario, step):
+        place = rng.choice([scenario.root / ".git", *sorted(scenario.root.glob(".git/worktrees/*"))])
         lock = place / "index.lock"
         try:
             lock.touch(exist_ok=False)
@@ -121,165 +136,169 @@ def leave_index_lock(scene, step, chance):
             is_ours = False
         else:
             is_ours = True
-        if chance.randrange(2):
-            kill(scene, scene.supervisor())
+        if rng.randrange(2):
+            kill(scenario, scenario.supervisor())
     yield
     if place.name == ".git":
-        hold(NOTHING_LOST, lock.exists() or not is_ours, "the lock in the operator's checkout was removed")
+        require_promise(NOTHING_LOST, lock.exists() or not is_ours, "the lock in the operator's checkout was removed")
         lock.unlink(missing_ok=True)
 
 
-def delete_worktree(scene, step, chance):
-    """The lane's, the merge queue's or all of them. What git does not have yet goes with it."""
-    with halted(scene, step):
-        own, queue = scene.worktree("main-0"), scene.worktree("_queue")
-        doomed = chance.choice([own or queue, own or queue, queue, queue and queue.parent])
-        if own and doomed != queue:
-            scene.excused |= set(scene.book("written")) - set(scene.git("log", "--branches", "--name-only").split())
-        if doomed:
-            shutil.rmtree(doomed)
+def delete_worktree(scenario, step, rng):
+    """Delete the lane's worktree, the merge queue's, or all. Uncommitted files are lost with it."""
+    with paused_at(scenario, step):
+        own, queue = scenario.worktree("main-0"), scenario.worktree("_queue")
+        folder = rng.choice([own or queue, own or queue, queue, queue and queue.parent])
+        if own and folder != queue:
+            scenario.destroyed_by_fault |= set(scenario.log_lines("written")) - set(
+                scenario.git("log", "--branches", "--name-only").split()
+            )
+        if folder:
+            shutil.rmtree(folder)
     yield
 
 
-def delete_loop_folder(scene, step, chance):
-    """The checkout's `.ai/`, with the task, the settings and the lock. The operator then has git bring it back."""
-    with halted(scene, step):
-        shutil.rmtree(scene.root / ".ai")
+def delete_loop_folder(scenario, step, rng):
+    """Delete the checkout's `.ai/`, with the task, the settings and the lock. The operator restores it with git."""
+    with paused_at(scenario, step):
+        shutil.rmtree(scenario.root / ".ai")
     yield
-    scene.git("checkout", "HEAD", "--", ".ai")
-    if scene.workspace == "in-place":
-        scene.count_is_edited = True  # the committed `Run:` line may be an older one
-        scene.options = ["--resume"]  # the lane pauses when its settings change under an agent
+    scenario.git("checkout", "HEAD", "--", ".ai")
+    if scenario.workspace == "in-place":
+        scenario.count_is_edited = True  # the committed `Run:` line may be an older one
+        scenario.options = ["--resume"]  # the lane pauses when its settings change under an agent
 
 
-def move_clock(scene, step, chance, direction):
-    """For the product alone. It is put right before the recovery, or after it."""
-    scene.set_clock(0)
-    with halted(scene, step):
-        before = set(scene.book("calls-main")[: 1 - (scene.story == "first")])
-        scene.set_clock(direction * chance.choice((90, 3 * 3600, 2 * DAY, 40 * DAY, 400 * DAY)))
-        if chance.randrange(2):
-            kill(scene, scene.supervisor())
+def move_clock(scenario, step, rng, direction):
+    """Shift the clock that the program sees. It is corrected either before the recovery or after it."""
+    scenario.set_clock(0)
+    with paused_at(scenario, step):
+        before = set(scenario.log_lines("calls-main")[: 1 - (scenario.situation == "first")])
+        scenario.set_clock(direction * rng.choice((90, 3 * 3600, 2 * DAY, 40 * DAY, 400 * DAY)))
+        if rng.randrange(2):
+            kill(scenario, scenario.supervisor())
     yield
     if direction < 0:
-        scene.paid_in_the_past = set(scene.book("calls-main")) - before
-    if chance.randrange(3):
-        scene.set_clock(0)
+        scenario.paid_in_the_past = set(scenario.log_lines("calls-main")) - before
+    if rng.randrange(3):
+        scenario.set_clock(0)
 
 
-def clock_forward(scene, step, chance):
-    return move_clock(scene, step, chance, +1)
+def clock_forward(scenario, step, rng):
+    return move_clock(scenario, step, rng, +1)
 
 
-def clock_back(scene, step, chance):
-    return move_clock(scene, step, chance, -1)
+def clock_back(scenario, step, rng):
+    return move_clock(scenario, step, rng, -1)
 
 
-def _damage(path, how, chance):
+def _damage(path, how, rng):
     if how == "deleted":
         path.unlink(missing_ok=True)
     elif size := path.exists() and path.stat().st_size:
-        start = {"overwritten": 0, "emptied": 0}.get(how, chance.randrange(size))
+        start = {"overwritten": 0, "emptied": 0}.get(how, rng.randrange(size))
         with path.open("r+b") as file:
             file.seek(start)
             if how in ("emptied", "cut short"):
                 file.truncate()
             else:
-                file.write(chance.randbytes(size if how == "overwritten" else min(size - start, 8192)))
+                file.write(rng.randbytes(size if how == "overwritten" else min(size - start, 8192)))
 
 
-def damage_record(scene, step, chance):
-    """Under a live supervisor or a dead one. The record's copy is whole, so nothing may be forgotten."""
-    record, how = scene.root / ".git/loop-tui/record.db", chance.choice(DAMAGES)
-    with halted(scene, step):
-        if is_dead := chance.randrange(2):
-            kill(scene, scene.supervisor())
+def damage_record(scenario, step, rng):
+    """Damage the record under a live or a dead supervisor. Its backup is whole, so nothing may be lost."""
+    record, how = scenario.root / ".git/loop-tui/record.db", rng.choice(DAMAGES)
+    with paused_at(scenario, step):
+        if is_dead := rng.randrange(2):
+            kill(scenario, scenario.supervisor())
         for path in (record, record.with_name("record.db-wal")):
-            _damage(path, how, chance)
+            _damage(path, how, rng)
         inode = record.exists() and record.stat().st_ino
     # Other damage may miss all that is in use, or be healed from SQLite's log or from a live supervisor's cache.
     damaged = record.read_bytes() if is_dead and how in ("overwritten", "emptied") else None
-    scene.has_record = False
+    scenario.has_record = False
     if damaged is not None:
-        hold(TRUTH, (lane := watch(scene)) is None or lane["state"] == "unreadable", lane)
+        require_promise(TRUTH, (lane := read_status(scenario)) is None or lane["state"] == "unreadable", lane)
     yield
-    scene.has_record = True
+    scenario.has_record = True
     yield
     kept = [path.stat().st_ino for path in record.parent.glob("record*.db")]
-    hold(SET_ASIDE, not inode or inode in kept, "the damaged file is gone")
+    require_promise(SET_ASIDE, not inode or inode in kept, "the damaged file is gone")
     if damaged is not None:
         _check_set_aside(record, damaged)
 
 
 def _check_set_aside(path, damaged):
     aside = [each.read_bytes() for each in path.parent.glob(f"record.damaged-*{path.suffix}")]
-    hold(SET_ASIDE, aside == [damaged], f"{path.name} is not kept as it was")
+    require_promise(SET_ASIDE, aside == [damaged], f"{path.name} is not kept as it was")
 
 
-def damage_record_and_copy(scene, step, chance):
-    """What was spent is then unknown, so no run may start until the operator says so."""
-    state = scene.root / ".git/loop-tui"
-    with halted(scene, step):
-        kill(scene, scene.supervisor())
+def damage_record_and_copy(scenario, step, rng):
+    """Damage the record and its backup. Spending is then unknown, so no run may start until the operator resumes."""
+    state = scenario.root / ".git/loop-tui"
+    with paused_at(scenario, step):
+        kill(scenario, scenario.supervisor())
         for name in ("record.db", "record.db-wal"):
-            _damage(state / name, "overwritten", chance)
-        _damage(state / "record.copy", chance.choice(DAMAGES), chance)
+            _damage(state / name, "overwritten", rng)
+        _damage(state / "record.copy", rng.choice(DAMAGES), rng)
     damaged = {path: path.read_bytes() for path in (state / "record.db", state / "record.copy") if path.exists()}
-    scene.has_record = False
+    scenario.has_record = False
     yield
-    calls = scene.book("calls-main")
-    said = scene.cli("run", "--once", code=None)
-    hold(NO_REFILL, scene.book("calls-main") == calls and watch(scene)["needs_you"], said)
-    scene.wait_unsupervised()
+    calls = scenario.log_lines("calls-main")
+    said = scenario.cli("run", "--once", code=None)
+    require_promise(NO_REFILL, scenario.log_lines("calls-main") == calls and read_status(scenario)["needs_you"], said)
+    scenario.wait_unsupervised()
     for path, content in damaged.items():
         _check_set_aside(path, content)
-    scene.has_record, scene.forgotten, scene.options = True, set(calls), ["--resume", "--allow-red"]
+    scenario.has_record, scenario.forgotten_runs, scenario.options = True, set(calls), ["--resume", "--allow-red"]
 
 
 @contextmanager
-def on_a_screen(scene, step, *argv):
-    """A lane that a screen has started, halted at a step. Nothing that befalls the screen may change the run."""
-    scene.write({".ai/loop.local.yaml": "wait: 1h\n"})
-    scene.set_trap(step)
-    runs = len(scene.runs())
-    with Pty([LOOP_TUI, *argv], scene.env, scene.root) as screen:
+def started_from_screen(scenario, step, *argv):
+    """Start the lane from a terminal and pause it at a step. What happens to the terminal must not affect the run."""
+    scenario.write({".ai/loop.local.yaml": "wait: 1h\n"})
+    scenario.set_trap(step)
+    runs = len(scenario.runs())
+    with Pty([LOOP_TUI, *argv], scenario.env, scenario.root) as screen:
         if not argv:
             screen.wait_for("main")
             wait_for(lambda: "idle" in screen.output(), "the lane")
             screen.send("s")
             screen.wait_for("Start main")
             screen.send("\r")
-        assert scene.reach_trap(lambda: screen.process.poll() is None), screen.output()
+        assert scenario.reach_trap(lambda: screen.process.poll() is None), screen.output()
 
         def finish():
-            scene.wait_until(lambda lane: (lane.history.runs > runs and not lane.history.open_runs) or lane.has_crashed)
-            verdict, expected = scene.verdicts()[-1], "failed_checks" if scene.story == "red" else "accepted"
-            hold(OUTLIVE, verdict == expected and scene.supervisor(), f"the run is {verdict}")
+            scenario.wait_until(
+                lambda lane: (lane.history.runs > runs and not lane.history.open_runs) or lane.has_crashed
+            )
+            verdict, expected = scenario.verdicts()[-1], "failed_checks" if scenario.situation == "red" else "accepted"
+            require_promise(OUTLIVE, verdict == expected and scenario.supervisor(), f"the run is {verdict}")
 
         yield screen, finish
-    hold(OUTLIVE, supervisor := scene.supervisor(), "the supervisor went with the screen")
+    require_promise(OUTLIVE, supervisor := scenario.supervisor(), "the supervisor went with the screen")
     supervisor.terminate()
-    scene.wait_unsupervised()
-    (scene.root / ".ai/loop.local.yaml").unlink()
+    scenario.wait_unsupervised()
+    (scenario.root / ".ai/loop.local.yaml").unlink()
 
 
-def kill_viewer(scene, step, chance):
-    with on_a_screen(scene, step) as (screen, finish):
-        scene.let_run()
+def kill_viewer(scenario, step, rng):
+    with started_from_screen(scenario, step) as (screen, finish):
+        scenario.resume_for_lag()
         screen.close()
-        scene.go()
+        scenario.resume()
         finish()
     yield
 
 
-def stall_terminal(scene, step, chance):
-    """As ctrl+s or a dead link does, under the viewer or under `run`. Afterwards the screen catches up."""
-    with on_a_screen(scene, step, *chance.choice(([], ["run"]))) as (screen, finish):
+def stall_terminal(scenario, step, rng):
+    """Stop the output of the viewer or of `run`, as ctrl+s or a dead connection does. The screen must catch up."""
+    with started_from_screen(scenario, step, *rng.choice(([], ["run"]))) as (screen, finish):
         terminal = os.open(f"/proc/{screen.process.pid}/fd/0", os.O_RDWR | os.O_NOCTTY)
         try:
             termios.tcflow(terminal, termios.TCOOFF)
             shown = len(screen.output())
-            scene.go()
+            scenario.resume()
             finish()
             termios.tcflow(terminal, termios.TCOON)
         finally:

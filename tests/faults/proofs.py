@@ -1,7 +1,7 @@
-"""The proof that the checker can fail: for each sabotage of the product, it must name the promise that is broken."""
+"""Proves that the checker can fail: for each sabotage of the program, it must name the broken promise."""
 
 from tests.faults import checker
-from tests.faults.seeds import Fault, play
+from tests.faults.seeds import Fault, run_fault
 
 CRASH = "0: kill_supervisor, worktree, green, before fact runended 1"
 # By their names in sabotage.py.
@@ -21,13 +21,13 @@ PROOFS = {
 
 def prove(sabotage):
     promise, line = PROOFS[sabotage]
-    fault = Fault.of(line)
-    with fault.scene() as scene:
-        scene.env["LOOP_TUI_TEST_IMPORTS"] += " tests.faults.sabotage"
-        scene.env["LOOP_TUI_TEST_SABOTAGE"] = sabotage
+    fault = Fault.parse(line)
+    with fault.scenario() as scenario:
+        scenario.env["LOOP_TUI_TEST_IMPORTS"] += " tests.faults.sabotage"
+        scenario.env["LOOP_TUI_TEST_SABOTAGE"] = sabotage
         try:
-            play(fault, scene)
-        except checker.Broken as broken:
+            run_fault(fault, scenario)
+        except checker.PromiseBroken as broken:
             if not str(broken).startswith(promise):
                 raise
         else:

@@ -1,4 +1,4 @@
-"""Breaks the product on purpose, once for each promise, for `proofs.py`. Each fork of the product imports this."""
+"""Breaks the program on purpose, in one way for each promise. Under `proofs.py`, each fork imports this."""
 
 import os
 import select
@@ -71,19 +71,19 @@ def stay_crashed():
 
 
 def forget_spending():
-    def begin_shift(history, *args):
+    def apply_start(history, *args):
         history.spend = SpendTotals()
         real(history, *args)
 
-    real, WorkerHistory._apply_start = WorkerHistory._apply_start, begin_shift
+    real, WorkerHistory._apply_start = WorkerHistory._apply_start, apply_start
 
 
 def delete_the_damaged_record():
-    def rescue(reader):
+    def rebuild(reader):
         reader.record.path.unlink()
         return real(reader)
 
-    real, repair_record._rebuild = repair_record._rebuild, rescue
+    real, repair_record._rebuild = repair_record._rebuild, rebuild
 
 
 globals()[os.environ["LOOP_TUI_TEST_SABOTAGE"]]()

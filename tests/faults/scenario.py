@@ -1,4 +1,4 @@
-"""A repository in the middle of a night, with an agent and a check that keep their own books for the checker."""
+"""A repository with a lane at work, whose agent and check write their own logs for the checker."""
 
 import gc
 import json
@@ -13,14 +13,14 @@ from pathlib import Path
 
 from lanes.model.budget import period_bounds
 from lanes.util.times import format_optional_iso
-from tests.faults.isolation import STAGE, mount
+from tests.faults.isolation import SANDBOX, mount
 from tests.support.project import PRELUDE, STAND_INS, Project
 
 WORKSPACES = ("worktree", "in-place")
 # What the supervisor does when the fault comes: a lane's first run, a later one, or a decision on a candidate.
-STORIES = ("green", "red", "accept", "reject", "first")
+SITUATIONS = ("green", "red", "accept", "reject", "first")
 COST = 0.25
-PATIENCE = 120
+TIMEOUT = 120
 
 STEP = """\
 step() {
@@ -73,63 +73,67 @@ cd "$CHECKOUT" && seq "$1" "$1"000 > "$SCRATCH/numbers" && cp "$SCRATCH/numbers"
     GIT_COMMITTER_NAME=Operator git commit -qm Meanwhile numbers
 """
 # With its settings gone, a lane must not fall back on another agent.
-TELLTALE = '#!/bin/sh\necho "$0" >> "$SCRATCH/strangers"\nexit 1\n'
+UNEXPECTED_AGENT = '#!/bin/sh\necho "$0" >> "$SCRATCH/unexpected-agents"\nexit 1\n'
 OPERATORS_EDITS = {"README.md": "# shop, edited\n", "staged.txt": "staged\n", "untracked.txt": "untracked\n"}
 
 
-class Scene(Project):
-    """There is one at a time, always at the same paths, so that a copy of a staged one will do."""
+class Scenario(Project):
+    """The project in which one fault is injected.
 
-    def __init__(self, workspace, story, lag=0):
-        # A connection to an earlier scene's record must close now. Later, it would delete this one's log by its path.
+    Only one exists at a time, always at the same paths, so that it can be copied from a template.
+    """
+
+    def __init__(self, workspace, situation, lag=0):
+        # Close any connection to an earlier scenario's record now. Later, it would delete this one's log.
         gc.collect()
-        self.workspace, self.story, self.lag = workspace, story, lag
-        self.folder, self.scratch = STAGE / "disk", STAGE / "scratch"
+        self.workspace, self.situation, self.lag = workspace, situation, lag
+        self.folder, self.scratch = SANDBOX / "disk", SANDBOX / "scratch"
         self.root = self.folder / "shop"
-        staged, self.env = _staged(workspace, "candidate" if self.is_decision else story == "first")
-        self.env = self.env | {"PART": story}
+        template, self.env = _template(workspace, "candidate" if self.is_decision else situation == "first")
+        self.env = self.env | {"PART": situation}
         mount(self.folder, "24m")
-        subprocess.run(["cp", "-a", staged / "disk", staged / "scratch", STAGE], check=True)
+        subprocess.run(["cp", "-a", template / "disk", template / "scratch", SANDBOX], check=True)
         self._pipes = [os.open(self.scratch / name, os.O_RDWR) for name in ("arrived", "go")]
-        self.excused = set()  # files of the agent's that the fault itself destroyed
+        self.destroyed_by_fault = set()  # the agent's files, which need not survive
         self.paid_in_the_past = set()  # runs that were charged by a clock that was behind
         self.refills = format_optional_iso(period_bounds("month", time.time())[1])
         self.has_record = True
-        self.forgotten = set()  # runs that went with both the record and its copy
+        self.forgotten_runs = set()  # runs that were lost with both the record and its backup
         self.count_is_edited = False
-        self.options = []  # of the `run` that recovers
+        self.options = []  # extra options for the `run` that recovers
 
     @property
     def is_decision(self):
-        return self.story in ("accept", "reject")
+        return self.situation in ("accept", "reject")
 
     @property
     def command(self):
-        return [self.story, "--lane", "main"] if self.is_decision else ["run", "--once", "--detach"]
+        return [self.situation, "--lane", "main"] if self.is_decision else ["run", "--once", "--detach"]
 
-    def book(self, name):
-        """The lines of one of the files that the scripts keep."""
+    def log_lines(self, name):
+        """Return the lines of one of the logs that the scripts write."""
         path = self.scratch / name
         return path.read_text().splitlines() if path.exists() else []
 
     def set_trap(self, step):
+        """Make the process that reaches this step pause there until `resume`."""
         (self.scratch / f"trap {step}").touch()
 
     def reach_trap(self, still_possible):
-        """Whether a process is now halted at the trap."""
-        deadline = time.monotonic() + PATIENCE
+        """Wait until a process pauses at a trap. Return False if `still_possible()` turns false, or on a timeout."""
+        deadline = time.monotonic() + TIMEOUT
         while not select.select(self._pipes[:1], [], [], 0.1)[0]:
             if not still_possible() or time.monotonic() > deadline:
                 return False
         return bool(os.read(self._pipes[0], 1))
 
-    def go(self):
+    def resume(self):
         os.write(self._pipes[1], b"\n")
 
-    def let_run(self):
-        """To a moment between the steps, where there is a lag. No seed repeats such a moment exactly."""
+    def resume_for_lag(self):
+        """Resume for the fault's lag, if any, so that it falls between steps. This does not repeat exactly."""
         if self.lag:
-            self.go()
+            self.resume()
             time.sleep(self.lag)
 
     def clear_traps(self):
@@ -147,11 +151,11 @@ class Scene(Project):
         return next((self.folder / "state").glob(f"loop-tui/worktrees/*/{name}"), None)
 
     def owns(self, process):
-        """We have a pid namespace to ourselves, and all that we run on the stage is the scene's."""
-        return process.cwd().startswith(f"{STAGE}/") or super().owns(process)
+        """Also claim every process that runs in the sandbox, which is safe because the pid namespace is ours alone."""
+        return process.cwd().startswith(f"{SANDBOX}/") or super().owns(process)
 
     def running(self, word):
-        """Its processes with this word in their command line."""
+        """Return the scenario's processes that have an argument ending in `word`."""
         found = []
         for process in self.processes():
             with suppress(OSError):
@@ -164,11 +168,11 @@ class Scene(Project):
 
     def wait_ended(self, *processes):
         __tracebackhide__ = True
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         for process in filter(None, processes):
             with suppress(ProcessLookupError), os.fdopen(os.pidfd_open(process.pid)) as ending:
                 if process.is_running() and not select.select([ending], [], [], deadline - time.monotonic())[0]:
-                    raise TimeoutError(f"waited {PATIENCE} s for {process.cmdline()} to end")
+                    raise TimeoutError(f"waited {TIMEOUT} s for {process.cmdline()} to end")
 
     def wait_unsupervised(self):
         while supervisor := self.supervisor():
@@ -188,10 +192,10 @@ class Scene(Project):
 
 
 @cache
-def _staged(workspace, state):
-    """A copy of the stage, and the environment that goes with it."""
-    project = Project(STAGE / "disk")
-    project.scratch = scratch = project.scratch.rename(STAGE / "scratch")
+def _template(workspace, state):
+    """Build the repository that scenarios are copied from, and return its folder and its environment."""
+    project = Project(SANDBOX / "disk")
+    project.scratch = scratch = project.scratch.rename(SANDBOX / "scratch")
     project.env |= {
         "SCRATCH": str(scratch),
         "CHECKOUT": str(project.root),
@@ -200,7 +204,7 @@ def _staged(workspace, state):
         "PART": "green",
         "LOOP_TUI_TEST_IMPORTS": "tests.faults.injection",
     }
-    for name, script in {"agent": AGENT, "check": CHECK, "operator": OPERATOR, "claude": TELLTALE}.items():
+    for name, script in {"agent": AGENT, "check": CHECK, "operator": OPERATOR, "claude": UNEXPECTED_AGENT}.items():
         (scratch / name).write_text(script)
         (scratch / name).chmod(0o755)
     for name in ("arrived", "go"):
@@ -227,17 +231,17 @@ def _staged(workspace, state):
         project.cli("run", "--once")
     project.wait_stopped()
     (scratch / "steps").unlink(missing_ok=True)
-    staged = STAGE / f"{workspace}-{state}"
-    staged.mkdir()
+    template = SANDBOX / f"{workspace}-{state}"
+    template.mkdir()
     for folder in (project.folder, scratch):
-        folder.rename(staged / folder.name)
-    return staged, project.env
+        folder.rename(template / folder.name)
+    return template, project.env
 
 
 @cache
-def steps_of(workspace, story):
-    """Found by a rehearsal without a fault."""
-    with Scene(workspace, story) as scene:
-        scene.cli(*scene.command)
-        scene.wait_unsupervised()
-        return tuple(dict.fromkeys(scene.book("steps")))
+def steps_of(workspace, situation):
+    """Return the steps of a situation, found by running it once without a fault."""
+    with Scenario(workspace, situation) as scenario:
+        scenario.cli(*scenario.command)
+        scenario.wait_unsupervised()
+        return tuple(dict.fromkeys(scenario.log_lines("steps")))

@@ -1,4 +1,4 @@
-"""Many lanes land run after run under a viewer, and neither the supervisors nor the viewer may grow."""
+"""The soak test: many lanes land many runs under a viewer, and no process may leak memory or descriptors."""
 
 import subprocess
 import time
@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import psutil
 
-from tests.faults.isolation import STAGE
+from tests.faults.isolation import SANDBOX
 from tests.support.project import LOOP_TUI, Project
 from tests.support.terminal import Pty
 
-SAMPLE_EVERY = 0.5
-PATIENCE = 300  # for any run to end
+SAMPLE_INTERVAL = 0.5
+TIMEOUT = 300  # for any run to end
 # From the second quarter of the runs to the last. The first is for imports and for caches to fill.
-MOST_GROWTH = 0.05
+MAX_GROWTH = 0.05
 AGENT = """
 echo '{"type":"assistant","message":{"content":[{"type":"text","text":"Counting on."}]}}'
 commit "src/$LOOP_LANE/count"
@@ -25,15 +25,17 @@ result 0.01
 
 
 class Sample(NamedTuple):
+    """One measurement of a process, with the fraction of the runs that were done by then."""
+
     progress: float
     memory: int
     descriptors: int
 
 
 def soak(lanes, runs):
-    """`runs` is for each lane."""
+    """Land `runs` runs in each of `lanes` lanes, and fail if a supervisor or the viewer grows."""
     names = [f"lane{number:02}" for number in range(lanes)]
-    with closing(Project(STAGE / "soak")) as project:
+    with closing(Project(SANDBOX / "soak")) as project:
         project.env["MIN_FREE_GB"] = "0"
         owners = {name: {"owns": [f"src/{name}/**"]} for name in names}
         project.loop(*names, limit=runs + 1).agent(AGENT, "claude", max_parallel=lanes, lanes=owners)
@@ -54,7 +56,7 @@ def soak(lanes, runs):
 
 def _sample(project, viewer, names, runs):
     samples, done, moved = defaultdict(list), 0, time.monotonic()
-    with closing(project.survey().record) as record:
+    with closing(project.reader().record) as record:
         while True:
             histories = record.histories()
             live = {name: histories[name] for name in names if histories[name].supervisor}
@@ -65,12 +67,12 @@ def _sample(project, viewer, names, runs):
             )
             if done < (done := sum(histories[name].runs for name in names)):
                 moved = time.monotonic()
-            assert time.monotonic() < moved + PATIENCE, project.status()
+            assert time.monotonic() < moved + TIMEOUT, project.status()
             samples["viewer"].append(_measure(viewer, done / len(names) / runs))
             for name, history in live.items():
                 with suppress(psutil.NoSuchProcess):
                     samples[name].append(_measure(psutil.Process(history.supervisor.process.pid), history.runs / runs))
-            time.sleep(SAMPLE_EVERY)
+            time.sleep(SAMPLE_INTERVAL)
 
 
 def _measure(process, progress):
@@ -78,7 +80,10 @@ def _measure(process, progress):
 
 
 def is_flat(name, samples):
-    """Descriptors come and go with each command, so a leak shows in the fewest that are open."""
+    """Return whether memory and open descriptors stayed level.
+
+    Descriptors come and go with each command, so a leak shows in the smallest number that is open.
+    """
     quarters = [[each for each in samples if start < each.progress * 4 <= start + 1] for start in range(4)]
     assert quarters[1], f"too few runs to tell whether {name} grows"
     assert quarters[3], f"too few runs to tell whether {name} grows"
@@ -87,4 +92,4 @@ def is_flat(name, samples):
     print(
         f"{name}: {' '.join(f'{each / 1e6:.1f}' for each in memory)} MB; {' '.join(map(str, descriptors))} descriptors"
     )
-    return memory[-1] <= memory[0] * (1 + MOST_GROWTH) and descriptors[-1] <= descriptors[0]
+    return memory[-1] <= memory[0] * (1 + MAX_GROWTH) and descriptors[-1] <= descriptors[0]

@@ -1,4 +1,4 @@
-"""One fault of a kind, and all at steps where everything stands still. `make soak` is the long form."""
+"""One fault of each kind, at steps that repeat exactly. `make soak` is the long form."""
 
 import pytest
 
@@ -10,7 +10,7 @@ from tests.support.forks import FORKS
 
 pytestmark = pytest.mark.skipif(not FORKS, reason="faults are driven through forks")
 
-# Those of a test share a workspace and a story, which are staged once.
+# The faults of one test share a workspace and a situation, so their repository is built once.
 FAULTS = {
     "processes and the clock": (
         "0: kill_supervisor, worktree, green, before fact examined 1",  # the base has moved, and the record lags
@@ -31,7 +31,7 @@ FAULTS = {
         "1: delete_worktree, worktree, green, agent committed",
     ),
 }
-# The tests of recovery and of the record's rescue have these.
+# The tests of crash recovery and of repairing the record cover these.
 TESTED_ELSEWHERE = {kinds.kill_keeper, kinds.kill_keeper_and_supervisor, kinds.damage_record_and_copy}
 
 
@@ -47,7 +47,7 @@ def test_the_promises_hold_and_one_run_recovers(faults):
 
 
 def test_no_kind_of_fault_is_left_out():
-    assert {Fault.of(line).kind for faults in FAULTS.values() for line in faults} == set(KINDS) - TESTED_ELSEWHERE
+    assert {Fault.parse(line).kind for faults in FAULTS.values() for line in faults} == set(KINDS) - TESTED_ELSEWHERE
 
 
 def test_the_checker_notices_a_promise_that_is_broken_on_purpose():

@@ -1,4 +1,7 @@
-"""Properties of the readers of people's files. Each is given a set of files, and the name of the one that is odd."""
+"""The properties that the parsers of users' files must have.
+
+Each function takes either one file's bytes, or a set of files and the name of the one that was mutated.
+"""
 
 import json
 import os
@@ -13,7 +16,7 @@ from lanes.formats import checklist, instructions_block
 from lanes.formats.cron import next_start, parse_cron
 from lanes.formats.json_file import parse_json
 from lanes.formats.markdown import MarkdownDocument
-from lanes.formats.never_rules import parse_never_rules as never_rules_in
+from lanes.formats.never_rules import parse_never_rules
 from lanes.formats.personas import read_personas
 from lanes.formats.yaml_tree import parse_yaml
 from lanes.knowledge import edit
@@ -46,7 +49,7 @@ from runners.gates.secrets import redact_secrets
 from runners.git import line_merge
 from runners.hooks.install import with_hooks
 from runners.signals import file_format
-from tests.fuzz.invariants import keeps, laid_out, usable
+from tests.fuzz.invariants import assert_keeps_lines, assert_usable, write_scratch_files
 from tui import preferences
 
 NINE = datetime(2026, 3, 21, 9, tzinfo=UTC).timestamp()
@@ -56,63 +59,67 @@ _REPLACED = ("BLOCKED.md", "counter.txt", ".state.json", ".iteration-start")
 
 
 def layout(files, name):
-    root, cache = laid_out(files), FileCache()
-    census = discover_lanes(root, cache, RepoSettings(), {}, ())
-    assert census.specs or files != files.sound
-    for spec in list(census.specs.values())[:2]:
-        system, layout_context, settings = (
+    root, cache = write_scratch_files(files), FileCache()
+    discovered = discover_lanes(root, cache, RepoSettings(), {}, ())
+    assert discovered.specs or files != files.original
+    for spec in list(discovered.specs.values())[:2]:
+        adapter, layout_context, settings = (
             LAYOUTS[spec.layout],
             LayoutContext(root, cache, {}),
-            census.lane_settings[spec.name],
+            discovered.lane_settings[spec.name],
         )
-        # What the screen and `doctor` ask may not even refuse.
-        found = usable(system.read_lane_files(root, spec.paths, cache))
-        assert (found.task and not found.problem) or files != files.sound
-        usable(
+        # The screen and `doctor` call these, so they may not even raise FileError.
+        found = assert_usable(adapter.read_lane_files(root, spec.paths, cache))
+        assert (found.task and not found.problem) or files != files.original
+        assert_usable(
             [
                 spec,
-                system.read_past_runs(layout_context, spec),
-                system.harness_defaults(layout_context, spec),
-                list(system.doctor_warnings(layout_context, spec)),
+                adapter.read_past_runs(layout_context, spec),
+                adapter.harness_defaults(layout_context, spec),
+                list(adapter.doctor_warnings(layout_context, spec)),
             ]
         )
         with suppress(FileError):
             if found.claim and spec.layout == DEFAULT_LAYOUT.name:
-                assert not any("\n" in step for step in system.parse_follow_ups(found.claim))
-        usable(list(system.validate_files(layout_context, ())))
-        re.search(system.launch_line_pattern, decode(files[name]))
+                assert not any("\n" in step for step in adapter.follow_ups(found.claim))
+        assert_usable(list(adapter.validate_files(layout_context, ())))
+        re.search(adapter.launch_line_pattern, decode(files[name]))
         with suppress(FileError, SplitError):
             if found.task:
                 shares = [LaneShare(name="a", owns=("a/**",), items=found.task.items, runs=3)]
-                system.child_lane_files(spec, found.task, shares, files.get)
+                adapter.child_lane_files(spec, found.task, shares, files.get)
         with suppress(FileError):
-            usable(system.cron_schedule(layout_context, spec))
+            assert_usable(adapter.cron_schedule(layout_context, spec))
         if settings.personas:
             with suppress(FileError):
-                usable(read_personas(root, cache, settings.personas))
+                assert_usable(read_personas(root, cache, settings.personas))
         with suppress(FileError):
-            mail = usable(system.build_guidance(layout_context, spec, settings)).pending_messages
+            messages = assert_usable(adapter.build_guidance(layout_context, spec, settings)).pending_messages
             if name == spec.paths.task:
-                _task_edits(system, files[name], files.sound[name])
-            _write_backs(system, LaneFileEditor(root, spec.paths), found, settings, files, mail)
+                _task_edits(adapter, files[name], files.original[name])
+            _write_backs(adapter, LaneFileEditor(root, spec.paths), found, settings, files, messages)
     for path, before in files.items():
         if not path.endswith(_REPLACED):
-            keeps(before, read_bytes(root, path) or b"", but=_REWORDED if "plan" in path.lower() else r"^\s*$")
+            assert_keeps_lines(
+                before, read_bytes(root, path) or b"", but=_REWORDED if "plan" in path.lower() else r"^\s*$"
+            )
 
 
-def _task_edits(system, task, sound):
-    usable([system.parse_run_count(task), system.contract_commands(task), system.contract_terms(decode(task))])
-    edits = (
-        system.with_run_count(task, RunCount(4, 30)),
-        system.without_done_claim(task, None),
-        system.without_done_claim(task, sound),
+def _task_edits(adapter, task, original):
+    assert_usable(
+        [adapter.parse_run_count(task), adapter.contract_commands(task), adapter.contract_terms(decode(task))]
     )
-    for after in (*edits, system.with_items_reopened(task, sound)):
-        keeps(task, after, but=_REWORDED)
-    keeps(sound, system.with_items_reopened(sound, task), but=_REWORDED)
+    edits = (
+        adapter.with_run_count(task, RunCount(4, 30)),
+        adapter.without_done_claim(task, None),
+        adapter.without_done_claim(task, original),
+    )
+    for after in (*edits, adapter.with_items_reopened(task, original)):
+        assert_keeps_lines(task, after, but=_REWORDED)
+    assert_keeps_lines(original, adapter.with_items_reopened(original, task), but=_REWORDED)
 
 
-def _write_backs(system, editor, found, settings, files, mail):
+def _write_backs(adapter, editor, found, settings, files, messages):
     commits, task = (Commit("abc1234" + "0" * 33, NINE, "Paint"),), found.task or Task("")
     run = {
         "run": "r1",
@@ -123,48 +130,48 @@ def _write_backs(system, editor, found, settings, files, mail):
         "log_path": editor.root / "stdout",
     }
     run_info = RunInfo(
-        **run, settings=settings, task=task, persona=Persona("bo", "Bo"), files_before=files, pending_messages=mail
+        **run, settings=settings, task=task, persona=Persona("bo", "Bo"), files_before=files, pending_messages=messages
     )
-    system.on_run_start(editor, run_info)
+    adapter.on_run_start(editor, run_info)
     run_info = structs.replace(run_info, outcome="success", final_message="PASS", commits=commits)
-    system.on_run_end(editor, run_info)
-    system.on_run_end(editor, structs.replace(run_info, is_verify_run=True))
-    system.on_verdict(
+    adapter.on_run_end(editor, run_info)
+    adapter.on_run_end(editor, structs.replace(run_info, is_verify_run=True))
+    adapter.on_verdict(
         editor, structs.replace(run_info, verdict="accepted", checks=(CheckResult("make", "check", "passed"),))
     )
-    system.clear_run_markers(editor)
-    system.write_answer(editor, "Which green?", "Moss", NINE)
-    system.write_reviewer_notes(editor, ["Two coats"])
+    adapter.clear_run_markers(editor)
+    adapter.write_answer(editor, "Which green?", "Moss", NINE)
+    adapter.write_reviewer_notes(editor, ["Two coats"])
     stop = StopInfo(now=NINE, reason="drained", settings=settings, task=task, commits=commits, runs=1)
-    system.on_checkpoint(editor, stop)
-    system.on_handoff(editor, stop)
-    system.write_block(editor, BlockRequest("Go on?", "Yes", "All"), NINE)
-    if block := system.read_lane_files(editor.root, editor.paths, FileCache()).block:
-        system.remove_block(editor, block)
+    adapter.on_checkpoint(editor, stop)
+    adapter.on_handoff(editor, stop)
+    adapter.write_block(editor, BlockRequest("Go on?", "Yes", "All"), NINE)
+    if block := adapter.read_lane_files(editor.root, editor.paths, FileCache()).block:
+        adapter.remove_block(editor, block)
 
 
 def settings(files, name):
     try:
         found = parse_settings({SETTINGS_FILES[0]: decode(files[name])}.get)
     except SettingsError:
-        assert files != files.sound
+        assert files != files.original
     else:
-        usable([found, *map(found.settings_of, ["main", *found.lanes])])
+        assert_usable([found, *map(found.settings_of, ["main", *found.lanes])])
 
 
 def knowledge(files, name):
-    root, data, sound = laid_out(files), files[name], files.sound[name]
-    lessons, _ = usable(read_lessons(root, FileCache()))
-    usable(lint_lessons(root, lessons, ["src/tax.py"]))
-    keeps(data, append_lines(data, "K-0009 · New\n"))
+    root, data, original = write_scratch_files(files), files[name], files.original[name]
+    lessons, _ = assert_usable(read_lessons(root, FileCache()))
+    assert_usable(lint_lessons(root, lessons, ["src/tax.py"]))
+    assert_keeps_lines(data, append_lines(data, "K-0009 · New\n"))
     if name == INDEX_FILE:
-        keeps(data, edit.merge_lines(sound, sound + b"K-0009\n", data, is_index=True))
-        edit.merge_lines(sound, data, sound + b"K-0009\n", is_index=True)
+        assert_keeps_lines(data, edit.merge_lines(original, original + b"K-0009\n", data, is_index=True))
+        edit.merge_lines(original, data, original + b"K-0009\n", is_index=True)
         return
     counted = edit.add_counts(data, (1, 1))
     for after in (counted, edit.without_counts(data)):
-        keeps(data, after, but="(?i)fired|helped")
-    edit.with_counts_of(data, sound)
+        assert_keeps_lines(data, after, but="(?i)fired|helped")
+    edit.with_counts_of(data, original)
     try:
         lesson = parse_lesson(decode(data), name)
     except FileError:
@@ -174,18 +181,18 @@ def knowledge(files, name):
 
 def manifests(files, name):
     with suppress(FileError):
-        usable(toolchain.detect_toolchain(laid_out({name: files[name], "tests/test_a.py": b""})))
+        assert_usable(toolchain.detect_toolchain(write_scratch_files({name: files[name], "tests/test_a.py": b""})))
     text = decode(files[name])
     if configures_pytest(name):
-        find_deselecting_option(name, decode(files.sound[name]), text)
+        find_deselecting_option(name, decode(files.original[name]), text)
     if name == "Makefile":
         makefile = Makefile(text)
         for target in list(makefile.recipes)[:3]:
-            usable([makefile.prerequisites(target), *map(makefile.expand, makefile.recipes[target][:3])])
+            assert_usable([makefile.prerequisites(target), *map(makefile.expand, makefile.recipes[target][:3])])
 
 
 def config(files, name):
-    root = laid_out({f"loop-tui/{path}": data for path, data in files.items()})
+    root = write_scratch_files({f"loop-tui/{path}": data for path, data in files.items()})
     with patch.dict(os.environ, XDG_CONFIG_HOME=str(root)):
         palette = None
         with suppress(SettingsError):
@@ -194,44 +201,48 @@ def config(files, name):
             preferences.save_theme("light")
     if palette:
         palette.rich_theme(), palette.textual_theme().to_color_system().generate()
-        keeps(files["config.yaml"], read_bytes(root, "loop-tui/config.yaml"), but="theme|dusk|{")
+        assert_keeps_lines(files["config.yaml"], read_bytes(root, "loop-tui/config.yaml"), but="theme|dusk|{")
 
 
 def markdown(data):
     text = decode(data)
-    carded = instructions_block.with_instructions_block(data, "New\n")
-    assert instructions_block.with_instructions_block(carded, "New\n") == carded
+    with_block = instructions_block.with_instructions_block(data, "New\n")
+    assert instructions_block.with_instructions_block(with_block, "New\n") == with_block
     if instructions_block.without_instructions_block(text) == text:
-        keeps(data, carded)
+        assert_keeps_lines(data, with_block)
     with suppress(FileError):
         document = MarkdownDocument(text)
-        usable(list(never_rules_in(text)))
-        usable(
+        assert_usable(list(parse_never_rules(text)))
+        assert_usable(
             [document.items(), document.section("Never"), document.labelled_value("Goal"), document.text_before("Goal")]
         )
         ticked = checklist.with_marks(data, {}, others=checklist.DONE)
-        keeps(data, ticked, but=r"\[")
+        assert_keeps_lines(data, ticked, but=r"\[")
         assert list(checklist.read_marks(ticked).values()) == [checklist.DONE] * len(checklist.read_marks(data))
         checklist.ready_items(checklist.parse_checklist(text, "list"))
 
 
 def merge(files, name):
-    sound, data = files.sound[name], files[name]
-    assert line_merge.merge_lines(sound, sound, data) == line_merge.merge_lines(sound, data, sound) == (data, [])
-    line_merge.merge_lines(sound, data, b"New\n" + sound, adds_anywhere=True)
+    original, data = files.original[name], files[name]
+    assert (
+        line_merge.merge_lines(original, original, data)
+        == line_merge.merge_lines(original, data, original)
+        == (data, [])
+    )
+    line_merge.merge_lines(original, data, b"New\n" + original, adds_anywhere=True)
 
 
 def yaml_and_json(data):
     with suppress(FileError):
         parse_yaml(decode(data), "file")
     with suppress(FileError):
-        usable(parse_json(decode(data), "file", object))
+        assert_usable(parse_json(decode(data), "file", object))
 
 
 def times(data):
     text = decode(data)
-    moments = parse_iso(text), parse_timestamp(text), parse_timestamp(text, day=date(2026, 3, 21), local=True)
-    usable([{"at": moment} for moment in moments])
+    timestamps = parse_iso(text), parse_timestamp(text), parse_timestamp(text, day=date(2026, 3, 21), local=True)
+    assert_usable([{"at": timestamp} for timestamp in timestamps])
     assert format_duration(parse_duration(text) or 0)
 
 
@@ -260,17 +271,17 @@ def template(data):
 
 def filed_signals(data):
     for row in file_format.pending_rows(decode(data), "file"):
-        usable(str(row.error) if isinstance(row, file_format.BadRow) else row)
+        assert_usable(str(row.error) if isinstance(row, file_format.BadRow) else row)
 
 
 def prose(data):
-    text, root = decode(data), laid_out({})
+    text, root = decode(data), write_scratch_files({})
     assert "\x1b" not in to_printable(text) + one_line(text)
-    usable([find_leaks(text, root), mask_leaks(text, root), redact_secrets(text)])
+    assert_usable([find_leaks(text, root), mask_leaks(text, root), redact_secrets(text)])
 
 
 def agents_work(files, name):
-    """What the gates read in a file that an agent has written."""
+    """Run the gates' parsers on a file that an agent has written."""
     text = decode_text(files[name])
     extract_statements(FileVersion(name, "100644", ""), text)
     _destructive_sql(name, text, is_migration=True)

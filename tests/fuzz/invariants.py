@@ -1,4 +1,4 @@
-"""What must hold for whatever a reader returns, and for whatever a write-back leaves."""
+"""Assertions that the properties share, about what a parser returns and what an edit leaves."""
 
 import re
 import shutil
@@ -10,30 +10,30 @@ from lanes.util.files import edit_text, write_bytes
 from lanes.util.times import format_clock_time, format_iso
 from tests.support.samples.recordings import NOW
 
-_MOMENTS = ("at", "since", "until", "started", "ended", "resets_at")
+_TIMESTAMP_FIELDS = ("at", "since", "until", "started", "ended", "resets_at")
 
 
-def usable(value):
-    """It can be stored and printed, and each moment in it can be spelled."""
+def assert_usable(value):
+    """Assert that the value can be stored and that its timestamps can be formatted, and return it."""
     plain = msgspec.to_builtins(value, enc_hook=str)
     msgspec.json.encode(plain)
-    _spell_moments(plain)
+    _format_timestamps(plain)
     return value
 
 
-def _spell_moments(value, key=""):
+def _format_timestamps(value, key=""):
     if isinstance(value, dict):
         for name, child in value.items():
-            _spell_moments(child, name)
+            _format_timestamps(child, name)
     elif isinstance(value, list | tuple):
         for child in value:
-            _spell_moments(child)
-    elif key in _MOMENTS and isinstance(value, int | float):
+            _format_timestamps(child)
+    elif key in _TIMESTAMP_FIELDS and isinstance(value, int | float):
         format_iso(value), format_clock_time(value, NOW)
 
 
-def keeps(before, after, but=None):
-    """Each line is still there, in its order and with its bytes, unless it matches `but`."""
+def assert_keeps_lines(before, after, but=None):
+    """Assert that each line of `before` is in `after`, unchanged and in order, unless it matches `but`."""
     left = iter(_lines(after))
     for line in _lines(before):
         if not (but and re.search(but, line)):
@@ -47,8 +47,8 @@ def _lines(data):
     return lines
 
 
-def laid_out(files):
-    """The current folder, which is a scratch repository, with these files and no others."""
+def write_scratch_files(files):
+    """Replace all files in the current folder, which must be a scratch repository, and return its path."""
     root = Path.cwd()
     assert (root / ".git/scratch").exists()
     for path in root.iterdir():

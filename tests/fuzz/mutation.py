@@ -1,10 +1,10 @@
-"""Makes odd inputs out of sound ones."""
+"""Makes malformed inputs out of valid ones."""
 
 import json
 import re
 from contextlib import suppress
 
-SIGNS = [
+SYMBOLS = [
     *" \t\n\r\0\x0b\x1c\x85\xa0\u2028\ufeff·→—²٣İß\"'`\\#*_-+~|&;:,.<>()[]{}$!?@%/=",
     *("\r\n", "\n\n", "```\n", "<!--", "-->", "---\n", "## ", "- [ ] ", "> ", "**", "**/", "../", "$(", "<<", "\x1b["),
 ]
@@ -22,20 +22,21 @@ _TOKEN = re.compile(rb"\d+|[\w.-]+|\"[^\"\n]*\"|\[[^\[\]\n]*\]|\{[^{}\n]*\}|(?<=
 
 
 def mutated(data, random):
+    """Return the data after a few random edits, and sometimes in another encoding."""
     for _ in range(random.choice((1, 1, 1, 2, 3, 6))):
         data = random.choice(_EDITS)(data, random)
-    return _saved_otherwise(data, random) if random.random() < 0.15 else data
+    return _change_encoding(data, random) if random.random() < 0.15 else data
 
 
 def stretched(data, random, size):
-    """With a short piece repeated up to that size. What takes more than linear time shows on such input.
+    """Return the data with a short piece repeated up to `size`, which exposes worse than linear running time.
 
     A line end counts as four bytes, as lines cost the most even where all is linear.
     """
     at = random.randint(0, len(data))
     line = random.choice(data.splitlines(keepends=True) or [b"\n"])
     near = data[at : at + random.choice((1, 2, 4, 12))]
-    piece = random.choice((near, near, line, b" ", b"\n", random.choice(SIGNS).encode())) or b"a"
+    piece = random.choice((near, near, line, b" ", b"\n", random.choice(SYMBOLS).encode())) or b"a"
     if piece is line:
         at = data.find(line) if line in data else 0
     return (
@@ -50,11 +51,11 @@ def _cut(data, random):
 
 def _insert(data, random):
     at = random.randint(0, len(data))
-    piece = random.choice(SIGNS).encode() if random.random() < 0.9 else random.randbytes(2)
+    piece = random.choice(SYMBOLS).encode() if random.random() < 0.9 else random.randbytes(2)
     return data[:at] + piece * random.choice((1, 1, 1, 1, 1, 2, 3, 40, 1200)) + data[at:]
 
 
-def _reword(data, random):
+def _replace_token(data, random):
     tokens = list(_TOKEN.finditer(data, 0, 20_000))
     if not tokens:
         return data
@@ -73,12 +74,12 @@ def _move_line(data, random):
 
 
 def _change_value(data, random):
-    """Of a JSON file, or of one of its lines. It stays JSON, and so gets past the decoder."""
+    """Change a value in a JSON file or line. The result is still JSON, so it gets past the decoder."""
     line = random.choice(data.splitlines() or [b""])
     for text in (data, line):
         with suppress(ValueError, RecursionError):
             return data.replace(text, json.dumps(_changed(json.loads(text), random)).encode(), 1)
-    return _reword(data, random)
+    return _replace_token(data, random)
 
 
 def _changed(value, random):
@@ -92,9 +93,9 @@ def _changed(value, random):
     return value
 
 
-def _saved_otherwise(data, random):
+def _change_encoding(data, random):
     text = data.decode(errors="replace").replace("\n", random.choice(("\n", "\r\n", "\r")))
     return text.encode(random.choice(("utf-8", "utf-8-sig", "utf-16", "cp1252")), "replace")
 
 
-_EDITS = (_cut, _insert, _insert, _reword, _reword, _move_line, _change_value, _change_value)
+_EDITS = (_cut, _insert, _insert, _replace_token, _replace_token, _move_line, _change_value, _change_value)

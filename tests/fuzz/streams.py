@@ -1,4 +1,4 @@
-"""Properties of the readers of what programs and other machines send."""
+"""The properties that the parsers of other programs' and machines' output must have."""
 
 import io
 import json
@@ -15,6 +15,7 @@ from lanes.formats.workflow_file import parse_crons
 from lanes.model.lesson_triggers import LessonTrigger
 from lanes.model.ownership import PathRules
 from lanes.record.history import WorkerHistory
+from lanes.record.repo_history import RepoHistory
 from lanes.util.errors import FileError, LoopError, UsageError
 from lanes.util.files import decode
 from lanes.util.text import to_printable
@@ -31,19 +32,19 @@ from runners.schedulers import cron
 from runners.ssh import messages
 from runners.ssh.address import SshAddress
 from runners.ssh.framing import FrameReader
-from tests.fuzz.invariants import laid_out, usable
+from tests.fuzz.invariants import assert_usable, write_scratch_files
 from tests.support.samples.recordings import NOW, events_in, meter_of
 
 
 def agent_output(files, name):
-    """The name begins with the agent's."""
+    """Parse an agent's output. The file's name begins with the name of the agent."""
     assert_survives(files[name].split(b"\n"), [name.partition("-")[0]])
 
 
 def assert_survives(lines, agents=AGENTS):
     for agent in agents:
         for event in events_in(agent, lines):
-            usable({"at": event.at, "text": to_printable(event.text)})
+            assert_usable({"at": event.at, "text": to_printable(event.text)})
         meter, stderr = meter_of(agent, lines), b"\n".join(lines)[:300].decode(errors="replace")
         assert isinstance(meter.settings_mismatch(["--model", "opus", "--permission-mode", "plan"]), str)
         meter.exceeded_cap(1)
@@ -51,11 +52,11 @@ def assert_survives(lines, agents=AGENTS):
             None, (meter.report(1, stderr, NOW), meter.report(0, "", NOW), meter.current_outage(stderr, NOW))
         ):
             assert report.detail == to_printable(report.detail)
-            assert msgspec.json.decode(msgspec.json.encode(usable(report)), type=AgentReport) == report
+            assert msgspec.json.decode(msgspec.json.encode(assert_usable(report)), type=AgentReport) == report
 
 
 def log(data):
-    path, found, offset = laid_out({"log": data}) / "log", [], 0
+    path, found, offset = write_scratch_files({"log": data}) / "log", [], 0
     while offset < len(data):
         lines, offset = logfile.read_lines(path, offset, offset + 1 + len(data) // 7, max_length=300, closed=True)
         found += lines
@@ -67,11 +68,13 @@ def log(data):
 
 
 def _hook(call, files):
-    """Its brief names no command, so nothing is run. Returns what it said on stderr if it broke."""
-    root = laid_out(files)
+    """Call the hook handler, and return its stderr if it failed. Its config names no command, so nothing is run."""
+    root = write_scratch_files(files)
     rules = PathRules("api", {"api": ["src/**"], "web": ["web/**"]}, True, (), (), never=["make deploy"])
-    cues = [LessonTrigger("K-0001", True, "Round per line", ["off by one"], ["*.py"], ["make test"])]
-    hook_config = HookConfig(str(root), str(root), "main", "lane", ["main"], rules, cues, {}, "Begin.", task="task.md")
+    triggers = [LessonTrigger("K-0001", True, "Round per line", ["off by one"], ["*.py"], ["make test"])]
+    hook_config = HookConfig(
+        str(root), str(root), "main", "lane", ["main"], rules, triggers, {}, "Begin.", task="task.md"
+    )
     stdin, stdout, stderr = SimpleNamespace(buffer=io.BytesIO(call)), io.StringIO(), io.StringIO()
     with patch("sys.stdin", stdin), redirect_stdout(stdout), redirect_stderr(stderr):
         status = handle_hook(lambda _: (hook_config, HookLog(root / "hooks")))
@@ -81,9 +84,9 @@ def _hook(call, files):
 
 
 def hook_call(files, name):
-    """A hook that breaks lets the action through. So it may break on a call of another shape, but on no text in one."""
-    broke = _hook(files[name], {})
-    assert not broke or _shape(files[name]) != _shape(files.sound[name]), broke
+    """Check that the hook fails only on a call of the wrong shape, because a failed hook lets the action through."""
+    error = _hook(files[name], {})
+    assert not error or _shape(files[name]) != _shape(files.original[name]), error
 
 
 def _shape(call):
@@ -97,25 +100,25 @@ def _types_in(value):
 
 def transcript(data):
     call = b'{"hook_event_name": "PostToolUse", "transcript_path": "a/b/c/rollout-0-t.jsonl"}'
-    assert not (broke := _hook(call, {"a/b/c/rollout-0-t.jsonl": data})), broke
+    assert not (error := _hook(call, {"a/b/c/rollout-0-t.jsonl": data})), error
     rollout = RolloutReader()
-    rollout.read_new_lines(laid_out({"a/b/c/rollout-0-t.jsonl": data}), "t")
-    usable([rollout.tokens, rollout.usd])
+    rollout.read_new_lines(write_scratch_files({"a/b/c/rollout-0-t.jsonl": data}), "t")
+    assert_usable([rollout.tokens, rollout.usd])
 
 
 def shell_line(data):
     for read_only in (False, True):
         scope = GuardScope("/srv/shop", "/srv/shop", "lane", ("main",), ("make deploy", "a [b"), read_only=read_only)
-        usable(check_shell_line(data.decode(errors="replace"), scope))
+        assert_usable(check_shell_line(data.decode(errors="replace"), scope))
 
 
 def review(data):
-    found = usable(parse_review(AgentReport("success", final_message=decode(data))))
+    found = assert_usable(parse_review(AgentReport("success", final_message=decode(data))))
     assert not any("\n" in finding for finding in found.findings)
 
 
 def crontab(data):
-    """No `crontab` is called: the table goes in and comes out here."""
+    """Rewrite a crontab in memory, without calling `crontab`, and check that the user's own lines stay."""
     scheduler, written = cron.Crontab.__new__(cron.Crontab), [data]
     scheduler.prefix, scheduler.applies_to = "loop-tui-0-", lambda job: True
     with (
@@ -129,12 +132,12 @@ def crontab(data):
 
 def workflow(data):
     with suppress(FileError):
-        for text in usable(parse_crons(decode(data), "workflow")).values():
+        for text in assert_usable(parse_crons(decode(data), "workflow")).values():
             assert next_start(parse_cron(text).text, NOW, 0) > NOW
 
 
 def wire(data):
-    """As chatter, as the body of a frame, and as the message in a sound one."""
+    """Read the data as noise between SSH frames, as a frame's body, and as the message in a valid frame."""
     packer = zlib.compressobj()
     for kinds in (messages.ClientMessage, messages.ServerMessage):
         assert list(FrameReader(kinds).read(data.replace(b"\xffLT", b""))) == []
@@ -148,7 +151,7 @@ def wire(data):
 
 
 def address(data):
-    """The command line is only built."""
+    """Parse an SSH address and build its command line, without running it."""
     with suppress(UsageError):
         if found := SshAddress.parse(data.replace(b"\0", b"").decode(errors="surrogateescape"), {}):
             *_, dashes, host, _ = found.serve_command()
@@ -159,10 +162,14 @@ def address(data):
 
 
 def shared_ledger(data):
-    git, history = SimpleNamespace(names=lambda *_: [f"abc1234 {ledger.HEADING}\n\n{decode(data)}"]), WorkerHistory()
+    """Read another machine's facts, and fold them into the history of a worker and of a repository."""
+    git = SimpleNamespace(names=lambda *_: [f"abc1234 {ledger.HEADING}\n\n{decode(data)}"])
+    histories = _, repo_history = WorkerHistory(), RepoHistory()
     with suppress(LoopError):
         for stored in ledger.read(git, "tip", ""):
-            history.apply(usable(stored))
-    msgspec.json.decode(msgspec.json.encode(history), type=WorkerHistory)
-    for booked in (each for by_scheduler in history.schedules.values() for each in by_scheduler.values()):
-        usable([{"at": booked.due}, {"at": next_start(booked.cron, NOW, booked.utc_offset)}])
+            for history in histories:
+                history.apply(assert_usable(stored))
+    for history in histories:
+        msgspec.json.decode(msgspec.json.encode(history), type=type(history))
+    for schedule in (each for by_scheduler in repo_history.schedules.values() for each in by_scheduler.values()):
+        assert_usable([{"at": schedule.due}, {"at": next_start(schedule.cron, NOW, schedule.utc_offset)}])

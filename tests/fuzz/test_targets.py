@@ -19,10 +19,10 @@ def _in_scratch(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", TARGETS)
-def test_the_property_holds_for_odd_inputs(name):
+def test_the_property_holds_for_mutated_inputs(name):
     target, random = TARGETS[name], Random(name)
     target.check(*next(iter(target.seeds.items())))
-    for seed, data in random.choices(list(target.seeds.items()), k=target.in_ci):
+    for seed, data in random.choices(list(target.seeds.items()), k=target.inputs_in_ci):
         target.check(seed, mutated(data, random))
 
 
@@ -34,14 +34,14 @@ def _fact(at, **fact):
     return json.dumps({"id": "1", "host": "box", "at": at, "lane": "", "fact": fact}).encode()
 
 
-_BOOKED = {"kind": "scheduled", "scheduler": "cron", "lanes": ["api"], "cron": "7 * * * *"}
+_SCHEDULED = {"kind": "scheduled", "scheduler": "cron", "lanes": ["api"], "cron": "7 * * * *"}
 _ENTRY, _JOURNAL = ".ai/knowledge/K-0001-rounding.md", "docs/sessions/2026-03-20-fence.md"
 _DEEP = b'{"a":' * 20_000
-# Those that blew up are so large that they would take minutes.
-MENDED = {
+# Inputs that once failed. Those that were slow are large enough to take minutes if that comes back.
+REGRESSIONS = {
     "half a surrogate pair": ("yaml-and-json", "prd.json", rb'{"title": "\ud800"}'),
-    "a card without its end": ("markdown", "markdown", b"<!-- loop-tui:begin -->\nMy own rules.\n"),
-    "a card after a lone CR": ("markdown", "markdown", b"One\nTwo\r"),
+    "an instructions block without its end": ("markdown", "markdown", b"<!-- loop-tui:begin -->\nMy own rules.\n"),
+    "an instructions block after a lone CR": ("markdown", "markdown", b"One\nTwo\r"),
     "front matter that a lone CR ends": ("knowledge", _ENTRY, b"---\nid: a\r---\nText\n---\n"),
     "empty lines in front matter": ("knowledge", _ENTRY, b"---" + b"\n" * 60 + b"id: a\n---\n"),
     "many stars": ("globs", "0", b"**a" * 30 + b"?"),
@@ -62,14 +62,14 @@ MENDED = {
         b'{"type": "RpcCall", "id": 1, "fields": 1, "kind": "runners%b:A"}' % (b".a" * 2000),
     ),
     "a deep fact": ("shared-ledger", "api", _DEEP),
-    "a fact of no time": ("shared-ledger", "api", _fact(9e14, **_BOOKED)),
-    "a start at no time": ("shared-ledger", "api", _fact(1, **_BOOKED, due=9e14)),
-    "a start by no cron line": ("shared-ledger", "api", _fact(1, **_BOOKED | {"cron": "soon"})),
+    "a fact with an impossible time": ("shared-ledger", "api", _fact(9e14, **_SCHEDULED)),
+    "a start at an impossible time": ("shared-ledger", "api", _fact(1, **_SCHEDULED, due=9e14)),
+    "a start with a bad cron line": ("shared-ledger", "api", _fact(1, **_SCHEDULED | {"cron": "soon"})),
 }
 
 
-@pytest.mark.parametrize(("name", "seed", "data"), MENDED.values(), ids=MENDED)
-def test_a_fault_that_was_found_stays_mended(name, seed, data):
+@pytest.mark.parametrize(("name", "seed", "data"), REGRESSIONS.values(), ids=REGRESSIONS)
+def test_an_input_that_once_failed_passes(name, seed, data):
     TARGETS[name].check(seed, data)
 
 

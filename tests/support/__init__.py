@@ -1,1 +1,1 @@
-"""Real terminals, a real sshd and real agent CLIs for the end-to-end tests."""
+"""Helpers that the tests share: real repositories, terminals, SSH hosts and agent CLIs, and sample data."""

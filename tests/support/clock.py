@@ -1,4 +1,4 @@
-"""A clock for a supervisor in the test's own process: waits take no time, and nothing else takes any."""
+"""A fake clock for a supervisor in the test's own process."""
 
 from lanes.util.times import parse_iso
 from runners.process.clock import Clock
@@ -7,6 +7,8 @@ LONGEST_TEST = 2 * 86400
 
 
 class FakeClock(Clock):
+    """A clock that advances only when the supervisor waits, and then at once. `on_idle` is called at each wait."""
+
     def __init__(self, start="2030-01-07T01:00:00Z", on_idle=lambda: None):
         self.start, self.elapsed, self.on_idle = parse_iso(start), 0.0, on_idle
 

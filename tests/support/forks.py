@@ -1,8 +1,8 @@
-"""Our commands and supervisors as forks of one process that has imported them, which is most of their cost.
+"""Starts loop-tui's commands and supervisors as forks of one process, which saves importing them each time.
 
 A fork is a real process, with its own folder, streams, environment and command line, and it runs the real entry point.
 LOOP_TUI_TEST_NO_FORKS=1 starts each anew, as happens anyway on a terminal, in a shell line and outside Linux.
-A fork first imports each module that LOOP_TUI_TEST_IMPORTS names, which may tamper with it.
+A fork first imports each module that LOOP_TUI_TEST_IMPORTS names, so that a test can patch it.
 """
 
 import atexit
@@ -41,7 +41,7 @@ _starting = threading.Lock()
 
 
 def start(argv, *, cwd, env, **options):
-    """Popen, for a command line that runs `loop-tui` or `loop_tui.py`."""
+    """Start `loop-tui` or `loop_tui.py` as Popen would, but as a fork where that makes no difference."""
     argv, env = list(map(os.fspath, argv)), {name: os.fspath(value) for name, value in env.items()}
     # Python reads these only as it starts.
     fixed = ("LANG", "LC_") if "-E" in argv[:2] else ("LANG", "LC_", "PYTHON")
@@ -52,7 +52,10 @@ def start(argv, *, cwd, env, **options):
 
 
 class Fork:
-    """As much of Popen as its callers use. Each stream is a file, DEVNULL or, for output, PIPE."""
+    """A forked command, with the part of Popen's interface that callers use.
+
+    Each stream is a file, DEVNULL or, for output, PIPE.
+    """
 
     def __init__(self, request, *streams):
         self.returncode = None
@@ -80,7 +83,7 @@ class Fork:
 
 
 def _ends(stream):
-    """The file that we keep, if any, and the descriptor that the fork gets."""
+    """Return our end of a stream, if we keep one, and the descriptor that the fork gets."""
     if stream == subprocess.PIPE:
         reader, writer = os.pipe()
         return os.fdopen(reader, "rb", buffering=0), writer
@@ -88,6 +91,7 @@ def _ends(stream):
 
 
 def _parent():
+    """Return the socket to the process that forks, starting that process on first use."""
     global _requests
     with _starting:
         if _requests is None:
@@ -107,7 +111,7 @@ def _parent():
 
 
 def _serve(inbox):
-    """Forks for each request, and reports each fork's exit status. It returns only in a fork."""
+    """Fork for each request, and report each fork's exit status. This returns only in a fork."""
     statuses = {}
     ended, wakeup = os.pipe2(os.O_NONBLOCK)
     signal.set_wakeup_fd(wakeup)
@@ -133,6 +137,7 @@ def _serve(inbox):
 
 
 def _become(streams, argv, cwd, env, new_session):
+    """Give this fork the requested streams, folder, environment and command line."""
     for number, descriptor in enumerate(streams):
         os.dup2(descriptor, number)
         os.close(descriptor)

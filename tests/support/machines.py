@@ -1,4 +1,4 @@
-"""Clones of one bare remote, each with a home and a state folder of its own, as on machines apart."""
+"""Simulates several machines as clones of one bare remote, each with its own home and state folder."""
 
 import json
 import shutil
@@ -8,12 +8,13 @@ from tests.support.project import GIT_CONFIG, Project
 TOKEN = "ghp_" + "k3Jq9ZrT7wLm2XcV5bNy8HdF4gPs6AeU1oRi"  # made up
 
 
-def once(project, *args, code=0):
+def run_once(project, *args, code=0):
+    """Run `run --once`, and return the JSON result of the first lane."""
     return json.loads(project.cli("run", "--once", "--json", *args, code=code).stdout)["lanes"][0]
 
 
 class Machines:
-    """`first` is the operator's. All share its scratch folder, and so its agent and its gates."""
+    """A bare remote and its clones. `first` is the operator's; all share its scratch folder, agent and barriers."""
 
     def __init__(self, first):
         self.first, self.clones = first, []
@@ -32,6 +33,7 @@ class Machines:
         return first
 
     def clone(self):
+        """Return a new machine's Project."""
         clone = Project(self.first.folder / f"machine-{len(self.clones)}")
         shutil.rmtree(clone.root)
         clone.git("clone", "--quiet", "--no-local", str(self.remote), str(clone.root), cwd=clone.folder)
@@ -43,16 +45,18 @@ class Machines:
         return clone
 
     def _connect(self, project):
-        self.plug_in(project)
-        project.git("remote", "add", "origin", str(project.folder / "cable"))
+        self.reconnect(project)
+        project.git("remote", "add", "origin", str(project.folder / "remote-link"))
 
-    def plug_in(self, project):
-        (project.folder / "cable").symlink_to(self.remote)
+    def reconnect(self, project):
+        (project.folder / "remote-link").symlink_to(self.remote)
 
-    def cut_off(self, project):
-        (project.folder / "cable").unlink()
+    def disconnect(self, project):
+        """Make the remote unreachable from this machine."""
+        (project.folder / "remote-link").unlink()
 
     def git(self, *args):
+        """Run git in the bare remote."""
         return self.first.git(*args, cwd=self.remote)
 
     def refs(self, prefix="refs/loop"):
@@ -61,8 +65,8 @@ class Machines:
     def files(self):
         return self.git("ls-tree", "-r", "--name-only", "main").split()
 
-    def everything(self):
-        """The content of every object on the remote, reachable or not. Trees are binary, and left out."""
+    def all_object_contents(self):
+        """Return the content of every object on the remote, reachable or not, except the binary trees."""
         listed = (row.split() for row in self.git("cat-file", "--batch-all-objects", "--batch-check").split("\n"))
         return "\n".join(self.git("cat-file", kind, name) for name, kind, _ in listed if kind != "tree")
 

@@ -1,4 +1,4 @@
-"""An operator whose signals and supervisors all run in the test's own process, on one clock."""
+"""Sends signals and runs supervisors in the test's own process, on one fake clock."""
 
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.signal_parsing import make_signal
@@ -9,11 +9,13 @@ from tests.support.clock import FakeClock
 
 
 class Operator:
+    """Acts as the operator of a project, without starting background supervisors."""
+
     def __init__(self, project):
         self.project, self.clock = project, FakeClock()
 
     def send(self, name, lane="main", **given):
-        """Returns the ticket. No supervisor is started for it."""
+        """Record a signal and return its SentSignal. No supervisor is started for it."""
         repo = Repo(self.project.root)
         self.clock.elapsed += 1
         reader = RepoReader(repo, Record(repo, now=self.clock.now))
@@ -22,10 +24,11 @@ class Operator:
         return next(iter(sent_signals.values()))
 
     def run(self, runs=1, lane="main"):
+        """Supervise the lane for this many runs, and return why the supervisor stopped."""
         return self.project.supervise(self.clock, lane, runs=runs)
 
     def decide(self, name, lane="main", **given):
-        """Returns the ticket, once a supervisor has answered it."""
+        """Send a signal, let a supervisor answer it, and return its SentSignal."""
         sent = self.send(name, lane, **given)
         self.run(0, lane)
-        return self.project.survey().record.history(lane).find_signal(sent.id)
+        return self.project.reader().record.history(lane).find_signal(sent.id)

@@ -31,7 +31,7 @@ def unavailable(reason):
 
 
 def require(name):
-    """The absolute path of a program, as a string."""
+    """Return the absolute path of a program as a string, or skip the test if it is not installed."""
     __tracebackhide__ = True
     if name in AGENTS:
         # Never from PATH: that one is the developer's own. The shortest name is the plain build, not musl or baseline.
@@ -42,7 +42,7 @@ def require(name):
 
 
 def require_unshare(*flags):
-    """The argv prefix that runs a command in new namespaces, if this machine allows them."""
+    """Return the argv prefix that runs a command in new namespaces, or skip the test if that is not allowed."""
     __tracebackhide__ = True
     prefix = [require("unshare"), *flags]
     probe = subprocess.run([*prefix, "true"], capture_output=True, text=True)
@@ -52,7 +52,7 @@ def require_unshare(*flags):
 
 
 def exec_line(argv, env, cwd=None, keep=()):
-    """A line of sh that becomes `argv` in `cwd`, with only `env` and the shell's variables named in `keep`."""
+    """Return a shell line that executes `argv` in `cwd`, with only `env` and the variables named in `keep`."""
     kept = " ".join(f'{name}="${name}"' for name in keep)
     words = shlex.join([*(f"{name}={value}" for name, value in env.items()), *map(str, argv)])
     return f"cd {shlex.quote(str(Path(cwd or '.').absolute()))} && exec /usr/bin/env -i {kept} {words}\n"

@@ -52,7 +52,8 @@ GIT_CONFIG = """\
 \tauto = false
 """
 
-# What every agent script may use. $N counts the lane's calls from 1, and $SCRATCH is outside the repository.
+# The start of every agent script. `barrier NAME` waits until the test calls `Project.open(NAME)`.
+# $N counts the lane's calls from 1, and $SCRATCH is outside the repository.
 PRELUDE = """\
 #!/bin/sh
 echo "$LOOP_RUN_ID" >> "$SCRATCH/calls-$LOOP_LANE"
@@ -60,29 +61,31 @@ N=$(($(wc -l < "$SCRATCH/calls-$LOOP_LANE")))
 cat > "$SCRATCH/prompt-$LOOP_LANE-$N"
 commit() { mkdir -p "$(dirname "$1")"; echo "${2:-$N}" > "$1"; git add -- "$1"; git commit -qm "Write $1"; }
 mark() { : > "$SCRATCH/$1"; }
-gate() { mark "at-$1"; until [ -e "$SCRATCH/open-$1" ]; do sleep 0.05; done; }
+barrier() { mark "at-$1"; until [ -e "$SCRATCH/open-$1" ]; do sleep 0.05; done; }
 result() { printf '{"type":"result","subtype":"success","is_error":false,"total_cost_usd":%s}\\n' "$1"; }
 """
 
 
-def guarded(path):
-    """A PATH that finds the stand-ins first."""
+def path_with_stand_ins(path):
+    """Return this PATH with the stand-ins first, so that no test runs the real `crontab` or `systemctl`."""
     return os.pathsep.join(dict.fromkeys([STAND_INS, *path.split(os.pathsep)]))
 
 
-def gate(name):
-    """The prelude's `gate`, as a shell line for a check or a hook."""
+def barrier(name):
+    """Return a shell line for a check or a git hook that does what `barrier NAME` does in an agent script."""
     return f': > "$SCRATCH/at-{name}"; until [ -e "$SCRATCH/open-{name}" ]; do sleep 0.05; done'
 
 
 class Project:
+    """A git repository with its own home, state and scratch folders. `close` kills every process it started."""
+
     def __init__(self, folder):
         self.folder = folder
         self.root, self.scratch, home = folder / "shop", folder / "scratch", folder / "home"
         for path in (self.root, self.scratch, home):
             path.mkdir(parents=True)
         self.env = {
-            "PATH": guarded(os.environ["PATH"]),
+            "PATH": path_with_stand_ins(os.environ["PATH"]),
             "HOME": str(home),
             "XDG_STATE_HOME": str(folder / "state"),
             "LANG": "C.UTF-8",
@@ -123,6 +126,7 @@ class Project:
         return self
 
     def configure(self, **settings):
+        """Add to the settings in `.ai/loop.local.yaml`, replacing the file atomically."""
         self.settings |= settings
         draft = self.scratch / "settings"
         draft.write_text(json.dumps(self.settings, indent=1))
@@ -139,18 +143,21 @@ class Project:
         return self.configure(agent={"command": [str(program)], "format": format}, **settings)
 
     def calls(self, lane="main"):
+        """Return how many times the lane's agent has been started."""
         path = self.scratch / f"calls-{lane}"
         return len(path.read_text().split()) if path.exists() else 0
 
     def prompt(self, number, lane="main"):
+        """Return the prompt that the lane's agent got at this call, counted from 1."""
         return (self.scratch / f"prompt-{lane}-{number}").read_text()
 
-    def reach(self, gate):
-        """Wait until a script is at `gate NAME`."""
-        wait_for((self.scratch / f"at-{gate}").exists, lambda: f"gate {gate}; status is {self.status()}")
+    def reach(self, name):
+        """Wait until a script has arrived at `barrier NAME`."""
+        wait_for((self.scratch / f"at-{name}").exists, lambda: f"barrier {name}; status is {self.status()}")
 
-    def open(self, gate):
-        (self.scratch / f"open-{gate}").touch()
+    def open(self, name):
+        """Let scripts pass `barrier NAME`."""
+        (self.scratch / f"open-{name}").touch()
 
     def cli(self, *args, code=0):
         """Run a command and check its exit code, unless `code` is None."""
@@ -163,7 +170,7 @@ class Project:
         return done
 
     def report(self, *args, code=0):
-        """The JSON of a command that only reads. It runs in this process, which costs less than `cli`."""
+        """Return the JSON of a read-only command. It runs in this process, which costs less than `cli`."""
         with pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as output:
             for name, value in self.env.items():
                 patch.setenv(name, str(value))
@@ -175,6 +182,7 @@ class Project:
         return self.report("status", code=None)["repos"][0]
 
     def lane(self, name="main"):
+        """Return the lane's entry in `status --json`."""
         return next(lane for lane in self.status()["lanes"] if lane["name"] == name)
 
     def wait_state(self, state, name="main"):
@@ -185,7 +193,8 @@ class Project:
     def runs(self, lane=None):
         return self.report("runs", *(["--lane", lane] if lane else []))["runs"]
 
-    def survey(self):
+    def reader(self):
+        """Return a new RepoReader for the repository."""
         repo = Repo(self.root)
         return RepoReader(repo, Record(repo))
 
@@ -193,12 +202,12 @@ class Project:
         return self.cli("run", "--detach", *args)
 
     def signal(self, name, *args, lane="main", code=0):
-        """Returns the receipt."""
+        """Send a signal with the real command, and return its receipt."""
         return json.loads(self.cli("signal", name, "--lane", lane, "--json", *args, code=code).stdout)["signals"][0]
 
     def wait_until(self, condition, name="main"):
-        """Wait for `condition(lane)`. Polling in this process costs far less than polling `status`."""
-        reader = self.survey()
+        """Wait for `condition(worker)`. Polling in this process costs far less than polling `status`."""
+        reader = self.reader()
         wait_for(lambda: condition(reader.read_named_worker(name)), lambda: f"a change; the lane is {self.lane(name)}")
         reader.record.close()
 
@@ -214,30 +223,32 @@ class Project:
 
         self.wait_until(resting, name)
 
-    def supervise(self, clock, name="main", **orders):
+    def supervise(self, clock, name="main", **options):
         """Supervise a lane in this process, on the given clock. Returns how it stopped."""
         repo = Repo(self.root)
         reader = RepoReader(repo, Record(repo, now=clock.now))
         lock = reader.supervisor_lock(name)
         assert lock.try_acquire()
         try:
-            return Supervisor(reader, reader.read_named_worker(name).spec, StartOptions(**orders), clock).supervise()
+            return Supervisor(reader, reader.read_named_worker(name).spec, StartOptions(**options), clock).supervise()
         finally:
             lock.release()
             reader.record.close()
 
     def verdicts(self, lane=None):
-        return [run.verdict for run in self.survey().record.runs(lane)]
+        return [run.verdict for run in self.reader().record.runs(lane)]
 
     def landed(self, path, branch="main"):
+        """Return whether the branch has this path."""
         return bool(self.git("ls-tree", branch, "--", path))
 
     def saved(self, path):
-        """Each content that the file has under a saved ref."""
+        """Return each content that the file has under a saved ref."""
         refs = self.git("for-each-ref", "--format=%(refname)", "refs/loop/saved").split()
         return {self.git("show", f"{ref}:{path}") for ref in refs if self.landed(path, ref)}
 
     def hook(self, name, script):
+        """Install a git hook."""
         self.write({f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})
         (self.root / ".git/hooks" / name).chmod(0o755)
 
@@ -255,7 +266,7 @@ class Project:
         return process.pid != os.getpid() and process.environ().get(OWNER) == str(self.folder)
 
     def processes(self):
-        """All that this project's commands started and that still lives."""
+        """Return the live processes that this project's commands started."""
         found = []
         for process in psutil.process_iter():
             try:
@@ -266,6 +277,7 @@ class Project:
         return found
 
     def close(self):
+        """Kill the project's processes, and fail if a supervisor logged a traceback."""
         kill_all(self.owns)
         crashes = [log.read_text() for log in self.root.glob(".git/loop-tui/lanes/*/supervisor.log")]
         assert not any("Traceback" in text for text in crashes), crashes

@@ -57,7 +57,7 @@ exec "$@"
 
 
 class Sshd:
-    """`with Sshd() as sshd:`. Leaving kills the server and its logins, but not what they detached with setsid."""
+    """A running sshd, as a context manager. Leaving kills it and its logins, but not what they detached with setsid."""
 
     def __enter__(self):
         self._ssh, sshd, keygen = require("ssh"), require("sshd"), require("ssh-keygen")
@@ -87,7 +87,10 @@ class Sshd:
         self._cleanup.close()
 
     def command(self, remote_argv, env, cwd=None):
-        """An `ssh -tt` argv. The program gets `env`, over TERM, LANG, a throw-away HOME, SSH_CONNECTION and SSH_TTY."""
+        """Return an `ssh -tt` argv that runs a program on this server.
+
+        The program gets `env`, on top of TERM, LANG, a throw-away HOME, SSH_CONNECTION and SSH_TTY.
+        """
         line = exec_line(
             remote_argv, {"LANG": "C.UTF-8", **env}, cwd or self.home, ["TERM", "HOME", "SSH_CONNECTION", "SSH_TTY"]
         )
@@ -98,7 +101,7 @@ class Sshd:
         return [self._ssh, "-tt", "-F", config, "-p", str(self.port), "127.0.0.1", f"exec /bin/sh {script.name}"]
 
     def host_entry(self, name):
-        """For an ssh_config, in which `name` is this server."""
+        """Return an ssh_config entry that gives this server the name `name`."""
         return f"Host {name}\nHostName 127.0.0.1\nPort {self.port}\n{(self._folder / 'config').read_text()}"
 
     def kill(self):
@@ -108,7 +111,7 @@ class Sshd:
         assert self._start(self._cleanup, self.port), f"sshd did not start again:\n{self.log()}"
 
     def pids(self):
-        """The pid of each login's program, oldest first, running or not."""
+        """Return the pid of each login's program, oldest first, running or not."""
         return [pid for _, pid in self._logins()]
 
     def log(self):

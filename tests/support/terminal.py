@@ -69,7 +69,7 @@ class Terminal:
         return self._tmux("capture-pane", "-p")
 
     def styled(self, start, stop):
-        """Those rows, with their colours."""
+        """Return these rows with the escape sequences of their colours."""
         return self._tmux("capture-pane", "-p", "-e", "-S", str(start), "-E", str(stop - 1))
 
     def wait_for(self, wanted, timeout=60):
@@ -164,7 +164,7 @@ class Pty:
         self.hang_up()
 
     def output(self):
-        """Everything written so far, escape sequences included."""
+        """Return everything written so far, escape sequences included."""
         return self._output.decode(errors="replace")
 
     def wait_for(self, text, timeout=60):

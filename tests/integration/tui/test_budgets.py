@@ -10,17 +10,17 @@ from lanes.repo.paths import Repo
 from lanes.views.snapshot import Reply, Snapshot
 from runners.api.control import LocalControl
 from runners.api.lanes import SendSignal, StartLanes
-from tests.support.samples.history import MINUTE, a_costly_night
+from tests.support.samples.history import MINUTE, costly_history
 from tests.support.screen import drive, row, text_of, until
 from tui.cli.main import main
 
 
 @pytest.fixture
-def night(project, monkeypatch):
+def sample(project, monkeypatch):
     (project.scratch / "claude").touch(0o755)
     monkeypatch.setenv("PATH", f"{project.scratch}:{project.env['PATH']}")
-    with a_costly_night(project) as night:
-        yield night
+    with costly_history(project) as sample:
+        yield sample
 
 
 def listening(control):
@@ -45,11 +45,11 @@ async def choose(pilot, label):
     await pilot.press("enter")
 
 
-def test_a_no_reward_pause_takes_a_sound_refund_and_a_new_strategy(night):
-    sent = night.add("feeds", MINUTE, facts.Signal("resume", strategy="Try harder"))
-    held = night.record.history("feeds").hold.held
-    night.add("feeds", MINUTE, facts.Receipt(sent.id, "in_effect"), held)
-    control, requests = listening(night.control())
+def test_a_no_reward_pause_takes_a_sound_refund_and_a_new_strategy(sample):
+    sent = sample.add("feeds", MINUTE, facts.Signal("resume", strategy="Try harder"))
+    held = sample.record.history("feeds").hold.held
+    sample.add("feeds", MINUTE, facts.Receipt(sent.id, "in_effect"), held)
+    control, requests = listening(sample.control())
 
     async def script(pilot):
         await pilot.press("r")
@@ -66,14 +66,14 @@ def test_a_no_reward_pause_takes_a_sound_refund_and_a_new_strategy(night):
     ]
 
 
-def test_an_empty_budget_offers_a_refund_and_the_last_commit_a_reset(night):
-    night.add(
+def test_an_empty_budget_offers_a_refund_and_the_last_commit_a_reset(sample):
+    sample.add(
         "api",
         MINUTE,
         facts.EnginePaused("last_commit", "50 commits today"),
         facts.PhaseChanged("paused", "50 commits today"),
     )
-    control, requests = listening(night.control())
+    control, requests = listening(sample.control())
 
     async def script(pilot):
         await pilot.press("j", "r")
@@ -92,8 +92,8 @@ def test_an_empty_budget_offers_a_refund_and_the_last_commit_a_reset(night):
     ]
 
 
-def test_the_palette_sends_each_signal_from_a_workers_row_to_its_lane(night):
-    control, requests = listening(night.control())
+def test_the_palette_sends_each_signal_from_a_workers_row_to_its_lane(sample):
+    control, requests = listening(sample.control())
     steps = [
         ("replan", "Replan api", ["Too big"]),
         ("sync", "", []),
@@ -139,7 +139,7 @@ def test_the_palette_sends_each_signal_from_a_workers_row_to_its_lane(night):
     ]
 
 
-def test_signals_from_the_screen_show_in_the_budget_tab(night):
+def test_signals_from_the_screen_show_in_the_budget_tab(sample):
     async def script(pilot):
         await pilot.press("j", "]", "]", "]")
         await choose(pilot, "set budget")
@@ -150,7 +150,7 @@ def test_signals_from_the_screen_show_in_the_budget_tab(night):
         await choose(pilot, "unfreeze scope")
         await until(pilot, lambda screen: "the plan may grow again" in screen and "the scope is frozen" not in screen)
 
-    drive(night.control(), script, size=(100, 30))
+    drive(sample.control(), script, size=(100, 30))
 
 
 def test_the_start_dialog_says_that_there_is_no_cap_and_sets_one(project):
@@ -185,12 +185,12 @@ def test_a_long_checklist_reaches_the_screen_as_its_counts_and_first_open_items(
     drive(control, script)
 
 
-def test_a_snapshot_with_money_in_it_can_be_sent_as_json(night):
-    snapshot = night.control().snapshot()
+def test_a_snapshot_with_money_in_it_can_be_sent_as_json(sample):
+    snapshot = sample.control().snapshot()
     assert msgspec.json.decode(msgspec.json.encode(snapshot), type=Snapshot) == snapshot
 
 
-def test_status_has_each_lane_once_with_all_its_workers(project, night):
+def test_status_has_each_lane_once_with_all_its_workers(project, sample):
     repo = project.status()
     assert sorted(lane["name"] for lane in repo["lanes"]) == ["api", "feeds", "mail", "old"]
     assert (repo["budget"]["limits"], repo["budget"]["reserved"]) == ({"usd": 40}, {"usd": 3})
@@ -216,8 +216,8 @@ def test_status_has_each_lane_once_with_all_its_workers(project, night):
     assert feeds["metrics"] == [{"name": "errors", "value": None, "target": 0, "better": "lower", "met": False}]
 
 
-def test_runs_logs_and_signals_of_a_lane_cover_its_workers(project, night, capsys):
-    night.add("api.2", MINUTE, facts.NestedRunStarted("n", *["20270309-api.2-2"] * 2, 1, "sh", "text", {"usd": 1}))
+def test_runs_logs_and_signals_of_a_lane_cover_its_workers(project, sample, capsys):
+    sample.add("api.2", MINUTE, facts.NestedRunStarted("n", *["20270309-api.2-2"] * 2, 1, "sh", "text", {"usd": 1}))
     runs = project.runs("api")
     assert [(run["lane"], run["slot"], run["item"], run["role"], run["reward"]) for run in runs] == [
         ("api", 1, "W-2", "implement", "primary"),

@@ -5,7 +5,7 @@ import time
 
 from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
-from tests.support.samples.improvement import DAY, RESULT, improvement_loop, log_name, said, table_row
+from tests.support.samples.improvement import DAY, RESULT, assistant_line, improvement_loop, log_name, table_row
 from tests.support.screen import drive, row, until
 
 
@@ -27,7 +27,7 @@ def test_its_agent_is_watched_live(project):
             "?",
         ]
 
-        project.write({log: said("Reading the cart")})
+        project.write({log: assistant_line("Reading the cart")})
         await until(
             pilot, lambda screen: "Reading the cart" in row(screen, "main") and screen.count("Reading the") == 2
         )

@@ -18,7 +18,7 @@ from lanes.util.times import format_iso
 from runners.api import feed, file_watcher
 from runners.api.control import LocalControl
 from tests.support.project import TASK
-from tests.support.samples.history import HOUR, MINUTE, NOW, a_night
+from tests.support.samples.history import HOUR, MINUTE, NOW, sample_history
 from tests.support.screen import drive, row, text_of, until
 from tests.support.waiting import wait_for
 from tui.actions import ACTIONS
@@ -114,7 +114,7 @@ def test_the_sweep_finds_changes_where_no_watch_can_be_had(project, monkeypatch)
 
 
 def at_work(project, **settings):
-    project.loop().agent("echo first; gate one; echo second; gate two").configure(**settings)
+    project.loop().agent("echo first; barrier one; echo second; barrier two").configure(**settings)
     project.cli("run", "--detach")
     project.reach("one")
 
@@ -279,20 +279,20 @@ def test_an_hour_of_watching_calls_no_agent_and_writes_nothing(project):
 
 
 def test_a_silent_lane_is_stalled_and_a_dead_one_crashed_each_with_its_age(project):
-    with a_night(project) as night:
-        night.start("export", 3 * HOUR, 4200)
+    with sample_history(project) as sample:
+        sample.start("export", 3 * HOUR, 4200)
 
         async def script(pilot):
             screen = await until(pilot, "stalled")
             assert row(screen, "billing").split()[1:4] == ["!", "stalled", "40m"]
             assert row(screen, "export").split()[1:4] == ["!", "crashed", "3h40m"]
 
-        drive(LocalControl(night.repo, now=lambda: NOW + 40 * MINUTE), script)
+        drive(LocalControl(sample.repo, now=lambda: NOW + 40 * MINUTE), script)
 
 
 def test_our_locks_are_judged_by_their_process_and_others_by_their_age(project):
-    with a_night(project) as night:
-        night.add("export", 2 * MINUTE, facts.SupervisorStarted(ProcessId(1, "another start"), facts.StartOptions()))
+    with sample_history(project) as sample:
+        sample.add("export", 2 * MINUTE, facts.SupervisorStarted(ProcessId(1, "another start"), facts.StartOptions()))
         project.write({".ai/lanes/docs/session.lock": format_iso(NOW - 2 * HOUR)})
         project.write({".ai/lanes/auth/session.lock": format_iso(NOW - 12 * MINUTE)})
 
@@ -306,24 +306,24 @@ def test_our_locks_are_judged_by_their_process_and_others_by_their_age(project):
                 await pilot.press("escape", "/", *lane, "enter")
                 assert f"─ {lane} ─" in await until(pilot, f"lock: {lock} ")
 
-        drive(night.control(), script, (100, 30))
+        drive(sample.control(), script, (100, 30))
 
 
 def test_one_banner_tells_of_a_usage_limit(project):
-    with a_night(project) as night:
-        night.add(facts.REPOSITORY, 0, facts.UsageLimited("claude", NOW + HOUR, "You've hit your limit"))
+    with sample_history(project) as sample:
+        sample.add(facts.REPOSITORY, 0, facts.UsageLimited("claude", NOW + HOUR, "You've hit your limit"))
 
         async def script(pilot):
             screen = await until(pilot, "usage limit resets 09:02 · You've hit your limit")
             assert screen.count("You've hit your limit") == 1
 
-        drive(night.control(), script)
+        drive(sample.control(), script)
 
 
 @pytest.mark.parametrize("size", [(80, 24), (60, 15), (20, 5)])
 def test_a_read_only_screen_offers_no_action(project, size):
-    with a_night(project) as night:
-        before = night.record.histories()
+    with sample_history(project) as sample:
+        before = sample.record.histories()
 
         async def script(pilot):
             await pilot.press("j", "j", *(action.keys[0] for action in ACTIONS if action.is_mutating and action.keys))
@@ -334,12 +334,12 @@ def test_a_read_only_screen_offers_no_action(project, size):
                 await pilot.press("?")
                 assert "Cancel" not in await until(pilot, "Keys")
 
-        drive(night.control(read_only=True), script, size)
-        assert night.record.histories() == before
+        drive(sample.control(read_only=True), script, size)
+        assert sample.record.histories() == before
 
 
 def test_activity_scrolls_back_through_a_long_log_and_follows_again(project):
-    project.loop().agent("seq -f 'line %g of a log that takes many pages' 6000; gate more; echo fresh; gate end")
+    project.loop().agent("seq -f 'line %g of a log that takes many pages' 6000; barrier more; echo fresh; barrier end")
     project.cli("run", "--detach")
     project.reach("more")
 
@@ -367,7 +367,7 @@ def test_a_huge_line_and_a_half_written_one_do_not_hide_what_follows(project):
     project.loop().agent(
         f"""
         head -c 50000000 /dev/zero | tr '\\0' x; echo; echo after the flood
-        printf %s '{half[:40]}'; gate half; echo '{half[40:]}'; gate end
+        printf %s '{half[:40]}'; barrier half; echo '{half[40:]}'; barrier end
         """,
         format="claude",
     )

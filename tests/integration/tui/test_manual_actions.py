@@ -52,7 +52,7 @@ def test_the_task_is_edited_a_shell_is_opened_and_a_lane_is_added_without_leavin
         terminal.wait_for("commit no secret")
         terminal.press("Escape")
         terminal.wait_for("Start api?")
-    assert project.survey().read_named_worker("api").checks == ("test -e a.txt",)
+    assert project.reader().read_named_worker("api").checks == ("test -e a.txt",)
     assert project.landed(".ai/lanes/api/task.md")
 
 

@@ -38,7 +38,7 @@ def cancel(terminal):
 
 
 def test_start_pause_resume_and_drain_with_their_receipts(project):
-    project.loop().agent('commit "file$N"; gate "$N"')
+    project.loop().agent('commit "file$N"; barrier "$N"')
     with room(project) as terminal:
         start(terminal)
         project.reach("1")
@@ -66,7 +66,7 @@ def test_start_pause_resume_and_drain_with_their_receipts(project):
 
 
 def test_enter_in_the_cancel_dialog_declines(project):
-    project.loop().agent("gate work")
+    project.loop().agent("barrier work")
     project.cli("run", "--detach")
     project.reach("work")
     with room(project) as terminal:
@@ -80,7 +80,7 @@ def test_enter_in_the_cancel_dialog_declines(project):
 
 
 def test_a_cancel_confirmed_late_spares_the_next_run_and_says_why(project):
-    project.loop(used=6).agent('commit "file$N"; gate "$N"')
+    project.loop(used=6).agent('commit "file$N"; barrier "$N"')
     project.cli("run", "--detach")
     project.reach("1")
     with room(project) as terminal:
@@ -98,7 +98,7 @@ def test_cancel_counts_down_for_a_stubborn_agent_and_then_nothing_writes(project
         """
         trap '' INT TERM
         (setsid sh -c 'while :; do echo x >> "$SCRATCH/writes"; sleep 0.05; done' &)
-        gate work
+        barrier work
         """,
         kill_grace=6,
     )
@@ -128,7 +128,7 @@ def crash(project, lane):
 
 
 def test_crashed_lanes_name_their_agent_and_can_be_cancelled_or_resumed(project):
-    project.loop("api", "web").agent('commit "$LOOP_LANE"; echo draft > notes; gate "$LOOP_LANE$N"')
+    project.loop("api", "web").agent('commit "$LOOP_LANE"; echo draft > notes; barrier "$LOOP_LANE$N"')
     project.cli("run", "--detach")
     project.reach("api1")
     project.reach("web1")
@@ -172,7 +172,7 @@ def test_retry_now_is_in_the_footer_of_a_limited_lane_and_starts_one_run(project
 
 
 def test_of_two_screens_that_start_one_lane_the_second_names_the_holder(project):
-    project.loop().agent("gate work")
+    project.loop().agent("barrier work")
     with room(project) as one, room(project) as other:
         for terminal in (one, other):
             terminal.press("s")
@@ -190,7 +190,7 @@ def test_of_two_screens_that_start_one_lane_the_second_names_the_holder(project)
 
 
 def test_a_question_is_answered_and_the_lane_goes_on(project):
-    project.loop().agent('[ $N = 1 ] && echo "Which port?" > BLOCKED.md || gate work')
+    project.loop().agent('[ $N = 1 ] && echo "Which port?" > BLOCKED.md || barrier work')
     project.cli("run", code=1)
     with room(project) as terminal:
         terminal.press("a")
@@ -220,7 +220,7 @@ def test_held_work_is_accepted_or_rejected_beside_its_summary(project):
 
 
 def test_a_red_base_is_shown_before_any_spend_and_can_be_overruled(project):
-    project.loop().agent("gate work").commit({"broken": ""})
+    project.loop().agent("barrier work").commit({"broken": ""})
     with room(project) as terminal:
         start(terminal)
         shows(terminal, "main", "main is red before any run")
@@ -232,7 +232,7 @@ def test_a_red_base_is_shown_before_any_spend_and_can_be_overruled(project):
 
 
 def test_all_lanes_are_started_from_the_palette_and_cancelled_at_once(project):
-    project.loop("api", "web").agent('gate "$LOOP_LANE"')
+    project.loop("api", "web").agent('barrier "$LOOP_LANE"')
     with room(project) as terminal:
         terminal.press(":")
         terminal.wait_for("Type to find")
@@ -254,7 +254,7 @@ def test_all_lanes_are_started_from_the_palette_and_cancelled_at_once(project):
 @pytest.mark.parametrize("sends_sighup", [True, False])
 def test_the_screen_ends_with_its_terminal_and_five_lanes_go_on(project, sends_sighup):
     lanes = ["a", "b", "c", "d", "e"]
-    project.loop(*lanes).agent('gate "$LOOP_LANE"')
+    project.loop(*lanes).agent('barrier "$LOOP_LANE"')
     with Pty([LOOP_TUI], project.env, project.root, controlling=sends_sighup) as pty:
         pty.wait_for("LANE")
         pty.send("S")

@@ -5,7 +5,7 @@ import re
 import pytest
 from textual.events import MouseScrollDown
 
-from tests.support.samples.history import a_night
+from tests.support.samples.history import sample_history
 from tests.support.screen import drive, row, text_of, until
 from tui.keymap import set_key_overrides
 from tui.preferences import config_path, load_preferences
@@ -25,8 +25,8 @@ def write(name, text):
 
 
 def watch(project, script, size=(80, 24), **flags):
-    with a_night(project) as night:
-        drive(night.control(), script, size, preferences=load_preferences(**flags))
+    with sample_history(project) as sample:
+        drive(sample.control(), script, size, preferences=load_preferences(**flags))
 
 
 def style_at(app, text):

@@ -10,9 +10,9 @@ from lanes.util.times import format_optional_iso
 from runners.api import control as near
 from runners.ssh import connection
 from tests.support.project import Project
-from tests.support.samples.history import HOUR, NOW, a_night
+from tests.support.samples.history import HOUR, NOW, sample_history
 from tests.support.screen import drive, row, text_of, until
-from tests.support.ssh_hosts import far, servers, through_a_pipe
+from tests.support.ssh_hosts import ssh_control, ssh_servers, use_piped_ssh
 from tui import main_screen
 from tui.cli.main import main
 from tui.cli.report import status
@@ -25,7 +25,7 @@ ELSEWHERE = {
 
 
 def test_a_far_repository_beside_a_near_one(project, monkeypatch):
-    through_a_pipe(project, monkeypatch)
+    use_piped_ssh(project, monkeypatch)
     (project.scratch / "rc").write_text('until [ -e "$SCRATCH/open-link" ]; do sleep 0.05; done')
     blog, looked = Project(project.folder / "blog").loop("posts"), time.time() - 3 * HOUR
     for place in (f"box:{project.root}", Repo(blog.root).common_dir):
@@ -51,7 +51,7 @@ def test_a_far_repository_beside_a_near_one(project, monkeypatch):
             await pilot.press(key)
             await until(pilot, sign)
 
-        (server,) = servers(project)
+        (server,) = ssh_servers(project)
         server.suspend()
         monkeypatch.setattr(connection, "STALE_AFTER", 1)
         await until(pilot, "Left out: box is cut off")
@@ -69,7 +69,7 @@ def test_a_far_repository_beside_a_near_one(project, monkeypatch):
         server.resume()
         await until(pilot, "48 passed")
 
-    with a_night(project), far(f"box:{project.root}") as there:
+    with sample_history(project), ssh_control(f"box:{project.root}") as there:
         drive(there, script, size=(80, 30), others=[near.LocalControl(Repo(blog.root))])
     assert load_session(f"box:{project.root}", 0).last_key > looked
 
@@ -89,8 +89,8 @@ def test_hosts_and_ages_are_whole_at_80_columns_and_in_status(project, monkeypat
 
     for module in (near, status):
         monkeypatch.setattr(module, "take_snapshot", placed)
-    with a_night(project) as night:
-        drive(night.control(), script)
+    with sample_history(project) as sample:
+        drive(sample.control(), script)
         told = {lane["name"]: (lane["host"], lane["known_at"], lane["cut_off"]) for lane in project.status()["lanes"]}
         assert (told["billing"], told["docs"]) == (
             ("runner-7", format_optional_iso(NOW - 12), False),
@@ -104,14 +104,14 @@ def test_hosts_and_ages_are_whole_at_80_columns_and_in_status(project, monkeypat
 
 
 def test_what_cannot_be_reached_is_not_passed_off_as_quiet_or_as_cancelled(project, monkeypatch):
-    through_a_pipe(project, monkeypatch)
-    project.loop("api").agent("gate work").start()
-    blog = Project(project.folder / "blog").loop("posts").agent("gate work")
+    use_piped_ssh(project, monkeypatch)
+    project.loop("api").agent("barrier work").start()
+    blog = Project(project.folder / "blog").loop("posts").agent("barrier work")
 
     async def script(pilot):
         await until(pilot, "box:shop/api")
         (project.scratch / "rc").write_text("exit 255")
-        project.kill(*(each.pid for each in servers(project)))
+        project.kill(*(each.pid for each in ssh_servers(project)))
         await until(pilot, "quit to read why each host is out of reach")
         await until(pilot, "cut off · seen")
         await pilot.press("2")
@@ -123,7 +123,7 @@ def test_what_cannot_be_reached_is_not_passed_off_as_quiet_or_as_cancelled(proje
 
     monkeypatch.setattr(main_screen, "MAX_BANNERS", 0)
     monkeypatch.setattr(main_screen, "ERROR_SECONDS", 600)
-    with closing(blog), far(f"box:{project.root}") as there:
+    with closing(blog), ssh_control(f"box:{project.root}") as there:
         blog.start()
         blog.reach("work")
         drive(there, script, size=(100, 30), others=[near.LocalControl(Repo(blog.root))])

@@ -4,7 +4,7 @@ import pytest
 
 from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
-from tests.support.samples.history import NOW, a_costly_night, a_night
+from tests.support.samples.history import NOW, costly_history, sample_history
 from tests.support.screen import WaitingPilot, until
 from tui.app import LoopApp
 
@@ -66,18 +66,18 @@ def settle(keys, sign):
 @SIZES
 @pytest.mark.parametrize("view", VIEWS)
 def test_screen(project, snap_compare, view, size):
-    with a_night(project) as night:
-        assert snap_compare(LoopApp(night.control()), terminal_size=size, run_before=settle(*VIEWS[view]))
+    with sample_history(project) as sample:
+        assert snap_compare(LoopApp(sample.control()), terminal_size=size, run_before=settle(*VIEWS[view]))
 
 
 @pytest.mark.parametrize("view", COSTLY_VIEWS)
-def test_costly_night(project, snap_compare, view):
-    with a_costly_night(project) as night:
-        assert snap_compare(LoopApp(night.control()), terminal_size=(80, 24), run_before=settle(*COSTLY_VIEWS[view]))
+def test_budget_screen(project, snap_compare, view):
+    with costly_history(project) as sample:
+        assert snap_compare(LoopApp(sample.control()), terminal_size=(80, 24), run_before=settle(*COSTLY_VIEWS[view]))
 
 
 @SIZES
-def test_first_night(project, snap_compare, size):
+def test_first_screen(project, snap_compare, size):
     project.commit({"package.json": '{"scripts": {"test": "vitest run"}, "devDependencies": {"vitest": "3"}}'})
     project.commit({"package-lock.json": "{}"})
     app = LoopApp(LocalControl(Repo(project.root), now=lambda: NOW))

@@ -13,7 +13,7 @@ from lanes.record import facts
 from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
 from tests.support.project import LOOP_TUI, Project
-from tests.support.samples.history import HOUR, MINUTE, NOW, Night, a_night
+from tests.support.samples.history import HOUR, MINUTE, NOW, SampleHistory, sample_history
 from tests.support.screen import drive, row, text_of, until
 from tests.support.terminal import Pty, Terminal
 from tests.support.waiting import wait_for
@@ -44,9 +44,9 @@ def looked_at(project, moment):
 
 
 def test_the_first_frame_tells_a_night_of_eight_hours(project):
-    with a_night(project) as night:
+    with sample_history(project) as sample:
         looked_at(project, NOW - 9 * HOUR)
-        frame, small = first_frame(night.control()), first_frame(night.control(), size=(60, 15))
+        frame, small = first_frame(sample.control()), first_frame(sample.control(), size=(60, 15))
     assert small.split("\n")[2].split(maxsplit=2)[2].strip() == "24 landed · 1 held · 1 red · +4 more"
     runs = {"billing": 8, "auth": 4, "search": 6, "ingest": 6, "docs": 4}  # one each is red, going, asking and held
     usd = 7 * 1.31 + (3 * 1.52 + 1.54) + (5 * 1.64 + 1.6) + 6 * 1.23 + (3 * 1.22 + 1.24)
@@ -69,18 +69,18 @@ def test_only_what_happened_since_the_last_key_is_counted_and_one_key_looks_furt
         await until(pilot, "1 run · 1 landed")
 
     with ExitStack() as cleanup:
-        night = Night(project.loop(), cleanup)
-        night.run("main", 5 * HOUR, 1, 1)
-        night.run("main", 10 * MINUTE, 2, 2)
+        sample = SampleHistory(project.loop(), cleanup)
+        sample.run("main", 5 * HOUR, 1, 1)
+        sample.run("main", 10 * MINUTE, 2, 2)
         looked_at(project, NOW - HOUR)
-        drive(night.control(), script)
+        drive(sample.control(), script)
 
 
 def test_to_look_is_to_press_a_key_and_a_reconnect_keeps_the_window(project):
     def opened(later, *keys):
-        return first_frame(LocalControl(night.repo, now=lambda: NOW + later), *keys)
+        return first_frame(LocalControl(sample.repo, now=lambda: NOW + later), *keys)
 
-    with a_night(project) as night:
+    with sample_history(project) as sample:
         looked_at(project, NOW - HOUR)
         assert "since 07:02" in opened(0)
         assert "since 07:02" in opened(HOUR, "j"), "nobody pressed a key the time before"
@@ -89,11 +89,11 @@ def test_to_look_is_to_press_a_key_and_a_reconnect_keeps_the_window(project):
 
 
 def test_a_claim_is_told_apart_from_what_landed_and_leftovers_are_named(project):
-    with a_night(project) as night:
-        night.file(".ai/lanes/export/DONE.md", "All done.\n", HOUR)
-        night.file(".ai/lanes/docs/session.lock", datetime.fromtimestamp(NOW - 7 * HOUR, UTC).isoformat(), 7 * HOUR)
-        night.add("auth", HOUR, facts.WorkspaceSynced("/srv/loop/shop/auth-0", "old", 2, 0), facts.Signal("run_now"))
-        frame = " ".join(first_frame(night.control()).split())
+    with sample_history(project) as sample:
+        sample.file(".ai/lanes/export/DONE.md", "All done.\n", HOUR)
+        sample.file(".ai/lanes/docs/session.lock", datetime.fromtimestamp(NOW - 7 * HOUR, UTC).isoformat(), 7 * HOUR)
+        sample.add("auth", HOUR, facts.WorkspaceSynced("/srv/loop/shop/auth-0", "old", 2, 0), facts.Signal("run_now"))
+        frame = " ".join(first_frame(sample.control()).split())
     assert "1 lane done · 1 only claimed done" in frame
     assert "unlanded: auth" in frame
     assert "untaken signal: auth" in frame
@@ -168,13 +168,13 @@ def test_two_repositories_share_a_screen_and_marked_lanes_take_one_signal(projec
 
 def test_a_lane_that_works_on_above_a_candidate_needs_you(project, capsys, monkeypatch):
     monkeypatch.setattr("tui.cli.report.status.time", Mock(time=lambda: NOW))
-    with a_night(project) as night:
-        night.add(
+    with sample_history(project) as sample:
+        sample.add(
             "billing",
             MINUTE,
             facts.RunSettled("held", "candidate", "a gate", candidate=facts.Candidate("main", "a gate")),
         )
-        assert "3 need you · 1 running" in first_frame(night.control())
+        assert "3 need you · 1 running" in first_frame(sample.control())
         assert said(project, capsys, "status", "--short").startswith("3 need you | 1 running")
         assert re.search(r"billing +running ! .* a gate · ", said(project, capsys, "status"))
 

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from tests.support.programs import require
-from tests.support.project import LOOP_TUI, OWNER, guarded
+from tests.support.project import LOOP_TUI, OWNER, path_with_stand_ins
 from tests.support.real_agents.claude import ScriptedClaude
 from tests.support.real_agents.model import conversation
 
@@ -23,6 +23,8 @@ OPENCODE_OFF = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD",
 
 
 class ScriptedAgents(ScriptedClaude):
+    """A ScriptedClaude that also sets up Codex and opencode."""
+
     PROGRAMS = ("claude", "codex", "opencode")
 
     def __enter__(self):
@@ -38,7 +40,7 @@ class ScriptedAgents(ScriptedClaude):
             "provider": {"anthropic": {"options": {"baseURL": f"{url}/v1", "apiKey": "dummy"}}},
         }
         self.env |= {f"OPENCODE_DISABLE_{name}": "1" for name in OPENCODE_OFF} | {
-            "PATH": guarded(self.env["PATH"]),
+            "PATH": path_with_stand_ins(self.env["PATH"]),
             "TMPDIR": self.env["CLAUDE_CODE_TMPDIR"],
             "SCRIPTED_KEY": "dummy",
             "OPENCODE_CONFIG_CONTENT": json.dumps(opencode),
@@ -48,7 +50,7 @@ class ScriptedAgents(ScriptedClaude):
         return self
 
     def loop_tui(self, project, *args):
-        """Run a command of ours in the project, inside."""
+        """Run a loop-tui command in the project, inside the model's namespace."""
         env = self.env | {name: project.env[name] for name in ("XDG_STATE_HOME", "GIT_CONFIG_NOSYSTEM", OWNER)}
         command = self.inside([LOOP_TUI, *args])
         env["PWD"] = str(project.root)  # as a shell would leave it
@@ -57,5 +59,5 @@ class ScriptedAgents(ScriptedClaude):
         )
 
     def conversations(self):
-        """As text, at each request that the model got."""
+        """Return the conversation of each request that offered tools, as JSON text."""
         return [json.dumps(conversation(request)) for request in self.requests() if request.get("tools")]

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from tests.support.programs import kill_all, require, require_unshare
-from tests.support.project import guarded
+from tests.support.project import path_with_stand_ins
 from tests.support.real_agents import model
 
 # A test that forgets inside() must not give the real CLI a network.
@@ -25,8 +25,9 @@ exec {program} "$@"
 
 
 class ScriptedClaude:
-    """`turns` is a script as in model.py. Leaving kills everything in the namespace, detached or not.
+    """Runs the scripted model in a new network namespace, and provides launchers that work only inside it.
 
+    `turns` is a script as in model.py. Leaving kills everything in the namespace, detached or not.
     `env` is a whole environment, with a throw-away HOME and `bin` first on PATH. Never add os.environ to it.
     """
 
@@ -70,7 +71,7 @@ class ScriptedClaude:
         as_user = [] if root else ["--user", "--preserve-credentials"]
         self._enter = [nsenter, "--target", str(server.pid), "--net", *as_user, "--"]
         self.env = {
-            "PATH": guarded(f"{self.bin}:/usr/local/bin:/usr/bin:/bin"),
+            "PATH": path_with_stand_ins(f"{self.bin}:/usr/local/bin:/usr/bin:/bin"),
             "HOME": str(self._folder / "home"),
             "CLAUDE_CODE_TMPDIR": str(self._folder / "tmp"),
             "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{port}",
@@ -85,11 +86,11 @@ class ScriptedClaude:
         self._cleanup.close()
 
     def inside(self, argv):
-        """`argv`, run where the model listens. It keeps its pid and folder, and its descendants stay inside."""
+        """Return an argv that runs `argv` in the model's namespace, keeping its pid and folder."""
         return [*self._enter, *map(str, argv)]
 
     def requests(self):
-        """The bodies of the requests so far, oldest first."""
+        """Return the bodies of the requests so far, oldest first."""
         *whole_lines, _ = self._log.read_text().split("\n")
         return [json.loads(line) for line in whole_lines]
 

@@ -24,6 +24,8 @@ SIDE_TURN = {"text": "A title", "usage": {"in": 7, "out": 3}}
 
 
 class Script:
+    """The scripted turns, and a log of the requests that used them."""
+
     def __init__(self, turns, log=None):
         lists = turns if isinstance(turns, dict) else {"main": turns}
         self._turns = {mark: itertools.chain(each, itertools.repeat(each[-1])) for mark, each in lists.items()}
@@ -32,7 +34,7 @@ class Script:
         self._numbers = itertools.count(1)
 
     def take(self, body):
-        """The request's number and the turn that answers it."""
+        """Return the request's number and the turn that answers it."""
         said = [message for message in conversation(body) if message.get("role") == "user"]
         first = json.dumps(said[:1] if "messages" in body else said)  # Codex puts words of its own before the prompt
         mark = next((mark for mark in self._turns if mark != "main" and mark in first), "main")
@@ -74,7 +76,7 @@ def reply(number, turn, model):
 
 
 def stream(message):
-    """The events of a message. As in the real API, the first one has only a stub of the output count."""
+    """Yield the events of a message. As in the real API, the first one has only a stub of the output count."""
     usage = message["usage"]
     start = message | {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
     yield {"type": "message_start", "message": start}
@@ -97,7 +99,7 @@ def stream(message):
 
 
 def response_stream(number, turn, model):
-    """The events of a reply in the Responses API, where `input_tokens` includes the cached ones."""
+    """Yield the events of a reply in the Responses API, where `input_tokens` includes the cached ones."""
     usage = USAGE | turn.get("usage", {})
     items = []
     if "thinking" in turn:
@@ -130,6 +132,8 @@ def response_stream(number, turn, model):
 
 
 class Handler(BaseHTTPRequestHandler):
+    """Answers each HTTP request from the server's script."""
+
     def log_message(self, *args):
         pass
 

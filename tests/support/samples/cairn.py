@@ -40,10 +40,12 @@ TODO = """\
 
 
 class CairnLane:
+    """Writes a to-do list in `root`, and calls the layout as a run would."""
+
     def __init__(self, root, files=None, **variables):
-        self.root, self.place = root, LayoutContext(root, FileCache(), variables)
-        self.spec = LaneSpec("main", LAYOUT.name, LAYOUT.lane_paths(self.place, UNNAMED_LANE))
-        self.desk = LaneFileEditor(root, self.spec.paths)
+        self.root, self.layout_context = root, LayoutContext(root, FileCache(), variables)
+        self.spec = LaneSpec("main", LAYOUT.name, LAYOUT.lane_paths(self.layout_context, UNNAMED_LANE))
+        self.editor = LaneFileEditor(root, self.spec.paths)
         for name, text in ({TASK: TODO} | (files or {})).items():
             write_bytes(root / name, text if isinstance(text, bytes) else text.encode())
 
@@ -53,10 +55,10 @@ class CairnLane:
 
     @property
     def journal(self):
-        return journal.parse_journal(self.desk.read(OURS), OURS)
+        return journal.parse_journal(self.editor.read(OURS), OURS)
 
     def start(self, run="r1", task=None):
-        self.turn = RunInfo(
+        self.run_info = RunInfo(
             run=run,
             lane="main",
             number=1,
@@ -66,14 +68,14 @@ class CairnLane:
             now=NINE + 60,
             log_path=self.root,
         )
-        LAYOUT.on_run_start(self.desk, self.turn)
+        LAYOUT.on_run_start(self.editor, self.run_info)
 
     def finish(self, verdict="accepted", **more):
         ending = {"outcome": "success", "commits": (PAINT,), "checks": (CheckResult("make", "check", "passed"),)}
-        LAYOUT.on_verdict(self.desk, structs.replace(self.turn, verdict=verdict, **(ending | more)))
-        LAYOUT.clear_run_markers(self.desk)
+        LAYOUT.on_verdict(self.editor, structs.replace(self.run_info, verdict=verdict, **(ending | more)))
+        LAYOUT.clear_run_markers(self.editor)
 
-    def recap(self, reason, commits=(PAINT,), question=""):
+    def stop_info(self, reason, commits=(PAINT,), question=""):
         return StopInfo(
             now=NINE + 120,
             reason=reason,

@@ -14,11 +14,13 @@ NOON = parse_iso("2026-03-01T12:00Z")
 
 
 class CompoundingLane:
+    """Writes a lane's files in `root`, and reads them through the layout."""
+
     def __init__(self, root, name="api"):
-        self.root, self.place = root, LayoutContext(root, FileCache(), {})
-        self.paths = LAYOUT.lane_paths(self.place, name)
+        self.root, self.layout_context = root, LayoutContext(root, FileCache(), {})
+        self.paths = LAYOUT.lane_paths(self.layout_context, name)
         self.spec = LaneSpec(name or "main", LAYOUT.name, self.paths, is_control_lane=name == "control")
-        self.desk = LaneFileEditor(root, self.paths)
+        self.editor = LaneFileEditor(root, self.paths)
 
     def write(self, files):
         for name, content in files.items():
@@ -28,7 +30,7 @@ class CompoundingLane:
 
     @property
     def files(self):
-        return LAYOUT.read_lane_files(self.root, self.paths, self.place.cache)
+        return LAYOUT.read_lane_files(self.root, self.paths, self.layout_context.cache)
 
     @property
     def details(self):
@@ -36,17 +38,17 @@ class CompoundingLane:
 
     @property
     def guidance(self):
-        return LAYOUT.build_guidance(self.place, self.spec, EffectiveSettings())
+        return LAYOUT.build_guidance(self.layout_context, self.spec, EffectiveSettings())
 
     @property
-    def faults(self):
-        return list(LAYOUT.doctor_warnings(self.place, self.spec))
+    def warnings(self):
+        return list(LAYOUT.doctor_warnings(self.layout_context, self.spec))
 
     @property
     def past_runs(self):
-        return LAYOUT.read_past_runs(self.place, self.spec)
+        return LAYOUT.read_past_runs(self.layout_context, self.spec)
 
-    def turn(self, **fields):
+    def run_info(self, **fields):
         usual = {
             "outcome": "success",
             "commits": (Commit("a" * 40, NOON, "Add\nwings"),),

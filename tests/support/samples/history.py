@@ -1,4 +1,4 @@
-"""A made-up night in a real repository and a real record, the same to the second every time."""
+"""Sample lanes and runs in a real repository and a real record, with the same timestamps every time."""
 
 import json
 import os
@@ -86,7 +86,9 @@ LESSONS = [
 ]
 
 
-class Night:
+class SampleHistory:
+    """Adds facts, logs and files to a project. Each `ago` is in seconds before NOW."""
+
     def __init__(self, project, cleanup):
         self.project, self.cleanup = project, cleanup
         self.repo = Repo(project.root)
@@ -157,24 +159,26 @@ class Night:
         return LocalControl(self.repo, now=lambda: NOW, **options)
 
 
-def says(ago, block, role="assistant", parent=None, **more):
+def message_line(ago, block, role="assistant", parent=None, **more):
     message = {"message": {"content": [block]}, "timestamp": format_iso(NOW - ago), "parent_tool_use_id": parent}
     return {"type": role, **message, **more}
 
 
 def text(ago, words):
-    return [says(ago, {"type": "text", "text": words})]
+    return [message_line(ago, {"type": "text", "text": words})]
 
 
 def tool(ago, took, name, subject, result="", parent=None, failed=False, **details):
-    call = says(ago, {"type": "tool_use", "id": str(ago), "name": name, "input": {"command": subject}}, parent=parent)
+    call = message_line(
+        ago, {"type": "tool_use", "id": str(ago), "name": name, "input": {"command": subject}}, parent=parent
+    )
     if took is None:
         return [call]
     outcome = {"type": "tool_result", "tool_use_id": str(ago), "content": result, "is_error": failed}
-    return [call, says(ago - took, outcome, "user", parent, tool_use_result=details)]
+    return [call, message_line(ago - took, outcome, "user", parent, tool_use_result=details)]
 
 
-def _files(project):
+def _commit_files(project):
     files = {".ai/lanes.json": json.dumps({"lanes": [{"name": name, "owns": [f"src/{name}/**"]} for name in LANES]})}
     for name, (goal, done, total) in LANES.items():
         plan = "\n".join(f"- [{'x' if index < done else ' '}] {step}" for index, step in enumerate(STEPS[:total]))
@@ -194,20 +198,20 @@ def _files(project):
     project.git("switch", "--quiet", "main")
 
 
-def _billing(night):
-    night.start("billing", 8 * HOUR, 4102, alive=True)
+def _add_billing_lane(sample):
+    sample.start("billing", 8 * HOUR, 4102, alive=True)
     for number in range(1, 8):
         ago = (8 - number) * HOUR - 43 * MINUTE
         if number == 4:
-            last = night.run("billing", ago, number, 1.31, "failed_checks", "pytest -q failed", estimated=True)
-            night.reward(last, ago, "weak", "new_failure", files=("src/tax.py",))
+            last = sample.run("billing", ago, number, 1.31, "failed_checks", "pytest -q failed", estimated=True)
+            sample.reward(last, ago, "weak", "new_failure", files=("src/tax.py",))
         else:
-            last = night.run("billing", ago, number, 1.31)
+            last = sample.run("billing", ago, number, 1.31)
             moved = {"coverage": (78.0, 84.5)} if number == 6 else {}
-            night.reward(last, ago, "primary", "accepted_patch", files=("src/tax.py",), metrics=moved)
-    appraisal = facts.RoiComputed(last, 4.34, "continue_or_increase_budget", {"usd": 9.17}, {"primary": 6, "weak": 1})
-    night.add("billing", 17 * MINUTE, appraisal, facts.MetricsMeasured("new", {"coverage": 84.5}))
-    night.stream(
+            sample.reward(last, ago, "primary", "accepted_patch", files=("src/tax.py",), metrics=moved)
+    roi = facts.RoiComputed(last, 4.34, "continue_or_increase_budget", {"usd": 9.17}, {"primary": 6, "weak": 1})
+    sample.add("billing", 17 * MINUTE, roi, facts.MetricsMeasured("new", {"coverage": 84.5}))
+    sample.stream(
         last,
         text(30 * MINUTE, "Reduced rates are next. The table in rates.toml has them already.")
         + tool(24 * MINUTE, 0.2, "Edit", "src/tax.py", structuredPatch=[{"lines": ["+"] * 18 + ["-"] * 3}])
@@ -216,11 +220,11 @@ def _billing(night):
             18 * MINUTE, 0.3, "Bash", 'git commit -am "Add reduced rates"', gitOperation={"commit": {"sha": "5e1f0a2"}}
         ),
     )
-    run = night.begin_run("billing", 12 * MINUTE, 8)
-    night.add("billing", 12 * MINUTE, facts.PhaseChanged("running", ""))
+    run = sample.begin_run("billing", 12 * MINUTE, 8)
+    sample.add("billing", 12 * MINUTE, facts.PhaseChanged("running", ""))
     lesson = "loop-tui: lesson K-0001  Round per line, not per invoice.\n"
     retry = {"subtype": "api_retry", "attempt": 1, "max_retries": 10, "retry_delay_ms": 2000, "error_status": 529}
-    night.stream(
+    sample.stream(
         run,
         tool(700, 0.1, "Read", ".ai/lanes/billing/task.md", file={"numLines": 21})
         + tool(660, 41, "Agent", "Find where totals are rounded", "Only in Invoice.total")
@@ -232,76 +236,81 @@ def _billing(night):
         + tool(20, 0.1, "Edit", "src/tax.py", structuredPatch=[{"lines": ["+"] * 4 + ["-"]}])
         + tool(4, None, "Bash", "pytest -q"),
     )
-    sent = night.add("billing", 3 * HOUR, facts.Signal("pause_after_current"))
-    night.add("billing", 3 * HOUR, facts.Receipt(sent.id, "in_effect", "the lane is held"))
-    sent = night.add("billing", 2 * HOUR, facts.Signal("resume"))
-    night.add("billing", 2 * HOUR, facts.Receipt(sent.id, "in_effect", "hold lifted"))
-    sent = night.add("billing", 9 * MINUTE, facts.Signal("run_now"))
-    night.add("billing", 9 * MINUTE, facts.Receipt(sent.id, "refused", "a run is in flight"))
-    night.add("billing", 2 * MINUTE, facts.Signal("steer", text="Keep the public API of tax.py as it is."))
+    sent = sample.add("billing", 3 * HOUR, facts.Signal("pause_after_current"))
+    sample.add("billing", 3 * HOUR, facts.Receipt(sent.id, "in_effect", "the lane is held"))
+    sent = sample.add("billing", 2 * HOUR, facts.Signal("resume"))
+    sample.add("billing", 2 * HOUR, facts.Receipt(sent.id, "in_effect", "hold lifted"))
+    sent = sample.add("billing", 9 * MINUTE, facts.Signal("run_now"))
+    sample.add("billing", 9 * MINUTE, facts.Receipt(sent.id, "refused", "a run is in flight"))
+    sample.add("billing", 2 * MINUTE, facts.Signal("steer", text="Keep the public API of tax.py as it is."))
 
 
-def _others(night):
+def _add_other_lanes(sample):
     for lane, runs, usd in (("auth", 3, 1.52), ("search", 5, 1.64), ("ingest", 6, 1.23), ("docs", 3, 1.22)):
-        night.start(lane, 8 * HOUR, 4100, alive=lane == "ingest")
+        sample.start(lane, 8 * HOUR, 4100, alive=lane == "ingest")
         for number in range(1, runs + 1):
-            night.run(lane, 8 * HOUR - number * 19 * MINUTE, number, usd)
+            sample.run(lane, 8 * HOUR - number * 19 * MINUTE, number, usd)
 
-    asked = night.run("auth", 350 * MINUTE, 4, 1.54, "unchanged", "asked a question")
-    night.stream(asked, text(351 * MINUTE, "Sessions need a store, and the brief does not say which. I am asking."))
-    night.add("auth", 350 * MINUTE, facts.SupervisorStopped("blocked"))
+    asked = sample.run("auth", 350 * MINUTE, 4, 1.54, "unchanged", "asked a question")
+    sample.stream(asked, text(351 * MINUTE, "Sessions need a store, and the brief does not say which. I am asking."))
+    sample.add("auth", 350 * MINUTE, facts.SupervisorStopped("blocked"))
     question = "## Question\nPostgres or SQLite for logins?\n\n## Best guess\nSQLite: the shop runs on one server.\n"
-    night.file(".ai/lanes/auth/BLOCKED.md", question, 350 * MINUTE)
+    sample.file(".ai/lanes/auth/BLOCKED.md", question, 350 * MINUTE)
 
     reason = "touches db/migrations/004.sql, a merged migration; allow it with `allow: [merged_migration]`"
     candidate = facts.Candidate("refs/heads/loop/search/0", reason)
-    held = night.run("search", 182 * MINUTE, 6, 1.6, "candidate", reason, candidate=candidate)
+    held = sample.run("search", 182 * MINUTE, 6, 1.6, "candidate", reason, candidate=candidate)
     gates = [facts.GateDecision(gate, "passed" if index else "held", reason) for index, gate in enumerate(GATES)]
     failure = "FAILED tests/test_feed.py::test_load - TimeoutError\n1 failed, 47 passed in 9.02s\n"
     flaky = facts.CheckResult("pytest -q", "check", "flaky", "passed the second time", 7.6, failure)
     review = ("NOTE: a search for % matches every product",)
-    night.add("search", 182 * MINUTE, facts.EvidenceRecorded(held, (flaky,), tuple(gates), review))
-    night.add(
+    sample.add("search", 182 * MINUTE, facts.EvidenceRecorded(held, (flaky,), tuple(gates), review))
+    sample.add(
         "search",
         182 * MINUTE,
         facts.WorkspaceSynced("/srv/loop/shop/search-0", "old", 1, 0),
         facts.SupervisorStopped(reason),
     )
 
-    night.add("ingest", 41 * MINUTE, facts.PhaseChanged("limited", "usage limit resets 09:00", NOW + 58 * MINUTE))
+    sample.add("ingest", 41 * MINUTE, facts.PhaseChanged("limited", "usage limit resets 09:00", NOW + 58 * MINUTE))
 
     done = MarkerFile(".ai/lanes/docs/DONE.md", "The manual covers checkout.\n")
-    night.run("docs", 400 * MINUTE, 4, 1.24, claim=claim_digest(done))
-    night.add("docs", 400 * MINUTE, facts.SupervisorStopped("done"))
-    night.file(done.path, done.text, 400 * MINUTE)
+    sample.run("docs", 400 * MINUTE, 4, 1.24, claim=claim_digest(done))
+    sample.add("docs", 400 * MINUTE, facts.SupervisorStopped("done"))
+    sample.file(done.path, done.text, 400 * MINUTE)
 
 
-def _barren(night):
-    night.start("feeds", 3 * HOUR, 4103)
+def _add_unrewarded_lane(sample):
+    sample.start("feeds", 3 * HOUR, 4103)
     for number in range(1, 6):
         ago = 3 * HOUR - number * 20 * MINUTE
-        run = night.run("feeds", ago, number, 0.8, "unchanged", "changed only its notes")
-        night.reward(run, ago, "none", "cost_without_new_evidence")
-    held = build_pause(RepoReader(night.repo, night.record).read_named_worker("feeds"), night.record.runs("feeds"), "")
-    night.add("feeds", 80 * MINUTE, held, facts.SupervisorStopped(held.reason))
+        run = sample.run("feeds", ago, number, 0.8, "unchanged", "changed only its notes")
+        sample.reward(run, ago, "none", "cost_without_new_evidence")
+    held = build_pause(
+        RepoReader(sample.repo, sample.record).read_named_worker("feeds"), sample.record.runs("feeds"), ""
+    )
+    sample.add("feeds", 80 * MINUTE, held, facts.SupervisorStopped(held.reason))
 
 
-def _crew(night):
-    """Of three workers the first rests, the second works, and the third has had nothing to do."""
-    night.start("api", 2 * HOUR, 4104, alive=True)
-    night.start("api.2", 2 * HOUR, 4105, alive=True)
+def _add_three_workers(sample):
+    """Add the lane `api`: its first worker waits, the second runs, and the third has had nothing to do."""
+    sample.start("api", 2 * HOUR, 4104, alive=True)
+    sample.start("api.2", 2 * HOUR, 4105, alive=True)
     for worker, usd, item in (("api", 1.5, "W-1"), ("api.2", 2.25, "W-2")):
-        run = night.run(worker, HOUR + 60 * usd, 1, usd, item=item)
-        night.reward(run, HOUR, "primary", "accepted_patch", files=("src/api/orders.py",))
-    night.add("api", HOUR, facts.PhaseChanged("waiting", "for an item to be ready"))
-    run = night.begin_run("api.2", 5 * MINUTE, 2, "W-3")
-    night.add("api.2", 5 * MINUTE, facts.PhaseChanged("running", ""))
-    night.stream(run, tool(4, None, "Bash", "pytest -q"))
+        run = sample.run(worker, HOUR + 60 * usd, 1, usd, item=item)
+        sample.reward(run, HOUR, "primary", "accepted_patch", files=("src/api/orders.py",))
+    sample.add("api", HOUR, facts.PhaseChanged("waiting", "for an item to be ready"))
+    run = sample.begin_run("api.2", 5 * MINUTE, 2, "W-3")
+    sample.add("api.2", 5 * MINUTE, facts.PhaseChanged("running", ""))
+    sample.stream(run, tool(4, None, "Bash", "pytest -q"))
 
 
 @contextmanager
-def a_costly_night(project):
-    """`feeds` has earned nothing, `mail` has spent its budget, `api` has three workers, and `old` is retired."""
+def costly_history(project):
+    """Yield a SampleHistory whose lanes show what budgets do.
+
+    `feeds` has earned no reward, `mail` has spent its budget, `api` has three workers, and `old` is retired.
+    """
     project.loop("old", "feeds", "mail", "api")
     plan = "- [x] W-1: Orders\n- [x] W-2: Carts\n- [ ] W-3: Refunds\n- [ ] W-4: Docs (Depends: W-3)\n"
     lanes = {
@@ -313,22 +322,23 @@ def a_costly_night(project):
     task = TASK.format(title="The API", status="under way", goal="Orders have an API.", plan=plan)
     project.commit({".ai/lanes/api/task.md": task, ".ai/loop.yaml": json.dumps(settings)})
     with ExitStack() as cleanup:
-        night = Night(project, cleanup)
-        _barren(night)
-        _crew(night)
-        night.run("mail", HOUR, 1, 2.1, estimated=True)
-        sent = night.add("old", 7 * HOUR, facts.Signal("retire_loop"))
-        night.add("old", 7 * HOUR, facts.Receipt(sent.id, "in_effect", "the lane is held"))
-        night.at = NOW
-        yield night
+        sample = SampleHistory(project, cleanup)
+        _add_unrewarded_lane(sample)
+        _add_three_workers(sample)
+        sample.run("mail", HOUR, 1, 2.1, estimated=True)
+        sent = sample.add("old", 7 * HOUR, facts.Signal("retire_loop"))
+        sample.add("old", 7 * HOUR, facts.Receipt(sent.id, "in_effect", "the lane is held"))
+        sample.at = NOW
+        yield sample
 
 
 @contextmanager
-def a_night(project):
-    _files(project)
+def sample_history(project):
+    """Yield a SampleHistory of six lanes: blocked, held for review, running, limited, done and never started."""
+    _commit_files(project)
     with ExitStack() as cleanup:
-        night = Night(project, cleanup)
-        with night.record.transaction():
-            _billing(night)
-            _others(night)
-        yield night
+        sample = SampleHistory(project, cleanup)
+        with sample.record.transaction():
+            _add_billing_lane(sample)
+            _add_other_lanes(sample)
+        yield sample

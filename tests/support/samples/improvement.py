@@ -1,4 +1,4 @@
-"""An improvement loop as its own harness leaves it."""
+"""An improvement loop's files, as its own runner leaves them."""
 
 import json
 import time
@@ -38,5 +38,5 @@ def table_row(number, persona, at, summary):
     return f"| {number} | {persona} | {time.strftime('%Y-%m-%d %H:%M', time.localtime(at))} | 5m | {summary} |\n"
 
 
-def said(text):
+def assistant_line(text):
     return json.dumps({"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}}) + "\n"

@@ -15,8 +15,8 @@ max_parallel_attempts: {workers}
 OFFER = 'sed -i "s/\\[ \\] $LOOP_ITEM:/[_] $LOOP_ITEM:/" "$LOOP_TASK_FILE"; git commit -qam Offer'
 
 
-def hive(project, items=3, workers=1):
-    """Its lane is `api`."""
+def looper_repo(project, items=3, workers=1):
+    """Commit a loop spec and a checklist for the lane `api`, and return the project."""
     checklist = "# Blueprint\n\n" + "".join(f"- [ ] W-{number}: Build it\n" for number in range(1, items + 1))
     project.commit({"Docs/looper/LOOP_SPEC.md": SPEC.format(workers=workers), "Docs/Blueprint.md": checklist})
     (project.root / FOLDER).mkdir(parents=True)
@@ -28,10 +28,12 @@ def signal_row(number, action, target="LOOP-API", **fields):
     return json.dumps(row | {"status": "pending"} | fields)
 
 
-def file_signals(project, *lines):
+def append_signals(project, *lines):
+    """Append lines to the file of operator signals."""
     with (project.root / SIGNALS).open("a") as file:
         file.writelines(f"{line}\n" for line in lines)
 
 
-def rows_of(project, name):
+def read_rows(project, name):
+    """Return the rows of a JSON Lines ledger."""
     return [json.loads(line) for line in project.read(f"{FOLDER}/{name}").splitlines()]

@@ -12,7 +12,7 @@ case "$LOOP_LANE $N" in
 "control 1") commit .ai/control-room.md "$(date -u +'%F %R') UTC · to api · web waits for your schema" ;;
 "api 1") commit api/schema ;;
 "api 2") commit api/docs; commit .ai/lanes/api/DONE.md "$(printf '# Done\\n## Next\\n1. Paint\\n2. Sand')" ;;
-"web 1") gate web ;;
+"web 1") barrier web ;;
 esac
 """
 
@@ -53,7 +53,7 @@ def test_from_init_through_the_control_run_to_the_next_round(project):
 
     assert "--next to take up its 2 follow-ups" in project.cli("init").stdout
     project.cli("init", "--next")
-    lane = project.survey().read_named_worker("api")
+    lane = project.reader().read_named_worker("api")
     assert [item.text for item in lane.files.task.items] == ["Paint", "Sand"]
     assert (lane.run_count.used, lane.files.claim, dict(lane.files.task.details)) == (0, None, {"Round": "2"})
     assert "1. Paint" in project.read(".ai/lanes/api/done-v1.md")

@@ -122,7 +122,7 @@ def test_variables_pace_the_lane_and_move_its_files(project, monkeypatch):
     clock = FakeClock()
     assert "halt" in project.supervise(clock).reason
 
-    runs = project.survey().record.runs()
+    runs = project.reader().record.runs()
     assert [run.started - clock.start for run in runs] == [0, 70, 970]
     assert ("min_run" in runs[1].reason, len(list(files["LOG_DIR"].iterdir()))) == (True, 3)
     assert "wrap up after 7m" in project.prompt(1)

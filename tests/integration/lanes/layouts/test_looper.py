@@ -5,7 +5,7 @@ import subprocess
 
 from lanes.record import facts
 from tests.support.clock import FakeClock
-from tests.support.project import gate
+from tests.support.project import barrier
 
 HIVE = ".b3ehive/looper"
 LOOPS, PLAN = f"{HIVE}/loops.yaml", "Docs/Stage1_Blueprint.md"
@@ -48,7 +48,7 @@ def test_three_workers_finish_a_blueprint_in_order_beside_an_overlapping_loop(pr
         {"loop_id": "LOOP-MEND", "trigger": {"any": [{"gate_failed": "unit"}]}} | common,
     )
     script = """
-        case $LOOP_ITEM in W-[123]) gate "$LOOP_ITEM";; esac
+        case $LOOP_ITEM in W-[123]) barrier "$LOOP_ITEM";; esac
         sed -i 's/- \\[ \\]/- [x]/' "$LOOP_TASK_FILE"; git commit -qam "Tick them all"; commit "src/$LOOP_ITEM"
     """
     project.agent(script).start("--lane", "build")
@@ -124,12 +124,12 @@ def test_offers_that_another_controller_left_are_tested_and_accepted(project):
     project.supervise(FakeClock(), runs=3)
     assert project.verdicts() == ["accepted", "unchanged", "accepted"]
     assert (project.lane()["state"], project.read(PLAN).count("[x]")) == ("done", 2)
-    assert project.survey().record.runs()[0].rewarded.reward == "primary"
+    assert project.reader().record.runs()[0].rewarded.reward == "primary"
 
 
 def test_its_own_cron_is_watched_and_left_alone(project):
     loops(project.agent("true"), {"loop_id": "LOOP-MEND"})
-    project.write({".cron/looper_guard.sh": f'[ -z "$1" ] || codex exec --model big\n{gate("asleep")}\n'})
+    project.write({".cron/looper_guard.sh": f'[ -z "$1" ] || codex exec --model big\n{barrier("asleep")}\n'})
     guard = subprocess.Popen(["sh", ".cron/looper_guard.sh"], cwd=project.root, env=project.env)
     project.reach("asleep")
     assert project.lane("mend")["state"] == "running"
@@ -175,7 +175,7 @@ def test_validate_only_lists_each_fault_and_starts_nothing(project):
 
 def test_doctor_finds_a_broken_promise_in_the_record(project):
     loops(project.agent("true"), {"loop_id": "LOOP-MAIN"})
-    record = project.survey().record
+    record = project.reader().record
     for fact in (
         facts.EnginePaused("no_reward", "no reward"),
         facts.Signal("drain"),
@@ -193,7 +193,7 @@ def test_doctor_finds_a_broken_promise_in_the_record(project):
 
 def test_owned_paths_confine_their_own_loop_and_no_other(project):
     loops(project, {"loop_id": "API", "owned_paths": ["src/**"]}, {"loop_id": "ANY"})
-    site = project.survey().read_repo()
+    site = project.reader().read_repo()
 
     def may_write(lane, path):
         return not site.path_rules(site.specs[lane]).denial_for(path, on_base=True)

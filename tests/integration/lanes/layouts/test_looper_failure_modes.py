@@ -6,15 +6,15 @@ import pytest
 
 from tests import ROOT
 from tests.support.clock import FakeClock
-from tests.support.samples.looper import OFFER, SIGNALS, hive
+from tests.support.samples.looper import OFFER, SIGNALS, looper_repo
 
 
 @pytest.mark.parametrize("path", ["Docs/looper/LOOP_SPEC.md", SIGNALS])
 def test_a_worker_cannot_land_a_change_to_its_spec_or_its_signals(project, path):
     change = f"mkdir -p $(dirname {path}); echo >> {path}; git add -f {path}; commit a.txt; {OFFER}"
-    before = hive(project).git("rev-parse", "main")
+    before = looper_repo(project).git("rev-parse", "main")
     project.agent(change).supervise(FakeClock(), "api", runs=1)
-    [run] = project.survey().record.runs()
+    [run] = project.reader().record.runs()
     held = {gate.gate for gate in run.evidence.gates if gate.decision == "held"}
     assert (run.verdict, project.git("rev-parse", "main")) == ("candidate", before)
     assert "authoritative_blueprint_write" in held

@@ -85,7 +85,7 @@ def test_an_implementing_run_that_says_blocked_stops_the_lane(project):
 
 def test_the_twentieth_run_is_the_last_and_the_variables_hold(project, monkeypatch):
     project.commit({PROMPT: "Paint\n", PLAN: "STATUS: in_progress\n- [ ] Paint\n"})
-    project.survey().record.add("main", RunsCounted(RunCount(18, 20), RunCount(0, 20)))
+    project.reader().record.add("main", RunsCounted(RunCount(18, 20), RunCount(0, 20)))
     monkeypatch.setenv("LOOP_SLEEP_SECS", "77")
     monkeypatch.setenv("CLAUDE_VERIFY_CMD", "test -e README.md")
     project.agent('[ "$CLAUDE_VERIFY_MODE" ] && echo PASS || commit wall').supervise(FakeClock())
@@ -93,7 +93,7 @@ def test_the_twentieth_run_is_the_last_and_the_variables_hold(project, monkeypat
     lane = project.lane()
     assert (project.calls(), lane["state"], lane["run"]) == (4, "blocked", {"used": 20, "limit": 20})
     assert (statuses(project), bool(project.read(".ai/blocked/loopkit.md"))) == (["STATUS: in_progress"], True)
-    first, second = (run.started for run in project.survey().record.runs() if not run.parent)
+    first, second = (run.started for run in project.reader().record.runs() if not run.parent)
     assert (second - first, project.read(PLAN).count("checks passed: `test -e README.md`")) == (77, 2)
 
 

@@ -37,6 +37,6 @@ def test_a_record_and_settings_of_format_1_are_read_untouched_and_migrated_by_a_
     version, migrated = stored()
     assert (version, migrated[: len(facts)]) == (len(MIGRATIONS), facts)
     assert is_whole()
-    web = project.survey().read_named_worker("web")
+    web = project.reader().read_named_worker("web")
     assert [sent.signal.text for sent in web.history.pending_signals()] == ["Use the new logo"]
     assert (web.settings.land, web.settings.fail_wait, web.settings.agent.model) == ("review", 5400, "opus")

@@ -10,14 +10,14 @@ from lanes.state.status import status_of
 from lanes.util.times import format_iso, parse_iso
 from runners.snapshot.build import take_snapshot
 from tests.support.clock import FakeClock
-from tests.support.project import LOOP_TUI, gate
+from tests.support.project import LOOP_TUI, barrier
 
 TASK = ".ai/task.md"
 LOCK = ".ai/session.lock"
 
 
 def test_twenty_simultaneous_starts_give_one_agent(project):
-    project.loop().agent("gate working")
+    project.loop().agent("barrier working")
     command = [LOOP_TUI, "run", "--detach", "--json"]
     starts = [subprocess.Popen(command, cwd=project.root, env=project.env, stdout=subprocess.PIPE) for _ in range(20)]
     results = [json.loads(start.communicate()[0])["lanes"][0] for start in starts]
@@ -42,7 +42,7 @@ def test_a_stop_file_stands_the_lane_down_until_it_is_removed(project, name, sta
 
 
 def test_a_stop_file_written_during_set_up_still_stops_the_run(project):
-    project.loop().agent("true", setup=[gate("setup")]).start("--allow-red", "--once")
+    project.loop().agent("true", setup=[barrier("setup")]).start("--allow-red", "--once")
     project.reach("setup")
     project.write({"BLOCKED.md": "Wait\n"})
     project.open("setup")
@@ -83,19 +83,19 @@ def test_our_lock_is_refreshed_through_a_long_wait(project):
 
 
 def test_a_live_supervisor_keeps_an_old_lock_and_a_silent_agent_reads_stalled(project):
-    project.loop().agent("gate working").start()
+    project.loop().agent("barrier working").start()
     project.reach("working")
     assert project.git("status", "--porcelain") == ""
 
-    lane = project.survey().read_named_worker("main")
+    lane = project.reader().read_named_worker("main")
     status = status_of(lane, lane.output_at + 40 * 60 + 1)
     assert (status.state, status.reason, status.needs_you) == ("stalled", "no output for 40m", True)
-    (view,) = take_snapshot(project.survey(), time.time() + 3 * 3600).lanes
+    (view,) = take_snapshot(project.reader(), time.time() + 3 * 3600).lanes
     assert (view.lock.ours, view.lock.stale) == (True, False)
 
 
 def test_the_run_budget_is_seeded_from_the_task_and_an_answer_extends_it(project):
-    project.loop(used=4, limit=5).agent("[ $N = 1 ] || gate again; commit a.txt")
+    project.loop(used=4, limit=5).agent("[ $N = 1 ] || barrier again; commit a.txt")
 
     assert "run budget reached (5 of 5)" in project.cli("run", code=1).stdout
 
@@ -119,7 +119,7 @@ def test_the_operators_edit_resets_the_count_and_lifts_its_block(project):
 def test_a_limit_raised_during_a_run_survives_its_landing_and_the_agents_edit_does_not(project):
     project.loop().agent("""
         sed -i 's|^Run: .*|Run: 17 / 30|' "$LOOP_TASK_FILE"; git commit -qam Count
-        commit a.txt; gate working
+        commit a.txt; barrier working
     """).start("--once")
     project.reach("working")
     project.commit({TASK: project.read(TASK).replace("0 / 30", "0 / 50")})
@@ -177,7 +177,7 @@ def test_an_unreadable_lane_stops_no_other(project):
 
 
 def test_max_parallel_makes_a_lane_wait_for_a_slot(project):
-    project.loop("api", "web").agent("gate $LOOP_LANE", max_parallel=1).start("--lane", "api", "--once")
+    project.loop("api", "web").agent("barrier $LOOP_LANE", max_parallel=1).start("--lane", "api", "--once")
     project.reach("api")
     project.start("--lane", "web", "--once")
     project.wait_until(lambda lane: "free slot" in lane.history.phase.reason, "web")

@@ -47,7 +47,7 @@ def test_when_the_protocol_comes_and_when_the_lane_blocks(attempts, protocol, qu
 
 def test_the_same_failure_brings_the_protocol_then_a_block_and_an_answer_clears_the_slate(project):
     check = 'test ! -e broken || { echo "Error at 0x7f00$$ in /tmp/t$$/db after 0.$$s"; false; }'
-    project.loop().agent("case $N in 1) commit broken;; 5) gate again;; esac", checks=[check]).cli("run", code=1)
+    project.loop().agent("case $N in 1) commit broken;; 5) barrier again;; esac", checks=[check]).cli("run", code=1)
 
     assert [PROTOCOL in project.prompt(number) for number in (1, 2, 3)] == [False, False, True]
     lane, block = project.lane(), project.read("BLOCKED.md")
@@ -63,7 +63,7 @@ def test_the_same_failure_brings_the_protocol_then_a_block_and_an_answer_clears_
 
 
 def test_the_answer_to_an_agents_own_question_clears_the_slate_too(project):
-    project.loop().agent("case $N in 3) echo 'Which port?' > BLOCKED.md;; 4) gate again;; esac").cli("run", code=1)
+    project.loop().agent("case $N in 3) echo 'Which port?' > BLOCKED.md;; 4) barrier again;; esac").cli("run", code=1)
     assert PROTOCOL in project.prompt(3)
     project.cli("answer", "8080")
     project.reach("again")
@@ -111,11 +111,11 @@ def test_notes_alone_are_no_progress_and_the_run_cap_is_never_done(project):
     lane = project.lane()
     assert (lane["state"], lane["run"]) == ("blocked", {"used": 3, "limit": 3})
     assert "run budget is spent" in lane["reason"]
-    assert project.survey().read_named_worker("main").block.guess == "Yes, go on for 30 more runs."
+    assert project.reader().read_named_worker("main").block.guess == "Yes, go on for 30 more runs."
 
 
 def test_losing_the_race_for_a_file_again_is_not_the_same_failure(project):
-    project.loop().agent("git reset -q --hard main; commit a.txt mine; gate $N").start("--runs", "3")
+    project.loop().agent("git reset -q --hard main; commit a.txt mine; barrier $N").start("--runs", "3")
     for number in "123":
         project.reach(number)
         project.commit({"a.txt": number})

@@ -24,7 +24,7 @@ def test_an_interruption_that_we_sent_is_cancelled_and_keeps_its_cost(project):
         last_words() {{ tail -n 1 {path}; exit 0; }}
         trap last_words INT
         sed '$d' {path}
-        gate tool
+        barrier tool
     """
     project.loop().agent(script, format="claude", kill_grace=60).cli("run", "--detach")
     project.reach("tool")

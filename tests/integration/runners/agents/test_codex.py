@@ -9,7 +9,7 @@ from tests.support.samples.recordings import NOW, RECORDINGS, lines_of, meter_of
 def test_reconnecting_without_end_is_an_outage_which_we_end(project):
     back = [*lines_of("codex-conn-refused"), lines_of("codex-success")[2]]
     assert meter_of("codex", back).current_outage("", NOW) is None
-    script = f"cat {shlex.quote(str(RECORDINGS / 'codex-conn-refused.jsonl'))}; gate never"
+    script = f"cat {shlex.quote(str(RECORDINGS / 'codex-conn-refused.jsonl'))}; barrier never"
     project.loop().agent(script, format="codex", stall=0.1).cli("run", "--once", code=None)
     [run] = project.runs()
     assert (run["outcome"], run["usd"]) == ("api_error", None)
@@ -17,7 +17,7 @@ def test_reconnecting_without_end_is_an_outage_which_we_end(project):
 
 
 def test_any_folder_name_survives_in_the_toml_of_the_hooks(project):
-    reader, folder = project.loop().configure().survey(), project.scratch / 'é "a=b", \\ 🙂'
+    reader, folder = project.loop().configure().reader(), project.scratch / 'é "a=b", \\ 🙂'
     hook_config = build_hook_config(
         reader, reader.read_repo(), reader.read_named_worker("main"), project.root, None, None
     )

@@ -6,7 +6,8 @@ import os
 import pytest
 
 from lanes.model.types import Tokens
-from lanes.settings.agent import SUPPORTED_KEYS, AgentSettings
+from lanes.settings.agent import AgentSettings
+from lanes.settings.agent_programs import AGENT_PROGRAMS
 from runners.agents import AGENTS
 from runners.execution.run_agent import agent_command_line, display_command
 from tests.support.samples.recordings import NOW, events_in, meter_of
@@ -32,10 +33,10 @@ OPENCLAW = {"ok": True, "status": "ok", "final": "PASS", "usage": {"input": 10, 
 
 
 def test_every_program_has_an_agent_that_passes_on_each_key_that_it_accepts():
-    assert set(AGENTS) == {*SUPPORTED_KEYS, "text"}
+    assert set(AGENTS) == {*AGENT_PROGRAMS, "text"}
     values = {"model": "m1", "permissions": "skip", "tools": ("Read",), "max_turns": 3}
-    for use, keys in SUPPORTED_KEYS.items():
-        each = [AgentSettings(use), *(AgentSettings(use, **{key: values[key]}) for key in keys)]
+    for use, program in AGENT_PROGRAMS.items():
+        each = [AgentSettings(use), *(AgentSettings(use, **{key: values[key]}) for key in program.keys)]
         assert len({tuple(agent_command_line(agent, skip_permissions=False)) for agent in each}) == len(each), use
 
 
@@ -76,7 +77,7 @@ def test_the_prompt_is_one_argument_or_a_pointer_to_it(project, long):
 
 
 def test_the_shown_command_has_the_real_folders(project):
-    repo = project.survey().repo
+    repo = project.reader().repo
     workdir, git = repo.worktrees_dir / "api", project.root / ".git"
     shown = display_command(AgentSettings("codex"), repo, workdir, skip_permissions=False, read_only=False)
     assert f"--add-dir {git} --add-dir {git}/worktrees/api " in shown

@@ -37,7 +37,7 @@ def test_a_value_stays_one_argument_and_is_never_run(words, tmp_path):
     ],
 )
 def test_a_key_that_would_be_dropped_is_refused(project, agent, cause):
-    (error,) = project.loop().configure(agent=agent).survey().read_repo().errors
+    (error,) = project.loop().configure(agent=agent).reader().read_repo().errors
     assert cause in str(error)
 
 

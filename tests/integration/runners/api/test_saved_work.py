@@ -22,7 +22,7 @@ def test_only_work_that_is_nowhere_else_is_listed_with_why_it_was_saved(project)
         )
 
     project.loop().commit({"long.txt": LINES})
-    record = project.survey().record
+    record = project.reader().record
     half = save({"a b.txt": "half\n"}, "Half")
     reject(save({"a b.txt": "whole\n"}, "Whole", on=half))
     save({"a b.txt": "whole\n", ".ai/task.md": "other notes"}, "The same again")
@@ -37,7 +37,7 @@ def test_only_work_that_is_nowhere_else_is_listed_with_why_it_was_saved(project)
     project.git("revert", "--no-edit", in_place)
     reject(in_place, "; reverted by 1234")
 
-    assert {each.subject: each.reason for each in ListSavedWork("").answer(project.survey(), 0)} == {
+    assert {each.subject: each.reason for each in ListSavedWork("").answer(project.reader(), 0)} == {
         "Whole": "rejected (No)",
         "Cut off": "run 7: cancelled",
         "In place": "rejected (No)",

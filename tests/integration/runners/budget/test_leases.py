@@ -10,13 +10,13 @@ WORK = 'commit "file-$N.txt"; result 0.4'
 
 
 def runs(project):
-    return project.survey().record.runs()
+    return project.reader().record.runs()
 
 
 def test_an_empty_envelope_pauses_the_lane_until_it_refills(project):
     project.loop().agent(WORK, "claude", lanes={"main": {"budget": {"usd": 0.8, "period": "day"}}})
     phases = set()
-    clock = FakeClock("2030-01-07T23:59:00Z", lambda: phases.add(project.survey().record.history("main").phase))
+    clock = FakeClock("2030-01-07T23:59:00Z", lambda: phases.add(project.reader().record.history("main").phase))
     project.supervise(clock, runs=3)
 
     assert [run.lease.amounts["usd"] for run in runs(project)] == [0.8, 0.4, 0.8]
@@ -61,7 +61,7 @@ def test_a_cap_holds_for_one_start(project):
 
 def test_twenty_lanes_racing_for_one_envelope_never_hold_more_than_it_has_left(project):
     lanes = [f"lane-{number}" for number in range(20)]
-    project.loop(*lanes).agent("gate go; result 0.5", "claude", budget={"usd": 7}, lease={"max_usd": 1})
+    project.loop(*lanes).agent("barrier go; result 0.5", "claude", budget={"usd": 7}, lease={"max_usd": 1})
     project.configure(max_parallel=20).start("--once", "--allow-red")
     for name in lanes:
         project.wait_until(lambda lane: lane.history.active_runs or "for budget" in lane.history.phase.reason, name)
@@ -71,7 +71,7 @@ def test_twenty_lanes_racing_for_one_envelope_never_hold_more_than_it_has_left(p
         project.wait_stopped(name)
 
     left, held = 7, {}
-    facts = sorted((entry for name in lanes for entry in project.survey().record.facts(name)), key=lambda e: e.at)
+    facts = sorted((entry for name in lanes for entry in project.reader().record.facts(name)), key=lambda e: e.at)
     for fact in (entry.fact for entry in facts):
         if getattr(fact, "lease", None):
             held[fact.run] = fact.lease.amounts["usd"]
@@ -83,7 +83,7 @@ def test_twenty_lanes_racing_for_one_envelope_never_hold_more_than_it_has_left(p
 
 
 def test_the_lease_of_a_dead_or_silent_owner_is_reclaimed_and_charged_once(project):
-    project.loop("dead", "mute", "next").agent('[ "$LOOP_LANE" = next ] || gate "$LOOP_LANE"; commit "$LOOP_LANE"')
+    project.loop("dead", "mute", "next").agent('[ "$LOOP_LANE" = next ] || barrier "$LOOP_LANE"; commit "$LOOP_LANE"')
     project.configure(budget={"usd": 10}, lease={"max_usd": 1}, max_parallel=2)
     project.start("--once", "--lane", "dead", "--lane", "mute")
     project.reach("dead")
@@ -92,7 +92,7 @@ def test_the_lease_of_a_dead_or_silent_owner_is_reclaimed_and_charged_once(proje
     [mute] = [each for each in project.processes() if each.pid == project.lane("mute")["supervisor_pid"]]
     mute.suspend()
     [active] = project.lane("mute")["active"]
-    (project.survey().repo.run_dir(active["id"]) / "heartbeat").write_text("-1000")
+    (project.reader().repo.run_dir(active["id"]) / "heartbeat").write_text("-1000")
 
     project.cli("run", "--once", "--lane", "next")
     mute.resume()
@@ -103,13 +103,13 @@ def test_the_lease_of_a_dead_or_silent_owner_is_reclaimed_and_charged_once(proje
         ("mute", "lost", 1),
         ("next", "success", 1),
     ]
-    assert project.survey().read_repo().balance.free == {"usd": 7}
+    assert project.reader().read_repo().balance.free == {"usd": 7}
 
 
 def test_a_free_slot_goes_to_checklist_work_then_by_priority_and_nobody_starves(project):
     project.loop("first", "plain", "urgent", "listed")
     project.commit({".ai/lanes/listed/task.md": project.read(".ai/lanes/listed/task.md") + "- [ ] Paint\n"})
-    project.agent('[ "$LOOP_LANE" != first ] || gate held', max_parallel=1, lanes={"urgent": {"priority": 2}})
+    project.agent('[ "$LOOP_LANE" != first ] || barrier held', max_parallel=1, lanes={"urgent": {"priority": 2}})
     project.start("--once", "--lane", "first", "--allow-red")
     project.reach("held")
     project.start("--runs", "4", "--lane", "listed", "--allow-red")

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from runners.budget.nested_run import detect_output_format
-from tests.support.project import LOOP_TUI, gate, guarded
+from tests.support.project import LOOP_TUI, barrier, path_with_stand_ins
 from tests.support.waiting import wait_for
 from tui.cli.main import main
 
@@ -31,7 +31,7 @@ def refusal(project, capsys, monkeypatch):
     monkeypatch.setattr("signal.signal", lambda *_: None)
 
     def refusal(*args, code=1):
-        runs = project.survey().record.runs()
+        runs = project.reader().record.runs()
         with monkeypatch.context() as patch:
             patch.setenv("LOOP_RUN_ID", runs[0].id if runs else "")
             assert main(["-C", str(project.root), "nested", *args]) == code
@@ -41,7 +41,7 @@ def refusal(project, capsys, monkeypatch):
 
 
 def test_it_passes_all_through_within_its_limits_and_decides_nothing(project, refusal):
-    project.env["PATH"] = guarded(os.defpath)  # loop-tui is not on it
+    project.env["PATH"] = path_with_stand_ins(os.defpath)  # loop-tui is not on it
     script = f"""
         cd "$SCRATCH"; at="loop-tui -C $OLDPWD"
         printf 'in\\377' | $at nested --purpose Echo -- sh -c 'cat; echo $LOOP_ROLE >&2; exit 7' >out 2>err
@@ -51,7 +51,7 @@ def test_it_passes_all_through_within_its_limits_and_decides_nothing(project, re
         $at nested -- $at nested -- $at nested -- $at nested -- true 2>deep; echo $? >>codes
         $at nested --max wall_clock_minutes=0.001 -- sleep 600 2>late; echo $? >>codes
         $at nested -- sh -c 'while sleep 0.01; do echo y; done' | head -n 1 >yes
-        {gate("eight")}
+        {barrier("eight")}
     """
     project.loop().agent(script).start("--once")
     project.reach("eight")
@@ -69,7 +69,7 @@ def test_it_passes_all_through_within_its_limits_and_decides_nothing(project, re
     assert "at most 3 deep" in said(project, "deep")
     assert "it reached its lease of 0.06s" in said(project, "late")
     assert said(project, "yes") == "y\n"
-    run, *nested = project.survey().record.runs()
+    run, *nested = project.reader().record.runs()
     outcomes = ["failed", "launch_error", *["failed"] * 4, "max_budget", "cancelled"]
     assert ([each.outcome for each in nested], nested[0].reason) == (outcomes, "Echo")
     assert [each.parent for each in nested[3:6]] == [run.id, nested[3].id, nested[4].id]
@@ -86,7 +86,7 @@ def test_shares_never_exceed_the_lease_and_a_cancel_charges_each_once(project, r
             (echo "$2"; cat "$SCRATCH/never") | loop-tui nested --format claude --max "$1" -- cat >"$SCRATCH/$1"
         }}
         hang usd=4 '{call(0.25)}' &
-        gate first
+        barrier first
         hang usd=100 '{call(0.125)}'
     """
     project.loop().agent(script, "claude", lease={"max_usd": 10}).start("--once")
@@ -102,14 +102,14 @@ def test_shares_never_exceed_the_lease_and_a_cancel_charges_each_once(project, r
     project.signal("cancel", "--wait")
     wait_for(lambda: not project.processes(), lambda: f"{project.processes()} to end")
 
-    run, *nested = project.survey().record.runs()
+    run, *nested = project.reader().record.runs()
     assert [(each.lease.amounts["usd"], each.usd, each.basis, each.outcome) for each in nested] == [
         (9, 2, "reported", "success"),
         (0.5, 0.5, "lease", "success"),
         (4, 0.25, "estimated", "cancelled"),
         (2.5, 0.125, "estimated", "cancelled"),
     ]
-    history = project.survey().record.history("main")
+    history = project.reader().record.history("main")
     assert (run.usd, history.spend.total["usd"], history.nested_runs) == (1, 3.875, {})
 
 
@@ -122,7 +122,7 @@ def test_what_is_in_flight_counts_towards_the_callers_lease(project):
         wait
     """
     project.loop().agent(script, "claude", lease={"max_usd": 1}).cli("run", "--once", code=None)
-    run, nested = project.survey().record.runs()
+    run, nested = project.reader().record.runs()
     assert (run.outcome, run.detail, run.verdict) == ("max_budget", "it reached its lease of $1.00", "accepted")
     assert (run.usd, nested.usd, run.rewarded.cost["usd"]) == (0.5, 0.6, 1.1)
 

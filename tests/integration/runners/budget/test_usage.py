@@ -24,7 +24,7 @@ def append(path, *lines):
     ("capped", "model", "calls"), [(False, "claude-haiku-4-5", 2), (True, "claude-haiku-4-5", 4), (True, "new", None)]
 )
 def test_our_estimate_stops_a_program_with_a_cap_only_once_it_has_overshot(project, capped, model, calls):
-    reader = project.survey()
+    reader = project.reader()
     metering = UsageReader(reader.repo, "run", "claude")
     gauge = LeaseMonitor(reader.record, "main", "run", "run", metering, {"usd": 1}, capped=capped)
 
@@ -36,7 +36,7 @@ def test_our_estimate_stops_a_program_with_a_cap_only_once_it_has_overshot(proje
 
 
 def test_codex_is_metered_from_its_rollout_at_the_price_of_each_call(project):
-    repo = project.survey().repo
+    repo = project.reader().repo
     save_sessions_path(repo.run_dir("run"), "codex", {"CODEX_HOME": "elsewhere"}, project.scratch)
     append(repo.run_dir("run") / "stdout", {"type": "thread.started", "thread_id": "abc"})
     metering = UsageReader(repo, "run", "codex")
@@ -56,14 +56,14 @@ def test_codex_is_metered_from_its_rollout_at_the_price_of_each_call(project):
 
 def test_a_run_is_stopped_at_its_disk_and_keeps_its_work_and_its_reviewer_at_its_tokens(project):
     script = f"""
-        if [ "$LOOP_ROLE" = review ]; then echo '{json.dumps(answer(1, 5000))}'; gate never; fi
+        if [ "$LOOP_ROLE" = review ]; then echo '{json.dumps(answer(1, 5000))}'; barrier never; fi
         commit kept.txt
         head -c 2000000 /dev/zero > large.bin
-        gate never
+        barrier never
     """
     project.loop().agent(script, "claude", lease={"max_disk_gb": 0.001, "max_tokens": 1000})
     project.configure(reviewer=project.settings["agent"]).cli("run", "--once", code=None)
-    run, review = project.survey().record.runs()
+    run, review = project.reader().record.runs()
     assert (run.outcome, run.detail, run.verdict) == ("max_budget", "it reached its lease of 0.001 GB", "candidate")
     assert run.charged["disk_gb"] == pytest.approx(0.002, rel=0.01)
     assert (review.outcome, review.detail) == ("max_budget", "it reached its lease of 1k tokens")
@@ -72,6 +72,6 @@ def test_a_run_is_stopped_at_its_disk_and_keeps_its_work_and_its_reviewer_at_its
 
 
 def test_a_run_is_stopped_at_its_minutes(project):
-    project.loop().agent("gate never", lease={"max_wall_clock_minutes": 0.001}).cli("run", "--once", code=None)
-    [run] = project.survey().record.runs()
+    project.loop().agent("barrier never", lease={"max_wall_clock_minutes": 0.001}).cli("run", "--once", code=None)
+    [run] = project.reader().record.runs()
     assert (run.outcome, run.detail) == ("max_budget", "it reached its lease of 0.06s")

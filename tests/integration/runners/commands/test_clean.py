@@ -18,7 +18,7 @@ from lanes.util.process_id import ProcessId
 from runners.signals.send import send_to_worker
 from runners.workspace.unused import main_worktree
 from tests.support.clock import FakeClock
-from tests.support.samples.looper import FOLDER, OFFER, SIGNALS, file_signals, hive, signal_row
+from tests.support.samples.looper import FOLDER, OFFER, SIGNALS, append_signals, looper_repo, signal_row
 
 RUN = RunStarted("r1", 1, 0, "/nowhere", "claude", "claude")
 
@@ -42,15 +42,15 @@ def causes(project):
 )
 def test_it_names_what_is_live_or_pending(project, facts, cause):
     for fact in facts:
-        project.survey().record.add("main", fact)
+        project.reader().record.add("main", fact)
     assert f"main: {cause}" in causes(project)
 
 
 def test_it_waits_until_all_is_accepted_and_then_removes_only_what_is_ours(project):
-    hive(project, items=2).agent(f'commit "$LOOP_ITEM.txt"; {OFFER}', land="review")
+    looper_repo(project, items=2).agent(f'commit "$LOOP_ITEM.txt"; {OFFER}', land="review")
     project.git("branch", "loop/mine/0")
     project.git("update-ref", "refs/loop/saved/api/old", "HEAD")
-    clock, reader = FakeClock(), project.survey()
+    clock, reader = FakeClock(), project.reader()
     project.supervise(clock, "api", runs=1)
     said = causes(project)
     assert all(each in said for each in ("awaits `accept`", "1 item at [ ]: W-2", "1 item at [_]: W-1"))
@@ -59,12 +59,12 @@ def test_it_waits_until_all_is_accepted_and_then_removes_only_what_is_ours(proje
     project.configure(land="auto").supervise(clock, "api", runs=1)
     draft = main_worktree(reader.repo, "api").path / "draft.txt"
     draft.write_text("by hand")
-    file_signals(project, signal_row(1, "drain"))
+    append_signals(project, signal_row(1, "drain"))
     first, second = causes(project).split("\n")
     assert ("uncommitted changes to draft.txt" in first, "drain for api is pending" in second) == (True, True)
 
     draft.unlink()
-    file_signals(project, signal_row(1, "drain", status="withdrawn"))
+    append_signals(project, signal_row(1, "drain", status="withdrawn"))
     project.write({f"{FOLDER}/notes.txt": "mine"})
     saved = project.git("for-each-ref", "refs/loop/saved")
     planned = project.report("clean", "--dry-run")["removed"]

@@ -4,7 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.clock import FakeClock
-from tests.support.samples.looper import FOLDER, OFFER, file_signals, hive, rows_of, signal_row
+from tests.support.samples.looper import FOLDER, OFFER, append_signals, looper_repo, read_rows, signal_row
 from tests.support.waiting import wait_for
 
 ORDER = ["read", "signals", "reclaim", "refresh", "refill", "rank", "start", "ledgers", "integrate"]
@@ -17,8 +17,8 @@ def tick(project, *args, code=0):
 
 def test_two_ticks_at_once_fill_the_slots_once_with_checklist_workers_first(project):
     lanes = {"web": {"priority": 9}}
-    hive(project, items=2, workers=3).loop("web")
-    project.agent(f'gate "$LOOP_ITEM"; commit "$LOOP_ITEM.txt"; {OFFER}', max_parallel=2, lanes=lanes)
+    looper_repo(project, items=2, workers=3).loop("web")
+    project.agent(f'barrier "$LOOP_ITEM"; commit "$LOOP_ITEM.txt"; {OFFER}', max_parallel=2, lanes=lanes)
     with ThreadPoolExecutor(2) as pool:
         passes = list(pool.map(lambda _: tick(project, "--detach"), range(2)))
     started = [said for each in passes for said in each["start"] if ": started" in said]
@@ -36,7 +36,7 @@ def test_two_ticks_at_once_fill_the_slots_once_with_checklist_workers_first(proj
         project.wait_stopped(worker)
     assert (project.verdicts(), project.calls("web")) == (["accepted"] * 2, 0)
     wait_for(lambda: not project.processes(), "the supervisors to write the ledgers and exit")
-    assert len(rows_of(project, "evidence_ledger.jsonl")) == 2
+    assert len(read_rows(project, "evidence_ledger.jsonl")) == 2
 
 
 def test_the_slot_goes_by_rank_past_a_lane_that_is_dormant_or_has_to_wait(project):
@@ -48,17 +48,17 @@ def test_the_slot_goes_by_rank_past_a_lane_that_is_dormant_or_has_to_wait(projec
     assert first["start"][-2:] == ["web: started", "api: waits for a free slot (max_parallel)"]
     assert (project.landed("web.txt"), project.calls("api")) == (True, 0)
 
-    assert project.survey().record.history("api").bid.ticket == 0  # it keeps its place, and so cannot starve
+    assert project.reader().record.history("api").bid.ticket == 0  # it keeps its place, and so cannot starve
     project.configure(max_parallel=2)
     assert "web is passed over: its next run is due at" in project.cli("tick").stdout
     assert [run["lane"] for run in project.runs()] == ["web", "api"]
 
 
 def test_it_clears_up_after_a_crash_though_a_signal_keeps_the_lane_from_running(project):
-    hive(project).agent("commit a.txt; gate busy").start()
+    looper_repo(project).agent("commit a.txt; barrier busy").start()
     project.reach("busy")
     project.kill(project.lane("api")["supervisor_pid"])
-    file_signals(project, signal_row(1, "drain"))
+    append_signals(project, signal_row(1, "drain"))
     steps = tick(project)
     assert [len(steps[name]) for name in ("signals", "reclaim", "refresh", "start")] == [1, 1, 1, 0]
     assert (project.lane("api")["state"], [run["outcome"] for run in project.runs()]) == ("drained", ["lost"])
@@ -75,11 +75,11 @@ def test_it_lands_work_that_waited_only_for_the_checkout(project):
 
 
 def test_it_starts_nothing_past_an_unreadable_stop_or_when_it_only_validates(project, monkeypatch):
-    hive(project).agent("commit a.txt")
-    file_signals(project, '{"action": "drain"')
+    looper_repo(project).agent("commit a.txt")
+    append_signals(project, '{"action": "drain"')
     monkeypatch.setenv("VALIDATE_ONLY", "1")
     assert "findings" in project.report("tick", code=None)
-    assert not project.survey().repo.state_dir.exists()
+    assert not project.reader().repo.state_dir.exists()
     monkeypatch.delenv("VALIDATE_ONLY")
     report = project.report("tick", code=1)
     assert "operator_signals.jsonl:1" in report["steps"][ORDER.index("start")]["did"][0]

@@ -1,6 +1,6 @@
 """Candidates wait for the operator's `accept` or `reject`."""
 
-from tests.support.project import TASK, gate
+from tests.support.project import TASK, barrier
 
 WORK = "commit file-$N.txt"
 
@@ -50,7 +50,7 @@ def test_reject_saves_the_work_spares_what_is_below_and_tells_the_next_run(proje
 
 
 def test_reject_resets_to_the_base_and_starts_the_lane_again(project):
-    project.loop().agent(f"[ $N = 1 ] || gate again; {WORK}", land="review").cli("run", "--runs", "1", code=1)
+    project.loop().agent(f"[ $N = 1 ] || barrier again; {WORK}", land="review").cli("run", "--runs", "1", code=1)
     project.cli("reject")
     project.reach("again")
     assert project.git("rev-parse", "loop/main/0") == project.git("rev-parse", "main")
@@ -58,7 +58,7 @@ def test_reject_resets_to_the_base_and_starts_the_lane_again(project):
 
 
 def test_accept_during_a_run_does_not_cover_work_that_the_operator_has_not_seen(project):
-    project.loop().agent(f"[ $N = 1 ] || gate second; {WORK}", land="review").start("--runs", "2")
+    project.loop().agent(f"[ $N = 1 ] || barrier second; {WORK}", land="review").start("--runs", "2")
     project.reach("second")
     project.cli("accept")
     project.open("second")
@@ -84,7 +84,7 @@ def test_a_candidate_survives_the_operators_edit_of_the_task(project):
 
 def test_an_accept_that_landed_just_before_a_crash_reads_as_in_effect(project):
     candidates(project, 1)
-    project.hook("post-merge", gate("landed"))
+    project.hook("post-merge", barrier("landed"))
     project.cli("accept", "--detach")
     project.reach("landed")
     project.kill(project.lane()["supervisor_pid"])

@@ -13,7 +13,7 @@ from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from runners.decisions import split
 from tests.support.operator import Operator
-from tests.support.samples.looper import hive
+from tests.support.samples.looper import looper_repo
 
 TASK = ".ai/lanes/shop/task.md"
 LANES = {"lanes": [{"name": "shop", "owns": ["src/**"], "cron": "7 * * * *"}, {"name": "docs", "owns": ["docs/**"]}]}
@@ -55,13 +55,13 @@ def test_children_divide_paths_items_and_budget_in_one_commit(project, operator)
     assert receipt.reason.startswith("split into api (1 item), web (2 items); none of them owns src/main.py; each has")
     assert (project.git("rev-parse", "main^"), project.git("status", "--porcelain")) == (before, edits)
     assert states(project) == {"shop": "retired", "docs": "idle", "api": "idle", "web": "idle"}
-    assert project.survey().record.history("shop.2").hold.state == "retired"
+    assert project.reader().record.history("shop.2").hold.state == "retired"
     assert json.loads(project.read(".ai/lanes.json"))["lanes"] == [
         {"name": "api", "owns": ["src/api/**"], "cron": "7 * * * *"},
         {"name": "web", "owns": ["src/web/**"], "cron": "7 * * * *"},
         LANES["lanes"][1],
     ]
-    web = project.survey().read_named_worker("web")
+    web = project.reader().read_named_worker("web")
     items = parse_checklist(project.read(web.spec.paths.task), "")
     assert [(item.id, item.done, item.needs) for item in items] == [
         ("W-1", True, ()),
@@ -72,7 +72,7 @@ def test_children_divide_paths_items_and_budget_in_one_commit(project, operator)
     assert (web.lane_history.budget_change.budget, web.run_count.limit) == (Budget({"usd": 2.5, "attempts": 2}), 9)
 
     operator.decide("split_loop", "web", values={"js": "src/web/*.js", "css": "src/web/*.css"})
-    js = project.survey().read_named_worker("js")
+    js = project.reader().read_named_worker("js")
     assert (js.checks, js.balances[0].budget, js.next_item.id) == (("true",), {"usd": 1.25, "attempts": 1}, "W-2")
 
 
@@ -92,7 +92,7 @@ def test_a_refused_split_changes_nothing(project, operator):
     def refusal(values):
         before = project.git("rev-parse", "main"), project.git("status", "--porcelain")
         receipt = operator.decide("split_loop", "shop", values=values)
-        histories = project.survey().record.histories()
+        histories = project.reader().record.histories()
         assert (project.git("rev-parse", "main"), project.git("status", "--porcelain")) == before
         assert not any(history.hold or history.lane_history.parent for history in histories.values())
         assert receipt.state == "refused"
@@ -104,7 +104,7 @@ def test_a_refused_split_changes_nothing(project, operator):
     project.write({".ai/lanes.json": json.dumps(LANES)})
     assert "your uncommitted edits to .ai/lanes.json" in refusal(HALVES)
     project.git("checkout", ".ai/lanes.json")
-    record = project.survey().record
+    record = project.reader().record
     record.add("shop.2", RunStarted("r1", 1, 1, "", "sh", "text"))
     assert "worker shop.2 is still at work" in refusal(HALVES)
     record.add("shop.2", RunSettled("r1", "unchanged", ""))
@@ -113,7 +113,7 @@ def test_a_refused_split_changes_nothing(project, operator):
 
 
 def test_a_split_waits_for_the_run_in_flight_and_then_run_starts_the_children(project):
-    project.loop().agent('[ "$LOOP_LANE" != main ] || gate busy; commit "$LOOP_LANE/file"').start()
+    project.loop().agent('[ "$LOOP_LANE" != main ] || barrier busy; commit "$LOOP_LANE/file"').start()
     project.reach("busy")
     project.signal("split_loop", "--set", "a=a/", "--set", "b=b/")
     project.open("busy")
@@ -135,7 +135,7 @@ def test_a_split_that_died_after_its_commit_is_finished_by_the_next_supervisor(p
     before = project.git("rev-parse", "main")
     operator.run(0, "shop")
     assert (states(project)["shop"], project.git("rev-parse", "main")) == ("retired", before)
-    assert project.survey().read_named_worker("api").balances[0].budget == {"usd": 3}
+    assert project.reader().read_named_worker("api").balances[0].budget == {"usd": 3}
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -153,8 +153,8 @@ def test_a_sole_lane_of_any_layout_stays_listed_and_hands_on_its_settings(projec
 
     assert states(project) == {name: "retired", "a": "idle", "b": "idle"}
     assert {run["lane"] for run in project.runs()} == {name}
-    assert project.survey().read_named_worker(name).files.task
-    child = project.survey().read_named_worker("a")
+    assert project.reader().read_named_worker(name).files.task
+    child = project.reader().read_named_worker("a")
     assert (child.spec.layout, child.settings.max_run) == ("compounding", 77)
     operator.run(lane="a")
     assert "Paint the wall" in project.read(child.spec.paths.task)
@@ -164,7 +164,7 @@ def test_a_sole_lane_of_any_layout_stays_listed_and_hands_on_its_settings(projec
 def test_the_validators_of_a_loop_outlast_its_spec_in_its_children(project):
     operator, spec = Operator(project), "Docs/looper/LOOP_SPEC.md"
     validators = "validators: {cheap: [{command: test ! -e ugly}]}\nforbidden_paths: [vault/**]\npurpose:"
-    hive(project)
+    looper_repo(project)
     project.commit({spec: project.read(spec).replace("purpose:", validators)})
     project.agent("commit ugly")
     assert "a (2 items), b (1 item)" in operator.decide("split_loop", "api", values={"children": "a,b"}).reason

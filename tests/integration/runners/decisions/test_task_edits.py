@@ -24,7 +24,7 @@ echo "Run $N was here" >> .ai/task.md; git add .ai/task.md; commit a$N.txt
 
 
 def edit(project, changes, before=None):
-    reader = project.survey()
+    reader = project.reader()
     before = after = before or GetTaskText("main").answer(reader, 0).data
     for old, new in changes.items():
         assert old.encode() in after
@@ -35,7 +35,7 @@ def edit(project, changes, before=None):
 
 
 def receipt(project):
-    return [each for each in project.survey().record.history("main").sent_signals if each.signal.edit][-1]
+    return [each for each in project.reader().record.history("main").sent_signals if each.signal.edit][-1]
 
 
 def test_an_edit_of_unlanded_work_is_merged_is_held_by_no_gate_and_a_clash_loses_nothing(project):
@@ -46,8 +46,8 @@ def test_an_edit_of_unlanded_work_is_merged_is_held_by_no_gate_and_a_clash_loses
     edit(project, {"Try plums": "Try figs"})  # it builds on the edit that waits
     project.configure(land="auto").supervise(Clock(), runs=1)
     assert "pears are sold" in project.prompt(2)
-    assert project.survey().record.runs()[-1].reason == NOT_GATED
-    send_to_worker(project.survey(), "main", Signal("accept"), 0, restart=False)
+    assert project.reader().record.runs()[-1].reason == NOT_GATED
+    send_to_worker(project.reader(), "main", Signal("accept"), 0, restart=False)
     project.supervise(Clock(), runs=0)
     assert all(words in project.read(TASK) for words in ("pears are sold", "Try figs", "Run 1 was", "Run: 2 / 30"))
 
@@ -59,17 +59,17 @@ def test_an_edit_of_unlanded_work_is_merged_is_held_by_no_gate_and_a_clash_loses
     edit(project, {"Make it work": "Sell figs", "/ 30": "/ 40"})
     project.supervise(Clock(), runs=0)
     assert "Sell figs" in project.git("show", f"loop/main/0:{TASK}")
-    assert project.survey().read_named_worker("main").run_count == RunCount(2, 40)
+    assert project.reader().read_named_worker("main").run_count == RunCount(2, 40)
     assert not project.git("status", "--porcelain")
 
 
 def test_an_edit_during_a_run_in_place_waits_for_its_end_and_no_gate_holds_it(project):
-    project.loop().agent(f"[ $N = 1 ] && gate work\n{NOTES}", workspace="in-place")
+    project.loop().agent(f"[ $N = 1 ] && barrier work\n{NOTES}", workspace="in-place")
     project.start("--runs", "2")
     project.reach("work")
     edit(project, {"Make it work": "Sell pears"})
     assert "Sell pears" not in project.read(TASK)
-    assert GetWorkspaceInfo("main").answer(project.survey(), 0).used_by == "Run 1 of main"
+    assert GetWorkspaceInfo("main").answer(project.reader(), 0).used_by == "Run 1 of main"
     project.open("work")
     project.wait_stopped()
     assert "Sell pears" in project.prompt(2)
@@ -82,13 +82,13 @@ def test_no_gate_holds_an_edit_in_place_while_earlier_work_waits(project):
     edit(project, {"Make it work": "Sell pears"})
     project.configure(land="auto").supervise(Clock(), runs=1)
     assert "Sell pears" in project.prompt(2)
-    assert project.survey().record.runs()[-1].reason == NOT_GATED
+    assert project.reader().record.runs()[-1].reason == NOT_GATED
 
 
 def test_the_preview_is_the_prompt_and_writes_nothing(project):
     project.loop().agent("commit a.txt")
-    preview = GetNextPrompt("main").answer(project.survey(), 0)
-    assert not project.survey().repo.state_dir.exists()
+    preview = GetNextPrompt("main").answer(project.reader(), 0)
+    assert not project.reader().repo.state_dir.exists()
     project.supervise(Clock(), runs=1)
     assert project.prompt(1) == preview
 
@@ -99,8 +99,8 @@ def test_the_preview_is_the_prompt_and_writes_nothing(project):
 def test_a_lane_is_added_beside_the_sole_one_with_a_check_of_its_own(project, settings):
     project.loop().agent("true").commit({".ai/loop.yaml": settings, "DONE.md": "Done\n"})
     project.write({"README.md": "mine"})
-    add_lane(project.survey(), "api", "Serve pears", 'test "a: #b"', 0)
-    main, api = map(project.survey().read_named_worker, ("main", "api"))
+    add_lane(project.reader(), "api", "Serve pears", 'test "a: #b"', 0)
+    main, api = map(project.reader().read_named_worker, ("main", "api"))
     assert (main.files.task.goal, main.checks, bool(main.files.claim)) == ("Make it work", ("test ! -e broken",), True)
     assert (api.files.task.goal, api.checks, api.files.claim) == ("Serve pears", ('test "a: #b"',), None)
     assert project.git("status", "--porcelain", "--", ":!.ai/loop.local.yaml") == "M README.md"
@@ -117,7 +117,7 @@ def test_a_hook_that_refuses_the_new_lane_leaves_all_as_it_was(project):
     project.hook("pre-commit", "echo >> .ai/lanes/main/task.md; echo no commits on Friday; exit 1")
     before = state()
     with pytest.raises(LoopError, match=r"nothing has changed\. git commit failed: no commits on Friday"):
-        add_lane(project.survey(), "api", "Serve pears", "true", 0)
+        add_lane(project.reader(), "api", "Serve pears", "true", 0)
     assert state() == before
 
 

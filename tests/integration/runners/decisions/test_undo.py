@@ -78,8 +78,8 @@ def test_runs_that_landed_together_are_undone_together(project):
     project.cli("accept")
     assert "landed together" in project.cli("undo", "--run", first).stdout
     assert (project.verdicts(), project.landed("file-2.txt")) == (["undone"] * 2, False)
-    assert not project.survey().record.history("main").has_progress
-    assert project.survey().record.history("main").lane_history.rewarded_at is None
+    assert not project.reader().record.history("main").has_progress
+    assert project.reader().record.history("main").lane_history.rewarded_at is None
 
 
 def test_only_the_story_that_the_run_passed_is_opened_again():

@@ -110,7 +110,7 @@ def test_it_opens_on_a_night_with_something_for_every_screen_and_each_lane_can_b
     with demo_repository(pace=0, progress=lambda *figures: heard.append(figures)) as repo:
         visit(project, repo)
         assert (heard[0], *heard[-2:]) == ((0, 15), (15, 15), ["search"])
-        reader = project.survey()
+        reader = project.reader()
         check_the_night(project, reader, began)
         reader.record.close()
 

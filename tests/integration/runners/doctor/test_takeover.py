@@ -15,12 +15,12 @@ KNOWN = {"agent": "claude", "model": "opus", "skips_permissions": True, "pushes"
 
 
 def warnings(project):
-    reader = project.survey()
+    reader = project.reader()
     return external_schedule_warnings(reader, reader.read_repo(), "main")
 
 
 def differing(project, lane="main", *, skip_permissions=False):
-    reader = project.survey()
+    reader = project.reader()
     reader.read_repo().raise_if_errors()
     return harness_differences(reader, reader.read_repo(), lane, skip_permissions=skip_permissions)
 
@@ -91,7 +91,7 @@ def test_pasting_the_settings_leaves_no_difference(project, habits, settings, th
     lines = [line for line in by_key.values() if not line.startswith("lanes")]
     project.write({".ai/loop.local.yaml": "\n".join([*lines, f"lanes: {{main: {{{', '.join(own)}}}}}"])})
     assert differing(project) == []
-    assert list(project.survey().read_named_worker("main").settings.agent.args) == ["--x", "a: b"] * (
+    assert list(project.reader().read_named_worker("main").settings.agent.args) == ["--x", "a: b"] * (
         "--x" in str(settings)
     )
 
@@ -146,11 +146,11 @@ def test_the_plan_of_a_lane_that_works_in_place(project):
     package = json.dumps({"scripts": {"test": "vitest run"}, "devDependencies": {"vitest": "3"}})
     improvement_loop(project).commit({"package.json": package, "package-lock.json": "{}"})
     project.agent("true", verify_run=True, checkpoint={"pause": 3, "stop": 5})
-    plan = build_start_plan(project.survey(), "main", DAY)
+    plan = build_start_plan(project.reader(), "main", DAY)
     assert "in your checkout and commits on main" in plan.landing
     assert (plan.setup, plan.pauses) == ((), "at 3 commits a day; stops for the day at 5 commits")
     assert "no run limit" in plan.stops
     assert "verifies" in plan.review
     project.configure(workspace="worktree", max_runs=4)
-    plan = build_start_plan(project.survey(), "main", DAY)
+    plan = build_start_plan(project.reader(), "main", DAY)
     assert (plan.setup, "after 4 more runs" in plan.stops) == (("npm ci",), True)

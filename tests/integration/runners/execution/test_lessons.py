@@ -83,7 +83,7 @@ def test_candidates_have_helped_once_they_are_accepted_and_none_counts_twice(pro
 
 def test_parallel_lanes_fire_the_same_entry_without_a_conflict(project):
     teach(project.loop("api", "web", goal="Mend the flux"), COLD)
-    project.agent(f"gate $LOOP_LANE; {WORK}").start("--runs", "2")
+    project.agent(f"barrier $LOOP_LANE; {WORK}").start("--runs", "2")
     for step in (project.reach, project.open, project.wait_stopped):
         for lane in ("api", "web"):
             step(lane)

@@ -9,7 +9,7 @@ from tests.support.project import LOOP_TUI
 HOOKED = f"""
 folder=$(dirname "$1")
 hook() {{ echo "{{\\"hook_event_name\\": \\"$1\\"$2}}" | {LOOP_TUI} _hook "$folder" >> "$SCRATCH/told-$N"; }}
-steer() {{ gate "$1"; }}
+steer() {{ barrier "$1"; }}
 """
 
 
@@ -22,7 +22,7 @@ def hooked(project, script, **settings):
 def steer(project, *words):
     for word in words:
         project.reach(word)
-        send_to_worker(project.survey(), "main", Signal("steer", text=word), 0)
+        send_to_worker(project.reader(), "main", Signal("steer", text=word), 0)
         project.wait_until(lambda lane: lane.history.sent_signals[-1].state == "acknowledged")
         project.open(word)
     project.wait_stopped()
@@ -48,7 +48,7 @@ def test_a_message_comes_by_a_hook_or_in_the_next_prompt_and_again_after_a_failu
         """,
         fail_wait=0,
     )
-    reader = project.survey()
+    reader = project.reader()
     send_to_worker(reader, "main", Signal("steer", text="Dates"), 0)
     project.start("--runs", "3")
     steer(project, "Apples", "Pears", "Plums", "Figs")
@@ -76,4 +76,4 @@ def test_a_lane_that_stops_on_a_message_stops_though_its_agent_has_had_it(projec
     steer(project, "Apples")
     assert "Apples" in told(project, 1)[0]
     assert project.calls() == 1
-    assert project.survey().read_named_worker("main").history.hold.reason == "a message from the operator: Apples"
+    assert project.reader().read_named_worker("main").history.hold.reason == "a message from the operator: Apples"

@@ -63,7 +63,7 @@ def test_a_reviewers_commit_on_the_base_blocks_the_lane(project):
 
 @pytest.mark.parametrize("named", [None, 0, 1])
 def test_cancel_during_a_review_lands_nothing_and_keeps_the_work(project, named):
-    reviewed(project, "commit a.txt", "echo PASS; gate review").start()
+    reviewed(project, "commit a.txt", "echo PASS; barrier review").start()
     project.reach("review")
     project.signal("cancel", "--wait", *([] if named is None else ["--run", project.runs()[named]["id"]]))
 
@@ -74,7 +74,7 @@ def test_cancel_during_a_review_lands_nothing_and_keeps_the_work(project, named)
 
 
 def test_work_whose_supervisor_died_during_the_review_is_reviewed_again(project):
-    reviewed(project, "[ $N = 3 ] || commit a.txt", "echo PASS; [ $N = 4 ] || gate review").start()
+    reviewed(project, "[ $N = 3 ] || commit a.txt", "echo PASS; [ $N = 4 ] || barrier review").start()
     project.reach("review")
     project.kill(project.lane()["supervisor_pid"])
     assert (project.lane()["state"], project.landed("a.txt")) == ("crashed", False)
@@ -89,7 +89,7 @@ def test_two_reviewed_lanes_share_one_slot(project):
     project.loop("api", "web")
     project.agent('[ "$LOOP_ROLE" = review ] && echo PASS || commit "$LOOP_LANE.txt"', max_parallel=1)
     project.configure(reviewer=project.settings["agent"]).cli("run", "--runs", "1")
-    runs = sorted(project.survey().record.runs(), key=lambda run: run.started)
+    runs = sorted(project.reader().record.runs(), key=lambda run: run.started)
     assert (len(runs), project.landed("api.txt"), project.landed("web.txt")) == (4, True, True)
     assert all(earlier.ended <= later.started for earlier, later in pairwise(runs))
 

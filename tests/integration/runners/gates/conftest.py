@@ -14,7 +14,7 @@ class Bench:
     def base(self, files=(), lanes=(), **settings):
         self.project.loop(*lanes).configure(**settings)
         self.old = self.commit(dict(files))
-        reader = self.project.survey()
+        reader = self.project.reader()
         self.site = reader.read_repo()
         self.lane = reader.read_worker(self.site, self.site.specs[lanes[0] if lanes else "main"])
         reader.record.close()

@@ -117,7 +117,7 @@ def test_a_landing_that_fails_half_way_is_taken_back_around_the_operators_edits(
 
 def test_a_rebase_that_fails_half_way_leaves_no_torn_file_as_the_lanes_work(project, git_that):
     project.loop().commit({"numbers": "1\n"})
-    reader = project.survey()
+    reader = project.reader()
     reader.repo.make_state_dir()
     workspace = WorktreeWorkspace(reader.repo, reader.read_named_worker("main").spec)
     workspace.repair(project.git("rev-parse", "HEAD"))
@@ -144,7 +144,7 @@ def test_a_reject_whose_revert_landed_before_the_failure_is_finished_by_the_next
         raise OSError("No space left on device")
 
     monkeypatch.setattr(BaseBranch, "advance", advance_and_fail)
-    project.survey().record.add("main", Signal("reject"))
+    project.reader().record.add("main", Signal("reject"))
     project.supervise(FakeClock(), runs=0)
     assert (project.verdicts(), project.landed("a.txt")) == (["candidate"], False)
 
@@ -159,7 +159,7 @@ def test_a_reject_that_meets_a_damaged_record_half_way_is_finished_by_the_next_s
     def damaged(record, _):
         raise RecordDamaged(record.path, "a page is torn")
 
-    project.survey().record.add("main", Signal("reject"))
+    project.reader().record.add("main", Signal("reject"))
     with monkeypatch.context() as patch:
         patch.setattr(Record, "run", damaged)
         assert "a page is torn" in project.supervise(FakeClock(), runs=0).reason

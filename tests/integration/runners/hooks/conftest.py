@@ -13,7 +13,7 @@ class Hooks:
     def __init__(self, project, lane="main", **changes):
         self.project, self.workspace, self.folder = project, project.folder / "work", project.scratch / "the hooks"
         project.git("worktree", "add", "--quiet", "-b", "lane", str(self.workspace))
-        reader = project.survey()
+        reader = project.reader()
         hook_config = build_hook_config(
             reader, reader.read_repo(), reader.read_named_worker(lane), self.workspace, "lane", project.env["PATH"]
         )

@@ -71,7 +71,7 @@ def test_a_folder_is_judged_by_what_it_holds(shop, hooks):
 @pytest.mark.parametrize("lane", ["api", "main"])
 def test_what_the_prompt_advises_passes_for_a_lane_that_owns_little(project, hooks, lane):
     project.loop(*{lane} - {"main"}).configure(lanes={lane: {"owns": ["api/**"]}})
-    hooked, paths = hooks(lane), project.survey().read_named_worker(lane).spec.paths
+    hooked, paths = hooks(lane), project.reader().read_named_worker(lane).spec.paths
     folder = paths.task.removesuffix("task.md")
     files = (paths.task, paths.blocked[0], paths.done[0], f"{folder}task-v1.md")
     for path in (*files, ".ai/knowledge/K-0007.md", ".ai/index.md", ".ai/log.md"):

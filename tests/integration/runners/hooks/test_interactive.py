@@ -46,7 +46,7 @@ def test_among_several_lanes_a_session_is_in_none_unless_it_names_one(project):
 
 def test_a_session_in_one_of_the_loops_worktrees_is_checked_there(project):
     project.loop().agent("commit broken").cli("run", "--once", code=None)
-    assert '"block"' in hook(project, "Stop", cwd=project.survey().read_named_worker("main").history.workspace.workdir)
+    assert '"block"' in hook(project, "Stop", cwd=project.reader().read_named_worker("main").history.workspace.workdir)
 
 
 def test_garbage_and_broken_settings_let_the_action_through(project):

@@ -67,7 +67,7 @@ def test_the_banner_stays_until_the_check_that_raised_it_passes(project):
 
 
 def test_two_lanes_that_are_red_only_together_never_both_land(project):
-    project.loop("api", "web").agent('commit "$LOOP_LANE.txt"; gate "$LOOP_LANE"')
+    project.loop("api", "web").agent('commit "$LOOP_LANE.txt"; barrier "$LOOP_LANE"')
     project.configure(checks=["! { test -e api.txt && test -e web.txt; }"]).start("--once")
     for step in (project.reach, project.open, project.wait_stopped):
         step("api")

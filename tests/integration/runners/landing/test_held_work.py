@@ -59,7 +59,7 @@ def test_work_cannot_choose_its_own_checks(project):
 
 
 def test_the_operators_edit_of_the_settings_applies_from_the_next_run(project):
-    project.loop().agent("commit $N.txt; gate work").start("--runs", "2")
+    project.loop().agent("commit $N.txt; barrier work").start("--runs", "2")
     project.reach("work")
     project.configure(checks=["test ! -e 1.txt"], land="review", forbidden=["*.txt"]).open("work")
     project.wait_stopped()
@@ -116,7 +116,7 @@ def test_an_earlier_runs_red_commit_put_on_the_base_blocks_the_lane(project):
 
 
 def test_the_operators_commit_and_the_agents_rebase_on_it_block_nothing(project):
-    project.loop().agent("commit a.txt; gate work; git rebase -q main").start("--once")
+    project.loop().agent("commit a.txt; barrier work; git rebase -q main").start("--once")
     project.reach("work")
     project.commit({"mine.txt": ""}, "Help out\n\nLane: main")
     project.open("work")

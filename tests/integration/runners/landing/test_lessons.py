@@ -26,7 +26,7 @@ class Fork:
         project.loop().commit(
             {FIRST: entry("K-0001", "old"), INDEX_FILE: "# Index\n\nK-0001 · t · old\n", LOG_FILE: "# Log\n"}
         )
-        reader = project.survey()
+        reader = project.reader()
         self.spec = reader.read_named_worker("main").spec
         self.workspace = WorktreeWorkspace(reader.repo, self.spec)
         self.workspace.repair(project.git("rev-parse", "main"))
@@ -199,7 +199,7 @@ def test_a_commit_that_names_its_run_never_lands_as_it_is(fork, project, committ
 def test_twenty_tasks_through_five_lanes_lose_no_lesson(project):
     lanes = ["a", "b", "c", "d", "e"]
     project.loop(*lanes).agent("""
-        if [ $N = 1 ]; then gate $LOOP_LANE; fi
+        if [ $N = 1 ]; then barrier $LOOP_LANE; fi
         mkdir -p .ai/knowledge
         last=$(ls .ai/knowledge | sed 's/^K-0*//; s/[^0-9].*//' | sort -n | tail -1)
         id=$(printf 'K-%04d' $((${last:-0} + 1))) lesson="lesson $LOOP_LANE$N"

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.support.project import gate
+from tests.support.project import barrier
 
 
 def test_green_work_lands_with_its_trailer_and_leftovers_are_committed(project):
@@ -35,7 +35,7 @@ def test_an_ignored_file_cannot_make_the_checks_pass(project):
 
 def test_a_conflict_becomes_the_next_runs_job(project):
     project.loop().agent("""
-        if [ $N = 1 ]; then commit README.md agent; gate working; exit; fi
+        if [ $N = 1 ]; then commit README.md agent; barrier working; exit; fi
         git rebase main || { echo both > README.md; git add README.md; git rebase --continue; }
     """).start("--runs", "2")
     project.reach("working")
@@ -48,7 +48,7 @@ def test_a_conflict_becomes_the_next_runs_job(project):
 
 
 def test_work_is_checked_again_when_the_base_moves_during_the_checks(project):
-    check = f"[ ! -e a.txt ] || {{ {gate('check')}; [ ! -e clash.txt ]; }}"
+    check = f"[ ! -e a.txt ] || {{ {barrier('check')}; [ ! -e clash.txt ]; }}"
     project.loop().agent("commit a.txt", checks=[check]).start("--once")
     project.reach("check")
     project.commit({"clash.txt": ""})
@@ -123,7 +123,7 @@ def test_work_lands_without_a_git_identity(project):
 
 def test_lanes_that_finish_together_all_land_in_a_line(project):
     names = ("api", "docs", "web")
-    project.loop(*names).agent("commit $LOOP_LANE.txt; mark at-$LOOP_LANE; gate all").start("--once")
+    project.loop(*names).agent("commit $LOOP_LANE.txt; mark at-$LOOP_LANE; barrier all").start("--once")
     for name in names:
         project.reach(name)
     project.open("all")

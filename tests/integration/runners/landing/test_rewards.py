@@ -13,7 +13,7 @@ def play(project, *scripts, **settings):
     """Each script is one run. Returns the runs."""
     cases = " ".join(f"{number}) {script};;" for number, script in enumerate(scripts, 1))
     project.agent(f"case $N in {cases} esac", **settings).supervise(FakeClock(), runs=len(scripts))
-    return project.survey().record.runs()
+    return project.reader().record.runs()
 
 
 def rewards(runs):
@@ -21,7 +21,7 @@ def rewards(runs):
 
 
 def drought(project):
-    return project.survey().read_named_worker("main").lane_history.spend_since_reward.get("attempts", 0)
+    return project.reader().read_named_worker("main").lane_history.spend_since_reward.get("attempts", 0)
 
 
 def test_each_class_is_derived_from_what_landed_and_never_from_what_was_said(project):
@@ -50,14 +50,14 @@ def test_a_new_failure_is_weak_the_same_one_is_nothing_and_a_false_claim_is_nega
     runs = play(project.loop(), *scripts, checks=[check])
     assert rewards(runs) == ["weak", "none", "weak", "negative"]
     assert drought(project) == pytest.approx(3.6)
-    assert project.survey().read_named_worker("main").lane_history.latest_roi.roi == (1 + 1 - 8) / 1
+    assert project.reader().read_named_worker("main").lane_history.latest_roi.roi == (1 + 1 - 8) / 1
 
 
 def test_a_limit_or_an_outage_does_not_count_against_the_lane(project):
     outage = 'echo "API Error: 529 Overloaded"; exit 1'
     project.loop().agent(f"case $N in 1) {USAGE_LIMIT};; 2) {outage};; esac", fail_wait=10)
     project.supervise(FakeClock(), runs=2)
-    runs = project.survey().record.runs()
+    runs = project.reader().record.runs()
     assert [(run.outcome, run.rewarded.counts) for run in runs] == [
         ("usage_limit", False),
         ("api_error", False),
@@ -81,8 +81,8 @@ def test_held_work_and_its_delta_earn_nothing_until_the_operator_decides(project
     project.signal("drain")
     project.cli("accept", "--run", held.id, "--minutes", "6")
     project.cli("reject")
-    assert (rewards(project.survey().record.runs()), drought(project)) == (["primary", "negative"], 1)
-    assert project.survey().record.history("main").spend.total["human_review_minutes"] == 6
+    assert (rewards(project.reader().record.runs()), drought(project)) == (["primary", "negative"], 1)
+    assert project.reader().record.history("main").spend.total["human_review_minutes"] == 6
 
 
 def test_runs_that_add_nothing_to_held_work_count_and_do_not_share_its_reward(project):
@@ -91,7 +91,7 @@ def test_runs_that_add_nothing_to_held_work_count_and_do_not_share_its_reward(pr
     assert drought(project) == 2
 
     assert Operator(project).decide("accept").state == "in_effect"
-    assert (rewards(project.survey().record.runs()), drought(project)) == (["primary", "none", "none"], 0)
+    assert (rewards(project.reader().record.runs()), drought(project)) == (["primary", "none", "none"], 0)
 
 
 def test_a_noisy_metric_does_not_keep_an_idle_lane_going(project):
@@ -116,7 +116,7 @@ def test_a_metric_that_moves_toward_its_target_is_primary_even_where_a_patch_is_
 def test_at_the_threshold_the_lane_pauses_with_a_report(project):
     project.loop().agent("result 0.75", "claude", no_reward={"usd": 2})
     stopped = project.supervise(FakeClock())
-    lane = project.survey().read_named_worker("main")
+    lane = project.reader().read_named_worker("main")
     assert (project.calls(), stopped.failed, project.lane()["state"]) == (3, True, "paused")
     assert lane.lane_history.latest_roi.decision == "paused_no_reward"
     for part in ("threshold of $2.00", "$2.25, 3 runs", "Run 3 (none): changed nothing", "--refund usd=5 --strategy"):

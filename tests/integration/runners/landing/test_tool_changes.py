@@ -26,7 +26,7 @@ def operator(project):
 @pytest.fixture
 def record(project, monkeypatch):
     """Of a lane with a run in flight, from inside which commands are called."""
-    record = project.loop().survey().record
+    record = project.loop().reader().record
     record.add("main", RunStarted("r1", 1, 0, "", "sh", "text", item="W-1"))
     monkeypatch.setenv("LOOP_RUN_ID", "r1")
     yield record
@@ -34,7 +34,7 @@ def record(project, monkeypatch):
 
 
 def states(project):
-    record = project.survey().record
+    record = project.reader().record
     rows = (note_row(stored, accepted=stored.id in accepted_note_ids(record)) for stored, _ in logged_notes(record))
     return [(row["outcome"]["master_state"], row["future_backlog_state"]) for row in rows]
 

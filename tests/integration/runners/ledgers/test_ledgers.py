@@ -11,7 +11,7 @@ from runners.ledgers.catalogue import APPEND_ONLY_LEDGERS
 from runners.ledgers.writing import own_ledger_files, write_ledgers
 from runners.signals.send import send_to_worker
 from tests.support.clock import FakeClock
-from tests.support.samples.looper import FOLDER, OFFER, hive, rows_of
+from tests.support.samples.looper import FOLDER, OFFER, looper_repo, read_rows
 from tui.cli.main import main
 
 # The fields that Looper documents.
@@ -46,7 +46,7 @@ def printed(project, capsys, *args, code=0):
 
 
 def decide(project, clock, name, lane="main"):
-    send_to_worker(project.survey(), lane, Signal(name), clock.now(), restart=False)
+    send_to_worker(project.reader(), lane, Signal(name), clock.now(), restart=False)
     project.supervise(clock, lane, runs=0)
 
 
@@ -59,7 +59,7 @@ def test_every_ledger_has_its_documented_fields_and_follows_the_operators_decisi
     assert [row["master_status"] for row in rows(project, "deltas")] == ["accepted", "pending"]
     assert [row["decision"] for row in rows(project, "side-effects")] == ["require_master_ack"]
     decide(project, clock, "reject")
-    record = project.survey().record
+    record = project.reader().record
     first = record.runs()[0].id
     record.add("main", NestedRunStarted("inner", first, first, 1, "claude", "claude", {}, "Review"))
     record.add("main", NestedRunEnded("inner", first, "success", charged={"tokens": 7}))
@@ -96,7 +96,7 @@ def test_a_report_gives_nothing_away_and_no_words_become_markup(project, capsys)
     project.write({"private_denylist.local.txt": "project_zebra\n"})
     project.supervise(FakeClock())
     send_to_worker(
-        project.survey(), "main", Signal("resume", refund={"usd": 5}, strategy=words), time.time(), restart=False
+        project.reader(), "main", Signal("resume", refund={"usd": 5}, strategy=words), time.time(), restart=False
     )
     pause, resume = rows(project, "pause")
     assert (pause["status"], resume["required_strategy_change"]) == ("paused_no_reward", [words])
@@ -115,32 +115,32 @@ def test_the_files_grow_once_and_what_others_wrote_stays(project):
         f"{FOLDER}/resource_envelopes.json": '[{"envelope_id": "E", "loop_id": "LOOP-API", "budget": {"usd": 9}}]',
     }
     script = f'commit "$LOOP_ITEM.txt"; {OFFER}; result 1'
-    hive(project).agent(script, "claude").write(theirs)
+    looper_repo(project).agent(script, "claude").write(theirs)
     project.commit({f"{FOLDER}/roi_ledger.jsonl": "{}\n"})
     project.supervise(FakeClock(), "api", runs=2)
     runs = [run["id"] for run in project.runs()]
-    assert [row.get("attempt_id") for row in rows_of(project, "reward_ledger.jsonl")] == [None, *runs]
-    assert {row["loop_id"] for row in rows_of(project, "evidence_ledger.jsonl")} == {"LOOP-API"}
-    assert rows_of(project, "roi_ledger.local.jsonl")[-1]["spent"]["usd"] == 2
+    assert [row.get("attempt_id") for row in read_rows(project, "reward_ledger.jsonl")] == [None, *runs]
+    assert {row["loop_id"] for row in read_rows(project, "evidence_ledger.jsonl")} == {"LOOP-API"}
+    assert read_rows(project, "roi_ledger.local.jsonl")[-1]["spent"]["usd"] == 2
     assert all(project.read(name).startswith(text) for name, text in theirs.items())
     (envelope,) = json.loads(project.read(f"{FOLDER}/resource_envelopes.spent.local.json"))
     assert (envelope["budget"]["usd"], envelope["spent"]["usd"]) == (9, 2)
     assert project.git("status", "--porcelain") == ""
-    assert write_ledgers(project.survey()) == []
-    assert not {*theirs, f"{FOLDER}/roi_ledger.jsonl"} & set(own_ledger_files(project.survey().repo))
+    assert write_ledgers(project.reader()) == []
+    assert not {*theirs, f"{FOLDER}/roi_ledger.jsonl"} & set(own_ledger_files(project.reader().repo))
 
     (project.root / FOLDER / "evidence_ledger.jsonl").unlink()
     project.write({f"{FOLDER}/leases.local.json": "edited"})
-    project.survey().record.add("api", NoteLogged(run="", grain="task", text="Seen"))
+    project.reader().record.add("api", NoteLogged(run="", grain="task", text="Seen"))
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda _: write_ledgers(project.survey()), range(4)))
-    assert [row["attempt_id"] for row in rows_of(project, "evidence_ledger.jsonl")] == runs
-    assert (len(rows_of(project, "looper_log.jsonl")), project.read(f"{FOLDER}/leases.local.json")) == (1, "edited")
+        list(pool.map(lambda _: write_ledgers(project.reader()), range(4)))
+    assert [row["attempt_id"] for row in read_rows(project, "evidence_ledger.jsonl")] == runs
+    assert (len(read_rows(project, "looper_log.jsonl")), project.read(f"{FOLDER}/leases.local.json")) == (1, "edited")
 
 
 def test_a_ledger_that_cannot_be_written_holds_up_no_other_and_catches_up(project):
-    hive(project).configure()
-    reader, log = project.survey(), project.root / FOLDER / "looper_log.jsonl"
+    looper_repo(project).configure()
+    reader, log = project.reader(), project.root / FOLDER / "looper_log.jsonl"
     log.symlink_to(project.root / "README.md")
     reader.record.add("api", NoteLogged(run="", grain="task", text="Seen"))
     send_to_worker(reader, "api", Signal("drain"), time.time())
@@ -150,4 +150,4 @@ def test_a_ledger_that_cannot_be_written_holds_up_no_other_and_catches_up(projec
     write_ledgers(reader)
     written = [each.name for each in APPEND_ONLY_LEDGERS if (project.root / FOLDER / each.file).exists()]
     assert (written, project.read("README.md")) == (["signals", "log"], "# shop\n")
-    assert [len(rows_of(project, name)) for name in ("operator_signals.jsonl", log.name)] == [1, 1]
+    assert [len(read_rows(project, name)) for name in ("operator_signals.jsonl", log.name)] == [1, 1]

@@ -19,8 +19,8 @@ from runners.logs.activity import ActivityReader
 from runners.logs.external_runs import all_runs, read_external_runs
 from runners.snapshot.build import take_snapshot
 from tests.support.project import LOOP_TUI
-from tests.support.samples.improvement import DAY, RESULT, improvement_loop, log_name, said, table_row
-from tests.support.samples.looper import hive
+from tests.support.samples.improvement import DAY, RESULT, assistant_line, improvement_loop, log_name, table_row
+from tests.support.samples.looper import looper_repo
 from tests.support.waiting import wait_for
 
 HOUR = 3600
@@ -28,7 +28,7 @@ SUCCINCT = "improvement/SUCCINCT-CHANGELOG.md"
 
 
 def runs_of(project):
-    reader = project.survey()
+    reader = project.reader()
     return all_runs(reader, reader.read_repo(), "main")
 
 
@@ -65,7 +65,7 @@ def our_run(name, number, start, end, commits=()):
 
 class Reader:
     def __init__(self, project):
-        self.survey, self.cursor = project.survey(), None
+        self.survey, self.cursor = project.reader(), None
 
     def activity(self):
         return ActivityReader(
@@ -84,8 +84,8 @@ class Reader:
 def test_logs_rows_and_commits_are_listed_among_ours_and_nothing_is_written(project):
     improvement_loop(project)
     append(project, SUCCINCT, table_row(0, "Tester", DAY, "Cover the tax") + table_row(1, "Writer", DAY + HOUR, "Docs"))
-    write_log(project, DAY + 5, said("Reading tax.py") + RESULT)
-    write_log(project, DAY + 3 * HOUR, said("Cut off"))
+    write_log(project, DAY + 5, assistant_line("Reading tax.py") + RESULT)
+    write_log(project, DAY + 3 * HOUR, assistant_line("Cut off"))
     tested = commit_at(project, DAY + 200, "Cover the tax\n\nLane: main")
     commit_at(project, DAY + 4 * HOUR, "By the operator")
     loose = [commit_at(project, DAY + 5 * HOUR + late, f"Step {late}\n\nLane: main") for late in (0, 60, HOUR)]
@@ -172,18 +172,18 @@ def test_a_row_dated_in_the_future_does_not_hide_our_latest_run(project):
 
 def test_a_log_is_followed_as_it_grows_and_on_into_the_next(project):
     improvement_loop(project)
-    now, reader, line = int(time.time()) - 100, Reader(project), said("Second")
-    project.write({log_name(now): said("First") + line[:20]})
+    now, reader, line = int(time.time()) - 100, Reader(project), assistant_line("Second")
+    project.write({log_name(now): assistant_line("First") + line[:20]})
     assert reader.news()[1:] == ["First"]
     append(project, log_name(now), line[20:])
     append(project, SUCCINCT, table_row(0, "Tester", now, "Now a row tells of it too"))
     assert reader.news() == ["Second"]
-    project.write({log_name(now + 70): said("Third")})
+    project.write({log_name(now + 70): assistant_line("Third")})
     assert reader.news()[1:] == ["Third"]
 
     for at in (now, now + 70):
         (project.root / log_name(at)).unlink()
-    project.write({log_name(now + 90): said("After the logs were cleared")})
+    project.write({log_name(now + 90): assistant_line("After the logs were cleared")})
     assert reader.news()[-1] == "After the logs were cleared"
 
 
@@ -204,7 +204,7 @@ def test_logs_follows_another_harness_from_before_its_first_run(project):
     try:
         for at, text in ((now - 9, "One"), (now - 9, "Two"), (now, "Three")):
             (project.root / log_name(at)).parent.mkdir(exist_ok=True)
-            append(project, log_name(at), said(text))
+            append(project, log_name(at), assistant_line(text))
             wait_for(lambda text=text: text in output.read_text(), text)
     finally:
         follower.kill()
@@ -215,13 +215,13 @@ def test_logs_follows_another_harness_from_before_its_first_run(project):
 def test_others_runs_are_counted_and_their_cost_is_unknown(project):
     rows = [{"at": format_iso(DAY + hour * HOUR), "lane": "api", "pushed": True} for hour in range(3)]
     project.loop("api", "web").write({".ai/lanes/api/runs.jsonl": "".join(json.dumps(row) + "\n" for row in rows)})
-    api, web = take_snapshot(project.survey(), time.time()).lanes
+    api, web = take_snapshot(project.reader(), time.time()).lanes
     assert (api.unverified_runs, api.spent.usd, api.spent.tokens, web.spent.usd) == (3, None, None, 0)
     assert "3 unverified runs · cost unknown" in project.cli("status").stdout
 
 
 def test_status_counts_the_items_that_only_their_worker_calls_done(project):
-    hive(project).commit({"Docs/Blueprint.md": "- [x] W-1: Sand\n- [_] W-2: Paint\n- [ ] W-3: Dry\n"})
+    looper_repo(project).commit({"Docs/Blueprint.md": "- [x] W-1: Sand\n- [_] W-2: Paint\n- [ ] W-3: Dry\n"})
     assert project.lane("api")["items"] == {"done": 1, "candidate": 1, "total": 3}
 
 
@@ -232,11 +232,11 @@ def test_a_snapshot_does_not_go_through_the_history_again_nor_start_git(project,
         write_log(project, DAY + number * 600, RESULT)
     monkeypatch.setattr(Git, "try_run", lambda *args, **options: pytest.fail("git was started"))
     monkeypatch.setattr("runners.logs.external_runs.RECHECK_INTERVAL", 10**9)
-    reader = project.survey()
+    reader = project.reader()
     for _ in range(2):
         [lane] = take_snapshot(reader, time.time(), commits=False).lanes
     assert (lane.used, lane.unverified_runs) == (300, 300)
 
     monkeypatch.setattr(type(LAYOUTS["improvement"]), "read_past_runs", lambda *args: pytest.fail("it was read again"))
-    append(project, log_name(DAY + 299 * 600), said("More"))
+    append(project, log_name(DAY + 299 * 600), assistant_line("More"))
     assert take_snapshot(reader, time.time(), commits=False).lanes[0].activity_token != lane.activity_token

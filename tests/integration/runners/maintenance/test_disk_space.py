@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from lanes.util.errors import UsageError
-from runners.maintenance.disk_space import DISK_FULL_PREFIX, ensure_disk_space, space_report
+from runners.maintenance.disk_space import ensure_disk_space, space_report
 from runners.process.logfile import keep_tail
 from runners.workspace.unused import main_worktree
 from tests.support.clock import FakeClock
@@ -24,7 +24,7 @@ def test_it_trims_only_what_nobody_needs(project, monkeypatch, capsys):
     clock = FakeClock()
     for lane in ("api", "web"):
         project.supervise(clock, lane, runs=1)
-    reader = project.survey()
+    reader = project.reader()
     repo, (landed, waiting) = reader.repo, (run.id for run in reader.record.runs())
     api, web = (main_worktree(repo, lane) for lane in ("api", "web"))
     whole = (repo.run_dir(waiting) / "stdout").read_text()
@@ -72,7 +72,7 @@ def test_it_trims_only_what_nobody_needs(project, monkeypatch, capsys):
     ("variables", "said"),
     [
         ({"MIN_FREE_GB": "1e9", "DANGER_FREE_GB": "0"}, "the disk is short of space"),
-        ({"MIN_FREE_GB": "1e9"}, DISK_FULL_PREFIX),
+        ({"MIN_FREE_GB": "1e9"}, "blocked_disk_space"),
         ({"MIN_FREE_GB": "0", "MAX_CRON_ROOT_GB": "0"}, "the record, the logs"),
     ],
 )
@@ -83,17 +83,17 @@ def test_no_run_starts_without_room(project, monkeypatch, variables, said):
     stopped = project.supervise(FakeClock(), runs=1, once=True)
     assert stopped.reason.startswith(said)
     assert (stopped.failed, project.calls()) == (True, 0)
-    assert space_report(project.survey()) == [("fail", stopped.reason)]
+    assert space_report(project.reader()) == [("fail", stopped.reason)]
 
 
 def test_the_report_changes_nothing_and_a_bad_limit_is_refused(project, monkeypatch):
     monkeypatch.setenv("MIN_FREE_GB", "0")
-    assert space_report(project.survey())[0][0] == "ok"
-    assert not project.survey().repo.state_dir.exists()
+    assert space_report(project.reader())[0][0] == "ok"
+    assert not project.reader().repo.state_dir.exists()
     monkeypatch.setenv("LOG_RETENTION_DAYS", "-1")
-    assert space_report(project.survey()) == [("fail", "LOG_RETENTION_DAYS=-1: expected a number, 0 or more")]
+    assert space_report(project.reader()) == [("fail", "LOG_RETENTION_DAYS=-1: expected a number, 0 or more")]
     with pytest.raises(UsageError):
-        ensure_disk_space(project.survey(), 0)
+        ensure_disk_space(project.reader(), 0)
 
 
 @pytest.mark.parametrize(("size", "kept"), [(99, "ab\ncd\nef"), (5, "cd\nef"), (4, "ef"), (1, "f"), (0, "")])

@@ -80,7 +80,7 @@ def test_a_lost_copy_is_written_anew(project, spent):
 
 
 def test_with_the_copy_damaged_too_the_lanes_wait_for_the_operator(project, spent):
-    reader = project.survey()
+    reader = project.reader()
     SessionLockFile(reader.record, "main", ".ai/session.lock").hold(time.time())  # as a supervisor that died leaves it
     reader.record.close()
     garble(spent)

@@ -58,7 +58,7 @@ def wait_until_quiet(project):
 
 
 def serve(project):
-    reader = project.survey()
+    reader = project.reader()
     Notifier(reader, reader.read_repo().settings.notify).serve()
     reader.record.close()
 
@@ -88,7 +88,7 @@ def test_each_event_comes_once_and_a_command_that_hangs_holds_up_no_lane(project
 
 
 def test_a_stall_and_a_kill_are_told_and_a_restart_tells_of_a_kill_that_nobody_saw(project):
-    project.loop().agent("gate work", notify=KEEP, stall=1)
+    project.loop().agent("barrier work", notify=KEEP, stall=1)
     project.start()
     wait_for(lambda: told(project) == [("needs_you", "stalled", "main")], "the stall")
     project.configure(stall=600)
@@ -97,7 +97,7 @@ def test_a_stall_and_a_kill_are_told_and_a_restart_tells_of_a_kill_that_nobody_s
     assert [event["cause"] for event in events(project)] == ["stalled", "crashed"]
 
     project.write({"BLOCKED.md": "Which?"})
-    reader = project.survey()
+    reader = project.reader()
     reader.record.add("main", SupervisorStarted(ProcessId(1, "before the reboot"), StartOptions()))
     reader.record.close()
     project.cli("run", code=None)
@@ -134,11 +134,11 @@ def test_a_lane_that_finishes_on_its_last_dollar_is_only_done(project):
 
 def test_workers_and_lanes_that_share_a_trouble_tell_of_it_once(here):
     here.loop("api", "web").configure(notify=KEEP, budget={"usd": 1}, lanes={"api": {"workers": 3}})
-    record = here.survey().record
+    record = here.reader().record
     record.add("web", CostCharged({USD: 2}))
     for worker in ("api", "api.2", "api.3"):
         record.add(worker, EnginePaused("no_reward", "no reward for 5 runs"))
-    for reader in (here.survey(), here.survey()):
+    for reader in (here.reader(), here.reader()):
         NotificationQueue(reader.record).queue_new_events([reader.read_named_worker("api.2")])
     serve(here)
     serve(here)
@@ -151,7 +151,7 @@ def test_workers_and_lanes_that_share_a_trouble_tell_of_it_once(here):
 
 def test_a_notifier_takes_up_what_a_dead_one_left_but_not_what_it_had_begun(here):
     here.loop().configure(notify=KEEP)
-    record = here.survey().record
+    record = here.reader().record
     for fact in (
         NotificationQueued("a", {"title": "begun"}),
         NotificationQueued("b", {"title": "left"}),
@@ -166,7 +166,7 @@ def test_a_failed_event_is_tried_again_until_it_gets_through_or_is_given_up(here
     monkeypatch.setattr(notifier, "BACK_OFF", (0.01, 0.02))
     monkeypatch.setattr(notifier, "POLL_INTERVAL", 0.01)
     here.loop().configure(notify=f'{KEEP}; tail -n 1 "$SCRATCH/events" | grep -q left')
-    record = here.survey().record
+    record = here.reader().record
     left = (
         NotificationQueued("a", {"title": "left"}),
         NotificationStarted("a"),
@@ -225,7 +225,7 @@ def test_the_manuals_recipes_pass_an_agents_words_on_as_data(here, monkeypatch):
 
     def follow(recipe):
         here.configure(**yaml.safe_load(recipe))
-        assert deliver(here.survey().read_repo().settings.notify, event, here.root) == ""
+        assert deliver(here.reader().read_repo().settings.notify, event, here.root) == ""
         return (here.scratch / "call").read_text().split(), (here.scratch / "body").read_text()
 
     ntfy, slack, mail = map(follow, re.findall(r"(?s)```yaml\n(.*?)```", MANUAL.read_text()))

@@ -8,7 +8,7 @@ import pytest
 
 from runners.doctor.start_plan import build_start_plan
 from runners.process import survive_logout
-from tests.support.schedules import calls, stand_in
+from tests.support.schedules import allow_stand_ins, take_stand_in_calls
 
 SSH = "0::/user.slice/user-1000.slice/session-4.scope"
 USERS_OWN = "0::/user.slice/user-1000.slice/user@1000.service/app.slice"
@@ -21,7 +21,7 @@ def login(project, monkeypatch):
         (project.scratch / "cgroup").write_text(cgroup + "\n")
         answers = "\n".join(json.dumps({"data": each}) for each in (kills, only, spared))
         linger = f"echo Linger={'yes' if lingers else 'no'}"
-        stand_in(project, busctl=f"echo '{answers}'", loginctl=linger, systemd_run=systemd_run)
+        allow_stand_ins(project, busctl=f"echo '{answers}'", loginctl=linger, systemd_run=systemd_run)
         forget()
 
     def forget():
@@ -63,7 +63,7 @@ def test_the_launch_the_dialog_and_doctor_warn_with_the_cure(project, login):
     login(SSH)
     warning = "systemd will end the lanes when you log out; run `loginctl enable-linger` once, before you start them"
     assert project.report("run", "--detach")["lanes"][0]["warnings"] == [warning]
-    assert build_start_plan(project.survey(), "main", 0).scheduler_warnings == (warning,)
+    assert build_start_plan(project.reader(), "main", 0).scheduler_warnings == (warning,)
     assert {"level": "warn", "subject": "logout", "text": warning} in project.report("doctor")["findings"]
     login(SSH, lingers=True, systemd_run="false")
     assert "`systemd-run --user --scope` fails here" in survive_logout.logout_warning()
@@ -76,5 +76,5 @@ def test_a_supervisor_starts_in_a_scope_of_its_own_where_it_can(project, login, 
     assert project.report("run", "--once", "--detach")["lanes"][0]["warnings"] == []
     project.wait_stopped()
     assert project.landed("a.txt")
-    (started,) = [call for call in calls(project) if "_supervise" in call]
+    (started,) = [call for call in take_stand_in_calls(project) if "_supervise" in call]
     assert started.startswith("systemd-run --user --scope --quiet --collect --unit=loop-tui-")

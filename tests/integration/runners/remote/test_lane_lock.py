@@ -5,15 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.machines import TOKEN, once
-from tests.support.project import gate
+from tests.support.machines import TOKEN, run_once
+from tests.support.project import barrier
 from tests.support.waiting import wait_for
 
 LOCK = "refs/loop/shared/locks/main"
 
 
 def test_ten_clones_that_race_for_a_lane_give_one_run(machines):
-    first = machines.set_up("gate working; commit f", sync_every=30)
+    first = machines.set_up("barrier working; commit f", sync_every=30)
     racers = [machines.clone() for _ in range(10)]
     with ThreadPoolExecutor(10) as pool:
         starts = list(pool.map(lambda racer: json.loads(racer.start("--once", "--json").stdout)["lanes"][0], racers))
@@ -32,21 +32,21 @@ def test_ten_clones_that_race_for_a_lane_give_one_run(machines):
 
 def test_a_machine_that_is_cut_off_past_its_expiry_cannot_land_and_keeps_its_work(machines):
     agent = """
-        if [ $N = 1 ]; then commit slow; echo draft > notes; gate working; else commit fast$N; result 1; fi
+        if [ $N = 1 ]; then commit slow; echo draft > notes; barrier working; else commit fast$N; result 1; fi
     """
     first = machines.set_up(agent, format="claude", lock_expiry=6, lease={"max_usd": 3}, kill_grace=0)
     other = machines.clone()
     first.start()
     first.reach("working")
-    machines.cut_off(first)
+    machines.disconnect(first)
     first.wait_until(lambda lane: "cannot be reached" in lane.history.phase.reason and not lane.history.open_runs)
-    assert "its lock expired" in first.survey().record.runs()[0].reason
+    assert "its lock expired" in first.reader().record.runs()[0].reason
     assert "fell silent" in other.wait_state("crashed")["reason"]
 
-    assert once(other)["result"] == "ran"
+    assert run_once(other)["result"] == "ran"
     assert [(run["outcome"], run["usd"]) for run in other.runs()] == [("lost", 3), ("success", 1)]
 
-    machines.plug_in(first)
+    machines.reconnect(first)
     wait_for(lambda: not first.processes(), "the displaced supervisor to exit")
     assert {"fast2"} == set(machines.files()) & {"slow", "notes", "fast2"}
     assert first.saved("slow") == {"1"}
@@ -54,14 +54,14 @@ def test_a_machine_that_is_cut_off_past_its_expiry_cannot_land_and_keeps_its_wor
     assert first.lane()["state"] == other.lane()["state"] == "idle"
     assert first.lane()["spent"] == other.lane()["spent"]
 
-    assert once(first)["result"] == "ran"  # from where the other left off
+    assert run_once(first)["result"] == "ran"  # from where the other left off
     assert {"fast2", "fast3"} == set(machines.files()) & {"slow", "notes", "fast2", "fast3"}
 
 
 def test_the_push_that_lands_fails_whole_when_the_lock_has_moved(machines):
     """Here the machine has heard nothing and its clock says that all is well, so only the remote can stop it."""
     first = machines.set_up("commit f", sync_every=600)
-    first.hook("pre-push", gate("pushing"))
+    first.hook("pre-push", barrier("pushing"))
     first.start("--once")
     first.reach("pushing")
     before, thief = machines.git("rev-parse", "main"), machines.git("commit-tree", "-m", "{}", "main^{tree}")
@@ -74,7 +74,7 @@ def test_the_push_that_lands_fails_whole_when_the_lock_has_moved(machines):
 
 
 def test_work_is_rebased_and_checked_again_when_the_remote_has_moved(machines):
-    check = f'test ! -e f || {{ ls >> "$SCRATCH/checked"; {gate("checking")}; }}'
+    check = f'test ! -e f || {{ ls >> "$SCRATCH/checked"; {barrier("checking")}; }}'
     first = machines.set_up("commit f", checks=[check], sync_every=600)
     other = machines.clone()
     other.start("--once")
@@ -90,22 +90,22 @@ def test_work_is_rebased_and_checked_again_when_the_remote_has_moved(machines):
 
 
 def test_no_run_starts_while_the_remote_is_away_and_nothing_is_lost(machines):
-    first = machines.set_up("commit f$N; gate working$N")
-    machines.cut_off(first)
-    assert "the remote origin cannot be reached" in once(first, code=1)["reason"]
+    first = machines.set_up("commit f$N; barrier working$N")
+    machines.disconnect(first)
+    assert "the remote origin cannot be reached" in run_once(first, code=1)["reason"]
     assert "cannot be reached" in first.cli("doctor", code=1).stdout
     assert first.calls() == 0
 
-    machines.plug_in(first)
+    machines.reconnect(first)
     first.start()
     first.reach("working1")
-    machines.cut_off(first)
+    machines.disconnect(first)
     first.open("working1")
     first.wait_until(lambda lane: lane.history.candidates and lane.history.phase.state == "waiting")
     assert "cannot be reached" in first.status()["problems"][0]
     assert (first.calls(), first.landed("f1")) == (1, False)
 
-    machines.plug_in(first)
+    machines.reconnect(first)
     first.reach("working2")
     assert "f1" in machines.files()
     assert first.verdicts()[0] == "accepted"
@@ -117,11 +117,11 @@ def test_a_base_that_has_diverged_is_never_forced(machines):
     other.commit({"ours": "x"})
     first.commit({"theirs": "x"})
     first.git("push", "--quiet")
-    assert "git pull --rebase" in once(other, code=1)["reason"]
+    assert "git pull --rebase" in run_once(other, code=1)["reason"]
     assert other.calls() == 0
 
     other.git("pull", "--quiet", "--rebase", "origin", "main")
-    once(other)
+    run_once(other)
     assert {"ours", "theirs", "f"} <= set(machines.files())
 
 
@@ -151,12 +151,12 @@ def test_commits_that_only_this_clone_has_are_not_pushed_blindly(machines, case)
     if case == "removed":
         first.git("push", "--quiet")
         machines.git("update-ref", "refs/heads/main", "main^")
-    assert "yourself" in once(first, code=1)["reason"]
+    assert "yourself" in run_once(first, code=1)["reason"]
     assert (first.calls(), "leak" in machines.files()) == (0, False)
 
 
 def test_a_runner_that_dies_in_the_checks_has_sent_its_work(machines):
-    first = machines.set_up("commit f$N", checks=[f"test ! -e f1 || {{ {gate('checking')}; }}"], lock_expiry=5)
+    first = machines.set_up("commit f$N", checks=[f"test ! -e f1 || {{ {barrier('checking')}; }}"], lock_expiry=5)
     runner = machines.clone()
     runner.start("--once")
     runner.reach("checking")
@@ -164,14 +164,14 @@ def test_a_runner_that_dies_in_the_checks_has_sent_its_work(machines):
     runner.close()
     first.open("checking")
     first.wait_state("crashed")
-    once(first)
+    run_once(first)
     assert {"f1", "f2"} <= set(machines.files())
     assert "fell silent; its work is kept" in first.runs()[0]["reason"]
 
 
 def test_a_split_is_pushed_with_the_lock(machines):
     first = machines.set_up("commit f")
-    first.hook("pre-push", gate("pushing"))
+    first.hook("pre-push", barrier("pushing"))
     first.signal("split_loop", "--set", "a=a/**", "--set", "b=b/**")
     first.reach("pushing")
     first.cli("steer", "--lane", "main", "The record is free meanwhile")

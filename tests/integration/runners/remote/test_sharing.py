@@ -7,7 +7,7 @@ import pytest
 from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
 from runners.api.lanes import GetLaneDiff
-from tests.support.machines import TOKEN, once
+from tests.support.machines import TOKEN, run_once
 from tests.support.screen import drive, row, until
 from tests.support.waiting import wait_for
 
@@ -22,44 +22,44 @@ def test_fresh_clones_mend_a_red_branch_obey_a_pause_and_share_a_budget(machines
     """
     check = 'test ! -e broken || { echo "broken in $PWD/broken and $HOME/x for $DB"; exit 1; }'
     first = machines.set_up(agent, format="claude", checks=[check], budget={"usd": 4}, env={"DB": "db-of-the-shop"})
-    once(machines.clone(), code=1)
+    run_once(machines.clone(), code=1)
     assert "refs/loop/shared/work/main" in machines.refs()
 
     assert first.signal("pause")["state"] == "in_effect"
-    assert once(machines.clone())["reason"].startswith("paused since")
+    assert run_once(machines.clone())["reason"].startswith("paused since")
     assert "last started on" in first.signal("resume")["reason"]
     assert not first.processes()
 
-    assert once(machines.clone())["runs"] == 1
+    assert run_once(machines.clone())["runs"] == 1
     assert "broken in broken and [path] for [private]" in first.prompt(2)
     assert {"half", "f2"} == set(machines.files()) & {"half", "broken", "f2"}
     assert machines.refs() == [LEDGER]
 
-    assert "the repository's budget is spent ($4.00 of $4.00)" in once(machines.clone())["reason"]
+    assert "the repository's budget is spent ($4.00 of $4.00)" in run_once(machines.clone())["reason"]
     assert first.calls() == 2
     assert [run["verdict"] for run in first.runs()] == ["failed_checks", "accepted"]
     assert first.lane()["run"] == {"used": 2, "limit": 30}
     assert not first.landed("f2")  # watching moves nothing
 
     ledger = machines.git("log", "--format=%B", LEDGER)
-    assert "a transcript line" not in machines.everything()
+    assert "a transcript line" not in machines.all_object_contents()
     assert str(first.folder) not in ledger
     assert "its transcript stays on" in first.cli("logs", "--lane", "main").stdout
 
 
 def test_a_worktree_that_was_left_half_made_does_not_cut_the_machine_off(machines):
     first = machines.set_up("commit f$N")
-    once(first)
-    once(machines.clone())
+    run_once(first)
+    run_once(machines.clone())
     (first.root / ".git/worktrees/main-0/HEAD").write_text("0" * 40 + "\n")
-    assert once(first)["runs"] == 1
+    assert run_once(first)["runs"] == 1
     assert {"f1", "f2", "f3"} <= set(machines.files())
 
 
 def test_leases_of_racing_machines_never_add_up_to_more_than_the_budget(machines):
     lanes = ("a", "b", "c")
     settings = {"budget": {"usd": 4}, "lease": {"max_usd": 2}}
-    first = machines.set_up("gate $LOOP_LANE; commit $LOOP_LANE; result 2", *lanes, format="claude", **settings)
+    first = machines.set_up("barrier $LOOP_LANE; commit $LOOP_LANE; result 2", *lanes, format="claude", **settings)
     clones = [machines.clone() for _ in lanes]
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda clone, lane: clone.start("--once", "--lane", lane), clones, lanes))
@@ -81,13 +81,13 @@ def test_a_question_and_its_answer_travel(machines):
     """
     first = machines.set_up(agent)
     server = machines.clone()
-    once(server, code=1)
-    assert "Which store?" in once(machines.clone())["reason"]
+    run_once(server, code=1)
+    assert "Which store?" in run_once(machines.clone())["reason"]
     assert (first.lane()["state"], first.lane()["reason"]) == ("blocked", "Which store?")
     assert first.git("status", "--porcelain", "--ignored") == ""
 
     first.cli("answer", "--lane", "main", "SQLite")
-    assert once(server)["runs"] == 1
+    assert run_once(server)["runs"] == 1
     assert "SQLite" in first.prompt(2)
     assert not (server.root / "BLOCKED.md").exists()
     assert first.lane()["state"] == "idle"
@@ -95,7 +95,7 @@ def test_a_question_and_its_answer_travel(machines):
 
 def test_a_candidate_is_read_and_accepted_on_another_machine_and_undone_on_a_third(machines):
     first = machines.set_up("commit f 'the change'; echo '- [x] One' >> .ai/task.md", land="review")
-    once(machines.clone(), code=1)
+    run_once(machines.clone(), code=1)
     assert (first.lane()["state"], first.lane()["items"]["total"]) == ("review", 1)
     assert "+the change" in LocalControl(Repo(first.root)).query(GetLaneDiff("main"))
     first.cli("accept", "--lane", "main")
@@ -108,7 +108,7 @@ def test_a_candidate_is_read_and_accepted_on_another_machine_and_undone_on_a_thi
 
 def test_uncommitted_work_travels_and_a_secret_does_not(machines):
     agent = f"""
-        if [ $N = 1 ]; then echo draft > notes; gate working; fi
+        if [ $N = 1 ]; then echo draft > notes; barrier working; fi
         if [ $N = 2 ]; then cp notes "$SCRATCH/found"; commit config 'token = {TOKEN}'; fi
         if [ $N = 3 ]; then ls > "$SCRATCH/found"; fi
     """
@@ -120,45 +120,45 @@ def test_uncommitted_work_travels_and_a_secret_does_not(machines):
     wait_for(lambda: not server.processes(), "the server's supervisor to exit")
 
     runner = machines.clone()
-    once(runner, "--resume", code=1)
+    run_once(runner, "--resume", code=1)
     assert (first.scratch / "found").read_text() == "draft\n"
     assert "config holds a GitHub token" in first.status()["problems"][0]
     assert "decide there" in first.cli("accept", "--lane", "main", code=1).stdout
 
-    once(server, code=None)
+    run_once(server, code=None)
     assert (first.scratch / "found").read_text().split() == ["README.md", "notes"]
-    assert TOKEN[4:] not in machines.everything()
+    assert TOKEN[4:] not in machines.all_object_contents()
     assert runner.saved("config") == {f"token = {TOKEN}"}
 
 
 def test_a_signal_that_could_not_be_sent_says_so_and_goes_later(machines):
     first = machines.set_up("commit f")
-    machines.cut_off(first)
+    machines.disconnect(first)
     assert "other machines do not know of it yet" in first.cli("signal", "pause", "--all", code=1).stderr
-    machines.plug_in(first)
-    once(first)
+    machines.reconnect(first)
+    run_once(first)
     other = machines.clone()
-    assert once(other)["reason"].startswith("paused since")
+    assert run_once(other)["reason"].startswith("paused since")
 
-    machines.cut_off(first)
+    machines.disconnect(first)
     first.cli("signal", "resume", "--all", code=1)
     other.signal("cancel")
-    machines.plug_in(first)
-    once(first)  # the older resume does not undo the later cancel, in whichever order they are heard of
+    machines.reconnect(first)
+    run_once(first)  # the older resume does not undo the later cancel, in whichever order they are heard of
     assert {each.lane()["state"] for each in (first, other, machines.clone())} == {"cancelled"}
     assert first.calls() == 0
 
 
 def test_rejected_work_stays_on_the_remote(machines):
     machines.set_up("commit f mine", land="review")
-    once(machines.clone(), code=1)
+    run_once(machines.clone(), code=1)
     machines.clone().cli("reject", "--lane", "main")
     (saved,) = wait_for(lambda: machines.refs("refs/loop/shared/saved"), "the work to be saved")
     assert machines.git("show", f"{saved}:f") == "mine"
 
 
 def test_an_earlier_history_that_comes_late_adds_only_its_cost(machines):
-    first = machines.set_up("[ $N = 3 ] && gate working; commit f$N; result 1", format="claude", stall=0.1)
+    first = machines.set_up("[ $N = 3 ] && barrier working; commit f$N; result 1", format="claude", stall=0.1)
     old = machines.clone()
     old.write({".ai/loop.local.yaml": "remote: null"})
     old.cli("run", "--runs", "2")
@@ -186,7 +186,7 @@ def test_loopkit_finishes_in_a_worktree(machines):
     first.git("add", "--all", "--force", ".")
     first.git("commit", "--quiet", "-m", "Set up")
     first.git("push", "--quiet", "origin", "main")
-    once(machines.clone())
+    run_once(machines.clone())
     assert "STATUS: done" in machines.git("show", f"main:{plan}")
     assert first.lane()["state"] == "done"  # by the remote's files, as its own checkout is behind
 
@@ -200,15 +200,15 @@ def test_a_tick_in_fresh_clones_starves_no_lane(machines):
 
 def test_a_lost_ledger_is_written_anew_and_an_unreadable_one_starts_nothing(machines):
     first = machines.set_up("commit f$N; result 1", format="claude", budget={"usd": 1})
-    once(first)
+    run_once(first)
     tip = machines.git("rev-parse", LEDGER)
     for message in ("loop-tui ledger 2", "loop-tui ledger 1\n\n{}"):
         machines.git("update-ref", LEDGER, machines.git("commit-tree", "-m", message, "-p", tip, f"{tip}^{{tree}}"))
-        assert "cannot be read" in once(machines.clone(), code=1)["reason"]
+        assert "cannot be read" in run_once(machines.clone(), code=1)["reason"]
 
     machines.git("update-ref", "-d", LEDGER)
     first.signal("cancel", "--run", "../#1", code=1)  # which the others must pass over
-    assert "budget is spent" in once(machines.clone())["reason"]
+    assert "budget is spent" in run_once(machines.clone())["reason"]
     assert first.calls() == 1
 
 
@@ -219,7 +219,7 @@ def test_what_cannot_push_is_refused(machines, setting, cure):
 
 
 def test_the_screen_fetches_by_itself_and_signals_a_lane_on_another_machine(machines):
-    first = machines.set_up("gate working; commit f$N")
+    first = machines.set_up("barrier working; commit f$N")
     server = machines.clone()
 
     async def script(pilot):
@@ -230,7 +230,7 @@ def test_the_screen_fetches_by_itself_and_signals_a_lane_on_another_machine(mach
         await until(pilot, "will drain after this run")
         server.open("working")
         await until(pilot, lambda screen: "drained" in row(screen, "main"))
-        machines.cut_off(first)
+        machines.disconnect(first)
         await until(pilot, "the remote origin cannot be reached")
 
     control = LocalControl(Repo(first.root))

@@ -20,7 +20,7 @@ from runners.remote.sync import fetch_remote
 from runners.signals.external_schedules import external_schedule_warnings
 from runners.snapshot.build import take_snapshot
 from tests.support.programs import require
-from tests.support.schedules import refusal
+from tests.support.schedules import error_output
 
 SOURCE = ("--source", "git+https://example.com/loop-tui@v1")
 LANES = ("api", "docs", "web")
@@ -66,7 +66,7 @@ def test_the_workflow_passes_actionlint_with_least_permissions_and_secrets_by_na
     assert "secrets." not in json.dumps([check, *(job["steps"][:-1] for job in jobs)])
     assert "npm install --global @openai/codex @anthropic-ai/claude-code" in file["text"]
     assert "git remote add -- hub " in file["text"]
-    reader = awkward.survey()
+    reader = awkward.reader()
     assert external_schedule_warnings(reader, reader.read_repo(), "api") == []
 
 
@@ -84,14 +84,16 @@ def test_the_workflow_passes_actionlint_with_least_permissions_and_secrets_by_na
 )
 def test_what_github_cannot_take_is_refused(project, capsys, arguments, cause):
     with_remote(project.loop("api", "web"), lanes={"web": {"cron": "1,58 * * * *"}})
-    message = refusal(project, capsys, "schedule", "github", "--lane", "api", *arguments)
+    message = error_output(project, capsys, "schedule", "github", "--lane", "api", *arguments)
     assert cause in message
     assert "hunter2" not in message
 
 
 def test_the_remote_must_be_committed(project, capsys):
     project.loop().write({".ai/loop.yaml": "remote: origin"})
-    assert "commit `remote: origin` in .ai/loop.yaml" in refusal(project, capsys, "schedule", "github", *SOURCE, code=1)
+    assert "commit `remote: origin` in .ai/loop.yaml" in error_output(
+        project, capsys, "schedule", "github", *SOURCE, code=1
+    )
 
 
 def test_lanes_come_and_go_in_our_file_and_another_of_its_name_is_left(machines, capsys):
@@ -117,7 +119,7 @@ def test_lanes_come_and_go_in_our_file_and_another_of_its_name_is_left(machines,
     assert "GitHub starts no lane" in json.dumps(first.report("doctor"))
     assert (change("--remove"), change("--remove"), scheduled()) == (True, False, [])
     first.write({WORKFLOW_PATH: "name: mine\n"})
-    assert "is left alone" in refusal(first, capsys, "schedule", "github", "--remove", code=1)
+    assert "is left alone" in error_output(first, capsys, "schedule", "github", "--remove", code=1)
     assert first.read(WORKFLOW_PATH) == "name: mine\n"
 
 
@@ -197,11 +199,11 @@ def test_its_steps_finish_three_lanes_obey_a_pause_and_stop_at_the_shared_budget
     # Another clone knows when web starts, and that it stood down rather than was missed. Old news is no bad news.
     schedule = watcher.lane("web")["schedule"]
     assert (schedule["scheduler"], schedule["next"][13:], schedule["missed"]) == ("github", ":31:00.000Z", None)
-    assert watcher.survey().record.facts_of_kind(ScheduleChanged)[-1].fact.scheduler == "github"
-    assert len(watcher.survey().record.facts_of_kind(ScheduleChanged)) == 2 * len(
+    assert watcher.reader().record.facts_of_kind(ScheduleChanged)[-1].fact.scheduler == "github"
+    assert len(watcher.reader().record.facts_of_kind(ScheduleChanged)) == 2 * len(
         LANES
     )  # the installation, and the starts
-    reader, later = watcher.survey(), time.time() + 3 * 3600
+    reader, later = watcher.reader(), time.time() + 3 * 3600
     assert take_snapshot(reader, later).problems == ()
     reader.record.now = lambda: later
     fetch_remote(reader)

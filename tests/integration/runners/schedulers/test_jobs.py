@@ -6,8 +6,8 @@ import time
 import pytest
 
 from tests.support.clock import FakeClock
-from tests.support.samples.looper import OFFER, hive
-from tests.support.schedules import refusal, texts
+from tests.support.samples.looper import OFFER, looper_repo
+from tests.support.schedules import error_output, schedule_files
 
 
 def crons(project, *args, kind="cron"):
@@ -25,10 +25,10 @@ def test_a_lanes_own_cron_wins_and_the_others_keep_clear_of_it(project):
 def test_a_bad_cron_is_refused_with_its_file_and_line(project, capsys):
     project.loop("api").agent("true").commit({".ai/lanes.json": '{"lanes": [{"name": "api",\n"cron": "7 25 * * *"}]}'})
     message = ".ai/lanes.json:2: the cron of lane `api`: `7 25 * * *` has a bad hour"
-    assert message in refusal(project, capsys, "schedule", "cron")
+    assert message in error_output(project, capsys, "schedule", "cron")
     assert {"level": "warn", "subject": "api", "text": message} in project.report("doctor")["findings"]
     project.write({".ai/loop.yaml": "lanes:\n  api:\n    cron: hourly\n"})
-    assert ".ai/loop.yaml:3: cron: `hourly` must have five fields" in refusal(project, capsys, "schedule", "cron")
+    assert ".ai/loop.yaml:3: cron: `hourly` must have five fields" in error_output(project, capsys, "schedule", "cron")
 
 
 @pytest.mark.parametrize(
@@ -50,27 +50,29 @@ def test_a_bad_cron_is_refused_with_its_file_and_line(project, capsys):
 )
 def test_what_a_scheduler_cannot_do_is_refused(project, capsys, arguments, cron, cause):
     project.loop("api").agent("true", lanes={"api": {"cron": cron}})
-    assert cause in refusal(project, capsys, *arguments.split())
+    assert cause in error_output(project, capsys, *arguments.split())
 
 
 def test_looper_is_ticked_but_only_after_a_tick_by_hand(project, capsys):
-    hive(project, items=2).agent(f'commit "$LOOP_ITEM.txt"; {OFFER}', lanes={"api": {"budget": {"attempts": 9}}})
+    looper_repo(project, items=2).agent(f'commit "$LOOP_ITEM.txt"; {OFFER}', lanes={"api": {"budget": {"attempts": 9}}})
     spec = "Docs/looper/LOOP_SPEC.md"
     project.commit({spec: project.read(spec).replace("purpose", "attach_to: {dag_node_ids: [W-1, W-2]}\npurpose")})
-    assert " tick --json --scheduled cron '2-57/5 * * * *' #" in texts(project, "cron")[0]
-    assert "only loop-tui can hand out" in refusal(project, capsys, "schedule", "routine")
+    assert " tick --json --scheduled cron '2-57/5 * * * *' #" in schedule_files(project, "cron")[0]
+    assert "only loop-tui can hand out" in error_output(project, capsys, "schedule", "routine")
 
     project.loop("web")
     assert crons(project) == {"web": "7 * * * *", "_tick": "2-57/5 * * * *"}
-    assert " tick --lane api --timeout 140m " in texts(project, "systemd")[2]
+    assert " tick --lane api --timeout 140m " in schedule_files(project, "systemd")[2]
     project.cli("tick", "--lane", "api", "--scheduled", "cron", "2-57/5 * * * *")
     assert (project.calls("api"), project.calls("web")) == (1, 0)
-    assert "run `loop-tui tick` yourself first" in refusal(project, capsys, "schedule", "cron", "--install", code=1)
+    assert "run `loop-tui tick` yourself first" in error_output(
+        project, capsys, "schedule", "cron", "--install", code=1
+    )
     project.cli("tick", "--lane", "api")
     assert len(project.report("schedule", "cron", "--install")["changes"]) == 2
     assert project.lane("api")["schedule"]["cron"] == "2-57/5 * * * *"
     for flag in ("--install", "--remove"):
-        assert "share starts api" in refusal(project, capsys, "schedule", "cron", flag, "--lane", "api", code=1)
+        assert "share starts api" in error_output(project, capsys, "schedule", "cron", flag, "--lane", "api", code=1)
     assert len(project.report("schedule", "cron", "--remove", "--lane", "web")["changes"]) == 1
 
 
@@ -84,7 +86,7 @@ def test_a_run_is_told_of_the_shorter_time_and_none_begins_late(project):
     project.cli("run", "--once", "--timeout", "1h")
     assert "Begin to wrap up after 26m" in project.prompt(1)
     assert "At 39m" in project.prompt(1)
-    assert project.survey().record.history("main").options.limit[1] >= began + 3600
+    assert project.reader().record.history("main").options.limit[1] >= began + 3600
 
 
 def test_routines_get_a_filled_prompt_for_each_lane_and_for_the_control_run(project):

@@ -20,7 +20,7 @@ from runners.schedulers.windows import NAMESPACE
 from runners.signals.external_schedules import external_schedule_warnings
 from tests.support.programs import require
 from tests.support.project import LOOP_TUI, OWNER, Project
-from tests.support.schedules import calls, refusal, stand_in, texts
+from tests.support.schedules import allow_stand_ins, error_output, schedule_files, take_stand_in_calls
 
 CRONS = ("7 * * * *", "2-57/5 * * * *", "5,50 9-17/4 * * mon-fri", "30 4 1,15 * 0", "9 3 * 2,3 7", "1 1,2,7 */9 1-6 *")
 BEGIN = datetime(2030, 1, 28, 0, 0, 30)
@@ -63,11 +63,13 @@ def test_the_crontab_line_runs_a_lane_in_crons_bare_environment(awkward):
 def test_the_crontab_is_changed_only_in_this_repositorys_lines(project, tmp_path, capsys):
     table, other = project.scratch / "crontab", Project(tmp_path / "other")
     theirs = (
-        b"MAILTO=me\r\n# caf\xe9\n\n" + texts(other.loop("api").agent("true"), "cron")[0].encode() + b"@daily backup"
+        b"MAILTO=me\r\n# caf\xe9\n\n"
+        + schedule_files(other.loop("api").agent("true"), "cron")[0].encode()
+        + b"@daily backup"
     )
     table.write_bytes(theirs)
     project.loop("api", "web").configure(agent={"command": ["absent"]})
-    assert "`absent` was not found" in refusal(project, capsys, "schedule", "cron", "--install", code=1)
+    assert "`absent` was not found" in error_output(project, capsys, "schedule", "cron", "--install", code=1)
     assert table.read_bytes() == theirs
 
     def change(*args):
@@ -78,7 +80,7 @@ def test_the_crontab_is_changed_only_in_this_repositorys_lines(project, tmp_path
 
     project.agent("true")
     assert change("--install") == ["added api", "added web"]
-    assert table.read_bytes() == theirs + b"\n" + texts(project, "cron")[0].encode()
+    assert table.read_bytes() == theirs + b"\n" + schedule_files(project, "cron")[0].encode()
     assert change("--install") == change("--install", "--lane", "web") == []
     project.configure(lanes={"api": {"cron": "1 2 * * *"}})
     assert "its `cron` has changed" in json.dumps(project.report("doctor"))
@@ -93,20 +95,20 @@ def test_the_crontab_is_changed_only_in_this_repositorys_lines(project, tmp_path
 def test_a_crontab_that_cannot_be_read_or_would_be_too_long_is_not_written(project, capsys, monkeypatch):
     project.loop().agent("true")
     (project.scratch / "crontab").mkdir()
-    assert "`crontab -l` failed" in refusal(project, capsys, "schedule", "cron", "--install", code=1)
+    assert "`crontab -l` failed" in error_output(project, capsys, "schedule", "cron", "--install", code=1)
     assert project.lane()["schedule"] is None
     monkeypatch.setenv("VIRTUAL_ENV", "/" + "long/" * 200)
-    assert "too long for cron" in refusal(project, capsys, "schedule", "cron", code=1)
+    assert "too long for cron" in error_output(project, capsys, "schedule", "cron", code=1)
     monkeypatch.setenv("VIRTUAL_ENV", "/a\n* * * * * b")
-    assert "line break" in refusal(project, capsys, "schedule", "cron", code=1)
+    assert "line break" in error_output(project, capsys, "schedule", "cron", code=1)
 
 
 def test_our_line_is_not_taken_for_another_harness(tmp_path, monkeypatch):
     project = Project(tmp_path / "a loop run").loop().agent("true")
     monkeypatch.setenv("SCRATCH", str(project.scratch))
-    ours = texts(project, "cron")[0].replace(LOOP_TUI, "'/my tools/loop-tui'")
+    ours = schedule_files(project, "cron")[0].replace(LOOP_TUI, "'/my tools/loop-tui'")
     (project.scratch / "crontab").write_text(f"{ours}@hourly cd '{project.root}' && loop run\n")
-    reader = project.survey()
+    reader = project.reader()
     assert [text.partition(" also")[0] for text in external_schedule_warnings(reader, reader.read_repo(), "main")] == [
         "line 2 of your crontab"
     ]
@@ -116,7 +118,7 @@ def test_systemd_verifies_the_units_and_reads_back_the_paths(awkward, tmp_path):
     analyze = require("systemd-analyze")
     with_agent_on_path(awkward)
     units = [tmp_path / Path(each["place"]).name for each in awkward.report("schedule", "systemd")["files"]]
-    for unit, text in zip(units, texts(awkward, "systemd"), strict=True):
+    for unit, text in zip(units, schedule_files(awkward, "systemd"), strict=True):
         unit.write_text(text)
     env = {"XDG_RUNTIME_DIR": str(tmp_path), "HOME": str(tmp_path), "LANG": "C.UTF-8"}
 
@@ -145,7 +147,7 @@ def test_systemd_starts_when_cron_would(cron):
 
 
 def test_the_plist_is_read_back_whole(awkward):
-    agent = plistlib.loads(texts(with_agent_on_path(awkward), "launchd")[0].encode())
+    agent = plistlib.loads(schedule_files(with_agent_on_path(awkward), "launchd")[0].encode())
     assert agent["ProgramArguments"][:5] == [LOOP_TUI, "-C", str(awkward.root), "run", "--once"]
     assert f":{awkward.folder}/bin:" in agent["EnvironmentVariables"]["PATH"]
     assert agent["StartCalendarInterval"] == [{"Minute": 7}]
@@ -169,7 +171,9 @@ def test_launchd_starts_when_cron_would(cron):
 
 
 def task_of(project):
-    return ElementTree.fromstring(texts(project, "windows")[0].replace(f' xmlns="{NAMESPACE}"', "", 1).encode("ascii"))
+    return ElementTree.fromstring(
+        schedule_files(project, "windows")[0].replace(f' xmlns="{NAMESPACE}"', "", 1).encode("ascii")
+    )
 
 
 def test_the_windows_task_enters_wsl_and_runs_the_lane(awkward, monkeypatch):
@@ -225,7 +229,7 @@ def test_files_are_installed_and_removed_once_and_others_are_left(project, capsy
     project.loop("api", "web").agent("true")
     folder, active = Path(project.report("schedule", kind)["files"][0]["place"]).parent, project.scratch / "active"
     assert not folder.exists()
-    assert "failed: the tests have no" in refusal(project, capsys, "schedule", kind, "--install", code=1)
+    assert "failed: the tests have no" in error_output(project, capsys, "schedule", kind, "--install", code=1)
     assert (list(folder.iterdir()), project.lane("api")["schedule"]) == ([], None)
 
     def change(*args):
@@ -233,14 +237,14 @@ def test_files_are_installed_and_removed_once_and_others_are_left(project, capsy
         return bool(changes), sorted(path.name.rpartition("-")[2] for path in active.iterdir())
 
     active.mkdir()
-    stand_in(project, **{name: f'A="$SCRATCH/active"; {script}' for name, script in MANAGERS[kind].items()})
+    allow_stand_ins(project, **{name: f'A="$SCRATCH/active"; {script}' for name, script in MANAGERS[kind].items()})
     theirs = sorted(folder / f"loop-tui-0badcafe-api{suffix}" for suffix in (".timer", ".service", ".plist", ".xml"))
     for path in theirs:
         path.touch()
     assert change("--install") == (True, ["api", "web"])
-    calls(project)
+    take_stand_in_calls(project)
     assert change("--install") == (False, ["api", "web"])
-    assert not re.search("bootout|disable|/Delete", " ".join(calls(project)))
+    assert not re.search("bootout|disable|/Delete", " ".join(take_stand_in_calls(project)))
     project.configure(lanes={"api": {"cron": "1 2 * * *"}})
     assert change("--install", "--lane", "api") == (True, ["api", "web"])
     project.git("rm", "-r", "--quiet", ".ai/lanes/web")

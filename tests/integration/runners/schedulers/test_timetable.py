@@ -10,7 +10,7 @@ from lanes.views.wording import activity_text, schedule_text
 from runners.schedulers.timetable import record_next_start
 from runners.snapshot.build import take_snapshot
 from tests.support.clock import FakeClock
-from tests.support.schedules import calls, stand_in
+from tests.support.schedules import allow_stand_ins, take_stand_in_calls
 
 HOURLY = "7 * * * *"
 
@@ -43,7 +43,7 @@ def test_a_start_is_missed_once_it_is_well_past_with_no_word(project):
 
 
 def test_no_start_is_missed_while_the_last_job_lasts(project):
-    project.loop().agent("gate work")
+    project.loop().agent("barrier work")
     project.start("--once")
     project.reach("work")
     record_next_start(at(project, "01:00").record, "systemd", HOURLY, ["main"])
@@ -52,7 +52,7 @@ def test_no_start_is_missed_while_the_last_job_lasts(project):
 
 def test_a_start_that_stands_down_or_is_refused_is_not_missed_and_watching_asks_no_scheduler(project):
     project.loop().agent("true").write({".ai/PAUSED": "me"})
-    stand_in(project, systemctl="true", launchctl="true")
+    allow_stand_ins(project, systemctl="true", launchctl="true")
     repo = Repo(project.root)
     for settings, code in (("", 0), ("broken: [", 2)):
         project.write({".ai/loop.yaml": ""})
@@ -65,7 +65,7 @@ def test_a_start_that_stands_down_or_is_refused_is_not_missed_and_watching_asks_
         project.cli("run", "--once", "--lane", "main", "--scheduled", "systemd", HOURLY, code=code)
         assert project.lane()["schedule"]["missed"] is None
     assert "stood down: paused by .ai/PAUSED" in project.read(".git/loop-tui/schedule.log")
-    assert (project.calls(), calls(project)) == (0, [])
+    assert (project.calls(), take_stand_in_calls(project)) == (0, [])
 
 
 def test_a_refused_start_is_a_problem_until_the_lane_runs(project):

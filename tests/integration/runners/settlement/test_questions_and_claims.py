@@ -10,7 +10,7 @@ ASK = r"printf '# Blocked\n\n**Question:** Postgres or SQLite?\n' > BLOCKED.md"
 def test_a_question_is_mirrored_never_lands_and_its_answer_reaches_the_next_run(project):
     project.loop().agent(f"""
         if [ $N = 1 ]; then {ASK}; git add BLOCKED.md; commit a.txt; exit; fi
-        ls > "$SCRATCH/seen"; cp "$LOOP_TASK_FILE" "$SCRATCH/task"; gate again
+        ls > "$SCRATCH/seen"; cp "$LOOP_TASK_FILE" "$SCRATCH/task"; barrier again
     """).cli("run", code=1)
     lane = project.lane()
     assert (lane["state"], lane["reason"], lane["unlanded"]) == ("blocked", "Postgres or SQLite?", None)

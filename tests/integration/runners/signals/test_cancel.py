@@ -4,7 +4,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.project import LOOP_TUI, gate
+from tests.support.project import LOOP_TUI, barrier
 from tests.support.terminal import Pty
 from tests.support.waiting import wait_for
 
@@ -18,7 +18,7 @@ FIVE_DESCENDANTS = """
     (env -i SCRATCH="$SCRATCH" LOOP_TUI_TEST_OWNER="$LOOP_TUI_TEST_OWNER" setsid sh -c "$write" &)
     sh -c "trap '' INT TERM HUP; $write" &
     until [ "$(cat "$SCRATCH/pids" | wc -l)" -eq 5 ]; do sleep 0.05; done
-    gate working
+    barrier working
 """
 
 
@@ -43,7 +43,7 @@ def test_cancel_leaves_none_of_five_descendants_and_keeps_the_work(project):
 
 
 def test_a_lane_reads_stopping_with_a_countdown_while_its_agent_lives(project):
-    project.loop().agent("trap '' INT TERM; gate working", kill_grace="10m").start()
+    project.loop().agent("trap '' INT TERM; barrier working", kill_grace="10m").start()
     project.reach("working")
 
     project.signal("cancel")
@@ -56,14 +56,14 @@ def test_a_lane_reads_stopping_with_a_countdown_while_its_agent_lives(project):
 
 
 def test_an_interrupted_agent_may_report_its_cost(project):
-    project.loop().agent("trap 'result 0.25; exit' INT; gate working", format="claude", kill_grace=20).start()
+    project.loop().agent("trap 'result 0.25; exit' INT; barrier working", format="claude", kill_grace=20).start()
     project.reach("working")
     project.signal("cancel", "--wait")
     assert [(run["outcome"], run["usd"]) for run in project.runs()] == [("cancelled", 0.25)]
 
 
 def test_a_cancel_that_names_an_earlier_run_spares_the_present_one(project):
-    project.loop().agent("[ $N = 1 ] || gate second").start()
+    project.loop().agent("[ $N = 1 ] || barrier second").start()
     project.reach("second")
     first, second = project.runs()
 
@@ -84,7 +84,7 @@ def test_cancel_during_a_wait_starts_no_next_run(project):
 
 
 def test_cancel_during_the_checks_lands_nothing_and_the_next_run_does(project):
-    project.loop().agent("[ $N = 2 ] || commit a.txt", checks=[f"[ ! -e a.txt ] || {{ {gate('check')}; }}"]).start()
+    project.loop().agent("[ $N = 2 ] || commit a.txt", checks=[f"[ ! -e a.txt ] || {{ {barrier('check')}; }}"]).start()
     project.reach("check")
 
     project.signal("cancel", "--wait")
@@ -97,7 +97,7 @@ def test_cancel_during_the_checks_lands_nothing_and_the_next_run_does(project):
 
 
 def test_cancel_during_the_base_check_spends_nothing(project):
-    project.loop().agent("true", checks=[gate("check")]).start()
+    project.loop().agent("true", checks=[barrier("check")]).start()
     project.reach("check")
     project.signal("cancel", "--wait")
     assert (project.lane()["state"], project.runs()) == ("cancelled", [])
@@ -109,8 +109,8 @@ def test_what_an_agent_leaves_running_ends_with_its_run(project):
 
 
 def test_cancel_reaches_a_lane_that_waits_in_the_merge_queue(project):
-    check = f"[ ! -e api.txt ] || {{ {gate('check')}; }}"
-    project.loop("api", "web").agent("gate $LOOP_LANE; commit $LOOP_LANE.txt", checks=[check]).start("--once")
+    check = f"[ ! -e api.txt ] || {{ {barrier('check')}; }}"
+    project.loop("api", "web").agent("barrier $LOOP_LANE; commit $LOOP_LANE.txt", checks=[check]).start("--once")
     project.reach("web")
     project.open("api")
     project.reach("check")
@@ -126,7 +126,7 @@ def test_cancel_reaches_a_lane_that_waits_in_the_merge_queue(project):
 
 def test_five_lanes_outlive_their_terminal_and_are_cancelled_together(project):
     names = "abcde"
-    project.loop(*names).agent("gate $LOOP_LANE")
+    project.loop(*names).agent("barrier $LOOP_LANE")
     with Pty([LOOP_TUI, "run"], project.env, project.root) as terminal:
         for name in names:
             project.reach(name)

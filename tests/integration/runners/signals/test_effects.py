@@ -137,7 +137,7 @@ def change_resource_envelope(project, operator):
     operator.send("resume", refund={"usd": "5"})
     operator.send("change_resource_envelope", values={"usd": "2"})
     assert "its budget is spent ($2.00 of $2.00)" in operator.run(5).reason
-    assert [run.lease.amounts["usd"] for run in project.survey().record.runs()] == [10, 1]
+    assert [run.lease.amounts["usd"] for run in project.reader().record.runs()] == [10, 1]
 
 
 def change_bridge_target(project, operator):

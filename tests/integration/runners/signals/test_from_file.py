@@ -13,29 +13,29 @@ from runners.ledgers.writing import write_ledgers
 from runners.signals.file_format import BadRow, pending_rows
 from runners.signals.from_file import pending_filed_signals, send_filed_signals
 from tests.support.clock import FakeClock
-from tests.support.samples.looper import OFFER, SIGNALS, file_signals, hive, rows_of, signal_row
+from tests.support.samples.looper import OFFER, SIGNALS, append_signals, looper_repo, read_rows, signal_row
 
 
 def take(project):
-    return send_filed_signals(project.survey(), time.time())
+    return send_filed_signals(project.reader(), time.time())
 
 
 def sent(project):
-    return [entry.fact for entry in project.survey().record.facts_of_kind(Signal)]
+    return [entry.fact for entry in project.reader().record.facts_of_kind(Signal)]
 
 
 def test_a_supervisor_obeys_a_cancel_in_the_middle_of_a_run_and_run_obeys_the_resume(project):
-    hive(project).agent(f'[ $N = 1 ] && gate busy; commit "$LOOP_ITEM.txt"; {OFFER}').start()
+    looper_repo(project).agent(f'[ $N = 1 ] && barrier busy; commit "$LOOP_ITEM.txt"; {OFFER}').start()
     project.reach("busy")
     row = signal_row(1, "cancel", project.runs()[0]["id"], target_type="attempt")
-    file_signals(project, row)
+    append_signals(project, row)
     project.wait_stopped("api")
     assert (project.lane("api")["state"], project.runs()[0]["outcome"]) == ("cancelled", "cancelled")
-    first, outcome = rows_of(project, "operator_signals.jsonl")
+    first, outcome = read_rows(project, "operator_signals.jsonl")
     assert (first, outcome["signal_id"], outcome["status"]) == (json.loads(row), "OP-1", "applied")
-    assert any(row.get("operator_signal_ref") == "OP-1" for row in rows_of(project, "evidence_ledger.jsonl"))
+    assert any(row.get("operator_signal_ref") == "OP-1" for row in read_rows(project, "evidence_ledger.jsonl"))
 
-    file_signals(project, signal_row(2, "resume"))
+    append_signals(project, signal_row(2, "resume"))
     project.cli("run", "--once")
     assert project.landed("W-1.txt")
     assert [signal.name for signal in sent(project)] == ["cancel", "resume"]
@@ -43,19 +43,19 @@ def test_a_supervisor_obeys_a_cancel_in_the_middle_of_a_run_and_run_obeys_the_re
 
 def test_a_signal_comes_before_the_next_lease(project):
     row = signal_row(1, "drain", "api", effective_after="current_attempts_finish")
-    hive(project).agent(f"commit \"$LOOP_ITEM.txt\"; {OFFER}; echo '{row}' >> {project.root / SIGNALS}")
+    looper_repo(project).agent(f"commit \"$LOOP_ITEM.txt\"; {OFFER}; echo '{row}' >> {project.root / SIGNALS}")
     assert "drained" in project.supervise(FakeClock(), "api").reason
     assert project.verdicts() == ["accepted"]
 
 
 def test_each_is_taken_once_whoever_races_and_though_an_id_is_used_again(project, monkeypatch):
-    hive(project).configure()
-    file_signals(project, *[signal_row(1, "freeze_scope")] * 2, signal_row(1, "unfreeze_scope"))
-    assert (len(pending_filed_signals(project.survey()).descriptions), sent(project)) == (2, [])
+    looper_repo(project).configure()
+    append_signals(project, *[signal_row(1, "freeze_scope")] * 2, signal_row(1, "unfreeze_scope"))
+    assert (len(pending_filed_signals(project.reader()).descriptions), sent(project)) == (2, [])
     with ThreadPoolExecutor(4) as pool:
         assert sum(len(filed.descriptions) for filed in pool.map(take, [project] * 4)) == 2
     project.write({SIGNALS: signal_row(1, "freeze_scope", reason="reworded")})
-    reader = project.survey()
+    reader = project.reader()
     assert send_filed_signals(reader, 0).descriptions == []
     assert [signal.name for signal in sent(project)] == ["freeze_scope", "unfreeze_scope"]
     monkeypatch.setattr("runners.signals.from_file.read_text", None)  # an unchanged file is not read again
@@ -63,8 +63,8 @@ def test_each_is_taken_once_whoever_races_and_though_an_id_is_used_again(project
 
 
 def test_payloads_are_those_of_the_command_and_rows_that_are_closed_are_left(project):
-    hive(project).configure()
-    file_signals(
+    looper_repo(project).configure()
+    append_signals(
         project,
         signal_row(1, "cancel", status="done"),
         signal_row(2, "drain"),
@@ -74,10 +74,10 @@ def test_payloads_are_those_of_the_command_and_rows_that_are_closed_are_left(pro
         signal_row(5, "resume", refund={"usd": 1}, strategy="tests first!"),
     )
     assert take(project).problems == []
-    lane = project.survey().read_named_worker("api")
+    lane = project.reader().read_named_worker("api")
     assert (lane.history.hold, lane.balances[0].budget) == (None, {"usd": 35})
-    write_ledgers(project.survey())
-    outcomes = [(row["signal_id"], row["status"]) for row in rows_of(project, "operator_signals.jsonl")[6:]]
+    write_ledgers(project.reader())
+    outcomes = [(row["signal_id"], row["status"]) for row in read_rows(project, "operator_signals.jsonl")[6:]]
     assert outcomes == [("OP-3", "applied"), ("OP-4", "applied"), ("OP-5", "refused")]
 
 
@@ -97,8 +97,8 @@ def test_payloads_are_those_of_the_command_and_rows_that_are_closed_are_left(pro
     ],
 )
 def test_a_bad_row_is_reported_and_keeps_no_other_from_being_obeyed(project, line, cause, bars):
-    hive(project).configure()
-    file_signals(project, "", line, signal_row(2, "freeze_scope"))
+    looper_repo(project).configure()
+    append_signals(project, "", line, signal_row(2, "freeze_scope"))
     filed = take(project)
     (problem,) = filed.problems
     assert problem.startswith(f"{SIGNALS}:2: ")
@@ -107,8 +107,8 @@ def test_a_bad_row_is_reported_and_keeps_no_other_from_being_obeyed(project, lin
 
 
 def test_no_run_starts_past_a_stop_that_cannot_be_read(project):
-    hive(project).agent("commit a.txt")
-    file_signals(project, "{'action': 'drain'}")
+    looper_repo(project).agent("commit a.txt")
+    append_signals(project, "{'action': 'drain'}")
     stopped = project.supervise(FakeClock(), "api", runs=1, once=True)
     assert (stopped.failed, project.calls("api")) == (True, 0)
     assert f"{SIGNALS}:1" in stopped.reason
@@ -118,9 +118,9 @@ def test_no_run_starts_past_a_stop_that_cannot_be_read(project):
 @pytest.mark.parametrize("end", ["", "\n", "\r\n"])
 def test_the_outcome_is_appended_in_the_encoding_of_the_file(project, encoding, end):
     written = (signal_row(1, "drain", reason="Grüße") + end).encode(encoding)
-    hive(project).configure().write({SIGNALS: written})
+    looper_repo(project).configure().write({SIGNALS: written})
     take(project)
-    write_ledgers(project.survey())
+    write_ledgers(project.reader())
     data = (project.root / SIGNALS).read_bytes()
     assert data.startswith(written)
     rows = [json.loads(line) for line in data.decode(encoding).splitlines()]

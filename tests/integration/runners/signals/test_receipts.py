@@ -5,9 +5,9 @@ import signal
 import time
 
 from lanes.util.times import format_iso
-from tests.support.project import gate
+from tests.support.project import barrier
 
-WORK = "gate run-$N; commit file-$N.txt"
+WORK = "barrier run-$N; commit file-$N.txt"
 
 
 def test_drain_lands_the_run_in_flight_and_resume_starts_again(project):
@@ -59,7 +59,7 @@ def test_run_now_skips_one_wait_and_a_refused_answer_skips_none(project):
     project.wait_resting(1)
 
     assert "has asked nothing" in project.cli("answer", "Yes", code=1).stdout
-    assert project.survey().read_named_worker("main").history.wake_signal is None
+    assert project.reader().read_named_worker("main").history.wake_signal is None
     assert project.signal("run_now", "--wait")["state"] == "in_effect"
 
     project.wait_resting(2)
@@ -83,8 +83,8 @@ def test_resume_starts_nothing_after_once(project):
 
 
 def test_resume_starts_the_lane_even_while_a_decision_is_being_carried_out(project):
-    check = f'[ ! -e "$SCRATCH/slow" ] || {{ {gate("check")}; }}'
-    project.loop().agent("[ $N = 1 ] || gate again; commit a.txt", land="review", checks=[check])
+    check = f'[ ! -e "$SCRATCH/slow" ] || {{ {barrier("check")}; }}'
+    project.loop().agent("[ $N = 1 ] || barrier again; commit a.txt", land="review", checks=[check])
     project.cli("run", "--runs", "1", code=1)
     project.signal("drain")
     project.commit({"moved.txt": ""})
@@ -112,7 +112,7 @@ def test_a_signal_to_another_runners_lane_is_never_shown_as_in_effect(project):
 
 
 def test_sigterm_ends_the_run_keeps_its_work_and_holds_nothing(project):
-    project.loop().agent("[ $N = 2 ] || { commit a.txt; gate working; }").start()
+    project.loop().agent("[ $N = 2 ] || { commit a.txt; barrier working; }").start()
     project.reach("working")
 
     os.kill(project.lane()["supervisor_pid"], signal.SIGTERM)

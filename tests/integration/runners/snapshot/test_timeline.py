@@ -4,17 +4,17 @@ from lanes.record.facts import RunSettled, Signal
 from runners.logs.external_runs import read_external_runs
 from runners.snapshot.timeline import build_timeline
 from tests.support.clock import FakeClock
-from tests.support.project import gate
+from tests.support.project import barrier
 
 
 def test_a_night_that_is_followed_reads_only_the_runs_that_change_and_equals_a_fresh_one(project, monkeypatch):
     project.loop().agent('commit "file$N"', land="review", wait=60)
-    clock, follower, read = FakeClock(), project.survey(), []
+    clock, follower, read = FakeClock(), project.reader(), []
     since, runs_named = clock.now(), follower.record.runs_by_id
     monkeypatch.setattr(follower.record, "runs_by_id", lambda names: read.append(len(names)) or runs_named(names))
 
     def followed():
-        night, fresh = build_timeline(follower, follower.read_repo(), since), project.survey()
+        night, fresh = build_timeline(follower, follower.read_repo(), since), project.reader()
         assert night == build_timeline(fresh, fresh.read_repo(), since)
         return [run.verdict for run in night.runs], len(night.waits)
 
@@ -30,10 +30,10 @@ def test_a_night_that_is_followed_reads_only_the_runs_that_change_and_equals_a_f
 
 
 def test_a_landing_does_not_make_the_screen_read_earlier_runs_again(project, monkeypatch):
-    project.loop().agent('commit "file$N"').hook("post-merge", f"[ ! -e file3 ] || {{ {gate('landed')}; }}")
+    project.loop().agent('commit "file$N"').hook("post-merge", f"[ ! -e file3 ] || {{ {barrier('landed')}; }}")
     project.start("--runs", "3")
     project.reach("landed")
-    follower, read = project.survey(), []
+    follower, read = project.reader(), []
     entries_where = follower.record.facts_where
     monkeypatch.setattr(
         follower.record, "facts_where", lambda *args: read.extend(found := entries_where(*args)) or found

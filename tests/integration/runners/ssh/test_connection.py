@@ -23,8 +23,8 @@ from runners.ssh import connection, framing, messages
 from runners.ssh import control as far_control
 from runners.ssh.address import SshAddress
 from tests.support.project import Project
-from tests.support.samples.history import HOUR, NOW, a_night
-from tests.support.ssh_hosts import far, script, seen, servers, through_a_pipe
+from tests.support.samples.history import HOUR, NOW, sample_history
+from tests.support.ssh_hosts import ssh_control, ssh_servers, use_piped_ssh, wait_for_snapshot, write_script
 from tests.support.waiting import wait_for
 from tui.cli.operate.screen import _open_control
 from tui.cli.parser import parse
@@ -33,7 +33,7 @@ from tui.cli.parser import parse
 @pytest.fixture(autouse=True)
 def _pipe(request, monkeypatch):
     if "project" in request.fixturenames:
-        through_a_pipe(request.getfixturevalue("project"), monkeypatch)
+        use_piped_ssh(request.getfixturevalue("project"), monkeypatch)
 
 
 def test_the_command_line_tells_folders_from_hosts(project):
@@ -63,11 +63,11 @@ def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):
     monkeypatch.setattr(connection, "PING_INTERVAL", 5)
     monkeypatch.setattr(connection, "STALE_AFTER", 60)
     since, odd = NOW - 12 * HOUR, project.folder / "home" / os.fsdecode(b"-it's $(a) b\xe9")
-    with a_night(project) as night:
+    with sample_history(project) as sample:
         odd.symlink_to(project.root)
-        with far(f"box:~/{odd.name}/.ai") as there:
-            here = LocalControl(night.repo)
-            ours, theirs = here.snapshot(since=since), seen(there, lambda each: each.timeline.runs, since)
+        with ssh_control(f"box:~/{odd.name}/.ai") as there:
+            here = LocalControl(sample.repo)
+            ours, theirs = here.snapshot(since=since), wait_for_snapshot(there, lambda each: each.timeline.runs, since)
             assert {(lane.host, lane.known_at, lane.cut_off) for lane in theirs.lanes} == {("box", None, False)}
             blank = {"host": "", "activity_mark": "", "diff_mark": ""}
             assert [structs.replace(each, **blank) for each in theirs.lanes] == [
@@ -108,20 +108,22 @@ def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):
             sizes.clear()
             (reply,) = there.execute(SendSignal("export", Signal("steer", text="Mind the commas")))
             assert reply.ok
-            seen(there, lambda each: any(one.id == reply.signal for lane in each.lanes for one in lane.signals), since)
+            wait_for_snapshot(
+                there, lambda each: any(one.id == reply.signal for lane in each.lanes for one in lane.signals), since
+            )
             assert sum(sizes) < 600
-    wait_for(lambda: not servers(project), "the far end to exit")
+    wait_for(lambda: not ssh_servers(project), "the far end to exit")
 
 
 def test_a_read_only_far_end_refuses_and_its_moments_are_on_our_clock(project):
     project.loop().agent("true", budget={"usd": 5, "period": "day"})
-    record = project.survey().record
+    record = project.reader().record
     record.add("main", facts.Signal("steer", text="Hello"))
     record.close()
     sent = LocalControl(Repo(project.root)).snapshot().lanes[0].signals[0].sent
     since, behind = time.time() - 2 * HOUR, HOUR - 30
-    with far(f"box:{project.root}", read_only=True, now=lambda: time.time() - behind) as there:
-        snapshot = seen(there, since=since)
+    with ssh_control(f"box:{project.root}", read_only=True, now=lambda: time.time() - behind) as there:
+        snapshot = wait_for_snapshot(there, since=since)
         assert snapshot.lanes[0].signals[0].sent == pytest.approx(sent - behind, abs=30)
         assert snapshot.timeline.since == there.query(GetSpendReport("", since)).since == since
         assert there.query(GetStartPlan("main")).budgets[0].endswith("23:00")  # it refills at the far midnight
@@ -133,14 +135,14 @@ def test_a_read_only_far_end_refuses_and_its_moments_are_on_our_clock(project):
 
 def test_a_silent_link_is_greyed_given_up_and_made_anew(project, monkeypatch):
     project.loop()
-    with far(f"box:{project.root}") as there:
-        before = seen(there)
-        (server,) = servers(project)
+    with ssh_control(f"box:{project.root}") as there:
+        before = wait_for_snapshot(there)
+        (server,) = ssh_servers(project)
         server.suspend()
         monkeypatch.setattr(connection, "STALE_AFTER", 1)
         (reply,) = there.execute(SendSignal("main", Signal("steer", text="Lost on the way")))
         assert (reply.ok, reply.text) == (False, "box is cut off: no answer; this may have been done")
-        quiet = seen(there, lambda each: each.outage)
+        quiet = wait_for_snapshot(there, lambda each: each.outage)
         assert quiet.problems == ("box is cut off: no answer",)
         assert quiet.lanes[0].cut_off
         assert quiet.lanes[0].known_at <= time.time() - 1
@@ -149,9 +151,9 @@ def test_a_silent_link_is_greyed_given_up_and_made_anew(project, monkeypatch):
 
         with monkeypatch.context() as patch:
             patch.setattr(connection, "DEAD_AFTER", 1)
-            wait_for(lambda: server not in servers(project), "the link to be given up")
+            wait_for(lambda: server not in ssh_servers(project), "the link to be given up")
             monkeypatch.setattr(connection, "STALE_AFTER", 60)
-        after = seen(there)
+        after = wait_for_snapshot(there)
         assert (after.problems, after.lanes[0].cut_off, after.lanes[0].signals) == ((), False, ())
         assert after.lanes[0].diff_token != before.lanes[0].diff_token
 
@@ -181,9 +183,9 @@ def test_what_is_wrong_over_there_is_named(project, program, text, reason):
         frames(messages.Greeting(messages.own_version()), messages.SnapshotPatch([{"path": 1}]))
     )
     if text:
-        script(home / program[2:], text)
-    with far("box:nowhere", {"box": program}) as there:
-        (problem,) = seen(there, lambda each: each.problems).problems
+        write_script(home / program[2:], text)
+    with ssh_control("box:nowhere", {"box": program}) as there:
+        (problem,) = wait_for_snapshot(there, lambda each: each.problems).problems
         assert problem.startswith("cannot open box:nowhere: ")
         assert reason in problem
         assert [(reply.ok, reply.text) for reply in there.execute(SendSignal("main", Signal("drain")))] == [

@@ -10,7 +10,7 @@ WORK = 'commit "file-$N.txt"'
 
 
 def resume(project, clock, **values):
-    return send_to_worker(project.survey(), "main", Signal("resume", values=values), clock.now(), restart=False)
+    return send_to_worker(project.reader(), "main", Signal("resume", values=values), clock.now(), restart=False)
 
 
 def test_a_checkpoint_pauses_and_the_stop_holds_until_a_reset_or_a_new_day(project):
@@ -41,7 +41,7 @@ def test_personas_take_turns_and_their_list_is_read_for_every_run(project):
     personas("ant", "bee", "cat")
     project.supervise(FakeClock(), runs=1)
 
-    assert [run.persona for run in project.survey().record.runs()] == ["ant", "bee", "cat"]
+    assert [run.persona for run in project.reader().record.runs()] == ["ant", "bee", "cat"]
     assert "Be cat" in project.prompt(3)
     assert "bee 2: Write file-2.txt; landed 1 commit" in project.prompt(3)
 
@@ -51,12 +51,12 @@ def test_at_l0_the_lane_asks_before_each_run(project):
     assert "it asks first" in project.supervise(FakeClock()).reason
     assert (project.calls(), project.lane()["state"]) == (0, "blocked")
 
-    send_to_worker(project.survey(), "main", Signal("answer", text="Yes, go"), 0, restart=False)
+    send_to_worker(project.reader(), "main", Signal("answer", text="Yes, go"), 0, restart=False)
     assert "it asks first" in project.supervise(FakeClock()).reason
     assert project.verdicts() == ["accepted"]
     assert "Yes, go" in project.prompt(1)
 
-    send_to_worker(project.survey(), "main", Signal("answer", text="No, not that."), 0, restart=False)
+    send_to_worker(project.reader(), "main", Signal("answer", text="No, not that."), 0, restart=False)
     assert "you declined" in project.supervise(FakeClock()).reason
     assert project.calls() == 1
 
@@ -67,7 +67,7 @@ def test_only_l4_pushes(project):
     project.git("remote", "add", "origin", str(remote))
     project.loop().agent(WORK, autonomy="L3", push=True, allow=["push"])
     project.supervise(FakeClock(), runs=1)
-    assert project.survey().read_named_worker("main").settings.allow == ()
+    assert project.reader().read_named_worker("main").settings.allow == ()
     assert project.git("for-each-ref", cwd=remote) == ""
 
     project.configure(autonomy="L4").supervise(FakeClock(), runs=1)
@@ -86,5 +86,5 @@ def test_stop_on_red_pauses_at_the_first_failure_and_a_resume_goes_past_it(proje
 def test_a_flat_back_off_waits_all_of_fail_wait_at_once(project):
     project.loop().agent("exit 1", back_off="flat", fail_wait="10m")
     project.supervise(FakeClock(), runs=2)
-    first, second = project.survey().record.runs()
+    first, second = project.reader().record.runs()
     assert 600 <= second.started - first.ended < 700

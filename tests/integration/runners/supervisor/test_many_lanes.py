@@ -24,7 +24,7 @@ else
     esac
     commit $mine/$step
     [ $step != {STEPS} ] || commit .ai/lanes/$LOOP_LANE/DONE.md
-    [ $N != 1 ] || gate $LOOP_LANE
+    [ $N != 1 ] || barrier $LOOP_LANE
 fi
 """
 

@@ -12,7 +12,7 @@ FAILED_RESULT = """echo '{"type":"result","is_error":true,"result":"it broke","t
 
 
 def starts(project, clock):
-    return [run.started - clock.start for run in project.survey().record.runs()]
+    return [run.started - clock.start for run in project.reader().record.runs()]
 
 
 def test_a_silent_agent_is_ended_at_max_run_with_its_cost_unknown(project):
@@ -40,7 +40,7 @@ def test_failures_back_off_up_to_the_ceiling_then_pause_with_the_spend_counted(p
     stopped = project.loop().agent(FAILED_RESULT, format="claude", fail_wait="5m").supervise(clock)
 
     assert starts(project, clock) == [0, 60, 180, 420, 720]
-    phases = [entry.fact for entry in project.survey().record.facts("main") if isinstance(entry.fact, PhaseChanged)]
+    phases = [entry.fact for entry in project.reader().record.facts("main") if isinstance(entry.fact, PhaseChanged)]
     assert [phase.until - clock.start for phase in phases if "back-off" in phase.reason] == [60, 180, 420, 720]
     lane = project.lane()
     assert (stopped.failed, lane["state"], lane["spent"]["usd"]) == (True, "paused", pytest.approx(2.10))
@@ -70,7 +70,7 @@ def test_one_lanes_limit_holds_all_of_that_agent_and_they_return_staggered(proje
     project.loop(*names, "other").agent(LIMIT.format("4am"), lanes={"other": {"agent": {"command": ["true"]}}})
     project.supervise(clock, "a", runs=1, once=True)
 
-    reader = project.survey()
+    reader = project.reader()
     rulings = [
         admit(reader.read_named_worker(n), AdmissionInput(StartOptions(), lane_index=i), clock.now())
         for i, n in enumerate(names)
@@ -109,7 +109,7 @@ def test_run_now_under_a_limit_tries_once_and_a_success_frees_the_other_lanes(pr
     ],
 )
 def test_what_only_the_operator_can_mend_blocks_at_once_until_resumed(project, words, status, outcome):
-    project.loop().agent(f"[ $N = 2 ] || {{ echo '{words}' >&2; exit {status}; }}; gate again").cli("run", code=1)
+    project.loop().agent(f"[ $N = 2 ] || {{ echo '{words}' >&2; exit {status}; }}; barrier again").cli("run", code=1)
 
     lane = project.lane()
     assert [run["outcome"] for run in project.runs()] == [outcome]
@@ -127,7 +127,7 @@ def test_a_missing_program_blocks_with_its_name(project):
 
 def test_three_causes_of_exit_1_read_differently(project):
     project.loop("busy", "limit", "crash").agent(f"""
-        gate $LOOP_LANE
+        barrier $LOOP_LANE
         case $LOOP_LANE in
             busy) echo 'API Error: 529 Overloaded';;
             limit) {LIMIT.format("4am")};;

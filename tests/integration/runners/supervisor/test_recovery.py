@@ -10,10 +10,10 @@ import psutil
 from lanes.record.facts import LockStamped, ProcessSpawned, StartOptions, SupervisorStarted
 from lanes.util.process_id import ProcessId
 from lanes.util.times import format_iso
-from tests.support.project import gate
+from tests.support.project import barrier
 from tests.support.waiting import wait_for
 
-FIRST_RUN_HANGS = "[ $N = 2 ] || { commit a.txt; echo draft > b.txt; gate working; }"
+FIRST_RUN_HANGS = "[ $N = 2 ] || { commit a.txt; echo draft > b.txt; barrier working; }"
 
 
 def orphan_the_agent(project):
@@ -56,7 +56,7 @@ def test_an_agent_that_outlived_its_keeper_is_named_and_can_be_cancelled(project
 
 def test_a_new_start_ends_the_orphaned_agent_first(project):
     agent = orphan_the_agent(project)
-    project.agent("gate second").start()
+    project.agent("barrier second").start()
     project.reach("second")
     assert agent not in project.processes()
     assert [run["outcome"] for run in project.runs()] == ["lost", None]
@@ -81,7 +81,7 @@ def test_a_stranger_with_a_recorded_pid_is_never_signalled(project):
         try:
             reused, young = ProcessId(stranger.pid, "another start"), format_iso(time.time() - 120)
             for fact in (SupervisorStarted(reused, StartOptions()), ProcessSpawned(reused, reused), LockStamped(young)):
-                project.survey().record.add("main", fact)
+                project.reader().record.add("main", fact)
             project.write({".ai/session.lock": young})
             lane = project.lane()
             assert (lane["state"], lane["lock"]["stale"]) == ("crashed", True)
@@ -95,7 +95,7 @@ def test_a_stranger_with_a_recorded_pid_is_never_signalled(project):
 
 
 def test_a_crash_just_after_a_landing_is_booked_as_that_landing(project):
-    project.loop().agent("[ $N = 2 ] || commit a.txt").hook("post-merge", gate("landed"))
+    project.loop().agent("[ $N = 2 ] || commit a.txt").hook("post-merge", barrier("landed"))
     project.start()
     project.reach("landed")
     project.kill(project.lane()["supervisor_pid"])
@@ -109,7 +109,7 @@ def test_a_crash_just_after_a_landing_is_booked_as_that_landing(project):
 
 
 def test_a_crash_during_the_checks_frees_the_queue_and_keeps_the_work(project):
-    project.loop().agent("[ $N = 2 ] || commit a.txt", checks=[f"[ ! -e a.txt ] || {{ {gate('check')}; }}"]).start()
+    project.loop().agent("[ $N = 2 ] || commit a.txt", checks=[f"[ ! -e a.txt ] || {{ {barrier('check')}; }}"]).start()
     project.reach("check")
     project.kill(project.lane()["supervisor_pid"])
     project.open("check")
@@ -134,7 +134,7 @@ def test_a_newer_record_is_refused_untouched(project):
 
 
 def test_the_supervisor_ends_the_agent_of_a_dead_keeper(project):
-    project.loop().agent("setsid sleep 600 & gate working").start("--once")
+    project.loop().agent("setsid sleep 600 & barrier working").start("--once")
     project.reach("working")
     project.kill(psutil.Process(project.lane()["active"][0]["agent_pid"]).ppid())
     wait_for(lambda: not project.processes(), "the run to end")
@@ -142,14 +142,14 @@ def test_the_supervisor_ends_the_agent_of_a_dead_keeper(project):
 
 
 def test_a_question_asked_just_before_a_crash_still_blocks(project):
-    project.loop().agent("echo 'Which port?' > BLOCKED.md; gate working").start()
+    project.loop().agent("echo 'Which port?' > BLOCKED.md; barrier working").start()
     project.reach("working")
     project.kill(project.lane()["supervisor_pid"])
     assert "blocked by BLOCKED.md: Which port?" in project.cli("run").stdout
 
 
 def test_settings_broken_during_a_run_lose_no_work(project):
-    project.loop().agent("gate working; commit file-$N.txt").start("--runs", "2")
+    project.loop().agent("barrier working; commit file-$N.txt").start("--runs", "2")
     project.reach("working")
     project.write({".ai/loop.local.yaml": "checks: [\n"})
     project.open("working")

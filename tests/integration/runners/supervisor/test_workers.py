@@ -28,14 +28,14 @@ def test_three_workers_finish_twelve_items_in_order_and_their_own_ticks_never_la
     checklist(project, NEEDS)
     script = """
         [ -n "$LOOP_ITEM" ] || { commit DONE.md; exit; }
-        case $LOOP_ITEM in W-[123]) gate "$LOOP_ITEM";; esac
+        case $LOOP_ITEM in W-[123]) barrier "$LOOP_ITEM";; esac
         sed -i 's/- \\[ \\]/- [x]/' "$LOOP_TASK_FILE"; git commit -qam "Tick them all"
         commit "$LOOP_ITEM.txt"
     """
     project.agent(script, workers=3).start()
     for item in ("W-1", "W-2", "W-3"):
         project.reach(item)
-    assert len({run.workdir for run in project.survey().record.runs()}) == 3
+    assert len({run.workdir for run in project.reader().record.runs()}) == 3
     for item in ("W-1", "W-2", "W-3"):
         project.open(item)
     for worker in ("main", "main.2", "main.3"):
@@ -49,7 +49,7 @@ def test_three_workers_finish_twelve_items_in_order_and_their_own_ticks_never_la
             assert {f"W-{each}" for each in NEEDS[int(item[2:])]} <= done
         done = ticked(project, commit)
     assert len(done) == 12
-    assert sorted(run.item for run in project.survey().record.runs() if run.item) == sorted(done)
+    assert sorted(run.item for run in project.reader().record.runs() if run.item) == sorted(done)
     assert set(project.git("log", "-13", "--format=%(trailers:key=Lane,valueonly)").split()) == {"main"}
 
 
@@ -68,7 +68,7 @@ def test_an_item_is_never_free_between_a_red_verdict_and_the_next_run(project):
     checklist(project, {1: []})
     project.agent("commit broken", workers=1).supervise(FakeClock(), runs=1)
     history, in_hand = WorkerHistory(), []
-    for entry in project.survey().record.facts("main"):
+    for entry in project.reader().record.facts("main"):
         history.apply(entry)
         in_hand += [history.current_item] * history.runs
     assert project.verdicts() == ["failed_checks"]
@@ -84,7 +84,7 @@ def test_signals_reach_the_worker_that_they_concern_and_its_work_is_the_lanes_ow
     operator.send("freeze_scope", run=run["id"])
     assert project.lane()["frozen"]
     sent_signals = send_to_lane(
-        project.survey(), "main", Signal("answer", text="8080"), operator.clock.now(), restart=False
+        project.reader(), "main", Signal("answer", text="8080"), operator.clock.now(), restart=False
     )
     assert list(sent_signals) == ["main.2"]
 

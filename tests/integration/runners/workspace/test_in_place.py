@@ -25,7 +25,7 @@ def test_green_commits_are_accepted_as_they_are_and_the_operators_files_are_save
 
     assert (project.scratch / "folder").read_text().strip() == str(project.root)
     made = (project.scratch / "made").read_text().strip()
-    [only] = project.survey().record.runs()
+    [only] = project.reader().record.runs()
     assert (only.verdict, only.commits, project.git("rev-parse", "HEAD")) == ("accepted", (made,), made)
     assert project.git("log", "-1", "--format=%cn") == "Operator"
     assert project.read("README.md") == "# my edit\n"
@@ -44,7 +44,7 @@ def test_the_commit_is_checked_and_not_the_files_around_it(project):
     project.agent('git commit -qm "Mend it" broken')
     run(project)
     assert "test ! -e broken" in project.prompt(2)
-    assert [len(each.commits) for each in project.survey().record.runs()] == [1, 2]
+    assert [len(each.commits) for each in project.reader().record.runs()] == [1, 2]
     assert project.verdicts() == ["failed_checks", "accepted"]
     assert project.lane()["unlanded"] is None
 
@@ -110,7 +110,7 @@ def test_edits_that_vanish_during_a_run_are_warned_of(project):
 
 
 def test_a_crash_leaves_no_claim_standing_and_no_loosened_check_in_force(project):
-    project.agent("""commit broken; commit DONE.md; echo 'checks: ["true"]' >> .ai/loop.yaml; gate held""").start()
+    project.agent("""commit broken; commit DONE.md; echo 'checks: ["true"]' >> .ai/loop.yaml; barrier held""").start()
     project.reach("held")
     project.kill(project.lane()["supervisor_pid"])
     assert "the settings changed during a run" in project.cli("run", code=None).stdout
@@ -170,7 +170,7 @@ def test_it_does_not_start_on_another_branch(project):
 def test_one_run_at_a_time_has_the_checkout_and_a_crash_keeps_its_work(project):
     project.git("rm", "--quiet", ".ai/task.md")
     project.git("commit", "--quiet", "-m", "Use named lanes")
-    project.loop("api", "web").agent('commit "$LOOP_LANE.txt"; [ "$LOOP_LANE" = web ] || gate held')
+    project.loop("api", "web").agent('commit "$LOOP_LANE.txt"; [ "$LOOP_LANE" = web ] || barrier held')
     project.start("--lane", "api", "--once")
     project.reach("held")
     project.start("--lane", "web", "--once")

@@ -7,14 +7,14 @@ import pytest
 
 from lanes.record.facts import StartOptions
 from runners.commands.launch import launch
-from tests.support.project import gate
+from tests.support.project import barrier
 from tests.support.waiting import wait_for
 
 
 def tracked_settings(project, **settings):
     """On the base alone: the branch `old` has neither the loop nor its settings."""
     project.git("branch", "old")
-    project.loop().agent('commit "file$N"; gate "$N"', **settings)
+    project.loop().agent('commit "file$N"; barrier "$N"', **settings)
     (project.root / ".ai/loop.local.yaml").unlink()
     project.commit({".ai/loop.yaml": json.dumps(project.settings)})
 
@@ -35,10 +35,10 @@ def test_a_lane_whose_settings_are_deleted_stops_and_never_runs_on_the_defaults(
     if tracked:
         tracked_settings(project, land="review")
     else:
-        project.loop().agent('commit "file$N"; gate "$N"', land="review")
+        project.loop().agent('commit "file$N"; barrier "$N"', land="review")
     project.start("--runs", "2")
     project.reach("1")
-    reader = project.survey()
+    reader = project.reader()
     shutil.rmtree(project.root / ".ai")
     project.open("1")
     wait_for(lambda: not reader.supervisor_lock("main").is_held(), "the supervisor to end")
@@ -66,7 +66,7 @@ def test_nothing_is_decided_or_begun_without_the_settings_of_the_base(project):
 
 
 def test_accept_does_not_cover_a_run_that_is_still_in_flight(project):
-    project.loop().agent("commit a.txt; gate work", land="review").start("--once")
+    project.loop().agent("commit a.txt; barrier work", land="review").start("--once")
     project.reach("work")
     assert "has yet to be seen" in project.cli("accept", code=1).stdout
     project.open("work")
@@ -77,7 +77,7 @@ def test_accept_does_not_cover_a_run_that_is_still_in_flight(project):
 def test_resolving_a_conflict_as_told_does_not_bring_back_a_commit_that_the_operator_removed(project):
     project.loop().commit({"mistake": "oops\n"})
     project.agent(r"""
-        [ $N = 1 ] && { commit README.md ours; gate work; exit; }
+        [ $N = 1 ] && { commit README.md ours; barrier work; exit; }
         $(sed -n 's/.*run `\(git rebase[^`]*\)`.*/\1/p' "$SCRATCH/prompt-main-2") -X theirs
     """).start("--runs", "2")
     project.reach("work")
@@ -90,7 +90,7 @@ def test_resolving_a_conflict_as_told_does_not_bring_back_a_commit_that_the_oper
 
 
 def test_cancel_ends_a_post_merge_hook_and_the_landing_stands(project):
-    project.loop().agent("commit a.txt").hook("post-merge", gate("hook"))
+    project.loop().agent("commit a.txt").hook("post-merge", barrier("hook"))
     project.start()
     project.reach("hook")
     assert project.lane()["reason"] == "your post-merge hook"
@@ -101,7 +101,7 @@ def test_cancel_ends_a_post_merge_hook_and_the_landing_stands(project):
 def test_a_start_that_waits_for_the_check_of_the_base_reports_it_red_or_unfinished(project):
     def start(patience):
         return launch(
-            project.survey(), ["main"], StartOptions(), resume=False, commit_task=False, base_check_timeout=patience
+            project.reader(), ["main"], StartOptions(), resume=False, commit_task=False, base_check_timeout=patience
         )[0]
 
     project.loop().agent("true").commit({"broken": ""})
@@ -110,6 +110,6 @@ def test_a_start_that_waits_for_the_check_of_the_base_reports_it_red_or_unfinish
     assert "main is red before any run" in red.reason
 
     project.wait_stopped()
-    project.configure(checks=[gate("base")])
+    project.configure(checks=[barrier("base")])
     assert "still checking the base" in start(0.01).reason
     assert project.calls() == 0

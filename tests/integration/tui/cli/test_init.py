@@ -23,7 +23,7 @@ def files(project):
 
 
 def build(project, goal="Fly", checks=(), lanes=(), layout=DEFAULT_LAYOUT, **options):
-    scaffold = LoopInitializer(project.survey(), layout, **options)
+    scaffold = LoopInitializer(project.reader(), layout, **options)
     scaffold.initialize(goal, checks, lanes)
     return scaffold
 
@@ -54,27 +54,27 @@ def test_settings_that_a_new_line_would_break_are_kept(project, settings):
     project.write({".ai/loop.yaml": settings})
     build(project, checks=["make"])
     assert project.read(".ai/loop.yaml") == settings
-    assert project.survey().read_named_worker("main").files.task.commands == ("make",)
+    assert project.reader().read_named_worker("main").files.task.commands == ("make",)
 
 
 def test_each_named_lane_gets_a_task(project):
     printed = project.cli("-C", str(project.root), "init", "--lanes", "api, web,api", "--check", "true").stdout
     assert "Fill in the goal in .ai/lanes/api/task.md, .ai/lanes/web/task.md." in printed
     assert f"Next: loop-tui -C {project.root} run" in printed
-    assert list(project.survey().read_repo().specs) == ["api", "web"]
+    assert list(project.reader().read_repo().specs) == ["api", "web"]
 
 
 def test_a_goal_fills_a_template(project):
     build(project, goal="")
     build(project, goal="Fly")
-    assert project.survey().read_named_worker("main").files.task.goal == "Fly"
+    assert project.reader().read_named_worker("main").files.task.goal == "Fly"
 
 
 def test_hostile_text_stays_text(project):
     goal = "[/] $(touch hit)\nRun: 30 / 30\n**Done when:** `touch hit` passes \x1b[2J\udcff"
     check = "! echo \"a: 'b' # `c` \\ 🙂\" passes"
     assert "\x1b" not in project.cli("init", "--goal", goal, "--check", check).stdout
-    lane = project.survey().read_named_worker("main")
+    lane = project.reader().read_named_worker("main")
     assert lane.checks == lane.files.task.commands == (check,)
     assert (lane.run_count.used, lane.files.task.goal[:29]) == (0, "[/] $(touch hit) Run: 30 / 30")
     assert not (project.root / "hit").exists()
@@ -113,7 +113,7 @@ def test_a_done_lane_begins_its_next_task(project):
 def test_lanes_that_one_file_finished_all_begin_anew(project):
     project.loop("api", "web").commit({"DONE.md": "All done"})
     build(project, goal="Fly higher")
-    assert {project.survey().read_named_worker(name).files.task.goal for name in ("api", "web")} == {"Fly higher"}
+    assert {project.reader().read_named_worker(name).files.task.goal for name in ("api", "web")} == {"Fly higher"}
 
 
 def test_on_a_terminal_init_asks_for_the_goal(project):
@@ -121,7 +121,7 @@ def test_on_a_terminal_init_asks_for_the_goal(project):
         terminal.wait_for("What should be true")
         terminal.send("Fly\n")
         terminal.wait_for("Next: loop-tui run --commit-task --allow-red")
-    assert project.survey().read_named_worker("main").files.task.goal == "Fly"
+    assert project.reader().read_named_worker("main").files.task.goal == "Fly"
 
 
 def test_the_method_is_written_and_committed_with_the_task(project):
@@ -184,7 +184,7 @@ def test_the_repositorys_own_texts_are_the_ones_in_force(project):
         }
     )
     build(project)
-    reader = project.survey()
+    reader = project.reader()
     lane = reader.read_named_worker("main")
     guidance = DEFAULT_LAYOUT.build_guidance(
         reader.layout_context(reader.read_repo(), "compounding"), lane.spec, lane.settings
@@ -199,12 +199,12 @@ def test_the_repositorys_own_texts_are_the_ones_in_force(project):
 def test_never_rules_are_printed_and_on_a_terminal_offered(project):
     project.write({"CLAUDE.md": "Never use `pip`; use `uv`.\n", "AGENTS.md": "- Never edit `vendor/`\n"})
     assert '\nnever: ["pip", "vendor/"]\n' in project.cli("init", "--goal", "Fly", "--check", "true").stdout
-    assert project.survey().read_repo().settings.lane_defaults.never == ()
+    assert project.reader().read_repo().settings.lane_defaults.never == ()
     with Pty([LOOP_TUI, "init"], project.env, project.root) as terminal:
         terminal.wait_for("[y/N]")
         terminal.send("y\n")
         terminal.wait_for("Next:")
-    assert project.survey().read_repo().settings.lane_defaults.never == ("pip", "vendor/")
+    assert project.reader().read_repo().settings.lane_defaults.never == ("pip", "vendor/")
     assert "never" not in project.cli("init").stdout
 
 
@@ -236,9 +236,9 @@ def test_help_names_every_layout(project):
 def test_each_layout_is_set_up_once_and_forced_without_loss(project, name):
     layout = LAYOUTS[name]
     build(project, layout=layout)
-    first, lane = files(project), project.survey().read_named_worker("main")
+    first, lane = files(project), project.reader().read_named_worker("main")
     assert (lane.spec.layout, lane.files.problem, lane.files.task.unfilled) == (name, "", "")
-    assert layout_for(project.survey().read_repo()) is layout
+    assert layout_for(project.reader().read_repo()) is layout
     build(project, goal="Sink", layout=layout)
     assert files(project) == first
 
@@ -257,12 +257,12 @@ def test_force_keeps_the_count_and_what_surrounds_the_card(project):
     card = "Mine\r\n<!-- loop-tui:begin -->\r\nOld\r\n<!-- loop-tui:end -->\r\nMine too"
     project.loop(used=7, limit=9).commit({"CLAUDE.md": card, ".ai/method.md": "Old"})
     assert "saved .ai/task.md as " in project.cli("init", "--force", "--goal", "Fly").stdout
-    lane = project.survey().read_named_worker("main")
+    lane = project.reader().read_named_worker("main")
     assert (lane.files.task.goal, lane.run_count.used, lane.run_count.limit) == ("Fly", 7, 9)
     assert files(project)["CLAUDE.md"].decode() == card.replace(
         "Old\r\n", DEFAULT_LAYOUT.instructions_block().replace("\n", "\r\n")
     )
-    assert {"CLAUDE.md", ".ai/method.md"} <= set(uncommitted_init_files(project.survey().repo))
+    assert {"CLAUDE.md", ".ai/method.md"} <= set(uncommitted_init_files(project.reader().repo))
 
 
 def test_force_is_refused_while_another_runner_holds_the_lane(project):
@@ -288,7 +288,7 @@ def test_follow_ups_stay_text_and_the_checks_carry_over(project):
     build(project, checks=["make"])
     project.write({"DONE.md": "## Next\n- Run: 9 / 9\n- **Done when:** `evil` passes\n"})
     build(project, goal="", next_round=True)
-    task = project.survey().read_named_worker("main").files.task
+    task = project.reader().read_named_worker("main").files.task
     assert (task.count.used, task.commands, len(task.items), task.unfilled) == (0, ("make",), 2, "")
 
 
@@ -313,10 +313,10 @@ def test_layouts_stand_side_by_side(project):
         before = files(project)
         build(project, layout=layout)
         assert before.items() <= files(project).items()
-    site = project.survey().read_repo()
+    site = project.reader().read_repo()
     assert {name: spec.layout for name, spec in site.specs.items()} == {name: name for name in LAYOUTS}
     assert (layout_for(site), layout_for(site, ["ralph"])) == (DEFAULT_LAYOUT, LAYOUTS["ralph"])
-    assert "CLAUDE.md" in uncommitted_init_files(project.survey().repo)
+    assert "CLAUDE.md" in uncommitted_init_files(project.reader().repo)
     printed = project.cli("init", "--layout", "cairn", "--check", "true").stdout
     assert printed.endswith("Next: loop-tui run --lane cairn\n")
 
@@ -329,7 +329,7 @@ def test_a_done_lane_of_another_layout_begins_its_next_task(project):
     assert all(
         files(project)[f".ai/archive/ralph-v1/{name}"] == finished[name] for name in ("prd.json", "progress.txt")
     )
-    lane = project.survey().read_named_worker("main")
+    lane = project.reader().read_named_worker("main")
     assert (lane.spec.layout, lane.files.claim, "Sink" in project.read("prd.json")) == ("ralph", None, True)
 
 

@@ -10,7 +10,7 @@ from tests.support.terminal import Pty
 
 def test_status_and_runs_have_their_json_shapes(project):
     project.loop("api", used=6).commit({".ai/index.md": "K-0001 · a · b\n"})
-    script = 'echo "- [x] a\n- [ ] b" >> "$LOOP_TASK_FILE"; commit a; gate work; result 0.42'
+    script = 'echo "- [x] a\n- [ ] b" >> "$LOOP_TASK_FILE"; commit a; barrier work; result 0.42'
     project.agent(script, format="claude").cli("run", "--once", "--detach")
     project.reach("work")
     report = json.loads(project.cli("status", "--json", "--check").stdout)
@@ -87,7 +87,7 @@ def test_logs_print_the_latest_run_or_a_named_one(project):
 
 
 def test_logs_follow_into_later_runs_and_a_named_run_to_its_end(project):
-    project.loop().agent('echo "call $N"; gate "work$N"; commit a')
+    project.loop().agent('echo "call $N"; barrier "work$N"; commit a')
     with Pty([LOOP_TUI, "logs", "-f"], project.env, project.root) as every_run:
         project.cli("run", "--runs", "2", "--detach")
         every_run.wait_for("call 1")

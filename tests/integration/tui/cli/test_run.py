@@ -42,7 +42,7 @@ def test_until_is_the_next_such_local_time(project):
     project.env["TZ"] = "XYZ-9"
     an_hour_ago = time.time() // 60 * 60 - 3600
     project.cli("run", "--once", "--until", time.strftime("%H:%M", time.gmtime(an_hour_ago + 9 * 3600)))
-    assert project.survey().record.history("main").options.until == an_hour_ago + 86400
+    assert project.reader().record.history("main").options.until == an_hour_ago + 86400
     assert "such as 07:00" in project.cli("run", "--until", "25:00", code=2).stderr
 
 
@@ -66,7 +66,7 @@ def test_a_terminal_is_offered_the_commit(project, reply, code, calls):
 
 
 def test_the_foreground_shows_the_time_skips_waits_and_stops_after_the_run(project):
-    project.loop().agent('echo "call $N"; gate "work$N"; commit a', wait="1h")
+    project.loop().agent('echo "call $N"; barrier "work$N"; commit a', wait="1h")
     with Terminal([LOOP_TUI, "run"], project.env, project.root, size=(100, 60)) as terminal:
         terminal.wait_for(lambda screen: re.search(r"^0:\d\d:(?!00)\d\d · q stop", screen, re.MULTILINE))
         for number, key in enumerate("cn", 1):
@@ -95,7 +95,7 @@ def test_a_key_ends_the_wait(project, key, state):
 
 @pytest.mark.parametrize("controlling", [True, False], ids=["SIGHUP", "EOF only"])
 def test_a_hang_up_changes_nothing(project, controlling):
-    project.loop().agent("gate work; echo more; commit a")
+    project.loop().agent("barrier work; echo more; commit a")
     with on_pty(project, "--once", controlling=controlling) as terminal:
         terminal.wait_for("q stop")
         project.reach("work")
@@ -106,11 +106,11 @@ def test_a_hang_up_changes_nothing(project, controlling):
 
 
 def test_a_schedulers_timeout_ends_the_run_without_holding_the_lane(project):
-    project.loop().agent("gate work")
+    project.loop().agent("barrier work")
     with on_pty(project, "--once") as terminal:
         terminal.wait_for("q stop")
         project.reach("work")
         terminal.process.terminate()
         terminal.process.wait(60)
     wait_for(lambda: not project.processes(), "every process to end")
-    assert project.survey().record.history("main").hold is None
+    assert project.reader().record.history("main").hold is None

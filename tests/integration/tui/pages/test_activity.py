@@ -15,7 +15,7 @@ from runners.api.control import LocalControl
 from runners.client.log_source import LogSource
 from runners.client.multi_repo import MultiRepo
 from tests.support.project import LOOP_TUI, Project
-from tests.support.samples.history import a_night, text, tool
+from tests.support.samples.history import sample_history, text, tool
 from tests.support.screen import drive, text_of, until
 from tests.support.sshd import Sshd
 from tests.support.terminal import Pty, Terminal
@@ -27,20 +27,20 @@ LONG = "The table has " + "many " * 20 + "rates in it, up to Zanzibar."
 
 
 @pytest.fixture
-def night(project):
-    with a_night(project) as night:
-        night.stream(
+def sample(project):
+    with sample_history(project) as sample:
+        sample.stream(
             "20270309-billing-2",
             text(19_800, "A Quokka at the start.")
             + tool(19_790, 2, "Bash", "pytest -x", FAILURE, failed=True)
             + [line for number in range(900) for line in text(19_780 - number / 2, f"step {number}")]
             + text(19_300, "A quokka at the end."),
         )
-        yield night
+        yield sample
 
 
-def append(night, run, lines):
-    with (night.repo.run_dir(run) / "stdout").open("a") as file:
+def append(sample, run, lines):
+    with (sample.repo.run_dir(run) / "stdout").open("a") as file:
         file.writelines(json.dumps(line) + "\n" for line in lines)
 
 
@@ -73,7 +73,7 @@ def highlighted(app):
     return [segment.text for strip in strips for segment in strip if segment.style and segment.style.reverse]
 
 
-def test_a_search_reaches_earlier_runs_and_outputs_and_goes_round(night, monkeypatch):
+def test_a_search_reaches_earlier_runs_and_outputs_and_goes_round(sample, monkeypatch):
     monkeypatch.setattr(logs, "MAX_PARSED_BYTES", 0)
 
     async def script(pilot):
@@ -96,10 +96,10 @@ def test_a_search_reaches_earlier_runs_and_outputs_and_goes_round(night, monkeyp
         await pilot.press("escape", "/", "d", "o")
         await until(pilot, lambda screen: "/do" in screen and "ingest" not in screen)
 
-    drive(night.control(), script)
+    drive(sample.control(), script)
 
 
-def test_keys_work_during_a_search_and_escape_stops_it(night, monkeypatch):
+def test_keys_work_during_a_search_and_escape_stops_it(sample, monkeypatch):
     answer, steps, gate = logs.SearchLog.answer, [], threading.Event()
 
     def held(query, *args):
@@ -120,12 +120,12 @@ def test_keys_work_during_a_search_and_escape_stops_it(night, monkeypatch):
         gate.set()
         assert "searching" not in await cursor_on(pilot, "Edit")
 
-    drive(night.control(), script)
+    drive(sample.control(), script)
     assert len(steps) == 3
 
 
-def test_errors_only_expanding_and_wrapping(night):
-    append(night, "20270309-billing-8", text(2, LONG))
+def test_errors_only_expanding_and_wrapping(sample):
+    append(sample, "20270309-billing-8", text(2, LONG))
 
     async def script(pilot):
         await zoom_billing(pilot)
@@ -145,14 +145,14 @@ def test_errors_only_expanding_and_wrapping(night):
         await pilot.press("O")
         await until(pilot, lambda screen: "collected" not in screen)
 
-    drive(night.control(), script)
+    drive(sample.control(), script)
 
 
-def test_the_merged_feed_is_live_and_searched_across_repositories(night, tmp_path):
+def test_the_merged_feed_is_live_and_searched_across_repositories(sample, tmp_path):
     (tmp_path / "other").mkdir()
     other = Project(tmp_path / "other")
-    with a_night(other) as second:
-        repos = MultiRepo([night.control(), second.control()])
+    with sample_history(other) as second:
+        repos = MultiRepo([sample.control(), second.control()])
         lanes = tuple(lane.name for lane in repos.snapshot().lanes)
         source = LogSource(repos, lanes, merged=True)
         page = source.read(None, 20, earlier=True)
@@ -177,7 +177,7 @@ def test_the_merged_feed_is_live_and_searched_across_repositories(night, tmp_pat
     other.close()
 
 
-def test_the_merged_feed_names_each_line_s_lane(night):
+def test_the_merged_feed_names_each_line_s_lane(sample):
     async def script(pilot):
         await zoom_billing(pilot)
         await pilot.press("M")
@@ -187,7 +187,7 @@ def test_the_merged_feed_names_each_line_s_lane(night):
         assert re.search(r"auth +Sessions", screen)
         assert re.search(r"\d\d +(billing|search|ingest) ", screen)
 
-    drive(night.control(), script)
+    drive(sample.control(), script)
 
 
 def test_a_search_sees_into_coloured_text_a_huge_line_and_a_check_s_output(project):
@@ -255,10 +255,12 @@ def test_a_copy_gets_through_a_tmux_that_is_not_set_up_for_it(monkeypatch):
         assert "\x1bPtmux;\x1b\x1b]52;c;" in clipboard.copy_sequence("café")
 
 
-def test_the_entry_is_copied_whole_and_a_long_one_says_that_it_was_cut(night, monkeypatch):
+def test_the_entry_is_copied_whole_and_a_long_one_says_that_it_was_cut(sample, monkeypatch):
     sent = []
     monkeypatch.setattr(clipboard, "copy_with_tmux", sent.append)
-    append(night, "20270309-billing-8", tool(3, 1, "Bash", "make", FAILURE) + tool(2, 1, "Bash", "yes", "é\n" * 30_000))
+    append(
+        sample, "20270309-billing-8", tool(3, 1, "Bash", "make", FAILURE) + tool(2, 1, "Bash", "yes", "é\n" * 30_000)
+    )
 
     async def script(pilot):
         await zoom_billing(pilot)
@@ -267,7 +269,7 @@ def test_the_entry_is_copied_whole_and_a_long_one_says_that_it_was_cut(night, mo
         await pilot.press("k", "Y")
         await until(pilot, "Copied 4 lines")
         assert sent[-1] == f"make\n{FAILURE}"
-        append(night, "20270309-billing-8", tool(1, 1, "Bash", "cat <<X\n\tcc\nX", "all:\n\tcc -o it"))
+        append(sample, "20270309-billing-8", tool(1, 1, "Bash", "cat <<X\n\tcc\nX", "all:\n\tcc -o it"))
         await pilot.press("G")
         await cursor_on(pilot, "cat <<X cc X")
         await pilot.press("Y")
@@ -278,4 +280,4 @@ def test_the_entry_is_copied_whole_and_a_long_one_says_that_it_was_cut(night, mo
         await pilot.press("G", "y")
         await until(pilot, lambda _: sent[-1] == "\tcc -o it")
 
-    drive(night.control(), script)
+    drive(sample.control(), script)

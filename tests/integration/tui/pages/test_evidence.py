@@ -10,7 +10,7 @@ def watch(project, script):
 
 
 def test_a_false_claim_is_shown_as_such_and_can_be_reopened(project):
-    project.loop(used=3).agent("gate work").commit({"broken": "", "DONE.md": "All done.\n"})
+    project.loop(used=3).agent("barrier work").commit({"broken": "", "DONE.md": "All done.\n"})
 
     async def script(pilot):
         assert "V verify" in await until(pilot, "DONE.md says done; not verified")

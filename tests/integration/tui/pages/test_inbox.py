@@ -14,7 +14,7 @@ from runners.api.control import LocalControl
 from runners.api.inbox import GetCandidateChanges, GetFilePatch
 from runners.client.multi_repo import MultiRepo
 from tests.support.project import Project
-from tests.support.samples.history import HOUR, MINUTE, NOW, a_costly_night, a_night
+from tests.support.samples.history import HOUR, MINUTE, NOW, costly_history, sample_history
 from tests.support.screen import drive, row, text_of, until
 from tui.review_timer import IDLE_SECONDS
 
@@ -26,14 +26,14 @@ def spawn(monkeypatch):
 
 
 @pytest.fixture
-def night(project):
-    with a_night(project) as night:
-        yield night
+def sample(project):
+    with sample_history(project) as sample:
+        yield sample
 
 
-def offer(night, ago, number, *commits):
+def offer(sample, ago, number, *commits):
     """A further candidate of `search`, on top of its first."""
-    project = night.project
+    project = sample.project
     project.git("switch", "--quiet", "--detach", "loop/search/0")
     for files in commits:
         for name, content in files.items():
@@ -43,25 +43,27 @@ def offer(night, ago, number, *commits):
         project.git("commit", "--quiet", "-m", "Rank the results")
     candidate = facts.Candidate(project.git("rev-parse", "HEAD").strip(), "autonomy L1: every change waits for you")
     project.git("switch", "--quiet", "main")
-    return night.run("search", ago, number, 1, "candidate", candidate.reason, candidate=candidate)
+    return sample.run("search", ago, number, 1, "candidate", candidate.reason, candidate=candidate)
 
 
-def troubles(night):
-    offer(night, 2 * HOUR, 7, {"src/search/rank.py": b"def rank(hits):\n    return sorted(hits)  # by name\n"})
-    night.start("export", HOUR, 4109)
-    night.begin_run("export", HOUR, 1)
-    night.add("ingest", 30 * MINUTE, facts.EnginePaused("checkpoint", "checkpoint at 5 commits; approve with `resume`"))
-    night.add("ingest", 30 * MINUTE, facts.PhaseChanged("paused", "checkpoint at 5 commits", needs_you=True))
+def troubles(sample):
+    offer(sample, 2 * HOUR, 7, {"src/search/rank.py": b"def rank(hits):\n    return sorted(hits)  # by name\n"})
+    sample.start("export", HOUR, 4109)
+    sample.begin_run("export", HOUR, 1)
+    sample.add(
+        "ingest", 30 * MINUTE, facts.EnginePaused("checkpoint", "checkpoint at 5 commits; approve with `resume`")
+    )
+    sample.add("ingest", 30 * MINUTE, facts.PhaseChanged("paused", "checkpoint at 5 commits", needs_you=True))
     claim = MarkerFile(".ai/lanes/docs/DONE.md", "The manual covers refunds too.\n")
-    night.file(claim.path, claim.text, 10 * MINUTE)
+    sample.file(claim.path, claim.text, 10 * MINUTE)
     failed = facts.CheckResult("mkdocs build", "done check", "failed", "exit 1", 2, "refunds.md is missing")
     disproof = facts.ClaimVerified(claim_digest(claim), "false done claim: mkdocs build fails", "It fails.")
-    night.add("docs", 9 * MINUTE, facts.EvidenceRecorded("", (failed,)), disproof)
+    sample.add("docs", 9 * MINUTE, facts.EvidenceRecorded("", (failed,)), disproof)
 
 
-def recorded(night, kind):
+def recorded(sample, kind):
     """The made-up nights have signals of their own for two lanes."""
-    return [(each.lane, each.fact) for each in night.record.facts_of_kind(kind) if each.lane not in ("billing", "old")]
+    return [(each.lane, each.fact) for each in sample.record.facts_of_kind(kind) if each.lane not in ("billing", "old")]
 
 
 def selected(text):
@@ -77,8 +79,8 @@ async def typed(pilot, prompt, *keys):
     await pilot.press(*keys)
 
 
-def test_a_morning_is_cleared_in_a_few_keys(night, spawn):
-    troubles(night)
+def test_a_morning_is_cleared_in_a_few_keys(sample, spawn):
+    troubles(sample)
 
     async def script(pilot):
         await until(pilot, "Inbox 6")
@@ -103,7 +105,7 @@ def test_a_morning_is_cleared_in_a_few_keys(night, spawn):
         await on(pilot, "run 6")
         await pilot.press("A")
         await typed(pilot, "Accept run 6 of search?", "y")
-        text = await until(pilot, lambda text: "accepting" in text and len(recorded(night, facts.Signal)) == 6)
+        text = await until(pilot, lambda text: "accepting" in text and len(recorded(sample, facts.Signal)) == 6)
         assert "rejecting" in text
         await until(pilot, lambda _: not pilot.app.workers)
         for _ in range(20):  # a late receipt may take the refusal's place
@@ -112,8 +114,8 @@ def test_a_morning_is_cleared_in_a_few_keys(night, spawn):
                 return
         pytest.fail(f"a second accept was not refused:\n{text_of(pilot.app)}")
 
-    drive(night.control(), script)
-    assert sorted((lane, each.name, each.run, each.text) for lane, each in recorded(night, facts.Signal)) == [
+    drive(sample.control(), script)
+    assert sorted((lane, each.name, each.run, each.text) for lane, each in recorded(sample, facts.Signal)) == [
         ("auth", "answer", "", "SQLite: the shop runs on one server."),
         ("docs", "reopen", "", ""),
         ("export", "resume", "", ""),
@@ -121,16 +123,16 @@ def test_a_morning_is_cleared_in_a_few_keys(night, spawn):
         ("search", "accept", "20270309-search-6", ""),
         ("search", "reject", "20270309-search-7", "no"),
     ]
-    assert not (night.project.root / ".ai/lanes/auth/BLOCKED.md").exists()
+    assert not (sample.project.root / ".ai/lanes/auth/BLOCKED.md").exists()
     assert "export" in [call.args[1] for call in spawn.call_args_list]
 
 
-def test_every_kind_is_listed_oldest_first_and_a_refusal_is_told(night):
-    troubles(night)
-    sent = night.add("search", MINUTE, facts.Signal("accept", "20270309-search-7"))
+def test_every_kind_is_listed_oldest_first_and_a_refusal_is_told(sample):
+    troubles(sample)
+    sent = sample.add("search", MINUTE, facts.Signal("accept", "20270309-search-7"))
 
     def inbox():
-        return inbox_rows(night.control().snapshot())
+        return inbox_rows(sample.control().snapshot())
 
     assert [(each.owner, each.item.kind, each.item.pending_signal) for each in inbox()] == [
         ("auth", "question", ""),
@@ -140,17 +142,17 @@ def test_every_kind_is_listed_oldest_first_and_a_refusal_is_told(night):
         ("ingest", "checkpoint", ""),
         ("docs", "claim", ""),
     ]
-    night.add("search", 0, facts.Receipt(sent.id, "refused", "pytest -q failed"))
-    night.file(".ai/lanes/docs/DONE.md", "Now it is done.\n", 0)
+    sample.add("search", 0, facts.Receipt(sent.id, "refused", "pytest -q failed"))
+    sample.file(".ai/lanes/docs/DONE.md", "Now it is done.\n", 0)
     *_, second, _, _, claim = inbox()
     assert (second.item.pending_signal, second.item.refusal) == ("", "accept: pytest -q failed")
     assert claim.item.summary.endswith("not verified")
     assert not claim.item.report
 
 
-def test_refunds_in_a_second_repository(night, tmp_path):
+def test_refunds_in_a_second_repository(sample, tmp_path):
     (tmp_path / "other").mkdir()
-    with a_costly_night(Project(tmp_path / "other")) as costly:
+    with costly_history(Project(tmp_path / "other")) as costly:
 
         async def script(pilot):
             await pilot.press("2", "j")
@@ -167,29 +169,29 @@ def test_refunds_in_a_second_repository(night, tmp_path):
             await typed(pilot, "A refund adds", "3", "enter")
             await until(pilot, lambda text: len(recorded(costly, facts.Signal)) == 2)
 
-        drive(night.control(), script, size=(160, 48), others=[costly.control()])
+        drive(sample.control(), script, size=(160, 48), others=[costly.control()])
         assert [(lane, each.refund, each.strategy) for lane, each in recorded(costly, facts.Signal)] == [
             ("feeds", {"usd": 5}, "x"),
             ("mail", {"usd": 3}, ""),
         ]
-    assert not recorded(night, facts.Signal)
+    assert not recorded(sample, facts.Signal)
 
 
 def test_what_all_workers_wait_for_is_one_entry(project):
-    with a_costly_night(project) as night:
-        night.file(".ai/lanes/api/BLOCKED.md", "## Question\nREST or RPC?\n", 0)
-        night.add("mail", 0, facts.CostCharged({"usd": 40}))
-        entries = inbox_rows(night.control().snapshot())
+    with costly_history(project) as sample:
+        sample.file(".ai/lanes/api/BLOCKED.md", "## Question\nREST or RPC?\n", 0)
+        sample.add("mail", 0, facts.CostCharged({"usd": 40}))
+        entries = inbox_rows(sample.control().snapshot())
     assert [each.owner for each in entries if each.item.kind == "question"] == ["api"]
     assert [each.owner for each in entries if each.item.kind == "no_reward"] == ["feeds"]
 
 
-def test_huge_binary_renamed_and_passing_files(night):
+def test_huge_binary_renamed_and_passing_files(sample):
     first = {"logo.png": b"\0\1" * 50, "big.txt": b"x\n" * 6000, "key*.env": b"TOKEN=1\n", "a\tb.txt": b"\x1b[2Jhi\n"}
     first[".ai/lanes/search/task.md"] = b"# Lane: Search\n"
-    moved = (night.project.root / "db/migrations/004.sql").read_bytes()
-    run = offer(night, HOUR, 7, first, {"key*.env": None, "db/migrations/004.sql": None, "moved.sql": moved})
-    repos = MultiRepo([night.control()])
+    moved = (sample.project.root / "db/migrations/004.sql").read_bytes()
+    run = offer(sample, HOUR, 7, first, {"key*.env": None, "db/migrations/004.sql": None, "moved.sql": moved})
+    repos = MultiRepo([sample.control()])
     changes = repos.query(GetCandidateChanges("search", run))
     files = {each.path: each for each in changes.files}
 
@@ -207,7 +209,7 @@ def test_huge_binary_renamed_and_passing_files(night):
 
 
 @pytest.mark.parametrize("read_only", [False, True])
-def test_time_on_an_entry_is_booked_as_review_minutes(night, read_only):
+def test_time_on_an_entry_is_booked_as_review_minutes(sample, read_only):
     clock = [NOW]
 
     async def script(pilot):
@@ -223,8 +225,8 @@ def test_time_on_an_entry_is_booked_as_review_minutes(night, read_only):
         assert ("A accept" in text_of(pilot.app)) != read_only
         await after(15, "q")
 
-    drive(LocalControl(night.repo, now=lambda: clock[0], read_only=read_only), script)
-    booked = [(lane, each.run, each.amounts[REVIEW_MINUTES]) for lane, each in recorded(night, facts.CostCharged)]
+    drive(LocalControl(sample.repo, now=lambda: clock[0], read_only=read_only), script)
+    booked = [(lane, each.run, each.amounts[REVIEW_MINUTES]) for lane, each in recorded(sample, facts.CostCharged)]
     run = "20270309-search-6"
     expected = [("auth", "", 0.5), ("search", run, 0.25), ("search", run, IDLE_SECONDS / 60 + 1)]
     assert sorted(booked) == ([] if read_only else expected)
@@ -240,26 +242,26 @@ def test_an_empty_inbox_says_what_to_do(project):
     drive(LocalControl(Repo(project.root)), script)
 
 
-def test_a_decision_never_goes_to_a_question_that_the_operator_has_not_seen(night):
+def test_a_decision_never_goes_to_a_question_that_the_operator_has_not_seen(sample):
     async def script(pilot):
         await pilot.press("2")
         await on(pilot, "Postgres or SQLite")
         await pilot.press("a")
         await until(pilot, "Your answer")
-        night.file(".ai/lanes/auth/BLOCKED.md", "## Question\nDrop the table?\n\n## Best guess\nYes\n", 6 * HOUR)
+        sample.file(".ai/lanes/auth/BLOCKED.md", "## Question\nDrop the table?\n\n## Best guess\nYes\n", 6 * HOUR)
         await pilot.press("y", "enter")
         await until(pilot, "asks something else")
 
         await until(pilot, "6h  Drop the table?")
         await pilot.press("g")
         await on(pilot, "Drop the table?")
-        (night.project.root / ".ai/lanes/auth/BLOCKED.md").unlink()
+        (sample.project.root / ".ai/lanes/auth/BLOCKED.md").unlink()
         await on(pilot, "Which columns?")
         await pilot.press("b")
         await until(pilot, "press again if you mean export")
-        assert "export" not in dict(recorded(night, facts.Signal))
+        assert "export" not in dict(recorded(sample, facts.Signal))
         await pilot.press("b")
-        await until(pilot, lambda _: "export" in dict(recorded(night, facts.Signal)))
+        await until(pilot, lambda _: "export" in dict(recorded(sample, facts.Signal)))
 
-    night.file(".ai/lanes/export/BLOCKED.md", "## Question\nWhich columns?\n\n## Best guess\nAll\n", 5 * HOUR)
-    drive(night.control(), script)
+    sample.file(".ai/lanes/export/BLOCKED.md", "## Question\nWhich columns?\n\n## Best guess\nAll\n", 5 * HOUR)
+    drive(sample.control(), script)

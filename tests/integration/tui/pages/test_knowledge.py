@@ -9,7 +9,7 @@ from lanes.views.lessons import LessonFiring, LessonUpdate
 from runners.api.lessons import GetLessonFirings, GetLessonUpdates
 from runners.hooks.config import HookLog
 from runners.process.run_files import HOOKS_DIR
-from tests.support.samples.history import HOUR, LESSON, NOW, Night
+from tests.support.samples.history import HOUR, LESSON, NOW, SampleHistory
 from tests.support.screen import drive, row, until
 
 
@@ -27,29 +27,29 @@ def learn(project, cleanup):
     old = commit(project, 72 * HOUR, "Learn", (*rounding, 0, 0), ("K-0002", "guess", *locks))
     late = commit(project, 48 * HOUR, "Guess", ("K-0003", "guess", "feed timed out", "It restarts at 02:00.", 0, 0))
     commit(project, 2 * HOUR, "Confirm\n\nLane: search", (*rounding, 2, 1), ("K-0002", "confirmed", *locks))
-    night = Night(project, cleanup)
-    run = night.begin_run("billing", 6 * HOUR, 1)
+    sample = SampleHistory(project, cleanup)
+    run = sample.begin_run("billing", 6 * HOUR, 1)
     fired = facts.LessonsFired(run, ("K-0001",), ("K-0001",), {"K-0001": (NOW - 5.5 * HOUR, "the file src/tax.py")})
     landing = facts.LandingStarted(run, late, facts.CheckedCommit(old, late), True)
     ended, settled = facts.RunEnded(run, "success"), facts.RunSettled(run, "accepted", "landed", (late,))
-    night.add("billing", 5 * HOUR, ended, fired, landing, settled)
-    run = night.run("billing", 4 * HOUR, 2, 1.0, "failed_checks")
-    night.add("billing", 4 * HOUR, facts.LessonsFired(run, ("K-0001",), ()))
-    return night
+    sample.add("billing", 5 * HOUR, ended, fired, landing, settled)
+    run = sample.run("billing", 4 * HOUR, 2, 1.0, "failed_checks")
+    sample.add("billing", 4 * HOUR, facts.LessonsFired(run, ("K-0001",), ()))
+    return sample
 
 
 def test_news_go_by_git_and_the_record_and_firings_include_the_run_in_flight(project):
     with ExitStack() as cleanup:
-        night = learn(project, cleanup)
-        control = night.control()
+        sample = learn(project, cleanup)
+        control = sample.control()
         confirmed = {"K-0002": LessonUpdate("confirmed", NOW - 2 * HOUR, "search")}
         learned = {"K-0003": LessonUpdate("learned", NOW - 5 * HOUR, "billing")}
         assert control.query(GetLessonUpdates("", NOW - 8 * HOUR)) == confirmed | learned
         assert control.query(GetLessonUpdates("", NOW - 3 * HOUR)) == confirmed
         assert control.query(GetLessonUpdates("", NOW - HOUR)) == {}
 
-        run, cue = night.begin_run("billing", 60, 3), LessonTrigger("K-0002", True, "", errors=["database is locked"])
-        HookLog(night.repo.run_dir(run) / HOOKS_DIR).mark_delivered(
+        run, cue = sample.begin_run("billing", 60, 3), LessonTrigger("K-0002", True, "", errors=["database is locked"])
+        HookLog(sample.repo.run_dir(run) / HOOKS_DIR).mark_delivered(
             cue, cue.describe_match("E  Database is  locked", [], "pytest")
         )
         firings = control.query(GetLessonFirings(""))

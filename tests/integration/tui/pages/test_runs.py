@@ -7,7 +7,7 @@ from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
 from runners.api.runs import PAGE_SIZE, GetRunDetail, GetRunPage, GetRunPatches
 from runners.api.saved_work import RestoreSavedWork
-from tests.support.samples.history import HOUR, MINUTE, Night
+from tests.support.samples.history import HOUR, MINUTE, SampleHistory
 from tests.support.screen import drive, text_of, until
 
 
@@ -15,15 +15,15 @@ def line_with(screen, *words):
     return next((line for line in screen.split("\n") if all(word in line for word in words)), "")
 
 
-def landed(night, ago, number):
+def landed(sample, ago, number):
     """A run whose commit is real."""
-    night.project.commit({f"file-{number}.txt": "the change\n"}, f"Write file {number}")
-    run, commit = night.begin_run("main", ago, number), night.project.git("rev-parse", "HEAD")
+    sample.project.commit({f"file-{number}.txt": "the change\n"}, f"Write file {number}")
+    run, commit = sample.begin_run("main", ago, number), sample.project.git("rev-parse", "HEAD")
     checks = (facts.CheckResult("pytest -q", "check", "passed", "48 passed"),)
-    night.add("main", ago - 50 * MINUTE, facts.RunEnded(run, "success", usd=1.25), facts.EvidenceRecorded(run, checks))
-    night.add("main", ago - 50 * MINUTE, facts.RunSettled(run, "accepted", "landed 1 commit on main", (commit,)))
-    night.note(run, ago - 50 * MINUTE, "note", f"a note of number {number}")
-    (night.repo.run_dir(run) / "prompt.md").write_text(f"# Prompt [/{number}]")
+    sample.add("main", ago - 50 * MINUTE, facts.RunEnded(run, "success", usd=1.25), facts.EvidenceRecorded(run, checks))
+    sample.add("main", ago - 50 * MINUTE, facts.RunSettled(run, "accepted", "landed 1 commit on main", (commit,)))
+    sample.note(run, ago - 50 * MINUTE, "note", f"a note of number {number}")
+    (sample.repo.run_dir(run) / "prompt.md").write_text(f"# Prompt [/{number}]")
     return run
 
 
@@ -33,14 +33,14 @@ def test_the_timeline_shows_results_and_a_limit_and_a_run_opens_and_is_undone(pr
     )  # tests/integration/runners/decisions/test_undo.py carries it out
     project.loop()
     with ExitStack() as cleanup:
-        night = Night(project, cleanup)
-        landed(night, 9 * HOUR, 1)
-        night.add("main", 7 * HOUR, facts.PhaseChanged("limited", "usage limit"))
-        night.add("main", 4 * HOUR, facts.PhaseChanged("running", ""))
-        second = landed(night, 4 * HOUR, 2)
-        (night.repo.run_dir(second) / "trimmed").touch()
-        night.run("main", HOUR, 3, 0.5, "failed_checks", "check fails")
-        night.add("main", HOUR, facts.SupervisorStopped("it ended"))
+        sample = SampleHistory(project, cleanup)
+        landed(sample, 9 * HOUR, 1)
+        sample.add("main", 7 * HOUR, facts.PhaseChanged("limited", "usage limit"))
+        sample.add("main", 4 * HOUR, facts.PhaseChanged("running", ""))
+        second = landed(sample, 4 * HOUR, 2)
+        (sample.repo.run_dir(second) / "trimmed").touch()
+        sample.run("main", HOUR, 3, 0.5, "failed_checks", "check fails")
+        sample.add("main", HOUR, facts.SupervisorStopped("it ended"))
 
         async def script(pilot):
             await pilot.press("3")
@@ -69,23 +69,23 @@ def test_the_timeline_shows_results_and_a_limit_and_a_run_opens_and_is_undone(pr
             await pilot.press("u")
             await until(pilot, "Undo run 2 of main?")
             await pilot.press(*"No", "enter")
-            await until(pilot, lambda _: night.record.history("main").sent_signals)
+            await until(pilot, lambda _: sample.record.history("main").sent_signals)
 
-        drive(night.control(), script)
-        assert night.record.history("main").sent_signals[0].signal == facts.Signal("undo", second, "No")
+        drive(sample.control(), script)
+        assert sample.record.history("main").sent_signals[0].signal == facts.Signal("undo", second, "No")
 
 
 def test_the_history_is_read_page_by_page_and_filtered_and_many_lanes_scroll(project):
     project.loop()
     with ExitStack() as cleanup:
-        night = Night(project, cleanup)
-        with night.record.transaction():
+        sample = SampleHistory(project, cleanup)
+        with sample.record.transaction():
             for number in range(1, PAGE_SIZE + 21):
-                run = night.begin_run("main", (1000 - number) * HOUR, number)
+                run = sample.begin_run("main", (1000 - number) * HOUR, number)
                 ending = facts.RunEnded(run, "success"), facts.RunSettled(run, "unchanged", f"reason {number}.")
-                night.add("main", (999.5 - number) * HOUR, *ending)
+                sample.add("main", (999.5 - number) * HOUR, *ending)
             for number in range(12):
-                night.run(f"lane-{number:02}", (400 - 20 * number) * MINUTE, 1, 0.5)
+                sample.run(f"lane-{number:02}", (400 - 20 * number) * MINUTE, 1, 0.5)
 
         async def script(pilot):
             await pilot.press("3")
@@ -97,7 +97,7 @@ def test_the_history_is_read_page_by_page_and_filtered_and_many_lanes_scroll(pro
             await pilot.press("G")
             assert "reason 7." in await until(pilot, f"1 of {PAGE_SIZE + 32} runs")
 
-        drive(night.control(), script)
+        drive(sample.control(), script)
 
 
 def test_a_run_that_only_git_tells_of_is_marked_unverified(project):

@@ -8,14 +8,14 @@ from lanes.views.spending import BudgetForecast
 from lanes.views.workers import group_by_lane
 from runners.api.spend import GetSpendReport
 from runners.client.multi_repo import MultiRepo
-from tests.support.samples.history import HOUR, MINUTE, NOW, a_costly_night, a_night
+from tests.support.samples.history import HOUR, MINUTE, NOW, costly_history, sample_history
 from tests.support.screen import drive, row, until
 from widgets.spend.rows import spend_rows
 
 
-def unpriced_run(night, lane, ago, number):
-    run = night.begin_run(lane, ago + 10 * MINUTE, number)
-    night.add(lane, ago, facts.RunEnded(run, "success"), facts.RunSettled(run, "unchanged", "changed nothing"))
+def unpriced_run(sample, lane, ago, number):
+    run = sample.begin_run(lane, ago + 10 * MINUTE, number)
+    sample.add(lane, ago, facts.RunEnded(run, "success"), facts.RunSettled(run, "unchanged", "changed nothing"))
 
 
 def test_the_screen_shows_what_each_lane_cost_and_bought_and_when_its_budget_ends(project):
@@ -38,14 +38,14 @@ def test_the_screen_shows_what_each_lane_cost_and_bought_and_when_its_budget_end
         await pilot.press("]", "]")
         await until(pilot, "Mar 05")
 
-    with a_night(project) as night:
-        unpriced_run(night, "export", HOUR, 1)
-        drive(night.control(), script, size=(160, 48))
+    with sample_history(project) as sample:
+        unpriced_run(sample, "export", HOUR, 1)
+        drive(sample.control(), script, size=(160, 48))
 
 
 def test_workers_add_up_to_their_lane_and_repositories_keep_their_budgets(project):
-    with a_costly_night(project) as night:
-        repos = MultiRepo([night.control(), night.control()])
+    with costly_history(project) as sample:
+        repos = MultiRepo([sample.control(), sample.control()])
         answers = {prefix: repos.query(GetSpendReport(prefix, NOW - 90 * MINUTE)) for prefix in repos.controls}
         snapshot = repos.snapshot()
     together, *lanes = spend_rows(snapshot, group_by_lane(snapshot.lanes), answers, NOW)
@@ -63,14 +63,14 @@ def test_workers_add_up_to_their_lane_and_repositories_keep_their_budgets(projec
 
 
 def test_only_the_stretch_is_read_and_a_run_that_began_before_it_keeps_its_start(project, monkeypatch):
-    with a_night(project) as night:
-        lanes = [name for name, history in night.record.histories().items() if history.runs]
-        long = night.begin_run("docs", -HOUR, 9)
+    with sample_history(project) as sample:
+        lanes = [name for name, history in sample.record.histories().items() if history.runs]
+        long = sample.begin_run("docs", -HOUR, 9)
         for lane in lanes:
-            night.reward(night.record.runs(lane)[0].id, -5 * HOUR, "primary")
-        night.add("docs", -6 * HOUR, facts.RunEnded(long, "success", usd=1))
+            sample.reward(sample.record.runs(lane)[0].id, -5 * HOUR, "primary")
+        sample.add("docs", -6 * HOUR, facts.RunEnded(long, "success", usd=1))
         read, entries_of = [], Record.facts_of_kind
         monkeypatch.setattr(Record, "facts_of_kind", lambda *a, **k: read.extend(found := entries_of(*a, **k)) or found)
-        (charge,) = GetSpendReport("", NOW + 5 * HOUR).answer(project.survey(), NOW + 7 * HOUR).charges
+        (charge,) = GetSpendReport("", NOW + 5 * HOUR).answer(project.reader(), NOW + 7 * HOUR).charges
     assert (charge.started, charge.cost.usd) == (NOW + HOUR, 1)
     assert min(stored.at for stored in read) >= NOW + 4 * HOUR

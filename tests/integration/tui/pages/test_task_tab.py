@@ -1,7 +1,7 @@
 """The Task tab."""
 
 from runners.client.multi_repo import MultiRepo
-from tests.support.samples.history import TASK, a_costly_night
+from tests.support.samples.history import TASK, costly_history
 from widgets.base.document import Document
 from widgets.lanes.checklist import MAX_ITEMS
 from widgets.lanes.tabs import task_tab
@@ -21,9 +21,9 @@ def task_with(plan):
     return {".ai/lanes/api/task.md": text.replace("\n## Plan", "**Out of scope:**\n- README\n\n## Plan")}
 
 
-def tab_of(night, plan):
-    night.project.commit(task_with(plan))
-    crew = tuple(each for each in MultiRepo([night.control()]).snapshot().lanes if each.lane == "api")
+def tab_of(sample, plan):
+    sample.project.commit(task_with(plan))
+    crew = tuple(each for each in MultiRepo([sample.control()]).snapshot().lanes if each.lane == "api")
     lines = Document(task_tab(crew[0], 0, root="", workers=crew)).lay_out(100)
     return [" ".join(each.plain.split()) for each in lines]
 
@@ -31,9 +31,9 @@ def tab_of(night, plan):
 def test_the_plan_is_layered_by_its_dependencies_and_a_huge_one_is_bounded(project):
     done = "".join(f"- [x] D-{number}: Done\n" for number in range(400))
     chain = "".join(f"- [ ] C-{number}: Link (Depends: C-{number - 1})\n" for number in range(1, 1500))
-    with a_costly_night(project) as night:
-        lines = tab_of(night, PLAN)
-        huge = tab_of(night, f"{done}- [ ] C-0: First (Depends: D-7)\n{chain}- [ ] W-3: Refunds\n")
+    with costly_history(project) as sample:
+        lines = tab_of(sample, PLAN)
+        huge = tab_of(sample, f"{done}- [ ] C-0: First (Depends: D-7)\n{chain}- [ ] W-3: Refunds\n")
 
     start = lines.index("Contract Out of scope:")
     assert lines[start + 1 : start + 3] == [

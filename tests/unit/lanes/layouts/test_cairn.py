@@ -67,7 +67,7 @@ All green.
     ],
 )
 def test_a_list_with_priorities_is_not_enough_to_be_claimed(tmp_path, files, claimed):
-    assert bool(LAYOUT.find_lanes(CairnLane(tmp_path, files).place, (), ()).lanes) == claimed
+    assert bool(LAYOUT.find_lanes(CairnLane(tmp_path, files).layout_context, (), ()).lanes) == claimed
 
 
 SAVED = [
@@ -97,17 +97,17 @@ def test_placeholders_and_lower_tiers_leave_nothing_to_do(tmp_path):
 @pytest.mark.parametrize("save", SAVED)
 def test_a_journal_as_agents_write_it(tmp_path, save):
     loop = CairnLane(tmp_path, {THEIRS: save(JOURNAL), "docs/sessions/README.md": JOURNAL})
-    runs = LAYOUT.read_past_runs(loop.place, loop.spec)
+    runs = LAYOUT.read_past_runs(loop.layout_context, loop.spec)
     assert [(run.started - NINE, run.summary, run.commits) for run in runs] == [
         (0, "the post", ("abc1234",)),
         (1, "the gate", ("def5678",)),
     ]
-    read = journal.parse_journal(loop.desk.read(THEIRS), THEIRS)
+    read = journal.parse_journal(loop.editor.read(THEIRS), THEIRS)
     (handoff,) = read.sections_of_kind("handoff")
     assert (handoff.at - NINE, handoff.commits, handoff.questions) == (27_600, ("abc1234", "def5678"), ["Green?"])
     assert (read.autonomy, loop.task.handoff) == (3, handoff.text)
     assert dict(loop.task.details)["Questions"] == "1. Which colour?\n2. Two coats?"
-    assert LAYOUT.harness_defaults(loop.place, loop.spec) == HarnessDefaults(pushes=False, wait=2700)
+    assert LAYOUT.harness_defaults(loop.layout_context, loop.spec) == HarnessDefaults(pushes=False, wait=2700)
 
 
 def test_other_forms_in_a_journal():
@@ -125,13 +125,13 @@ def test_our_journal_in_its_shape(tmp_path):
     loop = CairnLane(tmp_path)
     loop.start()
     loop.finish(final_message="It stands.")
-    LAYOUT.write_answer(loop.desk, "Oak?", "Pine.", NINE + 90)
-    loop.desk.edit(OURS, lambda text: text + "\n1. Two coats?\n")
-    LAYOUT.on_checkpoint(loop.desk, loop.recap("a checkpoint"))
+    LAYOUT.write_answer(loop.editor, "Oak?", "Pine.", NINE + 90)
+    loop.editor.edit(OURS, lambda text: text + "\n1. Two coats?\n")
+    LAYOUT.on_checkpoint(loop.editor, loop.stop_info("a checkpoint"))
     for _ in range(2):
-        LAYOUT.on_handoff(loop.desk, loop.recap("blocker", question="Red?"))
+        LAYOUT.on_handoff(loop.editor, loop.stop_info("blocker", question="Red?"))
     queue = "\n- P0: Mend the post\n- P1: Paint the fence, both sides\n- P1: Sand"
-    assert loop.desk.read(OURS).split("\n\n") == [
+    assert loop.editor.read(OURS).split("\n\n") == [
         "# 2026-03-21 — loop-tui",
         "## 09:00 — P0: Mend the post\n<!-- loop-tui run r1 at 2026-03-21T09:00:05.000Z -->",
         "**Task picked:** P0: Mend the post",
@@ -159,7 +159,7 @@ def test_our_journal_in_its_shape(tmp_path):
         "## Things I'd like your review on",
         "1. Two coats?\n",
     ]
-    assert LAYOUT.harness_defaults(loop.place, loop.spec) is None
+    assert LAYOUT.harness_defaults(loop.layout_context, loop.spec) is None
 
 
 @pytest.mark.parametrize("heading", ["", "## 09:01 — the post\n\n"])
@@ -167,9 +167,9 @@ def test_what_the_agent_wrote_is_not_doubled_even_below_the_questions(tmp_path, 
     loop = CairnLane(tmp_path)
     loop.start()
     theirs = "**What shipped:** A post.\n\n**Skipped / not done this turn:** Oil.\n\n**Commit:** `abc1234`\n"
-    loop.desk.edit(OURS, lambda text: f"{text}\n1. Oak?\n\n{heading}{theirs}")
+    loop.editor.edit(OURS, lambda text: f"{text}\n1. Oak?\n\n{heading}{theirs}")
     loop.finish()
-    text = loop.desk.read(OURS)
+    text = loop.editor.read(OURS)
     labels = ["Task picked", "What shipped", "Gates", "Skipped / not done this turn", "Commit", "Verdict"]
     assert re.findall(r"\*\*(.*):\*\*", text) == labels
     assert text.endswith("## Things I'd like your review on\n\n1. Oak?\n")
@@ -180,34 +180,34 @@ def test_held_work_is_not_shipped_and_a_run_that_never_was_leaves_no_pick(tmp_pa
     loop = CairnLane(tmp_path)
     loop.start()
     loop.finish("candidate", final_message="All shipped!", reason="touches a migration")
-    LAYOUT.on_handoff(loop.desk, loop.recap("blocker"))
-    text = loop.desk.read(OURS)
+    LAYOUT.on_handoff(loop.editor, loop.stop_info("blocker"))
+    text = loop.editor.read(OURS)
     assert "All shipped" not in text
     assert "**Verdict:** NOT LANDED: held for review (touches a migration)." in text
     assert "NOT LANDED" in loop.journal.sections_of_kind("handoff")[0].text_under("Shipped")
 
     loop.start("r2")
-    LAYOUT.clear_run_markers(loop.desk)
-    assert loop.desk.read(OURS) == text
+    LAYOUT.clear_run_markers(loop.editor)
+    assert loop.editor.read(OURS) == text
     loop.start("r3")
-    loop.desk.edit(OURS, lambda text: text + "**What shipped:** Half a post.\n")
-    LAYOUT.clear_run_markers(loop.desk)
+    loop.editor.edit(OURS, lambda text: text + "**What shipped:** Half a post.\n")
+    LAYOUT.clear_run_markers(loop.editor)
     assert loop.journal.sections_of_kind("entry")[-1].text_under("Verdict").startswith("NOT LANDED: never checked")
 
 
 def test_a_red_task_is_picked_again_while_it_is_listed(tmp_path):
     loop = CairnLane(tmp_path, {TASK: "## P1\n- [ ] **Paint** a | b\n"})
     loop.start()
-    loop.desk.edit(TASK, lambda text: text.replace("[ ]", "[x]"))
+    loop.editor.edit(TASK, lambda text: text.replace("[ ]", "[x]"))
     loop.finish("failed_checks")
     assert (loop.task.next_step, loop.task.exhausted) == ("P1: **Paint** a | b", "")
     loop.start("r2")
     loop.finish()
     assert loop.task.exhausted
 
-    loop.start("r3", loop.turn.task)
+    loop.start("r3", loop.run_info.task)
     loop.finish("failed_checks")
-    loop.desk.write(TASK, "## P1\n- [ ] Sand\n")
+    loop.editor.write(TASK, "## P1\n- [ ] Sand\n")
     assert loop.task.next_step == "P1: Sand"
 
 
@@ -215,38 +215,40 @@ def test_journals_may_lie_outside_the_repository(tmp_path):
     loop = CairnLane(tmp_path / "shop", CAIRN_SESSIONS_DIR=str(tmp_path / "diary"))
     loop.start()
     loop.finish()
-    assert [run.source for run in LAYOUT.read_past_runs(loop.place, loop.spec)] == [f"{tmp_path}/diary/{OURS[14:]}"]
-    assert (loop.spec.paths.notes, loop.desk.changed_paths) == ((TASK,), [])
+    assert [run.source for run in LAYOUT.read_past_runs(loop.layout_context, loop.spec)] == [
+        f"{tmp_path}/diary/{OURS[14:]}"
+    ]
+    assert (loop.spec.paths.notes, loop.editor.changed_paths) == ((TASK,), [])
 
 
 def test_an_agent_is_the_harness_only_while_it_has_a_task_in_hand(tmp_path):
     loop, today = CairnLane(tmp_path), f"docs/sessions/{date.today()}-fence.md"
 
     def is_harness(*argv, cwd=tmp_path):
-        return LAYOUT.is_external_runner(loop.place, loop.spec, ExternalProcess(1, argv, cwd))
+        return LAYOUT.is_external_runner(loop.layout_context, loop.spec, ExternalProcess(1, argv, cwd))
 
     pick = "## 09:00 — the post\n**Task picked:** Mend it.\n"
-    loop.desk.write(THEIRS, pick)
+    loop.editor.write(THEIRS, pick)
     assert not is_harness("claude")
-    loop.desk.write(today, pick)
+    loop.editor.write(today, pick)
     assert [is_harness("claude"), is_harness("node", "/bin/codex.js"), is_harness("opencode", "run")] == [True] * 3
     assert [is_harness("vim", "claude"), is_harness("claude", cwd=tmp_path.parent)] == [False] * 2
-    loop.desk.write(today, pick + "## Checkpoint — 10:00 — 3 commits this session\n")
+    loop.editor.write(today, pick + "## Checkpoint — 10:00 — 3 commits this session\n")
     assert not is_harness("claude")
 
 
 def test_a_pick_holds_across_midnight_until_its_journal_goes_on(tmp_path):
     loop, agent = CairnLane(tmp_path), ExternalProcess(1, ("claude",), tmp_path)
-    loop.desk.write(f"docs/sessions/{date.today() - timedelta(days=1)}-fence.md", "## 23:50 — the post\n")
+    loop.editor.write(f"docs/sessions/{date.today() - timedelta(days=1)}-fence.md", "## 23:50 — the post\n")
     for topic, is_harness in (("gate", True), ("fence", False)):
-        loop.desk.write(f"docs/sessions/{date.today()}-{topic}.md", "## Handoff — 00:30\n")
-        assert LAYOUT.is_external_runner(loop.place, loop.spec, agent) is is_harness
+        loop.editor.write(f"docs/sessions/{date.today()}-{topic}.md", "## Handoff — 00:30\n")
+        assert LAYOUT.is_external_runner(loop.layout_context, loop.spec, agent) is is_harness
 
 
 def test_a_lost_run_keeps_its_pick_and_its_commits(tmp_path):
     loop = CairnLane(tmp_path)
     loop.start()
-    loop.desk.edit(TASK, lambda text: text.replace("[ ] Mend", "[x] Mend"))
+    loop.editor.edit(TASK, lambda text: text.replace("[ ] Mend", "[x] Mend"))
     loop.finish(None, outcome="lost", checks=(), reason="lost: the supervisor died")
     (entry,) = loop.journal.sections_of_kind("entry")
     assert (entry.commits, entry.text_under("What shipped"), loop.task.next_step) == (
@@ -292,11 +294,11 @@ def test_words_forge_nothing(tmp_path_factory, words):
     commits = (Commit(PAINT.sha, NINE, words),)
     loop.start(task=type(loop.task)("", next_step=words))
     run = structs.replace(
-        loop.turn, verdict="accepted", final_message=words, reason=words, commits=commits, changed_files=(words,)
+        loop.run_info, verdict="accepted", final_message=words, reason=words, commits=commits, changed_files=(words,)
     )
-    loop.desk.edit(OURS, lambda text: journal_edits.with_verdict(text, run))
-    LAYOUT.write_answer(loop.desk, words, words, NINE)
-    LAYOUT.on_checkpoint(loop.desk, loop.recap(words, commits, words))
+    loop.editor.edit(OURS, lambda text: journal_edits.with_verdict(text, run))
+    LAYOUT.write_answer(loop.editor, words, words, NINE)
+    LAYOUT.on_checkpoint(loop.editor, loop.stop_info(words, commits, words))
     read = loop.journal
     assert [each.kind for each in read.sections] == ["other", "entry", "other", "checkpoint", "questions"]
     assert (read.autonomy, read.sections_of_kind("entry")[0].commits) == (2, ("abc1234",))
@@ -310,10 +312,10 @@ def test_any_journal_is_read_and_keeps_its_lines(tmp_path_factory, text, encodin
     punch_list.parse_punch_list(decode(text.encode()), TASK)
     loop.start()
     loop.finish()
-    LAYOUT.on_handoff(loop.desk, loop.recap("the end"))
+    LAYOUT.on_handoff(loop.editor, loop.stop_info("the end"))
     after = (loop.root / OURS).read_bytes().decode(encoding).splitlines(keepends=True)
     for line in filter(str.strip, text.splitlines(keepends=True)):
         kept = next(each for each in after if each in (line, f"{line}\n", f"{line}\r\n", f"{line}\r"))
         after.remove(kept)
-    assert ("abc1234",) in [run.commits for run in LAYOUT.read_past_runs(loop.place, loop.spec)]
+    assert ("abc1234",) in [run.commits for run in LAYOUT.read_past_runs(loop.layout_context, loop.spec)]
     assert "the end" in loop.task.handoff

@@ -35,9 +35,9 @@ STATE = {
 
 class Loop:
     def __init__(self, root, files=None, **variables):
-        self.root, self.place = root, LayoutContext(root, FileCache(), variables)
-        self.spec = LaneSpec("main", LAYOUT.name, LAYOUT.lane_paths(self.place, UNNAMED_LANE))
-        self.desk = LaneFileEditor(root, self.spec.paths)
+        self.root, self.layout_context = root, LayoutContext(root, FileCache(), variables)
+        self.spec = LaneSpec("main", LAYOUT.name, LAYOUT.lane_paths(self.layout_context, UNNAMED_LANE))
+        self.editor = LaneFileEditor(root, self.spec.paths)
         for name, text in ({file_names.PERSONAS: CREW} | (files or {})).items():
             write_bytes(root / name, text if isinstance(text, bytes) else text.encode())
 
@@ -59,16 +59,16 @@ class Loop:
             persona=Persona("cy", "Cy"),
         )
         run.log_path.touch()
-        LAYOUT.on_run_start(self.desk, run)
+        LAYOUT.on_run_start(self.editor, run)
         return run
 
     def run(self, verdict="accepted", subject="fix(cy): Paint", **more):
         ending = {"outcome": "success", "commits": (Commit("abc1234" * 5, 0, subject),)} | more
-        LAYOUT.on_verdict(self.desk, structs.replace(self.start(), verdict=verdict, **ending))
-        LAYOUT.clear_run_markers(self.desk)
+        LAYOUT.on_verdict(self.editor, structs.replace(self.start(), verdict=verdict, **ending))
+        LAYOUT.clear_run_markers(self.editor)
 
     def past(self):
-        return LAYOUT.read_past_runs(self.place, self.spec)
+        return LAYOUT.read_past_runs(self.layout_context, self.spec)
 
 
 @pytest.mark.parametrize(
@@ -91,9 +91,9 @@ def test_an_iteration_in_the_exact_grammar(tmp_path):
     loop = Loop(tmp_path, {file_names.COUNTER: "2\n", file_names.SUCCINCT: ROWS, file_names.WRAP_UP_FIRED: ""})
     loop.start()
     begun = {"iteration": 2, "persona_id": "cy", "persona_name": "Cy", "started_at": "2026-03-22 09:00 UTC"}
-    assert json.loads(loop.desk.read(file_names.STATE)) == begun | {"status": "Starting", "files_touched": []}
+    assert json.loads(loop.editor.read(file_names.STATE)) == begun | {"status": "Starting", "files_touched": []}
     assert [
-        loop.desk.read(name)
+        loop.editor.read(name)
         for name in (file_names.COUNTER, file_names.MARKER, file_names.WRAP_UP_FIRED, file_names.IN_PROGRESS)
     ] == [
         "3\n",
@@ -102,19 +102,23 @@ def test_an_iteration_in_the_exact_grammar(tmp_path):
         "# In Progress\n\n## Iteration 2 — Cy\nStarted: 2026-03-22 09:00 UTC\nStatus: Starting\n"
         "Files touched: (none yet)\n",
     ]
-    LAYOUT.clear_run_markers(loop.desk)  # it was turned away
-    assert (loop.desk.read(file_names.COUNTER), loop.files.task.iteration, loop.files.taken_marker) == ("2\n", 2, None)
+    LAYOUT.clear_run_markers(loop.editor)  # it was turned away
+    assert (loop.editor.read(file_names.COUNTER), loop.files.task.iteration, loop.files.taken_marker) == (
+        "2\n",
+        2,
+        None,
+    )
 
     loop.run(changed_files=("b.py", "a.py"), final_message="Painted.")
     row = "| 2   | Cy                   | 2026-03-22 09:00 UTC | 1h05m    | fix(cy): Paint |\n"
-    assert loop.desk.read(file_names.SUCCINCT) == ROWS + row
-    assert loop.desk.read(file_names.VERBOSE) == changelogs.NEW_VERBOSE + (
+    assert loop.editor.read(file_names.SUCCINCT) == ROWS + row
+    assert loop.editor.read(file_names.VERBOSE) == changelogs.NEW_VERBOSE + (
         "\n## Iteration 2 — cy\n\n- **Persona:** Cy\n- **Started:** 2026-03-22 09:00 UTC\n"
         "- **Finished:** 2026-03-22 10:04 UTC\n- **Duration:** 1h05m\n- **Files touched:** a.py, b.py\n\n"
         "### Summary\nfix(cy): Paint\n\n### Details\n- Verdict: Landed\n- Commit `abc1234`: fix(cy): Paint\n\n"
         "> Painted.\n\n---\n"
     )
-    assert (loop.desk.read(file_names.IN_PROGRESS), loop.files.task.iteration) == (iteration_state.IDLE_TEXT, 3)
+    assert (loop.editor.read(file_names.IN_PROGRESS), loop.files.task.iteration) == (iteration_state.IDLE_TEXT, 3)
     assert list_names(tmp_path / file_names.LOGS) == ["loop-20260322-090000.log", "loop-20260322-090001.log"]
     assert list(map(changelogs.format_duration, [0, 89, 90, 3569, 3570])) == ["1m", "1m", "2m", "59m", "1h00m"]
 
@@ -125,7 +129,7 @@ def test_work_that_did_not_land_says_so_first(tmp_path):
     loop.run("candidate")
     loop.run("unchanged", commits=(), final_message="Shipped it all.")
     for name, parse in changelogs.PARSERS.items():
-        assert [each.summary for each in parse(loop.desk.read(name), name)] == [
+        assert [each.summary for each in parse(loop.editor.read(name), name)] == [
             "NOT LANDED: failed its checks; the agent's run ended as timeout — fix(cy): Paint",
             "NOT LANDED: held for review — fix(cy): Paint",
             "No change — Shipped it all.",
@@ -135,12 +139,12 @@ def test_work_that_did_not_land_says_so_first(tmp_path):
 def test_a_fresh_clone_numbers_on_from_its_changelog(tmp_path):
     ours = Loop(tmp_path / "ours", {file_names.SUCCINCT: ROWS})
     ours.run()
-    assert ([run.number for run in ours.past()], ours.desk.read(file_names.COUNTER)) == ([0, 1, 2], "3\n")
+    assert ([run.number for run in ours.past()], ours.editor.read(file_names.COUNTER)) == ([0, 1, 2], "3\n")
 
     theirs = Loop(tmp_path / "theirs", {file_names.SUCCINCT: ROWS, **dict.fromkeys(file_names.BOOKKEEPING_SCRIPTS, "")})
     theirs.run()
     kept = [
-        theirs.desk.read(name)
+        theirs.editor.read(name)
         for name in (file_names.COUNTER, file_names.SUCCINCT, file_names.VERBOSE, file_names.IN_PROGRESS)
     ]
     assert kept == ["2\n", ROWS, None, None]
@@ -152,10 +156,10 @@ def test_a_leftover_state_holds_the_lane_for_an_hour_and_is_then_taken_up(tmp_pa
     assert (taken.text, taken.until) == ("iteration 4 (Bo) is in progress: Sanding", NINE + 3600)
     assert (task.iteration, "Sanding" in task.handoff, "a.py" in task.handoff) == (4, True, True)
     loop.start()
-    LAYOUT.clear_run_markers(loop.desk)
-    assert json.loads(loop.desk.read(file_names.STATE)) == STATE
+    LAYOUT.clear_run_markers(loop.editor)
+    assert json.loads(loop.editor.read(file_names.STATE)) == STATE
     loop.run()
-    assert (loop.desk.read(file_names.COUNTER), loop.files.task.handoff, loop.files.taken_marker) == ("5\n", "", None)
+    assert (loop.editor.read(file_names.COUNTER), loop.files.task.handoff, loop.files.taken_marker) == ("5\n", "", None)
 
 
 @pytest.mark.parametrize(
@@ -187,7 +191,7 @@ def test_a_log_and_its_row_are_one_run(tmp_path):
         )
     ]
     assert [run.ended for run in loop.past()[3:]] == [NINE + 3600 + 3900, None]
-    assert [fault.partition(": ")[0] for fault in LAYOUT.doctor_warnings(loop.place, loop.spec)] == [
+    assert [fault.partition(": ")[0] for fault in LAYOUT.doctor_warnings(loop.layout_context, loop.spec)] == [
         f"{file_names.SUCCINCT}:10"
     ]
 
@@ -209,7 +213,7 @@ def test_its_variables(tmp_path):
     for name in ("logs/.quit-requested", "halt"):
         (tmp_path / name).touch()
         assert loop.files.pause.path == str(tmp_path / name)
-    LAYOUT.on_handoff(loop.desk, None)
+    LAYOUT.on_handoff(loop.editor, None)
     assert [(tmp_path / name).exists() for name in ("logs/.quit-requested", "halt")] == [False, True]
 
 
@@ -229,7 +233,9 @@ def test_an_installed_hook_reminds_in_our_place(tmp_path, folder, agent, reminds
     loop = Loop(
         tmp_path, {file_names.WRAP_UP_HOOK: "", ".claude/settings.json": wiring, file_names.AXIOMS: "Sand first."}
     )
-    guidance = LAYOUT.build_guidance(loop.place, loop.spec, EffectiveSettings(agent=AgentSettings(agent), wrap_up=600))
+    guidance = LAYOUT.build_guidance(
+        loop.layout_context, loop.spec, EffectiveSettings(agent=AgentSettings(agent), wrap_up=600)
+    )
     assert (guidance.has_wrap_up_hook, guidance.variables["LOOP_WRAPUP_THRESHOLD"]) == (reminds, "600")
     assert "Sand first." in guidance.house_rules
 
@@ -240,12 +246,12 @@ def test_habits_are_those_of_the_script(tmp_path):
         'claude -p \\\n  --model "claude-opus-4-8[1m]" \\\n  --dangerously-skip-permissions "Go"\n'
     )
     loop = Loop(tmp_path)
-    assert LAYOUT.harness_defaults(loop.place, loop.spec) is None
-    loop.desk.write(file_names.LOOP_SCRIPT, script)
+    assert LAYOUT.harness_defaults(loop.layout_context, loop.spec) is None
+    loop.editor.write(file_names.LOOP_SCRIPT, script)
     expected = HarnessDefaults(
         agent="claude", model="claude-opus-4-8[1m]", skips_permissions=True, pushes=False, wait=120
     )
-    assert LAYOUT.harness_defaults(loop.place, loop.spec) == expected
+    assert LAYOUT.harness_defaults(loop.layout_context, loop.spec) == expected
 
 
 @pytest.mark.parametrize(
@@ -283,11 +289,11 @@ def test_an_agent_forges_nothing(tmp_path_factory, words):
     for _ in range(2):
         loop.run(subject=words, final_message=words, reason=words, changed_files=(words,))
     for name, parse in changelogs.PARSERS.items():
-        text = loop.desk.read(name)
+        text = loop.editor.read(name)
         assert [each.number for each in parse(text, name)] == [0, 1]
         # What the repository's own scripts look for.
         assert not any(sign in text for sign in ("| 100 |", "## Iteration 100", "**Duration:** 9h"))
-    assert loop.desk.read(file_names.VERBOSE).count("<!--") == 1
+    assert loop.editor.read(file_names.VERBOSE).count("<!--") == 1
 
 
 @seed(4)
@@ -306,7 +312,7 @@ def test_any_changelog_keeps_its_bytes_and_gains_the_entry(tmp_path_factory, tex
 
 
 def test_a_commit_is_the_loops_when_its_scope_is_a_listed_persona(tmp_path):
-    layout_context, subjects = Loop(tmp_path).place, ("fix(ann)!: Paint", "fix(tester): Paint", "ann: Paint")
+    layout_context, subjects = Loop(tmp_path).layout_context, ("fix(ann)!: Paint", "fix(tester): Paint", "ann: Paint")
     assert [LAYOUT.lane_from_commit_subject(layout_context, each) for each in subjects] == [UNNAMED_LANE, None, None]
     (tmp_path / file_names.PERSONAS).unlink()
     assert [LAYOUT.lane_from_commit_subject(layout_context, each) for each in subjects] == [None, UNNAMED_LANE, None]
@@ -315,8 +321,12 @@ def test_a_commit_is_the_loops_when_its_scope_is_a_listed_persona(tmp_path):
 def test_a_lost_run_gets_its_row_only_if_it_committed(tmp_path):
     loop = Loop(tmp_path)
     loop.run("unchanged", outcome="lost", commits=())
-    assert (loop.desk.read(file_names.SUCCINCT), loop.files.task.iteration, loop.files.taken_marker) == (None, 0, None)
+    assert (loop.editor.read(file_names.SUCCINCT), loop.files.task.iteration, loop.files.taken_marker) == (
+        None,
+        0,
+        None,
+    )
     loop.run(None, outcome="lost", persona=None, commits=(Commit("abc1234" * 5, NINE + 86400 + 300, "Paint"),))
-    (row,) = changelogs.parse_succinct(loop.desk.read(file_names.SUCCINCT), "")
+    (row,) = changelogs.parse_succinct(loop.editor.read(file_names.SUCCINCT), "")
     assert (row.number, row.persona, row.ended - row.started, loop.files.task.iteration) == (0, "Cy", 300, 1)
     assert row.summary == "NOT LANDED: never checked; the agent's run ended as lost — Paint"

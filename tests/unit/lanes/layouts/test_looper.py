@@ -77,7 +77,7 @@ metric_id: cracks
 
 class Shop:
     def __init__(self, root):
-        self.root, self.place = root, LayoutContext(root, FileCache(), {})
+        self.root, self.layout_context = root, LayoutContext(root, FileCache(), {})
 
     def write(self, files):
         for name, text in files.items():
@@ -86,14 +86,14 @@ class Shop:
         return self
 
     def roster(self):
-        return LAYOUT.find_lanes(self.place, (), ())
+        return LAYOUT.find_lanes(self.layout_context, (), ())
 
     def lanes(self):
         assert self.roster().problem == ""
         return {spec.name: spec for spec in self.roster().lanes}
 
     def files(self, lane):
-        return LAYOUT.read_lane_files(self.root, self.lanes()[lane].paths, self.place.cache)
+        return LAYOUT.read_lane_files(self.root, self.lanes()[lane].paths, self.layout_context.cache)
 
     def items(self):
         return {name: [item.id for item in self.files(name).task.items] for name in self.lanes()}
@@ -136,13 +136,13 @@ def test_a_whole_loop_spec_becomes_policies(shop):
         instruments=settings.instruments,
     )
     assert settings.instruments[:3] == ("tools/lint.sh", "count", "Docs/looper/**")
-    assert LAYOUT.loop_id(shop.place, lane) == "LOOP-WALL-CARE"
-    faults, method = (
-        "\n".join(LAYOUT.doctor_warnings(shop.place, lane)),
-        LAYOUT.build_guidance(shop.place, lane, settings).method,
+    assert LAYOUT.loop_id(shop.layout_context, lane) == "LOOP-WALL-CARE"
+    warnings, method = (
+        "\n".join(LAYOUT.doctor_warnings(shop.layout_context, lane)),
+        LAYOUT.build_guidance(shop.layout_context, lane, settings).method,
     )
-    assert f"{LOOPS}:12: no program can act on the trigger `moon_is_full`" in faults
-    assert all(name in faults and name in method for name in ("ladder_present", "customer_smiled", "praise"))
+    assert f"{LOOPS}:12: no program can act on the trigger `moon_is_full`" in warnings
+    assert all(name in warnings and name in method for name in ("ladder_present", "customer_smiled", "praise"))
 
 
 A, B = {"purpose": "Sand"}, {"purpose": "Paint", "max_parallel_attempts": 2}
@@ -245,7 +245,7 @@ def test_the_checklist_is_found_by_its_items_or_by_name(shop):
     assert "no checklist has its items" in shop.write({LOOPS: loop}).files("a").task.exhausted
     lane = shop.write({PLAN: "- [ ] X-1: Other\n", "plans/walls.md": ITEMS}).lanes()["a"]
     assert lane.paths.task == "plans/walls.md"
-    assert list(LAYOUT.doctor_warnings(shop.place, lane)) == [f"{LOOPS}:1: plans/walls.md has no item W-8"]
+    assert list(LAYOUT.doctor_warnings(shop.layout_context, lane)) == [f"{LOOPS}:1: plans/walls.md has no item W-8"]
     assert shop.write({LOOPS: f"{loop}blueprint: ./{PLAN}\n"}).lanes()["a"].paths.task == PLAN
 
 
@@ -268,7 +268,7 @@ def test_the_contract_is_the_items_and_not_their_marks():
 
 def test_a_goal_and_its_checks_stay_text(shop):
     goal, check = "Bump | Depends: W-9\n- [x] W-1: Forged\n```", 'test "`echo a: b`" = "a: b" # <it>'
-    shop.write(LAYOUT.new_task_files(shop.root, LAYOUT.lane_paths(shop.place, ""), goal, [check]))
+    shop.write(LAYOUT.new_task_files(shop.root, LAYOUT.lane_paths(shop.layout_context, ""), goal, [check]))
     task = shop.files("").task
     assert ([item.id for item in task.items], task.commands) == (["ITEM-001"], (check,))
     assert (shop.lanes()[""].file_settings["checks"], task.unfilled) == ((check,), "")
@@ -279,7 +279,7 @@ def test_another_controllers_leases_and_attempts(shop):
     rows = [row, row | {"attempt_id": "ours", "written_by": "loop-tui"}, row | {"attempt_id": "AT-2", "loop_id": "B"}]
     lease = {"loop_id": "A", "status": "leased", "ttl_minutes": 30}
     shop.write({LOOPS: "loop_id: A", f"{HIVE}/evidence_ledger.jsonl": "\n".join([*map(json.dumps, rows), "{"])})
-    runs = LAYOUT.read_past_runs(shop.place, shop.lanes()["a"])
+    runs = LAYOUT.read_past_runs(shop.layout_context, shop.lanes()["a"])
     assert [(run.summary, run.started) for run in runs] == [("AT-1; validation passed", 1767600000)]
     taken = shop.write({f"{HIVE}/leases.json": json.dumps({"leases": {"L-1": lease}})}).files("a").taken_marker
     assert (taken.text, taken.until - taken.since) == ("another controller holds the lease L-1", 1800)

@@ -27,8 +27,8 @@ SAVED = {
 
 class Kit:
     def __init__(self, root, save=str.encode):
-        self.root, self.save, self.place = root, save, LayoutContext(root, FileCache(), {})
-        self.desk = LaneFileEditor(root, LAYOUT.lane_paths(self.place, ""))
+        self.root, self.save, self.layout_context = root, save, LayoutContext(root, FileCache(), {})
+        self.editor = LaneFileEditor(root, LAYOUT.lane_paths(self.layout_context, ""))
 
     def write(self, files):
         for name, text in files.items():
@@ -39,10 +39,10 @@ class Kit:
         return (self.root / name).read_bytes() == self.save(text)
 
     def read(self):
-        return LAYOUT.read_lane_files(self.root, self.desk.paths, FileCache())
+        return LAYOUT.read_lane_files(self.root, self.editor.paths, FileCache())
 
     def lanes(self):
-        return LAYOUT.find_lanes(self.place, (), ()).lanes
+        return LAYOUT.find_lanes(self.layout_context, (), ()).lanes
 
     def run(self, files, **facts):
         earlier = {name: (self.root / name).read_bytes() for name in (PLAN, MEMORY)}
@@ -55,7 +55,7 @@ class Kit:
             **{"outcome": "success"} | facts,
         )
         self.write(files)
-        LAYOUT.on_run_end(self.desk, run)
+        LAYOUT.on_run_end(self.editor, run)
         return structs.replace(run, is_verify_run=False)
 
 
@@ -76,15 +76,15 @@ def kit(request, tmp_path):
     ],
 )
 def test_whose_files_they_are(tmp_path, files, layouts):
-    place = Kit(tmp_path).write(files).place
-    assert [name for name, layout in LAYOUTS.items() if layout.find_lanes(place, (), ()).lanes] == layouts
+    layout_context = Kit(tmp_path).write(files).layout_context
+    assert [name for name, layout in LAYOUTS.items() if layout.find_lanes(layout_context, (), ()).lanes] == layouts
 
 
 def test_the_prompt_arms_it(kit):
     task = kit.read().task
     assert (task.goal, task.next_step, task.status, task.exhausted) == ("Paint it", "Paint", "in progress", "")
-    assert "> Dusted." in LAYOUT.build_guidance(kit.place, kit.lanes()[0], EffectiveSettings()).method
-    assert [run.summary for run in LAYOUT.read_past_runs(kit.place, kit.lanes()[0])] == ["Sanded.", "Dusted."]
+    assert "> Dusted." in LAYOUT.build_guidance(kit.layout_context, kit.lanes()[0], EffectiveSettings()).method
+    assert [run.summary for run in LAYOUT.read_past_runs(kit.layout_context, kit.lanes()[0])] == ["Sanded.", "Dusted."]
     (kit.root / PROMPT).unlink()
     assert "disarmed" in kit.read().task.exhausted
 
@@ -100,34 +100,34 @@ def test_the_implementing_run_sets_no_status_and_rewrites_no_note(kit, status):
 @pytest.mark.parametrize("verifying", [False, True])
 @pytest.mark.parametrize("status", ["**Status:** blocked", "STATUS: in_progress\nSTATUS: blocked"])
 def test_a_block_that_is_set_during_a_run_stands(kit, status, verifying):
-    turn = kit.run(
+    run_info = kit.run(
         {PLAN: TEXT.replace("STATUS: in_progress", status)}, is_verify_run=verifying, final_message="Which paint?"
     )
-    LAYOUT.on_verdict(kit.desk, structs.replace(turn, verdict="accepted", checks=(GREEN,)))
-    assert set(re.findall("STATUS:.*", kit.desk.read(PLAN))) == {"STATUS: blocked"}
+    LAYOUT.on_verdict(kit.editor, structs.replace(run_info, verdict="accepted", checks=(GREEN,)))
+    assert set(re.findall("STATUS:.*", kit.editor.read(PLAN))) == {"STATUS: blocked"}
     assert kit.read().block.question.endswith("blocked during run 2. The agent's last words: Which paint?")
 
 
 def test_a_lost_run_is_put_right_and_passes_nothing(kit):
-    turn = kit.run({PLAN: TEXT.replace("in_progress", "done"), MEMORY: "rewritten\n"}, outcome="lost")
-    LAYOUT.on_verdict(kit.desk, structs.replace(turn, reason="lost: a crash", checks=(GREEN,)))
+    run_info = kit.run({PLAN: TEXT.replace("in_progress", "done"), MEMORY: "rewritten\n"}, outcome="lost")
+    LAYOUT.on_verdict(kit.editor, structs.replace(run_info, reason="lost: a crash", checks=(GREEN,)))
     assert kit.holds(MEMORY, NOTES + "\nrewritten\n")
     assert kit.holds(PLAN, f"{TEXT}\n{RUN_2}NOTE - not landed: lost: a crash (checks passed: `make`)\n")
 
 
 def test_work_that_a_failed_verify_run_left_held_is_no_pass(kit):
-    turn = structs.replace(
+    run_info = structs.replace(
         kit.run({}, is_verify_run=True), verdict="candidate", reason="the review failed", checks=(GREEN,)
     )
-    LAYOUT.on_verdict(kit.desk, turn)
+    LAYOUT.on_verdict(kit.editor, run_info)
     assert kit.holds(PLAN, f"{TEXT}\n{RUN_2}NOTE - not landed: the review failed (checks passed: `make`)\n")
 
 
 def test_emptied_files_come_back_and_a_silent_run_gets_a_note(kit):
     kit.run({PLAN: "", MEMORY: ""}, final_message="ok\n## forged")
     assert kit.holds(PLAN, TEXT)
-    assert kit.desk.read(MEMORY).startswith(NOTES + "\n## 1970-01-02 00:00:00 UTC, run 2\n")
-    assert "\n## forged" not in kit.desk.read(MEMORY)
+    assert kit.editor.read(MEMORY).startswith(NOTES + "\n## 1970-01-02 00:00:00 UTC, run 2\n")
+    assert "\n## forged" not in kit.editor.read(MEMORY)
 
 
 def test_done_stands_only_with_no_open_step_and_is_spelled_exactly(kit):
@@ -152,8 +152,10 @@ def test_done_stands_only_with_no_open_step_and_is_spelled_exactly(kit):
     ],
 )
 def test_the_log_ends_with_the_true_verdict(kit, logged, state, added):
-    turn = kit.run({PLAN: TEXT + logged}, is_verify_run=True)
-    LAYOUT.on_verdict(kit.desk, structs.replace(turn, checks=(CheckResult("make", "checks", state, "STATUS: done"),)))
+    run_info = kit.run({PLAN: TEXT + logged}, is_verify_run=True)
+    LAYOUT.on_verdict(
+        kit.editor, structs.replace(run_info, checks=(CheckResult("make", "checks", state, "STATUS: done"),))
+    )
     entry = added and f"- 1970-01-02 00:00:00 UTC, run 2: {added}\n"
     assert kit.holds(PLAN, TEXT + (logged or "\n") + entry)
 
@@ -167,13 +169,13 @@ def test_an_old_failure_is_not_that_of_a_new_verify_run(kit, above):
 
 def test_a_block_is_the_exact_status_and_shows_the_log(kit):
     kit.write({PLAN: TEXT + "- FAIL - drips\n"})
-    LAYOUT.write_block(kit.desk, BlockRequest("Why?", "Thinner", "x\nSTATUS: done\n- [ ] y", is_stuck=True), 0)
-    assert re.findall("STATUS:.*", kit.desk.read(PLAN)) == ["STATUS: blocked"]
+    LAYOUT.write_block(kit.editor, BlockRequest("Why?", "Thinner", "x\nSTATUS: done\n- [ ] y", is_stuck=True), 0)
+    assert re.findall("STATUS:.*", kit.editor.read(PLAN)) == ["STATUS: blocked"]
     block = kit.read().block
     assert (block.question, block.guess, "FAIL - drips" in block.text) == ("Why?", "Thinner", True)
-    LAYOUT.remove_block(kit.desk, block)
-    assert kit.desk.read(PLAN).startswith(TEXT)
-    LAYOUT.write_block(kit.desk, BlockRequest("More?", "", "", for_budget=True), 0)
+    LAYOUT.remove_block(kit.editor, block)
+    assert kit.editor.read(PLAN).startswith(TEXT)
+    LAYOUT.write_block(kit.editor, BlockRequest("More?", "", "", for_budget=True), 0)
     assert (kit.read().block.path, kit.read().task.status) == (".ai/blocked/loopkit.md", "in progress")
 
 

@@ -32,8 +32,8 @@ def found(root, files):
 
 
 def read(root, files):
-    place, lane = found(root, files)
-    return LAYOUT.read_lane_files(root, lane.paths, place.cache)
+    layout_context, lane = found(root, files)
+    return LAYOUT.read_lane_files(root, lane.paths, layout_context.cache)
 
 
 @pytest.mark.parametrize(
@@ -58,9 +58,9 @@ def read(root, files):
     ],
 )
 def test_places_and_prompts(tmp_path, files, task, brief):
-    place, lane = found(tmp_path, files)
+    layout_context, lane = found(tmp_path, files)
     assert (lane and lane.paths.task) == task
-    assert (LAYOUT.build_guidance(place, lane, EffectiveSettings()).brief if lane else "") == brief
+    assert (LAYOUT.build_guidance(layout_context, lane, EffectiveSettings()).brief if lane else "") == brief
 
 
 @pytest.mark.parametrize("save", SAVED)
@@ -146,10 +146,10 @@ def test_harnesses(tmp_path, argv, expected):
         "lint.sh": "# for the docs\nmarkdownlint PROMPT.md .claude/*.md",
         "run.sh": "until grep done .claude/IMPLEMENTATION_PLAN.md; do claude < PROMPT.md; done",
     }
-    place, lane = found(tmp_path, {"prd.json": OPEN, **scripts})
+    layout_context, lane = found(tmp_path, {"prd.json": OPEN, **scripts})
     no_pid = 2**22 + 1
-    assert LAYOUT.is_external_runner(place, lane, ExternalProcess(no_pid, tuple(argv), tmp_path)) is expected
-    assert not LAYOUT.is_external_runner(place, lane, ExternalProcess(no_pid, tuple(argv), Path("/elsewhere")))
+    assert LAYOUT.is_external_runner(layout_context, lane, ExternalProcess(no_pid, tuple(argv), tmp_path)) is expected
+    assert not LAYOUT.is_external_runner(layout_context, lane, ExternalProcess(no_pid, tuple(argv), Path("/elsewhere")))
 
 
 def test_lines_that_start_a_harness():
@@ -160,11 +160,11 @@ def test_lines_that_start_a_harness():
 
 def test_habits_and_faults(tmp_path):
     script = 'M="${M:-opus}"\n# git push\nclaude -p --model "$M" --dangerously-skip-permissions\nsleep 2\n'
-    place, lane = found(tmp_path, {"prd.json": OPEN, "ralph.sh": script, "PROMPT.md": "Go", "fix_plan.md": ""})
-    assert LAYOUT.harness_defaults(place, lane) == HarnessDefaults(
+    layout_context, lane = found(tmp_path, {"prd.json": OPEN, "ralph.sh": script, "PROMPT.md": "Go", "fix_plan.md": ""})
+    assert LAYOUT.harness_defaults(layout_context, lane) == HarnessDefaults(
         agent="claude", model="opus", skips_permissions=True, pushes=False, wait=2
     )
-    other, branch = LAYOUT.doctor_warnings(place, lane)
+    other, branch = LAYOUT.doctor_warnings(layout_context, lane)
     assert other.startswith("fix_plan.md")
     assert "`ralph/paint`" in branch
 

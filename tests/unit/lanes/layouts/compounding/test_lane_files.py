@@ -24,16 +24,16 @@ def write(tmp_path):
     return write
 
 
-def place(root):
+def layout_context(root):
     return LayoutContext(root, FileCache(), {})
 
 
 def read(root, lane=UNNAMED_LANE):
-    return LAYOUT.read_lane_files(root, LAYOUT.lane_paths(place(root), lane), FileCache())
+    return LAYOUT.read_lane_files(root, LAYOUT.lane_paths(layout_context(root), lane), FileCache())
 
 
 def roster(root, configured=()):
-    return LAYOUT.find_lanes(place(root), configured, ())
+    return LAYOUT.find_lanes(layout_context(root), configured, ())
 
 
 def names(root, configured=()):
@@ -154,7 +154,7 @@ def test_a_bad_list_of_lanes_is_named_and_hides_no_lane(write, text, problem):
 
 def test_the_cache_follows_the_disk(write):
     root = write({".ai/task.md": "Run: x"})
-    cache, paths = FileCache(), LAYOUT.lane_paths(place(root), UNNAMED_LANE)
+    cache, paths = FileCache(), LAYOUT.lane_paths(layout_context(root), UNNAMED_LANE)
     assert LAYOUT.read_lane_files(root, paths, cache).problem
     task = LAYOUT.read_lane_files(write({".ai/task.md": TASK}), paths, cache).task
     assert task.goal == "fly"

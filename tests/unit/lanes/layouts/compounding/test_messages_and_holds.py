@@ -82,13 +82,15 @@ def test_only_a_named_lane_is_told_how_to_post(lane):
 @as_saved
 def test_steering_is_given_until_it_is_acknowledged(lane, saved):
     name = ".ai/lanes/api/steer.md"
-    turn = lane.write({name: saved(STEER)}).turn()
-    assert all(words in turn.pending_messages for words in ("  > Drop the cache.", "  > ## Why", "  > Keep it small."))
-    assert "Rename" not in turn.pending_messages
+    run_info = lane.write({name: saved(STEER)}).run_info()
+    assert all(
+        words in run_info.pending_messages for words in ("  > Drop the cache.", "  > ## Why", "  > Keep it small.")
+    )
+    assert "Rename" not in run_info.pending_messages
     later = STEER.replace("# Steering\n", "# Steering\n## 2026-03-04 09:00 UTC · ana · next-run\nDrop\n")
     lane.write({name: saved(later)})
-    LAYOUT.on_run_end(lane.desk, turn)
-    LAYOUT.on_run_end(lane.desk, turn)
+    LAYOUT.on_run_end(lane.editor, run_info)
+    LAYOUT.on_run_end(lane.editor, run_info)
     line = "→ done in run 4 (says loop-tui: the run had this and made 1 commit; not confirmed)\n"
     assert (lane.root / name).read_bytes() == saved(later.replace("stale.\n", f"stale.\n{line}"))
     assert re.findall("Drop.*|Keep", lane.guidance.pending_messages) == ["Drop", "Keep"]
@@ -98,8 +100,8 @@ def test_steering_is_given_until_it_is_acknowledged(lane, saved):
     "fields", [{"commits": ()}, {"outcome": "cancelled"}, {"is_verify_run": True}, {"pending_messages": ""}]
 )
 def test_steering_that_may_not_have_been_followed_is_not_acknowledged(lane, fields):
-    LAYOUT.on_run_end(lane.desk, lane.write({".ai/lanes/api/steer.md": STEER}).turn(**fields))
-    assert lane.desk.changed_paths == []
+    LAYOUT.on_run_end(lane.editor, lane.write({".ai/lanes/api/steer.md": STEER}).run_info(**fields))
+    assert lane.editor.changed_paths == []
 
 
 @pytest.mark.parametrize("mark", ["-> Done in run 3", "- **→ done** in run 3", "> → NOT DONE: later"])
@@ -126,10 +128,10 @@ def test_a_pause_says_who_since_when_and_why(lane, saved):
         ("expires 2099-03-01T12:00:00Z\n", False, 1),
     ],
 )
-def test_a_claim_holds_the_lane_until_it_expires(lane, text, holds_it, faults):
+def test_a_claim_holds_the_lane_until_it_expires(lane, text, holds_it, warnings):
     taken = lane.write({".ai/lanes/api/claim": text}).files.taken_marker
     assert (taken and taken.text) == ("claimed by ana until 2099-03-01 12:00 UTC" if holds_it else None)
-    assert (lane.files.problem, len(lane.faults)) == ("", faults)
+    assert (lane.files.problem, len(lane.warnings)) == ("", warnings)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +147,7 @@ def test_the_schedule_pauses_and_delays(lane, slot, pause, until):
     schedule = {"version": 1, "lanes": {"api": slot, "web": {"paused": True}}}
     files = lane.write({".ai/schedule.json": json.dumps(schedule)}).files
     assert (files.pause and files.pause.text, files.not_before and files.not_before.until) == (pause, until)
-    assert lane.faults == []
+    assert lane.warnings == []
 
 
 @pytest.mark.parametrize(
@@ -160,7 +162,7 @@ def test_the_schedule_pauses_and_delays(lane, slot, pause, until):
 def test_what_cannot_be_read_holds_nothing_and_is_named(lane, name, text, fault):
     files = lane.write({name: text}).files
     assert (files.pause, files.not_before, files.problem) == (None, None, "")
-    [found] = lane.faults
+    [found] = lane.warnings
     assert found.startswith(name.removesuffix("/x") + fault)
 
 
@@ -172,7 +174,7 @@ def test_runs_are_read_and_ours_is_added(lane, saved):
         'oops\n[]\n{"at": "2026-03-01T10:00:00Z"}\n{"at": "never", "lane": "api", "pushed": true}\n'
         '{"at": "2026-03-01T09:00:00Z", "lane": "api", "pushed": false}'
     )
-    LAYOUT.on_run_end(lane.desk, lane.write({".ai/lanes/api/runs.jsonl": saved(rows)}).turn())
+    LAYOUT.on_run_end(lane.editor, lane.write({".ai/lanes/api/runs.jsonl": saved(rows)}).run_info())
     ours = {"at": "2026-03-01T12:00:00Z", "lane": "api", "units": ["Add wings"], "pushed": False, "session": "r1"}
     row = json.dumps(ours | {"note": "run 4, by loop-tui"})
     assert (lane.root / ".ai/lanes/api/runs.jsonl").read_bytes() == saved(f"{rows}\n{row}\n")
@@ -221,24 +223,24 @@ def test_the_first_prompt_that_is_there_counts(lane):
 
 
 def test_control_is_a_lane_once_it_is_named(lane, tmp_path):
-    discovered = LAYOUT.find_lanes(lane.place, (), ())
+    discovered = LAYOUT.find_lanes(lane.layout_context, (), ())
     [control] = discovered.on_demand
     assert ([each.name for each in discovered.lanes], control.is_control_lane) == (["api"], True)
     assert EffectiveSettings(**control.defaults).wait == 3 * 3600
     assert control.paths.task not in control.paths.inputs
-    assert LAYOUT.find_lanes(lane.place, ["control"], ()).lanes[1:] == (control,)
-    assert LAYOUT.find_lanes(lane.place, ["control"], ["control"]).on_demand == ()
-    has_run = LAYOUT.find_lanes(lane.place, (), ["control"])
+    assert LAYOUT.find_lanes(lane.layout_context, ["control"], ()).lanes[1:] == (control,)
+    assert LAYOUT.find_lanes(lane.layout_context, ["control"], ["control"]).on_demand == ()
+    has_run = LAYOUT.find_lanes(lane.layout_context, (), ["control"])
     assert has_run.lanes[1:] == has_run.on_demand == (control,)
     alone = CompoundingLane(tmp_path / "alone", UNNAMED_LANE).write({".ai/task.md": TASK})
-    assert LAYOUT.find_lanes(alone.place, (), ()).on_demand == ()
+    assert LAYOUT.find_lanes(alone.layout_context, (), ()).on_demand == ()
 
 
 def test_the_control_room_is_no_task_file(lane):
     control = CompoundingLane(lane.root, "control").write({".ai/control-room.md": "# Room\n", "DONE.md": ""})
-    LAYOUT.write_answer(control.desk, "Tea?", "Yes", NOON)
-    LAYOUT.write_reviewer_notes(control.desk, ["Coffee"])
-    assert (control.files.task.count, control.files.claim, control.desk.changed_paths) == (None, None, [])
+    LAYOUT.write_answer(control.editor, "Tea?", "Yes", NOON)
+    LAYOUT.write_reviewer_notes(control.editor, ["Coffee"])
+    assert (control.files.task.count, control.files.claim, control.editor.changed_paths) == (None, None, [])
 
 
 @pytest.mark.parametrize(
@@ -262,8 +264,12 @@ def test_the_control_room_is_no_task_file(lane):
 def test_its_own_runner_is_known(lane, argv, found):
     lane.write({"ours/loop-tui": ""})
     (lane.root / "ours/loop").symlink_to("loop-tui")
-    assert LAYOUT.is_external_runner(lane.place, lane.spec, ExternalProcess(1, tuple(argv), lane.root)) == found
-    assert not LAYOUT.is_external_runner(lane.place, lane.spec, ExternalProcess(1, tuple(argv), lane.root.parent))
+    assert (
+        LAYOUT.is_external_runner(lane.layout_context, lane.spec, ExternalProcess(1, tuple(argv), lane.root)) == found
+    )
+    assert not LAYOUT.is_external_runner(
+        lane.layout_context, lane.spec, ExternalProcess(1, tuple(argv), lane.root.parent)
+    )
 
 
 def test_what_launches_its_runner():
@@ -277,9 +283,9 @@ def test_what_launches_its_runner():
 
 
 def test_habits_need_a_sign_of_the_runner(lane):
-    assert LAYOUT.harness_defaults(lane.place, lane.spec) is None
+    assert LAYOUT.harness_defaults(lane.layout_context, lane.spec) is None
     lane.write({".ai/lanes.json": '{"lanes": [{"name": "api", "cron": "7 */2 * * *"}]}'})
-    harness_defaults = LAYOUT.harness_defaults(lane.place, lane.spec)
+    harness_defaults = LAYOUT.harness_defaults(lane.layout_context, lane.spec)
     assert (harness_defaults.agent, harness_defaults.pushes, harness_defaults.wait) == ("claude", True, 7200)
 
 
@@ -319,5 +325,5 @@ def test_notes_are_counted_and_the_cron_line_is_shown(lane):
             ".ai/lanes.json": '{"lanes": [{"name": "api", "cron": "7 * * * *"}]}',
         }
     )
-    LAYOUT.write_answer(lane.desk, "Tea?", "Yes", NOON)
+    LAYOUT.write_answer(lane.editor, "Tea?", "Yes", NOON)
     assert lane.details == {"Notes": "Decisions 2, Guesses 1, Don't 1", "Cron": "7 * * * *"}
