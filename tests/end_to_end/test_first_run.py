@@ -26,7 +26,7 @@ version = "1"
 """
 
 
-def first_night(project, detected, **edit):
+def first_run(project, detected, **edit):
     agent = project.scratch / "claude"
     agent.write_text(PRELUDE + AGENT.format(**edit))
     agent.chmod(0o755)
@@ -51,7 +51,7 @@ def test_a_node_repository(project):
     package = json.dumps({"name": "shop", "scripts": {"test": "node price.test.js"}})
     project.commit({"package.json": package, "price.js": "exports.price = 5\n", "price.test.js": test})
     project.env["npm_config_update_notifier"] = "false"
-    first_night(project, "npm test", path="price.js", broken="exports.price = 6", mended="exports.price = 6 - 1")
+    first_run(project, "npm test", path="price.js", broken="exports.price = 6", mended="exports.price = 6 - 1")
 
 
 def test_a_python_repository_with_an_editable_install_and_its_venv_active(project):
@@ -73,6 +73,6 @@ def test_a_python_repository_with_an_editable_install_and_its_venv_active(projec
     subprocess.run([venv / "bin/pip", "install", "-q", "-e", "."], cwd=project.root, env=project.env, check=True)
     project.env |= {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin:{project.env['PATH']}"}
 
-    first_night(project, "pytest", path="src/shop/__init__.py", broken="PRICE = 6", mended="PRICE = 6 - 1")
+    first_run(project, "pytest", path="src/shop/__init__.py", broken="PRICE = 6", mended="PRICE = 6 - 1")
     where = subprocess.check_output([venv / "bin/python", "-c", "import shop; print(shop.__file__)"], text=True)
     assert where.strip() == str(project.root / "src/shop/__init__.py")

@@ -7,14 +7,14 @@ from lanes.util.files import MAX_BYTES
 from lanes.util.private_data import DENYLIST
 from runners.ledgers.catalogue import APPEND_ONLY_LEDGERS
 from runners.ledgers.writing import write_ledgers
-from tests.support.samples.looper import FOLDER, hive
+from tests.support.samples.looper import FOLDER, looper_repo
 
 
 def test_it_fails_like_any_other_ledger_and_the_progress_is_saved(project):
-    hive(project).configure(surfaces={"guide": {"paths": ["guide.md"]}})
+    looper_repo(project).configure(surfaces={"guide": {"paths": ["guide.md"]}})
     with (project.root / DENYLIST).open("wb") as denylist:
         denylist.truncate(MAX_BYTES + 1)  # too large to read, so no cell with text can be masked
-    reader = project.survey()
+    reader = project.reader()
     reader.record.add("api", NoteLogged(run="", grain="task", text="Seen"))
     messages = write_ledgers(reader, refresh=True)
     assert [message for message in messages if DENYLIST in message] == [messages[-1]]
