@@ -37,7 +37,7 @@ class DiscoveredLanes(Struct, frozen=True):
 
     lanes: tuple[LaneSpec, ...] = ()
     shared_globs: tuple[str, ...] = ()  # paths that the repository lets every lane change
-    problem: str = ""  # why the list of lanes could not be read
+    problem: str | None = None  # why the list of lanes could not be read
     on_demand: tuple[LaneSpec, ...] = ()  # lanes that start only when named; one that has run is also in `lanes`
 
 
@@ -245,7 +245,7 @@ class Layout(ABC):
         return {path: f"{folder}/{Path(path).name}" for path in names}
 
     def moves_to_named_lane(self, root: Path, name: str) -> dict[str, str]:
-        """Return the new path of each file of the unnamed lane, by its present path, for when it becomes lane `name`."""
+        """Return where the unnamed lane's files go when it becomes the lane `name`, by their present paths."""
         return {}
 
     def child_lane_files(
@@ -273,6 +273,6 @@ class Layout(ABC):
         """Return the files that define commands for an interactive agent, by path."""
         return {}
 
-    def instructions_block(self) -> str:
+    def instructions_block(self) -> str | None:
         """Return a short summary of the method, to add to the repository's instructions for agents."""
-        return ""
+        return None

@@ -103,10 +103,10 @@ class BudgetBalance(Struct, frozen=True, kw_only=True):
             (name for name in dimensions if name in self.budget and self.unspent(name) <= _NEGLIGIBLE[name]), ""
         )
 
-    def unavailable_dimension(self, dimensions: Iterable[str] = DIMENSIONS) -> str:
-        """Return the first dimension that is fully spent or reserved, or "" if there is none."""
+    def unavailable_dimension(self, dimensions: Iterable[str] = DIMENSIONS) -> str | None:
+        """Return the first dimension that is fully spent or reserved, or None if there is none."""
         free = self.free
-        return next((name for name in dimensions if name in free and free[name] <= _NEGLIGIBLE[name]), "")
+        return next((name for name in dimensions if name in free and free[name] <= _NEGLIGIBLE[name]), None)
 
 
 def grant_amounts(balances: Sequence[BudgetBalance], caps: Mapping[str, float], *, is_attempt: bool) -> Amounts | None:
@@ -125,9 +125,9 @@ def grant_amounts(balances: Sequence[BudgetBalance], caps: Mapping[str, float], 
     return amounts | ({ATTEMPTS: 1} if is_attempt else {})
 
 
-def overrun_reason(leased: Mapping[str, float], used: Mapping[str, float]) -> str:
-    """Return the reason to end a run that has used up its lease, or "" if it has not."""
-    name = next((name for name in METERED_DIMENSIONS if name in leased and used.get(name, 0) >= leased[name]), "")
+def overrun_reason(leased: Mapping[str, float], used: Mapping[str, float]) -> str | None:
+    """Return the reason to end a run that has used up its lease, or None if it has not."""
+    name = next((name for name in METERED_DIMENSIONS if name in leased and used.get(name, 0) >= leased[name]), None)
     return name and f"it reached its lease of {amount_text(name, leased[name])}"
 
 

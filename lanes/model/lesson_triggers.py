@@ -35,17 +35,17 @@ class LessonTrigger(NamedTuple):
         paths = (word.rstrip(".") for word in _PATH.findall(text)) if self.files else ()
         return _has_phrase(text, (*self.topics, *self.commands)) or any(map(self.matches_file, paths))
 
-    def describe_match(self, output: str, paths: Sequence[str], command: str) -> str:
-        """Describe the part of a tool call that fires the lesson, or return "" if nothing does.
+    def describe_match(self, output: str, paths: Sequence[str], command: str) -> str | None:
+        """Describe the part of a tool call that fires the lesson, or return None if nothing does.
 
         An error or a command is quoted from the lesson, not from the call, which could contain a secret.
         """
-        error = next((each for each in self.errors if each.strip() and _normalise(each) in _normalise(output)), "")
+        error = next((each for each in self.errors if each.strip() and _normalise(each) in _normalise(output)), None)
         if error:
             return f"the error “{error}”"
         if path := next(filter(self.matches_file, paths), ""):
             return f"the file {path}"
-        return next((f"the command {each}" for each in self.commands if _has_phrase(command, [each])), "")
+        return next((f"the command {each}" for each in self.commands if _has_phrase(command, [each])), None)
 
     @property
     def title(self) -> str:

@@ -93,8 +93,9 @@ class Task(Struct, frozen=True):
     commands: tuple[str, ...] = ()  # the clauses that a program can check
     items: tuple[Item, ...] = ()
     next_step: str = ""
+    next_step_id: str | None = None  # where the steps have ids
     handoff: str = ""
-    unfilled: str = ""  # why this is still a template
+    unfilled: str | None = None  # why this is still a template
     exhausted: str = ""  # why it leaves nothing to do, though it is not done
     iteration: int | None = None  # the number of the next run, where the layout counts them itself
     failure: str = ""  # what its own log says that the latest verify run found wrong
@@ -160,7 +161,7 @@ class LaneFiles(Struct, frozen=True):
     lock: SessionLock | None = None
     taken_marker: TimedMarker | None = None  # another runner's marker on the lane; its text says whose
     not_before: TimedMarker | None = None
-    problem: str = ""
+    problem: str | None = None
 
 
 class LanePaths(Struct, frozen=True, kw_only=True):

@@ -76,9 +76,8 @@ def discover_lanes(
             discovered = layout.find_lanes(layout_context, configured, known)
         inventory.variables[layout.name] = dict(layout_context.variables)
         layout_lanes = [(spec, runners.get(spec.name)) for spec in discovered.lanes]
-        found = (
-            layout_lanes + found if layout is DEFAULT_LAYOUT else found + layout_lanes
-        )  # read last, but listed first
+        # The default layout is read last, but listed first.
+        found = layout_lanes + found if layout is DEFAULT_LAYOUT else found + layout_lanes
         _add_discovered(inventory, discovered)
 
     for spec, runner in found:

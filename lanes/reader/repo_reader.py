@@ -73,7 +73,7 @@ class RepoReader:
         inventory = discover_lanes(root, self.cache, settings, histories, self._external_processes())
         errors += inventory.errors
         try:
-            detected, toolchain_problem = self._toolchain(), ""
+            detected, toolchain_problem = self._toolchain(), None
         except FileError as error:
             detected, toolchain_problem = Toolchain(), str(error)
         branch = self.repo.current_branch()
@@ -194,17 +194,15 @@ class RepoReader:
             (output_time(run) for run in history.open_runs.values() if run.ended is None and run.workdir), default=None
         )
 
-    def supervisor_lock(self, lane: str) -> Lock:
+    def supervisor_lock(self, worker: str) -> Lock:
         """Return the lock that the worker's supervisor holds while it is alive."""
-        return Lock(self.repo.lane_file(lane, "supervisor.lock"))
+        return Lock(self.repo.lane_file(worker, "supervisor.lock"))
 
     def _balances(
         self, repo_state: RepoState, spec: LaneSpec, lane_history: LaneHistory, history: WorkerHistory
     ) -> tuple[BudgetBalance, ...]:
-        settings, options = (
-            repo_state.settings_of(spec.name),
-            history.supervisor.options if history.supervisor else None,
-        )
+        settings = repo_state.settings_of(spec.name)
+        options = history.supervisor.options if history.supervisor else None
         if history.is_retired:
             return ()
         own = []
@@ -270,27 +268,25 @@ class RepoReader:
     def _external_processes(self) -> list[ExternalProcess]:
         """Return the external processes, listing them at most once a second."""
         return self.cache.get_or_compute(
-            "neighbours", int(time.monotonic()), lambda: find_external_processes(self.repo.root)
+            "external processes", int(time.monotonic()), lambda: find_external_processes(self.repo.root)
         )
 
     def _toolchain(self) -> Toolchain:
         root = self.repo.root
-        watched = (root, root / "tests", root / "Makefile", *toolchain.dependency_files(root))
-        return self.cache.get_or_compute(
-            "toolchain", tuple(map(file_signature, watched)), lambda: toolchain.detect_toolchain(root)
-        )
+        version = tuple(map(file_signature, toolchain.watched_paths(root)))
+        return self.cache.get_or_compute("toolchain", version, lambda: toolchain.detect_toolchain(root))
 
-    def _history_and_liveness(self, repo_state: RepoState, lane: str, files: LaneFiles) -> tuple[WorkerHistory, bool]:
+    def _history_and_liveness(self, repo_state: RepoState, worker: str, files: LaneFiles) -> tuple[WorkerHistory, bool]:
         """Return the worker's history, and whether its supervisor is alive."""
-        history = repo_state.histories.get(lane) or WorkerHistory()
+        history = repo_state.histories.get(worker) or WorkerHistory()
         is_marked = files.taken_marker or (files.lock and files.lock.stamp not in history.lock_stamps)
         if is_marked and not repo_state.errors:  # our own supervisor may have marked it since the histories were read
-            history = self.record.history(lane)
-        while history.supervisor and (history.supervisor.host or not self.supervisor_lock(lane).is_held()):
+            history = self.record.history(worker)
+        while history.supervisor and (history.supervisor.host or not self.supervisor_lock(worker).is_held()):
             if history.supervisor.host:
-                return history, repo_state.is_supervised_remotely(lane, history)
+                return history, repo_state.is_supervised_remotely(worker, history)
             # The supervisor may have stopped properly since the history was read.
-            supervisor, history = history.supervisor, self.record.history(lane)
+            supervisor, history = history.supervisor, self.record.history(worker)
             if history.supervisor and history.supervisor.id == supervisor.id:
                 return history, False
         return history, history.supervisor is not None
@@ -335,8 +331,9 @@ class RepoReader:
     def _with_workspace(
         self, repo_state: RepoState, spec: LaneSpec, history: WorkerHistory, files: LaneFiles
     ) -> LaneFiles:
-        """Take the task from the workspace if it is newer there. Stop files and the lock always come from the
-        checkout.
+        """Take the task from the workspace if it is newer there.
+
+        Stop files and the lock always come from the checkout.
         """
         in_progress = bool(history.open_runs) or history.has_unlanded_work
         work = history.workspace

@@ -36,7 +36,7 @@ class RepoState(Struct, frozen=True, kw_only=True):
     history: RepoHistory
     histories: dict[str, WorkerHistory]  # by worker
     errors: tuple[LoopError, ...]  # these keep every lane from starting
-    toolchain_problem: str = ""
+    toolchain_problem: str | None = None
     remote_state: RemoteState | None = None  # with a remote
 
     def is_supervised_remotely(self, worker: str, history: WorkerHistory) -> bool:
@@ -86,14 +86,14 @@ class RepoState(Struct, frozen=True, kw_only=True):
             raise self.errors[0]
 
     def select_lanes(self, names: list[str] | None) -> list[str]:
-        """Return the named lanes, or all lanes if none is named. Raises LoopError if one is unknown or there
-        are none.
+        """Return the named lanes, or all lanes if none is named.
+
+        Raises LoopError if one is unknown, or if there are none.
         """
         if not self.specs:
             raise LoopError("there is no loop in this repository yet; begin one with `loop-tui init --goal TEXT`")
-        if (
-            MAIN_LANE not in self.specs and DEFAULT_LAYOUT.name in self.specs
-        ):  # it was `main` until another layout was added
+        # The lane was `main` until another layout was added.
+        if MAIN_LANE not in self.specs and DEFAULT_LAYOUT.name in self.specs:
             names = [DEFAULT_LAYOUT.name if name == MAIN_LANE else name for name in names or ()]
         for name in names or ():
             if self.spec_of(name) is None:

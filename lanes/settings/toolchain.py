@@ -1,5 +1,6 @@
-"""Detects a repository's checks and set-up commands from its files. It runs nothing, because the viewer uses it
-too.
+"""Detects a repository's checks and set-up commands from its files.
+
+It runs nothing, because the viewer uses it too.
 """
 
 import os
@@ -20,6 +21,7 @@ _TEST_NAMES = ("test", "tests", "testing", "dev")
 _TEST_FILE = re.compile(r"(test_.*|.*_test)\.py")
 _MAX_SEARCHED_FOLDERS = 2000  # a huge tree must not stall the screen
 _PYTEST_SECTIONS = {"setup.cfg": "[tool:pytest]", "tox.ini": "[pytest]"}
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order in which make looks for them
 _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
 _PIP_INSTALL = (".venv/bin/python", "-m", "pip", "install", "-q")  # by path, so never the operator's pip
 _REQUIREMENTS = ("requirements*.txt", "*-requirements.txt", "requirements/*.txt", "tests/requirements.txt")
@@ -65,6 +67,11 @@ def detect_toolchain(root: Path) -> Toolchain:
         scratch=tuple(pattern for each in found for pattern in each.scratch),
         caches=tuple(folder for each in found for folder in each.caches),
     )
+
+
+def watched_paths(root: Path) -> list[Path]:
+    """Return the files and folders in which a change calls for detecting the toolchain again."""
+    return [root, *(root / name for name in ("tests", *_MAKEFILES, *_PYTEST_SECTIONS)), *dependency_files(root)]
 
 
 def dependency_files(root: Path) -> list[Path]:
@@ -349,7 +356,7 @@ def _detect_go(root: Path) -> Toolchain:
 
 
 def _makefile_checks(root: Path) -> tuple[str, ...]:
-    makefile = _read_text(root / "GNUmakefile") or _read_text(root / "makefile") or _read_text(root / "Makefile")
+    makefile = next(filter(None, (_read_text(root / name) for name in _MAKEFILES)), "")
     rules = re.findall(r"^([^\s#:=][^#:=\n]*):(?!:*=)", makefile, re.MULTILINE)
     targets = {target for rule in rules for target in rule.split()}
     return next(((f"make {target}",) for target in ("test", "check") if target in targets), ())

@@ -21,7 +21,7 @@ class InvalidValue(Exception):
 
 def closest_word(word: str, known: Collection[str]) -> str | None:
     """Return the known word of which `word` is probably a misspelling, or None if none is close."""
-    from difflib import get_close_matches
+    from difflib import get_close_matches  # only an error needs it, not `status`
 
     return next(iter(get_close_matches(word.lower(), known, n=1)), None)
 

@@ -1,5 +1,6 @@
 """Tolerant access to JSON lines whose shape is not guaranteed."""
 
+import json
 import math
 from typing import Any
 
@@ -22,8 +23,7 @@ class JsonFields:
         try:
             return cls(msgspec.json.decode(line))
         except (msgspec.DecodeError, ValueError, RecursionError):
-            import json  # slower, but it accepts invalid UTF-8 and lone surrogates
-
+            # This parser is slower, but it accepts invalid UTF-8 and lone surrogates.
             try:
                 return cls(json.loads(line.decode("utf-8", "replace"), strict=False))
             except (ValueError, RecursionError):

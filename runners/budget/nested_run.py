@@ -52,7 +52,7 @@ class NestedExit(NamedTuple):
     """The exit status with which `loop-tui nested` ends."""
 
     status: int
-    cause: str = ""  # an explanation, when the status is not the command's own
+    cause: str | None = None  # an explanation, when the status is not the command's own
 
 
 def detect_output_format(argv: Sequence[str]) -> str:
@@ -175,7 +175,7 @@ class _NestedRun:
         try:
             for relay in relays:
                 relay.start()
-            overrun_reason = self._wait_for_end(process, lease_monitor)
+            overrun = self._wait_for_end(process, lease_monitor)
         finally:
             process.close()
             self._command_ended.set()
@@ -186,14 +186,12 @@ class _NestedRun:
             cause = f"`{one_line(self.argv[0], 80)}` cannot be started: {process.error}"
             return AgentReport("launch_error", cause), NestedExit(EXIT_NOT_STARTED, cause)
         report = usage.final_report(process.status, time.time())
-        if overrun_reason:
-            return _with_outcome(report, "max_budget", overrun_reason), NestedExit(
-                EXIT_STOPPED, f"the nested run was stopped: {overrun_reason}"
-            )
+        if overrun:
+            exit_info = NestedExit(EXIT_STOPPED, f"the nested run was stopped: {overrun}")
+            return _with_outcome(report, "max_budget", overrun), exit_info
         if self._signal:
-            return _with_outcome(report, "cancelled", f"it got {signal.Signals(self._signal).name}"), NestedExit(
-                128 + self._signal
-            )
+            detail = f"it got {signal.Signals(self._signal).name}"
+            return _with_outcome(report, "cancelled", detail), NestedExit(128 + self._signal)
         status = 1 if process.status is None else process.status
         return report, NestedExit(status if status >= 0 else 128 - status)
 
@@ -212,8 +210,8 @@ class _NestedRun:
         threading.Thread(target=_forward_stdin, args=(writer,), daemon=True).start()
         return process
 
-    def _wait_for_end(self, process: KeptProcess, lease_monitor: LeaseMonitor) -> str:
-        """Wait until the command ends or must be stopped. Return the reason if it used up its share, else ""."""
+    def _wait_for_end(self, process: KeptProcess, lease_monitor: LeaseMonitor) -> str | None:
+        """Wait until the command ends or must be stopped. Return the reason if it used up its share."""
         began = time.monotonic()
         while process.status is None and not (process.finished or self._signal):
             if select.select([process], [], [], POLL_SECONDS)[0]:
@@ -222,14 +220,13 @@ class _NestedRun:
             lease_monitor.usage.catch_up()
             seconds = time.monotonic() - began
             # Once the agent has given its result, only its minutes can still run out.
-            finished = lease_monitor.usage.meter.finished
-            if (
-                spent := overrun_reason(lease_monitor.lease, {MINUTES: seconds / 60})
-                if finished
-                else lease_monitor.check_overrun(seconds)
-            ):
+            if lease_monitor.usage.meter.finished:
+                spent = overrun_reason(lease_monitor.lease, {MINUTES: seconds / 60})
+            else:
+                spent = lease_monitor.check_overrun(seconds)
+            if spent:
                 return spent
-        return ""
+        return None
 
     def _relay(self, name: str, descriptor: int) -> None:
         """Copy the log `name` to `descriptor` until the command has ended.

@@ -30,7 +30,7 @@ def preview_new_lane(reader: RepoReader, now: float) -> NewLanePreview:
         taken_names=(*repo_state.specs, *repo_state.on_demand),
         checks=repo_state.toolchain.checks if checks is None else checks,
         moves=f"the task of {unnamed.name} to {_task_path(reader, repo_state, unnamed.name)}" if unnamed else "",
-        refusal=_reason_not_to_add(reader, repo_state, now),
+        refusal=_reason_not_to_add(reader, repo_state, now) or "",
     )
 
 
@@ -123,8 +123,8 @@ def _unnamed_lane(reader: RepoReader, repo_state: RepoState) -> LaneSpec | None:
     return next((spec for spec in specs if spec.paths.task == task), None)
 
 
-def _reason_not_to_add(reader: RepoReader, repo_state: RepoState, now: float) -> str:
-    """Return why no lane can be added now, or "" if one can."""
+def _reason_not_to_add(reader: RepoReader, repo_state: RepoState, now: float) -> str | None:
+    """Return why no lane can be added now, or None if one can."""
     if repo_state.errors:
         return str(repo_state.errors[0])
     if not repo_state.on_base:
@@ -136,4 +136,4 @@ def _reason_not_to_add(reader: RepoReader, repo_state: RepoState, now: float) ->
                 return f"{why}; drain it first"
             if worker.history.has_unlanded_work or worker.history.candidates:
                 return f"{why}; accept or reject its unlanded work first"
-    return ""
+    return None

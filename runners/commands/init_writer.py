@@ -26,8 +26,9 @@ class InitWriter:
         return Path(tempfile.mkdtemp(prefix=time.strftime("init-%Y%m%d-%H%M%S-", time.gmtime()), dir=folder))
 
     def prepare_backup_path(self, name: str) -> Path:
-        """Return the path for a backup of `name`, create its folder, and add a remark. The caller writes the
-        backup.
+        """Return the path for a backup of `name`, create its folder, and add a remark.
+
+        The caller writes the backup.
         """
         backup_path = self._backup_dir / name
         backup_path.parent.mkdir(parents=True, exist_ok=True)

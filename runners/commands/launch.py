@@ -143,7 +143,8 @@ def launch(
     spawns: dict[str, DetachedSupervisor] = {}
     for worker in starting:
         if edits := uncommitted_inputs(reader, repo_state, [worker]):
-            reason = f"the agent would not see your uncommitted edits to {format_names(edits)}; commit them, or add --commit-task"
+            advice = "commit them, or add --commit-task"
+            reason = f"the agent would not see your uncommitted edits to {format_names(edits)}; {advice}"
             results[worker.name] = LaunchResult(worker.name, None, reason, failed=True)
         else:
             spent = sum(history.spend.total.get(USD, 0) for history in worker.worker_histories)

@@ -58,9 +58,7 @@ def manual_tick_marker(repo: Repo) -> Path:
 
 
 class Tick(Struct):
-    """One pass of the scheduler: applies signals, recovers crashed workers, and starts as many runs as there
-    are slots.
-    """
+    """One pass of the scheduler: applies signals, recovers crashed workers, and fills the free slots with runs."""
 
     reader: RepoReader
     options: StartOptions
@@ -68,16 +66,14 @@ class Tick(Struct):
     launches: dict[str, LaunchResult] = {}  # by the name of each worker that it tried to start
     failed: bool = False
     _queue: list[Worker] = []
-    _start_refusal: str = ""  # why no run may start
+    _start_refusal: str | None = None  # why no run may start
 
     def run_steps(self) -> Iterator[TickStep]:
         """Run the pass, yielding each step as soon as it is done."""
         repo_state = self.reader.read_repo()
         repo_state.raise_if_errors()
-        lanes, leases = (
-            repo_state.select_lanes(None),
-            sum(len(each.active_runs) for each in repo_state.histories.values()),
-        )
+        lanes = repo_state.select_lanes(None)
+        leases = sum(len(each.active_runs) for each in repo_state.histories.values())
         yield TickStep(
             "read", [f"{format_count(len(lanes), 'lane')}; {leases} of {repo_state.settings.max_parallel} slots leased"]
         )
@@ -163,22 +159,23 @@ class Tick(Struct):
         """Return how many runs have been started in the whole repository."""
         return sum(history.runs for history in self.reader.record.histories().values())
 
-    def _reason_to_skip(self, worker: Worker, now: float) -> str:
-        """Return why the worker may not start now, or "" if it may."""
+    def _reason_to_skip(self, worker: Worker, now: float) -> str | None:
+        """Return why the worker may not start now, or None if it may."""
         if worker.history.supervisor:
             return "it has a supervisor"
         others = read_other_workers(self.reader, self.reader.read_repo(), worker, now)
         admission = admit(worker, AdmissionInput(self.options, others=others), now)
-        if isinstance(admission, PhaseChanged) or (
-            isinstance(admission, StopDecision) and not admission.block_request
-        ):  # a block needs a supervisor
+        # A stop that raises a block is no reason to skip, because only a supervisor writes the block.
+        if isinstance(admission, PhaseChanged) or (isinstance(admission, StopDecision) and not admission.block_request):
             self.failed |= isinstance(admission, StopDecision) and admission.failed
-            return f"it waits {admission.reason}" if admission.reason.startswith("for ") else admission.reason
+            # A wait that has no end time gives as its reason what it waits for.
+            is_open_wait = isinstance(admission, PhaseChanged) and admission.state == "waiting" and not admission.until
+            return f"it waits {admission.reason}" if is_open_wait else admission.reason
         last = worker.history.last_run
         wait = decide_after_run(last, worker) if last and last.ended and not worker.history.wake_signal else None
         if last and last.ended and isinstance(wait, RestPeriod) and now < last.ended + wait.seconds:
             return f"its next run is due at {format_clock_time(last.ended + wait.seconds, now)}"
-        return ""
+        return None
 
     def _start_queued(self) -> list[str]:
         """Start queued workers while there are free slots, and return a line for each worker that was queued."""
@@ -247,13 +244,13 @@ class Tick(Struct):
         return lines
 
 
-def _pending_action(history: WorkerHistory) -> str:
-    """Describe the pending decision or landing that needs a supervisor, or return "" if there is none."""
+def _pending_action(history: WorkerHistory) -> str | None:
+    """Describe the pending decision or landing that needs a supervisor, or return None if there is none."""
     if decisions := history.pending_signals(*DECISION_SIGNALS):
         return f"carrying out {decisions[0].signal.name}"
     is_cancelled = history.hold is not None and history.hold.state == "cancelled"
     has_work_to_land = any(candidate.cleared for candidate in history.candidates.values())
-    return "trying again to land work that waited for the checkout" if has_work_to_land and not is_cancelled else ""
+    return "trying again to land work that waited for the checkout" if has_work_to_land and not is_cancelled else None
 
 
 def _is_starting(worker: Worker) -> bool:

@@ -35,9 +35,8 @@ def move_block_to_checkout(context: WorkerContext, workspace: WorktreeWorkspace)
     texts = [decode(path.read_bytes()) for path in written]
     for path in written:
         path.unlink()
-    if block := context.layout.read_lane_files(
-        workspace.path, paths, FileCache()
-    ).block:  # the block is in the task file
+    # With the block files gone, a block that is still there is in the task file.
+    if block := context.layout.read_lane_files(workspace.path, paths, FileCache()).block:
         texts.append(block_file.format_block(BlockRequest(block.question, block.guess, block.text)))
         with workspace.edit_files("Move the block to the checkout") as editor:
             context.layout.remove_block(editor, block)

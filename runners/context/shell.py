@@ -1,6 +1,7 @@
 """Runs set-up commands and checks in a worktree, in that worktree's own environment."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -86,10 +87,8 @@ class WorktreeShell:
         worker, worktree = self.context.worker, self.worktree
         detected = self.detect_toolchain()
         lines = detected.setup if worker.settings.setup is None else worker.settings.setup
-        previous, digest = (
-            worktree.setup_state(),
-            worktree.setup_digest((lines, worker.settings.copy, worker.settings.env)),
-        )
+        previous = worktree.setup_state()
+        digest = worktree.setup_digest((lines, worker.settings.copy, worker.settings.env))
         products = {path for path in previous.products if os.path.lexists(worktree.path / path)}
         if previous.digest == digest and len(products) == len(previous.products):
             worktree.copy_from_checkout(worker.settings.copy)
@@ -182,7 +181,7 @@ class WorktreeShell:
         raise KeeperError("its keeper process was killed twice")
 
     def _new_log(self, purpose: str) -> Path:
-        name = purpose.replace(" ", "-")
+        name = re.sub(r"[ /]", "-", purpose)  # it may name a branch, such as release/1.0
         if not self.run:
             log = self.context.repo.lane_file(self.context.name, f"{name}.log")
             log.unlink(missing_ok=True)

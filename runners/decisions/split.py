@@ -111,8 +111,8 @@ def _commit_children(queue: MergeQueue, sent: SentSignal, children: OwnedGlobs) 
     ]
 
 
-def _why_not_split(context: WorkerContext) -> str:
-    """Return why the lane cannot be split now, or "" if it can."""
+def _why_not_split(context: WorkerContext) -> str | None:
+    """Return why the lane cannot be split now, or None if it can."""
     worker, repo_state = context.worker, context.repo_state
     if worker.history.is_retired:
         return "the lane is retired"
@@ -125,10 +125,8 @@ def _why_not_split(context: WorkerContext) -> str:
     if not repo_state.on_base:
         return f"lanes are read from your checkout; check out {repo_state.base} first"
     for worker_name in repo_state.worker_names(context.name):
-        history, who = (
-            context.record.history(worker_name),
-            "the lane" if worker_name == context.name else f"worker {worker_name}",
-        )
+        history = context.record.history(worker_name)
+        who = "the lane" if worker_name == context.name else f"worker {worker_name}"
         if history.open_runs:
             return f"{who} is still at work; drain the lane first"
         if history.has_unlanded_work or history.candidates:
@@ -137,11 +135,11 @@ def _why_not_split(context: WorkerContext) -> str:
     for name, spec in repo_state.specs.items():
         if name != context.name and spec.paths == unnamed_paths and not context.record.history(name).is_retired:
             return f"named lanes would take the place of lane {name}; retire that first, or give it a name"
-    return ""
+    return None
 
 
-def _why_names_unavailable(context: WorkerContext, names: Collection[str], files: Collection[str]) -> str:
-    """Return why a child cannot have one of `names`, or "" if all are free."""
+def _why_names_unavailable(context: WorkerContext, names: Collection[str], files: Collection[str]) -> str | None:
+    """Return why a child cannot have one of `names`, or None if all are free."""
     for name in names:
         history, paths = context.record.history(name), _child_paths(context, name)
         # A layout's name is reserved: its unnamed lane takes that name once there are other lanes.
@@ -155,7 +153,7 @@ def _why_names_unavailable(context: WorkerContext, names: Collection[str], files
             return f"the name `{name}` is taken"
         if taken := next((path for path in files if matches(path, paths.own_files)), None):
             return f"the name `{name}` is taken: {taken} exists"
-    return ""
+    return None
 
 
 def _open_items(context: WorkerContext, task: Task) -> list[Item]:

@@ -282,10 +282,8 @@ def _check_signals_file(reader: RepoReader) -> Iterator[DoctorFinding]:
 
 def _check_privacy(reader: RepoReader, layout: Layout, workers: list[Worker]) -> Iterator[DoctorFinding]:
     """Look for private data in the layout's files that git tracks or would add."""
-    root, places = (
-        reader.repo.root,
-        {*layout.public_folders, *(path for worker in workers for path in worker.spec.paths.inputs)},
-    )
+    root = reader.repo.root
+    places = {*layout.public_folders, *(path for worker in workers for path in worker.spec.paths.inputs)}
     options = (
         "-z",
         "--cached",

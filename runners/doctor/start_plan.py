@@ -35,13 +35,11 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
     checks = repo_state.toolchain.checks if settings.checks is None else settings.checks
     argv = agent_command_line(settings.agent, skip_permissions=False)
     needs_goal = worker is None or _has_nothing_to_do(worker)
-    refusal = (
-        str(repo_state.errors[0])
-        if repo_state.errors
-        else _start_refusal(worker, now)
-        if worker and not needs_goal
-        else ""
-    )
+    refusal = None
+    if repo_state.errors:
+        refusal = str(repo_state.errors[0])
+    elif worker and not needs_goal:
+        refusal = _start_refusal(worker, now)
     if not refusal and not find_program(argv[0], reader.repo, reader.repo.root, settings.env.get("PATH")):
         refusal = f"`{argv[0]}` was not found; install it, or set `agent:` in .ai/loop.yaml"
     balances = [each for each in (worker.balances if worker else [repo_state.balance]) if each and each.scope != "cap"]
@@ -68,8 +66,8 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
         ),
         harness_differences=tuple(first_run_differences(reader, repo_state, name)) if worker else (),
         settings_file=overriding_settings_file(reader.repo.root),
-        warning=_start_warning(worker) if worker else "",
-        refusal=refusal,
+        warning=(_start_warning(worker) if worker else None) or "",
+        refusal=refusal or "",
         new_files=_new_files_text(repo_state, worker) if needs_goal else "",
         needs_goal=needs_goal,
     )
@@ -106,7 +104,7 @@ def _new_files_text(repo_state: RepoState, worker: Worker | None) -> str:
     return task + others + card
 
 
-def _start_refusal(worker: Worker, now: float) -> str:
+def _start_refusal(worker: Worker, now: float) -> str | None:
     if (hold := worker.history.hold) and (hold.cause == "no_reward" or hold.state == "retired"):
         return hold.reason or "it is retired"
     # Starting from the screen resumes, which lifts a hold and a block of our own.
@@ -117,16 +115,16 @@ def _start_refusal(worker: Worker, now: float) -> str:
     )
     resumed = structs.replace(worker, files=files, history=structs.replace(worker.history, hold=None))
     stop = reason_not_to_start(resumed, StartOptions(), now)
-    return stop.reason if stop else ""
+    return stop.reason if stop else None
 
 
-def _start_warning(worker: Worker) -> str:
+def _start_warning(worker: Worker) -> str | None:
     if not needs_preflight(worker.history):
-        return ""
+        return None
     if not worker.checks:
         return "No checks were found, so every change will wait for you."
     stop = worker.history.last_stop
-    return stop.reason.partition("; mend it")[0] if stop and stop.refused else ""
+    return stop.reason.partition("; mend it")[0] if stop and stop.refused else None
 
 
 def _landing_text(repo_state: RepoState, settings: EffectiveSettings, has_checks: bool) -> str:

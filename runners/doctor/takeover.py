@@ -84,7 +84,8 @@ def _agent_differences(
         yield f"agent: not known for its harness; now {our_agent}"
     elif harness.agent != our_agent and harness.agent in AGENT_PROGRAMS:
         wanted = AgentSettings(use=harness.agent)
-        yield f"agent: was {harness.agent}, now {our_agent}; restore with {format_setting('agent', _agent_yaml(wanted))}"
+        setting = format_setting("agent", _agent_yaml(wanted))
+        yield f"agent: was {harness.agent}, now {our_agent}; restore with {setting}"
     elif harness.agent != our_agent:
         yield f"agent: was {harness.agent}, now {our_agent}; give its command line as the `command` of `agent`"
 
@@ -117,7 +118,8 @@ def _workflow_differences(
     elif harness.pushes != pushes:
         autonomy_advice = "" if pushes or settings.may_push else f" and {format_setting('autonomy', 'L4')}"
         was = "pushed" if harness.pushes else "not pushed"
-        yield f"pushing: work was {was}, now is {now}; restore with `push: {json.dumps(harness.pushes)}`{autonomy_advice}"
+        settings_advice = f"`push: {json.dumps(harness.pushes)}`{autonomy_advice}"
+        yield f"pushing: work was {was}, now is {now}; restore with {settings_advice}"
     now = f"{_format_duration(settings.wait)} between runs"
     if harness.wait is None:
         yield f"cadence: not known for its harness; now {now}"

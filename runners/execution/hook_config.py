@@ -5,6 +5,7 @@ import shlex
 import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from lanes.knowledge.read import read_lessons
 from lanes.model.lesson_triggers import LessonTrigger
@@ -23,23 +24,33 @@ from runners.process.detach import loop_tui_command
 MAX_LESSON_CHARS = 1500
 MAX_SECTION_CHARS = 2500  # characters in each section of the opening context: goal, plan and notes
 
+
+class _AfterEditTool(NamedTuple):
+    """A formatter or linter that the hooks run on an edited file, if the project uses it."""
+
+    globs: tuple[str, ...]
+    markers: tuple[str, ...]  # any of these shows that the project uses it: `file`, or `file:text`
+    command: str
+    is_formatter: bool
+
+
 _JAVASCRIPT_GLOBS = ("*.js", "*.jsx", "*.mjs", "*.cjs", "*.ts", "*.tsx")
-# Each row has a tool's file globs, the markers that show a project uses it (`file` or `file:text`), and its commands.
+_RUFF_MARKERS = ("pyproject.toml:[tool.ruff", "ruff.toml", ".ruff.toml")
 # Formatters come before linters.
-_AFTER_EDIT_TOOLS: tuple[tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]], ...] = (
-    (("*.py",), ("pyproject.toml:[tool.black",), ('black -q "$FILE"',)),
-    (
-        ("*.py",),
-        ("pyproject.toml:[tool.ruff", "ruff.toml", ".ruff.toml"),
-        ('ruff format -q --force-exclude "$FILE"', 'ruff check -q --force-exclude --no-fix "$FILE"'),
-    ),
-    (
+_AFTER_EDIT_TOOLS = (
+    _AfterEditTool(("*.py",), ("pyproject.toml:[tool.black",), 'black -q "$FILE"', is_formatter=True),
+    _AfterEditTool(("*.py",), _RUFF_MARKERS, 'ruff format -q --force-exclude "$FILE"', is_formatter=True),
+    _AfterEditTool(("*.py",), _RUFF_MARKERS, 'ruff check -q --force-exclude --no-fix "$FILE"', is_formatter=False),
+    _AfterEditTool(
         (*_JAVASCRIPT_GLOBS, "*.css"),
         ('package.json:"prettier"',),
-        ('node_modules/.bin/prettier --log-level warn --write "$FILE"',),
+        'node_modules/.bin/prettier --log-level warn --write "$FILE"',
+        is_formatter=True,
     ),
-    (_JAVASCRIPT_GLOBS, ('package.json:"eslint"',), ('node_modules/.bin/eslint --quiet "$FILE"',)),
-    (("*.go",), ("go.mod",), ('gofmt -w "$FILE"',)),
+    _AfterEditTool(
+        _JAVASCRIPT_GLOBS, ('package.json:"eslint"',), 'node_modules/.bin/eslint --quiet "$FILE"', is_formatter=False
+    ),
+    _AfterEditTool(("*.go",), ("go.mod",), 'gofmt -w "$FILE"', is_formatter=True),
 )
 
 
@@ -134,13 +145,12 @@ def _detect_after_edit_commands(workspace: Path, search_path: str | None) -> Map
         return text is not None and needle in text
 
     by_glob: dict[str, list[str]] = {}
-    for globs, markers, lines in _AFTER_EDIT_TOOLS:
-        program = lines[0].split()[0]
-        if any(map(has_marker, markers)) and shutil.which(
-            workspace / program if "/" in program else program, path=search_path
-        ):
-            for glob in globs:
+    for tool in _AFTER_EDIT_TOOLS:
+        name = tool.command.split()[0]
+        program = workspace / name if "/" in name else name
+        if any(map(has_marker, tool.markers)) and shutil.which(program, path=search_path):
+            for glob in tool.globs:
                 commands = by_glob.setdefault(glob, [])
-                # Two formatters would undo each other.
-                commands += [line for line in lines if not (commands and " format " in line)]
+                if not (commands and tool.is_formatter):  # two formatters would undo each other
+                    commands.append(tool.command)
     return by_glob

@@ -137,10 +137,8 @@ def run_agent(
             wrap_up_at=hook_config.wrap_up_at or time.monotonic() + context.worker.settings.wrap_up_after
         )
         settings_file = write_hook_settings(hook_config, folder / HOOKS_DIR)
-        values[HOOK_SETTINGS_PLACEHOLDER], env[HOOK_SETTINGS_VARIABLE] = (
-            adapter.hook_settings_argument(settings_file),
-            str(settings_file),
-        )
+        values[HOOK_SETTINGS_PLACEHOLDER] = adapter.hook_settings_argument(settings_file)
+        env[HOOK_SETTINGS_VARIABLE] = str(settings_file)
         if hook_config.own and access != "read" and refuses_protected_writes(words):
             install_writer(folder / HOOKS_DIR)
     stdin = folder / PROMPT

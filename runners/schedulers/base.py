@@ -37,9 +37,7 @@ class Scheduler(ABC):
     """
 
     name: ClassVar[str]
-    supported_options: ClassVar[tuple[str, ...]] = (
-        "timeout",
-    )  # the `ScheduleOptions` that it supports, besides `lanes`
+    supported_options: ClassVar[tuple[str, ...]] = ("timeout",)  # fields of ScheduleOptions, besides `lanes`
 
     def __init__(self, reader: RepoReader, options: ScheduleOptions) -> None:
         self.reader, self.repo, self.options = reader, reader.repo, options

@@ -34,14 +34,15 @@ class Crontab(LocalScheduler):
             raise LoopError(f"the line would be {excess} bytes too long for cron; {advice}")
         return f"{job.cron.text} {command}\n"
 
-    def _job_name_in(self, line: bytes) -> str:
-        """Return the name of the job on this line, or "" if the line is not ours or is commented out."""
+    def _job_name_in(self, line: bytes) -> str | None:
+        """Return the name of the job on this line, or None if the line is not ours or is commented out."""
         found = re.fullmatch(rb"\s*[^#\s].* # %b([\w-]+)\s*" % self.prefix.encode(), line)
-        return found[1].decode() if found else ""
+        return found[1].decode() if found else None
 
     def _rewrite(self, wanted: dict[str, bytes]) -> list[str]:
-        """Make our lines match `wanted`, and return the changes. Other lines are untouched, and ours keep their
-        place.
+        """Make our lines match `wanted`, and return the changes.
+
+        Other lines are untouched, and ours keep their place.
         """
         lines, changes, unplaced = [], [], dict(wanted)
         for line in re.findall(rb".*\n|.+", _read_crontab()):

@@ -64,9 +64,8 @@ class GitHubActions(Scheduler):
         committed = self.repo.git.read_file(f"refs/heads/{repo_state.base}", settings_file) or b""
         settings = parse_settings({settings_file: decode(committed)}.get)
         if not settings.remote:
-            raise LoopError(
-                f"a job keeps nothing but what it pushes; commit `remote: origin` in {settings_file} on {repo_state.base}"
-            )
+            advice = f"commit `remote: origin` in {settings_file} on {repo_state.base}"
+            raise LoopError(f"a job keeps nothing but what it pushes; {advice}")
         discovered = discover_lanes(self.repo.root, self.reader.cache, settings, repo_state.histories, ())
         return structs.replace(
             repo_state,
@@ -138,11 +137,9 @@ class GitHubActions(Scheduler):
                 f"GitHub starts a job at most every {MIN_INTERVAL_MINUTES} minutes, and `{job.cron.text}` is more often"
             )
             raise UsageError(f"lane {job.name}: {cause}")
-        settings, remote, timeout = (
-            self.repo_state.settings_of(job.name),
-            self.repo_state.settings.remote or "",
-            self.timeout(job),
-        )
+        settings = self.repo_state.settings_of(job.name)
+        remote = self.repo_state.settings.remote or ""
+        timeout = self.timeout(job)
         steps = self._setup_steps(pushes=True)
         if packages := [_PACKAGES[name] for name in _agent_programs(settings) if name in _PACKAGES]:
             steps.append({"name": "Install the agent", "run": f"npm install --global {' '.join(packages)}"})

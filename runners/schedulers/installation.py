@@ -17,8 +17,8 @@ from runners.schedulers.timetable import record_next_start
 def install(scheduler: Scheduler, findings: Iterable[DoctorFinding]) -> list[str]:
     """Install the scheduler's jobs, record their next starts, and return the changes.
 
-    Raises LoopError if doctor's `findings` hold a failure, or if a job would run `tick` before the operator has run it successfully by
-    hand.
+    Raises LoopError if doctor's `findings` hold a failure, or if a job would run `tick` before the operator has run it
+    successfully by hand.
     """
     reader, jobs = scheduler.reader, scheduler.jobs
     if failures := [f"{each.subject}: {each.text}" for each in findings if each.level == "fail"]:

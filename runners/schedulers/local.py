@@ -202,8 +202,9 @@ def _require_printable(path: str) -> str:
 
 
 def _shell_quote(word: str) -> str:
-    """Quote a word for sh without using `%` or two backslashes in a row, which cron and Windows would interpret
-    first.
+    """Quote a word for sh without using `%` or two backslashes in a row.
+
+    Cron and Windows would interpret those first.
     """
     if re.fullmatch(r"[\w@+:,./-]+", word, re.ASCII):
         return word

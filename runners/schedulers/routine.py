@@ -90,7 +90,8 @@ class ClaudeRoutines(Scheduler):
         stops = [path for path in (*paths.blocked, *paths.done, paths.stop) if path and path != paths.task]
         yield f'If any of {format_globs(stops)} exists, reply "Nothing to do" and stop.'
         if paths.lock:
-            yield f"Do the same if `{paths.lock}` holds a time less than {format_duration(LOCK_FRESH_FOR)} ago. Never write it."
+            fresh_for = format_duration(LOCK_FRESH_FOR)
+            yield f"Do the same if `{paths.lock}` holds a time less than {fresh_for} ago. Never write it."
         if worker.files.task and worker.files.task.count:
             yield (
                 f"If the `Run:` line of the task has reached its limit, write `{paths.blocked[0]}` with the question "
@@ -103,7 +104,8 @@ class ClaudeRoutines(Scheduler):
         """Return the instruction that says which paths the agent may change."""
         repo_state, spec = self.repo_state, worker.spec
         if spec.owns or spec.is_control_lane:
-            text = f"Only {format_globs([*spec.owns, *spec.paths.own_files, *repo_state.shared, *repo_state.path_rules(spec).common])}."
+            allowed = [*spec.owns, *spec.paths.own_files, *repo_state.shared, *repo_state.path_rules(spec).common]
+            text = f"Only {format_globs(allowed)}."
         elif others := [glob for other in repo_state.specs.values() for glob in other.owns]:
             text = f"Anything but what other lanes own: {format_globs(others)}."
         else:
@@ -124,7 +126,8 @@ class ClaudeRoutines(Scheduler):
             f"Before each push, run `git pull --rebase` and then the checks. Push to `{base}` only what passes, never "
             "by force and to no other branch. Never weaken, skip or delete a test to get it to pass."
         )
-        yield f"Wrap up after {format_duration(min(MAX_WORK_SECONDS, worker.settings.wrap_up_after))}. What you have not pushed is lost."
+        work_seconds = min(MAX_WORK_SECONDS, worker.settings.wrap_up_after)
+        yield f"Wrap up after {format_duration(work_seconds)}. What you have not pushed is lost."
         yield "Publish nothing, spend no money, and commit no secret."
 
 

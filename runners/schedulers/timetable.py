@@ -38,8 +38,9 @@ def record_next_start(record: Record, scheduler: str, cron: str, lanes: Sequence
 
 
 def record_refusal(record: Record, scheduler: str, lane: str, reason: str) -> None:
-    """Record why a scheduled start was refused. This is shown until the next start, or until the lane runs or
-    changes.
+    """Record why a scheduled start was refused.
+
+    This is shown until the next start, or until the lane runs or changes.
     """
     if schedule := record.repo_history().schedules.get(lane, {}).get(scheduler):
         record.add(REPOSITORY, structs.replace(schedule, lanes=(lane,), refusal=reason, refused=record.now()))
@@ -114,9 +115,8 @@ def _next_start_of(
     is_over = all(each.state in ("done", "retired") for each in lane_workers)
     changed = max((each.since or 0 for each in histories), default=0)
     due = first_after(changed)
-    known_until = (
-        (repo_state.remote_state.at or 0) if repo_state.remote_state else now
-    )  # a start elsewhere shows only with the next fetch
+    # A start elsewhere shows only with the next fetch.
+    known_until = (repo_state.remote_state.at or 0) if repo_state.remote_state else now
     is_late = known_until > due + (GITHUB_GRACE_SECONDS if schedule.scheduler == GITHUB else GRACE_SECONDS)
     missed = due if is_late and not (is_busy or is_over) else None
     refusal = schedule.refusal if schedule.refused >= changed else ""

@@ -92,8 +92,9 @@ def _task_exists(label: str) -> bool:
 
 
 def _triggers(cron: Cron) -> Iterator[XmlTree]:
-    """Yield the calendar triggers for a cron schedule. Each starts at one time of day and may repeat at a fixed
-    interval.
+    """Yield the calendar triggers for a cron schedule.
+
+    Each starts at one time of day, and may repeat at a fixed interval.
     """
     in_order = _evenly_spaced_groups([hour * 60 + minute for hour in cron.hours for minute in cron.minutes])
     by_minute = [

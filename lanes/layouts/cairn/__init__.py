@@ -111,7 +111,8 @@ class CairnLayout(Layout):
             except FileError as error:
                 yield f"{error}, so its runs are not listed"
         if dirty := git_queries.uncommitted_paths(layout_context.root, lane.paths):
-            yield f"cairn wants a clean tree, but these are uncommitted: {format_names(dirty)}; loop-tui starts all the same"
+            names = format_names(dirty)
+            yield f"cairn wants a clean tree, but these are uncommitted: {names}; loop-tui starts all the same"
 
     def is_external_runner(self, layout_context: LayoutContext, lane: LaneSpec, process: ExternalProcess) -> bool:
         """Return whether the process is an agent in this repository while a journal has someone else's open task.
@@ -249,7 +250,7 @@ def _build_task(todo: PunchList, session_journal: CairnJournal | None) -> Task:
         items=todo.items,
         next_step=picks[0] if picks else "",
         handoff=stop_sections[-1].text if stop_sections else "",
-        unfilled="all its rows are placeholders" if todo.is_template and session_journal is None else "",
+        unfilled="all its rows are placeholders" if todo.is_template and session_journal is None else None,
         exhausted="" if picks else f"no bounded task is left under P0 or P1 in {TASK}",
         details=tuple((label, value) for label, value in details.items() if value),
     )
@@ -257,7 +258,9 @@ def _build_task(todo: PunchList, session_journal: CairnJournal | None) -> Task:
 
 def _next_picks(todo: PunchList, session_journal: CairnJournal | None) -> tuple[str, ...]:
     """Return the next tasks to pick. A task whose last run failed comes first, even if it has been ticked."""
-    failed_pick = journal_edits.last_failed_pick(session_journal) if session_journal else ""
+    failed_pick = journal_edits.last_failed_pick(session_journal) if session_journal else None
+    if failed_pick is None:
+        return todo.picks
     row = failed_pick.partition(": ")[2]
     is_listed = row and any(item.text and row.startswith(one_line(item.text, 600)[:100]) for item in todo.items)
     return tuple(dict.fromkeys((failed_pick, *todo.picks))) if is_listed else todo.picks

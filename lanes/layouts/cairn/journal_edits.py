@@ -90,18 +90,15 @@ def without_open_pick(text: str) -> str:
     return _with_paragraph(text, _append_position(text, _run_entries(text, entry.run)[-1]), verdict)
 
 
-def last_failed_pick(session_journal: CairnJournal) -> str:
-    """Return the task of the last entry if its work failed its checks, conflicted or was never checked.
-
-    Otherwise return an empty string.
-    """
+def last_failed_pick(session_journal: CairnJournal) -> str | None:
+    """Return the task of the last entry if its work failed its checks, conflicted or was never checked."""
     failed_verdicts = tuple(describe_verdict(verdict, None) for verdict in ("failed_checks", "conflict", None))
     last = (
         entry
         for entry in session_journal.sections_of_kind("entry")[-1:]
         if entry.run and entry.text_under("Verdict").startswith(failed_verdicts)
     )
-    return next((unescape(first_line(entry.text_under("Task picked"), 1200)) for entry in last), "")
+    return next((unescape(first_line(entry.text_under("Task picked"), 1200)) for entry in last), None)
 
 
 def with_checkpoint(text: str, stop_info: StopInfo, candidates: Sequence[str]) -> str:

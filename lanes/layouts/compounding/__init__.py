@@ -135,7 +135,8 @@ class CompoundingLayout(Layout):
                 )
             if lane_files.read_steering(editor.root, paths, cache):
                 commit_count = format_count(len(run_info.commits), "commit")
-                line = f"→ done in run {run_info.number} (says loop-tui: the run had this and made {commit_count}; not confirmed)"
+                remark = f"says loop-tui: the run had this and made {commit_count}; not confirmed"
+                line = f"→ done in run {run_info.number} ({remark})"
                 editor.edit(
                     in_lane_folder(paths, STEER_FILE),
                     lambda text: steering.with_acknowledgement(text, run_info.pending_messages, line),

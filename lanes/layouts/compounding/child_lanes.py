@@ -73,7 +73,8 @@ def _plan_rows(share: LaneShare) -> Iterator[str]:
     for item in share.items:
         yield f"- [ ] {one_line(item.text, _MAX_LINE_LENGTH)}"
         for line in item.detail.splitlines():
-            yield f"  {one_line(line, _MAX_LINE_LENGTH) if _PLAIN_LINE.match(line) else escape_line(line, _MAX_LINE_LENGTH)}"
+            to_line = one_line if _PLAIN_LINE.match(line) else escape_line
+            yield f"  {to_line(line, _MAX_LINE_LENGTH)}"
 
 
 def _with_children(text: str, parent: str, shares: Sequence[LaneShare]) -> str:

@@ -85,8 +85,8 @@ def parse_schedule(text: str, name: str) -> dict[str, _ScheduleEntry]:
     return {lane.lower(): entry for lane, entry in parse_json(text, name, _Schedule).lanes.items() if entry}
 
 
-def schedule_warning(root: Path, cache: FileCache, lane: str) -> str:
-    """Return what is wrong with the lane's entry in schedule.json, or an empty string if nothing is."""
+def schedule_warning(root: Path, cache: FileCache, lane: str) -> str | None:
+    """Return what is wrong with the lane's entry in schedule.json, or None if nothing is."""
     try:
         entry = (cache.read(root, SCHEDULE, parse_schedule) or {}).get(lane)
     except FileError as error:
@@ -95,4 +95,4 @@ def schedule_warning(root: Path, cache: FileCache, lane: str) -> str:
         return (
             f"{SCHEDULE}: `{one_line(entry.not_before, 40)}` is no clear time for `notBefore`; the lane counts as due"
         )
-    return ""
+    return None

@@ -76,10 +76,10 @@ def find_lanes(layout_context: LayoutContext, configured: Collection[str], known
     return DiscoveredLanes(lanes, declared.shared, problem, on_demand=control if owns else ())
 
 
-def read_lanes_file(layout_context: LayoutContext) -> tuple[LanesFile, str]:
-    """Return lanes.json and an error message. If it cannot be read the list is empty, and otherwise the message is."""
+def read_lanes_file(layout_context: LayoutContext) -> tuple[LanesFile, str | None]:
+    """Return lanes.json and None, or else an empty list and why the file cannot be read."""
     try:
-        return layout_context.cache.read(layout_context.root, LANES_FILE, _parse_lanes) or LanesFile(), ""
+        return layout_context.cache.read(layout_context.root, LANES_FILE, _parse_lanes) or LanesFile(), None
     except FileError as error:
         return LanesFile(), str(error)
 

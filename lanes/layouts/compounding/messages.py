@@ -46,7 +46,7 @@ class OutboxMessage(Struct, frozen=True, order=True):
 
     @property
     def key(self) -> str:
-        """A short hash that identifies the message."""
+        """A short hash that identifies the message. It is stored, so `__str__` must keep its format."""
         return hashlib.sha256(str(self).encode()).hexdigest()[:16]
 
 

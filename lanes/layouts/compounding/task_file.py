@@ -131,15 +131,15 @@ def _unless_hint(text: str) -> str:
     return "" if is_placeholder(text) or re.fullmatch(r"\([^()]*\)", text) else text
 
 
-def _unfilled_reason(document: MarkdownDocument, goal: str | None, done_when: str) -> str:
-    """Return why the task file is still a template, or an empty string if it is filled in."""
+def _unfilled_reason(document: MarkdownDocument, goal: str | None, done_when: str) -> str | None:
+    """Return why the task file is still a template, or None if it is filled in."""
     if goal is not None and (is_placeholder(goal) or _SAMPLE_GOAL.search(goal)):
         return "its Goal is not filled in"
     if re.search(r"`<[\w ]+>`\s+passes|^<[^<>]*>$", done_when):
         return "its `Done when` is not filled in"
     if all(re.match(r"\s*+($|#|\W*(Run|Status)\b)", line, re.IGNORECASE) for line in document.lines):
         return "it states no goal"
-    return ""
+    return None
 
 
 def parse_run_count(text: str) -> RunCount | None:

@@ -22,8 +22,9 @@ def strip_markup(text: str) -> str:
 
 
 def parse_pasted_document(text: str, name: str) -> MarkdownDocument:
-    """Parse Markdown, treating no-break spaces as spaces. Text pasted from a web page may have them after its
-    markup.
+    """Parse Markdown, treating no-break spaces as spaces.
+
+    Text pasted from a web page may have them after its markup.
     """
     return MarkdownDocument(text.replace("\xa0", " "), name)
 

@@ -21,7 +21,8 @@ The runner keeps both changelogs, `counter.txt`, `.state.json` and `IN-PROGRESS.
 script to start or to finish the iteration."""
 
 _METHOD_WITH_SCRIPTS = f"""\
-This repository's scripts hand out the persona and keep the changelogs: begin with `{file_names.BOOKKEEPING_SCRIPTS[0]}`, and
+This repository's scripts hand out the persona and keep the changelogs: \
+begin with `{file_names.BOOKKEEPING_SCRIPTS[0]}`, and
 call `{file_names.BOOKKEEPING_SCRIPTS[1]}` before you commit. Do one iteration, and end.
 
 No other iteration is running. If `start.sh` says that one is, that one was cut short: finish or revert its work,
@@ -29,8 +30,9 @@ and close it with `finish.sh`."""
 
 
 def method(*, by_scripts: bool, has_task: bool, blocked: str) -> str:
-    """Return the working method for the agent's prompt. `by_scripts` means that the repository's scripts keep
-    the logs.
+    """Return the working method for the agent's prompt.
+
+    `by_scripts` means that the repository's scripts keep the logs.
     """
     pointer = f"Read `{file_names.TASK}` and follow it. " if by_scripts and has_task else ""
     return (

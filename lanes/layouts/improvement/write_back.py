@@ -67,15 +67,11 @@ def close_iteration(editor: LaneFileEditor, run_info: RunInfo) -> None:
 
 
 def clear_run_markers(editor: LaneFileEditor) -> None:
-    """Remove the in-progress markers, and roll back the counter and the state of an iteration that was never
-    closed.
-    """
+    """Remove the in-progress markers, and roll back the counter and the state of an unclosed iteration."""
     checkout_editor = editor.in_checkout
     with suppress(FileError):
-        state, marker = (
-            _read_state(checkout_editor),
-            iteration_state.parse_marker(checkout_editor.read(file_names.MARKER) or "", file_names.MARKER),
-        )
+        state = _read_state(checkout_editor)
+        marker = iteration_state.parse_marker(checkout_editor.read(file_names.MARKER) or "", file_names.MARKER)
         # loop-tui's own state is left only if the agent was refused, or the run was lost without a commit.
         # That iteration is repeated.
         if state and state.started_at == format_minute(marker) and not has_bookkeeping_scripts(editor.root):

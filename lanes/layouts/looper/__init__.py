@@ -50,7 +50,7 @@ class LooperLayout(Layout):
         If a file is broken, report it and return the lanes that were last read, so that running lanes continue while
         the operator fixes it.
         """
-        latest, problem = _cached_loop_set(layout_context), ""
+        latest, problem = _cached_loop_set(layout_context), None
         try:
             latest[0] = read_loop_set(layout_context.root, layout_context.cache, known)
         except FileError as error:
@@ -112,10 +112,11 @@ class LooperLayout(Layout):
             for earlier in loop_set.catalogue.replaced:
                 missing_fields = sorted(earlier.fields.keys() - record.fields.keys() - {"loop_id"})
                 if missing_fields and loop_set.catalogue.find(earlier.kind, earlier.id) is record:
-                    yield f"{record.location} replaces {earlier.location} as a whole, and leaves out {', '.join(missing_fields)}"
+                    left_out = ", ".join(missing_fields)
+                    yield f"{record.location} replaces {earlier.location} as a whole, and leaves out {left_out}"
 
     def validate_files(self, layout_context: LayoutContext, workers: Sequence[Worker]) -> Iterator[DoctorFinding]:
-        from lanes.layouts.looper.validation import validate
+        from lanes.layouts.looper.validation import validate  # only `doctor` needs it, not `status`
 
         return validate(layout_context, _cached_loop_set(layout_context)[0], workers)
 
@@ -126,8 +127,9 @@ class LooperLayout(Layout):
         return external_runner.harness_defaults(layout_context.root)
 
     def read_past_runs(self, layout_context: LayoutContext, lane: LaneSpec) -> list[PastRun]:
-        """Return other controllers' attempts from the evidence ledger. Those that name no loop go to the first
-        lane.
+        """Return other controllers' attempts from the evidence ledger.
+
+        Those that name no loop go to the first lane.
         """
         is_first = any(first.paths == lane.paths for first in _cached_loop_set(layout_context)[0].lanes[:1])
         return external_runs(
@@ -208,7 +210,7 @@ def _build_task(paths: LooperLanePaths, outline: ChecklistOutline, all_items: tu
         commands=outline.commands,
         items=items,
         next_step=first_line(step.text) if step else "",
-        unfilled=paths.unfilled or ("its items are not filled in" if outline.has_rows and not all_items else ""),
+        unfilled=paths.unfilled or ("its items are not filled in" if outline.has_rows and not all_items else None),
         exhausted=paths.halt_reason or idle_reason,
         details=paths.details,
     )

@@ -45,8 +45,9 @@ def _attached_records(
 def read_bridges(
     loop: LooperRecord, surfaces: list[YamlNode], metrics: list[YamlNode], catalogue: LooperCatalogue
 ) -> LoopBridges:
-    """Collect the loop's surfaces, their signals and its metrics. `surfaces` and `metrics` are the ids that it
-    lists.
+    """Collect the loop's surfaces, their signals and its metrics.
+
+    `surfaces` and `metrics` are the ids that the loop lists.
     """
     bridges = LoopBridges()
     found = _attached_records(loop, SURFACE, surfaces, catalogue, bridges.warnings)
@@ -71,8 +72,9 @@ def parse_surface(record: LooperRecord) -> Surface:
 
 
 def paths_to_globs(paths: list[str]) -> tuple[str, ...]:
-    """Convert paths to globs. A name with no extension or wildcard may be a folder, so it also matches all
-    below it.
+    """Convert paths to globs.
+
+    A name with no extension or wildcard may be a folder, so it also matches all below it.
     """
     globs = []
     for path in (each.strip().removeprefix("./") or "." for each in paths):

@@ -54,10 +54,10 @@ def read_items(root: Path, name: str, cache: FileCache) -> tuple[Item, ...]:
     return ()
 
 
-def find_checklist(root: Path, cache: FileCache, item_ids: Collection[str]) -> str:
+def find_checklist(root: Path, cache: FileCache, item_ids: Collection[str]) -> str | None:
     """Return the path of the checklist that has any of these items, or else the shallowest blueprint under Docs.
 
-    Return an empty string if there is neither.
+    Return None if there is neither.
     """
     docs = [name for name in list_names(root) if name.lower() == "docs"]
     blueprints = [
@@ -65,11 +65,11 @@ def find_checklist(root: Path, cache: FileCache, item_ids: Collection[str]) -> s
     ]
     checklists = [name for name in blueprints if _read_ids(root, name, cache) is not None]
     if not item_ids:
-        return next(iter(checklists), "")
+        return next(iter(checklists), None)
     for name in (*checklists, *(name for name in _markdown_files(root, "") if name not in blueprints)):
         if not (_read_ids(root, name, cache) or frozenset()).isdisjoint(item_ids):
             return name
-    return next(iter(checklists), "")
+    return next(iter(checklists), None)
 
 
 def _markdown_files(root: Path, top: str) -> Iterator[str]:

@@ -42,15 +42,14 @@ class LooperLanePaths(LanePaths, frozen=True, kw_only=True):
     """A Looper lane's paths, plus what its LoopSpec adds to the task, since a worktree may not have the spec file."""
 
     loop_id: str = ""
-    envelope_id: str = ""
     has_checklist: bool = True
     excluded_items: frozenset[str] | None = None  # set if this lane takes every item except these
     title: str = ""
     is_triggered: bool = False  # it runs when a trigger fires, and so is never done
     has_no_usable_trigger: bool = False  # the engine can evaluate none of its triggers
-    halt_reason: str = ""
-    unfilled: str = ""
-    problem: str = ""
+    halt_reason: str | None = None
+    unfilled: str | None = None
+    problem: str | None = None
     details: tuple[tuple[str, str], ...] = ()
 
 
@@ -99,11 +98,12 @@ def read_loop_set(root: Path, cache: FileCache, known: Collection[str]) -> LoopS
     loops = [read_loop(record, catalogue, root, time.time()) for record in catalogue.of_kind(LOOP)]
     loop_set = LoopSet(catalogue, {loop.record.id: loop for loop in loops})
     if not loops:
-        if task := find_checklist(root, cache, ()) if (root / file_names.B3EHIVE_FOLDER).is_dir() else "":
+        if task := find_checklist(root, cache, ()) if (root / file_names.B3EHIVE_FOLDER).is_dir() else None:
             loop_set.lanes.append(_lane_without_loop(root, UNNAMED_LANE, lane_paths(root, UNNAMED_LANE, task)))
         return loop_set
     named = next((loop.checklist for loop in loops if loop.checklist), "")
-    default_checklist = named or find_checklist(root, cache, {item_id for loop in loops for item_id in loop.item_ids})
+    item_ids = {item_id for loop in loops for item_id in loop.item_ids}
+    default_checklist = named or find_checklist(root, cache, item_ids) or ""
     lanes = _loops_by_lane_name(loops, known)
     tasks = list(dict.fromkeys(loop.checklist or default_checklist for loop in loops))
     for task in tasks:
@@ -201,11 +201,10 @@ def _lane_for_loop(root: Path, name: str, loop: LoopSpec, paths: LooperLanePaths
     paths = structs.replace(
         paths,
         loop_id=record.id,
-        envelope_id=loop.envelope_id,
         title=first_line(loop.purpose) or record.id,
         is_triggered=loop.is_triggered,
         has_no_usable_trigger=loop.is_triggered and "triggers" not in given,
-        halt_reason=loop.halt_reason or ("" if loop.is_triggered else missing_items_reason),
+        halt_reason=loop.halt_reason or (None if loop.is_triggered else missing_items_reason or None),
         unfilled=loop.unfilled,
         details=tuple((label, text) for label, text in details.items() if text),
     )
@@ -219,16 +218,18 @@ def _lane_without_loop(root: Path, name: str, paths: LooperLanePaths) -> LaneSpe
 
 
 def _instrument_globs(root: Path, paths: LooperLanePaths, own: list[str]) -> tuple[str, ...]:
-    """Return the globs of the lane's instruments, without any that match the checklist, which every landing
-    changes.
+    """Return the globs of the lane's instruments.
+
+    Any that matches the checklist is left out, because every landing changes that.
     """
     globs = dict.fromkeys([*own, f"{file_names.docs_folder(root)}/**", *_TOOL_GLOBS])
     return tuple(glob for glob in globs if not (paths.has_checklist and matches(paths.task, [glob])))
 
 
 def _executed_files(root: Path, commands: Sequence[str]) -> Iterator[str]:
-    """Yield the repository's files that these commands execute. A file that is only an argument is work, not a
-    tool.
+    """Yield the repository's files that these commands execute.
+
+    A file that is only an argument is work, not a tool.
     """
     for command in commands:
         for word in _SCRIPT.finditer(command[:2000]):

@@ -61,8 +61,8 @@ class LoopSpec(Struct):
     settings: dict[str, Any] = {}  # fields of EffectiveSettings
     is_attached: bool = False  # it has an item, a bridge surface or a metric
     is_triggered: bool = False  # it runs when a trigger fires, and so is never done
-    halt_reason: str = ""  # why its own record keeps it from running
-    unfilled: str = ""  # which placeholder is still to be filled in
+    halt_reason: str | None = None  # why its own record keeps it from running
+    unfilled: str | None = None  # which placeholder is still to be filled in
     agent_notes: list[str] = []  # what the engine cannot act on, and passes to the agent
     warnings: list[str] = []
 
@@ -114,8 +114,7 @@ class _LoopSpecReader:
         fields = fields_of(node)
         for key, child in fields.items():
             if key not in known:
-                hint = read.suggestion(key, known)
-                suffix = f"; {hint}" if hint.endswith("?") else ""
+                suffix = f"; did you mean `{closest}`?" if (closest := read.closest_word(key, known)) else ""
                 self._warn(child, f"`{one_line(key, 60)}` is not read{suffix}")
         return LooperRecord("", "", self.record.file, node.line, fields)
 
@@ -158,8 +157,9 @@ class _LoopSpecReader:
                 yield self._read_command(self.record, command)
 
     def _declared_triggers(self, node: YamlNode) -> Iterator[tuple[str, YamlNode]]:
-        """Yield the kind and the value of each trigger that the engine knows. Any trigger marks the loop as
-        triggered.
+        """Yield the kind and the value of each trigger that the engine knows.
+
+        Any trigger, known or not, marks the loop as triggered.
         """
         for name, value in _named_values(node):
             is_group = normalise_key(name) == "any" or (
@@ -258,8 +258,9 @@ class _LoopSpecReader:
             self.settings["resume_when"] = events
 
     def _read_rewards(self) -> None:
-        """Read the reward model. If it names a primary or secondary event, that class's other default events become
-        weak.
+        """Read the reward model.
+
+        If it names a primary or secondary event, that class's other default events become weak.
         """
         model = self._section(self.record.get("reward_model"), _REWARD_CLASSES)
         worth = {

@@ -151,14 +151,14 @@ class _RecordFinder:
                 yield from self.find_records(child, kind, key, inherited)
 
 
-def _kind_of(fields: dict[str, YamlNode], expected: str) -> str:
-    """Return the kind of record that these fields make, preferring `expected`, or an empty string for none."""
+def _kind_of(fields: dict[str, YamlNode], expected: str) -> str | None:
+    """Return the kind of record that these fields make, preferring `expected`, or None if they make none."""
     fits = bool(fields.keys() & _IDENTIFYING_FIELDS[expected])
     if fits and f"{expected}_id" in fields and "delta_id" not in fields:
         return expected
     if fields.keys() & _OTHER_RECORD_FIELDS:
-        return ""
-    return next((kind for kind in _IDENTIFYING_FIELDS if f"{kind}_id" in fields or (fits and kind == expected)), "")
+        return None
+    return next((kind for kind in _IDENTIFYING_FIELDS if f"{kind}_id" in fields or (fits and kind == expected)), None)
 
 
 def _yaml_documents(text: str, first_line: int) -> Iterator[tuple[int, str]]:

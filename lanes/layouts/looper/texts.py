@@ -1,5 +1,6 @@
 """The Looper layout's prompts for the agent, and the files of a new loop."""
 
+import json
 import re
 from collections.abc import Collection, Sequence
 
@@ -102,6 +103,4 @@ def new_checklist(goal: str, checks: Collection[str]) -> str:
 
 
 def _quoted(text: str) -> str:
-    import json
-
     return json.dumps(text, ensure_ascii=False)

@@ -102,7 +102,8 @@ def _lease_errors(layout_context: LayoutContext) -> Iterator[str]:
     try:
         for lease in layout_context.cache.read(layout_context.root, file_names.LEASES, parse_leases) or ():
             if missing := [key for key in _LEASE_FIELDS if lease.get(key) in (None, "")]:
-                yield f"{file_names.LEASES}: the lease `{one_line(str(lease['lease_id']), 60)}` has no {format_names(missing, 6)}"
+                lease_id = one_line(str(lease["lease_id"]), 60)
+                yield f"{file_names.LEASES}: the lease `{lease_id}` has no {format_names(missing, 6)}"
     except FileError as error:
         yield str(error)
 
@@ -172,8 +173,8 @@ def _check_shell_helpers(root: Path) -> Iterator[DoctorFinding]:
         yield DoctorFinding("warn", "helpers", f"bash was not found, so {format_names(helpers)} went unchecked")
 
 
-def _shell_syntax_error(bash: str, root: Path, name: str) -> str:
-    """Return a script's syntax error, or an empty string if it has none.
+def _shell_syntax_error(bash: str, root: Path, name: str) -> str | None:
+    """Return a script's syntax error, or None if it has none.
 
     bash only parses the script. Its message may quote the script, so only the line number is taken from it.
     """
@@ -192,6 +193,6 @@ def _shell_syntax_error(bash: str, root: Path, name: str) -> str:
     except (OSError, subprocess.TimeoutExpired) as error:
         return f"{name}: {error}"
     if result.returncode == 0:
-        return ""
+        return None
     line = re.search(rb"line (\d+)", result.stderr)
     return str(FileError(name, "`bash -n` finds a syntax error", int(line[1]) if line else None))

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import structs
 
@@ -139,10 +139,8 @@ class LoopkitLayout(Layout):
         code = shell_script.read_script(layout_context.root, RUNNER)
         if not re.search(_RUNNER_PATTERN, code):
             return None
-        defaults, wait = (
-            shell_script.infer_harness_defaults(code),
-            parse_duration(layout_context.variables.get(SLEEP_VARIABLE, "")),
-        )
+        defaults = shell_script.infer_harness_defaults(code)
+        wait = parse_duration(layout_context.variables.get(SLEEP_VARIABLE, ""))
         return defaults if wait is None else structs.replace(defaults, wait=wait)
 
     def read_past_runs(self, layout_context: LayoutContext, lane: LaneSpec) -> list[PastRun]:
@@ -214,7 +212,7 @@ def _build_task(plan: MarkdownPlan, prompt: PromptFile | None) -> Task:
     if plan.state == "done" and plan.open_steps:
         task = structs.replace(task, status=f"says done, with {format_count(len(plan.open_steps), 'open step')}")
     if prompt is None:
-        return structs.replace(task, unfilled="", exhausted=f"{PROMPT} is gone, so the loop is disarmed")
+        return structs.replace(task, unfilled=None, exhausted=f"{PROMPT} is gone, so the loop is disarmed")
     return task
 
 
@@ -237,17 +235,16 @@ def _uses_loopkit(layout_context: LayoutContext) -> bool:
     return has_prompt and bool(match_strength or re.search(_RUNNER_PATTERN, shell_script.read_script(root, RUNNER)))
 
 
-def _match_strength(text: str, name: str) -> str:
+def _match_strength(text: str, name: str) -> Literal["exact", "loose"] | None:
     """Return how much a plan looks like loopkit's.
 
-    The result is "exact" for an exact status line, "loose" for another status line or a verify log, and otherwise
-    empty.
+    The result is "exact" for an exact status line, "loose" for another status line or a verify log, and otherwise None.
     """
     document = MarkdownDocument(text, name)
     found = status_lines(document)
     if any(EXACT_STATUS_LINE.match(document.lines[status.line]) for status in found):
         return "exact"
-    return "loose" if found or read_verify_log(document).title else ""
+    return "loose" if found or read_verify_log(document).title else None
 
 
 def _runs_in_verify_log(text: str, name: str) -> list[PastRun]:

@@ -30,7 +30,8 @@ change that file and add to the end of {MEMORY}; any other change is thrown away
    `- YYYY-MM-DD HH:MM:SS UTC: PASS - what you confirmed`, or `FAIL - what is wrong, and where`. A sound step passes,
    though later steps are open. Word a failure as the log already does, if it is the same one. Untick a step that fails.
 3. You alone set the status line, to exactly one of these:
-   - `{exact_status_line("done")}` when every step is ticked, the checks pass and the whole Definition of done is met. If all are
+   - `{exact_status_line("done")}` when every step is ticked, the checks pass and \
+the whole Definition of done is met. If all are
      ticked and something is still missing, add a step for it;
    - `{exact_status_line("blocked")}` when the log now has the same failure three times;
    - `{exact_status_line("in_progress")}` otherwise.

@@ -66,9 +66,8 @@ def log_verdict(editor: LaneFileEditor, run_info: RunInfo) -> None:
         _add_log_entry(
             editor, [f"- {format_timestamp(run_info.now)}, run {run_info.number}: {word} - {escape_status(why)}"]
         )
-    if _has_status(editor, "blocked") and (
-        logged_verdict is None or entry_passed(logged_verdict)
-    ):  # the last entry is shown as the question
+    # A blocked plan's last entry is shown as the question.
+    if _has_status(editor, "blocked") and (logged_verdict is None or entry_passed(logged_verdict)):
         quoted_message = f". The agent's last words: {run_info.final_message}" if run_info.final_message.strip() else ""
         why = f"the plan was marked blocked during run {run_info.number}{quoted_message}"
         _add_log_entry(editor, [f"- {format_timestamp(run_info.now)}: BLOCKED - {escape_status(why)}"])

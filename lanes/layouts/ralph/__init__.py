@@ -72,7 +72,7 @@ class RalphLayout(Layout):
         elif plan := file_reader.load(name, parse_plan):
             source = file_discovery.prompt_file(root, name)
             task = build_task(
-                plan, (file_reader.load(source, parse_prompt) if source else None) or PromptFile(), source
+                plan, (file_reader.load(source, parse_prompt) if source else None) or PromptFile(), source or ""
             )
             claim = (
                 build_done_claim(file_reader, name, why, plan.digest)
@@ -88,6 +88,7 @@ class RalphLayout(Layout):
         root, task = layout_context.root, lane.paths.task
         prompt, progress = file_discovery.prompt_file(root, task), file_discovery.progress_file(root, task)
         if file_discovery.is_json(task):
+            assert progress  # a list of stories always has one
             stories = LaneFileReader(root, layout_context.cache).load(task, prd.parse_prd)
             # Name the next story only in place: a worktree may be ahead of the checkout that was read here.
             method = texts.method_for_stories(
@@ -158,7 +159,9 @@ class RalphLayout(Layout):
             if not current:
                 editor.write_bytes(progress, earlier)
             if not current or current == earlier:
-                story = run_info.task.next_step.partition(": ")[0] or f"run {run_info.number}"
+                # A step without an id is named by its first words, up to a colon.
+                step = run_info.task.next_step_id or run_info.task.next_step.partition(": ")[0]
+                story = step or f"run {run_info.number}"
                 _add_entry(
                     editor,
                     progress,
@@ -185,6 +188,7 @@ class RalphLayout(Layout):
         if not file_discovery.is_json(paths.task):
             return {paths.task: texts.new_plan(goal)}
         progress = file_discovery.progress_file(root, paths.task)
+        assert progress  # a list of stories always has one
         return {paths.task: texts.new_prd(root.name, goal, checks), progress: texts.NEW_PROGRESS}
 
 

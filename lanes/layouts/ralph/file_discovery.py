@@ -95,25 +95,25 @@ def lane_paths(root: Path, task: str) -> LanePaths:
     )
 
 
-def progress_file(root: Path, task: str) -> str:
-    """Return the path of the task's progress file. For a Markdown plan, it is empty unless that file exists."""
+def progress_file(root: Path, task: str) -> str | None:
+    """Return the path of the task's progress file. For a Markdown plan, it is None unless that file exists."""
     names = (sibling_path(task, PROGRESS), PROGRESS)
-    return next((name for name in names if (root / name).exists()), names[0] if is_json(task) else "")
+    return next((name for name in names if (root / name).exists()), names[0] if is_json(task) else None)
 
 
-def prompt_file(root: Path, task: str) -> str:
-    """Return the path of the task's prompt file, or an empty string if it has none."""
+def prompt_file(root: Path, task: str) -> str | None:
+    """Return the path of the task's prompt file, or None if it has none."""
     folder = task.rpartition("/")[0]
     here, top = _list_folder(root, folder), _list_folder(root, "")
     if not is_json(task):
-        return next((names[name] for names in (here, top) for name in _PROMPTS if name in names), "")
+        return next((names[name] for names in (here, top) for name in _PROMPTS if name in names), None)
     found = [here[name] for name in (*_PROMPTS, "claude.md") if name in here]
     code = "".join(read_loop_scripts(root, [folder]))
     if named := [name for name in found if PurePosixPath(name).name in code]:
         # The usual script names one prompt file for each agent.
         return next((name for name in named if name.endswith("CLAUDE.md")), named[0])
     if folder:
-        return found[0] if found else ""
+        return found[0] if found else None
     # At the root, CLAUDE.md belongs to the project, and PROMPT.md may belong to a loopkit loop.
     has_loopkit_plan = (root / ".claude/IMPLEMENTATION_PLAN.md").exists()
     candidates = (
@@ -121,4 +121,4 @@ def prompt_file(root: Path, task: str) -> str:
         for name in found
         if name.lower() != "claude.md" and (not has_loopkit_plan or PRD in read_script(root, name))
     )
-    return next(candidates, "")
+    return next(candidates, None)

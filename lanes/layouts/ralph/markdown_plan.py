@@ -10,11 +10,11 @@ from lanes.util.files import with_lf
 IN_PROGRESS = "in progress"
 
 
-def done_reason(plan: MarkdownPlan) -> str:
-    """Return why the plan counts as done, or an empty string if it does not."""
+def done_reason(plan: MarkdownPlan) -> str | None:
+    """Return why the plan counts as done, or None if it does not."""
     if plan.state == "done":
         return "Its status is done"
-    return "Every item is ticked" if plan.steps and not plan.open_steps and plan.state != "blocked" else ""
+    return "Every item is ticked" if plan.steps and not plan.open_steps and plan.state != "blocked" else None
 
 
 def without_done_claim(text: str, name: str, earlier: str | None) -> str:

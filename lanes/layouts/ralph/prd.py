@@ -1,5 +1,6 @@
 """Parses prd.json, and reopens a story by changing only its `passes` value."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -129,8 +130,6 @@ def _parse_story(text: str, name: str, member: _JsonValue) -> UserStory:
 
 def _members(text: str, start: int) -> Iterator[_JsonValue]:
     """Yield the members of the valid JSON array or object at `start`. An object yields each key, then its value."""
-    import json
-
     decoder, at = json.JSONDecoder(), start + 1
     while (gap := _GAP.match(text, at)) and text[gap.end()] not in "]}":
         value, at = decoder.raw_decode(text, gap.end())
@@ -174,7 +173,8 @@ def build_task(prd: Prd) -> Task:
         done_when=story.criteria if story else (),
         items=tuple(Item(each.label, each.passes) for each in prd.stories),
         next_step=story.label if story else "",
-        unfilled="" if any(each.is_filled_in for each in prd.stories) else "its stories are not filled in",
+        next_step_id=story.id if story else None,
+        unfilled=None if any(each.is_filled_in for each in prd.stories) else "its stories are not filled in",
         details=tuple((label, words) for label, words in details.items() if words),
     )
 

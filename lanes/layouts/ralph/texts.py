@@ -1,5 +1,6 @@
 """The Ralph layout's prompts for the agent, and the files of a new loop."""
 
+import json
 from collections.abc import Collection
 
 from lanes.layouts.ralph.file_discovery import BLOCK_FILE
@@ -58,8 +59,6 @@ The loop ends when every item is ticked, or when the plan's own status line says
 
 
 def new_prd(project: str, goal: str, checks: Collection[str]) -> str:
-    import json
-
     story = {
         "id": "US-001",
         "title": one_line(goal) or "...",

@@ -20,7 +20,7 @@ class LaneFileReader:
 
     def __init__(self, root: Path, cache: FileCache) -> None:
         self.root, self.cache = root, cache
-        self.problem = ""  # the message of the first FileError
+        self.problem: str | None = None  # the message of the first FileError
 
     def load(self, name: str, parse: Callable[[str, str], T]) -> T | None:
         """Return the parsed file, or None if it is missing or broken."""

@@ -1,4 +1,7 @@
-"""The wording of a run's verdict in a layout's own log."""
+"""The wording of a run's verdict in a layout's own log.
+
+The logs are read back, so this wording is a stored format: a change must still recognise the old text.
+"""
 
 from lanes.model.types import Outcome, Verdict
 

@@ -51,14 +51,14 @@ def parse_events(line: bytes) -> list[Event]:
     return []
 
 
-def describe_hook_failure(message: JsonFields) -> str:
-    """Describe the hook failure that `message` reports, or return "" if it reports none.
+def describe_hook_failure(message: JsonFields) -> str | None:
+    """Describe the hook failure that `message` reports, or return None if it reports none.
 
     Exit status 2 is a deliberate denial, not a failure. After any other error, Claude Code lets the action through.
     """
     outcome, status = message.text("outcome"), message.count("exit_code")
     if message.text("subtype") != "hook_response" or outcome not in ("error", "cancelled") or status == 2:
-        return ""
+        return None
     cause = "timed out" if outcome == "cancelled" else last_line(message.text("stderr")) or f"exit {status}"
     return f"the {one_line(message.text('hook_event'), 30)} hook broke and let the action through: {cause}"
 

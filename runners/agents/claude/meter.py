@@ -80,7 +80,7 @@ class ClaudeMeter(StreamMeter):
         )
 
     def settings_mismatch(self, argv: Sequence[str]) -> str:
-        return describe_mismatch(argv, self._init_event.text("model"), self._init_event.text("permissionMode"))
+        return describe_mismatch(argv, self._init_event.text("model"), self._init_event.text("permissionMode")) or ""
 
     def _on_assistant(self, message: JsonFields) -> None:
         self.finished, self._error = False, message.text("error")

@@ -9,8 +9,8 @@ from lanes.util.text import one_line
 _MODEL = re.compile(r"\b(opus|sonnet|haiku)\b((?:-\d\d?\b)*)")
 
 
-def describe_mismatch(argv: Sequence[str], model: str, mode: str) -> str:
-    """Describe how `model` and `mode`, from the `init` event, differ from `argv`. Return "" if they agree."""
+def describe_mismatch(argv: Sequence[str], model: str, mode: str) -> str | None:
+    """Describe how `model` and `mode`, from the `init` event, differ from `argv`. Return None if they agree."""
     requested_model, requested_mode = _option_value(argv, "--model"), _option_value(argv, "--permission-mode")
     if "--dangerously-skip-permissions" in argv:
         requested_mode = "bypassPermissions"
@@ -19,7 +19,7 @@ def describe_mismatch(argv: Sequence[str], model: str, mode: str) -> str:
         mismatches.append(f"in permission mode {mode}, not {requested_mode}")
     if _models_differ(requested_model, model):
         mismatches.append(f"the model {model}, not {requested_model}")
-    return one_line(f"the agent runs {' and '.join(mismatches)} as was asked") if mismatches else ""
+    return one_line(f"the agent runs {' and '.join(mismatches)} as was asked") if mismatches else None
 
 
 def _option_value(argv: Sequence[str], name: str) -> str:

@@ -12,11 +12,12 @@ from runners.agents.codex.rollout import RolloutReader, parse_tokens
 from runners.agents.error_messages import classify_api_error
 from runners.agents.json_fields import JsonFields
 from runners.agents.stream_meter import StreamMeter
+from runners.hooks.registration import DENIAL_PREFIX
 
 _STATUS = re.compile(r"\bstatus:? (\d{3})\b")
 # Denied tool calls are missing from the stream; Codex only logs them to stderr.
 _DENIAL = re.compile(
-    r"tools::router: error=(?=.*(?:blocked|rejected))(?:.*?Denied by loop-tui: )?(.+?)(?:\. |$)", re.MULTILINE
+    rf"tools::router: error=(?=.*(?:blocked|rejected))(?:.*?{re.escape(DENIAL_PREFIX)})?(.+?)(?:\. |$)", re.MULTILINE
 )
 
 
@@ -62,10 +63,8 @@ class CodexMeter(StreamMeter):
             found = _STATUS.search(self._failure)
             report = classify_api_error(self._failure, int(found[1]) if found else 0, now)
         denials = tuple(dict.fromkeys(map(one_line, _DENIAL.findall(stderr))))
-        report, rollout = (
-            structs.replace(report, denials=denials, final_message=to_printable(self._last_text)),
-            self._rollout,
-        )
+        report = structs.replace(report, denials=denials, final_message=to_printable(self._last_text))
+        rollout = self._rollout
         rollout.update_total(parse_tokens(self._usage))
         if not (self._usage or rollout.tokens.total):
             return report

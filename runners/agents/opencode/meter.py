@@ -12,12 +12,13 @@ from runners.agents.error_messages import classify_api_error
 from runners.agents.json_fields import JsonFields
 from runners.agents.opencode.events import error_text, timestamp_of, tool_name, tool_subject
 from runners.agents.stream_meter import StreamMeter
+from runners.hooks.registration import DENIAL_PREFIX
 
 _STREAM_ERROR = re.compile(
     r'timestamp=(\S+) .*message="stream error".* mode=primary .*?error\.error="(?:\w+: )?(.*?)"(?: |$)'
 )
 _MODEL_NOT_FOUND = re.compile(r'Model not found: [^"\\\n]*')
-_DENIAL = re.compile(r"Denied by loop-tui|The user (?:rejected permission|has specified a rule)")
+_DENIAL = re.compile(rf"{re.escape(DENIAL_PREFIX)}|The user (?:rejected permission|has specified a rule)")
 
 
 class OpencodeMeter(StreamMeter):

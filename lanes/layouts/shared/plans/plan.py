@@ -86,7 +86,7 @@ def parse_prompt(text: str, name: str) -> PromptFile:
 
 def build_task(plan: MarkdownPlan, prompt: PromptFile, prompt_name: str) -> Task:
     """Build the lane's Task from its plan and its prompt file."""
-    unfilled = "its steps are not filled in" if plan.items and not plan.steps else ""
+    unfilled = "its steps are not filled in" if plan.items and not plan.steps else None
     verdict = latest_verdict(plan.log.entries)
     logged = format_count(len(plan.log.entries), "entry", "entries")
     is_generic = re.fullmatch(r"(?i)(?:implementation|fix)?[ _]?plan(?:\.md)?|", plan.title)
