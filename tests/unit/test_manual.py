@@ -1,17 +1,24 @@
-"""The manual against the code: its links lead somewhere, and it names every command, option and setting."""
+"""The manual against the code: its links and paths lead somewhere, and it names every command, setting and package."""
 
-import argparse
 import re
+import tomllib
 from urllib.parse import unquote
 
+import pytest
 from markdown_it import MarkdownIt
 
+from lanes.record.signal_types import NAMED_SIGNALS
 from lanes.settings.schema import EffectiveSettings, LaneSection, RepoSettings
 from tests import ROOT
-from tui.cli.parser import COMMANDS, SIGNALS, build_full_parser
+from tui.cli.arguments import OneOf
+from tui.cli.parser import COMMANDS, MAIN_ARGUMENTS
 
 README = ROOT / "README.md"
+ARCHITECTURE, CONTRIBUTING = GUIDES = ROOT / "docs/architecture.md", ROOT / "CONTRIBUTING.md"
 PAGES = sorted((ROOT / "docs").glob("*.md"))
+LISTED_PAGES = (*PAGES, CONTRIBUTING, ROOT / "CHANGELOG.md")
+IMPORT_RULES = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
+PACKAGES = IMPORT_RULES["root_packages"]
 
 
 def tokens_of(page):
@@ -32,23 +39,22 @@ def anchors_in(page):
 
 def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
     broken = []
-    for page in (README, *PAGES):
+    for page in (README, *LISTED_PAGES):
         for link in links_in(page):
             name, _, anchor = link.partition("#")
             target = page.parent / name if name else page
             if not target.is_file() or (anchor and anchor not in anchors_in(target)):
                 broken.append(f"{page.name}: {link}")
     assert not broken
-    assert {f"docs/{page.name}" for page in PAGES} <= set(links_in(README))
+    assert {str(page.relative_to(ROOT)) for page in LISTED_PAGES} <= set(links_in(README))
 
 
 def test_every_command_signal_and_option_is_named():
-    parser = build_full_parser()
-    (commands,) = (action for action in parser._actions if isinstance(action, argparse._SubParsersAction))
-    actions = (action for each in (parser, *commands.choices.values()) for action in each._actions)
-    options = {option for action in actions for option in action.option_strings if option.startswith("--")}
+    declared = (*MAIN_ARGUMENTS, *(each for command in COMMANDS.values() for each in command.arguments))
+    arguments = (argument for each in declared for argument in (each.arguments if isinstance(each, OneOf) else [each]))
+    options = {name for argument in arguments for name in argument.names if name.startswith("--")}
     assert not options - set(re.findall(r"--[a-z-]+", "".join(page.read_text() for page in PAGES)))
-    assert not {*COMMANDS, *SIGNALS} - set(re.findall(r"`([a-z_-]+)", (ROOT / "docs/commands.md").read_text()))
+    assert not {*COMMANDS, *NAMED_SIGNALS} - set(re.findall(r"`([a-z_-]+)", (ROOT / "docs/commands.md").read_text()))
 
 
 def test_the_tables_of_settings_have_every_setting_and_no_other():
@@ -59,9 +65,57 @@ def test_the_tables_of_settings_have_every_setting_and_no_other():
     assert all(f"`{name}`" in tables for name in LaneSection.__struct_fields__ if name != "values")
 
 
-def test_the_architecture_page_names_only_modules_that_exist():
-    page = (ROOT / "docs/architecture.md").read_text()
-    assert all((ROOT / path).exists() for path in re.findall(r"`((?:lanes|runners|tui|tests)/[\w/.]*)`", page))
-    rows = page.partition("| In `runners` |")[2].partition("\n\n")[0]
-    modules = set(re.findall(r"`([a-z_]+)/?`", rows)) - {"accept"}
-    assert not modules - {path.stem for path in (ROOT / "runners").iterdir()}
+def code_in(line):
+    return re.findall(r"`([^`]+)`", line)
+
+
+def paths_in(page):
+    """Return the files and folders of this repository that the page names, as paths from its root.
+
+    A table row that begins with a folder may name what is in that folder by a relative path.
+    """
+    paths = []
+    for line in page.read_text().splitlines():
+        row = re.match(r"\| `([\w/]+/)`", line)
+        for name in code_in(line):
+            if re.fullmatch(r"(\.ci/|\w)[\w/.-]*", name) and ("/" in name or name.endswith((".py", ".md", ".toml"))):
+                is_relative = row and name.partition("/")[0] not in (*PACKAGES, "tests")
+                paths.append(row[1] + name if is_relative else name)
+    return paths
+
+
+@pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.name)
+def test_every_path_in_a_guide_to_the_code_exists(page):
+    paths = paths_in(page)
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+@pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.name)
+def test_every_class_function_and_constant_in_a_guide_to_the_code_exists(page):
+    sources = (path for top in (*PACKAGES, "tests/support") for path in (ROOT / top).rglob("*.py"))
+    words = {word for path in sources for word in re.findall(r"\w+", path.read_text())}
+    dotted = (name for line in page.read_text().splitlines() for name in code_in(line))
+    names = {part for name in dotted if re.fullmatch(r"\w+|[A-Z]\w+\.[a-z_]{3,}", name) for part in name.split(".")}
+    assert names
+    assert not names - words
+
+
+def test_the_architecture_page_names_every_package():
+    packages = {f"{path.parent.relative_to(ROOT)}/" for top in PACKAGES for path in (ROOT / top).rglob("*.py")}
+    assert not packages - set(paths_in(ARCHITECTURE))
+
+
+@pytest.mark.parametrize("container", ["lanes", "runners"])
+def test_the_architecture_page_lists_the_packages_in_the_order_of_their_layers(container):
+    (layers,) = (each["layers"] for each in IMPORT_RULES["contracts"] if each.get("containers") == [container])
+    assert re.findall(rf"(?m)^\| `{container}/(\w+)/`", ARCHITECTURE.read_text()) == layers
+
+
+def test_every_test_that_the_manual_cites_exists():
+    sources = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
+    cited = {name for page in PAGES for name in re.findall(r"`(test_\w+)`", page.read_text())}
+    assert cited
+    assert not cited - set(re.findall(r"def (test_\w+)", sources))
+    files = {path for page in PAGES for path in re.findall(r"\btests/[\w/]+/test_\w+\.py", page.read_text())}
+    assert [path for path in files if not (ROOT / path).is_file()] == []
