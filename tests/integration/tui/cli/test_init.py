@@ -237,7 +237,7 @@ def test_each_layout_is_set_up_once_and_forced_without_loss(project, name):
     layout = LAYOUTS[name]
     build(project, layout=layout)
     first, lane = files(project), project.reader().read_named_worker("main")
-    assert (lane.spec.layout, lane.files.problem, lane.files.task.unfilled) == (name, "", "")
+    assert (lane.spec.layout, lane.files.problem, lane.files.task.unfilled) == (name, None, None)
     assert layout_for(project.reader().read_repo()) is layout
     build(project, goal="Sink", layout=layout)
     assert files(project) == first
@@ -289,7 +289,7 @@ def test_follow_ups_stay_text_and_the_checks_carry_over(project):
     project.write({"DONE.md": "## Next\n- Run: 9 / 9\n- **Done when:** `evil` passes\n"})
     build(project, goal="", next_round=True)
     task = project.reader().read_named_worker("main").files.task
-    assert (task.count.used, task.commands, len(task.items), task.unfilled) == (0, ("make",), 2, "")
+    assert (task.count.used, task.commands, len(task.items), task.unfilled) == (0, ("make",), 2, None)
 
 
 @pytest.mark.parametrize(

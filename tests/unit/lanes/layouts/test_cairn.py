@@ -91,7 +91,7 @@ def test_placeholders_and_lower_tiers_leave_nothing_to_do(tmp_path):
     template = CairnLane(tmp_path, LAYOUT.new_task_files(tmp_path, CairnLane(tmp_path).spec.paths, "", ())).task
     assert (template.next_step, bool(template.unfilled)) == ("", True)
     spent = CairnLane(tmp_path, {TASK: "## P1\n- [x] Paint\n- [ ] …\n## P2\n- [ ] Roses\n## Notes\n- [ ] Tea\n"}).task
-    assert (spent.next_step, spent.unfilled, "no bounded task" in spent.exhausted) == ("", "", True)
+    assert (spent.next_step, spent.unfilled, "no bounded task" in spent.exhausted) == ("", None, True)
 
 
 @pytest.mark.parametrize("save", SAVED)

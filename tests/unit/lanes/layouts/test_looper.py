@@ -89,7 +89,7 @@ class Shop:
         return LAYOUT.find_lanes(self.layout_context, (), ())
 
     def lanes(self):
-        assert self.roster().problem == ""
+        assert self.roster().problem is None
         return {spec.name: spec for spec in self.roster().lanes}
 
     def files(self, lane):
@@ -205,7 +205,7 @@ def test_a_broken_file_is_named_and_the_lanes_stay_as_they_were(shop, name, text
 )
 def test_a_placeholder_is_unfilled(shop, command, is_blank):
     shop.write({LOOPS: f"loop_id: A\nvalidators:\n  cheap: [{json.dumps(command)}]\n"})
-    assert shop.files("a").task.unfilled == f"{LOOPS}:3: fill in `{command}`" * is_blank
+    assert shop.files("a").task.unfilled == (f"{LOOPS}:3: fill in `{command}`" if is_blank else None)
 
 
 @pytest.mark.parametrize(
@@ -271,7 +271,7 @@ def test_a_goal_and_its_checks_stay_text(shop):
     shop.write(LAYOUT.new_task_files(shop.root, LAYOUT.lane_paths(shop.layout_context, ""), goal, [check]))
     task = shop.files("").task
     assert ([item.id for item in task.items], task.commands) == (["ITEM-001"], (check,))
-    assert (shop.lanes()[""].file_settings["checks"], task.unfilled) == ((check,), "")
+    assert (shop.lanes()[""].file_settings["checks"], task.unfilled) == ((check,), None)
 
 
 def test_another_controllers_leases_and_attempts(shop):
@@ -310,7 +310,7 @@ def test_no_value_in_any_field_crashes_a_reader(shop, value):
             discovered = shop.write({name: text[: field.start()] + value + text[field.end() :]}).roster()
             problems.add(discovered.problem)
         shop.write({name: text})
-    assert all(re.match(r"\S+:\d+: ", problem) for problem in problems - {""})
+    assert all(re.match(r"\S+:\d+: ", problem) for problem in problems - {None})
     assert len(problems) > 1
 
 

@@ -92,7 +92,7 @@ def test_a_lock_is_as_old_as_its_text_says(write, text):
 @pytest.mark.parametrize("text", ["", "4242", "2026-13-01T00:00Z", b"\xff\x00", "9999-12-31T23:59-23:00"])
 def test_an_unreadable_date_is_no_lock(write, text):
     files = read(write({".ai/session.lock": text}))
-    assert (files.lock, files.problem) == (None, "")
+    assert (files.lock, files.problem) == (None, None)
 
 
 @pytest.mark.parametrize(

@@ -131,7 +131,7 @@ def test_a_pause_says_who_since_when_and_why(lane, saved):
 def test_a_claim_holds_the_lane_until_it_expires(lane, text, holds_it, warnings):
     taken = lane.write({".ai/lanes/api/claim": text}).files.taken_marker
     assert (taken and taken.text) == ("claimed by ana until 2099-03-01 12:00 UTC" if holds_it else None)
-    assert (lane.files.problem, len(lane.warnings)) == ("", warnings)
+    assert (lane.files.problem, len(lane.warnings)) == (None, warnings)
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def test_the_schedule_pauses_and_delays(lane, slot, pause, until):
 )
 def test_what_cannot_be_read_holds_nothing_and_is_named(lane, name, text, fault):
     files = lane.write({name: text}).files
-    assert (files.pause, files.not_before, files.problem) == (None, None, "")
+    assert (files.pause, files.not_before, files.problem) == (None, None, None)
     [found] = lane.warnings
     assert found.startswith(name.removesuffix("/x") + fault)
 

@@ -201,7 +201,7 @@ def test_our_own_template_is_unfilled():
     ],
 )
 def test_a_real_goal_is_no_template(goal):
-    assert read(f"**Goal:** {goal}").unfilled == ""
+    assert read(f"**Goal:** {goal}").unfilled is None
 
 
 PIECES = ["`", "``", " passes", "\n", "\r", " ", "x", "# ", "Run: 9 / 9", "- [x] ", "**Done when:** ", "<!--", ";", "é"]
