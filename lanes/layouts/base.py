@@ -218,9 +218,9 @@ class Layout(ABC):
         """Remove the lane's block. By default, delete the file that holds it."""
         editor.remove(block.path)
 
-    def task_log_line(self, at: float, lane: str, title: str, runs: int) -> str:
-        """Return the task log's line for a finished task, or an empty string if the layout has no such log."""
-        return ""
+    def task_log_line(self, at: float, lane: str, title: str, runs: int) -> str | None:
+        """Return the task log's line for a finished task, or None if the layout has no such log."""
+        return None
 
     # Setting up. These methods return text or paths. The caller writes and moves the files.
 

@@ -97,11 +97,10 @@ class BudgetBalance(Struct, frozen=True, kw_only=True):
         """Return the unspent amount in one dimension, including what leases have reserved."""
         return self.budget[name] - self.spent.get(name, 0)
 
-    def exhausted_dimension(self, dimensions: Iterable[str] = DIMENSIONS) -> str:
-        """Return the first dimension that is fully spent, whatever active runs give back, or "" if there is none."""
-        return next(
-            (name for name in dimensions if name in self.budget and self.unspent(name) <= _NEGLIGIBLE[name]), ""
-        )
+    def exhausted_dimension(self, dimensions: Iterable[str] = DIMENSIONS) -> str | None:
+        """Return the first dimension that is fully spent, whatever active runs give back, or None if there is none."""
+        spent = (name for name in dimensions if name in self.budget and self.unspent(name) <= _NEGLIGIBLE[name])
+        return next(spent, None)
 
     def unavailable_dimension(self, dimensions: Iterable[str] = DIMENSIONS) -> str | None:
         """Return the first dimension that is fully spent or reserved, or None if there is none."""

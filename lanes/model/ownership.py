@@ -32,7 +32,7 @@ class PathRules(NamedTuple):
     def denial_if_forbidden(self, path: str) -> Denial | None:
         """Return a denial if `only`, `forbidden` or `never` rules out the path. No `allow` setting overrides these."""
         if self.only and not matches(path, self.only):
-            return Denial("protected_path", f"this run may change only the plan, and not {path}", "a later run")
+            return Denial("protected_path", f"this run may change only the plan, and not {path}", "a later run", "with")
         for setting, globs in (("forbidden", self.forbidden), ("never", self.never)):
             if glob := next((glob for glob in globs if matches(path, (glob, f"{glob.rstrip('/')}/**"))), None):
                 return Denial("protected_path", f"{path} is off limits", f"taking `{glob}` out of `{setting}`")

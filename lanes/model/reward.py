@@ -84,9 +84,9 @@ def update_spend_since_reward(spend_since_reward: Amounts, reward: Reward, cost:
     )
 
 
-def dimension_at_threshold(spend_since_reward: Mapping[str, float], thresholds: Mapping[str, float]) -> str:
-    """Return the first dimension in which the spend has reached its threshold, or "" if there is none."""
-    return next((name for name, threshold in thresholds.items() if spend_since_reward.get(name, 0) >= threshold), "")
+def dimension_at_threshold(spend_since_reward: Mapping[str, float], thresholds: Mapping[str, float]) -> str | None:
+    """Return the first dimension in which the spend has reached its threshold, or None if there is none."""
+    return next((name for name, threshold in thresholds.items() if spend_since_reward.get(name, 0) >= threshold), None)
 
 
 def compute_roi(rewards: Mapping[str, float], spent: Mapping[str, float], overrides: Mapping[str, float]) -> float:

@@ -1,7 +1,7 @@
 """The side-effect gates, and the finer rules under them. The `allow` setting takes the name of either."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 GATES = (
     "protected_path",
@@ -32,15 +32,16 @@ class Denial(NamedTuple):
 
     gate: str
     reason: str
-    remedy: str  # the setting that would let it through
+    remedy: str  # what would let it through
+    preposition: Literal["by", "with"] = "by"  # "by" for an action, such as "adding …"; "with" for a thing
 
     @property
     def remedy_phrase(self) -> str:
         """The remedy as a phrase that can follow "allow it": "by adding …" or "with `allow: …`"."""
-        return f"{'by' if self.remedy.split()[0].endswith('ing') else 'with'} {self.remedy}"
+        return f"{self.preposition} {self.remedy}"
 
 
 def deny_unless_allowed(name: str, reason: str, allow: Collection[str]) -> Denial | None:
     """Return a denial under the rule or gate of this name, or None if `allow` names it or its gate."""
     gate = GATE_BY_RULE.get(name, name)
-    return None if name in allow or gate in allow else Denial(gate, reason, f"`allow: [{name}]`")
+    return None if name in allow or gate in allow else Denial(gate, reason, f"`allow: [{name}]`", "with")

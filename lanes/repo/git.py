@@ -48,6 +48,10 @@ _MAX_CACHED_RESULTS, _MAX_CACHED_BYTES = 128, 32 * 1024
 class GitError(LoopError):
     """A git command failed, timed out or could not be started."""
 
+    def __init__(self, message: str, *, without_folder: str | None = None) -> None:
+        super().__init__(message)
+        self.without_folder = without_folder or message  # for a caller whose reader knows where git ran
+
 
 class GitResult(NamedTuple):
     """The exit status, stdout and stderr of a git command."""
@@ -80,7 +84,8 @@ class Git:
 
     def _checked_output(self, command: str, result: GitResult) -> str:
         if result.status:
-            raise GitError(f"git {command} failed in {self.folder}: {one_line(result.errors or result.text)}")
+            failed, cause = f"git {command} failed", one_line(result.errors or result.text)
+            raise GitError(f"{failed} in {self.folder}: {cause}", without_folder=f"{failed}: {cause}")
         return result.text
 
     def _try_run_cached(self, objects: Sequence[str], *args: str) -> GitResult:

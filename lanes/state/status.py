@@ -59,6 +59,7 @@ def exhausted_balance(worker: Worker) -> BudgetBalance | None:
 
 def spent_text(balance: BudgetBalance, now: float) -> str:
     name = balance.exhausted_dimension()
+    assert name
     whose = {"lane": "its budget", "repository": "the repository's budget", "cap": "its cap"}[balance.scope]
     figures = f"{amount_text(name, balance.spent.get(name, 0))} of {amount_text(name, balance.budget[name])}"
     refill = f"refills {format_clock_time(balance.refills, now)}" if balance.refills else "it does not refill"

@@ -26,6 +26,7 @@ def build_pause(worker: Worker, unrewarded_runs: Sequence[Run], base: str) -> En
     """Return the pause fact, with its report. `unrewarded_runs` are the latest runs that earned nothing."""
     unrewarded_spend = worker.lane_history.spend_since_reward
     name = dimension_at_threshold(unrewarded_spend, worker.settings.no_reward)
+    assert name
     events = {event for run in unrewarded_runs if run.rewarded for event in run.rewarded.evidence.events}
     missing = ["work that lands beyond the loop's own notes", *(f"movement of {metric}" for metric in worker.metrics)]
     lines = [

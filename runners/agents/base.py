@@ -35,7 +35,7 @@ class Meter(ABC):
 
     finished = False  # the agent has given its result, whether or not it has exited
     has_responded = False  # the model has responded, so the SessionStart hook should have fired by now
-    hook_failure = ""  # describes the latest hook failure, if any
+    hook_failure: str | None = None  # describes the latest hook failure, if any
 
     @abstractmethod
     def feed(self, line: bytes) -> None:
@@ -60,9 +60,9 @@ class Meter(ABC):
         """
         return None
 
-    def settings_mismatch(self, argv: Sequence[str]) -> str:
-        """Describe how the settings that the agent reports differ from those in `argv`, or return "" if they agree."""
-        return ""
+    def settings_mismatch(self, argv: Sequence[str]) -> str | None:
+        """Describe how the settings that the agent reports differ from those in `argv`. Return None if they agree."""
+        return None
 
 
 class Agent(ABC):

@@ -68,7 +68,7 @@ def add_lane(reader: RepoReader, name: str, goal: str, check: str, now: float) -
     except (LoopError, OSError) as error:
         if git.read_file("HEAD", task) is None:  # a git hook can also hang after the commit is made
             backup.restore(moves, initializer.written)
-            why = str(error).replace(f" in {root}:", ":", 1) if isinstance(error, GitError) else error
+            why = error.without_folder if isinstance(error, GitError) else error
             raise LoopError(f"{name} was not added, and nothing has changed. {why}") from None
     message = f"added, with its task in {task}"
     if settings is not None and SETTINGS_FILES[0] in operator_edits:

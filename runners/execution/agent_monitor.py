@@ -155,8 +155,8 @@ class AgentMonitor:
         )
         return structs.replace(report, denials=(*report.denials, *dict.fromkeys(denials)))
 
-    def warn(self, subject: str, text: str, *, log_activity: bool = True) -> None:
-        """Record a warning, at most once per run for each subject. An empty `text` is ignored."""
+    def warn(self, subject: str, text: str | None, *, log_activity: bool = True) -> None:
+        """Record a warning, at most once per run for each subject. With no `text`, do nothing."""
         if text and subject not in self._warned:
             self._warned.add(subject)
             self.recorder.add(HookWarning(self.run, text))

@@ -26,4 +26,4 @@ class GateContext(NamedTuple):
         """Return a finding for the rule or gate `name`. `setting` names a limit that could be raised to permit it."""
         remedy = f"a higher `{setting}`" if setting else f"`allow: [{name}]`"
         allowed = deny_unless_allowed(name, reason, self.worker.settings.allow) is None
-        return GateFinding(Denial(GATE_BY_RULE.get(name, name), reason, remedy), allowed)
+        return GateFinding(Denial(GATE_BY_RULE.get(name, name), reason, remedy, "with"), allowed)

@@ -19,7 +19,7 @@ class LandingEdits(Struct, frozen=True):
 
     count: RunCount | None = None
     lesson_counts: Mapping[str, tuple[int, int]] = {}  # amounts to add to `fired` and `helped`, by lesson id
-    log_line: str = ""  # written if a done claim adds no log line itself
+    log_line: str | None = None  # written if a done claim adds no log line itself
     accepted_item: str = ""  # the item that this landing accepts
 
 

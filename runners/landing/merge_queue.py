@@ -108,7 +108,7 @@ class MergeQueue:
             count=None if context.spec.paths.task in operator_edits or context.spec.shares_checklist else count,
             accepted_item=item_to_tick(context, onto, source),
             lesson_counts={} if any(path.startswith(KNOWLEDGE_DIR) for path in operator_edits) else lesson_counts,
-            log_line="" if any(matches(path, context.layout.common_globs) for path in operator_edits) else line,
+            log_line=None if any(matches(path, context.layout.common_globs) for path in operator_edits) else line,
         )
         rebased = Rebaser(self.git, context.spec).rebase(
             onto, source, landed=history.landed_commits, edits=landing_edits

@@ -46,7 +46,7 @@ def assert_survives(lines, agents=AGENTS):
         for event in events_in(agent, lines):
             assert_usable({"at": event.at, "text": to_printable(event.text)})
         meter, stderr = meter_of(agent, lines), b"\n".join(lines)[:300].decode(errors="replace")
-        assert isinstance(meter.settings_mismatch(["--model", "opus", "--permission-mode", "plan"]), str)
+        assert isinstance(meter.settings_mismatch(["--model", "opus", "--permission-mode", "plan"]), str | None)
         meter.exceeded_cap(1)
         for report in filter(
             None, (meter.report(1, stderr, NOW), meter.report(0, "", NOW), meter.current_outage(stderr, NOW))

@@ -251,7 +251,7 @@ def _build_task(todo: PunchList, session_journal: CairnJournal | None) -> Task:
         next_step=picks[0] if picks else "",
         handoff=stop_sections[-1].text if stop_sections else "",
         unfilled="all its rows are placeholders" if todo.is_template and session_journal is None else None,
-        exhausted="" if picks else f"no bounded task is left under P0 or P1 in {TASK}",
+        exhausted=None if picks else f"no bounded task is left under P0 or P1 in {TASK}",
         details=tuple((label, value) for label, value in details.items() if value),
     )
 

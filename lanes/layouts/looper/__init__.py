@@ -199,7 +199,7 @@ def _build_task(paths: LooperLanePaths, outline: ChecklistOutline, all_items: tu
 
     items = tuple(filter(is_own, all_items))
     step = next(filter(is_own, ready_items(all_items)), None)
-    idle_reason = ""
+    idle_reason = None
     if paths.has_no_usable_trigger and all(item.done for item in items):
         idle_reason = "none of its triggers can be sensed; see `loop-tui doctor`"
     elif paths.has_checklist and not (items or paths.is_triggered):

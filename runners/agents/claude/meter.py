@@ -79,8 +79,8 @@ class ClaudeMeter(StreamMeter):
             >= cap * _PRICE_MARGIN
         )
 
-    def settings_mismatch(self, argv: Sequence[str]) -> str:
-        return describe_mismatch(argv, self._init_event.text("model"), self._init_event.text("permissionMode")) or ""
+    def settings_mismatch(self, argv: Sequence[str]) -> str | None:
+        return describe_mismatch(argv, self._init_event.text("model"), self._init_event.text("permissionMode"))
 
     def _on_assistant(self, message: JsonFields) -> None:
         self.finished, self._error = False, message.text("error")

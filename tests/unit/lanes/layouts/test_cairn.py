@@ -200,7 +200,7 @@ def test_a_red_task_is_picked_again_while_it_is_listed(tmp_path):
     loop.start()
     loop.editor.edit(TASK, lambda text: text.replace("[ ]", "[x]"))
     loop.finish("failed_checks")
-    assert (loop.task.next_step, loop.task.exhausted) == ("P1: **Paint** a | b", "")
+    assert (loop.task.next_step, loop.task.exhausted) == ("P1: **Paint** a | b", None)
     loop.start("r2")
     loop.finish()
     assert loop.task.exhausted

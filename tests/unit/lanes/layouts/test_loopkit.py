@@ -82,7 +82,7 @@ def test_whose_files_they_are(tmp_path, files, layouts):
 
 def test_the_prompt_arms_it(kit):
     task = kit.read().task
-    assert (task.goal, task.next_step, task.status, task.exhausted) == ("Paint it", "Paint", "in progress", "")
+    assert (task.goal, task.next_step, task.status, task.exhausted) == ("Paint it", "Paint", "in progress", None)
     assert "> Dusted." in LAYOUT.build_guidance(kit.layout_context, kit.lanes()[0], EffectiveSettings()).method
     assert [run.summary for run in LAYOUT.read_past_runs(kit.layout_context, kit.lanes()[0])] == ["Sanded.", "Dusted."]
     (kit.root / PROMPT).unlink()

@@ -116,4 +116,4 @@ def test_permissions_are_skipped_only_when_asked():
 def test_only_a_plainly_different_model_or_mode_is_a_substitution(asked, model, mode, told):
     init = {"type": "system", "subtype": "init", "model": model, "permissionMode": mode}
     said = meter_of("claude", [init]).settings_mismatch(asked.split())
-    assert (told in said, bool(said)) == (True, bool(told))
+    assert (told in said) if told else (said is None)
