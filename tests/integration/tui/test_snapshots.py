@@ -49,13 +49,18 @@ def _agent_on_path(project, monkeypatch):
 def settle(keys, sign):
     async def script(plain_pilot):
         pilot = WaitingPilot(plain_pilot.app)
+        # The app is already running, so the pilot does not know of the first queries. Only a dialog's worker may stay.
+        dialog_worker = pilot.app.main_screen._await_showing_errors.__name__
+
+        def has_no_queries(_):
+            return all(worker.name == dialog_worker for worker in pilot.app.workers)
+
         if keys:  # behind a dialog that opens sooner, the screen is not laid out
             await until(pilot, "q quit")
-        for key in keys:
-            await pilot.press(key)
-            await until(pilot, lambda _: all(worker.name == "_finish" for worker in pilot.app.workers))
+        await until(pilot, has_no_queries)
+        await pilot.press(*keys)
         await until(pilot, sign)
-        await until(pilot, lambda _: all(worker.name == "_finish" for worker in pilot.app.workers))
+        await until(pilot, has_no_queries)
         for _ in range(2):  # a pane's height follows from the layout before, and the clock would redraw at any time
             pilot.app.main_screen.redraw()
             await pilot.wait_until_idle()
