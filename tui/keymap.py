@@ -112,8 +112,8 @@ def _parse_key(text: str, action: str, node: YamlNode) -> str:
         return "Space" if text == " " else text
     key = _CONFIG_NAMES.get(text.lower())
     if key is None:
-        suggestion = read.suggestion(re.sub(r"^(?i:c-|\^)", "ctrl+", text), _CONFIG_NAMES)
-        advice = suggestion if suggestion.endswith("?") else "use one character, or a name such as enter, f2 or ctrl+x"
+        closest = read.closest_word(re.sub(r"^(?i:c-|\^)", "ctrl+", text), _CONFIG_NAMES)
+        advice = f"did you mean `{closest}`?" if closest else "use one character, or a name such as enter, f2 or ctrl+x"
         raise read.InvalidValue(node, f"`{one_line(text, 60)}` is no key; {advice}")
     if key in _RESERVED and key not in ACTIONS_BY_ID[action].keys:
         raise read.InvalidValue(node, f"`{key}` {_RESERVED[key]}; choose another key")

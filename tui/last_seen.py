@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from platformdirs.unix import Unix
 
 from lanes.util.files import write_bytes
 
@@ -46,6 +47,4 @@ def save_session(repo: Path | str, session: ViewingSession) -> None:
 
 
 def _session_path(repo: Path | str) -> Path:
-    from platformdirs.unix import Unix
-
     return Unix("loop-tui").user_state_path / "looked" / hashlib.sha256(os.fsencode(repo)).hexdigest()[:16]

@@ -20,7 +20,7 @@ from lanes.views.inbox import inbox_rows
 from lanes.views.snapshot import Reply, Snapshot
 from lanes.views.summarise import build_summary
 from lanes.views.workers import group_by_lane
-from runners.api.feed import SnapshotFeed
+from runners.api.feed import ReadFailure, SnapshotFeed
 from runners.client.multi_repo import MultiRepo
 from tui.actions import ACTIONS, ACTIONS_BY_ID
 from tui.actions.base import ActionContext, PageName
@@ -49,7 +49,7 @@ IDLE_REDRAW_TICKS = 5
 class FeedUpdated(Message):
     """A message from the feed's thread, with a new snapshot or the reason why there is none."""
 
-    def __init__(self, result: Snapshot | str) -> None:
+    def __init__(self, result: Snapshot | ReadFailure) -> None:
         super().__init__()
         self.result = result
 
@@ -66,9 +66,9 @@ class MainScreen(Screen[None]):
         # Commits are left to the feed's first snapshot, so that git does not delay the first frame.
         self.snapshot = repos.snapshot(commits=False, since=self.summary_window.since)
         self._label = "read-only" if repos.read_only else label
-        self._outage = ""
+        self._read_failure: ReadFailure | None = None
         self._failed: list[Reply] = []  # failures of a multi-lane request, which later receipts must not hide
-        self._feed = SnapshotFeed(repos, lambda news: self.post_message(FeedUpdated(news)))
+        self._feed = SnapshotFeed(repos, lambda result: self.post_message(FeedUpdated(result)))
         self._feed.since = self.summary_window.since
         self._receipts = ReceiptTracker(self.snapshot)
         self._flash_timer: Timer | None = None
@@ -103,7 +103,7 @@ class MainScreen(Screen[None]):
             control.on_change = self._feed.refresh
         self.call_after_refresh(self._feed.start)  # its thread would slow the first frame
         self.set_interval(1, self._tick)
-        if not (self.snapshot.lanes or self.snapshot.problems or self.repos.ssh_controls or self.repos.read_only):
+        if not (self.snapshot.workers or self.snapshot.problems or self.repos.ssh_controls or self.repos.read_only):
             self.perform("start")
 
     def on_update(self) -> None:
@@ -144,7 +144,7 @@ class MainScreen(Screen[None]):
 
     @property
     def context(self) -> ActionContext:
-        lanes = tuple(group_by_lane(self.snapshot.lanes))
+        lanes = tuple(group_by_lane(self.snapshot.workers))
         outages = {part.prefix: part.outage for part in self.snapshot.repositories if part.outage}
         context = ActionContext(
             self._page_name, lanes, zoomed=self.page.zoomed, read_only=self.repos.read_only, outages=outages
@@ -162,10 +162,10 @@ class MainScreen(Screen[None]):
             self.page.enter()
 
     def on_feed_updated(self, message: FeedUpdated) -> None:
-        if isinstance(message.result, str):
-            self._outage = f"What you see is out of date: {message.result}"
+        if isinstance(message.result, ReadFailure):
+            self._read_failure = message.result
         else:
-            self._outage, self.snapshot = "", message.result
+            self._read_failure, self.snapshot = None, message.result
             if receipts := self._receipts.update(self.snapshot):
                 self._show_flash([*self._failed, *receipts])
         self.redraw()
@@ -226,20 +226,11 @@ class MainScreen(Screen[None]):
             self._feed.refresh()
         summary = build_summary(snapshot, now)
         self._bell_and_title.update(summary, repo_label.plain)
-        shows_summary = self._page_name == "lanes" and snapshot.lanes and not page.zoomed
+        shows_summary = self._page_name == "lanes" and snapshot.workers and not page.zoomed
         self._summary_lines.show(summary if shows_summary else None, now)
 
-        problems = [*filter(None, [self._outage]), *snapshot.problems]
-        banners = [Paragraph(text, "bad", mark="!", mark_style="bad.bold") for text in problems[:MAX_BANNERS]]
-        if hidden := len(problems) - len(banners):
-            hides_outage = any(part.outage in problems[MAX_BANNERS:] for part in snapshot.repositories)
-            where = "quit to read why each host is out of reach" if hides_outage else "see `loop-tui doctor`"
-            banners.append(Paragraph(f"and {format_count(hidden, 'more problem')}; {where}", "muted", mark=" "))
-        if self._label and not label_fits:
-            banners.append(Paragraph(self._label, "info"))
-        self._banner.show(
-            [*banners, *(Paragraph(text, "warn", mark="◷", mark_style="warn") for text in snapshot.notices)]
-        )
+        label = [Paragraph(self._label, "info")] if self._label and not label_fits else []
+        self._banner.show([*_problem_banners(snapshot, self._read_failure), *label, *_notice_banners(snapshot)])
 
         page.show(snapshot)
         context = self.context
@@ -333,3 +324,26 @@ class MainScreen(Screen[None]):
     def on_input_submitted(self) -> None:
         self.set_focus(None)
         self._filter.display = False
+
+
+def _problem_banners(snapshot: Snapshot, read_failure: ReadFailure | None) -> list[Paragraph]:
+    """Return a banner for each of the first few outages and problems, and one that counts the rest."""
+    # Keyed by text, because repositories on one host have the same outage.
+    is_outage = {f"What you see is out of date: {read_failure.text}": False} if read_failure else {}
+    for repository in snapshot.repositories:
+        if repository.outage and not repository.is_connecting:
+            is_outage[repository.outage] = True
+        is_outage |= dict.fromkeys(repository.problems, False)
+    texts = list(is_outage)
+    banners = [Paragraph(text, "bad", mark="!", mark_style="bad.bold") for text in texts[:MAX_BANNERS]]
+    if hidden := texts[MAX_BANNERS:]:
+        hides_outage = any(is_outage[text] for text in hidden)
+        where = "quit to read why each host is out of reach" if hides_outage else "see `loop-tui doctor`"
+        banners.append(Paragraph(f"and {format_count(len(hidden), 'more problem')}; {where}", "muted", mark=" "))
+    return banners
+
+
+def _notice_banners(snapshot: Snapshot) -> list[Paragraph]:
+    """Return a banner for each notice, and for each host to which the first connection is being made."""
+    texts = (text for each in snapshot.repositories for text in ([each.outage] if each.is_connecting else each.notices))
+    return [Paragraph(text, "warn", mark="◷", mark_style="warn") for text in dict.fromkeys(texts) if text]

@@ -11,18 +11,18 @@ class ReceiptTracker:
 
     def __init__(self, first: Snapshot) -> None:
         self._states = self._signal_states(first)
-        self._lanes = {lane.name for lane in first.lanes}
+        self._workers = {worker.name for worker in first.workers}
 
     def update(self, snapshot: Snapshot) -> list[Reply]:
         """Return a message for each signal that is new or has changed state since the previous snapshot."""
         before, self._states = self._states, self._signal_states(snapshot)
-        # Another machine's lanes arrive after the first frame, and their existing signals must not be reported.
-        known, self._lanes = self._lanes, self._lanes | {lane.name for lane in snapshot.lanes}
+        # Another machine's workers arrive after the first frame, and their existing signals must not be reported.
+        known, self._workers = self._workers, self._workers | {worker.name for worker in snapshot.workers}
         return [
-            Reply(receipt_text(lane.name, signal), signal.state != "refused", signal.id)
-            for lane in snapshot.lanes
-            for signal in lane.signals
-            if lane.name in known and before.get(signal.id) != signal.state
+            Reply(receipt_text(worker.name, signal), signal.state != "refused", signal.id)
+            for worker in snapshot.workers
+            for signal in worker.signals
+            if worker.name in known and before.get(signal.id) != signal.state
         ]
 
     def unreported(self, replies: Sequence[Reply]) -> list[Reply]:
@@ -34,4 +34,4 @@ class ReceiptTracker:
 
     @staticmethod
     def _signal_states(snapshot: Snapshot) -> dict[str, str]:
-        return {signal.id: signal.state for lane in snapshot.lanes for signal in lane.signals}
+        return {signal.id: signal.state for worker in snapshot.workers for signal in worker.signals}

@@ -23,9 +23,7 @@ class RunHistory:
         return not self._loaded_back_to
 
     def next_pages(self) -> list[GetRunPage]:
-        """Return the queries for the next pages: first for every repository, then for the one loaded least far
-        back.
-        """
+        """Return the queries for the next pages: first of every repository, then of the one loaded least far."""
         floor = max(self._loaded_back_to.values(), default=None)
         return [GetRunPage(prefix, at, at == self.since) for prefix, at in self._loaded_back_to.items() if at == floor]
 

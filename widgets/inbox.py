@@ -1,4 +1,4 @@
-"""Builds an inbox entry's table row, and the details that the operator needs to decide on it."""
+"""Builds an inbox row's cells, and the details that the operator needs to decide on it."""
 
 from collections.abc import Mapping, Sequence
 
@@ -11,7 +11,8 @@ from lanes.views import wording
 from lanes.views.changes import CandidateChanges
 from lanes.views.inbox import InboxRow
 from lanes.views.inbox_item import InboxItem, InboxKind
-from lanes.views.snapshot import LaneView
+from lanes.views.review import finding_kind
+from lanes.views.snapshot import WorkerView
 from widgets.base.canvas import span
 from widgets.base.document import Paragraph, labelled
 from widgets.base.table import Cell, Column
@@ -41,15 +42,15 @@ _IN_PROGRESS_WORDS = {
 _REPORT_LABELS = {"Spent since the last reward": "Spent", "Likely causes": "Causes", "Strategy already used": "Tried"}
 
 
-def kind_mark(entry: InboxRow) -> tuple[str, str, str]:
-    """Return the symbol, word and style for the entry's kind."""
-    item = entry.item
+def kind_mark(row: InboxRow) -> tuple[str, str, str]:
+    """Return the symbol, word and style for the row's kind."""
+    item = row.item
     if item.blocking_gates:
         return "!", "gate", "warn"
     if item.kind == "claim" and item.report:
         return "✗", "false claim", "bad"
     symbol, word, style = _KIND_MARKS[item.kind]
-    return symbol, word or entry.worker.state, style
+    return symbol, word or row.worker.state, style
 
 
 def in_progress_text(item: InboxItem) -> str:
@@ -57,55 +58,55 @@ def in_progress_text(item: InboxItem) -> str:
     return _IN_PROGRESS_WORDS.get(item.pending_signal, item.pending_signal)
 
 
-def entry_columns(entries: Sequence[InboxRow]) -> list[Column]:
-    widest = max((cell_len(entry.owner) for entry in entries), default=0)
+def inbox_columns(rows: Sequence[InboxRow]) -> list[Column]:
+    widest = max((cell_len(row.owner) for row in rows), default=0)
     return [Column("LANE", min(24, max(4, widest))), Column("NEEDS", 13), Column("FOR", 6, right=True), Column("WHAT")]
 
 
-def entry_cells(entry: InboxRow, now: float) -> list[Cell]:
-    item, (symbol, word, style) = entry.item, kind_mark(entry)
+def inbox_cells(row: InboxRow, now: float) -> list[Cell]:
+    item, (symbol, word, style) = row.item, kind_mark(row)
     what = f"run {item.number} · {item.summary}" if item.number else item.summary
-    if entry.worker.cut_off:
-        texts = entry.owner, f"{symbol} {word}", "" if item.since is None else format_duration(now - item.since)
+    if row.worker.cut_off:
+        texts = row.owner, f"{symbol} {word}", "" if item.since is None else format_duration(now - item.since)
         return [*(span(text, "faint") for text in texts), (span(what, "faint"), span(" · cut off", "warn"))]
     return [
-        span(entry.owner, "muted" if item.pending_signal else "text.bold"),
+        span(row.owner, "muted" if item.pending_signal else "text.bold"),
         span(f"◐ {in_progress_text(item)}", "accent") if item.pending_signal else span(f"{symbol} {word}", style),
         span("" if item.since is None else format_duration(max(0, now - item.since)), "muted"),
         (span(what, "muted" if item.pending_signal else ""), span(" · refused" if item.refusal else "", "bad")),
     ]
 
 
-def decision_status(entry: InboxRow) -> list[Paragraph]:
-    """Return a paragraph saying that a decision on the entry is under way or was refused, if either is so."""
-    item = entry.item
+def decision_status(row: InboxRow) -> list[Paragraph]:
+    """Return a paragraph saying that a decision on the row is under way or was refused, if either is so."""
+    item = row.item
     if item.pending_signal:
-        when = "once the run in flight has ended" if entry.worker.active else "now"
+        when = "once the run in flight has ended" if row.worker.active else "now"
         return labelled("Decided", [f"{in_progress_text(item).capitalize()} {when}; nothing more is needed."], "accent")
     return labelled("Refused", [item.refusal], "bad")
 
 
-def candidate_summary(entry: InboxRow) -> list[Paragraph]:
+def candidate_summary(row: InboxRow) -> list[Paragraph]:
     """Return the short summary that is shown above a candidate's diff."""
-    item = entry.item
+    item = row.item
     results = item.evidence.checks if item.evidence else ()
     not_passed = [f"{each.line}: {each.state.replace('_', ' ')}" for each in results if each.state != "passed"]
     passed = len(results) - len(not_passed)
     checks = " · ".join([*not_passed, f"{passed} passed"] if passed else not_passed) or "none ran"
-    findings = [text for text in (item.evidence.review if item.evidence else ()) if text != "PASS"]
+    findings = [text for text in (item.evidence.review if item.evidence else ()) if finding_kind(text) != "pass"]
     more = f" (and {len(findings) - 1} more)" if len(findings) > 1 else ""
     return [
-        *decision_status(entry),
+        *decision_status(row),
         _why_held(item),
         *labelled("Checks", [checks], "good" if passed and not not_passed else "warn"),
         *labelled("Reviewer", [first_line(text, 200) + more for text in findings[:1]]),
-        *labelled("With", [earlier_runs_text(entry)], "muted"),
+        *labelled("With", [earlier_runs_text(row)], "muted"),
     ]
 
 
-def earlier_runs_text(entry: InboxRow) -> str:
+def earlier_runs_text(row: InboxRow) -> str:
     """Return a sentence naming the earlier runs that are accepted with this candidate, or "" if there are none."""
-    earlier = entry.stacked_candidates[0]
+    earlier = row.stacked_candidates[0]
     return f"The work of {runs_text(earlier)} is part of it, and is accepted with it." if earlier else ""
 
 
@@ -114,46 +115,46 @@ def runs_text(items: Sequence[InboxItem]) -> str:
     return f"run{'s' if len(items) > 1 else ''} {format_names([str(each.number) for each in items], 6)}"
 
 
-def entry_details(
-    entry: InboxRow, changes: CandidateChanges, keys: Mapping[str, str], now: float, *, root: str
+def inbox_details(
+    row: InboxRow, changes: CandidateChanges, keys: Mapping[str, str], now: float, *, root: str
 ) -> list[Paragraph]:
-    """Return the entry's details and choices. `keys` has the key for each decision that applies to it."""
-    item, lane = entry.item, entry.worker
-    goal = labelled("Goal", [lane.task.goal if lane.task and not entry.is_repository_wide else ""], "muted")
+    """Return the row's details and choices. `keys` has the key for each decision that applies to it."""
+    item, worker = row.item, row.worker
+    goal = labelled("Goal", [worker.task.goal if worker.task and not row.is_repository_wide else ""], "muted")
     match item.kind:
         case "question":
-            facts = _question_details(entry)
+            details = _question_details(row)
         case "candidate":
-            facts = [
+            details = [
                 _why_held(item),
-                *labelled("With", [earlier_runs_text(entry)]),
+                *labelled("With", [earlier_runs_text(row)]),
                 *labelled("Commits", changes.commits),
-                *checks_tab(structs.replace(lane, evidence=item.evidence)),
+                *checks_tab(structs.replace(worker, evidence=item.evidence)),
             ]
         case "checkpoint":
-            commits = [f"{each.sha[:7]}  {format_clock_time(each.at, now)}  {each.subject}" for each in lane.commits]
-            facts = [
+            commits = [f"{each.sha[:7]}  {format_clock_time(each.at, now)}  {each.subject}" for each in worker.commits]
+            details = [
                 _headline("Paused", item),
                 *labelled("Commits", commits[:MAX_COMMITS]),
-                *labelled("Handoff", [lane.task.handoff if lane.task else ""]),
-                *labelled("Next step", [lane.task.next_step if lane.task else ""]),
+                *labelled("Handoff", [worker.task.handoff if worker.task else ""]),
+                *labelled("Next step", [worker.task.next_step if worker.task else ""]),
             ]
         case "no_reward":
-            facts = [_headline("Paused", item), *_pause_report(item.report)]
+            details = [_headline("Paused", item), *_pause_report(item.report)]
         case "budget":
-            facts = [_headline("Stopped", item), *_spending_details(entry, now)]
+            details = [_headline("Stopped", item), *_spending_details(row, now)]
         case "claim":
-            facts = [
+            details = [
                 _headline("Disproved" if item.report else "Untested", item),
-                *labelled("Plan", [wording.items_text(lane) and f"{wording.items_text(lane)} items ticked"]),
-                *checks_tab(structs.replace(lane, evidence=item.evidence)),
+                *labelled("Plan", [wording.items_text(worker) and f"{wording.items_text(worker)} items ticked"]),
+                *checks_tab(structs.replace(worker, evidence=item.evidence)),
             ]
         case "crash" | "halt":
-            facts = [_headline(lane.state.capitalize(), item), *_stopped_worker_details(lane, now, root)]
-    choices = [] if item.pending_signal else _choices(entry, keys)
+            details = [_headline(worker.state.capitalize(), item), *_stopped_worker_details(worker, now, root)]
+    choices = [] if item.pending_signal else _choices(row, keys)
     # The decision comes before the long evidence, so that a small screen shows it.
-    headline_rows = 2 if item.kind == "question" and lane.guess else 1
-    return [*decision_status(entry), *facts[:headline_rows], *choices, Paragraph(), *facts[headline_rows:], *goal]
+    headline_rows = 2 if item.kind == "question" and worker.guess else 1
+    return [*decision_status(row), *details[:headline_rows], *choices, Paragraph(), *details[headline_rows:], *goal]
 
 
 def _headline(label: str, item: InboxItem) -> Paragraph:
@@ -166,12 +167,12 @@ def _why_held(item: InboxItem) -> Paragraph:
     return Paragraph(gates + item.summary, "text.bold", "Gate" if gates else "Held", label_style="warn")
 
 
-def _question_details(entry: InboxRow) -> list[Paragraph]:
-    lane = entry.worker
-    already_shown = [text.strip() for text in f"{lane.question}\n{lane.guess}".split("\n") if text.strip()]
+def _question_details(row: InboxRow) -> list[Paragraph]:
+    worker = row.worker
+    already_shown = [text.strip() for text in f"{worker.question}\n{worker.guess}".split("\n") if text.strip()]
     rest = [
         text
-        for text in entry.item.report.split("\n")
+        for text in row.item.report.split("\n")
         if text.strip() and not text.rstrip().endswith(tuple(already_shown))
     ]
     context: list[Paragraph] = []
@@ -181,10 +182,10 @@ def _question_details(entry: InboxRow) -> list[Paragraph]:
         elif not following.startswith("#"):
             context.append(Paragraph(text.lstrip("# "), "muted.bold", "" if context else "Context"))
     return [
-        Paragraph(lane.question, "text.bold", "Question", label_style="warn"),
-        *labelled("Best guess", [lane.guess]),
+        Paragraph(worker.question, "text.bold", "Question", label_style="warn"),
+        *labelled("Best guess", [worker.guess]),
         *context,
-        *labelled("Handoff", [lane.task.handoff if lane.task else ""]),
+        *labelled("Handoff", [worker.task.handoff if worker.task else ""]),
     ]
 
 
@@ -203,59 +204,59 @@ def _pause_report(report: str) -> list[Paragraph]:
     return paragraphs
 
 
-def _spending_details(entry: InboxRow, now: float) -> list[Paragraph]:
-    economy = entry.worker.budget_view
-    balance = economy.balance(entry.item.scope)
+def _spending_details(row: InboxRow, now: float) -> list[Paragraph]:
+    budget_view = row.worker.budget_view
+    balance = budget_view.balance(row.item.scope)
     run_costs = [
         f"run {each.number}  {format_usd(each.usd)}  {each.reason}"
-        for each in economy.run_costs
-        if not entry.is_repository_wide
+        for each in budget_view.run_costs
+        if not row.is_repository_wide
     ]
-    items_text = "" if entry.is_repository_wide else wording.items_text(entry.worker)
+    items_text = "" if row.is_repository_wide else wording.items_text(row.worker)
     return [
         *labelled("Budget", [wording.balance_text(balance, now) if balance else ""]),
         *labelled(
-            "Plan", [items_text and f"{items_text} items ticked · {format_count(entry.worker.landings, 'landing')}"]
+            "Plan", [items_text and f"{items_text} items ticked · {format_count(row.worker.landings, 'landing')}"]
         ),
         *labelled("Bought", run_costs),
     ]
 
 
-def _stopped_worker_details(lane: LaneView, now: float, root: str) -> list[Paragraph]:
+def _stopped_worker_details(worker: WorkerView, now: float, root: str) -> list[Paragraph]:
     """Return what a crashed or stopped worker left: its runs in flight, last action, work, lock and logs."""
-    doing = f"{lane.latest_event.name} {first_line(lane.latest_event.text)}".strip() if lane.latest_event else ""
+    doing = f"{worker.latest_event.name} {first_line(worker.latest_event.text)}".strip() if worker.latest_event else ""
     return [
         *labelled(
-            "In flight", [f"run {run.number}, begun {format_clock_time(run.started, now)}" for run in lane.active]
+            "In flight", [f"run {run.number}, begun {format_clock_time(run.started, now)}" for run in worker.active]
         ),
         *labelled("Last did", [doing]),
-        *labelled("Unlanded", [lane.unlanded and f"{lane.unlanded} on {lane.branch}"], "warn"),
-        *labelled("Lock", [wording.lock_text(lane, now) if lane.lock else ""]),
-        *labelled("Log", [run.log.removeprefix(f"{root}/") for run in lane.active], "muted"),
+        *labelled("Unlanded", [worker.unlanded and f"{worker.unlanded} on {worker.branch}"], "warn"),
+        *labelled("Lock", [wording.lock_text(worker, now) if worker.lock else ""]),
+        *labelled("Log", [run.log.removeprefix(f"{root}/") for run in worker.active], "muted"),
     ]
 
 
-def _choices(entry: InboxRow, keys: Mapping[str, str]) -> list[Paragraph]:
+def _choices(row: InboxRow, keys: Mapping[str, str]) -> list[Paragraph]:
     texts = {
         "best_guess": "take the best guess",
         "answer": "answer in your own words",
         "accept": "accept: waive the gates, and keep it if the checks pass",
         "reject": "reject with a reason; the work is saved",
         "approve": "reset the count of commits, and let it go on"
-        if entry.worker.resume_requirement
+        if row.worker.resume_requirement
         else "approve, and let it go on",
-        "refund": "refund it, with a new strategy" if entry.item.kind == "no_reward" else "refund it",
+        "refund": "refund it, with a new strategy" if row.item.kind == "no_reward" else "refund it",
         "recover": "recover: end what is left, keep the work, and go on",
-        "verify": "test the claim again" if entry.item.report else "test the claim",
+        "verify": "test the claim again" if row.item.report else "test the claim",
         "reopen": "reopen: set the claim aside, and go on",
         "resume": "resume it",
-        "start": "start it again, with a new cap" if entry.item.scope == "cap" else "start it again",
+        "start": "start it again, with a new cap" if row.item.scope == "cap" else "start it again",
         "cancel": "cancel: end what is left, keep the work, and hold the lane",
     }
-    rows = [
+    paragraphs = [
         Paragraph(texts[name], "", "" if index else "Decide", key, "accent.bold")
         for index, (name, key) in enumerate(keys.items())
     ]
-    if entry.is_repository_wide:
+    if row.is_repository_wide:
         return labelled("Decide", ["Raise the repository's `budget:` in its settings, or let it wait."])
-    return rows
+    return paragraphs

@@ -24,14 +24,14 @@ class LessonRow(Struct, frozen=True):
     """A lesson, with what is new about it and the runs in which it fired."""
 
     lesson: Lesson
-    news: LessonUpdate | None = None
+    update: LessonUpdate | None = None
     firings: tuple[LessonFiring, ...] = ()
 
 
 def lesson_columns(rows: Sequence[LessonRow], width: int) -> list[Column]:
     return [
         Column("ID", max([6, *(span(row.lesson.id).cell_len for row in rows)])),
-        Column("NEW", 5, min_table_width=0 if any(row.news for row in rows) else width + 1),
+        Column("NEW", 5, min_table_width=0 if any(row.update for row in rows) else width + 1),
         Column("STATUS", 12),
         Column("FIRED", 5, right=True, min_table_width=70),
         Column("HELPED", 6, right=True, min_table_width=70),
@@ -57,8 +57,8 @@ def lesson_cells(row: LessonRow, now: float) -> list[Cell]:
     ]
     last = "".join(f"{format_clock_time(each.at, now)} {each.worker}" for each in row.firings[:1])
     return [
-        span(lesson.id, "text.bold" if row.news else ""),
-        span(("◆ new" if row.news.kind == "learned" else "◆ now") if row.news else "", "info"),
+        span(lesson.id, "text.bold" if row.update else ""),
+        span(("◆ new" if row.update.kind == "learned" else "◆ now") if row.update else "", "info"),
         status,
         *counts,
         span(last, "muted"),
@@ -80,7 +80,7 @@ def lesson_details(row: LessonRow, now: float) -> list[Paragraph]:
     return [
         Paragraph(lesson.text),
         Paragraph(),
-        *labelled("New", [_news_text(row.news, now) if row.news else ""], "info"),
+        *labelled("New", [_update_text(row.update, now) if row.update else ""], "info"),
         *labelled("Used", [f"fired {lesson.fired}, helped {lesson.helped}"]),
         *with_label("Fired in", _firing_rows(row.firings, now)),
         *labelled("Fired in", ["no run in this clone's record"] if lesson.fired and not row.firings else [], "muted"),
@@ -92,9 +92,9 @@ def lesson_details(row: LessonRow, now: float) -> list[Paragraph]:
     ]
 
 
-def _news_text(news: LessonUpdate, now: float) -> str:
-    when = f" at {format_clock_time(news.at, now)}" if news.at else ""
-    return f"{news.kind}{when}" + (f" by {news.lane}" if news.lane else "")
+def _update_text(update: LessonUpdate, now: float) -> str:
+    when = f" at {format_clock_time(update.at, now)}" if update.at else ""
+    return f"{update.kind}{when}" + (f" by {update.worker}" if update.worker else "")
 
 
 def _firing_rows(firings: Sequence[LessonFiring], now: float) -> list[Paragraph]:

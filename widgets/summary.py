@@ -9,7 +9,7 @@ from lanes.util.text import format_count
 from lanes.util.times import format_clock_time
 from lanes.views import wording
 from lanes.views.snapshot import LaneView
-from lanes.views.summary import Summary, leftovers_text, limited_text, result_parts, spent_text
+from lanes.views.summary import Summary, leftovers_text, limited_text, result_counts, spent_text
 from widgets.base.canvas import Canvas, fit, line, span, text_key
 from widgets.spend.budget_tab import gauge, spent_share
 
@@ -28,10 +28,7 @@ _LANDED, _BAD, _WARNING, _SPENT, _LIMITS, _REST = range(6)
 
 
 def headline(summary: Summary, lanes: Sequence[LaneView], width: int) -> Text:
-    """Return one line on the present state: what needs the operator, what is running and what is spent.
-
-    `lanes` are whole lanes, not single workers.
-    """
+    """Return one line on the present state: what needs the operator, what is running and what is spent."""
     if not lanes:
         return line()
     needs_you_count = len(summary.needs_you)
@@ -92,9 +89,9 @@ def _summary_phrases(summary: Summary) -> list[_Phrase]:
         parts = [_Phrase(span(format_count(summary.runs, "run")), _REST)]
     else:
         parts = [_Phrase(span("no run of ours" if summary.unverified else "no run", "muted"), _LANDED)]
-    for text, role in result_parts(summary):
-        priority = _LANDED if text.endswith("landed") else {"bad": _BAD, "warn": _WARNING}.get(role, _REST)
-        parts.append(_Phrase(span(text, role), priority))
+    for count in result_counts(summary):
+        priority = _LANDED if count.is_landings else {"bad": _BAD, "warn": _WARNING}.get(count.role, _REST)
+        parts.append(_Phrase(span(count.text, count.role), priority))
     if summary.runs:
         parts.append(_Phrase(span(spent_text(summary)), _SPENT))
     return parts + [_Phrase(span(text, "warn"), _LIMITS) for text in filter(None, [limited_text(summary)])]

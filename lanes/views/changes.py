@@ -29,4 +29,4 @@ class CandidateChanges(Struct, frozen=True):
     commits: tuple[str, ...] = ()  # each as its short id and subject, oldest first
     files: tuple[FileChange, ...] = ()
     omitted_files: int = 0  # how many more files changed than are listed
-    problem: str = ""  # why the changes cannot be shown
+    problem: str | None = None  # why the changes cannot be shown

@@ -14,7 +14,7 @@ class WorkspaceInfo(Struct, frozen=True):
     """The folder of a lane's workspace, and whether it is in use."""
 
     folder: str
-    used_by: str = ""  # who is working there, if anyone
+    used_by: str | None = None  # who is working there, if anyone
 
 
 class NewLanePreview(Struct, frozen=True):
@@ -23,4 +23,4 @@ class NewLanePreview(Struct, frozen=True):
     taken_names: tuple[str, ...]  # lane names that are in use
     checks: tuple[str, ...]  # those that the new lane gets if it is given none
     moves: str = ""  # describes the existing task file that would have to move
-    refusal: str = ""
+    refusal: str | None = None

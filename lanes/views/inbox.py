@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from lanes.views.inbox_item import InboxItem
-from lanes.views.snapshot import LaneView, Snapshot
+from lanes.views.snapshot import Snapshot, WorkerView
 
 
 class InboxRow(Struct, frozen=True):
     """One row of the inbox: an item and the worker that it came from."""
 
     key: str
-    worker: LaneView
+    worker: WorkerView
     item: InboxItem
 
     @property
@@ -38,7 +38,7 @@ class InboxRow(Struct, frozen=True):
 def inbox_rows(snapshot: Snapshot) -> list[InboxRow]:
     """Return the inbox's rows, oldest first. An item that several workers share gets one row."""
     rows: dict[str, InboxRow] = {}
-    for worker in snapshot.lanes:
+    for worker in snapshot.workers:
         for item in _inbox_items(worker):
             subject = item.summary if item.kind == "question" else item.run
             key = f"{InboxRow('', worker, item).owner} {item.kind} {subject}"
@@ -46,7 +46,7 @@ def inbox_rows(snapshot: Snapshot) -> list[InboxRow]:
     return sorted(rows.values(), key=lambda row: row.item.since or 0)
 
 
-def _inbox_items(worker: LaneView) -> Sequence[InboxItem]:
+def _inbox_items(worker: WorkerView) -> Sequence[InboxItem]:
     if worker.needs_you and not worker.inbox_items:  # its record cannot be read
         return [InboxItem("halt", worker.reason, worker.since)]
     return worker.inbox_items

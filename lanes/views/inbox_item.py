@@ -23,7 +23,7 @@ class InboxItem(Struct, frozen=True):
     evidence: EvidenceRecorded | None = None
     scope: str = ""  # of a budget
     pending_signal: str = ""  # the name of a signal about it that was sent and is still pending
-    refusal: str = ""  # why the latest signal about it was refused
+    refusal: str | None = None  # why the latest signal about it was refused
 
     @property
     def blocking_gates(self) -> list[str]:

@@ -9,11 +9,11 @@ from lanes.model.types import Lesson
 
 
 class LessonUpdate(Struct, frozen=True):
-    """When a lesson was learned or confirmed, and by which lane."""
+    """When a lesson was learned or confirmed, and by which worker."""
 
     kind: Literal["learned", "confirmed"]
     at: float | None = None
-    lane: str = ""
+    worker: str = ""
 
 
 class LessonFiring(Struct, frozen=True):
@@ -29,15 +29,13 @@ class LessonFiring(Struct, frozen=True):
 def lesson_matches(lesson: Lesson, query: str, *extra_text: str) -> bool:
     """Return whether the lesson contains every word of the query, or the query would trigger it.
 
-    The second test lets the user paste a whole error message. `more` is extra text to search along with the lesson's.
+    The second test lets the user paste a whole error message. `extra_text` is searched along with the lesson's.
     """
     triggers = [word for words in lesson.triggers.values() for word in words]
     text = " ".join((lesson.id, lesson.summary, lesson.trigger, lesson.text, lesson.evidence, *triggers, *extra_text))
     kinds = ("errors", "files", "commands", "topics")
-    trigger, text = (
-        LessonTrigger(lesson.id, False, "", *(lesson.triggers.get(kind, ()) for kind in kinds)),
-        text.casefold(),
-    )
+    trigger = LessonTrigger(lesson.id, False, "", *(lesson.triggers.get(kind, ()) for kind in kinds))
+    text = text.casefold()
     return (
         all(word in text for word in query.casefold().split())
         or trigger.matches_error(query)

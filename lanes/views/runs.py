@@ -19,7 +19,7 @@ class RunDetail(Struct, frozen=True):
     run: Run
     source: str = ""  # for an unverified run, the file that describes it, or "git"
     prompt: str = ""
-    trim_note: str = ""  # says which of its files have been trimmed or removed
+    trim_note: str | None = None  # says which of its files have been trimmed or removed
     commits: tuple[str, ...] = ()  # each as its short id and subject
 
 

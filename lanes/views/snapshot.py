@@ -140,11 +140,11 @@ class NextStart(Struct, frozen=True):
     cron: str
     next: float
     missed: float | None = None  # the time of the first start that was missed
-    refusal: str = ""  # why the latest start was refused
+    refusal: str = ""  # why the latest start was refused; `status --json` prints "" if it was not
 
 
-class LaneView(Struct, frozen=True, kw_only=True):
-    """The view of one worker or, when `workers` is set, of a whole lane."""
+class WorkerView(Struct, frozen=True, kw_only=True):
+    """All that the screen and `status` show of one worker."""
 
     name: str
     layout: str
@@ -174,7 +174,7 @@ class LaneView(Struct, frozen=True, kw_only=True):
     checks: tuple[str, ...] = ()
     done_when: tuple[str, ...] = ()
     evidence: EvidenceRecorded | None = None
-    warning: str = ""  # about its hooks
+    hook_warning: str | None = None
     lock: LockView | None = None
     workdir: str | None = None
     branch: str | None = None
@@ -191,11 +191,13 @@ class LaneView(Struct, frozen=True, kw_only=True):
     active: tuple[ActiveRun, ...] = ()
     latest_event: Event | None = None
     output_at: float | None = None
-    activity_token: str = ""  # changes when there is more activity to read
+    own_log_token: str | None = None  # changes when our own runs have more activity to read
+    external_log_token: str | None = None  # the same for an external runner's runs
+    reconnects: int = 0  # how many times the connection to its repository has come back
     diff_token: str = ""  # changes whenever its diff may have changed
     signals: tuple[SignalView, ...] = ()
     commits: tuple[Commit, ...] = ()
-    workers: tuple["LaneView", ...] = ()
+    workers: tuple["WorkerView", ...] = ()  # only in the view of a whole lane
     host: str = ""  # the other machine that runs it, or ran it last
     known_at: float | None = None  # when its state was last received, if that comes over a network
     cut_off: bool = False  # the latest attempt to get its state failed
@@ -209,6 +211,17 @@ class LaneView(Struct, frozen=True, kw_only=True):
     def slot(self) -> int:
         return slot_of(self.name)
 
+    @property
+    def activity_token(self) -> str | None:
+        """A text that changes when there is more activity to read, or None if the worker has no log."""
+        if self.own_log_token is None and self.external_log_token is None:
+            return None
+        return f"{self.own_log_token} {self.external_log_token} {self.reconnects}"
+
+
+# A whole lane: the view that combines those of its workers, and has them in `workers`.
+LaneView = WorkerView
+
 
 class Snapshot(Struct, frozen=True, kw_only=True):
     """Everything that the viewer shows of one repository or, when `parts` is set, of several."""
@@ -216,16 +229,22 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     path: str
     state_dir: str
     base: str | None = None
-    lanes: tuple[LaneView, ...] = ()  # one for each worker
+    workers: tuple[WorkerView, ...] = ()
     balance: BudgetBalance | None = None  # of all lanes together
     lessons: tuple[Lesson, ...] = ()
     problems: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()  # apply to several lanes, and need no action from the operator
     timeline: RunTimeline | None = None
     host: str = ""  # of a repository that is seen over SSH
-    outage: str = ""  # why the repository cannot be reached now
+    outage: str | None = None  # why the repository cannot be reached now; this is not repeated in `problems`
+    is_connecting: bool = False  # the outage is only that the first connection is still being made
     prefix: str = ""  # of its lanes' names, when several repositories are shown
     parts: tuple["Snapshot", ...] = ()  # one for each repository, when there are several
+
+    @property
+    def lanes(self) -> tuple[WorkerView, ...]:
+        """Another name for `workers`."""
+        return self.workers
 
     @property
     def repositories(self) -> tuple["Snapshot", ...]:
@@ -237,9 +256,9 @@ class Snapshot(Struct, frozen=True, kw_only=True):
         """The prefixes of the repositories that can be reached now."""
         return [part.prefix for part in self.repositories if not part.outage]
 
-    def repository_of(self, lane: str) -> "Snapshot":
-        """Return the snapshot of the repository that has this lane."""
-        return next((part for part in self.parts if lane.startswith(part.prefix)), self)
+    def repository_of(self, name: str) -> "Snapshot":
+        """Return the snapshot of the repository that has this lane or worker."""
+        return next((part for part in self.parts if name.startswith(part.prefix)), self)
 
 
 class StartPlan(Struct, frozen=True, kw_only=True):
@@ -262,8 +281,8 @@ class StartPlan(Struct, frozen=True, kw_only=True):
     scheduler_warnings: tuple[str, ...] = ()  # warnings about other things that start the lane, or will end it
     harness_differences: tuple[str, ...] = ()  # from the repository's own harness, at the first start
     settings_file: str = ""  # the file in which to restore the harness's behaviour
-    warning: str = ""  # the operator must confirm this before the lane starts
-    refusal: str = ""
+    warning: str | None = None  # the operator must confirm this before the lane starts
+    refusal: str | None = None  # why it cannot start
     new_files: str = ""  # describes the files that are committed with a new task
     needs_goal: bool = False  # there is no task to start, so the operator is asked for one
 

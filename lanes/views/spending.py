@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from lanes.model.budget import USD, Amounts, BudgetBalance, sum_amounts
 from lanes.util.text import format_usd
-from lanes.views.snapshot import LaneView
+from lanes.views.snapshot import WorkerView
 
 RATE_WINDOW = 3 * 3600  # seconds; the current rate is measured over the runs that ended this recently
 MIN_SAMPLE_SECONDS = 60
@@ -33,7 +33,7 @@ class CostTotal(Struct, frozen=True):
         return CostTotal(self.usd + other.usd, *runs, self.estimated or other.estimated)
 
     def text(self, *, divisor: float = 1) -> str:
-        """Format the cost divided by `shared_by`, marking it if it is estimated or incomplete."""
+        """Format the cost divided by `divisor`, marking it if it is estimated or incomplete."""
         if self.unpriced_runs and not self.priced_runs:
             return format_usd(None)
         mark = "~" if self.estimated else ""
@@ -96,7 +96,7 @@ def sum_costs(costs: Iterable[CostTotal]) -> CostTotal:
     return sum(costs, CostTotal())
 
 
-def spend_rate(worker: LaneView, charges: Sequence[ChargeView], now: float) -> SpendRate:
+def spend_rate(worker: WorkerView, charges: Sequence[ChargeView], now: float) -> SpendRate:
     """Return a worker's spending rate over its recent runs.
 
     A run in progress has not been charged yet, so its time is left out too.
@@ -114,7 +114,7 @@ def spend_rate(worker: LaneView, charges: Sequence[ChargeView], now: float) -> S
 
 
 def forecast_budget(balance: BudgetBalance, dimension: str, rate: SpendRate, now: float) -> BudgetForecast:
-    """Predict whether the budget's dimension `name` runs out or refills first at this rate."""
+    """Predict whether one dimension of the budget runs out or refills first at this rate."""
     if balance.exhausted_dimension([dimension]):
         return BudgetForecast("spent")
     if (hourly := rate.hourly.get(dimension, 0)) <= 0:

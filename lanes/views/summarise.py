@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from lanes.record.run import IMPLEMENT
 from lanes.views import wording
-from lanes.views.snapshot import LaneView, Snapshot
+from lanes.views.snapshot import LaneView, Snapshot, WorkerView
 from lanes.views.summary import LaneSummary, Leftover, Summary
 from lanes.views.timeline import RunTimeline, WaitPeriod
 from lanes.views.workers import group_by_lane
@@ -12,7 +12,7 @@ from lanes.views.workers import group_by_lane
 
 def build_summary(snapshot: Snapshot, now: float) -> Summary:
     """Summarise the snapshot's lanes and the runs in its timeline."""
-    timeline, lanes = snapshot.timeline or RunTimeline(now), wording.sort_lanes(group_by_lane(snapshot.lanes))
+    timeline, lanes = snapshot.timeline or RunTimeline(now), wording.sort_lanes(group_by_lane(snapshot.workers))
     own_runs = [run for run in timeline.runs if run.verified]
     implement_runs = [run for run in own_runs if run.role == IMPLEMENT]
     charged_runs = [
@@ -43,7 +43,7 @@ def build_summary(snapshot: Snapshot, now: float) -> Summary:
         estimated=any(run.estimated for run in charged_runs),
         envelope=snapshot.balance,
         limited_seconds=_covered_seconds([wait for wait in timeline.waits if wait.state == "limited"], now),
-        leftovers=tuple(each for lane in snapshot.lanes for each in _find_leftovers(lane)),
+        leftovers=tuple(each for worker in snapshot.workers for each in _find_leftovers(worker)),
     )
 
 
@@ -54,7 +54,7 @@ def _needs_you_line(lane: LaneView, now: float) -> LaneSummary | None:
     """
     if lane.needs_you:
         return _lane_summaries([lane], now)[0]
-    items = [item for worker in lane.workers or (lane,) for item in worker.inbox_items]
+    items = [item for worker in lane.workers for item in worker.inbox_items]
     candidate = next((each for each in items if each.kind == "candidate" and not each.pending_signal), None)
     if candidate:
         return LaneSummary(lane.name, "review", candidate.summary, candidate.since)
@@ -78,7 +78,7 @@ def _covered_seconds(waits: Sequence[WaitPeriod], now: float) -> float:
     return total
 
 
-def _find_leftovers(worker: LaneView) -> Iterator[Leftover]:
+def _find_leftovers(worker: WorkerView) -> Iterator[Leftover]:
     if worker.orphan_pid:
         yield Leftover("orphan", worker.name, f"pid {worker.orphan_pid} outlived its supervisor")
     if worker.lock and worker.lock.stale and not worker.slot:

@@ -50,18 +50,27 @@ class Summary(Struct, frozen=True, kw_only=True):
     leftovers: tuple[Leftover, ...]
 
 
-def result_parts(summary: Summary) -> list[tuple[str, str]]:
-    """Return the runs' results as (text, colour role) pairs, leaving out those with nothing to report."""
-    parts = [
-        (f"{len(summary.landed)} landed", "good" if summary.landed else "muted", summary.runs or summary.landed),
-        (f"{format_count(len(summary.done), 'lane')} done", "good", summary.done),
-        (f"{len(summary.claimed)} only claimed done", "warn", summary.claimed),
-        (format_count(summary.false_claims, "false claim"), "bad", summary.false_claims),
-        (f"{summary.held} held", "warn", summary.held),
-        (f"{summary.red} red", "bad", summary.red),
-        (f"{summary.unverified} unverified", "muted", summary.unverified),
+class ResultCount(Struct, frozen=True):
+    """The count of one kind of result in words, and the theme's role to colour it with."""
+
+    text: str
+    role: str
+    is_landings: bool = False
+
+
+def result_counts(summary: Summary) -> list[ResultCount]:
+    """Return the counts of the runs' results, leaving out those with nothing to report."""
+    landings = ResultCount(f"{len(summary.landed)} landed", "good" if summary.landed else "muted", is_landings=True)
+    counts = [
+        (landings, summary.runs or summary.landed),
+        (ResultCount(f"{format_count(len(summary.done), 'lane')} done", "good"), summary.done),
+        (ResultCount(f"{len(summary.claimed)} only claimed done", "warn"), summary.claimed),
+        (ResultCount(format_count(summary.false_claims, "false claim"), "bad"), summary.false_claims),
+        (ResultCount(f"{summary.held} held", "warn"), summary.held),
+        (ResultCount(f"{summary.red} red", "bad"), summary.red),
+        (ResultCount(f"{summary.unverified} unverified", "muted"), summary.unverified),
     ]
-    return [(text, role) for text, role, shown in parts if shown]
+    return [count for count, shown in counts if shown]
 
 
 def spent_text(summary: Summary) -> str:

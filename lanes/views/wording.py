@@ -1,11 +1,14 @@
-"""Formats lanes as text, so that the screen and `status` use the same words."""
+"""Formats workers and lanes as text, so that the screen and `status` use the same words.
+
+A function that takes a worker's view also takes the view of a whole lane.
+"""
 
 from collections.abc import Sequence
 
 from lanes.model.budget import DIMENSIONS, MINUTES, REVIEW_MINUTES, USD, BudgetBalance, amount_text
 from lanes.util.text import first_line, format_count, format_usd
 from lanes.util.times import format_clock_time, format_duration
-from lanes.views.snapshot import LaneView, MetricView, SignalView
+from lanes.views.snapshot import LaneView, LockView, MetricView, SignalView, WorkerView
 
 _WAITING_STATES = ("waiting", "limited")
 ACTIVE_STATES = ("running", "verifying", "stopping", *_WAITING_STATES)
@@ -40,76 +43,84 @@ def active_counts_text(states: Sequence[str]) -> list[str]:
     return [f"{count} {word}" for word, count in counts.items() if count]
 
 
-def age_text(lane: LaneView, now: float) -> str:
-    """Return how long the lane has been in its state.
+def age_text(worker: WorkerView, now: float) -> str:
+    """Return how long the worker has been in its state.
 
-    For a lane that is cut off, the time stops when its state was last known.
+    For a worker that is cut off, the time stops when its state was last known.
     """
-    return "" if lane.since is None else format_duration(((lane.cut_off and lane.known_at) or now) - lane.since)
+    return "" if worker.since is None else format_duration(((worker.cut_off and worker.known_at) or now) - worker.since)
 
 
-def seen_text(lane: LaneView, now: float) -> str:
-    """Return how long ago another machine's lane was last seen, or "" for a local lane."""
-    return "" if lane.known_at is None else f"seen {format_duration(now - lane.known_at)} ago"
+def seen_text(worker: WorkerView, now: float) -> str:
+    """Return how long ago another machine's worker was last seen, or "" for a local one."""
+    return "" if worker.known_at is None else f"seen {format_duration(now - worker.known_at)} ago"
 
 
-def host_text(lane: LaneView, now: float) -> str:
-    """Return the lane's host, whether it is cut off, and when its state was last known."""
+def host_text(worker: WorkerView, now: float) -> str:
+    """Return the worker's host, whether it is cut off, and when its state was last known."""
     known = (
         ""
-        if lane.known_at is None
-        else f"as of {format_clock_time(lane.known_at, now)}, {format_duration(now - lane.known_at)} ago"
+        if worker.known_at is None
+        else f"as of {format_clock_time(worker.known_at, now)}, {format_duration(now - worker.known_at)} ago"
     )
-    return " · ".join(filter(None, [lane.host, "cut off" if lane.cut_off else "", known]))
+    return " · ".join(filter(None, [worker.host, "cut off" if worker.cut_off else "", known]))
 
 
-def run_count_text(lane: LaneView) -> str:
+def run_count_text(worker: WorkerView) -> str:
     """Return the run count as `used/limit`, as `used` if there is no limit, or "" if there is no count."""
-    return f"{lane.count.used}/{lane.count.limit}" if lane.count else "" if lane.used is None else str(lane.used)
+    return (
+        f"{worker.count.used}/{worker.count.limit}" if worker.count else "" if worker.used is None else str(worker.used)
+    )
 
 
-def items_text(lane: LaneView) -> str:
+def items_text(worker: WorkerView) -> str:
     """Return checklist progress as `done/total`. Only a lane's first worker shows it."""
-    return f"{lane.item_counts.done}/{lane.item_counts.total}" if lane.item_counts and not lane.slot else ""
+    return f"{worker.item_counts.done}/{worker.item_counts.total}" if worker.item_counts and not worker.slot else ""
 
 
-def cost_text(lane: LaneView) -> str:
-    """Return the lane's cost. A trailing + stands for the run in progress, whose cost is known only when it ends."""
-    spent = lane.spent
-    if spent.usd is not None and not lane.runs:
+def cost_text(worker: WorkerView) -> str:
+    """Return the worker's cost. A trailing + stands for the run in progress, whose cost is known only when it ends."""
+    spent = worker.spent
+    if spent.usd is not None and not worker.runs:
         return ""
-    in_flight = lane.output_at is not None and spent.usd is not None and not spent.partial
+    in_flight = worker.output_at is not None and spent.usd is not None and not spent.partial
     prefix = "~" if spent.estimated else ""
     suffix = "+" if in_flight else ""
     return prefix + format_usd(spent.usd, partial=spent.partial) + suffix
 
 
-def total_cost_text(lanes: Sequence[LaneView], balance: BudgetBalance | None) -> str:
-    """Return the cost of all lanes or, if the repository has a dollar budget, what is spent of it this period."""
-    known = [lane.spent.usd for lane in lanes if lane.spent.usd is not None and lane.runs]
-    mark = "~" if any(lane.spent.estimated for lane in lanes) else ""
-    partial = any(lane.spent.partial for lane in lanes)
-    label = " API-equivalent" if any(lane.spent.subscription for lane in lanes) else ""
+def total_cost_text(workers: Sequence[WorkerView], balance: BudgetBalance | None, *, brief: bool = False) -> str:
+    """Return the cost of all the workers or, if the repository has a dollar budget, what is spent of it this period.
+
+    `brief` leaves out the label that says that the figure is API-equivalent.
+    """
+    known = [worker.spent.usd for worker in workers if worker.spent.usd is not None and worker.runs]
+    mark = "~" if any(worker.spent.estimated for worker in workers) else ""
+    partial = any(worker.spent.partial for worker in workers)
+    label = " API-equivalent" if not brief and any(worker.spent.subscription for worker in workers) else ""
     if balance and USD in balance.budget:
         spent = format_usd(balance.spent.get(USD, 0), partial=partial)
         return f"{mark}{spent} of {budget_limit_text(USD, balance.budget[USD])}{_period_suffix(balance)}{label}"
-    if not known and any(lane.spent.usd is None for lane in lanes):
+    if not known and any(worker.spent.usd is None for worker in workers):
         return "cost unknown"
     return mark + format_usd(sum(known), partial=partial) + label
 
 
 def budget_limit_text(dimension: str, amount: float) -> str:
-    """Format a limit of the budget dimension `name`, with no trailing `.00`."""
+    """Format a limit of one budget dimension, with no trailing `.00`."""
     return amount_text(dimension, amount).removesuffix(".00")
 
 
 def usage_text(dimension: str, used: float, limit: float) -> str:
     """Format how much of a limit is used, such as `$4.10 of $30` or `2 of 5 runs`."""
+    return " of ".join(usage_parts(dimension, used, limit))
+
+
+def usage_parts(dimension: str, used: float, limit: float) -> tuple[str, str]:
+    """Format the amount used and its limit. The first has no unit after it, unless the limit's is another."""
     part, whole = amount_text(dimension, used), budget_limit_text(dimension, limit)
-    is_in_seconds = (
-        dimension in (MINUTES, REVIEW_MINUTES) and limit < 1 <= used
-    )  # only the limit is, so keep both units
-    return f"{part if is_in_seconds else part.partition(' ')[0]} of {whole}"
+    has_two_units = dimension in (MINUTES, REVIEW_MINUTES) and limit < 1 <= used  # only the limit is in seconds
+    return part if has_two_units else part.partition(" ")[0], whole
 
 
 def main_dimension(balance: BudgetBalance) -> str:
@@ -138,71 +149,77 @@ def _period_suffix(balance: BudgetBalance) -> str:
     return f"/{balance.period}" if balance.period else ""
 
 
-def spending_parts(lanes: Sequence[LaneView], balance: BudgetBalance | None) -> list[str]:
+def spending_parts(workers: Sequence[WorkerView], balance: BudgetBalance | None, *, brief: bool = False) -> list[str]:
     """Return the total cost, followed by the use of the budget's main dimension if that is not dollars."""
     other = []
     if balance and (name := main_dimension(balance)) != USD:
         other = [usage_text(name, balance.spent.get(name, 0), balance.budget[name]) + _period_suffix(balance)]
-    return [total_cost_text(lanes, balance), *other]
+    return [total_cost_text(workers, balance, brief=brief), *other]
 
 
-def totals_parts(lanes: Sequence[LaneView], balance: BudgetBalance | None) -> list[str]:
+def totals_parts(workers: Sequence[WorkerView], balance: BudgetBalance | None) -> list[str]:
     """Return the parts of the totals line: runs, landings, unverified runs and spending."""
-    runs, landings = sum(lane.runs for lane in lanes), sum(lane.landings for lane in lanes)
-    external_runs = sum(lane.unverified_runs for lane in lanes)
+    runs, landings = sum(worker.runs for worker in workers), sum(worker.landings for worker in workers)
+    external_runs = sum(worker.unverified_runs for worker in workers)
     own_parts = [format_count(runs, "run"), f"{landings} landed"] if runs or not external_runs else []
     parts = list(own_parts)
     if external_runs:
         parts.append(f"{external_runs} unverified" if own_parts else format_count(external_runs, "unverified run"))
-    return [*parts, *spending_parts(lanes, balance)]
+    return [*parts, *spending_parts(workers, balance)]
 
 
-def activity_text(lane: LaneView, now: float) -> tuple[str, str]:
-    """Return what the lane is doing and, separately, a time that must stay visible if the line is truncated."""
-    if lane.cut_off:
-        return "cut off", seen_text(lane, now)
-    if lane.state == "running" and lane.latest_event and lane.output_at is not None:
-        event_text = f"{lane.latest_event.name} {first_line(lane.latest_event.text)}".strip()
-        silence = now - lane.output_at
-        return " · ".join(
-            filter(None, (lane.pending_hold, event_text))
-        ), f"{format_duration(silence)} ago" if silence >= 4 else ""
-    if lane.until is None or lane.state == "limited":
-        return lane.reason, _next_start_text(lane, now)
-    left = format_duration(lane.until - now + 0.999)
-    if lane.state == "stopping":
-        return lane.reason, f"SIGKILL in {left}" if lane.until > now else "SIGKILL sent"
-    return lane.reason, f"next in {left}"
+def activity_text(worker: WorkerView, now: float) -> tuple[str, str]:
+    """Return what the worker is doing and, separately, a time that must stay visible if the line is truncated."""
+    if worker.cut_off:
+        return "cut off", seen_text(worker, now)
+    if worker.state == "running" and worker.latest_event and worker.output_at is not None:
+        event_text = f"{worker.latest_event.name} {first_line(worker.latest_event.text)}".strip()
+        silence = now - worker.output_at
+        age = f"{format_duration(silence)} ago" if silence >= 4 else ""
+        return " · ".join(filter(None, (worker.pending_hold, event_text))), age
+    if worker.until is None or worker.state == "limited":
+        return worker.reason, _next_start_text(worker, now)
+    left = format_duration(worker.until - now + 0.999)
+    if worker.state == "stopping":
+        return worker.reason, f"SIGKILL in {left}" if worker.until > now else "SIGKILL sent"
+    return worker.reason, f"next in {left}"
 
 
-def _next_start_text(lane: LaneView, now: float) -> str:
-    """Describe a missed start, or else the next start if the lane is idle and so would really run."""
-    if lane.schedule and lane.schedule.missed is not None:
-        return f"missed {format_clock_time(lane.schedule.missed, now)}"
-    return f"starts {format_clock_time(lane.schedule.next, now)}" if lane.schedule and lane.state == "idle" else ""
+def _next_start_text(worker: WorkerView, now: float) -> str:
+    """Describe a missed start, or else the next start if the worker is idle and so would really run."""
+    if worker.schedule and worker.schedule.missed is not None:
+        return f"missed {format_clock_time(worker.schedule.missed, now)}"
+    return (
+        f"starts {format_clock_time(worker.schedule.next, now)}" if worker.schedule and worker.state == "idle" else ""
+    )
 
 
-def schedule_text(lane: LaneView, now: float) -> str:
-    if (schedule := lane.schedule) is None:
+def schedule_text(worker: WorkerView, now: float) -> str:
+    if (schedule := worker.schedule) is None:
         return ""
     missed = "" if schedule.missed is None else f" · missed {format_clock_time(schedule.missed, now)}"
     return f"{schedule.scheduler}, {schedule.cron} · next start {format_clock_time(schedule.next, now)}{missed}"
 
 
-def lock_text(lane: LaneView, now: float, *, brief: bool = False) -> str:
-    lock = lane.lock
+def lock_text(worker: WorkerView, now: float, *, brief: bool = False) -> str:
+    lock = worker.lock
     if lock is None:
         return "free"
-    holder = "ours" if brief and lock.ours else lock.holder
-    return f"{'stale ' if lock.stale else ''}{format_duration(now - lock.since)}, {holder}"
+    return f"{'stale ' if lock.stale else ''}{format_duration(now - lock.since)}, {lock_holder_text(lock, brief=brief)}"
 
 
-def receipt_state_text(signal: SignalView) -> str:
+def lock_holder_text(lock: LockView, *, brief: bool) -> str:
+    return "ours" if brief and lock.ours else lock.holder
+
+
+def receipt_state_text(signal: SignalView, *, verbose: bool = False) -> str:
     """Return the signal's state in words. A message that the agent has yet to get reads as "stored"."""
     if signal.state == "requested" and signal.name == "steer":
         return "stored" if signal.reason else "stored for the next tool call or prompt"
     if signal.state == "requested" and signal.name in ("answer", "replan"):
         return "stored for the next run"
+    if signal.state == "requested" and verbose:
+        return "requested, not acknowledged"
     return signal.state.replace("_", " ")
 
 

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from lanes.model.types import RunCount, WorkerState
 from lanes.state.status import WorkerStatus
-from lanes.views.snapshot import LaneView, SpendView
+from lanes.views.snapshot import LaneView, SpendView, WorkerView
 
 _STATES_BY_URGENCY: tuple[WorkerState, ...] = (
     *("unreadable", "crashed", "stalled", "blocked", "review"),
@@ -15,40 +15,47 @@ _STATES_BY_URGENCY: tuple[WorkerState, ...] = (
 )
 
 
-def group_by_lane(workers: Sequence[LaneView]) -> list[LaneView]:
+def group_by_lane(workers: Sequence[WorkerView]) -> list[LaneView]:
     """Return one view for each lane, with the views of its workers in `workers`."""
-    by_lane: dict[str, list[LaneView]] = {}
+    by_lane: dict[str, list[WorkerView]] = {}
     for worker in workers:
         by_lane.setdefault(worker.lane, []).append(worker)
     return [_combine_workers(group) for group in by_lane.values()]
 
 
-def listed_workers(lane: LaneView) -> list[LaneView]:
+def listed_workers(lane: LaneView) -> list[WorkerView]:
     """Return the workers to list: the first, and any other that has run or is in a notable state of its own."""
     first, *others = lane.workers
     quiet_states = (first.state, "idle", "waiting")
     return [first, *(each for each in others if each.runs or each.state not in quiet_states)]
 
 
-def urgency_key(worker: LaneView | WorkerStatus) -> tuple[bool, int]:
+def urgency_key(worker: WorkerView | WorkerStatus) -> tuple[bool, int]:
     """Return a sort key that puts the most urgent worker first. A lane shows that worker's state."""
     return not worker.needs_you, _STATES_BY_URGENCY.index(worker.state)
 
 
-def _combine_workers(workers: list[LaneView]) -> LaneView:
+def _combine_workers(workers: list[WorkerView]) -> LaneView:
     first = workers[0]
+    lane = structs.replace(first, workers=tuple(workers))
     if len(workers) == 1:
-        return structs.replace(first, workers=(first,))
+        return lane
     urgent = min(workers, key=urgency_key)
     with_question = next((each for each in workers if each.question), first)
     # An extra worker's count may start at the task file's figure, which belongs to the first worker. Count it once.
     used = (first.used or 0) + sum(min(each.used or 0, each.runs) for each in workers[1:])
     left = sum(max(0, each.count.limit - each.count.used) for each in workers if each.count)
     return structs.replace(
-        first,
-        workers=tuple(workers),
-        **{name: getattr(urgent, name) for name in ("state", "reason", "needs_you", "since", "until", "latest_event")},
-        **{name: getattr(urgent, name) for name in ("host", "known_at", "cut_off")},
+        lane,
+        state=urgent.state,
+        reason=urgent.reason,
+        needs_you=urgent.needs_you,
+        since=urgent.since,
+        until=urgent.until,
+        latest_event=urgent.latest_event,
+        host=urgent.host,
+        known_at=urgent.known_at,
+        cut_off=urgent.cut_off,
         output_at=urgent.output_at,
         pending_hold=urgent.pending_hold,
         question=with_question.question,
@@ -69,7 +76,7 @@ def _combine_workers(workers: list[LaneView]) -> LaneView:
     )
 
 
-def _total_spend(workers: list[LaneView]) -> SpendView:
+def _total_spend(workers: list[WorkerView]) -> SpendView:
     spends = [each.spent for each in workers if each.runs or each.spent.usd is None] or [workers[0].spent]
     usd, tokens = [each.usd for each in spends if each.usd is not None], [each.tokens for each in spends]
     return SpendView(

@@ -1,6 +1,6 @@
 """The Control protocol, and the base classes of queries and requests, which are serialisable, as their answers are.
 
-Modules that define them are loaded with the screen, so they import the code that acts only when it is needed.
+The modules that the first frame loads import the code that acts only when it is needed.
 """
 
 from collections.abc import Callable
@@ -46,11 +46,11 @@ class Control(Protocol):
     def snapshot(self, *, commits: bool = True, since: float | None = None, output_only: bool = False) -> Snapshot:
         """Return all that the screen shows of the repository."""
 
-    def read_before(self, lane: str, cursor: LogCursor | None, count: int, *, raw: bool = False) -> EventPage:
-        """Return the page of the lane's activity that ends at the cursor."""
+    def read_before(self, worker: str, cursor: LogCursor | None, count: int, *, raw: bool = False) -> EventPage:
+        """Return the page of the worker's activity that ends at the cursor."""
 
-    def read_after(self, lane: str, cursor: LogCursor | None, *, raw: bool = False) -> EventPage:
-        """Return the page of the lane's activity that follows the cursor."""
+    def read_after(self, worker: str, cursor: LogCursor | None, *, raw: bool = False) -> EventPage:
+        """Return the page of the worker's activity that follows the cursor."""
 
     def query(self, query: Query[Answer]) -> Answer:
         """Answer a read-only query."""

@@ -22,10 +22,7 @@ from runners.snapshot.cache import SnapshotCache
 
 
 class LocalControl:
-    """Reads and acts on a repository on this machine. Safe to call from several threads.
-
-    Modules that perform actions are imported late, so that the first frame appears quickly.
-    """
+    """Reads and acts on a repository on this machine. Safe to call from several threads."""
 
     def __init__(self, repo: Repo, *, read_only: bool = False, now: Callable[[], float] = time.time) -> None:
         self.repo, self.read_only, self.now = repo, read_only, now
@@ -60,15 +57,15 @@ class LocalControl:
                 )
             return snapshot
 
-    def read_before(self, lane: str, cursor: LogCursor | None, count: int, *, raw: bool = False) -> EventPage:
-        """Return a page of about `count` events of the lane's activity, ending at the cursor or the end."""
+    def read_before(self, worker: str, cursor: LogCursor | None, count: int, *, raw: bool = False) -> EventPage:
+        """Return a page of about `count` events of the worker's activity, ending at the cursor or the end."""
         with self._read_lock:
-            return self._open_activity(lane, raw).page_before(cursor, count)
+            return self._open_activity(worker, raw).page_before(cursor, count)
 
-    def read_after(self, lane: str, cursor: LogCursor | None, *, raw: bool = False) -> EventPage:
-        """Return the page of the lane's activity that follows the cursor."""
+    def read_after(self, worker: str, cursor: LogCursor | None, *, raw: bool = False) -> EventPage:
+        """Return the page of the worker's activity that follows the cursor."""
         with self._read_lock:
-            return self._open_activity(lane, raw).page_after(cursor)
+            return self._open_activity(worker, raw).page_after(cursor)
 
     def query(self, query: Query[Answer]) -> Answer:
         """Answer a read-only query."""
@@ -84,8 +81,10 @@ class LocalControl:
         repo = self.repo
         folders = {repo.root: False, repo.git_dir: False, repo.common_dir / "refs/heads": True, repo.state_dir: False}
         folders |= {repo.root / folder: True for layout in LAYOUTS.values() for folder in layout.watched_folders}
-        logs = {repo.root / lane.external_log_folder: False for lane in snapshot.lanes if lane.external_log_folder}
-        runs = {repo.run_dir(run.id): False for lane in snapshot.lanes for run in lane.active if outputs}
+        logs = {
+            repo.root / worker.external_log_folder: False for worker in snapshot.workers if worker.external_log_folder
+        }
+        runs = {repo.run_dir(run.id): False for worker in snapshot.workers for run in worker.active if outputs}
         return logs | folders | runs
 
     def execute(self, request: Request) -> list[Reply]:
@@ -100,7 +99,7 @@ class LocalControl:
             except (LoopError, OSError) as error:
                 return [Reply(str(error), ok=False)]
 
-    def _open_activity(self, lane: str, raw: bool) -> ActivityReader:
+    def _open_activity(self, worker: str, raw: bool) -> ActivityReader:
         reader, cache = self._reader, self._cache
         repo_state = cache.repo_state if cache and cache.is_current(cache.change_token()) else reader.read_repo()
-        return ActivityReader(reader.record, lane, read_external_runs(reader, repo_state, lane), raw=raw)
+        return ActivityReader(reader.record, worker, read_external_runs(reader, repo_state, worker), raw=raw)

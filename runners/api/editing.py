@@ -7,14 +7,15 @@ from lanes.views.dialogs import NewLanePreview, TaskText, WorkspaceInfo
 from lanes.views.snapshot import Reply
 from runners.api.base import Query, Request
 from runners.api.lanes import SendSignal
+from runners.commands.add_lane import add_lane, preview_new_lane
+from runners.doctor.prompt_preview import next_prompt
+from runners.signals.task_drafts import TaskEdit, current_task_text
 
 
 class GetTaskText(Query[TaskText], frozen=True):
     """Asks for the newest version of the lane's task file."""
 
     def answer(self, reader: RepoReader, now: float) -> TaskText:
-        from runners.signals.task_drafts import current_task_text
-
         worker = reader.read_named_worker(self.lane)
         if (data := current_task_text(reader.repo, reader.read_repo(), worker)) is None:
             raise LoopError(f"{self.lane} has no {worker.spec.paths.task}; start it to give it a task")
@@ -28,8 +29,6 @@ class EditTask(Request, frozen=True):
     after: bytes
 
     def execute(self, reader: RepoReader, now: float) -> list[Reply]:
-        from runners.signals.task_drafts import TaskEdit
-
         name = TaskEdit(self.before, self.after).save(reader.repo)
         return SendSignal(self.lane, Signal("edit_task", edit=name)).execute(reader, now)
 
@@ -44,7 +43,7 @@ class GetWorkspaceInfo(Query[WorkspaceInfo], frozen=True):
         if not folder.is_dir():
             raise LoopError(f"{self.lane} has no workspace yet; its first run makes one")
         runs = (run for each in repo_state.histories.values() for run in each.open_runs.values())
-        used_by = next((f"Run {run.number} of {run.lane}" for run in runs if run.workdir == str(folder)), "")
+        used_by = next((f"Run {run.number} of {run.lane}" for run in runs if run.workdir == str(folder)), None)
         has_external_runner = kind.uses_checkout and (worker.external_runner(now) or worker.other_runner_process)
         if has_external_runner and not used_by:
             used_by = "Another runner's agent"
@@ -55,8 +54,6 @@ class GetNextPrompt(Query[str], frozen=True):
     """Asks for the prompt that the lane's next run would get."""
 
     def answer(self, reader: RepoReader, now: float) -> str:
-        from runners.doctor.prompt_preview import next_prompt
-
         return next_prompt(reader, self.lane)
 
 
@@ -64,8 +61,6 @@ class GetNewLanePreview(Query[NewLanePreview], frozen=True):
     """Asks what adding a lane would do."""
 
     def answer(self, reader: RepoReader, now: float) -> NewLanePreview:
-        from runners.commands.add_lane import preview_new_lane
-
         return preview_new_lane(reader, now)
 
 
@@ -76,6 +71,4 @@ class AddLane(Request, frozen=True):
     check: str = ""
 
     def execute(self, reader: RepoReader, now: float) -> list[Reply]:
-        from runners.commands.add_lane import add_lane
-
         return [Reply(f"{self.lane}: {add_lane(reader, self.lane, self.goal, self.check, now)}")]

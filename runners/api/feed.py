@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
+from msgspec import Struct
+
 from lanes.util.errors import LoopError
 from lanes.views.snapshot import Snapshot
 from runners.process.run_files import HEARTBEAT, STDERR, STDOUT
@@ -16,6 +18,12 @@ MIN_INTERVAL = 1 / 3  # least seconds between reads, so that a flood of output i
 FAST_INTERVAL = 0.02  # the interval just after the operator acts
 FAST_SECONDS = 1.0  # for how long that applies
 STREAK_BEFORE_POLLING = 8  # after this many changed reads in a row, polling for output is cheaper than file events
+
+
+class ReadFailure(Struct, frozen=True):
+    """Why no snapshot could be taken."""
+
+    text: str
 
 
 class SnapshotSource(Protocol):
@@ -29,13 +37,13 @@ class SnapshotSource(Protocol):
 class SnapshotFeed:
     """Takes a snapshot whenever the repository may have changed, and delivers it if it differs from the last.
 
-    `deliver` is called from the feed's own thread, with the snapshot or with an error message.
+    `deliver` is called from the feed's own thread, with the snapshot or with the failure to take one.
     """
 
     def __init__(
         self,
         control: SnapshotSource,
-        deliver: Callable[[Snapshot | str], object],
+        deliver: Callable[[Snapshot | ReadFailure], object],
         *,
         poll_interval: float = POLL_INTERVAL,
     ) -> None:
@@ -66,14 +74,14 @@ class SnapshotFeed:
         self._stopped = True
         self.refresh_now()
 
-    def read(self, *, output_only: bool = False) -> Snapshot | str:
-        """Return a snapshot, or an error message if none can be taken."""
+    def read(self, *, output_only: bool = False) -> Snapshot | ReadFailure:
+        """Return a snapshot, or why none can be taken."""
         try:
             return self._control.snapshot(since=self.since, output_only=output_only)
         except (LoopError, OSError) as error:
-            return str(error)
+            return ReadFailure(str(error))
         except Exception as error:  # a dead feed would leave a frozen screen that looks alive
-            return f"{type(error).__name__}: {error}"
+            return ReadFailure(f"{type(error).__name__}: {error}")
 
     def _on_file_event(self, path: str) -> None:
         name = path.rpartition("/")[2]
@@ -86,17 +94,15 @@ class SnapshotFeed:
         from runners.api.file_watcher import FolderWatcher  # imported late, since the first frame does not need it
 
         watcher = FolderWatcher(self._on_file_event)
-        last: Snapshot | str | None = None
+        last: Snapshot | ReadFailure | None = None
         full_read_at, streak, was_polling = 0.0, 0, False
         try:
             while not self._stopped:
                 self._wakeup.clear()
                 self._skip_delay.clear()
                 started = time.monotonic()
-                if (
-                    is_full_read := self._needs_full_read
-                    or started - full_read_at >= POLLS_PER_FULL_READ * self._poll_interval
-                ):
+                is_overdue = started - full_read_at >= POLLS_PER_FULL_READ * self._poll_interval
+                if is_full_read := self._needs_full_read or is_overdue:
                     self._needs_full_read, full_read_at = False, started
                 latest = self.read(output_only=not is_full_read)
                 if has_changed := latest != last:

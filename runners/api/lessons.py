@@ -13,6 +13,8 @@ from lanes.util.errors import FileError
 from lanes.util.files import decode
 from lanes.views.lessons import LessonFiring, LessonUpdate
 from runners.api.base import Query
+from runners.hooks.config import HookLog
+from runners.process.run_files import HOOKS_DIR
 
 MAX_FIRINGS = 20  # of each lesson
 
@@ -37,17 +39,14 @@ class GetLessonUpdates(Query[dict[str, LessonUpdate]], frozen=True):
         updates = {}
         for lesson in lessons:
             number = number_from_id(lesson.id)
-            at, lane = changes.get(number, (None, ""))
+            at, worker = changes.get(number, (None, ""))
             if number in new and number not in old:
-                updates[lesson.id] = LessonUpdate("learned", at, lane)
+                updates[lesson.id] = LessonUpdate("learned", at, worker)
             elif number in new and number in changes and before:
-                was_confirmed, is_confirmed = (
-                    _is_confirmed(git, before, old[number]),
-                    _is_confirmed(git, tip, new[number]),
-                )
-                updates |= (
-                    {lesson.id: LessonUpdate("confirmed", at, lane)} if is_confirmed and not was_confirmed else {}
-                )
+                was_confirmed = _is_confirmed(git, before, old[number])
+                is_confirmed = _is_confirmed(git, tip, new[number])
+                if is_confirmed and not was_confirmed:
+                    updates[lesson.id] = LessonUpdate("confirmed", at, worker)
         return updates
 
 
@@ -77,7 +76,7 @@ def _lesson_paths(git: Git, commit: str | None) -> dict[int | None, str]:
 def _status_changes(
     git: Git, commits: str, since: float, stored_facts: Sequence[facts.StoredFact]
 ) -> dict[int | None, tuple[float | None, str]]:
-    """Map each lesson's number to when it was last added or changed status, and by which lane."""
+    """Map each lesson's number to when it was last added or changed status, and by which worker."""
     landed = {
         commit: (each.at, each.lane)
         for each in stored_facts
@@ -91,8 +90,8 @@ def _status_changes(
     ).split("\x01")[1:]:
         head, *paths = block.split("\0")
         commit, _, rest = head.partition(" ")
-        date, _, lane = rest.partition(" ")
-        from_commit = float(date) if date.isdecimal() and float(date) >= since else None, lane.strip()
+        date, _, worker = rest.partition(" ")
+        from_commit = float(date) if date.isdecimal() and float(date) >= since else None, worker.strip()
         for path in paths:
             changes.setdefault(number_from_path(path.lstrip("\n")), landed.get(commit, from_commit))
     return changes
@@ -137,9 +136,6 @@ def _finished_firing(run: Run, lesson: str, names_an_error: bool) -> LessonFirin
 
 def _firings_in_progress(reader: RepoReader) -> Iterator[tuple[str, LessonFiring]]:
     """Yield (lesson id, firing) for runs in progress, from the hooks' files. The record has these only later."""
-    from runners.hooks.config import HookLog
-    from runners.process.run_files import HOOKS_DIR
-
     for history in reader.record.histories().values():
         for run in (each for each in history.open_runs.values() if each.lessons_fired is None):
             for lesson, (at, cause) in HookLog(reader.repo.run_dir(run.id) / HOOKS_DIR).fired_lessons().items():

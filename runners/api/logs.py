@@ -1,4 +1,4 @@
-"""Queries that search, measure and seek in a lane's activity. Each is quick however long the log is."""
+"""Queries that search, measure and seek in a worker's activity. Each is quick however long the log is."""
 
 import re
 import time
@@ -84,7 +84,7 @@ class SearchLog(Query[SearchProgress], frozen=True):
 
 
 class GetLogSize(Query[int], frozen=True):
-    """Asks for the size in bytes of a lane's logs."""
+    """Asks for the size in bytes of a worker's logs."""
 
     only_run: str = ""  # the one run to measure
 
@@ -116,14 +116,11 @@ class GetLogPosition(Query[LogPosition | None], frozen=True):
                 return offsets
             return [reached] if not events or start + WINDOW >= size else []
 
+        if not size:
+            return 0
         starts = range(0, size, WINDOW)
-        return (
-            later_offsets(
-                starts[bisect_left(starts, True, hi=len(starts) - 1, key=lambda at: bool(later_offsets(at)))]
-            )[0]
-            if size
-            else 0
-        )
+        index = bisect_left(starts, True, hi=len(starts) - 1, key=lambda at: bool(later_offsets(at)))
+        return later_offsets(starts[index])[0]
 
 
 class GetFullEvent(Query[FullEvent], frozen=True):
@@ -151,10 +148,10 @@ class GetFullEvent(Query[FullEvent], frozen=True):
         )
 
 
-def _open_activity(reader: RepoReader, lane: str, raw: bool, only_run: str = "") -> ActivityReader:
-    external_runs = read_external_runs(reader, reader.read_repo(), lane)
+def _open_activity(reader: RepoReader, worker: str, raw: bool, only_run: str = "") -> ActivityReader:
+    external_runs = read_external_runs(reader, reader.read_repo(), worker)
     return ActivityReader(
-        reader.record, lane, external_runs, raw=raw, max_length=MAX_LINE_BYTES, with_outputs=True, only_run=only_run
+        reader.record, worker, external_runs, raw=raw, max_length=MAX_LINE_BYTES, with_outputs=True, only_run=only_run
     )
 
 

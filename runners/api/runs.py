@@ -13,7 +13,7 @@ from runners.api.base import Query
 from runners.git.lane_diff import MAX_DIFF_LENGTH
 from runners.logs.activity import ActivityReader
 from runners.logs.external_runs import all_runs, read_external_runs
-from runners.process.run_files import TRIMMED
+from runners.process.run_files import PROMPT, TRIMMED
 from runners.snapshot.timeline import run_row
 
 PAGE_SIZE = 300
@@ -48,14 +48,12 @@ class GetRunDetail(Query[RunDetail], frozen=True):
     run: str
 
     def answer(self, reader: RepoReader, now: float) -> RunDetail:
-        from runners.process.run_files import PROMPT
-
         run = _find_run(reader, self.lane, self.run)
         commits = tuple(_log_commits(reader.repo.git, run.commits, "--no-patch", "--format=%h %s").splitlines())
         if isinstance(run, UnverifiedRun):
             fields = {name: value for name, value in structs.asdict(run).items() if name != "past_run"}
             return RunDetail(Run(**fields), source=run.past_run.source, commits=commits)
-        folder, prompt, trim_note = reader.repo.run_dir(run.id), "", ""
+        folder, prompt, trim_note = reader.repo.run_dir(run.id), "", None
         if (folder / PROMPT).is_file():
             with (folder / PROMPT).open(encoding="utf-8", errors="replace") as file:
                 prompt = file.read(MAX_PROMPT_CHARS)
@@ -121,9 +119,9 @@ def _log_commits(git: Git, commits: tuple[str, ...], *options: str) -> str:
     return git.log(*flags, *options, *ids, "--").text if ids else ""
 
 
-def _find_run(reader: RepoReader, lane: str, name: str) -> Run:
+def _find_run(reader: RepoReader, worker: str, name: str) -> Run:
     if run := reader.record.run(name):
         return run
-    if run := next((each for each in all_runs(reader, reader.read_repo(), lane) if each.id == name), None):
+    if run := next((each for each in all_runs(reader, reader.read_repo(), worker) if each.id == name), None):
         return run
     raise LoopError(f"nothing tells of run {one_line(name, 60)} any longer")

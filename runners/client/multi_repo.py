@@ -5,8 +5,8 @@ Their lanes are named `repository/lane`. With only one repository there is no pr
 
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec import structs
 
@@ -15,11 +15,9 @@ from lanes.model.events import EventPage, LogCursor
 from lanes.util.errors import LoopError
 from lanes.views.snapshot import Reply, Snapshot
 from lanes.views.timeline import RunTimeline
-from runners.api.base import Control, Query, Request
+from runners.api.base import Answer, Control, Query, Request
 from runners.api.control import LocalControl
 from runners.ssh.control import SshControl
-
-Answer = TypeVar("Answer")
 
 
 def repo_prefix(lane: str) -> str:
@@ -59,15 +57,12 @@ class MultiRepo:
 
     def execute(self, request: Request) -> list[Reply]:
         """Send the request to its lane's repository, and put the repository's name before each reply."""
-        prefix, replies = (
-            repo_prefix(request.lane),
-            self.control_for(request.lane).execute(structs.replace(request, lane=local_name(request.lane))),
-        )
+        prefix = repo_prefix(request.lane)
+        replies = self.control_for(request.lane).execute(structs.replace(request, lane=local_name(request.lane)))
         return [structs.replace(reply, text=_with_repo_name(prefix, reply.text)) for reply in replies]
 
     def execute_all(self, requests: Sequence[Request]) -> list[Reply]:
         """Execute the requests, in order within each repository and concurrently across repositories."""
-        from concurrent.futures import ThreadPoolExecutor
 
         def execute_in(prefix: str) -> list[Reply]:
             return [reply for each in requests if repo_prefix(each.lane) == prefix for reply in self.execute(each)]
@@ -81,11 +76,11 @@ class MultiRepo:
         control = self.control_for(lane)
         return control.address.shell_command(folder) if isinstance(control, SshControl) else None
 
-    def read_before(self, lane: str, cursor: LogCursor | None, count: int, *, raw: bool = False) -> EventPage:
-        return self.control_for(lane).read_before(local_name(lane), cursor, count, raw=raw)
+    def read_before(self, worker: str, cursor: LogCursor | None, count: int, *, raw: bool = False) -> EventPage:
+        return self.control_for(worker).read_before(local_name(worker), cursor, count, raw=raw)
 
-    def read_after(self, lane: str, cursor: LogCursor | None, *, raw: bool = False) -> EventPage:
-        return self.control_for(lane).read_after(local_name(lane), cursor, raw=raw)
+    def read_after(self, worker: str, cursor: LogCursor | None, *, raw: bool = False) -> EventPage:
+        return self.control_for(worker).read_after(local_name(worker), cursor, raw=raw)
 
     def watched_folders(self, snapshot: Snapshot, *, outputs: bool) -> dict[Path, bool]:
         """Map each local folder to watch to whether to watch it recursively."""
@@ -127,10 +122,10 @@ def _add_prefix(prefix: str, part: Snapshot) -> Snapshot:
     return structs.replace(
         part,
         prefix=prefix,
-        lanes=tuple(structs.replace(lane, name=prefix + lane.name) for lane in part.lanes),
+        workers=tuple(structs.replace(worker, name=prefix + worker.name) for worker in part.workers),
         lessons=tuple(structs.replace(lesson, id=prefix + lesson.id) for lesson in part.lessons),
-        problems=tuple(text if text == part.outage else _with_repo_name(prefix, text) for text in part.problems),
-        notices=tuple(text if text == part.outage else _with_repo_name(prefix, text) for text in part.notices),
+        problems=tuple(_with_repo_name(prefix, text) for text in part.problems),
+        notices=tuple(_with_repo_name(prefix, text) for text in part.notices),
         timeline=timeline,
     )
 
@@ -141,7 +136,7 @@ def _merge_snapshots(parts: Sequence[Snapshot], since: float | None) -> Snapshot
     return Snapshot(
         path="",
         state_dir="",
-        lanes=tuple(lane for part in parts for lane in part.lanes),
+        workers=tuple(worker for part in parts for worker in part.workers),
         balance=_sum_balances([part.balance for part in parts]),
         lessons=tuple(lesson for part in parts for lesson in part.lessons),
         problems=tuple(dict.fromkeys(text for part in parts for text in part.problems)),

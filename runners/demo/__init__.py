@@ -1,4 +1,4 @@
-"""The demo: a scratch repository in which the real engine runs a scripted stand-in agent."""
+"""The demo: a scratch repository in which the real engine runs a scripted agent."""
 
 import os
 import tempfile
@@ -14,8 +14,8 @@ from lanes.repo.paths import Repo
 from lanes.util.errors import LoopError
 from runners.commands.launch import launch
 from runners.demo.cleanup import DeferredExit, stop_lanes
-from runners.demo.night import LIVE_LANES, NIGHT_SECONDS, NightSimulation
 from runners.demo.scratch_repo import build_shop, demo_environment, night_settings
+from runners.demo.simulated_history import LIVE_LANES, NIGHT_SECONDS, HistorySimulation
 
 DEMO_LABEL = "demo: stand-in agent, invented costs"
 LANES_WITHOUT_NIGHT = ["cart", "tax", "shipping", "search"]  # the lanes to start when no night is simulated
@@ -45,7 +45,7 @@ def demo_repository(
 
         if night:
             with night_settings(repo):
-                NightSimulation(repo, night_start).run(on_progress)
+                HistorySimulation(repo, night_start).run(on_progress)
         _start_lanes(repo, list(LIVE_LANES) if night else LANES_WITHOUT_NIGHT)
         with exit_signals.immediate_exit():
             yield repo

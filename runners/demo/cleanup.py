@@ -83,9 +83,9 @@ def stop_lanes(repo: Repo) -> None:
 def _cancel_lanes(repo: Repo) -> None:
     with closing(Record(repo)) as record:
         reader = RepoReader(repo, record)
-        for lane, history in record.histories().items():
+        for worker, history in record.histories().items():
             if history.supervisor:
-                send_to_worker(reader, lane, Signal("cancel"), time.time())
+                send_to_worker(reader, worker, Signal("cancel"), time.time())
 
 
 def _demo_processes(repo: Repo) -> list[psutil.Process]:

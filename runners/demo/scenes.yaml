@@ -7,7 +7,7 @@
 #   delegate                          a sub-agent, with its `steps` and its `report`
 #
 # A scene is over once its commit is on the branch; one with no commit, once the operator has answered;
-# and one with a name in `night` is played once, and only at night. night.py says how far each lane gets by morning.
+# and one with a name in `night` is played once, and only at night. simulated_history.py says how far each lane gets by morning.
 # A step's `text` must not be in its file beforehand: that is how a resumed run knows where to go on.
 
 cart:

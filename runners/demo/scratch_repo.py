@@ -19,10 +19,8 @@ HERE = Path(__file__).parent
 DEMO_VARIABLE = "LOOP_TUI_DEMO"
 WAIT, NIGHT_WAIT = 6, 20 * 60  # seconds between runs
 BUDGET, LEASE = 12, 1  # dollars for all lanes, and for one run
-GIT_DATE_VARIABLES = (
-    "GIT_AUTHOR_DATE",
-    "GIT_COMMITTER_DATE",
-)  # set only at night; the stand-in reads the time from them
+# These are set only at night, and the scripted agent reads the time from them.
+GIT_DATE_VARIABLES = ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE")
 
 _LANE_SETTINGS = {
     "search": {
@@ -72,7 +70,7 @@ def git_dates(moment: float) -> dict[str, str]:
 
 
 def build_shop(folder: Path, pace: float, created_at: float) -> Repo:
-    """Create the sample shop's repository and the stand-in's script in `folder`, and make the first commit."""
+    """Create the sample shop's repository and the agent's script in `folder`, and make the first commit."""
     root, scenes = folder / "shop", folder / "scenes.json"
     (folder / "gitconfig").write_text(_GIT_SETTINGS, encoding="utf-8")
     # So that a check reads `python -m unittest`, and still runs on the interpreter that we know to exist.
@@ -102,7 +100,7 @@ def night_settings(repo: Repo) -> Iterator[None]:
 
 
 def _settings(scenes: Path, pace: float) -> dict[str, object]:
-    command = [sys.executable, "-I", "-S", str(HERE / "stand_in.py"), str(scenes), str(pace)]
+    command = [sys.executable, "-I", "-S", str(HERE / "scripted_agent.py"), str(scenes), str(pace)]
     return {
         "agent": {"command": command, "format": "claude"},
         "checks": ["python -m unittest"],

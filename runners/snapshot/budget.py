@@ -78,7 +78,7 @@ def _latest_run_costs(reader: RepoReader, repo_state: RepoState, worker: Worker)
         return tuple(_run_cost_row(run, runs, worker.spec.paths.notes) for run in attempts[:LATEST_RUNS])
 
     return reader.cache.get_or_compute(
-        ("purchases", worker.spec.lane), tuple(map(_run_costs_version, histories.values())), read
+        ("run costs", worker.spec.lane), tuple(map(_run_costs_version, histories.values())), read
     )
 
 

@@ -23,11 +23,11 @@ from lanes.views.snapshot import (
     ActiveRun,
     CandidateView,
     ItemCounts,
-    LaneView,
     LockView,
     SignalView,
     Snapshot,
     SpendView,
+    WorkerView,
 )
 from runners.logs.activity import ActivityReader
 from runners.logs.external_runs import ExternalRuns, final_report, lane_commits_on_base, output_file, read_external_runs
@@ -36,6 +36,7 @@ from runners.process.run_files import NOTES, STDOUT
 from runners.schedulers.timetable import missed_start_messages, refused_start_messages, with_next_starts
 from runners.snapshot.budget import build_budget_view, find_resume_requirement
 from runners.snapshot.inbox import find_inbox_items
+from runners.snapshot.record_error import record_error
 from runners.snapshot.timeline import build_timeline
 
 MAX_ITEMS = 300
@@ -61,7 +62,7 @@ def take_snapshot(
         )
 
 
-def with_latest_output(reader: RepoReader, repo_state: RepoState, view: LaneView) -> LaneView:
+def with_latest_output(reader: RepoReader, repo_state: RepoState, view: WorkerView) -> WorkerView:
     """Return the view with its agent's latest output. Use it only if nothing else has changed since."""
     history = repo_state.histories.get(view.name)
     run = history and next(reversed(history.open_runs.values()), None)
@@ -71,7 +72,7 @@ def with_latest_output(reader: RepoReader, repo_state: RepoState, view: LaneView
         view,
         latest_event=_latest_event(reader, ExternalRuns(), run),
         output_at=reader.last_output_time(history),
-        activity_token=f"{_own_activity_token(reader, history)}|{view.activity_token.partition('|')[2]}",
+        own_log_token=_own_log_token(reader, history),
     )
 
 
@@ -90,24 +91,24 @@ def _build_snapshot(
         if (spec := repo_state.spec_of(worker))
     ]
     try:
-        lanes = [
+        views = [
             _worker_view(reader, repo_state, reader.read_worker(repo_state, spec), now, commits=commits)
             for spec in specs
         ]
     except GitError as error:
         problems.append(str(error))
-        lanes = [
+        views = [
             _worker_view(reader, repo_state, reader.read_worker(repo_state, spec), now, commits=False) for spec in specs
         ]
-    lanes = with_next_starts(reader, repo_state, lanes, now)
-    problems += (f"{text}; see `loop-tui doctor`" for text in missed_start_messages(lanes, now))
-    problems += refused_start_messages(lanes)
+    views = with_next_starts(reader, repo_state, views, now)
+    problems += (f"{text}; see `loop-tui doctor`" for text in missed_start_messages(views, now))
+    problems += refused_start_messages(views)
     limits = [limit.fact for limit in repo_state.history.usage_limits.values() if limit.fact.until > now]
     return Snapshot(
         path=str(reader.repo.root),
         state_dir=str(reader.repo.state_dir),
         base=repo_state.base,
-        lanes=tuple(lanes),
+        workers=tuple(views),
         balance=repo_state.balance,
         lessons=tuple(lessons),
         timeline=None if since is None else build_timeline(reader, repo_state, since),
@@ -120,11 +121,11 @@ def _build_snapshot(
     )
 
 
-def _red_base_problem(reader: RepoReader, repo_state: RepoState) -> str:
+def _red_base_problem(reader: RepoReader, repo_state: RepoState) -> str | None:
     """Return one problem line for all lanes while the base is still at the commit that failed its checks."""
     red = repo_state.history.base_failure
     is_red = red is not None and repo_state.base is not None and reader.base_tip(repo_state) == red.commit
-    return f"{repo_state.base} is red, whatever the lanes do: {red.summary}" if red and is_red else ""
+    return f"{repo_state.base} is red, whatever the lanes do: {red.summary}" if red and is_red else None
 
 
 def _remote_problems(repo_state: RepoState) -> Iterator[str]:
@@ -137,18 +138,18 @@ def _remote_problems(repo_state: RepoState) -> Iterator[str]:
 
 
 def _hook_warnings(repo_state: RepoState) -> list[str]:
-    lanes: dict[str, list[str]] = {}
+    workers_by_warning: dict[str, list[str]] = {}
     for name in (*repo_state.specs, *repo_state.workers):
         if name in repo_state.histories and (warning := repo_state.histories[name].hook_warning):
-            lanes.setdefault(warning, []).append(name)
-    return [f"{format_names(names)}: {warning}" for warning, names in lanes.items()]
+            workers_by_warning.setdefault(warning, []).append(name)
+    return [f"{format_names(names)}: {warning}" for warning, names in workers_by_warning.items()]
 
 
-def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now: float, *, commits: bool) -> LaneView:
+def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now: float, *, commits: bool) -> WorkerView:
     history, status = worker.history, status_of(worker, now)
     open_runs = list(history.open_runs.values())
     latest = open_runs[-1] if open_runs else history.last_run
-    unreadable = next((str(error) for error in repo_state.errors if str(reader.record.path) in str(error)), "")
+    unreadable = record_error(reader, repo_state)
     external_runs = (
         ExternalRuns()
         if unreadable or worker.spec.slot
@@ -156,15 +157,15 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
     )
     external_run = _external_run_in_progress(reader, worker, external_runs, now)
     own_run = latest if latest and latest.ended is None else None
-    tokens = _own_activity_token(reader, history), _external_activity_token(external_runs)
     requirement = find_resume_requirement(worker, now)
     host = history.supervisor.host if history.supervisor else history.options_host
+    local_supervisor = history.supervisor if worker.is_supervised and not host else None
     kind = worker.settings.workspace_kind
-    return LaneView(
+    return WorkerView(
         name=worker.name,
         layout=worker.spec.layout,
         state="unreadable" if unreadable else status.state,
-        reason=unreadable or status.reason,
+        reason=str(unreadable) if unreadable else status.reason,
         needs_you=status.needs_you or bool(unreadable),
         since=status.since,
         until=status.until,
@@ -190,7 +191,7 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
         checks=worker.checks,
         done_when=worker.settings.done_when,
         evidence=history.evidence,
-        warning=history.hook_warning,
+        hook_warning=history.hook_warning or None,
         lock=_lock_view(worker, now),
         workdir=history.workspace.workdir or None if history.workspace else None,
         branch=kind.branch(repo_state.base, worker.name) if latest or kind.commits_to_base else None,
@@ -203,15 +204,13 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
         unlanded=unlanded_text(worker),
         candidates=tuple(CandidateView(run, each.commit, each.reason) for run, each in history.candidates.items()),
         inbox_items=() if unreadable else find_inbox_items(reader.record, worker, status, requirement, now),
-        supervisor_pid=history.supervisor.process.pid
-        if history.supervisor and worker.is_supervised and not host
-        else None,
+        supervisor_pid=local_supervisor.process.pid if local_supervisor else None,
         active=tuple(_active_run(reader, run) for run in open_runs),
         latest_event=_latest_event(reader, external_runs, run) if (run := own_run or external_run) else None,
         output_at=modified_time(output_file(external_run)) if external_run else worker.output_at,
-        activity_token="|".join(tokens) if any(tokens) else "",
-        diff_token=str([reader.base_signature(repo_state), reader.repo.branch_signature(worker.spec.branch)])
-        + (history.workspace.shared if history.workspace else ""),
+        own_log_token=_own_log_token(reader, history),
+        external_log_token=_external_log_token(external_runs),
+        diff_token=_diff_token(reader, repo_state, worker),
         signals=tuple(map(signal_view, history.sent_signals)),
         commits=tuple(lane_commits_on_base(reader, repo_state, worker.spec)[:KEPT_PER_LANE]) if commits else (),
         host=host,
@@ -268,17 +267,23 @@ def _external_run_in_progress(
     return None if is_over or (modified_time(output_file(run)) or 0) < (external_runner.since or 0) - 1 else run
 
 
-def _own_activity_token(reader: RepoReader, history: WorkerHistory) -> str:
+def _own_log_token(reader: RepoReader, history: WorkerHistory) -> str | None:
     latest = next(reversed(history.open_runs.values()), history.last_run)
     if latest is None:
-        return ""
+        return None
     folder = reader.repo.run_dir(history.latest_run_id)
-    return f"{history.latest_run_id} {latest.ended} {latest.verdict} {file_size(folder / STDOUT)} {file_size(folder / NOTES)}"
+    sizes = file_size(folder / STDOUT), file_size(folder / NOTES)
+    return f"{history.latest_run_id} {latest.ended} {latest.verdict} {sizes}"
 
 
-def _external_activity_token(external_runs: ExternalRuns) -> str:
+def _diff_token(reader: RepoReader, repo_state: RepoState, worker: Worker) -> str:
+    signatures = reader.base_signature(repo_state), reader.repo.branch_signature(worker.spec.branch)
+    return f"{signatures} {worker.history.workspace.shared if worker.history.workspace else ''}"
+
+
+def _external_log_token(external_runs: ExternalRuns) -> str | None:
     if not external_runs.runs:
-        return ""
+        return None
     last, latest_with_output = next(reversed(external_runs.runs.values())), external_runs.latest_with_output
     growth = latest_with_output and (
         file_signature(output_file(latest_with_output)),
@@ -347,5 +352,5 @@ def _latest_event(reader: RepoReader, external_runs: ExternalRuns, run: Run) -> 
     output = output_file(run) if isinstance(run, UnverifiedRun) else reader.repo.run_dir(run.id) / STDOUT
     activity = ActivityReader(reader.record, run.lane, external_runs)
     return reader.cache.get_or_compute(
-        ("doing", run.lane), (run.id, file_size(output)), lambda: activity.latest_event(run)
+        ("latest event", run.lane), (run.id, file_size(output)), lambda: activity.latest_event(run)
     )

@@ -9,7 +9,7 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.util.files import file_signature
 from lanes.util.process_id import ProcessId
-from lanes.views.snapshot import LaneView, Snapshot
+from lanes.views.snapshot import Snapshot, WorkerView
 from runners.snapshot.build import with_latest_output
 
 
@@ -21,16 +21,14 @@ class SnapshotCache:
     ) -> None:
         """`token` is the previous cache's change token, taken just before `snapshot` so that no change is missed."""
         self._reader, self.repo_state, self._snapshot, self._token = reader, repo_state, snapshot, token
-        lanes, root = snapshot.lanes, reader.repo.root
-        files = (root / name for lane in lanes for name in (lane.task_path, lane.external_log) if name)
+        workers, root = snapshot.workers, reader.repo.root
+        files = (root / name for worker in workers for name in (worker.task_path, worker.external_log) if name)
         self._paths = list(map(str, (*folders, *files, reader.record.changed_path)))
-        own_pids = (pid for lane in lanes for pid in (lane.supervisor_pid, lane.orphan_pid) if pid)
+        own_pids = (pid for worker in workers for pid in (worker.supervisor_pid, worker.orphan_pid) if pid)
         self._pids = [*own_pids, *(harness.pid for harness in repo_state.external_runners.values())]
 
     def change_token(self) -> Hashable:
-        """Return a value that changes with the record, with most loop files, and when a process in the snapshot
-        ends.
-        """
+        """Return a value that changes with the record and most loop files, and when a listed process ends."""
         return *map(file_signature, self._paths), *map(ProcessId.of, self._pids)
 
     def is_current(self, token: Hashable) -> bool:
@@ -40,12 +38,16 @@ class SnapshotCache:
         """Return the cached snapshot with the agents' latest output, or None if a full read is needed."""
         if not self.is_current(token):
             return None
-        lanes = tuple(with_latest_output(self._reader, self.repo_state, lane) for lane in self._snapshot.lanes)
+        workers = tuple(with_latest_output(self._reader, self.repo_state, worker) for worker in self._snapshot.workers)
         return (
-            None if any(self._may_stall(lane, now) for lane in lanes) else structs.replace(self._snapshot, lanes=lanes)
+            None
+            if any(self._may_stall(worker, now) for worker in workers)
+            else structs.replace(self._snapshot, workers=workers)
         )
 
-    def _may_stall(self, lane: LaneView, now: float) -> bool:
-        """Return whether the lane is stalled or has just become so. Its state then depends on time and output."""
-        is_silent = lane.output_at is not None and now - lane.output_at > self.repo_state.settings_of(lane.name).stall
-        return lane.state == "stalled" or (lane.state == "running" and is_silent)
+    def _may_stall(self, worker: WorkerView, now: float) -> bool:
+        """Return whether the worker is stalled or has just become so. Its state then depends on time and output."""
+        is_silent = (
+            worker.output_at is not None and now - worker.output_at > self.repo_state.settings_of(worker.name).stall
+        )
+        return worker.state == "stalled" or (worker.state == "running" and is_silent)

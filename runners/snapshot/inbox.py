@@ -14,9 +14,8 @@ from lanes.util.text import first_line
 from lanes.views.inbox_item import InboxItem, InboxKind
 from lanes.views.snapshot import ResumeRequirement
 
-CRASH_SIGNAL_TIMEOUT = (
-    30  # seconds. If no supervisor takes a signal about a crash by then, the operator can send another
-)
+# If no supervisor takes a signal about a crash within this many seconds, the operator can send another.
+CRASH_SIGNAL_TIMEOUT = 30
 
 _RESOLVING_SIGNALS: dict[InboxKind, tuple[str, ...]] = {
     "question": (),  # an answer removes the item at once

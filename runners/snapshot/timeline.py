@@ -9,6 +9,7 @@ from lanes.record.run import Run, UnverifiedRun
 from lanes.record.store import Record
 from lanes.views.timeline import RunRow, RunTimeline, WaitPeriod
 from runners.logs.external_runs import read_external_runs
+from runners.snapshot.record_error import record_error
 
 _WAIT_STATES = ("waiting", "limited", "paused")
 _PHASE_FACTS = (facts.PhaseChanged, facts.SupervisorStarted, facts.SupervisorStopped)
@@ -21,9 +22,9 @@ class _TimelineBuilder:
         self.since, self.last_seq = since, last_seq
         self._rows: dict[str, RunRow] = {}
         self._waits: list[WaitPeriod] = []
-        self._open_waits: dict[str, WaitPeriod] = {}  # by lane
+        self._open_waits: dict[str, WaitPeriod] = {}  # by worker
         for stored in filter(
-            None, (record.last_fact_before(lane, since, *_PHASE_FACTS) for lane in repo_state.histories)
+            None, (record.last_fact_before(worker, since, *_PHASE_FACTS) for worker in repo_state.histories)
         ):
             self._track_wait(stored)
         self._add_facts(record, repo_state, record.facts_since(since, upto=last_seq))
@@ -69,15 +70,15 @@ def build_timeline(reader: RepoReader, repo_state: RepoState, since: float) -> R
     """Return the runs and waits since `since`, including external runners' runs."""
 
     def read(last_seq: int) -> RunTimeline:
-        builders: list[_TimelineBuilder] = reader.cache.get_or_compute("night so far", since, list)
+        builders: list[_TimelineBuilder] = reader.cache.get_or_compute("timeline builder", since, list)
         if not (builders and builders[0].advance(reader.record, repo_state, last_seq)):
             builders[:] = [_TimelineBuilder(reader.record, repo_state, since, last_seq)]
         return builders[0].timeline
 
-    record_is_readable = not any(str(reader.record.path) in str(error) for error in repo_state.errors)
+    record_is_readable = record_error(reader, repo_state) is None
     latest = reader.record.last_sequence() if record_is_readable else 0
     own_timeline = (
-        reader.cache.get_or_compute("night", (since, latest), lambda: read(latest))
+        reader.cache.get_or_compute("timeline", (since, latest), lambda: read(latest))
         if record_is_readable
         else RunTimeline(since)
     )

@@ -8,18 +8,26 @@ from msgspec import Struct, structs
 TIMESTAMP_FIELDS = frozenset(
     {
         "at",
+        "committed_at",
         "earned",
         "end",
         "ended",
-        "next_before",
         "known_at",
-        "committed_at",
+        "missed",
         "moment",
+        "next",
+        "next_before",
         "output_at",
         "refills",
         "rewarded_at",
+        "sent",
+        "settled",
+        "since",
+        "standing",
+        "start",
+        "started",
+        "until",
     }
-    | {"missed", "next", "sent", "settled", "since", "standing", "start", "started", "until"}
 )
 TOLERANCE = 2.0  # seconds; clocks that agree this well are left alone
 

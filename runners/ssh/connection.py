@@ -43,9 +43,9 @@ class SshConnection:
     ) -> None:
         self._address, self._read_only, self._now, self._on_change = address, read_only, now, on_change
         self.snapshot: Snapshot | None = None
-        self.snapshot_error = ""  # why the server could not take a newer snapshot
+        self.snapshot_error: str | None = None  # why the server could not take a newer snapshot
         self.received_at = now()
-        self.outage = ""  # why the connection is silent or has ended
+        self.outage: str | None = None  # why the connection is silent or has ended
         self.login_refused = False
         self._process: subprocess.Popen[bytes] | None = None
         self._sender: FrameWriter | None = None  # set once the server's greeting has arrived
@@ -84,7 +84,7 @@ class SshConnection:
     def call(self, operation: messages.Operation) -> Any:
         """Run an operation on the server and return its result.
 
-        Raises Unreachable if the connection fails first, and LoopError if the operation does.
+        Raises HostUnreachable if the connection fails first, and LoopError if the operation does.
         """
         is_request, skew, id = isinstance(operation, Request), self._skew or 0, next(self._ids)
         assert self._sender
@@ -98,7 +98,7 @@ class SshConnection:
         if result is None:
             caveat = "; this may have been done" if is_request else ""
             raise HostUnreachable(f"{self._address.hostname} is cut off: {outage}{caveat}")
-        if result.error:
+        if result.error is not None:
             raise LoopError(result.error)
         try:
             return shift_timestamps(convert(result.value, messages.answer_type(operation)), -skew)
@@ -119,8 +119,9 @@ class SshConnection:
             self.kill()
 
     def kill(self) -> None:
-        """Kill `ssh` and its processes for jump hosts. This is safe until it is reaped, as its pid cannot be
-        reused.
+        """Kill `ssh` and its processes for jump hosts.
+
+        This is safe until it is reaped, as its pid cannot be reused.
         """
         with self._condition:
             self._has_ended = True
@@ -150,9 +151,8 @@ class SshConnection:
                     return self._exit_reason(process, errors)
                 else:
                     self._receive(data)
-                    since_received = (
-                        _Stopwatch() if self._sender else since_received
-                    )  # output before the greeting is not the server's
+                    if self._sender:  # output before the greeting is not the server's
+                        since_received = _Stopwatch()
         last_output = (
             "" if self._sender else last_line((self._stderr + self._receiver.noise).decode(errors="replace"), 99)
         )
@@ -177,7 +177,7 @@ class SshConnection:
             self._handle(message)
         self.received_at = self._now()
         if self.outage:
-            self._set_outage("")
+            self._set_outage(None)
 
     def _handle(self, message: messages.ServerMessage) -> None:
         match message:
@@ -185,18 +185,14 @@ class SshConnection:
                 self._handle_greeting(message.version)
             case messages.Pong():
                 with self._condition:
-                    before, self._skew = (
-                        self._skew,
-                        estimate_skew(self._skew or 0, message.sent, message.clock, self._now()),
-                    )
+                    before = self._skew
+                    self._skew = estimate_skew(self._skew or 0, message.sent, message.clock, self._now())
                     if self._skew != before:
                         self._send_watch()
             case messages.SnapshotPatch():
                 self._snapshot_json = apply_patch(self._snapshot_json, message.patch)
-                self.snapshot, self.snapshot_error = (
-                    shift_timestamps(convert(self._snapshot_json, Snapshot), -(self._skew or 0)),
-                    "",
-                )
+                self.snapshot = shift_timestamps(convert(self._snapshot_json, Snapshot), -(self._skew or 0))
+                self.snapshot_error = None
                 self._on_change()
             case messages.SnapshotError():
                 self.snapshot_error = message.text
@@ -222,7 +218,7 @@ class SshConnection:
             since = None if self._since is None else self._since + self._skew
             self._sender.send(messages.Subscribe(since, time.localtime(self._now()).tm_gmtoff - self._skew))
 
-    def _set_outage(self, reason: str) -> None:
+    def _set_outage(self, reason: str | None) -> None:
         with self._condition:
             self.outage = reason
             self._condition.notify_all()
@@ -236,8 +232,8 @@ class SshConnection:
         text, code, program = self._stderr.decode(errors="replace"), process.returncode, self._address.program
         last_output = last_line(text, 200).removeprefix("loop-tui: ").rstrip(".")
         if code == SSH_FAILED:
-            refusal = next((each for each in _LOGIN_REFUSALS if each in text), "")
-            self.login_refused = bool(refusal) and not self._sender
+            refusal = next((each for each in _LOGIN_REFUSALS if each in text), None)
+            self.login_refused = refusal is not None and not self._sender
             if self.login_refused:
                 return f"{refusal}; `ssh {self._address.host}` must work with no prompt"
             return re.sub(r"^ssh: (connect to host \S+ port \d+: )?", "", last_output) or "the connection was closed"

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from lanes.model.events import EventPage, LogCursor
 from lanes.util.errors import HostUnreachable, LoopError
-from lanes.views.snapshot import LaneView, Reply, Snapshot
+from lanes.views.snapshot import Reply, Snapshot, WorkerView
 from lanes.views.timeline import RunTimeline
 from runners.api.base import Answer, Query, Request
 from runners.ssh.address import SshAddress
@@ -32,7 +32,8 @@ class SshControl:
         self.on_change: Callable[[], None] = lambda: None
         self._connection = self._new_connection()
         self._last_good = self._connection  # the latest connection that has delivered a snapshot
-        self._outage = self._connecting_text = f"connecting to {address.hostname}…"
+        self._outage: str | None = f"connecting to {address.hostname}…"
+        self._is_connecting = True  # the first attempt has neither succeeded nor failed
         self._reconnects = 0  # how many times an outage has ended
         self._since: float | None = None
         self._closed, self._lock = threading.Event(), threading.Lock()
@@ -62,30 +63,32 @@ class SshControl:
         with self._lock:
             self._since = since
             self._connection.watch(since)
-            last_good, outage = self._last_good, self._outage
+            last_good, outage, is_connecting = self._last_good, self._outage, self._is_connecting
         received = last_good.snapshot or Snapshot(path=self.address.path, state_dir="")
-        problem = outage or (last_good.snapshot_error and f"What you see is out of date: {last_good.snapshot_error}")
-        is_first_try = outage == self._connecting_text
+        problems = received.problems
+        if outage is None and last_good.snapshot_error is not None:
+            problems = (f"What you see is out of date: {last_good.snapshot_error}", *problems)
         return structs.replace(
             received,
             host=self.address.hostname,
             outage=outage,
-            lanes=tuple(
-                self._with_connection_state(lane, last_good.received_at if outage else None) for lane in received.lanes
+            is_connecting=is_connecting,
+            workers=tuple(
+                self._with_connection_state(worker, last_good.received_at if outage else None)
+                for worker in received.workers
             ),
-            problems=(problem, *received.problems) if problem and not is_first_try else received.problems,
-            notices=(outage,) if is_first_try else received.notices,
+            problems=problems,
             timeline=None if since is None else received.timeline or RunTimeline(since),
         )
 
-    def read_before(self, lane: str, cursor: LogCursor | None, count: int, *, raw: bool = False) -> EventPage:
-        return cast(EventPage, self._call(ReadActivity(lane, cursor, count, raw)))
+    def read_before(self, worker: str, cursor: LogCursor | None, count: int, *, raw: bool = False) -> EventPage:
+        return cast(EventPage, self._call(ReadActivity(worker, cursor, count, raw)))
 
-    def read_after(self, lane: str, cursor: LogCursor | None, *, raw: bool = False) -> EventPage:
-        return cast(EventPage, self._call(ReadActivity(lane, cursor, None, raw)))
+    def read_after(self, worker: str, cursor: LogCursor | None, *, raw: bool = False) -> EventPage:
+        return cast(EventPage, self._call(ReadActivity(worker, cursor, None, raw)))
 
     def query(self, query: Query[Answer]) -> Answer:
-        """Answer a query on the remote host. Raises Unreachable during an outage."""
+        """Answer a query on the remote host. Raises HostUnreachable during an outage."""
         return cast(Answer, self._call(query))
 
     def execute(self, request: Request) -> list[Reply]:
@@ -102,18 +105,18 @@ class SshControl:
             raise HostUnreachable(outage)
         return connection.call(operation)
 
-    def _with_connection_state(self, lane: LaneView, lost_at: float | None) -> LaneView:
-        """Return the lane's view with its host and the state of the connection filled in.
+    def _with_connection_state(self, worker: WorkerView, lost_at: float | None) -> WorkerView:
+        """Return the worker's view with its host and the state of the connection filled in.
 
         Its change tokens change on each reconnection, so that the screen reads again what it could not read meanwhile.
         """
         return structs.replace(
-            lane,
-            host=lane.host or self.address.hostname,
-            known_at=lane.known_at or lost_at,
-            cut_off=lane.cut_off or lost_at is not None,
-            activity_token=lane.activity_token and f"{lane.activity_token} {self._reconnects}",
-            diff_token=f"{lane.diff_token} {self._reconnects}",
+            worker,
+            host=worker.host or self.address.hostname,
+            known_at=worker.known_at or lost_at,
+            cut_off=worker.cut_off or lost_at is not None,
+            reconnects=self._reconnects,
+            diff_token=f"{worker.diff_token} {self._reconnects}",
         )
 
     def _new_connection(self) -> SshConnection:
@@ -125,11 +128,12 @@ class SshControl:
             if self._closed.is_set():
                 return
             if connection.snapshot and not connection.outage:
-                self._reconnects += bool(self._outage)
-                self._last_good, self._outage = connection, ""
+                if self._outage:
+                    self._reconnects += 1
+                self._last_good, self._outage, self._is_connecting = connection, None, False
             elif reason := connection.outage or connection.snapshot_error:
                 what = f"{host} is cut off" if self._last_good.snapshot else f"cannot open {self.address}"
-                self._outage = f"{what}: {reason}"
+                self._outage, self._is_connecting = f"{what}: {reason}", False
         self.on_change()
 
     def _stay_connected(self) -> None:

@@ -73,7 +73,7 @@ class RpcResult(Struct, tag=True):
 
     id: int
     value: Any = None
-    error: str = ""
+    error: str | None = None
 
 
 ClientMessage = OpenRepo | Ping | Subscribe | RpcCall
@@ -81,9 +81,9 @@ ServerMessage = Greeting | Pong | SnapshotPatch | SnapshotError | RpcResult
 
 
 class ReadActivity(Struct, frozen=True):
-    """Asks for one page of a lane's activity."""
+    """Asks for one page of a worker's activity."""
 
-    lane: str
+    worker: str
     cursor: LogCursor | None
     before: int | None  # how many events to read before the cursor; None reads forwards from it
     raw: bool

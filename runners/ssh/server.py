@@ -21,7 +21,7 @@ from lanes.util.errors import LoopError
 from lanes.views.snapshot import Snapshot
 from runners.api.base import Query, Request
 from runners.api.control import LocalControl
-from runners.api.feed import SnapshotFeed
+from runners.api.feed import ReadFailure, SnapshotFeed
 from runners.ssh import messages
 from runners.ssh.framing import FrameReader, FrameWriter
 from runners.ssh.patches import make_patch
@@ -120,13 +120,13 @@ class SshServer:
             feed.start()
         self._feed = feed
 
-    def _send_snapshot(self, snapshot: Snapshot | str, *, is_last: bool = False) -> None:
+    def _send_snapshot(self, snapshot: Snapshot | ReadFailure, *, is_last: bool = False) -> None:
         with self._send_lock:
             if self._is_closed:
                 return
             self._is_closed = is_last
-            if isinstance(snapshot, str):
-                self._sender.send(messages.SnapshotError(snapshot))
+            if isinstance(snapshot, ReadFailure):
+                self._sender.send(messages.SnapshotError(snapshot.text))
             else:
                 before, self._last_sent = self._last_sent, to_builtins(snapshot)
                 self._sender.send(messages.SnapshotPatch(make_patch(before, self._last_sent)))
@@ -159,5 +159,5 @@ class SshServer:
         if isinstance(operation, Query):
             return self._control.query(operation)
         if operation.before is None:
-            return self._control.read_after(operation.lane, operation.cursor, raw=operation.raw)
-        return self._control.read_before(operation.lane, operation.cursor, operation.before, raw=operation.raw)
+            return self._control.read_after(operation.worker, operation.cursor, raw=operation.raw)
+        return self._control.read_before(operation.worker, operation.cursor, operation.before, raw=operation.raw)

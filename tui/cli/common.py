@@ -52,7 +52,7 @@ def print_json(**fields: object) -> None:
 
 
 def print_table(rows: Sequence[Sequence[str]], *, right_aligned: Sequence[int] = ()) -> None:
-    """Print rows in aligned columns. `right` has the indexes of the right-aligned ones."""
+    """Print rows in aligned columns. `right_aligned` has the indexes of the right-aligned ones."""
     from rich.cells import cell_len
 
     cells = [[one_line(cell) for cell in row] for row in rows]

@@ -12,12 +12,8 @@ from lanes.util.text import to_printable
 from tui.cli.parser import parse
 from tui.terminal.glyphs import locale_lacks_unicode, to_ascii
 
-_MACHINE_READ_COMMANDS = (
-    "hook",
-    "nested",
-    "completion",
-    "schedule",
-)  # programs read their output, so --ascii skips them
+# Programs read the output of these, so --ascii skips them.
+_MACHINE_READ_COMMANDS = ("hook", "nested", "completion", "schedule")
 
 
 def main(argv: list[str]) -> int:
@@ -81,11 +77,11 @@ def _dispatch(argv: list[str]) -> int:
 def _print_only_ascii() -> None:
     """Make stdout and stderr replace each non-ASCII character with an ASCII substitute."""
 
-    def stand_in(error: UnicodeError) -> tuple[str, int]:
+    def substitute(error: UnicodeError) -> tuple[str, int]:
         assert isinstance(error, UnicodeEncodeError)
         return to_ascii(error.object[error.start : error.end]), error.end
 
-    codecs.register_error("stand-in", stand_in)
+    codecs.register_error("ascii-substitute", substitute)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="ascii", errors="stand-in")
+            stream.reconfigure(encoding="ascii", errors="ascii-substitute")

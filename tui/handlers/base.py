@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from textual.app import App
 
 from lanes.record.facts import Signal, SignalName
-from lanes.views.snapshot import LaneView, Reply
+from lanes.views.snapshot import LaneView, Reply, WorkerView
 from runners.api.base import Request
 from runners.api.lanes import SendSignal
 from runners.client.multi_repo import MultiRepo
@@ -29,10 +29,10 @@ class BaseHandlers:
         self._show_replies(replies)
         return all(reply.ok for reply in replies)
 
-    async def _send_from_form(self, lane: LaneView, form: FormDialog[Signal]) -> bool:
+    async def _send_from_form(self, target: WorkerView, form: FormDialog[Signal]) -> bool:
         """Show the form and send the signal that it returns. Return False if it is dismissed or the send fails."""
         signal = await self._app.push_screen_wait(form)
-        return signal is not None and await self.request([SendSignal(lane.name, signal)])
+        return signal is not None and await self.request([SendSignal(target.name, signal)])
 
     async def _send_signal(self, lanes: list[LaneView], name: SignalName) -> None:
         await self.request([SendSignal(lane.name, Signal(name)) for lane in lanes])

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from lanes.record.facts import Signal
 from lanes.util.text import first_line
-from lanes.views.snapshot import LaneView
+from lanes.views.snapshot import WorkerView
 from runners.api.lanes import GetLaneDiff, SendSignal
 from tui.actions.base import ActionContext
 from tui.dialogs import forms
@@ -30,28 +30,28 @@ class DecisionHandlers(BaseHandlers):
             await self.request([SendSignal(lane.name, structs.replace(signal, question=first_line(lane.question)))])
 
     async def accept(self, context: ActionContext) -> None:
-        lane = _worker_with_work(context)
-        run = lane.candidates[-1].run if lane.candidates else ""
-        result = lane.workspace_kind.on_accept
+        worker = _worker_with_work(context)
+        run = worker.candidates[-1].run if worker.candidates else ""
+        result = worker.workspace_kind.on_accept
         text = [
-            *await self._describe_work(lane, run),
+            *await self._describe_work(worker, run),
             Paragraph(f"This waives the gates. It {result} if it passes the checks on the base."),
         ]
         if await self._app.push_screen_wait(
-            ChoiceDialog(f"Accept the work of {lane.name}?", text, [DialogOption("y", "Accept"), NO])
+            ChoiceDialog(f"Accept the work of {worker.name}?", text, [DialogOption("y", "Accept"), NO])
         ):
-            await self.request([SendSignal(lane.name, Signal("accept", run))])
+            await self.request([SendSignal(worker.name, Signal("accept", run))])
 
     async def reject(self, context: ActionContext) -> None:
-        lane = _worker_with_work(context)
-        consequence = lane.workspace_kind.on_reject.format(branch=lane.branch)
+        worker = _worker_with_work(context)
+        consequence = worker.workspace_kind.on_reject.format(branch=worker.branch)
         text = [
-            *await self._describe_work(lane, ""),
+            *await self._describe_work(worker, ""),
             Paragraph(f"It is saved under refs/loop/saved/, and {consequence}."),
         ]
         reason = FormField(placeholder="Why? The next run reads this")
         await self._send_from_form(
-            lane, forms.reason_form("reject", f"Reject the work of {lane.name}?", text, reason, "reject")
+            worker, forms.reason_form("reject", f"Reject the work of {worker.name}?", text, reason, "reject")
         )
 
     async def verify(self, context: ActionContext) -> None:
@@ -65,18 +65,18 @@ class DecisionHandlers(BaseHandlers):
         ):
             await self._send_signal([lane], "reopen")
 
-    async def _describe_work(self, lane: LaneView, run: str) -> list[Paragraph]:
+    async def _describe_work(self, worker: WorkerView, run: str) -> list[Paragraph]:
         """Describe the worker's unlanded work for a dialog: why it is held, and a summary of its diff."""
-        summary = await asyncio.to_thread(self._repos.query, GetLaneDiff(lane.name, run, patch=False))
-        reasons = dict.fromkeys(candidate.reason for candidate in lane.candidates)
+        summary = await asyncio.to_thread(self._repos.query, GetLaneDiff(worker.name, run, patch=False))
+        reasons = dict.fromkeys(candidate.reason for candidate in worker.candidates)
         return [
-            *(Paragraph(text, "text.bold") for text in reasons or [lane.unlanded]),
+            *(Paragraph(text, "text.bold") for text in reasons or [worker.unlanded]),
             Paragraph(summary, "muted"),
             Paragraph(),
         ]
 
 
-def _worker_with_work(context: ActionContext) -> LaneView:
+def _worker_with_work(context: ActionContext) -> WorkerView:
     """Return the worker whose work is to be accepted or rejected.
 
     That is the selected worker if it is an additional one and has work. Otherwise it is the lane's first worker with a

@@ -11,7 +11,7 @@ from runners.api.editing import EditTask, GetTaskText, GetWorkspaceInfo
 from tui.actions.base import ActionContext
 from tui.dialogs.base import ChoiceDialog, DialogOption
 from tui.handlers.base import NO, BaseHandlers, selected_lane
-from tui.terminal.suspend import run_editor, run_shell, run_ssh
+from tui.terminal.suspend import EditorFailed, run_editor, run_shell, run_ssh
 from widgets.base.document import Paragraph
 
 
@@ -24,7 +24,11 @@ class ManualHandlers(BaseHandlers):
         task = await asyncio.to_thread(self._repos.query, GetTaskText(name))
         copy = Path(tempfile.mkdtemp(prefix="loop-tui-"), Path(task.path).name)
         copy.write_bytes(task.data)
-        failure = run_editor(self._app, copy)
+        failure = None
+        try:
+            run_editor(self._app, copy)
+        except EditorFailed as error:
+            failure = error
         text = copy.read_bytes() if copy.exists() else b""
         if text == task.data or not text.strip():
             remark = "the task is unchanged" if text.strip() else "an empty task is not taken"

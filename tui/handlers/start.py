@@ -48,6 +48,8 @@ class StartHandlers(LaneSignalHandlers):
 
     async def start_all(self, context: ActionContext) -> None:
         names = [lane.name for lane in context.lanes if can_start(lane) and not lane.on_demand]
+        if not names:
+            raise LoopError("Cannot start all: the lanes that can start are started only by name; select one")
         await self._confirm_and_start([await self._fetch_plan(name) for name in names])
 
     async def add_lane(self, context: ActionContext) -> None:
@@ -150,20 +152,22 @@ class StartHandlers(LaneSignalHandlers):
         ]
         title = f"A new task for {plan.lane}" if plan.lane else "Begin a loop"
         problem = labelled("Problem", [plan.refusal], "bad")
-        details = [each for each in _plan_rows([plan], None) if each.label in ("Set-up", "Agent", "Stops")]
+        details = labelled("Agent", [plan.command])
+        details += labelled("Set-up", [" && ".join(plan.setup)])
+        details += labelled("Stops", [plan.stops])
         details += labelled("Budget", plan.budgets)
         details += labelled("Commits", [plan.new_files])
 
         def parse(values: list[str]) -> StartNewTask:
             return StartNewTask(plan.lane, values[0], values[1], forms.parse_cap(values[2]))
 
-        if begin := await self._app.push_screen_wait(
+        if request := await self._app.push_screen_wait(
             FormDialog(title, "start", [], fields, [*problem, *details], parse=parse)
         ):
             if plan.refusal:
                 self._show_replies([Reply(plan.refusal, ok=False)])
             else:
-                await self.request([begin])
+                await self.request([request])
 
 
 def _prompt_style(text: str) -> str:
@@ -197,7 +201,7 @@ def _spending_rows(plans: list[StartPlan], cap: float | None) -> list[Paragraph]
 def _plan_rows(plans: list[StartPlan], cap: float | None) -> list[Paragraph]:
     """Return the labelled rows that describe the plans, with repeated values shown once."""
 
-    def row(label: str, texts: Callable[[StartPlan], Sequence[str]], style: str = "") -> list[Paragraph]:
+    def row(label: str, texts: Callable[[StartPlan], Sequence[str | None]], style: str = "") -> list[Paragraph]:
         return labelled(label, list(dict.fromkeys(text for plan in plans for text in texts(plan))), style)
 
     edits = sorted({path for plan in plans for path in plan.uncommitted})

@@ -1,4 +1,4 @@
-"""The Activity pane of a lane or a run: reading, searching, expanding and copying its log."""
+"""The Activity pane of a worker or a run: reading, searching, expanding and copying its log."""
 
 import asyncio
 from collections.abc import Mapping
@@ -33,15 +33,13 @@ class ActivityPage(Page):
         self.search_field = text_input(placeholder="Search the whole log, outputs too")
         self.search_field.display = False
         self.merged = False
-        self._lanes: tuple[str, ...] = ()
+        self._workers: tuple[str, ...] = ()
         self._run = ""
         self._search_text = self._progress = ""
         self._search: Worker[None] | None = None
-        self._scanned_bytes = 0  # bytes
+        self._scanned_bytes = 0
         self._hit: LogPosition | None = None
-        self._expanded_by_search: LogViewEntry | None = (
-            None  # expanded by the search, which folds it again at the next match
-        )
+        self._expanded_by_search: LogViewEntry | None = None  # it is folded again at the next match
 
     @property
     def has_log_cursor(self) -> bool:
@@ -58,23 +56,23 @@ class ActivityPage(Page):
     @property
     def _source(self) -> LogSource:
         view = self.log_view
-        return LogSource(self.host.repos, self._lanes, self.merged, view.raw, view.errors_only, self._run)
+        return LogSource(self.host.repos, self._workers, self.merged, view.raw, view.errors_only, self._run)
 
-    def show_log(self, marks: Mapping[str, str], run: str = "") -> None:
-        """Show the log of the workers named in `marks`, or of one `run`.
+    def show_log(self, change_tokens: Mapping[str, str], run: str = "") -> None:
+        """Show the log of the workers named in `change_tokens`, or of one `run`.
 
-        A worker's mark changes when it has more to show.
+        A worker's token changes when it has more to show.
         """
-        view, names = self.log_view, tuple(sorted(marks))
-        if (names, run) != (self._lanes, self._run):
+        view, names = self.log_view, tuple(sorted(change_tokens))
+        if (names, run) != (self._workers, self._run):
             self._stop_search()
-        self._lanes, self._run = names, run
+        self._workers, self._run = names, run
         view.lane_width = min(MAX_LANE_WIDTH, max(map(cell_len, names))) if self.merged else 0
         view.follow_key, view.errors_only_hint = key_hint("follow"), f"{key_hint('errors')} shows everything."
         if view.has_cursor != self.zoomed:
             view.has_cursor = self.zoomed
             view.repaint()
-        view.show(f"{self.merged} {names} {run}", " ".join(sorted(marks.values())))
+        view.show(f"{self.merged} {names} {run}", " ".join(sorted(change_tokens.values())))
 
     def log_status(self) -> Text:
         """Return the status text for the search and for the log's display options."""
@@ -88,7 +86,10 @@ class ActivityPage(Page):
         return span(" · ", "faint").join(filter(None, modes))
 
     def move(self, steps: int) -> None:
-        self.log_view.move_cursor(steps) if self.has_log_cursor else super().move(steps)
+        if self.has_log_cursor:
+            self.log_view.move_cursor(steps)
+        else:
+            super().move(steps)
 
     def back(self) -> bool:
         if self.search_field.display:
@@ -110,10 +111,16 @@ class ActivityPage(Page):
         self._stop_search()
 
     def do_first(self) -> None:
-        self.log_view.rewind() if self.has_log_cursor else self.move(-ALL_THE_WAY)
+        if self.has_log_cursor:
+            self.log_view.rewind()
+        else:
+            self.move(-ALL_THE_WAY)
 
     def do_last(self) -> None:
-        self.log_view.follow() if self.has_log_cursor else self.move(ALL_THE_WAY)
+        if self.has_log_cursor:
+            self.log_view.follow()
+        else:
+            self.move(ALL_THE_WAY)
 
     def do_follow(self) -> None:
         self.log_view.follow()
@@ -139,7 +146,7 @@ class ActivityPage(Page):
     async def _read_log(self, request: LogView.Wanted, source: LogSource) -> None:
         try:
             page = await asyncio.to_thread(source.read, request.cursor, request.count, earlier=request.earlier)
-        except HostUnreachable:  # the banner says so, and the lane's mark changes when the connection is back
+        except HostUnreachable:  # the banner says so, and the worker's token changes when the connection is back
             page = EventPage()
         except (LoopError, OSError) as error:
             page = EventPage()

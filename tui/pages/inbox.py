@@ -56,10 +56,10 @@ class InboxPage(Page):
 
     def __init__(self, host: PageHost) -> None:
         super().__init__(host, id="inbox")
-        self.table: Table[InboxRow] = Table(lambda row: inbox_widgets.entry_cells(row, self.now()))
+        self.table: Table[InboxRow] = Table(lambda row: inbox_widgets.inbox_cells(row, self.now()))
         self.tab = TABS[0]
         self.changes = ChangesView()
-        self._brief = Document()
+        self._candidate_summary = Document()
         self._rows: list[InboxRow] = []
         # Row key -> the name and id of the signal sent for it, until a snapshot includes that signal.
         self._sent: dict[str, tuple[str, str]] = {}
@@ -69,7 +69,7 @@ class InboxPage(Page):
         self._patch_query: GetFilePatch | None = None  # the query whose patch is shown or being loaded
 
     def compose(self) -> ComposeResult:
-        yield from (self.table, self.rule, self._brief, self.changes, self.text)
+        yield from (self.table, self.rule, self._candidate_summary, self.changes, self.text)
 
     @property
     def detail(self) -> Document | DiffView:
@@ -95,10 +95,10 @@ class InboxPage(Page):
 
     def rows_of(self, snapshot: Snapshot) -> list[InboxRow]:
         """Return the inbox's rows, marking as underway those whose decision is not in the snapshot yet."""
-        known = {signal.id for lane in snapshot.lanes for signal in lane.signals}
+        known = {signal.id for worker in snapshot.workers for signal in worker.signals}
         self._sent = {key: sent for key, sent in self._sent.items() if sent[1] not in known}
         return [
-            structs.replace(row, item=structs.replace(row.item, pending_signal=sent[0], refusal=""))
+            structs.replace(row, item=structs.replace(row.item, pending_signal=sent[0], refusal=None))
             if (sent := self._sent.get(row.key))
             else row
             for row in inbox_rows(snapshot)
@@ -115,7 +115,7 @@ class InboxPage(Page):
         empty_inbox_text = f"Nothing needs you. Press {runs} to see the night's runs."
         if len(snapshot.reachable_prefixes) < len(snapshot.repositories):
             empty_inbox_text = "Nothing is known to need you, but not every repository can be reached."
-        columns = inbox_widgets.entry_columns(all_rows) if all_rows else []
+        columns = inbox_widgets.inbox_columns(all_rows) if all_rows else []
         empty = "No entry matches the filter." if all_rows else empty_inbox_text
         before = self.table.selected
         self.table.show(columns, {row.key: row for row in self._rows}, empty=empty)
@@ -127,7 +127,7 @@ class InboxPage(Page):
         self._update_review_timer(row)
         is_candidate = row is not None and row.item.kind == "candidate"
         self.rule.display = row is not None
-        self.changes.display = self._brief.display = is_candidate and self.tab == "diff"
+        self.changes.display = self._candidate_summary.display = is_candidate and self.tab == "diff"
         self.text.display = row is not None and not self.changes.display
         if row is None:
             self.zoomed, self.table.display = False, True
@@ -143,14 +143,14 @@ class InboxPage(Page):
             self.rule.show(line(title, span(*inbox_widgets.kind_mark(row)[1:])))
         if self.changes.display:
             free_lines = self.size.height - (0 if self.zoomed else self._table_height) - 1
-            self._brief.styles.max_height = max(1, free_lines * 2 // 5)
+            self._candidate_summary.styles.max_height = max(1, free_lines * 2 // 5)
             gap = [Paragraph()] if free_lines >= 20 else []
-            self._brief.show([*inbox_widgets.candidate_summary(row), *gap])
+            self._candidate_summary.show([*inbox_widgets.candidate_summary(row), *gap])
         else:
             offered = () if self.host.repos.read_only or self.host.context.outage else resolving_actions(row)
             keys = {name: (keys_of(ACTIONS_BY_ID[name]) or keys_of(ACTIONS_BY_ID["palette"]))[0] for name in offered}
             root = self.snapshot.repository_of(row.worker.name).path if self.snapshot else ""
-            text = inbox_widgets.entry_details(row, self.changes.changes, keys, self.now(), root=root)
+            text = inbox_widgets.inbox_details(row, self.changes.changes, keys, self.now(), root=root)
             self.text.show(text, rewind=self._shown_key != row.key)
         self._shown_key = row.key
 
@@ -309,7 +309,8 @@ class InboxPage(Page):
         The selection moves before anything is awaited, so that the very next key applies to the next row.
         """
         name = next(request.signal.name for request in requests if isinstance(request, SendSignal))
-        also_decided = row.stacked_candidates[name == "reject"] if row.item.kind == "candidate" else []
+        earlier, later = row.stacked_candidates if row.item.kind == "candidate" else ([], [])
+        also_decided = later if name == "reject" else earlier
         keys = [row.key, *(each.key for each in self._rows if each.item in also_decided)]
         self._sent |= dict.fromkeys(keys, (name, ""))
         self._select_next(row)
@@ -359,13 +360,12 @@ class InboxPage(Page):
         if row and self._is_shown and not (self.host.repos.read_only or is_idle):
             target = row.worker.name, row.item.run
         if due := self._review_timer.switch_to(target, self.now()):
-            asyncio.get_running_loop().run_in_executor(
-                None, self._charge_review_time, due
-            )  # a closing screen waits for it
+            # Unlike a Textual worker, this is waited for when the screen closes.
+            asyncio.get_running_loop().run_in_executor(None, self._charge_review_time, due)
 
     def _charge_review_time(self, due: dict[ReviewTarget, float]) -> None:
         for (worker, run), minutes in due.items():
-            if failures := self.host.repos.execute(ChargeReviewTime(worker, minutes, run)):
-                self.call_later(
-                    self.host.show_replies, [Reply(f"Review time was not booked: {failures[0].text}", ok=False)]
-                )
+            replies = self.host.repos.execute(ChargeReviewTime(worker, minutes, run))
+            if failure := next((reply for reply in replies if not reply.ok), None):
+                message = Reply(f"Review time was not booked: {failure.text}", ok=False)
+                self.call_later(self.host.show_replies, [message])

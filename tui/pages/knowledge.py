@@ -25,7 +25,7 @@ class KnowledgePage(Page):
     def __init__(self, host: PageHost) -> None:
         super().__init__(host, id="knowledge")
         self.table: Table[LessonRow] = Table(lambda row: lesson_cells(row, self.now()))
-        self._news = BackgroundQuery[dict[str, LessonUpdate]](self, host.redraw)
+        self._updates = BackgroundQuery[dict[str, LessonUpdate]](self, host.redraw)
         self._firings = BackgroundQuery[dict[str, tuple[LessonFiring, ...]]](self, host.redraw)
         self._rows: list[LessonRow] = []
         self._matching_rows: dict[str, LessonRow] = {}
@@ -45,59 +45,62 @@ class KnowledgePage(Page):
 
     def fill_table(self, snapshot: Snapshot) -> None:
         self._refresh_queries(snapshot)
-        if (cache_key := (snapshot.lessons, self._news.results, self._firings.results, self.filter)) != self._cache_key:
+        if (
+            cache_key := (snapshot.lessons, self._updates.results, self._firings.results, self.filter)
+        ) != self._cache_key:
             self._cache_key, self._rows = cache_key, self._sorted_rows(snapshot)
             self._matching_rows = {row.lesson.id: row for row in self._rows if self._row_matches(row)}
         nothing = "Nothing is learned yet. Agents add entries; so does `loop-tui knowledge add`."
         empty = f"No entry matches the filter. {key_hint('back')} clears it." if self._rows else nothing
         self.table.show(lesson_columns(self._rows, self.size.width), self._matching_rows, empty=empty)
-        if not (self._has_moved or self.zoomed):  # the news arrive after the rows, and go to the top
+        if not (self._has_moved or self.zoomed):  # the updates arrive after the rows, and go to the top
             self.table.move(-len(self._matching_rows))
 
     def fill_detail(self) -> None:
         row = self.table.selected
         self.rule.display = self.text.display = row is not None
         if row:
-            problems = dict.fromkeys([*self._news.problems, *self._firings.problems])
+            problems = dict.fromkeys([*self._updates.problems, *self._firings.problems])
             notes = [Paragraph(f"What is new or has fired may be missing: {text}", "bad") for text in problems]
-            self.rule.show(span(row.lesson.id, "text.bold"), span(self._news_summary(), "muted"))
+            self.rule.show(span(row.lesson.id, "text.bold"), span(self._updates_summary(), "muted"))
             self.text.show([*notes, *lesson_details(row, self.now())], rewind=self._shown_id != row.lesson.id)
             self._shown_id = row.lesson.id
 
     def _refresh_queries(self, snapshot: Snapshot) -> None:
-        """Reload the news and the firings in the background if the snapshot suggests that they changed."""
+        """Reload the updates and the firings in the background if the snapshot suggests that they changed."""
         ask, lessons = self.host.repos.query, snapshot.lessons
         prefixes = [part.prefix for part in snapshot.repositories if part.lessons]
         if snapshot.timeline:
-            since, tips = snapshot.timeline.since, [lane.diff_token for lane in snapshot.lanes]
-            self._news.request((since, lessons, tips), prefixes, lambda prefix: ask(GetLessonUpdates(prefix, since)))
-        marks = [
-            (lane.active, lane.landings, (lane.output_at or 0) // FIRINGS_REFRESH_SECONDS) for lane in snapshot.lanes
+            since, tips = snapshot.timeline.since, [worker.diff_token for worker in snapshot.workers]
+            self._updates.request((since, lessons, tips), prefixes, lambda prefix: ask(GetLessonUpdates(prefix, since)))
+        progress = [
+            (worker.active, worker.landings, (worker.output_at or 0) // FIRINGS_REFRESH_SECONDS)
+            for worker in snapshot.workers
         ]
         self._firings.request(
-            (lessons, marks, snapshot.reachable_prefixes), prefixes, lambda prefix: ask(GetLessonFirings(prefix))
+            (lessons, progress, snapshot.reachable_prefixes), prefixes, lambda prefix: ask(GetLessonFirings(prefix))
         )
 
     def _sorted_rows(self, snapshot: Snapshot) -> list[LessonRow]:
-        """Return a row for each lesson. Those with news come first, the latest on top."""
+        """Return a row for each lesson. Those with an update come first, the latest on top."""
         rows = []
         for lesson in snapshot.lessons:
             prefix, key = repo_prefix(lesson.id), local_name(lesson.id)
             firings = self._firings.results.get(prefix, {}).get(key, ())
             named = tuple(structs.replace(each, worker=prefix + each.worker) for each in firings)
-            rows.append(LessonRow(lesson, self._news.results.get(prefix, {}).get(key), named))
-        return sorted(rows, key=lambda row: (False, -(row.news.at or 0)) if row.news else (True, 0))
+            rows.append(LessonRow(lesson, self._updates.results.get(prefix, {}).get(key), named))
+        return sorted(rows, key=lambda row: (False, -(row.update.at or 0)) if row.update else (True, 0))
 
     def _row_matches(self, row: LessonRow) -> bool:
         query = self.filter.removeprefix("!")
         more = [row.lesson.status, *(each.worker for each in row.firings)]
-        more += ["new", row.news.lane] if row.news else []
+        more += ["new", row.update.worker] if row.update else []
         return not query.strip() or lesson_matches(row.lesson, query, *more) != self.filter.startswith("!")
 
-    def _news_summary(self) -> str:
+    def _updates_summary(self) -> str:
         """Return a line that counts the lessons learned and confirmed in the summarised period."""
-        if not (self.snapshot and self.snapshot.timeline and self._news.results):
+        if not (self.snapshot and self.snapshot.timeline and self._updates.results):
             return ""
-        kinds = [row.news.kind for row in self._rows if row.news]
+        kinds = [row.update.kind for row in self._rows if row.update]
         counts = ", ".join(f"{kinds.count(kind)} {kind}" for kind in ("learned", "confirmed") if kind in kinds)
         return f"{counts or 'nothing new'} since {format_clock_time(self.snapshot.timeline.since, self.now())}"

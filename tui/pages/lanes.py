@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 
 from lanes.util.errors import LoopError
 from lanes.views import wording
-from lanes.views.snapshot import LaneView, Snapshot
+from lanes.views.snapshot import LaneView, Snapshot, WorkerView
 from lanes.views.workers import group_by_lane, listed_workers
 from runners.api.lanes import GetLaneDiff
 from tui.actions.base import ActionContext
@@ -34,13 +34,13 @@ class LanesPage(ActivityPage):
 
     def __init__(self, host: PageHost) -> None:
         super().__init__(host, id="lanes")
-        self.table: Table[LaneView] = Table(self._cells)
+        self.table: Table[WorkerView] = Table(self._cells)
         self.tab = TABS[0]
         self.marked: set[str] = set()
         self.diff_view = DiffView(classes="detail")
         self._attention_note = Document(id="needs")
         self._shown = ("", "")
-        self._rows: list[LaneView] = []  # those that pass the filter
+        self._rows: list[WorkerView] = []  # those that pass the filter
         self._lanes_by_name: dict[str, LaneView] = {}
         self._multi_worker_lanes: set[str] = set()  # the lanes with several workers
         self._shows_hosts = False  # whether a lane runs on a host other than its repository's
@@ -86,7 +86,7 @@ class LanesPage(ActivityPage):
 
     async def _read_diff(self, request: DiffView.Wanted) -> None:
         try:
-            diff = await asyncio.to_thread(self.host.repos.query, GetLaneDiff(request.lane))
+            diff = await asyncio.to_thread(self.host.repos.query, GetLaneDiff(request.subject))
         except (LoopError, OSError) as error:
             diff = str(error)
         self.diff_view.receive(request, diff)
@@ -97,7 +97,7 @@ class LanesPage(ActivityPage):
         self.fill_detail()
 
     def fill_table(self, snapshot: Snapshot) -> None:
-        self._lanes_by_name = {lane.name: lane for lane in wording.sort_lanes(group_by_lane(snapshot.lanes))}
+        self._lanes_by_name = {lane.name: lane for lane in wording.sort_lanes(group_by_lane(snapshot.workers))}
         self._multi_worker_lanes = {name for name, lane in self._lanes_by_name.items() if len(lane.workers) > 1}
         rows_by_lane = [listed_workers(lane) for lane in self._lanes_by_name.values()]
         matching = (
@@ -105,10 +105,10 @@ class LanesPage(ActivityPage):
             for lane_rows in rows_by_lane
             if self.matches_filter(*(text for row in lane_rows for text in (row.name, row.state, row.host)))
         )
-        empty = "No lane matches the filter." if snapshot.lanes else "There is no loop here yet." + self._how_to_start
-        if not (snapshot.lanes or len(snapshot.reachable_prefixes) == len(snapshot.repositories)):
+        empty = "No lane matches the filter." if snapshot.workers else "There is no loop here yet." + self._how_to_start
+        if not (snapshot.workers or len(snapshot.reachable_prefixes) == len(snapshot.repositories)):
             empty = "No lane is known yet."
-        self._shows_hosts = any(lane.host != snapshot.repository_of(lane.name).host for lane in snapshot.lanes)
+        self._shows_hosts = any(each.host != snapshot.repository_of(each.name).host for each in snapshot.workers)
         columns = lane_columns(
             [row for lane_rows in rows_by_lane for row in lane_rows],
             self._multi_worker_lanes,
@@ -117,68 +117,70 @@ class LanesPage(ActivityPage):
         self._rows = [row for lane_rows in matching for row in lane_rows]
         self.table.show(columns, {row.name: row for row in self._rows}, empty=empty)
 
-    def _cells(self, lane: LaneView) -> list[Cell]:
-        marked, has_several_workers = lane.lane in self.marked, lane.lane in self._multi_worker_lanes
+    def _cells(self, worker: WorkerView) -> list[Cell]:
+        marked, has_several_workers = worker.lane in self.marked, worker.lane in self._multi_worker_lanes
         return lane_cells(
-            lane, self.now(), marked=marked, has_several_workers=has_several_workers, show_hosts=self._shows_hosts
+            worker, self.now(), marked=marked, has_several_workers=has_several_workers, show_hosts=self._shows_hosts
         )
 
     def fill_detail(self) -> None:
-        lane, now = self.table.selected, self.now()
+        worker, now = self.table.selected, self.now()
         merged = self.merged and self.tab == "activity"
         readable = (row for row in self._rows if self.snapshot and not self.snapshot.repository_of(row.name).outage)
-        logs = [each for each in (readable if merged else [lane]) if each and each.activity_token]
-        has_log = lane is not None and self.tab == "activity" and bool(logs)
-        self.rule.display, self.log_view.display = lane is not None, has_log
-        self.diff_view.display = lane is not None and self.tab == "diff"
-        self.text.display = lane is not None and not (has_log or self.diff_view.display)
+        shown = readable if merged else filter(None, [worker])
+        log_tokens = {each.name: token for each in shown if (token := each.activity_token)}
+        has_log = worker is not None and self.tab == "activity" and bool(log_tokens)
+        self.rule.display, self.log_view.display = worker is not None, has_log
+        self.diff_view.display = worker is not None and self.tab == "diff"
+        self.text.display = worker is not None and not (has_log or self.diff_view.display)
         free_lines = self.size.height - (0 if self.zoomed else self._table_height) - 1
         note = (
-            needs_you_note(lane)
-            if lane and free_lines >= 6 and self.tab not in ("checks", "budget", "diff") and not merged
+            needs_you_note(worker)
+            if worker and free_lines >= 6 and self.tab not in ("checks", "budget", "diff") and not merged
             else []
         )
-        note = [*host_note(lane, now), *note] if lane and free_lines >= 6 and not merged else note
+        note = [*host_note(worker, now), *note] if worker and free_lines >= 6 and not merged else note
         self._attention_note.display = bool(note)
         self._attention_note.styles.max_height = max(3, free_lines // 2)
         self._attention_note.show([*note, Paragraph()] if note else [])
-        if lane is None:
+        if worker is None:
             return
 
         names = {tab: tab.capitalize() + (" (raw)" if tab == "activity" and self.log_view.raw else "") for tab in TABS}
         tabs = (tab_title(name, current=tab == self.tab) for tab, name in names.items())
         merged_title = "matching lanes" if self.filter else "all lanes"
-        title_start = line(span(merged_title if merged else lane.name, "text.bold"), span(" ─ ", "faint"))
+        title_start = line(span(merged_title if merged else worker.name, "text.bold"), span(" ─ ", "faint"))
         title, modes = line(title_start, span("  ").join(tabs)), self.log_status() if has_log else line()
         if modes and title.cell_len + max(9, modes.cell_len) + DIVIDER_PADDING > self.size.width:
             title = line(title_start, tab_title(names[self.tab], current=True))
         free_width = self.size.width - title.cell_len - DIVIDER_PADDING
-        self.rule.show(title, modes if modes or merged else self._lock_label(lane, now, free_width))
+        self.rule.show(title, modes if modes or merged else self._lock_label(worker, now, free_width))
 
         if has_log:
-            self.show_log({each.name: each.activity_token for each in logs})
+            self.show_log(log_tokens)
         elif self.tab == "diff":
-            self.diff_view.show(lane.name, lane.diff_token)
+            self.diff_view.show(worker.name, worker.diff_token)
         else:
-            self.text.show(self._tab_text(lane, now), rewind=self._shown != (lane.name, self.tab))
-        self._shown = lane.name, self.tab
+            self.text.show(self._tab_text(worker, now), rewind=self._shown != (worker.name, self.tab))
+        self._shown = worker.name, self.tab
 
-    def _lock_label(self, lane: LaneView, now: float, width: int) -> Text:
+    def _lock_label(self, worker: WorkerView, now: float, width: int) -> Text:
         """Return as much of the lock's description as fits. The holder's name is always kept."""
-        text, stale = wording.lock_text(lane, now, brief=self.size.width < 100), lane.lock and lane.lock.stale
-        holder = ("stale, " if stale else "") + (text.partition(", ")[2] or text)
+        lock, brief = worker.lock, self.size.width < 100
+        text, stale = wording.lock_text(worker, now, brief=brief), lock and lock.stale
+        holder = ("stale, " if stale else "") + (wording.lock_holder_text(lock, brief=brief) if lock else text)
         fitting = next((each for each in (f"lock: {text}", text) if len(each) <= width), holder)
         return span(fitting, "warn" if stale else "muted")
 
-    def _tab_text(self, lane: LaneView, now: float) -> list[Paragraph]:
+    def _tab_text(self, worker: WorkerView, now: float) -> list[Paragraph]:
         if self.tab == "task":
-            root = self.snapshot.repository_of(lane.name).path if self.snapshot else ""
-            return task_tab(lane, now, root=root, workers=self._lanes_by_name[lane.lane].workers)
+            root = self.snapshot.repository_of(worker.name).path if self.snapshot else ""
+            return task_tab(worker, now, root=root, lane_workers=self._lanes_by_name[worker.lane].workers)
         if self.tab == "checks":
-            return checks_tab(lane)
+            return checks_tab(worker)
         if self.tab == "budget":
             estimated = any(each.spent.estimated for each in self._lanes_by_name.values())
-            return budget_tab(self._lanes_by_name[lane.lane], now, any_estimated=estimated)
+            return budget_tab(self._lanes_by_name[worker.lane], now, any_estimated=estimated)
         if self.tab == "signals":
-            return signals_tab(lane, now)
-        return [Paragraph("No run yet." + (self._how_to_start if lane.state == "idle" else ""), "muted")]
+            return signals_tab(worker, now)
+        return [Paragraph("No run yet." + (self._how_to_start if worker.state == "idle" else ""), "muted")]

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Hashable
 from itertools import islice
-from typing import TypeVar
 
 from msgspec import structs
 from textual.app import ComposeResult
@@ -15,7 +14,7 @@ from lanes.util.times import format_clock_time
 from lanes.views.runs import DiffSize, RunDetail, RunPage, SavedRef
 from lanes.views.snapshot import Reply, Snapshot
 from lanes.views.timeline import RunRow, RunTimeline
-from runners.api.base import Query
+from runners.api.base import Answer, Query
 from runners.api.lanes import SendSignal
 from runners.api.runs import GetRunDetail, GetRunPatches
 from runners.api.saved_work import GetSavedPatches, GetSavedSizes, ListSavedWork, RestoreSavedWork
@@ -35,8 +34,6 @@ from widgets.logs.log_view import LogView
 from widgets.runs.rows import appearance_of, run_cells, run_columns, saved_work_cells, saved_work_columns
 from widgets.runs.tabs import run_heading, run_tab
 from widgets.runs.timeline import MIN_AXIS_SECONDS, TIMELINE_EXTRA_LINES, TimelineData, TimelineView
-
-Answer = TypeVar("Answer")
 
 TABS = ("prompt", "activity", "checks", "diff", "evidence", "cost")
 MIN_HEIGHT_FOR_DETAIL = 32  # from this height on, the selected run is shown below the history
@@ -84,11 +81,11 @@ class RunsPage(ActivityPage):
 
     def add_selection(self, context: ActionContext) -> ActionContext:
         run = self._runs_table.selected if self.table is self._runs_table else None
-        lanes = self.snapshot.lanes if self.snapshot and run else ()
+        workers = self.snapshot.workers if self.snapshot and run else ()
         return structs.replace(
             context,
             selection=self.table.selected,
-            worker=next((lane for lane in lanes if run and lane.name == run.lane), None),
+            worker=next((worker for worker in workers if run and worker.name == run.lane), None),
             tab=self.tab if run and self._has_detail else "",
             modes=self.log_modes | {"history" if self.table is self._runs_table else "saved"},
         )
@@ -115,10 +112,16 @@ class RunsPage(ActivityPage):
             self._load_earlier_runs()
 
     def do_page_down(self) -> None:
-        super().do_page_down() if self._has_detail else self.move(self.table.size.height - 1)
+        if self._has_detail:
+            super().do_page_down()
+        else:
+            self.move(self.table.size.height - 1)
 
     def do_page_up(self) -> None:
-        super().do_page_up() if self._has_detail else self.move(1 - self.table.size.height)
+        if self._has_detail:
+            super().do_page_up()
+        else:
+            self.move(1 - self.table.size.height)
 
     def do_saved_work(self) -> None:
         """Switch between the run history and the saved work."""
@@ -189,7 +192,7 @@ class RunsPage(ActivityPage):
             self._history = RunHistory(timeline.since, snapshot.reachable_prefixes)
             self._is_paging, self._requested_run = False, None
             self._load_earlier_runs()
-        self._crashed = frozenset(lane.name for lane in snapshot.lanes if lane.state == "crashed")
+        self._crashed = frozenset(worker.name for worker in snapshot.workers if worker.state == "crashed")
         runs, is_complete = self._history.runs(timeline), self._history.is_complete
         further = f"{key_hint('last')} reaches further back"
         if self._filtered is None or self._filtered[0] is not runs or self._filtered[1] != self.filter:
@@ -284,14 +287,14 @@ class RunsPage(ActivityPage):
             return None
         start = max(timeline.since, min(starts))
         grain = max(1, (now - start) // 500)  # rounding the end avoids redraws; a step is less than a cell
-        lanes = {*(run.lane for run in runs), *(wait.lane for wait in timeline.waits)}
+        workers = {*(run.lane for run in runs), *(wait.lane for wait in timeline.waits)}
         end = max(start + MIN_AXIS_SECONDS, (now // grain + 1) * grain)
-        return TimelineData(sorted(lanes), runs, timeline.waits, start, end, self._crashed)
+        return TimelineData(sorted(workers), runs, timeline.waits, start, end, self._crashed)
 
     def _timeline_height(self) -> int:
         timeline_data = self._timeline_data()
         return (
-            min(len(timeline_data.lanes) + TIMELINE_EXTRA_LINES, max(3, self.size.height * 2 // 5))
+            min(len(timeline_data.workers) + TIMELINE_EXTRA_LINES, max(3, self.size.height * 2 // 5))
             if timeline_data
             else 0
         )
@@ -331,12 +334,12 @@ class RunsPage(ActivityPage):
         self._heading.styles.max_height = max(2, self.size.height // 5)
         self._heading.show(run_heading(run, appearance_of(run, self._crashed), detail))
         self._diff_sources = {key: run}
-        # The outage is part of the marks below, so that the log and the diff are reloaded when it ends.
-        outage = self.snapshot.repository_of(run.lane).outage if self.snapshot else ""
+        # The outage is part of the change tokens below, so that the log and the diff are reloaded when it ends.
+        outage = self.snapshot.repository_of(run.lane).outage if self.snapshot else None
         if self.tab == "activity":
-            lanes = self.snapshot.lanes if self.snapshot and run.verdict is None else ()
-            mark = next((lane.activity_token for lane in lanes if lane.name == run.lane), run.reason)
-            self.show_log({run.lane: mark + outage}, run.id)
+            workers = self.snapshot.workers if self.snapshot and run.verdict is None else ()
+            token = next((worker.activity_token for worker in workers if worker.name == run.lane), run.reason)
+            self.show_log({run.lane: f"{token} {outage}"}, run.id)
         elif self.tab == "diff":
             self.diff_view.show(key, f"{run.ended} {run.verdict} {run.commits} {outage}")
         else:
@@ -353,7 +356,7 @@ class RunsPage(ActivityPage):
         self.run_worker(self._read_diff(request))
 
     async def _read_diff(self, request: DiffView.Wanted) -> None:
-        if each := self._diff_sources.get(request.lane):
+        if each := self._diff_sources.get(request.subject):
             query = (
                 GetSavedPatches(each.lane, each.commit)
                 if isinstance(each, SavedRef)

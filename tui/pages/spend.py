@@ -59,7 +59,7 @@ class SpendPage(Page):
         now = self.now()
         if (cache_key := (snapshot, self._spending.results, now // 60)) != self._cache_key:
             self._cache_key, self._computed_at = cache_key, now
-            self._rows = spend_rows(snapshot, group_by_lane(snapshot.lanes), self._spending.results, now)
+            self._rows = spend_rows(snapshot, group_by_lane(snapshot.workers), self._spending.results, now)
         columns = spend_columns(self._rows, self.size.width, self._computed_at)
         self._max_usd = max((row.cost.usd for row in self._rows if row.lane), default=0)
         self._bar_width = columns[-1].width
@@ -92,13 +92,13 @@ class SpendPage(Page):
         since = (
             self._summary_start(snapshot) if self.tab == SUMMARY_TAB else (self.now() - PERIODS[self.tab]) // 600 * 600
         )
-        marks = [
-            (lane.name, lane.spent, lane.runs, lane.landings, lane.unverified_runs, lane.budget_view)
-            for lane in snapshot.lanes
+        totals = [
+            (worker.name, worker.spent, worker.runs, worker.landings, worker.unverified_runs, worker.budget_view)
+            for worker in snapshot.workers
         ]
         prefixes = [part.prefix for part in snapshot.repositories]
         self._spending.request(
-            (since, marks, snapshot.problems),
+            (since, totals, snapshot.problems, [part.outage for part in snapshot.repositories]),
             prefixes,
             lambda prefix: self.host.repos.query(GetSpendReport(prefix, since)),
         )
@@ -113,6 +113,6 @@ class SpendPage(Page):
     def _empty_text(self, snapshot: Snapshot) -> str:
         if self._rows:
             return f"No lane matches the filter. {key_hint('back')} clears it."
-        if not snapshot.lanes:
+        if not snapshot.workers:
             return f"Nothing is spent, as there is no loop yet. Start one on screen {key_hint('lanes')}."
         return next(iter(self._spending.problems), "Reading the record…")

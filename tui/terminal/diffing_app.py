@@ -1,4 +1,4 @@
-"""The app as it runs on a real terminal: of each Textual update, only the changed cells are sent."""
+"""Makes an app send the terminal only the changed cells of each Textual update."""
 
 from functools import cached_property
 from itertools import chain
@@ -8,15 +8,15 @@ from rich.cells import cached_cell_len
 from rich.color import ColorSystem
 from rich.console import Console, RenderableType
 from textual._compositor import ChopsUpdate, CompositorUpdate, LayoutUpdate
+from textual.app import App
 from textual.screen import Screen
 
-from tui.app import LoopApp
 from tui.terminal.screen_diff import ScreenDiffer
 
 # A new log line causes two updates, the lane's row and then its log. By default the second would wait 1/60 s.
 textual.screen.UPDATE_PERIOD = 1 / 500  # type: ignore[misc]
 
-CLEAR_CACHES_SECONDS = 60  # seconds
+CLEAR_CACHES_SECONDS = 60
 
 
 class _DiffedUpdate(CompositorUpdate):
@@ -44,8 +44,8 @@ class _DiffedUpdate(CompositorUpdate):
         return parts + differ.update(whole_rows)
 
 
-class DiffingApp(LoopApp):
-    """The app with every screen update passed through a `ScreenDiffer`."""
+class DiffingApp(App[None]):
+    """A base class for apps that passes every screen update through a `ScreenDiffer`."""
 
     @cached_property
     def _differ(self) -> ScreenDiffer:

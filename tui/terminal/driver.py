@@ -72,7 +72,10 @@ class TerminalDriver(LinuxDriver):
     def _sigtstp_application(self, *args: object) -> None:
         stop = super()._sigtstp_application
         # Deferred, because inside the signal handler it could wait for a lock that the interrupted code holds.
-        self._loop.call_soon_threadsafe(stop) if self._auto_restart else stop()
+        if self._auto_restart:
+            self._loop.call_soon_threadsafe(stop)
+        else:
+            stop()
 
     def _sigcont_application(self, *args: object) -> None:
         # A hang-up sends SIGCONT too, and the threads of a second start would keep the process alive.

@@ -29,7 +29,7 @@ _REPLACEMENTS = {
     "'": "‘’",
     "u": "µ",
 }
-_ASCII_OF = {glyph: stand_in for stand_in, glyphs in _REPLACEMENTS.items() for glyph in glyphs}
+_ASCII_OF = {glyph: replacement for replacement, glyphs in _REPLACEMENTS.items() for glyph in glyphs}
 
 
 def to_ascii(text: str) -> str:

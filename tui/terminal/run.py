@@ -1,4 +1,4 @@
-"""Runs the app on a terminal that may disappear at any moment, as it does when an SSH connection drops."""
+"""Runs an app on a terminal that may disappear at any moment, as it does when an SSH connection drops."""
 
 import asyncio
 import os
@@ -8,18 +8,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from runners.api.base import Control
-from tui.app import LoopApp
-from tui.preferences import Preferences
-from tui.terminal.diffing_app import DiffingApp
-from tui.terminal.driver import TerminalDriver
+from textual.app import App
 
 MAX_THREADS = 64  # so that calls waiting on a slow connection leave threads for the other repositories
 
 
-def run_app(*controls: Control, preferences: Preferences, label: str = "") -> int:
+def run_on_terminal(app: App[None], *, mouse: bool) -> int:
     """Run the app until it quits, is signalled or loses its terminal, and return its exit status."""
-    app = DiffingApp(*controls, label=label, driver=TerminalDriver, preferences=preferences)
     exit_signals = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
     handlers = [signal.getsignal(number) for number in exit_signals]
 
@@ -29,7 +24,7 @@ def run_app(*controls: Control, preferences: Preferences, label: str = "") -> in
         for number in exit_signals:
             loop.add_signal_handler(number, app.exit)
         threading.Thread(target=_exit_on_hang_up, args=(loop, app), daemon=True).start()
-        await app.run_async(mouse=preferences.mouse)
+        await app.run_async(mouse=mouse)
 
     try:
         asyncio.run(run())
@@ -39,7 +34,7 @@ def run_app(*controls: Control, preferences: Preferences, label: str = "") -> in
     return app.return_code or 0
 
 
-def _exit_on_hang_up(loop: asyncio.AbstractEventLoop, app: LoopApp) -> None:
+def _exit_on_hang_up(loop: asyncio.AbstractEventLoop, app: App[None]) -> None:
     """Block until the terminal hangs up, then exit the app. SIGHUP may be ignored or never sent."""
     poller = select.poll()
     poller.register(0, select.POLLHUP)

@@ -17,15 +17,19 @@ from runners.ssh.connection import SSH_FAILED
 _KEYBOARD_SIGNALS = (signal.SIGINT, signal.SIGQUIT)
 
 
-def run_editor(app: App[None], file: Path) -> str:
-    """Open the file in $VISUAL, $EDITOR or vi. Return an error message, or "" on success.
+class EditorFailed(LoopError):
+    """The editor was not found, or exited with an error."""
+
+
+def run_editor(app: App[None], file: Path) -> None:
+    """Open the file in $VISUAL, $EDITOR or vi, and wait for the editor. Raises EditorFailed.
 
     As with git, the variable may hold a shell command line.
     """
     editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
-    status = _run_suspended(app, ["/bin/sh", "-c", f"{editor} {shlex.quote(str(file))}"])
-    how = "was not found; set $EDITOR" if status == 127 else f"failed (exit {status})"
-    return f"`{one_line(editor, 60)}` {how}" if status else ""
+    if status := _run_suspended(app, ["/bin/sh", "-c", f"{editor} {shlex.quote(str(file))}"]):
+        how = "was not found; set $EDITOR" if status == 127 else f"failed (exit {status})"
+        raise EditorFailed(f"`{one_line(editor, 60)}` {how}")
 
 
 def run_shell(app: App[None], folder: str, greeting: str) -> None:

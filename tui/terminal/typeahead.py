@@ -4,8 +4,7 @@ Textual sends every key to whatever has the focus when it arrives, although an e
 focus.
 """
 
-from asyncio import Event as Passed
-from asyncio import timeout
+import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -34,7 +33,7 @@ class Typeahead:
         while self._queue:
             await self._dispatch(self._queue[0])
             with suppress(TimeoutError):
-                async with timeout(TIMEOUT_SECONDS):
+                async with asyncio.timeout(TIMEOUT_SECONDS):
                     for _ in range(ROUNDS):
                         await self._wait_for_handlers()
             self._queue.popleft()
@@ -44,6 +43,6 @@ class Typeahead:
         if not self._app.screen_stack:
             return
         for node in (self._app.focused or self._app.screen).ancestors_with_self:
-            passed = Passed()
-            if node.call_later(passed.set):
-                await passed.wait()
+            handled = asyncio.Event()
+            if node.call_later(handled.set):
+                await handled.wait()

@@ -26,9 +26,7 @@ class BackgroundQuery(Generic[ResultT]):
         self.problems: list[str] = []
 
     def request(self, version: object, prefixes: list[str], query: Callable[[str], ResultT]) -> None:
-        """Run `query` for each repository prefix, unless this `version` was already requested or a round is
-        running.
-        """
+        """Run `query` for each repository prefix, unless this `version` was requested or a round is running."""
         if version != self._version and not self._busy:
             self._version, self._busy = version, True
             self._page.run_worker(self._fetch(prefixes, query))

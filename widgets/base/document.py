@@ -43,7 +43,7 @@ def wrap(text: str, width: int) -> list[str]:
 
 
 def labelled(label: str, texts: Sequence[str | None], style: str = "") -> list[Paragraph]:
-    """Return a paragraph for each non-empty text, with the label on the first."""
+    """Return a paragraph for each text that is neither None nor empty, with the label on the first."""
     return [Paragraph(text, style, "" if index else label) for index, text in enumerate(filter(None, texts))]
 
 

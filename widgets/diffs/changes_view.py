@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from rich.cells import cell_len, chop_cells
+from rich.syntax import Syntax
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
@@ -111,8 +112,6 @@ def _number_lines(patch: str) -> list[tuple[int | None, str]]:
 
 @lru_cache(maxsize=64)
 def _lexer(kind: str) -> Tokenizer | None:
-    from rich.syntax import Syntax  # slow, and most screens never need it
-
     name = Syntax.guess_lexer(kind)
     lexer = None if name == "default" else Syntax("", name).lexer
     return lexer.get_tokens_unprocessed if lexer else None
@@ -201,10 +200,8 @@ class ChangesView(Container):
 
     def on_resize(self) -> None:
         (width, height), files = self.size, self.changes.files
-        is_wide, other_columns_width = (
-            width >= SIDE_BY_SIDE_MIN_WIDTH,
-            7 + max((_file_size_text(file).cell_len for file in files), default=0),
-        )
+        is_wide = width >= SIDE_BY_SIDE_MIN_WIDTH
+        other_columns_width = 7 + max((_file_size_text(file).cell_len for file in files), default=0)
         rows = min(len(files), MAX_STACKED_LIST_ROWS, height - MIN_PATCH_HEIGHT)
         if is_wide:
             width = min(MAX_LIST_WIDTH, other_columns_width + max((cell_len(file.path) for file in files), default=0))

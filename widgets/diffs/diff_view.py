@@ -13,13 +13,13 @@ _HIDDEN_HEADERS = ("index ", "--- a/", "+++ b/", "--- /dev/null", "+++ /dev/null
 
 
 class DiffView(Canvas):
-    """A scrollable view of a lane's diff, which it requests by posting `Wanted`."""
+    """A scrollable view of a diff, which it requests by posting `Wanted`."""
 
     @dataclass
     class Wanted(Message):
-        """A request for a lane's diff. The handler passes the diff to `receive`."""
+        """A request for the diff of a worker, a run or saved work. The handler passes the diff to `receive`."""
 
-        lane: str
+        subject: str
         change_token: str
 
     def __init__(self, *, classes: str | None = None) -> None:
@@ -28,13 +28,13 @@ class DiffView(Canvas):
         self._top = 0
         self._latest_request = self.Wanted("", "")
 
-    def show(self, lane: str, change_token: str) -> None:
-        """Request the lane's diff if the lane or `change_token` is new. The token changes when the diff may have."""
-        if (lane, change_token) != (self._latest_request.lane, self._latest_request.change_token):
-            if lane != self._latest_request.lane:
+    def show(self, subject: str, change_token: str) -> None:
+        """Request the subject's diff if it or `change_token` is new. The token changes when the diff may have."""
+        if (subject, change_token) != (self._latest_request.subject, self._latest_request.change_token):
+            if subject != self._latest_request.subject:
                 self._diff_lines, self._top = [], 0
                 self.repaint()
-            self._latest_request = self.Wanted(lane, change_token)
+            self._latest_request = self.Wanted(subject, change_token)
             self.post_message(self._latest_request)
 
     def receive(self, request: "DiffView.Wanted", diff: str) -> None:

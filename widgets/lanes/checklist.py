@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from lanes.model.types import Item
 from lanes.util.text import format_count, format_names, one_line
-from lanes.views.snapshot import LaneView
+from lanes.views.snapshot import WorkerView
 from widgets.base.document import Paragraph, labelled, with_label
 from widgets.spend.budget_tab import gauge
 
@@ -25,35 +25,35 @@ _STATE_MARKS = {
 _DEPENDS = re.compile(r"\s*\((?:depends(?: on)?|deps):[^()]*\)", re.IGNORECASE)
 
 
-def progress_rows(lane: LaneView, workers: Sequence[LaneView]) -> list[Paragraph]:
+def progress_rows(worker: WorkerView, lane_workers: Sequence[WorkerView]) -> list[Paragraph]:
     """Return the Progress row: a gauge, and how many items are in each state. It is empty without a checklist."""
-    if not (lane.task and lane.item_counts):
+    if not (worker.task and worker.item_counts):
         return []
-    items, boxes, assignees = lane.task.items, lane.item_counts, _assignees(workers)
-    parts = [f"{boxes.done} of {boxes.total} done"]
+    items, counts, assignees = worker.task.items, worker.item_counts, _assignees(lane_workers)
+    parts = [f"{counts.done} of {counts.total} done"]
     if _is_graph(items, assignees):
         states = Counter(_item_states(items, assignees))
-        is_cut = len(items) - states["done"] < boxes.total - boxes.done
-        states["in hand"] += len(_assigned_but_omitted(lane, assignees))
+        is_cut = len(items) - states["done"] < counts.total - counts.done
+        states["in hand"] += len(_assigned_but_omitted(worker, assignees))
         parts += [
             f"{states[state]}{'+' if is_cut and state != 'in hand' else ''} {state}"
             for state in _STATE_MARKS
             if states[state] and state != "done"
         ]
-    elif boxes.candidate:
-        parts.append(f"{boxes.candidate} offered")
-    return [Paragraph(" · ".join(parts), "", "Progress", gauge(boxes.done / boxes.total), "good")]
+    elif counts.candidate:
+        parts.append(f"{counts.candidate} offered")
+    return [Paragraph(" · ".join(parts), "", "Progress", gauge(counts.done / counts.total), "good")]
 
 
-def checklist_rows(lane: LaneView, workers: Sequence[LaneView]) -> list[Paragraph]:
+def checklist_rows(worker: WorkerView, lane_workers: Sequence[WorkerView]) -> list[Paragraph]:
     """Return the Plan rows: one for each item shown, and a count of those left out."""
-    items, assignees = lane.task.items if lane.task else (), _assignees(workers)
+    items, assignees = worker.task.items if worker.task else (), _assignees(lane_workers)
     rows = (
-        _graph_rows([*_assigned_but_omitted(lane, assignees), *items], assignees)
+        _graph_rows([*_assigned_but_omitted(worker, assignees), *items], assignees)
         if _is_graph(items, assignees)
         else list(map(_checkbox_row, items))
     )
-    left_out = lane.item_counts.total - len(rows) if lane.item_counts else 0
+    left_out = worker.item_counts.total - len(rows) if worker.item_counts else 0
     if left_out <= 0:
         return with_label("Plan", rows)
     if not rows:
@@ -66,9 +66,10 @@ def _checkbox_row(item: Item) -> Paragraph:
     return Paragraph(item.text, "muted" if item.done else "", "", *mark)
 
 
-def _assignees(workers: Sequence[LaneView]) -> dict[str, str]:
+def _assignees(lane_workers: Sequence[WorkerView]) -> dict[str, str]:
     """Return a label for the worker that has each item, by item id. The label is empty if there is one worker."""
-    return {worker.item: f"worker {worker.slot + 1}" if len(workers) > 1 else "" for worker in workers if worker.item}
+    has_several = len(lane_workers) > 1
+    return {each.item: f"worker {each.slot + 1}" if has_several else "" for each in lane_workers if each.item}
 
 
 def _is_graph(items: Sequence[Item], assignees: Mapping[str, str]) -> bool:
@@ -76,10 +77,10 @@ def _is_graph(items: Sequence[Item], assignees: Mapping[str, str]) -> bool:
     return any(item.needs for item in items) or bool(assignees and any(item.id for item in items))
 
 
-def _assigned_but_omitted(lane: LaneView, assignees: Mapping[str, str]) -> list[Item]:
+def _assigned_but_omitted(worker: WorkerView, assignees: Mapping[str, str]) -> list[Item]:
     """Return placeholders for the items that workers have but the snapshot omits from a long checklist."""
-    items = lane.task.items if lane.task else ()
-    if lane.item_counts is None or len(items) >= lane.item_counts.total - lane.item_counts.done:
+    items = worker.task.items if worker.task else ()
+    if worker.item_counts is None or len(items) >= worker.item_counts.total - worker.item_counts.done:
         return []
     return [Item(key, False, id=key) for key in sorted(assignees.keys() - {item.id for item in items})]
 
@@ -121,7 +122,8 @@ def _graph_rows(items: Sequence[Item], assignees: Mapping[str, str]) -> list[Par
     for index, at in enumerate(kept):
         item, state, depth = items[at], states[at], depths[index]
         is_first, is_last = not index or depths[index - 1] != depth, depths[index + 1 : index + 2] != [depth]
-        rail = f"{depth if is_first else '':>{digits}} " + ("─┬" if is_first else "└├")[not is_last]
+        branch = ("─" if is_last else "┬") if is_first else ("└" if is_last else "├")
+        rail = f"{depth if is_first else '':>{digits}} {branch}"
         open_needs = [each for each in item.needs if each not in done]
         met = [each for each in item.needs if each in done]
         parts = [

@@ -1,11 +1,13 @@
 """Builds the Checks tab: the check results, review findings and gate decisions for a lane's work."""
 
 from collections.abc import Sequence
+from enum import Enum
 
 from lanes.record.facts import CheckResult, EvidenceRecorded, GateDecision
 from lanes.util.text import format_count
 from lanes.util.times import format_exact_duration
-from lanes.views.snapshot import LaneView
+from lanes.views.review import FindingKind, finding_kind
+from lanes.views.snapshot import WorkerView
 from widgets.base.document import Paragraph, labelled, with_label
 
 OUTPUT_LINES = 12
@@ -18,49 +20,64 @@ _CHECK_MARKS = {
     "not_checked": ("○", "muted", "not checked"),
 }
 _GATE_MARKS = {"held": ("!", "warn"), "denied": ("✗", "bad"), "allowed": ("~", "info"), "waived": ("~", "info")}
-_HEADINGS = {"set-up": "Set-up", "leftovers": "Commit", "done check": "Done when"}
+_FINDING_MARKS: dict[FindingKind, tuple[str, str]] = {
+    "pass": ("✓", "good"),
+    "note": ("~", "info"),
+    "blocker": ("✗", "bad"),
+}
 
 
-def checks_tab(lane: LaneView) -> list[Paragraph]:
-    """Return a lane's Checks tab, including the checks that have not run yet."""
-    evidence = lane.evidence
+class _Section(Enum):
+    """A group of check results, with its heading. The groups are shown in this order."""
+
+    SETUP = "Set-up"
+    COMMIT = "Commit"
+    CHECKS = "Checks"
+    DONE_WHEN = "Done when"
+
+
+_SECTIONS_BY_PURPOSE = {"set-up": _Section.SETUP, "leftovers": _Section.COMMIT, "done check": _Section.DONE_WHEN}
+
+
+def checks_tab(worker: WorkerView) -> list[Paragraph]:
+    """Return a worker's Checks tab, including the checks that have not run yet."""
+    evidence = worker.evidence
     results = list(evidence.checks if evidence else ())
     seen = {result.line for result in results}
     paragraphs: list[Paragraph] = []
-    for heading in ("Set-up", "Commit", "Checks", "Done when"):
-        rows = [
-            row
-            for result in results
-            if _HEADINGS.get(result.purpose, "Checks") == heading
-            for row in _check_rows(result)
-        ]
-        rows += [Paragraph(text, "muted", "", "○") for text in _not_run_lines(lane, heading, seen)]
-        paragraphs += with_label(heading, rows)
-    if not lane.checks:
+    for section in _Section:
+        rows = [row for result in results if _section_of(result) is section for row in _check_rows(result)]
+        rows += [Paragraph(text, "muted", "", "○") for text in _not_run_lines(worker, section, seen)]
+        paragraphs += with_label(section.value, rows)
+    if not worker.checks:
         paragraphs[:0] = labelled("Checks", ["There are none, so every change waits for you."], "warn")
     if evidence:
         paragraphs += with_label("Reviewer", [_review_finding_row(text) for text in evidence.review])
         paragraphs += with_label("Gates", _gate_rows(evidence.gates))
-    return paragraphs + labelled("Hooks", [lane.warning], "bad")
+    return paragraphs + labelled("Hooks", [worker.hook_warning], "bad")
 
 
 def run_checks_tab(evidence: EvidenceRecorded) -> list[Paragraph]:
     """Return the Checks tab of one run, which lists only what actually ran."""
     rows: dict[str, list[Paragraph]] = {}
     for result in evidence.checks:
-        rows.setdefault(_HEADINGS.get(result.purpose, "Checks"), []).extend(_check_rows(result))
+        rows.setdefault(_section_of(result).value, []).extend(_check_rows(result))
     rows |= {"Reviewer": [_review_finding_row(text) for text in evidence.review], "Gates": _gate_rows(evidence.gates)}
     return [paragraph for heading, each in rows.items() for paragraph in with_label(heading, each)]
 
 
-def _not_run_lines(lane: LaneView, heading: str, seen: set[str]) -> list[str]:
-    """Return a line for each check or done-when clause under this heading that has no result."""
-    if heading == "Checks":
-        return [f"{line} · not run yet" for line in lane.checks if line not in seen]
-    if heading != "Done when":
+def _section_of(result: CheckResult) -> _Section:
+    return _SECTIONS_BY_PURPOSE.get(result.purpose, _Section.CHECKS)
+
+
+def _not_run_lines(worker: WorkerView, section: _Section, seen: set[str]) -> list[str]:
+    """Return a line for each check or done-when clause of this section that has no result."""
+    if section is _Section.CHECKS:
+        return [f"{line} · not run yet" for line in worker.checks if line not in seen]
+    if section is not _Section.DONE_WHEN:
         return []
-    commands, clauses = (lane.task.commands, lane.task.done_when) if lane.task else ((), ())
-    waiting = [line for line in dict.fromkeys((*lane.done_when, *commands)) if line not in (*seen, *lane.checks)]
+    commands, clauses = (worker.task.commands, worker.task.done_when) if worker.task else ((), ())
+    waiting = [line for line in dict.fromkeys((*worker.done_when, *commands)) if line not in (*seen, *worker.checks)]
     prose = [clause for clause in clauses if clause not in seen and not any(line in clause for line in commands)]
     return [
         *(f"{line} · runs when it claims to be done" for line in waiting),
@@ -78,9 +95,7 @@ def _check_rows(result: CheckResult) -> list[Paragraph]:
 
 
 def _review_finding_row(text: str) -> Paragraph:
-    if text == "PASS" or text.startswith("NOTE"):
-        return Paragraph(text, "", "", *(("✓", "good") if text == "PASS" else ("~", "info")))
-    return Paragraph(text, "", "", "✗", "bad")
+    return Paragraph(text, "", "", *_FINDING_MARKS[finding_kind(text)])
 
 
 def _gate_rows(decisions: Sequence[GateDecision]) -> list[Paragraph]:

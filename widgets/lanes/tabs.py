@@ -6,7 +6,7 @@ from lanes.model.types import Task
 from lanes.util.text import format_count, one_line
 from lanes.util.times import format_clock_time
 from lanes.views import wording
-from lanes.views.snapshot import LaneView, SignalView
+from lanes.views.snapshot import SignalView, WorkerView
 from widgets.base.document import Paragraph, labelled
 from widgets.lanes.checklist import checklist_rows, progress_rows
 
@@ -24,44 +24,44 @@ _RECEIPT_MARKS = {
 }
 
 
-def task_tab(lane: LaneView, now: float, *, root: str, workers: tuple[LaneView, ...]) -> list[Paragraph]:
+def task_tab(worker: WorkerView, now: float, *, root: str, lane_workers: tuple[WorkerView, ...]) -> list[Paragraph]:
     """Return the Task tab: the task and its checklist, then where and how the lane works."""
-    task = lane.task
+    task = worker.task
     if task is None:
-        paragraphs = [Paragraph(f"There is no readable task in {lane.task_path}.", "muted")]
+        paragraphs = [Paragraph(f"There is no readable task in {worker.task_path}.", "muted")]
     else:
         paragraphs = [
             *labelled("Task", [task.title], "text.bold"),
             *labelled("Goal", [task.goal if task.goal.rstrip(".") != task.title.rstrip(".") else ""]),
             *labelled("Done when", task.done_when),
             *labelled("Contract", [_rest_of_contract(task)]),
-            *progress_rows(lane, workers),
+            *progress_rows(worker, lane_workers),
             *labelled("Status", [task.status]),
             *labelled("Idle", [task.exhausted], "warn"),
-            *labelled("Persona", [lane.persona]),
+            *labelled("Persona", [worker.persona]),
             *(each for label, text in task.details for each in labelled(one_line(label, MAX_LABEL_LENGTH), [text])),
             *labelled("Next step", [task.next_step]),
             *labelled("Handoff", [task.handoff]),
-            *checklist_rows(lane, workers),
+            *checklist_rows(worker, lane_workers),
         ]
-    commits = [f"{commit.sha[:7]}  {format_clock_time(commit.at, now)}  {commit.subject}" for commit in lane.commits]
+    commits = [f"{commit.sha[:7]}  {format_clock_time(commit.at, now)}  {commit.subject}" for commit in worker.commits]
     return [
         *paragraphs,
         Paragraph(),
-        *labelled("Host", [wording.host_text(lane, now)]),
-        *labelled("Owns", [", ".join(lane.owns)]),
-        *labelled("Schedule", [wording.schedule_text(lane, now)]),
-        *labelled("Lock", [wording.lock_text(lane, now)]),
-        *labelled("Unlanded", [lane.unlanded and f"{lane.unlanded} on {lane.branch}"], "warn"),
+        *labelled("Host", [wording.host_text(worker, now)]),
+        *labelled("Owns", [", ".join(worker.owns)]),
+        *labelled("Schedule", [wording.schedule_text(worker, now)]),
+        *labelled("Lock", [wording.lock_text(worker, now)]),
+        *labelled("Unlanded", [worker.unlanded and f"{worker.unlanded} on {worker.branch}"], "warn"),
         *labelled("Commits", commits[:MAX_COMMITS]),
-        *labelled("Layout", [lane.layout], "muted"),
-        *labelled("File", [lane.task_path], "muted"),
+        *labelled("Layout", [worker.layout], "muted"),
+        *labelled("File", [worker.task_path], "muted"),
         *labelled(
             "Worktree",
-            ["none: it works in your checkout" if lane.workspace_kind.uses_checkout else lane.workdir or ""],
+            ["none: it works in your checkout" if worker.workspace_kind.uses_checkout else worker.workdir or ""],
             "muted",
         ),
-        *labelled("Log", [*(run.log.removeprefix(f"{root}/") for run in lane.active), lane.external_log], "muted"),
+        *labelled("Log", [*(run.log.removeprefix(f"{root}/") for run in worker.active), worker.external_log], "muted"),
     ]
 
 
@@ -89,16 +89,16 @@ def _alphanumeric(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
-def signals_tab(lane: LaneView, now: float) -> list[Paragraph]:
+def signals_tab(worker: WorkerView, now: float) -> list[Paragraph]:
     """Return the Signals tab: each signal sent to the lane with its receipt, newest first."""
-    if not lane.signals:
+    if not worker.signals:
         return [Paragraph("No signal has been sent to this lane. Each one shows here with its receipt.", "muted")]
-    return [paragraph for signal in reversed(lane.signals) for paragraph in _signal_paragraphs(signal, now)]
+    return [paragraph for signal in reversed(worker.signals) for paragraph in _signal_paragraphs(signal, now)]
 
 
 def _signal_paragraphs(signal: SignalView, now: float) -> list[Paragraph]:
     mark, style = _RECEIPT_MARKS[signal.state]
-    state = wording.receipt_state_text(signal).replace("requested", "requested, not acknowledged")
+    state = wording.receipt_state_text(signal, verbose=True)
     label = f"{format_clock_time(signal.sent, now)}  {signal.name.removesuffix('_after_current')}"
     receipt = Paragraph(": ".join(filter(None, (state, signal.reason))), "", label, mark, style)
     remarks = filter(None, (signal.text and f"“{signal.text}”", signal.given))

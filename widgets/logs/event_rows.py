@@ -48,10 +48,10 @@ class RowLayout(NamedTuple):
 
 
 def event_rows(
-    event: Event, result: Event | None, row_layout: RowLayout, *, lane: str = "", full_text: str | None = None
+    event: Event, result: Event | None, row_layout: RowLayout, *, worker: str = "", full_text: str | None = None
 ) -> list[EventRow]:
     """Return the rows of an event and, for a call, its result. `full_text` is given once the event is expanded."""
-    label = line(" ", fit(span(lane, "muted"), row_layout.lane_width), " ") if row_layout.lane_width else line()
+    label = line(" ", fit(span(worker, "muted"), row_layout.lane_width), " ") if row_layout.lane_width else line()
     if event.kind == "raw":
         first, *rest = _text_rows(line(label, " "), "", full_text or event.text, "muted", row_layout)
         return [first._replace(style=""), *rest]

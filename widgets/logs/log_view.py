@@ -1,4 +1,4 @@
-"""The scrollable view of a lane's activity log."""
+"""The scrollable view of an activity log."""
 
 import re
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class LogView(Canvas):
         With no cursor, it asks for the latest events if `earlier` is set, otherwise for the very first.
         """
 
-        lane: str
+        source: str
         raw: bool
         cursor: LogCursor | None
         earlier: bool
@@ -43,7 +43,7 @@ class LogView(Canvas):
         self.follow_key, self.errors_only_hint = "f", ""
         self._pattern: re.Pattern[str] | None = None
         self._cursor: tuple[LogViewEntry, int] | None = None
-        self._lane = self._change_token = ""
+        self._source = self._change_token = ""
         self._buffer = PageBuffer()
         self._top: tuple[LogViewEntry, int] | None = None  # None follows the end
         self._pending_request: LogView.Wanted | None = None
@@ -64,10 +64,10 @@ class LogView(Canvas):
         index, row = self._cursor_position()
         return self._buffer.entries[index], self._rows(index)[row]
 
-    def show(self, lane: str, change_token: str) -> None:
-        """Show this lane's log. `change_token` changes when the lane has more to show."""
-        if lane != self._lane:
-            self._lane, self._change_token = lane, change_token
+    def show(self, source: str, change_token: str) -> None:
+        """Show the log that `source` identifies. `change_token` changes when it has more to show."""
+        if source != self._source:
+            self._source, self._change_token = source, change_token
             self._reload_latest()
             self.repaint()
         elif change_token != self._change_token:
@@ -145,9 +145,10 @@ class LogView(Canvas):
         """Move the cursor by this many rows. Reaching the end of the log resumes following."""
         if self._buffer.entries:
             position = self._move_position(self._cursor_position(), lines)
-            self.follow() if lines > 0 and position == self._end_position() and not self._may_have_later else self._put_cursor(
-                position
-            )
+            if lines > 0 and position == self._end_position() and not self._may_have_later:
+                self.follow()
+            else:
+                self._put_cursor(position)
 
     def follow(self) -> None:
         """Jump to the end of the log and stay there as it grows."""
@@ -158,7 +159,7 @@ class LogView(Canvas):
             self.repaint()
 
     def rewind(self) -> None:
-        """Jump to the beginning of the lane's first run."""
+        """Jump to the beginning of the log's first run."""
         self._clear()
         self._has_first_page = self._rewinding = True
         self._request_page(None, earlier=False)
@@ -233,9 +234,7 @@ class LogView(Canvas):
         self._request_page(None, earlier=True)
 
     def _request_more_if_needed(self) -> None:
-        """Request the next or previous page if the view is near an end of those it holds, and no request is
-        pending.
-        """
+        """Request another page if the view is near an end of those it holds, and no request is pending."""
         buffer, height = self._buffer, self.size.height
         if self._pending_request:
             return
@@ -251,7 +250,7 @@ class LogView(Canvas):
             self._request_page(buffer.pages[0][0].start, earlier=True)
 
     def _request_page(self, cursor: LogCursor | None, *, earlier: bool) -> None:
-        self._pending_request = self.Wanted(self._lane, self.raw, cursor, earlier)
+        self._pending_request = self.Wanted(self._source, self.raw, cursor, earlier)
         self.post_message(self._pending_request)
 
     def _clear(self) -> None:

@@ -22,7 +22,7 @@ class LogViewEntry(Struct, eq=False):
     _laid_out: tuple[object, list[EventRow]] | None = None
 
     @property
-    def lane(self) -> str:
+    def worker(self) -> str:
         return self.position.lane if self.position else ""
 
     @property
@@ -37,11 +37,12 @@ class LogViewEntry(Struct, eq=False):
         """Return the entry's screen rows, cached until the layout or the entry changes."""
         key = row_layout, self.result, self.full_text, self.is_search_hit
         if self._laid_out is None or self._laid_out[0] != key:
-            row_layout, result = (
-                row_layout._replace(wrapped=row_layout.wrapped or self.is_search_hit),
-                self.result.event if self.result else None,
+            row_layout = row_layout._replace(wrapped=row_layout.wrapped or self.is_search_hit)
+            result = self.result.event if self.result else None
+            self._laid_out = (
+                key,
+                event_rows(self.event, result, row_layout, worker=self.worker, full_text=self.full_text),
             )
-            self._laid_out = key, event_rows(self.event, result, row_layout, lane=self.lane, full_text=self.full_text)
         return self._laid_out[1]
 
 
@@ -62,14 +63,20 @@ class PageBuffer(Struct):
         if self.pages and not page.events:
             edge, entries = self.pages.popleft() if front else self.pages.pop()
             item = structs.replace(edge, start=page.start) if front else structs.replace(edge, end=page.end), entries
-        self.pages.appendleft(item) if front else self.pages.append(item)
+        if front:
+            self.pages.appendleft(item)
+        else:
+            self.pages.append(item)
         max_events = MAX_EVENTS if keep or front else MAX_EVENTS_WHILE_FOLLOWING
         while len(self.pages) > 2 and sum(len(entries) for _, entries in self.pages) > max_events:
             far_entries = self.pages[-1 if front else 0][1]
             # With no entry to keep, the view is following the end, so the last page must stay.
             if keep in far_entries or (front and keep is None):
                 break
-            self.pages.pop() if front else self.pages.popleft()
+            if front:
+                self.pages.pop()
+            else:
+                self.pages.popleft()
         self._rebuild_entries()
 
     def mark_search_hit(self, position: LogPosition) -> LogViewEntry | None:
@@ -100,7 +107,7 @@ class PageBuffer(Struct):
         calls: dict[tuple[str, str], LogViewEntry] = {}
         entries = []
         for entry in self._all_entries():
-            key = entry.lane, entry.event.call
+            key = entry.worker, entry.event.call
             if entry.event.kind != "result":
                 entries.append(entry)
                 if entry.event.kind in CALL_KINDS:
@@ -117,7 +124,7 @@ def _errors_under_headings(entries: list[LogViewEntry]) -> list[LogViewEntry]:
     shown, headings = set(), {}
     for entry in entries:
         if entry.event.kind == "run":
-            headings[entry.lane] = entry
+            headings[entry.worker] = entry
         if entry.is_error or entry.is_search_hit:
-            shown |= {entry, headings.get(entry.lane, entry)}
+            shown |= {entry, headings.get(entry.worker, entry)}
     return [entry for entry in entries if entry in shown]

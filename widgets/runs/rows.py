@@ -1,6 +1,7 @@
 """Chooses how a run's result is shown, and builds the table rows for runs and for saved work."""
 
 from collections.abc import Collection
+from enum import Enum
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -18,28 +19,45 @@ MAX_LANE_WIDTH = 24
 UNREACHABLE_WIDTH = 10**6  # a width that no table has
 
 
+class RunSymbol(Enum):
+    """The symbol for each kind of result or wait, in the order in which the timeline's legend lists them."""
+
+    LANDED = "✓"
+    HELD = "!"
+    FAILED = "✗"
+    DISCARDED = "×"
+    UNDONE = "↻"
+    UNCHANGED = "○"
+    UNVERIFIED = "?"
+    REVIEW = "◐"
+    RUNNING = "●"
+    LIMITED = "◷"
+    PAUSED = "‖"
+    WAITING = "┄"
+
+
 class RunAppearance(NamedTuple):
     """How a run's result is shown. A word, a symbol and a bar height make it readable without colour."""
 
     word: str
-    symbol: str
+    symbol: RunSymbol
     bar: str
     style: str
     priority: int  # where runs share a cell of the timeline, the highest is shown
 
 
 _VERDICTS = {
-    "accepted": RunAppearance("landed", "✓", "▇", "good", 4),
-    "candidate": RunAppearance("held", "!", "▅", "warn", 8),
-    "failed_checks": RunAppearance("failed", "✗", "▃", "bad", 7),
-    "conflict": RunAppearance("conflict", "✗", "▃", "bad", 7),
-    "rejected": RunAppearance("rejected", "×", "▃", "muted", 5),
-    "undone": RunAppearance("undone", "↻", "▃", "info", 6),
+    "accepted": RunAppearance("landed", RunSymbol.LANDED, "▇", "good", 4),
+    "candidate": RunAppearance("held", RunSymbol.HELD, "▅", "warn", 8),
+    "failed_checks": RunAppearance("failed", RunSymbol.FAILED, "▃", "bad", 7),
+    "conflict": RunAppearance("conflict", RunSymbol.FAILED, "▃", "bad", 7),
+    "rejected": RunAppearance("rejected", RunSymbol.DISCARDED, "▃", "muted", 5),
+    "undone": RunAppearance("undone", RunSymbol.UNDONE, "▃", "info", 6),
 }
-_RUNNING = RunAppearance("running", "●", "▒", "accent", 9)
-_LOST = RunAppearance("crashed", "✗", "▃", "bad", 9)
-_UNCHANGED = RunAppearance("no change", "○", "▁", "muted", 2)
-_UNVERIFIED = RunAppearance("unverified", "?", "▂", "info", 3)
+_RUNNING = RunAppearance("running", RunSymbol.RUNNING, "▒", "accent", 9)
+_LOST = RunAppearance("crashed", RunSymbol.FAILED, "▃", "bad", 9)
+_UNCHANGED = RunAppearance("no change", RunSymbol.UNCHANGED, "▁", "muted", 2)
+_UNVERIFIED = RunAppearance("unverified", RunSymbol.UNVERIFIED, "▂", "info", 3)
 
 
 def appearance_of(run: RunRow, crashed: Collection[str] = ()) -> RunAppearance:
@@ -49,13 +67,13 @@ def appearance_of(run: RunRow, crashed: Collection[str] = ()) -> RunAppearance:
     if run.ended is None:
         return _LOST if run.lane in crashed else _RUNNING
     if run.role != IMPLEMENT and run.outcome == "success":
-        return RunAppearance(run.role, "◐", "▁", "info", 1)
+        return RunAppearance(run.role, RunSymbol.REVIEW, "▁", "info", 1)
     if run.verdict in _VERDICTS:
         return _VERDICTS[run.verdict]
     if run.outcome in ("usage_limit", *OUTAGE_OUTCOMES):
-        return RunAppearance("limited" if run.outcome != "api_error" else "outage", "◷", "░", "warn", 3)
+        return RunAppearance("limited" if run.outcome != "api_error" else "outage", RunSymbol.LIMITED, "░", "warn", 3)
     if run.outcome == "cancelled":
-        return RunAppearance("cancelled", "×", "▃", "muted", 5)
+        return RunAppearance("cancelled", RunSymbol.DISCARDED, "▃", "muted", 5)
     if run.outcome != "success":
         return _LOST._replace(
             word={"timeout": "timeout", "lost": "crashed"}.get(run.outcome or "", "error"), priority=7
@@ -86,12 +104,12 @@ def lane_width(lanes: Collection[str]) -> int:
 
 def run_cells(run: RunRow, now: float, crashed: Collection[str]) -> list[Cell]:
     appearance = appearance_of(run, crashed)
-    end = run.ended or (now if appearance.word == "running" else None)
+    end = run.ended or (now if appearance.symbol is RunSymbol.RUNNING else None)
     return [
         span(format_clock_time(run.started, now), "muted"),
         span(run.lane),
         span(str(run.number or ""), "muted"),
-        span(f"{appearance.symbol} {appearance.word}", appearance.style),
+        span(f"{appearance.symbol.value} {appearance.word}", appearance.style),
         span("" if end is None else format_duration(end - run.started), "muted"),
         span("" if run.usd is None else ("~" if run.estimated else "") + format_usd(run.usd)),
         span(run.reward or "", "muted"),

@@ -21,7 +21,7 @@ def run_heading(row: RunRow, appearance: RunAppearance, detail: RunDetail | None
     result_text = (
         row.reason if row.reason.startswith(appearance.word) else ": ".join(filter(None, (appearance.word, row.reason)))
     )
-    result = Paragraph(result_text, "", None, appearance.symbol, appearance.style)
+    result = Paragraph(result_text, "", None, appearance.symbol.value, appearance.style)
     caveat = detail and (
         detail.trim_note or (detail.source and f"Another runner made it; {detail.source} tells of it.")
     )
@@ -30,10 +30,8 @@ def run_heading(row: RunRow, appearance: RunAppearance, detail: RunDetail | None
 
 def run_tab(tab: str, detail: RunDetail) -> list[Paragraph]:
     """Return the named tab's paragraphs, or a note that says why it is empty."""
-    paragraphs = {"prompt": _prompt_tab, "checks": _checks_tab, "evidence": _evidence_tab, "cost": _cost_tab}[tab](
-        detail
-    )
-    if paragraphs:
+    builders = {"prompt": _prompt_tab, "checks": _checks_tab, "evidence": _evidence_tab, "cost": _cost_tab}
+    if paragraphs := builders[tab](detail):
         return paragraphs
     if detail.source:
         return [Paragraph(f"An unverified run has no {tab} on record. See its activity and its diff.", "muted")]

@@ -1,4 +1,4 @@
-"""The timeline of runs: a row for each lane and a bar for each run, with the waits between them."""
+"""The timeline of runs: a row for each worker and a bar for each run, with the waits between them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,25 +11,25 @@ from rich.text import Text
 from lanes.util.times import start_of_day
 from lanes.views.timeline import RunRow, WaitPeriod
 from widgets.base.canvas import Canvas, align_ends, fit, line, span
-from widgets.runs.rows import RunAppearance, appearance_of, lane_width
+from widgets.runs.rows import RunAppearance, RunSymbol, appearance_of, lane_width
 
-TIMELINE_EXTRA_LINES = 2  # lines besides the lanes: the axis and the legend
+TIMELINE_EXTRA_LINES = 2  # lines besides the workers: the axis and the legend
 MIN_AXIS_SECONDS = 60  # the fewest seconds that the axis spans
 
 _WAITS = {
-    "waiting": RunAppearance("waiting", "┄", "┄", "muted", 0),
-    "paused": RunAppearance("paused", "‖", "┄", "info", 0),
-    "limited": RunAppearance("limited", "◷", "░", "warn", 0),
+    "waiting": RunAppearance("waiting", RunSymbol.WAITING, "┄", "muted", 0),
+    "paused": RunAppearance("paused", RunSymbol.PAUSED, "┄", "info", 0),
+    "limited": RunAppearance("limited", RunSymbol.LIMITED, "░", "warn", 0),
 }
 _STEPS = [minutes * 60 for minutes in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440)]
 _DAY = 86400
-_LEGEND_ORDER = "✓!✗×↻○?◐●◷‖┄"  # the symbols in the order in which the legend lists them
+_OBVIOUS_SYMBOLS = (RunSymbol.LANDED, RunSymbol.FAILED, RunSymbol.RUNNING)
 
 
 class TimelineData(Struct, frozen=True):
-    """What a timeline shows: the lanes, their runs and waits, and the time range."""
+    """What a timeline shows: the workers, their runs and waits, and the time range."""
 
-    lanes: Sequence[str]
+    workers: Sequence[str]
     runs: Sequence[RunRow]
     waits: Sequence[WaitPeriod]
     start: float
@@ -52,20 +52,22 @@ class TimelineView(Canvas):
             self.repaint()
 
     def draw(self, width: int, height: int) -> list[Text]:
-        lanes, selected = self._timeline_data.lanes, self._selected
-        margin, has_legend = lane_width(lanes), height > TIMELINE_EXTRA_LINES
-        cells, room = max(1, width - margin - 4), max(1, height - 1 - has_legend)
-        at = lanes.index(selected.lane) if selected and selected.lane in lanes else self._top
-        self._top = max(0, min(self._top, at, len(lanes) - room), at - room + 1)
+        workers, selected = self._timeline_data.workers, self._selected
+        margin, has_legend = lane_width(workers), height > TIMELINE_EXTRA_LINES
+        cells, room = max(1, width - margin - 4), max(1, height - (TIMELINE_EXTRA_LINES if has_legend else 1))
+        at = workers.index(selected.lane) if selected and selected.lane in workers else self._top
+        self._top = max(0, min(self._top, at, len(workers) - room), at - room + 1)
         runs = defaultdict(list)
         for run in self._timeline_data.runs:
             runs[run.lane].append(run)
-        lines, legend = [line(" " * (margin + 3), self._axis(cells))], dict[str, RunAppearance]()
-        for lane in lanes[self._top : self._top + room]:
-            name = span(lane, "text.bold" if selected and selected.lane == lane else "muted")
-            lines.append(line(" ", fit(name, margin), "  ", self._row(lane, runs[lane], cells, legend)))
-        last = min(len(lanes), self._top + room)
-        position_text = span(f" lanes {self._top + 1}-{last} of {len(lanes)} " if len(lanes) > room else "", "muted")
+        lines, legend = [line(" " * (margin + 3), self._axis(cells))], dict[RunSymbol, RunAppearance]()
+        for worker in workers[self._top : self._top + room]:
+            name = span(worker, "text.bold" if selected and selected.lane == worker else "muted")
+            lines.append(line(" ", fit(name, margin), "  ", self._row(worker, runs[worker], cells, legend)))
+        last = min(len(workers), self._top + room)
+        position_text = span(
+            f" lanes {self._top + 1}-{last} of {len(workers)} " if len(workers) > room else "", "muted"
+        )
         return [
             *lines,
             align_ends(_legend(list(legend.values()), width - position_text.cell_len), position_text, width),
@@ -77,8 +79,9 @@ class TimelineView(Canvas):
         return max(0, min(cells - 1, int((moment - start) / (end - start) * cells)))
 
     def _extent(self, start: float, end: float | None, cells: int) -> range:
-        """Return the cells that a period covers, at least one. A period that follows at once begins in the next
-        cell.
+        """Return the cells that a period covers, at least one.
+
+        A period that follows at once begins in the next cell.
         """
         first = self._cell_at(start, cells)
         return range(first, cells if end is None else max(first + 1, self._cell_at(end, cells)))
@@ -87,14 +90,15 @@ class TimelineView(Canvas):
         has_no_end = not run.verified or run.lane in self._timeline_data.crashed
         return self._extent(run.started, run.ended or (run.started if has_no_end else None), cells)
 
-    def _row(self, lane: str, runs: list[RunRow], cells: int, legend: dict[str, RunAppearance]) -> Text:
-        """Return a lane's bars, and add each appearance used to `legend`."""
+    def _row(self, worker: str, runs: list[RunRow], cells: int, legend: dict[RunSymbol, RunAppearance]) -> Text:
+        """Return a worker's bars, and add each appearance used to `legend`."""
         row = [(" ", "", False)] * cells
-        for wait in (each for each in self._timeline_data.waits if each.lane == lane):
+        for wait in (each for each in self._timeline_data.waits if each.lane == worker):
             appearance, extent = _WAITS[wait.state], self._extent(wait.start, wait.end, cells)
             legend[appearance.symbol] = appearance
             for cell in extent:
-                row[cell] = appearance.symbol if cell == extent[0] else appearance.bar, appearance.style, False
+                glyph = appearance.symbol.value if cell == extent[0] else appearance.bar
+                row[cell] = glyph, appearance.style, False
         chosen = self._selected.id if self._selected else ""
         bars = [
             (run.id == chosen, appearance_of(run, self._timeline_data.crashed), self._run_extent(run, cells))
@@ -103,7 +107,8 @@ class TimelineView(Canvas):
         for is_chosen, appearance, extent in sorted(bars, key=lambda bar: (bar[0], bar[1].priority)):
             legend.setdefault(appearance.symbol, appearance)
             for cell in extent:
-                row[cell] = appearance.symbol if cell == extent[-1] else appearance.bar, appearance.style, is_chosen
+                glyph = appearance.symbol.value if cell == extent[-1] else appearance.bar
+                row[cell] = glyph, appearance.style, is_chosen
         text = line()
         for (style, is_chosen), group in groupby(row, key=lambda cell: cell[1:]):
             piece = span("".join(cell[0] for cell in group), style)
@@ -144,19 +149,14 @@ class TimelineView(Canvas):
 
 def _legend(appearances: list[RunAppearance], width: int) -> Text:
     """Return the legend for what is drawn. Entries that do not fit are dropped, the most obvious symbols first."""
-    appearances = sorted(appearances, key=lambda appearance: appearance.symbol in "✓✗●")
-    used, kept = 0, []
-    for appearance in appearances:
-        shape = (
-            appearance.symbol + appearance.bar
-            if appearance.priority == 0 or appearance.symbol == "◷"
-            else appearance.bar + appearance.symbol
-        )
-        entry = line(
-            span(shape, appearance.style),
-            span(f" {'failed' if appearance.symbol == '✗' else appearance.word}", "muted"),
-        )
+    used, kept = 0, {}
+    for appearance in sorted(appearances, key=lambda each: each.symbol in _OBVIOUS_SYMBOLS):
+        symbol, bar = appearance.symbol, appearance.bar
+        is_wait = any(symbol is wait.symbol for wait in _WAITS.values())
+        shape = symbol.value + bar if is_wait else bar + symbol.value
+        word = "failed" if symbol is RunSymbol.FAILED else appearance.word
+        entry = line(span(shape, appearance.style), span(f" {word}", "muted"))
         if used + entry.cell_len + 2 <= width:
             used += entry.cell_len + 2
-            kept.append((_LEGEND_ORDER.index(appearance.symbol), entry))
-    return line(" ", span("  ").join(entry for _, entry in sorted(kept, key=lambda each: each[0])))
+            kept[symbol] = entry
+    return line(" ", span("  ").join(kept[symbol] for symbol in RunSymbol if symbol in kept))

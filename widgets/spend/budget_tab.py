@@ -46,29 +46,29 @@ def spent_share(balance: BudgetBalance, name: str) -> tuple[float, str]:
 
 def budget_tab(lane: LaneView, now: float, *, any_estimated: bool) -> list[Paragraph]:
     """Return the Budget tab of a whole lane. `any_estimated` says whether any lane's cost is an estimate."""
-    economy, several_workers = lane.budget_view, len(lane.workers) > 1
+    budget_view, several_workers = lane.budget_view, len(lane.workers) > 1
     no_budget_text = (
         "released; the lane is retired" if lane.state == "retired" else "none; `budget:` in the settings sets one"
     )
     holds = [
-        "the scope is frozen: work that adds items or changes the contract" if economy.frozen else "",
-        "escalated: its next candidate" if economy.escalated else "",
+        "the scope is frozen: work that adds items or changes the contract" if budget_view.frozen else "",
+        "escalated: its next candidate" if budget_view.escalated else "",
     ]
     budget_rows = [
         row
-        for each in economy.balances
+        for each in budget_view.balances
         for row in _balance_rows(each, now, any_estimated if each.scope == "repository" else lane.spent.estimated)
     ]
     return [
         *(budget_rows or labelled("Budget", [no_budget_text], "muted")),
         *labelled("Lease", [_lease_text(run, several_workers) for run in lane.active if run.lease]),
-        *with_label("No reward", no_reward_gauges(economy)),
-        *labelled("ROI", [roi_text(economy)]),
-        *labelled("Strategy", economy.strategies[-1:]),
+        *with_label("No reward", no_reward_gauges(budget_view)),
+        *labelled("ROI", [roi_text(budget_view)]),
+        *labelled("Strategy", budget_view.strategies[-1:]),
         *labelled("For you", holds, "warn"),
-        *with_label("Metrics", list(map(metric_row, economy.metrics))),
-        *labelled("Surfaces", [f"{name}: {goal}" for name, goal in economy.surfaces.items() if goal]),
-        *with_label("Bought", run_cost_rows(economy.run_costs, several_workers)),
+        *with_label("Metrics", list(map(metric_row, budget_view.metrics))),
+        *labelled("Surfaces", [f"{name}: {goal}" for name, goal in budget_view.surfaces.items() if goal]),
+        *with_label("Bought", run_cost_rows(budget_view.run_costs, several_workers)),
     ]
 
 
@@ -100,20 +100,25 @@ def _lease_text(run: ActiveRun, several_workers: bool) -> str:
     return f"{who}{run.item and f' on {run.item}'}: " + (f"up to {limits}" if limits else "no limit but its time")
 
 
-def no_reward_gauges(economy: BudgetView) -> list[Paragraph]:
-    """Return a row for each no-reward threshold, with a gauge of how near the lane is to pausing."""
+def no_reward_gauges(budget_view: BudgetView, *, only_used: bool = False) -> list[Paragraph]:
+    """Return a row for each no-reward threshold, with a gauge of how near the lane is to pausing.
+
+    `only_used` leaves out the thresholds towards which nothing has been spent.
+    """
     rows = []
-    for name, threshold in economy.no_reward_thresholds.items():
-        used = economy.spend_since_reward.get(name, 0)
+    for name, threshold in budget_view.no_reward_thresholds.items():
+        used = budget_view.spend_since_reward.get(name, 0)
+        if only_used and not used:
+            continue
         share, style = _with_style(used / threshold)
         text = f"{wording.usage_text(name, used, threshold)} before it pauses"
         rows.append(Paragraph(text, "" if used else "muted", "", gauge(share), style))
     return rows
 
 
-def roi_text(economy: BudgetView) -> str:
-    appraisal = economy.roi
-    return f"{appraisal.roi:.2f} this week · last decision: {appraisal.decision.replace('_', ' ')}" if appraisal else ""
+def roi_text(budget_view: BudgetView) -> str:
+    roi = budget_view.roi
+    return f"{roi.roi:.2f} this week · last decision: {roi.decision.replace('_', ' ')}" if roi else ""
 
 
 def metric_row(metric: MetricView) -> Paragraph:

@@ -68,11 +68,12 @@ class SpendRow(Struct, frozen=True):
     rate: SpendRate
     gauges: tuple[BudgetGauge, ...]  # for its own budgets
     related_gauges: tuple[BudgetGauge, ...] = ()  # for the other budgets that affect it
+    is_total: bool = False  # the row of all lanes
 
     @property
     def lane(self) -> LaneView | None:
         """The row's lane, or None for the row of all lanes."""
-        return None if self.name == ALL_LANES else self.lanes[0]
+        return None if self.is_total else self.lanes[0]
 
     @property
     def in_flight(self) -> int:
@@ -121,15 +122,14 @@ def spend_rows(
         rate=sum((row.rate for row in rows), SpendRate()),
         gauges=tuple(repository_gauges),
         related_gauges=tuple(_most_urgent(row.gauges) for row in rows if row.gauges),
+        is_total=True,
     )
     return [total_row, *rows]
 
 
 def _lane_row(lane: LaneView, prefix: str, charges: list[ChargeView], spending: SpendReport, now: float) -> SpendRow:
-    name, rate = (
-        lane.name.removeprefix(prefix),
-        sum((spend_rate(each, charges, now) for each in lane.workers), SpendRate()),
-    )
+    name = lane.name.removeprefix(prefix)
+    rate = sum((spend_rate(each, charges, now) for each in lane.workers), SpendRate())
     charges_in_window = tuple(each for each in charges if each.at >= spending.since)
     balances = [each for each in lane.budget_view.balances if each.scope != "repository"]
     return SpendRow(
@@ -221,8 +221,8 @@ def _hourly_text(rate: SpendRate, name: str) -> str:
 
 
 def _roi_cell(row: SpendRow) -> Text:
-    appraisal = row.lane.budget_view.roi if row.lane else None
-    return span(f"{appraisal.roi:.2f}", "bad" if appraisal.roi < 0 else "") if appraisal else span("")
+    roi = row.lane.budget_view.roi if row.lane else None
+    return span(f"{roi.roi:.2f}", "bad" if roi.roi < 0 else "") if roi else span("")
 
 
 def _runs_out_cell(row: SpendRow, now: float) -> Text:
@@ -276,7 +276,7 @@ def spend_details(row: SpendRow, now: float, width: int) -> list[Paragraph]:
             ],
         ),
         *labelled("No reward", [_since_reward_text(row, now)]),
-        *(with_label("", [each for each in no_reward_gauges(lane.budget_view) if not each.style]) if lane else ()),
+        *(with_label("", no_reward_gauges(lane.budget_view, only_used=True)) if lane else ()),
         *labelled("ROI", [roi_text(lane.budget_view) if lane else ""]),
         *with_label("Metrics", metrics),
         *(with_label("Bought", run_cost_rows(lane.budget_view.run_costs, len(lane.workers) > 1)) if lane else ()),
@@ -286,21 +286,19 @@ def spend_details(row: SpendRow, now: float, width: int) -> list[Paragraph]:
 def _share_text(budget_gauge: BudgetGauge) -> str:
     """Return the amount spent and the limit as text, marked if the amount is estimated or incomplete."""
     balance, name = budget_gauge.balance, budget_gauge.dimension
-    used, _, limit = wording.usage_text(name, balance.spent.get(name, 0), balance.budget[name]).partition(" ")
+    used, limit = wording.usage_parts(name, balance.spent.get(name, 0), balance.budget[name])
     if name == USD and budget_gauge.partial:
         used = f"{used}+?" if balance.spent.get(name) else "?"
     mark = "~" if budget_gauge.estimated and name == USD else ""
     period = f"/{balance.period}" if balance.period else ""
-    return f"{mark}{used} {limit}{period}"
+    return f"{mark}{used} of {limit}{period}"
 
 
 def _forecast_text(budget_gauge: BudgetGauge, now: float, *, brief: bool) -> str:
     """Return when the budget runs out or refills, as text."""
-    end, at, refill = (
-        budget_gauge.forecast.end,
-        budget_gauge.forecast.at or now,
-        wording.refill_text(budget_gauge.balance, now),
-    )
+    end = budget_gauge.forecast.end
+    at = budget_gauge.forecast.at or now
+    refill = wording.refill_text(budget_gauge.balance, now)
     if end == "runs_out":
         is_upper_bound = budget_gauge.rate.is_partial(budget_gauge.dimension)
         if at - now >= 6 * 86400:

@@ -37,7 +37,7 @@ class ForegroundFollower:
         self, reader: RepoReader, supervisor_ids: dict[str, str], transcripts: list[Transcript], *, quiet: bool
     ) -> None:
         self.reader, self.supervisor_ids, self.quiet = reader, supervisor_ids, quiet
-        self.live_transcripts = {transcript.lane: transcript for transcript in transcripts}
+        self.live_transcripts = {transcript.worker: transcript for transcript in transcripts}
         self.name_width = max(map(len, supervisor_ids)) if len(supervisor_ids) > 1 else 0
         self.interactive = not quiet and _owns_terminal()
         self._started = time.monotonic()
@@ -55,65 +55,67 @@ class ForegroundFollower:
         ended: dict[str, LaunchResult] = {}
         with self._cbreak_mode():
             while self.live_transcripts:
-                for lane in list(self.live_transcripts):
-                    if result := self._poll_worker(lane):
-                        ended[lane] = result
-                        del self.live_transcripts[lane]
+                for worker in list(self.live_transcripts):
+                    if result := self._poll_worker(worker):
+                        ended[worker] = result
+                        del self.live_transcripts[worker]
                 if self.live_transcripts:
                     self._show_footer()
                     self._handle_input()
         if error := flush_remote(self.reader):
             self._print_lines("", [f"warning: {error}; all is kept here, and sent at the next contact"])
-            return {lane: structs.replace(each, failed=True) for lane, each in ended.items()}
+            return {worker: structs.replace(each, failed=True) for worker, each in ended.items()}
         return ended
 
-    def _poll_worker(self, lane: str) -> LaunchResult | None:
+    def _poll_worker(self, worker: str) -> LaunchResult | None:
         """Print a worker's new activity. Return its result once its supervisor has stopped, otherwise None."""
-        transcript, history = self.live_transcripts[lane], self.reader.record.history(lane)
+        transcript, history = self.live_transcripts[worker], self.reader.record.history(worker)
         our_supervisor = (
-            history.supervisor if history.supervisor and history.supervisor.id == self.supervisor_ids[lane] else None
+            history.supervisor if history.supervisor and history.supervisor.id == self.supervisor_ids[worker] else None
         )
         died = our_supervisor is not None and not our_supervisor.process.is_alive()
-        self._report_receipts(lane, history)
+        self._report_receipts(worker, history)
         if not self.quiet:
-            self._print_lines(lane, [line for event in transcript.read() for line in transcript.format_event(event)])
+            self._print_lines(worker, [line for event in transcript.read() for line in transcript.format_event(event)])
             if transcript.has_more:
                 return None
         if our_supervisor and not died:
-            self._report_phase(lane, history)
+            self._report_phase(worker, history)
             return None
-        if died and self.reader.record.history(lane).supervisor != history.supervisor:
+        if died and self.reader.record.history(worker).supervisor != history.supervisor:
             return None  # it stopped normally after we read the history
-        if not died and self._is_flushing_to_remote(lane, history):
+        if not died and self._is_flushing_to_remote(worker, history):
             return None
         stop = None if died else history.last_stop
-        if history.displaced_supervisor and history.displaced_supervisor.id == self.supervisor_ids[lane]:
+        if history.displaced_supervisor and history.displaced_supervisor.id == self.supervisor_ids[worker]:
             stop = SupervisorStopped(f"{history.host} has taken the lane; its work here is kept", failed=True)
         reason = (
-            stop.reason if stop else f"its supervisor died; see {self.reader.repo.lane_file(lane, 'supervisor.log')}"
+            stop.reason if stop else f"its supervisor died; see {self.reader.repo.lane_file(worker, 'supervisor.log')}"
         )
-        self._print_lines("", [f"{lane}: stopped: {reason}"])
-        return LaunchResult(lane, self.supervisor_ids[lane], reason, failed=stop is None or stop.failed)
+        self._print_lines("", [f"{worker}: stopped: {reason}"])
+        return LaunchResult(worker, self.supervisor_ids[worker], reason, failed=stop is None or stop.failed)
 
-    def _is_flushing_to_remote(self, lane: str, history: WorkerHistory) -> bool:
+    def _is_flushing_to_remote(self, worker: str, history: WorkerHistory) -> bool:
         """Return whether a stopped supervisor may still be pushing its last facts and its lock to the remote."""
         has_successor = history.supervisor is not None and not history.supervisor.host
-        return bool(self.reader.settings().remote) and not has_successor and self.reader.supervisor_lock(lane).is_held()
+        return (
+            bool(self.reader.settings().remote) and not has_successor and self.reader.supervisor_lock(worker).is_held()
+        )
 
-    def _report_phase(self, lane: str, history: WorkerHistory) -> None:
+    def _report_phase(self, worker: str, history: WorkerHistory) -> None:
         """Print the worker's phase if it changed between runs. During a run, the transcript shows what happens."""
         phase, now = history.phase, time.time()
         in_a_run = history.open_runs or (
             phase and phase.state == "verifying" and history.supervisor and history.supervisor.runs
         )
         if in_a_run:
-            self._phases[lane] = None  # otherwise the footer would keep counting down a skipped wait
-        elif phase and phase != self._phases.get(lane):
-            self._phases[lane] = phase
+            self._phases[worker] = None  # otherwise the footer would keep counting down a skipped wait
+        elif phase and phase != self._phases.get(worker):
+            self._phases[worker] = phase
             text = f"{phase.state}: {phase.reason}"
             if phase.until and phase.state != "stopping":
                 text += f" · next run at {format_clock_time(phase.until, now)}"
-            self._print_lines(lane, [f"{time_of_day(now)}  · {one_line(text)}"])
+            self._print_lines(worker, [f"{time_of_day(now)}  · {one_line(text)}"])
 
     def _handle_input(self) -> None:
         """Wait briefly for a key press, then act on it and on any SIGINT or SIGTERM that was caught."""
@@ -138,15 +140,15 @@ class ForegroundFollower:
                 self._terminate_supervisors()
 
     def _send(self, name: SignalName) -> None:
-        for lane in self.live_transcripts:
-            self._receipts[send_to_worker(self.reader, lane, Signal(name), time.time()).id] = ""
+        for worker in self.live_transcripts:
+            self._receipts[send_to_worker(self.reader, worker, Signal(name), time.time()).id] = ""
 
-    def _report_receipts(self, lane: str, history: WorkerHistory) -> None:
+    def _report_receipts(self, worker: str, history: WorkerHistory) -> None:
         """Print a receipt for each signal that we sent whose state has changed."""
         for sent in history.sent_signals:
             if self._receipts.get(sent.id, sent.state) != sent.state:
                 self._receipts[sent.id] = sent.state
-                self._print_lines("", [receipt_text(lane, signal_view(sent))])
+                self._print_lines("", [receipt_text(worker, signal_view(sent))])
 
     def _terminate_supervisors(self) -> None:
         """Send SIGTERM to our supervisors.
@@ -154,20 +156,20 @@ class ForegroundFollower:
         This is used instead of `cancel`, because a scheduler's timeout must end the run without blocking the next
         start.
         """
-        for lane in self.live_transcripts:
-            supervisor = self.reader.record.history(lane).supervisor
-            if supervisor and supervisor.id == self.supervisor_ids[lane] and supervisor.process.is_alive():
+        for worker in self.live_transcripts:
+            supervisor = self.reader.record.history(worker).supervisor
+            if supervisor and supervisor.id == self.supervisor_ids[worker] and supervisor.process.is_alive():
                 os.kill(supervisor.process.pid, signal.SIGTERM)
 
-    def _print_lines(self, lane: str, lines: list[str]) -> None:
+    def _print_lines(self, worker: str, lines: list[str]) -> None:
         if lines and not self.quiet:
-            prefix = f"{lane:{self.name_width}}  " if lane and self.name_width else ""
+            prefix = f"{worker:{self.name_width}}  " if worker and self.name_width else ""
             self._clear_footer()
             _write("".join(to_printable(prefix + line) + "\n" for line in lines))
 
     def _show_footer(self) -> None:
         elapsed = int(time.monotonic() - self._started)
-        waits = [phase.until for lane in self.live_transcripts if (phase := self._phases.get(lane)) and phase.until]
+        waits = [phase.until for worker in self.live_transcripts if (phase := self._phases.get(worker)) and phase.until]
         remaining = [until - time.time() for until in waits if until > time.time()]
         countdown = (
             f" · next run in {format_duration(min(remaining))}" if remaining and len(self.live_transcripts) == 1 else ""

@@ -85,7 +85,7 @@ def run(args: Namespace) -> int:
         if supervisor_ids and not args.json:
             print_text("Watch with `loop-tui`; stop with `loop-tui signal drain --all`.")
     elif supervisor_ids:
-        transcripts = [Transcript(reader.record, lane, cursors[lane]) for lane in supervisor_ids]
+        transcripts = [Transcript(reader.record, worker, cursors[worker]) for worker in supervisor_ids]
         ended = ForegroundFollower(reader, supervisor_ids, transcripts, quiet=args.json).follow()
         launches = [ended.get(each.lane, each) for each in launches]
     if args.json:
@@ -108,9 +108,8 @@ def _print_warnings(reader: RepoReader, warnings: dict[str, list[str]], differen
         if texts:
             lanes.setdefault(tuple(texts), []).append(name)
     for shared, names in lanes.items():
-        print_text(
-            f"{format_names(names)}: this differs from its own harness (settings go in {overriding_settings_file(reader.repo.root)}):"
-        )
+        settings_file = overriding_settings_file(reader.repo.root)
+        print_text(f"{format_names(names)}: this differs from its own harness (settings go in {settings_file}):")
         print_text("\n".join(f"  {text}" for text in shared))
 
 

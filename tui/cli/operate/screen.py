@@ -38,7 +38,7 @@ def open_screen(args: Namespace) -> int:
         raise UsageError("the screen needs a terminal; over SSH add -t, and in a script use `loop-tui status`")
     repos = MultiRepo(controls)
     with connected(repos.ssh_controls):  # while Textual loads
-        from tui.terminal.run import run_app
+        from tui.run_app import run_app
 
         code = run_app(*controls, preferences=_load_preferences(args))
     _print_running_lanes(repos)
@@ -61,13 +61,13 @@ def _open_control(args: Namespace, path: str) -> Control:
 def _print_running_lanes(repos: MultiRepo) -> None:
     """Print which lanes keep running after the screen closes, and how to stop them."""
     for repository in repos.snapshot(commits=False).repositories:
-        running = [lane for lane in group_by_lane(repository.lanes) if lane.supervisor_pid]
+        running = [lane for lane in group_by_lane(repository.workers) if lane.supervisor_pid]
         names = format_names([lane.name for lane in running], 8)
         if repository.outage:
             print_text(repository.outage)
         running_elsewhere = (
             lane
-            for lane in group_by_lane(repository.lanes)
+            for lane in group_by_lane(repository.workers)
             if lane.host != repository.host and lane.state in ACTIVE_STATES
         )
         if others := [f"{lane.name} on {lane.host}" for lane in running_elsewhere]:
@@ -93,7 +93,7 @@ def open_demo(args: Namespace) -> int:
     # Only the screen shows the previous night's runs, so skip playing them without one.
     with demo_repository(night=_has_terminal(), progress=_show_progress) as repo:
         if preferences:
-            from tui.terminal.run import run_app
+            from tui.run_app import run_app
 
             return run_app(LocalControl(repo), preferences=preferences, label=DEMO_LABEL)
         print_text(DEMO_LABEL)
@@ -113,11 +113,13 @@ def _print_activity(repo: Repo) -> None:
     from tui.cli.report.transcript import Transcript
 
     record = Record(repo)
-    supervisor_ids = {lane: history.supervisor.id for lane, history in record.histories().items() if history.supervisor}
+    supervisor_ids = {
+        worker: history.supervisor.id for worker, history in record.histories().items() if history.supervisor
+    }
     ForegroundFollower(
         RepoReader(repo, record),
         supervisor_ids,
-        [Transcript(record, lane, None) for lane in supervisor_ids],
+        [Transcript(record, worker, None) for worker in supervisor_ids],
         quiet=False,
     ).follow()
 

@@ -35,10 +35,10 @@ def tick(args: Namespace) -> int:
         name: ActivityReader(reader.record, name).page_before(None, 1).end
         for name in repo_state.specs | repo_state.workers
     }
-    one_pass, steps = (
-        Tick(reader, StartOptions(1, once=True, followed=not args.detach, limit=job_time_limit(args)), only_lanes),
-        [],
+    one_pass = Tick(
+        reader, StartOptions(1, once=True, followed=not args.detach, limit=job_time_limit(args)), only_lanes
     )
+    steps = []
     for step in one_pass.run_steps():
         steps.append(step)
         for index, text in enumerate([] if args.json else step.did or ["nothing to do"]):

@@ -26,7 +26,7 @@ from lanes.util.times import (
 from lanes.views import wording
 from lanes.views.snapshot import Snapshot
 from lanes.views.summarise import build_summary
-from lanes.views.summary import LaneSummary, Summary, limited_text, result_parts, spent_text
+from lanes.views.summary import LaneSummary, Summary, limited_text, result_counts, spent_text
 from lanes.views.workers import group_by_lane
 from runners.snapshot.build import take_snapshot
 from tui.cli.common import open_synced_reader, print_json, print_text
@@ -83,14 +83,14 @@ def _commit_subjects(reader: RepoReader, summary: Summary) -> dict[str, str]:
 def _summary_lines(
     snapshot: Snapshot, summary: Summary, subjects: dict[str, str], now: float, *, markdown: bool
 ) -> Iterator[str]:
-    def words(text: str) -> str:
+    def printable(text: str) -> str:
         return escape_markdown(one_line(text, LONGEST_LINE)) if markdown else one_line(text, LONGEST_LINE)
 
-    name = words(PurePath(snapshot.path).name)
+    name = printable(PurePath(snapshot.path).name)
     yield f"{'# ' if markdown else ''}{name}, since {format_clock_time(summary.since, now)}"
     figures = [
         format_count(summary.runs, "run"),
-        *(text for text, _ in result_parts(summary)),
+        *(count.text for count in result_counts(summary)),
         spent_text(summary),
         limited_text(summary),
     ]
@@ -98,24 +98,24 @@ def _summary_lines(
     if summary.envelope:
         if markdown:
             yield ""
-        yield f"Budget: {' · '.join(wording.spending_parts(group_by_lane(snapshot.lanes), summary.envelope))}"
+        yield f"Budget: {' · '.join(wording.spending_parts(group_by_lane(snapshot.workers), summary.envelope))}"
 
-    def told(each: LaneSummary) -> str:
+    def describe(each: LaneSummary) -> str:
         return f"{each.lane}, {each.state}{f' {format_duration(now - each.since)}' if each.since else ''}: {each.text}"
 
     sections = {
         "Problems": list(snapshot.problems),
-        "Needs you": [*map(told, summary.needs_you)] or ["nothing"],
-        "Done, and verified": [*map(told, summary.done)],
-        "Claimed done, not verified": [*map(told, summary.claimed)],
+        "Needs you": [*map(describe, summary.needs_you)] or ["nothing"],
+        "Done, and verified": [*map(describe, summary.done)],
+        "Claimed done, not verified": [*map(describe, summary.claimed)],
         "Landed": [f"{run.lane}, run {run.number}: {run.reason}{subjects.get(run.id, '')}" for run in summary.landed],
-        "Moving": [*map(told, summary.moving)] or ["nothing"],
+        "Moving": [*map(describe, summary.moving)] or ["nothing"],
         "Left over": [f"{each.lane}, {each.kind}: {each.text}" for each in summary.leftovers],
     }
     for title, rows in sections.items():
         if rows:
             yield from ("", f"## {title}", "") if markdown else ("", title)
-            yield from (f"{'-' if markdown else ' '} {words(row)}" for row in rows)
+            yield from (f"{'-' if markdown else ' '} {printable(row)}" for row in rows)
 
 
 def _as_json(summary: Summary) -> dict[str, object]:

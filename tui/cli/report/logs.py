@@ -29,17 +29,17 @@ def logs(args: Namespace) -> int:
     transcripts = [
         Transcript(
             reader.record,
-            lane,
+            worker,
             cursor_at_start(run) if run else None,
             raw=args.raw,
-            load_external_runs=partial(_external_runs, reader, lane),
+            load_external_runs=partial(_external_runs, reader, worker),
         )
-        for lane, run in first_runs.items()
+        for worker, run in first_runs.items()
     ]
     while transcripts:
         for transcript in list(transcripts):
             # Check before printing, so that no output of a finished run is missed.
-            finished = args.run and _is_run_finished(reader, transcript.lane, args.run)
+            finished = args.run and _is_run_finished(reader, transcript.worker, args.run)
             if not _print_new_events(reader, transcript, args, width) or finished:
                 transcripts.remove(transcript)
         if transcripts:
@@ -52,12 +52,14 @@ def _first_runs(reader: RepoReader, args: Namespace) -> dict[str, str | None]:
     if args.run is None:
         repo_state = reader.read_repo()
         named = repo_state.select_lanes(args.lanes)
-        lanes = [worker for name in named for worker in ([name] if slot_of(name) else repo_state.worker_names(name))]
+        workers = [worker for name in named for worker in ([name] if slot_of(name) else repo_state.worker_names(name))]
         latest = {
-            lane: ActivityReader(reader.record, lane, _external_runs(reader, lane)).adjacent_run(None, earlier=True)
-            for lane in lanes
+            worker: ActivityReader(reader.record, worker, _external_runs(reader, worker)).adjacent_run(
+                None, earlier=True
+            )
+            for worker in workers
         }
-        return {lane: run and (_parent_of(reader, run) or run) for lane, run in latest.items()}
+        return {worker: run and (_parent_of(reader, run) or run) for worker, run in latest.items()}
     if run := reader.record.run(args.run):
         return {run.lane: run.id}
     for lane in reader.read_repo().specs:
@@ -66,8 +68,8 @@ def _first_runs(reader: RepoReader, args: Namespace) -> dict[str, str | None]:
     raise UsageError(f"there is no run {args.run}; `loop-tui runs` lists them")
 
 
-def _external_runs(reader: RepoReader, lane: str) -> ExternalRuns:
-    return read_external_runs(reader, reader.read_repo(), lane)
+def _external_runs(reader: RepoReader, worker: str) -> ExternalRuns:
+    return read_external_runs(reader, reader.read_repo(), worker)
 
 
 def _parent_of(reader: RepoReader, name: str) -> str | None:
@@ -76,16 +78,16 @@ def _parent_of(reader: RepoReader, name: str) -> str | None:
     return run.parent if run else None
 
 
-def _is_run_finished(reader: RepoReader, lane: str, run: str) -> bool:
+def _is_run_finished(reader: RepoReader, worker: str, run: str) -> bool:
     """Return whether a run has ended and its log is complete.
 
     The note with the verdict is written after the run is settled but before the next phase, so the phase is checked
     too.
     """
-    external_runs = _external_runs(reader, lane)
+    external_runs = _external_runs(reader, worker)
     if external_run := external_runs.runs.get(run):
         return external_runs.is_log_complete(external_run) or final_report(reader, external_run) is not None
-    history = reader.record.history(lane)
+    history = reader.record.history(worker)
     if not (history.supervisor and history.supervisor.process.is_alive()):
         return True
     busy = history.phase and history.phase.state in ("running", "verifying", "stopping")
@@ -99,11 +101,11 @@ def _print_new_events(reader: RepoReader, transcript: Transcript, args: Namespac
             if event.kind == "run" and args.run and args.run not in (event.call, _parent_of(reader, event.call)):
                 return False
             if args.json:
-                where = {"lane": lane_of(transcript.lane), "slot": slot_of(transcript.lane)}
+                where = {"lane": lane_of(transcript.worker), "slot": slot_of(transcript.worker)}
                 fields = {**where, **structs.asdict(event), "at": format_optional_iso(event.at)}
                 print(json.dumps(fields), flush=True)
             elif not args.raw or event.kind == "raw":
                 for line in transcript.format_event(event):
-                    print_text(f"{transcript.lane:{width}}  {line}" if width else line)
+                    print_text(f"{transcript.worker:{width}}  {line}" if width else line)
         if not transcript.has_more:
             return bool(args.follow)

@@ -23,8 +23,8 @@ def runs(args: Namespace) -> int:
     if unrecorded := [name for name in args.lanes or () if name not in (*recorded, *map(lane_of, recorded))]:
         repo_state.select_lanes(unrecorded)
     workers = [name for name in recorded if lane_of(name) in (args.lanes or ())]
-    lanes = dict.fromkeys([*args.lanes, *workers] if args.lanes else [*recorded, *repo_state.specs])
-    found = sorted((run for lane in lanes for run in all_runs(reader, repo_state, lane)), key=lambda run: run.started)
+    names = dict.fromkeys([*args.lanes, *workers] if args.lanes else [*recorded, *repo_state.specs])
+    found = sorted((run for name in names for run in all_runs(reader, repo_state, name)), key=lambda run: run.started)
     if args.json:
         print_json(runs=[_as_json(reader.repo, run) for run in found])
     elif found:

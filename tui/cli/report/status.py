@@ -8,7 +8,7 @@ from msgspec import to_builtins
 from lanes.model.budget import BudgetBalance
 from lanes.util.times import format_optional_iso
 from lanes.views import wording
-from lanes.views.snapshot import LaneView, NextStart, Snapshot
+from lanes.views.snapshot import LaneView, NextStart, Snapshot, WorkerView
 from lanes.views.summarise import build_summary
 from lanes.views.workers import group_by_lane
 from runners.snapshot.build import take_snapshot
@@ -36,7 +36,7 @@ def _short_status(snapshot: Snapshot, needs_you_count: int) -> str:
 
     It includes no text from an agent or a file, because tmux would read a # in that as markup.
     """
-    lanes = group_by_lane(snapshot.lanes)
+    lanes = group_by_lane(snapshot.workers)
     states = [lane.state for lane in lanes if not lane.needs_you]
     cut_off = sum(lane.cut_off for lane in lanes)
     parts = [
@@ -46,19 +46,19 @@ def _short_status(snapshot: Snapshot, needs_you_count: int) -> str:
         f"{cut_off} cut off" if cut_off else "",
     ]
     idle = "no loop" if not lanes else "done" if set(states) == {"done"} else "idle"
-    spent = wording.spending_parts(lanes, snapshot.balance)[-1].removesuffix(" API-equivalent") if lanes else ""
+    spent = wording.spending_parts(lanes, snapshot.balance, brief=True)[-1] if lanes else ""
     return " | ".join(filter(None, [*(parts if any(parts) else [idle]), spent]))
 
 
 def _print_lanes(snapshot: Snapshot, needs: dict[str, str], now: float) -> None:
     for line in (*(f"problem: {problem}" for problem in snapshot.problems), *snapshot.notices):
         print_text(line)
-    if not snapshot.lanes:
+    if not snapshot.workers:
         print_text("There is no loop here yet. Begin one with `loop-tui init --goal TEXT`.")
         return
-    has_hosts = any(lane.host for lane in snapshot.lanes)
+    has_hosts = any(worker.host for worker in snapshot.workers)
     rows = [["LANE", "STATE", "FOR", "RUN", "ITEMS", "COST", *(["HOST"] if has_hosts else []), "NOW"]]
-    for lane in wording.sort_lanes(group_by_lane(snapshot.lanes)):
+    for lane in wording.sort_lanes(group_by_lane(snapshot.workers)):
         figures = (
             wording.age_text(lane, now),
             wording.run_count_text(lane),
@@ -66,18 +66,18 @@ def _print_lanes(snapshot: Snapshot, needs: dict[str, str], now: float) -> None:
             wording.cost_text(lane),
         )
         doing = " · ".join(filter(None, wording.activity_text(lane, now)))
-        if lane.name in needs and not lane.needs_you and needs[lane.name] != doing:
-            doing = f"{needs[lane.name]} · {doing}"
+        if lane.name in needs and not lane.needs_you:
+            doing = " · ".join(dict.fromkeys([needs[lane.name], doing]))
         seen = wording.seen_text(lane, now) if lane.host and not lane.cut_off else ""
         host = [", ".join(filter(None, (lane.host, seen)))] if has_hosts else []
         state = f"{lane.state} !" if lane.name in needs else lane.state
         rows.append([lane.name, state, *figures, *host, doing])
     print_table(rows, right_aligned=(2, 3, 4, 5))
-    print_text(" · ".join(wording.totals_parts(snapshot.lanes, snapshot.balance)))
+    print_text(" · ".join(wording.totals_parts(snapshot.workers, snapshot.balance)))
 
 
 def _repo_json(snapshot: Snapshot) -> dict[str, object]:
-    unreadable = [lane.reason for lane in snapshot.lanes if lane.state == "unreadable"]
+    unreadable = [worker.reason for worker in snapshot.workers if worker.state == "unreadable"]
     return {
         "path": snapshot.path,
         "state_dir": snapshot.state_dir,
@@ -86,12 +86,12 @@ def _repo_json(snapshot: Snapshot) -> dict[str, object]:
         "notices": snapshot.notices,
         "knowledge": {"entries": len(snapshot.lessons)},
         "budget": _balance_json(snapshot.balance),
-        "lanes": [_lane_json(lane) for lane in group_by_lane(snapshot.lanes)],
+        "lanes": [_lane_json(lane) for lane in group_by_lane(snapshot.workers)],
     }
 
 
 def _lane_json(lane: LaneView) -> dict[str, object]:
-    economy, appraisal, lock = lane.budget_view, lane.budget_view.roi, lane.lock
+    budget_view, roi, lock = lane.budget_view, lane.budget_view.roi, lane.lock
     report = (
         lane.resume_requirement.report
         if lane.resume_requirement and lane.resume_requirement.cause == "no_reward"
@@ -105,45 +105,45 @@ def _lane_json(lane: LaneView) -> dict[str, object]:
         "schedule": _schedule_json(lane.schedule),
         **evidence_json(lane.evidence),
         "lock": {**to_builtins(lock), "since": format_optional_iso(lock.since)} if lock else None,
-        "budget": _balance_json(economy.balance("lane")),
-        "cap": _balance_json(economy.balance("cap")),
+        "budget": _balance_json(budget_view.balance("lane")),
+        "cap": _balance_json(budget_view.balance("cap")),
         "no_reward": {
-            "spent": economy.spend_since_reward,
-            "thresholds": economy.no_reward_thresholds,
+            "spent": budget_view.spend_since_reward,
+            "thresholds": budget_view.no_reward_thresholds,
             "report": report,
         },
-        "roi": appraisal and {"value": appraisal.roi, "decision": appraisal.decision, "rewards": appraisal.rewards},
-        "metrics": to_builtins(economy.metrics),
-        "strategy": economy.strategies[-1] if economy.strategies else None,
-        "frozen": economy.frozen,
-        "escalated": economy.escalated,
+        "roi": roi and {"value": roi.roi, "decision": roi.decision, "rewards": roi.rewards},
+        "metrics": to_builtins(budget_view.metrics),
+        "strategy": budget_view.strategies[-1] if budget_view.strategies else None,
+        "frozen": budget_view.frozen,
+        "escalated": budget_view.escalated,
         "workers": [{"name": each.name, "slot": each.slot, **_worker_fields_json(each)} for each in lane.workers],
     }
 
 
-def _worker_fields_json(lane: LaneView) -> dict[str, object]:
+def _worker_fields_json(worker: WorkerView) -> dict[str, object]:
     """Return the JSON fields that a lane and each of its workers have in common."""
     return {
-        "state": lane.state,
-        "reason": lane.reason,
-        "needs_you": lane.needs_you,
-        "since": format_optional_iso(lane.since),
-        "until": format_optional_iso(lane.until),
-        "run": to_builtins(lane.count) if lane.count else {"used": lane.used, "limit": None},
-        "spent": to_builtins(lane.spent),
-        "host": lane.host or None,
-        "known_at": format_optional_iso(lane.known_at),
-        "cut_off": lane.cut_off,
-        "workdir": lane.workdir,
-        "branch": lane.branch,
-        "unlanded": lane.unlanded or None,
-        "candidates": to_builtins(lane.candidates),
-        "supervisor_pid": lane.supervisor_pid,
+        "state": worker.state,
+        "reason": worker.reason,
+        "needs_you": worker.needs_you,
+        "since": format_optional_iso(worker.since),
+        "until": format_optional_iso(worker.until),
+        "run": to_builtins(worker.count) if worker.count else {"used": worker.used, "limit": None},
+        "spent": to_builtins(worker.spent),
+        "host": worker.host or None,
+        "known_at": format_optional_iso(worker.known_at),
+        "cut_off": worker.cut_off,
+        "workdir": worker.workdir,
+        "branch": worker.branch,
+        "unlanded": worker.unlanded or None,
+        "candidates": to_builtins(worker.candidates),
+        "supervisor_pid": worker.supervisor_pid,
         "active": [
             {**to_builtins(run), "started": format_optional_iso(run.started), "item": run.item or None}
-            for run in lane.active
+            for run in worker.active
         ],
-        "signals": [{**to_builtins(signal), "sent": format_optional_iso(signal.sent)} for signal in lane.signals],
+        "signals": [{**to_builtins(signal), "sent": format_optional_iso(signal.sent)} for signal in worker.signals],
     }
 
 

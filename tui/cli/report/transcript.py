@@ -28,16 +28,16 @@ class Transcript:
     def __init__(
         self,
         record: Record,
-        lane: str,
+        worker: str,
         cursor: LogCursor | None,
         *,
         raw: bool = False,
         load_external_runs: Callable[[], ExternalRuns] = ExternalRuns,
     ) -> None:
-        self.lane, self.cursor = lane, cursor
+        self.worker, self.cursor = worker, cursor
         self.has_more = True
         # Raw lines are piped into other programs, which need them whole.
-        self._activity = ActivityReader(record, lane, raw=raw, max_length=MAX_LINE_BYTES if raw else MAX_TEXT_LENGTH)
+        self._activity = ActivityReader(record, worker, raw=raw, max_length=MAX_LINE_BYTES if raw else MAX_TEXT_LENGTH)
         self._load_external_runs = load_external_runs
         self._calls: dict[str, Event] = {}
 

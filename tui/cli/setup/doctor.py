@@ -6,6 +6,7 @@ from argparse import Namespace
 
 from msgspec import to_builtins
 
+from runners.doctor.checks import diagnose, send_test_notification
 from tui.cli.common import open_reader, print_json, print_text
 
 
@@ -16,12 +17,9 @@ def is_validate_only() -> bool:
 
 def doctor(args: Namespace) -> int:
     """Print the findings. Return a non-zero exit code if one is a failure or the repository has errors."""
-    from runners.doctor.checks import diagnose, send_test_notification
-
     reader = open_reader(args)
-    notify_test = (
-        [send_test_notification(reader)] if getattr(args, "notify", False) else []
-    )  # `run` and `tick` have no --notify
+    # `run` and `tick` have no --notify.
+    notify_test = [send_test_notification(reader)] if getattr(args, "notify", False) else []
     findings = [
         each
         for each in diagnose(reader, time.time())

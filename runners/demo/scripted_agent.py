@@ -1,6 +1,6 @@
 """The demo's agent: plays one scene of scenes.yaml in its worktree, and reports as Claude Code would.
 
-    stand_in.py SCENES_JSON PACE
+    scripted_agent.py SCENES_JSON PACE
 
 The edits, commands and results are real; the words are scripted and the costs invented.
 It is started for every run, so to start quickly it imports only the standard library.

@@ -17,8 +17,8 @@ from lanes.state.external_processes import ExternalProcess
 from lanes.util.errors import LoopError
 from lanes.util.files import read_tail
 from lanes.util.text import last_line
-from runners.demo.night_clock import LaneClock, SimulatedTime
 from runners.demo.scratch_repo import GIT_DATE_VARIABLES, git_dates
+from runners.demo.simulated_clock import LaneClock, SimulatedTime
 from runners.process.run_files import STDOUT
 from runners.signals.send import send_to_worker
 from runners.supervisor.loop import Supervisor
@@ -45,7 +45,7 @@ LANE_SCRIPTS = {
 LIVE_LANES = {"search": 3}  # the lanes that continue live, each with its number of counted runs in the night
 
 
-class NightRecord(Record):
+class SimulationRecord(Record):
     """A record that also drives its lane's simulated clock, since every step of a supervisor adds a fact."""
 
     def __init__(self, repo: Repo, clock: LaneClock, settled: set[str]) -> None:
@@ -68,9 +68,9 @@ class NightRecord(Record):
         return stored
 
     def _wait_for_agent(self, agent: ProcessSpawned) -> None:
-        """Wait for the stand-in to exit, then advance the clock to the time of its last event.
+        """Wait for the scripted agent to exit, then advance the clock to the time of its last event.
 
-        At night the stand-in does not sleep. It only dates its events as if it had.
+        At night the agent does not sleep. It only dates its events as if it had.
         """
         while agent.child.is_alive() and not self.clock.simulated_time.aborted:
             time.sleep(0.01)
@@ -81,7 +81,7 @@ class NightRecord(Record):
         self.clock.sleep_until(datetime.fromisoformat(event["timestamp"]).timestamp())
 
 
-class NightRepoReader(RepoReader):
+class SimulationRepoReader(RepoReader):
     """A repository reader that does not look for external processes."""
 
     def _external_processes(self) -> list[ExternalProcess]:
@@ -89,7 +89,7 @@ class NightRepoReader(RepoReader):
         return []
 
 
-class NightSimulation:
+class HistorySimulation:
     """Runs every lane's script for the night, each in its own thread."""
 
     def __init__(self, repo: Repo, night_start: float) -> None:
@@ -126,8 +126,8 @@ class NightSimulation:
     def _run_lane(self, lane: str) -> None:
         clock, script = LaneClock(self._time, lane), LANE_SCRIPTS[lane]
         try:
-            with closing(NightRecord(self.repo, clock, self._settled)) as record:
-                reader = NightRepoReader(self.repo, record)
+            with closing(SimulationRecord(self.repo, clock, self._settled)) as record:
+                reader = SimulationRepoReader(self.repo, record)
                 clock.sleep_until(self._start_times[lane])
                 if script.rejection:
                     self._supervise(reader, clock, StartOptions(runs=1))
