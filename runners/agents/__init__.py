@@ -4,14 +4,12 @@
 """
 
 from collections.abc import Mapping, Sequence
-from importlib import import_module
 
 from lanes.settings.agent_programs import AGENT_PROGRAMS, TEXT_FORMAT
+from lanes.util.registry import AdapterRegistry
 from runners.agents.base import Agent
 
-AGENTS: dict[str, Agent] = {
-    name: import_module(f"{__name__}.{name}").ADAPTER for name in (*AGENT_PROGRAMS, TEXT_FORMAT)
-}
+AGENTS: Mapping[str, Agent] = AdapterRegistry(__name__, (*AGENT_PROGRAMS, TEXT_FORMAT))
 
 
 def without_agent_session(env: Mapping[str, str]) -> dict[str, str]:
